@@ -1,0 +1,35 @@
+// The orchestrator's WebSocket. It tells of a dead node sooner than WebRTC notices one.
+
+const REOPEN_MS = 2000;
+
+/**
+ * Listens, reopening the socket whenever it closes. The stream never depends on it.
+ * @param {string} token
+ * @param {() => void} onNodeLost
+ * @returns {() => void} Stops listening.
+ */
+export function followNews(token, onNodeLost) {
+  const url = new URL("/api/v1/events", location.href);
+  url.protocol = url.protocol.replace("http", "ws");
+  let timer = 0;
+  let socket = open();
+
+  function open() {
+    const opened = new WebSocket(url);
+    opened.onopen = () => opened.send(JSON.stringify({ token }));
+    opened.onmessage = ({ data }) => {
+      if (JSON.parse(data).type === "node_lost") onNodeLost();
+    };
+    // The spread keeps a realm's players from all returning at the same instant.
+    opened.onclose = () => {
+      timer = setTimeout(() => (socket = open()), REOPEN_MS * (1 + Math.random()));
+    };
+    return opened;
+  }
+
+  return () => {
+    clearTimeout(timer);
+    socket.onclose = null;
+    socket.close();
+  };
+}

@@ -1,0 +1,92 @@
+// What the page and a render node say to each other: JSON text on the "game" data channel.
+// This file holds types only, so the browser never loads it.
+
+/**
+ * @typedef {"auto" | "low" | "medium" | "high"} Quality
+ *
+ * @typedef {object} StreamSettings
+ * @property {number} width Wished device pixels. The node rounds and clamps, keeping the shape.
+ * @property {number} height
+ * @property {Quality} quality
+ * @property {boolean} motion_blur
+ */
+
+/**
+ * @typedef {object} ControlsMessage
+ * @property {"controls"} type
+ * @property {[right: number, forward: number]} move Each from -1 to 1, relative to the camera.
+ * @property {number} yaw Radians. 0 looks north, and growing turns the view left.
+ * @property {number} turn Radians a second that the node adds to `yaw` until the next message.
+ * @property {number} zoom From 0 (near) to 1 (far).
+ * @property {number[]} skills The slots held, counted from 0.
+ *
+ * @typedef {object} ClickMessage
+ * @property {"click"} type
+ * @property {number | null} frame The RTP timestamp of the frame that was on screen.
+ * @property {number} x From 0 to 1 across the picture.
+ * @property {number} y From 0 to 1 down the picture.
+ *
+ * @typedef {"recall"} Command
+ *
+ * @typedef {ControlsMessage
+ *   | ClickMessage
+ *   | {type: "skill", slot: number}
+ *   | {type: "next_target"}
+ *   | {type: "settings"} & StreamSettings
+ *   | {type: "command", id: number, command: Command}} PageMessage
+ *
+ * @typedef {(message: PageMessage) => boolean} Send False when the message could not be sent.
+ */
+
+/**
+ * @typedef {object} Skill
+ * @property {string} name
+ * @property {string} description
+ * @property {string} icon
+ * @property {string} color
+ * @property {number} cooldown_ms
+ *
+ * @typedef {object} Welcome
+ * @property {"welcome"} type
+ * @property {SessionId} session
+ * @property {string} name
+ * @property {string} class
+ * @property {string} zone
+ * @property {number} max_health
+ * @property {Skill[]} skills
+ *
+ * @typedef {object} HudState Sent on change only, so the page counts the times down itself.
+ * @property {"hud"} type
+ * @property {number} health
+ * @property {number} kills
+ * @property {number[]} cooldowns_ms
+ * @property {number | null} respawn_ms
+ * @property {boolean} in_combat
+ * @property {boolean} slowed
+ * @property {boolean} stunned
+ * @property {number} confirmed The id of the last command that the world has carried out.
+ *
+ * @typedef {object} NodeStats
+ * @property {"stats"} type
+ * @property {string} adapter
+ * @property {string} encoder
+ * @property {string} quality
+ * @property {number} width
+ * @property {number} height
+ * @property {number} render_ms
+ * @property {number} encode_ms
+ * @property {number} bitrate_kbps
+ *
+ * @typedef {string | number} SessionId
+ * @typedef {{name: string, health: number, hostile: boolean}} Target
+ * @typedef {"replaced" | "shutdown" | "world_lost" | "failed"} CloseReason
+ *
+ * @typedef {Welcome
+ *   | HudState
+ *   | NodeStats
+ *   | {type: "target", target: Target | null}
+ *   | {type: "notice", text: string}
+ *   | {type: "closed", reason: CloseReason}} NodeMessage
+ */
+
+export {};
