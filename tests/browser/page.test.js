@@ -1,0 +1,111 @@
+// What the page does around the game: waiting, reconnecting, settings and sound.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { launchChromium } from "./support/chromium.js";
+import { Player } from "./support/player.js";
+import { Realm } from "./support/realm.js";
+import { until } from "./support/wait.js";
+
+/** A fresh realm with one player in it, all of which ends with the test. */
+async function playing(t, { flags, classId } = {}) {
+  const started = {};
+  t.after(async () => {
+    await started.browser?.close();
+    await started.realm?.stop();
+  });
+  const realm = (started.realm = await Realm.start({ flags }));
+  const browser = (started.browser = await launchChromium());
+  const player = await Player.arrive(browser, realm.url);
+  await player.join(classId);
+  return { realm, browser, player };
+}
+
+test("a full realm says so, and lets the next player in when one leaves", async (t) => {
+  const { realm, browser, player } = await playing(t, { flags: ["--max-views", "1"] });
+  const latecomer = await Player.arrive(browser, realm.url);
+
+  await latecomer.pressPlay();
+  await latecomer.reads("The realm is full");
+  await player.leave();
+
+  await latecomer.entersTheWorld();
+  await latecomer.receivesMoreFrames();
+});
+
+test("the page says that it is disconnected when the server stops", async (t) => {
+  const { realm, player } = await playing(t);
+
+  await realm.stop();
+
+  await player.reads("Disconnected");
+  await player.page.getByRole("button", { name: "Reconnect" }).waitFor();
+  assert.deepEqual(player.errors, []);
+});
+
+test("a reload returns to the same session and character", async (t) => {
+  const { realm, player } = await playing(t, { classId: "ranger" });
+  const character = await player.name();
+  const { id } = await realm.sessionOf(character);
+
+  await player.page.reload();
+  await player.join();
+
+  assert.equal(await player.name(), character);
+  assert.equal((await realm.sessionOf(character)).id, id);
+  assert.equal((await realm.sessions()).length, 1);
+});
+
+test("a second tab takes over, and the first says so and leaves it be", async (t) => {
+  const { player } = await playing(t);
+  const twin = await player.openAnotherTab();
+
+  await twin.join();
+
+  await player.reads("Another tab took over");
+  await twin.receivesMoreFrames(60);
+  assert.equal(await twin.name(), await player.name());
+  assert.ok(await player.page.getByRole("button", { name: "Play here" }).isVisible());
+});
+
+test("changing the quality keeps frames coming, and shows in the statistics", async (t) => {
+  const { player } = await playing(t);
+  const { page } = player;
+  await page.getByRole("button", { name: "Statistics" }).click();
+  await page.getByRole("button", { name: "Settings" }).click();
+  const { ssrc } = await player.inbound("video");
+
+  for (const quality of ["high", "low"]) {
+    await page.getByRole("radio", { name: quality }).check();
+
+    await page.locator("#node-stats").getByText(quality, { exact: true }).waitFor();
+    await player.receivesMoreFrames();
+  }
+  assert.equal((await player.inbound("video")).ssrc, ssrc, "the page had to reconnect");
+});
+
+test("sound arrives, and nothing ties the picture to it", async (t) => {
+  const { player } = await playing(t);
+
+  await player.holding("Digit1", () =>
+    until("some sound", async () => (await player.inbound("audio")).totalAudioEnergy > 0),
+  );
+
+  const { played, signalled, extensions } = await player.page.evaluate(() => ({
+    played: ["video", "audio"].map((tag) =>
+      document.querySelector(tag).srcObject.getTracks().map(({ kind }) => kind),
+    ),
+    signalled: window.peer.remoteStreams,
+    extensions: window.peer
+      .getReceivers()
+      .find(({ track }) => track.kind === "video")
+      .getParameters()
+      .headerExtensions.map(({ uri }) => uri),
+  }));
+  assert.deepEqual(played, [["video"], ["audio"]]);
+  // The browser lip-syncs tracks that the answer puts in one stream, however the page plays them.
+  const shared = signalled.video.filter((id) => signalled.audio.includes(id));
+  assert.deepEqual(shared, [], "the answer gives audio and video the same msid");
+  assert.ok(extensions.some((uri) => uri.endsWith("/playout-delay")), `no playout-delay in ${extensions}`);
+});

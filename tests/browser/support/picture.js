@@ -1,0 +1,31 @@
+// Reads facts out of a decoded frame.
+
+function* pixels({ width, rgba }) {
+  for (let index = 0; index < rgba.length / 4; index++) {
+    const [red, green, blue] = rgba.subarray(index * 4, index * 4 + 3);
+    yield { x: (index % width) / width, red, green, blue };
+  }
+}
+
+/** How many clearly different colours there are. A flat or black frame has one or two. */
+export function countColours(picture) {
+  const colours = new Set();
+  for (const { red, green, blue } of pixels(picture)) colours.add(`${red >> 4} ${green >> 4} ${blue >> 4}`);
+  return colours.size;
+}
+
+/**
+ * Where a mage stands, from 0 (left) to 1 (right), or null if none is in view.
+ * Nothing else in the scene has the violet of a mage's robe (#8a3ff0).
+ */
+export function findMage(picture) {
+  const robe = [...pixels(picture)].filter(isViolet);
+  return robe.length < 6 ? null : robe.reduce((sum, { x }) => sum + x, 0) / robe.length;
+}
+
+/** By hue and saturation, which light and shade change little. */
+function isViolet({ red, green, blue }) {
+  const chroma = blue - green;
+  const hue = 240 + (60 * (red - green)) / chroma;
+  return chroma > 45 && chroma / blue > 0.45 && hue > 250 && hue < 290;
+}

@@ -1,0 +1,126 @@
+// A person at a browser tab. The page has no hooks for tests: this sees what they would see, and
+// reaches WebRTC by wrapping its constructor.
+
+import { DEADLINE_MS, until } from "./wait.js";
+
+const SMALL_WINDOW = { width: 640, height: 360 };
+
+export class Player {
+  /** Uncaught exceptions and refusals by the content security policy. */
+  errors = [];
+
+  constructor(page) {
+    this.page = page;
+    page.on("pageerror", (error) => this.errors.push(error.message));
+    page.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) this.errors.push(message.text());
+    });
+  }
+
+  /** Opens the title screen in a browser profile of its own. */
+  static async arrive(browser, url, { viewport = SMALL_WINDOW, initScripts = [] } = {}) {
+    const context = await browser.newContext({ viewport });
+    context.setDefaultTimeout(DEADLINE_MS);
+    for (const script of [exposePeer, ...initScripts]) await context.addInitScript(script);
+    const player = new Player(await context.newPage());
+    await player.page.goto(url);
+    return player;
+  }
+
+  /** The same person, in a second tab. */
+  async openAnotherTab() {
+    const twin = new Player(await this.page.context().newPage());
+    await twin.page.goto(this.page.url());
+    return twin;
+  }
+
+  async pressPlay(classId) {
+    if (classId) await this.page.locator(`input[name=class][value=${classId}]`).check();
+    await this.page.getByRole("button", { name: "Play as guest", exact: true }).click();
+  }
+
+  async join(classId) {
+    await this.pressPlay(classId);
+    await this.entersTheWorld();
+  }
+
+  async entersTheWorld() {
+    await this.page.locator("#status").waitFor({ state: "hidden" });
+    await this.page.locator("#action-bar button").first().waitFor();
+  }
+
+  /** Closes the tab as a person would, so that the page hangs up. */
+  async leave() {
+    if (this.page.isClosed()) return;
+    await this.page.goto("about:blank");
+    await this.page.context().close();
+  }
+
+  /** Waits for the page to say something about the connection. */
+  reads(words) {
+    return this.page.locator("#status").getByText(words).first().waitFor();
+  }
+
+  name() {
+    return this.page.locator("#player .name").textContent();
+  }
+
+  async kills() {
+    return Number(await this.page.locator("#kills").textContent());
+  }
+
+  /** Holds a key for as long as `task` takes. */
+  async holding(key, task) {
+    await this.page.keyboard.down(key);
+    try {
+      return await task();
+    } finally {
+      await this.page.keyboard.up(key);
+    }
+  }
+
+  /** WebRTC's `inbound-rtp` statistics for "video" or "audio". */
+  inbound(kind) {
+    return this.page.evaluate(async (wanted) => {
+      const entries = [...(await window.peer.getStats()).values()];
+      return entries.find((entry) => entry.type === "inbound-rtp" && entry.kind === wanted) ?? {};
+    }, kind);
+  }
+
+  async receivesMoreFrames(count = 10) {
+    const decoded = async () => (await this.inbound("video")).framesDecoded ?? 0;
+    const start = await decoded();
+    await until(`${count} more decoded frames`, async () => (await decoded()) >= start + count);
+  }
+
+  /** The video's current frame, scaled down and without the HUD, as RGBA bytes. */
+  async picture() {
+    const [width, height] = [320, 180];
+    const base64 = await this.page.evaluate(
+      ([w, h]) => {
+        const canvas = new OffscreenCanvas(w, h).getContext("2d");
+        canvas.drawImage(document.querySelector("video"), 0, 0, w, h);
+        const { data } = canvas.getImageData(0, 0, w, h);
+        return btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
+      },
+      [width, height],
+    );
+    return { width, height, rgba: Buffer.from(base64, "base64") };
+  }
+}
+
+/** Runs in the page. `window.peer` is the connection that last received a track. */
+function exposePeer() {
+  window.RTCPeerConnection = class extends RTCPeerConnection {
+    /** For each kind of track, the ids of the streams that the answer put it in. */
+    remoteStreams = {};
+
+    constructor(configuration) {
+      super(configuration);
+      this.addEventListener("track", ({ track, streams }) => {
+        this.remoteStreams[track.kind] = streams.map((stream) => stream.id);
+        window.peer = this;
+      });
+    }
+  };
+}
