@@ -1,0 +1,17 @@
+//! Typed calls between modules, wherever they run.
+//!
+//! Each process has one [`Bus`]. A call to a module in the same process is a function call, and any
+//! other goes as MessagePack over a Noise connection straight to the process that has the module.
+//! The bus knows nothing of the game, and never waits without a deadline.
+
+mod connection;
+mod directory;
+mod engine;
+mod error;
+mod noise;
+mod peering;
+mod registry;
+
+pub use directory::Route;
+pub use engine::Bus;
+pub use error::{CallError, JoinError};

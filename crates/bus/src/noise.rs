@@ -1,0 +1,129 @@
+//! A TCP stream that only holders of the cluster secret can open, read or write.
+
+use std::{io, sync::Arc};
+
+use protocol::limits::BUS_MESSAGE_BYTES;
+use snow::{HandshakeState, StatelessTransportState};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt, BufReader},
+    net::{
+        TcpStream,
+        tcp::{OwnedReadHalf, OwnedWriteHalf},
+    },
+};
+
+use crate::JoinError;
+
+const PATTERN: &str = "Noise_NNpsk0_25519_AESGCM_SHA256";
+const MAGIC: &[u8; 10] = b"realmcast\n";
+const VERSION: u16 = 1;
+
+const TAG_BYTES: usize = 16;
+const HANDSHAKE_BYTES: usize = 32 + TAG_BYTES;
+
+/// What a Noise message can hold, less its tag and the byte that says whether more follows.
+const PIECE_BYTES: usize = u16::MAX as usize - TAG_BYTES - 1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Dialler,
+    Listener,
+}
+
+pub(crate) struct Reader {
+    stream: BufReader<OwnedReadHalf>,
+    cipher: Arc<StatelessTransportState>,
+    nonce: u64,
+}
+
+pub(crate) struct Writer {
+    stream: OwnedWriteHalf,
+    cipher: Arc<StatelessTransportState>,
+    nonce: u64,
+}
+
+pub(crate) async fn handshake(
+    mut stream: TcpStream,
+    role: Role,
+    key: &[u8; 32],
+) -> Result<(Reader, Writer), JoinError> {
+    stream.set_nodelay(true)?;
+    let greeting = [&MAGIC[..], &VERSION.to_be_bytes()].concat();
+    stream.write_all(&greeting).await?;
+    let mut magic = [0; MAGIC.len()];
+    if stream.read_exact(&mut magic).await.is_err() || magic != *MAGIC {
+        return Err(JoinError::NotABus);
+    }
+    let theirs = stream.read_u16().await?;
+    if theirs != VERSION {
+        return Err(JoinError::Version { ours: VERSION, theirs });
+    }
+
+    let mut noise = start(role, key, &greeting).expect("the pattern and its key are valid");
+    let mut message = [0; HANDSHAKE_BYTES];
+    for speaker in [Role::Dialler, Role::Listener] {
+        if speaker == role {
+            noise.write_message(&[], &mut message).map_err(io::Error::other)?;
+            stream.write_all(&message).await?;
+        } else {
+            // A listener with another secret cannot read the first message, and hangs up.
+            stream.read_exact(&mut message).await.map_err(|_| JoinError::WrongSecret)?;
+            noise.read_message(&message, &mut []).map_err(|_| JoinError::WrongSecret)?;
+        }
+    }
+    let cipher = Arc::new(noise.into_stateless_transport_mode().map_err(io::Error::other)?);
+    let (read, write) = stream.into_split();
+    let reader = Reader { stream: BufReader::new(read), cipher: cipher.clone(), nonce: 0 };
+    Ok((reader, Writer { stream: write, cipher, nonce: 0 }))
+}
+
+fn start(role: Role, key: &[u8; 32], prologue: &[u8]) -> Result<HandshakeState, snow::Error> {
+    let builder = snow::Builder::new(PATTERN.parse()?).psk(0, key)?.prologue(prologue)?;
+    match role {
+        Role::Dialler => builder.build_initiator(),
+        Role::Listener => builder.build_responder(),
+    }
+}
+
+impl Reader {
+    pub(crate) async fn receive(&mut self) -> io::Result<Vec<u8>> {
+        let mut message = Vec::new();
+        loop {
+            let mut sealed = vec![0; self.stream.read_u16().await?.into()];
+            self.stream.read_exact(&mut sealed).await?;
+            let start = message.len();
+            message.resize(start + sealed.len(), 0);
+            let length = self
+                .cipher
+                .read_message(self.nonce, &sealed, &mut message[start..])
+                .map_err(io::Error::other)?;
+            self.nonce += 1;
+            message.truncate(start + length);
+            let more_follows = message.pop() == Some(1);
+            if message.len() > BUS_MESSAGE_BYTES {
+                return Err(io::Error::other("the peer sent a message over the size limit"));
+            }
+            if !more_follows {
+                return Ok(message);
+            }
+        }
+    }
+}
+
+impl Writer {
+    pub(crate) async fn send(&mut self, message: &[u8]) -> io::Result<()> {
+        let mut pieces = message.chunks(PIECE_BYTES).peekable();
+        while let Some(piece) = pieces.next() {
+            let plain = [piece, &[u8::from(pieces.peek().is_some())]].concat();
+            let mut frame = vec![0; 2 + plain.len() + TAG_BYTES];
+            let length = self
+                .cipher
+                .write_message(self.nonce, &plain, &mut frame[2..])
+                .map_err(io::Error::other)?;
+            self.nonce += 1;
+            frame[..2].copy_from_slice(&(length as u16).to_be_bytes());
+            self.stream.write_all(&frame).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! Making connections to other engines, and keeping them going.
+
+use std::{
+    io,
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use protocol::{EngineId, limits::PEER_TIMEOUT};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::{Semaphore, mpsc},
+    time::{interval, sleep, timeout},
+};
+
+use crate::{
+    Bus, CallError, JoinError,
+    connection::{Connection, Message},
+    noise::{self, Reader, Role, Writer},
+};
+
+const KEEP_ALIVE: Duration = Duration::from_secs(1);
+const REDIAL_PAUSE: Duration = Duration::from_millis(250);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Calls from one peer that may be in progress. Further ones are answered with `Busy`.
+const CALLS_IN_PROGRESS: usize = 4096;
+
+impl Bus {
+    /// Accepts peers, and returns the address that was bound.
+    pub async fn listen(&self, address: SocketAddr) -> io::Result<SocketAddr> {
+        let listener = TcpListener::bind(address).await?;
+        let address = listener.local_addr()?;
+        self.0.advert.send_modify(|advert| advert.listens = Some(address));
+        let bus = self.clone();
+        self.spawn(async move {
+            loop {
+                // Accepting fails when descriptors run out, which passes.
+                let Ok((stream, remote)) = listener.accept().await else {
+                    sleep(REDIAL_PAUSE).await;
+                    continue;
+                };
+                let greeter = bus.clone();
+                bus.spawn(async move {
+                    match timeout(HANDSHAKE_TIMEOUT, greeter.open(stream, Role::Listener)).await {
+                        Ok(Err(JoinError::WrongSecret)) => {
+                            tracing::warn!(%remote, "refused a peer without the cluster secret")
+                        }
+                        Ok(Err(error)) => tracing::debug!(%remote, %error, "refused a peer"),
+                        Ok(Ok(_)) | Err(_) => {}
+                    }
+                });
+            }
+        });
+        Ok(address)
+    }
+
+    /// Connects to the engine at `seed` (`HOST:PORT`), and again whenever that connection is lost.
+    ///
+    /// Other engines are learnt of from the seed and then called directly.
+    pub async fn join(&self, seed: &str) -> Result<(), JoinError> {
+        let mut connection = self.dial(seed).await?;
+        let (bus, seed) = (self.clone(), seed.to_owned());
+        self.spawn(async move {
+            loop {
+                connection.closed.cancelled().await;
+                sleep(REDIAL_PAUSE).await;
+                tracing::warn!(%seed, "lost the connection to the bus; trying again");
+                connection = loop {
+                    match bus.dial(&seed).await {
+                        Ok(connection) => break connection,
+                        Err(_) => sleep(REDIAL_PAUSE).await,
+                    }
+                };
+                tracing::info!(%seed, "joined the bus again");
+            }
+        });
+        Ok(())
+    }
+
+    pub(crate) async fn dial(&self, address: &str) -> Result<Arc<Connection>, JoinError> {
+        let attempt = async { self.open(TcpStream::connect(address).await?, Role::Dialler).await };
+        timeout(HANDSHAKE_TIMEOUT, attempt).await.map_err(|_| JoinError::Timeout)?
+    }
+
+    async fn open(&self, stream: TcpStream, role: Role) -> Result<Arc<Connection>, JoinError> {
+        let remote = stream.peer_addr()?;
+        let (mut reader, mut writer) = noise::handshake(stream, role, &self.0.key).await?;
+        send(&mut writer, &Message::Gossip(self.gossip())).await?;
+        let Message::Gossip(gossip) = receive(&mut reader).await? else {
+            return Err(JoinError::NotABus);
+        };
+        let peer = gossip.own.engine;
+        let (connection, outgoing) = Connection::new(remote, self.0.stopped.child_token());
+        let connection = Arc::new(connection);
+        self.0.directory.write().learn(gossip, &connection, self.id(), Instant::now());
+
+        let (bus, open) = (self.clone(), connection.clone());
+        self.spawn(async move {
+            let Err(error) = tokio::select! {
+                ended = bus.write(writer, outgoing) => ended,
+                ended = bus.read(reader, peer, &open) => ended,
+            };
+            tracing::debug!(%peer, %error, "a bus connection closed");
+            bus.0.directory.write().forget(&open);
+            open.closed.cancel();
+        });
+        Ok(connection)
+    }
+
+    async fn write(
+        &self,
+        mut writer: Writer,
+        mut outgoing: mpsc::Receiver<Message>,
+    ) -> io::Result<std::convert::Infallible> {
+        let (mut keep_alive, mut advert) = (interval(KEEP_ALIVE), self.0.advert.subscribe());
+        loop {
+            // News of a module goes out before any call that might lead the peer to use it.
+            let message = tokio::select! {
+                biased;
+                _ = advert.changed() => Message::Gossip(self.gossip()),
+                _ = keep_alive.tick() => Message::Gossip(self.gossip()),
+                Some(message) = outgoing.recv() => message,
+            };
+            send(&mut writer, &message).await?;
+        }
+    }
+
+    async fn read(
+        &self,
+        mut reader: Reader,
+        peer: EngineId,
+        connection: &Arc<Connection>,
+    ) -> io::Result<std::convert::Infallible> {
+        let in_progress = Arc::new(Semaphore::new(CALLS_IN_PROGRESS));
+        loop {
+            match timeout(PEER_TIMEOUT, receive(&mut reader)).await?? {
+                Message::Gossip(gossip) => {
+                    self.0.directory.write().learn(gossip, connection, self.id(), Instant::now())
+                }
+                Message::Answer { id, outcome } => connection.settle(id, outcome),
+                Message::Call { id, module, function, arguments } => {
+                    let handler = self.0.registry.read().encoded(&module, &function);
+                    match (handler, in_progress.clone().try_acquire_owned()) {
+                        (Ok(handler), Ok(permit)) => {
+                            let (answer, connection) =
+                                (handler(peer, &arguments), connection.clone());
+                            self.spawn(async move {
+                                connection.answer(id, answer.await.map(Into::into)).await;
+                                drop(permit);
+                            });
+                        }
+                        (Err(error), _) => connection.answer(id, Err(error)).await,
+                        (_, Err(_)) => connection.answer(id, Err(CallError::Busy)).await,
+                    }
+                }
+            }
+        }
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.0.stopped.clone().run_until_cancelled_owned(task));
+    }
+}
+
+async fn send(writer: &mut Writer, message: &Message) -> io::Result<()> {
+    writer.send(&rmp_serde::to_vec_named(message).map_err(io::Error::other)?).await
+}
+
+async fn receive(reader: &mut Reader) -> io::Result<Message> {
+    rmp_serde::from_slice(&reader.receive().await?).map_err(io::Error::other)
+}

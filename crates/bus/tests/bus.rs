@@ -1,0 +1,110 @@
+use std::{net::SocketAddr, time::Duration};
+
+use protocol::{Secret, calls::Call};
+use realmcast_bus::{Bus, CallError, JoinError, Route};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+struct Shout(String);
+
+impl Call for Shout {
+    const MODULE: &str = "crier";
+    const FUNCTION: &str = "shout";
+    type Reply = String;
+}
+
+/// The same function, with arguments that it does not take.
+#[derive(Serialize, Deserialize)]
+struct Miscalled(u32);
+
+impl Call for Miscalled {
+    const MODULE: &str = "crier";
+    const FUNCTION: &str = "shout";
+    type Reply = String;
+}
+
+fn secret() -> Secret {
+    "a secret that is long enough".parse().unwrap()
+}
+
+async fn listening() -> (Bus, String) {
+    let bus = Bus::new(&secret());
+    let address = bus.listen(SocketAddr::from(([127, 0, 0, 1], 0))).await.unwrap();
+    (bus, address.to_string())
+}
+
+async fn crier() -> (Bus, String) {
+    let (bus, address) = listening().await;
+    bus.serve(|_, Shout(text)| async move { text.to_uppercase() });
+    (bus, address)
+}
+
+async fn joined(seed: &str) -> Bus {
+    let bus = Bus::new(&secret());
+    bus.join(seed).await.unwrap();
+    bus
+}
+
+async fn until(condition: impl Fn() -> bool) {
+    let mut poll = tokio::time::interval(Duration::from_millis(10));
+    let waiting = async {
+        while !condition() {
+            poll.tick().await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(20), waiting).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_call_works_alike_within_a_process_and_between_two() {
+    let (crier, address) = crier().await;
+    let long = "ab".repeat(200_000);
+
+    for caller in [crier.clone(), joined(&address).await] {
+        assert_eq!(caller.call(Route::Any, Shout(long.clone())).await, Ok(long.to_uppercase()));
+        assert!(matches!(
+            caller.call(Route::Any, Miscalled(1)).await,
+            Err(CallError::Malformed(_))
+        ));
+    }
+}
+
+#[tokio::test]
+async fn a_peer_without_the_secret_is_refused() {
+    let (_crier, address) = crier().await;
+
+    let outcome = Bus::new(&"another secret, just as long".parse().unwrap()).join(&address).await;
+
+    assert!(matches!(outcome, Err(JoinError::WrongSecret)), "{outcome:?}");
+}
+
+#[tokio::test]
+async fn peers_that_met_through_a_seed_go_on_without_it() {
+    let ((seed, address), (crier, _)) = (listening().await, crier().await);
+    crier.hold("zone/vale".into());
+    crier.join(&address).await.unwrap();
+    let caller = joined(&address).await;
+    until(|| !caller.find("crier", Route::Any).is_empty()).await;
+    caller.call(Route::Any, Shout("hello".into())).await.unwrap();
+
+    seed.stop();
+    until(|| caller.ip_of(seed.id()).is_none()).await;
+
+    assert_eq!(caller.call(Route::Owner("zone/vale"), Shout("hi".into())).await, Ok("HI".into()));
+    assert!(matches!(
+        caller.call(Route::Owner("zone/moon"), Shout("hi".into())).await,
+        Err(CallError::NoTarget(_))
+    ));
+}
+
+#[tokio::test]
+async fn a_call_that_is_never_answered_meets_its_deadline() {
+    let (silent, address) = listening().await;
+    silent.serve(|_, Shout(_)| std::future::pending());
+    let deadline = Duration::from_millis(50);
+
+    let outcome =
+        joined(&address).await.call_within(deadline, Route::Any, Shout("hello".into())).await;
+
+    assert_eq!(outcome, Err(CallError::Deadline(deadline)));
+}

@@ -1,0 +1,111 @@
+//! `classes.toml` and `monsters.toml`.
+
+use std::time::Duration;
+
+use protocol::{
+    frame::Side,
+    limits::{RANGE_METRES, SKILL_SLOTS},
+};
+use serde::Deserialize;
+
+use crate::{Catalog, Figure, Ref, Skill, check::Check};
+
+/// What a player can be.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Class {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    pub model: Ref<Figure>,
+    pub health: u32,
+    /// Metres a second.
+    pub speed: f32,
+    pub skills: Vec<Ref<Skill>>,
+}
+
+impl Class {
+    /// Metres from a player's centre within which a blow lands.
+    pub const RADIUS: f32 = 0.45;
+
+    pub(crate) fn checked(
+        mut self,
+        figures: &Catalog<Figure>,
+        skills: &Catalog<Skill>,
+        check: &mut Check,
+    ) -> Self {
+        check.resolve("model", [&mut self.model], figures, "model");
+        check_fighter(self.health, self.speed, &mut self.skills, skills, check);
+        self
+    }
+}
+
+/// A character that the world controls.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Monster {
+    pub name: String,
+    pub model: Ref<Figure>,
+    /// A guard is a monster on the players' side.
+    #[serde(default)]
+    pub side: Side,
+    /// A boss cannot be slowed or stunned.
+    #[serde(default)]
+    pub boss: bool,
+    pub health: u32,
+    /// Metres a second in a chase.
+    pub speed: f32,
+    /// Metres from its centre within which a blow lands.
+    pub radius: f32,
+    /// It prefers the last of these that is ready and in reach.
+    pub skills: Vec<Ref<Skill>>,
+    /// Metres within which it attacks unprovoked.
+    pub notices: f32,
+    /// Metres from home at which it gives a chase up.
+    pub leash: f32,
+    /// Metres from home that it strolls.
+    pub wanders: f32,
+    /// The longest pause between two strolls.
+    #[serde(with = "humantime_serde")]
+    pub rests: Duration,
+    #[serde(with = "humantime_serde")]
+    pub respawn: Duration,
+}
+
+impl Monster {
+    pub(crate) fn checked(
+        mut self,
+        figures: &Catalog<Figure>,
+        skills: &Catalog<Skill>,
+        check: &mut Check,
+    ) -> Self {
+        check.resolve("model", [&mut self.model], figures, "model");
+        check_fighter(self.health, self.speed, &mut self.skills, skills, check);
+        check.range("radius", self.radius, 0.1..=4.0, "metres");
+        check.range("notices", self.notices, 0.0..=RANGE_METRES, "metres");
+        check.range("leash", self.leash, 1.0..=100.0, "metres");
+        check.range("wanders", self.wanders, 0.0..=self.leash.max(0.0), "metres");
+        check.duration("rests", self.rests);
+        check.interval("respawn", self.respawn);
+        self
+    }
+}
+
+fn check_fighter(
+    health: u32,
+    speed: f32,
+    known: &mut [Ref<Skill>],
+    skills: &Catalog<Skill>,
+    check: &mut Check,
+) {
+    check.range("health", health, 1..=10_000_000, "");
+    // A faster step could pass through a thin wall within one tick.
+    check.range("speed", speed, 0.0..=12.0, "metres a second");
+    if !(1..=SKILL_SLOTS).contains(&known.len()) {
+        check.fail(
+            "skills",
+            format!("has {} skills; it must have from 1 to {SKILL_SLOTS}", known.len()),
+        );
+    }
+    check.resolve("skills", known, skills, "skill");
+}

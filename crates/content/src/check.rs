@@ -1,0 +1,125 @@
+//! Collecting the problems of one place in a file.
+
+use std::{fmt::Display, ops::RangeInclusive, time::Duration};
+
+use protocol::TICK;
+
+use crate::{Catalog, Document, Problem, Ref, nearest};
+
+/// Timers count ticks in 16 bits, which is a little over this.
+const LONGEST: Duration = Duration::from_secs(30 * 60);
+
+pub(crate) struct Check<'a> {
+    document: &'a Document,
+    problems: &'a mut Vec<Problem>,
+    path: Vec<String>,
+    /// What messages call this place, such as `skill "firestorm"`.
+    subject: String,
+}
+
+impl<'a> Check<'a> {
+    pub(crate) fn new(
+        document: &'a Document,
+        subject: impl Display,
+        problems: &'a mut Vec<Problem>,
+    ) -> Self {
+        Self { document, problems, path: Vec::new(), subject: subject.to_string() }
+    }
+
+    /// The same check, for the table or array item under `key`.
+    pub(crate) fn within(&mut self, key: impl Display) -> Check<'_> {
+        let path = self.path.iter().cloned().chain([key.to_string()]).collect();
+        Check {
+            document: self.document,
+            problems: self.problems,
+            path,
+            subject: self.subject.clone(),
+        }
+    }
+
+    /// Checks each item of the array under `key`.
+    pub(crate) fn each<T>(
+        &mut self,
+        key: &str,
+        items: &mut [T],
+        mut check: impl FnMut(&mut T, &mut Check),
+    ) {
+        let mut array = self.within(key);
+        for (index, item) in items.iter_mut().enumerate() {
+            check(item, &mut array.within(index));
+        }
+    }
+
+    /// Reports `complaint`, which continues a sentence that starts with the subject.
+    pub(crate) fn fail(&mut self, key: &str, complaint: impl Display) {
+        let path: Vec<_> = self.path.iter().map(String::as_str).chain([key]).collect();
+        let message = format!("{} {complaint}", self.subject);
+        self.problems.push(self.document.problem_at(&path, message));
+    }
+
+    /// Reports a problem that lies in another file.
+    pub(crate) fn report(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        for problem in problems {
+            if !self.problems.contains(&problem) {
+                self.problems.push(problem);
+            }
+        }
+    }
+
+    pub(crate) fn range<N: PartialOrd + Display>(
+        &mut self,
+        key: &str,
+        value: N,
+        allowed: RangeInclusive<N>,
+        unit: &str,
+    ) {
+        if !allowed.contains(&value) {
+            let (low, high) = allowed.into_inner();
+            let complaint = format!("has {key} {value}; it must be from {low} to {high} {unit}");
+            self.fail(key, complaint.trim_end());
+        }
+    }
+
+    /// A duration that may be zero.
+    pub(crate) fn duration(&mut self, key: &str, value: Duration) {
+        self.range(key, value.as_secs_f32(), 0.0..=LONGEST.as_secs_f32(), "seconds");
+    }
+
+    /// A duration of at least one tick.
+    pub(crate) fn interval(&mut self, key: &str, value: Duration) {
+        self.range(key, value.as_secs_f32(), TICK.as_secs_f32()..=LONGEST.as_secs_f32(), "seconds");
+    }
+
+    /// Resolves the references under `key`, each of which must name a `kind`.
+    pub(crate) fn resolve<'r, T: 'r>(
+        &mut self,
+        key: &str,
+        references: impl IntoIterator<Item = &'r mut Ref<T>>,
+        catalog: &Catalog<T>,
+        kind: &str,
+    ) {
+        for reference in references {
+            match catalog.position(&reference.id) {
+                Some(index) => reference.index = index,
+                None if catalog.unreadable || catalog.broken.contains(&reference.id) => {}
+                None => {
+                    self.unknown(key, kind, &reference.id, catalog.ids().iter().map(String::as_str))
+                }
+            }
+        }
+    }
+
+    pub(crate) fn unknown<'k>(
+        &mut self,
+        key: &str,
+        kind: &str,
+        id: &str,
+        known: impl IntoIterator<Item = &'k str>,
+    ) {
+        let hint = nearest(id, known).map(|likely| format!("; did you mean \"{likely}\"?"));
+        self.fail(
+            key,
+            format!("names the {kind} \"{id}\", which does not exist{}", hint.unwrap_or_default()),
+        );
+    }
+}

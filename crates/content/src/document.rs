@@ -1,0 +1,132 @@
+//! TOML files as people save them, with errors that name the line.
+
+use std::{fmt, ops::Range};
+
+use serde::{Serialize, de::DeserializeOwned};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, ValueDeserializer},
+};
+
+/// One thing that is wrong with a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+pub struct Problem {
+    pub file: String,
+    /// From 1. `None` when the file as a whole is at fault.
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn in_file(file: impl fmt::Display, message: impl fmt::Display) -> Self {
+        Self { file: file.to_string(), line: None, message: message.to_string() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(formatter, "{}:{line}: {}", self.file, self.message),
+            None => write!(formatter, "{}: {}", self.file, self.message),
+        }
+    }
+}
+
+/// All that is wrong with a pack. It prints one problem a line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
+pub struct Problems(pub Vec<Problem>);
+
+impl From<Problem> for Problems {
+    fn from(problem: Problem) -> Self {
+        Self(vec![problem])
+    }
+}
+
+/// The text of a file, whichever way an editor saved it: UTF-8 or UTF-16 with or without a
+/// byte-order mark, or Windows-1252, and with any line ending.
+pub fn decode_text(bytes: &[u8]) -> String {
+    let unmarked = match bytes {
+        [1..=255, 0, 1..=255, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => encoding_rs::UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
+        _ => encoding_rs::WINDOWS_1252,
+    };
+    let text = unmarked.decode(bytes).0;
+    text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The one of `known` that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase());
+    let best = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    best.filter(|best| likeness(best) > 0.7)
+}
+
+/// A TOML file's name and text.
+#[derive(Debug)]
+pub struct Document {
+    file: String,
+    text: String,
+}
+
+impl Document {
+    pub fn new(file: impl fmt::Display, bytes: &[u8]) -> Self {
+        Self { file: file.to_string(), text: decode_text(bytes) }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        toml::from_str(&self.text).map_err(|error| self.explain(&error))
+    }
+
+    /// Each top-level table in the file's order, parsed alone so that one mistake hides no other.
+    pub(crate) fn entries<T: DeserializeOwned>(&self) -> Result<Vec<Entry<T>>, Problem> {
+        let table = DeTable::parse(&self.text).map_err(|error| self.explain(&error))?;
+        let mut entries: Vec<_> = table.into_inner().into_iter().collect();
+        entries.sort_by_key(|(key, _)| key.span().start);
+        let parse = |value| {
+            T::deserialize(ValueDeserializer::from(value)).map_err(|error| self.explain(&error))
+        };
+        Ok(entries
+            .into_iter()
+            .map(|(key, value)| (key.into_inner().into_owned(), parse(value)))
+            .collect())
+    }
+
+    /// A problem at the value that `path` leads to, or as near to it as the file goes.
+    ///
+    /// A step of the path is a key, or a position in an array.
+    pub fn problem_at(&self, path: &[impl AsRef<str>], message: impl fmt::Display) -> Problem {
+        let span = DeTable::parse(&self.text).ok().and_then(|table| {
+            let root = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
+            let steps = path.iter().map(AsRef::as_ref).scan(&root, |value, step| {
+                let by_position = || value.get_ref().get(step.parse::<usize>().ok()?);
+                *value = value.get_ref().get(step).or_else(by_position)?;
+                Some(value.span())
+            });
+            steps.last()
+        });
+        self.problem(span, message.to_string())
+    }
+
+    fn explain(&self, error: &toml::de::Error) -> Problem {
+        let message = error.message().trim().replace('\n', "; ");
+        self.problem(error.span(), with_suggestion(&message).unwrap_or(message))
+    }
+
+    fn problem(&self, span: Option<Range<usize>>, message: String) -> Problem {
+        let before = span.and_then(|span| self.text.get(..span.start));
+        let line = before.map(|before| before.matches('\n').count() + 1);
+        Problem { file: self.file.clone(), line, message }
+    }
+}
+
+pub(crate) type Entry<T> = (String, Result<T, Problem>);
+
+/// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.
+fn with_suggestion(message: &str) -> Option<String> {
+    let mut quoted = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2);
+    let unknown = quoted.next()?;
+    let likely = nearest(unknown, quoted)?;
+    Some(format!("unknown key \"{unknown}\"; did you mean \"{likely}\"?"))
+}

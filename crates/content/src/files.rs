@@ -1,0 +1,130 @@
+//! A pack's files, wherever they came from.
+
+use std::{collections::BTreeMap, fs, io, path::Path};
+
+use include_dir::{Dir, include_dir};
+use protocol::limits::PACK_BYTES;
+use serde_bytes::ByteBuf;
+
+use crate::{Document, Problem};
+
+static BUNDLED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../content");
+
+/// Files by their path within the pack, with `/` between folders.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    /// What messages put before a path.
+    folder: String,
+    contents: BTreeMap<String, ByteBuf>,
+}
+
+impl Files {
+    /// The game that is built into the program.
+    pub fn bundled() -> Self {
+        let mut files = Self { folder: "content/".into(), ..Self::default() };
+        let mut folders = vec![&BUNDLED];
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            for file in folder.files() {
+                files.insert(&file.path().to_string_lossy(), file.contents());
+            }
+        }
+        files
+    }
+
+    /// Everything under `folder`, apart from hidden files.
+    pub fn read(folder: &Path) -> Result<Self, Problem> {
+        let failed = |path: &Path, error: io::Error| {
+            Problem::in_file(path.display(), format!("cannot be read: {error}"))
+        };
+        let root = folder.canonicalize().map_err(|error| failed(folder, error))?;
+        let mut files = Self { folder: folder.join("").display().to_string(), ..Self::default() };
+        let (mut pending, mut total_bytes) = (vec![folder.to_owned()], 0);
+        while let Some(path) = pending.pop() {
+            let real = path.canonicalize().map_err(|error| failed(&path, error))?;
+            if !real.starts_with(&root) {
+                return Err(Problem::in_file(
+                    path.display(),
+                    "is a link that leaves the pack; copy the file in",
+                ));
+            }
+            if real.is_dir() {
+                for entry in fs::read_dir(&path).map_err(|error| failed(&path, error))? {
+                    let entry = entry.map_err(|error| failed(&path, error))?;
+                    if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+                        pending.push(entry.path());
+                    }
+                }
+            } else if real.is_file() {
+                total_bytes += real.metadata().map_err(|error| failed(&path, error))?.len();
+                if total_bytes > PACK_BYTES as u64 {
+                    let message = format!("makes the pack larger than {} MiB", PACK_BYTES >> 20);
+                    return Err(Problem::in_file(path.display(), message));
+                }
+                let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
+                files.insert(&name, fs::read(&path).map_err(|error| failed(&path, error))?);
+            }
+        }
+        Ok(files)
+    }
+
+    /// Adds or replaces a file.
+    pub fn insert(&mut self, path: &str, contents: impl Into<Vec<u8>>) {
+        self.contents.insert(path.to_owned(), ByteBuf::from(contents.into()));
+    }
+
+    /// The same bytes for the same files, on any machine.
+    pub fn to_archive(&self) -> Vec<u8> {
+        rmp_serde::to_vec(&self.contents).expect("files are plain data")
+    }
+
+    pub fn from_archive(archive: &[u8]) -> Result<Self, Problem> {
+        let contents = rmp_serde::from_slice(archive)
+            .map_err(|error| Problem::in_file("the realm's pack", error))?;
+        Ok(Self { folder: String::new(), contents })
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.contents.keys().map(String::as_str)
+    }
+
+    /// How a message names the file at `path`.
+    pub(crate) fn name(&self, path: &str) -> String {
+        format!("{}{path}", self.folder)
+    }
+
+    /// The file at a path that someone wrote. The error continues a sentence about that path.
+    pub(crate) fn get(&self, path: &str) -> Result<&[u8], String> {
+        let path = normalise(path)?;
+        self.contents.get(&path).map(|bytes| &bytes[..]).ok_or_else(|| {
+            match self.paths().find(|known| known.eq_ignore_ascii_case(&path)) {
+                Some(known) => {
+                    format!("is not in the pack; \"{known}\" is, and letter case matters")
+                }
+                None => "is not in the pack".to_owned(),
+            }
+        })
+    }
+
+    pub(crate) fn document(&self, path: &str) -> Result<Document, Problem> {
+        let bytes = self.get(path).map_err(|reason| Problem::in_file(self.name(path), reason))?;
+        Ok(Document::new(self.name(path), bytes))
+    }
+}
+
+/// `path` without `.`, `..` or backslashes, provided that it stays within the pack.
+pub(crate) fn normalise(path: &str) -> Result<String, String> {
+    let outside = || "leaves the pack; copy the file in and use a relative path".to_owned();
+    if path.starts_with(['/', '\\']) || path.contains(':') {
+        return Err(outside());
+    }
+    let mut steps = Vec::new();
+    for step in path.split(['/', '\\']) {
+        match step {
+            "" | "." => {}
+            ".." => _ = steps.pop().ok_or_else(outside)?,
+            step => steps.push(step),
+        }
+    }
+    Ok(steps.join("/"))
+}

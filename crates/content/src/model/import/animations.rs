@@ -1,0 +1,65 @@
+//! glTF animations. Morph targets are left out.
+
+use glam::{Vec3, Vec4};
+use gltf::{
+    accessor::{DataType, Dimensions},
+    animation::{Interpolation, Property as Target, util::ReadOutputs},
+};
+
+use super::{Tree, resources::Buffers};
+use crate::model::skeleton::{Channel, Clip, Easing, Property};
+
+pub(super) fn clip(
+    animation: &gltf::Animation,
+    tree: &Tree,
+    buffers: &Buffers,
+) -> Result<Clip, String> {
+    let name =
+        animation.name().map_or_else(|| format!("animation {}", animation.index()), str::to_owned);
+    let mut channels = Vec::new();
+    for channel in animation.channels() {
+        let (sampler, target) = (channel.sampler(), channel.target());
+        let Some(node) = tree.positions[target.node().index()] else { continue };
+        let (property, shape, types) = match target.property() {
+            Target::Translation => (Property::Translation, Dimensions::Vec3, &[DataType::F32][..]),
+            Target::Scale => (Property::Scale, Dimensions::Vec3, &[DataType::F32][..]),
+            Target::Rotation => (
+                Property::Rotation,
+                Dimensions::Vec4,
+                &[DataType::F32, DataType::I8, DataType::U8, DataType::I16, DataType::U16][..],
+            ),
+            Target::MorphTargetWeights => continue,
+        };
+        buffers.expect(Some(sampler.input()), &[Dimensions::Scalar], &[DataType::F32])?;
+        buffers.expect(Some(sampler.output()), &[shape], types)?;
+        let reader = channel.reader(|buffer| buffers.get(&buffer));
+        let times: Vec<f32> = reader.read_inputs().into_iter().flatten().collect();
+        let values: Vec<Vec4> = match reader.read_outputs() {
+            Some(ReadOutputs::Translations(values) | ReadOutputs::Scales(values)) => {
+                values.map(|value| Vec3::from(value).extend(0.0)).collect()
+            }
+            Some(ReadOutputs::Rotations(values)) => values.into_f32().map(Vec4::from).collect(),
+            _ => Vec::new(),
+        };
+        let (easing, values_per_key) = match sampler.interpolation() {
+            Interpolation::Step => (Easing::Step, 1),
+            Interpolation::Linear => (Easing::Linear, 1),
+            Interpolation::CubicSpline => (Easing::Spline, 3),
+        };
+        let finite = times.iter().all(|time| time.is_finite())
+            && values.iter().all(|value| value.is_finite());
+        if times.is_empty()
+            || values.len() != times.len() * values_per_key
+            || !times.is_sorted()
+            || !finite
+        {
+            return Err(format!(
+                "has keys in \"{name}\" that are missing, out of order or not finite"
+            ));
+        }
+        channels.push(Channel { node, property, easing, times, values });
+    }
+    let seconds =
+        channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
+    Ok(Clip { name, seconds, channels })
+}

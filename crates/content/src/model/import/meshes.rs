@@ -1,0 +1,244 @@
+//! glTF meshes and materials, gathered into one [`Level`].
+
+use std::{collections::BTreeMap, ops::Range};
+
+use glam::{Vec3, Vec4};
+use gltf::{
+    Primitive, Semantic,
+    accessor::{
+        DataType::{F32, U8, U16, U32},
+        Dimensions,
+    },
+    material::AlphaMode,
+    mesh::Mode,
+};
+use image::RgbaImage;
+
+use super::resources::Buffers;
+use crate::{
+    Color,
+    model::{Fetch, Level, Material, Surface, Vertex, within_triangles},
+};
+
+/// Decoded textures in one model: four of the largest size.
+const TEXTURE_BYTES: usize = 256 << 20;
+
+pub(super) struct MeshBuilder<'a> {
+    document: &'a gltf::Document,
+    buffers: &'a Buffers,
+    beside: Fetch<'a, Vec<u8>>,
+    vertices: Vec<Vertex>,
+    /// Triangles by their position in `images`.
+    surfaces: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
+    /// Each with the file's index for it and the alpha below which it is cut out.
+    images: Vec<((usize, u8), RgbaImage)>,
+}
+
+impl<'a> MeshBuilder<'a> {
+    pub(super) fn new(
+        document: &'a gltf::Document,
+        buffers: &'a Buffers,
+        beside: Fetch<'a, Vec<u8>>,
+    ) -> Self {
+        Self {
+            document,
+            buffers,
+            beside,
+            vertices: Vec::new(),
+            surfaces: BTreeMap::new(),
+            images: Vec::new(),
+        }
+    }
+
+    /// Adds a mesh that follows the joints of its `skin`, or else the joint of its `node`.
+    pub(super) fn add(
+        &mut self,
+        mesh: &gltf::Mesh,
+        node: u16,
+        skin: Option<Range<u16>>,
+        mirrored: bool,
+    ) -> Result<(), String> {
+        for primitive in mesh.primitives() {
+            let (mut vertices, mut triangles) = self.read(&primitive, node, skin.clone())?;
+            if primitive.get(&Semantic::Normals).is_none() {
+                (vertices, triangles) = faceted(&vertices, &triangles);
+            }
+            if mirrored {
+                triangles.iter_mut().for_each(|triangle| triangle.reverse());
+            }
+            let material = primitive.material();
+            let texture = material.pbr_metallic_roughness().base_color_texture();
+            let cutoff = match material.alpha_mode() {
+                AlphaMode::Opaque => 0,
+                AlphaMode::Mask | AlphaMode::Blend => {
+                    (material.alpha_cutoff().unwrap_or(0.5) * 255.0) as u8
+                }
+            };
+            let image =
+                texture.map(|texture| self.image(&texture.texture(), cutoff)).transpose()?;
+            let first = self.vertices.len() as u32;
+            let surface = self.surfaces.entry(image).or_default();
+            surface.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
+            self.vertices.extend(&vertices);
+            if material.double_sided() && cutoff > 0 {
+                // Only a sheet, such as a leaf, shows its back. Exporters mark solids too.
+                let first = self.vertices.len() as u32;
+                surface.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
+                self.vertices.extend(
+                    vertices.iter().map(|vertex| Vertex { normal: -vertex.normal, ..*vertex }),
+                );
+            }
+            within_triangles(
+                self.surfaces.values().map(Vec::len).sum::<usize>().max(self.vertices.len() / 3),
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> (Level, Vec<RgbaImage>) {
+        let mut level = Level { vertices: self.vertices, ..Level::default() };
+        for (image, triangles) in self.surfaces {
+            let start = level.indices.len() as u32;
+            level.indices.extend(triangles.as_flattened());
+            level.surfaces.push(Surface { indices: start..level.indices.len() as u32, image });
+        }
+        (level, self.images.into_iter().map(|(_, image)| image).collect())
+    }
+
+    fn read(
+        &self,
+        primitive: &Primitive,
+        node: u16,
+        skin: Option<Range<u16>>,
+    ) -> Result<(Vec<Vertex>, Vec<[u32; 3]>), String> {
+        let material = primitive.material();
+        let surface = material.pbr_metallic_roughness();
+        let uv_set = surface.base_color_texture().map_or(0, |texture| texture.tex_coord());
+        let expect =
+            |semantic, shapes, types| self.buffers.expect(primitive.get(&semantic), shapes, types);
+        expect(Semantic::Positions, &[Dimensions::Vec3], &[F32])?;
+        expect(Semantic::Normals, &[Dimensions::Vec3], &[F32])?;
+        expect(Semantic::TexCoords(uv_set), &[Dimensions::Vec2], &[U8, U16, F32])?;
+        expect(Semantic::Colors(0), &[Dimensions::Vec3, Dimensions::Vec4], &[U8, U16, F32])?;
+        expect(Semantic::Joints(0), &[Dimensions::Vec4], &[U8, U16])?;
+        expect(Semantic::Weights(0), &[Dimensions::Vec4], &[U8, U16, F32])?;
+        self.buffers.expect(primitive.indices(), &[Dimensions::Scalar], &[U8, U16, U32])?;
+
+        let reader = primitive.reader(|buffer| self.buffers.get(&buffer));
+        let mut normals = reader.read_normals().into_iter().flatten();
+        let mut uvs = reader.read_tex_coords(uv_set).into_iter().flat_map(|uvs| uvs.into_f32());
+        let mut colors = reader.read_colors(0).into_iter().flat_map(|colors| colors.into_rgb_f32());
+        let joints = reader.read_joints(0).into_iter().flat_map(|joints| joints.into_u16());
+        let mut bindings =
+            joints.zip(reader.read_weights(0).into_iter().flat_map(|weights| weights.into_f32()));
+
+        // A factor that scales a texture says nothing without it, so those materials are matte.
+        let mapped = surface.metallic_roughness_texture().is_some() || material.index().is_none();
+        let (metal, roughness) = if mapped {
+            (0.0, 0.7)
+        } else {
+            (surface.metallic_factor(), surface.roughness_factor())
+        };
+        let emitted = Vec3::from(material.emissive_factor())
+            * f32::from(material.emissive_texture().is_none());
+        let base = Vec4::from(surface.base_color_factor()).truncate().max(emitted);
+
+        let mut vertices = Vec::new();
+        for position in reader.read_positions().into_iter().flatten() {
+            let linear = base * colors.next().map_or(Vec3::ONE, Vec3::from);
+            let (joints, weights) = match (&skin, bindings.next()) {
+                (Some(skin), Some((joints, weights))) => bind(skin, joints, weights.into())?,
+                _ => ([node, 0, 0, 0], [1.0, 0.0, 0.0, 0.0]),
+            };
+            vertices.push(Vertex {
+                position: position.into(),
+                normal: normals.next().unwrap_or_default().into(),
+                uv: uvs.next().unwrap_or_default().into(),
+                material: Material {
+                    color: Color::from_vec3(linear.powf(1.0 / 2.2)),
+                    glow: emitted.max_element(),
+                    metal,
+                    roughness,
+                },
+                joints,
+                weights,
+            });
+        }
+        let indices: Vec<u32> = match reader.read_indices() {
+            Some(indices) => indices.into_u32().collect(),
+            None => (0..vertices.len() as u32).collect(),
+        };
+        if let Some(index) = indices.iter().find(|index| **index as usize >= vertices.len()) {
+            return Err(format!("has the index {index} in a mesh of {} vertices", vertices.len()));
+        }
+        Ok((vertices, triangles(primitive.mode(), &indices)))
+    }
+
+    fn image(&mut self, texture: &gltf::Texture, cutoff: u8) -> Result<usize, String> {
+        let json = self.document.as_json();
+        let source = json.textures[texture.index()].source.value();
+        if let Some(known) = self.images.iter().position(|(key, _)| *key == (source, cutoff)) {
+            return Ok(known);
+        }
+        let image = self.document.images().nth(source).ok_or("has a texture without an image")?;
+        let mut pixels = self.buffers.image(&image, &json.images[source], self.beside)?;
+        pixels
+            .pixels_mut()
+            .for_each(|pixel| pixel[3] = if pixel[3] < cutoff { 0 } else { u8::MAX });
+        self.images.push(((source, cutoff), pixels));
+        if self.images.iter().map(|(_, image)| image.len()).sum::<usize>() > TEXTURE_BYTES {
+            return Err(format!(
+                "has more than {} MiB of textures once they are decoded",
+                TEXTURE_BYTES >> 20
+            ));
+        }
+        Ok(self.images.len() - 1)
+    }
+}
+
+/// A vertex's joints as positions in the skeleton, with weights that add up to 1.
+fn bind(
+    skin: &Range<u16>,
+    joints: [u16; 4],
+    weights: Vec4,
+) -> Result<([u16; 4], [f32; 4]), String> {
+    let weights =
+        if weights.element_sum() > 0.0 { weights / weights.element_sum() } else { Vec4::X };
+    let mut bound = [0; 4];
+    for (slot, joint) in joints.into_iter().enumerate().filter(|(slot, _)| weights[*slot] > 0.0) {
+        bound[slot] = skin
+            .clone()
+            .nth(joint.into())
+            .ok_or_else(|| format!("has a vertex on joint {joint} of a skin of {}", skin.len()))?;
+    }
+    Ok((bound, weights.into()))
+}
+
+/// Points and lines give no triangles.
+fn triangles(mode: Mode, indices: &[u32]) -> Vec<[u32; 3]> {
+    let runs = indices.array_windows().copied();
+    match mode {
+        Mode::Triangles => indices.as_chunks().0.to_vec(),
+        Mode::TriangleStrip => runs
+            .zip([false, true].into_iter().cycle())
+            .map(|([a, b, c], odd)| if odd { [b, a, c] } else { [a, b, c] })
+            .collect(),
+        Mode::TriangleFan => runs.map(|[_, b, c]| [indices[0], b, c]).collect(),
+        Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => Vec::new(),
+    }
+}
+
+/// Gives each triangle corners of its own with its normal, as glTF asks where normals are missing.
+fn faceted(vertices: &[Vertex], triangles: &[[u32; 3]]) -> (Vec<Vertex>, Vec<[u32; 3]>) {
+    let corners = triangles.iter().flat_map(|triangle| {
+        let [a, b, c] = triangle.map(|corner| vertices[corner as usize]);
+        let normal = (b.position - a.position).cross(c.position - a.position).normalize_or(Vec3::Y);
+        [a, b, c].map(|vertex| Vertex { normal, ..vertex })
+    });
+    (
+        corners.collect(),
+        (0..triangles.len() as u32)
+            .map(|index| [index * 3, index * 3 + 1, index * 3 + 2])
+            .collect(),
+    )
+}

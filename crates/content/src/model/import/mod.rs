@@ -1,0 +1,187 @@
+//! Importing glTF 2.0. An error continues a sentence about the file.
+
+mod animations;
+mod meshes;
+mod resources;
+
+use glam::{Affine3A, Mat4, Quat};
+use gltf::{Gltf, accessor::DataType, accessor::Dimensions};
+use protocol::limits::MODEL_NODES;
+
+use self::{meshes::MeshBuilder, resources::Buffers};
+use super::{
+    Fetch, Model, simplify,
+    skeleton::{Node, Skeleton},
+};
+use crate::{decode_text, nearest};
+
+pub(super) fn import(
+    bytes: &[u8],
+    hide: &[String],
+    beside: Fetch<Vec<u8>>,
+) -> Result<Model, String> {
+    let gltf = parse(bytes)?;
+    let buffers = Buffers::load(&gltf, beside)?;
+    let tree = Tree::of(&gltf)?;
+    let names = || gltf.nodes().filter_map(|node| node.name());
+    if let Some(unknown) = hide.iter().find(|name| !names().any(|known| known == *name)) {
+        let hint = nearest(unknown, names()).map(|likely| format!("; did you mean \"{likely}\"?"));
+        return Err(format!("has no node \"{unknown}\" to hide{}", hint.unwrap_or_default()));
+    }
+
+    let mut skeleton = tree.skeleton();
+    let skins = gltf
+        .skins()
+        .map(|skin| add_skin(&skin, &tree, &buffers, &mut skeleton))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut bones: Vec<_> =
+        gltf.skins().flat_map(|skin| skin.joints().map(|joint| joint.index())).collect();
+    bones.sort_unstable();
+    bones.dedup();
+    skeleton.bones = bones.len();
+
+    let mut builder = MeshBuilder::new(&gltf, &buffers, beside);
+    let rest = skeleton.pose(None);
+    let mut hidden = Vec::new();
+    for (position, (node, parent)) in tree.nodes.iter().enumerate() {
+        let named = node.name().is_some_and(|name| hide.iter().any(|hide| hide == name));
+        hidden.push(named || parent.is_some_and(|parent| hidden[parent]));
+        if let (Some(mesh), false) = (node.mesh(), hidden[position]) {
+            let skin = node.skin().map(|skin| skins[skin.index()].clone());
+            let mirrored = skin.is_none() && rest[position].matrix3.determinant() < 0.0;
+            builder.add(&mesh, position as u16, skin, mirrored)?;
+        }
+    }
+    let (full, images) = builder.finish();
+    if !full.vertices.iter().all(|vertex| vertex.posed(&rest).0.is_finite()) {
+        return Err("has a vertex or a transform that is not a finite number".to_owned());
+    }
+    let clips = gltf
+        .animations()
+        .map(|animation| animations::clip(&animation, &tree, &buffers))
+        .collect::<Result<_, _>>()?;
+    Ok(Model { levels: simplify::levels(full, &rest), skeleton, clips, images })
+}
+
+fn parse(bytes: &[u8]) -> Result<Gltf, String> {
+    let gltf = match bytes.strip_prefix(b"glTF").map(|rest| rest.get(4..8)) {
+        Some(length) => {
+            let declared = length.map(|length| {
+                u32::from_le_bytes([length[0], length[1], length[2], length[3]]) as usize
+            });
+            if !declared.is_some_and(|declared| (20..=bytes.len()).contains(&declared)) {
+                return Err("is cut short: it is smaller than its header says".to_owned());
+            }
+            Gltf::from_slice_without_validation(bytes)
+        }
+        None => Gltf::from_slice_without_validation(decode_text(bytes).as_bytes()),
+    };
+    let invalid = |error: gltf::Error| format!("is not valid glTF 2.0: {error}");
+    let Gltf { document, blob } = gltf.map_err(invalid)?;
+    let json = document.into_json();
+    if let Some(extension) = json.extensions_required.first() {
+        return Err(format!(
+            "needs the extension {extension}, which is not supported; export it without"
+        ));
+    }
+    // The library's own validation indexes with these before it has checked them.
+    let attributes = json
+        .meshes
+        .iter()
+        .flat_map(|mesh| &mesh.primitives)
+        .flat_map(|primitive| primitive.attributes.values());
+    let targets = json
+        .animations
+        .iter()
+        .flat_map(|animation| &animation.channels)
+        .map(|channel| &channel.target);
+    if attributes.into_iter().any(|accessor| accessor.value() >= json.accessors.len())
+        || targets.into_iter().any(|target| {
+            target.node.value() >= json.nodes.len()
+                || target.path == gltf::json::validation::Checked::Invalid
+        })
+    {
+        return Err(
+            "is not valid glTF 2.0: a mesh or an animation refers to something that does not exist"
+                .to_owned(),
+        );
+    }
+    Ok(Gltf { document: gltf::Document::from_json(json).map_err(invalid)?, blob })
+}
+
+/// The nodes of the scene, parents first.
+struct Tree<'a> {
+    nodes: Vec<(gltf::Node<'a>, Option<usize>)>,
+    /// For each of the file's nodes, its position in `nodes`.
+    positions: Vec<Option<usize>>,
+}
+
+impl<'a> Tree<'a> {
+    fn of(gltf: &'a Gltf) -> Result<Self, String> {
+        if gltf.nodes().len() > MODEL_NODES {
+            return Err(format!(
+                "has {} nodes; a model may have {MODEL_NODES}",
+                gltf.nodes().len()
+            ));
+        }
+        let is_root = |node: &gltf::Node| {
+            !gltf.nodes().any(|other| other.children().any(|child| child.index() == node.index()))
+        };
+        let roots: Vec<_> = match gltf.default_scene().or_else(|| gltf.scenes().next()) {
+            Some(scene) => scene.nodes().collect(),
+            None => gltf.nodes().filter(is_root).collect(),
+        };
+        let mut pending: Vec<_> = roots.into_iter().map(|node| (node, None)).collect();
+        let mut tree = Self { nodes: Vec::new(), positions: vec![None; gltf.nodes().len()] };
+        while let Some((node, parent)) = pending.pop() {
+            if tree.positions[node.index()].replace(tree.nodes.len()).is_some() {
+                return Err(format!("has node {} in two places, or within itself", node.index()));
+            }
+            pending.extend(node.children().map(|child| (child, Some(tree.nodes.len()))));
+            tree.nodes.push((node, parent));
+        }
+        Ok(tree)
+    }
+
+    /// A skeleton whose first joints are the nodes themselves, for meshes without a skin.
+    fn skeleton(&self) -> Skeleton {
+        let nodes = self.nodes.iter().map(|(node, parent)| {
+            let (translation, rotation, scale) = node.transform().decomposed();
+            Node {
+                parent: *parent,
+                translation: translation.into(),
+                rotation: Quat::from_array(rotation),
+                scale: scale.into(),
+            }
+        });
+        let joints = (0..self.nodes.len()).map(|node| (node, Affine3A::IDENTITY)).collect();
+        Skeleton { nodes: nodes.collect(), joints, bones: 0 }
+    }
+}
+
+/// Adds a skin's joints to the skeleton, and returns where they are in it.
+fn add_skin(
+    skin: &gltf::Skin,
+    tree: &Tree,
+    buffers: &Buffers,
+    skeleton: &mut Skeleton,
+) -> Result<std::ops::Range<u16>, String> {
+    buffers.expect(skin.inverse_bind_matrices(), &[Dimensions::Mat4], &[DataType::F32])?;
+    let mut matrices = skin
+        .reader(|buffer| buffers.get(&buffer))
+        .read_inverse_bind_matrices()
+        .into_iter()
+        .flatten();
+    let first = skeleton.joints.len();
+    for joint in skin.joints() {
+        let node = tree.positions[joint.index()]
+            .ok_or("has a skin with a joint that is not in the scene")?;
+        let into_node = matrices.next().map_or(Affine3A::IDENTITY, |matrix| {
+            Affine3A::from_mat4(Mat4::from_cols_array_2d(&matrix))
+        });
+        skeleton.joints.push((node, into_node));
+    }
+    let end =
+        u16::try_from(skeleton.joints.len()).map_err(|_| "has too many joints in its skins")?;
+    Ok(first as u16..end)
+}

@@ -1,0 +1,131 @@
+//! The bytes and images that a glTF file refers to.
+
+use std::io::Cursor;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use gltf::{
+    Accessor, Gltf,
+    accessor::{DataType, Dimensions},
+    buffer::{Source, View},
+};
+use image::RgbaImage;
+use protocol::limits::{MODEL_TRIANGLES, TEXTURE_SIDE};
+
+use crate::model::{Fetch, within_size};
+
+pub(super) struct Buffers(Vec<Vec<u8>>);
+
+impl Buffers {
+    pub(super) fn load(gltf: &Gltf, beside: Fetch<Vec<u8>>) -> Result<Self, String> {
+        let mut total_bytes = 0;
+        let buffers = gltf.buffers().map(|buffer| {
+            let bytes = match buffer.source() {
+                Source::Bin => gltf.blob.clone().ok_or("lacks its binary chunk")?,
+                Source::Uri(uri) => fetch(uri, beside)?,
+            };
+            total_bytes += bytes.len() as u64;
+            within_size(total_bytes)?;
+            if bytes.len() < buffer.length() {
+                return Err(format!(
+                    "has a buffer of {} bytes where it declares {}",
+                    bytes.len(),
+                    buffer.length()
+                ));
+            }
+            Ok(bytes)
+        });
+        buffers.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(super) fn get(&self, buffer: &gltf::Buffer) -> Option<&[u8]> {
+        self.0.get(buffer.index()).map(Vec::as_slice)
+    }
+
+    /// Refuses an accessor of another type, or one that reads past its bytes. The library's
+    /// readers would panic on either.
+    pub(super) fn expect(
+        &self,
+        accessor: Option<Accessor>,
+        shapes: &[Dimensions],
+        types: &[DataType],
+    ) -> Result<(), String> {
+        let Some(accessor) = accessor else { return Ok(()) };
+        let complaint = |reason: &str| Err(format!("has accessor {} {reason}", accessor.index()));
+        if !shapes.contains(&accessor.dimensions()) || !types.contains(&accessor.data_type()) {
+            return complaint("of the wrong type for its use");
+        }
+        if !(1..=MODEL_TRIANGLES * 3).contains(&accessor.count()) {
+            return complaint(&format!(
+                "with {} items; a model may have {MODEL_TRIANGLES} triangles",
+                accessor.count()
+            ));
+        }
+        let holds = |view: View, offset: usize, count: usize, size: usize| {
+            let stride = view.stride().unwrap_or(size);
+            let end = count
+                .checked_sub(1)
+                .and_then(|last| last.checked_mul(stride)?.checked_add(offset)?.checked_add(size));
+            stride >= size
+                && self.view(&view).zip(end).is_some_and(|(bytes, end)| end <= bytes.len())
+        };
+        let dense = accessor
+            .view()
+            .is_none_or(|view| holds(view, accessor.offset(), accessor.count(), accessor.size()));
+        let sparse = accessor.sparse().is_none_or(|sparse| {
+            let (indices, values) = (sparse.indices(), sparse.values());
+            holds(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())
+                && holds(values.view(), values.offset(), sparse.count(), accessor.size())
+        });
+        if dense && sparse { Ok(()) } else { complaint("that reads past the end of its buffer") }
+    }
+
+    pub(super) fn image(
+        &self,
+        image: &gltf::Image,
+        json: &gltf::json::Image,
+        beside: Fetch<Vec<u8>>,
+    ) -> Result<RgbaImage, String> {
+        let bytes = match (&json.uri, json.buffer_view.is_some() && json.mime_type.is_some()) {
+            (_, true) => match image.source() {
+                gltf::image::Source::View { view, .. } => self.view(&view).map(<[u8]>::to_vec),
+                gltf::image::Source::Uri { .. } => None,
+            },
+            (Some(uri), false) => Some(fetch(uri, beside)?),
+            (None, false) => None,
+        };
+        let bytes =
+            bytes.ok_or_else(|| format!("has image {} without its bytes", image.index()))?;
+        let broken = |error: &dyn std::error::Error| {
+            format!("has image {}, which is not a whole PNG or JPEG: {error}", image.index())
+        };
+        let reader = || {
+            image::ImageReader::new(Cursor::new(&bytes))
+                .with_guessed_format()
+                .map_err(|error| broken(&error))
+        };
+        let (width, height) = reader()?.into_dimensions().map_err(|error| broken(&error))?;
+        if width.max(height) > TEXTURE_SIDE || width.min(height) == 0 {
+            return Err(format!(
+                "has a texture of {width}x{height}; a side may have {TEXTURE_SIDE} pixels"
+            ));
+        }
+        Ok(reader()?.decode().map_err(|error| broken(&error))?.into_rgba8())
+    }
+
+    fn view(&self, view: &View) -> Option<&[u8]> {
+        self.get(&view.buffer())?.get(view.offset()..view.offset().checked_add(view.length())?)
+    }
+}
+
+fn fetch(uri: &str, beside: Fetch<Vec<u8>>) -> Result<Vec<u8>, String> {
+    match uri.strip_prefix("data:") {
+        Some(data) => data
+            .split_once(";base64,")
+            .and_then(|(_, encoded)| STANDARD.decode(encoded).ok())
+            .ok_or_else(|| "has embedded data that is not base64".to_owned()),
+        None => {
+            let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
+            beside(&path).map_err(|reason| format!("needs \"{path}\", which {reason}"))
+        }
+    }
+}

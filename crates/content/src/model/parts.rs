@@ -1,0 +1,232 @@
+//! `models/NAME.toml`: a model put together from boxes, cylinders and balls.
+
+use std::f32::consts::PI;
+
+use glam::{Vec2, Vec3};
+use serde::Deserialize;
+
+use super::{
+    Fetch, LEVEL_ERRORS, Level, Material, Model, Surface, Vertex,
+    primitives::{self, Face, area_vector},
+    rig::{Rig, rotation},
+};
+use crate::{Color, Document, Problems, check::Check};
+
+/// Finding hidden faces compares each part with every other.
+const MOST_PARTS: usize = 500;
+
+/// The height of a character, which [`LEVEL_ERRORS`] are shares of.
+const CHARACTER_METRES: f32 = 2.0;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ModelFile {
+    rig: Option<String>,
+    parts: Vec<Part>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Part {
+    shape: Primitive,
+    size: Vec3,
+    /// The centre, in the model's space at rest.
+    at: Vec3,
+    color: Color,
+    bone: Option<String>,
+    #[serde(default)]
+    turn: Vec3,
+    /// The top's size as a share of the bottom's.
+    taper: Option<Vec2>,
+    sides: Option<u32>,
+    #[serde(default)]
+    lumpy: f32,
+    /// Adds a copy on the other side, on the bone with `_left` and `_right` swapped.
+    #[serde(default)]
+    mirror: bool,
+    #[serde(default)]
+    glow: f32,
+    #[serde(default)]
+    metal: f32,
+    roughness: Option<f32>,
+    /// The positions in the rig of its bone and of its mirror image's.
+    #[serde(skip)]
+    joints: [u16; 2],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Primitive {
+    Box,
+    Cylinder,
+    Ball,
+}
+
+/// A part in its place.
+struct Solid {
+    faces: Vec<Face>,
+    /// Each face's normal, and its distance along that from the origin.
+    planes: Vec<(Vec3, f32)>,
+    joint: u16,
+    material: Material,
+}
+
+pub(super) fn build(document: &Document, fetch_rig: Fetch<Document>) -> Result<Model, Problems> {
+    let mut file: ModelFile = document.parse()?;
+    let mut problems = Vec::new();
+    let (rig, rig_document) = match &file.rig {
+        Some(name) => {
+            let path = format!("rigs/{name}.toml");
+            let missing = |reason| {
+                document.problem_at(&["rig"], format!("the model needs \"{path}\", which {reason}"))
+            };
+            let rig_document = fetch_rig(&path).map_err(missing)?;
+            (rig_document.parse()?, Some(rig_document))
+        }
+        None => (Rig::rigid(), None),
+    };
+    let (skeleton, clips) = rig.build(&mut Check::new(
+        rig_document.as_ref().unwrap_or(document),
+        "the rig",
+        &mut problems,
+    ));
+    let mut check = Check::new(document, "the model", &mut problems);
+    check.range("parts", file.parts.len(), 1..=MOST_PARTS, "");
+    check.each("parts", &mut file.parts, |part, check| part.check(&rig, check));
+    if !problems.is_empty() {
+        return Err(Problems(problems));
+    }
+    let levels = LEVEL_ERRORS.map(|share| level(&file.parts, share * CHARACTER_METRES)).into();
+    Ok(Model { levels, skeleton, clips, images: Vec::new() })
+}
+
+fn level(parts: &[Part], error: f32) -> Level {
+    let solids: Vec<Solid> =
+        parts.iter().zip(0..).flat_map(|(part, seed)| part.solids(error, seed)).collect();
+    let mut level = Level { error, ..Level::default() };
+    for solid in &solids {
+        let neighbours = || solids.iter().filter(|other| other.joint == solid.joint);
+        for (face, (normal, _)) in solid.faces.iter().zip(&solid.planes) {
+            if neighbours().any(|other| face.iter().all(|corner| other.encloses(*corner))) {
+                continue;
+            }
+            let first = level.vertices.len() as u32;
+            level.indices.extend(
+                (2..face.len() as u32)
+                    .flat_map(|corner| [first, first + corner - 1, first + corner]),
+            );
+            level.vertices.extend(face.iter().map(|corner| Vertex {
+                position: *corner,
+                normal: *normal,
+                uv: Vec2::ZERO,
+                material: solid.material,
+                joints: [solid.joint, 0, 0, 0],
+                weights: [1.0, 0.0, 0.0, 0.0],
+            }));
+        }
+    }
+    level.surfaces.push(Surface { indices: 0..level.indices.len() as u32, image: None });
+    level
+}
+
+impl Solid {
+    fn encloses(&self, point: Vec3) -> bool {
+        self.planes.iter().all(|(normal, distance)| normal.dot(point) < distance - 1e-3)
+    }
+}
+
+impl Part {
+    fn check(&mut self, rig: &Rig, check: &mut Check) {
+        self.size
+            .to_array()
+            .into_iter()
+            .for_each(|side| check.range("size", side, 0.001..=100.0, "metres"));
+        self.at
+            .to_array()
+            .into_iter()
+            .for_each(|along| check.range("at", along, -100.0..=100.0, "metres"));
+        self.turn
+            .to_array()
+            .into_iter()
+            .for_each(|turn| check.range("turn", turn, -360.0..=360.0, "degrees"));
+        self.taper
+            .iter()
+            .flat_map(Vec2::to_array)
+            .for_each(|taper| check.range("taper", taper, 0.0..=20.0, ""));
+        check.range("sides", self.sides.unwrap_or(8), 3..=24, "");
+        check.range("lumpy", self.lumpy, 0.0..=0.5, "");
+        for (key, share) in [
+            ("glow", self.glow),
+            ("metal", self.metal),
+            ("roughness", self.roughness.unwrap_or(1.0)),
+        ] {
+            check.range(key, share, 0.0..=1.0, "");
+        }
+        let Some(bone) = &self.bone else { return };
+        let twin = match self.mirror {
+            true if bone.contains("_left") => bone.replace("_left", "_right"),
+            true => bone.replace("_right", "_left"),
+            false => bone.clone(),
+        };
+        if let Some(joint) = rig.bone(bone, usize::MAX, "bone", check) {
+            self.joints = [joint, rig.bone(&twin, usize::MAX, "bone", check).unwrap_or(joint)]
+                .map(|joint| joint as u16);
+        }
+    }
+
+    /// The part and its mirror image, simplified by at most `error` metres.
+    fn solids(&self, error: f32, seed: u32) -> Vec<Solid> {
+        let mut sides_by_length = self.size.to_array();
+        sides_by_length.sort_by(f32::total_cmp);
+        if (sides_by_length[1] * sides_by_length[2]).sqrt() < 3.0 * error {
+            return Vec::new();
+        }
+        let place = |corner: &Vec3| self.at + rotation(self.turn) * (*corner * self.size);
+        let faces: Vec<Face> = self
+            .unit_faces(error, seed)
+            .iter()
+            .map(|face| face.iter().map(place).collect())
+            .collect();
+        let flip = |face: &Face| face.iter().rev().map(|corner| corner.with_x(-corner.x)).collect();
+        let mirrored = self.mirror.then(|| faces.iter().map(flip).collect());
+        let material = Material {
+            color: self.color,
+            glow: self.glow,
+            metal: self.metal,
+            roughness: self.roughness.unwrap_or(0.85),
+        };
+        let solid = |(faces, joint): (Vec<Face>, u16)| {
+            let plane = |face: &Face| {
+                let normal = area_vector(face).normalize_or(Vec3::Y);
+                (normal, normal.dot(face[0]))
+            };
+            Solid { planes: faces.iter().map(plane).collect(), faces, joint, material }
+        };
+        [faces].into_iter().chain(mirrored).zip(self.joints).map(solid).collect()
+    }
+
+    fn unit_faces(&self, error: f32, seed: u32) -> Vec<Face> {
+        let taper = self.taper.unwrap_or(Vec2::ONE);
+        let shape = |sides| match self.shape {
+            Primitive::Box => primitives::block(taper),
+            Primitive::Cylinder => primitives::cylinder(sides, taper),
+            Primitive::Ball => primitives::ball(sides, self.lumpy, seed),
+        };
+        let full_sides = self.sides.unwrap_or(8);
+        let radius = self.size.x.max(self.size.z) / 2.0;
+        let gap = |sides: u32| radius * (1.0 - (PI / sides as f32).cos());
+        let sides = (4..full_sides)
+            .find(|sides| gap(*sides) - gap(full_sides) <= error)
+            .unwrap_or(full_sides);
+
+        // Fewer sides enclose less, so the simpler solid is grown back to the same volume.
+        let mut faces = shape(sides);
+        let lost = primitives::volume(&shape(full_sides)) / primitives::volume(&faces);
+        let growth = match self.shape {
+            Primitive::Ball => Vec3::splat(lost.cbrt()),
+            _ => Vec3::new(lost.sqrt(), 1.0, lost.sqrt()),
+        };
+        faces.iter_mut().flatten().for_each(|corner| *corner *= growth);
+        faces
+    }
+}

@@ -1,0 +1,142 @@
+//! `rigs/NAME.toml`: the bones and animations that models of parts share.
+
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, EulerRot, Quat, Vec3};
+use serde::Deserialize;
+
+use super::skeleton::{Channel, Clip, Easing, Node, Property, Skeleton};
+use crate::check::Check;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rig {
+    bones: Vec<Bone>,
+    #[serde(default)]
+    animations: BTreeMap<String, Animation>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Bone {
+    name: String,
+    parent: Option<String>,
+    /// In the model's space.
+    pivot: Vec3,
+}
+
+#[derive(Deserialize)]
+struct Animation {
+    seconds: f32,
+    #[serde(flatten)]
+    bones: BTreeMap<String, Keys>,
+}
+
+/// Keys that are evenly spaced over the animation, its first and last moments included.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Keys {
+    turn: Vec<Vec3>,
+    #[serde(rename = "move")]
+    shift: Vec<Vec3>,
+    scale: Vec<Vec3>,
+}
+
+/// A turn in degrees about x, y and z, applied in the order z, x, y.
+pub(super) fn rotation(degrees: Vec3) -> Quat {
+    Quat::from_euler(
+        EulerRot::YXZ,
+        degrees.y.to_radians(),
+        degrees.x.to_radians(),
+        degrees.z.to_radians(),
+    )
+}
+
+impl Rig {
+    /// For a model that never moves.
+    pub(super) fn rigid() -> Self {
+        Self {
+            bones: vec![Bone { name: String::new(), parent: None, pivot: Vec3::ZERO }],
+            animations: BTreeMap::new(),
+        }
+    }
+
+    /// The position of the bone that `key` names, among the first `count` bones.
+    pub(super) fn bone(
+        &self,
+        name: &str,
+        count: usize,
+        key: &str,
+        check: &mut Check,
+    ) -> Option<usize> {
+        let names = || self.bones.iter().take(count).map(|bone| &*bone.name);
+        let found = names().position(|known| known == name);
+        if found.is_none() {
+            check.unknown(key, "bone", name, names());
+        }
+        found
+    }
+
+    pub(super) fn build(&self, check: &mut Check) -> (Skeleton, Vec<Clip>) {
+        check.range("bones", self.bones.len(), 1..=protocol::limits::MODEL_NODES, "");
+        let mut skeleton = Skeleton {
+            bones: self.bones.iter().filter(|bone| !bone.name.is_empty()).count(),
+            ..Skeleton::default()
+        };
+        for (index, bone) in self.bones.iter().enumerate() {
+            let parent = bone.parent.as_ref().and_then(|name| {
+                self.bone(name, index, "parent", &mut check.within("bones").within(index))
+            });
+            let translation =
+                bone.pivot - parent.map_or(Vec3::ZERO, |parent| self.bones[parent].pivot);
+            skeleton.nodes.push(Node {
+                parent,
+                translation,
+                rotation: Quat::IDENTITY,
+                scale: Vec3::ONE,
+            });
+            skeleton.joints.push((index, Affine3A::from_translation(-bone.pivot)));
+        }
+        let mut check = check.within("animations");
+        let clips = self.animations.iter().map(|(name, animation)| {
+            let mut check = check.within(name);
+            check.range("seconds", animation.seconds, 0.01..=60.0, "");
+            let channels = animation.bones.iter().filter_map(|(bone, keys)| {
+                let node = self.bone(bone, usize::MAX, bone, &mut check)?;
+                Some(keys.channels(node, skeleton.nodes[node].translation, animation.seconds))
+            });
+            Clip {
+                name: name.clone(),
+                seconds: animation.seconds,
+                channels: channels.flatten().collect(),
+            }
+        });
+        let clips = clips.collect();
+        (skeleton, clips)
+    }
+}
+
+impl Keys {
+    fn channels(
+        &self,
+        node: usize,
+        rest: Vec3,
+        seconds: f32,
+    ) -> impl Iterator<Item = Channel> + use<> {
+        let tracks: [(Property, Vec<glam::Vec4>); 3] = [
+            (Property::Rotation, self.turn.iter().map(|turn| rotation(*turn).into()).collect()),
+            (
+                Property::Translation,
+                self.shift.iter().map(|shift| (rest + *shift).extend(0.0)).collect(),
+            ),
+            (Property::Scale, self.scale.iter().map(|scale| scale.extend(0.0)).collect()),
+        ];
+        tracks.into_iter().filter(|(_, values)| !values.is_empty()).map(
+            move |(property, values)| {
+                let step = seconds / (values.len() - 1).max(1) as f32;
+                let times = (0..values.len()).map(|key| key as f32 * step).collect();
+                Channel { node, property, easing: Easing::Linear, times, values }
+            },
+        )
+    }
+}

@@ -1,0 +1,45 @@
+//! Levels of detail for an imported model.
+
+use glam::Affine3A;
+use meshopt::SimplifyOptions;
+
+use super::{LEVEL_ERRORS, Level, Surface};
+
+/// `full` and its simpler levels. `rest` is the pose in which their error is judged.
+pub(super) fn levels(full: Level, rest: &[Affine3A]) -> Vec<Level> {
+    let positions: Vec<[f32; 3]> =
+        full.vertices.iter().map(|vertex| vertex.posed(rest).0.into()).collect();
+    let extent = meshopt::simplify_scale_decoder(&positions);
+    let simpler: Vec<_> = LEVEL_ERRORS[1..]
+        .iter()
+        .map(|share| simplify(&full, &positions, share * extent / 2.0))
+        .collect();
+    [full].into_iter().chain(simpler).collect()
+}
+
+fn simplify(full: &Level, positions: &[[f32; 3]], error: f32) -> Level {
+    let mut level = Level { error, ..Level::default() };
+    let mut renumbered = vec![None; full.vertices.len()];
+    for surface in &full.surfaces {
+        let indices = &full.indices[surface.indices.start as usize..surface.indices.end as usize];
+        let kept = meshopt::simplify_decoder(
+            indices,
+            positions,
+            0,
+            error,
+            SimplifyOptions::ErrorAbsolute,
+            None,
+        );
+        let start = level.indices.len() as u32;
+        for index in kept.into_iter().map(|index| index as usize) {
+            level.indices.push(*renumbered[index].get_or_insert_with(|| {
+                level.vertices.push(full.vertices[index]);
+                level.vertices.len() as u32 - 1
+            }));
+        }
+        level
+            .surfaces
+            .push(Surface { indices: start..level.indices.len() as u32, image: surface.image });
+    }
+    level
+}

@@ -1,0 +1,106 @@
+//! A model's tree of nodes, and the clips that move it.
+
+use glam::{Affine3A, Quat, Vec3, Vec4};
+
+#[derive(Debug, Default)]
+pub struct Skeleton {
+    /// Parents come before their children.
+    pub(super) nodes: Vec<Node>,
+    /// What vertices follow: a node, and the matrix from the model's space into that node's.
+    pub(super) joints: Vec<(usize, Affine3A)>,
+    /// The nodes that the model's author made to be bones.
+    pub bones: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub(super) parent: Option<usize>,
+    pub(super) translation: Vec3,
+    pub(super) rotation: Quat,
+    pub(super) scale: Vec3,
+}
+
+#[derive(Debug)]
+pub struct Clip {
+    pub name: String,
+    pub seconds: f32,
+    pub(super) channels: Vec<Channel>,
+}
+
+/// One property of one node over time. It has at least one key.
+#[derive(Debug)]
+pub(super) struct Channel {
+    pub(super) node: usize,
+    pub(super) property: Property,
+    pub(super) easing: Easing,
+    pub(super) times: Vec<f32>,
+    /// One for each time; for a spline three: the tangent in, the value and the tangent out.
+    pub(super) values: Vec<Vec4>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Property {
+    Translation,
+    Rotation,
+    Scale,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Easing {
+    Step,
+    Linear,
+    Spline,
+}
+
+impl Skeleton {
+    /// Each joint's matrix at some seconds into a clip, or at rest.
+    pub fn pose(&self, moment: Option<(&Clip, f32)>) -> Vec<Affine3A> {
+        let mut nodes = self.nodes.clone();
+        if let Some((clip, seconds)) = moment {
+            for channel in &clip.channels {
+                let (node, value) = (&mut nodes[channel.node], channel.sample(seconds));
+                match channel.property {
+                    Property::Translation => node.translation = value.truncate(),
+                    Property::Rotation => {
+                        node.rotation = Quat::from_vec4(value.normalize_or(Vec4::W))
+                    }
+                    Property::Scale => node.scale = value.truncate(),
+                }
+            }
+        }
+        let mut placed: Vec<Affine3A> = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            let local = Affine3A::from_scale_rotation_translation(
+                node.scale,
+                node.rotation,
+                node.translation,
+            );
+            placed.push(node.parent.map_or(local, |parent| placed[parent] * local));
+        }
+        self.joints.iter().map(|(node, into_node)| placed[*node] * *into_node).collect()
+    }
+}
+
+impl Channel {
+    fn sample(&self, seconds: f32) -> Vec4 {
+        let reached = self.times.partition_point(|time| *time <= seconds);
+        let (before, after) = (reached.saturating_sub(1), reached.min(self.times.len() - 1));
+        let span = self.times[after] - self.times[before];
+        let share = if span > 0.0 { (seconds - self.times[before]) / span } else { 0.0 };
+        match self.easing {
+            Easing::Step => self.values[before],
+            Easing::Linear if self.property == Property::Rotation => {
+                Quat::from_vec4(self.values[before])
+                    .slerp(Quat::from_vec4(self.values[after]), share)
+                    .into()
+            }
+            Easing::Linear => self.values[before].lerp(self.values[after], share),
+            Easing::Spline => {
+                let (from, to) = (&self.values[before * 3..], &self.values[after * 3..]);
+                let (square, cube) = (share.powi(2), share.powi(3));
+                from[1].lerp(to[1], 3.0 * square - 2.0 * cube)
+                    + (from[2] * (cube - 2.0 * square + share) + to[0] * (cube - square)) * span
+            }
+        }
+    }
+}

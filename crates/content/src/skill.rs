@@ -1,0 +1,158 @@
+//! `skills.toml`: weapons and skills.
+
+use std::time::Duration;
+
+use protocol::limits::RANGE_METRES;
+use serde::Deserialize;
+
+use crate::{Catalog, Color, Figure, Ref, Sound, State, check::Check};
+
+/// Something that a character can do. The first in a character's list is its weapon.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Skill {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    pub shape: Shape,
+    /// Metres to the edge of the target. A circle with range 0 falls on its caster.
+    pub range: f32,
+    #[serde(with = "humantime_serde")]
+    pub cooldown: Duration,
+    /// How long a monster stands still after using it.
+    #[serde(default, with = "humantime_serde")]
+    pub recovery: Duration,
+    #[serde(default)]
+    pub damage: u16,
+    /// A skill that heals touches its caster's friends, and any other their foes.
+    #[serde(default)]
+    pub heal: u16,
+    pub slow: Option<Slow>,
+    #[serde(default, with = "humantime_serde")]
+    pub stun: Duration,
+    pub wound: Option<Wound>,
+    /// Threat for each point of damage.
+    #[serde(default = "usual_threat")]
+    pub threat: f32,
+    pub look: Look,
+}
+
+fn usual_threat() -> f32 {
+    1.0
+}
+
+/// What a skill touches.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Shape {
+    /// Everyone in a wedge, at once.
+    Cone { degrees: f32 },
+    /// The one whom it flies to.
+    Missile { speed: f32 },
+    /// Everyone on a patch of ground: first after `delay`, and `pulses` times in all.
+    Circle {
+        radius: f32,
+        #[serde(default, with = "humantime_serde")]
+        delay: Duration,
+        pulses: u16,
+        #[serde(with = "humantime_serde")]
+        every: Duration,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Slow {
+    /// The share of its speed that the victim keeps.
+    pub to: f32,
+    #[serde(with = "humantime_serde")]
+    pub lasts: Duration,
+}
+
+/// Damage over time.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wound {
+    pub damage: u16,
+    pub pulses: u16,
+    #[serde(with = "humantime_serde")]
+    pub every: Duration,
+}
+
+/// How a skill looks and sounds. The rules never read this.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Look {
+    pub color: Color,
+    #[serde(default)]
+    pub icon: String,
+    pub animation: State,
+    /// What flies, for a missile.
+    pub model: Option<Ref<Figure>>,
+    pub sound: Option<Ref<Sound>>,
+}
+
+impl Skill {
+    #[inline]
+    pub fn is_friendly(&self) -> bool {
+        self.heal > 0
+    }
+
+    /// Metres within which a target can be touched.
+    pub fn reach(&self) -> f32 {
+        match self.shape {
+            Shape::Circle { radius, .. } if self.range == 0.0 => radius,
+            _ => self.range,
+        }
+    }
+
+    pub(crate) fn checked(
+        mut self,
+        figures: &Catalog<Figure>,
+        sounds: &Catalog<Sound>,
+        check: &mut Check,
+    ) -> Self {
+        check.range("range", self.range, 0.0..=RANGE_METRES, "metres");
+        check.range("threat", self.threat, 0.0..=100.0, "");
+        check.interval("cooldown", self.cooldown);
+        check.duration("recovery", self.recovery);
+        check.duration("stun", self.stun);
+        match self.shape {
+            Shape::Cone { degrees } => {
+                check.within("shape").within("cone").range("degrees", degrees, 1.0..=360.0, "")
+            }
+            Shape::Missile { speed } => {
+                check.within("shape").within("missile").range(
+                    "speed",
+                    speed,
+                    1.0..=100.0,
+                    "metres a second",
+                );
+            }
+            Shape::Circle { radius, delay, pulses, every } => {
+                let mut shape = check.within("shape");
+                let mut check = shape.within("circle");
+                check.range("radius", radius, 0.1..=16.0, "metres");
+                check.range("pulses", pulses, 1..=1000, "");
+                check.duration("delay", delay);
+                check.interval("every", every);
+            }
+        }
+        if let Some(slow) = self.slow {
+            check.within("slow").range("to", slow.to, 0.0..=1.0, "");
+            check.within("slow").interval("lasts", slow.lasts);
+        }
+        if let Some(wound) = self.wound {
+            check.within("wound").range("pulses", wound.pulses, 1..=1000, "");
+            check.within("wound").interval("every", wound.every);
+        }
+        let harms =
+            self.damage > 0 || self.slow.is_some() || self.wound.is_some() || !self.stun.is_zero();
+        if harms && self.is_friendly() {
+            check.fail("heal", "both heals and harms; a skill does one or the other");
+        }
+        check.within("look").resolve("model", &mut self.look.model, figures, "model");
+        check.within("look").resolve("sound", &mut self.look.sound, sounds, "sound");
+        self
+    }
+}

@@ -1,0 +1,183 @@
+//! `sounds.toml`: sounds that are synthesised, or read from the pack's files.
+
+use std::{f32::consts::TAU, io::Cursor};
+
+use serde::Deserialize;
+
+use crate::{Files, check::Check};
+
+/// Samples a second in every loaded sound: Opus's own rate.
+pub const SAMPLE_RATE: u32 = 48_000;
+
+/// A sound is held decoded, at 11 MB a minute.
+const LONGEST_SECONDS: f32 = 120.0;
+
+/// Mono samples from -1 to 1.
+#[derive(Debug)]
+pub struct Sound(pub Vec<f32>);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SoundFile {
+    /// A WAV or Ogg Vorbis file.
+    file: Option<String>,
+    volume: Option<f32>,
+    #[serde(default)]
+    layers: Vec<Layer>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Layer {
+    wave: Wave,
+    /// The pitch, or for noise the brightness, at the start and at the end.
+    hertz: [f32; 2],
+    seconds: f32,
+    volume: f32,
+    /// The seconds at which the layer plays.
+    #[serde(default = "once")]
+    at: Vec<f32>,
+    /// The share of its length over which it swells, before it fades.
+    #[serde(default)]
+    swell: f32,
+}
+
+fn once() -> Vec<f32> {
+    vec![0.0]
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Wave {
+    Sine,
+    Saw,
+    Noise,
+}
+
+impl SoundFile {
+    pub(crate) fn load(mut self, files: &Files, check: &mut Check) -> Option<Sound> {
+        let volume = self.volume.unwrap_or(1.0);
+        check.range("volume", volume, 0.0..=4.0, "");
+        let mut samples = match &self.file {
+            Some(path) => files
+                .get(path)
+                .and_then(decode)
+                .map_err(|reason| check.fail("file", format!("names \"{path}\", which {reason}")))
+                .ok()?,
+            None => Vec::new(),
+        };
+        check.each("layers", &mut self.layers, |layer, check| {
+            let within = |seconds: &f32| (0.0..=LONGEST_SECONDS).contains(seconds);
+            layer
+                .hertz
+                .into_iter()
+                .for_each(|hertz| check.range("hertz", hertz, 10.0..=20_000.0, ""));
+            check.range("volume", layer.volume, 0.0..=4.0, "");
+            check.range("swell", layer.swell, 0.0..=0.9, "");
+            if within(&layer.seconds)
+                && layer.at.iter().all(|at| within(at) && within(&(at + layer.seconds)))
+            {
+                layer.at.iter().for_each(|at| layer.add_to(&mut samples, *at));
+            } else {
+                check
+                    .fail("seconds", format!("has a layer outside 0 to {LONGEST_SECONDS} seconds"));
+            }
+        });
+        if samples.is_empty() {
+            check.fail("file", "is empty; give it a file or layers");
+        }
+        Some(Sound(samples.into_iter().map(|sample| sample * volume).collect()))
+    }
+}
+
+impl Layer {
+    fn add_to(&self, samples: &mut Vec<f32>, at_seconds: f32) {
+        let rate = SAMPLE_RATE as f32;
+        let (start, length) = ((at_seconds * rate) as usize, (self.seconds * rate) as usize);
+        samples.resize(samples.len().max(start + length), 0.0);
+        let mut random = fastrand::Rng::with_seed(start as u64);
+        let (mut phase, mut smoothed, mut turns) = (0.0_f32, [0.0; 2], self.hertz[0] / rate);
+        let glide = (self.hertz[1] / self.hertz[0]).powf(1.0 / length as f32);
+        // Even a sharp sound swells for a moment, or it would click.
+        let swell = self.swell.max(0.003 / self.seconds);
+        for (index, sample) in samples[start..start + length].iter_mut().enumerate() {
+            turns *= glide;
+            phase = (phase + turns).fract();
+            let value = match self.wave {
+                Wave::Sine => (phase * TAU).sin(),
+                Wave::Saw => phase * 2.0 - 1.0,
+                Wave::Noise => {
+                    let follow = (turns * TAU).min(1.0);
+                    smoothed[0] += (random.f32() * 2.0 - 1.0 - smoothed[0]) * follow;
+                    smoothed[1] += (smoothed[0] - smoothed[1]) * follow;
+                    smoothed[1] / follow.sqrt()
+                }
+            };
+            let progress = index as f32 / length as f32;
+            let envelope = (progress / swell).min(((1.0 - progress) / (1.0 - swell)).powi(2));
+            *sample += value * envelope * self.volume;
+        }
+    }
+}
+
+/// The error continues a sentence about the file.
+fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
+    let (rate, channels, interleaved) = match bytes {
+        [b'R', b'I', b'F', b'F', ..] => {
+            decode_wav(bytes).map_err(|error| format!("is a broken WAV file: {error}"))?
+        }
+        [b'O', b'g', b'g', b'S', ..] => {
+            decode_ogg(bytes).map_err(|error| format!("is not valid Ogg Vorbis: {error}"))?
+        }
+        _ => return Err("is neither WAV nor Ogg Vorbis".to_owned()),
+    };
+    let mono: Vec<f32> = interleaved
+        .chunks(channels.max(1))
+        .map(|frame| frame.iter().sum::<f32>() / frame.len() as f32)
+        .collect();
+    if mono.len() as f32 > LONGEST_SECONDS * rate as f32 || interleaved.len() >= MOST_SAMPLES {
+        return Err(format!("is longer than {LONGEST_SECONDS} seconds"));
+    }
+    let step = f64::from(rate.max(1)) / f64::from(SAMPLE_RATE);
+    let resample = |index: usize| {
+        let place = index as f64 * step;
+        let (before, after) =
+            (mono[place as usize], mono[(place as usize + 1).min(mono.len() - 1)]);
+        Some(before + (after - before) * place.fract() as f32)
+            .filter(|sample| sample.is_finite())
+            .unwrap_or(0.0)
+    };
+    Ok((0..(mono.len() as f64 / step) as usize).map(resample).collect())
+}
+
+/// Decoding stops here, which is the longest sound in stereo at 96 kHz.
+const MOST_SAMPLES: usize = LONGEST_SECONDS as usize * 2 * 96_000 + 1;
+
+/// The rate, the channels, and their interleaved samples.
+type Decoded = (u32, usize, Vec<f32>);
+
+fn decode_wav(bytes: &[u8]) -> Result<Decoded, hound::Error> {
+    let reader = hound::WavReader::new(bytes)?;
+    let spec = reader.spec();
+    let full_scale = 2_f32.powi(i32::from(spec.bits_per_sample) - 1);
+    let samples: Result<_, _> = match spec.sample_format {
+        hound::SampleFormat::Float => reader.into_samples().take(MOST_SAMPLES).collect(),
+        hound::SampleFormat::Int => reader
+            .into_samples::<i32>()
+            .take(MOST_SAMPLES)
+            .map(|sample| Ok(sample? as f32 / full_scale))
+            .collect(),
+    };
+    Ok((spec.sample_rate, spec.channels.into(), samples?))
+}
+
+fn decode_ogg(bytes: &[u8]) -> Result<Decoded, lewton::VorbisError> {
+    let mut reader = lewton::inside_ogg::OggStreamReader::new(Cursor::new(bytes))?;
+    let mut samples = Vec::new();
+    while samples.len() < MOST_SAMPLES
+        && let Some(packet) = reader.read_dec_packet_itl()?
+    {
+        samples.extend(packet.into_iter().map(|sample| f32::from(sample) / 32_768.0));
+    }
+    Ok((reader.ident_hdr.audio_sample_rate, reader.ident_hdr.audio_channels.into(), samples))
+}

@@ -1,0 +1,91 @@
+//! The lie of a zone's land: its height, and how far each point is from paths and water.
+
+use geometry::{distance_to_segment, noise};
+use glam::Vec2;
+
+use super::{Clearing, Pond, Zone};
+
+/// Distances are not told apart beyond this, which keeps them finite where there is no path or pond.
+const FAR_METRES: f32 = 50.0;
+
+/// How far the banks of a pond stand above its water.
+const BANK_METRES: f32 = 0.45;
+
+#[derive(Debug)]
+pub struct Ground {
+    seed: u32,
+    hills: f32,
+    /// Each stretch of path, with half its width.
+    stretches: Vec<(Vec2, Vec2, f32)>,
+    clearings: Vec<Clearing>,
+    pub(super) ponds: Vec<Pond>,
+}
+
+impl Ground {
+    /// `stretch` scales every position, for a zone that is opened at another size.
+    pub(super) fn new(zone: &Zone, seed: u32, stretch: f32) -> Self {
+        let stretches = zone.paths.iter().flat_map(|path| {
+            path.points
+                .windows(2)
+                .map(|ends| (ends[0] * stretch, ends[1] * stretch, path.width / 2.0))
+        });
+        Self {
+            seed,
+            hills: zone.hills,
+            stretches: stretches.collect(),
+            clearings: zone
+                .clearings
+                .iter()
+                .map(|clearing| Clearing { at: clearing.at * stretch, ..*clearing })
+                .collect(),
+            ponds: zone.ponds.iter().map(|pond| Pond { at: pond.at * stretch, ..*pond }).collect(),
+        }
+    }
+
+    pub fn height(&self, point: Vec2) -> f32 {
+        let ease = |share: f32| share.clamp(0.0, 1.0).powi(2) * (3.0 - 2.0 * share.clamp(0.0, 1.0));
+        let water = self.to_water(point);
+        let wild = ease(self.to_clearing(point) / 14.0) * ease((water - 2.0) / 14.0);
+        let rolling =
+            0.75 * noise(self.seed, point / 26.0) + 0.25 * noise(self.seed ^ 1, point / 9.0);
+        BANK_METRES * (ease((water - 1.0) / 3.0) - 1.0) + self.hills * rolling * wild
+    }
+
+    /// Metres to the edge of bare earth; negative on it.
+    pub fn to_path(&self, point: Vec2) -> f32 {
+        // Looking the path up a little to one side makes a straight stretch wind.
+        let wander =
+            Vec2::new(noise(self.seed ^ 2, point / 7.0), noise(self.seed ^ 3, point / 7.0));
+        let point = point + wander * 0.8;
+        let paths = self
+            .stretches
+            .iter()
+            .map(|(from, to, half)| distance_to_segment(point, *from, *to) - half);
+        let bare = self.clearings.iter().filter(|clearing| clearing.bare > 0.0);
+        paths
+            .chain(bare.map(|clearing| point.distance(clearing.at) - clearing.bare))
+            .fold(FAR_METRES, f32::min)
+    }
+
+    /// Metres to the water's edge; negative in the water.
+    pub fn to_water(&self, point: Vec2) -> f32 {
+        let nearest = self
+            .ponds
+            .iter()
+            .map(|pond| point.distance(pond.at) - pond.radius)
+            .fold(FAR_METRES, f32::min);
+        nearest + 0.5 * noise(self.seed ^ 4, point / 4.0)
+    }
+
+    /// From 0 to 1: which of its two colours the grass leans to.
+    pub fn lushness(&self, point: Vec2) -> f32 {
+        0.5 + 0.35 * noise(self.seed ^ 5, point / 15.0) + 0.15 * noise(self.seed ^ 6, point / 5.0)
+    }
+
+    pub(super) fn to_clearing(&self, point: Vec2) -> f32 {
+        self.clearings
+            .iter()
+            .map(|clearing| point.distance(clearing.at) - clearing.radius)
+            .fold(FAR_METRES, f32::min)
+    }
+}

@@ -1,0 +1,229 @@
+//! `zones/NAME.toml`: a place, as its file describes it.
+
+mod ground;
+mod layout;
+
+use glam::Vec2;
+use protocol::limits::{ZONE_ENTITIES, ZONE_METRES};
+use serde::Deserialize;
+
+pub use ground::Ground;
+pub use layout::{Layout, Placed};
+
+use crate::{Catalog, Color, Figure, Monster, Ref, Sound, check::Check};
+
+const SMALLEST_METRES: f32 = 16.0;
+
+/// Monsters leave half of a zone's entities to players and their skills.
+const MOST_MONSTERS: u32 = ZONE_ENTITIES as u32 / 2;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Zone {
+    pub name: String,
+    metres: f32,
+    #[serde(default)]
+    seed: u32,
+    /// Every player is every other's foe.
+    #[serde(default)]
+    pub hostile_players: bool,
+    /// Metres between the highest hill and level ground.
+    #[serde(default)]
+    hills: f32,
+    pub ambience: Option<Ref<Sound>>,
+    start: Start,
+    #[serde(default)]
+    pub colors: GroundColors,
+    #[serde(default)]
+    pub sky: Sky,
+    #[serde(default)]
+    paths: Vec<Track>,
+    #[serde(default)]
+    clearings: Vec<Clearing>,
+    #[serde(default)]
+    ponds: Vec<Pond>,
+    #[serde(default)]
+    props: Vec<Prop>,
+    #[serde(default)]
+    scatter: Vec<Scatter>,
+    #[serde(default)]
+    camps: Vec<Camp>,
+}
+
+/// Where players arrive and return.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Start {
+    at: Vec2,
+    /// Metres from `at` within which they are spread.
+    spread: f32,
+    /// Metres from `at` within which nothing can harm them.
+    #[serde(default)]
+    safe: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GroundColors {
+    /// The ground varies between these.
+    pub grass: [Color; 2],
+    pub path: Color,
+    pub shore: Color,
+    /// Shallow, then deep.
+    pub water: [Color; 2],
+}
+
+impl Default for GroundColors {
+    fn default() -> Self {
+        Self {
+            grass: [Color([0x62, 0xa4, 0x48]), Color([0x92, 0xc4, 0x56])],
+            path: Color([0xd9, 0xbd, 0x85]),
+            shore: Color([0xe6, 0xd6, 0xa2]),
+            water: [Color([0x5c, 0xcb, 0xd8]), Color([0x35, 0x9d, 0xcb])],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sky {
+    pub zenith: Color,
+    /// Also the colour of the fog.
+    pub horizon: Color,
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { zenith: Color([0x58, 0xa6, 0xe8]), horizon: Color([0xcf, 0xe9, 0xf0]) }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Track {
+    width: f32,
+    points: Vec<Vec2>,
+}
+
+/// Level ground on which nothing is scattered.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Clearing {
+    at: Vec2,
+    radius: f32,
+    /// Metres from its centre that are bare earth.
+    #[serde(default)]
+    bare: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pond {
+    at: Vec2,
+    radius: f32,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Prop {
+    model: Ref<Figure>,
+    at: Vec2,
+    /// Degrees from facing south towards facing east.
+    #[serde(default)]
+    turn: f32,
+    scale: Option<f32>,
+}
+
+/// Props that the zone's seed places.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Scatter {
+    model: Ref<Figure>,
+    /// Metres between neighbours where they grow.
+    spacing: f32,
+    /// The share of the land that is covered, in patches.
+    cover: f32,
+    #[serde(default)]
+    on: Habitat,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Habitat {
+    #[default]
+    Land,
+    Shore,
+    Water,
+    /// Outside the zone, to show where it ends.
+    Rim,
+}
+
+/// Monsters of one kind, with homes spread over a circle or, without one, over the whole zone.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Camp {
+    pub monster: Ref<Monster>,
+    count: u32,
+    at: Option<Vec2>,
+    #[serde(default)]
+    radius: f32,
+}
+
+impl Zone {
+    pub(crate) fn checked(
+        mut self,
+        figures: &Catalog<Figure>,
+        monsters: &Catalog<Monster>,
+        sounds: &Catalog<Sound>,
+        check: &mut Check,
+    ) -> Self {
+        let metres = self.metres;
+        let inside = |check: &mut Check, key: &str, point: Vec2| {
+            if !point.to_array().iter().all(|along| (0.0..=metres).contains(along)) {
+                check.fail(
+                    key,
+                    format!("has the point {point}, which is outside its 0 to {metres} metres"),
+                );
+            }
+        };
+        check.range("metres", metres, SMALLEST_METRES..=ZONE_METRES, "");
+        check.range("hills", self.hills, 0.0..=6.0, "metres");
+        check.resolve("ambience", &mut self.ambience, sounds, "sound");
+        inside(&mut check.within("start"), "at", self.start.at);
+        check.within("start").range("spread", self.start.spread, 0.0..=ZONE_METRES, "metres");
+        check.within("start").range("safe", self.start.safe, 0.0..=ZONE_METRES, "metres");
+        check.each("paths", &mut self.paths, |path, check| {
+            check.range("width", path.width, 0.5..=20.0, "metres");
+            path.points.iter().for_each(|point| inside(check, "points", *point));
+        });
+        check.each("clearings", &mut self.clearings, |clearing, check| {
+            inside(check, "at", clearing.at);
+            check.range("radius", clearing.radius, 1.0..=ZONE_METRES, "metres");
+            check.range("bare", clearing.bare, 0.0..=ZONE_METRES, "metres");
+        });
+        check.each("ponds", &mut self.ponds, |pond, check| {
+            inside(check, "at", pond.at);
+            check.range("radius", pond.radius, 1.0..=100.0, "metres");
+        });
+        check.each("props", &mut self.props, |prop, check| {
+            check.resolve("model", [&mut prop.model], figures, "model");
+            inside(check, "at", prop.at);
+            check.range("turn", prop.turn, -360.0..=360.0, "degrees");
+            check.range("scale", prop.scale.unwrap_or(1.0), 0.1..=10.0, "");
+        });
+        check.each("scatter", &mut self.scatter, |scatter, check| {
+            check.resolve("model", [&mut scatter.model], figures, "model");
+            check.range("spacing", scatter.spacing, 1.0..=200.0, "metres");
+            check.range("cover", scatter.cover, 0.0..=1.0, "");
+        });
+        check.each("camps", &mut self.camps, |camp, check| {
+            check.resolve("monster", [&mut camp.monster], monsters, "monster");
+            check.range("count", camp.count, 1..=MOST_MONSTERS, "");
+            check.range("radius", camp.radius, 0.0..=ZONE_METRES, "metres");
+            camp.at.into_iter().for_each(|at| inside(check, "at", at));
+        });
+        let count: u64 = self.camps.iter().map(|camp| u64::from(camp.count)).sum();
+        check.range("camps", count, 0..=MOST_MONSTERS.into(), "monsters in all");
+        self
+    }
+}

@@ -1,0 +1,119 @@
+//! One end of a link.
+
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    time::{Duration, Instant},
+};
+
+use laminar::{Config, Connection, ConnectionMessenger, Packet, SocketEvent, VirtualConnection};
+use protocol::{
+    calls::world::LinkGrant,
+    limits::{PAYLOAD_BYTES, PEER_TIMEOUT},
+};
+
+use crate::seal::{Batch, Opener, Sealer};
+
+const HEARTBEAT: Duration = Duration::from_millis(500);
+
+/// Laminar wants an address for its connection. The keys identify the peer here, wherever it is.
+const PEER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+
+pub struct Link {
+    connection: VirtualConnection,
+    config: Config,
+    sealer: Sealer,
+    opener: Opener,
+}
+
+impl Link {
+    /// The world's end.
+    pub fn at_world(grant: &LinkGrant, now: Instant) -> Self {
+        Self::new(Sealer::new(grant.link, &grant.down_key), Opener::new(&grant.up_key), now)
+    }
+
+    /// The end of a render node or of a group of bots.
+    pub fn at_replica(grant: &LinkGrant, now: Instant) -> Self {
+        Self::new(Sealer::new(grant.link, &grant.up_key), Opener::new(&grant.down_key), now)
+    }
+
+    fn new(sealer: Sealer, opener: Opener, now: Instant) -> Self {
+        let config = Config {
+            max_packet_size: PAYLOAD_BYTES,
+            fragment_reassembly_buffer_size: 1,
+            ..Config::default()
+        };
+        Self { connection: VirtualConnection::new(PEER, &config, now), config, sealer, opener }
+    }
+
+    /// Adds a payload of at most [`PAYLOAD_BYTES`] to `batch`.
+    pub fn send(&mut self, payload: &[u8], batch: &mut Batch, now: Instant) {
+        let mut messenger = Messenger {
+            config: &self.config,
+            outlet: Some((&mut self.sealer, batch)),
+            received: None,
+        };
+        self.connection.process_event(
+            &mut messenger,
+            Packet::unreliable(PEER, payload.to_vec()),
+            now,
+        );
+    }
+
+    /// Adds a heartbeat to `batch` if nothing has been sent for a while.
+    pub fn keep_alive(&mut self, batch: &mut Batch, now: Instant) {
+        // Laminar's own heartbeats wait until both ends have spoken, and the world cannot speak
+        // first: it learns where a replica is from that replica's datagrams.
+        if self.connection.last_sent(now) >= HEARTBEAT || !self.connection.is_established() {
+            self.send(&[], batch, now);
+        }
+    }
+
+    /// The payload of a genuine, fresh datagram. A heartbeat's is empty.
+    pub fn receive(
+        &mut self,
+        datagram: &mut [u8],
+        now: Instant,
+    ) -> Option<impl AsRef<[u8]> + use<>> {
+        let plain = self.opener.open(datagram)?;
+        let mut messenger = Messenger { config: &self.config, outlet: None, received: None };
+        self.connection.process_packet(&mut messenger, plain, now);
+        messenger.received.map(Payload)
+    }
+
+    pub fn is_dead(&self, now: Instant) -> bool {
+        self.connection.last_heard(now) >= PEER_TIMEOUT
+    }
+}
+
+struct Payload(Packet);
+
+impl AsRef<[u8]> for Payload {
+    fn as_ref(&self) -> &[u8] {
+        self.0.payload()
+    }
+}
+
+/// Stands where laminar's socket and its unbounded channels would.
+struct Messenger<'a> {
+    config: &'a Config,
+    outlet: Option<(&'a mut Sealer, &'a mut Batch)>,
+    received: Option<Packet>,
+}
+
+impl ConnectionMessenger<SocketEvent> for Messenger<'_> {
+    fn config(&self) -> &Config {
+        self.config
+    }
+
+    fn send_event(&mut self, _: &SocketAddr, event: SocketEvent) {
+        if let SocketEvent::Packet(packet) = event {
+            self.received = Some(packet);
+        }
+    }
+
+    fn send_packet(&mut self, _: &SocketAddr, payload: &[u8]) {
+        if let Some((sealer, batch)) = &mut self.outlet {
+            sealer.seal(payload, batch);
+        }
+    }
+}

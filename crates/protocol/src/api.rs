@@ -1,0 +1,176 @@
+//! The JSON bodies of the HTTP API under `/api/v1/`.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    Signed,
+    calls::world::Ticket,
+    channel::{Quality, ViewSettings},
+};
+
+/// An error, served as `application/problem+json`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Problem {
+    pub title: String,
+    pub status: u16,
+    /// The cause, in words for a person.
+    pub detail: String,
+    /// The cause, as a stable word for a program.
+    pub code: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Realm {
+    pub name: String,
+    pub classes: Vec<ClassCard>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ClassCard {
+    pub id: String,
+    pub name: String,
+    pub description: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct NewGuest {
+    /// The realm's first class when absent.
+    pub class: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Guest {
+    /// The bearer token for this guest's later requests.
+    pub token: String,
+    pub character: Character,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Character {
+    pub id: String,
+    pub name: String,
+    pub class: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct NewSession {
+    /// A field from `/testing/zones`. Only a load test's characters may name one.
+    pub zone: Option<u16>,
+}
+
+/// A place on a render node.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Place {
+    #[schema(value_type = String)]
+    pub ticket: Signed<Ticket>,
+    pub node: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewConnection {
+    #[schema(value_type = String)]
+    pub ticket: Signed<Ticket>,
+    /// An SDP offer with video, a data channel and optionally audio.
+    pub offer: String,
+    #[serde(default)]
+    pub settings: ViewSettings,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Connection {
+    pub answer: String,
+    pub session: String,
+}
+
+/// The first message on the `/events` WebSocket.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Subscribe {
+    pub token: String,
+}
+
+/// News on the `/events` WebSocket.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    NodeLost,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Cluster {
+    /// The address for `--join`. An unspecified IP means the host that was asked.
+    pub bus: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Node {
+    pub id: String,
+    pub device: String,
+    pub state: NodeState,
+    pub sessions: usize,
+    pub max_views: usize,
+    pub adapter: String,
+    pub encoder: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NodeState {
+    Ready,
+    Full,
+    /// It runs another content pack than the realm's, and takes no players.
+    WrongPack,
+}
+
+/// A session. One without a stream, such as a bot's, has 0 for its size and rates.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Session {
+    pub id: String,
+    pub character: String,
+    /// `null` while the session waits for its player to return.
+    pub node: Option<String>,
+    pub zone: String,
+    pub position: [f32; 2],
+    pub width: u32,
+    pub height: u32,
+    pub fps: f32,
+    pub bitrate_kbps: u32,
+    pub quality: Option<Quality>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Purged {
+    pub characters: u64,
+}
+
+/// A zone instance for a load test.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewZone {
+    pub name: String,
+    pub metres: Option<f32>,
+    pub monsters: Option<u32>,
+    #[serde(default)]
+    pub seed: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Zone {
+    pub id: u16,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewBots {
+    /// One class for each bot.
+    pub classes: Vec<String>,
+    /// The bus engine that will redeem the tickets.
+    pub engine: String,
+    pub zone: Option<u16>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Bots {
+    /// The bus engine of the world that takes the tickets.
+    pub world: String,
+    #[schema(value_type = Vec<String>)]
+    pub tickets: Vec<Signed<Ticket>>,
+}

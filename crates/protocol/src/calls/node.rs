@@ -1,0 +1,39 @@
+//! Calls that a render node answers.
+
+use serde::{Deserialize, Serialize};
+
+use super::world::{Refusal, Ticket};
+use crate::{EngineId, SessionId, Signed, channel::ViewSettings};
+
+pub const MODULE: &str = "render";
+
+super::functions! {
+    OpenView -> Result<ViewOpened, ViewRefusal>;
+}
+
+/// A player's WebRTC offer, with the ticket for the node to redeem at `world`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OpenView {
+    pub ticket: Signed<Ticket>,
+    pub world: EngineId,
+    pub offer: String,
+    pub settings: ViewSettings,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ViewOpened {
+    pub answer: String,
+    pub session: SessionId,
+}
+
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+pub enum ViewRefusal {
+    #[error("the render node is full")]
+    Full,
+    #[error("the WebRTC offer cannot be used: {0}")]
+    BadOffer(String),
+    #[error(transparent)]
+    World(#[from] Refusal),
+    #[error("the render node failed: {0}")]
+    Failed(String),
+}

@@ -1,0 +1,242 @@
+//! Calls that a world process answers.
+
+use std::net::SocketAddr;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    CharacterId, EngineId, EntityId, LinkId, Purpose, Seat, SessionId, SignatureError, Signed,
+    Tick, ZoneId, limits::SKILL_SLOTS,
+};
+
+pub const MODULE: &str = "world";
+
+super::functions! {
+    OpenLink -> LinkGrant;
+    Attach -> Result<Attached, Refusal>;
+    Detach -> ();
+    Submit -> ();
+    AwaitNews -> Result<News, Refusal>;
+    ListSessions -> Vec<SessionSummary>;
+    Vitals -> WorldVitals;
+    Administer -> Result<AdminOutcome, Refusal>;
+}
+
+/// The bus key that the owner of the zone named `name` holds.
+pub fn zone_key(name: &str) -> String {
+    format!("zone/{name}")
+}
+
+/// Asks for a state link with fresh keys.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OpenLink;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LinkGrant {
+    pub link: LinkId,
+    /// The world's UDP socket. An unspecified IP means the one at which its bus was reached.
+    pub address: SocketAddr,
+    pub up_key: [u8; 32],
+    pub down_key: [u8; 32],
+}
+
+/// Leave for one engine to control one character.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ticket {
+    pub character: CharacterId,
+    pub node: EngineId,
+    /// A load test's field. Players go where they were saved.
+    pub zone: Option<ZoneId>,
+}
+
+impl Purpose for Ticket {
+    const NAME: &str = "ticket";
+}
+
+/// Redeems a ticket, and makes `seat` the one connection that controls its character's session.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Attach {
+    pub ticket: Signed<Ticket>,
+    pub link: LinkId,
+    pub seat: Seat,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attached {
+    pub session: SessionId,
+    pub character: CharacterId,
+    pub name: String,
+    pub class: u8,
+    pub zone: ZoneId,
+    pub spec: ZoneSpec,
+    pub entity: EntityId,
+    pub position: Vec2,
+    pub hud: Hud,
+}
+
+/// With the content pack, all that is needed to lay a zone instance out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ZoneSpec {
+    /// The zone's file in the pack.
+    pub name: String,
+    /// Replaces the file's size, for a field that is made to fit a crowd.
+    pub metres: Option<f32>,
+    /// Replaces the number of the file's roaming monsters.
+    pub monsters: Option<u32>,
+    /// Added to the file's seed.
+    pub seed: u64,
+}
+
+impl ZoneSpec {
+    /// The zone just as its file has it.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), metres: None, monsters: None, seed: 0 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub enum Refusal {
+    #[error("the ticket or order was refused: {0}")]
+    Signature(#[from] SignatureError),
+    #[error("the state link is closed, or belongs to another process")]
+    NoSuchLink,
+    #[error("the character does not exist")]
+    NoSuchCharacter,
+    #[error("the content pack has no class \"{0}\"")]
+    NoSuchClass(String),
+    #[error("the zone {0} does not exist")]
+    NoSuchZone(String),
+    #[error("the world has no room")]
+    Full,
+    #[error("the world is not available: {0}")]
+    Unavailable(String),
+}
+
+/// Gives a seat up.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Detach {
+    pub link: LinkId,
+    pub seat: Seat,
+    /// Ends the session now, instead of keeping it for the player's return.
+    pub log_out: bool,
+}
+
+/// Something that a player asks for once, unlike the stream of inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    /// Return to the zone's safe place.
+    Recall,
+}
+
+/// A command. One whose id is not above [`Hud::confirmed`] is a repeat, and is ignored.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Submit {
+    pub link: LinkId,
+    pub seat: Seat,
+    pub id: u32,
+    pub command: Command,
+}
+
+/// Waits, for a second at most, until the link's seats have news.
+///
+/// The link's holder pulls its news, so a slow one builds no queue: each seat keeps its latest HUD.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AwaitNews {
+    pub link: LinkId,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct News {
+    pub huds: Vec<(Seat, Hud)>,
+    /// Seats whose session another connection has taken, or that the world has ended.
+    pub unseated: Vec<(Seat, Unseated)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unseated {
+    Replaced,
+    Removed,
+}
+
+/// What a player is told about their own character.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hud {
+    pub tick: Tick,
+    pub health: u32,
+    /// Kills that are stored. One that is not committed yet does not show.
+    pub kills: u64,
+    /// Ticks from `tick` until each slot is ready.
+    pub cooldowns: [u16; SKILL_SLOTS],
+    /// Ticks from `tick` until a dead character returns.
+    pub respawn: Option<u16>,
+    pub in_combat: bool,
+    pub slowed: bool,
+    pub stunned: bool,
+    /// The id of the last command that was handled.
+    pub confirmed: u32,
+    pub notice: Option<Notice>,
+}
+
+/// Why something that the player asked for did not happen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub enum Notice {
+    #[error("Too far away")]
+    OutOfRange,
+    #[error("Not while you are fighting")]
+    InCombat,
+    #[error("Progress cannot be saved just now, so this kill does not count")]
+    NotSaving,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ListSessions;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SessionSummary {
+    pub session: SessionId,
+    pub name: String,
+    pub zone: String,
+    pub position: Vec2,
+    /// The engine that controls it; `None` while it waits for its player's return.
+    pub node: Option<EngineId>,
+}
+
+/// Asks how the world has been doing since the tick `after`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Vitals {
+    pub after: Option<Tick>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WorldVitals {
+    pub tick: Tick,
+    /// The work of each tick after the one asked for, as far back as the world remembers.
+    pub tick_ms: Vec<f32>,
+    /// Ticks since the start that ended after the next was due.
+    pub late_ticks: u64,
+    pub process_cpu_seconds: f64,
+    pub process_memory_bytes: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Administer(pub Signed<AdminOrder>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum AdminOrder {
+    /// Opens an instance, which closes once it has stood empty for a while.
+    OpenZone(ZoneSpec),
+    /// Ends the sessions of all characters that load tests made.
+    RemoveTesters,
+}
+
+impl Purpose for AdminOrder {
+    const NAME: &str = "admin";
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AdminOutcome {
+    Opened(ZoneId),
+    Done,
+}

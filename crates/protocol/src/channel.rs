@@ -1,0 +1,196 @@
+//! The JSON that the page and a render node exchange over their data channel.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::calls::world::Command;
+
+/// How much work goes into each frame.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Quality {
+    Low,
+    Medium,
+    High,
+}
+
+impl Quality {
+    pub const ALL: [Self; 3] = [Self::Low, Self::Medium, Self::High];
+}
+
+impl fmt::Display for Quality {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(["low", "medium", "high"][*self as usize])
+    }
+}
+
+impl FromStr for Quality {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let named = |quality: &Self| quality.to_string().eq_ignore_ascii_case(text);
+        Self::ALL.into_iter().find(named).ok_or_else(|| "use low, medium or high".to_owned())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum QualityWish {
+    /// The best that the node's device can hold.
+    #[default]
+    Auto,
+    Low,
+    Medium,
+    High,
+}
+
+impl QualityWish {
+    pub fn or(self, automatic: Quality) -> Quality {
+        match self {
+            Self::Auto => automatic,
+            Self::Low => Quality::Low,
+            Self::Medium => Quality::Medium,
+            Self::High => Quality::High,
+        }
+    }
+}
+
+impl From<Quality> for QualityWish {
+    fn from(quality: Quality) -> Self {
+        [Self::Low, Self::Medium, Self::High][quality as usize]
+    }
+}
+
+/// The picture that a player would like. The node rounds and clamps the size, keeping its shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct ViewSettings {
+    pub width: u32,
+    pub height: u32,
+    pub quality: QualityWish,
+    pub motion_blur: bool,
+}
+
+impl Default for ViewSettings {
+    fn default() -> Self {
+        Self { width: 1280, height: 720, quality: QualityWish::Auto, motion_blur: false }
+    }
+}
+
+/// What the player holds down, and where their camera points.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Controls {
+    /// To the camera's right and away from it, each from -1 to 1.
+    #[serde(rename = "move")]
+    pub walk: [f32; 2],
+    /// Radians to the left of north.
+    pub yaw: f32,
+    /// Radians a second that the camera goes on turning until the next message.
+    pub turn: f32,
+    /// From 0, near, to 1, far.
+    pub zoom: f32,
+    pub skills: Vec<u8>,
+}
+
+impl Default for Controls {
+    fn default() -> Self {
+        Self { walk: [0.0; 2], yaw: 0.0, turn: 0.0, zoom: 0.45, skills: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromPage {
+    Controls(Controls),
+    Skill {
+        slot: u8,
+    },
+    NextTarget,
+    /// A click at `x`, `y` (each from 0 to 1) on the picture whose RTP timestamp is `frame`.
+    Click {
+        frame: Option<u32>,
+        x: f32,
+        y: f32,
+    },
+    Settings(ViewSettings),
+    Command {
+        id: u32,
+        command: Command,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ToPage {
+    Welcome {
+        session: String,
+        name: String,
+        class: String,
+        zone: String,
+        max_health: u32,
+        skills: Vec<SkillCard>,
+    },
+    Hud {
+        health: u32,
+        kills: u64,
+        cooldowns_ms: Vec<u32>,
+        respawn_ms: Option<u32>,
+        in_combat: bool,
+        slowed: bool,
+        stunned: bool,
+        confirmed: u32,
+    },
+    Target {
+        target: Option<TargetCard>,
+    },
+    Notice {
+        text: String,
+    },
+    Stats(StreamStats),
+    Closed {
+        reason: CloseReason,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SkillCard {
+    pub name: String,
+    pub description: String,
+    pub icon: String,
+    pub color: String,
+    pub cooldown_ms: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetCard {
+    pub name: String,
+    /// From 0 to 1.
+    pub health: f32,
+    pub hostile: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StreamStats {
+    pub adapter: String,
+    pub encoder: String,
+    pub quality: Quality,
+    pub width: u32,
+    pub height: u32,
+    pub render_ms: f32,
+    pub encode_ms: f32,
+    pub bitrate_kbps: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CloseReason {
+    Replaced,
+    Shutdown,
+    WorldLost,
+    Failed,
+}

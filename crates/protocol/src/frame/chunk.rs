@@ -1,0 +1,215 @@
+//! A region's records, cut into chunks that each fit a datagram.
+
+use std::ops::Range;
+
+use super::{
+    datagram::CHUNK_BYTES,
+    records::{Arrival, Effect, Motion, Record, StatusChange},
+};
+use crate::{Cell, EntityId, Malformed, wire::Bytes};
+
+pub(super) const CHUNK: u8 = 0x80;
+const SNAPSHOT: u8 = 0x40;
+const SECTIONS: u8 = 0x1f;
+
+/// Offset of a snapshot's part count within its chunk.
+const PARTS_OFFSET: usize = 7;
+
+/// What happened in one region in one tick.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    pub moved: Vec<Motion>,
+    pub statuses: Vec<StatusChange>,
+    pub effects: Vec<Effect>,
+    pub arrived: Vec<Arrival>,
+    pub left: Vec<EntityId>,
+}
+
+impl Changes {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.moved.is_empty()
+            && self.statuses.is_empty()
+            && self.effects.is_empty()
+            && self.arrived.is_empty()
+            && self.left.is_empty()
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.moved.clear();
+        self.statuses.clear();
+        self.effects.clear();
+        self.arrived.clear();
+        self.left.clear();
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChunkHeader {
+    pub cell: Cell,
+    /// The number of the region's latest chunk of changes, this one included.
+    pub sequence: u16,
+    pub kind: ChunkKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChunkKind {
+    Changes,
+    /// Says that a quiet region is still there, so that losing its last change is noticed.
+    Beat,
+    Snapshot {
+        part: u16,
+        parts: u16,
+    },
+}
+
+/// Encoded chunks, ready to be copied into any link's datagrams.
+#[derive(Debug)]
+pub struct ChunkBuffer {
+    bytes: Vec<u8>,
+    /// Where each chunk starts, and then where the last one ends.
+    bounds: Vec<u32>,
+}
+
+impl Default for ChunkBuffer {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), bounds: vec![0] }
+    }
+}
+
+impl ChunkBuffer {
+    /// What a chunk with one section takes besides its records.
+    pub const HEADER_BYTES: usize = 6;
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.bounds.truncate(1);
+    }
+
+    #[inline]
+    pub fn chunk(&self, index: u32) -> &[u8] {
+        let index = index as usize;
+        &self.bytes[self.bounds[index] as usize..self.bounds[index + 1] as usize]
+    }
+
+    pub fn byte_count(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Encodes `changes`, or a beat when there are none, and returns the chunks' indices.
+    pub fn push_changes(
+        &mut self,
+        cell: Cell,
+        sequence: &mut u16,
+        changes: &Changes,
+    ) -> Range<u32> {
+        let step = u16::from(!changes.is_empty());
+        let mut writer = Writer::open(self, |bytes, _| {
+            *sequence = sequence.wrapping_add(step);
+            let [low, high] = sequence.to_le_bytes();
+            bytes.extend_from_slice(&[CHUNK, cell.x, cell.z, low, high]);
+        });
+        writer.section(0, &changes.arrived);
+        writer.section(1, &changes.moved);
+        writer.section(2, &changes.statuses);
+        writer.section(3, &changes.effects);
+        writer.section(4, &changes.left);
+        writer.close()
+    }
+
+    /// Encodes all of a region as it stands after the chunk numbered `sequence`.
+    pub fn push_snapshot(&mut self, cell: Cell, sequence: u16, all: &[Arrival]) -> Range<u32> {
+        let mut writer = Writer::open(self, |bytes, part| {
+            bytes.extend_from_slice(&[CHUNK | SNAPSHOT, cell.x, cell.z]);
+            bytes.extend([sequence, part, 0].into_iter().flat_map(u16::to_le_bytes));
+        });
+        writer.section(0, all);
+        let chunks = writer.close();
+        let parts = (chunks.len() as u16).to_le_bytes();
+        for index in chunks.clone() {
+            let start = self.bounds[index as usize] as usize;
+            self.bytes[start + PARTS_OFFSET..][..2].copy_from_slice(&parts);
+        }
+        chunks
+    }
+}
+
+/// Writes sections, and opens a further chunk whenever one is full.
+struct Writer<'a, Header> {
+    buffer: &'a mut ChunkBuffer,
+    write_header: Header,
+    first: usize,
+    start: usize,
+}
+
+impl<'a, Header: FnMut(&mut Vec<u8>, u16)> Writer<'a, Header> {
+    fn open(buffer: &'a mut ChunkBuffer, mut write_header: Header) -> Self {
+        let (first, start) = (buffer.bounds.len() - 1, buffer.bytes.len());
+        write_header(&mut buffer.bytes, 0);
+        Self { buffer, write_header, first, start }
+    }
+
+    #[inline]
+    fn section<R: Record>(&mut self, bit: u8, mut records: &[R]) {
+        while !records.is_empty() {
+            let ChunkBuffer { bytes, bounds } = self.buffer;
+            let mut size = bytes.len() - self.start + 1;
+            let fits = |record: &&R| {
+                size += record.size();
+                size <= CHUNK_BYTES
+            };
+            let count = records.iter().take(u8::MAX.into()).take_while(fits).count();
+            if count > 0 {
+                bytes[self.start] |= 1 << bit;
+                bytes.push(count as u8);
+                records[..count].iter().for_each(|record| record.write(bytes));
+                records = &records[count..];
+            }
+            if !records.is_empty() {
+                self.start = bytes.len();
+                bounds.push(self.start as u32);
+                (self.write_header)(bytes, (bounds.len() - 1 - self.first) as u16);
+            }
+        }
+    }
+
+    fn close(self) -> Range<u32> {
+        self.buffer.bounds.push(self.buffer.bytes.len() as u32);
+        self.first as u32..self.buffer.bounds.len() as u32 - 1
+    }
+}
+
+/// Reads the rest of the chunk that `flags` leads into `changes`.
+pub(super) fn read(
+    flags: u8,
+    bytes: &mut Bytes,
+    changes: &mut Changes,
+) -> Result<ChunkHeader, Malformed> {
+    fn section<R: Record>(
+        present: bool,
+        bytes: &mut Bytes,
+        into: &mut Vec<R>,
+    ) -> Result<(), Malformed> {
+        into.clear();
+        for _ in 0..if present { bytes.u8()? } else { 0 } {
+            into.push(R::read(bytes)?);
+        }
+        Ok(())
+    }
+
+    let [x, z] = bytes.array()?;
+    let sequence = bytes.u16()?;
+    let kind = match (flags & SNAPSHOT, flags & SECTIONS) {
+        (SNAPSHOT, _) => ChunkKind::Snapshot { part: bytes.u16()?, parts: bytes.u16()? },
+        (_, 0) => ChunkKind::Beat,
+        _ => ChunkKind::Changes,
+    };
+    let has = |bit: u8| flags & (1 << bit) != 0;
+    section(has(0), bytes, &mut changes.arrived)?;
+    section(has(1), bytes, &mut changes.moved)?;
+    section(has(2), bytes, &mut changes.statuses)?;
+    section(has(3), bytes, &mut changes.effects)?;
+    section(has(4), bytes, &mut changes.left)?;
+    Ok(ChunkHeader { cell: Cell { x, z }, sequence, kind })
+}

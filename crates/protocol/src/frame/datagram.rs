@@ -1,0 +1,116 @@
+//! Packing chunks and private records into datagrams, and reading them back.
+
+use std::time::Duration;
+
+use super::{
+    chunk::{self, Changes, ChunkHeader},
+    records::{OwnState, Record},
+};
+use crate::{Malformed, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::Bytes};
+
+const PADDING: u8 = 0;
+const ZONE: u8 = 1;
+const OWN: u8 = 2;
+
+const HEADER_BYTES: usize = 6;
+const ZONE_BYTES: usize = 3;
+const PERIOD_STEP_MICROS: u64 = 50;
+
+/// The most that a chunk may take and still fit a datagram of its own.
+pub(super) const CHUNK_BYTES: usize = PAYLOAD_BYTES - HEADER_BYTES - ZONE_BYTES;
+
+/// Fills one link's datagrams for one tick.
+///
+/// All but the last are padded to [`PAYLOAD_BYTES`], because the kernel sends a batch in one call
+/// only when its datagrams have one size.
+#[derive(Debug, Default)]
+pub struct Packer {
+    bytes: Vec<u8>,
+    header: [u8; HEADER_BYTES],
+    /// Where the open datagram must end.
+    limit: usize,
+    zone: Option<ZoneId>,
+}
+
+impl Packer {
+    /// Forgets what was packed, and starts on another link or tick.
+    pub fn begin(&mut self, tick: Tick, period: Duration) {
+        let steps = period.as_micros() as u64 / PERIOD_STEP_MICROS;
+        self.header[..4].copy_from_slice(&tick.0.to_le_bytes());
+        self.header[4..].copy_from_slice(&u16::try_from(steps).unwrap_or(u16::MAX).to_le_bytes());
+        self.bytes.clear();
+        self.limit = 0;
+    }
+
+    #[inline]
+    pub fn chunk(&mut self, zone: ZoneId, chunk: &[u8]) {
+        self.make_room(ZONE_BYTES + chunk.len());
+        if self.zone != Some(zone) {
+            let [low, high] = zone.0.to_le_bytes();
+            self.bytes.extend_from_slice(&[ZONE, low, high]);
+            self.zone = Some(zone);
+        }
+        self.bytes.extend_from_slice(chunk);
+    }
+
+    pub fn own(&mut self, state: &OwnState) {
+        self.make_room(1 + state.size());
+        self.bytes.push(OWN);
+        state.write(&mut self.bytes);
+    }
+
+    pub fn datagrams(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.bytes.chunks(PAYLOAD_BYTES)
+    }
+
+    #[inline]
+    fn make_room(&mut self, size: usize) {
+        if self.bytes.len() + size > self.limit {
+            self.bytes.resize(self.limit, PADDING);
+            self.bytes.extend_from_slice(&self.header);
+            self.limit += PAYLOAD_BYTES;
+            self.zone = None;
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Item {
+    /// A chunk, whose records are in the [`Changes`] given to [`Datagram::next_item`].
+    Chunk(ZoneId, ChunkHeader),
+    Own(OwnState),
+}
+
+/// A datagram from the world, being read.
+pub struct Datagram<'a> {
+    pub tick: Tick,
+    /// Real time between ticks. It is longer than [`crate::TICK`] while the world is overloaded.
+    pub period: Duration,
+    zone: Option<ZoneId>,
+    bytes: Bytes<'a>,
+}
+
+impl<'a> Datagram<'a> {
+    pub fn open(payload: &'a [u8]) -> Result<Self, Malformed> {
+        let mut bytes = Bytes(payload);
+        let tick = Tick(bytes.u32()?);
+        let period = Duration::from_micros(u64::from(bytes.u16()?) * PERIOD_STEP_MICROS);
+        Ok(Self { tick, period, zone: None, bytes })
+    }
+
+    /// The next item. A chunk's records replace those in `changes`, whose memory is reused.
+    pub fn next_item(&mut self, changes: &mut Changes) -> Result<Option<Item>, Malformed> {
+        loop {
+            match self.bytes.u8().unwrap_or(PADDING) {
+                PADDING => return Ok(None),
+                ZONE => self.zone = Some(ZoneId(self.bytes.u16()?)),
+                OWN => return Ok(Some(Item::Own(OwnState::read(&mut self.bytes)?))),
+                flags if flags & chunk::CHUNK != 0 => {
+                    let header = chunk::read(flags, &mut self.bytes, changes)?;
+                    return Ok(Some(Item::Chunk(self.zone.ok_or(Malformed)?, header)));
+                }
+                _ => return Err(Malformed),
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Region frames: what the world sends down a state link.
+//!
+//! A datagram decodes alone. It opens with the tick (4 bytes) and the tick's period (2), and goes
+//! on with items, each led by one byte:
+//!
+//! | first byte  | item |
+//! |-------------|------|
+//! | `0`         | padding to the datagram's end |
+//! | `1`         | the zone that the following chunks belong to |
+//! | `2`         | one session's [`OwnState`] |
+//! | `1s0vvvvv`  | a chunk of one region; `s` marks a snapshot, `v` the sections present |
+//!
+//! A chunk names its region (2 bytes) and its place in that region's sequence (2). A snapshot adds
+//! its part and the number of parts (2 each). Each section is a count and that many records.
+
+mod chunk;
+mod datagram;
+mod records;
+
+pub use chunk::{Changes, ChunkBuffer, ChunkHeader, ChunkKind};
+pub use datagram::{Datagram, Item, Packer};
+pub use records::{
+    Appearance, Arrival, Conditions, Effect, EffectKind, Kind, Motion, OwnState, Side, Status,
+    StatusChange,
+};

@@ -1,0 +1,106 @@
+//! Names for the things that roles talk about.
+
+use std::{fmt, num::ParseIntError, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident($inner:ty)) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub $inner);
+    };
+}
+
+/// An id that is drawn at random, so that no two processes need to agree on a counter.
+macro_rules! random_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        id!($(#[$doc])* $name(u64));
+
+        impl $name {
+            /// A new id. It fits a signed SQL integer.
+            pub fn random() -> Self {
+                Self(u64::from_le_bytes(crate::random_bytes()) >> 1)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(formatter, "{:016x}", self.0)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = ParseIntError;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                u64::from_str_radix(text, 16).map(Self)
+            }
+        }
+    };
+}
+
+random_id! {
+    /// One run of one process on the bus.
+    EngineId
+}
+random_id! {
+    /// A character's stay in the world, which outlives any one connection.
+    SessionId
+}
+random_id! {
+    /// A stored character.
+    CharacterId
+}
+id! {
+    /// A state link, among those of one world process.
+    LinkId(u32)
+}
+id! {
+    /// One attachment of a session to a link. A link never reuses a seat, so input that was sent
+    /// for an earlier attachment cannot act on a later one.
+    Seat(u32)
+}
+id! {
+    /// A running instance of a zone, among those of one world process.
+    ZoneId(u16)
+}
+
+/// An entity of one zone instance: a slot, and how often that slot has been reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EntityId(u32);
+
+impl EntityId {
+    const SLOT_BITS: u32 = 17;
+    const MASK: u32 = 0xff_ffff;
+
+    /// Stands for "no entity" on the wire. Its slot is past [`crate::limits::ZONE_ENTITIES`].
+    pub(crate) const NONE: Self = Self(Self::MASK);
+
+    /// The first entity to use `slot`.
+    pub fn first_in(slot: usize) -> Self {
+        debug_assert!(slot < crate::limits::ZONE_ENTITIES);
+        Self(slot as u32)
+    }
+
+    /// The next entity to use this slot.
+    pub fn successor(self) -> Self {
+        Self((self.0 + (1 << Self::SLOT_BITS)) & Self::MASK)
+    }
+
+    #[inline]
+    pub fn slot(self) -> usize {
+        (self.0 & ((1 << Self::SLOT_BITS) - 1)) as usize
+    }
+
+    #[inline]
+    pub(crate) fn to_bytes(self) -> [u8; 3] {
+        let [low, middle, high, _] = self.0.to_le_bytes();
+        [low, middle, high]
+    }
+
+    #[inline]
+    pub(crate) fn from_bytes([low, middle, high]: [u8; 3]) -> Self {
+        Self(u32::from_le_bytes([low, middle, high, 0]))
+    }
+}

@@ -1,0 +1,127 @@
+//! What a node or a bot sends up a state link: inputs, and which regions it wants.
+//!
+//! Nothing here is sent reliably. Each request is repeated until its effect is seen.
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Cell, EntityId, Malformed, RegionId, Seat, Tick, ZoneId,
+    limits::{PAYLOAD_BYTES, PENDING_INPUTS},
+    wire::Bytes,
+};
+
+/// A wish to walk. Being whole numbers, it cannot be NaN or infinite.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heading(pub [i8; 2]);
+
+impl Heading {
+    /// The heading for `direction`, whose length up to 1 is the share of full speed.
+    pub fn new(direction: Vec2) -> Self {
+        let scaled = (direction.clamp_length_max(1.0) * 127.0).round();
+        // A cast turns NaN into 0.
+        Self([scaled.x as i8, scaled.y as i8])
+    }
+
+    /// The direction, never longer than 1.
+    #[inline]
+    pub fn direction(self) -> Vec2 {
+        (Vec2::new(self.0[0].into(), self.0[1].into()) / 127.0).clamp_length_max(1.0)
+    }
+}
+
+/// A wish to use a skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Action {
+    pub slot: u8,
+    /// Without a target, the skill goes straight ahead.
+    pub target: Option<EntityId>,
+    /// The tick that the player was looking at.
+    pub seen: Tick,
+}
+
+/// What a player wants of one tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Intent {
+    pub heading: Heading,
+    pub action: Option<Action>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    /// Subscribes to a region, and asks for its snapshot.
+    Want(RegionId),
+    Drop(RegionId),
+    Input {
+        seat: Seat,
+        number: u16,
+        intent: Intent,
+    },
+}
+
+const WANT: u8 = 1;
+const DROP: u8 = 2;
+const WALK: u8 = 3;
+const WALK_AND_ACT: u8 = 4;
+const LARGEST_REQUEST_BYTES: usize = 17;
+
+const _: () = assert!(PENDING_INPUTS * LARGEST_REQUEST_BYTES < PAYLOAD_BYTES);
+
+impl Request {
+    /// Appends this to the last of `datagrams`, or to a new one when that is full.
+    pub fn pack(self, datagrams: &mut Vec<Vec<u8>>) {
+        let out = match datagrams.last_mut() {
+            Some(last) if last.len() + LARGEST_REQUEST_BYTES <= PAYLOAD_BYTES => last,
+            _ => datagrams.push_mut(Vec::with_capacity(PAYLOAD_BYTES)),
+        };
+        match self {
+            Self::Want(region) | Self::Drop(region) => {
+                let tag = if matches!(self, Self::Want(_)) { WANT } else { DROP };
+                let [low, high] = region.zone.0.to_le_bytes();
+                out.extend([tag, low, high, region.cell.x, region.cell.z]);
+            }
+            Self::Input { seat, number, intent } => {
+                out.push(if intent.action.is_some() { WALK_AND_ACT } else { WALK });
+                out.extend(seat.0.to_le_bytes());
+                out.extend(number.to_le_bytes());
+                out.extend(intent.heading.0.map(i8::cast_unsigned));
+                if let Some(Action { slot, target, seen }) = intent.action {
+                    out.push(slot);
+                    out.extend(target.unwrap_or(EntityId::NONE).to_bytes());
+                    out.extend(seen.0.to_le_bytes());
+                }
+            }
+        }
+    }
+
+    /// The requests in a datagram. An error is the last item.
+    pub fn unpack(payload: &[u8]) -> impl Iterator<Item = Result<Self, Malformed>> {
+        let mut bytes = Bytes(payload);
+        std::iter::from_fn(move || {
+            let tag = bytes.u8().ok()?;
+            Some(Self::read(tag, &mut bytes).inspect_err(|_| bytes.0 = &[]))
+        })
+    }
+
+    fn read(tag: u8, bytes: &mut Bytes) -> Result<Self, Malformed> {
+        match tag {
+            WANT | DROP => {
+                let zone = ZoneId(bytes.u16()?);
+                let [x, z] = bytes.array()?;
+                let region = RegionId { zone, cell: Cell { x, z } };
+                Ok(if tag == WANT { Self::Want(region) } else { Self::Drop(region) })
+            }
+            WALK | WALK_AND_ACT => {
+                let (seat, number) = (Seat(bytes.u32()?), bytes.u16()?);
+                let heading = Heading(bytes.array()?.map(u8::cast_signed));
+                let mut intent = Intent { heading, action: None };
+                if tag == WALK_AND_ACT {
+                    let (slot, target) = (bytes.u8()?, bytes.optional_entity()?);
+                    intent.action = Some(Action { slot, target, seen: Tick(bytes.u32()?) });
+                }
+                Ok(Self::Input { seat, number, intent })
+            }
+            _ => Err(Malformed),
+        }
+    }
+}

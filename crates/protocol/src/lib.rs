@@ -1,0 +1,24 @@
+//! What Realmcast's roles say to each other: ids, units, limits and messages.
+//!
+//! Nothing here touches a socket, a file or a clock.
+
+pub mod api;
+pub mod calls;
+pub mod channel;
+pub mod frame;
+pub mod input;
+pub mod limits;
+
+mod ids;
+mod secret;
+mod signed;
+mod space;
+mod time;
+mod wire;
+
+pub use ids::{CharacterId, EngineId, EntityId, LinkId, Seat, SessionId, ZoneId};
+pub use secret::{Secret, ShortSecret, random_bytes, sha256};
+pub use signed::{Claims, PublicKey, Purpose, SignatureError, Signed, SigningKey};
+pub use space::{Cell, CellRect, Facing, REGION_METRES, RegionId, Spot};
+pub use time::{TICK, TICK_SECONDS, Tick, ticks_in};
+pub use wire::Malformed;

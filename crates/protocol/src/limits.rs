@@ -1,0 +1,94 @@
+//! Every limit that two roles must agree on, each with its reason.
+
+use std::time::Duration;
+
+/// Bytes in a state-link datagram. This passes any tunnel unfragmented; laminar's own
+/// fragmentation corrupts reordered messages.
+pub const DATAGRAM_BYTES: usize = 1200;
+
+/// What is left of a datagram after the link's id and counter (12), laminar's header (5) and the
+/// seal's tag (16).
+pub const PAYLOAD_BYTES: usize = DATAGRAM_BYTES - 33;
+
+/// Bytes in one bus message. Content packs, the only larger thing, travel in pieces.
+pub const BUS_MESSAGE_BYTES: usize = 8 << 20;
+
+/// Bytes in one piece of a content pack.
+pub const PACK_PIECE_BYTES: usize = 1 << 20;
+
+/// Bytes in a content pack. Every role holds the whole pack in memory.
+pub const PACK_BYTES: usize = 512 << 20;
+
+/// Bytes in one model with its buffers and images.
+pub const MODEL_BYTES: usize = 64 << 20;
+
+/// Triangles in one model. A character is skinned on the CPU for each frame of animation.
+pub const MODEL_TRIANGLES: usize = 100_000;
+
+/// Nodes, joints included, in one model.
+pub const MODEL_NODES: usize = 1024;
+
+/// Pixels along a texture's side. Every Vulkan device supports this.
+pub const TEXTURE_SIDE: u32 = 4096;
+
+/// Entities in one zone instance. An id has 17 bits for its slot, and the last slot means none.
+pub const ZONE_ENTITIES: usize = (1 << 17) - 1;
+
+/// Metres along a zone's side. Paths and ground take memory by the square metre.
+pub const ZONE_METRES: f32 = 2048.0;
+
+/// Zone instances in one world process.
+pub const ZONES: usize = 256;
+
+/// Kinds of class, monster or skill in a pack. Each is named by one byte on the wire.
+pub const KINDS: usize = 256;
+
+/// Skills on one character. They fit the digit keys under one hand.
+pub const SKILL_SLOTS: usize = 6;
+
+/// Bytes in a character's name, which is sent whenever the character enters a region.
+pub const NAME_BYTES: usize = 48;
+
+/// Characters that one effect can touch, nearest first. It bounds the cost of a crowd.
+pub const EFFECT_TARGETS: usize = 16;
+
+/// Ticks that a hit may be judged in the past: 300 ms covers interpolation, video and an ordinary
+/// round trip, and stops a stalled player from hitting someone who left long ago.
+pub const REWIND_TICKS: usize = 10;
+
+/// Metres from a player to the edge of their area of interest.
+pub const VIEW_METRES: f32 = 40.0;
+
+/// Metres that a skill may reach, so that an attacker is always within its victim's view.
+pub const RANGE_METRES: f32 = 30.0;
+
+/// Inputs that may wait for their tick, or for their acknowledgement. Past this the newest is
+/// not made, so a stalled link stops the character instead of queueing a long walk.
+pub const PENDING_INPUTS: usize = 16;
+
+/// Silence after which a state link, or a bus connection, counts as dead.
+pub const PEER_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Silence after which a node lets go of a player's held keys. The page repeats them every 100 ms.
+pub const CONTROLS_TIMEOUT: Duration = Duration::from_millis(250);
+
+/// How long a character stays in the world without a connection: enough for a reload.
+pub const SESSION_GRACE: Duration = Duration::from_secs(20);
+
+/// How long a ticket or a signed admin call is valid. It allows for clocks some seconds apart.
+pub const SIGNATURE_LIFETIME: Duration = Duration::from_secs(60);
+
+/// Characters in the cluster secret and the admin token. Shorter ones can be guessed offline.
+pub const SECRET_CHARACTERS: usize = 16;
+
+/// Bytes in an HTTP request's body. A browser's SDP offer is under 16 KiB.
+pub const HTTP_BODY_BYTES: usize = 128 << 10;
+
+/// Bytes in a message from the page.
+pub const CHANNEL_MESSAGE_BYTES: usize = 4096;
+
+/// New guests a minute from one address. A classroom behind one router fits.
+pub const GUESTS_PER_MINUTE: u32 = 60;
+
+/// Bots in one request, which is one database transaction.
+pub const BOTS_PER_REQUEST: usize = 500;

@@ -1,0 +1,138 @@
+use glam::Vec2;
+use proptest::{collection::vec, option, prelude::*, test_runner::RngSeed};
+use realmcast_protocol::{frame::*, input::*, limits::PAYLOAD_BYTES, *};
+
+fn id() -> impl Strategy<Value = EntityId> {
+    (0..limits::ZONE_ENTITIES, 0..200).prop_map(|(slot, reuses)| {
+        (0..reuses).fold(EntityId::first_in(slot), |id, _| id.successor())
+    })
+}
+
+fn motion() -> impl Strategy<Value = Motion> {
+    (id(), 0f32..32.0, 0f32..32.0, any::<u8>()).prop_map(|(id, x, z, facing)| Motion {
+        id,
+        spot: Spot::of(Vec2::new(x, z)).1,
+        facing: Facing(facing),
+    })
+}
+
+fn status() -> impl Strategy<Value = Status> {
+    any::<[u8; 3]>().prop_map(|[health, bits, ready]| Status {
+        health,
+        conditions: Conditions(bits),
+        ready,
+    })
+}
+
+fn arrival() -> impl Strategy<Value = Arrival> {
+    let kinds = (0..4, any::<u8>(), option::of(id()), vec(any::<char>(), 0..12));
+    (motion(), status(), kinds).prop_map(|(motion, status, (tag, index, caster, name))| {
+        let (kind, caster, name) = match tag {
+            0 => (Kind::Player { class: index }, None, Some(String::from_iter(name).into())),
+            1 => (Kind::Monster { monster: index }, None, None),
+            2 => (Kind::Missile { skill: index }, caster, None),
+            _ => (Kind::Area { skill: index }, caster, None),
+        };
+        let side = if index % 2 == 0 { Side::Players } else { Side::Monsters };
+        Arrival { motion, status, appearance: Appearance { kind, side, caster, name } }
+    })
+}
+
+fn changes() -> impl Strategy<Value = Changes> {
+    let effect = (id(), option::of(id()), any::<u16>()).prop_map(|(subject, other, amount)| {
+        Effect { subject, other, kind: EffectKind::Hurt { amount } }
+    });
+    let change = (id(), status()).prop_map(|(id, status)| StatusChange { id, status });
+    (
+        vec(motion(), 0..400),
+        vec(change, 0..50),
+        vec(effect, 0..50),
+        vec(arrival(), 0..90),
+        vec(id(), 0..400),
+    )
+        .prop_map(|(moved, statuses, effects, arrived, left)| Changes {
+            moved,
+            statuses,
+            effects,
+            arrived,
+            left,
+        })
+}
+
+fn request() -> impl Strategy<Value = Request> {
+    let region = || {
+        any::<(u16, u8, u8)>()
+            .prop_map(|(zone, x, z)| RegionId { zone: ZoneId(zone), cell: Cell { x, z } })
+    };
+    let action = (any::<u8>(), option::of(id()), any::<u32>())
+        .prop_map(|(slot, target, seen)| Action { slot, target, seen: Tick(seen) });
+    let input = (any::<(u32, u16, [i8; 2])>(), option::of(action)).prop_map(
+        |((seat, number, heading), action)| Request::Input {
+            seat: Seat(seat),
+            number,
+            intent: Intent { heading: Heading(heading), action },
+        },
+    );
+    prop_oneof![region().prop_map(Request::Want), region().prop_map(Request::Drop), input]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn changes_survive_being_cut_into_datagrams_that_decode_alone(sent in changes(), first: u16) {
+        let (mut buffer, mut packer, mut sequence) = (ChunkBuffer::default(), Packer::default(), first);
+        let chunks = buffer.push_changes(Cell { x: 3, z: 9 }, &mut sequence, &sent);
+        packer.begin(Tick(77), TICK);
+        chunks.for_each(|index| packer.chunk(ZoneId(5), buffer.chunk(index)));
+
+        let (mut received, mut part, mut expected) = (Changes::default(), Changes::default(), first);
+        for payload in packer.datagrams() {
+            prop_assert!(payload.len() <= PAYLOAD_BYTES);
+            let mut datagram = Datagram::open(payload).unwrap();
+            prop_assert_eq!((datagram.tick, datagram.period), (Tick(77), TICK));
+            while let Some(item) = datagram.next_item(&mut part).unwrap() {
+                expected = expected.wrapping_add(1);
+                let header = ChunkHeader { cell: Cell { x: 3, z: 9 }, sequence: expected, kind: ChunkKind::Changes };
+                prop_assert_eq!(item, Item::Chunk(ZoneId(5), header));
+                received.moved.append(&mut part.moved);
+                received.statuses.append(&mut part.statuses);
+                received.effects.append(&mut part.effects);
+                received.arrived.append(&mut part.arrived);
+                received.left.append(&mut part.left);
+            }
+        }
+        prop_assert_eq!(received, sent);
+    }
+
+    #[test]
+    fn requests_survive_packing(sent in vec(request(), 0..300)) {
+        let mut datagrams = Vec::new();
+        sent.iter().for_each(|request| request.pack(&mut datagrams));
+
+        prop_assert!(datagrams.iter().all(|payload| payload.len() <= PAYLOAD_BYTES));
+        let received: Result<Vec<_>, _> = datagrams.iter().flat_map(|payload| Request::unpack(payload)).collect();
+        prop_assert_eq!(received, Ok(sent));
+    }
+
+    #[test]
+    fn noise_is_read_to_an_end(payload in vec(any::<u8>(), 0..200)) {
+        prop_assert!(Request::unpack(&payload).count() <= payload.len());
+        if let Ok(mut datagram) = Datagram::open(&payload) {
+            let items = std::iter::from_fn(|| datagram.next_item(&mut Changes::default()).ok()?);
+            prop_assert!(items.count() <= payload.len());
+        }
+    }
+
+    #[test]
+    fn a_position_comes_back_within_half_a_step(x in 0f32..2048.0, z in 0f32..2048.0) {
+        let (cell, spot) = Spot::of(Vec2::new(x, z));
+        prop_assert!((spot.within(cell) - Vec2::new(x, z)).abs().max_element() < 0.0042);
+    }
+
+    #[test]
+    fn no_heading_is_faster_than_full_speed(x in proptest::num::f32::ANY, z in proptest::num::f32::ANY, raw: [i8; 2]) {
+        prop_assert!(Heading::new(Vec2::new(x, z)).direction().length() <= 1.0001);
+        prop_assert!(Heading(raw).direction().length() <= 1.0001);
+    }
+}

@@ -1,0 +1,58 @@
+use std::time::{Duration, SystemTime};
+
+use realmcast_protocol::{
+    CharacterId, EngineId, Secret, SignatureError, Signed, SigningKey,
+    calls::world::{AdminOrder, Ticket},
+    limits::SIGNATURE_LIFETIME,
+};
+
+fn ticket(key: &SigningKey, now: SystemTime) -> Signed<Ticket> {
+    key.sign(Ticket { character: CharacterId(7), node: EngineId(1), zone: None }, EngineId(2), now)
+}
+
+fn text_of(ticket: &Signed<Ticket>) -> String {
+    serde_json::to_string(ticket).unwrap()
+}
+
+#[test]
+fn a_ticket_opens_until_it_expires() {
+    let (key, now) = (SigningKey::generate(), SystemTime::now());
+    let ticket = ticket(&key, now);
+
+    let (signer, claims) = ticket.open(now).unwrap();
+
+    assert_eq!((signer, claims.body.character), (key.public(), CharacterId(7)));
+    let late = now + SIGNATURE_LIFETIME + Duration::from_secs(1);
+    assert_eq!(ticket.open(late).unwrap_err(), SignatureError::Expired);
+}
+
+#[test]
+fn changing_any_character_of_a_ticket_spoils_it() {
+    let now = SystemTime::now();
+    let text = text_of(&ticket(&SigningKey::generate(), now));
+
+    for index in 1..text.len() - 1 {
+        let mut changed = text.clone();
+        changed.replace_range(index..=index, if &text[index..=index] == "A" { "B" } else { "A" });
+        let forged: Signed<Ticket> = serde_json::from_str(&changed).unwrap();
+        assert_eq!(forged.open(now).unwrap_err(), SignatureError::Forged, "at {index}");
+    }
+}
+
+#[test]
+fn a_ticket_is_not_an_admin_order() {
+    let now = SystemTime::now();
+    let text = text_of(&ticket(&SigningKey::generate(), now));
+
+    let order: Signed<AdminOrder> = serde_json::from_str(&text).unwrap();
+
+    assert_eq!(order.open(now).unwrap_err(), SignatureError::Forged);
+}
+
+#[test]
+fn a_secret_is_long_enough_and_never_prints() {
+    assert!("hunter2".parse::<Secret>().is_err());
+    let secret: Secret = "correct horse battery staple\r\n".parse().unwrap();
+    assert!(secret.matches("correct horse battery staple"));
+    assert!(!format!("{secret:?}").contains("horse"));
+}

@@ -1,0 +1,186 @@
+//! A session's own character: its inputs, its predicted position and its HUD.
+
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use content::{Class, Layout, Skill};
+use glam::Vec2;
+use protocol::{
+    CellRect, Seat, Tick,
+    calls::world::{Attached, Hud, Unseated},
+    frame::{OwnState, Side},
+    input::{Action, Heading, Intent, Request},
+    limits::{PENDING_INPUTS, SKILL_SLOTS},
+};
+
+use crate::{Entity, Mirror, Moment};
+
+/// A wrong prediction within this is eased out, and a larger one is a teleport.
+const EASED_METRES: f32 = 3.0;
+
+/// The share of a correction that is left after each tick.
+const CORRECTION_KEPT: f32 = 0.75;
+
+/// Ticks for which inputs may stand in line at the world before one is skipped to shorten it.
+const BACKLOG_TICKS: u8 = 8;
+
+#[derive(Debug)]
+pub struct Avatar {
+    /// What the world said on attaching. Its HUD is kept up to date.
+    pub attached: Attached,
+    pub layout: Arc<Layout>,
+    /// Set when the world has taken the seat away.
+    pub unseated: Option<Unseated>,
+    /// Where to walk, until it is set again.
+    pub heading: Heading,
+    /// What to do with the next input.
+    pub action: Option<Action>,
+    pub(crate) area: Option<CellRect>,
+    /// Inputs that the world has not applied, oldest first, each with when it was made.
+    pending: VecDeque<(Intent, Instant)>,
+    applied: u16,
+    confirmed_at: Tick,
+    speed: f32,
+    backlog_ticks: u8,
+    predicted: Vec2,
+    /// Where the character is drawn at the last input's beat, and at the next.
+    shown: [Vec2; 2],
+    /// For each slot, when its last action went out. The HUD takes a round trip to show it.
+    acted: [Option<Tick>; SKILL_SLOTS],
+    action_delay: Option<Duration>,
+}
+
+impl Avatar {
+    pub(crate) fn new(attached: Attached, layout: Arc<Layout>) -> Self {
+        Self {
+            unseated: None,
+            heading: Heading::default(),
+            action: None,
+            area: None,
+            pending: VecDeque::new(),
+            applied: 0,
+            confirmed_at: attached.hud.tick.plus(-1),
+            speed: 0.0,
+            backlog_ticks: 0,
+            predicted: attached.position,
+            shown: [attached.position; 2],
+            acted: [None; SKILL_SLOTS],
+            action_delay: None,
+            attached,
+            layout,
+        }
+    }
+
+    pub fn hud(&self) -> &Hud {
+        &self.attached.hud
+    }
+
+    pub fn class(&self) -> &Class {
+        &self.layout.pack().classes[self.attached.class]
+    }
+
+    pub fn skill(&self, slot: u8) -> Option<&Skill> {
+        Some(&self.layout.pack().skills[self.class().skills.get(usize::from(slot))?])
+    }
+
+    /// Where the character will be once the world has applied every input.
+    pub fn position(&self) -> Vec2 {
+        self.predicted
+    }
+
+    /// Where to draw the character, a share of the way from one input to the next.
+    pub fn shown_at(&self, share: f32) -> Vec2 {
+        self.shown[0].lerp(self.shown[1], share)
+    }
+
+    /// Whether using `slot` at `now` can be expected to work.
+    pub fn is_ready(&self, slot: u8, now: Moment) -> bool {
+        const ROUND_TRIP_TICKS: f32 = 6.0;
+        let (hud, index) = (self.hud(), usize::from(slot));
+        index < self.class().skills.len()
+            && hud.health > 0
+            && !hud.stunned
+            && now.since(hud.tick) + 1.0 >= f32::from(hud.cooldowns[index])
+            && self.acted[index].is_none_or(|acted| now.since(acted) >= ROUND_TRIP_TICKS)
+    }
+
+    pub fn is_foe(&self, entity: &Entity) -> bool {
+        let own = entity.id == self.attached.entity
+            || entity.appearance.caster == Some(self.attached.entity);
+        entity.appearance.side == Side::Monsters || (self.layout.zone().hostile_players && !own)
+    }
+
+    pub fn nearest_foe<'a>(&self, mirror: &'a Mirror, within: f32) -> Option<&'a Entity> {
+        let distance = |entity: &Entity| entity.position().distance_squared(self.predicted);
+        let foes = mirror
+            .near(self.predicted, within)
+            .filter(|entity| entity.is_alive() && self.is_foe(entity));
+        foes.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    /// How long the last action took from being sent until its tick's frames were here. Each is
+    /// given once.
+    pub fn take_action_delay(&mut self) -> Option<Duration> {
+        self.action_delay.take()
+    }
+
+    /// Makes this tick's input, and gives all that the world has not applied yet.
+    pub(crate) fn beat(
+        &mut self,
+        seat: Seat,
+        tick: Tick,
+        now: Instant,
+    ) -> impl Iterator<Item = Request> {
+        let correction = (self.shown[1] - self.predicted) * CORRECTION_KEPT;
+        let idle = self.heading == Heading::default() && self.action.is_none();
+        if self.backlog_ticks >= BACKLOG_TICKS {
+            self.backlog_ticks = 0;
+        } else if !idle && self.pending.len() < PENDING_INPUTS {
+            let intent = Intent { heading: self.heading, action: self.action.take() };
+            if let Some(acted) =
+                intent.action.and_then(|action| self.acted.get_mut(usize::from(action.slot)))
+            {
+                *acted = Some(tick);
+            }
+            self.pending.push_back((intent, now));
+            self.predicted =
+                self.layout.terrain.step(self.predicted, intent.heading.direction(), self.speed);
+        }
+        // Reaching rest exactly lets a node keep the scenery that it has drawn.
+        let settled = correction.length_squared() < 1e-6;
+        self.shown =
+            [self.shown[1], if settled { self.predicted } else { self.predicted + correction }];
+        let applied = self.applied;
+        self.pending.iter().zip(1..).map(move |((intent, _), ahead)| Request::Input {
+            seat,
+            number: applied.wrapping_add(ahead),
+            intent: *intent,
+        })
+    }
+
+    /// Starts again from what the world says, and replays the inputs that it has not seen.
+    pub(crate) fn reconcile(&mut self, state: &OwnState, tick: Tick, now: Instant) {
+        let newly_applied = usize::from(state.applied.wrapping_sub(self.applied));
+        if tick.since(self.confirmed_at) <= 0 || newly_applied > self.pending.len() {
+            return;
+        }
+        for (intent, made) in self.pending.drain(..newly_applied) {
+            if intent.action.is_some() {
+                self.action_delay = Some(now.saturating_duration_since(made));
+            }
+        }
+        (self.applied, self.confirmed_at, self.speed) = (state.applied, tick, state.speed);
+        self.backlog_ticks =
+            if state.backlog == 0 { 0 } else { self.backlog_ticks.saturating_add(state.backlog) };
+        let step = |from, (intent, _): &(Intent, _)| {
+            self.layout.terrain.step(from, intent.heading.direction(), state.speed)
+        };
+        self.predicted = self.pending.iter().fold(state.position, step);
+        if self.predicted.distance(self.shown[1]) > EASED_METRES {
+            self.shown = [self.predicted; 2];
+        }
+    }
+}

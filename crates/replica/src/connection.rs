@@ -1,0 +1,214 @@
+//! A replica that is kept up to date by a real world.
+
+use std::{
+    io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU32, Ordering},
+    },
+    time::Instant,
+};
+
+use bus::{Bus, CallError, Route};
+use content::{Layout, Pack};
+use link::{Batch, Link, Socket};
+use parking_lot::{Mutex, MutexGuard};
+use protocol::{
+    EngineId, LinkId, Seat, Signed,
+    calls::world::{
+        Attach, AwaitNews, Command, Detach, OpenLink, Refusal, Submit, Ticket, ZoneSpec,
+    },
+};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::Replica;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectError {
+    #[error("a call over the bus failed: {0}")]
+    Bus(#[from] CallError),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("the state link cannot be opened: {0}")]
+    Io(#[from] io::Error),
+    #[error("the realm's content pack cannot be used: {0}")]
+    Pack(String),
+}
+
+/// A state link to one world, on a thread of its own. Dropping it closes the link.
+pub struct Connection {
+    bus: Bus,
+    pack: Arc<Pack>,
+    world: EngineId,
+    link: LinkId,
+    replica: Arc<Mutex<Replica>>,
+    next_seat: AtomicU32,
+    layouts: tokio::sync::Mutex<Vec<Weak<Layout>>>,
+    closed: CancellationToken,
+    _close_on_drop: DropGuard,
+}
+
+impl Connection {
+    /// Opens a link. `pilot` runs once a tick, just before the inputs are made.
+    pub async fn open(
+        bus: &Bus,
+        world: EngineId,
+        pack: Arc<Pack>,
+        pilot: impl FnMut(&mut Replica, Instant) + Send + 'static,
+    ) -> Result<Self, ConnectError> {
+        let grant = bus.call(Route::Engine(world), OpenLink).await?;
+        let mut address = grant.address;
+        let loopback =
+            if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() };
+        if address.ip().is_unspecified() {
+            address.set_ip(bus.ip_of(world).unwrap_or(loopback));
+        }
+        let local = match address.ip() {
+            ip if ip.is_loopback() => ip,
+            ip if ip.is_ipv4() => Ipv4Addr::UNSPECIFIED.into(),
+            _ => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        let (replica, closed) = (Arc::<Mutex<Replica>>::default(), CancellationToken::new());
+        let pump = Pump {
+            socket: Socket::bind(SocketAddr::new(local, 0))?,
+            address,
+            link: Link::at_replica(&grant, Instant::now()),
+            replica: replica.clone(),
+            closed: closed.clone(),
+        };
+        std::thread::Builder::new().name("link".into()).spawn(move || pump.run(pilot))?;
+        let news =
+            pull_news(bus.clone(), world, grant.link, replica.clone(), closed.clone().drop_guard());
+        tokio::spawn(closed.clone().run_until_cancelled_owned(news));
+        Ok(Self {
+            bus: bus.clone(),
+            pack,
+            world,
+            link: grant.link,
+            replica,
+            next_seat: AtomicU32::new(0),
+            layouts: tokio::sync::Mutex::default(),
+            _close_on_drop: closed.clone().drop_guard(),
+            closed,
+        })
+    }
+
+    pub fn replica(&self) -> MutexGuard<'_, Replica> {
+        self.replica.lock()
+    }
+
+    /// Whether the world has been lost. A closed connection stays closed.
+    pub fn is_closed(&self) -> bool {
+        self.closed.is_cancelled()
+    }
+
+    /// Redeems a ticket, and returns the seat that now controls its character.
+    pub async fn attach(&self, ticket: Signed<Ticket>) -> Result<Seat, ConnectError> {
+        let seat = Seat(self.next_seat.fetch_add(1, Ordering::Relaxed));
+        self.replica().expect(seat);
+        let attempt = async {
+            let attached = self
+                .bus
+                .call(Route::Engine(self.world), Attach { ticket, link: self.link, seat })
+                .await??;
+            let layout = self.layout(&attached.spec).await?;
+            self.replica().seat(seat, attached, layout, Instant::now());
+            Ok(seat)
+        };
+        let outcome = attempt.await;
+        if outcome.is_err() {
+            self.detach(seat, false).await;
+        }
+        outcome
+    }
+
+    /// Gives a seat up. Unless the player logs out, the session waits a while for their return.
+    pub async fn detach(&self, seat: Seat, log_out: bool) {
+        self.replica().unseat(seat);
+        // If the world cannot be told, the link is dying, and that frees its seats.
+        _ = self
+            .bus
+            .call(Route::Engine(self.world), Detach { link: self.link, seat, log_out })
+            .await;
+    }
+
+    pub async fn submit(&self, seat: Seat, id: u32, command: Command) -> Result<(), CallError> {
+        self.bus
+            .call(Route::Engine(self.world), Submit { link: self.link, seat, id, command })
+            .await
+    }
+
+    async fn layout(&self, spec: &ZoneSpec) -> Result<Arc<Layout>, ConnectError> {
+        let mut layouts = self.layouts.lock().await;
+        layouts.retain(|layout| layout.strong_count() > 0);
+        if let Some(layout) =
+            layouts.iter().filter_map(Weak::upgrade).find(|layout| layout.spec() == spec)
+        {
+            return Ok(layout);
+        }
+        let (pack, wanted) = (self.pack.clone(), spec.clone());
+        let built = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted))
+            .await
+            .map_err(io::Error::other)?;
+        let layout = Arc::new(built.ok_or_else(|| Refusal::NoSuchZone(spec.name.clone()))?);
+        layouts.push(Arc::downgrade(&layout));
+        Ok(layout)
+    }
+}
+
+async fn pull_news(
+    bus: Bus,
+    world: EngineId,
+    link: LinkId,
+    replica: Arc<Mutex<Replica>>,
+    _close_on_return: DropGuard,
+) {
+    while let Ok(Ok(news)) = bus.call(Route::Engine(world), AwaitNews { link }).await {
+        replica.lock().handle_news(news);
+    }
+}
+
+struct Pump {
+    socket: Socket,
+    address: SocketAddr,
+    link: Link,
+    replica: Arc<Mutex<Replica>>,
+    closed: CancellationToken,
+}
+
+impl Pump {
+    fn run(mut self, mut pilot: impl FnMut(&mut Replica, Instant)) {
+        let mut batch = Batch::default();
+        while !self.closed.is_cancelled() {
+            let mut replica = self.replica.lock();
+            self.socket.receive(|_, datagram| {
+                let now = Instant::now();
+                if let Some(payload) =
+                    self.link.receive(datagram, now).filter(|payload| !payload.as_ref().is_empty())
+                    && let Err(error) = replica.handle_datagram(payload.as_ref(), now)
+                {
+                    tracing::warn!(%error, "dropped the rest of a datagram");
+                }
+            });
+            let now = Instant::now();
+            batch.clear();
+            if replica.until_beat(now).is_zero() {
+                pilot(&mut replica, now);
+                replica
+                    .beat(now)
+                    .iter()
+                    .for_each(|payload| self.link.send(payload, &mut batch, now));
+            }
+            let pause = replica.until_beat(Instant::now());
+            drop(replica);
+            self.link.keep_alive(&mut batch, now);
+            self.socket.send(self.address, &batch);
+            if self.link.is_dead(now) {
+                tracing::warn!(world = %self.address, "the state link is silent; UDP to this address must be open");
+                self.closed.cancel();
+            }
+            self.socket.wait(pause);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! One entity as a replica knows it: its last few positions, and what it did lately.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::Vec2;
+use protocol::{
+    Cell, EntityId, Facing, Tick,
+    frame::{Appearance, Arrival, Effect, EffectKind, Motion, Status},
+};
+
+use crate::Moment;
+
+/// A longer gap between two positions was a rest, and a shorter one was probably a lost datagram.
+const LOST_TICKS: i32 = 3;
+
+/// Nothing walks or flies this far between two positions, so it was put there.
+const LEAP_METRES: f32 = 6.0;
+
+#[derive(Clone, Copy, Debug)]
+struct Sample {
+    tick: Tick,
+    position: Vec2,
+    facing: Facing,
+}
+
+/// Health that an entity lost or gained in one tick.
+#[derive(Clone, Copy, Debug)]
+pub struct Number {
+    pub tick: Tick,
+    /// Negative for damage.
+    pub change: i32,
+    pub source: Option<EntityId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entity {
+    pub id: EntityId,
+    pub appearance: Appearance,
+    pub status: Status,
+    /// The tick in which this replica first knew of it.
+    pub appeared: Tick,
+    /// The tick in which it left its region. It lingers so that it can be drawn up to then.
+    pub gone: Option<Tick>,
+    /// The tick in which it was seen to die, while it is dead.
+    pub died: Option<Tick>,
+    /// Its last skill: when, and which.
+    pub used: Option<(Tick, u8)>,
+    /// The last one at whom it aimed a skill.
+    pub target: Option<EntityId>,
+    /// The newest first.
+    pub numbers: [Option<Number>; 3],
+    pub(crate) cell: Cell,
+    status_tick: Tick,
+    /// The newest first.
+    samples: [Sample; 4],
+}
+
+impl Entity {
+    pub(crate) fn new(arrival: &Arrival, cell: Cell, tick: Tick) -> Self {
+        let Motion { id, spot, facing } = arrival.motion;
+        Self {
+            id,
+            appearance: arrival.appearance.clone(),
+            status: arrival.status,
+            appeared: tick,
+            gone: None,
+            died: None,
+            used: None,
+            target: None,
+            numbers: [None; 3],
+            cell,
+            status_tick: tick,
+            samples: [Sample { tick, position: spot.within(cell), facing }; 4],
+        }
+    }
+
+    /// The newest position known.
+    #[inline]
+    pub fn position(&self) -> Vec2 {
+        self.samples[0].position
+    }
+
+    pub fn facing(&self) -> Facing {
+        self.samples[0].facing
+    }
+
+    /// Whether this is a character that is alive and still there.
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        self.gone.is_none() && self.status.health > 0 && self.appearance.kind.is_character()
+    }
+
+    /// The position, and the facing in radians, between the ticks around `moment`.
+    pub fn place_at(&self, moment: Moment) -> (Vec2, f32) {
+        let Some(index) = self.samples.iter().position(|sample| moment.since(sample.tick) >= 0.0)
+        else {
+            return (self.samples[3].position, self.samples[3].facing.radians());
+        };
+        let (from, to) = (self.samples[index], self.samples[index.saturating_sub(1)]);
+        let gap = to.tick.since(from.tick);
+        let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
+        let leapt = from.position.distance_squared(to.position) > LEAP_METRES.powi(2);
+        let share = if leapt { 0.0 } else { (1.0 + moment.since(to.tick) / span).clamp(0.0, 1.0) };
+        let turn = (to.facing.radians() - from.facing.radians() + PI).rem_euclid(TAU) - PI;
+        (from.position.lerp(to.position, share), from.facing.radians() + turn * share)
+    }
+
+    /// Whether it is on its way somewhere at `moment`.
+    pub fn is_moving_at(&self, moment: Moment) -> bool {
+        self.place_at(moment.plus(-0.9)).0 != self.place_at(moment.plus(0.4)).0
+    }
+
+    pub(crate) fn moved_at(&self) -> Tick {
+        self.samples[0].tick
+    }
+
+    /// Takes a position, unless something newer is known. Says whether it did.
+    #[inline]
+    pub(crate) fn place(&mut self, motion: &Motion, cell: Cell, tick: Tick) -> bool {
+        let age = tick.since(self.moved_at());
+        // Having left a region says nothing about what another region reports.
+        if age < 0 || (cell == self.cell && self.gone.is_some_and(|gone| tick.since(gone) <= 0)) {
+            return false;
+        }
+        if age > 0 {
+            self.samples.copy_within(..3, 1);
+        }
+        self.samples[0] =
+            Sample { tick, position: motion.spot.within(cell), facing: motion.facing };
+        (self.cell, self.gone) = (cell, None);
+        true
+    }
+
+    pub(crate) fn update(&mut self, status: Status, tick: Tick) {
+        if tick.since(self.status_tick) >= 0 {
+            self.died = match (self.status.health, status.health) {
+                (1.., 0) => Some(tick),
+                (0, 0) => self.died,
+                _ => None,
+            };
+            (self.status, self.status_tick) = (status, tick);
+        }
+    }
+
+    pub(crate) fn record(&mut self, effect: &Effect, tick: Tick) {
+        let change = match effect.kind {
+            EffectKind::Used { skill } => {
+                (self.used, self.target) = (Some((tick, skill)), effect.other);
+                return;
+            }
+            EffectKind::Hurt { amount } => -i32::from(amount),
+            EffectKind::Healed { amount } => i32::from(amount),
+        };
+        self.numbers.rotate_right(1);
+        self.numbers[0] = Some(Number { tick, change, source: effect.other });
+    }
+}

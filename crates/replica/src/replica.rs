@@ -1,0 +1,194 @@
+//! All that one link knows.
+
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use content::Layout;
+use protocol::{
+    Malformed, RegionId, Seat, TICK, Tick, ZoneId,
+    calls::world::{Attached, News},
+    frame::{Changes, Datagram, Item},
+    input::Request,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Avatar, Interest, Mirror, Moment, clock::Clock};
+
+/// Others are drawn this far in the past, so that the next position has nearly always arrived.
+const INTERPOLATION_TICKS: f32 = 1.6;
+
+/// Inputs go out this long after a tick arrives: well clear of the tick that will apply them.
+const BEAT_PHASE_TICKS: f32 = 0.3;
+
+#[derive(Debug)]
+struct Zone {
+    interest: Interest,
+    mirror: Mirror,
+}
+
+#[derive(Debug, Default)]
+pub struct Replica {
+    clock: Option<Clock>,
+    last_beat: Option<Tick>,
+    zones: BTreeMap<ZoneId, Zone>,
+    avatars: FxHashMap<Seat, Avatar>,
+    /// News that overtook the answer to its seat's attachment.
+    early_news: FxHashMap<Seat, News>,
+    /// Regions that the world sends and nobody wants.
+    unwanted: FxHashSet<RegionId>,
+    scratch: Changes,
+}
+
+impl Replica {
+    /// Keeps any news for `seat` until [`Replica::seat`] or [`Replica::unseat`] is called.
+    pub(crate) fn expect(&mut self, seat: Seat) {
+        self.early_news.insert(seat, News::default());
+    }
+
+    /// Starts following a session that the world has attached to `seat`.
+    pub fn seat(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>, now: Instant) {
+        let metres = layout.terrain.metres();
+        self.clock.get_or_insert(Clock::new(attached.hud.tick, now));
+        self.zones.entry(attached.zone).or_insert_with(|| Zone {
+            interest: Interest::new(metres),
+            mirror: Mirror::new(metres),
+        });
+        self.avatars.insert(seat, Avatar::new(attached, layout));
+        if let Some(news) = self.early_news.remove(&seat) {
+            self.handle_news(news);
+        }
+    }
+
+    pub fn unseat(&mut self, seat: Seat) {
+        self.early_news.remove(&seat);
+        let Some(mut avatar) = self.avatars.remove(&seat) else { return };
+        let id = avatar.attached.zone;
+        if let Some(Zone { interest, mirror }) = self.zones.get_mut(&id) {
+            interest.follow(&mut avatar.area, None, |cell, wanted| mirror.set_wanted(cell, wanted));
+            if mirror.is_empty() && self.avatars.values().all(|other| other.attached.zone != id) {
+                self.zones.remove(&id);
+            }
+        }
+    }
+
+    /// A session's character, and what is around it.
+    pub fn view(&self, seat: Seat) -> Option<(&Avatar, &Mirror)> {
+        let avatar = self.avatars.get(&seat)?;
+        Some((avatar, &self.zones.get(&avatar.attached.zone)?.mirror))
+    }
+
+    pub fn view_mut(&mut self, seat: Seat) -> Option<(&mut Avatar, &Mirror)> {
+        let avatar = self.avatars.get_mut(&seat)?;
+        let mirror = &self.zones.get(&avatar.attached.zone)?.mirror;
+        Some((avatar, mirror))
+    }
+
+    /// The tick that is arriving at `now`.
+    pub fn moment(&self, now: Instant) -> Moment {
+        self.clock.map(|clock| clock.moment(now)).unwrap_or_default()
+    }
+
+    /// The moment at which to draw other entities.
+    pub fn shown_moment(&self, now: Instant) -> Moment {
+        self.moment(now).plus(-INTERPOLATION_TICKS)
+    }
+
+    /// How far `now` is from the last input towards the next, for [`Avatar::shown_at`].
+    pub fn beat_share(&self, now: Instant) -> f32 {
+        self.last_beat
+            .map_or(1.0, |beat| (self.moment(now).since(beat) - BEAT_PHASE_TICKS).clamp(0.0, 1.0))
+    }
+
+    /// Real time between ticks.
+    pub fn period(&self) -> Duration {
+        self.clock.map_or(TICK, |clock| clock.period)
+    }
+
+    pub fn handle_datagram(&mut self, payload: &[u8], now: Instant) -> Result<(), Malformed> {
+        let mut datagram = Datagram::open(payload)?;
+        let tick = datagram.tick;
+        self.clock.get_or_insert(Clock::new(tick, now)).observe(tick, datagram.period, now);
+        while let Some(item) = datagram.next_item(&mut self.scratch)? {
+            match item {
+                Item::Chunk(zone, header) => {
+                    if !self
+                        .zones
+                        .get_mut(&zone)
+                        .is_some_and(|known| known.mirror.apply(header, &self.scratch, tick))
+                    {
+                        self.unwanted.insert(RegionId { zone, cell: header.cell });
+                    }
+                }
+                Item::Own(state) => {
+                    _ = self
+                        .avatars
+                        .entry(state.seat)
+                        .and_modify(|avatar| avatar.reconcile(&state, tick, now))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn handle_news(&mut self, news: News) {
+        for (seat, hud) in news.huds {
+            if let Some(avatar) = self.avatars.get_mut(&seat) {
+                avatar.attached.hud = hud;
+            } else if let Some(early) = self.early_news.get_mut(&seat) {
+                early.huds = vec![(seat, hud)];
+            }
+        }
+        for (seat, why) in news.unseated {
+            if let Some(avatar) = self.avatars.get_mut(&seat) {
+                avatar.unseated = Some(why);
+            } else if let Some(early) = self.early_news.get_mut(&seat) {
+                early.unseated.push((seat, why));
+            }
+        }
+    }
+
+    /// How long until [`Replica::beat`] should be called. Zero means now.
+    pub fn until_beat(&self, now: Instant) -> Duration {
+        match (self.clock, self.last_beat) {
+            (None, _) => TICK,
+            (Some(_), None) => Duration::ZERO,
+            (Some(clock), Some(beat)) => {
+                let ticks = 1.0 + BEAT_PHASE_TICKS - clock.moment(now).since(beat);
+                // A far-off beat means that the clock was set back, and so starts the count anew.
+                if ticks > 2.0 { Duration::ZERO } else { clock.period.mul_f32(ticks.max(0.0)) }
+            }
+        }
+    }
+
+    /// Makes each session's input for the coming tick, and returns the payloads to send.
+    pub fn beat(&mut self, now: Instant) -> Vec<Vec<u8>> {
+        let due = self.moment(now).plus(-BEAT_PHASE_TICKS + 0.01).tick;
+        // A beat that was only just missed is made up, so that a busy thread costs no step.
+        let tick = self
+            .last_beat
+            .map(|last| last.plus(1))
+            .filter(|next| due.since(*next) == 1)
+            .unwrap_or(due);
+        self.last_beat = Some(tick);
+        let mut payloads = Vec::new();
+        self.unwanted.drain().for_each(|region| Request::Drop(region).pack(&mut payloads));
+        for (seat, avatar) in &mut self.avatars {
+            avatar.beat(*seat, tick, now).for_each(|input| input.pack(&mut payloads));
+            if let Some(Zone { interest, mirror }) = self.zones.get_mut(&avatar.attached.zone) {
+                let position = avatar.position();
+                interest.follow(&mut avatar.area, Some(position), |cell, wanted| {
+                    mirror.set_wanted(cell, wanted)
+                });
+            }
+        }
+        for (id, zone) in &mut self.zones {
+            zone.mirror.maintain(tick, |cell| {
+                Request::Want(RegionId { zone: *id, cell }).pack(&mut payloads)
+            });
+        }
+        payloads
+    }
+}

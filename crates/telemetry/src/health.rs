@@ -1,0 +1,96 @@
+//! `/healthz`, `/readyz` and `/metrics`.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, AtomicU64, Ordering},
+};
+
+use axum::{
+    Router,
+    extract::State,
+    http::{StatusCode, header::CONTENT_TYPE},
+    response::IntoResponse,
+    routing::get,
+};
+use parking_lot::Mutex;
+pub use prometheus_client::metrics::{counter::Counter, histogram::Histogram};
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{gauge, histogram::exponential_buckets},
+    registry::{Metric, Registry},
+};
+
+pub type Gauge = gauge::Gauge<f64, AtomicU64>;
+
+/// One process's metrics and readiness. Clones share them.
+#[derive(Clone)]
+pub struct Telemetry {
+    registry: Arc<Mutex<Registry>>,
+    ready: Arc<AtomicBool>,
+    cpu_seconds: Counter<f64, AtomicU64>,
+    memory_bytes: Gauge,
+}
+
+impl Default for Telemetry {
+    fn default() -> Self {
+        let (cpu_seconds, memory_bytes) = (Counter::default(), Gauge::default());
+        let mut registry = Registry::default();
+        registry.register("process_cpu_seconds", "Processor time used", cpu_seconds.clone());
+        registry.register("process_resident_memory_bytes", "Memory in use", memory_bytes.clone());
+        Self {
+            registry: Arc::new(Mutex::new(registry)),
+            ready: Arc::default(),
+            cpu_seconds,
+            memory_bytes,
+        }
+    }
+}
+
+impl Telemetry {
+    /// A counter, served as `realmcast_NAME_total`.
+    pub fn counter(&self, name: &str, help: &str) -> Counter {
+        self.register(name, help, Counter::default())
+    }
+
+    pub fn gauge(&self, name: &str, help: &str) -> Gauge {
+        self.register(name, help, Gauge::default())
+    }
+
+    /// A histogram of seconds, from half a millisecond to a quarter of a second.
+    pub fn durations(&self, name: &str, help: &str) -> Histogram {
+        self.register(name, help, Histogram::new(exponential_buckets(0.0005, 2.0, 10)))
+    }
+
+    pub fn set_ready(&self, ready: bool) {
+        self.ready.store(ready, Ordering::Relaxed);
+    }
+
+    pub fn routes(&self) -> Router {
+        Router::new()
+            .route("/healthz", get("ok\n"))
+            .route("/readyz", get(readiness))
+            .route("/metrics", get(metrics))
+            .with_state(self.clone())
+    }
+
+    fn register<M: Metric + Clone>(&self, name: &str, help: &str, metric: M) -> M {
+        self.registry.lock().register(format!("realmcast_{name}"), help, metric.clone());
+        metric
+    }
+}
+
+async fn readiness(State(telemetry): State<Telemetry>) -> impl IntoResponse {
+    match telemetry.ready.load(Ordering::Relaxed) {
+        true => (StatusCode::OK, "ready\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
+    }
+}
+
+async fn metrics(State(telemetry): State<Telemetry>) -> impl IntoResponse {
+    let registry = telemetry.registry.lock();
+    telemetry.cpu_seconds.inc_by(crate::cpu_time().as_secs_f64() - telemetry.cpu_seconds.get());
+    telemetry.memory_bytes.set(crate::resident_memory_bytes() as f64);
+    let mut text = String::new();
+    encode(&mut text, &registry).expect("writing to a string cannot fail");
+    ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
+}

@@ -1,0 +1,29 @@
+//! Logs, health routes and metrics, the same for every role.
+//!
+//! This crate only reports. Nothing in the game may depend on it for a decision.
+
+mod health;
+mod process;
+
+use std::io::IsTerminal;
+
+pub use health::{Counter, Gauge, Histogram, Telemetry};
+pub use process::{cpu_time, private_memory_bytes, resident_memory_bytes, thread_cpu_time};
+use tracing_subscriber::EnvFilter;
+
+/// The graphics and WebRTC libraries warn about much that is routine for a headless server.
+const QUIET_LIBRARIES: &str =
+    "wgpu_hal=off,wgpu_core=error,str0m=error,is=error,dimpl=error,sctp_proto=off,sqlx=error";
+
+/// Sends logs to standard error. `filter` is a level, or directives such as `info,realmcast_bus=debug`.
+pub fn init_logs(filter: &str) -> Result<(), tracing_subscriber::filter::ParseError> {
+    let filter = EnvFilter::try_new(format!("{QUIET_LIBRARIES},{filter}"))?;
+    let stderr = std::io::stderr;
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_target(false)
+        .with_ansi(stderr().is_terminal())
+        .with_writer(stderr)
+        .init();
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! Circles on the ground that strike, or heal, in pulses.
+
+use bevy_ecs::prelude::*;
+use content::Shape;
+use protocol::{
+    frame::{Conditions, Status},
+    ticks_in,
+};
+
+use super::Blows;
+use crate::zone::{Allegiance, Body, Id, Index, Roster, Setting};
+
+#[derive(Component)]
+pub(crate) struct Area {
+    allegiance: Allegiance,
+    skill: u8,
+    wait_ticks: u16,
+    pulses_left: u16,
+    has_struck: bool,
+}
+
+impl Area {
+    pub(super) fn new(allegiance: Allegiance, skill: u8, delay_ticks: u16, pulses: u16) -> Self {
+        Self { allegiance, skill, wait_ticks: delay_ticks, pulses_left: pulses, has_struck: false }
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        Status {
+            conditions: Conditions::default().with(Conditions::WARNING, !self.has_struck),
+            ..Status::default()
+        }
+    }
+}
+
+/// An area stays for one more interval after its last pulse, so that the pulse can be seen.
+pub(crate) fn pulse_areas(
+    mut commands: Commands,
+    (setting, index): (Res<Setting>, Res<Index>),
+    (mut roster, mut blows): (ResMut<Roster>, ResMut<Blows>),
+    mut areas: Query<(Entity, &Id, &mut Area, &Body)>,
+) {
+    for (entity, id, mut area, body) in &mut areas {
+        if area.wait_ticks > 0 {
+            area.wait_ticks -= 1;
+            continue;
+        }
+        let skill = &setting.pack().skills[area.skill];
+        let (Shape::Circle { radius, every, .. }, 1..) = (skill.shape, area.pulses_left) else {
+            roster.release(*id);
+            commands.entity(entity).despawn();
+            continue;
+        };
+        let mut sweep = blows.sweep(area.allegiance.caster, area.skill, body.position);
+        index.around(
+            (body.position, radius),
+            0,
+            (area.allegiance, skill.is_friendly()),
+            |victim, at| sweep.consider(victim, at),
+        );
+        sweep.strike();
+        (area.wait_ticks, area.pulses_left, area.has_struck) =
+            (ticks_in(every) - 1, area.pulses_left - 1, true);
+    }
+}

@@ -1,0 +1,65 @@
+//! Characters that the world controls.
+
+mod mind;
+mod routes;
+mod threat;
+
+use bevy_ecs::prelude::*;
+use protocol::{
+    Facing,
+    frame::{Appearance, Kind},
+    ticks_in,
+};
+
+pub(crate) use self::{
+    mind::{Mind, think},
+    routes::{Pathfinder, find_paths},
+};
+use crate::{
+    characters::{Health, Nature, Skills},
+    zone::{Body, Dice, Looks, Roster, Setting},
+};
+
+pub(crate) fn populate(world: &mut World) {
+    let layout = world.resource::<Setting>().layout.clone();
+    for (kind, home) in layout.homes(&mut world.resource_mut::<Dice>().0) {
+        let Some(id) = world.resource_mut::<Roster>().enrol() else { return };
+        let monster = &layout.pack().monsters[kind];
+        let facing = Facing(world.resource_mut::<Dice>().0.u8(..));
+        world.spawn((
+            id,
+            Mind::new(kind, home),
+            Looks(Appearance {
+                kind: Kind::Monster { monster: kind },
+                side: monster.side,
+                caster: None,
+                name: None,
+            }),
+            Body { position: home, facing },
+            Nature {
+                side: monster.side,
+                is_player: false,
+                unstoppable: monster.boss,
+                radius: monster.radius,
+                speed: monster.speed,
+            },
+            Health::full(monster.health),
+            Skills::new(&monster.skills),
+        ));
+    }
+}
+
+pub(crate) fn respawn(
+    setting: Res<Setting>,
+    mut monsters: Query<(&mut Health, &mut Mind, &mut Body)>,
+) {
+    for (mut health, mut mind, mut body) in
+        monsters.iter_mut().filter(|(health, ..)| !health.is_alive())
+    {
+        if health.dead_ticks >= ticks_in(setting.pack().monsters[mind.kind].respawn) {
+            *health = Health::full(health.max);
+            *mind = Mind::new(mind.kind, mind.home);
+            body.position = mind.home;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Looking at a realm without changing it.
+
+use std::hash::{Hash, Hasher};
+
+use glam::Vec2;
+use protocol::{
+    EntityId, Facing, LinkId, ZoneId,
+    calls::world::SessionSummary,
+    frame::{Appearance, Status},
+};
+use rustc_hash::FxHasher;
+
+use super::Realm;
+use crate::{
+    characters::{self, Afflictions, Health, Skills},
+    combat::Area,
+    zone::{Body, Dice, Id, Looks},
+};
+
+/// An entity as it truly is, to compare a replica with.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    pub id: EntityId,
+    pub appearance: Appearance,
+    pub position: Vec2,
+    pub facing: Facing,
+    pub status: Status,
+    /// 0 for a missile or an area.
+    pub health: u32,
+}
+
+impl Realm {
+    /// Every entity of a zone, in the order of their ids.
+    pub fn census(&mut self, zone: ZoneId) -> Vec<Sighting> {
+        let Some(world) = self.zones.get_mut(&zone).map(|instance| &mut instance.zone.world) else {
+            return Vec::new();
+        };
+        let mut query = world.query::<(
+            &Id,
+            &Looks,
+            &Body,
+            Option<(&Health, &Afflictions, &Skills)>,
+            Option<&Area>,
+        )>();
+        let sightings = query.iter(world).map(|(id, looks, body, character, area)| Sighting {
+            id: id.0,
+            appearance: looks.0.clone(),
+            position: body.position,
+            facing: body.facing,
+            status: character
+                .map(|(health, afflictions, skills)| {
+                    characters::status(health, afflictions, skills)
+                })
+                .or(area.map(Area::status))
+                .unwrap_or_default(),
+            health: character.map_or(0, |(health, ..)| health.current),
+        });
+        let mut sightings: Vec<_> = sightings.collect();
+        sightings.sort_unstable_by_key(|sighting| sighting.id);
+        sightings
+    }
+
+    /// A digest of the game's state. Two realms that were given the same inputs have the same one.
+    pub fn state_hash(&mut self) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.tick.hash(&mut hasher);
+        for (id, instance) in &mut self.zones {
+            let world = &mut instance.zone.world;
+            (id, world.resource::<Dice>().0.get_seed()).hash(&mut hasher);
+            for (id, body, character) in
+                world.query::<(&Id, &Body, Option<(&Health, &Skills, &Afflictions)>)>().iter(world)
+            {
+                let character = character.map(|(health, skills, afflictions)| {
+                    (health, skills, afflictions.stun_ticks, afflictions.slow_ticks)
+                });
+                (id.0, body.position.to_array().map(f32::to_bits), body.facing, character)
+                    .hash(&mut hasher);
+            }
+        }
+        self.sessions
+            .iter()
+            .for_each(|session| (session.character, session.kills).hash(&mut hasher));
+        hasher.finish()
+    }
+
+    pub(crate) fn session_count(&self) -> usize {
+        self.sessions.iter().len()
+    }
+
+    /// Each session, with the link that controls it.
+    pub(crate) fn summaries(&self) -> Vec<(SessionSummary, Option<LinkId>)> {
+        self.sessions
+            .iter()
+            .map(|session| {
+                (
+                    session.summary(&self.zones[&session.zone].zone),
+                    session.seat.map(|(link, _)| link),
+                )
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,193 @@
+//! Finding what changed in each region of a zone, and encoding it.
+
+use bevy_ecs::prelude::*;
+use protocol::{
+    Cell, EntityId, Facing, REGION_METRES, RegionId, Spot, ZoneId,
+    frame::{Arrival, Changes, Effect, EffectKind, Motion, OwnState, Status, StatusChange},
+};
+
+use super::{Publication, RegionChunks};
+use crate::{
+    characters::{self, Afflictions, Deeds, Health, Nature, Skills},
+    combat::Area,
+    players::Controller,
+    zone::{Body, Id, Looks, Roster},
+};
+
+/// Ticks between the beats of a region in which nothing changes.
+const BEAT_TICKS: u32 = 8;
+
+/// What replicas were last told of an entity. The rules never read it.
+#[derive(Component, Default)]
+pub(crate) struct Published(Option<(Cell, Spot, Facing, Status)>);
+
+#[derive(Default)]
+struct Region {
+    watched: bool,
+    sequence: u16,
+    changes: Changes,
+    snapshot: Option<Vec<Arrival>>,
+}
+
+#[derive(Resource)]
+pub(crate) struct Regions {
+    per_side: usize,
+    regions: Vec<Region>,
+    /// For each entity's slot, the region that it was last published in.
+    whereabouts: Vec<Option<Cell>>,
+}
+
+impl Regions {
+    pub(crate) fn new(zone_metres: f32) -> Self {
+        let per_side = (zone_metres / REGION_METRES).ceil() as usize;
+        Self {
+            per_side,
+            regions: std::iter::repeat_with(Region::default).take(per_side * per_side).collect(),
+            whereabouts: Vec::new(),
+        }
+    }
+
+    pub(crate) fn watch(&mut self, cell: Cell, watched: bool) {
+        let Some(region) = self.region(cell) else { return };
+        // Changes went unsent while nobody watched, so a replica from before must see a gap.
+        region.sequence = region.sequence.wrapping_add((!region.watched).into());
+        (region.watched, region.snapshot) = (watched, watched.then(Vec::new));
+    }
+
+    #[inline]
+    fn region(&mut self, cell: Cell) -> Option<&mut Region> {
+        let (x, z) = (usize::from(cell.x), usize::from(cell.z));
+        self.regions.get_mut(z * self.per_side + x).filter(|_| x < self.per_side)
+    }
+
+    #[inline]
+    fn watched(&mut self, cell: Cell) -> Option<&mut Region> {
+        self.region(cell).filter(|region| region.watched)
+    }
+
+    fn leave(&mut self, id: EntityId) {
+        let cell = self.whereabouts.get_mut(id.slot()).and_then(Option::take);
+        if let Some(region) = cell.and_then(|cell| self.watched(cell)) {
+            region.changes.left.push(id);
+        }
+    }
+
+    /// Notes how an entity differs from what was last published, and returns its region's changes.
+    #[inline]
+    fn note(
+        &mut self,
+        (&Id(id), body, looks): (&Id, &Body, &Looks),
+        status: Status,
+        published: &mut Published,
+    ) -> Option<&mut Changes> {
+        let (cell, spot) = Spot::of(body.position);
+        let before = published
+            .0
+            .replace((cell, spot, body.facing, status))
+            .filter(|(old_cell, ..)| *old_cell == cell);
+        if before.is_none() {
+            self.leave(id);
+            self.whereabouts[id.slot()] = Some(cell);
+        }
+        let region = self.watched(cell)?;
+        let motion = Motion { id, spot, facing: body.facing };
+        let arrival = || Arrival { motion, status, appearance: looks.0.clone() };
+        match before {
+            Some((_, old_spot, old_facing, old_status)) => {
+                if (old_spot, old_facing) != (spot, body.facing) {
+                    region.changes.moved.push(motion);
+                }
+                if old_status != status {
+                    region.changes.statuses.push(StatusChange { id, status });
+                }
+            }
+            None => region.changes.arrived.push(arrival()),
+        }
+        if let Some(snapshot) = &mut region.snapshot {
+            snapshot.push(arrival());
+        }
+        Some(&mut region.changes)
+    }
+
+    fn encode(&mut self, zone: ZoneId, publication: &mut Publication) {
+        for (index, region) in
+            self.regions.iter_mut().enumerate().filter(|(_, region)| region.watched)
+        {
+            let cell = Cell { x: (index % self.per_side) as u8, z: (index / self.per_side) as u8 };
+            if region.changes.is_empty()
+                && region.snapshot.is_none()
+                && !publication.tick.is_turn_of::<BEAT_TICKS>(index)
+            {
+                continue;
+            }
+            let changes =
+                publication.chunks.push_changes(cell, &mut region.sequence, &region.changes);
+            let snapshot = region
+                .snapshot
+                .take()
+                .map(|all| publication.chunks.push_snapshot(cell, region.sequence, &all));
+            if !region.changes.moved.is_empty() {
+                publication.movements += region.changes.moved.len();
+                publication.chunk_count += changes.len();
+            }
+            publication.regions.insert(
+                RegionId { zone, cell },
+                RegionChunks { changes, snapshot: snapshot.unwrap_or(0..0) },
+            );
+            region.changes.clear();
+        }
+    }
+}
+
+type Visible<'a> = (&'a Id, &'a Body, &'a Looks);
+
+/// Adds a zone's regions, and its players' private records, to `publication`.
+pub(crate) fn publish(
+    (In(zone), InMut(publication)): (In<ZoneId>, InMut<Publication>),
+    (mut regions, mut roster): (ResMut<Regions>, ResMut<Roster>),
+    mut characters: Query<(Visible, &mut Published, &Health, &Afflictions, &Skills, &Deeds)>,
+    mut skill_entities: Query<(Visible, &mut Published, Option<&Area>), Without<Health>>,
+    players: Query<(&Controller, &Body, &Nature, &Health, &Afflictions)>,
+) {
+    let regions = &mut *regions;
+    regions.whereabouts.resize(roster.slots(), None);
+    roster.departed.drain(..).for_each(|id| regions.leave(id));
+    for (visible, mut published, health, afflictions, skills, deeds) in &mut characters {
+        if let Some(changes) =
+            regions.note(visible, characters::status(health, afflictions, skills), &mut published)
+        {
+            let mut happened =
+                |other, kind| changes.effects.push(Effect { subject: visible.0.0, other, kind });
+            deeds
+                .used
+                .into_iter()
+                .for_each(|(skill, target)| happened(target, EffectKind::Used { skill }));
+            deeds
+                .hurt
+                .into_iter()
+                .for_each(|(amount, source)| happened(Some(source), EffectKind::Hurt { amount }));
+            deeds
+                .healed
+                .into_iter()
+                .for_each(|(amount, source)| happened(Some(source), EffectKind::Healed { amount }));
+        }
+    }
+    for (visible, mut published, area) in &mut skill_entities {
+        regions.note(visible, area.map(Area::status).unwrap_or_default(), &mut published);
+    }
+    regions.encode(zone, publication);
+
+    for (controller, body, nature, health, afflictions) in &players {
+        if let Some((link, seat)) = controller.seat {
+            let speed = characters::pace(nature, health, afflictions);
+            let state = OwnState {
+                seat,
+                applied: controller.applied,
+                backlog: controller.backlog(),
+                position: body.position,
+                speed,
+            };
+            publication.own.entry(link).or_default().push(state);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The world's functions on the bus.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU16, Ordering},
+};
+
+use bus::Bus;
+use content::Layout;
+use protocol::{
+    EngineId, SessionId, ZoneId,
+    calls::world::{
+        AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, ListSessions,
+        News, OpenLink, Refusal, SessionSummary, Submit, Vitals,
+    },
+};
+use tokio::sync::oneshot;
+
+use super::Shared;
+use crate::Event;
+
+#[derive(Clone)]
+struct Desk {
+    shared: Arc<Shared>,
+    next_zone: Arc<AtomicU16>,
+}
+
+/// `lasting_zones` is how many zone ids are taken already.
+pub(super) fn serve(bus: &Bus, shared: &Arc<Shared>, lasting_zones: u16) {
+    let desk = Desk { shared: shared.clone(), next_zone: Arc::new(AtomicU16::new(lasting_zones)) };
+    bus.serve_with(&desk, |desk, caller, OpenLink| async move {
+        desk.shared.switchboard.open(caller, desk.shared.link_address)
+    });
+    bus.serve_with(&desk, Desk::attach);
+    bus.serve_with(&desk, Desk::detach);
+    bus.serve_with(&desk, Desk::submit);
+    bus.serve_with(&desk, Desk::await_news);
+    bus.serve_with(&desk, Desk::list_sessions);
+    bus.serve_with(&desk, Desk::administer);
+    bus.serve_with(
+        &desk,
+        |desk, _, Vitals { after }| async move { desk.shared.metrics.vitals(after) },
+    );
+}
+
+impl Desk {
+    async fn attach(
+        self,
+        caller: EngineId,
+        Attach { ticket, link, seat }: Attach,
+    ) -> Result<Attached, Refusal> {
+        self.check_holder(caller, link)?;
+        let ticket = self.shared.gate.redeem(&ticket, |ticket| ticket.node == caller).await?;
+        let answer = self.shared.switchboard.await_answer((link, seat))?;
+        self.offer(Event::Attach {
+            seat: (link, seat),
+            character: ticket.character,
+            session: SessionId::random(),
+            zone: ticket.zone,
+        })?;
+        answer.await.map_err(|_| Refusal::NoSuchLink)?
+    }
+
+    async fn detach(self, caller: EngineId, Detach { link, seat, log_out }: Detach) {
+        if self.check_holder(caller, link).is_ok() {
+            self.shared.switchboard.forget((link, seat));
+            self.shared.inbox.post(Event::Detach { seat: (link, seat), log_out });
+        }
+    }
+
+    /// A command that finds no room is not confirmed, so the page sends it again.
+    async fn submit(self, caller: EngineId, Submit { link, seat, id, command }: Submit) {
+        _ = self
+            .check_holder(caller, link)
+            .and_then(|()| self.offer(Event::Command { seat: (link, seat), id, command }));
+    }
+
+    async fn await_news(
+        self,
+        caller: EngineId,
+        AwaitNews { link }: AwaitNews,
+    ) -> Result<News, Refusal> {
+        self.check_holder(caller, link)?;
+        self.shared.switchboard.await_news(link).await
+    }
+
+    async fn list_sessions(self, _: EngineId, _: ListSessions) -> Vec<SessionSummary> {
+        let (enquiry, answer) = oneshot::channel();
+        self.shared.inbox.enquire(enquiry);
+        let with_node = |(summary, link): (SessionSummary, Option<_>)| SessionSummary {
+            node: link.and_then(|link| self.shared.switchboard.holder(link)),
+            ..summary
+        };
+        answer.await.unwrap_or_default().into_iter().map(with_node).collect()
+    }
+
+    async fn administer(
+        self,
+        _: EngineId,
+        Administer(order): Administer,
+    ) -> Result<AdminOutcome, Refusal> {
+        match self.shared.gate.redeem(&order, |_| true).await? {
+            AdminOrder::RemoveTesters => {
+                self.offer(Event::RemoveTesters).map(|()| AdminOutcome::Done)
+            }
+            AdminOrder::OpenZone(spec) => {
+                let (pack, wanted) = (self.shared.pack.clone(), spec.clone());
+                let layout = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted))
+                    .await
+                    .ok()
+                    .flatten();
+                let layout = layout.ok_or_else(|| {
+                    Refusal::NoSuchZone(format!("\"{}\" at that size", spec.name))
+                })?;
+                let id = self
+                    .next_zone
+                    .try_update(Ordering::Relaxed, Ordering::Relaxed, |id| id.checked_add(1));
+                let id = ZoneId(id.map_err(|_| Refusal::Full)?);
+                self.offer(Event::OpenZone {
+                    id,
+                    spec,
+                    temporary: true,
+                    layout: Some(Arc::new(layout)),
+                })?;
+                Ok(AdminOutcome::Opened(id))
+            }
+        }
+    }
+
+    fn check_holder(&self, caller: EngineId, link: protocol::LinkId) -> Result<(), Refusal> {
+        if self.shared.switchboard.holder(link) == Some(caller) {
+            Ok(())
+        } else {
+            Err(Refusal::NoSuchLink)
+        }
+    }
+
+    fn offer(&self, event: Event) -> Result<(), Refusal> {
+        if self.shared.inbox.offer(event) {
+            Ok(())
+        } else {
+            Err(Refusal::Unavailable("it is overloaded".into()))
+        }
+    }
+}

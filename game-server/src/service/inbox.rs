@@ -1,0 +1,59 @@
+//! What gathers between two ticks.
+
+use parking_lot::Mutex;
+use protocol::{LinkId, calls::world::SessionSummary};
+use tokio::sync::oneshot;
+
+use crate::{Event, PlayerInput, TickInput, Watch};
+
+/// Inputs that may wait for a tick. Further ones are dropped, and their senders repeat them.
+const INPUTS: usize = 1 << 18;
+
+/// Events from callers that may wait for a tick. Further calls are refused.
+const EVENTS: usize = 1 << 16;
+
+pub(super) type Enquiry = oneshot::Sender<Vec<(SessionSummary, Option<LinkId>)>>;
+
+#[derive(Default)]
+pub(super) struct Mail {
+    pub(super) input: TickInput,
+    pub(super) watches: Vec<Watch>,
+    pub(super) enquiries: Vec<Enquiry>,
+}
+
+#[derive(Default)]
+pub(super) struct Inbox(Mutex<Mail>);
+
+impl Inbox {
+    /// Posts an event that follows from the world's own work, which bounds how many there are.
+    pub(super) fn post(&self, event: Event) {
+        self.0.lock().input.events.push(event);
+    }
+
+    /// Posts a caller's event if there is room, and says whether there was.
+    pub(super) fn offer(&self, event: Event) -> bool {
+        let events = &mut self.0.lock().input.events;
+        let has_room = events.len() < EVENTS;
+        events.extend(has_room.then_some(event));
+        has_room
+    }
+
+    pub(super) fn deliver(
+        &self,
+        inputs: &mut Vec<PlayerInput>,
+        watches: impl Iterator<Item = Watch>,
+    ) {
+        let mut mail = self.0.lock();
+        let room = INPUTS - mail.input.inputs.len();
+        mail.input.inputs.extend(inputs.drain(..).take(room));
+        mail.watches.extend(watches);
+    }
+
+    pub(super) fn enquire(&self, enquiry: Enquiry) {
+        self.0.lock().enquiries.push(enquiry);
+    }
+
+    pub(super) fn take(&self) -> Mail {
+        std::mem::take(&mut self.0.lock())
+    }
+}

@@ -1,0 +1,91 @@
+//! How the world is doing.
+
+use std::{collections::VecDeque, time::Duration};
+
+use parking_lot::Mutex;
+use protocol::{TICK, Tick, calls::world::WorldVitals};
+use telemetry::{Counter, Gauge, Histogram, Telemetry};
+
+use crate::Realm;
+
+/// Ticks whose times are kept for load testers: a minute.
+const REMEMBERED_TICKS: usize = 2000;
+
+pub(super) struct Metrics {
+    pub(super) kills: Counter,
+    pub(super) dropped_publications: Counter,
+    pub(super) rejected_datagrams: Counter,
+    pub(super) sent_bytes: Counter,
+    pub(super) links: Gauge,
+    pub(super) journal_entries: Gauge,
+    pub(super) send_seconds: Histogram,
+    tick_seconds: Histogram,
+    late_ticks: Counter,
+    clock_rate: Gauge,
+    sessions: Gauge,
+    recent: Mutex<(Tick, VecDeque<f32>)>,
+}
+
+impl Metrics {
+    pub(super) fn new(telemetry: &Telemetry) -> Self {
+        Self {
+            kills: telemetry.counter("world_kills", "Kills that players have earned"),
+            dropped_publications: telemetry
+                .counter("world_unsent_ticks", "Ticks dropped because sending fell behind"),
+            rejected_datagrams: telemetry.counter(
+                "world_rejected_datagrams",
+                "Datagrams that were forged, damaged or repeated",
+            ),
+            sent_bytes: telemetry.counter("world_sent_bytes", "Bytes sent on state links"),
+            links: telemetry.gauge("world_links", "Open state links"),
+            journal_entries: telemetry
+                .gauge("world_journal_entries", "Saves and claims that wait for the database"),
+            send_seconds: telemetry
+                .durations("world_send_seconds", "Time to pack, seal and send a tick"),
+            tick_seconds: telemetry
+                .durations("world_tick_seconds", "Time to run and encode a tick"),
+            late_ticks: telemetry.counter(
+                "world_late_ticks",
+                "Ticks that ended more than 30 ms after they were due",
+            ),
+            clock_rate: telemetry.gauge(
+                "world_clock_rate",
+                "Game time for each second of real time; under 1 in overload",
+            ),
+            sessions: telemetry.gauge("world_sessions", "Characters in the world"),
+            recent: Mutex::default(),
+        }
+    }
+
+    pub(super) fn record_tick(&self, realm: &Realm, work: Duration, period: Duration, late: bool) {
+        self.tick_seconds.observe(work.as_secs_f64());
+        self.late_ticks.inc_by(late.into());
+        self.sessions.set(realm.session_count() as f64);
+        let was_slow =
+            (f64::MIN_POSITIVE..1.0).contains(&self.clock_rate.set(TICK.div_duration_f64(period)));
+        if period > TICK && !was_slow {
+            tracing::warn!(?work, "the world is overloaded, and slows its clock");
+        }
+        let (last, times) = &mut *self.recent.lock();
+        *last = realm.tick();
+        if times.len() == REMEMBERED_TICKS {
+            times.pop_front();
+        }
+        times.push_back(work.as_secs_f32() * 1000.0);
+    }
+
+    pub(super) fn vitals(&self, after: Option<Tick>) -> WorldVitals {
+        let (process_cpu_seconds, process_memory_bytes) =
+            (telemetry::cpu_time().as_secs_f64(), telemetry::resident_memory_bytes());
+        let (tick, times) = &*self.recent.lock();
+        let wanted = after.map_or(0, |after| tick.since(after).max(0) as usize);
+        let tick_ms = times.iter().skip(times.len().saturating_sub(wanted)).copied().collect();
+        WorldVitals {
+            tick: *tick,
+            tick_ms,
+            late_ticks: self.late_ticks.get(),
+            process_cpu_seconds,
+            process_memory_bytes,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The network's thread: it packs, seals and sends each tick, and gathers inputs for the next.
+
+use std::{
+    io,
+    net::SocketAddr,
+    sync::Arc,
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
+
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
+use link::{Batch, Link, Socket, Waker};
+use protocol::{LinkId, input::Request};
+use rustc_hash::FxHashMap;
+
+use super::Shared;
+use crate::{Event, Fanout, PlayerInput, Publication};
+
+/// Ticks that may wait to be sent. A further one is dropped, and replicas repair the gap.
+const WAITING_TICKS: usize = 2;
+
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
+
+/// The tick thread's end. Dropping it ends the network's thread.
+pub(super) struct Outlet {
+    publications: Sender<Publication>,
+    spares: Receiver<Publication>,
+    waker: Waker,
+}
+
+impl Outlet {
+    /// A publication to fill, with the memory of an earlier one if that has been sent.
+    pub(super) fn spare(&self) -> Publication {
+        self.spares.try_recv().unwrap_or_default()
+    }
+
+    /// Says whether there was room.
+    pub(super) fn send(&self, publication: Publication) -> bool {
+        let sent = self.publications.try_send(publication).is_ok();
+        self.waker.wake();
+        sent
+    }
+}
+
+struct Peer {
+    link: Link,
+    /// Where its last genuine datagram came from.
+    address: Option<SocketAddr>,
+}
+
+struct Network {
+    socket: Socket,
+    shared: Arc<Shared>,
+    peers: FxHashMap<LinkId, Peer>,
+    fanout: Fanout,
+    batch: Batch,
+    inputs: Vec<PlayerInput>,
+}
+
+pub(super) fn spawn(socket: Socket, shared: Arc<Shared>) -> io::Result<(Outlet, JoinHandle<()>)> {
+    let ((publications, waiting), (sent, spares)) =
+        (bounded(WAITING_TICKS), bounded(WAITING_TICKS + 1));
+    let outlet = Outlet { publications, spares, waker: socket.waker() };
+    let mut network = Network {
+        socket,
+        shared,
+        peers: FxHashMap::default(),
+        fanout: Fanout::default(),
+        batch: Batch::default(),
+        inputs: Vec::new(),
+    };
+    let thread = std::thread::Builder::new().name("network".into()).spawn(move || {
+        loop {
+            network.receive();
+            match waiting.try_recv() {
+                Ok(publication) => {
+                    network.send(&publication);
+                    _ = sent.try_send(publication);
+                }
+                Err(TryRecvError::Empty) => network.socket.wait(LONGEST_WAIT),
+                Err(TryRecvError::Disconnected) => return,
+            }
+        }
+    })?;
+    Ok((outlet, thread))
+}
+
+impl Network {
+    fn receive(&mut self) {
+        let now = Instant::now();
+        for grant in self.shared.switchboard.take_grants() {
+            self.peers
+                .insert(grant.link, Peer { link: Link::at_world(&grant, now), address: None });
+        }
+        self.socket.receive(|from, datagram| {
+            let opened = link::addressee(datagram).and_then(|id| {
+                let peer = self.peers.get_mut(&id)?;
+                let payload = peer.link.receive(datagram, now)?;
+                peer.address = Some(from);
+                Some((id, payload))
+            });
+            let Some((id, payload)) = opened else {
+                self.shared.metrics.rejected_datagrams.inc();
+                return;
+            };
+            for request in Request::unpack(payload.as_ref()).map_while(Result::ok) {
+                match request {
+                    Request::Want(region) => self.fanout.want(id, region),
+                    Request::Drop(region) => self.fanout.drop(id, region),
+                    Request::Input { seat, number, intent } => {
+                        self.inputs.push(PlayerInput { seat: (id, seat), number, intent })
+                    }
+                }
+            }
+        });
+        self.shared.inbox.deliver(&mut self.inputs, self.fanout.take_watches());
+    }
+
+    fn send(&mut self, publication: &Publication) {
+        let now = Instant::now();
+        self.peers.retain(|&id, peer| {
+            if peer.link.is_dead(now) {
+                self.fanout.close(id);
+                self.shared.switchboard.close(id);
+                self.shared.inbox.post(Event::LinkClosed(id));
+                return false;
+            }
+            if let Some(address) = peer.address {
+                self.batch.clear();
+                self.fanout
+                    .pack(id, publication)
+                    .for_each(|payload| peer.link.send(payload, &mut self.batch, now));
+                peer.link.keep_alive(&mut self.batch, now);
+                self.socket.send(address, &self.batch);
+                self.shared
+                    .metrics
+                    .sent_bytes
+                    .inc_by(self.batch.datagrams().map(|datagram| datagram.len() as u64).sum());
+            }
+            true
+        });
+        self.shared.metrics.links.set(self.peers.len() as f64);
+        self.shared.metrics.send_seconds.observe(now.elapsed().as_secs_f64());
+    }
+}

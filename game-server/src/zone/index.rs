@@ -1,0 +1,161 @@
+//! Who can be struck, where they are, and where they were a moment ago.
+
+use bevy_ecs::prelude::*;
+use glam::Vec2;
+use kiddo::{ImmutableKdTree, SquaredEuclidean};
+use protocol::{EntityId, TICK_SECONDS, frame::Side, limits::REWIND_TICKS};
+
+use super::{Body, Id, Roster, Setting};
+use crate::characters::{Health, Nature};
+
+/// A longer move in one tick is a teleport, which a rewind does not undo.
+const LEAP_METRES: f32 = 2.0;
+
+/// A character that is alive and not out of harm's way.
+#[derive(Clone, Copy)]
+pub(crate) struct Presence {
+    pub(crate) id: EntityId,
+    pub(crate) entity: Entity,
+    pub(crate) position: Vec2,
+    pub(crate) radius: f32,
+    pub(crate) side: Side,
+    pub(crate) is_player: bool,
+}
+
+/// For whom a skill is used.
+#[derive(Clone, Copy)]
+pub(crate) struct Allegiance {
+    pub(crate) caster: EntityId,
+    pub(crate) side: Side,
+    /// A player in a zone where all fight all.
+    pub(crate) alone: bool,
+}
+
+impl Allegiance {
+    pub(crate) fn is_friend(self, other: &Presence) -> bool {
+        other.id == self.caster || (other.side == self.side && !self.alone)
+    }
+}
+
+/// One side's characters. The mutable kind of tree refuses many identical points, so this one is
+/// built anew each tick.
+#[derive(Default)]
+struct Team {
+    tree: Option<ImmutableKdTree<f32, 2>>,
+    points: Vec<[f32; 2]>,
+    slots: Vec<u32>,
+    widest: f32,
+    fastest: f32,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Index {
+    by_slot: Vec<Option<Presence>>,
+    /// Positions by slot: this tick's, and then those of each tick before.
+    history: [Vec<Vec2>; REWIND_TICKS + 1],
+    teams: [Team; 2],
+}
+
+impl Index {
+    #[inline]
+    pub(crate) fn get(&self, id: EntityId) -> Option<&Presence> {
+        self.by_slot.get(id.slot())?.as_ref().filter(|presence| presence.id == id)
+    }
+
+    /// Where a character was `rewind` ticks ago, which is at most [`REWIND_TICKS`].
+    #[inline]
+    pub(crate) fn past_position(&self, presence: &Presence, rewind: usize) -> Vec2 {
+        self.history[rewind][presence.id.slot()]
+    }
+
+    /// Visits the friends, or else the foes, whose bodies were within `radius` of `centre` some
+    /// ticks ago, each with its position then.
+    pub(crate) fn around(
+        &self,
+        (centre, radius): (Vec2, f32),
+        rewind: usize,
+        (allegiance, friends): (Allegiance, bool),
+        mut visit: impl FnMut(&Presence, Vec2),
+    ) {
+        for (side, team) in [Side::Players, Side::Monsters].into_iter().zip(&self.teams) {
+            let may_hold =
+                if side == allegiance.side { friends || allegiance.alone } else { !friends };
+            let Some(tree) = team.tree.as_ref().filter(|_| may_hold) else { continue };
+            let reach = radius + team.widest + team.fastest * TICK_SECONDS * rewind as f32;
+            tree.query(&centre.to_array())
+                .within::<SquaredEuclidean<f32>>(reach * reach)
+                .unsorted()
+                .visit(|found| {
+                    let Some(presence) = &self.by_slot[team.slots[found.item as usize] as usize]
+                    else {
+                        return;
+                    };
+                    let position = if rewind == 0 {
+                        presence.position
+                    } else {
+                        self.past_position(presence, rewind)
+                    };
+                    if allegiance.is_friend(presence) == friends
+                        && position.distance_squared(centre) <= (radius + presence.radius).powi(2)
+                    {
+                        visit(presence, position);
+                    }
+                });
+        }
+    }
+
+    pub(crate) fn nearest_foe(
+        &self,
+        centre: Vec2,
+        radius: f32,
+        allegiance: Allegiance,
+    ) -> Option<Presence> {
+        let mut nearest: Option<(f32, Presence)> = None;
+        self.around((centre, radius), 0, (allegiance, false), |presence, position| {
+            let distance = position.distance_squared(centre);
+            if nearest.is_none_or(|(best, other)| (distance, presence.id) < (best, other.id)) {
+                nearest = Some((distance, *presence));
+            }
+        });
+        nearest.map(|(_, presence)| presence)
+    }
+}
+
+pub(super) fn rebuild(
+    mut index: ResMut<Index>,
+    (setting, roster): (Res<Setting>, Res<Roster>),
+    characters: Query<(Entity, &Id, &Body, &Nature, &Health)>,
+) {
+    let Index { by_slot, history, teams } = &mut *index;
+    by_slot.clear();
+    by_slot.resize(roster.slots(), None);
+    history.rotate_right(1);
+    history.iter_mut().for_each(|positions| positions.resize(roster.slots(), Vec2::ZERO));
+    for team in teams.iter_mut() {
+        team.points.clear();
+        team.slots.clear();
+    }
+
+    for (entity, &Id(id), &Body { position, .. }, nature, health) in &characters {
+        let slot = id.slot();
+        history[0][slot] = position;
+        if history[1][slot].distance_squared(position) > LEAP_METRES.powi(2) {
+            history.iter_mut().for_each(|positions| positions[slot] = position);
+        }
+        // Whoever starts a fight from the safe place gives its protection up.
+        let sheltered = nature.is_player && !health.in_combat() && setting.layout.is_safe(position);
+        if health.is_alive() && !sheltered {
+            let Nature { radius, side, is_player, .. } = *nature;
+            by_slot[slot] = Some(Presence { id, entity, position, radius, side, is_player });
+            let team = &mut teams[side as usize];
+            team.points.push(position.to_array());
+            team.slots.push(slot as u32);
+            (team.widest, team.fastest) = (team.widest.max(radius), team.fastest.max(nature.speed));
+        }
+    }
+    for team in teams {
+        team.tree = (!team.points.is_empty())
+            .then(|| ImmutableKdTree::new_from_slice(&team.points).ok())
+            .flatten();
+    }
+}
