@@ -1,1 +1,47 @@
-fn main() {}
+//! The `realmcast` program: arguments, configuration and wiring, and nothing else.
+
+mod admin;
+mod bench;
+mod cli;
+mod config;
+mod load;
+mod output;
+mod roles;
+mod secrets;
+mod tools;
+
+use std::process::ExitCode;
+
+use cli::{Cli, Command};
+use output::{BadInput, Output, Verdict};
+
+fn main() -> ExitCode {
+    match config::parse().and_then(run) {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => ExitCode::FAILURE,
+        Ok(Verdict::BadInput) => ExitCode::from(2),
+        Err(error) => {
+            eprintln!("error: {}", output::describe(&error));
+            ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+        }
+    }
+}
+
+#[tokio::main]
+async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
+    telemetry::init_logs(&global.log)
+        .map_err(|error| BadInput::of(format!("--log {}: {error}", global.log)))?;
+    let output = Output { json: global.json };
+    match command {
+        Command::Serve(arguments) => roles::serve(*arguments, &global).await,
+        Command::Orchestrator(arguments) => roles::orchestrator(arguments, &global).await,
+        Command::World(arguments) => roles::world(arguments, &global).await,
+        Command::Render(arguments) => roles::render(arguments, &global).await,
+        Command::Doctor { adapter } => tools::doctor(adapter.as_deref(), output),
+        Command::Loadtest(arguments) => load::run(*arguments, &global, output).await,
+        Command::Admin(arguments) => admin::run(arguments, &global, output).await,
+        Command::Content(command) => tools::content(command, output),
+        Command::Replay { file } => tools::replay(&file, output),
+        Command::Bench(command) => bench::run(command, output),
+    }
+}

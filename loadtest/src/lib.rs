@@ -1,1 +1,25 @@
+//! Bots, headless viewers, benchmarks and reports.
+//!
+//! A load test goes in by the same doors as a player: the orchestrator's API, the bus, the state
+//! link and WebRTC. It reports what it measured, and says so when it was the bottleneck itself.
 
+pub mod bench;
+
+mod bots;
+mod client;
+mod distribution;
+mod report;
+mod results;
+mod run;
+mod scenario;
+mod simulation;
+mod tactics;
+mod viewer;
+
+pub use bots::{Swarm, SwarmPlan};
+pub use client::{Client, TestError};
+pub use report::html_report;
+pub use results::{Results, Second, rows};
+pub use run::LoadTest;
+pub use scenario::{Scenario, Thresholds};
+pub use simulation::{Faults, Simulation};

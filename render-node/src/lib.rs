@@ -1,1 +1,29 @@
+//! From a replica to a player's screen: view, scene, GPU, encoder, WebRTC.
+//!
+//! A render node holds nothing that matters, and runs none of the game's rules apart from the
+//! movement step. Any of its sessions can be rebuilt on another node from the world's state.
+//!
+//! A [`Scene`] is composed from a replica, a [`Renderer`] draws it on a [`Canvas`], and a
+//! [`VideoEncoder`] takes the resulting [`Picture`]. [`RenderNode`] does that for each player.
 
+mod audio;
+mod codec;
+mod doctor;
+mod gpu;
+mod node;
+mod preview;
+mod render;
+mod scene;
+mod size;
+
+pub use codec::{
+    Backend, Codec, CodecError, EncodedFrame, EncoderSettings, FrameSource, Mp4Writer,
+    VideoDecoder, VideoEncoder, YuvFrame,
+};
+pub use doctor::{Diagnosis, EncoderReport, diagnose};
+pub use gpu::{AdapterReport, Api, Gpu, GpuError};
+pub use node::{NodeError, NodeSettings, RenderNode};
+pub use preview::preview;
+pub use render::{Canvas, Conversion, Passes, Picture, Renderer, Techniques};
+pub use scene::{Scene, Viewpoint};
+pub use size::Size;

@@ -1,6 +1,6 @@
 //! A whole pack: reading its files in the order in which they refer to each other.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use glam::Vec2;
 use protocol::{
@@ -80,7 +80,7 @@ impl State {
 /// An entry of `models.toml`: a model as the game uses it.
 #[derive(Debug)]
 pub struct Figure {
-    pub model: Model,
+    pub model: Arc<Model>,
     pub scale: f32,
     pub collider: Option<Collider>,
     clips: [Option<usize>; State::NAMES.len()],
@@ -149,7 +149,7 @@ impl FigureFile {
             }
             clip
         });
-        Some(Figure { model, scale, collider: self.collider, clips })
+        Some(Figure { model: Arc::new(model), scale, collider: self.collider, clips })
     }
 }
 

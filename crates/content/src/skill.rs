@@ -87,6 +87,9 @@ pub struct Look {
     #[serde(default)]
     pub icon: String,
     pub animation: State,
+    /// A circle's particles come down from above, instead of rising.
+    #[serde(default)]
+    pub falls: bool,
     /// What flies, for a missile.
     pub model: Option<Ref<Figure>>,
     pub sound: Option<Ref<Sound>>,

@@ -73,11 +73,19 @@ pub struct ViewSettings {
     pub height: u32,
     pub quality: QualityWish,
     pub motion_blur: bool,
+    /// Shows colour bars instead of the game, to check a display or a decoder.
+    pub color_bars: bool,
 }
 
 impl Default for ViewSettings {
     fn default() -> Self {
-        Self { width: 1280, height: 720, quality: QualityWish::Auto, motion_blur: false }
+        Self {
+            width: 1280,
+            height: 720,
+            quality: QualityWish::Auto,
+            motion_blur: false,
+            color_bars: false,
+        }
     }
 }
 

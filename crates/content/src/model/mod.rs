@@ -28,6 +28,11 @@ pub struct Model {
     pub skeleton: Skeleton,
     pub clips: Vec<Clip>,
     pub images: Vec<image::RgbaImage>,
+    /// At rest: the height of its top, its furthest point from the vertical axis, and its furthest
+    /// from the origin with room for an outstretched arm.
+    pub height: f32,
+    pub spread: f32,
+    pub reach: f32,
 }
 
 /// A model at one level of detail.
@@ -86,6 +91,24 @@ impl Vertex {
 }
 
 impl Model {
+    fn new(
+        levels: Vec<Level>,
+        skeleton: Skeleton,
+        clips: Vec<Clip>,
+        images: Vec<image::RgbaImage>,
+    ) -> Self {
+        let rest = skeleton.pose(None);
+        let most = |measure: fn(Vec3) -> f32| {
+            levels[0]
+                .vertices
+                .iter()
+                .map(|vertex| measure(vertex.posed(&rest).0))
+                .fold(0.0, f32::max)
+        };
+        let (height, spread, reach) =
+            (most(|point| point.y), most(|point| point.x.hypot(point.z)), most(Vec3::length) * 1.3);
+        Self { levels, skeleton, clips, images, height, spread, reach }
+    }
     /// Reads a model that is in no pack, with the files beside it that it names.
     ///
     /// A model of parts finds its rig in `../rigs/`, as it would in a pack.

@@ -97,7 +97,7 @@ pub(super) fn build(document: &Document, fetch_rig: Fetch<Document>) -> Result<M
         return Err(Problems(problems));
     }
     let levels = LEVEL_ERRORS.map(|share| level(&file.parts, share * CHARACTER_METRES)).into();
-    Ok(Model { levels, skeleton, clips, images: Vec::new() })
+    Ok(Model::new(levels, skeleton, clips, Vec::new()))
 }
 
 fn level(parts: &[Part], error: f32) -> Level {

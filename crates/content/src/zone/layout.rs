@@ -80,8 +80,9 @@ impl Layout {
         &self.pack.zones.items()[self.zone]
     }
 
-    pub fn seed(&self) -> u32 {
-        self.seed
+    /// The middle of where players arrive.
+    pub fn start(&self) -> Vec2 {
+        self.start.at
     }
 
     /// Whether a player at `point` is out of harm's way.

@@ -29,7 +29,7 @@ pub struct Zone {
     pub hostile_players: bool,
     /// Metres between the highest hill and level ground.
     #[serde(default)]
-    hills: f32,
+    pub hills: f32,
     pub ambience: Option<Ref<Sound>>,
     start: Start,
     #[serde(default)]

@@ -60,7 +60,7 @@ pub(super) fn import(
         .animations()
         .map(|animation| animations::clip(&animation, &tree, &buffers))
         .collect::<Result<_, _>>()?;
-    Ok(Model { levels: simplify::levels(full, &rest), skeleton, clips, images })
+    Ok(Model::new(simplify::levels(full, &rest), skeleton, clips, images))
 }
 
 fn parse(bytes: &[u8]) -> Result<Gltf, String> {

@@ -1,0 +1,16 @@
+//! Benchmarks that need no server.
+
+mod battle;
+mod paths;
+mod render;
+mod world;
+
+pub use battle::Battle;
+pub use paths::{Paths, paths};
+pub use render::{RenderCase, RenderResult, render};
+pub use world::{Spacing, WorldCase, WorldResult, world};
+
+/// To three decimals, for a result that people read.
+fn rounded(value: f64) -> f64 {
+    (value * 1000.0).round() / 1000.0
+}

@@ -1,0 +1,343 @@
+//! The cost of a tick with many players, all moving and fighting.
+
+use std::{
+    io,
+    net::{SocketAddr, UdpSocket},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use content::{Layout, Pack, Shape};
+use game_server::{Fanout, PlayerInput, Publication, Realm, SeatKey, Sighting, TickInput};
+use glam::Vec2;
+use link::{Batch, Link, Socket};
+use protocol::{
+    CellRect, EntityId, LinkId, RegionId, Seat, TICK, Tick,
+    calls::world::{LinkGrant, ZoneSpec},
+    frame::Kind,
+    input::{Action, Heading, Intent},
+    limits::ZONE_METRES,
+};
+use replica::Interest;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::rounded;
+use crate::{
+    distribution::Distribution,
+    simulation::{ZONE, entrance, opening},
+    tactics::engage,
+};
+
+const PLAYERS_PER_LINK: usize = 20;
+const SQUARE_METRES_EACH: f32 = 100.0;
+
+/// Ticks before timing starts, for the fights to begin and the first snapshots to go out.
+const WARM_UP_TICKS: usize = 150;
+
+/// Ticks, after the timed ones, whose datagrams are really sent.
+const SENT_TICKS: usize = 12;
+
+/// How far in the past the players see, which is what a stream's players do.
+const SEEN_TICKS_AGO: i32 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Spacing {
+    /// One entity for each 100 m², players against monsters.
+    Spread,
+    /// All in one region, each player against every other, with area skills.
+    Crowd,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct WorldCase {
+    pub layout: Spacing,
+    pub players: usize,
+    pub monsters: usize,
+    pub ticks: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct WorldResult {
+    #[serde(flatten)]
+    pub case: WorldCase,
+    /// Rules, interest, encoding and packing for every link.
+    pub tick_ms: Percentiles,
+    /// The mean of each of those four.
+    pub parts_ms: Parts,
+    /// A movement update with its share of the chunks' headers.
+    pub bytes_per_update: f64,
+    pub updates_per_tick: usize,
+    pub skills_per_tick: usize,
+    pub kills: u64,
+    pub send: Sending,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Percentiles {
+    pub mean: f64,
+    pub p50: f64,
+    pub p99: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Parts {
+    pub rules: f64,
+    pub interest: f64,
+    pub encoding: f64,
+    pub packing: f64,
+}
+
+/// Sealing and sending over loopback, which another thread than the tick's does.
+#[derive(Debug, Serialize)]
+pub struct Sending {
+    pub datagrams_per_tick: usize,
+    pub ms_per_tick: f64,
+    pub us_per_datagram: f64,
+    /// The same datagrams, already sealed, with one `sendto` each.
+    pub sendto_us_per_datagram: f64,
+    pub share_of_sendto: f64,
+}
+
+struct Player {
+    seat: SeatKey,
+    entity: EntityId,
+    position: Vec2,
+    area: Option<CellRect>,
+    inputs: u16,
+}
+
+struct Bench {
+    layout: Arc<Layout>,
+    spacing: Spacing,
+    realm: Realm,
+    fanout: Fanout,
+    publication: Publication,
+    players: Vec<Player>,
+    interests: Vec<Interest>,
+    kills: u64,
+    skills: usize,
+}
+
+pub fn world(case: WorldCase) -> io::Result<WorldResult> {
+    let mut bench = Bench::new(case)?;
+    (0..WARM_UP_TICKS).for_each(|_| _ = bench.tick());
+    (bench.kills, bench.skills) = (0, 0);
+    let (mut ticks, mut parts, mut updates, mut bytes) =
+        (Distribution::default(), [Duration::ZERO; 4], 0, 0);
+    for _ in 0..case.ticks {
+        let times = bench.tick();
+        ticks.record(times.iter().sum::<Duration>().as_secs_f64() * 1000.0);
+        parts = std::array::from_fn(|part| parts[part] + times[part]);
+        let cost = bench.publication.movement_cost();
+        (updates, bytes) = (updates + cost.0, bytes + cost.1);
+    }
+    let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
+    let [rules, interest, encoding, packing] = parts.map(mean_ms);
+    let percentile = |percent| ticks.percentile(percent).unwrap_or_default();
+    Ok(WorldResult {
+        case,
+        tick_ms: Percentiles {
+            mean: mean_ms(parts.iter().sum()),
+            p50: percentile(50.0),
+            p99: percentile(99.0),
+        },
+        parts_ms: Parts { rules, interest, encoding, packing },
+        bytes_per_update: rounded(bytes as f64 / updates.max(1) as f64),
+        updates_per_tick: updates / case.ticks,
+        skills_per_tick: bench.skills / case.ticks,
+        kills: bench.kills,
+        send: bench.send()?,
+    })
+}
+
+impl Bench {
+    fn new(case: WorldCase) -> io::Result<Self> {
+        // The dead and the resting cost little, so here nobody stays either.
+        let mut pack = Pack::bundled();
+        pack.rules.respawn = TICK;
+        pack.monsters
+            .items_mut()
+            .iter_mut()
+            .for_each(|monster| (monster.respawn, monster.rests) = (TICK, Duration::ZERO));
+        let (name, metres) = match case.layout {
+            Spacing::Spread => (
+                "field",
+                Some(((case.players + case.monsters) as f32 * SQUARE_METRES_EACH).sqrt().max(32.0)),
+            ),
+            Spacing::Crowd => ("arena", None),
+        };
+        let (pack, spec) = (
+            Arc::new(pack),
+            ZoneSpec { name: name.into(), metres, monsters: Some(case.monsters as u32), seed: 1 },
+        );
+        let too_many = || {
+            io::Error::other(format!(
+                "so many do not fit a zone, whose side is at most {ZONE_METRES} m"
+            ))
+        };
+        let layout = Arc::new(Layout::new(&pack, &spec).ok_or_else(too_many)?);
+        let seat = |number: u32| (LinkId(number / PLAYERS_PER_LINK as u32), Seat(number));
+        let entrances =
+            (0..case.players as u32).flat_map(|number| entrance(&pack, seat(number), number));
+        let mut realm = Realm::new(pack.clone(), 1, Tick::default());
+        let output = realm.step(&TickInput {
+            events: [opening(&layout)].into_iter().chain(entrances).collect(),
+            inputs: Vec::new(),
+        });
+        let players = output.attached.into_iter().map(|(seat, attached)| {
+            attached
+                .map(|attached| Player {
+                    seat,
+                    entity: attached.entity,
+                    position: attached.position,
+                    area: None,
+                    inputs: 0,
+                })
+                .map_err(io::Error::other)
+        });
+        let interests = (0..case.players.div_ceil(PLAYERS_PER_LINK))
+            .map(|_| Interest::new(layout.terrain.metres()))
+            .collect();
+        let (players, fanout, publication) =
+            (players.collect::<Result<_, _>>()?, Fanout::default(), Publication::default());
+        Ok(Self {
+            layout,
+            spacing: case.layout,
+            realm,
+            fanout,
+            publication,
+            players,
+            interests,
+            kills: 0,
+            skills: 0,
+        })
+    }
+
+    /// Runs a tick, and returns the time of its rules, interest, encoding and packing.
+    fn tick(&mut self) -> [Duration; 4] {
+        let input = TickInput { events: Vec::new(), inputs: self.decide() };
+        let mut mark = Instant::now();
+        let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
+        self.kills += self.realm.step(&input).kills;
+        let rules = lap();
+        // In a farm the nodes do this part. It is counted here all the same.
+        for Player { seat: (link, _), position, area, .. } in &mut self.players {
+            self.interests[link.0 as usize].follow(area, Some(*position), |cell, wanted| {
+                match wanted {
+                    true => self.fanout.want(*link, RegionId { zone: ZONE, cell }),
+                    false => self.fanout.drop(*link, RegionId { zone: ZONE, cell }),
+                }
+            });
+        }
+        let interest = lap();
+        self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
+        let encoding = lap();
+        for link in 0..self.interests.len() as u32 {
+            std::hint::black_box(self.fanout.pack(LinkId(link), &self.publication).last());
+        }
+        [rules, interest, encoding, lap()]
+    }
+
+    /// Every player's input: go for the nearest foe, circle it, and use whatever is ready.
+    fn decide(&mut self) -> Vec<PlayerInput> {
+        let (census, pack, is_crowd) =
+            (self.realm.census(ZONE), self.layout.pack(), self.spacing == Spacing::Crowd);
+        let square = |position: Vec2| (position / if is_crowd { 2.0 } else { 16.0 }).as_ivec2();
+        let mut foes: FxHashMap<_, Vec<&Sighting>> = FxHashMap::default();
+        for foe in census.iter().filter(|one| {
+            one.health > 0 && (is_crowd || matches!(one.appearance.kind, Kind::Monster { .. }))
+        }) {
+            foes.entry(square(foe.position)).or_default().push(foe);
+        }
+        let seen = self.realm.tick().plus(-SEEN_TICKS_AGO);
+        let inputs = self.players.iter_mut().filter_map(|player| {
+            let own = &census[census.binary_search_by_key(&player.entity, |one| one.id).ok()?];
+            let Kind::Player { class } = own.appearance.kind else { return None };
+            let around = (0..9).filter_map(|index| {
+                foes.get(&(square(own.position) + glam::IVec2::new(index % 3 - 1, index / 3 - 1)))
+            });
+            let foe = around
+                .flatten()
+                .filter(|foe| foe.id != own.id)
+                .min_by_key(|foe| foe.position.distance_squared(own.position).to_bits());
+            let offset = foe.map_or(self.layout.start(), |foe| foe.position) - own.position;
+            let skills = pack.classes[class]
+                .skills
+                .iter()
+                .map(|skill| &pack.skills[skill])
+                .enumerate()
+                .rev();
+            let mut ready = skills.filter(|(slot, skill)| {
+                own.status.ready & (1 << slot) != 0
+                    && !(is_crowd && matches!(skill.shape, Shape::Missile { .. }))
+            });
+            let action = ready.find(|(_, skill)| foe.is_some() && offset.length() <= skill.reach());
+            let action = action.map(|(slot, _)| Action {
+                slot: slot as u8,
+                target: foe.map(|foe| foe.id),
+                seen,
+            });
+            let spin = if player.seat.1.0 % 2 == 0 { 1.0 } else { -1.0 };
+            let heading = Heading::new(engage(
+                offset,
+                pack.skills[&pack.classes[class].skills[0]].reach(),
+                spin,
+            ));
+            (player.position, player.inputs) = (own.position, player.inputs.wrapping_add(1));
+            Some(PlayerInput {
+                seat: player.seat,
+                number: player.inputs,
+                intent: Intent { heading, action },
+            })
+        });
+        let inputs: Vec<_> = inputs.collect();
+        self.skills += inputs.iter().filter(|input| input.intent.action.is_some()).count();
+        inputs
+    }
+
+    fn send(&mut self) -> io::Result<Sending> {
+        let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
+        let (socket, plain, mut receiver) =
+            (Socket::bind(loopback)?, UdpSocket::bind(loopback)?, Socket::bind(loopback)?);
+        let (address, now, mut batch) = (receiver.address()?, Instant::now(), Batch::default());
+        let link = |id| {
+            Link::at_world(
+                &LinkGrant { link: LinkId(id), address, up_key: [1; 32], down_key: [2; 32] },
+                now,
+            )
+        };
+        let mut links: Vec<_> = (0..self.interests.len() as u32).map(link).collect();
+        let (mut ours, mut singly, mut datagrams) = (Duration::ZERO, Duration::ZERO, 0);
+        for _ in 0..SENT_TICKS {
+            self.tick();
+            for (link, id) in links.iter_mut().zip(0..) {
+                let payloads = self.fanout.pack(LinkId(id), &self.publication);
+                datagrams += payloads.len();
+                let started = Instant::now();
+                batch.clear();
+                payloads.for_each(|payload| link.send(payload, &mut batch, now));
+                socket.send(address, &batch);
+                ours += started.elapsed();
+                receiver.receive(|_, _| {});
+
+                let started = Instant::now();
+                batch
+                    .datagrams()
+                    .try_for_each(|datagram| plain.send_to(datagram, address).map(drop))?;
+                singly += started.elapsed();
+                receiver.receive(|_, _| {});
+            }
+        }
+        let each_us =
+            |total: Duration| rounded(total.as_secs_f64() * 1e6 / datagrams.max(1) as f64);
+        Ok(Sending {
+            datagrams_per_tick: datagrams / SENT_TICKS,
+            ms_per_tick: rounded(ours.as_secs_f64() * 1000.0 / SENT_TICKS as f64),
+            us_per_datagram: each_us(ours),
+            sendto_us_per_datagram: each_us(singly),
+            share_of_sendto: rounded(ours.div_duration_f64(singly)),
+        })
+    }
+}

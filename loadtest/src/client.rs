@@ -1,0 +1,110 @@
+//! The orchestrator's HTTP API, from outside.
+
+use std::time::Duration;
+
+use protocol::{Secret, api::Problem};
+use reqwest::{Method, Url};
+use serde::{Serialize, de::DeserializeOwned};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// How long a question may take, and how long an order may: opening a large zone takes seconds.
+const GET_TIMEOUT: Duration = Duration::from_secs(6);
+const TIMEOUT: Duration = Duration::from_secs(40);
+
+#[derive(Debug, thiserror::Error)]
+pub enum TestError {
+    #[error("\"{0}\" is not a server's address; write one like http://127.0.0.1:8080")]
+    Url(String),
+    #[error("the server at {0} cannot be reached: {1}")]
+    Unreachable(Url, String),
+    #[error("{0} did not answer as a Realmcast orchestrator does")]
+    NotRealmcast(Url),
+    #[error("the server refused: {}", .0.detail)]
+    Refused(Problem),
+    #[error("the bus at {0} cannot be joined: {1}")]
+    Bus(String, bus::JoinError),
+    #[error(transparent)]
+    World(#[from] replica::ConnectError),
+    #[error("{0}")]
+    Stream(String),
+}
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    base: Url,
+    token: Secret,
+}
+
+impl Client {
+    /// `token` goes with every request.
+    pub fn new(url: &str, token: Secret) -> Result<Self, TestError> {
+        let full = format!(
+            "{}{}/api/v1/",
+            if url.contains("://") { "" } else { "http://" },
+            url.trim().trim_end_matches('/')
+        );
+        let base = Url::parse(&full)
+            .ok()
+            .filter(|base| base.scheme() == "http")
+            .ok_or_else(|| TestError::Url(url.to_owned()))?;
+        let http = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).no_proxy().build();
+        Ok(Self {
+            http: http.map_err(|error| TestError::Unreachable(base.clone(), error.to_string()))?,
+            base,
+            token,
+        })
+    }
+
+    pub(crate) fn with_token(&self, token: Secret) -> Self {
+        Self { token, ..self.clone() }
+    }
+
+    pub(crate) fn host(&self) -> &str {
+        self.base.host_str().unwrap_or_default()
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, TestError> {
+        self.send(self.request(Method::GET, path).timeout(GET_TIMEOUT)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, TestError> {
+        self.send(self.request(Method::POST, path).json(body)).await
+    }
+
+    pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T, TestError> {
+        self.send(self.request(Method::DELETE, path)).await
+    }
+
+    fn request(&self, method: Method, path: &str) -> reqwest::RequestBuilder {
+        self.http
+            .request(method, format!("{}{path}", self.base))
+            .bearer_auth(self.token.expose())
+            .timeout(TIMEOUT)
+    }
+
+    async fn send<T: DeserializeOwned>(
+        &self,
+        request: reqwest::RequestBuilder,
+    ) -> Result<T, TestError> {
+        let server = || self.base.join("../..").unwrap_or_else(|_| self.base.clone());
+        let response = request.send().await.map_err(|error| {
+            let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+                error.source()
+            })
+            .last();
+            TestError::Unreachable(server(), cause.map(ToString::to_string).unwrap_or_default())
+        })?;
+        let strange = |_| TestError::NotRealmcast(server());
+        if response.status().is_success() {
+            response.json().await.map_err(strange)
+        } else {
+            Err(TestError::Refused(response.json().await.map_err(strange)?))
+        }
+    }
+}

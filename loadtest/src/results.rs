@@ -1,0 +1,248 @@
+//! What a load test measured, and its summary.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Thresholds, distribution::Distribution};
+
+/// The share of its machine's cores, or of its beats being late, at which the tester is suspect.
+const BUSY_SHARE: f64 = 0.85;
+const LATE_SHARE: f64 = 0.02;
+
+/// What bots and viewers measured over some time.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Sample {
+    pub(crate) bot_joins: u64,
+    pub(crate) viewer_joins: u64,
+    pub(crate) kills: u64,
+    pub(crate) action_ms: Distribution,
+    /// One value for each second of each viewer.
+    pub(crate) fps: Distribution,
+    pub(crate) kbps: Distribution,
+    pub(crate) input_ms: Distribution,
+    pub(crate) longest_freeze_ms: f64,
+    pub(crate) decode_errors: u64,
+    pub(crate) sizes: BTreeSet<String>,
+    /// Turns that the bots' threads took, and those that came late.
+    pub(crate) beats: u64,
+    pub(crate) late_beats: u64,
+    pub(crate) errors: BTreeMap<String, u64>,
+}
+
+impl Sample {
+    pub(crate) fn fail(&mut self, message: impl ToString, count: u64) {
+        if count > 0 {
+            *self.errors.entry(message.to_string()).or_default() += count;
+        }
+    }
+
+    /// Only what counts during the ramp as well as after it.
+    pub(crate) fn without_timings(self) -> Self {
+        let Self { bot_joins, viewer_joins, kills, decode_errors, errors, .. } = self;
+        Self { bot_joins, viewer_joins, kills, decode_errors, errors, ..Self::default() }
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.bot_joins += other.bot_joins;
+        self.viewer_joins += other.viewer_joins;
+        self.kills += other.kills;
+        self.action_ms.merge(&other.action_ms);
+        self.fps.merge(&other.fps);
+        self.kbps.merge(&other.kbps);
+        self.input_ms.merge(&other.input_ms);
+        self.longest_freeze_ms = self.longest_freeze_ms.max(other.longest_freeze_ms);
+        self.decode_errors += other.decode_errors;
+        self.sizes.extend(other.sizes.iter().cloned());
+        self.beats += other.beats;
+        self.late_beats += other.late_beats;
+        other.errors.iter().for_each(|(message, count)| self.fail(message, *count));
+    }
+}
+
+/// How the world's process did while the test measured.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct WorldRecord {
+    pub(crate) tick_ms: Distribution,
+    pub(crate) late_ticks: u64,
+    pub(crate) cpu_seconds: f64,
+    pub(crate) seconds: f64,
+    pub(crate) peak_memory_bytes: u64,
+}
+
+/// One point of a test's charts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Second {
+    /// Seconds since the test began.
+    pub at: f64,
+    pub bots: usize,
+    pub viewers: usize,
+    pub errors: u64,
+    pub action_p99_ms: Option<f64>,
+    pub tick_p99_ms: Option<f64>,
+    pub fps_p50: Option<f64>,
+    pub server_cores: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Results {
+    pub(crate) scenario: String,
+    pub(crate) seed: u64,
+    pub(crate) thresholds: Thresholds,
+    /// Bots, then viewers.
+    pub(crate) asked: [usize; 2],
+    /// The most that played at once.
+    pub(crate) joined: [usize; 2],
+    pub(crate) sample: Sample,
+    pub(crate) world: WorldRecord,
+    /// The share of its machine that the busiest tester used.
+    pub(crate) tester_load: f64,
+    /// One for each tester.
+    pub(crate) timelines: Vec<Vec<Second>>,
+}
+
+impl Results {
+    /// Reads what [`Results::to_json`] wrote.
+    pub fn from_json(text: &str) -> Result<Self, serde_json::Error> {
+        #[derive(Deserialize)]
+        struct Document {
+            raw: Results,
+        }
+        serde_json::from_str(text).map(|Document { raw }| raw)
+    }
+
+    /// Adds another machine's results, of a test that ran at the same time against the same realm.
+    pub fn merge(&mut self, other: Self) {
+        for side in 0..2 {
+            self.asked[side] += other.asked[side];
+            self.joined[side] += other.joined[side];
+        }
+        self.sample.merge(&other.sample);
+        // Both watched the same world, so the longer watch stands for it.
+        if other.world.tick_ms.count() > self.world.tick_ms.count() {
+            self.world = other.world;
+        }
+        self.tester_load = self.tester_load.max(other.tester_load);
+        self.timelines.extend(other.timelines);
+    }
+
+    pub(crate) fn error_count(&self) -> u64 {
+        self.sample.errors.values().sum()
+    }
+
+    /// Why the test failed. It passed if there is nothing here.
+    pub fn missed(&self) -> Vec<String> {
+        let (sample, limits) = (&self.sample, &self.thresholds);
+        let with_viewers = |figure: f64| (self.joined[1] > 0).then_some(figure);
+        let figures = [
+            ("errors", Some(self.error_count() as f64), Some(limits.errors as f64)),
+            ("action_p99_ms", sample.action_ms.percentile(99.0), limits.action_p99_ms),
+            ("tick_p99_ms", self.world.tick_ms.percentile(99.0), limits.tick_p99_ms),
+            ("late_ticks", Some(self.world.late_ticks as f64), limits.late_ticks),
+            ("fps_p10", sample.fps.percentile(10.0), limits.fps_p10),
+            ("input_p95_ms", sample.input_ms.percentile(95.0), limits.input_p95_ms),
+            (
+                "longest_freeze_ms",
+                with_viewers(sample.longest_freeze_ms.round()),
+                limits.longest_freeze_ms,
+            ),
+            ("decode_errors", with_viewers(sample.decode_errors as f64), limits.decode_errors),
+        ];
+        let misses =
+            figures.into_iter().filter_map(|(name, figure, limit)| match (figure, limit?) {
+                (None, _) => Some(format!("{name} has a threshold, and was not measured")),
+                (Some(figure), limit) if name == "fps_p10" => {
+                    (figure < limit).then(|| format!("{name} is {figure}, below {limit}"))
+                }
+                (Some(figure), limit) => {
+                    (figure > limit).then(|| format!("{name} is {figure}, above {limit}"))
+                }
+            });
+        misses.collect()
+    }
+
+    /// Why the figures may say more about the tester than about the server.
+    pub fn bottleneck(&self) -> Option<String> {
+        let late_share = self.sample.late_beats as f64 / self.sample.beats.max(1) as f64;
+        let advice = "Spread the test over more machines, or decode fewer viewers";
+        if self.tester_load > BUSY_SHARE {
+            Some(format!(
+                "the tester used {:.0}% of its machine. {advice}",
+                self.tester_load * 100.0
+            ))
+        } else {
+            (late_share > LATE_SHARE).then(|| {
+                format!(
+                    "the tester sent {:.0}% of its bots' inputs late. {advice}",
+                    late_share * 100.0
+                )
+            })
+        }
+    }
+
+    /// The figures. One that was not measured is `null`.
+    pub fn summary(&self) -> Value {
+        let (sample, world) = (&self.sample, &self.world);
+        let rounded = |value: f64| (value * 100.0).round() / 100.0;
+        json!({
+            "scenario": self.scenario,
+            "seed": self.seed,
+            "bots": {
+                "asked": self.asked[0],
+                "joined": self.joined[0],
+                "joins": sample.bot_joins,
+                "kills": sample.kills,
+                // The game has nothing to trade.
+                "confirmed_trades": 0,
+                "action_ms": { "p50": sample.action_ms.percentile(50.0), "p99": sample.action_ms.percentile(99.0) },
+            },
+            "viewers": {
+                "asked": self.asked[1],
+                "joined": self.joined[1],
+                "joins": sample.viewer_joins,
+                "sizes": sample.sizes,
+                "fps": { "p10": sample.fps.percentile(10.0), "p50": sample.fps.percentile(50.0) },
+                "kbps": sample.kbps.percentile(50.0),
+                "input_ms": { "p50": sample.input_ms.percentile(50.0), "p95": sample.input_ms.percentile(95.0) },
+                "longest_freeze_ms": rounded(sample.longest_freeze_ms),
+                "decode_errors": sample.decode_errors,
+            },
+            "world": {
+                "tick_ms": { "p50": world.tick_ms.percentile(50.0), "p99": world.tick_ms.percentile(99.0) },
+                "late_ticks": world.late_ticks,
+                "process_cores": rounded(world.cpu_seconds / world.seconds),
+                "process_memory_mb": world.peak_memory_bytes / 1_000_000,
+            },
+            "tester": { "load": rounded(self.tester_load), "bottleneck": self.bottleneck() },
+            "errors": self.error_count(),
+            "error_messages": sample.errors.iter().map(|(message, count)| format!("{count} × {message}")).collect::<Vec<_>>(),
+            "missed": self.missed(),
+        })
+    }
+
+    /// The summary, with everything that merging needs under `raw`.
+    pub fn to_json(&self) -> Value {
+        let mut document = self.summary();
+        document["raw"] = json!(self);
+        document
+    }
+}
+
+/// A summary as rows of a dotted name and a value, leaving out what is empty.
+pub fn rows(summary: &Value) -> Vec<(String, String)> {
+    fn visit(name: &str, value: &Value, rows: &mut Vec<(String, String)>) {
+        match value {
+            Value::Null => {}
+            Value::Object(fields) => fields.iter().for_each(|(key, value)| {
+                visit(format!("{name}.{key}").trim_start_matches('.'), value, rows)
+            }),
+            Value::Array(items) => items.iter().for_each(|item| visit(name, item, rows)),
+            Value::String(text) => rows.push((name.to_owned(), text.clone())),
+            other => rows.push((name.to_owned(), other.to_string())),
+        }
+    }
+    let mut rows = Vec::new();
+    visit("", summary, &mut rows);
+    rows
+}

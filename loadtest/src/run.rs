@@ -1,0 +1,290 @@
+//! Running a scenario against a realm.
+
+use std::{
+    net::SocketAddr,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use bus::{Bus, Route};
+use parking_lot::Mutex;
+use protocol::{
+    Secret, api,
+    calls::world::{Vitals, WorldVitals},
+    channel::ViewSettings,
+};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Client, Results, Scenario, Second, Swarm, SwarmPlan, TestError,
+    distribution::Distribution,
+    results::Sample,
+    viewer::{self, ViewerPlan},
+};
+
+const STEP: Duration = Duration::from_millis(200);
+
+/// Time after the last join for first pictures and snapshots, before measuring starts.
+const SETTLE: Duration = Duration::from_secs(1);
+
+/// A test that has reached its realm, and has its zone.
+pub struct LoadTest {
+    scenario: Scenario,
+    record: Option<PathBuf>,
+    client: Client,
+    bus: Bus,
+    plan: SwarmPlan,
+    swarm: Swarm,
+    viewers: JoinSet<Result<(), TestError>>,
+    viewers_begun: usize,
+    viewer_sample: Arc<Mutex<Sample>>,
+    viewers_leave: CancellationToken,
+    results: Results,
+    vitals: (Instant, WorldVitals),
+}
+
+impl LoadTest {
+    /// `record` is a folder for what the viewers see.
+    pub async fn connect(
+        url: &str,
+        secret: &Secret,
+        scenario: Scenario,
+        record: Option<PathBuf>,
+    ) -> Result<Self, TestError> {
+        let client = Client::new(url, secret.tester_token())?;
+        let api::Cluster { bus: mut address } = client.get("testing/cluster").await?;
+        if let Some(any) =
+            address.parse::<SocketAddr>().ok().filter(|address| address.ip().is_unspecified())
+        {
+            address = format!("{}:{}", client.host(), any.port());
+        }
+        let bus = Bus::new(secret);
+        bus.join(&address).await.map_err(|error| TestError::Bus(address, error))?;
+        let pack = Arc::new(replica::fetch_pack(&bus).await?);
+        let zone = match scenario.zone() {
+            Some(zone) => Some(client.post::<api::Zone>("testing/zones", &zone).await?.id),
+            None => None,
+        };
+        let classes = if scenario.classes.is_empty() {
+            pack.classes.ids().to_vec()
+        } else {
+            scenario.classes.clone()
+        };
+        let plan = SwarmPlan { zone, classes, seed: scenario.seed };
+        let vitals = bus
+            .call(Route::Any, Vitals { after: None })
+            .await
+            .map_err(replica::ConnectError::from)?;
+        let results = Results {
+            scenario: scenario.name.clone(),
+            seed: scenario.seed,
+            thresholds: scenario.thresholds.clone(),
+            asked: [scenario.bots, scenario.viewers],
+            timelines: vec![Vec::new()],
+            ..Results::default()
+        };
+        Ok(Self {
+            swarm: Swarm::new(client.clone(), &bus, pack, plan.clone()),
+            scenario,
+            record,
+            client,
+            bus,
+            plan,
+            viewers: JoinSet::new(),
+            viewers_begun: 0,
+            viewer_sample: Arc::default(),
+            viewers_leave: CancellationToken::new(),
+            results,
+            vitals: (Instant::now(), vitals),
+        })
+    }
+
+    /// Runs to the end, or until `interrupt` or the server's death, and returns what was measured.
+    pub async fn run(
+        mut self,
+        interrupt: &CancellationToken,
+        progress: impl FnMut(&Second),
+    ) -> Results {
+        match interrupt.run_until_cancelled(self.play(progress)).await {
+            Some(Ok(())) => {}
+            Some(Err(error)) => {
+                self.results.sample.fail(format!("the test was cut short: {error}"), 1)
+            }
+            None => self.results.sample.fail("the test was interrupted", 1),
+        }
+        self.viewers_leave.cancel();
+        while let Some(outcome) = self.viewers.join_next().await {
+            self.note_viewer(outcome);
+        }
+        let rest = self.take_sample();
+        self.results.sample.merge(&rest.without_timings());
+        for (side, name) in ["bot", "viewer"].into_iter().enumerate() {
+            if self.results.error_count() == 0 {
+                self.results.sample.fail(
+                    format!("a {name} never got to play"),
+                    (self.results.asked[side] - self.results.joined[side]) as u64,
+                );
+            }
+        }
+        self.swarm.dismiss(Duration::ZERO).await;
+        self.bus.stop();
+        self.results
+    }
+
+    async fn play(&mut self, mut progress: impl FnMut(&Second)) -> Result<(), TestError> {
+        let (began, ramp) = (Instant::now(), self.scenario.ramp());
+        let (mut bots_begun, mut viewer_places) = (0, 0);
+        // When measuring starts, and the tester's processor time then.
+        let mut measuring: Option<(Instant, Duration)> = None;
+        let mut steps = tokio::time::interval(STEP);
+        steps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
+        loop {
+            steps.tick().await;
+            let share =
+                if ramp.is_zero() { 1.0 } else { began.elapsed().div_duration_f64(ramp).min(1.0) };
+            let due = |asked: usize, begun: &mut usize| {
+                let wanted = (asked as f64 * share).ceil() as usize;
+                wanted - std::mem::replace(begun, wanted)
+            };
+            let mut newcomers = (
+                due(self.scenario.bots, &mut bots_begun),
+                due(self.scenario.viewers, &mut viewer_places),
+            );
+            if let Some(stay) = self.scenario.stay {
+                newcomers.0 += self.swarm.dismiss(stay).await;
+            }
+            while let Some(outcome) = self.viewers.try_join_next() {
+                newcomers.1 += usize::from(self.note_viewer(outcome));
+            }
+            (0..newcomers.1).for_each(|_| self.begin_viewer());
+            self.swarm.recruit(newcomers.0).await?;
+
+            let now = Instant::now();
+            let start = if share >= 1.0 {
+                Some(measuring.get_or_insert((now + SETTLE, telemetry::cpu_time())).0)
+            } else {
+                None
+            };
+            let is_over = start.is_some_and(|start| now >= start + self.scenario.duration);
+            let is_measured = start.is_some_and(|start| self.vitals.0 >= start);
+            let settled_just_now = !is_measured && start.is_some_and(|start| now >= start);
+            if now.duration_since(self.vitals.0) >= Duration::from_secs(1)
+                || is_over
+                || settled_just_now
+            {
+                let second = self.observe(began, is_measured).await?;
+                progress(&second);
+                self.results.timelines[0].push(second);
+            }
+            if let Some((start, cpu_time)) = measuring.filter(|_| is_measured) {
+                let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
+                self.results.tester_load = (telemetry::cpu_time() - cpu_time)
+                    .div_duration_f64(now + SETTLE - start)
+                    / cores;
+            }
+            if is_over {
+                return Ok(());
+            }
+        }
+    }
+
+    fn begin_viewer(&mut self) {
+        let (number, scenario) = (self.viewers_begun, &self.scenario);
+        self.viewers_begun += 1;
+        let plan = ViewerPlan {
+            class: self.plan.classes[number % self.plan.classes.len()].clone(),
+            zone: self.plan.zone,
+            settings: ViewSettings {
+                width: scenario.size.width,
+                height: scenario.size.height,
+                quality: scenario.quality,
+                ..ViewSettings::default()
+            },
+            seed: scenario.seed.wrapping_add(number as u64),
+            decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
+            record: self
+                .record
+                .as_ref()
+                .map(|folder| folder.join(format!("viewer-{}.mp4", number + 1))),
+        };
+        let (client, sample, leave, stay) = (
+            self.client.clone(),
+            self.viewer_sample.clone(),
+            self.viewers_leave.child_token(),
+            scenario.stay,
+        );
+        self.viewers.spawn(async move {
+            let mut watching = std::pin::pin!(viewer::watch(&client, plan, sample, leave.clone()));
+            if let Ok(outcome) =
+                tokio::time::timeout(stay.unwrap_or(Duration::MAX), &mut watching).await
+            {
+                return outcome;
+            }
+            leave.cancel();
+            watching.await?;
+            // The node reports its free place within this time.
+            tokio::time::sleep(STEP * 3).await;
+            Ok(())
+        });
+    }
+
+    /// Says whether the viewer left of its own accord, and so is to be replaced.
+    fn note_viewer(
+        &mut self,
+        outcome: Result<Result<(), TestError>, tokio::task::JoinError>,
+    ) -> bool {
+        let outcome = outcome.map_err(viewer::failed).flatten();
+        outcome
+            .map_err(|error| self.viewer_sample.lock().fail(format!("a viewer failed: {error}"), 1))
+            .is_ok()
+    }
+
+    fn take_sample(&mut self) -> Sample {
+        let mut sample = self.swarm.take_sample();
+        sample.merge(&std::mem::take(&mut self.viewer_sample.lock()));
+        sample
+    }
+
+    /// Gathers what has happened since the last call. Its timings count only if it `is_measured`.
+    async fn observe(&mut self, began: Instant, is_measured: bool) -> Result<Second, TestError> {
+        let sample = self.take_sample();
+        let (action_p99_ms, fps_p50) =
+            (sample.action_ms.percentile(99.0), sample.fps.percentile(50.0));
+        self.results.sample.merge(&if is_measured { sample } else { sample.without_timings() });
+        let (bots, viewers) = (
+            self.swarm.playing(),
+            self.viewers.len().min(self.results.sample.viewer_joins as usize),
+        );
+        self.results.joined =
+            [self.results.joined[0].max(bots), self.results.joined[1].max(viewers)];
+
+        let vitals = self.bus.call(Route::Any, Vitals { after: Some(self.vitals.1.tick) }).await;
+        let vitals = vitals
+            .map_err(|error| viewer::failed(format!("the world stopped answering: {error}")))?;
+        let (then, before) = std::mem::replace(&mut self.vitals, (Instant::now(), vitals));
+        let (vitals, seconds) = (&self.vitals.1, then.elapsed().as_secs_f64());
+        let ticks: Distribution = vitals.tick_ms.iter().copied().map(f64::from).collect();
+        let cpu_seconds = vitals.process_cpu_seconds - before.process_cpu_seconds;
+        let world = &mut self.results.world;
+        world.peak_memory_bytes = world.peak_memory_bytes.max(vitals.process_memory_bytes);
+        if is_measured {
+            world.tick_ms.merge(&ticks);
+            world.late_ticks += vitals.late_ticks.saturating_sub(before.late_ticks);
+            (world.cpu_seconds, world.seconds) =
+                (world.cpu_seconds + cpu_seconds, world.seconds + seconds);
+        }
+        let (at, errors) = (began.elapsed().as_secs_f64(), self.results.error_count());
+        Ok(Second {
+            at,
+            bots,
+            viewers,
+            errors,
+            action_p99_ms,
+            tick_p99_ms: ticks.percentile(99.0),
+            fps_p50,
+            server_cores: Some(cpu_seconds / seconds),
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! What a load test does, and what it must achieve.
+
+use std::{path::Path, time::Duration};
+
+use content::{Document, Problem, nearest};
+use protocol::{api::NewZone, channel::QualityWish, limits::ZONE_METRES};
+use render_node::Size;
+use serde::{Deserialize, Serialize};
+
+const BUILT_IN: [(&str, &str); 4] = [
+    ("battle", include_str!("../scenarios/battle.toml")),
+    ("boss", include_str!("../scenarios/boss.toml")),
+    ("churn", include_str!("../scenarios/churn.toml")),
+    ("crowd", include_str!("../scenarios/crowd.toml")),
+];
+
+/// A field is at least this wide, and has at least this many monsters, however few bots there are.
+const SMALLEST_FIELD: (f32, u32) = (48.0, 10);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    #[serde(skip)]
+    pub name: String,
+    /// A zone of the realm's pack, of which the test gets an instance. `None` is where players start.
+    zone: Option<String>,
+    /// Sizes the zone to this much ground for each bot, viewer and monster.
+    square_metres_each: Option<f32>,
+    monsters_per_bot: Option<f32>,
+    pub bots: usize,
+    pub viewers: usize,
+    /// How many of the viewers decode. `None` is all.
+    pub decode: Option<usize>,
+    pub(crate) classes: Vec<String>,
+    /// Over how long everyone joins. `None` is a second for each 500 bots or 4 viewers.
+    #[serde(with = "humantime_serde")]
+    pub ramp: Option<Duration>,
+    /// How long the test measures once they have.
+    #[serde(with = "humantime_serde")]
+    pub duration: Duration,
+    /// How long each plays before a new one takes its place.
+    #[serde(with = "humantime_serde")]
+    pub(crate) stay: Option<Duration>,
+    pub seed: u64,
+    #[serde(deserialize_with = "size")]
+    pub size: Size,
+    pub quality: QualityWish,
+    pub thresholds: Thresholds,
+}
+
+fn size<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Size, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            zone: None,
+            square_metres_each: None,
+            monsters_per_bot: None,
+            bots: 0,
+            viewers: 0,
+            decode: None,
+            classes: Vec::new(),
+            ramp: None,
+            duration: Duration::from_secs(30),
+            stay: None,
+            seed: 1,
+            size: Size::new(640, 360),
+            quality: QualityWish::Auto,
+            thresholds: Thresholds::default(),
+        }
+    }
+}
+
+/// A test fails when a figure is above its threshold, or for `fps_p10` below it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    pub(crate) errors: u64,
+    pub(crate) action_p99_ms: Option<f64>,
+    pub(crate) tick_p99_ms: Option<f64>,
+    pub(crate) late_ticks: Option<f64>,
+    pub(crate) fps_p10: Option<f64>,
+    pub(crate) input_p95_ms: Option<f64>,
+    pub(crate) longest_freeze_ms: Option<f64>,
+    pub(crate) decode_errors: Option<f64>,
+}
+
+impl Thresholds {
+    /// Sets one from `NAME=VALUE`.
+    pub fn set(&mut self, assignment: &str) -> Result<(), String> {
+        let (name, value) = assignment.split_once('=').ok_or("write a threshold as NAME=VALUE")?;
+        let value: serde_json::Number =
+            value.trim().parse().map_err(|_| format!("\"{value}\" is not a number"))?;
+        let mut fields = serde_json::json!(self);
+        fields[name.trim()] = value.into();
+        *self = serde_json::from_value(fields).map_err(|error| error.to_string())?;
+        Ok(())
+    }
+}
+
+impl Scenario {
+    /// A built-in scenario, or else the file at this path.
+    pub fn named(name: &str) -> Result<Self, Problem> {
+        let bytes = match BUILT_IN.iter().find(|(known, _)| *known == name) {
+            Some((_, text)) => text.as_bytes().to_vec(),
+            None => std::fs::read(name).map_err(|error| {
+                let names = BUILT_IN.map(|(name, _)| name);
+                let hint = nearest(name, names).map_or_else(
+                    || format!("those are {}", names.join(", ")),
+                    |likely| format!("did you mean {likely}?"),
+                );
+                Problem::in_file(
+                    name,
+                    format!("cannot be read ({error}), and is not a built-in scenario; {hint}"),
+                )
+            })?,
+        };
+        let document = Document::new(name, &bytes);
+        let scenario: Self = document.parse()?;
+        for (key, value, least) in [
+            ("square_metres_each", scenario.square_metres_each, 0.1),
+            ("monsters_per_bot", scenario.monsters_per_bot, 0.0),
+        ] {
+            if value.is_some_and(|value| !(least..=1e5).contains(&value)) {
+                return Err(
+                    document.problem_at(&[key], format!("{key} must be from {least} to 100000"))
+                );
+            }
+            if value.is_some() && scenario.zone.is_none() {
+                return Err(document
+                    .problem_at(&[key], format!("{key} needs a zone, such as zone = \"field\"")));
+            }
+        }
+        Ok(Self {
+            name: Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            ..scenario
+        })
+    }
+
+    pub fn ramp(&self) -> Duration {
+        self.ramp.unwrap_or(Duration::from_secs_f32(
+            self.bots as f32 / 500.0 + self.viewers as f32 / 4.0,
+        ))
+    }
+
+    /// The instance to ask for.
+    pub(crate) fn zone(&self) -> Option<NewZone> {
+        let players = (self.bots + self.viewers) as f32;
+        let monsters = self
+            .monsters_per_bot
+            .map(|each| ((players * each) as u32).max(SMALLEST_FIELD.1 * u32::from(each > 0.0)));
+        let side = |each: f32| {
+            ((players + monsters.unwrap_or(0) as f32) * each)
+                .sqrt()
+                .clamp(SMALLEST_FIELD.0, ZONE_METRES)
+        };
+        Some(NewZone {
+            name: self.zone.clone()?,
+            metres: self.square_metres_each.map(side),
+            monsters,
+            seed: self.seed,
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! Routes behind the admin token.
+
+use axum::Json;
+use bus::Route;
+use protocol::{
+    api,
+    calls::world::{self, AdminOrder, ListSessions},
+};
+
+use super::{Problem, State};
+
+/// Where other roles join the bus.
+#[utoipa::path(get, path = "/admin/cluster", security(("admin" = [])), responses((status = 200, body = api::Cluster)))]
+pub(super) async fn cluster(shared: State) -> Result<Json<api::Cluster>, Problem> {
+    let address =
+        shared.bus.address().ok_or_else(|| Problem::unavailable("The bus is not listening."))?;
+    Ok(Json(api::Cluster { bus: address.to_string() }))
+}
+
+/// The render nodes.
+#[utoipa::path(get, path = "/admin/nodes", security(("admin" = [])), responses((status = 200, body = [api::Node])))]
+pub(super) async fn nodes(shared: State) -> Json<Vec<api::Node>> {
+    Json(shared.fleet.lock().nodes())
+}
+
+/// Every session, with its position in the latest tick.
+#[utoipa::path(get, path = "/admin/sessions", security(("admin" = [])), responses((status = 200, body = [api::Session])))]
+pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, Problem> {
+    let mut summaries = Vec::new();
+    for world in shared.bus.find(world::MODULE, Route::Any) {
+        summaries.extend(shared.bus.call(Route::Engine(world), ListSessions).await?);
+    }
+    let streams = shared.fleet.lock().streams();
+    let sessions = summaries.into_iter().map(|summary| {
+        let stream = streams.get(&summary.session);
+        let (width, height, fps, bitrate_kbps) = stream
+            .map(|view| (view.width, view.height, view.fps, view.bitrate_kbps))
+            .unwrap_or_default();
+        api::Session {
+            id: summary.session.to_string(),
+            character: summary.name,
+            node: summary.node.map(|node| node.to_string()),
+            zone: summary.zone,
+            position: summary.position.into(),
+            width,
+            height,
+            fps,
+            bitrate_kbps,
+            quality: stream.map(|view| view.quality),
+        }
+    });
+    Ok(Json(sessions.collect()))
+}
+
+/// Logs out and deletes every character that a load test made.
+#[utoipa::path(delete, path = "/admin/testers", security(("admin" = [])), responses((status = 200, body = api::Purged)))]
+pub(super) async fn purge_testers(shared: State) -> Result<Json<api::Purged>, Problem> {
+    for world in shared.bus.find(world::MODULE, Route::Any) {
+        shared.administer(world, AdminOrder::RemoveTesters).await?;
+    }
+    Ok(Json(api::Purged { characters: shared.store.purge_testers().await? }))
+}

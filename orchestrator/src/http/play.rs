@@ -1,0 +1,159 @@
+//! A player's way in: a guest, a place, a connection.
+
+use std::{
+    net::SocketAddr,
+    time::{Instant, SystemTime},
+};
+
+use axum::{
+    Json,
+    extract::ConnectInfo,
+    http::{HeaderMap, StatusCode},
+};
+use bus::Route;
+use protocol::{
+    Secret, SignatureError, ZoneId, api,
+    calls::{
+        node::OpenView,
+        world::{Refusal, Ticket},
+    },
+    random_bytes,
+};
+use store::NewCharacter;
+
+use super::{Problem, State, auth, problem::Body};
+use crate::Shared;
+
+pub(super) type Created<T> = Result<(StatusCode, Json<T>), Problem>;
+
+pub(super) fn created<T>(body: T) -> Created<T> {
+    Ok((StatusCode::CREATED, Json(body)))
+}
+
+impl Shared {
+    /// A character of `class`, or of the first class, with a name from the pack's lists.
+    pub(super) fn draft(
+        &self,
+        class: Option<String>,
+        token: Option<String>,
+        tester: bool,
+    ) -> Result<NewCharacter, Problem> {
+        let classes = self.pack.classes.ids();
+        let class = class.unwrap_or_else(|| classes[0].clone());
+        if !classes.contains(&class) {
+            return Err(Problem::bad_request(format!(
+                "There is no class {class:?}. There are: {}.",
+                classes.join(", ")
+            )));
+        }
+        let pick = |words: &Vec<String>| {
+            words[u32::from_le_bytes(random_bytes()) as usize % words.len()].clone()
+        };
+        Ok(NewCharacter {
+            name: self.pack.rules.guest_names.iter().map(pick).collect(),
+            class,
+            token,
+            tester,
+        })
+    }
+
+    pub(super) async fn create_guest(
+        &self,
+        class: Option<String>,
+        tester: bool,
+    ) -> Created<api::Guest> {
+        let token = Secret::generate().expose().to_owned();
+        let character = self
+            .store
+            .create(vec![self.draft(class, Some(token.clone()), tester)?])
+            .await?
+            .remove(0);
+        created(api::Guest {
+            token,
+            character: api::Character {
+                id: character.id.to_string(),
+                name: character.name,
+                class: character.class,
+            },
+        })
+    }
+}
+
+/// The realm's name and classes.
+#[utoipa::path(get, path = "/realm", responses((status = 200, body = api::Realm)))]
+pub(super) async fn realm(shared: State) -> Json<api::Realm> {
+    let classes = shared.pack.classes.ids().iter().zip(shared.pack.classes.items());
+    let cards = classes.map(|(id, class)| api::ClassCard {
+        id: id.clone(),
+        name: class.name.clone(),
+        description: class.description.clone(),
+    });
+    Json(api::Realm { name: shared.pack.rules.name.clone(), classes: cards.collect() })
+}
+
+/// Makes a guest with one character.
+#[utoipa::path(post, path = "/guests", request_body = api::NewGuest,
+    responses((status = 201, body = api::Guest), (status = 429, body = api::Problem)))]
+pub(super) async fn new_guest(
+    shared: State,
+    ConnectInfo(from): ConnectInfo<SocketAddr>,
+    Body(new): Body<api::NewGuest>,
+) -> Created<api::Guest> {
+    if !shared.guests.lock().admit(from.ip(), Instant::now()) {
+        let detail = "Too many guests have come from your address. Try again in a minute.";
+        return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", detail));
+    }
+    shared.create_guest(new.class, false).await
+}
+
+/// Reserves a place on a render node, and gives a ticket that works once.
+#[utoipa::path(post, path = "/sessions", request_body = api::NewSession, security(("guest" = [])),
+    responses((status = 201, body = api::Place), (status = 503, body = api::Problem)))]
+pub(super) async fn new_session(
+    shared: State,
+    headers: HeaderMap,
+    Body(new): Body<api::NewSession>,
+) -> Created<api::Place> {
+    let (character, world) = (auth::guest(&shared, &headers).await?, shared.world()?);
+    if new.zone.is_some() && !character.tester {
+        return Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "forbidden",
+            "Only a load test's characters may choose their zone.",
+        ));
+    }
+    let Some(node) = shared.fleet.lock().place(character.id, Instant::now()) else {
+        shared.turned_away.inc();
+        return Err(Problem::full());
+    };
+    shared.placed.inc();
+    let ticket = shared.key.sign(
+        Ticket { character: character.id, node, zone: new.zone.map(ZoneId) },
+        world,
+        SystemTime::now(),
+    );
+    created(api::Place { ticket, node: node.to_string() })
+}
+
+/// Relays a WebRTC offer to the ticket's node, and returns its answer.
+#[utoipa::path(post, path = "/connections", request_body = api::NewConnection,
+    responses((status = 201, body = api::Connection), (status = 403, body = api::Problem), (status = 503, body = api::Problem)))]
+pub(super) async fn new_connection(
+    shared: State,
+    Body(new): Body<api::NewConnection>,
+) -> Created<api::Connection> {
+    let (signer, claims) = new.ticket.open(SystemTime::now()).map_err(Refusal::from)?;
+    if signer != shared.key.public() && !shared.store.trusts(signer).await? {
+        return Err(Refusal::from(SignatureError::Forged).into());
+    }
+    let Ticket { node, character, .. } = claims.body;
+    let call = OpenView {
+        ticket: new.ticket,
+        world: claims.world,
+        offer: new.offer,
+        settings: new.settings,
+    };
+    let opened = async { Ok::<_, Problem>(shared.bus.call(Route::Engine(node), call).await??) };
+    let opened = opened.await.inspect_err(|_| shared.fleet.lock().release(node, character))?;
+    created(api::Connection { answer: opened.answer, session: opened.session.to_string() })
+}

@@ -1,0 +1,131 @@
+//! What one player hears: the zone's ambience, and each nearby event from where it happens.
+
+use std::{f32::consts::FRAC_PI_4, time::Duration};
+
+use content::{Pack, Ref, SAMPLE_RATE, Sound};
+use glam::Vec2;
+use protocol::Tick;
+use replica::{Avatar, Mirror};
+
+/// Sound is mixed and sent in blocks of this length, which is Opus's usual frame.
+pub(crate) const BLOCK: Duration = Duration::from_millis(20);
+pub(crate) const BLOCK_SAMPLES: usize = SAMPLE_RATE as usize / 50;
+
+/// Left and right.
+pub(crate) type Block = [[f32; 2]; BLOCK_SAMPLES];
+
+const EARSHOT_METRES: f32 = 28.0;
+
+/// Sounds at once. A new one displaces the quietest, if it is louder.
+const VOICES: usize = 12;
+
+/// After a stall, events older than this are not worth playing.
+const STALE_TICKS: i32 = 8;
+
+struct Voice {
+    sound: usize,
+    played: usize,
+    gains: [f32; 2],
+}
+
+#[derive(Default)]
+pub(crate) struct Mixer {
+    voices: Vec<Voice>,
+    ambience: Option<usize>,
+    ambience_played: usize,
+    heard_until: Option<Tick>,
+}
+
+impl Mixer {
+    /// Starts the sounds of what has happened since the last call, up to the tick `now`.
+    pub(crate) fn listen(&mut self, avatar: &Avatar, mirror: &Mirror, now: Tick, yaw: f32) {
+        let pack = avatar.layout.pack();
+        self.ambience = avatar.layout.zone().ambience.as_ref().map(Ref::index);
+        let ticks =
+            self.heard_until.replace(now).map_or(0, |before| now.since(before)).min(STALE_TICKS);
+        if ticks <= 0 {
+            return;
+        }
+        let is_new = |tick: Tick| (0..ticks).contains(&now.since(tick));
+        for entity in mirror.near(avatar.position(), EARSHOT_METRES) {
+            let used = entity
+                .used
+                .filter(|(tick, _)| is_new(*tick))
+                .and_then(|(_, skill)| pack.skills[skill].look.sound.as_ref());
+            let is_hurt = entity
+                .numbers
+                .iter()
+                .flatten()
+                .any(|number| number.change < 0 && is_new(number.tick));
+            let hurt = pack.rules.hurt_sound.as_ref().filter(|_| is_hurt);
+            let died = pack.rules.death_sound.as_ref().filter(|_| entity.died.is_some_and(is_new));
+            for sound in [used, hurt, died].into_iter().flatten() {
+                self.play(sound.index(), gains(entity.position() - avatar.position(), yaw));
+            }
+        }
+    }
+
+    pub(crate) fn mix(&mut self, pack: &Pack) -> Block {
+        let (mut block, sounds) = ([[0.0; 2]; BLOCK_SAMPLES], pack.sounds.items());
+        if let Some(Sound(samples)) = self.ambience.map(|sound| &sounds[sound]) {
+            // Each ear hears another part of the loop, which spreads it all around.
+            let at = |index: usize| samples[(self.ambience_played + index) % samples.len()];
+            block = std::array::from_fn(|index| [at(index), at(index + samples.len() / 2)]);
+            self.ambience_played = (self.ambience_played + BLOCK_SAMPLES) % samples.len();
+        }
+        self.voices.retain_mut(|voice| {
+            let rest = &sounds[voice.sound].0[voice.played..];
+            for (mixed, sample) in block.iter_mut().zip(rest) {
+                *mixed = [mixed[0] + sample * voice.gains[0], mixed[1] + sample * voice.gains[1]];
+            }
+            voice.played += BLOCK_SAMPLES;
+            rest.len() > BLOCK_SAMPLES
+        });
+        // A soft limit, so that a crowded fight gets dense and not harsh.
+        block.map(|pair| pair.map(|sample| sample / (1.0 + sample * sample).sqrt()))
+    }
+
+    fn play(&mut self, sound: usize, gains: [f32; 2]) {
+        self.voices.push(Voice { sound, played: 0, gains });
+        if self.voices.len() > VOICES {
+            let loudness = |voice: &Voice| {
+                (voice.gains[0] + voice.gains[1])
+                    / (1.0 + voice.played as f32 / SAMPLE_RATE as f32 * 4.0)
+            };
+            self.voices.sort_by(|a, b| loudness(b).total_cmp(&loudness(a)));
+            self.voices.pop();
+        }
+    }
+}
+
+/// How loud something at `offset` from the player is in each ear, for a camera turned by `yaw`.
+fn gains(offset: Vec2, yaw: f32) -> [f32; 2] {
+    let distance = offset.length();
+    let loudness = (1.0 - distance / EARSHOT_METRES).max(0.0) / (1.0 + distance * 0.12);
+    let rightwards = offset.dot(Vec2::from_angle(-yaw)) / (distance + 3.0);
+    let (right, left) = ((rightwards + 1.0) * FRAC_PI_4).sin_cos();
+    [left * loudness, right * loudness]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn energy_from(offset: Vec2, yaw: f32) -> [f32; 2] {
+        let (pack, mut mixer) = (Pack::bundled(), Mixer::default());
+        mixer.play(pack.sounds.position("clang").unwrap(), gains(offset, yaw));
+        let block = mixer.mix(&pack);
+        [0, 1].map(|ear| block.iter().map(|pair| pair[ear].powi(2)).sum())
+    }
+
+    #[test]
+    fn a_sound_comes_from_its_side_of_the_picture_and_fades_with_distance() {
+        let [left, right] = energy_from(Vec2::new(8.0, 0.0), 0.0);
+        assert!(right > left * 4.0);
+
+        let [left, right_when_turned] = energy_from(Vec2::new(8.0, 0.0), std::f32::consts::PI);
+        assert!(left > right_when_turned * 4.0);
+
+        assert!(energy_from(Vec2::new(20.0, 0.0), 0.0)[1] < right / 4.0);
+    }
+}

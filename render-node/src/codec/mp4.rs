@@ -1,0 +1,50 @@
+//! Saving an H.264 stream as it came, in an MP4 file.
+
+use std::{path::Path, time::Duration};
+
+use ffmpeg_next::{Packet, Rational, codec, format, packet};
+
+use super::{CodecError, EncodedFrame, ffi};
+use crate::Size;
+
+const MICROSECONDS: Rational = Rational(1, 1_000_000);
+
+/// Dropping it finishes the file.
+pub struct Mp4Writer(format::context::Output);
+
+impl Mp4Writer {
+    pub fn create(path: &Path, size: Size) -> Result<Self, CodecError> {
+        ffi::prepare();
+        let mut output = format::output_as(path, "mp4")?;
+        let mut stream = output.add_stream(codec::Id::None)?;
+        ffi::describe_stream(&mut stream, codec::Id::H264, size);
+        stream.set_time_base((1, 90_000));
+        output.write_header()?;
+        Ok(Self(output))
+    }
+
+    /// Adds a frame that is shown `at` some time into the file. The first must be a keyframe.
+    pub fn write(&mut self, frame: &EncodedFrame, at: Duration) -> Result<(), CodecError> {
+        let mut packet = Packet::copy(&frame.bytes);
+        packet.set_pts(Some(at.as_micros() as i64));
+        packet.set_dts(packet.pts());
+        packet.set_flags(if frame.is_keyframe {
+            packet::Flags::KEY
+        } else {
+            packet::Flags::empty()
+        });
+        packet.rescale_ts(
+            MICROSECONDS,
+            self.0.stream(0).map_or(MICROSECONDS, |stream| stream.time_base()),
+        );
+        Ok(packet.write_interleaved(&mut self.0)?)
+    }
+}
+
+impl Drop for Mp4Writer {
+    fn drop(&mut self) {
+        if let Err(error) = self.0.write_trailer() {
+            tracing::error!(%error, "a recording could not be finished");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Finding and opening a graphics device.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use serde::Serialize;
+use wgpu::{Adapter, AdapterInfo, Backend, Backends, DeviceType};
+
+/// How a device is driven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Api {
+    Vulkan,
+    Gl,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct AdapterReport {
+    pub index: usize,
+    pub name: String,
+    pub api: Api,
+    /// Drawn by the processor.
+    pub software: bool,
+    pub driver: String,
+    /// Empty for a software device.
+    pub pci_address: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error(
+        "no Vulkan driver was found. Install your GPU's driver or, for a machine without a GPU, Mesa's \
+         (on Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
+    )]
+    NoDriver,
+    #[error("no adapter matches \"{wanted}\". There are: {known}")]
+    NoMatch { wanted: String, known: String },
+    #[error("{0} cannot be opened: {1}")]
+    Open(String, wgpu::RequestDeviceError),
+    #[error("the graphics device has failed; the log has the cause")]
+    Lost,
+}
+
+/// An open device. Clones share it.
+#[derive(Clone)]
+pub struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    report: AdapterReport,
+    failed: Arc<AtomicBool>,
+}
+
+impl Gpu {
+    /// Every adapter, the one that would be chosen first.
+    pub fn adapters() -> Vec<AdapterReport> {
+        enumerate(Backends::VULKAN | Backends::GL).into_iter().map(|(report, _)| report).collect()
+    }
+
+    /// Opens the adapter with this index or part of a name, or else the best.
+    pub fn open(wanted: Option<&str>) -> Result<Self, GpuError> {
+        let Some(wanted) = wanted else { return Self::open_through(Api::Vulkan) };
+        let adapters = enumerate(Backends::VULKAN | Backends::GL);
+        let matches = |report: &AdapterReport| match wanted.parse::<usize>() {
+            Ok(index) if index < adapters.len() => index == report.index,
+            _ => wanted.len() > 1 && report.name.to_lowercase().contains(&wanted.to_lowercase()),
+        };
+        match adapters.iter().find(|(report, _)| matches(report)) {
+            Some((report, adapter)) => Self::open_adapter(report.clone(), adapter),
+            None if adapters.is_empty() => Err(GpuError::NoDriver),
+            None => {
+                let known: Vec<_> = adapters
+                    .iter()
+                    .map(|(report, _)| format!("{} {}", report.index, report.name))
+                    .collect();
+                Err(GpuError::NoMatch { wanted: wanted.to_owned(), known: known.join("; ") })
+            }
+        }
+    }
+
+    /// Opens the best adapter of one API.
+    pub fn open_through(api: Api) -> Result<Self, GpuError> {
+        let backends = if api == Api::Vulkan { Backends::VULKAN } else { Backends::GL };
+        let (report, adapter) = enumerate(backends).into_iter().next().ok_or(GpuError::NoDriver)?;
+        Self::open_adapter(report, &adapter)
+    }
+
+    pub fn report(&self) -> &AdapterReport {
+        &self.report
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.failed.load(Ordering::Relaxed)
+    }
+
+    /// The DRM render node of this device, for VA-API and Quick Sync to use the same one.
+    pub(crate) fn render_node(&self) -> Option<PathBuf> {
+        PathBuf::from(format!("/dev/dri/by-path/pci-{}-render", self.report.pci_address))
+            .canonicalize()
+            .ok()
+    }
+
+    fn open_adapter(report: AdapterReport, adapter: &Adapter) -> Result<Self, GpuError> {
+        let descriptor = wgpu::DeviceDescriptor {
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let opened = pollster::block_on(adapter.request_device(&descriptor));
+        let (device, queue) = opened.map_err(|error| GpuError::Open(report.name.clone(), error))?;
+        let failed = Arc::new(AtomicBool::new(false));
+        let (on_error, on_loss) = (failed.clone(), failed.clone());
+        device.on_uncaptured_error(Arc::new(move |error| {
+            if !on_error.swap(true, Ordering::Relaxed) {
+                tracing::error!(%error, "the graphics device reported an error");
+            }
+        }));
+        device.set_device_lost_callback(move |reason, message| {
+            if reason != wgpu::DeviceLostReason::Destroyed {
+                tracing::error!(message, "the graphics device was lost");
+                on_loss.store(true, Ordering::Relaxed);
+            }
+        });
+        Ok(Self { device, queue, report, failed })
+    }
+}
+
+/// Real GPUs before software devices, and within each, Vulkan before GL.
+fn enumerate(backends: Backends) -> Vec<(AdapterReport, Adapter)> {
+    let flags = wgpu::InstanceFlags::empty();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends,
+        flags,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let mut adapters: Vec<_> = pollster::block_on(instance.enumerate_adapters(backends))
+        .into_iter()
+        .map(|adapter| (adapter.get_info(), adapter))
+        .collect();
+    adapters.sort_by_key(|(info, _)| {
+        (
+            info.device_type == DeviceType::Cpu,
+            info.backend != Backend::Vulkan,
+            info.device_type != DeviceType::DiscreteGpu,
+        )
+    });
+    let report = |index, info: AdapterInfo| AdapterReport {
+        index,
+        name: info.name,
+        api: if info.backend == Backend::Vulkan { Api::Vulkan } else { Api::Gl },
+        software: info.device_type == DeviceType::Cpu,
+        driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+        pci_address: info.device_pci_bus_id,
+    };
+    adapters
+        .into_iter()
+        .enumerate()
+        .map(|(index, (info, adapter))| (report(index, info), adapter))
+        .collect()
+}

@@ -1,0 +1,268 @@
+//! One player's WebRTC connection.
+
+use std::{
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use protocol::{
+    channel::{FromPage, ToPage},
+    limits::CHANNEL_MESSAGE_BYTES,
+};
+use str0m::{
+    Candidate, Event, IceConnectionState, IceCreds, Input, Output, Rtc, RtcError,
+    bwe::{Bitrate, BweKind},
+    change::SdpOffer,
+    channel::ChannelId,
+    format::{self, PayloadParams},
+    media::{Frequency, MediaKind, MediaTime, Mid, Pt},
+    net::{Protocol, Receive},
+    rtp::{Extension, VideoColorSpace},
+};
+
+use super::media::{Inlet, MediaPort};
+use crate::Codec;
+
+/// The estimate that a stream starts from. WebRTC's usual 300 kbit/s would blur its first seconds.
+pub(super) const FIRST_ESTIMATE_BPS: u32 = 4_000_000;
+const LOWEST_ESTIMATE_BPS: u32 = 150_000;
+
+/// How far above the encoder's bitrate the estimate is allowed to climb. Packets are paced at the
+/// estimate, so without room to spare each frame would take a whole frame's time to leave.
+const ESTIMATE_HEADROOM: u32 = 4;
+
+/// Bytes of HUD messages that may wait for a page that has stopped reading.
+const WAITING_CHANNEL_BYTES: usize = 64 << 10;
+
+const BT709_LIMITED: VideoColorSpace = VideoColorSpace {
+    primaries: 1,
+    transfer: 13,
+    matrix: 1,
+    range: 1,
+    chroma_siting_horizontal: 0,
+    chroma_siting_vertical: 0,
+    hdr_metadata: None,
+};
+
+pub(super) enum PeerEvent {
+    Connected,
+    ChannelOpen,
+    Message(FromPage),
+    KeyframeWanted,
+    Estimate { bits_per_second: u32 },
+    Closed,
+}
+
+pub(super) struct Peer {
+    rtc: Rtc,
+    inlet: Inlet,
+    candidates: Vec<SocketAddr>,
+    pub(super) codec: Codec,
+    video: Option<Mid>,
+    audio: Option<Mid>,
+    channel: Option<ChannelId>,
+    /// When the connection next needs the time.
+    pub(super) wake_at: Instant,
+}
+
+impl Peer {
+    /// Takes an offer, and answers it with the first of `codecs` that it has.
+    pub(super) fn answer(
+        offer: &str,
+        codecs: &[Codec],
+        port: &Arc<MediaPort>,
+    ) -> Result<(Self, String), String> {
+        let parse = || SdpOffer::from_sdp_string(offer).map_err(|error| error.to_string());
+        for &codec in codecs {
+            let (credentials, now) = (IceCreds::new(), Instant::now());
+            let mut config = Rtc::builder()
+                .set_ice_lite(true)
+                .set_local_ice_credentials(credentials.clone())
+                .clear_codecs()
+                .enable_opus(true, false)
+                .enable_vp8(codec == Codec::Vp8)
+                .set_extension(5, Extension::PlayoutDelay)
+                .set_extension(8, Extension::ColorSpace)
+                .enable_bwe(Some(Bitrate::bps(FIRST_ESTIMATE_BPS.into())));
+            if codec == Codec::H264 {
+                config.codec_config().add_h264(108.into(), Some(109.into()), true, 0x42e01f);
+                config.codec_config().add_h264(127.into(), Some(121.into()), true, 0x42001f);
+            }
+            let mut rtc = config.build(now);
+            for address in &port.candidates {
+                rtc.add_local_candidate(
+                    Candidate::host(*address, "udp").map_err(|error| error.to_string())?,
+                );
+            }
+            let answer = rtc
+                .sdp_api()
+                .accept_offer(parse()?)
+                .map_err(|error| error.to_string())?
+                .to_sdp_string();
+            let name = if codec == Codec::H264 { " H264/90000" } else { " VP8/90000" };
+            if answer.contains(name) && !answer.contains("m=video 0 ") {
+                let inlet = port.inlet(&credentials.ufrag);
+                let peer = Self {
+                    rtc,
+                    inlet,
+                    candidates: port.candidates.clone(),
+                    codec,
+                    video: None,
+                    audio: None,
+                    channel: None,
+                    wake_at: now,
+                };
+                return Ok((peer, answer));
+            }
+        }
+        Err(format!("it asks for no video that this node can send, which is {codecs:?}"))
+    }
+
+    /// Waits for a datagram or for [`Peer::wake_at`], and takes it in. It is safe to cancel.
+    pub(super) async fn wait(&mut self) -> Result<(), RtcError> {
+        let Ok(Some((source, bytes))) =
+            tokio::time::timeout_at(self.wake_at.into(), self.inlet.receive()).await
+        else {
+            return self.rtc.handle_input(Input::Timeout(Instant::now()));
+        };
+        // Behind NAT the socket cannot tell which candidate was used, and any will do.
+        let alike = |candidate: &&SocketAddr| candidate.is_ipv4() == source.is_ipv4();
+        let destination = *self.candidates.iter().find(alike).unwrap_or(&self.candidates[0]);
+        match Receive::new(Protocol::Udp, source, destination, &bytes) {
+            Ok(receive) => self.rtc.handle_input(Input::Receive(Instant::now(), receive)),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// Sends what is ready to be sent, until there is an event or nothing more to do.
+    pub(super) fn poll(&mut self) -> Result<Option<PeerEvent>, RtcError> {
+        loop {
+            match self.rtc.poll_output()? {
+                _ if !self.rtc.is_alive() => return Ok(Some(PeerEvent::Closed)),
+                Output::Transmit(transmit) => {
+                    self.inlet.send(transmit.destination, &transmit.contents)
+                }
+                Output::Timeout(at) if at <= Instant::now() => {
+                    self.rtc.handle_input(Input::Timeout(Instant::now()))?
+                }
+                Output::Timeout(at) => {
+                    self.wake_at = at;
+                    return Ok(None);
+                }
+                Output::Event(event) => {
+                    if let Some(event) = self.interpret(event) {
+                        return Ok(Some(event));
+                    }
+                }
+            }
+        }
+    }
+
+    fn interpret(&mut self, event: Event) -> Option<PeerEvent> {
+        match event {
+            Event::Connected => return Some(PeerEvent::Connected),
+            Event::MediaAdded(media) if media.kind == MediaKind::Video => {
+                self.video = Some(media.mid)
+            }
+            Event::MediaAdded(media) => self.audio = Some(media.mid),
+            Event::ChannelOpen(id, _) if self.channel.is_none() => {
+                self.channel = Some(id);
+                return Some(PeerEvent::ChannelOpen);
+            }
+            Event::ChannelData(message) if message.data.len() <= CHANNEL_MESSAGE_BYTES => {
+                return serde_json::from_slice(&message.data).ok().map(PeerEvent::Message);
+            }
+            Event::KeyframeRequest(_) => return Some(PeerEvent::KeyframeWanted),
+            Event::EgressBitrateEstimate(
+                BweKind::Twcc { estimate, .. } | BweKind::Remb { estimate, .. },
+            ) => {
+                return Some(PeerEvent::Estimate {
+                    bits_per_second: estimate.as_u64().try_into().unwrap_or(u32::MAX),
+                });
+            }
+            Event::Closed
+            | Event::ChannelClose(_)
+            | Event::IceConnectionStateChange(IceConnectionState::Disconnected) => {
+                return Some(PeerEvent::Closed);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    pub(super) fn wants_audio(&self) -> bool {
+        self.audio.is_some()
+    }
+
+    /// Says how many bits a second the video could use.
+    pub(super) fn set_demand(&mut self, bits_per_second: u32) {
+        self.rtc.bwe().set_bitrate(
+            Bitrate::bps(LOWEST_ESTIMATE_BPS.into()),
+            Bitrate::bps(u64::from(bits_per_second * ESTIMATE_HEADROOM)),
+        );
+    }
+
+    /// Sends a frame that was drawn at `drawn`, to be shown as soon as it is decoded.
+    pub(super) fn send_video(
+        &mut self,
+        bytes: Vec<u8>,
+        drawn: Instant,
+        timestamp: u64,
+    ) -> Result<(), RtcError> {
+        let Some(writer) = self.video.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
+        let Some(pt) = first_pt(writer.payload_params(), [format::Codec::H264, format::Codec::Vp8])
+        else {
+            return Ok(());
+        };
+        // VP8 has no place of its own for the colour space.
+        let writer =
+            writer.playout_delay(MediaTime::ZERO, MediaTime::ZERO).color_space(BT709_LIMITED);
+        writer.write(pt, drawn, MediaTime::new(timestamp, Frequency::NINETY_KHZ), bytes)
+    }
+
+    pub(super) fn send_audio(&mut self, bytes: Vec<u8>, samples: u64) -> Result<(), RtcError> {
+        let Some(writer) = self.audio.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
+        let Some(pt) = first_pt(writer.payload_params(), [format::Codec::Opus]) else {
+            return Ok(());
+        };
+        writer.write(pt, Instant::now(), MediaTime::new(samples, Frequency::FORTY_EIGHT_KHZ), bytes)
+    }
+
+    /// Says whether the message was taken. It is not before the channel opens, or while it is clogged.
+    pub(super) fn tell(&mut self, message: &ToPage) -> bool {
+        let Some(mut channel) = self.channel.and_then(|id| self.rtc.channel(id)) else {
+            return false;
+        };
+        let json = serde_json::to_vec(message).expect("messages are plain data");
+        channel.buffered_amount() < WAITING_CHANNEL_BYTES
+            && channel.write(false, &json).unwrap_or(false)
+    }
+
+    /// Delivers what the page has been told, and hangs up.
+    pub(super) async fn hang_up(mut self) {
+        const PATIENCE: Duration = Duration::from_millis(500);
+        let flush = async {
+            while !matches!(self.poll()?, Some(PeerEvent::Closed))
+                && self
+                    .channel
+                    .and_then(|id| self.rtc.channel(id))
+                    .is_some_and(|mut channel| channel.buffered_amount() > 0)
+            {
+                self.wait().await?;
+            }
+            Ok::<_, RtcError>(())
+        };
+        _ = tokio::time::timeout(PATIENCE, flush).await;
+        if self.rtc.close().is_ok() {
+            _ = self.poll();
+        }
+    }
+}
+
+fn first_pt<'a, const N: usize>(
+    mut offered: impl Iterator<Item = &'a PayloadParams>,
+    codecs: [format::Codec; N],
+) -> Option<Pt> {
+    offered.find(|params| codecs.contains(&params.spec().codec)).map(PayloadParams::pt)
+}

@@ -1,0 +1,226 @@
+//! What a player holds, looks at and aims for, and the inputs that follow from it.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use glam::Vec2;
+use protocol::{
+    EntityId, Tick,
+    channel::{Controls, ViewSettings},
+    input::{Action, Heading},
+    limits::{CONTROLS_TIMEOUT, RANGE_METRES, SKILL_SLOTS},
+};
+use replica::{Avatar, Entity, Mirror, Moment};
+
+use crate::{Scene, scene::Pickable};
+
+/// Frames that a click can still name: two seconds.
+const REMEMBERED_FRAMES: usize = 60;
+
+/// How long a press waits for its skill to become ready, so that pressing a moment early works.
+const PRESS_LASTS: Duration = Duration::from_millis(400);
+
+/// Ticks between drawing a frame and its being seen, for a key press, which names no frame.
+const VIDEO_DELAY_TICKS: i32 = 2;
+
+/// Radians a second at which a camera may be said to turn.
+const FASTEST_TURN: f32 = 20.0;
+
+/// The camera is drawn this far ahead of a held turn, so that the first frame after the key shows it.
+const TURN_LEAD: Duration = Duration::from_millis(16);
+
+struct Shown {
+    timestamp: u32,
+    tick: Tick,
+    size: Vec2,
+    pickables: Vec<Pickable>,
+}
+
+pub(super) struct Player {
+    pub(super) settings: ViewSettings,
+    pub(super) target: Option<EntityId>,
+    controls: Controls,
+    heard: Instant,
+    /// A slot that was pressed and not yet used: when, and the tick on screen if a click told it.
+    pressed: Option<(u8, Instant, Option<Tick>)>,
+    /// The newest last.
+    shown: VecDeque<Shown>,
+}
+
+impl Player {
+    pub(super) fn new(settings: ViewSettings, now: Instant) -> Self {
+        Self {
+            settings,
+            target: None,
+            controls: Controls::default(),
+            heard: now,
+            pressed: None,
+            shown: VecDeque::new(),
+        }
+    }
+
+    /// Takes the page's word, within bounds. JSON can hold numbers too large for an `f32`.
+    pub(super) fn hold(&mut self, mut controls: Controls, now: Instant) {
+        let bounded =
+            |value: f32, most: f32| if value.is_finite() { value.clamp(-most, most) } else { 0.0 };
+        controls.skills.truncate(SKILL_SLOTS);
+        controls.walk = controls.walk.map(|along| bounded(along, 1.0));
+        (controls.yaw, controls.turn) =
+            (bounded(controls.yaw, 1e4), bounded(controls.turn, FASTEST_TURN));
+        controls.zoom = bounded(controls.zoom, 1.0).max(0.0);
+        (self.controls, self.heard) = (controls, now);
+    }
+
+    pub(super) fn press(&mut self, slot: u8, now: Instant) {
+        self.pressed = Some((slot, now, None));
+    }
+
+    /// The camera's yaw and zoom.
+    pub(super) fn camera(&self, now: Instant) -> (f32, f32) {
+        let turning = (now.saturating_duration_since(self.heard) + TURN_LEAD).min(CONTROLS_TIMEOUT);
+        (self.controls.yaw + self.controls.turn * turning.as_secs_f32(), self.controls.zoom)
+    }
+
+    pub(super) fn remember(&mut self, scene: &Scene, timestamp: u32) {
+        if self.shown.len() == REMEMBERED_FRAMES {
+            self.shown.pop_front();
+        }
+        self.shown.push_back(Shown {
+            timestamp,
+            tick: scene.tick,
+            size: scene.camera.size.to_vec2(),
+            pickables: scene.pickables.clone(),
+        });
+    }
+
+    /// Targets whoever was at a point of the frame that was on screen. Clicking the target again
+    /// strikes it with the weapon, judged at that frame's tick.
+    pub(super) fn click(&mut self, frame: Option<u32>, point: Vec2, now: Instant) {
+        let named = self.shown.iter().find(|shown| Some(shown.timestamp) == frame);
+        let Some(shown) = named.or(self.shown.back()) else { return };
+        let miss =
+            |pickable: &Pickable| pickable.centre.distance(point * shown.size) / pickable.radius;
+        let picked = shown
+            .pickables
+            .iter()
+            .filter(|pickable| miss(pickable) <= 1.0)
+            .min_by(|a, b| miss(a).total_cmp(&miss(b)));
+        let picked = picked.map(|pickable| pickable.id);
+        if picked.is_some() && picked == self.target {
+            self.pressed = Some((0, now, Some(shown.tick)));
+        }
+        self.target = picked;
+    }
+
+    /// Targets the next foe outwards, and after the furthest, the nearest.
+    pub(super) fn next_target(&mut self, avatar: &Avatar, mirror: &Mirror) {
+        let mut foes: Vec<_> = mirror
+            .near(avatar.position(), RANGE_METRES)
+            .filter(|entity| entity.is_alive() && avatar.is_foe(entity))
+            .collect();
+        foes.sort_by_key(|foe| foe.position().distance(avatar.position()).to_bits());
+        let after = foes
+            .iter()
+            .position(|foe| Some(foe.id) == self.target)
+            .map_or(0, |current| current + 1);
+        self.target = foes.get(after).or(foes.first()).map(|foe| foe.id);
+    }
+
+    /// Sets the avatar's next input. A page that has fallen silent holds nothing.
+    pub(super) fn steer(
+        &mut self,
+        avatar: &mut Avatar,
+        mirror: &Mirror,
+        moment: Moment,
+        now: Instant,
+    ) {
+        let is_held = now.saturating_duration_since(self.heard) < CONTROLS_TIMEOUT;
+        let [right, forward] = if is_held { self.controls.walk } else { [0.0; 2] };
+        avatar.heading =
+            Heading::new(Vec2::from_angle(-self.camera(now).0).rotate(Vec2::new(right, -forward)));
+
+        self.target =
+            self.target.filter(|target| mirror.get(*target).is_some_and(Entity::is_alive));
+        self.pressed =
+            self.pressed.filter(|(_, at, _)| now.saturating_duration_since(*at) < PRESS_LASTS);
+        if avatar.action.is_some() {
+            return;
+        }
+        let pressed = self
+            .pressed
+            .take_if(|(slot, ..)| avatar.is_ready(*slot, moment))
+            .map(|(slot, _, seen)| (slot, seen));
+        let held = || {
+            self.controls
+                .skills
+                .iter()
+                .rev()
+                .find(|slot| is_held && avatar.is_ready(**slot, moment))
+                .map(|slot| (*slot, None))
+        };
+        if let Some((slot, seen)) = pressed.or_else(held) {
+            let seen = seen.unwrap_or_else(|| {
+                self.shown.back().map_or(moment.tick, |shown| shown.tick).plus(-VIDEO_DELAY_TICKS)
+            });
+            avatar.action = Some(Action { slot, target: self.aim(slot, avatar, mirror), seen });
+        }
+    }
+
+    /// A harmful skill goes to the target if that is in reach, and else makes a target of the
+    /// nearest foe that is.
+    fn aim(&mut self, slot: u8, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
+        const BODY_METRES: f32 = 1.0;
+        let skill = avatar.skill(slot)?;
+        let chosen = self
+            .target
+            .and_then(|target| mirror.get(target))
+            .filter(|target| avatar.is_foe(target) != skill.is_friendly());
+        if skill.is_friendly() {
+            return chosen.map(|friend| friend.id);
+        }
+        let reach = skill.reach() + BODY_METRES;
+        let in_reach = chosen.filter(|foe| foe.position().distance(avatar.position()) <= reach);
+        let foe = in_reach.or_else(|| avatar.nearest_foe(mirror, reach)).or(chosen)?;
+        self.target = Some(foe.id);
+        self.target
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Size;
+
+    #[test]
+    fn numbers_that_are_too_large_leave_the_camera_finite() {
+        let (now, json) =
+            (Instant::now(), r#"{"move": [1e39, -7], "yaw": 1e300, "turn": -1e39, "zoom": -4}"#);
+        let mut player = Player::new(ViewSettings::default(), now);
+
+        player.hold(serde_json::from_str(json).unwrap(), now);
+
+        assert_eq!((player.camera(now), player.controls.walk), ((0.0, 0.0), [0.0, -1.0]));
+    }
+
+    #[test]
+    fn a_click_picks_from_the_frame_that_was_on_screen() {
+        let (now, wolf) = (Instant::now(), EntityId::first_in(5));
+        let mut player = Player::new(ViewSettings::default(), now);
+        for (timestamp, x) in [(3000, 100.0), (6000, 500.0)] {
+            let pickables = vec![Pickable { id: wolf, centre: Vec2::new(x, 180.0), radius: 20.0 }];
+            player.remember(
+                &Scene { pickables, ..Scene::color_bars(Size::new(640, 360)) },
+                timestamp,
+            );
+        }
+        let where_it_was = Vec2::new(100.0 / 640.0, 0.5);
+
+        player.click(Some(3000), where_it_was, now);
+        assert_eq!(player.target, Some(wolf));
+
+        player.click(Some(6000), where_it_was, now);
+        assert_eq!(player.target, None);
+    }
+}

@@ -1,0 +1,79 @@
+//! A node's room for players, and its links to their worlds.
+
+use std::{collections::HashMap, sync::Arc};
+
+use bus::Bus;
+use content::Pack;
+use parking_lot::Mutex;
+use protocol::{CharacterId, EngineId};
+use replica::{ConnectError, Connection};
+
+type Taken = Arc<Mutex<Vec<CharacterId>>>;
+
+pub(super) struct Seats {
+    bus: Bus,
+    pack: Arc<Pack>,
+    most: usize,
+    /// A character is here twice while a new connection replaces its old one.
+    taken: Taken,
+    /// A link lasts while a view uses it.
+    worlds: tokio::sync::Mutex<HashMap<EngineId, std::sync::Weak<Connection>>>,
+}
+
+/// Room for one view, until it is dropped.
+pub(super) struct Place {
+    character: CharacterId,
+    taken: Taken,
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        let mut taken = self.taken.lock();
+        if let Some(index) = taken.iter().position(|character| *character == self.character) {
+            taken.swap_remove(index);
+        }
+    }
+}
+
+impl Seats {
+    pub(super) fn new(bus: &Bus, pack: &Arc<Pack>, most: usize) -> Self {
+        Self {
+            bus: bus.clone(),
+            pack: pack.clone(),
+            most,
+            taken: Taken::default(),
+            worlds: tokio::sync::Mutex::default(),
+        }
+    }
+
+    /// `None` when the node is full. A character that is here already always fits.
+    pub(super) fn reserve(&self, character: CharacterId) -> Option<Place> {
+        let mut taken = self.taken.lock();
+        let others: std::collections::HashSet<_> =
+            taken.iter().filter(|other| **other != character).collect();
+        (others.len() < self.most).then(|| {
+            taken.push(character);
+            Place { character, taken: self.taken.clone() }
+        })
+    }
+
+    /// The link to `world`, which all its players on this node share.
+    pub(super) async fn connection(
+        &self,
+        world: EngineId,
+    ) -> Result<Arc<Connection>, ConnectError> {
+        let mut worlds = self.worlds.lock().await;
+        worlds.retain(|_, connection| connection.strong_count() > 0);
+        if let Some(open) = worlds
+            .get(&world)
+            .and_then(std::sync::Weak::upgrade)
+            .filter(|connection| !connection.is_closed())
+        {
+            return Ok(open);
+        }
+        let connection =
+            Arc::new(Connection::open(&self.bus, world, self.pack.clone(), |_, _| {}).await?);
+        worlds.insert(world, Arc::downgrade(&connection));
+        Ok(connection)
+    }
+}

@@ -1,0 +1,152 @@
+//! What one view draws on.
+
+use std::cell::OnceCell;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use wgpu::{
+    BindGroup, Buffer, BufferUsages, Device, Texture, TextureFormat, TextureUsages, TextureView,
+};
+
+use super::{
+    Conversion, Passes,
+    picture::Planes,
+    pipelines::{CHROMA, COLOR, DEPTH, Group, LUMA, Pipelines},
+    uniforms::FrameUniform,
+};
+use crate::{Size, scene::Camera};
+
+/// Pictures of one view that can be on their way at once: one being drawn, one being encoded.
+const READ_BACKS: usize = 2;
+
+pub(super) fn describe(
+    size: Size,
+    format: TextureFormat,
+    usage: TextureUsages,
+) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: size.width, height: size.height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Uniforms {
+    buffer: Buffer,
+    pub(super) bind_group: BindGroup,
+}
+
+impl Uniforms {
+    pub(super) fn new(device: &Device, pipelines: &Pipelines) -> Self {
+        let (size, usage) =
+            (size_of::<FrameUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
+        Self { bind_group: pipelines.bind(Group::Frame, &[buffer.as_entire_binding()]), buffer }
+    }
+
+    pub(super) fn write(&self, queue: &wgpu::Queue, uniform: &FrameUniform) {
+        queue.write_buffer(&self.buffer, 0, bytemuck::bytes_of(uniform));
+    }
+}
+
+/// A texture that can be drawn on, copied, and read by a shader.
+pub(super) struct Target {
+    pub(super) view: TextureView,
+    pub(super) bind_group: BindGroup,
+}
+
+impl Target {
+    pub(super) fn new(
+        device: &Device,
+        pipelines: &Pipelines,
+        size: Size,
+        format: TextureFormat,
+    ) -> Self {
+        let usage = TextureUsages::RENDER_ATTACHMENT
+            | TextureUsages::TEXTURE_BINDING
+            | TextureUsages::COPY_SRC
+            | TextureUsages::COPY_DST;
+        let view =
+            device.create_texture(&describe(size, format, usage)).create_view(&Default::default());
+        let bind_group = match format {
+            DEPTH => pipelines.bind(Group::Depth, &[wgpu::BindingResource::TextureView(&view)]),
+            _ => pipelines.bind_image(&view, &pipelines.screen_sampler),
+        };
+        Self { view, bind_group }
+    }
+
+    pub(super) fn texture(&self) -> &Texture {
+        self.view.texture()
+    }
+}
+
+pub struct Canvas {
+    pub(super) size: Size,
+    pub(super) passes: Passes,
+    pub(super) uniforms: Uniforms,
+    pub(super) color: Target,
+    pub(super) depth: Target,
+    /// For the passes that read the whole picture and write another.
+    pub(super) spare: OnceCell<Target>,
+    /// The scenery's colour and depth.
+    pub(super) kept: OnceCell<[Target; 2]>,
+    /// Whether `kept` shows the scenery from `last_camera`.
+    pub(super) is_kept: bool,
+    pub(super) last_camera: Option<Camera>,
+    /// Luma and chroma, when they are made on the GPU.
+    pub(super) planes: Option<[Target; 2]>,
+    pub(super) free: (Sender<Buffer>, Receiver<Buffer>),
+}
+
+impl Canvas {
+    pub(super) fn new(
+        device: &Device,
+        pipelines: &Pipelines,
+        size: Size,
+        passes: Passes,
+        conversion: Conversion,
+    ) -> Self {
+        let target = |size, format| Target::new(device, pipelines, size, format);
+        let free = bounded(READ_BACKS);
+        let (bytes, usage) =
+            (Planes::of(size, conversion).bytes(), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        for _ in 0..READ_BACKS {
+            _ = free.0.send(device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: bytes,
+                usage,
+                mapped_at_creation: false,
+            }));
+        }
+        Self {
+            size,
+            passes,
+            uniforms: Uniforms::new(device, pipelines),
+            color: target(size, COLOR),
+            depth: target(size, DEPTH),
+            spare: OnceCell::new(),
+            kept: OnceCell::new(),
+            is_kept: false,
+            last_camera: None,
+            planes: (conversion == Conversion::Shader).then(|| {
+                [target(size, LUMA), target(Size::new(size.width / 2, size.height / 2), CHROMA)]
+            }),
+            free,
+        }
+    }
+
+    pub(crate) fn suits(&self, size: Size, passes: Passes) -> bool {
+        (self.size, self.passes) == (size, passes)
+    }
+}

@@ -1,0 +1,261 @@
+//! The passes of one frame, in order.
+
+use std::ops::Range;
+
+use glam::Mat4;
+use wgpu::{CommandEncoder, LoadOp, Operations, RenderPass, StoreOp};
+
+use super::{
+    Canvas, Picture, Renderer,
+    batch::Batch,
+    canvas::Target,
+    picture::Planes,
+    pipelines::{COLOR, DEPTH, Program},
+    plan::{ActionPlan, SceneryPlan},
+    shadows::FrameShadows,
+    uniforms::FrameUniform,
+};
+use crate::Scene;
+
+impl Renderer {
+    /// Starts drawing, and returns without waiting for the GPU.
+    ///
+    /// `None` means that the canvas's earlier pictures are still in use: the frame is dropped,
+    /// since a late one is worth less than the next.
+    pub fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Picture> {
+        let buffer = canvas.free.1.try_recv().ok()?;
+        let passes = canvas.passes;
+        // Lit scenery changes with the actors' shadows and lights, so only plain scenery is kept.
+        let is_still = self.techniques.kept_scenery
+            && !passes.physical
+            && scene.layout.is_some()
+            && canvas.last_camera == Some(scene.camera);
+
+        self.meshes.begin(self.techniques.sharing);
+        let scenery = (!(is_still && canvas.is_kept)).then(|| self.plan_scenery(scene, passes));
+        let action = self.plan_action(scene, passes);
+        let shadows = passes.physical.then(|| {
+            self.shadows.prepare(&self.gpu, &self.pipelines, &scene.camera, scene.layout.as_ref())
+        });
+        let casters = shadows
+            .as_ref()
+            .filter(|shadows| shadows.is_new || !self.techniques.sharing)
+            .map(|shadows| self.plan_casters(scene, shadows));
+        let matrices = shadows
+            .as_ref()
+            .map_or([Mat4::IDENTITY; 2], |shadows| [shadows.scenery.matrix, shadows.actors.matrix]);
+        canvas.uniforms.write(
+            &self.gpu.queue,
+            &FrameUniform::new(scene, passes, canvas.last_camera, matrices),
+        );
+        self.meshes.upload(&self.gpu.queue);
+        self.streams.upload(&self.gpu);
+
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let frame = Frame { renderer: self, canvas, scene, shadows: shadows.as_ref() };
+        frame.draw_shadows(&mut encoder, casters.as_ref(), &action.actors);
+        frame.draw_world(&mut encoder, scenery.as_ref(), &action, is_still);
+        let planes = Planes::of(canvas.size, self.techniques.conversion);
+        let textures = frame.convert(&mut encoder);
+        planes.copy(&mut encoder, textures, &buffer);
+        (canvas.last_camera, canvas.is_kept) = (Some(scene.camera), is_still);
+
+        let submission = self.gpu.queue.submit([encoder.finish()]);
+        Some(Picture::new(&self.gpu, planes, buffer, submission, canvas.free.0.clone()))
+    }
+}
+
+struct Frame<'a> {
+    renderer: &'a Renderer,
+    canvas: &'a Canvas,
+    scene: &'a Scene,
+    shadows: Option<&'a FrameShadows>,
+}
+
+impl<'a> Frame<'a> {
+    fn draw_shadows(&self, encoder: &mut CommandEncoder, props: Option<&Batch>, actors: &Batch) {
+        let Renderer { meshes, streams, pipelines, .. } = self.renderer;
+        let Some(shadows) = self.shadows else { return };
+        if let Some(props) = props {
+            shadows.scenery.draw(encoder, props, (meshes, streams, pipelines));
+        }
+        shadows.actors.draw(encoder, actors, (meshes, streams, pipelines));
+    }
+
+    /// Without a plan for the scenery, the kept scenery is used. With one, it is kept if `is_still`.
+    fn draw_world(
+        &self,
+        encoder: &mut CommandEncoder,
+        scenery: Option<&SceneryPlan>,
+        action: &ActionPlan,
+        is_still: bool,
+    ) {
+        let Canvas { color, depth, passes, .. } = self.canvas;
+        if is_still {
+            let kept =
+                self.canvas.kept.get_or_init(|| [COLOR, DEPTH].map(|format| self.target(format)));
+            if let Some(scenery) = scenery {
+                self.draw_scenery(&mut self.begin(encoder, [&kept[0], &kept[1]], true), scenery);
+            }
+            for (from, to) in kept.iter().zip([color, depth]) {
+                encoder.copy_texture_to_texture(
+                    from.texture().as_image_copy(),
+                    to.texture().as_image_copy(),
+                    to.texture().size(),
+                );
+            }
+        }
+        let mut pass = self.begin(encoder, [color, depth], !is_still);
+        if let Some(scenery) = scenery.filter(|_| !is_still) {
+            self.draw_scenery(&mut pass, scenery);
+        }
+        self.draw_tinted(&mut pass, Program::Tinted, &action.decals);
+        self.draw_models(&mut pass, &action.actors);
+        self.draw_tinted(&mut pass, Program::Tinted, &action.particles);
+        if passes.occlusion || passes.motion_blur || passes.anti_aliasing {
+            drop(pass);
+            self.finish(encoder);
+            pass = self.begin(encoder, [color, depth], false);
+        }
+        // Labels come last, so that nothing blurs or darkens them.
+        if !action.labels.is_empty() {
+            pass.set_pipeline(self.renderer.pipelines.get(Program::Label));
+            pass.set_bind_group(1, &self.renderer.glyphs.bind_group, &[]);
+            self.renderer.streams.labels.bind(&mut pass, 0);
+            pass.draw(action.labels.clone(), 0..1);
+        }
+    }
+
+    fn draw_scenery(&self, pass: &mut RenderPass, plan: &SceneryPlan) {
+        self.draw_models(pass, &plan.props);
+        pass.set_pipeline(self.renderer.pipelines.get(self.solid_programs()[0]));
+        for chunk in &plan.ground {
+            pass.set_vertex_buffer(0, chunk.vertices.slice(..));
+            pass.set_index_buffer(chunk.indices.slice(..), wgpu::IndexFormat::Uint16);
+            pass.draw_indexed(0..chunk.index_count, 0, plan.in_place.clone());
+        }
+        self.draw_tinted(pass, Program::Sky, &plan.sky);
+        self.draw_tinted(pass, Program::Tinted, &plan.shadows);
+    }
+
+    fn solid_programs(&self) -> [Program; 2] {
+        if self.canvas.passes.physical {
+            [Program::Physical, Program::PhysicalTextured]
+        } else {
+            [Program::Simple, Program::SimpleTextured]
+        }
+    }
+
+    fn draw_models(&self, pass: &mut RenderPass, models: &Batch) {
+        let Renderer { meshes, streams, pipelines, glyphs, .. } = self.renderer;
+        if let Some(shadows) = self.shadows {
+            // The untextured program shares the textured one's layout, and any image will do.
+            pass.set_bind_group(1, &glyphs.bind_group, &[]);
+            pass.set_bind_group(2, &shadows.bind_group, &[]);
+        }
+        let [plain, textured] = self.solid_programs();
+        streams.instances.bind(pass, 1);
+        models.draw(pass, meshes, pipelines.get(plain), || pipelines.get(textured));
+    }
+
+    fn draw_tinted(&self, pass: &mut RenderPass, program: Program, vertices: &Range<u32>) {
+        if !vertices.is_empty() {
+            pass.set_pipeline(self.renderer.pipelines.get(program));
+            self.renderer.streams.tinted.bind(pass, 0);
+            pass.draw(vertices.clone(), 0..1);
+        }
+    }
+
+    /// Occlusion and motion blur, and then anti-aliasing. The result is back in the canvas's colour.
+    fn finish(&self, encoder: &mut CommandEncoder) {
+        let (color, spare) =
+            (&self.canvas.color, self.canvas.spare.get_or_init(|| self.target(COLOR)));
+        self.draw_screen(encoder, Program::Finish, &[color, &self.canvas.depth], spare);
+        if self.canvas.passes.anti_aliasing {
+            self.draw_screen(encoder, Program::Smooth, &[spare], color);
+        } else {
+            encoder.copy_texture_to_texture(
+                spare.texture().as_image_copy(),
+                color.texture().as_image_copy(),
+                color.texture().size(),
+            );
+        }
+    }
+
+    /// The textures to read back.
+    fn convert(&self, encoder: &mut CommandEncoder) -> Vec<&'a wgpu::Texture> {
+        let Some([luma, chroma]) = &self.canvas.planes else {
+            return vec![self.canvas.color.texture()];
+        };
+        self.draw_screen(encoder, Program::Luma, &[&self.canvas.color], luma);
+        self.draw_screen(encoder, Program::Chroma, &[&self.canvas.color], chroma);
+        vec![luma.texture(), chroma.texture()]
+    }
+
+    fn draw_screen(
+        &self,
+        encoder: &mut CommandEncoder,
+        program: Program,
+        sources: &[&Target],
+        target: &Target,
+    ) {
+        let color_attachments = &[Some(attachment(target, LoadOp::Clear(wgpu::Color::BLACK)))];
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments,
+            ..Default::default()
+        });
+        pass.set_pipeline(self.renderer.pipelines.get(program));
+        pass.set_bind_group(0, &self.canvas.uniforms.bind_group, &[]);
+        sources
+            .iter()
+            .zip(1..)
+            .for_each(|(source, group)| pass.set_bind_group(group, &source.bind_group, &[]));
+        pass.draw(0..3, 0..1);
+    }
+
+    fn begin<'e>(
+        &self,
+        encoder: &'e mut CommandEncoder,
+        [color, depth]: [&Target; 2],
+        clear: bool,
+    ) -> RenderPass<'e> {
+        // A pinhole between two facets of the ground shows this, and so goes unseen.
+        let grass = self
+            .scene
+            .layout
+            .as_ref()
+            .map(|layout| layout.zone().colors.grass[0].to_vec3().as_dvec3())
+            .unwrap_or_default();
+        let backdrop = wgpu::Color { r: grass.x, g: grass.y, b: grass.z, a: 1.0 };
+        let (color_load, load) = if clear {
+            (LoadOp::Clear(backdrop), LoadOp::Clear(1.0))
+        } else {
+            (LoadOp::Load, LoadOp::Load)
+        };
+        let depth_ops = Some(Operations { load, store: StoreOp::Store });
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment(color, color_load))],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &depth.view,
+                depth_ops,
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        pass.set_bind_group(0, &self.canvas.uniforms.bind_group, &[]);
+        pass
+    }
+
+    fn target(&self, format: wgpu::TextureFormat) -> Target {
+        Target::new(&self.renderer.gpu.device, &self.renderer.pipelines, self.canvas.size, format)
+    }
+}
+
+fn attachment(target: &Target, load: LoadOp<wgpu::Color>) -> wgpu::RenderPassColorAttachment<'_> {
+    wgpu::RenderPassColorAttachment {
+        view: &target.view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: Operations { load, store: StoreOp::Store },
+    }
+}

@@ -1,0 +1,228 @@
+//! Models on the GPU, in every pose that has been needed lately.
+//!
+//! A character is skinned on the processor, once for each frame of its clip. After that it is a
+//! rigid mesh like any prop, for every character of its kind and for every view.
+
+use std::{ops::Range, sync::Arc};
+
+use bytemuck::{Pod, Zeroable};
+use content::model::{Material, Model};
+use glam::{Vec2, Vec3};
+use image::imageops::{self, FilterType};
+use rustc_hash::FxHashMap;
+use wgpu::{BindGroup, Buffer, BufferUsages, util::DeviceExt};
+
+use super::pipelines::Pipelines;
+use crate::{
+    Gpu,
+    scene::{POSES_PER_SECOND, Pose},
+};
+
+/// Posed vertices that are kept. When they run out, all are dropped and posed again as needed.
+const POSED_VERTICES: usize = 2 << 20;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct MeshVertex {
+    pub(super) position: Vec3,
+    normal: [i8; 4],
+    color: [u8; 4],
+    finish: [u8; 4],
+    uv: Vec2,
+}
+
+impl MeshVertex {
+    #[inline]
+    pub(super) fn new(position: Vec3, normal: Vec3, material: &Material, uv: Vec2) -> Self {
+        let byte = |share: f32| (share * 255.0) as u8;
+        let [red, green, blue] = material.color.0;
+        Self {
+            position,
+            normal: (normal * 127.0).extend(0.0).to_array().map(|part| part as i8),
+            color: [red, green, blue, byte(material.glow)],
+            finish: [byte(material.metal), byte(material.roughness), 0, 0],
+            uv,
+        }
+    }
+
+    /// Marks this as water, which ripples.
+    pub(super) fn rippling(mut self) -> Self {
+        self.finish[2] = u8::MAX;
+        self
+    }
+}
+
+/// One rigid mesh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct MeshKey {
+    pub(super) model: u16,
+    pub(super) level: u8,
+    pub(super) pose: Option<Pose>,
+}
+
+/// Triangles in the shared index buffer, and their texture.
+pub(super) struct Part {
+    pub(super) indices: Range<u32>,
+    pub(super) image: Option<BindGroup>,
+}
+
+pub(super) struct Entry {
+    pub(super) model: Arc<Model>,
+    /// For each level of detail.
+    pub(super) parts: Vec<Vec<Part>>,
+    /// The first vertex of each level at rest.
+    at_rest: Vec<u32>,
+}
+
+pub(super) struct Meshes {
+    pub(super) entries: Vec<Entry>,
+    pub(super) indices: Buffer,
+    /// Every model at rest, and after those the poses.
+    vertices: Buffer,
+    rest_count: u32,
+    posed: FxHashMap<MeshKey, u32>,
+    /// Vertices that the GPU has, and those that it is about to be given.
+    uploaded: u32,
+    fresh: Vec<MeshVertex>,
+}
+
+impl Meshes {
+    pub(super) fn new(gpu: &Gpu, models: Vec<Arc<Model>>, pipelines: &Pipelines) -> Self {
+        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            address_mode_u: wgpu::AddressMode::Repeat,
+            address_mode_v: wgpu::AddressMode::Repeat,
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            ..Default::default()
+        });
+        let (mut indices, mut fresh, mut entries) = (vec![0], Vec::new(), Vec::new());
+        for model in models {
+            let images: Vec<_> = model
+                .images
+                .iter()
+                .map(|image| pipelines.bind_image(&upload(gpu, image), &sampler))
+                .collect();
+            let (mut parts, mut at_rest) = (Vec::new(), Vec::new());
+            for (index, level) in model.levels.iter().enumerate() {
+                let first = indices.len() as u32;
+                indices.extend(&level.indices);
+                let surfaces =
+                    level.surfaces.iter().filter(|surface| !surface.indices.is_empty()).map(
+                        |surface| Part {
+                            indices: first + surface.indices.start..first + surface.indices.end,
+                            image: surface.image.map(|image| images[image].clone()),
+                        },
+                    );
+                parts.push(surfaces.collect());
+                at_rest.push(fresh.len() as u32);
+                skin(&model, index, None, &mut fresh);
+            }
+            entries.push(Entry { model, parts, at_rest });
+        }
+        let contents = bytemuck::cast_slice(&indices);
+        let indices = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents,
+            usage: BufferUsages::INDEX,
+        });
+        let size = ((fresh.len() + POSED_VERTICES) * size_of::<MeshVertex>()) as u64;
+        let usage = BufferUsages::VERTEX | BufferUsages::COPY_DST;
+        let vertices = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
+        let mut meshes = Self {
+            entries,
+            indices,
+            vertices,
+            rest_count: fresh.len() as u32,
+            posed: FxHashMap::default(),
+            uploaded: 0,
+            fresh,
+        };
+        meshes.upload(&gpu.queue);
+        meshes.fresh.shrink_to_fit();
+        meshes
+    }
+
+    /// Prepares for a frame. Poses are forgotten when they are not to be `kept`, or are many.
+    pub(super) fn begin(&mut self, kept: bool) {
+        if !kept || (self.uploaded - self.rest_count) as usize > POSED_VERTICES * 3 / 4 {
+            self.posed.clear();
+            self.uploaded = self.rest_count;
+        }
+    }
+
+    /// Where a mesh's vertices start. If a frame has used all the room, the model stands at rest.
+    pub(super) fn first_vertex(&mut self, key: MeshKey) -> u32 {
+        let (entry, level) = (&self.entries[usize::from(key.model)], usize::from(key.level));
+        let next = self.uploaded + self.fresh.len() as u32;
+        let has_room = (next - self.rest_count) as usize + entry.model.levels[level].vertices.len()
+            <= POSED_VERTICES;
+        match self.posed.get(&key) {
+            Some(first) => *first,
+            None if key.pose.is_some() && has_room => {
+                skin(&entry.model, level, key.pose, &mut self.fresh);
+                self.posed.insert(key, next);
+                next
+            }
+            None => entry.at_rest[level],
+        }
+    }
+
+    pub(super) fn upload(&mut self, queue: &wgpu::Queue) {
+        if !self.fresh.is_empty() {
+            queue.write_buffer(
+                &self.vertices,
+                self.used_bytes(),
+                bytemuck::cast_slice(&self.fresh),
+            );
+            self.uploaded += self.fresh.len() as u32;
+            self.fresh.clear();
+        }
+    }
+
+    /// Only the part in use, since naming the rest would have it cleared and so take up memory.
+    pub(super) fn vertices(&self) -> wgpu::BufferSlice<'_> {
+        self.vertices.slice(..self.used_bytes().max(size_of::<MeshVertex>() as u64))
+    }
+
+    fn used_bytes(&self) -> u64 {
+        u64::from(self.uploaded) * size_of::<MeshVertex>() as u64
+    }
+}
+
+fn skin(model: &Model, level: usize, pose: Option<Pose>, into: &mut Vec<MeshVertex>) {
+    let matrices = model.skeleton.pose(pose.map(|pose| {
+        (&model.clips[usize::from(pose.clip)], f32::from(pose.frame) / POSES_PER_SECOND)
+    }));
+    into.extend(model.levels[level].vertices.iter().map(|vertex| {
+        let (position, normal) = vertex.posed(&matrices);
+        MeshVertex::new(position, normal, &vertex.material, vertex.uv)
+    }));
+}
+
+/// A texture with all its smaller sizes.
+fn upload(gpu: &Gpu, image: &image::RgbaImage) -> wgpu::TextureView {
+    let halve = |image: &image::RgbaImage| {
+        let (width, height) = image.dimensions();
+        (width.max(height) > 1).then(|| {
+            imageops::resize(image, (width / 2).max(1), (height / 2).max(1), FilterType::Triangle)
+        })
+    };
+    let sizes: Vec<_> =
+        std::iter::successors(Some(image.clone()), halve).map(image::RgbaImage::into_raw).collect();
+    let descriptor = wgpu::TextureDescriptor {
+        mip_level_count: sizes.len() as u32,
+        ..super::canvas::describe(
+            crate::Size::new(image.width(), image.height()),
+            super::pipelines::COLOR,
+            wgpu::TextureUsages::TEXTURE_BINDING,
+        )
+    };
+    gpu.device
+        .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &sizes.concat())
+        .create_view(&Default::default())
+}

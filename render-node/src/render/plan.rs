@@ -1,0 +1,161 @@
+//! Deciding what a frame draws: what is in view, and at which level of detail.
+
+use std::{ops::Range, sync::Arc};
+
+use glam::{Vec3, Vec3Swizzles};
+
+use super::{
+    Passes, Renderer,
+    batch::{Batch, Instance},
+    meshes::MeshKey,
+    overlay,
+    scenery::Chunk,
+    shadows::{FrameShadows, SCENERY_REACH},
+    sky,
+};
+use crate::{
+    Scene,
+    scene::{Camera, DRAW_METRES, Pose},
+};
+
+/// Pixels by which a level of detail may stray from the full model.
+const TOLERATED_PIXELS: f32 = 1.3;
+
+/// The level of detail that casts the scenery's shadows.
+const SHADOW_LEVEL: u8 = 2;
+
+/// The ground, its props and the sky.
+#[derive(Default)]
+pub(super) struct SceneryPlan {
+    pub(super) ground: Vec<Arc<Chunk>>,
+    /// The instance that leaves the ground where it is.
+    pub(super) in_place: Range<u32>,
+    pub(super) props: Batch,
+    pub(super) shadows: Range<u32>,
+    pub(super) sky: Range<u32>,
+}
+
+/// Everything that changes from frame to frame.
+pub(super) struct ActionPlan {
+    pub(super) decals: Range<u32>,
+    pub(super) actors: Batch,
+    pub(super) particles: Range<u32>,
+    pub(super) labels: Range<u32>,
+}
+
+impl Renderer {
+    pub(super) fn plan_scenery(&mut self, scene: &Scene, passes: Passes) -> SceneryPlan {
+        let camera = &scene.camera;
+        let Some(layout) = &scene.layout else {
+            return SceneryPlan {
+                sky: self.streams.tinted.push(sky::plain(camera).0),
+                ..SceneryPlan::default()
+            };
+        };
+        // The land may dip below the player's feet, and let one see a little further.
+        let (horizon_row, horizon_metres) = camera.horizon(-layout.zone().hills.max(0.5));
+        let is_sunk = |top: Vec3| {
+            self.techniques.horizon_culling
+                && camera.ahead(top) > horizon_metres
+                && camera.project(top).0.y > horizon_row
+        };
+
+        let area = (camera.eye.xz(), DRAW_METRES * 1.6);
+        let mut ground = self.scenery.chunks((&self.gpu.device, layout), area, |centre, radius| {
+            camera.sees(centre, radius).is_some()
+        });
+        let (mut props, mut shadows) = (Vec::new(), Vec::new());
+        for prop in ground.iter().flat_map(|chunk| &chunk.props) {
+            let (centre, radius) = prop.ball();
+            if let Some(depth) = camera
+                .sees(centre, radius)
+                .filter(|_| !is_sunk(prop.foot() + Vec3::Y * prop.height))
+            {
+                let instance = prop.seen_by(camera);
+                props.push((
+                    self.mesh(prop.model, None, instance.scale, (camera, depth), passes),
+                    instance,
+                ));
+            }
+            if passes.painted_shadows
+                && prop.is_tall()
+                && camera.sees(prop.foot(), radius * 2.0).is_some()
+                && !is_sunk(prop.foot())
+            {
+                shadows.extend(&prop.shadow.0);
+            }
+        }
+        ground.retain(|chunk| camera.sees(chunk.ball.0, chunk.ball.1).is_some());
+        SceneryPlan {
+            ground,
+            in_place: self.streams.instances.push([Instance::IDENTITY]),
+            props: Batch::new(props, &mut self.meshes, &mut self.streams.instances),
+            shadows: self.streams.tinted.push(shadows),
+            sky: self.streams.tinted.push(sky::above_horizon(camera, &layout.zone().sky).0),
+        }
+    }
+
+    pub(super) fn plan_action(&mut self, scene: &Scene, passes: Passes) -> ActionPlan {
+        let actors = scene.actors.iter().filter_map(|actor| {
+            let model = &self.meshes.entries[actor.model].model;
+            let depth = scene.camera.sees(actor.position, model.reach * actor.scale)?;
+            let instance = Instance {
+                position: actor.position,
+                scale: actor.scale,
+                turn: actor.radians.sin_cos().into(),
+                stature: 1.0,
+                flash: actor.flash,
+            };
+            Some((
+                self.mesh(actor.model, actor.pose, actor.scale, (&scene.camera, depth), passes),
+                instance,
+            ))
+        });
+        let actors = actors.collect();
+        let blobs = scene.blobs.0.iter().filter(|_| passes.painted_shadows);
+        ActionPlan {
+            decals: self.streams.tinted.push(blobs.chain(&scene.decals.0).copied()),
+            actors: Batch::new(actors, &mut self.meshes, &mut self.streams.instances),
+            particles: self.streams.tinted.push(scene.particles.0.iter().copied()),
+            labels: self.streams.labels.push(overlay::triangles(&scene.labels, &mut self.glyphs)),
+        }
+    }
+
+    /// The props that cast shadows into the scenery's map.
+    pub(super) fn plan_casters(&mut self, scene: &Scene, shadows: &FrameShadows) -> Batch {
+        let Some(layout) = &scene.layout else { return Batch::default() };
+        let chunks = self.scenery.chunks(
+            (&self.gpu.device, layout),
+            (shadows.scenery.centre, SCENERY_REACH),
+            |_, _| true,
+        );
+        let tall = chunks.iter().flat_map(|chunk| &chunk.props).filter(|prop| prop.is_tall());
+        let casters = tall.map(|prop| {
+            (MeshKey { model: prop.model as u16, level: SHADOW_LEVEL, pose: None }, prop.upright())
+        });
+        Batch::new(casters.collect(), &mut self.meshes, &mut self.streams.instances)
+    }
+
+    /// The simplest mesh that looks like the model from `depth` metres away.
+    fn mesh(
+        &self,
+        model: usize,
+        pose: Option<Pose>,
+        scale: f32,
+        (camera, depth): (&Camera, f32),
+        passes: Passes,
+    ) -> MeshKey {
+        let tolerated = if self.techniques.levels_of_detail {
+            TOLERATED_PIXELS * depth / camera.focal_pixels / scale
+        } else {
+            0.0
+        };
+        let level = self.meshes.entries[model]
+            .model
+            .levels
+            .iter()
+            .rposition(|level| level.error <= tolerated)
+            .unwrap_or(0);
+        MeshKey { model: model as u16, level: level.max(passes.simple_models.into()) as u8, pose }
+    }
+}

@@ -1,0 +1,106 @@
+// Passes over the whole picture: occlusion and motion blur, anti-aliasing, and conversion to NV12.
+
+@group(1) @binding(0) var picture: texture_2d<f32>;
+@group(1) @binding(1) var picture_sampler: sampler;
+@group(2) @binding(0) var depths: texture_2d<f32>;
+
+const LUMA = vec3f(0.2126, 0.7152, 0.0722);
+
+@vertex
+fn screen_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
+    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 0.0, 1.0);
+}
+
+fn color_at(pixel: vec2f) -> vec3f {
+    return textureSampleLevel(picture, picture_sampler, pixel / frame.size, 0.0).rgb;
+}
+
+fn clip_at(pixel: vec2f) -> vec4f {
+    let inside = floor(clamp(pixel, vec2f(0.0), frame.size - 1.0));
+    return vec4f(((inside + 0.5) / frame.size - 0.5) * vec2f(2.0, -2.0), textureLoad(depths, vec2u(inside), 0).r, 1.0);
+}
+
+fn world_at(pixel: vec2f) -> vec3f {
+    let world = frame.unproject * clip_at(pixel);
+    return world.xyz / world.w;
+}
+
+const OCCLUSION_METRES = 0.7;
+const OCCLUSION_PAIRS = 8;
+
+// Opposite neighbours on a plane lean towards and away from the eye by the same amount, so their
+// sum measures a crease without needing a normal. The pattern is fixed: noise would cost bitrate.
+fn occlusion(pixel: vec2f, here: vec3f) -> f32 {
+    let to_eye = normalize(frame.eye - here);
+    let reach = OCCLUSION_METRES * frame.focal_pixels / distance(frame.eye, here);
+    var creased = 0.0;
+    for (var pair = 0; pair < OCCLUSION_PAIRS; pair++) {
+        let angle = f32(pair) * 2.4;
+        let offset = round(vec2f(cos(angle), sin(angle)) * max(reach * f32(pair + 1) / f32(OCCLUSION_PAIRS), 1.5));
+        let one = world_at(pixel + offset) - here;
+        let other = world_at(pixel - offset) - here;
+        let nearby = 1.0 - smoothstep(1.0, 3.0, max(length(one), length(other)) / OCCLUSION_METRES);
+        creased += saturate(dot(normalize(one + 1e-5) + normalize(other + 1e-5), to_eye) - 0.12) * nearby;
+    }
+    return min(creased / f32(OCCLUSION_PAIRS) * 1.3, 0.45);
+}
+
+@fragment
+fn finish_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let pixel = position.xy;
+    let clip = clip_at(pixel);
+    let here = world_at(pixel);
+    var color = color_at(pixel);
+    if frame.motion_blur > 0.0 {
+        let before = frame.reproject * clip;
+        // The player moves with the camera, and so must not smear.
+        let share = 0.5 * smoothstep(1.5, 4.0, distance(here, frame.subject + vec3f(0.0, 1.0, 0.0)));
+        let moved = (before.xy / before.w - clip.xy) * vec2f(0.5, -0.5) * frame.size * share;
+        let smear = moved * min(1.0, 0.03 * frame.size.x / max(length(moved), 0.001));
+        color = (color + color_at(pixel + smear * 0.25) + color_at(pixel - smear * 0.25)
+            + color_at(pixel + smear * 0.5) + color_at(pixel - smear * 0.5)) / 5.0;
+    }
+    if frame.occlusion > 0.0 && clip.z < 0.999 {
+        color *= 1.0 - occlusion(pixel, here) * vec3f(1.0, 0.95, 0.8);
+    }
+    return vec4f(color, 1.0);
+}
+
+// Finds the direction of an edge from the brightness at the pixel's corners, and blurs along it.
+@fragment
+fn smooth_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let pixel = position.xy;
+    let centre = color_at(pixel);
+    let corners = vec4f(
+        dot(color_at(pixel + vec2f(-0.5, -0.5)), LUMA),
+        dot(color_at(pixel + vec2f(0.5, -0.5)), LUMA),
+        dot(color_at(pixel + vec2f(-0.5, 0.5)), LUMA),
+        dot(color_at(pixel + vec2f(0.5, 0.5)), LUMA),
+    );
+    let gradient = vec2f(dot(corners, vec4f(-1.0, 1.0, -1.0, 1.0)), dot(corners, vec4f(-1.0, -1.0, 1.0, 1.0)));
+    if length(gradient) < 0.02 {
+        return vec4f(centre, 1.0);
+    }
+    let along = normalize(vec2f(-gradient.y, gradient.x));
+    // An edge that is nearly level or upright has long steps, and needs a longer blur.
+    let long = min(0.6 / max(min(abs(along.x), abs(along.y)), 0.01), 2.0);
+    let near = (color_at(pixel + along * 0.5) + color_at(pixel - along * 0.5)) / 2.0;
+    let far = (near * 2.0 + color_at(pixel + along * long) + color_at(pixel - along * long)) / 4.0;
+    let strays = abs(dot(far - near, LUMA)) > length(gradient) * 0.5;
+    return vec4f(select(far, near, strays), 1.0);
+}
+
+// BT.709 in the limited range.
+
+@fragment
+fn luma_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    return vec4f((16.0 + 219.0 * dot(color_at(position.xy), LUMA)) / 255.0);
+}
+
+// Sampling at the corner that four pixels share averages them.
+@fragment
+fn chroma_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let color = color_at(position.xy * 2.0);
+    let difference = (color.br - dot(color, LUMA)) / (2.0 - 2.0 * LUMA.br);
+    return vec4f((128.0 + 224.0 * difference) / 255.0, 0.0, 1.0);
+}

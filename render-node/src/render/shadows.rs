@@ -1,0 +1,173 @@
+//! The sun's shadow maps: one for the scenery of each neighbourhood, and one for the actors.
+//!
+//! The scenery never moves, so its map is drawn once and serves every view near it.
+
+use std::sync::{Arc, Weak};
+
+use content::Layout;
+use glam::{IVec2, Mat4, Vec2, Vec3, Vec3Swizzles, camera::rh};
+use wgpu::{BindGroup, BindingResource, CommandEncoder, TextureUsages, TextureView};
+
+use super::{
+    batch::{Batch, Streams},
+    canvas::{Uniforms, describe},
+    meshes::Meshes,
+    pipelines::{Group, Pipelines, Program, SHADOW},
+    scenery::layout_key,
+    uniforms::{FrameUniform, SUN},
+};
+use crate::{Gpu, Size, scene::Camera};
+
+/// Views whose middle is in one square of this side share a map.
+const NEIGHBOURHOOD_METRES: f32 = 32.0;
+
+/// Metres from each map's centre to its edge, and its texels along a side.
+pub(super) const SCENERY_REACH: f32 = 56.0;
+const SCENERY_TEXELS: u32 = 2048;
+const ACTOR_REACH: f32 = 24.0;
+const ACTOR_TEXELS: u32 = 1024;
+
+/// Scenery maps that are kept, at 8 MB each.
+const KEPT_MAPS: usize = 24;
+
+#[derive(Clone)]
+pub(super) struct ShadowMap {
+    view: TextureView,
+    uniforms: Uniforms,
+    pub(super) centre: Vec2,
+    pub(super) matrix: Mat4,
+}
+
+impl ShadowMap {
+    fn new(gpu: &Gpu, pipelines: &Pipelines, texels: u32) -> Self {
+        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+        let view = gpu
+            .device
+            .create_texture(&describe(Size::new(texels, texels), SHADOW, usage))
+            .create_view(&Default::default());
+        Self {
+            view,
+            uniforms: Uniforms::new(&gpu.device, pipelines),
+            centre: Vec2::ZERO,
+            matrix: Mat4::IDENTITY,
+        }
+    }
+
+    fn aim(&mut self, gpu: &Gpu, centre: Vec2, reach: f32) {
+        let view = rh::view::look_to_mat4(Vec3::ZERO, -SUN, Vec3::Y);
+        // Moving by whole texels keeps shadows' edges from crawling.
+        let texel = 2.0 * reach / self.view.texture().width() as f32;
+        let middle = (view.transform_point3(centre.extend(0.0).xzy()) / texel).round() * texel;
+        let (min, max) = (middle - reach, middle + reach);
+        self.matrix = rh::proj::directx::orthographic(
+            min.x,
+            max.x,
+            min.y,
+            max.y,
+            -middle.z - 2.0 * reach,
+            -middle.z + 2.0 * reach,
+        ) * view;
+        self.centre = centre;
+        self.uniforms.write(&gpu.queue, &FrameUniform::from_the_sun(self.matrix));
+    }
+
+    pub(super) fn draw(
+        &self,
+        encoder: &mut CommandEncoder,
+        casters: &Batch,
+        (meshes, streams, pipelines): (&Meshes, &Streams, &Pipelines),
+    ) {
+        let depth_ops =
+            Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Store });
+        let depth_stencil_attachment = Some(wgpu::RenderPassDepthStencilAttachment {
+            view: &self.view,
+            depth_ops,
+            stencil_ops: None,
+        });
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            depth_stencil_attachment,
+            ..Default::default()
+        });
+        pass.set_bind_group(0, &self.uniforms.bind_group, &[]);
+        streams.instances.bind(&mut pass, 1);
+        casters.draw(&mut pass, meshes, pipelines.get(Program::Shadow), || {
+            pipelines.get(Program::Shadow)
+        });
+    }
+}
+
+struct Neighbourhood {
+    key: (usize, IVec2),
+    _layout: Option<Weak<Layout>>,
+    map: ShadowMap,
+    bind_group: BindGroup,
+}
+
+/// The maps for one frame.
+pub(super) struct FrameShadows {
+    pub(super) scenery: ShadowMap,
+    /// The scenery's map has yet to be drawn.
+    pub(super) is_new: bool,
+    pub(super) actors: ShadowMap,
+    pub(super) bind_group: BindGroup,
+}
+
+#[derive(Default)]
+pub(super) struct Shadows {
+    /// Views are drawn one after another, so one map serves the actors of all.
+    actors: Option<ShadowMap>,
+    /// The most recently used last.
+    neighbourhoods: Vec<Neighbourhood>,
+}
+
+impl Shadows {
+    pub(super) fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        camera: &Camera,
+        layout: Option<&Arc<Layout>>,
+    ) -> FrameShadows {
+        let distance = camera.eye.distance(camera.subject);
+        let (middle, actor_reach) = match layout {
+            Some(_) => (camera.subject.xz() + camera.forward * 10.0, ACTOR_REACH),
+            None => (camera.subject.xz(), distance),
+        };
+        let actors =
+            self.actors.get_or_insert_with(|| ShadowMap::new(gpu, pipelines, ACTOR_TEXELS));
+        actors.aim(gpu, middle, actor_reach);
+
+        let key =
+            (layout.map_or(0, layout_key), (middle / NEIGHBOURHOOD_METRES).floor().as_ivec2());
+        let known = self.neighbourhoods.iter().position(|neighbourhood| neighbourhood.key == key);
+        let neighbourhood =
+            known.map(|place| self.neighbourhoods.remove(place)).unwrap_or_else(|| {
+                let mut map = ShadowMap::new(gpu, pipelines, SCENERY_TEXELS);
+                map.aim(gpu, (key.1.as_vec2() + 0.5) * NEIGHBOURHOOD_METRES, SCENERY_REACH);
+                let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                    mag_filter: wgpu::FilterMode::Linear,
+                    min_filter: wgpu::FilterMode::Linear,
+                    compare: Some(wgpu::CompareFunction::LessEqual),
+                    ..Default::default()
+                });
+                let maps = [
+                    BindingResource::TextureView(&map.view),
+                    BindingResource::TextureView(&actors.view),
+                    BindingResource::Sampler(&sampler),
+                ];
+                let bind_group = pipelines.bind(Group::Shadows, &maps);
+                Neighbourhood { key, _layout: layout.map(Arc::downgrade), map, bind_group }
+            });
+        let shadows = FrameShadows {
+            scenery: neighbourhood.map.clone(),
+            is_new: known.is_none(),
+            actors: actors.clone(),
+            bind_group: neighbourhood.bind_group.clone(),
+        };
+        self.neighbourhoods.push(neighbourhood);
+        if self.neighbourhoods.len() > KEPT_MAPS {
+            self.neighbourhoods.remove(0);
+        }
+        shadows
+    }
+}

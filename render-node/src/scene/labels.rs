@@ -1,0 +1,132 @@
+//! Names, health bars and damage numbers.
+
+use content::Color;
+use glam::{Vec2, Vec3};
+use protocol::frame::{Conditions, Kind};
+
+use super::{
+    Scene, Stage,
+    cast::{Build, Seen},
+};
+
+/// More than these would hide the fight.
+const MOST_NAMES: usize = 12;
+const MOST_BARS: usize = 24;
+const MOST_NUMBERS: usize = 14;
+
+/// Metres from the player within which characters are labelled.
+const LABEL_METRES: f32 = 24.0;
+
+const NUMBER_SECONDS: f32 = 0.8;
+
+const FRAME: Color = Color([28, 24, 32]);
+const FOE: Color = Color([240, 72, 56]);
+const FRIEND: Color = Color([96, 220, 104]);
+
+/// Something drawn over the picture, in its pixels.
+#[derive(Clone, Debug)]
+pub(crate) enum Label {
+    Box {
+        min: Vec2,
+        max: Vec2,
+        color: Color,
+    },
+    /// Centred above `foot`.
+    Text {
+        foot: Vec2,
+        text: String,
+        pixels: u8,
+        color: Color,
+    },
+}
+
+pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen]) {
+    let camera = scene.camera;
+    // Text grows more slowly than the picture: a small one needs it large to stay legible.
+    let unit = ((camera.size.pixels() as f32).sqrt() / 480.0).powf(0.65);
+    let text_pixels = (10.0 * unit).round();
+    let (mut names, mut bars, mut numbers): (Vec<(Vec2, f32)>, _, _) = (Vec::new(), 0, Vec::new());
+    for seen in characters.iter().filter(|seen| seen.feet.distance(camera.subject) < LABEL_METRES) {
+        let entity = seen.entity;
+        let Some(build) = Build::of(entity, stage.pack()) else { continue };
+        let (head, depth) = camera.project(seen.feet + Vec3::Y * (build.height() + 0.25));
+        if depth < 1.0 {
+            continue;
+        }
+        numbers.extend(numbers_of(seen, stage, head, text_pixels));
+        if !entity.is_alive() {
+            continue;
+        }
+        let (is_foe, is_target) = (stage.avatar.is_foe(entity), Some(entity.id) == stage.target);
+        let half = (Vec2::new(if build.is_boss { 30.0 } else { 12.0 }, 1.4) * unit).round();
+        let mut top = head.round();
+        if bars < MOST_BARS
+            && (is_target
+                || entity.status.health < u8::MAX
+                || entity.status.conditions.has(Conditions::IN_COMBAT))
+        {
+            let (min, size) = (top - half, half * 2.0 + Vec2::Y);
+            let filled =
+                Vec2::new((size.x * f32::from(entity.status.health) / 255.0).ceil(), size.y);
+            scene.labels.push(Label::Box { min: min - 1.0, max: min + size + 1.0, color: FRAME });
+            scene.labels.push(Label::Box {
+                min,
+                max: min + filled,
+                color: if is_foe { FOE } else { FRIEND },
+            });
+            (bars, top.y) = (bars + 1, min.y - 3.0);
+        }
+        let half_width = build.name.chars().count() as f32 * text_pixels * 0.33;
+        let collides = |(other, other_half): &(Vec2, f32)| {
+            (top - *other).abs().cmplt(Vec2::new(half_width + other_half, text_pixels + 1.0)).all()
+        };
+        let is_player = matches!(entity.appearance.kind, Kind::Player { .. });
+        let notable = is_player
+            || is_target
+            || build.is_boss
+            || seen.feet.distance(camera.subject) < LABEL_METRES * 0.6;
+        if notable && names.len() < MOST_NAMES && !names.iter().any(collides) {
+            let color = match (seen.is_own, is_foe) {
+                (true, _) => Color([255, 255, 255]),
+                (false, true) => Color([255, 206, 170]),
+                (false, false) => Color([176, 226, 255]),
+            };
+            scene.labels.push(Label::Text {
+                foot: top,
+                text: build.name.to_owned(),
+                pixels: text_pixels as u8,
+                color,
+            });
+            names.push((top, half_width));
+        }
+    }
+    scene.labels.extend(numbers.into_iter().take(MOST_NUMBERS));
+}
+
+/// The numbers that float up from a character. Those that concern the player are larger.
+fn numbers_of<'a>(
+    seen: &'a Seen,
+    stage: &'a Stage,
+    head: Vec2,
+    text_pixels: f32,
+) -> impl Iterator<Item = Label> + 'a {
+    seen.entity.numbers.iter().flatten().filter_map(move |number| {
+        let progress = Some(stage.seconds_since(number.tick) / NUMBER_SECONDS)
+            .filter(|progress| (0.0..1.0).contains(progress))?;
+        let by_player = number.source == Some(stage.avatar.attached.entity);
+        let (text, color) = match number.change {
+            0 => return None,
+            healed @ 1.. => (format!("+{healed}"), Color([140, 255, 150])),
+            hurt if seen.is_own => (hurt.to_string(), Color([255, 104, 88])),
+            hurt => (
+                (-hurt).to_string(),
+                if by_player { Color([255, 226, 84]) } else { Color([244, 240, 232]) },
+            ),
+        };
+        let drift = Vec2::new((number.tick.0 % 5) as f32 - 2.0, -3.2)
+            * text_pixels
+            * (0.45 + 0.55 * progress.sqrt());
+        let pixels = text_pixels * if by_player || seen.is_own { 1.6 } else { 1.1 };
+        Some(Label::Text { foot: (head + drift).round(), text, pixels: pixels as u8, color })
+    })
+}

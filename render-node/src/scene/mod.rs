@@ -1,0 +1,204 @@
+//! What one player sees at one moment, as plain data for the renderer.
+//!
+//! A scene is a function of a replica and a viewpoint. Animation and particles follow from how long
+//! ago something happened, so a view keeps no state that a move to another node would lose.
+
+mod camera;
+mod cast;
+mod effects;
+mod labels;
+mod shapes;
+
+use std::sync::Arc;
+
+use content::{Color, Layout};
+use glam::{Vec2, Vec3};
+use protocol::{EntityId, Seat, Tick};
+use replica::{Avatar, Moment, Replica};
+
+pub(crate) use self::{
+    camera::{BEND_START_METRES, Camera, DRAW_METRES},
+    labels::Label,
+    shapes::{Shapes, TintedVertex},
+};
+use crate::Size;
+
+/// Frames of animation in a second. Poses are cached by frame, and so are shared between views.
+pub(crate) const POSES_PER_SECOND: f32 = 30.0;
+
+/// How a player is looking at the world.
+#[derive(Clone, Copy, Debug)]
+pub struct Viewpoint {
+    pub seat: Seat,
+    pub size: Size,
+    /// Radians to the left of north.
+    pub yaw: f32,
+    /// From 0, near, to 1, far.
+    pub zoom: f32,
+    pub target: Option<EntityId>,
+}
+
+/// A frame of one of a model's clips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Pose {
+    pub(crate) clip: u16,
+    pub(crate) frame: u16,
+}
+
+/// A model that moves.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Actor {
+    pub(crate) model: usize,
+    pub(crate) pose: Option<Pose>,
+    pub(crate) position: Vec3,
+    pub(crate) radians: f32,
+    pub(crate) scale: f32,
+    /// From 0 to 1: how far it is whitened by a blow.
+    pub(crate) flash: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Light {
+    pub(crate) position: Vec3,
+    pub(crate) radius: f32,
+    pub(crate) color: Vec3,
+}
+
+/// Where a character was on screen, for turning a click into a target.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pickable {
+    pub(crate) id: EntityId,
+    /// The centre and the radius, in pixels.
+    pub(crate) centre: Vec2,
+    pub(crate) radius: f32,
+}
+
+pub struct Scene {
+    pub(crate) camera: Camera,
+    /// `None` shows the actors against a plain backdrop.
+    pub(crate) layout: Option<Arc<Layout>>,
+    pub(crate) tick: Tick,
+    /// Drives what moves by itself, such as water. It starts again from 0 now and then.
+    pub(crate) seconds: f32,
+    pub(crate) actors: Vec<Actor>,
+    /// What stands in for the actors' shadows where there are no real ones.
+    pub(crate) blobs: Shapes,
+    /// Marks on the ground.
+    pub(crate) decals: Shapes,
+    pub(crate) particles: Shapes,
+    /// The nearest first.
+    pub(crate) lights: Vec<Light>,
+    pub(crate) labels: Vec<Label>,
+    pub(crate) pickables: Vec<Pickable>,
+}
+
+impl Scene {
+    /// The colours of [`Scene::color_bars`], from left to right.
+    pub const BARS: [[u8; 3]; 8] = [
+        [235, 235, 235],
+        [191, 191, 0],
+        [0, 191, 191],
+        [0, 191, 0],
+        [191, 0, 191],
+        [191, 0, 0],
+        [0, 0, 191],
+        [16, 16, 16],
+    ];
+
+    /// What `viewpoint` shows at `now`; `None` if its seat is not in the replica.
+    pub fn compose(
+        replica: &Replica,
+        viewpoint: &Viewpoint,
+        now: std::time::Instant,
+    ) -> Option<Self> {
+        let (avatar, mirror) = replica.view(viewpoint.seat)?;
+        let (moment, own_position) =
+            (replica.shown_moment(now), avatar.shown_at(replica.beat_share(now)));
+        let feet = on_ground(&avatar.layout, own_position);
+        let mut scene =
+            Self::empty(Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size));
+        scene.layout = Some(avatar.layout.clone());
+        scene.tick = moment.plus(0.5).tick;
+        scene.seconds =
+            ((moment.tick.0 % (1 << 16)) as f32 + moment.fraction) * protocol::TICK_SECONDS;
+
+        let stage = Stage { avatar, moment, own_position, target: viewpoint.target };
+        let cast = cast::select(&stage, mirror, &scene.camera);
+        for character in &cast.characters {
+            cast::add_character(&mut scene, &stage, character);
+            effects::add_character_effects(&mut scene, &stage, character);
+        }
+        cast.missiles.iter().for_each(|missile| effects::add_missile(&mut scene, &stage, missile));
+        cast.areas.iter().for_each(|area| effects::add_area(&mut scene, &stage, area));
+        labels::add(&mut scene, &stage, &cast.characters);
+        scene.lights.sort_by(|a, b| {
+            a.position.distance_squared(feet).total_cmp(&b.position.distance_squared(feet))
+        });
+        Some(scene)
+    }
+
+    /// A test card.
+    pub fn color_bars(size: Size) -> Self {
+        let bar = size.to_vec2() / Vec2::new(Self::BARS.len() as f32, 1.0);
+        let labels = Self::BARS.iter().zip(0..).map(|(color, place)| {
+            let min = Vec2::X * bar.x * place as f32;
+            Label::Box { min, max: min + bar, color: Color(*color) }
+        });
+        Self {
+            labels: labels.collect(),
+            ..Self::empty(Camera::following(Vec3::ZERO, 0.0, 0.5, size))
+        }
+    }
+
+    /// How many characters and missiles it shows.
+    pub fn actor_count(&self) -> usize {
+        self.actors.len()
+    }
+
+    /// Whether `id` is among the characters that it shows.
+    pub fn shows(&self, id: EntityId) -> bool {
+        self.pickables.iter().any(|pickable| pickable.id == id)
+    }
+
+    pub(crate) fn empty(camera: Camera) -> Self {
+        Self {
+            camera,
+            layout: None,
+            tick: Tick::default(),
+            seconds: 0.0,
+            actors: Vec::new(),
+            blobs: Shapes::default(),
+            decals: Shapes::default(),
+            particles: Shapes::default(),
+            lights: Vec::new(),
+            labels: Vec::new(),
+            pickables: Vec::new(),
+        }
+    }
+}
+
+/// What every part of composing a scene needs to know.
+struct Stage<'a> {
+    avatar: &'a Avatar,
+    moment: Moment,
+    own_position: Vec2,
+    target: Option<EntityId>,
+}
+
+impl Stage<'_> {
+    fn pack(&self) -> &content::Pack {
+        self.avatar.layout.pack()
+    }
+
+    fn seconds_since(&self, tick: Tick) -> f32 {
+        self.moment.since(tick) * protocol::TICK_SECONDS
+    }
+
+    fn on_ground(&self, point: Vec2) -> Vec3 {
+        on_ground(&self.avatar.layout, point)
+    }
+}
+
+pub(crate) fn on_ground(layout: &Layout, point: Vec2) -> Vec3 {
+    Vec3::new(point.x, layout.ground.height(point), point.y)
+}

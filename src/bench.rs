@@ -1,0 +1,122 @@
+//! `realmcast bench`.
+
+use std::path::PathBuf;
+
+use clap::{Subcommand, ValueEnum};
+use loadtest::bench::{self, RenderCase, Spacing, WorldCase};
+use protocol::channel::Quality;
+use render_node::Size;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    cli::count,
+    output::{BadInput, Output, Verdict, figures},
+};
+
+#[derive(Subcommand)]
+pub(crate) enum BenchCommand {
+    /// Time the world's tick with many players, all moving and fighting
+    World {
+        /// [default: 10000, or 2000 in a crowd]
+        #[arg(long, value_name = "N", value_parser = count)]
+        players: Option<usize>,
+        /// [default: as many as players, or 0 in a crowd]
+        #[arg(long, value_name = "N")]
+        monsters: Option<u16>,
+        #[arg(long, default_value = "spread")]
+        layout: Layout,
+        #[arg(long, value_name = "N", default_value = "600", value_parser = count)]
+        ticks: usize,
+        /// Run 1,000 and 10,000 spread, and the crowd
+        #[arg(long)]
+        sweep: bool,
+    },
+    /// Run the monsters' pathfinder on a Moving AI map and scenario
+    Paths { map: PathBuf, scen: PathBuf },
+    /// Time drawing and encoding a fixed battle, against the plain way
+    Render {
+        #[arg(long, value_name = "N", default_value = "8", value_parser = count)]
+        views: usize,
+        #[arg(long, value_name = "WxH", default_value = "640x360")]
+        size: Size,
+        /// low, medium or high
+        #[arg(long, value_name = "Q", default_value = "low")]
+        quality: Quality,
+        #[arg(long, value_name = "N", default_value = "150", value_parser = count)]
+        frames: usize,
+        /// Time only our way
+        #[arg(long)]
+        no_baseline: bool,
+        /// The GPU: its index in `realmcast doctor`, or part of its name
+        #[arg(long, value_name = "NAME|INDEX")]
+        adapter: Option<String>,
+        /// Run every quality
+        #[arg(long)]
+        sweep: bool,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Layout {
+    /// One entity for each 100 m²
+    Spread,
+    /// Mutually hostile players in one region
+    Crowd,
+}
+
+pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdict> {
+    match command {
+        BenchCommand::World { players, monsters, layout, ticks, sweep } => {
+            let case = |layout, players: Option<usize>, monsters: Option<u16>| {
+                let (layout, usual_players, monsters_each) = if matches!(layout, Layout::Crowd) {
+                    (Spacing::Crowd, 2000, 0)
+                } else {
+                    (Spacing::Spread, 10_000, 1)
+                };
+                let players = players.unwrap_or(usual_players);
+                WorldCase {
+                    layout,
+                    players,
+                    monsters: monsters.map_or(players * monsters_each, usize::from),
+                    ticks,
+                }
+            };
+            let cases = match sweep {
+                true => vec![
+                    case(Layout::Spread, None, None),
+                    case(Layout::Spread, Some(1000), None),
+                    case(Layout::Crowd, None, None),
+                ],
+                false => vec![case(layout, players, monsters)],
+            };
+            print(&cases.into_iter().map(bench::world).collect::<Result<Vec<_>, _>>()?, output);
+        }
+        BenchCommand::Paths { map, scen } => {
+            let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;
+            let (found, mismatches) = (paths.lengths.iter().flatten().count(), paths.mismatches);
+            let summary = json!({ "paths": paths.lengths.len(), "found": found, "mismatches": mismatches, "microseconds_per_path": paths.microseconds_per_path });
+            output.print(&paths, || figures(&summary));
+        }
+        BenchCommand::Render { views, size, quality, frames, no_baseline, adapter, sweep } => {
+            let case = |quality| RenderCase {
+                views,
+                size,
+                quality,
+                frames,
+                baseline: !no_baseline,
+                adapter: adapter.clone(),
+            };
+            let qualities = Quality::ALL.into_iter().filter(|each| sweep || *each == quality);
+            print(&qualities.map(case).map(bench::render).collect::<Result<Vec<_>, _>>()?, output);
+        }
+    }
+    Ok(Verdict::Passed)
+}
+
+/// The first case's figures stand at the top of the JSON, and every case's under `results`.
+fn print(results: &[impl Serialize], output: Output) {
+    let mut document = json!(results[0]);
+    document["results"] = json!(results);
+    output.print(&document, || results.iter().map(figures).collect::<Vec<_>>().join("\n\n"));
+}

@@ -1,0 +1,203 @@
+//! The command line. Each flag can also be set by a variable or in the configuration file.
+
+use std::{
+    net::{IpAddr, SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+};
+
+use clap::{Args, Parser, Subcommand};
+use render_node::Backend;
+
+use crate::{
+    admin::AdminArguments, bench::BenchCommand, load::LoadArguments, tools::ContentCommand,
+};
+
+/// An MMORPG server with its own cloud rendering farm.
+#[derive(Parser)]
+#[command(name = "realmcast", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub(crate) struct Global {
+    /// A TOML file of settings, for whatever no flag or variable sets
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The folder with the database and the generated secrets
+    #[arg(long, global = true, value_name = "DIR", default_value = "realmcast-data")]
+    pub(crate) data: PathBuf,
+    /// Print the result as one JSON document
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// How much to log: error, warn, info or debug
+    #[arg(long, global = true, value_name = "LEVEL", default_value = "info")]
+    pub(crate) log: String,
+    // Other users of a machine can read a command line, so these two are not advertised as flags.
+    #[arg(long, global = true, hide = true)]
+    pub(crate) secret: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub(crate) admin_token: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a whole realm in one process
+    Serve(Box<ServeArguments>),
+    /// Run the front door: the page, the API and placement
+    Orchestrator(OrchestratorArguments),
+    /// Run a world that joins a realm
+    World(WorldArguments),
+    /// Run a render node that joins a realm
+    Render(RenderArguments),
+    /// Show the graphics adapters, and try each video encoder
+    Doctor {
+        /// The adapter to try them with: its index, or part of its name
+        #[arg(long, value_name = "NAME|INDEX")]
+        adapter: Option<String>,
+    },
+    /// Fill a realm with fighting bots and measuring viewers
+    Loadtest(Box<LoadArguments>),
+    /// Look at and manage a running realm
+    Admin(AdminArguments),
+    /// Check a content pack, or preview a model
+    #[command(subcommand)]
+    Content(ContentCommand),
+    /// Run a recording again, and compare its state hashes
+    Replay { file: PathBuf },
+    /// Run a benchmark
+    #[command(subcommand)]
+    Bench(BenchCommand),
+}
+
+#[derive(Args)]
+pub(crate) struct ServeArguments {
+    #[command(flatten)]
+    pub(crate) orchestrator: OrchestratorArguments,
+    #[command(flatten)]
+    pub(crate) world: WorldOptions,
+    /// Bots that play in the starting zone
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) bots: usize,
+    /// Leave rendering to nodes that join
+    #[arg(long)]
+    pub(crate) no_render: bool,
+    #[command(flatten)]
+    pub(crate) node: NodeOptions,
+}
+
+#[derive(Args)]
+pub(crate) struct OrchestratorArguments {
+    /// Where the page and the API are served
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub(crate) listen: SocketAddr,
+    /// Where other roles join
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7400", value_parser = address)]
+    pub(crate) bus: SocketAddr,
+    /// A content pack to run instead of the bundled game
+    #[arg(long, value_name = "DIR")]
+    pub(crate) content: Option<PathBuf>,
+    /// The database, as sqlite:PATH [default: realm.db in the data folder]
+    #[arg(long, value_name = "URL")]
+    pub(crate) database: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Joining {
+    /// The bus address of any orchestrator or world of the realm
+    #[arg(long, value_name = "BUS_ADDR")]
+    pub(crate) join: String,
+    /// Where the health routes are served
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = address)]
+    pub(crate) listen: SocketAddr,
+}
+
+#[derive(Args)]
+pub(crate) struct WorldArguments {
+    #[command(flatten)]
+    pub(crate) joining: Joining,
+    /// Where render nodes and bots reach this world
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = address)]
+    pub(crate) bus: SocketAddr,
+    /// A zone to run; repeat it for several [default: the pack's starting zone]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) zone: Vec<String>,
+    /// The orchestrator's database, as sqlite:PATH [default: realm.db in the data folder]
+    #[arg(long, value_name = "URL")]
+    pub(crate) database: Option<String>,
+    #[command(flatten)]
+    pub(crate) world: WorldOptions,
+}
+
+#[derive(Args)]
+pub(crate) struct WorldOptions {
+    /// The UDP address of the state link [default: the bus's IP and any port]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    pub(crate) link: Option<SocketAddr>,
+    /// Record the world's inputs in a new file, for `realmcast replay`
+    #[arg(long, value_name = "FILE")]
+    pub(crate) record: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct RenderArguments {
+    #[command(flatten)]
+    pub(crate) joining: Joining,
+    #[command(flatten)]
+    pub(crate) node: NodeOptions,
+}
+
+#[derive(Args)]
+pub(crate) struct NodeOptions {
+    /// The UDP address for players' video [default: the IP of --listen and any port]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    pub(crate) media: Option<SocketAddr>,
+    /// An IP, or IP:PORT, at which players reach --media; repeat it for several
+    #[arg(long, value_name = "ADDR", value_delimiter = ',', value_parser = announced)]
+    pub(crate) announce: Vec<SocketAddr>,
+    /// The most players at once [default: 4 to 8, by the measured cost of a frame]
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub(crate) max_views: Option<usize>,
+    /// The GPU: its index in `realmcast doctor`, or part of its name
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub(crate) adapter: Option<String>,
+    /// A label that nodes on one GPU have in common [default: the host and the GPU's address]
+    #[arg(long, value_name = "LABEL")]
+    pub(crate) device: Option<String>,
+    /// auto, h264_nvenc, h264_vaapi, h264_qsv, libx264 or libvpx
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = encoder)]
+    pub(crate) encoder: EncoderChoice,
+    /// Refuse to draw or encode in software
+    #[arg(long)]
+    pub(crate) require_hardware: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct EncoderChoice(pub(crate) Option<Backend>);
+
+fn encoder(text: &str) -> Result<EncoderChoice, String> {
+    Ok(EncoderChoice(if text == "auto" { None } else { Some(text.parse()?) }))
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let resolved =
+        text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    resolved
+        .ok_or_else(|| "write an address like 127.0.0.1:8080; port 0 takes any free one".to_owned())
+}
+
+fn announced(text: &str) -> Result<SocketAddr, String> {
+    text.parse::<IpAddr>().map(|ip| SocketAddr::new(ip, 0)).or_else(|_| address(text))
+}
+
+/// A whole number from 1.
+pub(crate) fn count(text: &str) -> Result<usize, String> {
+    text.parse()
+        .ok()
+        .filter(|count| (1..=1_000_000).contains(count))
+        .ok_or_else(|| "write a whole number from 1 to 1000000".to_owned())
+}

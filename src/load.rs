@@ -1,0 +1,202 @@
+//! `realmcast loadtest`.
+
+use std::{
+    fs,
+    io::IsTerminal,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::Context;
+use clap::{Args, Subcommand};
+use indicatif::{ProgressBar, ProgressStyle};
+use loadtest::{LoadTest, Results, Scenario, Second, TestError, html_report};
+use protocol::channel::Quality;
+use render_node::Size;
+
+use crate::{
+    cli::Global,
+    output::{BadInput, Output, Verdict, figures},
+    roles::interruption,
+    secrets::Kind,
+};
+
+#[derive(Args)]
+pub(crate) struct LoadArguments {
+    /// The orchestrator
+    #[arg(long, default_value = "http://127.0.0.1:8080")]
+    url: String,
+    /// battle, boss, crowd, churn, or a TOML file
+    #[arg(long, value_name = "NAME", default_value = "battle")]
+    scenario: String,
+    /// Players without a picture [default: the scenario's, or 0 with --viewers]
+    #[arg(long, value_name = "N")]
+    bots: Option<usize>,
+    /// Players who receive video [default: the scenario's]
+    #[arg(long, value_name = "N")]
+    viewers: Option<usize>,
+    /// How many of the viewers decode it [default: all]
+    #[arg(long, value_name = "N")]
+    decode: Option<usize>,
+    /// How long to measure once all have joined
+    #[arg(long, value_name = "D", value_parser = duration)]
+    duration: Option<Duration>,
+    /// Over how long they join
+    #[arg(long, value_name = "D", value_parser = duration)]
+    ramp: Option<Duration>,
+    /// Lays out the field, and sets the bots' choices
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The picture that viewers ask for
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
+    /// low, medium or high
+    #[arg(long, value_name = "Q")]
+    quality: Option<Quality>,
+    /// Fail past a figure, such as action_p99_ms=100; repeat it for several
+    #[arg(long, value_name = "NAME=VALUE")]
+    threshold: Vec<String>,
+    /// Save what each viewer saw as an MP4 file in this folder
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
+    /// Write a report with charts
+    #[arg(long, global = true, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<LoadCommand>,
+}
+
+#[derive(Subcommand)]
+enum LoadCommand {
+    /// Combine the --json results of testers that ran together
+    Merge {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let within_a_year = |duration: &Duration| duration.as_secs() < 365 * 24 * 3600;
+    humantime::parse_duration(text)
+        .ok()
+        .filter(within_a_year)
+        .ok_or_else(|| "write a duration like 30s or 5m".to_owned())
+}
+
+pub(crate) async fn run(
+    arguments: LoadArguments,
+    global: &Global,
+    output: Output,
+) -> anyhow::Result<Verdict> {
+    // Finding out only after a long test that its report cannot be written would lose it.
+    if let Some(path) = &arguments.report {
+        fs::OpenOptions::new().create(true).append(true).open(path).map_err(|error| {
+            BadInput::of(format!("{} cannot be written: {error}", path.display()))
+        })?;
+    }
+    let results = match &arguments.command {
+        Some(LoadCommand::Merge { files }) => merge(files)?,
+        None => test(&arguments, global).await?,
+    };
+    output.print(&results.to_json(), || figures(&results.summary()));
+    if let Some(path) = &arguments.report {
+        fs::write(path, html_report(&results))
+            .with_context(|| format!("{} cannot be written", path.display()))?;
+    }
+    if let Some(bottleneck) = results.bottleneck() {
+        eprintln!("warning: {bottleneck}");
+    }
+    Ok(Verdict::passed_if(results.missed().is_empty()))
+}
+
+async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Results> {
+    let scenario = scenario(arguments)?;
+    if let Some(folder) = &arguments.record {
+        fs::create_dir_all(folder).map_err(|error| {
+            BadInput::of(format!("{} cannot be made: {error}", folder.display()))
+        })?;
+    }
+    let seconds = (scenario.ramp() + scenario.duration).as_secs() + 1;
+    let test = LoadTest::connect(
+        &arguments.url,
+        &Kind::Cluster.find(global)?,
+        scenario,
+        arguments.record.clone(),
+    )
+    .await;
+    let test = test.map_err(|error| {
+        if matches!(error, TestError::Url(_)) { BadInput::of(error) } else { error.into() }
+    })?;
+    let bar = ProgressBar::new(seconds).with_style(ProgressStyle::with_template("{bar:20} {msg}")?);
+    let show = |second: &Second| match std::io::stderr().is_terminal() {
+        true => bar.clone().with_position(second.at as u64).set_message(progress(second)),
+        false => eprintln!("{}", progress(second)),
+    };
+    let results = test.run(&interruption()?, show).await;
+    bar.finish_and_clear();
+    Ok(results)
+}
+
+fn scenario(arguments: &LoadArguments) -> anyhow::Result<Scenario> {
+    let mut scenario = Scenario::named(&arguments.scenario).map_err(BadInput::of)?;
+    scenario.bots = arguments.bots.or(arguments.viewers.map(|_| 0)).unwrap_or(scenario.bots);
+    scenario.viewers = arguments.viewers.unwrap_or(scenario.viewers);
+    scenario.decode = arguments.decode.or(scenario.decode);
+    scenario.duration = arguments.duration.unwrap_or(scenario.duration);
+    scenario.ramp = arguments.ramp.or(scenario.ramp);
+    scenario.seed = arguments.seed.unwrap_or(scenario.seed);
+    scenario.size = arguments.size.unwrap_or(scenario.size);
+    scenario.quality = arguments.quality.map_or(scenario.quality, Into::into);
+    for threshold in &arguments.threshold {
+        scenario
+            .thresholds
+            .set(threshold)
+            .map_err(|error| BadInput::of(format!("--threshold {threshold}: {error}")))?;
+    }
+    if !(1..=protocol::limits::ZONE_ENTITIES / 2)
+        .contains(&scenario.bots.saturating_add(scenario.viewers))
+    {
+        return Err(BadInput::of(format!(
+            "a test needs from 1 to {} bots and viewers",
+            protocol::limits::ZONE_ENTITIES / 2
+        )));
+    }
+    Ok(scenario)
+}
+
+fn progress(second: &Second) -> String {
+    let figure = |name: &str, value: Option<f64>| {
+        value.map(|value| format!("  {name} {value:.1}")).unwrap_or_default()
+    };
+    let figures = [
+        figure("action p99 ms", second.action_p99_ms),
+        figure("tick p99 ms", second.tick_p99_ms),
+        figure("fps", second.fps_p50),
+    ];
+    format!(
+        "{:>4.0} s  bots {}  viewers {}  errors {}{}",
+        second.at,
+        second.bots,
+        second.viewers,
+        second.errors,
+        figures.concat()
+    )
+}
+
+fn merge(files: &[PathBuf]) -> anyhow::Result<Results> {
+    let read = |path: &Path| {
+        let text = content::decode_text(
+            &fs::read(path).map_err(|error| format!("cannot be read: {error}"))?,
+        );
+        Results::from_json(&text)
+            .map_err(|error| format!("is not the output of `realmcast loadtest --json`: {error}"))
+    };
+    let mut all = files.iter().map(|path| {
+        read(path).map_err(|reason| BadInput::of(format!("{} {reason}", path.display())))
+    });
+    let mut merged = all.next().context("there is nothing to merge")??;
+    for results in all {
+        merged.merge(results?);
+    }
+    Ok(merged)
+}

@@ -1,0 +1,81 @@
+//! The cluster secret and the admin token: given, or kept in the data folder.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::Path,
+};
+
+use anyhow::Context;
+use protocol::Secret;
+
+use crate::{cli::Global, output::BadInput};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Cluster,
+    Admin,
+}
+
+impl Kind {
+    /// Its variable, and its file in the data folder.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Cluster => ("REALMCAST_SECRET", "secret"),
+            Self::Admin => ("REALMCAST_ADMIN_TOKEN", "admin-token"),
+        }
+    }
+
+    /// For a command that goes to a realm.
+    pub(crate) fn find(self, global: &Global) -> anyhow::Result<Secret> {
+        let (variable, file) = self.names();
+        let missing = || {
+            format!(
+                "{variable} is not set, and {} does not exist. Set it, or pass the server's --data",
+                global.data.join(file).display()
+            )
+        };
+        self.look_up(global)?.ok_or_else(|| BadInput::of(missing()))
+    }
+
+    /// For a command that starts a realm.
+    pub(crate) fn find_or_generate(self, global: &Global) -> anyhow::Result<Secret> {
+        if let Some(secret) = self.look_up(global)? {
+            return Ok(secret);
+        }
+        let (secret, path) = (Secret::generate(), global.data.join(self.names().1));
+        create_folder(&global.data)?;
+        let file = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
+        file.and_then(|mut file| writeln!(file, "{}", secret.expose()))
+            .with_context(|| format!("{} cannot be written", path.display()))?;
+        Ok(secret)
+    }
+
+    fn look_up(self, global: &Global) -> anyhow::Result<Option<Secret>> {
+        let ((variable, file), given) = (
+            self.names(),
+            if matches!(self, Self::Cluster) { &global.secret } else { &global.admin_token },
+        );
+        let path = global.data.join(file);
+        let (source, text) = match (given, fs::read(&path)) {
+            (Some(text), _) => (variable.to_owned(), text.clone()),
+            (None, Ok(bytes)) => (path.display().to_string(), content::decode_text(&bytes)),
+            (None, Err(error)) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            (None, Err(error)) => {
+                return Err(BadInput::of(format!("{} cannot be read: {error}", path.display())));
+            }
+        };
+        text.parse()
+            .map(Some)
+            .map_err(|error| BadInput::of(format!("{source} is too short: {error}")))
+    }
+}
+
+pub(crate) fn create_folder(folder: &Path) -> anyhow::Result<()> {
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)
+        .with_context(|| format!("the data folder {} cannot be made", folder.display()))
+}

@@ -1,0 +1,127 @@
+//! `realmcast doctor`, `content` and `replay`.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::Context;
+use clap::Subcommand;
+use content::{Pack, model::Model, nearest};
+use render_node::{Gpu, Size};
+use serde_json::json;
+
+use crate::output::{BadInput, Output, Verdict, table};
+
+#[derive(Subcommand)]
+pub(crate) enum ContentCommand {
+    /// Report every problem in a content pack
+    Check { dir: PathBuf },
+    /// Draw a model, framed to fit
+    Preview {
+        /// A .glb or .gltf file, or a .toml model of parts
+        model: PathBuf,
+        /// The PNG file to write
+        #[arg(long, value_name = "FILE.png")]
+        out: PathBuf,
+        /// The animation to pose it by [default: at rest]
+        #[arg(long, value_name = "NAME")]
+        animation: Option<String>,
+        /// How far into the animation
+        #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
+        time: f32,
+        #[arg(long, value_name = "WxH", default_value = "768x768")]
+        size: Size,
+    },
+}
+
+pub(crate) fn doctor(adapter: Option<&str>, output: Output) -> anyhow::Result<Verdict> {
+    let diagnosis = render_node::diagnose(adapter)?;
+    output.print(&diagnosis, || {
+        let adapters = diagnosis.adapters.iter().map(|adapter| {
+            let kind = if adapter.software { "software" } else { "GPU" };
+            [
+                adapter.index.to_string(),
+                adapter.name.clone(),
+                format!("{:?}", adapter.api),
+                kind.to_owned(),
+                adapter.driver.clone(),
+            ]
+        });
+        let encoders = diagnosis.encoders.iter().map(|encoder| {
+            [encoder.name, if encoder.usable { "yes" } else { "no" }, &encoder.reason]
+                .map(str::to_owned)
+        });
+        let (adapters, encoders) = (
+            table(Some(["INDEX", "ADAPTER", "API", "KIND", "DRIVER"]), adapters),
+            table(Some(["ENCODER", "USABLE", "REASON"]), encoders),
+        );
+        format!(
+            "{adapters}\n\nWith {} through {:?}:\n\n{encoders}",
+            diagnosis.chosen.name, diagnosis.chosen.api
+        )
+    });
+    Ok(Verdict::passed_if(diagnosis.encoders.iter().any(|encoder| encoder.usable)))
+}
+
+pub(crate) fn content(command: ContentCommand, output: Output) -> anyhow::Result<Verdict> {
+    match command {
+        ContentCommand::Check { dir } => {
+            let problems = Pack::read(&dir).err();
+            let list = problems.as_ref().map_or(&[][..], |problems| &problems.0);
+            output.print(&json!({ "problems": list }), || {
+                problems.as_ref().map_or_else(|| "No problems.".to_owned(), ToString::to_string)
+            });
+            Ok(if list.is_empty() { Verdict::Passed } else { Verdict::BadInput })
+        }
+        ContentCommand::Preview { model, out, animation, time, size } => {
+            preview(&model, &out, animation.as_deref(), time, size, output)
+        }
+    }
+}
+
+fn preview(
+    path: &Path,
+    out: &Path,
+    animation: Option<&str>,
+    seconds: f32,
+    size: Size,
+    output: Output,
+) -> anyhow::Result<Verdict> {
+    if !(0.0..=1000.0).contains(&seconds)
+        || !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
+    {
+        return Err(BadInput::of(
+            "--time must be from 0 to 1000 seconds, and --out must end in .png",
+        ));
+    }
+    let model = Arc::new(Model::read(path).map_err(BadInput::of)?);
+    let animations: Vec<_> = model.clips.iter().map(|clip| clip.name.as_str()).collect();
+    let unknown = |name| {
+        let hint = nearest(name, animations.iter().copied())
+            .map(|likely| format!("did you mean \"{likely}\"?"));
+        BadInput::of(format!(
+            "{} has no animation \"{name}\"; {}",
+            path.display(),
+            hint.as_deref().unwrap_or("leave --animation out to list them")
+        ))
+    };
+    let clip =
+        animation.map(|name| model.clip_named(name).ok_or_else(|| unknown(name))).transpose()?;
+    let image = render_node::preview(
+        &Gpu::open(None)?,
+        model.clone(),
+        clip.map(|clip| (clip, seconds)),
+        size,
+    )?;
+    image.save(out).with_context(|| format!("{} cannot be written", out.display()))?;
+    output.print_figures(&json!({ "triangles": model.triangles(), "joints": model.skeleton.bones, "animations": animations }));
+    Ok(Verdict::Passed)
+}
+
+pub(crate) fn replay(file: &Path, output: Output) -> anyhow::Result<Verdict> {
+    let replay = game_server::replay(file)
+        .map_err(|error| BadInput::of(format!("{}: {error}", file.display())))?;
+    output.print_figures(&replay);
+    Ok(Verdict::passed_if(replay.matches))
+}
