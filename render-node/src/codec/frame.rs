@@ -47,7 +47,7 @@ impl YuvFrame {
     }
 
     /// The colour at a pixel of a decoded frame.
-    pub(crate) fn rgb(&self, x: u32, y: u32) -> [f32; 3] {
+    pub fn rgb(&self, x: u32, y: u32) -> [f32; 3] {
         let chroma = |plane| {
             (f32::from(
                 self.frame.data(plane)[y as usize / 2 * self.frame.stride(plane) + x as usize / 2],

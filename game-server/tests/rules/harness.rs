@@ -1,0 +1,154 @@
+//! A realm on a bare test ground, with the bundled classes, skills and monsters.
+
+use std::sync::Arc;
+
+use content::{Files, Pack};
+use glam::Vec2;
+use protocol::{
+    CharacterId, EntityId, LinkId, Seat, SessionId, Tick, ZoneId,
+    calls::world::{Hud, ZoneSpec},
+    frame::Kind,
+    input::{Action, Heading, Intent},
+};
+use realmcast_game_server::{Event, PlayerInput, Realm, SeatKey, Sighting, TickInput, TickOutput};
+use store::{Claimed, Whereabouts};
+
+pub(crate) const ZONE: ZoneId = ZoneId(0);
+
+/// The middle of the ground. Players arrive in its north-west corner.
+pub(crate) const CENTRE: Vec2 = Vec2::splat(64.0);
+
+pub(crate) fn east(metres: f32) -> Vec2 {
+    CENTRE + Vec2::X * metres
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Player {
+    pub(crate) seat: SeatKey,
+    pub(crate) character: CharacterId,
+    pub(crate) entity: EntityId,
+}
+
+pub(crate) struct TestRealm {
+    pub(crate) realm: Realm,
+    pub(crate) pack: Arc<Pack>,
+    pub(crate) next: TickInput,
+    /// Each player's last HUD, and the number of their last input.
+    players: Vec<(Hud, u16)>,
+}
+
+pub(crate) fn claimed(class: &str, position: Vec2) -> Claimed {
+    let whereabouts = Some(Whereabouts { zone: "vale".into(), position, health: u32::MAX });
+    Claimed { name: "Otter".into(), class: class.into(), tester: false, whereabouts, kills: 0, epoch: 1 }
+}
+
+impl TestRealm {
+    /// `zone` is added to the ground's file.
+    pub(crate) fn with(zone: &str) -> Self {
+        Self::starting_at(Tick::default(), zone)
+    }
+
+    pub(crate) fn duelling() -> Self {
+        Self::with("hostile_players = true")
+    }
+
+    pub(crate) fn with_monster(kind: &str, more: &str) -> Self {
+        Self::with(&format!("camps = [{{ monster = '{kind}', count = 1, at = [64, 64] }}]\n{more}"))
+    }
+
+    pub(crate) fn starting_at(tick: Tick, zone: &str) -> Self {
+        let mut files = Files::bundled();
+        files.insert("zones/vale.toml", format!("name = 'Ground'\nmetres = 128\nstart = {{ at = [8, 8], spread = 1, safe = 5 }}\n{zone}"));
+        let mut pack = Pack::load(&files).unwrap();
+        pack.monsters.items_mut().iter_mut().for_each(|monster| monster.wanders = 0.0);
+        let pack = Arc::new(pack);
+        let mut test = Self { realm: Realm::new(pack.clone(), 1, tick), pack, next: TickInput::default(), players: Vec::new() };
+        test.happen(Event::OpenZone { id: ZONE, spec: ZoneSpec::named("vale"), temporary: false, layout: None });
+        test
+    }
+
+    pub(crate) fn player(&mut self, class: &str, position: Vec2) -> Player {
+        self.players(class, position, 1)[0]
+    }
+
+    pub(crate) fn players(&mut self, class: &str, position: Vec2, count: usize) -> Vec<Player> {
+        for number in self.players.len() as u32..(self.players.len() + count) as u32 {
+            let (seat, character) = ((LinkId(1), Seat(number)), CharacterId(number.into()));
+            self.next.events.push(Event::Attach { seat, character, session: SessionId(number.into()), zone: None });
+            self.next.events.push(Event::Claimed { character, claimed: Some(claimed(class, position)) });
+            self.players.push(Default::default());
+        }
+        let attached = self.tick().attached.into_iter().map(|(seat, attached)| (seat, attached.unwrap()));
+        attached.map(|(seat, attached)| Player { seat, character: attached.character, entity: attached.entity }).collect()
+    }
+
+    pub(crate) fn happen(&mut self, event: Event) -> TickOutput {
+        self.next.events.push(event);
+        self.tick()
+    }
+
+    pub(crate) fn tick(&mut self) -> TickOutput {
+        let output = self.realm.step(&std::mem::take(&mut self.next));
+        for ((_, seat), hud) in &output.huds {
+            self.players.get_mut(seat.0 as usize).into_iter().for_each(|player| player.0 = *hud);
+        }
+        output
+    }
+
+    pub(crate) fn wait(&mut self, seconds: f32) {
+        (0..(seconds / protocol::TICK_SECONDS) as u32).for_each(|_| _ = self.tick());
+    }
+
+    /// Queues a player's next input.
+    pub(crate) fn send(&mut self, player: Player, intent: Intent) {
+        let number = &mut self.players[player.seat.1.0 as usize].1;
+        *number = number.wrapping_add(1);
+        self.next.inputs.push(PlayerInput { seat: player.seat, number: *number, intent });
+    }
+
+    pub(crate) fn walk(&mut self, player: Player, direction: Vec2, ticks: u32) {
+        for _ in 0..ticks {
+            self.send(player, Intent { heading: Heading::new(direction), action: None });
+            self.tick();
+        }
+    }
+
+    /// Uses a skill as a player would whose picture is `ticks_behind`.
+    pub(crate) fn use_late(&mut self, player: Player, skill: &str, target: Option<EntityId>, ticks_behind: i32) -> TickOutput {
+        let Kind::Player { class } = self.see(player.entity).appearance.kind else { unreachable!() };
+        let slot = self.pack.classes[class].skills.iter().position(|known| known.id() == skill).unwrap() as u8;
+        let action = Action { slot, target, seen: self.realm.tick().plus(1 - ticks_behind) };
+        self.send(player, Intent { heading: Heading::default(), action: Some(action) });
+        self.tick()
+    }
+
+    pub(crate) fn use_on(&mut self, player: Player, skill: &str, target: EntityId) -> TickOutput {
+        self.use_late(player, skill, Some(target), 0)
+    }
+
+    pub(crate) fn hud(&self, player: Player) -> Hud {
+        self.players[player.seat.1.0 as usize].0
+    }
+
+    pub(crate) fn see(&mut self, id: EntityId) -> Sighting {
+        self.realm.census(ZONE).into_iter().find(|one| one.id == id).unwrap()
+    }
+
+    /// The health that a character lacks.
+    pub(crate) fn damage(&mut self, id: EntityId) -> u32 {
+        let seen = self.see(id);
+        match seen.appearance.kind {
+            Kind::Player { class } => self.pack.classes[class].health - seen.health,
+            Kind::Monster { monster } => self.pack.monsters[monster].health - seen.health,
+            _ => unreachable!(),
+        }
+    }
+
+    pub(crate) fn find(&mut self, wanted: fn(Kind) -> bool) -> Option<Sighting> {
+        self.realm.census(ZONE).into_iter().find(|one| wanted(one.appearance.kind))
+    }
+
+    pub(crate) fn monster(&mut self) -> Sighting {
+        self.find(|kind| matches!(kind, Kind::Monster { .. })).unwrap()
+    }
+}

@@ -1,0 +1,5 @@
+mod combat;
+mod harness;
+mod monsters;
+mod movement;
+mod sessions;

@@ -1,0 +1,82 @@
+//! Realmcast's replication against `bevy_replicon`'s, in one run.
+//!
+//! One seeded world of 1,000 players and 1,000 monsters, all moving, feeds both. Each side's server
+//! is timed; the rules and the clients are not. In the end every client of both must hold exactly
+//! what a brute-force view of the world does.
+
+mod ours;
+mod theirs;
+
+use std::{collections::BTreeMap, time::Duration};
+
+use game_server::Sighting;
+use protocol::{CellRect, EntityId, Spot, frame::Kind, limits::VIEW_METRES};
+
+const PLAYERS: usize = 1000;
+const MONSTERS: u32 = 1000;
+const METRES: f32 = 1024.0;
+
+const WARM_UP_TICKS: usize = 20;
+const TIMED_TICKS: usize = 100;
+
+/// Ticks at the end in which the players stand, so that their areas of interest settle.
+const SETTLING_TICKS: usize = 12;
+
+/// Where each entity is, in steps of 1/128 m, and which way it faces.
+type View = BTreeMap<EntityId, ([u32; 2], u8)>;
+
+/// A server's processor time: replicating, and handing the result to a socket.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    replication: Duration,
+    sockets: Duration,
+}
+
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let started = telemetry::thread_cpu_time();
+    let result = work();
+    *total += telemetry::thread_cpu_time() - started;
+    result
+}
+
+fn steps(position: [f32; 2]) -> [u32; 2] {
+    position.map(|metres| (metres * 128.0) as u32)
+}
+
+/// What each link should hold: everything in the regions that its players' views overlap.
+fn brute_force(census: &[Sighting], players_per_link: usize) -> Vec<View> {
+    let players: Vec<_> = census.iter().filter(|one| matches!(one.appearance.kind, Kind::Player { .. })).collect();
+    let cells: Vec<_> = census.iter().map(|one| Spot::of(one.position).0).collect();
+    let view = |players: &[&Sighting]| {
+        let areas: Vec<_> = players.iter().map(|player| CellRect::around(player.position, VIEW_METRES, METRES)).collect();
+        let visible = census.iter().zip(&cells).filter(|(_, cell)| areas.iter().any(|area| area.contains(**cell)));
+        visible.map(|(one, _)| (one.id, (steps(one.position.into()), one.facing.0))).collect()
+    };
+    players.chunks(players_per_link).map(view).collect()
+}
+
+fn main() {
+    println!("players a link | ms a tick: replicon, ours, ratio | with sockets: replicon, ours, ratio");
+    for players_per_link in [1, 20] {
+        let mut ours = ours::Side::new(players_per_link);
+        let mut theirs = theirs::Side::new(PLAYERS / players_per_link);
+        let (mut costs, mut truth) = ([Cost::default(); 2], Vec::new());
+        for tick in 0..WARM_UP_TICKS + TIMED_TICKS + SETTLING_TICKS {
+            let is_timed = (WARM_UP_TICKS..WARM_UP_TICKS + TIMED_TICKS).contains(&tick);
+            let [our_cost, their_cost] = if is_timed { &mut costs } else { &mut [Cost::default(); 2] };
+            let census = ours.tick(tick < WARM_UP_TICKS + TIMED_TICKS, our_cost);
+            truth = brute_force(&census, players_per_link);
+            theirs.tick(&census, &truth, their_cost);
+        }
+        assert!(truth.iter().all(|view| !view.is_empty()));
+        assert!(ours.views() == truth, "Realmcast's replicas differ from the world");
+        assert!(theirs.views() == truth, "bevy_replicon's clients differ from the world");
+
+        let compare = |part: fn(&Cost) -> Duration| {
+            let [ours, theirs] = costs.map(|cost| part(&cost).as_secs_f64() * 1000.0 / TIMED_TICKS as f64);
+            format!("{theirs:.2}, {ours:.3}, {:.0}x", theirs / ours)
+        };
+        println!("{players_per_link} | {} | {}", compare(|cost| cost.replication), compare(|cost| cost.replication + cost.sockets));
+    }
+    println!("Every client of both ended equal to a brute-force view.");
+}

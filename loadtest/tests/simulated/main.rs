@@ -1,0 +1,6 @@
+//! The real world, replicas, bots and renderer together, in virtual time.
+
+mod bots;
+mod paths;
+mod pictures;
+mod replication;
