@@ -10,12 +10,13 @@ mod roles;
 mod secrets;
 mod tools;
 
-use std::process::ExitCode;
+use std::{os::unix::process::CommandExt, process::ExitCode};
 
 use cli::{Cli, Command};
 use output::{BadInput, Output, Verdict};
 
 fn main() -> ExitCode {
+    quieten_wayland();
     match config::parse().and_then(run) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,
@@ -24,6 +25,18 @@ fn main() -> ExitCode {
             eprintln!("error: {}", output::describe(&error));
             ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
         }
+    }
+}
+
+/// Graphics drivers look for a Wayland display, and on a server print an "error" for each look
+/// unless this variable is set. Starting again is the one safe way for a program to set it.
+fn quieten_wayland() {
+    const VARIABLE: &str = "XDG_RUNTIME_DIR";
+    if let (None, Ok(program)) = (std::env::var_os(VARIABLE), std::env::current_exe()) {
+        _ = std::process::Command::new(program)
+            .args(std::env::args_os().skip(1))
+            .env(VARIABLE, "/nonexistent")
+            .exec();
     }
 }
 

@@ -44,7 +44,9 @@ pub(crate) struct Controller {
     pub(crate) seat: Option<SeatKey>,
     /// The number of the last input that was applied.
     pub(crate) applied: u16,
-    waiting: VecDeque<Intent>,
+    /// The first input in line is nearly always the only one, so it is kept at hand.
+    next: Option<Intent>,
+    later: VecDeque<Intent>,
 }
 
 impl Controller {
@@ -54,14 +56,19 @@ impl Controller {
 
     /// Takes an input if it is the next in order. Any other is a repeat, or will be repeated.
     pub(crate) fn offer(&mut self, number: u16, intent: Intent) {
-        let next = self.applied.wrapping_add(self.waiting.len() as u16).wrapping_add(1);
-        if number == next && self.waiting.len() < PENDING_INPUTS {
-            self.waiting.push_back(intent);
+        let waiting = self.backlog();
+        if number == self.applied.wrapping_add(u16::from(waiting) + 1)
+            && usize::from(waiting) < PENDING_INPUTS
+        {
+            match self.next {
+                None => self.next = Some(intent),
+                Some(_) => self.later.push_back(intent),
+            }
         }
     }
 
     pub(crate) fn backlog(&self) -> u8 {
-        self.waiting.len() as u8
+        u8::from(self.next.is_some()) + self.later.len() as u8
     }
 }
 
@@ -116,7 +123,8 @@ pub(crate) fn despawn(world: &mut World, entity: Entity) {
 /// Applies one input a tick, so that sending more of them gains nothing.
 pub(crate) fn take_inputs(mut players: Query<(&mut Controller, &mut Will)>) {
     for (mut controller, mut will) in &mut players {
-        let intent = controller.waiting.pop_front();
+        let following = controller.later.pop_front();
+        let intent = std::mem::replace(&mut controller.next, following);
         controller.applied = controller.applied.wrapping_add(intent.is_some().into());
         *will = intent.map_or_else(Will::default, |intent| Will {
             direction: intent.heading.direction(),

@@ -102,7 +102,8 @@ impl Process {
                     tokio::time::sleep(CHECK_INTERVAL).await;
                 }
                 outcome => {
-                    break outcome.with_context(|| format!("the bus at {seed} cannot be joined"))?;
+                    break outcome
+                        .with_context(|| format!("the bus at {seed} cannot be joined"))?;
                 }
             }
         }

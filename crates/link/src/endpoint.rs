@@ -45,18 +45,22 @@ impl Link {
         Self { connection: VirtualConnection::new(PEER, &config, now), config, sealer, opener }
     }
 
-    /// Adds a payload of at most [`PAYLOAD_BYTES`] to `batch`.
-    pub fn send(&mut self, payload: &[u8], batch: &mut Batch, now: Instant) {
-        let mut messenger = Messenger {
-            config: &self.config,
-            outlet: Some((&mut self.sealer, batch)),
-            received: None,
-        };
-        self.connection.process_event(
-            &mut messenger,
-            Packet::unreliable(PEER, payload.to_vec()),
-            now,
-        );
+    /// Adds payloads, each of at most [`PAYLOAD_BYTES`], to `batch`.
+    pub fn send<'a>(
+        &mut self,
+        payloads: impl IntoIterator<Item = &'a [u8]>,
+        batch: &mut Batch,
+        now: Instant,
+    ) {
+        let mut payloads = payloads.into_iter().peekable();
+        if payloads.peek().is_none() {
+            return;
+        }
+        // Every unreliable packet has the same header. Having laminar frame one empty packet for
+        // the batch spares three allocations and copies for each datagram.
+        let mut messenger = Messenger { config: &self.config, sent: Vec::new(), received: None };
+        self.connection.process_event(&mut messenger, Packet::unreliable(PEER, Vec::new()), now);
+        payloads.for_each(|payload| self.sealer.seal([&messenger.sent, payload], batch));
     }
 
     /// Adds a heartbeat to `batch` if nothing has been sent for a while.
@@ -64,7 +68,7 @@ impl Link {
         // Laminar's own heartbeats wait until both ends have spoken, and the world cannot speak
         // first: it learns where a replica is from that replica's datagrams.
         if self.connection.last_sent(now) >= HEARTBEAT || !self.connection.is_established() {
-            self.send(&[], batch, now);
+            self.send([&[][..]], batch, now);
         }
     }
 
@@ -75,7 +79,7 @@ impl Link {
         now: Instant,
     ) -> Option<impl AsRef<[u8]> + use<>> {
         let plain = self.opener.open(datagram)?;
-        let mut messenger = Messenger { config: &self.config, outlet: None, received: None };
+        let mut messenger = Messenger { config: &self.config, sent: Vec::new(), received: None };
         self.connection.process_packet(&mut messenger, plain, now);
         messenger.received.map(Payload)
     }
@@ -96,7 +100,7 @@ impl AsRef<[u8]> for Payload {
 /// Stands where laminar's socket and its unbounded channels would.
 struct Messenger<'a> {
     config: &'a Config,
-    outlet: Option<(&'a mut Sealer, &'a mut Batch)>,
+    sent: Vec<u8>,
     received: Option<Packet>,
 }
 
@@ -112,8 +116,6 @@ impl ConnectionMessenger<SocketEvent> for Messenger<'_> {
     }
 
     fn send_packet(&mut self, _: &SocketAddr, payload: &[u8]) {
-        if let Some((sealer, batch)) = &mut self.outlet {
-            sealer.seal(payload, batch);
-        }
+        self.sent = payload.to_vec();
     }
 }

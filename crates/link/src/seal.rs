@@ -63,14 +63,15 @@ impl Sealer {
         Self { link, key: key(bytes), counter: 0 }
     }
 
-    pub(crate) fn seal(&mut self, plain: &[u8], batch: &mut Batch) {
+    /// Seals a header and a payload as one datagram.
+    pub(crate) fn seal(&mut self, plain: [&[u8]; 2], batch: &mut Batch) {
         self.counter += 1;
         let mut nonce = [0; NONCE_LEN];
         nonce[..4].copy_from_slice(&self.link.0.to_le_bytes());
         nonce[4..].copy_from_slice(&self.counter.to_le_bytes());
         batch.bytes.extend_from_slice(&nonce);
         let start = batch.bytes.len();
-        batch.bytes.extend_from_slice(plain);
+        plain.into_iter().for_each(|part| batch.bytes.extend_from_slice(part));
         let nonce = Nonce::assume_unique_for_key(nonce);
         let tag =
             self.key.seal_in_place_separate_tag(nonce, Aad::empty(), &mut batch.bytes[start..]);

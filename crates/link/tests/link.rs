@@ -22,7 +22,7 @@ fn pair(now: Instant) -> (Link, Link) {
 
 fn sealed(link: &mut Link, payload: &[u8], now: Instant) -> Vec<u8> {
     let mut batch = Batch::default();
-    link.send(payload, &mut batch, now);
+    link.send([payload], &mut batch, now);
     batch.datagrams().next().unwrap().to_vec()
 }
 
@@ -82,7 +82,7 @@ fn a_batch_of_mixed_sizes_crosses_a_real_socket() {
         .map(|index| vec![index; if index % 61 == 3 { 20 } else { PAYLOAD_BYTES }])
         .collect();
     let mut batch = Batch::default();
-    payloads.iter().for_each(|payload| world.send(payload, &mut batch, now));
+    world.send(payloads.iter().map(Vec::as_slice), &mut batch, now);
     assert_eq!(batch.datagrams().map(<[u8]>::len).max(), Some(DATAGRAM_BYTES));
 
     sender.send(receiver.address().unwrap(), &batch);

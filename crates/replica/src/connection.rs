@@ -195,10 +195,7 @@ impl Pump {
             batch.clear();
             if replica.until_beat(now).is_zero() {
                 pilot(&mut replica, now);
-                replica
-                    .beat(now)
-                    .iter()
-                    .for_each(|payload| self.link.send(payload, &mut batch, now));
+                self.link.send(replica.beat(now).iter().map(Vec::as_slice), &mut batch, now);
             }
             let pause = replica.until_beat(Instant::now());
             drop(replica);

@@ -22,7 +22,10 @@ use crate::{
 
 pub(crate) fn populate(world: &mut World) {
     let layout = world.resource::<Setting>().layout.clone();
-    for (kind, home) in layout.homes(&mut world.resource_mut::<Dice>().0) {
+    let mut homes = layout.homes(&mut world.resource_mut::<Dice>().0);
+    // Neighbours on the ground become neighbours in memory, which every system then gains from.
+    homes.sort_by_key(|(_, home)| protocol::Spot::of(*home).0);
+    for (kind, home) in homes {
         let Some(id) = world.resource_mut::<Roster>().enrol() else { return };
         let monster = &layout.pack().monsters[kind];
         let facing = Facing(world.resource_mut::<Dice>().0.u8(..));

@@ -8,15 +8,16 @@ use super::{Publication, Watch};
 /// Regions that one link may follow: four of the largest zones. Further wishes are ignored.
 const REGIONS_PER_LINK: usize = 16_384;
 
-struct Subscription {
-    region: RegionId,
-    awaits_snapshot: bool,
+#[derive(Default)]
+struct Subscriptions {
+    /// Sorted, and so row by row.
+    regions: Vec<RegionId>,
+    awaiting_snapshots: Vec<RegionId>,
 }
 
 #[derive(Default)]
 pub struct Fanout {
-    /// Each link's subscriptions, sorted by region.
-    links: FxHashMap<LinkId, Vec<Subscription>>,
+    links: FxHashMap<LinkId, Subscriptions>,
     followers: FxHashMap<RegionId, u32>,
     watches: Vec<Watch>,
     packer: Packer,
@@ -25,31 +26,32 @@ pub struct Fanout {
 impl Fanout {
     /// Subscribes a link to a region, and owes it a snapshot.
     pub fn want(&mut self, link: LinkId, region: RegionId) {
-        let subscriptions = self.links.entry(link).or_default();
-        match subscriptions.binary_search_by_key(&region, |subscription| subscription.region) {
-            Ok(place) => subscriptions[place].awaits_snapshot = true,
-            Err(_) if subscriptions.len() >= REGIONS_PER_LINK => return,
+        let Subscriptions { regions, awaiting_snapshots } = self.links.entry(link).or_default();
+        match regions.binary_search(&region) {
+            Ok(_) => awaiting_snapshots.retain(|other| *other != region),
+            Err(_) if regions.len() >= REGIONS_PER_LINK => return,
             Err(place) => {
-                subscriptions.insert(place, Subscription { region, awaits_snapshot: true });
+                regions.insert(place, region);
                 *self.followers.entry(region).or_default() += 1;
             }
         }
+        awaiting_snapshots.push(region);
         self.watches.push(Watch::Snapshot(region));
     }
 
     pub fn drop(&mut self, link: LinkId, region: RegionId) {
-        if let Some(subscriptions) = self.links.get_mut(&link)
-            && let Ok(place) =
-                subscriptions.binary_search_by_key(&region, |subscription| subscription.region)
+        if let Some(Subscriptions { regions, awaiting_snapshots }) = self.links.get_mut(&link)
+            && let Ok(place) = regions.binary_search(&region)
         {
-            subscriptions.remove(place);
+            regions.remove(place);
+            awaiting_snapshots.retain(|other| *other != region);
             self.unfollow(region);
         }
     }
 
     pub fn close(&mut self, link: LinkId) {
-        for subscription in self.links.remove(&link).unwrap_or_default() {
-            self.unfollow(subscription.region);
+        for region in self.links.remove(&link).unwrap_or_default().regions {
+            self.unfollow(region);
         }
     }
 
@@ -66,16 +68,28 @@ impl Fanout {
         publication: &Publication,
     ) -> impl ExactSizeIterator<Item = &[u8]> {
         self.packer.begin(publication.tick, publication.period);
-        for subscription in self.links.get_mut(&link).into_iter().flatten() {
-            let Some(chunks) = publication.regions.get(&subscription.region) else { continue };
-            let mut pack = |index| {
-                self.packer.chunk(subscription.region.zone, publication.chunks.chunk(index))
+        if let Some(Subscriptions { regions, awaiting_snapshots }) = self.links.get_mut(&link) {
+            let adjoin = |a: &RegionId, b: &RegionId| {
+                (a.zone, a.cell.z, a.cell.x.wrapping_add(1)) == (b.zone, b.cell.z, b.cell.x)
             };
-            chunks.changes.clone().for_each(&mut pack);
-            if subscription.awaits_snapshot && !chunks.snapshot.is_empty() {
-                chunks.snapshot.clone().for_each(pack);
-                subscription.awaits_snapshot = false;
+            for row in regions.chunk_by(adjoin) {
+                let (first, last) = (row[0], row[row.len() - 1]);
+                if let Some(zone) = publication.zones.iter().find(|zone| zone.zone == first.zone) {
+                    self.packer.chunks(
+                        first.zone,
+                        &publication.chunks,
+                        zone.of_row(first.cell, last.cell),
+                    );
+                }
             }
+            awaiting_snapshots.retain(|region| {
+                let snapshot = publication.snapshots.get(region);
+                snapshot
+                    .map(|chunks| {
+                        self.packer.chunks(region.zone, &publication.chunks, chunks.clone())
+                    })
+                    .is_none()
+            });
         }
         publication.own.get(&link).into_iter().flatten().for_each(|state| self.packer.own(state));
         self.packer.datagrams()

@@ -9,7 +9,7 @@ mod regions;
 use std::{ops::Range, time::Duration};
 
 use protocol::{
-    LinkId, RegionId, Tick,
+    Cell, LinkId, RegionId, Tick, ZoneId,
     frame::{ChunkBuffer, Motion, OwnState},
 };
 use rustc_hash::FxHashMap;
@@ -25,10 +25,27 @@ pub enum Watch {
     Stop(RegionId),
 }
 
-#[derive(Clone, Debug)]
-struct RegionChunks {
-    changes: Range<u32>,
-    snapshot: Range<u32>,
+/// Where a zone's regions are among a publication's chunks.
+#[derive(Debug)]
+struct ZoneChunks {
+    zone: ZoneId,
+    per_side: usize,
+    /// Row by row, each region's first chunk, and then the end of the last. Neighbours in a row are
+    /// thus neighbours in memory, and a link's share of a row is one copy.
+    starts: Vec<u32>,
+}
+
+impl ZoneChunks {
+    /// The chunks of the regions from `first` to `last`, which are in one row.
+    #[inline]
+    fn of_row(&self, first: Cell, last: Cell) -> Range<u32> {
+        let start_of = |x: usize| {
+            self.starts.get(usize::from(first.z) * self.per_side + x.min(self.per_side)).copied()
+        };
+        start_of(first.x.into())
+            .zip(start_of(usize::from(last.x) + 1))
+            .map_or(0..0, |(start, end)| start..end)
+    }
 }
 
 /// One tick, encoded.
@@ -37,7 +54,8 @@ pub struct Publication {
     tick: Tick,
     period: Duration,
     chunks: ChunkBuffer,
-    regions: FxHashMap<RegionId, RegionChunks>,
+    zones: Vec<ZoneChunks>,
+    snapshots: FxHashMap<RegionId, Range<u32>>,
     own: FxHashMap<LinkId, Vec<OwnState>>,
     movements: usize,
     chunk_count: usize,
@@ -48,7 +66,8 @@ impl Publication {
     pub(crate) fn begin(&mut self, tick: Tick, period: Duration) {
         (self.tick, self.period, self.movements, self.chunk_count) = (tick, period, 0, 0);
         self.chunks.clear();
-        self.regions.clear();
+        self.zones.clear();
+        self.snapshots.clear();
         self.own.retain(|_, states| !states.is_empty());
         self.own.values_mut().for_each(Vec::clear);
     }
@@ -59,10 +78,5 @@ impl Publication {
             self.movements,
             self.movements * Motion::BYTES + self.chunk_count * ChunkBuffer::HEADER_BYTES,
         )
-    }
-
-    /// All that was encoded, before it is copied for each link.
-    pub fn byte_count(&self) -> usize {
-        self.chunks.byte_count()
     }
 }

@@ -6,7 +6,7 @@ use protocol::{
     frame::{Arrival, Changes, Effect, EffectKind, Motion, OwnState, Status, StatusChange},
 };
 
-use super::{Publication, RegionChunks};
+use super::{Publication, ZoneChunks};
 use crate::{
     characters::{self, Afflictions, Deeds, Health, Nature, Skills},
     combat::Area,
@@ -110,31 +110,36 @@ impl Regions {
     }
 
     fn encode(&mut self, zone: ZoneId, publication: &mut Publication) {
-        for (index, region) in
-            self.regions.iter_mut().enumerate().filter(|(_, region)| region.watched)
-        {
-            let cell = Cell { x: (index % self.per_side) as u8, z: (index / self.per_side) as u8 };
-            if region.changes.is_empty()
-                && region.snapshot.is_none()
-                && !publication.tick.is_turn_of::<BEAT_TICKS>(index)
+        let cell_at = |index: usize| Cell {
+            x: (index % self.per_side) as u8,
+            z: (index / self.per_side) as u8,
+        };
+        let (mut starts, mut snapshots) = (Vec::with_capacity(self.regions.len() + 1), Vec::new());
+        for (index, region) in self.regions.iter_mut().enumerate() {
+            starts.push(publication.chunks.next_index());
+            if !region.changes.is_empty()
+                || (region.watched && publication.tick.is_turn_of::<BEAT_TICKS>(index))
             {
-                continue;
-            }
-            let changes =
-                publication.chunks.push_changes(cell, &mut region.sequence, &region.changes);
-            let snapshot = region
-                .snapshot
-                .take()
-                .map(|all| publication.chunks.push_snapshot(cell, region.sequence, &all));
-            if !region.changes.moved.is_empty() {
+                let chunks = publication.chunks.push_changes(
+                    cell_at(index),
+                    &mut region.sequence,
+                    &region.changes,
+                );
                 publication.movements += region.changes.moved.len();
-                publication.chunk_count += changes.len();
+                publication.chunk_count +=
+                    if region.changes.moved.is_empty() { 0 } else { chunks.len() };
+                region.changes.clear();
             }
-            publication.regions.insert(
+            snapshots
+                .extend(region.snapshot.take().map(|all| (cell_at(index), region.sequence, all)));
+        }
+        starts.push(publication.chunks.next_index());
+        publication.zones.push(ZoneChunks { zone, per_side: self.per_side, starts });
+        for (cell, sequence, all) in snapshots {
+            publication.snapshots.insert(
                 RegionId { zone, cell },
-                RegionChunks { changes, snapshot: snapshot.unwrap_or(0..0) },
+                publication.chunks.push_snapshot(cell, sequence, &all),
             );
-            region.changes.clear();
         }
     }
 }

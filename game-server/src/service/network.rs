@@ -127,9 +127,7 @@ impl Network {
             }
             if let Some(address) = peer.address {
                 self.batch.clear();
-                self.fanout
-                    .pack(id, publication)
-                    .for_each(|payload| peer.link.send(payload, &mut self.batch, now));
+                peer.link.send(self.fanout.pack(id, publication), &mut self.batch, now);
                 peer.link.keep_alive(&mut self.batch, now);
                 self.socket.send(address, &self.batch);
                 self.shared

@@ -37,13 +37,19 @@ impl Allegiance {
     }
 }
 
+/// A team larger than this has its tree built every other tick, and searched one step wider in
+/// between. Only someone who has just appeared is missed, and for one tick.
+const LARGE_TEAM: usize = 2048;
+
 /// One side's characters. The mutable kind of tree refuses many identical points, so this one is
-/// built anew each tick.
+/// built anew.
 #[derive(Default)]
 struct Team {
     tree: Option<ImmutableKdTree<f32, 2>>,
     points: Vec<[f32; 2]>,
     slots: Vec<u32>,
+    /// Whether the tree is from the last tick.
+    is_stale: bool,
     widest: f32,
     fastest: f32,
 }
@@ -81,7 +87,9 @@ impl Index {
             let may_hold =
                 if side == allegiance.side { friends || allegiance.alone } else { !friends };
             let Some(tree) = team.tree.as_ref().filter(|_| may_hold) else { continue };
-            let reach = radius + team.widest + team.fastest * TICK_SECONDS * rewind as f32;
+            let reach = radius
+                + team.widest
+                + team.fastest * TICK_SECONDS * rewind.max(team.is_stale.into()) as f32;
             tree.query(&centre.to_array())
                 .within::<SquaredEuclidean<f32>>(reach * reach)
                 .unsorted()
@@ -95,7 +103,8 @@ impl Index {
                     } else {
                         self.past_position(presence, rewind)
                     };
-                    if allegiance.is_friend(presence) == friends
+                    if presence.side == side
+                        && allegiance.is_friend(presence) == friends
                         && position.distance_squared(centre) <= (radius + presence.radius).powi(2)
                     {
                         visit(presence, position);
@@ -131,9 +140,12 @@ pub(super) fn rebuild(
     by_slot.resize(roster.slots(), None);
     history.rotate_right(1);
     history.iter_mut().for_each(|positions| positions.resize(roster.slots(), Vec2::ZERO));
-    for team in teams.iter_mut() {
-        team.points.clear();
-        team.slots.clear();
+    for (turn, team) in teams.iter_mut().enumerate() {
+        team.is_stale = team.slots.len() > LARGE_TEAM && setting.tick.is_turn_of::<2>(turn);
+        if !team.is_stale {
+            team.points.clear();
+            team.slots.clear();
+        }
     }
 
     for (entity, &Id(id), &Body { position, .. }, nature, health) in &characters {
@@ -148,12 +160,14 @@ pub(super) fn rebuild(
             let Nature { radius, side, is_player, .. } = *nature;
             by_slot[slot] = Some(Presence { id, entity, position, radius, side, is_player });
             let team = &mut teams[side as usize];
-            team.points.push(position.to_array());
-            team.slots.push(slot as u32);
+            if !team.is_stale {
+                team.points.push(position.to_array());
+                team.slots.push(slot as u32);
+            }
             (team.widest, team.fastest) = (team.widest.max(radius), team.fastest.max(nature.speed));
         }
     }
-    for team in teams {
+    for team in teams.iter_mut().filter(|team| !team.is_stale) {
         team.tree = (!team.points.is_empty())
             .then(|| ImmutableKdTree::new_from_slice(&team.points).ok())
             .flatten();

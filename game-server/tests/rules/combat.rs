@@ -12,7 +12,8 @@ use crate::harness::{CENTRE, TestRealm, ZONE, east};
 fn an_axe_hits_its_cone_and_then_must_cool_down() {
     let mut realm = TestRealm::duelling();
     let warrior = realm.player("warrior", CENTRE);
-    let others = [east(2.0), east(2.0) + Vec2::Y, east(-2.0), east(4.0)].map(|place| realm.player("mage", place).entity);
+    let others = [east(2.0), east(2.0) + Vec2::Y, east(-2.0), east(4.0)]
+        .map(|place| realm.player("mage", place).entity);
 
     realm.use_on(warrior, "axe", others[0]);
     realm.use_on(warrior, "axe", others[0]);
@@ -41,7 +42,8 @@ fn an_arrow_flies_before_it_hits() {
 fn an_arrow_without_a_target_hits_whoever_is_in_its_way() {
     let mut realm = TestRealm::duelling();
     let ranger = realm.player("ranger", CENTRE);
-    let [near, far] = [6.0, 10.0].map(|metres| realm.player("mage", CENTRE - Vec2::Y * metres).entity);
+    let [near, far] =
+        [6.0, 10.0].map(|metres| realm.player("mage", CENTRE - Vec2::Y * metres).entity);
 
     realm.use_late(ranger, "bow", None, 0);
     realm.wait(1.0);
@@ -56,13 +58,17 @@ fn a_target_out_of_range_costs_no_cooldown() {
 
     realm.use_on(ranger, "bow", mage.entity);
 
-    assert_eq!((realm.hud(ranger).notice, realm.hud(ranger).cooldowns[0]), (Some(Notice::OutOfRange), 0));
+    assert_eq!(
+        (realm.hud(ranger).notice, realm.hud(ranger).cooldowns[0]),
+        (Some(Notice::OutOfRange), 0)
+    );
 }
 
 #[test]
 fn a_firestorm_burns_its_circle_over_time_and_a_heal_mends_only_friends() {
     let mut realm = TestRealm::duelling();
-    let [mage, inside, outside] = [0.0, 10.0, 15.0].map(|metres| realm.player("mage", east(metres)));
+    let [mage, inside, outside] =
+        [0.0, 10.0, 15.0].map(|metres| realm.player("mage", east(metres)));
     let beside = realm.player("mage", east(12.0));
 
     realm.use_on(mage, "firestorm", inside.entity);
@@ -89,7 +95,8 @@ fn players_cannot_hurt_each_other_outside_a_hostile_zone() {
 #[test]
 fn a_slow_halves_a_walk_a_stun_stops_it_and_a_wound_bleeds() {
     let mut realm = TestRealm::duelling();
-    let (ranger, warrior) = (realm.player("ranger", east(-3.0)), realm.player("warrior", east(1.5)));
+    let (ranger, warrior) =
+        (realm.player("ranger", east(-3.0)), realm.player("warrior", east(1.5)));
     let victim = realm.player("warrior", CENTRE);
     let metres_in_ten_ticks = |realm: &mut TestRealm| {
         let before = realm.see(victim.entity).position;
@@ -146,7 +153,10 @@ fn a_thousand_on_one_point_fight_on_and_each_effect_is_capped() {
     let crowd = realm.players("warrior", CENTRE, 1000);
 
     realm.use_late(crowd[0], "whirlwind", None, 0);
-    assert_eq!(realm.realm.census(ZONE).iter().filter(|one| one.health < 220).count(), EFFECT_TARGETS);
+    assert_eq!(
+        realm.realm.census(ZONE).iter().filter(|one| one.health < 220).count(),
+        EFFECT_TARGETS
+    );
 
     for (player, neighbour) in crowd.iter().zip(&crowd[1..]) {
         let action = Action { slot: 0, target: Some(neighbour.entity), seen: realm.realm.tick() };

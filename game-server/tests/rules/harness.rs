@@ -39,7 +39,14 @@ pub(crate) struct TestRealm {
 
 pub(crate) fn claimed(class: &str, position: Vec2) -> Claimed {
     let whereabouts = Some(Whereabouts { zone: "vale".into(), position, health: u32::MAX });
-    Claimed { name: "Otter".into(), class: class.into(), tester: false, whereabouts, kills: 0, epoch: 1 }
+    Claimed {
+        name: "Otter".into(),
+        class: class.into(),
+        tester: false,
+        whereabouts,
+        kills: 0,
+        epoch: 1,
+    }
 }
 
 impl TestRealm {
@@ -62,8 +69,18 @@ impl TestRealm {
         let mut pack = Pack::load(&files).unwrap();
         pack.monsters.items_mut().iter_mut().for_each(|monster| monster.wanders = 0.0);
         let pack = Arc::new(pack);
-        let mut test = Self { realm: Realm::new(pack.clone(), 1, tick), pack, next: TickInput::default(), players: Vec::new() };
-        test.happen(Event::OpenZone { id: ZONE, spec: ZoneSpec::named("vale"), temporary: false, layout: None });
+        let mut test = Self {
+            realm: Realm::new(pack.clone(), 1, tick),
+            pack,
+            next: TickInput::default(),
+            players: Vec::new(),
+        };
+        test.happen(Event::OpenZone {
+            id: ZONE,
+            spec: ZoneSpec::named("vale"),
+            temporary: false,
+            layout: None,
+        });
         test
     }
 
@@ -74,12 +91,26 @@ impl TestRealm {
     pub(crate) fn players(&mut self, class: &str, position: Vec2, count: usize) -> Vec<Player> {
         for number in self.players.len() as u32..(self.players.len() + count) as u32 {
             let (seat, character) = ((LinkId(1), Seat(number)), CharacterId(number.into()));
-            self.next.events.push(Event::Attach { seat, character, session: SessionId(number.into()), zone: None });
-            self.next.events.push(Event::Claimed { character, claimed: Some(claimed(class, position)) });
+            self.next.events.push(Event::Attach {
+                seat,
+                character,
+                session: SessionId(number.into()),
+                zone: None,
+            });
+            self.next
+                .events
+                .push(Event::Claimed { character, claimed: Some(claimed(class, position)) });
             self.players.push(Default::default());
         }
-        let attached = self.tick().attached.into_iter().map(|(seat, attached)| (seat, attached.unwrap()));
-        attached.map(|(seat, attached)| Player { seat, character: attached.character, entity: attached.entity }).collect()
+        let attached =
+            self.tick().attached.into_iter().map(|(seat, attached)| (seat, attached.unwrap()));
+        attached
+            .map(|(seat, attached)| Player {
+                seat,
+                character: attached.character,
+                entity: attached.entity,
+            })
+            .collect()
     }
 
     pub(crate) fn happen(&mut self, event: Event) -> TickOutput {
@@ -114,9 +145,19 @@ impl TestRealm {
     }
 
     /// Uses a skill as a player would whose picture is `ticks_behind`.
-    pub(crate) fn use_late(&mut self, player: Player, skill: &str, target: Option<EntityId>, ticks_behind: i32) -> TickOutput {
-        let Kind::Player { class } = self.see(player.entity).appearance.kind else { unreachable!() };
-        let slot = self.pack.classes[class].skills.iter().position(|known| known.id() == skill).unwrap() as u8;
+    pub(crate) fn use_late(
+        &mut self,
+        player: Player,
+        skill: &str,
+        target: Option<EntityId>,
+        ticks_behind: i32,
+    ) -> TickOutput {
+        let Kind::Player { class } = self.see(player.entity).appearance.kind else {
+            unreachable!()
+        };
+        let slot =
+            self.pack.classes[class].skills.iter().position(|known| known.id() == skill).unwrap()
+                as u8;
         let action = Action { slot, target, seen: self.realm.tick().plus(1 - ticks_behind) };
         self.send(player, Intent { heading: Heading::default(), action: Some(action) });
         self.tick()

@@ -19,7 +19,11 @@ fn a_monster_notices_chases_and_bites() {
 #[test]
 fn a_monster_turns_on_whoever_threatens_it_most() {
     let mut realm = TestRealm::with_monster("skeleton", "");
-    let (ranger, warrior, skeleton) = (realm.player("ranger", east(-12.0)), realm.player("warrior", east(-2.0)), realm.monster().id);
+    let (ranger, warrior, skeleton) = (
+        realm.player("ranger", east(-12.0)),
+        realm.player("warrior", east(-2.0)),
+        realm.monster().id,
+    );
     realm.wait(0.6);
 
     realm.use_on(ranger, "bow", skeleton);
@@ -34,7 +38,11 @@ fn a_monster_turns_on_whoever_threatens_it_most() {
 
 #[test]
 fn a_monster_finds_its_way_around_a_wall() {
-    let fences: Vec<_> = (-2..=2).map(|index| format!("{{ model = 'fence', at = [68, {}], turn = 90 }}", 64.0 + 2.8 * index as f32)).collect();
+    let fences: Vec<_> = (-2..=2)
+        .map(|index| {
+            format!("{{ model = 'fence', at = [68, {}], turn = 90 }}", 64.0 + 2.8 * index as f32)
+        })
+        .collect();
     let mut realm = TestRealm::with_monster("wolf", &format!("props = [{}]", fences.join(", ")));
     let warrior = realm.player("warrior", east(8.0));
 
@@ -66,9 +74,13 @@ fn a_monster_that_is_hit_while_it_retreats_still_resets() {
 
 #[test]
 fn a_monster_that_cannot_reach_its_attacker_resets_and_the_player_leaves_combat() {
-    let pen = ["[76, 61.5]", "[76, 66.5]"].map(|at| format!("{{ model = 'fence', at = {at}, scale = 2 }}")).join(", ")
+    let pen = ["[76, 61.5]", "[76, 66.5]"]
+        .map(|at| format!("{{ model = 'fence', at = {at}, scale = 2 }}"))
+        .join(", ")
         + ", "
-        + &["[73.5, 64]", "[78.5, 64]"].map(|at| format!("{{ model = 'fence', at = {at}, turn = 90, scale = 2 }}")).join(", ");
+        + &["[73.5, 64]", "[78.5, 64]"]
+            .map(|at| format!("{{ model = 'fence', at = {at}, turn = 90, scale = 2 }}"))
+            .join(", ");
     let mut realm = TestRealm::with_monster("boar", &format!("props = [{pen}]"));
     let (ranger, boar) = (realm.player("ranger", east(12.0)), realm.monster().id);
 
@@ -78,7 +90,10 @@ fn a_monster_that_cannot_reach_its_attacker_resets_and_the_player_leaves_combat(
     realm.wait(13.0);
 
     assert!(realm.monster().position.distance(CENTRE) < 1.0);
-    assert_eq!((realm.damage(boar), realm.damage(ranger.entity), realm.hud(ranger).in_combat), (0, 0, false));
+    assert_eq!(
+        (realm.damage(boar), realm.damage(ranger.entity), realm.hud(ranger).in_combat),
+        (0, 0, false)
+    );
 }
 
 #[test]

@@ -15,10 +15,19 @@ fn diagonal_oversized_and_non_finite_headings_gain_nothing() {
     let mut realm = TestRealm::with("");
     let warrior = realm.player("warrior", CENTRE);
 
-    for direction in [Vec2::ONE, Vec2::splat(-1e30), Vec2::NAN, Vec2::INFINITY, Vec2::new(f32::NEG_INFINITY, 1.0)] {
+    for direction in [
+        Vec2::ONE,
+        Vec2::splat(-1e30),
+        Vec2::NAN,
+        Vec2::INFINITY,
+        Vec2::new(f32::NEG_INFINITY, 1.0),
+    ] {
         let before = realm.see(warrior.entity).position;
         realm.walk(warrior, direction, 10);
-        assert!(realm.see(warrior.entity).position.distance(before) <= 10.0 * STRIDE + 1e-3, "{direction}");
+        assert!(
+            realm.see(warrior.entity).position.distance(before) <= 10.0 * STRIDE + 1e-3,
+            "{direction}"
+        );
     }
     assert!(realm.see(warrior.entity).position.distance(CENTRE) > 9.9 * STRIDE);
 }
@@ -26,7 +35,10 @@ fn diagonal_oversized_and_non_finite_headings_gain_nothing() {
 #[test]
 fn a_fight_across_the_wrap_of_the_tick_counter_goes_the_same() {
     let fight = |first_tick| {
-        let mut realm = TestRealm::starting_at(Tick(first_tick), "camps = [{ monster = 'wolf', count = 6, at = [64, 64], radius = 6 }]");
+        let mut realm = TestRealm::starting_at(
+            Tick(first_tick),
+            "camps = [{ monster = 'wolf', count = 6, at = [64, 64], radius = 6 }]",
+        );
         let (ranger, wolf) = (realm.player("ranger", east(9.0)), realm.monster().id);
         for skill in ["poison_arrow", "volley", "bow", "frost_arrow", "bow", "bow"] {
             realm.use_late(ranger, skill, Some(wolf), 5);

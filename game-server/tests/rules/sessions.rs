@@ -40,7 +40,10 @@ fn a_full_journal_stops_rewards_and_entries_but_not_play() {
 
     let output = kill_a_slime(&mut realm, warrior);
 
-    assert_eq!((realm.monster().health, output.journal, realm.hud(warrior).notice), (0, vec![], Some(Notice::NotSaving)));
+    assert_eq!(
+        (realm.monster().health, output.journal, realm.hud(warrior).notice),
+        (0, vec![], Some(Notice::NotSaving))
+    );
     assert!(realm.happen(attach(CharacterId(7), 7)).attached[0].1.is_err());
 }
 
@@ -68,7 +71,10 @@ fn a_session_without_a_connection_waits_and_then_ends() {
     realm.wait(1.1);
 
     assert_eq!(realm.realm.census(ZONE).len(), 0);
-    assert_eq!(realm.happen(attach(mage.character, 7)).journal, [JournalEntry::Claim(mage.character)]);
+    assert_eq!(
+        realm.happen(attach(mage.character, 7)).journal,
+        [JournalEntry::Claim(mage.character)]
+    );
 }
 
 #[test]
@@ -76,8 +82,13 @@ fn a_character_that_another_world_has_claimed_leaves_this_one() {
     let mut realm = TestRealm::with("");
     let mage = realm.player("mage", CENTRE);
 
-    assert!(realm.happen(Event::Fenced { character: mage.character, epoch: 0 }).unseated.is_empty());
-    assert_eq!(realm.happen(Event::Fenced { character: mage.character, epoch: 1 }).unseated, [(mage.seat, Unseated::Removed)]);
+    assert!(
+        realm.happen(Event::Fenced { character: mage.character, epoch: 0 }).unseated.is_empty()
+    );
+    assert_eq!(
+        realm.happen(Event::Fenced { character: mage.character, epoch: 1 }).unseated,
+        [(mage.seat, Unseated::Removed)]
+    );
 }
 
 #[test]

@@ -101,7 +101,7 @@ impl Side {
         for ((link, replica, _), payloads) in self.ends.iter_mut().zip(packed) {
             timed(&mut cost.sockets, || {
                 batch.clear();
-                payloads.iter().for_each(|payload| link.send(payload, &mut batch, self.now));
+                link.send(payloads.iter().map(Vec::as_slice), &mut batch, self.now);
                 sender.send(address, &batch);
             });
             sink.receive(|_, _| {});

@@ -317,7 +317,7 @@ impl Bench {
                 datagrams += payloads.len();
                 let started = Instant::now();
                 batch.clear();
-                payloads.for_each(|payload| link.send(payload, &mut batch, now));
+                link.send(payloads, &mut batch, now);
                 socket.send(address, &batch);
                 ours += started.elapsed();
                 receiver.receive(|_, _| {});

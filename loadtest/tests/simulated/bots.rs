@@ -8,7 +8,8 @@ use render_node::{Scene, Size, Viewpoint};
 #[test]
 fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
     let pack = Arc::new(Pack::bundled());
-    let mut simulation = Simulation::new(&pack, &ZoneSpec::named("lair"), 1, Tick::default()).unwrap();
+    let mut simulation =
+        Simulation::new(&pack, &ZoneSpec::named("lair"), 1, Tick::default()).unwrap();
     let seats: Vec<_> = (0..9).map(|_| simulation.enter(0, true).1).collect();
     let eruption = Kind::Area { skill: pack.skills.position("eruption").unwrap() as u8 };
     let (mut used, mut healed_another, mut warned, mut burned) = (BTreeSet::new(), false, 0, 0);
@@ -16,11 +17,22 @@ fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
     for _ in 0..1500 {
         simulation.step();
         let mirror = simulation.replicas[0].view(seats[0]).unwrap().1;
-        let players = || mirror.entities().filter(|one| matches!(one.appearance.kind, Kind::Player { .. }));
+        let players =
+            || mirror.entities().filter(|one| matches!(one.appearance.kind, Kind::Player { .. }));
         used.extend(players().filter_map(|player| Some(usize::from(player.used?.1))));
-        healed_another |= players().any(|player| player.numbers.iter().flatten().any(|number| number.change > 0 && number.source != Some(player.id)));
+        healed_another |= players().any(|player| {
+            player
+                .numbers
+                .iter()
+                .flatten()
+                .any(|number| number.change > 0 && number.source != Some(player.id))
+        });
         for fire in mirror.entities().filter(|one| one.appearance.kind == eruption) {
-            let inside = players().filter(|player| player.is_alive() && player.position().distance(fire.position()) < 3.5).count();
+            let inside = players()
+                .filter(|player| {
+                    player.is_alive() && player.position().distance(fire.position()) < 3.5
+                })
+                .count();
             match simulation.realm.tick().since(fire.appeared) {
                 1 => warned += inside,
                 55 => burned += inside,
@@ -29,24 +41,47 @@ fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
         }
     }
 
-    assert_eq!(used, pack.classes.items().iter().flat_map(|class| &class.skills).map(|skill| skill.index()).collect());
+    assert_eq!(
+        used,
+        pack.classes
+            .items()
+            .iter()
+            .flat_map(|class| &class.skills)
+            .map(|skill| skill.index())
+            .collect()
+    );
     assert!(healed_another);
     assert!(warned >= 5 && burned * 3 < warned, "{burned} of {warned} stayed in the fire");
 }
 
 #[test]
 fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
-    let mut simulation = Simulation::new(&Arc::new(Pack::bundled()), &ZoneSpec::named("arena"), 1, Tick::default()).unwrap();
+    let mut simulation =
+        Simulation::new(&Arc::new(Pack::bundled()), &ZoneSpec::named("arena"), 1, Tick::default())
+            .unwrap();
     let seat = simulation.enter(0, false).1;
     (0..600).for_each(|_| _ = simulation.enter(0, true));
     simulation.run_for(Duration::from_millis(400));
     let (avatar, mirror) = simulation.replicas[0].view(seat).unwrap();
     let outwards = avatar.position() - 16.0;
-    let viewpoint = Viewpoint { seat, size: Size::new(640, 360), yaw: outwards.x.atan2(outwards.y), zoom: 0.45, target: None };
+    let viewpoint = Viewpoint {
+        seat,
+        size: Size::new(640, 360),
+        yaw: outwards.x.atan2(outwards.y),
+        zoom: 0.45,
+        target: None,
+    };
     let distant = avatar.position() - outwards.normalize() * 14.0;
     let target = mirror.near(distant, 3.0).find(|one| one.is_alive()).unwrap().id;
 
-    let [plain, aiming] = [None, Some(target)].map(|target| Scene::compose(&simulation.replicas[0], &Viewpoint { target, ..viewpoint }, simulation.now()).unwrap());
+    let [plain, aiming] = [None, Some(target)].map(|target| {
+        Scene::compose(
+            &simulation.replicas[0],
+            &Viewpoint { target, ..viewpoint },
+            simulation.now(),
+        )
+        .unwrap()
+    });
 
     assert!((64..=96).contains(&aiming.actor_count()));
     assert!(aiming.shows(target) && !plain.shows(target));
@@ -61,9 +96,15 @@ fn a_scenario_file_says_what_is_wrong_with_it() {
         Scenario::named(path.to_str().unwrap())
     };
 
-    assert_eq!(read("\u{feff}bots = 7\r\nduration = '2m'\r\n").unwrap().duration, Duration::from_secs(120));
+    assert_eq!(
+        read("\u{feff}bots = 7\r\nduration = '2m'\r\n").unwrap().duration,
+        Duration::from_secs(120)
+    );
     let problem = read("bots = 7\nveiwers = 2").unwrap_err();
-    assert_eq!((problem.line, &*problem.message), (Some(2), "unknown key \"veiwers\"; did you mean \"viewers\"?"));
+    assert_eq!(
+        (problem.line, &*problem.message),
+        (Some(2), "unknown key \"veiwers\"; did you mean \"viewers\"?")
+    );
     assert!(Scenario::named("batle").unwrap_err().message.ends_with("did you mean battle?"));
 }
 

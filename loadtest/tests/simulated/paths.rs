@@ -16,7 +16,8 @@ fn solve(map: &str, scenario: &str) -> Result<Paths, Problem> {
 
 #[test]
 fn corners_are_not_cut_and_a_walled_off_goal_has_no_length() {
-    let scenario = "version 1.0\r\n0 my room.map 5 3 1 0 2 1 6\r\n\r\n0\troom.map\t5\t3\t0\t0\t4\t0\t0\r\n";
+    let scenario =
+        "version 1.0\r\n0 my room.map 5 3 1 0 2 1 6\r\n\r\n0\troom.map\t5\t3\t0\t0\t4\t0\t0\r\n";
 
     let found = solve(&MAP.replace('\n', "\r\n"), scenario).unwrap();
 
@@ -38,7 +39,9 @@ fn every_published_length_is_matched() {
     }
 
     for name in ["arena", "brc202d", "den312d"] {
-        let found = paths(&folder.join(format!("{name}.map")), &folder.join(format!("{name}.map.scen"))).unwrap();
+        let found =
+            paths(&folder.join(format!("{name}.map")), &folder.join(format!("{name}.map.scen")))
+                .unwrap();
         assert!(found.lengths.len() > 100);
         assert_eq!(found.mismatches, 0, "{name}");
     }

@@ -19,8 +19,11 @@ const BAD_NETWORK: Faults = Faults { loss: 0.05, delay: 0.15 };
 /// A field whose monsters only ever move to fight, so that it can fall quiet.
 fn field(seed: u64, monsters: u32, first_tick: Tick) -> Simulation {
     let mut pack = Pack::bundled();
-    pack.monsters.items_mut().iter_mut().for_each(|monster| (monster.wanders, monster.notices, monster.respawn) = (0.0, 0.0, Duration::from_secs(1)));
-    let spec = ZoneSpec { name: "field".into(), metres: Some(METRES), monsters: Some(monsters), seed };
+    pack.monsters.items_mut().iter_mut().for_each(|monster| {
+        (monster.wanders, monster.notices, monster.respawn) = (0.0, 0.0, Duration::from_secs(1))
+    });
+    let spec =
+        ZoneSpec { name: "field".into(), metres: Some(METRES), monsters: Some(monsters), seed };
     Simulation::new(&Arc::new(pack), &spec, LINKS, first_tick).unwrap()
 }
 
@@ -28,16 +31,29 @@ fn assert_replicas_equal_brute_force(simulation: &mut Simulation, seats: &[SeatK
     let census = simulation.realm.census(Simulation::ZONE);
     for &(link, seat) in seats {
         let replica = &simulation.replicas[link.0 as usize];
-        let place_of = |seat| census.iter().find(|one| one.id == replica.view(seat).unwrap().0.attached.entity).unwrap().position;
+        let place_of = |seat| {
+            census
+                .iter()
+                .find(|one| one.id == replica.view(seat).unwrap().0.attached.entity)
+                .unwrap()
+                .position
+        };
         let neighbours = seats.iter().filter(|(other, _)| *other == link);
-        let areas: Vec<_> = neighbours.map(|(_, seat)| CellRect::around(place_of(*seat), VIEW_METRES, METRES)).collect();
+        let areas: Vec<_> = neighbours
+            .map(|(_, seat)| CellRect::around(place_of(*seat), VIEW_METRES, METRES))
+            .collect();
         let expected: Vec<_> = (census.iter().map(|one| (one, Spot::of(one.position))))
             .filter(|(_, (cell, _))| areas.iter().any(|area| area.contains(*cell)))
-            .map(|(one, (cell, spot))| (one.id, spot.within(cell), one.facing, one.status, &one.appearance))
+            .map(|(one, (cell, spot))| {
+                (one.id, spot.within(cell), one.facing, one.status, &one.appearance)
+            })
             .collect();
 
         let (avatar, mirror) = replica.view(seat).unwrap();
-        let mut held: Vec<_> = mirror.entities().map(|one| (one.id, one.position(), one.facing(), one.status, &one.appearance)).collect();
+        let mut held: Vec<_> = mirror
+            .entities()
+            .map(|one| (one.id, one.position(), one.facing(), one.status, &one.appearance))
+            .collect();
         held.sort_by_key(|one| one.0);
         assert_eq!(held, expected);
         assert_eq!(avatar.position(), place_of(seat));
@@ -103,10 +119,14 @@ fn prediction_is_ahead_of_the_world_and_never_wrong_whatever_is_lost() {
     let mut predicted = Vec::new();
 
     for tick in 0..300 {
-        simulation.replicas[0].view_mut(seat).unwrap().0.heading = Heading::new(Vec2::from_angle(tick as f32 / 40.0));
+        simulation.replicas[0].view_mut(seat).unwrap().0.heading =
+            Heading::new(Vec2::from_angle(tick as f32 / 40.0));
         predicted.push(simulation.replicas[0].view(seat).unwrap().0.position());
         simulation.step();
-        assert!(predicted.contains(&simulation.realm.census(Simulation::ZONE)[0].position), "at tick {tick}");
+        assert!(
+            predicted.contains(&simulation.realm.census(Simulation::ZONE)[0].position),
+            "at tick {tick}"
+        );
     }
     assert!(predicted[0].distance(predicted[100]) > 5.0);
 }

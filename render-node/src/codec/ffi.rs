@@ -57,11 +57,12 @@ unsafe extern "C" fn listen(
         )
     };
     let text = CStr::from_bytes_until_nul(&line).unwrap_or_default().to_string_lossy();
-    _ = COMPLAINT.try_with(|complaint| {
-        _ = complaint
-            .borrow_mut()
-            .get_or_insert_with(|| text.trim().trim_end_matches('.').to_owned())
-    });
+    let text = text.trim().trim_end_matches('.');
+    if !text.is_empty() {
+        _ = COMPLAINT.try_with(|complaint| {
+            _ = complaint.borrow_mut().get_or_insert_with(|| text.to_owned())
+        });
+    }
 }
 
 fn check(code: c_int) -> Result<(), Error> {

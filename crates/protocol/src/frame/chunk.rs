@@ -87,14 +87,16 @@ impl ChunkBuffer {
         self.bounds.truncate(1);
     }
 
+    /// The bytes of some consecutive chunks.
     #[inline]
-    pub fn chunk(&self, index: u32) -> &[u8] {
-        let index = index as usize;
-        &self.bytes[self.bounds[index] as usize..self.bounds[index + 1] as usize]
+    pub(super) fn bytes(&self, chunks: Range<u32>) -> &[u8] {
+        &self.bytes
+            [self.bounds[chunks.start as usize] as usize..self.bounds[chunks.end as usize] as usize]
     }
 
-    pub fn byte_count(&self) -> usize {
-        self.bytes.len()
+    /// The index that the next chunk will have.
+    pub fn next_index(&self) -> u32 {
+        self.bounds.len() as u32 - 1
     }
 
     /// Encodes `changes`, or a beat when there are none, and returns the chunks' indices.

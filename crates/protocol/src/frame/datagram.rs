@@ -1,9 +1,9 @@
 //! Packing chunks and private records into datagrams, and reading them back.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use super::{
-    chunk::{self, Changes, ChunkHeader},
+    chunk::{self, Changes, ChunkBuffer, ChunkHeader},
     records::{OwnState, Record},
 };
 use crate::{Malformed, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::Bytes};
@@ -42,15 +42,30 @@ impl Packer {
         self.limit = 0;
     }
 
+    /// Adds consecutive chunks of one zone, copying as many at once as fit.
     #[inline]
-    pub fn chunk(&mut self, zone: ZoneId, chunk: &[u8]) {
-        self.make_room(ZONE_BYTES + chunk.len());
-        if self.zone != Some(zone) {
-            let [low, high] = zone.0.to_le_bytes();
-            self.bytes.extend_from_slice(&[ZONE, low, high]);
-            self.zone = Some(zone);
+    pub fn chunks(
+        &mut self,
+        zone: ZoneId,
+        buffer: &ChunkBuffer,
+        Range { mut start, end }: Range<u32>,
+    ) {
+        while start < end {
+            self.make_room(ZONE_BYTES + buffer.bytes(start..start + 1).len());
+            if self.zone != Some(zone) {
+                let [low, high] = zone.0.to_le_bytes();
+                self.bytes.extend_from_slice(&[ZONE, low, high]);
+                self.zone = Some(zone);
+            }
+            let fits =
+                |stop: &u32| buffer.bytes(start..*stop).len() <= self.limit - self.bytes.len();
+            let stop = Some(end)
+                .filter(fits)
+                .or_else(|| (start + 1..end).take_while(fits).last())
+                .unwrap_or(end);
+            self.bytes.extend_from_slice(buffer.bytes(start..stop));
+            start = stop;
         }
-        self.bytes.extend_from_slice(chunk);
     }
 
     pub fn own(&mut self, state: &OwnState) {

@@ -84,7 +84,7 @@ proptest! {
         let (mut buffer, mut packer, mut sequence) = (ChunkBuffer::default(), Packer::default(), first);
         let chunks = buffer.push_changes(Cell { x: 3, z: 9 }, &mut sequence, &sent);
         packer.begin(Tick(77), TICK);
-        chunks.for_each(|index| packer.chunk(ZoneId(5), buffer.chunk(index)));
+        packer.chunks(ZoneId(5), &buffer, chunks);
 
         let (mut received, mut part, mut expected) = (Changes::default(), Changes::default(), first);
         for payload in packer.datagrams() {
