@@ -9,7 +9,7 @@ import { parseArgs } from "node:util";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
 import { countFrames, stripAudio, timeFirstPicture, watchForTurn } from "./support/probes.js";
-import { Realm } from "./support/realm.js";
+import { Realm } from "../support/realm.js";
 
 /** Time for the node to settle on a size and a bitrate. */
 const WARM_UP_MS = 3000;

@@ -3,24 +3,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { launchChromium } from "./support/chromium.js";
+import { until } from "../support/wait.js";
 import { Player } from "./support/player.js";
-import { Realm } from "./support/realm.js";
-import { until } from "./support/wait.js";
-
-/** A fresh realm with one player in it, all of which ends with the test. */
-async function playing(t, { flags, classId } = {}) {
-  const started = {};
-  t.after(async () => {
-    await started.browser?.close();
-    await started.realm?.stop();
-  });
-  const realm = (started.realm = await Realm.start({ flags }));
-  const browser = (started.browser = await launchChromium());
-  const player = await Player.arrive(browser, realm.url);
-  await player.join(classId);
-  return { realm, browser, player };
-}
+import { playing } from "./support/visit.js";
 
 test("a full realm says so, and lets the next player in when one leaves", async (t) => {
   const { realm, browser, player } = await playing(t, { flags: ["--max-views", "1"] });

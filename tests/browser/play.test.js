@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 
+import { Realm } from "../support/realm.js";
+import { DEADLINE_MS, until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { countColours, findMage } from "./support/picture.js";
 import { Player } from "./support/player.js";
-import { Realm } from "./support/realm.js";
-import { DEADLINE_MS, until } from "./support/wait.js";
 
 const ONE_VIEW = ["--max-views", "1"];
 const LAYOUTS = {

@@ -1,89 +1,91 @@
 // A realm of real `realmcast` processes, on free ports and in a temporary folder.
 
-import { execFile, spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 
-import { DEADLINE_MS, until } from "./wait.js";
-
-const LOG_TAIL_CHARS = 8000;
-
-function binary() {
-  const path = process.env.REALMCAST_BIN;
-  if (!path) throw new Error("set REALMCAST_BIN to the realmcast binary, such as target/release/realmcast");
-  return path;
-}
-
-/** One long-running process. */
-class Role {
-  #child;
-  #output = "";
-  #log = "";
-  #ended = false;
-
-  constructor(args, env) {
-    this.name = args[0];
-    this.#child = spawn(binary(), args, { env, stdio: ["ignore", "pipe", "pipe"] });
-    this.#child.stdout.on("data", (text) => (this.#output += text));
-    this.#child.stderr.on("data", (text) => this.#note(text));
-    this.#child.on("error", (error) => this.#note(error.message));
-    const kill = () => this.#child.kill("SIGKILL");
-    process.once("exit", kill);
-    this.#child.on("close", () => {
-      this.#ended = true;
-      process.off("exit", kill);
-    });
-  }
-
-  /** Resolves to the rest of the line that starts with `ready`. */
-  async ready() {
-    const [, rest] = await until(`${this.name} to be ready`, () => {
-      if (this.#ended) throw new Error(`${this.name} ended before it was ready:\n${this.#log}`);
-      return /^ready(.*)\n/m.exec(this.#output);
-    });
-    return rest.trim();
-  }
-
-  /** Presses Ctrl-C, and fails unless the process exits cleanly. */
-  async stop() {
-    this.#child.kill("SIGINT");
-    const timer = setTimeout(() => this.#child.kill("SIGKILL"), DEADLINE_MS / 2);
-    await until(`${this.name} to exit`, () => this.#ended);
-    clearTimeout(timer);
-    const status = this.#child.signalCode ?? this.#child.exitCode;
-    if (status !== 0) throw new Error(`${this.name} ended with ${status}:\n${this.#log}`);
-  }
-
-  #note(text) {
-    this.#log = (this.#log + text).slice(-LOG_TAIL_CHARS);
-    if (process.env.SHOW_SERVER_LOGS) process.stderr.write(text);
-  }
-}
+import { FREE_PORTS, Program, assertExit } from "./program.js";
+import { scratchFolder } from "./scratch.js";
+import { until } from "./wait.js";
 
 export class Realm {
-  url = "";
-  #data = "";
+  /** The data folder, where every command finds the secrets that the server generated. */
+  data = join(scratchFolder(), "data");
+  /** The process that serves the page. */
+  server;
   #roles = [];
-  #env = {
-    ...process.env,
-    REALMCAST_SECRET: randomBytes(32).toString("hex"),
-    REALMCAST_ADMIN_TOKEN: randomBytes(32).toString("hex"),
-  };
 
-  /** Starts `serve` with `flags`, and a `render` process for each list of flags in `nodes`. */
-  static async start({ flags = [], nodes = [] } = {}) {
+  /** Starts `role` with `flags`, and a `render` process for each list of flags in `nodes`. */
+  static async start({ role = "serve", flags = [], nodes = [] } = {}) {
     const realm = new Realm();
     try {
-      await realm.#serve(flags);
-      for (const nodeFlags of nodes) await realm.#addNode(nodeFlags);
+      realm.server = await realm.#start([role, ...FREE_PORTS, ...flags]);
+      for (const nodeFlags of nodes) await realm.add("render", nodeFlags);
       return realm;
     } catch (error) {
       await realm.stop().catch(() => {});
       throw error;
     }
+  }
+
+  /** A realm that ends with the test `t`. */
+  static async during(t, layout) {
+    const realm = await Realm.start(layout);
+    t.after(() => realm.stop());
+    return realm;
+  }
+
+  get url() {
+    return this.server.url;
+  }
+
+  get adminToken() {
+    return readFileSync(join(this.data, "admin-token"), "utf8").trim();
+  }
+
+  async busAddress() {
+    return (await this.api("admin/cluster", { token: this.adminToken })).body.bus;
+  }
+
+  /** Starts a role that joins the realm. */
+  async add(role, flags = []) {
+    return this.#start([role, "--join", await this.busAddress(), ...flags]);
+  }
+
+  /** Serves again after `stop`, with the same data and at the same address. */
+  async restart() {
+    this.server = await this.#start(["serve", "--listen", new URL(this.url).host, "--bus", "127.0.0.1:0"]);
+  }
+
+  /** The process that gave this id in its `ready` line. */
+  processOf(id) {
+    return this.#roles.find((role) => role.output.includes(` ${id} `));
+  }
+
+  /** Ends one of its processes as a crash would. */
+  crash(role) {
+    this.#roles = this.#roles.filter((other) => other !== role);
+    return role.kill();
+  }
+
+  /** Calls a route under /api/v1/, with POST if there is a `body`. */
+  async api(path, { token, body, method = body ? "POST" : "GET" } = {}) {
+    const headers = token ? { Authorization: `Bearer ${token}` } : {};
+    const response = await fetch(`${this.url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
+    return { status: response.status, type: response.headers.get("Content-Type"), body: await response.json() };
+  }
+
+  /** Starts a tool that is pointed at this realm. */
+  tool(args, options) {
+    return new Program([...args, "--url", this.url, "--data", this.data, "--json"], options);
+  }
+
+  /** The result of a tool that must succeed. */
+  async resultOf(args) {
+    return assertExit(await this.tool(args).ended(), 0).json;
+  }
+
+  sessions() {
+    return this.resultOf(["admin", "sessions"]);
   }
 
   /** What `admin sessions` says about a character. */
@@ -93,39 +95,17 @@ export class Realm {
     });
   }
 
-  async sessions() {
-    const args = ["admin", "sessions", "--url", this.url, "--json"];
-    const { stdout } = await promisify(execFile)(binary(), args, { env: this.#env, timeout: DEADLINE_MS });
-    return JSON.parse(stdout);
-  }
-
-  /** Stops the nodes and then `serve`. It may be called again. */
+  /** Stops its processes, the newest first. It may be called again. */
   async stop() {
     const failures = [];
     for (const role of this.#roles.splice(0).reverse()) {
       await role.stop().catch((error) => failures.push(error));
     }
-    await rm(this.#data, { recursive: true, force: true });
     if (failures.length > 0) throw failures[0];
   }
 
-  async #serve(flags) {
-    this.#data = await mkdtemp(join(tmpdir(), "realmcast-"));
-    const addresses = ["--listen", "127.0.0.1:0", "--bus", "127.0.0.1:0"];
-    this.url = await this.#run(["serve", ...addresses, "--data", this.#data, ...flags]);
-  }
-
-  async #addNode(flags) {
-    const response = await fetch(`${this.url}/api/v1/admin/cluster`, {
-      headers: { Authorization: `Bearer ${this.#env.REALMCAST_ADMIN_TOKEN}` },
-    });
-    if (!response.ok) throw new Error(`asking for the bus's address gave ${response.status}`);
-    const { bus } = await response.json();
-    await this.#run(["render", "--join", bus, ...flags]);
-  }
-
-  #run(args) {
-    const role = new Role(args, this.#env);
+  #start(args) {
+    const role = new Program([...args, "--data", this.data]);
     this.#roles.push(role);
     return role.ready();
   }

@@ -14,6 +14,14 @@ export function countColours(picture) {
   return colours.size;
 }
 
+/** The colour in the middle of each of `count` equal vertical bars. */
+export function barColours({ width, height, rgba }, count) {
+  return Array.from({ length: count }, (_, bar) => {
+    const at = 4 * (Math.floor(height / 2) * width + Math.floor(((bar + 0.5) * width) / count));
+    return [...rgba.subarray(at, at + 3)];
+  });
+}
+
 /**
  * Where a mage stands, from 0 (left) to 1 (right), or null if none is in view.
  * Nothing else in the scene has the violet of a mage's robe (#8a3ff0).

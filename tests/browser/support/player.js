@@ -1,7 +1,7 @@
 // A person at a browser tab. The page has no hooks for tests: this sees what they would see, and
 // reaches WebRTC by wrapping its constructor.
 
-import { DEADLINE_MS, until } from "./wait.js";
+import { DEADLINE_MS, until } from "../../support/wait.js";
 
 const SMALL_WINDOW = { width: 640, height: 360 };
 
@@ -85,6 +85,11 @@ export class Player {
       const entries = [...(await window.peer.getStats()).values()];
       return entries.find((entry) => entry.type === "inbound-rtp" && entry.kind === wanted) ?? {};
     }, kind);
+  }
+
+  async videoCodec() {
+    const { codecId } = await this.inbound("video");
+    return this.page.evaluate(async (id) => (await window.peer.getStats()).get(id).mimeType, codecId);
   }
 
   async receivesMoreFrames(count = 10) {

@@ -1,0 +1,61 @@
+// A player's game outlasts the processes that serve it, and is theirs alone.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { assertProblem } from "../support/problem.js";
+import { until } from "../support/wait.js";
+import { playing } from "./support/visit.js";
+
+const metresBetween = ([x, z], [otherX, otherZ]) => Math.hypot(x - otherX, z - otherZ);
+
+test("Ctrl-C saves, and after a restart the character is where it stood", async (t) => {
+  const { realm, player } = await playing(t);
+  const character = await player.name();
+  const place = async () => (await realm.sessionOf(character)).position;
+  const start = await place();
+  await player.holding("KeyS", () => until("a short walk", async () => metresBetween(await place(), start) > 4));
+  const stood = await until("the character to stand still", async () => {
+    const position = await place();
+    await player.receivesMoreFrames(5);
+    return metresBetween(await place(), position) === 0 && position;
+  });
+
+  await realm.stop();
+  await realm.restart();
+  await player.page.reload();
+  await player.join();
+
+  assert.equal(await player.name(), character);
+  assert.ok(metresBetween(await place(), stood) < 0.1, `it stood at ${stood}, and is at ${await place()}`);
+});
+
+test("a player whose render node dies is placed on another, in the same session", async (t) => {
+  const { realm, player } = await playing(t, { flags: ["--no-render"], nodes: [[], []] });
+  const character = await player.name();
+  const { id, node } = await realm.sessionOf(character);
+
+  await realm.crash(realm.processOf(node));
+
+  await until("another node", async () => ![node, null].includes((await realm.sessionOf(character)).node));
+  await player.entersTheWorld();
+  await player.receivesMoreFrames();
+  assert.equal((await realm.sessionOf(character)).id, id);
+  await until("the dead node to be delisted", async () => (await realm.resultOf(["admin", "nodes"])).length === 1);
+  assert.deepEqual(player.errors, []);
+});
+
+test("a ticket works once, and using it again does not disturb its player", async (t) => {
+  const { realm, player } = await playing(t);
+  const sent = player.page.waitForRequest("**/connections");
+  await player.page.reload();
+  await player.join();
+  const { ssrc } = await player.inbound("video");
+
+  const again = await realm.api("connections", { body: (await sent).postDataJSON() });
+
+  assertProblem(again, 403, "bad_ticket");
+  await player.receivesMoreFrames(30);
+  assert.equal((await player.inbound("video")).ssrc, ssrc, "the page had to reconnect");
+  assert.equal((await realm.resultOf(["admin", "nodes"]))[0].sessions, 1);
+});
