@@ -3,8 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { until } from "../support/wait.js";
-import { barColours } from "./support/picture.js";
+import { barColours, decodedBarColours } from "./support/picture.js";
 import { playing } from "./support/visit.js";
 
 const BARS = [
@@ -17,7 +16,18 @@ const BARS = [
   [0, 0, 191],
   [16, 16, 16],
 ];
-const TOLERATED_LEVELS = 6;
+const TOLERATED_LEVELS = [6, 6, 6];
+
+/**
+ * Without a GPU, Chromium converts with libyuv, which weighs U by 2 where BT.709 says 2.11. That
+ * moves the blue of a perfect stream's bars by up to 9 levels.
+ */
+const TOLERATED_ON_SCREEN = [6, 6, 12];
+
+function areTheBars(colours, tolerated) {
+  const isNear = (colour, bar) => colour.every((level, at) => Math.abs(level - BARS[bar][at]) <= tolerated[at]);
+  return colours.every(isNear);
+}
 
 /** Runs in the page, and adds a wish for colour bars wherever it sends its settings. */
 function askForBars() {
@@ -50,13 +60,14 @@ for (const [codec, scripts] of Object.entries({ H264: [], VP8: [offerNoH264] }))
   test(`colour bars come through ${codec} within a few levels`, async (t) => {
     const { player } = await playing(t, { initScripts: [askForBars, ...scripts] });
 
-    let shown;
-    const showsTheBars = async () => {
-      shown = barColours(await player.picture(), BARS.length);
-      return shown.flat().every((level, index) => Math.abs(level - BARS.flat()[index]) <= TOLERATED_LEVELS);
-    };
-    await until("the bars' true colours", showsTheBars).finally(() => t.diagnostic(JSON.stringify(shown)));
+    await player.receivesMoreFrames();
 
+    const { format, matrix, fullRange, planes } = await player.decodedRow();
+    const decoded = decodedBarColours(planes, BARS.length);
+    const shown = barColours(await player.picture(), BARS.length);
     assert.equal(await player.videoCodec(), `video/${codec}`);
+    assert.deepEqual({ format, matrix, fullRange }, { format: "I420", matrix: "bt709", fullRange: false });
+    assert.ok(areTheBars(decoded, TOLERATED_LEVELS), `the browser decoded ${JSON.stringify(decoded)}`);
+    assert.ok(areTheBars(shown, TOLERATED_ON_SCREEN), `the browser shows ${JSON.stringify(shown)}`);
   });
 }

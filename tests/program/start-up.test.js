@@ -77,5 +77,5 @@ test("the doctor lists the adapters, and gives a reason for each encoder in the 
   assert.ok(adapters.length > 0 && adapters.every(({ name }) => name));
   assert.deepEqual(encoders.map(({ name }) => name), ["h264_nvenc", "h264_vaapi", "h264_qsv", "libx264", "libvpx"]);
   assert.ok(encoders.every(({ usable, reason }) => typeof usable === "boolean" && reason));
-  assert.ok(encoders.find(({ name }) => name === "libx264").usable);
+  for (const { name, usable, reason } of encoders.slice(-2)) assert.ok(usable, `${name}: ${reason}`);
 });

@@ -22,6 +22,16 @@ export function barColours({ width, height, rgba }, count) {
   });
 }
 
+/** The same from a row of Y, U and V, by BT.709 in limited range. */
+export function decodedBarColours(planes, count) {
+  return Array.from({ length: count }, (_, bar) => {
+    const [y, u, v] = planes.map((row) => row[Math.floor(((bar + 0.5) * row.length) / count)]);
+    const [luma, blue, red] = [(y - 16) / 219, (u - 128) / 224, (v - 128) / 224];
+    const shares = [luma + 1.5748 * red, luma - 0.1873 * blue - 0.4681 * red, luma + 1.8556 * blue];
+    return shares.map((share) => Math.round(255 * share));
+  });
+}
+
 /**
  * Where a mage stands, from 0 (left) to 1 (right), or null if none is in view.
  * Nothing else in the scene has the violet of a mage's robe (#8a3ff0).

@@ -98,6 +98,21 @@ export class Player {
     await until(`${count} more decoded frames`, async () => (await decoded()) >= start + count);
   }
 
+  /** The current frame as the decoder gave it: its colour space, and the middle row of each plane. */
+  decodedRow() {
+    return this.page.evaluate(async () => {
+      const frame = new VideoFrame(document.querySelector("video"));
+      const { format, colorSpace, visibleRect } = frame;
+      const bytes = new Uint8Array(frame.allocationSize());
+      const planes = (await frame.copyTo(bytes)).map(({ offset, stride }, plane) => {
+        const start = offset + stride * (visibleRect.height >> (plane === 0 ? 1 : 2));
+        return [...bytes.subarray(start, start + stride)];
+      });
+      frame.close();
+      return { format, matrix: colorSpace.matrix, fullRange: colorSpace.fullRange, planes };
+    });
+  }
+
   /** The video's current frame, scaled down and without the HUD, as RGBA bytes. */
   async picture() {
     const [width, height] = [320, 180];
