@@ -76,7 +76,7 @@ enum LoadCommand {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    let within_a_year = |duration: &Duration| duration.as_secs() < 365 * 24 * 3600;
+    let within_a_year = |duration: &Duration| *duration <= Scenario::LONGEST;
     humantime::parse_duration(text)
         .ok()
         .filter(within_a_year)

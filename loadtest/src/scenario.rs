@@ -102,6 +102,8 @@ impl Thresholds {
 }
 
 impl Scenario {
+    /// The most that any of its durations may be.
+    pub const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
     /// A built-in scenario, or else the file at this path.
     pub fn named(name: &str) -> Result<Self, Problem> {
         let bytes = match BUILT_IN.iter().find(|(known, _)| *known == name) {
@@ -120,6 +122,11 @@ impl Scenario {
         };
         let document = Document::new(name, &bytes);
         let scenario: Self = document.parse()?;
+        for (key, value) in [("duration", Some(scenario.duration)), ("ramp", scenario.ramp), ("stay", scenario.stay)] {
+            if value > Some(Self::LONGEST) {
+                return Err(document.problem_at(&[key], format!("{key} must be at most a year")));
+            }
+        }
         for (key, value, least) in [
             ("square_metres_each", scenario.square_metres_each, 0.1),
             ("monsters_per_bot", scenario.monsters_per_bot, 0.0),

@@ -75,7 +75,7 @@ impl Gpu {
             None => {
                 let known: Vec<_> = adapters
                     .iter()
-                    .map(|(report, _)| format!("{} {}", report.index, report.name))
+                    .map(|(report, _)| format!("{} {} ({:?})", report.index, report.name, report.api))
                     .collect();
                 Err(GpuError::NoMatch { wanted: wanted.to_owned(), known: known.join("; ") })
             }
@@ -97,7 +97,7 @@ impl Gpu {
         self.failed.load(Ordering::Relaxed)
     }
 
-    /// The DRM render node of this device, for VA-API and Quick Sync to use the same one.
+    /// The DRM render node of this device, for VA-API to use the same one.
     pub(crate) fn render_node(&self) -> Option<PathBuf> {
         PathBuf::from(format!("/dev/dri/by-path/pci-{}-render", self.report.pci_address))
             .canonicalize()

@@ -72,7 +72,8 @@ pub struct Document {
 
 impl Document {
     pub fn new(file: impl fmt::Display, bytes: &[u8]) -> Self {
-        Self { file: file.to_string(), text: decode_text(bytes) }
+        // Text that was pasted from a web page has no-break spaces where it shows spaces.
+        Self { file: file.to_string(), text: decode_text(bytes).replace('\u{a0}', " ") }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {

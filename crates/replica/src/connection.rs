@@ -57,7 +57,7 @@ impl Connection {
         pack: Arc<Pack>,
         pilot: impl FnMut(&mut Replica, Instant) + Send + 'static,
     ) -> Result<Self, ConnectError> {
-        let grant = bus.call(Route::Engine(world), OpenLink).await?;
+        let grant = bus.call(Route::Engine(world), OpenLink { pack: pack.hash() }).await??;
         let mut address = grant.address;
         let loopback =
             if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() };

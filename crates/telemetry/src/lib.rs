@@ -9,15 +9,20 @@ use std::io::IsTerminal;
 
 pub use health::{Counter, Gauge, Histogram, Telemetry};
 pub use process::{cpu_time, private_memory_bytes, resident_memory_bytes, thread_cpu_time};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 /// The graphics and WebRTC libraries warn about much that is routine for a headless server.
 const QUIET_LIBRARIES: &str =
     "wgpu_hal=off,wgpu_core=error,str0m=error,is=error,dimpl=error,sctp_proto=off,sqlx=error";
 
 /// Sends logs to standard error. `filter` is a level, or directives such as `info,realmcast_bus=debug`.
-pub fn init_logs(filter: &str) -> Result<(), tracing_subscriber::filter::ParseError> {
-    let filter = EnvFilter::try_new(format!("{QUIET_LIBRARIES},{filter}"))?;
+pub fn init_logs(filter: &str) -> Result<(), &'static str> {
+    const USAGE: &str = "use error, warn, info or debug";
+    // Any other bare word would be taken for a module's name, and silence the rest.
+    if filter.split(',').any(|directive| !directive.contains('=') && directive.parse::<LevelFilter>().is_err()) {
+        return Err(USAGE);
+    }
+    let filter = EnvFilter::try_new(format!("{QUIET_LIBRARIES},{filter}")).map_err(|_| USAGE)?;
     let stderr = std::io::stderr;
     tracing_subscriber::fmt()
         .with_env_filter(filter)

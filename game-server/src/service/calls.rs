@@ -10,7 +10,7 @@ use content::Layout;
 use protocol::{
     EngineId, SessionId, ZoneId,
     calls::world::{
-        AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, ListSessions,
+        AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant, ListSessions,
         News, OpenLink, Refusal, SessionSummary, Submit, Vitals,
     },
 };
@@ -28,9 +28,7 @@ struct Desk {
 /// `lasting_zones` is how many zone ids are taken already.
 pub(super) fn serve(bus: &Bus, shared: &Arc<Shared>, lasting_zones: u16) {
     let desk = Desk { shared: shared.clone(), next_zone: Arc::new(AtomicU16::new(lasting_zones)) };
-    bus.serve_with(&desk, |desk, caller, OpenLink| async move {
-        desk.shared.switchboard.open(caller, desk.shared.link_address)
-    });
+    bus.serve_with(&desk, Desk::open_link);
     bus.serve_with(&desk, Desk::attach);
     bus.serve_with(&desk, Desk::detach);
     bus.serve_with(&desk, Desk::submit);
@@ -44,14 +42,25 @@ pub(super) fn serve(bus: &Bus, shared: &Arc<Shared>, lasting_zones: u16) {
 }
 
 impl Desk {
+    async fn open_link(self, caller: EngineId, OpenLink { pack }: OpenLink) -> Result<LinkGrant, Refusal> {
+        if pack != self.shared.pack.hash() {
+            return Err(Refusal::OtherPack);
+        }
+        Ok(self.shared.switchboard.open(caller, self.shared.link_address))
+    }
     async fn attach(
         self,
         caller: EngineId,
         Attach { ticket, link, seat }: Attach,
     ) -> Result<Attached, Refusal> {
         self.check_holder(caller, link)?;
-        let ticket = self.shared.gate.redeem(&ticket, |ticket| ticket.node == caller).await?;
-        let answer = self.shared.switchboard.await_answer((link, seat))?;
+        let mut answer = self.shared.switchboard.await_answer((link, seat))?;
+        let ticket = self.shared.gate.redeem(&ticket, |ticket| ticket.node == caller).await;
+        let ticket = ticket.inspect_err(|_| self.shared.switchboard.forget((link, seat)))?;
+        // The caller may have given the seat up while the ticket was being checked.
+        if answer.try_recv() == Err(oneshot::error::TryRecvError::Closed) {
+            return Err(Refusal::NoSuchLink);
+        }
         self.offer(Event::Attach {
             seat: (link, seat),
             character: ticket.character,
@@ -68,7 +77,7 @@ impl Desk {
         }
     }
 
-    /// A command that finds no room is not confirmed, so the page sends it again.
+    /// A command that finds no room is not confirmed, so the page sends it again when it next attaches.
     async fn submit(self, caller: EngineId, Submit { link, seat, id, command }: Submit) {
         _ = self
             .check_holder(caller, link)

@@ -11,7 +11,7 @@ use crate::characters::{Health, Nature};
 /// A longer move in one tick is a teleport, which a rewind does not undo.
 const LEAP_METRES: f32 = 2.0;
 
-/// A character that is alive and not out of harm's way.
+/// A character that is alive.
 #[derive(Clone, Copy)]
 pub(crate) struct Presence {
     pub(crate) id: EntityId,
@@ -20,6 +20,8 @@ pub(crate) struct Presence {
     pub(crate) radius: f32,
     pub(crate) side: Side,
     pub(crate) is_player: bool,
+    /// In the safe place, where no search finds it and no skill can be aimed at it.
+    pub(crate) is_sheltered: bool,
 }
 
 /// For whom a skill is used.
@@ -155,12 +157,12 @@ pub(super) fn rebuild(
             history.iter_mut().for_each(|positions| positions[slot] = position);
         }
         // Whoever starts a fight from the safe place gives its protection up.
-        let sheltered = nature.is_player && !health.in_combat() && setting.layout.is_safe(position);
-        if health.is_alive() && !sheltered {
+        let is_sheltered = nature.is_player && !health.in_combat() && setting.layout.is_safe(position);
+        if health.is_alive() {
             let Nature { radius, side, is_player, .. } = *nature;
-            by_slot[slot] = Some(Presence { id, entity, position, radius, side, is_player });
+            by_slot[slot] = Some(Presence { id, entity, position, radius, side, is_player, is_sheltered });
             let team = &mut teams[side as usize];
-            if !team.is_stale {
+            if !team.is_stale && !is_sheltered {
                 team.points.push(position.to_array());
                 team.slots.push(slot as u32);
             }

@@ -101,7 +101,7 @@ impl Backend {
                 ("lag-in-frames", "0"),
                 ("error-resilient", "default"),
                 // Coarser steps than this shift flat colours visibly.
-                ("qmax", "40"),
+                ("qmax", "32"),
             ],
         }
     }

@@ -97,16 +97,14 @@ impl VideoEncoder {
         &self.settings
     }
 
-    /// Follows a bitrate: closely where that is free, and otherwise in coarse steps.
-    pub fn set_bitrate(&mut self, bits_per_second: u32) -> Result<(), CodecError> {
-        let ratio = bits_per_second as f32 / self.settings.bits_per_second as f32;
+    /// Follows a bitrate where that is free. Says whether the encoder is now near enough to it;
+    /// if not, it must be opened anew.
+    pub(crate) fn follow(&mut self, bits_per_second: u32) -> bool {
         if self.settings.backend.follows_bitrate() {
             self.settings.bits_per_second = bits_per_second;
             set_rate(&mut self.encoder, &self.settings);
-        } else if !(COARSE_STEP.recip().sqrt()..COARSE_STEP).contains(&ratio) {
-            *self = Self::open(EncoderSettings { bits_per_second, ..self.settings.clone() })?;
         }
-        Ok(())
+        (COARSE_STEP.recip().sqrt()..COARSE_STEP).contains(&(bits_per_second as f32 / self.settings.bits_per_second as f32))
     }
 
     /// Takes a picture in, waiting for it if need be.

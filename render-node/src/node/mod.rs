@@ -150,6 +150,7 @@ impl RenderNode {
     pub async fn stop(self) {
         self.bus.retire(node::MODULE);
         self.node.stopping.cancel();
+        report(&self.bus, &self.node).await;
         self.node.tasks.close();
         self.node.tasks.wait().await;
         self.node.media.close();
@@ -165,7 +166,7 @@ async fn report(bus: &Bus, node: &Node) -> usize {
         adapter: gpu.report().name.clone(),
         encoder: encoders[0].name().to_owned(),
         pack: node.pack.hash(),
-        max_views: *max_views,
+        max_views: if node.stopping.is_cancelled() { 0 } else { *max_views },
         views: node.painter.views().iter().map(|view| view.report()).collect(),
     };
     for orchestrator in bus.find(orchestrator::MODULE, Route::Any) {

@@ -9,6 +9,7 @@ use wgpu::{Buffer, RenderPass, RenderPipeline};
 use super::{
     meshes::{MeshKey, Meshes},
     overlay::LabelVertex,
+    sieve::SiftedVertex,
 };
 use crate::{Gpu, scene::TintedVertex};
 
@@ -42,7 +43,8 @@ impl<T: Pod> Stream<T> {
     }
 
     fn allocate(device: &wgpu::Device, size: usize) -> Buffer {
-        let usage = wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
+        let usage =
+            wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::INDEX | wgpu::BufferUsages::COPY_DST;
         device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: size as u64,
@@ -71,12 +73,18 @@ impl<T: Pod> Stream<T> {
     pub(super) fn bind(&self, pass: &mut RenderPass, slot: u32) {
         pass.set_vertex_buffer(slot, self.buffer.slice(..));
     }
+
+    pub(super) fn bind_as_indices(&self, pass: &mut RenderPass) {
+        pass.set_index_buffer(self.buffer.slice(..), wgpu::IndexFormat::Uint32);
+    }
 }
 
 pub(super) struct Streams {
     pub(super) instances: Stream<Instance>,
     pub(super) tinted: Stream<TintedVertex>,
     pub(super) labels: Stream<LabelVertex>,
+    pub(super) sifted: Stream<SiftedVertex>,
+    pub(super) sifted_indices: Stream<u32>,
 }
 
 impl Streams {
@@ -85,6 +93,8 @@ impl Streams {
             instances: Stream::new(device),
             tinted: Stream::new(device),
             labels: Stream::new(device),
+            sifted: Stream::new(device),
+            sifted_indices: Stream::new(device),
         }
     }
 
@@ -92,6 +102,8 @@ impl Streams {
         self.instances.upload(gpu);
         self.tinted.upload(gpu);
         self.labels.upload(gpu);
+        self.sifted.upload(gpu);
+        self.sifted_indices.upload(gpu);
     }
 }
 
@@ -130,7 +142,10 @@ impl Batch {
         plain: &'a RenderPipeline,
         textured: impl Fn() -> &'a RenderPipeline,
     ) {
-        pass.set_vertex_buffer(0, meshes.vertices());
+        if self.0.is_empty() {
+            return;
+        }
+        pass.set_vertex_buffer(0, meshes.buffer());
         pass.set_index_buffer(meshes.indices.slice(..), wgpu::IndexFormat::Uint32);
         for with_image in [false, true] {
             for call in &self.0 {

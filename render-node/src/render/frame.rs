@@ -11,7 +11,7 @@ use super::{
     canvas::Target,
     picture::Planes,
     pipelines::{COLOR, DEPTH, Program},
-    plan::{ActionPlan, SceneryPlan},
+    plan::{ActionPlan, SceneryPlan, Solids, backdrop},
     shadows::FrameShadows,
     uniforms::FrameUniform,
 };
@@ -53,7 +53,7 @@ impl Renderer {
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let frame = Frame { renderer: self, canvas, scene, shadows: shadows.as_ref() };
-        frame.draw_shadows(&mut encoder, casters.as_ref(), &action.actors);
+        frame.draw_shadows(&mut encoder, casters.as_ref(), &action.actors.models);
         frame.draw_world(&mut encoder, scenery.as_ref(), &action, is_still);
         let planes = Planes::of(canvas.size, self.techniques.conversion);
         let textures = frame.convert(&mut encoder);
@@ -95,7 +95,7 @@ impl<'a> Frame<'a> {
             let kept =
                 self.canvas.kept.get_or_init(|| [COLOR, DEPTH].map(|format| self.target(format)));
             if let Some(scenery) = scenery {
-                self.draw_scenery(&mut self.begin(encoder, [&kept[0], &kept[1]], true), scenery);
+                self.begin_with_scenery(encoder, [&kept[0], &kept[1]], scenery);
             }
             for (from, to) in kept.iter().zip([color, depth]) {
                 encoder.copy_texture_to_texture(
@@ -105,12 +105,12 @@ impl<'a> Frame<'a> {
                 );
             }
         }
-        let mut pass = self.begin(encoder, [color, depth], !is_still);
-        if let Some(scenery) = scenery.filter(|_| !is_still) {
-            self.draw_scenery(&mut pass, scenery);
-        }
+        let mut pass = match scenery.filter(|_| !is_still) {
+            Some(scenery) => self.begin_with_scenery(encoder, [color, depth], scenery),
+            None => self.begin(encoder, [color, depth], false),
+        };
         self.draw_tinted(&mut pass, Program::Tinted, &action.decals);
-        self.draw_models(&mut pass, &action.actors);
+        self.draw_solids(&mut pass, &action.actors);
         self.draw_tinted(&mut pass, Program::Tinted, &action.particles);
         if passes.occlusion || passes.motion_blur || passes.anti_aliasing {
             drop(pass);
@@ -126,36 +126,42 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn draw_scenery(&self, pass: &mut RenderPass, plan: &SceneryPlan) {
-        self.draw_models(pass, &plan.props);
-        pass.set_pipeline(self.renderer.pipelines.get(self.solid_programs()[0]));
-        for chunk in &plan.ground {
-            pass.set_vertex_buffer(0, chunk.vertices.slice(..));
-            pass.set_index_buffer(chunk.indices.slice(..), wgpu::IndexFormat::Uint16);
-            pass.draw_indexed(0..chunk.index_count, 0, plan.in_place.clone());
+    fn begin_with_scenery<'e>(&self, encoder: &'e mut CommandEncoder, targets: [&Target; 2], plan: &SceneryPlan) -> RenderPass<'e> {
+        if plan.solids.has_underlay {
+            self.renderer.underlay.upload(&self.renderer.gpu.queue, targets);
         }
-        self.draw_tinted(pass, Program::Sky, &plan.sky);
-        self.draw_tinted(pass, Program::Tinted, &plan.shadows);
+        let mut pass = self.begin(encoder, targets, !plan.solids.has_underlay);
+        self.draw_solids(&mut pass, &plan.solids);
+        self.draw_tinted(&mut pass, Program::Sky, &plan.sky);
+        self.draw_tinted(&mut pass, Program::Tinted, &plan.shadows);
+        pass
     }
 
-    fn solid_programs(&self) -> [Program; 2] {
-        if self.canvas.passes.physical {
-            [Program::Physical, Program::PhysicalTextured]
-        } else {
-            [Program::Simple, Program::SimpleTextured]
-        }
-    }
-
-    fn draw_models(&self, pass: &mut RenderPass, models: &Batch) {
+    fn draw_solids(&self, pass: &mut RenderPass, solids: &Solids) {
         let Renderer { meshes, streams, pipelines, glyphs, .. } = self.renderer;
         if let Some(shadows) = self.shadows {
             // The untextured program shares the textured one's layout, and any image will do.
             pass.set_bind_group(1, &glyphs.bind_group, &[]);
             pass.set_bind_group(2, &shadows.bind_group, &[]);
         }
-        let [plain, textured] = self.solid_programs();
+        let [plain, textured] = match self.canvas.passes.physical {
+            true => [Program::Physical, Program::PhysicalTextured],
+            false => [Program::Simple, Program::SimpleTextured],
+        };
         streams.instances.bind(pass, 1);
-        models.draw(pass, meshes, pipelines.get(plain), || pipelines.get(textured));
+        solids.models.draw(pass, meshes, pipelines.get(plain), || pipelines.get(textured));
+        for chunk in &solids.ground {
+            pass.set_pipeline(pipelines.get(plain));
+            pass.set_vertex_buffer(0, chunk.vertices.slice(..));
+            pass.set_index_buffer(chunk.indices.slice(..), wgpu::IndexFormat::Uint16);
+            pass.draw_indexed(0..chunk.mesh.indices.len() as u32, 0, solids.in_place.clone());
+        }
+        for indices in solids.sifted.iter().filter(|indices| !indices.is_empty()) {
+            pass.set_pipeline(pipelines.get(Program::Sifted));
+            streams.sifted.bind(pass, 0);
+            streams.sifted_indices.bind_as_indices(pass);
+            pass.draw_indexed(indices.clone(), 0, 0..1);
+        }
     }
 
     fn draw_tinted(&self, pass: &mut RenderPass, program: Program, vertices: &Range<u32>) {
@@ -219,14 +225,8 @@ impl<'a> Frame<'a> {
         [color, depth]: [&Target; 2],
         clear: bool,
     ) -> RenderPass<'e> {
-        // A pinhole between two facets of the ground shows this, and so goes unseen.
-        let grass = self
-            .scene
-            .layout
-            .as_ref()
-            .map(|layout| layout.zone().colors.grass[0].to_vec3().as_dvec3())
-            .unwrap_or_default();
-        let backdrop = wgpu::Color { r: grass.x, g: grass.y, b: grass.z, a: 1.0 };
+        let [r, g, b] = backdrop(self.scene).to_vec3().as_dvec3().into();
+        let backdrop = wgpu::Color { r, g, b, a: 1.0 };
         let (color_load, load) = if clear {
             (LoadOp::Clear(backdrop), LoadOp::Clear(1.0))
         } else {

@@ -25,8 +25,8 @@ const POSED_VERTICES: usize = 2 << 20;
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct MeshVertex {
     pub(super) position: Vec3,
-    normal: [i8; 4],
-    color: [u8; 4],
+    pub(super) normal: [i8; 4],
+    pub(super) color: [u8; 4],
     finish: [u8; 4],
     uv: Vec2,
 }
@@ -78,12 +78,13 @@ pub(super) struct Meshes {
     pub(super) entries: Vec<Entry>,
     pub(super) indices: Buffer,
     /// Every model at rest, and after those the poses.
-    vertices: Buffer,
-    rest_count: u32,
+    vertices: Vec<MeshVertex>,
+    rest_count: usize,
     posed: FxHashMap<MeshKey, u32>,
-    /// Vertices that the GPU has, and those that it is about to be given.
-    uploaded: u32,
-    fresh: Vec<MeshVertex>,
+    /// The GPU's copy: how many it has, and how many it is about to need.
+    buffer: Buffer,
+    uploaded: usize,
+    needed: usize,
 }
 
 impl Meshes {
@@ -95,7 +96,7 @@ impl Meshes {
             min_filter: wgpu::FilterMode::Linear,
             ..Default::default()
         });
-        let (mut indices, mut fresh, mut entries) = (vec![0], Vec::new(), Vec::new());
+        let (mut indices, mut vertices, mut entries) = (vec![0], Vec::new(), Vec::new());
         for model in models {
             let images: Vec<_> = model
                 .images
@@ -114,8 +115,8 @@ impl Meshes {
                         },
                     );
                 parts.push(surfaces.collect());
-                at_rest.push(fresh.len() as u32);
-                skin(&model, index, None, &mut fresh);
+                at_rest.push(vertices.len() as u32);
+                skin(&model, index, None, &mut vertices);
             }
             entries.push(Entry { model, parts, at_rest });
         }
@@ -125,72 +126,82 @@ impl Meshes {
             contents,
             usage: BufferUsages::INDEX,
         });
-        let size = ((fresh.len() + POSED_VERTICES) * size_of::<MeshVertex>()) as u64;
+        let size = ((vertices.len() + POSED_VERTICES) * size_of::<MeshVertex>()) as u64;
         let usage = BufferUsages::VERTEX | BufferUsages::COPY_DST;
-        let vertices = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size,
             usage,
             mapped_at_creation: false,
         });
-        let mut meshes = Self {
+        Self {
             entries,
             indices,
+            rest_count: vertices.len(),
             vertices,
-            rest_count: fresh.len() as u32,
             posed: FxHashMap::default(),
+            buffer,
             uploaded: 0,
-            fresh,
-        };
-        meshes.upload(&gpu.queue);
-        meshes.fresh.shrink_to_fit();
-        meshes
+            needed: 0,
+        }
     }
 
     /// Prepares for a frame. Poses are forgotten when they are not to be `kept`, or are many.
     pub(super) fn begin(&mut self, kept: bool) {
-        if !kept || (self.uploaded - self.rest_count) as usize > POSED_VERTICES * 3 / 4 {
+        if !kept || self.vertices.len() - self.rest_count > POSED_VERTICES * 3 / 4 {
             self.posed.clear();
-            self.uploaded = self.rest_count;
+            self.vertices.truncate(self.rest_count);
+            self.uploaded = self.uploaded.min(self.rest_count);
+            self.needed = self.uploaded;
         }
     }
 
-    /// Where a mesh's vertices start. If a frame has used all the room, the model stands at rest.
+    /// Where a mesh's vertices will start in the GPU's buffer.
     pub(super) fn first_vertex(&mut self, key: MeshKey) -> u32 {
-        let (entry, level) = (&self.entries[usize::from(key.model)], usize::from(key.level));
-        let next = self.uploaded + self.fresh.len() as u32;
-        let has_room = (next - self.rest_count) as usize + entry.model.levels[level].vertices.len()
-            <= POSED_VERTICES;
-        match self.posed.get(&key) {
-            Some(first) => *first,
-            None if key.pose.is_some() && has_room => {
-                skin(&entry.model, level, key.pose, &mut self.fresh);
-                self.posed.insert(key, next);
-                next
-            }
-            None => entry.at_rest[level],
-        }
+        let first = self.pose(key);
+        self.needed = self.vertices.len();
+        first
+    }
+
+    /// A mesh's vertices and indices.
+    pub(super) fn triangles(&mut self, key: MeshKey) -> (&[MeshVertex], &[u32]) {
+        let first = self.pose(key) as usize;
+        let level = &self.entries[usize::from(key.model)].model.levels[usize::from(key.level)];
+        (&self.vertices[first..first + level.vertices.len()], &level.indices)
     }
 
     pub(super) fn upload(&mut self, queue: &wgpu::Queue) {
-        if !self.fresh.is_empty() {
+        if self.needed > self.uploaded {
+            let offset = size_of_val(&self.vertices[..self.uploaded]) as u64;
             queue.write_buffer(
-                &self.vertices,
-                self.used_bytes(),
-                bytemuck::cast_slice(&self.fresh),
+                &self.buffer,
+                offset,
+                bytemuck::cast_slice(&self.vertices[self.uploaded..self.needed]),
             );
-            self.uploaded += self.fresh.len() as u32;
-            self.fresh.clear();
+            self.uploaded = self.needed;
         }
     }
 
     /// Only the part in use, since naming the rest would have it cleared and so take up memory.
-    pub(super) fn vertices(&self) -> wgpu::BufferSlice<'_> {
-        self.vertices.slice(..self.used_bytes().max(size_of::<MeshVertex>() as u64))
+    pub(super) fn buffer(&self) -> wgpu::BufferSlice<'_> {
+        self.buffer.slice(..size_of_val(&self.vertices[..self.uploaded]) as u64)
     }
 
-    fn used_bytes(&self) -> u64 {
-        u64::from(self.uploaded) * size_of::<MeshVertex>() as u64
+    /// Where a mesh's vertices start. If a frame has used all the room, the model stands at rest.
+    fn pose(&mut self, key: MeshKey) -> u32 {
+        let (entry, level, next) =
+            (&self.entries[usize::from(key.model)], usize::from(key.level), self.vertices.len());
+        let has_room =
+            next - self.rest_count + entry.model.levels[level].vertices.len() <= POSED_VERTICES;
+        match key.pose.map(|_| self.posed.get(&key)) {
+            Some(Some(first)) => *first,
+            Some(None) if has_room => {
+                skin(&entry.model, level, key.pose, &mut self.vertices);
+                self.posed.insert(key, next as u32);
+                next as u32
+            }
+            _ => entry.at_rest[level],
+        }
     }
 }
 

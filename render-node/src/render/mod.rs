@@ -15,7 +15,9 @@ mod pipelines;
 mod plan;
 mod scenery;
 mod shadows;
+mod sieve;
 mod sky;
+mod underlay;
 mod uniforms;
 
 use std::sync::Arc;
@@ -85,6 +87,9 @@ pub struct Techniques {
     pub horizon_culling: bool,
     /// Keeps the scenery's colour and depth while the camera stands still.
     pub kept_scenery: bool,
+    /// On `low`, the processor fills the flat scenery itself, and gives the device only those of
+    /// the other triangles that cover a pixel.
+    pub sifting: bool,
     pub conversion: Conversion,
 }
 
@@ -95,16 +100,19 @@ impl Techniques {
         levels_of_detail: false,
         horizon_culling: false,
         kept_scenery: false,
+        sifting: false,
         conversion: Conversion::Swscale,
     };
 
     pub fn best_for(gpu: &Gpu) -> Self {
+        let sifting = gpu.report().software;
         let conversion = if gpu.report().software { Conversion::Simd } else { Conversion::Shader };
         Self {
             sharing: true,
             levels_of_detail: true,
             horizon_culling: true,
             kept_scenery: true,
+            sifting,
             conversion,
         }
     }
@@ -119,6 +127,7 @@ pub struct Renderer {
     shadows: Shadows,
     glyphs: Glyphs,
     streams: batch::Streams,
+    underlay: underlay::Underlay,
 }
 
 impl Renderer {
@@ -136,6 +145,7 @@ impl Renderer {
             techniques,
             meshes: Meshes::new(gpu, models, &pipelines),
             scenery: Scenery::default(),
+            underlay: Default::default(),
             shadows: Shadows::default(),
             glyphs: Glyphs::new(gpu, &pipelines),
             streams: batch::Streams::new(&gpu.device),

@@ -4,12 +4,12 @@ use std::sync::OnceLock;
 
 use wgpu::*;
 
-use super::{batch::Instance, meshes::MeshVertex, overlay::LabelVertex};
+use super::{batch::Instance, meshes::MeshVertex, overlay::LabelVertex, sieve::SiftedVertex};
 use crate::scene::TintedVertex;
 
 pub(super) const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
-pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
-pub(super) const SHADOW: TextureFormat = TextureFormat::Depth16Unorm;
+/// The only depth format that the processor may write to. The camera's short range makes it enough.
+pub(super) const DEPTH: TextureFormat = TextureFormat::Depth16Unorm;
 pub(super) const LUMA: TextureFormat = TextureFormat::R8Unorm;
 pub(super) const CHROMA: TextureFormat = TextureFormat::Rg8Unorm;
 
@@ -17,6 +17,7 @@ pub(super) const CHROMA: TextureFormat = TextureFormat::Rg8Unorm;
 pub(super) enum Program {
     Simple,
     SimpleTextured,
+    Sifted,
     Physical,
     PhysicalTextured,
     Shadow,
@@ -199,6 +200,10 @@ const TINTED_BUFFERS: &[Option<VertexBufferLayout>] = &[buffer::<TintedVertex>(
     VertexStepMode::Vertex,
     &vertex_attr_array![0 => Float32x3, 1 => Unorm8x4],
 )];
+const SIFTED_BUFFERS: &[Option<VertexBufferLayout>] = &[buffer::<SiftedVertex>(
+    VertexStepMode::Vertex,
+    &vertex_attr_array![0 => Float32x4, 1 => Unorm8x4],
+)];
 const LABEL_BUFFERS: &[Option<VertexBufferLayout>] = &[buffer::<LabelVertex>(
     VertexStepMode::Vertex,
     &vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4],
@@ -275,12 +280,17 @@ impl Recipe {
             ),
             Program::Shadow => {
                 let depth = depth(
-                    SHADOW,
+                    DEPTH,
                     true,
                     DepthBiasState { constant: 8, slope_scale: 2.0, clamp: 0.0 },
                 );
                 Self { fragment: None, depth, ..solid("depth_vertex", "", &[]) }
             }
+            Program::Sifted => Self {
+                source: include_str!("shaders/unlit.wgsl"),
+                buffers: SIFTED_BUFFERS,
+                ..solid("sifted_vertex", "sifted_fragment", &[])
+            },
             Program::Sky => unlit("sky_vertex", None),
             Program::Tinted => unlit("tinted_vertex", Some(BlendState::ALPHA_BLENDING)),
             Program::Label => Self {

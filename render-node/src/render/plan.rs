@@ -11,6 +11,7 @@ use super::{
     overlay,
     scenery::Chunk,
     shadows::{FrameShadows, SCENERY_REACH},
+    sieve::Sieve,
     sky,
 };
 use crate::{
@@ -19,18 +20,27 @@ use crate::{
 };
 
 /// Pixels by which a level of detail may stray from the full model.
-const TOLERATED_PIXELS: f32 = 1.3;
+const TOLERATED_PIXELS: f32 = 0.9;
 
 /// The level of detail that casts the scenery's shadows.
 const SHADOW_LEVEL: u8 = 2;
 
-/// The ground, its props and the sky.
+/// Models and ground. Each is either left to the device, or among the sifted triangles.
 #[derive(Default)]
-pub(super) struct SceneryPlan {
+pub(super) struct Solids {
+    pub(super) models: Batch,
     pub(super) ground: Vec<Arc<Chunk>>,
     /// The instance that leaves the ground where it is.
     pub(super) in_place: Range<u32>,
-    pub(super) props: Batch,
+    pub(super) sifted: [Range<u32>; 2],
+    /// Whether the rest is in the renderer's underlay.
+    pub(super) has_underlay: bool,
+}
+
+/// The ground, its props and the sky.
+#[derive(Default)]
+pub(super) struct SceneryPlan {
+    pub(super) solids: Solids,
     pub(super) shadows: Range<u32>,
     pub(super) sky: Range<u32>,
 }
@@ -38,9 +48,14 @@ pub(super) struct SceneryPlan {
 /// Everything that changes from frame to frame.
 pub(super) struct ActionPlan {
     pub(super) decals: Range<u32>,
-    pub(super) actors: Batch,
+    pub(super) actors: Solids,
     pub(super) particles: Range<u32>,
     pub(super) labels: Range<u32>,
+}
+
+/// What a picture is cleared to. A pinhole between two facets of the ground shows it, and so goes unseen.
+pub(super) fn backdrop(scene: &Scene) -> content::Color {
+    scene.layout.as_ref().map_or(content::Color([0; 3]), |layout| layout.zone().colors.grass[0])
 }
 
 impl Renderer {
@@ -87,9 +102,7 @@ impl Renderer {
         }
         ground.retain(|chunk| camera.sees(chunk.ball.0, chunk.ball.1).is_some());
         SceneryPlan {
-            ground,
-            in_place: self.streams.instances.push([Instance::IDENTITY]),
-            props: Batch::new(props, &mut self.meshes, &mut self.streams.instances),
+            solids: self.plan_solids(scene, passes, props, ground),
             shadows: self.streams.tinted.push(shadows),
             sky: self.streams.tinted.push(sky::above_horizon(camera, &layout.zone().sky).0),
         }
@@ -115,9 +128,54 @@ impl Renderer {
         let blobs = scene.blobs.0.iter().filter(|_| passes.painted_shadows);
         ActionPlan {
             decals: self.streams.tinted.push(blobs.chain(&scene.decals.0).copied()),
-            actors: Batch::new(actors, &mut self.meshes, &mut self.streams.instances),
+            actors: self.plan_solids(scene, passes, actors, Vec::new()),
             particles: self.streams.tinted.push(scene.particles.0.iter().copied()),
             labels: self.streams.labels.push(overlay::triangles(&scene.labels, &mut self.glyphs)),
+        }
+    }
+
+    fn plan_solids(
+        &mut self,
+        scene: &Scene,
+        passes: Passes,
+        mut models: Vec<(MeshKey, Instance)>,
+        mut ground: Vec<Arc<Chunk>>,
+    ) -> Solids {
+        let (mut sifted, mut has_underlay) = (Default::default(), false);
+        if let Some(layout) =
+            scene.layout.as_ref().filter(|_| self.techniques.sifting && !passes.physical)
+        {
+            let is_untextured = |(key, _): &mut (MeshKey, _)| {
+                self.meshes.entries[usize::from(key.model)].model.images.is_empty()
+            };
+            let mut untextured: Vec<_> = models.extract_if(.., is_untextured).collect();
+            untextured.sort_by_cached_key(|(_, instance)| {
+                instance.position.distance_squared(scene.camera.eye).to_bits()
+            });
+            // The underlay is beneath all else, so only what has the ground in it can go there.
+            has_underlay = !ground.is_empty();
+            if has_underlay {
+                let [red, green, blue] = backdrop(scene).0;
+                self.underlay.clear(scene.camera.size, [red, green, blue, u8::MAX]);
+            }
+            let (haze, underlay) = (layout.zone().sky.horizon.to_vec3(), has_underlay.then_some(&mut self.underlay));
+            let mut sieve = Sieve::new(&scene.camera, haze, &mut self.streams, underlay);
+            for (key, instance) in untextured {
+                let (vertices, indices) = self.meshes.triangles(key);
+                sieve.add(vertices, indices, &instance);
+            }
+            ground.drain(..).for_each(|chunk| {
+                sieve.add(&chunk.mesh.vertices, &chunk.mesh.indices, &Instance::IDENTITY)
+            });
+            sifted = sieve.finish();
+        }
+        let in_place = self.streams.instances.push([Instance::IDENTITY]);
+        Solids {
+            models: Batch::new(models, &mut self.meshes, &mut self.streams.instances),
+            ground,
+            in_place,
+            sifted,
+            has_underlay,
         }
     }
 

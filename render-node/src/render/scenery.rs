@@ -18,8 +18,11 @@ use super::{
 };
 use crate::scene::{Camera, Shapes, on_ground};
 
-/// Chunks that are kept, at about 25 kB each: enough for forty views far apart.
+/// Chunks that are kept, at about 40 kB each: enough for forty views far apart.
 const KEPT_CHUNKS: usize = 2048;
+
+/// Frames between two looks for the chunks of zones that nobody is in any more.
+const SWEEP_USES: u64 = 16;
 
 /// A lower prop casts no shadow, and never hides the player.
 const TALL_METRES: f32 = 0.6;
@@ -120,7 +123,7 @@ impl Prop {
 pub(super) struct Chunk {
     pub(super) vertices: Buffer,
     pub(super) indices: Buffer,
-    pub(super) index_count: u32,
+    pub(super) mesh: ground::GroundMesh,
     /// The centre and radius of a ball around its ground.
     pub(super) ball: (Vec3, f32),
     pub(super) props: Vec<Prop>,
@@ -141,7 +144,7 @@ impl Chunk {
         Self {
             vertices: buffer(bytemuck::cast_slice(&mesh.vertices), BufferUsages::VERTEX),
             indices: buffer(bytemuck::cast_slice(&mesh.indices), BufferUsages::INDEX),
-            index_count: mesh.indices.len() as u32,
+
             ball: (
                 centre,
                 mesh.vertices
@@ -154,6 +157,7 @@ impl Chunk {
                 .into_iter()
                 .map(|placed| Prop::new(placed, layout))
                 .collect(),
+            mesh,
         }
     }
 }
@@ -185,11 +189,14 @@ impl Scenery {
         wanted: impl Fn(Vec3, f32) -> bool,
     ) -> Vec<Arc<Chunk>> {
         self.uses += 1;
+        if self.uses.is_multiple_of(SWEEP_USES) {
+            self.chunks.retain(|_, kept| kept.layout.strong_count() > 0);
+        }
         if self.chunks.len() > KEPT_CHUNKS {
             let mut uses: Vec<_> = self.chunks.values().map(|kept| kept.last_use).collect();
             let oldest_kept = *uses.select_nth_unstable(KEPT_CHUNKS / 4).1;
             self.chunks
-                .retain(|_, kept| kept.last_use > oldest_kept && kept.layout.strong_count() > 0);
+                .retain(|_, kept| kept.last_use > oldest_kept);
         }
         let (first, last) = (
             ((centre - reach) / CHUNK_METRES).floor().as_ivec2(),

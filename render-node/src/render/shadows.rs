@@ -12,7 +12,7 @@ use super::{
     batch::{Batch, Streams},
     canvas::{Uniforms, describe},
     meshes::Meshes,
-    pipelines::{Group, Pipelines, Program, SHADOW},
+    pipelines::{Group, Pipelines, Program, DEPTH},
     scenery::layout_key,
     uniforms::{FrameUniform, SUN},
 };
@@ -43,7 +43,7 @@ impl ShadowMap {
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         let view = gpu
             .device
-            .create_texture(&describe(Size::new(texels, texels), SHADOW, usage))
+            .create_texture(&describe(Size::new(texels, texels), DEPTH, usage))
             .create_view(&Default::default());
         Self {
             view,
@@ -98,7 +98,7 @@ impl ShadowMap {
 
 struct Neighbourhood {
     key: (usize, IVec2),
-    _layout: Option<Weak<Layout>>,
+    layout: Option<Weak<Layout>>,
     map: ShadowMap,
     bind_group: BindGroup,
 }
@@ -137,8 +137,8 @@ impl Shadows {
             self.actors.get_or_insert_with(|| ShadowMap::new(gpu, pipelines, ACTOR_TEXELS));
         actors.aim(gpu, middle, actor_reach);
 
-        let key =
-            (layout.map_or(0, layout_key), (middle / NEIGHBOURHOOD_METRES).floor().as_ivec2());
+        self.neighbourhoods.retain(|kept| kept.layout.as_ref().is_none_or(|layout| layout.strong_count() > 0));
+        let key = (layout.map_or(0, layout_key), (middle / NEIGHBOURHOOD_METRES).floor().as_ivec2());
         let known = self.neighbourhoods.iter().position(|neighbourhood| neighbourhood.key == key);
         let neighbourhood =
             known.map(|place| self.neighbourhoods.remove(place)).unwrap_or_else(|| {
@@ -156,7 +156,7 @@ impl Shadows {
                     BindingResource::Sampler(&sampler),
                 ];
                 let bind_group = pipelines.bind(Group::Shadows, &maps);
-                Neighbourhood { key, _layout: layout.map(Arc::downgrade), map, bind_group }
+                Neighbourhood { key, layout: layout.map(Arc::downgrade), map, bind_group }
             });
         let shadows = FrameShadows {
             scenery: neighbourhood.map.clone(),

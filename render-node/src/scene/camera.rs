@@ -59,7 +59,7 @@ impl Camera {
         let projection = rh::proj::directx::perspective(
             degrees.to_radians(),
             pixels.x / pixels.y,
-            distance * 0.15,
+            distance * 0.22,
             distance * 12.0,
         );
         Self {

@@ -41,6 +41,7 @@ pub struct NodeReport {
     pub adapter: String,
     pub encoder: String,
     pub pack: PackHash,
+    /// 0 while the node is stopping.
     pub max_views: usize,
     pub views: Vec<ViewReport>,
 }

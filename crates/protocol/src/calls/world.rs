@@ -13,7 +13,7 @@ use crate::{
 pub const MODULE: &str = "world";
 
 super::functions! {
-    OpenLink -> LinkGrant;
+    OpenLink -> Result<LinkGrant, Refusal>;
     Attach -> Result<Attached, Refusal>;
     Detach -> ();
     Submit -> ();
@@ -30,7 +30,10 @@ pub fn zone_key(name: &str) -> String {
 
 /// Asks for a state link with fresh keys.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct OpenLink;
+pub struct OpenLink {
+    /// The caller's content pack. Frames name things by their place in it, so it must be the world's.
+    pub pack: super::orchestrator::PackHash,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LinkGrant {
@@ -101,6 +104,8 @@ pub enum Refusal {
     Signature(#[from] SignatureError),
     #[error("the state link is closed, or belongs to another process")]
     NoSuchLink,
+    #[error("the world runs another content pack; restart the roles that have the old one")]
+    OtherPack,
     #[error("the character does not exist")]
     NoSuchCharacter,
     #[error("the content pack has no class \"{0}\"")]

@@ -25,8 +25,8 @@ fn world_at(pixel: vec2f) -> vec3f {
     return world.xyz / world.w;
 }
 
-const OCCLUSION_METRES = 0.7;
-const OCCLUSION_PAIRS = 8;
+const OCCLUSION_METRES = 0.4;
+const OCCLUSION_PAIRS = 12;
 
 // Opposite neighbours on a plane lean towards and away from the eye by the same amount, so their
 // sum measures a crease without needing a normal. The pattern is fixed: noise would cost bitrate.
@@ -39,10 +39,10 @@ fn occlusion(pixel: vec2f, here: vec3f) -> f32 {
         let offset = round(vec2f(cos(angle), sin(angle)) * max(reach * f32(pair + 1) / f32(OCCLUSION_PAIRS), 1.5));
         let one = world_at(pixel + offset) - here;
         let other = world_at(pixel - offset) - here;
-        let nearby = 1.0 - smoothstep(1.0, 3.0, max(length(one), length(other)) / OCCLUSION_METRES);
-        creased += saturate(dot(normalize(one + 1e-5) + normalize(other + 1e-5), to_eye) - 0.12) * nearby;
+        let nearby = 1.0 - smoothstep(1.0, 2.2, max(length(one), length(other)) / OCCLUSION_METRES);
+        creased += saturate(dot(normalize(one + 1e-5) + normalize(other + 1e-5), to_eye) - 0.2) * nearby;
     }
-    return min(creased / f32(OCCLUSION_PAIRS) * 1.3, 0.45);
+    return min(creased / f32(OCCLUSION_PAIRS) * 0.9, 0.35);
 }
 
 @fragment
@@ -78,13 +78,13 @@ fn smooth_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
         dot(color_at(pixel + vec2f(0.5, 0.5)), LUMA),
     );
     let gradient = vec2f(dot(corners, vec4f(-1.0, 1.0, -1.0, 1.0)), dot(corners, vec4f(-1.0, -1.0, 1.0, 1.0)));
-    if length(gradient) < 0.02 {
+    if length(gradient) < 0.06 {
         return vec4f(centre, 1.0);
     }
     let along = normalize(vec2f(-gradient.y, gradient.x));
     // An edge that is nearly level or upright has long steps, and needs a longer blur.
     let long = min(0.6 / max(min(abs(along.x), abs(along.y)), 0.01), 2.0);
-    let near = (color_at(pixel + along * 0.5) + color_at(pixel - along * 0.5)) / 2.0;
+    let near = (centre + color_at(pixel + along * 0.5) + color_at(pixel - along * 0.5)) / 3.0;
     let far = (near * 2.0 + color_at(pixel + along * long) + color_at(pixel - along * long)) / 4.0;
     let strays = abs(dot(far - near, LUMA)) > length(gradient) * 0.5;
     return vec4f(select(far, near, strays), 1.0);

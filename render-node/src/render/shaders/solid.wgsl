@@ -39,7 +39,8 @@ fn depth_vertex(vertex: Vertex) -> @builtin(position) vec4f {
     return frame.view_projection * vec4f(placed(vertex), 1.0);
 }
 
-// The `low` preset does all its work for each vertex, and none for each pixel.
+// The `low` preset does all its work for each vertex, and none for each pixel. `sieve.rs` does the
+// same on the processor, and a test holds the two together.
 
 struct Simple {
     @builtin(position) clip: vec4f,

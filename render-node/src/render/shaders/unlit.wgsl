@@ -29,6 +29,23 @@ fn tinted_fragment(in: Tinted) -> @location(0) vec4f {
     return in.color;
 }
 
+// Triangles that the processor has placed and lit already.
+
+struct Sifted {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(flat) color: vec3f,
+}
+
+@vertex
+fn sifted_vertex(@location(0) clip: vec4f, @location(1) color: vec4f) -> Sifted {
+    return Sifted(clip, color.rgb);
+}
+
+@fragment
+fn sifted_fragment(in: Sifted) -> @location(0) vec4f {
+    return vec4f(in.color, 1.0);
+}
+
 @group(1) @binding(0) var glyphs: texture_2d<f32>;
 
 struct Lettering {
