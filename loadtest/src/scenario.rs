@@ -122,7 +122,11 @@ impl Scenario {
         };
         let document = Document::new(name, &bytes);
         let scenario: Self = document.parse()?;
-        for (key, value) in [("duration", Some(scenario.duration)), ("ramp", scenario.ramp), ("stay", scenario.stay)] {
+        for (key, value) in [
+            ("duration", Some(scenario.duration)),
+            ("ramp", scenario.ramp),
+            ("stay", scenario.stay),
+        ] {
             if value > Some(Self::LONGEST) {
                 return Err(document.problem_at(&[key], format!("{key} must be at most a year")));
             }

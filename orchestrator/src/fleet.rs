@@ -58,7 +58,10 @@ impl Fleet {
     /// A player who is on a node stays there. Others go to the fullest node that has room, so that
     /// the rest stay empty and can be released.
     pub(crate) fn place(&mut self, character: CharacterId, now: Instant) -> Option<EngineId> {
-        let suitable = self.nodes.iter_mut().filter(|(_, node)| node.report.pack == self.pack && node.report.max_views > 0);
+        let suitable = self
+            .nodes
+            .iter_mut()
+            .filter(|(_, node)| node.report.pack == self.pack && node.report.max_views > 0);
         let ranked = suitable.filter_map(|(id, node)| {
             let occupants = node.occupants();
             let is_there = occupants.contains(&character);

@@ -12,6 +12,9 @@ const CARD: Size = Size::new(640, 360);
 /// Levels, of 255, by which a decoded colour may be off.
 const TOLERATED_LEVELS: f32 = 6.0;
 
+/// A stream's first frame is coarse, to keep it small. These frames refine it.
+const SETTLING_FRAMES: usize = 5;
+
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
     pub adapters: Vec<AdapterReport>,
@@ -57,25 +60,29 @@ fn color_error(gpu: &Gpu, renderer: &mut Renderer, backend: Backend) -> Result<f
     })?;
     let mut decoder = VideoDecoder::open(backend.codec())?;
     let mut canvas = renderer.canvas(CARD, Passes::of(protocol::channel::Quality::Low, false));
-    let mut worst = 0.0_f32;
-    // The third frame shows that a keyframe comes when it is asked for.
-    for keyframe in [true, false, true] {
+    let mut send = |keyframe: bool| {
         encoder
             .load(renderer.draw(&mut canvas, &Scene::color_bars(CARD)).ok_or(GpuError::Lost)?)?;
         let encoded = encoder.encode(keyframe)?.filter(|encoded| encoded.is_keyframe == keyframe);
         let encoded = encoded.ok_or_else(|| {
             CodecError::Ffmpeg("it holds frames back, or ignores requests for keyframes".into())
         })?;
-        let decoded = decoder.decode(&encoded.bytes)?;
-        let bar_width = CARD.width / Scene::BARS.len() as u32;
-        for (expected, bar) in Scene::BARS.iter().zip(0..) {
-            let shown = decoded.rgb(bar * bar_width + bar_width / 2, CARD.height / 2);
-            worst = shown
-                .iter()
-                .zip(expected)
-                .map(|(shown, expected)| (shown - f32::from(*expected)).abs())
-                .fold(worst, f32::max);
-        }
+        decoder.decode(&encoded.bytes)
+    };
+    let mut decoded = send(true)?;
+    for _ in 0..SETTLING_FRAMES {
+        decoded = send(false)?;
     }
-    Ok(worst)
+    // A keyframe must also come when it is asked for.
+    send(true)?;
+
+    let bar_width = CARD.width / Scene::BARS.len() as u32;
+    let errors = Scene::BARS.iter().zip(0..).flat_map(|(expected, bar)| {
+        let shown = decoded.rgb(bar * bar_width + bar_width / 2, CARD.height / 2);
+        shown
+            .into_iter()
+            .zip(expected)
+            .map(|(shown, expected)| (shown - f32::from(*expected)).abs())
+    });
+    Ok(errors.fold(0.0, f32::max))
 }

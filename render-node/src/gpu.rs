@@ -75,7 +75,9 @@ impl Gpu {
             None => {
                 let known: Vec<_> = adapters
                     .iter()
-                    .map(|(report, _)| format!("{} {} ({:?})", report.index, report.name, report.api))
+                    .map(|(report, _)| {
+                        format!("{} {} ({:?})", report.index, report.name, report.api)
+                    })
                     .collect();
                 Err(GpuError::NoMatch { wanted: wanted.to_owned(), known: known.join("; ") })
             }

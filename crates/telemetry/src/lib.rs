@@ -19,7 +19,10 @@ const QUIET_LIBRARIES: &str =
 pub fn init_logs(filter: &str) -> Result<(), &'static str> {
     const USAGE: &str = "use error, warn, info or debug";
     // Any other bare word would be taken for a module's name, and silence the rest.
-    if filter.split(',').any(|directive| !directive.contains('=') && directive.parse::<LevelFilter>().is_err()) {
+    if filter
+        .split(',')
+        .any(|directive| !directive.contains('=') && directive.parse::<LevelFilter>().is_err())
+    {
         return Err(USAGE);
     }
     let filter = EnvFilter::try_new(format!("{QUIET_LIBRARIES},{filter}")).map_err(|_| USAGE)?;

@@ -52,7 +52,9 @@ pub(crate) fn use_skills(
 
         let target = action.target.and_then(|target| index.get(target));
         let target = target.filter(|target| {
-            target.id != id && !target.is_sheltered && allegiance.is_friend(target) == skill.is_friendly()
+            target.id != id
+                && !target.is_sheltered
+                && allegiance.is_friend(target) == skill.is_friendly()
         });
         let seen_at = target.map(|target| index.past_position(target, rewind));
         let too_far = target

@@ -10,8 +10,8 @@ use content::Layout;
 use protocol::{
     EngineId, SessionId, ZoneId,
     calls::world::{
-        AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant, ListSessions,
-        News, OpenLink, Refusal, SessionSummary, Submit, Vitals,
+        AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
+        ListSessions, News, OpenLink, Refusal, SessionSummary, Submit, Vitals,
     },
 };
 use tokio::sync::oneshot;
@@ -42,7 +42,11 @@ pub(super) fn serve(bus: &Bus, shared: &Arc<Shared>, lasting_zones: u16) {
 }
 
 impl Desk {
-    async fn open_link(self, caller: EngineId, OpenLink { pack }: OpenLink) -> Result<LinkGrant, Refusal> {
+    async fn open_link(
+        self,
+        caller: EngineId,
+        OpenLink { pack }: OpenLink,
+    ) -> Result<LinkGrant, Refusal> {
         if pack != self.shared.pack.hash() {
             return Err(Refusal::OtherPack);
         }

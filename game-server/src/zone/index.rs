@@ -157,10 +157,12 @@ pub(super) fn rebuild(
             history.iter_mut().for_each(|positions| positions[slot] = position);
         }
         // Whoever starts a fight from the safe place gives its protection up.
-        let is_sheltered = nature.is_player && !health.in_combat() && setting.layout.is_safe(position);
+        let is_sheltered =
+            nature.is_player && !health.in_combat() && setting.layout.is_safe(position);
         if health.is_alive() {
             let Nature { radius, side, is_player, .. } = *nature;
-            by_slot[slot] = Some(Presence { id, entity, position, radius, side, is_player, is_sheltered });
+            by_slot[slot] =
+                Some(Presence { id, entity, position, radius, side, is_player, is_sheltered });
             let team = &mut teams[side as usize];
             if !team.is_stale && !is_sheltered {
                 team.points.push(position.to_array());

@@ -45,25 +45,35 @@ fn steps(position: [f32; 2]) -> [u32; 2] {
 
 /// What each link should hold: everything in the regions that its players' views overlap.
 fn brute_force(census: &[Sighting], players_per_link: usize) -> Vec<View> {
-    let players: Vec<_> = census.iter().filter(|one| matches!(one.appearance.kind, Kind::Player { .. })).collect();
+    let players: Vec<_> =
+        census.iter().filter(|one| matches!(one.appearance.kind, Kind::Player { .. })).collect();
     let cells: Vec<_> = census.iter().map(|one| Spot::of(one.position).0).collect();
     let view = |players: &[&Sighting]| {
-        let areas: Vec<_> = players.iter().map(|player| CellRect::around(player.position, VIEW_METRES, METRES)).collect();
-        let visible = census.iter().zip(&cells).filter(|(_, cell)| areas.iter().any(|area| area.contains(**cell)));
+        let areas: Vec<_> = players
+            .iter()
+            .map(|player| CellRect::around(player.position, VIEW_METRES, METRES))
+            .collect();
+        let visible = census
+            .iter()
+            .zip(&cells)
+            .filter(|(_, cell)| areas.iter().any(|area| area.contains(**cell)));
         visible.map(|(one, _)| (one.id, (steps(one.position.into()), one.facing.0))).collect()
     };
     players.chunks(players_per_link).map(view).collect()
 }
 
 fn main() {
-    println!("players a link | ms a tick: replicon, ours, ratio | with sockets: replicon, ours, ratio");
+    println!(
+        "players a link | ms a tick: replicon, ours, ratio | with sockets: replicon, ours, ratio"
+    );
     for players_per_link in [1, 20] {
         let mut ours = ours::Side::new(players_per_link);
         let mut theirs = theirs::Side::new(PLAYERS / players_per_link);
         let (mut costs, mut truth) = ([Cost::default(); 2], Vec::new());
         for tick in 0..WARM_UP_TICKS + TIMED_TICKS + SETTLING_TICKS {
             let is_timed = (WARM_UP_TICKS..WARM_UP_TICKS + TIMED_TICKS).contains(&tick);
-            let [our_cost, their_cost] = if is_timed { &mut costs } else { &mut [Cost::default(); 2] };
+            let [our_cost, their_cost] =
+                if is_timed { &mut costs } else { &mut [Cost::default(); 2] };
             let census = ours.tick(tick < WARM_UP_TICKS + TIMED_TICKS, our_cost);
             truth = brute_force(&census, players_per_link);
             theirs.tick(&census, &truth, their_cost);
@@ -73,10 +83,15 @@ fn main() {
         assert!(theirs.views() == truth, "bevy_replicon's clients differ from the world");
 
         let compare = |part: fn(&Cost) -> Duration| {
-            let [ours, theirs] = costs.map(|cost| part(&cost).as_secs_f64() * 1000.0 / TIMED_TICKS as f64);
+            let [ours, theirs] =
+                costs.map(|cost| part(&cost).as_secs_f64() * 1000.0 / TIMED_TICKS as f64);
             format!("{theirs:.2}, {ours:.3}, {:.0}x", theirs / ours)
         };
-        println!("{players_per_link} | {} | {}", compare(|cost| cost.replication), compare(|cost| cost.replication + cost.sockets));
+        println!(
+            "{players_per_link} | {} | {}",
+            compare(|cost| cost.replication),
+            compare(|cost| cost.replication + cost.sockets)
+        );
     }
     println!("Every client of both ended equal to a brute-force view.");
 }

@@ -36,30 +36,73 @@ impl Side {
     pub fn new(players_per_link: usize) -> Self {
         // Monsters stroll without a pause, and nobody fights.
         let mut pack = Pack::bundled();
-        pack.monsters.items_mut().iter_mut().for_each(|monster| (monster.notices, monster.rests) = (0.0, Duration::ZERO));
+        pack.monsters
+            .items_mut()
+            .iter_mut()
+            .for_each(|monster| (monster.notices, monster.rests) = (0.0, Duration::ZERO));
         let (pack, now) = (Arc::new(pack), Instant::now());
-        let spec = ZoneSpec { name: "field".into(), metres: Some(METRES), monsters: Some(MONSTERS), seed: 1 };
+        let spec = ZoneSpec {
+            name: "field".into(),
+            metres: Some(METRES),
+            monsters: Some(MONSTERS),
+            seed: 1,
+        };
         let layout = Arc::new(Layout::new(&pack, &spec).expect("the bundled pack has a field"));
-        let mut events = vec![Event::OpenZone { id: ZONE, spec, temporary: false, layout: Some(layout.clone()) }];
+        let mut events = vec![Event::OpenZone {
+            id: ZONE,
+            spec,
+            temporary: false,
+            layout: Some(layout.clone()),
+        }];
         for number in 0..PLAYERS as u32 {
-            let (seat, character) = ((LinkId(number / players_per_link as u32), Seat(number)), CharacterId(number.into()));
-            let claimed = Claimed { name: format!("Bot{number}"), class: "warrior".into(), tester: true, whereabouts: None, kills: 0, epoch: 1 };
-            events.push(Event::Attach { seat, character, session: SessionId(number.into()), zone: Some(ZONE) });
+            let (seat, character) = (
+                (LinkId(number / players_per_link as u32), Seat(number)),
+                CharacterId(number.into()),
+            );
+            let claimed = Claimed {
+                name: format!("Bot{number}"),
+                class: "warrior".into(),
+                tester: true,
+                whereabouts: None,
+                kills: 0,
+                epoch: 1,
+            };
+            events.push(Event::Attach {
+                seat,
+                character,
+                session: SessionId(number.into()),
+                zone: Some(ZONE),
+            });
             events.push(Event::Claimed { character, claimed: Some(claimed) });
         }
         let mut realm = Realm::new(pack, 1, Tick::default());
         let attached = realm.step(&TickInput { events, inputs: Vec::new() }).attached;
 
         let address = SocketAddr::from(([127, 0, 0, 1], 0));
-        let link = |id| Link::at_world(&LinkGrant { link: LinkId(id), address, up_key: [1; 32], down_key: [2; 32] }, now);
-        let mut ends: Vec<_> = (0..(PLAYERS / players_per_link) as u32).map(|id| (link(id), Replica::default(), Vec::new())).collect();
+        let link = |id| {
+            Link::at_world(
+                &LinkGrant { link: LinkId(id), address, up_key: [1; 32], down_key: [2; 32] },
+                now,
+            )
+        };
+        let mut ends: Vec<_> = (0..(PLAYERS / players_per_link) as u32)
+            .map(|id| (link(id), Replica::default(), Vec::new()))
+            .collect();
         for ((link, seat), attached) in attached {
             let (_, replica, seats) = &mut ends[link.0 as usize];
             replica.seat(seat, attached.expect("the field has room"), layout.clone(), now);
             seats.push(seat);
         }
         let sockets = [0; 2].map(|_| Socket::bind(address).expect("loopback has a free port"));
-        Self { realm, fanout: Fanout::default(), publication: Publication::default(), ends, sockets, random: fastrand::Rng::with_seed(1), now }
+        Self {
+            realm,
+            fanout: Fanout::default(),
+            publication: Publication::default(),
+            ends,
+            sockets,
+            random: fastrand::Rng::with_seed(1),
+            now,
+        }
     }
 
     /// Runs and replicates one tick, and returns the world as it then is.
@@ -75,9 +118,13 @@ impl Side {
                     avatar.heading = Heading::new(Facing(self.random.u8(..)).direction());
                 }
             }
-            for request in replica.beat(self.now).iter().flat_map(|payload| Request::unpack(payload)).flatten() {
+            for request in
+                replica.beat(self.now).iter().flat_map(|payload| Request::unpack(payload)).flatten()
+            {
                 match request {
-                    Request::Input { seat, number, intent } => inputs.push(PlayerInput { seat: (link, seat), number, intent }),
+                    Request::Input { seat, number, intent } => {
+                        inputs.push(PlayerInput { seat: (link, seat), number, intent })
+                    }
                     Request::Want(region) => wishes.push((link, region, true)),
                     Request::Drop(region) => wishes.push((link, region, false)),
                 }
@@ -93,7 +140,12 @@ impl Side {
             }
             self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
             for link in (0..self.ends.len() as u32).map(LinkId) {
-                packed.push(self.fanout.pack(link, &self.publication).map(<[u8]>::to_vec).collect::<Vec<_>>());
+                packed.push(
+                    self.fanout
+                        .pack(link, &self.publication)
+                        .map(<[u8]>::to_vec)
+                        .collect::<Vec<_>>(),
+                );
             }
         });
         let ([sender, sink], mut batch) = (&mut self.sockets, Batch::default());
@@ -105,15 +157,24 @@ impl Side {
                 sender.send(address, &batch);
             });
             sink.receive(|_, _| {});
-            payloads.iter().for_each(|payload| replica.handle_datagram(payload, self.now).expect("it is well formed"));
+            payloads.iter().for_each(|payload| {
+                replica.handle_datagram(payload, self.now).expect("it is well formed")
+            });
         }
         self.realm.census(ZONE)
     }
 
     pub fn views(&self) -> Vec<View> {
         let view = |(_, replica, seats): &(Link, Replica, Vec<Seat>)| {
-            let present = replica.view(seats[0]).expect("it is seated").1.entities().filter(|entity| entity.gone.is_none());
-            present.map(|entity| (entity.id, (steps(entity.position().into()), entity.facing().0))).collect()
+            let present = replica
+                .view(seats[0])
+                .expect("it is seated")
+                .1
+                .entities()
+                .filter(|entity| entity.gone.is_none());
+            present
+                .map(|entity| (entity.id, (steps(entity.position().into()), entity.facing().0)))
+                .collect()
         };
         self.ends.iter().map(view).collect()
     }

@@ -11,7 +11,9 @@ use std::{
 use bevy::{prelude::*, state::app::StatesPlugin};
 use bevy_replicon::{
     prelude::*,
-    server::visibility::{client_visibility::ClientVisibility, filters_mask::FilterBit, registry::FilterRegistry},
+    server::visibility::{
+        client_visibility::ClientVisibility, filters_mask::FilterBit, registry::FilterRegistry,
+    },
     shared::replication::registry::ReplicationRegistry,
     test_app::{ServerTestAppExt, TestClientEntity},
 };
@@ -46,7 +48,11 @@ pub struct Side {
 
 fn app() -> App {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, StatesPlugin, RepliconPlugins.set(ServerPlugin::new(PostUpdate))));
+    app.add_plugins((
+        MinimalPlugins,
+        StatesPlugin,
+        RepliconPlugins.set(ServerPlugin::new(PostUpdate)),
+    ));
     app.replicate_once::<Tag>().replicate::<Place>().finish();
     app
 }
@@ -54,18 +60,31 @@ fn app() -> App {
 impl Side {
     pub fn new(links: usize) -> Self {
         let mut server = app();
-        let in_view = server.world_mut().resource_scope(|world, mut filters: Mut<FilterRegistry>| {
-            world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
-                filters.register_scope::<Entity>(world, &mut registry, ScopeLifetime::WhileVisible)
-            })
-        });
+        let in_view =
+            server.world_mut().resource_scope(|world, mut filters: Mut<FilterRegistry>| {
+                world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
+                    filters.register_scope::<Entity>(
+                        world,
+                        &mut registry,
+                        ScopeLifetime::WhileVisible,
+                    )
+                })
+            });
         let client = |_| {
             let mut app = app();
             server.connect_client(&mut app);
-            Client { entity: **app.world().resource::<TestClientEntity>(), app, visible: BTreeSet::new() }
+            Client {
+                entity: **app.world().resource::<TestClientEntity>(),
+                app,
+                visible: BTreeSet::new(),
+            }
         };
-        let (clients, loopback) = ((0..links).map(client).collect(), SocketAddr::from(([127, 0, 0, 1], 0)));
-        let (socket, sink) = (UdpSocket::bind(loopback).expect("loopback has a free port"), Socket::bind(loopback).expect("and another"));
+        let (clients, loopback) =
+            ((0..links).map(client).collect(), SocketAddr::from(([127, 0, 0, 1], 0)));
+        let (socket, sink) = (
+            UdpSocket::bind(loopback).expect("loopback has a free port"),
+            Socket::bind(loopback).expect("and another"),
+        );
         Self { server, clients, entities: BTreeMap::new(), in_view, socket, sink }
     }
 
@@ -78,13 +97,21 @@ impl Side {
         let address = self.sink.address().expect("it is bound");
         for burst in messages.chunks(64) {
             let datagrams = burst.iter().flat_map(|(.., message)| message.chunks(DATAGRAM_BYTES));
-            timed(&mut cost.sockets, || datagrams.for_each(|datagram| _ = self.socket.send_to(datagram, address)));
+            timed(&mut cost.sockets, || {
+                datagrams.for_each(|datagram| _ = self.socket.send_to(datagram, address))
+            });
             self.sink.receive(|_, _| {});
         }
 
-        let mut by_entity: BTreeMap<_, _> = self.clients.iter_mut().map(|client| (client.entity, &mut client.app)).collect();
+        let mut by_entity: BTreeMap<_, _> =
+            self.clients.iter_mut().map(|client| (client.entity, &mut client.app)).collect();
         for (entity, channel, message) in messages {
-            by_entity.get_mut(&entity).expect("it is connected").world_mut().resource_mut::<ClientMessages>().insert_received(channel, message);
+            by_entity
+                .get_mut(&entity)
+                .expect("it is connected")
+                .world_mut()
+                .resource_mut::<ClientMessages>()
+                .insert_received(channel, message);
         }
         for app in by_entity.into_values() {
             app.update();
@@ -95,7 +122,11 @@ impl Side {
     pub fn views(&mut self) -> Vec<View> {
         let view = |client: &mut Client| {
             let world = client.app.world_mut();
-            world.query::<(&Tag, &Place)>().iter(world).map(|(tag, place)| (tag.0, (place.0, place.1))).collect()
+            world
+                .query::<(&Tag, &Place)>()
+                .iter(world)
+                .map(|(tag, place)| (tag.0, (place.0, place.1)))
+                .collect()
         };
         self.clients.iter_mut().map(view).collect()
     }
@@ -106,7 +137,9 @@ impl Side {
         for one in census {
             let place = Place(steps(one.position.into()), one.facing.0);
             match self.entities.get(&one.id) {
-                Some(entity) => _ = world.get_mut::<Place>(*entity).expect("it has a place").set_if_neq(place),
+                Some(entity) => {
+                    _ = world.get_mut::<Place>(*entity).expect("it has a place").set_if_neq(place)
+                }
                 None => {
                     let entity = world.spawn((Replicated, Tag(one.id), place)).id();
                     self.entities.insert(one.id, entity);
@@ -115,7 +148,8 @@ impl Side {
             }
         }
         for (client, view) in self.clients.iter_mut().zip(views) {
-            let mut visibility = world.get_mut::<ClientVisibility>(client.entity).expect("it is authorised");
+            let mut visibility =
+                world.get_mut::<ClientVisibility>(client.entity).expect("it is authorised");
             new.iter().for_each(|entity| visibility.set(*entity, self.in_view, false));
             let visible: BTreeSet<_> = view.keys().copied().collect();
             for id in visible.symmetric_difference(&client.visible) {

@@ -85,7 +85,9 @@ impl From<Refusal> for Problem {
             Refusal::NoSuchCharacter => Self::unauthorized("This character no longer exists."),
             Refusal::NoSuchClass(_) | Refusal::NoSuchZone(_) => Self::bad_request(refusal),
             Refusal::Full => Self::full(),
-            Refusal::NoSuchLink | Refusal::OtherPack | Refusal::Unavailable(_) => Self::unavailable(refusal),
+            Refusal::NoSuchLink | Refusal::OtherPack | Refusal::Unavailable(_) => {
+                Self::unavailable(refusal)
+            }
         }
     }
 }

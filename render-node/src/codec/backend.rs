@@ -100,8 +100,6 @@ impl Backend {
                 ("cpu-used", "12"),
                 ("lag-in-frames", "0"),
                 ("error-resilient", "default"),
-                // Coarser steps than this shift flat colours visibly.
-                ("qmax", "32"),
             ],
         }
     }

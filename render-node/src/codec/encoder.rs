@@ -104,7 +104,8 @@ impl VideoEncoder {
             self.settings.bits_per_second = bits_per_second;
             set_rate(&mut self.encoder, &self.settings);
         }
-        (COARSE_STEP.recip().sqrt()..COARSE_STEP).contains(&(bits_per_second as f32 / self.settings.bits_per_second as f32))
+        (COARSE_STEP.recip().sqrt()..COARSE_STEP)
+            .contains(&(bits_per_second as f32 / self.settings.bits_per_second as f32))
     }
 
     /// Takes a picture in, waiting for it if need be.

@@ -24,8 +24,11 @@ thread_local! {
 /// Readies FFmpeg, and forgets what it has complained of on this thread.
 pub(super) fn prepare() {
     static ONCE: Once = Once::new();
-    // SAFETY: `listen` has the signature that FFmpeg calls, and may run on any thread.
-    ONCE.call_once(|| unsafe { ffi::av_log_set_callback(Some(listen)) });
+    ONCE.call_once(|| {
+        ffmpeg_next::error::register_all();
+        // SAFETY: `listen` has the signature that FFmpeg calls, and may run on any thread.
+        unsafe { ffi::av_log_set_callback(Some(listen)) }
+    });
     take_complaint();
 }
 

@@ -109,12 +109,13 @@ fn run(
         let affordable = (wishes.estimate_bps.load(Ordering::Relaxed) as f32 * VIDEO_SHARE) as u32;
         let bits_per_second = affordable.min(EncoderSettings::ample_bitrate(size)).max(LOWEST_BPS);
         // The old encoder goes first, since a GPU may have no session to spare.
-        current.take_if(|encoder| encoder.settings().size != size || !encoder.follow(bits_per_second));
+        current
+            .take_if(|encoder| encoder.settings().size != size || !encoder.follow(bits_per_second));
         let encoder = match current.take() {
             Some(encoder) => current.insert(encoder),
             None => current.insert(open(node, codec, size, bits_per_second)?),
         };
-        
+
         encoder.load(picture)?;
         let render_time = started.elapsed();
         let frame = encoder.encode(wishes.keyframe.swap(false, Ordering::Relaxed))?;

@@ -126,7 +126,12 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn begin_with_scenery<'e>(&self, encoder: &'e mut CommandEncoder, targets: [&Target; 2], plan: &SceneryPlan) -> RenderPass<'e> {
+    fn begin_with_scenery<'e>(
+        &self,
+        encoder: &'e mut CommandEncoder,
+        targets: [&Target; 2],
+        plan: &SceneryPlan,
+    ) -> RenderPass<'e> {
         if plan.solids.has_underlay {
             self.renderer.underlay.upload(&self.renderer.gpu.queue, targets);
         }

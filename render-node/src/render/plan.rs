@@ -158,7 +158,8 @@ impl Renderer {
                 let [red, green, blue] = backdrop(scene).0;
                 self.underlay.clear(scene.camera.size, [red, green, blue, u8::MAX]);
             }
-            let (haze, underlay) = (layout.zone().sky.horizon.to_vec3(), has_underlay.then_some(&mut self.underlay));
+            let (haze, underlay) =
+                (layout.zone().sky.horizon.to_vec3(), has_underlay.then_some(&mut self.underlay));
             let mut sieve = Sieve::new(&scene.camera, haze, &mut self.streams, underlay);
             for (key, instance) in untextured {
                 let (vertices, indices) = self.meshes.triangles(key);

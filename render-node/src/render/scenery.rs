@@ -195,8 +195,7 @@ impl Scenery {
         if self.chunks.len() > KEPT_CHUNKS {
             let mut uses: Vec<_> = self.chunks.values().map(|kept| kept.last_use).collect();
             let oldest_kept = *uses.select_nth_unstable(KEPT_CHUNKS / 4).1;
-            self.chunks
-                .retain(|_, kept| kept.last_use > oldest_kept);
+            self.chunks.retain(|_, kept| kept.last_use > oldest_kept);
         }
         let (first, last) = (
             ((centre - reach) / CHUNK_METRES).floor().as_ivec2(),

@@ -12,7 +12,7 @@ use super::{
     batch::{Batch, Streams},
     canvas::{Uniforms, describe},
     meshes::Meshes,
-    pipelines::{Group, Pipelines, Program, DEPTH},
+    pipelines::{DEPTH, Group, Pipelines, Program},
     scenery::layout_key,
     uniforms::{FrameUniform, SUN},
 };
@@ -137,8 +137,10 @@ impl Shadows {
             self.actors.get_or_insert_with(|| ShadowMap::new(gpu, pipelines, ACTOR_TEXELS));
         actors.aim(gpu, middle, actor_reach);
 
-        self.neighbourhoods.retain(|kept| kept.layout.as_ref().is_none_or(|layout| layout.strong_count() > 0));
-        let key = (layout.map_or(0, layout_key), (middle / NEIGHBOURHOOD_METRES).floor().as_ivec2());
+        self.neighbourhoods
+            .retain(|kept| kept.layout.as_ref().is_none_or(|layout| layout.strong_count() > 0));
+        let key =
+            (layout.map_or(0, layout_key), (middle / NEIGHBOURHOOD_METRES).floor().as_ivec2());
         let known = self.neighbourhoods.iter().position(|neighbourhood| neighbourhood.key == key);
         let neighbourhood =
             known.map(|place| self.neighbourhoods.remove(place)).unwrap_or_else(|| {

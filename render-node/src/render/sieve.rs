@@ -52,7 +52,12 @@ pub(super) struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
-    pub(super) fn new(camera: &'a Camera, haze: Vec3, streams: &'a mut Streams, underlay: Option<&'a mut Underlay>) -> Self {
+    pub(super) fn new(
+        camera: &'a Camera,
+        haze: Vec3,
+        streams: &'a mut Streams,
+        underlay: Option<&'a mut Underlay>,
+    ) -> Self {
         Self {
             camera,
             haze: haze.into(),
@@ -104,12 +109,25 @@ impl<'a> Sieve<'a> {
             else {
                 continue;
             };
-            let color_of = |index: usize, corner: &Corner| light(&vertices[index], sun, (self.haze, corner.beyond * camera.bend), instance.flash);
+            let color_of = |index: usize, corner: &Corner| {
+                light(
+                    &vertices[index],
+                    sun,
+                    (self.haze, corner.beyond * camera.bend),
+                    instance.flash,
+                )
+            };
             let corners = triangle.map(|index| &self.corners[index]);
             if let Some(underlay) = &mut self.underlay
                 && corners.iter().all(|corner| corner.clip.z >= 0.0)
             {
-                let places = corners.map(|corner| Vec3::new(corner.pixel.x, size.y - corner.pixel.y, corner.clip.z / corner.clip.w));
+                let places = corners.map(|corner| {
+                    Vec3::new(
+                        corner.pixel.x,
+                        size.y - corner.pixel.y,
+                        corner.clip.z / corner.clip.w,
+                    )
+                });
                 underlay.fill(places, color_of(triangle[0], corners[0]));
                 continue;
             }

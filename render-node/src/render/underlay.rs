@@ -9,8 +9,6 @@ use glam::{Vec3, Vec3Swizzles};
 use super::canvas::Target;
 use crate::Size;
 
-
-
 #[derive(Default)]
 pub(super) struct Underlay {
     width: usize,
@@ -32,7 +30,8 @@ impl Underlay {
     /// Each corner is a pixel from the top left, and a depth from 0 to 1.
     #[inline]
     pub(super) fn fill(&mut self, corners: [Vec3; 3], color: [u8; 4]) {
-        let [mut top, mut middle, mut bottom] = corners.map(|corner| corner.with_z(corner.z * f32::from(u16::MAX)));
+        let [mut top, mut middle, mut bottom] =
+            corners.map(|corner| corner.with_z(corner.z * f32::from(u16::MAX)));
         if middle.y < top.y {
             std::mem::swap(&mut top, &mut middle);
         }
@@ -53,13 +52,20 @@ impl Underlay {
         let edge = |from: Vec3, to: Vec3| (from, (to.x - from.x) / (to.y - from.y));
         let long = edge(top, bottom);
         for (from, to) in [(top, middle), (middle, bottom)] {
-            let [left, right] = if normal.z > 0.0 { [long, edge(from, to)] } else { [edge(from, to), long] };
+            let [left, right] =
+                if normal.z > 0.0 { [long, edge(from, to)] } else { [edge(from, to), long] };
             for row in first_centre(from.y, height)..first_centre(to.y, height) {
                 let y = row as f32 + 0.5;
-                let [start, end] = [left, right].map(|(from, slope)| first_centre(from.x + (y - from.y) * slope, width));
+                let [start, end] = [left, right]
+                    .map(|(from, slope)| first_centre(from.x + (y - from.y) * slope, width));
                 let span = row * width + start..row * width + end.max(start);
-                let mut depth = top.z + 0.5 + depth_slope.x * (start as f32 + 0.5 - top.x) + depth_slope.y * (y - top.y);
-                for (pixel, nearest) in self.colors[span.clone()].iter_mut().zip(&mut self.depths[span]) {
+                let mut depth = top.z
+                    + 0.5
+                    + depth_slope.x * (start as f32 + 0.5 - top.x)
+                    + depth_slope.y * (y - top.y);
+                for (pixel, nearest) in
+                    self.colors[span.clone()].iter_mut().zip(&mut self.depths[span])
+                {
                     if (depth as u16) <= *nearest {
                         (*pixel, *nearest) = (color, depth as u16);
                     }
@@ -70,9 +76,14 @@ impl Underlay {
     }
 
     pub(super) fn upload(&self, queue: &wgpu::Queue, [color, depth]: [&Target; 2]) {
-        let planes: [&[u8]; 2] = [bytemuck::cast_slice(&self.colors), bytemuck::cast_slice(&self.depths)];
+        let planes: [&[u8]; 2] =
+            [bytemuck::cast_slice(&self.colors), bytemuck::cast_slice(&self.depths)];
         for (texture, bytes) in [color.texture(), depth.texture()].into_iter().zip(planes) {
-            let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(bytes.len() as u32 / texture.height()), rows_per_image: None };
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: 0,
+                bytes_per_row: Some(bytes.len() as u32 / texture.height()),
+                rows_per_image: None,
+            };
             queue.write_texture(texture.as_image_copy(), bytes, layout, texture.size());
         }
     }

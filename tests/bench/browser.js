@@ -1,14 +1,14 @@
 // Measures what a player feels: the wait for the first picture, the frame rate, and the time from
 // an arrow key to the turned picture. Prints one JSON document.
 //
-//   npm run --silent bench -- [--window WxH] [--bots N] [--screenshot FILE] [--no-audio]
+//   npm run --silent bench:browser -- [--window WxH] [--bots N] [--screenshot FILE] [--no-audio]
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 
-import { launchChromium } from "./support/chromium.js";
-import { Player } from "./support/player.js";
-import { countFrames, stripAudio, timeFirstPicture, watchForTurn } from "./support/probes.js";
+import { launchChromium } from "../browser/support/chromium.js";
+import { Player } from "../browser/support/player.js";
+import { countFrames, stripAudio, timeFirstPicture, watchForTurn } from "../browser/support/probes.js";
 import { Realm } from "../support/realm.js";
 
 /** Time for the node to settle on a size and a bitrate. */
