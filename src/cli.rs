@@ -9,7 +9,8 @@ use clap::{Args, Parser, Subcommand};
 use render_node::Backend;
 
 use crate::{
-    admin::AdminArguments, bench::BenchCommand, load::LoadArguments, tools::ContentCommand,
+    admin::AdminArguments, bench::BenchCommand, load::LoadArguments, profile::ProfileArguments,
+    tools::ContentCommand,
 };
 
 /// An MMORPG server with its own cloud rendering farm.
@@ -64,6 +65,8 @@ pub(crate) enum Command {
     Loadtest(Box<LoadArguments>),
     /// Look at and manage a running realm
     Admin(AdminArguments),
+    /// Summarise and classify captured frame times
+    Profile(ProfileArguments),
     /// Check a content pack, or preview a model
     #[command(subcommand)]
     Content(ContentCommand),

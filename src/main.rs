@@ -6,6 +6,7 @@ mod cli;
 mod config;
 mod load;
 mod output;
+mod profile;
 mod roles;
 mod secrets;
 mod tools;
@@ -53,6 +54,7 @@ async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
         Command::Doctor { adapter } => tools::doctor(adapter.as_deref(), output),
         Command::Loadtest(arguments) => load::run(*arguments, &global, output).await,
         Command::Admin(arguments) => admin::run(arguments, &global, output).await,
+        Command::Profile(arguments) => profile::run(&arguments, output),
         Command::Content(command) => tools::content(command, output),
         Command::Replay { file } => tools::replay(&file, output),
         Command::Bench(command) => bench::run(command, output),

@@ -6,6 +6,7 @@
 pub mod bench;
 
 mod bots;
+mod box_plots;
 mod client;
 mod distribution;
 mod report;
@@ -17,6 +18,7 @@ mod tactics;
 mod viewer;
 
 pub use bots::{Swarm, SwarmPlan};
+pub use box_plots::svg_box_plots;
 pub use client::{Client, TestError};
 pub use report::html_report;
 pub use results::{Results, Second, rows};

@@ -1,0 +1,155 @@
+//! Frame times from a file, whichever tool saved it and whatever has opened it since.
+
+mod cells;
+mod error;
+mod header;
+mod json;
+mod list;
+mod process;
+mod table;
+
+use std::{fs::File, io::Read, path::Path};
+
+pub use error::CaptureError;
+use error::{Fault, counted};
+use header::Header;
+
+use crate::{Statistics, correlation};
+
+/// Hours of frames in the widest format. A file is read whole, so it needs some bound.
+const MAX_FILE_MIB: u64 = 1024;
+
+/// Nothing that is played runs this slowly, so a longer median suggests another unit.
+const PLAUSIBLE_MEDIAN_MS: f64 = 1000.0;
+
+/// The frames of one process, in the file's order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Capture {
+    /// Never empty when read from a file. Each is finite and not negative.
+    pub frame_ms: Vec<f64>,
+    /// As long as `frame_ms`. A frame without a time of its own has the last one known.
+    pub cpu_ms: Option<Vec<f64>>,
+    /// As long as `frame_ms`, and filled in like `cpu_ms`.
+    pub gpu_ms: Option<Vec<f64>>,
+    /// Over the frames that have both times of their own.
+    pub cpu_gpu_correlation: Option<f64>,
+    /// The process, or in Realmcast's own exports the session.
+    pub process: Option<String>,
+    /// What was chosen, converted or left out, for a person to read.
+    pub notes: Vec<String>,
+}
+
+/// One frame of any process. Text that the file does not give is empty.
+#[derive(Default)]
+struct Row {
+    process: String,
+    process_id: String,
+    frame_ms: Option<f64>,
+    cpu_ms: Option<f64>,
+    gpu_ms: Option<f64>,
+}
+
+impl Capture {
+    /// The frames of `process`, or else of the busiest one that is not the desktop compositor.
+    pub fn read(path: &Path, process: Option<&str>) -> Result<Self, CaptureError> {
+        let (name, limit) = (path.display().to_string(), MAX_FILE_MIB << 20);
+        let mut bytes = Vec::new();
+        let message =
+            match File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
+                Ok(length) if length as u64 <= limit => {
+                    return Self::from_bytes(&name, &bytes, process);
+                }
+                Ok(_) => format!("it is over {MAX_FILE_MIB} MiB; cut it into shorter captures"),
+                Err(error) => format!("it cannot be read: {error}"),
+            };
+        Err(Fault::new(message).in_file(&name))
+    }
+
+    /// As [`Capture::read`]. The format is told from the bytes; `name` is only for errors.
+    pub fn from_bytes(
+        name: &str,
+        bytes: &[u8],
+        process: Option<&str>,
+    ) -> Result<Self, CaptureError> {
+        Self::parse(&decode(bytes), process).map_err(|fault| fault.in_file(name))
+    }
+
+    fn parse(text: &str, wanted: Option<&str>) -> Result<Self, Fault> {
+        let mut notes = Vec::new();
+        let rows = read_rows(text, &mut notes)?;
+        let (process, mut rows) = process::choose(rows, wanted, &mut notes)?;
+        let all = rows.len();
+        rows.retain(|row| row.frame_ms.is_some());
+        if rows.len() < all {
+            notes.push(format!("left out {} with no time", counted(all - rows.len(), "row")));
+        }
+        let frame_ms: Vec<f64> = rows.iter().filter_map(|row| row.frame_ms).collect();
+        let Some(statistics) = Statistics::of(&frame_ms) else {
+            return Err(Fault::new("it has no frame times; capture again while the game runs"));
+        };
+        if statistics.p50_ms > PLAUSIBLE_MEDIAN_MS {
+            notes.push(
+                "most frames take over a second; for microseconds, name the column frame_us"
+                    .to_owned(),
+            );
+        }
+        let cpu_ms = filled(&rows, |row| row.cpu_ms, "CPU", &mut notes);
+        let gpu_ms = filled(&rows, |row| row.gpu_ms, "GPU", &mut notes);
+        let pairs: Vec<_> = rows.iter().filter_map(|row| row.cpu_ms.zip(row.gpu_ms)).collect();
+        let cpu_gpu_correlation = correlation(&pairs);
+        Ok(Self { frame_ms, cpu_ms, gpu_ms, cpu_gpu_correlation, process, notes })
+    }
+}
+
+/// A crash can leave zeros at the end of a file, and DOS tools an end-of-file mark.
+fn decode(bytes: &[u8]) -> String {
+    // A byte-order mark overrides this.
+    let unmarked = match bytes {
+        [1..=255, 0, 1..=255, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => encoding_rs::UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
+        _ => encoding_rs::WINDOWS_1252,
+    };
+    let text = unmarked.decode(bytes).0;
+    text.trim_end_matches(['\0', '\x1a']).replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
+    if text.trim().is_empty() {
+        return Err(Fault::new("it is empty; capture again while the game runs"));
+    }
+    if text.trim_start().starts_with('{') {
+        return json::read(text, notes);
+    }
+    match Header::find(text) {
+        Some(header) if header.is_list() => list::read_under(&header),
+        Some(header) => table::read(&header, notes),
+        None if text.contains('\0') => Err(Fault::new(
+            "it is not text; unpack an archive, or save a workbook as CSV, and give that",
+        )),
+        None => list::read_bare(text, notes),
+    }
+}
+
+/// `None` when no frame has such a time. Tools write zeros for what they did not measure.
+fn filled(
+    rows: &[Row],
+    time: fn(&Row) -> Option<f64>,
+    kind: &str,
+    notes: &mut Vec<String>,
+) -> Option<Vec<f64>> {
+    if !rows.iter().filter_map(time).any(|ms| ms > 0.0) {
+        return None;
+    }
+    let gaps = rows.iter().filter(|row| time(row).is_none()).count();
+    if gaps > 0 {
+        notes.push(format!("{} had no {kind} time", counted(gaps, "frame")));
+    }
+    let mut known = rows.iter().find_map(time)?;
+    let mut times = Vec::with_capacity(rows.len());
+    for row in rows {
+        known = time(row).unwrap_or(known);
+        times.push(known);
+    }
+    Some(times)
+}

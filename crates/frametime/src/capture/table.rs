@@ -1,0 +1,119 @@
+//! Rows of cells under a header, as nearly every tool saves them.
+
+use csv::StringRecord;
+
+use super::{
+    Row,
+    cells::{TimeColumn, bare, csv_reader, is_comment, is_digits, is_time, number},
+    error::{Fault, quoted},
+    header::{CPU_MS, GPU_MS, Header, PROCESS},
+};
+use crate::Statistics;
+
+/// What a spreadsheet's user calls a row that they add under the frames.
+const SUMMARIES: [&str; 5] = ["total", "totals", "sum", "average", "mean"];
+
+/// A rate times its frame's time is about 1,000 in milliseconds, and 1,000,000 in microseconds.
+const MICROSECONDS_FROM: f64 = 30_000.0;
+
+pub(super) fn read(header: &Header<'_>, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
+    let (process, process_id) = (header.column(&PROCESS), header.column(&["processid"]));
+    let (cpu, gpu, fps) = (header.column(&CPU_MS), header.column(&GPU_MS), header.column(&["fps"]));
+    let part_ms = |cell: &str| number(cell).filter(|ms| is_time(*ms));
+    let mut times = TimeColumn::default();
+    let mut rows: Vec<Row> = Vec::new();
+    let mut units_per_second: Vec<f64> = Vec::new();
+    let mut narrowest: Option<usize> = None;
+    let mut records = records_of(header).peekable();
+    while let Some(next) = records.next() {
+        let (line, record) = next?;
+        let (label, time) = (cell(&record, Some(0)), cell(&record, Some(header.time_column)));
+        check_quotes(&record, header.separator, line)?;
+        if header.is_heading(time) {
+            continue;
+        }
+        if SUMMARIES.iter().any(|word| label.eq_ignore_ascii_case(word)) {
+            notes.push(format!("left out the row {} on line {line}", quoted(label)));
+            continue;
+        }
+        // OCAT's first row is wider than the rest, so the header is no measure of a whole row.
+        if records.peek().is_none() && narrowest.is_some_and(|width| record.len() < width) {
+            notes.push(format!("left out the last row, on line {line}, which is cut off"));
+            break;
+        }
+        narrowest = Some(narrowest.unwrap_or(header.width()).min(record.len()));
+        check_alignment(&record, header, line)?;
+        let frame_ms = times.read(time, line)?.map(|time| time / header.units_per_ms);
+        units_per_second.extend(frame_ms.zip(number(cell(&record, fps))).map(|(ms, n)| ms * n));
+        rows.push(Row {
+            process: cell(&record, process).to_owned(),
+            process_id: cell(&record, process_id).to_owned(),
+            frame_ms,
+            cpu_ms: part_ms(cell(&record, cpu)),
+            gpu_ms: part_ms(cell(&record, gpu)),
+        });
+    }
+    times.finish()?;
+    // MangoHud changed its unit and kept the column's name.
+    if Statistics::of(&units_per_second).is_some_and(|units| units.p50_ms > MICROSECONDS_FROM) {
+        notes.push("read the times as microseconds, which the fps column shows".to_owned());
+        for row in &mut rows {
+            row.frame_ms = row.frame_ms.map(|microseconds| microseconds / 1000.0);
+        }
+    }
+    Ok(rows)
+}
+
+/// Each row that is neither blank nor a comment, with its line.
+fn records_of<'a>(
+    header: &Header<'a>,
+) -> impl Iterator<Item = Result<(usize, StringRecord), Fault>> + use<'a> {
+    let (body, header_line) = (header.body, header.line);
+    csv_reader(body, header.separator).into_records().filter_map(move |record| {
+        let record = match record {
+            Ok(record) => record,
+            Err(error) => return Some(Err(Fault::new(format!("it is not CSV: {error}")))),
+        };
+        // The reader's position is from before the empty lines that it skipped.
+        let (line, start) = record.position().map_or((1, 0), |at| (at.line(), at.byte()));
+        let rest = body.as_bytes().get(start as usize..).unwrap_or_default();
+        let skipped = rest.iter().take_while(|byte| **byte == b'\n').count();
+        let is_row =
+            record.iter().any(|text| !bare(text).is_empty()) && !is_comment(cell(&record, Some(0)));
+        is_row.then_some(Ok((header_line + line as usize + skipped, record)))
+    })
+}
+
+/// Empty where the table or the row has no such column.
+fn cell(record: &StringRecord, column: Option<usize>) -> &str {
+    column.and_then(|column| record.get(column)).map_or("", bare)
+}
+
+/// A stray quote would swallow the rows below it without a trace.
+fn check_quotes(record: &StringRecord, separator: char, line: usize) -> Result<(), Fault> {
+    let holds_rows = |text: &str| text.lines().skip(1).any(|below| below.contains(separator));
+    if record.iter().any(holds_rows) {
+        return Err(Fault::at(line, "a quote opens here and runs into the rows below; close it"));
+    }
+    Ok(())
+}
+
+/// A separator within a cell would put some other number in the place of the time.
+fn check_alignment(record: &StringRecord, header: &Header<'_>, line: usize) -> Result<(), Fault> {
+    let time = cell(record, Some(header.time_column));
+    let has_extra_cells = record.iter().skip(header.width()).any(|text| !bare(text).is_empty());
+    // OCAT ends a row with free text. An address and a time in their places vouch for such a row.
+    let is_in_place = || {
+        time.contains('.') && cell(record, header.column(&["swapchainaddress"])).starts_with("0x")
+    };
+    let is_split_fraction =
+        header.separator == ',' && time.len() > 2 && time.starts_with('0') && is_digits(time);
+    if is_split_fraction || (has_extra_cells && !is_in_place()) {
+        return Err(Fault::at(
+            line,
+            "the cells do not line up with the header; name every column, and quote any cell that \
+             holds the separator, such as a decimal comma",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Where a game is best run, after section 4.2 and appendix A.3 of "Performance Analysis of Game
+//! Engines on Mobile and Fixed Devices" by Messaoudi, Ksentini, Simon and Bertin.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Statistics;
+
+const LOW_RANGE_MS: f64 = 20.0;
+const LOW_IQR_MS: f64 = 10.0;
+
+/// The quality setting that a game ran at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Setting {
+    Good,
+    Fast,
+}
+
+impl Setting {
+    /// What p90 must be under. A plainer picture has to make up for it with twice the frame rate.
+    pub fn limit_ms(self) -> f64 {
+        match self {
+            Self::Good => 33.0,
+            Self::Fast => 16.0,
+        }
+    }
+}
+
+/// The worse is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Variability {
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Architecture {
+    /// The device runs the game itself.
+    ClientServer,
+    /// A server runs all of it and streams video, since steady demand packs well.
+    Cloud,
+    /// The device and a server share it, since a server's share for the peaks would mostly idle.
+    Offload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Classification {
+    pub playable: bool,
+    pub variability: Variability,
+}
+
+impl Classification {
+    pub fn of(statistics: &Statistics, setting: Setting) -> Self {
+        Self { playable: statistics.is_playable(setting), variability: statistics.variability() }
+    }
+
+    /// For one game captured at each setting. The worse verdict of each kind counts.
+    pub fn of_both(good: &Statistics, fast: &Statistics) -> Self {
+        Self {
+            playable: good.is_playable(Setting::Good) && fast.is_playable(Setting::Fast),
+            variability: good.variability().max(fast.variability()),
+        }
+    }
+
+    pub fn architecture(self) -> Architecture {
+        match (self.playable, self.variability) {
+            (true, _) => Architecture::ClientServer,
+            (false, Variability::Low) => Architecture::Cloud,
+            (false, Variability::High) => Architecture::Offload,
+        }
+    }
+}
+
+impl Statistics {
+    pub fn is_playable(&self, setting: Setting) -> bool {
+        is_under(self.p90_ms, setting.limit_ms())
+    }
+
+    pub fn variability(&self) -> Variability {
+        if is_under(self.range_ms, LOW_RANGE_MS) && is_under(self.iqr_ms, LOW_IQR_MS) {
+            Variability::Low
+        } else {
+            Variability::High
+        }
+    }
+}
+
+/// In binary, 36.3 − 16.3 falls just short of 20, which must not tip a verdict.
+fn is_under(ms: f64, limit_ms: f64) -> bool {
+    ms < limit_ms - 1e-9
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "good" => Ok(Self::Good),
+            "fast" => Ok(Self::Fast),
+            _ => Err("write good or fast".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Good => "good",
+            Self::Fast => "fast",
+        })
+    }
+}
+
+impl fmt::Display for Variability {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Low => "low",
+            Self::High => "high",
+        })
+    }
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::ClientServer => "client-server",
+            Self::Cloud => "cloud",
+            Self::Offload => "offload",
+        })
+    }
+}

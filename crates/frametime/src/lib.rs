@@ -1,0 +1,15 @@
+//! How long frames take: statistics, the classification that follows from them, and readers for
+//! the files that capture tools save.
+//!
+//! A reader must never guess in silence. However a file was saved, it gives the same times or an
+//! error that names the cause, and it notes whatever it chose or left out.
+
+mod box_plot;
+mod capture;
+mod classification;
+mod statistics;
+
+pub use box_plot::{Axis, text_box_plots};
+pub use capture::{Capture, CaptureError};
+pub use classification::{Architecture, Classification, Setting, Variability};
+pub use statistics::{Statistics, correlation};

@@ -1,0 +1,7 @@
+mod formats;
+mod harness;
+mod processes;
+mod published;
+mod refusals;
+mod spellings;
+mod statistics;
