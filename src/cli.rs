@@ -6,6 +6,7 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand};
+use orchestrator::placement::{Risk, Strategy};
 use render_node::Backend;
 
 use crate::{
@@ -101,6 +102,12 @@ pub(crate) struct OrchestratorArguments {
     /// Where other roles join
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7400", value_parser = address)]
     pub(crate) bus: SocketAddr,
+    /// The acceptable share of late frames, such as 0.01 or 1%
+    #[arg(long, value_name = "P", default_value_t)]
+    pub(crate) risk: Risk,
+    /// fill: use few devices, so that others can be released; spread: use them all evenly
+    #[arg(long, value_name = "fill|spread", default_value_t)]
+    pub(crate) placement: Strategy,
     /// A content pack to run instead of the bundled game
     #[arg(long, value_name = "DIR")]
     pub(crate) content: Option<PathBuf>,
@@ -162,9 +169,12 @@ pub(crate) struct NodeOptions {
     /// An IP, or IP:PORT, at which players reach --media; repeat it for several
     #[arg(long, value_name = "ADDR", value_delimiter = ',', value_parser = announced)]
     pub(crate) announce: Vec<SocketAddr>,
-    /// The most players at once [default: 4 to 8, by the measured cost of a frame]
-    #[arg(long, value_name = "N", value_parser = count)]
-    pub(crate) max_views: Option<usize>,
+    /// The most players at once, however much room the device has
+    #[arg(long, value_name = "N", default_value = "32", value_parser = count)]
+    pub(crate) max_views: usize,
+    /// What the host can send, in megabits a second
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = count)]
+    pub(crate) uplink_mbps: usize,
     /// The GPU: its index in `realmcast doctor`, or part of its name
     #[arg(long, value_name = "NAME|INDEX")]
     pub(crate) adapter: Option<String>,

@@ -55,7 +55,7 @@ pub(crate) fn probe(gpu: &Gpu, renderer: &mut Renderer, backend: Backend) -> Enc
 
 fn color_error(gpu: &Gpu, renderer: &mut Renderer, backend: Backend) -> Result<f32, CodecError> {
     let mut encoder = VideoEncoder::open(EncoderSettings {
-        device: gpu.render_node(),
+        device: gpu.encoder_device(),
         ..EncoderSettings::new(backend, CARD)
     })?;
     let mut decoder = VideoDecoder::open(backend.codec())?;

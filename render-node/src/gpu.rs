@@ -1,15 +1,14 @@
 //! Finding and opening a graphics device.
 
-use std::{
-    path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
 };
 
 use serde::Serialize;
 use wgpu::{Adapter, AdapterInfo, Backend, Backends, DeviceType};
+
+use crate::EncoderDevice;
 
 /// How a device is driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -99,15 +98,16 @@ impl Gpu {
         self.failed.load(Ordering::Relaxed)
     }
 
-    /// The DRM render node of this device, for VA-API to use the same one.
-    pub(crate) fn render_node(&self) -> Option<PathBuf> {
-        PathBuf::from(format!("/dev/dri/by-path/pci-{}-render", self.report.pci_address))
-            .canonicalize()
-            .ok()
+    /// This device, for an encoder to use the same one.
+    pub(crate) fn encoder_device(&self) -> EncoderDevice {
+        EncoderDevice::at(&self.report.pci_address)
     }
 
     fn open_adapter(report: AdapterReport, adapter: &Adapter) -> Result<Self, GpuError> {
         let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features()
+                & (wgpu::Features::TIMESTAMP_QUERY
+                    | wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()

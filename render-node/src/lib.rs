@@ -17,13 +17,14 @@ mod scene;
 mod size;
 
 pub use codec::{
-    Backend, Codec, CodecError, EncodedFrame, EncoderSettings, FrameSource, Mp4Writer,
-    VideoDecoder, VideoEncoder, YuvFrame,
+    Backend, ClipWriter, Codec, CodecError, EncodedFrame, EncoderDevice, EncoderSettings,
+    FrameSource, Mp4Writer, Region, VideoDecoder, VideoEncoder, YuvFrame,
 };
 pub use doctor::{Diagnosis, EncoderReport, diagnose};
 pub use gpu::{AdapterReport, Api, Gpu, GpuError};
 pub use node::{NodeError, NodeSettings, RenderNode};
 pub use preview::preview;
 pub use render::{Canvas, Conversion, Passes, Picture, Renderer, Techniques};
-pub use scene::{Scene, Viewpoint};
+pub(crate) use scene::standard_bitrate;
+pub use scene::{Extras, HoldError, Holding, Holds, Scene, Viewpoint, bitrate_deficit};
 pub use size::Size;

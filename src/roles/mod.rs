@@ -87,7 +87,12 @@ async fn front_door(
     let mut process = Process::bind(arguments.listen, Some(arguments.bus), &cluster_secret).await?;
     let store = open_store(arguments.database.as_deref(), global).await?;
     process.store = Some(store.clone());
-    let settings = OrchestratorSettings { cluster_secret: cluster_secret.clone(), admin_token };
+    let settings = OrchestratorSettings {
+        cluster_secret: cluster_secret.clone(),
+        admin_token,
+        risk: arguments.risk,
+        strategy: arguments.placement,
+    };
     let routes = orchestrator::start(
         settings,
         &process.bus,
@@ -145,13 +150,22 @@ async fn start_node(
     options: NodeOptions,
     pack: &Arc<Pack>,
 ) -> anyhow::Result<()> {
-    let NodeOptions { media, announce, max_views, adapter, device, encoder, require_hardware } =
-        options;
+    let NodeOptions {
+        media,
+        announce,
+        max_views,
+        uplink_mbps,
+        adapter,
+        device,
+        encoder,
+        require_hardware,
+    } = options;
     let media = media.unwrap_or(SocketAddr::new(process.address.ip(), 0));
     let settings = NodeSettings {
         media,
         announce,
         max_views,
+        uplink_mbps: uplink_mbps as u32,
         adapter,
         device,
         encoder: encoder.0,

@@ -1,5 +1,7 @@
 //! The JSON bodies of the HTTP API under `/api/v1/`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -18,6 +20,9 @@ pub struct Problem {
     pub detail: String,
     /// The cause, as a stable word for a program.
     pub code: String,
+    /// With the code `full`, the player's place in the queue, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<usize>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -57,6 +62,9 @@ pub struct Character {
 pub struct NewSession {
     /// A field from `/testing/zones`. Only a load test's characters may name one.
     pub zone: Option<u16>,
+    /// What the connection will ask for, so that the place fits it.
+    #[serde(default)]
+    pub settings: ViewSettings,
 }
 
 /// A place on a render node.
@@ -94,6 +102,12 @@ pub struct Subscribe {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     NodeLost,
+    /// The player's place in the queue, from 1.
+    Queued {
+        position: usize,
+    },
+    /// A place is being held. Asking for a session again takes it.
+    Admitted,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -111,6 +125,14 @@ pub struct Node {
     pub max_views: usize,
     pub adapter: String,
     pub encoder: String,
+    /// Why its hardware encoder has lately failed a view.
+    pub encoder_problem: Option<String>,
+    /// The mean share in use of each resource of its device and its host.
+    pub load: BTreeMap<String, f32>,
+    /// The share of frames in which those are expected to fall short.
+    pub risk: f32,
+    /// What there is too little of for another session, when it is full.
+    pub shortage: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -136,6 +158,38 @@ pub struct Session {
     pub fps: f32,
     pub bitrate_kbps: u32,
     pub quality: Option<Quality>,
+    pub frames: Option<FrameSummary>,
+}
+
+/// A stream's latest frames. A frame's time runs from when it is due until it is encoded.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct FrameSummary {
+    /// The seconds that these figures cover.
+    pub window_s: f64,
+    pub p50_ms: f64,
+    pub p90_ms: f64,
+    pub iqr_ms: f64,
+    pub range_ms: f64,
+    /// Unlike the range, one hitch does not decide this.
+    pub p90_minus_p10_ms: f64,
+    pub playable_good: bool,
+    pub playable_fast: bool,
+    /// `low` or `high`.
+    pub variability: String,
+    /// The mean of each part, and of each pass.
+    pub cpu_ms: BTreeMap<String, f32>,
+    pub gpu_ms: BTreeMap<String, f32>,
+    pub memory_bytes: u32,
+}
+
+/// Every frame that was due in the fleet since the orchestrator started.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Frames {
+    pub frames: u64,
+    /// Those that were ready only after the next was due, or were left out.
+    pub late: u64,
+    /// The sum of each frame's predicted chance of that.
+    pub predicted_late: f64,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

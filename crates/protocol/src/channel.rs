@@ -73,6 +73,12 @@ pub struct ViewSettings {
     pub height: u32,
     pub quality: QualityWish,
     pub motion_blur: bool,
+    /// The most kilobits a second to send, whatever the connection could carry.
+    pub max_kbps: Option<u32>,
+    /// While bandwidth is short, moves what matters least less often.
+    pub holding: bool,
+    /// Encodes the fight more finely than its surroundings, where the encoder can.
+    pub sharp_fight: bool,
     /// Shows colour bars instead of the game, to check a display or a decoder.
     pub color_bars: bool,
 }
@@ -84,6 +90,9 @@ impl Default for ViewSettings {
             height: 720,
             quality: QualityWish::Auto,
             motion_blur: false,
+            max_kbps: None,
+            holding: true,
+            sharp_fight: false,
             color_bars: false,
         }
     }

@@ -5,9 +5,11 @@
 pub mod api;
 pub mod calls;
 pub mod channel;
+pub mod cost;
 pub mod frame;
 pub mod input;
 pub mod limits;
+pub mod mode;
 
 mod ids;
 mod secret;

@@ -7,7 +7,7 @@ use std::{
         Arc, Weak,
         atomic::{AtomicU32, Ordering},
     },
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use bus::{Bus, CallError, Route};
@@ -20,6 +20,7 @@ use protocol::{
         Attach, AwaitNews, Command, Detach, OpenLink, Refusal, Submit, Ticket, ZoneSpec,
     },
 };
+use telemetry::Stopwatch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::Replica;
@@ -43,6 +44,7 @@ pub struct Connection {
     world: EngineId,
     link: LinkId,
     replica: Arc<Mutex<Replica>>,
+    cpu_time: Arc<Mutex<Duration>>,
     next_seat: AtomicU32,
     layouts: tokio::sync::Mutex<Vec<Weak<Layout>>>,
     closed: CancellationToken,
@@ -70,7 +72,9 @@ impl Connection {
             _ => Ipv6Addr::UNSPECIFIED.into(),
         };
         let (replica, closed) = (Arc::<Mutex<Replica>>::default(), CancellationToken::new());
+        let cpu_time = Arc::<Mutex<Duration>>::default();
         let pump = Pump {
+            cpu_time: cpu_time.clone(),
             socket: Socket::bind(SocketAddr::new(local, 0))?,
             address,
             link: Link::at_replica(&grant, Instant::now()),
@@ -87,6 +91,7 @@ impl Connection {
             world,
             link: grant.link,
             replica,
+            cpu_time,
             next_seat: AtomicU32::new(0),
             layouts: tokio::sync::Mutex::default(),
             _close_on_drop: closed.clone().drop_guard(),
@@ -96,6 +101,11 @@ impl Connection {
 
     pub fn replica(&self) -> MutexGuard<'_, Replica> {
         self.replica.lock()
+    }
+
+    /// The processor time that following the world has taken since this was last asked.
+    pub fn take_cpu_time(&self) -> Duration {
+        std::mem::take(&mut self.cpu_time.lock())
     }
 
     /// Whether the world has been lost. A closed connection stays closed.
@@ -170,6 +180,7 @@ async fn pull_news(
 }
 
 struct Pump {
+    cpu_time: Arc<Mutex<Duration>>,
     socket: Socket,
     address: SocketAddr,
     link: Link,
@@ -179,7 +190,7 @@ struct Pump {
 
 impl Pump {
     fn run(mut self, mut pilot: impl FnMut(&mut Replica, Instant)) {
-        let mut batch = Batch::default();
+        let (mut batch, mut stopwatch) = (Batch::default(), Stopwatch::start());
         while !self.closed.is_cancelled() {
             let mut replica = self.replica.lock();
             self.socket.receive(|_, datagram| {
@@ -194,6 +205,7 @@ impl Pump {
             let now = Instant::now();
             batch.clear();
             if replica.until_beat(now).is_zero() {
+                *self.cpu_time.lock() += stopwatch.lap();
                 pilot(&mut replica, now);
                 self.link.send(replica.beat(now).iter().map(Vec::as_slice), &mut batch, now);
             }

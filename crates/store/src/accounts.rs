@@ -1,5 +1,6 @@
 //! Making and finding characters.
 
+use glam::Vec2;
 use protocol::{CharacterId, sha256};
 
 use crate::{Store, StoreError};
@@ -68,6 +69,19 @@ impl Store {
             class,
             tester,
         }))
+    }
+
+    /// The zone and the position at which a character was last saved.
+    pub async fn place_of(
+        &self,
+        character: CharacterId,
+    ) -> Result<Option<(String, Vec2)>, StoreError> {
+        let row: Option<(String, f64, f64)> =
+            sqlx::query_as("SELECT zone, x, z FROM characters WHERE id = $1 AND zone IS NOT NULL")
+                .bind(character.0.cast_signed())
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok(row.map(|(zone, x, z)| (zone, Vec2::new(x as f32, z as f32))))
     }
 
     /// Deletes every character that a load test made, and returns how many there were.

@@ -16,11 +16,23 @@ use parking_lot::Mutex;
 pub use prometheus_client::metrics::{counter::Counter, histogram::Histogram};
 use prometheus_client::{
     encoding::text::encode,
-    metrics::{gauge, histogram::exponential_buckets},
+    metrics::{family::Family, gauge, histogram::exponential_buckets},
     registry::{Metric, Registry},
 };
 
 pub type Gauge = gauge::Gauge<f64, AtomicU64>;
+
+/// Time spent, with a counter for each of its parts.
+pub struct Seconds<const PARTS: usize>([Counter<f64, AtomicU64>; PARTS]);
+
+impl<const PARTS: usize> Seconds<PARTS> {
+    pub fn add_ms(&self, parts_ms: [f32; PARTS]) {
+        self.0
+            .iter()
+            .zip(parts_ms)
+            .for_each(|(counter, ms)| _ = counter.inc_by(f64::from(ms) / 1000.0));
+    }
+}
 
 /// One process's metrics and readiness. Clones share them.
 #[derive(Clone)]
@@ -59,6 +71,22 @@ impl Telemetry {
     /// A histogram of seconds, from half a millisecond to a quarter of a second.
     pub fn durations(&self, name: &str, help: &str) -> Histogram {
         self.register(name, help, Histogram::new(exponential_buckets(0.0005, 2.0, 10)))
+    }
+
+    /// Counters served as `realmcast_NAME_seconds_total{LABEL="PART"}`.
+    pub fn seconds<const PARTS: usize>(
+        &self,
+        name: &str,
+        help: &str,
+        label: &'static str,
+        parts: [&'static str; PARTS],
+    ) -> Seconds<PARTS> {
+        let family = self.register(
+            &format!("{name}_seconds"),
+            help,
+            Family::<_, Counter<f64, AtomicU64>>::default(),
+        );
+        Seconds(parts.map(|part| family.get_or_create(&[(label, part)]).clone()))
     }
 
     pub fn set_ready(&self, ready: bool) {

@@ -3,12 +3,14 @@
 //! This crate only reports. Nothing in the game may depend on it for a decision.
 
 mod health;
+mod host;
 mod process;
 
 use std::io::IsTerminal;
 
-pub use health::{Counter, Gauge, Histogram, Telemetry};
-pub use process::{cpu_time, private_memory_bytes, resident_memory_bytes, thread_cpu_time};
+pub use health::{Counter, Gauge, Histogram, Seconds, Telemetry};
+pub use host::{IdleCores, available_memory_bytes, host_id};
+pub use process::{Stopwatch, Threads, cpu_time, resident_memory_bytes, thread_cpu_time};
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 /// The graphics and WebRTC libraries warn about much that is routine for a headless server.

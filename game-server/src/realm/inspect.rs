@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 use glam::Vec2;
 use protocol::{
     EntityId, Facing, LinkId, ZoneId,
-    calls::world::SessionSummary,
+    calls::world::{SessionSummary, Surroundings, Survey},
+    cost::CROWD_METRES,
     frame::{Appearance, Status},
 };
 use rustc_hash::FxHasher;
@@ -81,6 +82,30 @@ impl Realm {
             .iter()
             .for_each(|session| (session.character, session.kills).hash(&mut hasher));
         hasher.finish()
+    }
+
+    /// Where a character is or would appear, and how many are near there.
+    pub fn survey(&mut self, Survey { character, zone, saved }: &Survey) -> Option<Surroundings> {
+        let session = self.sessions.get(*character);
+        let entered = || {
+            super::zone_for(&self.zones, &self.pack, *zone, saved.as_ref().map(|(name, _)| &**name))
+        };
+        let id = session.map(|session| session.zone).or_else(entered)?;
+        let zone = &mut self.zones.get_mut(&id)?.zone;
+        let saved = saved.as_ref().filter(|(name, _)| *name == zone.layout().spec().name);
+        let position = match session {
+            Some(session) => session.summary(zone).position,
+            None => saved.map_or(zone.layout().start(), |(_, position)| *position),
+        };
+        let mut characters = zone.world.query::<(&Body, &Health)>();
+        let near = characters
+            .iter(&zone.world)
+            .filter(|(body, _)| body.position.distance(position) <= CROWD_METRES);
+        Some(Surroundings {
+            zone: id,
+            position,
+            crowd: near.count().try_into().unwrap_or(u16::MAX),
+        })
     }
 
     pub(crate) fn session_count(&self) -> usize {

@@ -8,7 +8,7 @@ mod tick;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use content::{Layout, Pack};
-use protocol::{Tick, ZoneId, calls::world::ZoneSpec, limits::ZONES};
+use protocol::{Tick, ZoneId, calls::world::ZoneSpec, cost::TickPart, limits::ZONES};
 
 use self::sessions::Sessions;
 pub use self::{
@@ -32,6 +32,22 @@ struct Instance {
 
 type Zones = BTreeMap<ZoneId, Instance>;
 
+/// The zone that a character enters: the one `wanted`, or where it was saved, or the first.
+fn zone_for(
+    zones: &Zones,
+    pack: &Pack,
+    wanted: Option<ZoneId>,
+    saved: Option<&str>,
+) -> Option<ZoneId> {
+    let lasting = |name: &str| {
+        let is_it = |instance: &Instance| {
+            instance.empty_ticks.is_none() && instance.zone.layout().spec().name == name
+        };
+        zones.iter().find(|(_, instance)| is_it(instance)).map(|(id, _)| *id)
+    };
+    wanted.or_else(|| lasting(saved?)).or_else(|| lasting(pack.rules.start_zone.id()))
+}
+
 pub struct Realm {
     pack: Arc<Pack>,
     seed: u64,
@@ -53,6 +69,15 @@ impl Realm {
 
     /// Runs the rules for one tick.
     pub fn step(&mut self, input: &TickInput) -> TickOutput {
+        self.step_in_parts(input, &mut |_| {})
+    }
+
+    /// The same, saying when each part has `finished`, for a caller that has a clock.
+    pub(crate) fn step_in_parts(
+        &mut self,
+        input: &TickInput,
+        finished: &mut dyn FnMut(TickPart),
+    ) -> TickOutput {
         self.tick = self.tick.plus(1);
         let mut output = TickOutput::default();
         for instance in self.zones.values_mut() {
@@ -72,7 +97,8 @@ impl Realm {
             }
         }
         self.sessions.take_inputs(&input.inputs, &mut self.zones);
-        self.zones.values_mut().for_each(|instance| instance.zone.step(self.tick));
+        finished(TickPart::Sessions);
+        self.zones.values_mut().for_each(|instance| instance.zone.step(self.tick, finished));
         self.sessions.settle(self.tick, &mut self.zones, &mut output);
         self.zones.retain(|id, instance| {
             instance.empty_ticks = instance
@@ -80,6 +106,7 @@ impl Realm {
                 .map(|ticks| if self.sessions.any_in(*id) { 0 } else { ticks + 1 });
             instance.empty_ticks < Some(EMPTY_ZONE_TICKS)
         });
+        finished(TickPart::Sessions);
         output
     }
 

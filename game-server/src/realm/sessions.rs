@@ -50,6 +50,10 @@ impl Sessions {
         self.by_character.values()
     }
 
+    pub(super) fn get(&self, character: CharacterId) -> Option<&Session> {
+        self.by_character.get(&character)
+    }
+
     pub(super) fn any_in(&self, zone: ZoneId) -> bool {
         self.populations.get(&zone) > Some(&0)
     }
@@ -312,20 +316,9 @@ fn admit(
         .classes
         .position(&claimed.class)
         .ok_or_else(|| Refusal::NoSuchClass(claimed.class.clone()))? as u8;
-    let lasting = |name: &str| {
-        zones
-            .iter()
-            .find(|(_, instance)| {
-                instance.empty_ticks.is_none() && instance.zone.layout().spec().name == name
-            })
-            .map(|(id, _)| *id)
-    };
     let saved = claimed.whereabouts.as_ref().filter(|saved| saved.health > 0);
-    let start = pack.rules.start_zone.id();
-    let zone_id = wanted
-        .or_else(|| lasting(&saved?.zone))
-        .or_else(|| lasting(start))
-        .ok_or_else(|| Refusal::NoSuchZone(start.into()))?;
+    let zone_id = super::zone_for(zones, pack, wanted, saved.map(|saved| &*saved.zone))
+        .ok_or_else(|| Refusal::NoSuchZone(pack.rules.start_zone.id().into()))?;
     let zone = &mut zones
         .get_mut(&zone_id)
         .ok_or_else(|| Refusal::NoSuchZone(zone_id.0.to_string()))?

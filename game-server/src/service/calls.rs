@@ -11,7 +11,7 @@ use protocol::{
     EngineId, SessionId, ZoneId,
     calls::world::{
         AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
-        ListSessions, News, OpenLink, Refusal, SessionSummary, Submit, Vitals,
+        ListSessions, News, OpenLink, RecentTicks, Refusal, SessionSummary, Submit, Survey, Vitals,
     },
 };
 use tokio::sync::oneshot;
@@ -35,6 +35,10 @@ pub(super) fn serve(bus: &Bus, shared: &Arc<Shared>, lasting_zones: u16) {
     bus.serve_with(&desk, Desk::await_news);
     bus.serve_with(&desk, Desk::list_sessions);
     bus.serve_with(&desk, Desk::administer);
+    bus.serve_with(shared, |shared, _, survey: Survey| async move {
+        shared.inbox.enquire(move |realm| realm.survey(&survey)).await.flatten()
+    });
+    bus.serve_with(shared, |shared, _, RecentTicks| async move { shared.metrics.recent_ticks() });
     bus.serve_with(
         &desk,
         |desk, _, Vitals { after }| async move { desk.shared.metrics.vitals(after) },
@@ -98,13 +102,12 @@ impl Desk {
     }
 
     async fn list_sessions(self, _: EngineId, _: ListSessions) -> Vec<SessionSummary> {
-        let (enquiry, answer) = oneshot::channel();
-        self.shared.inbox.enquire(enquiry);
+        let summaries = self.shared.inbox.enquire(|realm| realm.summaries()).await;
         let with_node = |(summary, link): (SessionSummary, Option<_>)| SessionSummary {
             node: link.and_then(|link| self.shared.switchboard.holder(link)),
             ..summary
         };
-        answer.await.unwrap_or_default().into_iter().map(with_node).collect()
+        summaries.unwrap_or_default().into_iter().map(with_node).collect()
     }
 
     async fn administer(

@@ -1,10 +1,10 @@
 //! What gathers between two ticks.
 
 use parking_lot::Mutex;
-use protocol::{LinkId, calls::world::SessionSummary};
+
 use tokio::sync::oneshot;
 
-use crate::{Event, PlayerInput, TickInput, Watch};
+use crate::{Event, PlayerInput, Realm, TickInput, Watch};
 
 /// Inputs that may wait for a tick. Further ones are dropped, and their senders repeat them.
 const INPUTS: usize = 1 << 18;
@@ -12,7 +12,7 @@ const INPUTS: usize = 1 << 18;
 /// Events from callers that may wait for a tick. Further calls are refused.
 const EVENTS: usize = 1 << 16;
 
-pub(super) type Enquiry = oneshot::Sender<Vec<(SessionSummary, Option<LinkId>)>>;
+pub(super) type Enquiry = Box<dyn FnOnce(&mut Realm) + Send>;
 
 #[derive(Default)]
 pub(super) struct Mail {
@@ -49,8 +49,14 @@ impl Inbox {
         mail.watches.extend(watches);
     }
 
-    pub(super) fn enquire(&self, enquiry: Enquiry) {
-        self.0.lock().enquiries.push(enquiry);
+    /// Looks at the realm after its next tick. `None` if there is to be none.
+    pub(super) async fn enquire<T: Send + 'static>(
+        &self,
+        look: impl FnOnce(&mut Realm) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        self.0.lock().enquiries.push(Box::new(move |realm| _ = reply.send(look(realm))));
+        answer.await.ok()
     }
 
     pub(super) fn take(&self) -> Mail {

@@ -3,12 +3,16 @@
 use std::{collections::VecDeque, time::Duration};
 
 use parking_lot::Mutex;
-use protocol::{TICK, Tick, calls::world::WorldVitals};
-use telemetry::{Counter, Gauge, Histogram, Telemetry};
+use protocol::{
+    TICK, Tick,
+    calls::world::WorldVitals,
+    cost::{TickCost, TickPart},
+};
+use telemetry::{Counter, Gauge, Histogram, Seconds, Telemetry};
 
 use crate::Realm;
 
-/// Ticks whose times are kept for load testers: a minute.
+/// Ticks whose times are kept for load testers and admins: a minute.
 const REMEMBERED_TICKS: usize = 2000;
 
 pub(super) struct Metrics {
@@ -20,10 +24,11 @@ pub(super) struct Metrics {
     pub(super) journal_entries: Gauge,
     pub(super) send_seconds: Histogram,
     tick_seconds: Histogram,
+    part_seconds: Seconds<{ TickPart::COUNT }>,
     late_ticks: Counter,
     clock_rate: Gauge,
     sessions: Gauge,
-    recent: Mutex<(Tick, VecDeque<f32>)>,
+    recent: Mutex<(Tick, VecDeque<TickCost>)>,
 }
 
 impl Metrics {
@@ -44,6 +49,12 @@ impl Metrics {
                 .durations("world_send_seconds", "Time to pack, seal and send a tick"),
             tick_seconds: telemetry
                 .durations("world_tick_seconds", "Time to run and encode a tick"),
+            part_seconds: telemetry.seconds(
+                "world_system",
+                "Time of ticks",
+                "system",
+                TickPart::NAMES,
+            ),
             late_ticks: telemetry.counter(
                 "world_late_ticks",
                 "Ticks that ended more than 30 ms after they were due",
@@ -57,21 +68,26 @@ impl Metrics {
         }
     }
 
-    pub(super) fn record_tick(&self, realm: &Realm, work: Duration, period: Duration, late: bool) {
-        self.tick_seconds.observe(work.as_secs_f64());
+    pub(super) fn record_tick(&self, realm: &Realm, cost: TickCost, period: Duration, late: bool) {
+        self.tick_seconds.observe(f64::from(cost.tick_ms) / 1000.0);
+        self.part_seconds.add_ms(cost.parts_ms);
         self.late_ticks.inc_by(late.into());
         self.sessions.set(realm.session_count() as f64);
         let was_slow =
             (f64::MIN_POSITIVE..1.0).contains(&self.clock_rate.set(TICK.div_duration_f64(period)));
         if period > TICK && !was_slow {
-            tracing::warn!(?work, "the world is overloaded, and slows its clock");
+            tracing::warn!(cost.tick_ms, "the world is overloaded, and slows its clock");
         }
         let (last, times) = &mut *self.recent.lock();
         *last = realm.tick();
         if times.len() == REMEMBERED_TICKS {
             times.pop_front();
         }
-        times.push_back(work.as_secs_f32() * 1000.0);
+        times.push_back(cost);
+    }
+
+    pub(super) fn recent_ticks(&self) -> Vec<TickCost> {
+        self.recent.lock().1.iter().copied().collect()
     }
 
     pub(super) fn vitals(&self, after: Option<Tick>) -> WorldVitals {
@@ -79,7 +95,11 @@ impl Metrics {
             (telemetry::cpu_time().as_secs_f64(), telemetry::resident_memory_bytes());
         let (tick, times) = &*self.recent.lock();
         let wanted = after.map_or(0, |after| tick.since(after).max(0) as usize);
-        let tick_ms = times.iter().skip(times.len().saturating_sub(wanted)).copied().collect();
+        let tick_ms = times
+            .iter()
+            .skip(times.len().saturating_sub(wanted))
+            .map(|cost| cost.tick_ms)
+            .collect();
         WorldVitals {
             tick: *tick,
             tick_ms,

@@ -1,8 +1,11 @@
 //! The tick's thread, and its pace.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use protocol::TICK;
+use protocol::{
+    TICK,
+    cost::{TickCost, TickPart, milliseconds},
+};
 
 use super::{Shared, inbox::Mail, network::Outlet};
 use crate::{Event, Realm, recording::Recorder};
@@ -48,16 +51,23 @@ pub(super) fn run(
         }
         let is_last = input.events.iter().any(|event| matches!(event, Event::Close));
 
-        let mut output = realm.step(&input);
+        let time_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        let (mut parts_ms, mut lap) = ([0.0; TickPart::COUNT], started);
+        let mut finished = |part: TickPart| {
+            let began = std::mem::replace(&mut lap, Instant::now());
+            parts_ms[part as usize] += milliseconds(lap - began);
+        };
+        let mut output = realm.step_in_parts(&input, &mut finished);
         let mut publication = outlet.spare();
         realm.publish(watches, pace.period(), &mut publication);
+        finished(TickPart::Publish);
         if !outlet.send(publication) {
             shared.metrics.dropped_publications.inc();
         }
         shared.metrics.kills.inc_by(output.kills);
         shared.journal.append(std::mem::take(&mut output.journal));
         shared.switchboard.dispatch(output);
-        enquiries.into_iter().for_each(|enquiry| _ = enquiry.send(realm.summaries()));
+        enquiries.into_iter().for_each(|enquiry| enquiry(realm));
         if let Some(recorder) = &mut recorder {
             recorder.record(input, realm, is_last);
         }
@@ -70,7 +80,12 @@ pub(super) fn run(
         let late = due.elapsed() > TICK;
         // Lost time is not made up: a burst of ticks would outrun the inputs that they wait for.
         due = (due + period).max(Instant::now());
-        shared.metrics.record_tick(realm, work, period, late);
+        shared.metrics.record_tick(
+            realm,
+            TickCost { time_ms, tick_ms: milliseconds(work), parts_ms },
+            period,
+            late,
+        );
     }
 }
 

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use bevy_ecs::{
     prelude::*,
     schedule::{LogLevel, ScheduleBuildSettings},
+    system::ScheduleSystem,
 };
 use content::{Layout, Pack};
 use glam::Vec2;
-use protocol::{Facing, Tick, frame::Appearance};
+use protocol::{Facing, Tick, cost::TickPart, frame::Appearance};
 
 pub(crate) use self::{
     index::{Allegiance, Index, Presence},
@@ -48,7 +49,8 @@ pub(crate) struct Looks(pub(crate) Appearance);
 
 pub(crate) struct Zone {
     pub(crate) world: World,
-    schedule: Schedule,
+    /// In the order in which they run.
+    parts: [(TickPart, Schedule); 6],
 }
 
 impl Zone {
@@ -64,14 +66,6 @@ impl Zone {
         world.init_resource::<monsters::Pathfinder>();
         monsters::populate(&mut world);
 
-        let mut schedule = Schedule::default();
-        // Two systems that could run in either order would make a replay depend on which did.
-        schedule.set_build_settings(ScheduleBuildSettings {
-            ambiguity_detection: LogLevel::Error,
-            ..Default::default()
-        });
-        let intake = (characters::recover, players::take_inputs);
-        let think = (monsters::think, monsters::find_paths);
         let fight = (
             combat::use_skills,
             combat::fly_missiles,
@@ -79,28 +73,30 @@ impl Zone {
             combat::fester,
             combat::land_blows,
         );
-        let revive = (players::respawn, monsters::respawn);
-        schedule.add_systems(
+        let parts = [
+            (TickPart::Intake, schedule((characters::recover, players::take_inputs).chain())),
+            (TickPart::Think, schedule(monsters::think)),
+            (TickPart::Paths, schedule(monsters::find_paths)),
             (
-                intake.chain(),
-                think.chain(),
-                revive.chain(),
-                characters::walk,
-                index::rebuild,
-                fight.chain(),
-            )
-                .chain(),
-        );
-        Self { world, schedule }
+                TickPart::Walk,
+                schedule((players::respawn, monsters::respawn, characters::walk).chain()),
+            ),
+            (TickPart::Index, schedule(index::rebuild)),
+            (TickPart::Fight, schedule(fight.chain())),
+        ];
+        Self { world, parts }
     }
 
     pub(crate) fn layout(&self) -> &Arc<Layout> {
         &self.world.resource::<Setting>().layout
     }
 
-    pub(crate) fn step(&mut self, tick: Tick) {
+    pub(crate) fn step(&mut self, tick: Tick, finished: &mut dyn FnMut(TickPart)) {
         self.world.resource_mut::<Setting>().tick = tick;
-        self.schedule.run(&mut self.world);
+        for (part, schedule) in &mut self.parts {
+            schedule.run(&mut self.world);
+            finished(*part);
+        }
         // Nothing reads the ECS's record of removals, and it grows until it is cleared.
         self.world.clear_trackers();
     }
@@ -109,4 +105,15 @@ impl Zone {
         let layout = self.layout().clone();
         layout.arrival(&mut self.world.resource_mut::<Dice>().0)
     }
+}
+
+fn schedule<M>(systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> Schedule {
+    let mut schedule = Schedule::default();
+    // Two systems that could run in either order would make a replay depend on which did.
+    schedule.set_build_settings(ScheduleBuildSettings {
+        ambiguity_detection: LogLevel::Error,
+        ..Default::default()
+    });
+    schedule.add_systems(systems);
+    schedule
 }

@@ -42,6 +42,10 @@ pub struct RenderResult {
     pub gain: Option<f64>,
     /// The gain of the baseline with nothing added but sharing between views.
     pub sharing_gain: Option<f64>,
+    /// The share that timing each pass on the device adds to a frame.
+    pub timing_overhead: Option<f64>,
+    /// The device's mean time for a frame, where it can tell.
+    pub gpu_ms_per_frame: Option<f64>,
     /// Of our pictures' luma against the baseline's: over all frames, and in the worst.
     pub psnr_db: Option<f64>,
     pub worst_psnr_db: Option<f64>,
@@ -54,6 +58,7 @@ struct Contestant {
     /// For the moving views and for the standing ones.
     cpu_time: [Duration; 2],
     encode_time: Duration,
+    gpu_ms: Option<f64>,
 }
 
 impl Contestant {
@@ -71,19 +76,29 @@ impl Contestant {
             ))
         };
         let views = (0..case.views).map(view).collect::<Result<_, CodecError>>()?;
-        Ok(Self { renderer, views, cpu_time: [Duration::ZERO; 2], encode_time: Duration::ZERO })
+        Ok(Self {
+            renderer,
+            views,
+            cpu_time: [Duration::ZERO; 2],
+            encode_time: Duration::ZERO,
+            gpu_ms: None,
+        })
     }
 
     /// Counts every thread of the process, and so the driver's too.
     fn frame(&mut self, battle: &Battle, size: Size, is_timed: bool) -> Result<(), CodecError> {
         for (view, (canvas, encoder)) in self.views.iter_mut().enumerate() {
             let started = telemetry::cpu_time();
-            encoder.load(
-                self.renderer.draw(canvas, &battle.scene(view, size)).ok_or(GpuError::Lost)?,
-            )?;
+            let mut picture =
+                self.renderer.draw(canvas, &battle.scene(view, size)).ok_or(GpuError::Lost)?;
+            let passes_ms = picture.gpu_ms()?;
+            encoder.load(picture)?;
             let drawn = telemetry::thread_cpu_time();
             encoder.encode(false)?;
             if is_timed {
+                self.gpu_ms = passes_ms.map(|passes| {
+                    self.gpu_ms.unwrap_or(0.0) + f64::from(passes.iter().sum::<f32>())
+                });
                 self.encode_time += telemetry::thread_cpu_time() - drawn;
                 self.cpu_time[view % 2] += telemetry::cpu_time() - started;
             }
@@ -105,6 +120,8 @@ pub fn render(case: RenderCase) -> Result<RenderResult, CodecError> {
         for techniques in [Techniques::PLAIN, Techniques { sharing: true, ..Techniques::PLAIN }] {
             contestants.push(Contestant::new(&vulkan, techniques, &battle, &case)?);
         }
+        let untimed = Techniques { timing: false, ..Techniques::best_for(&gpu) };
+        contestants.push(Contestant::new(&gpu, untimed, &battle, &case)?);
     }
     let mut errors = Vec::new();
     for frame in 0..WARM_UP_FRAMES + case.frames {
@@ -143,6 +160,12 @@ pub fn render(case: RenderCase) -> Result<RenderResult, CodecError> {
         baseline_cpu_ms_per_frame: cost(1).map(rounded),
         gain: gain(0),
         sharing_gain: gain(2),
+        timing_overhead: cost(0)
+            .zip(cost(3))
+            .map(|(timed, untimed)| rounded(timed / untimed - 1.0)),
+        gpu_ms_per_frame: ours
+            .gpu_ms
+            .map(|total| rounded(total / (case.views * case.frames) as f64)),
         psnr_db: case.baseline.then(|| psnr(errors.iter().sum::<f64>() / errors.len() as f64)),
         worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr),
         case,

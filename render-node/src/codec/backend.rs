@@ -7,6 +7,8 @@ use ffmpeg_next::codec::Id;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
     H264,
+    /// For benchmarks. No stream uses it.
+    H265,
     Vp8,
 }
 
@@ -14,6 +16,7 @@ impl Codec {
     pub(super) fn id(self) -> Id {
         match self {
             Self::H264 => Id::H264,
+            Self::H265 => Id::HEVC,
             Self::Vp8 => Id::VP8,
         }
     }
@@ -27,23 +30,28 @@ pub enum Backend {
     X264,
     /// For browsers without H.264.
     Vpx,
+    X265,
 }
 
 impl Backend {
-    /// In the order of preference.
+    /// Those that a stream can use, in the order of preference.
     pub const ALL: [Self; 5] = [Self::Nvenc, Self::Vaapi, Self::QuickSync, Self::X264, Self::Vpx];
 
     /// FFmpeg's name for it.
     pub fn name(self) -> &'static str {
-        ["h264_nvenc", "h264_vaapi", "h264_qsv", "libx264", "libvpx"][self as usize]
+        ["h264_nvenc", "h264_vaapi", "h264_qsv", "libx264", "libvpx", "libx265"][self as usize]
     }
 
     pub fn codec(self) -> Codec {
-        if self == Self::Vpx { Codec::Vp8 } else { Codec::H264 }
+        match self {
+            Self::Nvenc | Self::Vaapi | Self::QuickSync | Self::X264 => Codec::H264,
+            Self::Vpx => Codec::Vp8,
+            Self::X265 => Codec::H265,
+        }
     }
 
     pub fn is_hardware(self) -> bool {
-        !matches!(self, Self::X264 | Self::Vpx)
+        matches!(self, Self::Nvenc | Self::Vaapi | Self::QuickSync)
     }
 
     /// What an admin can do when it will not start.
@@ -56,7 +64,7 @@ impl Backend {
             Self::QuickSync => {
                 "It needs an Intel GPU, Intel's media driver, and access to /dev/dri"
             }
-            Self::X264 | Self::Vpx => "Install an FFmpeg that was built with it",
+            Self::X264 | Self::Vpx | Self::X265 => "Install an FFmpeg that was built with it",
         }
     }
 
@@ -94,6 +102,15 @@ impl Backend {
                 ("forced-idr", "1"),
                 ("profile", "baseline"),
                 ("x264-params", "keyint=infinite:scenecut=0:deblock=0,0"),
+            ],
+            Self::X265 => &[
+                ("preset", "ultrafast"),
+                ("tune", "zerolatency"),
+                ("forced-idr", "1"),
+                (
+                    "x265-params",
+                    "keyint=-1:scenecut=0:pools=none:repeat-headers=1:info=0:log-level=none",
+                ),
             ],
             Self::Vpx => &[
                 ("deadline", "realtime"),

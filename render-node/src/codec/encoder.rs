@@ -1,11 +1,11 @@
 //! One video stream's encoder.
 
-use std::path::PathBuf;
-
 use ffmpeg_next::{Dictionary, Packet, codec, color, encoder, format::Pixel, picture};
 
-use super::{Backend, CodecError, FrameSource, YuvFrame, ffi};
-use crate::Size;
+use protocol::cost::FRAMES_PER_SECOND;
+
+use super::{Backend, Codec, CodecError, EncoderDevice, FrameSource, YuvFrame, ffi};
+use crate::{Size, standard_bitrate};
 
 /// Frames of the bitrate that the rate control may hold. More would let one frame swell and be late.
 const RATE_BUFFER_FRAMES: u32 = 3;
@@ -19,29 +19,57 @@ pub struct EncoderSettings {
     pub size: Size,
     pub fps: u32,
     pub bits_per_second: u32,
-    /// The DRM render node for VA-API. `None` takes the first.
-    pub device: Option<PathBuf>,
+    pub device: EncoderDevice,
+    /// Whether it is to honour [`VideoEncoder::set_regions`]. NVENC never does.
+    pub regions: bool,
+    /// Ignores the bitrate, and keeps every pixel. Only x264 can.
+    pub lossless: bool,
 }
 
 impl EncoderSettings {
-    /// Frames a second in every stream.
-    pub const FPS: u32 = 30;
-
     /// A stream with all the bitrate that its size can use.
     pub fn new(backend: Backend, size: Size) -> Self {
         Self {
             backend,
             size,
-            fps: Self::FPS,
-            bits_per_second: Self::ample_bitrate(size),
-            device: None,
+            fps: FRAMES_PER_SECOND,
+            bits_per_second: standard_bitrate(size, FRAMES_PER_SECOND),
+            device: EncoderDevice::default(),
+            regions: false,
+            lossless: false,
         }
     }
 
-    /// Bits a second past which a picture of this size hardly improves: a sixth of a bit a pixel.
-    pub(crate) fn ample_bitrate(size: Size) -> u32 {
-        size.pixels() * Self::FPS / 6
+    fn options(&self) -> Dictionary<'static> {
+        let mut options = Dictionary::new();
+        // A node gets its parallelism from its many views.
+        options.set("threads", "1");
+        for (name, value) in self.backend.options() {
+            if !(self.lossless && *name == "profile") {
+                options.set(name, value);
+            }
+        }
+        match (self.backend, self.device.cuda_index) {
+            (Backend::Nvenc, Some(index)) => options.set("gpu", &index.to_string()),
+            (Backend::X264, _) if self.lossless => options.set("qp", "0"),
+            // Regions need adaptive quantisation to be on, but not to do anything of its own.
+            (Backend::X264, _) if self.regions => [("aq-mode", "1"), ("aq-strength", "0.01")]
+                .iter()
+                .for_each(|(name, value)| options.set(name, value)),
+            _ => {}
+        }
+        options
     }
+}
+
+/// A part of a picture that deserves more bits than the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    /// In pixels from the top left.
+    pub min: [u32; 2],
+    pub max: [u32; 2],
+    /// From 0 to 1.
+    pub importance: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +90,7 @@ impl VideoEncoder {
         ffi::prepare();
         let EncoderSettings { backend, size, fps, .. } = settings;
         let codec = encoder::find_by_name(backend.name()).ok_or(CodecError::Missing)?;
-        let format = if backend == Backend::Vpx { Pixel::YUV420P } else { Pixel::NV12 };
+        let format = if backend.codec() == Codec::H264 { Pixel::NV12 } else { Pixel::YUV420P };
         let mut video = codec::Context::new_with_codec(codec).encoder().video()?;
         video.set_width(size.width);
         video.set_height(size.height);
@@ -76,17 +104,12 @@ impl VideoEncoder {
         video.set_color_transfer_characteristic(color::TransferCharacteristic::IEC61966_2_1);
         video.set_color_range(color::Range::MPEG);
         set_rate(&mut video, &settings);
-        if backend == Backend::Vaapi {
-            ffi::attach_vaapi_frames(&mut video, settings.device.as_deref(), size)?;
+        match (backend, settings.device.render_node.as_deref()) {
+            (Backend::Vaapi, path) => ffi::attach_vaapi_frames(&mut video, path, size)?,
+            (Backend::QuickSync, Some(path)) => ffi::attach_quick_sync_device(&mut video, path)?,
+            _ => {}
         }
-        // A node gets its parallelism from its many views.
-        let mut options = Dictionary::new();
-        backend
-            .options()
-            .iter()
-            .chain(&[("threads", "1")])
-            .for_each(|(name, value)| options.set(name, value));
-        let (encoder, ignored) = ffi::open(video, options)?;
+        let (encoder, ignored) = ffi::open(video, settings.options())?;
         if !ignored.is_empty() {
             return Err(CodecError::IgnoredOptions(ignored.join(", ")));
         }
@@ -97,15 +120,27 @@ impl VideoEncoder {
         &self.settings
     }
 
-    /// Follows a bitrate where that is free. Says whether the encoder is now near enough to it;
-    /// if not, it must be opened anew.
-    pub(crate) fn follow(&mut self, bits_per_second: u32) -> bool {
+    /// Follows a new bitrate where that is free. Says whether the encoder is now near enough to
+    /// `wanted`; if not, it must be opened anew.
+    pub(crate) fn follow(&mut self, wanted: &EncoderSettings) -> bool {
         if self.settings.backend.follows_bitrate() {
-            self.settings.bits_per_second = bits_per_second;
+            self.settings.bits_per_second = wanted.bits_per_second;
             set_rate(&mut self.encoder, &self.settings);
         }
-        (COARSE_STEP.recip().sqrt()..COARSE_STEP)
-            .contains(&(bits_per_second as f32 / self.settings.bits_per_second as f32))
+        let growth = wanted.bits_per_second as f32 / self.settings.bits_per_second as f32;
+        (wanted.size, wanted.regions) == (self.settings.size, self.settings.regions)
+            && (COARSE_STEP.recip().sqrt()..COARSE_STEP).contains(&growth)
+    }
+
+    /// An estimate, since no encoder tells: its input, its references and their padding.
+    pub(crate) fn memory_bytes(&self) -> u32 {
+        const FRAMES: u32 = 6;
+        self.settings.size.pixels() * 3 / 2 * FRAMES
+    }
+
+    /// Names the parts of the next frame that matter most, the most important first.
+    pub fn set_regions(&mut self, regions: &[Region]) {
+        ffi::set_regions(&mut self.input.frame, regions);
     }
 
     /// Takes a picture in, waiting for it if need be.
@@ -145,7 +180,24 @@ impl VideoEncoder {
 
 /// x264 follows a later change only if all three of these were set when it was opened.
 fn set_rate(encoder: &mut encoder::Encoder, settings: &EncoderSettings) {
+    if settings.lossless {
+        return encoder.set_bit_rate(0);
+    }
     encoder.set_bit_rate(settings.bits_per_second as usize);
     encoder.set_max_bit_rate(settings.bits_per_second as usize);
     ffi::set_rate_buffer(encoder, settings.bits_per_second / settings.fps * RATE_BUFFER_FRAMES);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nvenc_is_told_which_gpu_draws() {
+        let device = EncoderDevice { cuda_index: Some(2), ..EncoderDevice::default() };
+        let settings =
+            EncoderSettings { device, ..EncoderSettings::new(Backend::Nvenc, Size::new(640, 360)) };
+
+        assert_eq!(settings.options().get("gpu"), Some("2"));
+    }
 }

@@ -1,16 +1,16 @@
-//! The calls into FFmpeg that need `unsafe`.
+//! The calls into FFmpeg, and into the driver beneath it, that need `unsafe`.
 
 use std::{
     cell::RefCell,
     ffi::{CStr, CString, c_char, c_int, c_void},
     path::Path,
     ptr,
-    sync::Once,
+    sync::{Once, OnceLock},
 };
 
 use ffmpeg_next::{Dictionary, Error, codec::Context, encoder, ffi, format, frame};
 
-use crate::Size;
+use crate::{Region, Size};
 
 #[cfg(target_arch = "x86_64")]
 type Arguments = *mut ffi::__va_list_tag;
@@ -170,6 +170,66 @@ pub(super) fn attach_vaapi_frames(
         (*context.as_mut_ptr()).hw_frames_ctx = ffi::av_buffer_ref(frames.0);
     }
     Ok(())
+}
+
+/// Makes a Quick Sync encoder use the GPU at `path`.
+pub(super) fn attach_quick_sync_device(context: &mut Context, path: &Path) -> Result<(), Error> {
+    let (mut options, kind) = (Dictionary::new(), ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_QSV);
+    options.set("child_device", &path.to_string_lossy());
+    // SAFETY: FFmpeg only reads the dictionary, and the codec's context frees the device.
+    check(unsafe {
+        let device = &raw mut (*context.as_mut_ptr()).hw_device_ctx;
+        ffi::av_hwdevice_ctx_create(device, kind, c"hw_any".as_ptr(), options.as_mut_ptr(), 0)
+    })
+}
+
+/// CUDA's number for the GPU at a PCI address, and its bytes of memory.
+pub(super) fn cuda_device(pci_address: &str) -> Option<(c_int, u64)> {
+    static CUDA: OnceLock<Option<libloading::Library>> = OnceLock::new();
+    let address = CString::new(pci_address).ok().filter(|address| !address.is_empty())?;
+    let (mut device, mut bytes) = (0, 0);
+    // SAFETY: NVENC loads this library too, and it is never unloaded. The signatures are those of
+    // `cuda.h`, in which a device's handle is its number.
+    let statuses = unsafe {
+        let cuda = CUDA.get_or_init(|| libloading::Library::new("libcuda.so.1").ok()).as_ref()?;
+        let init = cuda.get::<unsafe extern "C" fn(u32) -> c_int>(b"cuInit").ok()?;
+        let find = cuda
+            .get::<unsafe extern "C" fn(*mut c_int, *const c_char) -> c_int>(
+                b"cuDeviceGetByPCIBusId",
+            )
+            .ok()?;
+        let memory = cuda
+            .get::<unsafe extern "C" fn(*mut usize, c_int) -> c_int>(b"cuDeviceTotalMem_v2")
+            .ok()?;
+        [init(0), find(&mut device, address.as_ptr()), memory(&mut bytes, device)]
+    };
+    (statuses == [0; 3]).then_some((device, bytes as u64))
+}
+
+/// Replaces a frame's regions of interest.
+pub(super) fn set_regions(frame: &mut frame::Video, regions: &[Region]) {
+    /// Hundredths of the quantiser's range by which the most important region is finer.
+    const FINER: f32 = 12.0;
+    let kind = frame::side_data::Type::REGIONS_OF_INTEREST;
+    frame.remove_side_data(kind);
+    let bytes = regions.len() * size_of::<ffi::AVRegionOfInterest>();
+    let Some(mut data) = (bytes > 0).then(|| frame.new_side_data(kind, bytes)).flatten() else {
+        return;
+    };
+    for (index, Region { min, max, importance }) in regions.iter().enumerate() {
+        let region = ffi::AVRegionOfInterest {
+            self_size: size_of::<ffi::AVRegionOfInterest>() as u32,
+            left: min[0] as c_int,
+            top: min[1] as c_int,
+            right: max[0] as c_int,
+            bottom: max[1] as c_int,
+            qoffset: ffi::AVRational { num: (-importance * FINER) as c_int, den: 100 },
+        };
+        // SAFETY: the side data was just made with room for every region, and FFmpeg aligns it.
+        unsafe {
+            (*data.as_mut_ptr()).data.cast::<ffi::AVRegionOfInterest>().add(index).write(region)
+        };
+    }
 }
 
 /// Copies a frame into a surface from the pool that [`attach_vaapi_frames`] made.

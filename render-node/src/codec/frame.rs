@@ -46,6 +46,11 @@ impl YuvFrame {
         self.frame.data(0)[y as usize * self.frame.stride(0) + x as usize]
     }
 
+    pub fn luma_rows(&self) -> impl Iterator<Item = &[u8]> {
+        let rows = self.frame.data(0).chunks(self.frame.stride(0));
+        rows.map(|row| &row[..self.frame.width() as usize])
+    }
+
     /// The colour at a pixel of a decoded frame.
     pub fn rgb(&self, x: u32, y: u32) -> [f32; 3] {
         let chroma = |plane| {
@@ -132,6 +137,28 @@ impl YuvFrame {
                     .for_each(|(to, from)| *to = *from);
             }
         }
+    }
+}
+
+/// Copies a picture, so that one which was drawn once can go to several encoders.
+impl FrameSource for &YuvFrame {
+    fn size(&self) -> Size {
+        YuvFrame::size(self)
+    }
+
+    fn write_to(self, to: &mut YuvFrame) -> Result<(), CodecError> {
+        let Size { width, height } = to.size();
+        let formats = (self.frame.format(), to.frame.format());
+        let mut copier = scaling::Context::get(
+            formats.0,
+            width,
+            height,
+            formats.1,
+            width,
+            height,
+            scaling::Flags::POINT,
+        )?;
+        Ok(copier.run(&self.frame, &mut to.frame)?)
     }
 }
 

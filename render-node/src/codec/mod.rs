@@ -2,6 +2,7 @@
 
 mod backend;
 mod decoder;
+mod device;
 mod encoder;
 #[allow(unsafe_code, reason = "the FFmpeg boundary: what its safe wrapper does not reach")]
 mod ffi;
@@ -13,9 +14,10 @@ pub(crate) use self::opus::OpusEncoder;
 pub use self::{
     backend::{Backend, Codec},
     decoder::VideoDecoder,
-    encoder::{EncodedFrame, EncoderSettings, VideoEncoder},
+    device::EncoderDevice,
+    encoder::{EncodedFrame, EncoderSettings, Region, VideoEncoder},
     frame::{FrameSource, YuvFrame},
-    mp4::Mp4Writer,
+    mp4::{ClipWriter, Mp4Writer},
 };
 
 #[derive(Debug, thiserror::Error)]

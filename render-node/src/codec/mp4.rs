@@ -1,10 +1,10 @@
-//! Saving an H.264 stream as it came, in an MP4 file.
+//! Saving a stream as it came, in an MP4 file.
 
 use std::{path::Path, time::Duration};
 
 use ffmpeg_next::{Packet, Rational, codec, format, packet};
 
-use super::{CodecError, EncodedFrame, ffi};
+use super::{Codec, CodecError, EncodedFrame, ffi};
 use crate::Size;
 
 const MICROSECONDS: Rational = Rational(1, 1_000_000);
@@ -13,11 +13,16 @@ const MICROSECONDS: Rational = Rational(1, 1_000_000);
 pub struct Mp4Writer(format::context::Output);
 
 impl Mp4Writer {
+    /// A file for H.264.
     pub fn create(path: &Path, size: Size) -> Result<Self, CodecError> {
+        Self::of(path, Codec::H264, size)
+    }
+
+    fn of(path: &Path, video: Codec, size: Size) -> Result<Self, CodecError> {
         ffi::prepare();
         let mut output = format::output_as(path, "mp4")?;
         let mut stream = output.add_stream(codec::Id::None)?;
-        ffi::describe_stream(&mut stream, codec::Id::H264, size);
+        ffi::describe_stream(&mut stream, video.id(), size);
         stream.set_time_base((1, 90_000));
         output.write_header()?;
         Ok(Self(output))
@@ -46,5 +51,23 @@ impl Drop for Mp4Writer {
         if let Err(error) = self.0.write_trailer() {
             tracing::error!(%error, "a recording could not be finished");
         }
+    }
+}
+
+/// An MP4 file at a constant frame rate.
+pub struct ClipWriter {
+    file: Mp4Writer,
+    fps: u32,
+    frames: u64,
+}
+
+impl ClipWriter {
+    pub fn create(path: &Path, codec: Codec, size: Size, fps: u32) -> Result<Self, CodecError> {
+        Ok(Self { file: Mp4Writer::of(path, codec, size)?, fps, frames: 0 })
+    }
+
+    pub fn write(&mut self, frame: &EncodedFrame) -> Result<(), CodecError> {
+        self.frames += 1;
+        self.file.write(frame, Duration::from_secs(self.frames - 1) / self.fps)
     }
 }

@@ -4,167 +4,145 @@ use std::{
     io,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU32, Ordering},
+        atomic::{AtomicBool, Ordering},
     },
     time::{Duration, Instant},
 };
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use protocol::channel::Quality;
-use telemetry::Counter;
+use protocol::cost::{CpuPart, FrameCost, milliseconds};
+use telemetry::Stopwatch;
 use tokio::sync::mpsc;
 
-use super::{Node, peer::FIRST_ESTIMATE_BPS};
-use crate::{
-    Backend, Codec, CodecError, EncoderSettings, FrameSource, Picture, Size, VideoEncoder,
-};
-
-/// The share of the estimated bandwidth that video takes. Sound, headers and resends need the rest.
-const VIDEO_SHARE: f32 = 0.8;
-const LOWEST_BPS: u32 = 100_000;
+use super::{Node, encoders::Session};
+use crate::{Backend, CodecError, EncoderSettings, Picture, Region};
 
 /// Frames that may wait to be sent. The encoder waits for room, since none may be left out.
 const WAITING_FRAMES: usize = 4;
 
 pub(super) struct Drawn {
     pub(super) picture: Picture,
-    pub(super) quality: Quality,
-    pub(super) started: Instant,
+    /// Its `backend` stands for the codec. Which encoder takes it is settled here.
+    pub(super) settings: EncoderSettings,
+    pub(super) regions: Vec<Region>,
+    pub(super) due: Instant,
     pub(super) timestamp: u64,
+    pub(super) cost: FrameCost,
 }
 
 pub(super) struct Encoded {
     pub(super) bytes: Vec<u8>,
-    pub(super) started: Instant,
+    pub(super) due: Instant,
     pub(super) timestamp: u64,
-    pub(super) size: Size,
-    pub(super) quality: Quality,
     pub(super) backend: Backend,
-    pub(super) render_time: Duration,
     pub(super) encode_time: Duration,
-}
-
-struct Wishes {
-    keyframe: AtomicBool,
-    estimate_bps: AtomicU32,
+    pub(super) cost: FrameCost,
 }
 
 /// The way into the thread. Dropping it ends the thread.
 pub(super) struct Feed {
     pictures: Sender<Drawn>,
-    wishes: Arc<Wishes>,
-    dropped_frames: Counter,
+    wants_keyframe: Arc<AtomicBool>,
 }
 
 impl Feed {
     /// The receiver closes if the view cannot be encoded any more.
-    pub(super) fn spawn(
-        node: Arc<Node>,
-        codec: Codec,
-    ) -> io::Result<(Self, mpsc::Receiver<Encoded>)> {
+    pub(super) fn spawn(node: Arc<Node>) -> io::Result<(Self, mpsc::Receiver<Encoded>)> {
         let ((pictures, drawn), (encoded, frames)) = (bounded(1), mpsc::channel(WAITING_FRAMES));
-        let wishes = Arc::new(Wishes {
-            keyframe: AtomicBool::new(false),
-            estimate_bps: AtomicU32::new(FIRST_ESTIMATE_BPS),
-        });
-        let feed = Self {
-            pictures,
-            wishes: wishes.clone(),
-            dropped_frames: node.metrics.dropped_frames.clone(),
+        let wants_keyframe = Arc::<AtomicBool>::default();
+        let worker = Worker {
+            node,
+            wants_keyframe: wants_keyframe.clone(),
+            session: None,
+            failed: Vec::new(),
         };
         std::thread::Builder::new().name("encode".into()).spawn(move || {
-            if let Err(error) = run(&node, codec, &drawn, &wishes, &encoded) {
+            if let Err(error) = worker.run(&drawn, &encoded) {
                 tracing::error!(%error, "a view cannot be encoded");
             }
         })?;
-        Ok((feed, frames))
+        Ok((Self { pictures, wants_keyframe }, frames))
     }
 
-    /// Takes a frame if there is one, and room for it.
-    pub(super) fn offer(&self, drawn: Option<Drawn>) {
-        if drawn.is_none_or(|drawn| self.pictures.try_send(drawn).is_err()) {
-            self.dropped_frames.inc();
-        }
+    /// Takes a frame if there is room for it, and says whether there was.
+    pub(super) fn offer(&self, drawn: Drawn) -> bool {
+        self.pictures.try_send(drawn).is_ok()
     }
 
     pub(super) fn request_keyframe(&self) {
-        self.wishes.keyframe.store(true, Ordering::Relaxed);
-    }
-
-    pub(super) fn set_estimate(&self, bits_per_second: u32) {
-        self.wishes.estimate_bps.store(bits_per_second, Ordering::Relaxed);
+        self.wants_keyframe.store(true, Ordering::Relaxed);
     }
 }
 
-fn run(
-    node: &Node,
-    codec: Codec,
-    drawn: &Receiver<Drawn>,
-    wishes: &Wishes,
-    frames: &mpsc::Sender<Encoded>,
-) -> Result<(), CodecError> {
-    let mut current: Option<VideoEncoder> = None;
-    for Drawn { picture, quality, started, timestamp } in drawn {
-        let size = picture.size();
-        let affordable = (wishes.estimate_bps.load(Ordering::Relaxed) as f32 * VIDEO_SHARE) as u32;
-        let bits_per_second = affordable.min(EncoderSettings::ample_bitrate(size)).max(LOWEST_BPS);
-        // The old encoder goes first, since a GPU may have no session to spare.
-        current
-            .take_if(|encoder| encoder.settings().size != size || !encoder.follow(bits_per_second));
-        let encoder = match current.take() {
-            Some(encoder) => current.insert(encoder),
-            None => current.insert(open(node, codec, size, bits_per_second)?),
-        };
-
-        encoder.load(picture)?;
-        let render_time = started.elapsed();
-        let frame = encoder.encode(wishes.keyframe.swap(false, Ordering::Relaxed))?;
-        let encode_time = started.elapsed() - render_time;
-        node.metrics.frames.inc();
-        node.metrics.render_seconds.observe(render_time.as_secs_f64());
-        node.metrics.encode_seconds.observe(encode_time.as_secs_f64());
-        let backend = encoder.settings().backend;
-        if let Some(frame) = frame
-            && frames
-                .blocking_send(Encoded {
-                    bytes: frame.bytes,
-                    started,
-                    timestamp,
-                    size,
-                    quality,
-                    backend,
-                    render_time,
-                    encode_time,
-                })
-                .is_err()
-        {
-            break;
-        }
-    }
-    Ok(())
+struct Worker {
+    node: Arc<Node>,
+    wants_keyframe: Arc<AtomicBool>,
+    session: Option<Session>,
+    /// Encoders that have failed this view in mid-stream.
+    failed: Vec<Backend>,
 }
 
-/// The best encoder that opens. A hardware one refuses when it has run out of sessions.
-fn open(
-    node: &Node,
-    codec: Codec,
-    size: Size,
-    bits_per_second: u32,
-) -> Result<VideoEncoder, CodecError> {
-    let mut refusal = CodecError::Missing;
-    for &backend in node.equipment.encoders.iter().filter(|backend| backend.codec() == codec) {
-        let device = node.equipment.gpu.render_node();
-        match VideoEncoder::open(EncoderSettings {
-            bits_per_second,
-            device,
-            ..EncoderSettings::new(backend, size)
-        }) {
-            Ok(encoder) => return Ok(encoder),
-            Err(error) => {
-                tracing::warn!(%backend, %error, "an encoder refused a view");
-                refusal = error;
+impl Worker {
+    fn run(
+        mut self,
+        pictures: &Receiver<Drawn>,
+        frames: &mpsc::Sender<Encoded>,
+    ) -> Result<(), CodecError> {
+        for drawn in pictures {
+            // The old encoder goes first, since a GPU may have no session to spare.
+            let mut session = match self
+                .session
+                .take()
+                .and_then(|mut open| open.follow(&drawn.settings).then_some(open))
+            {
+                Some(session) => session,
+                None => self.node.equipment.encoders.open(
+                    &drawn.settings,
+                    &self.failed,
+                    Instant::now(),
+                )?,
+            };
+            let backend = session.settings().backend;
+            match encode(&mut session, drawn, self.wants_keyframe.swap(false, Ordering::Relaxed)) {
+                Ok(frame) => {
+                    self.session = Some(session);
+                    if frame.is_some_and(|frame| frames.blocking_send(frame).is_err()) {
+                        break;
+                    }
+                }
+                Err(error @ CodecError::Gpu(_)) => return Err(error),
+                Err(error) => {
+                    drop(session);
+                    self.node.equipment.encoders.blame(backend, &error, Instant::now());
+                    self.failed.push(backend);
+                }
             }
         }
+        Ok(())
     }
-    Err(refusal)
+}
+
+/// Waits for the picture, encodes it, and adds what that took to its cost. `None` if the rate
+/// control skipped it.
+pub(super) fn encode(
+    session: &mut Session,
+    drawn: Drawn,
+    keyframe: bool,
+) -> Result<Option<Encoded>, CodecError> {
+    let Drawn { mut picture, regions, due, timestamp, mut cost, .. } = drawn;
+    let mut stopwatch = Stopwatch::start();
+    cost.gpu_ms = picture.gpu_ms()?;
+    cost.charge(CpuPart::Drawing, stopwatch.lap());
+    session.load(picture)?;
+    session.set_regions(&regions);
+    cost.charge(CpuPart::Conversion, stopwatch.lap());
+
+    let (started, backend) = (Instant::now(), session.settings().backend);
+    let Some(frame) = session.encode(keyframe)? else { return Ok(None) };
+    let encode_time = started.elapsed();
+    cost.charge(CpuPart::Encoding, stopwatch.lap());
+    cost.hardware_encoder_ms = backend.is_hardware().then(|| milliseconds(encode_time));
+    cost.memory_bytes += session.memory_bytes();
+    (cost.bytes, cost.frame_ms) = (frame.bytes.len() as u32, milliseconds(due.elapsed()));
+    Ok(Some(Encoded { bytes: frame.bytes, due, timestamp, backend, encode_time, cost }))
 }

@@ -1,26 +1,32 @@
 //! Choosing a node's device and encoders, and measuring what they can do.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use content::{Layout, Pack};
-use protocol::calls::world::ZoneSpec;
-
-use super::{NodeError, NodeSettings, budget::Budget};
-use crate::{
-    Backend, Codec, EncoderSettings, Gpu, GpuError, Passes, Renderer, Scene, Techniques,
-    VideoEncoder, doctor,
-    scene::{Camera, on_ground},
+use content::Pack;
+use protocol::{
+    channel::Quality,
+    cost::FrameCost,
+    mode::{Ceiling, SIZES},
 };
 
-/// Frames that are drawn at the start to compile the shaders, and those that are then timed.
-const WARM_UP_FRAMES: (u32, u32) = (3, 12);
+use super::{NodeError, NodeSettings, calibration::calibrate, encoders::Encoders};
+use crate::{Backend, Codec, EncoderSettings, Gpu, Renderer, Size, Techniques, doctor};
+
+/// A thread takes its parent's name, so a driver's have the name of the one that opened the device,
+/// unless it is Mesa's rasteriser.
+pub(super) const DRIVER_THREADS: [&str; 2] = ["gpu-driver", "llvmpipe"];
+
+/// The share of a device's memory that views may use. What they share needs the rest.
+const VIEWS_MEMORY: f64 = 0.75;
 
 pub(super) struct Equipment {
     pub(super) gpu: Gpu,
     pub(super) device: String,
-    /// Those that work, the best first. There is at least one.
-    pub(super) encoders: Vec<Backend>,
-    pub(super) budget: Budget,
+    pub(super) memory_bytes: u64,
+    pub(super) cores: usize,
+    pub(super) encoders: Encoders,
+    pub(super) ceiling: Ceiling,
+    pub(super) calibration: Vec<FrameCost>,
     pub(super) max_views: usize,
 }
 
@@ -29,33 +35,64 @@ impl Equipment {
         settings: &NodeSettings,
         pack: &Arc<Pack>,
     ) -> Result<(Self, Renderer), NodeError> {
-        let gpu = Gpu::open(settings.adapter.as_deref())?;
+        let wanted = settings.adapter.clone();
+        let opener = std::thread::Builder::new()
+            .name(DRIVER_THREADS[0].into())
+            .spawn(move || Gpu::open(wanted.as_deref()));
+        let gpu = opener
+            .map_err(NodeError::Thread)?
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let adapter = gpu.report();
         if adapter.software && settings.require_hardware {
             return Err(NodeError::SoftwareAdapter(adapter.name.clone()));
         }
         let mut renderer = Renderer::new(&gpu, pack, Techniques::best_for(&gpu));
-        let encoders = choose_encoders(settings, &gpu, &mut renderer)?;
+        let encoders = Encoders::new(choose_encoders(settings, &gpu, &mut renderer)?);
+        let encoder = encoders.backends[0];
+        let calibration = calibrate((&gpu, &mut renderer), &encoders, pack)
+            .map_err(|error| NodeError::Encoder(encoder, error.to_string()))?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let budget = Budget::new(
-            adapter.software,
-            cores,
-            frame_cost(&gpu, &mut renderer, pack, encoders[0])?,
-        );
-        let max_views = settings.max_views.unwrap_or(budget.views());
+        let memory_bytes =
+            gpu.encoder_device().memory_bytes.unwrap_or_else(telemetry::available_memory_bytes);
         let device = settings.device.clone().unwrap_or_else(|| {
             let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
             format!("{host}/{}", if adapter.software { "cpu" } else { &adapter.pci_address })
         });
-        tracing::info!(adapter = adapter.name, encoder = %encoders[0], max_views, "the render node is ready");
-        Ok((Self { gpu, device, encoders, budget, max_views }, renderer))
+        tracing::info!(adapter = adapter.name, %encoder, "the render node is ready");
+        let equipment = Self {
+            ceiling: ceiling(adapter.software, cores),
+            memory_bytes: (memory_bytes as f64 * VIEWS_MEMORY) as u64,
+            max_views: settings.max_views,
+            gpu,
+            device,
+            cores,
+            encoders,
+            calibration,
+        };
+        Ok((equipment, renderer))
     }
 
-    /// The codecs that this node can send, the best first.
-    pub(super) fn codecs(&self) -> Vec<Codec> {
-        let mut codecs: Vec<_> = self.encoders.iter().map(|encoder| encoder.codec()).collect();
-        codecs.dedup();
-        codecs
+    /// How a view's encoder starts out.
+    pub(super) fn encoder_settings(&self, codec: Codec) -> EncoderSettings {
+        let backend = if codec == Codec::Vp8 { Backend::Vpx } else { Backend::X264 };
+        EncoderSettings {
+            device: self.gpu.encoder_device(),
+            ..EncoderSettings::new(backend, Size::new(640, 360))
+        }
+    }
+}
+
+/// A frame's parts follow one another, so past these sizes a software device would answer slowly
+/// even with cores to spare.
+fn ceiling(is_software: bool, cores: usize) -> Ceiling {
+    let [largest, large, medium, small] = SIZES;
+    match is_software {
+        true => Ceiling {
+            automatic: Quality::Low,
+            pixels: [if cores >= 4 { large } else { medium }, small, small],
+        },
+        false => Ceiling { automatic: Quality::High, pixels: [largest; 3] },
     }
 }
 
@@ -94,39 +131,4 @@ fn choose_encoders(
         tracing::info!("no hardware encoder works here; `realmcast doctor` says why");
     }
     Ok(usable.into_iter().map(|report| report.backend).collect())
-}
-
-/// The processor time of a smallest view's frame, from turning around where players arrive.
-///
-/// It also compiles the shaders, which the first player would otherwise wait for.
-fn frame_cost(
-    gpu: &Gpu,
-    renderer: &mut Renderer,
-    pack: &Arc<Pack>,
-    backend: Backend,
-) -> Result<Duration, NodeError> {
-    let layout = Layout::new(pack, &ZoneSpec::named(pack.rules.start_zone.id())).map(Arc::new);
-    let feet = layout.as_ref().map(|layout| on_ground(layout, layout.start())).unwrap_or_default();
-    let size = Budget::SMALLEST;
-    let mut canvas =
-        renderer.canvas(size, Passes::of(Budget::automatic_quality(gpu.report().software), false));
-    let failed = |error: crate::CodecError| NodeError::Encoder(backend, error.to_string());
-    let mut encoder = VideoEncoder::open(EncoderSettings {
-        device: gpu.render_node(),
-        ..EncoderSettings::new(backend, size)
-    })
-    .map_err(failed)?;
-    let mut costs = Vec::new();
-    for frame in 0..WARM_UP_FRAMES.0 + WARM_UP_FRAMES.1 {
-        let started = telemetry::cpu_time();
-        let scene = Scene {
-            layout: layout.clone(),
-            ..Scene::empty(Camera::following(feet, frame as f32 * 0.05, 0.45, size))
-        };
-        encoder.load(renderer.draw(&mut canvas, &scene).ok_or(GpuError::Lost)?).map_err(failed)?;
-        encoder.encode(false).map_err(failed)?;
-        costs.push(telemetry::cpu_time() - started);
-    }
-    let timed = &mut costs[WARM_UP_FRAMES.0 as usize..];
-    Ok(*timed.select_nth_unstable(timed.len() / 2).1)
 }

@@ -3,7 +3,9 @@
 //! One thread draws every view in turn. Each view has a thread that waits for its pictures and
 //! encodes them, and a task that speaks WebRTC to its player.
 
-mod budget;
+mod calibration;
+mod easel;
+mod encoders;
 mod encoding;
 mod equipment;
 mod hud;
@@ -11,24 +13,24 @@ mod media;
 mod painter;
 mod peer;
 mod player;
+mod rate;
+mod reporter;
 mod seats;
+mod stream;
 mod view;
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, sync::Arc};
 
-use bus::{Bus, Route};
+use bus::Bus;
 use content::Pack;
-use protocol::calls::{
-    node,
-    orchestrator::{self, NodeReport},
-};
-use telemetry::{Counter, Histogram, Telemetry};
+use protocol::calls::node;
+use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use self::{equipment::Equipment, media::MediaPort, painter::Painter, seats::Seats};
+use self::{
+    equipment::Equipment, media::MediaPort, painter::Painter, reporter::Reporter, seats::Seats,
+};
 use crate::{Backend, GpuError};
-
-const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug)]
 pub struct NodeSettings {
@@ -36,8 +38,10 @@ pub struct NodeSettings {
     pub media: SocketAddr,
     /// Where players reach `media`, if not there. Port 0 stands for the port of `media`.
     pub announce: Vec<SocketAddr>,
-    /// `None` is as many as the device should hold.
-    pub max_views: Option<usize>,
+    /// The most, however much room the device has.
+    pub max_views: usize,
+    /// What the host can send, in megabits a second.
+    pub uplink_mbps: u32,
     /// An index or part of a name. `None` is the best.
     pub adapter: Option<String>,
     /// What nodes that share a GPU have in common.
@@ -67,13 +71,6 @@ pub enum NodeError {
     Thread(io::Error),
 }
 
-struct Metrics {
-    frames: Counter,
-    dropped_frames: Counter,
-    render_seconds: Histogram,
-    encode_seconds: Histogram,
-}
-
 /// What all of a node's views share.
 struct Node {
     pack: Arc<Pack>,
@@ -81,7 +78,7 @@ struct Node {
     media: Arc<MediaPort>,
     painter: Painter,
     seats: Seats,
-    metrics: Metrics,
+
     stopping: CancellationToken,
     tasks: TaskTracker,
 }
@@ -104,40 +101,20 @@ impl RenderNode {
             .map_err(|error| NodeError::Media(settings.media, error))?;
         let (equipment, renderer) =
             tokio::task::block_in_place(|| Equipment::assemble(&settings, &pack))?;
-        let metrics = Metrics {
-            frames: telemetry.counter("render_frames", "Frames drawn"),
-            dropped_frames: telemetry
-                .counter("render_dropped_frames", "Frames dropped because the one before was late"),
-            render_seconds: telemetry.durations(
-                "render_draw_seconds",
-                "Time from starting a frame to having its pixels",
-            ),
-            encode_seconds: telemetry.durations("render_encode_seconds", "Time to encode a frame"),
-        };
         let node = Arc::new(Node {
-            painter: Painter::spawn(renderer, equipment.budget).map_err(NodeError::Thread)?,
+            painter: Painter::spawn(renderer).map_err(NodeError::Thread)?,
             seats: Seats::new(bus, &pack, equipment.max_views),
             media: Arc::new(media),
             pack,
             equipment,
-            metrics,
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
         });
         bus.serve_with(&node, |node, _, call| view::open(node, call));
         tokio::spawn(node.media.clone().receive());
-        report(bus, &node).await;
-        let (reporter, reported, views) = (
-            bus.clone(),
-            node.clone(),
-            telemetry.gauge("render_views", "Players being streamed to"),
-        );
-        tokio::spawn(node.stopping.clone().run_until_cancelled_owned(async move {
-            loop {
-                tokio::time::sleep(REPORT_INTERVAL).await;
-                views.set(report(&reporter, &reported).await as f64);
-            }
-        }));
+        let mut reporter = Reporter::new(bus, &node, settings.uplink_mbps, telemetry);
+        reporter.report().await;
+        node.tasks.spawn(reporter.run());
         Ok(Self { bus: bus.clone(), node })
     }
 
@@ -150,28 +127,10 @@ impl RenderNode {
     pub async fn stop(self) {
         self.bus.retire(node::MODULE);
         self.node.stopping.cancel();
-        report(&self.bus, &self.node).await;
+
         self.node.tasks.close();
         self.node.tasks.wait().await;
         self.node.media.close();
         tokio::task::block_in_place(|| self.node.painter.stop());
     }
-}
-
-/// Tells every orchestrator how the node stands, and returns the number of its views.
-async fn report(bus: &Bus, node: &Node) -> usize {
-    let Equipment { gpu, device, encoders, max_views, .. } = &node.equipment;
-    let report = NodeReport {
-        device: device.clone(),
-        adapter: gpu.report().name.clone(),
-        encoder: encoders[0].name().to_owned(),
-        pack: node.pack.hash(),
-        max_views: if node.stopping.is_cancelled() { 0 } else { *max_views },
-        views: node.painter.views().iter().map(|view| view.report()).collect(),
-    };
-    for orchestrator in bus.find(orchestrator::MODULE, Route::Any) {
-        // One that misses a report gets the next.
-        _ = bus.call_within(REPORT_INTERVAL * 2, Route::Engine(orchestrator), report.clone()).await;
-    }
-    report.views.len()
 }

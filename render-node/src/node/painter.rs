@@ -5,28 +5,24 @@
 
 use std::{
     io,
-    sync::{Arc, atomic::Ordering},
+    sync::Arc,
     thread::JoinHandle,
-    time::{Duration, Instant},
+    time::{Instant, SystemTime},
 };
 
 use parking_lot::{Condvar, Mutex};
+use protocol::cost::FRAME_INTERVAL;
 
-use super::{budget::Budget, encoding::Drawn, view::View};
-use crate::{Canvas, EncoderSettings, Passes, Renderer, Scene, Size, Viewpoint};
-
-const INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / EncoderSettings::FPS as u64);
-
-/// RTP's clock for video.
-const TIMESTAMPS_PER_SECOND: f64 = 90_000.0;
+use super::view::View;
+use crate::Renderer;
 
 #[derive(Default)]
-struct Easels {
+struct Views {
     views: Vec<Arc<View>>,
     stopping: bool,
 }
 
-type Shared = Arc<(Mutex<Easels>, Condvar)>;
+type Shared = Arc<(Mutex<Views>, Condvar)>;
 
 pub(super) struct Painter {
     shared: Shared,
@@ -34,12 +30,12 @@ pub(super) struct Painter {
 }
 
 impl Painter {
-    pub(super) fn spawn(renderer: Renderer, budget: Budget) -> io::Result<Self> {
+    pub(super) fn spawn(renderer: Renderer) -> io::Result<Self> {
         let shared = Shared::default();
         let for_thread = shared.clone();
         let thread = std::thread::Builder::new()
             .name("render".into())
-            .spawn(move || run(renderer, budget, &for_thread))?;
+            .spawn(move || run(renderer, &for_thread))?;
         Ok(Self { shared, thread: Mutex::new(Some(thread)) })
     }
 
@@ -67,51 +63,26 @@ impl Painter {
     }
 }
 
-fn run(mut renderer: Renderer, budget: Budget, shared: &Shared) {
-    let mut round = Instant::now();
+fn run(mut renderer: Renderer, shared: &Shared) {
+    let (start, since_1970) =
+        (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+    let mut round = start;
     loop {
-        let mut easels = shared.0.lock();
-        shared.1.wait_while(&mut easels, |easels| easels.views.is_empty() && !easels.stopping);
-        if easels.stopping {
+        let mut guard = shared.0.lock();
+        shared.1.wait_while(&mut guard, |shared| shared.views.is_empty() && !shared.stopping);
+        if guard.stopping {
             return;
         }
-        let views = easels.views.clone();
-        drop(easels);
-        // Up to one interval of lateness is made up. Frames that are later than that are never drawn.
-        round = round.max(Instant::now() - INTERVAL);
+        let views = guard.views.clone();
+        drop(guard);
+        // A round that is a whole interval late is never drawn.
+        round += FRAME_INTERVAL * (round.elapsed().as_nanos() / FRAME_INTERVAL.as_nanos()) as u32;
+        let slot = ((since_1970 + (round - start)).as_nanos() / FRAME_INTERVAL.as_nanos()) as u64;
         for (view, place) in views.iter().zip(0..) {
-            std::thread::sleep(
-                (round + INTERVAL * place / views.len() as u32)
-                    .saturating_duration_since(Instant::now()),
-            );
-            if view.is_live.load(Ordering::Relaxed) {
-                paint(&mut renderer, view, budget, views.len());
-            }
+            let due = round + FRAME_INTERVAL * place / views.len() as u32;
+            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+            view.easel.lock().paint(&mut renderer, view, slot, due);
         }
-        round += INTERVAL;
+        round += FRAME_INTERVAL;
     }
-}
-
-fn paint(renderer: &mut Renderer, view: &View, budget: Budget, views: usize) {
-    let now = Instant::now();
-    let timestamp = (now.duration_since(view.opened).as_secs_f64() * TIMESTAMPS_PER_SECOND) as u64;
-    let mut player = view.player.lock();
-    let (settings, (yaw, zoom)) = (player.settings, player.camera(now));
-    let quality = settings.quality.or(budget.quality());
-    let size = Size::new(settings.width, settings.height).fitted(budget.pixels(views, quality));
-    let viewpoint = Viewpoint { seat: view.seat, size, yaw, zoom, target: player.target };
-    let scene = if settings.color_bars {
-        Some(Scene::color_bars(size))
-    } else {
-        Scene::compose(&view.connection.replica(), &viewpoint, now)
-    };
-    let Some(scene) = scene else { return };
-    player.remember(&scene, timestamp as u32);
-    drop(player);
-
-    let (mut canvas, passes) = (view.canvas.lock(), Passes::of(quality, settings.motion_blur));
-    canvas.take_if(|canvas: &mut Canvas| !canvas.suits(size, passes));
-    let picture =
-        renderer.draw(canvas.get_or_insert_with(|| renderer.canvas(size, passes)), &scene);
-    view.feed.offer(picture.map(|picture| Drawn { picture, quality, started: now, timestamp }));
 }

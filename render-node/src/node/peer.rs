@@ -50,7 +50,7 @@ pub(super) enum PeerEvent {
     ChannelOpen,
     Message(FromPage),
     KeyframeWanted,
-    Estimate { bits_per_second: u32 },
+
     Closed,
 }
 
@@ -62,6 +62,8 @@ pub(super) struct Peer {
     video: Option<Mid>,
     audio: Option<Mid>,
     channel: Option<ChannelId>,
+    estimate_bps: u32,
+    demand_bps: u32,
     /// When the connection next needs the time.
     pub(super) wake_at: Instant,
 }
@@ -111,6 +113,8 @@ impl Peer {
                     video: None,
                     audio: None,
                     channel: None,
+                    estimate_bps: FIRST_ESTIMATE_BPS,
+                    demand_bps: 0,
                     wake_at: now,
                 };
                 return Ok((peer, answer));
@@ -177,9 +181,7 @@ impl Peer {
             Event::EgressBitrateEstimate(
                 BweKind::Twcc { estimate, .. } | BweKind::Remb { estimate, .. },
             ) => {
-                return Some(PeerEvent::Estimate {
-                    bits_per_second: estimate.as_u64().try_into().unwrap_or(u32::MAX),
-                });
+                self.estimate_bps = estimate.as_u64().try_into().unwrap_or(u32::MAX);
             }
             Event::Closed
             | Event::ChannelClose(_)
@@ -195,8 +197,19 @@ impl Peer {
         self.audio.is_some()
     }
 
+    pub(super) fn estimate_bps(&self) -> u32 {
+        self.estimate_bps
+    }
+
+    pub(super) fn is_congested(&self) -> bool {
+        false
+    }
+
     /// Says how many bits a second the video could use.
     pub(super) fn set_demand(&mut self, bits_per_second: u32) {
+        if std::mem::replace(&mut self.demand_bps, bits_per_second) == bits_per_second {
+            return;
+        }
         self.rtc.bwe().set_bitrate(
             Bitrate::bps(LOWEST_ESTIMATE_BPS.into()),
             Bitrate::bps(u64::from(bits_per_second * ESTIMATE_HEADROOM)),

@@ -8,12 +8,13 @@ use wgpu::{
 };
 
 use super::{
-    Conversion, Passes,
+    Conversion, Passes, Techniques,
     picture::Planes,
     pipelines::{CHROMA, COLOR, DEPTH, Group, LUMA, Pipelines},
+    timer::PassTimer,
     uniforms::FrameUniform,
 };
-use crate::{Size, scene::Camera};
+use crate::{Gpu, Size, scene::Camera};
 
 /// Pictures of one view that can be on their way at once: one being drawn, one being encoded.
 const READ_BACKS: usize = 2;
@@ -107,20 +108,25 @@ pub struct Canvas {
     /// Luma and chroma, when they are made on the GPU.
     pub(super) planes: Option<[Target; 2]>,
     pub(super) free: (Sender<Buffer>, Receiver<Buffer>),
+    read_back_bytes: u64,
+    pub(super) timer: Option<PassTimer>,
 }
 
 impl Canvas {
     pub(super) fn new(
-        device: &Device,
+        gpu: &Gpu,
         pipelines: &Pipelines,
         size: Size,
         passes: Passes,
-        conversion: Conversion,
+        Techniques { conversion, timing, .. }: Techniques,
     ) -> Self {
+        let device = &gpu.device;
         let target = |size, format| Target::new(device, pipelines, size, format);
         let free = bounded(READ_BACKS);
-        let (bytes, usage) =
-            (Planes::of(size, conversion).bytes(), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        let (bytes, usage) = (
+            Planes::of(size, conversion).bytes() + PassTimer::BYTES,
+            BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+        );
         for _ in 0..READ_BACKS {
             _ = free.0.send(device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
@@ -143,7 +149,18 @@ impl Canvas {
                 [target(size, LUMA), target(Size::new(size.width / 2, size.height / 2), CHROMA)]
             }),
             free,
+            read_back_bytes: bytes * READ_BACKS as u64,
+            timer: timing.then(|| PassTimer::new(gpu)).flatten(),
         }
+    }
+
+    pub(crate) fn memory_bytes(&self) -> u32 {
+        let optional =
+            self.kept.get().into_iter().chain(&self.planes).flatten().chain(self.spare.get());
+        let textures = [&self.color, &self.depth].into_iter().chain(optional).map(Target::texture);
+        let bytes =
+            textures.map(|texture| texture.format().theoretical_memory_footprint(texture.size()));
+        (bytes.sum::<u64>() + self.read_back_bytes) as u32
     }
 
     pub(crate) fn suits(&self, size: Size, passes: Passes) -> bool {

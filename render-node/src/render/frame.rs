@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::Mat4;
+use protocol::cost::GpuPass;
 use wgpu::{CommandEncoder, LoadOp, Operations, RenderPass, StoreOp};
 
 use super::{
@@ -53,15 +54,26 @@ impl Renderer {
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let frame = Frame { renderer: self, canvas, scene, shadows: shadows.as_ref() };
+        frame.time(&mut encoder, GpuPass::Shadows);
         frame.draw_shadows(&mut encoder, casters.as_ref(), &action.actors.models);
+        frame.time(&mut encoder, GpuPass::World);
         frame.draw_world(&mut encoder, scenery.as_ref(), &action, is_still);
         let planes = Planes::of(canvas.size, self.techniques.conversion);
+        frame.time(&mut encoder, GpuPass::Conversion);
         let textures = frame.convert(&mut encoder);
         planes.copy(&mut encoder, textures, &buffer);
+        canvas.timer.iter().for_each(|timer| timer.finish(&mut encoder, &buffer));
         (canvas.last_camera, canvas.is_kept) = (Some(scene.camera), is_still);
 
         let submission = self.gpu.queue.submit([encoder.finish()]);
-        Some(Picture::new(&self.gpu, planes, buffer, submission, canvas.free.0.clone()))
+        Some(Picture::new(
+            &self.gpu,
+            planes,
+            buffer,
+            submission,
+            canvas,
+            self.meshes.animation_time,
+        ))
     }
 }
 
@@ -73,6 +85,10 @@ struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
+    fn time(&self, encoder: &mut CommandEncoder, pass: GpuPass) {
+        self.canvas.timer.iter().for_each(|timer| timer.begin(encoder, pass));
+    }
+
     fn draw_shadows(&self, encoder: &mut CommandEncoder, props: Option<&Batch>, actors: &Batch) {
         let Renderer { meshes, streams, pipelines, .. } = self.renderer;
         let Some(shadows) = self.shadows else { return };
@@ -112,16 +128,24 @@ impl<'a> Frame<'a> {
         self.draw_tinted(&mut pass, Program::Tinted, &action.decals);
         self.draw_solids(&mut pass, &action.actors);
         self.draw_tinted(&mut pass, Program::Tinted, &action.particles);
-        if passes.occlusion || passes.motion_blur || passes.anti_aliasing {
-            drop(pass);
-            self.finish(encoder);
-            pass = self.begin(encoder, [color, depth], false);
+        let has_effects = passes.occlusion || passes.motion_blur || passes.anti_aliasing;
+        if !has_effects {
+            self.draw_labels(&mut pass, action);
         }
-        // Labels come last, so that nothing blurs or darkens them.
+        drop(pass);
+        self.time(encoder, GpuPass::Effects);
+        if has_effects {
+            self.finish(encoder);
+            self.draw_labels(&mut self.begin(encoder, [color, depth], false), action);
+        }
+    }
+
+    /// Labels come last, so that nothing blurs or darkens them.
+    fn draw_labels(&self, pass: &mut RenderPass, action: &ActionPlan) {
         if !action.labels.is_empty() {
             pass.set_pipeline(self.renderer.pipelines.get(Program::Label));
             pass.set_bind_group(1, &self.renderer.glyphs.bind_group, &[]);
-            self.renderer.streams.labels.bind(&mut pass, 0);
+            self.renderer.streams.labels.bind(pass, 0);
             pass.draw(action.labels.clone(), 0..1);
         }
     }

@@ -85,6 +85,8 @@ pub(super) struct Meshes {
     buffer: Buffer,
     uploaded: usize,
     needed: usize,
+    /// Spent on posing since the frame began.
+    pub(super) animation_time: std::time::Duration,
 }
 
 impl Meshes {
@@ -143,11 +145,13 @@ impl Meshes {
             buffer,
             uploaded: 0,
             needed: 0,
+            animation_time: Default::default(),
         }
     }
 
     /// Prepares for a frame. Poses are forgotten when they are not to be `kept`, or are many.
     pub(super) fn begin(&mut self, kept: bool) {
+        self.animation_time = Default::default();
         if !kept || self.vertices.len() - self.rest_count > POSED_VERTICES * 3 / 4 {
             self.posed.clear();
             self.vertices.truncate(self.rest_count);
@@ -196,7 +200,9 @@ impl Meshes {
         match key.pose.map(|_| self.posed.get(&key)) {
             Some(Some(first)) => *first,
             Some(None) if has_room => {
+                let mut stopwatch = telemetry::Stopwatch::start();
                 skin(&entry.model, level, key.pose, &mut self.vertices);
+                self.animation_time += stopwatch.lap();
                 self.posed.insert(key, next as u32);
                 next as u32
             }

@@ -17,6 +17,7 @@ mod scenery;
 mod shadows;
 mod sieve;
 mod sky;
+mod timer;
 mod underlay;
 mod uniforms;
 
@@ -91,6 +92,8 @@ pub struct Techniques {
     /// the other triangles that cover a pixel.
     pub sifting: bool,
     pub conversion: Conversion,
+    /// Times each pass on the device. This one costs work instead of saving it.
+    pub timing: bool,
 }
 
 impl Techniques {
@@ -102,6 +105,7 @@ impl Techniques {
         kept_scenery: false,
         sifting: false,
         conversion: Conversion::Swscale,
+        timing: false,
     };
 
     pub fn best_for(gpu: &Gpu) -> Self {
@@ -114,6 +118,7 @@ impl Techniques {
             kept_scenery: true,
             sifting,
             conversion,
+            timing: true,
         }
     }
 }
@@ -155,6 +160,6 @@ impl Renderer {
     }
 
     pub fn canvas(&self, size: Size, passes: Passes) -> Canvas {
-        Canvas::new(&self.gpu.device, &self.pipelines, size, passes, self.techniques.conversion)
+        Canvas::new(&self.gpu, &self.pipelines, size, passes, self.techniques)
     }
 }

@@ -1,9 +1,12 @@
 //! A picture on its way back from the GPU.
 
+use std::time::Duration;
+
 use crossbeam_channel::{Receiver, Sender, bounded};
+use protocol::cost::GpuPass;
 use wgpu::{Buffer, BufferAsyncError, CommandEncoder, SubmissionIndex, Texture};
 
-use super::Conversion;
+use super::{Canvas, Conversion, timer::PassTimer};
 use crate::{CodecError, FrameSource, Gpu, GpuError, Size, YuvFrame};
 
 /// Where a picture's rows lie in its read-back buffer: RGBA, or luma and then chroma.
@@ -60,7 +63,11 @@ pub struct Picture {
     planes: Planes,
     buffer: Buffer,
     submission: Option<SubmissionIndex>,
-    mapped: Receiver<Result<(), BufferAsyncError>>,
+    /// `None` once it has been waited for.
+    mapping: Option<Receiver<Result<(), BufferAsyncError>>>,
+    is_timed: bool,
+    /// The processor time that posing its models took.
+    pub(crate) animation_time: Duration,
     /// The canvas's free buffers, which this one joins when it is dropped.
     home: Sender<Buffer>,
 }
@@ -71,15 +78,33 @@ impl Picture {
         planes: Planes,
         buffer: Buffer,
         submission: Option<SubmissionIndex>,
-        home: Sender<Buffer>,
+        canvas: &Canvas,
+        animation_time: Duration,
     ) -> Self {
         let (done, mapped) = bounded(1);
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = done.send(outcome));
-        Self { gpu: gpu.clone(), planes, buffer, submission, mapped, home }
+        let (mapping, is_timed, home) =
+            (Some(mapped), canvas.timer.is_some(), canvas.free.0.clone());
+        Self {
+            gpu: gpu.clone(),
+            planes,
+            buffer,
+            submission,
+            mapping,
+            is_timed,
+            animation_time,
+            home,
+        }
+    }
+
+    /// Waits for the picture, and gives the device's time for each pass if it was measured.
+    pub fn gpu_ms(&mut self) -> Result<Option<[f32; GpuPass::COUNT]>, GpuError> {
+        let bytes = self.wait()?;
+        Ok(self.is_timed.then(|| PassTimer::read(&self.gpu, &bytes)))
     }
 
     /// The picture in RGB. It must not have been converted by a shader.
-    pub fn into_image(self) -> Result<image::RgbImage, GpuError> {
+    pub fn into_image(mut self) -> Result<image::RgbImage, GpuError> {
         let Planes { size, stride, conversion } = self.planes;
         assert_ne!(conversion, Conversion::Shader, "only YUV was read back");
         let bytes = self.wait()?;
@@ -89,19 +114,22 @@ impl Picture {
         }))
     }
 
-    fn wait(&self) -> Result<wgpu::BufferView, GpuError> {
-        // Another thread's poll can finish the mapping, and waiting for that one's call is brief.
-        let wait =
-            wgpu::PollType::Wait { submission_index: self.submission.clone(), timeout: None };
-        self.gpu.device.poll(wait).map_err(|_| GpuError::Lost)?;
-        let mapped = self
-            .mapped
-            .recv_timeout(protocol::limits::PEER_TIMEOUT)
-            .is_ok_and(|outcome| outcome.is_ok());
+    fn wait(&mut self) -> Result<wgpu::BufferView, GpuError> {
+        if let Some(mapping) = self.mapping.take() {
+            // Another thread's poll can finish the mapping, and waiting for that one's call is brief.
+            let wait =
+                wgpu::PollType::Wait { submission_index: self.submission.clone(), timeout: None };
+            self.gpu.device.poll(wait).map_err(|_| GpuError::Lost)?;
+            mapping
+                .recv_timeout(protocol::limits::PEER_TIMEOUT)
+                .ok()
+                .and_then(Result::ok)
+                .ok_or(GpuError::Lost)?;
+        }
         self.buffer
             .get_mapped_range(..)
             .ok()
-            .filter(|_| mapped && !self.gpu.has_failed())
+            .filter(|_| !self.gpu.has_failed())
             .ok_or(GpuError::Lost)
     }
 }
@@ -111,7 +139,7 @@ impl FrameSource for Picture {
         self.planes.size
     }
 
-    fn write_to(self, frame: &mut YuvFrame) -> Result<(), CodecError> {
+    fn write_to(mut self, frame: &mut YuvFrame) -> Result<(), CodecError> {
         let (bytes, stride) = (self.wait()?, self.planes.stride as usize);
         match self.planes.conversion {
             Conversion::Simd => frame.fill_from_rgba(&bytes, stride),

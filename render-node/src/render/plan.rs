@@ -86,7 +86,10 @@ impl Renderer {
                 .sees(centre, radius)
                 .filter(|_| !is_sunk(prop.foot() + Vec3::Y * prop.height))
             {
-                let instance = prop.seen_by(camera);
+                let mut instance = prop.seen_by(camera);
+                if scene.is_snapped {
+                    instance.position = camera.snapped(instance.position);
+                }
                 props.push((
                     self.mesh(prop.model, None, instance.scale, (camera, depth), passes),
                     instance,

@@ -89,6 +89,14 @@ impl Camera {
         ((clip.xy() / clip.w * Vec2::new(0.5, -0.5) + 0.5) * self.size.to_vec2(), clip.w)
     }
 
+    /// `point`, moved across the picture by less than a pixel to the corner of one.
+    #[inline]
+    pub(crate) fn snapped(&self, point: Vec3) -> Vec3 {
+        let (pixel, depth) = self.project(point);
+        let shift = (pixel.round() - pixel) * depth / self.focal_pixels;
+        if shift.is_finite() { point + self.right * shift.x - self.up * shift.y } else { point }
+    }
+
     /// The depth of a ball's centre, if any of the ball may be in the picture.
     #[inline]
     pub(crate) fn sees(&self, centre: Vec3, radius: f32) -> Option<f32> {

@@ -5,12 +5,14 @@ use std::f32::consts::{PI, TAU};
 use content::{Class, Figure, State};
 use glam::{Vec2, Vec3};
 use protocol::{
+    cost::CROWD_METRES,
     frame::{Conditions, Kind},
     limits::VIEW_METRES,
 };
-use replica::{Entity, Mirror};
+use replica::{Entity, Mirror, Moment};
 
 use super::{Actor, Camera, POSES_PER_SECOND, Pickable, Pose, Scene, Shapes, Stage};
+use crate::Region;
 
 /// What one view draws at most, so that a frame's cost is bounded in any crowd.
 const MOST_CHARACTERS: usize = 64;
@@ -23,13 +25,18 @@ const CORPSE_SECONDS: (f32, f32) = (3.5, 0.8);
 const FLASH_SECONDS: f32 = 0.12;
 
 /// An entity at its place in this scene.
+#[derive(Clone, Copy)]
 pub(super) struct Seen<'a> {
     pub(super) entity: &'a Entity,
     pub(super) feet: Vec3,
     pub(super) radians: f32,
     pub(super) is_own: bool,
+    /// The moment that it is shown at, which is earlier than the scene's while it is held.
+    pub(super) moment: Moment,
+    /// From 0 to 1: how much it deserves the encoder's care.
+    pub(super) importance: f32,
     /// Smaller matters more.
-    rank: (u8, u32),
+    pub(super) rank: (u8, u32),
 }
 
 /// What a character's class or kind says about it.
@@ -65,16 +72,25 @@ impl<'a> Build<'a> {
 }
 
 /// Each list has the most important first.
+#[derive(Default)]
 pub(super) struct Cast<'a> {
     pub(super) characters: Vec<Seen<'a>>,
     pub(super) missiles: Vec<Seen<'a>>,
     pub(super) areas: Vec<Seen<'a>>,
+    /// The characters near the player, in the picture or not.
+    pub(super) crowd: u16,
+}
+
+impl<'a> Cast<'a> {
+    pub(super) fn all(&mut self) -> impl Iterator<Item = &mut Seen<'a>> {
+        self.characters.iter_mut().chain(&mut self.missiles).chain(&mut self.areas)
+    }
 }
 
 /// The player, their target, bosses and whatever attacks them come first, and then the nearest.
 pub(super) fn select<'a>(stage: &Stage, mirror: &'a Mirror, camera: &Camera) -> Cast<'a> {
     let own = stage.avatar.attached.entity;
-    let mut cast = Cast { characters: Vec::new(), missiles: Vec::new(), areas: Vec::new() };
+    let mut cast = Cast::default();
     for entity in mirror.near(stage.own_position, VIEW_METRES * 1.25) {
         let kind = entity.appearance.kind;
         let yet_to_be_cast = !kind.is_character() && stage.seconds_since(entity.appeared) < 0.0;
@@ -90,6 +106,9 @@ pub(super) fn select<'a>(stage: &Stage, mirror: &'a Mirror, camera: &Camera) -> 
         }
         let (position, radians) =
             if entity.id == own { own_place(entity, stage) } else { entity.place_at(stage.moment) };
+        let is_near = kind.is_character()
+            && position.distance_squared(stage.own_position) <= CROWD_METRES.powi(2);
+        cast.crowd = cast.crowd.saturating_add(is_near.into());
         // The ground's height is costly, so this looks at the player's and leaves room for hills.
         let feet = Vec3::new(position.x, camera.subject.y, position.y);
         if camera
@@ -114,7 +133,16 @@ pub(super) fn select<'a>(stage: &Stage, mirror: &'a Mirror, camera: &Camera) -> 
             Kind::Area { .. } => &mut cast.areas,
             Kind::Player { .. } | Kind::Monster { .. } => &mut cast.characters,
         };
-        list.push(Seen { entity, feet, radians, is_own: entity.id == own, rank });
+        let is_own = entity.id == own;
+        list.push(Seen {
+            entity,
+            feet,
+            radians,
+            is_own,
+            moment: stage.moment,
+            importance: f32::from(is_own),
+            rank,
+        });
     }
     for (list, most) in [
         (&mut cast.characters, MOST_CHARACTERS),
@@ -160,7 +188,7 @@ pub(super) fn add_character(scene: &mut Scene, stage: &Stage, seen: &Seen) {
     let sunk = if entity.status.health > 0 || seen.is_own { 0.0 } else { sunk(entity, stage) };
     scene.actors.push(Actor {
         model: build.model,
-        pose: pose(seen, build.figure, since_hurt, stage, scene.seconds),
+        pose: pose(seen, build.figure, since_hurt, stage),
         position: seen.feet - Vec3::Y * sunk * build.height() * 0.5,
         radians: seen.radians,
         scale: build.figure.scale,
@@ -174,23 +202,23 @@ pub(super) fn add_character(scene: &mut Scene, stage: &Stage, seen: &Seen) {
                 * (1.0 - sunk)
     };
     scene.blobs.polygon((0..8).map(around), Shapes::SHADOW);
+    let (centre, depth) = scene.camera.project(seen.feet + Vec3::Y * build.height() / 2.0);
+    let radius = (0.4 + build.height() / 2.0) * scene.camera.focal_pixels / depth;
     if entity.is_alive() && !seen.is_own {
-        let (centre, depth) = scene.camera.project(seen.feet + Vec3::Y * build.height() / 2.0);
-        scene.pickables.push(Pickable {
-            id: entity.id,
-            centre,
-            radius: (0.4 + build.height() / 2.0) * scene.camera.focal_pixels / depth,
+        scene.pickables.push(Pickable { id: entity.id, centre, radius });
+    }
+    let [min, max] = [centre - radius, centre + radius]
+        .map(|corner| corner.min(scene.camera.size.to_vec2()).as_uvec2());
+    if seen.importance > 0.0 && min.cmplt(max).all() {
+        scene.regions.push(Region {
+            min: min.into(),
+            max: max.into(),
+            importance: seen.importance,
         });
     }
 }
 
-fn pose(
-    seen: &Seen,
-    figure: &Figure,
-    since_hurt: f32,
-    stage: &Stage,
-    clock_seconds: f32,
-) -> Option<Pose> {
+fn pose(seen: &Seen, figure: &Figure, since_hurt: f32, stage: &Stage) -> Option<Pose> {
     let entity = seen.entity;
     let at = |state, time: &dyn Fn(f32) -> Option<f32>| {
         let clip = figure.clip(state)?;
@@ -203,7 +231,7 @@ fn pose(
     // Each character is at its own point of a loop, or a crowd would march in step.
     let looped = |state| {
         at(state, &|length| {
-            Some((clock_seconds + entity.id.slot() as f32 * 0.37) % length.max(0.01))
+            Some((stage.clock_seconds() + entity.id.slot() as f32 * 0.37) % length.max(0.01))
         })
     };
 

@@ -53,7 +53,7 @@ pub(super) fn add_character_effects(scene: &mut Scene, stage: &Stage, seen: &See
     }
     if entity.status.conditions.has(Conditions::STUNNED) {
         for star in 0..3 {
-            let orbit = facing(scene.seconds * 6.0 + star as f32 * TAU / 3.0) * 0.45;
+            let orbit = facing(stage.clock_seconds() * 6.0 + star as f32 * TAU / 3.0) * 0.45;
             scene.particles.spark(
                 &scene.camera,
                 seen.feet + orbit + Vec3::Y * build.height(),

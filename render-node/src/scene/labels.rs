@@ -53,7 +53,7 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen]) {
         if depth < 1.0 {
             continue;
         }
-        numbers.extend(numbers_of(seen, stage, head, text_pixels));
+        numbers.extend(numbers_of(seen, &stage.of(seen), head, text_pixels));
         if !entity.is_alive() {
             continue;
         }

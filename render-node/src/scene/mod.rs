@@ -3,11 +3,14 @@
 //! A scene is a function of a replica and a viewpoint. Animation and particles follow from how long
 //! ago something happened, so a view keeps no state that a move to another node would lose.
 
+mod arcode;
 mod camera;
 mod cast;
 mod effects;
+mod holding;
 mod labels;
 mod shapes;
+mod stakes;
 
 use std::sync::Arc;
 
@@ -16,12 +19,17 @@ use glam::{Vec2, Vec3};
 use protocol::{EntityId, Seat, Tick};
 use replica::{Avatar, Moment, Replica};
 
+pub use self::{
+    arcode::bitrate_deficit,
+    holding::{Extras, HoldError, Holding, Holds},
+};
 pub(crate) use self::{
+    arcode::standard_bitrate,
     camera::{BEND_START_METRES, Camera, DRAW_METRES},
     labels::Label,
     shapes::{Shapes, TintedVertex},
 };
-use crate::Size;
+use crate::{Region, Size};
 
 /// Frames of animation in a second. Poses are cached by frame, and so are shared between views.
 pub(crate) const POSES_PER_SECOND: f32 = 30.0;
@@ -90,6 +98,11 @@ pub struct Scene {
     pub(crate) lights: Vec<Light>,
     pub(crate) labels: Vec<Label>,
     pub(crate) pickables: Vec<Pickable>,
+    pub(crate) crowd: u16,
+    /// Whether props stand at whole pixels.
+    pub(crate) is_snapped: bool,
+    pub(crate) errors: Vec<HoldError>,
+    pub(crate) regions: Vec<Region>,
 }
 
 impl Scene {
@@ -111,6 +124,17 @@ impl Scene {
         viewpoint: &Viewpoint,
         now: std::time::Instant,
     ) -> Option<Self> {
+        Self::compose_held(replica, viewpoint, now, Holding::Smooth, &mut Holds::default())
+    }
+
+    /// The same, with entities as they were at their last update. `holds` belongs to one view.
+    pub fn compose_held(
+        replica: &Replica,
+        viewpoint: &Viewpoint,
+        now: std::time::Instant,
+        holding: Holding,
+        holds: &mut Holds,
+    ) -> Option<Self> {
         let (avatar, mirror) = replica.view(viewpoint.seat)?;
         let (moment, own_position) =
             (replica.shown_moment(now), avatar.shown_at(replica.beat_share(now)));
@@ -119,17 +143,20 @@ impl Scene {
             Self::empty(Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size));
         scene.layout = Some(avatar.layout.clone());
         scene.tick = moment.plus(0.5).tick;
-        scene.seconds =
-            ((moment.tick.0 % (1 << 16)) as f32 + moment.fraction) * protocol::TICK_SECONDS;
+        scene.is_snapped = matches!(holding, Holding::Arcode { deficit, extras } if deficit > 0.0 && extras.screen_anchored);
 
         let stage = Stage { avatar, moment, own_position, target: viewpoint.target };
-        let cast = cast::select(&stage, mirror, &scene.camera);
+        let mut cast = cast::select(&stage, mirror, &scene.camera);
+        scene.errors = holds.apply(holding, &mut cast, (&stage, mirror, &scene.camera));
+        (scene.seconds, scene.crowd) = (stage.clock_seconds(), cast.crowd);
         for character in &cast.characters {
-            cast::add_character(&mut scene, &stage, character);
-            effects::add_character_effects(&mut scene, &stage, character);
+            cast::add_character(&mut scene, &stage.of(character), character);
+            effects::add_character_effects(&mut scene, &stage.of(character), character);
         }
-        cast.missiles.iter().for_each(|missile| effects::add_missile(&mut scene, &stage, missile));
-        cast.areas.iter().for_each(|area| effects::add_area(&mut scene, &stage, area));
+        cast.missiles
+            .iter()
+            .for_each(|missile| effects::add_missile(&mut scene, &stage.of(missile), missile));
+        cast.areas.iter().for_each(|area| effects::add_area(&mut scene, &stage.of(area), area));
         labels::add(&mut scene, &stage, &cast.characters);
         scene.lights.sort_by(|a, b| {
             a.position.distance_squared(feet).total_cmp(&b.position.distance_squared(feet))
@@ -148,6 +175,18 @@ impl Scene {
             labels: labels.collect(),
             ..Self::empty(Camera::following(Vec3::ZERO, 0.0, 0.5, size))
         }
+    }
+
+    /// One for each entity on screen but the player's own.
+    pub fn errors(&self) -> &[HoldError] {
+        &self.errors
+    }
+
+    /// Where the player and those in their fight are, the most important first.
+    pub fn regions(&self) -> Vec<Region> {
+        let mut regions = self.regions.clone();
+        regions.sort_by(|a, b| b.importance.total_cmp(&a.importance));
+        regions
     }
 
     /// How many characters and missiles it shows.
@@ -173,11 +212,16 @@ impl Scene {
             lights: Vec::new(),
             labels: Vec::new(),
             pickables: Vec::new(),
+            crowd: 0,
+            is_snapped: false,
+            errors: Vec::new(),
+            regions: Vec::new(),
         }
     }
 }
 
 /// What every part of composing a scene needs to know.
+#[derive(Clone, Copy)]
 struct Stage<'a> {
     avatar: &'a Avatar,
     moment: Moment,
@@ -186,6 +230,15 @@ struct Stage<'a> {
 }
 
 impl Stage<'_> {
+    /// The stage at the moment that `seen` is shown at.
+    fn of(&self, seen: &cast::Seen) -> Self {
+        Self { moment: seen.moment, ..*self }
+    }
+
+    fn clock_seconds(&self) -> f32 {
+        ((self.moment.tick.0 % (1 << 16)) as f32 + self.moment.fraction) * protocol::TICK_SECONDS
+    }
+
     fn pack(&self) -> &content::Pack {
         self.avatar.layout.pack()
     }

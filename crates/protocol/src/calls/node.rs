@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::world::{Refusal, Ticket};
-use crate::{EngineId, SessionId, Signed, channel::ViewSettings};
+use crate::{EngineId, SessionId, Signed, channel::ViewSettings, mode::Mode};
 
 pub const MODULE: &str = "render";
 
@@ -18,6 +18,8 @@ pub struct OpenView {
     pub world: EngineId,
     pub offer: String,
     pub settings: ViewSettings,
+    /// The most that the device has room for, if that is less than the player would like.
+    pub limit: Option<Mode>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

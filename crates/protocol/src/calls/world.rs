@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CharacterId, EngineId, EntityId, LinkId, Purpose, Seat, SessionId, SignatureError, Signed,
-    Tick, ZoneId, limits::SKILL_SLOTS,
+    Tick, ZoneId, cost::TickCost, limits::SKILL_SLOTS,
 };
 
 pub const MODULE: &str = "world";
@@ -19,7 +19,9 @@ super::functions! {
     Submit -> ();
     AwaitNews -> Result<News, Refusal>;
     ListSessions -> Vec<SessionSummary>;
+    Survey -> Option<Surroundings>;
     Vitals -> WorldVitals;
+    RecentTicks -> Vec<TickCost>;
     Administer -> Result<AdminOutcome, Refusal>;
 }
 
@@ -207,6 +209,28 @@ pub struct SessionSummary {
     /// The engine that controls it; `None` while it waits for its player's return.
     pub node: Option<EngineId>,
 }
+
+/// Asks where a character is, or would appear.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Survey {
+    pub character: CharacterId,
+    /// As in its [`Ticket`].
+    pub zone: Option<ZoneId>,
+    /// The name of the zone in which it was saved, and where.
+    pub saved: Option<(String, Vec2)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Surroundings {
+    pub zone: ZoneId,
+    pub position: Vec2,
+    /// Characters within [`crate::cost::CROWD_METRES`].
+    pub crowd: u16,
+}
+
+/// Asks what the ticks of the last minute cost.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RecentTicks;
 
 /// Asks how the world has been doing since the tick `after`.
 #[derive(Debug, Serialize, Deserialize)]

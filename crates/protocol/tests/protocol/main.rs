@@ -1,2 +1,3 @@
 mod codecs;
+mod modes;
 mod signing;

@@ -1,0 +1,141 @@
+//! What a frame or a tick cost, part by part.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::channel::Quality;
+
+/// Frames a second in a stream that is not short of bandwidth.
+pub const FRAMES_PER_SECOND: u32 = 30;
+
+pub const FRAME_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / FRAMES_PER_SECOND as u64);
+
+/// Metres from a player within which characters count as their crowd.
+pub const CROWD_METRES: f32 = 25.0;
+
+/// An enum whose values index an array of times, and name its columns and metrics.
+macro_rules! parts {
+    ($(#[$doc:meta])* $parts:ident { $($(#[$part_doc:meta])* $part:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $parts { $($(#[$part_doc])* $part,)* }
+
+        impl $parts {
+            pub const COUNT: usize = [$($name),*].len();
+            pub const NAMES: [&str; Self::COUNT] = [$($name),*];
+        }
+    };
+}
+
+parts! {
+    /// Where a frame's processor time goes.
+    CpuPart {
+        /// The view's share of following the world.
+        Replica = "replica",
+        Animation = "animation",
+        Scene = "scene",
+        /// Culling, and recording the device's commands.
+        Drawing = "drawing",
+        /// The view's share of the driver's threads, which on a software device do the rasterising.
+        Driver = "driver",
+        Conversion = "conversion",
+        Encoding = "encoding",
+        Audio = "audio",
+        Sending = "sending",
+    }
+}
+
+parts! {
+    /// Where a frame's time on the graphics device goes.
+    GpuPass {
+        Shadows = "shadows",
+        World = "world",
+        /// Occlusion, motion blur and anti-aliasing.
+        Effects = "effects",
+        /// To YUV, and back to the processor.
+        Conversion = "conversion",
+    }
+}
+
+parts! {
+    /// Where a tick's time goes.
+    TickPart {
+        /// Entering, leaving, HUDs and saves.
+        Sessions = "sessions",
+        Intake = "intake",
+        Think = "think",
+        Paths = "paths",
+        Walk = "walk",
+        Index = "index",
+        Fight = "fight",
+        Publish = "publish",
+    }
+}
+
+pub fn milliseconds(duration: Duration) -> f32 {
+    duration.as_secs_f32() * 1000.0
+}
+
+/// One frame of one view.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct FrameCost {
+    /// Frame intervals since 1970. Frames with the same slot competed for their machine.
+    pub slot: u64,
+    /// From when it was due until it was encoded.
+    pub frame_ms: f32,
+    pub cpu_ms: [f32; CpuPart::COUNT],
+    /// `None` on a device without timestamp queries.
+    pub gpu_ms: Option<[f32; GpuPass::COUNT]>,
+    /// The time that a hardware encoder took. A software one's is in `cpu_ms`.
+    pub hardware_encoder_ms: Option<f32>,
+    pub bytes: u32,
+    /// The view's render targets and its encoder's frames.
+    pub memory_bytes: u32,
+    pub size: [u32; 2],
+    pub quality: Quality,
+    pub crowd: u16,
+}
+
+impl FrameCost {
+    /// A frame that has cost nothing yet.
+    pub fn new(slot: u64, size: [u32; 2], quality: Quality) -> Self {
+        Self {
+            slot,
+            frame_ms: 0.0,
+            cpu_ms: Default::default(),
+            gpu_ms: None,
+            hardware_encoder_ms: None,
+            bytes: 0,
+            memory_bytes: 0,
+            size,
+            quality,
+            crowd: 0,
+        }
+    }
+
+    pub fn charge(&mut self, part: CpuPart, time: Duration) {
+        self.cpu_ms[part as usize] += milliseconds(time);
+    }
+
+    pub fn total_cpu_ms(&self) -> f32 {
+        self.cpu_ms.iter().sum()
+    }
+
+    pub fn total_gpu_ms(&self) -> Option<f32> {
+        self.gpu_ms.map(|passes| passes.iter().sum())
+    }
+
+    /// Whether the next frame was due before this one was ready.
+    pub fn is_late(&self) -> bool {
+        self.frame_ms > milliseconds(FRAME_INTERVAL)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct TickCost {
+    /// When it began, in milliseconds since 1970.
+    pub time_ms: u64,
+    pub tick_ms: f32,
+    pub parts_ms: [f32; TickPart::COUNT],
+}

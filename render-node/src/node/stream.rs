@@ -1,0 +1,261 @@
+//! One player's stream, from the answer to the hang-up.
+
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::{Duration, Instant},
+};
+
+use glam::Vec2;
+use protocol::{
+    calls::world::{Command, Unseated},
+    channel::{CloseReason, FromPage, StreamStats, ToPage},
+    cost::{CpuPart, milliseconds},
+};
+use str0m::RtcError;
+use telemetry::Stopwatch;
+use tokio::sync::mpsc;
+
+use super::{
+    Node,
+    encoding::Encoded,
+    hud::Told,
+    peer::{Peer, PeerEvent},
+    view::View,
+};
+use crate::{
+    Size,
+    audio::{BLOCK, BLOCK_SAMPLES, Mixer},
+    codec::OpusEncoder,
+    standard_bitrate,
+};
+
+/// How long a browser has to connect after its offer is answered.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(12);
+
+const STATS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Commands that may wait for the world. A further one is not confirmed, so the page keeps it.
+const WAITING_COMMANDS: usize = 16;
+
+/// The frames since the last statistics.
+#[derive(Default)]
+struct Tally {
+    frames: u32,
+    bytes: u32,
+    frame_ms: f32,
+    encode_ms: f32,
+}
+
+struct Sound {
+    mixer: Mixer,
+    encoder: OpusEncoder,
+}
+
+pub(super) struct Stream {
+    node: Arc<Node>,
+    view: Arc<View>,
+    peer: Peer,
+    commands: mpsc::Sender<(u32, Command)>,
+    told: Told,
+    sound: Option<Sound>,
+    tally: (Instant, Tally),
+    /// Processor time since the last frame, which the next is charged with.
+    audio_time: Duration,
+    sending_time: Duration,
+}
+
+/// Passes a page's commands to the world, in order.
+async fn submit(view: Arc<View>, mut commands: mpsc::Receiver<(u32, Command)>) {
+    while let Some((id, command)) = commands.recv().await {
+        _ = view.connection.submit(view.seat, id, command).await;
+    }
+}
+
+impl Stream {
+    pub(super) fn new(node: Arc<Node>, view: Arc<View>, peer: Peer) -> Self {
+        let (commands, waiting) = mpsc::channel(WAITING_COMMANDS);
+        tokio::spawn(submit(view.clone(), waiting));
+        Self {
+            node,
+            view,
+            peer,
+            commands,
+            told: Told::default(),
+            sound: None,
+            tally: (Instant::now(), Tally::default()),
+            audio_time: Duration::ZERO,
+            sending_time: Duration::ZERO,
+        }
+    }
+
+    pub(super) async fn run(mut self, frames: mpsc::Receiver<Encoded>) {
+        let reason = self.play(frames).await.unwrap_or_else(|error| {
+            tracing::warn!(%error, "the connection failed");
+            None
+        });
+        tracing::info!(?reason, "a stream ended");
+        self.node.painter.remove(&self.view);
+        if let Some(reason) = reason {
+            self.peer.tell(&ToPage::Closed { reason });
+        }
+        tokio::join!(self.peer.hang_up(), self.view.connection.detach(self.view.seat, false));
+    }
+
+    /// Streams until it must stop, and returns why, unless it was the player who left.
+    async fn play(
+        &mut self,
+        mut frames: mpsc::Receiver<Encoded>,
+    ) -> Result<Option<CloseReason>, RtcError> {
+        let mut beat = tokio::time::interval(BLOCK);
+        beat.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Burst);
+        let mut blocks = 0;
+        loop {
+            // This stretch waits for nothing, so the plain clock will do, and is far cheaper to read.
+            let started = Instant::now();
+            while let Some(event) = self.peer.poll()? {
+                if !self.handle(event) {
+                    return Ok(None);
+                }
+            }
+            self.sending_time += started.elapsed().min(BLOCK / 20);
+            tokio::select! {
+                received = self.peer.wait() => received?,
+                frame = frames.recv() => match frame {
+                    Some(frame) => self.send(frame)?,
+                    None => return Ok(Some(CloseReason::Failed)),
+                },
+                _ = beat.tick() => {
+                    if let Some(reason) = self.follow_world() {
+                        return Ok(Some(reason));
+                    }
+                    self.follow_network();
+                    blocks += 1;
+                    self.send_sound(blocks)?;
+                }
+                () = self.node.stopping.cancelled() => return Ok(Some(CloseReason::Shutdown)),
+            }
+        }
+    }
+
+    /// Says whether the player is still there.
+    fn handle(&mut self, event: PeerEvent) -> bool {
+        match event {
+            PeerEvent::Connected => {
+                self.view.is_live.store(true, Ordering::Relaxed);
+                self.tally.0 = Instant::now();
+                tracing::info!("a player connected");
+            }
+            PeerEvent::ChannelOpen => {
+                let encoder = self.peer.wants_audio().then(OpusEncoder::open).transpose();
+                let encoder = encoder.inspect_err(
+                    |error| tracing::warn!(%error, "Opus cannot start, so there is no sound"),
+                );
+                self.sound = encoder
+                    .ok()
+                    .flatten()
+                    .map(|encoder| Sound { mixer: Mixer::default(), encoder });
+            }
+            PeerEvent::Message(message) => self.obey(message),
+            PeerEvent::KeyframeWanted => self.view.feed.request_keyframe(),
+            PeerEvent::Closed => return false,
+        }
+        true
+    }
+
+    fn obey(&mut self, message: FromPage) {
+        let (now, mut player) = (Instant::now(), self.view.player.lock());
+        let mut replica = self.view.connection.replica();
+        let moment = replica.moment(now);
+        let Some((avatar, mirror)) = replica.view_mut(self.view.seat) else { return };
+        match message {
+            FromPage::Controls(controls) => player.hold(controls, now),
+            FromPage::Skill { slot } => player.press(slot, now),
+            FromPage::NextTarget => player.next_target(avatar, mirror),
+            FromPage::Click { frame, x, y } => player.click(frame, Vec2::new(x, y), now),
+            FromPage::Settings(settings) => {
+                // A player who picks a quality gets to see it, even if it must be taken away again.
+                self.view
+                    .pace
+                    .lock()
+                    .limit
+                    .take_if(|_| settings.quality != player.settings.quality);
+                player.settings = settings;
+            }
+            FromPage::Command { id, command } => _ = self.commands.try_send((id, command)),
+        }
+        player.steer(avatar, mirror, moment, now);
+    }
+
+    /// Steers, listens and updates the HUD. Returns why the stream must end, if it must.
+    fn follow_world(&mut self) -> Option<CloseReason> {
+        let (now, mut player) = (Instant::now(), self.view.player.lock());
+        if !self.view.is_live.load(Ordering::Relaxed)
+            && now.duration_since(self.view.opened) > CONNECT_TIMEOUT
+        {
+            tracing::warn!(candidates = ?self.node.media.candidates, "the browser did not reach these UDP addresses; check --media and --announce");
+            return Some(CloseReason::Failed);
+        }
+        let mut replica = self.view.connection.replica();
+        let (moment, shown, period) =
+            (replica.moment(now), replica.shown_moment(now), replica.period());
+        let (avatar, mirror) = replica.view_mut(self.view.seat)?;
+        player.steer(avatar, mirror, moment, now);
+        if let Some(sound) = &mut self.sound {
+            sound.mixer.listen(avatar, mirror, shown.tick, player.camera(now).0);
+        }
+        self.told.update((avatar, mirror), player.target, (moment, period), |message| {
+            self.peer.tell(message)
+        });
+        match avatar.unseated {
+            Some(Unseated::Replaced) => Some(CloseReason::Replaced),
+            Some(Unseated::Removed) => Some(CloseReason::WorldLost),
+            None => self.view.connection.is_closed().then_some(CloseReason::WorldLost),
+        }
+    }
+
+    fn follow_network(&mut self) {
+        let (max_kbps, now) = (self.view.player.lock().settings.max_kbps, Instant::now());
+        self.view.pace.lock().rate.follow(self.peer.estimate_bps(), max_kbps, now);
+        self.view.is_congested.store(self.peer.is_congested(), Ordering::Relaxed);
+    }
+
+    fn send_sound(&mut self, blocks: u64) -> Result<(), RtcError> {
+        let Some(Sound { mixer, encoder }) = &mut self.sound else { return Ok(()) };
+        let mut stopwatch = Stopwatch::start();
+        let Ok(bytes) = encoder.encode(&mixer.mix(&self.node.pack)) else { return Ok(()) };
+        self.audio_time += stopwatch.lap();
+        self.peer.send_audio(bytes, blocks * BLOCK_SAMPLES as u64)
+    }
+
+    fn send(&mut self, mut frame: Encoded) -> Result<(), RtcError> {
+        frame.cost.charge(CpuPart::Audio, std::mem::take(&mut self.audio_time));
+        frame.cost.charge(CpuPart::Sending, std::mem::take(&mut self.sending_time));
+        self.view.meter.lock().frames.push(frame.cost);
+        self.count(&frame);
+        let size = Size::new(frame.cost.size[0], frame.cost.size[1]);
+        self.peer.set_demand(standard_bitrate(size, protocol::cost::FRAMES_PER_SECOND));
+        self.peer.send_video(frame.bytes, frame.due, frame.timestamp)
+    }
+
+    /// Tells the page how its stream is doing, once a second.
+    fn count(&mut self, Encoded { cost, backend, encode_time, .. }: &Encoded) {
+        let (since, tally) = &mut self.tally;
+        tally.frames += 1;
+        tally.bytes += cost.bytes;
+        tally.frame_ms += cost.frame_ms;
+        tally.encode_ms += milliseconds(*encode_time);
+        if since.elapsed() >= STATS_INTERVAL {
+            self.peer.tell(&ToPage::Stats(StreamStats {
+                adapter: self.node.equipment.gpu.report().name.clone(),
+                encoder: backend.name().to_owned(),
+                quality: cost.quality,
+                width: cost.size[0],
+                height: cost.size[1],
+                render_ms: (tally.frame_ms - tally.encode_ms) / tally.frames as f32,
+                encode_ms: tally.encode_ms / tally.frames as f32,
+                bitrate_kbps: (tally.bytes as f32 * 8.0 / milliseconds(since.elapsed())) as u32,
+            }));
+            self.tally = (Instant::now(), Tally::default());
+        }
+    }
+}
