@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
+    bench_pack::{self, PackBenchArguments},
     cli::count,
     output::{BadInput, Output, Verdict, figures},
 };
@@ -32,6 +33,8 @@ pub(crate) enum BenchCommand {
         #[arg(long)]
         sweep: bool,
     },
+    /// Compare rules for packing sessions onto devices, and time one placement
+    Pack(PackBenchArguments),
     /// Run the monsters' pathfinder on a Moving AI map and scenario
     Paths { map: PathBuf, scen: PathBuf },
     /// Time drawing and encoding a fixed battle, against the plain way
@@ -95,6 +98,7 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
             };
             print(&cases.into_iter().map(bench::world).collect::<Result<Vec<_>, _>>()?, output);
         }
+        BenchCommand::Pack(arguments) => bench_pack::run(arguments, output)?,
         BenchCommand::Paths { map, scen } => {
             let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;
             let (found, mismatches) = (paths.lengths.iter().flatten().count(), paths.mismatches);

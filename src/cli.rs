@@ -73,6 +73,8 @@ pub(crate) enum Command {
     Content(ContentCommand),
     /// Run a recording again, and compare its state hashes
     Replay { file: PathBuf },
+    /// Work out how few devices can hold some recorded sessions
+    Pack(crate::pack::PackArguments),
     /// Run a benchmark
     #[command(subcommand)]
     Bench(BenchCommand),

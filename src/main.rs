@@ -2,11 +2,13 @@
 
 mod admin;
 mod bench;
+mod bench_pack;
 mod cli;
 mod config;
 mod load;
 mod output;
 mod profile;
+mod pack;
 mod roles;
 mod secrets;
 mod tools;
@@ -57,6 +59,7 @@ async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
         Command::Profile(arguments) => profile::run(&arguments, output),
         Command::Content(command) => tools::content(command, output),
         Command::Replay { file } => tools::replay(&file, output),
+        Command::Pack(arguments) => pack::run(arguments, output),
         Command::Bench(command) => bench::run(command, output),
     }
 }

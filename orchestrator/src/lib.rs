@@ -3,6 +3,8 @@
 //! An orchestrator carries no game traffic. Streams go on without it, and all that it knows of the
 //! fleet comes back with the nodes' next reports.
 
+pub mod placement;
+
 mod fleet;
 mod http;
 mod rate;

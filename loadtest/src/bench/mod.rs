@@ -1,11 +1,16 @@
 //! Benchmarks that need no server.
 
 mod battle;
+mod pack;
 mod paths;
 mod render;
 mod world;
 
 pub use battle::Battle;
+pub use pack::{
+    PackResult, Percentiles, PlacementTime, Rule, RuleResult, Score, Sources, SourcesError, pack,
+    pack_chart, placement_time,
+};
 pub use paths::{Paths, paths};
 pub use render::{RenderCase, RenderResult, render};
 pub use world::{Spacing, WorldCase, WorldResult, world};

@@ -1,6 +1,7 @@
 //! The real world, replicas, bots and renderer together, in virtual time.
 
 mod bots;
+mod packing;
 mod paths;
 mod pictures;
 mod replication;

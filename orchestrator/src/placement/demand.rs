@@ -1,0 +1,55 @@
+//! What a session asks of a device and its host.
+
+use std::fmt;
+
+/// `resource as usize` is its place in every array of six.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    Gpu,
+    Encoder,
+    Cpu,
+    Bandwidth,
+    Memory,
+    EncoderSessions,
+}
+
+impl Resource {
+    pub const ALL: [Self; 6] =
+        [Self::Gpu, Self::Encoder, Self::Cpu, Self::Bandwidth, Self::Memory, Self::EncoderSessions];
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Gpu => "GPU time",
+            Self::Encoder => "encoder time",
+            Self::Cpu => "processor time",
+            Self::Bandwidth => "bandwidth",
+            Self::Memory => "memory",
+            Self::EncoderSessions => "encoder sessions",
+        })
+    }
+}
+
+/// What one session takes of one resource in each frame interval.
+#[derive(Clone, Copy, Debug)]
+pub enum Cost<'a> {
+    Nothing,
+    /// Aligned with the load's frames, the newest last. Of a longer history the newest count, and
+    /// a shorter one is taken to have cost its mean before it began.
+    Measured(&'a [f32]),
+    /// A mean, which is taken to rise and fall with the sessions that are there already.
+    Predicted(f32),
+    /// The same in every frame, with no allowance for variation: memory, or an encoder session.
+    Fixed(f32),
+}
+
+/// By [`Resource`].
+#[derive(Clone, Copy, Debug)]
+pub struct Demand<'a>(pub [Cost<'a>; 6]);
+
+/// Costs come from other processes and from files. One that is absurd must not make a sum NaN,
+/// which would be under every budget.
+pub(super) fn sane(cost: f32) -> f32 {
+    if cost.is_nan() { 0.0 } else { cost.clamp(0.0, 1e15) }
+}

@@ -1,0 +1,21 @@
+//! Which device takes a session, decided from what the sessions' frames were measured to cost.
+//!
+//! The sessions that share a resource are summed frame by frame, so those who spike together are
+//! seen to, and those who spike apart share the same headroom. Everything here is a function of
+//! values, with no clock and no I/O: the live fleet, `realmcast pack` and the benchmark all call it.
+
+mod choice;
+mod demand;
+mod load;
+mod plan;
+mod predictor;
+mod regression;
+mod series;
+mod settings;
+
+pub use choice::{Candidate, late_share, place, shortage};
+pub use demand::{Cost, Demand, Resource};
+pub use load::Load;
+pub use plan::{Plan, pack, reserve};
+pub use predictor::{Features, Predictor};
+pub use settings::{Risk, Strategy};

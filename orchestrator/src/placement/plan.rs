@@ -1,0 +1,135 @@
+//! Placing sessions that are all known beforehand, on as few devices as the risk allows.
+
+use super::{
+    demand::sane,
+    load::{Addition, Load},
+    series::Series,
+    settings::Risk,
+};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// For each device, the positions of its sessions, in order.
+    pub devices: Vec<Vec<usize>>,
+    pub loads: Vec<Load>,
+    /// Sessions that are late too often even alone. Each has a device to itself.
+    pub oversized: Vec<usize>,
+    /// The sum of the sessions' means over the budget.
+    pub devices_by_mean: f32,
+    /// What reserving each session's worst frame would take.
+    pub devices_by_peak: usize,
+}
+
+/// Packs sessions whose first frames are at the same moment. One that is shorter than the longest
+/// is repeated, which keeps its share of spikes and hides nobody else's.
+pub fn pack(sessions: &[impl AsRef<[f32]>], budget: f32, risk: Risk) -> Plan {
+    let frames = sessions.iter().map(|costs| costs.as_ref().len()).max().unwrap_or(0).max(1);
+    let repeated = |costs: &[f32]| {
+        let costs: Vec<f32> = costs.iter().copied().cycle().take(frames).collect();
+        Series::aligned(&costs, frames)
+    };
+    let packer = Packer {
+        sessions: sessions.iter().map(|costs| repeated(costs.as_ref())).collect(),
+        empty: Load::new(budget, frames),
+        risk,
+    };
+    let (oversized, others): (Vec<usize>, Vec<usize>) = (0..sessions.len())
+        .partition(|session| packer.load_of(&[*session]).late_share() > risk.share());
+
+    let mut devices = packer.fewest_devices(others);
+    devices.extend(oversized.iter().map(|session| vec![*session]));
+    devices.iter_mut().for_each(|device| device.sort_unstable());
+    devices.sort_unstable();
+
+    let peaks: Vec<f32> = packer.sessions.iter().map(|session| session.peak).collect();
+    Plan {
+        loads: devices.iter().map(|device| packer.load_of(device)).collect(),
+        devices,
+        oversized,
+        devices_by_mean: packer.sessions.iter().map(|session| session.mean).sum::<f32>() / budget,
+        devices_by_peak: reserve(&peaks, budget).len(),
+    }
+}
+
+/// Packs by setting one amount aside for each session: the largest first, on the first device with
+/// room. Gives the positions of each device's sessions.
+pub fn reserve(amounts: &[f32], budget: f32) -> Vec<Vec<usize>> {
+    let mut order: Vec<(usize, f32)> = amounts.iter().copied().map(sane).enumerate().collect();
+    order.sort_by(|one, other| other.1.total_cmp(&one.1));
+    let mut devices: Vec<(f32, Vec<usize>)> = Vec::new();
+    for (session, amount) in order {
+        match devices.iter_mut().find(|(reserved, _)| *reserved + amount <= budget) {
+            Some((reserved, sessions)) => {
+                *reserved += amount;
+                sessions.push(session);
+            }
+            None => devices.push((amount, vec![session])),
+        }
+    }
+    devices.into_iter().map(|(_, sessions)| sessions).collect()
+}
+
+struct Packer {
+    sessions: Vec<Series>,
+    empty: Load,
+    risk: Risk,
+}
+
+impl Packer {
+    fn load_of(&self, sessions: &[usize]) -> Load {
+        let mut load = self.empty.clone();
+        sessions.iter().for_each(|session| load.add_series(&self.sessions[*session]));
+        load
+    }
+
+    /// Never more than reserving peaks takes, since no frame of that plan is late.
+    fn fewest_devices(&self, mut sessions: Vec<usize>) -> Vec<Vec<usize>> {
+        // Large and spiky sessions go first, while there is still a choice.
+        let weights: Vec<f32> = self.sessions.iter().map(|series| series.overlap(series)).collect();
+        sessions.sort_by(|one, other| weights[*other].total_cmp(&weights[*one]));
+
+        let peaks: Vec<f32> = sessions.iter().map(|session| self.sessions[*session].peak).collect();
+        let mut best = reserve(&peaks, self.empty.budget());
+        best.iter_mut().flatten().for_each(|position| *position = sessions[*position]);
+
+        let (mut too_few, mut enough) = (0, best.len() + 1);
+        while enough - too_few > 1 {
+            let count = usize::midpoint(too_few, enough);
+            match self.deal(&sessions, count) {
+                Some(devices) => (best, enough) = (devices, count),
+                None => too_few = count,
+            }
+        }
+        // A deal can fail by bad luck where one with a device fewer succeeds.
+        while let Some(devices) =
+            (1..=2).find_map(|fewer| self.deal(&sessions, best.len().checked_sub(fewer)?))
+        {
+            best = devices;
+        }
+        best
+    }
+
+    /// Gives each session to the device, of those it fits, whose costs overlap least with its own.
+    ///
+    /// That parts the players of one fight, and shares the spare time out evenly. Filling one
+    /// device after another would leave all of it on the last.
+    fn deal(&self, sessions: &[usize], count: usize) -> Option<Vec<Vec<usize>>> {
+        let mut loads = vec![self.empty.clone(); count];
+        let mut devices: Vec<Vec<usize>> = vec![Vec::new(); count];
+        for &session in sessions {
+            let series = &self.sessions[session];
+            let mut ranked: Vec<(usize, f32)> =
+                loads.iter().map(|load| load.measured().overlap(series)).enumerate().collect();
+            ranked.sort_by(|one, other| one.1.total_cmp(&other.1));
+            let addition = Addition { measured: Some(series), ..Addition::default() };
+            let device = ranked.into_iter().map(|(device, _)| device).find(|device| {
+                devices[*device].is_empty()
+                    || loads[*device].with(addition).late_share() <= self.risk.share()
+            })?;
+            loads[device].add_series(series);
+            devices[device].push(session);
+        }
+        devices.retain(|device| !device.is_empty());
+        Some(devices)
+    }
+}

@@ -1,0 +1,136 @@
+//! What a session will cost on one kind of device, from what others have cost there.
+
+use std::{array, collections::BTreeMap, sync::OnceLock};
+
+use protocol::channel::Quality;
+
+use super::{
+    demand::{Resource, sane},
+    regression::Regression,
+};
+
+/// The units of the regression: an ordinary view has about 1 of each.
+const UNIT_PIXELS: f64 = 640.0 * 360.0;
+const UNIT_FPS: f64 = 30.0;
+const UNIT_CROWD: f64 = 20.0;
+
+const LARGEST_CROWD: f32 = 10_000.0;
+
+const TERMS: usize = 8;
+
+/// Slight, except on the two terms of the crowd: a difference between two views with almost nobody
+/// in them says little about a hundred.
+const PENALTIES: [f64; TERMS] = [1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 2.0, 2.0];
+
+/// About how many observations of a mode its average remembers.
+const MEMORY_OBSERVATIONS: f64 = 1000.0;
+
+/// What is left of each mode's count after an observation of any. A mode that has long been unused
+/// is still known, but gives way to new evidence.
+const FADING: f64 = 0.9999;
+
+/// The share of the largest cost below which a cost is fitted no more closely.
+const SMALL_COST: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Features {
+    pub pixels: u32,
+    pub fps: u32,
+    pub quality: Quality,
+    /// Characters in view.
+    pub crowd: f32,
+}
+
+impl Features {
+    fn characters(self) -> f32 {
+        sane(self.crowd).min(LARGEST_CROWD)
+    }
+
+    /// Each quality adds to the one below, so that with no negative coefficient a larger, finer or
+    /// more crowded view is never predicted to cost less.
+    fn terms(self) -> [f64; TERMS] {
+        let size = f64::from(self.pixels) / UNIT_PIXELS;
+        let crowd = f64::from(self.characters()) / UNIT_CROWD;
+        let [medium, high] = [Quality::Medium, Quality::High]
+            .map(|quality| if self.quality >= quality { 1.0_f64 } else { 0.0 });
+        [1.0, size, medium, medium * size, high, high * size, crowd, medium * crowd]
+    }
+
+    /// Work is in proportion to the frames that are drawn. That is assumed rather than fitted,
+    /// since most devices only ever see one rate.
+    fn pace(self, resource: Resource) -> f64 {
+        match resource {
+            Resource::Memory | Resource::EncoderSessions => 1.0,
+            _ => f64::from(self.fps.max(1)) / UNIT_FPS,
+        }
+    }
+
+    /// Sizes and crowds go by doublings, which bounds the number of modes.
+    fn mode(self) -> (Quality, u32, u32) {
+        let size = self.pixels.clamp(1 << 16, 1 << 24).ilog2();
+        (self.quality, size, (self.characters() as u32 / 8 + 1).ilog2())
+    }
+}
+
+/// The running mean of the observations of views that are alike.
+#[derive(Clone, Debug, Default)]
+struct Average {
+    count: f64,
+    terms: [f64; TERMS],
+    costs: [f64; 6],
+}
+
+/// The regression for one kind of device.
+///
+/// It is fitted to one average for each mode, so the mode that everyone plays in does not drown
+/// what calibration found out about the others.
+#[derive(Clone, Debug, Default)]
+pub struct Predictor {
+    modes: BTreeMap<(Quality, u32, u32), Average>,
+    /// By resource. Fitted when first needed, since observations far outnumber placements.
+    coefficients: OnceLock<[[f64; TERMS]; 6]>,
+}
+
+impl Predictor {
+    /// Takes a view's mean costs in a frame interval, by [`Resource`]. A mode whose cost has always
+    /// been 0 counts as not measured for that resource.
+    pub fn observe(&mut self, features: Features, costs: [f32; 6]) {
+        if costs.iter().any(|cost| !cost.is_finite()) {
+            return;
+        }
+        self.modes.values_mut().for_each(|mode| mode.count = (mode.count * FADING).max(1.0));
+        let average = self.modes.entry(features.mode()).or_default();
+        average.count = (average.count + 1.0).min(MEMORY_OBSERVATIONS);
+        let count = average.count;
+        let costs = Resource::ALL
+            .map(|resource| f64::from(sane(costs[resource as usize])) / features.pace(resource));
+        let terms = average.terms.iter_mut().zip(features.terms());
+        for (mean, value) in terms.chain(average.costs.iter_mut().zip(costs)) {
+            *mean += (value - *mean) / count;
+        }
+        self.coefficients = OnceLock::new();
+    }
+
+    /// Mean costs in a frame interval, by [`Resource`]. Zeros before any observation.
+    pub fn predict(&self, features: Features) -> [f32; 6] {
+        let fitted = self.coefficients.get_or_init(|| array::from_fn(|index| self.fit(index)));
+        let terms = features.terms();
+        Resource::ALL.map(|resource| {
+            let parts = fitted[resource as usize].iter().zip(terms);
+            let cost: f64 = parts.map(|(coefficient, term)| coefficient * term).sum();
+            sane((cost * features.pace(resource)) as f32)
+        })
+    }
+
+    /// Errors are relative, or the costliest mode would decide everything.
+    fn fit(&self, resource: usize) -> [f64; TERMS] {
+        let measured = || self.modes.values().filter(move |mode| mode.costs[resource] > 0.0);
+        let largest = measured().map(|mode| mode.costs[resource]).fold(0.0, f64::max);
+        let mut regression = Regression::new(PENALTIES);
+        for mode in measured() {
+            let cost = mode.costs[resource] / largest;
+            regression.add(&mode.terms, cost, mode.count.sqrt() / cost.max(SMALL_COST).powi(2));
+        }
+        regression.fit().map(|coefficient| coefficient * largest)
+    }
+}

@@ -1,0 +1,71 @@
+//! What an admin sets.
+
+use std::{fmt, str::FromStr};
+
+/// The share of frames that may be late: at least 0, and under 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Risk(f32);
+
+impl Risk {
+    pub fn new(share: f32) -> Option<Self> {
+        (0.0..1.0).contains(&share).then_some(Self(share.abs()))
+    }
+
+    pub fn share(self) -> f32 {
+        self.0
+    }
+}
+
+impl Default for Risk {
+    fn default() -> Self {
+        Self(0.01)
+    }
+}
+
+impl fmt::Display for Risk {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}%", (f64::from(self.0) * 1e6).round() / 1e4)
+    }
+}
+
+impl FromStr for Risk {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+        let share = number.trim().parse::<f64>().ok().map(|number| (number / whole) as f32);
+        share.and_then(Self::new).ok_or_else(|| {
+            "write the share of frames that may be late like 0.01 or 1%, from 0 to under 100%"
+                .to_owned()
+        })
+    }
+}
+
+/// Which of the devices that fit a session takes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strategy {
+    /// The fullest, so that others empty and can be released.
+    #[default]
+    Fill,
+    /// The emptiest, for machines that cost the same busy or idle.
+    Spread,
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(["fill", "spread"][*self as usize])
+    }
+}
+
+impl FromStr for Strategy {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let named = |strategy: &Self| strategy.to_string().eq_ignore_ascii_case(text);
+        [Self::Fill, Self::Spread]
+            .into_iter()
+            .find(named)
+            .ok_or_else(|| "use fill or spread".to_owned())
+    }
+}

@@ -1,0 +1,81 @@
+//! `realmcast bench pack`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use loadtest::bench::{self, PackResult, Sources};
+use serde_json::json;
+
+use crate::output::{BadInput, Output, figures, table};
+
+#[derive(Args)]
+pub(crate) struct PackBenchArguments {
+    /// Captures of frame times to cut sessions from, or folders of them
+    #[arg(value_name = "CAPTURE")]
+    captures: Vec<PathBuf>,
+    #[arg(long, value_name = "N", default_value_t = 400, value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    sessions: u16,
+    /// Decides where sessions are cut, and when they fight
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Draw the comparison
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Use only the captures, without recording views of a battle
+    #[arg(long)]
+    no_battle: bool,
+    /// The GPU for the battle: its index in `realmcast doctor`, or part of its name
+    #[arg(long, value_name = "NAME|INDEX")]
+    adapter: Option<String>,
+}
+
+pub(crate) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Result<()> {
+    let PackBenchArguments { captures, sessions, seed, plot, no_battle, adapter } = arguments;
+    if no_battle && captures.is_empty() {
+        return Err(BadInput::of("there is nothing to pack; name a capture, or drop --no-battle"));
+    }
+    let mut sources = Sources::read(&captures).map_err(BadInput::of)?;
+    if !no_battle {
+        tracing::info!("recording views of a battle; --no-battle skips this");
+        sources.record_battle(adapter.as_deref())?;
+    }
+    let results = bench::pack(&sources, usize::from(sessions), seed);
+    let placement = bench::placement_time(&sources, seed);
+
+    let mut document = json!(results[0]);
+    document["captures"] = json!(sources.files);
+    document["placement"] = json!(placement);
+    document["results"] = json!(results);
+    output.print(&document, || {
+        let mut parts: Vec<String> = results.iter().map(for_people).collect();
+        parts.push(figures(&json!({ "placement": placement })));
+        parts.join("\n\n")
+    });
+    if let Some(path) = plot {
+        let svg = bench::pack_chart(&results).context("the comparison cannot be drawn")?;
+        std::fs::write(&path, svg).map_err(|error| {
+            BadInput::of(format!("{} cannot be written: {error}", path.display()))
+        })?;
+    }
+    Ok(())
+}
+
+fn for_people(result: &PackResult) -> String {
+    let rows = result.rules.iter().map(|each| {
+        [
+            each.rule.to_string(),
+            each.score.devices.to_string(),
+            format!("{:.2}", each.score.ratio),
+            format!("{:.2}%", each.score.late_percent),
+        ]
+    });
+    format!(
+        "{}: {} sessions, whose means need {:.1} devices. Ours saves {:.0}% over peak.\n{}",
+        result.workload,
+        result.sessions,
+        result.devices_by_mean,
+        result.saving_over_peak_percent,
+        table(Some(["rule", "devices", "ratio", "late"]), rows)
+    )
+}
