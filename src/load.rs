@@ -26,7 +26,7 @@ pub(crate) struct LoadArguments {
     /// The orchestrator
     #[arg(long, default_value = "http://127.0.0.1:8080")]
     url: String,
-    /// battle, boss, crowd, churn, or a TOML file
+    /// battle, boss, crowd, churn, fill, or a TOML file
     #[arg(long, value_name = "NAME", default_value = "battle")]
     scenario: String,
     /// Players without a picture [default: the scenario's, or 0 with --viewers]
@@ -169,6 +169,7 @@ fn progress(second: &Second) -> String {
         value.map(|value| format!("  {name} {value:.1}")).unwrap_or_default()
     };
     let figures = [
+        if second.queued > 0 { format!("  queued {}", second.queued) } else { String::new() },
         figure("action p99 ms", second.action_p99_ms),
         figure("tick p99 ms", second.tick_p99_ms),
         figure("fps", second.fps_p50),

@@ -18,9 +18,10 @@ th { font-weight: 400; color: #52606d }";
 
 type Series = fn(&Second) -> Option<f64>;
 
-const CHARTS: [(&str, Series); 6] = [
+const CHARTS: [(&str, Series); 7] = [
     ("Bots playing", |second| Some(second.bots as f64)),
     ("Viewers playing", |second| Some(second.viewers as f64)),
+    ("Viewers in the queue", |second| Some(second.queued as f64)),
     ("From action to result, p99 (ms)", |second| second.action_p99_ms),
     ("World tick, p99 (ms)", |second| second.tick_p99_ms),
     ("Viewers' frames a second, median", |second| second.fps_p50),

@@ -16,6 +16,8 @@ const LATE_SHARE: f64 = 0.02;
 pub(crate) struct Sample {
     pub(crate) bot_joins: u64,
     pub(crate) viewer_joins: u64,
+    /// Viewers who were still waiting for a place when the test ended.
+    pub(crate) viewers_queued: u64,
     pub(crate) kills: u64,
     pub(crate) action_ms: Distribution,
     /// One value for each second of each viewer.
@@ -40,13 +42,23 @@ impl Sample {
 
     /// Only what counts during the ramp as well as after it.
     pub(crate) fn without_timings(self) -> Self {
-        let Self { bot_joins, viewer_joins, kills, decode_errors, errors, .. } = self;
-        Self { bot_joins, viewer_joins, kills, decode_errors, errors, ..Self::default() }
+        let Self { bot_joins, viewer_joins, viewers_queued, kills, decode_errors, errors, .. } =
+            self;
+        Self {
+            bot_joins,
+            viewer_joins,
+            viewers_queued,
+            kills,
+            decode_errors,
+            errors,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
         self.bot_joins += other.bot_joins;
         self.viewer_joins += other.viewer_joins;
+        self.viewers_queued += other.viewers_queued;
         self.kills += other.kills;
         self.action_ms.merge(&other.action_ms);
         self.fps.merge(&other.fps);
@@ -71,6 +83,31 @@ pub(crate) struct WorldRecord {
     pub(crate) peak_memory_bytes: u64,
 }
 
+/// Frames of all the realm's render nodes.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct FrameRecord {
+    pub(crate) frames: u64,
+    pub(crate) late: u64,
+    /// The sum of each frame's predicted chance of being late.
+    pub(crate) predicted: f64,
+}
+
+impl FrameRecord {
+    /// Adds what came between two running totals. Totals that fell have started anew, and add nothing.
+    pub(crate) fn add_growth(&mut self, before: Self, after: Self) {
+        if after.frames >= before.frames {
+            self.frames += after.frames - before.frames;
+            self.late += after.late.saturating_sub(before.late);
+            self.predicted += (after.predicted - before.predicted).max(0.0);
+        }
+    }
+}
+
+/// `part` of `whole` to five decimals; `None` if there is no whole.
+pub(crate) fn share(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| (part / whole * 1e5).round() / 1e5)
+}
+
 /// One point of a test's charts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Second {
@@ -78,6 +115,7 @@ pub struct Second {
     pub at: f64,
     pub bots: usize,
     pub viewers: usize,
+    pub queued: usize,
     pub errors: u64,
     pub action_p99_ms: Option<f64>,
     pub tick_p99_ms: Option<f64>,
@@ -96,6 +134,7 @@ pub struct Results {
     pub(crate) joined: [usize; 2],
     pub(crate) sample: Sample,
     pub(crate) world: WorldRecord,
+    pub(crate) frames: FrameRecord,
     /// The share of its machine that the busiest tester used.
     pub(crate) tester_load: f64,
     /// One for each tester.
@@ -119,9 +158,12 @@ impl Results {
             self.joined[side] += other.joined[side];
         }
         self.sample.merge(&other.sample);
-        // Both watched the same world, so the longer watch stands for it.
+        // Both watched the same world and the same nodes, so the longer watch stands for them.
         if other.world.tick_ms.count() > self.world.tick_ms.count() {
             self.world = other.world;
+        }
+        if other.frames.frames > self.frames.frames {
+            self.frames = other.frames;
         }
         self.tester_load = self.tester_load.max(other.tester_load);
         self.timelines.extend(other.timelines);
@@ -185,6 +227,10 @@ impl Results {
     pub fn summary(&self) -> Value {
         let (sample, world) = (&self.sample, &self.world);
         let rounded = |value: f64| (value * 100.0).round() / 100.0;
+        let late_frames = json!({
+            "measured": share(self.frames.late as f64, self.frames.frames as f64),
+            "predicted": share(self.frames.predicted, self.frames.frames as f64),
+        });
         json!({
             "scenario": self.scenario,
             "seed": self.seed,
@@ -201,6 +247,8 @@ impl Results {
                 "asked": self.asked[1],
                 "joined": self.joined[1],
                 "joins": sample.viewer_joins,
+                "queued": sample.viewers_queued,
+                "late_frames": late_frames,
                 "sizes": sample.sizes,
                 "fps": { "p10": sample.fps.percentile(10.0), "p50": sample.fps.percentile(50.0) },
                 "kbps": sample.kbps.percentile(50.0),
@@ -245,4 +293,33 @@ pub fn rows(summary: &Value) -> Vec<(String, String)> {
     let mut rows = Vec::new();
     visit("", summary, &mut rows);
     rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tester(queued: u64, frames: u64, late: u64) -> Results {
+        let mut results = Results::default();
+        results.sample.viewers_queued = queued;
+        let before = FrameRecord { frames: 500, late: 70, predicted: 9.0 };
+        let after = FrameRecord { frames: 500 + frames, late: 70 + late, predicted: 19.0 };
+        results.frames.add_growth(before, after);
+        results
+    }
+
+    #[test]
+    fn merged_testers_add_their_queues_and_count_the_fleet_once() {
+        let mut merged = tester(2, 1000, 30);
+
+        merged.merge(tester(1, 2000, 40));
+
+        let summary = merged.summary();
+        assert_eq!(summary["viewers"]["queued"], 3);
+        assert_eq!(
+            summary["viewers"]["late_frames"],
+            json!({ "measured": 0.02, "predicted": 0.005 })
+        );
+        assert!(merged.missed().is_empty());
+    }
 }

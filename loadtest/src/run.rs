@@ -20,14 +20,17 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Client, Results, Scenario, Second, Swarm, SwarmPlan, TestError,
     distribution::Distribution,
-    results::Sample,
-    viewer::{self, ViewerPlan},
+    results::{FrameRecord, Sample},
+    viewer::{self, Queue, ViewerPlan},
 };
 
 const STEP: Duration = Duration::from_millis(200);
 
 /// Time after the last join for first pictures and snapshots, before measuring starts.
 const SETTLE: Duration = Duration::from_secs(1);
+
+/// A queue that has stood this long has formed. A shorter wait may be for a place on its way back.
+const STANDING_QUEUE: Duration = Duration::from_secs(3);
 
 /// A test that has reached its realm, and has its zone.
 pub struct LoadTest {
@@ -41,8 +44,11 @@ pub struct LoadTest {
     viewers_begun: usize,
     viewer_sample: Arc<Mutex<Sample>>,
     viewers_leave: CancellationToken,
+    queue: Queue,
     results: Results,
     vitals: (Instant, WorldVitals),
+    /// The fleet's running totals, when they were last read.
+    frames: Option<FrameRecord>,
 }
 
 impl LoadTest {
@@ -96,8 +102,10 @@ impl LoadTest {
             viewers_begun: 0,
             viewer_sample: Arc::default(),
             viewers_leave: CancellationToken::new(),
+            queue: Queue::default(),
             results,
             vitals: (Instant::now(), vitals),
+            frames: None,
         })
     }
 
@@ -120,11 +128,13 @@ impl LoadTest {
         }
         let rest = self.take_sample();
         self.results.sample.merge(&rest.without_timings());
+        let queued = [0, self.results.sample.viewers_queued as usize];
         for (side, name) in ["bot", "viewer"].into_iter().enumerate() {
             if self.results.error_count() == 0 {
+                let present = self.results.joined[side] + queued[side];
                 self.results.sample.fail(
                     format!("a {name} never got to play"),
-                    (self.results.asked[side] - self.results.joined[side]) as u64,
+                    self.results.asked[side].saturating_sub(present) as u64,
                 );
             }
         }
@@ -134,23 +144,33 @@ impl LoadTest {
     }
 
     async fn play(&mut self, mut progress: impl FnMut(&Second)) -> Result<(), TestError> {
-        let (began, ramp) = (Instant::now(), self.scenario.ramp());
+        let (began, mut ramp) = (Instant::now(), self.scenario.ramp());
         let (mut bots_begun, mut viewer_places) = (0, 0);
+        let mut queued_since: Option<Instant> = None;
         // When measuring starts, and the tester's processor time then.
         let mut measuring: Option<(Instant, Duration)> = None;
         let mut steps = tokio::time::interval(STEP);
         steps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
         loop {
             steps.tick().await;
+            queued_since =
+                (self.queue.waiting() > 0).then(|| queued_since.unwrap_or_else(Instant::now));
+            if self.scenario.until_queue
+                && queued_since.is_some_and(|since| since.elapsed() >= STANDING_QUEUE)
+            {
+                (ramp, self.results.asked[1]) = (Duration::ZERO, viewer_places);
+            }
             let share =
                 if ramp.is_zero() { 1.0 } else { began.elapsed().div_duration_f64(ramp).min(1.0) };
-            let due = |asked: usize, begun: &mut usize| {
+            let due = |asked: usize, share: f64, begun: &mut usize| {
                 let wanted = (asked as f64 * share).ceil() as usize;
                 wanted - std::mem::replace(begun, wanted)
             };
+            // What fits depends on the fight, so all of it is there before the nodes fill.
+            let bot_share = if self.scenario.until_queue { 1.0 } else { share };
             let mut newcomers = (
-                due(self.scenario.bots, &mut bots_begun),
-                due(self.scenario.viewers, &mut viewer_places),
+                due(self.results.asked[0], bot_share, &mut bots_begun),
+                due(self.results.asked[1], share, &mut viewer_places),
             );
             if let Some(stay) = self.scenario.stay {
                 newcomers.0 += self.swarm.dismiss(stay).await;
@@ -203,29 +223,19 @@ impl LoadTest {
                 ..ViewSettings::default()
             },
             seed: scenario.seed.wrapping_add(number as u64),
+            stay: scenario.stay,
             decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
             record: self
                 .record
                 .as_ref()
                 .map(|folder| folder.join(format!("viewer-{}.mp4", number + 1))),
         };
-        let (client, sample, leave, stay) = (
-            self.client.clone(),
-            self.viewer_sample.clone(),
-            self.viewers_leave.child_token(),
-            scenario.stay,
-        );
+        let (client, sample) = (self.client.clone(), self.viewer_sample.clone());
+        let (queue, leave) = (self.queue.clone(), self.viewers_leave.clone());
         self.viewers.spawn(async move {
-            let mut watching = std::pin::pin!(viewer::watch(&client, plan, sample, leave.clone()));
-            if let Ok(outcome) =
-                tokio::time::timeout(stay.unwrap_or(Duration::MAX), &mut watching).await
-            {
-                return outcome;
-            }
-            leave.cancel();
-            watching.await?;
+            viewer::watch(&client, plan, sample, &queue, &leave).await?;
             // The node reports its free place within this time.
-            tokio::time::sleep(STEP * 3).await;
+            leave.run_until_cancelled(tokio::time::sleep(STEP * 3)).await;
             Ok(())
         });
     }
@@ -247,18 +257,30 @@ impl LoadTest {
         sample
     }
 
+    /// Play goes on without the orchestrator, so its silence costs only this figure.
+    async fn count_frames(&mut self, is_measured: bool) {
+        let Ok(fleet) = self.client.get::<api::Frames>("testing/frames").await else { return };
+        let totals =
+            FrameRecord { frames: fleet.frames, late: fleet.late, predicted: fleet.predicted_late };
+        if let Some(before) = self.frames.replace(totals).filter(|_| is_measured) {
+            self.results.frames.add_growth(before, totals);
+        }
+    }
+
     /// Gathers what has happened since the last call. Its timings count only if it `is_measured`.
     async fn observe(&mut self, began: Instant, is_measured: bool) -> Result<Second, TestError> {
         let sample = self.take_sample();
         let (action_p99_ms, fps_p50) =
             (sample.action_ms.percentile(99.0), sample.fps.percentile(50.0));
         self.results.sample.merge(&if is_measured { sample } else { sample.without_timings() });
-        let (bots, viewers) = (
-            self.swarm.playing(),
-            self.viewers.len().min(self.results.sample.viewer_joins as usize),
-        );
+        let (bots, queued) = (self.swarm.playing(), self.queue.waiting());
+        let placed = self.viewers.len().saturating_sub(queued);
+        let viewers = placed.min(self.results.sample.viewer_joins as usize);
         self.results.joined =
             [self.results.joined[0].max(bots), self.results.joined[1].max(viewers)];
+        if self.scenario.viewers > 0 {
+            self.count_frames(is_measured).await;
+        }
 
         let vitals = self.bus.call(Route::Any, Vitals { after: Some(self.vitals.1.tick) }).await;
         let vitals = vitals
@@ -280,6 +302,7 @@ impl LoadTest {
             at,
             bots,
             viewers,
+            queued,
             errors,
             action_p99_ms,
             tick_p99_ms: ticks.percentile(99.0),

@@ -7,11 +7,12 @@ use protocol::{api::NewZone, channel::QualityWish, limits::ZONE_METRES};
 use render_node::Size;
 use serde::{Deserialize, Serialize};
 
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 5] = [
     ("battle", include_str!("../scenarios/battle.toml")),
     ("boss", include_str!("../scenarios/boss.toml")),
     ("churn", include_str!("../scenarios/churn.toml")),
     ("crowd", include_str!("../scenarios/crowd.toml")),
+    ("fill", include_str!("../scenarios/fill.toml")),
 ];
 
 /// A field is at least this wide, and has at least this many monsters, however few bots there are.
@@ -29,10 +30,13 @@ pub struct Scenario {
     monsters_per_bot: Option<f32>,
     pub bots: usize,
     pub viewers: usize,
+    /// Ends the ramp once viewers have to wait for a place, which makes `viewers` the most.
+    pub(crate) until_queue: bool,
     /// How many of the viewers decode. `None` is all.
     pub decode: Option<usize>,
     pub(crate) classes: Vec<String>,
-    /// Over how long everyone joins. `None` is a second for each 500 bots or 4 viewers.
+    /// Over how long everyone joins. `None` is a second for each 500 bots or 4 viewers, or
+    /// with `until_queue` two for each viewer.
     #[serde(with = "humantime_serde")]
     pub ramp: Option<Duration>,
     /// How long the test measures once they have.
@@ -61,6 +65,7 @@ impl Default for Scenario {
             monsters_per_bot: None,
             bots: 0,
             viewers: 0,
+            until_queue: false,
             decode: None,
             classes: Vec::new(),
             ramp: None,
@@ -152,8 +157,10 @@ impl Scenario {
     }
 
     pub fn ramp(&self) -> Duration {
+        // The node should have measured one viewer before the next asks whether it fits.
+        let each_viewer = if self.until_queue { 2.0 } else { 0.25 };
         self.ramp.unwrap_or(Duration::from_secs_f32(
-            self.bots as f32 / 500.0 + self.viewers as f32 / 4.0,
+            self.bots as f32 / 500.0 + self.viewers as f32 * each_viewer,
         ))
     }
 

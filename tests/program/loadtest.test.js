@@ -87,6 +87,17 @@ describe("a load test", () => {
   });
 });
 
+test("viewers who find no place wait in the queue, and are not errors", async (t) => {
+  const realm = await Realm.during(t, { flags: ["--max-views", 1] });
+  const filling = ["--scenario", "fill", "--bots", 2, "--size", "320x180"];
+
+  const { viewers, errors } = await realm.resultOf(["loadtest", ...filling, "--duration", "2s"]);
+
+  assert.deepEqual([viewers.joined, viewers.queued, errors], [1, viewers.asked - 1, 0]);
+  assert.ok(viewers.queued > 0);
+  assertFigures(viewers, ["late_frames.measured", "late_frames.predicted"]);
+});
+
 test("a load test whose server dies fails, and still prints what it measured", async (t) => {
   const realm = await Realm.during(t, { flags: ["--no-render"] });
   const tester = realm.tool(["loadtest", "--bots", 4, "--duration", "5m"]);

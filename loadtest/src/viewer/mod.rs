@@ -1,10 +1,12 @@
 //! A player without a browser: it speaks WebRTC, plays, and measures the picture.
 
+mod connect;
 mod gauge;
+mod queue;
 mod script;
 
 use std::{
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    net::SocketAddr,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -16,16 +18,20 @@ use protocol::{
     channel::{ToPage, ViewSettings},
 };
 use str0m::{
-    Candidate, Event, IceConnectionState, Input, Output, Rtc,
-    change::SdpAnswer,
+    Event, IceConnectionState, Input, Output, Rtc,
     channel::ChannelId,
-    media::{Direction, MediaKind},
     net::{Protocol, Receive},
 };
 use tokio::net::UdpSocket;
 use tokio_util::sync::CancellationToken;
 
-use self::{gauge::Gauge, script::Script};
+pub(crate) use self::queue::Queue;
+use self::{
+    connect::{Connection, connect},
+    gauge::Gauge,
+    queue::RETRY_INTERVAL,
+    script::Script,
+};
 use crate::{Client, TestError, results::Sample};
 
 /// How long a viewer waits for its first picture.
@@ -39,6 +45,8 @@ pub(crate) struct ViewerPlan {
     pub(crate) zone: Option<u16>,
     pub(crate) settings: ViewSettings,
     pub(crate) seed: u64,
+    /// How long it plays once it has a place.
+    pub(crate) stay: Option<Duration>,
     /// Without decoding, a viewer still counts frames and freezes, and cannot time its input.
     pub(crate) decodes: bool,
     pub(crate) record: Option<PathBuf>,
@@ -48,63 +56,44 @@ pub(crate) fn failed(error: impl ToString) -> TestError {
     TestError::Stream(error.to_string())
 }
 
-/// Plays until `leave` is cancelled, adding what it measures to `sample`.
+/// Waits for a place, and plays until its stay ends or `leave` is cancelled. What it measures is
+/// added to `sample`.
 pub(crate) async fn watch(
     client: &Client,
     plan: ViewerPlan,
     sample: Arc<Mutex<Sample>>,
-    leave: CancellationToken,
+    queue: &Queue,
+    leave: &CancellationToken,
 ) -> Result<(), TestError> {
     let guest: api::Guest =
         client.post("testing/guests", &api::NewGuest { class: Some(plan.class.clone()) }).await?;
     let client = client.with_token(guest.token.parse().map_err(failed)?);
-    let place: api::Place = client.post("sessions", &api::NewSession { zone: plan.zone }).await?;
-
-    let mut config = Rtc::builder().clear_codecs().enable_opus(true, false);
-    config.codec_config().add_h264(108.into(), Some(109.into()), true, 0x42e01f);
-    let mut rtc = config.build(Instant::now());
-    let mut changes = rtc.sdp_api();
-    for kind in [MediaKind::Video, MediaKind::Audio] {
-        changes.add_media(kind, Direction::RecvOnly, None, None, None);
-    }
-    let channel = changes.add_channel("game".into());
-    let (offer, pending) = changes.apply().ok_or_else(|| failed("there was nothing to offer"))?;
-    let request = api::NewConnection {
-        ticket: place.ticket,
-        offer: offer.to_sdp_string(),
-        settings: plan.settings,
+    let mut waiting = None;
+    let Connection { rtc, socket, address, channel } = loop {
+        match connect(&client, &plan).await {
+            Err(TestError::Refused(problem)) if problem.code == "full" => {}
+            outcome => break outcome?,
+        }
+        waiting.get_or_insert_with(|| queue.enter());
+        if leave.run_until_cancelled(tokio::time::sleep(RETRY_INTERVAL)).await.is_none() {
+            sample.lock().viewers_queued += 1;
+            return Ok(());
+        }
     };
-    let answer = client.post::<api::Connection>("connections", &request).await?.answer;
+    let has_waited = waiting.take().is_some();
 
-    let socket = socket_towards(&answer).await.map_err(failed)?;
-    let address = socket.local_addr().map_err(failed)?;
-    rtc.add_local_candidate(Candidate::host(address, "udp").map_err(failed)?);
-    rtc.sdp_api()
-        .accept_answer(pending, SdpAnswer::from_sdp_string(&answer).map_err(failed)?)
-        .map_err(failed)?;
-    let script = Script::new(plan.seed);
-    let mut viewer =
-        Viewer { rtc, socket, address, channel, script, gauge: Gauge::new(&plan, sample)? };
-    let outcome = leave.run_until_cancelled(viewer.play()).await;
+    let (script, gauge) = (Script::new(plan.seed), Gauge::new(&plan, sample.clone())?);
+    let mut viewer = Viewer { rtc, socket, address, channel, script, gauge };
+    let stay = plan.stay.unwrap_or(Duration::MAX);
+    let outcome = leave.run_until_cancelled(tokio::time::timeout(stay, viewer.play())).await;
     if viewer.rtc.close().is_ok() {
         _ = viewer.drain();
     }
-    outcome.unwrap_or(Ok(()))
-}
-
-/// A socket on the interface that leads to the node. A loopback candidate is the last choice.
-async fn socket_towards(answer: &str) -> std::io::Result<UdpSocket> {
-    let candidates =
-        answer.lines().filter_map(|line| Candidate::from_sdp_string(line.strip_prefix("a=")?).ok());
-    let node = candidates
-        .map(|candidate| candidate.addr())
-        .min_by_key(|address| address.ip().is_loopback());
-    let node = node.ok_or_else(|| std::io::Error::other("the node gave no address"))?;
-    let any: IpAddr =
-        if node.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-    let route = UdpSocket::bind((if node.ip().is_loopback() { node.ip() } else { any }, 0)).await?;
-    route.connect(node).await?;
-    UdpSocket::bind((route.local_addr()?.ip(), 0)).await
+    // A place that came too late for a picture is as good as none.
+    if outcome.is_none() && has_waited && !viewer.gauge.has_picture() {
+        sample.lock().viewers_queued += 1;
+    }
+    outcome.and_then(Result::ok).unwrap_or(Ok(()))
 }
 
 struct Viewer {

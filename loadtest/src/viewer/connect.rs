@@ -1,0 +1,69 @@
+//! A viewer's way in: a place, an offer and its answer, and a socket.
+
+use std::{
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    time::Instant,
+};
+
+use protocol::api;
+use str0m::{
+    Candidate, Rtc,
+    change::SdpAnswer,
+    channel::ChannelId,
+    media::{Direction, MediaKind},
+};
+use tokio::net::UdpSocket;
+
+use super::{ViewerPlan, failed};
+use crate::{Client, TestError};
+
+pub(super) struct Connection {
+    pub(super) rtc: Rtc,
+    pub(super) socket: UdpSocket,
+    pub(super) address: SocketAddr,
+    pub(super) channel: ChannelId,
+}
+
+/// `client` holds the viewer's own token.
+pub(super) async fn connect(client: &Client, plan: &ViewerPlan) -> Result<Connection, TestError> {
+    let place: api::Place = client.post("sessions", &api::NewSession { zone: plan.zone }).await?;
+
+    let mut config = Rtc::builder().clear_codecs().enable_opus(true, false);
+    config.codec_config().add_h264(108.into(), Some(109.into()), true, 0x42e01f);
+    let mut rtc = config.build(Instant::now());
+    let mut changes = rtc.sdp_api();
+    for kind in [MediaKind::Video, MediaKind::Audio] {
+        changes.add_media(kind, Direction::RecvOnly, None, None, None);
+    }
+    let channel = changes.add_channel("game".into());
+    let (offer, pending) = changes.apply().ok_or_else(|| failed("there was nothing to offer"))?;
+    let request = api::NewConnection {
+        ticket: place.ticket,
+        offer: offer.to_sdp_string(),
+        settings: plan.settings,
+    };
+    let answer = client.post::<api::Connection>("connections", &request).await?.answer;
+
+    let socket = socket_towards(&answer).await.map_err(failed)?;
+    let address = socket.local_addr().map_err(failed)?;
+    rtc.add_local_candidate(Candidate::host(address, "udp").map_err(failed)?);
+    rtc.sdp_api()
+        .accept_answer(pending, SdpAnswer::from_sdp_string(&answer).map_err(failed)?)
+        .map_err(failed)?;
+    Ok(Connection { rtc, socket, address, channel })
+}
+
+/// A socket on the interface that leads to the node. A loopback candidate is the last choice.
+async fn socket_towards(answer: &str) -> std::io::Result<UdpSocket> {
+    let candidates =
+        answer.lines().filter_map(|line| Candidate::from_sdp_string(line.strip_prefix("a=")?).ok());
+    let node = candidates
+        .map(|candidate| candidate.addr())
+        .min_by_key(|address| address.ip().is_loopback());
+    let node = node.ok_or_else(|| std::io::Error::other("the node gave no address"))?;
+    let any: IpAddr =
+        if node.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+    let route = UdpSocket::bind((if node.ip().is_loopback() { node.ip() } else { any }, 0)).await?;
+    route.connect(node).await?;
+    UdpSocket::bind((route.local_addr()?.ip(), 0)).await
+}
