@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::IsTerminal,
+    num::NonZeroU32,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -10,7 +11,7 @@ use std::{
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use loadtest::{LoadTest, Results, Scenario, Second, TestError, html_report};
+use loadtest::{LinkPlan, LoadTest, Results, Scenario, Second, TestError, html_report};
 use protocol::channel::Quality;
 use render_node::Size;
 
@@ -53,6 +54,24 @@ pub(crate) struct LoadArguments {
     /// low, medium or high
     #[arg(long, value_name = "Q")]
     quality: Option<Quality>,
+    /// The viewers' own cap on their video, in kbit/s
+    #[arg(long, value_name = "N")]
+    max_kbps: Option<NonZeroU32>,
+    /// Viewers ask for smooth motion, however short their bandwidth is
+    #[arg(long)]
+    no_holding: bool,
+    /// Put each viewer behind a link that follows this JSON trace of capacity and latency
+    #[arg(long, value_name = "TRACE")]
+    link: Option<PathBuf>,
+    /// How far into the trace each link begins
+    #[arg(long, value_name = "D", value_parser = duration)]
+    link_start: Option<Duration>,
+    /// What each viewer's link loses in each direction, as 0.02 or 2%
+    #[arg(long, value_name = "P", value_parser = LinkPlan::parse_loss)]
+    loss: Option<f64>,
+    /// Add this to the round trip of each viewer's link
+    #[arg(long, value_name = "D", value_parser = delay)]
+    delay: Option<Duration>,
     /// Fail past a figure, such as action_p99_ms=100; repeat it for several
     #[arg(long, value_name = "NAME=VALUE")]
     threshold: Vec<String>,
@@ -83,6 +102,12 @@ fn duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "write a duration like 30s or 5m".to_owned())
 }
 
+fn delay(text: &str) -> Result<Duration, String> {
+    let delay =
+        humantime::parse_duration(text).map_err(|_| "write a delay like 40ms".to_owned())?;
+    LinkPlan::checked_delay(delay)
+}
+
 pub(crate) async fn run(
     arguments: LoadArguments,
     global: &Global,
@@ -111,6 +136,13 @@ pub(crate) async fn run(
 
 async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Results> {
     let scenario = scenario(arguments)?;
+    let link = scenario.link_plan().map_err(BadInput::of)?;
+    if link.is_emulated() && scenario.viewers == 0 {
+        return Err(BadInput::of("--link, --loss and --delay apply to viewers; add --viewers N"));
+    }
+    if scenario.link.is_none() && !scenario.link_start.is_zero() {
+        return Err(BadInput::of("--link-start is a time in a trace; add --link TRACE"));
+    }
     if let Some(folder) = &arguments.record {
         fs::create_dir_all(folder).map_err(|error| {
             BadInput::of(format!("{} cannot be made: {error}", folder.display()))
@@ -121,6 +153,7 @@ async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Resu
         &arguments.url,
         &Kind::Cluster.find(global)?,
         scenario,
+        link,
         arguments.record.clone(),
     )
     .await;
@@ -147,6 +180,12 @@ fn scenario(arguments: &LoadArguments) -> anyhow::Result<Scenario> {
     scenario.seed = arguments.seed.unwrap_or(scenario.seed);
     scenario.size = arguments.size.unwrap_or(scenario.size);
     scenario.quality = arguments.quality.map_or(scenario.quality, Into::into);
+    scenario.max_kbps = arguments.max_kbps.or(scenario.max_kbps);
+    scenario.holding &= !arguments.no_holding;
+    scenario.link = arguments.link.clone().or(scenario.link);
+    scenario.link_start = arguments.link_start.unwrap_or(scenario.link_start);
+    scenario.loss = arguments.loss.unwrap_or(scenario.loss);
+    scenario.delay = arguments.delay.unwrap_or(scenario.delay);
     for threshold in &arguments.threshold {
         scenario
             .thresholds
@@ -173,6 +212,8 @@ fn progress(second: &Second) -> String {
         figure("action p99 ms", second.action_p99_ms),
         figure("tick p99 ms", second.tick_p99_ms),
         figure("fps", second.fps_p50),
+        figure("link kbit/s", second.capacity_kbps),
+        figure("received", second.received_kbps),
     ];
     format!(
         "{:>4.0} s  bots {}  viewers {}  errors {}{}",

@@ -7,8 +7,10 @@ pub mod bench;
 
 mod bots;
 mod box_plots;
+mod chart;
 mod client;
 mod distribution;
+mod emulation;
 mod report;
 mod results;
 mod run;
@@ -20,6 +22,7 @@ mod viewer;
 pub use bots::{Swarm, SwarmPlan};
 pub use box_plots::svg_box_plots;
 pub use client::{Client, TestError};
+pub use emulation::LinkPlan;
 pub use report::html_report;
 pub use results::{Results, Second, rows};
 pub use run::LoadTest;

@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
-use plotters::prelude::*;
-
-use crate::{Results, Second, results::rows};
+use crate::{
+    Results, Second,
+    chart::{self, Chart, Line},
+    results::rows,
+};
 
 const STYLE: &str = "
 body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 70rem; padding: 0 1rem; color: #1f2933 }
@@ -28,8 +30,8 @@ const CHARTS: [(&str, Series); 7] = [
     ("World process (cores)", |second| second.server_cores),
 ];
 
-const LINE_COLORS: [RGBColor; 4] =
-    [RGBColor(38, 110, 190), RGBColor(214, 110, 32), RGBColor(34, 138, 80), RGBColor(130, 80, 170)];
+const LINK_SERIES: [(&str, Series); 2] =
+    [("capacity", |second| second.capacity_kbps), ("received", |second| second.received_kbps)];
 
 pub fn html_report(results: &Results) -> String {
     let (missed, title) = (results.missed(), escape(&format!("Load test: {}", results.scenario)));
@@ -42,8 +44,16 @@ pub fn html_report(results: &Results) -> String {
         _ = writeln!(html, "<p class=\"warning\">{}</p>", escape(&warning));
     }
     html += "<main>\n";
-    for (caption, series) in CHARTS {
-        if let Some(svg) = chart(&results.timelines, series) {
+    let by_tester = CHARTS.into_iter().map(|(caption, series)| {
+        let lines = results.timelines.iter().map(|timeline| line(None, timeline, series));
+        (caption, lines.collect::<Vec<_>>())
+    });
+    let links = results.timelines.iter().map(|timeline| {
+        let lines = LINK_SERIES.map(|(label, series)| line(Some(label), timeline, series));
+        ("A viewer's link, mean (kbit/s)", Vec::from(lines))
+    });
+    for (caption, lines) in by_tester.chain(links) {
+        if let Some(svg) = over_time(lines) {
             _ = writeln!(html, "<figure><figcaption>{caption}</figcaption>{svg}</figure>");
         }
     }
@@ -54,41 +64,23 @@ pub fn html_report(results: &Results) -> String {
     html + "</table></html>\n"
 }
 
-/// One line for each tester; `None` when there is nothing to show.
-fn chart(timelines: &[Vec<Second>], series: Series) -> Option<String> {
-    let points = |timeline: &Vec<Second>| {
-        timeline.iter().filter_map(|second| Some((second.at, series(second)?))).collect::<Vec<_>>()
-    };
-    let lines: Vec<_> = timelines.iter().map(points).collect();
+fn line(label: Option<&str>, timeline: &[Second], series: Series) -> Line {
+    let points = timeline.iter().filter_map(|second| Some((second.at, series(second)?)));
+    Line { label: label.map(str::to_owned), points: points.collect() }
+}
+
+/// `None` when there is nothing to show.
+fn over_time(mut lines: Vec<Line>) -> Option<String> {
+    lines.retain(|line| !line.points.is_empty());
     let (end, top) = lines
         .iter()
-        .flatten()
+        .flat_map(|line| &line.points)
         .fold((1.0_f64, 0.0_f64), |(end, top), (at, value)| (end.max(*at), top.max(*value)));
     if top == 0.0 {
         return None;
     }
-    let mut svg = String::new();
-    {
-        let area = SVGBackend::with_string(&mut svg, (540, 240)).into_drawing_area();
-        let mut chart = ChartBuilder::on(&area)
-            .margin(10)
-            .x_label_area_size(36)
-            .y_label_area_size(48)
-            .build_cartesian_2d(0.0..end, 0.0..top * 1.15)
-            .ok()?;
-        let plain = |value: &f64| ((value * 100.0).round() / 100.0).to_string();
-        let mut mesh = chart.configure_mesh();
-        mesh.max_light_lines(0)
-            .bold_line_style(RGBColor(228, 231, 235))
-            .y_labels(6)
-            .label_style(("sans-serif", 14))
-            .x_desc("seconds");
-        mesh.x_label_formatter(&plain).y_label_formatter(&plain).draw().ok()?;
-        for (line, color) in lines.into_iter().zip(LINE_COLORS.iter().cycle()) {
-            chart.draw_series(LineSeries::new(line, color.stroke_width(2))).ok()?;
-        }
-    }
-    Some(svg)
+    let chart = Chart { title: None, x: ("seconds", 0.0..end), y: ("", 0.0..top * 1.15), lines };
+    chart::svg(vec![chart], 1, (540, 240))
 }
 
 fn escape(text: &str) -> String {

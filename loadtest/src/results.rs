@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Thresholds, distribution::Distribution};
+use crate::{Thresholds, distribution::Distribution, emulation::LinkRecord};
 
 /// The share of its machine's cores, or of its beats being late, at which the tester is suspect.
 const BUSY_SHARE: f64 = 0.85;
@@ -26,6 +26,8 @@ pub(crate) struct Sample {
     pub(crate) input_ms: Distribution,
     pub(crate) longest_freeze_ms: f64,
     pub(crate) decode_errors: u64,
+    pub(crate) keyframe_requests: u64,
+    pub(crate) link: LinkRecord,
     pub(crate) sizes: BTreeSet<String>,
     /// Turns that the bots' threads took, and those that came late.
     pub(crate) beats: u64,
@@ -66,6 +68,8 @@ impl Sample {
         self.input_ms.merge(&other.input_ms);
         self.longest_freeze_ms = self.longest_freeze_ms.max(other.longest_freeze_ms);
         self.decode_errors += other.decode_errors;
+        self.keyframe_requests += other.keyframe_requests;
+        self.link.merge(&other.link);
         self.sizes.extend(other.sizes.iter().cloned());
         self.beats += other.beats;
         self.late_beats += other.late_beats;
@@ -121,6 +125,9 @@ pub struct Second {
     pub tick_p99_ms: Option<f64>,
     pub fps_p50: Option<f64>,
     pub server_cores: Option<f64>,
+    /// Of the mean viewer's emulated link.
+    pub capacity_kbps: Option<f64>,
+    pub received_kbps: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -255,6 +262,8 @@ impl Results {
                 "input_ms": { "p50": sample.input_ms.percentile(50.0), "p95": sample.input_ms.percentile(95.0) },
                 "longest_freeze_ms": rounded(sample.longest_freeze_ms),
                 "decode_errors": sample.decode_errors,
+                "keyframe_requests": sample.keyframe_requests,
+                "link": sample.link.summary(),
             },
             "world": {
                 "tick_ms": { "p50": world.tick_ms.percentile(50.0), "p99": world.tick_ms.percentile(99.0) },

@@ -2,6 +2,7 @@
 
 use std::{
     net::SocketAddr,
+    num::NonZeroU32,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -18,7 +19,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Client, Results, Scenario, Second, Swarm, SwarmPlan, TestError,
+    Client, LinkPlan, Results, Scenario, Second, Swarm, SwarmPlan, TestError,
     distribution::Distribution,
     results::{FrameRecord, Sample},
     viewer::{self, Queue, ViewerPlan},
@@ -35,6 +36,7 @@ const STANDING_QUEUE: Duration = Duration::from_secs(3);
 /// A test that has reached its realm, and has its zone.
 pub struct LoadTest {
     scenario: Scenario,
+    link: LinkPlan,
     record: Option<PathBuf>,
     client: Client,
     bus: Bus,
@@ -57,6 +59,7 @@ impl LoadTest {
         url: &str,
         secret: &Secret,
         scenario: Scenario,
+        link: LinkPlan,
         record: Option<PathBuf>,
     ) -> Result<Self, TestError> {
         let client = Client::new(url, secret.tester_token())?;
@@ -94,6 +97,7 @@ impl LoadTest {
         Ok(Self {
             swarm: Swarm::new(client.clone(), &bus, pack, plan.clone()),
             scenario,
+            link,
             record,
             client,
             bus,
@@ -220,8 +224,11 @@ impl LoadTest {
                 width: scenario.size.width,
                 height: scenario.size.height,
                 quality: scenario.quality,
+                max_kbps: scenario.max_kbps.map(NonZeroU32::get),
+                holding: scenario.holding,
                 ..ViewSettings::default()
             },
+            link: self.link.clone(),
             seed: scenario.seed.wrapping_add(number as u64),
             stay: scenario.stay,
             decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
@@ -272,6 +279,7 @@ impl LoadTest {
         let sample = self.take_sample();
         let (action_p99_ms, fps_p50) =
             (sample.action_ms.percentile(99.0), sample.fps.percentile(50.0));
+        let [capacity_kbps, received_kbps] = sample.link.mean_kbps();
         self.results.sample.merge(&if is_measured { sample } else { sample.without_timings() });
         let (bots, queued) = (self.swarm.playing(), self.queue.waiting());
         let placed = self.viewers.len().saturating_sub(queued);
@@ -308,6 +316,8 @@ impl LoadTest {
             tick_p99_ms: ticks.percentile(99.0),
             fps_p50,
             server_cores: Some(cpu_seconds / seconds),
+            capacity_kbps: capacity_kbps.filter(|_| self.link.trace.is_some()),
+            received_kbps,
         })
     }
 }

@@ -1,11 +1,18 @@
 //! What a load test does, and what it must achieve.
 
-use std::{path::Path, time::Duration};
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use content::{Document, Problem, nearest};
 use protocol::{api::NewZone, channel::QualityWish, limits::ZONE_METRES};
 use render_node::Size;
 use serde::{Deserialize, Serialize};
+
+use crate::{LinkPlan, emulation::Trace};
 
 const BUILT_IN: [(&str, &str); 5] = [
     ("battle", include_str!("../scenarios/battle.toml")),
@@ -49,11 +56,38 @@ pub struct Scenario {
     #[serde(deserialize_with = "size")]
     pub size: Size,
     pub quality: QualityWish,
+    /// The viewers' own cap on their video.
+    pub max_kbps: Option<NonZeroU32>,
+    /// Whether the node may hold entities still to save bits.
+    pub holding: bool,
+    /// The trace that each viewer's link follows, and how far into it a link begins.
+    pub link: Option<PathBuf>,
+    #[serde(with = "humantime_serde")]
+    pub link_start: Duration,
+    /// The share of datagrams that a link loses, in each direction.
+    #[serde(deserialize_with = "loss")]
+    pub loss: f64,
+    /// A round trip, on top of the trace's.
+    #[serde(deserialize_with = "delay")]
+    pub delay: Duration,
     pub thresholds: Thresholds,
 }
 
 fn size<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Size, D::Error> {
     String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+}
+
+fn loss<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    let loss = match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => LinkPlan::parse_loss(&text),
+        other => LinkPlan::checked_loss(other.as_f64().unwrap_or(f64::NAN)),
+    };
+    loss.map_err(serde::de::Error::custom)
+}
+
+fn delay<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let delay: Duration = humantime_serde::deserialize(deserializer)?;
+    LinkPlan::checked_delay(delay).map_err(serde::de::Error::custom)
 }
 
 impl Default for Scenario {
@@ -74,6 +108,12 @@ impl Default for Scenario {
             seed: 1,
             size: Size::new(640, 360),
             quality: QualityWish::Auto,
+            max_kbps: None,
+            holding: true,
+            link: None,
+            link_start: Duration::ZERO,
+            loss: 0.0,
+            delay: Duration::ZERO,
             thresholds: Thresholds::default(),
         }
     }
@@ -131,6 +171,7 @@ impl Scenario {
             ("duration", Some(scenario.duration)),
             ("ramp", scenario.ramp),
             ("stay", scenario.stay),
+            ("link_start", Some(scenario.link_start)),
         ] {
             if value > Some(Self::LONGEST) {
                 return Err(document.problem_at(&[key], format!("{key} must be at most a year")));
@@ -152,8 +193,18 @@ impl Scenario {
         }
         Ok(Self {
             name: Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            link: scenario
+                .link
+                .as_ref()
+                .map(|trace| Path::new(name).with_file_name("").join(trace)),
             ..scenario
         })
+    }
+
+    /// Reads the trace, if there is one.
+    pub fn link_plan(&self) -> Result<LinkPlan, Problem> {
+        let trace = self.link.as_deref().map(Trace::read).transpose()?.map(Arc::new);
+        Ok(LinkPlan { trace, start: self.link_start, loss: self.loss, delay: self.delay })
     }
 
     pub fn ramp(&self) -> Duration {

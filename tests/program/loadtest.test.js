@@ -47,6 +47,29 @@ describe("a load test", () => {
     assert.ok(later.some((frame) => difference(first, frame) > 0.1));
   });
 
+  test("puts a viewer behind a bad link, whose picture and recording outlive an outage", async () => {
+    const period = (duration_ms, bandwidth_kbps) => ({ duration_ms, bandwidth_kbps, latency_ms: 40 });
+    const trace = scratchFile("tunnel.json", JSON.stringify([period(4000, 2000), period(2000, 0), period(60_000, 2000)]));
+    const [folder, report] = [scratchFolder(), scratchFile("report.html")];
+    const watching = ["--viewers", 1, "--size", "320x180", "--record", folder, "--report", report];
+
+    const { viewers, errors } = await realm.resultOf(["loadtest", ...watching, "--link", trace, "--loss", "1%", "--duration", "10s"]);
+
+    assert.deepEqual([viewers.joined, viewers.decode_errors, errors, viewers.link.dips], [1, 0, 0, 1]);
+    assertFigures(viewers.link, ["share_at_24_fps", "capacity_used", "longest_freeze_ms", "dips_recovered"]);
+    assert.ok(viewers.link.packets_dropped > 0 && viewers.link.capacity_used > 0);
+    assert.ok(decodeFrames(join(folder, "viewer-1.mp4")).length > 0);
+    assert.match(readFileSync(report, "utf8"), /link, mean/);
+  });
+
+  test("refuses a link that it cannot follow, or that no viewer would use", async () => {
+    const tryWith = (...flags) => realm.tool([...BRIEFLY, ...flags]).ended();
+
+    assertRefused(await tryWith("--viewers", 1, "--link", scratchFile("empty.json", "[]")), 2, "empty.json", "no period");
+    assertRefused(await tryWith("--viewers", 1, "--loss", "2"), 2, "--loss", "2%");
+    assertRefused(await tryWith("--delay", "40ms"), 2, "--viewers");
+  });
+
   test("that misses a threshold fails, and still gives its results and a self-contained report", async () => {
     const report = scratchFile("report.html");
 

@@ -2,7 +2,7 @@
 
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use protocol::api;
@@ -10,31 +10,41 @@ use str0m::{
     Candidate, Rtc,
     change::SdpAnswer,
     channel::ChannelId,
-    media::{Direction, MediaKind},
+    media::{Direction, MediaKind, Mid},
 };
 use tokio::net::UdpSocket;
 
 use super::{ViewerPlan, failed};
 use crate::{Client, TestError};
 
+/// Unanswered checks after which ICE gives up: about the 30 seconds that a browser allows, which
+/// outlasts a tunnel in a trace.
+const ICE_CHECKS: usize = 13;
+
 pub(super) struct Connection {
     pub(super) rtc: Rtc,
     pub(super) socket: UdpSocket,
     pub(super) address: SocketAddr,
     pub(super) channel: ChannelId,
+    pub(super) video: Mid,
 }
 
 /// `client` holds the viewer's own token.
 pub(super) async fn connect(client: &Client, plan: &ViewerPlan) -> Result<Connection, TestError> {
     let place: api::Place = client.post("sessions", &api::NewSession { zone: plan.zone }).await?;
 
-    let mut config = Rtc::builder().clear_codecs().enable_opus(true, false);
+    // Packets go to our own assembler, and the statistics bring it the round trip.
+    let mut config = Rtc::builder()
+        .set_rtp_mode(true)
+        .set_stats_interval(Some(Duration::from_secs(1)))
+        .clear_codecs()
+        .enable_opus(true, false);
+    config.set_max_stun_retransmits(ICE_CHECKS);
     config.codec_config().add_h264(108.into(), Some(109.into()), true, 0x42e01f);
     let mut rtc = config.build(Instant::now());
     let mut changes = rtc.sdp_api();
-    for kind in [MediaKind::Video, MediaKind::Audio] {
-        changes.add_media(kind, Direction::RecvOnly, None, None, None);
-    }
+    let video = changes.add_media(MediaKind::Video, Direction::RecvOnly, None, None, None);
+    changes.add_media(MediaKind::Audio, Direction::RecvOnly, None, None, None);
     let channel = changes.add_channel("game".into());
     let (offer, pending) = changes.apply().ok_or_else(|| failed("there was nothing to offer"))?;
     let request = api::NewConnection {
@@ -50,7 +60,7 @@ pub(super) async fn connect(client: &Client, plan: &ViewerPlan) -> Result<Connec
     rtc.sdp_api()
         .accept_answer(pending, SdpAnswer::from_sdp_string(&answer).map_err(failed)?)
         .map_err(failed)?;
-    Ok(Connection { rtc, socket, address, channel })
+    Ok(Connection { rtc, socket, address, channel, video })
 }
 
 /// A socket on the interface that leads to the node. A loopback candidate is the last choice.

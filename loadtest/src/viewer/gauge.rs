@@ -8,10 +8,13 @@ use std::{
 
 use parking_lot::Mutex;
 use render_node::{Codec, EncodedFrame, Mp4Writer, VideoDecoder, YuvFrame};
-use str0m::media::MediaData;
 
 use super::{ViewerPlan, failed};
-use crate::{TestError, results::Sample};
+use crate::{
+    TestError,
+    emulation::{Datagram, Fate, Judge},
+    results::Sample,
+};
 
 /// Points along each side of the grid at which pictures are compared.
 const GRID: u32 = 24;
@@ -22,11 +25,19 @@ const CHANGED_LEVELS: u8 = 8;
 /// The share of the points that a turn changes at least, beyond what was changing before it.
 const TURNED_SHARE: f32 = 0.18;
 
+/// Frames that one resend frees arrive together, and a file needs a different time for each.
+const LEAST_RECORDED_STEP: Duration = Duration::from_millis(1);
+
 pub(super) struct Gauge {
     sample: Arc<Mutex<Sample>>,
+    /// Only behind an emulated link.
+    judge: Option<Judge>,
+    /// What the judge counts its time from.
+    began: Instant,
     decoder: Option<VideoDecoder>,
     record: Option<PathBuf>,
-    recording: Option<(Mp4Writer, Instant)>,
+    /// With when it started, and the earliest time in it that the next frame may have.
+    recording: Option<(Mp4Writer, Instant, Duration)>,
     last_frame: Option<Instant>,
     /// When the current second began, and its frames and bytes.
     second: (Instant, u32, usize),
@@ -37,14 +48,20 @@ pub(super) struct Gauge {
 }
 
 impl Gauge {
-    pub(super) fn new(plan: &ViewerPlan, sample: Arc<Mutex<Sample>>) -> Result<Self, TestError> {
+    pub(super) fn new(
+        plan: &ViewerPlan,
+        sample: Arc<Mutex<Sample>>,
+        began: Instant,
+    ) -> Result<Self, TestError> {
         let decoder = (plan.decodes || plan.record.is_some())
             .then(|| VideoDecoder::open(Codec::H264))
             .transpose()
             .map_err(failed)?;
-        let (record, second) = (plan.record.clone(), (Instant::now(), 0, 0));
+        let (record, second) = (plan.record.clone(), (began, 0, 0));
         Ok(Self {
             sample,
+            judge: plan.link.is_emulated().then(|| Judge::new(plan.link.clone())),
+            began,
             decoder,
             record,
             recording: None,
@@ -60,10 +77,30 @@ impl Gauge {
         self.last_frame.is_some()
     }
 
+    pub(super) fn is_dip(&self, now: Instant) -> bool {
+        self.judge.as_ref().is_some_and(|judge| judge.is_dip(now - self.began))
+    }
+
+    pub(super) fn take_fate(&mut self, fate: Fate) {
+        if let Some(judge) = &mut self.judge {
+            judge.handle_fate(fate);
+        }
+    }
+
+    pub(super) fn take_datagram(&mut self, datagram: &Datagram, now: Instant) {
+        if let Some(judge) = &mut self.judge {
+            judge.handle_arrival(datagram.wire_kbits(), now - self.began);
+        }
+    }
+
+    pub(super) fn count_keyframe_request(&self) {
+        self.sample.lock().keyframe_requests += 1;
+    }
+
     pub(super) fn expect_turn(&mut self, now: Instant) {
         // A turn whose picture never came has taken at least this long.
         if let Some((sent, _)) = self.turn.take() {
-            self.sample.lock().input_ms.record(now.duration_since(sent).as_secs_f64() * 1000.0);
+            self.record_input(sent, now);
         }
         // While the picture is moving anyway, a turn cannot be told from that.
         self.turn = (self.decoder.is_some() && self.last_change < 2.0 * TURNED_SHARE)
@@ -72,6 +109,9 @@ impl Gauge {
 
     /// Closes each second, and notices a freeze that has not ended.
     pub(super) fn keep_time(&mut self, now: Instant) {
+        if let Some(judge) = &mut self.judge {
+            self.sample.lock().link.merge(&judge.take_record(now - self.began));
+        }
         let Some(last_frame) = self.last_frame else { return };
         let (mut sample, (began, frames, bytes)) = (self.sample.lock(), self.second);
         sample.longest_freeze_ms =
@@ -87,12 +127,11 @@ impl Gauge {
     /// Says whether the frame could be shown. If not, a keyframe is needed.
     pub(super) fn take_frame(
         &mut self,
-        media: &MediaData,
+        frame: &EncodedFrame,
         arrived: Instant,
     ) -> Result<bool, TestError> {
-        let is_whole = media.contiguous || media.is_keyframe();
-        let decoded = self.decoder.as_mut().map(|decoder| decoder.decode(&media.data)).transpose();
-        let (Ok(picture), true) = (decoded, is_whole) else {
+        let decoded = self.decoder.as_mut().map(|decoder| decoder.decode(&frame.bytes)).transpose();
+        let Ok(picture) = decoded else {
             self.sample.lock().decode_errors += 1;
             return Ok(false);
         };
@@ -100,17 +139,20 @@ impl Gauge {
             self.sample.lock().viewer_joins += 1;
             self.second = (arrived, 0, 0);
         }
-        self.second = (self.second.0, self.second.1 + 1, self.second.2 + media.data.len());
+        self.second = (self.second.0, self.second.1 + 1, self.second.2 + frame.bytes.len());
+        if let Some(judge) = &mut self.judge {
+            judge.handle_frame(frame.bytes.len(), arrived - self.began);
+        }
         self.keep_time(arrived);
         self.last_frame = Some(arrived);
         if let Some(picture) = picture {
-            self.compare(&picture);
-            self.save(media, &picture, arrived)?;
+            self.compare(&picture, frame.is_keyframe);
+            self.save(frame, &picture, arrived)?;
         }
         Ok(true)
     }
 
-    fn compare(&mut self, picture: &YuvFrame) {
+    fn compare(&mut self, picture: &YuvFrame, is_keyframe: bool) {
         let size = picture.size();
         let point = |index: u32| {
             picture.luma(
@@ -124,33 +166,42 @@ impl Gauge {
             .zip(&self.last_points)
             .filter(|(now, before)| now.abs_diff(**before) >= CHANGED_LEVELS)
             .count();
-        (self.last_change, self.last_points) = (changed as f32 / points.len() as f32, points);
-        if let Some((sent, _)) =
-            self.turn.take_if(|(_, before)| self.last_change >= *before + TURNED_SHARE)
-        {
-            self.sample.lock().input_ms.record(sent.elapsed().as_secs_f64() * 1000.0);
+        let change = changed as f32 / points.len() as f32;
+        self.last_points = points;
+        let turn = self.turn.take_if(|(_, before)| change >= *before + TURNED_SHARE);
+        // A keyframe has another sharpness and maybe another size, which could pass for a turn.
+        if !is_keyframe {
+            self.last_change = change;
+            if let Some((sent, _)) = turn {
+                self.record_input(sent, Instant::now());
+            }
         }
         self.sample.lock().sizes.insert(size.to_string());
     }
 
+    fn record_input(&mut self, sent: Instant, now: Instant) {
+        self.sample.lock().input_ms.record((now - sent).as_secs_f64() * 1000.0);
+        if let Some(judge) = &mut self.judge {
+            judge.handle_input(now - sent, now - self.began);
+        }
+    }
+
+    /// A keyframe carries its own parameters, so one file holds every size that the stream had.
     fn save(
         &mut self,
-        media: &MediaData,
+        frame: &EncodedFrame,
         picture: &YuvFrame,
         arrived: Instant,
     ) -> Result<(), TestError> {
-        if let Some(path) = self.record.take_if(|_| media.is_keyframe()) {
+        if let Some(path) = self.record.take_if(|_| frame.is_keyframe) {
             let writer = Mp4Writer::create(&path, picture.size()).map_err(|error| {
                 failed(format!("{} cannot be written: {error}", path.display()))
             })?;
-            self.recording = Some((writer, arrived));
+            self.recording = Some((writer, arrived, Duration::ZERO));
         }
-        let Some((writer, started)) = &mut self.recording else { return Ok(()) };
-        writer
-            .write(
-                &EncodedFrame { bytes: media.data.to_vec(), is_keyframe: media.is_keyframe() },
-                arrived.duration_since(*started),
-            )
-            .map_err(failed)
+        let Some((writer, started, earliest)) = &mut self.recording else { return Ok(()) };
+        let at = arrived.duration_since(*started).max(*earliest);
+        *earliest = at + LEAST_RECORDED_STEP;
+        writer.write(frame, at).map_err(failed)
     }
 }
