@@ -1,5 +1,7 @@
 //! `realmcast bench`.
 
+mod arcode;
+
 use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
@@ -58,6 +60,8 @@ pub(crate) enum BenchCommand {
         #[arg(long)]
         sweep: bool,
     },
+    /// Measure the bits that holding entities still saves, and the error that it costs
+    Arcode(arcode::ArcodeArguments),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -117,13 +121,18 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
             let qualities = Quality::ALL.into_iter().filter(|each| sweep || *each == quality);
             print(&qualities.map(case).map(bench::render).collect::<Result<Vec<_>, _>>()?, output);
         }
+        BenchCommand::Arcode(arguments) => arcode::run(&arguments, output)?,
     }
     Ok(Verdict::Passed)
 }
 
-/// The first case's figures stand at the top of the JSON, and every case's under `results`.
 fn print(results: &[impl Serialize], output: Output) {
+    print_with(results, output, figures);
+}
+
+/// The first case's figures stand at the top of the JSON, and every case's under `results`.
+fn print_with<T: Serialize>(results: &[T], output: Output, describe: impl Fn(&T) -> String) {
     let mut document = json!(results[0]);
     document["results"] = json!(results);
-    output.print(&document, || results.iter().map(figures).collect::<Vec<_>>().join("\n\n"));
+    output.print(&document, || results.iter().map(describe).collect::<Vec<_>>().join("\n\n"));
 }

@@ -42,14 +42,23 @@ pub(crate) fn opening(layout: &Arc<Layout>) -> Event {
 
 /// The events that bring in a new character with this number, of the class that is its turn.
 pub(crate) fn entrance(pack: &Pack, seat: SeatKey, number: u32) -> [Event; 2] {
-    let (character, classes) = (CharacterId(number.into()), pack.classes.ids());
+    entrance_as(pack, seat, number, class_in_turn(pack, number))
+}
+
+fn class_in_turn(pack: &Pack, number: u32) -> &str {
+    let classes = pack.classes.ids();
+    &classes[number as usize % classes.len()]
+}
+
+fn entrance_as(pack: &Pack, seat: SeatKey, number: u32, class: &str) -> [Event; 2] {
+    let character = CharacterId(number.into());
     let word = |list: usize, step: usize| {
         &pack.rules.guest_names[list][number as usize * step % pack.rules.guest_names[list].len()]
     };
     let name = format!("{}{}", word(0, 7), word(1, 3));
     let claimed = Claimed {
         name,
-        class: classes[number as usize % classes.len()].clone(),
+        class: class.to_owned(),
         tester: true,
         whereabouts: None,
         kills: 0,
@@ -108,8 +117,14 @@ impl Simulation {
 
     /// Brings a player in with the next tick. A bot plays by itself.
     pub fn enter(&mut self, link: usize, is_bot: bool) -> SeatKey {
+        let class = class_in_turn(self.layout.pack(), self.entered).to_owned();
+        self.enter_as(link, is_bot, &class)
+    }
+
+    /// The same, for a player of one class.
+    pub(crate) fn enter_as(&mut self, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
-        self.events.extend(entrance(self.layout.pack(), seat, self.entered));
+        self.events.extend(entrance_as(self.layout.pack(), seat, self.entered, class));
         self.bots.extend(is_bot.then(|| (seat, Tactics::new(self.random.u64(..)))));
         self.entered += 1;
         seat

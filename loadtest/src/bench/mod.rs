@@ -1,12 +1,19 @@
 //! Benchmarks that need no server.
 
+mod arcode;
 mod battle;
+mod bjontegaard;
 mod pack;
 mod paths;
 mod render;
 mod world;
 
+pub use arcode::{
+    ArcodeCase, ArcodeCodec, ArcodeMode, ArcodePoint, ArcodeResult, ArcodeScenario, ControlResult,
+    Effort, ErrorPixels, Gain, ModeResult, RegionsResult, Trial, arcode, arcode_plot,
+};
 pub use battle::Battle;
+pub use bjontegaard::{Fit, RatePoint, bd_psnr_db, bd_rate_percent};
 pub use pack::{
     PackResult, Percentiles, PlacementTime, Rule, RuleResult, Score, Sources, SourcesError, pack,
     pack_chart, placement_time,

@@ -1,5 +1,6 @@
 //! The real world, replicas, bots and renderer together, in virtual time.
 
+mod bjontegaard;
 mod bots;
 mod packing;
 mod paths;

@@ -15,6 +15,11 @@ export function decodeFrames(path, side = 64) {
   );
 }
 
+/** The luma of every frame of a video, exactly as it was decoded, in one buffer. */
+export function lumaPlanes(path) {
+  return ffmpeg(["-i", path, "-vf", "extractplanes=y", "-f", "rawvideo"]);
+}
+
 /** The share of pixels that clearly differ between two frames. */
 export function difference(one, other) {
   const differs = (pixel, index) => pixel.some((level, channel) => Math.abs(level - other[index][channel]) > 16);

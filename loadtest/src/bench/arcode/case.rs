@@ -1,0 +1,218 @@
+//! What one run of the benchmark measures.
+
+use std::{path::PathBuf, str::FromStr, time::Duration};
+
+use render_node::{Backend, Extras, Holding, Size};
+use serde::Serialize;
+
+use super::FPS;
+
+const HD: Size = Size::new(1280, 720);
+const FULL_HD: Size = Size::new(1920, 1080);
+
+/// One of `all`, by its name in any letter case.
+fn named<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, String> {
+    let found = all.iter().copied().find(|each| name(*each).eq_ignore_ascii_case(text.trim()));
+    found.ok_or_else(|| {
+        format!("use one of {}", all.iter().copied().map(name).collect::<Vec<_>>().join(", "))
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ArcodeScenario {
+    /// Many players fight all over the combat area, before a camera that stands.
+    Main,
+    Rotating,
+    Travelling,
+    /// Everyone fights a few stronger enemies, in a small part of the picture.
+    Boss,
+    /// Everyone walks, and nobody fights.
+    Movement,
+    /// Everyone uses skills without a pause.
+    Skills,
+}
+
+impl ArcodeScenario {
+    pub const ALL: [Self; 6] =
+        [Self::Main, Self::Rotating, Self::Travelling, Self::Boss, Self::Movement, Self::Skills];
+
+    pub fn name(self) -> &'static str {
+        ["main", "rotating", "travelling", "boss", "movement", "skills"][self as usize]
+    }
+}
+
+impl FromStr for ArcodeScenario {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        named(text, &Self::ALL, Self::name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ArcodeCodec {
+    H264,
+    H265,
+}
+
+impl ArcodeCodec {
+    pub const ALL: [Self; 2] = [Self::H264, Self::H265];
+
+    pub fn name(self) -> &'static str {
+        ["h264", "h265"][self as usize]
+    }
+
+    pub(super) fn backend(self) -> Backend {
+        if self == Self::H264 { Backend::X264 } else { Backend::X265 }
+    }
+}
+
+impl FromStr for ArcodeCodec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        named(&text.replace('.', ""), &Self::ALL, Self::name)
+    }
+}
+
+/// A way of showing the fight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ArcodeMode {
+    /// Everything updates every tick.
+    Baseline,
+    /// Everything moves in every frame.
+    Smooth,
+    /// The paper's model alone.
+    Paper,
+    /// What ships.
+    Arcode,
+    /// Everything is slowed equally, for the same saving as what ships.
+    Control,
+    /// These three are each the paper's model with one addition.
+    ErrorCap,
+    Aligned,
+    ScreenAnchored,
+    /// What ships, with regions of interest for the encoder.
+    Regions,
+}
+
+impl ArcodeMode {
+    /// The first five are always measured.
+    pub const ALL: [Self; 9] = [
+        Self::Baseline,
+        Self::Smooth,
+        Self::Paper,
+        Self::Arcode,
+        Self::Control,
+        Self::ErrorCap,
+        Self::Aligned,
+        Self::ScreenAnchored,
+        Self::Regions,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline",
+            Self::Smooth => "smooth",
+            Self::Paper => "paper",
+            Self::Arcode => "arcode",
+            Self::Control => "control",
+            Self::ErrorCap => "error-cap",
+            Self::Aligned => "aligned",
+            Self::ScreenAnchored => "screen-anchored",
+            Self::Regions => "regions",
+        }
+    }
+
+    /// The model at this deficit, for a mode that has sources of its own by it.
+    pub(super) fn model(self, deficit: f32) -> Option<Holding> {
+        let extras = match self {
+            Self::Paper => Extras::NONE,
+            Self::Arcode => Extras::SHIPPED,
+            Self::ErrorCap => Extras { error_cap: true, ..Extras::NONE },
+            Self::Aligned => Extras { aligned: true, ..Extras::NONE },
+            Self::ScreenAnchored => Extras { screen_anchored: true, ..Extras::NONE },
+            Self::Baseline | Self::Smooth | Self::Control | Self::Regions => return None,
+        };
+        Some(Holding::Arcode { deficit, extras })
+    }
+}
+
+impl FromStr for ArcodeMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        named(&text.replace('_', "-"), &Self::ALL, Self::name)
+    }
+}
+
+/// How much time a run may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    Quick,
+    Usual,
+    /// As in the paper.
+    Full,
+}
+
+impl Effort {
+    pub fn sizes(self) -> Vec<Size> {
+        if self == Self::Full { vec![HD, FULL_HD] } else { vec![HD] }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ArcodeCase {
+    pub scenario: ArcodeScenario,
+    pub codec: ArcodeCodec,
+    pub size: Size,
+    pub effort: Effort,
+    /// Replaces the effort's length of a clip.
+    pub duration: Option<Duration>,
+    /// Beyond those that are always measured.
+    pub modes: Vec<ArcodeMode>,
+    /// A folder for the clips.
+    pub keep: Option<PathBuf>,
+}
+
+impl ArcodeCase {
+    pub(super) fn frames(&self) -> u32 {
+        // A frame of H.265 costs ten of H.264.
+        let usual = Duration::from_millis(match (self.effort, self.codec) {
+            (Effort::Quick, ArcodeCodec::H265) => 1500,
+            (Effort::Quick, ArcodeCodec::H264) => 4000,
+            (Effort::Usual, _) => 10_000,
+            (Effort::Full, _) => 60_000,
+        });
+        ((self.duration.unwrap_or(usual).as_secs_f64() * f64::from(FPS)).round() as u32).max(1)
+    }
+
+    /// The most intervals that are filmed in search of the control's.
+    pub(super) fn control_trials(&self) -> usize {
+        match (self.effort, self.codec) {
+            (Effort::Quick, ArcodeCodec::H265) => 2,
+            (Effort::Quick, ArcodeCodec::H264) => 3,
+            _ => 5,
+        }
+    }
+
+    /// The paper's for its two sizes, and for any other those of 720p in proportion to the pixels.
+    pub(super) fn bitrates(&self) -> [u32; 4] {
+        let scale = f64::from(self.size.pixels()) / f64::from(HD.pixels());
+        let lowest = if self.size == FULL_HD { 2_000_000 } else { (1e6 * scale) as u32 };
+        [1, 2, 3, 4].map(|step| step * lowest)
+    }
+
+    pub(super) fn measures(&self, mode: ArcodeMode) -> bool {
+        ArcodeMode::ALL[..5].contains(&mode) || self.modes.contains(&mode)
+    }
+
+    /// Where to keep one of its clips, if they are kept.
+    pub(super) fn kept(&self, clip: &str) -> Option<PathBuf> {
+        let (scenario, codec, size) = (self.scenario.name(), self.codec.name(), self.size);
+        Some(self.keep.as_ref()?.join(format!("{scenario}-{codec}-{size}-{clip}.mp4")))
+    }
+}
