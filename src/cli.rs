@@ -149,7 +149,7 @@ pub(crate) struct WorldArguments {
 pub(crate) struct WorldOptions {
     /// The UDP address of the state link [default: the bus's IP and any port]
     #[arg(long, value_name = "ADDR", value_parser = address)]
-    pub(crate) link: Option<SocketAddr>,
+    pub(crate) state_link: Option<SocketAddr>,
     /// Record the world's inputs in a new file, for `realmcast replay`
     #[arg(long, value_name = "FILE")]
     pub(crate) record: Option<PathBuf>,

@@ -69,6 +69,11 @@ impl Client {
         self.send(self.request(Method::GET, path).timeout(GET_TIMEOUT)).await
     }
 
+    pub async fn get_text(&self, path: &str) -> Result<String, TestError> {
+        let response = self.respond(self.request(Method::GET, path)).await?;
+        response.text().await.map_err(|_| TestError::NotRealmcast(self.server()))
+    }
+
     pub async fn post<T: DeserializeOwned>(
         &self,
         path: &str,
@@ -92,19 +97,37 @@ impl Client {
         &self,
         request: reqwest::RequestBuilder,
     ) -> Result<T, TestError> {
-        let server = || self.base.join("../..").unwrap_or_else(|_| self.base.clone());
+        self.respond(request)
+            .await?
+            .json()
+            .await
+            .map_err(|_| TestError::NotRealmcast(self.server()))
+    }
+
+    fn server(&self) -> Url {
+        self.base.join("../..").unwrap_or_else(|_| self.base.clone())
+    }
+
+    async fn respond(
+        &self,
+        request: reqwest::RequestBuilder,
+    ) -> Result<reqwest::Response, TestError> {
         let response = request.send().await.map_err(|error| {
             let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
                 error.source()
             })
             .last();
-            TestError::Unreachable(server(), cause.map(ToString::to_string).unwrap_or_default())
+            TestError::Unreachable(
+                self.server(),
+                cause.map(ToString::to_string).unwrap_or_default(),
+            )
         })?;
-        let strange = |_| TestError::NotRealmcast(server());
         if response.status().is_success() {
-            response.json().await.map_err(strange)
-        } else {
-            Err(TestError::Refused(response.json().await.map_err(strange)?))
+            return Ok(response);
         }
+        Err(response
+            .json()
+            .await
+            .map_or_else(|_| TestError::NotRealmcast(self.server()), TestError::Refused))
     }
 }

@@ -27,7 +27,11 @@ use store::{Store, StoreError};
 use telemetry::{Counter, Telemetry};
 use tokio::sync::broadcast;
 
-use self::{fleet::Fleet, rate::RateLimit};
+use self::{
+    fleet::Fleet,
+    placement::{Risk, Strategy},
+    rate::RateLimit,
+};
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -38,6 +42,8 @@ const WAITING_LOSSES: usize = 64;
 pub struct OrchestratorSettings {
     pub cluster_secret: Secret,
     pub admin_token: Secret,
+    pub risk: Risk,
+    pub strategy: Strategy,
 }
 
 struct Shared {
@@ -53,7 +59,6 @@ struct Shared {
     /// The characters that were on each node that is lost.
     losses: broadcast::Sender<Arc<[CharacterId]>>,
     placed: Counter,
-    turned_away: Counter,
 }
 
 /// Puts an orchestrator on the bus, and returns its routes for the caller to serve.
@@ -70,7 +75,7 @@ pub async fn start(
     store.trust(key.public()).await?;
     let shared = Arc::new(Shared {
         bus: bus.clone(),
-        fleet: Mutex::new(Fleet::new(pack.hash())),
+        fleet: Mutex::new(Fleet::new(pack.hash(), settings.risk, settings.strategy)),
         pack,
         store,
         key,
@@ -79,8 +84,6 @@ pub async fn start(
         guests: Mutex::new(RateLimit::per_minute(GUESTS_PER_MINUTE)),
         losses: broadcast::Sender::new(WAITING_LOSSES),
         placed: telemetry.counter("orchestrator_placements", "Players who were given a place"),
-        turned_away: telemetry
-            .counter("orchestrator_refusals", "Requests for a place while no node had room"),
     });
     bus.serve_with(&shared, |shared, node, report: NodeReport| async move {
         shared.fleet.lock().report(node, report, Instant::now())
@@ -97,13 +100,15 @@ pub async fn start(
         Arc::downgrade(&shared),
         telemetry.gauge("orchestrator_nodes", "Render nodes that are reporting"),
     );
+    let queued = telemetry.gauge("orchestrator_queued", "Players who wait for a place");
     tokio::spawn(async move {
         while let Some(shared) = watched.upgrade() {
             for (node, characters) in shared.fleet.lock().sweep(Instant::now()) {
                 tracing::warn!(%node, players = characters.len(), "a render node has stopped reporting");
                 _ = shared.losses.send(characters.into());
             }
-            nodes.set(shared.fleet.lock().nodes().len() as f64);
+            nodes.set(shared.fleet.lock().node_count() as f64);
+            queued.set(shared.fleet.lock().queued() as f64);
             tokio::time::sleep(SWEEP_INTERVAL).await;
         }
     });

@@ -129,7 +129,7 @@ fn start_world(
     store: Store,
 ) -> anyhow::Result<()> {
     let link = options
-        .link
+        .state_link
         .unwrap_or(SocketAddr::new(process.bus.address().unwrap_or(process.address).ip(), 0));
     let world = World::start(
         WorldSettings { link, zones, record: options.record },

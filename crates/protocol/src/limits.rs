@@ -90,5 +90,8 @@ pub const CHANNEL_MESSAGE_BYTES: usize = 4096;
 /// New guests a minute from one address. A classroom behind one router fits.
 pub const GUESTS_PER_MINUTE: u32 = 60;
 
+/// Players who may wait for a place. Any more would wait for hours.
+pub const QUEUED_PLAYERS: usize = 10_000;
+
 /// Bots in one request, which is one database transaction.
 pub const BOTS_PER_REQUEST: usize = 500;

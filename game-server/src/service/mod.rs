@@ -48,7 +48,9 @@ pub struct WorldSettings {
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    #[error("the state link cannot listen on UDP {0}: {1}. Choose another address with --link")]
+    #[error(
+        "the state link cannot listen on UDP {0}: {1}. Choose another address with --state-link"
+    )]
     Link(SocketAddr, io::Error),
     #[error("the content pack has no zone \"{0}\"; it has {1}")]
     NoSuchZone(String, String),

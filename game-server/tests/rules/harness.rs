@@ -121,7 +121,9 @@ impl TestRealm {
     pub(crate) fn tick(&mut self) -> TickOutput {
         let output = self.realm.step(&std::mem::take(&mut self.next));
         for ((_, seat), hud) in &output.huds {
-            self.players.get_mut(seat.0 as usize).into_iter().for_each(|player| player.0 = *hud);
+            self.players.get_mut(seat.0 as usize).into_iter().for_each(|(shown, _)| {
+                *shown = Hud { notice: hud.notice.or(shown.notice), ..*hud }
+            });
         }
         output
     }

@@ -64,8 +64,10 @@ fn a_monster_that_is_hit_while_it_retreats_still_resets() {
     let damage = realm.damage(wolf);
 
     realm.use_on(ranger, "frost_arrow", wolf);
-    realm.wait(1.0);
-    assert_eq!(realm.damage(wolf), damage);
+    for _ in 0..33 {
+        realm.tick();
+        assert!(realm.damage(wolf) <= damage);
+    }
     realm.wait(10.0);
 
     assert!(realm.monster().position.distance(CENTRE) < 1.0 && realm.damage(wolf) == 0);

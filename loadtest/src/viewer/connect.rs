@@ -31,7 +31,9 @@ pub(super) struct Connection {
 
 /// `client` holds the viewer's own token.
 pub(super) async fn connect(client: &Client, plan: &ViewerPlan) -> Result<Connection, TestError> {
-    let place: api::Place = client.post("sessions", &api::NewSession { zone: plan.zone }).await?;
+    let place: api::Place = client
+        .post("sessions", &api::NewSession { zone: plan.zone, settings: plan.settings })
+        .await?;
 
     // Packets go to our own assembler, and the statistics bring it the round trip.
     let mut config = Rtc::builder()

@@ -8,6 +8,7 @@ use protocol::{
 };
 
 use super::{Problem, State};
+use crate::fleet;
 
 /// Where other roles join the bus.
 #[utoipa::path(get, path = "/admin/cluster", security(("admin" = [])), responses((status = 200, body = api::Cluster)))]
@@ -30,12 +31,11 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
     for world in shared.bus.find(world::MODULE, Route::Any) {
         summaries.extend(shared.bus.call(Route::Engine(world), ListSessions).await?);
     }
-    let streams = shared.fleet.lock().streams();
+    let streams = shared.fleet.lock().recent_frames();
     let sessions = summaries.into_iter().map(|summary| {
-        let stream = streams.get(&summary.session);
-        let (width, height, fps, bitrate_kbps) = stream
-            .map(|view| (view.width, view.height, view.fps, view.bitrate_kbps))
-            .unwrap_or_default();
+        let frames = streams.get(&summary.session).map_or(&[][..], Vec::as_slice);
+        let ([width, height], (fps, bitrate_kbps)) =
+            (frames.last().map_or([0; 2], |frame| frame.size), fleet::rates(frames));
         api::Session {
             id: summary.session.to_string(),
             character: summary.name,
@@ -46,7 +46,8 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
             height,
             fps,
             bitrate_kbps,
-            quality: stream.map(|view| view.quality),
+            quality: frames.last().map(|frame| frame.quality),
+            frames: fleet::summarise(frames),
         }
     });
     Ok(Json(sessions.collect()))

@@ -1,5 +1,7 @@
 //! The WebSocket on which a page hears what its stream cannot tell it.
 
+use std::time::{Duration, Instant};
+
 use axum::{
     extract::ws::{Message, WebSocket, WebSocketUpgrade},
     response::Response,
@@ -10,9 +12,13 @@ use protocol::{
 };
 
 use super::State;
-use crate::Shared;
+use crate::{Shared, fleet::Standing};
 
-/// A WebSocket. Send `{"token": …}` first, and get `{"type": "node_lost"}` if the stream's node dies.
+const QUEUE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A WebSocket. Send `{"token": …}` first. The `type` of what comes is `queued`, `admitted` or `node_lost`.
+///
+/// While it is open it keeps the player's place in the queue, which a hidden page's timers could not.
 #[utoipa::path(get, path = "/events", responses((status = 101)))]
 pub(super) async fn subscribe(shared: State, upgrade: WebSocketUpgrade) -> Response {
     let upgrade =
@@ -26,12 +32,18 @@ async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
     let Subscribe { token } = serde_json::from_slice(&first.into_data()).ok()?;
     let mut losses = shared.losses.subscribe();
     let character = shared.store.character_of(&token).await.ok()??.id;
+    let (mut beat, mut position) = (tokio::time::interval(QUEUE_INTERVAL), None);
     loop {
-        tokio::select! {
-            message = socket.recv() => drop(message?.ok()?),
-            lost = losses.recv() => if lost.ok()?.contains(&character) {
-                socket.send(Message::text(serde_json::to_string(&Event::NodeLost).ok()?)).await.ok()?;
+        let event = tokio::select! {
+            message = socket.recv() => message?.ok().map(|_| None)?,
+            lost = losses.recv() => lost.ok()?.contains(&character).then_some(Event::NodeLost),
+            _ = beat.tick() => match shared.fleet.lock().standing(character, Instant::now()) {
+                Some(Standing::Queued(now)) => (position.replace(now) != Some(now)).then_some(Event::Queued { position: now }),
+                standing => position.take().and(standing).map(|_| Event::Admitted),
             },
+        };
+        if let Some(event) = event {
+            socket.send(Message::text(serde_json::to_string(&event).ok()?)).await.ok()?;
         }
     }
 }

@@ -3,6 +3,7 @@
 mod admin;
 mod auth;
 mod events;
+mod export;
 mod page;
 mod play;
 mod problem;
@@ -39,8 +40,8 @@ type State = axum::extract::State<Arc<Shared>>;
     servers((url = "/api/v1")),
     paths(
         play::realm, play::new_guest, play::new_session, play::new_connection, events::subscribe,
-        admin::cluster, admin::nodes, admin::sessions, admin::purge_testers,
-        testing::cluster, testing::new_zone, testing::new_bots, testing::new_guest,
+        admin::cluster, admin::nodes, admin::sessions, admin::purge_testers, export::frames, export::ticks,
+        testing::cluster, testing::frames, testing::new_zone, testing::new_bots, testing::new_guest,
     ),
     components(schemas(protocol::api::Problem)),
     modifiers(&BearerTokens),
@@ -71,11 +72,14 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/cluster", get(admin::cluster))
         .route("/nodes", get(admin::nodes))
         .route("/sessions", get(admin::sessions))
+        .route("/frames", get(export::frames))
+        .route("/ticks", get(export::ticks))
         .route("/testers", delete(admin::purge_testers))
         .fallback(unknown)
         .layer(from_fn_with_state(shared.clone(), auth::require_admin));
     let testing = Router::new()
         .route("/cluster", get(testing::cluster))
+        .route("/frames", get(testing::frames))
         .route("/zones", post(testing::new_zone))
         .route("/bots", post(testing::new_bots))
         .route("/guests", post(testing::new_guest))

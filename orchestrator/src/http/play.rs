@@ -15,14 +15,17 @@ use protocol::{
     Secret, SignatureError, ZoneId, api,
     calls::{
         node::OpenView,
-        world::{Refusal, Ticket},
+        world::{Refusal, Survey, Ticket},
     },
     random_bytes,
 };
 use store::NewCharacter;
 
 use super::{Problem, State, auth, problem::Body};
-use crate::Shared;
+use crate::{
+    Shared,
+    fleet::{Applicant, Standing},
+};
 
 pub(super) type Created<T> = Result<(StatusCode, Json<T>), Problem>;
 
@@ -107,6 +110,8 @@ pub(super) async fn new_guest(
 }
 
 /// Reserves a place on a render node, and gives a ticket that works once.
+///
+/// When nothing fits, the problem has the code `full` and the player's `position` in the queue.
 #[utoipa::path(post, path = "/sessions", request_body = api::NewSession, security(("guest" = [])),
     responses((status = 201, body = api::Place), (status = 503, body = api::Problem)))]
 pub(super) async fn new_session(
@@ -122,16 +127,25 @@ pub(super) async fn new_session(
             "Only a load test's characters may choose their zone.",
         ));
     }
-    let Some(node) = shared.fleet.lock().place(character.id, Instant::now()) else {
-        shared.turned_away.inc();
-        return Err(Problem::full());
+    let (zone, mut standing) =
+        (new.zone.map(ZoneId), shared.fleet.lock().standing(character.id, Instant::now()));
+    if standing.is_none() {
+        let survey = Survey {
+            character: character.id,
+            zone,
+            saved: shared.store.place_of(character.id).await?,
+        };
+        let surroundings = shared.bus.call(Route::Engine(world), survey).await?;
+        let applicant = Applicant { character: character.id, settings: new.settings, surroundings };
+        standing = shared.fleet.lock().apply(applicant, Instant::now());
+    }
+    let node = match standing.ok_or_else(Problem::full)? {
+        Standing::Placed(node) => node,
+        Standing::Queued(position) => return Err(Problem::queued(position)),
     };
     shared.placed.inc();
-    let ticket = shared.key.sign(
-        Ticket { character: character.id, node, zone: new.zone.map(ZoneId) },
-        world,
-        SystemTime::now(),
-    );
+    let ticket =
+        shared.key.sign(Ticket { character: character.id, node, zone }, world, SystemTime::now());
     created(api::Place { ticket, node: node.to_string() })
 }
 
@@ -152,6 +166,7 @@ pub(super) async fn new_connection(
         world: claims.world,
         offer: new.offer,
         settings: new.settings,
+        limit: shared.fleet.lock().limit(node, character),
     };
     let opened = async { Ok::<_, Problem>(shared.bus.call(Route::Engine(node), call).await??) };
     let opened = opened.await.inspect_err(|_| shared.fleet.lock().release(node, character))?;

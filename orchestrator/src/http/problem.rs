@@ -21,11 +21,12 @@ pub(super) struct Problem {
     status: StatusCode,
     code: &'static str,
     detail: String,
+    position: Option<usize>,
 }
 
 impl Problem {
     pub(super) fn new(status: StatusCode, code: &'static str, detail: impl ToString) -> Self {
-        Self { status, code, detail: detail.to_string() }
+        Self { status, code, detail: detail.to_string(), position: None }
     }
 
     pub(super) fn bad_request(detail: impl ToString) -> Self {
@@ -38,6 +39,13 @@ impl Problem {
 
     pub(super) fn unavailable(detail: impl ToString) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
+    }
+
+    pub(super) fn queued(position: usize) -> Self {
+        let detail = format!(
+            "Every place is taken. You are number {position} in the queue; ask again each second to stay in it."
+        );
+        Self { detail, position: Some(position), ..Self::full() }
     }
 
     pub(super) fn full() -> Self {
@@ -57,6 +65,7 @@ impl IntoResponse for Problem {
             status: self.status.as_u16(),
             detail: self.detail,
             code: self.code.to_owned(),
+            position: self.position,
         });
         let challenge =
             (self.status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);

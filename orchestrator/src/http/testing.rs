@@ -24,6 +24,13 @@ pub(super) async fn cluster(shared: State) -> Result<Json<api::Cluster>, Problem
     admin::cluster(shared).await
 }
 
+/// How many frames have been late, and how many were predicted to be.
+#[utoipa::path(get, path = "/testing/frames", operation_id = "late_frames", security(("tester" = [])),
+    responses((status = 200, body = api::Frames)))]
+pub(super) async fn frames(shared: State) -> Json<api::Frames> {
+    Json(shared.fleet.lock().frames)
+}
+
 /// Opens a zone instance, which closes after standing empty for a minute.
 #[utoipa::path(post, path = "/testing/zones", request_body = api::NewZone, security(("tester" = [])),
     responses((status = 201, body = api::Zone)))]

@@ -10,7 +10,10 @@ use crate::Size;
 const MICROSECONDS: Rational = Rational(1, 1_000_000);
 
 /// Dropping it finishes the file.
-pub struct Mp4Writer(format::context::Output);
+pub struct Mp4Writer {
+    output: format::context::Output,
+    is_finished: bool,
+}
 
 impl Mp4Writer {
     /// A file for H.264.
@@ -25,7 +28,7 @@ impl Mp4Writer {
         ffi::describe_stream(&mut stream, video.id(), size);
         stream.set_time_base((1, 90_000));
         output.write_header()?;
-        Ok(Self(output))
+        Ok(Self { output, is_finished: false })
     }
 
     /// Adds a frame that is shown `at` some time into the file. The first must be a keyframe.
@@ -40,15 +43,23 @@ impl Mp4Writer {
         });
         packet.rescale_ts(
             MICROSECONDS,
-            self.0.stream(0).map_or(MICROSECONDS, |stream| stream.time_base()),
+            self.output.stream(0).map_or(MICROSECONDS, |stream| stream.time_base()),
         );
-        Ok(packet.write_interleaved(&mut self.0)?)
+        Ok(packet.write_interleaved(&mut self.output)?)
+    }
+
+    fn finish(&mut self) -> Result<(), CodecError> {
+        if std::mem::replace(&mut self.is_finished, true) {
+            Ok(())
+        } else {
+            Ok(self.output.write_trailer()?)
+        }
     }
 }
 
 impl Drop for Mp4Writer {
     fn drop(&mut self) {
-        if let Err(error) = self.0.write_trailer() {
+        if let Err(error) = self.finish() {
             tracing::error!(%error, "a recording could not be finished");
         }
     }
@@ -69,5 +80,9 @@ impl ClipWriter {
     pub fn write(&mut self, frame: &EncodedFrame) -> Result<(), CodecError> {
         self.frames += 1;
         self.file.write(frame, Duration::from_secs(self.frames - 1) / self.fps)
+    }
+
+    pub fn finish(mut self) -> Result<(), CodecError> {
+        self.file.finish()
     }
 }

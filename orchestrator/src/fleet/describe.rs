@@ -1,0 +1,110 @@
+//! The fleet, as an admin sees it.
+
+use std::collections::BTreeMap;
+
+use frametime::{Setting, Statistics};
+use protocol::{
+    EngineId, SessionId,
+    api::{self, NodeState},
+    channel::Quality,
+    cost::{CpuPart, FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, GpuPass},
+    mode::{Mode, SIZES},
+};
+
+use super::{Fleet, Node, history};
+use crate::placement;
+
+/// By [`placement::Resource`].
+const RESOURCE_KEYS: [&str; 6] =
+    ["gpu", "encoder", "cpu", "bandwidth", "memory", "encoder_sessions"];
+
+impl Fleet {
+    pub(crate) fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(crate) fn nodes(&self) -> Vec<api::Node> {
+        self.nodes.iter().map(|(id, node)| self.describe(*id, node)).collect()
+    }
+
+    fn describe(&self, id: EngineId, node: &Node) -> api::Node {
+        let (report, loads) = (&node.report, self.loads(node));
+        let cheapest =
+            history::features(Mode { quality: Quality::Low, pixels: SIZES[SIZES.len() - 1] }, 0.0);
+        let shortage = match placement::shortage(&self.candidate(node, cheapest), self.risk) {
+            _ if !self.has_seat(node) => Some("views".to_owned()),
+            _ if self.hosts[&report.host.id].is_idle => None,
+            resource => resource.map(|resource| resource.to_string()),
+        };
+        let state = match shortage {
+            _ if report.pack != self.pack => NodeState::WrongPack,
+            Some(_) => NodeState::Full,
+            None => NodeState::Ready,
+        };
+        api::Node {
+            id: id.to_string(),
+            device: report.device.clone(),
+            state,
+            sessions: node.streams.len(),
+            max_views: report.max_views,
+            adapter: report.adapter.clone(),
+            encoder: report.encoder.clone(),
+            encoder_problem: report.encoder_refusal.as_ref().map(|refusal| refusal.reason.clone()),
+            load: named(RESOURCE_KEYS, loads.map(|load| load.fullness().min(f32::MAX))),
+            risk: placement::late_share(loads),
+            shortage: shortage.filter(|_| state == NodeState::Full),
+        }
+    }
+
+    /// Each session's latest frames, the oldest first.
+    pub(crate) fn recent_frames(&self) -> BTreeMap<SessionId, Vec<FrameCost>> {
+        let streams = self.nodes.values().flat_map(|node| &node.streams);
+        streams
+            .map(|(session, stream)| (*session, stream.frames.iter().copied().collect()))
+            .collect()
+    }
+}
+
+/// Frames a second and kilobits a second, over the last second.
+pub(crate) fn rates(frames: &[FrameCost]) -> (f32, u32) {
+    let newest = frames.last().map_or(0, |frame| frame.slot);
+    let latest =
+        frames.iter().rev().take_while(|frame| frame.slot + u64::from(FRAMES_PER_SECOND) > newest);
+    let (count, bytes) =
+        latest.fold((0.0, 0), |(count, bytes), frame| (count + 1.0, bytes + frame.bytes));
+    (count, bytes / 125)
+}
+
+pub(crate) fn summarise(frames: &[FrameCost]) -> Option<api::FrameSummary> {
+    let (first, last) = (frames.first()?, frames.last()?);
+    let statistics =
+        Statistics::of(&frames.iter().map(|frame| f64::from(frame.frame_ms)).collect::<Vec<_>>())?;
+    let mean = |part: &dyn Fn(&FrameCost) -> f32| {
+        frames.iter().map(part).sum::<f32>() / frames.len() as f32
+    };
+    let passes = std::array::from_fn(|pass| mean(&|frame| frame.gpu_ms.unwrap_or_default()[pass]));
+    let rounded = |ms: f64| (ms * 1000.0).round() / 1000.0;
+    Some(api::FrameSummary {
+        window_s: rounded(
+            (last.slot.saturating_sub(first.slot) + 1) as f64 * FRAME_INTERVAL.as_secs_f64(),
+        ),
+        p50_ms: rounded(statistics.p50_ms),
+        p90_ms: rounded(statistics.p90_ms),
+        iqr_ms: rounded(statistics.iqr_ms),
+        range_ms: rounded(statistics.range_ms),
+        p90_minus_p10_ms: rounded(statistics.p90_ms - statistics.p10_ms),
+        playable_good: statistics.is_playable(Setting::Good),
+        playable_fast: statistics.is_playable(Setting::Fast),
+        variability: statistics.variability().to_string(),
+        cpu_ms: named(
+            CpuPart::NAMES,
+            std::array::from_fn(|part| mean(&|frame| frame.cpu_ms[part])),
+        ),
+        gpu_ms: last.gpu_ms.map(|_| named(GpuPass::NAMES, passes)).unwrap_or_default(),
+        memory_bytes: last.memory_bytes,
+    })
+}
+
+fn named<const N: usize>(names: [&str; N], values: [f32; N]) -> BTreeMap<String, f32> {
+    names.map(str::to_owned).into_iter().zip(values).collect()
+}

@@ -1,0 +1,190 @@
+//! Stepping a hot device's views down, and back up when there is room.
+
+use std::time::{Duration, Instant};
+
+use protocol::{EngineId, SessionId, mode::Mode};
+
+use super::{
+    Fleet, Node,
+    history::{self, History},
+    ledger,
+};
+use crate::placement::{self, Candidate, Resource};
+
+const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
+
+/// After a step, how long its effect takes to show.
+const SETTLING: Duration = Duration::from_secs(3);
+
+/// The share of a second's frames whose lateness makes it a bad one. Two in a row are no mere hitch.
+const BAD_SECOND: f32 = 0.1;
+
+/// A device admits up to the risk, and is hot only past this many times that.
+const HOT_RISKS: f32 = 2.0;
+
+/// How long a device must have been calm before a view steps up: at first, and at most.
+const PATIENCE: (Duration, Duration) = (Duration::from_secs(8), Duration::from_secs(600));
+
+/// A step down within this of a step up shows that the step up was a mistake.
+const REGRET: Duration = Duration::from_secs(60);
+
+/// A step up must fit with this many times its expected cost.
+const ROOM_TO_RISE: f32 = 1.5;
+
+/// One device's memory of its last steps.
+pub(super) struct Governor {
+    reviewed: Instant,
+    stepped: Instant,
+    was_bad: bool,
+    calm_since: Instant,
+    raised: Option<Instant>,
+    patience: Duration,
+}
+
+enum Step {
+    Down,
+    Up,
+}
+
+impl Governor {
+    fn new(now: Instant) -> Self {
+        Self {
+            reviewed: now,
+            stepped: now,
+            was_bad: false,
+            calm_since: now,
+            raised: None,
+            patience: PATIENCE.0,
+        }
+    }
+
+    /// The step to try after a second in which `late_share` of the frames were late.
+    fn review(&mut self, is_overloaded: bool, late_share: f32, now: Instant) -> Option<Step> {
+        let is_bad = late_share > BAD_SECOND;
+        let is_hot = (std::mem::replace(&mut self.was_bad, is_bad) && is_bad) || is_overloaded;
+        self.reviewed = now;
+        if is_hot || is_bad {
+            self.calm_since = now;
+        }
+        match () {
+            () if now - self.stepped < SETTLING => None,
+            () if is_hot => Some(Step::Down),
+            () => (now - self.calm_since >= self.patience).then_some(Step::Up),
+        }
+    }
+
+    fn record(&mut self, step: &Step, now: Instant) {
+        let is_recent = self.raised.take().map(|raised| now - raised < REGRET);
+        match (step, is_recent) {
+            (Step::Down, Some(true)) => self.patience = (self.patience * 4).min(PATIENCE.1),
+            (_, Some(false)) => self.patience = PATIENCE.0,
+            _ => {}
+        }
+        (self.stepped, self.raised) = (now, matches!(step, Step::Up).then_some(now));
+    }
+}
+
+type Order = (EngineId, SessionId, Option<Mode>);
+
+impl Fleet {
+    pub(super) fn govern(&mut self, now: Instant) {
+        let mut members = std::collections::BTreeMap::<_, Vec<_>>::new();
+        self.nodes.iter().for_each(|(id, node)| {
+            members.entry(node.report.device.clone()).or_default().push(*id)
+        });
+        for (device, ids) in members {
+            let mut governor = self.governors.remove(&device).unwrap_or_else(|| Governor::new(now));
+            if now - governor.reviewed >= REVIEW_INTERVAL
+                && let Some(step) =
+                    governor.review(self.is_overloaded(&ids), self.take_late_share(&ids), now)
+                && let Some((node, session, limit)) = self.pick(&ids, &step)
+            {
+                tracing::info!(device, %session, ?limit, "a view's limit changes");
+                governor.record(&step, now);
+                self.nodes.entry(node).and_modify(|node| node.orders.push((session, limit)));
+            }
+            self.governors.insert(device, governor);
+        }
+    }
+
+    /// On a software device anything above the smallest size is a luxury, which gives way to a queue.
+    fn is_overloaded(&self, ids: &[EngineId]) -> bool {
+        let (node, is_wanted) = (&self.nodes[&ids[0]], self.queue.len() > 0);
+        let is_needed = is_wanted
+            && node.report.is_software
+            && ids.iter().any(|id| self.has_seat(&self.nodes[id]));
+        // No step closes an encoder session.
+        let [gpu, encoder, cpu, bandwidth, memory, _] = self.loads(node);
+        is_needed
+            || placement::late_share([gpu, encoder, cpu, bandwidth, memory, memory])
+                > self.risk.share() * HOT_RISKS
+    }
+
+    fn take_late_share(&mut self, ids: &[EngineId]) -> f32 {
+        let (mut due, mut late) = (0, 0);
+        for id in ids {
+            for stream in
+                self.nodes.get_mut(id).into_iter().flat_map(|node| node.streams.values_mut())
+            {
+                let unreviewed = std::mem::take(&mut stream.unreviewed);
+                (due, late) = (due + unreviewed.0, late + unreviewed.1);
+            }
+        }
+        late as f32 / due.max(1) as f32
+    }
+
+    /// The costliest view that can step down, or the cheapest that has room to step up.
+    fn pick(&self, ids: &[EngineId], step: &Step) -> Option<Order> {
+        let mut views: Vec<_> = ids
+            .iter()
+            .flat_map(|id| {
+                self.nodes[id].streams.values().map(|stream| (*id, &self.nodes[id], stream))
+            })
+            .collect();
+        let time_ms = |node: &Node, stream| {
+            self.means(node, stream)[..=Resource::Cpu as usize].iter().sum::<f32>()
+        };
+        views.sort_by_cached_key(|(_, node, stream)| time_ms(node, stream).to_bits());
+        let is_alone = views.len() == 1 && self.queue.len() == 0;
+        let lower = |(id, _, History { view, .. }): &(EngineId, &Node, &History)| {
+            // Someone who has chosen a quality, and slows nobody else, keeps it.
+            let mode = if is_alone && view.has_chosen_quality {
+                view.mode.smaller()
+            } else {
+                view.mode.lower()
+            };
+            Some((*id, view.session, Some(mode?)))
+        };
+        let raise = |(id, node, stream): &(EngineId, &Node, &History)| {
+            let mode = stream
+                .view
+                .mode
+                .higher(stream.view.wish)
+                .filter(|mode| self.has_room(node, stream, *mode))?;
+            Some((*id, stream.view.session, (mode != stream.view.wish).then_some(mode)))
+        };
+        match step {
+            Step::Down => views.iter().rev().find_map(lower),
+            Step::Up => views.iter().filter(|_| self.queue.len() == 0).find_map(raise),
+        }
+    }
+
+    fn means(&self, node: &Node, stream: &History) -> [f32; 6] {
+        let predicted = || self.predictors[&node.kind()].predict(stream.features(stream.view.mode));
+        history::mean_usage(stream.settled(), &node.report).unwrap_or_else(predicted)
+    }
+
+    fn has_room(&self, node: &Node, stream: &History, mode: Mode) -> bool {
+        let predict = |mode| self.predictors[&node.kind()].predict(stream.features(mode));
+        let (present, raised) = (predict(stream.view.mode), predict(mode));
+        let more = std::array::from_fn(|resource| {
+            (raised[resource] - present[resource]).max(0.0) * ROOM_TO_RISE
+        });
+        let candidate = Candidate {
+            loads: self.loads(node),
+            demand: ledger::predicted(more),
+            follows_player: false,
+        };
+        placement::shortage(&candidate, self.risk).is_none()
+    }
+}

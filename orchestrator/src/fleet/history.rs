@@ -1,0 +1,135 @@
+//! One view's latest frames, and what they took of each resource.
+
+use std::collections::VecDeque;
+
+use protocol::{
+    calls::orchestrator::{NodeReport, ViewReport},
+    cost::{CpuPart, FRAMES_PER_SECOND, FrameCost},
+    mode::Mode,
+};
+
+use crate::placement::{Features, Predictor};
+
+/// Frames that are remembered: twenty seconds.
+pub(super) const WINDOW: usize = 600;
+
+/// The first frames of a mode build ground, compile shaders and open an encoder. The rest will not.
+const SETTLING_FRAMES: usize = 10;
+
+/// A view draws a bounded cast, so a crowd beyond this costs little more.
+const LARGEST_CROWD: f32 = 100.0;
+
+pub(super) struct History {
+    /// The latest report, without its frames.
+    pub(super) view: ViewReport,
+    pub(super) frames: VecDeque<FrameCost>,
+    /// How many of the latest frames have had the present size and quality.
+    in_this_mode: usize,
+    /// Frames since the regression last heard of this view.
+    untaught: usize,
+    /// Frames that were due, and those that were late, since the governor last looked.
+    pub(super) unreviewed: (u32, u32),
+}
+
+impl History {
+    pub(super) fn new(view: ViewReport) -> Self {
+        Self { view, frames: VecDeque::new(), in_this_mode: 0, untaught: 0, unreviewed: (0, 0) }
+    }
+
+    pub(super) fn extend(
+        &mut self,
+        mut view: ViewReport,
+        predictor: &mut Predictor,
+        node: &NodeReport,
+    ) {
+        self.unreviewed.0 += view.frames.len() as u32 + view.missed_frames;
+        self.unreviewed.1 += late_frames(&view);
+        self.untaught += view.frames.len();
+        for frame in std::mem::take(&mut view.frames) {
+            let is_alike = self
+                .frames
+                .back()
+                .is_some_and(|last| (last.size, last.quality) == (frame.size, frame.quality));
+            self.in_this_mode = if is_alike { self.in_this_mode + 1 } else { 1 };
+            self.frames.push_back(frame);
+        }
+        self.frames.drain(..self.frames.len().saturating_sub(WINDOW));
+        self.view = view;
+        if self.untaught >= FRAMES_PER_SECOND as usize {
+            let untaught = std::mem::take(&mut self.untaught);
+            teach(predictor, self.settled().rev().take(untaught), node);
+        }
+    }
+
+    /// The frames that say what the next will cost.
+    pub(super) fn settled(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = &FrameCost> + ExactSizeIterator + Clone {
+        let count = self.in_this_mode.saturating_sub(SETTLING_FRAMES);
+        self.frames.range(self.frames.len().saturating_sub(count)..)
+    }
+
+    pub(super) fn features(&self, mode: Mode) -> Features {
+        features(mode, self.frames.back().map_or(0.0, |frame| frame.crowd.into()))
+    }
+}
+
+pub(super) fn late_frames(view: &ViewReport) -> u32 {
+    view.missed_frames + view.frames.iter().filter(|frame| frame.is_late()).count() as u32
+}
+
+/// A stream that is slowed for want of bandwidth keeps its room, for when the bandwidth returns.
+pub(super) fn features(mode: Mode, crowd: f32) -> Features {
+    Features {
+        pixels: mode.pixels,
+        fps: FRAMES_PER_SECOND,
+        quality: mode.quality,
+        crowd: crowd.min(LARGEST_CROWD),
+    }
+}
+
+/// What a frame took, by [`crate::placement::Resource`].
+///
+/// A software device's timestamps also count the time for which other programs had the processor,
+/// so its own threads' time stands in for them.
+pub(super) fn usage(frame: &FrameCost, node: &NodeReport) -> [f32; 6] {
+    let gpu_ms = if node.is_software {
+        Some(frame.cpu_ms[CpuPart::Driver as usize])
+    } else {
+        frame.total_gpu_ms()
+    };
+    [
+        gpu_ms.unwrap_or(frame.frame_ms),
+        frame.hardware_encoder_ms.unwrap_or(0.0),
+        frame.total_cpu_ms(),
+        frame.bytes as f32,
+        frame.memory_bytes as f32,
+        f32::from(frame.hardware_encoder_ms.is_some()),
+    ]
+}
+
+/// `None` without frames.
+pub(super) fn mean_usage<'a>(
+    frames: impl IntoIterator<Item = &'a FrameCost>,
+    node: &NodeReport,
+) -> Option<[f32; 6]> {
+    let (mut totals, mut count) = ([0.0; 6], 0.0);
+    for frame in frames {
+        totals.iter_mut().zip(usage(frame, node)).for_each(|(total, used)| *total += used);
+        count += 1.0;
+    }
+    (count > 0.0).then(|| totals.map(|total| total / count))
+}
+
+/// Tells a regression about some frames of one mode.
+pub(super) fn teach<'a>(
+    predictor: &mut Predictor,
+    frames: impl IntoIterator<Item = &'a FrameCost> + Clone,
+    node: &NodeReport,
+) {
+    if let Some((frame, costs)) = frames.clone().into_iter().next().zip(mean_usage(frames, node)) {
+        let mode =
+            Mode { quality: frame.quality, pixels: frame.size[0].saturating_mul(frame.size[1]) };
+        predictor.observe(features(mode, frame.crowd.into()), costs);
+    }
+}

@@ -1,0 +1,186 @@
+//! Summing sessions into the loads of their device and of their host.
+
+use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND, milliseconds};
+
+use super::{
+    Node,
+    history::{self, History, WINDOW},
+};
+use crate::placement::{Cost, Demand, Load, Predictor, Resource};
+
+/// Frames from which a view's own history says more than a prediction, and from which its mean does.
+const MEASURED_FRAMES: usize = 90;
+const AVERAGED_FRAMES: usize = 15;
+
+/// The newest slots are left out, since not every node has reported them yet.
+const UNREPORTED_SLOTS: u64 = 10;
+
+/// The share of the free processor time that frames may fill. A frame's parts wait for one another,
+/// so it is late before the cores are full.
+const USABLE_CPU: f32 = 0.8;
+
+/// The share of a host's cores that views get from the scheduler however busy other programs are.
+const FAIR_CPU: f32 = 0.6;
+
+type Tenants<'a> = [(&'a Node, &'a Predictor)];
+
+pub(super) struct DeviceLoads {
+    pub(super) gpu: Load,
+    pub(super) encoder: Load,
+    pub(super) memory: Load,
+    pub(super) encoder_sessions: Load,
+}
+
+pub(super) struct HostLoads {
+    pub(super) cpu: Load,
+    pub(super) bandwidth: Load,
+    pub(super) is_idle: bool,
+}
+
+impl DeviceLoads {
+    /// `None` without nodes.
+    pub(super) fn of(nodes: &Tenants) -> Option<Self> {
+        let (first, interval) = (&nodes.first()?.0.report, milliseconds(FRAME_INTERVAL));
+        let units = if first.is_software { first.host.cores } else { 1 };
+        Some(Self {
+            gpu: sum(nodes, Resource::Gpu, interval * units as f32),
+            encoder: sum(nodes, Resource::Encoder, interval),
+            memory: sum(nodes, Resource::Memory, first.memory_bytes as f32),
+            encoder_sessions: sum(nodes, Resource::EncoderSessions, encoder_sessions(nodes)),
+        })
+    }
+}
+
+impl HostLoads {
+    pub(super) fn of(nodes: &Tenants) -> Option<Self> {
+        let host = &nodes.iter().max_by_key(|(node, _)| node.heard)?.0.report.host;
+        let (cores, interval) = (host.cores as f32, milliseconds(FRAME_INTERVAL));
+        // What views take already is theirs, beside whatever is idle.
+        let latest = streams(nodes).flat_map(|(stream, ..)| {
+            stream.frames.iter().rev().take(2 * FRAMES_PER_SECOND as usize)
+        });
+        let taken = latest.map(|frame| frame.total_cpu_ms()).sum::<f32>() / 2000.0;
+        let free =
+            host.idle_cores.map_or(cores, |idle| idle + taken).clamp(cores * FAIR_CPU, cores);
+        Some(Self {
+            cpu: sum(nodes, Resource::Cpu, free * USABLE_CPU * interval),
+            bandwidth: sum(nodes, Resource::Bandwidth, host.uplink_mbps as f32 * 125.0 * interval),
+            is_idle: nodes
+                .iter()
+                .all(|(node, _)| node.streams.is_empty() && node.expected.is_empty()),
+        })
+    }
+}
+
+/// A driver does not tell its limit on sessions until it refuses one.
+fn encoder_sessions(nodes: &Tenants) -> f32 {
+    let open = |node: &Node| {
+        let latest = node.streams.values().filter_map(|stream| stream.frames.back());
+        latest.filter(|frame| frame.hardware_encoder_ms.is_some()).count()
+    };
+    let when_refused =
+        |node: &Node| node.report.encoder_refusal.as_ref().map(|refusal| refusal.sessions);
+    if nodes.iter().all(|(node, _)| when_refused(node).is_none()) {
+        return f32::INFINITY;
+    }
+    nodes.iter().map(|(node, _)| when_refused(node).unwrap_or_else(|| open(node))).sum::<usize>()
+        as f32
+}
+
+/// The demand of a view that is expected to take these means.
+pub(super) fn predicted(means: [f32; 6]) -> Demand<'static> {
+    Demand(Resource::ALL.map(|resource| match (resource, means[resource as usize]) {
+        (Resource::Memory, bytes) => Cost::Fixed(bytes),
+        (Resource::EncoderSessions, sessions) => Cost::Fixed(sessions.round()),
+        (_, mean) => Cost::Predicted(mean),
+    }))
+}
+
+fn streams<'a>(
+    nodes: &Tenants<'a>,
+) -> impl Iterator<Item = (&'a History, &'a Node, &'a Predictor)> {
+    nodes.iter().flat_map(|&(node, predictor)| {
+        node.streams.values().map(move |stream| (stream, node, predictor))
+    })
+}
+
+fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
+    let varies = !matches!(resource, Resource::Memory | Resource::EncoderSessions);
+    let (mut load, mut measured) = (Load::new(budget, if varies { WINDOW } else { 1 }), Vec::new());
+    let mut expect = |means| load.add(predicted(means).0[resource as usize]);
+    for (node, predictor) in nodes {
+        node.expected
+            .values()
+            .for_each(|reservation| expect(predictor.predict(reservation.features)));
+    }
+    for (stream, node, predictor) in streams(nodes) {
+        let frames = stream.settled();
+        if varies && frames.len() >= MEASURED_FRAMES {
+            measured.push(
+                frames
+                    .map(|frame| {
+                        (frame.slot, history::usage(frame, &node.report)[resource as usize])
+                    })
+                    .collect(),
+            );
+        } else {
+            let mean =
+                history::mean_usage(frames.clone().rev().take(MEASURED_FRAMES), &node.report)
+                    .filter(|_| frames.len() >= AVERAGED_FRAMES);
+            expect(mean.unwrap_or_else(|| predictor.predict(stream.features(stream.view.mode))));
+        }
+    }
+    if !measured.is_empty() {
+        load.add(Cost::Measured(&aligned_sum(measured)));
+    }
+    load
+}
+
+/// The sum, slot by slot, of views' costs.
+///
+/// Where a view has no frame, as before it joined, it is taken to have risen and fallen with the
+/// views that are older. The oldest repeats itself.
+fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
+    /// A longer frame was that view's own hitch, which a younger one would not have shared.
+    const HIGHEST_SWELL: f32 = 2.0;
+    views.sort_by_key(|frames| std::cmp::Reverse(frames.len()));
+    let newest = views.iter().filter_map(|frames| Some(frames.last()?.0)).max().unwrap_or(0);
+    let first = newest.saturating_sub(UNREPORTED_SLOTS + WINDOW as u64 - 1);
+    let mut total = vec![0.0; WINDOW];
+    for frames in views {
+        let mut own = vec![None; WINDOW];
+        for (slot, cost) in &frames {
+            own.get_mut(slot.wrapping_sub(first) as usize)
+                .into_iter()
+                .for_each(|own| *own = Some(*cost));
+        }
+        let known = own.iter().zip(&total).filter_map(|(own, others)| Some(((*own)?, *others)));
+        let (count, own_sum, others_sum) = known.fold((0.0, 0.0, 0.0), |sums, (own, others)| {
+            (sums.0 + 1.0, sums.1 + own, sums.2 + others)
+        });
+        for (index, (total, own)) in total.iter_mut().zip(own).enumerate() {
+            *total += own.unwrap_or_else(|| match others_sum > 0.0 {
+                true => own_sum * (*total / others_sum).min(HIGHEST_SWELL / count),
+                false => frames[index % frames.len()].1,
+            });
+        }
+    }
+    total
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_young_view_is_taken_to_have_shared_the_fights_of_an_old_one() {
+        let old = (1000..1610)
+            .map(|slot| (slot, if (1100..1130).contains(&slot) { 6.0 } else { 4.0 }))
+            .collect();
+        let young = (1500..1610).map(|slot| (slot, 2.0)).collect();
+
+        let total = aligned_sum(vec![young, old]);
+
+        assert_eq!([total[50], total[110], total[550]].map(f32::round), [6.0, 9.0, 6.0]);
+    }
+}
