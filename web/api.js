@@ -13,12 +13,14 @@ const TIMEOUT_MS = 15_000;
 export class ApiError extends Error {
   /**
    * @param {number} status 0 when no answer came.
-   * @param {{title?: string, detail?: string, code?: string}} problem
+   * @param {{title?: string, detail?: string, code?: string, position?: number}} problem
    */
   constructor(status, problem) {
     super(problem.detail ?? problem.title ?? `The server answered with error ${status}.`);
     this.status = status;
     this.code = problem.code;
+    /** The player's place in the queue, from 1, when the realm is full. */
+    this.position = problem.position;
   }
 }
 
@@ -38,10 +40,11 @@ export function createGuest(classId) {
 /**
  * Reserves a place on a render node. The ticket works once.
  * @param {string} token
+ * @param {StreamSettings} settings What the connection will ask for, so that the place fits it.
  * @returns {Promise<{ticket: string}>}
  */
-export function createSession(token) {
-  return post("sessions", {}, { Authorization: `Bearer ${token}` });
+export function createSession(token, settings) {
+  return post("sessions", { settings }, { Authorization: `Bearer ${token}` });
 }
 
 /**

@@ -1,30 +1,26 @@
 // A guest is a token kept in this browser: one for each class, so each keeps its character.
 
-import { ApiError, createGuest, createSession } from "./api.js";
+import { ApiError, createGuest } from "./api.js";
 import { load, save } from "./storage.js";
 
 /**
- * A ticket for this browser's guest of a class, who is made anew if the realm does not know them.
+ * Runs `task` as this browser's guest of a class, who is made anew if the realm does not know them.
+ * @template T
  * @param {string} classId
- * @returns {Promise<{token: string, ticket: string}>}
+ * @param {(token: string) => Promise<T>} task
+ * @returns {Promise<T>}
  */
-export async function admitGuest(classId) {
+export async function asGuest(classId, task) {
   const key = `token.${classId}`;
   const known = load(key);
   if (typeof known === "string") {
     try {
-      return await admit(known);
+      return await task(known);
     } catch (error) {
       if (!(error instanceof ApiError && error.status === 401)) throw error;
     }
   }
   const { token } = await createGuest(classId);
   save(key, token);
-  return admit(token);
-}
-
-/** @param {string} token */
-async function admit(token) {
-  const { ticket } = await createSession(token);
-  return { token, ticket };
+  return task(token);
 }

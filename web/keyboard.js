@@ -54,5 +54,6 @@ export function bindKeyboard(controls, shortcuts) {
 function belongsToBrowser({ code, target, altKey, ctrlKey, metaKey, shiftKey }) {
   if (altKey || ctrlKey || metaKey) return true;
   if (code === "Tab") return shiftKey || (target instanceof Element && !!target.closest(".panel"));
-  return code.startsWith("Arrow") && target instanceof HTMLInputElement;
+  const isField = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+  return code.startsWith("Arrow") && isField;
 }

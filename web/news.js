@@ -1,14 +1,16 @@
-// The orchestrator's WebSocket. It tells of a dead node sooner than WebRTC notices one.
+// The orchestrator's WebSocket. It tells of the queue, and of a dead node sooner than WebRTC does.
+
+/** @typedef {{type: "node_lost" | "admitted"} | {type: "queued", position: number}} News */
 
 const REOPEN_MS = 2000;
 
 /**
  * Listens, reopening the socket whenever it closes. The stream never depends on it.
  * @param {string} token
- * @param {() => void} onNodeLost
+ * @param {(news: News) => void} onNews
  * @returns {() => void} Stops listening.
  */
-export function followNews(token, onNodeLost) {
+export function followNews(token, onNews) {
   const url = new URL("/api/v1/events", location.href);
   url.protocol = url.protocol.replace("http", "ws");
   let timer = 0;
@@ -17,9 +19,7 @@ export function followNews(token, onNodeLost) {
   function open() {
     const opened = new WebSocket(url);
     opened.onopen = () => opened.send(JSON.stringify({ token }));
-    opened.onmessage = ({ data }) => {
-      if (JSON.parse(data).type === "node_lost") onNodeLost();
-    };
+    opened.onmessage = ({ data }) => onNews(JSON.parse(data));
     // The spread keeps a realm's players from all returning at the same instant.
     opened.onclose = () => {
       timer = setTimeout(() => (socket = open()), REOPEN_MS * (1 + Math.random()));

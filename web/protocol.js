@@ -9,6 +9,9 @@
  * @property {number} height
  * @property {Quality} quality
  * @property {boolean} motion_blur
+ * @property {number | null} max_kbps The most to send, whatever the connection could carry.
+ * @property {boolean} holding While bandwidth is short, what matters least moves less often.
+ * @property {boolean} sharp_fight The fight is encoded more finely than its surroundings.
  */
 
 /**

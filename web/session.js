@@ -2,8 +2,9 @@
 
 import { ApiError } from "./api.js";
 import { Connection } from "./connection.js";
-import { admitGuest } from "./guest.js";
+import { asGuest } from "./guest.js";
 import { followNews } from "./news.js";
+import { takePlace } from "./queue.js";
 import * as status from "./status.js";
 import { sleep } from "./time.js";
 
@@ -20,8 +21,9 @@ import { sleep } from "./time.js";
  * @property {(message: NodeMessage) => void} onMessage
  */
 
-/** @typedef {{reason: EndReason | "full" | "refused", detail?: string}} Outcome */
+/** @typedef {{reason: EndReason | "full" | "left_queue" | "refused", detail?: string}} Outcome */
 
+/** For when even the queue has no room. */
 const FULL_RETRY_MS = 2000;
 const PICTURE_DEADLINE_MS = 10_000;
 /** The pause before each attempt to reconnect. After the last, it is up to the player. */
@@ -64,8 +66,8 @@ export class Session {
    */
   async #attempt(classId) {
     try {
-      const { token, ticket } = await admitGuest(classId);
-      return { reason: await this.#connect(token, ticket) };
+      const { token, ticket } = await asGuest(classId, (guest) => this.#takePlace(guest));
+      return { reason: ticket === null ? "left_queue" : await this.#connect(token, ticket) };
     } catch (error) {
       if (error instanceof ApiError) {
         return { reason: error.code === "full" ? "full" : "refused", detail: error.message };
@@ -73,6 +75,13 @@ export class Session {
       console.error(error);
       return { reason: "failed" };
     }
+  }
+
+  /** @param {string} token */
+  async #takePlace(token) {
+    // Hiccups that are far apart in a long wait must not add up to giving up.
+    const ticket = await takePlace(token, this.#game.settings, () => (this.#failures = 0));
+    return { token, ticket };
   }
 
   /**
@@ -101,7 +110,9 @@ export class Session {
    */
   async #watch(connection, session, token) {
     const abandon = () => connection.close("abandoned");
-    const stopNews = followNews(token, abandon);
+    const stopNews = followNews(token, ({ type }) => {
+      if (type === "node_lost") abandon();
+    });
     const deadline = setTimeout(() => status.noPicture().then(abandon), PICTURE_DEADLINE_MS);
     const endedEarly = await Promise.race([
       connection.ended,
@@ -131,6 +142,8 @@ export class Session {
       case "full":
         status.full();
         return sleep(FULL_RETRY_MS);
+      case "left_queue":
+        return this.#waitForPlayer(status.leftQueue());
       case "replaced":
         // Reconnecting unasked would have two tabs take the session from each other for ever.
         return this.#waitForPlayer(status.replaced());

@@ -12,6 +12,10 @@ export class Settings {
   #form = findAs("#settings form", HTMLFormElement);
   #quality = /** @type {RadioNodeList} */ (this.#form.elements.namedItem("quality"));
   #motionBlur = findAs("[name=motion_blur]", HTMLInputElement, this.#form);
+  #maxKbps = findAs("[name=max_kbps]", HTMLSelectElement, this.#form);
+  #holding = findAs("[name=holding]", HTMLInputElement, this.#form);
+  #sharpFight = findAs("[name=sharp_fight]", HTMLInputElement, this.#form);
+  #checkboxes = [this.#motionBlur, this.#holding, this.#sharpFight];
   #volume = findAs("[name=volume]", HTMLInputElement, this.#form);
   #send;
   /** What the node was last told, as JSON. */
@@ -40,7 +44,7 @@ export class Settings {
     });
   }
 
-  /** The settings that a new connection starts with. */
+  /** The settings that a new place or connection is asked for with. */
   offer() {
     const settings = this.#current();
     this.#told = JSON.stringify(settings);
@@ -62,20 +66,30 @@ export class Settings {
       height: Math.max(1, Math.round(innerHeight * devicePixelRatio)),
       quality: /** @type {Quality} */ (this.#quality.value),
       motion_blur: this.#motionBlur.checked,
+      max_kbps: Number(this.#maxKbps.value) || null,
+      holding: this.#holding.checked,
+      sharp_fight: this.#sharpFight.checked,
     };
   }
 
   #save() {
     save("quality", this.#quality.value);
-    save("motion_blur", this.#motionBlur.checked);
+    save("max_kbps", this.#maxKbps.value);
+    for (const { name, checked } of this.#checkboxes) save(name, checked);
     save("volume", this.#volume.valueAsNumber);
   }
 
   /** The controls themselves ignore an unknown quality, and clamp the volume. */
   #restore() {
-    const [quality, motionBlur, volume] = ["quality", "motion_blur", "volume"].map(load);
+    const [quality, maxKbps, volume] = ["quality", "max_kbps", "volume"].map(load);
     if (typeof quality === "string") this.#quality.value = quality;
-    if (typeof motionBlur === "boolean") this.#motionBlur.checked = motionBlur;
+    for (const option of this.#maxKbps.options) {
+      if (option.value === maxKbps) option.selected = true;
+    }
+    for (const checkbox of this.#checkboxes) {
+      const checked = load(checkbox.name);
+      if (typeof checked === "boolean") checkbox.checked = checked;
+    }
     if (typeof volume === "number") this.#volume.value = String(volume);
   }
 }

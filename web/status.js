@@ -1,5 +1,5 @@
 // Plain words for every time that the player is not playing.
-// A function that offers a button resolves when the button is pressed.
+// A function that asks something of them resolves when they press its button.
 
 import { find, setText } from "./dom.js";
 
@@ -31,6 +31,21 @@ export function connecting() {
 
 export function full() {
   show("The realm is full", "Keep this page open, and you will enter as soon as there is room.");
+}
+
+/**
+ * The button takes no focus, so that a key which is still down cannot cost the player their place.
+ * @param {number} position From 1.
+ * @param {() => void} onLeave
+ */
+export function queued(position, onLeave) {
+  const place = position === 1 ? "next" : `number ${position.toLocaleString("en")}`;
+  const words = `You are ${place} in the queue. Keep this page open, and you will enter when your turn comes.`;
+  show("The realm is full", words, { label: "Leave the queue", onPress: onLeave });
+}
+
+export function leftQueue() {
+  return ask("You left the queue", "Come back whenever you like.", "Join again");
 }
 
 export function noPicture() {
@@ -67,11 +82,14 @@ function cause({ reason, detail }) {
 /**
  * @param {string} title
  * @param {string} words
+ * @param {{label: string, onPress: () => void}} [action]
  */
-function show(title, words) {
+function show(title, words, action) {
   setText(find("h2", card), title);
   setText(find("p", card), words);
-  button.hidden = true;
+  setText(button, action?.label ?? "");
+  button.onclick = action?.onPress ?? null;
+  button.hidden = !action;
   card.hidden = false;
   find("#hud").inert = true;
 }
@@ -83,9 +101,8 @@ function show(title, words) {
  * @returns {Promise<void>}
  */
 function ask(title, words, label) {
-  show(title, words);
-  setText(button, label);
-  button.hidden = false;
-  button.focus();
-  return new Promise((resolve) => (button.onclick = () => resolve()));
+  return new Promise((resolve) => {
+    show(title, words, { label, onPress: () => resolve() });
+    button.focus();
+  });
 }

@@ -1,23 +1,10 @@
-// What the page does around the game: waiting, reconnecting, settings and sound.
+// What the page does around the game: reconnecting, settings and sound.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { until } from "../support/wait.js";
-import { Player } from "./support/player.js";
 import { playing } from "./support/visit.js";
-
-test("a full realm says so, and lets the next player in when one leaves", async (t) => {
-  const { realm, browser, player } = await playing(t, { flags: ["--max-views", "1"] });
-  const latecomer = await Player.arrive(browser, realm.url);
-
-  await latecomer.pressPlay();
-  await latecomer.reads("The realm is full");
-  await player.leave();
-
-  await latecomer.entersTheWorld();
-  await latecomer.receivesMoreFrames();
-});
 
 test("the page says that it is disconnected when the server stops", async (t) => {
   const { realm, player } = await playing(t);

@@ -3,7 +3,7 @@ import { launchChromium } from "./chromium.js";
 import { Player } from "./player.js";
 
 /** A fresh realm with one player in it, all of which ends with the test. */
-export async function playing(t, { flags, nodes, classId, initScripts } = {}) {
+export async function playing(t, { flags, nodes, classId, viewport, initScripts } = {}) {
   const started = {};
   t.after(async () => {
     await started.browser?.close();
@@ -11,7 +11,7 @@ export async function playing(t, { flags, nodes, classId, initScripts } = {}) {
   });
   const realm = (started.realm = await Realm.start({ flags, nodes }));
   const browser = (started.browser = await launchChromium());
-  const player = await Player.arrive(browser, realm.url, { initScripts });
+  const player = await Player.arrive(browser, realm.url, { viewport, initScripts });
   await player.join(classId);
   return { realm, browser, player };
 }
