@@ -1,5 +1,6 @@
 // A realm of real `realmcast` processes, on free ports and in a temporary folder.
 
+import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -40,6 +41,12 @@ export class Realm {
 
   get adminToken() {
     return readFileSync(join(this.data, "admin-token"), "utf8").trim();
+  }
+
+  /** What `loadtest` derives from the cluster secret, for the routes under testing/. */
+  get testerToken() {
+    const secret = readFileSync(join(this.data, "secret"), "utf8").trim();
+    return createHmac("sha256", secret).update("realmcast tester").digest("hex");
   }
 
   async busAddress() {
