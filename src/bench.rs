@@ -75,9 +75,6 @@ pub(crate) enum Layout {
 pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdict> {
     match command {
         BenchCommand::World { players, monsters, layout, ticks, sweep } => {
-            if matches!(layout, Layout::Crowd) && monsters > Some(0) {
-                return Err(BadInput::of("a crowd is players alone; leave --monsters out"));
-            }
             let case = |layout, players: Option<usize>, monsters: Option<u16>| {
                 let (layout, usual_players, monsters_each) = if matches!(layout, Layout::Crowd) {
                     (Spacing::Crowd, 2000, 0)

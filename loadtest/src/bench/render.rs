@@ -58,7 +58,8 @@ struct Contestant {
     /// For the moving views and for the standing ones.
     cpu_time: [Duration; 2],
     encode_time: Duration,
-    gpu_ms: Option<f64>,
+    /// Of each frame that was timed.
+    gpu_ms: Vec<f32>,
 }
 
 impl Contestant {
@@ -81,7 +82,7 @@ impl Contestant {
             views,
             cpu_time: [Duration::ZERO; 2],
             encode_time: Duration::ZERO,
-            gpu_ms: None,
+            gpu_ms: Vec::new(),
         })
     }
 
@@ -96,9 +97,7 @@ impl Contestant {
             let drawn = telemetry::thread_cpu_time();
             encoder.encode(false)?;
             if is_timed {
-                self.gpu_ms = passes_ms.map(|passes| {
-                    self.gpu_ms.unwrap_or(0.0) + f64::from(passes.iter().sum::<f32>())
-                });
+                self.gpu_ms.extend(passes_ms.map(|passes| passes.iter().sum::<f32>()));
                 self.encode_time += telemetry::thread_cpu_time() - drawn;
                 self.cpu_time[view % 2] += telemetry::cpu_time() - started;
             }
@@ -123,12 +122,15 @@ pub fn render(case: RenderCase) -> Result<RenderResult, CodecError> {
         let untimed = Techniques { timing: false, ..Techniques::best_for(&gpu) };
         contestants.push(Contestant::new(&gpu, untimed, &battle, &case)?);
     }
-    let mut errors = Vec::new();
+    let (mut errors, mut order, mut random) =
+        (Vec::new(), Vec::from_iter(0..contestants.len()), fastrand::Rng::with_seed(1));
     for frame in 0..WARM_UP_FRAMES + case.frames {
         battle.step();
-        contestants.iter_mut().try_for_each(|contestant| {
-            contestant.frame(&battle, case.size, frame >= WARM_UP_FRAMES)
-        })?;
+        // Each finds the caches as the last one left them, so no order is kept.
+        random.shuffle(&mut order);
+        for turn in &order {
+            contestants[*turn].frame(&battle, case.size, frame >= WARM_UP_FRAMES)?;
+        }
         if let [ours, baseline, ..] = &contestants[..] {
             errors.extend(
                 ours.views
@@ -163,9 +165,9 @@ pub fn render(case: RenderCase) -> Result<RenderResult, CodecError> {
         timing_overhead: cost(0)
             .zip(cost(3))
             .map(|(timed, untimed)| rounded(timed / untimed - 1.0)),
-        gpu_ms_per_frame: ours
-            .gpu_ms
-            .map(|total| rounded(total / (case.views * case.frames) as f64)),
+        gpu_ms_per_frame: (!ours.gpu_ms.is_empty()).then(|| {
+            rounded(f64::from(ours.gpu_ms.iter().sum::<f32>()) / ours.gpu_ms.len() as f64)
+        }),
         psnr_db: case.baseline.then(|| psnr(errors.iter().sum::<f64>() / errors.len() as f64)),
         worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr),
         case,

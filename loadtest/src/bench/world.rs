@@ -152,10 +152,21 @@ pub fn world(case: WorldCase) -> io::Result<WorldResult> {
     })
 }
 
+/// The bundled arena has no monsters for `--monsters` to multiply.
+fn pack_with_arena_monsters() -> Pack {
+    const ARENA: &str = concat!(
+        include_str!("../../../content/zones/arena.toml"),
+        "camps = [{ monster = 'wolf', count = 1 }]"
+    );
+    let mut files = content::Files::bundled();
+    files.insert("zones/arena.toml", ARENA);
+    Pack::load(&files).expect("the bundled pack is sound")
+}
+
 impl Bench {
     fn new(case: WorldCase) -> io::Result<Self> {
         // The dead and the resting cost little, so here nobody stays either.
-        let mut pack = Pack::bundled();
+        let mut pack = pack_with_arena_monsters();
         pack.rules.respawn = TICK;
         pack.monsters
             .items_mut()

@@ -146,7 +146,7 @@ fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
     views.sort_by_key(|frames| std::cmp::Reverse(frames.len()));
     let newest = views.iter().filter_map(|frames| Some(frames.last()?.0)).max().unwrap_or(0);
     let first = newest.saturating_sub(UNREPORTED_SLOTS + WINDOW as u64 - 1);
-    let mut total = vec![0.0; WINDOW];
+    let mut total = vec![0.0_f32; WINDOW];
     for frames in views {
         let mut own = vec![None; WINDOW];
         for (slot, cost) in &frames {

@@ -147,18 +147,30 @@ impl FrameSource for &YuvFrame {
     }
 
     fn write_to(self, to: &mut YuvFrame) -> Result<(), CodecError> {
-        let Size { width, height } = to.size();
-        let formats = (self.frame.format(), to.frame.format());
-        let mut copier = scaling::Context::get(
-            formats.0,
-            width,
-            height,
-            formats.1,
-            width,
-            height,
-            scaling::Flags::POINT,
-        )?;
-        Ok(copier.run(&self.frame, &mut to.frame)?)
+        let width = self.frame.width() as usize;
+        let plane = |index| (self.frame.data(index), self.frame.stride(index));
+        copy_rows(plane(0), &mut to.frame, 0, width);
+        // NV12 has its two chroma planes interleaved in one.
+        let place = |frame: &frame::Video, chroma: usize| match frame.format() {
+            Pixel::NV12 => (1, chroma, 2),
+            _ => (1 + chroma, 0, 1),
+        };
+        for chroma in 0..2 {
+            let ((from, from_first, from_step), (into, first, step)) =
+                (place(&self.frame, chroma), place(&to.frame, chroma));
+            let ((bytes, from_stride), stride) = (plane(from), to.frame.stride(into));
+            for (row, from) in
+                to.frame.data_mut(into).chunks_mut(stride).zip(bytes.chunks(from_stride))
+            {
+                let samples = from[from_first..].iter().step_by(from_step).take(width / 2);
+                row[first..]
+                    .iter_mut()
+                    .step_by(step)
+                    .zip(samples)
+                    .for_each(|(to, from)| *to = *from);
+            }
+        }
+        Ok(())
     }
 }
 

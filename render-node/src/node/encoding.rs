@@ -10,7 +10,7 @@ use std::{
 };
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use protocol::cost::{CpuPart, FrameCost, milliseconds};
+use protocol::cost::{CpuPart, FrameCost, GpuPass, milliseconds};
 use telemetry::Stopwatch;
 use tokio::sync::mpsc;
 
@@ -50,13 +50,15 @@ impl Feed {
     pub(super) fn spawn(node: Arc<Node>) -> io::Result<(Self, mpsc::Receiver<Encoded>)> {
         let ((pictures, drawn), (encoded, frames)) = (bounded(1), mpsc::channel(WAITING_FRAMES));
         let wants_keyframe = Arc::<AtomicBool>::default();
-        let worker = Worker {
-            node,
-            wants_keyframe: wants_keyframe.clone(),
-            session: None,
-            failed: Vec::new(),
-        };
+        let for_thread = wants_keyframe.clone();
         std::thread::Builder::new().name("encode".into()).spawn(move || {
+            let worker = Worker {
+                node,
+                wants_keyframe: for_thread,
+                session: None,
+                failed: Vec::new(),
+                gpu_ms: None,
+            };
             if let Err(error) = worker.run(&drawn, &encoded) {
                 tracing::error!(%error, "a view cannot be encoded");
             }
@@ -80,6 +82,8 @@ struct Worker {
     session: Option<Session>,
     /// Encoders that have failed this view in mid-stream.
     failed: Vec<Backend>,
+    /// Of the last frame that was timed, which stands for those that are not.
+    gpu_ms: Option<[f32; GpuPass::COUNT]>,
 }
 
 impl Worker {
@@ -88,7 +92,8 @@ impl Worker {
         pictures: &Receiver<Drawn>,
         frames: &mpsc::Sender<Encoded>,
     ) -> Result<(), CodecError> {
-        for drawn in pictures {
+        for mut drawn in pictures {
+            drawn.cost.gpu_ms = self.gpu_ms;
             // The old encoder goes first, since a GPU may have no session to spare.
             let mut session = match self
                 .session
@@ -106,6 +111,8 @@ impl Worker {
             match encode(&mut session, drawn, self.wants_keyframe.swap(false, Ordering::Relaxed)) {
                 Ok(frame) => {
                     self.session = Some(session);
+                    self.gpu_ms =
+                        frame.as_ref().and_then(|frame| frame.cost.gpu_ms).or(self.gpu_ms);
                     if frame.is_some_and(|frame| frames.blocking_send(frame).is_err()) {
                         break;
                     }
@@ -131,7 +138,7 @@ pub(super) fn encode(
 ) -> Result<Option<Encoded>, CodecError> {
     let Drawn { mut picture, regions, due, timestamp, mut cost, .. } = drawn;
     let mut stopwatch = Stopwatch::start();
-    cost.gpu_ms = picture.gpu_ms()?;
+    cost.gpu_ms = picture.gpu_ms()?.or(cost.gpu_ms);
     cost.charge(CpuPart::Drawing, stopwatch.lap());
     session.load(picture)?;
     session.set_regions(&regions);

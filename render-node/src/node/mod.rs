@@ -3,6 +3,7 @@
 //! One thread draws every view in turn. Each view has a thread that waits for its pictures and
 //! encodes them, and a task that speaks WebRTC to its player.
 
+mod bandwidth;
 mod calibration;
 mod easel;
 mod encoders;
@@ -10,6 +11,7 @@ mod encoding;
 mod equipment;
 mod hud;
 mod media;
+mod outbox;
 mod painter;
 mod peer;
 mod player;

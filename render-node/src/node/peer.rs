@@ -12,25 +12,25 @@ use protocol::{
 };
 use str0m::{
     Candidate, Event, IceConnectionState, IceCreds, Input, Output, Rtc, RtcError,
-    bwe::{Bitrate, BweKind},
     change::SdpOffer,
     channel::ChannelId,
     format::{self, PayloadParams},
     media::{Frequency, MediaKind, MediaTime, Mid, Pt},
-    net::{Protocol, Receive},
-    rtp::{Extension, VideoColorSpace},
+    net::{Protocol, Receive, Transmit},
+    rtp::{Extension, RawPacket, VideoColorSpace, rtcp::Rtcp},
 };
 
-use super::media::{Inlet, MediaPort};
+use super::{
+    media::{Inlet, MediaPort},
+    outbox::{self, Outbox, Packet},
+};
 use crate::Codec;
 
-/// The estimate that a stream starts from. WebRTC's usual 300 kbit/s would blur its first seconds.
-pub(super) const FIRST_ESTIMATE_BPS: u32 = 4_000_000;
-const LOWEST_ESTIMATE_BPS: u32 = 150_000;
+/// Packets that are kept for a receiver to ask for again.
+const KEPT_PACKETS: usize = 1024;
 
-/// How far above the encoder's bitrate the estimate is allowed to climb. Packets are paced at the
-/// estimate, so without room to spare each frame would take a whole frame's time to leave.
-const ESTIMATE_HEADROOM: u32 = 4;
+/// A request that comes within a round trip and this of a keyframe was made before that arrived.
+const KEYFRAME_PAUSE: Duration = Duration::from_millis(150);
 
 /// Bytes of HUD messages that may wait for a page that has stopped reading.
 const WAITING_CHANNEL_BYTES: usize = 64 << 10;
@@ -62,8 +62,11 @@ pub(super) struct Peer {
     video: Option<Mid>,
     audio: Option<Mid>,
     channel: Option<ChannelId>,
-    estimate_bps: u32,
-    demand_bps: u32,
+    pub(super) outbox: Outbox,
+    /// A media packet, until the event that follows it tells its number.
+    unnumbered: Option<Packet>,
+    last_keyframe: Option<Instant>,
+    opened: Instant,
     /// When the connection next needs the time.
     pub(super) wake_at: Instant,
 }
@@ -86,7 +89,7 @@ impl Peer {
                 .enable_vp8(codec == Codec::Vp8)
                 .set_extension(5, Extension::PlayoutDelay)
                 .set_extension(8, Extension::ColorSpace)
-                .enable_bwe(Some(Bitrate::bps(FIRST_ESTIMATE_BPS.into())));
+                .enable_raw_packets(true);
             if codec == Codec::H264 {
                 config.codec_config().add_h264(108.into(), Some(109.into()), true, 0x42e01f);
                 config.codec_config().add_h264(127.into(), Some(121.into()), true, 0x42001f);
@@ -113,8 +116,10 @@ impl Peer {
                     video: None,
                     audio: None,
                     channel: None,
-                    estimate_bps: FIRST_ESTIMATE_BPS,
-                    demand_bps: 0,
+                    outbox: Outbox::new(now),
+                    unnumbered: None,
+                    last_keyframe: None,
+                    opened: now,
                     wake_at: now,
                 };
                 return Ok((peer, answer));
@@ -144,6 +149,13 @@ impl Peer {
         loop {
             match self.rtc.poll_output()? {
                 _ if !self.rtc.is_alive() => return Ok(Some(PeerEvent::Closed)),
+                Output::Transmit(Transmit { destination, contents, .. }) if is_media(&contents) => {
+                    let packet = Packet { destination, bytes: contents.into(), number: None };
+                    self.unnumbered
+                        .replace(packet)
+                        .into_iter()
+                        .for_each(|packet| self.outbox.push(packet));
+                }
                 Output::Transmit(transmit) => {
                     self.inlet.send(transmit.destination, &transmit.contents)
                 }
@@ -151,7 +163,10 @@ impl Peer {
                     self.rtc.handle_input(Input::Timeout(Instant::now()))?
                 }
                 Output::Timeout(at) => {
-                    self.wake_at = at;
+                    let departure = self.outbox.flush(Instant::now(), |destination, bytes| {
+                        self.inlet.send(destination, bytes)
+                    });
+                    self.wake_at = departure.map_or(at, |departure| departure.min(at));
                     return Ok(None);
                 }
                 Output::Event(event) => {
@@ -167,7 +182,11 @@ impl Peer {
         match event {
             Event::Connected => return Some(PeerEvent::Connected),
             Event::MediaAdded(media) if media.kind == MediaKind::Video => {
-                self.video = Some(media.mid)
+                self.video = Some(media.mid);
+                // By default resends stop at 15% of the traffic, which a low bitrate soon reaches.
+                if let Some(stream) = self.rtc.direct_api().stream_tx_by_mid(media.mid, None) {
+                    stream.set_rtx_cache(KEPT_PACKETS, outbox::KEPT, None);
+                }
             }
             Event::MediaAdded(media) => self.audio = Some(media.mid),
             Event::ChannelOpen(id, _) if self.channel.is_none() => {
@@ -177,12 +196,8 @@ impl Peer {
             Event::ChannelData(message) if message.data.len() <= CHANNEL_MESSAGE_BYTES => {
                 return serde_json::from_slice(&message.data).ok().map(PeerEvent::Message);
             }
-            Event::KeyframeRequest(_) => return Some(PeerEvent::KeyframeWanted),
-            Event::EgressBitrateEstimate(
-                BweKind::Twcc { estimate, .. } | BweKind::Remb { estimate, .. },
-            ) => {
-                self.estimate_bps = estimate.as_u64().try_into().unwrap_or(u32::MAX);
-            }
+            Event::KeyframeRequest(_) => return self.want_keyframe(),
+            Event::RawPacket(packet) => return self.account_for(*packet),
             Event::Closed
             | Event::ChannelClose(_)
             | Event::IceConnectionStateChange(IceConnectionState::Disconnected) => {
@@ -197,23 +212,32 @@ impl Peer {
         self.audio.is_some()
     }
 
-    pub(super) fn estimate_bps(&self) -> u32 {
-        self.estimate_bps
-    }
-
-    pub(super) fn is_congested(&self) -> bool {
-        false
-    }
-
-    /// Says how many bits a second the video could use.
-    pub(super) fn set_demand(&mut self, bits_per_second: u32) {
-        if std::mem::replace(&mut self.demand_bps, bits_per_second) == bits_per_second {
-            return;
+    fn account_for(&mut self, packet: RawPacket) -> Option<PeerEvent> {
+        match packet {
+            RawPacket::RtpTx(header, _) => self
+                .outbox
+                .push(Packet { number: header.ext_vals.transport_cc, ..self.unnumbered.take()? }),
+            RawPacket::RtcpRx(Rtcp::Twcc(report)) => {
+                let (first, zero) = (u64::from(report.base_seq), self.opened);
+                let arrivals = report.into_iter(zero, first.into());
+                let arrivals = arrivals.map(|(number, _, at)| {
+                    (*number as u16, at.map(|at| (at - zero).as_secs_f64()))
+                });
+                if self.outbox.handle_report(arrivals, Instant::now()) {
+                    return self.want_keyframe();
+                }
+            }
+            _ => {}
         }
-        self.rtc.bwe().set_bitrate(
-            Bitrate::bps(LOWEST_ESTIMATE_BPS.into()),
-            Bitrate::bps(u64::from(bits_per_second * ESTIMATE_HEADROOM)),
-        );
+        None
+    }
+
+    fn want_keyframe(&mut self) -> Option<PeerEvent> {
+        let pause = self.outbox.bandwidth.round_trip() + KEYFRAME_PAUSE;
+        self.last_keyframe.is_none_or(|last| last.elapsed() > pause).then(|| {
+            self.last_keyframe = Some(Instant::now());
+            PeerEvent::KeyframeWanted
+        })
     }
 
     /// Sends a frame that was drawn at `drawn`, to be shown as soon as it is decoded.
@@ -271,6 +295,11 @@ impl Peer {
             _ = self.poll();
         }
     }
+}
+
+/// Whether a datagram is RTP, and not RTCP, DTLS or STUN (RFC 7983 and RFC 5761).
+fn is_media(datagram: &[u8]) -> bool {
+    matches!(datagram, [128..=191, kind, ..] if !(64..=95).contains(&(kind & 0x7f)))
 }
 
 fn first_pt<'a, const N: usize>(

@@ -23,10 +23,8 @@ use super::{
     view::View,
 };
 use crate::{
-    Size,
     audio::{BLOCK, BLOCK_SAMPLES, Mixer},
     codec::OpusEncoder,
-    standard_bitrate,
 };
 
 /// How long a browser has to connect after its offer is answered.
@@ -215,8 +213,8 @@ impl Stream {
 
     fn follow_network(&mut self) {
         let (max_kbps, now) = (self.view.player.lock().settings.max_kbps, Instant::now());
-        self.view.pace.lock().rate.follow(self.peer.estimate_bps(), max_kbps, now);
-        self.view.is_congested.store(self.peer.is_congested(), Ordering::Relaxed);
+        self.view.pace.lock().rate.follow(self.peer.outbox.bandwidth.estimate_bps(), max_kbps, now);
+        self.view.is_congested.store(self.peer.outbox.is_congested(now), Ordering::Relaxed);
     }
 
     fn send_sound(&mut self, blocks: u64) -> Result<(), RtcError> {
@@ -232,8 +230,6 @@ impl Stream {
         frame.cost.charge(CpuPart::Sending, std::mem::take(&mut self.sending_time));
         self.view.meter.lock().frames.push(frame.cost);
         self.count(&frame);
-        let size = Size::new(frame.cost.size[0], frame.cost.size[1]);
-        self.peer.set_demand(standard_bitrate(size, protocol::cost::FRAMES_PER_SECOND));
         self.peer.send_video(frame.bytes, frame.due, frame.timestamp)
     }
 

@@ -21,13 +21,8 @@ use replica::{ConnectError, Connection};
 use tracing::Instrument;
 
 use super::{
-    Node,
-    easel::Easel,
-    encoding::Feed,
-    peer::{FIRST_ESTIMATE_BPS, Peer},
-    player::Player,
-    rate::Rate,
-    stream::Stream,
+    Node, bandwidth::FIRST_ESTIMATE_BPS, easel::Easel, encoding::Feed, peer::Peer, player::Player,
+    rate::Rate, stream::Stream,
 };
 
 /// What a view's task shares with the thread that draws it.

@@ -14,6 +14,7 @@ use super::{
     pipelines::{COLOR, DEPTH, Program},
     plan::{ActionPlan, SceneryPlan, Solids, backdrop},
     shadows::FrameShadows,
+    timer::PassTimer,
     uniforms::FrameUniform,
 };
 use crate::Scene;
@@ -34,7 +35,9 @@ impl Renderer {
 
         self.meshes.begin(self.techniques.sharing);
         let scenery = (!(is_still && canvas.is_kept)).then(|| self.plan_scenery(scene, passes));
-        let action = self.plan_action(scene, passes);
+        let has_underlay = scenery.as_ref().is_some_and(|scenery| scenery.solids.has_underlay);
+        let action = self.plan_action(scene, passes, has_underlay && !is_still);
+        let is_timed = canvas.timer.as_mut().is_some_and(PassTimer::is_due);
         let shadows = passes.physical.then(|| {
             self.shadows.prepare(&self.gpu, &self.pipelines, &scene.camera, scene.layout.as_ref())
         });
@@ -53,7 +56,13 @@ impl Renderer {
         self.streams.upload(&self.gpu);
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let frame = Frame { renderer: self, canvas, scene, shadows: shadows.as_ref() };
+        let frame = Frame {
+            renderer: self,
+            canvas,
+            scene,
+            shadows: shadows.as_ref(),
+            timer: canvas.timer.as_ref().filter(|_| is_timed),
+        };
         frame.time(&mut encoder, GpuPass::Shadows);
         frame.draw_shadows(&mut encoder, casters.as_ref(), &action.actors.models);
         frame.time(&mut encoder, GpuPass::World);
@@ -62,7 +71,7 @@ impl Renderer {
         frame.time(&mut encoder, GpuPass::Conversion);
         let textures = frame.convert(&mut encoder);
         planes.copy(&mut encoder, textures, &buffer);
-        canvas.timer.iter().for_each(|timer| timer.finish(&mut encoder, &buffer));
+        frame.timer.iter().for_each(|timer| timer.finish(&mut encoder, &buffer));
         (canvas.last_camera, canvas.is_kept) = (Some(scene.camera), is_still);
 
         let submission = self.gpu.queue.submit([encoder.finish()]);
@@ -71,8 +80,8 @@ impl Renderer {
             planes,
             buffer,
             submission,
-            canvas,
-            self.meshes.animation_time,
+            canvas.free.0.clone(),
+            (is_timed, self.meshes.animation_time),
         ))
     }
 }
@@ -82,11 +91,12 @@ struct Frame<'a> {
     canvas: &'a Canvas,
     scene: &'a Scene,
     shadows: Option<&'a FrameShadows>,
+    timer: Option<&'a PassTimer>,
 }
 
 impl<'a> Frame<'a> {
     fn time(&self, encoder: &mut CommandEncoder, pass: GpuPass) {
-        self.canvas.timer.iter().for_each(|timer| timer.begin(encoder, pass));
+        self.timer.iter().for_each(|timer| timer.begin(encoder, pass));
     }
 
     fn draw_shadows(&self, encoder: &mut CommandEncoder, props: Option<&Batch>, actors: &Batch) {

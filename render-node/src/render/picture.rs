@@ -6,7 +6,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use protocol::cost::GpuPass;
 use wgpu::{Buffer, BufferAsyncError, CommandEncoder, SubmissionIndex, Texture};
 
-use super::{Canvas, Conversion, timer::PassTimer};
+use super::{Conversion, timer::PassTimer};
 use crate::{CodecError, FrameSource, Gpu, GpuError, Size, YuvFrame};
 
 /// Where a picture's rows lie in its read-back buffer: RGBA, or luma and then chroma.
@@ -78,13 +78,12 @@ impl Picture {
         planes: Planes,
         buffer: Buffer,
         submission: Option<SubmissionIndex>,
-        canvas: &Canvas,
-        animation_time: Duration,
+        home: Sender<Buffer>,
+        (is_timed, animation_time): (bool, Duration),
     ) -> Self {
         let (done, mapped) = bounded(1);
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = done.send(outcome));
-        let (mapping, is_timed, home) =
-            (Some(mapped), canvas.timer.is_some(), canvas.free.0.clone());
+        let mapping = Some(mapped);
         Self {
             gpu: gpu.clone(),
             planes,

@@ -86,10 +86,7 @@ impl Renderer {
                 .sees(centre, radius)
                 .filter(|_| !is_sunk(prop.foot() + Vec3::Y * prop.height))
             {
-                let mut instance = prop.seen_by(camera);
-                if scene.is_snapped {
-                    instance.position = camera.snapped(instance.position);
-                }
+                let instance = prop.seen_by(camera);
                 props.push((
                     self.mesh(prop.model, None, instance.scale, (camera, depth), passes),
                     instance,
@@ -105,13 +102,19 @@ impl Renderer {
         }
         ground.retain(|chunk| camera.sees(chunk.ball.0, chunk.ball.1).is_some());
         SceneryPlan {
-            solids: self.plan_solids(scene, passes, props, ground),
+            solids: self.plan_solids(scene, passes, props, ground, false),
             shadows: self.streams.tinted.push(shadows),
             sky: self.streams.tinted.push(sky::above_horizon(camera, &layout.zone().sky).0),
         }
     }
 
-    pub(super) fn plan_action(&mut self, scene: &Scene, passes: Passes) -> ActionPlan {
+    /// `joins_underlay` says that the underlay holds this frame's scenery, and will not be kept.
+    pub(super) fn plan_action(
+        &mut self,
+        scene: &Scene,
+        passes: Passes,
+        joins_underlay: bool,
+    ) -> ActionPlan {
         let actors = scene.actors.iter().filter_map(|actor| {
             let model = &self.meshes.entries[actor.model].model;
             let depth = scene.camera.sees(actor.position, model.reach * actor.scale)?;
@@ -131,7 +134,7 @@ impl Renderer {
         let blobs = scene.blobs.0.iter().filter(|_| passes.painted_shadows);
         ActionPlan {
             decals: self.streams.tinted.push(blobs.chain(&scene.decals.0).copied()),
-            actors: self.plan_solids(scene, passes, actors, Vec::new()),
+            actors: self.plan_solids(scene, passes, actors, Vec::new(), joins_underlay),
             particles: self.streams.tinted.push(scene.particles.0.iter().copied()),
             labels: self.streams.labels.push(overlay::triangles(&scene.labels, &mut self.glyphs)),
         }
@@ -143,6 +146,7 @@ impl Renderer {
         passes: Passes,
         mut models: Vec<(MeshKey, Instance)>,
         mut ground: Vec<Arc<Chunk>>,
+        joins_underlay: bool,
     ) -> Solids {
         let (mut sifted, mut has_underlay) = (Default::default(), false);
         if let Some(layout) =
@@ -155,14 +159,16 @@ impl Renderer {
             untextured.sort_by_cached_key(|(_, instance)| {
                 instance.position.distance_squared(scene.camera.eye).to_bits()
             });
-            // The underlay is beneath all else, so only what has the ground in it can go there.
+            // The underlay is beneath all else, so it starts with the ground.
             has_underlay = !ground.is_empty();
             if has_underlay {
                 let [red, green, blue] = backdrop(scene).0;
                 self.underlay.clear(scene.camera.size, [red, green, blue, u8::MAX]);
             }
-            let (haze, underlay) =
-                (layout.zone().sky.horizon.to_vec3(), has_underlay.then_some(&mut self.underlay));
+            let (haze, underlay) = (
+                layout.zone().sky.horizon.to_vec3(),
+                (has_underlay || joins_underlay).then_some(&mut self.underlay),
+            );
             let mut sieve = Sieve::new(&scene.camera, haze, &mut self.streams, underlay);
             for (key, instance) in untextured {
                 let (vertices, indices) = self.meshes.triangles(key);

@@ -8,18 +8,27 @@ use crate::Gpu;
 /// A timestamp before the first pass, and one after each.
 const MARKS: u32 = GpuPass::COUNT as u32 + 1;
 
+/// On a software device each timestamp is a round of its threads, and a frame's add a twentieth to
+/// its cost. So only one frame in this many is timed there.
+const SOFTWARE_STRIDE: u32 = 8;
+
 /// The timestamps ride at the end of the picture's read-back, so they cost no wait of their own.
 pub(super) struct PassTimer {
     queries: QuerySet,
     resolved: Buffer,
+    stride: u32,
+    frames: u32,
 }
 
 impl PassTimer {
     pub(super) const BYTES: u64 = MARKS as u64 * wgpu::QUERY_SIZE as u64;
 
     /// `None` if the device has no timestamp queries.
-    pub(super) fn new(Gpu { device, .. }: &Gpu) -> Option<Self> {
+    pub(super) fn new(gpu: &Gpu) -> Option<Self> {
+        let device = &gpu.device;
         device.features().contains(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS).then(|| Self {
+            stride: if gpu.report().software { SOFTWARE_STRIDE } else { 1 },
+            frames: 0,
             queries: device.create_query_set(&wgpu::QuerySetDescriptor {
                 label: None,
                 ty: wgpu::QueryType::Timestamp,
@@ -32,6 +41,12 @@ impl PassTimer {
                 mapped_at_creation: false,
             }),
         })
+    }
+
+    /// Whether to time the next frame.
+    pub(super) fn is_due(&mut self) -> bool {
+        self.frames = (self.frames + 1) % self.stride;
+        self.frames == 1 % self.stride
     }
 
     pub(super) fn begin(&self, encoder: &mut CommandEncoder, pass: GpuPass) {

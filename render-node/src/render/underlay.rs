@@ -9,16 +9,20 @@ use glam::{Vec3, Vec3Swizzles};
 use super::canvas::Target;
 use crate::Size;
 
+/// Bits of fraction in a depth while it is stepped along a row.
+const FRACTION: i32 = 14;
+
 #[derive(Default)]
 pub(super) struct Underlay {
     width: usize,
+    height: usize,
     colors: Vec<u32>,
     depths: Vec<u16>,
 }
 
 impl Underlay {
     pub(super) fn clear(&mut self, size: Size, color: [u8; 4]) {
-        self.width = size.width as usize;
+        (self.width, self.height) = (size.width as usize, size.height as usize);
         self.colors.clear();
         self.colors.resize(size.pixels() as usize, u32::from_ne_bytes(color));
         self.depths.clear();
@@ -46,7 +50,9 @@ impl Underlay {
             return;
         }
         let (depth_slope, color) = (-normal.xy() / normal.z, u32::from_ne_bytes(color));
-        let (width, height) = (self.width, self.colors.len() / self.width);
+        let (width, height) = (self.width, self.height);
+        let fixed = |depth: f32| (depth * (1 << FRACTION) as f32) as i32;
+        let step = fixed(depth_slope.x);
 
         // An edge is always followed downwards, so two triangles that share it agree to the bit.
         let edge = |from: Vec3, to: Vec3| (from, (to.x - from.x) / (to.y - from.y));
@@ -58,18 +64,28 @@ impl Underlay {
                 let y = row as f32 + 0.5;
                 let [start, end] = [left, right]
                     .map(|(from, slope)| first_centre(from.x + (y - from.y) * slope, width));
-                let span = row * width + start..row * width + end.max(start);
-                let mut depth = top.z
-                    + 0.5
-                    + depth_slope.x * (start as f32 + 0.5 - top.x)
-                    + depth_slope.y * (y - top.y);
+                if start >= end {
+                    continue;
+                }
+                let span = row * width + start..row * width + end;
+                let mut depth = fixed(
+                    top.z
+                        + 0.5
+                        + depth_slope.x * (start as f32 + 0.5 - top.x)
+                        + depth_slope.y * (y - top.y),
+                );
                 for (pixel, nearest) in
                     self.colors[span.clone()].iter_mut().zip(&mut self.depths[span])
                 {
-                    if (depth as u16) <= *nearest {
-                        (*pixel, *nearest) = (color, depth as u16);
-                    }
-                    depth += depth_slope.x;
+                    // Without a branch, a long span is filled with vector instructions.
+                    let shows = depth >> FRACTION <= i32::from(*nearest);
+                    *pixel = std::hint::select_unpredictable(shows, color, *pixel);
+                    *nearest = std::hint::select_unpredictable(
+                        shows,
+                        (depth >> FRACTION) as u16,
+                        *nearest,
+                    );
+                    depth = depth.wrapping_add(step);
                 }
             }
         }
@@ -94,5 +110,5 @@ impl Underlay {
 fn first_centre(place: f32, count: usize) -> usize {
     // Counting back from the end turns the cast's rounding down into the rounding up that is needed.
     const FAR: f32 = 8192.0;
-    (FAR as i32 - (FAR + 0.5 - place.clamp(0.0, count as f32)) as i32) as usize
+    (FAR as i32).saturating_sub((FAR + 0.5 - place) as i32).clamp(0, count as i32) as usize
 }

@@ -13,9 +13,9 @@ pub(super) const SKILL_RANGE_MS: f32 = 60.0;
 /// The weight of distance against size.
 const DISTANCE_WEIGHT: f32 = 0.6;
 
-/// The unit of the distance impact: about what a character walks in a third of a second. Within a
-/// fight that puts the impact between 0 and 3 or so, which is the scale of the pixel impact.
-const DISTANCE_UNIT_METRES: f32 = 2.0;
+/// The unit of the distance impact. It is a character's width, so that the impact is on the pixel
+/// impact's scale of 1 to 3 for whatever is a step or two from the edge of an area of effect.
+const DISTANCE_UNIT_METRES: f32 = 1.0;
 
 /// What is at least this wide is large: a boss or a skill's circle, and no player or missile.
 const LARGE_METRES: f32 = 2.0;
@@ -113,8 +113,8 @@ mod tests {
 
         assert_eq!(interval(wolf_at(2.0), ALL_READY), 30.0);
         assert_eq!(interval(wolf_at(6.0), ALL_READY), 60.0);
-        // (1 + (0.6 × |12 − 2| / 2 + 0.4 × 1) × 0.9) × 30
-        assert_eq!(interval(wolf_at(12.0), ALL_READY), 121.8);
+        // (1 + (0.6 × |12 − 2| + 0.4 × 1) × 0.9) × 30
+        assert_eq!(interval(wolf_at(12.0), ALL_READY), 202.8);
     }
 
     #[test]
@@ -130,16 +130,16 @@ mod tests {
         let archer = |ready| character(18.0, &[18.0, 10.0], ready);
 
         assert_eq!(interval(archer(0b11), ALL_READY), 40.8);
-        assert_eq!(interval(archer(0b10), ALL_READY), 105.6);
-        assert_eq!(interval(archer(0b00), ALL_READY), 186.6);
+        assert_eq!(interval(archer(0b10), ALL_READY), 170.4);
+        assert_eq!(interval(archer(0b00), ALL_READY), 332.4);
     }
 
     #[test]
     fn a_skill_entity_follows_the_formula_even_within_the_players_range() {
         let firestorm = Subject { is_character: false, distance: 2.0, radius: 4.0, width: 8.0 };
 
-        // (1 + (0.6 × |2 − 4| / 2 + 0.4 × 3) × 0.9) × 30
-        assert_eq!(interval(firestorm, ALL_READY), 78.6);
+        // (1 + (0.6 × |2 − 4| + 0.4 × 3) × 0.9) × 30
+        assert_eq!(interval(firestorm, ALL_READY), 94.8);
     }
 
     #[test]

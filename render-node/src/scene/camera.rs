@@ -89,12 +89,17 @@ impl Camera {
         ((clip.xy() / clip.w * Vec2::new(0.5, -0.5) + 0.5) * self.size.to_vec2(), clip.w)
     }
 
-    /// `point`, moved across the picture by less than a pixel to the corner of one.
+    /// The point that this camera shows where `earlier` showed `point`, if they have one zoom.
     #[inline]
-    pub(crate) fn snapped(&self, point: Vec3) -> Vec3 {
-        let (pixel, depth) = self.project(point);
-        let shift = (pixel.round() - pixel) * depth / self.focal_pixels;
-        if shift.is_finite() { point + self.right * shift.x - self.up * shift.y } else { point }
+    pub(crate) fn carried(&self, earlier: &Self, point: Vec3) -> Vec3 {
+        if (earlier.subject, earlier.forward) == (self.subject, self.forward) {
+            return point;
+        }
+        let turn =
+            Vec2::new(earlier.forward.dot(self.forward), earlier.forward.perp_dot(self.forward));
+        let offset = point - earlier.subject;
+        let turned = turn.rotate(offset.xz());
+        self.subject + Vec3::new(turned.x, offset.y, turned.y)
     }
 
     /// The depth of a ball's centre, if any of the ball may be in the picture.

@@ -72,7 +72,7 @@ pub(super) fn add_character_effects(scene: &mut Scene, stage: &Stage, seen: &See
         );
     }
     if let Some(number) = entity.numbers[0].filter(|number| number.change < 0) {
-        let progress = stage.seconds_since(number.tick) / SPARK_SECONDS;
+        let progress = stage.flourish_seconds(number.tick) / SPARK_SECONDS;
         for spark in (0..4).filter(|_| (0.0..1.0).contains(&progress)) {
             let roll =
                 |purpose| scatter_hash(number.tick.0, spark, purpose + entity.id.slot() as i32 * 2);

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use glam::Vec3;
-use protocol::{EntityId, TICK};
+use protocol::{EntityId, TICK, frame::Conditions};
 use replica::{Entity, Mirror, Moment};
 use rustc_hash::FxHashMap;
 
@@ -16,10 +16,16 @@ use super::{
     stakes::{Stakes, reach},
 };
 
-/// Shares of the picture's height by which a held entity may be out of place: 9 pixels at 720p in
-/// the fight, and 36 elsewhere.
-const FIGHT_ERROR: f32 = 9.0 / 720.0;
-const OTHER_ERROR: f32 = 36.0 / 720.0;
+/// Shares of the picture's height by which a held entity may be out of place: 9.5 pixels at 720p in
+/// the fight, and 38 elsewhere.
+const FIGHT_ERROR: f32 = 9.5 / 720.0;
+const OTHER_ERROR: f32 = 38.0 / 720.0;
+
+/// The share of its allowed error by which a moving entity is put ahead of its true place.
+const LEAD: f32 = 0.9;
+
+/// Ticks between two moves of a damage number or a spark.
+const FLOURISH_TICKS: u32 = 4;
 
 /// When the entities other than the player's own are shown anew.
 #[derive(Clone, Copy, Debug)]
@@ -32,14 +38,24 @@ pub enum Holding {
     Arcode { deficit: f32, extras: Extras },
 }
 
+impl Holding {
+    fn deficit(self) -> f32 {
+        if let Self::Arcode { deficit, .. } = self { deficit } else { 0.0 }
+    }
+    pub(super) fn flourish_ticks(self) -> Option<u32> {
+        matches!(self, Self::Arcode { deficit, extras } if deficit > 0.0 && extras.aligned)
+            .then_some(FLOURISH_TICKS)
+    }
+}
+
 /// What is added to the paper's model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extras {
-    /// An entity that has strayed too far on screen is updated at once.
+    /// An entity that would stray too far on screen is moved early, and a little ahead of itself.
     pub error_cap: bool,
-    /// Intervals are powers of two, so that updates fall on the same frames and leave others still.
+    /// Intervals are rounded up to powers of two, so that updates fall on the same frames and leave others still.
     pub aligned: bool,
-    /// Things move by whole pixels, which an encoder can follow by copying.
+    /// While the camera moves, a held entity keeps its place on screen instead of in the world.
     pub screen_anchored: bool,
 }
 
@@ -68,7 +84,10 @@ struct Held {
 
 /// What one view is holding. Losing it costs only an early update.
 #[derive(Default)]
-pub struct Holds(FxHashMap<EntityId, Held>);
+pub struct Holds {
+    held: FxHashMap<EntityId, Held>,
+    last_frame: Option<(Moment, Camera)>,
+}
 
 impl Holds {
     /// Puts each of `cast` back to its last update, unless its next is due. Returns the errors of
@@ -85,61 +104,46 @@ impl Holds {
         };
         let (available, range) =
             (players_reach(|own| own.status.ready), players_reach(|_| u8::MAX).largest());
-        let (deficit, extras) = match holding {
-            Holding::Arcode { deficit, extras } if deficit > 0.0 => (deficit, extras),
-            _ => (0.0, Extras::NONE),
+        let (then, last_camera) =
+            self.last_frame.replace((stage.moment, *camera)).unwrap_or((stage.moment, *camera));
+        let frame = Frame {
+            moment: stage.moment,
+            ticks: (stage.moment.since(then.tick) - then.fraction).clamp(0.1, 4.0),
+            starts_tick: stage.moment.tick != then.tick,
+            camera,
+            last_camera,
         };
-        let apart =
-            |one: Vec3, other: Vec3| camera.project(one).0.distance(camera.project(other).0);
-
-        let mut earlier = std::mem::take(&mut self.0);
+        let mut earlier = std::mem::take(&mut self.held);
         for seen in cast.all().filter(|seen| !seen.is_own) {
-            let stakes = Stakes::of(seen, stage, range);
-            let interval = interval_ms(stakes.subject, available, deficit);
-            let cap = camera.size.height as f32
-                * if stakes.is_in_fight { FIGHT_ERROR } else { OTHER_ERROR };
-            let is_due = |held: &Held| match holding {
-                Holding::Every(interval) => {
-                    has_turned(held.moment, stage.moment, interval.div_duration_f64(TICK))
+            let (stakes, last) = (Stakes::of(seen, stage, range), earlier.remove(&seen.entity.id));
+            let interval = interval_ms(stakes.subject, available, holding.deficit());
+            let held = match holding {
+                Holding::Every(every) => last.filter(|held| {
+                    !has_turned(held.moment, frame.moment, every.div_duration_f64(TICK))
+                }),
+                Holding::Arcode { deficit, extras } if deficit > 0.0 => {
+                    Some(frame.hold(seen, last, stakes, interval / SHORTEST_MS, extras))
                 }
-                _ if deficit == 0.0 || stakes.is_about_to_hit => true,
-                _ if extras.error_cap && apart(held.feet, seen.feet) > cap => true,
-                _ if extras.aligned => has_turned(
-                    held.moment,
-                    stage.moment,
-                    f64::from(interval / SHORTEST_MS).log2().round().exp2(),
-                ),
-                _ => {
-                    stage.moment.tick.since(held.moment.tick) as f32
-                        >= (interval / SHORTEST_MS).round()
-                }
+                Holding::Arcode { .. } | Holding::Smooth => None,
             };
-            let kept = earlier.remove(&seen.entity.id).filter(|held| !is_due(held));
-            let mut held = kept.unwrap_or_else(|| Held::of(seen));
-            held.is_in_fight = stakes.is_in_fight;
-            held.importance =
+            let importance =
                 if stakes.is_in_fight { (SKILL_RANGE_MS / interval).min(1.0) } else { 0.0 };
-            self.0.insert(seen.entity.id, held);
+            let held = Held {
+                is_in_fight: stakes.is_in_fight,
+                importance,
+                ..held.unwrap_or_else(|| Held::of(seen))
+            };
+            self.held.insert(seen.entity.id, held);
         }
 
         let mut errors = Vec::new();
         for seen in cast.all() {
-            let Some(held) = self.0.get(&seen.entity.id) else { continue };
-            let feet = if extras.screen_anchored { camera.snapped(held.feet) } else { held.feet };
+            let Some(held) = self.held.get(&seen.entity.id) else { continue };
+            let Held { feet, radians, moment, is_in_fight, importance, .. } = *held;
             if camera.sees(seen.feet, 0.0).is_some() {
-                errors.push(HoldError {
-                    pixels: apart(feet, seen.feet),
-                    is_in_fight: held.is_in_fight,
-                });
+                errors.push(HoldError { pixels: frame.apart(feet, seen.feet), is_in_fight });
             }
-            *seen = Seen {
-                entity: &held.entity,
-                feet,
-                radians: held.radians,
-                moment: held.moment,
-                importance: held.importance,
-                ..*seen
-            };
+            *seen = Seen { entity: &held.entity, feet, radians, moment, importance, ..*seen };
         }
         errors
     }
@@ -156,6 +160,85 @@ impl Held {
             is_in_fight: false,
             importance: 0.0,
         }
+    }
+}
+
+/// This frame, and how it differs from the last.
+struct Frame<'a> {
+    moment: Moment,
+    /// Since the last frame.
+    ticks: f32,
+    starts_tick: bool,
+    camera: &'a Camera,
+    last_camera: Camera,
+}
+
+impl Frame<'_> {
+    /// How to show an entity that the model updates every `ticks`.
+    fn hold(
+        &self,
+        seen: &Seen,
+        last: Option<Held>,
+        stakes: Stakes,
+        ticks: f32,
+        extras: Extras,
+    ) -> Held {
+        let ticks = if extras.aligned {
+            ((ticks - 0.01).ceil() as u32).next_power_of_two() as f32
+        } else {
+            ticks.round()
+        };
+        let is_warning = |entity: &Entity| entity.status.conditions.has(Conditions::WARNING);
+        let is_due = |held: &Held| match extras.aligned {
+            // What an entity is doing changes only with a tick.
+            _ if stakes.is_about_to_hit || is_warning(&held.entity) != is_warning(seen.entity) => {
+                self.starts_tick
+            }
+            true => has_turned(held.moment, self.moment, ticks.into()),
+            false => self.moment.tick.since(held.moment.tick) as f32 >= ticks,
+        };
+        let kept = last.filter(|held| !is_due(held));
+        let is_updated = kept.is_none();
+        let mut held = kept.unwrap_or_else(|| Held::of(seen));
+        if stakes.is_about_to_hit {
+            return Held { feet: seen.feet, radians: seen.radians, ..held };
+        }
+        if extras.screen_anchored && !is_updated {
+            held.feet = self.camera.carried(&self.last_camera, held.feet);
+            held.radians += self.camera.yaw() - self.last_camera.yaw();
+        }
+        if extras.error_cap {
+            let cap = self.camera.size.height as f32
+                * if stakes.is_in_fight { FIGHT_ERROR } else { OTHER_ERROR };
+            let drift = self.drift(seen, extras);
+            // Moving it now, if it could not wait for the next tick, leaves the frames between still.
+            let soon = seen.feet
+                + drift * if self.starts_tick { (1.0 - self.ticks).max(0.0) } else { 0.0 };
+            if is_updated || self.apart(held.feet, seen.feet).max(self.apart(held.feet, soon)) > cap
+            {
+                // Starting ahead and ending behind lets it stand twice as long for the same error.
+                let allowed = cap * LEAD / self.apart(seen.feet, seen.feet + drift).max(0.01);
+                held.feet = seen.feet + drift * ((ticks - self.ticks) / 2.0).clamp(0.0, allowed);
+            }
+        }
+        held
+    }
+
+    /// How far an entity's true place moves from where it is held, in a tick.
+    fn drift(&self, seen: &Seen, extras: Extras) -> Vec3 {
+        let step =
+            seen.entity.place_at(self.moment.plus(1.0)).0 - seen.entity.place_at(self.moment).0;
+        let carried = if extras.screen_anchored {
+            self.camera.carried(&self.last_camera, seen.feet)
+        } else {
+            seen.feet
+        };
+        Vec3::new(step.x, 0.0, step.y) - (carried - seen.feet) / self.ticks
+    }
+
+    /// In pixels.
+    fn apart(&self, one: Vec3, other: Vec3) -> f32 {
+        self.camera.project(one).0.distance(self.camera.project(other).0)
     }
 }
 

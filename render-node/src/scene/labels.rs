@@ -111,7 +111,7 @@ fn numbers_of<'a>(
     text_pixels: f32,
 ) -> impl Iterator<Item = Label> + 'a {
     seen.entity.numbers.iter().flatten().filter_map(move |number| {
-        let progress = Some(stage.seconds_since(number.tick) / NUMBER_SECONDS)
+        let progress = Some(stage.flourish_seconds(number.tick) / NUMBER_SECONDS)
             .filter(|progress| (0.0..1.0).contains(progress))?;
         let by_player = number.source == Some(stage.avatar.attached.entity);
         let (text, color) = match number.change {

@@ -99,8 +99,7 @@ pub struct Scene {
     pub(crate) labels: Vec<Label>,
     pub(crate) pickables: Vec<Pickable>,
     pub(crate) crowd: u16,
-    /// Whether props stand at whole pixels.
-    pub(crate) is_snapped: bool,
+
     pub(crate) errors: Vec<HoldError>,
     pub(crate) regions: Vec<Region>,
 }
@@ -143,9 +142,14 @@ impl Scene {
             Self::empty(Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size));
         scene.layout = Some(avatar.layout.clone());
         scene.tick = moment.plus(0.5).tick;
-        scene.is_snapped = matches!(holding, Holding::Arcode { deficit, extras } if deficit > 0.0 && extras.screen_anchored);
 
-        let stage = Stage { avatar, moment, own_position, target: viewpoint.target };
+        let stage = Stage {
+            avatar,
+            moment,
+            own_position,
+            target: viewpoint.target,
+            flourish_ticks: holding.flourish_ticks(),
+        };
         let mut cast = cast::select(&stage, mirror, &scene.camera);
         scene.errors = holds.apply(holding, &mut cast, (&stage, mirror, &scene.camera));
         (scene.seconds, scene.crowd) = (stage.clock_seconds(), cast.crowd);
@@ -213,7 +217,7 @@ impl Scene {
             labels: Vec::new(),
             pickables: Vec::new(),
             crowd: 0,
-            is_snapped: false,
+
             errors: Vec::new(),
             regions: Vec::new(),
         }
@@ -227,6 +231,8 @@ struct Stage<'a> {
     moment: Moment,
     own_position: Vec2,
     target: Option<EntityId>,
+    /// Ticks between two moves of a damage number or a spark. `None` moves them in every frame.
+    flourish_ticks: Option<u32>,
 }
 
 impl Stage<'_> {
@@ -245,6 +251,13 @@ impl Stage<'_> {
 
     fn seconds_since(&self, tick: Tick) -> f32 {
         self.moment.since(tick) * protocol::TICK_SECONDS
+    }
+
+    /// The age that a flourish from `tick` is shown at. It appears on time, and then moves in steps.
+    fn flourish_seconds(&self, tick: Tick) -> f32 {
+        let (seconds, now) = (self.seconds_since(tick), self.moment.tick);
+        let Some(step) = self.flourish_ticks.filter(|_| seconds >= 0.0) else { return seconds };
+        Tick(now.0 - now.0 % step).since(tick).max(0) as f32 * protocol::TICK_SECONDS
     }
 
     fn on_ground(&self, point: Vec2) -> Vec3 {

@@ -3,7 +3,7 @@
 
 use content::{Ref, Shape, Skill};
 use glam::{Vec2, Vec3Swizzles};
-use protocol::frame::Kind;
+use protocol::frame::{Conditions, Kind};
 use replica::Entity;
 
 use super::{
@@ -57,7 +57,11 @@ impl Stakes {
                 let radius =
                     if let Shape::Circle { radius, .. } = skill.shape { radius } else { 0.0 };
                 let covers_player = distance <= radius + TOUCH_METRES / 2.0;
-                skill_entity(radius, covers_player && is_foe && !skill.is_friendly(), covers_player)
+                // Once it has struck, only its flames move.
+                let is_coming = is_foe
+                    && !skill.is_friendly()
+                    && entity.status.conditions.has(Conditions::WARNING);
+                skill_entity(radius, covers_player && is_coming, covers_player)
             }
             Kind::Player { .. } | Kind::Monster { .. } => {
                 let body = Build::of(entity, stage.pack()).map_or(0.0, |build| build.radius);
