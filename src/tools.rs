@@ -57,8 +57,7 @@ pub(crate) fn doctor(adapter: Option<&str>, output: Output) -> anyhow::Result<Ve
             table(Some(["ENCODER", "USABLE", "REASON"]), encoders),
         );
         format!(
-            "{adapters}\n\nWith {} through {:?}:\n\n{encoders}",
-            diagnosis.chosen.name, diagnosis.chosen.api
+            "{adapters}\n\nWith {}:\n\n{encoders}", diagnosis.chosen
         )
     });
     Ok(Verdict::passed_if(diagnosis.encoders.iter().any(|encoder| encoder.usable)))

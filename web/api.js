@@ -47,6 +47,12 @@ export function createSession(token, settings) {
   return post("sessions", { settings }, { Authorization: `Bearer ${token}` });
 }
 
+/** @param {string} token */
+export async function leaveQueue(token) {
+  // If this does not arrive, the place lapses by itself.
+  await request("queue", { method: "DELETE", headers: { Authorization: `Bearer ${token}` } }).catch(() => {});
+}
+
 /**
  * @param {{ticket: string, offer: string, settings: StreamSettings}} connection
  * @returns {Promise<{answer: string, session: SessionId}>}
@@ -77,7 +83,7 @@ async function request(path, options) {
   const response = await fetch(`/api/v1/${path}`, { ...options, signal }).catch(() => {
     throw new ApiError(0, { detail: "The server cannot be reached." });
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response.status === 204 ? null : response.json();
   // A proxy's error page is not JSON.
   throw new ApiError(response.status, await response.json().catch(() => ({})));
 }

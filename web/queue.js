@@ -1,6 +1,6 @@
 // Getting a place on a render node, and waiting in line when there is none.
 
-import { ApiError, createSession } from "./api.js";
+import { ApiError, createSession, leaveQueue } from "./api.js";
 import { followNews } from "./news.js";
 import * as status from "./status.js";
 import { sleep } from "./time.js";
@@ -22,6 +22,7 @@ export async function takePlace(token, settings, onQueued) {
   let wake = () => {};
   /** @type {Promise<null>} */
   const left = new Promise((resolve) => (leave = () => resolve(null)));
+  left.then(() => leaveQueue(token));
   /** @type {(() => void) | undefined} */
   let stopNews;
   try {

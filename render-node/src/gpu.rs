@@ -30,6 +30,12 @@ pub struct AdapterReport {
     pub pci_address: String,
 }
 
+impl std::fmt::Display for AdapterReport {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} through {}", self.name, if self.api == Api::Gl { "GL" } else { "Vulkan" })
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum GpuError {
     #[error(
@@ -50,6 +56,8 @@ pub enum GpuError {
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    /// Whether depths can be uploaded, which GL does not allow.
+    pub(crate) takes_depth: bool,
     report: AdapterReport,
     failed: Arc<AtomicBool>,
 }
@@ -75,7 +83,7 @@ impl Gpu {
                 let known: Vec<_> = adapters
                     .iter()
                     .map(|(report, _)| {
-                        format!("{} {} ({:?})", report.index, report.name, report.api)
+                        format!("{} {report}", report.index)
                     })
                     .collect();
                 Err(GpuError::NoMatch { wanted: wanted.to_owned(), known: known.join("; ") })
@@ -127,7 +135,8 @@ impl Gpu {
                 on_loss.store(true, Ordering::Relaxed);
             }
         });
-        Ok(Self { device, queue, report, failed })
+        let takes_depth = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES);
+        Ok(Self { device, queue, takes_depth, report, failed })
     }
 }
 

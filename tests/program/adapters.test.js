@@ -16,7 +16,7 @@ test("a node streams from the OpenGL adapter that the doctor lists, and the admi
   assert.deepEqual([viewers.joined, viewers.decode_errors, errors], [1, 0, 0]);
   assert.ok(viewers.fps.p50 > 0);
   const [node, ...others] = await realm.resultOf(["admin", "nodes"]);
-  assert.deepEqual([node.adapter, others], [adapter.name, []]);
+  assert.deepEqual([node.adapter, others], [`${adapter.name} through GL`, []]);
 });
 
 test("a node with an unknown adapter is refused with those that there are, and is never listed", async (t) => {

@@ -49,6 +49,12 @@ impl Fleet {
         self.nodes.entry(node).and_modify(|node| _ = node.expected.remove(&character));
     }
 
+    /// Takes a player out of the queue, and gives up any place that is held for them.
+    pub(crate) fn withdraw(&mut self, character: CharacterId) {
+        self.queue.leave(character);
+        self.nodes.values_mut().for_each(|node| _ = node.expected.remove(&character));
+    }
+
     pub(crate) fn queued(&self) -> usize {
         self.queue.len()
     }

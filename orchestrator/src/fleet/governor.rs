@@ -14,7 +14,7 @@ use crate::placement::{self, Candidate, Resource};
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 
 /// After a step, how long its effect takes to show.
-const SETTLING: Duration = Duration::from_secs(3);
+const SETTLING: Duration = Duration::from_secs(4);
 
 /// The share of a second's frames whose lateness makes it a bad one. Two in a row are no mere hitch.
 const BAD_SECOND: f32 = 0.1;
@@ -26,10 +26,13 @@ const HOT_RISKS: f32 = 2.0;
 const PATIENCE: (Duration, Duration) = (Duration::from_secs(8), Duration::from_secs(600));
 
 /// A step down within this of a step up shows that the step up was a mistake.
-const REGRET: Duration = Duration::from_secs(60);
+const REGRET: Duration = Duration::from_secs(180);
 
 /// A step up must fit with this many times its expected cost.
 const ROOM_TO_RISE: f32 = 1.5;
+
+/// The least that a step up is taken to add. The regression may know the higher mode only from calmer times.
+const LEAST_GROWTH: f32 = 0.3;
 
 /// One device's memory of its last steps.
 pub(super) struct Governor {
@@ -177,9 +180,13 @@ impl Fleet {
     fn has_room(&self, node: &Node, stream: &History, mode: Mode) -> bool {
         let predict = |mode| self.predictors[&node.kind()].predict(stream.features(mode));
         let (present, raised) = (predict(stream.view.mode), predict(mode));
-        let more = std::array::from_fn(|resource| {
-            (raised[resource] - present[resource]).max(0.0) * ROOM_TO_RISE
-        });
+        // A view that costs more than predicted now will do so a step higher too.
+        let measured = self.means(node, stream);
+        let growth = |resource: usize| match Resource::ALL[resource] {
+            Resource::EncoderSessions => 0.0,
+            _ => (raised[resource] / present[resource] - 1.0).max(LEAST_GROWTH),
+        };
+        let more = std::array::from_fn(|resource| measured[resource] * growth(resource) * ROOM_TO_RISE);
         let candidate = Candidate {
             loads: self.loads(node),
             demand: ledger::predicted(more),

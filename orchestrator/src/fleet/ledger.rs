@@ -141,7 +141,7 @@ fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
 /// Where a view has no frame, as before it joined, it is taken to have risen and fallen with the
 /// views that are older. The oldest repeats itself.
 fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
-    /// A longer frame was that view's own hitch, which a younger one would not have shared.
+    /// A longer frame was a hitch, which is counted where it happened and never copied.
     const HIGHEST_SWELL: f32 = 2.0;
     views.sort_by_key(|frames| std::cmp::Reverse(frames.len()));
     let newest = views.iter().filter_map(|frames| Some(frames.last()?.0)).max().unwrap_or(0);
@@ -161,7 +161,7 @@ fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
         for (index, (total, own)) in total.iter_mut().zip(own).enumerate() {
             *total += own.unwrap_or_else(|| match others_sum > 0.0 {
                 true => own_sum * (*total / others_sum).min(HIGHEST_SWELL / count),
-                false => frames[index % frames.len()].1,
+                false => frames[index % frames.len()].1.min(own_sum / count * HIGHEST_SWELL),
             });
         }
     }

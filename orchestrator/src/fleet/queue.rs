@@ -46,6 +46,10 @@ impl Queue {
         self.0.pop_front();
     }
 
+    pub(super) fn leave(&mut self, character: CharacterId) {
+        self.0.retain(|(applicant, _)| applicant.character != character);
+    }
+
     pub(super) fn forget_absent(&mut self, now: Instant) {
         self.0.retain(|(_, heard)| now.saturating_duration_since(*heard) < ABSENCE);
     }

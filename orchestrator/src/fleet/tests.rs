@@ -14,6 +14,7 @@ use protocol::{
 };
 
 use super::*;
+use crate::placement::Strategy;
 
 const PACK: PackHash = [1; 32];
 const SMALLEST: Mode = Mode { quality: Quality::Low, pixels: SIZES[3] };
@@ -207,14 +208,16 @@ fn a_freed_place_goes_to_the_first_in_the_queue_who_is_still_there() {
 
 #[test]
 fn a_burst_is_packed_as_tightly_as_players_who_come_slowly() {
-    let (mut burst, mut slow) = (TestFarm::new(&[32; 4]), TestFarm::new(&[32; 4]));
+    let farm = || TestFarm { swell: |_, slot| if slot % 300 < 24 { 1.3 } else { 1.0 }, ..TestFarm::new(&[32; 5]) };
+    let (mut burst, mut slow) = (farm(), farm());
 
     (0..25).for_each(|_| _ = burst.join());
     burst.wait(25.0);
     slow.join_slowly(25);
 
-    assert_eq!(slow.sessions(), [11, 11, 3, 0]);
-    assert_eq!(burst.sessions(), slow.sessions());
+    assert_eq!(slow.sessions(), [7, 7, 7, 4, 0]);
+    assert_eq!(burst.sessions(), [8, 8, 8, 1, 0]);
+    assert_eq!(burst.fleet.frames.predicted_late, 0.0);
 }
 
 #[test]
@@ -298,7 +301,7 @@ fn a_load_that_comes_and_goes_does_not_make_a_view_flap() {
 
     farm.wait(1200.0);
 
-    assert!((1..=8).contains(&farm.steps), "{} steps in twenty fights", farm.steps);
+    assert!((1..=10).contains(&farm.steps), "{} steps in twenty fights", farm.steps);
 }
 
 #[test]

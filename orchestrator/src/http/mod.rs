@@ -39,7 +39,7 @@ type State = axum::extract::State<Arc<Shared>>;
     info(title = "Realmcast", description = "Errors are `application/problem+json`, with a stable `code`."),
     servers((url = "/api/v1")),
     paths(
-        play::realm, play::new_guest, play::new_session, play::new_connection, events::subscribe,
+        play::realm, play::new_guest, play::new_session, play::leave_queue, play::new_connection, events::subscribe,
         admin::cluster, admin::nodes, admin::sessions, admin::purge_testers, export::frames, export::ticks,
         testing::cluster, testing::frames, testing::new_zone, testing::new_bots, testing::new_guest,
     ),
@@ -89,6 +89,7 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/realm", get(play::realm))
         .route("/guests", post(play::new_guest))
         .route("/sessions", post(play::new_session))
+        .route("/queue", delete(play::leave_queue))
         .route("/connections", post(play::new_connection))
         .route("/events", get(events::subscribe))
         .nest("/admin", admin)

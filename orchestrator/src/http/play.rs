@@ -149,6 +149,14 @@ pub(super) async fn new_session(
     created(api::Place { ticket, node: node.to_string() })
 }
 
+/// Leaves the queue.
+#[utoipa::path(delete, path = "/queue", security(("guest" = [])), responses((status = 204)))]
+pub(super) async fn leave_queue(shared: State, headers: HeaderMap) -> Result<StatusCode, Problem> {
+    let character = auth::guest(&shared, &headers).await?;
+    shared.fleet.lock().withdraw(character.id);
+    Ok(StatusCode::NO_CONTENT)
+}
+
 /// Relays a WebRTC offer to the ticket's node, and returns its answer.
 #[utoipa::path(post, path = "/connections", request_body = api::NewConnection,
     responses((status = 201, body = api::Connection), (status = 403, body = api::Problem), (status = 503, body = api::Problem)))]

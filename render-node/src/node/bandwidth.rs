@@ -63,6 +63,8 @@ struct Fate {
     round_trip: f64,
     /// How long the link was busy with it.
     service: Option<f64>,
+    /// Whether it waited behind the one before, which makes `service` exact.
+    has_waited: bool,
 }
 
 pub(super) struct Bandwidth {
@@ -141,6 +143,7 @@ impl Bandwidth {
             let departure = (sent.at - self.started).as_secs_f64();
             let delay = arrival.map(|arrival| arrival - departure);
             base = base.min(delay.unwrap_or(base));
+            let has_waited = self.last_arrival >= Some(departure + base - 1e-6);
             // The link began on it when it got there, or when the one before was through.
             let service = arrival.and_then(|arrival| {
                 Some(arrival - self.last_arrival.replace(arrival)?.max(departure + base))
@@ -150,8 +153,7 @@ impl Bandwidth {
                 bits: sent.bits,
                 delay,
                 round_trip: (now - sent.at).as_secs_f64(),
-                service,
-            });
+                service, has_waited });
             lost.extend(arrival.is_none().then_some(number));
         }
         if self.fates.len() > known {
@@ -183,20 +185,20 @@ impl Bandwidth {
                 .rev()
                 .take_while(move |fate| (now - fate.reported).as_secs_f64() < seconds)
         };
-        let served = last(RATE_SECONDS).filter_map(|fate| Some((fate.bits, fate.service?)));
-        let (bits, busy) =
-            served.fold((0.0, 0.0), |sums, (bits, service)| (sums.0 + bits, sums.1 + service));
-        let Some(least_delay) = last(QUEUE_SECONDS)
-            .filter_map(|fate| fate.delay)
-            .reduce(f64::min)
-            .filter(|_| bits > 0.0)
-        else {
-            return;
+        let rate_of = |is_counted: fn(&Fate) -> bool| {
+            let served = last(RATE_SECONDS).filter(|fate| is_counted(fate)).filter_map(|fate| Some((fate.bits, fate.service?)));
+            let (bits, busy) = served.reduce(|sums, (bits, service)| (sums.0 + bits, sums.1 + service))?;
+            Some(bits / busy.max(1e-4))
         };
-        let (link_bps, queue) = (bits / f64::max(busy, 1e-4), least_delay - base);
+        let least_delay = last(QUEUE_SECONDS).filter_map(|fate| fate.delay).reduce(f64::min);
+        let Some((least_delay, overall_bps)) = least_delay.zip(rate_of(|_| true)) else { return };
+        // The base delay hides the time that the link takes over its quickest packet.
+        let link_bps = rate_of(|fate| fate.has_waited).map_or(overall_bps, |exact| exact.min(overall_bps));
+        let queue = least_delay - base;
         let sent_bps = last(LOSS_SECONDS).map(|fate| fate.bits).sum::<f64>() / LOSS_SECONDS;
-        let (packets, lost) =
-            (last(LOSS_SECONDS).count(), last(LOSS_SECONDS).filter(|fate| fate.delay.is_none()));
+        // Losses that were reported late belong to an outage.
+        let is_stray = |fate: &&Fate| fate.delay.is_none() && fate.round_trip < self.round_trip + self.report_interval + PATIENCE;
+        let (packets, lost) = (last(LOSS_SECONDS).count(), last(LOSS_SECONDS).filter(is_stray));
         let has_queued =
             last(LOSS_SECONDS * 2.0).any(|fate| fate.delay > Some(base + 2.0 * STANDING_QUEUE));
         let lost_bps = lost.map(|fate| fate.bits).sum::<f64>() / LOSS_SECONDS;

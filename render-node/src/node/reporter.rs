@@ -68,7 +68,7 @@ impl Reporter {
         let equipment = &node.equipment;
         let report = NodeReport {
             device: equipment.device.clone(),
-            adapter: equipment.gpu.report().name.clone(),
+            adapter: equipment.gpu.report().to_string(),
             is_software: equipment.gpu.report().software,
             memory_bytes: equipment.memory_bytes,
             encoder: equipment.encoders.backends[0].name().to_owned(),

@@ -160,7 +160,7 @@ impl Renderer {
                 instance.position.distance_squared(scene.camera.eye).to_bits()
             });
             // The underlay is beneath all else, so it starts with the ground.
-            has_underlay = !ground.is_empty();
+            has_underlay = !ground.is_empty() && self.gpu.takes_depth;
             if has_underlay {
                 let [red, green, blue] = backdrop(scene).0;
                 self.underlay.clear(scene.camera.size, [red, green, blue, u8::MAX]);
