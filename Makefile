@@ -23,6 +23,7 @@ run: build
 test:
 	@ops/install-packages test
 	@$(MAKE) --no-print-directory node_modules
+	$(CARGO) build --workspace --bins --tests $(CHECKED)
 	$(CARGO) test --workspace $(CHECKED)
 	REALMCAST_BIN=$(TARGET)/release/realmcast npm test
 

@@ -1,6 +1,7 @@
 //! `realmcast bench`.
 
 mod arcode;
+mod pack;
 
 use std::path::PathBuf;
 
@@ -11,8 +12,8 @@ use render_node::Size;
 use serde::Serialize;
 use serde_json::json;
 
+use self::pack::PackBenchArguments;
 use crate::{
-    bench_pack::{self, PackBenchArguments},
     cli::count,
     output::{BadInput, Output, Verdict, figures},
 };
@@ -97,9 +98,16 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
                 ],
                 false => vec![case(layout, players, monsters)],
             };
-            print(&cases.into_iter().map(bench::world).collect::<Result<Vec<_>, _>>()?, output);
+            print(
+                &cases
+                    .into_iter()
+                    .map(bench::world)
+                    .collect::<Result<Vec<_>, _>>()
+                    .map_err(BadInput::of)?,
+                output,
+            );
         }
-        BenchCommand::Pack(arguments) => bench_pack::run(arguments, output)?,
+        BenchCommand::Pack(arguments) => pack::run(arguments, output)?,
         BenchCommand::Paths { map, scen } => {
             let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;
             let (found, mismatches) = (paths.lengths.iter().flatten().count(), paths.mismatches);

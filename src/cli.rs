@@ -209,6 +209,14 @@ fn announced(text: &str) -> Result<SocketAddr, String> {
     text.parse::<IpAddr>().map(|ip| SocketAddr::new(ip, 0)).or_else(|_| address(text))
 }
 
+/// Insisting on the ending keeps `--plot *.csv` from overwriting the first capture.
+pub(crate) fn svg_file(text: &str) -> Result<PathBuf, String> {
+    text.to_lowercase()
+        .ends_with(".svg")
+        .then(|| text.into())
+        .ok_or_else(|| "it must end in .svg".to_owned())
+}
+
 /// A whole number from 1.
 pub(crate) fn count(text: &str) -> Result<usize, String> {
     text.parse()

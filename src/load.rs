@@ -17,7 +17,7 @@ use render_node::Size;
 
 use crate::{
     cli::Global,
-    output::{BadInput, Output, Verdict, figures},
+    output::{self, BadInput, Output, Verdict, figures},
     roles::interruption,
     secrets::Kind,
 };
@@ -113,20 +113,14 @@ pub(crate) async fn run(
     global: &Global,
     output: Output,
 ) -> anyhow::Result<Verdict> {
-    // Finding out only after a long test that its report cannot be written would lose it.
-    if let Some(path) = &arguments.report {
-        fs::OpenOptions::new().create(true).append(true).open(path).map_err(|error| {
-            BadInput::of(format!("{} cannot be written: {error}", path.display()))
-        })?;
-    }
+    output::ensure_writable(arguments.report.as_deref())?;
     let results = match &arguments.command {
         Some(LoadCommand::Merge { files }) => merge(files)?,
         None => test(&arguments, global).await?,
     };
     output.print(&results.to_json(), || figures(&results.summary()));
     if let Some(path) = &arguments.report {
-        fs::write(path, html_report(&results))
-            .with_context(|| format!("{} cannot be written", path.display()))?;
+        output::write(path, html_report(&results))?;
     }
     if let Some(bottleneck) = results.bottleneck() {
         eprintln!("warning: {bottleneck}");
@@ -143,11 +137,7 @@ async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Resu
     if scenario.link.is_none() && !scenario.link_start.is_zero() {
         return Err(BadInput::of("--link-start is a time in a trace; add --link TRACE"));
     }
-    if let Some(folder) = &arguments.record {
-        fs::create_dir_all(folder).map_err(|error| {
-            BadInput::of(format!("{} cannot be made: {error}", folder.display()))
-        })?;
-    }
+    output::ensure_folder(arguments.record.as_deref())?;
     let seconds = (scenario.ramp() + scenario.duration).as_secs() + 1;
     let test = LoadTest::connect(
         &arguments.url,
@@ -158,7 +148,11 @@ async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Resu
     )
     .await;
     let test = test.map_err(|error| {
-        if matches!(error, TestError::Url(_)) { BadInput::of(error) } else { error.into() }
+        if matches!(error, TestError::Url(_) | TestError::NotInPack { .. }) {
+            BadInput::of(error)
+        } else {
+            error.into()
+        }
     })?;
     let bar = ProgressBar::new(seconds).with_style(ProgressStyle::with_template("{bar:20} {msg}")?);
     let show = |second: &Second| match std::io::stderr().is_terminal() {

@@ -2,7 +2,6 @@
 
 mod admin;
 mod bench;
-mod bench_pack;
 mod cli;
 mod config;
 mod load;
@@ -26,9 +25,17 @@ fn main() -> ExitCode {
         Ok(Verdict::BadInput) => ExitCode::from(2),
         Err(error) => {
             eprintln!("error: {}", output::describe(&error));
-            ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+            ExitCode::from(if is_bad_input(&error) { 2 } else { 1 })
         }
     }
+}
+
+fn is_bad_input(error: &anyhow::Error) -> bool {
+    use render_node::{CodecError, GpuError::NoMatch, NodeError};
+    error.is::<BadInput>()
+        || matches!(error.downcast_ref(), Some(NoMatch { .. }))
+        || matches!(error.downcast_ref(), Some(CodecError::Gpu(NoMatch { .. })))
+        || matches!(error.downcast_ref(), Some(NodeError::Gpu(NoMatch { .. })))
 }
 
 /// Graphics drivers look for a Wayland display, and on a server print an "error" for each look

@@ -1,6 +1,6 @@
 //! Results, errors and the exit status.
 
-use std::{fmt, io::Write};
+use std::{fmt, fs, io::Write, path::Path};
 
 use comfy_table::{Table, presets::NOTHING};
 use serde::Serialize;
@@ -43,6 +43,32 @@ pub(crate) fn describe(error: &anyhow::Error) -> String {
         if text.contains(&cause) { text } else { format!("{text}: {cause}") }
     };
     error.chain().map(ToString::to_string).reduce(add).unwrap_or_default()
+}
+
+/// Finding out only after a long job that its result cannot be written would lose it.
+pub(crate) fn ensure_writable(file: Option<&Path>) -> anyhow::Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    let is_new = !file.exists();
+    fs::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(file)
+        .map_err(|error| unwritable(file, error))?;
+    if is_new { fs::remove_file(file).map_err(|error| unwritable(file, error)) } else { Ok(()) }
+}
+
+pub(crate) fn ensure_folder(folder: Option<&Path>) -> anyhow::Result<()> {
+    let Some(folder) = folder else { return Ok(()) };
+    fs::create_dir_all(folder)
+        .map_err(|error| BadInput::of(format!("{} cannot be made: {error}", folder.display())))
+}
+
+pub(crate) fn write(file: &Path, contents: String) -> anyhow::Result<()> {
+    fs::write(file, contents).map_err(|error| unwritable(file, error))
+}
+
+pub(crate) fn unwritable(file: &Path, error: impl fmt::Display) -> anyhow::Error {
+    BadInput::of(format!("{} cannot be written: {error}", file.display()))
 }
 
 #[derive(Clone, Copy)]

@@ -75,7 +75,7 @@ fn read(file: &Path, process: Option<&str>) -> anyhow::Result<Vec<f32>> {
     for note in &capture.notes {
         eprintln!("note: {}: {note}", file.display());
     }
-    Ok(capture.frame_ms.iter().map(|ms| *ms as f32).collect())
+    Ok(capture.aligned_ms.iter().map(|ms| *ms as f32).collect())
 }
 
 fn rounded(value: f32) -> f64 {

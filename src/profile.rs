@@ -10,7 +10,7 @@ use frametime::{
 };
 use serde::Serialize;
 
-use crate::output::{BadInput, Output, Verdict, table};
+use crate::output::{self, BadInput, Output, Verdict, table};
 
 #[derive(Args)]
 pub(crate) struct ProfileArguments {
@@ -24,8 +24,11 @@ pub(crate) struct ProfileArguments {
     /// The setting that the game ran at, which the architecture is judged for
     #[arg(long, value_name = "good|fast", default_value = "good")]
     quality: Setting,
+    /// A capture of the same game at fast quality; the worse verdict of each kind then counts
+    #[arg(long, value_name = "FILE", conflicts_with = "quality")]
+    fast: Option<PathBuf>,
     /// Also draw the box plots in this file
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::cli::svg_file)]
     plot: Option<PathBuf>,
 }
 
@@ -46,34 +49,48 @@ struct Profile {
 
 /// A bad file does not cost the others their results, and one run names every bad file.
 pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> anyhow::Result<Verdict> {
-    // Also keeps `--plot *.csv` from overwriting the first capture.
-    let is_svg = |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg"));
-    if !arguments.plot.as_deref().is_none_or(is_svg) {
-        return Err(BadInput::of("--plot must end in .svg"));
+    if arguments.fast.is_some() && arguments.files.len() > 1 {
+        return Err(BadInput::of(
+            "--fast goes with one FILE, the same game's capture at good quality",
+        ));
     }
+    output::ensure_writable(arguments.plot.as_deref())?;
+    let files = arguments.files.iter().map(|path| (path, arguments.quality));
+    let files: Vec<_> =
+        files.chain(arguments.fast.iter().map(|path| (path, Setting::Fast))).collect();
     let mut profiles = Vec::new();
-    for path in &arguments.files {
-        match profile_of(path, arguments) {
+    for (path, quality) in &files {
+        match profile_of(path, arguments.process.as_deref(), *quality) {
             Ok(profile) => profiles.push(profile),
             Err(error) => eprintln!("error: {error}"),
         }
+    }
+    if let ([good, fast], Some(_)) = (&mut profiles[..], &arguments.fast) {
+        let architecture =
+            Classification::of_both(&good.statistics, &fast.statistics).architecture();
+        (good.architecture, fast.architecture) = (architecture, architecture);
     }
     if profiles.is_empty() {
         return Ok(Verdict::BadInput);
     }
     let plots = labelled(&profiles);
-    output.print(&profiles, || for_people(&profiles, &plots, arguments.quality));
+    let judged_at =
+        if arguments.fast.is_some() { "both".to_owned() } else { arguments.quality.to_string() };
+    output.print(&profiles, || for_people(&profiles, &plots, &judged_at));
     if let Some(path) = &arguments.plot {
         let svg = loadtest::svg_box_plots(&plots, arguments.quality)
             .context("the box plots cannot be drawn")?;
-        std::fs::write(path, svg)
-            .with_context(|| format!("{} cannot be written", path.display()))?;
+        output::write(path, svg)?;
     }
-    Ok(if profiles.len() == arguments.files.len() { Verdict::Passed } else { Verdict::BadInput })
+    Ok(if profiles.len() == files.len() { Verdict::Passed } else { Verdict::BadInput })
 }
 
-fn profile_of(path: &Path, arguments: &ProfileArguments) -> Result<Profile, CaptureError> {
-    let capture = Capture::read(path, arguments.process.as_deref())?;
+fn profile_of(
+    path: &Path,
+    process: Option<&str>,
+    quality: Setting,
+) -> Result<Profile, CaptureError> {
+    let capture = Capture::read(path, process)?;
     let statistics = Statistics::of(&capture.frame_ms).expect("a capture has finite frame times");
     Ok(Profile {
         file: path.display().to_string(),
@@ -82,8 +99,8 @@ fn profile_of(path: &Path, arguments: &ProfileArguments) -> Result<Profile, Capt
         playable_good: statistics.is_playable(Setting::Good),
         playable_fast: statistics.is_playable(Setting::Fast),
         variability: statistics.variability(),
-        quality: arguments.quality,
-        architecture: Classification::of(&statistics, arguments.quality).architecture(),
+        quality,
+        architecture: Classification::of(&statistics, quality).architecture(),
         cpu_gpu_correlation: capture.cpu_gpu_correlation,
         notes: capture.notes,
     })
@@ -104,7 +121,7 @@ fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-fn for_people(profiles: &[Profile], plots: &[(String, Statistics)], quality: Setting) -> String {
+fn for_people(profiles: &[Profile], plots: &[(String, Statistics)], judged_at: &str) -> String {
     let (mut figures, mut verdicts, mut notes) = (Vec::new(), Vec::new(), Vec::new());
     let answer = |yes: bool| String::from(if yes { "yes" } else { "no" });
     for (profile, (label, statistics)) in profiles.iter().zip(plots) {
@@ -130,7 +147,7 @@ fn for_people(profiles: &[Profile], plots: &[(String, Statistics)], quality: Set
             notes.push(format!("{label}: {note}"));
         }
     }
-    let architecture = format!("ARCHITECTURE AT {}", quality.to_string().to_uppercase());
+    let architecture = format!("ARCHITECTURE AT {}", judged_at.to_uppercase());
     let figure_names = [
         "FILE",
         "PROCESS",

@@ -5,7 +5,6 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::Context;
 use clap::Subcommand;
 use content::{Pack, model::Model, nearest};
 use render_node::{Gpu, Size};
@@ -56,9 +55,7 @@ pub(crate) fn doctor(adapter: Option<&str>, output: Output) -> anyhow::Result<Ve
             table(Some(["INDEX", "ADAPTER", "API", "KIND", "DRIVER"]), adapters),
             table(Some(["ENCODER", "USABLE", "REASON"]), encoders),
         );
-        format!(
-            "{adapters}\n\nWith {}:\n\n{encoders}", diagnosis.chosen
-        )
+        format!("{adapters}\n\nWith {}:\n\n{encoders}", diagnosis.chosen)
     });
     Ok(Verdict::passed_if(diagnosis.encoders.iter().any(|encoder| encoder.usable)))
 }
@@ -113,7 +110,7 @@ fn preview(
         clip.map(|clip| (clip, seconds)),
         size,
     )?;
-    image.save(out).with_context(|| format!("{} cannot be written", out.display()))?;
+    image.save(out).map_err(|error| crate::output::unwritable(out, error))?;
     output.print_figures(&json!({ "triangles": model.triangles(), "joints": model.skeleton.bones, "animations": animations }));
     Ok(Verdict::Passed)
 }

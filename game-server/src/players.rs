@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use content::Class;
 use glam::Vec2;
 use protocol::{
-    CharacterId, Facing,
+    CharacterId, Facing, ZoneId,
     frame::{Appearance, Kind, Side},
     input::Intent,
     limits::PENDING_INPUTS,
@@ -14,7 +14,7 @@ use protocol::{
 };
 
 use crate::{
-    SeatKey,
+    PlayerInput, SeatKey,
     characters::{Afflictions, Deeds, Health, Nature, Skills, Will},
     zone::{Body, Dice, Id, Looks, Roster, Setting},
 };
@@ -117,6 +117,18 @@ pub(crate) fn despawn(world: &mut World, entity: Entity) {
     if let Some(&id) = world.get::<Id>(entity) {
         world.resource_mut::<Roster>().release(id);
         world.despawn(entity);
+    }
+}
+
+/// Puts numbered inputs in line for their characters.
+pub(crate) fn offer_inputs(
+    InRef(inputs): InRef<[(ZoneId, Entity, PlayerInput)]>,
+    mut controllers: Query<&mut Controller>,
+) {
+    for (_, entity, input) in inputs {
+        if let Ok(mut controller) = controllers.get_mut(*entity) {
+            controller.offer(input.number, input.intent);
+        }
     }
 }
 

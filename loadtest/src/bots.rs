@@ -104,6 +104,10 @@ impl Swarm {
         }
     }
 
+    pub fn first_problem(&self) -> Option<&str> {
+        self.sample.errors.keys().next().map(String::as_str)
+    }
+
     pub(crate) fn playing(&self) -> usize {
         self.bands.iter().map(|band| band.crew.lock().bots.len()).sum()
     }

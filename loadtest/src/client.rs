@@ -16,6 +16,8 @@ const TIMEOUT: Duration = Duration::from_secs(40);
 pub enum TestError {
     #[error("\"{0}\" is not a server's address; write one like http://127.0.0.1:8080")]
     Url(String),
+    #[error("the scenario names the {kind} \"{name}\", and the realm has only {}", .known.join(", "))]
+    NotInPack { kind: &'static str, name: String, known: Vec<String> },
     #[error("the server at {0} cannot be reached: {1}")]
     Unreachable(Url, String),
     #[error("{0} did not answer as a Realmcast orchestrator does")]

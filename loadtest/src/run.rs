@@ -72,6 +72,13 @@ impl LoadTest {
         let bus = Bus::new(secret);
         bus.join(&address).await.map_err(|error| TestError::Bus(address, error))?;
         let pack = Arc::new(replica::fetch_pack(&bus).await?);
+        let named =
+            scenario.classes.iter().map(|class| ("class", class.clone(), pack.classes.ids()));
+        let mut named =
+            named.chain(scenario.zone().map(|zone| ("zone", zone.name, pack.zones.ids())));
+        if let Some((kind, name, known)) = named.find(|(_, name, known)| !known.contains(name)) {
+            return Err(TestError::NotInPack { kind, name, known: known.to_vec() });
+        }
         let zone = match scenario.zone() {
             Some(zone) => Some(client.post::<api::Zone>("testing/zones", &zone).await?.id),
             None => None,

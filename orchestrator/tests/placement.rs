@@ -84,7 +84,7 @@ fn risk(text: &str) -> Risk {
 fn a_risk_is_a_share_or_a_percentage() {
     assert_eq!([risk("0.01"), risk("1%"), risk(" 1 % ")], [Risk::default(); 3]);
     assert_eq!(["0", "0.001", "90%"].map(|text| risk(text).to_string()), ["0%", "0.1%", "90%"]);
-    for text in ["", "%", "1", "100%", "-0.01", "NaN", "inf", "low"] {
+    for text in ["", "%", "1", "101%", "-0.01", "NaN", "inf", "low"] {
         assert!(text.parse::<Risk>().unwrap_err().contains("0.01 or 1%"), "{text}");
     }
 }

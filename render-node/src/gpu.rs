@@ -32,7 +32,12 @@ pub struct AdapterReport {
 
 impl std::fmt::Display for AdapterReport {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{} through {}", self.name, if self.api == Api::Gl { "GL" } else { "Vulkan" })
+        write!(
+            formatter,
+            "{} through {}",
+            self.name,
+            if self.api == Api::Gl { "GL" } else { "Vulkan" }
+        )
     }
 }
 
@@ -82,9 +87,7 @@ impl Gpu {
             None => {
                 let known: Vec<_> = adapters
                     .iter()
-                    .map(|(report, _)| {
-                        format!("{} {report}", report.index)
-                    })
+                    .map(|(report, _)| format!("{} {report}", report.index))
                     .collect();
                 Err(GpuError::NoMatch { wanted: wanted.to_owned(), known: known.join("; ") })
             }
@@ -135,7 +138,10 @@ impl Gpu {
                 on_loss.store(true, Ordering::Relaxed);
             }
         });
-        let takes_depth = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES);
+        let takes_depth = adapter
+            .get_downlevel_capabilities()
+            .flags
+            .contains(wgpu::DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES);
         Ok(Self { device, queue, takes_depth, report, failed })
     }
 }

@@ -1,7 +1,6 @@
 //! `realmcast bench arcode`.
 
 use std::{
-    fs,
     path::PathBuf,
     time::{Duration, Instant},
 };
@@ -13,7 +12,7 @@ use loadtest::bench::{
 };
 use render_node::{Gpu, Size};
 
-use crate::output::{BadInput, Output, table};
+use crate::output::{self, Output, table};
 
 const LONGEST_CLIP: Duration = Duration::from_secs(600);
 
@@ -44,7 +43,7 @@ pub(crate) struct ArcodeArguments {
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// Draw the curves of quality against bitrate
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::cli::svg_file)]
     plot: Option<PathBuf>,
     /// The GPU: its index in `realmcast doctor`, or part of its name
     #[arg(long, value_name = "NAME|INDEX")]
@@ -62,17 +61,8 @@ fn clip_length(text: &str) -> Result<Duration, String> {
 }
 
 pub(super) fn run(arguments: &ArcodeArguments, output: Output) -> anyhow::Result<()> {
-    // Finding out only after minutes of filming that a file cannot be written would lose them.
-    if let Some(folder) = &arguments.keep {
-        fs::create_dir_all(folder).map_err(|error| {
-            BadInput::of(format!("{} cannot be made: {error}", folder.display()))
-        })?;
-    }
-    if let Some(path) = &arguments.plot {
-        fs::OpenOptions::new().create(true).append(true).open(path).map_err(|error| {
-            BadInput::of(format!("{} cannot be written: {error}", path.display()))
-        })?;
-    }
+    output::ensure_folder(arguments.keep.as_deref())?;
+    output::ensure_writable(arguments.plot.as_deref())?;
     let (gpu, began) = (Gpu::open(arguments.adapter.as_deref())?, Instant::now());
     let mut results = Vec::new();
     let outcome = cases(arguments).iter().try_for_each(|case| {
@@ -86,8 +76,7 @@ pub(super) fn run(arguments: &ArcodeArguments, output: Output) -> anyhow::Result
         super::print_with(&results, output, describe);
         if let Some(path) = &arguments.plot {
             let svg = bench::arcode_plot(&results).context("the curves cannot be drawn")?;
-            fs::write(path, svg)
-                .with_context(|| format!("{} cannot be written", path.display()))?;
+            output::write(path, svg)?;
         }
     }
     outcome

@@ -10,7 +10,7 @@ use game_server::{StartError, World, WorldSettings};
 use loadtest::{Client, Swarm, SwarmPlan};
 use orchestrator::OrchestratorSettings;
 use protocol::Secret;
-use render_node::{GpuError, NodeError, NodeSettings, RenderNode};
+use render_node::{NodeSettings, RenderNode};
 use store::{Store, StoreError};
 
 pub(crate) use self::process::interruption;
@@ -38,6 +38,9 @@ pub(crate) async fn serve(arguments: ServeArguments, global: &Global) -> anyhow:
         SwarmPlan::default(),
     );
     swarm.recruit(arguments.bots).await.context("the bots cannot join")?;
+    if let Some(problem) = swarm.first_problem() {
+        tracing::warn!("{problem}");
+    }
     process.run(&url).await
 }
 
@@ -172,9 +175,6 @@ async fn start_node(
         require_hardware,
     };
     let node = RenderNode::start(settings, &process.bus, pack.clone(), &process.telemetry).await;
-    process.node = Some(node.map_err(|error| match error {
-        NodeError::Gpu(GpuError::NoMatch { .. }) => BadInput::of(error),
-        error => error.into(),
-    })?);
+    process.node = Some(node?);
     Ok(())
 }

@@ -150,7 +150,7 @@ impl Process {
     }
 }
 
-/// A token that Ctrl-C or SIGTERM cancels.
+/// A token that Ctrl-C or SIGTERM cancels. A second Ctrl-C ends the process at once.
 pub(crate) fn interruption() -> std::io::Result<CancellationToken> {
     let token = CancellationToken::new();
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
@@ -158,6 +158,13 @@ pub(crate) fn interruption() -> std::io::Result<CancellationToken> {
         tokio::spawn(async move {
             signals.recv().await;
             token.cancel();
+            // A terminal and `make` can each pass on the same keypress.
+            let first = std::time::Instant::now();
+            while kind == SignalKind::interrupt() && signals.recv().await.is_some() {
+                if first.elapsed().as_secs() >= 1 {
+                    std::process::exit(1);
+                }
+            }
         });
     }
     Ok(token)

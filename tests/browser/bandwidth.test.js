@@ -11,7 +11,7 @@ const FRAMES_PER_SECOND = 30;
 
 test("a bandwidth cap lowers the stream's bitrate and size", async (t) => {
   // The risk is high so that a busy machine still starts the view at its full size.
-  const { realm, player } = await playing(t, { flags: ["--risk", "90%"], viewport: { width: 960, height: 540 } });
+  const { realm, player } = await playing(t, { flags: ["--risk", "100%"], viewport: { width: 960, height: 540 } });
   const character = await player.name();
   const width = async () => (await player.inbound("video")).frameWidth;
   // By the frame, so that a machine which drops frames does not pass for a cap.

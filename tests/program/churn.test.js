@@ -37,7 +37,7 @@ async function churn(realm, wanted) {
 }
 
 test("threads, descriptors and memory level off over a hundred joins", { timeout: 5 * DEADLINE_MS }, async (t) => {
-  const realm = await Realm.during(t, { flags: ["--max-views", 12] });
+  const realm = await Realm.during(t, { flags: ["--max-views", 12, "--risk", "100%"] });
   await churn(realm, 30);
   const early = footprint(realm.server.pid);
 

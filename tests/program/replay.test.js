@@ -26,6 +26,15 @@ describe("a recorded battle", () => {
     assert.equal(matches, true);
   });
 
+  test("is found out when its last state hash is not the world's", async () => {
+    const altered = Buffer.from(recording);
+    altered[altered.length - 1] ^= 1;
+
+    const { status, json } = await replay(altered);
+
+    assert.deepEqual([status, json.matches, json.first_mismatch], [1, false, json.ticks]);
+  });
+
   test("still replays when a crash has cut off its end", async () => {
     const { matches, cut_short } = (await replay(recording.subarray(0, -1))).json;
 

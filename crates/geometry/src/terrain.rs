@@ -103,6 +103,10 @@ impl Terrain {
     }
 
     fn slide(&self, from: Vec2, mut to: Vec2, stride_metres: f32) -> Vec2 {
+        // Most who walk near an obstacle do not touch it.
+        if self.near(to).iter().all(|obstacle| obstacle.clearance(to).0 >= BODY_METRES) {
+            return to;
+        }
         // The second round settles the corner between two obstacles.
         for _ in 0..2 {
             for obstacle in self.near(to) {

@@ -87,6 +87,8 @@ pub struct FrameCost {
     pub cpu_ms: [f32; CpuPart::COUNT],
     /// `None` on a device without timestamp queries.
     pub gpu_ms: Option<[f32; GpuPass::COUNT]>,
+    /// Whether `gpu_ms` is this frame's own. If not, it is the last that was measured.
+    pub is_timed: bool,
     /// The time that a hardware encoder took. A software one's is in `cpu_ms`.
     pub hardware_encoder_ms: Option<f32>,
     pub bytes: u32,
@@ -105,6 +107,7 @@ impl FrameCost {
             frame_ms: 0.0,
             cpu_ms: Default::default(),
             gpu_ms: None,
+            is_timed: false,
             hardware_encoder_ms: None,
             bytes: 0,
             memory_bytes: 0,

@@ -98,9 +98,14 @@ impl Facing {
 
     #[inline]
     pub fn towards(direction: Vec2) -> Self {
-        // `libm` gives the same bits on every machine, which replays depend on.
-        let turns = libm::atan2f(direction.x, direction.y) / TAU;
-        Self((turns * 256.0 + 256.5) as u32 as u8)
+        // This fit to the arc tangent is within a tenth of a step. Every walker needs it in every
+        // tick, and plain arithmetic gives the same bits on every machine, which replays depend on.
+        let size = direction.abs();
+        let slope = size.min_element() / size.max_element().max(f32::MIN_POSITIVE);
+        let within_octant = slope * (32.0 + (1.0 - slope) * (9.97 + 2.7 * slope));
+        let within_quadrant = if size.x > size.y { 64.0 - within_octant } else { within_octant };
+        let within_half = if direction.y < 0.0 { 128.0 - within_quadrant } else { within_quadrant };
+        Self((within_half.copysign(direction.x) + 256.5) as u32 as u8)
     }
 
     pub fn radians(self) -> f32 {

@@ -154,7 +154,8 @@ pub(crate) fn think(
             Mood::Chasing { fruitless_ticks, .. } => {
                 let willing = fruitless_ticks < PATIENCE_TICKS
                     && position.distance_squared(mind.home) <= monster.leash.powi(2);
-                let Some(foe) = mind.threat.target(|foe| index.get(foe)).filter(|_| willing) else {
+                let exposed = |foe| index.get(foe).filter(|foe| !foe.is_sheltered);
+                let Some(foe) = mind.threat.target(exposed).filter(|_| willing) else {
                     (mind.mood, mind.threat) =
                         (Mood::Retreating { ticks: RETREAT_TICKS }, Threat::default());
                     *afflictions = Afflictions::default();

@@ -40,8 +40,14 @@ impl Threat {
         find(self.0[0]?.0)
     }
 
+    /// Those who were only noticed do not count.
     pub(super) fn most_hated<T>(&self, find: impl Fn(EntityId) -> Option<T>) -> Option<T> {
-        let found = self.0.iter().flatten().filter_map(|(id, hatred)| Some((find(*id)?, hatred)));
+        let found = self
+            .0
+            .iter()
+            .flatten()
+            .filter(|(_, hatred)| *hatred > 0.0)
+            .filter_map(|(id, hatred)| Some((find(*id)?, hatred)));
         found.max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(found, _)| found)
     }
 }

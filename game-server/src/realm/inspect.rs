@@ -108,6 +108,10 @@ impl Realm {
         })
     }
 
+    pub(crate) fn has_zone(&self, id: ZoneId) -> bool {
+        self.zones.contains_key(&id)
+    }
+
     pub(crate) fn session_count(&self) -> usize {
         self.sessions.iter().len()
     }

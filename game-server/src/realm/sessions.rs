@@ -145,14 +145,17 @@ impl Sessions {
     }
 
     pub(super) fn take_inputs(&self, inputs: &[PlayerInput], zones: &mut Zones) {
-        for input in inputs {
-            if let Some((_, zone, entity)) = self.by_seat.get(&input.seat)
-                && let Some(mut controller) = zones
-                    .get_mut(zone)
-                    .and_then(|instance| instance.zone.world.get_mut::<Controller>(*entity))
-            {
-                controller.offer(input.number, input.intent);
-            }
+        let seated = inputs.iter().filter_map(|input| {
+            self.by_seat.get(&input.seat).map(|(_, zone, entity)| (*zone, *entity, *input))
+        });
+        // Looking every seat up first lets the processor wait for many of them at once.
+        for run in seated.collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0) {
+            let Some(instance) = zones.get_mut(&run[0].0) else { continue };
+            instance
+                .zone
+                .world
+                .run_system_cached_with(players::offer_inputs, run)
+                .expect("it needs no resource");
         }
     }
 

@@ -25,14 +25,17 @@ pub(crate) struct Published(Option<(Cell, Spot, Facing, Status)>);
 struct Region {
     watched: bool,
     sequence: u16,
-    changes: Changes,
-    snapshot: Option<Vec<Arrival>>,
+
+    wants_snapshot: bool,
 }
 
 #[derive(Resource)]
 pub(crate) struct Regions {
     per_side: usize,
+    /// Apart from the lists below, so that looking up every entity's region stays within the cache.
     regions: Vec<Region>,
+    changes: Vec<Changes>,
+    snapshots: Vec<Vec<Arrival>>,
     /// For each entity's slot, the region that it was last published in.
     whereabouts: Vec<Option<Cell>>,
 }
@@ -43,32 +46,34 @@ impl Regions {
         Self {
             per_side,
             regions: std::iter::repeat_with(Region::default).take(per_side * per_side).collect(),
+            changes: std::iter::repeat_with(Changes::default).take(per_side * per_side).collect(),
+            snapshots: vec![Vec::new(); per_side * per_side],
             whereabouts: Vec::new(),
         }
     }
 
     pub(crate) fn watch(&mut self, cell: Cell, watched: bool) {
-        let Some(region) = self.region(cell) else { return };
+        let Some(region) = self.index(cell).map(|index| &mut self.regions[index]) else { return };
         // Changes went unsent while nobody watched, so a replica from before must see a gap.
         region.sequence = region.sequence.wrapping_add((!region.watched).into());
-        (region.watched, region.snapshot) = (watched, watched.then(Vec::new));
+        (region.watched, region.wants_snapshot) = (watched, watched);
     }
 
     #[inline]
-    fn region(&mut self, cell: Cell) -> Option<&mut Region> {
+    fn index(&self, cell: Cell) -> Option<usize> {
         let (x, z) = (usize::from(cell.x), usize::from(cell.z));
-        self.regions.get_mut(z * self.per_side + x).filter(|_| x < self.per_side)
+        (x < self.per_side && z < self.per_side).then(|| z * self.per_side + x)
     }
 
     #[inline]
-    fn watched(&mut self, cell: Cell) -> Option<&mut Region> {
-        self.region(cell).filter(|region| region.watched)
+    fn watched(&self, cell: Cell) -> Option<usize> {
+        self.index(cell).filter(|index| self.regions[*index].watched)
     }
 
     fn leave(&mut self, id: EntityId) {
         let cell = self.whereabouts.get_mut(id.slot()).and_then(Option::take);
-        if let Some(region) = cell.and_then(|cell| self.watched(cell)) {
-            region.changes.left.push(id);
+        if let Some(index) = cell.and_then(|cell| self.watched(cell)) {
+            self.changes[index].left.push(id);
         }
     }
 
@@ -89,24 +94,25 @@ impl Regions {
             self.leave(id);
             self.whereabouts[id.slot()] = Some(cell);
         }
-        let region = self.watched(cell)?;
+        let index = self.watched(cell)?;
+        let changes = &mut self.changes[index];
         let motion = Motion { id, spot, facing: body.facing };
         let arrival = || Arrival { motion, status, appearance: looks.0.clone() };
         match before {
             Some((_, old_spot, old_facing, old_status)) => {
                 if (old_spot, old_facing) != (spot, body.facing) {
-                    region.changes.moved.push(motion);
+                    changes.moved.push(motion);
                 }
                 if old_status != status {
-                    region.changes.statuses.push(StatusChange { id, status });
+                    changes.statuses.push(StatusChange { id, status });
                 }
             }
-            None => region.changes.arrived.push(arrival()),
+            None => changes.arrived.push(arrival()),
         }
-        if let Some(snapshot) = &mut region.snapshot {
-            snapshot.push(arrival());
+        if self.regions[index].wants_snapshot {
+            self.snapshots[index].push(arrival());
         }
-        Some(&mut region.changes)
+        Some(changes)
     }
 
     fn encode(&mut self, zone: ZoneId, publication: &mut Publication) {
@@ -115,23 +121,25 @@ impl Regions {
             z: (index / self.per_side) as u8,
         };
         let (mut starts, mut snapshots) = (Vec::with_capacity(self.regions.len() + 1), Vec::new());
-        for (index, region) in self.regions.iter_mut().enumerate() {
+        for (index, (region, changes)) in self.regions.iter_mut().zip(&mut self.changes).enumerate()
+        {
             starts.push(publication.chunks.next_index());
-            if !region.changes.is_empty()
+            if !changes.is_empty()
                 || (region.watched && publication.tick.is_turn_of::<BEAT_TICKS>(index))
             {
-                let chunks = publication.chunks.push_changes(
-                    cell_at(index),
-                    &mut region.sequence,
-                    &region.changes,
-                );
-                publication.movements += region.changes.moved.len();
-                publication.chunk_count +=
-                    if region.changes.moved.is_empty() { 0 } else { chunks.len() };
-                region.changes.clear();
+                let chunks =
+                    publication.chunks.push_changes(cell_at(index), &mut region.sequence, changes);
+                publication.movements += changes.moved.len();
+                publication.chunk_count += if changes.moved.is_empty() { 0 } else { chunks.len() };
+                changes.clear();
             }
-            snapshots
-                .extend(region.snapshot.take().map(|all| (cell_at(index), region.sequence, all)));
+            if std::mem::take(&mut region.wants_snapshot) {
+                snapshots.push((
+                    cell_at(index),
+                    region.sequence,
+                    std::mem::take(&mut self.snapshots[index]),
+                ));
+            }
         }
         starts.push(publication.chunks.next_index());
         publication.zones.push(ZoneChunks { zone, per_side: self.per_side, starts });

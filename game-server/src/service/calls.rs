@@ -138,7 +138,13 @@ impl Desk {
                     temporary: true,
                     layout: Some(Arc::new(layout)),
                 })?;
-                Ok(AdminOutcome::Opened(id))
+                // An enquiry is answered after every event that was posted before it.
+                let is_open = self.shared.inbox.enquire(move |realm| realm.has_zone(id)).await;
+                if is_open == Some(true) {
+                    Ok(AdminOutcome::Opened(id))
+                } else {
+                    Err(Refusal::Full)
+                }
             }
         }
     }

@@ -20,7 +20,7 @@ pub(crate) struct Presence {
     pub(crate) radius: f32,
     pub(crate) side: Side,
     pub(crate) is_player: bool,
-    /// In the safe place, where no search finds it and no skill can be aimed at it.
+    /// In the safe place, where no foe finds it or can aim at it.
     pub(crate) is_sheltered: bool,
 }
 
@@ -106,6 +106,7 @@ impl Index {
                         self.past_position(presence, rewind)
                     };
                     if presence.side == side
+                        && (friends || !presence.is_sheltered)
                         && allegiance.is_friend(presence) == friends
                         && position.distance_squared(centre) <= (radius + presence.radius).powi(2)
                     {
@@ -164,7 +165,7 @@ pub(super) fn rebuild(
             by_slot[slot] =
                 Some(Presence { id, entity, position, radius, side, is_player, is_sheltered });
             let team = &mut teams[side as usize];
-            if !team.is_stale && !is_sheltered {
+            if !team.is_stale {
                 team.points.push(position.to_array());
                 team.slots.push(slot as u32);
             }

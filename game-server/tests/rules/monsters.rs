@@ -17,6 +17,17 @@ fn a_monster_notices_chases_and_bites() {
 }
 
 #[test]
+fn a_player_who_was_only_noticed_earns_nothing_from_a_guards_kill() {
+    let camps = "camps = [{ monster = 'slime', count = 1, at = [64, 64] }, { monster = 'guard', count = 1, at = [65, 64] }]";
+    let mut realm = TestRealm::with(camps);
+    realm.players("warrior", east(-0.5), 1);
+
+    let kills: u64 = (0..1500).map(|_| realm.tick().kills).sum();
+
+    assert_eq!(kills, 0);
+}
+
+#[test]
 fn a_monster_turns_on_whoever_threatens_it_most() {
     let mut realm = TestRealm::with_monster("skeleton", "");
     let (ranger, warrior, skeleton) = (

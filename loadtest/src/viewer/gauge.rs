@@ -169,12 +169,15 @@ impl Gauge {
         let change = changed as f32 / points.len() as f32;
         self.last_points = points;
         let turn = self.turn.take_if(|(_, before)| change >= *before + TURNED_SHARE);
-        // A keyframe has another sharpness and maybe another size, which could pass for a turn.
+        // A keyframe has another sharpness and maybe another size, which could pass for a turn. It
+        // counts only for a turn that has had time to arrive.
+        let has_arrived =
+            |sent: &Instant| !is_keyframe || sent.elapsed() > std::time::Duration::from_millis(100);
+        if let Some((sent, _)) = turn.filter(|(sent, _)| has_arrived(sent)) {
+            self.record_input(sent, Instant::now());
+        }
         if !is_keyframe {
             self.last_change = change;
-            if let Some((sent, _)) = turn {
-                self.record_input(sent, Instant::now());
-            }
         }
         self.sample.lock().sizes.insert(size.to_string());
     }

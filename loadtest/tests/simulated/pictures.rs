@@ -103,7 +103,10 @@ fn low_paints_shadows_on_simple_models() {
     let (darker, lighter) = studio.effect_of(low, |passes| &mut passes.painted_shadows);
 
     assert!(darker > 0.005 && lighter == 0.0, "{darker} {lighter}");
-    assert!(low.simple_models && !low.physical);
+    assert!(!low.physical);
+    let gpu = Gpu::open(None).unwrap();
+    studio.renderer = Renderer::new(&gpu, &content::Pack::bundled(), Techniques::PLAIN);
+    assert!(studio.effect_of(low, |passes| &mut passes.simple_models).0 > 0.001);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The fleet, as an admin sees it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use frametime::{Setting, Statistics};
 use protocol::{
@@ -54,6 +54,15 @@ impl Fleet {
             risk: placement::late_share(loads),
             shortage: shortage.filter(|_| state == NodeState::Full),
         }
+    }
+
+    /// The sessions that have sent no frame for about a second.
+    pub(crate) fn frozen(&self) -> BTreeSet<SessionId> {
+        let streams = self.nodes.values().flat_map(|node| &node.streams);
+        streams
+            .filter(|(_, stream)| stream.empty_reports >= 4)
+            .map(|(session, _)| *session)
+            .collect()
     }
 
     /// Each session's latest frames, the oldest first.

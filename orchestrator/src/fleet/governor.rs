@@ -186,7 +186,8 @@ impl Fleet {
             Resource::EncoderSessions => 0.0,
             _ => (raised[resource] / present[resource] - 1.0).max(LEAST_GROWTH),
         };
-        let more = std::array::from_fn(|resource| measured[resource] * growth(resource) * ROOM_TO_RISE);
+        let more =
+            std::array::from_fn(|resource| measured[resource] * growth(resource) * ROOM_TO_RISE);
         let candidate = Candidate {
             loads: self.loads(node),
             demand: ledger::predicted(more),

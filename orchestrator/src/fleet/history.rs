@@ -29,11 +29,20 @@ pub(super) struct History {
     untaught: usize,
     /// Frames that were due, and those that were late, since the governor last looked.
     pub(super) unreviewed: (u32, u32),
+    /// Reports in a row that had no frame.
+    pub(super) empty_reports: u32,
 }
 
 impl History {
     pub(super) fn new(view: ViewReport) -> Self {
-        Self { view, frames: VecDeque::new(), in_this_mode: 0, untaught: 0, unreviewed: (0, 0) }
+        Self {
+            view,
+            frames: VecDeque::new(),
+            in_this_mode: 0,
+            untaught: 0,
+            unreviewed: (0, 0),
+            empty_reports: 0,
+        }
     }
 
     pub(super) fn extend(
@@ -44,6 +53,7 @@ impl History {
     ) {
         self.unreviewed.0 += view.frames.len() as u32 + view.missed_frames;
         self.unreviewed.1 += late_frames(&view);
+        self.empty_reports = if view.frames.is_empty() { self.empty_reports + 1 } else { 0 };
         self.untaught += view.frames.len();
         for frame in std::mem::take(&mut view.frames) {
             let is_alike = self

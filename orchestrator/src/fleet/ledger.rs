@@ -6,7 +6,7 @@ use super::{
     Node,
     history::{self, History, WINDOW},
 };
-use crate::placement::{Cost, Demand, Load, Predictor, Resource};
+use crate::placement::{Cost, Demand, HIGHEST_SWELL, Load, Predictor, Resource};
 
 /// Frames from which a view's own history says more than a prediction, and from which its mean does.
 const MEASURED_FRAMES: usize = 90;
@@ -139,10 +139,8 @@ fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
 /// The sum, slot by slot, of views' costs.
 ///
 /// Where a view has no frame, as before it joined, it is taken to have risen and fallen with the
-/// views that are older. The oldest repeats itself.
+/// views that are older. The oldest repeats itself. A hitch is never copied.
 fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
-    /// A longer frame was a hitch, which is counted where it happened and never copied.
-    const HIGHEST_SWELL: f32 = 2.0;
     views.sort_by_key(|frames| std::cmp::Reverse(frames.len()));
     let newest = views.iter().filter_map(|frames| Some(frames.last()?.0)).max().unwrap_or(0);
     let first = newest.saturating_sub(UNREPORTED_SLOTS + WINDOW as u64 - 1);

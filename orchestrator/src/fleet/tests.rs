@@ -208,7 +208,10 @@ fn a_freed_place_goes_to_the_first_in_the_queue_who_is_still_there() {
 
 #[test]
 fn a_burst_is_packed_as_tightly_as_players_who_come_slowly() {
-    let farm = || TestFarm { swell: |_, slot| if slot % 300 < 24 { 1.3 } else { 1.0 }, ..TestFarm::new(&[32; 5]) };
+    let farm = || TestFarm {
+        swell: |_, slot| if slot % 300 < 24 { 1.3 } else { 1.0 },
+        ..TestFarm::new(&[32; 5])
+    };
     let (mut burst, mut slow) = (farm(), farm());
 
     (0..25).for_each(|_| _ = burst.join());

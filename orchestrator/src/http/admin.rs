@@ -31,11 +31,16 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
     for world in shared.bus.find(world::MODULE, Route::Any) {
         summaries.extend(shared.bus.call(Route::Engine(world), ListSessions).await?);
     }
-    let streams = shared.fleet.lock().recent_frames();
+    let (streams, frozen) = {
+        let fleet = shared.fleet.lock();
+        (fleet.recent_frames(), fleet.frozen())
+    };
     let sessions = summaries.into_iter().map(|summary| {
         let frames = streams.get(&summary.session).map_or(&[][..], Vec::as_slice);
-        let ([width, height], (fps, bitrate_kbps)) =
-            (frames.last().map_or([0; 2], |frame| frame.size), fleet::rates(frames));
+        let ([width, height], (fps, bitrate_kbps)) = (
+            frames.last().map_or([0; 2], |frame| frame.size),
+            if frozen.contains(&summary.session) { (0.0, 0) } else { fleet::rates(frames) },
+        );
         api::Session {
             id: summary.session.to_string(),
             character: summary.name,

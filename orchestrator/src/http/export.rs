@@ -10,7 +10,7 @@ use axum::{
 use bus::Route;
 use protocol::{
     calls::world::RecentTicks,
-    cost::{CpuPart, FRAME_INTERVAL, GpuPass, TickPart},
+    cost::{CpuPart, FRAME_INTERVAL, FrameCost, GpuPass, TickPart},
 };
 use serde::Deserialize;
 
@@ -45,6 +45,7 @@ pub(super) async fn frames(
         .iter()
         .flat_map(|(session, frames)| frames.iter().map(move |frame| (session, frame)))
     {
+        let frame = FrameCost { gpu_ms: frame.gpu_ms.filter(|_| frame.is_timed), ..*frame };
         let time_ms = u128::from(frame.slot) * FRAME_INTERVAL.as_nanos() / 1_000_000;
         let totals =
             cells([Some(frame.frame_ms), Some(frame.total_cpu_ms()), frame.total_gpu_ms()]);

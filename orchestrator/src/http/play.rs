@@ -169,6 +169,12 @@ pub(super) async fn new_connection(
         return Err(Refusal::from(SignatureError::Forged).into());
     }
     let Ticket { node, character, .. } = claims.body;
+    // A ticket outlives its place, which may since have gone to someone in the queue.
+    let is_held =
+        shared.fleet.lock().standing(character, Instant::now()) == Some(Standing::Placed(node));
+    if signer == shared.key.public() && !is_held {
+        return Err(Problem::full());
+    }
     let call = OpenView {
         ticket: new.ticket,
         world: claims.world,

@@ -16,7 +16,7 @@ const LARGEST_MARGIN: f32 = 0.07;
 
 /// A predicted cost follows the measured ones up to this multiple of its mean. Beyond that is
 /// someone's hitch, which a newcomer would not share.
-const HIGHEST_SWELL: f32 = 2.0;
+pub(crate) const HIGHEST_SWELL: f32 = 2.0;
 
 /// What a predicted cost is multiplied by where there is too little measured for it to follow.
 const ALLOWANCE: f32 = 1.25;

@@ -15,6 +15,7 @@ mod settings;
 
 pub use choice::{Candidate, late_share, place, shortage};
 pub use demand::{Cost, Demand, Resource};
+pub(crate) use load::HIGHEST_SWELL;
 pub use load::Load;
 pub use plan::{Plan, pack, reserve};
 pub use predictor::{Features, Predictor};

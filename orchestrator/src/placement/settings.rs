@@ -2,13 +2,13 @@
 
 use std::{fmt, str::FromStr};
 
-/// The share of frames that may be late: at least 0, and under 1.
+/// The share of frames that may be late. At 1, nothing is refused for what it costs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Risk(f32);
 
 impl Risk {
     pub fn new(share: f32) -> Option<Self> {
-        (0.0..1.0).contains(&share).then_some(Self(share.abs()))
+        (0.0..=1.0).contains(&share).then_some(Self(share.abs()))
     }
 
     pub fn share(self) -> f32 {
@@ -35,10 +35,11 @@ impl FromStr for Risk {
         let text = text.trim();
         let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
         let share = number.trim().parse::<f64>().ok().map(|number| (number / whole) as f32);
-        share.and_then(Self::new).ok_or_else(|| {
-            "write the share of frames that may be late like 0.01 or 1%, from 0 to under 100%"
-                .to_owned()
-        })
+        // A bare 1 is more likely meant as 1% than as all.
+        let share = share.filter(|share| *share < 1.0 || text.ends_with('%'));
+        share
+            .and_then(Self::new)
+            .ok_or_else(|| "write the share of frames that may be late like 0.01 or 1%".to_owned())
     }
 }
 

@@ -13,6 +13,9 @@ const RATE_BUFFER_FRAMES: u32 = 3;
 /// How far the bitrate must move before an encoder is reopened for it, which costs a keyframe.
 const COARSE_STEP: f32 = 1.4;
 
+/// Seconds for which an encoder runs before it is reopened for a lower bitrate, and for a higher one.
+const SECONDS_BEFORE_REOPENING: (i64, i64) = (1, 4);
+
 #[derive(Clone, Debug)]
 pub struct EncoderSettings {
     pub backend: Backend,
@@ -128,8 +131,13 @@ impl VideoEncoder {
             set_rate(&mut self.encoder, &self.settings);
         }
         let growth = wanted.bits_per_second as f32 / self.settings.bits_per_second as f32;
+        let seconds = self.frames / i64::from(self.settings.fps);
+        let is_too_fast =
+            growth < COARSE_STEP.recip().sqrt() && seconds >= SECONDS_BEFORE_REOPENING.0;
+        let is_too_slow = growth > COARSE_STEP && seconds >= SECONDS_BEFORE_REOPENING.1;
         (wanted.size, wanted.regions) == (self.settings.size, self.settings.regions)
-            && (COARSE_STEP.recip().sqrt()..COARSE_STEP).contains(&growth)
+            && !is_too_fast
+            && !is_too_slow
     }
 
     /// An estimate, since no encoder tells: its input, its references and their padding.

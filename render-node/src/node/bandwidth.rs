@@ -153,7 +153,9 @@ impl Bandwidth {
                 bits: sent.bits,
                 delay,
                 round_trip: (now - sent.at).as_secs_f64(),
-                service, has_waited });
+                service,
+                has_waited,
+            });
             lost.extend(arrival.is_none().then_some(number));
         }
         if self.fates.len() > known {
@@ -186,18 +188,25 @@ impl Bandwidth {
                 .take_while(move |fate| (now - fate.reported).as_secs_f64() < seconds)
         };
         let rate_of = |is_counted: fn(&Fate) -> bool| {
-            let served = last(RATE_SECONDS).filter(|fate| is_counted(fate)).filter_map(|fate| Some((fate.bits, fate.service?)));
-            let (bits, busy) = served.reduce(|sums, (bits, service)| (sums.0 + bits, sums.1 + service))?;
+            let served = last(RATE_SECONDS)
+                .filter(|fate| is_counted(fate))
+                .filter_map(|fate| Some((fate.bits, fate.service?)));
+            let (bits, busy) =
+                served.reduce(|sums, (bits, service)| (sums.0 + bits, sums.1 + service))?;
             Some(bits / busy.max(1e-4))
         };
         let least_delay = last(QUEUE_SECONDS).filter_map(|fate| fate.delay).reduce(f64::min);
         let Some((least_delay, overall_bps)) = least_delay.zip(rate_of(|_| true)) else { return };
         // The base delay hides the time that the link takes over its quickest packet.
-        let link_bps = rate_of(|fate| fate.has_waited).map_or(overall_bps, |exact| exact.min(overall_bps));
+        let link_bps =
+            rate_of(|fate| fate.has_waited).map_or(overall_bps, |exact| exact.min(overall_bps));
         let queue = least_delay - base;
         let sent_bps = last(LOSS_SECONDS).map(|fate| fate.bits).sum::<f64>() / LOSS_SECONDS;
         // Losses that were reported late belong to an outage.
-        let is_stray = |fate: &&Fate| fate.delay.is_none() && fate.round_trip < self.round_trip + self.report_interval + PATIENCE;
+        let is_stray = |fate: &&Fate| {
+            fate.delay.is_none()
+                && fate.round_trip < self.round_trip + self.report_interval + PATIENCE
+        };
         let (packets, lost) = (last(LOSS_SECONDS).count(), last(LOSS_SECONDS).filter(is_stray));
         let has_queued =
             last(LOSS_SECONDS * 2.0).any(|fate| fate.delay > Some(base + 2.0 * STANDING_QUEUE));

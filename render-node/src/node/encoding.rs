@@ -138,7 +138,8 @@ pub(super) fn encode(
 ) -> Result<Option<Encoded>, CodecError> {
     let Drawn { mut picture, regions, due, timestamp, mut cost, .. } = drawn;
     let mut stopwatch = Stopwatch::start();
-    cost.gpu_ms = picture.gpu_ms()?.or(cost.gpu_ms);
+    let gpu_ms = picture.gpu_ms()?;
+    (cost.gpu_ms, cost.is_timed) = (gpu_ms.or(cost.gpu_ms), gpu_ms.is_some());
     cost.charge(CpuPart::Drawing, stopwatch.lap());
     session.load(picture)?;
     session.set_regions(&regions);

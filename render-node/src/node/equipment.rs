@@ -57,7 +57,11 @@ impl Equipment {
             gpu.encoder_device().memory_bytes.unwrap_or_else(telemetry::available_memory_bytes);
         let device = settings.device.clone().unwrap_or_else(|| {
             let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-            format!("{host}/{}", if adapter.software { "cpu" } else { &adapter.pci_address })
+            match &*adapter.pci_address {
+                _ if adapter.software => format!("{host}/cpu"),
+                "" => format!("{host}/{}", adapter.index),
+                address => format!("{host}/{address}"),
+            }
         });
         tracing::info!(adapter = adapter.name, %encoder, "the render node is ready");
         let equipment = Self {

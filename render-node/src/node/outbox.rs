@@ -52,15 +52,17 @@ impl Outbox {
         }
     }
 
+    /// A packet that would wait longer than it is worth is lost, as it could be on the way.
     pub(super) fn push(&mut self, packet: Packet) {
-        self.waiting.push_back(packet);
+        if self.waiting_seconds() < KEPT.as_secs_f64() {
+            self.waiting.push_back(packet);
+        }
     }
 
-    /// Whether another frame would only wait. Leaving frames out is what bounds the queue here.
+    /// Whether another frame would only wait.
     pub(super) fn is_congested(&self, now: Instant) -> bool {
         const LONGEST_WAIT: f64 = 0.1;
-        let bits = self.waiting.iter().map(|packet| packet.bytes.len() * 8).sum::<usize>();
-        self.bandwidth.is_congested(now) || bits as f64 > self.pace_bps() * LONGEST_WAIT
+        self.bandwidth.is_congested(now) || self.waiting_seconds() > LONGEST_WAIT
     }
 
     /// Sends what is due, and returns when more will be.
@@ -109,7 +111,96 @@ impl Outbox {
             >= Some(BEYOND_REPAIR)
     }
 
+    fn waiting_seconds(&self) -> f64 {
+        self.waiting.iter().map(|packet| packet.bytes.len() * 8).sum::<usize>() as f64
+            / self.pace_bps()
+    }
+
     fn pace_bps(&self) -> f64 {
         f64::from(self.bandwidth.estimate_bps()) * PACE
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Sender {
+        outbox: Outbox,
+        now: Instant,
+    }
+
+    impl Sender {
+        fn with(numbers: std::ops::Range<u16>) -> Self {
+            let now = Instant::now();
+            let mut sender = Self { outbox: Outbox::new(now), now };
+            sender.push(numbers);
+            sender
+        }
+
+        fn push(&mut self, numbers: std::ops::Range<u16>) {
+            for number in numbers {
+                let destination = ([127, 0, 0, 1], 9).into();
+                self.outbox.push(Packet {
+                    destination,
+                    bytes: vec![number as u8; 1200],
+                    number: Some(number),
+                });
+            }
+        }
+
+        /// What leaves in each of some milliseconds.
+        fn run(&mut self, ms: usize) -> Vec<Vec<u8>> {
+            let millisecond = |_| {
+                let mut sent = Vec::new();
+                self.now += Duration::from_millis(1);
+                self.outbox.flush(self.now, |_, bytes| sent.push(bytes[0]));
+                sent
+            };
+            (0..ms).map(millisecond).collect()
+        }
+
+        fn report(&mut self, numbers: std::ops::Range<u16>, lost: std::ops::Range<u16>) -> bool {
+            let arrival =
+                |number| (number, (!lost.contains(&number)).then_some(f64::from(number) / 1000.0));
+            self.outbox.handle_report(numbers.map(arrival), self.now)
+        }
+    }
+
+    #[test]
+    fn a_keyframe_leaves_a_few_packets_at_a_time() {
+        let sent = Sender::with(0..25).run(50);
+
+        assert_eq!(sent.concat(), Vec::from_iter(0..25));
+        assert!(sent.iter().all(|burst| burst.len() <= 2));
+    }
+
+    #[test]
+    fn a_stray_loss_is_sent_again_once() {
+        let mut sender = Sender::with(0..5);
+        sender.run(40);
+
+        let wants_keyframe = sender.report(0..5, 2..3) | sender.report(0..5, 2..3);
+
+        assert_eq!((sender.run(40).concat(), wants_keyframe), (vec![2], false));
+    }
+
+    #[test]
+    fn what_an_outage_lost_is_replaced_by_a_keyframe() {
+        let mut sender = Sender::with(0..10);
+        sender.run(40);
+        sender.report(0..1, 0..0);
+        sender.run(500);
+        sender.push(10..11);
+        sender.run(40);
+        assert!(sender.outbox.is_congested(sender.now));
+
+        assert!(sender.report(1..11, 1..10));
+        assert!(sender.run(40).concat().is_empty());
+    }
+
+    #[test]
+    fn endless_requests_for_resends_do_not_build_an_endless_queue() {
+        assert!(Sender::with(0..5000).outbox.waiting.len() < 500);
     }
 }

@@ -117,7 +117,10 @@ impl Renderer {
     ) -> ActionPlan {
         let actors = scene.actors.iter().filter_map(|actor| {
             let model = &self.meshes.entries[actor.model].model;
-            let depth = scene.camera.sees(actor.position, model.reach * actor.scale)?;
+            // A preview's animation may carry its model any distance from its origin.
+            let reach =
+                if scene.layout.is_some() { model.reach * actor.scale } else { f32::INFINITY };
+            let depth = scene.camera.sees(actor.position, reach)?;
             let instance = Instance {
                 position: actor.position,
                 scale: actor.scale,

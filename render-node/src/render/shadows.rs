@@ -27,8 +27,8 @@ const SCENERY_TEXELS: u32 = 2048;
 const ACTOR_REACH: f32 = 24.0;
 const ACTOR_TEXELS: u32 = 1024;
 
-/// Scenery maps that are kept, at 8 MB each.
-const KEPT_MAPS: usize = 24;
+/// Frames, of all views together, for which an unused scenery map is kept. Each takes 8 MB.
+const KEPT_FRAMES: u64 = 600;
 
 #[derive(Clone)]
 pub(super) struct ShadowMap {
@@ -97,6 +97,8 @@ impl ShadowMap {
 }
 
 struct Neighbourhood {
+    /// The last frame that needed it.
+    used: u64,
     key: (usize, IVec2),
     layout: Option<Weak<Layout>>,
     map: ShadowMap,
@@ -114,6 +116,7 @@ pub(super) struct FrameShadows {
 
 #[derive(Default)]
 pub(super) struct Shadows {
+    frames: u64,
     /// Views are drawn one after another, so one map serves the actors of all.
     actors: Option<ShadowMap>,
     /// The most recently used last.
@@ -158,7 +161,7 @@ impl Shadows {
                     BindingResource::Sampler(&sampler),
                 ];
                 let bind_group = pipelines.bind(Group::Shadows, &maps);
-                Neighbourhood { key, layout: layout.map(Arc::downgrade), map, bind_group }
+                Neighbourhood { key, layout: layout.map(Arc::downgrade), map, bind_group, used: 0 }
             });
         let shadows = FrameShadows {
             scenery: neighbourhood.map.clone(),
@@ -166,10 +169,9 @@ impl Shadows {
             actors: actors.clone(),
             bind_group: neighbourhood.bind_group.clone(),
         };
-        self.neighbourhoods.push(neighbourhood);
-        if self.neighbourhoods.len() > KEPT_MAPS {
-            self.neighbourhoods.remove(0);
-        }
+        self.frames += 1;
+        self.neighbourhoods.push(Neighbourhood { used: self.frames, ..neighbourhood });
+        self.neighbourhoods.retain(|kept| self.frames - kept.used < KEPT_FRAMES);
         shadows
     }
 }

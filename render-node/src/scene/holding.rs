@@ -218,7 +218,8 @@ impl Frame<'_> {
             {
                 // Starting ahead and ending behind lets it stand twice as long for the same error.
                 let allowed = cap * LEAD / self.apart(seen.feet, seen.feet + drift).max(0.01);
-                held.feet = seen.feet + drift * ((ticks - self.ticks) / 2.0).clamp(0.0, allowed);
+                let ahead = seen.feet + drift * ((ticks - self.ticks) / 2.0).clamp(0.0, allowed);
+                held.feet = if self.apart(ahead, seen.feet) <= cap { ahead } else { seen.feet };
             }
         }
         held

@@ -87,6 +87,9 @@ impl Rig {
             let parent = bone.parent.as_ref().and_then(|name| {
                 self.bone(name, index, "parent", &mut check.within("bones").within(index))
             });
+            for along in bone.pivot.to_array() {
+                check.within("bones").within(index).range("pivot", along, -100.0..=100.0, "metres");
+            }
             let translation =
                 bone.pivot - parent.map_or(Vec3::ZERO, |parent| self.bones[parent].pivot);
             skeleton.nodes.push(Node {
@@ -103,6 +106,14 @@ impl Rig {
             check.range("seconds", animation.seconds, 0.01..=60.0, "");
             let channels = animation.bones.iter().filter_map(|(bone, keys)| {
                 let node = self.bone(bone, usize::MAX, bone, &mut check)?;
+                for (key, values) in
+                    [("turn", &keys.turn), ("move", &keys.shift), ("scale", &keys.scale)]
+                {
+                    let numbers = values.iter().flat_map(Vec3::to_array);
+                    numbers.for_each(|number| {
+                        check.within(bone).range(key, number, -3600.0..=3600.0, "")
+                    });
+                }
                 Some(keys.channels(node, skeleton.nodes[node].translation, animation.seconds))
             });
             Clip {

@@ -27,10 +27,9 @@ const PLAUSIBLE_MEDIAN_MS: f64 = 1000.0;
 pub struct Capture {
     /// Never empty when read from a file. Each is finite and not negative.
     pub frame_ms: Vec<f64>,
-    /// As long as `frame_ms`. A frame without a time of its own has the last one known.
-    pub cpu_ms: Option<Vec<f64>>,
-    /// As long as `frame_ms`, and filled in like `cpu_ms`.
-    pub gpu_ms: Option<Vec<f64>>,
+    /// `frame_ms` with each row that has no time filled from the one before, so that later rows
+    /// stay in line with another capture's.
+    pub aligned_ms: Vec<f64>,
     /// Over the frames that have both times of their own.
     pub cpu_gpu_correlation: Option<f64>,
     /// The process, or in Realmcast's own exports the session.
@@ -78,7 +77,7 @@ impl Capture {
         let mut notes = Vec::new();
         let rows = read_rows(text, &mut notes)?;
         let (process, mut rows) = process::choose(rows, wanted, &mut notes)?;
-        let all = rows.len();
+        let (all, aligned_ms) = (rows.len(), filled(&rows));
         rows.retain(|row| row.frame_ms.is_some());
         if rows.len() < all {
             notes.push(format!("left out {} with no time", counted(all - rows.len(), "row")));
@@ -93,11 +92,9 @@ impl Capture {
                     .to_owned(),
             );
         }
-        let cpu_ms = filled(&rows, |row| row.cpu_ms, "CPU", &mut notes);
-        let gpu_ms = filled(&rows, |row| row.gpu_ms, "GPU", &mut notes);
         let pairs: Vec<_> = rows.iter().filter_map(|row| row.cpu_ms.zip(row.gpu_ms)).collect();
         let cpu_gpu_correlation = correlation(&pairs);
-        Ok(Self { frame_ms, cpu_ms, gpu_ms, cpu_gpu_correlation, process, notes })
+        Ok(Self { frame_ms, aligned_ms, cpu_gpu_correlation, process, notes })
     }
 }
 
@@ -118,7 +115,7 @@ fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
     if text.trim().is_empty() {
         return Err(Fault::new("it is empty; capture again while the game runs"));
     }
-    if text.trim_start().starts_with('{') {
+    if text.trim_start().starts_with('{') || text.contains("\"CaptureData\"") {
         return json::read(text, notes);
     }
     match Header::find(text) {
@@ -131,25 +128,11 @@ fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
     }
 }
 
-/// `None` when no frame has such a time. Tools write zeros for what they did not measure.
-fn filled(
-    rows: &[Row],
-    time: fn(&Row) -> Option<f64>,
-    kind: &str,
-    notes: &mut Vec<String>,
-) -> Option<Vec<f64>> {
-    if !rows.iter().filter_map(time).any(|ms| ms > 0.0) {
-        return None;
-    }
-    let gaps = rows.iter().filter(|row| time(row).is_none()).count();
-    if gaps > 0 {
-        notes.push(format!("{} had no {kind} time", counted(gaps, "frame")));
-    }
-    let mut known = rows.iter().find_map(time)?;
-    let mut times = Vec::with_capacity(rows.len());
-    for row in rows {
-        known = time(row).unwrap_or(known);
-        times.push(known);
-    }
-    Some(times)
+fn filled(rows: &[Row]) -> Vec<f64> {
+    let mut known = rows.iter().find_map(|row| row.frame_ms).unwrap_or_default();
+    let fill = |row: &Row| {
+        known = row.frame_ms.unwrap_or(known);
+        known
+    };
+    rows.iter().map(fill).collect()
 }

@@ -11,7 +11,6 @@ fn presentmon_1_frameview_and_capframex_give_the_time_between_presents() {
     for capture in captures.map(read) {
         assert_eq!(capture.frame_ms, [16.5, 17.0]);
         assert_eq!(capture.process.as_deref(), Some("game.exe"));
-        assert_eq!((capture.cpu_ms, capture.gpu_ms), (None, None));
         assert!(capture.notes.is_empty());
     }
 }
@@ -23,8 +22,6 @@ fn presentmon_2_gives_the_time_that_each_processor_was_busy() {
          game.exe,10,1,9,6\ngame.exe,11,2,9,4\ngame.exe,12,3,9,2\n",
     );
 
-    assert_eq!(capture.cpu_ms, Some(vec![1.0, 2.0, 3.0]));
-    assert_eq!(capture.gpu_ms, Some(vec![6.0, 4.0, 2.0]));
     assert_eq!(capture.cpu_gpu_correlation, Some(-1.0));
 }
 
@@ -48,8 +45,7 @@ fn the_runs_of_a_capframex_session_are_taken_together() {
 
     assert_eq!(capture.frame_ms, [16.5, 17.0, 18.0]);
     assert_eq!(capture.process.as_deref(), Some("game"));
-    assert_eq!(capture.cpu_ms, None);
-    assert_eq!(capture.gpu_ms, Some(vec![4.0, 4.0, 5.0]));
+    assert_eq!(capture.aligned_ms, [16.5, 16.5, 17.0, 18.0]);
     assert_noted(&capture, "2 runs");
     assert_noted(&capture, "1 row with no time");
 }
@@ -78,7 +74,6 @@ fn a_render_nodes_export_has_sessions_and_gaps_in_its_gpu_times() {
 
     assert_eq!(capture.process.as_deref(), Some("7"));
     assert_eq!(capture.frame_ms, [5.0, 6.0, 7.0, 8.0]);
-    assert_eq!(capture.gpu_ms, Some(vec![2.0, 2.0, 4.0, 6.0]));
     assert_eq!(capture.cpu_gpu_correlation, Some(1.0));
     assert_noted(&capture, "1 frame had no GPU time");
 }

@@ -136,3 +136,10 @@ proptest! {
         prop_assert!(Heading(raw).direction().length() <= 1.0001);
     }
 }
+
+#[test]
+fn every_facing_is_found_again_from_its_direction() {
+    for facing in (0..=u8::MAX).map(realmcast_protocol::Facing) {
+        assert_eq!(realmcast_protocol::Facing::towards(facing.direction() * 7.0), facing);
+    }
+}

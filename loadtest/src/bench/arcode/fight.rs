@@ -226,6 +226,34 @@ mod tests {
         }
     }
 
+    /// The largest error in the fight, and outside it, over two seconds with a turning camera.
+    fn worst_errors(deficit: f32, extras: render_node::Extras) -> [f32; 2] {
+        let scenario = ArcodeScenario::Rotating;
+        let (mut fight, mut holds, mut worst) =
+            (Fight::new(scenario, &pack_for(scenario)), Holds::default(), [0.0_f32; 2]);
+        for frame in 0..2 * FPS {
+            for error in fight
+                .scene(frame, Size::new(1280, 720), Holding::Arcode { deficit, extras }, &mut holds)
+                .errors()
+            {
+                let worst = &mut worst[usize::from(!error.is_in_fight)];
+                *worst = worst.max(error.pixels);
+            }
+        }
+        worst
+    }
+
+    #[test]
+    fn a_full_budget_holds_nothing_and_a_short_one_stays_within_the_caps() {
+        use render_node::Extras;
+        let ([fight, rest], uncapped) =
+            (worst_errors(0.9, Extras::SHIPPED), worst_errors(0.9, Extras::NONE));
+
+        assert_eq!(worst_errors(0.0, Extras::SHIPPED), [0.0; 2]);
+        assert!((5.0..=10.0).contains(&fight) && (20.0..=40.0).contains(&rest), "{fight} {rest}");
+        assert!(uncapped[0] > 10.0 && uncapped[1] > 40.0, "{uncapped:?}");
+    }
+
     #[test]
     fn a_fight_is_the_same_each_time() {
         let film = || filmed(ArcodeScenario::Travelling, Holding::Every(TICK));

@@ -90,7 +90,6 @@ fn peak(costs: &[f32]) -> f32 {
 }
 
 fn p90(costs: &[f32]) -> f32 {
-    let mut sorted = costs.to_vec();
-    sorted.sort_by(f32::total_cmp);
-    sorted[sorted.len() * 9 / 10]
+    let costs: Vec<_> = costs.iter().copied().map(f64::from).collect();
+    frametime::Statistics::of(&costs).map_or(0.0, |statistics| statistics.p90_ms as f32)
 }

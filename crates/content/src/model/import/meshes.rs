@@ -80,8 +80,8 @@ impl<'a> MeshBuilder<'a> {
             let surface = self.surfaces.entry(image).or_default();
             surface.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
             self.vertices.extend(&vertices);
-            if material.double_sided() && cutoff > 0 {
-                // Only a sheet, such as a leaf, shows its back. Exporters mark solids too.
+            // Only a sheet, such as a leaf or a cape, shows its back. Exporters mark solids too.
+            if material.double_sided() && (cutoff > 0 || is_open(&vertices, &triangles)) {
                 let first = self.vertices.len() as u32;
                 surface.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
                 self.vertices.extend(
@@ -241,4 +241,14 @@ fn faceted(vertices: &[Vertex], triangles: &[[u32; 3]]) -> (Vec<Vertex>, Vec<[u3
             .map(|index| [index * 3, index * 3 + 1, index * 3 + 2])
             .collect(),
     )
+}
+
+/// Whether much of a mesh's edges are a rim, with a triangle on one side only.
+fn is_open(vertices: &[Vertex], triangles: &[[u32; 3]]) -> bool {
+    /// A solid that lacks an unseen face has a smaller share than this.
+    const RIM: usize = 10;
+    let corner = |index: u32| vertices[index as usize].position.to_array().map(f32::to_bits);
+    let edges = triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+    let edges: std::collections::HashSet<_> = edges.map(|edge| edge.map(corner)).collect();
+    edges.iter().filter(|[from, to]| !edges.contains(&[*to, *from])).count() * RIM > edges.len()
 }

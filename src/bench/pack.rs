@@ -7,7 +7,7 @@ use clap::Args;
 use loadtest::bench::{self, PackResult, Sources};
 use serde_json::json;
 
-use crate::output::{BadInput, Output, figures, table};
+use crate::output::{self, BadInput, Output, figures, table};
 
 #[derive(Args)]
 pub(crate) struct PackBenchArguments {
@@ -20,7 +20,7 @@ pub(crate) struct PackBenchArguments {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Draw the comparison
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::cli::svg_file)]
     plot: Option<PathBuf>,
     /// Use only the captures, without recording views of a battle
     #[arg(long)]
@@ -35,6 +35,7 @@ pub(crate) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Resu
     if no_battle && captures.is_empty() {
         return Err(BadInput::of("there is nothing to pack; name a capture, or drop --no-battle"));
     }
+    output::ensure_writable(plot.as_deref())?;
     let mut sources = Sources::read(&captures).map_err(BadInput::of)?;
     if !no_battle {
         tracing::info!("recording views of a battle; --no-battle skips this");
@@ -54,9 +55,7 @@ pub(crate) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Resu
     });
     if let Some(path) = plot {
         let svg = bench::pack_chart(&results).context("the comparison cannot be drawn")?;
-        std::fs::write(&path, svg).map_err(|error| {
-            BadInput::of(format!("{} cannot be written: {error}", path.display()))
-        })?;
+        output::write(&path, svg)?;
     }
     Ok(())
 }
