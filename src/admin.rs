@@ -27,7 +27,7 @@ enum AdminCommand {
     Sessions,
     /// Print each stream's last 20 seconds of frames as CSV
     Frames {
-        /// Only this session's
+        /// The frames of one session alone
         #[arg(long, value_name = "ID")]
         session: Option<protocol::SessionId>,
     },

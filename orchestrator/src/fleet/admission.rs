@@ -108,7 +108,7 @@ impl Fleet {
 
     /// `node`, with one more view.
     pub(super) fn candidate(&self, node: &Node, features: Features) -> Candidate<'_> {
-        let demand = ledger::predicted(self.predictors[&node.kind()].predict(features));
+        let demand = ledger::predicted(self.predictors[&node.kind].predict(features));
         Candidate { loads: self.loads(node), demand, follows_player: false }
     }
 

@@ -173,12 +173,12 @@ impl Fleet {
     }
 
     fn means(&self, node: &Node, stream: &History) -> [f32; 6] {
-        let predicted = || self.predictors[&node.kind()].predict(stream.features(stream.view.mode));
+        let predicted = || self.predictors[&node.kind].predict(stream.features(stream.view.mode));
         history::mean_usage(stream.settled(), &node.report).unwrap_or_else(predicted)
     }
 
     fn has_room(&self, node: &Node, stream: &History, mode: Mode) -> bool {
-        let predict = |mode| self.predictors[&node.kind()].predict(stream.features(mode));
+        let predict = |mode| self.predictors[&node.kind].predict(stream.features(mode));
         let (present, raised) = (predict(stream.view.mode), predict(mode));
         // A view that costs more than predicted now will do so a step higher too.
         let measured = self.means(node, stream);

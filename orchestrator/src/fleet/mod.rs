@@ -41,6 +41,8 @@ const NODE_TIMEOUT: Duration = Duration::from_secs(2);
 struct Node {
     /// Without its views, which are in `streams`.
     report: NodeReport,
+    /// Its adapter and its encoder. Devices of one kind share a regression.
+    kind: String,
     heard: Instant,
     streams: BTreeMap<SessionId, History>,
     /// Players who were sent here and whom no report has shown yet.
@@ -63,11 +65,6 @@ impl Node {
             .chain(self.expected.keys().copied())
             .collect()
     }
-
-    /// Devices of one kind share a regression.
-    fn kind(&self) -> (String, String) {
-        (self.report.adapter.clone(), self.report.encoder.clone())
-    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -86,7 +83,7 @@ pub(crate) struct Fleet {
     devices: BTreeMap<String, DeviceLoads>,
     hosts: BTreeMap<String, HostLoads>,
     governors: BTreeMap<String, Governor>,
-    predictors: BTreeMap<(String, String), Predictor>,
+    predictors: BTreeMap<String, Predictor>,
     queue: Queue,
     pub(crate) frames: api::Frames,
 }
@@ -119,9 +116,16 @@ impl Fleet {
         let is_new = earlier.is_none();
         let (mut streams, expected, orders) =
             earlier.map(|node| (node.streams, node.expected, node.orders)).unwrap_or_default();
-        let mut node =
-            Node { report, heard: now, streams: BTreeMap::new(), expected, orders: Vec::new() };
-        let predictor = self.predictors.entry(node.kind()).or_default();
+        let kind = format!("{}, {}", report.adapter, report.encoder);
+        let mut node = Node {
+            report,
+            kind,
+            heard: now,
+            streams: BTreeMap::new(),
+            expected,
+            orders: Vec::new(),
+        };
+        let predictor = self.predictors.entry(node.kind.clone()).or_default();
         for frame in node.report.calibration.iter().filter(|_| is_new) {
             history::teach(predictor, [frame], &node.report);
         }
@@ -160,7 +164,7 @@ impl Fleet {
     fn recount(&mut self, device: &str, host: &str) {
         let nodes_where = |is_there: &dyn Fn(&NodeReport) -> bool| {
             let nodes = self.nodes.values().filter(|node| is_there(&node.report));
-            nodes.map(|node| (node, &self.predictors[&node.kind()])).collect::<Vec<_>>()
+            nodes.map(|node| (node, &self.predictors[&node.kind])).collect::<Vec<_>>()
         };
         match DeviceLoads::of(&nodes_where(&|report| report.device == device)) {
             Some(loads) => _ = self.devices.insert(device.to_owned(), loads),

@@ -19,7 +19,7 @@ use super::{Problem, State};
 #[derive(Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Filter {
-    /// Only this session's frames.
+    /// The frames of one session alone.
     session: Option<String>,
 }
 

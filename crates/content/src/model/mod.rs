@@ -33,6 +33,8 @@ pub struct Model {
     pub height: f32,
     pub spread: f32,
     pub reach: f32,
+    /// Triangles that were added to show the backs of two-sided sheets.
+    backs: usize,
 }
 
 /// A model at one level of detail.
@@ -107,7 +109,7 @@ impl Model {
         };
         let (height, spread, reach) =
             (most(|point| point.y), most(|point| point.x.hypot(point.z)), most(Vec3::length) * 1.3);
-        Self { levels, skeleton, clips, images, height, spread, reach }
+        Self { levels, skeleton, clips, images, height, spread, reach, backs: 0 }
     }
     /// Reads a model that is in no pack, with the files beside it that it names.
     ///
@@ -129,8 +131,9 @@ impl Model {
         parse(&path.display().to_string(), &bytes, &[], &beside, &rig)
     }
 
+    /// As its artist counts them.
     pub fn triangles(&self) -> usize {
-        self.levels[0].indices.len() / 3
+        self.levels[0].indices.len() / 3 - self.backs
     }
 
     /// The position in [`Model::clips`] of the one with this name, in any letter case.

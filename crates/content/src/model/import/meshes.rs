@@ -28,6 +28,7 @@ pub(super) struct MeshBuilder<'a> {
     buffers: &'a Buffers,
     beside: Fetch<'a, Vec<u8>>,
     vertices: Vec<Vertex>,
+    pub(super) backs: usize,
     /// Triangles by their position in `images`.
     surfaces: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
     /// Each with the file's index for it and the alpha below which it is cut out.
@@ -45,6 +46,7 @@ impl<'a> MeshBuilder<'a> {
             buffers,
             beside,
             vertices: Vec::new(),
+            backs: 0,
             surfaces: BTreeMap::new(),
             images: Vec::new(),
         }
@@ -84,6 +86,7 @@ impl<'a> MeshBuilder<'a> {
             if material.double_sided() && (cutoff > 0 || is_open(&vertices, &triangles)) {
                 let first = self.vertices.len() as u32;
                 surface.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
+                self.backs += triangles.len();
                 self.vertices.extend(
                     vertices.iter().map(|vertex| Vertex { normal: -vertex.normal, ..*vertex }),
                 );

@@ -52,7 +52,7 @@ pub(super) fn import(
             builder.add(&mesh, position as u16, skin, mirrored)?;
         }
     }
-    let (full, images) = builder.finish();
+    let (backs, (full, images)) = (builder.backs, builder.finish());
     if !full.vertices.iter().all(|vertex| vertex.posed(&rest).0.is_finite()) {
         return Err("has a vertex or a transform that is not a finite number".to_owned());
     }
@@ -60,7 +60,7 @@ pub(super) fn import(
         .animations()
         .map(|animation| animations::clip(&animation, &tree, &buffers))
         .collect::<Result<_, _>>()?;
-    Ok(Model::new(simplify::levels(full, &rest), skeleton, clips, images))
+    Ok(Model { backs, ..Model::new(simplify::levels(full, &rest), skeleton, clips, images) })
 }
 
 fn parse(bytes: &[u8]) -> Result<Gltf, String> {
