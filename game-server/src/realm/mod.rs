@@ -137,6 +137,7 @@ impl Realm {
                 .run_system_cached_with(replication::publish, (*id, &mut *publication));
             published.expect("every zone has the resources that publishing needs");
         }
+        publication.end();
     }
 
     fn open(&mut self, id: ZoneId, spec: &ZoneSpec, temporary: bool, layout: Option<Arc<Layout>>) {

@@ -91,7 +91,7 @@ impl Fanout {
                     .is_none()
             });
         }
-        publication.own.get(&link).into_iter().flatten().for_each(|state| self.packer.own(state));
+        publication.own(link).for_each(|state| self.packer.own(state));
         self.packer.datagrams()
     }
 

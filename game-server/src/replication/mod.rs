@@ -56,7 +56,8 @@ pub struct Publication {
     chunks: ChunkBuffer,
     zones: Vec<ZoneChunks>,
     snapshots: FxHashMap<RegionId, Range<u32>>,
-    own: FxHashMap<LinkId, Vec<OwnState>>,
+    /// In the order of their links, once the publication has ended.
+    own: Vec<(LinkId, OwnState)>,
     movements: usize,
     chunk_count: usize,
 }
@@ -68,8 +69,16 @@ impl Publication {
         self.chunks.clear();
         self.zones.clear();
         self.snapshots.clear();
-        self.own.retain(|_, states| !states.is_empty());
-        self.own.values_mut().for_each(Vec::clear);
+        self.own.clear();
+    }
+
+    pub(crate) fn end(&mut self) {
+        self.own.sort_by_key(|(link, _)| *link);
+    }
+
+    fn own(&self, link: LinkId) -> impl Iterator<Item = &OwnState> {
+        let from_first = &self.own[self.own.partition_point(|(other, _)| *other < link)..];
+        from_first.iter().take_while(move |(other, _)| *other == link).map(|(_, state)| state)
     }
 
     /// The movement updates, and their bytes with the headers of the chunks that carry them.

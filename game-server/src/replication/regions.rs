@@ -200,7 +200,7 @@ pub(crate) fn publish(
                 position: body.position,
                 speed,
             };
-            publication.own.entry(link).or_default().push(state);
+            publication.own.push((link, state));
         }
     }
 }

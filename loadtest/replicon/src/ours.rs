@@ -25,6 +25,7 @@ pub struct Side {
     realm: Realm,
     fanout: Fanout,
     publication: Publication,
+    packed: Vec<u8>,
     ends: Vec<(Link, Replica, Vec<Seat>)>,
     /// The world's, and the one that its datagrams are sent to.
     sockets: [Socket; 2],
@@ -98,6 +99,7 @@ impl Side {
             realm,
             fanout: Fanout::default(),
             publication: Publication::default(),
+            packed: Vec::new(),
             ends,
             sockets,
             random: fastrand::Rng::with_seed(1),
@@ -133,31 +135,34 @@ impl Side {
         self.realm.step(&TickInput { events: Vec::new(), inputs });
         self.now += TICK / 2;
 
-        let mut packed = Vec::with_capacity(self.ends.len());
+        // A world seals each link's payloads where they are packed. Here they are copied aside, on
+        // the clock, so that sending can be timed apart.
+        let (packed, mut ranges) = (&mut self.packed, Vec::with_capacity(self.ends.len()));
+        packed.clear();
         timed(&mut cost.replication, || {
             for (link, region, wanted) in wishes {
                 if wanted { self.fanout.want(link, region) } else { self.fanout.drop(link, region) }
             }
             self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
             for link in (0..self.ends.len() as u32).map(LinkId) {
-                packed.push(
-                    self.fanout
-                        .pack(link, &self.publication)
-                        .map(<[u8]>::to_vec)
-                        .collect::<Vec<_>>(),
-                );
+                let start = packed.len();
+                self.fanout
+                    .pack(link, &self.publication)
+                    .for_each(|payload| packed.extend_from_slice(payload));
+                ranges.push(start..packed.len());
             }
         });
         let ([sender, sink], mut batch) = (&mut self.sockets, Batch::default());
         let address = sink.address().expect("it is bound");
-        for ((link, replica, _), payloads) in self.ends.iter_mut().zip(packed) {
+        for ((link, replica, _), range) in self.ends.iter_mut().zip(ranges) {
+            let payloads = packed[range].chunks(protocol::limits::PAYLOAD_BYTES);
             timed(&mut cost.sockets, || {
                 batch.clear();
-                link.send(payloads.iter().map(Vec::as_slice), &mut batch, self.now);
+                link.send(payloads.clone(), &mut batch, self.now);
                 sender.send(address, &batch);
             });
             sink.receive(|_, _| {});
-            payloads.iter().for_each(|payload| {
+            payloads.for_each(|payload| {
                 replica.handle_datagram(payload, self.now).expect("it is well formed")
             });
         }
