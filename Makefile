@@ -24,7 +24,7 @@ test:
 	@ops/install-packages test
 	@$(MAKE) --no-print-directory node_modules
 	$(CARGO) build --workspace --bins --tests $(CHECKED)
-	$(CARGO) test --workspace $(CHECKED)
+	$(CARGO) test --workspace --no-fail-fast $(CHECKED)
 	REALMCAST_BIN=$(TARGET)/release/realmcast npm test
 
 lint:

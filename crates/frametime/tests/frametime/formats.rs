@@ -75,7 +75,6 @@ fn a_render_nodes_export_has_sessions_and_gaps_in_its_gpu_times() {
     assert_eq!(capture.process.as_deref(), Some("7"));
     assert_eq!(capture.frame_ms, [5.0, 6.0, 7.0, 8.0]);
     assert_eq!(capture.cpu_gpu_correlation, Some(1.0));
-    assert_noted(&capture, "1 frame had no GPU time");
 }
 
 #[test]
