@@ -5,7 +5,12 @@ use std::{fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::calls::world::Command;
+use crate::{
+    cards::{
+        Blip, Chart, Goal, SheetCard, SkillCard, TargetCard, TradeCard, VillagerCard,
+    },
+    play::{Command, Company, Line},
+};
 
 /// How much work goes into each frame.
 #[derive(
@@ -144,23 +149,44 @@ pub enum FromPage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ToPage {
+    /// The first message, and the first again after each change of zone.
     Welcome {
         session: String,
         name: String,
         class: String,
         zone: String,
-        max_health: u32,
+        /// Those that are still locked included.
         skills: Vec<SkillCard>,
+        chart: Chart,
     },
     Hud {
         health: u32,
-        kills: u64,
+        max_health: u32,
+        /// One for each skill that is unlocked.
         cooldowns_ms: Vec<u32>,
+        potion_ms: u32,
         respawn_ms: Option<u32>,
         in_combat: bool,
         slowed: bool,
         stunned: bool,
+        travelling: bool,
         confirmed: u32,
+    },
+    Sheet(SheetCard),
+    /// The villager who is within reach.
+    Villager {
+        villager: Option<VillagerCard>,
+    },
+    Trade {
+        trade: Option<TradeCard>,
+    },
+    Company(Company),
+    Chat(Line),
+    /// A few times a second, while anything on the minimap changes.
+    Map {
+        position: [f32; 2],
+        blips: Vec<Blip>,
+        goals: Vec<Goal>,
     },
     Target {
         target: Option<TargetCard>,
@@ -174,22 +200,7 @@ pub enum ToPage {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SkillCard {
-    pub name: String,
-    pub description: String,
-    pub icon: String,
-    pub color: String,
-    pub cooldown_ms: u32,
-}
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TargetCard {
-    pub name: String,
-    /// From 0 to 1.
-    pub health: f32,
-    pub hostile: bool,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StreamStats {
@@ -209,5 +220,6 @@ pub enum CloseReason {
     Replaced,
     Shutdown,
     WorldLost,
+    Kicked,
     Failed,
 }

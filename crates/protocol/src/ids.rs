@@ -53,6 +53,14 @@ random_id! {
     CharacterId
 }
 id! {
+    /// One item, from when it is made until it is used up. It fits a signed SQL integer.
+    ItemId(u64)
+}
+id! {
+    /// A party, for as long as it lasts.
+    PartyId(std::num::NonZeroU32)
+}
+id! {
     /// A state link, among those of one world process.
     LinkId(u32)
 }

@@ -4,12 +4,14 @@
 
 pub mod api;
 pub mod calls;
+pub mod cards;
 pub mod channel;
 pub mod cost;
 pub mod frame;
 pub mod input;
 pub mod limits;
 pub mod mode;
+pub mod play;
 
 mod ids;
 mod secret;
@@ -18,7 +20,7 @@ mod space;
 mod time;
 mod wire;
 
-pub use ids::{CharacterId, EngineId, EntityId, LinkId, Seat, SessionId, ZoneId};
+pub use ids::{CharacterId, EngineId, EntityId, ItemId, LinkId, PartyId, Seat, SessionId, ZoneId};
 pub use secret::{Secret, ShortSecret, random_bytes, sha256};
 pub use signed::{Claims, PublicKey, Purpose, SignatureError, Signed, SigningKey};
 pub use space::{Cell, CellRect, Facing, REGION_METRES, RegionId, Spot};

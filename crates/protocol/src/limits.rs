@@ -95,3 +95,36 @@ pub const QUEUED_PLAYERS: usize = 10_000;
 
 /// Bots in one request, which is one database transaction.
 pub const BOTS_PER_REQUEST: usize = 500;
+
+/// Kinds of item, of quest, of villager or of loot table in a pack. Each is named by 16 bits.
+pub const ENTRIES: usize = u16::MAX as usize;
+
+/// Gold in one purse. JSON's numbers are exact up to 2^53, and so are sums of a few purses.
+pub const GOLD: u64 = 1_000_000_000_000;
+
+/// Items that one character can hold, whatever its bag. Each is a row that is read on entering.
+pub const HELD_ITEMS: usize = 10_000;
+
+/// Kinds of item on one side of a trade.
+pub const TRADE_LOTS: usize = 12;
+
+/// Quests under way at once.
+pub const QUEST_LOG: usize = 20;
+
+/// Metres within which a player can deal with a villager.
+pub const TALK_METRES: f32 = 4.0;
+
+/// Metres within which two players can trade.
+pub const TRADE_METRES: f32 = 20.0;
+
+/// Players in a party.
+pub const PARTY_MEMBERS: usize = 5;
+
+/// Characters in a guild. Its whole list is sent when it changes.
+pub const GUILD_MEMBERS: usize = 200;
+
+/// Characters in a line of chat.
+pub const CHAT_CHARACTERS: usize = 300;
+
+/// Lines of chat that may wait for one player. Past this the oldest is dropped.
+pub const WAITING_LINES: usize = 64;

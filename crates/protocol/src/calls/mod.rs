@@ -1,5 +1,6 @@
 //! Typed calls over the bus, grouped by the module that answers them.
 
+pub mod company;
 pub mod node;
 pub mod orchestrator;
 pub mod world;

@@ -1,13 +1,14 @@
 //! Calls that a world process answers.
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, sync::Arc};
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CharacterId, EngineId, EntityId, LinkId, Purpose, Seat, SessionId, SignatureError, Signed,
+    CharacterId, EngineId, EntityId, LinkId, PartyId, Purpose, Seat, SessionId, SignatureError, Signed,
     Tick, ZoneId, cost::TickCost, limits::SKILL_SLOTS,
+    play::{Command, Goods, Notice, Sheet, Word},
 };
 
 pub const MODULE: &str = "world";
@@ -78,6 +79,7 @@ pub struct Attached {
     pub entity: EntityId,
     pub position: Vec2,
     pub hud: Hud,
+    pub sheet: Arc<Sheet>,
 }
 
 /// With the content pack, all that is needed to lay a zone instance out.
@@ -110,6 +112,10 @@ pub enum Refusal {
     OtherPack,
     #[error("the character does not exist")]
     NoSuchCharacter,
+    #[error("the character's account is banned")]
+    Banned,
+    #[error("{0}")]
+    Declined(Notice),
     #[error("the content pack has no class \"{0}\"")]
     NoSuchClass(String),
     #[error("the zone {0} does not exist")]
@@ -129,13 +135,7 @@ pub struct Detach {
     pub log_out: bool,
 }
 
-/// Something that a player asks for once, unlike the stream of inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Command {
-    /// Return to the zone's safe place.
-    Recall,
-}
+
 
 /// A command. One whose id is not above [`Hud::confirmed`] is a repeat, and is ignored.
 #[derive(Debug, Serialize, Deserialize)]
@@ -156,6 +156,8 @@ pub struct AwaitNews {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct News {
+    /// In the order in which they were said. They are no later than the HUDs.
+    pub words: Vec<(Seat, Word)>,
     pub huds: Vec<(Seat, Hud)>,
     /// Seats whose session another connection has taken, or that the world has ended.
     pub unseated: Vec<(Seat, Unseated)>,
@@ -165,6 +167,8 @@ pub struct News {
 pub enum Unseated {
     Replaced,
     Removed,
+    /// By a game master, or by the deletion of the character.
+    Kicked,
 }
 
 /// What a player is told about their own character.
@@ -172,8 +176,16 @@ pub enum Unseated {
 pub struct Hud {
     pub tick: Tick,
     pub health: u32,
-    /// Kills that are stored. One that is not committed yet does not show.
-    pub kills: u64,
+    pub max_health: u32,
+    /// How many of the class's skills are unlocked.
+    pub skills: u8,
+    /// Ticks from `tick` until another potion can be drunk.
+    pub potion: u16,
+    pub party: Option<PartyId>,
+    /// Whether a change is still on its way to the database, and so to the [`Sheet`].
+    pub saving: bool,
+    /// Between a portal and [`Word::Moved`].
+    pub travelling: bool,
     /// Ticks from `tick` until each slot is ready.
     pub cooldowns: [u16; SKILL_SLOTS],
     /// Ticks from `tick` until a dead character returns.
@@ -186,16 +198,7 @@ pub struct Hud {
     pub notice: Option<Notice>,
 }
 
-/// Why something that the player asked for did not happen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-pub enum Notice {
-    #[error("Too far away")]
-    OutOfRange,
-    #[error("Not while you are fighting")]
-    InCombat,
-    #[error("Progress cannot be saved just now, so this kill does not count")]
-    NotSaving,
-}
+
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ListSessions;
@@ -258,6 +261,21 @@ pub enum AdminOrder {
     OpenZone(ZoneSpec),
     /// Ends the sessions of all characters that load tests made.
     RemoveTesters,
+    /// Shows a line to every player.
+    Announce(String),
+    /// Is done when what it changed is stored. The character need not be playing.
+    Act(CharacterId, Act),
+}
+
+/// What a game master does to one character.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Act {
+    Kick,
+    /// Has the chat module read the character's standing from the database again.
+    Recheck,
+    /// Without a position, or with one that cannot be stood on, to where players arrive.
+    Teleport { zone: String, position: Option<Vec2> },
+    Grant { goods: Goods, experience: u64 },
 }
 
 impl Purpose for AdminOrder {

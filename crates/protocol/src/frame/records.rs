@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityId, Facing, Malformed, Seat, Spot, limits::NAME_BYTES, wire::Bytes};
+use crate::{
+    EntityId, Facing, Malformed, PartyId, Seat, Spot, limits::NAME_BYTES, play::Gear, wire::Bytes,
+};
 
 pub(super) trait Record: Sized {
     fn size(&self) -> usize;
@@ -37,7 +39,7 @@ pub enum Side {
     Monsters,
 }
 
-/// What never changes about an entity.
+/// What seldom changes about an entity. When it does, the entity arrives again.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Appearance {
     pub kind: Kind,
@@ -46,6 +48,10 @@ pub struct Appearance {
     pub caster: Option<EntityId>,
     /// A player's name. Everything else is named by the content pack.
     pub name: Option<Arc<str>>,
+    /// What a player wears.
+    pub gear: Gear,
+    /// A player's party.
+    pub party: Option<PartyId>,
 }
 
 /// Where an entity stands.
@@ -196,6 +202,19 @@ impl Record for StatusChange {
 
 impl Appearance {
     const MONSTER_SIDE: u8 = 0x80;
+    /// Marks a player whose gear and party follow their name. Most bots have neither.
+    const ADORNED: u8 = 0x40;
+    const ADORNMENT_BYTES: usize = 10;
+
+    /// That of something with no name, gear or party.
+    pub fn plain(kind: Kind, side: Side, caster: Option<EntityId>) -> Self {
+        Self { kind, side, caster, name: None, gear: Gear::default(), party: None }
+    }
+
+    fn is_adorned(&self) -> bool {
+        matches!(self.kind, Kind::Player { .. })
+            && (self.gear != Gear::default() || self.party.is_some())
+    }
 
     fn name_bytes(&self) -> &[u8] {
         let name = self.name.as_deref().unwrap_or_default();
@@ -210,11 +229,13 @@ impl Record for Arrival {
             Kind::Monster { .. } => 0,
             Kind::Missile { .. } | Kind::Area { .. } => 3,
         };
-        Motion::BYTES + 5 + tail
+        let adornment = usize::from(self.appearance.is_adorned()) * Appearance::ADORNMENT_BYTES;
+        Motion::BYTES + 5 + tail + adornment
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        let Appearance { kind, side, caster, .. } = self.appearance;
+        let Appearance { kind, side, caster, gear, party, .. } = self.appearance;
+        let adorned = u8::from(self.appearance.is_adorned()) * Appearance::ADORNED;
         let (tag, index) = match kind {
             Kind::Player { class } => (0, class),
             Kind::Monster { monster } => (1, monster),
@@ -224,7 +245,7 @@ impl Record for Arrival {
         let side = if side == Side::Monsters { Appearance::MONSTER_SIDE } else { 0 };
         self.motion.write(out);
         out.extend_from_slice(&self.status.to_bytes());
-        out.extend_from_slice(&[tag | side, index]);
+        out.extend_from_slice(&[tag | side | adorned, index]);
         match kind {
             Kind::Player { .. } => {
                 let name = self.appearance.name_bytes();
@@ -234,6 +255,10 @@ impl Record for Arrival {
             Kind::Monster { .. } => {}
             Kind::Missile { .. } | Kind::Area { .. } => caster.unwrap_or(EntityId::NONE).write(out),
         }
+        if adorned != 0 {
+            out.extend(gear.into_iter().flat_map(|item| item.unwrap_or(u16::MAX).to_le_bytes()));
+            out.extend(party.map_or(0, |party| party.0.get()).to_le_bytes());
+        }
     }
 
     fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
@@ -242,7 +267,7 @@ impl Record for Arrival {
         let [tag, index] = bytes.array()?;
         let side = if tag & Appearance::MONSTER_SIDE == 0 { Side::Players } else { Side::Monsters };
         let (kind, caster, name) = match tag & !Appearance::MONSTER_SIDE {
-            0 => {
+            0 | Appearance::ADORNED => {
                 let length = bytes.u8()?.into();
                 let name = str::from_utf8(bytes.slice(length)?).map_err(|_| Malformed)?;
                 (Kind::Player { class: index }, None, Some(name.into()))
@@ -252,7 +277,14 @@ impl Record for Arrival {
             3 => (Kind::Area { skill: index }, bytes.optional_entity()?, None),
             _ => return Err(Malformed),
         };
-        Ok(Self { motion, status, appearance: Appearance { kind, side, caster, name } })
+        let mut appearance = Appearance { name, ..Appearance::plain(kind, side, caster) };
+        if tag & Appearance::ADORNED != 0 {
+            for worn in &mut appearance.gear {
+                *worn = Some(bytes.u16()?).filter(|item| *item != u16::MAX);
+            }
+            appearance.party = bytes.u32()?.try_into().ok().map(PartyId);
+        }
+        Ok(Self { motion, status, appearance })
     }
 }
 

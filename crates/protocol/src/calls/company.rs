@@ -1,0 +1,44 @@
+//! Calls that the module for chat, parties and guilds answers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    CharacterId, PartyId,
+    play::{Request, Word},
+};
+
+pub const MODULE: &str = "company";
+
+super::functions! {
+    Confer -> ();
+    AwaitRulings -> Vec<Ruling>;
+}
+
+/// What has happened in the caller's world, in order.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Confer(pub Vec<Happening>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Happening {
+    /// A connection has taken a character, or a game master has changed what it may do. Its
+    /// player is told all of their company again.
+    Present { character: CharacterId, name: String },
+    Left(CharacterId),
+    Asked {
+        character: CharacterId,
+        request: Request,
+        /// Who can hear words on `nearby` or `zone`, the speaker included.
+        audience: Vec<CharacterId>,
+    },
+}
+
+/// Waits, for a second at most, until there are rulings for the caller's world.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AwaitRulings;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ruling {
+    Tell { to: Vec<CharacterId>, word: Word },
+    /// A party's members, those who are away included. With none, it is over.
+    Party { party: PartyId, members: Vec<CharacterId> },
+}

@@ -1,0 +1,180 @@
+//! The game as a page is shown it: with names and descriptions, since a page has no content pack.
+
+use serde::{Deserialize, Serialize};
+
+use crate::play::{Attributes, Slot};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SkillCard {
+    pub name: String,
+    pub description: String,
+    pub icon: String,
+    pub color: String,
+    pub cooldown_ms: u32,
+    /// The level that unlocks it.
+    pub level: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetCard {
+    pub name: String,
+    /// From 0 to 1.
+    pub health: f32,
+    pub hostile: bool,
+    pub is_player: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ItemCard {
+    pub id: String,
+    pub name: String,
+    pub description: String,
+    pub icon: String,
+    pub color: String,
+    /// What a vendor asks for it, and what one pays. 0 when it cannot be sold.
+    pub price: u64,
+    pub sells_for: u64,
+    /// For a quest: it cannot be sold or traded.
+    pub bound: bool,
+    pub slot: Option<Slot>,
+    pub bonus: Attributes,
+    /// The level that wearing it takes.
+    pub level: u8,
+    /// Whether this player's class can wear it.
+    pub suits_class: bool,
+    /// The health that drinking it restores.
+    pub heals: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StackCard {
+    pub item: ItemCard,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ObjectiveCard {
+    pub text: String,
+    pub have: u16,
+    pub need: u16,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QuestCard {
+    pub id: String,
+    pub name: String,
+    pub story: String,
+    /// What its receiver says when it is done.
+    pub thanks: String,
+    pub objectives: Vec<ObjectiveCard>,
+    /// Whether every objective is met.
+    pub ready: bool,
+    /// The name of the villager who rewards it.
+    pub receiver: String,
+    pub experience: u64,
+    pub gold: u64,
+    /// Those that this player's class gets.
+    pub items: Vec<StackCard>,
+}
+
+/// What is stored of the character.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SheetCard {
+    pub level: u8,
+    pub experience: u64,
+    /// The experience at which this level began, and at which the next does, if there is one.
+    pub level_start: u64,
+    pub next_level: Option<u64>,
+    pub attributes: Attributes,
+    pub gold: u64,
+    pub kills: u64,
+    pub bag_slots: usize,
+    /// One entry for each slot in use. Those past `bag_slots` are loot that overflows.
+    pub bag: Vec<StackCard>,
+    pub worn: Vec<ItemCard>,
+    pub quests: Vec<QuestCard>,
+    /// Their names.
+    pub finished_quests: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VillagerCard {
+    pub id: String,
+    pub name: String,
+    pub greeting: String,
+    /// One with wares also buys.
+    pub wares: Vec<ItemCard>,
+    /// Quests that the player can take here.
+    pub offers: Vec<QuestCard>,
+    /// Quests under way that end here.
+    pub awaits: Vec<QuestCard>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OfferCard {
+    pub gold: u64,
+    pub items: Vec<StackCard>,
+    pub confirmed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum TradeCard {
+    Asking { with: String },
+    Asked { with: String },
+    Open { with: String, revision: u32, mine: OfferCard, theirs: OfferCard },
+}
+
+/// What any traveller knows of a zone. Positions are `[x, z]` in metres, with north at z = 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Chart {
+    pub metres: f32,
+    pub hostile_players: bool,
+    /// CSS colours.
+    pub grass: String,
+    pub path: String,
+    pub water: String,
+    /// Each stretch of path: its two ends, and its width.
+    pub paths: Vec<([f32; 2], [f32; 2], f32)>,
+    /// Each pond's centre and radius.
+    pub ponds: Vec<([f32; 2], f32)>,
+    pub portals: Vec<Sign>,
+    pub villagers: Vec<Sign>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sign {
+    pub name: String,
+    pub at: [f32; 2],
+}
+
+/// Someone who is near enough to be seen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Blip {
+    /// With their health, from 0 to 1.
+    Party { at: [f32; 2], name: String, health: f32 },
+    Friend { at: [f32; 2] },
+    Foe { at: [f32; 2] },
+}
+
+/// Where a quest leads. One that leads to another zone marks the portal on the way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub kind: GoalKind,
+    /// The quest's id.
+    pub quest: String,
+    pub at: [f32; 2],
+    /// Metres around `at`; 0 for a point.
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GoalKind {
+    /// A villager has a quest to give.
+    Offer,
+    Objective,
+    /// A villager has a reward to give.
+    Reward,
+}

@@ -1,0 +1,39 @@
+//! The role-playing game's words: what a player asks for, and what they are told.
+
+mod command;
+mod company;
+mod notice;
+mod sheet;
+mod text;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    command::{Command, Goods, Lot},
+    company::{Channel, Company, Guild, Invitation, Line, Member, Request},
+    notice::Notice,
+    sheet::{Attributes, Gear, Offer, QuestProgress, Sheet, Slot, Stack, TradeView},
+    text::{BadName, Name, inert_line},
+};
+use crate::calls::world::Attached;
+
+/// What a player is told besides their [`crate::calls::world::Hud`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Word {
+    /// The character is in another zone now.
+    Moved(Box<Attached>),
+    Sheet(Arc<Sheet>),
+    Trade(Option<Arc<TradeView>>),
+    Company(Arc<Company>),
+    Line(Arc<Line>),
+}
+
+impl Word {
+    /// Whether someone who hears this has no more need of `earlier`.
+    pub fn outdates(&self, earlier: &Self) -> bool {
+        !matches!(self, Self::Line(_))
+            && std::mem::discriminant(self) == std::mem::discriminant(earlier)
+    }
+}

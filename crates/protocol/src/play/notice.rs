@@ -1,0 +1,67 @@
+//! Why something that a player asked for did not happen.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub enum Notice {
+    #[error("Too far away")]
+    OutOfRange,
+    #[error("Not while you are fighting")]
+    InCombat,
+    #[error("Not while you are dead")]
+    Dead,
+    #[error("Not while you are travelling")]
+    Travelling,
+    #[error("Not so fast")]
+    TooFast,
+    #[error("Progress cannot be saved just now, so this kill does not count")]
+    NotSaving,
+    #[error("Progress cannot be saved just now, so nothing can change hands. Try again soon")]
+    Stalled,
+    #[error("There is no such thing here")]
+    Unknown,
+    #[error("The quantity must be at least 1")]
+    NoQuantity,
+    #[error("You do not have that")]
+    NotOwned,
+    #[error("You do not have enough gold")]
+    TooPoor,
+    #[error("That is more gold than a purse holds")]
+    PurseFull,
+    #[error("Your bag has no room")]
+    BagFull,
+    #[error("Their bag has no room")]
+    OtherBagFull,
+    #[error("Your bag is overflowing, so monsters drop nothing for you")]
+    Overflowing,
+    #[error("That cannot be used in this way")]
+    Unsuitable,
+    #[error("That is for another class")]
+    OtherClass,
+    #[error("You must be level {0}")]
+    LevelTooLow(u8),
+    #[error("You cannot drink another yet")]
+    PotionNotReady,
+    #[error("You are not hurt")]
+    NotHurt,
+    #[error("That cannot be sold or traded")]
+    Bound,
+    #[error("That quest is not open to you")]
+    QuestNotOpen,
+    #[error("That quest is not done yet")]
+    QuestNotDone,
+    #[error("Your quest log is full")]
+    QuestLogFull,
+    #[error("Nobody of that name is near")]
+    NobodyNear,
+    #[error("One of you is trading already")]
+    AlreadyTrading,
+    #[error("No trade is open")]
+    NotTrading,
+    #[error("The trade has changed. Look again")]
+    TradeChanged,
+    #[error("The trade was called off")]
+    TradeCancelled,
+    #[error("That zone has no room just now")]
+    ZoneFull,
+}
