@@ -128,3 +128,12 @@ pub const CHAT_CHARACTERS: usize = 300;
 
 /// Lines of chat that may wait for one player. Past this the oldest is dropped.
 pub const WAITING_LINES: usize = 64;
+
+/// Characters on one account.
+pub const ACCOUNT_CHARACTERS: usize = 8;
+
+/// Characters in a password. Any phrase fits, and the shortest still outlasts the limits on guessing.
+pub const PASSWORD_CHARACTERS: std::ops::RangeInclusive<usize> = 8..=256;
+
+/// Bytes of receipts in one audit, which holds those of 100,000 bots.
+pub const RECEIPTS_BYTES: usize = 64 << 20;

@@ -1,10 +1,22 @@
 //! The JSON bodies of the HTTP API under `/api/v1/`.
 
+mod accounts;
+mod masters;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::{
+    accounts::{
+        Account, Credentials, Deletion, Login, NewCharacter, NewPassword, Recovery, Registration,
+    },
+    masters::{
+        Announcement, Audit, Done, Grant, GrantedItems, Kick, LoggedAct, Loss, NewAudit,
+        NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport, Whose,
+    },
+};
 use crate::{
     Signed,
     calls::world::Ticket,
@@ -56,10 +68,13 @@ pub struct Character {
     pub id: String,
     pub name: String,
     pub class: String,
+    pub level: u8,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct NewSession {
+    /// A character's id. The account's first character when absent.
+    pub character: Option<String>,
     /// A field from `/testing/zones`. Only a load test's characters may name one.
     pub zone: Option<u16>,
     /// What the connection will ask for, so that the place fits it.
@@ -95,6 +110,8 @@ pub struct Connection {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Subscribe {
     pub token: String,
+    /// As in [`NewSession`].
+    pub character: Option<String>,
 }
 
 /// News on the `/events` WebSocket.
