@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use content::{Ref, Skill};
 use glam::Vec2;
 use protocol::{
-    EntityId, Facing, TICK_SECONDS,
+    EntityId, Facing, PartyId, TICK_SECONDS,
     frame::{Conditions, Side, Status},
     input::Action,
     limits::SKILL_SLOTS,
@@ -17,7 +17,7 @@ use crate::zone::{Allegiance, Body, Setting};
 /// Ticks between two steps of regeneration. One step a tick would be news a tick for every replica.
 const REGENERATION_TICKS: u32 = 32;
 
-/// What a character's class or kind fixes.
+/// What a character's kind fixes, or a player's class, level, gear and party.
 #[derive(Component, Clone, Copy)]
 #[require(Will, Afflictions, Deeds)]
 pub(crate) struct Nature {
@@ -27,6 +27,10 @@ pub(crate) struct Nature {
     pub(crate) unstoppable: bool,
     pub(crate) radius: f32,
     pub(crate) speed: f32,
+    /// As in [`protocol::play::Attributes`].
+    pub(crate) might: u16,
+    pub(crate) armor: u16,
+    pub(crate) party: Option<PartyId>,
 }
 
 impl Nature {
@@ -34,6 +38,7 @@ impl Nature {
         Allegiance {
             caster,
             side: self.side,
+            party: self.party,
             alone: self.is_player && setting.layout.zone().hostile_players,
         }
     }
@@ -68,7 +73,8 @@ impl Health {
 #[derive(Component, Clone, Copy, Hash)]
 pub(crate) struct Skills {
     known: [u8; SKILL_SLOTS],
-    count: u8,
+    /// How many are unlocked.
+    pub(crate) count: u8,
     /// Ticks until each is ready.
     pub(crate) cooldowns: [u16; SKILL_SLOTS],
 }

@@ -6,6 +6,8 @@
 
 mod characters;
 mod combat;
+mod company;
+mod estate;
 mod monsters;
 mod players;
 mod realm;
@@ -15,7 +17,7 @@ mod service;
 mod zone;
 
 pub use realm::{
-    Event, JournalEntry, PlayerInput, Realm, SeatKey, Sighting, TickInput, TickOutput,
+    Event, JournalEntry, PlayerInput, Realm, Saving, SeatKey, Sighting, TickInput, TickOutput,
 };
 pub use recording::{RecordingError, Replay, replay};
 pub use replication::{Fanout, Publication, Watch};

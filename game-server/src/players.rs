@@ -3,19 +3,22 @@
 use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
-use content::Class;
+use content::{Class, Pack};
 use glam::Vec2;
 use protocol::{
-    CharacterId, Facing, ZoneId,
+    CharacterId, Facing, PartyId, ZoneId,
     frame::{Appearance, Kind, Side},
     input::Intent,
-    limits::PENDING_INPUTS,
+    limits::{PENDING_INPUTS, SKILL_SLOTS},
+    play::{Attributes, Gear},
     ticks_in,
 };
 
 use crate::{
     PlayerInput, SeatKey,
     characters::{Afflictions, Deeds, Health, Nature, Skills, Will},
+    estate::Estate,
+    replication::Published,
     zone::{Body, Dice, Id, Looks, Roster, Setting},
 };
 
@@ -39,7 +42,7 @@ pub(crate) struct Due {
 }
 
 /// The inputs of the one seat that controls a character.
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
 pub(crate) struct Controller {
     pub(crate) seat: Option<SeatKey>,
     /// The number of the last input that was applied.
@@ -79,6 +82,27 @@ pub(crate) struct Newcomer<'a> {
     pub(crate) position: Vec2,
     /// Full when `None`.
     pub(crate) health: Option<u32>,
+    pub(crate) cooldowns: [u16; SKILL_SLOTS],
+    pub(crate) outfit: Outfit,
+}
+
+/// All of a player's level, gear and party that matters within a zone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Outfit {
+    pub(crate) level: u8,
+    /// How many skills are unlocked.
+    pub(crate) skills: u8,
+    pub(crate) party: Option<PartyId>,
+    attributes: Attributes,
+    gear: Gear,
+}
+
+impl Outfit {
+    pub(crate) fn of(estate: &Estate, class: u8, party: Option<PartyId>, pack: &Pack) -> Self {
+        let level = estate.level(pack);
+        let skills = pack.classes[class].skills_at(level);
+        Self { level, skills, party, attributes: estate.attributes(pack), gear: estate.gear() }
+    }
 }
 
 /// `None` when the zone is full.
@@ -86,15 +110,15 @@ pub(crate) fn spawn(world: &mut World, newcomer: &Newcomer) -> Option<Entity> {
     let id = world.resource_mut::<Roster>().enrol()?;
     let class = &world.resource::<Setting>().pack().classes[newcomer.class];
     let kind = Kind::Player { class: newcomer.class };
+    let mut skills = Skills::new(&class.skills);
+    skills.cooldowns = newcomer.cooldowns;
     let character = (
         id,
         Player(newcomer.character),
         Controller::default(),
         Looks(Appearance {
-            kind,
-            side: Side::Players,
-            caster: None,
             name: Some(newcomer.name.into()),
+            ..Appearance::plain(kind, Side::Players, None)
         }),
         Body { position: newcomer.position, facing: Facing::NORTH },
         Nature {
@@ -103,14 +127,41 @@ pub(crate) fn spawn(world: &mut World, newcomer: &Newcomer) -> Option<Entity> {
             unstoppable: false,
             radius: Class::RADIUS,
             speed: class.speed,
+            might: 0,
+            armor: 0,
+            party: None,
         },
-        Health {
-            current: newcomer.health.unwrap_or(u32::MAX).min(class.health),
-            ..Health::full(class.health)
-        },
-        Skills::new(&class.skills),
+        Health::full(newcomer.health.unwrap_or(u32::MAX)),
+        skills,
     );
-    Some(world.spawn(character).id())
+    let entity = world.spawn(character).id();
+    refit(world, entity, &newcomer.outfit, false);
+    Some(entity)
+}
+
+/// Only a new level brings its health with it, or changing hats would heal.
+pub(crate) fn refit(world: &mut World, entity: Entity, outfit: &Outfit, has_levelled: bool) {
+    type Parts<'a> =
+        (&'a mut Nature, &'a mut Health, &'a mut Skills, &'a mut Looks, &'a mut Published);
+    let mut player = world.entity_mut(entity);
+    let parts = player.get_components_mut::<Parts>().expect("a player is whole");
+    let (mut nature, mut health, mut skills, mut looks, mut published) = parts;
+    let Outfit { attributes, gear, party, .. } = *outfit;
+    (nature.might, nature.armor, nature.party) = (attributes.might, attributes.armor, party);
+    if has_levelled && health.is_alive() {
+        health.current += attributes.health.saturating_sub(health.max);
+    }
+    (health.current, health.max) = (health.current.min(attributes.health), attributes.health);
+    skills.count = outfit.skills;
+    if (looks.0.gear, looks.0.party) != (gear, party) {
+        (looks.0.gear, looks.0.party, *published) = (gear, party, Published::default());
+    }
+}
+
+pub(crate) fn mend(world: &mut World, entity: Entity, amount: u32) {
+    if let Some(mut health) = world.get_mut::<Health>(entity) {
+        health.current = health.current.saturating_add(amount).min(health.max);
+    }
 }
 
 pub(crate) fn despawn(world: &mut World, entity: Entity) {
@@ -157,6 +208,30 @@ pub(crate) fn respawn(
         *health = Health::full(health.max);
         *body = Body { position: setting.layout.arrival(&mut dice.0), facing: Facing::NORTH };
     }
+}
+
+/// Where a player stands, by its position in the zone's layout.
+pub(crate) enum Landmark {
+    Place(usize),
+    Portal(usize),
+}
+
+/// The living players who are within a place or a portal.
+pub(crate) fn at_landmarks(
+    setting: Res<Setting>,
+    players: Query<(&Player, &Body, &Health)>,
+) -> Vec<(CharacterId, Landmark)> {
+    let mut found = Vec::new();
+    for (player, body, _) in players.iter().filter(|(.., health)| health.is_alive()) {
+        let is_within =
+            |at: Vec2, radius: f32| at.distance_squared(body.position) <= radius * radius;
+        let places = setting.layout.places.iter().enumerate();
+        let places = places.filter(|(_, place)| is_within(place.at, place.radius));
+        found.extend(places.map(|(place, _)| (player.0, Landmark::Place(place))));
+        let portal = setting.layout.portals.iter().position(|one| is_within(one.at, one.radius));
+        found.extend(portal.map(|portal| (player.0, Landmark::Portal(portal))));
+    }
+    found
 }
 
 /// The players whose HUD has changed, or whose turn it is to be saved.

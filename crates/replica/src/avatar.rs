@@ -13,7 +13,8 @@ use protocol::{
     calls::world::{Attached, Hud, Unseated},
     frame::{OwnState, Side},
     input::{Action, Heading, Intent, Request},
-    limits::{PENDING_INPUTS, SKILL_SLOTS},
+    limits::{PENDING_INPUTS, SKILL_SLOTS, WAITING_LINES},
+    play::{Company, Line, Sheet, TradeView, Word},
 };
 
 use crate::{Entity, Mirror, Moment};
@@ -29,11 +30,15 @@ const BACKLOG_TICKS: u8 = 8;
 
 #[derive(Debug)]
 pub struct Avatar {
-    /// What the world said on attaching. Its HUD is kept up to date.
+    /// What the world said on attaching, or after the last portal. Its HUD and sheet are kept up to date.
     pub attached: Attached,
     pub layout: Arc<Layout>,
     /// Set when the world has taken the seat away.
     pub unseated: Option<Unseated>,
+    pub trade: Option<Arc<TradeView>>,
+    pub company: Arc<Company>,
+    /// Chat that has not been taken yet, the oldest first.
+    pub lines: VecDeque<Arc<Line>>,
     /// Where to walk, until it is set again.
     pub heading: Heading,
     /// What to do with the next input.
@@ -57,6 +62,9 @@ impl Avatar {
     pub(crate) fn new(attached: Attached, layout: Arc<Layout>) -> Self {
         Self {
             unseated: None,
+            trade: None,
+            company: Arc::default(),
+            lines: VecDeque::new(),
             heading: Heading::default(),
             action: None,
             area: None,
@@ -76,6 +84,34 @@ impl Avatar {
 
     pub fn hud(&self) -> &Hud {
         &self.attached.hud
+    }
+
+    /// The character as it is stored.
+    pub fn sheet(&self) -> &Arc<Sheet> {
+        &self.attached.sheet
+    }
+
+    /// The same character in another zone. The world goes on counting its inputs.
+    pub(crate) fn moved(self, attached: Attached, layout: Arc<Layout>) -> Self {
+        let Self { unseated, company, lines, pending, applied, speed, .. } = self;
+        Self { unseated, company, lines, pending, applied, speed, ..Self::new(attached, layout) }
+    }
+
+    pub(crate) fn hear(&mut self, word: Word) {
+        match word {
+            // It takes a layout, which is for whoever calls `Replica::travel` to find.
+            Word::Moved(_) => {}
+            Word::Sheet(sheet) if sheet.revision < self.sheet().revision => {}
+            Word::Sheet(sheet) => self.attached.sheet = sheet,
+            Word::Trade(trade) => self.trade = trade,
+            Word::Company(company) => self.company = company,
+            Word::Line(line) => {
+                if self.lines.len() == WAITING_LINES {
+                    self.lines.pop_front();
+                }
+                self.lines.push_back(line);
+            }
+        }
     }
 
     pub fn class(&self) -> &Class {
@@ -100,7 +136,7 @@ impl Avatar {
     pub fn is_ready(&self, slot: u8, now: Moment) -> bool {
         const ROUND_TRIP_TICKS: f32 = 6.0;
         let (hud, index) = (self.hud(), usize::from(slot));
-        index < self.class().skills.len()
+        slot < hud.skills
             && hud.health > 0
             && !hud.stunned
             && now.since(hud.tick) + 1.0 >= f32::from(hud.cooldowns[index])
@@ -110,7 +146,10 @@ impl Avatar {
     pub fn is_foe(&self, entity: &Entity) -> bool {
         let own = entity.id == self.attached.entity
             || entity.appearance.caster == Some(self.attached.entity);
-        entity.appearance.side == Side::Monsters || (self.layout.zone().hostile_players && !own)
+        let is_companion =
+            || self.hud().party.is_some() && entity.appearance.party == self.hud().party;
+        entity.appearance.side == Side::Monsters
+            || (self.layout.zone().hostile_players && !own && !is_companion())
     }
 
     pub fn nearest_foe<'a>(&self, mirror: &'a Mirror, within: f32) -> Option<&'a Entity> {
@@ -164,7 +203,9 @@ impl Avatar {
     /// Starts again from what the world says, and replays the inputs that it has not seen.
     pub(crate) fn reconcile(&mut self, state: &OwnState, tick: Tick, now: Instant) {
         let newly_applied = usize::from(state.applied.wrapping_sub(self.applied));
-        if tick.since(self.confirmed_at) <= 0 || newly_applied > self.pending.len() {
+        let is_late = tick.since(self.confirmed_at) <= 0;
+        // A traveller's position may be in the next zone already.
+        if is_late || newly_applied > self.pending.len() || self.hud().travelling {
             return;
         }
         for (intent, made) in self.pending.drain(..newly_applied) {

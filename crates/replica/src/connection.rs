@@ -4,26 +4,25 @@ use std::{
     io,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::{
-        Arc, Weak,
+        Arc,
         atomic::{AtomicU32, Ordering},
     },
     time::{Duration, Instant},
 };
 
 use bus::{Bus, CallError, Route};
-use content::{Layout, Pack};
+use content::Pack;
 use link::{Batch, Link, Socket};
 use parking_lot::{Mutex, MutexGuard};
 use protocol::{
     EngineId, LinkId, Seat, Signed,
-    calls::world::{
-        Attach, AwaitNews, Command, Detach, OpenLink, Refusal, Submit, Ticket, ZoneSpec,
-    },
+    calls::world::{Attach, AwaitNews, Detach, OpenLink, Refusal, Submit, Ticket},
+    play::{Command, Word},
 };
 use telemetry::Stopwatch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::Replica;
+use crate::{Replica, layouts::Layouts};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -40,13 +39,12 @@ pub enum ConnectError {
 /// A state link to one world, on a thread of its own. Dropping it closes the link.
 pub struct Connection {
     bus: Bus,
-    pack: Arc<Pack>,
     world: EngineId,
     link: LinkId,
     replica: Arc<Mutex<Replica>>,
     cpu_time: Arc<Mutex<Duration>>,
     next_seat: AtomicU32,
-    layouts: tokio::sync::Mutex<Vec<Weak<Layout>>>,
+    layouts: Arc<Layouts>,
     closed: CancellationToken,
     _close_on_drop: DropGuard,
 }
@@ -82,18 +80,19 @@ impl Connection {
             closed: closed.clone(),
         };
         std::thread::Builder::new().name("link".into()).spawn(move || pump.run(pilot))?;
+        let layouts = Arc::new(Layouts::new(pack));
+        let followers = (replica.clone(), layouts.clone());
         let news =
-            pull_news(bus.clone(), world, grant.link, replica.clone(), closed.clone().drop_guard());
+            pull_news(bus.clone(), world, grant.link, followers, closed.clone().drop_guard());
         tokio::spawn(closed.clone().run_until_cancelled_owned(news));
         Ok(Self {
             bus: bus.clone(),
-            pack,
             world,
             link: grant.link,
             replica,
             cpu_time,
             next_seat: AtomicU32::new(0),
-            layouts: tokio::sync::Mutex::default(),
+            layouts,
             _close_on_drop: closed.clone().drop_guard(),
             closed,
         })
@@ -122,7 +121,7 @@ impl Connection {
                 .bus
                 .call(Route::Engine(self.world), Attach { ticket, link: self.link, seat })
                 .await??;
-            let layout = self.layout(&attached.spec).await?;
+            let layout = self.layouts.get(&attached.spec).await?;
             self.replica().seat(seat, attached, layout, Instant::now());
             Ok(seat)
         };
@@ -148,33 +147,26 @@ impl Connection {
             .call(Route::Engine(self.world), Submit { link: self.link, seat, id, command })
             .await
     }
-
-    async fn layout(&self, spec: &ZoneSpec) -> Result<Arc<Layout>, ConnectError> {
-        let mut layouts = self.layouts.lock().await;
-        layouts.retain(|layout| layout.strong_count() > 0);
-        if let Some(layout) =
-            layouts.iter().filter_map(Weak::upgrade).find(|layout| layout.spec() == spec)
-        {
-            return Ok(layout);
-        }
-        let (pack, wanted) = (self.pack.clone(), spec.clone());
-        let built = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted))
-            .await
-            .map_err(io::Error::other)?;
-        let layout = Arc::new(built.ok_or_else(|| Refusal::NoSuchZone(spec.name.clone()))?);
-        layouts.push(Arc::downgrade(&layout));
-        Ok(layout)
-    }
 }
 
 async fn pull_news(
     bus: Bus,
     world: EngineId,
     link: LinkId,
-    replica: Arc<Mutex<Replica>>,
+    (replica, layouts): (Arc<Mutex<Replica>>, Arc<Layouts>),
     _close_on_return: DropGuard,
 ) {
     while let Ok(Ok(news)) = bus.call(Route::Engine(world), AwaitNews { link }).await {
+        for (seat, word) in &news.words {
+            let Word::Moved(attached) = word else { continue };
+            let Ok(layout) = layouts.get(&attached.spec).await else { return };
+            // Someone who enters standing in a portal can be through it before they are seated.
+            let deadline = Instant::now() + protocol::limits::PEER_TIMEOUT;
+            while replica.lock().expects(*seat) && Instant::now() < deadline {
+                tokio::time::sleep(protocol::TICK).await;
+            }
+            replica.lock().travel(*seat, (**attached).clone(), layout);
+        }
         replica.lock().handle_news(news);
     }
 }

@@ -51,6 +51,7 @@ pub struct Entity {
     pub numbers: [Option<Number>; 3],
     pub(crate) cell: Cell,
     status_tick: Tick,
+    appearance_tick: Tick,
     /// The newest first.
     samples: [Sample; 4],
 }
@@ -70,6 +71,7 @@ impl Entity {
             numbers: [None; 3],
             cell,
             status_tick: tick,
+            appearance_tick: tick,
             samples: [Sample { tick, position: spot.within(cell), facing }; 4],
         }
     }
@@ -139,6 +141,12 @@ impl Entity {
                 _ => None,
             };
             (self.status, self.status_tick) = (status, tick);
+        }
+    }
+
+    pub(crate) fn dress(&mut self, appearance: &Appearance, tick: Tick) {
+        if tick.since(self.appearance_tick) >= 0 {
+            (self.appearance, self.appearance_tick) = (appearance.clone(), tick);
         }
     }
 

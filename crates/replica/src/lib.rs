@@ -9,6 +9,7 @@ mod clock;
 mod connection;
 mod entity;
 mod interest;
+mod layouts;
 mod mirror;
 mod pack;
 mod replica;

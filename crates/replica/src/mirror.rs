@@ -164,7 +164,9 @@ impl Mirror {
     fn admit(&mut self, arrival: &Arrival, cell: Cell, tick: Tick) {
         match self.entities.entry(arrival.motion.id) {
             Entry::Occupied(known) => {
-                known.into_mut().update(arrival.status, tick);
+                let known = known.into_mut();
+                known.update(arrival.status, tick);
+                known.dress(&arrival.appearance, tick);
                 self.relocate(&arrival.motion, cell, tick);
             }
             Entry::Vacant(vacant) => {

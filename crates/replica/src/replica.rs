@@ -50,21 +50,39 @@ impl Replica {
 
     /// Starts following a session that the world has attached to `seat`.
     pub fn seat(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>, now: Instant) {
-        let metres = layout.terrain.metres();
         self.clock.get_or_insert(Clock::new(attached.hud.tick, now));
-        self.zones.entry(attached.zone).or_insert_with(|| Zone {
-            interest: Interest::new(metres),
-            mirror: Mirror::new(metres),
-        });
-        self.avatars.insert(seat, Avatar::new(attached, layout));
+        self.enter(seat, Avatar::new(attached, layout));
         if let Some(news) = self.early_news.remove(&seat) {
             self.handle_news(news);
         }
     }
 
+    /// Whether the answer to `seat`'s attachment is still awaited.
+    pub(crate) fn expects(&self, seat: Seat) -> bool {
+        self.early_news.contains_key(&seat)
+    }
+
+    /// Follows a session into another zone, as [`protocol::play::Word::Moved`] says.
+    pub fn travel(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>) {
+        if let Some(avatar) = self.leave(seat) {
+            self.enter(seat, avatar.moved(attached, layout));
+        }
+    }
+
     pub fn unseat(&mut self, seat: Seat) {
         self.early_news.remove(&seat);
-        let Some(mut avatar) = self.avatars.remove(&seat) else { return };
+        self.leave(seat);
+    }
+
+    fn enter(&mut self, seat: Seat, avatar: Avatar) {
+        let metres = avatar.layout.terrain.metres();
+        let zone = || Zone { interest: Interest::new(metres), mirror: Mirror::new(metres) };
+        self.zones.entry(avatar.attached.zone).or_insert_with(zone);
+        self.avatars.insert(seat, avatar);
+    }
+
+    fn leave(&mut self, seat: Seat) -> Option<Avatar> {
+        let mut avatar = self.avatars.remove(&seat)?;
         let id = avatar.attached.zone;
         if let Some(Zone { interest, mirror }) = self.zones.get_mut(&id) {
             interest.follow(&mut avatar.area, None, |cell, wanted| mirror.set_wanted(cell, wanted));
@@ -72,6 +90,7 @@ impl Replica {
                 self.zones.remove(&id);
             }
         }
+        Some(avatar)
     }
 
     /// A session's character, and what is around it.
@@ -134,9 +153,19 @@ impl Replica {
     }
 
     pub fn handle_news(&mut self, news: News) {
+        for (seat, word) in news.words {
+            if let Some(avatar) = self.avatars.get_mut(&seat) {
+                avatar.hear(word);
+            } else if let Some(early) = self.early_news.get_mut(&seat) {
+                early.words.push((seat, word));
+            }
+        }
         for (seat, hud) in news.huds {
             if let Some(avatar) = self.avatars.get_mut(&seat) {
-                avatar.attached.hud = hud;
+                // One from before a portal may come with the word of it.
+                if hud.tick.since(avatar.hud().tick) >= 0 {
+                    avatar.attached.hud = hud;
+                }
             } else if let Some(early) = self.early_news.get_mut(&seat) {
                 early.huds = vec![(seat, hud)];
             }

@@ -28,7 +28,13 @@ pub(crate) struct Blows {
 
 /// The players who have earned a kill, until the realm takes them.
 #[derive(Resource, Default)]
-pub(crate) struct Kills(pub(crate) Vec<Entity>);
+pub(crate) struct Kills(pub(crate) Vec<Kill>);
+
+pub(crate) struct Kill {
+    pub(crate) killer: Entity,
+    /// The victim's position in the pack's monsters. `None` for a player.
+    pub(crate) monster: Option<u8>,
+}
 
 impl Blows {
     pub(super) fn strike(&mut self, source: EntityId, skill: u8, victim: Entity) {
@@ -114,6 +120,10 @@ pub(crate) fn land_blows(
 ) {
     let combat_ticks = ticks_in(setting.pack().rules.combat_timeout);
     for blow in blows.struck.drain(..) {
+        let source = index.get(blow.source);
+        let player = source.filter(|source| source.is_player);
+        let might = player.and_then(|player| characters.get(player.entity).ok());
+        let might = might.map_or(0, |(nature, ..)| nature.might);
         let Ok((nature, mut health, mut afflictions, mut deeds, mut mind)) =
             characters.get_mut(blow.victim)
         else {
@@ -128,7 +138,7 @@ pub(crate) fn land_blows(
             Some((sum.map_or(0, |(sum, _)| sum).saturating_add(amount), blow.source))
         };
         if skill.is_friendly() {
-            let mended = u32::from(skill.heal).min(health.max - health.current);
+            let mended = u32::from(scaled(skill.heal, might, 0)).min(health.max - health.current);
             health.current += mended;
             deeds.healed = if mended > 0 { add(deeds.healed, mended as u16) } else { deeds.healed };
             continue;
@@ -136,6 +146,7 @@ pub(crate) fn land_blows(
 
         let damage =
             if blow.festering { skill.wound.map_or(0, |wound| wound.damage) } else { skill.damage };
+        let damage = scaled(damage, might, nature.armor);
         health.current = health.current.saturating_sub(damage.into());
         health.combat_ticks = combat_ticks;
         deeds.hurt = add(deeds.hurt, damage);
@@ -150,17 +161,26 @@ pub(crate) fn land_blows(
             let player = |id| {
                 index.get(id).filter(|presence| presence.is_player).map(|presence| presence.entity)
             };
-            kills.0.extend(match &mind {
+            let killer = match &mind {
                 Some(mind) => mind.most_hated(player),
                 None => player(blow.source),
-            });
+            };
+            let monster = mind.map(|mind| mind.kind);
+            kills.0.extend(killer.map(|killer| Kill { killer, monster }));
         }
         if let Some((_, mut attacker, ..)) =
-            index.get(blow.source).and_then(|source| characters.get_mut(source.entity).ok())
+            source.and_then(|source| characters.get_mut(source.entity).ok())
         {
             attacker.combat_ticks = if attacker.is_alive() { combat_ticks } else { 0 };
         }
     }
+}
+
+/// An amount after its giver's might and its taker's armor. No armor stops a blow altogether.
+fn scaled(amount: u16, might: u16, armor: u16) -> u16 {
+    let (more, less) = (100 + u64::from(might), 100 + u64::from(armor));
+    let rounded = (u64::from(amount) * more + less / 2) / less;
+    rounded.clamp(amount.min(1).into(), u16::MAX.into()) as u16
 }
 
 fn afflict(afflictions: &mut Afflictions, nature: &Nature, skill: &Skill, blow: &Blow) {

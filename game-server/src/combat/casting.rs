@@ -74,8 +74,7 @@ pub(crate) fn use_skills(
             health.combat_ticks = combat_ticks;
         }
 
-        let looks =
-            |kind| Looks(Appearance { kind, side: nature.side, caster: Some(id), name: None });
+        let looks = |kind| Looks(Appearance::plain(kind, nature.side, Some(id)));
         match skill.shape {
             Shape::Cone { degrees } => {
                 let cone = Cone::new(body.position, direction, skill.range, degrees);

@@ -41,7 +41,7 @@ enum Mood {
 #[require(Route)]
 pub(crate) struct Mind {
     /// Its position in the pack's monsters.
-    pub(super) kind: u8,
+    pub(crate) kind: u8,
     pub(super) home: Vec2,
     mood: Mood,
     threat: Threat,

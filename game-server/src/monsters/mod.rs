@@ -32,12 +32,7 @@ pub(crate) fn populate(world: &mut World) {
         world.spawn((
             id,
             Mind::new(kind, home),
-            Looks(Appearance {
-                kind: Kind::Monster { monster: kind },
-                side: monster.side,
-                caster: None,
-                name: None,
-            }),
+            Looks(Appearance::plain(Kind::Monster { monster: kind }, monster.side, None)),
             Body { position: home, facing },
             Nature {
                 side: monster.side,
@@ -45,6 +40,9 @@ pub(crate) fn populate(world: &mut World) {
                 unstoppable: monster.boss,
                 radius: monster.radius,
                 speed: monster.speed,
+                might: 0,
+                armor: 0,
+                party: None,
             },
             Health::full(monster.health),
             Skills::new(&monster.skills),

@@ -33,7 +33,7 @@ pub struct Sighting {
 impl Realm {
     /// Every entity of a zone, in the order of their ids.
     pub fn census(&mut self, zone: ZoneId) -> Vec<Sighting> {
-        let Some(world) = self.zones.get_mut(&zone).map(|instance| &mut instance.zone.world) else {
+        let Some(world) = self.zones.get_mut(zone).map(|zone| &mut zone.world) else {
             return Vec::new();
         };
         let mut query = world.query::<(
@@ -65,8 +65,8 @@ impl Realm {
     pub fn state_hash(&mut self) -> u64 {
         let mut hasher = FxHasher::default();
         self.tick.hash(&mut hasher);
-        for (id, instance) in &mut self.zones {
-            let world = &mut instance.zone.world;
+        for (id, zone) in self.zones.iter_mut() {
+            let world = &mut zone.world;
             (id, world.resource::<Dice>().0.get_seed()).hash(&mut hasher);
             for (id, body, character) in
                 world.query::<(&Id, &Body, Option<(&Health, &Skills, &Afflictions)>)>().iter(world)
@@ -78,9 +78,11 @@ impl Realm {
                     .hash(&mut hasher);
             }
         }
-        self.sessions
-            .iter()
-            .for_each(|session| (session.character, session.kills).hash(&mut hasher));
+        self.dice.get_seed().hash(&mut hasher);
+        for session in self.sessions.iter() {
+            let store::Totals { kills, experience, gold, trades } = session.estate.totals();
+            (session.character, session.saves, kills, experience, gold, trades).hash(&mut hasher);
+        }
         hasher.finish()
     }
 
@@ -88,13 +90,14 @@ impl Realm {
     pub fn survey(&mut self, Survey { character, zone, saved }: &Survey) -> Option<Surroundings> {
         let session = self.sessions.get(*character);
         let entered = || {
-            super::zone_for(&self.zones, &self.pack, *zone, saved.as_ref().map(|(name, _)| &**name))
+            let saved = self.saved_zone(saved.as_ref().map(|(name, _)| &**name));
+            zone.or_else(|| self.zones.choose(saved, &self.traveller(*character)))
         };
         let id = session.map(|session| session.zone).or_else(entered)?;
-        let zone = &mut self.zones.get_mut(&id)?.zone;
+        let zone = self.zones.get_mut(id)?;
         let saved = saved.as_ref().filter(|(name, _)| *name == zone.layout().spec().name);
         let position = match session {
-            Some(session) => session.summary(zone).position,
+            Some(session) => session.position(zone),
             None => saved.map_or(zone.layout().start(), |(_, position)| *position),
         };
         let mut characters = zone.world.query::<(&Body, &Health)>();
@@ -109,7 +112,7 @@ impl Realm {
     }
 
     pub(crate) fn has_zone(&self, id: ZoneId) -> bool {
-        self.zones.contains_key(&id)
+        self.zones.contains(id)
     }
 
     pub(crate) fn session_count(&self) -> usize {
@@ -121,10 +124,7 @@ impl Realm {
         self.sessions
             .iter()
             .map(|session| {
-                (
-                    session.summary(&self.zones[&session.zone].zone),
-                    session.seat.map(|(link, _)| link),
-                )
+                (session.summary(&self.zones[session.zone]), session.seat.map(|(link, _)| link))
             })
             .collect()
     }

@@ -1,65 +1,74 @@
 //! All the zones and sessions of one world process, stepped together.
 
+mod commands;
+mod company;
+mod entering;
 mod inspect;
+mod masters;
+mod rewards;
 mod session;
 mod sessions;
 mod tick;
+mod trade;
+mod travel;
+mod zones;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use content::{Layout, Pack};
-use protocol::{Tick, ZoneId, calls::world::ZoneSpec, cost::TickPart, limits::ZONES};
+use content::Pack;
+use protocol::{Tick, calls::world::Unseated, cost::TickPart, play::Notice};
 
-use self::sessions::Sessions;
+pub(crate) use self::zones::FIRST_COPY;
+use self::{company::Parties, sessions::Sessions, zones::Zones};
 pub use self::{
     inspect::Sighting,
-    tick::{Event, JournalEntry, PlayerInput, SeatKey, TickInput, TickOutput},
+    tick::{Event, JournalEntry, PlayerInput, Saving, SeatKey, TickInput, TickOutput},
 };
 use crate::{
     Publication, Watch,
+    estate::Mint,
+    players,
     replication::{self, Regions},
-    zone::{Roster, Zone},
+    zone::Roster,
 };
-
-/// Ticks for which a temporary zone may stand empty: a minute.
-const EMPTY_ZONE_TICKS: u32 = 2000;
-
-struct Instance {
-    zone: Zone,
-    /// For a temporary zone, the ticks for which it has been empty.
-    empty_ticks: Option<u32>,
-}
-
-type Zones = BTreeMap<ZoneId, Instance>;
-
-/// The zone that a character enters: the one `wanted`, or where it was saved, or the first.
-fn zone_for(
-    zones: &Zones,
-    pack: &Pack,
-    wanted: Option<ZoneId>,
-    saved: Option<&str>,
-) -> Option<ZoneId> {
-    let lasting = |name: &str| {
-        let is_it = |instance: &Instance| {
-            instance.empty_ticks.is_none() && instance.zone.layout().spec().name == name
-        };
-        zones.iter().find(|(_, instance)| is_it(instance)).map(|(id, _)| *id)
-    };
-    wanted.or_else(|| lasting(saved?)).or_else(|| lasting(pack.rules.start_zone.id()))
-}
 
 pub struct Realm {
     pack: Arc<Pack>,
-    seed: u64,
     tick: Tick,
     zones: Zones,
     sessions: Sessions,
+    parties: Parties,
+    saving: Saving,
+    mint: Mint,
+    /// Chance for loot, apart from the zones' own, so that a drop changes no monster's mind.
+    dice: fastrand::Rng,
+    /// Offers made so far, which numbers the next.
+    offers: u32,
+    /// What this tick has given so far.
+    output: TickOutput,
 }
 
 impl Realm {
     /// A realm with no zone open, whose first tick follows `tick`.
     pub fn new(pack: Arc<Pack>, seed: u64, tick: Tick) -> Self {
-        Self { pack, seed, tick, zones: Zones::new(), sessions: Sessions::default() }
+        Self {
+            zones: Zones::new(pack.clone(), seed),
+            pack,
+            tick,
+            sessions: Sessions::default(),
+            parties: Parties::default(),
+            saving: Saving::Well,
+            mint: Mint::new(seed),
+            dice: fastrand::Rng::with_seed(seed),
+            offers: 0,
+            output: TickOutput::default(),
+        }
+    }
+
+    /// Lays out every zone that portals lead to, which would otherwise hold up a tick.
+    pub(crate) fn prepare_zones(&mut self) {
+        let linked = (0..self.pack.zones.ids().len()).filter(|zone| self.pack.is_linked(*zone));
+        linked.for_each(|zone| _ = self.zones.layout(zone));
     }
 
     /// The last tick that ran.
@@ -79,35 +88,21 @@ impl Realm {
         finished: &mut dyn FnMut(TickPart),
     ) -> TickOutput {
         self.tick = self.tick.plus(1);
-        let mut output = TickOutput::default();
-        for instance in self.zones.values_mut() {
-            instance.zone.world.resource_mut::<Roster>().departed.clear();
+        for (_, zone) in self.zones.iter_mut() {
+            zone.world.resource_mut::<Roster>().departed.clear();
         }
-        for event in &input.events {
-            match event {
-                Event::OpenZone { id, spec, temporary, layout } => {
-                    self.open(*id, spec, *temporary, layout.clone())
-                }
-                event => self.sessions.handle(
-                    event,
-                    (&self.pack, self.tick),
-                    &mut self.zones,
-                    &mut output,
-                ),
-            }
-        }
-        self.sessions.take_inputs(&input.inputs, &mut self.zones);
+        input.events.iter().for_each(|event| self.handle(event));
+        self.take_inputs(&input.inputs);
         finished(TickPart::Sessions);
-        self.zones.values_mut().for_each(|instance| instance.zone.step(self.tick, finished));
-        self.sessions.settle(self.tick, &mut self.zones, &mut output);
-        self.zones.retain(|id, instance| {
-            instance.empty_ticks = instance
-                .empty_ticks
-                .map(|ticks| if self.sessions.any_in(*id) { 0 } else { ticks + 1 });
-            instance.empty_ticks < Some(EMPTY_ZONE_TICKS)
-        });
+        self.zones.iter_mut().for_each(|(_, zone)| zone.step(self.tick, finished));
+        self.reward_kills();
+        self.visit_landmarks();
+        self.review_players();
+        self.end_abandoned();
+        self.settle();
+        self.zones.close_unused();
         finished(TickPart::Sessions);
-        output
+        std::mem::take(&mut self.output)
     }
 
     /// Encodes the tick that just ran. To replicate a realm, call this after every step.
@@ -121,39 +116,104 @@ impl Realm {
     ) {
         for watch in watches {
             let (Watch::Snapshot(region) | Watch::Stop(region)) = watch;
-            if let Some(instance) = self.zones.get_mut(&region.zone) {
-                instance
-                    .zone
-                    .world
-                    .resource_mut::<Regions>()
-                    .watch(region.cell, matches!(watch, Watch::Snapshot(_)));
+            if let Some(zone) = self.zones.get_mut(region.zone) {
+                let is_watched = matches!(watch, Watch::Snapshot(_));
+                zone.world.resource_mut::<Regions>().watch(region.cell, is_watched);
             }
         }
         publication.begin(self.tick, period);
-        for (id, instance) in &mut self.zones {
-            let published = instance
-                .zone
-                .world
-                .run_system_cached_with(replication::publish, (*id, &mut *publication));
+        for (id, zone) in self.zones.iter_mut() {
+            let published =
+                zone.world.run_system_cached_with(replication::publish, (id, &mut *publication));
             published.expect("every zone has the resources that publishing needs");
         }
         publication.end();
     }
 
-    fn open(&mut self, id: ZoneId, spec: &ZoneSpec, temporary: bool, layout: Option<Arc<Layout>>) {
-        let layout = layout.or_else(|| Layout::new(&self.pack, spec).map(Arc::new));
-        if let Some(layout) =
-            layout.filter(|_| self.zones.len() < ZONES && !self.zones.contains_key(&id))
-        {
-            // A load test's field depends on its own seed alone, so that the test can be repeated.
-            let seed = if temporary { spec.seed } else { self.seed.wrapping_add(id.0.into()) };
-            self.zones.insert(
-                id,
-                Instance {
-                    zone: Zone::new(layout, seed, self.tick),
-                    empty_ticks: temporary.then_some(0),
-                },
-            );
+    fn handle(&mut self, event: &Event) {
+        match *event {
+            Event::OpenZone { id, ref spec, temporary, ref layout } => {
+                self.zones.open(id, spec, temporary, layout.clone(), self.tick)
+            }
+            Event::Attach { seat, character, session, zone } => {
+                self.attach(seat, character, session, zone)
+            }
+            Event::Claimed { character, ref claimed } => self.claimed(character, claimed.as_ref()),
+            Event::Detach { seat, log_out } => self.detach(seat, log_out),
+            Event::LinkClosed(link) => self.detach_link(link),
+            Event::Command { seat, id, ref command } => self.obey(seat, id, command),
+            Event::Committed { character, revision } => self.committed(character, revision),
+            Event::Fenced { character, epoch } => {
+                let session = self.sessions.get_mut(character);
+                if let Some(session) = session.filter(|session| session.epoch == epoch) {
+                    session.is_fenced = true;
+                    self.end(character, Unseated::Removed);
+                }
+            }
+            Event::Saving(saving) => self.saving = saving,
+            Event::Ruling(ref ruling) => self.follow(ruling),
+            Event::Announce(ref text) => self.announce(text),
+            Event::Act { order, character, ref act } => self.act(order, character, act),
+            Event::RemoveTesters => self.end_all(|session| session.tester),
+            Event::Close => self.end_all(|_| true),
+        }
+    }
+
+    fn take_inputs(&mut self, inputs: &[PlayerInput]) {
+        let seated = inputs.iter().filter_map(|input| {
+            self.sessions.at(input.seat).map(|(_, zone, entity)| (zone, entity, *input))
+        });
+        // Looking every seat up first lets the processor wait for many of them at once.
+        for run in seated.collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0) {
+            let world = &mut self.zones[run[0].0].world;
+            world.run_system_cached_with(players::offer_inputs, run).expect("it needs no resource");
+        }
+    }
+
+    /// Sends the HUDs that the rules have changed, and saves those whose turn it is.
+    fn review_players(&mut self) {
+        let mut traders = Vec::new();
+        for (_, zone) in self.zones.iter_mut() {
+            let reviewed = zone.world.run_system_cached(players::review);
+            for due in reviewed.expect("reviewing needs only the zone's setting") {
+                let Some(session) = self.sessions.get_mut(due.character) else { continue };
+                if due.out_of_range {
+                    session.notice = Some(Notice::OutOfRange);
+                }
+                if due.save && self.saving != Saving::Full {
+                    self.output.save(session.save(zone, self.tick));
+                }
+                if due.hud {
+                    self.output
+                        .huds
+                        .extend(session.seat.map(|seat| (seat, session.hud(zone, self.tick))));
+                }
+                traders.extend((due.save && session.dealing.is_some()).then_some(due.character));
+            }
+        }
+        traders.into_iter().for_each(|trader| self.review_trade(trader));
+    }
+
+    /// Makes each character that was touched in this tick match its estate, and saves it.
+    ///
+    /// While the journal is full, changes gather in the estates, where nothing can add to them.
+    fn settle(&mut self) {
+        for character in self.sessions.take_touched() {
+            let Some(session) = self.sessions.get_mut(character) else { continue };
+            let zone = &mut self.zones[session.zone];
+            session.refit(zone, self.parties.of(character));
+            if !session.estate.is_saved() && self.saving != Saving::Full {
+                self.output.save(session.save(zone, self.tick));
+            }
+            self.output.huds.extend(session.seat.map(|seat| (seat, session.hud(zone, self.tick))));
+        }
+    }
+
+    fn committed(&mut self, character: protocol::CharacterId, revision: (u32, u32)) {
+        let Some(session) = self.sessions.get_mut(character) else { return };
+        if let Some(word) = session.committed(revision) {
+            self.output.words.extend(session.seat.map(|seat| (seat, word)));
+            self.sessions.touch(character);
         }
     }
 }

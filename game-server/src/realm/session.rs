@@ -1,16 +1,22 @@
-//! One character's stay in the world.
+//! One character's stay in the world: what its player is shown, and what is saved.
+
+use std::{collections::VecDeque, sync::Arc};
 
 use bevy_ecs::prelude::*;
+use glam::Vec2;
 use protocol::{
-    CharacterId, SessionId, Tick, ZoneId,
-    calls::world::{Attached, Command, Hud, Notice, SessionSummary},
+    CharacterId, PartyId, SessionId, Tick, ZoneId,
+    calls::world::{Attached, Hud, SessionSummary},
+    play::{Notice, Sheet, Word},
     ticks_in,
 };
 use store::{Save, Whereabouts};
 
-use super::{JournalEntry, SeatKey};
+use super::{SeatKey, commands::Allowance, trade::Dealing};
 use crate::{
     characters::{Afflictions, Health, Skills},
+    estate::Estate,
+    players::{self, Outfit},
     zone::{Body, Id, Zone},
 };
 
@@ -23,19 +29,42 @@ pub(super) struct Session {
     pub(super) zone: ZoneId,
     pub(super) entity: Entity,
     pub(super) seat: Option<SeatKey>,
+    pub(super) last_command: u32,
+    pub(super) allowance: Allowance,
+    pub(super) notice: Option<Notice>,
+    /// The character as the rules have it. Its player is shown `stored`.
+    pub(super) estate: Estate,
+    /// What its entity was last made to match.
+    pub(super) outfit: Outfit,
+    pub(super) potion_ready: Tick,
+    pub(super) dealing: Option<Dealing>,
+    /// Its last save names another zone, and it is being claimed anew. It can change no more.
+    pub(super) is_travelling: bool,
+    pub(super) is_fenced: bool,
     pub(super) epoch: u32,
     pub(super) saves: u32,
-    /// Kills that the rules have granted. The HUD shows those that are stored.
-    pub(super) kills: u64,
-    pub(super) stored_kills: u64,
-    pub(super) last_command: u32,
-    pub(super) notice: Option<Notice>,
-    pub(super) last_save: Option<(Whereabouts, u64)>,
+    pub(super) last_saved: Option<Whereabouts>,
+    pub(super) stored: Arc<Sheet>,
+    /// The sheets of the saves that are in the journal, the oldest first.
+    pub(super) uncommitted: VecDeque<Arc<Sheet>>,
 }
 
 impl Session {
-    fn part<'a, C: Component>(&self, zone: &'a Zone) -> &'a C {
+    pub(super) fn part<'a, C: Component>(&self, zone: &'a Zone) -> &'a C {
         zone.world.get(self.entity).expect("a session's character is whole while the session lasts")
+    }
+
+    pub(super) fn position(&self, zone: &Zone) -> Vec2 {
+        self.part::<Body>(zone).position
+    }
+
+    pub(super) fn put_at(&self, zone: &mut Zone, position: Vec2) {
+        let body = Body { position, ..*self.part(zone) };
+        zone.world.entity_mut(self.entity).insert(body);
+    }
+
+    pub(super) fn potion_ticks(&self, tick: Tick) -> u16 {
+        self.potion_ready.since(tick).try_into().unwrap_or(0)
     }
 
     /// The HUD as it stands. A notice is in one HUD only.
@@ -46,7 +75,12 @@ impl Session {
         Hud {
             tick,
             health: health.current,
-            kills: self.stored_kills,
+            max_health: health.max,
+            skills: self.outfit.skills,
+            potion: self.potion_ticks(tick),
+            party: self.outfit.party,
+            saving: !self.uncommitted.is_empty() || !self.estate.is_saved(),
+            travelling: self.is_travelling,
             cooldowns: self.part::<Skills>(zone).cooldowns,
             respawn: (!health.is_alive()).then(respawn),
             in_combat: health.in_combat(),
@@ -66,55 +100,75 @@ impl Session {
             zone: self.zone,
             spec: zone.layout().spec().clone(),
             entity: self.part::<Id>(zone).0,
-            position: self.part::<Body>(zone).position,
+            position: self.position(zone),
             hud: self.hud(zone, tick),
+            sheet: self.stored.clone(),
         }
     }
 
     pub(super) fn summary(&self, zone: &Zone) -> SessionSummary {
-        let (name, position) = (self.name.clone(), self.part::<Body>(zone).position);
         SessionSummary {
             session: self.id,
-            name,
+            name: self.name.clone(),
             zone: zone.layout().spec().name.clone(),
-            position,
+            position: self.position(zone),
             node: None,
         }
     }
 
-    /// A save, unless nothing has changed since the last.
-    pub(super) fn save(&mut self, zone: &Zone) -> Option<JournalEntry> {
-        let (position, health) =
-            (self.part::<Body>(zone).position, self.part::<Health>(zone).current);
-        let state =
-            (Whereabouts { zone: zone.layout().spec().name.clone(), position, health }, self.kills);
-        if self.last_save.replace(state.clone()).as_ref() == Some(&state) {
-            return None;
+    /// Gives its entity the numbers and the look that its level, gear and party call for.
+    pub(super) fn refit(&mut self, zone: &mut Zone, party: Option<PartyId>) {
+        let outfit = Outfit::of(&self.estate, self.class, party, zone.layout().pack());
+        let before = std::mem::replace(&mut self.outfit, outfit);
+        if outfit != before {
+            players::refit(&mut zone.world, self.entity, &outfit, outfit.level > before.level);
         }
-        self.saves += 1;
-        let (character, epoch) = (self.character, self.epoch);
-        Some(JournalEntry::Save(Save {
-            character,
-            epoch,
-            sequence: self.saves,
-            whereabouts: state.0,
-            kills: state.1,
-        }))
     }
 
-    pub(super) fn obey(&mut self, id: u32, command: Command, zone: &mut Zone) {
-        if id <= self.last_command {
-            return;
+    pub(super) fn whereabouts(&self, zone: &Zone, tick: Tick) -> Whereabouts {
+        let cooldowns =
+            self.part::<Skills>(zone).cooldowns.into_iter().chain([self.potion_ticks(tick)]);
+        let is_cooling = cooldowns.clone().any(|ticks| ticks > 0);
+        Whereabouts {
+            zone: zone.layout().spec().name.clone(),
+            position: self.position(zone),
+            health: self.part::<Health>(zone).current,
+            cooldowns: if is_cooling { cooldowns.collect() } else { Vec::new() },
         }
-        self.last_command = id;
-        match command {
-            Command::Recall if self.part::<Health>(zone).in_combat() => {
-                self.notice = Some(Notice::InCombat)
-            }
-            Command::Recall => {
-                let body = Body { position: zone.arrival(), ..*self.part(zone) };
-                zone.world.entity_mut(self.entity).insert(body);
-            }
+    }
+
+    /// A save, unless nothing has changed since the last, or no more are wanted.
+    pub(super) fn save(&mut self, zone: &Zone, tick: Tick) -> Option<Save> {
+        let whereabouts = self.whereabouts(zone, tick);
+        let is_saved = self.estate.is_saved() && self.last_saved.as_ref() == Some(&whereabouts);
+        (!is_saved && !self.is_travelling && !self.is_fenced)
+            .then(|| self.save_at(whereabouts, zone))
+    }
+
+    pub(super) fn save_at(&mut self, whereabouts: Whereabouts, zone: &Zone) -> Save {
+        let pack = zone.layout().pack();
+        self.saves += 1;
+        self.last_saved = Some(whereabouts.clone());
+        let unsaved = self.estate.take_unsaved(pack);
+        if unsaved.is_some() {
+            self.uncommitted.push_back(Arc::new(self.estate.sheet((self.epoch, self.saves), pack)));
         }
+        let (changes, progress) = unsaved.unwrap_or_default();
+        Save {
+            character: self.character,
+            epoch: self.epoch,
+            sequence: self.saves,
+            whereabouts,
+            totals: self.estate.totals(),
+            progress,
+            changes,
+        }
+    }
+
+    /// What to tell the player, now that the saves up to `revision` are stored.
+    pub(super) fn committed(&mut self, revision: (u32, u32)) -> Option<Word> {
+        let stored = || self.uncommitted.pop_front_if(|sheet| sheet.revision <= revision);
+        self.stored = std::iter::from_fn(stored).last()?;
+        Some(Word::Sheet(self.stored.clone()))
     }
 }

@@ -5,11 +5,15 @@ use std::sync::Arc;
 use content::Layout;
 use protocol::{
     CharacterId, LinkId, Seat, SessionId, ZoneId,
-    calls::world::{Attached, Command, Hud, Refusal, Unseated, ZoneSpec},
+    calls::{
+        company::{Happening, Ruling},
+        world::{Act, Attached, Hud, Refusal, Unseated, ZoneSpec},
+    },
     input::Intent,
+    play::{Command, Notice, Word},
 };
 use serde::{Deserialize, Serialize};
-use store::{Claimed, Save};
+use store::{Claimed, Save, Write};
 
 /// One connection's control of one session.
 pub type SeatKey = (LinkId, Seat);
@@ -33,7 +37,7 @@ pub enum Event {
     OpenZone {
         id: ZoneId,
         spec: ZoneSpec,
-        /// Closes once it has stood empty for a while.
+        /// A load test's field: only a ticket leads in, and it closes after standing empty.
         temporary: bool,
         /// The spec laid out beforehand, since that takes longer than a tick.
         #[serde(skip)]
@@ -61,36 +65,89 @@ pub enum Event {
         id: u32,
         command: Command,
     },
-    /// A save with this many kills is stored.
+    /// The save with this epoch and sequence is stored, and so is each before it.
     Committed {
         character: CharacterId,
-        kills: u64,
+        revision: (u32, u32),
     },
     /// A save in this epoch was refused, so the character is no longer this world's.
     Fenced {
         character: CharacterId,
         epoch: u32,
     },
-    /// Whether the journal has no room. While it has none, nothing is earned and nobody enters.
-    JournalFull(bool),
+    Saving(Saving),
+    /// From the module for chat and parties.
+    Ruling(Ruling),
+    Announce(String),
+    /// A game master's, answered in [`TickOutput::acted`] under the number `order`.
+    Act {
+        order: u64,
+        character: CharacterId,
+        act: Act,
+    },
     RemoveTesters,
     /// Saves and ends every session.
     Close,
+}
+
+/// How the journal is doing. Movement and combat go on regardless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Saving {
+    Well,
+    /// The database is not taking commits. Nothing changes hands, and nobody changes zones.
+    Stalled,
+    /// There is no room either. Nothing is earned, and nobody enters.
+    Full,
+}
+
+impl Saving {
+    pub(super) fn check_transfer(self) -> Result<(), Notice> {
+        if self == Self::Well { Ok(()) } else { Err(Notice::Stalled) }
+    }
 }
 
 /// Work for the database, which must be done in this order.
 #[derive(Clone, Debug, PartialEq)]
 pub enum JournalEntry {
     Claim(CharacterId),
-    Save(Save),
+    Write(Write),
 }
 
 #[derive(Debug, Default)]
 pub struct TickOutput {
     /// The answers to [`Event::Attach`].
     pub attached: Vec<(SeatKey, Result<Attached, Refusal>)>,
+    pub words: Vec<(SeatKey, Word)>,
     pub huds: Vec<(SeatKey, Hud)>,
     pub unseated: Vec<(SeatKey, Unseated)>,
     pub journal: Vec<JournalEntry>,
+    /// For the module for chat and parties.
+    pub happenings: Vec<Happening>,
+    /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.
+    pub acted: Vec<(u64, Result<(), Refusal>)>,
     pub kills: u64,
+}
+
+impl TickOutput {
+    pub fn saves(&self) -> impl Iterator<Item = &Save> {
+        self.journal.iter().flat_map(|entry| match entry {
+            JournalEntry::Write(write) => write.saves(),
+            JournalEntry::Claim(_) => &[],
+        })
+    }
+
+    /// What a database that never fails would say to these saves, for a realm that has none.
+    pub fn answers(&self) -> Vec<Event> {
+        self.saves().map(Event::committed).collect()
+    }
+
+    pub(super) fn save(&mut self, save: Option<Save>) {
+        self.journal.extend(save.map(|save| JournalEntry::Write(Write::Save(save))));
+    }
+}
+
+impl Event {
+    pub(crate) fn committed(save: &Save) -> Self {
+        Self::Committed { character: save.character, revision: (save.epoch, save.sequence) }
+    }
 }

@@ -10,14 +10,14 @@ use content::Layout;
 use protocol::{
     EngineId, SessionId, ZoneId,
     calls::world::{
-        AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
+        Act, AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
         ListSessions, News, OpenLink, RecentTicks, Refusal, SessionSummary, Submit, Survey, Vitals,
     },
 };
 use tokio::sync::oneshot;
 
 use super::Shared;
-use crate::Event;
+use crate::{Event, realm::FIRST_COPY};
 
 #[derive(Clone)]
 struct Desk {
@@ -119,6 +119,19 @@ impl Desk {
             AdminOrder::RemoveTesters => {
                 self.offer(Event::RemoveTesters).map(|()| AdminOutcome::Done)
             }
+            AdminOrder::Announce(text) => {
+                self.offer(Event::Announce(text)).map(|()| AdminOutcome::Done)
+            }
+            AdminOrder::Act(character, act) => {
+                let changes_it = matches!(act, Act::Teleport { .. } | Act::Grant { .. });
+                let (order, answer) = self.shared.switchboard.await_act();
+                self.offer(Event::Act { order, character, act })?;
+                answer.await.map_err(|_| Refusal::Unavailable("it is stopping".into()))??;
+                if changes_it {
+                    self.shared.journal.flushed().await;
+                }
+                Ok(AdminOutcome::Done)
+            }
             AdminOrder::OpenZone(spec) => {
                 let (pack, wanted) = (self.shared.pack.clone(), spec.clone());
                 let layout = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted))
@@ -128,9 +141,9 @@ impl Desk {
                 let layout = layout.ok_or_else(|| {
                     Refusal::NoSuchZone(format!("\"{}\" at that size", spec.name))
                 })?;
-                let id = self
-                    .next_zone
-                    .try_update(Ordering::Relaxed, Ordering::Relaxed, |id| id.checked_add(1));
+                let id = self.next_zone.try_update(Ordering::Relaxed, Ordering::Relaxed, |id| {
+                    (id < FIRST_COPY).then_some(id + 1)
+                });
                 let id = ZoneId(id.map_err(|_| Refusal::Full)?);
                 self.offer(Event::OpenZone {
                     id,

@@ -30,6 +30,11 @@ impl Inbox {
         self.0.lock().input.events.push(event);
     }
 
+    /// The same, for many.
+    pub(super) fn post_all(&self, mut events: Vec<Event>) {
+        self.0.lock().input.events.append(&mut events);
+    }
+
     /// Posts a caller's event if there is room, and says whether there was.
     pub(super) fn offer(&self, event: Event) -> bool {
         let events = &mut self.0.lock().input.events;

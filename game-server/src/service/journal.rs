@@ -6,29 +6,46 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
-use store::Store;
-use tokio::{sync::Notify, time::sleep};
+use protocol::CharacterId;
+use store::{Committed, Store, Write};
+use tokio::{
+    sync::{Notify, watch},
+    time::sleep,
+};
 
 use super::Shared;
-use crate::{Event, JournalEntry};
+use crate::{Event, JournalEntry, Saving};
 
 /// Entries at which the journal counts as full: half a minute of ten thousand players.
-const CAPACITY: usize = 100_000;
-
+const CAPACITY: u64 = 100_000;
 const ENTRIES_PER_COMMIT: usize = 4000;
 
 /// A pause between commits, which gathers a busy world's saves into few transactions.
 const GATHER: Duration = Duration::from_millis(100);
+const RETRY: Duration = Duration::from_millis(500);
 
-const RETRY: Duration = Duration::from_secs(1);
+/// How long a commit may go unanswered before the journal counts as stalled.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+struct Queue {
+    /// Those that no commit has taken yet.
+    entries: VecDeque<JournalEntry>,
+    /// Entries ever appended.
+    appended: u64,
+    /// When the commit under way counts as stalled: at once, if it has failed before.
+    stalls_at: Option<Instant>,
+}
 
 #[derive(Default)]
 pub(super) struct Journal {
-    entries: Mutex<VecDeque<JournalEntry>>,
+    queue: Mutex<Queue>,
+    /// Entries ever stored.
+    stored: watch::Sender<u64>,
     changed: Notify,
     closed: AtomicBool,
 }
@@ -36,13 +53,32 @@ pub(super) struct Journal {
 impl Journal {
     pub(super) fn append(&self, entries: Vec<JournalEntry>) {
         if !entries.is_empty() {
-            self.entries.lock().extend(entries);
+            let mut queue = self.queue.lock();
+            queue.appended += entries.len() as u64;
+            queue.entries.extend(entries);
             self.changed.notify_one();
         }
     }
 
-    pub(super) fn is_full(&self) -> bool {
-        self.entries.lock().len() >= CAPACITY
+    /// Entries that are not stored yet.
+    pub(super) fn backlog(&self) -> u64 {
+        let stored = *self.stored.borrow();
+        self.queue.lock().appended - stored
+    }
+
+    pub(super) fn saving(&self, now: Instant) -> Saving {
+        let stalls_at = self.queue.lock().stalls_at;
+        match stalls_at {
+            _ if self.backlog() >= CAPACITY => Saving::Full,
+            Some(stalls_at) if stalls_at <= now => Saving::Stalled,
+            _ => Saving::Well,
+        }
+    }
+
+    /// Waits until all that is in the journal now is stored.
+    pub(super) async fn flushed(&self) {
+        let appended = self.queue.lock().appended;
+        _ = self.stored.subscribe().wait_for(|stored| *stored >= appended).await;
     }
 
     /// Lets [`run`] end once all is stored.
@@ -50,49 +86,72 @@ impl Journal {
         self.closed.store(true, Ordering::Release);
         self.changed.notify_one();
     }
+
+    /// The next prefix. A character is not saved until its claim is answered, so writes may go first.
+    fn take(&self) -> (Vec<Write>, Vec<CharacterId>) {
+        let (mut writes, mut claims) = (Vec::new(), Vec::new());
+        let entries = &mut self.queue.lock().entries;
+        for entry in entries.drain(..entries.len().min(ENTRIES_PER_COMMIT)) {
+            match entry {
+                JournalEntry::Write(write) => writes.push(write),
+                JournalEntry::Claim(character) => claims.push(character),
+            }
+        }
+        (writes, claims)
+    }
+
+    /// Tries until the database takes it. Repeating a commit whose answer was lost is harmless.
+    async fn commit(&self, writes: &[Write], claims: &[CharacterId], store: &Store) -> Committed {
+        self.queue.lock().stalls_at = Some(Instant::now() + PATIENCE);
+        let mut has_failed = false;
+        loop {
+            match store.commit(writes, claims).await {
+                Ok(committed) => {
+                    if has_failed {
+                        tracing::info!("the database takes commits again");
+                    }
+                    self.queue.lock().stalls_at = None;
+                    return committed;
+                }
+                Err(error) if !std::mem::replace(&mut has_failed, true) => {
+                    tracing::error!(%error, "the database refuses commits; play goes on, and nothing changes hands");
+                    self.queue.lock().stalls_at = Some(Instant::now());
+                }
+                Err(error) => tracing::debug!(%error, "the database still refuses"),
+            }
+            sleep(RETRY).await;
+        }
+    }
 }
 
-/// Commits the journal in prefixes. An entry leaves it only once it is stored.
+/// Commits the journal in prefixes, and tells the rules what became of each entry.
 pub(super) async fn run(shared: Arc<Shared>, store: Store) {
     let journal = &shared.journal;
     loop {
         let closed = journal.closed.load(Ordering::Acquire);
-        let (mut saves, mut claims) = (Vec::new(), Vec::new());
-        for entry in journal.entries.lock().iter().take(ENTRIES_PER_COMMIT) {
-            // A character is not saved until its claim has been answered, so saves may go first.
-            match entry {
-                JournalEntry::Save(save) => saves.push(save.clone()),
-                JournalEntry::Claim(character) => claims.push(*character),
+        let (writes, claims) = journal.take();
+        let taken = writes.len() + claims.len();
+        if taken == 0 {
+            if closed {
+                return;
             }
+            journal.changed.notified().await;
+            continue;
         }
-        let taken = saves.len() + claims.len();
-        shared.metrics.journal_entries.set(journal.entries.lock().len() as f64);
-        match taken {
-            0 if closed => return,
-            0 => journal.changed.notified().await,
-            _ => match store.commit(&saves, &claims).await {
-                Ok(committed) => {
-                    journal.entries.lock().drain(..taken);
-                    for save in saves {
-                        shared.inbox.post(match committed.fenced.contains(&save.character) {
-                            true => Event::Fenced { character: save.character, epoch: save.epoch },
-                            false => {
-                                Event::Committed { character: save.character, kills: save.kills }
-                            }
-                        });
-                    }
-                    for (character, claimed) in claims.into_iter().zip(committed.claimed) {
-                        shared.inbox.post(Event::Claimed { character, claimed });
-                    }
-                    if taken < ENTRIES_PER_COMMIT && !closed {
-                        sleep(GATHER).await;
-                    }
-                }
-                Err(error) => {
-                    tracing::error!(%error, "the database refused a commit; trying again");
-                    sleep(RETRY).await;
-                }
-            },
+        let started = Instant::now();
+        let Committed { fenced, claimed } = journal.commit(&writes, &claims, &store).await;
+        shared.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
+        let saves = writes.iter().flat_map(Write::saves);
+        let saves = saves.map(|save| match fenced.contains(&(save.character, save.epoch)) {
+            true => Event::Fenced { character: save.character, epoch: save.epoch },
+            false => Event::committed(save),
+        });
+        let claims = claims.into_iter().zip(claimed);
+        let claims = claims.map(|(character, claimed)| Event::Claimed { character, claimed });
+        shared.inbox.post_all(saves.chain(claims).collect());
+        journal.stored.send_modify(|stored| *stored += taken as u64);
+        if taken < ENTRIES_PER_COMMIT && !closed {
+            sleep(GATHER).await;
         }
     }
 }

@@ -22,6 +22,8 @@ pub(super) struct Metrics {
     pub(super) sent_bytes: Counter,
     pub(super) links: Gauge,
     pub(super) journal_entries: Gauge,
+    pub(super) journal_stalled: Gauge,
+    pub(super) commit_seconds: Histogram,
     pub(super) send_seconds: Histogram,
     tick_seconds: Histogram,
     part_seconds: Seconds<{ TickPart::COUNT }>,
@@ -45,6 +47,10 @@ impl Metrics {
             links: telemetry.gauge("world_links", "Open state links"),
             journal_entries: telemetry
                 .gauge("world_journal_entries", "Saves and claims that wait for the database"),
+            journal_stalled: telemetry
+                .gauge("world_journal_stalled", "1 while the database is not taking commits"),
+            commit_seconds: telemetry
+                .durations("world_commit_seconds", "Time to commit a group of saves"),
             send_seconds: telemetry
                 .durations("world_send_seconds", "Time to pack, seal and send a tick"),
             tick_seconds: telemetry

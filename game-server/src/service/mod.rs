@@ -8,6 +8,7 @@
 //! ```
 
 mod calls;
+mod envoy;
 mod gate;
 mod inbox;
 mod journal;
@@ -29,9 +30,10 @@ use store::Store;
 use telemetry::Telemetry;
 
 use self::{
-    gate::Gate, inbox::Inbox, journal::Journal, metrics::Metrics, switchboard::Switchboard,
+    envoy::Envoy, gate::Gate, inbox::Inbox, journal::Journal, metrics::Metrics,
+    switchboard::Switchboard,
 };
-use crate::{Event, Realm, recording::Recorder};
+use crate::{Event, Realm, company, recording::Recorder};
 
 /// How long a stopping world waits for its last saves.
 const FINAL_SAVE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -66,6 +68,7 @@ struct Shared {
     link_address: SocketAddr,
     inbox: Inbox,
     journal: Journal,
+    envoy: Envoy,
     switchboard: Switchboard,
     gate: Gate,
     metrics: Metrics,
@@ -77,6 +80,9 @@ pub struct World {
     shared: Arc<Shared>,
     threads: [JoinHandle<()>; 2],
     saver: tokio::task::JoinHandle<()>,
+    envoy: tokio::task::JoinHandle<()>,
+    /// The module for chat and parties runs beside the starting zone, until this is dropped.
+    _company: Option<Box<dyn Send>>,
 }
 
 impl World {
@@ -110,11 +116,15 @@ impl World {
             link_address,
             inbox: Inbox::default(),
             journal: Journal::default(),
+            envoy: Envoy::default(),
             switchboard: Switchboard::default(),
             gate: Gate::new(bus.id(), store.clone()),
             metrics: Metrics::new(telemetry),
         });
+        let has_start = zones.iter().any(|name| name == pack.rules.start_zone.id());
+        let company = has_start.then(|| Box::new(company::start(bus, store.clone())) as _);
         let mut realm = Realm::new(pack, seed, tick);
+        realm.prepare_zones();
         for (name, id) in zones.iter().zip(0..) {
             let spec = ZoneSpec::named(name);
             let layout = content::Layout::new(&shared.pack, &spec).map(Arc::new);
@@ -130,7 +140,8 @@ impl World {
         let saver = tokio::spawn(journal::run(shared.clone(), store));
         calls::serve(bus, &shared, zones.len() as u16);
         zones.iter().for_each(|name| bus.hold(zone_key(name)));
-        Ok(Self { bus: bus.clone(), shared, threads, saver })
+        let envoy = tokio::spawn(envoy::run(shared.clone(), bus.clone()));
+        Ok(Self { bus: bus.clone(), shared, threads, saver, envoy, _company: company })
     }
 
     /// Whether the world has stopped by itself, which only a bug can cause.
@@ -141,6 +152,7 @@ impl World {
     /// Saves every character and stops. Says whether all was saved.
     pub async fn stop(self) -> bool {
         self.bus.retire(MODULE);
+        self.envoy.abort();
         self.shared.inbox.post(Event::Close);
         let joined = tokio::task::spawn_blocking(|| {
             self.threads.into_iter().all(|thread| thread.join().is_ok())

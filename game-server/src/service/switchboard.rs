@@ -6,6 +6,8 @@ use parking_lot::Mutex;
 use protocol::{
     EngineId, LinkId, Seat,
     calls::world::{Attached, Hud, LinkGrant, News, Refusal, Unseated},
+    limits::WAITING_LINES,
+    play::Word,
     random_bytes,
 };
 use rustc_hash::FxHashMap;
@@ -19,6 +21,9 @@ const NEWS_WAIT: Duration = Duration::from_secs(1);
 /// HUDs in one answer, which keeps it well within a bus message.
 const HUDS_PER_ANSWER: usize = 8192;
 
+/// Words after which an answer takes no further seat's. A guild's list can be some kilobytes.
+const WORDS_PER_ANSWER: usize = 512;
+
 type Answer = Result<Attached, Refusal>;
 
 struct Line {
@@ -26,6 +31,8 @@ struct Line {
     attaching: FxHashMap<Seat, oneshot::Sender<Answer>>,
     /// Each seat's latest, so that a slow holder builds no queue.
     huds: FxHashMap<Seat, Hud>,
+    /// Each seat's latest of each kind, and its latest lines of chat.
+    words: FxHashMap<Seat, Vec<Word>>,
     unseated: Vec<(Seat, Unseated)>,
     has_news: Arc<Notify>,
 }
@@ -36,6 +43,40 @@ struct Lines {
     opened: u32,
     /// Keys that the network's thread has yet to take.
     grants: Vec<LinkGrant>,
+    /// Game masters who wait for the tick's answer, by their order's number.
+    acts: FxHashMap<u64, oneshot::Sender<Result<(), Refusal>>>,
+    orders: u64,
+}
+
+impl Line {
+    fn has_news(&self) -> bool {
+        !self.huds.is_empty() || !self.words.is_empty() || !self.unseated.is_empty()
+    }
+
+    fn tell(&mut self, seat: Seat, word: Word) {
+        let words = self.words.entry(seat).or_default();
+        words.retain(|earlier| !word.outdates(earlier));
+        let is_line = |word: &Word| matches!(word, Word::Line(_));
+        if let Some(oldest) = words.iter().position(is_line).filter(|_| words.len() > WAITING_LINES)
+        {
+            words.remove(oldest);
+        }
+        words.push(word);
+    }
+
+    /// A seat's HUD never overtakes its words, so "no longer saving" comes with the saved sheet.
+    fn take_news(&mut self) -> News {
+        let mut words = Vec::new();
+        self.words.retain(|seat, said| {
+            if words.len() < WORDS_PER_ANSWER {
+                words.extend(said.drain(..).map(|word| (*seat, word)));
+            }
+            !said.is_empty()
+        });
+        let huds = self.huds.extract_if(|seat, _| !self.words.contains_key(seat));
+        let huds = huds.take(HUDS_PER_ANSWER).collect();
+        News { words, huds, unseated: std::mem::take(&mut self.unseated) }
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +96,7 @@ impl Switchboard {
             holder,
             attaching: FxHashMap::default(),
             huds: FxHashMap::default(),
+            words: FxHashMap::default(),
             unseated: Vec::new(),
             has_news: Arc::default(),
         };
@@ -91,11 +133,21 @@ impl Switchboard {
         Ok(answer)
     }
 
+    /// A number for a game master's order, and where the realm's answer to it will come.
+    pub(super) fn await_act(&self) -> (u64, oneshot::Receiver<Result<(), Refusal>>) {
+        let (lines, (sender, answer)) = (&mut *self.0.lock(), oneshot::channel());
+        lines.orders += 1;
+        lines.acts.retain(|_, waiting| !waiting.is_closed());
+        lines.acts.insert(lines.orders, sender);
+        (lines.orders, answer)
+    }
+
     /// Stops keeping anything for a seat that has been given up.
     pub(super) fn forget(&self, (link, seat): SeatKey) {
         if let Some(line) = self.0.lock().lines.get_mut(&link) {
             line.attaching.remove(&seat);
             line.huds.remove(&seat);
+            line.words.remove(&seat);
         }
     }
 
@@ -104,15 +156,21 @@ impl Switchboard {
         _ = tokio::time::timeout(NEWS_WAIT, has_news.notified()).await;
         let mut lines = self.0.lock();
         let line = lines.lines.get_mut(&link).ok_or(Refusal::NoSuchLink)?;
-        let huds = line.huds.extract_if(|_, _| true).take(HUDS_PER_ANSWER).collect();
-        if !line.huds.is_empty() {
+        let news = line.take_news();
+        if line.has_news() {
             has_news.notify_one();
         }
-        Ok(News { huds, unseated: std::mem::take(&mut line.unseated) })
+        Ok(news)
     }
 
     pub(super) fn dispatch(&self, output: TickOutput) {
-        let lines = &mut self.0.lock().lines;
+        let Lines { lines, acts, .. } = &mut *self.0.lock();
+        for (order, outcome) in output.acted {
+            acts.remove(&order).map(|master| master.send(outcome));
+        }
+        for ((link, seat), word) in output.words {
+            lines.entry(link).and_modify(|line| line.tell(seat, word));
+        }
         for ((link, seat), answer) in output.attached {
             if let Some(caller) = lines.get_mut(&link).and_then(|line| line.attaching.remove(&seat))
             {
@@ -131,9 +189,6 @@ impl Switchboard {
         for ((link, seat), why) in output.unseated {
             lines.entry(link).and_modify(|line| line.unseated.push((seat, why)));
         }
-        lines
-            .values()
-            .filter(|line| !line.huds.is_empty() || !line.unseated.is_empty())
-            .for_each(|line| line.has_news.notify_one());
+        lines.values().filter(|line| line.has_news()).for_each(|line| line.has_news.notify_one());
     }
 }

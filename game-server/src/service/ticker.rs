@@ -8,7 +8,7 @@ use protocol::{
 };
 
 use super::{Shared, inbox::Mail, network::Outlet};
-use crate::{Event, Realm, recording::Recorder};
+use crate::{Event, Realm, Saving, recording::Recorder};
 
 /// The share of a period that work may fill before the clock slows. The rest absorbs its jitter.
 const FULL_LOAD: f32 = 0.9;
@@ -40,14 +40,14 @@ pub(super) fn run(
     outlet: &Outlet,
     mut recorder: Option<Recorder>,
 ) {
-    let (mut pace, mut due, mut journal_full) = (Pace::default(), Instant::now(), false);
+    let (mut pace, mut due, mut saving) = (Pace::default(), Instant::now(), Saving::Well);
     loop {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
         let started = Instant::now();
         let Mail { mut input, watches, enquiries } = shared.inbox.take();
-        if journal_full != shared.journal.is_full() {
-            journal_full = !journal_full;
-            input.events.push(Event::JournalFull(journal_full));
+        if std::mem::replace(&mut saving, shared.journal.saving(started)) != saving {
+            input.events.insert(0, Event::Saving(saving));
+            shared.metrics.journal_stalled.set(f64::from(saving != Saving::Well));
         }
         let is_last = input.events.iter().any(|event| matches!(event, Event::Close));
 
@@ -66,6 +66,8 @@ pub(super) fn run(
         }
         shared.metrics.kills.inc_by(output.kills);
         shared.journal.append(std::mem::take(&mut output.journal));
+        shared.metrics.journal_entries.set(shared.journal.backlog() as f64);
+        shared.envoy.carry(std::mem::take(&mut output.happenings));
         shared.switchboard.dispatch(output);
         enquiries.into_iter().for_each(|enquiry| enquiry(realm));
         if let Some(recorder) = &mut recorder {

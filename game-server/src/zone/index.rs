@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::Vec2;
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
-use protocol::{EntityId, TICK_SECONDS, frame::Side, limits::REWIND_TICKS};
+use protocol::{EntityId, PartyId, TICK_SECONDS, frame::Side, limits::REWIND_TICKS};
 
 use super::{Body, Id, Roster, Setting};
 use crate::characters::{Health, Nature};
@@ -20,6 +20,7 @@ pub(crate) struct Presence {
     pub(crate) radius: f32,
     pub(crate) side: Side,
     pub(crate) is_player: bool,
+    pub(crate) party: Option<PartyId>,
     /// In the safe place, where no foe finds it or can aim at it.
     pub(crate) is_sheltered: bool,
 }
@@ -29,13 +30,15 @@ pub(crate) struct Presence {
 pub(crate) struct Allegiance {
     pub(crate) caster: EntityId,
     pub(crate) side: Side,
-    /// A player in a zone where all fight all.
+    pub(crate) party: Option<PartyId>,
+    /// A player in a zone where all fight all but their own party.
     pub(crate) alone: bool,
 }
 
 impl Allegiance {
     pub(crate) fn is_friend(self, other: &Presence) -> bool {
-        other.id == self.caster || (other.side == self.side && !self.alone)
+        let is_companion = || self.party.is_some() && other.party == self.party;
+        other.id == self.caster || (other.side == self.side && (!self.alone || is_companion()))
     }
 }
 
@@ -161,9 +164,17 @@ pub(super) fn rebuild(
         let is_sheltered =
             nature.is_player && !health.in_combat() && setting.layout.is_safe(position);
         if health.is_alive() {
-            let Nature { radius, side, is_player, .. } = *nature;
-            by_slot[slot] =
-                Some(Presence { id, entity, position, radius, side, is_player, is_sheltered });
+            let Nature { radius, side, is_player, party, .. } = *nature;
+            by_slot[slot] = Some(Presence {
+                id,
+                entity,
+                position,
+                radius,
+                side,
+                is_player,
+                party,
+                is_sheltered,
+            });
             let team = &mut teams[side as usize];
             if !team.is_stale {
                 team.points.push(position.to_array());

@@ -13,24 +13,48 @@ use super::{Request, Slot};
 pub enum Command {
     /// Return to the zone's safe place.
     Recall,
-    Equip { item: String },
-    Unequip { slot: Slot },
+    Equip {
+        item: String,
+    },
+    Unequip {
+        slot: Slot,
+    },
     /// Drink a potion.
-    Use { item: String },
+    Use {
+        item: String,
+    },
     Discard(Lot),
     /// Greet a villager who is within reach, which a quest may ask for.
-    Talk { villager: String },
-    Buy { villager: String, lot: Lot },
-    Sell { villager: String, lot: Lot },
-    AcceptQuest { quest: String },
-    FinishQuest { quest: String },
-    AbandonQuest { quest: String },
+    Talk {
+        villager: String,
+    },
+    Buy {
+        villager: String,
+        lot: Lot,
+    },
+    Sell {
+        villager: String,
+        lot: Lot,
+    },
+    AcceptQuest {
+        quest: String,
+    },
+    FinishQuest {
+        quest: String,
+    },
+    AbandonQuest {
+        quest: String,
+    },
     /// Ask a player to trade. The trade opens when each has asked the other.
-    Trade { with: String },
+    Trade {
+        with: String,
+    },
     /// Replace one's side of the open trade, which withdraws both confirmations.
     Offer(Goods),
     /// Agree to the trade as it stood at one revision of its [`super::TradeView`].
-    ConfirmTrade { revision: u32 },
+    ConfirmTrade {
+        revision: u32,
+    },
     /// Close the trade, or decline or withdraw the request for one.
     CancelTrade,
     /// Chat, parties and guilds, which are settled outside the tick.

@@ -6,21 +6,46 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Request {
     /// Speak on `nearby`, `zone`, `party` or `guild`.
-    Say { channel: Channel, text: String },
-    Whisper { to: String, text: String },
-    Ignore { name: String },
-    Unignore { name: String },
+    Say {
+        channel: Channel,
+        text: String,
+    },
+    Whisper {
+        to: String,
+        text: String,
+    },
+    Ignore {
+        name: String,
+    },
+    Unignore {
+        name: String,
+    },
     /// Tell the game masters about a player.
-    Report { name: String, reason: String },
-    InviteToParty { name: String },
+    Report {
+        name: String,
+        reason: String,
+    },
+    InviteToParty {
+        name: String,
+    },
     LeaveParty,
-    RemoveFromParty { name: String },
-    FoundGuild { name: String },
-    InviteToGuild { name: String },
+    RemoveFromParty {
+        name: String,
+    },
+    FoundGuild {
+        name: String,
+    },
+    InviteToGuild {
+        name: String,
+    },
     LeaveGuild,
-    RemoveFromGuild { name: String },
+    RemoveFromGuild {
+        name: String,
+    },
     /// Answer [`Company::invitation`].
-    Answer { accept: bool },
+    Answer {
+        accept: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

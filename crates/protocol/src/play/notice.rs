@@ -56,6 +56,8 @@ pub enum Notice {
     NobodyNear,
     #[error("One of you is trading already")]
     AlreadyTrading,
+    #[error("One trade cannot hold so many kinds of item")]
+    TooManyLots,
     #[error("No trade is open")]
     NotTrading,
     #[error("The trade has changed. Look again")]

@@ -1,0 +1,195 @@
+//! What a character owns and has achieved, and each change to it since it was last saved.
+//!
+//! Every operation checks first and changes afterwards, so a refusal leaves all as it was.
+
+mod bag;
+mod quests;
+mod shop;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use content::{Pack, Reward};
+use protocol::{
+    ItemId,
+    limits::GOLD,
+    play::{Attributes, Gear, Notice, QuestProgress, Sheet, Slot, Stack},
+};
+use store::{Change, Claimed, Progress, Reason, Totals};
+
+pub(crate) use self::bag::{Mint, stack_of};
+
+pub(crate) struct Estate {
+    class: u8,
+    totals: Totals,
+    /// The items of each kind that are not worn. An item that the pack has lost is not here, so
+    /// nothing can happen to it, and it stays in the database for the day that it returns.
+    bag: BTreeMap<u16, Vec<ItemId>>,
+    worn: [Option<(u16, ItemId)>; Slot::ALL.len()],
+    /// The count of an objective to collect is not kept here, but read from the bag.
+    quests: Vec<QuestProgress>,
+    finished: BTreeSet<u16>,
+    /// Quests that the pack has lost, which are written back as they were.
+    retired: Progress,
+    unsaved: Option<Unsaved>,
+}
+
+#[derive(Default)]
+struct Unsaved {
+    changes: Vec<(Reason, Change)>,
+    progress: bool,
+}
+
+impl Estate {
+    /// A character that has never played gets the pack's starting goods.
+    pub(crate) fn load(claimed: &Claimed, class: u8, pack: &Pack, mint: &mut Mint) -> Self {
+        let mut estate = Self {
+            class,
+            totals: claimed.totals,
+            bag: BTreeMap::new(),
+            worn: Default::default(),
+            quests: Vec::new(),
+            finished: BTreeSet::new(),
+            retired: Progress::default(),
+            unsaved: None,
+        };
+        for (id, kind) in &claimed.items {
+            if let Some(item) = pack.items.position(kind) {
+                estate.bag.entry(item as u16).or_default().push(*id);
+            }
+        }
+        for item in claimed.progress.worn.iter().filter_map(|kind| pack.items.position(kind)) {
+            // What can no longer be worn stays in the bag.
+            _ = estate.equip(item as u16, pack);
+        }
+        estate.load_quests(&claimed.progress, pack);
+        estate.unsaved = None;
+        if !claimed.progress.started {
+            estate.award(&pack.rules.start, Reason::Start, pack, mint);
+            estate.note_progress();
+        }
+        estate
+    }
+
+    pub(crate) fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    pub(crate) fn level(&self, pack: &Pack) -> u8 {
+        pack.rules.level_at(self.totals.experience)
+    }
+
+    pub(crate) fn gear(&self) -> Gear {
+        self.worn.map(|worn| worn.map(|(item, _)| item))
+    }
+
+    pub(crate) fn attributes(&self, pack: &Pack) -> Attributes {
+        let bonuses = self.gear().into_iter().flatten().map(|item| pack.items[item].bonus);
+        bonuses.fold(pack.classes[self.class].attributes_at(self.level(pack)), |sum, one| sum + one)
+    }
+
+    pub(crate) fn sheet(&self, revision: (u32, u32), pack: &Pack) -> Sheet {
+        let Totals { kills, experience, gold, trades } = self.totals;
+        Sheet {
+            revision,
+            level: self.level(pack),
+            experience,
+            attributes: self.attributes(pack),
+            gold,
+            kills,
+            trades,
+            bag: self.stacks().collect(),
+            gear: self.gear(),
+            quests: self.quests.iter().map(|quest| self.with_collected(quest, pack)).collect(),
+            finished_quests: self.finished.iter().copied().collect(),
+        }
+    }
+
+    pub(crate) fn is_saved(&self) -> bool {
+        self.unsaved.is_none()
+    }
+
+    /// What a save must hold besides the totals. `None` when nothing at all has changed.
+    pub(crate) fn take_unsaved(
+        &mut self,
+        pack: &Pack,
+    ) -> Option<(Vec<(Reason, Change)>, Option<Progress>)> {
+        let Unsaved { changes, progress } = self.unsaved.take()?;
+        Some((changes, progress.then(|| self.progress(pack))))
+    }
+
+    pub(crate) fn count_kill(&mut self) {
+        self.totals.kills += 1;
+        self.unsaved.get_or_insert_default();
+    }
+
+    pub(crate) fn count_trade(&mut self) {
+        self.totals.trades += 1;
+        self.unsaved.get_or_insert_default();
+    }
+
+    pub(crate) fn learn(&mut self, experience: u64) {
+        // Experience is capped like gold, and for the same reason.
+        self.totals.experience = self.totals.experience.saturating_add(experience).min(GOLD);
+        self.unsaved.get_or_insert_default();
+    }
+
+    /// Whether the purse can pay `outgoing`, and then take `incoming`.
+    pub(crate) fn check_purse(&self, outgoing: u64, incoming: u64) -> Result<(), Notice> {
+        let left = self.totals.gold.checked_sub(outgoing).ok_or(Notice::TooPoor)?;
+        if left.saturating_add(incoming) <= GOLD { Ok(()) } else { Err(Notice::PurseFull) }
+    }
+
+    /// Takes as much of `gold` as the purse holds.
+    pub(crate) fn earn(&mut self, gold: u64, reason: Reason) {
+        let taken = gold.min(GOLD.saturating_sub(self.totals.gold));
+        if taken > 0 {
+            self.totals.gold += taken;
+            self.note(reason, Change::Gold(taken.cast_signed()));
+        }
+    }
+
+    /// Follows [`Estate::check_purse`].
+    pub(crate) fn pay(&mut self, gold: u64, reason: Reason) {
+        if gold > 0 {
+            self.totals.gold -= gold;
+            self.note(reason, Change::Gold(-gold.cast_signed()));
+        }
+    }
+
+    fn award(&mut self, reward: &Reward, reason: Reason, pack: &Pack, mint: &mut Mint) {
+        self.learn(reward.experience);
+        self.earn(reward.gold, reason);
+        for stack in self.share_of(reward, pack) {
+            self.create(stack, reason, pack, mint);
+        }
+    }
+
+    /// The items of a reward that suit this character's class.
+    fn share_of(&self, reward: &Reward, pack: &Pack) -> Vec<Stack> {
+        let suitable =
+            reward.items.iter().filter(|grant| pack.items[&grant.item].suits(self.class));
+        suitable
+            .map(|grant| Stack { item: grant.item.index() as u16, count: grant.count })
+            .collect()
+    }
+
+    fn progress(&self, pack: &Pack) -> Progress {
+        let item = |item: u16| pack.items.ids()[usize::from(item)].clone();
+        let quest = |quest: u16| pack.quests.ids()[usize::from(quest)].clone();
+        let mut progress = Progress { started: true, ..self.retired.clone() };
+        progress.worn = self.gear().into_iter().flatten().map(item).collect();
+        progress
+            .quests
+            .extend(self.quests.iter().map(|one| (quest(one.quest), one.counts.clone())));
+        progress.finished.extend(self.finished.iter().copied().map(quest));
+        progress
+    }
+
+    fn note(&mut self, reason: Reason, change: Change) {
+        self.unsaved.get_or_insert_default().changes.push((reason, change));
+    }
+
+    fn note_progress(&mut self) {
+        self.unsaved.get_or_insert_default().progress = true;
+    }
+}

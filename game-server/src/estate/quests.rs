@@ -1,0 +1,119 @@
+//! Taking quests, getting on with them, and being rewarded.
+
+use content::{Pack, Task};
+use protocol::{
+    limits::QUEST_LOG,
+    play::{Notice, QuestProgress, Stack},
+};
+use store::{Progress, Reason};
+
+use super::{Estate, Mint};
+
+impl Estate {
+    /// A quest whose objectives have changed in the pack keeps the counts that still fit.
+    pub(super) fn load_quests(&mut self, stored: &Progress, pack: &Pack) {
+        for (id, counts) in &stored.quests {
+            let Some(quest) = pack.quests.position(id).map(|quest| quest as u16) else {
+                self.retired.quests.insert(id.clone(), counts.clone());
+                continue;
+            };
+            let counts = counts.iter().copied().chain(std::iter::repeat(0));
+            let counts = pack.quests[quest].objectives.iter().zip(counts);
+            let counts = counts.map(|(objective, count)| count.min(objective.count)).collect();
+            self.quests.push(QuestProgress { quest, counts });
+        }
+        for id in &stored.finished {
+            match pack.quests.position(id) {
+                Some(quest) => self.finished.insert(quest as u16),
+                None => self.retired.finished.insert(id.clone()),
+            };
+        }
+    }
+
+    pub(super) fn with_collected(&self, progress: &QuestProgress, pack: &Pack) -> QuestProgress {
+        let counts = pack.quests[progress.quest].objectives.iter().zip(&progress.counts);
+        let counts = counts.map(|(objective, count)| match &objective.task {
+            Task::Collect(item) => {
+                self.count(item.index() as u16).min(objective.count.into()) as u16
+            }
+            _ => *count,
+        });
+        QuestProgress { quest: progress.quest, counts: counts.collect() }
+    }
+
+    pub(crate) fn accept(&mut self, quest: u16, pack: &Pack) -> Result<(), Notice> {
+        if !pack.is_open(quest, &self.sheet((0, 0), pack)) {
+            return Err(Notice::QuestNotOpen);
+        }
+        if self.quests.len() >= QUEST_LOG {
+            return Err(Notice::QuestLogFull);
+        }
+        let counts = vec![0; pack.quests[quest].objectives.len()];
+        self.quests.push(QuestProgress { quest, counts });
+        self.note_progress();
+        Ok(())
+    }
+
+    pub(crate) fn abandon(&mut self, quest: u16) -> Result<(), Notice> {
+        self.quests.remove(self.place_in_log(quest)?);
+        self.note_progress();
+        Ok(())
+    }
+
+    /// Counts one deed towards each objective that it `serves`.
+    pub(crate) fn advance(&mut self, pack: &Pack, serves: impl Fn(&Task) -> bool) {
+        let mut has_advanced = false;
+        for QuestProgress { quest, counts } in &mut self.quests {
+            for (objective, count) in pack.quests[*quest].objectives.iter().zip(counts) {
+                if *count < objective.count && serves(&objective.task) {
+                    (*count, has_advanced) = (*count + 1, true);
+                }
+            }
+        }
+        if has_advanced {
+            self.note_progress();
+        }
+    }
+
+    /// Whether a quest under way asks for more of `item` than the bag holds.
+    pub(crate) fn needs(&self, item: u16, pack: &Pack) -> bool {
+        let asked = self.quests.iter().flat_map(|progress| collected_by(progress.quest, pack));
+        asked.filter(|stack| stack.item == item).map(|stack| stack.count).sum::<u32>()
+            > self.count(item)
+    }
+
+    /// Hands in what was collected. A reward that does not fit leaves the quest ready for later.
+    pub(crate) fn finish(
+        &mut self,
+        quest: u16,
+        pack: &Pack,
+        mint: &mut Mint,
+    ) -> Result<(), Notice> {
+        let (place, written) = (self.place_in_log(quest)?, &pack.quests[quest]);
+        if !written.is_met(&self.with_collected(&self.quests[place], pack)) {
+            return Err(Notice::QuestNotDone);
+        }
+        let collected: Vec<_> = collected_by(quest, pack).collect();
+        self.check_bag(&collected, &self.share_of(&written.reward, pack), pack)?;
+        self.check_purse(0, written.reward.gold)?;
+        collected.into_iter().for_each(|stack| _ = self.part_with(stack, Reason::Quest, pack));
+        self.award(&written.reward, Reason::Quest, pack, mint);
+        self.quests.remove(place);
+        self.finished.insert(quest);
+        self.note_progress();
+        Ok(())
+    }
+
+    fn place_in_log(&self, quest: u16) -> Result<usize, Notice> {
+        self.quests.iter().position(|progress| progress.quest == quest).ok_or(Notice::QuestNotOpen)
+    }
+}
+
+fn collected_by(quest: u16, pack: &Pack) -> impl Iterator<Item = Stack> {
+    pack.quests[quest].objectives.iter().filter_map(|objective| match &objective.task {
+        Task::Collect(item) => {
+            Some(Stack { item: item.index() as u16, count: objective.count.into() })
+        }
+        _ => None,
+    })
+}

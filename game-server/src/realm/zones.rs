@@ -1,0 +1,195 @@
+//! The zone instances that are open, and which of them a player belongs in.
+
+use std::{
+    collections::BTreeMap,
+    ops::{Index, IndexMut},
+    sync::Arc,
+};
+
+use content::{Layout, Pack};
+use protocol::{CharacterId, PartyId, Tick, ZoneId, calls::world::ZoneSpec, limits::ZONES};
+
+use crate::zone::Zone;
+
+/// Ticks for which an instance that is not lasting may stand empty: a minute.
+const EMPTY_TICKS: u32 = 2000;
+
+/// The ids from this one up are for instances that the realm opens by itself.
+pub(crate) const FIRST_COPY: u16 = 1 << 15;
+
+/// Whom an instance is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tenure {
+    Lasting,
+    /// Opened because the zone had no copy with room.
+    Copy,
+    /// A load test's.
+    Field,
+    Party(PartyId),
+    Alone(CharacterId),
+}
+
+struct Instance {
+    zone: Zone,
+    tenure: Tenure,
+    players: usize,
+    empty_ticks: u32,
+}
+
+/// Someone who wants to enter a zone.
+pub(super) struct Traveller {
+    pub(super) character: CharacterId,
+    pub(super) party: Option<PartyId>,
+    /// The members of their party, with the instance that each is in.
+    pub(super) companions: Vec<(CharacterId, Option<ZoneId>)>,
+}
+
+pub(super) struct Zones {
+    pack: Arc<Pack>,
+    seed: u64,
+    open: BTreeMap<ZoneId, Instance>,
+    /// For each of the pack's zones, the layout that its copies share.
+    layouts: Vec<Option<Arc<Layout>>>,
+    /// Ids are not reused soon, since a replica may remember the instance that had one.
+    last_copy: u16,
+}
+
+impl Zones {
+    pub(super) fn new(pack: Arc<Pack>, seed: u64) -> Self {
+        let layouts = vec![None; pack.zones.ids().len()];
+        Self { pack, seed, open: BTreeMap::new(), layouts, last_copy: u16::MAX }
+    }
+
+    pub(super) fn contains(&self, id: ZoneId) -> bool {
+        self.open.contains_key(&id)
+    }
+
+    pub(super) fn get_mut(&mut self, id: ZoneId) -> Option<&mut Zone> {
+        Some(&mut self.open.get_mut(&id)?.zone)
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (ZoneId, &mut Zone)> {
+        self.open.iter_mut().map(|(id, instance)| (*id, &mut instance.zone))
+    }
+
+    /// The layout of one of the pack's zones, just as its file has it.
+    pub(super) fn layout(&mut self, zone: usize) -> Arc<Layout> {
+        let build = || {
+            let layout = Layout::new(&self.pack, &ZoneSpec::named(&self.pack.zones.ids()[zone]));
+            Arc::new(layout.expect("a pack that loaded has only zones that can be laid out"))
+        };
+        self.layouts[zone].get_or_insert_with(build).clone()
+    }
+
+    pub(super) fn open(
+        &mut self,
+        id: ZoneId,
+        spec: &ZoneSpec,
+        temporary: bool,
+        layout: Option<Arc<Layout>>,
+        tick: Tick,
+    ) {
+        if let Some(layout) = layout.or_else(|| Layout::new(&self.pack, spec).map(Arc::new)) {
+            self.insert(id, layout, if temporary { Tenure::Field } else { Tenure::Lasting }, tick);
+        }
+    }
+
+    /// The zone of this name, if players can be in it without a load test's ticket.
+    pub(super) fn public(&self, name: &str) -> Option<usize> {
+        let is_kept_open = |zone| self.of(zone).any(|(_, one)| one.tenure == Tenure::Lasting);
+        self.pack
+            .zones
+            .position(name)
+            .filter(|zone| self.pack.is_linked(*zone) || is_kept_open(*zone))
+    }
+
+    /// The open instance of `zone` in which a traveller belongs.
+    ///
+    /// Joining a companion comes before a zone's capacity, so that no party is split.
+    pub(super) fn choose(&self, zone: usize, traveller: &Traveller) -> Option<ZoneId> {
+        let (written, Traveller { character, party, companions }) =
+            (&self.pack.zones.items()[zone], traveller);
+        let held_by = |tenure| self.of(zone).find(|(_, one)| one.tenure == tenure);
+        let shared = || {
+            self.of(zone).filter(|(_, one)| matches!(one.tenure, Tenure::Lasting | Tenure::Copy))
+        };
+        let chosen = if written.instanced {
+            // A party that forms after one of them went in takes that one's instance.
+            let mut members = companions.iter().map(|(member, _)| member).chain([character]);
+            let own = party.and_then(|party| held_by(Tenure::Party(party)));
+            own.or_else(|| members.find_map(|member| held_by(Tenure::Alone(*member))))
+        } else {
+            let capacity = written.capacity.map_or(usize::MAX, |players| players as usize);
+            let joined = shared().find(|(id, _)| companions.iter().any(|(_, at)| *at == Some(*id)));
+            joined.or_else(|| shared().find(|(_, one)| one.players < capacity))
+        };
+        chosen.map(|(id, _)| id)
+    }
+
+    /// The same, opening one if need be. `None` when the world can hold no more.
+    pub(super) fn provide(&mut self, zone: usize, who: &Traveller, tick: Tick) -> Option<ZoneId> {
+        self.choose(zone, who).or_else(|| {
+            let tenure = match who.party {
+                _ if !self.pack.zones.items()[zone].instanced => Tenure::Copy,
+                Some(party) => Tenure::Party(party),
+                None => Tenure::Alone(who.character),
+            };
+            let ids = (1..).map(|ahead| self.last_copy.wrapping_add(ahead) | FIRST_COPY);
+            self.last_copy = ids.into_iter().find(|id| !self.contains(ZoneId(*id)))?;
+            let layout = self.layout(zone);
+            self.insert(ZoneId(self.last_copy), layout, tenure, tick)
+        })
+    }
+
+    /// Counts a player into or out of an instance.
+    pub(super) fn count(&mut self, id: ZoneId, change: isize) {
+        self.open.entry(id).and_modify(|one| one.players = one.players.strict_add_signed(change));
+    }
+
+    pub(super) fn close_unused(&mut self) {
+        self.open.retain(|_, one| {
+            let is_used = one.players > 0 || one.tenure == Tenure::Lasting;
+            one.empty_ticks = if is_used { 0 } else { one.empty_ticks + 1 };
+            one.empty_ticks < EMPTY_TICKS
+        });
+    }
+
+    fn of(&self, zone: usize) -> impl Iterator<Item = (ZoneId, &Instance)> {
+        let all = self.open.iter().map(|(id, instance)| (*id, instance));
+        all.filter(move |(_, instance)| instance.zone.layout().zone_index() == zone)
+    }
+
+    fn insert(
+        &mut self,
+        id: ZoneId,
+        layout: Arc<Layout>,
+        tenure: Tenure,
+        tick: Tick,
+    ) -> Option<ZoneId> {
+        if self.open.len() >= ZONES || self.contains(id) {
+            return None;
+        }
+        // A load test's field depends on its own seed alone, so that the test can be repeated.
+        let seed = match tenure {
+            Tenure::Field => layout.spec().seed,
+            _ => self.seed.wrapping_add(id.0.into()),
+        };
+        let zone = Zone::new(layout, seed, tick);
+        self.open.insert(id, Instance { zone, tenure, players: 0, empty_ticks: 0 });
+        Some(id)
+    }
+}
+
+impl Index<ZoneId> for Zones {
+    type Output = Zone;
+
+    fn index(&self, id: ZoneId) -> &Zone {
+        &self.open[&id].zone
+    }
+}
+
+impl IndexMut<ZoneId> for Zones {
+    fn index_mut(&mut self, id: ZoneId) -> &mut Zone {
+        self.get_mut(id).expect("a zone stays open while it has sessions")
+    }
+}
