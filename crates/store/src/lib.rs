@@ -1,88 +1,86 @@
-//! The realm's lasting data, behind a small interface.
+//! The realm's lasting data, in SQLite or PostgreSQL, behind a small interface.
 //!
-//! No SQL leaves this crate, and no game rule enters it.
+//! No SQL leaves this crate, and no game rule enters it. Each query is written once, in the SQL that
+//! the two databases share, and only `database` knows which of them it talks to.
 
 mod accounts;
+mod audit;
+mod backup;
+mod characters;
+mod company;
+mod database;
+mod deletion;
+mod error;
+mod masters;
+mod receipts;
 mod saves;
+mod sightings;
 
-use std::{str::FromStr, time::Duration};
+use std::{sync::Arc, time::SystemTime};
 
-pub use accounts::{NewCharacter, Owned};
+pub use accounts::{Account, AccountId, Credentials};
+pub use audit::Audit;
+pub use characters::{NewCharacter, Owned};
+pub use company::{GuildId, Standing, StoredGuild};
+pub use error::StoreError;
+pub use masters::{LoggedAct, Report, Sanction};
 use protocol::PublicKey;
-pub use saves::{Claimed, Committed, Save, Whereabouts};
-use sqlx::{
-    SqlitePool,
-    migrate::MigrateError,
-    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions},
+pub use receipts::Receipt;
+pub use saves::{Change, Claimed, Committed, Progress, Reason, Save, Totals, Whereabouts, Write};
+
+use crate::{
+    database::{Database, Lane, sql},
+    sightings::Sightings,
 };
-
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    #[error("only SQLite is supported; write the URL as sqlite:PATH")]
-    NotSqlite,
-    #[error("it was made by a newer Realmcast, and is left untouched")]
-    Newer,
-    #[error("{0}")]
-    Migration(MigrateError),
-    #[error("{0}")]
-    Sql(sqlx::Error),
-}
-
-impl From<sqlx::Error> for StoreError {
-    fn from(error: sqlx::Error) -> Self {
-        Self::Sql(error)
-    }
-}
 
 /// A handle to the database. Clones share its connections.
 #[derive(Clone)]
 pub struct Store {
-    pool: SqlitePool,
+    database: Arc<Database>,
+    sightings: Arc<Sightings>,
 }
 
 impl Store {
-    /// Opens the database, creating and migrating it as needed.
+    /// Opens the database at a `sqlite:` or `postgres://` URL, and migrates it as needed.
+    ///
+    /// A SQLite file is created if it is missing. A PostgreSQL database must exist.
     pub async fn open(url: &str) -> Result<Self, StoreError> {
-        if !url.starts_with("sqlite:") {
-            return Err(StoreError::NotSqlite);
-        }
-        let options = SqliteConnectOptions::from_str(url)?
-            .create_if_missing(true)
-            .journal_mode(SqliteJournalMode::Wal)
-            .busy_timeout(Duration::from_secs(5));
-        // SQLite has one writer at a time, and waiting for the pool is fairer than for its lock.
-        let pool = SqlitePoolOptions::new()
-            .max_connections(1)
-            .idle_timeout(None)
-            .max_lifetime(None)
-            .connect_with(options)
-            .await?;
-        sqlx::migrate!("../../migrations/sqlite").run(&pool).await.map_err(
-            |error| match error {
-                MigrateError::VersionMissing(_) => StoreError::Newer,
-                error => StoreError::Migration(error),
-            },
-        )?;
-        Ok(Self { pool })
+        Ok(Self { database: Arc::new(Database::open(url).await?), sightings: Arc::default() })
     }
 
     /// Lets worlds honour what `key` signs.
     pub async fn trust(&self, key: PublicKey) -> Result<(), StoreError> {
-        sqlx::query("INSERT INTO signing_keys (public_key) VALUES ($1)")
-            .bind(&key.0[..])
-            .execute(&self.pool)
-            .await?;
-        Ok(())
+        let insert = "INSERT INTO signing_keys (public_key, created_at) VALUES ($1, $2)
+                      ON CONFLICT DO NOTHING";
+        self.database.write(sql(insert).bind(hex::encode(key.0)).bind(now())).await
     }
 
     pub async fn trusts(&self, key: PublicKey) -> Result<bool, StoreError> {
-        let query =
-            sqlx::query("SELECT 1 FROM signing_keys WHERE public_key = $1").bind(&key.0[..]);
-        Ok(query.fetch_optional(&self.pool).await?.is_some())
+        let query = sql("SELECT 1 FROM signing_keys WHERE public_key = $1");
+        Ok(!self.database.read::<u64>(query.bind(hex::encode(key.0))).await?.is_empty())
     }
 
     /// Waits for work in progress, and closes the database.
     pub async fn close(&self) {
-        self.pool.close().await;
+        self.store_sightings().await;
+        self.database.close().await;
     }
+
+    /// Makes SQLite act as if its disk were full at `pages`, or at its present size if that is more.
+    #[doc(hidden)]
+    pub async fn limit_pages(&self, pages: u32) -> Result<(), StoreError> {
+        let mut transaction = self.database.begin(Lane::Saving).await?;
+        sql(format!("PRAGMA max_page_count = {pages}")).run(&mut transaction).await?;
+        transaction.commit().await
+    }
+}
+
+fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs())
+}
+
+/// Drawn at random, so that no two processes need to agree on a counter. It fits a signed SQL
+/// integer with room to count on from it.
+fn random_id() -> u64 {
+    u64::from_le_bytes(protocol::random_bytes()) >> 2
 }

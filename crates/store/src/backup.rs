@@ -1,0 +1,128 @@
+//! Backups, which are SQLite files, and restoring one into either database.
+
+use std::{
+    fs::{self, File},
+    io,
+    os::unix::fs::OpenOptionsExt,
+    path::{self, Path},
+};
+
+use crate::{
+    Store, StoreError,
+    database::{Batch, Database, Lane, Transaction, Value, sql},
+    random_id,
+    saves::{GOLD_LEDGER, ITEM_LEDGER, ITEMS, TRADES},
+};
+
+const ROWS_AT_ONCE: u32 = 5000;
+
+/// Every table with its columns, each after those that it refers to.
+const TABLES: [(&str, &str); 13] = [
+    (
+        "accounts",
+        "id, username TEXT, name_key TEXT, password_hash TEXT, recovery_hash TEXT, tester,
+         ban_reason TEXT, ban_until, mute_reason TEXT, mute_until, created_at, seen_at",
+    ),
+    ("tokens", "hash TEXT, account_id, ordinal"),
+    (
+        "characters",
+        "id, account_id, ordinal, name TEXT, name_key TEXT, class TEXT, zone TEXT, x FLOAT8,
+         z FLOAT8, health, cooldowns TEXT, progress TEXT, kills, experience, gold, trades, epoch,
+         saved_epoch, saved_sequence, played_at",
+    ),
+    ("items", ITEMS),
+    ("trades", TRADES),
+    ("item_ledger", ITEM_LEDGER),
+    ("gold_ledger", GOLD_LEDGER),
+    ("guilds", "id, name TEXT, name_key TEXT"),
+    ("guild_members", "character_id, guild_id, ordinal"),
+    ("ignores", "character_id, other_id"),
+    ("acts", "ordinal, time, action TEXT, subject TEXT, detail TEXT"),
+    ("reports", "ordinal, time, reporter TEXT, subject TEXT, reason TEXT, lines TEXT"),
+    ("signing_keys", "public_key TEXT, created_at"),
+];
+
+impl Store {
+    /// Writes one snapshot of a SQLite realm to a new file, while commits go on.
+    pub async fn back_up(&self, path: &Path) -> Result<(), StoreError> {
+        if !self.database.is_sqlite_file() {
+            return Err(StoreError::NotSqlite);
+        }
+        let failed = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::AlreadyExists => StoreError::Exists(path.to_owned()),
+            _ => StoreError::File { path: path.to_owned(), cause },
+        };
+        if path.symlink_metadata().is_ok() {
+            return Err(StoreError::Exists(path.to_owned()));
+        }
+        // It gets its name only once it is whole, so a crash leaves nothing that passes for a backup.
+        let target = path::absolute(path).map_err(failed)?;
+        let partial = format!("{}.partial-{:x}", target.display(), random_id());
+        create(partial.as_ref()).map_err(failed)?;
+        let outcome = async {
+            self.database.copy_into(&partial).await?;
+            let partial = partial.clone();
+            let published = tokio::task::spawn_blocking(move || publish(partial.as_ref(), &target));
+            published.await.map_err(io::Error::other).flatten().map_err(failed)
+        };
+        outcome.await.inspect_err(|_| drop(fs::remove_file(&partial)))
+    }
+
+    /// Copies all of `backup` into this store, which must be empty, or copies nothing.
+    pub async fn restore(&self, backup: &Path) -> Result<(), StoreError> {
+        let source = Database::open_backup(backup).await?;
+        let outcome = self.copy_from(&source).await;
+        source.close().await;
+        outcome
+    }
+
+    async fn copy_from(&self, source: &Database) -> Result<(), StoreError> {
+        let mut from = source.begin(Lane::Surveying).await?;
+        let mut to = self.database.begin(Lane::Writing).await?;
+        // An orchestrator leaves its key even if nobody ever plays, and makes another at each start.
+        sql("DELETE FROM signing_keys").run(&mut to).await?;
+        for (table, _) in TABLES {
+            if sql(format!("SELECT 1 FROM {table} LIMIT 1")).number(&mut to).await? > 0 {
+                return Err(StoreError::NotEmpty);
+            }
+        }
+        for (table, columns) in TABLES {
+            copy_table(table, columns, &mut from, &mut to).await?;
+        }
+        from.commit().await?;
+        to.commit().await
+    }
+}
+
+async fn copy_table(
+    table: &str,
+    columns: &'static str,
+    from: &mut Transaction,
+    to: &mut Transaction,
+) -> Result<(), StoreError> {
+    let names = Batch::names(columns);
+    let mut next = Some(i64::MIN);
+    while let Some(first) = next {
+        let query = sql(format!(
+            "SELECT rowid, {names} FROM {table} WHERE rowid >= $1 ORDER BY rowid LIMIT $2"
+        ));
+        let rows: Vec<(i64, Vec<Value>)> = query.bind(first).bind(ROWS_AT_ONCE).all(from).await?;
+        next = rows.last().and_then(|(last, _)| last.checked_add(1));
+        let batch = Batch::new(columns, rows.into_iter().map(|(_, row)| row));
+        batch.insert_into(table).run(to).await?;
+    }
+    Ok(())
+}
+
+/// Only its owner may read it, since it holds password hashes.
+fn create(path: &Path) -> io::Result<()> {
+    File::options().write(true).create_new(true).mode(0o600).open(path).map(drop)
+}
+
+fn publish(partial: &Path, target: &Path) -> io::Result<()> {
+    File::open(partial)?.sync_all()?;
+    // Renaming would replace a file that has appeared meanwhile.
+    create(target)?;
+    fs::rename(partial, target)?;
+    target.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+}

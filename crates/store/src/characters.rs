@@ -1,0 +1,160 @@
+//! Making and finding characters.
+
+use std::collections::HashSet;
+
+use glam::Vec2;
+use protocol::{CharacterId, limits::NAME_BYTES, play::Name};
+
+use crate::{
+    AccountId, Store, StoreError, accounts,
+    database::{Batch, FromRow, Lane, Query, Transaction, Value, row, sql},
+    now, random_id,
+};
+
+/// Digits after a taken name. This many give more names than a realm has characters.
+const MOST_DIGITS: u32 = 12;
+
+/// A character with an account of its own.
+pub struct NewCharacter {
+    /// Gets a number at its end if it is taken.
+    pub name: String,
+    pub class: String,
+    /// `None` for a bot, which never signs in.
+    pub token: Option<String>,
+    pub tester: bool,
+}
+
+/// A character, as its owner knows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Owned {
+    pub id: CharacterId,
+    pub account: AccountId,
+    pub name: String,
+    pub class: String,
+    pub tester: bool,
+    pub experience: u64,
+}
+
+impl Owned {
+    fn new(account: AccountId, name: &str, class: &str, tester: bool) -> Self {
+        let (name, class) = (name.to_owned(), class.to_owned());
+        Self { id: CharacterId::random(), account, name, class, tester, experience: 0 }
+    }
+}
+
+impl FromRow for Owned {
+    fn take(columns: &mut impl Iterator<Item = Value>) -> Option<Self> {
+        let (id, account, name, class, tester, experience) = FromRow::take(columns)?;
+        Some(Self { id, account, name, class, tester, experience })
+    }
+}
+
+/// A query for [`Owned`] characters, oldest first.
+pub(crate) fn select(condition: &str) -> Query {
+    sql(format!(
+        "SELECT characters.id, account_id, name, class, tester, experience
+         FROM characters JOIN accounts ON accounts.id = account_id
+         WHERE {condition} ORDER BY ordinal"
+    ))
+}
+
+impl Store {
+    /// Creates all of `characters` or none.
+    pub async fn create(&self, characters: Vec<NewCharacter>) -> Result<Vec<Owned>, StoreError> {
+        let mut accounts = Batch::new("id, tester, created_at, seen_at", []);
+        let mut tokens = Batch::new("hash TEXT, account_id, ordinal", []);
+        let (mut created, time) = (Vec::new(), now());
+        for NewCharacter { name, class, token, tester } in &characters {
+            let account = AccountId(random_id());
+            accounts.push(row![account, *tester, time, time]);
+            if let Some(token) = token {
+                tokens.push(row![accounts::hash(token), account, 1_u32]);
+            }
+            created.push(Owned::new(account, name, class, *tester));
+        }
+
+        let mut transaction = self.database.begin(Lane::Writing).await?;
+        accounts.insert_into("accounts").run(&mut transaction).await?;
+        tokens.insert_into("tokens").run(&mut transaction).await?;
+        let (mut waiting, mut digits) = (created.clone(), 1);
+        while !waiting.is_empty() {
+            let inserted = insert(&waiting, 1, &mut transaction).await?;
+            let refused: HashSet<_> = waiting
+                .drain(..)
+                .map(|owned| owned.id)
+                .filter(|id| !inserted.contains(id))
+                .collect();
+            digits = MOST_DIGITS.min(digits + 1);
+            for (owned, asked) in created.iter_mut().zip(&characters) {
+                if refused.contains(&owned.id) {
+                    owned.name = numbered(&asked.name, digits);
+                    waiting.push(owned.clone());
+                }
+            }
+        }
+        transaction.commit().await?;
+        Ok(created)
+    }
+
+    /// Returns `None` if the account has `most` characters already.
+    pub async fn add_character(
+        &self,
+        account: AccountId,
+        name: &Name,
+        class: &str,
+        most: usize,
+    ) -> Result<Option<Owned>, StoreError> {
+        let mut transaction = self.database.begin(Lane::Writing).await?;
+        let tester = accounts::lock(account, &mut transaction).await?;
+        let query = sql("SELECT ordinal FROM characters WHERE account_id = $1 ORDER BY ordinal");
+        let ordinals: Vec<u64> = query.bind(account).all(&mut transaction).await?;
+        if ordinals.len() >= most {
+            return transaction.commit().await.map(|()| None);
+        }
+        let new = [Owned::new(account, name.as_str(), class, tester)];
+        let ordinal = ordinals.last().map_or(1, |last| last + 1);
+        let inserted = insert(&new, ordinal, &mut transaction).await?;
+        transaction.commit().await?;
+        let [owned] = new;
+        if inserted.is_empty() { Err(StoreError::NameTaken) } else { Ok(Some(owned)) }
+    }
+
+    pub async fn find_character(&self, name: &str) -> Result<Option<Owned>, StoreError> {
+        let query = select("characters.name_key = $1").bind(Name::key_of(name));
+        Ok(self.database.read(query).await?.pop())
+    }
+
+    /// The zone and the position at which a character was last saved.
+    pub async fn place_of(
+        &self,
+        character: CharacterId,
+    ) -> Result<Option<(String, Vec2)>, StoreError> {
+        let query = sql("SELECT zone, x, z FROM characters
+                         WHERE id = $1 AND zone IS NOT NULL AND x IS NOT NULL AND z IS NOT NULL");
+        let row: Option<(String, f32, f32)> =
+            self.database.read(query.bind(character)).await?.pop();
+        Ok(row.map(|(zone, x, z)| (zone, Vec2::new(x, z))).filter(|(_, at)| at.is_finite()))
+    }
+}
+
+/// Returns those whose names were free.
+async fn insert(
+    characters: &[Owned],
+    ordinal: u64,
+    transaction: &mut Transaction,
+) -> Result<HashSet<CharacterId>, StoreError> {
+    let mut batch = Batch::new("id, account_id, name TEXT, name_key TEXT, class TEXT", []);
+    for Owned { id, account, name, class, .. } in characters {
+        batch.push(row![*id, *account, name.as_str(), Name::key_of(name), class.as_str()]);
+    }
+    // Two transactions that want the same names take them in the same order.
+    let insert = sql("INSERT INTO characters (id, account_id, name, name_key, class, ordinal)
+                      SELECT id, account_id, name, name_key, class, $1 FROM batch ORDER BY name_key
+                      ON CONFLICT (name_key) DO NOTHING RETURNING id");
+    Ok(HashSet::from_iter(insert.bind(ordinal).over(batch).all(transaction).await?))
+}
+
+fn numbered(name: &str, digits: u32) -> String {
+    let stem = &name[..name.floor_char_boundary(NAME_BYTES - digits as usize)];
+    format!("{stem}{}", random_id() % 10_u64.pow(digits))
+}

@@ -1,0 +1,150 @@
+//! Guilds, and whom each character ignores.
+
+use std::collections::HashMap;
+
+use protocol::{CharacterId, play::Name};
+
+use crate::{
+    Sanction, Store, StoreError,
+    database::{Batch, Lane, Transaction, sql},
+    random_id,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GuildId(pub u64);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoredGuild {
+    pub id: GuildId,
+    pub name: String,
+    /// The longest serving first. That one leads.
+    pub members: Vec<(CharacterId, String)>,
+}
+
+/// What chat needs to know of a character.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    /// Only while it is in force.
+    pub mute: Option<Sanction>,
+    pub ignored: Vec<(CharacterId, String)>,
+    pub guild: Option<GuildId>,
+}
+
+impl Store {
+    /// Characters that do not exist are left out.
+    pub async fn standing(
+        &self,
+        characters: &[CharacterId],
+    ) -> Result<HashMap<CharacterId, Standing>, StoreError> {
+        let batch = || Batch::of_ids(characters.to_vec());
+        let mut transaction = self.database.begin(Lane::Reading).await?;
+        let query = sql("SELECT characters.id, mute_reason, mute_until, guild_id
+                         FROM characters JOIN accounts ON accounts.id = account_id
+                         LEFT JOIN guild_members ON character_id = characters.id
+                         WHERE characters.id IN (SELECT id FROM batch)");
+        let mut standings = HashMap::new();
+        for (character, mute, guild) in query.over(batch()).all(&mut transaction).await? {
+            let mute = Sanction::in_force(mute);
+            standings.insert(character, Standing { mute, ignored: Vec::new(), guild });
+        }
+        let query = sql("SELECT character_id, other_id, name
+                         FROM ignores JOIN characters ON characters.id = other_id
+                         WHERE character_id IN (SELECT id FROM batch) ORDER BY name");
+        let ignores: Vec<(CharacterId, (CharacterId, String))> =
+            query.over(batch()).all(&mut transaction).await?;
+        transaction.commit().await?;
+        for (character, other) in ignores {
+            standings.entry(character).or_default().ignored.push(other);
+        }
+        Ok(standings)
+    }
+
+    pub async fn set_ignored(
+        &self,
+        character: CharacterId,
+        other: CharacterId,
+        ignored: bool,
+    ) -> Result<(), StoreError> {
+        let change = match ignored {
+            true => {
+                "INSERT INTO ignores (character_id, other_id) VALUES ($1, $2) ON CONFLICT DO NOTHING"
+            }
+            false => "DELETE FROM ignores WHERE character_id = $1 AND other_id = $2",
+        };
+        self.database.write(sql(change).bind(character).bind(other)).await
+    }
+
+    pub async fn guild(&self, id: GuildId) -> Result<Option<StoredGuild>, StoreError> {
+        let query = sql("SELECT guilds.name, character_id, characters.name
+                         FROM guilds JOIN guild_members ON guild_id = guilds.id
+                         JOIN characters ON characters.id = character_id
+                         WHERE guilds.id = $1 ORDER BY guild_members.ordinal");
+        let rows: Vec<(String, (CharacterId, String))> = self.database.read(query.bind(id)).await?;
+        let (mut names, members): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+        Ok(names.pop().map(|name| StoredGuild { id, name, members }))
+    }
+
+    /// The founder leaves any other guild.
+    pub async fn found_guild(
+        &self,
+        name: &Name,
+        founder: CharacterId,
+    ) -> Result<GuildId, StoreError> {
+        let id = GuildId(random_id());
+        let mut transaction = self.database.begin(Lane::Writing).await?;
+        let insert = sql("INSERT INTO guilds (id, name, name_key) VALUES ($1, $2, $3)");
+        let insert = insert.bind(id).bind(name.as_str()).bind(name.key());
+        insert.run(&mut transaction).await.map_err(StoreError::or_name_taken)?;
+        join(id, founder, &mut transaction).await?;
+        transaction.commit().await?;
+        Ok(id)
+    }
+
+    /// The character leaves any other guild.
+    pub async fn join_guild(&self, id: GuildId, character: CharacterId) -> Result<(), StoreError> {
+        let mut transaction = self.database.begin(Lane::Writing).await?;
+        join(id, character, &mut transaction).await?;
+        transaction.commit().await
+    }
+
+    /// A guild ends with its last member.
+    pub async fn leave_guild(&self, character: CharacterId) -> Result<(), StoreError> {
+        let mut transaction = self.database.begin(Lane::Writing).await?;
+        leave(&[character], &mut transaction).await?;
+        transaction.commit().await
+    }
+}
+
+async fn join(
+    guild: GuildId,
+    character: CharacterId,
+    transaction: &mut Transaction,
+) -> Result<(), StoreError> {
+    let lock = sql("SELECT id FROM guilds WHERE id = $1 FOR NO KEY UPDATE");
+    lock.bind(guild).run(transaction).await?;
+    let present = sql("SELECT guild_id FROM guild_members WHERE character_id = $1");
+    if present.bind(character).first::<GuildId>(transaction).await? == Some(guild) {
+        return Ok(());
+    }
+    leave(&[character], transaction).await?;
+    let insert = "INSERT INTO guild_members (guild_id, character_id, ordinal)
+        SELECT $1, $2, COALESCE(MAX(ordinal), 0) + 1 FROM guild_members WHERE guild_id = $1";
+    sql(insert).bind(guild).bind(character).run(transaction).await.map(drop)
+}
+
+pub(crate) async fn leave(
+    characters: &[CharacterId],
+    transaction: &mut Transaction,
+) -> Result<(), StoreError> {
+    let batch = || Batch::of_ids(characters.to_vec());
+    // Without the lock, the last two members could each leave the guild to the other.
+    let lock = sql("SELECT id FROM guilds WHERE id IN
+                    (SELECT guild_id FROM guild_members WHERE character_id IN (SELECT id FROM batch))
+                    ORDER BY id FOR NO KEY UPDATE");
+    let guilds: Vec<GuildId> = lock.over(batch()).all(transaction).await?;
+    let delete = sql("DELETE FROM guild_members WHERE character_id IN (SELECT id FROM batch)");
+    delete.over(batch()).run(transaction).await?;
+    let delete = sql("DELETE FROM guilds WHERE id IN (SELECT id FROM batch)
+                      AND NOT EXISTS (SELECT 1 FROM guild_members WHERE guild_id = guilds.id)");
+    delete.over(Batch::of_ids(guilds)).run(transaction).await.map(drop)
+}

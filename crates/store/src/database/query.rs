@@ -1,0 +1,132 @@
+//! Statements in the SQL that both databases share, with two additions: batches and row locks.
+
+use std::borrow::Cow;
+
+use super::{
+    FromRow, Transaction, Value,
+    transaction::{Outcome, Wanted},
+};
+use crate::StoreError;
+
+/// Keeps others from changing the selected rows until the transaction ends. SQLite has one writer at
+/// a time, so it needs no such clause.
+const LOCK: &str = "FOR NO KEY UPDATE";
+
+/// Any number of rows for one statement. They travel as one JSON argument, so the statement is
+/// prepared once, and costs one round trip.
+pub(crate) struct Batch {
+    columns: &'static str,
+    rows: Vec<Vec<Value>>,
+}
+
+impl Batch {
+    /// `columns` is a list such as `"id, name TEXT, x FLOAT8"`. Those with no type are integers.
+    pub(crate) fn new(columns: &'static str, rows: impl IntoIterator<Item = Vec<Value>>) -> Self {
+        Self { columns, rows: rows.into_iter().collect() }
+    }
+
+    /// One column, named `id`.
+    pub(crate) fn of_ids<T: Into<Value>>(ids: impl IntoIterator<Item = T>) -> Self {
+        Self::new("id", ids.into_iter().map(|id| vec![id.into()]))
+    }
+
+    pub(crate) fn push(&mut self, row: Vec<Value>) {
+        self.rows.push(row);
+    }
+
+    /// The names in a list of columns, without their types.
+    pub(crate) fn names(columns: &str) -> String {
+        typed(columns).map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Adds the rows to `table`, whose columns have the same names.
+    pub(crate) fn insert_into(self, table: &str) -> Query {
+        let names = Self::names(self.columns);
+        sql(format!("INSERT INTO {table} ({names}) SELECT {names} FROM batch")).over(self)
+    }
+
+    fn clause(&self, argument: usize, postgres: bool) -> String {
+        let columns = typed(self.columns)
+            .enumerate()
+            .map(|(place, (name, kind))| format!("CAST(value ->> {place} AS {kind}) AS {name}"));
+        let columns = columns.collect::<Vec<_>>().join(", ");
+        let source = match postgres {
+            true => format!("jsonb_array_elements(CAST(${argument} AS JSONB))"),
+            false => format!("jsonb_each(${argument})"),
+        };
+        format!("WITH batch AS MATERIALIZED (SELECT {columns} FROM {source}) ")
+    }
+}
+
+fn typed(columns: &str) -> impl Iterator<Item = (&str, &str)> {
+    let columns = columns.split(',').map(str::trim);
+    columns.map(|column| column.split_once(' ').unwrap_or((column, "BIGINT")))
+}
+
+pub(crate) struct Query {
+    text: Cow<'static, str>,
+    arguments: Vec<Value>,
+    batch: Option<Batch>,
+}
+
+/// `text` is made only of this crate's own strings. Everything else is bound, as `$1`, `$2` and on.
+pub(crate) fn sql(text: impl Into<Cow<'static, str>>) -> Query {
+    Query { text: text.into(), arguments: Vec::new(), batch: None }
+}
+
+impl Query {
+    pub(crate) fn bind(mut self, value: impl Into<Value>) -> Self {
+        self.arguments.push(value.into());
+        self
+    }
+
+    /// Gives the statement a table named `batch`. With no rows in it, the statement is not run.
+    pub(crate) fn over(mut self, batch: Batch) -> Self {
+        self.batch = Some(batch);
+        self
+    }
+
+    /// Returns how many rows it changed.
+    pub(crate) async fn run(self, transaction: &mut Transaction) -> Result<u64, StoreError> {
+        Ok(self.execute(transaction, Wanted::Count).await?.changed)
+    }
+
+    pub(crate) async fn all<R: FromRow>(
+        self,
+        transaction: &mut Transaction,
+    ) -> Result<Vec<R>, StoreError> {
+        let rows = self.execute(transaction, Wanted::Rows).await?.rows;
+        rows.into_iter().map(|row| R::from_row(row).ok_or(StoreError::Unreadable)).collect()
+    }
+
+    pub(crate) async fn first<R: FromRow>(
+        self,
+        transaction: &mut Transaction,
+    ) -> Result<Option<R>, StoreError> {
+        Ok(self.all(transaction).await?.into_iter().next())
+    }
+
+    /// For a query that gives one number. With no row, that is 0.
+    pub(crate) async fn number(self, transaction: &mut Transaction) -> Result<u64, StoreError> {
+        Ok(self.first(transaction).await?.unwrap_or(0))
+    }
+
+    async fn execute(
+        self,
+        transaction: &mut Transaction,
+        wanted: Wanted,
+    ) -> Result<Outcome, StoreError> {
+        let Self { text, mut arguments, batch } = self;
+        let postgres = transaction.is_postgres();
+        let mut whole = String::new();
+        if let Some(batch) = batch {
+            if batch.rows.is_empty() {
+                return Ok(Outcome::default());
+            }
+            arguments.push(Value::json(&batch.rows));
+            whole = batch.clause(arguments.len(), postgres);
+        }
+        whole += text.strip_suffix(LOCK).filter(|_| !postgres).unwrap_or(&text);
+        transaction.execute(whole, arguments, wanted).await
+    }
+}

@@ -1,0 +1,95 @@
+//! Deleting characters and accounts. What they held leaves through the ledgers, which stay.
+
+use protocol::CharacterId;
+
+use crate::{
+    AccountId, Store, StoreError, company,
+    database::{Batch, Lane, Transaction, Value, sql},
+    now,
+};
+
+/// Accounts in one transaction, so that commits get their turn during a large purge.
+const ACCOUNTS_AT_ONCE: usize = 200;
+
+impl Store {
+    pub async fn delete_character(&self, character: CharacterId) -> Result<(), StoreError> {
+        let mut transaction = self.database.begin(Lane::Writing).await?;
+        let query = sql("SELECT id FROM characters WHERE id = $1 FOR NO KEY UPDATE");
+        let characters = query.bind(character).all(&mut transaction).await?;
+        delete_characters(characters, &mut transaction).await?;
+        transaction.commit().await
+    }
+
+    pub async fn delete_account(&self, account: AccountId) -> Result<(), StoreError> {
+        self.delete_accounts("id = $1", account.into()).await.map(drop)
+    }
+
+    /// Deletes every account that a load test made, and returns how many there were.
+    pub async fn purge_testers(&self) -> Result<u64, StoreError> {
+        self.delete_accounts("tester = $1", true.into()).await
+    }
+
+    /// Deletes the guests who have neither played nor been seen at or after `unseen_since`, and
+    /// returns how many there were.
+    pub async fn expire_guests(&self, unseen_since: u64) -> Result<u64, StoreError> {
+        self.store_sightings().await;
+        let abandoned = "username IS NULL AND tester = 0 AND seen_at < $1 AND NOT EXISTS
+             (SELECT 1 FROM characters WHERE account_id = accounts.id AND played_at >= $1)";
+        self.delete_accounts(abandoned, i64::try_from(unseen_since).unwrap_or(i64::MAX).into())
+            .await
+    }
+
+    async fn delete_accounts(&self, condition: &str, argument: Value) -> Result<u64, StoreError> {
+        let query = sql(format!("SELECT id FROM accounts WHERE {condition} ORDER BY id"));
+        let candidates: Vec<AccountId> = self.database.read(query.bind(argument.clone())).await?;
+        let mut deleted = 0;
+        for candidates in candidates.chunks(ACCOUNTS_AT_ONCE) {
+            let batch = || Batch::of_ids(candidates.to_vec());
+            let mut transaction = self.database.begin(Lane::Writing).await?;
+            let lock = "SELECT id FROM accounts WHERE id IN (SELECT id FROM batch)
+                        ORDER BY id FOR NO KEY UPDATE";
+            sql(lock).over(batch()).run(&mut transaction).await?;
+            let lock = "SELECT id, account_id FROM characters
+                        WHERE account_id IN (SELECT id FROM batch) ORDER BY id FOR NO KEY UPDATE";
+            let mut characters: Vec<(CharacterId, AccountId)> =
+                sql(lock).over(batch()).all(&mut transaction).await?;
+
+            // A guest may have come back or registered before the locks were taken.
+            let query = sql(format!(
+                "SELECT id FROM accounts WHERE id IN (SELECT id FROM batch) AND {condition}"
+            ));
+            let accounts: Vec<AccountId> =
+                query.bind(argument.clone()).over(batch()).all(&mut transaction).await?;
+            characters.retain(|(_, account)| accounts.contains(account));
+            let characters = characters.into_iter().map(|(character, _)| character).collect();
+
+            delete_characters(characters, &mut transaction).await?;
+            let delete = sql("DELETE FROM accounts WHERE id IN (SELECT id FROM batch)");
+            deleted += delete.over(Batch::of_ids(accounts)).run(&mut transaction).await?;
+            transaction.commit().await?;
+        }
+        Ok(deleted)
+    }
+}
+
+/// The characters must be locked already. Their last entries come in an epoch of their own.
+async fn delete_characters(
+    characters: Vec<CharacterId>,
+    transaction: &mut Transaction,
+) -> Result<(), StoreError> {
+    let entries = [
+        "INSERT INTO gold_ledger (character_id, epoch, sequence, time, reason, amount)
+         SELECT id, epoch + 1, 0, $1, 'deletion', -gold FROM characters
+         WHERE id IN (SELECT id FROM batch) AND gold <> 0",
+        "INSERT INTO item_ledger (character_id, epoch, sequence, time, reason, amount, item_id, kind)
+         SELECT character_id, epoch + 1, 0, $1, 'deletion', -1, items.id, kind
+         FROM items JOIN characters ON characters.id = character_id
+         WHERE character_id IN (SELECT id FROM batch)",
+    ];
+    for insert in entries {
+        sql(insert).bind(now()).over(Batch::of_ids(characters.clone())).run(transaction).await?;
+    }
+    company::leave(&characters, transaction).await?;
+    let delete = sql("DELETE FROM characters WHERE id IN (SELECT id FROM batch)");
+    delete.over(Batch::of_ids(characters)).run(transaction).await.map(drop)
+}

@@ -1,0 +1,70 @@
+//! What can go wrong. No message quotes the database's URL, which may hold a password.
+
+use std::{io, path::PathBuf};
+
+use sqlx::migrate::MigrateError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(
+        "write the URL as sqlite:PATH or postgres://USER:PASSWORD@HOST/DATABASE, with any \
+         punctuation in the password percent-encoded"
+    )]
+    UnknownUrl,
+    #[error("it was made by a newer Realmcast, and is left untouched")]
+    Newer,
+    #[error("that name, or one that looks like it, is taken")]
+    NameTaken,
+    #[error("the account, character or guild no longer exists")]
+    Gone,
+    #[error("the database already holds a realm; restore into a new one")]
+    NotEmpty,
+    #[error("only a SQLite file can be backed up this way; for PostgreSQL, use pg_dump")]
+    NotSqlite,
+    #[error("{} exists already; back up to a new file", .0.display())]
+    Exists(PathBuf),
+    #[error("{} is not a whole backup from this version of Realmcast: {cause}", .path.display())]
+    BadBackup { path: PathBuf, cause: String },
+    #[error("{}: {cause}", .path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("the database does not answer; check that it runs and can be reached")]
+    Silent,
+    #[error("the database is too busy, or does not answer; try again shortly")]
+    Busy,
+    #[error("the database holds a value of the wrong type; restore it from a backup")]
+    Unreadable,
+    #[error("{0}")]
+    Migration(MigrateError),
+    #[error("{0}")]
+    Sql(sqlx::Error),
+}
+
+impl StoreError {
+    /// For a statement in which only a name can be a duplicate.
+    pub(crate) fn or_name_taken(self) -> Self {
+        match self {
+            Self::Sql(sqlx::Error::Database(cause)) if cause.is_unique_violation() => {
+                Self::NameTaken
+            }
+            other => other,
+        }
+    }
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::Database(cause) if cause.is_foreign_key_violation() => Self::Gone,
+            other => Self::Sql(other),
+        }
+    }
+}
+
+impl From<MigrateError> for StoreError {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(_) => Self::Newer,
+            other => Self::Migration(other),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What game masters impose, the log of their acts, and players' reports to them.
+
+use crate::{
+    AccountId, Store, StoreError,
+    database::{Value, sql},
+    now,
+};
+
+/// A ban or a mute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sanction {
+    /// `None` if it is for ever.
+    pub until: Option<u64>,
+    pub reason: String,
+}
+
+impl Sanction {
+    /// From its two columns.
+    pub(crate) fn in_force((reason, until): (Option<String>, Option<u64>)) -> Option<Self> {
+        until.is_none_or(|until| now() < until).then_some(Self { until, reason: reason? })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoggedAct {
+    pub time: u64,
+    pub action: String,
+    pub subject: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub time: u64,
+    pub reporter: String,
+    pub subject: String,
+    pub reason: String,
+    /// The chat that goes with it.
+    pub lines: Vec<String>,
+}
+
+impl Store {
+    /// `None` lifts it.
+    pub async fn set_ban(
+        &self,
+        account: AccountId,
+        ban: Option<&Sanction>,
+    ) -> Result<(), StoreError> {
+        self.set_sanction("ban", account, ban).await
+    }
+
+    /// `None` lifts it.
+    pub async fn set_mute(
+        &self,
+        account: AccountId,
+        mute: Option<&Sanction>,
+    ) -> Result<(), StoreError> {
+        self.set_sanction("mute", account, mute).await
+    }
+
+    async fn set_sanction(
+        &self,
+        kind: &str,
+        account: AccountId,
+        sanction: Option<&Sanction>,
+    ) -> Result<(), StoreError> {
+        let reason = sanction.map(|sanction| sanction.reason.as_str());
+        let until = sanction.and_then(|sanction| sanction.until);
+        let update =
+            format!("UPDATE accounts SET {kind}_reason = $2, {kind}_until = $3 WHERE id = $1");
+        self.database.write(sql(update).bind(account).bind(reason).bind(until)).await
+    }
+
+    pub async fn log_act(
+        &self,
+        action: &str,
+        subject: &str,
+        detail: &str,
+    ) -> Result<(), StoreError> {
+        let insert = sql("INSERT INTO acts (ordinal, time, action, subject, detail)
+                          SELECT COALESCE(MAX(ordinal), 0) + 1, $1, $2, $3, $4 FROM acts");
+        self.database.write(insert.bind(now()).bind(action).bind(subject).bind(detail)).await
+    }
+
+    /// Newest first.
+    pub async fn acts(&self, limit: u32) -> Result<Vec<LoggedAct>, StoreError> {
+        let query =
+            sql("SELECT time, action, subject, detail FROM acts ORDER BY ordinal DESC LIMIT $1");
+        let act = |(time, action, subject, detail)| LoggedAct { time, action, subject, detail };
+        Ok(self.database.read(query.bind(limit)).await?.into_iter().map(act).collect())
+    }
+
+    pub async fn file_report(&self, report: &Report) -> Result<(), StoreError> {
+        let Report { time, reporter, subject, reason, lines } = report;
+        let insert = sql("INSERT INTO reports (ordinal, time, reporter, subject, reason, lines)
+                          SELECT COALESCE(MAX(ordinal), 0) + 1, $1, $2, $3, $4, $5 FROM reports");
+        let insert = insert.bind(*time).bind(reporter.as_str()).bind(subject.as_str());
+        self.database.write(insert.bind(reason.as_str()).bind(Value::json(lines))).await
+    }
+
+    /// Newest first.
+    pub async fn reports(&self, limit: u32) -> Result<Vec<Report>, StoreError> {
+        let query = sql("SELECT time, reporter, subject, reason, lines FROM reports
+                         ORDER BY ordinal DESC LIMIT $1");
+        let rows: Vec<(u64, String, String, String, String)> =
+            self.database.read(query.bind(limit)).await?;
+        let reports = rows.into_iter().map(|(time, reporter, subject, reason, lines)| {
+            let lines = serde_json::from_str(&lines).unwrap_or_else(|_| vec![lines.clone()]);
+            Report { time, reporter, subject, reason, lines }
+        });
+        Ok(reports.collect())
+    }
+}

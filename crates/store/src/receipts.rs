@@ -1,0 +1,110 @@
+//! Checks that what players were told is what was stored.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use protocol::CharacterId;
+
+use crate::{
+    Store, StoreError,
+    database::{Batch, Lane, row, sql},
+};
+
+/// What a player saw confirmed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Receipt {
+    pub character: CharacterId,
+    /// The epoch and the sequence of the save that was confirmed. The sequence is 0 on entering.
+    pub revision: (u32, u32),
+    pub gold: u64,
+    pub experience: u64,
+    pub trades: u64,
+    /// How many of each kind, those worn included.
+    pub items: BTreeMap<String, u32>,
+}
+
+/// What is stored for a receipt's character.
+struct Stored {
+    epoch: u32,
+    saved: (u32, u32),
+    experience: u64,
+    trades: u64,
+    /// As of the receipt's revision, like `items`.
+    gold: i64,
+    items: BTreeMap<String, i64>,
+}
+
+/// Joins a ledger to the receipts. In this order SQLite reads the ledger once.
+const UP_TO_REVISION: &str = "CROSS JOIN batch
+    WHERE character_id = batch.id AND (epoch, sequence) <= (last_epoch, last_sequence)";
+
+impl Store {
+    /// The receipts that the stored data does not bear out, each with what differs.
+    ///
+    /// The ledgers up to a receipt's revision must give exactly its gold and its items. Experience
+    /// and trades only rise, so the character must have at least those.
+    pub async fn unhonoured(
+        &self,
+        receipts: &[Receipt],
+    ) -> Result<Vec<(CharacterId, String)>, StoreError> {
+        let batch = || {
+            let rows = (0_u64..).zip(receipts).map(|(number, receipt)| {
+                row![number, receipt.character, receipt.revision.0, receipt.revision.1]
+            });
+            Batch::new("receipt, id, last_epoch, last_sequence", rows)
+        };
+        let mut transaction = self.database.begin(Lane::Surveying).await?;
+        let query = sql("SELECT receipt, epoch, saved_epoch, saved_sequence, experience, trades
+                         FROM batch JOIN characters ON characters.id = batch.id");
+        let mut found = HashMap::<u64, Stored>::new();
+        for (receipt, epoch, saved, experience, trades) in
+            query.over(batch()).all(&mut transaction).await?
+        {
+            let items = BTreeMap::new();
+            found.insert(receipt, Stored { epoch, saved, experience, trades, gold: 0, items });
+        }
+        let query = sql(format!(
+            "SELECT receipt, CAST(SUM(amount) AS BIGINT) FROM gold_ledger {UP_TO_REVISION}
+             GROUP BY receipt"
+        ));
+        for (receipt, gold) in query.over(batch()).all(&mut transaction).await? {
+            found.entry(receipt).and_modify(|stored| stored.gold = gold);
+        }
+        let query = sql(format!(
+            "SELECT receipt, kind, CAST(SUM(amount) AS BIGINT) FROM item_ledger {UP_TO_REVISION}
+             GROUP BY receipt, kind"
+        ));
+        for (receipt, item) in
+            query.over(batch()).all::<(_, (String, i64))>(&mut transaction).await?
+        {
+            found.entry(receipt).and_modify(|stored| stored.items.extend([item]));
+        }
+        transaction.commit().await?;
+
+        let problems = (0_u64..).zip(receipts).map(|(number, receipt)| match found.get(&number) {
+            Some(stored) => (receipt.character, differences(receipt, stored).join("; ")),
+            None => (receipt.character, "the character is not stored".to_owned()),
+        });
+        Ok(problems.filter(|(_, problem)| !problem.is_empty()).collect())
+    }
+}
+
+fn differences(receipt: &Receipt, stored: &Stored) -> Vec<String> {
+    let mut differences = Vec::new();
+    let (epoch, sequence) = receipt.revision;
+    if stored.epoch < epoch || (sequence > 0 && stored.saved < receipt.revision) {
+        differences.push(format!("save {sequence} of epoch {epoch} is not stored"));
+    }
+    let mut compare = |what: &str, confirmed: u64, stored: i128| {
+        if i128::from(confirmed) != stored {
+            differences.push(format!("{what}: {confirmed} confirmed, {stored} stored"));
+        }
+    };
+    compare("gold", receipt.gold, stored.gold.into());
+    compare("experience", receipt.experience, stored.experience.min(receipt.experience).into());
+    compare("trades", receipt.trades, stored.trades.min(receipt.trades).into());
+    for kind in BTreeSet::from_iter(receipt.items.keys().chain(stored.items.keys())) {
+        let confirmed = receipt.items.get(kind).copied().unwrap_or(0);
+        compare(kind, confirmed.into(), stored.items.get(kind).copied().unwrap_or(0).into());
+    }
+    differences
+}

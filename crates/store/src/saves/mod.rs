@@ -1,0 +1,176 @@
+//! A world's ownership of characters, and its saves.
+//!
+//! A commit reads what its writes touch, works out their result in memory, and stores that. It takes
+//! about ten statements, however many writes it holds.
+
+mod claims;
+mod plan;
+mod types;
+
+use std::collections::{BTreeSet, HashMap};
+
+use protocol::{CharacterId, ItemId};
+pub use types::{Change, Claimed, Committed, Progress, Reason, Save, Totals, Whereabouts, Write};
+
+use self::plan::{Head, Holdings, Plan};
+use crate::{
+    Store, StoreError,
+    database::{Batch, Lane, Transaction, Value, row, sql},
+    now, random_id,
+};
+
+pub(crate) const TRADES: &str = "id, first_id, second_id, time";
+pub(crate) const GOLD_LEDGER: &str =
+    "character_id, epoch, sequence, time, reason TEXT, trade_id, amount";
+pub(crate) const ITEM_LEDGER: &str =
+    "character_id, epoch, sequence, time, reason TEXT, trade_id, amount, item_id, kind TEXT";
+pub(crate) const ITEMS: &str = "character_id, id, kind TEXT";
+
+impl Store {
+    /// Stores `writes` in order and then takes `claims`, in one transaction that is on disk when
+    /// this returns. Repeating writes is harmless.
+    ///
+    /// A write is dropped, and its characters fenced, if one of them is deleted or claimed by another
+    /// world, or if it contradicts what is stored. So only the database itself can fail a commit.
+    pub async fn commit(
+        &self,
+        writes: &[Write],
+        claims: &[CharacterId],
+    ) -> Result<Committed, StoreError> {
+        let mut transaction = self.database.begin(Lane::Saving).await?;
+        let heads = lock_heads(writes, claims, &mut transaction).await?;
+        let before = read_holdings(writes, &mut transaction).await?;
+        let plan = Plan::new(writes, heads, before.clone());
+        write_characters(&plan, &mut transaction).await?;
+        write_items(&before, &plan.holdings, &mut transaction).await?;
+        write_ledgers(&plan.accepted, &mut transaction).await?;
+        let claimed = claims::claim(claims, &mut transaction).await?;
+        transaction.commit().await?;
+        Ok(Committed { fenced: plan.fenced, claimed })
+    }
+}
+
+/// Everything that locks characters does so in order of id, so that none waits in a circle.
+async fn lock_heads(
+    writes: &[Write],
+    claims: &[CharacterId],
+    transaction: &mut Transaction,
+) -> Result<HashMap<CharacterId, Head>, StoreError> {
+    let mut characters = BTreeSet::from_iter(claims.iter().copied());
+    characters.extend(writes.iter().flat_map(Write::saves).map(|save| save.character));
+    let query = sql("SELECT id, epoch, saved_epoch, saved_sequence, gold FROM characters
+                     WHERE id IN (SELECT id FROM batch) ORDER BY id FOR NO KEY UPDATE");
+    let rows: Vec<(CharacterId, u32, (u32, u32), u64)> =
+        query.over(Batch::of_ids(characters)).all(transaction).await?;
+    Ok(rows.into_iter().map(|(id, epoch, saved, gold)| (id, Head { epoch, saved, gold })).collect())
+}
+
+async fn read_holdings(
+    writes: &[Write],
+    transaction: &mut Transaction,
+) -> Result<Holdings, StoreError> {
+    let mut items = BTreeSet::new();
+    for (_, change) in writes.iter().flat_map(Write::saves).flat_map(|save| &save.changes) {
+        if let Change::Gain(item, _) | Change::Loss(item, _) = change {
+            items.insert(*item);
+        }
+    }
+    let query = sql("SELECT character_id, id, kind FROM items WHERE id IN (SELECT id FROM batch)");
+    let rows: Vec<((CharacterId, ItemId), String)> =
+        query.over(Batch::of_ids(items)).all(transaction).await?;
+    Ok(rows.into_iter().map(|(key, kind)| (key, Some(kind.into()))).collect())
+}
+
+async fn write_characters(
+    plan: &Plan<'_>,
+    transaction: &mut Transaction,
+) -> Result<(), StoreError> {
+    let mut batch = Batch::new(
+        "id, epoch, sequence, zone TEXT, x FLOAT8, z FLOAT8, health, cooldowns TEXT, progress TEXT,
+         kills, experience, gold, trades",
+        [],
+    );
+    for (save, progress) in plan.latest.values() {
+        let Whereabouts { zone, position, health, cooldowns } = &save.whereabouts;
+        let Totals { kills, experience, gold, trades } = save.totals;
+        batch.push(row![
+            save.character,
+            save.epoch,
+            save.sequence,
+            zone.as_str(),
+            position.x,
+            position.y,
+            *health,
+            Value::json(cooldowns),
+            progress.map_or(Value::Text(None), Value::json),
+            kills,
+            experience,
+            gold,
+            trades,
+        ]);
+    }
+    let update = "UPDATE characters
+        SET saved_epoch = batch.epoch, saved_sequence = batch.sequence, played_at = $1,
+            zone = batch.zone, x = batch.x, z = batch.z, health = batch.health,
+            cooldowns = batch.cooldowns, progress = COALESCE(batch.progress, characters.progress),
+            kills = batch.kills, experience = batch.experience, gold = batch.gold,
+            trades = batch.trades
+        FROM batch WHERE characters.id = batch.id";
+    sql(update).bind(now()).over(batch).run(transaction).await?;
+
+    let evict = sql("UPDATE characters SET epoch = epoch + 1 WHERE id IN (SELECT id FROM batch)");
+    evict.over(Batch::of_ids(plan.evicted.clone())).run(transaction).await.map(drop)
+}
+
+/// An item that came and went within the commit is only in the ledger.
+async fn write_items(
+    before: &Holdings,
+    after: &Holdings,
+    transaction: &mut Transaction,
+) -> Result<(), StoreError> {
+    let (mut lost, mut gained) = (Vec::new(), Batch::new(ITEMS, []));
+    for (&(character, item), kind) in after {
+        let former = before.get(&(character, item));
+        if former == Some(kind) {
+            continue;
+        }
+        if former.is_some() {
+            lost.push(item);
+        }
+        if let Some(kind) = kind {
+            gained.push(row![character, item, &**kind]);
+        }
+    }
+    let delete = sql("DELETE FROM items WHERE id IN (SELECT id FROM batch)");
+    delete.over(Batch::of_ids(lost)).run(transaction).await?;
+    gained.insert_into("items").run(transaction).await.map(drop)
+}
+
+async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Result<(), StoreError> {
+    let [mut trades, mut gold, mut items] =
+        [TRADES, GOLD_LEDGER, ITEM_LEDGER].map(|columns| Batch::new(columns, []));
+    // Neighbouring ids put a commit's trades on few pages.
+    let (mut trade, time) = (random_id(), now());
+    for write in writes {
+        if let Write::Trade(sides) = write {
+            trade += 1;
+            trades.push(row![trade, sides[0].character, sides[1].character, time]);
+        }
+        for Save { character, epoch, sequence, changes, .. } in write.saves() {
+            for (reason, change) in changes {
+                let trade = (*reason == Reason::Trade).then_some(trade);
+                let (ledger, rest) = match change {
+                    Change::Gold(amount) => (&mut gold, row![*amount]),
+                    Change::Gain(item, kind) => (&mut items, row![1_i64, *item, &**kind]),
+                    Change::Loss(item, kind) => (&mut items, row![-1_i64, *item, &**kind]),
+                };
+                let mut entry = row![*character, *epoch, *sequence, time, reason.name(), trade];
+                entry.extend(rest);
+                ledger.push(entry);
+            }
+        }
+    }
+    trades.insert_into("trades").run(transaction).await?;
+    gold.insert_into("gold_ledger").run(transaction).await?;
+    items.insert_into("item_ledger").run(transaction).await.map(drop)
+}

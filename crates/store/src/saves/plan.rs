@@ -1,0 +1,188 @@
+//! Decides which writes of a commit are stored, and what they add up to. It touches no database.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use protocol::{CharacterId, ItemId};
+
+use super::{Change, Progress, Reason, Save, Write};
+
+/// What a character's next save is checked against.
+#[derive(Clone, Copy)]
+pub(super) struct Head {
+    pub(super) epoch: u32,
+    /// The epoch and sequence of the last save that was stored.
+    pub(super) saved: (u32, u32),
+    pub(super) gold: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Stored,
+    Next,
+    /// A save before it is missing.
+    Ahead,
+    /// Its world no longer owns the character.
+    Fenced,
+}
+
+/// The kind of each item that a character holds, or `None` once it has lost it.
+pub(super) type Holdings = HashMap<(CharacterId, ItemId), Option<Arc<str>>>;
+
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    heads: HashMap<CharacterId, Head>,
+    /// The ids of stored items, and of those made since.
+    taken: HashSet<ItemId>,
+    /// Only the items that the writes name.
+    pub(super) holdings: Holdings,
+    pub(super) accepted: Vec<&'a Write>,
+    /// Each character's last save, and the last progress in any of its saves.
+    pub(super) latest: HashMap<CharacterId, (&'a Save, Option<&'a Progress>)>,
+    pub(super) fenced: HashSet<(CharacterId, u32)>,
+    /// Those whose epoch must rise, because their later saves rest on one that was dropped.
+    pub(super) evicted: Vec<CharacterId>,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(
+        writes: &'a [Write],
+        heads: HashMap<CharacterId, Head>,
+        holdings: Holdings,
+    ) -> Self {
+        let taken = holdings.keys().map(|(_, item)| *item).collect();
+        let mut plan = Self { heads, taken, holdings, ..Self::default() };
+        writes.iter().for_each(|write| plan.add(write));
+        plan
+    }
+
+    fn add(&mut self, write: &'a Write) {
+        let saves = write.saves();
+        let any = |place| saves.iter().any(|save| self.place(save) == place);
+        if any(Place::Stored) && !any(Place::Next) && !any(Place::Ahead) {
+            // A repeat. One side of a stored trade may have been claimed again since.
+            for save in saves {
+                if self.place(save) == Place::Fenced {
+                    self.fenced.insert((save.character, save.epoch));
+                }
+            }
+            return;
+        }
+        if any(Place::Fenced) {
+            return self.refuse(write);
+        }
+        match self.check(write) {
+            Ok(staged) => self.accept(write, staged),
+            // Failing the commit would fail each retry too, and stop every other player's saves.
+            Err(fault) => {
+                for Save { character, epoch, sequence, .. } in saves {
+                    tracing::error!(
+                        %character, epoch, sequence, fault,
+                        "a save contradicts the database, so the character goes back to its last one"
+                    );
+                }
+                self.refuse(write);
+            }
+        }
+    }
+
+    fn place(&self, save: &Save) -> Place {
+        let Some(head) = self.heads.get(&save.character) else { return Place::Fenced };
+        let last = if head.saved.0 == save.epoch { head.saved.1 } else { 0 };
+        if (1..=last).contains(&save.sequence) {
+            Place::Stored
+        } else if head.epoch != save.epoch {
+            Place::Fenced
+        } else if last.checked_add(1) == Some(save.sequence) {
+            Place::Next
+        } else {
+            Place::Ahead
+        }
+    }
+
+    /// The holdings that `write` changes, or why it cannot be true.
+    fn check(&self, write: &Write) -> Result<Holdings, &'static str> {
+        if write.saves().iter().any(|save| self.place(save) != Place::Next) {
+            return Err("it is out of sequence");
+        }
+        check_trade(write)?;
+        let (mut staged, mut made) = (Holdings::new(), HashSet::new());
+        for save in write.saves() {
+            let mut gold = self.heads.get(&save.character).map_or(0, |head| i128::from(head.gold));
+            for (reason, change) in &save.changes {
+                match change {
+                    Change::Gold(amount) => gold += i128::from(*amount),
+                    Change::Gain(item, kind) => {
+                        let is_new = *reason != Reason::Trade;
+                        if is_new && (self.taken.contains(item) || !made.insert(*item)) {
+                            return Err("it makes an item that exists");
+                        }
+                        staged.insert((save.character, *item), Some(kind.clone()));
+                    }
+                    Change::Loss(item, kind) => {
+                        let key = (save.character, *item);
+                        let held = staged.get(&key).or_else(|| self.holdings.get(&key));
+                        if held.and_then(Option::as_ref) != Some(kind) {
+                            return Err("it loses an item that the character does not hold");
+                        }
+                        staged.insert(key, None);
+                    }
+                }
+            }
+            if gold != i128::from(save.totals.gold) || i64::try_from(gold).is_err() {
+                return Err("its gold is not the stored gold plus its changes");
+            }
+        }
+        Ok(staged)
+    }
+
+    fn accept(&mut self, write: &'a Write, staged: Holdings) {
+        self.taken.extend(staged.keys().map(|(_, item)| *item));
+        self.holdings.extend(staged);
+        self.accepted.push(write);
+        for save in write.saves() {
+            let saved = (save.epoch, save.sequence);
+            let head = Head { epoch: save.epoch, saved, gold: save.totals.gold };
+            self.heads.insert(save.character, head);
+            let latest = self.latest.entry(save.character).or_insert((save, None));
+            *latest = (save, save.progress.as_ref().or(latest.1));
+        }
+    }
+
+    fn refuse(&mut self, write: &Write) {
+        for save in write.saves() {
+            self.fenced.insert((save.character, save.epoch));
+            if let Some(head) = self.heads.get_mut(&save.character)
+                && head.epoch == save.epoch
+            {
+                head.epoch = head.epoch.wrapping_add(1);
+                self.evicted.push(save.character);
+            }
+        }
+    }
+}
+
+/// A trade only moves things: what one side gains by it, the other loses.
+fn check_trade(write: &Write) -> Result<(), &'static str> {
+    let changes = write.saves().iter().flat_map(|save| &save.changes);
+    let mut traded = changes.filter(|(reason, _)| *reason == Reason::Trade).peekable();
+    match write {
+        Write::Save(_) if traded.peek().is_none() => return Ok(()),
+        Write::Trade(sides) if sides[0].character != sides[1].character => {}
+        _ => return Err("it is a trade with only one side"),
+    }
+    let (mut gold, mut items) = (0, HashMap::<_, i64>::new());
+    for (_, change) in traded {
+        match change {
+            Change::Gold(amount) => gold += i128::from(*amount),
+            Change::Gain(item, kind) => *items.entry((item, kind)).or_default() += 1,
+            Change::Loss(item, kind) => *items.entry((item, kind)).or_default() -= 1,
+        }
+    }
+    match gold == 0 && items.values().all(|balance| *balance == 0) {
+        true => Ok(()),
+        false => Err("the sides of its trade do not match"),
+    }
+}

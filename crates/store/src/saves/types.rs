@@ -1,0 +1,139 @@
+//! What a world saves and loads.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    slice,
+    sync::Arc,
+};
+
+use glam::Vec2;
+use protocol::{CharacterId, ItemId};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Whereabouts {
+    pub zone: String,
+    pub position: Vec2,
+    pub health: u32,
+    /// In ticks. Empty when all are ready.
+    pub cooldowns: Vec<u16>,
+}
+
+/// Content is named by its ids in the pack, which stay here even if the pack drops them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Progress {
+    /// Whether the character has had its starting goods.
+    pub started: bool,
+    /// Kinds of item.
+    pub worn: Vec<String>,
+    /// Those under way, with a count for each objective.
+    pub quests: BTreeMap<String, Vec<u16>>,
+    pub finished: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Totals {
+    pub kills: u64,
+    pub experience: u64,
+    pub gold: u64,
+    pub trades: u64,
+}
+
+/// A character that a world now owns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claimed {
+    pub name: String,
+    pub class: String,
+    pub tester: bool,
+    pub banned: bool,
+    /// `None` until it has played.
+    pub whereabouts: Option<Whereabouts>,
+    pub totals: Totals,
+    pub progress: Progress,
+    /// Each with its kind, in order of id.
+    pub items: Vec<(ItemId, String)>,
+    pub epoch: u32,
+}
+
+/// Why gold or an item came or went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Start,
+    Loot,
+    Quest,
+    Purchase,
+    Sale,
+    Use,
+    Discard,
+    Grant,
+    /// Only within a [`Write::Trade`], where the other side must match it.
+    Trade,
+}
+
+impl Reason {
+    /// Its name in the ledgers.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Loot => "loot",
+            Self::Quest => "quest",
+            Self::Purchase => "purchase",
+            Self::Sale => "sale",
+            Self::Use => "use",
+            Self::Discard => "discard",
+            Self::Grant => "grant",
+            Self::Trade => "trade",
+        }
+    }
+}
+
+/// Items come with their kinds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Gold(i64),
+    Gain(ItemId, Arc<str>),
+    Loss(ItemId, Arc<str>),
+}
+
+/// A character as it is now, and what has changed hands since its last save.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Save {
+    pub character: CharacterId,
+    pub epoch: u32,
+    /// From 1 within the epoch, and one more for each save.
+    pub sequence: u32,
+    pub whereabouts: Whereabouts,
+    /// Its gold must be that of the last save, plus the changes.
+    pub totals: Totals,
+    /// `None` if it has not changed.
+    pub progress: Option<Progress>,
+    pub changes: Vec<(Reason, Change)>,
+}
+
+/// What is stored whole or not at all.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "nearly all writes are single saves")]
+pub enum Write {
+    Save(Save),
+    Trade(Box<[Save; 2]>),
+}
+
+impl Write {
+    pub fn saves(&self) -> &[Save] {
+        match self {
+            Self::Save(save) => slice::from_ref(save),
+            Self::Trade(saves) => &saves[..],
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Committed {
+    /// Characters, each with an epoch in which a save was refused. No later save of that epoch will
+    /// be stored, so the world must let the character go.
+    pub fenced: HashSet<(CharacterId, u32)>,
+    /// For each claim, the character. `None` if it does not exist, or if its progress cannot be
+    /// read, which is logged: playing on would overwrite what an admin could still mend.
+    pub claimed: Vec<Option<Claimed>>,
+}
