@@ -1,21 +1,27 @@
 //! `realmcast doctor`, `content` and `replay`.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use clap::Subcommand;
-use content::{Pack, model::Model, nearest};
+use content::{Files, Pack, model::Model, nearest};
 use render_node::{Gpu, Size};
 use serde_json::json;
 
-use crate::output::{BadInput, Output, Verdict, table};
+use crate::output::{BadInput, Output, Verdict, ensure_folder, table, unwritable};
 
 #[derive(Subcommand)]
 pub(crate) enum ContentCommand {
     /// Report every problem in a content pack
     Check { dir: PathBuf },
+    /// Write the bundled game out, as the start of a pack of your own
+    Export {
+        /// A folder that is empty, or does not exist yet
+        dir: PathBuf,
+    },
     /// Draw a model, framed to fit
     Preview {
         /// A .glb or .gltf file, or a .toml model of parts
@@ -70,10 +76,32 @@ pub(crate) fn content(command: ContentCommand, output: Output) -> anyhow::Result
             });
             Ok(if list.is_empty() { Verdict::Passed } else { Verdict::BadInput })
         }
+        ContentCommand::Export { dir } => export(&dir, output),
         ContentCommand::Preview { model, out, animation, time, size } => {
             preview(&model, &out, animation.as_deref(), time, size, output)
         }
     }
+}
+
+fn export(dir: &Path, output: Output) -> anyhow::Result<Verdict> {
+    ensure_folder(Some(dir))?;
+    if fs::read_dir(dir).map_err(|error| unwritable(dir, error))?.next().is_some() {
+        return Err(BadInput::of(format!(
+            "{} is not empty; name a new or an empty folder",
+            dir.display()
+        )));
+    }
+    let files = Files::bundled();
+    for (path, contents) in files.iter() {
+        let path = dir.join(path);
+        ensure_folder(path.parent())?;
+        fs::write(&path, contents).map_err(|error| unwritable(&path, error))?;
+    }
+    let (folder, count) = (dir.display().to_string(), files.iter().count());
+    output.print(&json!({ "folder": folder, "files": count }), || {
+        format!("Wrote {count} files. Play them with: realmcast serve --content {folder}")
+    });
+    Ok(Verdict::Passed)
 }
 
 fn preview(
@@ -110,7 +138,7 @@ fn preview(
         clip.map(|clip| (clip, seconds)),
         size,
     )?;
-    image.save(out).map_err(|error| crate::output::unwritable(out, error))?;
+    image.save(out).map_err(|error| unwritable(out, error))?;
     output.print_figures(&json!({ "triangles": model.triangles(), "joints": model.skeleton.bones, "animations": animations }));
     Ok(Verdict::Passed)
 }

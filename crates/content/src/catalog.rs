@@ -1,6 +1,6 @@
 //! Things of one kind, found by their id in files and by their position at run time.
 
-use std::{marker::PhantomData, ops::Index};
+use std::{collections::BTreeMap, marker::PhantomData, ops::Index};
 
 use serde::Deserialize;
 
@@ -8,6 +8,7 @@ use serde::Deserialize;
 #[derive(Debug)]
 pub struct Catalog<T> {
     ids: Vec<String>,
+    positions: BTreeMap<String, usize>,
     items: Vec<T>,
     /// Entries that failed to load. A reference to one is not a second problem.
     pub(crate) broken: Vec<String>,
@@ -17,7 +18,13 @@ pub struct Catalog<T> {
 
 impl<T> Default for Catalog<T> {
     fn default() -> Self {
-        Self { ids: Vec::new(), items: Vec::new(), broken: Vec::new(), unreadable: false }
+        Self {
+            ids: Vec::new(),
+            positions: BTreeMap::new(),
+            items: Vec::new(),
+            broken: Vec::new(),
+            unreadable: false,
+        }
     }
 }
 
@@ -25,6 +32,7 @@ impl<T> Catalog<T> {
     pub(crate) fn push(&mut self, id: String, item: Option<T>) {
         match item {
             Some(item) => {
+                self.positions.insert(id.clone(), self.ids.len());
                 self.ids.push(id);
                 self.items.push(item);
             }
@@ -32,8 +40,44 @@ impl<T> Catalog<T> {
         }
     }
 
+    /// The ids alone, against which the entries' references to each other are resolved.
+    pub(crate) fn outline(&self) -> Self {
+        Self {
+            ids: self.ids.clone(),
+            positions: self.positions.clone(),
+            items: Vec::new(),
+            broken: self.broken.clone(),
+            unreadable: self.unreadable,
+        }
+    }
+
+    /// Whether every entry loaded, so that what is not here is not in the file either.
+    pub(crate) fn is_whole(&self) -> bool {
+        !self.unreadable && self.broken.is_empty()
+    }
+
+    /// What `reference` names, in a pack that may have problems.
+    #[inline]
+    pub(crate) fn get(&self, reference: &Ref<T>) -> Option<&T> {
+        self.likely(reference).filter(|_| !reference.dangles)
+    }
+
+    /// What `reference` names, or is a slip for.
+    #[inline]
+    pub(crate) fn likely(&self, reference: &Ref<T>) -> Option<&T> {
+        self.items.get(reference.index)
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &T)> {
+        self.ids.iter().map(String::as_str).zip(&self.items)
+    }
+
+    pub(crate) fn entries_mut(&mut self) -> impl Iterator<Item = (&str, &mut T)> {
+        self.ids.iter().map(String::as_str).zip(&mut self.items)
+    }
+
     pub fn position(&self, id: &str) -> Option<usize> {
-        self.ids.iter().position(|known| known == id)
+        self.positions.get(id).copied()
     }
 
     pub fn find(&self, id: &str) -> Option<&T> {
@@ -63,6 +107,15 @@ impl<T> Index<u8> for Catalog<T> {
     }
 }
 
+impl<T> Index<u16> for Catalog<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: u16) -> &T {
+        &self.items[usize::from(index)]
+    }
+}
+
 impl<T> Index<&Ref<T>> for Catalog<T> {
     type Output = T;
 
@@ -77,7 +130,9 @@ impl<T> Index<&Ref<T>> for Catalog<T> {
 #[serde(from = "String", bound = "")]
 pub struct Ref<T> {
     pub(crate) id: String,
+    /// While it dangles, the entry that it is a slip for or none, so that one slip is one problem.
     pub(crate) index: usize,
+    pub(crate) dangles: bool,
     kind: PhantomData<fn() -> T>,
 }
 
@@ -95,6 +150,12 @@ impl<T> Ref<T> {
 
 impl<T> From<String> for Ref<T> {
     fn from(id: String) -> Self {
-        Self { id, index: 0, kind: PhantomData }
+        Self { id, index: usize::MAX, dangles: true, kind: PhantomData }
+    }
+}
+
+impl<T> Clone for Ref<T> {
+    fn clone(&self) -> Self {
+        Self { id: self.id.clone(), ..*self }
     }
 }

@@ -26,6 +26,21 @@ impl<'a> Check<'a> {
         Self { document, problems, path: Vec::new(), subject: subject.to_string() }
     }
 
+    /// A check of the top-level table `id`, which is a `kind` of thing.
+    pub(crate) fn of_entry(
+        document: &'a Document,
+        kind: &str,
+        id: &str,
+        problems: &'a mut Vec<Problem>,
+    ) -> Self {
+        Self { document, problems, path: vec![id.to_owned()], subject: format!("{kind} \"{id}\"") }
+    }
+
+    /// How many problems the pack has so far.
+    pub(crate) fn found(&self) -> usize {
+        self.problems.len()
+    }
+
     /// The same check, for the table or array item under `key`.
     pub(crate) fn within(&mut self, key: impl Display) -> Check<'_> {
         let path = self.path.iter().cloned().chain([key.to_string()]).collect();
@@ -55,6 +70,11 @@ impl<'a> Check<'a> {
         let path: Vec<_> = self.path.iter().map(String::as_str).chain([key]).collect();
         let message = format!("{} {complaint}", self.subject);
         self.problems.push(self.document.problem_at(&path, message));
+    }
+
+    /// Like [`Check::fail`], for one item of the array under `key`.
+    pub(crate) fn fail_item(&mut self, key: &str, position: usize, complaint: impl Display) {
+        self.within(key).fail(&position.to_string(), complaint);
     }
 
     /// Reports a problem that lies in another file.
@@ -98,14 +118,26 @@ impl<'a> Check<'a> {
         catalog: &Catalog<T>,
         kind: &str,
     ) {
-        for reference in references {
-            match catalog.position(&reference.id) {
-                Some(index) => reference.index = index,
-                None if catalog.unreadable || catalog.broken.contains(&reference.id) => {}
-                None => {
-                    self.unknown(key, kind, &reference.id, catalog.ids().iter().map(String::as_str))
-                }
+        for (position, reference) in references.into_iter().enumerate() {
+            if let Some(index) = catalog.position(&reference.id) {
+                (reference.index, reference.dangles) = (index, false);
+            } else if !catalog.unreadable && !catalog.broken.contains(&reference.id) {
+                let known = || catalog.ids().iter().map(String::as_str);
+                self.within(key).unknown(&position.to_string(), kind, &reference.id, known());
+                let likely = nearest(&reference.id, known()).and_then(|id| catalog.position(id));
+                reference.index = likely.unwrap_or(reference.index);
             }
+        }
+    }
+
+    /// A level that a player must have, in a game whose levels end at `top`.
+    pub(crate) fn level(&mut self, level: u8, top: u8) {
+        if !(1..=top).contains(&level) {
+            let reason = "the top one that `levels` in pack.toml gives";
+            self.fail(
+                "level",
+                format!("asks for level {level}; it must be from 1 to {top}, {reason}"),
+            );
         }
     }
 

@@ -73,6 +73,16 @@ impl Files {
         self.contents.insert(path.to_owned(), ByteBuf::from(contents.into()));
     }
 
+    /// Takes a file out, if it is there.
+    pub fn remove(&mut self, path: &str) {
+        self.contents.remove(path);
+    }
+
+    /// Each file's path and contents.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.contents.iter().map(|(path, bytes)| (path.as_str(), &bytes[..]))
+    }
+
     /// The same bytes for the same files, on any machine.
     pub fn to_archive(&self) -> Vec<u8> {
         rmp_serde::to_vec(&self.contents).expect("files are plain data")

@@ -1,6 +1,6 @@
 //! A map of open and blocked tiles.
 
-use glam::UVec2;
+use glam::{IVec2, UVec2};
 
 /// A column and a row.
 pub type Tile = UVec2;
@@ -40,6 +40,27 @@ impl Grid {
         tile.x < self.width
             && tile.y < self.height
             && self.blocked[index / 64] & (1 << (index % 64)) == 0
+    }
+
+    /// This grid with only those tiles open to which there is a path from `start`.
+    pub fn reachable_from(&self, start: Tile) -> Self {
+        let (mut unseen, mut pending) = (self.clone(), Vec::new());
+        if unseen.is_open(start) {
+            unseen.block(start);
+            pending.push(start);
+        }
+        // A path may not cut a corner, so diagonal steps reach nothing more.
+        while let Some(tile) = pending.pop() {
+            for step in [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y] {
+                let next = tile.wrapping_add_signed(step);
+                if unseen.is_open(next) {
+                    unseen.block(next);
+                    pending.push(next);
+                }
+            }
+        }
+        let words = self.blocked.iter().zip(unseen.blocked);
+        Self { blocked: words.map(|(blocked, seen)| blocked | !seen).collect(), ..*self }
     }
 
     #[inline]

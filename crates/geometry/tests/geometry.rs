@@ -68,6 +68,19 @@ proptest! {
     }
 
     #[test]
+    fn a_flood_reaches_just_the_tiles_that_a_search_does(walls in vec((0..9u32, 0..9u32), 0..50)) {
+        let mut grid = Grid::open(9, 9);
+        walls.into_iter().for_each(|wall| grid.block(wall.into()));
+        let start = Tile::new(4, 4);
+
+        let reached = grid.reachable_from(start);
+
+        for goal in (0..81).map(|index| Tile::new(index % 9, index / 9)) {
+            prop_assert_eq!(reached.is_open(goal), shortest(&grid, start, goal, 100).is_some());
+        }
+    }
+
+    #[test]
     fn a_step_is_never_too_long_and_never_ends_in_an_obstacle(seed: u64, speed in 0f32..12.0) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut point = || Vec2::new(random.f32(), random.f32());

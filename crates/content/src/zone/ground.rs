@@ -3,13 +3,16 @@
 use geometry::{distance_to_segment, noise};
 use glam::Vec2;
 
-use super::{Clearing, Pond, Zone};
+use super::{Clearing, Pond, Zone, heightmap::Relief};
 
 /// Distances are not told apart beyond this, which keeps them finite where there is no path or pond.
 const FAR_METRES: f32 = 50.0;
 
 /// How far the banks of a pond stand above its water.
 const BANK_METRES: f32 = 0.45;
+
+/// How far from the water's edge the banks reach their full height.
+const SHORE_METRES: f32 = 4.0;
 
 #[derive(Debug)]
 pub struct Ground {
@@ -18,7 +21,8 @@ pub struct Ground {
     /// Each stretch of path, with half its width.
     stretches: Vec<(Vec2, Vec2, f32)>,
     clearings: Vec<Clearing>,
-    pub(super) ponds: Vec<Pond>,
+    ponds: Vec<Pond>,
+    relief: Option<Relief>,
 }
 
 impl Ground {
@@ -29,17 +33,30 @@ impl Ground {
                 .windows(2)
                 .map(|ends| (ends[0] * stretch, ends[1] * stretch, path.width / 2.0))
         });
-        Self {
-            seed,
-            hills: zone.hills,
-            stretches: stretches.collect(),
-            clearings: zone
-                .clearings
-                .iter()
-                .map(|clearing| Clearing { at: clearing.at * stretch, ..*clearing })
-                .collect(),
-            ponds: zone.ponds.iter().map(|pond| Pond { at: pond.at * stretch, ..*pond }).collect(),
-        }
+        let clearings: Vec<_> = zone
+            .clearings
+            .iter()
+            .map(|clearing| Clearing { at: clearing.at * stretch, ..*clearing })
+            .collect();
+        let ponds: Vec<_> =
+            zone.ponds.iter().map(|pond| Pond { at: pond.at * stretch, ..*pond }).collect();
+        // Water is drawn as the ground's own surface, so the ground under it has to be level.
+        let level = clearings
+            .iter()
+            .map(|clearing| (clearing.at, clearing.radius))
+            .chain(ponds.iter().map(|pond| (pond.at, pond.radius + SHORE_METRES)));
+        let relief = zone.heights.clone().map(|heights| Relief::new(heights, stretch, level));
+        Self { seed, hills: zone.hills, stretches: stretches.collect(), clearings, ponds, relief }
+    }
+
+    /// Each stretch of path: its two ends, and its width.
+    pub fn stretches(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
+        self.stretches.iter().map(|(from, to, half)| (*from, *to, half * 2.0))
+    }
+
+    /// Each pond's centre and radius.
+    pub fn ponds(&self) -> impl Iterator<Item = (Vec2, f32)> {
+        self.ponds.iter().map(|pond| (pond.at, pond.radius))
     }
 
     pub fn height(&self, point: Vec2) -> f32 {
@@ -48,7 +65,9 @@ impl Ground {
         let wild = ease(self.to_clearing(point) / 14.0) * ease((water - 2.0) / 14.0);
         let rolling =
             0.75 * noise(self.seed, point / 26.0) + 0.25 * noise(self.seed ^ 1, point / 9.0);
-        BANK_METRES * (ease((water - 1.0) / 3.0) - 1.0) + self.hills * rolling * wild
+        let bank = BANK_METRES * (ease((water - 1.0) / (SHORE_METRES - 1.0)) - 1.0);
+        let relief = self.relief.as_ref().map_or(0.0, |relief| relief.height(point));
+        relief + bank + self.hills * rolling * wild
     }
 
     /// Metres to the edge of bare earth; negative on it.

@@ -1,30 +1,19 @@
 //! A zone instance laid out: the same on every machine that has the pack and the spec.
 
-use std::{f32::consts::TAU, sync::Arc};
+use std::sync::Arc;
 
-use geometry::{Obstacle, Terrain, noise, scatter_hash};
+use geometry::Terrain;
 use glam::Vec2;
 use protocol::{calls::world::ZoneSpec, limits::ZONE_METRES};
 
-use super::{Ground, Habitat, MOST_MONSTERS, SMALLEST_METRES, Scatter, Start, Zone};
-use crate::{Collider, Pack};
-
-/// The width of a patch of scattered props.
-const PATCH_METRES: f32 = 19.0;
+use super::{
+    Ground, MOST_MONSTERS, Place, Placed, Portal, Post, SMALLEST_METRES, Start, Zone,
+    landmarks::PORTAL_MARGIN_METRES, props::Props,
+};
+use crate::Pack;
 
 /// Random points that are tried before a search for free ground turns systematic.
 const ATTEMPTS: usize = 24;
-
-/// A prop in its place.
-#[derive(Clone, Copy, Debug)]
-pub struct Placed {
-    /// Its position in [`Pack::figures`].
-    pub figure: usize,
-    pub position: Vec2,
-    pub radians: f32,
-    /// Including the figure's own.
-    pub scale: f32,
-}
 
 #[derive(Debug)]
 pub struct Layout {
@@ -36,6 +25,9 @@ pub struct Layout {
     start: Start,
     pub ground: Ground,
     pub terrain: Terrain,
+    pub villagers: Vec<Post>,
+    pub places: Vec<Place>,
+    pub portals: Vec<Portal>,
 }
 
 impl Layout {
@@ -49,7 +41,10 @@ impl Layout {
             return None;
         }
         let (seed, stretch) = (zone.seed.wrapping_add(spec.seed as u32), metres / zone.metres);
-        let mut layout = Self {
+        let ground = Ground::new(zone, seed, stretch);
+        let terrain = Props { zone, figures: &pack.figures, ground: &ground, seed, metres }
+            .terrain(Vec2::ZERO, Vec2::splat(metres));
+        Some(Self {
             pack: pack.clone(),
             spec: spec.clone(),
             zone: index,
@@ -60,11 +55,12 @@ impl Layout {
                 spread: zone.start.spread * stretch,
                 ..zone.start
             },
-            ground: Ground::new(zone, seed, stretch),
-            terrain: Terrain::new(metres, &[]),
-        };
-        layout.terrain = Terrain::new(metres, &layout.obstacles());
-        Some(layout)
+            ground,
+            terrain,
+            villagers: zone.villagers.iter().map(|post| post.stretched(stretch)).collect(),
+            places: zone.places.iter().map(|place| place.stretched(stretch)).collect(),
+            portals: zone.portals.iter().map(|portal| portal.stretched(stretch)).collect(),
+        })
     }
 
     pub fn pack(&self) -> &Arc<Pack> {
@@ -78,6 +74,12 @@ impl Layout {
     #[inline]
     pub fn zone(&self) -> &Zone {
         &self.pack.zones.items()[self.zone]
+    }
+
+    /// The zone's position in [`Pack::zones`].
+    #[inline]
+    pub fn zone_index(&self) -> usize {
+        self.zone
     }
 
     /// The middle of where players arrive.
@@ -121,7 +123,7 @@ impl Layout {
         homes
     }
 
-    /// A point to stand on, within `radius` of `centre` if there is one.
+    /// A point to stand on that is in no portal, within `radius` of `centre` if there is one.
     pub fn free_point(&self, centre: Vec2, radius: f32, random: &mut fastrand::Rng) -> Vec2 {
         let metres = self.terrain.metres();
         let (min, max) =
@@ -132,91 +134,23 @@ impl Layout {
         let spiral = (0..(metres * metres) as u32)
             .map(|seed| centre + Vec2::from_angle(seed as f32 * 2.4) * (seed as f32).sqrt());
         let near = guesses.take(ATTEMPTS).filter(|point| point.distance(centre) <= radius);
-        near.chain(spiral).find(|point| self.terrain.is_free(*point)).unwrap_or(centre)
+        let is_in_portal = |point: Vec2| {
+            self.portals
+                .iter()
+                .any(|portal| point.distance(portal.at) < portal.radius + PORTAL_MARGIN_METRES)
+        };
+        near.chain(spiral)
+            .find(|point| self.terrain.is_free(*point) && !is_in_portal(*point))
+            .unwrap_or(centre)
     }
 
     /// The props that stand from `min` up to, but not at, `max`.
     pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<Placed> {
-        self.props(min, max, |_| true)
-    }
-
-    fn obstacles(&self) -> Vec<Obstacle> {
-        let figures = self.pack.figures.items();
-        let solid = self.props(Vec2::ZERO, Vec2::splat(self.terrain.metres()), |figure| {
-            figures[figure].collider.is_some()
-        });
-        let props = solid.into_iter().filter_map(|prop| match figures[prop.figure].collider? {
-            Collider::Radius(radius) => Some(Obstacle::circle(prop.position, radius * prop.scale)),
-            Collider::Size(size) => {
-                Some(Obstacle::block(prop.position, size * prop.scale, prop.radians))
-            }
-        });
-        props
-            .chain(self.ground.ponds.iter().map(|pond| Obstacle::circle(pond.at, pond.radius)))
-            .collect()
-    }
-
-    fn props(&self, min: Vec2, max: Vec2, wanted: impl Fn(usize) -> bool) -> Vec<Placed> {
-        let zone = self.zone();
-        let written =
-            zone.props.iter().filter(|prop| wanted(prop.model.index())).map(|prop| Placed {
-                figure: prop.model.index(),
-                position: prop.at * self.stretch,
-                radians: prop.turn.to_radians(),
-                scale: prop.scale.unwrap_or(1.0) * self.pack.figures[&prop.model].scale,
-            });
-        let layers =
-            zone.scatter.iter().zip(1..).filter(|(scatter, _)| wanted(scatter.model.index()));
-        let scattered = layers.flat_map(|(scatter, layer)| {
-            let (first, last) = (
-                (min / scatter.spacing).floor().as_ivec2(),
-                (max / scatter.spacing).floor().as_ivec2(),
-            );
-            (first.y..=last.y).flat_map(move |z| {
-                (first.x..=last.x).filter_map(move |x| self.sprout(scatter, layer, x, z))
-            })
-        });
-        written
-            .chain(scattered)
-            .filter(|prop| prop.position.cmpge(min).all() && prop.position.cmplt(max).all())
-            .collect()
-    }
-
-    /// The prop, if any, in one square of a scatter's grid.
-    fn sprout(&self, scatter: &Scatter, layer: u32, x: i32, z: i32) -> Option<Placed> {
-        let seed = self.seed.wrapping_add(layer << 8);
-        let roll = |purpose: u32| scatter_hash(seed.wrapping_add(purpose), x, z);
-        let position = (Vec2::new(x as f32, z as f32) + 0.1 + 0.8 * Vec2::new(roll(1), roll(2)))
-            * scatter.spacing;
-        if 0.5 + 0.5 * noise(seed, position / PATCH_METRES) + 0.3 * (roll(3) - 0.5)
-            > scatter.cover * 1.15
-        {
-            return None;
-        }
-        let figure = &self.pack.figures[&scatter.model];
-        let inside =
-            position.min_element() >= 0.0 && position.max_element() < self.terrain.metres();
-        let water = self.ground.to_water(position);
-        let suits = match scatter.on {
-            Habitat::Rim => !inside,
-            Habitat::Water => inside && water < -1.0,
-            Habitat::Shore => {
-                inside && (-0.4..0.8).contains(&water) && self.ground.to_path(position) > 0.5
-            }
-            Habitat::Land if figure.collider.is_some() => {
-                inside
-                    && water > 2.5
-                    && self.ground.to_clearing(position) > 0.0
-                    && self.ground.to_path(position) > 2.0
-            }
-            Habitat::Land => inside && water > 1.5 && self.ground.to_path(position) > 0.4,
-        };
-        let scale = figure.scale * (0.8 + 0.4 * roll(4));
-        suits.then(|| Placed {
-            figure: scatter.model.index(),
-            position,
-            radians: roll(5) * TAU,
-            scale,
-        })
+        let (figures, metres) = (&self.pack.figures, self.terrain.metres());
+        Props { zone: self.zone(), figures, ground: &self.ground, seed: self.seed, metres }.within(
+            min,
+            max,
+            |_| true,
+        )
     }
 }

@@ -1,16 +1,31 @@
 //! `zones/NAME.toml`: a place, as its file describes it.
 
+mod atlas;
 mod ground;
+mod heightmap;
+mod landmarks;
 mod layout;
+mod props;
+mod reach;
+
+use std::sync::Arc;
 
 use glam::Vec2;
 use protocol::limits::{ZONE_ENTITIES, ZONE_METRES};
 use serde::Deserialize;
 
+pub use atlas::Site;
+pub(crate) use atlas::linked;
 pub use ground::Ground;
-pub use layout::{Layout, Placed};
+use heightmap::{Heightmap, HeightmapFile};
+pub(crate) use landmarks::check_landmarks;
+pub use landmarks::{Place, Portal, Post};
+use landmarks::{PlaceFile, PortalFile, PostFile};
+pub use layout::Layout;
+pub use props::Placed;
+pub(crate) use reach::check_reach;
 
-use crate::{Catalog, Color, Figure, Monster, Ref, Sound, check::Check};
+use crate::{Catalog, Color, Figure, Files, Monster, Ref, Sound, Villager, check::Check};
 
 const SMALLEST_METRES: f32 = 16.0;
 
@@ -27,6 +42,12 @@ pub struct Zone {
     /// Every player is every other's foe.
     #[serde(default)]
     pub hostile_players: bool,
+    /// Players in one copy of the zone. Any more get another.
+    pub capacity: Option<u32>,
+    /// Each party has a copy of its own.
+    #[serde(default)]
+    pub instanced: bool,
+    heightmap: Option<HeightmapFile>,
     /// Metres between the highest hill and level ground.
     #[serde(default)]
     pub hills: f32,
@@ -48,6 +69,17 @@ pub struct Zone {
     scatter: Vec<Scatter>,
     #[serde(default)]
     camps: Vec<Camp>,
+    #[serde(default)]
+    villagers: Vec<PostFile>,
+    #[serde(default)]
+    places: Vec<PlaceFile>,
+    #[serde(default)]
+    portals: Vec<PortalFile>,
+    #[serde(skip)]
+    heights: Option<Arc<Heightmap>>,
+    /// The numbers of its land are in range, so it can be laid out whatever else is wrong.
+    #[serde(skip)]
+    has_sound_land: bool,
 }
 
 /// Where players arrive and return.
@@ -172,58 +204,95 @@ pub struct Camp {
 impl Zone {
     pub(crate) fn checked(
         mut self,
+        files: &Files,
         figures: &Catalog<Figure>,
         monsters: &Catalog<Monster>,
+        villagers: &Catalog<Villager>,
         sounds: &Catalog<Sound>,
         check: &mut Check,
     ) -> Self {
-        let metres = self.metres;
-        let inside = |check: &mut Check, key: &str, point: Vec2| {
-            if !point.to_array().iter().all(|along| (0.0..=metres).contains(along)) {
-                check.fail(
-                    key,
-                    format!("has the point {point}, which is outside its 0 to {metres} metres"),
-                );
-            }
-        };
-        check.range("metres", metres, SMALLEST_METRES..=ZONE_METRES, "");
-        check.range("hills", self.hills, 0.0..=6.0, "metres");
+        let (metres, before) = (self.metres, check.found());
+        self.check_land(check);
+        self.has_sound_land = check.found() == before;
+        if let Some(heightmap) = &self.heightmap {
+            self.heights =
+                heightmap.load(files, metres, &mut check.within("heightmap")).map(Arc::new);
+        }
         check.resolve("ambience", &mut self.ambience, sounds, "sound");
-        inside(&mut check.within("start"), "at", self.start.at);
-        check.within("start").range("spread", self.start.spread, 0.0..=ZONE_METRES, "metres");
-        check.within("start").range("safe", self.start.safe, 0.0..=ZONE_METRES, "metres");
-        check.each("paths", &mut self.paths, |path, check| {
-            check.range("width", path.width, 0.5..=20.0, "metres");
-            path.points.iter().for_each(|point| inside(check, "points", *point));
-        });
-        check.each("clearings", &mut self.clearings, |clearing, check| {
-            inside(check, "at", clearing.at);
-            check.range("radius", clearing.radius, 1.0..=ZONE_METRES, "metres");
-            check.range("bare", clearing.bare, 0.0..=ZONE_METRES, "metres");
-        });
-        check.each("ponds", &mut self.ponds, |pond, check| {
-            inside(check, "at", pond.at);
-            check.range("radius", pond.radius, 1.0..=100.0, "metres");
-        });
+        check.range("capacity", self.capacity.unwrap_or(1), 1..=ZONE_ENTITIES as u32, "players");
         check.each("props", &mut self.props, |prop, check| {
             check.resolve("model", [&mut prop.model], figures, "model");
-            inside(check, "at", prop.at);
-            check.range("turn", prop.turn, -360.0..=360.0, "degrees");
-            check.range("scale", prop.scale.unwrap_or(1.0), 0.1..=10.0, "");
         });
         check.each("scatter", &mut self.scatter, |scatter, check| {
             check.resolve("model", [&mut scatter.model], figures, "model");
-            check.range("spacing", scatter.spacing, 1.0..=200.0, "metres");
-            check.range("cover", scatter.cover, 0.0..=1.0, "");
         });
         check.each("camps", &mut self.camps, |camp, check| {
             check.resolve("monster", [&mut camp.monster], monsters, "monster");
             check.range("count", camp.count, 1..=MOST_MONSTERS, "");
             check.range("radius", camp.radius, 0.0..=ZONE_METRES, "metres");
-            camp.at.into_iter().for_each(|at| inside(check, "at", at));
+            camp.at.into_iter().for_each(|at| check_inside(metres, check, "at", at));
         });
         let count: u64 = self.camps.iter().map(|camp| u64::from(camp.count)).sum();
         check.range("camps", count, 0..=MOST_MONSTERS.into(), "monsters in all");
+        check.each("villagers", &mut self.villagers, |post, check| {
+            post.check(metres, villagers, check)
+        });
+        check.each("places", &mut self.places, |place, check| place.check(metres, check));
+        check.each("portals", &mut self.portals, |portal, check| portal.check(metres, check));
         self
+    }
+
+    /// Portals name zones, so they are resolved once all have been read.
+    pub(crate) fn link(&mut self, zones: &Catalog<Self>, check: &mut Check) {
+        check.each("portals", &mut self.portals, |portal, check| {
+            check.resolve("to", [&mut portal.to], zones, "zone");
+        });
+    }
+
+    /// The id and the name of each of its places.
+    pub(crate) fn place_names(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.places.iter().map(|place| (place.id.as_str(), place.name.as_str()))
+    }
+
+    fn check_land(&mut self, check: &mut Check) {
+        let metres = self.metres;
+        check.range("metres", metres, SMALLEST_METRES..=ZONE_METRES, "");
+        check.range("hills", self.hills, 0.0..=6.0, "metres");
+        check_inside(metres, &mut check.within("start"), "at", self.start.at);
+        check.within("start").range("spread", self.start.spread, 0.0..=ZONE_METRES, "metres");
+        check.within("start").range("safe", self.start.safe, 0.0..=ZONE_METRES, "metres");
+        check.each("paths", &mut self.paths, |path, check| {
+            check.range("width", path.width, 0.5..=20.0, "metres");
+            path.points.iter().for_each(|point| check_inside(metres, check, "points", *point));
+        });
+        check.each("clearings", &mut self.clearings, |clearing, check| {
+            check_inside(metres, check, "at", clearing.at);
+            check.range("radius", clearing.radius, 1.0..=ZONE_METRES, "metres");
+            check.range("bare", clearing.bare, 0.0..=ZONE_METRES, "metres");
+        });
+        check.each("ponds", &mut self.ponds, |pond, check| {
+            check_inside(metres, check, "at", pond.at);
+            check.range("radius", pond.radius, 1.0..=100.0, "metres");
+        });
+        check.each("props", &mut self.props, |prop, check| {
+            check_inside(metres, check, "at", prop.at);
+            check.range("turn", prop.turn, -360.0..=360.0, "degrees");
+            check.range("scale", prop.scale.unwrap_or(1.0), 0.1..=10.0, "");
+        });
+        check.each("scatter", &mut self.scatter, |scatter, check| {
+            check.range("spacing", scatter.spacing, 1.0..=200.0, "metres");
+            check.range("cover", scatter.cover, 0.0..=1.0, "");
+        });
+    }
+}
+
+fn is_inside(metres: f32, point: Vec2) -> bool {
+    point.to_array().iter().all(|along| (0.0..=metres).contains(along))
+}
+
+fn check_inside(metres: f32, check: &mut Check, key: &str, point: Vec2) {
+    if !is_inside(metres, point) {
+        check
+            .fail(key, format!("has the point {point}, which is outside its 0 to {metres} metres"));
     }
 }

@@ -1,11 +1,13 @@
 //! TOML files as people save them, with errors that name the line.
 
+mod salvage;
+
 use std::{fmt, ops::Range};
 
 use serde::{Serialize, de::DeserializeOwned};
 use toml::{
     Spanned,
-    de::{DeTable, DeValue, ValueDeserializer},
+    de::{DeTable, DeValue},
 };
 
 /// One thing that is wrong with a file.
@@ -80,20 +82,6 @@ impl Document {
         toml::from_str(&self.text).map_err(|error| self.explain(&error))
     }
 
-    /// Each top-level table in the file's order, parsed alone so that one mistake hides no other.
-    pub(crate) fn entries<T: DeserializeOwned>(&self) -> Result<Vec<Entry<T>>, Problem> {
-        let table = DeTable::parse(&self.text).map_err(|error| self.explain(&error))?;
-        let mut entries: Vec<_> = table.into_inner().into_iter().collect();
-        entries.sort_by_key(|(key, _)| key.span().start);
-        let parse = |value| {
-            T::deserialize(ValueDeserializer::from(value)).map_err(|error| self.explain(&error))
-        };
-        Ok(entries
-            .into_iter()
-            .map(|(key, value)| (key.into_inner().into_owned(), parse(value)))
-            .collect())
-    }
-
     /// A problem at the value that `path` leads to, or as near to it as the file goes.
     ///
     /// A step of the path is a key, or a position in an array.
@@ -122,12 +110,15 @@ impl Document {
     }
 }
 
-pub(crate) type Entry<T> = (String, Result<T, Problem>);
-
 /// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.
 fn with_suggestion(message: &str) -> Option<String> {
+    let (unknown, likely) = unknown_key(message)?;
+    Some(format!("unknown key \"{unknown}\"; did you mean \"{}\"?", likely?))
+}
+
+/// The key that serde's `message` calls unknown, and the one that it is most likely a slip for.
+fn unknown_key(message: &str) -> Option<(&str, Option<&str>)> {
     let mut quoted = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2);
     let unknown = quoted.next()?;
-    let likely = nearest(unknown, quoted)?;
-    Some(format!("unknown key \"{unknown}\"; did you mean \"{likely}\"?"))
+    Some((unknown, nearest(unknown, quoted)))
 }

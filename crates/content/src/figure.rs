@@ -1,0 +1,111 @@
+//! `models.toml`: models as the game uses them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use glam::Vec2;
+use serde::Deserialize;
+
+use crate::{
+    Files,
+    check::Check,
+    model::{self, Model},
+};
+
+/// What a character is doing, as far as its model shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Idle,
+    Run,
+    Attack,
+    Cast,
+    Hit,
+    Die,
+}
+
+impl State {
+    const NAMES: [(Self, &str); 6] = [
+        (Self::Idle, "idle"),
+        (Self::Run, "run"),
+        (Self::Attack, "attack"),
+        (Self::Cast, "cast"),
+        (Self::Hit, "hit"),
+        (Self::Die, "die"),
+    ];
+}
+
+/// An entry of `models.toml`: a model as the game uses it.
+#[derive(Debug)]
+pub struct Figure {
+    pub model: Arc<Model>,
+    pub scale: f32,
+    pub collider: Option<Collider>,
+    clips: [Option<usize>; State::NAMES.len()],
+}
+
+impl Figure {
+    /// The position among the model's clips of the one that shows `state`.
+    pub fn clip(&self, state: State) -> Option<usize> {
+        self.clips[state as usize]
+    }
+}
+
+/// The ground that a prop blocks, before scaling: a circle or a box.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Collider {
+    Radius(f32),
+    Size(Vec2),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FigureFile {
+    file: String,
+    scale: Option<f32>,
+    collider: Option<Collider>,
+    #[serde(default)]
+    animations: BTreeMap<State, String>,
+    /// Nodes of a glTF model that are left out, such as spare weapons.
+    #[serde(default)]
+    hide: Vec<String>,
+}
+
+impl FigureFile {
+    pub(crate) fn load(self, files: &Files, check: &mut Check) -> Option<Figure> {
+        let scale = self.scale.unwrap_or(1.0);
+        check.range("scale", scale, 0.001..=100.0, "");
+        match self.collider {
+            Some(Collider::Radius(radius)) => {
+                check.range("collider", radius * scale, 0.01..=32.0, "metres")
+            }
+            Some(Collider::Size(size)) => {
+                size.to_array()
+                    .into_iter()
+                    .for_each(|side| check.range("collider", side * scale, 0.01..=64.0, "metres"));
+            }
+            None => {}
+        }
+        if let Err(reason) = files.get(&self.file) {
+            check.fail("file", format!("names \"{}\", which {reason}", self.file));
+            return None;
+        }
+        let model = model::load(files, &self.file, &self.hide)
+            .map_err(|problems| check.report(problems.0))
+            .ok()?;
+        let clips = State::NAMES.map(|(state, usual)| {
+            let named = self.animations.get(&state);
+            let clip = model.clip_named(named.map_or(usual, String::as_str));
+            if let (Some(named), None) = (named, clip) {
+                check.unknown(
+                    "animations",
+                    "animation",
+                    named,
+                    model.clips.iter().map(|clip| &*clip.name),
+                );
+            }
+            clip
+        });
+        Some(Figure { model: Arc::new(model), scale, collider: self.collider, clips })
+    }
+}

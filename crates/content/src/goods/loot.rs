@@ -1,0 +1,41 @@
+//! `loot.toml`: what monsters leave.
+
+use serde::Deserialize;
+
+use super::MOST_AT_ONCE;
+use crate::{Catalog, Item, Ref, check::Check, rules::one};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Loot {
+    /// The least and the most.
+    #[serde(default)]
+    pub gold: [u32; 2],
+    /// Each is rolled for by itself.
+    #[serde(default)]
+    pub drops: Vec<LootDrop>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LootDrop {
+    pub item: Ref<Item>,
+    /// From 0 to 1.
+    #[serde(default = "one")]
+    pub chance: f32,
+}
+
+impl Loot {
+    pub(crate) fn checked(mut self, items: &Catalog<Item>, check: &mut Check) -> Self {
+        let [least, most] = self.gold;
+        check.range("gold", most, 0..=MOST_AT_ONCE, "");
+        if least > most {
+            check.fail("gold", format!("has gold from {least} to {most}; put the lesser first"));
+        }
+        check.each("drops", &mut self.drops, |drop, check| {
+            check.resolve("item", [&mut drop.item], items, "item");
+            check.range("chance", drop.chance, 0.0..=1.0, "");
+        });
+        self
+    }
+}

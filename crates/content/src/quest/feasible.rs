@@ -1,0 +1,201 @@
+//! Finding the quests that no player could finish.
+//!
+//! What a broken file might have held is given the benefit of the doubt, so that one mistake is
+//! not reported again as all that follows from it.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use protocol::{frame::Side, play::Stack};
+
+use crate::{
+    Item, Objective, Pack, Quest, Ref, Task, Villager, check::Check, pack::QUESTS, reader::Reader,
+};
+
+pub(crate) fn check_feasible(pack: &Pack, reader: &mut Reader) {
+    let finishable = finishable(pack);
+    let mut in_cycle = vec![false; finishable.len()];
+    for (position, (id, quest)) in pack.quests.entries().enumerate() {
+        let check = &mut reader.entry(&QUESTS, id);
+        if !finishable[position]
+            && !in_cycle[position]
+            && let Some(cycle) = cycle_through(pack, position)
+        {
+            cycle.iter().for_each(|member| in_cycle[*member] = true);
+            let ids: Vec<_> =
+                cycle.iter().map(|member| pack.quests.ids()[*member].as_str()).collect();
+            let circle = format!("{id} after {}", ids.join(" after "));
+            check.fail("after", format!("comes after itself ({circle}); break the cycle"));
+        }
+        check_villager(pack, "giver", &quest.giver, check);
+        if quest.receiver.index() != quest.giver.index() {
+            check_villager(pack, "receiver", &quest.receiver, check);
+        }
+        for (place, objective) in quest.objectives.iter().enumerate() {
+            check_objective(
+                pack,
+                objective,
+                &finishable,
+                &mut check.within("objectives").within(place),
+            );
+        }
+        check_bag(pack, quest, check);
+    }
+}
+
+fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], check: &mut Check) {
+    match &objective.task {
+        Task::Kill(monster) => {
+            let reason = match pack.monsters.get(monster) {
+                Some(written) if written.side == Side::Players => "is on the players' side",
+                Some(_) if pack.zones.is_whole() && pack.whither(&objective.task).is_empty() => {
+                    "has no camp in a zone that players can get to"
+                }
+                _ => return,
+            };
+            check.fail("kill", format!("asks to kill \"{}\", which {reason}", monster.id()));
+        }
+        Task::Collect(item) if !is_plentiful(pack, item) => {
+            let (id, count) = (item.id(), objective.count);
+            let (in_time, ever) =
+                (given(pack, item, |quest| finishable[quest]), given(pack, item, |_| true));
+            if ever == 0 {
+                let reason = "which nothing that players can get to drops, sells or rewards";
+                check.fail("collect", format!("asks to collect \"{id}\", {reason}"));
+            } else if in_time < u64::from(count) {
+                let reason =
+                    format!("which nothing drops or sells, and only {in_time} can be earned first");
+                check.fail("collect", format!("asks to collect {count} of \"{id}\", {reason}"));
+            }
+        }
+        Task::Collect(_) => {}
+        Task::Talk(villager) => check_villager(pack, "talk", villager, check),
+        Task::Reach { zone, .. } => check_linked(pack, "reach", "a place", *zone, check),
+    }
+}
+
+/// One who stands nowhere is reported in their own file.
+fn check_villager(pack: &Pack, key: &str, villager: &Ref<Villager>, check: &mut Check) {
+    if let Some(site) =
+        pack.villagers.get(villager).and_then(|_| pack.site_of(villager.index() as u16))
+    {
+        check_linked(pack, key, &format!("\"{}\"", villager.id()), site.zone, check);
+    }
+}
+
+fn check_linked(pack: &Pack, key: &str, what: &str, zone: usize, check: &mut Check) {
+    if let Some(id) = pack.zones.ids().get(zone).filter(|_| !pack.is_linked(zone)) {
+        check.fail(
+            key,
+            format!(
+                "needs {what} in the zone \"{id}\", which no portals lead to from the start zone"
+            ),
+        );
+    }
+}
+
+fn check_bag(pack: &Pack, quest: &Quest, check: &mut Check) {
+    let stack = |item: &Ref<Item>, count: u32| {
+        pack.items.get(item).map(|_| Stack { item: item.index() as u16, count })
+    };
+    let mut wanted: Vec<Stack> = Vec::new();
+    for (position, objective) in quest.objectives.iter().enumerate() {
+        if let Task::Collect(item) = &objective.task
+            && let Some(stack) = stack(item, objective.count.into())
+        {
+            // Both would count the same items in the bag.
+            if wanted.iter().any(|earlier| earlier.item == stack.item) {
+                let complaint =
+                    format!("collects \"{}\" twice; make that one objective", item.id());
+                check.fail_item("objectives", position, complaint);
+            }
+            wanted.push(stack);
+        }
+    }
+    let (slots, needed) = (pack.rules.bag_slots.max(1), pack.slots_used(wanted));
+    if needed > slots.saturating_mul(2) {
+        let limit = format!("a bag has {slots}, and overflows to twice that");
+        check.fail("objectives", format!("collects items that fill {needed} slots; {limit}"));
+    }
+    let rewarded = (0..=u8::MAX).take(pack.classes.ids().len()).map(|class| {
+        let grants = quest.reward.items.iter();
+        let suited = grants
+            .filter(|grant| pack.items.get(&grant.item).is_some_and(|item| item.suits(class)));
+        pack.slots_used(suited.filter_map(|grant| stack(&grant.item, grant.count)))
+    });
+    if let Some(needed) = rewarded.max().filter(|needed| *needed > slots) {
+        check.fail("reward", format!("rewards items that fill {needed} slots; a bag has {slots}"));
+    }
+}
+
+/// Whether monsters drop `item` or vendors sell it, or that cannot be ruled out.
+fn is_plentiful(pack: &Pack, item: &Ref<Item>) -> bool {
+    let is_known = pack.items.get(item).is_some()
+        && pack.zones.is_whole()
+        && pack.monsters.is_whole()
+        && pack.loot.is_whole()
+        && pack.villagers.is_whole()
+        && pack.quests.is_whole();
+    !is_known || !pack.whither(&Task::Collect(item.clone())).is_empty()
+}
+
+/// How many of `item` a character gets at its start, and from the quests that `counts` picks.
+fn given(pack: &Pack, item: &Ref<Item>, counts: impl Fn(usize) -> bool) -> u64 {
+    let quests = pack.quests.items().iter().enumerate().filter(|(position, _)| counts(*position));
+    let rewards = quests.map(|(_, quest)| &quest.reward).chain([&pack.rules.start]);
+    let grants = rewards.flat_map(|reward| &reward.items);
+    grants
+        .filter(|grant| grant.item.index() == item.index())
+        .map(|grant| u64::from(grant.count))
+        .sum()
+}
+
+/// For each quest, whether some order of play gives it the quests and the rewards that it needs.
+fn finishable(pack: &Pack) -> Vec<bool> {
+    let quests = pack.quests.items();
+    let mut finishable = vec![false; quests.len()];
+    loop {
+        let mut found_more = false;
+        for (position, quest) in quests.iter().enumerate() {
+            let is_supplied = |objective: &Objective| match &objective.task {
+                // What there is never enough of is this quest's own problem, and holds up no other.
+                Task::Collect(item) if !is_plentiful(pack, item) => {
+                    let count = u64::from(objective.count);
+                    given(pack, item, |other| finishable[other]) >= count
+                        || given(pack, item, |_| true) < count
+                }
+                _ => true,
+            };
+            if !finishable[position]
+                && earlier(quest).all(|other| finishable[other])
+                && quest.objectives.iter().all(is_supplied)
+            {
+                (finishable[position], found_more) = (true, true);
+            }
+        }
+        if !found_more {
+            return finishable;
+        }
+    }
+}
+
+fn earlier(quest: &Quest) -> impl Iterator<Item = usize> {
+    quest.after.iter().filter(|other| !other.dangles).map(Ref::index)
+}
+
+/// The shortest chain of `after` that leads from the quest `start` back to it, ending with it.
+fn cycle_through(pack: &Pack, start: usize) -> Option<Vec<usize>> {
+    let (mut came_from, mut pending) = (BTreeMap::new(), VecDeque::from([start]));
+    while let Some(quest) = pending.pop_front() {
+        for other in earlier(&pack.quests.items()[quest]) {
+            came_from.entry(other).or_insert_with(|| {
+                pending.push_back(other);
+                quest
+            });
+        }
+    }
+    came_from.get(&start)?;
+    let back = |quest: &usize| came_from.get(quest).copied().filter(|before| *before != start);
+    let mut cycle: Vec<_> = std::iter::successors(Some(start), back).collect();
+    cycle.reverse();
+    Some(cycle)
+}

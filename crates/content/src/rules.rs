@@ -1,0 +1,178 @@
+//! `pack.toml`: the game's name and general rules.
+
+use std::time::Duration;
+
+use protocol::{limits::NAME_BYTES, play::Name};
+use serde::Deserialize;
+
+use crate::{Catalog, Document, Item, Problem, Ref, Reward, Sound, Zone, check::Check};
+
+/// The newest layout of a pack's files that this program reads.
+const FORMAT: u32 = 1;
+
+const TOP_LEVEL: usize = 100;
+
+/// Words in one list of guests' names. Every pair of them is checked at each start.
+const MOST_WORDS: usize = 200;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rules {
+    #[serde(rename = "format")]
+    _format: u32,
+    pub name: String,
+    pub start_zone: Ref<Zone>,
+    /// How long a player stays dead.
+    #[serde(with = "humantime_serde")]
+    pub respawn: Duration,
+    /// How long after the last blow a character counts as fighting.
+    #[serde(with = "humantime_serde")]
+    pub combat_timeout: Duration,
+    /// The share of its health that a character regains in a second when not fighting.
+    pub regeneration: f32,
+    /// A guest's name is one word from each list.
+    pub guest_names: [Vec<String>; 2],
+    pub hurt_sound: Option<Ref<Sound>>,
+    pub death_sound: Option<Ref<Sound>>,
+    /// The total experience at which level 2 begins, then level 3, and so on.
+    #[serde(default)]
+    pub levels: Vec<u64>,
+    #[serde(default = "usual_bag_slots")]
+    pub bag_slots: usize,
+    #[serde(default = "usual_potion_cooldown", with = "humantime_serde")]
+    pub potion_cooldown: Duration,
+    /// The share of an item's price that a vendor pays for it.
+    #[serde(default = "usual_sell_share")]
+    pub sell_share: f32,
+    /// What a new character is given.
+    #[serde(default)]
+    pub start: Reward,
+}
+
+fn usual_bag_slots() -> usize {
+    20
+}
+
+fn usual_potion_cooldown() -> Duration {
+    Duration::from_secs(15)
+}
+
+fn usual_sell_share() -> f32 {
+    0.25
+}
+
+/// For a level that is not given, and a count.
+pub(crate) fn one<N: From<u8>>() -> N {
+    N::from(1)
+}
+
+/// Refuses a pack of another format before its files are misread.
+pub(crate) fn check_format(document: &Document) -> Result<(), Problem> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    match document.parse() {
+        Ok(Header { format }) if format != FORMAT => {
+            let message =
+                format!("the pack has format {format}, and this Realmcast reads {FORMAT}");
+            Err(document.problem_at(&["format"], message))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Rules {
+    /// The level, from 1, of a character with this much experience in all.
+    pub fn level_at(&self, experience: u64) -> u8 {
+        1 + self.levels.partition_point(|start| *start <= experience) as u8
+    }
+
+    pub(crate) fn top_level(&self) -> u8 {
+        (self.levels.len() + 1).min(TOP_LEVEL) as u8
+    }
+
+    pub(crate) fn check(
+        &mut self,
+        zones: &Catalog<Zone>,
+        items: &Catalog<Item>,
+        sounds: &Catalog<Sound>,
+        check: &mut Check,
+    ) {
+        check.resolve("start_zone", [&mut self.start_zone], zones, "zone");
+        if zones.get(&self.start_zone).is_some_and(|zone| zone.instanced) {
+            let complaint =
+                format!("starts in the zone \"{}\", which is instanced", self.start_zone.id());
+            check.fail("start_zone", format!("{complaint}; start in one that players share"));
+        }
+        check.resolve("hurt_sound", &mut self.hurt_sound, sounds, "sound");
+        check.resolve("death_sound", &mut self.death_sound, sounds, "sound");
+        check.interval("respawn", self.respawn);
+        check.interval("combat_timeout", self.combat_timeout);
+        check.duration("potion_cooldown", self.potion_cooldown);
+        check.range("regeneration", self.regeneration, 0.0..=1.0, "");
+        check.range("bag_slots", self.bag_slots, 1..=64, "");
+        check.range("sell_share", self.sell_share, 0.0..=1.0, "");
+        self.start.check(items, &mut check.within("start"));
+        self.check_levels(check);
+        self.check_guest_names(check);
+    }
+
+    fn check_levels(&self, check: &mut Check) {
+        if self.levels.len() >= TOP_LEVEL {
+            let top = self.levels.len() + 1;
+            check.fail("levels", format!("has levels up to {top}; they may go up to {TOP_LEVEL}"));
+        }
+        let earlier = [&0].into_iter().chain(&self.levels);
+        for (position, (start, earlier)) in self.levels.iter().zip(earlier).enumerate() {
+            if start <= earlier {
+                let complaint = format!("begins level {} at {start} experience", position + 2);
+                check.fail_item(
+                    "levels",
+                    position,
+                    format!("{complaint}; these are totals, so it must be above {earlier}"),
+                );
+            }
+        }
+    }
+
+    fn check_guest_names(&self, check: &mut Check) {
+        // This leaves room for the digits that set a taken name apart.
+        let longest = NAME_BYTES / 2 - 1;
+        let fits = |words: &Vec<String>| {
+            (1..=MOST_WORDS).contains(&words.len())
+                && words.iter().all(|word| (1..=longest).contains(&word.len()))
+        };
+        if !self.guest_names.iter().all(fits) {
+            let lists = format!("each of 1 to {MOST_WORDS} words of 1 to {longest} bytes");
+            return check.fail("guest_names", format!("needs two lists of guest_names, {lists}"));
+        }
+        let [firsts, lasts] = &self.guest_names;
+        let (mut refused, mut faults) =
+            (Vec::new(), [vec![0_usize; firsts.len()], vec![0; lasts.len()]]);
+        for pair in
+            (0..firsts.len()).flat_map(|first| (0..lasts.len()).map(move |last| [first, last]))
+        {
+            let name = format!("{}{}", firsts[pair[0]], lasts[pair[1]]);
+            if let Err(reason) = Name::parse(&name) {
+                faults[0][pair[0]] += 1;
+                faults[1][pair[1]] += 1;
+                refused.push((pair, name, reason));
+            }
+        }
+        // One bad word spoils many names. Of a pair, the word that spoils the larger share of its
+        // names is reported, once.
+        let mut reported = Vec::new();
+        for (pair, name, reason) in refused {
+            let guilt = |list: usize| {
+                (faults[list][pair[list]] * faults[list].len(), faults[list][pair[list]])
+            };
+            let list = usize::from(guilt(1) > guilt(0));
+            if !reported.contains(&(0, pair[0])) && !reported.contains(&(1, pair[1])) {
+                reported.push((list, pair[list]));
+                let complaint = format!("would call a guest {name:?}, which is refused. {reason}");
+                check.within("guest_names").fail_item(&list.to_string(), pair[list], complaint);
+            }
+        }
+    }
+}

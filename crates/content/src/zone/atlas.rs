@@ -1,0 +1,118 @@
+//! Where things are across the whole pack, and the ways between zones.
+
+use std::collections::VecDeque;
+
+use glam::Vec2;
+use protocol::frame::Side;
+
+use super::Zone;
+use crate::{Catalog, Monster, Pack, Ref, Task, Villager};
+
+/// A spot in a zone as its file has it, before any stretching.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Site {
+    /// A position in [`Pack::zones`].
+    pub zone: usize,
+    pub at: Vec2,
+    /// Metres around `at`; 0 for a point.
+    pub radius: f32,
+}
+
+impl Pack {
+    /// Whether `zone` is the start zone, or portals lead to it from there.
+    pub fn is_linked(&self, zone: usize) -> bool {
+        self.linked.get(zone) == Some(&true)
+    }
+
+    /// The position among the portals of `from` of the first on a shortest way to another zone.
+    pub fn portal_towards(&self, from: usize, to: usize) -> Option<usize> {
+        *first_portals(&self.zones, from).get(to)?
+    }
+
+    /// Where a villager stands, whether or not that zone is linked.
+    pub fn site_of(&self, villager: u16) -> Option<Site> {
+        self.posts(|post| post.index() == usize::from(villager)).next()
+    }
+
+    /// Every site in a linked zone at which `task` can be done.
+    pub fn whither(&self, task: &Task) -> Vec<Site> {
+        let mut sites: Vec<_> = match task {
+            Task::Kill(wanted) => self.camps(|monster| monster.index() == wanted.index()).collect(),
+            Task::Collect(wanted) => {
+                let drops = |monster: &Ref<Monster>| {
+                    let foe = self.monsters.likely(monster).filter(|foe| foe.side != Side::Players);
+                    let loot = foe.and_then(|foe| self.loot.likely(foe.loot.as_ref()?));
+                    let mut drops = loot.into_iter().flat_map(|loot| &loot.drops);
+                    drops.any(|drop| drop.item.index() == wanted.index() && drop.chance != 0.0)
+                };
+                let sells = |villager: &Ref<Villager>| {
+                    let vendor = self.villagers.likely(villager);
+                    vendor.is_some_and(|vendor| {
+                        vendor.wares.iter().any(|ware| ware.index() == wanted.index())
+                    })
+                };
+                self.camps(drops).chain(self.posts(sells)).collect()
+            }
+            Task::Talk(wanted) => {
+                self.posts(|villager| villager.index() == wanted.index()).collect()
+            }
+            &Task::Reach { zone, place } => {
+                let place =
+                    self.zones.items().get(zone).and_then(|written| written.places.get(place));
+                place
+                    .map(|place| Site { zone, at: place.at, radius: place.radius })
+                    .into_iter()
+                    .collect()
+            }
+        };
+        sites.retain(|site| self.is_linked(site.zone));
+        sites
+    }
+
+    fn camps(&self, wanted: impl Fn(&Ref<Monster>) -> bool + Copy) -> impl Iterator<Item = Site> {
+        self.zones.items().iter().enumerate().flat_map(move |(zone, written)| {
+            let half = written.metres / 2.0;
+            written.camps.iter().filter(move |camp| wanted(&camp.monster)).map(move |camp| {
+                match camp.at {
+                    Some(at) => Site { zone, at, radius: camp.radius },
+                    None => Site { zone, at: Vec2::splat(half), radius: half },
+                }
+            })
+        })
+    }
+
+    fn posts(&self, wanted: impl Fn(&Ref<Villager>) -> bool + Copy) -> impl Iterator<Item = Site> {
+        self.zones.items().iter().enumerate().flat_map(move |(zone, written)| {
+            let posts = written.villagers.iter().filter(move |post| wanted(&post.villager));
+            posts.map(move |post| Site { zone, at: post.at, radius: 0.0 })
+        })
+    }
+}
+
+/// For each zone, whether it is `start` or can be reached from there.
+///
+/// While a zone or a portal is broken there is no telling, and all count as linked.
+pub(crate) fn linked(zones: &Catalog<Zone>, start: &Ref<Zone>) -> Vec<bool> {
+    let mut portals = zones.items().iter().flat_map(|zone| &zone.portals);
+    let in_doubt = start.dangles || !zones.is_whole() || portals.any(|portal| portal.to.dangles);
+    let ways = first_portals(zones, start.index()).into_iter().enumerate();
+    ways.map(|(zone, way)| in_doubt || zone == start.index() || way.is_some()).collect()
+}
+
+/// For each other zone, the portal of `from` that begins a way through the fewest zones to it.
+fn first_portals(zones: &Catalog<Zone>, from: usize) -> Vec<Option<usize>> {
+    let zones = zones.items();
+    let (mut firsts, mut pending) = (vec![None; zones.len()], VecDeque::from([(from, None)]));
+    while let Some((zone, first)) = pending.pop_front() {
+        for (position, portal) in
+            zones.get(zone).into_iter().flat_map(|zone| &zone.portals).enumerate()
+        {
+            let to = portal.to.index();
+            if to != from && firsts.get(to) == Some(&None) {
+                firsts[to] = Option::or(first, Some(position));
+                pending.push_back((to, firsts[to]));
+            }
+        }
+    }
+    firsts
+}

@@ -1,0 +1,116 @@
+//! Where a zone's props stand, and the ground that they block.
+
+use std::f32::consts::TAU;
+
+use geometry::{Obstacle, Terrain, noise, scatter_hash};
+use glam::Vec2;
+
+use super::{Ground, Habitat, Scatter, Zone};
+use crate::{Catalog, Collider, Figure, Ref};
+
+/// The width of a patch of scattered props.
+const PATCH_METRES: f32 = 19.0;
+
+/// A prop in its place.
+#[derive(Clone, Copy, Debug)]
+pub struct Placed {
+    /// Its position in [`crate::Pack::figures`].
+    pub figure: usize,
+    pub position: Vec2,
+    pub radians: f32,
+    /// Including the figure's own.
+    pub scale: f32,
+}
+
+/// All that decides the props of a zone that is opened `metres` wide.
+pub(super) struct Props<'a> {
+    pub(super) zone: &'a Zone,
+    pub(super) figures: &'a Catalog<Figure>,
+    pub(super) ground: &'a Ground,
+    pub(super) seed: u32,
+    pub(super) metres: f32,
+}
+
+impl Props<'_> {
+    /// The zone with its ponds, and with the solid props that stand from `min` to `max`.
+    pub(super) fn terrain(&self, min: Vec2, max: Vec2) -> Terrain {
+        let figures = self.figures.items();
+        let solid = self.within(min, max, |figure| figure.collider.is_some());
+        let props = solid.into_iter().filter_map(|prop| match figures[prop.figure].collider? {
+            Collider::Radius(radius) => Some(Obstacle::circle(prop.position, radius * prop.scale)),
+            Collider::Size(size) => {
+                Some(Obstacle::block(prop.position, size * prop.scale, prop.radians))
+            }
+        });
+        let ponds = self.ground.ponds().map(|(at, radius)| Obstacle::circle(at, radius));
+        Terrain::new(self.metres, &props.chain(ponds).collect::<Vec<_>>())
+    }
+
+    /// The `wanted` props that stand from `min` up to, but not at, `max`.
+    pub(super) fn within(
+        &self,
+        min: Vec2,
+        max: Vec2,
+        wanted: impl Fn(&Figure) -> bool,
+    ) -> Vec<Placed> {
+        let (zone, stretch) = (self.zone, self.metres / self.zone.metres);
+        let wanted = |model: &Ref<Figure>| self.figures.get(model).is_some_and(&wanted);
+        let written = zone.props.iter().filter(|prop| wanted(&prop.model)).map(|prop| Placed {
+            figure: prop.model.index(),
+            position: prop.at * stretch,
+            radians: prop.turn.to_radians(),
+            scale: prop.scale.unwrap_or(1.0) * self.figures[&prop.model].scale,
+        });
+        let layers = zone.scatter.iter().zip(1..).filter(|(scatter, _)| wanted(&scatter.model));
+        let scattered = layers.flat_map(|(scatter, layer)| {
+            let (first, last) = (
+                (min / scatter.spacing).floor().as_ivec2(),
+                (max / scatter.spacing).floor().as_ivec2(),
+            );
+            (first.y..=last.y).flat_map(move |z| {
+                (first.x..=last.x).filter_map(move |x| self.sprout(scatter, layer, x, z))
+            })
+        });
+        written
+            .chain(scattered)
+            .filter(|prop| prop.position.cmpge(min).all() && prop.position.cmplt(max).all())
+            .collect()
+    }
+
+    /// The prop, if any, in one square of a scatter's grid.
+    fn sprout(&self, scatter: &Scatter, layer: u32, x: i32, z: i32) -> Option<Placed> {
+        let seed = self.seed.wrapping_add(layer << 8);
+        let roll = |purpose: u32| scatter_hash(seed.wrapping_add(purpose), x, z);
+        let position = (Vec2::new(x as f32, z as f32) + 0.1 + 0.8 * Vec2::new(roll(1), roll(2)))
+            * scatter.spacing;
+        if 0.5 + 0.5 * noise(seed, position / PATCH_METRES) + 0.3 * (roll(3) - 0.5)
+            > scatter.cover * 1.15
+        {
+            return None;
+        }
+        let figure = &self.figures[&scatter.model];
+        let inside = position.min_element() >= 0.0 && position.max_element() < self.metres;
+        let water = self.ground.to_water(position);
+        let suits = match scatter.on {
+            Habitat::Rim => !inside,
+            Habitat::Water => inside && water < -1.0,
+            Habitat::Shore => {
+                inside && (-0.4..0.8).contains(&water) && self.ground.to_path(position) > 0.5
+            }
+            Habitat::Land if figure.collider.is_some() => {
+                inside
+                    && water > 2.5
+                    && self.ground.to_clearing(position) > 0.0
+                    && self.ground.to_path(position) > 2.0
+            }
+            Habitat::Land => inside && water > 1.5 && self.ground.to_path(position) > 0.4,
+        };
+        let scale = figure.scale * (0.8 + 0.4 * roll(4));
+        suits.then(|| Placed {
+            figure: scatter.model.index(),
+            position,
+            radians: roll(5) * TAU,
+            scale,
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Finding what cannot be walked to from a zone's start.
+
+use geometry::{Grid, Terrain, Tile};
+use glam::{UVec2, Vec2};
+use protocol::limits::TALK_METRES;
+
+use super::{Ground, Start, Zone, is_inside, props::Props};
+use crate::{Pack, reader::Reader};
+
+/// How near a walk must come to a villager, who may be behind a counter, or to a lone monster.
+const NEAR_METRES: f32 = TALK_METRES - 1.0;
+
+/// Props further than this from a start are left out where only the start is in question.
+const START_METRES: f32 = 64.0;
+
+/// Something that an item of one of a zone's lists puts on the ground.
+struct Goal {
+    list: &'static str,
+    position: usize,
+    name: String,
+    at: Vec2,
+    /// A walk must end within this.
+    radius: f32,
+}
+
+/// A point at which a portal puts its travellers.
+struct Arrival<'a> {
+    from: &'a str,
+    portal: usize,
+    at: Vec2,
+}
+
+pub(crate) fn check_reach(pack: &Pack, reader: &mut Reader) {
+    for (id, zone) in pack.zones.entries().filter(|(_, zone)| zone.has_sound_land) {
+        let (goals, arrivals) = (goals(zone), arrivals(pack, id, zone));
+        let is_bare = goals.is_empty() && arrivals.is_empty();
+        let terrain = terrain(pack, zone, if is_bare { START_METRES } else { zone.metres });
+        let start = first_tile(&terrain, zone.start);
+        if start.is_none() {
+            let complaint = format!(
+                "starts at {}, which is in a pond, a prop or the zone's edge",
+                zone.start.at
+            );
+            reader.zone(id).fail("start", complaint);
+        }
+        let reached = start.filter(|_| !is_bare).map(|start| terrain.grid().reachable_from(start));
+
+        for Arrival { from, portal, at } in arrivals {
+            let fault = match reached.as_ref().zip(terrain.tile_near(at)) {
+                _ if !terrain.is_free(at) => "is in a pond, a prop or the zone's edge",
+                Some((reached, tile)) if !reached.is_open(tile) => {
+                    "is cut off from that zone's start"
+                }
+                _ => continue,
+            };
+            let complaint = format!("has a portal that arrives at {at} in \"{id}\", which {fault}");
+            reader.zone(from).within("portals").within(portal).fail("arrive", complaint);
+        }
+        let Some(reached) = reached else { continue };
+        for Goal { list, position, name, at, radius } in goals {
+            if open_tiles(&reached, at, radius).next().is_none() {
+                let complaint =
+                    format!("has {name} at {at}, which cannot be walked to from its start");
+                reader.zone(id).fail_item(
+                    list,
+                    position,
+                    format!("{complaint}; move it, or what is in the way"),
+                );
+            }
+        }
+    }
+}
+
+fn goals(zone: &Zone) -> Vec<Goal> {
+    let mut goals = Vec::new();
+    let mut add = |list, position, name, at, radius| {
+        // A point outside the zone has been reported as that.
+        if is_inside(zone.metres, at) {
+            goals.push(Goal { list, position, name, at, radius: f32::max(radius, 1.0) });
+        }
+    };
+    for (position, post) in zone.villagers.iter().enumerate() {
+        add(
+            "villagers",
+            position,
+            format!("the villager \"{}\"", post.villager.id()),
+            post.at,
+            NEAR_METRES,
+        );
+    }
+    for (position, place) in zone.places.iter().enumerate() {
+        add("places", position, format!("the place \"{}\"", place.id), place.at, place.radius);
+    }
+    for (position, portal) in zone.portals.iter().enumerate() {
+        add(
+            "portals",
+            position,
+            format!("a portal to \"{}\"", portal.to.id()),
+            portal.at,
+            portal.radius,
+        );
+    }
+    for (position, camp) in zone.camps.iter().enumerate() {
+        if let Some(at) = camp.at {
+            add(
+                "camps",
+                position,
+                format!("a camp of \"{}\"", camp.monster.id()),
+                at,
+                camp.radius.max(NEAR_METRES),
+            );
+        }
+    }
+    goals
+}
+
+fn arrivals<'a>(pack: &'a Pack, id: &str, zone: &Zone) -> Vec<Arrival<'a>> {
+    let mut arrivals = Vec::new();
+    for (from, other) in pack.zones.entries() {
+        for (portal, written) in
+            other.portals.iter().enumerate().filter(|(_, portal)| portal.to.id() == id)
+        {
+            let at = written.arrive.filter(|at| is_inside(zone.metres, *at));
+            arrivals.extend(at.map(|at| Arrival { from, portal, at }));
+        }
+    }
+    arrivals
+}
+
+/// The zone as its file has it, with the props that are within `metres` of its start.
+fn terrain(pack: &Pack, zone: &Zone, metres: f32) -> Terrain {
+    let (min, max) = (zone.start.at - metres, zone.start.at + metres);
+    let ground = &Ground::new(zone, zone.seed, 1.0);
+    Props { zone, figures: &pack.figures, ground, seed: zone.seed, metres: zone.metres }
+        .terrain(min.max(Vec2::ZERO), max.min(Vec2::splat(zone.metres)))
+}
+
+/// The tile from which those who arrive set out. A start may be spread around a well or a tree.
+fn first_tile(terrain: &Terrain, start: Start) -> Option<Tile> {
+    let distance = |tile: &Tile| (tile.as_vec2() + 0.5).distance_squared(start.at);
+    terrain.tile_near(start.at).filter(|_| terrain.is_free(start.at)).or_else(|| {
+        open_tiles(terrain.grid(), start.at, start.spread)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    })
+}
+
+/// The open tiles whose centres are within `radius` of `centre`.
+fn open_tiles(grid: &Grid, centre: Vec2, radius: f32) -> impl Iterator<Item = Tile> {
+    let last = UVec2::new(grid.width(), grid.height()) - 1;
+    let (min, max) = ((centre - radius).as_uvec2(), (centre + radius).as_uvec2().min(last));
+    let square = (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
+    square.filter(move |tile| {
+        grid.is_open(*tile) && (tile.as_vec2() + 0.5).distance(centre) <= radius
+    })
+}
