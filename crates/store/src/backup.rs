@@ -73,7 +73,13 @@ impl Store {
         let source = Database::open_backup(backup).await?;
         let outcome = self.copy_from(&source).await;
         source.close().await;
-        outcome
+        outcome.map_err(|error| match error {
+            StoreError::Gone => {
+                let cause = "one of its rows refers to another that is missing".to_owned();
+                StoreError::BadBackup { path: backup.to_owned(), cause }
+            }
+            other => other,
+        })
     }
 
     async fn copy_from(&self, source: &Database) -> Result<(), StoreError> {

@@ -7,6 +7,7 @@ use sqlx::{
     migrate::Migrator,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteRow, SqliteSynchronous},
 };
+use tokio::time::{Instant, sleep};
 
 use super::{
     APPLIED_MIGRATIONS, Address, Connection, Database, Pool, Value, is_current,
@@ -15,6 +16,12 @@ use super::{
 use crate::StoreError;
 
 static MIGRATOR: Migrator = sqlx::migrate!("../../migrations/sqlite");
+
+/// The code of "database is locked".
+const BUSY: &str = "5";
+
+/// How long to wait for another process that is writing.
+const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) async fn open(url: &str) -> Result<Database, StoreError> {
     let options = SqliteConnectOptions::from_str(url).map_err(|_| StoreError::UnknownUrl)?;
@@ -26,7 +33,7 @@ pub(super) async fn open(url: &str) -> Result<Database, StoreError> {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
-        .busy_timeout(Duration::from_secs(5))
+        .busy_timeout(LOCK_WAIT)
         // 32 MiB, which holds the pages that a busy world's commits come back to.
         .pragma("cache_size", "-32768")
         // Each commit rewrites many of the same pages, so fewer checkpoints copy less in all.
@@ -34,7 +41,7 @@ pub(super) async fn open(url: &str) -> Result<Database, StoreError> {
         // The log grows during an audit or a backup. This gives the space back.
         .pragma("journal_size_limit", "67108864")
         .disable_statement_logging();
-    let mut connection = connect(&options).await?;
+    let mut connection = connect_first(&options).await?;
     if !is_current {
         // The lock keeps two processes that start together from both migrating.
         let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
@@ -49,12 +56,26 @@ pub(super) async fn open(url: &str) -> Result<Database, StoreError> {
     Ok(Database::new(Address::Sqlite(Arc::new(options)), [1, 1, 3, 1], writer, readers))
 }
 
+/// When two processes give a new file its log at once, SQLite fails one of them without waiting.
+async fn connect_first(options: &SqliteConnectOptions) -> Result<SqliteConnection, StoreError> {
+    let deadline = Instant::now() + LOCK_WAIT;
+    while Instant::now() < deadline {
+        match options.connect().await {
+            Err(sqlx::Error::Database(error)) if error.code().is_some_and(|code| code == BUSY) => {
+                sleep(Duration::from_millis(20)).await;
+            }
+            outcome => return Ok(outcome?),
+        }
+    }
+    connect(options).await
+}
+
 pub(super) async fn open_backup(path: &Path) -> Result<Database, StoreError> {
     let bad = |cause: String| StoreError::BadBackup { path: path.to_owned(), cause };
     let options = untouching(path)?;
     let applied = applied_migrations(path).await.map_err(|error| bad(error.to_string()))?;
     if !is_current(&MIGRATOR, &applied)? {
-        return Err(bad("serve a copy of it once to migrate it, and restore that".into()));
+        return Err(bad("it is older, so serve a copy of it once and restore that".into()));
     }
     let mut connection = connect(&options).await?;
     let check = sqlx::query_scalar("PRAGMA quick_check(1)").fetch_one(&mut connection).await;

@@ -115,16 +115,19 @@ impl<'a> Plan<'a> {
                 match change {
                     Change::Gold(amount) => gold += i128::from(*amount),
                     Change::Gain(item, kind) => {
-                        let is_new = *reason != Reason::Trade;
-                        if is_new && (self.taken.contains(item) || !made.insert(*item)) {
+                        let key = (save.character, *item);
+                        let exists = match reason {
+                            Reason::Trade => self.held(&staged, key).is_some(),
+                            _ => self.taken.contains(item) || !made.insert(*item),
+                        };
+                        if exists {
                             return Err("it makes an item that exists");
                         }
-                        staged.insert((save.character, *item), Some(kind.clone()));
+                        staged.insert(key, Some(kind.clone()));
                     }
                     Change::Loss(item, kind) => {
                         let key = (save.character, *item);
-                        let held = staged.get(&key).or_else(|| self.holdings.get(&key));
-                        if held.and_then(Option::as_ref) != Some(kind) {
+                        if self.held(&staged, key).as_ref() != Some(kind) {
                             return Err("it loses an item that the character does not hold");
                         }
                         staged.insert(key, None);
@@ -136,6 +139,10 @@ impl<'a> Plan<'a> {
             }
         }
         Ok(staged)
+    }
+
+    fn held(&self, staged: &Holdings, key: (CharacterId, ItemId)) -> Option<Arc<str>> {
+        staged.get(&key).or_else(|| self.holdings.get(&key))?.clone()
     }
 
     fn accept(&mut self, write: &'a Write, staged: Holdings) {

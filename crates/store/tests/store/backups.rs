@@ -1,0 +1,152 @@
+use std::{cell::Cell, fs, path::PathBuf};
+
+use protocol::PublicKey;
+use realmcast_store::{Progress, Report, Sanction, StoreError, Write};
+
+use crate::harness::*;
+
+on_both_databases!(
+    a_restored_realm_has_every_row_of_every_table,
+    a_backup_taken_during_trades_holds_one_moment,
+    a_realm_is_never_restored_over_another,
+    a_bad_backup_restores_nothing,
+);
+
+/// A realm with something in every column.
+async fn lively_realm() -> TestRealm {
+    let realm = TestRealm::sqlite().await;
+    let store = &realm.store;
+    let (mut otter, mut heron) = (realm.player("Otter").await, realm.player("Heron").await);
+    // More than are copied at once.
+    let items = Vec::from_iter((0..6000).map(|_| new_item()));
+    realm.commit(&Vec::from_iter(items.iter().map(|item| otter.loots(*item, 1)))).await;
+    let mut save = otter.save(vec![]);
+    save.progress = Some(Progress { started: true, ..Progress::default() });
+    realm.commit(&[Write::Save(save), otter.trades(items[0], &mut heron, 0)]).await;
+
+    let guest = store.find_character("Otter").await.unwrap().unwrap().account;
+    let account = store.register(&credentials("Zoë"), Some(guest), "token").await.unwrap();
+    let sanction = Sanction { until: Some(now() + 3600), reason: "007".into() };
+    store.set_ban(account, Some(&sanction)).await.unwrap();
+    store.set_mute(account, Some(&sanction)).await.unwrap();
+    store.found_guild(&name("River Folk"), otter.id).await.unwrap();
+    store.set_ignored(otter.id, heron.id, true).await.unwrap();
+    store.log_act("ban", "Otter", "spam").await.unwrap();
+    let [reporter, subject, reason] = ["Heron", "Otter", "spam"].map(String::from);
+    let report = Report { time: 5, reporter, subject, reason, lines: vec!["buy gold".into()] };
+    store.file_report(&report).await.unwrap();
+    store.trust(PublicKey([7; 32])).await.unwrap();
+    realm
+}
+
+async fn backup_of(realm: &TestRealm) -> PathBuf {
+    let path = realm.folder.path().join("backup.db");
+    realm.store.back_up(&path).await.unwrap();
+    path
+}
+
+async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
+    let source = lively_realm().await;
+    let backup = backup_of(&source).await;
+    let bytes = fs::read(&backup).unwrap();
+
+    target.store.restore(&backup).await.unwrap();
+
+    // The schema says what to compare, so that a table or column added later cannot be forgotten.
+    let (mut original, mut restored) = (source.outsider().await, target.outsider().await);
+    let tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_*'";
+    for table in original.texts(tables).await {
+        let columns = format!(
+            "SELECT 'COALESCE(CAST(' || IIF(type = 'REAL', 'CAST(ROUND(1000 * ' || name || ') AS BIGINT)', name)
+                    || ' AS TEXT), ''null'')' FROM pragma_table_info('{table}')"
+        );
+        let columns = original.texts(&columns).await.join(" || ' ' || ");
+        let rows = format!("SELECT {columns} FROM {table}");
+        let (mut expected, mut found) = (original.texts(&rows).await, restored.texts(&rows).await);
+        expected.sort();
+        found.sort();
+        assert!(!expected.is_empty() && found == expected, "{table}");
+    }
+    assert!(target.store.trusts(PublicKey([7; 32])).await.unwrap());
+    assert!(!target.store.trusts(PublicKey([8; 32])).await.unwrap());
+    assert!(fs::read(&backup).unwrap() == bytes);
+    target.assert_clean().await;
+}
+
+async fn a_backup_taken_during_trades_holds_one_moment(target: TestRealm) {
+    let source = lively_realm().await;
+    let (mut vole, mut stoat) = (source.player("Vole").await, source.player("Stoat").await);
+    let confirmed = Cell::new(1);
+    let mut trade = async || {
+        let item = new_item();
+        source.commit(&[vole.loots(item, 1), vole.trades(item, &mut stoat, 0)]).await;
+        confirmed.set(confirmed.get() + 1);
+    };
+    trade().await;
+    let (admin, backup) = (source.reopened().await, source.folder.path().join("backup.db"));
+    let before = confirmed.get();
+
+    tokio::select! {
+        () = async { loop { trade().await } } => {}
+        outcome = admin.back_up(&backup) => outcome.unwrap(),
+    }
+
+    target.store.restore(&backup).await.unwrap();
+    let audit = target.store.audit().await.unwrap();
+    assert!(audit.ok && audit.trades >= before, "{audit:?}");
+    assert_eq!((audit.items, audit.gold), (5999 + audit.trades, 5999 + audit.trades));
+    let mut stoat = Player::new(stoat.id, &target.claim(stoat.id).await.unwrap());
+    target.commit(&[stoat.loots(new_item(), 1)]).await;
+}
+
+async fn a_realm_is_never_restored_over_another(target: TestRealm) {
+    let source = TestRealm::sqlite().await;
+    source.guest("Otter").await;
+    target.guest("Heron").await;
+
+    let outcome = target.store.restore(&backup_of(&source).await).await;
+
+    assert!(matches!(outcome, Err(StoreError::NotEmpty)));
+    assert_eq!(target.store.find_character("Otter").await.unwrap(), None);
+}
+
+async fn a_bad_backup_restores_nothing(target: TestRealm) {
+    let source = lively_realm().await;
+    let good = backup_of(&source).await;
+    let (bytes, bad) = (fs::read(&good).unwrap(), source.folder.path().join("bad.db"));
+    assert!(matches!(target.store.restore(&bad).await, Err(StoreError::File { .. })));
+    for contents in [&b""[..], b"not a database, but long enough", &bytes[..bytes.len() / 2]] {
+        fs::write(&bad, contents).unwrap();
+        let outcome = target.store.restore(&bad).await;
+        assert!(matches!(outcome, Err(StoreError::BadBackup { .. })), "{outcome:?}");
+    }
+
+    // This one fails only when most of it has been copied.
+    source.execute("PRAGMA foreign_keys = OFF; UPDATE ignores SET other_id = 1").await;
+    fs::remove_file(&bad).unwrap();
+    source.store.back_up(&bad).await.unwrap();
+    assert!(matches!(target.store.restore(&bad).await, Err(StoreError::BadBackup { .. })));
+
+    assert_eq!(target.store.find_character("Otter").await.unwrap(), None);
+    target.store.restore(&good).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_backup_never_replaces_a_file() {
+    let realm = TestRealm::sqlite().await;
+    let path = realm.folder.path().join("notes.txt");
+    fs::write(&path, "precious").unwrap();
+
+    assert!(matches!(realm.store.back_up(&path).await, Err(StoreError::Exists(_))));
+
+    assert_eq!(fs::read_to_string(&path).unwrap(), "precious");
+}
+
+#[tokio::test]
+async fn postgres_is_left_to_its_own_backups() {
+    let Some(realm) = TestRealm::postgres().await else { return };
+
+    let outcome = realm.store.back_up(&realm.folder.path().join("backup.db")).await;
+
+    assert!(matches!(outcome, Err(StoreError::NotSqlite)));
+}

@@ -1,0 +1,271 @@
+//! Fresh databases of either kind, and players who make saves as a world would.
+
+use std::{
+    env,
+    io::{Write as _, stderr},
+    str::FromStr,
+    sync::{
+        Once,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::SystemTime,
+};
+
+use glam::Vec2;
+use protocol::{CharacterId, ItemId, play::Name};
+use realmcast_store::{
+    Change, Claimed, Credentials, NewCharacter, Owned, Reason, Save, Store, Totals, Whereabouts,
+    Write,
+};
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, Connection, PgConnection, SqliteConnection,
+    sqlite::SqliteConnectOptions,
+};
+use tempfile::TempDir;
+
+/// Makes each `async fn(TestRealm)` into two tests, `NAME::sqlite` and `NAME::postgres`.
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use crate::harness::TestRealm;
+
+            #[tokio::test]
+            async fn sqlite() {
+                super::$test(TestRealm::sqlite().await).await;
+            }
+
+            #[tokio::test]
+            async fn postgres() {
+                if let Some(realm) = TestRealm::postgres().await {
+                    super::$test(realm).await;
+                }
+            }
+        }
+    )*};
+}
+pub(crate) use on_both_databases;
+
+/// The server for tests. Without one they are skipped, except in CI.
+pub(crate) fn postgres_server() -> Option<String> {
+    static WARNING: Once = Once::new();
+    let url = env::var("TEST_POSTGRES_URL").ok();
+    if url.is_none() {
+        let advice = "TEST_POSTGRES_URL is not set; put ops/with-postgres before the command";
+        assert_ne!(env::var("CI").as_deref(), Ok("true"), "{advice}");
+        // Written directly, since the test runner hides what a passing test prints.
+        WARNING.call_once(|| writeln!(stderr(), "SKIPPED on PostgreSQL: {advice}").unwrap());
+    }
+    url
+}
+
+pub(crate) struct TestRealm {
+    pub(crate) store: Store,
+    pub(crate) url: String,
+    pub(crate) folder: TempDir,
+}
+
+impl TestRealm {
+    pub(crate) async fn sqlite() -> Self {
+        let folder = TempDir::new().unwrap();
+        let url = format!("sqlite:{}/realm.db", folder.path().display());
+        Self { store: Store::open(&url).await.unwrap(), url, folder }
+    }
+
+    pub(crate) async fn postgres() -> Option<Self> {
+        let url = new_schema().await?;
+        Some(Self { store: Store::open(&url).await.unwrap(), url, folder: TempDir::new().unwrap() })
+    }
+
+    pub(crate) fn is_sqlite(&self) -> bool {
+        self.url.starts_with("sqlite:")
+    }
+
+    /// The store as another process, or this one after a restart, would have it.
+    pub(crate) async fn reopened(&self) -> Store {
+        Store::open(&self.url).await.unwrap()
+    }
+
+    /// Changes the database behind the store's back.
+    pub(crate) async fn execute(&self, statements: &str) {
+        let mut outsider = self.outsider().await;
+        outsider.execute(statements).await;
+        outsider.close().await;
+    }
+
+    pub(crate) async fn outsider(&self) -> Outsider {
+        match self.is_sqlite() {
+            true => {
+                let options = SqliteConnectOptions::from_str(&self.url).unwrap();
+                Outsider::Sqlite(options.connect().await.unwrap())
+            }
+            false => Outsider::Postgres(PgConnection::connect(&self.url).await.unwrap()),
+        }
+    }
+
+    /// A guest whose token is its name.
+    pub(crate) async fn guest(&self, name: &str) -> Owned {
+        self.store.create(vec![new_character(name, false)]).await.unwrap().remove(0)
+    }
+
+    /// A guest who has entered the world.
+    pub(crate) async fn player(&self, name: &str) -> Player {
+        let id = self.guest(name).await.id;
+        Player::new(id, &self.claim(id).await.unwrap())
+    }
+
+    pub(crate) async fn claim(&self, character: CharacterId) -> Option<Claimed> {
+        self.store.commit(&[], &[character]).await.unwrap().claimed.remove(0)
+    }
+
+    /// The gold and the items that a player would find on entering.
+    pub(crate) async fn wealth(&self, player: &Player) -> (u64, Vec<ItemId>) {
+        let claimed = self.claim(player.id).await.unwrap();
+        (claimed.totals.gold, claimed.items.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// Commits writes that must all be stored.
+    pub(crate) async fn commit(&self, writes: &[Write]) {
+        assert_eq!(self.store.commit(writes, &[]).await.unwrap().fenced, [].into());
+    }
+
+    pub(crate) async fn assert_clean(&self) {
+        let audit = self.store.audit().await.unwrap();
+        assert!(audit.ok, "{audit:?}");
+    }
+}
+
+/// The URL of an empty schema, which is as good as a database and much quicker to make.
+pub(crate) async fn new_schema() -> Option<String> {
+    let server = postgres_server()?;
+    let schema = format!("test_{}", CharacterId::random());
+    let mut outsider = Outsider::Postgres(PgConnection::connect(&server).await.unwrap());
+    outsider.execute(&format!("CREATE SCHEMA {schema}")).await;
+    outsider.close().await;
+    let separator = if server.contains('?') { '&' } else { '?' };
+    Some(format!("{server}{separator}options[search_path]={schema}"))
+}
+
+/// A connection that is not the store's.
+pub(crate) enum Outsider {
+    Sqlite(SqliteConnection),
+    Postgres(PgConnection),
+}
+
+impl Outsider {
+    pub(crate) async fn execute(&mut self, statements: &str) {
+        let statements = sqlx::raw_sql(AssertSqlSafe(statements));
+        match self {
+            Self::Sqlite(connection) => drop(statements.execute(connection).await.unwrap()),
+            Self::Postgres(connection) => drop(statements.execute(connection).await.unwrap()),
+        }
+    }
+
+    /// For a query of one text column.
+    pub(crate) async fn texts(&mut self, query: &str) -> Vec<String> {
+        let query = AssertSqlSafe(query);
+        match self {
+            Self::Sqlite(connection) => sqlx::query_scalar(query).fetch_all(connection).await,
+            Self::Postgres(connection) => sqlx::query_scalar(query).fetch_all(connection).await,
+        }
+        .unwrap()
+    }
+
+    pub(crate) async fn close(self) {
+        match self {
+            Self::Sqlite(connection) => connection.close().await.unwrap(),
+            Self::Postgres(connection) => connection.close().await.unwrap(),
+        }
+    }
+}
+
+/// A character as the world that claimed it sees it.
+#[derive(Clone)]
+pub(crate) struct Player {
+    pub(crate) id: CharacterId,
+    pub(crate) epoch: u32,
+    pub(crate) sequence: u32,
+    pub(crate) totals: Totals,
+}
+
+impl Player {
+    pub(crate) fn new(id: CharacterId, claimed: &Claimed) -> Self {
+        Self { id, epoch: claimed.epoch, sequence: 0, totals: claimed.totals }
+    }
+
+    pub(crate) fn save(&mut self, changes: Vec<(Reason, Change)>) -> Save {
+        self.sequence += 1;
+        for (_, change) in &changes {
+            if let Change::Gold(amount) = change {
+                self.totals.gold = self.totals.gold.wrapping_add_signed(*amount);
+            }
+        }
+        let Self { id: character, epoch, sequence, totals } = *self;
+        let whereabouts = Whereabouts {
+            zone: "vale".into(),
+            position: Vec2::new(sequence as f32, 34.1),
+            health: 56,
+            cooldowns: vec![0, 7],
+        };
+        Save { character, epoch, sequence, whereabouts, totals, progress: None, changes }
+    }
+
+    pub(crate) fn does(&mut self, reason: Reason, changes: &[Change]) -> Write {
+        Write::Save(self.save(because(reason, changes)))
+    }
+
+    pub(crate) fn loots(&mut self, item: ItemId, gold: i64) -> Write {
+        self.totals.kills += 1;
+        self.totals.experience += 10;
+        self.does(Reason::Loot, &[gain(item), Change::Gold(gold)])
+    }
+
+    pub(crate) fn sells(&mut self, item: ItemId, price: i64) -> Write {
+        self.does(Reason::Sale, &[loss(item), Change::Gold(price)])
+    }
+
+    pub(crate) fn trades(&mut self, item: ItemId, buyer: &mut Self, price: i64) -> Write {
+        self.totals.trades += 1;
+        buyer.totals.trades += 1;
+        // The buyer is first, so that a gain is seen before its loss.
+        Write::Trade(Box::new([
+            buyer.save(because(Reason::Trade, &[gain(item), Change::Gold(-price)])),
+            self.save(because(Reason::Trade, &[loss(item), Change::Gold(price)])),
+        ]))
+    }
+}
+
+pub(crate) fn because(reason: Reason, changes: &[Change]) -> Vec<(Reason, Change)> {
+    changes.iter().map(|change| (reason, change.clone())).collect()
+}
+
+/// A new id, above all earlier ones and too large for a double to hold exactly.
+pub(crate) fn new_item() -> ItemId {
+    static NEXT: AtomicU64 = AtomicU64::new(1 << 62);
+    ItemId(NEXT.fetch_add(1, Ordering::Relaxed))
+}
+
+pub(crate) fn gain(item: ItemId) -> Change {
+    Change::Gain(item, "axe".into())
+}
+
+pub(crate) fn loss(item: ItemId) -> Change {
+    Change::Loss(item, "axe".into())
+}
+
+pub(crate) fn new_character(name: &str, tester: bool) -> NewCharacter {
+    let token = (!tester).then(|| name.into());
+    NewCharacter { name: name.into(), class: "mage".into(), token, tester }
+}
+
+pub(crate) fn name(text: &str) -> Name {
+    Name::parse(text).unwrap()
+}
+
+pub(crate) fn credentials(username: &str) -> Credentials {
+    let (password_hash, recovery_hash) = ("password".into(), "code".into());
+    Credentials { username: name(username), password_hash, recovery_hash }
+}
+
+pub(crate) fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()
+}
