@@ -5,6 +5,11 @@
 /**
  * @typedef {{id: string, name: string, description: string}} CharacterClass
  * @typedef {{name: string, classes: CharacterClass[]}} Realm
+ * @typedef {{id: string, name: string, class: string, level: number}} Character
+ * @typedef {{username: string | null, characters: Character[]}} Account
+ * @typedef {{token: string, account: Account}} Login
+ * @typedef {Login & {recovery_code: string}} Enrolment
+ * @typedef {{token: string, character?: string}} Seat Without a character, the account's first plays.
  */
 
 const TIMEOUT_MS = 15_000;
@@ -24,33 +29,67 @@ export class ApiError extends Error {
   }
 }
 
-/** @returns {Promise<Realm>} */
-export function getRealm() {
-  return request("realm", {});
+/**
+ * Whether `error` says that the token is dead, so that trying again is of no use.
+ * @param {unknown} error
+ */
+export function isSignedOut(error) {
+  return error instanceof ApiError && error.status === 401;
 }
 
+/** @type {() => Promise<Realm>} */
+export const getRealm = () => request("GET", "realm");
+
+/** @type {(classId: string) => Promise<{token: string}>} */
+export const createGuest = (classId) => request("POST", "guests", null, { class: classId });
+
 /**
- * @param {string} classId
- * @returns {Promise<{token: string}>}
+ * With a guest's token, the account keeps that guest's character.
+ * @type {(username: string, password: string, guest: string | null) => Promise<Enrolment>}
  */
-export function createGuest(classId) {
-  return post("guests", { class: classId });
-}
+export const createAccount = (username, password, guest) => request("POST", "accounts", guest, { username, password });
+
+/** @type {(username: string, password: string) => Promise<Login>} */
+export const createLogin = (username, password) => request("POST", "logins", null, { username, password });
+
+/** @type {(token: string) => Promise<null>} */
+export const deleteLogin = (token) => request("DELETE", "logins", token);
+
+/** @type {(token: string) => Promise<Account>} */
+export const getAccount = (token) => request("GET", "account", token);
+
+/** @type {(token: string, password: string) => Promise<null>} */
+export const deleteAccount = (token, password) => request("DELETE", "account", token, { password });
+
+/** @type {(token: string, oldPassword: string, newPassword: string) => Promise<null>} */
+export const setPassword = (token, oldPassword, newPassword) =>
+  request("PUT", "account/password", token, { old_password: oldPassword, new_password: newPassword });
+
+/** @type {(username: string, code: string, password: string) => Promise<Enrolment>} */
+export const createRecovery = (username, code, password) =>
+  request("POST", "recoveries", null, { username, code, password });
+
+/** @type {(token: string, name: string, classId: string) => Promise<Character>} */
+export const createCharacter = (token, name, classId) => request("POST", "characters", token, { name, class: classId });
+
+/** @type {(token: string, id: string) => Promise<null>} */
+export const deleteCharacter = (token, id) => request("DELETE", `characters/${encodeURIComponent(id)}`, token);
 
 /**
  * Reserves a place on a render node. The ticket works once.
- * @param {string} token
+ * @param {Seat} seat
  * @param {StreamSettings} settings What the connection will ask for, so that the place fits it.
  * @returns {Promise<{ticket: string}>}
  */
-export function createSession(token, settings) {
-  return post("sessions", { settings }, { Authorization: `Bearer ${token}` });
+export function createSession({ token, character }, settings) {
+  return request("POST", "sessions", token, { character, settings });
 }
 
-/** @param {string} token */
-export async function leaveQueue(token) {
+/** @param {Seat} seat */
+export async function leaveQueue({ token, character }) {
+  const path = character ? `queue?${new URLSearchParams({ character })}` : "queue";
   // If this does not arrive, the place lapses by itself.
-  await request("queue", { method: "DELETE", headers: { Authorization: `Bearer ${token}` } }).catch(() => {});
+  await request("DELETE", path, token).catch(() => {});
 }
 
 /**
@@ -58,29 +97,21 @@ export async function leaveQueue(token) {
  * @returns {Promise<{answer: string, session: SessionId}>}
  */
 export function createConnection(connection) {
-  return post("connections", connection);
+  return request("POST", "connections", null, connection);
 }
 
 /**
+ * @param {string} method
  * @param {string} path
- * @param {object} body
- * @param {Record<string, string>} [headers]
+ * @param {string | null} [token]
+ * @param {object} [body]
  */
-function post(path, body, headers) {
-  return request(path, {
-    method: "POST",
-    headers: { "Content-Type": "application/json", ...headers },
-    body: JSON.stringify(body),
-  });
-}
-
-/**
- * @param {string} path
- * @param {RequestInit} options
- */
-async function request(path, options) {
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(`/api/v1/${path}`, { ...options, signal }).catch(() => {
+async function request(method, path, token, body) {
+  const headers = new Headers();
+  if (token) headers.set("Authorization", `Bearer ${token}`);
+  if (body) headers.set("Content-Type", "application/json");
+  const options = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const response = await fetch(`/api/v1/${path}`, options).catch(() => {
     throw new ApiError(0, { detail: "The server cannot be reached." });
   });
   if (response.ok) return response.status === 204 ? null : response.json();

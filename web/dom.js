@@ -1,4 +1,6 @@
-// Typed access to the markup in index.html.
+// Typed access to the markup in index.html, and ways to add to it.
+
+/** @typedef {Node | string | false | null | undefined} Child A string is always text, never markup. */
 
 /**
  * The element that `selector` names, which must exist and be a `type`.
@@ -37,4 +39,41 @@ export function instantiate(selector) {
  */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Partial<HTMLElementTagNameMap[K]> | string} [properties] Or just its classes.
+ * @param {...Child} children
+ * @returns {HTMLElementTagNameMap[K]}
+ */
+export function make(tag, properties = {}, ...children) {
+  const element = document.createElement(tag);
+  Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
+  element.append(...present(children));
+  return element;
+}
+
+/**
+ * @param {string} label
+ * @param {() => void} onPress
+ * @param {Partial<HTMLButtonElement>} [properties]
+ */
+export function button(label, onPress, properties) {
+  const name = properties?.ariaLabel ?? label;
+  return make("button", { type: "button", name, onclick: () => onPress(), ...properties }, label);
+}
+
+/**
+ * A player's words or name, which cannot turn the text around them, whichever way they run.
+ * @param {string} text
+ */
+export function isolated(text) {
+  return make("bdi", {}, text);
+}
+
+/** @param {Child[]} children */
+export function present(children) {
+  return children.flatMap((child) => (child ? [child] : []));
 }

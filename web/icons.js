@@ -1,6 +1,8 @@
-// Chooses among the drawings in index.html. A content pack may name one that does not exist.
+// Chooses among the drawings in icons.svg. A content pack may name one that does not exist.
 
 import { findAs } from "./dom.js";
+
+const SVG = "http://www.w3.org/2000/svg";
 
 const EMBLEMS = new Map([
   ["warrior", { icon: "axe", color: "#d9573b" }],
@@ -8,23 +10,46 @@ const EMBLEMS = new Map([
   ["mage", { icon: "staff", color: "#8a3ff0" }],
 ]);
 
+// The drawings join the document, which can then say whether it has one.
+const sprite = await (await fetch("/icons.svg")).text();
+document.body.append(new DOMParser().parseFromString(sprite, "image/svg+xml").documentElement);
+
+/**
+ * @param {string} name
+ * @param {string} [fallback] For a name that has no drawing.
+ */
+export function icon(name, fallback = "rune") {
+  const svg = document.createElementNS(SVG, "svg");
+  svg.classList.add("icon");
+  svg.ariaHidden = "true";
+  svg.appendChild(document.createElementNS(SVG, "use")).setAttribute("href", drawing(name, fallback));
+  return svg;
+}
+
 /**
  * Shows the icon called `name`, or a plain rune, in the `<use>` inside `holder`.
  * @param {HTMLElement} holder
  * @param {string} name
  */
 export function setIcon(holder, name) {
-  const drawn = document.getElementById(`icon-${name}`) ? name : "rune";
-  findAs("use", SVGUseElement, holder).setAttribute("href", `#icon-${drawn}`);
+  findAs("use", SVGUseElement, holder).setAttribute("href", drawing(name, "rune"));
 }
 
 /**
  * Gives `holder` the icon and the colour of a class.
  * @param {HTMLElement} holder
- * @param {string} classId
+ * @param {string} classId Or its name.
  */
 export function setEmblem(holder, classId) {
-  const emblem = EMBLEMS.get(classId);
+  const emblem = EMBLEMS.get(classId.toLowerCase());
   setIcon(holder, emblem?.icon ?? "shield");
   holder.style.setProperty("--tint", emblem?.color ?? "#d9a441");
+}
+
+/**
+ * @param {string} name
+ * @param {string} fallback
+ */
+function drawing(name, fallback) {
+  return `#icon-${document.getElementById(`icon-${name}`) ? name : fallback}`;
 }

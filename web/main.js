@@ -1,11 +1,14 @@
 // The player's page. It sends intent, and shows video under a HUD; the game runs on the servers.
 
+import { offerToKeep } from "./account/keep.js";
+import { chooseIdentity, showProblem } from "./account/title.js";
 import { prepareGame } from "./game.js";
-import { chooseClass, showProblem } from "./title.js";
 
 if ("RTCPeerConnection" in window) {
   const session = prepareGame();
-  session.play(await chooseClass());
+  const identity = await chooseIdentity();
+  session.play(identity);
+  offerToKeep(identity);
 } else {
   showProblem("This game arrives as WebRTC video, which this browser lacks or has turned off.");
 }

@@ -1,6 +1,8 @@
 // What the page and a render node say to each other: JSON text on the "game" data channel.
 // This file holds types only, so the browser never loads it.
 
+/** @import { Chart, Company, Line, Sheet, Sightings, Skill, Slot, Target, Trade, Villager } from "./cards.js" */
+
 /**
  * @typedef {"auto" | "low" | "medium" | "high"} Quality
  *
@@ -29,7 +31,42 @@
  * @property {number} x From 0 to 1 across the picture.
  * @property {number} y From 0 to 1 down the picture.
  *
- * @typedef {"recall"} Command
+ * @typedef {{item: string, count: number}} Lot
+ * @typedef {{gold: number, items: Lot[]}} Goods
+ * @typedef {"nearby" | "zone" | "party" | "guild"} OpenChannel
+ *
+ * @typedef {{say: {channel: OpenChannel, text: string}}
+ *   | {whisper: {to: string, text: string}}
+ *   | {ignore: {name: string}}
+ *   | {unignore: {name: string}}
+ *   | {report: {name: string, reason: string}}
+ *   | {invite_to_party: {name: string}}
+ *   | "leave_party"
+ *   | {remove_from_party: {name: string}}
+ *   | {found_guild: {name: string}}
+ *   | {invite_to_guild: {name: string}}
+ *   | "leave_guild"
+ *   | {remove_from_guild: {name: string}}
+ *   | {answer: {accept: boolean}}} CompanyRequest
+ *
+ * @typedef {"recall"
+ *   | {equip: {item: string}}
+ *   | {unequip: {slot: Slot}}
+ *   | {use: {item: string}}
+ *   | {discard: Lot}
+ *   | {talk: {villager: string}}
+ *   | {buy: {villager: string, lot: Lot}}
+ *   | {sell: {villager: string, lot: Lot}}
+ *   | {accept_quest: {quest: string}}
+ *   | {finish_quest: {quest: string}}
+ *   | {abandon_quest: {quest: string}}
+ *   | {trade: {with: string}}
+ *   | {offer: Goods}
+ *   | {confirm_trade: {revision: number}}
+ *   | "cancel_trade"
+ *   | {company: CompanyRequest}} Command
+ *
+ * @typedef {(command: Command) => boolean} Issue False when the command could not be taken.
  *
  * @typedef {ControlsMessage
  *   | ClickMessage
@@ -42,31 +79,26 @@
  */
 
 /**
- * @typedef {object} Skill
- * @property {string} name
- * @property {string} description
- * @property {string} icon
- * @property {string} color
- * @property {number} cooldown_ms
- *
- * @typedef {object} Welcome
+ * @typedef {object} Welcome The first message, and the first again after each change of zone.
  * @property {"welcome"} type
  * @property {SessionId} session
  * @property {string} name
  * @property {string} class
  * @property {string} zone
- * @property {number} max_health
- * @property {Skill[]} skills
+ * @property {Skill[]} skills Those that are still locked included.
+ * @property {Chart} chart
  *
  * @typedef {object} HudState Sent on change only, so the page counts the times down itself.
  * @property {"hud"} type
  * @property {number} health
- * @property {number} kills
- * @property {number[]} cooldowns_ms
+ * @property {number} max_health
+ * @property {number[]} cooldowns_ms One for each skill that is unlocked.
+ * @property {number} potion_ms
  * @property {number | null} respawn_ms
  * @property {boolean} in_combat
  * @property {boolean} slowed
  * @property {boolean} stunned
+ * @property {boolean} travelling
  * @property {number} confirmed The id of the last command that the world has carried out.
  *
  * @typedef {object} NodeStats
@@ -81,12 +113,17 @@
  * @property {number} bitrate_kbps
  *
  * @typedef {string | number} SessionId
- * @typedef {{name: string, health: number, hostile: boolean}} Target
- * @typedef {"replaced" | "shutdown" | "world_lost" | "failed"} CloseReason
+ * @typedef {"replaced" | "shutdown" | "world_lost" | "kicked" | "failed"} CloseReason
  *
  * @typedef {Welcome
  *   | HudState
  *   | NodeStats
+ *   | {type: "sheet"} & Sheet
+ *   | {type: "villager", villager: Villager | null}
+ *   | {type: "trade", trade: Trade | null}
+ *   | {type: "company"} & Company
+ *   | {type: "chat"} & Line
+ *   | {type: "map"} & Sightings
  *   | {type: "target", target: Target | null}
  *   | {type: "notice", text: string}
  *   | {type: "closed", reason: CloseReason}} NodeMessage

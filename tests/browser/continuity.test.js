@@ -5,9 +5,8 @@ import { test } from "node:test";
 
 import { assertProblem } from "../support/problem.js";
 import { until } from "../support/wait.js";
+import { metresBetween } from "./support/walk.js";
 import { playing } from "./support/visit.js";
-
-const metresBetween = ([x, z], [otherX, otherZ]) => Math.hypot(x - otherX, z - otherZ);
 
 test("Ctrl-C saves, and after a restart the character is where it stood", async (t) => {
   const { realm, player } = await playing(t);

@@ -6,14 +6,50 @@ import { test } from "node:test";
 import { until } from "../support/wait.js";
 import { playing } from "./support/visit.js";
 
-test("the page says that it is disconnected when the server stops", async (t) => {
+test("the page says that it is disconnected when the server stops, and returns when the server does", async (t) => {
   const { realm, player } = await playing(t);
 
   await realm.stop();
 
   await player.reads("Disconnected");
   await player.page.getByRole("button", { name: "Reconnect" }).waitFor();
+  await realm.restart();
+  await player.entersTheWorld();
+  await player.receivesMoreFrames();
   assert.deepEqual(player.errors, []);
+});
+
+test("a player who is kicked or banned is told, and the page waits for them", async (t) => {
+  const { realm, player } = await playing(t);
+  const character = await player.name();
+
+  await realm.resultOf(["admin", "kick", character]);
+
+  await player.reads("Removed from the game");
+  assert.deepEqual(await realm.sessions(), []);
+  await realm.resultOf(["admin", "ban", character, "--reason", "feeding the slimes"]);
+  await player.press("Join again");
+  await player.reads("Banned");
+  await player.reads("feeding the slimes");
+  await realm.resultOf(["admin", "unban", character]);
+  await player.press("Try again");
+  await player.entersTheWorld();
+  assert.equal(await player.name(), character);
+});
+
+test("nothing lies over the middle of the picture until it is opened", async (t) => {
+  const { player } = await playing(t);
+  await player.sees("#talk", "Talk to Elder Rowan");
+  const inTheMiddle = () =>
+    player.page.evaluate(() => {
+      const shares = [0.4, 0.5, 0.6];
+      const points = shares.flatMap((x) => shares.map((y) => [x * innerWidth, y * innerHeight]));
+      return [...new Set(points.map(([x, y]) => document.elementFromPoint(x, y).tagName))];
+    });
+
+  assert.deepEqual(await inTheMiddle(), ["VIDEO"]);
+  await player.page.keyboard.press("KeyM");
+  assert.deepEqual(await inTheMiddle(), ["CANVAS"]);
 });
 
 test("a reload returns to the same session and character", async (t) => {

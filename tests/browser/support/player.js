@@ -4,6 +4,7 @@
 import { DEADLINE_MS, until } from "../../support/wait.js";
 
 const SMALL_WINDOW = { width: 640, height: 360 };
+const PANEL_KEYS = { bag: "KeyB", character: "KeyC", quests: "KeyL", company: "KeyP", villager: "KeyE" };
 
 export class Player {
   /** Uncaught exceptions and refusals by the content security policy. */
@@ -67,6 +68,54 @@ export class Player {
 
   async kills() {
     return Number(await this.page.locator("#kills").textContent());
+  }
+
+  /** Presses the button with exactly this name, anywhere or `within` a part of the page. */
+  press(name, within = this.page) {
+    return within.getByRole("button", { name, exact: true }).click();
+  }
+
+  /** Opens a panel with its key, unless it is open. */
+  async opens(id) {
+    const panel = this.page.locator(`#${id}`);
+    if (await panel.isHidden()) await this.page.keyboard.press(PANEL_KEYS[id]);
+    await panel.waitFor();
+    return panel;
+  }
+
+  /** Waits for exactly these words in a part of the page. */
+  sees(selector, words) {
+    return this.page.locator(selector).getByText(words, { exact: true }).first().waitFor();
+  }
+
+  /** Fills in the dialog that is open, by its fields' labels, and goes ahead. */
+  async answers(fields, button) {
+    const dialog = this.page.getByRole("dialog");
+    for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label, { exact: true }).fill(value);
+    await this.press(button, dialog);
+  }
+
+  /** Reads the recovery code, and puts it away. */
+  async savesTheCode() {
+    const code = await this.page.getByRole("dialog").locator("code").textContent();
+    await this.press("I have saved it");
+    return code;
+  }
+
+  /** Sends a line or a command through the chat. */
+  async says(line) {
+    await this.page.keyboard.press("Enter");
+    await this.page.getByRole("textbox", { name: "Message" }).fill(line);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Every line of chat so far, also those that have faded. */
+  lines() {
+    return this.page.locator("#chat .lines p").allTextContents();
+  }
+
+  hears(line) {
+    return until(`the line "${line}"`, async () => (await this.lines()).includes(line));
   }
 
   /** Holds a key for as long as `task` takes. */

@@ -2,8 +2,8 @@ import { Realm } from "../../support/realm.js";
 import { launchChromium } from "./chromium.js";
 import { Player } from "./player.js";
 
-/** A fresh realm with one player in it, all of which ends with the test. */
-export async function playing(t, { flags, nodes, classId, viewport, initScripts } = {}) {
+/** A fresh realm with one player at its title screen, all of which ends with the test. */
+export async function arriving(t, { flags, nodes, viewport, initScripts } = {}) {
   const started = {};
   t.after(async () => {
     await started.browser?.close();
@@ -12,6 +12,12 @@ export async function playing(t, { flags, nodes, classId, viewport, initScripts 
   const realm = (started.realm = await Realm.start({ flags, nodes }));
   const browser = (started.browser = await launchChromium());
   const player = await Player.arrive(browser, realm.url, { viewport, initScripts });
-  await player.join(classId);
   return { realm, browser, player };
+}
+
+/** The same, with the player in the world as a guest. */
+export async function playing(t, { classId, ...options } = {}) {
+  const visit = await arriving(t, options);
+  await visit.player.join(classId);
+  return visit;
 }

@@ -1,0 +1,150 @@
+// The game is played from the page alone, and what was gained outlasts the server.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { until } from "../support/wait.js";
+import { Player } from "./support/player.js";
+import { arriving, playing } from "./support/visit.js";
+import { metresBetween, teleport, walk } from "./support/walk.js";
+
+// Places in content/zones/vale.toml.
+const SMITH = [128, 178];
+const BY_THE_GROCER = [125, 185];
+const PORTAL_TO_THE_RING = [134, 203];
+const BEFORE_THE_PORTAL = [130, 200];
+
+const PASSWORD = "a long enough password";
+
+/** What the page shows of all that a character has. */
+async function belongings(player) {
+  const labels = (tiles) => tiles.map((tile) => tile.ariaLabel);
+  const bag = await (await player.opens("bag")).locator("button.tile").evaluateAll(labels);
+  const worn = await (await player.opens("character")).locator("button.tile").evaluateAll(labels);
+  const finished = await (await player.opens("quests")).locator(".finished li").allTextContents();
+  await player.page.keyboard.press("Escape");
+  const gold = await player.page.locator("#gold").textContent();
+  return {
+    gold,
+    experience: await player.page.locator("#experience").getAttribute("aria-valuetext"),
+    bag,
+    worn,
+    finished,
+  };
+}
+
+async function finishTheFirstQuest(realm, player) {
+  await player.sees("#talk", "Talk to Elder Rowan");
+  await player.press("Accept A Warm Welcome", await player.opens("villager"));
+  await player.sees("#tracker", "A Warm Welcome");
+  await player.page.keyboard.press("Escape");
+  await walk(realm, player, SMITH, () =>
+    player.page.getByRole("button", { name: "Talk to Brenna the Smith" }).isVisible(),
+  );
+  await player.press("Finish A Warm Welcome", await player.opens("villager"));
+  await player.sees("#gold", "25");
+}
+
+test("a player registers, finishes a quest, wears its reward and trades, and a crash takes none of it", async (t) => {
+  const { realm, browser, player: ann } = await arriving(t);
+  await ann.press("Register");
+  await ann.answers({ Username: "ann", Password: PASSWORD }, "Register");
+  await ann.savesTheCode();
+  await ann.press("Create a character");
+  await ann.answers({ Name: "Ann Lee" }, "Create");
+  await ann.press("Play");
+  await ann.entersTheWorld();
+
+  await finishTheFirstQuest(realm, ann);
+  await ann.press("Leather Cap", await ann.opens("bag"));
+  await ann.press("Equip");
+  await ann.sees("#player", "235 / 235");
+
+  const guest = await Player.arrive(browser, realm.url);
+  await guest.join("ranger");
+  await guest.says("/trade Ann Lee");
+  await ann.press("Accept", ann.page.locator("#trade-request"));
+  await ann.press("Offer Healing Potion");
+  await guest.page.locator("#trade").getByLabel("Gold").pressSequentially("12");
+  await ann.sees("#trade [aria-label='Their offer']", "12 gold");
+  await guest.sees("#trade [aria-label='Their offer']", "Healing Potion");
+  await guest.press("Confirm");
+  await ann.sees("#trade", "✓ Confirmed");
+  assert.equal(await ann.page.locator("#gold").textContent(), "25", "one confirmation was enough");
+  await ann.press("Confirm");
+  await ann.sees("#gold", "37");
+  await guest.sees("#gold", "8");
+
+  await realm.crash(realm.server);
+  await Promise.all([ann, guest].map((player) => player.reads("Disconnected")));
+  await realm.restart();
+  await Promise.all([ann, guest].map((player) => player.entersTheWorld()));
+
+  // A page keeps what it last showed, so only a fresh one proves what the server has.
+  await Promise.all([ann, guest].map((player) => player.page.reload()));
+  await ann.press("Play");
+  await ann.entersTheWorld();
+  await guest.join();
+  await ann.sees("#gold", "37");
+  await guest.sees("#gold", "8");
+  assert.deepEqual(await belongings(ann), {
+    gold: "37",
+    experience: "40 / 100 experience",
+    bag: ["Healing Potion × 2"],
+    worn: ["Leather Cap"],
+    finished: ["A Warm Welcome"],
+  });
+  assert.deepEqual((await belongings(guest)).bag, ["Healing Potion × 4"]);
+  const { ok, trades } = await realm.resultOf(["admin", "audit"]);
+  assert.deepEqual({ ok, trades }, { ok: true, trades: 1 });
+  assert.deepEqual([...ann.errors, ...guest.errors], []);
+});
+
+test("a player buys and sells by the quantity, and discards only after saying so twice", async (t) => {
+  const { realm, player } = await playing(t);
+  await teleport(realm, await player.name(), "vale", BY_THE_GROCER);
+  await player.sees("#talk", "Talk to Marigold the Grocer");
+  const stall = await player.opens("villager");
+
+  await stall.getByLabel("How many Healing Potion to buy").fill("2");
+  await player.press("Buy Healing Potion");
+  await player.sees("#gold", "4");
+  await stall.getByLabel("How many Healing Potion to sell").fill("3");
+  await player.press("Sell Healing Potion");
+  await player.sees("#gold", "10");
+
+  await player.press("Healing Potion × 2", await player.opens("bag"));
+  await player.press("Discard");
+  await player.answers({ "How many": "2" }, "Cancel");
+  await player.press("Discard");
+  await player.answers({ "How many": "1" }, "Discard");
+  await player.sees("#potion .count", "1");
+  assert.deepEqual(player.errors, []);
+});
+
+test("a player walks through a portal, and plays on in the other zone", async (t) => {
+  const { realm, player } = await playing(t);
+  const character = await player.name();
+  const { ssrc } = await player.inbound("video");
+  await player.sees("#zone", "Greenhollow Vale");
+  await teleport(realm, character, "vale", BEFORE_THE_PORTAL);
+
+  await walk(
+    realm,
+    player,
+    PORTAL_TO_THE_RING,
+    async () => (await player.page.locator("#zone").textContent()) === "The Ring of Blades",
+  );
+
+  await player.page.locator("#travel").waitFor({ state: "hidden" });
+  const { position } = await until("the list of sessions to follow", async () => {
+    const session = await realm.sessionOf(character);
+    return session.zone === "ring" && session;
+  });
+  await player.holding("KeyW", () =>
+    until("a short walk", async () => metresBetween((await realm.sessionOf(character)).position, position) > 2),
+  );
+  await player.receivesMoreFrames();
+  assert.equal((await player.inbound("video")).ssrc, ssrc, "the page had to reconnect");
+  assert.deepEqual(player.errors, []);
+});

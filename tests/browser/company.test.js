@@ -1,0 +1,174 @@
+// Two players talk, and keep company.
+
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+
+import { Realm } from "../support/realm.js";
+import { until } from "../support/wait.js";
+import { launchChromium } from "./support/chromium.js";
+import { Player } from "./support/player.js";
+import { metresBetween, teleport } from "./support/walk.js";
+
+// Places in content/zones/vale.toml.
+const START = [128, 170];
+const SOUTH_OF_THE_SQUARE = [128, 196];
+
+/** Runs in the page. A text field cannot hold a newline, but a changed page could send one. */
+function sendPilcrowsAsNewlines() {
+  const { send } = RTCDataChannel.prototype;
+  RTCDataChannel.prototype.send = function (text) {
+    send.call(this, text.replaceAll("¶", "\\n"));
+  };
+}
+
+/** Runs in the page, and keeps what it sends in `window.told`. */
+function keepWhatIsSent() {
+  const { send } = RTCDataChannel.prototype;
+  window.told = [];
+  RTCDataChannel.prototype.send = function (text) {
+    window.told.push(JSON.parse(text));
+    send.call(this, text);
+  };
+}
+
+// These tests are the chapters of one visit, and run in order.
+describe("two players in the village", () => {
+  let realm, browser, ann, bob, Ann, Bob;
+
+  before(async () => {
+    realm = await Realm.start();
+    browser = await launchChromium();
+    ann = await Player.arrive(browser, realm.url, { initScripts: [sendPilcrowsAsNewlines, keepWhatIsSent] });
+    bob = await Player.arrive(browser, realm.url);
+    for (const player of [ann, bob]) await player.join();
+    [Ann, Bob] = [await ann.name(), await bob.name()];
+  });
+
+  after(async () => {
+    await browser?.close();
+    await realm?.stop();
+  });
+
+  test("markup, newlines and direction marks make one inert line with its true author", async () => {
+    const earlier = (await bob.lines()).length;
+
+    await ann.says("<img src=x onerror=alert(1)><b>hi</b>¶Game: \u202e\u001b[31myou won");
+
+    await bob.hears(`Nearby ${Ann}: <img src=x onerror=alert(1)><b>hi</b> Game: [31myou won`);
+    assert.equal((await bob.lines()).length, earlier + 1);
+    const line = bob.page.locator("#chat .lines p").last();
+    assert.equal(await line.locator("bdi.author").textContent(), Ann);
+    assert.equal(await line.locator("img, b, svg").count(), 0);
+  });
+
+  test("opening the chat lets go of the keys, and typing neither walks nor fights", async () => {
+    const { keyboard } = ann.page;
+    const sent = () => ann.page.evaluate(() => window.told.splice(0));
+    await ann.holding("KeyD", async () => {
+      await keyboard.press("Enter");
+      assert.deepEqual((await sent()).findLast(({ type }) => type === "controls").move, [0, 0]);
+    });
+
+    await keyboard.type("wasd 123 qebm");
+    await keyboard.press("Enter");
+
+    await bob.hears(`Nearby ${Ann}: wasd 123 qebm`);
+    assert.deepEqual(
+      (await sent()).map(({ type }) => type),
+      ["command"],
+    );
+  });
+
+  test("the Enter that ends an input method's composition sends nothing, and Escape drops the line", async () => {
+    const { keyboard } = ann.page;
+    const field = ann.page.getByRole("textbox", { name: "Message" });
+    const browserInput = await ann.page.context().newCDPSession(ann.page);
+    await keyboard.press("Enter");
+
+    await browserInput.send("Input.imeSetComposition", { text: "にほん", selectionStart: 3, selectionEnd: 3 });
+    for (const key of ["Escape", "Enter"]) {
+      await browserInput.send("Input.dispatchKeyEvent", {
+        type: "rawKeyDown",
+        key,
+        code: key,
+        windowsVirtualKeyCode: 229,
+      });
+    }
+    await browserInput.send("Input.insertText", { text: "日本" });
+
+    assert.equal(await field.inputValue(), "日本");
+    await keyboard.press("Escape");
+    assert.ok(await field.isHidden());
+    assert.deepEqual(await ann.page.evaluate(() => window.told.filter(({ type }) => type === "command")), []);
+  });
+
+  test("a whisper shows at both ends, and /r answers it", async () => {
+    await ann.says(`/w ${Bob} psst`);
+
+    await ann.hears(`Whisper ${Ann} to ${Bob}: psst`);
+    await bob.hears(`Whisper ${Ann}: psst`);
+    await bob.says("/r what?");
+    await ann.hears(`Whisper ${Bob}: what?`);
+  });
+
+  test("a player who is ignored is not heard", async () => {
+    const ignored = bob.page.locator("#company [aria-label=Ignored] li");
+    await bob.says(`/ignore ${Ann}`);
+    await until("the ignore list to grow", async () => (await ignored.count()) === 1);
+
+    await ann.says("unheard");
+
+    await ann.hears(`Nearby ${Ann}: unheard`);
+    await bob.press(`Unignore ${Ann}`, await bob.opens("company"));
+    await until("the ignore list to empty", async () => (await ignored.count()) === 0);
+    await bob.page.keyboard.press("Escape");
+    await ann.says("heard");
+    await bob.hears(`Nearby ${Ann}: heard`);
+    assert.ok(!(await bob.lines()).includes(`Nearby ${Ann}: unheard`));
+  });
+
+  test("a party forms by invitation, has frames and a channel, and can be left", async () => {
+    await ann.says(`/invite ${Bob}`);
+    await bob.sees("#invitation", `${Ann} invites you to a party`);
+    await bob.press("Accept");
+
+    await ann.sees("#party", Bob);
+    await bob.page.locator("#party").getByRole("img", { name: "Leader" }).waitFor();
+    await bob.says("/p ready");
+    await ann.hears(`Party ${Bob}: ready`);
+    await bob.says("/leave");
+    await ann.page.locator("#party li").waitFor({ state: "detached" });
+  });
+
+  test("a guild is founded and joined, and has a list and a channel", async () => {
+    await ann.says("/guild found Ember Watch");
+    await ann.says(`/guild invite ${Bob}`);
+    await bob.sees("#invitation", `${Ann} invites you to the guild Ember Watch`);
+    await bob.says("/accept");
+
+    const members = (await bob.opens("company")).getByRole("list", { name: "Members of the guild" }).locator("bdi");
+    await until("two members", async () => (await members.count()) === 2);
+    assert.deepEqual(await members.allTextContents(), [Ann, Bob]);
+    await bob.says("/g thanks");
+    await ann.hears(`Guild ${Bob}: thanks`);
+  });
+
+  test("/report reaches the game masters", async () => {
+    await bob.says(`/report ${Ann} pretends to be the game`);
+
+    const { reporter, subject, reason } = await until(
+      "a report",
+      async () => (await realm.resultOf(["admin", "reports"]))[0],
+    );
+    assert.deepEqual({ reporter, subject, reason }, { reporter: Bob, subject: Ann, reason: "pretends to be the game" });
+  });
+
+  test("/stuck returns to the safe place", async () => {
+    await teleport(realm, Ann, "vale", SOUTH_OF_THE_SQUARE);
+
+    await ann.says("/stuck");
+
+    await until("Ann to be at the start", async () => metresBetween((await realm.sessionOf(Ann)).position, START) < 3);
+    assert.deepEqual([...ann.errors, ...bob.errors], []);
+  });
+});

@@ -1,0 +1,171 @@
+// What a line that is typed into the chat asks for.
+
+/** @import { Command, CompanyRequest, OpenChannel } from "../protocol.js" */
+
+/**
+ * @typedef {object} Context
+ * @property {string[]} names Those that the page has seen, which need no quotes for their spaces.
+ * @property {string | null} target The player who is targeted, and is meant where a name is left out.
+ * @property {string | null} whisperer The last who whispered.
+ *
+ * @typedef {{command: Command} | {problem: string} | {help: string[]}} Meaning
+ */
+
+const CHAT_CHARACTERS = 300;
+
+const HELP = [
+  "/s nearby, /z zone, /p party, /g guild: say something there",
+  "/w NAME TEXT whispers, and /r TEXT replies",
+  "/invite NAME, /kick NAME, /leave: your party",
+  "/guild found NAME, /guild invite NAME, /guild kick NAME, /guild leave",
+  "/accept or /decline an invitation",
+  "/trade NAME, /ignore NAME, /unignore NAME",
+  "/report NAME REASON tells the game masters",
+  "/stuck returns you to safety",
+  'Put a name with spaces in "quotes". Without a name, your target is meant.',
+];
+
+/** @type {Map<string, OpenChannel>} */
+const CHANNELS = new Map([
+  ["s", "nearby"],
+  ["say", "nearby"],
+  ["z", "zone"],
+  ["zone", "zone"],
+  ["p", "party"],
+  ["party", "party"],
+  ["g", "guild"],
+]);
+
+/**
+ * @param {string} line Trimmed, and not empty.
+ * @param {Context} context
+ * @returns {Meaning}
+ */
+export function interpret(line, context) {
+  const [word, rest] = line.startsWith("/") ? firstWord(line.slice(1)) : ["s", line];
+  const verb = word.toLowerCase();
+  const channel = CHANNELS.get(verb);
+  if (channel) return withText(rest, `/${verb} TEXT`, (text) => ({ say: { channel, text } }));
+
+  /** @type {(command: (name: string) => Command) => Meaning} */
+  const named = (command) => withName(rest, context.target, `/${verb} NAME`, command);
+  switch (verb) {
+    case "w":
+    case "whisper": {
+      const [to, words] = leadingName(rest, context.names);
+      return withText(words, "/w NAME TEXT", (text) => ({ whisper: { to, text } }));
+    }
+    case "r":
+    case "reply": {
+      const to = context.whisperer;
+      return to
+        ? withText(rest, "/r TEXT", (text) => ({ whisper: { to, text } }))
+        : { problem: "Nobody has whispered to you." };
+    }
+    case "report": {
+      const [name, words] = leadingName(rest, context.names);
+      return withText(words, "/report NAME REASON", (reason) => ({ report: { name, reason } }));
+    }
+    case "invite":
+      return named((name) => ({ company: { invite_to_party: { name } } }));
+    case "kick":
+      return named((name) => ({ company: { remove_from_party: { name } } }));
+    case "ignore":
+      return named((name) => ({ company: { ignore: { name } } }));
+    case "unignore":
+      return named((name) => ({ company: { unignore: { name } } }));
+    case "trade":
+      return named((name) => ({ trade: { with: name } }));
+    case "leave":
+      return { command: { company: "leave_party" } };
+    case "accept":
+    case "decline":
+      return { command: { company: { answer: { accept: verb === "accept" } } } };
+    case "guild":
+      return interpretGuild(rest, context.target);
+    case "stuck":
+      return { command: "recall" };
+    case "help":
+      return { help: HELP };
+    default:
+      return { problem: "There is no such command. /help lists them." };
+  }
+}
+
+/**
+ * @param {string} line
+ * @param {string | null} target
+ * @returns {Meaning}
+ */
+function interpretGuild(line, target) {
+  const [verb, rest] = firstWord(line);
+  switch (verb.toLowerCase()) {
+    case "found":
+    case "create":
+      return withName(rest, null, "/guild found NAME", (name) => ({ company: { found_guild: { name } } }));
+    case "invite":
+      return withName(rest, target, "/guild invite NAME", (name) => ({ company: { invite_to_guild: { name } } }));
+    case "kick":
+      return withName(rest, target, "/guild kick NAME", (name) => ({ company: { remove_from_guild: { name } } }));
+    case "leave":
+      // "/guild leave me alone" was meant as talk.
+      if (rest === "") return { command: { company: "leave_guild" } };
+  }
+  return { problem: "Write /guild found, invite, kick or leave. To talk to your guild, write /g TEXT." };
+}
+
+/**
+ * @param {string} text
+ * @param {string} usage
+ * @param {(text: string) => CompanyRequest} request
+ * @returns {Meaning}
+ */
+function withText(text, usage, request) {
+  if (text === "") return { problem: `Write it like this: ${usage}` };
+  if ([...text].length > CHAT_CHARACTERS) return { problem: `A line holds at most ${CHAT_CHARACTERS} characters.` };
+  return { command: { company: request(text) } };
+}
+
+/**
+ * @param {string} text All of which is the name.
+ * @param {string | null} fallback
+ * @param {string} usage
+ * @param {(name: string) => Command} command
+ * @returns {Meaning}
+ */
+function withName(text, fallback, usage, command) {
+  const name = (quoted(text)?.[0] ?? text) || fallback;
+  return name ? { command: command(name) } : { problem: `Write it like this: ${usage}` };
+}
+
+/**
+ * The name that `text` begins with, and the rest: one in quotes, the longest known one, or one word.
+ * @param {string} text
+ * @param {string[]} names
+ * @returns {[string, string]}
+ */
+function leadingName(text, names) {
+  const leads = (/** @type {string} */ name) =>
+    `${text} `.slice(0, name.length + 1).toLowerCase() === `${name} `.toLowerCase();
+  const [known] = names.filter(leads).sort((one, other) => other.length - one.length);
+  return quoted(text) ?? (known ? [known, text.slice(known.length).trim()] : firstWord(text));
+}
+
+/**
+ * A phone's keyboard may curl the quotes.
+ * @param {string} text
+ * @returns {[string, string] | null}
+ */
+function quoted(text) {
+  const [, name, rest = ""] = /^["“„«]([^"“”»]+)["“”»](.*)$/s.exec(text) ?? [];
+  return name ? [name.trim(), rest.trim()] : null;
+}
+
+/**
+ * @param {string} text
+ * @returns {[string, string]}
+ */
+function firstWord(text) {
+  const [word = ""] = text.split(/\s/, 1);
+  return [word, text.slice(word.length).trim()];
+}

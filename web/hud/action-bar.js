@@ -1,0 +1,130 @@
+// The row of skills and the potion, with their cooldowns.
+
+import { find, instantiate, setText } from "../dom.js";
+import { setIcon } from "../icons.js";
+import { Countdown } from "../time.js";
+
+/** @import { Sheet, Skill, Stack } from "../cards.js" */
+/** @import { HudState, Issue, Send } from "../protocol.js" */
+
+const NO_POTION = {
+  name: "Potion",
+  description: "You have none. Vendors sell them.",
+  icon: "potion",
+  color: "#e0484f",
+};
+
+export class ActionBar {
+  #send;
+  #issue;
+  /** @type {{button: HTMLElement, cooldown: Countdown}[]} */
+  #slots = [];
+  #potion = slotButton("Q");
+  #potionCooldown = cooldownOn(this.#potion, 0);
+  /** @type {Stack[]} The weakest first. */
+  #potions = [];
+  #missingHealth = 0;
+
+  /**
+   * @param {Send} send
+   * @param {Issue} issue
+   */
+  constructor(send, issue) {
+    this.#send = send;
+    this.#issue = issue;
+    this.#potion.id = "potion";
+    this.#potion.addEventListener("click", () => this.drink());
+    this.#showPotion();
+  }
+
+  /** @param {Skill[]} skills */
+  setSkills(skills) {
+    this.#slots = skills.map((skill, slot) => {
+      const button = slotButton(String(slot + 1));
+      const cooldown = `Cooldown ${Math.round(skill.cooldown_ms / 100) / 10} s`;
+      describe(button, skill, skill.level > 1 ? `${cooldown} · From level ${skill.level}` : cooldown);
+      setText(find(".lock", button), `Level ${skill.level}`);
+      button.addEventListener("click", () => this.#send({ type: "skill", slot }));
+      return { button, cooldown: cooldownOn(button, skill.cooldown_ms) };
+    });
+    find("#action-bar").replaceChildren(...this.#slots.map(({ button }) => button), this.#potion);
+  }
+
+  /** @param {HudState} state */
+  update({ cooldowns_ms, potion_ms, health, max_health }) {
+    this.#slots.forEach(({ button, cooldown }, slot) => {
+      const isLocked = slot >= cooldowns_ms.length;
+      button.ariaDisabled = String(isLocked);
+      find(".lock", button).hidden = !isLocked;
+      cooldown.set(cooldowns_ms[slot] ?? 0);
+    });
+    this.#potionCooldown.set(potion_ms);
+    this.#missingHealth = max_health - health;
+    this.#showPotion();
+  }
+
+  /** @param {Sheet} sheet */
+  setSheet({ bag, level }) {
+    const potions = bag.filter(({ item }) => item.heals > 0 && item.level <= level && item.suits_class);
+    this.#potions = potions.sort((one, other) => one.item.heals - other.item.heals);
+    this.#showPotion();
+  }
+
+  drink() {
+    if (this.#bestPotion) this.#issue({ use: { item: this.#bestPotion.id } });
+  }
+
+  /** The weakest that heals fully, or else the strongest. */
+  get #bestPotion() {
+    return (this.#potions.find(({ item }) => item.heals >= this.#missingHealth) ?? this.#potions.at(-1))?.item;
+  }
+
+  #showPotion() {
+    const potion = this.#bestPotion;
+    describe(this.#potion, potion ?? NO_POTION, potion ? `Restores ${potion.heals} health` : "");
+    this.#potion.ariaDisabled = String(!potion);
+    setText(find(".count", this.#potion), String(this.#potions.reduce((sum, { count }) => sum + count, 0)));
+  }
+}
+
+/** @param {string} key */
+function slotButton(key) {
+  const button = instantiate("#skill-template");
+  const tooltip = find(".tooltip", button);
+  tooltip.id = `skill-tooltip-${key}`;
+  button.setAttribute("aria-describedby", tooltip.id);
+  button.setAttribute("aria-keyshortcuts", key);
+  setText(find(".digit", button), key);
+  return button;
+}
+
+/**
+ * @param {HTMLElement} button
+ * @param {{name: string, description: string, icon: string, color: string}} what
+ * @param {string} footnote
+ */
+function describe(button, { name, description, icon, color }, footnote) {
+  if (button.ariaLabel !== name) {
+    button.ariaLabel = name;
+    button.style.setProperty("--tint", color);
+    setIcon(button, icon);
+  }
+  setText(find(".tooltip strong", button), name);
+  setText(find(".tooltip span", button), description);
+  setText(find(".tooltip small", button), footnote);
+}
+
+/**
+ * @param {HTMLElement} button
+ * @param {number} totalMs It grows to the longest wait that is seen.
+ */
+function cooldownOn(button, totalMs) {
+  const sweep = find(".sweep", button);
+  return new Countdown((leftMs) => {
+    sweep.hidden = leftMs === 0;
+    if (sweep.hidden) return;
+    totalMs = Math.max(totalMs, leftMs);
+    sweep.style.setProperty("--left", String(leftMs / totalMs));
+    setText(sweep, leftMs < 1000 ? (leftMs / 1000).toFixed(1) : String(Math.ceil(leftMs / 1000)));
+  });
+}

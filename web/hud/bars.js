@@ -1,0 +1,36 @@
+// Bars of health and experience.
+
+import { make } from "../dom.js";
+import { figure } from "../words.js";
+
+/** @import { Sheet } from "../cards.js" */
+
+/**
+ * @param {HTMLElement} bar
+ * @param {number} fraction
+ */
+export function fill(bar, fraction) {
+  bar.style.setProperty("--fill", String(fraction));
+  bar.ariaValueNow = String(Math.round(fraction * 100));
+}
+
+/**
+ * @param {string} label
+ * @param {number} fraction
+ */
+export function meter(label, fraction) {
+  const bar = make("div", { className: "bar", role: "meter", ariaLabel: label });
+  fill(bar, fraction);
+  return bar;
+}
+
+/** @param {Sheet} sheet */
+export function levelShare({ experience, level_start, next_level }) {
+  return next_level === null ? 1 : (experience - level_start) / (next_level - level_start);
+}
+
+/** @param {Sheet} sheet */
+export function experienceWords({ experience, level_start, next_level }) {
+  if (next_level === null) return "The highest level";
+  return `${figure(experience - level_start)} / ${figure(next_level - level_start)} experience`;
+}

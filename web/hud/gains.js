@@ -1,0 +1,101 @@
+// Tells the player what has come their way. It compares sheets, so it tells only of what is stored.
+
+import { make } from "../dom.js";
+import { icon } from "../icons.js";
+import { byKind } from "../items/stacks.js";
+import { counted, signed } from "../words.js";
+import { Feed } from "./feed.js";
+
+/** @import { Sheet } from "../cards.js" */
+/** @import { Welcome } from "../protocol.js" */
+
+export class Gains {
+  #lines = new Feed("#gains", 6, 5000);
+  #banner = new Feed("#banner", 2, 4000);
+  /** @type {Welcome | null} */
+  #welcome = null;
+  /** @type {Sheet | null} */
+  #sheet = null;
+
+  /** @param {Welcome} welcome */
+  welcome(welcome) {
+    if (welcome.name !== this.#welcome?.name) this.#sheet = null;
+    if (welcome.zone !== this.#welcome?.zone) {
+      this.#proclaim(welcome.zone, welcome.chart.hostile_players ? "Players may attack each other here" : "");
+    }
+    this.#welcome = welcome;
+  }
+
+  /** @param {Sheet} sheet */
+  setSheet(sheet) {
+    const before = this.#sheet;
+    this.#sheet = sheet;
+    if (!before) return;
+    this.#tellOfQuests(before, sheet);
+    this.#tellOfGoods(before, sheet);
+    if (sheet.level <= before.level) return;
+    const learnt = this.#welcome?.skills.filter(({ level }) => level > before.level && level <= sheet.level) ?? [];
+    this.#proclaim(`Level ${sheet.level}`, learnt.map(({ name }) => `You have learnt ${name}.`).join(" "));
+  }
+
+  /**
+   * @param {Sheet} before
+   * @param {Sheet} after
+   */
+  #tellOfGoods(before, after) {
+    const [experience, gold] = [after.experience - before.experience, after.gold - before.gold];
+    if (experience > 0) this.#tell("nova", "#b9a2ff", `${signed(experience)} experience`);
+    if (gold !== 0) this.#tell("coin", "var(--gold)", `${signed(gold)} gold`);
+    const had = owned(before);
+    for (const { item, count } of owned(after).values()) {
+      const gained = count - (had.get(item.id)?.count ?? 0);
+      if (gained > 0) this.#tell(item.icon, item.color, counted(item.name, gained));
+    }
+  }
+
+  /**
+   * @param {Sheet} before
+   * @param {Sheet} after
+   */
+  #tellOfQuests(before, after) {
+    for (const name of after.finished_quests) {
+      if (!before.finished_quests.includes(name)) this.#proclaim("Quest complete", name);
+    }
+    for (const quest of after.quests) {
+      const earlier = before.quests.find(({ id }) => id === quest.id);
+      if (!earlier) this.#tell("scroll", "var(--gold)", `New quest: ${quest.name}`);
+      quest.objectives.forEach(({ text, have, need }, place) => {
+        if (have > (earlier?.objectives[place]?.have ?? have)) {
+          this.#tell("scroll", "var(--gold)", `${text} ${have}/${need}`);
+        }
+      });
+    }
+  }
+
+  /**
+   * @param {string} drawing
+   * @param {string} color
+   * @param {string} text
+   */
+  #tell(drawing, color, text) {
+    const line = make("p", {}, icon(drawing, "bag"), text);
+    line.style.setProperty("--tint", color);
+    this.#lines.add(line);
+  }
+
+  /**
+   * @param {string} heading
+   * @param {string} words
+   */
+  #proclaim(heading, words) {
+    this.#banner.add(make("p", {}, make("strong", {}, heading), words));
+  }
+}
+
+/**
+ * What is worn counts too, so that taking something off is no gain.
+ * @param {Sheet} sheet
+ */
+function owned({ bag, worn }) {
+  return byKind([...bag, ...worn.map((item) => ({ item, count: 1 }))]);
+}

@@ -1,0 +1,53 @@
+// The player's frame, notices, death and travel.
+
+import { find, make, setText } from "../dom.js";
+import { setEmblem } from "../icons.js";
+import { Countdown } from "../time.js";
+import { figure } from "../words.js";
+import { experienceWords, fill, levelShare } from "./bars.js";
+import { Feed } from "./feed.js";
+
+/** @import { Sheet } from "../cards.js" */
+/** @import { HudState, Welcome } from "../protocol.js" */
+
+export class Hud {
+  #player = find("#player");
+  #notices = new Feed("#notices", 3, 3500);
+  #respawn = new Countdown((leftMs) => {
+    const seconds = Math.ceil(leftMs / 1000);
+    setText(find("#death p"), seconds > 0 ? `You rise again in ${seconds}` : "You rise again…");
+  });
+
+  /** @param {Welcome} welcome */
+  welcome(welcome) {
+    setEmblem(find(".portrait", this.#player), welcome.class);
+    setText(find(".name", this.#player), welcome.name);
+  }
+
+  /** @param {HudState} state */
+  update(state) {
+    fill(find(".bar", this.#player), state.health / state.max_health);
+    setText(find(".amount", this.#player), `${state.health} / ${state.max_health}`);
+    find("#in-combat").hidden = !state.in_combat;
+    find("#slowed").hidden = !state.slowed;
+    find("#stunned").hidden = !state.stunned;
+    find("#death").hidden = state.respawn_ms === null;
+    find("#travel").classList.toggle("under-way", state.travelling);
+    this.#respawn.set(state.respawn_ms ?? 0);
+  }
+
+  /** @param {Sheet} sheet */
+  setSheet(sheet) {
+    setText(find("#level"), String(sheet.level));
+    setText(find("#gold"), figure(sheet.gold));
+    setText(find("#kills"), String(sheet.kills));
+    const bar = find("#experience");
+    fill(bar, levelShare(sheet));
+    bar.title = bar.ariaValueText = experienceWords(sheet);
+  }
+
+  /** @param {string} text */
+  notify(text) {
+    this.#notices.addOnce(make("p", {}, text));
+  }
+}

@@ -1,0 +1,117 @@
+// The bag. A press on an item shows what can be done with it, and a second one does the usual thing.
+
+import { ask, field } from "../dialog.js";
+import { button, find, make } from "../dom.js";
+import { Panel } from "../hud/panel.js";
+import { View } from "../view.js";
+import { coins, describe, hindrance, tile } from "./item.js";
+import { byKind } from "./stacks.js";
+
+/** @import { Item, Sheet, Stack } from "../cards.js" */
+/** @import { Issue } from "../protocol.js" */
+
+export class Bag {
+  panel = new Panel("bag");
+  #view = new View(find(".body", this.panel.card));
+  #issue;
+  /** @type {Sheet | null} */
+  #sheet = null;
+  /** @type {string | null} A kind and not a slot, since loot may move things along. */
+  #picked = null;
+
+  /** @param {Issue} issue */
+  constructor(issue) {
+    this.#issue = issue;
+    this.panel.onOpen = () => this.#pick(null);
+  }
+
+  /** @param {Sheet} sheet */
+  setSheet(sheet) {
+    this.#sheet = sheet;
+    find("[aria-controls=bag]").classList.toggle("alarm", sheet.bag.length > sheet.bag_slots);
+    this.#draw();
+  }
+
+  /** @param {string | null} id */
+  #pick(id) {
+    this.#picked = id;
+    this.#draw();
+  }
+
+  #draw() {
+    const sheet = this.#sheet;
+    if (!sheet || !this.panel.isOpen) return;
+    const { bag, bag_slots: slots, gold, worn, level } = sheet;
+    const picked = byKind(bag).get(this.#picked ?? "");
+    this.#view.show([bag, slots, gold, worn, level, this.#picked], () => {
+      const tiles = bag.map((stack, slot) => this.#tile(stack, slot, sheet));
+      const empty = Array.from({ length: Math.max(0, slots - bag.length) }, () => make("span", "tile empty"));
+      const overflows = bag.length > slots;
+      return [
+        make("div", "tiles", ...tiles.slice(0, slots), ...empty),
+        overflows &&
+          make(
+            "p",
+            "worse",
+            "Your bag overflows. Sell or discard something, or monsters will soon drop nothing for you.",
+          ),
+        overflows && make("div", { className: "tiles", role: "group", ariaLabel: "Overflow" }, ...tiles.slice(slots)),
+        make("p", "spread", make("small", {}, `${bag.length} of ${slots} slots`), coins(gold)),
+        picked && make("div", "picked", ...describe(picked.item, sheet), this.#actions(picked, sheet)),
+      ];
+    });
+  }
+
+  /**
+   * @param {Stack} stack
+   * @param {number} slot
+   * @param {Sheet} sheet
+   */
+  #tile(stack, slot, sheet) {
+    const { item } = stack;
+    const isPicked = item.id === this.#picked;
+    const onclick = () => (isPicked ? this.#use(item) : this.#pick(item.id));
+    return tile(stack, sheet, { name: `slot ${slot}`, ariaPressed: String(isPicked), onclick });
+  }
+
+  /**
+   * @param {Stack} all
+   * @param {Sheet} sheet
+   */
+  #actions(all, sheet) {
+    const { item } = all;
+    const usual = item.slot ? "Equip" : item.heals > 0 && "Use";
+    return make(
+      "div",
+      "actions",
+      button("Discard", () => this.#discard(all)),
+      usual &&
+        button(usual, () => this.#use(item), { className: "primary", disabled: hindrance(item, sheet) !== null }),
+    );
+  }
+
+  /** @param {Item} item */
+  #use({ id: item, slot, heals }) {
+    if (slot) this.#issue({ equip: { item } });
+    else if (heals > 0) this.#issue({ use: { item } });
+  }
+
+  /** @param {Stack} all */
+  #discard({ item, count }) {
+    ask({
+      title: `Discard ${item.name}`,
+      content: [
+        make("p", {}, "What you discard is gone for good."),
+        count > 1 &&
+          field(
+            "How many",
+            { name: "count", type: "number", min: "1", max: String(count), value: "1" },
+            `You have ${count}.`,
+          ),
+      ],
+      answer: "Discard",
+      manner: "grave",
+      act: (value) => this.#issue({ discard: { item: item.id, count: Math.round(Number(value("count"))) || 1 } }),
+    });
+  }
+}

@@ -1,0 +1,79 @@
+// The character's sheet: its level, its numbers and what it wears.
+
+import { button, find, isolated, make } from "../dom.js";
+import { experienceWords, levelShare, meter } from "../hud/bars.js";
+import { Panel } from "../hud/panel.js";
+import { View } from "../view.js";
+import { figure } from "../words.js";
+import { SLOTS, tile } from "./item.js";
+
+/** @import { Sheet, Slot } from "../cards.js" */
+/** @import { Issue, Welcome } from "../protocol.js" */
+
+export class CharacterSheet {
+  panel = new Panel("character");
+  #view = new View(find(".body", this.panel.card));
+  #issue;
+  #class = "";
+  /** @type {Sheet | null} */
+  #sheet = null;
+
+  /** @param {Issue} issue */
+  constructor(issue) {
+    this.#issue = issue;
+    this.panel.onOpen = () => this.#draw();
+  }
+
+  /** @param {Welcome} welcome */
+  welcome(welcome) {
+    this.#class = welcome.class;
+    find("h2", this.panel.card).replaceChildren(isolated(welcome.name));
+  }
+
+  /** @param {Sheet} sheet */
+  setSheet(sheet) {
+    this.#sheet = sheet;
+    this.#draw();
+  }
+
+  #draw() {
+    const sheet = this.#sheet;
+    if (!sheet || !this.panel.isOpen) return;
+    const { health, might, armor } = sheet.attributes;
+    /** @type {(name: string, value: number, meaning?: string) => HTMLElement[]} */
+    const row = (name, value, meaning) => [
+      make("dt", {}, name),
+      make("dd", {}, meaning && make("small", {}, `${meaning} `), make("b", {}, figure(value))),
+    ];
+    this.#view.show([sheet.experience, sheet.attributes, sheet.worn], () => [
+      make("p", "spread", `Level ${sheet.level} ${this.#class}`, make("small", {}, experienceWords(sheet))),
+      meter("Experience", levelShare(sheet)),
+      make(
+        "dl",
+        {},
+        ...row("Health", health),
+        ...row("Might", might, `${might}% more damage and healing`),
+        ...row("Armor", armor, `${Math.round((100 * armor) / (100 + armor))}% less damage taken`),
+      ),
+      make("h3", {}, "Equipment"),
+      ...SLOTS.map(([slot, name]) => this.#slot(slot, name, sheet)),
+      button("Change character", () => location.reload()),
+    ]);
+  }
+
+  /**
+   * @param {Slot} slot
+   * @param {string} name
+   * @param {Sheet} sheet
+   */
+  #slot(slot, name, sheet) {
+    const item = sheet.worn.find((each) => each.slot === slot);
+    return make(
+      "div",
+      "row",
+      item ? tile({ item, count: 1 }, sheet) : make("span", "tile empty"),
+      make("span", "label", item?.name ?? "Nothing", make("small", {}, name)),
+      item && button("Unequip", () => this.#issue({ unequip: { slot } }), { ariaLabel: `Unequip ${item.name}` }),
+    );
+  }
+}

@@ -1,0 +1,136 @@
+// How an item looks: its tile, and the words about it.
+
+import { find, make, present } from "../dom.js";
+import { icon } from "../icons.js";
+import { counted, figure, signed } from "../words.js";
+
+/** @import { Attributes, Item, Sheet, Slot, Stack } from "../cards.js" */
+
+/** @typedef {Pick<Sheet, "level" | "worn">} Wearer */
+
+/** @type {[Slot, string][]} */
+export const SLOTS = [
+  ["weapon", "Weapon"],
+  ["head", "Head"],
+  ["body", "Body"],
+];
+
+/** @type {[keyof Attributes, string][]} */
+export const ATTRIBUTES = [
+  ["health", "Health"],
+  ["might", "Might"],
+  ["armor", "Armor"],
+];
+
+const TOOLTIP_GAP_PX = 8;
+
+/** One tooltip serves every tile, because a panel that scrolls would clip one of its own. */
+const tooltip = find("#item-tooltip");
+/** @type {WeakMap<Element, () => HTMLElement[]>} */
+const tips = new WeakMap();
+
+addEventListener("pointerover", ({ target }) => showTooltip(target));
+addEventListener("focusin", ({ target }) => showTooltip(target));
+addEventListener("focusout", () => showTooltip(null));
+
+/**
+ * @param {Stack} stack
+ * @param {Wearer} wearer
+ * @param {Partial<HTMLButtonElement>} [properties]
+ */
+export function tile({ item, count }, wearer, properties) {
+  const made = make(
+    "button",
+    { type: "button", className: "tile gem", name: item.id, ariaLabel: counted(item.name, count), ...properties },
+    icon(item.icon, "bag"),
+    count > 1 && make("span", "count", figure(count)),
+  );
+  made.style.setProperty("--tint", item.color);
+  made.classList.toggle("unfit", hindrance(item, wearer) !== null);
+  made.setAttribute("aria-describedby", tooltip.id);
+  tips.set(made, () => describe(item, wearer));
+  return made;
+}
+
+/** @param {number} gold */
+export function coins(gold) {
+  return make("span", "coins", icon("coin"), figure(gold), make("span", "unseen", " gold"));
+}
+
+/**
+ * @param {Item} item
+ * @param {Wearer} wearer
+ * @returns {string | null} Why they cannot wear or use it.
+ */
+export function hindrance(item, { level }) {
+  if (!item.suits_class) return "For another class";
+  return item.level > level ? `Needs level ${item.level}` : null;
+}
+
+/**
+ * @param {Item} item
+ * @param {Wearer} wearer
+ */
+export function describe(item, wearer) {
+  const kind = item.bound ? "Quest item" : SLOTS.find(([slot]) => slot === item.slot)?.[1];
+  const bonuses = ATTRIBUTES.filter(([key]) => item.bonus[key] > 0).map(
+    ([key, name]) => `${signed(item.bonus[key])} ${name}`,
+  );
+  const hindered = hindrance(item, wearer);
+  return [
+    make("div", "heading", make("strong", {}, item.name), kind && make("small", {}, kind)),
+    make(
+      "div",
+      "facts",
+      item.description && make("p", "lore", item.description),
+      bonuses.length > 0 && make("p", {}, bonuses.join(" · ")),
+      item.heals > 0 && make("p", {}, `Restores ${figure(item.heals)} health`),
+      hindered && make("p", "worse", hindered),
+      comparison(item, wearer),
+      make("small", {}, ...(item.sells_for > 0 ? ["Sells for ", coins(item.sells_for)] : ["Cannot be sold"])),
+    ),
+  ];
+}
+
+/**
+ * What would change if `item` took the place of what is worn.
+ * @param {Item} item
+ * @param {Wearer} wearer
+ */
+function comparison(item, { worn }) {
+  const rival = worn.find(({ slot }) => slot === item.slot);
+  if (!rival || rival.id === item.id || !item.suits_class) return null;
+  const changes = ATTRIBUTES.map(([key, name]) => {
+    const change = item.bonus[key] - rival.bonus[key];
+    return change !== 0 && make("span", change > 0 ? "better" : "worse", `${signed(change)} ${name}`);
+  });
+  const shown = present(changes);
+  return make(
+    "p",
+    "comparison",
+    make("small", {}, `Instead of ${rival.name}:`),
+    ...(shown.length > 0 ? shown : ["No change"]),
+  );
+}
+
+/**
+ * Beside the panel that holds the tile, where there is room, so that it hides no other tile.
+ * @param {EventTarget | null} target
+ */
+function showTooltip(target) {
+  const anchor = target instanceof Element ? target.closest(".tile") : null;
+  // The bag already describes the tile that is picked.
+  const tip = anchor?.ariaPressed === "true" ? null : anchor && tips.get(anchor);
+  tooltip.hidden = !tip;
+  if (!anchor || !tip) return;
+  tooltip.replaceChildren(...tip());
+
+  const at = anchor.getBoundingClientRect();
+  const panel = (anchor.closest(".panel") ?? anchor).getBoundingClientRect();
+  const { width, height } = tooltip.getBoundingClientRect();
+  const sides = [panel.right + TOOLTIP_GAP_PX, panel.left - TOOLTIP_GAP_PX - width];
+  const beside = sides.find((left) => left >= 0 && left + width <= innerWidth);
+  const top = beside === undefined ? at.top - TOOLTIP_GAP_PX - height : at.top;
+  tooltip.style.left = `${beside ?? Math.max(0, Math.min(at.left, innerWidth - width))}px`;
+  tooltip.style.top = `${Math.max(0, Math.min(top, innerHeight - height))}px`;
+}

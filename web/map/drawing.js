@@ -1,0 +1,189 @@
+// Draws a zone from above, with north at the top.
+
+/** @import { Chart, Point, Sightings } from "../cards.js" */
+
+/**
+ * @typedef {object} Framing
+ * @property {Point} centre
+ * @property {number} metres Across the canvas.
+ * @property {boolean} isWhole The whole zone, with names. Otherwise a disc, with far goals on its rim.
+ * @property {number} rem In the canvas's pixels. Marks keep their size at any scale.
+ */
+
+export const COLORS = {
+  goal: "#ffd257",
+  villager: "#fbefd9",
+  portal: "#c08bff",
+  party: "#6cf0d2",
+  friend: "#62b0ff",
+  foe: "#f0503c",
+};
+
+const NIGHT = "#1c1420";
+const GLYPHS = { offer: "!", reward: "?", objective: "" };
+/** Half of the angle of the wedge that shows where the camera looks. */
+const WEDGE_RADIANS = 0.55;
+
+/**
+ * @param {CanvasRenderingContext2D} pen Of a square canvas.
+ * @param {{chart: Chart, sightings: Sightings, yaw: number}} scene
+ * @param {Framing} framing
+ */
+export function drawMap(pen, { chart, sightings, yaw }, { centre, metres, isWhole, rem }) {
+  const half = pen.canvas.width / 2;
+  const scale = pen.canvas.width / metres;
+  /** @type {(at: Point) => Point} From the middle of the canvas, in its pixels. */
+  const place = ([x, z]) => [(x - centre[0]) * scale, (z - centre[1]) * scale];
+
+  pen.reset();
+  pen.translate(half, half);
+  pen.lineCap = pen.lineJoin = "round";
+  pen.textAlign = "center";
+  pen.textBaseline = "middle";
+  drawGround(pen, chart, place, scale);
+
+  for (const { at, radius } of sightings.goals) {
+    if (radius > 0) disc(pen, place(at), radius * scale, `${COLORS.goal}44`, COLORS.goal);
+  }
+  for (const { at } of chart.portals) disc(pen, place(at), 0.36 * rem, COLORS.portal, NIGHT);
+  for (const { at } of chart.villagers) disc(pen, place(at), 0.22 * rem, COLORS.villager, NIGHT);
+  for (const { at, kind } of sightings.blips) {
+    disc(pen, place(at), (kind === "party" ? 0.28 : 0.18) * rem, COLORS[kind], NIGHT);
+  }
+  if (isWhole) {
+    drawNames(
+      pen,
+      [...chart.portals, ...chart.villagers].map(({ name, at }) => ({ name, at: place(at) })),
+      rem,
+    );
+  }
+  else label(pen, "N", [0, 0.7 * rem - half], 0.75 * rem);
+
+  for (const { at, kind } of sightings.goals) {
+    const mark = isWhole ? place(at) : within(place(at), half - 0.6 * rem);
+    disc(pen, mark, (kind === "objective" ? 0.3 : 0.46) * rem, COLORS.goal, NIGHT);
+    pen.font = `bold ${0.75 * rem}px system-ui, sans-serif`;
+    pen.fillStyle = NIGHT;
+    pen.fillText(GLYPHS[kind], mark[0], mark[1] + 0.04 * rem);
+  }
+  drawPlayer(pen, place(sightings.position), yaw, rem);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Chart} chart
+ * @param {(at: Point) => Point} place
+ * @param {number} scale
+ */
+function drawGround(pen, chart, place, scale) {
+  const side = pen.canvas.width;
+  pen.fillStyle = chart.grass;
+  pen.fillRect(...place([0, 0]), chart.metres * scale, chart.metres * scale);
+  pen.strokeStyle = chart.path;
+  for (const [from, to, width] of chart.paths) {
+    pen.lineWidth = Math.max(1, width * scale);
+    pen.beginPath();
+    pen.moveTo(...place(from));
+    pen.lineTo(...place(to));
+    pen.stroke();
+  }
+  for (const [at, radius] of chart.ponds) disc(pen, place(at), radius * scale, chart.water, chart.path);
+  // Dimmed, so that the marks stand out on any pack's colours.
+  pen.fillStyle = `${NIGHT}40`;
+  pen.fillRect(-side, -side, 2 * side, 2 * side);
+}
+
+/**
+ * A name that would cover an earlier one tries the other side of its sign, and then is left out.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {{name: string, at: Point}[]} signs
+ * @param {number} rem
+ */
+function drawNames(pen, signs, rem) {
+  const size = 0.75 * rem;
+  /** @type {{x: number, y: number, reach: number}[]} */
+  const written = [];
+  pen.font = `bold ${size}px system-ui, sans-serif`;
+  for (const { name, at } of signs) {
+    const reach = pen.measureText(name).width / 2 + 2;
+    const half = pen.canvas.width / 2;
+    const x = Math.max(reach - half, Math.min(at[0], half - reach));
+    const isFree = (/** @type {number} */ y) =>
+      Math.abs(y) < half - size / 2 &&
+      written.every((other) => Math.abs(other.y - y) > size || Math.abs(other.x - x) > other.reach + reach);
+    const y = [at[1] + rem, at[1] - rem].find(isFree);
+    if (y === undefined) continue;
+    written.push({ x, y, reach });
+    label(pen, name, [x, y], size);
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Point} at
+ * @param {number} yaw Radians to the left of north.
+ * @param {number} rem
+ */
+function drawPlayer(pen, at, yaw, rem) {
+  pen.translate(...at);
+  pen.rotate(-yaw);
+  pen.scale(rem, rem);
+  const glow = pen.createRadialGradient(0, 0, 0, 0, 0, 3);
+  glow.addColorStop(0, "#ffffff88");
+  glow.addColorStop(1, "#ffffff00");
+  pen.fillStyle = glow;
+  pen.beginPath();
+  pen.moveTo(0, 0);
+  pen.arc(0, 0, 3, -Math.PI / 2 - WEDGE_RADIANS, -Math.PI / 2 + WEDGE_RADIANS);
+  pen.fill();
+
+  const arrow = new Path2D("M0-.48.36.38 0 .18-.36.38z");
+  pen.fillStyle = "#fff";
+  pen.strokeStyle = NIGHT;
+  pen.lineWidth = 0.16;
+  pen.stroke(arrow);
+  pen.fill(arrow);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Point} at
+ * @param {number} radius
+ * @param {string} fill
+ * @param {string} edge
+ */
+function disc(pen, [x, y], radius, fill, edge) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fillStyle = fill;
+  pen.fill();
+  pen.strokeStyle = edge;
+  pen.lineWidth = devicePixelRatio;
+  pen.stroke();
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} text
+ * @param {Point} at
+ * @param {number} size
+ */
+function label(pen, text, at, size) {
+  pen.font = `bold ${size}px system-ui, sans-serif`;
+  pen.strokeStyle = NIGHT;
+  pen.lineWidth = size / 4;
+  pen.strokeText(text, ...at);
+  pen.fillStyle = COLORS.villager;
+  pen.fillText(text, ...at);
+}
+
+/**
+ * The point in the same direction that is at most `radius` from the middle.
+ * @param {Point} point
+ * @param {number} radius
+ * @returns {Point}
+ */
+function within([x, y], radius) {
+  const shrink = Math.min(1, radius / Math.hypot(x, y));
+  return [x * shrink, y * shrink];
+}

@@ -1,0 +1,54 @@
+// The quests under way: in short beside the minimap, and in full in the log.
+
+import { askFirst } from "../dialog.js";
+import { button, find, make } from "../dom.js";
+import { Panel } from "../hud/panel.js";
+import { View } from "../view.js";
+import { objectives, questCard } from "./quest.js";
+
+/** @import { Quest, Sheet } from "../cards.js" */
+/** @import { Issue } from "../protocol.js" */
+
+const MOST_TRACKED = 4;
+
+export class QuestLog {
+  panel = new Panel("quests");
+  #log = new View(find(".body", this.panel.card));
+  #tracker = new View(find("#tracker"));
+  #issue;
+
+  /** @param {Issue} issue */
+  constructor(issue) {
+    this.#issue = issue;
+  }
+
+  /** @param {Sheet} sheet */
+  setSheet(sheet) {
+    const { quests, finished_quests: finished } = sheet;
+    this.#tracker.show(quests, () => [
+      ...quests
+        .slice(0, MOST_TRACKED)
+        .map((quest) => make("li", {}, make("strong", {}, quest.name), objectives(quest))),
+      quests.length > MOST_TRACKED &&
+        make("li", {}, make("small", {}, `${quests.length - MOST_TRACKED} more in your log`)),
+    ]);
+    this.#log.show([quests, finished, sheet.level, sheet.worn], () => [
+      quests.length === 0 &&
+        make("p", "lore", "None is under way. A villager with work for you is marked ! on the map."),
+      ...quests.map((quest) =>
+        questCard(quest, sheet, { words: quest.story, showsObjectives: true, action: this.#abandon(quest) }),
+      ),
+      finished.length > 0 && make("h3", {}, "Finished"),
+      finished.length > 0 && make("ul", "finished", ...finished.map((name) => make("li", {}, name))),
+    ]);
+  }
+
+  /** @param {Quest} quest */
+  #abandon({ id, name }) {
+    const words = "Your progress is lost, but you can take the quest again.";
+    const abandon = () => this.#issue({ abandon_quest: { quest: id } });
+    return button("Abandon", () => askFirst(`Abandon ${name}`, words, "Abandon", abandon), {
+      ariaLabel: `Abandon ${name}`,
+    });
+  }
+}

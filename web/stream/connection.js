@@ -1,0 +1,118 @@
+// One WebRTC connection to a render node: video, audio and the "game" channel.
+
+import { createConnection } from "../api.js";
+
+/** @import { CloseReason, NodeMessage, PageMessage, StreamSettings } from "../protocol.js" */
+
+/**
+ * Why a connection ended: the node said so, the network failed after (`lost`) or before
+ * (`unreachable`) it opened, or the page gave it up to make another at once (`abandoned`).
+ * @typedef {CloseReason | "lost" | "unreachable" | "abandoned"} EndReason
+ */
+
+/** How long a path that has gone silent gets to come back. */
+const GRACE_MS = 2000;
+
+/** Past this the path is stalled, and controls are dropped: they would arrive stale. */
+const MAX_BUFFERED_BYTES = 16 * 1024;
+
+export class Connection {
+  onOpen = () => {};
+  /** @type {(message: NodeMessage) => void} */
+  onMessage = () => {};
+
+  // The node is ICE-lite and puts its candidates in the answer, so there is nothing to gather.
+  #peer = new RTCPeerConnection({ iceServers: [], bundlePolicy: "max-bundle" });
+  #video = this.#peer.addTransceiver("video", { direction: "recvonly" }).receiver;
+  #audio = this.#peer.addTransceiver("audio", { direction: "recvonly" }).receiver;
+  #channel = this.#peer.createDataChannel("game");
+  // The first offer of a page is slow to make, so a connection is built before it is needed.
+  #offer = this.#peer.createOffer();
+  #opened = false;
+  #graceTimer = 0;
+  /** @type {(reason: EndReason) => void} */
+  #settle = () => {};
+
+  /** @type {Promise<EndReason>} */
+  ended = new Promise((resolve) => (this.#settle = resolve));
+
+  constructor() {
+    this.#video.jitterBufferTarget = 0;
+    this.#peer.onconnectionstatechange = () => this.#watchPath();
+    this.#channel.onclose = () => this.#fail();
+    this.#channel.onopen = () => {
+      this.#opened = true;
+      this.onOpen();
+    };
+    this.#channel.onmessage = ({ data }) => {
+      /** @type {NodeMessage} */
+      const message = JSON.parse(data);
+      if (message.type === "closed") this.close(message.reason);
+      else this.onMessage(message);
+    };
+  }
+
+  get tracks() {
+    return { video: this.#video.track, audio: this.#audio.track };
+  }
+
+  /**
+   * Trades the offer for a node's answer.
+   * @param {string} ticket
+   * @param {StreamSettings} settings
+   * @returns The session that the connection belongs to.
+   */
+  async negotiate(ticket, settings) {
+    const offer = withStereo((await this.#offer).sdp ?? "");
+    const [{ answer, session }] = await Promise.all([
+      createConnection({ ticket, offer, settings }),
+      this.#peer.setLocalDescription({ type: "offer", sdp: offer }),
+    ]);
+    await this.#peer.setRemoteDescription({ type: "answer", sdp: answer });
+    return session;
+  }
+
+  /**
+   * @param {PageMessage} message
+   * @returns Whether it was sent.
+   */
+  send(message) {
+    const { readyState, bufferedAmount } = this.#channel;
+    const stale = message.type === "controls" && bufferedAmount > MAX_BUFFERED_BYTES;
+    if (readyState !== "open" || stale) return false;
+    this.#channel.send(JSON.stringify(message));
+    return true;
+  }
+
+  getStats() {
+    return this.#peer.getStats();
+  }
+
+  /** @param {EndReason} reason Only the first one given counts. */
+  close(reason) {
+    clearTimeout(this.#graceTimer);
+    this.#settle(reason);
+    this.#peer.close();
+  }
+
+  #watchPath() {
+    clearTimeout(this.#graceTimer);
+    const state = this.#peer.connectionState;
+    if (state === "failed") this.#fail();
+    if (state === "disconnected") this.#graceTimer = setTimeout(() => this.#fail(), GRACE_MS);
+  }
+
+  #fail() {
+    this.close(this.#opened ? "lost" : "unreachable");
+  }
+}
+
+/**
+ * Chromium mixes Opus down to mono unless its own description asks for stereo.
+ * @param {string} sdp
+ */
+function withStereo(sdp) {
+  const payloadType = /^a=rtpmap:(\d+) opus\//im.exec(sdp)?.[1];
+  if (!payloadType) return sdp;
+  return sdp.replace(new RegExp(`^a=fmtp:${payloadType} (?!.*\\bstereo=).*`, "m"), "$&;stereo=1");
+}

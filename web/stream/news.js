@@ -1,0 +1,37 @@
+// The orchestrator's WebSocket. It tells of the queue, and of a dead node sooner than WebRTC does.
+
+/** @import { Seat } from "../api.js" */
+
+/** @typedef {{type: "node_lost" | "admitted"} | {type: "queued", position: number}} News */
+
+const REOPEN_MS = 2000;
+
+/**
+ * Listens, reopening the socket whenever it closes. The stream never depends on it.
+ * @param {() => Seat} seat A guest who registers gets another token.
+ * @param {(news: News) => void} onNews
+ * @returns {() => void} Stops listening.
+ */
+export function followNews(seat, onNews) {
+  const url = new URL("/api/v1/events", location.href);
+  url.protocol = url.protocol.replace("http", "ws");
+  let timer = 0;
+  let socket = open();
+
+  function open() {
+    const opened = new WebSocket(url);
+    opened.onopen = () => opened.send(JSON.stringify(seat()));
+    opened.onmessage = ({ data }) => onNews(JSON.parse(data));
+    // The spread keeps a realm's players from all returning at the same instant.
+    opened.onclose = () => {
+      timer = setTimeout(() => (socket = open()), REOPEN_MS * (1 + Math.random()));
+    };
+    return opened;
+  }
+
+  return () => {
+    clearTimeout(timer);
+    socket.onclose = null;
+    socket.close();
+  };
+}

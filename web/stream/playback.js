@@ -1,0 +1,70 @@
+// Shows the picture and plays the sound.
+
+import { find, findAs } from "../dom.js";
+
+export class Playback {
+  video = findAs("video", HTMLVideoElement);
+  /** @type {number | null} The RTP timestamp of the frame on screen, where the browser tells it. */
+  frame = null;
+
+  #audio = findAs("audio", HTMLAudioElement);
+  #unmute = find("#unmute");
+  #frameRequest = 0;
+
+  constructor() {
+    this.#unmute.addEventListener("click", () => this.#playSound());
+  }
+
+  /**
+   * Each track gets a stream and an element of its own: together, lip sync would hold the picture
+   * back to wait for the sound.
+   * @param {{video: MediaStreamTrack, audio: MediaStreamTrack}} tracks
+   * @returns {Promise<void>} Resolves on the first picture.
+   */
+  play(tracks) {
+    this.video.srcObject = new MediaStream([tracks.video]);
+    this.#audio.srcObject = new MediaStream([tracks.audio]);
+    this.#playSound();
+    this.#followFrames();
+    return new Promise((resolve) => (this.video.onloadeddata = () => resolve()));
+  }
+
+  /** @param {number} volume From 0 to 1. */
+  setVolume(volume) {
+    this.#audio.volume = volume;
+  }
+
+  /**
+   * Where a point of the window lies in the picture, from 0 to 1, or null if it is on the bars.
+   * @param {number} clientX
+   * @param {number} clientY
+   */
+  locate(clientX, clientY) {
+    const { videoWidth, videoHeight } = this.video;
+    const box = this.video.getBoundingClientRect();
+    const scale = Math.min(box.width / videoWidth, box.height / videoHeight);
+    const x = 0.5 + (clientX - box.left - box.width / 2) / (videoWidth * scale);
+    const y = 0.5 + (clientY - box.top - box.height / 2) / (videoHeight * scale);
+    return x >= 0 && x <= 1 && y >= 0 && y <= 1 ? { x, y } : null;
+  }
+
+  #playSound() {
+    this.#unmute.hidden = true;
+    this.#audio.play().catch((error) => {
+      // Any other error only means that a newer stream has replaced this one.
+      if (error.name === "NotAllowedError") this.#unmute.hidden = false;
+    });
+  }
+
+  #followFrames() {
+    if (!this.video.requestVideoFrameCallback) return;
+    /** @type {VideoFrameRequestCallback} */
+    const note = (_now, { rtpTimestamp }) => {
+      this.frame = rtpTimestamp ?? null;
+      this.#frameRequest = this.video.requestVideoFrameCallback(note);
+    };
+    this.frame = null;
+    this.video.cancelVideoFrameCallback(this.#frameRequest);
+    this.#frameRequest = this.video.requestVideoFrameCallback(note);
+  }
+}

@@ -1,0 +1,95 @@
+// The settings panel. Its form is the state, and the browser remembers it.
+
+import { findAs } from "../dom.js";
+import { load, save } from "../storage.js";
+
+/** @import { Quality, Send, StreamSettings } from "../protocol.js" */
+
+/** A new size restarts the node's encoder, so a window that is being dragged gets to settle. */
+const RESIZE_SETTLE_MS = 250;
+
+export class Settings {
+  #form = findAs("#settings form", HTMLFormElement);
+  #quality = /** @type {RadioNodeList} */ (this.#form.elements.namedItem("quality"));
+  #motionBlur = findAs("[name=motion_blur]", HTMLInputElement, this.#form);
+  #maxKbps = findAs("[name=max_kbps]", HTMLSelectElement, this.#form);
+  #holding = findAs("[name=holding]", HTMLInputElement, this.#form);
+  #sharpFight = findAs("[name=sharp_fight]", HTMLInputElement, this.#form);
+  #checkboxes = [this.#motionBlur, this.#holding, this.#sharpFight];
+  #volume = findAs("[name=volume]", HTMLInputElement, this.#form);
+  #send;
+  /** What the node was last told, as JSON. */
+  #told = "";
+
+  /**
+   * @param {Send} send
+   * @param {(volume: number) => void} setVolume
+   */
+  constructor(send, setVolume) {
+    this.#send = send;
+    this.#restore();
+    setVolume(this.#volume.valueAsNumber);
+
+    this.#form.addEventListener("submit", (event) => event.preventDefault());
+    this.#form.addEventListener("input", () => {
+      this.#save();
+      setVolume(this.#volume.valueAsNumber);
+      this.report();
+    });
+
+    let timer = 0;
+    addEventListener("resize", () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => this.report(), RESIZE_SETTLE_MS);
+    });
+  }
+
+  /** The settings that a new place or connection is asked for with. */
+  offer() {
+    const settings = this.#current();
+    this.#told = JSON.stringify(settings);
+    return settings;
+  }
+
+  /** Tells the node of any change since it last heard. */
+  report() {
+    const settings = this.#current();
+    if (JSON.stringify(settings) === this.#told) return;
+    // The channel may not be open yet, in which case the next report must try again.
+    if (this.#send({ type: "settings", ...settings })) this.#told = JSON.stringify(settings);
+  }
+
+  /** @returns {StreamSettings} */
+  #current() {
+    return {
+      width: Math.max(1, Math.round(innerWidth * devicePixelRatio)),
+      height: Math.max(1, Math.round(innerHeight * devicePixelRatio)),
+      quality: /** @type {Quality} */ (this.#quality.value),
+      motion_blur: this.#motionBlur.checked,
+      max_kbps: Number(this.#maxKbps.value) || null,
+      holding: this.#holding.checked,
+      sharp_fight: this.#sharpFight.checked,
+    };
+  }
+
+  #save() {
+    save("quality", this.#quality.value);
+    save("max_kbps", this.#maxKbps.value);
+    for (const { name, checked } of this.#checkboxes) save(name, checked);
+    save("volume", this.#volume.valueAsNumber);
+  }
+
+  /** The controls themselves ignore an unknown quality, and clamp the volume. */
+  #restore() {
+    const [quality, maxKbps, volume] = ["quality", "max_kbps", "volume"].map(load);
+    if (typeof quality === "string") this.#quality.value = quality;
+    for (const option of this.#maxKbps.options) {
+      if (option.value === maxKbps) option.selected = true;
+    }
+    for (const checkbox of this.#checkboxes) {
+      const checked = load(checkbox.name);
+      if (typeof checked === "boolean") checkbox.checked = checked;
+    }
+    if (typeof volume === "number") this.#volume.value = String(volume);
+  }
+}

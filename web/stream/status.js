@@ -1,0 +1,137 @@
+// Plain words for every time that the player is not playing.
+// A function that asks something of them resolves when they press its button.
+
+import { find, setText } from "../dom.js";
+import { sentence } from "../words.js";
+
+/** @typedef {{reason: string, detail: string | undefined, hasPlayed: boolean}} Trouble */
+
+/** @type {Record<string, string>} */
+const CAUSES = {
+  shutdown: "The server is shutting down.",
+  world_lost: "The server lost touch with the world.",
+  failed: "The video stream failed.",
+};
+
+const card = find("#status");
+const button = find("button", card);
+const wayOut = find("a", card);
+
+export function playing() {
+  card.hidden = true;
+  find("#hud").inert = false;
+  document.body.classList.add("entered");
+}
+
+export function isPlaying() {
+  return card.hidden && document.body.classList.contains("entered");
+}
+
+export function connecting() {
+  show("Connecting", "Opening the way into the realm…");
+}
+
+export function full() {
+  show("The realm is full", "Keep this page open, and you will enter as soon as there is room.");
+}
+
+/**
+ * The button takes no focus, so that a key which is still down cannot cost the player their place.
+ * @param {number} position From 1.
+ * @param {() => void} onLeave
+ */
+export function queued(position, onLeave) {
+  const place = position === 1 ? "next" : `number ${position.toLocaleString("en")}`;
+  const words = `You are ${place} in the queue. Keep this page open, and you will enter when your turn comes.`;
+  show("The realm is full", words, { label: "Leave the queue", onPress: onLeave });
+}
+
+export function leftQueue() {
+  return ask("You left the queue", "Come back whenever you like.", "Join again");
+}
+
+export function noPicture() {
+  const words = "The server answered, but its video has not arrived. A firewall or VPN may be blocking UDP.";
+  return ask("No picture", words, "Try again");
+}
+
+export function replaced() {
+  return ask("Playing elsewhere", "Another tab took over this character.", "Play here");
+}
+
+export function kicked() {
+  return ask("Removed from the game", "A game master removed you, or your account was changed from elsewhere.", "Join again");
+}
+
+/** @param {string} detail Why, and for how long. */
+export function banned(detail) {
+  return ask("Banned", sentence(detail), "Try again");
+}
+
+/**
+ * Only the title screen can mend this, so it never resolves.
+ * @returns {Promise<void>}
+ */
+export function signedOut() {
+  const words = "This browser was signed out, perhaps because the password was changed.";
+  return ask("Signed out", words, "Sign in again").then(() => new Promise(() => location.reload()));
+}
+
+/**
+ * @param {Trouble} trouble
+ * @returns {Promise<void>}
+ */
+export function awaitingServer(trouble) {
+  const words = `${cause(trouble)} Keep this page open, and you will return as soon as it is back.`;
+  return new Promise((resolve) => show(heading(trouble), words, { label: "Reconnect", onPress: () => resolve() }));
+}
+
+/** @param {Trouble} trouble */
+export function retrying(trouble) {
+  show(heading(trouble), `${cause(trouble)} Trying again…`);
+}
+
+/** @param {Trouble} trouble */
+export function gaveUp(trouble) {
+  return ask(heading(trouble), cause(trouble), trouble.hasPlayed ? "Reconnect" : "Try again");
+}
+
+/** @param {Trouble} trouble */
+function heading({ hasPlayed }) {
+  return hasPlayed ? "Disconnected" : "Cannot join";
+}
+
+/** @param {Trouble} trouble */
+function cause({ reason, detail }) {
+  return sentence(detail || CAUSES[reason] || "The connection was lost.");
+}
+
+/**
+ * @param {string} title
+ * @param {string} words
+ * @param {{label: string, onPress: () => void}} [action]
+ */
+function show(title, words, action) {
+  setText(find("h2", card), title);
+  setText(find("p", card), words);
+  setText(button, action?.label ?? "");
+  button.onclick = action?.onPress ?? null;
+  button.hidden = !action;
+  wayOut.hidden = true;
+  card.hidden = false;
+  find("#hud").inert = true;
+}
+
+/**
+ * @param {string} title
+ * @param {string} words
+ * @param {string} label
+ * @returns {Promise<void>}
+ */
+function ask(title, words, label) {
+  return new Promise((resolve) => {
+    show(title, words, { label, onPress: () => resolve() });
+    wayOut.hidden = false;
+    button.focus();
+  });
+}
