@@ -1,16 +1,16 @@
 // A studio's content pack: checking it, and playing it.
 
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { appendFileSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { test } from "node:test";
 
-import { assertExit, resultOf, run } from "../support/program.js";
+import { assertExit, assertRefused, resultOf, run } from "../support/program.js";
 import { Realm } from "../support/realm.js";
 import { scratchFile, scratchFolder } from "../support/scratch.js";
 import { decodeFrames, plainPng, writeBeep } from "./support/ffmpeg.js";
 import { Box } from "./support/gltf.js";
-import { Pack } from "./support/pack.js";
+import { BUNDLED, Pack } from "./support/pack.js";
 
 async function problemsOf({ folder }) {
   return assertExit(await run(["content", "check", folder, "--json"]), 2).json.problems;
@@ -28,8 +28,31 @@ function replaceSwing(pack, file) {
   pack.edit("sounds.toml", /\[swing\]\n.*/, `[swing]\nfile = "${file}"`);
 }
 
-test("the bundled game has no problems", async () => {
-  assert.deepEqual(await resultOf(["content", "check", new Pack().folder]), { problems: [] });
+/** Every file under `folder`, by its path within it. */
+function filesIn(folder) {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const paths = files.map(({ parentPath, name }) => join(parentPath, name));
+  return new Map(paths.map((path) => [relative(folder, path), readFileSync(path)]));
+}
+
+test("the bundled game is exported whole, and has no problems", async () => {
+  const bundled = filesIn(BUNDLED);
+
+  for (const folder of [scratchFolder(), join(scratchFolder(), "new/my game")]) {
+    assert.deepEqual(await resultOf(["content", "export", folder]), { folder, files: bundled.size });
+
+    assert.deepEqual(filesIn(folder), bundled);
+    assert.deepEqual(await resultOf(["content", "check", folder]), { problems: [] });
+  }
+});
+
+test("an export overwrites nothing", async () => {
+  const folder = scratchFolder({ "pack.toml": "mine" });
+
+  assertRefused(await run(["content", "export", folder]), 2, folder, "not empty");
+  assertRefused(await run(["content", "export", join(folder, "pack.toml")]), 2, "pack.toml");
+
+  assert.deepEqual(filesIn(folder), new Map([["pack.toml", Buffer.from("mine")]]));
 });
 
 test("every problem is reported at once, each with its file and line", async () => {
@@ -38,7 +61,10 @@ test("every problem is reported at once, each with its file and line", async () 
     [pack.edit("skills.toml", /range = [\d.]+/, "range = -3"), /range.*-3/],
     [pack.edit("classes.toml", /"frost_nova"/, '"frost_nowa"'), /frost_nowa.*frost_nova/],
     [pack.edit("monsters.toml", /^health/m, "helth"), /helth.*health/],
+    [pack.edit("quests.toml", /item = "leather_cap"/, 'item = "leather_cat"'), /leather_cat.*leather_cap/],
+    [pack.edit("zones/market.toml", /villager = "peddler", at = \[.*?\]/, 'villager = "peddler", at = [6, 6]'), /peddler.*walked/],
   ];
+  appendFileSync(pack.path("zones/market.toml"), "\nponds = [{ at = [6, 6], radius = 5 }]\n");
 
   const problems = await problemsOf(pack);
 
@@ -48,6 +74,13 @@ test("every problem is reported at once, each with its file and line", async () 
     assert.equal(problem?.line, line, file);
     assert.match(problem.message, words);
   }
+});
+
+test("a heightmap is a PNG within the pack", async () => {
+  const pack = new Pack({ "zones/photo.png": "\u00ff\u00d8" });
+  pack.edit("zones/wilds.toml", /zones\/wilds.png/, "zones/photo.png");
+
+  await assertOneProblem(pack, "photo.png", /not a whole PNG/);
 });
 
 test("a model's path may not leave the pack", async () => {

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 
 import { scratchFolder } from "../../support/scratch.js";
 
-const BUNDLED = fileURLToPath(new URL("../../../content", import.meta.url));
+export const BUNDLED = fileURLToPath(new URL("../../../content", import.meta.url));
 
 /** A studio's copy of the bundled game, with `files` added. */
 export class Pack {

@@ -1,0 +1,125 @@
+//! Ground from a picture.
+
+use std::io::Cursor;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use glam::Vec2;
+use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgba, RgbaImage};
+use protocol::calls::world::ZoneSpec;
+use realmcast_content::Layout;
+
+use crate::draft::Draft;
+
+/// Black and then white, at one bit a pixel, from a palette that has them the other way round.
+const PALETTE_PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABAQMAAADO7O3JAAAABlBMVEX///8AAABVwtN+AAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==";
+
+fn png(picture: impl Into<DynamicImage>) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    picture.into().write_to(&mut bytes, ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+/// With a zone "hill", in which white is 16 metres high.
+fn hill(png: Vec<u8>, more: &str) -> Draft {
+    let heightmap = format!("heightmap = {{ file = 'hill.png', metres = 16 }}\n{more}");
+    Draft::new().with("hill.png", png).with_zone("hill", &heightmap)
+}
+
+#[track_caller]
+fn assert_height(layout: &Layout, at: [f32; 2], metres: f32) {
+    let height = layout.ground.height(at.into());
+    assert!((height - metres).abs() < 0.002, "{height} at {at:?} is not {metres}");
+}
+
+#[test]
+fn a_ramp_is_the_same_however_its_picture_was_saved() {
+    let ramp = DynamicImage::from(GrayImage::from_fn(2, 1, |x, _| Luma([x as u8 * 255])));
+    let white_on_nothing = RgbaImage::from_fn(2, 1, |x, _| Rgba([255, 255, 255, x as u8 * 255]));
+    let forms = [
+        png(ramp.to_luma8()),
+        png(ramp.to_luma16()),
+        png(ramp.to_luma_alpha8()),
+        png(ramp.to_rgb8()),
+        png(ramp.to_rgb16()),
+        png(ramp.to_rgba8()),
+        png(ramp.to_rgba16()),
+        png(white_on_nothing),
+        STANDARD.decode(PALETTE_PNG).unwrap(),
+    ];
+    for form in forms {
+        let layout = hill(form, "").lay_out("hill");
+        for (x, metres) in [(-9.0, 0.0), (0.0, 0.0), (16.0, 4.0), (64.0, 16.0), (99.0, 16.0)] {
+            assert_height(&layout, [x, 20.0], metres);
+        }
+    }
+}
+
+#[test]
+fn north_is_at_the_top_and_all_sixteen_bits_count() {
+    let picture = ImageBuffer::<Luma<u16>, _>::from_fn(2, 2, |x, y| {
+        Luma([if (x, y) == (1, 0) { 32_896 + 100 } else { 0 }])
+    });
+    let peak = 16.0 * 32_996.0 / 65_535.0;
+
+    let layout = hill(png(picture), "").lay_out("hill");
+
+    assert_height(&layout, [64.0, 0.0], peak);
+    assert_height(&layout, [64.0, 64.0], 0.0);
+    assert_height(&layout, [32.0, 32.0], peak / 4.0);
+}
+
+#[test]
+fn a_picture_that_cannot_be_used_is_reported_at_its_zone() {
+    let whole = png(GrayImage::from_fn(64, 64, |x, y| Luma([(x * y) as u8])));
+    let cases = [
+        (hill(png(GrayImage::new(4098, 1)), ""), "a side may have 4097"),
+        (hill(whole[..whole.len() / 2].to_vec(), ""), "not a whole PNG"),
+        (hill(b"GIF89a".to_vec(), ""), "not a whole PNG"),
+        (hill(whole.clone(), "").without("hill.png"), "not in the pack"),
+        (hill(whole, "").editing("zones/hill.toml", "16", "nan"), "from 0 to 20"),
+    ];
+    for (draft, words) in cases {
+        draft.assert_problems(&[("zones/hill.toml", "heightmap", words)]);
+    }
+}
+
+#[test]
+fn on_any_picture_water_and_clearings_are_level_and_no_slope_hides_the_player() {
+    for seed in 0..24 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (side, block) = (random.u32(2..80), random.u32(1..40));
+        let cliffs = GrayImage::from_fn(side, side, |x, y| {
+            Luma([if (x / block + y / block) % 2 == 0 { 255 } else { 40 }])
+        });
+        let [pond, clearing] =
+            [(); 2].map(|()| Vec2::new(10.0 + 40.0 * random.f32(), 30.0 + 30.0 * random.f32()));
+        let joined = pond + Vec2::X * 7.0;
+        let features = format!(
+            "ponds = [{{ at = {pond}, radius = 5 }}, {{ at = {joined}, radius = 4 }}]
+             clearings = [{{ at = {clearing}, radius = 8 }}]"
+        );
+        let metres = [32.0, 64.0, 200.0][seed as usize % 3];
+        let spec = ZoneSpec { metres: Some(metres), ..ZoneSpec::named("hill") };
+        let ground = Layout::new(&hill(png(cliffs), &features).load(), &spec).unwrap().ground;
+        let [pond, joined, clearing] = [pond, joined, clearing].map(|at| at * metres / 64.0);
+
+        for _ in 0..2000 {
+            let point = Vec2::new(random.f32(), random.f32()) * metres;
+            let height = ground.height(point);
+            let is_level_with = |other: Vec2| (height - ground.height(other)).abs() < 1e-4;
+            let is_dry = |point: Vec2| ground.to_water(point) > 4.0;
+            if ground.to_water(point) < 1.0 {
+                assert!(is_level_with(pond) || is_level_with(joined), "seed {seed}");
+                assert!(
+                    metres > 64.0 || is_level_with(pond) && is_level_with(joined),
+                    "seed {seed}"
+                );
+            } else if point.distance(clearing) < 8.0 && is_dry(point) && is_dry(clearing) {
+                assert!(is_level_with(clearing), "seed {seed}");
+            }
+            // The nearest camera is 7 metres behind the player, and 4.5 above their feet.
+            let behind = point + Vec2::from_angle(random.f32() * 6.3) * 7.0;
+            assert!(ground.height(behind) - height < 4.5 && height >= -0.5, "seed {seed}");
+        }
+    }
+}

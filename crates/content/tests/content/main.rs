@@ -1,0 +1,6 @@
+mod draft;
+mod heightmaps;
+mod mistakes;
+mod queries;
+mod quests;
+mod zones;
