@@ -51,13 +51,11 @@ export function drawMap(pen, { chart, sightings, yaw }, { centre, metres, isWhol
     disc(pen, place(at), (kind === "party" ? 0.28 : 0.18) * rem, COLORS[kind], NIGHT);
   }
   if (isWhole) {
-    drawNames(
-      pen,
-      [...chart.portals, ...chart.villagers].map(({ name, at }) => ({ name, at: place(at) })),
-      rem,
-    );
+    const signs = [...chart.portals, ...chart.villagers].map(({ name, at }) => ({ name, at: place(at) }));
+    drawNames(pen, signs, rem);
+  } else {
+    label(pen, "N", [0, 0.7 * rem - half], 0.75 * rem);
   }
-  else label(pen, "N", [0, 0.7 * rem - half], 0.75 * rem);
 
   for (const { at, kind } of sightings.goals) {
     const mark = isWhole ? place(at) : within(place(at), half - 0.6 * rem);
