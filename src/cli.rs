@@ -3,6 +3,7 @@
 use std::{
     net::{IpAddr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
+    time::Duration,
 };
 
 use clap::{Args, Parser, Subcommand};
@@ -10,8 +11,8 @@ use orchestrator::placement::{Risk, Strategy};
 use render_node::Backend;
 
 use crate::{
-    admin::AdminArguments, bench::BenchCommand, load::LoadArguments, profile::ProfileArguments,
-    tools::ContentCommand,
+    admin::AdminArguments, bench::BenchCommand, database::Database, load::LoadArguments,
+    profile::ProfileArguments, tools::ContentCommand,
 };
 
 /// An MMORPG server with its own cloud rendering farm.
@@ -50,7 +51,7 @@ pub(crate) struct Global {
 pub(crate) enum Command {
     /// Run a whole realm in one process
     Serve(Box<ServeArguments>),
-    /// Run the front door: the page, the API and placement
+    /// Run the front door: the page, the API, accounts and placement
     Orchestrator(OrchestratorArguments),
     /// Run a world that joins a realm
     World(WorldArguments),
@@ -68,7 +69,7 @@ pub(crate) enum Command {
     Admin(AdminArguments),
     /// Summarise and classify captured frame times
     Profile(ProfileArguments),
-    /// Check a content pack, or preview a model
+    /// Export or check a content pack, or preview a model
     #[command(subcommand)]
     Content(ContentCommand),
     /// Run a recording again, and compare its state hashes
@@ -113,9 +114,14 @@ pub(crate) struct OrchestratorArguments {
     /// A content pack to run instead of the bundled game
     #[arg(long, value_name = "DIR")]
     pub(crate) content: Option<PathBuf>,
-    /// The database, as sqlite:PATH [default: realm.db in the data folder]
-    #[arg(long, value_name = "URL")]
-    pub(crate) database: Option<String>,
+    #[command(flatten)]
+    pub(crate) database: Database,
+    /// Delete a guest who has stayed away for this long
+    #[arg(long, value_name = "D", default_value = "30d", value_parser = span)]
+    pub(crate) guest_expiry: Duration,
+    /// A reverse proxy whose X-Forwarded-For names each player's address; repeat it for several
+    #[arg(long, value_name = "IP", value_delimiter = ',')]
+    pub(crate) trusted_proxy: Vec<IpAddr>,
 }
 
 #[derive(Args)]
@@ -138,9 +144,8 @@ pub(crate) struct WorldArguments {
     /// A zone to run; repeat it for several [default: the pack's starting zone]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub(crate) zone: Vec<String>,
-    /// The orchestrator's database, as sqlite:PATH [default: realm.db in the data folder]
-    #[arg(long, value_name = "URL")]
-    pub(crate) database: Option<String>,
+    #[command(flatten)]
+    pub(crate) database: Database,
     #[command(flatten)]
     pub(crate) world: WorldOptions,
 }
@@ -215,6 +220,14 @@ pub(crate) fn svg_file(text: &str) -> Result<PathBuf, String> {
         .ends_with(".svg")
         .then(|| text.into())
         .ok_or_else(|| "it must end in .svg".to_owned())
+}
+
+/// A duration of a second or more.
+pub(crate) fn span(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(text)
+        .ok()
+        .filter(|span| span.as_secs() > 0)
+        .ok_or_else(|| "write a duration of a second or more, like 10m, 2h or 30d".to_owned())
 }
 
 /// A whole number from 1.

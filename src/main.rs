@@ -4,6 +4,7 @@ mod admin;
 mod bench;
 mod cli;
 mod config;
+mod database;
 mod load;
 mod output;
 mod pack;

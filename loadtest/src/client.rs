@@ -84,6 +84,16 @@ impl Client {
         self.send(self.request(Method::POST, path).json(body)).await
     }
 
+    /// For an order that takes as long as the realm is large.
+    pub async fn post_within<T: DeserializeOwned>(
+        &self,
+        timeout: Duration,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, TestError> {
+        self.send(self.request(Method::POST, path).json(body).timeout(timeout)).await
+    }
+
     pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T, TestError> {
         self.send(self.request(Method::DELETE, path)).await
     }

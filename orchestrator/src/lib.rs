@@ -1,17 +1,20 @@
-//! The front door: the page, the HTTP API, guests, and the placing of players on render nodes.
+//! The front door: the page, the HTTP API, accounts, the game masters' tools, and the placing of
+//! players on render nodes.
 //!
 //! An orchestrator carries no game traffic. Streams go on without it, and all that it knows of the
 //! fleet comes back with the nodes' next reports.
 
 pub mod placement;
 
+mod accounts;
 mod fleet;
 mod http;
 mod rate;
 
 use std::{
+    net::IpAddr,
     sync::Arc,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
 use bus::Bus;
@@ -20,7 +23,7 @@ use parking_lot::Mutex;
 use protocol::{
     CharacterId, Secret, SigningKey,
     calls::orchestrator::{DescribePack, FetchPack, NodeReport, PackSummary},
-    limits::{GUESTS_PER_MINUTE, PACK_PIECE_BYTES},
+    limits::{ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE, PACK_PIECE_BYTES},
 };
 use serde_bytes::ByteBuf;
 use store::{Store, StoreError};
@@ -28,9 +31,10 @@ use telemetry::{Counter, Telemetry};
 use tokio::sync::broadcast;
 
 use self::{
+    accounts::{Guesses, Passwords},
     fleet::Fleet,
     placement::{Risk, Strategy},
-    rate::RateLimit,
+    rate::{Household, RateLimit},
 };
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
@@ -44,6 +48,10 @@ pub struct OrchestratorSettings {
     pub admin_token: Secret,
     pub risk: Risk,
     pub strategy: Strategy,
+    /// How long a guest may stay away before it is deleted.
+    pub guest_expiry: Duration,
+    /// Peers whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<IpAddr>,
 }
 
 struct Shared {
@@ -55,7 +63,12 @@ struct Shared {
     admin_token: Secret,
     tester_token: Secret,
     fleet: Mutex<Fleet>,
-    guests: Mutex<RateLimit>,
+    trusted_proxies: Vec<IpAddr>,
+    guests: Mutex<RateLimit<Household>>,
+    /// Requests that check a password or a code, or that make something for an account.
+    attempts: Mutex<RateLimit<Household>>,
+    guesses: Mutex<Guesses>,
+    passwords: Passwords,
     /// The characters that were on each node that is lost.
     losses: broadcast::Sender<Arc<[CharacterId]>>,
     placed: Counter,
@@ -81,7 +94,11 @@ pub async fn start(
         key,
         admin_token: settings.admin_token,
         tester_token: settings.cluster_secret.tester_token(),
+        trusted_proxies: settings.trusted_proxies.iter().map(IpAddr::to_canonical).collect(),
         guests: Mutex::new(RateLimit::per_minute(GUESTS_PER_MINUTE)),
+        attempts: Mutex::new(RateLimit::per_minute(ACCOUNT_REQUESTS_PER_MINUTE)),
+        guesses: Mutex::default(),
+        passwords: Passwords::new(),
         losses: broadcast::Sender::new(WAITING_LOSSES),
         placed: telemetry.counter("orchestrator_placements", "Players who were given a place"),
     });
@@ -112,5 +129,10 @@ pub async fn start(
             tokio::time::sleep(SWEEP_INTERVAL).await;
         }
     });
+    accounts::keep_expiring_guests(&shared, settings.guest_expiry).await;
     Ok(http::routes(shared))
+}
+
+fn unix_seconds() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }

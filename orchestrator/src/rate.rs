@@ -1,42 +1,71 @@
-//! How often one address may do something.
+//! How often something may be done.
 
 use std::{
     collections::HashMap,
+    hash::Hash,
     net::{IpAddr, Ipv6Addr},
     time::{Duration, Instant},
 };
 
-const WINDOW: Duration = Duration::from_secs(60);
+/// Keys that are counted in one window. Further ones wait for the next.
+const KEYS: usize = 100_000;
 
-/// Addresses that are counted in one window. Further ones wait for the next.
-const ADDRESSES: usize = 100_000;
+/// Where a request comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Household(IpAddr);
 
-pub(crate) struct RateLimit {
-    allowed: u32,
-    window_ends: Option<Instant>,
-    counts: HashMap<IpAddr, u32>,
-}
-
-impl RateLimit {
-    pub(crate) fn per_minute(allowed: u32) -> Self {
-        Self { allowed, window_ends: None, counts: HashMap::new() }
-    }
-
-    /// Counts one use, and says whether it is within the limit.
-    pub(crate) fn admit(&mut self, address: IpAddr, now: Instant) -> bool {
-        if self.window_ends.is_none_or(|ends| ends <= now) {
-            (self.window_ends, self.counts) = (Some(now + WINDOW), HashMap::new());
-        }
-        // One household has a whole /64 of IPv6 addresses.
-        let household = match address.to_canonical() {
+impl From<IpAddr> for Household {
+    /// One household has a whole /64 of IPv6 addresses.
+    fn from(address: IpAddr) -> Self {
+        Self(match address.to_canonical() {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
-        };
-        if self.counts.len() >= ADDRESSES && !self.counts.contains_key(&household) {
-            return false;
+        })
+    }
+}
+
+pub(crate) struct RateLimit<K> {
+    allowed: u32,
+    window: Duration,
+    window_ends: Option<Instant>,
+    counts: HashMap<K, u32>,
+}
+
+impl<K: Eq + Hash> RateLimit<K> {
+    pub(crate) fn new(allowed: u32, window: Duration) -> Self {
+        Self { allowed, window, window_ends: None, counts: HashMap::new() }
+    }
+
+    pub(crate) fn per_minute(allowed: u32) -> Self {
+        Self::new(allowed, Duration::from_secs(60))
+    }
+
+    /// Counts one use if it is within the limit, and otherwise says how long to wait.
+    pub(crate) fn admit(&mut self, key: K, now: Instant) -> Result<(), Duration> {
+        let ends = self.window_ends.filter(|ends| now < *ends).unwrap_or_else(|| {
+            self.counts = HashMap::new();
+            now + self.window
+        });
+        self.window_ends = Some(ends);
+        match self.counts.get(&key) {
+            Some(count) if *count >= self.allowed => Err(ends - now),
+            None if self.counts.len() >= KEYS => Err(ends - now),
+            _ => {
+                *self.counts.entry(key).or_default() += 1;
+                Ok(())
+            }
         }
-        let count = self.counts.entry(household).or_default();
-        *count = count.saturating_add(1);
-        *count <= self.allowed
+    }
+
+    /// Takes one use back.
+    pub(crate) fn refund(&mut self, key: &K) {
+        match self.counts.get_mut(key) {
+            Some(count) if *count > 1 => *count -= 1,
+            _ => self.forget(key),
+        }
+    }
+
+    pub(crate) fn forget(&mut self, key: &K) {
+        self.counts.remove(key);
     }
 }

@@ -11,7 +11,7 @@ use loadtest::{Client, Swarm, SwarmPlan};
 use orchestrator::OrchestratorSettings;
 use protocol::Secret;
 use render_node::{NodeSettings, RenderNode};
-use store::{Store, StoreError};
+use store::Store;
 
 pub(crate) use self::process::interruption;
 use self::process::{Process, reachable};
@@ -21,7 +21,7 @@ use crate::{
         WorldArguments, WorldOptions,
     },
     output::{BadInput, Verdict},
-    secrets::{self, Kind},
+    secrets::Kind,
 };
 
 pub(crate) async fn serve(arguments: ServeArguments, global: &Global) -> anyhow::Result<Verdict> {
@@ -58,7 +58,7 @@ pub(crate) async fn world(arguments: WorldArguments, global: &Global) -> anyhow:
         Process::bind(arguments.joining.listen, Some(arguments.bus), &Kind::Cluster.find(global)?)
             .await?;
     let pack = process.join(&arguments.joining.join).await?;
-    let store = open_store(arguments.database.as_deref(), global).await?;
+    let store = arguments.database.open(global).await?;
     process.store = Some(store.clone());
     start_world(&mut process, arguments.world, arguments.zone, &pack, store)?;
     let detail = format!("world {} http://{}", process.bus.id(), reachable(process.address));
@@ -88,13 +88,15 @@ async fn front_door(
     let (cluster_secret, admin_token) =
         (Kind::Cluster.find_or_generate(global)?, Kind::Admin.find_or_generate(global)?);
     let mut process = Process::bind(arguments.listen, Some(arguments.bus), &cluster_secret).await?;
-    let store = open_store(arguments.database.as_deref(), global).await?;
+    let store = arguments.database.open(global).await?;
     process.store = Some(store.clone());
     let settings = OrchestratorSettings {
         cluster_secret: cluster_secret.clone(),
         admin_token,
         risk: arguments.risk,
         strategy: arguments.placement,
+        guest_expiry: arguments.guest_expiry,
+        trusted_proxies: arguments.trusted_proxy.clone(),
     };
     let routes = orchestrator::start(
         settings,
@@ -106,22 +108,6 @@ async fn front_door(
     .await?;
     process.serve(routes);
     Ok((process, pack, store, cluster_secret))
-}
-
-async fn open_store(url: Option<&str>, global: &Global) -> anyhow::Result<Store> {
-    let opened = match url {
-        Some(url) => Store::open(url).await,
-        None => {
-            secrets::create_folder(&global.data)?;
-            let path = global.data.join("realm.db").display().to_string();
-            Store::open(&format!("sqlite:{}", path.replace('%', "%25").replace('?', "%3F"))).await
-        }
-    };
-    // The URL is not quoted, since one for another kind of database may hold a password.
-    opened.map_err(|error| match error {
-        StoreError::NotSqlite => BadInput::of(format!("--database: {error}")),
-        error => anyhow::Error::new(error).context("the database cannot be opened"),
-    })
 }
 
 fn start_world(

@@ -9,6 +9,7 @@ import { Realm } from "../support/realm.js";
 
 const WRONG = "long-enough-but-not-the-right-one";
 const GUESTS_PER_MINUTE = 60;
+const ACCOUNT_REQUESTS_PER_MINUTE = 60;
 
 describe("a realm's guards", () => {
   let realm;
@@ -53,6 +54,22 @@ describe("a realm's guards", () => {
     }
   });
 
+  test("no player's route opens without a token, to a wrong one or to the admin's", async () => {
+    const { paths } = (await realm.api("openapi.json")).body;
+    const needsPlayer = ({ security = [] }) => security.length === 1 && "player" in security[0];
+    const body = { name: "Wren", old_password: WRONG, new_password: WRONG };
+
+    assert.ok(needsPlayer(paths["/account"].delete));
+    for (const [path, operations] of Object.entries(paths)) {
+      for (const method of Object.keys(operations).filter((name) => needsPlayer(operations[name]))) {
+        for (const token of [undefined, WRONG, realm.adminToken]) {
+          const request = { method, token, body: method === "get" ? undefined : body };
+          assertProblem(await realm.api(path.slice(1), request), 401, "unauthorized");
+        }
+      }
+    }
+  });
+
   test("a ticket is refused wherever it is altered", async () => {
     const { token } = (await realm.api("guests", { body: {} })).body;
     const { ticket } = (await realm.api("sessions", { token, body: {} })).body;
@@ -75,6 +92,19 @@ test("one address gets 60 guests a minute, and a tester at that address is exemp
   const crowd = ["--bots", GUESTS_PER_MINUTE + 1, "--viewers", 1, "--size", "320x180"];
   const { bots, viewers } = await realm.resultOf(["loadtest", ...crowd, "--duration", "1s"]);
   assert.deepEqual([bots.joined, viewers.joined], [GUESTS_PER_MINUTE + 1, 1]);
+});
+
+test("one address gets 60 tries at accounts a minute, whatever address it claims to forward", async (t) => {
+  const realm = await Realm.during(t, { role: "orchestrator" });
+  const register = (_, index) => {
+    const headers = { "X-Forwarded-For": `192.0.2.${index}` };
+    return realm.api("accounts", { headers, body: { username: "Wren", password: "short" } });
+  };
+
+  const answers = await Promise.all(Array.from({ length: ACCOUNT_REQUESTS_PER_MINUTE + 5 }, register));
+
+  assert.equal(answers.filter(({ status }) => status === 429).length, 5);
+  assertProblem(await realm.api("logins", { body: { username: "Wren", password: WRONG } }), 429, "too_many_requests");
 });
 
 test("a tool says which server it cannot reach", async (t) => {

@@ -75,10 +75,11 @@ export class Realm {
   }
 
   /** Calls a route under /api/v1/, with POST if there is a `body`. */
-  async api(path, { token, body, method = body ? "POST" : "GET" } = {}) {
-    const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  async api(path, { token, body, method = body ? "POST" : "GET", headers: more } = {}) {
+    const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...more };
     const response = await fetch(`${this.url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
-    return { status: response.status, type: response.headers.get("Content-Type"), body: await response.json() };
+    const answer = response.status === 204 ? null : await response.json();
+    return { status: response.status, type: response.headers.get("Content-Type"), body: answer };
   }
 
   /** Starts a tool that is pointed at this realm. */

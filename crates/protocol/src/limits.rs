@@ -129,6 +129,9 @@ pub const CHAT_CHARACTERS: usize = 300;
 /// Lines of chat that may wait for one player. Past this the oldest is dropped.
 pub const WAITING_LINES: usize = 64;
 
+/// Registrations, sign-ins and changes to accounts in a minute from one address.
+pub const ACCOUNT_REQUESTS_PER_MINUTE: u32 = 60;
+
 /// Characters on one account.
 pub const ACCOUNT_CHARACTERS: usize = 8;
 

@@ -61,8 +61,11 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
 /// Logs out and deletes every character that a load test made.
 #[utoipa::path(delete, path = "/admin/testers", security(("admin" = [])), responses((status = 200, body = api::Purged)))]
 pub(super) async fn purge_testers(shared: State) -> Result<Json<api::Purged>, Problem> {
-    for world in shared.bus.find(world::MODULE, Route::Any) {
-        shared.administer(world, AdminOrder::RemoveTesters).await?;
-    }
-    Ok(Json(api::Purged { characters: shared.store.purge_testers().await? }))
+    let purge = async {
+        for world in shared.bus.find(world::MODULE, Route::Any) {
+            shared.administer(world, AdminOrder::RemoveTesters).await?;
+        }
+        Ok(Json(api::Purged { characters: shared.store.purge_testers().await? }))
+    };
+    shared.logged("purge-testers", "", "", purge).await
 }

@@ -2,16 +2,17 @@
 
 use axum::{
     extract::Request,
-    http::{HeaderMap, header::AUTHORIZATION},
+    http::{HeaderMap, StatusCode, header::AUTHORIZATION},
     middleware::Next,
     response::Response,
 };
-use store::Owned;
+use protocol::CharacterId;
+use store::{Account, Owned};
 
-use super::{Problem, State};
+use super::{Problem, State, masters::sanctions::terms};
 use crate::Shared;
 
-fn bearer(headers: &HeaderMap) -> &str {
+pub(super) fn bearer(headers: &HeaderMap) -> &str {
     let credentials =
         headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     credentials
@@ -45,11 +46,32 @@ pub(super) async fn require_tester(
     Ok(next.run(request).await)
 }
 
-/// The character of the guest whose token this is.
-pub(super) async fn guest(shared: &Shared, headers: &HeaderMap) -> Result<Owned, Problem> {
-    shared
-        .store
-        .character_of(bearer(headers))
-        .await?
-        .ok_or_else(|| Problem::unauthorized("This token belongs to no guest."))
+/// The account whose token this is, a guest's too.
+pub(super) async fn account(shared: &Shared, headers: &HeaderMap) -> Result<Account, Problem> {
+    let account = shared.store.account_of(bearer(headers)).await?;
+    account.ok_or_else(|| Problem::unauthorized("This token belongs to no account. Sign in again."))
+}
+
+/// As [`account`], for what a ban forbids.
+pub(super) async fn player(shared: &Shared, headers: &HeaderMap) -> Result<Account, Problem> {
+    let account = account(shared, headers).await?;
+    ensure_not_banned(&account)?;
+    Ok(account)
+}
+
+pub(super) fn ensure_not_banned(account: &Account) -> Result<(), Problem> {
+    let Some(ban) = &account.ban else { return Ok(()) };
+    let detail = format!("This account is banned {}", terms(ban));
+    Err(Problem::new(StatusCode::FORBIDDEN, "banned", detail))
+}
+
+/// The character with this id, or without one the account's first.
+pub(super) fn character<'a>(account: &'a Account, id: Option<&str>) -> Result<&'a Owned, Problem> {
+    let Some(id) = id else {
+        let none = || Problem::no_such_character("This account has no character yet. Make one.");
+        return account.characters.first().ok_or_else(none);
+    };
+    let id = id.parse::<CharacterId>().ok();
+    let found = account.characters.iter().find(|character| Some(character.id) == id);
+    found.ok_or_else(|| Problem::no_such_character("This account has no such character."))
 }

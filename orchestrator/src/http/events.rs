@@ -11,12 +11,14 @@ use protocol::{
     limits::{CHANNEL_MESSAGE_BYTES, PEER_TIMEOUT},
 };
 
-use super::State;
+use super::{State, auth};
 use crate::{Shared, fleet::Standing};
 
 const QUEUE_INTERVAL: Duration = Duration::from_secs(1);
 
-/// A WebSocket. Send `{"token": …}` first. The `type` of what comes is `queued`, `admitted` or `node_lost`.
+/// A WebSocket. Send `{"token": …, "character": …}` first; `character` is as for a session.
+///
+/// The `type` of what comes is `queued`, `admitted` or `node_lost`.
 ///
 /// While it is open it keeps the player's place in the queue, which a hidden page's timers could not.
 #[utoipa::path(get, path = "/events", responses((status = 101)))]
@@ -29,9 +31,10 @@ pub(super) async fn subscribe(shared: State, upgrade: WebSocketUpgrade) -> Respo
 /// Returns when either end has had enough.
 async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
     let first = tokio::time::timeout(PEER_TIMEOUT, socket.recv()).await.ok()??.ok()?;
-    let Subscribe { token } = serde_json::from_slice(&first.into_data()).ok()?;
+    let Subscribe { token, character } = serde_json::from_slice(&first.into_data()).ok()?;
     let mut losses = shared.losses.subscribe();
-    let character = shared.store.character_of(&token).await.ok()??.id;
+    let account = shared.store.account_of(&token).await.ok()??;
+    let character = auth::character(&account, character.as_deref()).ok()?.id;
     let (mut beat, mut position) = (tokio::time::interval(QUEUE_INTERVAL), None);
     loop {
         let event = tokio::select! {

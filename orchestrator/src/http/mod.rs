@@ -1,9 +1,13 @@
 //! Every route, and the document that describes them.
 
+mod accounts;
+mod address;
 mod admin;
 mod auth;
+mod characters;
 mod events;
 mod export;
+mod masters;
 mod page;
 mod play;
 mod problem;
@@ -13,23 +17,27 @@ use std::{sync::Arc, time::SystemTime};
 
 use axum::{
     Json, Router,
-    extract::DefaultBodyLimit,
+    extract::{DefaultBodyLimit, Request},
     http::StatusCode,
-    middleware::from_fn_with_state,
-    routing::{delete, get, post},
+    middleware::{Next, from_fn, from_fn_with_state},
+    response::Response,
+    routing::{delete, get, post, put},
 };
 use bus::Route;
 use protocol::{
-    EngineId,
-    calls::world::{self, AdminOrder, AdminOutcome, Administer},
-    limits::HTTP_BODY_BYTES,
+    CharacterId, EngineId,
+    calls::world::{self, Act, AdminOrder, AdminOutcome, Administer},
+    limits::{HTTP_BODY_BYTES, RECEIPTS_BYTES},
 };
 use utoipa::{
     Modify, OpenApi,
     openapi::security::{Http, HttpAuthScheme, SecurityScheme},
 };
 
-use self::problem::Problem;
+use self::{
+    masters::{orders, records, sanctions},
+    problem::Problem,
+};
 use crate::Shared;
 
 type State = axum::extract::State<Arc<Shared>>;
@@ -40,6 +48,11 @@ type State = axum::extract::State<Arc<Shared>>;
     servers((url = "/api/v1")),
     paths(
         play::realm, play::new_guest, play::new_session, play::leave_queue, play::new_connection, events::subscribe,
+        accounts::register, accounts::sign_in, accounts::sign_out, accounts::show, accounts::delete_account,
+        accounts::change_password, accounts::recover, characters::new_character, characters::delete_character,
+        orders::kick, orders::announce, orders::teleport, orders::grant, orders::new_recovery_code,
+        sanctions::ban, sanctions::unban, sanctions::mute, sanctions::unmute,
+        records::log, records::reports, records::audit, records::audit_receipts,
         admin::cluster, admin::nodes, admin::sessions, admin::purge_testers, export::frames, export::ticks,
         testing::cluster, testing::frames, testing::new_zone, testing::new_bots, testing::new_guest,
     ),
@@ -52,7 +65,7 @@ struct BearerTokens;
 
 impl Modify for BearerTokens {
     fn modify(&self, api: &mut utoipa::openapi::OpenApi) {
-        for name in ["guest", "admin", "tester"] {
+        for name in ["player", "admin", "tester"] {
             api.components
                 .get_or_insert_default()
                 .add_security_scheme(name, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
@@ -75,8 +88,35 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/frames", get(export::frames))
         .route("/ticks", get(export::ticks))
         .route("/testers", delete(admin::purge_testers))
+        .route("/kick", post(orders::kick))
+        .route("/announce", post(orders::announce))
+        .route("/teleport", post(orders::teleport))
+        .route("/grant", post(orders::grant))
+        .route("/recover", post(orders::new_recovery_code))
+        .route("/ban", post(sanctions::ban))
+        .route("/unban", post(sanctions::unban))
+        .route("/mute", post(sanctions::mute))
+        .route("/unmute", post(sanctions::unmute))
+        .route("/log", get(records::log))
+        .route("/reports", get(records::reports))
+        .route(
+            "/audit",
+            get(records::audit)
+                .post(records::audit_receipts)
+                .layer(DefaultBodyLimit::max(RECEIPTS_BYTES)),
+        )
         .fallback(unknown)
+        .layer(from_fn(see_through))
         .layer(from_fn_with_state(shared.clone(), auth::require_admin));
+    let accounts = Router::new()
+        .route("/accounts", post(accounts::register))
+        .route("/logins", post(accounts::sign_in).delete(accounts::sign_out))
+        .route("/account", get(accounts::show).delete(accounts::delete_account))
+        .route("/account/password", put(accounts::change_password))
+        .route("/recoveries", post(accounts::recover))
+        .route("/characters", post(characters::new_character))
+        .route("/characters/{id}", delete(characters::delete_character))
+        .route_layer(from_fn(see_through));
     let testing = Router::new()
         .route("/cluster", get(testing::cluster))
         .route("/frames", get(testing::frames))
@@ -92,6 +132,7 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/queue", delete(play::leave_queue))
         .route("/connections", post(play::new_connection))
         .route("/events", get(events::subscribe))
+        .merge(accounts)
         .nest("/admin", admin)
         .nest("/testing", testing)
         .fallback(unknown)
@@ -107,6 +148,12 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .fallback(get(page::file))
         .layer(DefaultBodyLimit::max(HTTP_BODY_BYTES))
         .with_state(shared)
+}
+
+/// Runs a request to its end even if the client hangs up, which would otherwise stop it between two
+/// steps: a ban stored and nobody kicked, say.
+async fn see_through(request: Request, next: Next) -> Result<Response, Problem> {
+    Ok(tokio::spawn(next.run(request)).await?)
 }
 
 impl Shared {
@@ -127,4 +174,28 @@ impl Shared {
         let order = Administer(self.key.sign(order, world, SystemTime::now()));
         Ok(self.bus.call_within(DEADLINE, Route::Engine(world), order).await??)
     }
+
+    /// Does `act` to those of `characters` that are playing. Without a world, none is.
+    async fn act_on_present(&self, characters: Vec<CharacterId>, act: Act) -> Result<(), Problem> {
+        let Ok(world) = self.world() else { return Ok(()) };
+        let mut outcome = Ok(());
+        for character in characters {
+            match self.administer(world, AdminOrder::Act(character, act.clone())).await {
+                Err(problem) if !problem.is_missing_character() => outcome = Err(problem),
+                _ => {}
+            }
+        }
+        outcome
+    }
+
+    /// Takes characters out of the queue and out of the world.
+    async fn evict(&self, characters: &[store::Owned]) -> Result<(), Problem> {
+        let ids = ids_of(characters);
+        ids.iter().for_each(|id| self.fleet.lock().withdraw(*id));
+        self.act_on_present(ids, Act::Kick).await
+    }
+}
+
+fn ids_of(characters: &[store::Owned]) -> Vec<CharacterId> {
+    characters.iter().map(|character| character.id).collect()
 }

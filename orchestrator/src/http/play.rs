@@ -1,13 +1,9 @@
 //! A player's way in: a guest, a place, a connection.
 
-use std::{
-    net::SocketAddr,
-    time::{Instant, SystemTime},
-};
+use std::time::{Instant, SystemTime};
 
 use axum::{
     Json,
-    extract::ConnectInfo,
     http::{HeaderMap, StatusCode},
 };
 use bus::Route;
@@ -19,12 +15,17 @@ use protocol::{
     },
     random_bytes,
 };
+use serde::Deserialize;
 use store::NewCharacter;
 
-use super::{Problem, State, auth, problem::Body};
+use super::{
+    Problem, State, auth,
+    problem::{Body, Options},
+};
 use crate::{
     Shared,
     fleet::{Applicant, Standing},
+    rate::Household,
 };
 
 pub(super) type Created<T> = Result<(StatusCode, Json<T>), Problem>;
@@ -41,14 +42,7 @@ impl Shared {
         token: Option<String>,
         tester: bool,
     ) -> Result<NewCharacter, Problem> {
-        let classes = self.pack.classes.ids();
-        let class = class.unwrap_or_else(|| classes[0].clone());
-        if !classes.contains(&class) {
-            return Err(Problem::bad_request(format!(
-                "There is no class {class:?}. There are: {}.",
-                classes.join(", ")
-            )));
-        }
+        let class = self.class(class)?;
         let pick = |words: &Vec<String>| {
             words[u32::from_le_bytes(random_bytes()) as usize % words.len()].clone()
         };
@@ -71,14 +65,7 @@ impl Shared {
             .create(vec![self.draft(class, Some(token.clone()), tester)?])
             .await?
             .remove(0);
-        created(api::Guest {
-            token,
-            character: api::Character {
-                id: character.id.to_string(),
-                name: character.name,
-                class: character.class,
-            },
-        })
+        created(api::Guest { token, character: self.describe_character(&character) })
     }
 }
 
@@ -99,33 +86,31 @@ pub(super) async fn realm(shared: State) -> Json<api::Realm> {
     responses((status = 201, body = api::Guest), (status = 429, body = api::Problem)))]
 pub(super) async fn new_guest(
     shared: State,
-    ConnectInfo(from): ConnectInfo<SocketAddr>,
+    from: Household,
     Body(new): Body<api::NewGuest>,
 ) -> Created<api::Guest> {
-    if !shared.guests.lock().admit(from.ip(), Instant::now()) {
-        let detail = "Too many guests have come from your address. Try again in a minute.";
-        return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", detail));
-    }
+    let admitted = shared.guests.lock().admit(from, Instant::now());
+    admitted
+        .map_err(|wait| Problem::too_many("Too many guests have come from your address.", wait))?;
     shared.create_guest(new.class, false).await
 }
 
 /// Reserves a place on a render node, and gives a ticket that works once.
 ///
 /// When nothing fits, the problem has the code `full` and the player's `position` in the queue.
-#[utoipa::path(post, path = "/sessions", request_body = api::NewSession, security(("guest" = [])),
-    responses((status = 201, body = api::Place), (status = 503, body = api::Problem)))]
+#[utoipa::path(post, path = "/sessions", request_body = api::NewSession, security(("player" = [])),
+    responses((status = 201, body = api::Place), (status = 403, description = "`banned`", body = api::Problem),
+        (status = 404, description = "`no_such_character`", body = api::Problem), (status = 503, body = api::Problem)))]
 pub(super) async fn new_session(
     shared: State,
     headers: HeaderMap,
     Body(new): Body<api::NewSession>,
 ) -> Created<api::Place> {
-    let (character, world) = (auth::guest(&shared, &headers).await?, shared.world()?);
+    let account = auth::player(&shared, &headers).await?;
+    let (character, world) =
+        (auth::character(&account, new.character.as_deref())?, shared.world()?);
     if new.zone.is_some() && !character.tester {
-        return Err(Problem::new(
-            StatusCode::FORBIDDEN,
-            "forbidden",
-            "Only a load test's characters may choose their zone.",
-        ));
+        return Err(Problem::forbidden("Only a load test's characters may choose their zone."));
     }
     let (zone, mut standing) =
         (new.zone.map(ZoneId), shared.fleet.lock().standing(character.id, Instant::now()));
@@ -149,10 +134,22 @@ pub(super) async fn new_session(
     created(api::Place { ticket, node: node.to_string() })
 }
 
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Leaver {
+    /// A character's id. The account's first character when absent.
+    character: Option<String>,
+}
+
 /// Leaves the queue.
-#[utoipa::path(delete, path = "/queue", security(("guest" = [])), responses((status = 204)))]
-pub(super) async fn leave_queue(shared: State, headers: HeaderMap) -> Result<StatusCode, Problem> {
-    let character = auth::guest(&shared, &headers).await?;
+#[utoipa::path(delete, path = "/queue", params(Leaver), security(("player" = [])), responses((status = 204)))]
+pub(super) async fn leave_queue(
+    shared: State,
+    headers: HeaderMap,
+    Options(leaver): Options<Leaver>,
+) -> Result<StatusCode, Problem> {
+    let account = auth::account(&shared, &headers).await?;
+    let character = auth::character(&account, leaver.character.as_deref())?;
     shared.fleet.lock().withdraw(character.id);
     Ok(StatusCode::NO_CONTENT)
 }

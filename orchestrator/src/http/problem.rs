@@ -1,11 +1,14 @@
 //! Errors as `application/problem+json`.
 
+use std::time::Duration;
+
 use axum::{
     body::Bytes,
-    extract::{FromRequest, Request},
+    extract::{FromRequest, FromRequestParts, Query, Request},
     http::{
         StatusCode,
-        header::{CONTENT_TYPE, WWW_AUTHENTICATE},
+        header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
+        request::Parts,
     },
     response::{IntoResponse, Response},
 };
@@ -13,20 +16,27 @@ use bus::CallError;
 use protocol::{
     api,
     calls::{node::ViewRefusal, world::Refusal},
+    play::BadName,
 };
 use serde::de::DeserializeOwned;
 use store::StoreError;
+use tokio::task::JoinError;
 
-pub(super) struct Problem {
+use crate::accounts::WeakPassword;
+
+const NO_SUCH_CHARACTER: &str = "no_such_character";
+
+pub(crate) struct Problem {
     status: StatusCode,
     code: &'static str,
     detail: String,
     position: Option<usize>,
+    retry_seconds: Option<u64>,
 }
 
 impl Problem {
     pub(super) fn new(status: StatusCode, code: &'static str, detail: impl ToString) -> Self {
-        Self { status, code, detail: detail.to_string(), position: None }
+        Self { status, code, detail: detail.to_string(), position: None, retry_seconds: None }
     }
 
     pub(super) fn bad_request(detail: impl ToString) -> Self {
@@ -35,6 +45,27 @@ impl Problem {
 
     pub(super) fn unauthorized(detail: &str) -> Self {
         Self::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
+    }
+
+    pub(super) fn forbidden(detail: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "forbidden", detail)
+    }
+
+    /// Never 401, which tells a page to forget its token.
+    pub(super) fn wrong_password(detail: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "wrong_password", detail)
+    }
+
+    pub(super) fn no_such_character(detail: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, NO_SUCH_CHARACTER, detail)
+    }
+
+    pub(super) fn too_many(cause: &str, wait: Duration) -> Self {
+        let seconds = wait.as_secs() + 1;
+        let wait = humantime::format_duration(Duration::from_secs(seconds));
+        let detail = format!("{cause} Try again in {wait}.");
+        let problem = Self::new(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", detail);
+        Self { retry_seconds: Some(seconds), ..problem }
     }
 
     pub(super) fn unavailable(detail: impl ToString) -> Self {
@@ -55,6 +86,24 @@ impl Problem {
             "Every place is taken. Try again in a moment.",
         )
     }
+
+    /// Adds a sentence to the detail.
+    pub(super) fn and(self, more: &str) -> Self {
+        Self { detail: format!("{} {more}", self.detail), ..self }
+    }
+
+    pub(super) fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    /// Whether the request was turned down, rather than failing at some unknown point.
+    pub(super) fn is_refusal(&self) -> bool {
+        self.status.is_client_error()
+    }
+
+    pub(super) fn is_missing_character(&self) -> bool {
+        self.code == NO_SUCH_CHARACTER
+    }
 }
 
 impl IntoResponse for Problem {
@@ -69,14 +118,47 @@ impl IntoResponse for Problem {
         });
         let challenge =
             (self.status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
-        (self.status, challenge, [(CONTENT_TYPE, "application/problem+json")], body).into_response()
+        let retry = self.retry_seconds.map(|seconds| [(RETRY_AFTER, seconds.to_string())]);
+        (self.status, challenge, retry, [(CONTENT_TYPE, "application/problem+json")], body)
+            .into_response()
     }
 }
 
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
-        tracing::error!(%error, "the database failed");
-        Self::unavailable("The database is not available.")
+        match error {
+            StoreError::NameTaken => {
+                let detail =
+                    "That name is taken, or looks too much like one that is. Choose another.";
+                Self::new(StatusCode::CONFLICT, "name_taken", detail)
+            }
+            StoreError::Gone => {
+                Self::new(StatusCode::CONFLICT, "gone", "The account has just been deleted.")
+            }
+            error => {
+                tracing::error!(%error, "the database failed");
+                Self::unavailable("The database is not available.")
+            }
+        }
+    }
+}
+
+impl From<BadName> for Problem {
+    fn from(error: BadName) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "bad_name", error)
+    }
+}
+
+impl From<WeakPassword> for Problem {
+    fn from(error: WeakPassword) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "weak_password", error)
+    }
+}
+
+impl From<JoinError> for Problem {
+    fn from(error: JoinError) -> Self {
+        tracing::error!(%error, "a request's task ended early");
+        Self::unavailable("The request was cut short.")
     }
 }
 
@@ -91,7 +173,14 @@ impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
         match refusal {
             Refusal::Signature(_) => Self::new(StatusCode::FORBIDDEN, "bad_ticket", refusal),
-            Refusal::NoSuchCharacter => Self::unauthorized("This character no longer exists."),
+            Refusal::NoSuchCharacter => Self::no_such_character("This character no longer exists."),
+            Refusal::Banned => {
+                Self::new(StatusCode::FORBIDDEN, "banned", "This account is banned.")
+            }
+            Refusal::Declined(notice) => {
+                let detail = format!("The world declined, with the notice \"{notice}\".");
+                Self::new(StatusCode::CONFLICT, "declined", detail)
+            }
             Refusal::NoSuchClass(_) | Refusal::NoSuchZone(_) => Self::bad_request(refusal),
             Refusal::Full => Self::full(),
             Refusal::NoSuchLink | Refusal::OtherPack | Refusal::Unavailable(_) => {
@@ -126,5 +215,18 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         parsed.map(Self).map_err(|error| {
             Problem::bad_request(format!("The request's JSON is not valid: {error}."))
         })
+    }
+}
+
+/// A query string, whose faults are problems too.
+pub(super) struct Options<T>(pub(super) T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Options<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        Query::<T>::try_from_uri(&parts.uri)
+            .map(|Query(options)| Self(options))
+            .map_err(|refused| Problem::bad_request(refused.body_text()))
     }
 }

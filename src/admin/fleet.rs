@@ -1,26 +1,13 @@
-//! `realmcast admin`.
+//! The nodes, the sessions and what they cost.
 
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use loadtest::Client;
 use protocol::api;
 
-use crate::{
-    cli::Global,
-    output::{BadInput, Output, Verdict, table},
-    secrets::Kind,
-};
-
-#[derive(Args)]
-pub(crate) struct AdminArguments {
-    /// The orchestrator
-    #[arg(long, global = true, default_value = "http://127.0.0.1:8080")]
-    url: String,
-    #[command(subcommand)]
-    command: AdminCommand,
-}
+use crate::output::{Output, Verdict, table};
 
 #[derive(Subcommand)]
-enum AdminCommand {
+pub(super) enum FleetCommand {
     /// List the render nodes
     Nodes,
     /// List the sessions
@@ -37,27 +24,26 @@ enum AdminCommand {
     PurgeTesters,
 }
 
-pub(crate) async fn run(
-    arguments: AdminArguments,
-    global: &Global,
+pub(super) async fn run(
+    command: FleetCommand,
+    client: &Client,
     output: Output,
 ) -> anyhow::Result<Verdict> {
-    let client = Client::new(&arguments.url, Kind::Admin.find(global)?).map_err(BadInput::of)?;
-    match arguments.command {
-        AdminCommand::Nodes => {
+    match command {
+        FleetCommand::Nodes => {
             let nodes: Vec<api::Node> = client.get("admin/nodes").await?;
             output.print(&nodes, || describe_nodes(&nodes));
         }
-        AdminCommand::Sessions => {
+        FleetCommand::Sessions => {
             let sessions: Vec<api::Session> = client.get("admin/sessions").await?;
             output.print(&sessions, || describe_sessions(&sessions));
         }
-        AdminCommand::Frames { session } => {
+        FleetCommand::Frames { session } => {
             let filter = session.map(|session| format!("?session={session}")).unwrap_or_default();
             print_csv(&client.get_text(&format!("admin/frames{filter}")).await?, output);
         }
-        AdminCommand::Ticks => print_csv(&client.get_text("admin/ticks").await?, output),
-        AdminCommand::PurgeTesters => {
+        FleetCommand::Ticks => print_csv(&client.get_text("admin/ticks").await?, output),
+        FleetCommand::PurgeTesters => {
             let purged: api::Purged = client.delete("admin/testers").await?;
             output.print(&purged, || format!("Deleted {} characters.", purged.characters));
         }

@@ -1,0 +1,141 @@
+//! Argon2id, kept off the threads that serve requests and away from most of the machine.
+
+use std::{fmt, sync::Arc};
+
+use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier, password_hash::SaltString};
+use protocol::{limits::PASSWORD_CHARACTERS, random_bytes};
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    task::JoinError,
+};
+use unicode_normalization::UnicodeNormalization;
+
+/// Hashes at once, however many cores there are. Each takes 19 MiB.
+const MOST_AT_ONCE: usize = 4;
+
+/// Requests that hash or wait to. Any more are refused, as they would wait for many seconds.
+const TURNS: usize = 128;
+
+#[derive(Debug)]
+pub(crate) struct WeakPassword;
+
+impl fmt::Display for WeakPassword {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (least, most) = PASSWORD_CHARACTERS.into_inner();
+        write!(formatter, "A password needs from {least} to {most} characters.")
+    }
+}
+
+/// In NFKC, so that it is the same from any keyboard.
+pub(crate) struct Password(String);
+
+impl Password {
+    /// One that is too long to be right is cut where it still is.
+    pub(crate) fn typed(text: &str) -> Self {
+        Self(text.nfkc().take(*PASSWORD_CHARACTERS.end() + 1).collect())
+    }
+
+    pub(crate) fn chosen(text: &str) -> Result<Self, WeakPassword> {
+        let password = Self::typed(text);
+        let fits = PASSWORD_CHARACTERS.contains(&password.0.chars().count());
+        fits.then_some(password).ok_or(WeakPassword)
+    }
+
+    /// The hash names its own parameters, so they can be raised later.
+    fn hash(&self) -> String {
+        let salt = SaltString::encode_b64(&random_bytes::<16>()).expect("16 bytes make a salt");
+        let hash = Argon2::default().hash_password(self.0.as_bytes(), &salt);
+        hash.expect("the default parameters take any short password").to_string()
+    }
+
+    fn matches(&self, hash: Option<&str>) -> bool {
+        match hash.and_then(|hash| PasswordHash::new(hash).ok()) {
+            Some(hash) => Argon2::default().verify_password(self.0.as_bytes(), &hash).is_ok(),
+            None => {
+                // The same work, so that the time taken does not tell whether the account exists.
+                std::hint::black_box(self.hash());
+                false
+            }
+        }
+    }
+}
+
+pub(crate) struct Passwords {
+    turns: Semaphore,
+    hashing: Arc<Semaphore>,
+}
+
+impl Passwords {
+    /// Takes half of the cores at most, since a world may be running on the others.
+    pub(crate) fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let hashing = Semaphore::new((cores / 2).clamp(1, MOST_AT_ONCE));
+        Self { turns: Semaphore::new(TURNS), hashing: Arc::new(hashing) }
+    }
+
+    /// `None` while too many are waiting.
+    pub(crate) fn turn(&self) -> Option<Turn<'_>> {
+        Some(Turn { hashing: &self.hashing, _place: self.turns.try_acquire().ok()? })
+    }
+}
+
+/// One request's leave to hash.
+pub(crate) struct Turn<'a> {
+    hashing: &'a Arc<Semaphore>,
+    _place: SemaphorePermit<'a>,
+}
+
+impl Turn<'_> {
+    pub(crate) async fn hash(&self, password: Password) -> Result<String, JoinError> {
+        self.run(move || password.hash()).await
+    }
+
+    /// Takes as long without a hash as with one.
+    pub(crate) async fn matches(
+        &self,
+        password: Password,
+        hash: Option<String>,
+    ) -> Result<bool, JoinError> {
+        self.run(move || password.matches(hash.as_deref())).await
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, JoinError> {
+        let permit = Arc::clone(self.hashing).acquire_owned().await;
+        // The permit goes with the work, which cannot be cancelled as this future can.
+        tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            work()
+        })
+        .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hashes_are_salted_argon2id() {
+        let password = Password::typed("correct horse");
+        let hash = password.hash();
+
+        assert!(hash.starts_with("$argon2id$v=19$m=19456,t=2,p=1$"), "{hash}");
+        assert_ne!(hash, password.hash());
+        assert!(password.matches(Some(&hash)));
+        assert!(!Password::typed("correct Horse").matches(Some(&hash)));
+        assert!(!password.matches(Some("damaged")) && !password.matches(None));
+    }
+
+    #[test]
+    fn only_so_many_wait_to_hash() {
+        let passwords = Passwords::new();
+        let mut turns: Vec<_> = std::iter::from_fn(|| passwords.turn()).collect();
+
+        assert_eq!(turns.len(), TURNS);
+        turns.pop();
+        assert!(passwords.turn().is_some());
+    }
+}

@@ -1,0 +1,169 @@
+//! What a game master does once: to a character, to an account or to everyone.
+
+use axum::Json;
+use glam::Vec2;
+use protocol::{
+    api,
+    calls::world::{Act, AdminOrder},
+    limits::{CHAT_CHARACTERS, GOLD, HELD_ITEMS},
+    play::{Goods, Lot, inert_line},
+};
+
+use super::{Done, Subject, done, quoted};
+use crate::{
+    Shared,
+    accounts::RecoveryCode,
+    http::{Problem, State, problem::Body},
+};
+
+/// Experience in one grant. Thousands of these still add up to a number that JSON holds exactly.
+const GRANTED_EXPERIENCE: u64 = 1_000_000_000_000;
+
+/// Ids that a refusal lists in full.
+const LISTED_IDS: usize = 12;
+
+impl Shared {
+    async fn order(&self, order: AdminOrder) -> Result<(), Problem> {
+        match self.administer(self.world()?, order).await {
+            Ok(_) => Ok(()),
+            Err(problem) if problem.is_refusal() => Err(problem),
+            Err(problem) => {
+                Err(problem.and("It may still take effect, so look before repeating it."))
+            }
+        }
+    }
+}
+
+fn ensure_known(kind: &str, id: &str, known: &[String]) -> Result<(), Problem> {
+    if known.iter().any(|other| other == id) {
+        return Ok(());
+    }
+    let hint = match content::nearest(id, known.iter().map(String::as_str)) {
+        Some(likely) => format!("; did you mean \"{likely}\"?"),
+        None if (1..=LISTED_IDS).contains(&known.len()) => {
+            format!(". It has: {}.", known.join(", "))
+        }
+        None => ".".to_owned(),
+    };
+    Err(Problem::bad_request(format!("The content pack has no {kind} {}{hint}", quoted(id))))
+}
+
+/// Takes a character out of the world. Its player may come straight back.
+#[utoipa::path(post, path = "/admin/kick", request_body = api::Kick, security(("admin" = [])),
+    responses((status = 200, body = api::Done), (status = 404, body = api::Problem)))]
+pub(in crate::http) async fn kick(shared: State, Body(order): Body<api::Kick>) -> Done {
+    let Subject { name, found } = shared.character_called(&order.character).await?;
+    let deed = async {
+        let kicked = [found?];
+        shared.evict(&kicked).await?;
+        done(format!("{name} is out of the world."))
+    };
+    shared.logged("kick", &name, &order.reason, deed).await
+}
+
+/// Shows a line to every player.
+#[utoipa::path(post, path = "/admin/announce", request_body = api::Announcement, security(("admin" = [])),
+    responses((status = 200, body = api::Done), (status = 400, body = api::Problem)))]
+pub(in crate::http) async fn announce(shared: State, Body(order): Body<api::Announcement>) -> Done {
+    let line = inert_line(&order.text, usize::MAX);
+    let deed = async {
+        let length = line.chars().count();
+        if !(1..=CHAT_CHARACTERS).contains(&length) {
+            return Err(Problem::bad_request(format!(
+                "An announcement has from 1 to {CHAT_CHARACTERS} characters, and this has {length}."
+            )));
+        }
+        shared.order(AdminOrder::Announce(line.clone())).await?;
+        done(format!("Announced: {line}"))
+    };
+    shared.logged("announce", "", &line, deed).await
+}
+
+/// Moves a character, whether or not it is playing.
+#[utoipa::path(post, path = "/admin/teleport", request_body = api::Teleport, security(("admin" = [])),
+    responses((status = 200, body = api::Done), (status = 400, body = api::Problem), (status = 404, body = api::Problem),
+        (status = 409, description = "`declined`", body = api::Problem)))]
+pub(in crate::http) async fn teleport(shared: State, Body(order): Body<api::Teleport>) -> Done {
+    let Subject { name, found } = shared.character_called(&order.character).await?;
+    let (zone, position) = (order.zone, order.position.map(Vec2::from_array));
+    let at = position.map(|at| format!(" at {}, {}", at.x, at.y)).unwrap_or_default();
+    let deed = async {
+        let character = found?;
+        ensure_known("zone", &zone, shared.pack.zones.ids())?;
+        if position.is_some_and(|position| !position.is_finite()) {
+            return Err(Problem::bad_request("A position is two finite numbers, in metres."));
+        }
+        let act = Act::Teleport { zone: zone.clone(), position };
+        shared.order(AdminOrder::Act(character.id, act)).await?;
+        done(format!("Sent {name} to {zone}."))
+    };
+    shared.logged("teleport", &name, &format!("to {zone}{at}"), deed).await
+}
+
+/// Gives a character items, gold or experience, whether or not it is playing.
+#[utoipa::path(post, path = "/admin/grant", request_body = api::Grant, security(("admin" = [])),
+    responses((status = 200, body = api::Done), (status = 400, body = api::Problem), (status = 404, body = api::Problem),
+        (status = 409, description = "`declined`", body = api::Problem)))]
+pub(in crate::http) async fn grant(shared: State, Body(order): Body<api::Grant>) -> Done {
+    let Subject { name, found } = shared.character_called(&order.character).await?;
+    let gifts = gifts_in(&order);
+    let deed = async {
+        let character = found?;
+        check_grant(&order, shared.pack.items.ids())?;
+        let items: Vec<_> = order
+            .items
+            .iter()
+            .map(|lot| Lot { item: lot.item.clone(), count: lot.count })
+            .collect();
+        let goods = Goods { gold: order.gold, items };
+        let act = Act::Grant { goods, experience: order.experience };
+        shared.order(AdminOrder::Act(character.id, act)).await?;
+        done(format!("Granted {name} {gifts}."))
+    };
+    shared.logged("grant", &name, &gifts, deed).await
+}
+
+fn gifts_in(order: &api::Grant) -> String {
+    let amounts = [(order.gold, "gold"), (order.experience, "experience")];
+    let amounts = amounts.into_iter().filter(|(amount, _)| *amount > 0);
+    let items = order.items.iter().map(|lot| (u64::from(lot.count), lot.item.as_str()));
+    let gifts = amounts.chain(items).map(|(amount, what)| format!("{amount} {what}"));
+    gifts.collect::<Vec<_>>().join(", ")
+}
+
+fn check_grant(order: &api::Grant, known_items: &[String]) -> Result<(), Problem> {
+    order.items.iter().try_for_each(|lot| ensure_known("item", &lot.item, known_items))?;
+    let items: u64 = order.items.iter().map(|lot| u64::from(lot.count)).sum();
+    let fault = if order.items.iter().any(|lot| lot.count == 0) {
+        "An item's count must be at least 1.".to_owned()
+    } else if items == 0 && order.gold == 0 && order.experience == 0 {
+        "There is nothing to grant. Name items, gold or experience.".to_owned()
+    } else if items > HELD_ITEMS as u64 {
+        format!("A character can hold {HELD_ITEMS} items at most.")
+    } else if order.gold > GOLD {
+        format!("A purse holds {GOLD} gold at most.")
+    } else if order.experience > GRANTED_EXPERIENCE {
+        format!("A grant holds {GRANTED_EXPERIENCE} experience at most.")
+    } else {
+        return Ok(());
+    };
+    Err(Problem::bad_request(fault))
+}
+
+/// Replaces an account's recovery code. Its password works until the new code is used.
+#[utoipa::path(post, path = "/admin/recover", request_body = api::OneAccount, security(("admin" = [])),
+    responses((status = 200, body = api::RecoveryCode), (status = 400, body = api::Problem), (status = 404, body = api::Problem)))]
+pub(in crate::http) async fn new_recovery_code(
+    shared: State,
+    Body(order): Body<api::OneAccount>,
+) -> Result<Json<api::RecoveryCode>, Problem> {
+    let Subject { name, found } = shared.account_called(&order.account).await?;
+    let deed = async {
+        let (account, code) = (found?, RecoveryCode::generate());
+        let guest = || Problem::bad_request(format!("{name} is a guest, who has no password."));
+        let username = account.username.ok_or_else(guest)?;
+        shared.store.set_recovery(account.id, &code.digest()).await?;
+        Ok(Json(api::RecoveryCode { username, recovery_code: code.written() }))
+    };
+    shared.logged("recover", &name, "", deed).await
+}

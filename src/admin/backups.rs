@@ -1,0 +1,127 @@
+//! Backing up and restoring, which work on the database itself and need no server.
+
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+use protocol::{api, play::inert_line};
+use store::{Store, StoreError};
+
+use crate::{
+    cli::Global,
+    database::Database,
+    output::{BadInput, Output, Verdict, describe, ensure_writable},
+};
+
+#[derive(Subcommand)]
+pub(super) enum BackupCommand {
+    /// Copy an SQLite realm, running or not, into a new file
+    Backup {
+        file: PathBuf,
+        #[command(flatten)]
+        database: Database,
+    },
+    /// Fill an empty database of either kind from a backup
+    Restore {
+        file: PathBuf,
+        #[command(flatten)]
+        database: Database,
+    },
+}
+
+pub(super) async fn run(
+    command: BackupCommand,
+    global: &Global,
+    output: Output,
+) -> anyhow::Result<Verdict> {
+    let done = match command {
+        BackupCommand::Backup { file, database } => {
+            back_up(&file, &database, global).await?;
+            format!("Backed the realm up to {}.", file.display())
+        }
+        BackupCommand::Restore { file, database } => {
+            restore(&file, &database, global).await?;
+            format!("Restored the realm from {}.", file.display())
+        }
+    };
+    output.print(&api::Done { done: done.clone() }, || done);
+    Ok(Verdict::Passed)
+}
+
+async fn back_up(file: &Path, database: &Database, global: &Global) -> anyhow::Result<()> {
+    let source = database.file(global).ok_or_else(|| {
+        BadInput::of("--database: this backs up sqlite:PATH alone. For PostgreSQL, use pg_dump")
+    })?;
+    // Opening it would make an empty realm, whose backup would pass for the real one's.
+    if !source.is_file() {
+        return Err(BadInput::of(format!(
+            "there is no database at {}. Pass the server's --data or --database",
+            source.display()
+        )));
+    }
+    let store = database.open(global).await?;
+    log(&store, "backup", file, "").await;
+    let outcome = write_backup(&store, file).await;
+    finish(store, "backup", file, outcome).await
+}
+
+async fn write_backup(store: &Store, file: &Path) -> anyhow::Result<()> {
+    if file.symlink_metadata().is_ok() {
+        let name = file.display();
+        return Err(BadInput::of(format!("{name} exists, and is left as it is. Name a new file")));
+    }
+    ensure_writable(Some(file))?;
+    let written = store.back_up(file).await;
+    written.map_err(|error| anyhow::Error::new(error).context("the backup cannot be made"))
+}
+
+/// Logged afterwards, since the log is one of the tables that have to be empty.
+async fn restore(file: &Path, database: &Database, global: &Global) -> anyhow::Result<()> {
+    let name = file.display();
+    if !file.is_file() {
+        return Err(BadInput::of(format!("there is no backup at {name}")));
+    }
+    let store = database.open(global).await?;
+    let outcome = match store.restore(file).await {
+        Ok(()) => {
+            log(&store, "restore", file, "").await;
+            Ok(())
+        }
+        Err(StoreError::NotEmpty) => Err(BadInput::of(
+            "the database is not empty, and is left as it is. Restore into a new one, with --data or \
+             --database",
+        )),
+        Err(error) => {
+            // Nothing goes into the log: the database has to stay empty for the next try.
+            store.close().await;
+            return Err(match error {
+                StoreError::BadBackup { .. } | StoreError::File { .. } => BadInput::of(error),
+                StoreError::Newer => BadInput::of(format!("{name} cannot be restored: {error}")),
+                error => anyhow::Error::new(error).context(format!("{name} cannot be restored")),
+            });
+        }
+    };
+    finish(store, "restore", file, outcome).await
+}
+
+async fn finish(
+    store: Store,
+    action: &str,
+    file: &Path,
+    outcome: anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    if let Err(error) = &outcome {
+        let end = if error.is::<BadInput>() { "refused" } else { "unconfirmed" };
+        log(&store, &format!("{action} {end}"), file, &describe(error)).await;
+    }
+    store.close().await;
+    outcome
+}
+
+/// A full disk must not stand in the way of a backup to another.
+async fn log(store: &Store, action: &str, file: &Path, detail: &str) {
+    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let [subject, detail] =
+        [&*file.to_string_lossy(), detail].map(|text| inert_line(text, usize::MAX));
+    let stored = store.log_act(action, &subject, &detail).await;
+    tracing::info!(action, subject, detail, stored = stored.is_ok(), "game master");
+}

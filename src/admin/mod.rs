@@ -1,0 +1,67 @@
+//! `realmcast admin`.
+
+mod backups;
+mod fleet;
+mod orders;
+mod records;
+
+use clap::{Args, Subcommand};
+use loadtest::{Client, TestError};
+use protocol::play::inert_line;
+
+use self::{
+    backups::BackupCommand, fleet::FleetCommand, orders::OrderCommand, records::RecordCommand,
+};
+use crate::{
+    cli::Global,
+    output::{BadInput, Output, Verdict},
+    secrets::Kind,
+};
+
+/// The codes with which a server says that the fault is in what was typed.
+const SLIPS: [&str; 3] = ["bad_request", "no_such_account", "no_such_character"];
+
+#[derive(Args)]
+pub(crate) struct AdminArguments {
+    /// The orchestrator
+    #[arg(long, global = true, default_value = "http://127.0.0.1:8080")]
+    url: String,
+    #[command(subcommand)]
+    command: AdminCommand,
+}
+
+#[derive(Subcommand)]
+enum AdminCommand {
+    #[command(flatten)]
+    Fleet(FleetCommand),
+    #[command(flatten)]
+    Order(OrderCommand),
+    #[command(flatten)]
+    Record(RecordCommand),
+    #[command(flatten)]
+    Backup(BackupCommand),
+}
+
+pub(crate) async fn run(
+    AdminArguments { url, command }: AdminArguments,
+    global: &Global,
+    output: Output,
+) -> anyhow::Result<Verdict> {
+    let client = || Client::new(&url, Kind::Admin.find(global)?).map_err(BadInput::of);
+    let outcome = match command {
+        AdminCommand::Fleet(command) => fleet::run(command, &client()?, output).await,
+        AdminCommand::Order(command) => orders::run(command, &client()?, output).await,
+        AdminCommand::Record(command) => records::run(command, &client()?, output).await,
+        AdminCommand::Backup(command) => backups::run(command, global, output).await,
+    };
+    outcome.map_err(|error| slip_in(&error).map_or(error, BadInput::of))
+}
+
+fn slip_in(error: &anyhow::Error) -> Option<String> {
+    match error.downcast_ref::<TestError>()? {
+        TestError::Refused(problem) if SLIPS.contains(&problem.code.as_str()) => {
+            Some(inert_line(&problem.detail, usize::MAX))
+        }
+        _ => None,
+    }
+}
