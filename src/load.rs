@@ -12,7 +12,7 @@ use anyhow::Context;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use loadtest::{LinkPlan, LoadTest, Results, Scenario, Second, TestError, html_report};
-use protocol::channel::Quality;
+use protocol::{api::Receipt, channel::Quality};
 use render_node::Size;
 
 use crate::{
@@ -27,7 +27,7 @@ pub(crate) struct LoadArguments {
     /// The orchestrator
     #[arg(long, default_value = "http://127.0.0.1:8080")]
     url: String,
-    /// battle, boss, crowd, churn, fill, or a TOML file
+    /// battle, boss, crowd, churn, fill, market, adventure, or a TOML file
     #[arg(long, value_name = "NAME", default_value = "battle")]
     scenario: String,
     /// Players without a picture [default: the scenario's, or 0 with --viewers]
@@ -78,6 +78,9 @@ pub(crate) struct LoadArguments {
     /// Save what each viewer saw as an MP4 file in this folder
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
+    /// Write what each bot last saw confirmed, for `admin audit --receipts`
+    #[arg(long, value_name = "FILE")]
+    receipts: Option<PathBuf>,
     /// Write a report with charts
     #[arg(long, global = true, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -114,11 +117,15 @@ pub(crate) async fn run(
     output: Output,
 ) -> anyhow::Result<Verdict> {
     output::ensure_writable(arguments.report.as_deref())?;
-    let results = match &arguments.command {
-        Some(LoadCommand::Merge { files }) => merge(files)?,
+    let (results, receipts) = match &arguments.command {
+        Some(LoadCommand::Merge { .. }) if arguments.receipts.is_some() => {
+            return Err(BadInput::of("--receipts is for a test, and results hold none to merge"));
+        }
+        Some(LoadCommand::Merge { files }) => (merge(files)?, Vec::new()),
         None => test(&arguments, global).await?,
     };
     output.print(&results.to_json(), || figures(&results.summary()));
+    write_receipts(&arguments, &receipts)?;
     if let Some(path) = &arguments.report {
         output::write(path, html_report(&results))?;
     }
@@ -128,7 +135,15 @@ pub(crate) async fn run(
     Ok(Verdict::passed_if(results.missed().is_empty()))
 }
 
-async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Results> {
+fn write_receipts(arguments: &LoadArguments, receipts: &[Receipt]) -> anyhow::Result<()> {
+    let Some(path) = &arguments.receipts else { return Ok(()) };
+    output::write(path, serde_json::to_string_pretty(receipts)? + "\n")
+}
+
+async fn test(
+    arguments: &LoadArguments,
+    global: &Global,
+) -> anyhow::Result<(Results, Vec<Receipt>)> {
     let scenario = scenario(arguments)?;
     let link = scenario.link_plan().map_err(BadInput::of)?;
     if link.is_emulated() && scenario.viewers == 0 {
@@ -138,6 +153,8 @@ async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Resu
         return Err(BadInput::of("--link-start is a time in a trace; add --link TRACE"));
     }
     output::ensure_folder(arguments.record.as_deref())?;
+    // A test that never reaches its server must not leave an earlier one's receipts standing.
+    write_receipts(arguments, &[])?;
     let seconds = (scenario.ramp() + scenario.duration).as_secs() + 1;
     let test = LoadTest::connect(
         &arguments.url,
@@ -145,6 +162,7 @@ async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Resu
         scenario,
         link,
         arguments.record.clone(),
+        arguments.receipts.is_some(),
     )
     .await;
     let test = test.map_err(|error| {
@@ -159,9 +177,9 @@ async fn test(arguments: &LoadArguments, global: &Global) -> anyhow::Result<Resu
         true => bar.clone().with_position(second.at as u64).set_message(progress(second)),
         false => eprintln!("{}", progress(second)),
     };
-    let results = test.run(&interruption()?, show).await;
+    let outcome = test.run(&interruption()?, show).await;
     bar.finish_and_clear();
-    Ok(results)
+    Ok(outcome)
 }
 
 fn scenario(arguments: &LoadArguments) -> anyhow::Result<Scenario> {
@@ -201,8 +219,13 @@ fn progress(second: &Second) -> String {
     let figure = |name: &str, value: Option<f64>| {
         value.map(|value| format!("  {name} {value:.1}")).unwrap_or_default()
     };
+    let count = |name: &str, count: u64| {
+        if count > 0 { format!("  {name} {count}") } else { String::new() }
+    };
     let figures = [
-        if second.queued > 0 { format!("  queued {}", second.queued) } else { String::new() },
+        count("queued", second.queued as u64),
+        count("trades", second.trades),
+        count("quests", second.quests),
         figure("action p99 ms", second.action_p99_ms),
         figure("tick p99 ms", second.tick_p99_ms),
         figure("fps", second.fps_p50),

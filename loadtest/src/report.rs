@@ -20,10 +20,12 @@ th { font-weight: 400; color: #52606d }";
 
 type Series = fn(&Second) -> Option<f64>;
 
-const CHARTS: [(&str, Series); 7] = [
+const CHARTS: [(&str, Series); 9] = [
     ("Bots playing", |second| Some(second.bots as f64)),
     ("Viewers playing", |second| Some(second.viewers as f64)),
     ("Viewers in the queue", |second| Some(second.queued as f64)),
+    ("Trades confirmed so far", |second| Some(second.trades as f64)),
+    ("Quests finished so far", |second| Some(second.quests as f64)),
     ("From action to result, p99 (ms)", |second| second.action_p99_ms),
     ("World tick, p99 (ms)", |second| second.tick_p99_ms),
     ("Viewers' frames a second, median", |second| second.fps_p50),

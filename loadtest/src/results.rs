@@ -19,6 +19,11 @@ pub(crate) struct Sample {
     /// Viewers who were still waiting for a place when the test ended.
     pub(crate) viewers_queued: u64,
     pub(crate) kills: u64,
+    /// A trade is confirmed to each of its two sides.
+    pub(crate) trade_sides: u64,
+    pub(crate) quests: u64,
+    /// Bots that have been in a party.
+    pub(crate) party_joins: u64,
     pub(crate) action_ms: Distribution,
     /// One value for each second of each viewer.
     pub(crate) fps: Distribution,
@@ -44,17 +49,23 @@ impl Sample {
 
     /// Only what counts during the ramp as well as after it.
     pub(crate) fn without_timings(self) -> Self {
-        let Self { bot_joins, viewer_joins, viewers_queued, kills, decode_errors, errors, .. } =
-            self;
         Self {
-            bot_joins,
-            viewer_joins,
-            viewers_queued,
-            kills,
-            decode_errors,
-            errors,
+            bot_joins: self.bot_joins,
+            viewer_joins: self.viewer_joins,
+            viewers_queued: self.viewers_queued,
+            kills: self.kills,
+            trade_sides: self.trade_sides,
+            quests: self.quests,
+            party_joins: self.party_joins,
+            decode_errors: self.decode_errors,
+            errors: self.errors,
             ..Self::default()
         }
+    }
+
+    /// Rounded down, so never more than were stored.
+    pub(crate) fn trades(&self) -> u64 {
+        self.trade_sides / 2
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {
@@ -62,6 +73,9 @@ impl Sample {
         self.viewer_joins += other.viewer_joins;
         self.viewers_queued += other.viewers_queued;
         self.kills += other.kills;
+        self.trade_sides += other.trade_sides;
+        self.quests += other.quests;
+        self.party_joins += other.party_joins;
         self.action_ms.merge(&other.action_ms);
         self.fps.merge(&other.fps);
         self.kbps.merge(&other.kbps);
@@ -121,6 +135,9 @@ pub struct Second {
     pub viewers: usize,
     pub queued: usize,
     pub errors: u64,
+    /// Trades confirmed and quests finished so far.
+    pub trades: u64,
+    pub quests: u64,
     pub action_p99_ms: Option<f64>,
     pub tick_p99_ms: Option<f64>,
     pub fps_p50: Option<f64>,
@@ -139,6 +156,7 @@ pub struct Results {
     pub(crate) asked: [usize; 2],
     /// The most that played at once.
     pub(crate) joined: [usize; 2],
+    pub(crate) quests_in_pack: usize,
     pub(crate) sample: Sample,
     pub(crate) world: WorldRecord,
     pub(crate) frames: FrameRecord,
@@ -246,8 +264,10 @@ impl Results {
                 "joined": self.joined[0],
                 "joins": sample.bot_joins,
                 "kills": sample.kills,
-                // The game has nothing to trade.
-                "confirmed_trades": 0,
+                "confirmed_trades": sample.trades(),
+                "joined_parties": sample.party_joins,
+                "quests_finished": sample.quests,
+                "quests_in_pack": self.quests_in_pack,
                 "action_ms": { "p50": sample.action_ms.percentile(50.0), "p99": sample.action_ms.percentile(99.0) },
             },
             "viewers": {

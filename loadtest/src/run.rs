@@ -61,6 +61,7 @@ impl LoadTest {
         scenario: Scenario,
         link: LinkPlan,
         record: Option<PathBuf>,
+        keeps_receipts: bool,
     ) -> Result<Self, TestError> {
         let client = Client::new(url, secret.tester_token())?;
         let api::Cluster { bus: mut address } = client.get("testing/cluster").await?;
@@ -88,7 +89,13 @@ impl LoadTest {
         } else {
             scenario.classes.clone()
         };
-        let plan = SwarmPlan { zone, classes, seed: scenario.seed };
+        let plan = SwarmPlan {
+            zone,
+            classes,
+            seed: scenario.seed,
+            errand: scenario.errand,
+            keeps_receipts,
+        };
         let vitals = bus
             .call(Route::Any, Vitals { after: None })
             .await
@@ -98,6 +105,7 @@ impl LoadTest {
             seed: scenario.seed,
             thresholds: scenario.thresholds.clone(),
             asked: [scenario.bots, scenario.viewers],
+            quests_in_pack: pack.quests.ids().len(),
             timelines: vec![Vec::new()],
             ..Results::default()
         };
@@ -121,11 +129,13 @@ impl LoadTest {
     }
 
     /// Runs to the end, or until `interrupt` or the server's death, and returns what was measured.
+    ///
+    /// If they were asked for, the receipts say what each bot last saw confirmed.
     pub async fn run(
         mut self,
         interrupt: &CancellationToken,
         progress: impl FnMut(&Second),
-    ) -> Results {
+    ) -> (Results, Vec<api::Receipt>) {
         match interrupt.run_until_cancelled(self.play(progress)).await {
             Some(Ok(())) => {}
             Some(Err(error)) => {
@@ -137,7 +147,11 @@ impl LoadTest {
         while let Some(outcome) = self.viewers.join_next().await {
             self.note_viewer(outcome);
         }
-        let rest = self.take_sample();
+        self.note_bots();
+        // A link that is lost by now is an error. Leaving brings in the receipts.
+        let mut rest = self.take_sample();
+        self.swarm.dismiss(Duration::ZERO).await;
+        rest.merge(&self.take_sample());
         self.results.sample.merge(&rest.without_timings());
         let queued = [0, self.results.sample.viewers_queued as usize];
         for (side, name) in ["bot", "viewer"].into_iter().enumerate() {
@@ -149,9 +163,8 @@ impl LoadTest {
                 );
             }
         }
-        self.swarm.dismiss(Duration::ZERO).await;
         self.bus.stop();
-        self.results
+        (self.results, self.swarm.take_receipts())
     }
 
     async fn play(&mut self, mut progress: impl FnMut(&Second)) -> Result<(), TestError> {
@@ -191,6 +204,7 @@ impl LoadTest {
             }
             (0..newcomers.1).for_each(|_| self.begin_viewer());
             self.swarm.recruit(newcomers.0).await?;
+            self.note_bots();
 
             let now = Instant::now();
             let start = if share >= 1.0 {
@@ -198,12 +212,15 @@ impl LoadTest {
             } else {
                 None
             };
-            let is_over = start.is_some_and(|start| now >= start + self.scenario.duration);
+            let is_over = start.is_some_and(|start| {
+                now >= start + self.scenario.duration || self.swarm.has_finished()
+            });
             let is_measured = start.is_some_and(|start| self.vitals.0 >= start);
             let settled_just_now = !is_measured && start.is_some_and(|start| now >= start);
             if now.duration_since(self.vitals.0) >= Duration::from_secs(1)
                 || is_over
                 || settled_just_now
+                || self.swarm.has_lost_a_link()
             {
                 let second = self.observe(began, is_measured).await?;
                 progress(&second);
@@ -219,6 +236,10 @@ impl LoadTest {
                 return Ok(());
             }
         }
+    }
+
+    fn note_bots(&mut self) {
+        self.results.joined[0] = self.results.joined[0].max(self.swarm.playing());
     }
 
     fn begin_viewer(&mut self) {
@@ -291,8 +312,7 @@ impl LoadTest {
         let (bots, queued) = (self.swarm.playing(), self.queue.waiting());
         let placed = self.viewers.len().saturating_sub(queued);
         let viewers = placed.min(self.results.sample.viewer_joins as usize);
-        self.results.joined =
-            [self.results.joined[0].max(bots), self.results.joined[1].max(viewers)];
+        self.results.joined[1] = self.results.joined[1].max(viewers);
         if self.scenario.viewers > 0 {
             self.count_frames(is_measured).await;
         }
@@ -319,6 +339,8 @@ impl LoadTest {
             viewers,
             queued,
             errors,
+            trades: self.results.sample.trades(),
+            quests: self.results.sample.quests,
             action_p99_ms,
             tick_p99_ms: ticks.percentile(99.0),
             fps_p50,

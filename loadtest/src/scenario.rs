@@ -12,14 +12,16 @@ use protocol::{api::NewZone, channel::QualityWish, limits::ZONE_METRES};
 use render_node::Size;
 use serde::{Deserialize, Serialize};
 
-use crate::{LinkPlan, emulation::Trace};
+use crate::{Errand, LinkPlan, emulation::Trace};
 
-const BUILT_IN: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 7] = [
+    ("adventure", include_str!("../scenarios/adventure.toml")),
     ("battle", include_str!("../scenarios/battle.toml")),
     ("boss", include_str!("../scenarios/boss.toml")),
     ("churn", include_str!("../scenarios/churn.toml")),
     ("crowd", include_str!("../scenarios/crowd.toml")),
     ("fill", include_str!("../scenarios/fill.toml")),
+    ("market", include_str!("../scenarios/market.toml")),
 ];
 
 /// A field is at least this wide, and has at least this many monsters, however few bots there are.
@@ -36,6 +38,8 @@ pub struct Scenario {
     square_metres_each: Option<f32>,
     monsters_per_bot: Option<f32>,
     pub bots: usize,
+    /// What the bots do besides fighting.
+    pub(crate) errand: Option<Errand>,
     pub viewers: usize,
     /// Ends the ramp once viewers have to wait for a place, which makes `viewers` the most.
     pub(crate) until_queue: bool,
@@ -98,6 +102,7 @@ impl Default for Scenario {
             square_metres_each: None,
             monsters_per_bot: None,
             bots: 0,
+            errand: None,
             viewers: 0,
             until_queue: false,
             decode: None,

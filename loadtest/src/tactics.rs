@@ -1,4 +1,4 @@
-//! How a bot plays, knowing only what its replica knows.
+//! How a bot fights, knowing only what its replica knows.
 
 use content::{Shape, Skill};
 use glam::Vec2;
@@ -61,9 +61,35 @@ impl Tactics {
         if moment.tick.is_turn_of::<LOOK_TICKS>(avatar.attached.entity.slot()) {
             self.look(avatar, mirror);
         }
-        let alive = |id: Option<EntityId>| mirror.get(id?).filter(|entity| entity.is_alive());
-        let (foe, patient) = (alive(self.foe), alive(self.patient));
+        let foe = alive(mirror, self.foe);
         avatar.heading = Heading::new(self.direction(avatar, foe));
+        self.act(avatar, mirror, moment, foe);
+    }
+
+    /// After [`Tactics::play`], walks in `direction` instead, if there is one.
+    pub(crate) fn divert(&mut self, avatar: &mut Avatar, direction: Option<Vec2>) {
+        if let Some(direction) = direction {
+            avatar.heading = Heading::new(self.escape(avatar.position()).unwrap_or(direction));
+        }
+    }
+
+    /// Plays as it is told, and of its own accord only heals and steps out of fire.
+    pub(crate) fn follow(
+        &mut self,
+        avatar: &mut Avatar,
+        mirror: &Mirror,
+        moment: Moment,
+        direction: Vec2,
+        foe: Option<EntityId>,
+    ) {
+        self.watch(avatar, mirror);
+        self.divert(avatar, Some(direction));
+        self.act(avatar, mirror, moment, alive(mirror, foe));
+    }
+
+    /// Uses the last skill that is ready and reaches someone.
+    fn act(&self, avatar: &mut Avatar, mirror: &Mirror, moment: Moment, foe: Option<&Entity>) {
+        let patient = alive(mirror, self.patient);
         avatar.action =
             (0..avatar.class().skills.len() as u8)
                 .rev()
@@ -76,7 +102,8 @@ impl Tactics {
                 });
     }
 
-    fn look(&mut self, avatar: &Avatar, mirror: &Mirror) {
+    /// Notes fire and wounded friends, and gives the nearest foe that is close by.
+    fn watch(&mut self, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
         let (here, pack) = (avatar.position(), avatar.layout.pack());
         let (mut nearest_foe, mut weakest) = ((f32::INFINITY, None), (WOUNDED, None));
         self.fire = None;
@@ -105,9 +132,13 @@ impl Tactics {
             }
         }
         self.patient = weakest.1;
+        nearest_foe.1
+    }
+
+    fn look(&mut self, avatar: &Avatar, mirror: &Mirror) {
+        let (here, nearest_foe) = (avatar.position(), self.watch(avatar, mirror));
         let current = self.foe.filter(|foe| mirror.get(*foe).is_some_and(Entity::is_alive));
         self.foe = nearest_foe
-            .1
             .or(current)
             .or_else(|| avatar.nearest_foe(mirror, SEEK_METRES).map(|foe| foe.id));
 
@@ -129,16 +160,24 @@ impl Tactics {
     fn direction(&mut self, avatar: &Avatar, foe: Option<&Entity>) -> Vec2 {
         let here = avatar.position();
         self.detour.1 = self.detour.1.saturating_sub(1);
-        match (self.fire, foe) {
-            (Some((centre, radius)), _) if centre.distance(here) < radius => {
-                (here - centre).normalize_or(Vec2::X * self.spin)
-            }
+        match (self.escape(here), foe) {
+            (Some(out), _) => out,
             (_, Some(foe)) if self.detour.1 == 0 => {
                 engage(foe.position() - here, avatar.skill(0).map_or(1.0, Skill::reach), self.spin)
             }
             _ => self.detour.0,
         }
     }
+
+    /// The way out of the fire, if it is in one.
+    fn escape(&self, here: Vec2) -> Option<Vec2> {
+        let (centre, _) = self.fire.filter(|(centre, radius)| centre.distance(here) < *radius)?;
+        Some((here - centre).normalize_or(Vec2::X * self.spin))
+    }
+}
+
+fn alive(mirror: &Mirror, id: Option<EntityId>) -> Option<&Entity> {
+    mirror.get(id?).filter(|entity| entity.is_alive())
 }
 
 /// The way to go to fight someone at `offset`: in to a weapon's `reach`, and then slowly round.

@@ -32,7 +32,10 @@ pub(super) struct Connection {
 /// `client` holds the viewer's own token.
 pub(super) async fn connect(client: &Client, plan: &ViewerPlan) -> Result<Connection, TestError> {
     let place: api::Place = client
-        .post("sessions", &api::NewSession { zone: plan.zone, settings: plan.settings })
+        .post(
+            "sessions",
+            &api::NewSession { character: None, zone: plan.zone, settings: plan.settings },
+        )
         .await?;
 
     // Packets go to our own assembler, and the statistics bring it the round trip.

@@ -1,7 +1,9 @@
 //! The real world, replicas, bots and renderer together, in virtual time.
 
+mod adventure;
 mod bjontegaard;
 mod bots;
+mod market;
 mod packing;
 mod paths;
 mod pictures;

@@ -5,10 +5,8 @@ use game_server::{Event, SeatKey};
 use glam::Vec2;
 use proptest::{prelude::*, test_runner::RngSeed};
 use protocol::{
-    CellRect, Spot, Tick,
-    calls::world::{Command, ZoneSpec},
-    input::Heading,
-    limits::VIEW_METRES,
+    CellRect, Spot, Tick, calls::world::ZoneSpec, input::Heading, limits::VIEW_METRES,
+    play::Command,
 };
 use realmcast_loadtest::{Faults, Simulation};
 

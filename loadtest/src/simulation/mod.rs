@@ -1,7 +1,10 @@
 //! A real realm and real replicas in one thread and in virtual time, over a network that can be bad.
 
+mod vault;
+
 use std::{
     collections::BTreeMap,
+    num::NonZeroU32,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -9,16 +12,21 @@ use std::{
 use content::{Layout, Pack};
 use game_server::{Event, Fanout, PlayerInput, Publication, Realm, SeatKey, TickInput};
 use protocol::{
-    CharacterId, LinkId, Seat, SessionId, TICK, Tick, ZoneId,
-    calls::world::{News, ZoneSpec},
+    CharacterId, LinkId, PartyId, Seat, SessionId, TICK, Tick, ZoneId,
+    calls::{
+        company::{Happening, Ruling},
+        world::{News, ZoneSpec},
+    },
     input::Request,
+    play::{self, Channel, Line, Word},
 };
 use replica::Replica;
-use store::Claimed;
+use store::{Claimed, Progress, Totals};
 
-use crate::tactics::Tactics;
+use self::vault::Vault;
+use crate::{Errand, mind::Mind};
 
-/// The one zone of a simulation or a benchmark.
+/// The zone in which the players of a simulation or a benchmark enter.
 pub(crate) const ZONE: ZoneId = ZoneId(0);
 
 /// What the network does to datagrams, in both directions.
@@ -42,7 +50,7 @@ pub(crate) fn opening(layout: &Arc<Layout>) -> Event {
 
 /// The events that bring in a new character with this number, of the class that is its turn.
 pub(crate) fn entrance(pack: &Pack, seat: SeatKey, number: u32) -> [Event; 2] {
-    entrance_as(pack, seat, number, class_in_turn(pack, number))
+    entrance_of(seat, number, newcomer(pack, number, class_in_turn(pack, number)))
 }
 
 fn class_in_turn(pack: &Pack, number: u32) -> &str {
@@ -50,24 +58,33 @@ fn class_in_turn(pack: &Pack, number: u32) -> &str {
     &classes[number as usize % classes.len()]
 }
 
-fn entrance_as(pack: &Pack, seat: SeatKey, number: u32, class: &str) -> [Event; 2] {
-    let character = CharacterId(number.into());
+fn newcomer(pack: &Pack, number: u32, class: &str) -> Claimed {
     let word = |list: usize, step: usize| {
         &pack.rules.guest_names[list][number as usize * step % pack.rules.guest_names[list].len()]
     };
-    let name = format!("{}{}", word(0, 7), word(1, 3));
-    let claimed = Claimed {
-        name,
+    Claimed {
+        name: format!("{}{}", word(0, 7), word(1, 3)),
         class: class.to_owned(),
         tester: true,
+        banned: false,
         whereabouts: None,
-        kills: 0,
+        totals: Totals::default(),
+        progress: Progress::default(),
+        items: Vec::new(),
         epoch: 1,
-    };
+    }
+}
+
+fn entrance_of(seat: SeatKey, number: u32, claimed: Claimed) -> [Event; 2] {
+    let character = CharacterId(number.into());
     [
         Event::Attach { seat, character, session: SessionId(number.into()), zone: Some(ZONE) },
         Event::Claimed { character, claimed: Some(claimed) },
     ]
+}
+
+fn character_at((_, seat): SeatKey) -> CharacterId {
+    CharacterId(seat.0.into())
 }
 
 pub struct Simulation {
@@ -77,9 +94,13 @@ pub struct Simulation {
     /// Goes into the next tick.
     pub events: Vec<Event>,
     layout: Arc<Layout>,
+    /// Those of the zones that portals have led to.
+    other_layouts: Vec<Arc<Layout>>,
+    vault: Vault,
+    parties: Vec<Vec<CharacterId>>,
     fanout: Fanout,
     publication: Publication,
-    bots: BTreeMap<SeatKey, Tactics>,
+    bots: BTreeMap<SeatKey, Mind>,
     /// Datagrams on their way, each with the ticks that it still takes, and whether it goes up.
     in_flight: Vec<(u8, bool, LinkId, Vec<u8>)>,
     random: fastrand::Rng,
@@ -100,6 +121,9 @@ impl Simulation {
             faults: Faults::default(),
             events: vec![opening(&layout)],
             layout,
+            other_layouts: Vec::new(),
+            vault: Vault::default(),
+            parties: Vec::new(),
             fanout: Fanout::default(),
             publication: Publication::default(),
             bots: BTreeMap::new(),
@@ -124,10 +148,27 @@ impl Simulation {
     /// The same, for a player of one class.
     pub(crate) fn enter_as(&mut self, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
-        self.events.extend(entrance_as(self.layout.pack(), seat, self.entered, class));
-        self.bots.extend(is_bot.then(|| (seat, Tactics::new(self.random.u64(..)))));
+        let claimed = newcomer(self.layout.pack(), self.entered, class);
+        self.vault.admit(character_at(seat), claimed.clone());
+        self.events.extend(entrance_of(seat, self.entered, claimed));
         self.entered += 1;
+        if is_bot {
+            self.entrust(seat, None);
+        }
         seat
+    }
+
+    /// Has a bot play a seat from now on.
+    pub fn entrust(&mut self, seat: SeatKey, errand: Option<Errand>) {
+        self.bots.insert(seat, Mind::new(self.random.u64(..), errand, seat.1.0.into()));
+    }
+
+    /// There is no module for company here to answer invitations, but a party's chat is passed on.
+    pub fn form_party(&mut self, seats: &[SeatKey]) {
+        let party = PartyId(NonZeroU32::MIN.saturating_add(self.parties.len() as u32));
+        let members: Vec<_> = seats.iter().copied().map(character_at).collect();
+        self.parties.push(members.clone());
+        self.events.push(Event::Ruling(Ruling::Party { party, members }));
     }
 
     pub fn log_out(&mut self, seat: SeatKey) {
@@ -153,6 +194,10 @@ impl Simulation {
         let output = self.realm.step(&input);
         self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
 
+        self.events.extend(output.answers());
+        self.events.extend(output.journal.iter().filter_map(|entry| self.vault.take(entry)));
+        output.happenings.into_iter().for_each(|happening| self.relay(happening));
+
         self.now += TICK / 2;
         for ((link, seat), attached) in output.attached {
             self.replicas[link.0 as usize].seat(
@@ -162,6 +207,7 @@ impl Simulation {
                 self.now,
             );
         }
+        output.words.into_iter().for_each(|(seat, word)| self.tell(seat, word));
         for ((link, seat), hud) in output.huds {
             self.replicas[link.0 as usize]
                 .handle_news(News { huds: vec![(seat, hud)], ..News::default() });
@@ -178,13 +224,12 @@ impl Simulation {
         }
 
         self.now += TICK / 2;
-        for ((link, seat), tactics) in &mut self.bots {
-            let replica = &mut self.replicas[link.0 as usize];
+        for (&seat, mind) in &mut self.bots {
+            let replica = &mut self.replicas[seat.0.0 as usize];
             let moment = replica.moment(self.now);
-            replica
-                .view_mut(*seat)
-                .into_iter()
-                .for_each(|(avatar, mirror)| tactics.play(avatar, mirror, moment));
+            let view = replica.view_mut(seat.1);
+            let command = view.and_then(|(avatar, mirror)| mind.play(avatar, mirror, moment));
+            self.events.extend(command.map(|(id, command)| Event::Command { seat, id, command }));
         }
         for link in 0..self.replicas.len() {
             self.replicas[link]
@@ -206,6 +251,33 @@ impl Simulation {
                 .view_mut(seat)
                 .into_iter()
                 .for_each(|(avatar, _)| avatar.heading = Default::default());
+        }
+    }
+
+    fn tell(&mut self, (link, seat): SeatKey, word: Word) {
+        let replica = &mut self.replicas[link.0 as usize];
+        let Word::Moved(attached) = word else {
+            return replica.handle_news(News { words: vec![(seat, word)], ..News::default() });
+        };
+        let mut known = self.other_layouts.iter().chain([&self.layout]);
+        let layout = known.find(|layout| *layout.spec() == attached.spec).cloned();
+        let layout = layout.unwrap_or_else(|| {
+            let layout = Layout::new(self.layout.pack(), &attached.spec);
+            let layout = Arc::new(layout.expect("the realm has laid it out too"));
+            self.other_layouts.push(layout.clone());
+            layout
+        });
+        replica.travel(seat, *attached, layout);
+    }
+
+    fn relay(&mut self, happening: Happening) {
+        if let Happening::Asked { character, request, .. } = happening
+            && let play::Request::Say { channel: channel @ Channel::Party, text } = request
+            && let Some(party) = self.parties.iter().find(|party| party.contains(&character))
+        {
+            let line = Line { channel, from: self.vault.name_of(character), to: None, text };
+            let word = Word::Line(Arc::new(line));
+            self.events.push(Event::Ruling(Ruling::Tell { to: party.clone(), word }));
         }
     }
 

@@ -1,0 +1,178 @@
+//! The bots on one link: playing them, and noting what they are told is stored.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
+
+use bus::Bus;
+use content::Pack;
+use parking_lot::Mutex;
+use protocol::{
+    EngineId, Seat,
+    api::Receipt,
+    play::{Command, Sheet},
+};
+use replica::{Avatar, ConnectError, Connection, Replica};
+use tokio::sync::mpsc;
+
+use super::BOTS_PER_LINK;
+use crate::{mind::Mind, results::Sample};
+
+/// Ticks between two beats of a link's thread beyond which the tester was late.
+const LATE_BEAT_TICKS: f32 = 1.7;
+
+/// A command with its sender and its id.
+type Letter = (Seat, u32, Command);
+
+pub(super) struct Bot {
+    mind: Mind,
+    joined: Instant,
+    /// The last sheet that was counted.
+    sheet: Arc<Sheet>,
+    has_had_party: bool,
+}
+
+impl Bot {
+    pub(super) fn new(mind: Mind) -> Self {
+        Self { mind, joined: Instant::now(), sheet: Arc::default(), has_had_party: false }
+    }
+
+    /// Counts what has been confirmed as stored since the last call.
+    #[inline]
+    fn tally(&mut self, avatar: &Avatar, sample: &mut Sample) {
+        let now = avatar.sheet();
+        if !Arc::ptr_eq(&self.sheet, now) {
+            let before = std::mem::replace(&mut self.sheet, now.clone());
+            sample.kills += now.kills.saturating_sub(before.kills);
+            sample.trade_sides += now.trades.saturating_sub(before.trades);
+            sample.quests +=
+                now.finished_quests.len().saturating_sub(before.finished_quests.len()) as u64;
+            if avatar.hud().party.is_some() && !std::mem::replace(&mut self.has_had_party, true) {
+                sample.party_joins += 1;
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Crew {
+    bots: BTreeMap<Seat, Bot>,
+    last_beat: Option<Instant>,
+    sample: Sample,
+    /// Those of bots that have left.
+    receipts: Vec<Receipt>,
+}
+
+impl Crew {
+    fn play(&mut self, replica: &mut Replica, now: Instant, outbox: &mpsc::Sender<Letter>) {
+        let (moment, sample) = (replica.moment(now), &mut self.sample);
+        let gap = self.last_beat.replace(now).map(|last| now.duration_since(last));
+        sample.beats += 1;
+        sample.late_beats += u64::from(gap > Some(replica.period().mul_f32(LATE_BEAT_TICKS)));
+        self.bots.retain(|seat, bot| {
+            let Some((avatar, mirror)) = replica.view_mut(*seat) else { return false };
+            bot.tally(avatar, sample);
+            if avatar.unseated.is_some() {
+                sample.fail("the world ended a bot's session", 1);
+                self.receipts.push(receipt(avatar));
+                replica.unseat(*seat);
+                return false;
+            }
+            if let Some((id, command)) = bot.mind.play(avatar, mirror, moment) {
+                // A command that finds no room is lost, which its bot finds out by waiting.
+                _ = outbox.try_send((*seat, id, command));
+            }
+            avatar
+                .take_action_delay()
+                .into_iter()
+                .for_each(|delay| sample.action_ms.record(delay.as_secs_f64() * 1000.0));
+            true
+        });
+    }
+}
+
+pub(super) struct Band {
+    pub(super) connection: Arc<Connection>,
+    /// The link's thread locks the replica first, so all who need both must.
+    crew: Arc<Mutex<Crew>>,
+}
+
+impl Band {
+    pub(super) async fn open(
+        bus: &Bus,
+        world: EngineId,
+        pack: Arc<Pack>,
+    ) -> Result<Self, ConnectError> {
+        let (crew, (outbox, letters)) =
+            (Arc::<Mutex<Crew>>::default(), mpsc::channel(BOTS_PER_LINK));
+        let piloted = crew.clone();
+        let connection = Connection::open(bus, world, pack, move |replica, now| {
+            piloted.lock().play(replica, now, &outbox)
+        });
+        let connection = Arc::new(connection.await?);
+        tokio::spawn(deliver(letters, Arc::downgrade(&connection)));
+        Ok(Self { connection, crew })
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.crew.lock().bots.len()
+    }
+
+    pub(super) fn enlist(&self, seat: Seat, bot: Bot) {
+        self.crew.lock().bots.insert(seat, bot);
+    }
+
+    pub(super) fn have_all_finished(&self, quests: usize) -> bool {
+        self.crew.lock().bots.values().all(|bot| bot.sheet.finished_quests.len() == quests)
+    }
+
+    /// Stops playing the bots that have played for `stay` or longer, and gives their seats.
+    pub(super) fn release(&self, stay: Duration) -> Vec<Seat> {
+        let (replica, mut crew) = (self.connection.replica(), self.crew.lock());
+        let Crew { bots, sample, receipts, .. } = &mut *crew;
+        let mut seats = Vec::new();
+        for (seat, mut bot) in bots.extract_if(.., |_, bot| bot.joined.elapsed() >= stay) {
+            // A sheet that came after the last beat is the one that a crash is likeliest to lose.
+            if let Some((avatar, _)) = replica.view(seat) {
+                bot.tally(avatar, sample);
+                receipts.push(receipt(avatar));
+            }
+            seats.push(seat);
+        }
+        seats
+    }
+
+    /// What has been measured since the last call, and the receipts of those who have left since.
+    pub(super) fn take_records(&self) -> (Sample, Vec<Receipt>) {
+        let mut crew = self.crew.lock();
+        (std::mem::take(&mut crew.sample), std::mem::take(&mut crew.receipts))
+    }
+}
+
+/// Takes commands to the world until the link closes. No bot's waits for another's.
+async fn deliver(mut letters: mpsc::Receiver<Letter>, connection: Weak<Connection>) {
+    while let Some((seat, id, command)) = letters.recv().await
+        && let Some(connection) = connection.upgrade()
+    {
+        tokio::spawn(async move { connection.submit(seat, id, command).await });
+    }
+}
+
+fn receipt(avatar: &Avatar) -> Receipt {
+    let (sheet, kinds) = (avatar.sheet(), avatar.layout.pack().items.ids());
+    let worn = sheet.gear.into_iter().flatten().map(|item| (item, 1));
+    let mut items = BTreeMap::new();
+    for (item, count) in sheet.bag.iter().map(|stack| (stack.item, stack.count)).chain(worn) {
+        *items.entry(kinds[usize::from(item)].clone()).or_default() += count;
+    }
+    Receipt {
+        character: avatar.attached.character.to_string(),
+        revision: sheet.revision,
+        gold: sheet.gold,
+        experience: sheet.experience,
+        trades: sheet.trades,
+        items,
+    }
+}

@@ -1,0 +1,142 @@
+//! What a bot does besides fighting, knowing only what its replica knows.
+
+mod adventure;
+mod courier;
+mod kit;
+mod market;
+mod way;
+
+use glam::Vec2;
+use protocol::{EntityId, frame::Kind, limits::TALK_METRES, play::Command};
+use replica::{Avatar, Entity, Mirror, Moment};
+use serde::Deserialize;
+
+use self::{adventure::Adventure, courier::Courier, market::Market};
+use crate::tactics::Tactics;
+
+/// Metres from a villager at which a bot stops, well within [`TALK_METRES`].
+const COUNTER_METRES: f32 = TALK_METRES - 1.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Errand {
+    /// Loot, buy, sell, and trade with other players.
+    Market,
+    /// Join a party, and play all of the pack's quests.
+    Adventure,
+}
+
+pub(crate) struct Mind {
+    tactics: Tactics,
+    /// Boxed, so that thousands of bots that only fight stay small.
+    busy: Option<Box<Busy>>,
+}
+
+struct Busy {
+    pursuit: Pursuit,
+    courier: Courier,
+    age: u32,
+}
+
+enum Pursuit {
+    Market(Box<Market>),
+    Adventure(Box<Adventure>),
+}
+
+/// All that a bot knows in one tick.
+#[derive(Clone, Copy)]
+struct Senses<'a> {
+    avatar: &'a Avatar,
+    mirror: &'a Mirror,
+    moment: Moment,
+    /// Ticks that the bot has played. Its deadlines are counted in these.
+    age: u32,
+}
+
+impl<'a> Senses<'a> {
+    fn here(self) -> Vec2 {
+        self.avatar.position()
+    }
+
+    fn metres_to(self, point: Vec2) -> f32 {
+        self.here().distance(point)
+    }
+
+    /// The other living players within `metres`.
+    fn players(self, metres: f32) -> impl Iterator<Item = &'a Entity> {
+        let own = self.avatar.attached.entity;
+        self.mirror.near(self.here(), metres).filter(move |entity| {
+            matches!(entity.appearance.kind, Kind::Player { .. })
+                && entity.id != own
+                && entity.is_alive()
+        })
+    }
+}
+
+/// Where an errand would have its bot go, and whom it would have it strike on the way.
+#[derive(Clone, Copy, Default)]
+struct Course {
+    direction: Vec2,
+    foe: Option<EntityId>,
+}
+
+impl Mind {
+    /// `number` counts a test's bots from 0, and decides which of them gather parties.
+    pub(crate) fn new(seed: u64, errand: Option<Errand>, number: u64) -> Self {
+        let random = fastrand::Rng::with_seed(!seed);
+        let pursuit = errand.map(|errand| match errand {
+            Errand::Market => Pursuit::Market(Box::new(Market::new(random))),
+            Errand::Adventure => Pursuit::Adventure(Box::new(Adventure::new(random, number))),
+        });
+        let busy = |pursuit| Box::new(Busy { pursuit, courier: Courier::default(), age: 0 });
+        Self { tactics: Tactics::new(seed), busy: pursuit.map(busy) }
+    }
+
+    /// Sets the avatar's heading and action for the coming tick, and may give a command with its id.
+    #[inline]
+    pub(crate) fn play(
+        &mut self,
+        avatar: &mut Avatar,
+        mirror: &Mirror,
+        moment: Moment,
+    ) -> Option<(u32, Command)> {
+        match &mut self.busy {
+            Some(busy) => busy.play(&mut self.tactics, avatar, mirror, moment),
+            None => {
+                self.tactics.play(avatar, mirror, moment);
+                None
+            }
+        }
+    }
+}
+
+impl Busy {
+    fn play(
+        &mut self,
+        tactics: &mut Tactics,
+        avatar: &mut Avatar,
+        mirror: &Mirror,
+        moment: Moment,
+    ) -> Option<(u32, Command)> {
+        self.age += 1;
+        let (age, lines) = (self.age, std::mem::take(&mut avatar.lines));
+        let senses = Senses { avatar, mirror, moment, age };
+        match &mut self.pursuit {
+            Pursuit::Market(market) => {
+                let direction = market.direction(senses);
+                tactics.play(avatar, mirror, moment);
+                tactics.divert(avatar, direction);
+            }
+            Pursuit::Adventure(adventure) => {
+                lines.iter().for_each(|line| adventure.hear(line, senses));
+                let Course { direction, foe } = adventure.course(senses);
+                tactics.follow(avatar, mirror, moment, direction, foe);
+            }
+        }
+        let senses = Senses { avatar, mirror, moment, age };
+        self.courier.send(avatar.hud(), age, || match &mut self.pursuit {
+            Pursuit::Market(market) => market.command(senses),
+            Pursuit::Adventure(adventure) => adventure.command(senses),
+        })
+    }
+}
