@@ -9,12 +9,15 @@
 mod audio;
 mod codec;
 mod doctor;
+mod errands;
 mod gpu;
 mod node;
 mod preview;
 mod render;
 mod scene;
 mod size;
+#[cfg(test)]
+mod staging;
 
 pub use codec::{
     Backend, ClipWriter, Codec, CodecError, EncodedFrame, EncoderDevice, EncoderSettings,

@@ -65,17 +65,14 @@ impl Easel {
         } else {
             Holding::Smooth
         };
+        let replica = view.connection.replica();
+        player.follow(replica.view(view.seat)?.0);
         let viewpoint = Viewpoint { seat: view.seat, size, yaw, zoom, target: player.target };
         let scene = match settings.color_bars {
             true => Scene::color_bars(size),
-            false => Scene::compose_held(
-                &view.connection.replica(),
-                &viewpoint,
-                now,
-                holding,
-                &mut self.holds,
-            )?,
+            false => Scene::compose_held(&replica, &viewpoint, now, holding, &mut self.holds)?,
         };
+        drop(replica);
         player.remember(&scene, timestamp as u32);
         drop(player);
         let mut cost = FrameCost {

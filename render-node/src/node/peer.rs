@@ -7,7 +7,7 @@ use std::{
 };
 
 use protocol::{
-    channel::{FromPage, ToPage},
+    channel::{CloseReason, FromPage, ToPage},
     limits::CHANNEL_MESSAGE_BYTES,
 };
 use str0m::{
@@ -21,6 +21,7 @@ use str0m::{
 };
 
 use super::{
+    hud::{self, Page},
     media::{Inlet, MediaPort},
     outbox::{self, Outbox, Packet},
 };
@@ -34,6 +35,14 @@ const KEYFRAME_PAUSE: Duration = Duration::from_millis(150);
 
 /// Bytes of HUD messages that may wait for a page that has stopped reading.
 const WAITING_CHANNEL_BYTES: usize = 64 << 10;
+
+/// Bytes in a message to the page: what a browser takes unless its offer says otherwise (RFC 8841),
+/// and the most that is sent to any.
+const USUAL_MESSAGE_BYTES: usize = 64 << 10;
+const LARGEST_MESSAGE_BYTES: usize = 256 << 10;
+
+/// While the channel is not clogged it has room for any message, and after that for a farewell.
+const CHANNEL_BUFFER_BYTES: usize = WAITING_CHANNEL_BYTES + LARGEST_MESSAGE_BYTES + 1024;
 
 const BT709_LIMITED: VideoColorSpace = VideoColorSpace {
     primaries: 1,
@@ -62,6 +71,7 @@ pub(super) struct Peer {
     video: Option<Mid>,
     audio: Option<Mid>,
     channel: Option<ChannelId>,
+    message_bytes: usize,
     pub(super) outbox: Outbox,
     /// A media packet, until the event that follows it tells its number.
     unnumbered: Option<Packet>,
@@ -89,6 +99,7 @@ impl Peer {
                 .enable_vp8(codec == Codec::Vp8)
                 .set_extension(5, Extension::PlayoutDelay)
                 .set_extension(8, Extension::ColorSpace)
+                .set_sctp_max_buffered_amount(CHANNEL_BUFFER_BYTES)
                 .enable_raw_packets(true);
             if codec == Codec::H264 {
                 config.codec_config().add_h264(108.into(), Some(109.into()), true, 0x42e01f);
@@ -116,6 +127,7 @@ impl Peer {
                     video: None,
                     audio: None,
                     channel: None,
+                    message_bytes: message_bytes(offer),
                     outbox: Outbox::new(now),
                     unnumbered: None,
                     last_keyframe: None,
@@ -266,19 +278,19 @@ impl Peer {
         writer.write(pt, Instant::now(), MediaTime::new(samples, Frequency::FORTY_EIGHT_KHZ), bytes)
     }
 
-    /// Says whether the message was taken. It is not before the channel opens, or while it is clogged.
-    pub(super) fn tell(&mut self, message: &ToPage) -> bool {
+    fn write(&mut self, message: &ToPage) -> bool {
         let Some(mut channel) = self.channel.and_then(|id| self.rtc.channel(id)) else {
             return false;
         };
-        let json = serde_json::to_vec(message).expect("messages are plain data");
-        channel.buffered_amount() < WAITING_CHANNEL_BYTES
-            && channel.write(false, &json).unwrap_or(false)
+        channel.write(false, &hud::encode(message, self.message_bytes)).unwrap_or(false)
     }
 
-    /// Delivers what the page has been told, and hangs up.
-    pub(super) async fn hang_up(mut self) {
+    /// Delivers what the page has been told and why it is over, and hangs up.
+    pub(super) async fn hang_up(mut self, reason: Option<CloseReason>) {
         const PATIENCE: Duration = Duration::from_millis(500);
+        if let Some(reason) = reason {
+            self.write(&ToPage::Closed { reason });
+        }
         let flush = async {
             while !matches!(self.poll()?, Some(PeerEvent::Closed))
                 && self
@@ -295,6 +307,23 @@ impl Peer {
             _ = self.poll();
         }
     }
+}
+
+impl Page for Peer {
+    /// There is no room before the channel opens, or while it is clogged.
+    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+        let channel = self.channel.and_then(|id| self.rtc.channel(id));
+        channel.is_some_and(|mut channel| channel.buffered_amount() < WAITING_CHANNEL_BYTES)
+            && self.write(&message())
+    }
+}
+
+/// The largest message to send to the browser that made `offer`.
+fn message_bytes(offer: &str) -> usize {
+    let stated = offer.lines().find_map(|line| line.strip_prefix("a=max-message-size:"));
+    let bytes =
+        stated.and_then(|bytes| bytes.trim().parse::<usize>().ok()).filter(|bytes| *bytes > 0);
+    bytes.unwrap_or(USUAL_MESSAGE_BYTES).min(LARGEST_MESSAGE_BYTES)
 }
 
 /// Whether a datagram is RTP, and not RTCP, DTLS or STUN (RFC 7983 and RFC 5761).

@@ -14,7 +14,10 @@ use protocol::{
 };
 use replica::{Avatar, Entity, Mirror, Moment};
 
-use crate::{Scene, scene::Pickable};
+use crate::{
+    Scene,
+    scene::{Pickable, Stay},
+};
 
 /// Frames that a click can still name: two seconds.
 const REMEMBERED_FRAMES: usize = 60;
@@ -47,6 +50,8 @@ pub(super) struct Player {
     pressed: Option<(u8, Instant, Option<Tick>)>,
     /// The newest last.
     shown: VecDeque<Shown>,
+    /// What the target, the press and the frames belong to.
+    stay: Option<Stay>,
 }
 
 impl Player {
@@ -58,6 +63,16 @@ impl Player {
             heard: now,
             pressed: None,
             shown: VecDeque::new(),
+            stay: None,
+        }
+    }
+
+    /// Forgets what belongs to a zone that the character has left. Held keys stay held.
+    pub(super) fn follow(&mut self, avatar: &Avatar) {
+        let stay = Some(Stay::of(avatar));
+        if self.stay != stay {
+            (self.stay, self.target, self.pressed) = (stay, None, None);
+            self.shown.clear();
         }
     }
 
@@ -191,7 +206,7 @@ impl Player {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Size;
+    use crate::{Size, staging::Staging};
 
     #[test]
     fn numbers_that_are_too_large_leave_the_camera_finite() {
@@ -221,6 +236,24 @@ mod tests {
         assert_eq!(player.target, Some(wolf));
 
         player.click(Some(6000), where_it_was, now);
+        assert_eq!(player.target, None);
+    }
+
+    #[test]
+    fn an_id_from_the_last_zone_targets_nobody_in_the_next() {
+        let (mut staging, wolf) = (Staging::in_village(), EntityId::first_in(5));
+        let (now, mut player) = (staging.now, Player::new(ViewSettings::default(), staging.now));
+        player.follow(staging.avatar());
+        let pickables = vec![Pickable { id: wolf, centre: Vec2::new(320.0, 180.0), radius: 20.0 }];
+        player.remember(&Scene { pickables, ..Scene::color_bars(Size::new(640, 360)) }, 3000);
+        player.click(Some(3000), Vec2::splat(0.5), now);
+        player.follow(staging.avatar());
+        assert_eq!(player.target, Some(wolf));
+
+        staging.travel("ring");
+        player.follow(staging.avatar());
+        player.click(Some(3000), Vec2::splat(0.5), now);
+
         assert_eq!(player.target, None);
     }
 }

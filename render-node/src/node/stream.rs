@@ -7,9 +7,10 @@ use std::{
 
 use glam::Vec2;
 use protocol::{
-    calls::world::{Command, Unseated},
+    calls::world::Unseated,
     channel::{CloseReason, FromPage, StreamStats, ToPage},
     cost::{CpuPart, milliseconds},
+    play::Command,
 };
 use str0m::RtcError;
 use telemetry::Stopwatch;
@@ -18,7 +19,7 @@ use tokio::sync::mpsc;
 use super::{
     Node,
     encoding::Encoded,
-    hud::Told,
+    hud::{Page, Time, Told},
     peer::{Peer, PeerEvent},
     view::View,
 };
@@ -32,8 +33,12 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(12);
 
 const STATS_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Commands that may wait for the world. A further one is not confirmed, so the page keeps it.
-const WAITING_COMMANDS: usize = 16;
+/// Commands that may wait for the world. One more ends the stream, since leaving it out would break
+/// their order: the page sends all that are unconfirmed when it has connected again.
+const WAITING_COMMANDS: usize = 256;
+
+/// The pause before a command that did not reach the world is sent again.
+const RESUBMIT_PAUSE: Duration = Duration::from_millis(100);
 
 /// The frames since the last statistics.
 #[derive(Default)]
@@ -54,6 +59,7 @@ pub(super) struct Stream {
     view: Arc<View>,
     peer: Peer,
     commands: mpsc::Sender<(u32, Command)>,
+    has_lost_command: bool,
     told: Told,
     sound: Option<Sound>,
     tally: (Instant, Tally),
@@ -62,10 +68,16 @@ pub(super) struct Stream {
     sending_time: Duration,
 }
 
-/// Passes a page's commands to the world, in order.
+/// Passes a page's commands to the world, each only once the last has arrived. The world ignores
+/// one that comes twice.
 async fn submit(view: Arc<View>, mut commands: mpsc::Receiver<(u32, Command)>) {
     while let Some((id, command)) = commands.recv().await {
-        _ = view.connection.submit(view.seat, id, command).await;
+        while view.connection.submit(view.seat, id, command.clone()).await.is_err() {
+            if commands.is_closed() {
+                return;
+            }
+            tokio::time::sleep(RESUBMIT_PAUSE).await;
+        }
     }
 }
 
@@ -78,6 +90,7 @@ impl Stream {
             view,
             peer,
             commands,
+            has_lost_command: false,
             told: Told::default(),
             sound: None,
             tally: (Instant::now(), Tally::default()),
@@ -93,10 +106,7 @@ impl Stream {
         });
         tracing::info!(?reason, "a stream ended");
         self.node.painter.remove(&self.view);
-        if let Some(reason) = reason {
-            self.peer.tell(&ToPage::Closed { reason });
-        }
-        tokio::join!(self.peer.hang_up(), self.view.connection.detach(self.view.seat, false));
+        tokio::join!(self.peer.hang_up(reason), self.view.connection.detach(self.view.seat, false));
     }
 
     /// Streams until it must stop, and returns why, unless it was the player who left.
@@ -165,6 +175,7 @@ impl Stream {
         let mut replica = self.view.connection.replica();
         let moment = replica.moment(now);
         let Some((avatar, mirror)) = replica.view_mut(self.view.seat) else { return };
+        player.follow(avatar);
         match message {
             FromPage::Controls(controls) => player.hold(controls, now),
             FromPage::Skill { slot } => player.press(slot, now),
@@ -179,7 +190,10 @@ impl Stream {
                     .take_if(|_| settings.quality != player.settings.quality);
                 player.settings = settings;
             }
-            FromPage::Command { id, command } => _ = self.commands.try_send((id, command)),
+            FromPage::Command { id, command } => {
+                self.has_lost_command =
+                    self.has_lost_command || self.commands.try_send((id, command)).is_err();
+            }
         }
         player.steer(avatar, mirror, moment, now);
     }
@@ -197,17 +211,19 @@ impl Stream {
         let (moment, shown, period) =
             (replica.moment(now), replica.shown_moment(now), replica.period());
         let (avatar, mirror) = replica.view_mut(self.view.seat)?;
+        player.follow(avatar);
         player.steer(avatar, mirror, moment, now);
         if let Some(sound) = &mut self.sound {
             sound.mixer.listen(avatar, mirror, shown.tick, player.camera(now).0);
         }
-        self.told.update((avatar, mirror), player.target, (moment, period), |message| {
-            self.peer.tell(message)
-        });
+        let time = Time { now, moment, period };
+        self.told.update(&mut self.peer, (avatar, mirror), player.target, time);
         match avatar.unseated {
             Some(Unseated::Replaced) => Some(CloseReason::Replaced),
             Some(Unseated::Removed) => Some(CloseReason::WorldLost),
-            None => self.view.connection.is_closed().then_some(CloseReason::WorldLost),
+            Some(Unseated::Kicked) => Some(CloseReason::Kicked),
+            None if self.view.connection.is_closed() => Some(CloseReason::WorldLost),
+            None => self.has_lost_command.then_some(CloseReason::Failed),
         }
     }
 
@@ -241,16 +257,18 @@ impl Stream {
         tally.frame_ms += cost.frame_ms;
         tally.encode_ms += milliseconds(*encode_time);
         if since.elapsed() >= STATS_INTERVAL {
-            self.peer.tell(&ToPage::Stats(StreamStats {
-                adapter: self.node.equipment.gpu.report().name.clone(),
-                encoder: backend.name().to_owned(),
-                quality: cost.quality,
-                width: cost.size[0],
-                height: cost.size[1],
-                render_ms: (tally.frame_ms - tally.encode_ms) / tally.frames as f32,
-                encode_ms: tally.encode_ms / tally.frames as f32,
-                bitrate_kbps: (tally.bytes as f32 * 8.0 / milliseconds(since.elapsed())) as u32,
-            }));
+            self.peer.tell(|| {
+                ToPage::Stats(StreamStats {
+                    adapter: self.node.equipment.gpu.report().name.clone(),
+                    encoder: backend.name().to_owned(),
+                    quality: cost.quality,
+                    width: cost.size[0],
+                    height: cost.size[1],
+                    render_ms: (tally.frame_ms - tally.encode_ms) / tally.frames as f32,
+                    encode_ms: tally.encode_ms / tally.frames as f32,
+                    bitrate_kbps: (tally.bytes as f32 * 8.0 / milliseconds(since.elapsed())) as u32,
+                })
+            });
             self.tally = (Instant::now(), Tally::default());
         }
     }

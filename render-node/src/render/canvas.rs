@@ -1,7 +1,11 @@
 //! What one view draws on.
 
-use std::cell::OnceCell;
+use std::{
+    cell::OnceCell,
+    sync::{Arc, Weak},
+};
 
+use content::Layout;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use wgpu::{
     BindGroup, Buffer, BufferUsages, Device, Texture, TextureFormat, TextureUsages, TextureView,
@@ -105,6 +109,8 @@ pub struct Canvas {
     /// Whether `kept` shows the scenery from `last_camera`.
     pub(super) is_kept: bool,
     pub(super) last_camera: Option<Camera>,
+    /// What `last_camera` looked at.
+    last_layout: Weak<Layout>,
     /// Luma and chroma, when they are made on the GPU.
     pub(super) planes: Option<[Target; 2]>,
     pub(super) free: (Sender<Buffer>, Receiver<Buffer>),
@@ -145,12 +151,22 @@ impl Canvas {
             kept: OnceCell::new(),
             is_kept: false,
             last_camera: None,
+            last_layout: Weak::new(),
             planes: (conversion == Conversion::Shader).then(|| {
                 [target(size, LUMA), target(Size::new(size.width / 2, size.height / 2), CHROMA)]
             }),
             free,
             read_back_bytes: bytes * READ_BACKS as u64,
             timer: timing.then(|| PassTimer::new(gpu)).flatten(),
+        }
+    }
+
+    /// Forgets the last frame if it showed another zone: its scenery is not to be kept, and the
+    /// camera's leap is not a motion to blur.
+    pub(super) fn turn_to(&mut self, layout: Option<&Arc<Layout>>) {
+        let layout = layout.map(Arc::downgrade).unwrap_or_default();
+        if !self.last_layout.ptr_eq(&layout) {
+            (self.last_layout, self.last_camera, self.is_kept) = (layout, None, false);
         }
     }
 

@@ -27,6 +27,7 @@ impl Renderer {
     pub fn draw(&mut self, canvas: &mut Canvas, scene: &Scene) -> Option<Picture> {
         let buffer = canvas.free.1.try_recv().ok()?;
         let passes = canvas.passes;
+        canvas.turn_to(scene.layout.as_ref());
         // Lit scenery changes with the actors' shadows and lights, so only plain scenery is kept.
         let is_still = self.techniques.kept_scenery
             && !passes.physical

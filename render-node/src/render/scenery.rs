@@ -204,8 +204,9 @@ impl Scenery {
         let middle = |place: &IVec2| (place.as_vec2() + 0.5) * CHUNK_METRES;
         let places =
             (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));
+        let above = |place: &IVec2| on_ground(layout, middle(place)) + Vec3::Y * 2.0;
         let mut places: Vec<_> =
-            places.filter(|place| wanted(middle(place).extend(2.0).xzy(), CHUNK_METRES)).collect();
+            places.filter(|place| wanted(above(place), CHUNK_METRES)).collect();
         places.sort_by_key(|place| middle(place).distance_squared(centre).to_bits());
         let chunk = |place| {
             let build = || Kept {

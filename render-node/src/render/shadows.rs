@@ -16,7 +16,10 @@ use super::{
     scenery::layout_key,
     uniforms::{FrameUniform, SUN},
 };
-use crate::{Gpu, Size, scene::Camera};
+use crate::{
+    Gpu, Size,
+    scene::{Camera, on_ground},
+};
 
 /// Views whose middle is in one square of this side share a map.
 const NEIGHBOURHOOD_METRES: f32 = 32.0;
@@ -53,11 +56,11 @@ impl ShadowMap {
         }
     }
 
-    fn aim(&mut self, gpu: &Gpu, centre: Vec2, reach: f32) {
+    fn aim(&mut self, gpu: &Gpu, centre: Vec3, reach: f32) {
         let view = rh::view::look_to_mat4(Vec3::ZERO, -SUN, Vec3::Y);
         // Moving by whole texels keeps shadows' edges from crawling.
         let texel = 2.0 * reach / self.view.texture().width() as f32;
-        let middle = (view.transform_point3(centre.extend(0.0).xzy()) / texel).round() * texel;
+        let middle = (view.transform_point3(centre) / texel).round() * texel;
         let (min, max) = (middle - reach, middle + reach);
         self.matrix = rh::proj::directx::orthographic(
             min.x,
@@ -67,7 +70,7 @@ impl ShadowMap {
             -middle.z - 2.0 * reach,
             -middle.z + 2.0 * reach,
         ) * view;
-        self.centre = centre;
+        self.centre = centre.xz();
         self.uniforms.write(&gpu.queue, &FrameUniform::from_the_sun(self.matrix));
     }
 
@@ -136,9 +139,12 @@ impl Shadows {
             Some(_) => (camera.subject.xz() + camera.forward * 10.0, ACTOR_REACH),
             None => (camera.subject.xz(), distance),
         };
+        // A heightmap can lift the ground far above 0.
+        let place =
+            |point: Vec2| layout.map_or(point.extend(0.0).xzy(), |layout| on_ground(layout, point));
         let actors =
             self.actors.get_or_insert_with(|| ShadowMap::new(gpu, pipelines, ACTOR_TEXELS));
-        actors.aim(gpu, middle, actor_reach);
+        actors.aim(gpu, place(middle), actor_reach);
 
         self.neighbourhoods
             .retain(|kept| kept.layout.as_ref().is_none_or(|layout| layout.strong_count() > 0));
@@ -148,7 +154,7 @@ impl Shadows {
         let neighbourhood =
             known.map(|place| self.neighbourhoods.remove(place)).unwrap_or_else(|| {
                 let mut map = ShadowMap::new(gpu, pipelines, SCENERY_TEXELS);
-                map.aim(gpu, (key.1.as_vec2() + 0.5) * NEIGHBOURHOOD_METRES, SCENERY_REACH);
+                map.aim(gpu, place((key.1.as_vec2() + 0.5) * NEIGHBOURHOOD_METRES), SCENERY_REACH);
                 let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                     mag_filter: wgpu::FilterMode::Linear,
                     min_filter: wgpu::FilterMode::Linear,

@@ -19,6 +19,9 @@ const MOST_CHARACTERS: usize = 64;
 const MOST_MISSILES: usize = 32;
 const MOST_AREAS: usize = 12;
 
+/// Characters whose gear is drawn. Each piece costs a model of its own.
+pub(super) const MOST_DRESSED: usize = 24;
+
 /// Seconds for which a body lies before it sinks away, and seconds that sinking takes.
 const CORPSE_SECONDS: (f32, f32) = (3.5, 0.8);
 
@@ -175,7 +178,7 @@ fn sunk(entity: &Entity, stage: &Stage) -> f32 {
     })
 }
 
-pub(super) fn add_character(scene: &mut Scene, stage: &Stage, seen: &Seen) {
+pub(super) fn add_character(scene: &mut Scene, stage: &Stage, seen: &Seen, is_dressed: bool) {
     let entity = seen.entity;
     let Some(build) = Build::of(entity, stage.pack()) else { return };
     let hurt = entity
@@ -186,22 +189,20 @@ pub(super) fn add_character(scene: &mut Scene, stage: &Stage, seen: &Seen) {
         .map(|number| stage.seconds_since(number.tick));
     let since_hurt = hurt.filter(|seconds| *seconds >= 0.0).fold(f32::INFINITY, f32::min);
     let sunk = if entity.status.health > 0 || seen.is_own { 0.0 } else { sunk(entity, stage) };
-    scene.actors.push(Actor {
+    let body = Actor {
         model: build.model,
         pose: pose(seen, build.figure, since_hurt, stage),
         position: seen.feet - Vec3::Y * sunk * build.height() * 0.5,
         radians: seen.radians,
         scale: build.figure.scale,
         flash: if since_hurt < FLASH_SECONDS && !build.is_boss { 0.45 } else { 0.0 },
-    });
-    let around = |side| {
-        seen.feet
-            + Vec3::from(((side as f32 * TAU / 8.0).sin(), 0.0, (side as f32 * TAU / 8.0).cos()))
-                * build.radius
-                * 1.3
-                * (1.0 - sunk)
     };
-    scene.blobs.polygon((0..8).map(around), Shapes::SHADOW);
+    scene.actors.push(body);
+    if is_dressed {
+        let worn = entity.appearance.gear.iter().flatten();
+        scene.actors.extend(worn.filter_map(|item| gear(*item, body, stage.pack())));
+    }
+    add_blob(scene, seen.feet, build.radius * (1.0 - sunk));
     let (centre, depth) = scene.camera.project(seen.feet + Vec3::Y * build.height() / 2.0);
     let radius = (0.4 + build.height() / 2.0) * scene.camera.focal_pixels / depth;
     if entity.is_alive() && !seen.is_own {
@@ -218,26 +219,50 @@ pub(super) fn add_character(scene: &mut Scene, stage: &Stage, seen: &Seen) {
     }
 }
 
+/// An item's model over its wearer, at the same frame of its own clip of the same name.
+fn gear(item: u16, wearer: Actor, pack: &content::Pack) -> Option<Actor> {
+    let model = pack.items.items().get(usize::from(item))?.model.as_ref()?;
+    let pose = wearer.pose.and_then(|pose| {
+        let name = &pack.figures.items()[wearer.model].model.clips[usize::from(pose.clip)].name;
+        let clip = pack.figures[model].model.clips.iter().position(|clip| clip.name == *name)?;
+        Some(Pose { clip: clip as u16, ..pose })
+    });
+    Some(Actor { model: model.index(), pose, ..wearer })
+}
+
+/// The painted shadow of a body of `radius`.
+pub(super) fn add_blob(scene: &mut Scene, feet: Vec3, radius: f32) {
+    let around = |side| {
+        let (x, z) = (side as f32 * TAU / 8.0).sin_cos();
+        feet + Vec3::new(x, 0.0, z) * radius * 1.3
+    };
+    scene.blobs.polygon((0..8).map(around), Shapes::SHADOW);
+}
+
+/// Each `number` is at its own point of the loop, or a crowd would march in step.
+pub(super) fn looped(figure: &Figure, state: State, number: usize, stage: &Stage) -> Option<Pose> {
+    pose_at(figure, state, |length| {
+        Some((stage.clock_seconds() + number as f32 * 0.37) % length.max(0.01))
+    })
+}
+
+/// `time` is given the length of the state's clip, and picks a point in it. Both are in seconds.
+fn pose_at(figure: &Figure, state: State, time: impl Fn(f32) -> Option<f32>) -> Option<Pose> {
+    let clip = figure.clip(state)?;
+    let seconds = time(figure.model.clips[clip].seconds)?;
+    Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })
+}
+
 fn pose(seen: &Seen, figure: &Figure, since_hurt: f32, stage: &Stage) -> Option<Pose> {
     let entity = seen.entity;
-    let at = |state, time: &dyn Fn(f32) -> Option<f32>| {
-        let clip = figure.clip(state)?;
-        let seconds = time(figure.model.clips[clip].seconds)?;
-        Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })
-    };
     let once = |state, seconds: f32| {
-        at(state, &|length| (0.0..length).contains(&seconds).then_some(seconds))
+        pose_at(figure, state, |length| (0.0..length).contains(&seconds).then_some(seconds))
     };
-    // Each character is at its own point of a loop, or a crowd would march in step.
-    let looped = |state| {
-        at(state, &|length| {
-            Some((stage.clock_seconds() + entity.id.slot() as f32 * 0.37) % length.max(0.01))
-        })
-    };
+    let looped = |state| looped(figure, state, entity.id.slot(), stage);
 
     let since_death = entity.died.map_or(f32::INFINITY, |died| stage.seconds_since(died));
     if entity.status.health == 0 && since_death >= 0.0 {
-        return at(State::Die, &|length| Some(since_death.min(length)));
+        return pose_at(figure, State::Die, |length| Some(since_death.min(length)));
     }
     let moving = if seen.is_own {
         stage.avatar.shown_at(0.0) != stage.avatar.shown_at(1.0)

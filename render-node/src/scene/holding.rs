@@ -10,7 +10,7 @@ use replica::{Entity, Mirror, Moment};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Camera, Stage,
+    Camera, Stage, Stay,
     arcode::{SHORTEST_MS, SKILL_RANGE_MS, interval_ms},
     cast::{Cast, Seen},
     stakes::{Stakes, reach},
@@ -85,6 +85,7 @@ struct Held {
 /// What one view is holding. Losing it costs only an early update.
 #[derive(Default)]
 pub struct Holds {
+    stay: Option<Stay>,
     held: FxHashMap<EntityId, Held>,
     last_frame: Option<(Moment, Camera)>,
 }
@@ -98,6 +99,10 @@ impl Holds {
         cast: &mut Cast<'a>,
         (stage, mirror, camera): (&Stage, &Mirror, &Camera),
     ) -> Vec<HoldError> {
+        let stay = Some(Stay::of(stage.avatar));
+        if self.stay != stay {
+            *self = Self { stay, ..Self::default() };
+        }
         let player = mirror.get(stage.avatar.attached.entity);
         let players_reach = |ready: fn(&Entity) -> u8| {
             player.map(|own| reach(own, stage, ready(own))).unwrap_or_default()

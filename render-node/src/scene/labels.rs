@@ -1,4 +1,4 @@
-//! Names, health bars and damage numbers.
+//! Names, quest marks, health bars and damage numbers.
 
 use content::Color;
 use glam::{Vec2, Vec3};
@@ -15,13 +15,14 @@ const MOST_BARS: usize = 24;
 const MOST_NUMBERS: usize = 14;
 
 /// Metres from the player within which characters are labelled.
-const LABEL_METRES: f32 = 24.0;
+pub(crate) const LABEL_METRES: f32 = 24.0;
 
 const NUMBER_SECONDS: f32 = 0.8;
 
 const FRAME: Color = Color([28, 24, 32]);
 const FOE: Color = Color([240, 72, 56]);
 const FRIEND: Color = Color([96, 220, 104]);
+const COMPANION: Color = Color([128, 255, 168]);
 
 /// Something drawn over the picture, in its pixels.
 #[derive(Clone, Debug)]
@@ -40,12 +41,32 @@ pub(crate) enum Label {
     },
 }
 
-pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen]) {
+/// What is written above a villager or a portal.
+pub(super) struct Caption {
+    pub(super) top: Vec3,
+    pub(super) text: String,
+    pub(super) color: Color,
+    pub(super) mark: Option<Mark>,
+}
+
+/// A large letter above a caption.
+pub(super) struct Mark {
+    pub(super) letter: char,
+    pub(super) color: Color,
+}
+
+pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen], captions: Vec<Caption>) {
     let camera = scene.camera;
     // Text grows more slowly than the picture: a small one needs it large to stay legible.
     let unit = ((camera.size.pixels() as f32).sqrt() / 480.0).powf(0.65);
     let text_pixels = (10.0 * unit).round();
-    let (mut names, mut bars, mut numbers): (Vec<(Vec2, f32)>, _, _) = (Vec::new(), 0, Vec::new());
+    // Captions come first, so that a crowd around a villager cannot push the name aside.
+    let mut names: Vec<_> = captions
+        .into_iter()
+        .filter_map(|caption| add_caption(scene, caption, text_pixels))
+        .collect();
+    let (most_names, mut bars, mut numbers) = (names.len() + MOST_NAMES, 0, Vec::new());
+    let party = stage.avatar.hud().party;
     for seen in characters.iter().filter(|seen| seen.feet.distance(camera.subject) < LABEL_METRES) {
         let entity = seen.entity;
         let Some(build) = Build::of(entity, stage.pack()) else { continue };
@@ -76,7 +97,7 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen]) {
             });
             (bars, top.y) = (bars + 1, min.y - 3.0);
         }
-        let half_width = build.name.chars().count() as f32 * text_pixels * 0.33;
+        let half_width = half_width(build.name, text_pixels);
         let collides = |(other, other_half): &(Vec2, f32)| {
             (top - *other).abs().cmplt(Vec2::new(half_width + other_half, text_pixels + 1.0)).all()
         };
@@ -85,9 +106,10 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen]) {
             || is_target
             || build.is_boss
             || seen.feet.distance(camera.subject) < LABEL_METRES * 0.6;
-        if notable && names.len() < MOST_NAMES && !names.iter().any(collides) {
+        if notable && names.len() < most_names && !names.iter().any(collides) {
             let color = match (seen.is_own, is_foe) {
                 (true, _) => Color([255, 255, 255]),
+                _ if party.is_some() && entity.appearance.party == party => COMPANION,
                 (false, true) => Color([255, 206, 170]),
                 (false, false) => Color([176, 226, 255]),
             };
@@ -101,6 +123,28 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen]) {
         }
     }
     scene.labels.extend(numbers.into_iter().take(MOST_NUMBERS));
+}
+
+/// Returns the foot and the half width of its text, if it is near enough to be written.
+fn add_caption(scene: &mut Scene, caption: Caption, text_pixels: f32) -> Option<(Vec2, f32)> {
+    let Caption { top, text, color, mark } = caption;
+    let (foot, depth) = scene.camera.project(top + Vec3::Y * 0.25);
+    if depth < 1.0 || top.distance(scene.camera.subject) >= LABEL_METRES {
+        return None;
+    }
+    let (foot, half_width) = (foot.round(), half_width(&text, text_pixels));
+    scene.labels.push(Label::Text { foot, text, pixels: text_pixels as u8, color });
+    scene.labels.extend(mark.map(|Mark { letter, color }| Label::Text {
+        foot: foot - Vec2::Y * (text_pixels * 1.3).round(),
+        text: letter.into(),
+        pixels: (text_pixels * 3.0) as u8,
+        color,
+    }));
+    Some((foot, half_width))
+}
+
+fn half_width(text: &str, text_pixels: f32) -> f32 {
+    text.chars().count() as f32 * text_pixels * 0.33
 }
 
 /// The numbers that float up from a character. Those that concern the player are larger.

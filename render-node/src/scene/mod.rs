@@ -9,14 +9,17 @@ mod cast;
 mod effects;
 mod holding;
 mod labels;
+mod landmarks;
 mod shapes;
 mod stakes;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
 use content::{Color, Layout};
 use glam::{Vec2, Vec3};
-use protocol::{EntityId, Seat, Tick};
+use protocol::{EntityId, Seat, Tick, ZoneId};
 use replica::{Avatar, Moment, Replica};
 
 pub use self::{
@@ -26,7 +29,7 @@ pub use self::{
 pub(crate) use self::{
     arcode::standard_bitrate,
     camera::{BEND_START_METRES, Camera, DRAW_METRES},
-    labels::Label,
+    labels::{LABEL_METRES, Label},
     shapes::{Shapes, TintedVertex},
 };
 use crate::{Region, Size};
@@ -44,6 +47,16 @@ pub struct Viewpoint {
     /// From 0, near, to 1, far.
     pub zoom: f32,
     pub target: Option<EntityId>,
+}
+
+/// A character's time in one zone. Entity ids, places and pictures mean nothing in another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stay(ZoneId, EntityId);
+
+impl Stay {
+    pub(crate) fn of(avatar: &Avatar) -> Self {
+        Self(avatar.attached.zone, avatar.attached.entity)
+    }
 }
 
 /// A frame of one of a model's clips.
@@ -153,15 +166,17 @@ impl Scene {
         let mut cast = cast::select(&stage, mirror, &scene.camera);
         scene.errors = holds.apply(holding, &mut cast, (&stage, mirror, &scene.camera));
         (scene.seconds, scene.crowd) = (stage.clock_seconds(), cast.crowd);
-        for character in &cast.characters {
-            cast::add_character(&mut scene, &stage.of(character), character);
+        for (place, character) in cast.characters.iter().enumerate() {
+            let is_dressed = place < cast::MOST_DRESSED;
+            cast::add_character(&mut scene, &stage.of(character), character, is_dressed);
             effects::add_character_effects(&mut scene, &stage.of(character), character);
         }
         cast.missiles
             .iter()
             .for_each(|missile| effects::add_missile(&mut scene, &stage.of(missile), missile));
         cast.areas.iter().for_each(|area| effects::add_area(&mut scene, &stage.of(area), area));
-        labels::add(&mut scene, &stage, &cast.characters);
+        let captions = landmarks::add(&mut scene, &stage);
+        labels::add(&mut scene, &stage, &cast.characters, captions);
         scene.lights.sort_by(|a, b| {
             a.position.distance_squared(feet).total_cmp(&b.position.distance_squared(feet))
         });
@@ -193,7 +208,7 @@ impl Scene {
         regions
     }
 
-    /// How many characters and missiles it shows.
+    /// How many models it shows of characters, their gear, villagers and missiles.
     pub fn actor_count(&self) -> usize {
         self.actors.len()
     }

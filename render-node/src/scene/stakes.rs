@@ -31,7 +31,10 @@ pub(super) fn reach(entity: &Entity, stage: &Stage, ready: u8) -> Reach {
         Kind::Monster { monster } => &stage.pack().monsters[monster].skills,
         Kind::Missile { .. } | Kind::Area { .. } => &[],
     };
-    Reach::of(skills.iter().map(|skill| stage.pack().skills[skill].reach()), ready)
+    // Another player's level is not known, so their locked skills count. That errs towards care.
+    let is_own = entity.id == stage.avatar.attached.entity;
+    let unlocked = if is_own { stage.avatar.hud().skills.into() } else { skills.len() };
+    Reach::of(skills.iter().take(unlocked).map(|skill| stage.pack().skills[skill].reach()), ready)
 }
 
 impl Stakes {

@@ -1,0 +1,32 @@
+//! What a villager has to do with a player's quests.
+
+use content::{Pack, Task};
+use protocol::play::{QuestProgress, Sheet};
+
+/// The quests that `villager` would give.
+pub(crate) fn offers(pack: &Pack, sheet: &Sheet, villager: u16) -> impl Iterator<Item = u16> {
+    let quests = pack.quests.items().iter().zip(0..=u16::MAX);
+    let given = quests.filter(move |(quest, _)| quest.giver.index() == usize::from(villager));
+    given.map(|(_, quest)| quest).filter(move |quest| pack.is_open(*quest, sheet))
+}
+
+/// The quests under way that end at `villager`.
+pub(crate) fn awaits<'a>(
+    pack: &Pack,
+    sheet: &'a Sheet,
+    villager: u16,
+) -> impl Iterator<Item = &'a QuestProgress> {
+    let ends_here = move |quest: u16| pack.quests[quest].receiver.index() == usize::from(villager);
+    sheet.quests.iter().filter(move |progress| ends_here(progress.quest))
+}
+
+/// What is still to be done for a quest.
+pub(crate) fn tasks_left<'a>(
+    pack: &'a Pack,
+    progress: &QuestProgress,
+) -> impl Iterator<Item = &'a Task> {
+    let objectives = pack.quests[progress.quest].objectives.iter().zip(&progress.counts);
+    objectives
+        .filter(|(objective, have)| **have < objective.count)
+        .map(|(objective, _)| &objective.task)
+}

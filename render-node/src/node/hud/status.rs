@@ -1,0 +1,77 @@
+//! Who the player is, how they are doing, and whom they are dealing with.
+
+use protocol::{
+    EntityId, TICK,
+    cards::{SkillCard, TargetCard},
+    channel::ToPage,
+    frame::Kind,
+    limits::TALK_METRES,
+};
+use replica::{Avatar, Mirror};
+
+use super::{Time, map};
+
+pub(super) fn welcome(avatar: &Avatar) -> ToPage {
+    let (class, pack) = (avatar.class(), avatar.layout.pack());
+    let skills = class.skills.iter().map(|skill| &pack.skills[skill]).enumerate();
+    let skills = skills.map(|(slot, skill)| SkillCard {
+        name: skill.name.clone(),
+        description: skill.description.clone(),
+        icon: skill.look.icon.clone(),
+        color: skill.look.color.to_string(),
+        cooldown_ms: (TICK * protocol::ticks_in(skill.cooldown).into()).as_millis() as u32,
+        level: class.unlock_level(slot),
+    });
+    ToPage::Welcome {
+        session: avatar.attached.session.to_string(),
+        name: avatar.attached.name.clone(),
+        class: class.name.clone(),
+        zone: avatar.layout.zone().name.clone(),
+        skills: skills.collect(),
+        chart: map::chart(&avatar.layout),
+    }
+}
+
+pub(super) fn hud(avatar: &Avatar, Time { moment, period, .. }: Time) -> ToPage {
+    let hud = avatar.hud();
+    let milliseconds = |ticks: u16| {
+        let left = f32::from(ticks) - moment.since(hud.tick).max(0.0);
+        (left * period.as_secs_f32() * 1000.0) as u32
+    };
+    ToPage::Hud {
+        health: hud.health,
+        max_health: hud.max_health,
+        cooldowns_ms: hud.cooldowns.into_iter().take(hud.skills.into()).map(milliseconds).collect(),
+        potion_ms: milliseconds(hud.potion),
+        respawn_ms: hud.respawn.map(milliseconds),
+        in_combat: hud.in_combat,
+        slowed: hud.slowed,
+        stunned: hud.stunned,
+        travelling: hud.travelling,
+        confirmed: hud.confirmed,
+    }
+}
+
+pub(super) fn target(avatar: &Avatar, mirror: &Mirror, target: EntityId) -> Option<TargetCard> {
+    let entity = mirror.get(target)?;
+    let name = match entity.appearance.kind {
+        Kind::Monster { monster } => &*avatar.layout.pack().monsters[monster].name,
+        _ => entity.appearance.name.as_deref()?,
+    };
+    Some(TargetCard {
+        name: name.to_owned(),
+        health: f32::from(entity.status.health) / 255.0,
+        hostile: avatar.is_foe(entity),
+        is_player: matches!(entity.appearance.kind, Kind::Player { .. }),
+    })
+}
+
+/// The nearest, if there are several.
+pub(super) fn villager_within_reach(avatar: &Avatar) -> Option<u16> {
+    let posts = avatar.layout.villagers.iter();
+    posts
+        .map(|post| (post.at.distance(avatar.position()), post.villager))
+        .filter(|(metres, _)| *metres <= TALK_METRES)
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, villager)| villager)
+}

@@ -1,0 +1,116 @@
+//! A replica for tests, which play the world's part.
+
+use std::{sync::Arc, time::Instant};
+
+use content::{Layout, Pack};
+use glam::Vec2;
+use protocol::{
+    CharacterId, EntityId, Facing, Seat, SessionId, Spot, TICK, Tick, ZoneId,
+    calls::world::{Attached, Hud, ZoneSpec},
+    frame::{Appearance, Arrival, ChunkBuffer, Kind, Motion, Packer, Side, Status},
+    play::Sheet,
+};
+use replica::{Avatar, Replica};
+
+pub(crate) const SEAT: Seat = Seat(0);
+
+const NOW: Tick = Tick(100);
+
+pub(crate) struct Staging {
+    pub(crate) pack: Arc<Pack>,
+    pub(crate) replica: Replica,
+    pub(crate) now: Instant,
+}
+
+impl Staging {
+    /// A new character where players first arrive.
+    pub(crate) fn in_village() -> Self {
+        let (pack, now) = (Arc::new(Pack::bundled()), Instant::now());
+        let mut staging = Self { pack, replica: Replica::default(), now };
+        let (attached, layout) = staging.arrival("vale");
+        staging.replica.seat(SEAT, attached, layout, now);
+        staging.replica.beat(now);
+        staging
+    }
+
+    pub(crate) fn travel(&mut self, zone: &str) {
+        let (attached, layout) = self.arrival(zone);
+        self.replica.travel(SEAT, attached, layout);
+        self.replica.beat(self.now);
+    }
+
+    pub(crate) fn avatar(&mut self) -> &mut Avatar {
+        self.replica.view_mut(SEAT).unwrap().0
+    }
+
+    pub(crate) fn change_sheet(&mut self, change: impl FnOnce(&mut Sheet)) {
+        let mut sheet = Sheet::clone(self.avatar().sheet());
+        change(&mut sheet);
+        sheet.revision.1 += 1;
+        self.avatar().attached.sheet = Arc::new(sheet);
+    }
+
+    pub(crate) fn item(&self, id: &str) -> u16 {
+        self.pack.items.position(id).unwrap() as u16
+    }
+
+    pub(crate) fn quest(&self, id: &str) -> u16 {
+        self.pack.quests.position(id).unwrap() as u16
+    }
+
+    /// Puts each character at its offset from the player.
+    pub(crate) fn surround(&mut self, characters: &[(Vec2, Appearance)]) {
+        let (zone, centre) = (self.avatar().attached.zone, self.avatar().position());
+        let (mut buffer, mut packer) = (ChunkBuffer::default(), Packer::default());
+        let mut regions = std::collections::HashMap::<_, Vec<_>>::new();
+        for ((offset, appearance), slot) in characters.iter().zip(1..) {
+            let (cell, spot) = Spot::of(centre + *offset);
+            regions.entry(cell).or_default().push(Arrival {
+                motion: Motion { id: EntityId::first_in(slot), spot, facing: Facing::NORTH },
+                appearance: appearance.clone(),
+                status: Status { health: u8::MAX, ..Status::default() },
+            });
+        }
+        packer.begin(NOW, TICK);
+        for (cell, arrivals) in regions {
+            let chunks = buffer.push_snapshot(cell, 0, &arrivals);
+            packer.chunks(zone, &buffer, chunks);
+        }
+        for datagram in packer.datagrams() {
+            self.replica.handle_datagram(datagram, self.now).unwrap();
+        }
+    }
+
+    fn arrival(&self, zone: &str) -> (Attached, Arc<Layout>) {
+        let layout = Arc::new(Layout::new(&self.pack, &ZoneSpec::named(zone)).unwrap());
+        let attached = Attached {
+            session: SessionId(1),
+            character: CharacterId(1),
+            name: "Ada".into(),
+            class: 0,
+            zone: ZoneId(layout.zone_index() as u16),
+            spec: layout.spec().clone(),
+            entity: EntityId::first_in(0),
+            position: layout.start(),
+            hud: Hud { tick: NOW, health: 90, max_health: 100, skills: 1, ..Hud::default() },
+            sheet: Arc::new(Sheet { level: 1, ..Sheet::default() }),
+        };
+        (attached, layout)
+    }
+}
+
+pub(crate) fn player(name: &str) -> Appearance {
+    let (kind, side) = (Kind::Player { class: 0 }, Side::Players);
+    Appearance { kind, side, name: Some(name.into()), ..monster() }
+}
+
+pub(crate) fn monster() -> Appearance {
+    Appearance {
+        kind: Kind::Monster { monster: 0 },
+        side: Side::Monsters,
+        caster: None,
+        name: None,
+        gear: Default::default(),
+        party: None,
+    }
+}
