@@ -259,7 +259,7 @@ impl Simulation {
         let Word::Moved(attached) = word else {
             return replica.handle_news(News { words: vec![(seat, word)], ..News::default() });
         };
-        let mut known = self.other_layouts.iter().chain([&self.layout]);
+        let mut known = self.other_layouts.iter().chain(std::iter::once(&self.layout));
         let layout = known.find(|layout| *layout.spec() == attached.spec).cloned();
         let layout = layout.unwrap_or_else(|| {
             let layout = Layout::new(self.layout.pack(), &attached.spec);
