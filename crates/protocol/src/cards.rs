@@ -153,9 +153,17 @@ pub struct Sign {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Blip {
     /// With their health, from 0 to 1.
-    Party { at: [f32; 2], name: String, health: f32 },
-    Friend { at: [f32; 2] },
-    Foe { at: [f32; 2] },
+    Party {
+        at: [f32; 2],
+        name: String,
+        health: f32,
+    },
+    Friend {
+        at: [f32; 2],
+    },
+    Foe {
+        at: [f32; 2],
+    },
 }
 
 /// Where a quest leads. One that leads to another zone marks the portal on the way.

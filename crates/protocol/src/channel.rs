@@ -6,9 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    cards::{
-        Blip, Chart, Goal, SheetCard, SkillCard, TargetCard, TradeCard, VillagerCard,
-    },
+    cards::{Blip, Chart, Goal, SheetCard, SkillCard, TargetCard, TradeCard, VillagerCard},
     play::{Command, Company, Line},
 };
 
@@ -199,8 +197,6 @@ pub enum ToPage {
         reason: CloseReason,
     },
 }
-
-
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StreamStats {

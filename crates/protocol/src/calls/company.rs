@@ -22,7 +22,10 @@ pub struct Confer(pub Vec<Happening>);
 pub enum Happening {
     /// A connection has taken a character, or a game master has changed what it may do. Its
     /// player is told all of their company again.
-    Present { character: CharacterId, name: String },
+    Present {
+        character: CharacterId,
+        name: String,
+    },
     Left(CharacterId),
     Asked {
         character: CharacterId,
@@ -38,7 +41,13 @@ pub struct AwaitRulings;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ruling {
-    Tell { to: Vec<CharacterId>, word: Word },
+    Tell {
+        to: Vec<CharacterId>,
+        word: Word,
+    },
     /// A party's members, those who are away included. With none, it is over.
-    Party { party: PartyId, members: Vec<CharacterId> },
+    Party {
+        party: PartyId,
+        members: Vec<CharacterId>,
+    },
 }

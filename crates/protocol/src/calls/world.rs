@@ -6,8 +6,10 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CharacterId, EngineId, EntityId, LinkId, PartyId, Purpose, Seat, SessionId, SignatureError, Signed,
-    Tick, ZoneId, cost::TickCost, limits::SKILL_SLOTS,
+    CharacterId, EngineId, EntityId, LinkId, PartyId, Purpose, Seat, SessionId, SignatureError,
+    Signed, Tick, ZoneId,
+    cost::TickCost,
+    limits::SKILL_SLOTS,
     play::{Command, Goods, Notice, Sheet, Word},
 };
 
@@ -135,8 +137,6 @@ pub struct Detach {
     pub log_out: bool,
 }
 
-
-
 /// A command. One whose id is not above [`Hud::confirmed`] is a repeat, and is ignored.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Submit {
@@ -197,8 +197,6 @@ pub struct Hud {
     pub confirmed: u32,
     pub notice: Option<Notice>,
 }
-
-
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ListSessions;
@@ -274,8 +272,14 @@ pub enum Act {
     /// Has the chat module read the character's standing from the database again.
     Recheck,
     /// Without a position, or with one that cannot be stood on, to where players arrive.
-    Teleport { zone: String, position: Option<Vec2> },
-    Grant { goods: Goods, experience: u64 },
+    Teleport {
+        zone: String,
+        position: Option<Vec2>,
+    },
+    Grant {
+        goods: Goods,
+        experience: u64,
+    },
 }
 
 impl Purpose for AdminOrder {
