@@ -33,9 +33,11 @@ pub(crate) struct Estate {
     unsaved: Option<Unsaved>,
 }
 
+type Changes = Vec<(Reason, Change)>;
+
 #[derive(Default)]
 struct Unsaved {
-    changes: Vec<(Reason, Change)>,
+    changes: Changes,
     progress: bool,
 }
 
@@ -109,10 +111,7 @@ impl Estate {
     }
 
     /// What a save must hold besides the totals. `None` when nothing at all has changed.
-    pub(crate) fn take_unsaved(
-        &mut self,
-        pack: &Pack,
-    ) -> Option<(Vec<(Reason, Change)>, Option<Progress>)> {
+    pub(crate) fn take_unsaved(&mut self, pack: &Pack) -> Option<(Changes, Option<Progress>)> {
         let Unsaved { changes, progress } = self.unsaved.take()?;
         Some((changes, progress.then(|| self.progress(pack))))
     }

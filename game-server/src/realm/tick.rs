@@ -108,6 +108,7 @@ impl Saving {
 
 /// Work for the database, which must be done in this order.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "nearly all entries are writes")]
 pub enum JournalEntry {
     Claim(CharacterId),
     Write(Write),

@@ -1,9 +1,9 @@
 use glam::Vec2;
 use protocol::{
-    calls::world::Notice,
     frame::Kind,
     input::{Action, Intent},
     limits::{EFFECT_TARGETS, REWIND_TICKS},
+    play::Notice,
 };
 
 use crate::harness::{CENTRE, TestRealm, ZONE, east};

@@ -11,7 +11,7 @@ use protocol::{
     input::{Action, Heading, Intent},
 };
 use realmcast_game_server::{Event, PlayerInput, Realm, SeatKey, Sighting, TickInput, TickOutput};
-use store::{Claimed, Whereabouts};
+use store::{Claimed, Progress, Totals, Whereabouts};
 
 pub(crate) const ZONE: ZoneId = ZoneId(0);
 
@@ -38,15 +38,30 @@ pub(crate) struct TestRealm {
 }
 
 pub(crate) fn claimed(class: &str, position: Vec2) -> Claimed {
-    let whereabouts = Some(Whereabouts { zone: "vale".into(), position, health: u32::MAX });
+    let (zone, cooldowns) = ("vale".into(), Vec::new());
     Claimed {
         name: "Otter".into(),
         class: class.into(),
         tester: false,
-        whereabouts,
-        kills: 0,
+        banned: false,
+        whereabouts: Some(Whereabouts { zone, position, health: u32::MAX, cooldowns }),
+        totals: Totals::default(),
+        progress: Progress { started: true, ..Progress::default() },
+        items: Vec::new(),
         epoch: 1,
     }
+}
+
+/// The bundled pack without its zones, villagers and quests.
+pub(crate) fn bare_pack() -> Files {
+    let mut files = Files::bundled();
+    let paths: Vec<_> = files.iter().map(|(path, _)| path.to_owned()).collect();
+    for path in paths.iter().filter(|path| {
+        ["zones/", "quests", "villagers"].iter().any(|start| path.starts_with(start))
+    }) {
+        files.remove(path);
+    }
+    files
 }
 
 impl TestRealm {
@@ -64,7 +79,7 @@ impl TestRealm {
     }
 
     pub(crate) fn starting_at(tick: Tick, zone: &str) -> Self {
-        let mut files = Files::bundled();
+        let mut files = bare_pack();
         files.insert("zones/vale.toml", format!("name = 'Ground'\nmetres = 128\nstart = {{ at = [8, 8], spread = 1, safe = 5 }}\n{zone}"));
         let mut pack = Pack::load(&files).unwrap();
         pack.monsters.items_mut().iter_mut().for_each(|monster| monster.wanders = 0.0);

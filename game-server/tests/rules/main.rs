@@ -1,5 +1,11 @@
+mod belongings;
 mod combat;
+mod crashes;
 mod harness;
 mod monsters;
 mod movement;
+mod quests;
 mod sessions;
+mod town;
+mod trade;
+mod travel;

@@ -123,11 +123,18 @@ fn the_boss_announces_its_eruption_long_enough_to_step_out() {
 }
 
 #[test]
-fn a_monster_leaves_the_safe_place_alone_and_comes_back_after_death() {
+fn a_monster_leaves_the_safe_place_alone() {
     let mut realm = TestRealm::with("camps = [{ monster = 'slime', count = 1, at = [12, 8] }]");
-    let (warrior, slime) = (realm.player("warrior", Vec2::new(10.0, 8.0)), realm.monster().id);
+    let warrior = realm.player("warrior", Vec2::new(10.0, 8.0));
     realm.wait(3.0);
+
     assert_eq!(realm.damage(warrior.entity), 0);
+}
+
+#[test]
+fn a_monster_comes_back_after_death() {
+    let mut realm = TestRealm::with_monster("slime", "");
+    let (warrior, slime) = (realm.player("warrior", east(2.0)), realm.monster().id);
 
     for skill in ["axe", "whirlwind", "rend"] {
         realm.use_on(warrior, skill, slime);

@@ -1,10 +1,11 @@
 use glam::Vec2;
 use protocol::{
     CharacterId, LinkId, Seat, SessionId,
-    calls::world::{Command, Notice, Unseated},
+    calls::world::Unseated,
     limits::SESSION_GRACE,
+    play::{Command, Notice, Word},
 };
-use realmcast_game_server::{Event, JournalEntry, TickOutput};
+use realmcast_game_server::{Event, JournalEntry, Saving, TickOutput};
 
 use crate::harness::{CENTRE, Player, TestRealm, ZONE, east};
 
@@ -26,17 +27,17 @@ fn a_kill_shows_only_once_it_is_stored() {
 
     let output = kill_a_slime(&mut realm, warrior);
 
-    assert!(matches!(&output.journal[..], [JournalEntry::Save(save)] if save.kills == 1));
-    assert_eq!(realm.hud(warrior).kills, 0);
-    realm.happen(Event::Committed { character: warrior.character, kills: 1 });
-    assert_eq!(realm.hud(warrior).kills, 1);
+    assert!(output.words.is_empty() && realm.hud(warrior).saving);
+    realm.next.events = output.answers();
+    assert!(matches!(&realm.tick().words[..], [(_, Word::Sheet(sheet))] if sheet.kills == 1));
+    assert!(!realm.hud(warrior).saving);
 }
 
 #[test]
 fn a_full_journal_stops_rewards_and_entries_but_not_play() {
     let mut realm = TestRealm::with_monster("slime", "");
     let warrior = realm.player("warrior", east(2.0));
-    realm.happen(Event::JournalFull(true));
+    realm.happen(Event::Saving(Saving::Full));
 
     let output = kill_a_slime(&mut realm, warrior);
 

@@ -65,7 +65,7 @@ impl Side {
                 class: "warrior".into(),
                 tester: true,
                 whereabouts: None,
-                kills: 0,
+                banned: false, totals: Default::default(), progress: Default::default(), items: Vec::new(),
                 epoch: 1,
             };
             events.push(Event::Attach {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use content::{Layout, Pack, Shape};
-use game_server::{Fanout, PlayerInput, Publication, Realm, SeatKey, Sighting, TickInput};
+use game_server::{Event, Fanout, PlayerInput, Publication, Realm, SeatKey, Sighting, TickInput};
 use glam::Vec2;
 use link::{Batch, Link, Socket};
 use protocol::{
@@ -118,6 +118,8 @@ struct Bench {
     interests: Vec<Interest>,
     kills: u64,
     skills: usize,
+    /// The commits of the last tick's saves.
+    answers: Vec<Event>,
 }
 
 pub fn world(case: WorldCase) -> io::Result<WorldResult> {
@@ -197,6 +199,7 @@ impl Bench {
             events: [opening(&layout)].into_iter().chain(entrances).collect(),
             inputs: Vec::new(),
         });
+        let answers = output.answers();
         let players = output.attached.into_iter().map(|(seat, attached)| {
             attached
                 .map(|attached| Player {
@@ -223,15 +226,18 @@ impl Bench {
             interests,
             kills: 0,
             skills: 0,
+            answers,
         })
     }
 
     /// Runs a tick, and returns the time of its rules, interest, encoding and packing.
     fn tick(&mut self) -> [Duration; 4] {
-        let input = TickInput { events: Vec::new(), inputs: self.decide() };
+        let input = TickInput { events: std::mem::take(&mut self.answers), inputs: self.decide() };
         let mut mark = Instant::now();
         let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
-        self.kills += self.realm.step(&input).kills;
+        let output = self.realm.step(&input);
+        (self.kills, self.answers) = (self.kills + output.kills, output.answers());
+        drop(output);
         let rules = lap();
         // In a farm the nodes do this part. It is counted here all the same.
         for Player { seat: (link, _), position, area, .. } in &mut self.players {

@@ -26,7 +26,11 @@ fn status() -> impl Strategy<Value = Status> {
 
 fn arrival() -> impl Strategy<Value = Arrival> {
     let kinds = (0..4, any::<u8>(), option::of(id()), vec(any::<char>(), 0..12));
-    (motion(), status(), kinds).prop_map(|(motion, status, (tag, index, caster, name))| {
+    let outfit = (proptest::array::uniform3(option::of(0..u16::MAX)), any::<u32>());
+    (motion(), status(), kinds, outfit).prop_map(|(motion, status, kinds, (gear, party))| {
+        let (tag, index, caster, name) = kinds;
+        let (gear, party) =
+            if tag == 0 { (gear, party.try_into().ok().map(PartyId)) } else { Default::default() };
         let (kind, caster, name) = match tag {
             0 => (Kind::Player { class: index }, None, Some(String::from_iter(name).into())),
             1 => (Kind::Monster { monster: index }, None, None),
@@ -34,7 +38,7 @@ fn arrival() -> impl Strategy<Value = Arrival> {
             _ => (Kind::Area { skill: index }, caster, None),
         };
         let side = if index % 2 == 0 { Side::Players } else { Side::Monsters };
-        Arrival { motion, status, appearance: Appearance { kind, side, caster, name } }
+        Arrival { motion, status, appearance: Appearance { kind, side, caster, name, gear, party } }
     })
 }
 

@@ -1,3 +1,4 @@
 mod codecs;
 mod modes;
 mod signing;
+mod text;

@@ -53,7 +53,7 @@ pub(crate) fn postgres_server() -> Option<String> {
         let advice = "TEST_POSTGRES_URL is not set; put ops/with-postgres before the command";
         assert_ne!(env::var("CI").as_deref(), Ok("true"), "{advice}");
         // Written directly, since the test runner hides what a passing test prints.
-        WARNING.call_once(|| writeln!(stderr(), "SKIPPED on PostgreSQL: {advice}").unwrap());
+        WARNING.call_once(|| _ = writeln!(stderr(), "SKIPPED on PostgreSQL: {advice}"));
     }
     url
 }
