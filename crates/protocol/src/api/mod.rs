@@ -1,6 +1,7 @@
 //! The JSON bodies of the HTTP API under `/api/v1/`.
 
 mod accounts;
+mod farm;
 mod masters;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ pub use self::{
     accounts::{
         Account, Credentials, Deletion, Login, NewCharacter, NewPassword, Recovery, Registration,
     },
+    farm::{Content, Decision, Device, Drain, Farm, NewScale, RegionStatus, Scale, Stay, Usage, Waiting, ZoneStatus},
     masters::{
         Announcement, Audit, Done, Grant, GrantedItems, Kick, LoggedAct, Loss, NewAudit,
         NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport, Whose,
@@ -136,6 +138,8 @@ pub struct Cluster {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Node {
     pub id: String,
+    /// Its `--name`.
+    pub name: String,
     pub device: String,
     pub state: NodeState,
     pub sessions: usize,
@@ -148,7 +152,7 @@ pub struct Node {
     pub load: BTreeMap<String, f32>,
     /// The share of frames in which those are expected to fall short.
     pub risk: f32,
-    /// What there is too little of for another session, when it is full.
+    /// When it is full, what there is too little of. When it drains, why its players cannot leave.
     pub shortage: Option<String>,
 }
 
@@ -157,6 +161,10 @@ pub struct Node {
 pub enum NodeState {
     Ready,
     Full,
+    /// It takes no players, and those that it has are being moved.
+    Draining,
+    /// It takes no players, and has none.
+    Drained,
     /// It runs another content pack than the realm's, and takes no players.
     WrongPack,
 }
@@ -183,7 +191,10 @@ pub struct Session {
 pub struct FrameSummary {
     /// The seconds that these figures cover.
     pub window_s: f64,
+    pub min_ms: f64,
+    pub p25_ms: f64,
     pub p50_ms: f64,
+    pub p75_ms: f64,
     pub p90_ms: f64,
     pub iqr_ms: f64,
     pub range_ms: f64,
