@@ -106,7 +106,7 @@ export function createConnection(connection) {
  * @param {string | null} [token]
  * @param {object} [body]
  */
-async function request(method, path, token, body) {
+export async function request(method, path, token, body) {
   const headers = new Headers();
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (body) headers.set("Content-Type", "application/json");

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use protocol::{Secret, api::Problem};
-use reqwest::{Method, Url};
+use reqwest::{Method, Url, header::CONTENT_TYPE};
 use serde::{Serialize, de::DeserializeOwned};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -11,6 +11,9 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a question may take, and how long an order may: opening a large zone takes seconds.
 const GET_TIMEOUT: Duration = Duration::from_secs(6);
 const TIMEOUT: Duration = Duration::from_secs(40);
+
+/// A content pack may be large, and the server checks it before it answers.
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, thiserror::Error)]
 pub enum TestError {
@@ -92,6 +95,25 @@ impl Client {
         body: &impl Serialize,
     ) -> Result<T, TestError> {
         self.send(self.request(Method::POST, path).json(body).timeout(timeout)).await
+    }
+
+    pub async fn put<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, TestError> {
+        self.send(self.request(Method::PUT, path).json(body)).await
+    }
+
+    /// Puts a body that is not JSON.
+    pub async fn upload<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        bytes: Vec<u8>,
+    ) -> Result<T, TestError> {
+        let request =
+            self.request(Method::PUT, path).header(CONTENT_TYPE, "application/octet-stream");
+        self.send(request.body(bytes).timeout(UPLOAD_TIMEOUT)).await
     }
 
     pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T, TestError> {

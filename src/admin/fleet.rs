@@ -64,6 +64,7 @@ fn describe_nodes(nodes: &[api::Node]) -> String {
             (format!("{}/{}", node.sessions, node.max_views), format!("{:.1}%", node.risk * 100.0));
         [
             &*node.id,
+            &node.name,
             &node.device,
             &state,
             &sessions,
@@ -75,7 +76,8 @@ fn describe_nodes(nodes: &[api::Node]) -> String {
         ]
         .map(str::to_owned)
     };
-    let header = ["ID", "DEVICE", "STATE", "SESSIONS", "GPU", "CPU", "RISK", "ENCODER", "ADAPTER"];
+    let header =
+        ["ID", "NAME", "DEVICE", "STATE", "SESSIONS", "GPU", "CPU", "RISK", "ENCODER", "ADAPTER"];
     let problems = nodes
         .iter()
         .filter_map(|node| Some([format!("{}:", node.id), node.encoder_problem.clone()?]));

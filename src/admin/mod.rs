@@ -1,16 +1,21 @@
 //! `realmcast admin`.
 
 mod backups;
+mod drain;
+mod farm;
 mod fleet;
 mod orders;
+mod packs;
 mod records;
 
 use clap::{Args, Subcommand};
 use loadtest::{Client, TestError};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::play::inert_line;
 
 use self::{
-    backups::BackupCommand, fleet::FleetCommand, orders::OrderCommand, records::RecordCommand,
+    backups::BackupCommand, farm::FarmCommand, fleet::FleetCommand, orders::OrderCommand,
+    records::RecordCommand,
 };
 use crate::{
     cli::Global,
@@ -19,7 +24,8 @@ use crate::{
 };
 
 /// The codes with which a server says that the fault is in what was typed.
-const SLIPS: [&str; 3] = ["bad_request", "no_such_account", "no_such_character"];
+const SLIPS: [&str; 5] =
+    ["bad_content", "bad_request", "no_such_account", "no_such_character", "no_such_node"];
 
 #[derive(Args)]
 pub(crate) struct AdminArguments {
@@ -34,6 +40,8 @@ pub(crate) struct AdminArguments {
 enum AdminCommand {
     #[command(flatten)]
     Fleet(FleetCommand),
+    #[command(flatten)]
+    Farm(FarmCommand),
     #[command(flatten)]
     Order(OrderCommand),
     #[command(flatten)]
@@ -50,11 +58,17 @@ pub(crate) async fn run(
     let client = || Client::new(&url, Kind::Admin.find(global)?).map_err(BadInput::of);
     let outcome = match command {
         AdminCommand::Fleet(command) => fleet::run(command, &client()?, output).await,
+        AdminCommand::Farm(command) => farm::run(command, &client()?, output).await,
         AdminCommand::Order(command) => orders::run(command, &client()?, output).await,
         AdminCommand::Record(command) => records::run(command, &client()?, output).await,
         AdminCommand::Backup(command) => backups::run(command, global, output).await,
     };
     outcome.map_err(|error| slip_in(&error).map_or(error, BadInput::of))
+}
+
+/// What was typed, as one part of a path or a query.
+fn escaped(typed: &str) -> String {
+    utf8_percent_encode(typed.trim(), NON_ALPHANUMERIC).to_string()
 }
 
 fn slip_in(error: &anyhow::Error) -> Option<String> {

@@ -74,7 +74,7 @@ fn read_receipts(file: &Path) -> anyhow::Result<Vec<api::Receipt>> {
     })
 }
 
-fn time(unix_seconds: u64) -> String {
+pub(super) fn time(unix_seconds: u64) -> String {
     let time = UNIX_EPOCH + Duration::from_secs(unix_seconds.min(LAST_UNIX_SECOND));
     humantime::format_rfc3339_seconds(time).to_string()
 }

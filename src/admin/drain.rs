@@ -1,0 +1,105 @@
+//! Emptying a render node, and waiting until it is empty.
+
+use std::time::Duration;
+
+use anyhow::bail;
+use clap::Args;
+use loadtest::Client;
+use protocol::{
+    api::{self, NodeState},
+    play::inert_line,
+};
+use tokio::time::{sleep, timeout};
+
+use super::escaped;
+use crate::{
+    cli::span,
+    output::{Output, Verdict},
+};
+
+const LOOK_PERIOD: Duration = Duration::from_secs(1);
+
+/// An orchestrator may hear of a drain a moment late, so one look does not show that it was undone.
+const LOOKS_UNTIL_UNDONE: u32 = 3;
+
+#[derive(Args)]
+pub(super) struct DrainArguments {
+    /// Its id from `admin nodes`, or its name if no other node has that name
+    #[arg(value_name = "NODE_ID")]
+    node: String,
+    /// Let it take players again
+    #[arg(long)]
+    undo: bool,
+    /// Start the drain, and do not wait for the node to empty
+    #[arg(long)]
+    no_wait: bool,
+    /// Stop waiting and fail after this long; the drain goes on [default: never]
+    #[arg(long, value_name = "D", value_parser = span)]
+    timeout: Option<Duration>,
+}
+
+pub(super) async fn run(
+    DrainArguments { node, undo, no_wait, timeout: patience }: DrainArguments,
+    client: &Client,
+    output: Output,
+) -> anyhow::Result<Verdict> {
+    let path = format!("admin/nodes/{}/drain", escaped(&node));
+    let mut drain: api::Drain = if undo {
+        client.delete(&path).await?
+    } else {
+        client.post(&path, &serde_json::json!({})).await?
+    };
+    let outcome = if undo || no_wait {
+        Ok(())
+    } else {
+        let waited = timeout(patience.unwrap_or(Duration::MAX), wait(&mut drain, client)).await;
+        waited.unwrap_or_else(|_| {
+            bail!("the node is not empty yet; it drains until you run this again with --undo")
+        })
+    };
+    output.print(&drain, || describe(&drain));
+    outcome.map(|()| Verdict::Passed)
+}
+
+/// Keeps `drain` up to date until the node is empty. It only looks, since repeating the order would
+/// overrule another admin who has undone it.
+async fn wait(drain: &mut api::Drain, client: &Client) -> anyhow::Result<()> {
+    let mut said = String::new();
+    let mut looks_undone = 0;
+    while drain.sessions > 0 {
+        let news = describe(drain);
+        if news != said {
+            eprintln!("{news}");
+            said = news;
+        }
+        sleep(LOOK_PERIOD).await;
+
+        let nodes: Vec<api::Node> = client.get("admin/nodes").await?;
+        let node = nodes.into_iter().find(|node| node.id == drain.node || node.name == drain.node);
+        let Some(node) = node else {
+            // A node that has gone has no players.
+            (drain.sessions, drain.blocked) = (0, None);
+            break;
+        };
+        let takes_players = matches!(node.state, NodeState::Ready | NodeState::Full);
+        looks_undone = if takes_players { looks_undone + 1 } else { 0 };
+        drain.sessions = node.sessions;
+        drain.blocked = node.shortage.filter(|_| node.state == NodeState::Draining);
+        if looks_undone >= LOOKS_UNTIL_UNDONE {
+            drain.draining = false;
+            bail!("the drain was undone meanwhile; `realmcast admin log` says when");
+        }
+    }
+    Ok(())
+}
+
+fn describe(api::Drain { node, draining, sessions, blocked }: &api::Drain) -> String {
+    let left = if *sessions == 1 { "1 session".to_owned() } else { format!("{sessions} sessions") };
+    let line = match (*draining, *sessions, blocked) {
+        (false, ..) => format!("Node {node} takes players again."),
+        (true, 0, _) => format!("Node {node} is drained."),
+        (true, _, None) => format!("Node {node} is draining, with {left} left."),
+        (true, _, Some(why)) => format!("Node {node} is draining, and cannot move {left}: {why}"),
+    };
+    inert_line(&line, usize::MAX)
+}
