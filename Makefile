@@ -24,8 +24,8 @@ test:
 	@ops/install-packages test
 	@$(MAKE) --no-print-directory node_modules
 	$(CARGO) build --workspace --bins --tests $(CHECKED)
-	ops/with-postgres $(CARGO) test --workspace --no-fail-fast $(CHECKED)
-	REALMCAST_BIN=$(TARGET)/release/realmcast ops/with-postgres npm test
+	ops/with-postgres ops/with-redis $(CARGO) test --workspace --no-fail-fast $(CHECKED)
+	REALMCAST_BIN=$(TARGET)/release/realmcast ops/with-postgres ops/with-redis npm test
 
 lint:
 	@ops/install-packages test

@@ -12,12 +12,17 @@ use crate::{
     database::{Batch, Database, Lane, Transaction, Value, sql},
     random_id,
     saves::{GOLD_LEDGER, ITEM_LEDGER, ITEMS, TRADES},
+    stays::STAYS,
 };
 
 const ROWS_AT_ONCE: u32 = 5000;
 
-/// Every table with its columns, each after those that it refers to.
-const TABLES: [(&str, &str); 13] = [
+/// Each of these rows is 2 MiB.
+const PACK_PIECES_AT_ONCE: u32 = 4;
+
+/// Every table with its columns, each after those that it refers to. The zones' leases are left
+/// out, since their holders do not run the restored realm.
+const TABLES: [(&str, &str); 17] = [
     (
         "accounts",
         "id, username TEXT, name_key TEXT, password_hash TEXT, recovery_hash TEXT, tester,
@@ -40,6 +45,10 @@ const TABLES: [(&str, &str); 13] = [
     ("acts", "ordinal, time, action TEXT, subject TEXT, detail TEXT"),
     ("reports", "ordinal, time, reporter TEXT, subject TEXT, reason TEXT, lines TEXT"),
     ("signing_keys", "public_key TEXT, created_at"),
+    ("settings", "name TEXT, value TEXT"),
+    ("packs", "hash TEXT, pieces, ordinal"),
+    ("pack_pieces", "hash TEXT, number, hex TEXT"),
+    ("stays", STAYS),
 ];
 
 impl Store {
@@ -86,7 +95,10 @@ impl Store {
         let mut from = source.begin(Lane::Surveying).await?;
         let mut to = self.database.begin(Lane::Writing).await?;
         // An orchestrator leaves its key even if nobody ever plays, and makes another at each start.
-        sql("DELETE FROM signing_keys").run(&mut to).await?;
+        // Nor do settings or a pushed pack make a realm, and the backup's take their place.
+        for table in ["signing_keys", "settings", "packs"] {
+            sql(format!("DELETE FROM {table}")).run(&mut to).await?;
+        }
         for (table, _) in TABLES {
             if sql(format!("SELECT 1 FROM {table} LIMIT 1")).number(&mut to).await? > 0 {
                 return Err(StoreError::NotEmpty);
@@ -107,12 +119,13 @@ async fn copy_table(
     to: &mut Transaction,
 ) -> Result<(), StoreError> {
     let names = Batch::names(columns);
+    let at_once = if table == "pack_pieces" { PACK_PIECES_AT_ONCE } else { ROWS_AT_ONCE };
     let mut next = Some(i64::MIN);
     while let Some(first) = next {
         let query = sql(format!(
             "SELECT rowid, {names} FROM {table} WHERE rowid >= $1 ORDER BY rowid LIMIT $2"
         ));
-        let rows: Vec<(i64, Vec<Value>)> = query.bind(first).bind(ROWS_AT_ONCE).all(from).await?;
+        let rows: Vec<(i64, Vec<Value>)> = query.bind(first).bind(at_once).all(from).await?;
         next = rows.last().and_then(|(last, _)| last.checked_add(1));
         let batch = Batch::new(columns, rows.into_iter().map(|(_, row)| row));
         batch.insert_into(table).run(to).await?;

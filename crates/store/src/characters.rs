@@ -1,6 +1,6 @@
 //! Making and finding characters.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use glam::Vec2;
 use protocol::{CharacterId, limits::NAME_BYTES, play::Name};
@@ -122,6 +122,19 @@ impl Store {
     pub async fn find_character(&self, name: &str) -> Result<Option<Owned>, StoreError> {
         let query = select("characters.name_key = $1").bind(Name::key_of(name));
         Ok(self.database.read(query).await?.pop())
+    }
+
+    /// Those that no longer exist are left out.
+    pub async fn names_of(
+        &self,
+        characters: &[CharacterId],
+    ) -> Result<HashMap<CharacterId, String>, StoreError> {
+        if characters.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let query = sql("SELECT id, name FROM characters WHERE id IN (SELECT id FROM batch)");
+        let query = query.over(Batch::of_ids(characters.to_vec()));
+        Ok(self.database.read::<(CharacterId, String)>(query).await?.into_iter().collect())
     }
 
     /// The zone and the position at which a character was last saved.

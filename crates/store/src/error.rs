@@ -1,7 +1,9 @@
-//! What can go wrong. No message quotes the database's URL, which may hold a password.
+//! What can go wrong. No message quotes a URL, which may hold a password.
 
 use std::{io, path::PathBuf};
 
+use protocol::limits::PACK_BYTES;
+use redis::{ErrorKind, RedisError};
 use sqlx::migrate::MigrateError;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +35,8 @@ pub enum StoreError {
     Busy,
     #[error("the database holds a value of the wrong type; restore it from a backup")]
     Unreadable,
+    #[error("a content pack may hold at most {} MiB; shrink its models or sounds", PACK_BYTES >> 20)]
+    PackTooLarge,
     #[error("{0}")]
     Migration(MigrateError),
     #[error("{0}")]
@@ -65,6 +69,39 @@ impl From<MigrateError> for StoreError {
         match error {
             MigrateError::VersionMissing(_) => Self::Newer,
             other => Self::Migration(other),
+        }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum BoardError {
+    #[error(
+        "write the URL as redis://HOST or redis://USER:PASSWORD@HOST:PORT/NUMBER, with any \
+         punctuation in the password percent-encoded"
+    )]
+    UnknownUrl,
+    #[error("Redis cannot be reached: {0}; check that it runs, and its address in the URL")]
+    Unreachable(String),
+    #[error("Redis does not answer; check that it runs and can be reached")]
+    Silent,
+    #[error("Redis does not let us in; check the user and the password in its URL")]
+    Denied,
+    #[error(
+        "Redis refused: {0}; it must be a primary that runs scripts and has memory to spare, with \
+         nothing else under the keys realmcast:*"
+    )]
+    Refused(String),
+}
+
+impl BoardError {
+    pub(crate) fn of(error: &RedisError) -> Self {
+        // What a server says about a password is left out, since it may quote it.
+        if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("NOAUTH") {
+            Self::Denied
+        } else if error.is_io_error() {
+            Self::Unreachable(error.to_string())
+        } else {
+            Self::Refused(error.to_string())
         }
     }
 }

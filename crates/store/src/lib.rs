@@ -1,4 +1,5 @@
-//! The realm's lasting data, in SQLite or PostgreSQL, behind a small interface.
+//! The realm's lasting data, in SQLite or PostgreSQL, behind a small interface, and the [`Board`]
+//! on which orchestrators share what need not last, in memory or Redis.
 //!
 //! No SQL leaves this crate, and no game rule enters it. Each query is written once, in the SQL that
 //! the two databases share, and only `database` knows which of them it talks to.
@@ -6,23 +7,30 @@
 mod accounts;
 mod audit;
 mod backup;
+mod board;
 mod characters;
 mod company;
 mod database;
 mod deletion;
 mod error;
+mod leases;
 mod masters;
+mod packs;
 mod receipts;
 mod saves;
+mod settings;
 mod sightings;
+mod stays;
 
 use std::{sync::Arc, time::SystemTime};
 
 pub use accounts::{Account, AccountId, Credentials};
 pub use audit::Audit;
+pub use board::{Board, Ledger};
 pub use characters::{NewCharacter, Owned};
 pub use company::{GuildId, Standing, StoredGuild};
-pub use error::StoreError;
+pub use error::{BoardError, StoreError};
+pub use leases::ZoneLease;
 pub use masters::{LoggedAct, Report, Sanction};
 use protocol::PublicKey;
 pub use receipts::Receipt;

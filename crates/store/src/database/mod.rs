@@ -35,6 +35,8 @@ pub(crate) enum Lane {
     Reading,
     /// Reads of one snapshot that take as long as the realm is large.
     Surveying,
+    /// Changes to zones' leases. A world loses its zones if these are late.
+    Leasing,
 }
 
 #[derive(Clone)]
@@ -77,8 +79,8 @@ impl Pool {
 pub(crate) struct Database {
     address: Address,
     /// How many of each [`Lane`] may run or queue for a pool at once. With SQLite's one writer, this
-    /// is what keeps a commit from waiting behind more than one other change.
-    gates: [Arc<Semaphore>; 4],
+    /// is what keeps a commit or a lease from waiting behind more than one change of another lane.
+    gates: [Arc<Semaphore>; 5],
     writers: Arc<Pool>,
     readers: Arc<Pool>,
 }
@@ -97,7 +99,7 @@ impl Database {
         Box::pin(sqlite::open_backup(path)).await
     }
 
-    fn new(address: Address, gates: [usize; 4], writers: Arc<Pool>, readers: Arc<Pool>) -> Self {
+    fn new(address: Address, gates: [usize; 5], writers: Arc<Pool>, readers: Arc<Pool>) -> Self {
         let gates = gates.map(|permits| Arc::new(Semaphore::new(permits)));
         Self { address, gates, writers, readers }
     }
@@ -143,7 +145,7 @@ impl Database {
 
     async fn turn(&self, lane: Lane) -> Result<Transaction, StoreError> {
         let pool = match lane {
-            Lane::Saving | Lane::Writing => &self.writers,
+            Lane::Saving | Lane::Writing | Lane::Leasing => &self.writers,
             Lane::Reading | Lane::Surveying => &self.readers,
         };
         // A queue for a server that is away must fail as soon as those ahead in it do.

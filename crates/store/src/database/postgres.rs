@@ -39,8 +39,8 @@ pub(super) async fn open(url: &str) -> Result<Database, StoreError> {
     let mut connection = connect(&options).await?;
     watch(&options, MIGRATION, migrate(&mut connection)).await?;
     close(connection).await;
-    let (writers, readers) = (Pool::new(5, Vec::new()), Pool::new(5, Vec::new()));
-    Ok(Database::new(Address::Postgres(Arc::new(options)), [2, 3, 4, 1], writers, readers))
+    let (writers, readers) = (Pool::new(6, Vec::new()), Pool::new(5, Vec::new()));
+    Ok(Database::new(Address::Postgres(Arc::new(options)), [2, 3, 4, 1, 1], writers, readers))
 }
 
 fn parse(url: &str) -> Option<PgConnectOptions> {

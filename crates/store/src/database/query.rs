@@ -8,9 +8,9 @@ use super::{
 };
 use crate::StoreError;
 
-/// Keeps others from changing the selected rows until the transaction ends. SQLite has one writer at
-/// a time, so it needs no such clause.
-const LOCK: &str = "FOR NO KEY UPDATE";
+/// These keep others from changing the selected rows until the transaction ends. SQLite has one
+/// writer at a time, so it needs no such clause.
+const LOCKS: [&str; 2] = ["FOR NO KEY UPDATE", "FOR NO KEY UPDATE SKIP LOCKED"];
 
 /// Any number of rows for one statement. They travel as one JSON argument, so the statement is
 /// prepared once, and costs one round trip.
@@ -126,7 +126,8 @@ impl Query {
             arguments.push(Value::json(&batch.rows));
             whole = batch.clause(arguments.len(), postgres);
         }
-        whole += text.strip_suffix(LOCK).filter(|_| !postgres).unwrap_or(&text);
+        let unlocked = LOCKS.into_iter().find_map(|lock| text.strip_suffix(lock));
+        whole += unlocked.filter(|_| !postgres).unwrap_or(&text);
         transaction.execute(whole, arguments, wanted).await
     }
 }

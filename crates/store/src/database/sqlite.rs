@@ -53,7 +53,7 @@ pub(super) async fn open(url: &str) -> Result<Database, StoreError> {
     // Only a file has a log, which is what lets readers and the writer work at once.
     let readers =
         if options.get_filename().is_file() { Pool::new(4, Vec::new()) } else { writer.clone() };
-    Ok(Database::new(Address::Sqlite(Arc::new(options)), [1, 1, 3, 1], writer, readers))
+    Ok(Database::new(Address::Sqlite(Arc::new(options)), [1, 1, 3, 1, 1], writer, readers))
 }
 
 /// When two processes give a new file its log at once, SQLite fails one of them without waiting.
@@ -84,7 +84,7 @@ pub(super) async fn open_backup(path: &Path) -> Result<Database, StoreError> {
         return Err(bad(verdict));
     }
     let pool = Pool::new(1, vec![Connection::Sqlite(connection)]);
-    Ok(Database::new(Address::Sqlite(Arc::new(options)), [1; 4], pool.clone(), pool))
+    Ok(Database::new(Address::Sqlite(Arc::new(options)), [1; 5], pool.clone(), pool))
 }
 
 /// Options for reading a file without changing it or leaving others beside it.

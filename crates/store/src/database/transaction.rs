@@ -63,7 +63,7 @@ impl Transaction {
     }
 
     pub(super) async fn begin(&mut self) -> Result<(), StoreError> {
-        let writes = matches!(self.lane, Lane::Saving | Lane::Writing);
+        let writes = matches!(self.lane, Lane::Saving | Lane::Writing | Lane::Leasing);
         let begin = match (self.is_postgres(), writes) {
             (true, true) => "BEGIN ISOLATION LEVEL READ COMMITTED",
             (true, false) => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",

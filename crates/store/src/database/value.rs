@@ -1,6 +1,6 @@
 //! The three types of column that the schema uses, and the Rust types that go in them.
 
-use protocol::{CharacterId, ItemId};
+use protocol::{CharacterId, EngineId, ItemId};
 use serde::Serialize;
 
 use crate::{AccountId, GuildId};
@@ -93,6 +93,7 @@ integers! {
     bool: i64::from, |number| number != 0;
     AccountId: |id| id.0.cast_signed(), |number| AccountId(number.cast_unsigned());
     CharacterId: |id| id.0.cast_signed(), |number| CharacterId(number.cast_unsigned());
+    EngineId: |id| id.0.cast_signed(), |number| EngineId(number.cast_unsigned());
     GuildId: |id| id.0.cast_signed(), |number| GuildId(number.cast_unsigned());
     ItemId: |id| id.0.cast_signed(), |number| ItemId(number.cast_unsigned());
 }

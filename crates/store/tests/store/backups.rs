@@ -1,6 +1,6 @@
 use std::{cell::Cell, fs, path::PathBuf};
 
-use protocol::PublicKey;
+use protocol::{EngineId, PublicKey};
 use realmcast_store::{Progress, Report, Sanction, StoreError, Write};
 
 use crate::harness::*;
@@ -36,6 +36,10 @@ async fn lively_realm() -> TestRealm {
     let report = Report { time: 5, reporter, subject, reason, lines: vec!["buy gold".into()] };
     store.file_report(&report).await.unwrap();
     store.trust(PublicKey([7; 32])).await.unwrap();
+    store.set_setting("nodes", Some("2")).await.unwrap();
+    store.store_pack(&[7; 32], &[0, 7]).await.unwrap();
+    store.record_stays(&[(otter.id, stay("0123", 5))]).await.unwrap();
+    store.take_lease("vale", None, EngineId(7)).await.unwrap();
     realm
 }
 
@@ -49,12 +53,15 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
     let source = lively_realm().await;
     let backup = backup_of(&source).await;
     let bytes = fs::read(&backup).unwrap();
+    target.store.set_setting("nodes", Some("9")).await.unwrap();
+    target.store.store_pack(&[9; 32], &[9]).await.unwrap();
 
     target.store.restore(&backup).await.unwrap();
 
     // The schema says what to compare, so that a table or column added later cannot be forgotten.
     let (mut original, mut restored) = (source.outsider().await, target.outsider().await);
-    let tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_*'";
+    let tables = "SELECT name FROM sqlite_schema
+                  WHERE type = 'table' AND name NOT GLOB '_*' AND name <> 'zone_leases'";
     for table in original.texts(tables).await {
         let columns = format!(
             "SELECT 'COALESCE(CAST(' || IIF(type = 'REAL', 'CAST(ROUND(1000 * ' || name || ') AS BIGINT)', name)
@@ -69,6 +76,7 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
     }
     assert!(target.store.trusts(PublicKey([7; 32])).await.unwrap());
     assert!(!target.store.trusts(PublicKey([8; 32])).await.unwrap());
+    assert!(target.store.renew_leases(EngineId(7)).await.unwrap().is_empty());
     assert!(fs::read(&backup).unwrap() == bytes);
     target.assert_clean().await;
 }

@@ -8,11 +8,11 @@ use std::{
         Once,
         atomic::{AtomicU64, Ordering},
     },
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use glam::Vec2;
-use protocol::{CharacterId, ItemId, play::Name};
+use protocol::{CharacterId, ItemId, api::Stay, play::Name};
 use realmcast_store::{
     Change, Claimed, Credentials, NewCharacter, Owned, Reason, Save, Store, Totals, Whereabouts,
     Write,
@@ -22,6 +22,9 @@ use sqlx::{
     sqlite::SqliteConnectOptions,
 };
 use tempfile::TempDir;
+
+/// Far more than an error should take. It only tells an error from a hang.
+pub(crate) const HANG: Duration = Duration::from_secs(60);
 
 /// Makes each `async fn(TestRealm)` into two tests, `NAME::sqlite` and `NAME::postgres`.
 macro_rules! on_both_databases {
@@ -264,6 +267,24 @@ pub(crate) fn name(text: &str) -> Name {
 pub(crate) fn credentials(username: &str) -> Credentials {
     let (password_hash, recovery_hash) = ("password".into(), "code".into());
     Credentials { username: name(username), password_hash, recovery_hash }
+}
+
+pub(crate) fn stay(session: &str, began: u64) -> Stay {
+    Stay {
+        session: session.into(),
+        character: String::new(),
+        node: "birch".into(),
+        device: "gpu-0".into(),
+        encoder: "libx264".into(),
+        began,
+        ended: began + 60,
+        frames: 1800,
+        late_frames: 7,
+        loss: 0.125,
+        round_trip_ms: 31.5,
+        bitrate_kbps: 2500,
+        end: "moved".into(),
+    }
 }
 
 pub(crate) fn now() -> u64 {

@@ -3,10 +3,17 @@
 mod accounts;
 mod audit;
 mod backups;
+mod board;
+mod board_outages;
 mod company;
 mod fencing;
 mod harness;
+mod leases;
+mod migrations;
 mod model;
 mod opening;
 mod outages;
+mod packs;
 mod saving;
+mod servers;
+mod stays;

@@ -1,26 +1,19 @@
 //! A database that is full, locked, gone or silent.
 
-use std::{fs, process::Command, time::Duration};
-
 use realmcast_store::{Store, StoreError};
 use tempfile::TempDir;
-use tokio::{
-    io::copy_bidirectional,
-    net::{TcpListener, TcpStream},
-    sync::watch,
-    time::timeout,
-};
+use tokio::time::timeout;
 
-use crate::harness::*;
+use crate::{
+    harness::*,
+    servers::{Server, breakable_link},
+};
 
 on_both_databases!(
     a_full_disk_loses_nothing_and_saving_resumes,
     signing_in_and_auditing_do_not_wait_for_a_writer,
     a_commit_that_is_abandoned_at_any_point_can_be_repeated,
 );
-
-/// Far more than an error should take. It only tells an error from a hang.
-const HANG: Duration = Duration::from_secs(60);
 
 async fn a_full_disk_loses_nothing_and_saving_resumes(realm: TestRealm) {
     let (mut otter, axe) = (realm.player("Otter").await, new_item());
@@ -88,24 +81,6 @@ async fn a_commit_that_is_abandoned_at_any_point_can_be_repeated(realm: TestReal
     assert_eq!((audit.ok, audit.items, audit.gold), (true, 30, 30));
 }
 
-/// A PostgreSQL of the test's own.
-struct Server(String);
-
-impl Server {
-    fn script(arguments: &[&str]) -> String {
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../ops/postgres");
-        let output = Command::new(script).args(arguments).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim().to_owned()
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        Self::script(&["remove", &self.0]);
-    }
-}
-
 async fn realm_at(url: &str) -> TestRealm {
     let (store, folder) = (Store::open(url).await.unwrap(), TempDir::new().unwrap());
     TestRealm { store, url: url.to_owned(), folder }
@@ -114,45 +89,21 @@ async fn realm_at(url: &str) -> TestRealm {
 #[tokio::test]
 async fn a_crashed_postgres_gives_errors_and_then_has_all_that_it_confirmed() {
     let Some(_) = postgres_server() else { return };
-    let server = Server(Server::script(&["create"]));
-    let realm = realm_at(fs::read_to_string(format!("{}/url", server.0)).unwrap().trim()).await;
+    let server = Server::create("postgres");
+    let realm = realm_at(&server.url()).await;
     let (mut otter, axe, bow) = (realm.player("Otter").await, new_item(), new_item());
     realm.commit(&[otter.loots(axe, 1)]).await;
     realm.assert_clean().await;
     let writes = [otter.loots(bow, 1)];
 
-    Server::script(&["stop", &server.0]);
+    server.run("stop");
     assert!(timeout(HANG, realm.store.commit(&writes, &[])).await.unwrap().is_err());
-    Server::script(&["start", &server.0]);
+    server.run("start");
 
     // The audit's connection is from before the crash.
     realm.assert_clean().await;
     realm.commit(&writes).await;
     assert_eq!(realm.wealth(&otter).await, (2, vec![axe, bow]));
-}
-
-/// A way to the server at `url`. While the switch is on nothing passes, and the connections that it
-/// cut never work again, though they stay open.
-async fn breakable_link(url: &str) -> (String, watch::Sender<bool>) {
-    let server = url.rsplit_once('@').unwrap().1.split('/').next().unwrap().to_owned();
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = url.replace(&server, &listener.local_addr().unwrap().to_string());
-    let (switch, broken) = watch::channel(false);
-    tokio::spawn(async move {
-        while let Ok((mut near, _)) = listener.accept().await {
-            let (mut far, mut broken) =
-                (TcpStream::connect(&server).await.unwrap(), broken.clone());
-            tokio::spawn(async move {
-                tokio::select! {
-                    biased;
-                    _ = broken.wait_for(|broken| *broken) => drop(far),
-                    _ = copy_bidirectional(&mut near, &mut far) => return,
-                }
-                std::future::pending::<()>().await;
-            });
-        }
-    });
-    (url, switch)
 }
 
 #[tokio::test]

@@ -1,0 +1,83 @@
+//! Which world runs each zone.
+//!
+//! These are kept beside the characters and not on the board, so that whichever world can save can
+//! also keep its zones, and a Redis that restarts empty gives no zone to two worlds.
+
+use protocol::EngineId;
+
+use crate::{
+    Store, StoreError,
+    database::{Lane, sql},
+};
+
+/// It has no time of expiry, so no clocks need to agree. Its holder is gone, for whoever has seen it
+/// stay the same for long enough.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ZoneLease {
+    pub zone: String,
+    /// `None` once it is released.
+    pub holder: Option<EngineId>,
+    /// Counts the times that it was taken, from 1.
+    pub term: u64,
+    /// Counts the renewals within the term.
+    pub beat: u64,
+}
+
+type Stored = (String, Option<EngineId>, u64, u64);
+
+fn read((zone, holder, term, beat): Stored) -> ZoneLease {
+    ZoneLease { zone, holder, term, beat }
+}
+
+impl Store {
+    /// Renews each of `holder`'s leases, and returns everyone's, by zone.
+    pub async fn renew_leases(&self, holder: EngineId) -> Result<Vec<ZoneLease>, StoreError> {
+        let mut transaction = self.database.begin(Lane::Leasing).await?;
+        let renew = sql("UPDATE zone_leases SET beat = beat + 1 WHERE holder = $1");
+        renew.bind(holder).run(&mut transaction).await?;
+        let query = sql("SELECT zone, holder, term, beat FROM zone_leases ORDER BY zone");
+        let leases: Vec<Stored> = query.all(&mut transaction).await?;
+        transaction.commit().await?;
+        Ok(leases.into_iter().map(read).collect())
+    }
+
+    /// Takes the zone, but only if its lease is still exactly `seen`, or if it has none and none was
+    /// seen. Returns the new term.
+    pub async fn take_lease(
+        &self,
+        zone: &str,
+        seen: Option<&ZoneLease>,
+        holder: EngineId,
+    ) -> Result<Option<u64>, StoreError> {
+        let mut transaction = self.database.begin(Lane::Leasing).await?;
+        let take = match seen {
+            None => {
+                "INSERT INTO zone_leases (zone, holder, term, beat) VALUES ($1, $2, 1, 0)
+                 ON CONFLICT DO NOTHING RETURNING term"
+            }
+            Some(seen) => {
+                // Waiting for a world that froze as it renewed would hold up our own renewals.
+                let query = sql("SELECT zone, holder, term, beat FROM zone_leases
+                                 WHERE zone = $1 FOR NO KEY UPDATE SKIP LOCKED");
+                let found: Option<Stored> = query.bind(zone).first(&mut transaction).await?;
+                if found.map(read).as_ref() != Some(seen) {
+                    transaction.commit().await?;
+                    return Ok(None);
+                }
+                "UPDATE zone_leases SET holder = $2, term = term + 1, beat = 0
+                 WHERE zone = $1 RETURNING term"
+            }
+        };
+        let term: Option<u64> = sql(take).bind(zone).bind(holder).first(&mut transaction).await?;
+        transaction.commit().await?;
+        Ok(term)
+    }
+
+    /// Lets another world take the zone at once, if `holder` still has it.
+    pub async fn release_lease(&self, zone: &str, holder: EngineId) -> Result<(), StoreError> {
+        let mut transaction = self.database.begin(Lane::Leasing).await?;
+        let release = sql("UPDATE zone_leases SET holder = NULL WHERE zone = $1 AND holder = $2");
+        release.bind(zone).bind(holder).run(&mut transaction).await?;
+        transaction.commit().await
+    }
+}

@@ -1,0 +1,21 @@
+//! What an admin has chosen for the whole realm while it runs.
+
+use crate::{Store, StoreError, database::sql};
+
+impl Store {
+    pub async fn setting(&self, name: &str) -> Result<Option<String>, StoreError> {
+        let query = sql("SELECT value FROM settings WHERE name = $1");
+        Ok(self.database.read::<String>(query.bind(name)).await?.pop())
+    }
+
+    /// `None` removes the setting.
+    pub async fn set_setting(&self, name: &str, value: Option<&str>) -> Result<(), StoreError> {
+        let upsert = "INSERT INTO settings (name, value) VALUES ($1, $2)
+                      ON CONFLICT (name) DO UPDATE SET value = excluded.value";
+        let change = match value {
+            Some(value) => sql(upsert).bind(name).bind(value),
+            None => sql("DELETE FROM settings WHERE name = $1").bind(name),
+        };
+        self.database.write(change).await
+    }
+}

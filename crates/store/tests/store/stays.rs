@@ -1,0 +1,63 @@
+use std::collections::HashMap;
+
+use protocol::api::Stay;
+
+use crate::harness::*;
+
+on_both_databases!(
+    a_stay_is_recorded_once_with_its_characters_name,
+    stays_are_found_by_session_and_character_newest_first,
+    stays_go_with_age_and_with_their_character,
+);
+
+async fn beginnings(realm: &TestRealm, session: Option<&str>, name: Option<&str>) -> Vec<u64> {
+    let stays = realm.store.stays(session, name, 3).await.unwrap();
+    stays.iter().map(|stay| stay.began).collect()
+}
+
+async fn a_stay_is_recorded_once_with_its_characters_name(realm: TestRealm) {
+    let otter = realm.guest("Otter").await.id;
+    let first = Stay { loss: f32::NAN, ..stay("abcdef01", 100) };
+    let again = Stay { end: "node_lost".into(), ..first.clone() };
+
+    realm.store.record_stays(&[(otter, first.clone()), (otter, again.clone())]).await.unwrap();
+    realm.store.record_stays(&[(otter, again)]).await.unwrap();
+
+    let expected = Stay { character: "Otter".into(), loss: 0.0, ..first };
+    assert_eq!(realm.store.stays(None, None, 9).await.unwrap(), [expected]);
+}
+
+async fn stays_are_found_by_session_and_character_newest_first(realm: TestRealm) {
+    let (otter, heron) = (realm.guest("Otter").await.id, realm.guest("Heron").await.id);
+    let stays = [
+        (otter, stay("abcdef01", 2)),
+        (otter, stay("abcdee99", 1)),
+        (heron, stay("abcdefff", 4)),
+        (otter, stay("abcdef01", 3)),
+    ];
+    realm.store.record_stays(&stays).await.unwrap();
+
+    assert_eq!(beginnings(&realm, None, None).await, [4, 3, 2]);
+    assert_eq!(beginnings(&realm, Some("abcdee99"), None).await, [1]);
+    assert_eq!(beginnings(&realm, None, Some("OTTER")).await, [3, 2, 1]);
+    assert_eq!(beginnings(&realm, Some("ABCDEF"), Some("Otter")).await, [3, 2]);
+    assert!(beginnings(&realm, Some("%"), None).await.is_empty());
+}
+
+async fn stays_go_with_age_and_with_their_character(realm: TestRealm) {
+    let (otter, heron) = (realm.guest("Otter").await.id, realm.guest("Heron").await.id);
+    // More than are forgotten at once.
+    let stays = Vec::from_iter((0..=6000).map(|began| (otter, stay("aa", began))));
+    realm.store.record_stays(&stays).await.unwrap();
+    realm.store.record_stays(&[(heron, stay("bb", 7000))]).await.unwrap();
+
+    realm.store.forget_stays(stay("aa", 6000).ended).await.unwrap();
+    realm.store.delete_character(heron).await.unwrap();
+    let late = [(heron, stay("bb", 8000)), (otter, stay("aa", 9000))];
+    realm.store.record_stays(&late).await.unwrap();
+
+    assert_eq!(beginnings(&realm, None, None).await, [9000, 6000]);
+    assert_eq!(realm.outsider().await.texts("SELECT session FROM stays").await, ["aa", "aa"]);
+    let names = realm.store.names_of(&[otter, heron]).await.unwrap();
+    assert_eq!(names, HashMap::from([(otter, "Otter".to_owned())]));
+}
