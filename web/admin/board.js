@@ -1,0 +1,134 @@
+// Keeps the console's sections up to date.
+
+import { ApiError, isSignedOut } from "../api.js";
+import { find, findAs } from "../dom.js";
+import { sleep } from "../time.js";
+import { View } from "../view.js";
+import { sentence } from "../words.js";
+import { read } from "./api.js";
+import { drawDecisions } from "./decisions.js";
+import { drawDevices } from "./devices.js";
+import { History } from "./history.js";
+import { alarmsIn, drawAlarms, drawFigures } from "./overview.js";
+import { drawQueue, drawScale } from "./scale.js";
+import { drawSessions } from "./sessions.js";
+import { drawZones } from "./zones.js";
+
+/** @import { Readings } from "./api.js" */
+
+const PERIOD_MS = 1000;
+
+/** An answer that takes longer is called overdue, long before its call times out. */
+const OVERDUE_MS = 4000;
+
+/** @type {(keyof Readings)[]} */
+const PARTS = ["farm", "sessions", "queue", "zones", "decisions"];
+
+export class Board {
+  /** @type {Partial<Readings>} The latest that came of each part. */
+  #readings = {};
+  /** @type {Map<keyof Readings, string>} Why a part is out of date. */
+  #failures = new Map();
+  #isPressed = false;
+  #history = new History();
+  #filter = findAs("#sessions input", HTMLInputElement);
+  #placements = findAs("#decisions input", HTMLInputElement);
+  #views = {
+    alarms: new View(find("#alarms")),
+    figures: new View(find("#figures")),
+    devices: new View(find("#devices .body")),
+    sessions: new View(find("#sessions .body")),
+    zones: new View(find("#zones .body")),
+    scale: new View(find("#scale .body")),
+    queue: new View(find("#queue .body")),
+    decisions: new View(find("#decisions .body")),
+  };
+
+  /** Runs until the server refuses the token. */
+  async run() {
+    this.#filter.oninput = this.#placements.oninput = () => this.#draw();
+    addEventListener("pointerdown", ({ button }) => (this.#isPressed = button === 0));
+    for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => (this.#isPressed = false));
+    this.#history.search();
+    await Promise.race(PARTS.map((part) => this.#follow(part)));
+  }
+
+  /**
+   * Each part is asked for by itself, so that a dead world does not hide the devices.
+   * @param {keyof Readings} part
+   */
+  async #follow(part) {
+    for (; ; await sleep(PERIOD_MS)) {
+      if (document.hidden) continue;
+      const overdue = setTimeout(() => this.#fail(part, "The server is slow to answer."), OVERDUE_MS);
+      try {
+        Object.assign(this.#readings, { [part]: await read(part) });
+        this.#failures.delete(part);
+        this.#draw();
+      } catch (error) {
+        if (isSignedOut(error)) return;
+        this.#fail(part, error instanceof ApiError ? sentence(error.message) : "The answer cannot be read.");
+      } finally {
+        clearTimeout(overdue);
+      }
+    }
+  }
+
+  /**
+   * @param {keyof Readings} part
+   * @param {string} why
+   */
+  #fail(part, why) {
+    this.#failures.set(part, why);
+    this.#draw();
+  }
+
+  #draw() {
+    // Drawing would take a button from under the pointer, or an id from someone about to copy it.
+    const isSelecting = getSelection()?.isCollapsed === false;
+    this.#drawFreshness(isSelecting);
+    if (this.#isPressed || isSelecting) return;
+
+    const { farm, sessions, queue, zones, decisions } = this.#readings;
+    const views = this.#views;
+    const alarms = alarmsIn(this.#readings, this.#describeFailures());
+    if (farm || alarms.length > 0) views.alarms.show(alarms, () => drawAlarms(alarms));
+    if (farm) {
+      views.figures.show(farm, () => drawFigures(farm));
+      views.devices.show([farm.devices, farm.risk], () => drawDevices(farm));
+      views.scale.show(farm.scale, () => drawScale(farm.scale));
+    }
+    if (sessions) {
+      const filter = this.#filter.value;
+      views.sessions.show([sessions, filter, farm?.devices.flatMap(({ nodes }) => nodes.map(({ id }) => id))], () =>
+        drawSessions(sessions, farm, filter, (id) => this.#history.showSession(id)),
+      );
+    }
+    if (queue) views.queue.show([queue, farm?.queued], () => drawQueue(queue, farm?.queued ?? 0));
+    if (zones) views.zones.show(zones, () => drawZones(zones));
+    const withPlacements = this.#placements.checked;
+    if (decisions) views.decisions.show([decisions, withPlacements], () => drawDecisions(decisions, withPlacements));
+  }
+
+  /** @param {boolean} isPaused */
+  #drawFreshness(isPaused) {
+    const isStale = this.#failures.size > 0;
+    Object.assign(find("#pulse"), {
+      className: isStale ? "bad" : isPaused ? "warning" : "good",
+      textContent: isStale ? "Out of date" : isPaused ? "Paused while text is selected" : "Live",
+    });
+    for (const part of PARTS) {
+      for (const section of document.querySelectorAll(part === "farm" ? "#figures, #devices, #scale" : `#${part}`)) {
+        section.classList.toggle("stale", this.#failures.has(part));
+      }
+    }
+  }
+
+  /** One line for each cause, however many parts it has hit. */
+  #describeFailures() {
+    return [...new Set(this.#failures.values())].map((why) => {
+      const parts = PARTS.filter((part) => this.#failures.get(part) === why);
+      return `${why} Out of date: ${parts.length === PARTS.length ? "everything" : parts.join(", ")}.`;
+    });
+  }
+}

@@ -1,0 +1,83 @@
+// Each device's load against its budget, and the nodes that share it.
+
+import { ask } from "../dialog.js";
+import { button, make } from "../dom.js";
+import { figure } from "../words.js";
+import { drain, undoDrain } from "./api.js";
+import { badge, gauge, note, percent, several, twoLines } from "./parts.js";
+
+/** @import { Device, Farm, RenderNode, Usage } from "./api.js" */
+/** @import { Tone } from "./parts.js" */
+
+/** @type {Record<string, {label: string, unit: string, size: number, digits: number}>} */
+const RESOURCES = {
+  gpu: { label: "GPU", unit: " ms", size: 1, digits: 1 },
+  encoder: { label: "Encoder", unit: " ms", size: 1, digits: 1 },
+  cpu: { label: "CPU", unit: " ms", size: 1, digits: 1 },
+  bandwidth: { label: "Network", unit: " kB", size: 1e3, digits: 0 },
+  memory: { label: "Memory", unit: " GB", size: 1e9, digits: 1 },
+  encoder_sessions: { label: "Encodes", unit: "", size: 1, digits: 0 },
+};
+
+/** @type {Record<string, Tone>} */
+const TONES = { ready: "good", full: "quiet", draining: "warning", drained: "quiet", wrong_pack: "bad" };
+
+/** @param {Farm} farm */
+export function drawDevices({ devices, risk }) {
+  if (devices.length === 0) return [note("No render node has joined. Start one: realmcast render --join BUS_ADDR")];
+  return devices.map((device) => drawDevice(device, risk));
+}
+
+/**
+ * @param {Device} device
+ * @param {number} allowedRisk
+ */
+function drawDevice({ label, adapter, sessions, room, risk, resources, nodes }, allowedRisk) {
+  const isHot = risk > allowedRisk;
+  return make(
+    "article",
+    { className: isHot ? "device hot" : "device", ariaLabel: label },
+    make("div", "spread", make("h3", {}, label), badge(`${percent(risk)} risk`, isHot ? "warning" : "quiet")),
+    make("small", {}, `${adapter} · ${several(sessions, "session")} · room for ${figure(room)}`),
+    make("div", "gauges", ...resources.map(drawUsage)),
+    make("ul", {}, ...nodes.map(drawNode)),
+  );
+}
+
+/** @param {Usage} usage */
+function drawUsage({ resource, mean, budget }) {
+  const { label, unit, size, digits } = RESOURCES[resource] ?? { label: resource, unit: "", size: 1, digits: 1 };
+  const [used, allowed] = [mean, budget].map((amount) => (amount / size).toFixed(digits));
+  return gauge(label, budget > 0 ? mean / budget : 0, `${used} / ${allowed}${unit}`);
+}
+
+/** @param {RenderNode} node */
+function drawNode(node) {
+  const { id, name, state, sessions, max_views: most, encoder, shortage, encoder_problem: problem } = node;
+  const action =
+    state === "draining" || state === "drained"
+      ? button("Undo", () => askToUndo(node), { name: id, ariaLabel: `Undo the drain of ${name}` })
+      : button("Drain", () => askToDrain(node), { name: id, ariaLabel: `Drain ${name}` });
+  const about = twoLines(make("span", { title: id }, name), `${sessions} of ${most} · ${encoder}`);
+  /** @type {(topic: string, words: string, tone: string) => HTMLElement} */
+  const remark = (topic, words, tone) => make("small", tone, `${topic}: ${words}`);
+  return make(
+    "li",
+    {},
+    make("div", "row", about, badge(state.replace("_", " "), TONES[state] ?? "quiet"), action),
+    shortage && (state === "draining" ? remark("Blocked", shortage, "warning") : remark("Short of", shortage, "")),
+    problem && remark("Encoder", problem, "warning"),
+  );
+}
+
+/** @param {RenderNode} node */
+function askToDrain({ id, name }) {
+  const words = "It takes no more players, and those on it move to other nodes as they play. With no room, they wait.";
+  ask({ title: `Drain ${name}?`, content: [make("p", {}, words)], answer: "Drain", act: () => drain(id) });
+}
+
+/** @param {RenderNode} node */
+function askToUndo({ id, name }) {
+  const content = [make("p", {}, "It keeps the players that it still has, and takes new ones.")];
+  ask({ title: `Undo the drain of ${name}?`, content, answer: "Undo", act: () => undoDrain(id) });
+}

@@ -1,0 +1,92 @@
+// What someone on call reads first: what is wrong, and how large the farm is.
+
+import { make } from "../dom.js";
+import { figure } from "../words.js";
+import { TICK_MS, percent, several } from "./parts.js";
+
+/** @import { Device, Farm, Readings, RenderNode, Zone } from "./api.js" */
+/** @import { Tone } from "./parts.js" */
+
+/** @typedef {[Tone, string]} Alarm */
+
+/** More than these would push the farm itself off the screen. */
+const MOST_ALARMS = 6;
+
+/**
+ * The gravest first.
+ * @param {Partial<Readings>} readings
+ * @param {string[]} failures What could not be read, and why.
+ * @returns {Alarm[]}
+ */
+export function alarmsIn({ farm, zones = [] }, failures) {
+  /** @type {Alarm[]} */
+  const alarms = failures.map((failure) => ["bad", failure]);
+  if (farm) alarms.push(...farmAlarms(farm));
+  alarms.push(...worldAlarms(zones));
+  return alarms.toSorted(([a], [b]) => Number(b === "bad") - Number(a === "bad"));
+}
+
+/**
+ * @param {Farm} farm
+ * @returns {Generator<Alarm>}
+ */
+function* farmAlarms({ worlds, devices, queued, risk }) {
+  if (worlds === 0) yield ["bad", "No world is running, so nobody can play."];
+  if (devices.length === 0) yield ["bad", "There is no render node, so nobody gets a picture."];
+  if (queued > 0) yield ["warning", `${several(queued, "player")} ${queued === 1 ? "waits" : "wait"} for a place.`];
+  for (const device of devices) {
+    const lateness = `${device.label} may be late on ${percent(device.risk)} of frames; ${percent(risk)} is allowed.`;
+    if (device.risk > risk) yield ["warning", lateness];
+    for (const node of device.nodes) yield* nodeAlarms(node);
+  }
+}
+
+/**
+ * @param {RenderNode} node
+ * @returns {Generator<Alarm>}
+ */
+function* nodeAlarms({ name, state, shortage, encoder_problem: problem }) {
+  if (state === "draining" && shortage) yield ["warning", `The drain of ${name} is blocked: ${shortage}`];
+  if (state === "wrong_pack") yield ["warning", `${name} runs another content pack, and takes no players.`];
+  if (problem) yield ["warning", `The encoder of ${name} has failed: ${problem}`];
+}
+
+/**
+ * A world steps all of its zones in one tick, so each world is named once.
+ * @param {Zone[]} zones
+ * @returns {Generator<Alarm>}
+ */
+function* worldAlarms(zones) {
+  const slow = zones.filter((zone) => zone.tick_p99_ms > TICK_MS);
+  for (const world of new Set(slow.map((zone) => zone.world))) {
+    const names = new Set(slow.filter((zone) => zone.world === world).map((zone) => zone.name));
+    yield ["warning", `The world that runs ${[...names].join(", ")} overruns its ${TICK_MS} ms tick.`];
+  }
+}
+
+/** @param {Alarm[]} alarms */
+export function drawAlarms(alarms) {
+  if (alarms.length === 0) return [make("li", "good", "All is well.")];
+  const more = alarms.length - MOST_ALARMS;
+  return [
+    ...alarms.slice(0, MOST_ALARMS).map(([tone, words]) => make("li", tone, words)),
+    more > 0 && make("li", "quiet", `And ${figure(more)} more.`),
+  ];
+}
+
+/** @param {Farm} farm */
+export function drawFigures({ devices, scale, queued, worlds, orchestrators, pack }) {
+  /** @param {(device: Device) => number} count */
+  const total = (count) => figure(devices.reduce((sum, device) => sum + count(device), 0));
+  /** @type {(name: string, value: string, manner?: string) => HTMLElement} */
+  const tile = (name, value, manner = "") => make("div", "panel", make("dt", {}, name), make("dd", manner, value));
+  return [
+    tile("Streams", total((device) => device.sessions)),
+    tile("Free places", figure(scale.room), scale.room === 0 ? "warning" : ""),
+    tile("In the queue", figure(queued), queued > 0 ? "warning" : ""),
+    tile("Render nodes", total((device) => device.nodes.length), devices.length === 0 ? "bad" : ""),
+    tile("Worlds", figure(worlds), worlds === 0 ? "bad" : ""),
+    tile("Orchestrators", figure(orchestrators)),
+    tile("Content pack", pack, "hash"),
+  ];
+}

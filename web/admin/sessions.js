@@ -1,0 +1,121 @@
+// The sessions, each with a box plot of its latest frame times.
+
+import { ask, field } from "../dialog.js";
+import { button, isolated, make } from "../dom.js";
+import { figure } from "../words.js";
+import { kick } from "./api.js";
+import { PLAYABLE_MS, badge, note, shape, shortId, table, twoLines } from "./parts.js";
+
+/** @import { Farm, Frames, Session } from "./api.js" */
+
+/** A realm may have thousands. The filter finds the rest. */
+const MOST_ROWS = 50;
+
+/** Every plot has the same axis, so that rows compare at a glance. */
+const AXIS_MS = 50;
+const PLOT_WIDTH = 200;
+
+/**
+ * @param {Session[]} sessions
+ * @param {Farm | undefined} farm Where the nodes' names are.
+ * @param {string} filter
+ * @param {(id: string) => void} showHistory
+ */
+export function drawSessions(sessions, farm, filter, showHistory) {
+  const names = new Map(farm?.devices.flatMap(({ nodes }) => nodes.map(({ id, name }) => [id, name])));
+  /** @param {Session} session */
+  const nodeOf = ({ node }) => (node === null ? "Away" : (names.get(node) ?? shortId(node)));
+  const wanted = filter.trim().toLowerCase();
+  /** @param {Session} session */
+  const matches = (session) =>
+    [session.character, session.id, session.node ?? "", nodeOf(session), session.zone].some((text) =>
+      text.toLowerCase().includes(wanted),
+    );
+  const found = sessions.filter(matches).sort((a, b) => rank(a) - rank(b) || a.character.localeCompare(b.character));
+  if (found.length === 0) return [note(sessions.length === 0 ? "Nobody is playing." : "No session matches.")];
+
+  const rows = found.slice(0, MOST_ROWS).map((session) => {
+    const { id, character, zone, frames } = session;
+    const history = { className: "link", name: `history ${id}`, title: "Show this session's history" };
+    return [
+      twoLines(isolated(character), button(shortId(id), () => showHistory(shortId(id)), history)),
+      twoLines(nodeOf(session), zone),
+      drawStream(session),
+      frames && drawBoxPlot(frames),
+      frames && twoLines(`${frames.p90_ms.toFixed(1)} ms`, `p50 ${frames.p50_ms.toFixed(1)}`),
+      frames && drawClass(frames),
+      button("Kick", () => askToKick(character), { name: `kick ${id}`, ariaLabel: `Kick ${character}` }),
+    ];
+  });
+  const actions = make("span", "unseen", "Actions");
+  return [
+    table(["Character", "Node and zone", "Stream", drawAxis(), "p90", "Class", actions], rows),
+    found.length > MOST_ROWS && note(`These are ${MOST_ROWS} of ${figure(found.length)}. Filter to find another.`),
+  ];
+}
+
+/**
+ * Those in trouble come first. Within a rank the order is by name, so that rows stay where they are.
+ * @param {Session} session
+ */
+function rank({ frames }) {
+  if (!frames) return 2;
+  return frames.playable_good ? 1 : 0;
+}
+
+/** @param {Session} session */
+function drawStream({ width, height, quality, fps, bitrate_kbps: kbps }) {
+  if (width === 0) return make("small", {}, "No stream");
+  return twoLines(`${width}×${height} ${quality ?? ""}`, `${fps.toFixed(0)} fps · ${figure(kbps)} kbit/s`);
+}
+
+/** @param {Frames} frames */
+function drawClass({ playable_good: isPlayable, variability }) {
+  return twoLines(isPlayable ? badge("playable", "good") : badge("not playable", "bad"), `${variability} variability`);
+}
+
+/** @param {number} ms */
+function place(ms) {
+  return (Math.min(ms, AXIS_MS) / AXIS_MS) * PLOT_WIDTH;
+}
+
+function drawAxis() {
+  const marks = [
+    shape("text", { x: 0, y: 11 }, "Frame time"),
+    shape("text", { x: place(PLAYABLE_MS), y: 11, "text-anchor": "middle" }, `${PLAYABLE_MS} ms`),
+    shape("text", { x: PLOT_WIDTH, y: 11, "text-anchor": "end" }, `${AXIS_MS}`),
+  ];
+  return shape("svg", { class: "axis", viewBox: `0 0 ${PLOT_WIDTH} 14` }, ...marks);
+}
+
+/** @param {Frames} frames */
+function drawBoxPlot({ min_ms, p25_ms, p50_ms, p75_ms, p90_ms, range_ms, playable_good: isPlayable }) {
+  const times = { least: min_ms, p25: p25_ms, median: p50_ms, p75: p75_ms, p90: p90_ms, most: min_ms + range_ms };
+  const words = Object.entries(times).map(([name, ms]) => `${name} ${ms.toFixed(1)}`);
+  const [left, right] = [place(times.least), place(times.most)];
+  const end = times.most > AXIS_MS ? `M${right - 5} 10l5 5l-5 5` : `M${right} 11v8`;
+  return shape(
+    "svg",
+    { class: `box-plot ${isPlayable ? "good" : "bad"}`, viewBox: `0 0 ${PLOT_WIDTH} 30`, role: "img" },
+    shape("title", {}, `Frame times in ms: ${words.join(", ")}`),
+    shape("rect", { class: "late", x: place(PLAYABLE_MS), width: PLOT_WIDTH - place(PLAYABLE_MS), height: 30 }),
+    shape("path", { d: `M${left} 11v8M${left} 15H${right}${end}` }),
+    shape("rect", { class: "box", x: place(p25_ms), y: 7, width: place(p75_ms) - place(p25_ms), height: 16 }),
+    shape("path", { class: "median", d: `M${place(p50_ms)} 7v16` }),
+    shape("circle", { cx: place(p90_ms), cy: 15, r: 2.5 }),
+  );
+}
+
+/** @param {string} character */
+function askToKick(character) {
+  ask({
+    title: `Kick ${character}?`,
+    content: [
+      make("p", {}, "The character leaves the world. Its player may come straight back."),
+      field("Reason", { name: "reason", required: false }, "For the log."),
+    ],
+    answer: "Kick",
+    manner: "grave",
+    act: (value) => kick(character, value("reason")),
+  });
+}
