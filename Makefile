@@ -22,6 +22,7 @@ run: build
 
 test:
 	@ops/install-packages test
+	@ops/tools install
 	@$(MAKE) --no-print-directory node_modules
 	$(CARGO) build --workspace --bins --tests $(CHECKED)
 	ops/with-postgres ops/with-redis $(CARGO) test --workspace --no-fail-fast $(CHECKED)

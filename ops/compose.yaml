@@ -1,0 +1,108 @@
+# A whole realm on one machine with an NVIDIA GPU. docs/deploying.md says what goes in ops/.env.
+name: realmcast
+
+x-role: &role
+  image: realmcast
+  pull_policy: never
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  healthcheck:
+    test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8080/readyz"]
+    interval: 5s
+    start_period: 2m
+
+x-secret: &secret ${REALMCAST_SECRET:?set it in ops/.env, to 16 characters or more}
+x-database: &database postgres://realmcast:${POSTGRES_PASSWORD:?set it in ops/.env, to letters and digits}@postgres/realmcast
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: realmcast
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in ops/.env, to letters and digits}
+    volumes: ["database:/var/lib/postgresql/data"]
+    networks: [storage]
+    healthcheck:
+      # Over TCP, which the server that only sets the database up does not answer.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=realmcast]
+      interval: 2s
+      retries: 30
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # It holds only what can be rebuilt.
+    command: [redis-server, --save, ""]
+    networks: [storage]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 2s
+      retries: 30
+
+  orchestrator:
+    <<: *role
+    build: { context: .., dockerfile: ops/Dockerfile }
+    command: [orchestrator, "--listen=0.0.0.0:8080", "--bus=0.0.0.0:7400"]
+    environment:
+      REALMCAST_SECRET: *secret
+      REALMCAST_ADMIN_TOKEN: ${REALMCAST_ADMIN_TOKEN:?set it in ops/.env, to 16 characters or more}
+      REALMCAST_DATABASE: *database
+      REALMCAST_REDIS: redis://redis
+    ports: ["${HTTP_ADDRESS:-127.0.0.1:8080}:8080"]
+    networks: [default, storage]
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  world:
+    <<: *role
+    command:
+      - world
+      - --join=orchestrator:7400
+      - --listen=0.0.0.0:8080
+      - --bus=0.0.0.0:7400
+      - --state-link=0.0.0.0:7401
+    environment:
+      REALMCAST_SECRET: *secret
+      REALMCAST_DATABASE: *database
+    # The second stands by.
+    deploy: { replicas: 2 }
+    stop_grace_period: 45s
+    networks: [default, storage]
+    depends_on:
+      orchestrator: { condition: service_healthy }
+
+  render:
+    <<: *role
+    command:
+      - render
+      - --join=orchestrator:7400
+      - --listen=0.0.0.0:8080
+      - --media=0.0.0.0:7500
+      - --announce=${PUBLIC_IP:?set it in ops/.env, to the IP at which players reach this machine}
+      - --require-hardware
+      # There is no other node for its players to move to.
+      - --drain-timeout=5s
+    environment:
+      REALMCAST_SECRET: *secret
+      NVIDIA_DRIVER_CAPABILITIES: compute,graphics,utility,video
+    ports: ["7500:7500/udp"]
+    stop_grace_period: 20s
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - { driver: nvidia, count: 1, capabilities: [gpu, compute, graphics, utility, video] }
+    depends_on:
+      orchestrator: { condition: service_healthy }
+
+networks:
+  # No render node is on it, and it leads nowhere else.
+  storage: { internal: true }
+
+volumes:
+  database:

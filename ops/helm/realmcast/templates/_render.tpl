@@ -1,0 +1,54 @@
+{{/* A render node's pod, for the scaler or for a Deployment. */}}
+{{- define "realmcast.render" -}}
+{{- $render := .Values.render }}
+{{- $resources := deepCopy $render.resources }}
+{{- with $render.gpu.resource }}
+{{- $resources = merge $resources (dict "limits" (dict . 1)) }}
+{{- end -}}
+metadata:
+  labels: {{- include "realmcast.labels" (list . "render") | nindent 4 }}
+  annotations: {{- include "realmcast.scrape" . | nindent 4 }}
+spec:
+  serviceAccountName: {{ include "realmcast.name" . }}-worker
+  restartPolicy: {{ ternary "OnFailure" "Always" .Values.scaler.enabled }}
+  terminationGracePeriodSeconds: {{ add $render.drainSeconds 15 }}
+  {{- with $render.gpu.runtimeClassName }}
+  runtimeClassName: {{ quote . }}
+  {{- end }}
+  {{- include "realmcast.pod" (list . $render) | nindent 2 }}
+  containers:
+    - name: render
+      {{- include "realmcast.container" . | nindent 6 }}
+      {{- if $render.announceCommand }}
+      command: [sh, -c, 'address=$(sh -c "$ANNOUNCE_COMMAND") && exec realmcast "$@" "--announce=$address"', sh]
+      {{- end }}
+      args:
+        - render
+        {{- include "realmcast.join" . | nindent 8 }}
+        - --media=0.0.0.0:{{ $render.mediaPort }}
+        - --announce=$(HOST_IP)
+        - --drain-timeout={{ $render.drainSeconds }}s
+        {{- if $render.requireHardware }}
+        - --require-hardware
+        {{- end }}
+        {{- include "realmcast.args" (list . $render) | nindent 8 }}
+      env:
+        {{- include "realmcast.secrets" (list . "secret") | indent 8 }}
+        # By this name the scaler knows which node is which pod.
+        - name: REALMCAST_NAME
+          valueFrom:
+            fieldRef: { fieldPath: metadata.name }
+        - name: HOST_IP
+          valueFrom:
+            fieldRef: { fieldPath: status.hostIP }
+        # NVIDIA's runtime mounts neither Vulkan nor NVENC unless it is asked to.
+        - { name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,graphics,utility,video" }
+        {{- with $render.announceCommand }}
+        - { name: ANNOUNCE_COMMAND, value: {{ quote . }} }
+        {{- end }}
+      ports:
+        - { name: http, containerPort: 8080 }
+        # A browser must reach the one node that has its session, which a Service cannot promise.
+        - { name: media, containerPort: {{ $render.mediaPort }}, hostPort: {{ $render.mediaPort }}, protocol: UDP }
+      resources: {{ toJson $resources }}
+{{- end }}
