@@ -1,6 +1,7 @@
 //! `realmcast bench`.
 
 mod arcode;
+mod fleet;
 mod pack;
 
 use std::path::PathBuf;
@@ -38,6 +39,8 @@ pub(crate) enum BenchCommand {
     },
     /// Compare rules for packing sessions onto devices, and time one placement
     Pack(PackBenchArguments),
+    /// Replay a curve of demand through placement and scaling
+    Fleet(fleet::FleetArguments),
     /// Run the monsters' pathfinder on a Moving AI map and scenario
     Paths { map: PathBuf, scen: PathBuf },
     /// Time drawing and encoding a fixed battle, against the plain way
@@ -108,6 +111,7 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
             );
         }
         BenchCommand::Pack(arguments) => pack::run(arguments, output)?,
+        BenchCommand::Fleet(arguments) => fleet::run(arguments, output)?,
         BenchCommand::Paths { map, scen } => {
             let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;
             let (found, mismatches) = (paths.lengths.iter().flatten().count(), paths.mismatches);

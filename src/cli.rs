@@ -40,6 +40,8 @@ pub(crate) struct Global {
     /// How much to log: error, warn, info or debug
     #[arg(long, global = true, value_name = "LEVEL", default_value = "info")]
     pub(crate) log: String,
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub(crate) log_format: LogFormat,
     // Other users of a machine can read a command line, so these two are not advertised as flags.
     #[arg(long, global = true, hide = true)]
     pub(crate) secret: Option<String>,
@@ -47,12 +49,18 @@ pub(crate) struct Global {
     pub(crate) admin_token: Option<String>,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum LogFormat {
+    Text,
+    Json,
+}
+
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Run a whole realm in one process
     Serve(Box<ServeArguments>),
     /// Run the front door: the page, the API, accounts and placement
-    Orchestrator(OrchestratorArguments),
+    Orchestrator(Box<OrchestratorArguments>),
     /// Run a world that joins a realm
     World(WorldArguments),
     /// Run a render node that joins a realm
@@ -84,8 +92,6 @@ pub(crate) enum Command {
 #[derive(Args)]
 pub(crate) struct ServeArguments {
     #[command(flatten)]
-    pub(crate) orchestrator: OrchestratorArguments,
-    #[command(flatten)]
     pub(crate) world: WorldOptions,
     /// Bots that play in the starting zone
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -95,6 +101,8 @@ pub(crate) struct ServeArguments {
     pub(crate) no_render: bool,
     #[command(flatten)]
     pub(crate) node: NodeOptions,
+    #[command(flatten)]
+    pub(crate) orchestrator: OrchestratorArguments,
 }
 
 #[derive(Args)]
@@ -116,19 +124,27 @@ pub(crate) struct OrchestratorArguments {
     pub(crate) content: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) database: Database,
+    /// Share the queue with other orchestrators through Redis, as redis://[:PASSWORD@]HOST
+    #[arg(long, value_name = "URL", hide_default_value = true)]
+    pub(crate) redis: Option<String>,
     /// Delete a guest who has stayed away for this long
     #[arg(long, value_name = "D", default_value = "30d", value_parser = span)]
     pub(crate) guest_expiry: Duration,
     /// A reverse proxy whose X-Forwarded-For names each player's address; repeat it for several
     #[arg(long, value_name = "IP", value_delimiter = ',')]
     pub(crate) trusted_proxy: Vec<IpAddr>,
+    #[command(flatten)]
+    pub(crate) scaler: crate::roles::ScalerOptions,
 }
 
 #[derive(Args)]
 pub(crate) struct Joining {
-    /// The bus address of any orchestrator or world of the realm
+    /// The bus address of any orchestrator or world of the realm, or several with commas between
     #[arg(long, value_name = "BUS_ADDR")]
     pub(crate) join: String,
+    /// How long to wait for one of them to answer
+    #[arg(long, value_name = "D", default_value = "5s", value_parser = span)]
+    pub(crate) join_patience: Duration,
     /// Where the health routes are served
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = address)]
     pub(crate) listen: SocketAddr,
@@ -141,7 +157,7 @@ pub(crate) struct WorldArguments {
     /// Where render nodes and bots reach this world
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = address)]
     pub(crate) bus: SocketAddr,
-    /// A zone to run; repeat it for several [default: the pack's starting zone]
+    /// A zone to take from other worlds; repeat it for several [default: all that no other runs]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub(crate) zone: Vec<String>,
     #[command(flatten)]
@@ -162,6 +178,9 @@ pub(crate) struct WorldOptions {
 
 #[derive(Args)]
 pub(crate) struct RenderArguments {
+    /// How long SIGTERM waits for the players to be moved to other nodes
+    #[arg(long, value_name = "D", default_value = "60s", value_parser = span)]
+    pub(crate) drain_timeout: Duration,
     #[command(flatten)]
     pub(crate) joining: Joining,
     #[command(flatten)]
@@ -170,6 +189,9 @@ pub(crate) struct RenderArguments {
 
 #[derive(Args)]
 pub(crate) struct NodeOptions {
+    /// What admins and scalers know the node by [default: the host's name]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) name: Option<String>,
     /// The UDP address for players' video [default: the IP of --listen and any port]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pub(crate) media: Option<SocketAddr>,

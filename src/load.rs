@@ -24,9 +24,12 @@ use crate::{
 
 #[derive(Args)]
 pub(crate) struct LoadArguments {
-    /// The orchestrator
+    /// The orchestrator, or several with commas between
     #[arg(long, default_value = "http://127.0.0.1:8080")]
     url: String,
+    /// Go on when a world is lost, if another takes its place within this time
+    #[arg(long, value_name = "D", value_parser = crate::cli::span)]
+    patience: Option<std::time::Duration>,
     /// battle, boss, crowd, churn, fill, market, adventure, or a TOML file
     #[arg(long, value_name = "NAME", default_value = "battle")]
     scenario: String,
@@ -161,8 +164,11 @@ async fn test(
         &Kind::Cluster.find(global)?,
         scenario,
         link,
-        arguments.record.clone(),
-        arguments.receipts.is_some(),
+        loadtest::TestOptions {
+            record: arguments.record.clone(),
+            keeps_receipts: arguments.receipts.is_some(),
+            patience: arguments.patience,
+        },
     )
     .await;
     let test = test.map_err(|error| {

@@ -53,12 +53,12 @@ fn quieten_wayland() {
 
 #[tokio::main]
 async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
-    telemetry::init_logs(&global.log)
+    telemetry::init_logs(&global.log, matches!(global.log_format, cli::LogFormat::Json))
         .map_err(|error| BadInput::of(format!("--log {}: {error}", global.log)))?;
     let output = Output { json: global.json };
     match command {
         Command::Serve(arguments) => roles::serve(*arguments, &global).await,
-        Command::Orchestrator(arguments) => roles::orchestrator(arguments, &global).await,
+        Command::Orchestrator(arguments) => roles::orchestrator(*arguments, &global).await,
         Command::World(arguments) => roles::world(arguments, &global).await,
         Command::Render(arguments) => roles::render(arguments, &global).await,
         Command::Doctor { adapter } => tools::doctor(adapter.as_deref(), output),

@@ -17,7 +17,8 @@ mod service;
 mod zone;
 
 pub use realm::{
-    Event, JournalEntry, PlayerInput, Realm, Saving, SeatKey, Sighting, TickInput, TickOutput,
+    Departure, Event, JournalEntry, PlayerInput, Realm, Saving, SeatKey, Sighting, TickInput,
+    TickOutput,
 };
 pub use recording::{RecordingError, Replay, replay};
 pub use replication::{Fanout, Publication, Watch};

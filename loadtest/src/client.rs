@@ -1,6 +1,12 @@
 //! The orchestrator's HTTP API, from outside.
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use protocol::{Secret, api::Problem};
 use reqwest::{Method, Url, header::CONTENT_TYPE};
@@ -38,26 +44,29 @@ pub enum TestError {
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
-    base: Url,
+    bases: Arc<[Url]>,
+    /// Counts the failures to reach an orchestrator, after each of which the next is asked.
+    turn: Arc<AtomicUsize>,
     token: Secret,
 }
 
 impl Client {
-    /// `token` goes with every request.
-    pub fn new(url: &str, token: Secret) -> Result<Self, TestError> {
-        let full = format!(
-            "{}{}/api/v1/",
-            if url.contains("://") { "" } else { "http://" },
-            url.trim().trim_end_matches('/')
-        );
-        let base = Url::parse(&full)
-            .ok()
-            .filter(|base| base.scheme() == "http")
-            .ok_or_else(|| TestError::Url(url.to_owned()))?;
+    /// `token` goes with every request. `urls` may name several orchestrators, with commas between.
+    pub fn new(urls: &str, token: Secret) -> Result<Self, TestError> {
+        let base = |url: &str| {
+            let scheme = if url.contains("://") { "" } else { "http://" };
+            let base =
+                Url::parse(&format!("{scheme}{}/api/v1/", url.trim().trim_end_matches('/'))).ok();
+            base.filter(|base| base.scheme() == "http")
+                .ok_or_else(|| TestError::Url(url.to_owned()))
+        };
+        let bases: Arc<[Url]> = urls.split(',').map(base).collect::<Result<_, _>>()?;
         let http = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).no_proxy().build();
         Ok(Self {
-            http: http.map_err(|error| TestError::Unreachable(base.clone(), error.to_string()))?,
-            base,
+            http: http
+                .map_err(|error| TestError::Unreachable(bases[0].clone(), error.to_string()))?,
+            bases,
+            turn: Arc::default(),
             token,
         })
     }
@@ -66,8 +75,12 @@ impl Client {
         Self { token, ..self.clone() }
     }
 
+    fn base(&self) -> &Url {
+        &self.bases[self.turn.load(Ordering::Relaxed) % self.bases.len()]
+    }
+
     pub(crate) fn host(&self) -> &str {
-        self.base.host_str().unwrap_or_default()
+        self.base().host_str().unwrap_or_default()
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, TestError> {
@@ -122,7 +135,7 @@ impl Client {
 
     fn request(&self, method: Method, path: &str) -> reqwest::RequestBuilder {
         self.http
-            .request(method, format!("{}{path}", self.base))
+            .request(method, format!("{}{path}", self.base()))
             .bearer_auth(self.token.expose())
             .timeout(TIMEOUT)
     }
@@ -139,7 +152,7 @@ impl Client {
     }
 
     fn server(&self) -> Url {
-        self.base.join("../..").unwrap_or_else(|_| self.base.clone())
+        self.base().join("../..").unwrap_or_else(|_| self.base().clone())
     }
 
     async fn respond(
@@ -151,10 +164,9 @@ impl Client {
                 error.source()
             })
             .last();
-            TestError::Unreachable(
-                self.server(),
-                cause.map(ToString::to_string).unwrap_or_default(),
-            )
+            let server = self.server();
+            self.turn.fetch_add(1, Ordering::Relaxed);
+            TestError::Unreachable(server, cause.map(ToString::to_string).unwrap_or_default())
         })?;
         if response.status().is_success() {
             return Ok(response);

@@ -27,6 +27,6 @@ pub use emulation::LinkPlan;
 pub use mind::Errand;
 pub use report::html_report;
 pub use results::{Results, Second, rows};
-pub use run::LoadTest;
+pub use run::{LoadTest, TestOptions};
 pub use scenario::{Scenario, Thresholds};
 pub use simulation::{Faults, Simulation};

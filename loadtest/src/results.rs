@@ -32,6 +32,11 @@ pub(crate) struct Sample {
     pub(crate) longest_freeze_ms: f64,
     pub(crate) decode_errors: u64,
     pub(crate) keyframe_requests: u64,
+    /// Viewers' changes of node: those that they were told to make, and those after a loss.
+    pub(crate) moves: u64,
+    pub(crate) reconnections: u64,
+    /// Bots that came back after losing their world.
+    pub(crate) returns: u64,
     pub(crate) link: LinkRecord,
     pub(crate) sizes: BTreeSet<String>,
     /// Turns that the bots' threads took, and those that came late.
@@ -52,6 +57,9 @@ impl Sample {
         Self {
             bot_joins: self.bot_joins,
             viewer_joins: self.viewer_joins,
+            moves: self.moves,
+            reconnections: self.reconnections,
+            returns: self.returns,
             viewers_queued: self.viewers_queued,
             kills: self.kills,
             trade_sides: self.trade_sides,
@@ -83,6 +91,9 @@ impl Sample {
         self.longest_freeze_ms = self.longest_freeze_ms.max(other.longest_freeze_ms);
         self.decode_errors += other.decode_errors;
         self.keyframe_requests += other.keyframe_requests;
+        self.moves += other.moves;
+        self.reconnections += other.reconnections;
+        self.returns += other.returns;
         self.link.merge(&other.link);
         self.sizes.extend(other.sizes.iter().cloned());
         self.beats += other.beats;
@@ -263,6 +274,7 @@ impl Results {
                 "asked": self.asked[0],
                 "joined": self.joined[0],
                 "joins": sample.bot_joins,
+                "returns": sample.returns,
                 "kills": sample.kills,
                 "confirmed_trades": sample.trades(),
                 "joined_parties": sample.party_joins,
@@ -283,6 +295,8 @@ impl Results {
                 "longest_freeze_ms": rounded(sample.longest_freeze_ms),
                 "decode_errors": sample.decode_errors,
                 "keyframe_requests": sample.keyframe_requests,
+                "moves": sample.moves,
+                "reconnections": sample.reconnections,
                 "link": sample.link.summary(),
             },
             "world": {

@@ -33,6 +33,19 @@ const SETTLE: Duration = Duration::from_secs(1);
 /// A queue that has stood this long has formed. A shorter wait may be for a place on its way back.
 const STANDING_QUEUE: Duration = Duration::from_secs(3);
 
+/// How long a viewer tries to come back, unless the test is more patient.
+const VIEWERS_PATIENCE: Duration = Duration::from_secs(10);
+
+/// What a test keeps, and what it bears.
+#[derive(Clone, Debug, Default)]
+pub struct TestOptions {
+    /// A folder for what the viewers see.
+    pub record: Option<PathBuf>,
+    pub keeps_receipts: bool,
+    /// How long the world may be away. With none, its loss ends the test.
+    pub patience: Option<Duration>,
+}
+
 /// A test that has reached its realm, and has its zone.
 pub struct LoadTest {
     scenario: Scenario,
@@ -48,30 +61,35 @@ pub struct LoadTest {
     viewers_leave: CancellationToken,
     queue: Queue,
     results: Results,
+    /// The bus key of the world that is measured: the starting zone's, which runs the fields too.
+    world_key: String,
     vitals: (Instant, WorldVitals),
+    world_heard: Instant,
     /// The fleet's running totals, when they were last read.
     frames: Option<FrameRecord>,
 }
 
 impl LoadTest {
-    /// `record` is a folder for what the viewers see.
+    /// `url` may name several orchestrators, with commas between.
     pub async fn connect(
         url: &str,
         secret: &Secret,
         scenario: Scenario,
         link: LinkPlan,
-        record: Option<PathBuf>,
-        keeps_receipts: bool,
+        TestOptions { record, keeps_receipts, patience }: TestOptions,
     ) -> Result<Self, TestError> {
-        let client = Client::new(url, secret.tester_token())?;
-        let api::Cluster { bus: mut address } = client.get("testing/cluster").await?;
-        if let Some(any) =
-            address.parse::<SocketAddr>().ok().filter(|address| address.ip().is_unspecified())
-        {
-            address = format!("{}:{}", client.host(), any.port());
+        let (client, bus) = (Client::new(url, secret.tester_token())?, Bus::new(secret));
+        for url in url.split(',') {
+            let client = Client::new(url, secret.tester_token())?;
+            let api::Cluster { bus: mut address } = client.get("testing/cluster").await?;
+            if let Some(any) =
+                address.parse::<SocketAddr>().ok().filter(|address| address.ip().is_unspecified())
+            {
+                address = format!("{}:{}", client.host(), any.port());
+            }
+            bus.join(&address).await.map_err(|error| TestError::Bus(address, error))?;
         }
-        let bus = Bus::new(secret);
-        bus.join(&address).await.map_err(|error| TestError::Bus(address, error))?;
+        bus.follow(protocol::calls::world::MODULE);
         let pack = Arc::new(replica::fetch_pack(&bus).await?);
         let named =
             scenario.classes.iter().map(|class| ("class", class.clone(), pack.classes.ids()));
@@ -95,9 +113,11 @@ impl LoadTest {
             seed: scenario.seed,
             errand: scenario.errand,
             keeps_receipts,
+            patience,
         };
+        let world_key = protocol::calls::world::zone_key(pack.rules.start_zone.id());
         let vitals = bus
-            .call(Route::Any, Vitals { after: None })
+            .call(Route::Owner(&world_key), Vitals { after: None })
             .await
             .map_err(replica::ConnectError::from)?;
         let results = Results {
@@ -123,6 +143,8 @@ impl LoadTest {
             viewers_leave: CancellationToken::new(),
             queue: Queue::default(),
             results,
+            world_key,
+            world_heard: Instant::now(),
             vitals: (Instant::now(), vitals),
             frames: None,
         })
@@ -204,6 +226,7 @@ impl LoadTest {
             }
             (0..newcomers.1).for_each(|_| self.begin_viewer());
             self.swarm.recruit(newcomers.0).await?;
+            self.swarm.tend().await;
             self.note_bots();
 
             let now = Instant::now();
@@ -220,7 +243,7 @@ impl LoadTest {
             if now.duration_since(self.vitals.0) >= Duration::from_secs(1)
                 || is_over
                 || settled_just_now
-                || self.swarm.has_lost_a_link()
+                || (self.swarm.has_strays() && self.plan.patience.is_none())
             {
                 let second = self.observe(began, is_measured).await?;
                 progress(&second);
@@ -258,6 +281,7 @@ impl LoadTest {
             },
             link: self.link.clone(),
             seed: scenario.seed.wrapping_add(number as u64),
+            patience: self.plan.patience.unwrap_or_default().max(VIEWERS_PATIENCE),
             stay: scenario.stay,
             decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
             record: self
@@ -302,6 +326,21 @@ impl LoadTest {
         }
     }
 
+    /// While a patient test waits for a world, it has the last vitals again, without their ticks.
+    async fn read_vitals(&mut self) -> Result<WorldVitals, TestError> {
+        let call = Vitals { after: Some(self.vitals.1.tick) };
+        match self.bus.call(Route::Owner(&self.world_key), call).await {
+            Ok(vitals) => {
+                self.world_heard = Instant::now();
+                Ok(vitals)
+            }
+            Err(_) if Some(self.world_heard.elapsed()) < self.plan.patience => {
+                Ok(WorldVitals { tick_ms: Vec::new(), ..self.vitals.1.clone() })
+            }
+            Err(error) => Err(viewer::failed(format!("the world stopped answering: {error}"))),
+        }
+    }
+
     /// Gathers what has happened since the last call. Its timings count only if it `is_measured`.
     async fn observe(&mut self, began: Instant, is_measured: bool) -> Result<Second, TestError> {
         let sample = self.take_sample();
@@ -317,13 +356,12 @@ impl LoadTest {
             self.count_frames(is_measured).await;
         }
 
-        let vitals = self.bus.call(Route::Any, Vitals { after: Some(self.vitals.1.tick) }).await;
-        let vitals = vitals
-            .map_err(|error| viewer::failed(format!("the world stopped answering: {error}")))?;
+        let vitals = self.read_vitals().await?;
         let (then, before) = std::mem::replace(&mut self.vitals, (Instant::now(), vitals));
         let (vitals, seconds) = (&self.vitals.1, then.elapsed().as_secs_f64());
         let ticks: Distribution = vitals.tick_ms.iter().copied().map(f64::from).collect();
-        let cpu_seconds = vitals.process_cpu_seconds - before.process_cpu_seconds;
+        // Another world may have taken over, whose count has nothing to do with the last one's.
+        let cpu_seconds = (vitals.process_cpu_seconds - before.process_cpu_seconds).max(0.0);
         let world = &mut self.results.world;
         world.peak_memory_bytes = world.peak_memory_bytes.max(vitals.process_memory_bytes);
         if is_measured {

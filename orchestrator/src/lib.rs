@@ -1,19 +1,24 @@
-//! The front door: the page, the HTTP API, accounts, the game masters' tools, and the placing of
-//! players on render nodes.
+//! The front door: the page, the HTTP API, accounts, the game masters' tools, and the placing,
+//! moving and scaling of players' views.
 //!
 //! An orchestrator carries no game traffic. Streams go on without it, and all that it knows of the
 //! fleet comes back with the nodes' next reports.
 
 pub mod placement;
+pub mod scaling;
 
 mod accounts;
+mod discovery;
 mod fleet;
 mod http;
+mod library;
 mod rate;
+mod rounds;
+mod usher;
 
 use std::{
-    net::IpAddr,
-    sync::Arc,
+    net::{IpAddr, SocketAddr},
+    sync::{Arc, atomic::AtomicBool},
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
@@ -22,12 +27,11 @@ use content::Pack;
 use parking_lot::Mutex;
 use protocol::{
     CharacterId, Secret, SigningKey,
-    calls::orchestrator::{DescribePack, FetchPack, NodeReport, PackSummary},
-    limits::{ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE, PACK_PIECE_BYTES},
+    calls::orchestrator::NodeReport,
+    limits::{ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE},
 };
-use serde_bytes::ByteBuf;
-use store::{Store, StoreError};
-use telemetry::{Counter, Telemetry};
+use store::{Board, Store, StoreError};
+use telemetry::Telemetry;
 use tokio::sync::broadcast;
 
 use self::{
@@ -36,8 +40,6 @@ use self::{
     placement::{Risk, Strategy},
     rate::{Household, RateLimit},
 };
-
-const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Lost nodes whose news may wait for a slow WebSocket. A page that misses it finds out by itself.
 const WAITING_LOSSES: usize = 64;
@@ -52,17 +54,30 @@ pub struct OrchestratorSettings {
     pub guest_expiry: Duration,
     /// Peers whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<IpAddr>,
+    /// Where other machines reach this one's bus.
+    pub bus_address: SocketAddr,
+    pub scaling: Option<scaling::Scaling>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("the database cannot be used: {0}")]
+    Store(#[from] StoreError),
+    #[error("the scaler cannot start: {0}")]
+    Scaler(String),
 }
 
 struct Shared {
     bus: Bus,
-    pack: Arc<Pack>,
+    library: library::Library,
     store: Store,
     /// Made anew at each start, and never written down.
     key: SigningKey,
     admin_token: Secret,
     tester_token: Secret,
-    fleet: Mutex<Fleet>,
+    usher: usher::Usher,
+    is_leader: AtomicBool,
+    scaling: Option<scaling::Scaling>,
     trusted_proxies: Vec<IpAddr>,
     guests: Mutex<RateLimit<Household>>,
     /// Requests that check a password or a code, or that make something for an account.
@@ -71,25 +86,37 @@ struct Shared {
     passwords: Passwords,
     /// The characters that were on each node that is lost.
     losses: broadcast::Sender<Arc<[CharacterId]>>,
-    placed: Counter,
+    metrics: rounds::Metrics,
+}
+
+impl Shared {
+    fn pack(&self) -> Arc<Pack> {
+        self.library.current()
+    }
 }
 
 /// Puts an orchestrator on the bus, and returns its routes for the caller to serve.
 ///
 /// They need each request's peer address, as `into_make_service_with_connect_info` gives it.
+/// Without a `pack`, it runs the bundled game. One that was pushed replaces either, and is returned.
 pub async fn start(
     settings: OrchestratorSettings,
     bus: &Bus,
-    pack: Arc<Pack>,
-    store: Store,
+    pack: Option<Pack>,
+    (store, board): (Store, Board),
     telemetry: &Telemetry,
-) -> Result<axum::Router, StoreError> {
+) -> Result<(axum::Router, Arc<Pack>), StartError> {
+    let library = library::Library::new(pack);
+    library.refresh(&store).await?;
+    let pack = library.current();
     let key = SigningKey::generate();
     store.trust(key.public()).await?;
     let shared = Arc::new(Shared {
         bus: bus.clone(),
-        fleet: Mutex::new(Fleet::new(pack.hash(), settings.risk, settings.strategy)),
-        pack,
+        usher: usher::Usher::new(Fleet::new(pack.hash(), settings.risk, settings.strategy), board),
+        library,
+        is_leader: AtomicBool::new(false),
+        scaling: settings.scaling.clone(),
         store,
         key,
         admin_token: settings.admin_token,
@@ -100,37 +127,20 @@ pub async fn start(
         guesses: Mutex::default(),
         passwords: Passwords::new(),
         losses: broadcast::Sender::new(WAITING_LOSSES),
-        placed: telemetry.counter("orchestrator_placements", "Players who were given a place"),
+        metrics: rounds::Metrics::new(telemetry),
     });
     bus.serve_with(&shared, |shared, node, report: NodeReport| async move {
-        shared.fleet.lock().report(node, report, Instant::now())
+        shared.usher.fleet.lock().report(node, report, Instant::now())
     });
-    bus.serve_with(&shared.pack, |pack, _, DescribePack| async move {
-        PackSummary { hash: pack.hash(), bytes: pack.archive().len() }
-    });
-    bus.serve_with(&shared.pack, |pack, _, FetchPack { hash, offset }| async move {
-        let rest = pack.archive().get(offset..).filter(|_| hash == pack.hash())?;
-        Some(ByteBuf::from(&rest[..rest.len().min(PACK_PIECE_BYTES)]))
-    });
-
-    let (watched, nodes) = (
-        Arc::downgrade(&shared),
-        telemetry.gauge("orchestrator_nodes", "Render nodes that are reporting"),
-    );
-    let queued = telemetry.gauge("orchestrator_queued", "Players who wait for a place");
-    tokio::spawn(async move {
-        while let Some(shared) = watched.upgrade() {
-            for (node, characters) in shared.fleet.lock().sweep(Instant::now()) {
-                tracing::warn!(%node, players = characters.len(), "a render node has stopped reporting");
-                _ = shared.losses.send(characters.into());
-            }
-            nodes.set(shared.fleet.lock().node_count() as f64);
-            queued.set(shared.fleet.lock().queued() as f64);
-            tokio::time::sleep(SWEEP_INTERVAL).await;
-        }
-    });
+    library::start(&shared);
+    rounds::start(&shared);
+    discovery::start(&shared, settings.bus_address);
+    if let Some(scaling) = settings.scaling {
+        let realm = (settings.bus_address.to_string(), settings.cluster_secret);
+        scaling::start(&shared, scaling, realm).await.map_err(StartError::Scaler)?;
+    }
     accounts::keep_expiring_guests(&shared, settings.guest_expiry).await;
-    Ok(http::routes(shared))
+    Ok((http::routes(shared), pack))
 }
 
 fn unix_seconds() -> u64 {

@@ -1,20 +1,29 @@
 //! The long-running roles, each put together from the same parts.
 
 mod process;
+mod scaler;
+mod signals;
+mod troupe;
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{
+    net::{SocketAddr, UdpSocket},
+    sync::Arc,
+};
 
 use anyhow::Context;
 use content::Pack;
-use game_server::{StartError, World, WorldSettings};
-use loadtest::{Client, Swarm, SwarmPlan};
+use game_server::WorldSettings;
+use loadtest::Client;
 use orchestrator::OrchestratorSettings;
 use protocol::Secret;
-use render_node::{NodeSettings, RenderNode};
-use store::Store;
+use render_node::NodeSettings;
+use store::{Board, BoardError, Store};
 
-pub(crate) use self::process::interruption;
-use self::process::{Process, reachable};
+use self::{
+    process::{Process, reachable},
+    troupe::Casting,
+};
+pub(crate) use self::{scaler::ScalerOptions, signals::interruption};
 use crate::{
     cli::{
         Global, NodeOptions, OrchestratorArguments, RenderArguments, ServeArguments,
@@ -25,70 +34,63 @@ use crate::{
 };
 
 pub(crate) async fn serve(arguments: ServeArguments, global: &Global) -> anyhow::Result<Verdict> {
-    let (mut process, pack, store, secret) = front_door(&arguments.orchestrator, global).await?;
-    if !arguments.no_render {
-        start_node(&mut process, arguments.node, &pack).await?;
-    }
-    start_world(&mut process, arguments.world, Vec::new(), &pack, store)?;
+    let (process, pack, store, secret) = front_door(&arguments.orchestrator, global).await?;
     let url = format!("http://{}", reachable(process.address));
-    let mut swarm = Swarm::new(
-        Client::new(&url, secret.tester_token())?,
-        &process.bus,
-        pack,
-        SwarmPlan::default(),
-    );
-    swarm.recruit(arguments.bots).await.context("the bots cannot join")?;
-    if let Some(problem) = swarm.first_problem() {
-        tracing::warn!("{problem}");
-    }
-    process.run(&url).await
+    let world = WorldSettings {
+        is_whole_realm: true,
+        ..world_settings(&process, arguments.world, Vec::new())
+    };
+    let casting = Casting {
+        node: (!arguments.no_render).then(|| node_settings(&process, arguments.node)),
+        world: Some((world, store)),
+        bots: Some((Client::new(&url, secret.tester_token())?, arguments.bots)),
+    };
+    process.run(casting, pack, &url).await
 }
 
 pub(crate) async fn orchestrator(
     arguments: OrchestratorArguments,
     global: &Global,
 ) -> anyhow::Result<Verdict> {
-    let (process, ..) = front_door(&arguments, global).await?;
+    let (process, pack, ..) = front_door(&arguments, global).await?;
     let url = format!("http://{}", reachable(process.address));
-    process.run(&url).await
+    process.run(Casting::default(), pack, &url).await
 }
 
 pub(crate) async fn world(arguments: WorldArguments, global: &Global) -> anyhow::Result<Verdict> {
     let mut process =
         Process::bind(arguments.joining.listen, Some(arguments.bus), &Kind::Cluster.find(global)?)
             .await?;
-    let pack = process.join(&arguments.joining.join).await?;
+    let pack = process.join(&arguments.joining).await?;
+    process.bus.follow(protocol::calls::world::MODULE);
     let store = arguments.database.open(global).await?;
     process.store = Some(store.clone());
-    start_world(&mut process, arguments.world, arguments.zone, &pack, store)?;
+    let world = Some((world_settings(&process, arguments.world, arguments.zone), store));
     let detail = format!("world {} http://{}", process.bus.id(), reachable(process.address));
-    process.run(&detail).await
+    process.run(Casting { world, ..Casting::default() }, pack, &detail).await
 }
 
 pub(crate) async fn render(arguments: RenderArguments, global: &Global) -> anyhow::Result<Verdict> {
     let mut process =
         Process::bind(arguments.joining.listen, None, &Kind::Cluster.find(global)?).await?;
-    let pack = process.join(&arguments.joining.join).await?;
-    start_node(&mut process, arguments.node, &pack).await?;
+    let pack = process.join(&arguments.joining).await?;
+    process.drain_timeout = Some(arguments.drain_timeout);
+    let node = Some(node_settings(&process, arguments.node));
     let detail = format!("render {} http://{}", process.bus.id(), reachable(process.address));
-    process.run(&detail).await
+    process.run(Casting { node, ..Casting::default() }, pack, &detail).await
 }
 
 async fn front_door(
     arguments: &OrchestratorArguments,
     global: &Global,
 ) -> anyhow::Result<(Process, Arc<Pack>, Store, Secret)> {
-    let pack = Arc::new(
-        arguments
-            .content
-            .as_deref()
-            .map_or_else(|| Ok(Pack::bundled()), Pack::read)
-            .map_err(BadInput::of)?,
-    );
+    let pack = arguments.content.as_deref().map(Pack::read).transpose().map_err(BadInput::of)?;
+    let scaling = arguments.scaler.scaling(arguments.listen.ip())?;
     let (cluster_secret, admin_token) =
         (Kind::Cluster.find_or_generate(global)?, Kind::Admin.find_or_generate(global)?);
     let mut process = Process::bind(arguments.listen, Some(arguments.bus), &cluster_secret).await?;
-    let store = arguments.database.open(global).await?;
+    let (store, board) =
+        (arguments.database.open(global).await?, open_board(arguments.redis.as_deref()).await?);
     process.store = Some(store.clone());
     let settings = OrchestratorSettings {
         cluster_secret: cluster_secret.clone(),
@@ -97,12 +99,14 @@ async fn front_door(
         strategy: arguments.placement,
         guest_expiry: arguments.guest_expiry,
         trusted_proxies: arguments.trusted_proxy.clone(),
+        bus_address: as_others_see_it(process.bus.address().unwrap_or(arguments.bus), &board),
+        scaling,
     };
-    let routes = orchestrator::start(
+    let (routes, pack) = orchestrator::start(
         settings,
         &process.bus,
-        pack.clone(),
-        store.clone(),
+        pack,
+        (store.clone(), board),
         &process.telemetry,
     )
     .await?;
@@ -110,36 +114,38 @@ async fn front_door(
     Ok((process, pack, store, cluster_secret))
 }
 
-fn start_world(
-    process: &mut Process,
-    options: WorldOptions,
-    zones: Vec<String>,
-    pack: &Arc<Pack>,
-    store: Store,
-) -> anyhow::Result<()> {
-    let link = options
-        .state_link
-        .unwrap_or(SocketAddr::new(process.bus.address().unwrap_or(process.address).ip(), 0));
-    let world = World::start(
-        WorldSettings { link, zones, record: options.record },
-        &process.bus,
-        pack.clone(),
-        store,
-        &process.telemetry,
-    );
-    process.world = Some(world.map_err(|error| match error {
-        StartError::NoSuchZone(..) | StartError::Recording(..) => BadInput::of(error),
-        error => error.into(),
-    })?);
-    Ok(())
+/// The URL may hold a password, so no error repeats it.
+async fn open_board(redis: Option<&str>) -> anyhow::Result<Board> {
+    let Some(url) = redis else { return Ok(Board::in_memory()) };
+    match Board::open(url).await {
+        Err(error @ BoardError::UnknownUrl) => Err(BadInput::of(format!("--redis: {error}"))),
+        opened => opened.context("Redis cannot be used"),
+    }
 }
 
-async fn start_node(
-    process: &mut Process,
-    options: NodeOptions,
-    pack: &Arc<Pack>,
-) -> anyhow::Result<()> {
+/// Of a machine's addresses, the one that leads to Redis is the one that the farm shares.
+fn as_others_see_it(bus: SocketAddr, board: &Board) -> SocketAddr {
+    let towards = |server: String| {
+        let probe = UdpSocket::bind((bus.ip(), 0)).ok()?;
+        probe.connect(server).ok()?;
+        Some(SocketAddr::new(probe.local_addr().ok()?.ip(), bus.port()))
+    };
+    board.server().filter(|_| bus.ip().is_unspecified()).and_then(towards).unwrap_or(reachable(bus))
+}
+
+fn world_settings(process: &Process, options: WorldOptions, zones: Vec<String>) -> WorldSettings {
+    let any_port = SocketAddr::new(process.bus.address().unwrap_or(process.address).ip(), 0);
+    WorldSettings {
+        link: options.state_link.unwrap_or(any_port),
+        zones,
+        is_whole_realm: false,
+        record: options.record,
+    }
+}
+
+fn node_settings(process: &Process, options: NodeOptions) -> NodeSettings {
     let NodeOptions {
+        name,
         media,
         announce,
         max_views,
@@ -149,9 +155,9 @@ async fn start_node(
         encoder,
         require_hardware,
     } = options;
-    let media = media.unwrap_or(SocketAddr::new(process.address.ip(), 0));
-    let settings = NodeSettings {
-        media,
+    NodeSettings {
+        name: name.map(|name| protocol::play::inert_line(&name, 253)),
+        media: media.unwrap_or(SocketAddr::new(process.address.ip(), 0)),
         announce,
         max_views,
         uplink_mbps: uplink_mbps as u32,
@@ -159,8 +165,5 @@ async fn start_node(
         device,
         encoder: encoder.0,
         require_hardware,
-    };
-    let node = RenderNode::start(settings, &process.bus, pack.clone(), &process.telemetry).await;
-    process.node = Some(node?);
-    Ok(())
+    }
 }

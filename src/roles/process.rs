@@ -9,36 +9,34 @@ use std::{
 
 use anyhow::{Context, anyhow, bail};
 use axum::{Router, serve::ListenerExt};
-use bus::{Bus, JoinError};
+use bus::{Bus, JoinError, Route};
 use content::Pack;
-use game_server::World;
-use protocol::Secret;
+use protocol::{Secret, calls::orchestrator};
 use render_node::RenderNode;
+use replica::ConnectError;
 use store::Store;
 use telemetry::Telemetry;
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
+use tokio::net::TcpListener;
+
+use super::{
+    signals::Signals,
+    troupe::{Casting, Troupe},
 };
-use tokio_util::sync::CancellationToken;
+use crate::{cli::Joining, output::Verdict};
 
-use crate::output::Verdict;
-
-/// How long a role keeps trying a seed that is not listening yet, as when all start together.
-const SEED_PATIENCE: Duration = Duration::from_secs(5);
-
+const BAD_PACK_PAUSE: Duration = Duration::from_secs(10);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Process {
     pub(super) address: SocketAddr,
     pub(super) bus: Bus,
     pub(super) telemetry: Telemetry,
-    pub(super) world: Option<World>,
-    pub(super) node: Option<RenderNode>,
+    /// How long SIGTERM waits for a node's players to be moved.
+    pub(super) drain_timeout: Option<Duration>,
     pub(super) store: Option<Store>,
     /// Until it is being served.
     listener: Option<TcpListener>,
-    interrupted: CancellationToken,
+    signals: Signals,
 }
 
 impl Process {
@@ -62,17 +60,16 @@ impl Process {
                 bus.listen(address).await.map_err(|error| refused("--bus", address, error))?;
             tracing::info!(address = %bound, "the bus is listening");
         }
-        let (address, telemetry, interrupted) =
-            (listener.local_addr()?, Telemetry::default(), interruption()?);
+        let (address, telemetry, signals) =
+            (listener.local_addr()?, Telemetry::default(), Signals::watch()?);
         Ok(Self {
             address,
             bus,
             telemetry,
-            world: None,
-            node: None,
+            drain_timeout: None,
             store: None,
             listener: Some(listener),
-            interrupted,
+            signals,
         })
     }
 
@@ -90,55 +87,59 @@ impl Process {
     }
 
     /// Joins a realm, and fetches its content pack.
-    pub(super) async fn join(&mut self, seed: &str) -> anyhow::Result<Arc<Pack>> {
+    pub(super) async fn join(&mut self, joining: &Joining) -> anyhow::Result<Arc<Pack>> {
         self.serve(Router::new());
-        let started = Instant::now();
+        let (seeds, started) = (&joining.join, Instant::now());
+        let may_wait =
+            || started.elapsed() < joining.join_patience && !self.signals.ending.is_cancelled();
         loop {
-            match self.bus.join(seed).await {
-                Err(JoinError::Io(error))
-                    if error.kind() == ErrorKind::ConnectionRefused
-                        && started.elapsed() < SEED_PATIENCE =>
-                {
-                    tokio::time::sleep(CHECK_INTERVAL).await;
+            match self.bus.join(seeds).await {
+                Err(JoinError::Io(_) | JoinError::Timeout) if may_wait() => {
+                    tokio::time::sleep(CHECK_INTERVAL).await
                 }
                 outcome => {
                     break outcome
-                        .with_context(|| format!("the bus at {seed} cannot be joined"))?;
+                        .with_context(|| format!("the bus at {seeds} cannot be joined"))?;
                 }
             }
         }
+        self.bus.follow(orchestrator::MODULE);
         // The seed listens a moment before it offers anything.
-        while self.bus.find(protocol::calls::orchestrator::MODULE, bus::Route::Any).is_empty()
-            && started.elapsed() < SEED_PATIENCE
-        {
+        while self.bus.find(orchestrator::MODULE, Route::Any).is_empty() && may_wait() {
             tokio::time::sleep(CHECK_INTERVAL).await;
         }
         Ok(Arc::new(replica::fetch_pack(&self.bus).await?))
     }
 
-    /// Says `ready`, runs until it is told to stop, and then saves.
-    pub(super) async fn run(self, detail: &str) -> anyhow::Result<Verdict> {
+    /// Starts its parts, says `ready`, runs until it is told to stop, and then saves.
+    pub(super) async fn run(
+        self,
+        mut casting: Casting,
+        pack: Arc<Pack>,
+        detail: &str,
+    ) -> anyhow::Result<Verdict> {
+        let mut troupe = casting.start(pack, &self.bus, &self.telemetry).await?;
         self.telemetry.set_ready(true);
         println!("ready {detail}");
-        let has_failed = || {
-            self.world.as_ref().is_some_and(World::has_failed)
-                || self.node.as_ref().is_some_and(RenderNode::has_failed)
-        };
-        while !has_failed()
-            && tokio::time::timeout(CHECK_INTERVAL, self.interrupted.cancelled()).await.is_err()
-        {
+        let mut saved = true;
+        while let Some(pack) = self.watch(&troupe).await {
+            tracing::info!(
+                name = pack.rules.name,
+                "the realm has another content pack; starting again with it"
+            );
+            saved &= troupe.stop().await;
+            casting.adapt_to(&pack);
+            troupe = casting.start(pack, &self.bus, &self.telemetry).await?;
         }
-        let failed = has_failed();
-
+        let failed = troupe.has_failed();
         tracing::info!("stopping");
         self.telemetry.set_ready(false);
-        if let Some(node) = self.node {
-            node.stop().await;
+        if let Some((node, timeout)) =
+            troupe.node.as_ref().zip(self.drain_timeout).filter(|_| !failed)
+        {
+            self.drain(node, timeout).await;
         }
-        let saved = match self.world {
-            Some(world) => world.stop().await,
-            None => true,
-        };
+        saved &= troupe.stop().await;
         self.bus.stop();
         match (self.store, saved, failed) {
             (_, false, _) => bail!("the last saves did not reach the database"),
@@ -148,26 +149,47 @@ impl Process {
         }
         Ok(Verdict::Passed)
     }
-}
 
-/// A token that Ctrl-C or SIGTERM cancels. A second Ctrl-C ends the process at once.
-pub(crate) fn interruption() -> std::io::Result<CancellationToken> {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let (mut signals, token) = (signal(kind)?, token.clone());
-        tokio::spawn(async move {
-            signals.recv().await;
-            token.cancel();
-            // A terminal and `make` can each pass on the same keypress.
-            let first = std::time::Instant::now();
-            while kind == SignalKind::interrupt() && signals.recv().await.is_some() {
-                if first.elapsed().as_secs() >= 1 {
-                    std::process::exit(1);
+    /// Waits for another pack, or with `None` for the process's end.
+    async fn watch(&self, troupe: &Troupe) -> Option<Arc<Pack>> {
+        let is_over =
+            || troupe.has_failed() || troupe.node.as_ref().is_some_and(RenderNode::has_left);
+        let watching = async {
+            while !is_over() {
+                tokio::time::sleep(CHECK_INTERVAL).await;
+                match replica::fetch_other_pack(&self.bus, &troupe.pack).await {
+                    Ok(Some(pack)) => return Some(Arc::new(pack)),
+                    Ok(None) | Err(ConnectError::Bus(_)) => {}
+                    Err(error) => {
+                        tracing::error!(%error, "keeping the old content pack");
+                        tokio::time::sleep(BAD_PACK_PAUSE).await;
+                    }
                 }
             }
-        });
+            None
+        };
+        self.signals.ending.run_until_cancelled(watching).await.flatten()
     }
-    Ok(token)
+
+    /// Gives the orchestrators time to move a node's players away. Ctrl-C does not wait for that.
+    async fn drain(&self, node: &RenderNode, timeout: Duration) {
+        node.leave();
+        let emptied = async {
+            while !node.has_left() {
+                tokio::time::sleep(CHECK_INTERVAL).await;
+            }
+        };
+        if let Some(Err(_)) = self
+            .signals
+            .interrupted
+            .run_until_cancelled(tokio::time::timeout(timeout, emptied))
+            .await
+        {
+            tracing::warn!(
+                "--drain-timeout has passed, and no other node has taken the last players"
+            );
+        }
+    }
 }
 
 /// An address that can be connected to from this machine.

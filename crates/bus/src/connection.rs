@@ -37,6 +37,7 @@ pub(crate) enum Message {
 
 pub(crate) struct Connection {
     pub(crate) remote: SocketAddr,
+    pub(crate) version: u16,
     pub(crate) closed: CancellationToken,
     outbox: mpsc::Sender<Message>,
     next_id: AtomicU64,
@@ -46,11 +47,19 @@ pub(crate) struct Connection {
 impl Connection {
     pub(crate) fn new(
         remote: SocketAddr,
+        version: u16,
         closed: CancellationToken,
     ) -> (Self, mpsc::Receiver<Message>) {
         let (outbox, outgoing) = mpsc::channel(OUTBOX_MESSAGES);
         (
-            Self { remote, closed, outbox, next_id: AtomicU64::new(0), waiting: Mutex::default() },
+            Self {
+                remote,
+                version,
+                closed,
+                outbox,
+                next_id: AtomicU64::new(0),
+                waiting: Mutex::default(),
+            },
             outgoing,
         )
     }

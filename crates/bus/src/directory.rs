@@ -1,6 +1,6 @@
 //! Which engine offers what, as far as this one has heard.
 
-use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Instant};
+use std::{cmp::Reverse, collections::BTreeMap, net::SocketAddr, sync::Arc, time::Instant};
 
 use protocol::{EngineId, limits::PEER_TIMEOUT};
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use crate::connection::Connection;
 pub enum Route<'a> {
     /// Any, preferring this process. One that cannot be reached is passed over for the next.
     Any,
-    /// The one that holds this key, such as a zone's. There is no second choice.
+    /// The one that holds this key, such as a zone's, in the latest term. There is no second choice.
     Owner(&'a str),
     Engine(EngineId),
 }
@@ -24,7 +24,8 @@ pub(crate) struct Advert {
     /// `None` for an engine that only dials out, as a render node does.
     pub(crate) listens: Option<SocketAddr>,
     pub(crate) modules: Vec<String>,
-    pub(crate) keys: Vec<String>,
+    /// Each with the term in which it was taken.
+    pub(crate) keys: BTreeMap<String, u64>,
 }
 
 impl Advert {
@@ -32,7 +33,7 @@ impl Advert {
         self.modules.iter().any(|offered| offered == module)
             && match route {
                 Route::Any => true,
-                Route::Owner(key) => self.keys.iter().any(|held| held == key),
+                Route::Owner(key) => self.keys.contains_key(key),
                 Route::Engine(engine) => self.engine == engine,
             }
     }
@@ -102,12 +103,20 @@ impl Directory {
         self.peers.get(&engine)?.advert.listens
     }
 
-    /// The engines that could take a call, those already connected first.
-    pub(crate) fn candidates(&self, module: &str, route: Route) -> Vec<EngineId> {
-        let mut serving: Vec<_> =
-            self.peers.values().filter(|peer| peer.advert.serves(module, route)).collect();
-        serving.sort_by_key(|peer| peer.connection.is_none());
-        serving.into_iter().map(|peer| peer.advert.engine).collect()
+    /// The engines that could take a call: this one, then those already connected. Of a key's
+    /// holders, the one with the latest term comes before all.
+    pub(crate) fn candidates(&self, own: &Advert, module: &str, route: Route) -> Vec<EngineId> {
+        let peers = self.peers.values().map(|peer| (&peer.advert, peer.connection.is_none()));
+        let mut serving: Vec<_> = [(own, false)]
+            .into_iter()
+            .chain(peers)
+            .filter(|(advert, _)| advert.serves(module, route))
+            .collect();
+        serving.sort_by_key(|(advert, is_distant)| match route {
+            Route::Owner(key) => (Reverse(advert.keys[key]), *is_distant),
+            _ => (Reverse(0), *is_distant),
+        });
+        serving.into_iter().map(|(advert, _)| advert.engine).collect()
     }
 
     /// What is worth passing on: engines that are known first-hand and can be dialled.

@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    CallError, Route,
+    CallError, Route, Versions,
     connection::Connection,
     directory::{Advert, Directory, Gossip},
     registry::{Registry, decode, encode},
@@ -24,6 +24,7 @@ pub struct Bus(pub(crate) Arc<Engine>);
 
 pub(crate) struct Engine {
     pub(crate) key: [u8; 32],
+    pub(crate) versions: Versions,
     /// Connections watch this, and pass each change on.
     pub(crate) advert: watch::Sender<Advert>,
     pub(crate) registry: RwLock<Registry>,
@@ -35,14 +36,20 @@ pub(crate) struct Engine {
 
 impl Bus {
     pub fn new(secret: &Secret) -> Self {
+        Self::speaking(secret, Versions::THIS_RELEASE)
+    }
+
+    /// An engine that offers its peers these versions of the protocol.
+    pub fn speaking(secret: &Secret, versions: Versions) -> Self {
         let advert = Advert {
             engine: EngineId::random(),
             listens: None,
             modules: Vec::new(),
-            keys: Vec::new(),
+            keys: Default::default(),
         };
         Self(Arc::new(Engine {
             key: secret.bus_key(),
+            versions,
             advert: watch::Sender::new(advert),
             registry: RwLock::default(),
             directory: RwLock::default(),
@@ -85,18 +92,24 @@ impl Bus {
         self.change_registry(|registry| registry.remove(module));
     }
 
-    /// Makes this engine the one that [`Route::Owner`] finds for `key`.
-    pub fn hold(&self, key: String) {
-        self.0.advert.send_modify(|advert| advert.keys.push(key));
+    /// Makes this engine the one that [`Route::Owner`] finds for `key`, unless another holds it in
+    /// a later term.
+    pub fn hold(&self, key: String, term: u64) {
+        self.0.advert.send_if_modified(|advert| advert.keys.insert(key, term) != Some(term));
+    }
+
+    pub fn release(&self, key: &str) {
+        self.0.advert.send_if_modified(|advert| advert.keys.remove(key).is_some());
     }
 
     /// The engines that offer `module` by `route`, the best first.
     pub fn find(&self, module: &str, route: Route) -> Vec<EngineId> {
-        let own = self.0.advert.borrow().serves(module, route);
-        own.then(|| self.id())
-            .into_iter()
-            .chain(self.0.directory.read().candidates(module, route))
-            .collect()
+        self.0.directory.read().candidates(&self.0.advert.borrow(), module, route)
+    }
+
+    /// The version of the protocol that was agreed with a connected engine.
+    pub fn version_with(&self, engine: EngineId) -> Option<u16> {
+        Some(self.0.directory.read().connection(engine)?.version)
     }
 
     /// The IP address at which a connected engine was reached; `None` for this one.
@@ -146,7 +159,10 @@ impl Bus {
             .unwrap_or_else(|| CallError::NoTarget(format!("{}.{}", C::MODULE, C::FUNCTION))))
     }
 
-    async fn connection_to(&self, engine: EngineId) -> Result<Arc<Connection>, CallError> {
+    pub(crate) async fn connection_to(
+        &self,
+        engine: EngineId,
+    ) -> Result<Arc<Connection>, CallError> {
         let open = || self.0.directory.read().connection(engine);
         if let Some(connection) = open() {
             return Ok(connection);

@@ -30,8 +30,10 @@ pub enum JoinError {
     Timeout,
     #[error("it is not a Realmcast bus; pass the address that `--bus` set, not the web page's")]
     NotABus,
-    #[error("it speaks protocol {theirs}, and this program speaks {ours}")]
-    Version { ours: u16, theirs: u16 },
+    #[error(
+        "it speaks protocol {theirs}, and this program speaks {ours}; upgrade the older of the two one release at a time"
+    )]
+    Version { ours: crate::Versions, theirs: crate::Versions },
     #[error("it refused the cluster secret; REALMCAST_SECRET must be the same on both sides")]
     WrongSecret,
 }

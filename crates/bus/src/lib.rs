@@ -11,7 +11,10 @@ mod error;
 mod noise;
 mod peering;
 mod registry;
+mod seeds;
+mod version;
 
 pub use directory::Route;
 pub use engine::Bus;
 pub use error::{CallError, JoinError};
+pub use version::Versions;

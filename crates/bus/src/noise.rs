@@ -12,11 +12,10 @@ use tokio::{
     },
 };
 
-use crate::JoinError;
+use crate::{JoinError, Versions};
 
 const PATTERN: &str = "Noise_NNpsk0_25519_AESGCM_SHA256";
 const MAGIC: &[u8; 10] = b"realmcast\n";
-const VERSION: u16 = 1;
 
 const TAG_BYTES: usize = 16;
 const HANDSHAKE_BYTES: usize = 32 + TAG_BYTES;
@@ -31,6 +30,8 @@ pub(crate) enum Role {
 }
 
 pub(crate) struct Reader {
+    /// The protocol that both ends have agreed on.
+    pub(crate) version: u16,
     stream: BufReader<OwnedReadHalf>,
     cipher: Arc<StatelessTransportState>,
     nonce: u64,
@@ -46,20 +47,21 @@ pub(crate) async fn handshake(
     mut stream: TcpStream,
     role: Role,
     key: &[u8; 32],
+    ours: Versions,
 ) -> Result<(Reader, Writer), JoinError> {
     stream.set_nodelay(true)?;
-    let greeting = [&MAGIC[..], &VERSION.to_be_bytes()].concat();
-    stream.write_all(&greeting).await?;
+    stream.write_all(&[&MAGIC[..], &ours.to_bytes()].concat()).await?;
     let mut magic = [0; MAGIC.len()];
     if stream.read_exact(&mut magic).await.is_err() || magic != *MAGIC {
         return Err(JoinError::NotABus);
     }
-    let theirs = stream.read_u16().await?;
-    if theirs != VERSION {
-        return Err(JoinError::Version { ours: VERSION, theirs });
-    }
+    let theirs = Versions { oldest: stream.read_u16().await?, newest: stream.read_u16().await? };
+    let version = ours.agree(theirs).ok_or(JoinError::Version { ours, theirs })?;
 
-    let mut noise = start(role, key, &greeting).expect("the pattern and its key are valid");
+    // The handshake covers both offers, so that nobody between the peers can lower the version.
+    let offers = if role == Role::Dialler { [ours, theirs] } else { [theirs, ours] };
+    let mut noise = start(role, key, offers.map(Versions::to_bytes).as_flattened())
+        .expect("the pattern and its key are valid");
     let mut message = [0; HANDSHAKE_BYTES];
     for speaker in [Role::Dialler, Role::Listener] {
         if speaker == role {
@@ -73,7 +75,7 @@ pub(crate) async fn handshake(
     }
     let cipher = Arc::new(noise.into_stateless_transport_mode().map_err(io::Error::other)?);
     let (read, write) = stream.into_split();
-    let reader = Reader { stream: BufReader::new(read), cipher: cipher.clone(), nonce: 0 };
+    let reader = Reader { version, stream: BufReader::new(read), cipher: cipher.clone(), nonce: 0 };
     Ok((reader, Writer { stream: write, cipher, nonce: 0 }))
 }
 

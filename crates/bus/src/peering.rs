@@ -21,7 +21,7 @@ use crate::{
 };
 
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
-const REDIAL_PAUSE: Duration = Duration::from_millis(250);
+pub(crate) const REDIAL_PAUSE: Duration = Duration::from_millis(250);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Calls from one peer that may be in progress. Further ones are answered with `Busy`.
@@ -47,6 +47,9 @@ impl Bus {
                         Ok(Err(JoinError::WrongSecret)) => {
                             tracing::warn!(%remote, "refused a peer without the cluster secret")
                         }
+                        Ok(Err(error @ JoinError::Version { .. })) => {
+                            tracing::warn!(%remote, %error, "refused a peer")
+                        }
                         Ok(Err(error)) => tracing::debug!(%remote, %error, "refused a peer"),
                         Ok(Ok(_)) | Err(_) => {}
                     }
@@ -56,29 +59,6 @@ impl Bus {
         Ok(address)
     }
 
-    /// Connects to the engine at `seed` (`HOST:PORT`), and again whenever that connection is lost.
-    ///
-    /// Other engines are learnt of from the seed and then called directly.
-    pub async fn join(&self, seed: &str) -> Result<(), JoinError> {
-        let mut connection = self.dial(seed).await?;
-        let (bus, seed) = (self.clone(), seed.to_owned());
-        self.spawn(async move {
-            loop {
-                connection.closed.cancelled().await;
-                sleep(REDIAL_PAUSE).await;
-                tracing::warn!(%seed, "lost the connection to the bus; trying again");
-                connection = loop {
-                    match bus.dial(&seed).await {
-                        Ok(connection) => break connection,
-                        Err(_) => sleep(REDIAL_PAUSE).await,
-                    }
-                };
-                tracing::info!(%seed, "joined the bus again");
-            }
-        });
-        Ok(())
-    }
-
     pub(crate) async fn dial(&self, address: &str) -> Result<Arc<Connection>, JoinError> {
         let attempt = async { self.open(TcpStream::connect(address).await?, Role::Dialler).await };
         timeout(HANDSHAKE_TIMEOUT, attempt).await.map_err(|_| JoinError::Timeout)?
@@ -86,13 +66,15 @@ impl Bus {
 
     async fn open(&self, stream: TcpStream, role: Role) -> Result<Arc<Connection>, JoinError> {
         let remote = stream.peer_addr()?;
-        let (mut reader, mut writer) = noise::handshake(stream, role, &self.0.key).await?;
+        let (mut reader, mut writer) =
+            noise::handshake(stream, role, &self.0.key, self.0.versions).await?;
         send(&mut writer, &Message::Gossip(self.gossip())).await?;
         let Message::Gossip(gossip) = receive(&mut reader).await? else {
             return Err(JoinError::NotABus);
         };
         let peer = gossip.own.engine;
-        let (connection, outgoing) = Connection::new(remote, self.0.stopped.child_token());
+        let (connection, outgoing) =
+            Connection::new(remote, reader.version, self.0.stopped.child_token());
         let connection = Arc::new(connection);
         self.0.directory.write().learn(gossip, &connection, self.id(), Instant::now());
 
@@ -159,7 +141,7 @@ impl Bus {
         }
     }
 
-    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         tokio::spawn(self.0.stopped.clone().run_until_cancelled_owned(task));
     }
 }

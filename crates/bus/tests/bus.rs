@@ -1,7 +1,7 @@
 use std::{net::SocketAddr, time::Duration};
 
 use protocol::{Secret, calls::Call};
-use realmcast_bus::{Bus, CallError, JoinError, Route};
+use realmcast_bus::{Bus, CallError, JoinError, Route, Versions};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +81,7 @@ async fn a_peer_without_the_secret_is_refused() {
 #[tokio::test]
 async fn peers_that_met_through_a_seed_go_on_without_it() {
     let ((seed, address), (crier, _)) = (listening().await, crier().await);
-    crier.hold("zone/vale".into());
+    crier.hold("zone/vale".into(), 1);
     crier.join(&address).await.unwrap();
     let caller = joined(&address).await;
     until(|| !caller.find("crier", Route::Any).is_empty()).await;
@@ -107,4 +107,42 @@ async fn a_call_that_is_never_answered_meets_its_deadline() {
         joined(&address).await.call_within(deadline, Route::Any, Shout("hello".into())).await;
 
     assert_eq!(outcome, Err(CallError::Deadline(deadline)));
+}
+
+#[tokio::test]
+async fn a_key_belongs_to_whoever_took_it_last() {
+    let ((old, address), (new, _)) = (crier().await, crier().await);
+    old.hold("zone/vale".into(), 1);
+    new.hold("zone/vale".into(), 2);
+
+    new.join(&address).await.unwrap();
+    until(|| old.find("crier", Route::Owner("zone/vale")) == [new.id(), old.id()]).await;
+
+    new.release("zone/vale");
+    until(|| old.find("crier", Route::Owner("zone/vale")) == [old.id()]).await;
+}
+
+#[tokio::test]
+async fn one_seed_of_several_is_enough_and_the_rest_are_joined_when_they_come() {
+    let (_first, address) = listening().await;
+    let free = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let caller = joined(&format!("{free},{address}")).await;
+
+    let late = Bus::new(&secret());
+    late.listen(free).await.unwrap();
+
+    until(|| caller.ip_of(late.id()).is_some()).await;
+}
+
+#[tokio::test]
+async fn adjacent_releases_agree_on_a_version_and_distant_ones_name_both() {
+    let release = |oldest, newest| Bus::speaking(&secret(), Versions { oldest, newest });
+    let (old, next, far) = (release(1, 2), release(2, 3), release(3, 4));
+    let address = old.listen(SocketAddr::from(([127, 0, 0, 1], 0))).await.unwrap().to_string();
+
+    next.join(&address).await.unwrap();
+    let refusal = far.join(&address).await.unwrap_err().to_string();
+
+    assert_eq!(next.version_with(old.id()), Some(2));
+    assert!(refusal.contains("protocol 1 to 2, and this program speaks 3 to 4"), "{refusal}");
 }

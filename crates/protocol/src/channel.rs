@@ -193,6 +193,10 @@ pub enum ToPage {
         text: String,
     },
     Stats(StreamStats),
+    /// The page is to connect with this ticket, and to leave once that shows a picture.
+    Move {
+        ticket: crate::Signed<crate::calls::world::Ticket>,
+    },
     Closed {
         reason: CloseReason,
     },

@@ -1,4 +1,4 @@
-//! Orders that only an orchestrator can give: tickets and admin calls.
+//! Orders that only an orchestrator or a world can give: tickets and admin calls.
 //!
 //! Holding the cluster secret is not enough to make one. Each names the world process that may act
 //! on it, and carries a nonce and an expiry so that this happens once.
@@ -71,7 +71,7 @@ impl SigningKey {
 }
 
 /// A signed `T`, as URL-safe text: the signer's key, the signature and the claims.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Signed<T> {
     text: String,

@@ -10,7 +10,7 @@ use content::{Class, Layout, Skill};
 use glam::Vec2;
 use protocol::{
     CellRect, Seat, Tick,
-    calls::world::{Attached, Hud, Unseated},
+    calls::world::{Attached, Crossing, Hud, Unseated},
     frame::{OwnState, Side},
     input::{Action, Heading, Intent, Request},
     limits::{PENDING_INPUTS, SKILL_SLOTS, WAITING_LINES},
@@ -33,8 +33,12 @@ pub struct Avatar {
     /// What the world said on attaching, or after the last portal. Its HUD and sheet are kept up to date.
     pub attached: Attached,
     pub layout: Arc<Layout>,
+    /// When the character came to this seat or this zone, by its world's count.
+    pub arrived: Tick,
     /// Set when the world has taken the seat away.
     pub unseated: Option<Unseated>,
+    /// Set when the session is to go on in another world.
+    pub crossing: Option<Crossing>,
     pub trade: Option<Arc<TradeView>>,
     pub company: Arc<Company>,
     /// Chat that has not been taken yet, the oldest first.
@@ -61,7 +65,9 @@ pub struct Avatar {
 impl Avatar {
     pub(crate) fn new(attached: Attached, layout: Arc<Layout>) -> Self {
         Self {
+            arrived: attached.hud.tick,
             unseated: None,
+            crossing: None,
             trade: None,
             company: Arc::default(),
             lines: VecDeque::new(),
@@ -101,6 +107,7 @@ impl Avatar {
         match word {
             // It takes a layout, which is for whoever calls `Replica::travel` to find.
             Word::Moved(_) => {}
+            Word::Crossing(crossing) => self.crossing = Some(*crossing),
             Word::Sheet(sheet) if sheet.revision < self.sheet().revision => {}
             Word::Sheet(sheet) => self.attached.sheet = sheet,
             Word::Trade(trade) => self.trade = trade,
@@ -164,6 +171,15 @@ impl Avatar {
     /// given once.
     pub fn take_action_delay(&mut self) -> Option<Duration> {
         self.action_delay.take()
+    }
+
+    /// Goes where the world shows the character, while another connection steers it.
+    pub(crate) fn trail(&mut self, mirror: &Mirror) {
+        if let Some(own) = mirror.get(self.attached.entity) {
+            self.pending.clear();
+            (self.predicted, self.heading, self.action) =
+                (own.position(), Heading::default(), None);
+        }
     }
 
     /// Makes this tick's input, and gives all that the world has not applied yet.

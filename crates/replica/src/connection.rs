@@ -98,6 +98,10 @@ impl Connection {
         })
     }
 
+    pub fn world(&self) -> EngineId {
+        self.world
+    }
+
     pub fn replica(&self) -> MutexGuard<'_, Replica> {
         self.replica.lock()
     }

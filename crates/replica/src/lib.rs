@@ -20,5 +20,5 @@ pub use connection::{ConnectError, Connection};
 pub use entity::{Entity, Number};
 pub use interest::Interest;
 pub use mirror::Mirror;
-pub use pack::fetch_pack;
+pub use pack::{fetch_other_pack, fetch_pack};
 pub use replica::Replica;

@@ -9,6 +9,19 @@ use protocol::{
 
 use crate::ConnectError;
 
+/// The realm's pack, if that is no longer `own`. While the orchestrators disagree, as they do for a
+/// moment after a push and throughout an upgrade, `own` stands.
+pub async fn fetch_other_pack(bus: &Bus, own: &Pack) -> Result<Option<Pack>, ConnectError> {
+    let mut hashes = std::collections::BTreeSet::new();
+    for orchestrator in bus.find(protocol::calls::orchestrator::MODULE, Route::Any) {
+        hashes.insert(bus.call(Route::Engine(orchestrator), DescribePack).await?.hash);
+    }
+    match hashes.len() == 1 && !hashes.contains(&own.hash()) {
+        true => fetch_pack(bus).await.map(Some),
+        false => Ok(None),
+    }
+}
+
 /// The pack that the realm's orchestrator runs.
 pub async fn fetch_pack(bus: &Bus) -> Result<Pack, ConnectError> {
     let summary = bus.call(Route::Any, DescribePack).await?;

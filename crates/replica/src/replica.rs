@@ -205,6 +205,10 @@ impl Replica {
         let mut payloads = Vec::new();
         self.unwanted.drain().for_each(|region| Request::Drop(region).pack(&mut payloads));
         for (seat, avatar) in &mut self.avatars {
+            if let Some(zone) = avatar.unseated.and_then(|_| self.zones.get(&avatar.attached.zone))
+            {
+                avatar.trail(&zone.mirror);
+            }
             avatar.beat(*seat, tick, now).for_each(|input| input.pack(&mut payloads));
             if let Some(Zone { interest, mirror }) = self.zones.get_mut(&avatar.attached.zone) {
                 let position = avatar.position();

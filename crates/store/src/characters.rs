@@ -137,6 +137,18 @@ impl Store {
         Ok(self.database.read::<(CharacterId, String)>(query).await?.into_iter().collect())
     }
 
+    /// Whether none of these belongs to a player.
+    pub async fn are_testers(&self, characters: &[CharacterId]) -> Result<bool, StoreError> {
+        if characters.is_empty() {
+            return Ok(true);
+        }
+        let query = sql("SELECT tester FROM characters JOIN accounts ON accounts.id = account_id
+                         WHERE characters.id IN (SELECT id FROM batch)");
+        let found =
+            self.database.read::<bool>(query.over(Batch::of_ids(characters.to_vec()))).await?;
+        Ok(!found.contains(&false))
+    }
+
     /// The zone and the position at which a character was last saved.
     pub async fn place_of(
         &self,

@@ -18,7 +18,9 @@ const QUIET_LIBRARIES: &str =
     "wgpu_hal=off,wgpu_core=error,str0m=error,is=error,dimpl=error,sctp_proto=off,sqlx=error";
 
 /// Sends logs to standard error. `filter` is a level, or directives such as `info,realmcast_bus=debug`.
-pub fn init_logs(filter: &str) -> Result<(), &'static str> {
+///
+/// As JSON, each event is one object on one line.
+pub fn init_logs(filter: &str, as_json: bool) -> Result<(), &'static str> {
     const USAGE: &str = "use error, warn, info or debug";
     // Any other bare word would be taken for a module's name, and silence the rest.
     if filter
@@ -29,11 +31,11 @@ pub fn init_logs(filter: &str) -> Result<(), &'static str> {
     }
     let filter = EnvFilter::try_new(format!("{QUIET_LIBRARIES},{filter}")).map_err(|_| USAGE)?;
     let stderr = std::io::stderr;
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_target(false)
-        .with_ansi(stderr().is_terminal())
-        .with_writer(stderr)
-        .init();
+    let logs =
+        tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(stderr);
+    match as_json {
+        true => logs.json().flatten_event(true).with_span_list(false).init(),
+        false => logs.with_ansi(stderr().is_terminal()).init(),
+    }
     Ok(())
 }

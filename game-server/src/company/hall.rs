@@ -33,6 +33,7 @@ pub(super) struct Hall {
     pub(super) now: Duration,
     pub(super) people: People,
     pub(super) parties: Parties,
+    pub(super) revivals: std::collections::BTreeMap<protocol::PartyId, super::revival::Revival>,
     /// Those with a member among `people`.
     pub(super) guilds: FxHashMap<GuildId, StoredGuild>,
     pub(super) records: Records,
@@ -40,6 +41,15 @@ pub(super) struct Hall {
 }
 
 impl Hall {
+    /// Each run starts elsewhere, so that its parties are not taken for those of the last.
+    pub(super) fn numbering_parties_from(id: u32) -> Self {
+        Self { parties: Parties::after(id), ..Self::default() }
+    }
+
+    /// Asks a world that is new here, or was forgotten, who is in it, and tells it of every party.
+    pub(super) fn greet(&mut self, world: EngineId, now: Duration) {
+        self.post.greet(world, now, self.parties.rulings());
+    }
     pub(super) fn handle_happening(&mut self, world: EngineId, event: Happening, now: Duration) {
         self.advance(now);
         self.post.open(world, now);
@@ -50,6 +60,7 @@ impl Hall {
             Happening::Left(character) if is_here(character) => self.depart(character),
             // They have entered another world since.
             Happening::Left(_) => {}
+            Happening::Remembered { party, members } => self.remember_party(party, members),
             Happening::Asked { character, request, audience } if is_here(character) => {
                 self.ask(character, request, audience);
             }
@@ -79,6 +90,7 @@ impl Hall {
         {
             self.stop_waiting(character);
         }
+        self.revive_parties();
         self.lapse_invitations();
         self.refuse_overdue_deeds();
     }

@@ -20,8 +20,9 @@ mod people;
 mod post;
 mod records;
 mod refusal;
+mod revival;
 mod service;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use service::start;
+pub(crate) use service::{Module, start};

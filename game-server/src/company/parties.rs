@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use protocol::{CharacterId, PartyId, limits::PARTY_MEMBERS, play::Name};
+use protocol::{CharacterId, PartyId, calls::company::Ruling, limits::PARTY_MEMBERS, play::Name};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -18,6 +18,15 @@ pub(super) struct Parties {
 }
 
 impl Parties {
+    pub(super) fn after(last_id: u32) -> Self {
+        Self { last_id, ..Self::default() }
+    }
+
+    pub(super) fn rulings(&self) -> impl Iterator<Item = Ruling> {
+        self.members
+            .iter()
+            .map(|(party, members)| Ruling::Party { party: *party, members: members.clone() })
+    }
     pub(super) fn members(&self, party: Option<PartyId>) -> &[CharacterId] {
         party.and_then(|party| self.members.get(&party)).map_or(&[], Vec::as_slice)
     }
@@ -62,11 +71,15 @@ impl Hall {
             refusal => refusal,
         })?;
         let party = *self.people[host].party.get_or_insert_with(|| self.parties.begin(host));
-        self.people[guest].party = Some(party);
-        self.parties.members.entry(party).or_default().push(guest);
+        self.enrol(party, guest);
         self.inform_party(party, format!("{} has joined the party.", self.people[guest].name));
         self.settle_party(party);
         Ok(())
+    }
+
+    pub(super) fn enrol(&mut self, party: PartyId, member: CharacterId) {
+        self.people[member].party = Some(party);
+        self.parties.members.entry(party).or_default().push(member);
     }
 
     pub(super) fn leave_party(&mut self, member: CharacterId) -> Result<(), Refusal> {

@@ -51,6 +51,20 @@ impl Post {
         });
     }
 
+    /// The same, beginning with a request to introduce itself and with `parties`.
+    pub(super) fn greet(
+        &mut self,
+        world: EngineId,
+        now: Duration,
+        parties: impl Iterator<Item = Ruling>,
+    ) {
+        if !self.0.contains_key(&world) {
+            self.open(world, now);
+            let opening = [Ruling::Introduce].into_iter().chain(parties);
+            self.0.entry(world).and_modify(|mailbox| mailbox.parties.extend(opening));
+        }
+    }
+
     pub(super) fn send_line(&mut self, world: EngineId, to: Vec<CharacterId>, line: &Arc<Line>) {
         let Some(mailbox) = self.0.get_mut(&world) else { return };
         let ruling = Ruling::Tell { to, word: Word::Line(line.clone()) };
@@ -130,7 +144,7 @@ fn bytes(ruling: &Ruling) -> usize {
             let guild = company.guild.as_ref().map_or(0, |guild| guild.members.len());
             (company.party.len() + company.ignored.len() + guild) * MEMBER
         }
-        Ruling::Tell { .. } => 0,
+        Ruling::Tell { .. } | Ruling::Introduce => 0,
     };
     ENVELOPE + content
 }

@@ -45,7 +45,9 @@ impl Drop for Module {
 
 pub(crate) fn start(bus: &Bus, store: Store) -> Module {
     let shared = Arc::new(Shared {
-        hall: Mutex::default(),
+        hall: Mutex::new(Hall::numbering_parties_from(
+            u32::from_le_bytes(protocol::random_bytes()),
+        )),
         started: (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
         has_changed: Notify::new(),
         may_have_job: Notify::new(),
@@ -72,12 +74,14 @@ impl Shared {
 
 async fn confer(shared: Arc<Shared>, world: EngineId, Confer(happenings): Confer) {
     shared.with_hall(|hall, now| {
+        hall.greet(world, now);
         happenings.into_iter().for_each(|happening| hall.handle_happening(world, happening, now));
     });
     shared.wake();
 }
 
 async fn await_rulings(shared: Arc<Shared>, world: EngineId, _: AwaitRulings) -> Vec<Ruling> {
+    shared.with_hall(|hall, now| hall.greet(world, now));
     let some_rulings = async {
         loop {
             // This hears of any change from now on, so none slips in after the look.

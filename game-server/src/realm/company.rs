@@ -85,6 +85,16 @@ impl Realm {
 
     pub(super) fn follow(&mut self, ruling: &Ruling) {
         match ruling {
+            Ruling::Introduce => {
+                let present = self.sessions.iter().map(|session| Happening::Present {
+                    character: session.character,
+                    name: session.name.clone(),
+                });
+                let parties = self.parties.members.iter().map(|(party, members)| {
+                    Happening::Remembered { party: *party, members: members.clone() }
+                });
+                self.output.happenings.extend(present.chain(parties));
+            }
             Ruling::Tell { to, word } => {
                 let seats = to.iter().filter_map(|character| self.sessions.get(*character)?.seat);
                 self.output.words.extend(seats.map(|seat| (seat, word.clone())));

@@ -23,23 +23,23 @@ use crate::{
 pub(super) struct Entering {
     /// `None` when no connection wants it.
     pub(super) seat: Option<SeatKey>,
-    session: SessionId,
-    zone: Option<ZoneId>,
+    pub(super) session: SessionId,
+    pub(super) zone: Option<ZoneId>,
+    pub(super) last_command: u32,
 }
 
 impl Entering {
-    pub(super) const UNATTENDED: Self = Self { seat: None, session: SessionId(0), zone: None };
+    pub(super) const UNATTENDED: Self =
+        Self { seat: None, session: SessionId(0), zone: None, last_command: 0 };
 }
 
 impl Realm {
-    pub(super) fn attach(
-        &mut self,
-        seat: SeatKey,
-        character: CharacterId,
-        session: SessionId,
-        zone: Option<ZoneId>,
-    ) {
+    pub(super) fn attach(&mut self, character: CharacterId, entering: Entering) {
+        let Some(seat) = entering.seat else { return };
         let unavailable = |why: &str| Err(Refusal::Unavailable(why.into()));
+        if self.is_evacuated {
+            return self.output.attached.push((seat, unavailable("it is stopping")));
+        }
         if self.sessions.get(character).is_some() {
             return self.welcome(character, seat);
         }
@@ -49,8 +49,7 @@ impl Realm {
                 .attached
                 .push((seat, unavailable("its database is not keeping up")));
         }
-        match self.sessions.entering.insert(character, Entering { seat: Some(seat), session, zone })
-        {
+        match self.sessions.entering.insert(character, entering) {
             Some(Entering { seat: Some(earlier), .. }) => {
                 self.output
                     .attached
@@ -58,6 +57,16 @@ impl Realm {
             }
             Some(_) => {}
             None => self.output.journal.push(JournalEntry::Claim(character)),
+        }
+    }
+
+    pub(super) fn reseat(&mut self, seat: SeatKey, character: CharacterId, session: SessionId) {
+        match self.sessions.get(character).filter(|present| present.id == session) {
+            Some(_) => self.welcome(character, seat),
+            None => self
+                .output
+                .attached
+                .push((seat, Err(Refusal::Unavailable("the session has left it".into())))),
         }
     }
 
@@ -88,7 +97,7 @@ impl Realm {
     ) -> Result<bool, Refusal> {
         let admitted = claimed.ok_or(Refusal::NoSuchCharacter).and_then(|claimed| {
             let session = self.admit((character, entering.session), claimed, entering.zone)?;
-            self.sessions.insert(session);
+            self.sessions.insert(Session { last_command: entering.last_command, ..session });
             Ok(claimed.banned)
         });
         match (entering.seat, &admitted) {
@@ -114,6 +123,7 @@ impl Realm {
         let (zone_id, keeps_place) = match wanted {
             Some(id) => (id, true),
             None => {
+                self.check_home(saved.map(|saved| &*saved.zone))?;
                 self.home_of(character, saved.map(|saved| &*saved.zone)).ok_or(Refusal::Full)?
             }
         };
@@ -182,7 +192,7 @@ impl Realm {
         let replaced = self.sessions.reseat(character, Some(seat));
         self.output.unseated.extend(replaced.map(|old| (old, Unseated::Replaced)));
         self.sessions.unattended.remove(&character);
-        self.cancel_trade(character);
+        self.show_trade(character);
         let Some(session) = self.sessions.get_mut(character) else { return };
         let zone = &mut self.zones[session.zone];
         zone.world.entity_mut(session.entity).insert(Controller::new(Some(seat)));
@@ -238,18 +248,25 @@ impl Realm {
             .for_each(|character| self.end(character, Unseated::Removed));
     }
 
-    /// A last save is made even when the journal is full: there is at most one for each session.
     pub(super) fn end(&mut self, character: CharacterId, why: Unseated) {
+        let seat = self.release(character).and_then(|(_, seat)| seat);
+        self.output.unseated.extend(seat.map(|seat| (seat, why)));
+    }
+
+    /// Ends a session, and gives it with the seat that had it.
+    ///
+    /// A last save is made even when the journal is full: there is at most one for each session.
+    pub(super) fn release(&mut self, character: CharacterId) -> Option<(Session, Option<SeatKey>)> {
         self.cancel_trade(character);
         let seat = self.sessions.reseat(character, None);
-        let Some(session) = self.withdraw(character) else { return };
+        let session = self.withdraw(character)?;
         if session.is_travelling {
             // Its claim is still to be answered, and a second one would fence the first.
             self.sessions.entering.insert(character, Entering::UNATTENDED);
         }
         self.sessions.unattended.remove(&character);
-        self.output.unseated.extend(seat.map(|seat| (seat, why)));
         self.output.happenings.push(Happening::Left(character));
+        Some((session, seat))
     }
 
     /// Saves a character, and takes it out of its zone.
@@ -262,7 +279,7 @@ impl Realm {
         Some(session)
     }
 
-    fn characters(&self, wanted: impl Fn(&Session) -> bool) -> Vec<CharacterId> {
+    pub(super) fn characters(&self, wanted: impl Fn(&Session) -> bool) -> Vec<CharacterId> {
         self.sessions
             .iter()
             .filter(|session| wanted(session))

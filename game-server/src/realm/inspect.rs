@@ -4,12 +4,14 @@ use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
 use protocol::{
-    EntityId, Facing, LinkId, ZoneId,
+    EntityId, Facing, LinkId, REGION_METRES, ZoneId,
+    api::{RegionStatus, ZoneStatus},
     calls::world::{SessionSummary, Surroundings, Survey},
     cost::CROWD_METRES,
     frame::{Appearance, Status},
 };
 use rustc_hash::FxHasher;
+use std::collections::BTreeMap;
 
 use super::Realm;
 use crate::{
@@ -109,6 +111,32 @@ impl Realm {
             position,
             crowd: near.count().try_into().unwrap_or(u16::MAX),
         })
+    }
+
+    /// Each running instance, with `rest` for what a realm cannot know.
+    pub(crate) fn statuses(&mut self, rest: &ZoneStatus) -> Vec<ZoneStatus> {
+        const SHOWN_PLAYERS: usize = 1000;
+        let status = |(id, zone): (ZoneId, &mut crate::zone::Zone)| {
+            let (mut regions, mut positions) = (BTreeMap::new(), Vec::new());
+            let mut characters = zone.world.query::<(&Body, &characters::Nature)>();
+            for (body, nature) in characters.iter(&zone.world) {
+                let cell = (body.position / REGION_METRES).to_array().map(|along| along as u16);
+                let region =
+                    regions.entry(cell).or_insert(RegionStatus { cell, players: 0, monsters: 0 });
+                *(if nature.is_player { &mut region.players } else { &mut region.monsters }) += 1;
+                positions.extend(nature.is_player.then_some(body.position.to_array()));
+            }
+            ZoneStatus {
+                name: zone.layout().spec().name.clone(),
+                instance: id.0,
+                metres: zone.layout().terrain.metres(),
+                players: positions.len(),
+                regions: regions.into_values().collect(),
+                positions: positions.into_iter().take(SHOWN_PLAYERS).collect(),
+                ..rest.clone()
+            }
+        };
+        self.zones.running().map(status).collect()
     }
 
     pub(crate) fn has_zone(&self, id: ZoneId) -> bool {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod company;
+mod crossing;
 mod entering;
 mod inspect;
 mod masters;
@@ -19,8 +20,9 @@ use content::Pack;
 use protocol::{Tick, calls::world::Unseated, cost::TickPart, play::Notice};
 
 pub(crate) use self::zones::FIRST_COPY;
-use self::{company::Parties, sessions::Sessions, zones::Zones};
+use self::{company::Parties, entering::Entering, sessions::Sessions, zones::Zones};
 pub use self::{
+    crossing::Departure,
     inspect::Sighting,
     tick::{Event, JournalEntry, PlayerInput, Saving, SeatKey, TickInput, TickOutput},
 };
@@ -39,6 +41,8 @@ pub struct Realm {
     sessions: Sessions,
     parties: Parties,
     saving: Saving,
+    /// The world is stopping, and has sent everyone on.
+    is_evacuated: bool,
     mint: Mint,
     /// Chance for loot, apart from the zones' own, so that a drop changes no monster's mind.
     dice: fastrand::Rng,
@@ -58,6 +62,7 @@ impl Realm {
             sessions: Sessions::default(),
             parties: Parties::default(),
             saving: Saving::Well,
+            is_evacuated: false,
             mint: Mint::new(seed),
             dice: fastrand::Rng::with_seed(seed),
             offers: 0,
@@ -135,9 +140,15 @@ impl Realm {
             Event::OpenZone { id, ref spec, temporary, ref layout } => {
                 self.zones.open(id, spec, temporary, layout.clone(), self.tick)
             }
-            Event::Attach { seat, character, session, zone } => {
-                self.attach(seat, character, session, zone)
-            }
+            Event::Attach { seat, character, session, zone } => self
+                .attach(character, Entering { seat: Some(seat), session, zone, last_command: 0 }),
+            Event::Resume { seat, character, session, last_command } => self.attach(
+                character,
+                Entering { seat: Some(seat), session, zone: None, last_command },
+            ),
+            Event::Reseat { seat, character, session } => self.reseat(seat, character, session),
+            Event::Host { ref zone, is_here } => self.host(zone, is_here),
+            Event::Evacuate => self.evacuate(),
             Event::Claimed { character, ref claimed } => self.claimed(character, claimed.as_ref()),
             Event::Detach { seat, log_out } => self.detach(seat, log_out),
             Event::LinkClosed(link) => self.detach_link(link),

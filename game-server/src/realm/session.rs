@@ -40,6 +40,7 @@ pub(super) struct Session {
     pub(super) dealing: Option<Dealing>,
     /// Its last save names another zone, and it is being claimed anew. It can change no more.
     pub(super) is_travelling: bool,
+    /// It is another world's now, or is about to be, and is saved no more.
     pub(super) is_fenced: bool,
     pub(super) epoch: u32,
     pub(super) saves: u32,

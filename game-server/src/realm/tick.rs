@@ -50,6 +50,26 @@ pub enum Event {
         session: SessionId,
         zone: Option<ZoneId>,
     },
+    /// The same, for a session that another world has let go.
+    Resume {
+        seat: SeatKey,
+        character: CharacterId,
+        session: SessionId,
+        last_command: u32,
+    },
+    /// Gives a session to another seat, if it is still here.
+    Reseat {
+        seat: SeatKey,
+        character: CharacterId,
+        session: SessionId,
+    },
+    /// Whether this world runs a zone. Until it is told otherwise, it runs them all.
+    Host {
+        zone: String,
+        is_here: bool,
+    },
+    /// Gives up every zone, and sends every session on.
+    Evacuate,
     /// The result of [`JournalEntry::Claim`].
     Claimed {
         character: CharacterId,
@@ -122,6 +142,8 @@ pub struct TickOutput {
     pub huds: Vec<(SeatKey, Hud)>,
     pub unseated: Vec<(SeatKey, Unseated)>,
     pub journal: Vec<JournalEntry>,
+    /// Their last saves are in the journal, this tick's included.
+    pub departures: Vec<super::Departure>,
     /// For the module for chat and parties.
     pub happenings: Vec<Happening>,
     /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.

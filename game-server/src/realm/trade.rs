@@ -107,6 +107,13 @@ impl Realm {
         }
     }
 
+    /// Shows a trade again, to a connection that has taken its player's session over.
+    pub(super) fn show_trade(&mut self, trader: CharacterId) {
+        let Some(Dealing { with, stage: mine }) = self.dealing(trader).cloned() else { return };
+        let theirs = self.dealing(with).map(|dealing| dealing.stage.clone());
+        self.deal([trader, with], theirs.map(|theirs| [mine, theirs]));
+    }
+
     /// Calls off a trade whose players have parted, or whose request has gone unanswered.
     pub(super) fn review_trade(&mut self, trader: CharacterId) {
         let Some(Dealing { with, stage }) = self.dealing(trader) else { return };

@@ -64,7 +64,12 @@ impl Realm {
         position: Option<Vec2>,
     ) -> Result<(), Notice> {
         self.saving.check_transfer()?;
-        self.zones.provide(to, &self.traveller(character), self.tick).ok_or(Notice::ZoneFull)?;
+        let is_foreign = self.zones.is_foreign(to);
+        if !is_foreign {
+            self.zones
+                .provide(to, &self.traveller(character), self.tick)
+                .ok_or(Notice::ZoneFull)?;
+        }
         self.cancel_trade(character);
         let layout = self.zones.layout(to);
         let position = position.filter(|position| layout.terrain.is_free(*position));
@@ -76,8 +81,13 @@ impl Realm {
             ..session.whereabouts(zone, self.tick)
         };
         self.output.save(Some(session.save_at(whereabouts, zone)));
-        self.output.journal.push(JournalEntry::Claim(character));
-        session.is_travelling = true;
+        if is_foreign {
+            session.is_fenced = true;
+            self.send_across(character);
+        } else {
+            session.is_travelling = true;
+            self.output.journal.push(JournalEntry::Claim(character));
+        }
         Ok(())
     }
 

@@ -50,6 +50,8 @@ pub(super) struct Zones {
     open: BTreeMap<ZoneId, Instance>,
     /// For each of the pack's zones, the layout that its copies share.
     layouts: Vec<Option<Arc<Layout>>>,
+    /// Those of the pack's zones that another world runs, or none does.
+    foreign: std::collections::BTreeSet<usize>,
     /// Ids are not reused soon, since a replica may remember the instance that had one.
     last_copy: u16,
 }
@@ -57,7 +59,40 @@ pub(super) struct Zones {
 impl Zones {
     pub(super) fn new(pack: Arc<Pack>, seed: u64) -> Self {
         let layouts = vec![None; pack.zones.ids().len()];
-        Self { pack, seed, open: BTreeMap::new(), layouts, last_copy: u16::MAX }
+        Self {
+            pack,
+            seed,
+            open: BTreeMap::new(),
+            layouts,
+            foreign: Default::default(),
+            last_copy: u16::MAX,
+        }
+    }
+
+    pub(super) fn is_foreign(&self, zone: usize) -> bool {
+        self.foreign.contains(&zone)
+    }
+
+    pub(super) fn set_foreign(&mut self, zone: usize, is_foreign: bool) {
+        _ = if is_foreign { self.foreign.insert(zone) } else { self.foreign.remove(&zone) };
+    }
+
+    /// Whether an instance is of `zone`, and no load test's.
+    pub(super) fn is_public_copy(&self, id: ZoneId, zone: usize) -> bool {
+        self.open.get(&id).is_some_and(|one| {
+            one.tenure != Tenure::Field && one.zone.layout().zone_index() == zone
+        })
+    }
+
+    /// The instances that players can be in.
+    pub(super) fn running(&mut self) -> impl Iterator<Item = (ZoneId, &mut Zone)> {
+        let is_run = |one: &Instance| {
+            one.tenure == Tenure::Field || !self.foreign.contains(&one.zone.layout().zone_index())
+        };
+        self.open
+            .iter_mut()
+            .filter(move |(_, one)| is_run(one))
+            .map(|(id, one)| (*id, &mut one.zone))
     }
 
     pub(super) fn contains(&self, id: ZoneId) -> bool {

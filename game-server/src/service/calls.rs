@@ -9,10 +9,12 @@ use bus::Bus;
 use content::Layout;
 use protocol::{
     EngineId, SessionId, ZoneId,
+    api::ZoneStatus,
     calls::world::{
         Act, AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
         ListSessions, News, OpenLink, RecentTicks, Refusal, SessionSummary, Submit, Survey, Vitals,
     },
+    calls::world::{Entry, ListZones},
 };
 use tokio::sync::oneshot;
 
@@ -34,6 +36,7 @@ pub(super) fn serve(bus: &Bus, shared: &Arc<Shared>, lasting_zones: u16) {
     bus.serve_with(&desk, Desk::submit);
     bus.serve_with(&desk, Desk::await_news);
     bus.serve_with(&desk, Desk::list_sessions);
+    bus.serve_with(&desk, Desk::list_zones);
     bus.serve_with(&desk, Desk::administer);
     bus.serve_with(shared, |shared, _, survey: Survey| async move {
         shared.inbox.enquire(move |realm| realm.survey(&survey)).await.flatten()
@@ -69,11 +72,13 @@ impl Desk {
         if answer.try_recv() == Err(oneshot::error::TryRecvError::Closed) {
             return Err(Refusal::NoSuchLink);
         }
-        self.offer(Event::Attach {
-            seat: (link, seat),
-            character: ticket.character,
-            session: SessionId::random(),
-            zone: ticket.zone,
+        let (seat, character, zone) = ((link, seat), ticket.character, ticket.zone);
+        self.offer(match ticket.entry {
+            Entry::Join => Event::Attach { seat, character, session: SessionId::random(), zone },
+            Entry::Move(session) => Event::Reseat { seat, character, session },
+            Entry::Crossing { session, last_command } => {
+                Event::Resume { seat, character, session, last_command }
+            }
         })?;
         answer.await.map_err(|_| Refusal::NoSuchLink)?
     }
@@ -108,6 +113,23 @@ impl Desk {
             ..summary
         };
         summaries.unwrap_or_default().into_iter().map(with_node).collect()
+    }
+
+    async fn list_zones(self, _: EngineId, _: ListZones) -> Vec<ZoneStatus> {
+        let mut times: Vec<_> =
+            self.shared.metrics.recent_ticks().iter().map(|cost| cost.tick_ms).collect();
+        times.sort_by(f32::total_cmp);
+        let [tick_p50_ms, tick_p99_ms] =
+            [50, 99].map(|percent| times.get(times.len() * percent / 100).copied().unwrap_or(0.0));
+        let world = self.shared.bus.id().to_string();
+        let rest = ZoneStatus {
+            world,
+            region_metres: protocol::REGION_METRES,
+            tick_p50_ms,
+            tick_p99_ms,
+            ..Default::default()
+        };
+        self.shared.inbox.enquire(move |realm| realm.statuses(&rest)).await.unwrap_or_default()
     }
 
     async fn administer(

@@ -16,7 +16,7 @@ const WAITING: usize = 1 << 16;
 /// Happenings in one call. Each may name a whole zone's players, and a call's size is limited.
 const PER_CALL: usize = 64;
 
-const RETRY: Duration = Duration::from_secs(1);
+const RETRY: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(super) struct Envoy {
@@ -36,16 +36,18 @@ impl Envoy {
 }
 
 /// Runs until it is dropped.
-pub(super) async fn run(shared: Arc<Shared>, bus: Bus) {
-    tokio::join!(confer(&shared.envoy, &bus), fetch_rulings(&shared, &bus));
+pub(super) async fn run(shared: Arc<Shared>) {
+    let key = protocol::calls::world::zone_key(shared.pack.rules.start_zone.id());
+    let route = Route::Owner(&key);
+    tokio::join!(confer(&shared.envoy, &shared.bus, route), fetch_rulings(&shared, route));
 }
 
-async fn confer(envoy: &Envoy, bus: &Bus) {
+async fn confer(envoy: &Envoy, bus: &Bus, route: Route<'_>) {
     loop {
         let next: Vec<_> = envoy.waiting.lock().iter().take(PER_CALL).cloned().collect();
         match next.len() {
             0 => envoy.changed.notified().await,
-            count => match bus.call(Route::Any, Confer(next)).await {
+            count => match bus.call(route, Confer(next)).await {
                 Ok(()) => _ = envoy.waiting.lock().drain(..count),
                 Err(_) => sleep(RETRY).await,
             },
@@ -53,9 +55,9 @@ async fn confer(envoy: &Envoy, bus: &Bus) {
     }
 }
 
-async fn fetch_rulings(shared: &Shared, bus: &Bus) {
+async fn fetch_rulings(shared: &Shared, route: Route<'_>) {
     loop {
-        match bus.call(Route::Any, AwaitRulings).await {
+        match shared.bus.call(route, AwaitRulings).await {
             Ok(rulings) => shared.inbox.post_all(rulings.into_iter().map(Event::Ruling).collect()),
             Err(_) => sleep(RETRY).await,
         }

@@ -21,6 +21,7 @@ pub(super) struct Metrics {
     pub(super) rejected_datagrams: Counter,
     pub(super) sent_bytes: Counter,
     pub(super) links: Gauge,
+    pub(super) zones: Gauge,
     pub(super) journal_entries: Gauge,
     pub(super) journal_stalled: Gauge,
     pub(super) commit_seconds: Histogram,
@@ -44,6 +45,7 @@ impl Metrics {
                 "Datagrams that were forged, damaged or repeated",
             ),
             sent_bytes: telemetry.counter("world_sent_bytes", "Bytes sent on state links"),
+            zones: telemetry.gauge("world_zones", "Zones whose lease this world holds"),
             links: telemetry.gauge("world_links", "Open state links"),
             journal_entries: telemetry
                 .gauge("world_journal_entries", "Saves and claims that wait for the database"),

@@ -9,12 +9,15 @@
 
 mod calls;
 mod envoy;
+mod ferry;
 mod gate;
 mod inbox;
 mod journal;
 mod metrics;
 mod network;
+mod steward;
 mod switchboard;
+mod tenure;
 mod ticker;
 
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, thread::JoinHandle, time::Duration};
@@ -28,6 +31,7 @@ use protocol::{
 };
 use store::Store;
 use telemetry::Telemetry;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use self::{
     envoy::Envoy, gate::Gate, inbox::Inbox, journal::Journal, metrics::Metrics,
@@ -42,8 +46,10 @@ const FINAL_SAVE_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct WorldSettings {
     /// The UDP address of the state link.
     pub link: SocketAddr,
-    /// The zones to run. None means the pack's start zone.
+    /// The zones on which it has the first claim. With none, it runs all that no other world does.
     pub zones: Vec<String>,
+    /// Whether it is a whole realm's one process, which takes its zones back at once after a crash.
+    pub is_whole_realm: bool,
     /// A new file to record the run's inputs in.
     pub record: Option<PathBuf>,
 }
@@ -60,10 +66,17 @@ pub enum StartError {
     Recording(PathBuf, io::Error),
     #[error("a thread cannot be started: {0}")]
     Thread(io::Error),
+    #[error("the database cannot be used: {0}")]
+    Store(#[from] store::StoreError),
 }
 
 /// What the world's threads and handlers share.
 struct Shared {
+    bus: Bus,
+    /// Signs the tickets of sessions that go on in another world.
+    key: protocol::SigningKey,
+    runtime: tokio::runtime::Handle,
+    ferries: TaskTracker,
     pack: Arc<Pack>,
     link_address: SocketAddr,
     inbox: Inbox,
@@ -76,17 +89,16 @@ struct Shared {
 
 /// A running world.
 pub struct World {
-    bus: Bus,
     shared: Arc<Shared>,
     threads: [JoinHandle<()>; 2],
     saver: tokio::task::JoinHandle<()>,
     envoy: tokio::task::JoinHandle<()>,
-    /// The module for chat and parties runs beside the starting zone, until this is dropped.
-    _company: Option<Box<dyn Send>>,
+    steward: tokio::task::JoinHandle<()>,
+    stopping: CancellationToken,
 }
 
 impl World {
-    pub fn start(
+    pub async fn start(
         settings: WorldSettings,
         bus: &Bus,
         pack: Arc<Pack>,
@@ -96,7 +108,7 @@ impl World {
         let zones = if settings.zones.is_empty() {
             vec![pack.rules.start_zone.id().to_owned()]
         } else {
-            settings.zones
+            settings.zones.clone()
         };
         if let Some(unknown) = zones.iter().find(|name| pack.zones.find(name).is_none()) {
             return Err(StartError::NoSuchZone(unknown.clone(), pack.zones.ids().join(", ")));
@@ -111,7 +123,13 @@ impl World {
         };
         let recorder = settings.record.map(record).transpose()?;
 
+        let key = protocol::SigningKey::generate();
+        store.trust(key.public()).await?;
         let shared = Arc::new(Shared {
+            bus: bus.clone(),
+            key,
+            runtime: tokio::runtime::Handle::current(),
+            ferries: TaskTracker::new(),
             pack: pack.clone(),
             link_address,
             inbox: Inbox::default(),
@@ -121,8 +139,8 @@ impl World {
             gate: Gate::new(bus.id(), store.clone()),
             metrics: Metrics::new(telemetry),
         });
-        let has_start = zones.iter().any(|name| name == pack.rules.start_zone.id());
-        let company = has_start.then(|| Box::new(company::start(bus, store.clone())) as _);
+        let mut steward =
+            steward::Steward::new(&shared, store.clone(), &settings.zones, settings.is_whole_realm);
         let mut realm = Realm::new(pack, seed, tick);
         realm.prepare_zones();
         for (name, id) in zones.iter().zip(0..) {
@@ -139,9 +157,11 @@ impl World {
         let threads = [ticker.map_err(StartError::Thread)?, network];
         let saver = tokio::spawn(journal::run(shared.clone(), store));
         calls::serve(bus, &shared, zones.len() as u16);
-        zones.iter().for_each(|name| bus.hold(zone_key(name)));
-        let envoy = tokio::spawn(envoy::run(shared.clone(), bus.clone()));
-        Ok(Self { bus: bus.clone(), shared, threads, saver, envoy, _company: company })
+        steward.round().await?;
+        let stopping = CancellationToken::new();
+        let (steward, envoy) =
+            (tokio::spawn(steward.run(stopping.clone())), tokio::spawn(envoy::run(shared.clone())));
+        Ok(Self { shared, threads, saver, envoy, steward, stopping })
     }
 
     /// Whether the world has stopped by itself, which only a bug can cause.
@@ -149,9 +169,16 @@ impl World {
         self.threads.iter().any(JoinHandle::is_finished)
     }
 
-    /// Saves every character and stops. Says whether all was saved.
-    pub async fn stop(self) -> bool {
-        self.bus.retire(MODULE);
+    /// Saves every character, hands the zones and their players to other worlds if there are any,
+    /// and stops. Says whether all was saved.
+    pub async fn stop(mut self) -> bool {
+        let deadline = tokio::time::Instant::now() + FINAL_SAVE_TIMEOUT;
+        self.stopping.cancel();
+        if !self.has_failed() {
+            _ = tokio::time::timeout_at(deadline, self.hand_over()).await;
+        }
+        self.steward.abort();
+        self.shared.bus.retire(MODULE);
         self.envoy.abort();
         self.shared.inbox.post(Event::Close);
         let joined = tokio::task::spawn_blocking(|| {
@@ -159,7 +186,22 @@ impl World {
         })
         .await;
         self.shared.journal.close();
-        let saved = tokio::time::timeout(FINAL_SAVE_TIMEOUT, self.saver).await;
+        let saved = tokio::time::timeout_at(deadline, self.saver).await;
         matches!((joined, saved), (Ok(true), Ok(Ok(()))))
+    }
+
+    async fn hand_over(&mut self) {
+        /// A link that lives fetches its news within a round trip.
+        const FETCHING_TICKS: usize = 16;
+        _ = (&mut self.steward).await;
+        self.shared.ferries.close();
+        self.shared.ferries.wait().await;
+        for _ in 0..FETCHING_TICKS {
+            let was_fetched = !self.shared.switchboard.has_news();
+            tokio::time::sleep(protocol::TICK).await;
+            if was_fetched {
+                break;
+            }
+        }
     }
 }

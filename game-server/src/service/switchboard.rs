@@ -163,6 +163,11 @@ impl Switchboard {
         Ok(news)
     }
 
+    /// Whether any link has news that its holder has yet to fetch.
+    pub(super) fn has_news(&self) -> bool {
+        self.0.lock().lines.values().any(Line::has_news)
+    }
+
     pub(super) fn dispatch(&self, output: TickOutput) {
         let Lines { lines, acts, .. } = &mut *self.0.lock();
         for (order, outcome) in output.acted {

@@ -36,7 +36,7 @@ impl Pace {
 /// Runs ticks until one has handled [`Event::Close`].
 pub(super) fn run(
     realm: &mut Realm,
-    shared: &Shared,
+    shared: &std::sync::Arc<Shared>,
     outlet: &Outlet,
     mut recorder: Option<Recorder>,
 ) {
@@ -68,7 +68,13 @@ pub(super) fn run(
         shared.journal.append(std::mem::take(&mut output.journal));
         shared.metrics.journal_entries.set(shared.journal.backlog() as f64);
         shared.envoy.carry(std::mem::take(&mut output.happenings));
+        let departures = std::mem::take(&mut output.departures);
         shared.switchboard.dispatch(output);
+        if !departures.is_empty() {
+            shared
+                .ferries
+                .spawn_on(super::ferry::carry(shared.clone(), departures), &shared.runtime);
+        }
         enquiries.into_iter().for_each(|enquiry| enquiry(realm));
         if let Some(recorder) = &mut recorder {
             recorder.record(input, realm, is_last);

@@ -3,6 +3,7 @@
 mod arcode;
 mod battle;
 mod bjontegaard;
+mod fleet;
 mod pack;
 mod paths;
 mod render;
@@ -26,3 +27,5 @@ pub use world::{Spacing, WorldCase, WorldResult, world};
 fn rounded(value: f64) -> f64 {
     (value * 1000.0).round() / 1000.0
 }
+
+pub use fleet::{Demand, DemandError, FleetCase, FleetResult, fleet};

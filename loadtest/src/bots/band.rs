@@ -18,6 +18,7 @@ use replica::{Avatar, ConnectError, Connection, Replica};
 use tokio::sync::mpsc;
 
 use super::BOTS_PER_LINK;
+use super::strays::Stray;
 use crate::{mind::Mind, results::Sample};
 
 /// Ticks between two beats of a link's thread beyond which the tester was late.
@@ -32,11 +33,32 @@ pub(super) struct Bot {
     /// The last sheet that was counted.
     sheet: Arc<Sheet>,
     has_had_party: bool,
+    pub(super) is_returning: bool,
 }
 
 impl Bot {
     pub(super) fn new(mind: Mind) -> Self {
-        Self { mind, joined: Instant::now(), sheet: Arc::default(), has_had_party: false }
+        Self {
+            mind,
+            joined: Instant::now(),
+            sheet: Arc::default(),
+            has_had_party: false,
+            is_returning: false,
+        }
+    }
+
+    fn stray(mut self, avatar: &Avatar, trouble: &'static str, sample: &mut Sample) -> Stray {
+        // A sheet that came after the last beat is the one that a crash is likeliest to lose.
+        self.tally(avatar, sample);
+        let (character, crossing) = (avatar.attached.character, avatar.crossing.clone());
+        Stray {
+            bot: self,
+            character,
+            receipt: receipt(avatar),
+            crossing,
+            since: Instant::now(),
+            trouble,
+        }
     }
 
     /// Counts what has been confirmed as stored since the last call.
@@ -71,15 +93,9 @@ impl Crew {
         let gap = self.last_beat.replace(now).map(|last| now.duration_since(last));
         sample.beats += 1;
         sample.late_beats += u64::from(gap > Some(replica.period().mul_f32(LATE_BEAT_TICKS)));
-        self.bots.retain(|seat, bot| {
-            let Some((avatar, mirror)) = replica.view_mut(*seat) else { return false };
+        for (seat, bot) in &mut self.bots {
+            let Some((avatar, mirror)) = replica.view_mut(*seat) else { continue };
             bot.tally(avatar, sample);
-            if avatar.unseated.is_some() {
-                sample.fail("the world ended a bot's session", 1);
-                self.receipts.push(receipt(avatar));
-                replica.unseat(*seat);
-                return false;
-            }
             if let Some((id, command)) = bot.mind.play(avatar, mirror, moment) {
                 // A command that finds no room is lost, which its bot finds out by waiting.
                 _ = outbox.try_send((*seat, id, command));
@@ -88,8 +104,7 @@ impl Crew {
                 .take_action_delay()
                 .into_iter()
                 .for_each(|delay| sample.action_ms.record(delay.as_secs_f64() * 1000.0));
-            true
-        });
+        }
     }
 }
 
@@ -121,7 +136,31 @@ impl Band {
     }
 
     pub(super) fn enlist(&self, seat: Seat, bot: Bot) {
-        self.crew.lock().bots.insert(seat, bot);
+        self.crew.lock().bots.insert(seat, Bot { is_returning: false, ..bot });
+    }
+
+    /// Stops playing the bots whose seats are of no more use, which is all once the link `is_lost`.
+    pub(super) fn take_strays(&self, is_lost: bool) -> Vec<Stray> {
+        let (mut replica, mut crew) = (self.connection.replica(), self.crew.lock());
+        let Crew { bots, sample, .. } = &mut *crew;
+        let has_left =
+            |avatar: &Avatar| is_lost || avatar.unseated.is_some() || avatar.crossing.is_some();
+        let gone: Vec<_> = bots
+            .extract_if(.., |seat, _| {
+                replica.view(*seat).is_some_and(|(avatar, _)| has_left(avatar))
+            })
+            .collect();
+        let trouble = if is_lost {
+            "a bot lost its link to the world"
+        } else {
+            "the world ended a bot's session"
+        };
+        let stray = |(seat, bot): (Seat, Bot)| {
+            let stray = bot.stray(replica.view(seat)?.0, trouble, sample);
+            replica.unseat(seat);
+            Some(stray)
+        };
+        gone.into_iter().filter_map(stray).collect()
     }
 
     pub(super) fn have_all_finished(&self, quests: usize) -> bool {
@@ -134,7 +173,6 @@ impl Band {
         let Crew { bots, sample, receipts, .. } = &mut *crew;
         let mut seats = Vec::new();
         for (seat, mut bot) in bots.extract_if(.., |_, bot| bot.joined.elapsed() >= stay) {
-            // A sheet that came after the last beat is the one that a crash is likeliest to lose.
             if let Some((avatar, _)) = replica.view(seat) {
                 bot.tally(avatar, sample);
                 receipts.push(receipt(avatar));

@@ -1,6 +1,7 @@
 //! Players without a picture, many to a link.
 
 mod band;
+mod strays;
 
 use std::{sync::Arc, time::Duration};
 
@@ -26,6 +27,8 @@ pub struct SwarmPlan {
     /// Without one, bots only fight.
     pub errand: Option<Errand>,
     pub keeps_receipts: bool,
+    /// How long a bot tries to come back after losing its world. With none, that is an error.
+    pub patience: Option<Duration>,
 }
 
 /// Some bots in one realm.
@@ -35,6 +38,7 @@ pub struct Swarm {
     pack: Arc<Pack>,
     plan: SwarmPlan,
     bands: Vec<Band>,
+    strays: Vec<strays::Stray>,
     /// Bots that have been asked for so far, which numbers the next.
     recruited: u64,
     sample: Sample,
@@ -53,6 +57,7 @@ impl Swarm {
             pack,
             plan,
             bands: Vec::new(),
+            strays: Vec::new(),
             recruited: 0,
             sample: Sample::default(),
             receipts: Vec::new(),
@@ -70,9 +75,7 @@ impl Swarm {
     /// Brings `count` more bots in, and returns when they are playing.
     pub async fn recruit(&mut self, mut count: usize) -> Result<(), TestError> {
         while count > 0 {
-            let band = self.bands.iter().position(|band| band.size() < BOTS_PER_LINK);
-            let room = BOTS_PER_LINK - band.map_or(0, |band| self.bands[band].size());
-            let batch = count.min(room).min(BOTS_PER_REQUEST);
+            let batch = count.min(BOTS_PER_REQUEST);
             let classes = self
                 .plan
                 .classes
@@ -86,25 +89,37 @@ impl Swarm {
                 zone: self.plan.zone,
             };
             let api::Bots { world, tickets } = self.client.post("testing/bots", &request).await?;
-            let band = match band {
-                Some(band) => band,
-                None => {
-                    let world = world
-                        .parse()
-                        .map_err(|_| TestError::Stream("the server named no world".into()))?;
-                    self.bands.push(Band::open(&self.bus, world, self.pack.clone()).await?);
-                    self.bands.len() - 1
-                }
-            };
+            let world =
+                world.parse().map_err(|_| TestError::Stream("the server named no world".into()))?;
+            let band = self.band_in(world, batch - 1).await?;
             self.seat(band, tickets).await;
             count -= batch;
         }
         Ok(())
     }
 
+    /// A band in `world` with room for a bot and `others` more, opened if need be.
+    async fn band_in(
+        &mut self,
+        world: protocol::EngineId,
+        others: usize,
+    ) -> Result<usize, TestError> {
+        let suits = |band: &Band| {
+            band.connection.world() == world
+                && band.size() + others.min(BOTS_PER_REQUEST) < BOTS_PER_LINK
+        };
+        if let Some(band) = self.bands.iter().position(suits) {
+            return Ok(band);
+        }
+        self.bands.push(Band::open(&self.bus, world, self.pack.clone()).await?);
+        Ok(self.bands.len() - 1)
+    }
+
     /// Logs out the bots that have played for `stay` or longer, and returns how many there were.
     pub(crate) async fn dismiss(&mut self, stay: Duration) -> usize {
         let mut leaving = JoinSet::new();
+        self.gather_strays();
+        self.give_up_on_strays(stay.is_zero());
         for band in &self.bands {
             for seat in band.release(stay) {
                 let connection = band.connection.clone();
@@ -114,8 +129,8 @@ impl Swarm {
         leaving.join_all().await.len()
     }
 
-    pub(crate) fn has_lost_a_link(&self) -> bool {
-        self.bands.iter().any(|band| band.connection.is_closed())
+    pub(crate) fn has_strays(&self) -> bool {
+        !self.strays.is_empty()
     }
 
     /// Whether the bots are on an adventure, and each has come to its end.
@@ -123,24 +138,15 @@ impl Swarm {
         let quests = self.pack.quests.ids().len();
         self.plan.errand == Some(Errand::Adventure)
             && self.playing() > 0
+            && !self.has_strays()
             && self.bands.iter().all(|band| band.have_all_finished(quests))
     }
 
     /// What has been measured since the last call.
     pub(crate) fn take_sample(&mut self) -> Sample {
-        let mut sample = std::mem::take(&mut self.sample);
-        self.bands.retain(|band| {
-            let is_lost = band.connection.is_closed();
-            if is_lost {
-                let bots = band.release(Duration::ZERO).len();
-                sample.fail("a bot lost its link to the world", bots as u64);
-            }
-            let (measured, receipts) = band.take_records();
-            sample.merge(&measured);
-            self.receipts.extend(receipts.into_iter().filter(|_| self.plan.keeps_receipts));
-            !is_lost
-        });
-        sample
+        self.gather_strays();
+        self.give_up_on_strays(false);
+        std::mem::take(&mut self.sample)
     }
 
     /// Those of the bots that had left by the last [`Swarm::take_sample`].

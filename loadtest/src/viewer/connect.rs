@@ -30,14 +30,16 @@ pub(super) struct Connection {
 }
 
 /// `client` holds the viewer's own token.
-pub(super) async fn connect(client: &Client, plan: &ViewerPlan) -> Result<Connection, TestError> {
-    let place: api::Place = client
-        .post(
-            "sessions",
-            &api::NewSession { character: None, zone: plan.zone, settings: plan.settings },
-        )
-        .await?;
+pub(super) async fn join(client: &Client, plan: &ViewerPlan) -> Result<Connection, TestError> {
+    let request = api::NewSession { character: None, zone: plan.zone, settings: plan.settings };
+    connect(client, plan, client.post::<api::Place>("sessions", &request).await?.ticket).await
+}
 
+pub(super) async fn connect(
+    client: &Client,
+    plan: &ViewerPlan,
+    ticket: protocol::Signed<protocol::calls::world::Ticket>,
+) -> Result<Connection, TestError> {
     // Packets go to our own assembler, and the statistics bring it the round trip.
     let mut config = Rtc::builder()
         .set_rtp_mode(true)
@@ -52,11 +54,8 @@ pub(super) async fn connect(client: &Client, plan: &ViewerPlan) -> Result<Connec
     changes.add_media(MediaKind::Audio, Direction::RecvOnly, None, None, None);
     let channel = changes.add_channel("game".into());
     let (offer, pending) = changes.apply().ok_or_else(|| failed("there was nothing to offer"))?;
-    let request = api::NewConnection {
-        ticket: place.ticket,
-        offer: offer.to_sdp_string(),
-        settings: plan.settings,
-    };
+    let request =
+        api::NewConnection { ticket, offer: offer.to_sdp_string(), settings: plan.settings };
     let answer = client.post::<api::Connection>("connections", &request).await?.answer;
 
     let socket = socket_towards(&answer).await.map_err(failed)?;

@@ -39,6 +39,8 @@ pub(super) struct Gauge {
     /// With when it started, and the earliest time in it that the next frame may have.
     recording: Option<(Mp4Writer, Instant, Duration)>,
     last_frame: Option<Instant>,
+    /// Which of the viewer's connections is on screen.
+    pub(super) generation: u32,
     /// When the current second began, and its frames and bytes.
     second: (Instant, u32, usize),
     last_points: Vec<u8>,
@@ -66,6 +68,7 @@ impl Gauge {
             record,
             recording: None,
             last_frame: None,
+            generation: 0,
             second,
             last_points: Vec::new(),
             last_change: 0.0,

@@ -4,6 +4,7 @@ mod assembler;
 mod connect;
 mod gauge;
 mod h264;
+mod player;
 mod queue;
 mod script;
 mod session;
@@ -15,7 +16,7 @@ use protocol::{api, channel::ViewSettings};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::queue::Queue;
-use self::{connect::connect, queue::RETRY_INTERVAL, session::Session};
+use self::{player::Player, queue::RETRY_INTERVAL};
 use crate::{Client, LinkPlan, TestError, results::Sample};
 
 pub(crate) struct ViewerPlan {
@@ -24,6 +25,8 @@ pub(crate) struct ViewerPlan {
     pub(crate) settings: ViewSettings,
     pub(crate) link: LinkPlan,
     pub(crate) seed: u64,
+    /// How long it tries to come back after losing its node or its world.
+    pub(crate) patience: Duration,
     /// How long it plays once it has a place.
     pub(crate) stay: Option<Duration>,
     /// Without decoding, a viewer still counts frames and freezes, and cannot time its input.
@@ -49,7 +52,7 @@ pub(crate) async fn watch(
     let client = client.with_token(guest.token.parse().map_err(failed)?);
     let mut waiting = None;
     let connection = loop {
-        match connect(&client, &plan).await {
+        match connect::join(&client, &plan).await {
             Err(TestError::Refused(problem)) if problem.code == "full" => {}
             outcome => break outcome?,
         }
@@ -60,13 +63,12 @@ pub(crate) async fn watch(
         }
     };
     let has_waited = waiting.take().is_some();
-
-    let mut session = Session::new(connection, &plan, sample.clone())?;
     let stay = plan.stay.unwrap_or(Duration::MAX);
-    let outcome = leave.run_until_cancelled(tokio::time::timeout(stay, session.play())).await;
-    session.hang_up();
+    let mut player = Player::new(client, plan, sample.clone(), connection)?;
+    let outcome = leave.run_until_cancelled(tokio::time::timeout(stay, player.play())).await;
+    let had_picture = player.leave();
     // A place that came too late for a picture is as good as none.
-    if outcome.is_none() && has_waited && !session.has_picture() {
+    if outcome.is_none() && has_waited && !had_picture {
         sample.lock().viewers_queued += 1;
     }
     outcome.and_then(Result::ok).unwrap_or(Ok(()))

@@ -7,7 +7,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use protocol::channel::ToPage;
+use protocol::channel::{CloseReason, ToPage};
 use str0m::{
     Event, IceConnectionState, Input, Output, Rtc,
     channel::ChannelId,
@@ -23,7 +23,6 @@ use super::{
 use crate::{
     LinkPlan, TestError,
     emulation::{Datagram, Link},
-    results::Sample,
 };
 
 /// How long a viewer waits for its first picture, on a link that could bring one.
@@ -31,6 +30,17 @@ const FIRST_PICTURE_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// How often it tells the node what it holds, as the page does.
 const CONTROLS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Silence after which the node counts as dead. Its sound alone is fifty packets a second, which
+/// reach the socket even while the emulated link is down.
+const SILENCE: Duration = Duration::from_millis(1500);
+
+/// Why a session has stopped playing. After any but the last it can go on.
+pub(super) enum Pause {
+    FirstPicture,
+    Move(protocol::Signed<protocol::calls::world::Ticket>),
+    Lost(&'static str),
+}
 
 pub(super) struct Session {
     rtc: Rtc,
@@ -45,18 +55,24 @@ pub(super) struct Session {
     clock: Instant,
     assembler: Assembler,
     script: Script,
-    gauge: Gauge,
+    gauge: Arc<Mutex<Gauge>>,
+    /// One more than that of the connection which it replaces.
+    generation: u32,
+    has_picture: bool,
+    heard: Option<Instant>,
+    pause: Option<Pause>,
 }
 
 impl Session {
     pub(super) fn new(
         connection: Connection,
         plan: &ViewerPlan,
-        sample: Arc<Mutex<Sample>>,
-    ) -> Result<Self, TestError> {
-        let (Connection { rtc, socket, address, channel, video }, began) =
-            (connection, Instant::now());
-        Ok(Self {
+        gauge: Arc<Mutex<Gauge>>,
+        began: Instant,
+    ) -> Self {
+        let Connection { rtc, socket, address, channel, video } = connection;
+        let generation = gauge.lock().generation + 1;
+        Self {
             rtc,
             socket,
             address,
@@ -64,31 +80,41 @@ impl Session {
             video,
             link: Link::new(plan.link.clone(), plan.seed),
             began,
-            clock: began,
+            clock: Instant::now(),
             assembler: Assembler::default(),
             script: Script::new(plan.seed),
-            gauge: Gauge::new(plan, sample, began)?,
-        })
+            gauge,
+            generation,
+            has_picture: false,
+            heard: None,
+            pause: None,
+        }
     }
 
-    pub(super) fn has_picture(&self) -> bool {
-        self.gauge.has_picture()
-    }
-
-    /// Returns only with an error.
-    pub(super) async fn play(&mut self) -> Result<(), TestError> {
-        let (mut next_controls, mut expecting_since) = (self.began, self.began);
+    /// It is safe to cancel.
+    pub(super) async fn play(&mut self) -> Result<Pause, TestError> {
+        let (mut next_controls, mut expecting_since) = (Instant::now(), Instant::now());
         let mut buffer = [0; 2048];
         loop {
             let rtc_due = self.drain()?;
+            if let Some(pause) = self.pause.take() {
+                return Ok(pause);
+            }
             let link_due = self.link.poll_timeout().map_or(rtc_due, |due| self.began + due);
             let wake_at = rtc_due.min(link_due).min(next_controls);
             let received =
                 tokio::time::timeout_at(wake_at.into(), self.socket.recv_from(&mut buffer)).await;
             let now = Instant::now();
+            if received.is_err()
+                && self.has_picture
+                && self.heard.is_some_and(|heard| now - heard > SILENCE)
+            {
+                return Ok(Pause::Lost("the node fell silent"));
+            }
             if let Ok(Ok((length, peer))) = received {
+                self.heard = Some(now);
                 let datagram = Datagram { peer, bytes: buffer[..length].to_vec() };
-                self.gauge.take_fate(self.link.handle_down(datagram, now - self.began));
+                self.gauge.lock().take_fate(self.link.handle_down(datagram, now - self.began));
             }
             self.deliver(now)?;
             self.recover(now);
@@ -102,8 +128,8 @@ impl Session {
                     now + CONTROLS_INTERVAL.mul_f32(0.7 + 0.3 * self.script.random.f32());
                 self.drain()?;
                 self.send_controls(now);
-                self.gauge.keep_time(now);
-                if self.has_picture() || self.gauge.is_dip(now) {
+                self.gauge.lock().keep_time(now);
+                if self.has_picture || self.gauge.lock().is_dip(now) {
                     expecting_since = now;
                 } else if now - expecting_since > FIRST_PICTURE_TIMEOUT {
                     return Err(failed(
@@ -127,7 +153,7 @@ impl Session {
     fn deliver(&mut self, now: Instant) -> Result<(), TestError> {
         while let Some((arrived, datagram)) = self.link.poll_down(now - self.began) {
             self.clock = self.clock.max(self.began + arrived);
-            self.gauge.take_datagram(&datagram, now);
+            self.gauge.lock().take_datagram(&datagram, now);
             if let Ok(receive) =
                 Receive::new(Protocol::Udp, datagram.peer, self.address, &datagram.bytes)
             {
@@ -143,21 +169,20 @@ impl Session {
             let mut api = self.rtc.direct_api();
             if let Some(stream) = api.stream_rx_by_mid(self.video, None) {
                 stream.request_keyframe(KeyframeRequestKind::Pli);
-                self.gauge.count_keyframe_request();
+                self.gauge.lock().count_keyframe_request();
             }
         }
     }
 
     fn send_controls(&mut self, now: Instant) {
-        let Some(mut channel) = self.rtc.channel(self.channel).filter(|_| self.gauge.has_picture())
-        else {
+        let Some(mut channel) = self.rtc.channel(self.channel).filter(|_| self.has_picture) else {
             return;
         };
         let (message, is_probe) = self.script.next();
         let sent =
             channel.write(false, &serde_json::to_vec(&message).expect("messages are plain data"));
         if is_probe && matches!(sent, Ok(true)) {
-            self.gauge.expect_turn(now);
+            self.gauge.lock().expect_turn(now);
         }
     }
 
@@ -172,7 +197,9 @@ impl Session {
                 Output::Transmit(transmit) => {
                     let datagram =
                         Datagram { peer: transmit.destination, bytes: transmit.contents.into() };
-                    self.gauge.take_fate(self.link.handle_up(datagram, self.began.elapsed()));
+                    self.gauge
+                        .lock()
+                        .take_fate(self.link.handle_up(datagram, self.began.elapsed()));
                 }
                 Output::Event(Event::RtpPacket(packet)) => self.take_packet(packet)?,
                 Output::Event(Event::MediaIngressStats(stats)) if stats.mid == self.video => {
@@ -181,15 +208,25 @@ impl Session {
                     }
                 }
                 Output::Event(Event::ChannelData(message)) => {
-                    if let Ok(ToPage::Closed { reason }) = serde_json::from_slice(&message.data) {
-                        return Err(failed(format!("the node closed the stream: {reason:?}")));
+                    match serde_json::from_slice(&message.data) {
+                        Ok(ToPage::Move { ticket }) => self.pause = Some(Pause::Move(ticket)),
+                        Ok(ToPage::Closed { reason: CloseReason::Shutdown }) => {
+                            self.pause = Some(Pause::Lost("the node stopped"))
+                        }
+                        Ok(ToPage::Closed { reason: CloseReason::WorldLost }) => {
+                            self.pause = Some(Pause::Lost("the world was lost"))
+                        }
+                        Ok(ToPage::Closed { reason }) => {
+                            return Err(failed(format!("the node closed the stream: {reason:?}")));
+                        }
+                        _ => {}
                     }
                 }
                 Output::Event(
                     Event::Closed
                     | Event::IceConnectionStateChange(IceConnectionState::Disconnected),
                 ) => {
-                    return Err(failed("the connection to the node was lost"));
+                    self.pause.get_or_insert(Pause::Lost("the connection to the node was lost"));
                 }
                 Output::Event(_) => {}
             }
@@ -205,8 +242,15 @@ impl Session {
         let now = Instant::now();
         self.assembler.handle_packet(*packet.seq_no, packet.payload, packet.header.marker, now);
         while let Some(frame) = self.assembler.poll_frame(now) {
-            if !self.gauge.take_frame(&frame, now)? {
+            let mut gauge = self.gauge.lock();
+            if gauge.generation > self.generation {
+                continue;
+            }
+            gauge.generation = self.generation;
+            if !gauge.take_frame(&frame, now)? {
                 self.assembler.handle_refusal();
+            } else if !std::mem::replace(&mut self.has_picture, true) {
+                self.pause.get_or_insert(Pause::FirstPicture);
             }
         }
         Ok(())

@@ -6,6 +6,7 @@ use frametime::{Setting, Statistics};
 use protocol::{
     EngineId, SessionId,
     api::{self, NodeState},
+    calls::orchestrator::Duty,
     channel::Quality,
     cost::{CpuPart, FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, GpuPass},
     mode::{Mode, SIZES},
@@ -27,6 +28,59 @@ impl Fleet {
         self.nodes.iter().map(|(id, node)| self.describe(*id, node)).collect()
     }
 
+    pub(crate) fn devices(&self) -> Vec<api::Device> {
+        let capacities = self.capacities();
+        let device = |label: &String| {
+            let nodes: Vec<_> =
+                self.nodes.iter().filter(|(_, node)| node.report.device == *label).collect();
+            let loads = self.loads(nodes[0].1);
+            let usage = |(resource, load): (&str, &placement::Load)| api::Usage {
+                resource: resource.to_owned(),
+                mean: load.mean(),
+                budget: load.budget(),
+            };
+            let own = capacities.iter().filter(|one| self.nodes[&one.id].report.device == *label);
+            api::Device {
+                label: label.clone(),
+                adapter: nodes[0].1.report.adapter.clone(),
+                sessions: nodes.iter().map(|(_, node)| node.streams.len()).sum(),
+                room: own.map(|one| one.room).sum(),
+                risk: placement::late_share(loads),
+                resources: RESOURCE_KEYS
+                    .into_iter()
+                    .zip(loads)
+                    .filter(|(_, load)| load.budget().is_finite())
+                    .map(usage)
+                    .collect(),
+                nodes: nodes.iter().map(|(id, node)| self.describe(**id, node)).collect(),
+            }
+        };
+        self.devices.keys().map(device).collect()
+    }
+
+    /// The one node with this id or this name.
+    pub(crate) fn find(&self, typed: &str) -> Option<EngineId> {
+        let mut found = self
+            .nodes
+            .iter()
+            .filter(|(id, node)| id.to_string() == typed || node.report.name == typed);
+        found.next().filter(|_| found.next().is_none()).map(|(id, _)| *id)
+    }
+
+    pub(crate) fn drain_of(&self, id: EngineId) -> Option<(Duty, api::Drain)> {
+        let node = self.nodes.get(&id)?;
+        let draining = node.report.duty != Duty::Serving;
+        let blocked = draining.then(|| self.obstacle(id, node)).flatten();
+        Some((
+            node.report.duty,
+            api::Drain { node: id.to_string(), draining, sessions: node.occupancy(), blocked },
+        ))
+    }
+
+    pub(crate) fn blocked_drains(&self) -> usize {
+        self.nodes.keys().filter_map(|id| self.drain_of(*id)?.1.blocked).count()
+    }
+
     fn describe(&self, id: EngineId, node: &Node) -> api::Node {
         let (report, loads) = (&node.report, self.loads(node));
         let cheapest =
@@ -37,12 +91,15 @@ impl Fleet {
             resource => resource.map(|resource| resource.to_string()),
         };
         let state = match shortage {
+            _ if report.duty != Duty::Serving && node.occupancy() == 0 => NodeState::Drained,
+            _ if report.duty != Duty::Serving => NodeState::Draining,
             _ if report.pack != self.pack => NodeState::WrongPack,
             Some(_) => NodeState::Full,
             None => NodeState::Ready,
         };
         api::Node {
             id: id.to_string(),
+            name: report.name.clone(),
             device: report.device.clone(),
             state,
             sessions: node.streams.len(),
@@ -52,7 +109,10 @@ impl Fleet {
             encoder_problem: report.encoder_refusal.as_ref().map(|refusal| refusal.reason.clone()),
             load: named(RESOURCE_KEYS, loads.map(|load| load.fullness().min(f32::MAX))),
             risk: placement::late_share(loads),
-            shortage: shortage.filter(|_| state == NodeState::Full),
+            shortage: match state {
+                NodeState::Draining => self.obstacle(id, node),
+                _ => shortage.filter(|_| state == NodeState::Full),
+            },
         }
     }
 
@@ -97,7 +157,10 @@ pub(crate) fn summarise(frames: &[FrameCost]) -> Option<api::FrameSummary> {
         window_s: rounded(
             (last.slot.saturating_sub(first.slot) + 1) as f64 * FRAME_INTERVAL.as_secs_f64(),
         ),
+        min_ms: rounded(statistics.min_ms),
+        p25_ms: rounded(statistics.p25_ms),
         p50_ms: rounded(statistics.p50_ms),
+        p75_ms: rounded(statistics.p75_ms),
         p90_ms: rounded(statistics.p90_ms),
         iqr_ms: rounded(statistics.iqr_ms),
         range_ms: rounded(statistics.range_ms),

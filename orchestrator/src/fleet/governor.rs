@@ -1,4 +1,4 @@
-//! Stepping a hot device's views down, and back up when there is room.
+//! Moving a view off a hot device, or else stepping its views down, and back up when there is room.
 
 use std::time::{Duration, Instant};
 
@@ -90,7 +90,7 @@ impl Governor {
 type Order = (EngineId, SessionId, Option<Mode>);
 
 impl Fleet {
-    pub(super) fn govern(&mut self, now: Instant) {
+    pub(crate) fn govern(&mut self, now: Instant) {
         let mut members = std::collections::BTreeMap::<_, Vec<_>>::new();
         self.nodes.iter().for_each(|(id, node)| {
             members.entry(node.report.device.clone()).or_default().push(*id)
@@ -100,19 +100,49 @@ impl Fleet {
             if now - governor.reviewed >= REVIEW_INTERVAL
                 && let Some(step) =
                     governor.review(self.is_overloaded(&ids), self.take_late_share(&ids), now)
-                && let Some((node, session, limit)) = self.pick(&ids, &step)
+                && self.take_step(&ids, &step)
             {
-                tracing::info!(device, %session, ?limit, "a view's limit changes");
                 governor.record(&step, now);
-                self.nodes.entry(node).and_modify(|node| node.orders.push((session, limit)));
             }
             self.governors.insert(device, governor);
         }
     }
 
+    /// Says whether there was one to take.
+    fn take_step(&mut self, ids: &[EngineId], step: &Step) -> bool {
+        // While players wait, what room there is elsewhere is theirs.
+        let may_move = matches!(step, Step::Down) && self.queued == 0;
+        let mut costliest = self.by_cost(ids).into_iter().rev().filter(|_| may_move);
+        let movable = costliest
+            .find(|(_, node, stream)| self.is_open(node) && self.relief(node, stream).is_some());
+        if let Some(relief) = movable.map(|(id, _, stream)| (id, stream.view.session)) {
+            self.reliefs.push(relief);
+            return true;
+        }
+        let Some((id, session, limit)) = self.pick(ids, step) else { return false };
+        let (node, what) = (
+            &self.nodes[&id],
+            limit.map_or("all that it asks for".into(), |mode| {
+                format!("{} quality and {} pixels", mode.quality, mode.pixels)
+            }),
+        );
+        let why = if matches!(step, Step::Down) {
+            "is hot, and no other has room"
+        } else {
+            "has room again"
+        };
+        let (character, reason) = (
+            node.streams[&session].view.character,
+            format!("to {what}, as {} {why}", node.title(id)),
+        );
+        self.decide("limit", character, reason);
+        self.nodes.entry(id).and_modify(|node| node.orders.limits.push((session, limit)));
+        true
+    }
+
     /// On a software device anything above the smallest size is a luxury, which gives way to a queue.
     fn is_overloaded(&self, ids: &[EngineId]) -> bool {
-        let (node, is_wanted) = (&self.nodes[&ids[0]], self.queue.len() > 0);
+        let (node, is_wanted) = (&self.nodes[&ids[0]], self.queued > 0);
         let is_needed = is_wanted
             && node.report.is_software
             && ids.iter().any(|id| self.has_seat(&self.nodes[id]));
@@ -136,8 +166,8 @@ impl Fleet {
         late as f32 / due.max(1) as f32
     }
 
-    /// The costliest view that can step down, or the cheapest that has room to step up.
-    fn pick(&self, ids: &[EngineId], step: &Step) -> Option<Order> {
+    /// The cheapest first.
+    fn by_cost(&self, ids: &[EngineId]) -> Vec<(EngineId, &Node, &History)> {
         let mut views: Vec<_> = ids
             .iter()
             .flat_map(|id| {
@@ -148,10 +178,17 @@ impl Fleet {
             self.means(node, stream)[..=Resource::Cpu as usize].iter().sum::<f32>()
         };
         views.sort_by_cached_key(|(_, node, stream)| time_ms(node, stream).to_bits());
-        let is_alone = views.len() == 1 && self.queue.len() == 0;
+        views
+    }
+
+    /// The costliest view that can step down, or the cheapest that has room to step up.
+    fn pick(&self, ids: &[EngineId], step: &Step) -> Option<Order> {
+        let views = self.by_cost(ids);
+        let is_alone = views.len() == 1 && self.queued == 0;
         let lower = |(id, _, History { view, .. }): &(EngineId, &Node, &History)| {
             // Someone who has chosen a quality, and slows nobody else, keeps it.
-            let mode = if is_alone && view.has_chosen_quality {
+            let mode = if is_alone && view.settings.quality != protocol::channel::QualityWish::Auto
+            {
                 view.mode.smaller()
             } else {
                 view.mode.lower()
@@ -168,11 +205,11 @@ impl Fleet {
         };
         match step {
             Step::Down => views.iter().rev().find_map(lower),
-            Step::Up => views.iter().filter(|_| self.queue.len() == 0).find_map(raise),
+            Step::Up => views.iter().filter(|_| self.queued == 0).find_map(raise),
         }
     }
 
-    fn means(&self, node: &Node, stream: &History) -> [f32; 6] {
+    pub(super) fn means(&self, node: &Node, stream: &History) -> [f32; 6] {
         let predicted = || self.predictors[&node.kind].predict(stream.features(stream.view.mode));
         history::mean_usage(stream.settled(), &node.report).unwrap_or_else(predicted)
     }
@@ -190,7 +227,7 @@ impl Fleet {
             std::array::from_fn(|resource| measured[resource] * growth(resource) * ROOM_TO_RISE);
         let candidate = Candidate {
             loads: self.loads(node),
-            demand: ledger::predicted(more),
+            demand: Demand::predicted(more),
             follows_player: false,
         };
         placement::shortage(&candidate, self.risk).is_none()

@@ -87,15 +87,6 @@ fn encoder_sessions(nodes: &Tenants) -> f32 {
         as f32
 }
 
-/// The demand of a view that is expected to take these means.
-pub(super) fn predicted(means: [f32; 6]) -> Demand<'static> {
-    Demand(Resource::ALL.map(|resource| match (resource, means[resource as usize]) {
-        (Resource::Memory, bytes) => Cost::Fixed(bytes),
-        (Resource::EncoderSessions, sessions) => Cost::Fixed(sessions.round()),
-        (_, mean) => Cost::Predicted(mean),
-    }))
-}
-
 fn streams<'a>(
     nodes: &Tenants<'a>,
 ) -> impl Iterator<Item = (&'a History, &'a Node, &'a Predictor)> {
@@ -107,11 +98,11 @@ fn streams<'a>(
 fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
     let varies = !matches!(resource, Resource::Memory | Resource::EncoderSessions);
     let (mut load, mut measured) = (Load::new(budget, if varies { WINDOW } else { 1 }), Vec::new());
-    let mut expect = |means| load.add(predicted(means).0[resource as usize]);
+    let mut expect = |means| load.add(Demand::predicted(means).0[resource as usize]);
     for (node, predictor) in nodes {
-        node.expected
-            .values()
-            .for_each(|reservation| expect(predictor.predict(reservation.features)));
+        node.expected.values().for_each(|reservation| {
+            expect(predictor.predict(history::features(reservation.mode, reservation.crowd)))
+        });
     }
     for (stream, node, predictor) in streams(nodes) {
         let frames = stream.settled();

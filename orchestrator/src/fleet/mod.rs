@@ -1,14 +1,17 @@
 //! The render nodes, their sessions' costs, and who goes where.
 //!
-//! Nothing here reads a clock or a socket. All of it but the queue comes back with the nodes' next
-//! reports.
+//! Nothing here waits or reads a socket. All of it comes back with the nodes' next reports and the
+//! board's next survey.
 
 mod admission;
+mod capacity;
 mod describe;
 mod governor;
 mod history;
 mod ledger;
-mod queue;
+mod moves;
+mod records;
+mod reservations;
 #[cfg(test)]
 mod tests;
 
@@ -19,24 +22,27 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, SessionId, api,
+    calls::orchestrator::{Duty, NodeOrders},
     calls::orchestrator::{NodeReport, PackHash},
     mode::Mode,
 };
 
 pub(crate) use self::{
+    admission::Applicant,
+    capacity::Capacity,
     describe::{rates, summarise},
-    queue::Applicant,
+    moves::Move,
+    reservations::Reservation,
 };
 use self::{
     governor::Governor,
     history::History,
     ledger::{DeviceLoads, HostLoads},
-    queue::Queue,
 };
 use crate::placement::{self, Features, Load, Predictor, Risk, Strategy};
 
-/// Silence after which a node is lost. It reports four times a second.
-const NODE_TIMEOUT: Duration = Duration::from_secs(2);
+/// Silence after which a node is lost, though its connection stands. It reports four times a second.
+const NODE_TIMEOUT: Duration = Duration::from_millis(1250);
 
 struct Node {
     /// Without its views, which are in `streams`.
@@ -48,16 +54,18 @@ struct Node {
     /// Players who were sent here and whom no report has shown yet.
     expected: BTreeMap<CharacterId, Reservation>,
     /// For the answer to its next report.
-    orders: Vec<(SessionId, Option<Mode>)>,
-}
-
-struct Reservation {
-    lapses: Instant,
-    limit: Option<Mode>,
-    features: Features,
+    orders: NodeOrders,
 }
 
 impl Node {
+    fn occupancy(&self) -> usize {
+        self.streams.len() + self.expected.len()
+    }
+
+    /// Nodes on one host may have one name.
+    fn title(&self, id: EngineId) -> String {
+        format!("{} ({id})", self.report.name)
+    }
     fn occupants(&self) -> BTreeSet<CharacterId> {
         self.streams
             .values()
@@ -67,16 +75,17 @@ impl Node {
     }
 }
 
+/// A node that has gone without a word.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
-    Placed(EngineId),
-    /// From 1.
-    Queued(usize),
+pub(crate) struct Loss {
+    pub(crate) node: String,
+    pub(crate) cause: &'static str,
+    pub(crate) characters: Vec<CharacterId>,
 }
 
 pub(crate) struct Fleet {
-    pack: PackHash,
-    risk: Risk,
+    pub(crate) pack: PackHash,
+    pub(crate) risk: Risk,
     strategy: Strategy,
     nodes: BTreeMap<EngineId, Node>,
     /// By label. Each is summed anew whenever one of its nodes has news.
@@ -84,7 +93,11 @@ pub(crate) struct Fleet {
     hosts: BTreeMap<String, HostLoads>,
     governors: BTreeMap<String, Governor>,
     predictors: BTreeMap<String, Predictor>,
-    queue: Queue,
+    queued: usize,
+    reservations: reservations::Reservations,
+    /// Sessions that the governor would have moved off their hot devices.
+    reliefs: Vec<(EngineId, SessionId)>,
+    records: records::Records,
     pub(crate) frames: api::Frames,
 }
 
@@ -99,18 +112,28 @@ impl Fleet {
             hosts: BTreeMap::new(),
             governors: BTreeMap::new(),
             predictors: BTreeMap::new(),
-            queue: Queue::default(),
+            queued: 0,
+            reservations: Default::default(),
+            reliefs: Vec::new(),
+            records: Default::default(),
             frames: api::Frames::default(),
         }
     }
 
-    /// Takes a node's report, and returns the limits that its views are to have from now on.
+    pub(crate) fn queued(&self) -> usize {
+        self.queued
+    }
+
+    /// Takes a node's report, and returns the orders that have gathered for it.
     pub(crate) fn report(
         &mut self,
         id: EngineId,
         mut report: NodeReport,
         now: Instant,
-    ) -> Vec<(SessionId, Option<Mode>)> {
+    ) -> NodeOrders {
+        for (record, end) in std::mem::take(&mut report.ended) {
+            self.records.note_stay(id, &report, record, end);
+        }
         let (views, earlier) = (std::mem::take(&mut report.views), self.nodes.remove(&id));
         let risk = earlier.as_ref().map_or(0.0, |node| placement::late_share(self.loads(node)));
         let is_new = earlier.is_none();
@@ -123,7 +146,7 @@ impl Fleet {
             heard: now,
             streams: BTreeMap::new(),
             expected,
-            orders: Vec::new(),
+            orders: NodeOrders::default(),
         };
         let predictor = self.predictors.entry(node.kind.clone()).or_default();
         for frame in node.report.calibration.iter().filter(|_| is_new) {
@@ -135,30 +158,54 @@ impl Fleet {
             self.frames.late += u64::from(history::late_frames(&view));
             self.frames.predicted_late += f64::from(risk) * due as f64;
             node.expected.remove(&view.character);
+            self.reservations.honour(id, view.character);
             let mut stream =
                 streams.remove(&view.session).unwrap_or_else(|| History::new(view.clone()));
             stream.extend(view, predictor, &node.report);
             node.streams.insert(stream.view.session, stream);
         }
-        node.expected.retain(|_, reservation| reservation.lapses > now);
-        let (device, host) = (node.report.device.clone(), node.report.host.id.clone());
         self.nodes.insert(id, node);
-        self.recount(&device, &host);
+        self.recount_around(id);
         orders
     }
 
-    /// Does what the passing of time calls for, and returns the nodes that have fallen silent, each
-    /// with its players.
-    pub(crate) fn sweep(&mut self, now: Instant) -> Vec<(EngineId, Vec<CharacterId>)> {
-        let is_silent = |_: &EngineId, node: &mut Node| {
-            now.saturating_duration_since(node.heard) > NODE_TIMEOUT
+    /// Delists the nodes that have gone, and returns those that did not say that they would.
+    pub(crate) fn sweep(
+        &mut self,
+        now: Instant,
+        is_connected: impl Fn(EngineId) -> bool,
+    ) -> Vec<Loss> {
+        let is_gone = |id: &EngineId, node: &mut Node| {
+            now.saturating_duration_since(node.heard) > NODE_TIMEOUT || !is_connected(*id)
         };
-        let lost: Vec<_> = self.nodes.extract_if(.., is_silent).collect();
-        lost.iter().for_each(|(_, node)| self.recount(&node.report.device, &node.report.host.id));
-        self.queue.forget_absent(now);
-        self.admit(now);
-        self.govern(now);
-        lost.into_iter().map(|(id, node)| (id, node.occupants().into_iter().collect())).collect()
+        let gone: Vec<_> = self.nodes.extract_if(.., is_gone).collect();
+        let mut losses = Vec::new();
+        for (id, node) in gone {
+            self.recount(&node.report.device, &node.report.host.id);
+            for stream in node.streams.values() {
+                self.records.note_stay(
+                    id,
+                    &node.report,
+                    stream.view.record.clone(),
+                    "node_lost".into(),
+                );
+            }
+            if node.report.duty == Duty::Serving || node.occupancy() > 0 {
+                let cause =
+                    if is_connected(id) { "it stopped reporting" } else { "its connection closed" };
+                losses.push(Loss {
+                    node: node.title(id),
+                    cause,
+                    characters: node.occupants().into_iter().collect(),
+                });
+            }
+        }
+        losses
+    }
+
+    fn recount_around(&mut self, node: EngineId) {
+        let report = &self.nodes[&node].report;
+        self.recount(&report.device.clone(), &report.host.id.clone());
     }
 
     fn recount(&mut self, device: &str, host: &str) {

@@ -21,18 +21,15 @@ pub(super) async fn cluster(shared: State) -> Result<Json<api::Cluster>, Problem
 /// The render nodes.
 #[utoipa::path(get, path = "/admin/nodes", security(("admin" = [])), responses((status = 200, body = [api::Node])))]
 pub(super) async fn nodes(shared: State) -> Json<Vec<api::Node>> {
-    Json(shared.fleet.lock().nodes())
+    Json(shared.usher.fleet.lock().nodes())
 }
 
 /// Every session, with its position in the latest tick.
 #[utoipa::path(get, path = "/admin/sessions", security(("admin" = [])), responses((status = 200, body = [api::Session])))]
 pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, Problem> {
-    let mut summaries = Vec::new();
-    for world in shared.bus.find(world::MODULE, Route::Any) {
-        summaries.extend(shared.bus.call(Route::Engine(world), ListSessions).await?);
-    }
+    let summaries = shared.ask_worlds(|| ListSessions).await;
     let (streams, frozen) = {
-        let fleet = shared.fleet.lock();
+        let fleet = shared.usher.fleet.lock();
         (fleet.recent_frames(), fleet.frozen())
     };
     let sessions = summaries.into_iter().map(|summary| {
@@ -62,7 +59,7 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
 #[utoipa::path(delete, path = "/admin/testers", security(("admin" = [])), responses((status = 200, body = api::Purged)))]
 pub(super) async fn purge_testers(shared: State) -> Result<Json<api::Purged>, Problem> {
     let purge = async {
-        for world in shared.bus.find(world::MODULE, Route::Any) {
+        for world in shared.worlds() {
             shared.administer(world, AdminOrder::RemoveTesters).await?;
         }
         Ok(Json(api::Purged { characters: shared.store.purge_testers().await? }))

@@ -17,7 +17,7 @@ use crate::{Shared, rate::Household};
 impl Shared {
     /// The id of the class that was asked for, or of the first.
     pub(super) fn class(&self, asked: Option<String>) -> Result<String, Problem> {
-        let classes = self.pack.classes.ids();
+        let classes = self.pack().classes.ids();
         let class = asked.unwrap_or_else(|| classes[0].clone());
         if !classes.contains(&class) {
             let known = classes.join(", ");
@@ -33,7 +33,7 @@ impl Shared {
             id: character.id.to_string(),
             name: character.name.clone(),
             class: character.class.clone(),
-            level: self.pack.rules.level_at(character.experience),
+            level: self.pack().rules.level_at(character.experience),
         }
     }
 

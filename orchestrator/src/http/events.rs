@@ -12,7 +12,7 @@ use protocol::{
 };
 
 use super::{State, auth};
-use crate::{Shared, fleet::Standing};
+use crate::{Shared, usher::Standing};
 
 const QUEUE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -40,9 +40,10 @@ async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
         let event = tokio::select! {
             message = socket.recv() => message?.ok().map(|_| None)?,
             lost = losses.recv() => lost.ok()?.contains(&character).then_some(Event::NodeLost),
-            _ = beat.tick() => match shared.fleet.lock().standing(character, Instant::now()) {
-                Some(Standing::Queued(now)) => (position.replace(now) != Some(now)).then_some(Event::Queued { position: now }),
-                standing => position.take().and(standing).map(|_| Event::Admitted),
+            _ = beat.tick() => match shared.usher.standing(character).await {
+                Err(_) => None,
+                Ok(Some(Standing::Queued(now))) => (position.replace(now) != Some(now)).then_some(Event::Queued { position: now }),
+                Ok(standing) => position.take().and(standing).map(|_| Event::Admitted),
             },
         };
         if let Some(event) = event {

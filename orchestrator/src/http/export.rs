@@ -30,7 +30,7 @@ pub(super) async fn frames(
     shared: State,
     Query(filter): Query<Filter>,
 ) -> Result<Response, Problem> {
-    let mut streams = shared.fleet.lock().recent_frames();
+    let mut streams = shared.usher.fleet.lock().recent_frames();
     if let Some(wanted) = filter.session {
         streams.retain(|session, _| session.to_string() == wanted);
         if streams.is_empty() {

@@ -5,13 +5,16 @@ mod address;
 mod admin;
 mod auth;
 mod characters;
+mod content;
 mod events;
 mod export;
+mod farm;
 mod masters;
 mod page;
 mod play;
 mod problem;
 mod testing;
+mod worlds;
 
 use std::{sync::Arc, time::SystemTime};
 
@@ -53,8 +56,21 @@ type State = axum::extract::State<Arc<Shared>>;
         orders::kick, orders::announce, orders::teleport, orders::grant, orders::new_recovery_code,
         sanctions::ban, sanctions::unban, sanctions::mute, sanctions::unmute,
         records::log, records::reports, records::audit, records::audit_receipts,
-        admin::cluster, admin::nodes, admin::sessions, admin::purge_testers, export::frames, export::ticks,
-        testing::cluster, testing::frames, testing::new_zone, testing::new_bots, testing::new_guest,
+        admin::cluster, admin::nodes, admin::sessions, admin::purge_testers, farm::overview,
+        farm::queue,
+        farm::zones,
+        farm::decisions,
+        farm::drain,
+        farm::undrain,
+        farm::scale,
+        farm::set_scale,
+        farm::history,
+        content::show,
+        content::push,
+        content::reset,
+        export::frames, export::ticks,
+        testing::cluster, testing::frames, testing::new_zone, testing::new_bots,
+        testing::returning_bots, testing::new_guest,
     ),
     components(schemas(protocol::api::Problem)),
     modifiers(&BearerTokens),
@@ -85,6 +101,20 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/cluster", get(admin::cluster))
         .route("/nodes", get(admin::nodes))
         .route("/sessions", get(admin::sessions))
+        .route("/farm", get(farm::overview))
+        .route("/queue", get(farm::queue))
+        .route("/zones", get(farm::zones))
+        .route("/decisions", get(farm::decisions))
+        .route("/nodes/{id}/drain", post(farm::drain).delete(farm::undrain))
+        .route("/scale", get(farm::scale).put(farm::set_scale))
+        .route("/history", get(farm::history))
+        .route(
+            "/content",
+            get(content::show)
+                .put(content::push)
+                .delete(content::reset)
+                .layer(DefaultBodyLimit::max(protocol::limits::PACK_BYTES * 2)),
+        )
         .route("/frames", get(export::frames))
         .route("/ticks", get(export::ticks))
         .route("/testers", delete(admin::purge_testers))
@@ -122,6 +152,7 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/frames", get(testing::frames))
         .route("/zones", post(testing::new_zone))
         .route("/bots", post(testing::new_bots))
+        .route("/returns", post(testing::returning_bots))
         .route("/guests", post(testing::new_guest))
         .layer(from_fn_with_state(shared.clone(), auth::require_tester));
     let api = Router::new()
@@ -154,46 +185,6 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
 /// steps: a ban stored and nobody kicked, say.
 async fn see_through(request: Request, next: Next) -> Result<Response, Problem> {
     Ok(tokio::spawn(next.run(request)).await?)
-}
-
-impl Shared {
-    /// The world that players enter.
-    fn world(&self) -> Result<EngineId, Problem> {
-        let key = world::zone_key(self.pack.rules.start_zone.id());
-        let owner = self.bus.find(world::MODULE, Route::Owner(&key)).into_iter().next();
-        owner.ok_or_else(|| Problem::unavailable("The world server is not running."))
-    }
-
-    async fn administer(
-        &self,
-        world: EngineId,
-        order: AdminOrder,
-    ) -> Result<AdminOutcome, Problem> {
-        /// Laying out the largest zone takes some seconds.
-        const DEADLINE: std::time::Duration = std::time::Duration::from_secs(30);
-        let order = Administer(self.key.sign(order, world, SystemTime::now()));
-        Ok(self.bus.call_within(DEADLINE, Route::Engine(world), order).await??)
-    }
-
-    /// Does `act` to those of `characters` that are playing. Without a world, none is.
-    async fn act_on_present(&self, characters: Vec<CharacterId>, act: Act) -> Result<(), Problem> {
-        let Ok(world) = self.world() else { return Ok(()) };
-        let mut outcome = Ok(());
-        for character in characters {
-            match self.administer(world, AdminOrder::Act(character, act.clone())).await {
-                Err(problem) if !problem.is_missing_character() => outcome = Err(problem),
-                _ => {}
-            }
-        }
-        outcome
-    }
-
-    /// Takes characters out of the queue and out of the world.
-    async fn evict(&self, characters: &[store::Owned]) -> Result<(), Problem> {
-        let ids = ids_of(characters);
-        ids.iter().for_each(|id| self.fleet.lock().withdraw(*id));
-        self.act_on_present(ids, Act::Kick).await
-    }
 }
 
 fn ids_of(characters: &[store::Owned]) -> Vec<CharacterId> {

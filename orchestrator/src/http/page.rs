@@ -1,4 +1,4 @@
-//! The player's page, which is built into the program.
+//! The player's page and the console, which are built into the program.
 
 use axum::{
     http::{
@@ -17,9 +17,11 @@ const POLICY: &str =
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
 
 pub(super) async fn file(uri: Uri) -> Result<impl IntoResponse, Problem> {
-    let name = Some(uri.path().trim_start_matches('/'))
-        .filter(|name| !name.is_empty())
-        .unwrap_or("index.html");
+    let name = match uri.path().trim_start_matches('/') {
+        "" => "index.html",
+        "admin" | "admin/" => "admin/index.html",
+        name => name,
+    };
     let file = WEB.get_file(name).ok_or_else(|| {
         Problem::new(StatusCode::NOT_FOUND, "not_found", "There is no such page.")
     })?;

@@ -22,11 +22,7 @@ use super::{
     Problem, State, auth,
     problem::{Body, Options},
 };
-use crate::{
-    Shared,
-    fleet::{Applicant, Standing},
-    rate::Household,
-};
+use crate::{Shared, fleet::Applicant, rate::Household, usher::Standing};
 
 pub(super) type Created<T> = Result<(StatusCode, Json<T>), Problem>;
 
@@ -47,7 +43,7 @@ impl Shared {
             words[u32::from_le_bytes(random_bytes()) as usize % words.len()].clone()
         };
         Ok(NewCharacter {
-            name: self.pack.rules.guest_names.iter().map(pick).collect(),
+            name: self.pack().rules.guest_names.iter().map(pick).collect(),
             class,
             token,
             tester,
@@ -72,13 +68,14 @@ impl Shared {
 /// The realm's name and classes.
 #[utoipa::path(get, path = "/realm", responses((status = 200, body = api::Realm)))]
 pub(super) async fn realm(shared: State) -> Json<api::Realm> {
-    let classes = shared.pack.classes.ids().iter().zip(shared.pack.classes.items());
+    let pack = shared.pack();
+    let classes = pack.classes.ids().iter().zip(pack.classes.items());
     let cards = classes.map(|(id, class)| api::ClassCard {
         id: id.clone(),
         name: class.name.clone(),
         description: class.description.clone(),
     });
-    Json(api::Realm { name: shared.pack.rules.name.clone(), classes: cards.collect() })
+    Json(api::Realm { name: shared.pack().rules.name.clone(), classes: cards.collect() })
 }
 
 /// Makes a guest with one character.
@@ -107,30 +104,35 @@ pub(super) async fn new_session(
     Body(new): Body<api::NewSession>,
 ) -> Created<api::Place> {
     let account = auth::player(&shared, &headers).await?;
-    let (character, world) =
-        (auth::character(&account, new.character.as_deref())?, shared.world()?);
+    let character = auth::character(&account, new.character.as_deref())?;
     if new.zone.is_some() && !character.tester {
         return Err(Problem::forbidden("Only a load test's characters may choose their zone."));
     }
-    let (zone, mut standing) =
-        (new.zone.map(ZoneId), shared.fleet.lock().standing(character.id, Instant::now()));
+    let (zone, saved) = (new.zone.map(ZoneId), shared.store.place_of(character.id).await?);
+    let world = shared
+        .world_for(saved.as_ref().filter(|_| zone.is_none()).map(|(zone, _)| zone.as_str()))?;
+    let mut standing = shared.usher.standing(character.id).await?;
     if standing.is_none() {
-        let survey = Survey {
-            character: character.id,
-            zone,
-            saved: shared.store.place_of(character.id).await?,
-        };
+        let survey = Survey { character: character.id, zone, saved };
         let surroundings = shared.bus.call(Route::Engine(world), survey).await?;
-        let applicant = Applicant { character: character.id, settings: new.settings, surroundings };
-        standing = shared.fleet.lock().apply(applicant, Instant::now());
+        let applicant = Applicant {
+            character: character.id,
+            settings: new.settings,
+            surroundings,
+            since_unix_seconds: crate::unix_seconds(),
+        };
+        standing = shared.usher.apply(applicant).await?;
     }
     let node = match standing.ok_or_else(Problem::full)? {
         Standing::Placed(node) => node,
         Standing::Queued(position) => return Err(Problem::queued(position)),
     };
-    shared.placed.inc();
-    let ticket =
-        shared.key.sign(Ticket { character: character.id, node, zone }, world, SystemTime::now());
+    shared.metrics.placed.inc();
+    let ticket = shared.key.sign(
+        Ticket { character: character.id, node, zone, entry: protocol::calls::world::Entry::Join },
+        world,
+        SystemTime::now(),
+    );
     created(api::Place { ticket, node: node.to_string() })
 }
 
@@ -150,7 +152,7 @@ pub(super) async fn leave_queue(
 ) -> Result<StatusCode, Problem> {
     let account = auth::account(&shared, &headers).await?;
     let character = auth::character(&account, leaver.character.as_deref())?;
-    shared.fleet.lock().withdraw(character.id);
+    shared.usher.withdraw(character.id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -167,9 +169,7 @@ pub(super) async fn new_connection(
     }
     let Ticket { node, character, .. } = claims.body;
     // A ticket outlives its place, which may since have gone to someone in the queue.
-    let is_held =
-        shared.fleet.lock().standing(character, Instant::now()) == Some(Standing::Placed(node));
-    if signer == shared.key.public() && !is_held {
+    if !shared.usher.holds(node, character).await? {
         return Err(Problem::full());
     }
     let call = OpenView {
@@ -177,9 +177,13 @@ pub(super) async fn new_connection(
         world: claims.world,
         offer: new.offer,
         settings: new.settings,
-        limit: shared.fleet.lock().limit(node, character),
+        limit: shared.usher.fleet.lock().limit(node, character),
     };
     let opened = async { Ok::<_, Problem>(shared.bus.call(Route::Engine(node), call).await??) };
-    let opened = opened.await.inspect_err(|_| shared.fleet.lock().release(node, character))?;
+    let opened = opened.await;
+    if opened.is_err() {
+        _ = shared.usher.withdraw(character).await;
+    }
+    let opened = opened?;
     created(api::Connection { answer: opened.answer, session: opened.session.to_string() })
 }

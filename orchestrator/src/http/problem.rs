@@ -230,3 +230,10 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Options<T> {
             .map_err(|refused| Problem::bad_request(refused.body_text()))
     }
 }
+
+impl From<store::BoardError> for Problem {
+    fn from(error: store::BoardError) -> Self {
+        tracing::debug!(%error, "a request needed the board");
+        Self::unavailable("The realm's queue cannot be reached just now.")
+    }
+}

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use axum::Json;
 use protocol::{
     ZoneId, api,
-    calls::world::{AdminOrder, AdminOutcome, Ticket, ZoneSpec},
+    calls::world::{AdminOrder, AdminOutcome, Entry, Ticket, ZoneSpec},
     limits::BOTS_PER_REQUEST,
 };
 
@@ -28,7 +28,7 @@ pub(super) async fn cluster(shared: State) -> Result<Json<api::Cluster>, Problem
 #[utoipa::path(get, path = "/testing/frames", operation_id = "late_frames", security(("tester" = [])),
     responses((status = 200, body = api::Frames)))]
 pub(super) async fn frames(shared: State) -> Json<api::Frames> {
-    Json(shared.fleet.lock().frames)
+    Json(shared.usher.fleet.lock().frames)
 }
 
 /// Opens a zone instance, which closes after standing empty for a minute.
@@ -52,13 +52,7 @@ pub(super) async fn new_zone(shared: State, Body(new): Body<api::NewZone>) -> Cr
 #[utoipa::path(post, path = "/testing/bots", request_body = api::NewBots, security(("tester" = [])),
     responses((status = 201, body = api::Bots)))]
 pub(super) async fn new_bots(shared: State, Body(new): Body<api::NewBots>) -> Created<api::Bots> {
-    let node = new
-        .engine
-        .parse()
-        .map_err(|_| Problem::bad_request("The engine is not a bus engine's id."))?;
-    if new.classes.len() > BOTS_PER_REQUEST {
-        return Err(Problem::bad_request(format!("One request may make {BOTS_PER_REQUEST} bots.")));
-    }
+    let node = engine_for(&new.engine, new.classes.len())?;
     let (world, zone) = (shared.world()?, new.zone.map(ZoneId));
     let drafts = new
         .classes
@@ -67,9 +61,49 @@ pub(super) async fn new_bots(shared: State, Body(new): Body<api::NewBots>) -> Cr
         .collect::<Result<_, _>>()?;
     let characters = shared.store.create(drafts).await?;
     let tickets = characters.iter().map(|character| {
-        shared.key.sign(Ticket { character: character.id, node, zone }, world, SystemTime::now())
+        shared.key.sign(
+            Ticket { character: character.id, node, zone, entry: Entry::Join },
+            world,
+            SystemTime::now(),
+        )
     });
     created(api::Bots { world: world.to_string(), tickets: tickets.collect() })
+}
+
+/// Gives each of these bots a new ticket, to the world in which it was saved.
+#[utoipa::path(post, path = "/testing/returns", request_body = api::ReturningBots, security(("tester" = [])), responses((status = 201, body = [api::Bots])))]
+pub(super) async fn returning_bots(
+    shared: State,
+    Body(bots): Body<api::ReturningBots>,
+) -> Created<Vec<api::Bots>> {
+    let (node, mut returns) = (engine_for(&bots.engine, bots.characters.len())?, Vec::new());
+    let not_a_bot = || Problem::forbidden("Only a load test's characters may return in this way.");
+    let ids: Vec<_> = bots
+        .characters
+        .iter()
+        .map(|id| id.parse().map_err(|_| not_a_bot()))
+        .collect::<Result<_, _>>()?;
+    if !shared.store.are_testers(&ids).await? {
+        return Err(not_a_bot());
+    }
+    for character in ids {
+        let (world, ticket) = (
+            shared.world_of(character).await?,
+            Ticket { character, node, zone: None, entry: Entry::Join },
+        );
+        returns.push(api::Bots {
+            world: world.to_string(),
+            tickets: vec![shared.key.sign(ticket, world, SystemTime::now())],
+        });
+    }
+    created(returns)
+}
+
+fn engine_for(engine: &str, bots: usize) -> Result<protocol::EngineId, Problem> {
+    if bots > BOTS_PER_REQUEST {
+        return Err(Problem::bad_request(format!("One request may name {BOTS_PER_REQUEST} bots.")));
+    }
+    engine.parse().map_err(|_| Problem::bad_request("The engine is not a bus engine's id."))
 }
 
 /// Makes a guest for a viewer.

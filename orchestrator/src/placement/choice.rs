@@ -55,6 +55,17 @@ pub fn place<'a>(
     best.map(|(position, _)| position)
 }
 
+/// How many more sessions that take these means would fit at once.
+pub fn room(loads: [&Load; 6], means: [f32; 6], risk: Risk) -> usize {
+    /// More than any device holds.
+    const MOST: usize = 1024;
+    let fit = |count: usize| {
+        let demand = Demand::predicted(means.map(|mean| mean * count as f32));
+        shortage(&Candidate { loads, demand, follows_player: false }, risk).is_none()
+    };
+    (1..=MOST).take_while(|count| fit(*count)).count()
+}
+
 /// The share of frames in which any resource is over its budget.
 pub fn late_share(loads: [&Load; 6]) -> f32 {
     joint_late_share(&loads.map(Load::as_it_is))

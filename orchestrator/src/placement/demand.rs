@@ -48,6 +48,17 @@ pub enum Cost<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Demand<'a>(pub [Cost<'a>; 6]);
 
+impl Demand<'_> {
+    /// That of a view which is expected to take these means.
+    pub fn predicted(means: [f32; 6]) -> Self {
+        Self(Resource::ALL.map(|resource| match (resource, means[resource as usize]) {
+            (Resource::Memory, bytes) => Cost::Fixed(bytes),
+            (Resource::EncoderSessions, sessions) => Cost::Fixed(sessions.round()),
+            (_, mean) => Cost::Predicted(mean),
+        }))
+    }
+}
+
 /// Costs come from other processes and from files. One that is absurd must not make a sum NaN,
 /// which would be under every budget.
 pub(super) fn sane(cost: f32) -> f32 {

@@ -13,7 +13,7 @@ mod regression;
 mod series;
 mod settings;
 
-pub use choice::{Candidate, late_share, place, shortage};
+pub use choice::{Candidate, late_share, place, room, shortage};
 pub use demand::{Cost, Demand, Resource};
 pub(crate) use load::HIGHEST_SWELL;
 pub use load::Load;

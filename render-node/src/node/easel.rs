@@ -65,9 +65,10 @@ impl Easel {
         } else {
             Holding::Smooth
         };
-        let replica = view.connection.replica();
-        player.follow(replica.view(view.seat)?.0);
-        let viewpoint = Viewpoint { seat: view.seat, size, yaw, zoom, target: player.target };
+        let tie = view.tie();
+        let replica = tie.connection.replica();
+        player.follow(replica.view(tie.seat)?.0);
+        let viewpoint = Viewpoint { seat: tie.seat, size, yaw, zoom, target: player.target };
         let scene = match settings.color_bars {
             true => Scene::color_bars(size),
             false => Scene::compose_held(&replica, &viewpoint, now, holding, &mut self.holds)?,

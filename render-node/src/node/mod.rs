@@ -11,8 +11,10 @@ mod encoding;
 mod equipment;
 mod hud;
 mod media;
+mod opening;
 mod outbox;
 mod painter;
+mod passage;
 mod peer;
 mod player;
 mod rate;
@@ -25,7 +27,10 @@ use std::{io, net::SocketAddr, sync::Arc};
 
 use bus::Bus;
 use content::Pack;
+use parking_lot::Mutex;
 use protocol::calls::node;
+use protocol::calls::orchestrator::{Duty, StreamRecord};
+use std::collections::VecDeque;
 use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -36,6 +41,8 @@ use crate::{Backend, GpuError};
 
 #[derive(Clone, Debug)]
 pub struct NodeSettings {
+    /// What admins and scalers know it by. `None` is the host's name.
+    pub name: Option<String>,
     /// The UDP address for all players' media.
     pub media: SocketAddr,
     /// Where players reach `media`, if not there. Port 0 stands for the port of `media`.
@@ -75,6 +82,10 @@ pub enum NodeError {
 
 /// What all of a node's views share.
 struct Node {
+    name: String,
+    duty: Mutex<Duty>,
+    /// Streams that are over, until an orchestrator has heard of them.
+    ended: Mutex<VecDeque<(StreamRecord, String)>>,
     pack: Arc<Pack>,
     equipment: Equipment,
     media: Arc<MediaPort>,
@@ -83,6 +94,26 @@ struct Node {
 
     stopping: CancellationToken,
     tasks: TaskTracker,
+}
+
+impl Node {
+    fn set_duty(&self, duty: Duty) {
+        let mut present = self.duty.lock();
+        if *present != duty && *present != Duty::Leaving {
+            tracing::info!(?duty, "the node's duty changes");
+            *present = duty;
+        }
+    }
+
+    /// The oldest record gives way, if no orchestrator has been reached for long.
+    fn note_end(&self, record: StreamRecord, why: &str) {
+        const KEPT: usize = 1024;
+        let mut ended = self.ended.lock();
+        if ended.len() == KEPT {
+            ended.pop_front();
+        }
+        ended.push_back((record, why.to_owned()));
+    }
 }
 
 /// A running render node.
@@ -103,7 +134,11 @@ impl RenderNode {
             .map_err(|error| NodeError::Media(settings.media, error))?;
         let (equipment, renderer) =
             tokio::task::block_in_place(|| Equipment::assemble(&settings, &pack))?;
+        let host = || rustix::system::uname().nodename().to_string_lossy().into_owned();
         let node = Arc::new(Node {
+            name: settings.name.unwrap_or_else(host),
+            duty: Mutex::default(),
+            ended: Mutex::default(),
             painter: Painter::spawn(renderer).map_err(NodeError::Thread)?,
             seats: Seats::new(bus, &pack, equipment.max_views),
             media: Arc::new(media),
@@ -112,10 +147,12 @@ impl RenderNode {
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
         });
-        bus.serve_with(&node, |node, _, call| view::open(node, call));
+        bus.serve_with(&node, |node, _, call| opening::open(node, call));
         tokio::spawn(node.media.clone().receive());
         let mut reporter = Reporter::new(bus, &node, settings.uplink_mbps, telemetry);
-        reporter.report().await;
+        for delivery in reporter.report() {
+            _ = delivery.await;
+        }
         node.tasks.spawn(reporter.run());
         Ok(Self { bus: bus.clone(), node })
     }
@@ -125,13 +162,23 @@ impl RenderNode {
         self.node.equipment.gpu.has_failed() || self.node.painter.has_stopped()
     }
 
+    /// Takes no more players, and has the orchestrators move those that it has.
+    pub fn leave(&self) {
+        self.node.set_duty(Duty::Leaving);
+    }
+
+    /// Whether it is leaving, of its own accord or at a scaler's word, and is empty.
+    pub fn has_left(&self) -> bool {
+        *self.node.duty.lock() == Duty::Leaving && self.node.seats.is_empty()
+    }
+
     /// Tells every player, and stops. Their sessions wait in the world for another node.
     pub async fn stop(self) {
-        self.bus.retire(node::MODULE);
+        self.leave();
         self.node.stopping.cancel();
-
         self.node.tasks.close();
         self.node.tasks.wait().await;
+        self.bus.retire(node::MODULE);
         self.node.media.close();
         tokio::task::block_in_place(|| self.node.painter.stop());
     }

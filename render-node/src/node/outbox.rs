@@ -39,6 +39,8 @@ pub(super) struct Outbox {
     sent: VecDeque<(Instant, Packet)>,
     /// Since the connection last became congested, while it is.
     lost_in_congestion: Option<usize>,
+    /// Packets ever sent, and those reported lost.
+    tally: (u64, u64),
 }
 
 impl Outbox {
@@ -49,6 +51,7 @@ impl Outbox {
             next_departure: now,
             sent: VecDeque::new(),
             lost_in_congestion: None,
+            tally: (0, 0),
         }
     }
 
@@ -81,6 +84,7 @@ impl Outbox {
             if let Some(number) = packet.number {
                 self.bandwidth.handle_sent(number, bytes, now);
                 self.sent.push_back((now, packet));
+                self.tally.0 += 1;
             }
         }
         while self.sent.pop_front_if(|(at, _)| now - *at > KEPT).is_some() {}
@@ -98,6 +102,7 @@ impl Outbox {
     ) -> bool {
         let was_congested = self.bandwidth.is_congested(now);
         let lost = self.bandwidth.handle_report(report, now);
+        self.tally.1 += lost.len() as u64;
         if was_congested || self.lost_in_congestion.is_some() {
             *self.lost_in_congestion.get_or_insert(0) += lost.len();
         } else if lost.len() < BEYOND_REPAIR {
@@ -109,6 +114,11 @@ impl Outbox {
         }
         self.lost_in_congestion.take_if(|_| !self.bandwidth.is_congested(now))
             >= Some(BEYOND_REPAIR)
+    }
+
+    /// The share of all packets so far that were lost.
+    pub(super) fn loss(&self) -> f32 {
+        self.tally.1 as f32 / self.tally.0.max(1) as f32
     }
 
     fn waiting_seconds(&self) -> f64 {

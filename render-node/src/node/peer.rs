@@ -156,6 +156,18 @@ impl Peer {
         }
     }
 
+    /// Says whether the data channel opened before the connection closed.
+    pub(super) async fn until_channel_opens(&mut self) -> Result<bool, RtcError> {
+        loop {
+            match self.poll()? {
+                Some(PeerEvent::ChannelOpen) => return Ok(true),
+                Some(PeerEvent::Closed) => return Ok(false),
+                Some(_) => {}
+                None => self.wait().await?,
+            }
+        }
+    }
+
     /// Sends what is ready to be sent, until there is an event or nothing more to do.
     pub(super) fn poll(&mut self) -> Result<Option<PeerEvent>, RtcError> {
         loop {

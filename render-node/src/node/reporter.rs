@@ -7,6 +7,8 @@ use std::{
 
 use bus::{Bus, Route};
 use protocol::{
+    EngineId,
+    calls::orchestrator::NodeOrders,
     calls::orchestrator::{self, HostReport, NodeReport, ViewReport},
     cost::{CpuPart, FrameCost, GpuPass},
 };
@@ -51,14 +53,20 @@ impl Reporter {
     pub(super) async fn run(mut self) {
         while !self.node.stopping.is_cancelled() {
             self.node.stopping.run_until_cancelled(tokio::time::sleep(REPORT_INTERVAL)).await;
-            self.report().await;
+            self.report();
         }
+        // Streams end within a moment of the node's stopping.
+        while !self.node.painter.views().is_empty() {
+            tokio::time::sleep(protocol::TICK).await;
+        }
+        self.report();
     }
 
-    pub(super) async fn report(&mut self) {
+    /// Gives the deliveries, which go on whether or not they are waited for.
+    pub(super) fn report(&mut self) -> Vec<tokio::task::JoinHandle<()>> {
         let (node, views) = (&self.node, self.node.painter.views());
         let mut reports: Vec<_> = views.iter().filter_map(|view| view.take_report()).collect();
-        let replica_time = views.iter().map(|view| view.connection.take_cpu_time()).sum();
+        let replica_time = views.iter().map(|view| view.tie().connection.take_cpu_time()).sum();
         share_out(&mut reports, CpuPart::Replica, replica_time, |_| 1.0);
         share_out(&mut reports, CpuPart::Driver, self.driver.lap(), |frame| {
             frame.total_gpu_ms().unwrap_or(1.0)
@@ -67,6 +75,7 @@ impl Reporter {
 
         let equipment = &node.equipment;
         let report = NodeReport {
+            name: node.name.clone(),
             device: equipment.device.clone(),
             adapter: equipment.gpu.report().to_string(),
             is_software: equipment.gpu.report().software,
@@ -77,23 +86,38 @@ impl Reporter {
             ceiling: equipment.ceiling,
             calibration: equipment.calibration.clone(),
             pack: node.pack.hash(),
-            max_views: if node.stopping.is_cancelled() { 0 } else { equipment.max_views },
+            max_views: equipment.max_views,
+            duty: *node.duty.lock(),
             views: reports,
+            ended: node.ended.lock().iter().cloned().collect(),
         };
-        for orchestrator in self.bus.find(orchestrator::MODULE, Route::Any) {
-            // One that misses a report loses only its frames.
-            let limits = self.bus.call_within(
-                REPORT_INTERVAL * 2,
-                Route::Engine(orchestrator),
-                report.clone(),
-            );
-            for (session, limit) in limits.await.unwrap_or_default() {
-                views
-                    .iter()
-                    .filter(|view| view.session == session)
-                    .for_each(|view| view.pace.lock().limit = limit);
-            }
-        }
+        // One that is stuck holds up no other, and loses only these frames.
+        let orchestrators = self.bus.find(orchestrator::MODULE, Route::Any).into_iter();
+        let delivery =
+            |to| node.tasks.spawn(deliver(self.bus.clone(), to, node.clone(), report.clone()));
+        orchestrators.map(delivery).collect()
+    }
+}
+
+async fn deliver(bus: Bus, orchestrator: EngineId, node: Arc<Node>, report: NodeReport) {
+    let told: Vec<_> = report
+        .ended
+        .iter()
+        .map(|(record, _)| (record.session, record.began_unix_seconds))
+        .collect();
+    let orders = bus.call_within(REPORT_INTERVAL * 4, Route::Engine(orchestrator), report).await;
+    let Ok(NodeOrders { limits, moves, duty }) = orders else { return };
+    node.ended
+        .lock()
+        .retain(|(record, _)| !told.contains(&(record.session, record.began_unix_seconds)));
+    duty.into_iter().for_each(|duty| node.set_duty(duty));
+    let views = node.painter.views();
+    let of = |session| views.iter().filter(move |view| view.session == session);
+    for (session, limit) in limits {
+        of(session).for_each(|view| view.pace.lock().limit = limit);
+    }
+    for (session, ticket) in moves {
+        of(session).for_each(|view| *view.move_ticket.lock() = Some(ticket.clone()));
     }
 }
 

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
-use protocol::{CharacterId, EngineId};
+use protocol::{CharacterId, EngineId, Seat, Signed, calls::world::Ticket};
 use replica::{ConnectError, Connection};
 
 type Taken = Arc<Mutex<Vec<CharacterId>>>;
@@ -18,6 +18,27 @@ pub(super) struct Seats {
     taken: Taken,
     /// A link lasts while a view uses it.
     worlds: tokio::sync::Mutex<HashMap<EngineId, std::sync::Weak<Connection>>>,
+}
+
+/// A view's seat in a world.
+#[derive(Clone)]
+pub(super) struct Tie {
+    pub(super) connection: Arc<Connection>,
+    pub(super) seat: Seat,
+}
+
+impl Tie {
+    pub(super) async fn attach(
+        connection: Arc<Connection>,
+        ticket: Signed<Ticket>,
+    ) -> Result<Self, ConnectError> {
+        Ok(Self { seat: connection.attach(ticket).await?, connection })
+    }
+
+    /// The session waits in the world for another connection.
+    pub(super) async fn loosen(self) {
+        self.connection.detach(self.seat, false).await;
+    }
 }
 
 /// Room for one view, until it is dropped.
@@ -44,6 +65,10 @@ impl Seats {
             taken: Taken::default(),
             worlds: tokio::sync::Mutex::default(),
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.taken.lock().is_empty()
     }
 
     /// `None` when the node is full. A character that is here already always fits.

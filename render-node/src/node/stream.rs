@@ -20,7 +20,9 @@ use super::{
     Node,
     encoding::Encoded,
     hud::{Page, Time, Told},
+    passage::Passage,
     peer::{Peer, PeerEvent},
+    seats::Tie,
     view::View,
 };
 use crate::{
@@ -29,7 +31,7 @@ use crate::{
 };
 
 /// How long a browser has to connect after its offer is answered.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(12);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(12);
 
 const STATS_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -60,6 +62,9 @@ pub(super) struct Stream {
     peer: Peer,
     commands: mpsc::Sender<(u32, Command)>,
     has_lost_command: bool,
+    passage: Passage,
+    /// Whether a view that took a session over holds its picture back until it has the world in it.
+    is_warming: bool,
     told: Told,
     sound: Option<Sound>,
     tally: (Instant, Tally),
@@ -72,7 +77,9 @@ pub(super) struct Stream {
 /// one that comes twice.
 async fn submit(view: Arc<View>, mut commands: mpsc::Receiver<(u32, Command)>) {
     while let Some((id, command)) = commands.recv().await {
-        while view.connection.submit(view.seat, id, command.clone()).await.is_err() {
+        while let Tie { connection, seat } = view.tie()
+            && connection.submit(seat, id, command.clone()).await.is_err()
+        {
             if commands.is_closed() {
                 return;
             }
@@ -91,6 +98,8 @@ impl Stream {
             peer,
             commands,
             has_lost_command: false,
+            passage: Passage::default(),
+            is_warming: false,
             told: Told::default(),
             sound: None,
             tally: (Instant::now(), Tally::default()),
@@ -99,14 +108,28 @@ impl Stream {
         }
     }
 
+    /// For a peer whose channel is open already.
+    pub(super) fn take_over(&mut self) {
+        self.is_warming = true;
+        self.handle(PeerEvent::ChannelOpen);
+    }
+
     pub(super) async fn run(mut self, frames: mpsc::Receiver<Encoded>) {
-        let reason = self.play(frames).await.unwrap_or_else(|error| {
-            tracing::warn!(%error, "the connection failed");
-            None
-        });
-        tracing::info!(?reason, "a stream ended");
+        let outcome = self.play(frames).await;
+        let end = match outcome {
+            _ if self.passage.has_moved() => "moved",
+            Ok(None) => "left",
+            Ok(Some(CloseReason::Replaced)) => "replaced",
+            Ok(Some(CloseReason::Shutdown)) => "shutdown",
+            Ok(Some(CloseReason::WorldLost)) => "world_lost",
+            Ok(Some(CloseReason::Kicked)) => "kicked",
+            Ok(Some(CloseReason::Failed)) | Err(_) => "failed",
+        };
+        let reason = outcome.inspect_err(|error| tracing::warn!(%error, "the connection failed"));
+        tracing::info!(end, "a stream ended");
         self.node.painter.remove(&self.view);
-        tokio::join!(self.peer.hang_up(reason), self.view.connection.detach(self.view.seat, false));
+        self.node.note_end(self.view.take_measurements().2, end);
+        tokio::join!(self.peer.hang_up(reason.ok().flatten()), self.view.tie().loosen());
     }
 
     /// Streams until it must stop, and returns why, unless it was the player who left.
@@ -140,6 +163,14 @@ impl Stream {
                     blocks += 1;
                     self.send_sound(blocks)?;
                 }
+                arrival = self.passage.arrival() => match arrival {
+                    Some(tie) => {
+                        tokio::spawn(self.view.retie(tie).loosen());
+                        // The next world counts its ticks apart.
+                        self.sound.iter_mut().for_each(|sound| sound.mixer = Mixer::default());
+                    }
+                    None => return Ok(Some(CloseReason::WorldLost)),
+                },
                 () = self.node.stopping.cancelled() => return Ok(Some(CloseReason::Shutdown)),
             }
         }
@@ -172,9 +203,10 @@ impl Stream {
 
     fn obey(&mut self, message: FromPage) {
         let (now, mut player) = (Instant::now(), self.view.player.lock());
-        let mut replica = self.view.connection.replica();
+        let tie = self.view.tie();
+        let mut replica = tie.connection.replica();
         let moment = replica.moment(now);
-        let Some((avatar, mirror)) = replica.view_mut(self.view.seat) else { return };
+        let Some((avatar, mirror)) = replica.view_mut(tie.seat) else { return };
         player.follow(avatar);
         match message {
             FromPage::Controls(controls) => player.hold(controls, now),
@@ -207,10 +239,15 @@ impl Stream {
             tracing::warn!(candidates = ?self.node.media.candidates, "the browser did not reach these UDP addresses; check --media and --announce");
             return Some(CloseReason::Failed);
         }
-        let mut replica = self.view.connection.replica();
+        let tie = self.view.tie();
+        let mut replica = tie.connection.replica();
         let (moment, shown, period) =
             (replica.moment(now), replica.shown_moment(now), replica.period());
-        let (avatar, mirror) = replica.view_mut(self.view.seat)?;
+        let (avatar, mirror) = replica.view_mut(tie.seat)?;
+        if self.is_warming && mirror.get(avatar.attached.entity).is_some() {
+            self.is_warming = false;
+            self.view.is_live.store(true, Ordering::Relaxed);
+        }
         player.follow(avatar);
         player.steer(avatar, mirror, moment, now);
         if let Some(sound) = &mut self.sound {
@@ -218,13 +255,9 @@ impl Stream {
         }
         let time = Time { now, moment, period };
         self.told.update(&mut self.peer, (avatar, mirror), player.target, time);
-        match avatar.unseated {
-            Some(Unseated::Replaced) => Some(CloseReason::Replaced),
-            Some(Unseated::Removed) => Some(CloseReason::WorldLost),
-            Some(Unseated::Kicked) => Some(CloseReason::Kicked),
-            None if self.view.connection.is_closed() => Some(CloseReason::WorldLost),
-            None => self.has_lost_command.then_some(CloseReason::Failed),
-        }
+        self.passage.pass_on_move(&self.view, &mut self.peer, now);
+        let end = self.passage.follow(&self.node, &tie, avatar, now);
+        end.or(self.has_lost_command.then_some(CloseReason::Failed))
     }
 
     fn follow_network(&mut self) {
@@ -257,6 +290,11 @@ impl Stream {
         tally.frame_ms += cost.frame_ms;
         tally.encode_ms += milliseconds(*encode_time);
         if since.elapsed() >= STATS_INTERVAL {
+            let mut meter = self.view.meter.lock();
+            meter.record.encoder = backend.name().to_owned();
+            meter.record.loss = self.peer.outbox.loss();
+            meter.record.round_trip_ms = milliseconds(self.peer.outbox.bandwidth.round_trip());
+            drop(meter);
             self.peer.tell(|| {
                 ToPage::Stats(StreamStats {
                     adapter: self.node.equipment.gpu.report().name.clone(),

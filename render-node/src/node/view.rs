@@ -1,36 +1,33 @@
-//! One player's view: what its threads share, and how it is opened.
+//! One player's view: what its threads share.
 
 use std::{
-    sync::{Arc, atomic::AtomicBool},
+    sync::atomic::AtomicBool,
     time::{Instant, SystemTime},
 };
 
 use parking_lot::Mutex;
 use protocol::{
-    CharacterId, Seat, SessionId,
+    Ceiling, CharacterId, Mode, SessionId, Signed,
     calls::{
-        node::{OpenView, ViewOpened, ViewRefusal},
-        orchestrator::ViewReport,
-        world::Refusal,
+        orchestrator::{StreamRecord, ViewReport},
+        world::Ticket,
     },
-    channel::{QualityWish, ViewSettings},
+    channel::ViewSettings,
     cost::FrameCost,
-    mode::{Ceiling, Mode},
 };
-use replica::{ConnectError, Connection};
-use tracing::Instrument;
 
 use super::{
-    Node, bandwidth::FIRST_ESTIMATE_BPS, easel::Easel, encoding::Feed, peer::Peer, player::Player,
-    rate::Rate, stream::Stream,
+    Node, bandwidth::FIRST_ESTIMATE_BPS, easel::Easel, encoding::Feed, player::Player, rate::Rate,
+    seats::Tie,
 };
+use crate::Codec;
 
 /// What a view's task shares with the thread that draws it.
 pub(super) struct View {
     pub(super) session: SessionId,
-    character: CharacterId,
-    pub(super) seat: Seat,
-    pub(super) connection: Arc<Connection>,
+    tie: Mutex<Tie>,
+    /// One for another node, until the page has been given it.
+    pub(super) move_ticket: Mutex<Option<Signed<Ticket>>>,
     pub(super) opened: Instant,
     /// Whether there is a browser to send pictures to.
     pub(super) is_live: AtomicBool,
@@ -65,87 +62,87 @@ impl Pace {
 }
 
 /// What has been measured since the last report.
-#[derive(Default)]
 pub(super) struct Meter {
+    pub(super) record: StreamRecord,
     pub(super) frames: Vec<FrameCost>,
     pub(super) missed_frames: u32,
 }
 
 impl View {
+    pub(super) fn new(
+        node: &Node,
+        (session, character): (SessionId, CharacterId),
+        tie: Tie,
+        (settings, limit): (ViewSettings, Option<Mode>),
+        codec: Codec,
+        feed: Feed,
+    ) -> Self {
+        let (now, rate) = (Instant::now(), Rate::new(FIRST_ESTIMATE_BPS, settings.max_kbps));
+        let record = StreamRecord {
+            session,
+            character,
+            encoder: String::new(),
+            began_unix_seconds: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            seconds: 0.0,
+            frames: 0,
+            late_frames: 0,
+            bytes: 0,
+            loss: 0.0,
+            round_trip_ms: 0.0,
+        };
+        Self {
+            session,
+            tie: Mutex::new(tie),
+            move_ticket: Mutex::default(),
+            opened: now,
+            is_live: AtomicBool::new(false),
+            is_congested: AtomicBool::new(false),
+            player: Mutex::new(Player::new(settings, now)),
+            pace: Mutex::new(Pace { ceiling: node.equipment.ceiling, rate, limit }),
+            easel: Mutex::new(Easel::new(node.equipment.encoder_settings(codec))),
+            feed,
+            meter: Mutex::new(Meter { frames: Vec::new(), missed_frames: 0, record }),
+        }
+    }
+
+    pub(super) fn tie(&self) -> Tie {
+        self.tie.lock().clone()
+    }
+
+    /// Ties the view to another world, and gives the old tie.
+    pub(super) fn retie(&self, tie: Tie) -> Tie {
+        std::mem::replace(&mut self.tie.lock(), tie)
+    }
+
+    /// `None` once the session is no longer this node's.
     pub(super) fn take_report(&self) -> Option<ViewReport> {
-        let (settings, pace) = (self.player.lock().settings, *self.pace.lock());
-        let (zone, position) = self
-            .connection
-            .replica()
-            .view(self.seat)
-            .map(|(avatar, _)| (avatar.attached.zone, avatar.position()))?;
-        let Meter { frames, missed_frames } = std::mem::take(&mut *self.meter.lock());
+        let (settings, pace, tie) = (self.player.lock().settings, *self.pace.lock(), self.tie());
+        let (frames, missed_frames, record) = self.take_measurements();
+        let replica = tie.connection.replica();
+        let (avatar, _) = replica.view(tie.seat).filter(|(avatar, _)| avatar.unseated.is_none())?;
         Some(ViewReport {
             session: self.session,
-            character: self.character,
-            zone,
-            position,
+            character: record.character,
+            world: tie.connection.world(),
+            zone: avatar.attached.zone,
+            position: avatar.position(),
             wish: pace.wish(&settings),
             mode: pace.mode(&settings),
-            has_chosen_quality: settings.quality != QualityWish::Auto,
+            settings,
+            record,
             frames,
             missed_frames,
         })
     }
-}
 
-pub(super) async fn open(node: Arc<Node>, call: OpenView) -> Result<ViewOpened, ViewRefusal> {
-    // A task of its own finishes, and so tidies up, even if the caller gives up.
-    node.tasks
-        .spawn(begin(node.clone(), call))
-        .await
-        .map_err(|error| ViewRefusal::Failed(error.to_string()))?
-}
-
-async fn begin(
-    node: Arc<Node>,
-    OpenView { ticket, world, offer, settings, limit }: OpenView,
-) -> Result<ViewOpened, ViewRefusal> {
-    let refusal = |error| match error {
-        ConnectError::Refused(refusal) => ViewRefusal::World(refusal),
-        error => ViewRefusal::World(Refusal::Unavailable(error.to_string())),
-    };
-    // Only the world judges a ticket. This reads whose it is, to know whether they are here already.
-    let character = ticket.open(SystemTime::now()).map_err(Refusal::from)?.1.body.character;
-    let place = node.seats.reserve(character).ok_or(ViewRefusal::Full)?;
-    let (peer, answer) = Peer::answer(&offer, &node.equipment.encoders.codecs(), &node.media)
-        .map_err(ViewRefusal::BadOffer)?;
-    let (feed, frames) =
-        Feed::spawn(node.clone()).map_err(|error| ViewRefusal::Failed(error.to_string()))?;
-    let connection = node.seats.connection(world).await.map_err(refusal)?;
-    let seat = connection.attach(ticket).await.map_err(refusal)?;
-    let session = connection
-        .replica()
-        .view(seat)
-        .map(|(avatar, _)| avatar.attached.session)
-        .ok_or(Refusal::NoSuchLink)?;
-
-    let (now, rate) = (Instant::now(), Rate::new(FIRST_ESTIMATE_BPS, settings.max_kbps));
-    let view = Arc::new(View {
-        session,
-        character,
-        seat,
-        connection,
-        opened: now,
-        is_live: AtomicBool::new(false),
-        is_congested: AtomicBool::new(false),
-        player: Mutex::new(Player::new(settings, now)),
-        pace: Mutex::new(Pace { ceiling: node.equipment.ceiling, rate, limit }),
-        easel: Mutex::new(Easel::new(node.equipment.encoder_settings(peer.codec))),
-        feed,
-        meter: Mutex::default(),
-    });
-    node.painter.add(view.clone());
-    let stream = Stream::new(node.clone(), view, peer);
-    let task = async move {
-        stream.run(frames).await;
-        drop(place);
-    };
-    node.tasks.spawn(task.instrument(tracing::info_span!("view", %session)));
-    Ok(ViewOpened { answer, session })
+    /// The frames and the missed frames since this was last called, and the record with them in it.
+    pub(super) fn take_measurements(&self) -> (Vec<FrameCost>, u32, StreamRecord) {
+        let Meter { frames, missed_frames, record } = &mut *self.meter.lock();
+        record.seconds = self.opened.elapsed().as_secs_f32();
+        record.frames += frames.len() as u64 + u64::from(*missed_frames);
+        record.late_frames += frames.iter().filter(|frame| frame.is_late()).count() as u64
+            + u64::from(*missed_frames);
+        record.bytes += frames.iter().map(|frame| u64::from(frame.bytes)).sum::<u64>();
+        (std::mem::take(frames), std::mem::take(missed_frames), record.clone())
+    }
 }

@@ -51,11 +51,11 @@ pub struct Viewpoint {
 
 /// A character's time in one zone. Entity ids, places and pictures mean nothing in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stay(ZoneId, EntityId);
+pub(crate) struct Stay(ZoneId, EntityId, Tick);
 
 impl Stay {
     pub(crate) fn of(avatar: &Avatar) -> Self {
-        Self(avatar.attached.zone, avatar.attached.entity)
+        Self(avatar.attached.zone, avatar.attached.entity, avatar.arrived)
     }
 }
 

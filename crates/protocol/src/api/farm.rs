@@ -53,7 +53,7 @@ pub struct Waiting {
 }
 
 /// A running instance of a zone.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct ZoneStatus {
     pub name: String,
     pub instance: u16,

@@ -13,7 +13,10 @@ pub use self::{
     accounts::{
         Account, Credentials, Deletion, Login, NewCharacter, NewPassword, Recovery, Registration,
     },
-    farm::{Content, Decision, Device, Drain, Farm, NewScale, RegionStatus, Scale, Stay, Usage, Waiting, ZoneStatus},
+    farm::{
+        Content, Decision, Device, Drain, Farm, NewScale, RegionStatus, Scale, Stay, Usage,
+        Waiting, ZoneStatus,
+    },
     masters::{
         Announcement, Audit, Done, Grant, GrantedItems, Kick, LoggedAct, Loss, NewAudit,
         NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport, Whose,
@@ -255,4 +258,12 @@ pub struct Bots {
     pub world: String,
     #[schema(value_type = Vec<String>)]
     pub tickets: Vec<Signed<Ticket>>,
+}
+
+/// Bots that have lost their world.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReturningBots {
+    pub characters: Vec<String>,
+    /// As in [`NewBots`].
+    pub engine: String,
 }

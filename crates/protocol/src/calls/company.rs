@@ -27,6 +27,11 @@ pub enum Happening {
         name: String,
     },
     Left(CharacterId),
+    /// A party that an earlier run of the module ruled.
+    Remembered {
+        party: PartyId,
+        members: Vec<CharacterId>,
+    },
     Asked {
         character: CharacterId,
         request: Request,
@@ -41,6 +46,8 @@ pub struct AwaitRulings;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ruling {
+    /// The module knows nothing of the caller's world, which is to name its players and parties.
+    Introduce,
     Tell {
         to: Vec<CharacterId>,
         word: Word,

@@ -4,8 +4,10 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::world::Ticket;
 use crate::{
-    CharacterId, SessionId, ZoneId,
+    CharacterId, EngineId, SessionId, Signed, ZoneId,
+    channel::ViewSettings,
     cost::FrameCost,
     mode::{Ceiling, Mode},
 };
@@ -15,7 +17,7 @@ pub const MODULE: &str = "orchestrator";
 super::functions! {
     DescribePack -> PackSummary;
     FetchPack -> Option<ByteBuf>;
-    NodeReport -> Vec<(SessionId, Option<Mode>)>;
+    NodeReport -> NodeOrders;
 }
 
 /// The SHA-256 of a content pack's archive.
@@ -40,10 +42,9 @@ pub struct FetchPack {
 
 /// All that an orchestrator knows about a render node. It is repeated several times a second, so
 /// an orchestrator that restarts has lost only the frames' history.
-///
-/// The reply gives views a new limit, or with `None` lifts theirs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NodeReport {
+    pub name: String,
     pub device: String,
     pub adapter: String,
     /// Whether the device is the host's processor.
@@ -57,9 +58,49 @@ pub struct NodeReport {
     /// Frames that the node drew for itself when it started.
     pub calibration: Vec<FrameCost>,
     pub pack: PackHash,
-    /// 0 while the node is stopping.
     pub max_views: usize,
+    /// The node keeps this, so that it outlasts any orchestrator.
+    pub duty: Duty,
     pub views: Vec<ViewReport>,
+    /// Streams that are over, each with why. They are repeated until a report is answered.
+    pub ended: Vec<(StreamRecord, String)>,
+}
+
+/// Whether a node takes players, and if not, who has said so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Duty {
+    #[default]
+    Serving,
+    DrainedByAdmin,
+    DrainedByScaler,
+    /// It ends as soon as it is empty. This cannot be undone.
+    Leaving,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct NodeOrders {
+    /// Views' new limits. `None` lifts one.
+    pub limits: Vec<(SessionId, Option<Mode>)>,
+    /// Tickets to other nodes, to pass on to these sessions' players.
+    pub moves: Vec<(SessionId, Signed<Ticket>)>,
+    pub duty: Option<Duty>,
+}
+
+/// All of one stream so far.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StreamRecord {
+    pub session: SessionId,
+    pub character: CharacterId,
+    pub encoder: String,
+    pub began_unix_seconds: u64,
+    pub seconds: f32,
+    /// Those that were due, and those of them that were late or left out.
+    pub frames: u64,
+    pub late_frames: u64,
+    pub bytes: u64,
+    /// The share of packets.
+    pub loss: f32,
+    pub round_trip_ms: f32,
 }
 
 /// A hardware encoder's recent failure.
@@ -84,12 +125,14 @@ pub struct HostReport {
 pub struct ViewReport {
     pub session: SessionId,
     pub character: CharacterId,
+    pub world: EngineId,
     pub zone: ZoneId,
     pub position: Vec2,
     /// The mode that it would have without its limit, and the one that it has.
     pub wish: Mode,
     pub mode: Mode,
-    pub has_chosen_quality: bool,
+    pub settings: ViewSettings,
+    pub record: StreamRecord,
     /// Those since the last report.
     pub frames: Vec<FrameCost>,
     /// Frames since the last report that were left out because earlier ones were late.

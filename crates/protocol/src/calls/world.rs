@@ -22,6 +22,7 @@ super::functions! {
     Submit -> ();
     AwaitNews -> Result<News, Refusal>;
     ListSessions -> Vec<SessionSummary>;
+    ListZones -> Vec<crate::api::ZoneStatus>;
     Survey -> Option<Surroundings>;
     Vitals -> WorldVitals;
     RecentTicks -> Vec<TickCost>;
@@ -50,12 +51,31 @@ pub struct LinkGrant {
 }
 
 /// Leave for one engine to control one character.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
     pub character: CharacterId,
     pub node: EngineId,
     /// A load test's field. Players go where they were saved.
     pub zone: Option<ZoneId>,
+    pub entry: Entry,
+}
+
+/// What a ticket does about the character's session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Entry {
+    /// Takes it over, or begins one.
+    Join,
+    /// Takes this one over for another render node. It is refused if that has ended here.
+    Move(SessionId),
+    /// Goes on with one that another world has let go.
+    Crossing { session: SessionId, last_command: u32 },
+}
+
+/// Where a session goes on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Crossing {
+    pub world: EngineId,
+    pub ticket: Signed<Ticket>,
 }
 
 impl Purpose for Ticket {
@@ -110,7 +130,7 @@ pub enum Refusal {
     Signature(#[from] SignatureError),
     #[error("the state link is closed, or belongs to another process")]
     NoSuchLink,
-    #[error("the world runs another content pack; restart the roles that have the old one")]
+    #[error("the world runs another content pack")]
     OtherPack,
     #[error("the character does not exist")]
     NoSuchCharacter,
@@ -200,6 +220,9 @@ pub struct Hud {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ListSessions;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ListZones;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SessionSummary {

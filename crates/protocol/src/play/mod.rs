@@ -24,6 +24,8 @@ use crate::calls::world::Attached;
 pub enum Word {
     /// The character is in another zone now.
     Moved(Box<Attached>),
+    /// The character is in a zone that another world runs. This seat is of no more use.
+    Crossing(Box<crate::calls::world::Crossing>),
     Sheet(Arc<Sheet>),
     Trade(Option<Arc<TradeView>>),
     Company(Arc<Company>),

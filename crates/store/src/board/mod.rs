@@ -71,6 +71,27 @@ impl Board {
         Ok(())
     }
 
+    /// Leaves an engine's bus address for a while, and returns all that are there.
+    pub async fn announce(
+        &self,
+        engine: EngineId,
+        address: &str,
+        lasts: Duration,
+    ) -> Result<Vec<(EngineId, String)>, BoardError> {
+        match &self.0 {
+            Place::Memory(_) => Ok(vec![(engine, address.to_owned())]),
+            Place::Redis(redis) => redis.announce(engine, address, millis(lasts)).await,
+        }
+    }
+
+    /// Redis's `HOST:PORT`, if the board is there.
+    pub fn server(&self) -> Option<String> {
+        match &self.0 {
+            Place::Memory(_) => None,
+            Place::Redis(redis) => Some(redis.server()),
+        }
+    }
+
     /// Returns the character's position, from 1, or `None` if `capacity` others are waiting.
     ///
     /// One who is there already keeps their place, and gets the new payload. They drop out unless

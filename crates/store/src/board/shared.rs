@@ -26,7 +26,7 @@ const ANSWER: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(100);
 
 /// In the order that the script takes them. The braces put them all in one hash slot.
-const KEYS: [&str; 8] = [
+const KEYS: [&str; 9] = [
     "realmcast:{board}:leases",
     "realmcast:{board}:queue",
     "realmcast:{board}:absences",
@@ -35,6 +35,7 @@ const KEYS: [&str; 8] = [
     "realmcast:{board}:places",
     "realmcast:{board}:version",
     "realmcast:{board}:notes",
+    "realmcast:{board}:engines",
 ];
 
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("board.lua")));
@@ -68,6 +69,26 @@ impl Shared {
 
     pub(super) async fn release(&self, name: &str, holder: EngineId) -> Result<(), BoardError> {
         self.run(operation("release").arg(name).arg(holder.0)).await
+    }
+
+    pub(super) async fn announce(
+        &self,
+        engine: EngineId,
+        address: &str,
+        lasts: u64,
+    ) -> Result<Vec<(EngineId, String)>, BoardError> {
+        let entries: Vec<String> =
+            self.run(operation("announce").arg(format!("{engine} {address}")).arg(lasts)).await?;
+        let parse = |entry: &String| {
+            entry
+                .split_once(' ')
+                .and_then(|(id, address)| Some((id.parse().ok()?, address.to_owned())))
+        };
+        Ok(entries.iter().filter_map(parse).collect())
+    }
+
+    pub(super) fn server(&self) -> String {
+        self.client.get_connection_info().addr().to_string()
     }
 
     pub(super) async fn enqueue(

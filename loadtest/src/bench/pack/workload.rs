@@ -15,7 +15,7 @@ const FIGHT_PERIOD_FRAMES: usize = 300;
 pub(super) struct Workload {
     pub(super) name: &'static str,
     /// Two windows of frames each.
-    sessions: Vec<Vec<f32>>,
+    pub(super) sessions: Vec<Vec<f32>>,
 }
 
 impl Workload {

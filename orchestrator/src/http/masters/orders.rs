@@ -24,7 +24,18 @@ const LISTED_IDS: usize = 12;
 
 impl Shared {
     async fn order(&self, order: AdminOrder) -> Result<(), Problem> {
-        match self.administer(self.world()?, order).await {
+        let worlds = match &order {
+            AdminOrder::Act(character, _) => vec![self.world_of(*character).await?],
+            _ => self.world().map(|_| self.worlds())?,
+        };
+        for world in worlds {
+            self.order_in(world, order.clone()).await?;
+        }
+        Ok(())
+    }
+
+    async fn order_in(&self, world: protocol::EngineId, order: AdminOrder) -> Result<(), Problem> {
+        match self.administer(world, order).await {
             Ok(_) => Ok(()),
             Err(problem) if problem.is_refusal() => Err(problem),
             Err(problem) => {
@@ -89,7 +100,7 @@ pub(in crate::http) async fn teleport(shared: State, Body(order): Body<api::Tele
     let at = position.map(|at| format!(" at {}, {}", at.x, at.y)).unwrap_or_default();
     let deed = async {
         let character = found?;
-        ensure_known("zone", &zone, shared.pack.zones.ids())?;
+        ensure_known("zone", &zone, shared.pack().zones.ids())?;
         if position.is_some_and(|position| !position.is_finite()) {
             return Err(Problem::bad_request("A position is two finite numbers, in metres."));
         }
@@ -109,7 +120,7 @@ pub(in crate::http) async fn grant(shared: State, Body(order): Body<api::Grant>)
     let gifts = gifts_in(&order);
     let deed = async {
         let character = found?;
-        check_grant(&order, shared.pack.items.ids())?;
+        check_grant(&order, shared.pack().items.ids())?;
         let items: Vec<_> = order
             .items
             .iter()

@@ -1,0 +1,87 @@
+//! Finding the other engines, and staying in touch with those that matter.
+
+use std::{collections::HashMap, io, net::SocketAddr, sync::Arc};
+
+use tokio::{net::lookup_host, task::JoinSet, time::sleep};
+
+use crate::{Bus, JoinError, Route, connection::Connection, peering::REDIAL_PAUSE};
+
+/// The connection to each address that the seeds stand for.
+type Lines = HashMap<SocketAddr, Arc<Connection>>;
+
+impl Bus {
+    /// Connects to the engines at `seeds`: `HOST:PORT`, or several with commas between. A name
+    /// stands for all its addresses. It fails only if none answers.
+    ///
+    /// Those that are away or are lost are tried again for as long as this engine runs. Other
+    /// engines are learnt of from the seeds and then called directly.
+    pub async fn join(&self, seeds: &str) -> Result<(), JoinError> {
+        let mut lines = Lines::new();
+        let outcome = self.dial_seeds(seeds, &mut lines).await;
+        if lines.is_empty() {
+            return outcome;
+        }
+        let (bus, seeds) = (self.clone(), seeds.to_owned());
+        self.spawn(async move {
+            loop {
+                // A name is looked up less often while all is well.
+                let is_joined = !lines.is_empty();
+                sleep(REDIAL_PAUSE * if is_joined { 2 } else { 1 }).await;
+                _ = bus.dial_seeds(&seeds, &mut lines).await;
+                match (is_joined, lines.is_empty()) {
+                    (true, true) => {
+                        tracing::warn!(%seeds, "lost the connection to the bus; trying again")
+                    }
+                    (false, false) => tracing::info!(%seeds, "joined the bus again"),
+                    _ => {}
+                }
+            }
+        });
+        Ok(())
+    }
+
+    /// Connects to the engine at `address`, once.
+    pub async fn meet(&self, address: &str) -> Result<(), JoinError> {
+        self.dial(address).await.map(drop)
+    }
+
+    /// Keeps a connection to every engine that offers `module`, so that each hears of this one
+    /// first-hand, and its end is noticed at once.
+    pub fn follow(&self, module: &'static str) {
+        let bus = self.clone();
+        self.spawn(async move {
+            loop {
+                for engine in
+                    bus.find(module, Route::Any).into_iter().filter(|one| *one != bus.id())
+                {
+                    _ = bus.connection_to(engine).await;
+                }
+                sleep(REDIAL_PAUSE).await;
+            }
+        });
+    }
+
+    /// Dials those that have no open line. The error is the one that says most.
+    async fn dial_seeds(&self, seeds: &str, lines: &mut Lines) -> Result<(), JoinError> {
+        lines.retain(|_, line| !line.closed.is_cancelled());
+        let mut failure = JoinError::Io(io::Error::other("it has no address"));
+        let mut dialling = JoinSet::new();
+        for seed in seeds.split(',') {
+            let found = lookup_host(seed.trim()).await.map(Vec::from_iter);
+            for address in found.map_err(|error| failure = error.into()).unwrap_or_default() {
+                if !lines.contains_key(&address) {
+                    let bus = self.clone();
+                    dialling.spawn(async move { (address, bus.dial(&address.to_string()).await) });
+                }
+            }
+        }
+        for (address, outcome) in dialling.join_all().await {
+            match outcome {
+                Ok(line) => _ = lines.insert(address, line),
+                Err(error) if matches!(failure, JoinError::Io(_)) => failure = error,
+                Err(_) => {}
+            }
+        }
+        if lines.is_empty() { Err(failure) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,48 @@
+//! Parties that outlast a run of this module, put together again from what the worlds remember.
+
+use std::time::Duration;
+
+use protocol::{CharacterId, PartyId, limits::PARTY_MEMBERS};
+
+use super::hall::Hall;
+
+/// How long a remembered party waits for its members to come back.
+const REVIVAL_WAIT: Duration = Duration::from_secs(60);
+
+pub(super) struct Revival {
+    until: Duration,
+    /// Those who have not come back yet.
+    awaited: Vec<CharacterId>,
+}
+
+impl Hall {
+    pub(super) fn remember_party(&mut self, party: PartyId, mut awaited: Vec<CharacterId>) {
+        awaited.truncate(PARTY_MEMBERS);
+        if self.parties.members(Some(party)).is_empty() {
+            let until = self.now + REVIVAL_WAIT;
+            self.revivals.entry(party).or_insert(Revival { until, awaited });
+        }
+    }
+
+    /// Brings those who are back into their parties, and gives up on the rest in time.
+    pub(super) fn revive_parties(&mut self) {
+        for (party, mut revival) in std::mem::take(&mut self.revivals) {
+            let is_back = |member: &CharacterId| {
+                self.people.get(*member).is_some_and(|one| one.is_present() && one.party.is_none())
+            };
+            let (back, away): (Vec<_>, Vec<_>) =
+                revival.awaited.iter().partition(|member| is_back(member));
+            let size = self.parties.members(Some(party)).len();
+            if !back.is_empty() && (2..=PARTY_MEMBERS).contains(&(size + back.len())) {
+                back.into_iter().for_each(|member| self.enrol(party, member));
+                self.settle_party(party);
+                revival.awaited = away;
+            } else if size == 0 && revival.until <= self.now {
+                self.post.send_party(party, &[]);
+            }
+            if revival.until > self.now && !revival.awaited.is_empty() {
+                self.revivals.insert(party, revival);
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Passing sessions on to the worlds that run their zones.
+
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use bus::Route;
+use protocol::{
+    EngineId, TICK,
+    calls::world::{Crossing, Entry, MODULE, Ticket, Unseated, zone_key},
+    play::Word,
+};
+
+use super::Shared;
+use crate::{TickOutput, realm::Departure};
+
+/// How long a session waits for its last save and for a world. After that its player joins anew.
+const PATIENCE: Duration = Duration::from_secs(8);
+
+/// Follows the tick that gave these departures, whose saves are in the journal.
+pub(super) async fn carry(shared: Arc<Shared>, departures: Vec<Departure>) {
+    let deadline = tokio::time::Instant::now() + PATIENCE;
+    let is_saved = tokio::time::timeout_at(deadline, shared.journal.flushed()).await.is_ok();
+    for departure in departures {
+        let world = tokio::time::timeout_at(deadline, destination(&shared, &departure.zone)).await;
+        let Departure { seat, character, session, last_command, .. } = departure;
+        let mut news = TickOutput::default();
+        match world.ok().flatten().filter(|_| is_saved).zip(shared.switchboard.holder(seat.0)) {
+            Some((world, node)) => {
+                let entry = Entry::Crossing { session, last_command };
+                let ticket = Ticket { character, node, zone: None, entry };
+                let ticket = shared.key.sign(ticket, world, SystemTime::now());
+                news.words.push((seat, Word::Crossing(Box::new(Crossing { world, ticket }))));
+            }
+            None => news.unseated.push((seat, Unseated::Removed)),
+        }
+        shared.switchboard.dispatch(news);
+    }
+}
+
+/// The world that runs `zone`, as soon as one does. `None` if there is none left that could.
+async fn destination(shared: &Shared, zone: &str) -> Option<EngineId> {
+    loop {
+        let owner = shared.bus.find(MODULE, Route::Owner(&zone_key(zone))).first().copied();
+        let is_alone =
+            shared.bus.find(MODULE, Route::Any).iter().all(|one| *one == shared.bus.id());
+        if owner.is_some() || is_alone {
+            return owner;
+        }
+        tokio::time::sleep(TICK).await;
+    }
+}

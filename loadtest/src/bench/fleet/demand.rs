@@ -1,0 +1,114 @@
+//! Counts of players over time, and visits that add up to them.
+
+use std::path::Path;
+
+use fastrand::Rng;
+
+use super::FleetCase;
+
+/// Players in a simulation at once, and its length: a year.
+const MOST_PLAYERS: f64 = 100_000.0;
+const MOST_MINUTES: f64 = 366.0 * 24.0 * 60.0;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct DemandError(String);
+
+/// Seconds from the start, rising, each with its count of players.
+pub struct Demand(Vec<(u64, f64)>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    pub(super) arrives: u64,
+    pub(super) leaves: u64,
+}
+
+impl Demand {
+    /// Reads CSV with the columns `minute` and `players`.
+    pub fn read(path: &Path, divisor: u32) -> Result<Self, DemandError> {
+        let bytes = std::fs::read(path)
+            .map_err(|error| DemandError(format!("{} cannot be read: {error}", path.display())))?;
+        let text = content::decode_text(&bytes);
+        let fault =
+            |line: usize, why: &str| DemandError(format!("{}:{line}: {why}", path.display()));
+        let mut lines = text
+            .split_inclusive(['\n'])
+            .flat_map(|line| line.trim_end().split('\r'))
+            .zip(1..)
+            .filter(|(line, _)| !line.trim_matches([',', ';', ' ', '\t']).is_empty());
+        let cells = |line: &str| {
+            line.split([',', ';', '\t'])
+                .map(|cell| cell.trim().trim_matches('"').to_lowercase())
+                .collect::<Vec<_>>()
+        };
+        let header = cells(lines.next().unwrap_or_default().0);
+        let [Some(minute), Some(players)] =
+            ["minute", "players"].map(|name| header.iter().position(|cell| cell == name))
+        else {
+            return Err(fault(1, "the first line must name the columns minute and players"));
+        };
+        let mut points: Vec<(u64, f64)> = Vec::new();
+        for (line, number) in lines {
+            let cells = cells(line);
+            let read = |column: usize, most| {
+                cells.get(column)?.parse().ok().filter(|value| (0.0..=most).contains(value))
+            };
+            let Some((minute, players)) =
+                read(minute, MOST_MINUTES).zip(read(players, MOST_PLAYERS * f64::from(divisor)))
+            else {
+                return Err(fault(
+                    number,
+                    "write a minute within a year, and a count of at most 100000 times --divisor",
+                ));
+            };
+            let second = (minute * 60.0) as u64;
+            if points.last().is_some_and(|(last, _)| *last >= second) {
+                return Err(fault(number, "each minute must come after the one before"));
+            }
+            points.push((second, players));
+        }
+        let Some(&(first, _)) = points.first().filter(|_| points.len() > 1) else {
+            return Err(fault(1, "it needs at least two rows of counts"));
+        };
+        Ok(Self(points.into_iter().map(|(second, players)| (second - first, players)).collect()))
+    }
+
+    pub(super) fn seconds(&self) -> u64 {
+        self.0[self.0.len() - 1].0
+    }
+
+    /// Players leave at random after the mean stay, and arrive at random at the rate that keeps
+    /// their number on the curve. Where that falls faster than they would leave, more do.
+    pub(super) fn visits(&self, case: &FleetCase) -> Vec<Visit> {
+        let (mut random, divisor) = (Rng::with_seed(case.seed), f64::from(case.divisor));
+        let at_start = (self.0[0].1 / divisor) as usize;
+        let mut visits = vec![Visit { arrives: 0, leaves: u64::MAX }; at_start];
+        let mut present: Vec<usize> = (0..at_start).collect();
+        for pair in self.0.windows(2) {
+            let [(from, _), (to, players)] = [pair[0], pair[1]];
+            let slope = (players / divisor - present.len() as f64) / (to - from) as f64;
+            for second in from + 1..=to {
+                let leaving = (present.len() as f64 / (case.session_hours * 3600.0)).max(-slope);
+                for _ in 0..poisson(leaving, &mut random).min(present.len()) {
+                    visits[present.swap_remove(random.usize(..present.len()))].leaves = second;
+                }
+                for _ in 0..poisson(leaving + slope, &mut random) {
+                    present.push(visits.len());
+                    visits.push(Visit { arrives: second, leaves: u64::MAX });
+                }
+            }
+        }
+        visits
+    }
+}
+
+/// How many events come in one second, at `rate` a second.
+fn poisson(rate: f64, random: &mut Rng) -> usize {
+    let mut elapsed = 0.0;
+    std::iter::repeat_with(|| -(1.0 - random.f64()).ln())
+        .take_while(|gap| {
+            elapsed += gap;
+            elapsed < rate
+        })
+        .count()
+}

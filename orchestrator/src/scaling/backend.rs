@@ -1,0 +1,118 @@
+//! The ways of starting and stopping a render node.
+
+use std::{collections::BTreeMap, path::PathBuf, process::Stdio};
+
+use protocol::Secret;
+use tokio::process::{Child, Command};
+
+use super::{Machine, kubernetes::Kubernetes};
+
+#[derive(Clone, Debug)]
+pub enum Provider {
+    /// Processes on this machine, which end with the orchestrator unless that crashes.
+    Local { program: PathBuf, arguments: Vec<String> },
+    /// The admin's own shell commands.
+    Commands { start: String, stop: String },
+    /// Pods that are made from a `PodTemplate`.
+    Kubernetes { template: String },
+}
+
+impl Provider {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Local { .. } => "local",
+            Self::Commands { .. } => "command",
+            Self::Kubernetes { .. } => "kubernetes",
+        }
+    }
+
+    /// What the names of the scaler's nodes begin with. It touches no other node.
+    pub(crate) fn prefix(&self) -> String {
+        match self {
+            Self::Kubernetes { template } => format!("{template}-"),
+            _ => "auto-".to_owned(),
+        }
+    }
+}
+
+pub(super) struct Backend {
+    provider: Provider,
+    cluster: Option<Kubernetes>,
+    /// What a new node needs: the bus address to join, and the secret.
+    realm: (String, Secret),
+    /// By the node's name, and whether the process is starting it.
+    children: BTreeMap<(String, bool), Child>,
+}
+
+impl Backend {
+    pub(super) async fn open(provider: Provider, realm: (String, Secret)) -> Result<Self, String> {
+        let cluster = match &provider {
+            Provider::Kubernetes { template } => Some(Kubernetes::connect(template).await?),
+            _ => None,
+        };
+        Ok(Self { provider, cluster, realm, children: BTreeMap::new() })
+    }
+
+    /// The machines that the provider knows of, if it keeps a list.
+    pub(super) async fn list(&mut self) -> Result<Option<Vec<Machine>>, String> {
+        self.children.retain(|(node, _), child| match child.try_wait() {
+            Ok(Some(status)) if !status.success() => {
+                tracing::error!(node, %status, "a process that the scaler started has failed");
+                false
+            }
+            ended => matches!(ended, Ok(None)),
+        });
+        match &self.cluster {
+            Some(cluster) => cluster.list().await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub(super) async fn start(&mut self, name: &str) -> Result<(), String> {
+        match (&self.cluster, self.provider.clone()) {
+            (Some(cluster), _) => cluster.start(name).await,
+            (_, Provider::Local { program, arguments }) => {
+                self.spawn(Command::new(program).args(arguments).kill_on_drop(true), name, true)
+            }
+            (_, Provider::Commands { start, .. }) => {
+                self.spawn(Command::new("sh").args(["-c", &start]), name, true)
+            }
+            (None, Provider::Kubernetes { .. }) => unreachable!("opening connects to the cluster"),
+        }
+    }
+
+    pub(super) async fn stop(&mut self, name: &str) -> Result<(), String> {
+        match (&self.cluster, self.provider.clone()) {
+            (Some(cluster), _) => cluster.stop(name).await,
+            (_, Provider::Commands { stop, .. }) => {
+                self.spawn(Command::new("sh").args(["-c", &stop]), name, false)
+            }
+            _ => {
+                self.children.remove(&(name.to_owned(), true));
+                Ok(())
+            }
+        }
+    }
+
+    /// A local node ends by itself when it is told to leave, whichever orchestrator started it.
+    pub(super) fn is_local(&self) -> bool {
+        matches!(self.provider, Provider::Local { .. })
+    }
+
+    fn spawn(&mut self, command: &mut Command, name: &str, is_start: bool) -> Result<(), String> {
+        let (join, secret) = &self.realm;
+        command.envs([
+            ("REALMCAST_NAME", name),
+            ("REALMCAST_JOIN", join),
+            ("REALMCAST_SECRET", secret.expose()),
+        ]);
+        let child = command
+            .env_remove("REALMCAST_ADMIN_TOKEN")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .spawn();
+        let child = child.map_err(|error| format!("its process cannot be started: {error}"))?;
+        self.children.insert((name.to_owned(), is_start), child);
+        Ok(())
+    }
+}

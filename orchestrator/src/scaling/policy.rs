@@ -1,0 +1,170 @@
+//! How many nodes there should be, and which should go. It has no clock and no I/O.
+
+use std::{collections::VecDeque, time::Duration};
+
+/// Growth is judged over this many start-up times, so that chance arrivals do not pass for a trend.
+const TREND_STARTS: u32 = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub min_nodes: usize,
+    pub max_nodes: usize,
+    /// Places that are kept free.
+    pub buffer: usize,
+    /// How long a node takes to start.
+    pub node_start: Duration,
+}
+
+/// One of the scaler's own nodes.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    pub sessions: usize,
+    /// How many more it could take. 0 unless it is serving.
+    pub room: usize,
+    pub stage: Stage,
+    /// Made from an earlier description of a node, and so to be replaced.
+    pub is_outdated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Serving,
+    /// At the policy's word, which it may take back.
+    Draining,
+    /// At someone else's.
+    Condemned,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Pool {
+    pub members: Vec<Member>,
+    /// Nodes that were started and do not serve yet.
+    pub starting: usize,
+    /// On nodes that the scaler does not own.
+    pub other_sessions: usize,
+    pub other_room: usize,
+    pub queued: usize,
+    /// Sessions that have yet to leave a draining node for another.
+    pub moving: usize,
+    /// An admin's number of nodes, in place of the policy's.
+    pub fixed: Option<usize>,
+}
+
+/// A node is named by its position in [`Pool::members`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Start,
+    Drain(usize),
+    Undrain(usize),
+    Stop(usize),
+}
+
+pub struct Policy {
+    limits: Limits,
+    /// Players, playing or waiting, at recent times.
+    demand: VecDeque<(Duration, usize)>,
+    /// Places on a node, when there last was one.
+    node_size: usize,
+    /// Since when a node could have been spared.
+    spare_since: Option<Duration>,
+}
+
+impl Member {
+    fn size(&self) -> usize {
+        self.sessions + self.room
+    }
+}
+
+impl Pool {
+    fn at(&self, stage: Stage) -> impl Iterator<Item = (usize, &Member)> {
+        self.members.iter().enumerate().filter(move |(_, member)| member.stage == stage)
+    }
+}
+
+impl Policy {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, demand: VecDeque::new(), node_size: limits.buffer.max(1), spare_since: None }
+    }
+
+    /// What to do at `now`, each with its reason.
+    pub fn decide(&mut self, pool: &Pool, now: Duration) -> Vec<(Order, String)> {
+        let serving = pool.at(Stage::Serving).count();
+        let places: usize = pool.at(Stage::Serving).map(|(_, member)| member.size()).sum();
+        self.node_size = places.checked_div(serving).map_or(self.node_size, |size| size.max(1));
+        let room = pool.other_room + pool.members.iter().map(|member| member.room).sum::<usize>();
+        let wanted = self.limits.buffer + pool.queued + pool.moving + self.growth(pool, now);
+        let (least, most) = pool
+            .fixed
+            .map_or((self.limits.min_nodes, self.limits.max_nodes), |nodes| (nodes, nodes));
+
+        let count = serving + pool.starting;
+        let lacking =
+            wanted.saturating_sub(room + pool.starting * self.node_size).div_ceil(self.node_size);
+        let more = (count + lacking).max(least).min(most).saturating_sub(count);
+        let state = match pool.fixed {
+            Some(nodes) => format!("an admin has asked for {nodes} nodes"),
+            None if count < least => format!("there are {count} nodes, and the minimum is {least}"),
+            None => format!("{room} places are free, and {wanted} are wanted"),
+        };
+        let mut orders = grow(pool, more);
+
+        // A node that is starting may never serve, so nothing goes on the strength of it.
+        let is_settled = more == 0 && pool.starting == 0 && pool.moving == 0;
+        let least_needed = pool
+            .at(Stage::Serving)
+            .min_by_key(|(_, member)| (!member.is_outdated, member.sessions));
+        let spares = |member: &Member, slack| {
+            serving > most || (serving > least && room >= wanted + member.size() + slack)
+        };
+        // The slack and the wait keep a load at the threshold from starting what was just stopped.
+        let is_spare =
+            least_needed.is_some_and(|(_, member)| spares(member, self.node_size.div_ceil(2)));
+        self.spare_since = is_spare.then(|| self.spare_since.unwrap_or(now));
+        let is_due = serving > most
+            || self.spare_since.is_some_and(|since| now - since >= self.limits.node_start);
+        match least_needed.filter(|_| is_settled) {
+            Some((index, member)) if member.is_outdated => {
+                let order = if spares(member, 0) { Order::Drain(index) } else { Order::Start };
+                return vec![(order, "an outdated node is being replaced".to_owned())];
+            }
+            Some((index, _)) if is_due => orders.push(Order::Drain(index)),
+            _ => {}
+        }
+        let is_empty = |(index, member): &(usize, &Member)| {
+            member.stage != Stage::Serving
+                && member.sessions == 0
+                && !orders.contains(&Order::Undrain(*index))
+        };
+        let stops: Vec<_> = pool
+            .members
+            .iter()
+            .enumerate()
+            .filter(is_empty)
+            .map(|(index, _)| (Order::Stop(index), "it is drained".to_owned()))
+            .collect();
+        orders.into_iter().map(|order| (order, state.clone())).chain(stops).collect()
+    }
+
+    /// The players who are expected to come while a node starts.
+    fn growth(&mut self, pool: &Pool, now: Duration) -> usize {
+        let sessions: usize = pool.members.iter().map(|member| member.sessions).sum();
+        let demand = sessions + pool.other_sessions + pool.queued;
+        self.demand.push_back((now, demand));
+        while self
+            .demand
+            .pop_front_if(|(then, _)| now - *then > self.limits.node_start * TREND_STARTS)
+            .is_some()
+        {}
+        demand.saturating_sub(self.demand[0].1) / TREND_STARTS as usize
+    }
+}
+
+/// Taking a drain back is quicker than any start.
+fn grow(pool: &Pool, nodes: usize) -> Vec<Order> {
+    let reprieved = pool.at(Stage::Draining).filter(|(_, member)| !member.is_outdated);
+    reprieved
+        .map(|(index, _)| Order::Undrain(index))
+        .chain(std::iter::repeat(Order::Start))
+        .take(nodes)
+        .collect()
+}

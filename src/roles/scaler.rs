@@ -1,0 +1,93 @@
+//! The flags that say how render nodes are started and stopped.
+
+use std::{net::IpAddr, time::Duration};
+
+use clap::{Args, ValueEnum};
+use orchestrator::scaling::{Limits, Provider, Scaling};
+
+use crate::{cli::span, output::BadInput};
+
+#[derive(Args)]
+#[command(next_help_heading = "Scaling")]
+pub(crate) struct ScalerOptions {
+    /// What starts and stops render nodes [default: nothing]
+    #[arg(long, value_name = "KIND")]
+    scaler: Option<Kind>,
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    min_nodes: u16,
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    max_nodes: u16,
+    /// Places to keep free, besides those for the players who are expected while a node starts
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    buffer: u16,
+    /// How long a node takes to start
+    #[arg(long, value_name = "D", default_value = "90s", value_parser = span)]
+    node_start: Duration,
+    /// Flags for local nodes, with spaces between
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    node_args: Option<String>,
+    /// A shell command that starts the node $REALMCAST_NAME
+    #[arg(long, value_name = "COMMAND")]
+    start_command: Option<String>,
+    /// A shell command that stops it
+    #[arg(long, value_name = "COMMAND")]
+    stop_command: Option<String>,
+    /// The PodTemplate that nodes are made from
+    #[arg(long, value_name = "NAME")]
+    pod_template: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    /// Processes on this machine
+    Local,
+    /// Your own --start-command and --stop-command
+    Command,
+    /// Pods, from --pod-template
+    Kubernetes,
+}
+
+impl ScalerOptions {
+    /// Local nodes serve players at `ip`.
+    pub(super) fn scaling(&self, ip: IpAddr) -> anyhow::Result<Option<Scaling>> {
+        let needed = |value: &Option<String>, flag: &str| {
+            value.clone().ok_or_else(|| BadInput::of(format!("this --scaler needs {flag}")))
+        };
+        let provider = match self.scaler {
+            None => return Ok(None),
+            Some(Kind::Local) => {
+                let own =
+                    ["render".to_owned(), format!("--listen={}", std::net::SocketAddr::new(ip, 0))];
+                let more = self
+                    .node_args
+                    .iter()
+                    .flat_map(|flags| flags.split_whitespace())
+                    .map(str::to_owned);
+                Provider::Local {
+                    program: std::env::current_exe()?,
+                    arguments: own.into_iter().chain(more).collect(),
+                }
+            }
+            Some(Kind::Command) => Provider::Commands {
+                start: needed(&self.start_command, "--start-command")?,
+                stop: needed(&self.stop_command, "--stop-command")?,
+            },
+            Some(Kind::Kubernetes) => {
+                Provider::Kubernetes { template: needed(&self.pod_template, "--pod-template")? }
+            }
+        };
+        let Self { min_nodes, max_nodes, buffer, node_start, .. } = *self;
+        if min_nodes > max_nodes {
+            return Err(BadInput::of(format!(
+                "--min-nodes {min_nodes} is above --max-nodes {max_nodes}"
+            )));
+        }
+        let limits = Limits {
+            min_nodes: min_nodes.into(),
+            max_nodes: max_nodes.into(),
+            buffer: buffer.into(),
+            node_start,
+        };
+        Ok(Some(Scaling { provider, limits }))
+    }
+}
