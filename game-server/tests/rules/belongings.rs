@@ -90,7 +90,7 @@ fn while_the_database_is_away_combat_goes_on_and_nothing_changes_hands() {
     let mut town = Town::new();
     let [ada, bea] = ["Ada", "Bea"].map(|name| town.player(name));
     town.put(ada, SLIME - 2.0);
-    town.put(bea, SLIME - 10.0);
+    town.put(bea, SLIME + 9.0);
     town.happen(Event::Saving(Saving::Stalled));
 
     town.whirl(ada);
