@@ -67,7 +67,7 @@ describe("a realm with a viewer playing", () => {
   test("admin frames names a session that has no stream", async () => {
     const other = session.id.replace(/.$/, (last) => (last === "1" ? "2" : "1"));
 
-    assertRefused(await realm.tool(["admin", "frames", "--session", other]).ended(), 1, other);
+    assertRefused(await realm.tool(["admin", "frames", "--session", other]).ended(), 2, other);
   });
 
   test("admin ticks gives CSV that profile reads", async () => {

@@ -68,15 +68,22 @@ impl Realm {
         for (id, zone) in self.zones.iter_mut() {
             let world = &mut zone.world;
             (id, world.resource::<Dice>().0.get_seed()).hash(&mut hasher);
+            // A new query's order follows the ECS's own ids, which publishing shifts. A sum has none.
+            let mut sum = 0_u64;
             for (id, body, character) in
                 world.query::<(&Id, &Body, Option<(&Health, &Skills, &Afflictions)>)>().iter(world)
             {
                 let character = character.map(|(health, skills, afflictions)| {
                     (health, skills, afflictions.stun_ticks, afflictions.slow_ticks)
                 });
-                (id.0, body.position.to_array().map(f32::to_bits), body.facing, character)
-                    .hash(&mut hasher);
+                let state =
+                    (id.0, body.position.to_array().map(f32::to_bits), body.facing, character);
+                sum = sum.wrapping_add(std::hash::BuildHasher::hash_one(
+                    &rustc_hash::FxBuildHasher,
+                    state,
+                ));
             }
+            sum.hash(&mut hasher);
         }
         self.dice.get_seed().hash(&mut hasher);
         for session in self.sessions.iter() {
