@@ -74,6 +74,7 @@ export function prepareGame() {
       setCompany(NO_COMPANY);
       return playback.play(tracks);
     },
+    prepare: (tracks) => playback.prepare(tracks),
     onOpen() {
       controls.report();
       settings.report();
@@ -86,6 +87,8 @@ export function prepareGame() {
     switch (message.type) {
       case "welcome":
         chat.ownName = message.name;
+        find("#session-id").textContent = String(message.session).slice(0, 8);
+        commands.resume();
         for (const part of [hud, gains, maps, character]) part.welcome(message);
         return actionBar.setSkills(message.skills);
       case "hud":

@@ -126,6 +126,7 @@
  *   | {type: "map"} & Sightings
  *   | {type: "target", target: Target | null}
  *   | {type: "notice", text: string}
+ *   | {type: "move", ticket: string}
  *   | {type: "closed", reason: CloseReason}} NodeMessage
  */
 

@@ -24,8 +24,8 @@ describe("the API of a realm without a render node", () => {
     const headers = { Authorization: `Bearer ${realm.adminToken}` };
     for (const [path, methods] of Object.entries(paths)) {
       for (const method of Object.keys(methods)) {
-        const { status } = await fetch(`${realm.url}/api/v1${path}`, { method, headers });
-        assert.ok(status !== 404 && status !== 405, `${method} ${path} gives ${status}`);
+        const answer = await fetch(`${realm.url}/api/v1${path}`, { method, headers });
+        assert.doesNotMatch(await answer.text(), /"code":"(not_found|wrong_method)"/, `${method} ${path}`);
       }
     }
   });

@@ -81,6 +81,10 @@ export class Program {
     assertExit(await this.ended(), 0);
   }
 
+  signal(name) {
+    this.#child.kill(name);
+  }
+
   /** Ends it as a crash would. */
   kill() {
     this.#child.kill("SIGKILL");

@@ -17,16 +17,16 @@ const DRAG_THRESHOLD_PX = 4;
  * @param {Send} send
  */
 export function bindPointer(playback, controls, send) {
-  const { video } = playback;
+  const { surface } = playback;
   /** @type {{pointerId: number, x: number, dragged: boolean} | null} */
   let press = null;
 
-  video.addEventListener("pointerdown", ({ pointerId, clientX }) => {
+  surface.addEventListener("pointerdown", ({ pointerId, clientX }) => {
     press ??= { pointerId, x: clientX, dragged: false };
-    video.setPointerCapture(pointerId);
+    surface.setPointerCapture(pointerId);
   });
 
-  video.addEventListener("pointermove", ({ pointerId, clientX }) => {
+  surface.addEventListener("pointermove", ({ pointerId, clientX }) => {
     if (press?.pointerId !== pointerId) return;
     press.dragged ||= Math.abs(clientX - press.x) >= DRAG_THRESHOLD_PX;
     if (!press.dragged) return;
@@ -34,17 +34,17 @@ export function bindPointer(playback, controls, send) {
     press.x = clientX;
   });
 
-  video.addEventListener("pointerup", ({ pointerId, button, clientX, clientY }) => {
+  surface.addEventListener("pointerup", ({ pointerId, button, clientX, clientY }) => {
     if (press?.pointerId !== pointerId || press.dragged || button !== 0) return;
     const point = playback.locate(clientX, clientY);
     if (point) send({ type: "click", frame: playback.frame, ...point });
   });
 
-  video.addEventListener("lostpointercapture", ({ pointerId }) => {
+  surface.addEventListener("lostpointercapture", ({ pointerId }) => {
     if (press?.pointerId === pointerId) press = null;
   });
 
-  video.addEventListener(
+  surface.addEventListener(
     "wheel",
     (event) => {
       event.preventDefault();
@@ -54,5 +54,5 @@ export function bindPointer(playback, controls, send) {
     { passive: false },
   );
 
-  video.addEventListener("contextmenu", (event) => event.preventDefault());
+  surface.addEventListener("contextmenu", (event) => event.preventDefault());
 }

@@ -27,6 +27,11 @@ export class Commands {
   attach(session) {
     if (session !== this.#session) this.#waiting = [];
     this.#session = session;
+    this.resume();
+  }
+
+  /** Sends what is unconfirmed again, once the next HUD comes. The last world may have missed it. */
+  resume() {
     this.#inStep = false;
   }
 

@@ -2,7 +2,14 @@
 
 import { find, findAs } from "../dom.js";
 
+/**
+ * A stream that is not on screen yet.
+ * @typedef {{ready: Promise<void>, show: () => void, discard: () => void}} Understudy
+ */
+
 export class Playback {
+  /** What the pointer acts on. The video within it is replaced at each move to another node. */
+  surface = find("#picture");
   video = findAs("video", HTMLVideoElement);
   /** @type {number | null} The RTP timestamp of the frame on screen, where the browser tells it. */
   frame = null;
@@ -27,6 +34,31 @@ export class Playback {
     this.#playSound();
     this.#followFrames();
     return new Promise((resolve) => (this.video.onloadeddata = () => resolve()));
+  }
+
+  /**
+   * Decodes another stream beneath the picture, which goes on meanwhile.
+   * @param {{video: MediaStreamTrack, audio: MediaStreamTrack}} tracks
+   * @returns {Understudy}
+   */
+  prepare(tracks) {
+    const next = /** @type {HTMLVideoElement} */ (this.video.cloneNode());
+    next.muted = true;
+    next.srcObject = new MediaStream([tracks.video]);
+    this.video.before(next);
+    return {
+      ready: new Promise((resolve) => (next.onloadeddata = () => resolve())),
+      discard: () => next.remove(),
+      show: () => {
+        this.video.cancelVideoFrameCallback?.(this.#frameRequest);
+        this.video.remove();
+        this.video.srcObject = null;
+        this.video = next;
+        this.#audio.srcObject = new MediaStream([tracks.audio]);
+        this.#playSound();
+        this.#followFrames();
+      },
+    };
   }
 
   /** @param {number} volume From 0 to 1. */

@@ -3,6 +3,7 @@
 import { ApiError, isSignedOut } from "../api.js";
 import { sleep } from "../time.js";
 import { Connection } from "./connection.js";
+import { Move } from "./move.js";
 import { followNews } from "./news.js";
 import { takePlace } from "./queue.js";
 import * as status from "./status.js";
@@ -17,6 +18,7 @@ import * as status from "./status.js";
  * @property {() => StreamSettings} settings
  * @property {(session: SessionId, tracks: Connection["tracks"]) => Promise<void>} attach
  *   Resolves on the first picture.
+ * @property {(tracks: Connection["tracks"]) => import("./playback.js").Understudy} prepare
  * @property {() => void} onOpen
  * @property {(message: NodeMessage) => void} onMessage
  */
@@ -39,6 +41,8 @@ const STABLE_MS = 10_000;
 export class Session {
   #game;
   #connection = new Connection();
+  /** @type {Move | null} The last that the present connection asked for. */
+  #move = null;
   #failures = 0;
   #absences = 0;
   #hasPlayed = false;
@@ -59,7 +63,8 @@ export class Session {
 
   /** @param {PageMessage} message */
   send(message) {
-    return this.#connection.send(message);
+    const sent = this.#connection.send(message);
+    return this.#move?.send(message) || sent;
   }
 
   getStats() {
@@ -91,13 +96,46 @@ export class Session {
   async #connect(identity, ticket) {
     const connection = this.#connection;
     connection.onOpen = this.#game.onOpen;
-    connection.onMessage = this.#game.onMessage;
+    this.#listenTo(connection);
     try {
       const session = await connection.negotiate(ticket, this.#game.settings());
       return await this.#watch(connection, session, identity);
     } finally {
-      connection.close("abandoned");
+      this.#move?.cancel();
+      this.#move = null;
+      this.#connection.close("abandoned");
       this.#connection = new Connection();
+    }
+  }
+
+  /** @param {Connection} connection */
+  #listenTo(connection) {
+    connection.onMessage = (message) => {
+      if (message.type === "move") this.#beginMove(message.ticket);
+      else if (!this.#move?.hasTakenOver) this.#game.onMessage(message);
+    };
+  }
+
+  /** @param {string} ticket */
+  #beginMove(ticket) {
+    if (this.#move?.isUnderWay) return;
+    this.#move = new Move(ticket, this.#game, (next) => {
+      const old = this.#connection;
+      [this.#connection, this.#move] = [next, null];
+      this.#listenTo(next);
+      old.close("abandoned");
+    });
+  }
+
+  /** Why the stream has ended, however many moves it has made by then. */
+  async #ending() {
+    for (;;) {
+      const connection = this.#connection;
+      const reason = await connection.ended;
+      const hadMove = this.#move?.hasBegunToConnect;
+      await this.#move?.over;
+      // A new node that took the seat and then failed is no second tab.
+      if (this.#connection === connection) return hadMove && reason === "replaced" ? "abandoned" : reason;
     }
   }
 
@@ -108,7 +146,7 @@ export class Session {
    * @param {Identity} identity
    */
   async #watch(connection, session, identity) {
-    const abandon = () => connection.close("abandoned");
+    const abandon = () => this.#connection.close("abandoned");
     const stopNews = followNews(() => identity.seat, ({ type }) => {
       if (type === "node_lost") abandon();
     });
@@ -125,7 +163,7 @@ export class Session {
     }
 
     const since = performance.now();
-    const reason = await connection.ended;
+    const reason = await this.#ending();
     if (performance.now() - since > STABLE_MS) this.#failures = 0;
     stopNews();
     return reason;

@@ -38,6 +38,8 @@ impl<const PARTS: usize> Seconds<PARTS> {
 #[derive(Clone)]
 pub struct Telemetry {
     registry: Arc<Mutex<Registry>>,
+    /// Each metric by its name, for a part that starts again within the process.
+    known: Arc<Mutex<std::collections::HashMap<String, Box<dyn std::any::Any + Send>>>>,
     ready: Arc<AtomicBool>,
     cpu_seconds: Counter<f64, AtomicU64>,
     memory_bytes: Gauge,
@@ -51,7 +53,7 @@ impl Default for Telemetry {
         registry.register("process_resident_memory_bytes", "Memory in use", memory_bytes.clone());
         Self {
             registry: Arc::new(Mutex::new(registry)),
-            ready: Arc::default(),
+            known: Arc::default(), ready: Arc::default(),
             cpu_seconds,
             memory_bytes,
         }
@@ -102,6 +104,11 @@ impl Telemetry {
     }
 
     fn register<M: Metric + Clone>(&self, name: &str, help: &str, metric: M) -> M {
+        let mut known = self.known.lock();
+        if let Some(earlier) = known.get(name).and_then(|earlier| earlier.downcast_ref::<M>()) {
+            return earlier.clone();
+        }
+        known.insert(name.to_owned(), Box::new(metric.clone()));
         self.registry.lock().register(format!("realmcast_{name}"), help, metric.clone());
         metric
     }

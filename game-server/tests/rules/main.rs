@@ -1,6 +1,7 @@
 mod belongings;
 mod combat;
 mod crashes;
+mod crossing;
 mod harness;
 mod monsters;
 mod movement;

@@ -94,6 +94,7 @@ pub(crate) struct Told {
 pub(crate) struct Town {
     pub(crate) realm: Realm,
     pub(crate) told: HashMap<CharacterId, Told>,
+    pub(crate) departures: Vec<realmcast_game_server::Departure>,
     /// Journal entries that the database takes before it falls silent.
     pub(crate) entries_left: usize,
     pub(crate) store: Store,
@@ -120,7 +121,7 @@ impl Town {
         let url = format!("sqlite:{}/realm.db", folder.path().display());
         Self {
             realm: Realm::new(pack.clone(), 1, Tick::default()),
-            told: HashMap::new(),
+            told: HashMap::new(), departures: Vec::new(),
             entries_left: usize::MAX,
             store: runtime.block_on(Store::open(&url)).unwrap(),
             runtime,
@@ -173,9 +174,10 @@ impl Town {
     fn tick(&mut self) {
         let output = self.realm.step(&std::mem::take(&mut self.next));
         output.journal.into_iter().for_each(|entry| self.commit(entry));
+        self.departures.extend(output.departures);
         for (seat, attached) in output.attached {
             let told =
-                Told { attached: attached.unwrap(), trade: None, seat, commands: 0, inputs: 0 };
+                attached.map(|attached| Told { commands: attached.hud.confirmed, attached, trade: None, seat, inputs: 0 }).unwrap();
             self.told.insert(told.attached.character, told);
         }
         for told in self.told.values_mut() {

@@ -14,6 +14,8 @@ use protocol::{
 };
 
 use super::*;
+use crate::usher::{Standing, Usher};
+use protocol::calls::orchestrator::StreamRecord;
 use crate::placement::Strategy;
 
 const PACK: PackHash = [1; 32];
@@ -39,6 +41,9 @@ struct TestFarm {
     /// Each has a GPU and a host of its own.
     nodes: Vec<NodeReport>,
     players: Vec<Applicant>,
+    /// What a board would hold. Each reservation has the time when it lapses.
+    queue: Vec<Applicant>,
+    reservations: Vec<(Reservation, Instant)>,
     /// What a frame's cost is multiplied by, for a player in a slot.
     swell: fn(u64, u64) -> f32,
     slot: u64,
@@ -52,7 +57,7 @@ impl TestFarm {
             .into_iter()
             .flat_map(|quality| [SIZES[3], SIZES[0]].map(|pixels| Mode { quality, pixels }));
         let node = |(index, max_views): (usize, &usize)| NodeReport {
-            device: index.to_string(),
+            name: format!("node-{index}"), duty: Duty::Serving, ended: Vec::new(), device: index.to_string(),
             adapter: "GPU".into(),
             is_software: false,
             memory_bytes: 1 << 30,
@@ -77,7 +82,7 @@ impl TestFarm {
         let mut farm = Self {
             fleet,
             nodes,
-            players: Vec::new(),
+            players: Vec::new(), queue: Vec::new(), reservations: Vec::new(),
             swell: |_, _| 1.0,
             slot: 10_000,
             now: Instant::now(),
@@ -100,9 +105,25 @@ impl TestFarm {
             ..ViewSettings::default()
         };
         let applicant =
-            Applicant { character: CharacterId(self.players.len() as u64), settings, surroundings };
+            Applicant { character: CharacterId(self.players.len() as u64), settings, surroundings, since_unix_seconds: 0 };
         self.players.push(applicant);
-        self.fleet.apply(applicant, self.now).unwrap()
+        self.queue.push(applicant);
+        self.tend();
+        self.standing(applicant.character.0).unwrap()
+    }
+
+    /// One round of a leading orchestrator.
+    fn tend(&mut self) {
+        self.reservations.retain(|(_, lapses)| *lapses > self.now);
+        self.fleet.follow(self.reservations.iter().map(|(one, _)| one.clone()).collect(), self.queue.len());
+        let mut places: Vec<_> = self.fleet.plan_moves().into_iter().map(|one| one.to).collect();
+        let admitted = self.fleet.admit(&self.queue);
+        self.queue.drain(..admitted.len());
+        places.extend(admitted);
+        self.reservations.retain(|(old, _)| places.iter().all(|new| new.character != old.character));
+        self.reservations.extend(places.iter().map(|place| (place.clone(), self.now + Duration::from_secs(10))));
+        self.fleet.confirm(places);
+        self.fleet.queued = self.queue.len();
     }
 
     fn join(&mut self) -> Standing {
@@ -110,11 +131,14 @@ impl TestFarm {
     }
 
     fn standing(&mut self, player: u64) -> Option<Standing> {
-        self.fleet.standing(CharacterId(player), self.now)
+        let position = self.queue.iter().position(|waiting| waiting.character.0 == player);
+        let placed = self.fleet.place_of(CharacterId(player)).map(Standing::Placed);
+        placed.or(position.map(|ahead| Standing::Queued(ahead + 1)))
     }
 
     fn leave(&mut self, player: u64) {
         self.players[player as usize].settings.width = 0;
+        self.queue.retain(|waiting| waiting.character.0 != player);
         self.nodes.iter_mut().for_each(|node| node.views.retain(|view| view.character.0 != player));
     }
 
@@ -133,7 +157,7 @@ impl TestFarm {
                     let frame = |slot| frame(slot, view.mode, (self.swell)(view.character.0, slot));
                     view.frames = (self.slot - SLOTS..self.slot).map(frame).collect();
                 }
-                for (session, limit) in self.fleet.report(EngineId(id), node.clone(), self.now) {
+                for (session, limit) in self.fleet.report(EngineId(id), node.clone(), self.now).limits {
                     node.views
                         .iter_mut()
                         .filter(|view| view.session == session)
@@ -141,12 +165,17 @@ impl TestFarm {
                     self.steps += 1;
                 }
             }
-            self.fleet.sweep(self.now);
+            self.fleet.sweep(self.now, |_| true);
+            self.tend();
+            self.fleet.govern(self.now);
         }
     }
 
-    fn connect(&mut self, &Applicant { character, settings, surroundings }: &Applicant) {
+    fn connect(&mut self, &Applicant { character, settings, surroundings, .. }: &Applicant) {
         let Some(Standing::Placed(id)) = self.standing(character.0) else { return };
+        for (node, _) in self.nodes.iter_mut().zip(0..).filter(|(_, other)| *other != id.0) {
+            node.views.retain(|view| view.character != character);
+        }
         let (views, wish) = (&mut self.nodes[id.0 as usize].views, CEILING.wish(&settings));
         if views.iter().all(|view| view.character != character) {
             views.push(ViewReport {
@@ -156,7 +185,9 @@ impl TestFarm {
                 position: surroundings.map_or(Vec2::ZERO, |around| around.position),
                 wish,
                 mode: wish.within(self.fleet.limit(id, character)),
-                has_chosen_quality: false,
+                world: EngineId(99),
+                settings,
+                record: StreamRecord { session: SessionId(character.0), character, encoder: String::new(), began_unix_seconds: 0, seconds: 0.0, frames: 0, late_frames: 0, bytes: 0, loss: 0.0, round_trip_ms: 0.0 },
                 frames: Vec::new(),
                 missed_frames: 0,
             });
@@ -179,14 +210,66 @@ impl TestFarm {
     }
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_10_win() {
+    let board = store::Board::in_memory();
+    let ushers = [0; 2].map(|_| std::sync::Arc::new(Usher::new(TestFarm::new(&[4, 6]).fleet, board.clone())));
+    let join = |number: u64| {
+        let (usher, settings) = (ushers[number as usize % 2].clone(), ViewSettings { width: 640, height: 360, quality: Quality::Low.into(), ..ViewSettings::default() });
+        async move { usher.apply(Applicant { character: CharacterId(number), settings, surroundings: None, since_unix_seconds: 0 }).await.unwrap() }
+    };
+    (0..200).map(join).collect::<tokio::task::JoinSet<_>>().join_all().await;
+
+    let mut positions = Vec::new();
+    for number in 0..200 {
+        if let Standing::Queued(position) = ushers[0].standing(CharacterId(number)).await.unwrap().unwrap() {
+            positions.push(position);
+        }
+    }
+    positions.sort_unstable();
+    assert_eq!(positions, Vec::from_iter(1..=190));
+}
+
 #[test]
-fn of_200_joins_for_10_places_exactly_10_win_and_the_rest_queue_in_order() {
-    let mut farm = TestFarm::new(&[4, 6]);
+fn a_drain_waits_while_there_is_nowhere_to_go_and_then_moves_everyone() {
+    let mut farm = TestFarm::new(&[3, 3]);
+    farm.join_slowly(5);
+    farm.nodes[0].duty = Duty::DrainedByAdmin;
 
-    let standings: Vec<_> = (0..200).map(|_| farm.join()).collect();
+    farm.wait(2.0);
+    assert_eq!(farm.sessions(), [2, 3]);
+    assert!(farm.fleet.drain_of(EngineId(0)).unwrap().1.blocked.unwrap().contains("no other node has room"));
 
-    assert!(standings[..10].iter().all(|standing| matches!(standing, Standing::Placed(_))));
-    assert_eq!(standings[10..], (1..=190).map(Standing::Queued).collect::<Vec<_>>());
+    farm.nodes[1].max_views = 5;
+    farm.wait(2.0);
+    assert_eq!(farm.sessions(), [0, 5]);
+}
+
+#[test]
+fn a_join_that_races_a_drain_keeps_the_node_from_counting_as_empty_and_is_moved() {
+    let mut farm = TestFarm::new(&[3, 3]);
+    assert_eq!(farm.join(), Standing::Placed(EngineId(0)));
+    let drained = NodeReport { duty: Duty::DrainedByScaler, ..farm.nodes[0].clone() };
+    farm.connect(&farm.players[0].clone());
+
+    farm.fleet.report(EngineId(0), drained, farm.now);
+    assert_eq!(farm.fleet.drain_of(EngineId(0)).unwrap().1.sessions, 1);
+
+    farm.nodes[0].duty = Duty::DrainedByScaler;
+    farm.wait(2.0);
+    assert_eq!(farm.sessions(), [0, 1]);
+}
+
+#[test]
+fn a_hot_device_is_relieved_by_a_move_before_anyone_loses_quality() {
+    let mut farm = TestFarm::new(&[32, 32]);
+    farm.join_slowly(6);
+
+    farm.swell = |_, _| 2.5;
+    farm.wait(60.0);
+
+    assert!(farm.sessions()[1] >= 2, "{:?}", farm.sessions());
+    assert_eq!(farm.steps, 0);
 }
 
 #[test]
@@ -346,7 +429,7 @@ fn a_silent_node_or_one_with_another_pack_takes_nobody() {
     farm.now += NODE_TIMEOUT * 2;
     farm.fleet.report(EngineId(9), NodeReport { pack: [2; 32], ..farm.nodes[0].clone() }, farm.now);
 
-    assert_eq!(farm.fleet.sweep(farm.now), [(EngineId(0), vec![CharacterId(0)])]);
+    assert_eq!(farm.fleet.sweep(farm.now, |_| true)[0].characters, [CharacterId(0)]);
     assert_eq!(farm.join(), Standing::Queued(1));
 }
 

@@ -1,0 +1,70 @@
+// A move to another render node. The old picture stays until the new one has a frame.
+
+import { sleep } from "../time.js";
+import { Connection } from "./connection.js";
+
+/** @import { Game } from "./session.js" */
+/** @import { PageMessage } from "../protocol.js" */
+
+/** The new node holds the place for ten seconds, and the orchestrator then offers another. */
+const DEADLINE_MS = 8000;
+
+export class Move {
+  isUnderWay = true;
+  /** Whether the new node may have taken the seat. */
+  hasBegunToConnect = false;
+  /** Whether it has, and now speaks for the session. */
+  hasTakenOver = false;
+
+  #connection = new Connection();
+
+  /**
+   * @param {string} ticket
+   * @param {Game} game
+   * @param {(connection: Connection) => void} onArrival Called as the new picture replaces the old.
+   */
+  constructor(ticket, game, onArrival) {
+    this.#connection.onOpen = () => {
+      this.hasBegunToConnect = true;
+      game.onOpen();
+    };
+    this.#connection.onMessage = (message) => {
+      this.hasTakenOver = true;
+      game.onMessage(message);
+    };
+    /** Resolves when it has worked or failed. */
+    this.over = this.#run(ticket, game, onArrival);
+  }
+
+  /**
+   * Either node may have the seat, so both are told everything. The world heeds only one.
+   * @param {PageMessage} message
+   */
+  send(message) {
+    return this.#connection.send(message);
+  }
+
+  cancel() {
+    this.#connection.close("abandoned");
+  }
+
+  /**
+   * @param {string} ticket
+   * @param {Game} game
+   * @param {(connection: Connection) => void} onArrival
+   */
+  async #run(ticket, game, onArrival) {
+    const connection = this.#connection;
+    const picture = game.prepare(connection.tracks);
+    const shown = connection.negotiate(ticket, game.settings()).then(() => picture.ready);
+    const outcome = await Promise.race([shown.then(() => "shown", String), connection.ended, sleep(DEADLINE_MS)]);
+    this.isUnderWay = false;
+    if (outcome === "shown") {
+      picture.show();
+      onArrival(connection);
+    } else {
+      picture.discard();
+      this.cancel();
+    }
+  }
+}
