@@ -53,7 +53,8 @@ impl Default for Telemetry {
         registry.register("process_resident_memory_bytes", "Memory in use", memory_bytes.clone());
         Self {
             registry: Arc::new(Mutex::new(registry)),
-            known: Arc::default(), ready: Arc::default(),
+            known: Arc::default(),
+            ready: Arc::default(),
             cpu_seconds,
             memory_bytes,
         }

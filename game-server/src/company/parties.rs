@@ -71,13 +71,13 @@ impl Hall {
             refusal => refusal,
         })?;
         let party = *self.people[host].party.get_or_insert_with(|| self.parties.begin(host));
-        self.enrol(party, guest);
+        self.add_to_party(party, guest);
         self.inform_party(party, format!("{} has joined the party.", self.people[guest].name));
         self.settle_party(party);
         Ok(())
     }
 
-    pub(super) fn enrol(&mut self, party: PartyId, member: CharacterId) {
+    pub(super) fn add_to_party(&mut self, party: PartyId, member: CharacterId) {
         self.people[member].party = Some(party);
         self.parties.members.entry(party).or_default().push(member);
     }

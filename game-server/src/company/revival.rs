@@ -34,7 +34,7 @@ impl Hall {
                 revival.awaited.iter().partition(|member| is_back(member));
             let size = self.parties.members(Some(party)).len();
             if !back.is_empty() && (2..=PARTY_MEMBERS).contains(&(size + back.len())) {
-                back.into_iter().for_each(|member| self.enrol(party, member));
+                back.into_iter().for_each(|member| self.add_to_party(party, member));
                 self.settle_party(party);
                 revival.awaited = away;
             } else if size == 0 && revival.until <= self.now {

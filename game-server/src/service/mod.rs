@@ -27,7 +27,7 @@ use content::Pack;
 use link::Socket;
 use protocol::{
     Tick, ZoneId,
-    calls::world::{MODULE, ZoneSpec, zone_key},
+    calls::world::{MODULE, ZoneSpec},
 };
 use store::Store;
 use telemetry::Telemetry;
@@ -37,7 +37,7 @@ use self::{
     envoy::Envoy, gate::Gate, inbox::Inbox, journal::Journal, metrics::Metrics,
     switchboard::Switchboard,
 };
-use crate::{Event, Realm, company, recording::Recorder};
+use crate::{Event, Realm, recording::Recorder};
 
 /// How long a stopping world waits for its last saves.
 const FINAL_SAVE_TIMEOUT: Duration = Duration::from_secs(20);

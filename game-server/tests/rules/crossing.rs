@@ -20,9 +20,17 @@ fn a_portal_to_another_worlds_zone_saves_the_character_there_and_the_session_goe
 
     town.restart(&town_files());
     let (session, last_command) = (departure.session, departure.last_command);
-    town.happen(Event::Resume { seat: (LinkId(2), Seat(0)), character: ada, session, last_command });
+    town.happen(Event::Resume {
+        seat: (LinkId(2), Seat(0)),
+        character: ada,
+        session,
+        last_command,
+    });
     let attached = &town.told[&ada].attached;
-    assert_eq!((&*attached.spec.name, attached.session, attached.hud.confirmed), ("cave", SessionId(1), 1));
+    assert_eq!(
+        (&*attached.spec.name, attached.session, attached.hud.confirmed),
+        ("cave", SessionId(1), 1)
+    );
     assert_eq!(town.bag(ada), goods(12, &[("potion", 4)]));
 }
 
@@ -44,9 +52,16 @@ fn a_move_to_another_node_keeps_an_open_trade() {
     let [ada, bea] = ["Ada", "Bea"].map(|name| town.player(name));
     let revision = town.table([ada, bea], [goods(9, &[]), goods(0, &[])]);
 
-    town.happen(Event::Reseat { seat: (LinkId(2), Seat(0)), character: bea, session: town.told[&bea].attached.session });
+    town.happen(Event::Reseat {
+        seat: (LinkId(2), Seat(0)),
+        character: bea,
+        session: town.told[&bea].attached.session,
+    });
 
     assert!(town.told[&bea].trade.is_some());
-    [ada, bea].into_iter().try_for_each(|trader| town.command(trader, Command::ConfirmTrade { revision })).unwrap();
+    [ada, bea]
+        .into_iter()
+        .try_for_each(|trader| town.command(trader, Command::ConfirmTrade { revision }))
+        .unwrap();
     assert_eq!(town.sheet(bea).gold, 29);
 }

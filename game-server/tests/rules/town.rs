@@ -121,7 +121,8 @@ impl Town {
         let url = format!("sqlite:{}/realm.db", folder.path().display());
         Self {
             realm: Realm::new(pack.clone(), 1, Tick::default()),
-            told: HashMap::new(), departures: Vec::new(),
+            told: HashMap::new(),
+            departures: Vec::new(),
             entries_left: usize::MAX,
             store: runtime.block_on(Store::open(&url)).unwrap(),
             runtime,
@@ -176,8 +177,15 @@ impl Town {
         output.journal.into_iter().for_each(|entry| self.commit(entry));
         self.departures.extend(output.departures);
         for (seat, attached) in output.attached {
-            let told =
-                attached.map(|attached| Told { commands: attached.hud.confirmed, attached, trade: None, seat, inputs: 0 }).unwrap();
+            let told = attached
+                .map(|attached| Told {
+                    commands: attached.hud.confirmed,
+                    attached,
+                    trade: None,
+                    seat,
+                    inputs: 0,
+                })
+                .unwrap();
             self.told.insert(told.attached.character, told);
         }
         for told in self.told.values_mut() {

@@ -7,9 +7,8 @@ use protocol::{EngineId, SessionId, mode::Mode};
 use super::{
     Fleet, Node,
     history::{self, History},
-    ledger,
 };
-use crate::placement::{self, Candidate, Resource};
+use crate::placement::{self, Candidate, Demand, Resource};
 
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 

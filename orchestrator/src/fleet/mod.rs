@@ -24,7 +24,6 @@ use protocol::{
     CharacterId, EngineId, SessionId, api,
     calls::orchestrator::{Duty, NodeOrders},
     calls::orchestrator::{NodeReport, PackHash},
-    mode::Mode,
 };
 
 pub(crate) use self::{
@@ -39,7 +38,7 @@ use self::{
     history::History,
     ledger::{DeviceLoads, HostLoads},
 };
-use crate::placement::{self, Features, Load, Predictor, Risk, Strategy};
+use crate::placement::{self, Load, Predictor, Risk, Strategy};
 
 /// Silence after which a node is lost, though its connection stands. It reports four times a second.
 const NODE_TIMEOUT: Duration = Duration::from_millis(1250);

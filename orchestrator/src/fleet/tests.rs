@@ -10,13 +10,14 @@ use protocol::{
     },
     channel::{Quality, ViewSettings},
     cost::{FRAME_INTERVAL, FrameCost},
+    mode::Mode,
     mode::{Ceiling, SIZES},
 };
 
 use super::*;
+use crate::placement::Strategy;
 use crate::usher::{Standing, Usher};
 use protocol::calls::orchestrator::StreamRecord;
-use crate::placement::Strategy;
 
 const PACK: PackHash = [1; 32];
 const SMALLEST: Mode = Mode { quality: Quality::Low, pixels: SIZES[3] };
@@ -57,7 +58,10 @@ impl TestFarm {
             .into_iter()
             .flat_map(|quality| [SIZES[3], SIZES[0]].map(|pixels| Mode { quality, pixels }));
         let node = |(index, max_views): (usize, &usize)| NodeReport {
-            name: format!("node-{index}"), duty: Duty::Serving, ended: Vec::new(), device: index.to_string(),
+            name: format!("node-{index}"),
+            duty: Duty::Serving,
+            ended: Vec::new(),
+            device: index.to_string(),
             adapter: "GPU".into(),
             is_software: false,
             memory_bytes: 1 << 30,
@@ -82,7 +86,9 @@ impl TestFarm {
         let mut farm = Self {
             fleet,
             nodes,
-            players: Vec::new(), queue: Vec::new(), reservations: Vec::new(),
+            players: Vec::new(),
+            queue: Vec::new(),
+            reservations: Vec::new(),
             swell: |_, _| 1.0,
             slot: 10_000,
             now: Instant::now(),
@@ -104,8 +110,12 @@ impl TestFarm {
             quality: quality.into(),
             ..ViewSettings::default()
         };
-        let applicant =
-            Applicant { character: CharacterId(self.players.len() as u64), settings, surroundings, since_unix_seconds: 0 };
+        let applicant = Applicant {
+            character: CharacterId(self.players.len() as u64),
+            settings,
+            surroundings,
+            since_unix_seconds: 0,
+        };
         self.players.push(applicant);
         self.queue.push(applicant);
         self.tend();
@@ -115,13 +125,18 @@ impl TestFarm {
     /// One round of a leading orchestrator.
     fn tend(&mut self) {
         self.reservations.retain(|(_, lapses)| *lapses > self.now);
-        self.fleet.follow(self.reservations.iter().map(|(one, _)| one.clone()).collect(), self.queue.len());
+        self.fleet.follow(
+            self.reservations.iter().map(|(one, _)| one.clone()).collect(),
+            self.queue.len(),
+        );
         let mut places: Vec<_> = self.fleet.plan_moves().into_iter().map(|one| one.to).collect();
         let admitted = self.fleet.admit(&self.queue);
         self.queue.drain(..admitted.len());
         places.extend(admitted);
-        self.reservations.retain(|(old, _)| places.iter().all(|new| new.character != old.character));
-        self.reservations.extend(places.iter().map(|place| (place.clone(), self.now + Duration::from_secs(10))));
+        self.reservations
+            .retain(|(old, _)| places.iter().all(|new| new.character != old.character));
+        self.reservations
+            .extend(places.iter().map(|place| (place.clone(), self.now + Duration::from_secs(10))));
         self.fleet.confirm(places);
         self.fleet.queued = self.queue.len();
     }
@@ -157,7 +172,9 @@ impl TestFarm {
                     let frame = |slot| frame(slot, view.mode, (self.swell)(view.character.0, slot));
                     view.frames = (self.slot - SLOTS..self.slot).map(frame).collect();
                 }
-                for (session, limit) in self.fleet.report(EngineId(id), node.clone(), self.now).limits {
+                for (session, limit) in
+                    self.fleet.report(EngineId(id), node.clone(), self.now).limits
+                {
                     node.views
                         .iter_mut()
                         .filter(|view| view.session == session)
@@ -187,7 +204,18 @@ impl TestFarm {
                 mode: wish.within(self.fleet.limit(id, character)),
                 world: EngineId(99),
                 settings,
-                record: StreamRecord { session: SessionId(character.0), character, encoder: String::new(), began_unix_seconds: 0, seconds: 0.0, frames: 0, late_frames: 0, bytes: 0, loss: 0.0, round_trip_ms: 0.0 },
+                record: StreamRecord {
+                    session: SessionId(character.0),
+                    character,
+                    encoder: String::new(),
+                    began_unix_seconds: 0,
+                    seconds: 0.0,
+                    frames: 0,
+                    late_frames: 0,
+                    bytes: 0,
+                    loss: 0.0,
+                    round_trip_ms: 0.0,
+                },
                 frames: Vec::new(),
                 missed_frames: 0,
             });
@@ -213,16 +241,37 @@ impl TestFarm {
 #[tokio::test(flavor = "multi_thread")]
 async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_10_win() {
     let board = store::Board::in_memory();
-    let ushers = [0; 2].map(|_| std::sync::Arc::new(Usher::new(TestFarm::new(&[4, 6]).fleet, board.clone())));
+    let ushers = [0; 2]
+        .map(|_| std::sync::Arc::new(Usher::new(TestFarm::new(&[4, 6]).fleet, board.clone())));
     let join = |number: u64| {
-        let (usher, settings) = (ushers[number as usize % 2].clone(), ViewSettings { width: 640, height: 360, quality: Quality::Low.into(), ..ViewSettings::default() });
-        async move { usher.apply(Applicant { character: CharacterId(number), settings, surroundings: None, since_unix_seconds: 0 }).await.unwrap() }
+        let (usher, settings) = (
+            ushers[number as usize % 2].clone(),
+            ViewSettings {
+                width: 640,
+                height: 360,
+                quality: Quality::Low.into(),
+                ..ViewSettings::default()
+            },
+        );
+        async move {
+            usher
+                .apply(Applicant {
+                    character: CharacterId(number),
+                    settings,
+                    surroundings: None,
+                    since_unix_seconds: 0,
+                })
+                .await
+                .unwrap()
+        }
     };
     (0..200).map(join).collect::<tokio::task::JoinSet<_>>().join_all().await;
 
     let mut positions = Vec::new();
     for number in 0..200 {
-        if let Standing::Queued(position) = ushers[0].standing(CharacterId(number)).await.unwrap().unwrap() {
+        if let Standing::Queued(position) =
+            ushers[0].standing(CharacterId(number)).await.unwrap().unwrap()
+        {
             positions.push(position);
         }
     }
@@ -238,7 +287,15 @@ fn a_drain_waits_while_there_is_nowhere_to_go_and_then_moves_everyone() {
 
     farm.wait(2.0);
     assert_eq!(farm.sessions(), [2, 3]);
-    assert!(farm.fleet.drain_of(EngineId(0)).unwrap().1.blocked.unwrap().contains("no other node has room"));
+    assert!(
+        farm.fleet
+            .drain_of(EngineId(0))
+            .unwrap()
+            .1
+            .blocked
+            .unwrap()
+            .contains("no other node has room")
+    );
 
     farm.nodes[1].max_views = 5;
     farm.wait(2.0);

@@ -1,10 +1,9 @@
 //! Routes behind the admin token.
 
 use axum::Json;
-use bus::Route;
 use protocol::{
     api,
-    calls::world::{self, AdminOrder, ListSessions},
+    calls::world::{AdminOrder, ListSessions},
 };
 
 use super::{Problem, State};

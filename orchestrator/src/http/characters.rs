@@ -17,7 +17,8 @@ use crate::{Shared, rate::Household};
 impl Shared {
     /// The id of the class that was asked for, or of the first.
     pub(super) fn class(&self, asked: Option<String>) -> Result<String, Problem> {
-        let classes = self.pack().classes.ids();
+        let pack = self.pack();
+        let classes = pack.classes.ids();
         let class = asked.unwrap_or_else(|| classes[0].clone());
         if !classes.contains(&class) {
             let known = classes.join(", ");

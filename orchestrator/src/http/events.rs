@@ -1,6 +1,6 @@
 //! The WebSocket on which a page hears what its stream cannot tell it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::{
     extract::ws::{Message, WebSocket, WebSocketUpgrade},

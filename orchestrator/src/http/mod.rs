@@ -16,7 +16,7 @@ mod problem;
 mod testing;
 mod worlds;
 
-use std::{sync::Arc, time::SystemTime};
+use std::sync::Arc;
 
 use axum::{
     Json, Router,
@@ -26,10 +26,8 @@ use axum::{
     response::Response,
     routing::{delete, get, post, put},
 };
-use bus::Route;
 use protocol::{
-    CharacterId, EngineId,
-    calls::world::{self, Act, AdminOrder, AdminOutcome, Administer},
+    CharacterId,
     limits::{HTTP_BODY_BYTES, RECEIPTS_BYTES},
 };
 use utoipa::{

@@ -23,8 +23,17 @@ fn node() -> Member {
 
 impl Farm {
     fn of(nodes: usize) -> Self {
-        let limits = Limits { min_nodes: 1, max_nodes: 8, buffer: 4, node_start: Duration::from_secs(90) };
-        Self { policy: Policy::new(limits), members: vec![node(); nodes], starting: Vec::new(), start_takes_s: 90, fixed: None, now: 0, orders: Vec::new() }
+        let limits =
+            Limits { min_nodes: 1, max_nodes: 8, buffer: 4, node_start: Duration::from_secs(90) };
+        Self {
+            policy: Policy::new(limits),
+            members: vec![node(); nodes],
+            starting: Vec::new(),
+            start_takes_s: 90,
+            fixed: None,
+            now: 0,
+            orders: Vec::new(),
+        }
     }
 
     /// Runs for some seconds, and returns the most players who were without a place.
@@ -34,14 +43,21 @@ impl Farm {
 
     fn step(&mut self, players: usize) -> usize {
         self.now += 1;
-        self.members.extend(self.starting.extract_if(.., |serves| *serves <= self.now).map(|_| node()));
+        self.members
+            .extend(self.starting.extract_if(.., |serves| *serves <= self.now).map(|_| node()));
         let mut queued = players;
         for member in &mut self.members {
             let places = if member.stage == Stage::Serving { PLACES } else { 0 };
             (member.sessions, member.room) = (queued.min(places), places.saturating_sub(queued));
             queued -= member.sessions;
         }
-        let pool = Pool { members: self.members.clone(), starting: self.starting.len(), queued, fixed: self.fixed, ..Pool::default() };
+        let pool = Pool {
+            members: self.members.clone(),
+            starting: self.starting.len(),
+            queued,
+            fixed: self.fixed,
+            ..Pool::default()
+        };
         for (order, _) in self.policy.decide(&pool, Duration::from_secs(self.now)) {
             match order {
                 Order::Start => self.starting.push(self.now + self.start_takes_s),
@@ -91,5 +107,8 @@ fn a_rollout_whose_nodes_start_slowly_keeps_capacity_above_demand() {
 
     assert_eq!(farm.run(3000, |_| 25), 0);
 
-    assert_eq!(farm.members.iter().map(|member| member.is_outdated).collect::<Vec<_>>(), [false; 3]);
+    assert_eq!(
+        farm.members.iter().map(|member| member.is_outdated).collect::<Vec<_>>(),
+        [false; 3]
+    );
 }

@@ -3,12 +3,13 @@
 use std::{sync::Arc, time::SystemTime};
 
 use protocol::{
-    CharacterId, Mode, Signed,
+    CharacterId, Signed,
     calls::{
         node::{OpenView, ViewOpened, ViewRefusal},
         world::{Entry, Refusal, Ticket},
     },
     channel::ViewSettings,
+    mode::Mode,
 };
 use replica::{ConnectError, Connection};
 use tracing::Instrument;

@@ -7,7 +7,6 @@ use std::{
 
 use glam::Vec2;
 use protocol::{
-    calls::world::Unseated,
     channel::{CloseReason, FromPage, StreamStats, ToPage},
     cost::{CpuPart, milliseconds},
     play::Command,

@@ -7,13 +7,14 @@ use std::{
 
 use parking_lot::Mutex;
 use protocol::{
-    Ceiling, CharacterId, Mode, SessionId, Signed,
+    CharacterId, SessionId, Signed,
     calls::{
         orchestrator::{StreamRecord, ViewReport},
         world::Ticket,
     },
     channel::ViewSettings,
     cost::FrameCost,
+    mode::{Ceiling, Mode},
 };
 
 use super::{

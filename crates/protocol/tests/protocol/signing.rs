@@ -7,7 +7,16 @@ use realmcast_protocol::{
 };
 
 fn ticket(key: &SigningKey, now: SystemTime) -> Signed<Ticket> {
-    key.sign(Ticket { character: CharacterId(7), node: EngineId(1), zone: None }, EngineId(2), now)
+    key.sign(
+        Ticket {
+            character: CharacterId(7),
+            node: EngineId(1),
+            zone: None,
+            entry: realmcast_protocol::calls::world::Entry::Join,
+        },
+        EngineId(2),
+        now,
+    )
 }
 
 fn text_of(ticket: &Signed<Ticket>) -> String {

@@ -254,6 +254,7 @@ impl Town {
 
     fn obey(&mut self, ruling: Ruling) {
         match ruling {
+            Ruling::Introduce => {}
             Ruling::Party { party, members } if members.is_empty() => {
                 _ = self.parties.remove(&party)
             }
