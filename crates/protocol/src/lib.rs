@@ -12,6 +12,7 @@ pub mod input;
 pub mod limits;
 pub mod mode;
 pub mod play;
+pub mod script;
 
 mod ids;
 mod secret;

@@ -3,6 +3,7 @@
 mod accounts;
 mod farm;
 mod masters;
+mod modules;
 
 use std::collections::BTreeMap;
 
@@ -17,6 +18,7 @@ pub use self::{
         Content, Decision, Device, Drain, Farm, NewScale, RegionStatus, Scale, Stay, Usage,
         Waiting, ZoneStatus,
     },
+    modules::{CallTally, Engine, Module, OnEngine, Routine},
     masters::{
         Announcement, Audit, Done, Grant, GrantedItems, Kick, LoggedAct, Loss, NewAudit,
         NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport, Whose,

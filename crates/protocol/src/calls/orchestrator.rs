@@ -15,13 +15,18 @@ use crate::{
 pub const MODULE: &str = "orchestrator";
 
 super::functions! {
-    DescribePack -> PackSummary;
-    FetchPack -> Option<ByteBuf>;
+    DescribePack -> PackSummary, repeatable;
+    FetchPack -> Option<ByteBuf>, repeatable;
+    Vouch -> bool, repeatable;
     NodeReport -> NodeOrders;
 }
 
 /// The SHA-256 of a content pack's archive.
 pub type PackHash = [u8; 32];
+
+/// Asks whether a signing key is one of the realm's, for an engine that has no database.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Vouch(pub [u8; 32]);
 
 /// Asks which content pack the realm runs.
 #[derive(Debug, Serialize, Deserialize)]

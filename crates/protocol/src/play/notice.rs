@@ -66,4 +66,6 @@ pub enum Notice {
     TradeCancelled,
     #[error("That zone has no room just now")]
     ZoneFull,
+    #[error("There is no such command. /help lists them")]
+    NoSuchCommand,
 }

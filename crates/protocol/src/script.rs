@@ -1,0 +1,65 @@
+//! All that passes between a world's rules and its scripts.
+//!
+//! Scripts run outside the tick. They hear [`Cue`]s after one, and their [`Order`]s are a later
+//! one's input, so a replay needs no script.
+
+use std::collections::BTreeSet;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use crate::{CharacterId, EntityId, ZoneId, play::Goods};
+
+/// What the running scripts have defined. Monsters and skills go by their positions in the pack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hooks {
+    pub monsters: BTreeSet<u8>,
+    pub skills: BTreeSet<u8>,
+    pub kills: BTreeSet<u8>,
+    pub villagers: BTreeSet<u16>,
+    pub zones: BTreeSet<String>,
+    pub commands: BTreeSet<String>,
+}
+
+/// A player or a monster, as a script is shown it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Creature {
+    pub zone: ZoneId,
+    pub id: EntityId,
+    /// `None` for a monster.
+    pub character: Option<CharacterId>,
+    pub name: String,
+    pub position: Vec2,
+    pub health: u32,
+    pub max_health: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cue {
+    /// A monster is fighting. `foes` are those that it hates, its target first.
+    Fight { kind: u8, monster: Creature, foes: Vec<Creature>, ready: Vec<u8>, ticks: u32 },
+    Hit { skill: u8, caster: Creature, victim: Creature },
+    Kill { kind: u8, player: Creature },
+    Talk { villager: u16, player: Creature },
+    /// A second of the game has passed in an instance.
+    Second { zone: ZoneId, name: String, players: usize },
+    Command { name: String, text: String, player: Creature },
+}
+
+/// Something that a script asks for. The rules check each, and drop one whose moment has passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Order {
+    /// Has a fighting monster use one of its own skills as soon as it can.
+    Cast { zone: ZoneId, monster: EntityId, skill: u8, target: Option<EntityId> },
+    /// Has a fighting monster go somewhere, in place of chasing.
+    Walk { zone: ZoneId, monster: EntityId, to: Vec2 },
+    /// Lands a skill on one creature, wherever it is.
+    Strike { zone: ZoneId, source: EntityId, skill: u8, victim: EntityId },
+    /// Puts a skill's circle on the ground.
+    Blast { zone: ZoneId, source: EntityId, skill: u8, at: Vec2 },
+    Spawn { zone: ZoneId, kind: u8, at: Vec2, ticks: u16 },
+    Announce { zone: ZoneId, text: String },
+    Tell { character: CharacterId, text: String },
+    Advance { character: CharacterId, step: String },
+    Grant { character: CharacterId, goods: Goods, experience: u64 },
+}
