@@ -11,6 +11,7 @@ pub mod frame;
 pub mod input;
 pub mod limits;
 pub mod mode;
+pub mod physics;
 pub mod play;
 pub mod script;
 

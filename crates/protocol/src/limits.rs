@@ -140,3 +140,28 @@ pub const PASSWORD_CHARACTERS: std::ops::RangeInclusive<usize> = 8..=256;
 
 /// Bytes of receipts in one audit, which holds those of 100,000 bots.
 pub const RECEIPTS_BYTES: usize = 64 << 20;
+
+/// Loose bodies in one zone instance. With the largest ground, they fit one bus message.
+pub const ZONE_BODIES: usize = 16_384;
+
+/// Samples of height along a side of the ground that bodies roll on.
+pub const GROUND_SAMPLES: usize = 513;
+
+/// Rocks, trunks and walls that one zone instance's bodies can hit.
+pub const FIXED_SOLIDS: usize = 32_768;
+
+/// Half of a body's width. A smaller one is lost in its pose's rounding, and a larger one touches
+/// too many others.
+pub const BODY_HALF_METRES: std::ops::RangeInclusive<f32> = 0.02..=16.0;
+
+/// Metres above or below zero for the ground and all on it.
+pub const ALTITUDE_METRES: f32 = 1024.0;
+
+/// Metres a second for a body. A step's travel then fits two bytes an axis.
+pub const BODY_SPEED: f32 = 100.0;
+
+/// Characters that push the bodies of one zone instance.
+pub const PUSHERS: usize = 4096;
+
+/// Blasts and other pushes in one step of one zone instance. Later ones are dropped.
+pub const STEP_PUSHES: usize = 1024;
