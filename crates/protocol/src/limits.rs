@@ -165,3 +165,6 @@ pub const PUSHERS: usize = 4096;
 
 /// Blasts and other pushes in one step of one zone instance. Later ones are dropped.
 pub const STEP_PUSHES: usize = 1024;
+
+/// Bytes of keys and values in one script's store. All of it is read when the script loads.
+pub const SCRIPT_STORE_BYTES: usize = 64 << 10;

@@ -22,7 +22,7 @@ const PACK_PIECES_AT_ONCE: u32 = 4;
 
 /// Every table with its columns, each after those that it refers to. The zones' leases are left
 /// out, since their holders do not run the restored realm.
-const TABLES: [(&str, &str); 17] = [
+const TABLES: [(&str, &str); 18] = [
     (
         "accounts",
         "id, username TEXT, name_key TEXT, password_hash TEXT, recovery_hash TEXT, tester,
@@ -49,6 +49,7 @@ const TABLES: [(&str, &str); 17] = [
     ("packs", "hash TEXT, pieces, ordinal"),
     ("pack_pieces", "hash TEXT, number, hex TEXT"),
     ("stays", STAYS),
+    ("script_stores", "script TEXT, entries TEXT"),
 ];
 
 impl Store {
@@ -95,8 +96,8 @@ impl Store {
         let mut from = source.begin(Lane::Surveying).await?;
         let mut to = self.database.begin(Lane::Writing).await?;
         // An orchestrator leaves its key even if nobody ever plays, and makes another at each start.
-        // Nor do settings or a pushed pack make a realm, and the backup's take their place.
-        for table in ["signing_keys", "settings", "packs"] {
+        // Nor do settings, a pushed pack or scripts' stores make a realm, and the backup's replace them.
+        for table in ["signing_keys", "settings", "packs", "script_stores"] {
             sql(format!("DELETE FROM {table}")).run(&mut to).await?;
         }
         for (table, _) in TABLES {

@@ -2,7 +2,7 @@
 
 use std::{io, path::PathBuf};
 
-use protocol::limits::PACK_BYTES;
+use protocol::limits::{PACK_BYTES, SCRIPT_STORE_BYTES};
 use redis::{ErrorKind, RedisError};
 use sqlx::migrate::MigrateError;
 
@@ -37,6 +37,8 @@ pub enum StoreError {
     Unreadable,
     #[error("a content pack may hold at most {} MiB; shrink its models or sounds", PACK_BYTES >> 20)]
     PackTooLarge,
+    #[error("a script may store at most {} KiB; remove some of its entries", SCRIPT_STORE_BYTES >> 10)]
+    ScriptStoreFull,
     #[error("{0}")]
     Migration(MigrateError),
     #[error("{0}")]

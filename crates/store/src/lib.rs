@@ -18,6 +18,7 @@ mod masters;
 mod packs;
 mod receipts;
 mod saves;
+mod scripts;
 mod settings;
 mod sightings;
 mod stays;

@@ -72,8 +72,12 @@ function operations.release(name, holder)
 end
 
 function operations.announce(entry, lasts)
-  redis.call("ZREMRANGEBYSCORE", engines, "-inf", now)
   redis.call("ZADD", engines, now + lasts, entry)
+  return operations.engines()
+end
+
+function operations.engines()
+  redis.call("ZREMRANGEBYSCORE", engines, "-inf", now)
   return redis.call("ZRANGE", engines, 0, -1)
 end
 

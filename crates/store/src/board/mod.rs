@@ -79,8 +79,16 @@ impl Board {
         lasts: Duration,
     ) -> Result<Vec<(EngineId, String)>, BoardError> {
         match &self.0 {
-            Place::Memory(_) => Ok(vec![(engine, address.to_owned())]),
+            Place::Memory(memory) => Ok(memory.lock().announce(engine, address, millis(lasts))),
             Place::Redis(redis) => redis.announce(engine, address, millis(lasts)).await,
+        }
+    }
+
+    /// The bus addresses that [`Board::announce`] has left and that have not lapsed, in no order.
+    pub async fn engines(&self) -> Result<Vec<(EngineId, String)>, BoardError> {
+        match &self.0 {
+            Place::Memory(memory) => Ok(memory.lock().engines()),
+            Place::Redis(redis) => redis.engines().await,
         }
     }
 

@@ -79,12 +79,12 @@ impl Shared {
     ) -> Result<Vec<(EngineId, String)>, BoardError> {
         let entries: Vec<String> =
             self.run(operation("announce").arg(format!("{engine} {address}")).arg(lasts)).await?;
-        let parse = |entry: &String| {
-            entry
-                .split_once(' ')
-                .and_then(|(id, address)| Some((id.parse().ok()?, address.to_owned())))
-        };
-        Ok(entries.iter().filter_map(parse).collect())
+        Ok(addresses(&entries))
+    }
+
+    pub(super) async fn engines(&self) -> Result<Vec<(EngineId, String)>, BoardError> {
+        let entries: Vec<String> = self.run(&operation("engines")).await?;
+        Ok(addresses(&entries))
     }
 
     pub(super) fn server(&self) -> String {
@@ -220,4 +220,9 @@ fn count(number: usize) -> u32 {
 
 fn typed(entries: Entries) -> Vec<(CharacterId, Vec<u8>)> {
     entries.into_iter().map(|(id, payload)| (CharacterId(id), payload)).collect()
+}
+
+fn addresses(entries: &[String]) -> Vec<(EngineId, String)> {
+    let pairs = entries.iter().filter_map(|entry| entry.split_once(' '));
+    pairs.filter_map(|(id, address)| Some((id.parse().ok()?, address.to_owned()))).collect()
 }

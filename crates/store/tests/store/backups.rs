@@ -1,4 +1,4 @@
-use std::{cell::Cell, fs, path::PathBuf};
+use std::{cell::Cell, collections::BTreeMap, fs, path::PathBuf};
 
 use protocol::{EngineId, PublicKey};
 use realmcast_store::{Progress, Report, Sanction, StoreError, Write};
@@ -39,6 +39,8 @@ async fn lively_realm() -> TestRealm {
     store.set_setting("nodes", Some("2")).await.unwrap();
     store.store_pack(&[7; 32], &[0, 7]).await.unwrap();
     store.record_stays(&[(otter.id, stay("0123", 5))]).await.unwrap();
+    let entries = BTreeMap::from([("\0".to_owned(), Some("\"high\"".to_owned()))]);
+    store.save_script_entries("tide", &entries).await.unwrap();
     store.take_lease("vale", None, EngineId(7)).await.unwrap();
     realm
 }
@@ -55,6 +57,7 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
     let bytes = fs::read(&backup).unwrap();
     target.store.set_setting("nodes", Some("9")).await.unwrap();
     target.store.store_pack(&[9; 32], &[9]).await.unwrap();
+    target.store.save_script_entries("golem", &BTreeMap::new()).await.unwrap();
 
     target.store.restore(&backup).await.unwrap();
 

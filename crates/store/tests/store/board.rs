@@ -44,6 +44,7 @@ on_both_boards!(
     things_lapse_when_their_time_has_passed_and_no_sooner,
     of_200_who_race_for_10_places_10_win_and_the_rest_queue,
     the_log_keeps_the_newest,
+    an_announced_engine_is_listed_once_until_it_lapses,
 );
 
 pub(crate) const LONG: Duration = Duration::MAX;
@@ -217,4 +218,21 @@ async fn the_log_keeps_the_newest(board: Board) {
 
     board.note(&[vec![5]], 0).await.unwrap();
     assert!(board.notes().await.unwrap().is_empty());
+}
+
+async fn an_announced_engine_is_listed_once_until_it_lapses(board: Board) {
+    let both = [(FIRST, "[::1]:7400".to_owned()), (SECOND, "north:7400".to_owned())];
+    assert!(board.engines().await.unwrap().is_empty());
+    for _ in 0..2 {
+        board.announce(FIRST, &both[0].1, LONG).await.unwrap();
+    }
+
+    let answer = board.announce(SECOND, &both[1].1, LONG).await.unwrap();
+
+    for mut listed in [answer, board.engines().await.unwrap()] {
+        listed.sort();
+        assert_eq!(listed, both);
+    }
+    board.announce(FIRST, &both[0].1, NO_TIME).await.unwrap();
+    assert_eq!(board.engines().await.unwrap(), [both[1].clone()]);
 }

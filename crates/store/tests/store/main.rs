@@ -15,5 +15,6 @@ mod opening;
 mod outages;
 mod packs;
 mod saving;
+mod scripts;
 mod servers;
 mod stays;
