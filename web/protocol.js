@@ -64,6 +64,7 @@
  *   | {offer: Goods}
  *   | {confirm_trade: {revision: number}}
  *   | "cancel_trade"
+ *   | {script: {name: string, text: string}}
  *   | {company: CompanyRequest}} Command
  *
  * @typedef {(command: Command) => boolean} Issue False when the command could not be taken.

@@ -32,11 +32,19 @@ test("a command that takes only a name needs no quotes, and falls back on the ta
   assert.deepEqual(meaning('/trade "Ann Lee"').command, { trade: { with: "Ann Lee" } });
 });
 
+test("a command that the page does not know goes to the scripts, and is never said aloud", () => {
+  const script = (name, text) => ({ command: { script: { name, text } } });
+
+  assert.deepEqual(meaning("/Roll  2 Dice"), script("roll", "2 Dice"));
+  assert.deepEqual(meaning("/constructor"), script("constructor", ""));
+  assert.deepEqual(meaning("/wisper Ann a secret"), script("wisper", "Ann a secret"));
+});
+
 test("a slip is explained, and nothing is sent", () => {
   const slips = [
     "/",
-    "/wisper Ann a secret",
-    "/constructor",
+    "/ roll",
+    `/roll ${"9".repeat(300)}`,
     "/w Ann",
     "/r hi",
     "/p",

@@ -12,6 +12,7 @@
  */
 
 const CHAT_CHARACTERS = 300;
+const TOO_LONG = { problem: `A line holds at most ${CHAT_CHARACTERS} characters.` };
 
 const HELP = [
   "/s nearby, /z zone, /p party, /g guild: say something there",
@@ -22,6 +23,7 @@ const HELP = [
   "/trade NAME, /ignore NAME, /unignore NAME",
   "/report NAME REASON tells the game masters",
   "/stuck returns you to safety",
+  "This realm may have commands of its own as well.",
   'Put a name with spaces in "quotes". Without a name, your target is meant.',
 ];
 
@@ -87,8 +89,11 @@ export function interpret(line, context) {
       return { command: "recall" };
     case "help":
       return { help: HELP };
+    case "":
+      return { problem: "A command's name comes right after the slash. /help lists them." };
     default:
-      return { problem: "There is no such command. /help lists them." };
+      // Only the world knows which commands its scripts have added.
+      return isTooLong(line) ? TOO_LONG : { command: { script: { name: verb, text: rest } } };
   }
 }
 
@@ -122,8 +127,12 @@ function interpretGuild(line, target) {
  */
 function withText(text, usage, request) {
   if (text === "") return { problem: `Write it like this: ${usage}` };
-  if ([...text].length > CHAT_CHARACTERS) return { problem: `A line holds at most ${CHAT_CHARACTERS} characters.` };
-  return { command: { company: request(text) } };
+  return isTooLong(text) ? TOO_LONG : { command: { company: request(text) } };
+}
+
+/** @param {string} text */
+function isTooLong(text) {
+  return [...text].length > CHAT_CHARACTERS;
 }
 
 /**
