@@ -107,6 +107,18 @@ export function createConnection(connection) {
  * @param {object} [body]
  */
 export async function request(method, path, token, body) {
+  const response = await send(method, path, token, body);
+  return response.status === 204 ? null : response.json();
+}
+
+/**
+ * Like `request`, for an answer that may not be JSON.
+ * @param {string} method
+ * @param {string} path
+ * @param {string | null} [token]
+ * @param {object} [body]
+ */
+export async function send(method, path, token, body) {
   const headers = new Headers();
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (body) headers.set("Content-Type", "application/json");
@@ -114,7 +126,7 @@ export async function request(method, path, token, body) {
   const response = await fetch(`/api/v1/${path}`, options).catch(() => {
     throw new ApiError(0, { detail: "The server cannot be reached." });
   });
-  if (response.ok) return response.status === 204 ? null : response.json();
+  if (response.ok) return response;
   // A proxy's error page is not JSON.
   throw new ApiError(response.status, await response.json().catch(() => ({})));
 }

@@ -10,10 +10,12 @@ pub mod scaling;
 mod accounts;
 mod discovery;
 mod fleet;
+mod graphviz;
 mod http;
 mod library;
 mod rate;
 mod rounds;
+mod shelf;
 mod usher;
 
 use std::{
@@ -26,14 +28,15 @@ use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
 use protocol::{
-    CharacterId, Secret, SigningKey,
-    calls::orchestrator::NodeReport,
+    CharacterId, PublicKey, Secret, SigningKey,
+    calls::orchestrator::{NodeReport, Vouch},
     limits::{ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE},
 };
 use store::{Board, Store, StoreError};
 use telemetry::Telemetry;
 use tokio::sync::broadcast;
 
+pub use self::shelf::serve_shelf;
 use self::{
     accounts::{Guesses, Passwords},
     fleet::Fleet,
@@ -132,6 +135,11 @@ pub async fn start(
     bus.serve_with(&shared, |shared, node, report: NodeReport| async move {
         shared.usher.fleet.lock().report(node, report, Instant::now())
     });
+    bus.serve_with(&shared, |shared, _, Vouch(key): Vouch| async move {
+        // Without the database, no key is vouched for.
+        shared.store.trusts(PublicKey(key)).await.unwrap_or(false)
+    });
+    serve_shelf(bus, shared.store.clone());
     library::start(&shared);
     rounds::start(&shared);
     discovery::start(&shared, settings.bus_address);

@@ -4,6 +4,7 @@ mod backups;
 mod drain;
 mod farm;
 mod fleet;
+mod modules;
 mod orders;
 mod packs;
 mod records;
@@ -14,8 +15,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::play::inert_line;
 
 use self::{
-    backups::BackupCommand, farm::FarmCommand, fleet::FleetCommand, orders::OrderCommand,
-    records::RecordCommand,
+    backups::BackupCommand, farm::FarmCommand, fleet::FleetCommand, modules::ModuleCommand,
+    orders::OrderCommand, records::RecordCommand,
 };
 use crate::{
     cli::Global,
@@ -24,8 +25,14 @@ use crate::{
 };
 
 /// The codes with which a server says that the fault is in what was typed.
-const SLIPS: [&str; 5] =
-    ["bad_content", "bad_request", "no_such_account", "no_such_character", "no_such_node"];
+const SLIPS: [&str; 6] = [
+    "bad_content",
+    "bad_request",
+    "no_such_account",
+    "no_such_character",
+    "no_such_engine",
+    "no_such_node",
+];
 
 #[derive(Args)]
 pub(crate) struct AdminArguments {
@@ -42,6 +49,11 @@ enum AdminCommand {
     Fleet(FleetCommand),
     #[command(flatten)]
     Farm(FarmCommand),
+    /// List the modules on each engine, show their calls, or move one
+    Modules {
+        #[command(subcommand)]
+        command: Option<ModuleCommand>,
+    },
     #[command(flatten)]
     Order(OrderCommand),
     #[command(flatten)]
@@ -59,6 +71,7 @@ pub(crate) async fn run(
     let outcome = match command {
         AdminCommand::Fleet(command) => fleet::run(command, &client()?, output).await,
         AdminCommand::Farm(command) => farm::run(command, &client()?, output).await,
+        AdminCommand::Modules { command } => modules::run(command, &client()?, output).await,
         AdminCommand::Order(command) => orders::run(command, &client()?, output).await,
         AdminCommand::Record(command) => records::run(command, &client()?, output).await,
         AdminCommand::Backup(command) => backups::run(command, global, output).await,

@@ -1,6 +1,7 @@
 // The admin's console, over a realm that is being played.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import { until } from "../support/wait.js";
@@ -136,5 +137,32 @@ test("a console whose server has stopped says that it is out of date, and recove
 
   await visit.realm.restart();
   await admin.sees("header", "Live");
+  assert.deepEqual(admin.errors, []);
+});
+
+test("modules are listed with their calls, chat is moved, and a script is retired and started", async (t) => {
+  const visit = await arriving(t, { flags: ["--no-render", "--bots", 1] });
+  const [{ id }] = await visit.realm.resultOf(["admin", "modules"]);
+  const world = await visit.realm.add("world");
+  const [first, second] = [id.slice(0, 8), /^ready world (\w{8})/m.exec(world.output)[1]];
+  const admin = await onCall(visit);
+  const { page } = admin;
+  const offered = (order) => page.getByRole("button", { name: order, exact: true }).waitFor();
+
+  await page.getByRole("img", { name: / calls company\.Confer: [\d,]+ calls?.*, [\d.]+ \S?s each$/ }).first().waitFor();
+  const [download] = await Promise.all([page.waitForEvent("download"), admin.press("Download for Graphviz")]);
+  assert.equal(download.suggestedFilename(), "modules.dot");
+  assert.match(await readFile(await download.path(), "utf8"), /^digraph .* -> "company"/s);
+
+  await admin.press(`Move company on ${first}`);
+  await admin.answers({}, "Move");
+  await offered(`Retire company on ${second}`);
+  await offered(`Start company on ${first}`);
+
+  await admin.press(`Retire tide on ${first}`);
+  await admin.answers({}, "Retire");
+  await admin.press(`Start tide on ${first}`);
+  await admin.answers({}, "Start");
+  await offered(`Retire tide on ${first}`);
   assert.deepEqual(admin.errors, []);
 });

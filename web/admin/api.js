@@ -1,6 +1,6 @@
 // The routes under /api/v1/admin/, and the token that opens them.
 
-import { request } from "../api.js";
+import { request, send } from "../api.js";
 
 /**
  * @typedef {object} RenderNode
@@ -76,6 +76,29 @@ import { request } from "../api.js";
  */
 
 /**
+ * @typedef {object} Engine
+ * @property {string} id
+ * @property {string} title
+ * @property {Module[]} modules
+ * @property {string[]} provides The built-in modules that can be started and retired on it.
+ * @property {boolean} hosts_scripts
+ * @property {CallTally[]} calls
+ */
+
+/**
+ * @typedef {object} Module
+ * @property {string} name
+ * @property {boolean} is_script
+ * @property {boolean} is_running
+ * @property {string | null} problem
+ * @property {string[]} functions
+ * @property {Routine[]} routines
+ */
+
+/**
+ * @typedef {{name: string, period_ms: number, runs: number, overruns: number}} Routine
+ * @typedef {Record<"caller" | "module" | "function", string> &
+ *   Record<"count" | "failures" | "mean_us", number>} CallTally
  * @typedef {{resource: string, mean: number, budget: number}} Usage
  * @typedef {Record<`${"min" | "p25" | "p50" | "p75" | "p90" | "range"}_ms`, number>} FrameTimes
  * @typedef {FrameTimes & {playable_good: boolean, variability: string}} Frames
@@ -83,7 +106,8 @@ import { request } from "../api.js";
  * @typedef {{time: number, action: string, subject: string, reason: string}} Decision
  * @typedef {Record<"session" | "character" | "node" | "device" | "encoder" | "end", string> &
  *   Record<"began" | "ended" | "frames" | "late_frames" | "loss" | "round_trip_ms" | "bitrate_kbps", number>} Stay
- * @typedef {{farm: Farm, sessions: Session[], queue: Waiting[], zones: Zone[], decisions: Decision[]}} Readings
+ * @typedef {{farm: Farm, sessions: Session[], queue: Waiting[], zones: Zone[], decisions: Decision[],
+ *   modules: Engine[]}} Readings
  */
 
 const TOKEN_KEY = "realmcast.admin-token";
@@ -144,3 +168,10 @@ export const setScale = (nodes) => call("PUT", "scale", { nodes });
 
 /** @type {(character: string, reason: string) => Promise<unknown>} */
 export const kick = (character, reason) => call("POST", "kick", { character, reason });
+
+/** @type {(order: "start" | "retire" | "move", name: string, engine: string) => Promise<unknown>} */
+export const orderModule = (order, name, engine) =>
+  call("POST", `modules/${encodeURIComponent(name)}/${order}`, { engine });
+
+/** @type {() => Promise<Blob>} */
+export const getCallGraph = async () => (await send("GET", "admin/modules.dot", token)).blob();

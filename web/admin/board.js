@@ -6,9 +6,11 @@ import { sleep } from "../time.js";
 import { View } from "../view.js";
 import { sentence } from "../words.js";
 import { read } from "./api.js";
+import { downloadCalls, drawCalls } from "./calls.js";
 import { drawDecisions } from "./decisions.js";
 import { drawDevices } from "./devices.js";
 import { History } from "./history.js";
+import { drawModules } from "./modules.js";
 import { alarmsIn, drawAlarms, drawFigures } from "./overview.js";
 import { drawQueue, drawScale } from "./scale.js";
 import { drawSessions } from "./sessions.js";
@@ -22,7 +24,7 @@ const PERIOD_MS = 1000;
 const OVERDUE_MS = 4000;
 
 /** @type {(keyof Readings)[]} */
-const PARTS = ["farm", "sessions", "queue", "zones", "decisions"];
+const PARTS = ["farm", "sessions", "queue", "zones", "decisions", "modules"];
 
 export class Board {
   /** @type {Partial<Readings>} The latest that came of each part. */
@@ -42,6 +44,8 @@ export class Board {
     scale: new View(find("#scale .body")),
     queue: new View(find("#queue .body")),
     decisions: new View(find("#decisions .body")),
+    modules: new View(find("#engines")),
+    calls: new View(find("#calls")),
   };
 
   /** Runs until the server refuses the token. */
@@ -49,6 +53,7 @@ export class Board {
     this.#filter.oninput = this.#placements.oninput = () => this.#draw();
     addEventListener("pointerdown", ({ button }) => (this.#isPressed = button === 0));
     for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => (this.#isPressed = false));
+    find("#download").onclick = async () => (find("#modules [role=alert]").textContent = await downloadCalls());
     this.#history.search();
     await Promise.race(PARTS.map((part) => this.#follow(part)));
   }
@@ -89,7 +94,7 @@ export class Board {
     this.#drawFreshness(isSelecting);
     if (this.#isPressed || isSelecting) return;
 
-    const { farm, sessions, queue, zones, decisions } = this.#readings;
+    const { farm, sessions, queue, zones, decisions, modules } = this.#readings;
     const views = this.#views;
     const alarms = alarmsIn(this.#readings, this.#describeFailures());
     if (farm || alarms.length > 0) views.alarms.show(alarms, () => drawAlarms(alarms));
@@ -108,6 +113,10 @@ export class Board {
     if (zones) views.zones.show(zones, () => drawZones(zones));
     const withPlacements = this.#placements.checked;
     if (decisions) views.decisions.show([decisions, withPlacements], () => drawDecisions(decisions, withPlacements));
+    if (modules) {
+      views.modules.show(modules, () => drawModules(modules));
+      views.calls.show(modules, () => drawCalls(modules));
+    }
   }
 
   /** @param {boolean} isPaused */

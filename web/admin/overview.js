@@ -4,7 +4,7 @@ import { make } from "../dom.js";
 import { figure } from "../words.js";
 import { TICK_MS, percent, several } from "./parts.js";
 
-/** @import { Device, Farm, Readings, RenderNode, Zone } from "./api.js" */
+/** @import { Device, Engine, Farm, Readings, RenderNode, Zone } from "./api.js" */
 /** @import { Tone } from "./parts.js" */
 
 /** @typedef {[Tone, string]} Alarm */
@@ -18,11 +18,11 @@ const MOST_ALARMS = 6;
  * @param {string[]} failures What could not be read, and why.
  * @returns {Alarm[]}
  */
-export function alarmsIn({ farm, zones = [] }, failures) {
+export function alarmsIn({ farm, zones = [], modules = [] }, failures) {
   /** @type {Alarm[]} */
   const alarms = failures.map((failure) => ["bad", failure]);
   if (farm) alarms.push(...farmAlarms(farm));
-  alarms.push(...worldAlarms(zones));
+  alarms.push(...worldAlarms(zones), ...scriptAlarms(modules));
   return alarms.toSorted(([a], [b]) => Number(b === "bad") - Number(a === "bad"));
 }
 
@@ -62,6 +62,17 @@ function* worldAlarms(zones) {
     const names = new Set(slow.filter((zone) => zone.world === world).map((zone) => zone.name));
     yield ["warning", `The world that runs ${[...names].join(", ")} overruns its ${TICK_MS} ms tick.`];
   }
+}
+
+/**
+ * A pack's script runs in every world, so each is named once.
+ * @param {Engine[]} engines
+ * @returns {Alarm[]}
+ */
+function scriptAlarms(engines) {
+  const troubled = engines.flatMap(({ modules }) => modules).filter(({ problem }) => problem !== null);
+  const problems = new Map(troubled.map(({ name, problem }) => [name, problem]));
+  return [...problems].map(([name, problem]) => ["warning", `The script ${name} has a problem: ${problem}`]);
 }
 
 /** @param {Alarm[]} alarms */

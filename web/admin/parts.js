@@ -40,6 +40,16 @@ export function span(seconds) {
 }
 
 /**
+ * A short time, to three figures.
+ * @param {number} microseconds
+ */
+export function brief(microseconds) {
+  const rounded = Number(microseconds.toPrecision(3));
+  if (rounded >= 1e6) return `${rounded / 1e6} s`;
+  return rounded >= 1e3 ? `${rounded / 1e3} ms` : `${rounded} µs`;
+}
+
+/**
  * In the reader's own time zone, with the day unless that is today.
  * @param {number} unixSeconds
  */

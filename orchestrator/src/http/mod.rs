@@ -10,6 +10,7 @@ mod events;
 mod export;
 mod farm;
 mod masters;
+mod modules;
 mod page;
 mod play;
 mod problem;
@@ -63,6 +64,8 @@ type State = axum::extract::State<Arc<Shared>>;
         farm::scale,
         farm::set_scale,
         farm::history,
+        modules::list_modules, modules::call_graph,
+        modules::start_module, modules::retire_module, modules::move_module,
         content::show,
         content::push,
         content::reset,
@@ -106,6 +109,11 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/nodes/{id}/drain", post(farm::drain).delete(farm::undrain))
         .route("/scale", get(farm::scale).put(farm::set_scale))
         .route("/history", get(farm::history))
+        .route("/modules", get(modules::list_modules))
+        .route("/modules.dot", get(modules::call_graph))
+        .route("/modules/{name}/start", post(modules::start_module))
+        .route("/modules/{name}/retire", post(modules::retire_module))
+        .route("/modules/{name}/move", post(modules::move_module))
         .route(
             "/content",
             get(content::show)

@@ -1,5 +1,7 @@
 //! What runs where on the bus, and who calls whom.
 
+use std::{collections::BTreeMap, time::Duration};
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -49,6 +51,28 @@ pub struct CallTally {
     pub failures: u64,
     /// A call that waits for news counts its wait.
     pub mean_us: f64,
+}
+
+impl CallTally {
+    /// One tally for each caller and function, over all of the engines, in the order of their names.
+    pub fn summed(engines: &[Engine]) -> Vec<Self> {
+        let mut sums = BTreeMap::<_, Self>::new();
+        for tally in engines.iter().flat_map(|engine| &engine.calls) {
+            sums.entry((&tally.caller, &tally.module, &tally.function))
+                .and_modify(|sum| {
+                    sum.count = sum.count.saturating_add(tally.count);
+                    sum.failures = sum.failures.saturating_add(tally.failures);
+                    let share = tally.count as f64 / sum.count.max(1) as f64;
+                    sum.mean_us += (tally.mean_us - sum.mean_us) * share;
+                })
+                .or_insert_with(|| tally.clone());
+        }
+        sums.into_values().collect()
+    }
+
+    pub fn mean(&self) -> Duration {
+        Duration::try_from_secs_f64(self.mean_us / 1e6).unwrap_or_default()
+    }
 }
 
 /// An engine's id, or the beginning of exactly one.

@@ -17,9 +17,9 @@ const LOGGED_CHARACTERS: usize = 2000;
 /// Characters of a name that is repeated to whoever typed it.
 const QUOTED_CHARACTERS: usize = 64;
 
-type Done = Result<Json<api::Done>, Problem>;
+pub(super) type Done = Result<Json<api::Done>, Problem>;
 
-fn done(done: String) -> Done {
+pub(super) fn done(done: String) -> Done {
     Ok(Json(api::Done { done }))
 }
 
@@ -27,7 +27,7 @@ fn inert(text: &str) -> String {
     inert_line(text, LOGGED_CHARACTERS)
 }
 
-fn quoted(typed: &str) -> String {
+pub(super) fn quoted(typed: &str) -> String {
     format!("\"{}\"", inert_line(typed, QUOTED_CHARACTERS))
 }
 

@@ -1,0 +1,219 @@
+//! Routes with which an admin sees what runs where on the bus, and changes it.
+
+use std::{
+    collections::BTreeSet,
+    time::{Duration, SystemTime},
+};
+
+use axum::{
+    Json,
+    extract::Path,
+    http::{StatusCode, header::CONTENT_TYPE},
+    response::IntoResponse,
+};
+use bus::{CallError, Route};
+use protocol::{
+    EngineId, api,
+    calls::{
+        Call,
+        engine::{self, Describe, Export, Manage, ModuleOrder},
+    },
+    play::inert_line,
+};
+use serde_bytes::ByteBuf;
+use tokio::task::JoinSet;
+
+use super::{
+    State,
+    masters::{Done, done, quoted},
+    problem::{Body, Problem},
+};
+use crate::{Shared, graphviz};
+
+/// The console asks every second, and a paused engine must not hold up the list.
+const DESCRIBE_DEADLINE: Duration = Duration::from_secs(1);
+
+/// A move takes three of these at most, and the console waits for 15 seconds.
+const ORDER_DEADLINE: Duration = Duration::from_secs(4);
+
+/// Characters of an engine's refusal, which may quote a script's error.
+const REFUSAL_CHARACTERS: usize = 1000;
+
+/// The engines that run a module, each with whether it is a script there.
+type Hosts = Vec<(EngineId, bool)>;
+
+impl Shared {
+    fn engines(&self) -> Vec<EngineId> {
+        self.bus.find(engine::MODULE, Route::Any)
+    }
+
+    fn engine_called(&self, typed: &str) -> Result<EngineId, Problem> {
+        let start = typed.trim().to_ascii_lowercase();
+        let mut engines = self.engines();
+        engines.retain(|engine| !start.is_empty() && engine.to_string().starts_with(&start));
+        if let [engine] = engines[..] {
+            return Ok(engine);
+        }
+        let detail = format!(
+            "No one engine has an id that begins with {}. `admin modules` lists them.",
+            quoted(typed)
+        );
+        Err(Problem::new(StatusCode::NOT_FOUND, "no_such_engine", detail))
+    }
+
+    /// Asks them all at once. The answers are in no order.
+    async fn ask_each<C: Call + Sync>(
+        &self,
+        deadline: Duration,
+        calls: Vec<(EngineId, C)>,
+    ) -> Vec<(EngineId, Result<C::Reply, CallError>)> {
+        let mut asked = JoinSet::new();
+        for (engine, call) in calls {
+            let bus = self.bus.clone();
+            asked.spawn(async move {
+                (engine, bus.call_within(deadline, Route::Engine(engine), call).await)
+            });
+        }
+        asked.join_all().await
+    }
+
+    /// Those that answer, in an order that does not change from one time to the next.
+    async fn describe_engines(&self) -> Vec<api::Engine> {
+        let calls = self.engines().into_iter().map(|engine| (engine, Describe)).collect();
+        let answers = self.ask_each::<Describe>(DESCRIBE_DEADLINE, calls).await;
+        let mut engines: Vec<_> =
+            answers.into_iter().filter_map(|(_, answer)| answer.ok()).collect();
+        engines.sort_by(|one, other| (&one.title, &one.id).cmp(&(&other.title, &other.id)));
+        engines
+    }
+
+    async fn hosts_of(&self, name: &str) -> Hosts {
+        let host = |engine: &api::Engine| -> Option<(EngineId, bool)> {
+            let module =
+                engine.modules.iter().find(|module| module.name == name && module.is_running)?;
+            Some((engine.id.parse().ok()?, module.is_script))
+        };
+        self.describe_engines().await.iter().filter_map(host).collect()
+    }
+
+    /// A host that fails to answer stops the start, which would otherwise lose the script's state.
+    async fn parcel_of(&self, name: &str, hosts: &Hosts) -> Result<Option<ByteBuf>, Problem> {
+        let Some(&(host, _)) = hosts.iter().find(|(_, is_script)| *is_script) else {
+            return Ok(None);
+        };
+        let export = Export { module: name.to_owned() };
+        Ok(self.bus.call_within(ORDER_DEADLINE, Route::Engine(host), export).await?)
+    }
+
+    /// Each of the engines is given the order, even if another refuses it.
+    async fn manage(&self, engines: Vec<EngineId>, order: ModuleOrder) -> Result<(), Problem> {
+        let now = SystemTime::now();
+        let calls = engines
+            .into_iter()
+            .map(|engine| (engine, Manage(self.key.sign(order.clone(), engine, now))))
+            .collect();
+        let answers = self.ask_each::<Manage>(ORDER_DEADLINE, calls).await;
+        answers.into_iter().try_for_each(|(engine, answer)| match answer {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(refusal)) => {
+                let refusal = inert_line(&refusal, REFUSAL_CHARACTERS);
+                let detail =
+                    format!("Engine {engine} declined: {}.", refusal.trim_end_matches('.'));
+                Err(Problem::new(StatusCode::CONFLICT, "declined", detail))
+            }
+            Err(error) => Err(Problem::unavailable(format!(
+                "Engine {engine} has not confirmed the order: {error}. It may still take effect."
+            ))),
+        })
+    }
+
+    /// A module that runs there already is left as it is, so a move that failed can be repeated.
+    async fn start_on(&self, name: &str, engine: EngineId, hosts: &Hosts) -> Result<(), Problem> {
+        if hosts.iter().any(|(host, _)| *host == engine) {
+            return Ok(());
+        }
+        let parcel = self.parcel_of(name, hosts).await?;
+        self.manage(vec![engine], ModuleOrder::Start { module: name.to_owned(), parcel }).await
+    }
+}
+
+/// Every engine that answers within a second, with its modules and their calls.
+#[utoipa::path(get, path = "/admin/modules", security(("admin" = [])), responses((status = 200, body = [api::Engine])))]
+pub(super) async fn list_modules(shared: State) -> Json<Vec<api::Engine>> {
+    Json(shared.describe_engines().await)
+}
+
+/// Who calls whom, how often and at what mean time, for Graphviz.
+#[utoipa::path(get, path = "/admin/modules.dot", security(("admin" = [])),
+    responses((status = 200, body = String, content_type = "text/vnd.graphviz")))]
+pub(super) async fn call_graph(shared: State) -> impl IntoResponse {
+    let graph = graphviz::call_graph(&shared.describe_engines().await);
+    ([(CONTENT_TYPE, "text/vnd.graphviz; charset=utf-8")], graph)
+}
+
+/// Starts a module on an engine. A script that runs elsewhere is copied with its state.
+#[utoipa::path(post, path = "/admin/modules/{name}/start", params(("name" = String, Path)),
+    request_body = api::OnEngine, security(("admin" = [])),
+    responses((status = 200, body = api::Done),
+        (status = 404, description = "`no_such_engine`", body = api::Problem),
+        (status = 409, description = "`declined`", body = api::Problem)))]
+pub(super) async fn start_module(
+    shared: State,
+    Path(name): Path<String>,
+    Body(on): Body<api::OnEngine>,
+) -> Done {
+    let deed = async {
+        let engine = shared.engine_called(&on.engine)?;
+        let hosts = shared.hosts_of(&name).await;
+        shared.start_on(&name, engine, &hosts).await?;
+        done(format!("{} runs on engine {engine}.", quoted(&name)))
+    };
+    shared.logged("start module", &name, &on.engine, deed).await
+}
+
+/// Stops a module on one engine.
+#[utoipa::path(post, path = "/admin/modules/{name}/retire", params(("name" = String, Path)),
+    request_body = api::OnEngine, security(("admin" = [])),
+    responses((status = 200, body = api::Done),
+        (status = 404, description = "`no_such_engine`", body = api::Problem),
+        (status = 409, description = "`declined`", body = api::Problem)))]
+pub(super) async fn retire_module(
+    shared: State,
+    Path(name): Path<String>,
+    Body(on): Body<api::OnEngine>,
+) -> Done {
+    let deed = async {
+        let engine = shared.engine_called(&on.engine)?;
+        shared.manage(vec![engine], ModuleOrder::Retire { module: name.clone() }).await?;
+        done(format!("{} is retired on engine {engine}.", quoted(&name)))
+    };
+    shared.logged("retire module", &name, &on.engine, deed).await
+}
+
+/// Starts a module on an engine, and only then retires it on every other.
+#[utoipa::path(post, path = "/admin/modules/{name}/move", params(("name" = String, Path)),
+    request_body = api::OnEngine, security(("admin" = [])),
+    responses((status = 200, body = api::Done),
+        (status = 404, description = "`no_such_engine`", body = api::Problem),
+        (status = 409, description = "`declined`", body = api::Problem)))]
+pub(super) async fn move_module(
+    shared: State,
+    Path(name): Path<String>,
+    Body(on): Body<api::OnEngine>,
+) -> Done {
+    let deed = async {
+        let engine = shared.engine_called(&on.engine)?;
+        let hosts = shared.hosts_of(&name).await;
+        shared.start_on(&name, engine, &hosts).await?;
+        // An engine that was too slow to describe itself still advertises the module.
+        let mut others = BTreeSet::from_iter(shared.bus.find(&name, Route::Any));
+        others.extend(hosts.iter().map(|(host, _)| *host));
+        others.remove(&engine);
+        let started = format!("{} runs on engine {engine}", quoted(&name));
+        let retire = ModuleOrder::Retire { module: name.clone() };
+        let retired = shared.manage(Vec::from_iter(others), retire).await;
+        retired.map_err(|problem| problem.and(&format!("{started} as well.")))?;
+        done(format!("{started}, and on no other."))
+    };
+    shared.logged("move module", &name, &on.engine, deed).await
+}
