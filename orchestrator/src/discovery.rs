@@ -8,7 +8,7 @@ use crate::{Shared, rounds};
 const INTERVAL: Duration = Duration::from_millis(500);
 
 pub(crate) fn start(shared: &Arc<Shared>, address: SocketAddr) {
-    rounds::repeat(shared, INTERVAL, move |shared| async move {
+    rounds::repeat(shared, ("discover", INTERVAL), move |shared| async move {
         let (bus, board) = (&shared.bus, &shared.usher.board);
         let others = board.announce(bus.id(), &address.to_string(), INTERVAL * 6).await;
         for (engine, address) in others.unwrap_or_default() {

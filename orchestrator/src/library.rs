@@ -109,7 +109,7 @@ pub(crate) fn start(shared: &Arc<Shared>) {
         let rest = pack.archive().get(offset..).filter(|_| hash == pack.hash())?;
         Some(ByteBuf::from(&rest[..rest.len().min(PACK_PIECE_BYTES)]))
     });
-    rounds::repeat(shared, INTERVAL, async |shared| {
+    rounds::repeat(shared, ("content", INTERVAL), async |shared| {
         _ = shared.library.refresh(&shared.store).await;
         shared.usher.fleet.lock().pack = shared.pack().hash();
     });

@@ -56,21 +56,16 @@ impl Metrics {
 /// Runs `job` again and again, for as long as the orchestrator lasts.
 pub(crate) fn repeat<F: Future<Output = ()> + Send>(
     shared: &Arc<Shared>,
-    pause: Duration,
+    (name, period): (&str, Duration),
     mut job: impl FnMut(Arc<Shared>) -> F + Send + 'static,
 ) {
-    let shared = Arc::downgrade(shared);
-    tokio::spawn(async move {
-        while let Some(shared) = shared.upgrade() {
-            job(shared).await;
-            tokio::time::sleep(pause).await;
-        }
-    });
+    let own = shared.clone();
+    shared.bus.every(name, period, move || job(own.clone()));
 }
 
 pub(crate) fn start(shared: &Arc<Shared>) {
-    repeat(shared, SWEEP_INTERVAL, async |shared| shared.sweep());
-    repeat(shared, BOARD_INTERVAL, async |shared| {
+    repeat(shared, ("sweep", SWEEP_INTERVAL), async |shared| shared.sweep());
+    repeat(shared, ("place", BOARD_INTERVAL), async |shared| {
         let outcome = shared.tend_board().await;
         let was_up = shared.metrics.board_up.set(f64::from(outcome.is_ok())) > 0.0;
         if let Err(error) = outcome {
@@ -80,8 +75,8 @@ pub(crate) fn start(shared: &Arc<Shared>) {
             }
         }
     });
-    repeat(shared, RECORD_INTERVAL, async |shared| shared.keep_records().await);
-    repeat(shared, Duration::from_secs(3600), async |shared| {
+    repeat(shared, ("record", RECORD_INTERVAL), async |shared| shared.keep_records().await);
+    repeat(shared, ("forget", Duration::from_secs(3600)), async |shared| {
         _ = shared.store.forget_stays(crate::unix_seconds() - STAYS_KEPT.as_secs()).await;
     });
 }

@@ -1,6 +1,6 @@
 //! Calls and answers over one connection, in both directions.
 
-use std::{
+use std::{sync::atomic::AtomicBool, time::{Duration, Instant},
     collections::HashMap,
     net::SocketAddr,
     sync::atomic::{AtomicU64, Ordering},
@@ -16,6 +16,12 @@ use crate::{CallError, directory::Gossip};
 
 /// Messages that may wait for the socket. Past this, callers wait, until their deadline.
 const OUTBOX_MESSAGES: usize = 1024;
+
+/// How long a call waits before its engine is asked whether it is still there.
+const DOUBT: Duration = Duration::from_millis(100);
+
+/// How long that may take to answer, besides four of its usual round trips.
+const PATIENCE: Duration = Duration::from_millis(300);
 
 pub(crate) type Outcome = Result<ByteBuf, CallError>;
 
@@ -41,6 +47,9 @@ pub(crate) struct Connection {
     pub(crate) closed: CancellationToken,
     outbox: mpsc::Sender<Message>,
     next_id: AtomicU64,
+    round_trip_us: AtomicU64,
+    /// The last ping went unanswered.
+    is_silent: AtomicBool,
     waiting: Mutex<HashMap<u64, oneshot::Sender<Outcome>>>,
 }
 
@@ -57,7 +66,7 @@ impl Connection {
                 version,
                 closed,
                 outbox,
-                next_id: AtomicU64::new(0),
+                next_id: AtomicU64::new(0), round_trip_us: AtomicU64::new(0), is_silent: AtomicBool::new(false),
                 waiting: Mutex::default(),
             },
             outgoing,
@@ -65,18 +74,44 @@ impl Connection {
     }
 
     pub(crate) async fn call(&self, module: &str, function: &str, arguments: Vec<u8>) -> Outcome {
+        self.exchange(|id| Message::Call { id, module: module.into(), function: function.into(), arguments: arguments.into() }).await
+    }
+
+    /// How far away the peer is, or `None` while it is silent. Round trips that differ by less than
+    /// a millisecond, or than double, mostly count alike, so that calls stay with one instance.
+    pub(crate) fn distance(&self) -> Option<u32> {
+        let milliseconds = self.round_trip_us.load(Ordering::Relaxed) / 1000;
+        (!self.is_silent.load(Ordering::Relaxed)).then(|| (milliseconds + 1).ilog2())
+    }
+
+    /// Measures a round trip, and says whether the peer answered.
+    pub(crate) async fn ping(&self) -> bool {
+        let (started, usual_us) = (Instant::now(), self.round_trip_us.load(Ordering::Relaxed));
+        let patience = PATIENCE + Duration::from_micros(usual_us) * 4;
+        let answered = tokio::time::timeout(patience, self.exchange(|id| Message::Ping { id })).await.is_ok();
+        self.round_trip_us.store(usual_us.midpoint(started.elapsed().as_micros() as u64), Ordering::Relaxed);
+        self.is_silent.store(!answered, Ordering::Relaxed);
+        answered
+    }
+
+    /// Returns once the peer has stopped answering.
+    pub(crate) async fn falters(&self) {
+        loop {
+            tokio::time::sleep(DOUBT).await;
+            if !self.ping().await {
+                return;
+            }
+        }
+    }
+
+    async fn exchange(&self, message: impl FnOnce(u64) -> Message) -> Outcome {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, answer) = oneshot::channel();
         self.waiting.lock().insert(id, sender);
         let _forget_when_abandoned = Waiting { connection: self, id };
-        let call = Message::Call {
-            id,
-            module: module.into(),
-            function: function.into(),
-            arguments: arguments.into(),
-        };
+        
         self.outbox
-            .send(call)
+            .send(message(id))
             .await
             .map_err(|_| CallError::Unreachable("the connection closed".into()))?;
         tokio::select! {

@@ -10,7 +10,7 @@ use crate::connection::Connection;
 /// Which instance of a module a call is for.
 #[derive(Clone, Copy, Debug)]
 pub enum Route<'a> {
-    /// Any, preferring this process. One that cannot be reached is passed over for the next.
+    /// The nearest that answers, which is this process if it has one.
     Any,
     /// The one that holds this key, such as a zone's, in the latest term. There is no second choice.
     Owner(&'a str),
@@ -18,19 +18,20 @@ pub enum Route<'a> {
 }
 
 /// What an engine says about itself.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Advert {
     pub(crate) engine: EngineId,
     /// `None` for an engine that only dials out, as a render node does.
     pub(crate) listens: Option<SocketAddr>,
-    pub(crate) modules: Vec<String>,
+    /// Each module's functions, and whether each may be repeated.
+    pub(crate) modules: BTreeMap<String, BTreeMap<String, bool>>,
     /// Each with the term in which it was taken.
     pub(crate) keys: BTreeMap<String, u64>,
 }
 
 impl Advert {
     pub(crate) fn serves(&self, module: &str, route: Route) -> bool {
-        self.modules.iter().any(|offered| offered == module)
+        self.modules.contains_key(module)
             && match route {
                 Route::Any => true,
                 Route::Owner(key) => self.keys.contains_key(key),
@@ -59,13 +60,17 @@ pub(crate) struct Directory {
 
 impl Directory {
     /// Takes in what came over `connection`. An engine's own word outranks what others say of it.
+    ///
+    /// Says whether there is news of an engine that can be dialled, which is to be passed on.
     pub(crate) fn learn(
         &mut self,
         gossip: Gossip,
         connection: &Arc<Connection>,
         own_id: EngineId,
         now: Instant,
-    ) {
+    ) -> bool {
+        let known = |peers: &BTreeMap<_, Peer>, engine| peers.get(&engine).filter(|peer| peer.connection.is_some() && peer.advert.listens.is_some()).map(|peer| peer.advert.clone());
+        let before = known(&self.peers, gossip.own.engine);
         self.peers.retain(|_, peer| {
             peer.connection.is_some() || now.duration_since(peer.heard) < PEER_TIMEOUT
         });
@@ -87,6 +92,7 @@ impl Directory {
                 self.peers.insert(advert.engine, Peer { advert, heard: now, connection });
             }
         }
+        known(&self.peers, sender) != before
     }
 
     pub(crate) fn forget(&mut self, closed: &Arc<Connection>) {
@@ -103,18 +109,23 @@ impl Directory {
         self.peers.get(&engine)?.advert.listens
     }
 
-    /// The engines that could take a call: this one, then those already connected. Of a key's
-    /// holders, the one with the latest term comes before all.
+    pub(crate) fn is_repeatable(&self, engine: EngineId, module: &str, function: &str) -> bool {
+        self.peers.get(&engine).and_then(|peer| peer.advert.modules.get(module)?.get(function)) == Some(&true)
+    }
+
+    /// The engines that could take a call: this one, those that answer by their distance, those not
+    /// yet dialled, and those that are silent. Of a key's holders, the latest comes before all.
     pub(crate) fn candidates(&self, own: &Advert, module: &str, route: Route) -> Vec<EngineId> {
-        let peers = self.peers.values().map(|peer| (&peer.advert, peer.connection.is_none()));
-        let mut serving: Vec<_> = [(own, false)]
-            .into_iter()
-            .chain(peers)
-            .filter(|(advert, _)| advert.serves(module, route))
-            .collect();
-        serving.sort_by_key(|(advert, is_distant)| match route {
-            Route::Owner(key) => (Reverse(advert.keys[key]), *is_distant),
-            _ => (Reverse(0), *is_distant),
+        let remoteness = |peer: &Peer| match &peer.connection {
+            Some(connection) => connection.distance().unwrap_or(u32::MAX),
+            None => u32::MAX - 1,
+        };
+        let peers = self.peers.values().filter(|peer| peer.advert.serves(module, route));
+        let own = own.serves(module, route).then_some((own, 0));
+        let mut serving: Vec<_> = own.into_iter().chain(peers.map(|peer| (&peer.advert, remoteness(peer)))).collect();
+        serving.sort_by_key(|(advert, remoteness)| match route {
+            Route::Owner(key) => (Reverse(advert.keys[key]), *remoteness),
+            _ => (Reverse(0), *remoteness),
         });
         serving.into_iter().map(|(advert, _)| advert.engine).collect()
     }

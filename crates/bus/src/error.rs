@@ -20,6 +20,9 @@ pub enum CallError {
     Busy,
     #[error("a message cannot be read or is too large: {0}")]
     Malformed(String),
+    /// It ran, and did not get to its end.
+    #[error("{0}")]
+    Failed(String),
 }
 
 #[derive(Debug, thiserror::Error)]

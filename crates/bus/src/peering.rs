@@ -32,7 +32,7 @@ impl Bus {
     pub async fn listen(&self, address: SocketAddr) -> io::Result<SocketAddr> {
         let listener = TcpListener::bind(address).await?;
         let address = listener.local_addr()?;
-        self.0.advert.send_modify(|advert| advert.listens = Some(address));
+        self.engine.advert.send_modify(|advert| advert.listens = Some(address));
         let bus = self.clone();
         self.spawn(async move {
             loop {
@@ -59,6 +59,38 @@ impl Bus {
         Ok(address)
     }
 
+    pub(crate) async fn connection_to(&self, engine: EngineId) -> Result<Arc<Connection>, CallError> {
+        let open = || self.engine.directory.read().connection(engine);
+        if let Some(connection) = open() {
+            return Ok(connection);
+        }
+        let dialling = {
+            let mut all = self.engine.dialling.lock();
+            all.retain(|_, dialling| Arc::strong_count(dialling) > 1);
+            all.entry(engine).or_default().clone()
+        };
+        let _turn = dialling.lock().await;
+        let address = self.engine.directory.read().address(engine);
+        if let (None, Some(address)) = (open(), address) {
+            self.dial(&address.to_string()).await.map_err(|error| CallError::Unreachable(format!("{address}: {error}")))?;
+        }
+        open().ok_or_else(|| CallError::Unreachable("it has left the bus".into()))
+    }
+
+    /// Connects to a spare instance beforehand, so that its distance is known when it is needed.
+    pub(crate) fn get_in_touch(&self, engine: EngineId) {
+        let is_dialling = || self.engine.dialling.lock().get(&engine).is_some_and(|dialling| Arc::strong_count(dialling) > 1);
+        if self.ip_of(engine).is_none() && !is_dialling() {
+            let bus = self.clone();
+            self.spawn(async move { _ = bus.connection_to(engine).await });
+        }
+    }
+
+    fn learn(&self, gossip: crate::directory::Gossip, connection: &Arc<Connection>) {
+        let is_news = self.engine.directory.write().learn(gossip, connection, self.id(), Instant::now());
+        self.engine.advert.send_if_modified(|_| is_news);
+    }
+
     pub(crate) async fn dial(&self, address: &str) -> Result<Arc<Connection>, JoinError> {
         let attempt = async { self.open(TcpStream::connect(address).await?, Role::Dialler).await };
         timeout(HANDSHAKE_TIMEOUT, attempt).await.map_err(|_| JoinError::Timeout)?
@@ -67,17 +99,23 @@ impl Bus {
     async fn open(&self, stream: TcpStream, role: Role) -> Result<Arc<Connection>, JoinError> {
         let remote = stream.peer_addr()?;
         let (mut reader, mut writer) =
-            noise::handshake(stream, role, &self.0.key, self.0.versions).await?;
+            noise::handshake(stream, role, &self.engine.key, self.engine.versions).await?;
         send(&mut writer, &Message::Gossip(self.gossip())).await?;
         let Message::Gossip(gossip) = receive(&mut reader).await? else {
             return Err(JoinError::NotABus);
         };
         let peer = gossip.own.engine;
         let (connection, outgoing) =
-            Connection::new(remote, reader.version, self.0.stopped.child_token());
+            Connection::new(remote, reader.version, self.engine.stopped.child_token());
         let connection = Arc::new(connection);
-        self.0.directory.write().learn(gossip, &connection, self.id(), Instant::now());
+        self.learn(gossip, &connection);
 
+        let measured = connection.clone();
+        self.spawn(async move {
+            while measured.closed.run_until_cancelled(measured.ping()).await.is_some() {
+                sleep(KEEP_ALIVE).await;
+            }
+        });
         let (bus, open) = (self.clone(), connection.clone());
         self.spawn(async move {
             let Err(error) = tokio::select! {
@@ -85,7 +123,7 @@ impl Bus {
                 ended = bus.read(reader, peer, &open) => ended,
             };
             tracing::debug!(%peer, %error, "a bus connection closed");
-            bus.0.directory.write().forget(&open);
+            bus.engine.directory.write().forget(&open);
             open.closed.cancel();
         });
         Ok(connection)
@@ -96,7 +134,7 @@ impl Bus {
         mut writer: Writer,
         mut outgoing: mpsc::Receiver<Message>,
     ) -> io::Result<std::convert::Infallible> {
-        let (mut keep_alive, mut advert) = (interval(KEEP_ALIVE), self.0.advert.subscribe());
+        let (mut keep_alive, mut advert) = (interval(KEEP_ALIVE), self.engine.advert.subscribe());
         loop {
             // News of a module goes out before any call that might lead the peer to use it.
             let message = tokio::select! {
@@ -118,16 +156,15 @@ impl Bus {
         let in_progress = Arc::new(Semaphore::new(CALLS_IN_PROGRESS));
         loop {
             match timeout(PEER_TIMEOUT, receive(&mut reader)).await?? {
-                Message::Gossip(gossip) => {
-                    self.0.directory.write().learn(gossip, connection, self.id(), Instant::now())
-                }
+                Message::Gossip(gossip) => self.learn(gossip, connection),
+                Message::Ping { id } => connection.answer(id, Ok(Default::default())).await,
                 Message::Answer { id, outcome } => connection.settle(id, outcome),
                 Message::Call { id, module, function, arguments } => {
-                    let handler = self.0.registry.read().encoded(&module, &function);
+                    let handler = self.engine.registry.read().find(&module, &function);
                     match (handler, in_progress.clone().try_acquire_owned()) {
                         (Ok(handler), Ok(permit)) => {
                             let (answer, connection) =
-                                (handler(peer, &arguments), connection.clone());
+                                ((handler.encoded)(peer, arguments.into_vec()), connection.clone());
                             self.spawn(async move {
                                 connection.answer(id, answer.await.map(Into::into)).await;
                                 drop(permit);
@@ -142,7 +179,7 @@ impl Bus {
     }
 
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        tokio::spawn(self.0.stopped.clone().run_until_cancelled_owned(task));
+        tokio::spawn(self.engine.stopped.clone().run_until_cancelled_owned(task));
     }
 }
 

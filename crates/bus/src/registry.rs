@@ -1,75 +1,89 @@
 //! The functions that this process offers.
 
-use std::{any::Any, collections::BTreeMap, pin::Pin, sync::Arc};
+use std::{
+    any::Any,
+    collections::BTreeMap,
+    pin::Pin,
+    sync::{Arc, atomic::{AtomicBool, Ordering}},
+};
 
 use protocol::{EngineId, calls::Call, limits::BUS_MESSAGE_BYTES};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::CallError;
 
-type Answer<T> = Pin<Box<dyn Future<Output = T> + Send>>;
-type Typed<C> = Arc<dyn Fn(EngineId, C) -> Answer<<C as Call>::Reply> + Send + Sync>;
-type Encoded = Arc<dyn Fn(EngineId, &[u8]) -> Answer<Result<Vec<u8>, CallError>> + Send + Sync>;
+pub(crate) type Answer<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
-/// One function, as a local caller and as a remote one reach it.
-struct Function {
-    typed: Box<dyn Any + Send + Sync>,
-    encoded: Encoded,
+/// A function from `A` to `R`, as a caller in this process reaches it.
+pub(crate) type Handler<A, R> = Arc<dyn Fn(EngineId, A) -> Answer<Result<R, CallError>> + Send + Sync>;
+
+/// The same for one that never waits.
+pub(crate) type Prompt<C> = Arc<dyn Fn(EngineId, C) -> <C as Call>::Reply + Send + Sync>;
+
+pub(crate) struct Function {
+    /// A [`Handler`].
+    handler: Box<dyn Any + Send + Sync>,
+    pub(crate) prompt: Option<Box<dyn Any + Send + Sync>>,
+    pub(crate) encoded: Handler<Vec<u8>, Vec<u8>>,
+    is_repeatable: bool,
+    /// Until it is replaced or retired. A resolved handle looks at nothing else.
+    pub(crate) is_offered: AtomicBool,
+}
+
+impl Function {
+    pub(crate) fn new<A: DeserializeOwned + 'static, R: Serialize + 'static>(handler: Handler<A, R>, is_repeatable: bool) -> Self {
+        let shared = handler.clone();
+        let encoded: Handler<Vec<u8>, Vec<u8>> = Arc::new(move |caller, arguments| {
+            let answer = decode(&arguments).map(|arguments| shared(caller, arguments));
+            Box::pin(async move { encode(&answer?.await?) })
+        });
+        Self { handler: Box::new(handler), prompt: None, encoded, is_repeatable, is_offered: AtomicBool::new(true) }
+    }
+
+    /// `None` if it was offered with other types.
+    pub(crate) fn handler<A: 'static, R: 'static>(&self) -> Option<&Handler<A, R>> {
+        self.handler.downcast_ref()
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Registry {
-    modules: BTreeMap<&'static str, BTreeMap<&'static str, Function>>,
+    modules: BTreeMap<String, BTreeMap<String, Arc<Function>>>,
+}
+
+fn withdraw(function: &Arc<Function>) {
+    function.is_offered.store(false, Ordering::Relaxed);
 }
 
 impl Registry {
-    pub(crate) fn insert<C: Call, F>(
-        &mut self,
-        handler: impl Fn(EngineId, C) -> F + Send + Sync + 'static,
-    ) where
-        F: Future<Output = C::Reply> + Send + 'static,
-    {
-        let typed: Typed<C> = Arc::new(move |caller, call| Box::pin(handler(caller, call)));
-        let shared = typed.clone();
-        let encoded: Encoded = Arc::new(move |caller, arguments| {
-            let answer = decode(arguments).map(|call| shared(caller, call));
-            Box::pin(async move { encode(&answer?.await) })
-        });
-        self.modules
-            .entry(C::MODULE)
-            .or_default()
-            .insert(C::FUNCTION, Function { typed: Box::new(typed), encoded });
+    pub(crate) fn insert(&mut self, module: &str, name: &str, function: Function) {
+        let functions = self.modules.entry(module.to_owned()).or_default();
+        functions.insert(name.to_owned(), Arc::new(function)).inspect(withdraw);
     }
 
     pub(crate) fn remove(&mut self, module: &str) {
-        self.modules.remove(module);
+        self.modules.remove(module).iter().flat_map(BTreeMap::values).for_each(withdraw);
     }
 
-    pub(crate) fn modules(&self) -> Vec<String> {
-        self.modules.keys().map(|&module| module.to_owned()).collect()
+    pub(crate) fn clear(&mut self) {
+        std::mem::take(&mut self.modules).values().flat_map(BTreeMap::values).for_each(withdraw);
     }
 
-    pub(crate) fn typed<C: Call>(&self) -> Result<Typed<C>, CallError> {
-        let typed = self.find(C::MODULE, C::FUNCTION)?.typed.downcast_ref().cloned();
-        typed.ok_or_else(|| {
-            CallError::Malformed(format!("{}.{} takes another type", C::MODULE, C::FUNCTION))
-        })
+    /// Each module's functions, and whether each may be repeated.
+    pub(crate) fn offers(&self) -> BTreeMap<String, BTreeMap<String, bool>> {
+        let offer = |(name, function): (&String, &Arc<Function>)| (name.clone(), function.is_repeatable);
+        self.modules.iter().map(|(module, functions)| (module.clone(), functions.iter().map(offer).collect())).collect()
     }
 
-    pub(crate) fn encoded(&self, module: &str, function: &str) -> Result<Encoded, CallError> {
-        Ok(self.find(module, function)?.encoded.clone())
-    }
-
-    fn find(&self, module: &str, function: &str) -> Result<&Function, CallError> {
+    pub(crate) fn find(&self, module: &str, function: &str) -> Result<Arc<Function>, CallError> {
         let found = self.modules.get(module).and_then(|functions| functions.get(function));
-        found.ok_or_else(|| CallError::NoTarget(format!("{module}.{function}")))
+        found.cloned().ok_or_else(|| CallError::NoTarget(format!("{module}.{function}")))
     }
 }
 
 /// Fields go by name, so that a later release can add one.
 pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>, CallError> {
-    let bytes =
-        rmp_serde::to_vec_named(value).map_err(|error| CallError::Malformed(error.to_string()))?;
+    let bytes = rmp_serde::to_vec_named(value).map_err(|error| CallError::Malformed(error.to_string()))?;
     // Half the limit leaves ample room for the envelope.
     if bytes.len() > BUS_MESSAGE_BYTES / 2 {
         return Err(CallError::Malformed(format!("it has {} bytes", bytes.len())));

@@ -1,0 +1,65 @@
+//! Showing a script what has happened in the game.
+
+use content::Pack;
+use mlua::{FromLua, Lua, Result, Table, Value};
+use protocol::{CharacterId, EntityId, TICK_SECONDS, ZoneId, script::{Creature, Cue}};
+
+use crate::definition::Definition;
+
+/// Whom a script means by a creature that it was shown.
+pub(crate) struct Who {
+    pub(crate) zone: ZoneId,
+    pub(crate) id: EntityId,
+    character: Option<CharacterId>,
+}
+
+impl Who {
+    pub(crate) fn player(&self) -> Result<CharacterId> {
+        self.character.ok_or_else(|| mlua::Error::runtime("this needs a player, not a monster"))
+    }
+}
+
+impl FromLua for Who {
+    fn from_lua(value: Value, _: &Lua) -> Result<Self> {
+        let id = value.as_table().and_then(|creature| creature.raw_get::<String>("id").ok());
+        let parts = id.and_then(|id| serde_json::from_str(&id).ok());
+        let (zone, id, character) = parts.ok_or_else(|| mlua::Error::runtime("this needs a creature that the game has shown"))?;
+        Ok(Self { zone, id, character })
+    }
+}
+
+fn creature(lua: &Lua, creature: &Creature) -> Result<Table> {
+    let table = lua.create_table()?;
+    table.raw_set("id", serde_json::json!([creature.zone, creature.id, creature.character]).to_string())?;
+    table.raw_set("zone", creature.zone.0)?;
+    table.raw_set("name", creature.name.as_str())?;
+    table.raw_set("is_player", creature.character.is_some())?;
+    table.raw_set("x", creature.position.x)?;
+    table.raw_set("z", creature.position.y)?;
+    table.raw_set("health", creature.health)?;
+    table.raw_set("max_health", creature.max_health)?;
+    Ok(table)
+}
+
+/// Calls the script's hook for a cue, if it has one.
+pub(crate) fn deliver(lua: &Lua, definition: &Definition, pack: &Pack, cue: &Cue) -> Result<()> {
+    let show = |one| creature(lua, one);
+    match cue {
+        Cue::Fight { kind, monster, foes, ready, ticks } if let Some(hook) = definition.fights.get(kind) => {
+            let (fight, foes) = (lua.create_table()?, foes.iter().map(show).collect::<Result<Vec<_>>>()?);
+            let ready = ready.iter().map(|skill| (pack.skills.ids()[usize::from(*skill)].as_str(), true));
+            fight.raw_set("monster", show(monster)?)?;
+            fight.raw_set("target", foes.first().cloned())?;
+            fight.raw_set("foes", foes)?;
+            fight.raw_set("ready", lua.create_table_from(ready)?)?;
+            fight.raw_set("seconds", *ticks as f32 * TICK_SECONDS)?;
+            hook.call(fight)
+        }
+        Cue::Hit { skill, caster, victim } if let Some(hook) = definition.hits.get(skill) => hook.call((show(caster)?, show(victim)?)),
+        Cue::Kill { kind, player } if let Some(hook) = definition.kills.get(kind) => hook.call(show(player)?),
+        Cue::Talk { villager, player } if let Some(hook) = definition.talks.get(villager) => hook.call(show(player)?),
+        Cue::Second { zone, name, players } if let Some(hook) = definition.seconds.get(name) => hook.call((zone.0, *players)),
+        Cue::Command { name, text, player } if let Some(hook) = definition.commands.get(name) => hook.call((show(player)?, text.as_str())),
+        _ => Ok(()),
+    }
+}

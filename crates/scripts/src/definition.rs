@@ -1,0 +1,104 @@
+//! The table that a script returns, checked against the content pack.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use content::Pack;
+use mlua::{Error, Function, Result, Table, Value};
+use protocol::script::Hooks;
+
+const SECTIONS: [&str; 10] = ["fights", "hits", "kills", "talks", "seconds", "commands", "functions", "repeatable", "routines", "line"];
+
+/// Entries in one section.
+const ENTRIES: usize = 256;
+
+const PERIODS: std::ops::RangeInclusive<f64> = 0.01..=86_400.0;
+
+/// Game hooks go by positions in the pack.
+#[derive(Default)]
+pub(crate) struct Definition {
+    pub(crate) fights: BTreeMap<u8, Function>,
+    pub(crate) hits: BTreeMap<u8, Function>,
+    pub(crate) kills: BTreeMap<u8, Function>,
+    pub(crate) talks: BTreeMap<u16, Function>,
+    pub(crate) seconds: BTreeMap<String, Function>,
+    pub(crate) commands: BTreeMap<String, Function>,
+    /// Each with whether it is repeatable.
+    pub(crate) functions: BTreeMap<String, (Function, bool)>,
+    pub(crate) routines: BTreeMap<String, (Duration, Function)>,
+    pub(crate) line: Option<Function>,
+}
+
+/// The position of `id` among the ids of one `kind` of thing.
+pub(crate) fn position(kind: &str, id: &str, known: &[String]) -> Result<usize> {
+    known.iter().position(|other| other == id).ok_or_else(|| {
+        let hint = content::nearest(id, known.iter().map(String::as_str)).map(|likely| format!("; did you mean \"{likely}\"?"));
+        Error::runtime(format!("there is no {kind} \"{id}\"{}", hint.unwrap_or_default()))
+    })
+}
+
+fn section<T: mlua::FromLua>(table: &Table, name: &str, holds: &str) -> Result<BTreeMap<String, T>> {
+    let wrong = |_| Error::runtime(format!("{name} must be a table of {holds}, each under a name"));
+    let entries: BTreeMap<String, T> = table.raw_get::<Option<_>>(name).map_err(wrong)?.unwrap_or_default();
+    match entries.len() <= ENTRIES {
+        true => Ok(entries),
+        false => Err(Error::runtime(format!("{name} has more than {ENTRIES} entries"))),
+    }
+}
+
+fn hooks<K: TryFrom<usize> + Ord>(table: &Table, name: &str, kind: &str, known: &[String]) -> Result<BTreeMap<K, Function>> {
+    let hook = |(id, function): (String, Function)| {
+        let key = position(kind, &id, known)?.try_into().map_err(|_| Error::runtime("the pack is too large"))?;
+        Ok((key, function))
+    };
+    section(table, name, "functions")?.into_iter().map(hook).collect()
+}
+
+impl Definition {
+    /// Without a pack, what is for a game is left out.
+    pub(crate) fn read(value: Value, pack: Option<&Pack>) -> Result<Self> {
+        let Value::Table(table) = value else {
+            return Err(Error::runtime("a script must end by returning a table"));
+        };
+        for entry in table.pairs::<String, Value>() {
+            position("section", &entry?.0, &SECTIONS.map(str::to_owned))?;
+        }
+        let mut definition = Self { line: table.raw_get("line")?, ..Self::default() };
+        let functions: BTreeMap<_, Function> = section(&table, "functions", "functions")?;
+        let repeatable: Vec<String> = table.raw_get::<Option<_>>("repeatable")?.unwrap_or_default();
+        let names: Vec<_> = functions.keys().cloned().collect();
+        repeatable.iter().try_for_each(|name| position("function", name, &names).map(drop))?;
+        for (name, function) in functions {
+            let is_repeatable = repeatable.contains(&name);
+            definition.functions.insert(name, (function, is_repeatable));
+        }
+        for (name, routine) in section::<Table>(&table, "routines", "tables")? {
+            let seconds = routine.raw_get::<f64>("every").ok().filter(|seconds| PERIODS.contains(seconds));
+            let Some((seconds, run)) = seconds.zip(routine.raw_get::<Function>("run").ok()) else {
+                return Err(Error::runtime(format!("the routine {name} needs `every`, from 0.01 to 86400 seconds, and a function `run`")));
+            };
+            definition.routines.insert(name, (Duration::from_secs_f64(seconds), run));
+        }
+        if let Some(pack) = pack {
+            definition.fights = hooks(&table, "fights", "monster", pack.monsters.ids())?;
+            definition.hits = hooks(&table, "hits", "skill", pack.skills.ids())?;
+            definition.kills = hooks(&table, "kills", "monster", pack.monsters.ids())?;
+            definition.talks = hooks(&table, "talks", "villager", pack.villagers.ids())?;
+            definition.seconds = section(&table, "seconds", "functions")?;
+            definition.seconds.keys().try_for_each(|zone| position("zone", zone, pack.zones.ids()).map(drop))?;
+            let commands = section(&table, "commands", "functions")?.into_iter();
+            definition.commands = commands.map(|(name, command)| (name.to_lowercase(), command)).collect();
+        }
+        Ok(definition)
+    }
+
+    pub(crate) fn hooks(&self) -> Hooks {
+        Hooks {
+            monsters: self.fights.keys().copied().collect(),
+            skills: self.hits.keys().copied().collect(),
+            kills: self.kills.keys().copied().collect(),
+            villagers: self.talks.keys().copied().collect(),
+            zones: self.seconds.keys().cloned().collect(),
+            commands: self.commands.keys().cloned().collect(),
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! An engine's scripts: which there should be, and starting, reloading and stopping them.
+
+use std::{collections::BTreeMap, io, path::PathBuf, sync::Arc, thread::JoinHandle, time::Duration};
+
+use bus::{Bus, Loader, Loading};
+use content::Pack;
+use crossbeam_channel::Sender;
+use parking_lot::Mutex;
+use protocol::{api, script::{Cue, Hooks, Order}};
+use serde_bytes::ByteBuf;
+use serde_json::Value;
+use tokio::{runtime::Handle, sync::oneshot};
+
+use crate::{
+    api::Link,
+    runner::{Job, Runner, Status},
+    shelf::Shelf,
+    sources::{self, SCRIPTS, Source},
+};
+
+const MODULE: &str = "scripts";
+const SCAN_INTERVAL: Duration = Duration::from_millis(100);
+const SAVE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Scans for which a file may be missing, as it is while some editors save it.
+const MISSED_SCANS: u8 = 4;
+
+/// Jobs that may wait for one script. Past this, cues are dropped and calls are refused.
+const WAITING_JOBS: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct HostSettings {
+    /// Its scripts replace those of the same name in the pack.
+    pub folder: Option<PathBuf>,
+    /// The functions that scripts may call, each as `MODULE.FUNCTION` or `MODULE.*`.
+    pub allowed_calls: Vec<String>,
+    pub has_terminal: bool,
+}
+
+/// A world, as its scripts reach it. Neither call may wait.
+pub trait Stage: Send + Sync {
+    fn hook(&self, hooks: Hooks);
+    fn order(&self, orders: Vec<Order>);
+}
+
+/// What a host's scripts share.
+pub(crate) struct Ensemble {
+    stage: Option<Box<dyn Stage>>,
+    statuses: Mutex<BTreeMap<String, Arc<Mutex<Status>>>>,
+}
+
+impl Ensemble {
+    pub(crate) fn order(&self, orders: Vec<Order>) {
+        self.stage.iter().filter(|_| !orders.is_empty()).for_each(|stage| stage.order(orders.clone()));
+    }
+
+    pub(crate) fn review_hooks(&self) {
+        let (statuses, mut all) = (self.statuses.lock(), Hooks::default());
+        statuses.values().for_each(|status| all.add(&status.lock().hooks));
+        self.stage.iter().for_each(|stage| stage.hook(all.clone()));
+    }
+}
+
+struct Script {
+    /// The file as it was last seen. `None` for a script that came from another engine.
+    file: Option<Source>,
+    missed_scans: u8,
+    /// `None` once an admin has retired it.
+    thread: Option<(Sender<Job>, JoinHandle<()>)>,
+    shelf: Arc<Shelf>,
+}
+
+pub struct Host {
+    settings: HostSettings,
+    bus: Bus,
+    runtime: Handle,
+    pack: Option<Arc<Pack>>,
+    packed: BTreeMap<String, Source>,
+    ensemble: Arc<Ensemble>,
+    scripts: Mutex<BTreeMap<String, Script>>,
+}
+
+type Loaded = oneshot::Receiver<Result<(), String>>;
+
+impl Host {
+    /// Returns once the scripts that are there have loaded or failed to. It fails only if the
+    /// folder cannot be read.
+    pub async fn start(settings: HostSettings, bus: &Bus, game: Option<(Arc<Pack>, Box<dyn Stage>)>) -> io::Result<Arc<Self>> {
+        let (pack, stage) = game.unzip();
+        let host = Arc::new(Self {
+            settings,
+            bus: bus.as_module(MODULE),
+            runtime: Handle::current(),
+            packed: pack.as_deref().map(sources::of_pack).unwrap_or_default(),
+            pack,
+            ensemble: Arc::new(Ensemble { stage, statuses: Mutex::default() }),
+            scripts: Mutex::default(),
+        });
+        for loaded in host.scan()? {
+            _ = loaded.await;
+        }
+        let (scanned, saved) = (host.clone(), host.clone());
+        host.bus.every("scan", SCAN_INTERVAL, move || {
+            let host = scanned.clone();
+            // A folder that is away, as it is while it is being replaced, changes nothing.
+            async move { _ = tokio::task::spawn_blocking(move || host.scan()).await }
+        });
+        host.bus.every("save", SAVE_INTERVAL, move || saved.clone().save());
+        bus.set_loader(Some(host.clone()));
+        Ok(host)
+    }
+
+    /// Shows every script what has happened in a tick.
+    pub fn cue(&self, cues: Vec<Cue>) {
+        if !cues.is_empty() {
+            let cues: Arc<[Cue]> = cues.into();
+            self.tell_all(|| Job::Cues(cues.clone()));
+        }
+    }
+
+    /// Shows every script a line that was typed at the terminal.
+    pub fn hear(&self, line: &str) {
+        self.tell_all(|| Job::Line(line.to_owned()));
+    }
+
+    /// Stops the scripts, and saves their stores.
+    pub async fn stop(self: Arc<Self>) {
+        self.bus.retire(MODULE);
+        self.bus.set_loader(None);
+        let names: Vec<_> = self.scripts.lock().keys().cloned().collect();
+        let host = self.clone();
+        _ = tokio::task::spawn_blocking(move || names.iter().for_each(|name| host.end(name))).await;
+        self.save().await;
+    }
+
+    fn tell_all(&self, job: impl Fn() -> Job) {
+        self.scripts.lock().values().flat_map(|script| &script.thread).for_each(|(jobs, _)| _ = jobs.try_send(job()));
+    }
+
+    async fn save(self: Arc<Self>) {
+        let shelves: Vec<_> = self.scripts.lock().values().map(|script| script.shelf.clone()).collect();
+        for shelf in shelves {
+            if let Err(error) = shelf.synchronise().await {
+                tracing::debug!(error, "a script's store waits to be saved");
+            }
+        }
+    }
+
+    fn scan(&self) -> io::Result<Vec<Loaded>> {
+        let folder = self.settings.folder.as_deref().map(sources::of_folder).transpose()?.unwrap_or_default();
+        let (mut wanted, mut removed) = (self.packed.clone(), Vec::new());
+        for (name, script) in self.scripts.lock().iter_mut() {
+            let was_in_folder = script.file.is_some() && script.file.as_ref() != self.packed.get(name);
+            script.missed_scans = if was_in_folder && !folder.contains_key(name) { script.missed_scans.saturating_add(1) } else { 0 };
+            match script.missed_scans {
+                0 => {}
+                1..=MISSED_SCANS => _ = wanted.remove(name),
+                _ => removed.extend((!wanted.contains_key(name)).then(|| name.clone())),
+            }
+        }
+        for name in removed {
+            self.end(&name);
+            self.ensemble.statuses.lock().remove(&name);
+            let shelf = self.scripts.lock().remove(&name).map(|script| script.shelf);
+            self.runtime.spawn(async move { shelf?.synchronise().await.ok() });
+        }
+        wanted.extend(folder);
+        wanted.retain(|name, source| self.scripts.lock().get(name).is_none_or(|script| script.file.as_ref() != Some(source)));
+        let load = |(name, source): (String, Source)| {
+            let loaded = self.load(&name, source.clone(), None).ok()?;
+            self.scripts.lock().get_mut(&name)?.file = Some(source);
+            Some(loaded)
+        };
+        Ok(wanted.into_iter().filter_map(load).collect())
+    }
+
+    fn load(&self, name: &str, source: Source, state: Option<Value>) -> Result<Loaded, String> {
+        let (mut scripts, bus) = (self.scripts.lock(), self.bus.as_module(name));
+        if scripts.len() >= SCRIPTS && !scripts.contains_key(name) {
+            return Err(format!("an engine runs {SCRIPTS} scripts at most"));
+        }
+        let new = || Script { file: None, missed_scans: 0, thread: None, shelf: Arc::new(Shelf::new(&bus, name)) };
+        let script = scripts.entry(name.to_owned()).or_insert_with(new);
+        let (jobs, _) = match &mut script.thread {
+            Some(thread) => thread,
+            none => none.insert(self.spawn(name, bus, script.shelf.clone()).map_err(|error| error.to_string())?),
+        };
+        let (done, loaded) = oneshot::channel();
+        jobs.try_send(Job::Load { source, state, done }).map_err(|_| format!("{name} is too busy to be loaded again"))?;
+        Ok(loaded)
+    }
+
+    fn spawn(&self, name: &str, bus: Bus, shelf: Arc<Shelf>) -> io::Result<(Sender<Job>, JoinHandle<()>)> {
+        let (jobs, waiting) = crossbeam_channel::bounded(WAITING_JOBS);
+        let HostSettings { allowed_calls, has_terminal, .. } = self.settings.clone();
+        let runner = Runner {
+            name: name.to_owned(),
+            pack: self.pack.clone(),
+            link: Link { bus, runtime: self.runtime.clone(), shelf, allowed_calls: allowed_calls.into(), has_terminal },
+            ensemble: self.ensemble.clone(),
+            status: self.ensemble.statuses.lock().entry(name.to_owned()).or_default().clone(),
+            jobs: jobs.clone(),
+        };
+        // Luau's parser and its calls through Rust go deep before they reach their own limits.
+        let thread = std::thread::Builder::new().name("script".into()).stack_size(16 << 20);
+        Ok((jobs, thread.spawn(move || runner.run(&waiting))?))
+    }
+
+    /// Lets a script finish the jobs that it has, and stops it.
+    fn end(&self, name: &str) {
+        let thread = self.scripts.lock().get_mut(name).and_then(|script| script.thread.take());
+        let Some((jobs, thread)) = thread else { return };
+        _ = jobs.send(Job::Stop);
+        _ = thread.join();
+        let status = self.ensemble.statuses.lock().get(name).cloned();
+        if status.is_some_and(|status| std::mem::take(&mut *status.lock()).is_running) {
+            self.bus.retire(name);
+            self.ensemble.review_hooks();
+            tracing::info!(script = name, "a script was unloaded");
+        }
+    }
+}
+
+impl Loader for Host {
+    fn describe(&self) -> Vec<api::Module> {
+        let describe = |(name, status): (&String, &Arc<Mutex<Status>>)| {
+            let Status { is_running, problem, .. } = &*status.lock();
+            api::Module { name: name.clone(), is_script: true, is_running: *is_running, problem: problem.clone(), ..Default::default() }
+        };
+        self.ensemble.statuses.lock().iter().map(describe).collect()
+    }
+
+    fn export<'a>(&'a self, module: &'a str) -> Loading<'a, Option<ByteBuf>> {
+        Box::pin(async move {
+            let (reply, parcel) = oneshot::channel();
+            self.scripts.lock().get(module)?.thread.as_ref()?.0.try_send(Job::Export(reply)).ok()?;
+            serde_json::to_vec(&parcel.await.ok()?).ok().map(ByteBuf::from)
+        })
+    }
+
+    fn start<'a>(&'a self, module: &'a str, parcel: Option<ByteBuf>) -> Loading<'a, Result<(), String>> {
+        Box::pin(async move {
+            let sent = parcel.and_then(|parcel| serde_json::from_slice::<(Source, Value)>(&parcel).ok());
+            let own = || Some((self.scripts.lock().get(module)?.file.clone()?, None));
+            let found = sent.map(|(source, state)| (source, Some(state))).or_else(own);
+            let (source, state) = found.ok_or_else(|| format!("this engine cannot run {module}"))?;
+            self.load(module, source, state)?.await.map_err(|_| format!("{module} was stopped meanwhile"))?
+        })
+    }
+
+    fn retire(&self, module: &str) -> Result<(), String> {
+        if self.scripts.lock().get(module).is_none_or(|script| script.thread.is_none()) {
+            return Err(format!("{module} does not run on this engine, or cannot be retired from it"));
+        }
+        tokio::task::block_in_place(|| self.end(module));
+        Ok(())
+    }
+}
