@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use content::model::Model;
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use protocol::channel::Quality;
 
 use crate::{
@@ -38,7 +38,7 @@ pub fn preview(
         model: 0,
         pose,
         position: -min.midpoint(max) * scale,
-        radians: 0.0,
+        turn: Quat::IDENTITY,
         scale,
         flash: 0.0,
     });

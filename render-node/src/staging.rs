@@ -3,11 +3,15 @@
 use std::{sync::Arc, time::Instant};
 
 use content::{Layout, Pack};
-use glam::Vec2;
+use glam::{Quat, Vec2, Vec3};
 use protocol::{
     CharacterId, EntityId, Facing, Seat, SessionId, Spot, TICK, Tick, ZoneId,
     calls::world::{Attached, Hud, ZoneSpec},
-    frame::{Appearance, Arrival, ChunkBuffer, Kind, Motion, Packer, Side, Status},
+    frame::{
+        Appearance, Arrival, BodyChange, Changes, ChunkBuffer, Kind, Lie, Motion, Packer, Side,
+        Status,
+    },
+    physics::{BodyId, Pose},
     play::Sheet,
 };
 use replica::{Avatar, Replica};
@@ -25,7 +29,11 @@ pub(crate) struct Staging {
 impl Staging {
     /// A new character where players first arrive.
     pub(crate) fn in_village() -> Self {
-        let (pack, now) = (Arc::new(Pack::bundled()), Instant::now());
+        Self::in_village_of(Pack::bundled())
+    }
+
+    pub(crate) fn in_village_of(pack: Pack) -> Self {
+        let (pack, now) = (Arc::new(pack), Instant::now());
         let mut staging = Self { pack, replica: Replica::default(), now };
         let (attached, layout) = staging.arrival("vale");
         staging.replica.seat(SEAT, attached, layout, now);
@@ -73,11 +81,28 @@ impl Staging {
         }
         packer.begin(NOW, TICK);
         for (cell, arrivals) in regions {
-            let chunks = buffer.push_snapshot(cell, 0, &arrivals);
+            let chunks = buffer.push_snapshot(cell, 0, &arrivals, &[]);
             packer.chunks(zone, &buffer, chunks);
         }
         for datagram in packer.datagrams() {
             self.replica.handle_datagram(datagram, self.now).unwrap();
+        }
+    }
+
+    /// Reports bodies, each at its offset from the player, as of some ticks after the first.
+    pub(crate) fn lay(&mut self, ticks: u32, bodies: &[(u32, Vec3, Quat)]) {
+        let (zone, centre) = (self.avatar().attached.zone, self.avatar().position());
+        let (mut buffer, mut packer) = (ChunkBuffer::default(), Packer::default());
+        packer.begin(NOW.plus(ticks as i32), TICK);
+        for &(id, offset, turn) in bodies {
+            let (cell, lie) = Lie::of(Pose::of(Vec3::new(centre.x, 0.0, centre.y) + offset, turn));
+            let bodies = vec![BodyChange { id: BodyId(id), lie: Some(lie) }];
+            let chunks =
+                buffer.push_changes(cell, &mut 0, &Changes { bodies, ..Changes::default() });
+            packer.chunks(zone, &buffer, chunks);
+        }
+        for datagram in packer.datagrams() {
+            self.replica.handle_datagram(datagram, self.now + TICK * ticks).unwrap();
         }
     }
 

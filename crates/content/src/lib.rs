@@ -6,6 +6,7 @@
 
 pub mod model;
 
+mod body;
 mod catalog;
 mod characters;
 mod check;
@@ -23,6 +24,7 @@ mod sound;
 mod villager;
 mod zone;
 
+pub use body::BodyKind;
 pub use catalog::{Catalog, Ref};
 pub use characters::{Class, Monster};
 pub use color::Color;
@@ -36,4 +38,7 @@ pub use rules::Rules;
 pub use skill::{Look, Shape, Skill};
 pub use sound::{SAMPLE_RATE, Sound};
 pub use villager::Villager;
-pub use zone::{Camp, Ground, GroundColors, Layout, Place, Placed, Portal, Post, Site, Sky, Zone};
+pub use zone::{
+    Berth, Camp, Ground, GroundColors, Layout, Place, Placed, Portal, Post, Site, Sky, Stack, Yard,
+    Zone,
+};

@@ -8,8 +8,8 @@ use protocol::{
 };
 
 use crate::{
-    Catalog, Class, Figure, Files, Item, Loot, Monster, Problems, Quest, Rules, Skill, Sound,
-    Villager, Zone,
+    BodyKind, Catalog, Class, Figure, Files, Item, Loot, Monster, Problems, Quest, Rules, Skill,
+    Sound, Villager, Zone,
     figure::FigureFile,
     quest::{self, QuestFile},
     reader::{Listing, Reader},
@@ -34,6 +34,7 @@ const CLASSES: Listing = required("classes.toml", "class", 1, KINDS);
 const ITEMS: Listing = optional("items.toml", "item");
 const LOOT: Listing = optional("loot.toml", "loot table");
 const MONSTERS: Listing = required("monsters.toml", "monster", 0, KINDS);
+const BODIES: Listing = Listing { is_optional: true, ..required("bodies.toml", "body", 0, KINDS) };
 pub(crate) const VILLAGERS: Listing = optional("villagers.toml", "villager");
 pub(crate) const QUESTS: Listing = optional("quests.toml", "quest");
 
@@ -48,6 +49,7 @@ pub struct Pack {
     pub loot: Catalog<Loot>,
     pub quests: Catalog<Quest>,
     pub villagers: Catalog<Villager>,
+    pub bodies: Catalog<BodyKind>,
     pub figures: Catalog<Figure>,
     pub sounds: Catalog<Sound>,
     pub zones: Catalog<Zone>,
@@ -108,7 +110,17 @@ impl Pack {
             Some(villager.checked(&figures, &items, check))
         });
 
-        let mut zones = reader.zones(|zone, check| {
+        let mut bodies =
+            reader.catalog(&BODIES, |body: BodyKind, check| body.checked(&figures, check));
+        let breakable = bodies.entries().filter(|(_, body)| body.breaks.is_some());
+        let breakable: Vec<_> = breakable.map(|(id, _)| id.to_owned()).collect();
+        let outline = bodies.outline();
+        for (id, body) in bodies.entries_mut() {
+            body.link(&outline, &breakable, &mut reader.entry(&BODIES, id));
+        }
+
+        let mut zones = reader.zones(|mut zone, check| {
+            zone.check_stacks(&bodies, check);
             zone.checked(files, &figures, &monsters, &villagers, &sounds, check)
         });
         let outline = zones.outline();
@@ -135,6 +147,7 @@ impl Pack {
             loot,
             quests,
             villagers,
+            bodies,
             figures,
             sounds,
             zones,

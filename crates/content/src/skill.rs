@@ -5,7 +5,7 @@ use std::time::Duration;
 use protocol::limits::RANGE_METRES;
 use serde::Deserialize;
 
-use crate::{Catalog, Color, Figure, Ref, Sound, State, check::Check};
+use crate::{Catalog, Color, Figure, Ref, Sound, State, body::MOST_FORCE, check::Check};
 
 /// Something that a character can do. The first in a character's list is its weapon.
 #[derive(Debug, Deserialize)]
@@ -34,6 +34,9 @@ pub struct Skill {
     /// Threat for each point of damage.
     #[serde(default = "usual_threat")]
     pub threat: f32,
+    /// Newton seconds with which it throws loose objects.
+    #[serde(default)]
+    pub force: f32,
     pub look: Look,
 }
 
@@ -117,6 +120,7 @@ impl Skill {
     ) -> Self {
         check.range("range", self.range, 0.0..=RANGE_METRES, "metres");
         check.range("threat", self.threat, 0.0..=100.0, "");
+        check.range("force", self.force, 0.0..=MOST_FORCE, "newton seconds");
         check.interval("cooldown", self.cooldown);
         check.duration("recovery", self.recovery);
         check.duration("stun", self.stun);

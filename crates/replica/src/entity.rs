@@ -11,10 +11,10 @@ use protocol::{
 use crate::Moment;
 
 /// A longer gap between two positions was a rest, and a shorter one was probably a lost datagram.
-const LOST_TICKS: i32 = 3;
+pub(crate) const LOST_TICKS: i32 = 3;
 
 /// Nothing walks or flies this far between two positions, so it was put there.
-const LEAP_METRES: f32 = 6.0;
+pub(crate) const LEAP_METRES: f32 = 6.0;
 
 #[derive(Clone, Copy, Debug)]
 struct Sample {

@@ -5,6 +5,7 @@
 //! that matters. A [`Connection`] runs one against a real world.
 
 mod avatar;
+mod body;
 mod clock;
 mod connection;
 mod entity;
@@ -15,6 +16,7 @@ mod pack;
 mod replica;
 
 pub use avatar::Avatar;
+pub use body::Body;
 pub use clock::Moment;
 pub use connection::{ConnectError, Connection};
 pub use entity::{Entity, Number};

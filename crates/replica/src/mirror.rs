@@ -13,7 +13,7 @@ use protocol::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Entity;
+use crate::{Body, Entity, body::Bodies};
 
 /// Ticks before a snapshot is asked for again: a round trip, with room to spare.
 const ASK_AGAIN_TICKS: i32 = 6;
@@ -52,12 +52,14 @@ impl Region {
 pub struct Mirror {
     zone_metres: f32,
     entities: FxHashMap<EntityId, Entity>,
+    bodies: Bodies,
     regions: FxHashMap<Cell, Region>,
 }
 
 impl Mirror {
     pub(crate) fn new(zone_metres: f32) -> Self {
-        Self { zone_metres, entities: FxHashMap::default(), regions: FxHashMap::default() }
+        let (entities, bodies, regions) = Default::default();
+        Self { zone_metres, entities, bodies, regions }
     }
 
     #[inline]
@@ -79,6 +81,11 @@ impl Mirror {
         members.filter(move |entity| entity.position().distance_squared(centre) <= radius * radius)
     }
 
+    /// Every loose object known, those that have gone included.
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
+        self.bodies.iter()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.regions.is_empty()
     }
@@ -88,6 +95,7 @@ impl Mirror {
             self.regions.entry(cell).or_default();
         } else if let Some(region) = self.regions.remove(&cell) {
             region.members.iter().for_each(|id| _ = self.entities.remove(id));
+            self.bodies.forget(cell);
         }
     }
 
@@ -124,6 +132,10 @@ impl Mirror {
         }
         for effect in &changes.effects {
             self.entities.entry(effect.subject).and_modify(|entity| entity.record(effect, tick));
+        }
+        self.bodies.apply(&changes.bodies, cell, tick);
+        if completes_snapshot {
+            self.bodies.sweep(cell, tick);
         }
         // Whoever a whole snapshot did not just place is no longer in the region.
         let absent = if completes_snapshot { &self.regions[&cell].members } else { &changes.left };

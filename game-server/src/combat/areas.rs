@@ -1,7 +1,7 @@
 //! Circles on the ground that strike, or heal, in pulses.
 
 use bevy_ecs::prelude::*;
-use content::Shape;
+use content::{Shape, Skill};
 use protocol::{
     frame::{Conditions, Status},
     ticks_in,
@@ -22,6 +22,12 @@ pub(crate) struct Area {
 impl Area {
     pub(super) fn new(allegiance: Allegiance, skill: u8, delay_ticks: u16, pulses: u16) -> Self {
         Self { allegiance, skill, wait_ticks: delay_ticks, pulses_left: pulses, has_struck: false }
+    }
+
+    /// Whether it pulsed in the tick that has just run. `skill` is its own.
+    pub(crate) fn has_just_struck(&self, skill: &Skill) -> bool {
+        let Shape::Circle { every, .. } = skill.shape else { return false };
+        self.has_struck && self.wait_ticks + 1 == ticks_in(every)
     }
 
     pub(crate) fn status(&self) -> Status {

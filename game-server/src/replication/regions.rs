@@ -3,8 +3,11 @@
 use bevy_ecs::prelude::*;
 use protocol::{
     Cell, EntityId, Facing, REGION_METRES, RegionId, Spot, ZoneId,
-    frame::{Arrival, Changes, Effect, EffectKind, Motion, OwnState, Status, StatusChange},
+    frame::{
+        Arrival, BodyChange, Changes, Effect, EffectKind, Motion, OwnState, Status, StatusChange,
+    },
 };
+use rustc_hash::FxHashMap;
 
 use super::{Publication, ZoneChunks};
 use crate::{
@@ -36,6 +39,7 @@ pub(crate) struct Regions {
     regions: Vec<Region>,
     changes: Vec<Changes>,
     snapshots: Vec<Vec<Arrival>>,
+    body_snapshots: FxHashMap<Cell, Vec<BodyChange>>,
     /// For each entity's slot, the region that it was last published in.
     whereabouts: Vec<Option<Cell>>,
 }
@@ -48,6 +52,7 @@ impl Regions {
             regions: std::iter::repeat_with(Region::default).take(per_side * per_side).collect(),
             changes: std::iter::repeat_with(Changes::default).take(per_side * per_side).collect(),
             snapshots: vec![Vec::new(); per_side * per_side],
+            body_snapshots: FxHashMap::default(),
             whereabouts: Vec::new(),
         }
     }
@@ -57,6 +62,25 @@ impl Regions {
         // Changes went unsent while nobody watched, so a replica from before must see a gap.
         region.sequence = region.sequence.wrapping_add((!region.watched).into());
         (region.watched, region.wants_snapshot) = (watched, watched);
+    }
+
+    #[inline]
+    pub(crate) fn note_body(&mut self, cell: Cell, change: BodyChange) {
+        if let Some(index) = self.watched(cell) {
+            self.changes[index].bodies.push(change);
+        }
+    }
+
+    /// Takes from `all` the bodies of the regions that want a snapshot. Mostly none does.
+    pub(crate) fn snapshot_bodies(&mut self, all: impl Iterator<Item = (Cell, BodyChange)>) {
+        if !self.regions.iter().any(|region| region.wants_snapshot) {
+            return;
+        }
+        for (cell, body) in all {
+            if self.index(cell).is_some_and(|index| self.regions[index].wants_snapshot) {
+                self.body_snapshots.entry(cell).or_default().push(body);
+            }
+        }
     }
 
     #[inline]
@@ -144,9 +168,10 @@ impl Regions {
         starts.push(publication.chunks.next_index());
         publication.zones.push(ZoneChunks { zone, per_side: self.per_side, starts });
         for (cell, sequence, all) in snapshots {
+            let bodies = self.body_snapshots.remove(&cell).unwrap_or_default();
             publication.snapshots.insert(
                 RegionId { zone, cell },
-                publication.chunks.push_snapshot(cell, sequence, &all),
+                publication.chunks.push_snapshot(cell, sequence, &all, &bodies),
             );
         }
     }

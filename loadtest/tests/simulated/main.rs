@@ -2,6 +2,7 @@
 
 mod adventure;
 mod bjontegaard;
+mod bodies;
 mod bots;
 mod market;
 mod packing;

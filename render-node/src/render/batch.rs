@@ -18,8 +18,8 @@ use crate::{Gpu, scene::TintedVertex};
 pub(super) struct Instance {
     pub(super) position: Vec3,
     pub(super) scale: f32,
-    /// The sine and the cosine.
-    pub(super) turn: [f32; 2],
+    /// A quaternion, whose own type would need padding.
+    pub(super) turn: [f32; 4],
     /// The share of its height that it keeps.
     pub(super) stature: f32,
     pub(super) flash: f32,
@@ -27,8 +27,13 @@ pub(super) struct Instance {
 
 impl Instance {
     /// Leaves a mesh where it is.
-    pub(super) const IDENTITY: Self =
-        Self { position: Vec3::ZERO, scale: 1.0, turn: [0.0, 1.0], stature: 1.0, flash: 0.0 };
+    pub(super) const IDENTITY: Self = Self {
+        position: Vec3::ZERO,
+        scale: 1.0,
+        turn: [0.0, 0.0, 0.0, 1.0],
+        stature: 1.0,
+        flash: 0.0,
+    };
 }
 
 /// Data that is written anew for each frame.

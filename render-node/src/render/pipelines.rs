@@ -193,7 +193,7 @@ const MESH_BUFFERS: &[Option<VertexBufferLayout>] = &[
     ),
     buffer::<Instance>(
         VertexStepMode::Instance,
-        &vertex_attr_array![5 => Float32x4, 6 => Float32x4],
+        &vertex_attr_array![5 => Float32x4, 6 => Float32x4, 7 => Float32x2],
     ),
 ];
 const TINTED_BUFFERS: &[Option<VertexBufferLayout>] = &[buffer::<TintedVertex>(

@@ -124,7 +124,7 @@ impl Renderer {
             let instance = Instance {
                 position: actor.position,
                 scale: actor.scale,
-                turn: actor.radians.sin_cos().into(),
+                turn: actor.turn.to_array(),
                 stature: 1.0,
                 flash: actor.flash,
             };

@@ -7,7 +7,7 @@ use std::{
 
 use content::{Layout, Placed, model::Model};
 use geometry::distance_to_segment;
-use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use glam::{IVec2, Quat, Vec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 use wgpu::{Buffer, BufferUsages, util::DeviceExt};
 
@@ -47,7 +47,7 @@ impl Prop {
         let instance = Instance {
             position,
             scale: placed.scale,
-            turn: placed.radians.sin_cos().into(),
+            turn: Quat::from_rotation_y(placed.radians).to_array(),
             ..Instance::IDENTITY
         };
         let mut prop = Self {

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{Mat3, Mat4, Quat, Vec2, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
 
 use super::{
     batch::{Instance, Streams},
@@ -75,10 +75,9 @@ impl<'a> Sieve<'a> {
         indices: &[Index],
         instance: &Instance,
     ) {
-        let (camera, [sin, cos]) = (self.camera, instance.turn);
-        let axes =
-            [Vec3::new(cos, 0.0, -sin), Vec3::Y * instance.stature, Vec3::new(sin, 0.0, cos)]
-                .map(|axis| axis * instance.scale);
+        let (camera, turn) = (self.camera, Mat3::from_quat(Quat::from_array(instance.turn)));
+        let stretch = Vec3::new(1.0, instance.stature, 1.0) * instance.scale;
+        let axes = [turn.x_axis, turn.y_axis, turn.z_axis].map(|axis| axis * stretch);
         let place = Mat4::from_cols(
             axes[0].extend(0.0),
             axes[1].extend(0.0),
@@ -87,12 +86,12 @@ impl<'a> Sieve<'a> {
         );
         let (matrix, droop) =
             (camera.view_projection * place, camera.view_projection.y_axis * camera.bend);
-        let ahead = Vec2::new(axes[0].xz().dot(camera.forward), axes[2].xz().dot(camera.forward));
+        let ahead = Vec3::from(axes.map(|axis| axis.xz().dot(camera.forward)));
         let (beyond_at_origin, size) =
             (camera.ahead(instance.position) - BEND_START_METRES, camera.size.to_vec2());
         self.corners.clear();
         self.corners.extend(vertices.iter().map(|vertex| {
-            let beyond = (vertex.position.xz().dot(ahead) + beyond_at_origin).max(0.0);
+            let beyond = (vertex.position.dot(ahead) + beyond_at_origin).max(0.0);
             let clip = matrix * vertex.position.extend(1.0) - droop * (beyond * beyond);
             Corner {
                 clip,
@@ -102,7 +101,7 @@ impl<'a> Sieve<'a> {
             }
         }));
 
-        let sun = Vec3A::new(SUN.x * cos - SUN.z * sin, SUN.y, SUN.x * sin + SUN.z * cos);
+        let sky = [SUN, Vec3::Y].map(|direction| Vec3A::from(turn.transpose() * direction));
         for triangle in indices.as_chunks::<3>().0 {
             let triangle = triangle.map(|index| index.into() as usize);
             let Some(needs_clipping) = judge(triangle.map(|index| &self.corners[index]), size)
@@ -112,7 +111,7 @@ impl<'a> Sieve<'a> {
             let color_of = |index: usize, corner: &Corner| {
                 light(
                     &vertices[index],
-                    sun,
+                    sky,
                     (self.haze, corner.beyond * camera.bend),
                     instance.flash,
                 )
@@ -170,13 +169,18 @@ fn judge([a, b, c]: [&Corner; 3], size: Vec2) -> Option<bool> {
         .then(|| min.min_element() < 0.0 || max.cmpgt(size).any())
 }
 
-/// The same as `simple` and `fog` in the shaders. `sun` is in the model's space.
+/// The same as `simple` and `fog` in the shaders. `sun` and `up` are in the model's space.
 #[inline]
-fn light(vertex: &MeshVertex, sun: Vec3A, (haze, bent): (Vec3A, f32), flash: f32) -> [u8; 4] {
+fn light(
+    vertex: &MeshVertex,
+    [sun, up]: [Vec3A; 2],
+    (haze, bent): (Vec3A, f32),
+    flash: f32,
+) -> [u8; 4] {
     let (normal, color) =
         (Vec4::from(vertex.normal.map(f32::from)) / 127.0, Vec4::from(vertex.color.map(f32::from)));
     let light = Vec3A::new(0.56, 0.59, 0.68)
-        + 0.1 * normal.y
+        + 0.1 * Vec3A::from_vec4(normal).dot(up)
         + Vec3A::new(0.52, 0.46, 0.33) * Vec3A::from_vec4(normal).dot(sun).max(0.0);
     let fog = (bent * 1.9).min(0.62);
     let lit = Vec3A::from_vec4(color)

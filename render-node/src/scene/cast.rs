@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use content::{Class, Figure, State};
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use protocol::{
     cost::CROWD_METRES,
     frame::{Conditions, Kind},
@@ -193,7 +193,7 @@ pub(super) fn add_character(scene: &mut Scene, stage: &Stage, seen: &Seen, is_dr
         model: build.model,
         pose: pose(seen, build.figure, since_hurt, stage),
         position: seen.feet - Vec3::Y * sunk * build.height() * 0.5,
-        radians: seen.radians,
+        turn: Quat::from_rotation_y(seen.radians),
         scale: build.figure.scale,
         flash: if since_hurt < FLASH_SECONDS && !build.is_boss { 0.45 } else { 0.0 },
     };

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use content::{Color, Shape, Skill};
 use geometry::scatter_hash;
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use protocol::frame::{Conditions, Kind};
 
 use super::{
@@ -124,7 +124,7 @@ pub(super) fn add_missile(scene: &mut Scene, stage: &Stage, seen: &Seen) {
                 model: model.index(),
                 pose: None,
                 position,
-                radians: seen.radians,
+                turn: Quat::from_rotation_y(seen.radians),
                 scale,
                 flash: 0.0,
             });

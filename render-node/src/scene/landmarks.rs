@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use content::{Color, Portal, Post, State, Task};
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3};
 
 use super::{
     Actor, Camera, Light, Scene, Stage, TintedVertex, cast,
@@ -59,7 +59,7 @@ fn add_villager(scene: &mut Scene, stage: &Stage, post: &Post) -> Caption {
         model: villager.model.index(),
         pose: cast::looped(figure, State::Idle, post.villager.into(), stage),
         position: feet,
-        radians: post.radians,
+        turn: Quat::from_rotation_y(post.radians),
         scale: figure.scale,
         flash: 0.0,
     });

@@ -4,6 +4,7 @@
 //! ago something happened, so a view keeps no state that a move to another node would lose.
 
 mod arcode;
+mod bodies;
 mod camera;
 mod cast;
 mod effects;
@@ -18,7 +19,7 @@ mod tests;
 use std::sync::Arc;
 
 use content::{Color, Layout};
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use protocol::{EntityId, Seat, Tick, ZoneId};
 use replica::{Avatar, Moment, Replica};
 
@@ -72,7 +73,7 @@ pub(crate) struct Actor {
     pub(crate) model: usize,
     pub(crate) pose: Option<Pose>,
     pub(crate) position: Vec3,
-    pub(crate) radians: f32,
+    pub(crate) turn: Quat,
     pub(crate) scale: f32,
     /// From 0 to 1: how far it is whitened by a blow.
     pub(crate) flash: f32,
@@ -175,6 +176,7 @@ impl Scene {
             .iter()
             .for_each(|missile| effects::add_missile(&mut scene, &stage.of(missile), missile));
         cast.areas.iter().for_each(|area| effects::add_area(&mut scene, &stage.of(area), area));
+        bodies::add(&mut scene, &stage, mirror);
         let captions = landmarks::add(&mut scene, &stage);
         labels::add(&mut scene, &stage, &cast.characters, captions);
         scene.lights.sort_by(|a, b| {
@@ -208,7 +210,7 @@ impl Scene {
         regions
     }
 
-    /// How many models it shows of characters, their gear, villagers and missiles.
+    /// How many models it shows of characters, their gear, villagers, missiles and bodies.
     pub fn actor_count(&self) -> usize {
         self.actors.len()
     }

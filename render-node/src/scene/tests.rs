@@ -1,7 +1,8 @@
-use glam::Vec2;
-use protocol::{frame::Appearance, play::QuestProgress};
+use content::{Files, Pack};
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use protocol::{TICK, frame::Appearance, play::QuestProgress};
 
-use super::{Label, Scene, Viewpoint};
+use super::{Actor, Label, Scene, Viewpoint, bodies::MOST_BODIES};
 use crate::{
     Size,
     staging::{SEAT, Staging, player},
@@ -65,8 +66,57 @@ fn a_cap_is_where_its_wearer_is_and_in_the_same_pose() {
     let [wearer, worn] = [0, 1].map(|place| {
         let actor = scene.actors[place];
         let (pose, clips) = (actor.pose.unwrap(), &pack.figures.items()[actor.model].model.clips);
-        (actor.position, actor.radians, &clips[usize::from(pose.clip)].name, pose.frame)
+        (actor.position, actor.turn, &clips[usize::from(pose.clip)].name, pose.frame)
     });
     assert_eq!(scene.actors[1].model, pack.items[cap].model.as_ref().unwrap().index());
     assert_eq!(worn, wearer);
+}
+
+/// A village whose bodies 0 to 399 are boulders.
+fn among_boulders() -> Staging {
+    let mut files = Files::bundled();
+    let (_, vale) = files.iter().find(|(path, _)| *path == "zones/vale.toml").unwrap();
+    let heap = "count = [1, 50, 8]";
+    let vale = String::from_utf8_lossy(vale).replace("count = [1, 1, 3]", heap);
+    files.insert("zones/vale.toml", vale);
+    Staging::in_village_of(Pack::load(&files).unwrap())
+}
+
+fn boulders(staging: &Staging) -> Vec<Actor> {
+    let model = staging.pack.bodies.find("boulder").unwrap().model.index();
+    scene(staging).actors.into_iter().filter(|actor| actor.model == model).collect()
+}
+
+#[test]
+fn a_body_turns_about_its_centre_between_the_poses_that_were_sent() {
+    let mut staging = among_boulders();
+    staging.lay(0, &[(0, Vec3::new(0.0, 2.0, 4.0), Quat::IDENTITY)]);
+    staging.lay(1, &[(0, Vec3::new(1.0, 3.0, 4.0), Quat::from_rotation_x(2.0))]);
+    staging.now += TICK.mul_f32(1.6 + 0.5);
+
+    let [boulder] = boulders(&staging)[..] else { panic!("one boulder is in view") };
+
+    let centre = boulder.position + boulder.turn * Vec3::Y * 0.6;
+    assert!(boulder.turn.angle_between(Quat::from_rotation_x(1.0)) < 0.02);
+    assert!(centre.distance(Vec3::new(128.5, 2.5, 174.0)) < 0.02, "{centre}");
+}
+
+#[test]
+fn only_the_nearest_bodies_in_view_are_drawn() {
+    let mut staging = among_boulders();
+    let ahead =
+        (0..300).map(|id| (id, Vec3::new(0.0, 0.6, 2.0 + id as f32 / 16.0), Quat::IDENTITY));
+    let behind = (300, Vec3::new(0.0, 0.6, -35.0), Quat::IDENTITY);
+    staging.lay(0, &[behind]);
+    staging.now += TICK * 2;
+    assert!(boulders(&staging).is_empty());
+
+    staging.now -= TICK * 2;
+    staging.lay(0, &ahead.collect::<Vec<_>>());
+    staging.now += TICK * 2;
+
+    let (own, drawn) = (staging.avatar().position(), boulders(&staging));
+    let furthest = drawn.iter().map(|actor| actor.position.xz().distance(own)).fold(0.0, f32::max);
+    assert_eq!(drawn.len(), MOST_BODIES);
+    assert!(furthest < 2.0 + MOST_BODIES as f32 / 16.0, "{furthest}");
 }

@@ -37,8 +37,13 @@ export function decodedBarColours(planes, count) {
  * Nothing else in the scene has the violet of a mage's robe (#8a3ff0).
  */
 export function findMage(picture) {
-  const robe = [...pixels(picture)].filter(isViolet);
-  return robe.length < 6 ? null : robe.reduce((sum, { x }) => sum + x, 0) / robe.length;
+  return findColour(picture, isViolet);
+}
+
+/** The middle of the pixels that `matches`, from 0 (left) to 1 (right), or null if there are hardly any. */
+export function findColour(picture, matches) {
+  const found = [...pixels(picture)].filter(matches);
+  return found.length < 6 ? null : found.reduce((sum, { x }) => sum + x, 0) / found.length;
 }
 
 /** By hue and saturation, which light and shade change little. */

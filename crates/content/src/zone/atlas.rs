@@ -53,6 +53,7 @@ impl Pack {
                 };
                 self.camps(drops).chain(self.posts(sells)).collect()
             }
+            Task::Step(_) => Vec::new(),
             Task::Talk(wanted) => {
                 self.posts(|villager| villager.index() == wanted.index()).collect()
             }

@@ -7,7 +7,7 @@ use glam::Vec2;
 use protocol::{calls::world::ZoneSpec, limits::ZONE_METRES};
 
 use super::{
-    Ground, MOST_MONSTERS, Place, Placed, Portal, Post, SMALLEST_METRES, Start, Zone,
+    Ground, MOST_MONSTERS, Place, Placed, Portal, Post, SMALLEST_METRES, Start, Yard, Zone,
     landmarks::PORTAL_MARGIN_METRES, props::Props,
 };
 use crate::Pack;
@@ -28,6 +28,8 @@ pub struct Layout {
     pub villagers: Vec<Post>,
     pub places: Vec<Place>,
     pub portals: Vec<Portal>,
+    /// `None` for a zone without loose objects.
+    pub yard: Option<Arc<Yard>>,
 }
 
 impl Layout {
@@ -42,8 +44,9 @@ impl Layout {
         }
         let (seed, stretch) = (zone.seed.wrapping_add(spec.seed as u32), metres / zone.metres);
         let ground = Ground::new(zone, seed, stretch);
-        let terrain = Props { zone, figures: &pack.figures, ground: &ground, seed, metres }
-            .terrain(Vec2::ZERO, Vec2::splat(metres));
+        let props = Props { zone, figures: &pack.figures, ground: &ground, seed, metres };
+        let terrain = props.terrain(Vec2::ZERO, Vec2::splat(metres));
+        let yard = Yard::new(&props, &pack.bodies).map(Arc::new);
         Some(Self {
             pack: pack.clone(),
             spec: spec.clone(),
@@ -60,6 +63,7 @@ impl Layout {
             villagers: zone.villagers.iter().map(|post| post.stretched(stretch)).collect(),
             places: zone.places.iter().map(|place| place.stretched(stretch)).collect(),
             portals: zone.portals.iter().map(|portal| portal.stretched(stretch)).collect(),
+            yard,
         })
     }
 

@@ -7,6 +7,7 @@ mod landmarks;
 mod layout;
 mod props;
 mod reach;
+mod stacks;
 
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ use landmarks::{PlaceFile, PortalFile, PostFile};
 pub use layout::Layout;
 pub use props::Placed;
 pub(crate) use reach::check_reach;
+use stacks::StackFile;
+pub use stacks::{Berth, Stack, Yard};
 
 use crate::{Catalog, Color, Figure, Files, Monster, Ref, Sound, Villager, check::Check};
 
@@ -69,6 +72,8 @@ pub struct Zone {
     scatter: Vec<Scatter>,
     #[serde(default)]
     camps: Vec<Camp>,
+    #[serde(default)]
+    stacks: Vec<StackFile>,
     #[serde(default)]
     villagers: Vec<PostFile>,
     #[serde(default)]

@@ -33,8 +33,9 @@ struct Arrival<'a> {
 pub(crate) fn check_reach(pack: &Pack, reader: &mut Reader) {
     for (id, zone) in pack.zones.entries().filter(|(_, zone)| zone.has_sound_land) {
         let (goals, arrivals) = (goals(zone), arrivals(pack, id, zone));
-        let is_bare = goals.is_empty() && arrivals.is_empty();
+        let is_bare = goals.is_empty() && arrivals.is_empty() && zone.stacks.is_empty();
         let terrain = terrain(pack, zone, if is_bare { START_METRES } else { zone.metres });
+        zone.check_footing(&pack.bodies, &terrain, &mut reader.zone(id));
         let start = first_tile(&terrain, zone.start);
         if start.is_none() {
             let complaint = format!(

@@ -1,3 +1,4 @@
+mod bodies;
 mod draft;
 mod heightmaps;
 mod mistakes;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{
+    bodies::BodyChange,
     datagram::CHUNK_BYTES,
     records::{Arrival, Effect, Motion, Record, StatusChange},
 };
@@ -10,7 +11,7 @@ use crate::{Cell, EntityId, Malformed, wire::Bytes};
 
 pub(super) const CHUNK: u8 = 0x80;
 const SNAPSHOT: u8 = 0x40;
-const SECTIONS: u8 = 0x1f;
+const SECTIONS: u8 = 0x3f;
 
 /// Offset of a snapshot's part count within its chunk.
 const PARTS_OFFSET: usize = 7;
@@ -23,6 +24,7 @@ pub struct Changes {
     pub effects: Vec<Effect>,
     pub arrived: Vec<Arrival>,
     pub left: Vec<EntityId>,
+    pub bodies: Vec<BodyChange>,
 }
 
 impl Changes {
@@ -33,6 +35,7 @@ impl Changes {
             && self.effects.is_empty()
             && self.arrived.is_empty()
             && self.left.is_empty()
+            && self.bodies.is_empty()
     }
 
     #[inline]
@@ -42,6 +45,7 @@ impl Changes {
         self.effects.clear();
         self.arrived.clear();
         self.left.clear();
+        self.bodies.clear();
     }
 }
 
@@ -117,16 +121,24 @@ impl ChunkBuffer {
         writer.section(2, &changes.statuses);
         writer.section(3, &changes.effects);
         writer.section(4, &changes.left);
+        writer.section(5, &changes.bodies);
         writer.close()
     }
 
     /// Encodes all of a region as it stands after the chunk numbered `sequence`.
-    pub fn push_snapshot(&mut self, cell: Cell, sequence: u16, all: &[Arrival]) -> Range<u32> {
+    pub fn push_snapshot(
+        &mut self,
+        cell: Cell,
+        sequence: u16,
+        entities: &[Arrival],
+        bodies: &[BodyChange],
+    ) -> Range<u32> {
         let mut writer = Writer::open(self, |bytes, part| {
             bytes.extend_from_slice(&[CHUNK | SNAPSHOT, cell.x, cell.z]);
             bytes.extend([sequence, part, 0].into_iter().flat_map(u16::to_le_bytes));
         });
-        writer.section(0, all);
+        writer.section(0, entities);
+        writer.section(5, bodies);
         let chunks = writer.close();
         let parts = (chunks.len() as u16).to_le_bytes();
         for index in chunks.clone() {
@@ -213,5 +225,6 @@ pub(super) fn read(
     section(has(2), bytes, &mut changes.statuses)?;
     section(has(3), bytes, &mut changes.effects)?;
     section(has(4), bytes, &mut changes.left)?;
+    section(has(5), bytes, &mut changes.bodies)?;
     Ok(ChunkHeader { cell: Cell { x, z }, sequence, kind })
 }

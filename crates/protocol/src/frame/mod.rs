@@ -8,15 +8,17 @@
 //! | `0`         | padding to the datagram's end |
 //! | `1`         | the zone that the following chunks belong to |
 //! | `2`         | one session's [`OwnState`] |
-//! | `1s0vvvvv`  | a chunk of one region; `s` marks a snapshot, `v` the sections present |
+//! | `1svvvvvv`  | a chunk of one region; `s` marks a snapshot, `v` the sections present |
 //!
 //! A chunk names its region (2 bytes) and its place in that region's sequence (2). A snapshot adds
 //! its part and the number of parts (2 each). Each section is a count and that many records.
 
+mod bodies;
 mod chunk;
 mod datagram;
 mod records;
 
+pub use bodies::{BodyChange, Lie};
 pub use chunk::{Changes, ChunkBuffer, ChunkHeader, ChunkKind};
 pub use datagram::{Datagram, Item, Packer};
 pub use records::{

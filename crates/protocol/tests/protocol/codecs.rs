@@ -1,4 +1,4 @@
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use proptest::{collection::vec, option, prelude::*, test_runner::RngSeed};
 use realmcast_protocol::{frame::*, input::*, limits::PAYLOAD_BYTES, *};
 
@@ -42,6 +42,15 @@ fn arrival() -> impl Strategy<Value = Arrival> {
     })
 }
 
+fn body_change() -> impl Strategy<Value = BodyChange> {
+    let lie = (0f32..32.0, 0f32..500.0, 0f32..32.0, any::<u32>()).prop_map(|(x, y, z, turn)| {
+        let pose = physics::Pose::upright(Vec3::new(x, y, z));
+        Lie::of(physics::Pose { turn: physics::Turn(turn), ..pose }).1
+    });
+    (0..limits::ZONE_BODIES as u32, option::of(lie))
+        .prop_map(|(id, lie)| BodyChange { id: physics::BodyId(id), lie })
+}
+
 fn changes() -> impl Strategy<Value = Changes> {
     let effect = (id(), option::of(id()), any::<u16>()).prop_map(|(subject, other, amount)| {
         Effect { subject, other, kind: EffectKind::Hurt { amount } }
@@ -53,13 +62,15 @@ fn changes() -> impl Strategy<Value = Changes> {
         vec(effect, 0..50),
         vec(arrival(), 0..90),
         vec(id(), 0..400),
+        vec(body_change(), 0..700),
     )
-        .prop_map(|(moved, statuses, effects, arrived, left)| Changes {
+        .prop_map(|(moved, statuses, effects, arrived, left, bodies)| Changes {
             moved,
             statuses,
             effects,
             arrived,
             left,
+            bodies,
         })
 }
 
@@ -104,6 +115,7 @@ proptest! {
                 received.effects.append(&mut part.effects);
                 received.arrived.append(&mut part.arrived);
                 received.left.append(&mut part.left);
+                received.bodies.append(&mut part.bodies);
             }
         }
         prop_assert_eq!(received, sent);
@@ -132,6 +144,12 @@ proptest! {
     fn a_position_comes_back_within_half_a_step(x in 0f32..2048.0, z in 0f32..2048.0) {
         let (cell, spot) = Spot::of(Vec2::new(x, z));
         prop_assert!((spot.within(cell) - Vec2::new(x, z)).abs().max_element() < 0.0042);
+    }
+
+    #[test]
+    fn a_body_comes_back_within_a_step(x in 0f32..2048.0, y in 0f32..500.0, z in 0f32..2048.0) {
+        let (cell, lie) = Lie::of(physics::Pose::upright(Vec3::new(x, y, z)));
+        prop_assert!((lie.within(cell) - Vec3::new(x, y, z)).abs().max_element() < 0.0082);
     }
 
     #[test]

@@ -20,7 +20,7 @@ struct Surface {
 fn physical_vertex(vertex: Vertex) -> Surface {
     let world = placed(vertex);
     let clip = frame.view_projection * vec4f(bent(world), 1.0);
-    return Surface(clip, world, turned(vertex, vertex.normal.xyz), vertex.color, vec4f(vertex.finish.xyz, vertex.stance.w), vertex.uv);
+    return Surface(clip, world, turned(vertex, vertex.normal.xyz), vertex.color, vec4f(vertex.finish.xyz, vertex.stance.y), vertex.uv);
 }
 
 fn lit_by(map: texture_depth_2d, into_map: mat4x4f, world: vec3f) -> f32 {

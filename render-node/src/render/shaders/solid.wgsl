@@ -10,20 +10,22 @@ struct Vertex {
     @location(4) uv: vec2f,
     // The instance's position and scale.
     @location(5) place: vec4f,
-    // The sine and cosine of its turn, the share of its height that it keeps, and its flash.
-    @location(6) stance: vec4f,
+    // A quaternion.
+    @location(6) turn: vec4f,
+    // The share of its height that it keeps, and its flash.
+    @location(7) stance: vec2f,
 }
 
 @group(1) @binding(0) var image: texture_2d<f32>;
 @group(1) @binding(1) var image_sampler: sampler;
 
 fn turned(vertex: Vertex, direction: vec3f) -> vec3f {
-    let turn = vertex.stance.xy;
-    return vec3f(direction.x * turn.y + direction.z * turn.x, direction.y, direction.z * turn.y - direction.x * turn.x);
+    let axis = vertex.turn.xyz;
+    return direction + 2.0 * cross(axis, cross(axis, direction) + vertex.turn.w * direction);
 }
 
 fn placed(vertex: Vertex) -> vec3f {
-    return vertex.place.xyz + turned(vertex, vertex.position) * vec3f(1.0, vertex.stance.z, 1.0) * vertex.place.w;
+    return vertex.place.xyz + turned(vertex, vertex.position) * vec3f(1.0, vertex.stance.x, 1.0) * vertex.place.w;
 }
 
 fn texel(uv: vec2f) -> vec3f {
@@ -59,8 +61,8 @@ fn simple(vertex: Vertex) -> SimpleTextured {
     let normal = turned(vertex, vertex.normal.xyz);
     let light = vec3f(0.56, 0.59, 0.68) + 0.1 * normal.y + vec3f(0.52, 0.46, 0.33) * max(dot(normal, frame.sun), 0.0);
     let fogged = fog(world);
-    let color = vertex.color.rgb * mix(light, vec3f(1.0), vertex.color.a) * (1.0 - fogged) * (1.0 - vertex.stance.w);
-    return SimpleTextured(frame.view_projection * vec4f(bent(world), 1.0), color, vertex.uv, frame.horizon * fogged + vertex.stance.w);
+    let color = vertex.color.rgb * mix(light, vec3f(1.0), vertex.color.a) * (1.0 - fogged) * (1.0 - vertex.stance.y);
+    return SimpleTextured(frame.view_projection * vec4f(bent(world), 1.0), color, vertex.uv, frame.horizon * fogged + vertex.stance.y);
 }
 
 @vertex

@@ -1,0 +1,137 @@
+//! `bodies.toml`: kinds of loose object, which characters push and skills throw.
+
+use std::f32::consts::PI;
+
+use glam::Vec3;
+use protocol::physics;
+use serde::Deserialize;
+
+use crate::{Catalog, Figure, Ref, check::Check};
+
+/// Newton seconds in a skill's force.
+pub(crate) const MOST_FORCE: f32 = 100_000.0;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BodyKind {
+    /// Its origin is the middle of the shape's underside.
+    pub model: Ref<Figure>,
+    shape: Solid,
+    /// Kilograms.
+    pub mass: f32,
+    #[serde(default = "usual_friction")]
+    pub friction: f32,
+    /// The share of its speed that it keeps in a bounce.
+    #[serde(default = "usual_bounce")]
+    pub bounce: f32,
+    /// How fast it loses speed and spin, a second.
+    #[serde(default = "usual_drag")]
+    pub drag: f32,
+    pub breaks: Option<Breaking>,
+}
+
+fn usual_friction() -> f32 {
+    0.6
+}
+
+fn usual_bounce() -> f32 {
+    0.1
+}
+
+fn usual_drag() -> f32 {
+    0.4
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Solid {
+    Box { size: Vec3 },
+    Ball { radius: f32 },
+    Cylinder { radius: f32, height: f32 },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Breaking {
+    /// The least force that breaks it.
+    pub force: f32,
+    pub into: Ref<BodyKind>,
+    pub pieces: u8,
+}
+
+impl BodyKind {
+    /// The sides of a box around it, while it is upright.
+    #[inline]
+    pub fn size(&self) -> Vec3 {
+        match self.shape {
+            Solid::Box { size } => size,
+            Solid::Ball { radius } => Vec3::splat(radius * 2.0),
+            Solid::Cylinder { radius, height } => Vec3::new(radius * 2.0, height, radius * 2.0),
+        }
+    }
+
+    /// Half of its longest side, which stands for its extent however it lies.
+    #[inline]
+    pub fn radius(&self) -> f32 {
+        self.size().max_element() / 2.0
+    }
+
+    pub fn shape(&self) -> physics::Shape {
+        match self.shape {
+            Solid::Box { size } => physics::Shape::Cuboid { half: size / 2.0 },
+            Solid::Ball { radius } => physics::Shape::Ball { radius },
+            Solid::Cylinder { radius, height } => {
+                physics::Shape::Cylinder { radius, half_height: height / 2.0 }
+            }
+        }
+    }
+
+    /// Kilograms a cubic metre.
+    pub fn density(&self) -> f32 {
+        let filled = match self.shape {
+            Solid::Box { .. } => 1.0,
+            Solid::Ball { .. } => PI / 6.0,
+            Solid::Cylinder { .. } => PI / 4.0,
+        };
+        self.mass / (self.size().element_product() * filled)
+    }
+
+    /// How many pieces it breaks into.
+    pub fn pieces(&self) -> usize {
+        self.breaks.as_ref().map_or(0, |breaks| breaks.pieces.into())
+    }
+
+    /// `None` if it has no sound shape, which would make a second problem of every stack of it.
+    pub(crate) fn checked(mut self, figures: &Catalog<Figure>, check: &mut Check) -> Option<Self> {
+        check.resolve("model", [&mut self.model], figures, "model");
+        check.range("friction", self.friction, 0.0..=2.0, "");
+        check.range("bounce", self.bounce, 0.0..=0.9, "");
+        check.range("drag", self.drag, 0.0..=10.0, "");
+        if let Some(breaks) = &self.breaks {
+            check.within("breaks").range("force", breaks.force, 1.0..=MOST_FORCE, "newton seconds");
+            check.within("breaks").range("pieces", breaks.pieces, 1..=8, "");
+        }
+        let mut sides = self.size().to_array().into_iter();
+        if let Some(side) = sides.find(|side| !(0.05..=8.0).contains(side)) {
+            check.fail("shape", format!("is {side} metres across; it must be from 0.05 to 8"));
+            return None;
+        }
+        if !(1.0..=20_000.0).contains(&self.density()) {
+            let (mass, density) = (self.mass, self.density());
+            let complaint = format!("has mass {mass}, which is {density:.1} kg a cubic metre");
+            check.fail("mass", format!("{complaint}; it must be from 1 to 20000"));
+        }
+        Some(self)
+    }
+
+    /// Pieces are kinds of body too, so they are resolved once all have been read.
+    pub(crate) fn link(&mut self, kinds: &Catalog<Self>, breakable: &[String], check: &mut Check) {
+        let Some(Breaking { into, .. }) = &mut self.breaks else { return };
+        let mut check = check.within("breaks");
+        check.resolve("into", [&mut *into], kinds, "body");
+        if breakable.contains(&into.id) {
+            let complaint = format!("breaks into \"{}\", which breaks too", into.id);
+            check.fail("into", format!("{complaint}; name a body without `breaks`"));
+        }
+    }
+}

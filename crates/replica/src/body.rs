@@ -1,0 +1,121 @@
+//! Loose objects as a replica knows them: the last few poses of each.
+
+use glam::{Quat, Vec3};
+use protocol::{Cell, Tick, frame::BodyChange, physics::BodyId};
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Moment,
+    entity::{LEAP_METRES, LOST_TICKS},
+};
+
+#[derive(Clone, Copy, Debug)]
+struct Sample {
+    tick: Tick,
+    position: Vec3,
+    rotation: Quat,
+}
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// A position in the berths of its zone's [`content::Yard`], which says what it is.
+    pub id: BodyId,
+    appeared: Tick,
+    /// The tick in which it left its region. It is kept, to ignore its late records.
+    gone: Option<Tick>,
+    cell: Cell,
+    /// The newest first.
+    samples: [Sample; 4],
+}
+
+impl Body {
+    /// The newest position known of its centre, whose height counts from the ground. `None` once
+    /// it has gone.
+    #[inline]
+    pub fn position(&self) -> Option<Vec3> {
+        self.gone.is_none().then_some(self.samples[0].position)
+    }
+
+    /// Its centre and rotation between the ticks around `moment`, if it is there then.
+    #[inline]
+    pub fn pose_at(&self, moment: Moment) -> Option<(Vec3, Quat)> {
+        let has_come = |tick: Tick| moment.since(tick) >= 0.0;
+        if !has_come(self.appeared) || self.gone.is_some_and(has_come) {
+            return None;
+        }
+        let passed = self.samples.iter().position(|sample| has_come(sample.tick));
+        let Some(index @ 1..) = passed else {
+            let sample = self.samples[passed.unwrap_or(3)];
+            return Some((sample.position, sample.rotation));
+        };
+        let (from, to) = (self.samples[index], self.samples[index - 1]);
+        let gap = to.tick.since(from.tick);
+        let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
+        let leapt = from.position.distance_squared(to.position) > LEAP_METRES.powi(2);
+        let share = if leapt { 0.0 } else { (1.0 + moment.since(to.tick) / span).clamp(0.0, 1.0) };
+        Some((from.position.lerp(to.position, share), from.rotation.lerp(to.rotation, share)))
+    }
+
+    fn new(id: BodyId, cell: Cell, sample: Sample) -> Self {
+        Self { id, appeared: sample.tick, gone: None, cell, samples: [sample; 4] }
+    }
+
+    /// Takes a pose, unless something newer is known.
+    fn place(&mut self, cell: Cell, sample: Sample) {
+        let age = sample.tick.since(self.samples[0].tick);
+        let since_gone = self.gone.map(|gone| sample.tick.since(gone));
+        // Having left a region says nothing about what another region reports.
+        if age < 0 || (cell == self.cell && since_gone.is_some_and(|ticks| ticks <= 0)) {
+            return;
+        }
+        if since_gone.is_some_and(|ticks| ticks > LOST_TICKS) {
+            *self = Self::new(self.id, cell, sample);
+            return;
+        }
+        if age > 0 {
+            self.samples.copy_within(..3, 1);
+        }
+        (self.samples[0], self.cell, self.gone) = (sample, cell, None);
+    }
+
+    fn leave(&mut self, cell: Cell, tick: Tick) {
+        if self.cell == cell && tick.since(self.samples[0].tick) > 0 {
+            self.gone.get_or_insert(tick);
+        }
+    }
+}
+
+/// Those of one zone. A zone has only so many ids, so none needs to be forgotten to make room.
+#[derive(Debug, Default)]
+pub(crate) struct Bodies(FxHashMap<BodyId, Body>);
+
+impl Bodies {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Body> {
+        self.0.values()
+    }
+
+    #[inline]
+    pub(crate) fn apply(&mut self, changes: &[BodyChange], cell: Cell, tick: Tick) {
+        for &BodyChange { id, lie } in changes {
+            let known = self.0.entry(id);
+            if let Some(lie) = lie {
+                let sample =
+                    Sample { tick, position: lie.within(cell), rotation: lie.turn.rotation() };
+                known
+                    .and_modify(|body| body.place(cell, sample))
+                    .or_insert_with(|| Body::new(id, cell, sample));
+            } else {
+                known.and_modify(|body| body.leave(cell, tick));
+            }
+        }
+    }
+
+    /// Whatever the whole snapshot of `tick` did not place is no longer in its region.
+    pub(crate) fn sweep(&mut self, cell: Cell, tick: Tick) {
+        self.0.values_mut().for_each(|body| body.leave(cell, tick));
+    }
+
+    pub(crate) fn forget(&mut self, cell: Cell) {
+        self.0.retain(|_, body| body.cell != cell);
+    }
+}
