@@ -144,11 +144,14 @@ pub const RECEIPTS_BYTES: usize = 64 << 20;
 /// Loose bodies in one zone instance. With the largest ground, they fit one bus message.
 pub const ZONE_BODIES: usize = 16_384;
 
+/// Loose bodies that a physics service steps for one world, so that others find room.
+pub const WORLD_BODIES: usize = 4 * ZONE_BODIES;
+
 /// Samples of height along a side of the ground that bodies roll on.
 pub const GROUND_SAMPLES: usize = 513;
 
 /// Rocks, trunks and walls that one zone instance's bodies can hit.
-pub const FIXED_SOLIDS: usize = 32_768;
+pub const FIXED_SOLIDS: usize = 16_384;
 
 /// Half of a body's width. A smaller one is lost in its pose's rounding, and a larger one touches
 /// too many others.

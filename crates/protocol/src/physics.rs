@@ -13,7 +13,7 @@ use crate::EntityId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BodyId(pub u32);
 
-/// A rotation in 32 bits, good to a quarter of a degree: which of the quaternion's parts is the
+/// A rotation in 32 bits, good to a third of a degree: which of the quaternion's parts is the
 /// largest, and the other three. Any bits are some rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Turn(pub u32);
@@ -63,8 +63,10 @@ impl Pose {
     /// 8 mm, as for characters on the state link.
     pub const STEPS_PER_METRE: f32 = 128.0;
 
+    /// NaN gives a pose outside every zone, which physics refuses.
     #[inline]
     pub fn of(position: Vec3, rotation: Quat) -> Self {
+        let position = if position.is_nan() || rotation.is_nan() { Vec3::MAX } else { position };
         let steps = (position * Self::STEPS_PER_METRE).round().as_ivec3();
         Self { steps, turn: Turn::of(rotation) }
     }

@@ -4,6 +4,7 @@ pub mod company;
 pub mod engine;
 pub mod node;
 pub mod orchestrator;
+pub mod physics;
 pub mod shelf;
 pub mod world;
 

@@ -1,0 +1,140 @@
+//! What is kept from the solver. Every range also shuts out NaN.
+
+use std::ops::RangeInclusive;
+
+use glam::{IVec3, Vec3};
+use protocol::{
+    limits::{
+        ALTITUDE_METRES, BODY_HALF_METRES, BODY_SPEED, FIXED_SOLIDS, GROUND_SAMPLES, STEP_PUSHES,
+        ZONE_METRES,
+    },
+    physics::{Body, Ground, Pose, Push, Pusher, Shape},
+};
+use rustc_hash::FxHashMap;
+
+use crate::{order::Order, solids::half_width};
+
+const ALTITUDES: RangeInclusive<f32> = -ALTITUDE_METRES..=ALTITUDE_METRES;
+
+/// Anything faster than the zone allows is slowed. Only this much faster is taken for a mistake.
+const SPEEDS: RangeInclusive<f32> = 0.0..=10.0 * BODY_SPEED;
+const IMPULSES: RangeInclusive<f32> = 0.0..=1e9;
+
+/// New bodies that may share a space of about their own size. Each pair there is a contact, so
+/// thousands that were all given one position would take all of the machine's memory.
+const CROWD: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("{what} is {value}, and must be from {} to {}", .allowed.start(), .allowed.end())]
+    OutOfRange { what: &'static str, value: f32, allowed: RangeInclusive<f32> },
+    #[error("there are too many {what}; the limit is {limit}")]
+    TooMany { what: &'static str, limit: usize },
+    #[error("the ground has {0} heights, and must have a square of them, at least 2 by 2")]
+    NotSquare(usize),
+    #[error("the context is not open; open it again")]
+    NotOpen,
+    #[error("a message cannot be read; run the same release in the world and in the service")]
+    Malformed,
+}
+
+fn within(what: &'static str, value: f32, allowed: RangeInclusive<f32>) -> Result<(), Refusal> {
+    if allowed.contains(&value) {
+        Ok(())
+    } else {
+        Err(Refusal::OutOfRange { what, value, allowed })
+    }
+}
+
+pub(crate) fn at_most(what: &'static str, count: usize, limit: usize) -> Result<(), Refusal> {
+    if count <= limit { Ok(()) } else { Err(Refusal::TooMany { what, limit }) }
+}
+
+fn near_a_zone(what: &'static str, point: Vec3) -> Result<(), Refusal> {
+    let allowed = -2.0 * ZONE_METRES..=2.0 * ZONE_METRES;
+    point.to_array().into_iter().try_for_each(|metres| within(what, metres, allowed.clone()))
+}
+
+fn shape(shape: Shape, allowed: RangeInclusive<f32>) -> Result<(), Refusal> {
+    let size = |metres: f32| within("a radius or half a side", metres, allowed.clone());
+    match shape {
+        Shape::Ball { radius } => size(radius),
+        Shape::Cuboid { half } => half.to_array().into_iter().try_for_each(size),
+        Shape::Capsule { radius, half_height }
+        | Shape::Cylinder { radius, half_height }
+        | Shape::Jack { radius, half_height } => size(radius).and(size(half_height)),
+    }
+}
+
+pub(crate) fn ground(ground: &Ground) -> Result<(), Refusal> {
+    within("the ground's side", ground.metres, 1.0..=ZONE_METRES)?;
+    within("the top speed", ground.top_speed, 0.1..=BODY_SPEED)?;
+    let samples = ground.heights.len();
+    at_most("heights", samples, GROUND_SAMPLES.pow(2))?;
+    if samples < 4 || samples.isqrt().pow(2) != samples {
+        return Err(Refusal::NotSquare(samples));
+    }
+    ground.heights.iter().try_for_each(|height| within("a height", *height, ALTITUDES))?;
+    at_most("fixed solids", ground.fixed.len(), FIXED_SOLIDS)?;
+    ground.fixed.iter().try_for_each(|(solid, pose)| {
+        shape(*solid, 0.001..=ZONE_METRES)?;
+        near_a_zone("a fixed solid's position", pose.position())
+    })
+}
+
+pub(crate) fn body(body: &Body, ground: &Ground) -> Result<(), Refusal> {
+    let position = body.pose.position();
+    shape(body.shape, BODY_HALF_METRES)?;
+    // Rounding may put a body that lies against the wall just past it.
+    within("a body's x", position.x, 0.0..=ground.metres + 0.01)?;
+    within("a body's z", position.z, 0.0..=ground.metres + 0.01)?;
+    within("a body's height", position.y, ALTITUDES)?;
+    within("a body's speed", body.velocity.length(), SPEEDS)?;
+    within("a body's spin", body.spin.length(), 0.0..=1000.0)?;
+    within("a body's density", body.density, 0.1..=1e6)?;
+    within("a body's friction", body.friction, 0.0..=10.0)?;
+    within("a body's restitution", body.restitution, 0.0..=2.0)?;
+    within("a body's damping", body.damping, 0.0..=100.0)
+}
+
+pub(crate) fn pusher(pusher: &Pusher) -> Result<(), Refusal> {
+    near_a_zone("a character's position", pusher.feet)?;
+    within("a character's radius", pusher.radius, BODY_HALF_METRES)?;
+    within("a character's height", pusher.height, 0.0..=2.0 * *BODY_HALF_METRES.end())
+}
+
+pub(crate) fn push(push: &Push) -> Result<(), Refusal> {
+    match *push {
+        Push::Blast { centre, radius, impulse } => {
+            near_a_zone("a blast's position", centre)?;
+            within("a blast's radius", radius, 0.0..=ZONE_METRES)?;
+            within("a blast's impulse", impulse, IMPULSES)
+        }
+        Push::Impulse { impulse, .. } => within("an impulse", impulse.length(), IMPULSES),
+        Push::Velocity { velocity, .. } => within("a speed", velocity.length(), SPEEDS),
+    }
+}
+
+/// Counts one order's new bodies, on a grid for each size.
+#[derive(Default)]
+pub(crate) struct Crowding(FxHashMap<(u32, IVec3), usize>);
+
+impl Crowding {
+    /// `body` has passed its own check.
+    pub(crate) fn admit(&mut self, body: &Body) -> Result<(), Refusal> {
+        let width = 2.0 * half_width(body.shape) * Pose::STEPS_PER_METRE;
+        let cell = (width as u32).next_power_of_two();
+        let count = self.0.entry((cell, body.pose.steps / cell as i32)).or_default();
+        *count += 1;
+        at_most("bodies in one place", *count, CROWD)
+    }
+}
+
+/// Checks all that an order holds, for a scene on this `ground`.
+pub(crate) fn order(order: &Order, ground: &Ground) -> Result<(), Refusal> {
+    let mut crowding = Crowding::default();
+    order.add.iter().try_for_each(|new| body(new, ground).and_then(|()| crowding.admit(new)))?;
+    order.pushers.iter().try_for_each(pusher)?;
+    at_most("pushes", order.pushes.len(), STEP_PUSHES)?;
+    order.pushes.iter().try_for_each(push)
+}

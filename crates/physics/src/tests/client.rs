@@ -1,0 +1,79 @@
+//! The tick's side.
+
+use protocol::{
+    ZoneId,
+    calls::physics::{Load, Ping, Step},
+};
+
+use super::*;
+use crate::{Client, client::joined};
+
+const ZONE: ZoneId = ZoneId(7);
+
+fn client(site: &Site, home: Home) -> Client {
+    Client::new(settings(home), &site.bus, site.runtime.handle(), &Telemetry::default())
+}
+
+fn opening(add: Vec<Body>) -> Changes {
+    Changes { open: Some(Arc::new(Ground::flat(YARD_METRES))), ..adding(add) }
+}
+
+fn tick(client: &mut Client, changes: Changes, seen: &mut Seen) {
+    client.take().iter().for_each(|(_, stepped)| seen.note(stepped));
+    client.submit(ZONE, changes);
+}
+
+#[test]
+fn ticks_go_on_while_a_step_hangs_and_what_they_changed_survives_the_services_death() {
+    let site = Site::new();
+    let (asked, is_asked) = std::sync::mpsc::channel();
+    let (engine, ()) = site.engine(|bus| {
+        bus.serve(|_, _: Ping| async { Load { bodies: 0 } });
+        bus.serve(move |_, _: Step| {
+            _ = asked.send(());
+            std::future::pending()
+        });
+    });
+    let (mut client, mut seen) = (client(&site, Home::Edge), Seen::default());
+    tick(&mut client, opening(heap(10)), &mut seen);
+    is_asked.recv_timeout(DEADLINE).unwrap();
+
+    tick(&mut client, Changes { remove: vec![BodyId(0)], ..Changes::default() }, &mut seen);
+    tick(&mut client, adding(vec![crate_at(1, Vec3::new(3.0, 9.0, 3.0))]), &mut seen);
+    (0..1000).for_each(|_| tick(&mut client, Changes::default(), &mut seen));
+    assert!(seen.0.is_empty());
+
+    engine.stop();
+    until("every body to move", || {
+        tick(&mut client, Changes::default(), &mut seen);
+        assert!(seen.0.get(&BodyId(1)).is_none_or(|pose| pose.position().x < 4.0));
+        (1..10).all(|id| seen.0.contains_key(&BodyId(id)))
+    });
+    assert!(!seen.0.contains_key(&BodyId(0)));
+}
+
+#[test]
+fn closing_a_zone_frees_its_context() {
+    let site = Site::new();
+    let _service = site.service();
+    let served = || site.runtime.block_on(site.bus.call(Route::Any, Ping)).unwrap().bodies;
+    let mut client = client(&site, Home::Edge);
+    client.submit(ZONE, opening(heap(10)));
+    until("the bodies to be served", || served() == 10);
+
+    client.submit(ZONE, Changes { close: true, ..Changes::default() });
+
+    until("the bodies to be gone", || served() == 0);
+    assert_eq!(client.take(), []);
+}
+
+#[test]
+fn ticks_that_share_a_step_keep_the_last_word_on_each_body() {
+    let [first, second, again] =
+        [(1, 1.0), (2, 2.0), (1, 3.0)].map(|(id, at)| crate_at(id, Vec3::splat(at)));
+    let later = Changes { remove: vec![second.id], add: vec![again], ..blast() };
+
+    let both = joined(Changes { add: vec![first, second], ..blast() }, later);
+
+    assert_eq!((both.remove, both.add, both.pushes.len()), (vec![second.id], vec![again], 2));
+}

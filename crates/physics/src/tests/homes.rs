@@ -1,0 +1,149 @@
+//! The two homes, and going from one to the other.
+
+use protocol::{
+    EntityId,
+    calls::physics::{Load, Ping, Step},
+    physics::Pusher,
+};
+
+use super::*;
+use crate::Outcome;
+
+fn is_at_edge(outcome: &Outcome) -> bool {
+    outcome.cost.is_some_and(|cost| cost.is_at_edge)
+}
+
+/// A heap that is walked through, blown up, thinned and added to.
+fn story(tick: u32) -> Changes {
+    let changes = match tick {
+        0 => adding(heap(100)),
+        40 => blast(),
+        60 => Changes { remove: (0..20).map(BodyId).collect(), ..Changes::default() },
+        70 => adding(vec![Body { is_swept: true, ..crate_at(50, Vec3::new(16.0, 9.0, 16.0)) }]),
+        80 => pushing(Push::Impulse { body: BodyId(50), impulse: Vec3::X * 4000.0 }),
+        _ => Changes::default(),
+    };
+    let feet = Vec3::new(12.0 + 0.1 * tick as f32, 0.0, 16.0);
+    let walker = Pusher { id: EntityId::first_in(3), feet, radius: 0.4, height: 1.8 };
+    Changes { pushers: Vec::from_iter((tick < 90).then_some(walker)), ..changes }
+}
+
+/// A service that greets a world, and never finishes a step.
+fn hang(bus: &Bus) {
+    bus.serve(|_, _: Ping| async { Load { bodies: 0 } });
+    bus.serve(|_, _: Step| std::future::pending());
+}
+
+#[test]
+fn both_homes_give_the_same_trajectories_in_lockstep() {
+    let site = Site::new();
+    let _service = site.service();
+    let mut local = site.stepper(settings(Home::Local));
+    let mut edges = Compression::ALL
+        .map(|compression| site.stepper(PhysicsSettings { compression, ..settings(Home::Edge) }));
+
+    let mut moves = 0;
+
+    for tick in 0..120 {
+        let here = local.step(story(tick));
+        moves += here.stepped.moved.len();
+
+        assert!(!is_at_edge(&here));
+        for edge in &mut edges {
+            let there = edge.step(story(tick));
+            assert!(is_at_edge(&there), "{:?}", there.fallback);
+            assert_eq!(there.stepped, here.stepped, "at tick {tick}");
+        }
+    }
+    assert!(moves > 3000, "{moves}");
+}
+
+#[test]
+fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns() {
+    let site = Site::new();
+    let (engine, _service) = site.service();
+    let (mut stepper, mut unbroken) =
+        (site.stepper(settings(Home::Edge)), site.stepper(settings(Home::Local)));
+    let flier = |id: u32| Body {
+        velocity: Vec3::new(5.0, 8.0, 0.0),
+        spin: Vec3::Z * 3.0,
+        ..crate_at(id, Vec3::new(4.0, 2.0 + 2.0 * (id / 10) as f32, 4.0 + 2.0 * (id % 10) as f32))
+    };
+    let (mut seen, mut expected) = (Seen::default(), Seen::default());
+
+    for tick in 0..20 {
+        if tick == 10 {
+            engine.stop();
+        }
+        let changes =
+            if tick == 0 { adding((0..40).map(flier).collect()) } else { Changes::default() };
+        expected.note(&unbroken.step(changes.clone()).stepped);
+        let outcome = stepper.step(changes);
+        seen.note(&outcome.stepped);
+
+        assert_eq!((is_at_edge(&outcome), outcome.fallback.is_some()), (tick < 10, tick == 10));
+        assert_eq!(outcome.stepped.moved.len(), 40, "at tick {tick}");
+    }
+    for (id, pose) in &expected.0 {
+        assert!(seen.0[id].position().distance(pose.position()) < 0.25);
+        assert!(seen.0[id].rotation().angle_between(pose.rotation()) < 0.15);
+    }
+
+    let _returned = site.service();
+    until("the zone to go back", || is_at_edge(&stepper.step(Changes::default())));
+    let centre = Vec3::splat(16.0);
+    let thrown = stepper.step(pushing(Push::Blast { centre, radius: 99.0, impulse: 1e4 }));
+    assert!(is_at_edge(&thrown));
+    assert_eq!(thrown.stepped.moved.len(), 40);
+}
+
+#[test]
+fn a_step_that_the_service_sits_on_is_made_locally_with_its_pushes() {
+    let site = Site::new();
+    let (engine, _service) = site.service();
+    let patience = Duration::from_secs(2);
+    let mut stepper = site.stepper(PhysicsSettings { patience, ..settings(Home::Edge) });
+    stepper.step(adding(vec![crate_at(1, Vec3::splat(16.0))]));
+    until("the zone to be served", || is_at_edge(&stepper.step(Changes::default())));
+    hang(&engine);
+
+    let outcome =
+        stepper.step(pushing(Push::Velocity { body: BodyId(1), velocity: Vec3::X * 10.0 }));
+
+    assert!(outcome.fallback.is_some_and(|reason| reason.contains("no answer")));
+    assert!(outcome.stepped.moved[0].1.position().x > 16.2);
+}
+
+#[test]
+fn a_retired_module_hands_its_zones_back() {
+    let site = Site::new();
+    let (_engine, service) = site.service();
+    let mut stepper = site.stepper(settings(Home::Edge));
+    assert!(is_at_edge(&stepper.step(adding(heap(5)))));
+
+    drop(service);
+    let outcome = stepper.step(blast());
+
+    assert!(outcome.fallback.is_some());
+    assert_eq!(outcome.stepped.moved.len(), 5);
+}
+
+#[test]
+fn a_tumbling_crate_costs_at_most_twelve_bytes_a_step_and_an_unchanged_world_sends_next_to_nothing()
+{
+    let site = Site::new();
+    let _service = site.service();
+    let plain = PhysicsSettings { compression: Compression::None, ..settings(Home::Edge) };
+    let mut stepper = site.stepper(plain);
+    let tumbler = |body: Body| Body { shape: Shape::Cuboid { half: Vec3::splat(0.3) }, ..body };
+    stepper.step(adding(heap(200).into_iter().map(tumbler).collect()));
+    stepper.step(blast());
+
+    for _ in 0..20 {
+        let Outcome { stepped, cost, .. } = stepper.step(Changes::default());
+
+        assert!(stepped.moved.len() > 100);
+        assert!((1..=12 * stepped.moved.len()).contains(&cost.unwrap().received_compressed_bytes));
+        assert!(cost.unwrap().sent_bytes < 16);
+    }
+}

@@ -1,0 +1,128 @@
+//! A yard of crates, and a bus with worlds and services on it.
+
+mod client;
+mod codec;
+mod homes;
+mod policy;
+mod refusals;
+mod scene;
+
+use std::{
+    collections::BTreeMap,
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use bus::{Bus, Route};
+use glam::Vec3;
+use protocol::{
+    Secret,
+    calls::physics::{Compression, MODULE},
+    physics::{Body, BodyId, Changes, Ground, Pose, Push, Shape, Stepped},
+};
+use telemetry::Telemetry;
+use tokio::runtime::Runtime;
+
+use crate::{Home, PhysicsSettings, Service, Stepper};
+
+const DEADLINE: Duration = Duration::from_secs(60);
+const YARD_METRES: f32 = 32.0;
+
+fn until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < DEADLINE, "gave up waiting for {what}");
+        std::thread::yield_now();
+    }
+}
+
+fn crate_at(id: u32, position: Vec3) -> Body {
+    Body::new(BodyId(id), Shape::Cuboid { half: Vec3::splat(0.5) }, Pose::upright(position))
+}
+
+/// Bodies of every shape, in layers of 25 over the middle of the yard.
+fn heap(count: u32) -> Vec<Body> {
+    let (radius, half_height) = (0.25, 0.25);
+    let shapes = [
+        Shape::Ball { radius },
+        Shape::Capsule { radius, half_height },
+        Shape::Cylinder { radius, half_height },
+        Shape::Cuboid { half: Vec3::splat(0.4) },
+        Shape::Jack { radius, half_height },
+    ];
+    let body = |id: u32| {
+        let place = Vec3::new((id % 5) as f32, (id / 25) as f32, (id / 5 % 5) as f32);
+        let position = Vec3::new(14.0, 1.0, 14.0) + place * 1.1;
+        Body { shape: shapes[id as usize % 5], ..crate_at(id, position) }
+    };
+    (0..count).map(body).collect()
+}
+
+fn adding(add: Vec<Body>) -> Changes {
+    Changes { add, ..Changes::default() }
+}
+
+fn pushing(push: Push) -> Changes {
+    Changes { pushes: vec![push], ..Changes::default() }
+}
+
+fn blast() -> Changes {
+    pushing(Push::Blast { centre: Vec3::new(16.0, 0.0, 16.0), radius: 30.0, impulse: 2000.0 })
+}
+
+/// Its patience outlasts any test, so that a busy machine changes no outcome.
+fn settings(home: Home) -> PhysicsSettings {
+    PhysicsSettings { home, compression: Compression::default(), patience: DEADLINE }
+}
+
+/// Where the rules would have each body.
+#[derive(Default)]
+struct Seen(BTreeMap<BodyId, Pose>);
+
+impl Seen {
+    fn note(&mut self, stepped: &Stepped) {
+        self.0.extend(stepped.moved.iter().copied());
+    }
+
+    fn position(&self, id: u32) -> Vec3 {
+        self.0[&BodyId(id)].position()
+    }
+}
+
+/// A world's engine, which others join.
+struct Site {
+    runtime: Runtime,
+    secret: Secret,
+    bus: Bus,
+}
+
+impl Site {
+    fn new() -> Self {
+        let (runtime, secret) = (Runtime::new().unwrap(), Secret::generate());
+        let bus = Bus::new(&secret);
+        runtime.block_on(bus.listen(SocketAddr::from(([127, 0, 0, 1], 0)))).unwrap();
+        Self { runtime, secret, bus }
+    }
+
+    /// Another engine, which `offer` gives the physics module.
+    fn engine<T>(&self, offer: impl FnOnce(&Bus) -> T) -> (Bus, T) {
+        let bus = Bus::new(&self.secret);
+        let offered = offer(&bus);
+        self.runtime.block_on(bus.meet(&self.bus.address().unwrap().to_string())).unwrap();
+        until("the service to be known", || self.bus.find(MODULE, Route::Any).contains(&bus.id()));
+        (bus, offered)
+    }
+
+    fn service(&self) -> (Bus, Service) {
+        self.engine(|bus| Service::start(bus, &Telemetry::default()))
+    }
+
+    fn stepper_on(&self, ground: Ground, settings: PhysicsSettings) -> Stepper {
+        Stepper::new(Arc::new(ground), settings, &self.bus, self.runtime.handle()).unwrap()
+    }
+
+    fn stepper(&self, settings: PhysicsSettings) -> Stepper {
+        self.stepper_on(Ground::flat(YARD_METRES), settings)
+    }
+}
