@@ -3,6 +3,7 @@
 mod arcode;
 mod fleet;
 mod pack;
+mod physics;
 
 use std::path::PathBuf;
 
@@ -39,6 +40,8 @@ pub(crate) enum BenchCommand {
     },
     /// Compare rules for packing sessions onto devices, and time one placement
     Pack(PackBenchArguments),
+    /// Time a call over the bus, within a process and between two engines
+    Bus,
     /// Replay a curve of demand through placement and scaling
     Fleet(fleet::FleetArguments),
     /// Run the monsters' pathfinder on a Moving AI map and scenario
@@ -66,6 +69,8 @@ pub(crate) enum BenchCommand {
     },
     /// Measure the bits that holding entities still saves, and the error that it costs
     Arcode(arcode::ArcodeArguments),
+    /// Compare rigid bodies stepped in this process with the same in a physics service
+    Physics(physics::PhysicsBenchArguments),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -111,6 +116,10 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
             );
         }
         BenchCommand::Pack(arguments) => pack::run(arguments, output)?,
+        BenchCommand::Bus => {
+            let result = std::thread::spawn(bench::bus).join();
+            print(&[result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?], output);
+        }
         BenchCommand::Fleet(arguments) => fleet::run(arguments, output)?,
         BenchCommand::Paths { map, scen } => {
             let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;
@@ -130,6 +139,7 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
             let qualities = Quality::ALL.into_iter().filter(|each| sweep || *each == quality);
             print(&qualities.map(case).map(bench::render).collect::<Result<Vec<_>, _>>()?, output);
         }
+        BenchCommand::Physics(arguments) => physics::run(&arguments, output)?,
         BenchCommand::Arcode(arguments) => arcode::run(&arguments, output)?,
     }
     Ok(Verdict::Passed)

@@ -65,6 +65,10 @@ pub(crate) enum Command {
     World(WorldArguments),
     /// Run a render node that joins a realm
     Render(RenderArguments),
+    /// Run a service that steps the loose objects of worlds
+    Physics(crate::roles::PhysicsArguments),
+    /// Run scripts as modules on a bus
+    Engine(crate::roles::EngineArguments),
     /// Show the graphics adapters, and try each video encoder
     Doctor {
         /// The adapter to try them with: its index, or part of its name
@@ -139,7 +143,7 @@ pub(crate) struct OrchestratorArguments {
 
 #[derive(Args)]
 pub(crate) struct Joining {
-    /// The bus address of any orchestrator or world of the realm, or several with commas between
+    /// The bus address of any orchestrator or world, several with commas between, or the realm's redis:// URL
     #[arg(long, value_name = "BUS_ADDR")]
     pub(crate) join: String,
     /// How long to wait for one of them to answer
@@ -168,6 +172,10 @@ pub(crate) struct WorldArguments {
 
 #[derive(Args)]
 pub(crate) struct WorldOptions {
+    #[command(flatten)]
+    pub(crate) scripts: crate::roles::ScriptOptions,
+    #[command(flatten)]
+    pub(crate) physics: crate::roles::PhysicsOptions,
     /// The UDP address of the state link [default: the bus's IP and any port]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pub(crate) state_link: Option<SocketAddr>,
@@ -225,7 +233,7 @@ fn encoder(text: &str) -> Result<EncoderChoice, String> {
     Ok(EncoderChoice(if text == "auto" { None } else { Some(text.parse()?) }))
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
+pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {
     let resolved =
         text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     resolved

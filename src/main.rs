@@ -61,6 +61,8 @@ async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
         Command::Orchestrator(arguments) => roles::orchestrator(*arguments, &global).await,
         Command::World(arguments) => roles::world(arguments, &global).await,
         Command::Render(arguments) => roles::render(arguments, &global).await,
+        Command::Engine(arguments) => roles::engine(arguments, &global).await,
+        Command::Physics(arguments) => roles::physics(arguments, &global).await,
         Command::Doctor { adapter } => tools::doctor(adapter.as_deref(), output),
         Command::Loadtest(arguments) => load::run(*arguments, &global, output).await,
         Command::Admin(arguments) => admin::run(arguments, &global, output).await,

@@ -69,7 +69,7 @@ pub(crate) fn doctor(adapter: Option<&str>, output: Output) -> anyhow::Result<Ve
 pub(crate) fn content(command: ContentCommand, output: Output) -> anyhow::Result<Verdict> {
     match command {
         ContentCommand::Check { dir } => {
-            let problems = Pack::read(&dir).err();
+            let problems = read_pack(&dir).err();
             let list = problems.as_ref().map_or(&[][..], |problems| &problems.0);
             output.print(&json!({ "problems": list }), || {
                 problems.as_ref().map_or_else(|| "No problems.".to_owned(), ToString::to_string)
@@ -81,6 +81,18 @@ pub(crate) fn content(command: ContentCommand, output: Output) -> anyhow::Result
             preview(&model, &out, animation.as_deref(), time, size, output)
         }
     }
+}
+
+/// A pack whose scripts load too.
+pub(crate) fn read_pack(dir: &Path) -> Result<Pack, content::Problems> {
+    let pack = std::sync::Arc::new(Pack::read(dir)?);
+    let mut problems = scripts::check(&pack);
+    problems
+        .iter_mut()
+        .for_each(|problem| problem.file = dir.join(&problem.file).display().to_string());
+    std::sync::Arc::into_inner(pack)
+        .filter(|_| problems.is_empty())
+        .ok_or(content::Problems(problems))
 }
 
 fn export(dir: &Path, output: Output) -> anyhow::Result<Verdict> {

@@ -4,6 +4,7 @@
 //! [`TickInput`]. It never sees a socket, a clock or a database, which is why a recording of its
 //! inputs replays exactly. [`World`] is the service that surrounds it with those things.
 
+mod bodies;
 mod characters;
 mod combat;
 mod company;
@@ -13,6 +14,7 @@ mod players;
 mod realm;
 mod recording;
 mod replication;
+mod scripted;
 mod service;
 mod zone;
 

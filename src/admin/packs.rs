@@ -25,7 +25,7 @@ pub(super) async fn run(
     output: Output,
 ) -> anyhow::Result<Verdict> {
     let running: api::Content = match command {
-        PackCommand::Push { dir } => match Pack::read(&dir) {
+        PackCommand::Push { dir } => match crate::tools::read_pack(&dir) {
             Ok(pack) => client.upload("admin/content", pack.archive().to_vec()).await?,
             Err(problems) => {
                 let result = serde_json::json!({ "problems": problems.0 });

@@ -1,5 +1,7 @@
 //! The long-running roles, each put together from the same parts.
 
+mod engine;
+mod physics;
 mod process;
 mod scaler;
 mod signals;
@@ -19,11 +21,16 @@ use protocol::Secret;
 use render_node::NodeSettings;
 use store::{Board, BoardError, Store};
 
+pub(crate) use self::physics::{PhysicsArguments, PhysicsOptions, run as physics};
+pub(crate) use self::{
+    engine::{EngineArguments, ScriptOptions, engine},
+    scaler::ScalerOptions,
+    signals::interruption,
+};
 use self::{
     process::{Process, reachable},
     troupe::Casting,
 };
-pub(crate) use self::{scaler::ScalerOptions, signals::interruption};
 use crate::{
     cli::{
         Global, NodeOptions, OrchestratorArguments, RenderArguments, ServeArguments,
@@ -34,8 +41,10 @@ use crate::{
 };
 
 pub(crate) async fn serve(arguments: ServeArguments, global: &Global) -> anyhow::Result<Verdict> {
-    let (process, pack, store, secret) = front_door(&arguments.orchestrator, global).await?;
+    let (process, pack, store, secret) =
+        front_door("serve", &arguments.orchestrator, global).await?;
     let url = format!("http://{}", reachable(process.address));
+    physics::provide(&process);
     let world = WorldSettings {
         is_whole_realm: true,
         ..world_settings(&process, arguments.world, Vec::new())
@@ -52,17 +61,22 @@ pub(crate) async fn orchestrator(
     arguments: OrchestratorArguments,
     global: &Global,
 ) -> anyhow::Result<Verdict> {
-    let (process, pack, ..) = front_door(&arguments, global).await?;
+    let (process, pack, ..) = front_door("orchestrator", &arguments, global).await?;
     let url = format!("http://{}", reachable(process.address));
     process.run(Casting::default(), pack, &url).await
 }
 
 pub(crate) async fn world(arguments: WorldArguments, global: &Global) -> anyhow::Result<Verdict> {
-    let mut process =
-        Process::bind(arguments.joining.listen, Some(arguments.bus), &Kind::Cluster.find(global)?)
-            .await?;
+    let mut process = Process::bind(
+        "world",
+        arguments.joining.listen,
+        Some(arguments.bus),
+        &Kind::Cluster.find(global)?,
+    )
+    .await?;
     let pack = process.join(&arguments.joining).await?;
     process.bus.follow(protocol::calls::world::MODULE);
+    physics::provide(&process);
     let store = arguments.database.open(global).await?;
     process.store = Some(store.clone());
     let world = Some((world_settings(&process, arguments.world, arguments.zone), store));
@@ -72,7 +86,8 @@ pub(crate) async fn world(arguments: WorldArguments, global: &Global) -> anyhow:
 
 pub(crate) async fn render(arguments: RenderArguments, global: &Global) -> anyhow::Result<Verdict> {
     let mut process =
-        Process::bind(arguments.joining.listen, None, &Kind::Cluster.find(global)?).await?;
+        Process::bind("render", arguments.joining.listen, None, &Kind::Cluster.find(global)?)
+            .await?;
     let pack = process.join(&arguments.joining).await?;
     process.drain_timeout = Some(arguments.drain_timeout);
     let node = Some(node_settings(&process, arguments.node));
@@ -81,14 +96,21 @@ pub(crate) async fn render(arguments: RenderArguments, global: &Global) -> anyho
 }
 
 async fn front_door(
+    role: &str,
     arguments: &OrchestratorArguments,
     global: &Global,
 ) -> anyhow::Result<(Process, Arc<Pack>, Store, Secret)> {
-    let pack = arguments.content.as_deref().map(Pack::read).transpose().map_err(BadInput::of)?;
+    let pack = arguments
+        .content
+        .as_deref()
+        .map(crate::tools::read_pack)
+        .transpose()
+        .map_err(BadInput::of)?;
     let scaling = arguments.scaler.scaling(arguments.listen.ip())?;
     let (cluster_secret, admin_token) =
         (Kind::Cluster.find_or_generate(global)?, Kind::Admin.find_or_generate(global)?);
-    let mut process = Process::bind(arguments.listen, Some(arguments.bus), &cluster_secret).await?;
+    let mut process =
+        Process::bind(role, arguments.listen, Some(arguments.bus), &cluster_secret).await?;
     let (store, board) =
         (arguments.database.open(global).await?, open_board(arguments.redis.as_deref()).await?);
     process.store = Some(store.clone());
@@ -104,7 +126,7 @@ async fn front_door(
     };
     let (routes, pack) = orchestrator::start(
         settings,
-        &process.bus,
+        &process.bus.as_module(protocol::calls::orchestrator::MODULE),
         pack,
         (store.clone(), board),
         &process.telemetry,
@@ -115,7 +137,7 @@ async fn front_door(
 }
 
 /// The URL may hold a password, so no error repeats it.
-async fn open_board(redis: Option<&str>) -> anyhow::Result<Board> {
+pub(super) async fn open_board(redis: Option<&str>) -> anyhow::Result<Board> {
     let Some(url) = redis else { return Ok(Board::in_memory()) };
     match Board::open(url).await {
         Err(error @ BoardError::UnknownUrl) => Err(BadInput::of(format!("--redis: {error}"))),
@@ -139,6 +161,8 @@ fn world_settings(process: &Process, options: WorldOptions, zones: Vec<String>) 
         link: options.state_link.unwrap_or(any_port),
         zones,
         is_whole_realm: false,
+        scripts: options.scripts.settings(),
+        physics: options.physics.settings(),
         record: options.record,
     }
 }

@@ -42,6 +42,7 @@ pub(super) struct Process {
 impl Process {
     /// Takes the ports first, so that one in use is reported before anything slow is done.
     pub(super) async fn bind(
+        role: &str,
         http: SocketAddr,
         bus_address: Option<SocketAddr>,
         secret: &Secret,
@@ -55,6 +56,7 @@ impl Process {
         let listener =
             TcpListener::bind(http).await.map_err(|error| refused("--listen", http, error))?;
         let bus = Bus::new(secret);
+        bus.open_to_admins(format!("{role} on {}", telemetry::host_name()));
         if let Some(address) = bus_address {
             let bound =
                 bus.listen(address).await.map_err(|error| refused("--bus", address, error))?;
@@ -86,24 +88,38 @@ impl Process {
         }
     }
 
-    /// Joins a realm, and fetches its content pack.
-    pub(super) async fn join(&mut self, joining: &Joining) -> anyhow::Result<Arc<Pack>> {
-        self.serve(Router::new());
-        let (seeds, started) = (&joining.join, Instant::now());
-        let may_wait =
-            || started.elapsed() < joining.join_patience && !self.signals.ending.is_cancelled();
-        loop {
+    /// Joins a bus, by its seeds or through the orchestrators that are listed in Redis.
+    pub(super) async fn meet(&self, seeds: &str, patience: Duration) -> anyhow::Result<()> {
+        let started = Instant::now();
+        if seeds.contains("://") {
+            let (board, bus) = (super::open_board(Some(seeds)).await?, self.bus.clone());
+            self.bus.every("discover", CHECK_INTERVAL * 2, move || {
+                meet_listed(board.clone(), bus.clone())
+            });
+        }
+        while !seeds.contains("://") {
+            let may_wait = started.elapsed() < patience && !self.signals.ending.is_cancelled();
             match self.bus.join(seeds).await {
-                Err(JoinError::Io(_) | JoinError::Timeout) if may_wait() => {
+                Err(JoinError::Io(_) | JoinError::Timeout) if may_wait => {
                     tokio::time::sleep(CHECK_INTERVAL).await
                 }
                 outcome => {
-                    break outcome
-                        .with_context(|| format!("the bus at {seeds} cannot be joined"))?;
+                    outcome.with_context(|| format!("the bus at {seeds} cannot be joined"))?;
+                    break;
                 }
             }
         }
         self.bus.follow(orchestrator::MODULE);
+        Ok(())
+    }
+
+    /// Joins a realm, and fetches its content pack.
+    pub(super) async fn join(&mut self, joining: &Joining) -> anyhow::Result<Arc<Pack>> {
+        self.serve(Router::new());
+        let started = Instant::now();
+        self.meet(&joining.join, joining.join_patience).await?;
+        let may_wait =
+            || started.elapsed() < joining.join_patience && !self.signals.ending.is_cancelled();
         // The seed listens a moment before it offers anything.
         while self.bus.find(orchestrator::MODULE, Route::Any).is_empty() && may_wait() {
             tokio::time::sleep(CHECK_INTERVAL).await;
@@ -150,6 +166,24 @@ impl Process {
         Ok(Verdict::Passed)
     }
 
+    /// Says `ready`, waits until it is told to stop, and then does its last work.
+    pub(super) async fn run_until_stopped(
+        self,
+        detail: &str,
+        last: impl Future<Output = ()>,
+    ) -> anyhow::Result<Verdict> {
+        self.telemetry.set_ready(true);
+        println!("ready {detail}");
+        self.signals.ending.cancelled().await;
+        self.telemetry.set_ready(false);
+        last.await;
+        self.bus.stop();
+        if let Some(store) = self.store {
+            store.close().await;
+        }
+        Ok(Verdict::Passed)
+    }
+
     /// Waits for another pack, or with `None` for the process's end.
     async fn watch(&self, troupe: &Troupe) -> Option<Arc<Pack>> {
         let is_over =
@@ -188,6 +222,16 @@ impl Process {
             tracing::warn!(
                 "--drain-timeout has passed, and no other node has taken the last players"
             );
+        }
+    }
+}
+
+async fn meet_listed(board: store::Board, bus: Bus) {
+    for (engine, address) in board.engines().await.unwrap_or_default() {
+        if bus.ip_of(engine).is_none()
+            && let Err(error) = bus.meet(&address).await
+        {
+            tracing::warn!(%address, %error, "an orchestrator that Redis lists cannot be joined");
         }
     }
 }

@@ -41,19 +41,29 @@ impl Casting {
     ) -> anyhow::Result<Troupe> {
         let mut troupe = Troupe { pack: pack.clone(), node: None, world: None, bots: None };
         if let Some(settings) = self.node.clone() {
-            troupe.node = Some(RenderNode::start(settings, bus, pack.clone(), telemetry).await?);
+            troupe.node = Some(
+                RenderNode::start(
+                    settings,
+                    &bus.as_module(protocol::calls::node::MODULE),
+                    pack.clone(),
+                    telemetry,
+                )
+                .await?,
+            );
         }
         if let Some((settings, store)) = &mut self.world {
             let settings = WorldSettings { record: settings.record.take(), ..settings.clone() };
             let world = World::start(settings, bus, pack.clone(), store.clone(), telemetry).await;
             troupe.world = Some(world.map_err(|error| match error {
-                StartError::NoSuchZone(..) | StartError::Recording(..) => BadInput::of(error),
+                StartError::NoSuchZone(..) | StartError::Modules(_) | StartError::Recording(..) => {
+                    BadInput::of(error)
+                }
                 error => error.into(),
             })?);
         }
         if let Some((client, count)) = self.bots.clone() {
             let plan = SwarmPlan { patience: Some(Duration::MAX), ..SwarmPlan::default() };
-            let mut swarm = Swarm::new(client, bus, pack, plan);
+            let mut swarm = Swarm::new(client, &bus.as_module("bots"), pack, plan);
             swarm.recruit(count).await.context("the bots cannot join")?;
             if let Some(problem) = swarm.first_problem() {
                 tracing::warn!("{problem}");

@@ -35,7 +35,7 @@ export class Program {
 
   constructor(args, { env = {}, cwd = scratchFolder() } = {}) {
     this.name = args[0];
-    const options = { cwd, env: { ...environment(), ...env }, stdio: ["ignore", "pipe", "pipe"] };
+    const options = { cwd, env: { ...environment(), ...env }, stdio: ["pipe", "pipe", "pipe"] };
     this.#child = spawn(binary(), args.map(String), options);
     this.#child.stdout.setEncoding("utf8").on("data", (text) => (this.output += text));
     this.#child.stderr.setEncoding("utf8").on("data", (text) => this.#note(text));
@@ -79,6 +79,11 @@ export class Program {
   async stop() {
     this.#child.kill("SIGINT");
     assertExit(await this.ended(), 0);
+  }
+
+  /** Types a line at its terminal. */
+  type(line) {
+    this.#child.stdin.write(`${line}\n`);
   }
 
   signal(name) {

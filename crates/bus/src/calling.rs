@@ -30,7 +30,9 @@ impl<C: Call> Resolved<C> {
     #[inline]
     pub async fn call(&self, call: C) -> Result<C::Reply, CallError> {
         match &self.local {
-            Some((function, prompt)) if function.is_offered.load(Ordering::Relaxed) => Ok(self.tally.sample(|| prompt(self.own, call))),
+            Some((function, prompt)) if function.is_offered.load(Ordering::Relaxed) => {
+                Ok(self.tally.sample(|| prompt(self.own, call)))
+            }
             _ => Box::pin(self.bus.call(Route::Any, call)).await,
         }
     }
@@ -42,22 +44,41 @@ impl Bus {
         self.call_within(PEER_TIMEOUT, route, call).await
     }
 
-    pub async fn call_within<C: Call>(&self, deadline: Duration, route: Route<'_>, call: C) -> Result<C::Reply, CallError> {
+    pub async fn call_within<C: Call>(
+        &self,
+        deadline: Duration,
+        route: Route<'_>,
+        call: C,
+    ) -> Result<C::Reply, CallError> {
         self.tallied(deadline, route, (C::MODULE, C::FUNCTION), call).await
     }
 
     /// Calls a function whose types are not known here, as a script does.
-    pub async fn call_by_name(&self, deadline: Duration, module: &str, function: &str, arguments: Value) -> Result<Value, CallError> {
+    pub async fn call_by_name(
+        &self,
+        deadline: Duration,
+        module: &str,
+        function: &str,
+        arguments: Value,
+    ) -> Result<Value, CallError> {
         self.tallied(deadline, Route::Any, (module, function), arguments).await
     }
 
     /// Calls every instance of a module, and gives each one's answer.
-    pub async fn call_all<C: Call + Clone>(&self, call: C) -> Vec<(EngineId, Result<C::Reply, CallError>)> {
+    pub async fn call_all<C: Call + Clone>(
+        &self,
+        call: C,
+    ) -> Vec<(EngineId, Result<C::Reply, CallError>)> {
         let ask = |engine| {
             let (bus, call) = (self.clone(), call.clone());
             async move { (engine, bus.call(Route::Engine(engine), call).await) }
         };
-        self.find(C::MODULE, Route::Any).into_iter().map(ask).collect::<JoinSet<_>>().join_all().await
+        self.find(C::MODULE, Route::Any)
+            .into_iter()
+            .map(ask)
+            .collect::<JoinSet<_>>()
+            .join_all()
+            .await
     }
 
     pub fn resolve<C: Call>(&self) -> Resolved<C> {
@@ -70,17 +91,33 @@ impl Bus {
         Resolved { bus: self.clone(), own: self.id(), local, tally }
     }
 
-    async fn tallied<A: Serialize + 'static, R: DeserializeOwned + 'static>(&self, deadline: Duration, route: Route<'_>, (module, function): (&str, &str), arguments: A) -> Result<R, CallError> {
+    async fn tallied<A: Serialize + 'static, R: DeserializeOwned + 'static>(
+        &self,
+        deadline: Duration,
+        route: Route<'_>,
+        (module, function): (&str, &str),
+        arguments: A,
+    ) -> Result<R, CallError> {
         let started = Instant::now();
-        let outcome = tokio::time::timeout(deadline, self.deliver(route, (module, function), arguments)).await;
+        let outcome =
+            tokio::time::timeout(deadline, self.deliver(route, (module, function), arguments))
+                .await;
         let outcome = outcome.unwrap_or(Err(CallError::Deadline(deadline)));
-        self.engine.tallies.of(&self.module, module, function).record(started.elapsed(), outcome.is_ok());
+        self.engine
+            .tallies
+            .of(&self.module, module, function)
+            .record(started.elapsed(), outcome.is_ok());
         outcome
     }
 
     /// A call that is known not to have run goes to the next instance. So does one that may have,
     /// if its function is repeatable.
-    async fn deliver<A: Serialize + 'static, R: DeserializeOwned + 'static>(&self, route: Route<'_>, (module, function): (&str, &str), arguments: A) -> Result<R, CallError> {
+    async fn deliver<A: Serialize + 'static, R: DeserializeOwned + 'static>(
+        &self,
+        route: Route<'_>,
+        (module, function): (&str, &str),
+        arguments: A,
+    ) -> Result<R, CallError> {
         let mut engines = self.find(module, route);
         engines.truncate(if matches!(route, Route::Any) { usize::MAX } else { 1 });
         let mut failure = None;
@@ -95,10 +132,13 @@ impl Bus {
             }
             let others = &engines[place + 1..];
             others.iter().for_each(|other| self.get_in_touch(*other));
-            let may_repeat = !others.is_empty() && self.engine.directory.read().is_repeatable(engine, module, function);
+            let may_repeat = !others.is_empty()
+                && self.engine.directory.read().is_repeatable(engine, module, function);
             let encoded = encode(&arguments)?;
             match self.send(engine, (module, function), encoded, may_repeat).await {
-                Err(error @ (CallError::Unreachable(_) | CallError::NoTarget(_) | CallError::Busy)) => failure = Some(error),
+                Err(
+                    error @ (CallError::Unreachable(_) | CallError::NoTarget(_) | CallError::Busy),
+                ) => failure = Some(error),
                 Err(error @ CallError::Disconnected) if may_repeat => failure = Some(error),
                 outcome => return decode(&outcome?),
             }
@@ -107,7 +147,13 @@ impl Bus {
     }
 
     /// With `may_give_up`, an engine that stops answering counts as disconnected.
-    async fn send(&self, engine: EngineId, (module, function): (&str, &str), arguments: Vec<u8>, may_give_up: bool) -> Outcome {
+    async fn send(
+        &self,
+        engine: EngineId,
+        (module, function): (&str, &str),
+        arguments: Vec<u8>,
+        may_give_up: bool,
+    ) -> Outcome {
         let connection = self.connection_to(engine).await?;
         tokio::select! {
             biased;

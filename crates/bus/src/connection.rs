@@ -1,9 +1,11 @@
 //! Calls and answers over one connection, in both directions.
 
-use std::{sync::atomic::AtomicBool, time::{Duration, Instant},
+use std::{
     collections::HashMap,
     net::SocketAddr,
+    sync::atomic::AtomicBool,
     sync::atomic::{AtomicU64, Ordering},
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
@@ -34,6 +36,10 @@ pub(crate) enum Message {
         module: String,
         function: String,
         arguments: ByteBuf,
+    },
+    /// Is answered at once, with nothing.
+    Ping {
+        id: u64,
     },
     Answer {
         id: u64,
@@ -66,7 +72,9 @@ impl Connection {
                 version,
                 closed,
                 outbox,
-                next_id: AtomicU64::new(0), round_trip_us: AtomicU64::new(0), is_silent: AtomicBool::new(false),
+                next_id: AtomicU64::new(0),
+                round_trip_us: AtomicU64::new(0),
+                is_silent: AtomicBool::new(false),
                 waiting: Mutex::default(),
             },
             outgoing,
@@ -74,7 +82,13 @@ impl Connection {
     }
 
     pub(crate) async fn call(&self, module: &str, function: &str, arguments: Vec<u8>) -> Outcome {
-        self.exchange(|id| Message::Call { id, module: module.into(), function: function.into(), arguments: arguments.into() }).await
+        self.exchange(|id| Message::Call {
+            id,
+            module: module.into(),
+            function: function.into(),
+            arguments: arguments.into(),
+        })
+        .await
     }
 
     /// How far away the peer is, or `None` while it is silent. Round trips that differ by less than
@@ -88,8 +102,10 @@ impl Connection {
     pub(crate) async fn ping(&self) -> bool {
         let (started, usual_us) = (Instant::now(), self.round_trip_us.load(Ordering::Relaxed));
         let patience = PATIENCE + Duration::from_micros(usual_us) * 4;
-        let answered = tokio::time::timeout(patience, self.exchange(|id| Message::Ping { id })).await.is_ok();
-        self.round_trip_us.store(usual_us.midpoint(started.elapsed().as_micros() as u64), Ordering::Relaxed);
+        let answered =
+            tokio::time::timeout(patience, self.exchange(|id| Message::Ping { id })).await.is_ok();
+        self.round_trip_us
+            .store(usual_us.midpoint(started.elapsed().as_micros() as u64), Ordering::Relaxed);
         self.is_silent.store(!answered, Ordering::Relaxed);
         answered
     }
@@ -109,7 +125,7 @@ impl Connection {
         let (sender, answer) = oneshot::channel();
         self.waiting.lock().insert(id, sender);
         let _forget_when_abandoned = Waiting { connection: self, id };
-        
+
         self.outbox
             .send(message(id))
             .await

@@ -69,7 +69,12 @@ impl Directory {
         own_id: EngineId,
         now: Instant,
     ) -> bool {
-        let known = |peers: &BTreeMap<_, Peer>, engine| peers.get(&engine).filter(|peer| peer.connection.is_some() && peer.advert.listens.is_some()).map(|peer| peer.advert.clone());
+        let known = |peers: &BTreeMap<_, Peer>, engine| {
+            peers
+                .get(&engine)
+                .filter(|peer| peer.connection.is_some() && peer.advert.listens.is_some())
+                .map(|peer| peer.advert.clone())
+        };
         let before = known(&self.peers, gossip.own.engine);
         self.peers.retain(|_, peer| {
             peer.connection.is_some() || now.duration_since(peer.heard) < PEER_TIMEOUT
@@ -110,7 +115,8 @@ impl Directory {
     }
 
     pub(crate) fn is_repeatable(&self, engine: EngineId, module: &str, function: &str) -> bool {
-        self.peers.get(&engine).and_then(|peer| peer.advert.modules.get(module)?.get(function)) == Some(&true)
+        self.peers.get(&engine).and_then(|peer| peer.advert.modules.get(module)?.get(function))
+            == Some(&true)
     }
 
     /// The engines that could take a call: this one, those that answer by their distance, those not
@@ -122,7 +128,8 @@ impl Directory {
         };
         let peers = self.peers.values().filter(|peer| peer.advert.serves(module, route));
         let own = own.serves(module, route).then_some((own, 0));
-        let mut serving: Vec<_> = own.into_iter().chain(peers.map(|peer| (&peer.advert, remoteness(peer)))).collect();
+        let mut serving: Vec<_> =
+            own.into_iter().chain(peers.map(|peer| (&peer.advert, remoteness(peer)))).collect();
         serving.sort_by_key(|(advert, remoteness)| match route {
             Route::Owner(key) => (Reverse(advert.keys[key]), *remoteness),
             _ => (Reverse(0), *remoteness),

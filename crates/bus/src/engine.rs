@@ -53,7 +53,12 @@ impl Bus {
     /// An engine that offers its peers these versions of the protocol.
     pub fn speaking(secret: &Secret, versions: Versions) -> Self {
         let id = EngineId::random();
-        let advert = Advert { engine: id, listens: None, modules: Default::default(), keys: Default::default() };
+        let advert = Advert {
+            engine: id,
+            listens: None,
+            modules: Default::default(),
+            keys: Default::default(),
+        };
         let engine = Engine {
             id,
             key: secret.bus_key(),
@@ -93,8 +98,11 @@ impl Bus {
     }
 
     /// Like [`Bus::serve`], and gives the handler a clone of `state` for each call.
-    pub fn serve_with<S: Clone + Send + Sync + 'static, C: Call, F>(&self, state: &S, handler: impl Fn(S, EngineId, C) -> F + Send + Sync + 'static)
-    where
+    pub fn serve_with<S: Clone + Send + Sync + 'static, C: Call, F>(
+        &self,
+        state: &S,
+        handler: impl Fn(S, EngineId, C) -> F + Send + Sync + 'static,
+    ) where
         F: Future<Output = C::Reply> + Send + 'static,
     {
         let state = state.clone();
@@ -102,7 +110,10 @@ impl Bus {
     }
 
     /// Offers a function that never waits, which a [resolved](Bus::resolve) handle calls directly.
-    pub fn serve_promptly<C: Call>(&self, handler: impl Fn(EngineId, C) -> C::Reply + Send + Sync + 'static) {
+    pub fn serve_promptly<C: Call>(
+        &self,
+        handler: impl Fn(EngineId, C) -> C::Reply + Send + Sync + 'static,
+    ) {
         let prompt: Prompt<C> = Arc::new(handler);
         let shared = prompt.clone();
         let mut function = typed(move |caller, call: C| std::future::ready(shared(caller, call)));
@@ -112,8 +123,11 @@ impl Bus {
 
     /// Replaces all of this handle's module's functions at once, by some whose types are not known
     /// here. Each has its name and whether it is repeatable, and `handler` is given that name.
-    pub fn serve_by_name<F>(&self, functions: Vec<(String, bool)>, handler: impl Fn(&str, Value) -> F + Send + Sync + 'static)
-    where
+    pub fn serve_by_name<F>(
+        &self,
+        functions: Vec<(String, bool)>,
+        handler: impl Fn(&str, Value) -> F + Send + Sync + 'static,
+    ) where
         F: Future<Output = Result<Value, CallError>> + Send + 'static,
     {
         let handler = Arc::new(handler);
@@ -121,7 +135,8 @@ impl Bus {
             registry.remove(&self.module);
             for (name, is_repeatable) in functions {
                 let (handler, own) = (handler.clone(), name.clone());
-                let named: Handler<Value, Value> = Arc::new(move |_, arguments| Box::pin(handler(&own, arguments)));
+                let named: Handler<Value, Value> =
+                    Arc::new(move |_, arguments| Box::pin(handler(&own, arguments)));
                 registry.insert(&self.module, &name, Function::new(named, is_repeatable));
             }
         });

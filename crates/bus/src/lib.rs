@@ -20,8 +20,8 @@ mod version;
 
 pub use calling::Resolved;
 pub use directory::Route;
-pub use manager::{Loader, Loading};
-pub use scheduler::Routine;
 pub use engine::Bus;
 pub use error::{CallError, JoinError};
+pub use manager::{Loader, Loading};
+pub use scheduler::Routine;
 pub use version::Versions;

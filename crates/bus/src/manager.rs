@@ -1,11 +1,19 @@
 //! Starting and retiring modules while the engine runs, and telling admins what it has.
 
-use std::{collections::{BTreeMap, BTreeSet}, pin::Pin, sync::Arc, time::SystemTime};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    pin::Pin,
+    sync::Arc,
+    time::SystemTime,
+};
 
 use parking_lot::Mutex;
 use protocol::{
     SignatureError, Signed, api,
-    calls::{engine::{Describe, Export, Manage, ModuleOrder}, orchestrator::Vouch},
+    calls::{
+        engine::{Describe, Export, Manage, ModuleOrder},
+        orchestrator::Vouch,
+    },
 };
 use serde_bytes::ByteBuf;
 
@@ -20,7 +28,11 @@ pub trait Loader: Send + Sync {
     fn describe(&self) -> Vec<api::Module>;
     /// A running module with its state, for another engine's [`Loader::start`].
     fn export<'a>(&'a self, module: &'a str) -> Loading<'a, Option<ByteBuf>>;
-    fn start<'a>(&'a self, module: &'a str, parcel: Option<ByteBuf>) -> Loading<'a, Result<(), String>>;
+    fn start<'a>(
+        &'a self,
+        module: &'a str,
+        parcel: Option<ByteBuf>,
+    ) -> Loading<'a, Result<(), String>>;
     fn retire(&self, module: &str) -> Result<(), String>;
 }
 
@@ -49,13 +61,19 @@ impl Manager {
 
 impl Bus {
     /// Lets a built-in module be started here. Dropping what `factory` gives must stop it.
-    pub fn provide<T: Send + 'static>(&self, module: &'static str, factory: impl Fn() -> T + Send + Sync + 'static) {
+    pub fn provide<T: Send + 'static>(
+        &self,
+        module: &'static str,
+        factory: impl Fn() -> T + Send + Sync + 'static,
+    ) {
         self.engine.manager.factories.lock().insert(module, Arc::new(move || Box::new(factory())));
     }
 
     /// Starts a module that is provided here, unless it runs. Says whether it is provided.
     pub fn launch(&self, module: &str) -> bool {
-        let Some(factory) = self.engine.manager.factories.lock().get(module).cloned() else { return false };
+        let Some(factory) = self.engine.manager.factories.lock().get(module).cloned() else {
+            return false;
+        };
         self.engine.manager.running.lock().entry(module.to_owned()).or_insert_with(|| factory());
         true
     }
@@ -73,18 +91,30 @@ impl Bus {
     /// Offers the module through which admins see this engine and manage its modules.
     pub fn open_to_admins(&self, title: String) {
         let bus = self.as_module(protocol::calls::engine::MODULE);
-        bus.serve_with(&(bus.clone(), title), |(bus, title), _, Describe| async move { bus.describe(title) });
-        bus.serve_with(&bus, |bus, _, Export { module }| async move { bus.engine.manager.loader()?.export(&module).await });
-        bus.serve_with(&bus, |bus, _, Manage(order)| async move { bus.obey(bus.redeem(order).await?).await });
+        bus.serve_with(&(bus.clone(), title), |(bus, title), _, Describe| async move {
+            bus.describe(title)
+        });
+        bus.serve_with(&bus, |bus, _, Export { module }| async move {
+            bus.engine.manager.loader()?.export(&module).await
+        });
+        bus.serve_with(&bus, |bus, _, Manage(order)| async move {
+            bus.obey(bus.redeem(order).await?).await
+        });
     }
 
     fn describe(&self, title: String) -> api::Engine {
         let loader = self.engine.manager.loader();
         let loaded = loader.iter().flat_map(|loader| loader.describe());
-        let mut modules: BTreeMap<_, _> = loaded.map(|module| (module.name.clone(), module)).collect();
-        let built_in = |name: &String| api::Module { name: name.clone(), is_running: true, ..Default::default() };
+        let mut modules: BTreeMap<_, _> =
+            loaded.map(|module| (module.name.clone(), module)).collect();
+        let built_in = |name: &String| api::Module {
+            name: name.clone(),
+            is_running: true,
+            ..Default::default()
+        };
         for (name, functions) in self.engine.registry.read().offers() {
-            modules.entry(name).or_insert_with_key(built_in).functions = functions.into_keys().collect();
+            modules.entry(name).or_insert_with_key(built_in).functions =
+                functions.into_keys().collect();
         }
         for (name, routine) in self.engine.schedule.describe() {
             modules.entry(name).or_insert_with_key(built_in).routines.push(routine);
@@ -93,7 +123,14 @@ impl Bus {
             id: self.id().to_string(),
             title,
             modules: modules.into_values().collect(),
-            provides: self.engine.manager.factories.lock().keys().map(|module| (*module).to_owned()).collect(),
+            provides: self
+                .engine
+                .manager
+                .factories
+                .lock()
+                .keys()
+                .map(|module| (*module).to_owned())
+                .collect(),
             hosts_scripts: loader.is_some(),
             calls: self.engine.tallies.describe(),
         }
@@ -103,14 +140,17 @@ impl Bus {
         let refused = |error: SignatureError| format!("the order was refused: {error}");
         let now = SystemTime::now();
         let (signer, claims) = order.open(now).map_err(refused)?;
-        let is_trusted = self.call(Route::Any, Vouch(signer.0)).await.map_err(|error| error.to_string())?;
+        let is_trusted =
+            self.call(Route::Any, Vouch(signer.0)).await.map_err(|error| error.to_string())?;
         let mut spent = self.engine.manager.spent.lock();
         let seconds = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
         spent.retain(|(expiry, _)| expiry + 60 > seconds);
         match () {
             () if !is_trusted => Err(refused(SignatureError::Forged)),
             () if claims.world != self.id() => Err(refused(SignatureError::Misdirected)),
-            () if !spent.insert((claims.expires_unix_seconds, claims.nonce)) => Err(refused(SignatureError::Spent)),
+            () if !spent.insert((claims.expires_unix_seconds, claims.nonce)) => {
+                Err(refused(SignatureError::Spent))
+            }
             () => Ok(claims.body),
         }
     }
@@ -126,7 +166,9 @@ impl Bus {
             },
             ModuleOrder::Retire { module } => match loader {
                 Some(loader) => loader.retire(&module),
-                None => Err(format!("{module} does not run on this engine, or cannot be retired from it")),
+                None => Err(format!(
+                    "{module} does not run on this engine, or cannot be retired from it"
+                )),
             },
         }
     }

@@ -59,7 +59,10 @@ impl Bus {
         Ok(address)
     }
 
-    pub(crate) async fn connection_to(&self, engine: EngineId) -> Result<Arc<Connection>, CallError> {
+    pub(crate) async fn connection_to(
+        &self,
+        engine: EngineId,
+    ) -> Result<Arc<Connection>, CallError> {
         let open = || self.engine.directory.read().connection(engine);
         if let Some(connection) = open() {
             return Ok(connection);
@@ -72,14 +75,22 @@ impl Bus {
         let _turn = dialling.lock().await;
         let address = self.engine.directory.read().address(engine);
         if let (None, Some(address)) = (open(), address) {
-            self.dial(&address.to_string()).await.map_err(|error| CallError::Unreachable(format!("{address}: {error}")))?;
+            self.dial(&address.to_string())
+                .await
+                .map_err(|error| CallError::Unreachable(format!("{address}: {error}")))?;
         }
         open().ok_or_else(|| CallError::Unreachable("it has left the bus".into()))
     }
 
     /// Connects to a spare instance beforehand, so that its distance is known when it is needed.
     pub(crate) fn get_in_touch(&self, engine: EngineId) {
-        let is_dialling = || self.engine.dialling.lock().get(&engine).is_some_and(|dialling| Arc::strong_count(dialling) > 1);
+        let is_dialling = || {
+            self.engine
+                .dialling
+                .lock()
+                .get(&engine)
+                .is_some_and(|dialling| Arc::strong_count(dialling) > 1)
+        };
         if self.ip_of(engine).is_none() && !is_dialling() {
             let bus = self.clone();
             self.spawn(async move { _ = bus.connection_to(engine).await });
@@ -87,7 +98,8 @@ impl Bus {
     }
 
     fn learn(&self, gossip: crate::directory::Gossip, connection: &Arc<Connection>) {
-        let is_news = self.engine.directory.write().learn(gossip, connection, self.id(), Instant::now());
+        let is_news =
+            self.engine.directory.write().learn(gossip, connection, self.id(), Instant::now());
         self.engine.advert.send_if_modified(|_| is_news);
     }
 

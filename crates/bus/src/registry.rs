@@ -4,7 +4,10 @@ use std::{
     any::Any,
     collections::BTreeMap,
     pin::Pin,
-    sync::{Arc, atomic::{AtomicBool, Ordering}},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use protocol::{EngineId, calls::Call, limits::BUS_MESSAGE_BYTES};
@@ -15,7 +18,8 @@ use crate::CallError;
 pub(crate) type Answer<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
 /// A function from `A` to `R`, as a caller in this process reaches it.
-pub(crate) type Handler<A, R> = Arc<dyn Fn(EngineId, A) -> Answer<Result<R, CallError>> + Send + Sync>;
+pub(crate) type Handler<A, R> =
+    Arc<dyn Fn(EngineId, A) -> Answer<Result<R, CallError>> + Send + Sync>;
 
 /// The same for one that never waits.
 pub(crate) type Prompt<C> = Arc<dyn Fn(EngineId, C) -> <C as Call>::Reply + Send + Sync>;
@@ -31,13 +35,22 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    pub(crate) fn new<A: DeserializeOwned + 'static, R: Serialize + 'static>(handler: Handler<A, R>, is_repeatable: bool) -> Self {
+    pub(crate) fn new<A: DeserializeOwned + 'static, R: Serialize + 'static>(
+        handler: Handler<A, R>,
+        is_repeatable: bool,
+    ) -> Self {
         let shared = handler.clone();
         let encoded: Handler<Vec<u8>, Vec<u8>> = Arc::new(move |caller, arguments| {
             let answer = decode(&arguments).map(|arguments| shared(caller, arguments));
             Box::pin(async move { encode(&answer?.await?) })
         });
-        Self { handler: Box::new(handler), prompt: None, encoded, is_repeatable, is_offered: AtomicBool::new(true) }
+        Self {
+            handler: Box::new(handler),
+            prompt: None,
+            encoded,
+            is_repeatable,
+            is_offered: AtomicBool::new(true),
+        }
     }
 
     /// `None` if it was offered with other types.
@@ -71,8 +84,12 @@ impl Registry {
 
     /// Each module's functions, and whether each may be repeated.
     pub(crate) fn offers(&self) -> BTreeMap<String, BTreeMap<String, bool>> {
-        let offer = |(name, function): (&String, &Arc<Function>)| (name.clone(), function.is_repeatable);
-        self.modules.iter().map(|(module, functions)| (module.clone(), functions.iter().map(offer).collect())).collect()
+        let offer =
+            |(name, function): (&String, &Arc<Function>)| (name.clone(), function.is_repeatable);
+        self.modules
+            .iter()
+            .map(|(module, functions)| (module.clone(), functions.iter().map(offer).collect()))
+            .collect()
     }
 
     pub(crate) fn find(&self, module: &str, function: &str) -> Result<Arc<Function>, CallError> {
@@ -83,7 +100,8 @@ impl Registry {
 
 /// Fields go by name, so that a later release can add one.
 pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>, CallError> {
-    let bytes = rmp_serde::to_vec_named(value).map_err(|error| CallError::Malformed(error.to_string()))?;
+    let bytes =
+        rmp_serde::to_vec_named(value).map_err(|error| CallError::Malformed(error.to_string()))?;
     // Half the limit leaves ample room for the envelope.
     if bytes.len() > BUS_MESSAGE_BYTES / 2 {
         return Err(CallError::Malformed(format!("it has {} bytes", bytes.len())));

@@ -4,7 +4,10 @@
 //! therefore never holds up another, nor catches up in a burst.
 
 use std::{
-    sync::{Arc, Weak, atomic::{AtomicU64, Ordering::Relaxed}},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -46,7 +49,10 @@ impl Schedule {
     }
 
     pub(crate) fn retire(&self, module: &str) {
-        self.routines().iter().filter(|routine| *routine.module == *module).for_each(|routine| routine.retired.cancel());
+        self.routines()
+            .iter()
+            .filter(|routine| *routine.module == *module)
+            .for_each(|routine| routine.retired.cancel());
     }
 
     /// Each with its module.
@@ -54,7 +60,10 @@ impl Schedule {
         let describe = |routine: Arc<Routine>| {
             let (runs, overruns) = (routine.runs.load(Relaxed), routine.overruns.load(Relaxed));
             let period_ms = routine.period.as_secs_f64() * 1000.0;
-            (routine.module.to_string(), api::Routine { name: routine.name.clone(), period_ms, runs, overruns })
+            (
+                routine.module.to_string(),
+                api::Routine { name: routine.name.clone(), period_ms, runs, overruns },
+            )
         };
         self.routines().into_iter().map(describe).collect()
     }
@@ -63,7 +72,12 @@ impl Schedule {
 impl Bus {
     /// Runs `job` now and once in each `period`, until this handle's module is retired. Work that
     /// keeps the processor for long belongs on a thread, with a [`Bus::routine`].
-    pub fn every<F: Future<Output = ()> + Send>(&self, name: &str, period: Duration, mut job: impl FnMut() -> F + Send + 'static) {
+    pub fn every<F: Future<Output = ()> + Send>(
+        &self,
+        name: &str,
+        period: Duration,
+        mut job: impl FnMut() -> F + Send + 'static,
+    ) {
         let routine = self.routine(name, period);
         self.spawn(async move {
             let mut turns = tokio::time::interval(period);

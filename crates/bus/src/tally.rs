@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, atomic::{AtomicU64, Ordering::Relaxed}},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -55,7 +58,8 @@ impl Tallies {
     pub(crate) fn of(&self, caller: &Arc<str>, module: &str, function: &str) -> Arc<Tally> {
         let mut callers = self.0.lock();
         let edges = callers.entry(caller.clone()).or_default();
-        if let Some((.., tally)) = edges.iter().find(|edge| edge.1 == function && edge.0 == module) {
+        if let Some((.., tally)) = edges.iter().find(|edge| edge.1 == function && edge.0 == module)
+        {
             return tally.clone();
         }
         let tally = Arc::<Tally>::default();
@@ -67,14 +71,16 @@ impl Tallies {
 
     pub(crate) fn describe(&self) -> Vec<CallTally> {
         let callers = self.0.lock();
-        let edges = callers.iter().flat_map(|(caller, edges)| edges.iter().map(move |edge| (caller, edge)));
+        let edges =
+            callers.iter().flat_map(|(caller, edges)| edges.iter().map(move |edge| (caller, edge)));
         let describe = |(caller, (module, function, tally)): (&Arc<str>, &Edge)| CallTally {
             caller: caller.to_string(),
             module: module.clone(),
             function: function.clone(),
             count: tally.count.load(Relaxed),
             failures: tally.failures.load(Relaxed),
-            mean_us: (tally.nanoseconds.load(Relaxed) / tally.timed.load(Relaxed).max(1)) as f64 / 1000.0,
+            mean_us: (tally.nanoseconds.load(Relaxed) / tally.timed.load(Relaxed).max(1)) as f64
+                / 1000.0,
         };
         edges.map(describe).collect()
     }

@@ -146,3 +146,135 @@ async fn adjacent_releases_agree_on_a_version_and_distant_ones_name_both() {
     assert_eq!(next.version_with(old.id()), Some(2));
     assert!(refusal.contains("protocol 1 to 2, and this program speaks 3 to 4"), "{refusal}");
 }
+
+#[tokio::test]
+async fn a_resolved_handle_outlives_its_modules_move_to_another_engine() {
+    let ((_far, address), near) = (crier().await, Bus::new(&secret()));
+    near.join(&address).await.unwrap();
+    near.serve_promptly(|_, Shout(_)| "here".to_owned());
+    let handle = near.resolve::<Shout>();
+
+    assert_eq!(handle.call(Shout("there".into())).await, Ok("here".into()));
+    near.retire("crier");
+    assert_eq!(handle.call(Shout("there".into())).await, Ok("THERE".into()));
+}
+
+#[tokio::test]
+async fn a_call_whose_engine_dies_is_repeated_only_if_its_function_allows() {
+    for is_repeatable in [true, false] {
+        let (first_call, mut addresses) = (std::sync::Arc::new(std::sync::Once::new()), Vec::new());
+        for _ in 0..2 {
+            let (bus, address) = listening().await;
+            let (own, first_call) = (bus.clone(), first_call.clone());
+            bus.as_module("oracle").serve_by_name(
+                vec![("ask".into(), is_repeatable)],
+                move |_, question| {
+                    let mut dies = false;
+                    first_call.call_once(|| dies = true);
+                    let own = own.clone();
+                    async move {
+                        if dies {
+                            own.stop();
+                            std::future::pending::<()>().await;
+                        }
+                        Ok(question)
+                    }
+                },
+            );
+            addresses.push(address);
+        }
+        let caller = joined(&addresses.join(",")).await;
+
+        let answer = caller.call_by_name(Duration::from_secs(20), "oracle", "ask", 42.into()).await;
+
+        assert_eq!(
+            answer,
+            if is_repeatable { Ok(42.into()) } else { Err(CallError::Disconnected) }
+        );
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Roll;
+
+impl Call for Roll {
+    const MODULE: &str = "crier";
+    const FUNCTION: &str = "roll";
+    type Reply = protocol::EngineId;
+}
+
+#[tokio::test]
+async fn a_notice_reaches_every_instance() {
+    let ((one, first), (other, second)) = (listening().await, listening().await);
+    for bus in [&one, &other] {
+        bus.serve_with(bus, |bus, _, Roll| async move { bus.id() });
+    }
+
+    let answers = joined(&format!("{first},{second}")).await.call_all(Roll).await;
+
+    assert!(answers.len() == 2 && answers.iter().all(|(engine, answer)| *answer == Ok(*engine)));
+}
+
+#[tokio::test]
+async fn a_routine_that_overruns_is_counted_and_holds_up_no_other() {
+    let bus = Bus::new(&secret());
+    bus.open_to_admins("a test".into());
+    let turns = std::sync::Arc::new(tokio::sync::Semaphore::new(0));
+    let (given, taken) = (turns.clone(), turns);
+    bus.as_module("quick").every("give", Duration::from_millis(2), move || {
+        given.add_permits(1);
+        std::future::ready(())
+    });
+    bus.as_module("slow").every("take", Duration::from_millis(2), move || {
+        let taken = taken.clone();
+        async move { taken.acquire_many(10).await.unwrap().forget() }
+    });
+
+    let slow = async || {
+        let engine = bus.call(Route::Any, protocol::calls::engine::Describe).await.unwrap();
+        engine
+            .modules
+            .into_iter()
+            .find(|module| module.name == "slow")
+            .map(|module| module.routines[0].overruns)
+    };
+    let mut poll = tokio::time::interval(Duration::from_millis(5));
+    let waiting = async {
+        while slow().await < Some(3) {
+            poll.tick().await;
+        }
+        bus.retire("slow");
+        while slow().await.is_some() {
+            poll.tick().await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(20), waiting).await.unwrap();
+}
+
+#[tokio::test]
+async fn an_order_that_no_orchestrator_vouches_for_starts_nothing() {
+    use protocol::calls::{
+        engine::{Manage, ModuleOrder},
+        orchestrator::Vouch,
+    };
+    let (bus, [ours, strangers]) =
+        (Bus::new(&secret()), [0; 2].map(|_| protocol::SigningKey::generate()));
+    let (trusted, own) = (ours.public().0, bus.clone());
+    bus.open_to_admins("a test".into());
+    bus.serve_promptly(move |_, Vouch(key)| key == trusted);
+    bus.provide("crier", move || own.serve_promptly(|_, Shout(text)| text));
+    let start = |key: &protocol::SigningKey| {
+        key.sign(
+            ModuleOrder::Start { module: "crier".into(), parcel: None },
+            bus.id(),
+            std::time::SystemTime::now(),
+        )
+    };
+
+    assert!(bus.call(Route::Any, Manage(start(&strangers))).await.unwrap().is_err());
+    assert!(bus.find("crier", Route::Any).is_empty());
+    let order = start(&ours);
+    assert_eq!(bus.call(Route::Any, Manage(order.clone())).await.unwrap(), Ok(()));
+    assert!(bus.call(Route::Any, Manage(order)).await.unwrap().unwrap_err().contains("used"));
+    assert_eq!(bus.find("crier", Route::Any), [bus.id()]);
+}

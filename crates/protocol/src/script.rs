@@ -21,6 +21,17 @@ pub struct Hooks {
     pub commands: BTreeSet<String>,
 }
 
+impl Hooks {
+    pub fn add(&mut self, other: &Self) {
+        self.monsters.extend(&other.monsters);
+        self.skills.extend(&other.skills);
+        self.kills.extend(&other.kills);
+        self.villagers.extend(&other.villagers);
+        self.zones.extend(other.zones.iter().cloned());
+        self.commands.extend(other.commands.iter().cloned());
+    }
+}
+
 /// A player or a monster, as a script is shown it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Creature {
@@ -37,29 +48,96 @@ pub struct Creature {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cue {
     /// A monster is fighting. `foes` are those that it hates, its target first.
-    Fight { kind: u8, monster: Creature, foes: Vec<Creature>, ready: Vec<u8>, ticks: u32 },
-    Hit { skill: u8, caster: Creature, victim: Creature },
-    Kill { kind: u8, player: Creature },
-    Talk { villager: u16, player: Creature },
+    Fight {
+        kind: u8,
+        monster: Creature,
+        foes: Vec<Creature>,
+        ready: Vec<u8>,
+        ticks: u32,
+    },
+    Hit {
+        skill: u8,
+        caster: Creature,
+        victim: Creature,
+    },
+    Kill {
+        kind: u8,
+        player: Creature,
+    },
+    Talk {
+        villager: u16,
+        player: Creature,
+    },
     /// A second of the game has passed in an instance.
-    Second { zone: ZoneId, name: String, players: usize },
-    Command { name: String, text: String, player: Creature },
+    Second {
+        zone: ZoneId,
+        name: String,
+        players: usize,
+    },
+    Command {
+        name: String,
+        text: String,
+        player: Creature,
+    },
 }
 
 /// Something that a script asks for. The rules check each, and drop one whose moment has passed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Order {
     /// Has a fighting monster use one of its own skills as soon as it can.
-    Cast { zone: ZoneId, monster: EntityId, skill: u8, target: Option<EntityId> },
+    Cast {
+        zone: ZoneId,
+        monster: EntityId,
+        skill: u8,
+        target: Option<EntityId>,
+    },
     /// Has a fighting monster go somewhere, in place of chasing.
-    Walk { zone: ZoneId, monster: EntityId, to: Vec2 },
+    Walk {
+        zone: ZoneId,
+        monster: EntityId,
+        to: Vec2,
+    },
     /// Lands a skill on one creature, wherever it is.
-    Strike { zone: ZoneId, source: EntityId, skill: u8, victim: EntityId },
+    Strike {
+        zone: ZoneId,
+        source: EntityId,
+        skill: u8,
+        victim: EntityId,
+    },
     /// Puts a skill's circle on the ground.
-    Blast { zone: ZoneId, source: EntityId, skill: u8, at: Vec2 },
-    Spawn { zone: ZoneId, kind: u8, at: Vec2, ticks: u16 },
-    Announce { zone: ZoneId, text: String },
-    Tell { character: CharacterId, text: String },
-    Advance { character: CharacterId, step: String },
-    Grant { character: CharacterId, goods: Goods, experience: u64 },
+    Blast {
+        zone: ZoneId,
+        source: EntityId,
+        skill: u8,
+        at: Vec2,
+    },
+    Spawn {
+        zone: ZoneId,
+        kind: u8,
+        at: Vec2,
+        ticks: u16,
+    },
+    Announce {
+        zone: ZoneId,
+        text: String,
+    },
+    /// A line for the players within earshot of a creature.
+    Say {
+        zone: ZoneId,
+        near: EntityId,
+        text: String,
+    },
+    Tell {
+        character: CharacterId,
+        text: String,
+    },
+    Advance {
+        character: CharacterId,
+        step: String,
+    },
+    Grant {
+        character: CharacterId,
+        goods: Goods,
+        experience: u64,
+    },
 }

@@ -2,7 +2,10 @@
 
 use content::Pack;
 use mlua::{FromLua, Lua, Result, Table, Value};
-use protocol::{CharacterId, EntityId, TICK_SECONDS, ZoneId, script::{Creature, Cue}};
+use protocol::{
+    CharacterId, EntityId, TICK_SECONDS, ZoneId,
+    script::{Creature, Cue},
+};
 
 use crate::definition::Definition;
 
@@ -23,14 +26,18 @@ impl FromLua for Who {
     fn from_lua(value: Value, _: &Lua) -> Result<Self> {
         let id = value.as_table().and_then(|creature| creature.raw_get::<String>("id").ok());
         let parts = id.and_then(|id| serde_json::from_str(&id).ok());
-        let (zone, id, character) = parts.ok_or_else(|| mlua::Error::runtime("this needs a creature that the game has shown"))?;
+        let (zone, id, character) = parts
+            .ok_or_else(|| mlua::Error::runtime("this needs a creature that the game has shown"))?;
         Ok(Self { zone, id, character })
     }
 }
 
 fn creature(lua: &Lua, creature: &Creature) -> Result<Table> {
     let table = lua.create_table()?;
-    table.raw_set("id", serde_json::json!([creature.zone, creature.id, creature.character]).to_string())?;
+    table.raw_set(
+        "id",
+        serde_json::json!([creature.zone, creature.id, creature.character]).to_string(),
+    )?;
     table.raw_set("zone", creature.zone.0)?;
     table.raw_set("name", creature.name.as_str())?;
     table.raw_set("is_player", creature.character.is_some())?;
@@ -45,9 +52,13 @@ fn creature(lua: &Lua, creature: &Creature) -> Result<Table> {
 pub(crate) fn deliver(lua: &Lua, definition: &Definition, pack: &Pack, cue: &Cue) -> Result<()> {
     let show = |one| creature(lua, one);
     match cue {
-        Cue::Fight { kind, monster, foes, ready, ticks } if let Some(hook) = definition.fights.get(kind) => {
-            let (fight, foes) = (lua.create_table()?, foes.iter().map(show).collect::<Result<Vec<_>>>()?);
-            let ready = ready.iter().map(|skill| (pack.skills.ids()[usize::from(*skill)].as_str(), true));
+        Cue::Fight { kind, monster, foes, ready, ticks }
+            if let Some(hook) = definition.fights.get(kind) =>
+        {
+            let (fight, foes) =
+                (lua.create_table()?, foes.iter().map(show).collect::<Result<Vec<_>>>()?);
+            let ready =
+                ready.iter().map(|skill| (pack.skills.ids()[usize::from(*skill)].as_str(), true));
             fight.raw_set("monster", show(monster)?)?;
             fight.raw_set("target", foes.first().cloned())?;
             fight.raw_set("foes", foes)?;
@@ -55,11 +66,21 @@ pub(crate) fn deliver(lua: &Lua, definition: &Definition, pack: &Pack, cue: &Cue
             fight.raw_set("seconds", *ticks as f32 * TICK_SECONDS)?;
             hook.call(fight)
         }
-        Cue::Hit { skill, caster, victim } if let Some(hook) = definition.hits.get(skill) => hook.call((show(caster)?, show(victim)?)),
-        Cue::Kill { kind, player } if let Some(hook) = definition.kills.get(kind) => hook.call(show(player)?),
-        Cue::Talk { villager, player } if let Some(hook) = definition.talks.get(villager) => hook.call(show(player)?),
-        Cue::Second { zone, name, players } if let Some(hook) = definition.seconds.get(name) => hook.call((zone.0, *players)),
-        Cue::Command { name, text, player } if let Some(hook) = definition.commands.get(name) => hook.call((show(player)?, text.as_str())),
+        Cue::Hit { skill, caster, victim } if let Some(hook) = definition.hits.get(skill) => {
+            hook.call((show(caster)?, show(victim)?))
+        }
+        Cue::Kill { kind, player } if let Some(hook) = definition.kills.get(kind) => {
+            hook.call(show(player)?)
+        }
+        Cue::Talk { villager, player } if let Some(hook) = definition.talks.get(villager) => {
+            hook.call(show(player)?)
+        }
+        Cue::Second { zone, name, players } if let Some(hook) = definition.seconds.get(name) => {
+            hook.call((zone.0, *players))
+        }
+        Cue::Command { name, text, player } if let Some(hook) = definition.commands.get(name) => {
+            hook.call((show(player)?, text.as_str()))
+        }
         _ => Ok(()),
     }
 }

@@ -6,7 +6,18 @@ use content::Pack;
 use mlua::{Error, Function, Result, Table, Value};
 use protocol::script::Hooks;
 
-const SECTIONS: [&str; 10] = ["fights", "hits", "kills", "talks", "seconds", "commands", "functions", "repeatable", "routines", "line"];
+const SECTIONS: [&str; 10] = [
+    "fights",
+    "hits",
+    "kills",
+    "talks",
+    "seconds",
+    "commands",
+    "functions",
+    "repeatable",
+    "routines",
+    "line",
+];
 
 /// Entries in one section.
 const ENTRIES: usize = 256;
@@ -31,23 +42,36 @@ pub(crate) struct Definition {
 /// The position of `id` among the ids of one `kind` of thing.
 pub(crate) fn position(kind: &str, id: &str, known: &[String]) -> Result<usize> {
     known.iter().position(|other| other == id).ok_or_else(|| {
-        let hint = content::nearest(id, known.iter().map(String::as_str)).map(|likely| format!("; did you mean \"{likely}\"?"));
+        let hint = content::nearest(id, known.iter().map(String::as_str))
+            .map(|likely| format!("; did you mean \"{likely}\"?"));
         Error::runtime(format!("there is no {kind} \"{id}\"{}", hint.unwrap_or_default()))
     })
 }
 
-fn section<T: mlua::FromLua>(table: &Table, name: &str, holds: &str) -> Result<BTreeMap<String, T>> {
+fn section<T: mlua::FromLua>(
+    table: &Table,
+    name: &str,
+    holds: &str,
+) -> Result<BTreeMap<String, T>> {
     let wrong = |_| Error::runtime(format!("{name} must be a table of {holds}, each under a name"));
-    let entries: BTreeMap<String, T> = table.raw_get::<Option<_>>(name).map_err(wrong)?.unwrap_or_default();
+    let entries: BTreeMap<String, T> =
+        table.raw_get::<Option<_>>(name).map_err(wrong)?.unwrap_or_default();
     match entries.len() <= ENTRIES {
         true => Ok(entries),
         false => Err(Error::runtime(format!("{name} has more than {ENTRIES} entries"))),
     }
 }
 
-fn hooks<K: TryFrom<usize> + Ord>(table: &Table, name: &str, kind: &str, known: &[String]) -> Result<BTreeMap<K, Function>> {
+fn hooks<K: TryFrom<usize> + Ord>(
+    table: &Table,
+    name: &str,
+    kind: &str,
+    known: &[String],
+) -> Result<BTreeMap<K, Function>> {
     let hook = |(id, function): (String, Function)| {
-        let key = position(kind, &id, known)?.try_into().map_err(|_| Error::runtime("the pack is too large"))?;
+        let key = position(kind, &id, known)?
+            .try_into()
+            .map_err(|_| Error::runtime("the pack is too large"))?;
         Ok((key, function))
     };
     section(table, name, "functions")?.into_iter().map(hook).collect()
@@ -72,9 +96,12 @@ impl Definition {
             definition.functions.insert(name, (function, is_repeatable));
         }
         for (name, routine) in section::<Table>(&table, "routines", "tables")? {
-            let seconds = routine.raw_get::<f64>("every").ok().filter(|seconds| PERIODS.contains(seconds));
+            let seconds =
+                routine.raw_get::<f64>("every").ok().filter(|seconds| PERIODS.contains(seconds));
             let Some((seconds, run)) = seconds.zip(routine.raw_get::<Function>("run").ok()) else {
-                return Err(Error::runtime(format!("the routine {name} needs `every`, from 0.01 to 86400 seconds, and a function `run`")));
+                return Err(Error::runtime(format!(
+                    "the routine {name} needs `every`, from 0.01 to 86400 seconds, and a function `run`"
+                )));
             };
             definition.routines.insert(name, (Duration::from_secs_f64(seconds), run));
         }
@@ -84,9 +111,13 @@ impl Definition {
             definition.kills = hooks(&table, "kills", "monster", pack.monsters.ids())?;
             definition.talks = hooks(&table, "talks", "villager", pack.villagers.ids())?;
             definition.seconds = section(&table, "seconds", "functions")?;
-            definition.seconds.keys().try_for_each(|zone| position("zone", zone, pack.zones.ids()).map(drop))?;
+            definition
+                .seconds
+                .keys()
+                .try_for_each(|zone| position("zone", zone, pack.zones.ids()).map(drop))?;
             let commands = section(&table, "commands", "functions")?.into_iter();
-            definition.commands = commands.map(|(name, command)| (name.to_lowercase(), command)).collect();
+            definition.commands =
+                commands.map(|(name, command)| (name.to_lowercase(), command)).collect();
         }
         Ok(definition)
     }

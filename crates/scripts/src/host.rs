@@ -1,12 +1,17 @@
 //! An engine's scripts: which there should be, and starting, reloading and stopping them.
 
-use std::{collections::BTreeMap, io, path::PathBuf, sync::Arc, thread::JoinHandle, time::Duration};
+use std::{
+    collections::BTreeMap, io, path::PathBuf, sync::Arc, thread::JoinHandle, time::Duration,
+};
 
 use bus::{Bus, Loader, Loading};
 use content::Pack;
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
-use protocol::{api, script::{Cue, Hooks, Order}};
+use protocol::{
+    api,
+    script::{Cue, Hooks, Order},
+};
 use serde_bytes::ByteBuf;
 use serde_json::Value;
 use tokio::{runtime::Handle, sync::oneshot};
@@ -51,7 +56,10 @@ pub(crate) struct Ensemble {
 
 impl Ensemble {
     pub(crate) fn order(&self, orders: Vec<Order>) {
-        self.stage.iter().filter(|_| !orders.is_empty()).for_each(|stage| stage.order(orders.clone()));
+        self.stage
+            .iter()
+            .filter(|_| !orders.is_empty())
+            .for_each(|stage| stage.order(orders.clone()));
     }
 
     pub(crate) fn review_hooks(&self) {
@@ -85,7 +93,11 @@ type Loaded = oneshot::Receiver<Result<(), String>>;
 impl Host {
     /// Returns once the scripts that are there have loaded or failed to. It fails only if the
     /// folder cannot be read.
-    pub async fn start(settings: HostSettings, bus: &Bus, game: Option<(Arc<Pack>, Box<dyn Stage>)>) -> io::Result<Arc<Self>> {
+    pub async fn start(
+        settings: HostSettings,
+        bus: &Bus,
+        game: Option<(Arc<Pack>, Box<dyn Stage>)>,
+    ) -> io::Result<Arc<Self>> {
         let (pack, stage) = game.unzip();
         let host = Arc::new(Self {
             settings,
@@ -134,11 +146,16 @@ impl Host {
     }
 
     fn tell_all(&self, job: impl Fn() -> Job) {
-        self.scripts.lock().values().flat_map(|script| &script.thread).for_each(|(jobs, _)| _ = jobs.try_send(job()));
+        self.scripts
+            .lock()
+            .values()
+            .flat_map(|script| &script.thread)
+            .for_each(|(jobs, _)| _ = jobs.try_send(job()));
     }
 
     async fn save(self: Arc<Self>) {
-        let shelves: Vec<_> = self.scripts.lock().values().map(|script| script.shelf.clone()).collect();
+        let shelves: Vec<_> =
+            self.scripts.lock().values().map(|script| script.shelf.clone()).collect();
         for shelf in shelves {
             if let Err(error) = shelf.synchronise().await {
                 tracing::debug!(error, "a script's store waits to be saved");
@@ -147,11 +164,22 @@ impl Host {
     }
 
     fn scan(&self) -> io::Result<Vec<Loaded>> {
-        let folder = self.settings.folder.as_deref().map(sources::of_folder).transpose()?.unwrap_or_default();
+        let folder = self
+            .settings
+            .folder
+            .as_deref()
+            .map(sources::of_folder)
+            .transpose()?
+            .unwrap_or_default();
         let (mut wanted, mut removed) = (self.packed.clone(), Vec::new());
         for (name, script) in self.scripts.lock().iter_mut() {
-            let was_in_folder = script.file.is_some() && script.file.as_ref() != self.packed.get(name);
-            script.missed_scans = if was_in_folder && !folder.contains_key(name) { script.missed_scans.saturating_add(1) } else { 0 };
+            let was_in_folder =
+                script.file.is_some() && script.file.as_ref() != self.packed.get(name);
+            script.missed_scans = if was_in_folder && !folder.contains_key(name) {
+                script.missed_scans.saturating_add(1)
+            } else {
+                0
+            };
             match script.missed_scans {
                 0 => {}
                 1..=MISSED_SCANS => _ = wanted.remove(name),
@@ -165,7 +193,9 @@ impl Host {
             self.runtime.spawn(async move { shelf?.synchronise().await.ok() });
         }
         wanted.extend(folder);
-        wanted.retain(|name, source| self.scripts.lock().get(name).is_none_or(|script| script.file.as_ref() != Some(source)));
+        wanted.retain(|name, source| {
+            self.scripts.lock().get(name).is_none_or(|script| script.file.as_ref() != Some(source))
+        });
         let load = |(name, source): (String, Source)| {
             let loaded = self.load(&name, source.clone(), None).ok()?;
             self.scripts.lock().get_mut(&name)?.file = Some(source);
@@ -179,24 +209,43 @@ impl Host {
         if scripts.len() >= SCRIPTS && !scripts.contains_key(name) {
             return Err(format!("an engine runs {SCRIPTS} scripts at most"));
         }
-        let new = || Script { file: None, missed_scans: 0, thread: None, shelf: Arc::new(Shelf::new(&bus, name)) };
+        let new = || Script {
+            file: None,
+            missed_scans: 0,
+            thread: None,
+            shelf: Arc::new(Shelf::new(&bus, name)),
+        };
         let script = scripts.entry(name.to_owned()).or_insert_with(new);
         let (jobs, _) = match &mut script.thread {
             Some(thread) => thread,
-            none => none.insert(self.spawn(name, bus, script.shelf.clone()).map_err(|error| error.to_string())?),
+            none => none.insert(
+                self.spawn(name, bus, script.shelf.clone()).map_err(|error| error.to_string())?,
+            ),
         };
         let (done, loaded) = oneshot::channel();
-        jobs.try_send(Job::Load { source, state, done }).map_err(|_| format!("{name} is too busy to be loaded again"))?;
+        jobs.try_send(Job::Load { source, state, done })
+            .map_err(|_| format!("{name} is too busy to be loaded again"))?;
         Ok(loaded)
     }
 
-    fn spawn(&self, name: &str, bus: Bus, shelf: Arc<Shelf>) -> io::Result<(Sender<Job>, JoinHandle<()>)> {
+    fn spawn(
+        &self,
+        name: &str,
+        bus: Bus,
+        shelf: Arc<Shelf>,
+    ) -> io::Result<(Sender<Job>, JoinHandle<()>)> {
         let (jobs, waiting) = crossbeam_channel::bounded(WAITING_JOBS);
         let HostSettings { allowed_calls, has_terminal, .. } = self.settings.clone();
         let runner = Runner {
             name: name.to_owned(),
             pack: self.pack.clone(),
-            link: Link { bus, runtime: self.runtime.clone(), shelf, allowed_calls: allowed_calls.into(), has_terminal },
+            link: Link {
+                bus,
+                runtime: self.runtime.clone(),
+                shelf,
+                allowed_calls: allowed_calls.into(),
+                has_terminal,
+            },
             ensemble: self.ensemble.clone(),
             status: self.ensemble.statuses.lock().entry(name.to_owned()).or_default().clone(),
             jobs: jobs.clone(),
@@ -225,7 +274,13 @@ impl Loader for Host {
     fn describe(&self) -> Vec<api::Module> {
         let describe = |(name, status): (&String, &Arc<Mutex<Status>>)| {
             let Status { is_running, problem, .. } = &*status.lock();
-            api::Module { name: name.clone(), is_script: true, is_running: *is_running, problem: problem.clone(), ..Default::default() }
+            api::Module {
+                name: name.clone(),
+                is_script: true,
+                is_running: *is_running,
+                problem: problem.clone(),
+                ..Default::default()
+            }
         };
         self.ensemble.statuses.lock().iter().map(describe).collect()
     }
@@ -233,24 +288,41 @@ impl Loader for Host {
     fn export<'a>(&'a self, module: &'a str) -> Loading<'a, Option<ByteBuf>> {
         Box::pin(async move {
             let (reply, parcel) = oneshot::channel();
-            self.scripts.lock().get(module)?.thread.as_ref()?.0.try_send(Job::Export(reply)).ok()?;
+            self.scripts
+                .lock()
+                .get(module)?
+                .thread
+                .as_ref()?
+                .0
+                .try_send(Job::Export(reply))
+                .ok()?;
             serde_json::to_vec(&parcel.await.ok()?).ok().map(ByteBuf::from)
         })
     }
 
-    fn start<'a>(&'a self, module: &'a str, parcel: Option<ByteBuf>) -> Loading<'a, Result<(), String>> {
+    fn start<'a>(
+        &'a self,
+        module: &'a str,
+        parcel: Option<ByteBuf>,
+    ) -> Loading<'a, Result<(), String>> {
         Box::pin(async move {
-            let sent = parcel.and_then(|parcel| serde_json::from_slice::<(Source, Value)>(&parcel).ok());
+            let sent =
+                parcel.and_then(|parcel| serde_json::from_slice::<(Source, Value)>(&parcel).ok());
             let own = || Some((self.scripts.lock().get(module)?.file.clone()?, None));
             let found = sent.map(|(source, state)| (source, Some(state))).or_else(own);
-            let (source, state) = found.ok_or_else(|| format!("this engine cannot run {module}"))?;
-            self.load(module, source, state)?.await.map_err(|_| format!("{module} was stopped meanwhile"))?
+            let (source, state) =
+                found.ok_or_else(|| format!("this engine cannot run {module}"))?;
+            self.load(module, source, state)?
+                .await
+                .map_err(|_| format!("{module} was stopped meanwhile"))?
         })
     }
 
     fn retire(&self, module: &str) -> Result<(), String> {
         if self.scripts.lock().get(module).is_none_or(|script| script.thread.is_none()) {
-            return Err(format!("{module} does not run on this engine, or cannot be retired from it"));
+            return Err(format!(
+                "{module} does not run on this engine, or cannot be retired from it"
+            ));
         }
         tokio::task::block_in_place(|| self.end(module));
         Ok(())

@@ -1,6 +1,10 @@
 //! One script's thread: it loads the script, and runs its hooks, functions and routines in turn.
 
-use std::{rc::Rc, sync::Arc, time::{Duration, Instant}};
+use std::{
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use bus::{CallError, Routine};
 use content::Pack;
@@ -22,9 +26,17 @@ use crate::{
 
 pub(crate) enum Job {
     /// With no `state`, the script keeps the one that it has.
-    Load { source: Source, state: Option<Value>, done: oneshot::Sender<Result<(), String>> },
+    Load {
+        source: Source,
+        state: Option<Value>,
+        done: oneshot::Sender<Result<(), String>>,
+    },
     Cues(Arc<[Cue]>),
-    Call { function: String, arguments: Value, reply: oneshot::Sender<Result<Value, CallError>> },
+    Call {
+        function: String,
+        arguments: Value,
+        reply: oneshot::Sender<Result<Value, CallError>>,
+    },
     Line(String),
     Export(oneshot::Sender<(Source, Value)>),
     Stop,
@@ -48,12 +60,14 @@ pub(crate) struct Instance {
 impl Instance {
     pub(crate) fn load(source: &Source, reach: Rc<Reach>, state: &Value) -> Result<Self, String> {
         source.check(&reach.name)?;
-        let sandbox = Sandbox::new(&source.file, |lua| api::furnish(lua, &reach)).map_err(|error| error.to_string())?;
+        let sandbox = Sandbox::new(&source.file, |lua| api::furnish(lua, &reach))
+            .map_err(|error| error.to_string())?;
         let definition = sandbox.run(|lua| {
             lua.globals().set("state", from_json(lua, state)?)?;
             Definition::read(sandbox::evaluate(lua, &source.text)?, reach.pack.as_deref())
         });
-        let definition = definition.map_err(|(Fault::Mistake(words) | Fault::Runaway(words))| words)?;
+        let definition =
+            definition.map_err(|(Fault::Mistake(words) | Fault::Runaway(words))| words)?;
         Ok(Self { source: source.clone(), reach, definition, sandbox })
     }
 
@@ -83,10 +97,17 @@ struct Running {
 
 impl Runner {
     pub(crate) fn run(self, jobs: &Receiver<Job>) {
-        let mut running = Running { runner: self, instance: None, routines: Vec::new(), state: serde_json::json!({}) };
+        let mut running = Running {
+            runner: self,
+            instance: None,
+            routines: Vec::new(),
+            state: serde_json::json!({}),
+        };
         loop {
             let due = running.routines.iter().map(|(_, due)| *due).min();
-            match jobs.recv_deadline(due.unwrap_or_else(|| Instant::now() + Duration::from_secs(60))) {
+            match jobs
+                .recv_deadline(due.unwrap_or_else(|| Instant::now() + Duration::from_secs(60)))
+            {
                 Ok(Job::Stop) | Err(RecvTimeoutError::Disconnected) => return,
                 Ok(job) => running.handle(job),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -102,22 +123,37 @@ impl Running {
             Job::Load { source, state, done } => _ = done.send(self.load(&source, state)),
             Job::Cues(cues) => {
                 let Some(pack) = self.runner.pack.clone() else { return };
-                cues.iter().for_each(|cue| _ = self.call(|lua, definition| cues::deliver(lua, definition, &pack, cue)));
+                cues.iter().for_each(|cue| {
+                    _ = self.call(|lua, definition| cues::deliver(lua, definition, &pack, cue))
+                });
             }
             // A caller that has given up must not have its call run later.
             Job::Call { reply, .. } if reply.is_closed() => {}
             Job::Call { function, arguments, reply } => {
                 let outcome = self.call(|lua, definition| {
                     let found = definition.functions.get(&function);
-                    found.map(|(function, _)| to_json(&function.call(from_json(lua, &arguments)?)?)).transpose()
+                    found
+                        .map(|(function, _)| to_json(&function.call(from_json(lua, &arguments)?)?))
+                        .transpose()
                 });
                 let missing = || CallError::NoTarget(format!("{}.{function}", self.runner.name));
-                _ = reply.send(outcome.map_err(CallError::Failed).and_then(|reply| reply.flatten().ok_or_else(missing)));
+                _ = reply.send(
+                    outcome
+                        .map_err(CallError::Failed)
+                        .and_then(|reply| reply.flatten().ok_or_else(missing)),
+                );
             }
-            Job::Line(text) => _ = self.call(|_, definition| definition.line.as_ref().map_or(Ok(()), |hook| hook.call(text))),
+            Job::Line(text) => {
+                _ = self.call(|_, definition| {
+                    definition.line.as_ref().map_or(Ok(()), |hook| hook.call(text))
+                })
+            }
             Job::Export(reply) => {
                 self.keep_state();
-                _ = self.instance.as_ref().map(|instance| reply.send((instance.source.clone(), self.state.clone())));
+                _ = self
+                    .instance
+                    .as_ref()
+                    .map(|instance| reply.send((instance.source.clone(), self.state.clone())));
             }
             Job::Stop => {}
         }
@@ -128,7 +164,8 @@ impl Running {
         self.keep_state();
         let Runner { name, pack, link, .. } = &self.runner;
         let reach = Reach::new(name, pack.clone(), Some(link.clone()));
-        let instance = Instance::load(source, reach, state.as_ref().unwrap_or(&self.state)).inspect_err(|problem| self.report(problem))?;
+        let instance = Instance::load(source, reach, state.as_ref().unwrap_or(&self.state))
+            .inspect_err(|problem| self.report(problem))?;
         tracing::info!(script = name, file = source.file, "a script was loaded");
         self.runner.ensemble.order(instance.reach.orders.take());
         self.runner.status.lock().problem = None;
@@ -139,23 +176,36 @@ impl Running {
     fn keep_state(&mut self) {
         match self.instance.as_ref().map(Instance::state) {
             Some(Ok(state)) => self.state = state,
-            Some(Err(fault)) => tracing::warn!(script = self.runner.name, %fault, "a script's state cannot be kept"),
+            Some(Err(fault)) => {
+                tracing::warn!(script = self.runner.name, %fault, "a script's state cannot be kept")
+            }
             None => {}
         }
     }
 
     fn install(&mut self, instance: Option<Instance>) {
-        let (Runner { link: Link { bus, .. }, status, ensemble, jobs, .. }, none) = (&self.runner, Definition::default());
+        let (Runner { link: Link { bus, .. }, status, ensemble, jobs, .. }, none) =
+            (&self.runner, Definition::default());
         let definition = instance.as_ref().map_or(&none, |instance| &instance.definition);
-        let schedule = |(name, (period, _)): (&String, &(Duration, _))| (bus.routine(name, *period), Instant::now());
+        let schedule = |(name, (period, _)): (&String, &(Duration, _))| {
+            (bus.routine(name, *period), Instant::now())
+        };
         self.routines = definition.routines.iter().map(schedule).collect();
-        let (functions, jobs) = (definition.functions.iter().map(|(name, (_, repeatable))| (name.clone(), *repeatable)), jobs.clone());
+        let (functions, jobs) = (
+            definition.functions.iter().map(|(name, (_, repeatable))| (name.clone(), *repeatable)),
+            jobs.clone(),
+        );
         let name = self.runner.name.clone();
         bus.serve_by_name(functions.collect(), move |function, arguments| {
             let (reply, answer) = oneshot::channel();
-            let sent = jobs.try_send(Job::Call { function: function.to_owned(), arguments, reply }).map_err(|_| CallError::Busy);
+            let sent = jobs
+                .try_send(Job::Call { function: function.to_owned(), arguments, reply })
+                .map_err(|_| CallError::Busy);
             let retired = CallError::NoTarget(format!("{name}.{function}"));
-            async move { sent?; answer.await.unwrap_or(Err(retired)) }
+            async move {
+                sent?;
+                answer.await.unwrap_or(Err(retired))
+            }
         });
         let mut status = status.lock();
         (status.is_running, status.hooks) = (instance.is_some(), definition.hooks());
@@ -165,8 +215,13 @@ impl Running {
     }
 
     /// `None` while no version runs.
-    fn call<T>(&mut self, work: impl FnOnce(&Lua, &Definition) -> mlua::Result<T>) -> Result<Option<T>, String> {
-        let Some(Instance { reach, definition, sandbox, .. }) = &self.instance else { return Ok(None) };
+    fn call<T>(
+        &mut self,
+        work: impl FnOnce(&Lua, &Definition) -> mlua::Result<T>,
+    ) -> Result<Option<T>, String> {
+        let Some(Instance { reach, definition, sandbox, .. }) = &self.instance else {
+            return Ok(None);
+        };
         reach.deeds.set(0);
         let (outcome, orders) = (sandbox.run(|lua| work(lua, definition)), reach.orders.take());
         match outcome {
@@ -187,8 +242,14 @@ impl Running {
 
     fn run_routines(&mut self) {
         for index in 0..self.routines.len() {
-            let Some((routine, due)) = self.routines.get(index).filter(|(_, due)| *due <= Instant::now()).cloned() else { continue };
-            _ = self.call(|_, definition| definition.routines.values().nth(index).map_or(Ok(()), |(_, run)| run.call(())));
+            let Some((routine, due)) =
+                self.routines.get(index).filter(|(_, due)| *due <= Instant::now()).cloned()
+            else {
+                continue;
+            };
+            _ = self.call(|_, definition| {
+                definition.routines.values().nth(index).map_or(Ok(()), |(_, run)| run.call(()))
+            });
             routine.record(due);
             let next = Some(due + routine.period()).filter(|next| *next > Instant::now());
             if let Some((_, due)) = self.routines.get_mut(index) {
@@ -199,7 +260,8 @@ impl Running {
 
     /// The same mistake in every call is logged once.
     fn report(&self, problem: &str) {
-        if self.runner.status.lock().problem.replace(problem.to_owned()).as_deref() != Some(problem) {
+        if self.runner.status.lock().problem.replace(problem.to_owned()).as_deref() != Some(problem)
+        {
             tracing::error!(script = self.runner.name, "{problem}");
         }
     }

@@ -1,6 +1,10 @@
 //! One script's Luau state, with its limits.
 
-use std::{cell::Cell, rc::Rc, time::{Duration, Instant}};
+use std::{
+    cell::Cell,
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
 use mlua::{Lua, LuaOptions, LuaSerdeExt, StdLib, Value, VmState};
 
@@ -13,7 +17,8 @@ const VALUE_BYTES: usize = 1 << 20;
 const VALUE_DEPTH: usize = 32;
 
 /// These survive Luau's own sandbox, and reach files, the clock or other code.
-const REMOVED: [&str; 7] = ["require", "loadstring", "getfenv", "setfenv", "collectgarbage", "gcinfo", "newproxy"];
+const REMOVED: [&str; 7] =
+    ["require", "loadstring", "getfenv", "setfenv", "collectgarbage", "gcinfo", "newproxy"];
 
 /// Why a call into a script did not get to its end. The words begin with the file and the line.
 #[derive(Debug, thiserror::Error)]
@@ -35,14 +40,25 @@ pub(crate) struct Sandbox {
 
 impl Sandbox {
     /// `furnish` adds the globals that the script may read and not change.
-    pub(crate) fn new(file: &str, furnish: impl FnOnce(&Lua) -> mlua::Result<()>) -> mlua::Result<Self> {
-        let libraries = StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::BIT | StdLib::MATH | StdLib::BUFFER | StdLib::VECTOR | StdLib::COROUTINE;
+    pub(crate) fn new(
+        file: &str,
+        furnish: impl FnOnce(&Lua) -> mlua::Result<()>,
+    ) -> mlua::Result<Self> {
+        let libraries = StdLib::TABLE
+            | StdLib::STRING
+            | StdLib::UTF8
+            | StdLib::BIT
+            | StdLib::MATH
+            | StdLib::BUFFER
+            | StdLib::VECTOR
+            | StdLib::COROUTINE;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
         REMOVED.into_iter().try_for_each(|name| lua.globals().raw_remove(name))?;
         furnish(&lua)?;
         lua.sandbox(true)?;
         lua.set_memory_limit(MEMORY_BYTES)?;
-        let (began, is_overdue) = (Rc::new(Cell::new((Instant::now(), Duration::ZERO))), Rc::new(Cell::new(false)));
+        let (began, is_overdue) =
+            (Rc::new(Cell::new((Instant::now(), Duration::ZERO))), Rc::new(Cell::new(false)));
         let watched = (began.clone(), is_overdue.clone());
         lua.set_interrupt(move |_| {
             // The plain clock is far cheaper to read, and never behind the thread's.
@@ -61,10 +77,16 @@ impl Sandbox {
         self.began.set((Instant::now(), telemetry::thread_cpu_time()));
         match (work(&self.lua), self.is_overdue.take()) {
             (Ok(result), false) => Ok(result),
-            (Ok(_), true) => Err(Fault::Runaway(format!("{}: it ran for more than {TIME:?}", self.file))),
+            (Ok(_), true) => {
+                Err(Fault::Runaway(format!("{}: it ran for more than {TIME:?}", self.file)))
+            }
             (Err(error), true) => Err(Fault::Runaway(self.locate(&error))),
             (Err(error), false) if matches!(root(&error), mlua::Error::MemoryError(_)) => {
-                Err(Fault::Runaway(format!("{}: it took more than {} MiB", self.file, MEMORY_BYTES >> 20)))
+                Err(Fault::Runaway(format!(
+                    "{}: it took more than {} MiB",
+                    self.file,
+                    MEMORY_BYTES >> 20
+                )))
             }
             (Err(error), false) => Err(Fault::Mistake(self.locate(&error))),
         }
@@ -73,7 +95,9 @@ impl Sandbox {
     /// An error as one line that begins with the file, and with the line if there is one.
     fn locate(&self, error: &mlua::Error) -> String {
         let message = match root(error) {
-            mlua::Error::SyntaxError { message, .. } | mlua::Error::RuntimeError(message) => message.clone(),
+            mlua::Error::SyntaxError { message, .. } | mlua::Error::RuntimeError(message) => {
+                message.clone()
+            }
             other => other.to_string(),
         };
         let message = protocol::play::inert_line(message.lines().next().unwrap_or_default(), 300);
@@ -82,8 +106,15 @@ impl Sandbox {
             return format!("{}{rest}", self.file);
         }
         let whole = error.to_string();
-        let line = whole.split(&format!("{CHUNK}:")).skip(1).find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok());
-        format!("{}{}: {message}", self.file, line.map(|line| format!(":{line}")).unwrap_or_default())
+        let line = whole
+            .split(&format!("{CHUNK}:"))
+            .skip(1)
+            .find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok());
+        format!(
+            "{}{}: {message}",
+            self.file,
+            line.map(|line| format!(":{line}")).unwrap_or_default()
+        )
     }
 }
 
@@ -96,7 +127,9 @@ pub(crate) fn evaluate(lua: &Lua, text: &str) -> mlua::Result<Value> {
 
 fn root(error: &mlua::Error) -> &mlua::Error {
     match error {
-        mlua::Error::CallbackError { cause, .. } | mlua::Error::WithContext { cause, .. } => root(cause),
+        mlua::Error::CallbackError { cause, .. } | mlua::Error::WithContext { cause, .. } => {
+            root(cause)
+        }
         error => error,
     }
 }
@@ -105,12 +138,16 @@ fn root(error: &mlua::Error) -> &mlua::Error {
 pub(crate) fn to_json(value: &Value) -> mlua::Result<serde_json::Value> {
     let mut text = Bounded(Vec::new());
     let value = value.to_serializable().deny_unsupported_types(false).recursion_limit(VALUE_DEPTH);
-    serde_json::to_writer(&mut text, &value).map_err(|error| mlua::Error::runtime(format!("this is not plain data: {error}")))?;
+    serde_json::to_writer(&mut text, &value)
+        .map_err(|error| mlua::Error::runtime(format!("this is not plain data: {error}")))?;
     serde_json::from_slice(&text.0).map_err(mlua::Error::runtime)
 }
 
 pub(crate) fn from_json(lua: &Lua, value: &serde_json::Value) -> mlua::Result<Value> {
-    let options = mlua::serde::SerializeOptions::new().serialize_none_to_null(false).serialize_unit_to_null(false).set_array_metatable(false);
+    let options = mlua::serde::SerializeOptions::new()
+        .serialize_none_to_null(false)
+        .serialize_unit_to_null(false)
+        .set_array_metatable(false);
     lua.to_value_with(value, options)
 }
 
@@ -119,7 +156,10 @@ struct Bounded(Vec<u8>);
 impl std::io::Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         if self.0.len() + bytes.len() > VALUE_BYTES {
-            return Err(std::io::Error::other(format!("it takes more than {} MiB", VALUE_BYTES >> 20)));
+            return Err(std::io::Error::other(format!(
+                "it takes more than {} MiB",
+                VALUE_BYTES >> 20
+            )));
         }
         self.0.write(bytes)
     }

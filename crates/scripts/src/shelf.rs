@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use bus::{Bus, Route};
 use parking_lot::Mutex;
-use protocol::{calls::shelf::{Load, Save}, limits::SCRIPT_STORE_BYTES};
+use protocol::{
+    calls::shelf::{Load, Save},
+    limits::SCRIPT_STORE_BYTES,
+};
 use serde_json::Value;
 
 use crate::api::CALL_DEADLINE;
@@ -43,11 +46,19 @@ impl Shelf {
             unsaved.extend(entries.remove(&key).map(|_| (key, None)));
             return Ok(());
         };
-        let others = entries.iter().filter(|(other, _)| **other != key).map(|(key, text)| key.len() + text.len());
+        let others = entries
+            .iter()
+            .filter(|(other, _)| **other != key)
+            .map(|(key, text)| key.len() + text.len());
         // Removals that wait for a database which is away take room too.
         let removals = unsaved.iter().filter(|(_, text)| text.is_none()).map(|(key, _)| key.len());
-        if key.contains('\0') || others.chain(removals).sum::<usize>() + key.len() + text.len() > SCRIPT_STORE_BYTES {
-            return Err(format!("a store holds {} KiB, under keys without a zero byte", SCRIPT_STORE_BYTES >> 10));
+        if key.contains('\0')
+            || others.chain(removals).sum::<usize>() + key.len() + text.len() > SCRIPT_STORE_BYTES
+        {
+            return Err(format!(
+                "a store holds {} KiB, under keys without a zero byte",
+                SCRIPT_STORE_BYTES >> 10
+            ));
         }
         entries.insert(key.clone(), text.clone());
         unsaved.insert(key, Some(text));
@@ -56,17 +67,28 @@ impl Shelf {
 
     /// Writes what has changed, and reads what the script's other instances have written.
     pub(crate) async fn synchronise(&self) -> Result<(), String> {
-        let Some(entries) = self.contents.lock().as_ref().map(|contents| contents.unsaved.clone()) else { return Ok(()) };
+        let Some(entries) = self.contents.lock().as_ref().map(|contents| contents.unsaved.clone())
+        else {
+            return Ok(());
+        };
         if !entries.is_empty() {
             let save = Save { script: self.script.clone(), entries: entries.clone() };
-            self.bus.call_within(CALL_DEADLINE, Route::Any, save).await.map_err(|error| error.to_string())??;
-            self.contents.lock().get_or_insert_default().unsaved.retain(|key, text| entries.get(key) != Some(text));
+            self.bus
+                .call_within(CALL_DEADLINE, Route::Any, save)
+                .await
+                .map_err(|error| error.to_string())??;
+            self.contents
+                .lock()
+                .get_or_insert_default()
+                .unsaved
+                .retain(|key, text| entries.get(key) != Some(text));
         }
         self.read().await
     }
 
     async fn read(&self) -> Result<(), String> {
-        let load = self.bus.call_within(CALL_DEADLINE, Route::Any, Load { script: self.script.clone() });
+        let load =
+            self.bus.call_within(CALL_DEADLINE, Route::Any, Load { script: self.script.clone() });
         let stored = load.await.map_err(|error| error.to_string())??;
         let mut contents = self.contents.lock();
         let Contents { entries, unsaved } = contents.get_or_insert_default();

@@ -34,24 +34,35 @@ pub(crate) fn show(text: &str) {
 
 /// Text that keeps its layout, and that no terminal obeys.
 pub(crate) fn harmless(text: &str) -> String {
-    let is_shown = |character: &char| matches!(character, ' ' | '\n') || !protocol::play::inert_line(&character.to_string(), 1).is_empty();
+    let is_shown = |character: &char| {
+        matches!(character, ' ' | '\n')
+            || !protocol::play::inert_line(&character.to_string(), 1).is_empty()
+    };
     text.chars().take(TEXT_CHARACTERS).filter(is_shown).collect()
 }
 
 /// A list of polygons, the nearest last, in coloured half blocks.
 pub(crate) fn draw(polygons: serde_json::Value) -> Result<String, String> {
-    let polygons: Vec<Polygon> = serde_json::from_value(polygons).map_err(|error| error.to_string())?;
-    if polygons.len() > POLYGONS || polygons.iter().any(|polygon| !CORNERS.contains(&polygon.corners.len())) {
+    let polygons: Vec<Polygon> =
+        serde_json::from_value(polygons).map_err(|error| error.to_string())?;
+    if polygons.len() > POLYGONS
+        || polygons.iter().any(|polygon| !CORNERS.contains(&polygon.corners.len()))
+    {
         return Err(format!("a picture has up to {POLYGONS} polygons, of 3 to 16 corners each"));
     }
     let color = |x: usize, y: usize| {
         let point = (Vec2::new(x as f32, y as f32) + 0.5) / SIDE as f32;
-        polygons.iter().rev().find(|polygon| polygon.covers(point)).map_or([24; 3], |polygon| polygon.color)
+        polygons
+            .iter()
+            .rev()
+            .find(|polygon| polygon.covers(point))
+            .map_or([24; 3], |polygon| polygon.color)
     };
     let mut text = String::new();
     for y in (0..SIDE).step_by(2) {
         for x in 0..SIDE {
-            let [upper, lower] = [y, y + 1].map(|y| color(x, y)).map(|[r, g, b]| format!("2;{r};{g};{b}"));
+            let [upper, lower] =
+                [y, y + 1].map(|y| color(x, y)).map(|[r, g, b]| format!("2;{r};{g};{b}"));
             _ = write!(text, "\x1b[38;{upper};48;{lower}m▀");
         }
         text.push_str("\x1b[0m\n");

@@ -5,7 +5,11 @@ use std::{fs, time::Instant};
 /// The same for every process and container under one kernel.
 pub fn host_id() -> String {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").map(|id| id.trim().to_owned());
-    boot.unwrap_or_else(|_| rustix::system::uname().nodename().to_string_lossy().into_owned())
+    boot.unwrap_or_else(|_| host_name())
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
 pub fn available_memory_bytes() -> u64 {

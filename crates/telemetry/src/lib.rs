@@ -9,7 +9,7 @@ mod process;
 use std::io::IsTerminal;
 
 pub use health::{Counter, Gauge, Histogram, Seconds, Telemetry};
-pub use host::{IdleCores, available_memory_bytes, host_id};
+pub use host::{IdleCores, available_memory_bytes, host_id, host_name};
 pub use process::{Stopwatch, Threads, cpu_time, resident_memory_bytes, thread_cpu_time};
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 

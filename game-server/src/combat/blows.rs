@@ -116,6 +116,7 @@ type Victim<'a> =
 pub(crate) fn land_blows(
     (setting, index): (Res<Setting>, Res<Index>),
     (mut blows, mut kills): (ResMut<Blows>, ResMut<Kills>),
+    mut cueing: ResMut<crate::scripted::Cueing>,
     mut characters: Query<Victim>,
 ) {
     let combat_ticks = ticks_in(setting.pack().rules.combat_timeout);
@@ -132,6 +133,9 @@ pub(crate) fn land_blows(
         // A retreating monster is out of the fight, or it could be killed without answering.
         if !health.is_alive() || mind.as_ref().is_some_and(|mind| mind.is_retreating()) {
             continue;
+        }
+        if !blow.festering {
+            cueing.note_hit(blow.skill, blow.source, blow.victim);
         }
         let skill = &setting.pack().skills[blow.skill];
         let add = |sum: Option<(u16, _)>, amount| {

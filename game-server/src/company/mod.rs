@@ -25,4 +25,4 @@ mod service;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use service::{Module, start};
+pub(crate) use service::start;

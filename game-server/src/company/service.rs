@@ -39,6 +39,7 @@ pub(crate) struct Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
+        self.bus.release(MODULE);
         self.bus.retire(MODULE);
     }
 }
@@ -55,7 +56,14 @@ pub(crate) fn start(bus: &Bus, store: Store) -> Module {
     bus.serve_with(&shared, confer);
     bus.serve_with(&shared, await_rulings);
     let mut tasks = JoinSet::new();
-    tasks.spawn(keep_time(shared.clone()));
+    // The worlds talk to whichever was started last.
+    bus.hold(MODULE.to_owned(), shared.started.1.as_millis() as u64);
+    let timed = shared.clone();
+    bus.every("time", BEAT, move || {
+        timed.with_hall(Hall::handle_time);
+        timed.wake();
+        std::future::ready(())
+    });
     tasks.spawn(keep_records(shared, store));
     Module { bus: bus.clone(), _tasks: tasks }
 }
@@ -94,14 +102,6 @@ async fn await_rulings(shared: Arc<Shared>, world: EngineId, _: AwaitRulings) ->
         }
     };
     tokio::time::timeout(RULINGS_WAIT, some_rulings).await.unwrap_or_default()
-}
-
-async fn keep_time(shared: Arc<Shared>) {
-    loop {
-        tokio::time::sleep(BEAT).await;
-        shared.with_hall(Hall::handle_time);
-        shared.wake();
-    }
 }
 
 async fn keep_records(shared: Arc<Shared>, store: Store) {

@@ -45,11 +45,27 @@ pub(crate) struct Mind {
     pub(super) home: Vec2,
     mood: Mood,
     threat: Threat,
+    /// For one that a script has brought in, the ticks until it goes.
+    pub(super) stays_ticks: Option<u16>,
+    /// Ticks for which it has been chasing.
+    pub(crate) fight_ticks: u32,
+    /// A script's orders: a slot to use with its target, and a place to go to.
+    pub(super) cast: Option<(u8, Option<EntityId>)>,
+    pub(super) goal: Option<Vec2>,
 }
 
 impl Mind {
-    pub(super) fn new(kind: u8, home: Vec2) -> Self {
-        Self { kind, home, mood: Mood::Resting { ticks: 0 }, threat: Threat::default() }
+    pub(super) fn new(kind: u8, home: Vec2, stays_ticks: Option<u16>) -> Self {
+        Self { kind, home, mood: Mood::Resting { ticks: 0 }, threat: Threat::default(), stays_ticks, fight_ticks: 0, cast: None, goal: None }
+    }
+
+    pub(super) fn calm(&mut self) {
+        *self = Self::new(self.kind, self.home, self.stays_ticks);
+    }
+
+    /// Its target first.
+    pub(crate) fn foes(&self) -> impl Iterator<Item = EntityId> {
+        self.threat.foes()
     }
 
     pub(crate) fn is_retreating(&self) -> bool {
@@ -111,7 +127,7 @@ type Thinker<'a> = (
 );
 
 pub(crate) fn think(
-    (setting, index): (Res<Setting>, Res<Index>),
+    (setting, index, cueing): (Res<Setting>, Res<Index>, Res<crate::scripted::Cueing>),
     (mut dice, mut pathfinder): (ResMut<Dice>, ResMut<Pathfinder>),
     mut monsters: Query<Thinker>,
 ) {
@@ -134,6 +150,7 @@ pub(crate) fn think(
         }
         let (monster, position) = (&setting.pack().monsters[mind.kind], body.position);
         let mut steer = |goal| route.steer((entity, id), position, goal, &setting, &mut pathfinder);
+        mind.fight_ticks = if matches!(mind.mood, Mood::Chasing { .. }) { mind.fight_ticks.saturating_add(1) } else { 0 };
         match mind.mood {
             Mood::Resting { .. } | Mood::Strolling { .. } => {
                 will.direction = mind.idle(monster, position, &mut dice);
@@ -163,10 +180,17 @@ pub(crate) fn think(
                 };
                 let gap = foe.position.distance(position) - foe.radius;
                 let weapon_reach = setting.pack().skills[&monster.skills[0]].reach() * CLOSE_IN;
-                let (slot, recovery_ticks) = choose_skill(skills, gap, &setting).unzip();
-                will.action =
-                    slot.map(|slot| Action { slot, target: Some(foe.id), seen: setting.tick });
-                if slot.is_none() && gap > weapon_reach {
+                // Left to itself, a scripted monster uses only its weapon.
+                let slots = if cueing.hooks.monsters.contains(&mind.kind) { 1 } else { SKILL_SLOTS as u8 };
+                let (ordered, target) = mind.cast.take().filter(|(slot, _)| skills.ready(*slot).is_some()).unzip();
+                let slot = ordered.or_else(|| choose_skill(skills, slots, gap, &setting));
+                let recovery_ticks = slot.and_then(|slot| skills.ready(slot)).map(|skill| ticks_in(setting.pack().skills[skill].recovery));
+                let target = target.flatten().or(Some(foe.id));
+                will.action = slot.map(|slot| Action { slot, target, seen: setting.tick });
+                mind.goal.take_if(|goal| goal.distance_squared(position) <= ARRIVED_METRES.powi(2));
+                if let Some(goal) = mind.goal {
+                    will.direction = steer(goal);
+                } else if slot.is_none() && gap > weapon_reach {
                     will.direction = steer(station(id, foe, weapon_reach, position));
                 }
                 let fruitless_ticks = if gap > weapon_reach { fruitless_ticks + 1 } else { 0 };
@@ -182,18 +206,15 @@ pub(crate) fn think(
             Mood::Retreating { ticks } => {
                 body.position = if ticks == 0 { mind.home } else { position };
                 *health = Health::full(health.max);
-                *mind = Mind::new(mind.kind, mind.home);
+                mind.calm();
             }
         }
     }
 }
 
-/// The last slot that is ready and reaches across `gap`, with the ticks of its recovery.
-fn choose_skill(skills: &Skills, gap: f32, setting: &Setting) -> Option<(u8, u16)> {
-    (0..SKILL_SLOTS as u8).rev().find_map(|slot| {
-        let skill = &setting.pack().skills[skills.ready(slot)?];
-        (gap <= skill.reach() * CLOSE_IN).then(|| (slot, ticks_in(skill.recovery)))
-    })
+/// The last of the first `slots` that is ready and reaches across `gap`.
+fn choose_skill(skills: &Skills, slots: u8, gap: f32, setting: &Setting) -> Option<u8> {
+    (0..slots).rev().find(|slot| skills.ready(*slot).is_some_and(|skill| gap <= setting.pack().skills[skill].reach() * CLOSE_IN))
 }
 
 /// Where to make for. Each monster aims a little to its own side, so that a pack fans out.

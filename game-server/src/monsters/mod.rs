@@ -1,6 +1,7 @@
 //! Characters that the world controls.
 
 mod mind;
+mod orders;
 mod routes;
 mod threat;
 
@@ -13,6 +14,7 @@ use protocol::{
 
 pub(crate) use self::{
     mind::{Mind, think},
+    orders::{direct, summon},
     routes::{Pathfinder, find_paths},
 };
 use crate::{
@@ -25,13 +27,18 @@ pub(crate) fn populate(world: &mut World) {
     let mut homes = layout.homes(&mut world.resource_mut::<Dice>().0);
     // Neighbours on the ground become neighbours in memory, which every system then gains from.
     homes.sort_by_key(|(_, home)| protocol::Spot::of(*home).0);
-    for (kind, home) in homes {
-        let Some(id) = world.resource_mut::<Roster>().enrol() else { return };
+    homes.into_iter().try_for_each(|(kind, home)| spawn(world, Mind::new(kind, home, None)));
+}
+
+/// `None` when the zone is full.
+fn spawn(world: &mut World, mind: Mind) -> Option<()> {
+        let (layout, Mind { kind, home, .. }) = (world.resource::<Setting>().layout.clone(), &mind);
+        let (kind, home, id) = (*kind, *home, world.resource_mut::<Roster>().enrol()?);
         let monster = &layout.pack().monsters[kind];
         let facing = Facing(world.resource_mut::<Dice>().0.u8(..));
         world.spawn((
             id,
-            Mind::new(kind, home),
+            mind,
             Looks(Appearance::plain(Kind::Monster { monster: kind }, monster.side, None)),
             Body { position: home, facing },
             Nature {
@@ -47,20 +54,30 @@ pub(crate) fn populate(world: &mut World) {
             Health::full(monster.health),
             Skills::new(&monster.skills),
         ));
-    }
+    Some(())
 }
 
+/// Brings the dead back, and takes away those of scripts' making that have died or had their time.
 pub(crate) fn respawn(
-    setting: Res<Setting>,
-    mut monsters: Query<(&mut Health, &mut Mind, &mut Body)>,
+    mut commands: Commands,
+    (setting, mut roster): (Res<Setting>, ResMut<Roster>),
+    mut monsters: Query<(Entity, &crate::zone::Id, &mut Health, &mut Mind, &mut Body)>,
 ) {
-    for (mut health, mut mind, mut body) in
-        monsters.iter_mut().filter(|(health, ..)| !health.is_alive())
-    {
-        if health.dead_ticks >= ticks_in(setting.pack().monsters[mind.kind].respawn) {
-            *health = Health::full(health.max);
-            *mind = Mind::new(mind.kind, mind.home);
-            body.position = mind.home;
+    /// Long enough to be seen falling.
+    const LYING_TICKS: u16 = 60;
+    for (entity, id, mut health, mut mind, mut body) in &mut monsters {
+        match mind.stays_ticks {
+            Some(ticks @ 1..) if health.dead_ticks < LYING_TICKS => mind.stays_ticks = Some(ticks - 1),
+            Some(_) => {
+                roster.release(*id);
+                commands.entity(entity).despawn();
+            }
+            None if !health.is_alive() && health.dead_ticks >= ticks_in(setting.pack().monsters[mind.kind].respawn) => {
+                *health = Health::full(health.max);
+                mind.calm();
+                body.position = mind.home;
+            }
+            None => {}
         }
     }
 }

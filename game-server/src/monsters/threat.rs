@@ -40,6 +40,10 @@ impl Threat {
         find(self.0[0]?.0)
     }
 
+    pub(super) fn foes(&self) -> impl Iterator<Item = EntityId> {
+        self.0.iter().flatten().map(|(foe, _)| *foe)
+    }
+
     /// Those who were only noticed do not count.
     pub(super) fn most_hated<T>(&self, find: impl Fn(EntityId) -> Option<T>) -> Option<T> {
         let found = self

@@ -69,6 +69,7 @@ impl Realm {
         let health = *session.part::<Health>(zone);
         match command {
             Command::Company(request) => self.ask(character, request),
+            Command::Script { name, text } => self.pass_command(character, name, text)?,
             Command::CancelTrade => self.cancel_trade(character),
             _ if session.is_travelling => return Err(Notice::Travelling),
             Command::Equip { item } => session.estate.equip(find(&pack.items, item)?, pack)?,
@@ -87,7 +88,13 @@ impl Realm {
                 session.put_at(zone, safety);
             }
             Command::Use { item } => session.drink(find(&pack.items, item)?, zone, self.tick)?,
-            Command::Talk { villager } => session.talk(find(&pack.villagers, villager)?, zone)?,
+            Command::Talk { villager } => {
+                let villager = find(&pack.villagers, villager)?;
+                session.talk(villager, zone)?;
+                if self.hooks.villagers.contains(&villager) {
+                    self.cue(character, |player| protocol::script::Cue::Talk { villager, player });
+                }
+            }
             Command::Buy { villager, lot } | Command::Sell { villager, lot } => {
                 let (vendor, stack) = (find(&pack.villagers, villager)?, stack_of(lot, pack)?);
                 session.talk(vendor, zone)?;

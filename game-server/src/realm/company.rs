@@ -14,7 +14,7 @@ use super::Realm;
 use crate::{players::Player, zone::Body};
 
 /// Metres within which words on `nearby` are heard.
-const EARSHOT_METRES: f32 = 30.0;
+pub(super) const EARSHOT_METRES: f32 = 30.0;
 
 /// The parties, as the module for chat last ruled them.
 #[derive(Default)]
@@ -107,9 +107,11 @@ impl Realm {
         }
     }
 
-    pub(super) fn announce(&mut self, text: &str) {
-        let text = inert_line(text, CHAT_CHARACTERS);
-        let line = Arc::new(Line { channel: Channel::Announcement, from: None, to: None, text });
+    /// A line of the game's own.
+    pub(super) fn say_to(&mut self, to: Vec<CharacterId>, channel: Channel, text: &str) {
+        let line = Line { channel, from: None, to: None, text: inert_line(text, CHAT_CHARACTERS) };
+        self.follow(&Ruling::Tell { to, word: Word::Line(Arc::new(line)) });
+    });
         let seats = self.sessions.iter().filter_map(|session| session.seat);
         self.output.words.extend(seats.map(|seat| (seat, Word::Line(line.clone()))));
     }

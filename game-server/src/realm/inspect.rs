@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 
 use super::Realm;
 use crate::{
+    bodies::Bodies,
     characters::{self, Afflictions, Health, Skills},
     combat::Area,
     zone::{Body, Dice, Id, Looks},
@@ -85,7 +86,7 @@ impl Realm {
                     state,
                 ));
             }
-            sum.hash(&mut hasher);
+            (sum, zone.bodies.as_ref().map(Bodies::digest)).hash(&mut hasher);
         }
         self.dice.get_seed().hash(&mut hasher);
         for session in self.sessions.iter() {

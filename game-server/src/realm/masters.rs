@@ -79,7 +79,7 @@ impl Realm {
     }
 
     /// A grant may overflow the bag.
-    fn grant(
+    pub(super) fn grant(
         &mut self,
         character: CharacterId,
         goods: &Goods,

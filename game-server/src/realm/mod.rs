@@ -1,5 +1,6 @@
 //! All the zones and sessions of one world process, stepped together.
 
+mod bodies;
 mod commands;
 mod company;
 mod crossing;
@@ -7,6 +8,7 @@ mod entering;
 mod inspect;
 mod masters;
 mod rewards;
+mod scripts;
 mod session;
 mod sessions;
 mod tick;
@@ -40,6 +42,7 @@ pub struct Realm {
     zones: Zones,
     sessions: Sessions,
     parties: Parties,
+    hooks: Arc<protocol::script::Hooks>,
     saving: Saving,
     /// The world is stopping, and has sent everyone on.
     is_evacuated: bool,
@@ -60,7 +63,7 @@ impl Realm {
             pack,
             tick,
             sessions: Sessions::default(),
-            parties: Parties::default(),
+            parties: Parties::default(), hooks: Arc::default(),
             saving: Saving::Well,
             is_evacuated: false,
             mint: Mint::new(seed),
@@ -98,15 +101,18 @@ impl Realm {
         }
         input.events.iter().for_each(|event| self.handle(event));
         self.take_inputs(&input.inputs);
+        self.brief_zones();
         finished(TickPart::Sessions);
         self.zones.iter_mut().for_each(|(_, zone)| zone.step(self.tick, finished));
+        self.gather_cues();
         self.reward_kills();
         self.visit_landmarks();
         self.review_players();
         self.end_abandoned();
         self.settle();
-        self.zones.close_unused();
+        self.zones.close_unused(&mut self.output.physics);
         finished(TickPart::Sessions);
+        self.touch_bodies(finished);
         std::mem::take(&mut self.output)
     }
 
@@ -128,6 +134,9 @@ impl Realm {
         }
         publication.begin(self.tick, period);
         for (id, zone) in self.zones.iter_mut() {
+            if let Some(bodies) = &mut zone.bodies {
+                bodies.publish(&mut zone.world.resource_mut::<Regions>());
+            }
             let published =
                 zone.world.run_system_cached_with(replication::publish, (id, &mut *publication));
             published.expect("every zone has the resources that publishing needs");
@@ -163,8 +172,11 @@ impl Realm {
             }
             Event::Saving(saving) => self.saving = saving,
             Event::Ruling(ref ruling) => self.follow(ruling),
-            Event::Announce(ref text) => self.announce(text),
+            Event::Announce(ref text) => self.say_to(self.characters(|_| true), protocol::play::Channel::Announcement, text),
+            Event::Hooks(ref hooks) => self.hooks = hooks.clone(),
+            Event::Order(ref order) => _ = self.heed(order),
             Event::Act { order, character, ref act } => self.act(order, character, act),
+            Event::Bodies { zone, ref result } => self.follow_physics(zone, result),
             Event::RemoveTesters => self.end_all(|session| session.tester),
             Event::Close => self.end_all(|_| true),
         }

@@ -51,6 +51,9 @@ impl Realm {
             session.estate.earn(gold / count + u64::from(place < gold % count), Reason::Loot);
             let is_it = |task: &Task| matches!(task, Task::Kill(kind) if kind.index() == usize::from(slain));
             session.estate.advance(&pack, is_it);
+            if self.hooks.kills.contains(&slain) {
+                self.cue(*sharer, |player| protocol::script::Cue::Kill { kind: slain, player });
+            }
         }
         loot.into_iter().for_each(|loot| self.hand_out(loot, sharers.clone()));
     }

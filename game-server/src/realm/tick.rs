@@ -10,6 +10,7 @@ use protocol::{
         world::{Act, Attached, Hud, Refusal, Unseated, ZoneSpec},
     },
     input::Intent,
+    physics::{Changes, Stepped},
     play::{Command, Notice, Word},
 };
 use serde::{Deserialize, Serialize};
@@ -99,11 +100,19 @@ pub enum Event {
     /// From the module for chat and parties.
     Ruling(Ruling),
     Announce(String),
+    /// What the scripts are to be shown from now on.
+    Hooks(Arc<protocol::script::Hooks>),
+    Order(protocol::script::Order),
     /// A game master's, answered in [`TickOutput::acted`] under the number `order`.
     Act {
         order: u64,
         character: CharacterId,
         act: Act,
+    },
+    /// What physics has made of [`TickOutput::physics`] since its last result.
+    Bodies {
+        zone: ZoneId,
+        result: Stepped,
     },
     RemoveTesters,
     /// Saves and ends every session.
@@ -148,6 +157,10 @@ pub struct TickOutput {
     pub happenings: Vec<Happening>,
     /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.
     pub acted: Vec<(u64, Result<(), Refusal>)>,
+    /// For physics: one for each zone that has loose objects.
+    pub physics: Vec<(ZoneId, Changes)>,
+    /// For the scripts.
+    pub cues: Vec<protocol::script::Cue>,
     pub kills: u64,
 }
 

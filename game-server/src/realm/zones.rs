@@ -7,7 +7,9 @@ use std::{
 };
 
 use content::{Layout, Pack};
-use protocol::{CharacterId, PartyId, Tick, ZoneId, calls::world::ZoneSpec, limits::ZONES};
+use protocol::{
+    CharacterId, PartyId, Tick, ZoneId, calls::world::ZoneSpec, limits::ZONES, physics::Changes,
+};
 
 use crate::zone::Zone;
 
@@ -82,6 +84,12 @@ impl Zones {
         self.open.get(&id).is_some_and(|one| {
             one.tenure != Tenure::Field && one.zone.layout().zone_index() == zone
         })
+    }
+
+    /// Each that this world runs for players, with its zone's name and how many are in it.
+    pub(super) fn public_copies(&self) -> impl Iterator<Item = (ZoneId, &str, usize)> {
+        let public = self.open.iter().filter(|(_, one)| one.tenure != Tenure::Field && !self.is_foreign(one.zone.layout().zone_index()));
+        public.map(|(id, one)| (*id, one.zone.layout().spec().name.as_str(), one.players))
     }
 
     /// The instances that players can be in.
@@ -181,11 +189,16 @@ impl Zones {
         self.open.entry(id).and_modify(|one| one.players = one.players.strict_add_signed(change));
     }
 
-    pub(super) fn close_unused(&mut self) {
-        self.open.retain(|_, one| {
+    /// Adds to `physics` the end of each one's bodies.
+    pub(super) fn close_unused(&mut self, physics: &mut Vec<(ZoneId, Changes)>) {
+        self.open.retain(|id, one| {
             let is_used = one.players > 0 || one.tenure == Tenure::Lasting;
             one.empty_ticks = if is_used { 0 } else { one.empty_ticks + 1 };
-            one.empty_ticks < EMPTY_TICKS
+            let stays = one.empty_ticks < EMPTY_TICKS;
+            if !stays && one.zone.bodies.is_some() {
+                physics.push((*id, Changes { close: true, ..Changes::default() }));
+            }
+            stays
         });
     }
 

@@ -37,8 +37,7 @@ impl Envoy {
 
 /// Runs until it is dropped.
 pub(super) async fn run(shared: Arc<Shared>) {
-    let key = protocol::calls::world::zone_key(shared.pack.rules.start_zone.id());
-    let route = Route::Owner(&key);
+    let route = Route::Owner(protocol::calls::company::MODULE);
     tokio::join!(confer(&shared.envoy, &shared.bus, route), fetch_rulings(&shared, route));
 }
 

@@ -12,6 +12,9 @@ const INPUTS: usize = 1 << 18;
 /// Events from callers that may wait for a tick. Further calls are refused.
 const EVENTS: usize = 1 << 16;
 
+/// Scripts' orders that one tick carries out. Further ones are dropped.
+const ORDERS: usize = 256;
+
 pub(super) type Enquiry = Box<dyn FnOnce(&mut Realm) + Send>;
 
 #[derive(Default)]
@@ -19,6 +22,7 @@ pub(super) struct Mail {
     pub(super) input: TickInput,
     pub(super) watches: Vec<Watch>,
     pub(super) enquiries: Vec<Enquiry>,
+    pub(super) orders: usize,
 }
 
 #[derive(Default)]
@@ -41,6 +45,13 @@ impl Inbox {
         let has_room = events.len() < EVENTS;
         events.extend(has_room.then_some(event));
         has_room
+    }
+
+    pub(super) fn take_orders(&self, mut orders: Vec<protocol::script::Order>) {
+        let mut mail = self.0.lock();
+        orders.truncate(ORDERS - mail.orders);
+        mail.orders += orders.len();
+        mail.input.events.extend(orders.into_iter().map(Event::Order));
     }
 
     pub(super) fn deliver(

@@ -15,6 +15,8 @@ mod inbox;
 mod journal;
 mod metrics;
 mod network;
+mod physics;
+mod stage;
 mod steward;
 mod switchboard;
 mod tenure;
@@ -50,6 +52,8 @@ pub struct WorldSettings {
     pub zones: Vec<String>,
     /// Whether it is a whole realm's one process, which takes its zones back at once after a crash.
     pub is_whole_realm: bool,
+    pub scripts: scripts::HostSettings,
+    pub physics: ::physics::PhysicsSettings,
     /// A new file to record the run's inputs in.
     pub record: Option<PathBuf>,
 }
@@ -66,6 +70,8 @@ pub enum StartError {
     Recording(PathBuf, io::Error),
     #[error("a thread cannot be started: {0}")]
     Thread(io::Error),
+    #[error("--modules cannot be read: {0}")]
+    Modules(io::Error),
     #[error("the database cannot be used: {0}")]
     Store(#[from] store::StoreError),
 }
@@ -79,7 +85,8 @@ struct Shared {
     ferries: TaskTracker,
     pack: Arc<Pack>,
     link_address: SocketAddr,
-    inbox: Inbox,
+    inbox: Arc<Inbox>,
+    scripts: Arc<scripts::Host>,
     journal: Journal,
     envoy: Envoy,
     switchboard: Switchboard,
@@ -123,6 +130,9 @@ impl World {
         };
         let recorder = settings.record.map(record).transpose()?;
 
+        let (bus, inbox) = (&bus.as_module(MODULE), Arc::<Inbox>::default());
+        let game = (pack.clone(), Box::new(stage::Stage(inbox.clone())) as _);
+        let scripts = scripts::Host::start(settings.scripts, bus, Some(game)).await.map_err(StartError::Modules)?;
         let key = protocol::SigningKey::generate();
         store.trust(key.public()).await?;
         let shared = Arc::new(Shared {
@@ -132,7 +142,7 @@ impl World {
             ferries: TaskTracker::new(),
             pack: pack.clone(),
             link_address,
-            inbox: Inbox::default(),
+            inbox, scripts,
             journal: Journal::default(),
             envoy: Envoy::default(),
             switchboard: Switchboard::default(),
@@ -151,9 +161,10 @@ impl World {
         let (outlet, network) =
             network::spawn(socket, shared.clone()).map_err(StartError::Thread)?;
         let for_ticker = shared.clone();
+        let physics = physics::Physics::new(settings.physics, &shared, telemetry);
         let ticker = std::thread::Builder::new()
             .name("tick".into())
-            .spawn(move || ticker::run(&mut realm, &for_ticker, &outlet, recorder));
+            .spawn(move || ticker::run(&mut realm, &for_ticker, &outlet, physics, recorder));
         let threads = [ticker.map_err(StartError::Thread)?, network];
         let saver = tokio::spawn(journal::run(shared.clone(), store));
         calls::serve(bus, &shared, zones.len() as u16);
@@ -173,6 +184,7 @@ impl World {
     /// and stops. Says whether all was saved.
     pub async fn stop(mut self) -> bool {
         let deadline = tokio::time::Instant::now() + FINAL_SAVE_TIMEOUT;
+        self.shared.scripts.clone().stop().await;
         self.stopping.cancel();
         if !self.has_failed() {
             _ = tokio::time::timeout_at(deadline, self.hand_over()).await;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use bus::Route;
-use protocol::calls::world::{MODULE, zone_key};
+use protocol::calls::{company::MODULE as COMPANY, world::{MODULE, zone_key}};
 use store::{Store, StoreError, ZoneLease};
 use tokio_util::sync::CancellationToken;
 
@@ -29,8 +29,7 @@ pub(super) struct Steward {
     shared: Arc<Shared>,
     store: Store,
     charges: Vec<Charge>,
-    /// The module for chat and parties runs beside the starting zone.
-    company: Option<company::Module>,
+    
 }
 
 /// The bus key of the working worlds that have this claim on a zone.
@@ -46,6 +45,8 @@ impl Steward {
         named: &[String],
         is_eager: bool,
     ) -> Self {
+        let (bus, records) = (shared.bus.as_module(COMPANY), store.clone());
+        shared.bus.provide(COMPANY, move || company::start(&bus, records.clone()));
         let zones = shared.pack.zones.ids().iter().enumerate();
         let zones =
             zones.filter(|(index, zone)| shared.pack.is_linked(*index) || named.contains(zone));
@@ -60,7 +61,7 @@ impl Steward {
             watch.is_eager = is_eager;
             Charge { zone: zone.clone(), claim, watch, is_here: false }
         };
-        Self { shared: shared.clone(), store, charges: zones.map(charge).collect(), company: None }
+        Self { shared: shared.clone(), store, charges: zones.map(charge).collect()}
     }
 
     /// Runs until `stopping`, and then hands every zone over.
@@ -75,6 +76,7 @@ impl Steward {
         };
         stopping.run_until_cancelled(rounds).await;
         self.advertise(false);
+        self.shared.bus.halt(COMPANY);
         self.shared.inbox.post(Event::Evacuate);
         for index in 0..self.charges.len() {
             _ = self.hand_over(index).await;
@@ -98,11 +100,22 @@ impl Steward {
             let lease = leases.iter().find(|lease| lease.zone == self.charges[index].zone);
             self.tend(index, lease).await?;
         }
+        self.tend_company();
         self.shared
             .metrics
             .zones
             .set(self.charges.iter().filter(|charge| charge.is_here).count() as f64);
         Ok(())
+    }
+
+    /// There is one module for chat and parties. The starting zone's world starts it if none runs,
+    /// and one that has a successor ends.
+    fn tend_company(&self) {
+        let (bus, start) = (&self.shared.bus, self.shared.pack.rules.start_zone.id());
+        match bus.find(COMPANY, Route::Owner(COMPANY)).first() {
+            Some(latest) => _ = *latest != bus.id() && bus.halt(COMPANY),
+            None => _ = self.charges.iter().any(|charge| charge.is_here && charge.zone == start) && bus.launch(COMPANY),
+        }
     }
 
     async fn tend(&mut self, index: usize, lease: Option<&ZoneLease>) -> Result<(), StoreError> {
@@ -141,16 +154,14 @@ impl Steward {
 
     /// Runs a zone in `term`, or with `None` no longer.
     fn host(&mut self, index: usize, term: Option<u64>) {
-        let (Shared { bus, inbox, pack, .. }, charge) = (&*self.shared, &mut self.charges[index]);
+        let (Shared { bus, inbox, .. }, charge) = (&*self.shared, &mut self.charges[index]);
         let (zone, is_here) = (charge.zone.clone(), term.is_some());
         if std::mem::replace(&mut charge.is_here, is_here) == is_here {
             return;
         }
         tracing::info!(zone, term, "{}", if is_here { "took a zone" } else { "gave a zone up" });
         inbox.post(Event::Host { zone: zone.clone(), is_here });
-        if zone == pack.rules.start_zone.id() {
-            self.company = is_here.then(|| company::start(bus, self.store.clone()));
-        }
+        
         match term {
             Some(term) => bus.hold(zone_key(&zone), term),
             None => bus.release(&zone_key(&zone)),

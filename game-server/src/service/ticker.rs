@@ -7,7 +7,7 @@ use protocol::{
     cost::{TickCost, TickPart, milliseconds},
 };
 
-use super::{Shared, inbox::Mail, network::Outlet};
+use super::{Shared, inbox::Mail, network::Outlet, physics::Physics};
 use crate::{Event, Realm, Saving, recording::Recorder};
 
 /// The share of a period that work may fill before the clock slows. The rest absorbs its jitter.
@@ -38,13 +38,16 @@ pub(super) fn run(
     realm: &mut Realm,
     shared: &std::sync::Arc<Shared>,
     outlet: &Outlet,
+    mut physics: Physics,
     mut recorder: Option<Recorder>,
 ) {
     let (mut pace, mut due, mut saving) = (Pace::default(), Instant::now(), Saving::Well);
+    let routine = shared.bus.routine("tick", TICK);
     loop {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
         let started = Instant::now();
-        let Mail { mut input, watches, enquiries } = shared.inbox.take();
+        let Mail { mut input, watches, enquiries, .. } = shared.inbox.take();
+        physics.deliver(&mut input);
         if std::mem::replace(&mut saving, shared.journal.saving(started)) != saving {
             input.events.insert(0, Event::Saving(saving));
             shared.metrics.journal_stalled.set(f64::from(saving != Saving::Well));
@@ -58,6 +61,7 @@ pub(super) fn run(
             parts_ms[part as usize] += milliseconds(lap - began);
         };
         let mut output = realm.step_in_parts(&input, &mut finished);
+        physics.carry(&mut output);
         let mut publication = outlet.spare();
         realm.publish(watches, pace.period(), &mut publication);
         finished(TickPart::Publish);
@@ -67,6 +71,7 @@ pub(super) fn run(
         shared.metrics.kills.inc_by(output.kills);
         shared.journal.append(std::mem::take(&mut output.journal));
         shared.metrics.journal_entries.set(shared.journal.backlog() as f64);
+        shared.scripts.cue(std::mem::take(&mut output.cues));
         shared.envoy.carry(std::mem::take(&mut output.happenings));
         let departures = std::mem::take(&mut output.departures);
         shared.switchboard.dispatch(output);
@@ -86,6 +91,7 @@ pub(super) fn run(
         let work = started.elapsed();
         let period = pace.after(work);
         let late = due.elapsed() > TICK;
+        routine.record(due);
         // Lost time is not made up: a burst of ticks would outrun the inputs that they wait for.
         due = (due + period).max(Instant::now());
         shared.metrics.record_tick(

@@ -18,7 +18,7 @@ pub(crate) use self::{
     index::{Allegiance, Index, Presence},
     roster::{Id, Roster},
 };
-use crate::{characters, combat, monsters, players, replication};
+use crate::{bodies::Bodies, characters, combat, monsters, players, replication};
 
 /// Where and when the rules are running.
 #[derive(Resource)]
@@ -49,18 +49,21 @@ pub(crate) struct Looks(pub(crate) Appearance);
 
 pub(crate) struct Zone {
     pub(crate) world: World,
+    pub(crate) bodies: Option<Bodies>,
     /// In the order in which they run.
     parts: [(TickPart, Schedule); 6],
 }
 
 impl Zone {
     pub(crate) fn new(layout: Arc<Layout>, seed: u64, tick: Tick) -> Self {
+        let bodies = Bodies::new(&layout);
         let mut world = World::new();
         world.insert_resource(replication::Regions::new(layout.terrain.metres()));
         world.insert_resource(Setting { layout, tick });
         world.insert_resource(Dice(fastrand::Rng::with_seed(seed)));
         world.init_resource::<Roster>();
         world.init_resource::<Index>();
+        world.init_resource::<crate::scripted::Cueing>();
         world.init_resource::<combat::Blows>();
         world.init_resource::<combat::Kills>();
         world.init_resource::<monsters::Pathfinder>();
@@ -84,7 +87,7 @@ impl Zone {
             (TickPart::Index, schedule(index::rebuild)),
             (TickPart::Fight, schedule(fight.chain())),
         ];
-        Self { world, parts }
+        Self { world, bodies, parts }
     }
 
     pub(crate) fn layout(&self) -> &Arc<Layout> {

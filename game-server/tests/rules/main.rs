@@ -1,4 +1,5 @@
 mod belongings;
+mod bodies;
 mod combat;
 mod crashes;
 mod crossing;
@@ -6,6 +7,7 @@ mod harness;
 mod monsters;
 mod movement;
 mod quests;
+mod scripts;
 mod sessions;
 mod town;
 mod trade;

@@ -53,7 +53,12 @@ story = 'Go on.'
 thanks = 'Fine.'
 giver = 'grocer'
 after = ['errands']
-objectives = [{ talk = 'grocer' }]";
+objectives = [{ talk = 'grocer' }]
+
+[riddle]
+name = 'Riddle'
+giver = 'grocer'
+objectives = [{ step = 'answer', text = 'Answer it' }]";
 
 /// A slime always drops a jelly and 4 gold.
 pub(crate) fn town_files() -> Files {

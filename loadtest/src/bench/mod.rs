@@ -3,12 +3,18 @@
 mod arcode;
 mod battle;
 mod bjontegaard;
+mod bus;
 mod fleet;
 mod pack;
 mod paths;
+mod physics;
 mod render;
 mod world;
 
+pub use self::physics::{
+    BodyShape, EdgeFigures, LocalFigures, PhysicsCase, PhysicsError, PhysicsResult, PhysicsRig,
+    physics, physics_chart, physics_csv,
+};
 pub use arcode::{
     ArcodeCase, ArcodeCodec, ArcodeMode, ArcodePoint, ArcodeResult, ArcodeScenario, ControlResult,
     Effort, ErrorPixels, Gain, ModeResult, RegionsResult, Trial, arcode, arcode_plot,
@@ -28,4 +34,5 @@ fn rounded(value: f64) -> f64 {
     (value * 1000.0).round() / 1000.0
 }
 
+pub use self::bus::{BusResult, bus};
 pub use fleet::{Demand, DemandError, FleetCase, FleetResult, fleet};

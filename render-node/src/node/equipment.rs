@@ -56,7 +56,7 @@ impl Equipment {
         let memory_bytes =
             gpu.encoder_device().memory_bytes.unwrap_or_else(telemetry::available_memory_bytes);
         let device = settings.device.clone().unwrap_or_else(|| {
-            let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+            let host = telemetry::host_name();
             match &*adapter.pci_address {
                 _ if adapter.software => format!("{host}/cpu"),
                 "" => format!("{host}/{}", adapter.index),

@@ -134,9 +134,9 @@ impl RenderNode {
             .map_err(|error| NodeError::Media(settings.media, error))?;
         let (equipment, renderer) =
             tokio::task::block_in_place(|| Equipment::assemble(&settings, &pack))?;
-        let host = || rustix::system::uname().nodename().to_string_lossy().into_owned();
+
         let node = Arc::new(Node {
-            name: settings.name.unwrap_or_else(host),
+            name: settings.name.unwrap_or_else(telemetry::host_name),
             duty: Mutex::default(),
             ended: Mutex::default(),
             painter: Painter::spawn(renderer).map_err(NodeError::Thread)?,

@@ -68,6 +68,7 @@ fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], chec
             }
         }
         Task::Collect(_) => {}
+        Task::Step(_) => {}
         Task::Talk(villager) => check_villager(pack, "talk", villager, check),
         Task::Reach { zone, .. } => check_linked(pack, "reach", "a place", *zone, check),
     }

@@ -41,6 +41,8 @@ pub enum Task {
     /// What is in the bag counts, and is taken at the end.
     Collect(Ref<Item>),
     Talk(Ref<Villager>),
+    /// A script says when it is done.
+    Step(String),
     /// Positions in [`Pack::zones`], and in that zone's places.
     Reach {
         zone: usize,
@@ -98,6 +100,7 @@ struct ObjectiveFile {
     collect: Option<Ref<Item>>,
     talk: Option<Ref<Villager>>,
     reach: Option<String>,
+    step: Option<String>,
     #[serde(default = "one")]
     count: u16,
     text: Option<String>,
@@ -160,6 +163,22 @@ impl ObjectiveFile {
             check.range("count", self.count, 1..=u16::MAX, "");
         }
         let (verb, name, task) = match (self.kill, self.collect, self.talk, self.reach) {
+            (None, None, None, None) if let Some(step) = self.step.clone() => {
+                if self.text.is_none() {
+                    check.fail(
+                        "step",
+                        "has a step without a text, which tells the player what to do",
+                    );
+                }
+                ("", None, Task::Step(step))
+            }
+            _ if self.step.is_some() => {
+                check.fail(
+                    "step",
+                    "has a step beside kill, collect, talk or reach; give each its own objective",
+                );
+                ("", None, REFUSED)
+            }
             (Some(monster), None, None, None) => (
                 "Defeat",
                 monsters.get(&monster).map(|monster| monster.name.as_str()),
@@ -180,7 +199,7 @@ impl ObjectiveFile {
             _ => {
                 check.fail(
                     "",
-                    "has an objective that needs exactly one of kill, collect, talk and reach",
+                    "has an objective that needs exactly one of kill, collect, talk, reach and step",
                 );
                 ("", None, REFUSED)
             }

@@ -18,11 +18,11 @@ pub use self::{
         Content, Decision, Device, Drain, Farm, NewScale, RegionStatus, Scale, Stay, Usage,
         Waiting, ZoneStatus,
     },
-    modules::{CallTally, Engine, Module, OnEngine, Routine},
     masters::{
         Announcement, Audit, Done, Grant, GrantedItems, Kick, LoggedAct, Loss, NewAudit,
         NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport, Whose,
     },
+    modules::{CallTally, Engine, Module, OnEngine, Routine},
 };
 use crate::{
     Signed,

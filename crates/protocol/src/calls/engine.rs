@@ -29,8 +29,13 @@ pub struct Manage(pub Signed<ModuleOrder>);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ModuleOrder {
     /// A built-in module needs no `parcel`, nor does a script whose file the engine has.
-    Start { module: String, parcel: Option<ByteBuf> },
-    Retire { module: String },
+    Start {
+        module: String,
+        parcel: Option<ByteBuf>,
+    },
+    Retire {
+        module: String,
+    },
 }
 
 impl Purpose for ModuleOrder {

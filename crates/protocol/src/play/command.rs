@@ -58,7 +58,10 @@ pub enum Command {
     /// Close the trade, or decline or withdraw the request for one.
     CancelTrade,
     /// A line of chat that began with a slash and `name`, which a script may know.
-    Script { name: String, text: String },
+    Script {
+        name: String,
+        text: String,
+    },
     /// Chat, parties and guilds, which are settled outside the tick.
     Company(Request),
 }

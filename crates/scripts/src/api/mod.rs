@@ -2,7 +2,12 @@
 
 mod world;
 
-use std::{cell::{Cell, RefCell}, rc::Rc, sync::Arc, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    sync::Arc,
+    time::Duration,
+};
 
 use bus::Bus;
 use content::Pack;
@@ -10,7 +15,11 @@ use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, Result, Table, Value, Variadi
 use protocol::{play::inert_line, script::Order};
 use tokio::runtime::Handle;
 
-use crate::{sandbox::{from_json, to_json}, shelf::Shelf, terminal};
+use crate::{
+    sandbox::{from_json, to_json},
+    shelf::Shelf,
+    terminal,
+};
 
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(1);
 
@@ -39,23 +48,44 @@ pub(crate) struct Link {
 
 impl Reach {
     pub(crate) fn new(name: &str, pack: Option<Arc<Pack>>, link: Option<Link>) -> Rc<Self> {
-        Rc::new(Self { name: name.to_owned(), pack, link, orders: RefCell::default(), deeds: Cell::new(0) })
+        Rc::new(Self {
+            name: name.to_owned(),
+            pack,
+            link,
+            orders: RefCell::default(),
+            deeds: Cell::new(0),
+        })
     }
 
     fn count_deed(&self) -> Result<()> {
         match self.deeds.replace(self.deeds.get() + 1) < DEEDS {
             true => Ok(()),
-            false => Err(Error::runtime(format!("one call may give {DEEDS} orders, calls and lines in all"))),
+            false => Err(Error::runtime(format!(
+                "one call may give {DEEDS} orders, calls and lines in all"
+            ))),
         }
     }
 
     /// A failure is the script's to handle, so it is given as a value.
-    fn call(&self, target: &str, arguments: &Value) -> Result<std::result::Result<serde_json::Value, String>> {
+    fn call(
+        &self,
+        target: &str,
+        arguments: &Value,
+    ) -> Result<std::result::Result<serde_json::Value, String>> {
         self.count_deed()?;
-        let (module, function) = target.split_once('.').ok_or_else(|| Error::runtime("name a function like \"module.function\""))?;
-        let Some(Link { bus, runtime, allowed_calls, .. }) = &self.link else { return Ok(Err("there is no bus here".into())) };
-        if !allowed_calls.iter().any(|allowed| allowed == target || allowed.strip_suffix(".*") == Some(module)) {
-            return Err(Error::runtime(format!("{target} is not among this engine's --script-calls")));
+        let (module, function) = target
+            .split_once('.')
+            .ok_or_else(|| Error::runtime("name a function like \"module.function\""))?;
+        let Some(Link { bus, runtime, allowed_calls, .. }) = &self.link else {
+            return Ok(Err("there is no bus here".into()));
+        };
+        if !allowed_calls
+            .iter()
+            .any(|allowed| allowed == target || allowed.strip_suffix(".*") == Some(module))
+        {
+            return Err(Error::runtime(format!(
+                "{target} is not among this engine's --script-calls"
+            )));
         }
         let call = bus.call_by_name(CALL_DEADLINE, module, function, to_json(arguments)?);
         Ok(runtime.block_on(call).map_err(|error| error.to_string()))
@@ -63,7 +93,9 @@ impl Reach {
 
     fn shelf(&self) -> Result<Option<&Shelf>> {
         let Some(Link { shelf, runtime, .. }) = &self.link else { return Ok(None) };
-        runtime.block_on(shelf.open()).map_err(|error| Error::runtime(format!("the store cannot be read: {error}")))?;
+        runtime
+            .block_on(shelf.open())
+            .map_err(|error| Error::runtime(format!("the store cannot be read: {error}")))?;
         Ok(Some(shelf))
     }
 
@@ -86,9 +118,16 @@ impl<'a> Library<'a> {
         Ok(Self(lua, reach, table))
     }
 
-    fn add<A: FromLuaMulti, R: IntoLuaMulti>(&self, name: &str, function: impl Fn(&Lua, &Reach, A) -> Result<R> + 'static) -> Result<()> {
+    fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        function: impl Fn(&Lua, &Reach, A) -> Result<R> + 'static,
+    ) -> Result<()> {
         let reach = self.1.clone();
-        self.2.raw_set(name, self.0.create_function(move |lua, arguments| function(lua, &reach, arguments))?)
+        self.2.raw_set(
+            name,
+            self.0.create_function(move |lua, arguments| function(lua, &reach, arguments))?,
+        )
     }
 }
 
@@ -100,20 +139,27 @@ pub(crate) fn furnish(lua: &Lua, reach: &Rc<Reach>) -> Result<()> {
         tracing::info!(script = reach.name, "{line}");
         Ok(())
     })?;
-    Library::new(lua, reach, "bus")?.add("call", |lua, reach, (target, arguments): (String, Value)| {
-        Ok(match reach.call(&target, &arguments)? {
-            Ok(reply) => (from_json(lua, &reply)?, None),
-            Err(error) => (Value::Nil, Some(error)),
-        })
-    })?;
+    Library::new(lua, reach, "bus")?.add(
+        "call",
+        |lua, reach, (target, arguments): (String, Value)| {
+            Ok(match reach.call(&target, &arguments)? {
+                Ok(reply) => (from_json(lua, &reply)?, None),
+                Err(error) => (Value::Nil, Some(error)),
+            })
+        },
+    )?;
     let store = Library::new(lua, reach, "store")?;
-    store.add("get", |lua, reach, key: String| from_json(lua, &reach.shelf()?.and_then(|shelf| shelf.get(&key)).unwrap_or_default()))?;
+    store.add("get", |lua, reach, key: String| {
+        from_json(lua, &reach.shelf()?.and_then(|shelf| shelf.get(&key)).unwrap_or_default())
+    })?;
     store.add("set", |_, reach, (key, value): (String, Value)| {
         let value = to_json(&value)?;
         reach.shelf()?.map_or(Ok(()), |shelf| shelf.set(key, &value).map_err(Error::runtime))
     })?;
     let screen = Library::new(lua, reach, "terminal")?;
     screen.add("write", |_, reach, text: String| reach.show(&terminal::harmless(&text)))?;
-    screen.add("draw", |_, reach, polygons: Value| reach.show(&terminal::draw(to_json(&polygons)?).map_err(Error::runtime)?))?;
+    screen.add("draw", |_, reach, polygons: Value| {
+        reach.show(&terminal::draw(to_json(&polygons)?).map_err(Error::runtime)?)
+    })?;
     world::furnish(&Library::new(lua, reach, "world")?)
 }

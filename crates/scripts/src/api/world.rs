@@ -28,7 +28,9 @@ struct Gift {
 }
 
 fn point(x: f32, z: f32) -> Result<Vec2> {
-    Some(Vec2::new(x, z)).filter(|point| point.is_finite()).ok_or_else(|| Error::runtime("a place is two finite numbers"))
+    Some(Vec2::new(x, z))
+        .filter(|point| point.is_finite())
+        .ok_or_else(|| Error::runtime("a place is two finite numbers"))
 }
 
 fn skill(pack: &Pack, id: &str) -> Result<u8> {
@@ -36,10 +38,17 @@ fn skill(pack: &Pack, id: &str) -> Result<u8> {
 }
 
 impl Library<'_> {
-    fn order<A: FromLuaMulti>(&self, name: &str, make: impl Fn(&Pack, A) -> Result<Order> + 'static) -> Result<()> {
+    fn order<A: FromLuaMulti>(
+        &self,
+        name: &str,
+        make: impl Fn(&Pack, A) -> Result<Order> + 'static,
+    ) -> Result<()> {
         self.add(name, move |_, reach, arguments| {
             reach.count_deed()?;
-            let pack = reach.pack.as_ref().ok_or_else(|| Error::runtime("no world runs on this engine"))?;
+            let pack = reach
+                .pack
+                .as_ref()
+                .ok_or_else(|| Error::runtime("no world runs on this engine"))?;
             let order = make(pack, arguments)?;
             reach.orders.borrow_mut().push(order);
             Ok(())
@@ -49,17 +58,33 @@ impl Library<'_> {
 
 pub(super) fn furnish(world: &Library) -> Result<()> {
     world.order("cast", |pack, (who, id, target): (Who, String, Option<Who>)| {
-        Ok(Order::Cast { zone: who.zone, monster: who.id, skill: skill(pack, &id)?, target: target.map(|target| target.id) })
+        Ok(Order::Cast {
+            zone: who.zone,
+            monster: who.id,
+            skill: skill(pack, &id)?,
+            target: target.map(|target| target.id),
+        })
     })?;
-    world.order("walk", |_, (who, x, z): (Who, f32, f32)| Ok(Order::Walk { zone: who.zone, monster: who.id, to: point(x, z)? }))?;
-    world.order("strike", |pack, (source, id, victim): (Who, String, Who)| match source.zone == victim.zone {
-        true => Ok(Order::Strike { zone: source.zone, source: source.id, skill: skill(pack, &id)?, victim: victim.id }),
-        false => Err(Error::runtime("the two are in different zones")),
+    world.order("walk", |_, (who, x, z): (Who, f32, f32)| {
+        Ok(Order::Walk { zone: who.zone, monster: who.id, to: point(x, z)? })
+    })?;
+    world.order("strike", |pack, (source, id, victim): (Who, String, Who)| {
+        match source.zone == victim.zone {
+            true => Ok(Order::Strike {
+                zone: source.zone,
+                source: source.id,
+                skill: skill(pack, &id)?,
+                victim: victim.id,
+            }),
+            false => Err(Error::runtime("the two are in different zones")),
+        }
     })?;
     world.order("blast", |pack, (source, id, x, z): (Who, String, f32, f32)| {
         let skill = skill(pack, &id)?;
         match pack.skills[skill].shape {
-            Shape::Circle { .. } => Ok(Order::Blast { zone: source.zone, source: source.id, skill, at: point(x, z)? }),
+            Shape::Circle { .. } => {
+                Ok(Order::Blast { zone: source.zone, source: source.id, skill, at: point(x, z)? })
+            }
             _ => Err(Error::runtime(format!("the skill \"{id}\" is not a circle"))),
         }
     })?;
@@ -67,11 +92,21 @@ pub(super) fn furnish(world: &Library) -> Result<()> {
         if !STAYS.contains(&seconds) {
             return Err(Error::runtime("a monster stays for 1 to 1800 seconds"));
         }
-        let (kind, ticks) = (position("monster", &id, pack.monsters.ids())? as u8, protocol::ticks_in(Duration::from_secs_f64(seconds)));
+        let (kind, ticks) = (
+            position("monster", &id, pack.monsters.ids())? as u8,
+            protocol::ticks_in(Duration::from_secs_f64(seconds)),
+        );
         Ok(Order::Spawn { zone: ZoneId(zone), kind, at: point(x, z)?, ticks })
     })?;
-    world.order("announce", |_, (zone, text): (u16, String)| Ok(Order::Announce { zone: ZoneId(zone), text: inert_line(&text, CHAT_CHARACTERS) }))?;
-    world.order("tell", |_, (who, text): (Who, String)| Ok(Order::Tell { character: who.player()?, text: inert_line(&text, CHAT_CHARACTERS) }))?;
+    world.order("announce", |_, (zone, text): (u16, String)| {
+        Ok(Order::Announce { zone: ZoneId(zone), text: inert_line(&text, CHAT_CHARACTERS) })
+    })?;
+    world.order("say", |_, (who, text): (Who, String)| {
+        Ok(Order::Say { zone: who.zone, near: who.id, text: inert_line(&text, CHAT_CHARACTERS) })
+    })?;
+    world.order("tell", |_, (who, text): (Who, String)| {
+        Ok(Order::Tell { character: who.player()?, text: inert_line(&text, CHAT_CHARACTERS) })
+    })?;
     world.order("advance", |pack, (who, step): (Who, String)| {
         let objectives = pack.quests.items().iter().flat_map(|quest| &quest.objectives);
         let steps = objectives.filter_map(|objective| match &objective.task {
@@ -82,12 +117,20 @@ pub(super) fn furnish(world: &Library) -> Result<()> {
         Ok(Order::Advance { character: who.player()?, step })
     })?;
     world.order("grant", |pack, (who, gift): (Who, Value)| {
-        let Gift { gold, experience, items } = serde_json::from_value(to_json(&gift)?).map_err(Error::runtime)?;
+        let Gift { gold, experience, items } =
+            serde_json::from_value(to_json(&gift)?).map_err(Error::runtime)?;
         if items.len() > TRADE_LOTS || items.values().any(|count| *count == 0) {
-            return Err(Error::runtime(format!("a grant holds up to {TRADE_LOTS} kinds of item, and at least 1 of each")));
+            return Err(Error::runtime(format!(
+                "a grant holds up to {TRADE_LOTS} kinds of item, and at least 1 of each"
+            )));
         }
         items.keys().try_for_each(|item| position("item", item, pack.items.ids()).map(drop))?;
-        let items = items.into_iter().map(|(item, count)| Lot { item, count: count.into() }).collect();
-        Ok(Order::Grant { character: who.player()?, goods: Goods { gold: gold.into(), items }, experience: experience.into() })
+        let items =
+            items.into_iter().map(|(item, count)| Lot { item, count: count.into() }).collect();
+        Ok(Order::Grant {
+            character: who.player()?,
+            goods: Goods { gold: gold.into(), items },
+            experience: experience.into(),
+        })
     })
 }

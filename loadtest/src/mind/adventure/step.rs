@@ -136,6 +136,7 @@ fn training(layout: &Layout, sheet: &Sheet) -> Option<Step> {
 fn goal_of(task: &Task, layout: &Layout) -> Option<Goal> {
     let (pack, mut sites) = (layout.pack(), layout.pack().whither(task));
     let deed = match task {
+        Task::Step(_) => return None,
         Task::Talk(_) => Deed::Visit,
         Task::Reach { .. } => Deed::Reach,
         Task::Kill(monster) => Deed::Hunt(vec![monster.index() as u8]),

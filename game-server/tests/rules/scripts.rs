@@ -1,0 +1,120 @@
+use std::sync::Arc;
+
+use glam::Vec2;
+use protocol::{
+    EntityId, ZoneId,
+    frame::Kind,
+    play::{Command, Notice},
+    script::{Cue, Hooks, Order},
+};
+use realmcast_game_server::Event;
+
+use crate::{
+    harness::{CENTRE, TestRealm, ZONE, east},
+    town::{Town, goods},
+};
+
+fn position(ids: &[String], id: &str) -> u8 {
+    ids.iter().position(|other| other == id).unwrap() as u8
+}
+
+fn is_area(kind: Kind) -> bool {
+    matches!(kind, Kind::Area { .. })
+}
+
+#[test]
+fn a_scripted_monster_shows_its_fight_and_uses_its_skills_only_when_told() {
+    let mut realm = TestRealm::with_monster("golem", "");
+    let (golem, skill) = (
+        position(realm.pack.monsters.ids(), "golem"),
+        position(realm.pack.skills.ids(), "eruption"),
+    );
+    realm.happen(Event::Hooks(Arc::new(Hooks { monsters: [golem].into(), ..Hooks::default() })));
+    let mage = realm.player("mage", east(12.0));
+
+    let cues: Vec<_> = (0..30).flat_map(|_| realm.tick().cues).collect();
+    assert!(
+        matches!(&cues[0], Cue::Fight { foes, ready, .. } if foes[0].id == mage.entity && ready.contains(&skill))
+    );
+    assert_eq!(realm.find(is_area), None);
+
+    let monster = realm.monster().id;
+    realm.happen(Event::Order(Order::Cast { zone: ZONE, monster, skill, target: None }));
+    assert_eq!(realm.find(is_area).unwrap().position, east(12.0));
+}
+
+#[test]
+fn a_script_sees_a_hit_and_its_own_strike_earns_the_kill() {
+    let mut realm = TestRealm::with_monster("slime", "");
+    let skill = position(realm.pack.skills.ids(), "axe");
+    realm.happen(Event::Hooks(Arc::new(Hooks { skills: [skill].into(), ..Hooks::default() })));
+    let (warrior, slime) = (realm.player("warrior", east(2.0)), realm.monster().id);
+
+    let cues = realm.use_on(warrior, "axe", slime).cues;
+    assert!(
+        matches!(&cues[..], [Cue::Hit { caster, victim, .. }] if caster.name == "Otter" && victim.health == 29)
+    );
+
+    let strike =
+        || Event::Order(Order::Strike { zone: ZONE, source: warrior.entity, skill, victim: slime });
+    realm.happen(strike());
+    assert_eq!(realm.happen(strike()).kills, 1);
+}
+
+#[test]
+fn a_spawned_monster_goes_after_its_time() {
+    let mut realm = TestRealm::with("");
+
+    realm.happen(Event::Order(Order::Spawn { zone: ZONE, kind: 0, at: CENTRE, ticks: 30 }));
+    assert_eq!(realm.monster().position, CENTRE);
+    realm.wait(1.0);
+
+    assert_eq!(realm.realm.census(ZONE), []);
+}
+
+#[test]
+fn orders_that_name_nothing_real_change_nothing() {
+    let mut realm = TestRealm::with("");
+    let (mage, nobody) = (realm.player("mage", CENTRE).entity, EntityId::first_in(99));
+    let circle = position(realm.pack.skills.ids(), "firestorm");
+    let before = realm.realm.census(ZONE);
+
+    realm.next.events.extend(
+        [
+            Order::Spawn { zone: ZoneId(9), kind: 0, at: CENTRE, ticks: 30 },
+            Order::Spawn { zone: ZONE, kind: 255, at: CENTRE, ticks: 30 },
+            Order::Spawn { zone: ZONE, kind: 0, at: Vec2::NAN, ticks: 30 },
+            Order::Blast { zone: ZONE, source: mage, skill: circle, at: Vec2::splat(1e9) },
+            Order::Blast { zone: ZONE, source: nobody, skill: circle, at: CENTRE },
+            Order::Strike { zone: ZONE, source: mage, skill: 255, victim: mage },
+            Order::Walk { zone: ZONE, monster: mage, to: east(5.0) },
+        ]
+        .map(Event::Order),
+    );
+    realm.wait(1.0);
+
+    assert_eq!(realm.realm.census(ZONE), before);
+}
+
+#[test]
+fn a_script_finishes_a_quests_step_and_its_gift_is_in_the_ledger() {
+    let mut town = Town::new();
+    let character = town.player("Ada");
+    let finish = || Command::FinishQuest { quest: "riddle".into() };
+    town.command(character, Command::AcceptQuest { quest: "riddle".into() }).unwrap();
+    assert_eq!(town.command(character, finish()), Err(Notice::QuestNotDone));
+    assert_eq!(
+        town.command(character, Command::Script { name: "answer".into(), text: String::new() }),
+        Err(Notice::NoSuchCommand)
+    );
+
+    town.happen(Event::Order(Order::Advance { character, step: "answer".into() }));
+    town.happen(Event::Order(Order::Grant {
+        character,
+        goods: goods(5, &[("potion", 1)]),
+        experience: 0,
+    }));
+
+    assert_eq!(town.command(character, finish()), Ok(()));
+    assert_eq!((town.bag(character), town.audit().ok), (goods(25, &[("potion", 4)]), true));
+}
