@@ -36,6 +36,8 @@ const STANDING_QUEUE: Duration = Duration::from_secs(3);
 /// How long a viewer tries to come back, unless the test is more patient.
 const VIEWERS_PATIENCE: Duration = Duration::from_secs(10);
 
+const HANDOVER: Duration = Duration::from_secs(3);
+
 /// What a test keeps, and what it bears.
 #[derive(Clone, Debug, Default)]
 pub struct TestOptions {
@@ -329,12 +331,15 @@ impl LoadTest {
     /// While a patient test waits for a world, it has the last vitals again, without their ticks.
     async fn read_vitals(&mut self) -> Result<WorldVitals, TestError> {
         let call = Vitals { after: Some(self.vitals.1.tick) };
+        // Between two worlds, a zone is nobody's for a moment.
+        let handover =
+            self.bus.find(protocol::calls::world::MODULE, Route::Any).first().map(|_| HANDOVER);
         match self.bus.call(Route::Owner(&self.world_key), call).await {
             Ok(vitals) => {
                 self.world_heard = Instant::now();
                 Ok(vitals)
             }
-            Err(_) if Some(self.world_heard.elapsed()) < self.plan.patience => {
+            Err(_) if Some(self.world_heard.elapsed()) < self.plan.patience.max(handover) => {
                 Ok(WorldVitals { tick_ms: Vec::new(), ..self.vitals.1.clone() })
             }
             Err(error) => Err(viewer::failed(format!("the world stopped answering: {error}"))),

@@ -23,6 +23,8 @@ export class Farm {
     for (const more of worlds) await farm.add("world", more);
     for (const more of nodes) await farm.add("render", more);
     await farm.settles();
+    const general = farm.roles.world[worlds.findIndex(({ length }) => length === 0)];
+    await until("the village's world", () => /took a zone zone="vale"/.test(general.log));
     return farm;
   }
 

@@ -17,6 +17,7 @@ use super::{
 use crate::{Event, company};
 
 const ROUND: Duration = Duration::from_millis(500);
+const HURRIED_ROUND: Duration = Duration::from_millis(100);
 
 struct Charge {
     zone: String,
@@ -67,7 +68,13 @@ impl Steward {
     pub(super) async fn run(mut self, stopping: CancellationToken) {
         let rounds = async {
             loop {
-                tokio::time::sleep(ROUND).await;
+                // Players are waiting for a zone that nobody runs.
+                for _ in 0..ROUND.div_duration_f32(HURRIED_ROUND) as u32 {
+                    tokio::time::sleep(HURRIED_ROUND).await;
+                    if self.charges.iter().any(|charge| self.owner(&charge.zone).is_none()) {
+                        break;
+                    }
+                }
                 if let Err(error) = self.round().await {
                     tracing::debug!(%error, "the zones' leases cannot be read");
                 }
@@ -75,6 +82,8 @@ impl Steward {
         };
         stopping.run_until_cancelled(rounds).await;
         self.advertise(false);
+        // The keys go first, or a session could be sent on to this very world.
+        (0..self.charges.len()).for_each(|index| self.host(index, None));
         self.shared.inbox.post(Event::Evacuate);
         for index in 0..self.charges.len() {
             _ = self.hand_over(index).await;
@@ -84,9 +93,7 @@ impl Steward {
     pub(super) async fn round(&mut self) -> Result<(), StoreError> {
         // The bus tells of a successor even while the database cannot.
         for index in 0..self.charges.len() {
-            let owners =
-                self.shared.bus.find(MODULE, Route::Owner(&zone_key(&self.charges[index].zone)));
-            if owners.first() != Some(&self.shared.bus.id()) {
+            if self.owner(&self.charges[index].zone) != Some(self.shared.bus.id()) {
                 self.host(index, None);
             }
         }
@@ -103,6 +110,10 @@ impl Steward {
             .zones
             .set(self.charges.iter().filter(|charge| charge.is_here).count() as f64);
         Ok(())
+    }
+
+    fn owner(&self, zone: &str) -> Option<protocol::EngineId> {
+        self.shared.bus.find(MODULE, Route::Owner(&zone_key(zone))).first().copied()
     }
 
     async fn tend(&mut self, index: usize, lease: Option<&ZoneLease>) -> Result<(), StoreError> {

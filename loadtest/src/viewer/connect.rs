@@ -30,8 +30,12 @@ pub(super) struct Connection {
 }
 
 /// `client` holds the viewer's own token.
-pub(super) async fn join(client: &Client, plan: &ViewerPlan) -> Result<Connection, TestError> {
-    let request = api::NewSession { character: None, zone: plan.zone, settings: plan.settings };
+pub(super) async fn join(
+    client: &Client,
+    plan: &ViewerPlan,
+    zone: Option<u16>,
+) -> Result<Connection, TestError> {
+    let request = api::NewSession { character: None, zone, settings: plan.settings };
     connect(client, plan, client.post::<api::Place>("sessions", &request).await?.ticket).await
 }
 

@@ -52,7 +52,7 @@ pub(crate) async fn watch(
     let client = client.with_token(guest.token.parse().map_err(failed)?);
     let mut waiting = None;
     let connection = loop {
-        match connect::join(&client, &plan).await {
+        match connect::join(&client, &plan, plan.zone).await {
             Err(TestError::Refused(problem)) if problem.code == "full" => {}
             outcome => break outcome?,
         }

@@ -47,7 +47,8 @@ impl Way {
     async fn rejoin(&self, why: &str) -> Result<Session, TestError> {
         let deadline = Instant::now() + self.plan.patience;
         loop {
-            match connect::join(&self.client, &self.plan).await {
+            // The test's field lasts only as long as its world, in which the session would still be.
+            match connect::join(&self.client, &self.plan, None).await {
                 Ok(connection) => return Ok(self.session(connection)),
                 Err(error) if Instant::now() > deadline => {
                     return Err(failed(format!("{why}, and then {error}")));

@@ -5,6 +5,9 @@ use std::{collections::VecDeque, time::Duration};
 /// Growth is judged over this many start-up times, so that chance arrivals do not pass for a trend.
 const TREND_STARTS: u32 = 4;
 
+/// The start-up times after which a node goes that could only just be spared.
+const STEADY_STARTS: u32 = 10;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub min_nodes: usize,
@@ -65,8 +68,8 @@ pub struct Policy {
     demand: VecDeque<(Duration, usize)>,
     /// Places on a node, when there last was one.
     node_size: usize,
-    /// Since when a node could have been spared.
-    spare_since: Option<Duration>,
+    /// Since when a node could have been spared: with room left over, and at all.
+    spare_since: [Option<Duration>; 2],
 }
 
 impl Member {
@@ -83,7 +86,12 @@ impl Pool {
 
 impl Policy {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, demand: VecDeque::new(), node_size: limits.buffer.max(1), spare_since: None }
+        Self {
+            limits,
+            demand: VecDeque::new(),
+            node_size: limits.buffer.max(1),
+            spare_since: [None; 2],
+        }
     }
 
     /// What to do at `now`, each with its reason.
@@ -117,11 +125,15 @@ impl Policy {
             serving > most || (serving > least && room >= wanted + member.size() + slack)
         };
         // The slack and the wait keep a load at the threshold from starting what was just stopped.
-        let is_spare =
-            least_needed.is_some_and(|(_, member)| spares(member, self.node_size.div_ceil(2)));
-        self.spare_since = is_spare.then(|| self.spare_since.unwrap_or(now));
-        let is_due = serving > most
-            || self.spare_since.is_some_and(|since| now - since >= self.limits.node_start);
+        let mut is_due = serving > most;
+        for (since, (slack, starts)) in
+            self.spare_since.iter_mut().zip([(self.node_size / 2, 1), (0, STEADY_STARTS)])
+        {
+            *since = least_needed
+                .is_some_and(|(_, member)| spares(member, slack))
+                .then(|| since.unwrap_or(now));
+            is_due |= since.is_some_and(|since| now - since >= self.limits.node_start * starts);
+        }
         match least_needed.filter(|_| is_settled) {
             Some((index, member)) if member.is_outdated => {
                 let order = if spares(member, 0) { Order::Drain(index) } else { Order::Start };

@@ -84,7 +84,9 @@ fn a_load_that_sits_at_the_threshold_starts_one_node_and_stops_none() {
 fn nodes_are_started_ahead_of_a_rise_that_would_outrun_the_buffer() {
     let mut farm = Farm::of(3);
 
-    assert_eq!(farm.run(800, |second| 2 + second as usize / 12), 0);
+    farm.run(360, |second| second as usize / 12);
+
+    assert_eq!(farm.run(500, |second| 30 + second as usize / 12), 0);
 }
 
 #[test]
