@@ -3,14 +3,6 @@
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 
-# Tests stream real video, so they need optimised code. They share the release build's
-# dependencies, and switch the checks on for this workspace's own crates.
-CHECKED := --release --locked \
-	--config 'profile.release.debug-assertions=true' \
-	--config 'profile.release.overflow-checks=true' \
-	--config 'profile.release.package."*".debug-assertions=false' \
-	--config 'profile.release.package."*".overflow-checks=false'
-
 .PHONY: build run test lint
 
 build:
@@ -24,9 +16,9 @@ test:
 	@ops/install-packages test
 	@ops/tools install
 	@$(MAKE) --no-print-directory node_modules
-	$(CARGO) build --workspace --bins --tests $(CHECKED)
-	ops/with-postgres ops/with-redis $(CARGO) test --workspace --no-fail-fast $(CHECKED)
-	REALMCAST_BIN=$(TARGET)/release/realmcast ops/with-postgres ops/with-redis npm test
+	$(CARGO) build --workspace --bins --tests --locked
+	ops/with-postgres ops/with-redis $(CARGO) test --workspace --no-fail-fast --locked
+	REALMCAST_BIN=$(TARGET)/debug/realmcast ops/with-postgres ops/with-redis npm test
 
 lint:
 	@ops/install-packages test

@@ -43,7 +43,9 @@ pub(crate) fn creature(world: &World, zone: ZoneId, entity: Entity) -> Option<Cr
     let entity = world.get_entity(entity).ok()?;
     let (looks, health) = (&entity.get::<Looks>()?.0, entity.get::<Health>()?);
     let name = match looks.kind {
-        Kind::Monster { monster } => world.resource::<Setting>().pack().monsters[monster].name.clone(),
+        Kind::Monster { monster } => {
+            world.resource::<Setting>().pack().monsters[monster].name.clone()
+        }
         _ => looks.name.as_deref()?.to_owned(),
     };
     Some(Creature {
@@ -62,7 +64,9 @@ pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<Cue>) {
     let hits = std::mem::take(&mut world.resource_mut::<Cueing>().hits);
     let fighters = world.run_system_cached(fighters).expect("every zone has these resources");
     let by_id = |id| creature(world, zone, world.resource::<Index>().get(id)?.entity);
-    let hit = |(skill, source, victim)| Some(Cue::Hit { skill, caster: by_id(source)?, victim: creature(world, zone, victim)? });
+    let hit = |(skill, source, victim)| {
+        Some(Cue::Hit { skill, caster: by_id(source)?, victim: creature(world, zone, victim)? })
+    };
     let fight = |(entity, ticks): (Entity, u32)| {
         let (mind, skills) = (world.get::<Mind>(entity)?, world.get::<Skills>(entity)?);
         let foes: Vec<_> = mind.foes().filter_map(by_id).collect();
@@ -74,10 +78,15 @@ pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<Cue>) {
 }
 
 /// The scripted monsters whose turn it is, each with the ticks for which it has fought.
-fn fighters((setting, cueing): (Res<Setting>, Res<Cueing>), monsters: Query<(Entity, &Mind, &Health)>) -> Vec<(Entity, u32)> {
+fn fighters(
+    (setting, cueing): (Res<Setting>, Res<Cueing>),
+    monsters: Query<(Entity, &Mind, &Health)>,
+) -> Vec<(Entity, u32)> {
     if cueing.hooks.monsters.is_empty() || !setting.tick.is_turn_of::<FIGHT_TICKS>(0) {
         return Vec::new();
     }
-    let fighting = monsters.iter().filter(|(_, mind, health)| mind.fight_ticks > 0 && health.is_alive() && cueing.hooks.monsters.contains(&mind.kind));
+    let fighting = monsters.iter().filter(|(_, mind, health)| {
+        mind.fight_ticks > 0 && health.is_alive() && cueing.hooks.monsters.contains(&mind.kind)
+    });
     fighting.map(|(entity, mind, _)| (entity, mind.fight_ticks)).take(CUES).collect()
 }

@@ -56,7 +56,16 @@ pub(crate) struct Mind {
 
 impl Mind {
     pub(super) fn new(kind: u8, home: Vec2, stays_ticks: Option<u16>) -> Self {
-        Self { kind, home, mood: Mood::Resting { ticks: 0 }, threat: Threat::default(), stays_ticks, fight_ticks: 0, cast: None, goal: None }
+        Self {
+            kind,
+            home,
+            mood: Mood::Resting { ticks: 0 },
+            threat: Threat::default(),
+            stays_ticks,
+            fight_ticks: 0,
+            cast: None,
+            goal: None,
+        }
     }
 
     pub(super) fn calm(&mut self) {
@@ -150,7 +159,11 @@ pub(crate) fn think(
         }
         let (monster, position) = (&setting.pack().monsters[mind.kind], body.position);
         let mut steer = |goal| route.steer((entity, id), position, goal, &setting, &mut pathfinder);
-        mind.fight_ticks = if matches!(mind.mood, Mood::Chasing { .. }) { mind.fight_ticks.saturating_add(1) } else { 0 };
+        mind.fight_ticks = if matches!(mind.mood, Mood::Chasing { .. }) {
+            mind.fight_ticks.saturating_add(1)
+        } else {
+            0
+        };
         match mind.mood {
             Mood::Resting { .. } | Mood::Strolling { .. } => {
                 will.direction = mind.idle(monster, position, &mut dice);
@@ -181,10 +194,14 @@ pub(crate) fn think(
                 let gap = foe.position.distance(position) - foe.radius;
                 let weapon_reach = setting.pack().skills[&monster.skills[0]].reach() * CLOSE_IN;
                 // Left to itself, a scripted monster uses only its weapon.
-                let slots = if cueing.hooks.monsters.contains(&mind.kind) { 1 } else { SKILL_SLOTS as u8 };
-                let (ordered, target) = mind.cast.take().filter(|(slot, _)| skills.ready(*slot).is_some()).unzip();
+                let slots =
+                    if cueing.hooks.monsters.contains(&mind.kind) { 1 } else { SKILL_SLOTS as u8 };
+                let (ordered, target) =
+                    mind.cast.take().filter(|(slot, _)| skills.ready(*slot).is_some()).unzip();
                 let slot = ordered.or_else(|| choose_skill(skills, slots, gap, &setting));
-                let recovery_ticks = slot.and_then(|slot| skills.ready(slot)).map(|skill| ticks_in(setting.pack().skills[skill].recovery));
+                let recovery_ticks = slot
+                    .and_then(|slot| skills.ready(slot))
+                    .map(|skill| ticks_in(setting.pack().skills[skill].recovery));
                 let target = target.flatten().or(Some(foe.id));
                 will.action = slot.map(|slot| Action { slot, target, seen: setting.tick });
                 mind.goal.take_if(|goal| goal.distance_squared(position) <= ARRIVED_METRES.powi(2));
@@ -214,7 +231,11 @@ pub(crate) fn think(
 
 /// The last of the first `slots` that is ready and reaches across `gap`.
 fn choose_skill(skills: &Skills, slots: u8, gap: f32, setting: &Setting) -> Option<u8> {
-    (0..slots).rev().find(|slot| skills.ready(*slot).is_some_and(|skill| gap <= setting.pack().skills[skill].reach() * CLOSE_IN))
+    (0..slots).rev().find(|slot| {
+        skills
+            .ready(*slot)
+            .is_some_and(|skill| gap <= setting.pack().skills[skill].reach() * CLOSE_IN)
+    })
 }
 
 /// Where to make for. Each monster aims a little to its own side, so that a pack fans out.

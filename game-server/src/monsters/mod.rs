@@ -32,28 +32,28 @@ pub(crate) fn populate(world: &mut World) {
 
 /// `None` when the zone is full.
 fn spawn(world: &mut World, mind: Mind) -> Option<()> {
-        let (layout, Mind { kind, home, .. }) = (world.resource::<Setting>().layout.clone(), &mind);
-        let (kind, home, id) = (*kind, *home, world.resource_mut::<Roster>().enrol()?);
-        let monster = &layout.pack().monsters[kind];
-        let facing = Facing(world.resource_mut::<Dice>().0.u8(..));
-        world.spawn((
-            id,
-            mind,
-            Looks(Appearance::plain(Kind::Monster { monster: kind }, monster.side, None)),
-            Body { position: home, facing },
-            Nature {
-                side: monster.side,
-                is_player: false,
-                unstoppable: monster.boss,
-                radius: monster.radius,
-                speed: monster.speed,
-                might: 0,
-                armor: 0,
-                party: None,
-            },
-            Health::full(monster.health),
-            Skills::new(&monster.skills),
-        ));
+    let (layout, Mind { kind, home, .. }) = (world.resource::<Setting>().layout.clone(), &mind);
+    let (kind, home, id) = (*kind, *home, world.resource_mut::<Roster>().enrol()?);
+    let monster = &layout.pack().monsters[kind];
+    let facing = Facing(world.resource_mut::<Dice>().0.u8(..));
+    world.spawn((
+        id,
+        mind,
+        Looks(Appearance::plain(Kind::Monster { monster: kind }, monster.side, None)),
+        Body { position: home, facing },
+        Nature {
+            side: monster.side,
+            is_player: false,
+            unstoppable: monster.boss,
+            radius: monster.radius,
+            speed: monster.speed,
+            might: 0,
+            armor: 0,
+            party: None,
+        },
+        Health::full(monster.health),
+        Skills::new(&monster.skills),
+    ));
     Some(())
 }
 
@@ -67,12 +67,16 @@ pub(crate) fn respawn(
     const LYING_TICKS: u16 = 60;
     for (entity, id, mut health, mut mind, mut body) in &mut monsters {
         match mind.stays_ticks {
-            Some(ticks @ 1..) if health.dead_ticks < LYING_TICKS => mind.stays_ticks = Some(ticks - 1),
+            Some(ticks @ 1..) if health.dead_ticks < LYING_TICKS => {
+                mind.stays_ticks = Some(ticks - 1)
+            }
             Some(_) => {
                 roster.release(*id);
                 commands.entity(entity).despawn();
             }
-            None if !health.is_alive() && health.dead_ticks >= ticks_in(setting.pack().monsters[mind.kind].respawn) => {
+            None if !health.is_alive()
+                && health.dead_ticks >= ticks_in(setting.pack().monsters[mind.kind].respawn) =>
+            {
                 *health = Health::full(health.max);
                 mind.calm();
                 body.position = mind.home;

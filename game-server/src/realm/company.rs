@@ -111,8 +111,5 @@ impl Realm {
     pub(super) fn say_to(&mut self, to: Vec<CharacterId>, channel: Channel, text: &str) {
         let line = Line { channel, from: None, to: None, text: inert_line(text, CHAT_CHARACTERS) };
         self.follow(&Ruling::Tell { to, word: Word::Line(Arc::new(line)) });
-    });
-        let seats = self.sessions.iter().filter_map(|session| session.seat);
-        self.output.words.extend(seats.map(|seat| (seat, Word::Line(line.clone()))));
     }
 }

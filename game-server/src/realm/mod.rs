@@ -63,7 +63,8 @@ impl Realm {
             pack,
             tick,
             sessions: Sessions::default(),
-            parties: Parties::default(), hooks: Arc::default(),
+            parties: Parties::default(),
+            hooks: Arc::default(),
             saving: Saving::Well,
             is_evacuated: false,
             mint: Mint::new(seed),
@@ -172,7 +173,9 @@ impl Realm {
             }
             Event::Saving(saving) => self.saving = saving,
             Event::Ruling(ref ruling) => self.follow(ruling),
-            Event::Announce(ref text) => self.say_to(self.characters(|_| true), protocol::play::Channel::Announcement, text),
+            Event::Announce(ref text) => {
+                self.say_to(self.characters(|_| true), protocol::play::Channel::Announcement, text)
+            }
             Event::Hooks(ref hooks) => self.hooks = hooks.clone(),
             Event::Order(ref order) => _ = self.heed(order),
             Event::Act { order, character, ref act } => self.act(order, character, act),

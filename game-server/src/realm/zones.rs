@@ -88,7 +88,9 @@ impl Zones {
 
     /// Each that this world runs for players, with its zone's name and how many are in it.
     pub(super) fn public_copies(&self) -> impl Iterator<Item = (ZoneId, &str, usize)> {
-        let public = self.open.iter().filter(|(_, one)| one.tenure != Tenure::Field && !self.is_foreign(one.zone.layout().zone_index()));
+        let public = self.open.iter().filter(|(_, one)| {
+            one.tenure != Tenure::Field && !self.is_foreign(one.zone.layout().zone_index())
+        });
         public.map(|(id, one)| (*id, one.zone.layout().spec().name.as_str(), one.players))
     }
 

@@ -132,7 +132,9 @@ impl World {
 
         let (bus, inbox) = (&bus.as_module(MODULE), Arc::<Inbox>::default());
         let game = (pack.clone(), Box::new(stage::Stage(inbox.clone())) as _);
-        let scripts = scripts::Host::start(settings.scripts, bus, Some(game)).await.map_err(StartError::Modules)?;
+        let scripts = scripts::Host::start(settings.scripts, bus, Some(game))
+            .await
+            .map_err(StartError::Modules)?;
         let key = protocol::SigningKey::generate();
         store.trust(key.public()).await?;
         let shared = Arc::new(Shared {
@@ -142,7 +144,8 @@ impl World {
             ferries: TaskTracker::new(),
             pack: pack.clone(),
             link_address,
-            inbox, scripts,
+            inbox,
+            scripts,
             journal: Journal::default(),
             envoy: Envoy::default(),
             switchboard: Switchboard::default(),

@@ -6,7 +6,10 @@ use std::{
 };
 
 use bus::Route;
-use protocol::calls::{company::MODULE as COMPANY, world::{MODULE, zone_key}};
+use protocol::calls::{
+    company::MODULE as COMPANY,
+    world::{MODULE, zone_key},
+};
 use store::{Store, StoreError, ZoneLease};
 use tokio_util::sync::CancellationToken;
 
@@ -17,6 +20,7 @@ use super::{
 use crate::{Event, company};
 
 const ROUND: Duration = Duration::from_millis(500);
+const HURRIED_ROUND: Duration = Duration::from_millis(100);
 
 struct Charge {
     zone: String,
@@ -29,7 +33,6 @@ pub(super) struct Steward {
     shared: Arc<Shared>,
     store: Store,
     charges: Vec<Charge>,
-    
 }
 
 /// The bus key of the working worlds that have this claim on a zone.
@@ -61,14 +64,20 @@ impl Steward {
             watch.is_eager = is_eager;
             Charge { zone: zone.clone(), claim, watch, is_here: false }
         };
-        Self { shared: shared.clone(), store, charges: zones.map(charge).collect()}
+        Self { shared: shared.clone(), store, charges: zones.map(charge).collect() }
     }
 
     /// Runs until `stopping`, and then hands every zone over.
     pub(super) async fn run(mut self, stopping: CancellationToken) {
         let rounds = async {
             loop {
-                tokio::time::sleep(ROUND).await;
+                // Players are waiting for a zone that nobody runs.
+                for _ in 0..ROUND.div_duration_f32(HURRIED_ROUND) as u32 {
+                    tokio::time::sleep(HURRIED_ROUND).await;
+                    if self.charges.iter().any(|charge| self.owner(&charge.zone).is_none()) {
+                        break;
+                    }
+                }
                 if let Err(error) = self.round().await {
                     tracing::debug!(%error, "the zones' leases cannot be read");
                 }
@@ -77,6 +86,8 @@ impl Steward {
         stopping.run_until_cancelled(rounds).await;
         self.advertise(false);
         self.shared.bus.halt(COMPANY);
+        // The keys go first, or a session could be sent on to this very world.
+        (0..self.charges.len()).for_each(|index| self.host(index, None));
         self.shared.inbox.post(Event::Evacuate);
         for index in 0..self.charges.len() {
             _ = self.hand_over(index).await;
@@ -86,9 +97,7 @@ impl Steward {
     pub(super) async fn round(&mut self) -> Result<(), StoreError> {
         // The bus tells of a successor even while the database cannot.
         for index in 0..self.charges.len() {
-            let owners =
-                self.shared.bus.find(MODULE, Route::Owner(&zone_key(&self.charges[index].zone)));
-            if owners.first() != Some(&self.shared.bus.id()) {
+            if self.owner(&self.charges[index].zone) != Some(self.shared.bus.id()) {
                 self.host(index, None);
             }
         }
@@ -114,8 +123,15 @@ impl Steward {
         let (bus, start) = (&self.shared.bus, self.shared.pack.rules.start_zone.id());
         match bus.find(COMPANY, Route::Owner(COMPANY)).first() {
             Some(latest) => _ = *latest != bus.id() && bus.halt(COMPANY),
-            None => _ = self.charges.iter().any(|charge| charge.is_here && charge.zone == start) && bus.launch(COMPANY),
+            None => {
+                _ = self.charges.iter().any(|charge| charge.is_here && charge.zone == start)
+                    && bus.launch(COMPANY)
+            }
         }
+    }
+
+    fn owner(&self, zone: &str) -> Option<protocol::EngineId> {
+        self.shared.bus.find(MODULE, Route::Owner(&zone_key(zone))).first().copied()
     }
 
     async fn tend(&mut self, index: usize, lease: Option<&ZoneLease>) -> Result<(), StoreError> {
@@ -161,7 +177,7 @@ impl Steward {
         }
         tracing::info!(zone, term, "{}", if is_here { "took a zone" } else { "gave a zone up" });
         inbox.post(Event::Host { zone: zone.clone(), is_here });
-        
+
         match term {
             Some(term) => bus.hold(zone_key(&zone), term),
             None => bus.release(&zone_key(&zone)),
