@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use content::Pack;
 use loadtest::Client;
 use protocol::api;
 

@@ -37,10 +37,11 @@ pub trait Loader: Send + Sync {
 }
 
 type Running = Box<dyn Send>;
+type Factory = Arc<dyn Fn() -> Running + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Manager {
-    factories: Mutex<BTreeMap<&'static str, Arc<dyn Fn() -> Running + Send + Sync>>>,
+    factories: Mutex<BTreeMap<&'static str, Factory>>,
     running: Mutex<BTreeMap<String, Running>>,
     loader: Mutex<Option<Arc<dyn Loader>>>,
     /// The expiry and the nonce of each order that has been obeyed.
