@@ -64,7 +64,15 @@ pub(crate) fn repeat<F: Future<Output = ()> + Send>(
 }
 
 pub(crate) fn start(shared: &Arc<Shared>) {
-    repeat(shared, ("sweep", SWEEP_INTERVAL), async |shared| shared.sweep());
+    let mut swept = Instant::now();
+    repeat(shared, ("sweep", SWEEP_INTERVAL), move |shared| {
+        // If this process has stood still, the nodes' reports are waiting to be read.
+        if std::mem::replace(&mut swept, Instant::now()).elapsed() > SWEEP_INTERVAL * 5 {
+            shared.usher.fleet.lock().excuse(swept);
+        }
+        shared.sweep();
+        std::future::ready(())
+    });
     repeat(shared, ("place", BOARD_INTERVAL), async |shared| {
         let outcome = shared.tend_board().await;
         let was_up = shared.metrics.board_up.set(f64::from(outcome.is_ok())) > 0.0;

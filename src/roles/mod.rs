@@ -181,6 +181,7 @@ fn node_settings(process: &Process, options: NodeOptions) -> NodeSettings {
     } = options;
     NodeSettings {
         name: name.map(|name| protocol::play::inert_line(&name, 253)),
+        duty: Default::default(),
         media: media.unwrap_or(SocketAddr::new(process.address.ip(), 0)),
         announce,
         max_views,

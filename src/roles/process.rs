@@ -143,8 +143,8 @@ impl Process {
                 name = pack.rules.name,
                 "the realm has another content pack; starting again with it"
             );
+            casting.follow_on(&troupe, &pack);
             saved &= troupe.stop().await;
-            casting.adapt_to(&pack);
             troupe = casting.start(pack, &self.bus, &self.telemetry).await?;
         }
         let failed = troupe.has_failed();

@@ -78,8 +78,11 @@ impl Casting {
         Ok(troupe)
     }
 
-    /// A zone that a new pack lacks must not stop the world that was started for it.
-    pub(super) fn adapt_to(&mut self, pack: &Pack) {
+    /// A drained node stays drained, and a zone that `pack` lacks does not stop its world.
+    pub(super) fn follow_on(&mut self, last: &Troupe, pack: &Pack) {
+        if let Some((settings, node)) = self.node.as_mut().zip(last.node.as_ref()) {
+            settings.duty = node.duty();
+        }
         if let Some((settings, _)) = &mut self.world {
             settings.zones.retain(|zone| pack.zones.find(zone).is_some());
         }

@@ -1,4 +1,5 @@
 // How long Chromium's picture freezes when its node is drained, and when it is killed.
+// It fails over 150 ms and 2 s.
 
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -64,6 +65,7 @@ try {
     await until("two nodes", async () => (await realm.api("admin/nodes", { token })).body.length === 2);
   }
   console.log(JSON.stringify(result));
+  if (Math.max(...result.drain_freeze_ms) > 150 || Math.max(...result.kill_freeze_ms) > 2000) process.exitCode = 1;
 } finally {
   await browser.close();
   await realm.stop();

@@ -125,6 +125,10 @@ export class Session {
       this.#listenTo(next);
       old.close("abandoned");
     });
+    // One that failed after it had taken the seat has left the old connection a picture and no more.
+    this.#move.over.then(() => {
+      if (this.#move?.hasTakenOver && !this.#move.isUnderWay) this.#connection.close("abandoned");
+    });
   }
 
   /** Why the stream has ended, however many moves it has made by then. */

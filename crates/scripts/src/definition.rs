@@ -42,7 +42,8 @@ pub(crate) struct Definition {
 /// The position of `id` among the ids of one `kind` of thing.
 pub(crate) fn position(kind: &str, id: &str, known: &[String]) -> Result<usize> {
     known.iter().position(|other| other == id).ok_or_else(|| {
-        let hint = content::nearest(id, known.iter().map(String::as_str))
+        let id: String = id.chars().take(64).collect();
+        let hint = content::nearest(&id, known.iter().map(String::as_str))
             .map(|likely| format!("; did you mean \"{likely}\"?"));
         Error::runtime(format!("there is no {kind} \"{id}\"{}", hint.unwrap_or_default()))
     })
@@ -88,11 +89,17 @@ impl Definition {
         }
         let mut definition = Self { line: table.raw_get("line")?, ..Self::default() };
         let functions: BTreeMap<_, Function> = section(&table, "functions", "functions")?;
-        let repeatable: Vec<String> = table.raw_get::<Option<_>>("repeatable")?.unwrap_or_default();
-        let names: Vec<_> = functions.keys().cloned().collect();
-        repeatable.iter().try_for_each(|name| position("function", name, &names).map(drop))?;
+        let (names, listed) = (
+            Vec::from_iter(functions.keys().cloned()),
+            table.raw_get::<Option<Table>>("repeatable")?,
+        );
+        let listed =
+            listed.iter().flat_map(|listed| listed.sequence_values::<String>()).take(ENTRIES);
+        let repeatable: Vec<_> = listed
+            .map(|name| Ok(&names[position("function", &name?, &names)?]))
+            .collect::<Result<_>>()?;
         for (name, function) in functions {
-            let is_repeatable = repeatable.contains(&name);
+            let is_repeatable = repeatable.contains(&&name);
             definition.functions.insert(name, (function, is_repeatable));
         }
         for (name, routine) in section::<Table>(&table, "routines", "tables")? {

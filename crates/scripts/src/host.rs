@@ -69,12 +69,19 @@ impl Ensemble {
     }
 }
 
+struct Thread {
+    /// Loading, exporting and stopping.
+    orders: Sender<Job>,
+    jobs: Sender<Job>,
+    handle: JoinHandle<()>,
+}
+
 struct Script {
     /// The file as it was last seen. `None` for a script that came from another engine.
     file: Option<Source>,
     missed_scans: u8,
     /// `None` once an admin has retired it.
-    thread: Option<(Sender<Job>, JoinHandle<()>)>,
+    thread: Option<Thread>,
     shelf: Arc<Shelf>,
 }
 
@@ -150,7 +157,7 @@ impl Host {
             .lock()
             .values()
             .flat_map(|script| &script.thread)
-            .for_each(|(jobs, _)| _ = jobs.try_send(job()));
+            .for_each(|thread| _ = thread.jobs.try_send(job()));
     }
 
     async fn save(self: Arc<Self>) {
@@ -158,7 +165,7 @@ impl Host {
             self.scripts.lock().values().map(|script| script.shelf.clone()).collect();
         for shelf in shelves {
             if let Err(error) = shelf.synchronise().await {
-                tracing::debug!(error, "a script's store waits to be saved");
+                tracing::warn!(error, "a script's store waits to be saved");
             }
         }
     }
@@ -197,7 +204,11 @@ impl Host {
             self.scripts.lock().get(name).is_none_or(|script| script.file.as_ref() != Some(source))
         });
         let load = |(name, source): (String, Source)| {
-            let loaded = self.load(&name, source.clone(), None).ok()?;
+            static TOLD: std::sync::Once = std::sync::Once::new();
+            let loaded = self.load(&name, source.clone(), None);
+            let loaded = loaded
+                .inspect_err(|error| TOLD.call_once(|| tracing::error!(source.file, error)))
+                .ok()?;
             self.scripts.lock().get_mut(&name)?.file = Some(source);
             Some(loaded)
         };
@@ -216,24 +227,21 @@ impl Host {
             shelf: Arc::new(Shelf::new(&bus, name)),
         };
         let script = scripts.entry(name.to_owned()).or_insert_with(new);
-        let (jobs, _) = match &mut script.thread {
+        let Thread { orders, .. } = match &mut script.thread {
             Some(thread) => thread,
             none => none.insert(
                 self.spawn(name, bus, script.shelf.clone()).map_err(|error| error.to_string())?,
             ),
         };
         let (done, loaded) = oneshot::channel();
-        jobs.try_send(Job::Load { source, state, done })
+        orders
+            .try_send(Job::Load { source, state, done })
             .map_err(|_| format!("{name} is too busy to be loaded again"))?;
         Ok(loaded)
     }
 
-    fn spawn(
-        &self,
-        name: &str,
-        bus: Bus,
-        shelf: Arc<Shelf>,
-    ) -> io::Result<(Sender<Job>, JoinHandle<()>)> {
+    fn spawn(&self, name: &str, bus: Bus, shelf: Arc<Shelf>) -> io::Result<Thread> {
+        let (orders, ordered) = crossbeam_channel::bounded(WAITING_JOBS);
         let (jobs, waiting) = crossbeam_channel::bounded(WAITING_JOBS);
         let HostSettings { allowed_calls, has_terminal, .. } = self.settings.clone();
         let runner = Runner {
@@ -252,15 +260,15 @@ impl Host {
         };
         // Luau's parser and its calls through Rust go deep before they reach their own limits.
         let thread = std::thread::Builder::new().name("script".into()).stack_size(16 << 20);
-        Ok((jobs, thread.spawn(move || runner.run(&waiting))?))
+        Ok(Thread { orders, jobs, handle: thread.spawn(move || runner.run(&ordered, &waiting))? })
     }
 
-    /// Lets a script finish the jobs that it has, and stops it.
+    /// Calls that were waiting for the script go to another instance, if there is one.
     fn end(&self, name: &str) {
         let thread = self.scripts.lock().get_mut(name).and_then(|script| script.thread.take());
-        let Some((jobs, thread)) = thread else { return };
-        _ = jobs.send(Job::Stop);
-        _ = thread.join();
+        let Some(Thread { orders, handle, .. }) = thread else { return };
+        _ = orders.send(Job::Stop);
+        _ = handle.join();
         let status = self.ensemble.statuses.lock().get(name).cloned();
         if status.is_some_and(|status| std::mem::take(&mut *status.lock()).is_running) {
             self.bus.retire(name);

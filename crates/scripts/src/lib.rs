@@ -6,6 +6,7 @@
 
 mod api;
 mod cues;
+mod data;
 mod definition;
 mod host;
 mod runner;

@@ -8,7 +8,7 @@ use std::{
 
 use bus::{CallError, Routine};
 use content::Pack;
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::{Receiver, Sender};
 use mlua::Lua;
 use parking_lot::Mutex;
 use protocol::script::{Cue, Hooks};
@@ -18,9 +18,10 @@ use tokio::sync::oneshot;
 use crate::{
     api::{self, Link, Reach},
     cues,
+    data::{from_json, to_json},
     definition::Definition,
     host::Ensemble,
-    sandbox::{self, Fault, Sandbox, from_json, to_json},
+    sandbox::{self, Fault, Sandbox},
     sources::Source,
 };
 
@@ -93,24 +94,40 @@ struct Running {
     routines: Vec<(Arc<Routine>, Instant)>,
     /// That of the last version to have run, for the next.
     state: Value,
+    /// A version that could not load for want of its store, with when to try again.
+    retry: Option<(Source, Instant)>,
 }
 
 impl Runner {
-    pub(crate) fn run(self, jobs: &Receiver<Job>) {
+    /// `orders` are the host's, which no backlog of `jobs` may hold up.
+    pub(crate) fn run(self, orders: &Receiver<Job>, jobs: &Receiver<Job>) {
         let mut running = Running {
             runner: self,
             instance: None,
             routines: Vec::new(),
             state: serde_json::json!({}),
+            retry: None,
         };
         loop {
-            let due = running.routines.iter().map(|(_, due)| *due).min();
-            match jobs
-                .recv_deadline(due.unwrap_or_else(|| Instant::now() + Duration::from_secs(60)))
-            {
-                Ok(Job::Stop) | Err(RecvTimeoutError::Disconnected) => return,
-                Ok(job) => running.handle(job),
-                Err(RecvTimeoutError::Timeout) => {}
+            let due = running
+                .routines
+                .iter()
+                .map(|(_, due)| due)
+                .chain(running.retry.iter().map(|(_, due)| due));
+            let timer =
+                due.min().map_or_else(crossbeam_channel::never, |due| crossbeam_channel::at(*due));
+            let job = crossbeam_channel::select_biased! {
+                recv(orders) -> order => Some(order.unwrap_or(Job::Stop)),
+                recv(jobs) -> job => job.ok(),
+                recv(timer) -> _ => None,
+            };
+            match job {
+                Some(Job::Stop) => return,
+                Some(job) => running.handle(job),
+                None => {}
+            }
+            if let Some((source, _)) = running.retry.take_if(|(_, due)| *due <= Instant::now()) {
+                _ = running.load(&source, None);
             }
             running.run_routines();
         }
@@ -161,26 +178,26 @@ impl Running {
 
     /// A version that does not load leaves the last one running.
     fn load(&mut self, source: &Source, state: Option<Value>) -> Result<(), String> {
-        self.keep_state();
+        let lost_state = self.keep_state();
         let Runner { name, pack, link, .. } = &self.runner;
         let reach = Reach::new(name, pack.clone(), Some(link.clone()));
-        let instance = Instance::load(source, reach, state.as_ref().unwrap_or(&self.state))
-            .inspect_err(|problem| self.report(problem))?;
+        let instance = Instance::load(source, reach, state.as_ref().unwrap_or(&self.state));
+        let may_pass = instance.as_ref().is_err_and(|problem| problem.contains(api::NO_STORE));
+        self.retry = may_pass.then(|| (source.clone(), Instant::now() + api::CALL_DEADLINE));
+        let instance = instance.inspect_err(|problem| self.report(problem))?;
         tracing::info!(script = name, file = source.file, "a script was loaded");
         self.runner.ensemble.order(instance.reach.orders.take());
         self.runner.status.lock().problem = None;
+        lost_state.inspect(|problem| self.report(problem));
         self.install(Some(instance));
         Ok(())
     }
 
-    fn keep_state(&mut self) {
-        match self.instance.as_ref().map(Instance::state) {
-            Some(Ok(state)) => self.state = state,
-            Some(Err(fault)) => {
-                tracing::warn!(script = self.runner.name, %fault, "a script's state cannot be kept")
-            }
-            None => {}
-        }
+    /// Gives the problem, if it cannot be kept.
+    fn keep_state(&mut self) -> Option<String> {
+        let kept = self.instance.as_ref()?.state().map(|state| self.state = state);
+        kept.err()
+            .map(|fault| format!("{fault}; `state` is back at what it was after the load before"))
     }
 
     fn install(&mut self, instance: Option<Instance>) {
@@ -222,7 +239,7 @@ impl Running {
         let Some(Instance { reach, definition, sandbox, .. }) = &self.instance else {
             return Ok(None);
         };
-        reach.deeds.set(0);
+        reach.begin_call();
         let (outcome, orders) = (sandbox.run(|lua| work(lua, definition)), reach.orders.take());
         match outcome {
             Ok(result) => {

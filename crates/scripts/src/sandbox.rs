@@ -6,15 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use mlua::{Lua, LuaOptions, LuaSerdeExt, StdLib, Value, VmState};
+use mlua::{Lua, LuaOptions, StdLib, Value, VmState};
 
 /// Processor time for one call into a script. Waiting for the bus does not count.
 pub(crate) const TIME: Duration = Duration::from_millis(100);
 const MEMORY_BYTES: usize = 16 << 20;
-
-/// Bytes of JSON in a value that leaves a script. Shared parts can make a small table a huge one.
-const VALUE_BYTES: usize = 1 << 20;
-const VALUE_DEPTH: usize = 32;
 
 /// These survive Luau's own sandbox, and reach files, the clock or other code.
 const REMOVED: [&str; 7] =
@@ -131,40 +127,5 @@ fn root(error: &mlua::Error) -> &mlua::Error {
             root(cause)
         }
         error => error,
-    }
-}
-
-/// A script's value as plain data. Functions are left out, and keys become strings.
-pub(crate) fn to_json(value: &Value) -> mlua::Result<serde_json::Value> {
-    let mut text = Bounded(Vec::new());
-    let value = value.to_serializable().deny_unsupported_types(false).recursion_limit(VALUE_DEPTH);
-    serde_json::to_writer(&mut text, &value)
-        .map_err(|error| mlua::Error::runtime(format!("this is not plain data: {error}")))?;
-    serde_json::from_slice(&text.0).map_err(mlua::Error::runtime)
-}
-
-pub(crate) fn from_json(lua: &Lua, value: &serde_json::Value) -> mlua::Result<Value> {
-    let options = mlua::serde::SerializeOptions::new()
-        .serialize_none_to_null(false)
-        .serialize_unit_to_null(false)
-        .set_array_metatable(false);
-    lua.to_value_with(value, options)
-}
-
-struct Bounded(Vec<u8>);
-
-impl std::io::Write for Bounded {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        if self.0.len() + bytes.len() > VALUE_BYTES {
-            return Err(std::io::Error::other(format!(
-                "it takes more than {} MiB",
-                VALUE_BYTES >> 20
-            )));
-        }
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
     }
 }

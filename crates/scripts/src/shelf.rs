@@ -30,8 +30,13 @@ impl Shelf {
         Self { bus: bus.clone(), script: script.to_owned(), contents: Mutex::default() }
     }
 
-    pub(crate) async fn open(&self) -> Result<(), String> {
-        if self.contents.lock().is_none() { self.read().await } else { Ok(()) }
+    pub(crate) async fn open(&self, patience: std::time::Duration) -> Result<(), String> {
+        match self.contents.lock().is_some() {
+            true => return Ok(()),
+            false if patience.is_zero() => return Err("this call has waited long enough".into()),
+            false => {}
+        }
+        self.read().await
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<Value> {
@@ -73,10 +78,11 @@ impl Shelf {
         };
         if !entries.is_empty() {
             let save = Save { script: self.script.clone(), entries: entries.clone() };
-            self.bus
-                .call_within(CALL_DEADLINE, Route::Any, save)
-                .await
-                .map_err(|error| error.to_string())??;
+            let saved = self.bus.call_within(CALL_DEADLINE, Route::Any, save).await;
+            if let Err(refusal) = saved.map_err(|error| error.to_string())? {
+                // If other instances have filled the store, the script's next write now fails too.
+                return self.read().await.and(Err(refusal));
+            }
             self.contents
                 .lock()
                 .get_or_insert_default()

@@ -32,6 +32,7 @@ pub(crate) fn strike(
         .get(victim)
         .filter(|victim| is_friendly || !victim.is_sheltered)?
         .entity;
+    world.resource::<Index>().get(source)?;
     world.resource_mut::<Blows>().strike(source, skill, victim);
     Some(())
 }

@@ -94,6 +94,10 @@ impl Metrics {
         times.push_back(cost);
     }
 
+    pub(super) fn last_tick(&self) -> Tick {
+        self.recent.lock().0
+    }
+
     pub(super) fn recent_ticks(&self) -> Vec<TickCost> {
         self.recent.lock().1.iter().copied().collect()
     }

@@ -20,7 +20,7 @@ use super::{
 use crate::{Event, company};
 
 const ROUND: Duration = Duration::from_millis(500);
-const HURRIED_ROUND: Duration = Duration::from_millis(100);
+const HURRIED_ROUND: Duration = Duration::from_millis(125);
 
 struct Charge {
     zone: String,
@@ -70,6 +70,7 @@ impl Steward {
     /// Runs until `stopping`, and then hands every zone over.
     pub(super) async fn run(mut self, stopping: CancellationToken) {
         let rounds = async {
+            let mut tick = None;
             loop {
                 // Players are waiting for a zone that nobody runs.
                 for _ in 0..ROUND.div_duration_f32(HURRIED_ROUND) as u32 {
@@ -78,7 +79,10 @@ impl Steward {
                         break;
                     }
                 }
-                if let Err(error) = self.round().await {
+                // A world whose rules have stuck lets its leases lapse.
+                if tick.replace(self.shared.metrics.last_tick()) == tick {
+                    self.advertise(false);
+                } else if let Err(error) = self.round().await {
                     tracing::debug!(%error, "the zones' leases cannot be read");
                 }
             }

@@ -168,6 +168,10 @@ impl Fleet {
         orders
     }
 
+    pub(crate) fn excuse(&mut self, now: Instant) {
+        self.nodes.values_mut().for_each(|node| node.heard = now);
+    }
+
     /// Delists the nodes that have gone, and returns those that did not say that they would.
     pub(crate) fn sweep(
         &mut self,
@@ -195,7 +199,14 @@ impl Fleet {
                 losses.push(Loss {
                     node: node.title(id),
                     cause,
-                    characters: node.occupants().into_iter().collect(),
+                    // Someone who was only about to move here still has their stream.
+                    characters: node
+                        .occupants()
+                        .into_iter()
+                        .filter(|one| {
+                            self.nodes.values().all(|other| other.view_of(*one).is_none())
+                        })
+                        .collect(),
                 });
             }
         }

@@ -45,7 +45,7 @@ impl Reservations {
 }
 
 impl Node {
-    fn view_of(
+    pub(super) fn view_of(
         &self,
         character: CharacterId,
     ) -> Option<&protocol::calls::orchestrator::ViewReport> {

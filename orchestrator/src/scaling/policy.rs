@@ -109,7 +109,7 @@ impl Policy {
         let lacking =
             wanted.saturating_sub(room + pool.starting * self.node_size).div_ceil(self.node_size);
         let more = (count + lacking).max(least).min(most).saturating_sub(count);
-        let state = match pool.fixed {
+        let mut state = match pool.fixed {
             Some(nodes) => format!("an admin has asked for {nodes} nodes"),
             None if count < least => format!("there are {count} nodes, and the minimum is {least}"),
             None => format!("{room} places are free, and {wanted} are wanted"),
@@ -136,8 +136,8 @@ impl Policy {
         }
         match least_needed.filter(|_| is_settled) {
             Some((index, member)) if member.is_outdated => {
-                let order = if spares(member, 0) { Order::Drain(index) } else { Order::Start };
-                return vec![(order, "an outdated node is being replaced".to_owned())];
+                orders.push(if spares(member, 0) { Order::Drain(index) } else { Order::Start });
+                state = "an outdated node is being replaced".to_owned();
             }
             Some((index, _)) if is_due => orders.push(Order::Drain(index)),
             _ => {}

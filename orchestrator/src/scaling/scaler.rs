@@ -104,7 +104,10 @@ impl Scaler {
             moving,
             fixed,
         };
-        for (order, reason) in self.policy.decide(&pool, now) {
+        // A start may fail for want of the very machine that is to be stopped.
+        let mut orders = self.policy.decide(&pool, now);
+        orders.sort_by_key(|(order, _)| *order == Order::Start);
+        for (order, reason) in orders {
             let (action, name) = self.carry_out(shared, order, &own).await?;
             shared.usher.fleet.lock().decide(action, name, reason);
         }

@@ -43,6 +43,8 @@ use crate::{Backend, GpuError};
 pub struct NodeSettings {
     /// What admins and scalers know it by. `None` is the host's name.
     pub name: Option<String>,
+    /// That of the node which it replaces in this process, if any.
+    pub duty: Duty,
     /// The UDP address for all players' media.
     pub media: SocketAddr,
     /// Where players reach `media`, if not there. Port 0 stands for the port of `media`.
@@ -137,7 +139,7 @@ impl RenderNode {
 
         let node = Arc::new(Node {
             name: settings.name.unwrap_or_else(telemetry::host_name),
-            duty: Mutex::default(),
+            duty: Mutex::new(settings.duty),
             ended: Mutex::default(),
             painter: Painter::spawn(renderer).map_err(NodeError::Thread)?,
             seats: Seats::new(bus, &pack, equipment.max_views),
@@ -167,6 +169,10 @@ impl RenderNode {
         self.node.set_duty(Duty::Leaving);
     }
 
+    pub fn duty(&self) -> Duty {
+        *self.node.duty.lock()
+    }
+
     /// Whether it is leaving, of its own accord or at a scaler's word, and is empty.
     pub fn has_left(&self) -> bool {
         *self.node.duty.lock() == Duty::Leaving && self.node.seats.is_empty()
@@ -174,7 +180,6 @@ impl RenderNode {
 
     /// Tells every player, and stops. Their sessions wait in the world for another node.
     pub async fn stop(self) {
-        self.leave();
         self.node.stopping.cancel();
         self.node.tasks.close();
         self.node.tasks.wait().await;

@@ -17,8 +17,11 @@ pub(super) struct Seats {
     /// A character is here twice while a new connection replaces its old one.
     taken: Taken,
     /// A link lasts while a view uses it.
-    worlds: tokio::sync::Mutex<HashMap<EngineId, std::sync::Weak<Connection>>>,
+    worlds: Mutex<HashMap<EngineId, Line>>,
 }
+
+/// Locked while it is being opened, so that a world that has stuck holds up only its own players.
+type Line = Arc<tokio::sync::Mutex<std::sync::Weak<Connection>>>;
 
 /// A view's seat in a world.
 #[derive(Clone)]
@@ -63,7 +66,7 @@ impl Seats {
             pack: pack.clone(),
             most,
             taken: Taken::default(),
-            worlds: tokio::sync::Mutex::default(),
+            worlds: Mutex::default(),
         }
     }
 
@@ -87,18 +90,21 @@ impl Seats {
         &self,
         world: EngineId,
     ) -> Result<Arc<Connection>, ConnectError> {
-        let mut worlds = self.worlds.lock().await;
-        worlds.retain(|_, connection| connection.strong_count() > 0);
-        if let Some(open) = worlds
-            .get(&world)
-            .and_then(std::sync::Weak::upgrade)
-            .filter(|connection| !connection.is_closed())
-        {
+        let line = {
+            let mut worlds = self.worlds.lock();
+            worlds.retain(|_, line| {
+                Arc::strong_count(line) > 1
+                    || line.try_lock().is_ok_and(|link| link.strong_count() > 0)
+            });
+            worlds.entry(world).or_default().clone()
+        };
+        let mut link = line.lock().await;
+        if let Some(open) = link.upgrade().filter(|connection| !connection.is_closed()) {
             return Ok(open);
         }
         let connection =
             Arc::new(Connection::open(&self.bus, world, self.pack.clone(), |_, _| {}).await?);
-        worlds.insert(world, Arc::downgrade(&connection));
+        *link = Arc::downgrade(&connection);
         Ok(connection)
     }
 }

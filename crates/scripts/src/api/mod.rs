@@ -16,15 +16,19 @@ use protocol::{play::inert_line, script::Order};
 use tokio::runtime::Handle;
 
 use crate::{
-    sandbox::{from_json, to_json},
+    data::{from_json, to_json},
     shelf::Shelf,
     terminal,
 };
 
+/// How long one call into a script may wait for the bus and its store, in all.
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(1);
 
 /// Orders, calls, and lines printed in one call into a script.
 const DEEDS: usize = 64;
+
+/// An error that may pass by itself.
+pub(crate) const NO_STORE: &str = "the store cannot be read";
 
 /// What one script may reach. One that is only being checked has no `link`.
 pub(crate) struct Reach {
@@ -33,7 +37,8 @@ pub(crate) struct Reach {
     pub(crate) link: Option<Link>,
     /// Those of the present call, which count only if it gets to its end.
     pub(crate) orders: RefCell<Vec<Order>>,
-    pub(crate) deeds: Cell<usize>,
+    deeds: Cell<usize>,
+    began: Cell<std::time::Instant>,
 }
 
 #[derive(Clone)]
@@ -54,7 +59,17 @@ impl Reach {
             link,
             orders: RefCell::default(),
             deeds: Cell::new(0),
+            began: Cell::new(std::time::Instant::now()),
         })
+    }
+
+    pub(crate) fn begin_call(&self) {
+        self.deeds.set(0);
+        self.began.set(std::time::Instant::now());
+    }
+
+    fn patience(&self) -> Duration {
+        CALL_DEADLINE.saturating_sub(self.began.get().elapsed())
     }
 
     fn count_deed(&self) -> Result<()> {
@@ -87,15 +102,15 @@ impl Reach {
                 "{target} is not among this engine's --script-calls"
             )));
         }
-        let call = bus.call_by_name(CALL_DEADLINE, module, function, to_json(arguments)?);
+        let call = bus.call_by_name(self.patience(), module, function, to_json(arguments)?);
         Ok(runtime.block_on(call).map_err(|error| error.to_string()))
     }
 
     fn shelf(&self) -> Result<Option<&Shelf>> {
         let Some(Link { shelf, runtime, .. }) = &self.link else { return Ok(None) };
         runtime
-            .block_on(shelf.open())
-            .map_err(|error| Error::runtime(format!("the store cannot be read: {error}")))?;
+            .block_on(shelf.open(self.patience()))
+            .map_err(|error| Error::runtime(format!("{NO_STORE}: {error}")))?;
         Ok(Some(shelf))
     }
 

@@ -14,7 +14,7 @@ use protocol::{
 use serde::Deserialize;
 
 use super::Library;
-use crate::{cues::Who, definition::position, sandbox::to_json};
+use crate::{cues::Who, data::to_json, definition::position};
 
 /// How long a spawned monster may stay, in seconds.
 const STAYS: std::ops::RangeInclusive<f64> = 1.0..=1800.0;
