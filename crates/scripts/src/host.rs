@@ -301,7 +301,7 @@ impl Loader for Host {
                 .get(module)?
                 .thread
                 .as_ref()?
-                .0
+                .orders
                 .try_send(Job::Export(reply))
                 .ok()?;
             serde_json::to_vec(&parcel.await.ok()?).ok().map(ByteBuf::from)
