@@ -52,16 +52,24 @@ impl Sandbox {
         REMOVED.into_iter().try_for_each(|name| lua.globals().raw_remove(name))?;
         furnish(&lua)?;
         lua.sandbox(true)?;
+        // Luau would otherwise read `state.count` once, as it does `math.pi`.
+        lua.set_compiler(mlua::chunk::Compiler::new().add_mutable_global("state"));
         lua.set_memory_limit(MEMORY_BYTES)?;
         let (began, is_overdue) =
             (Rc::new(Cell::new((Instant::now(), Duration::ZERO))), Rc::new(Cell::new(false)));
         let watched = (began.clone(), is_overdue.clone());
-        lua.set_interrupt(move |_| {
+        lua.set_interrupt(move |lua| {
             // The plain clock is far cheaper to read, and never behind the thread's.
             let (clock, processor) = watched.0.get();
             if clock.elapsed() > TIME && telemetry::thread_cpu_time() - processor > TIME {
                 watched.1.set(true);
-                return Err(mlua::Error::runtime(format!("it ran for more than {TIME:?}")));
+                let line = (0..3).find_map(|level| {
+                    lua.inspect_stack(level, |frame| frame.current_line()).flatten()
+                });
+                let place = line.map(|line| format!(":{line}")).unwrap_or_default();
+                return Err(mlua::Error::runtime(format!(
+                    "{CHUNK}{place}: it ran for more than {TIME:?}"
+                )));
             }
             Ok(VmState::Continue)
         });

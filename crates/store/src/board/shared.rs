@@ -53,6 +53,15 @@ impl Shared {
     pub(super) async fn open(url: &str) -> Result<Self, BoardError> {
         let client = parse(url).ok_or(BoardError::UnknownUrl)?;
         let shared = Self { client, connection: Mutex::new(None), attempt: Default::default() };
+        // Redis takes a long command without a password for an attack, and names no cause.
+        let greeting = async {
+            let mut connection = MultiplexedConnection::clone(&*shared.connect().await?);
+            redis::cmd("PING")
+                .exec_async(&mut connection)
+                .await
+                .map_err(|error| BoardError::of(&error))
+        };
+        tokio::time::timeout(ANSWER, greeting).await.map_err(|_| BoardError::Silent)??;
         // This also shows that the server lets us run the script, and write.
         shared.survey(0).await?;
         Ok(shared)
