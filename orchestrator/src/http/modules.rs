@@ -212,7 +212,10 @@ pub(super) async fn move_module(
         let started = format!("{} runs on engine {engine}", quoted(&name));
         let retire = ModuleOrder::Retire { module: name.clone() };
         let retired = shared.manage(Vec::from_iter(others), retire).await;
-        retired.map_err(|problem| problem.and(&format!("{started} as well.")))?;
+        // A module may end by itself when it sees its successor, and then cannot be retired.
+        if retired.is_err() && shared.bus.find(&name, Route::Any) != [engine] {
+            retired.map_err(|problem| problem.and(&format!("{started} as well.")))?;
+        }
         done(format!("{started}, and on no other."))
     };
     shared.logged("move module", &name, &on.engine, deed).await
