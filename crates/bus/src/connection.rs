@@ -47,7 +47,21 @@ pub(crate) enum Message {
     },
 }
 
+impl Message {
+    pub(crate) fn encode(&self) -> std::io::Result<Vec<u8>> {
+        rmp_serde::to_vec_named(self).map_err(std::io::Error::other)
+    }
+}
+
+/// The sending end, with the last of this engine's adverts that has gone out through it.
+pub(crate) struct Line {
+    pub(crate) writer: crate::noise::Writer,
+    pub(crate) advert: tokio::sync::watch::Receiver<crate::directory::Advert>,
+}
+
 pub(crate) struct Connection {
+    /// `None` once the connection has closed.
+    pub(crate) line: tokio::sync::Mutex<Option<Line>>,
     pub(crate) remote: SocketAddr,
     pub(crate) version: u16,
     pub(crate) closed: CancellationToken,
@@ -63,6 +77,7 @@ impl Connection {
     pub(crate) fn new(
         remote: SocketAddr,
         version: u16,
+        line: Line,
         closed: CancellationToken,
     ) -> (Self, mpsc::Receiver<Message>) {
         let (outbox, outgoing) = mpsc::channel(OUTBOX_MESSAGES);
@@ -70,6 +85,7 @@ impl Connection {
             Self {
                 remote,
                 version,
+                line: Some(line).into(),
                 closed,
                 outbox,
                 next_id: AtomicU64::new(0),
@@ -126,8 +142,7 @@ impl Connection {
         self.waiting.lock().insert(id, sender);
         let _forget_when_abandoned = Waiting { connection: self, id };
 
-        self.outbox
-            .send(message(id))
+        self.post(message(id))
             .await
             .map_err(|_| CallError::Unreachable("the connection closed".into()))?;
         tokio::select! {
@@ -139,7 +154,24 @@ impl Connection {
 
     /// Sends an answer. If the connection has closed, nobody is waiting for it.
     pub(crate) async fn answer(&self, id: u64, outcome: Outcome) {
-        _ = self.outbox.send(Message::Answer { id, outcome }).await;
+        _ = self.post(Message::Answer { id, outcome }).await;
+    }
+
+    /// On an idle line the sender writes its message itself, since waking the connection's task
+    /// costs a third as much as the round trip.
+    async fn post(&self, message: Message) -> Result<(), mpsc::error::SendError<Message>> {
+        let written = self.line.try_lock().ok().and_then(|mut line| {
+            let Line { writer, advert } = line.as_mut()?;
+            let is_idle = writer.is_idle() && !advert.has_changed().ok()?;
+            is_idle.then(|| writer.try_send(&message.encode().ok()?).ok())?
+        });
+        match written {
+            Some(true) => {}
+            // Any message has the connection's task send the rest.
+            Some(false) => _ = self.outbox.try_send(Message::Ping { id: u64::MAX }),
+            None => self.outbox.send(message).await?,
+        }
+        Ok(())
     }
 
     /// Hands an answer to its caller, unless that one has given up.

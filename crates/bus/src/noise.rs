@@ -39,6 +39,8 @@ pub(crate) struct Reader {
 
 pub(crate) struct Writer {
     stream: OwnedWriteHalf,
+    /// Sealed, and not yet taken by the socket.
+    unsent: Vec<u8>,
     cipher: Arc<StatelessTransportState>,
     nonce: u64,
 }
@@ -76,7 +78,7 @@ pub(crate) async fn handshake(
     let cipher = Arc::new(noise.into_stateless_transport_mode().map_err(io::Error::other)?);
     let (read, write) = stream.into_split();
     let reader = Reader { version, stream: BufReader::new(read), cipher: cipher.clone(), nonce: 0 };
-    Ok((reader, Writer { stream: write, cipher, nonce: 0 }))
+    Ok((reader, Writer { stream: write, unsent: Vec::new(), cipher, nonce: 0 }))
 }
 
 fn start(role: Role, key: &[u8; 32], prologue: &[u8]) -> Result<HandshakeState, snow::Error> {
@@ -114,6 +116,23 @@ impl Reader {
 
 impl Writer {
     pub(crate) async fn send(&mut self, message: &[u8]) -> io::Result<()> {
+        self.seal(message)?;
+        self.stream.write_all(&std::mem::take(&mut self.unsent)).await
+    }
+
+    /// Sends without waiting, and says whether all has gone. The rest goes with the next message.
+    pub(crate) fn try_send(&mut self, message: &[u8]) -> io::Result<bool> {
+        self.seal(message)?;
+        let taken = self.stream.try_write(&self.unsent).unwrap_or(0);
+        self.unsent.drain(..taken);
+        Ok(self.unsent.is_empty())
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.unsent.is_empty()
+    }
+
+    fn seal(&mut self, message: &[u8]) -> io::Result<()> {
         let mut pieces = message.chunks(PIECE_BYTES).peekable();
         while let Some(piece) = pieces.next() {
             let plain = [piece, &[u8::from(pieces.peek().is_some())]].concat();
@@ -124,7 +143,7 @@ impl Writer {
                 .map_err(io::Error::other)?;
             self.nonce += 1;
             frame[..2].copy_from_slice(&(length as u16).to_be_bytes());
-            self.stream.write_all(&frame).await?;
+            self.unsent.append(&mut frame);
         }
         Ok(())
     }

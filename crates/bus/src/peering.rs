@@ -17,7 +17,7 @@ use tokio::{
 use crate::{
     Bus, CallError, JoinError,
     connection::{Connection, Message},
-    noise::{self, Reader, Role, Writer},
+    noise::{self, Reader, Role},
 };
 
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
@@ -112,13 +112,18 @@ impl Bus {
         let remote = stream.peer_addr()?;
         let (mut reader, mut writer) =
             noise::handshake(stream, role, &self.engine.key, self.engine.versions).await?;
-        send(&mut writer, &Message::Gossip(self.gossip())).await?;
+        let advert = self.engine.advert.subscribe();
+        writer.send(&Message::Gossip(self.gossip()).encode()?).await?;
         let Message::Gossip(gossip) = receive(&mut reader).await? else {
             return Err(JoinError::NotABus);
         };
         let peer = gossip.own.engine;
-        let (connection, outgoing) =
-            Connection::new(remote, reader.version, self.engine.stopped.child_token());
+        let (connection, outgoing) = Connection::new(
+            remote,
+            reader.version,
+            crate::connection::Line { writer, advert },
+            self.engine.stopped.child_token(),
+        );
         let connection = Arc::new(connection);
         self.learn(gossip, &connection);
 
@@ -131,19 +136,20 @@ impl Bus {
         let (bus, open) = (self.clone(), connection.clone());
         self.spawn(async move {
             let Err(error) = tokio::select! {
-                ended = bus.write(writer, outgoing) => ended,
+                ended = bus.write(&open, outgoing) => ended,
                 ended = bus.read(reader, peer, &open) => ended,
             };
             tracing::debug!(%peer, %error, "a bus connection closed");
             bus.engine.directory.write().forget(&open);
             open.closed.cancel();
+            open.line.lock().await.take();
         });
         Ok(connection)
     }
 
     async fn write(
         &self,
-        mut writer: Writer,
+        connection: &Connection,
         mut outgoing: mpsc::Receiver<Message>,
     ) -> io::Result<std::convert::Infallible> {
         let (mut keep_alive, mut advert) = (interval(KEEP_ALIVE), self.engine.advert.subscribe());
@@ -151,11 +157,17 @@ impl Bus {
             // News of a module goes out before any call that might lead the peer to use it.
             let message = tokio::select! {
                 biased;
-                _ = advert.changed() => Message::Gossip(self.gossip()),
-                _ = keep_alive.tick() => Message::Gossip(self.gossip()),
-                Some(message) = outgoing.recv() => message,
+                _ = advert.changed() => None,
+                _ = keep_alive.tick() => None,
+                Some(message) = outgoing.recv() => Some(message),
             };
-            send(&mut writer, &message).await?;
+            let mut line = connection.line.lock().await;
+            let line = line.as_mut().ok_or(io::ErrorKind::NotConnected)?;
+            let message = message.unwrap_or_else(|| {
+                line.advert.mark_unchanged();
+                Message::Gossip(self.gossip())
+            });
+            line.writer.send(&message.encode()?).await?;
         }
     }
 
@@ -174,6 +186,10 @@ impl Bus {
                 Message::Call { id, module, function, arguments } => {
                     let handler = self.engine.registry.read().find(&module, &function);
                     match (handler, in_progress.clone().try_acquire_owned()) {
+                        (Ok(handler), _) if handler.prompt.is_some() => {
+                            let outcome = (handler.encoded)(peer, arguments.into_vec()).await;
+                            connection.answer(id, outcome.map(Into::into)).await;
+                        }
                         (Ok(handler), Ok(permit)) => {
                             let (answer, connection) =
                                 ((handler.encoded)(peer, arguments.into_vec()), connection.clone());
@@ -193,10 +209,6 @@ impl Bus {
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         tokio::spawn(self.engine.stopped.clone().run_until_cancelled_owned(task));
     }
-}
-
-async fn send(writer: &mut Writer, message: &Message) -> io::Result<()> {
-    writer.send(&rmp_serde::to_vec_named(message).map_err(io::Error::other)?).await
 }
 
 async fn receive(reader: &mut Reader) -> io::Result<Message> {
