@@ -65,7 +65,10 @@ impl Side {
                 class: "warrior".into(),
                 tester: true,
                 whereabouts: None,
-                banned: false, totals: Default::default(), progress: Default::default(), items: Vec::new(),
+                banned: false,
+                totals: Default::default(),
+                progress: Default::default(),
+                items: Vec::new(),
                 epoch: 1,
             };
             events.push(Event::Attach {
