@@ -51,14 +51,16 @@ impl Demand {
         for (line, number) in lines {
             let cells = cells(line);
             let read = |column: usize, most| {
-                cells.get(column)?.parse().ok().filter(|value| (0.0..=most).contains(value))
+                // "1,000" and "1.000" must not pass for 1.
+                let cell = cells.get(column).filter(|_| cells.len() == header.len())?;
+                cell.parse::<u32>().ok().map(f64::from).filter(|value| (0.0..=most).contains(value))
             };
             let Some((minute, players)) =
                 read(minute, MOST_MINUTES).zip(read(players, MOST_PLAYERS * f64::from(divisor)))
             else {
                 return Err(fault(
                     number,
-                    "write a minute within a year, and a count of at most 100000 times --divisor",
+                    "write plain whole numbers, one for each column: a minute within a year, and at most 100000 players times --divisor",
                 ));
             };
             let second = (minute * 60.0) as u64;
