@@ -14,6 +14,8 @@ export class Realm {
   /** The process that serves the page. */
   server;
   #roles = [];
+  /** Places are limited by --max-views alone, or whatever else this machine is doing would decide who plays. */
+  #env = { REALMCAST_RISK: "100%" };
 
   /** Starts `role` with `flags`, and a `render` process for each list of flags in `nodes`. */
   static async start({ role = "serve", flags = [], nodes = [] } = {}) {
@@ -113,7 +115,7 @@ export class Realm {
   }
 
   #start(args) {
-    const role = new Program([...args, "--data", this.data]);
+    const role = new Program([...args, "--data", this.data], { env: this.#env });
     this.#roles.push(role);
     return role.ready();
   }
