@@ -19,7 +19,7 @@ const TRIALS = 40;
 const restMs = () => 400 + Math.random() * 100;
 
 const options = readOptions();
-const realm = await Realm.start({ flags: options.bots ? ["--bots", options.bots] : [] });
+const realm = await Realm.start({ flags: ["--risk", "1%", "--bots", options.bots ?? 0] });
 let browser;
 try {
   browser = await launchChromium();

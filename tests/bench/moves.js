@@ -35,7 +35,7 @@ function timeFreezes() {
   };
 }
 
-const realm = await Realm.start({ flags: ["--no-render", "--bots", 6], nodes: [[], []] });
+const realm = await Realm.start({ flags: ["--no-render", "--risk", "1%", "--bots", 6], nodes: [[], []] });
 const browser = await launchChromium();
 try {
   const player = await Player.arrive(browser, realm.url, { viewport: { width: 960, height: 540 }, initScripts: [timeFreezes] });

@@ -57,6 +57,7 @@ impl Bot {
             receipt: receipt(avatar),
             crossing,
             since: Instant::now(),
+            was_kicked: avatar.unseated == Some(protocol::calls::world::Unseated::Kicked),
             trouble,
         }
     }

@@ -13,6 +13,7 @@ pub(super) struct Stray {
     pub(super) receipt: api::Receipt,
     pub(super) crossing: Option<Crossing>,
     pub(super) since: Instant,
+    pub(super) was_kicked: bool,
     /// What counts as its error if it does not get back.
     pub(super) trouble: &'static str,
 }
@@ -21,6 +22,7 @@ impl Swarm {
     /// Takes bots on to the worlds that they are sent to, and brings back those that lost theirs.
     pub async fn tend(&mut self) {
         self.gather_strays();
+        self.give_up_on_strays(false);
         if self.plan.patience.is_some() {
             // Whatever fails here is tried again next time.
             _ = self.fetch_tickets().await;
@@ -65,8 +67,9 @@ impl Swarm {
     /// Counts the strays that have no way back as errors.
     pub(super) fn give_up_on_strays(&mut self, all: bool) {
         let is_hopeless = |stray: &mut Stray| {
-            all || stray.crossing.is_none()
-                && self.plan.patience.is_none_or(|patience| stray.since.elapsed() > patience)
+            all || stray.was_kicked
+                || stray.crossing.is_none()
+                    && self.plan.patience.is_none_or(|patience| stray.since.elapsed() > patience)
         };
         for stray in self.strays.extract_if(.., is_hopeless) {
             self.sample.fail(stray.trouble, stray.crossing.is_none().into());
