@@ -8,12 +8,16 @@ import { DEADLINE_MS, until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { countColours, findMage } from "./support/picture.js";
 import { Player } from "./support/player.js";
+import { teleport } from "./support/walk.js";
 
 const ONE_VIEW = ["--max-views", "1"];
 const LAYOUTS = {
   "everything in one process": {},
   "each render node in its own process": { flags: ["--no-render"], nodes: [ONE_VIEW, ONE_VIEW] },
 };
+
+/** In content/zones/vale.toml: the path north from here is clear. */
+const START = [128, 170];
 
 /** Weak slimes live from 12 to 24 m north of the start, and attack anyone near. */
 const WALK_TO_SLIMES_M = 14;
@@ -57,6 +61,7 @@ for (const [name, layout] of Object.entries(LAYOUTS)) {
 
     test("W walks north, to where holding 1 kills a monster", async () => {
       const character = await mage.name();
+      await teleport(realm, character, "vale", START);
       const northing = async () => -(await realm.sessionOf(character)).position[1];
       const goal = (await northing()) + WALK_TO_SLIMES_M;
 
