@@ -10,6 +10,7 @@
  * @property {number} width Wished device pixels. The node rounds and clamps, keeping the shape.
  * @property {number} height
  * @property {Quality} quality
+ * @property {30 | 60} fps The most frames a second. A slow device or connection gets fewer.
  * @property {boolean} motion_blur
  * @property {number | null} max_kbps The most to send, whatever the connection could carry.
  * @property {boolean} holding While bandwidth is short, what matters least moves less often.
@@ -24,6 +25,8 @@
  * @property {number} turn Radians a second that the node adds to `yaw` until the next message.
  * @property {number} zoom From 0 (near) to 1 (far).
  * @property {number[]} skills The slots held, counted from 0.
+ * @property {[x: number, y: number] | null} [aim] Each from 0 to 1 across the picture. While it is set, a harmful
+ *   skill goes at the foe under that point, or else towards that point of the ground.
  *
  * @typedef {object} ClickMessage
  * @property {"click"} type
@@ -65,15 +68,20 @@
  *   | {confirm_trade: {revision: number}}
  *   | "cancel_trade"
  *   | {script: {name: string, text: string}}
+ *   | {arcade: "again" | "leave"}
  *   | {company: CompanyRequest}} Command
  *
  * @typedef {(command: Command) => boolean} Issue False when the command could not be taken.
  *
+ * A node forgets `hidden` and `share` with the connection. `present` answers an idle warning.
  * @typedef {ControlsMessage
  *   | ClickMessage
  *   | {type: "skill", slot: number}
  *   | {type: "next_target"}
  *   | {type: "settings"} & StreamSettings
+ *   | {type: "hidden", hidden: boolean}
+ *   | {type: "present"}
+ *   | {type: "share", key: string | null}
  *   | {type: "command", id: number, command: Command}} PageMessage
  *
  * @typedef {(message: PageMessage) => boolean} Send False when the message could not be sent.
@@ -109,16 +117,32 @@
  * @property {string} quality
  * @property {number} width
  * @property {number} height
+ * @property {number} fps What the node is sending.
+ * @property {"connection" | "device" | null} limited_by Why the picture is less than was asked for.
  * @property {number} render_ms
  * @property {number} encode_ms
  * @property {number} bitrate_kbps
  *
+ * @typedef {object} Arcade A game in the maze, where the camera is fixed and `move` is relative to the screen.
+ * @property {number} score
+ * @property {number} lives
+ * @property {number} level
+ * @property {number} biscuits_left
+ * @property {"ready" | "playing" | "caught" | "cleared" | "over"} phase
+ * @property {{name: string, score: number, level: number}[]} best The top ten, highest first.
+ *
+ * @typedef {object} Watching All that a watcher is told, until `closed`.
+ * @property {"watching"} type
+ * @property {string} name The player's character.
+ * @property {boolean} paused The player's tab is hidden, so there are no new frames.
+ *
  * @typedef {string | number} SessionId
- * @typedef {"replaced" | "shutdown" | "world_lost" | "kicked" | "failed"} CloseReason
+ * @typedef {"replaced" | "shutdown" | "world_lost" | "kicked" | "idle" | "flooding" | "revoked" | "failed"} CloseReason
  *
  * @typedef {Welcome
  *   | HudState
  *   | NodeStats
+ *   | Watching
  *   | {type: "sheet"} & Sheet
  *   | {type: "villager", villager: Villager | null}
  *   | {type: "trade", trade: Trade | null}
@@ -127,6 +151,9 @@
  *   | {type: "map"} & Sightings
  *   | {type: "target", target: Target | null}
  *   | {type: "notice", text: string}
+ *   | {type: "arcade", arcade: Arcade | null}
+ *   | {type: "idle", seconds_left: number | null}
+ *   | {type: "watchers", count: number}
  *   | {type: "move", ticket: string}
  *   | {type: "closed", reason: CloseReason}} NodeMessage
  */

@@ -65,6 +65,7 @@ export class Settings {
       width: Math.max(1, Math.round(innerWidth * devicePixelRatio)),
       height: Math.max(1, Math.round(innerHeight * devicePixelRatio)),
       quality: /** @type {Quality} */ (this.#quality.value),
+      fps: new FormData(this.#form).get("fps") === "60" ? 60 : 30,
       motion_blur: this.#motionBlur.checked,
       max_kbps: Number(this.#maxKbps.value) || null,
       holding: this.#holding.checked,
