@@ -103,4 +103,16 @@
  * @property {{from: string, guild: string | null} | null} invitation
  */
 
+/**
+ * @typedef {{name: string, score: number, level: number}} HighScore
+ *
+ * @typedef {object} Arcade A game in the maze.
+ * @property {number} score
+ * @property {number} lives
+ * @property {number} level
+ * @property {number} biscuits_left
+ * @property {"ready" | "playing" | "caught" | "cleared" | "over"} phase
+ * @property {HighScore[]} best The top ten, highest first.
+ */
+
 export {};
