@@ -10,6 +10,7 @@
  * @typedef {{token: string, account: Account}} Login
  * @typedef {Login & {recovery_code: string}} Enrolment
  * @typedef {{token: string, character?: string}} Seat Without a character, the account's first plays.
+ * @typedef {{answer: string, ice_servers: RTCIceServer[]}} Answer A node's SDP, and the relays that lead to it.
  */
 
 const TIMEOUT_MS = 15_000;
@@ -94,11 +95,14 @@ export async function leaveQueue({ token, character }) {
 
 /**
  * @param {{ticket: string, offer: string, settings: StreamSettings}} connection
- * @returns {Promise<{answer: string, session: SessionId}>}
+ * @returns {Promise<Answer & {session: SessionId}>}
  */
 export function createConnection(connection) {
   return request("POST", "connections", null, connection);
 }
+
+/** @type {(key: string, offer: string) => Promise<Answer>} */
+export const createWatcher = (key, offer) => request("POST", "watchers", null, { key, offer });
 
 /**
  * @param {string} method

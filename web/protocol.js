@@ -119,6 +119,7 @@
  * @property {number} height
  * @property {number} fps What the node is sending.
  * @property {"connection" | "device" | null} limited_by Why the picture is less than was asked for.
+ * @property {number} round_trip_ms
  * @property {number} render_ms
  * @property {number} encode_ms
  * @property {number} bitrate_kbps

@@ -1,14 +1,18 @@
 // One WebRTC connection to a render node: video, audio and the "game" channel.
 
-import { createConnection } from "../api.js";
+import { sleep } from "../time.js";
 
-/** @import { CloseReason, NodeMessage, PageMessage, StreamSettings } from "../protocol.js" */
+/** @import { Answer } from "../api.js" */
+/** @import { CloseReason, NodeMessage, PageMessage } from "../protocol.js" */
 
 /**
  * Why a connection ended: the node said so, the network failed after (`lost`) or before
  * (`unreachable`) it opened, or the page gave it up to make another at once (`abandoned`).
  * @typedef {CloseReason | "lost" | "unreachable" | "abandoned"} EndReason
  */
+
+/** By then the page says that it cannot connect. A browser takes 15 s or more to admit it. */
+export const CONNECT_DEADLINE_MS = 8000;
 
 /** How long a path that has gone silent gets to come back. */
 const GRACE_MS = 2000;
@@ -21,18 +25,20 @@ export class Connection {
   /** @type {(message: NodeMessage) => void} */
   onMessage = () => {};
 
-  // The node is ICE-lite and puts its candidates in the answer, so there is nothing to gather.
-  #peer = new RTCPeerConnection({ iceServers: [], bundlePolicy: "max-bundle" });
+  // The node is ICE-lite and puts its candidates in the answer, so the page need not send its own.
+  #peer = new RTCPeerConnection({ bundlePolicy: "max-bundle" });
   #video = this.#peer.addTransceiver("video", { direction: "recvonly" }).receiver;
   #audio = this.#peer.addTransceiver("audio", { direction: "recvonly" }).receiver;
   #channel = this.#peer.createDataChannel("game");
   // The first offer of a page is slow to make, so a connection is built before it is needed.
   #offer = this.#peer.createOffer();
-  #opened = false;
+  #hasOpened = false;
   #graceTimer = 0;
   /** @type {(reason: EndReason) => void} */
   #settle = () => {};
 
+  /** @type {Promise<void>} */
+  opened = new Promise((resolve) => this.#channel.addEventListener("open", () => resolve()));
   /** @type {Promise<EndReason>} */
   ended = new Promise((resolve) => (this.#settle = resolve));
 
@@ -41,7 +47,7 @@ export class Connection {
     this.#peer.onconnectionstatechange = () => this.#watchPath();
     this.#channel.onclose = () => this.#fail();
     this.#channel.onopen = () => {
-      this.#opened = true;
+      this.#hasOpened = true;
       this.onOpen();
     };
     this.#channel.onmessage = ({ data }) => {
@@ -56,20 +62,23 @@ export class Connection {
     return { video: this.#video.track, audio: this.#audio.track };
   }
 
+  get hasOpened() {
+    return this.#hasOpened;
+  }
+
   /**
    * Trades the offer for a node's answer.
-   * @param {string} ticket
-   * @param {StreamSettings} settings
-   * @returns The session that the connection belongs to.
+   * @template {Answer} T
+   * @param {(offer: string) => Promise<T>} exchange
    */
-  async negotiate(ticket, settings) {
+  async negotiate(exchange) {
     const offer = withStereo((await this.#offer).sdp ?? "");
-    const [{ answer, session }] = await Promise.all([
-      createConnection({ ticket, offer, settings }),
-      this.#peer.setLocalDescription({ type: "offer", sdp: offer }),
-    ]);
-    await this.#peer.setRemoteDescription({ type: "answer", sdp: answer });
-    return session;
+    const reply = await exchange(offer);
+    // The local description starts the search for paths, so the relays must be known before it.
+    this.#peer.setConfiguration({ ...this.#peer.getConfiguration(), iceServers: reply.ice_servers });
+    await this.#peer.setLocalDescription({ type: "offer", sdp: offer });
+    await this.#peer.setRemoteDescription({ type: "answer", sdp: reply.answer });
+    return reply;
   }
 
   /**
@@ -88,6 +97,22 @@ export class Connection {
     return this.#peer.getStats();
   }
 
+  /** Whether no picture or sound arrives from now until the grace is over. */
+  async staysSilent() {
+    const packets = async () => {
+      const streams = [...(await this.getStats()).values()].filter(({ type }) => type === "inbound-rtp");
+      return streams.reduce((sum, { packetsReceived }) => sum + packetsReceived, 0);
+    };
+    try {
+      const before = await packets();
+      await sleep(GRACE_MS);
+      return (await packets()) === before;
+    } catch {
+      // Some browsers have no statistics for a connection that is closed.
+      return true;
+    }
+  }
+
   /** @param {EndReason} reason Only the first one given counts. */
   close(reason) {
     clearTimeout(this.#graceTimer);
@@ -103,7 +128,7 @@ export class Connection {
   }
 
   #fail() {
-    this.close(this.#opened ? "lost" : "unreachable");
+    this.close(this.#hasOpened ? "lost" : "unreachable");
   }
 }
 

@@ -1,7 +1,9 @@
 // A move to another render node. The old picture stays until the new one has a frame.
 
+import { createConnection } from "../api.js";
 import { sleep } from "../time.js";
 import { Connection } from "./connection.js";
+import { whenHidden } from "./wake.js";
 
 /** @import { Game } from "./session.js" */
 /** @import { PageMessage } from "../protocol.js" */
@@ -17,6 +19,7 @@ export class Move {
   hasTakenOver = false;
 
   #connection = new Connection();
+  #onTakeOver = () => {};
 
   /**
    * @param {string} ticket
@@ -30,6 +33,7 @@ export class Move {
     };
     this.#connection.onMessage = (message) => {
       this.hasTakenOver = true;
+      this.#onTakeOver();
       game.onMessage(message);
     };
     /** Resolves when it has worked or failed. */
@@ -56,7 +60,11 @@ export class Move {
   async #run(ticket, game, onArrival) {
     const connection = this.#connection;
     const picture = game.prepare(connection.tracks);
-    const shown = connection.negotiate(ticket, game.settings()).then(() => picture.ready);
+    // A hidden tab is sent no frames, and has no picture to keep up.
+    const unseen = new Promise((resolve) => (this.#onTakeOver = () => resolve(true))).then(whenHidden);
+    const shown = connection
+      .negotiate((offer) => createConnection({ ticket, offer, settings: game.settings() }))
+      .then(() => Promise.race([picture.ready, unseen]));
     const outcome = await Promise.race([shown.then(() => "shown", String), connection.ended, sleep(DEADLINE_MS)]);
     this.isUnderWay = false;
     if (outcome === "shown") {

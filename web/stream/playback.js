@@ -7,6 +7,9 @@ import { find, findAs } from "../dom.js";
  * @typedef {{ready: Promise<void>, show: () => void, discard: () => void}} Understudy
  */
 
+/** What one browser or another takes as leave to play sound. */
+const GESTURES = ["click", "keydown", "pointerup", "touchend"];
+
 export class Playback {
   /** What the pointer acts on. The video within it is replaced at each move to another node. */
   surface = find("#picture");
@@ -19,7 +22,9 @@ export class Playback {
   #frameRequest = 0;
 
   constructor() {
-    this.#unmute.addEventListener("click", () => this.#playSound());
+    for (const gesture of GESTURES) addEventListener(gesture, () => this.#start(), { capture: true });
+    // An iPhone pauses a page's media when it is put away, and leaves them so.
+    document.addEventListener("visibilitychange", () => document.hidden || this.#start());
   }
 
   /**
@@ -31,7 +36,7 @@ export class Playback {
   play(tracks) {
     this.video.srcObject = new MediaStream([tracks.video]);
     this.#audio.srcObject = new MediaStream([tracks.audio]);
-    this.#playSound();
+    this.#start();
     this.#followFrames();
     return new Promise((resolve) => (this.video.onloadeddata = () => resolve()));
   }
@@ -46,6 +51,8 @@ export class Playback {
     next.muted = true;
     next.srcObject = new MediaStream([tracks.video]);
     this.video.before(next);
+    // Safari's autoplay passes over a video that it thinks is out of sight.
+    next.play().catch(() => {});
     return {
       ready: new Promise((resolve) => (next.onloadeddata = () => resolve())),
       discard: () => next.remove(),
@@ -55,7 +62,7 @@ export class Playback {
         this.video.srcObject = null;
         this.video = next;
         this.#audio.srcObject = new MediaStream([tracks.audio]);
-        this.#playSound();
+        this.#start();
         this.#followFrames();
       },
     };
@@ -64,6 +71,8 @@ export class Playback {
   /** @param {number} volume From 0 to 1. */
   setVolume(volume) {
     this.#audio.volume = volume;
+    // An iPhone ignores the volume.
+    this.#audio.muted = volume === 0;
   }
 
   /**
@@ -80,12 +89,13 @@ export class Playback {
     return x >= 0 && x <= 1 && y >= 0 && y <= 1 ? { x, y } : null;
   }
 
-  #playSound() {
-    this.#unmute.hidden = true;
-    this.#audio.play().catch((error) => {
-      // Any other error only means that a newer stream has replaced this one.
-      if (error.name === "NotAllowedError") this.#unmute.hidden = false;
-    });
+  /** A browser may refuse until the page is touched: sound often, and video on an iPhone that is saving power. */
+  async #start() {
+    const paused = [this.video, this.#audio].filter((media) => media.srcObject && media.paused);
+    if (paused.length === 0 && this.#unmute.hidden) return;
+    const outcomes = await Promise.allSettled(paused.map((media) => media.play()));
+    // Any other error only means that a newer stream has replaced this one.
+    this.#unmute.hidden = !outcomes.some((each) => each.status === "rejected" && each.reason.name === "NotAllowedError");
   }
 
   #followFrames() {

@@ -1,16 +1,18 @@
 // Keeps the player connected. The session lives in the world; connections to it come and go.
 
-import { ApiError, isSignedOut } from "../api.js";
-import { sleep } from "../time.js";
-import { Connection } from "./connection.js";
+import { ApiError, createConnection } from "../api.js";
+import { CONNECT_DEADLINE_MS, Connection } from "./connection.js";
 import { Move } from "./move.js";
 import { followNews } from "./news.js";
 import { takePlace } from "./queue.js";
+import { Recovery, refusal } from "./recovery.js";
+import { resumeOnReload } from "./resume.js";
 import * as status from "./status.js";
+import { nextWake, whenHidden } from "./wake.js";
 
 /** @import { Identity } from "../account/identity.js" */
-/** @import { EndReason } from "./connection.js" */
 /** @import { NodeMessage, PageMessage, SessionId, StreamSettings } from "../protocol.js" */
+/** @import { Outcome } from "./recovery.js" */
 
 /**
  * What a session needs from the rest of the page.
@@ -23,18 +25,6 @@ import * as status from "./status.js";
  * @property {(message: NodeMessage) => void} onMessage
  */
 
-/**
- * @typedef {"full" | "banned" | "signed_out" | "absent" | "refused"} Refusal
- * @typedef {{reason: EndReason | Refusal | "left_queue", detail?: string}} Outcome
- */
-
-/** For when even the queue has no room. */
-const FULL_RETRY_MS = 2000;
-const PICTURE_DEADLINE_MS = 10_000;
-/** The pause before each attempt to reconnect. After the last, it is up to the player. */
-const RECONNECT_DELAYS_MS = [250, 1000, 2000, 4000, 8000];
-/** The longest pause between calls on a server that is away. A player who was in waits for it for ever. */
-const ABSENT_RETRY_MS = 8000;
 /** A connection that lasted this long earns a fresh set of attempts. */
 const STABLE_MS = 10_000;
 
@@ -43,9 +33,7 @@ export class Session {
   #connection = new Connection();
   /** @type {Move | null} The last that the present connection asked for. */
   #move = null;
-  #failures = 0;
-  #absences = 0;
-  #hasPlayed = false;
+  #recovery = new Recovery();
 
   /** @param {Game} game */
   constructor(game) {
@@ -58,7 +46,9 @@ export class Session {
    */
   async play(identity) {
     status.connecting();
-    for (;;) await this.#recover(await this.#attempt(identity));
+    resumeOnReload(() => (this.#recovery.isDismissed ? null : identity));
+    this.#checkOnEachWake();
+    for (;;) await this.#recovery.after(await this.#attempt(identity));
   }
 
   /** @param {PageMessage} message */
@@ -71,6 +61,17 @@ export class Session {
     return this.#connection.getStats();
   }
 
+  /** A sleep or a change of network may have cut the path, which WebRTC takes many seconds to notice. */
+  async #checkOnEachWake() {
+    for (;;) {
+      await nextWake();
+      const connection = this.#connection;
+      if (!connection.hasOpened || document.hidden) continue;
+      const isCut = await Promise.race([connection.staysSilent(), whenHidden()]);
+      if (isCut) connection.close("abandoned");
+    }
+  }
+
   /**
    * @param {Identity} identity
    * @returns {Promise<Outcome>}
@@ -78,7 +79,7 @@ export class Session {
   async #attempt(identity) {
     try {
       // Hiccups that are far apart in a long wait must not add up to giving up.
-      const onQueued = () => (this.#failures = 0);
+      const onQueued = () => this.#recovery.startAfresh();
       const ticket = await identity.use((seat) => takePlace(seat, this.#game.settings, onQueued));
       return { reason: ticket === null ? "left_queue" : await this.#connect(identity, ticket) };
     } catch (error) {
@@ -97,10 +98,22 @@ export class Session {
     const connection = this.#connection;
     connection.onOpen = this.#game.onOpen;
     this.#listenTo(connection);
+    let stopNews = () => {};
     try {
-      const session = await connection.negotiate(ticket, this.#game.settings());
-      return await this.#watch(connection, session, identity);
+      const deadline = performance.now() + CONNECT_DEADLINE_MS;
+      const settings = this.#game.settings();
+      const { session } = await connection.negotiate((offer) => createConnection({ ticket, offer, settings }));
+      stopNews = followNews(() => identity.seat, ({ type }) => {
+        if (type === "node_lost") this.#connection.close("abandoned");
+      });
+      await this.#show(connection, session, deadline);
+
+      const since = performance.now();
+      const reason = await this.#ending();
+      if (performance.now() - since > STABLE_MS) this.#recovery.startAfresh();
+      return reason;
     } finally {
+      stopNews();
       this.#move?.cancel();
       this.#move = null;
       this.#connection.close("abandoned");
@@ -144,88 +157,25 @@ export class Session {
   }
 
   /**
-   * Shows a connection's stream until it ends.
+   * Waits for a connection's first picture, or for its end. Past the deadline the player is told,
+   * and the picture may still come.
    * @param {Connection} connection
    * @param {SessionId} session
-   * @param {Identity} identity
+   * @param {number} deadline
    */
-  async #watch(connection, session, identity) {
-    const abandon = () => this.#connection.close("abandoned");
-    const stopNews = followNews(() => identity.seat, ({ type }) => {
-      if (type === "node_lost") abandon();
-    });
-    const deadline = setTimeout(() => status.noPicture().then(abandon), PICTURE_DEADLINE_MS);
-    const endedEarly = await Promise.race([
-      connection.ended,
-      this.#game.attach(session, connection.tracks),
-    ]);
-    clearTimeout(deadline);
-    if (!endedEarly) {
-      this.#hasPlayed = true;
-      this.#absences = 0;
-      status.playing();
-    }
-
-    const since = performance.now();
-    const reason = await this.#ending();
-    if (performance.now() - since > STABLE_MS) this.#failures = 0;
-    stopNews();
-    return reason;
+  async #show(connection, session, deadline) {
+    const picture = this.#game.attach(session, connection.tracks);
+    // A hidden tab is sent no frames.
+    const settled = Promise.race([connection.ended, picture, connection.opened.then(whenHidden)]);
+    const timer = setTimeout(async () => {
+      const pressed = connection.hasOpened ? status.noPicture() : status.cannotConnect();
+      const isGivenUp = await Promise.race([settled.then(() => false), pressed.then(() => true)]);
+      if (isGivenUp) connection.close("abandoned");
+    }, deadline - performance.now());
+    const endedEarly = await settled;
+    clearTimeout(timer);
+    if (endedEarly) return;
+    this.#recovery.noteArrival();
+    status.playing();
   }
-
-  /**
-   * Says what happened, and resolves when it is time for the next attempt.
-   * @param {Outcome} outcome
-   */
-  async #recover({ reason, detail }) {
-    switch (reason) {
-      case "abandoned":
-        return status.connecting();
-      case "full":
-        status.full();
-        return sleep(FULL_RETRY_MS);
-      case "left_queue":
-        return this.#waitForPlayer(status.leftQueue());
-      case "replaced":
-        // Reconnecting unasked would have two tabs take the session from each other for ever.
-        return this.#waitForPlayer(status.replaced());
-      case "kicked":
-        return this.#waitForPlayer(status.kicked());
-      case "banned":
-        return this.#waitForPlayer(status.banned(detail ?? ""));
-      case "signed_out":
-        return this.#waitForPlayer(status.signedOut());
-      case "unreachable":
-        return this.#waitForPlayer(status.noPicture());
-    }
-    const trouble = { reason, detail, hasPlayed: this.#hasPlayed };
-    if (reason === "absent" && this.#hasPlayed) {
-      this.#failures = 0;
-      // The spread keeps a realm's players from all returning at the same instant.
-      const pause = Math.min(1000 * ++this.#absences, ABSENT_RETRY_MS) * (1 - Math.random() / 2);
-      return Promise.race([status.awaitingServer(trouble).then(status.connecting), sleep(pause)]);
-    }
-    const delay = RECONNECT_DELAYS_MS[this.#failures++];
-    if (delay === undefined) return this.#waitForPlayer(status.gaveUp(trouble));
-    status.retrying(trouble);
-    return sleep(delay);
-  }
-
-  /** @param {Promise<void>} pressed */
-  async #waitForPlayer(pressed) {
-    await pressed;
-    this.#failures = 0;
-    status.connecting();
-  }
-}
-
-/**
- * @param {ApiError} error
- * @returns {Refusal}
- */
-function refusal(error) {
-  if (error.code === "full" || error.code === "banned") return error.code;
-  if (isSignedOut(error)) return "signed_out";
-  // From 502 on, a proxy or the server says that something behind it is away.
-  return error.status === 0 || error.status >= 502 ? "absent" : "refused";
 }

@@ -1,6 +1,6 @@
 // The settings panel. Its form is the state, and the browser remembers it.
 
-import { findAs } from "../dom.js";
+import { find, findAs } from "../dom.js";
 import { load, save } from "../storage.js";
 
 /** @import { Quality, Send, StreamSettings } from "../protocol.js" */
@@ -11,12 +11,14 @@ const RESIZE_SETTLE_MS = 250;
 export class Settings {
   #form = findAs("#settings form", HTMLFormElement);
   #quality = /** @type {RadioNodeList} */ (this.#form.elements.namedItem("quality"));
+  #fps = /** @type {RadioNodeList} */ (this.#form.elements.namedItem("fps"));
   #motionBlur = findAs("[name=motion_blur]", HTMLInputElement, this.#form);
   #maxKbps = findAs("[name=max_kbps]", HTMLSelectElement, this.#form);
   #holding = findAs("[name=holding]", HTMLInputElement, this.#form);
   #sharpFight = findAs("[name=sharp_fight]", HTMLInputElement, this.#form);
   #checkboxes = [this.#motionBlur, this.#holding, this.#sharpFight];
   #volume = findAs("[name=volume]", HTMLInputElement, this.#form);
+  #picture = find("#picture");
   #send;
   /** What the node was last told, as JSON. */
   #told = "";
@@ -38,10 +40,13 @@ export class Settings {
     });
 
     let timer = 0;
-    addEventListener("resize", () => {
+    const reportOnceSettled = () => {
       clearTimeout(timer);
       timer = setTimeout(() => this.report(), RESIZE_SETTLE_MS);
-    });
+    };
+    // When a phone is turned, the window's own event may come before its new size does.
+    new ResizeObserver(reportOnceSettled).observe(this.#picture);
+    followPixelRatio(reportOnceSettled);
   }
 
   /** The settings that a new place or connection is asked for with. */
@@ -62,10 +67,10 @@ export class Settings {
   /** @returns {StreamSettings} */
   #current() {
     return {
-      width: Math.max(1, Math.round(innerWidth * devicePixelRatio)),
-      height: Math.max(1, Math.round(innerHeight * devicePixelRatio)),
+      width: Math.max(1, Math.round(this.#picture.clientWidth * devicePixelRatio)),
+      height: Math.max(1, Math.round(this.#picture.clientHeight * devicePixelRatio)),
       quality: /** @type {Quality} */ (this.#quality.value),
-      fps: new FormData(this.#form).get("fps") === "60" ? 60 : 30,
+      fps: this.#fps.value === "60" ? 60 : 30,
       motion_blur: this.#motionBlur.checked,
       max_kbps: Number(this.#maxKbps.value) || null,
       holding: this.#holding.checked,
@@ -75,15 +80,17 @@ export class Settings {
 
   #save() {
     save("quality", this.#quality.value);
+    save("fps", this.#fps.value);
     save("max_kbps", this.#maxKbps.value);
     for (const { name, checked } of this.#checkboxes) save(name, checked);
     save("volume", this.#volume.valueAsNumber);
   }
 
-  /** The controls themselves ignore an unknown quality, and clamp the volume. */
+  /** The controls themselves ignore an unknown choice, and clamp the volume. */
   #restore() {
-    const [quality, maxKbps, volume] = ["quality", "max_kbps", "volume"].map(load);
+    const [quality, fps, maxKbps, volume] = ["quality", "fps", "max_kbps", "volume"].map(load);
     if (typeof quality === "string") this.#quality.value = quality;
+    if (typeof fps === "string") this.#fps.value = fps;
     for (const option of this.#maxKbps.options) {
       if (option.value === maxKbps) option.selected = true;
     }
@@ -93,4 +100,16 @@ export class Settings {
     }
     if (typeof volume === "number") this.#volume.value = String(volume);
   }
+}
+
+/**
+ * A window that is dragged to another screen changes its ratio and keeps its size, and no event tells of that.
+ * @param {() => void} onChange
+ */
+function followPixelRatio(onChange) {
+  const changed = () => {
+    onChange();
+    followPixelRatio(onChange);
+  };
+  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", changed, { once: true });
 }

@@ -1,72 +1,88 @@
-// The statistics overlay: what the browser measures, beside what the node reports.
+// The statistics overlay: where the delay comes from, what the browser measures, and what the node reports.
 
-import { find } from "../dom.js";
+import { find, make, setText } from "../dom.js";
+import { compare, diagnose, takeSample } from "./measure.js";
+import { Signal } from "./signal.js";
+import { isPlaying } from "./status.js";
 
 /** @import { Panel } from "../hud/panel.js" */
 /** @import { NodeStats } from "../protocol.js" */
-
-/** @typedef {{video: RTCInboundRtpStreamStats, roundTripS: number | undefined}} Sample */
+/** @import { Reading, Sample } from "./measure.js" */
 
 const SAMPLE_MS = 1000;
+/** A node reports every second. */
+const STALE_MS = 2500;
+
+const STAGES = /** @type {const} */ ([
+  ["network", "Network"],
+  ["render", "Render"],
+  ["encode", "Encode"],
+  ["decode", "Decode"],
+]);
+const LIMITS = { connection: "Your connection", device: "The server" };
+
+/** @type {{stats: NodeStats, at: number} | null} */
+let lastReport = null;
 
 /**
- * Keeps the browser's half of the panel current. It measures only while the panel is open.
+ * Keeps the panel and the connection's sign current.
  * @param {Panel} panel
  * @param {() => Promise<RTCStatsReport>} getStats
  */
 export function measureStream(panel, getStats) {
+  const signal = new Signal();
+  const showDelay = addDelayChart(panel.card);
   /** @type {Sample | null} */
   let previous = null;
   setInterval(async () => {
-    const sample = panel.isOpen ? await getStats().then(readSample, () => null) : null;
-    // Counters start again with each connection.
-    const comparable = sample && previous && sample.video.ssrc === previous.video.ssrc;
-    showStream(sample, comparable ? previous : null);
+    const isLive = isPlaying() && !document.hidden;
+    const sample = isLive ? await getStats().then(takeSample, () => null) : null;
+    const node = lastReport && performance.now() - lastReport.at < STALE_MS ? lastReport.stats : null;
+    const reading = compare(sample, previous, node);
     previous = sample;
+    signal.note(isLive ? diagnose(reading, node) : null);
+    showDelay(reading.delayMs);
+    showRows(find("#stream-stats"), {
+      "Frame rate": figure(reading.fps, 0, "fps"),
+      Size: sample?.video.frameWidth ? `${sample.video.frameWidth}×${sample.video.frameHeight}` : "–",
+      Received: figure(reading.kbps, 0, "kbit/s"),
+      "Round trip": figure(reading.roundTripMs, 0, "ms"),
+      Loss: figure(reading.lossPercent, 1, "%"),
+    });
   }, SAMPLE_MS);
 }
 
 /** @param {NodeStats} stats */
 export function showNodeStats(stats) {
-  showRows("#node-stats", {
+  lastReport = { stats, at: performance.now() };
+  showRows(find("#node-stats"), {
     Adapter: stats.adapter,
     Encoder: stats.encoder,
     Quality: stats.quality,
-    Size: `${stats.width}×${stats.height}`,
-    Render: figure(stats.render_ms, 1, "ms"),
-    Encode: figure(stats.encode_ms, 1, "ms"),
+    Sending: `${stats.width}×${stats.height}, ${figure(stats.fps, 0, "fps")}`,
     Bitrate: figure(stats.bitrate_kbps, 0, "kbit/s"),
+    "Limited by": stats.limited_by ? LIMITS[stats.limited_by] : "Nothing",
   });
 }
 
 /**
- * @param {RTCStatsReport} report
- * @returns {Sample | null}
+ * One bar with a share for each stage, in the order of the rows beneath it.
+ * @param {HTMLElement} card
+ * @returns {(delayMs: Reading["delayMs"]) => void}
  */
-function readSample(report) {
-  const entries = [...report.values()];
-  const video = entries.find(({ type, kind }) => type === "inbound-rtp" && kind === "video");
-  const path = entries.find(({ type, nominated }) => type === "candidate-pair" && nominated);
-  return video ? { video, roundTripS: path?.currentRoundTripTime } : null;
-}
-
-/**
- * @param {Sample | null} now
- * @param {Sample | null} before
- */
-function showStream(now, before) {
-  /** @param {"timestamp" | "framesDecoded" | "bytesReceived" | "totalDecodeTime" | "packetsLost" | "packetsReceived"} counter */
-  const gain = (counter) => (now?.video[counter] ?? NaN) - (before?.video[counter] ?? NaN);
-  const frames = gain("framesDecoded");
-  const lost = Math.max(0, gain("packetsLost"));
-  showRows("#stream-stats", {
-    "Frame rate": figure((frames * 1000) / gain("timestamp"), 0, "fps"),
-    Size: now?.video.frameWidth ? `${now.video.frameWidth}×${now.video.frameHeight}` : "–",
-    Received: figure((gain("bytesReceived") * 8) / gain("timestamp"), 0, "kbit/s"),
-    "Round trip": figure((now?.roundTripS ?? NaN) * 1000, 0, "ms"),
-    Decode: figure((gain("totalDecodeTime") * 1000) / frames, 1, "ms"),
-    Loss: figure((lost * 100) / (lost + gain("packetsReceived")), 1, "%"),
-  });
+function addDelayChart(card) {
+  const total = make("span");
+  const stages = STAGES.map(([id, name]) => ({ id, name, share: make("span", id), value: make("dd") }));
+  const bar = make("div", { className: "shares", ariaHidden: "true" }, ...stages.map(({ share }) => share));
+  const rows = make("dl", {}, ...stages.flatMap(({ id, name, value }) => [make("dt", id, name), value]));
+  find("h3", card).before(make("div", { id: "delay" }, make("h3", "spread", "Delay", total), bar, rows));
+  return (delayMs) => {
+    setText(total, figure(stages.reduce((sum, { id }) => sum + delayMs[id], 0), 0, "ms"));
+    for (const { id, share, value } of stages) {
+      share.style.flexGrow = String(delayMs[id] || 0);
+      setText(value, figure(delayMs[id], 1, "ms"));
+    }
+  };
 }
 
 /**
@@ -79,12 +95,9 @@ function figure(value, decimals, unit) {
 }
 
 /**
- * @param {string} list
+ * @param {HTMLElement} list
  * @param {Record<string, string>} rows
  */
 function showRows(list, rows) {
-  /** @type {(tag: string, textContent: string) => HTMLElement} */
-  const cell = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-  const cells = Object.entries(rows).flatMap(([name, value]) => [cell("dt", name), cell("dd", value)]);
-  find(list).replaceChildren(...cells);
+  list.replaceChildren(...Object.entries(rows).flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)]));
 }

@@ -1,8 +1,9 @@
 // Plain words for every time that the player is not playing.
 // A function that asks something of them resolves when they press its button.
 
-import { find, setText } from "../dom.js";
+import { find } from "../dom.js";
 import { sentence } from "../words.js";
+import * as card from "./card.js";
 
 /** @typedef {{reason: string, detail: string | undefined, hasPlayed: boolean}} Trouble */
 
@@ -11,20 +12,18 @@ const CAUSES = {
   shutdown: "The server is shutting down.",
   world_lost: "The server lost touch with the world.",
   failed: "The video stream failed.",
+  flooding: "This page sent the server too much at once.",
+  unreachable: "The server's video cannot get through.",
 };
 
-const card = find("#status");
-const button = find("button", card);
-const wayOut = find("a", card);
-
 export function playing() {
-  card.hidden = true;
+  card.hide();
   find("#hud").inert = false;
   document.body.classList.add("entered");
 }
 
 export function isPlaying() {
-  return card.hidden && document.body.classList.contains("entered");
+  return !card.isShown() && document.body.classList.contains("entered");
 }
 
 export function connecting() {
@@ -50,9 +49,16 @@ export function leftQueue() {
   return ask("You left the queue", "Come back whenever you like.", "Join again");
 }
 
+export function cannotConnect() {
+  return ask("Cannot connect", card.BLOCKED, "Try again");
+}
+
 export function noPicture() {
-  const words = "The server answered, but its video has not arrived. A firewall or VPN may be blocking UDP.";
-  return ask("No picture", words, "Try again");
+  return ask("No picture", "The server is connected, but its video has not arrived. It may be overloaded.", "Try again");
+}
+
+export function idle() {
+  return ask("Away for too long", "Your place was released for someone else. Your character is safe.", "Play again");
 }
 
 export function replaced() {
@@ -74,7 +80,7 @@ export function banned(detail) {
  */
 export function signedOut() {
   const words = "This browser was signed out, perhaps because the password was changed.";
-  return ask("Signed out", words, "Sign in again").then(() => new Promise(() => location.reload()));
+  return ask("Signed out", words, "Sign in again").then(() => new Promise(() => location.assign("/")));
 }
 
 /**
@@ -103,35 +109,18 @@ function heading({ hasPlayed }) {
 
 /** @param {Trouble} trouble */
 function cause({ reason, detail }) {
+  if (reason === "absent" && !navigator.onLine) return "This device is offline.";
   return sentence(detail || CAUSES[reason] || "The connection was lost.");
 }
 
-/**
- * @param {string} title
- * @param {string} words
- * @param {{label: string, onPress: () => void}} [action]
- */
+/** @type {typeof card.show} */
 function show(title, words, action) {
-  setText(find("h2", card), title);
-  setText(find("p", card), words);
-  setText(button, action?.label ?? "");
-  button.onclick = action?.onPress ?? null;
-  button.hidden = !action;
-  wayOut.hidden = true;
-  card.hidden = false;
   find("#hud").inert = true;
+  card.show(title, words, action);
 }
 
-/**
- * @param {string} title
- * @param {string} words
- * @param {string} label
- * @returns {Promise<void>}
- */
+/** @type {typeof card.ask} */
 function ask(title, words, label) {
-  return new Promise((resolve) => {
-    show(title, words, { label, onPress: () => resolve() });
-    wayOut.hidden = false;
-    button.focus();
-  });
+  find("#hud").inert = true;
+  return card.ask(title, words, label);
 }

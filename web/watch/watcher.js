@@ -1,0 +1,90 @@
+// Follows a link from one of the player's connections to the next, until it is revoked or they have left.
+
+import { ApiError, createWatcher } from "../api.js";
+import { find, setText } from "../dom.js";
+import * as card from "../stream/card.js";
+import { CONNECT_DEADLINE_MS, Connection } from "../stream/connection.js";
+import { nextWake } from "../stream/wake.js";
+import { sleep } from "../time.js";
+import { sentence } from "../words.js";
+
+/** @import { EndReason } from "../stream/connection.js" */
+/** @import { Playback } from "../stream/playback.js" */
+
+const RETRY_MS = 1000;
+const FULL_RETRY_MS = 5000;
+/** A link that was only just made takes a moment to work. */
+const NEW_LINK_PATIENCE_MS = 3000;
+/** Time enough for the player to reload, move, or change network. */
+const RETURN_PATIENCE_MS = 60_000;
+
+/**
+ * @param {string} key
+ * @param {Playback} playback
+ */
+export async function watch(key, playback) {
+  for (;;) {
+    card.show("Connecting", "Opening a window on the realm…");
+    const [title, words] = await follow(key, playback);
+    // The last frame must not outlast the leave to see it.
+    playback.video.srcObject = null;
+    document.body.classList.remove("entered");
+    await card.ask(title, words, "Try again");
+  }
+}
+
+/**
+ * @param {string} key
+ * @param {Playback} playback
+ * @returns {Promise<[title: string, words: string]>} Why there is no more to see.
+ */
+async function follow(key, playback) {
+  let hasWatched = false;
+  let patientUntil = performance.now() + NEW_LINK_PATIENCE_MS;
+  for (;;) {
+    const outcome = await attend(key, playback);
+    if (outcome === "revoked") return ["Link revoked", "The player has stopped sharing their game."];
+    if (outcome === "unreachable") return ["Cannot connect", card.BLOCKED];
+    if (!(outcome instanceof ApiError)) {
+      hasWatched = true;
+      patientUntil = performance.now() + RETURN_PATIENCE_MS;
+      card.show("Reconnecting", "The stream was interrupted. It will go on as soon as it is back.");
+    } else if (outcome.code === "full") {
+      card.show("Too many watchers", "Keep this page open, and you will join as soon as there is room.");
+      await sleep(FULL_RETRY_MS - RETRY_MS);
+    } else if (outcome.code === "bad_offer") {
+      return ["Cannot watch", "This browser cannot play the player's video. Try another."];
+    } else if (performance.now() > patientUntil) {
+      if (outcome.code !== "no_such_link") return ["Cannot watch", sentence(outcome.message)];
+      if (hasWatched) return ["The stream has ended", "The player has left the game."];
+      return ["Nothing to watch", "This link was revoked, or its player is not in the game."];
+    }
+    await Promise.race([sleep(RETRY_MS), nextWake()]);
+  }
+}
+
+/**
+ * Shows one connection until it ends.
+ * @param {string} key
+ * @param {Playback} playback
+ * @returns {Promise<EndReason | ApiError>}
+ */
+async function attend(key, playback) {
+  const connection = new Connection();
+  try {
+    await connection.negotiate((offer) => createWatcher(key, offer));
+  } catch (error) {
+    connection.close("abandoned");
+    return error instanceof ApiError ? error : new ApiError(0, { code: "bad_offer" });
+  }
+  playback.play(connection.tracks).then(() => document.body.classList.add("entered"));
+  connection.onMessage = (message) => {
+    if (message.type !== "watching") return;
+    setText(find("#watching bdi"), message.name);
+    document.title = `Watching ${message.name}`;
+    if (message.paused) card.show("Paused", "The player is looking at something else. The picture returns when they do.");
+    else card.hide();
+  };
+  sleep(CONNECT_DEADLINE_MS).then(() => connection.hasOpened || connection.close("unreachable"));
+  return connection.ended;
+}
