@@ -1,7 +1,7 @@
 // What the page and a render node say to each other: JSON text on the "game" data channel.
 // This file holds types only, so the browser never loads it.
 
-/** @import { Chart, Company, Line, Sheet, Sightings, Skill, Slot, Target, Trade, Villager } from "./cards.js" */
+/** @import { Arcade, Chart, Company, Line, Sheet, Sightings, Skill, Slot, Target, Trade, Villager } from "./cards.js" */
 
 /**
  * @typedef {"auto" | "low" | "medium" | "high"} Quality
@@ -123,14 +123,6 @@
  * @property {number} render_ms
  * @property {number} encode_ms
  * @property {number} bitrate_kbps
- *
- * @typedef {object} Arcade A game in the maze, where the camera is fixed and `move` is relative to the screen.
- * @property {number} score
- * @property {number} lives
- * @property {number} level
- * @property {number} biscuits_left
- * @property {"ready" | "playing" | "caught" | "cleared" | "over"} phase
- * @property {{name: string, score: number, level: number}[]} best The top ten, highest first.
  *
  * @typedef {object} Watching All that a watcher is told, until `closed`.
  * @property {"watching"} type

@@ -44,7 +44,7 @@ export function compare(now, before, node) {
   const gain = (counter) => Number(now?.video[counter]) - Number(start?.video[counter]);
   const frames = gain("framesDecoded");
   const lost = Math.max(0, gain("packetsLost"));
-  // Firefox before version 142 does not measure it.
+  // Older versions of Firefox do not measure it.
   const roundTripMs = now?.roundTripS === undefined ? (node?.round_trip_ms ?? NaN) : now.roundTripS * 1000;
   const awaitingPacketsMs = (gain("jitterBufferDelay") * 1000) / gain("jitterBufferEmittedCount");
   return {
