@@ -16,6 +16,8 @@ export const CONNECT_DEADLINE_MS = 8000;
 
 /** How long a path that has gone silent gets to come back. */
 const GRACE_MS = 2000;
+/** Packets that were on their way when a path was cut are counted within this. */
+const DRAIN_MS = 500;
 
 /** Past this the path is stalled, and controls are dropped: they would arrive stale. */
 const MAX_BUFFERED_BYTES = 16 * 1024;
@@ -97,15 +99,16 @@ export class Connection {
     return this.#peer.getStats();
   }
 
-  /** Whether no picture or sound arrives from now until the grace is over. */
+  /** Whether picture and sound have stopped, and stay so until the grace is over. */
   async staysSilent() {
     const packets = async () => {
       const streams = [...(await this.getStats()).values()].filter(({ type }) => type === "inbound-rtp");
       return streams.reduce((sum, { packetsReceived }) => sum + packetsReceived, 0);
     };
     try {
+      await sleep(DRAIN_MS);
       const before = await packets();
-      await sleep(GRACE_MS);
+      await sleep(GRACE_MS - DRAIN_MS);
       return (await packets()) === before;
     } catch {
       // Some browsers have no statistics for a connection that is closed.
