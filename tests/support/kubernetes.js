@@ -1,17 +1,17 @@
 // A real Kubernetes API server on loopback, and a stand-in for the kubelet that it lacks.
 // Every client gets this server's kubeconfig, and none sees the settings of whoever runs the tests.
 
-import { execFile, execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn, spawnSync } from "node:child_process";
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { request } from "node:https";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
+import { freePorts } from "./ports.js";
 import { Program } from "./program.js";
 import { scratchFile, scratchFolder } from "./scratch.js";
 import { until } from "./wait.js";
@@ -26,6 +26,12 @@ const LOG_TAIL_CHARS = 4000;
 
 const servers = new Set();
 process.once("exit", () => servers.forEach((child) => child.kill("SIGKILL")));
+
+/** The reason to skip the tests that need what `ops/tools install` installs, if it has not. */
+export function lackOfTools() {
+  const { status } = spawnSync(join(OPS, "tools"), ["path", "helm"]);
+  return status !== 0 && "run ops/tools install, which needs micromamba, mamba or conda";
+}
 
 /**
  * The path of a program that `ops/tools install` has installed.
@@ -46,14 +52,6 @@ export function toolPath(name) {
 export function runTool(name, args, env = {}) {
   const home = scratchFolder();
   return promisify(execFile)(toolPath(name), args, { cwd: home, env: { HOME: home, ...env } });
-}
-
-async function freePorts(count) {
-  const listeners = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(listeners.map((listener) => once(listener, "listening")));
-  const ports = listeners.map((listener) => listener.address().port);
-  await Promise.all(listeners.map((listener) => once(listener.close(), "close")));
-  return ports;
 }
 
 export class Cluster {

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
 
 import { scratchFolder } from "./scratch.js";
 import { DEADLINE_MS, until } from "./wait.js";
@@ -14,10 +15,18 @@ export const FREE_PORTS = ["--listen", "127.0.0.1:0", "--bus", "127.0.0.1:0"];
 const running = new Set();
 process.once("exit", () => running.forEach((child) => child.kill("SIGKILL")));
 
-function binary() {
+export function binary() {
   const path = process.env.REALMCAST_BIN;
   if (!path) throw new Error("set REALMCAST_BIN to the realmcast binary, such as target/release/realmcast");
   return resolve(path);
+}
+
+/** The path of the first of these programs that is installed. Servers lie outside an ordinary user's PATH. */
+export function installed(...names) {
+  const folders = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin", "/sbin"];
+  const path = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  if (!path) throw new Error(`${names[0]} is not on the PATH. Run ops/install-packages test`);
+  return path;
 }
 
 /** Without the settings of whoever runs the tests. */
@@ -33,10 +42,11 @@ export class Program {
   status = null;
   #child;
 
-  constructor(args, { env = {}, cwd = scratchFolder() } = {}) {
-    this.name = args[0];
+  /** `path` is for another program than the built one. */
+  constructor(args, { env = {}, cwd = scratchFolder(), path } = {}) {
+    this.name = path ?? args[0];
     const options = { cwd, env: { ...environment(), ...env }, stdio: ["pipe", "pipe", "pipe"] };
-    this.#child = spawn(binary(), args.map(String), options);
+    this.#child = spawn(path ?? binary(), args.map(String), options);
     this.#child.stdout.setEncoding("utf8").on("data", (text) => (this.output += text));
     this.#child.stderr.setEncoding("utf8").on("data", (text) => this.#note(text));
     this.#child.on("error", (error) => this.#note(error.message));

@@ -4,7 +4,7 @@ import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { FREE_PORTS, Program, assertExit } from "./program.js";
+import { Program, assertExit } from "./program.js";
 import { scratchFolder } from "./scratch.js";
 import { until } from "./wait.js";
 
@@ -18,10 +18,11 @@ export class Realm {
   #env = { REALMCAST_RISK: "100%" };
 
   /** Starts `role` with `flags`, and a `render` process for each list of flags in `nodes`. */
-  static async start({ role = "serve", flags = [], nodes = [] } = {}) {
+  static async start({ role = "serve", listen = "127.0.0.1:0", flags = [], nodes = [], env = {} } = {}) {
     const realm = new Realm();
+    Object.assign(realm.#env, env);
     try {
-      realm.server = await realm.#start([role, ...FREE_PORTS, ...flags]);
+      realm.server = await realm.#start([role, "--listen", listen, "--bus", "127.0.0.1:0", ...flags]);
       for (const nodeFlags of nodes) await realm.add("render", nodeFlags);
       return realm;
     } catch (error) {

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-
 import { chromium } from "playwright-core";
+
+import { installed } from "../../support/program.js";
 
 const FLAGS = [
   // Plain addresses as ICE candidates, so that no multicast DNS leaves the machine.
@@ -14,13 +13,11 @@ const FLAGS = [
   "--no-first-run",
 ];
 
-/** Starts the machine's own Chromium: `$CHROMIUM`, or else the one on the PATH. */
-export function launchChromium() {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
-  const executablePath = process.env.CHROMIUM || candidates.find((path) => existsSync(path));
-  if (!executablePath) throw new Error("Chromium is not on the PATH. Install it, or set CHROMIUM");
-  return chromium.launch({ executablePath, args: FLAGS });
+/**
+ * Starts the machine's own Chromium: `$CHROMIUM`, or else the one on the PATH.
+ * @param {{ flags?: string[], host?: import("../../support/namespaces.js").Host }} [options]
+ */
+export function launchChromium({ flags = [], host } = {}) {
+  const path = process.env.CHROMIUM || installed("chromium", "chromium-browser", "google-chrome");
+  return chromium.launch({ executablePath: host?.launcher(path) ?? path, args: [...FLAGS, ...flags] });
 }
