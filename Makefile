@@ -1,9 +1,10 @@
-# `make run` plays, `make test` runs every test, `make lint` checks the code.
+# `make run` plays, `make test` runs every test, `make lint` checks the code, and `make package`
+# builds a Debian package.
 
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 
-.PHONY: build run test lint
+.PHONY: build run package test lint
 
 build:
 	@ops/install-packages run
@@ -11,6 +12,9 @@ build:
 
 run: build
 	@exec $(TARGET)/release/realmcast serve $(ARGS)
+
+package: build
+	@ops/package $(TARGET)/release/realmcast $(TARGET)
 
 test:
 	@ops/install-packages test
