@@ -77,3 +77,14 @@ export function isolated(text) {
 export function present(children) {
   return children.flatMap((child) => (child ? [child] : []));
 }
+
+/**
+ * A way to listen on `element` to some kinds of pointer only.
+ * @param {HTMLElement} element
+ * @param {(pointerType: string) => boolean} isWanted
+ * @returns {(type: string, act: (event: PointerEvent) => void) => void}
+ */
+export function pointerListener(element, isWanted) {
+  return (type, act) =>
+    element.addEventListener(type, (event) => event instanceof PointerEvent && isWanted(event.pointerType) && act(event));
+}

@@ -1,17 +1,20 @@
 // Wires the parts of the game's screen to one session.
 
+import { toggleFullScreen } from "./app.js";
+import { ArcadeHud } from "./arcade/arcade.js";
 import { Chat } from "./company/chat.js";
 import { CompanyLists } from "./company/lists.js";
 import { Party } from "./company/party.js";
 import { find } from "./dom.js";
 import { ActionBar } from "./hud/action-bar.js";
 import { Gains } from "./hud/gains.js";
+import { helpCard } from "./hud/help.js";
 import { Hud } from "./hud/hud.js";
 import { Panel } from "./hud/panel.js";
 import { TargetFrame } from "./hud/target.js";
+import { bindToolbar } from "./hud/toolbar.js";
 import { Controls } from "./input/controls.js";
-import { bindKeyboard } from "./input/keyboard.js";
-import { bindPointer } from "./input/pointer.js";
+import { bindInput } from "./input/input.js";
 import { Bag } from "./items/bag.js";
 import { CharacterSheet } from "./items/character.js";
 import { TradeWindow } from "./items/trade.js";
@@ -20,8 +23,10 @@ import { QuestLog } from "./quests/log.js";
 import { Conversation } from "./quests/villager.js";
 import { Commands } from "./stream/commands.js";
 import { Playback } from "./stream/playback.js";
+import { Presence } from "./stream/presence.js";
 import { Session } from "./stream/session.js";
 import { Settings } from "./stream/settings.js";
+import { Share } from "./stream/share.js";
 import { measureStream, showNodeStats } from "./stream/statistics.js";
 
 /** @import { Company } from "./cards.js" */
@@ -29,6 +34,7 @@ import { measureStream, showNodeStats } from "./stream/statistics.js";
 
 /** @type {Company} */
 const NO_COMPANY = { party: [], guild: null, ignored: [], invitation: null };
+const ZOOM_STEP = 0.15;
 
 /** Builds everything that needs no server, so that none of it stands between click and picture. */
 export function prepareGame() {
@@ -45,9 +51,11 @@ export function prepareGame() {
 
   const playback = new Playback();
   const settings = new Settings(send, (volume) => playback.setVolume(volume));
+  const presence = new Presence(send);
+  const share = new Share(send);
   const controls = new Controls(send);
   const commands = new Commands(send);
-  const actionBar = new ActionBar(send, issue);
+  const actionBar = new ActionBar(controls, issue);
   const hud = new Hud();
   const gains = new Gains();
   const target = new TargetFrame(issue, whisper);
@@ -60,7 +68,9 @@ export function prepareGame() {
   const chat = new Chat(issue, () => target.player);
   const party = new Party(issue);
   const lists = new CompanyLists(issue, whisper);
-  const [help, statistics] = [new Panel("help"), new Panel("statistics")];
+  const arcade = new ArcadeHud(issue, controls);
+  const help = helpCard(issue);
+  const statistics = new Panel("statistics");
   new Panel("settings");
 
   const session = new Session({
@@ -71,13 +81,13 @@ export function prepareGame() {
       target.show(null, "");
       conversation.setVillager(null);
       trade.setTrade(null);
+      arcade.show(null);
       setCompany(NO_COMPANY);
       return playback.play(tracks);
     },
     prepare: (tracks) => playback.prepare(tracks),
     onOpen() {
-      controls.report();
-      settings.report();
+      for (const part of [controls, settings, presence, share]) part.report();
     },
     onMessage,
   });
@@ -86,7 +96,7 @@ export function prepareGame() {
   function onMessage(message) {
     switch (message.type) {
       case "welcome":
-        chat.ownName = message.name;
+        chat.ownName = arcade.ownName = message.name;
         find("#session-id").textContent = String(message.session).slice(0, 8);
         commands.resume();
         for (const part of [hud, gains, maps, character]) part.welcome(message);
@@ -115,8 +125,14 @@ export function prepareGame() {
       case "target":
         if (message.target?.is_player) chat.learn([message.target.name]);
         return target.show(message.target, chat.ownName);
+      case "arcade":
+        return arcade.show(message.arcade);
       case "notice":
         return hud.notify(message.text);
+      case "idle":
+        return presence.warn(message.seconds_left);
+      case "watchers":
+        return share.setWatchers(message.count);
       case "stats":
         return showNodeStats(message);
     }
@@ -128,28 +144,32 @@ export function prepareGame() {
     for (const part of [party, lists]) part.setCompany(company, chat.ownName);
   }
 
-  controls.onTurn = (yaw) => maps.setYaw(yaw);
-  bindPointer(playback, controls, send);
-  bindKeyboard(controls, {
-    Tab: () => send({ type: "next_target" }),
-    KeyQ: () => actionBar.drink(),
-    KeyE: () => conversation.toggle(),
-    KeyB: () => bag.panel.toggle(),
-    KeyC: () => character.panel.toggle(),
-    KeyL: () => questLog.panel.toggle(),
-    KeyP: () => lists.panel.toggle(),
-    KeyM: () => maps.panel.toggle(),
-    KeyH: () => help.toggle(),
-    Backquote: () => statistics.toggle(),
-    Enter: () => chat.open(),
-    "/": () => chat.open("/"),
-    Escape: () => Panel.closeAll(),
-  });
+  controls.onReport = ({ yaw, isAiming }) => {
+    maps.setYaw(yaw);
+    playback.surface.classList.toggle("aiming", isAiming);
+  };
+  bindInput(
+    { controls, playback, send },
+    {
+      target: () => send({ type: "next_target" }),
+      potion: () => actionBar.drink(),
+      talk: () => conversation.toggle(),
+      zoomIn: () => controls.zoomBy(-ZOOM_STEP),
+      zoomOut: () => controls.zoomBy(ZOOM_STEP),
+      chat: () => chat.open(),
+      bag: () => bag.panel.toggle(),
+      character: () => character.panel.toggle(),
+      quests: () => questLog.panel.toggle(),
+      company: () => lists.panel.toggle(),
+      map: () => controls.isOverhead || maps.panel.toggle(),
+      help: () => help.toggle(),
+      statistics: () => statistics.toggle(),
+      fullScreen: toggleFullScreen,
+    },
+    { "/": () => chat.open("/"), Escape: Panel.dismissAll },
+  );
+  bindToolbar();
   measureStream(statistics, () => session.getStats());
-  find("#recall").addEventListener("click", () => {
-    issue("recall");
-    help.close();
-  });
 
   return session;
 }

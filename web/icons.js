@@ -10,9 +10,11 @@ const EMBLEMS = new Map([
   ["mage", { icon: "staff", color: "#8a3ff0" }],
 ]);
 
-// The drawings join the document, which can then say whether it has one.
-const sprite = await (await fetch("/icons.svg")).text();
-document.body.append(new DOMParser().parseFromString(sprite, "image/svg+xml").documentElement);
+/** The drawings join the document, which can then say whether it has one. */
+export async function loadIcons() {
+  const sprite = await (await fetch("/icons.svg")).text();
+  document.body.append(new DOMParser().parseFromString(sprite, "image/svg+xml").documentElement);
+}
 
 /**
  * @param {string} name

@@ -2,11 +2,18 @@
 
 import { offerToKeep } from "./account/keep.js";
 import { chooseIdentity, showProblem } from "./account/title.js";
+import { offerFullScreen, offerToInstall } from "./app.js";
 import { prepareGame } from "./game.js";
+import { loadIcons } from "./icons.js";
+import { resumedIdentity } from "./stream/resume.js";
+
+offerFullScreen();
+offerToInstall();
+await loadIcons();
 
 if ("RTCPeerConnection" in window) {
   const session = prepareGame();
-  const identity = await chooseIdentity();
+  const identity = resumedIdentity() ?? (await chooseIdentity());
   session.play(identity);
   offerToKeep(identity);
 } else {

@@ -4,6 +4,9 @@ import { present } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
+/** The "input" event of a field that was drawn anew, and that nobody has touched. */
+export class Redrawn extends Event {}
+
 export class View {
   #holder;
   #shown = "";
@@ -35,7 +38,7 @@ export class View {
       // Only a change of value puts the caret at the end, where typing goes on.
       field.value = "";
       field.value = value;
-      field.dispatchEvent(new Event("input"));
+      field.dispatchEvent(new Redrawn("input"));
     }
     if (!hadFocus) return;
     const heir = focused && this.#holder.querySelector(`[name="${CSS.escape(focused)}"]:enabled`);

@@ -2,10 +2,14 @@
 
 import { find, instantiate, setText } from "../dom.js";
 import { setIcon } from "../icons.js";
+import { SKILLS } from "../input/actions.js";
+import { showHints } from "../input/hints.js";
 import { Countdown } from "../time.js";
 
 /** @import { Sheet, Skill, Stack } from "../cards.js" */
-/** @import { HudState, Issue, Send } from "../protocol.js" */
+/** @import { Action } from "../input/actions.js" */
+/** @import { Controls } from "../input/controls.js" */
+/** @import { HudState, Issue } from "../protocol.js" */
 
 const NO_POTION = {
   name: "Potion",
@@ -15,39 +19,46 @@ const NO_POTION = {
 };
 
 export class ActionBar {
-  #send;
+  #controls;
   #issue;
   /** @type {{button: HTMLElement, cooldown: Countdown}[]} */
   #slots = [];
-  #potion = slotButton("Q");
+  #potion = slotButton("potion");
   #potionCooldown = cooldownOn(this.#potion, 0);
   /** @type {Stack[]} The weakest first. */
   #potions = [];
   #missingHealth = 0;
 
   /**
-   * @param {Send} send
+   * @param {Controls} controls
    * @param {Issue} issue
    */
-  constructor(send, issue) {
-    this.#send = send;
+  constructor(controls, issue) {
+    this.#controls = controls;
     this.#issue = issue;
     this.#potion.id = "potion";
     this.#potion.addEventListener("click", () => this.drink());
     this.#showPotion();
+    find("#action-bar").addEventListener("contextmenu", (event) => event.preventDefault());
+    // Heard on the window, since a change of zone replaces the button under the finger.
+    for (const end of /** @type {const} */ (["pointerup", "pointercancel"])) {
+      addEventListener(end, ({ pointerId }) => controls.release(`pointer ${pointerId}`));
+    }
   }
 
   /** @param {Skill[]} skills */
   setSkills(skills) {
-    this.#slots = skills.map((skill, slot) => {
-      const button = slotButton(String(slot + 1));
-      const cooldown = `Cooldown ${Math.round(skill.cooldown_ms / 100) / 10} s`;
-      describe(button, skill, skill.level > 1 ? `${cooldown} · From level ${skill.level}` : cooldown);
+    this.#slots = SKILLS.flatMap((action, slot) => {
+      const skill = skills[slot];
+      if (!skill) return [];
+      const button = slotButton(action);
+      describe(button, skill, skillTerms(skill));
       setText(find(".lock", button), `Level ${skill.level}`);
-      button.addEventListener("click", () => this.#send({ type: "skill", slot }));
+      this.#makeHoldable(button, action);
       return { button, cooldown: cooldownOn(button, skill.cooldown_ms) };
     });
     find("#action-bar").replaceChildren(...this.#slots.map(({ button }) => button), this.#potion);
+    showHints(find("#action-bar"));
   }
 
   /** @param {HudState} state */
@@ -79,6 +90,20 @@ export class ActionBar {
     return (this.#potions.find(({ item }) => item.heals >= this.#missingHealth) ?? this.#potions.at(-1))?.item;
   }
 
+  /**
+   * A skill goes off as its button goes down, and repeats until it comes up, as with its key.
+   * @param {HTMLElement} button
+   * @param {typeof SKILLS[number]} action
+   */
+  #makeHoldable(button, action) {
+    button.addEventListener("pointerdown", ({ pointerId, button: pressed }) => {
+      if (pressed === 0) this.#controls.press(`pointer ${pointerId}`, action);
+    });
+    // Only a click that no pointer made is left to act on: a key's, a gamepad's or a screen reader's.
+    button.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
+    button.addEventListener("click", ({ detail }) => detail === 0 && this.#controls.useSkill(SKILLS.indexOf(action)));
+  }
+
   #showPotion() {
     const potion = this.#bestPotion;
     describe(this.#potion, potion ?? NO_POTION, potion ? `Restores ${potion.heals} health` : "");
@@ -87,14 +112,19 @@ export class ActionBar {
   }
 }
 
-/** @param {string} key */
-function slotButton(key) {
+/** @param {Skill} skill */
+export function skillTerms({ cooldown_ms, level }) {
+  const cooldown = `Cooldown ${Math.round(cooldown_ms / 100) / 10} s`;
+  return level > 1 ? `${cooldown} · From level ${level}` : cooldown;
+}
+
+/** @param {Action} action */
+function slotButton(action) {
   const button = instantiate("#skill-template");
   const tooltip = find(".tooltip", button);
-  tooltip.id = `skill-tooltip-${key}`;
+  tooltip.id = `skill-tooltip-${action}`;
   button.setAttribute("aria-describedby", tooltip.id);
-  button.setAttribute("aria-keyshortcuts", key);
-  setText(find(".digit", button), key);
+  button.dataset.shortcut = find(".digit", button).dataset.hint = action;
   return button;
 }
 

@@ -1,6 +1,7 @@
 // The target's frame, with what can be asked of another player.
 
 import { find, setText } from "../dom.js";
+import { MARKS, markIcon } from "../map/marks.js";
 import { fill } from "./bars.js";
 
 /** @import { Target } from "../cards.js" */
@@ -36,6 +37,9 @@ export class TargetFrame {
     this.#frame.hidden = !target;
     if (!target) return;
     this.#frame.classList.toggle("hostile", target.hostile);
+    const stance = find(".stance", this.#frame);
+    const word = target.hostile ? "Foe" : "Friend";
+    if (stance.textContent !== word) stance.replaceChildren(markIcon(target.hostile ? MARKS.foe : MARKS.friend), word);
     find(".actions", this.#frame).hidden = this.player === null;
     setText(find(".name", this.#frame), target.name);
     fill(find(".bar", this.#frame), target.health);

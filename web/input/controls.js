@@ -1,8 +1,12 @@
 // What the player is holding, and the camera, which the browser owns.
 
-/** @import { Send } from "../protocol.js" */
+import { SKILLS } from "./actions.js";
 
-/** @typedef {"forward" | "back" | "left" | "right" | "turnLeft" | "turnRight" | number} Action A number is a skill's slot. */
+/** @import { Send } from "../protocol.js" */
+/** @import { HeldAction } from "./actions.js" */
+
+/** @typedef {{right: number, forward: number, turn: number}} Tilt Of a pair of sticks, each from -1 to 1. */
+/** @typedef {() => {x: number, y: number} | null} Locate Where the mouse is in the picture. */
 
 const TURN_RADIANS_PER_S = 2.2;
 const DEFAULT_ZOOM = 0.45;
@@ -12,17 +16,27 @@ const REPEAT_MS = 100;
 const POINTER_INTERVAL_MS = 16;
 
 export class Controls {
-  /** @type {(yaw: number) => void} */
-  onTurn = () => {};
+  /** @type {(state: {yaw: number, isAiming: boolean}) => void} */
+  onReport = () => {};
+  /** Scales every way of turning the camera. */
+  turnSpeed = 1;
+  /** Turns the aiming key around: skills go to the mouse unless it is held. */
+  alwaysAims = false;
 
   #send;
-  /** @type {Map<string, Action>} By key, since two keys may mean the same. */
+  /** @type {Map<string, HeldAction>} By key, button or finger, since two may mean the same. */
   #held = new Map();
+  /** @type {Map<string, Tilt>} By device. One at rest is left out. */
+  #tilts = new Map();
+  /** @type {Locate | null} */
+  #locate = null;
+  #isOverhead = false;
   #yaw = 0;
   #zoom = DEFAULT_ZOOM;
   /** The rate that the node has been turning at since `#sentAt`. */
   #turn = 0;
   #sentAt = 0;
+  #hasNews = false;
   #timer = 0;
 
   /** @param {Send} send */
@@ -30,36 +44,82 @@ export class Controls {
     this.#send = send;
   }
 
-  /**
-   * @param {string} key
-   * @param {Action} action
-   */
-  press(key, action) {
-    if (this.#held.has(key)) return;
-    this.#held.set(key, action);
-    if (typeof action === "number") this.#send({ type: "skill", slot: action });
+  /** As in the maze: the camera is fixed, so whatever would turn it steers, and there are no skills. */
+  get isOverhead() {
+    return this.#isOverhead;
+  }
+
+  set isOverhead(isOverhead) {
+    if (isOverhead === this.#isOverhead) return;
+    this.#isOverhead = isOverhead;
+    this.#yaw = this.#turn = 0;
     this.report();
   }
 
-  /** @param {string} key */
-  release(key) {
-    if (this.#held.delete(key)) this.report();
+  get isAiming() {
+    return !this.#isOverhead && this.#holds("aim") !== this.alwaysAims;
+  }
+
+  /**
+   * @param {string} source
+   * @param {HeldAction} action
+   */
+  press(source, action) {
+    if (this.#held.has(source)) return;
+    const slot = SKILLS.findIndex((skill) => skill === action);
+    if (slot >= 0) this.useSkill(slot);
+    this.#held.set(source, action);
+    this.report();
+  }
+
+  /** @param {string} source */
+  release(source) {
+    if (this.#held.delete(source) || this.#tilts.delete(source)) this.report();
   }
 
   releaseAll() {
-    if (this.#held.size === 0) return;
+    if (this.#held.size + this.#tilts.size === 0) return;
     this.#held.clear();
+    this.#tilts.clear();
     this.report();
+  }
+
+  /** @param {number} slot */
+  useSkill(slot) {
+    if (this.#isOverhead) return;
+    // The skill goes where the node last heard that the player aims.
+    if (this.#hasNews) this.report();
+    this.#send({ type: "skill", slot });
+  }
+
+  /**
+   * @param {string} source
+   * @param {Tilt} tilt
+   */
+  tilt(source, tilt) {
+    const before = this.#tilts.get(source);
+    if (!tilt.right && !tilt.forward && !tilt.turn) return this.release(source);
+    if (before?.right === tilt.right && before.forward === tilt.forward && before.turn === tilt.turn) return;
+    this.#tilts.set(source, tilt);
+    this.#reportSoon();
+  }
+
+  /** @param {Locate | null} locate Null once the mouse has left the picture. */
+  point(locate) {
+    this.#locate = locate;
+    if (this.isAiming) this.#reportSoon();
   }
 
   /** @param {number} radians Positive turns the view left. */
   turnBy(radians) {
-    this.#yaw += radians;
+    if (this.#isOverhead) return;
+    this.#yaw += radians * this.turnSpeed;
     this.#reportSoon();
   }
 
   /** @param {number} amount Positive moves the camera away. */
   zoomBy(amount) {
+    if (this.#isOverhead) return;
     this.#zoom = Math.min(1, Math.max(0, this.#zoom + amount));
     this.#reportSoon();
   }
@@ -67,34 +127,74 @@ export class Controls {
   /** Tells the node the whole state, now. */
   report() {
     const now = performance.now();
-    const actions = new Set(this.#held.values());
-    /** @type {(positive: Action, negative: Action) => number} */
-    const axis = (positive, negative) => Number(actions.has(positive)) - Number(actions.has(negative));
+    const { right, forward, turn } = this.#wish();
+    const aim = this.isAiming ? this.#locate?.() : null;
 
     this.#yaw = wrapAngle(this.#yaw + (this.#turn * (now - this.#sentAt)) / 1000);
-    this.#turn = axis("turnLeft", "turnRight") * TURN_RADIANS_PER_S;
+    this.#turn = turn * this.turnSpeed * TURN_RADIANS_PER_S;
     this.#sentAt = now;
+    this.#hasNews = false;
     this.#send({
       type: "controls",
-      move: [axis("right", "left"), axis("forward", "back")],
+      move: [right, forward],
       yaw: this.#yaw,
       turn: this.#turn,
       zoom: this.#zoom,
-      skills: [...actions].filter((action) => typeof action === "number"),
+      skills: this.#isOverhead ? [] : this.#heldSlots(),
+      aim: aim ? [aim.x, aim.y] : null,
     });
-
-    this.onTurn(this.#yaw);
+    this.onReport({ yaw: this.#yaw, isAiming: this.isAiming });
 
     clearTimeout(this.#timer);
-    if (actions.size > 0) this.#timer = setTimeout(() => this.report(), REPEAT_MS);
+    if (this.#held.size + this.#tilts.size > 0) this.#timer = setTimeout(() => this.report(), REPEAT_MS);
+  }
+
+  /** @returns {Tilt} Keys and sticks together. */
+  #wish() {
+    const sticks = [...this.#tilts.values()].map((tilt) => (this.#isOverhead ? squared(tilt) : tilt));
+    /** @type {(name: keyof Tilt, positive: HeldAction, negative: HeldAction) => number} */
+    const axis = (name, positive, negative) =>
+      sticks.reduce((sum, tilt) => sum + tilt[name], Number(this.#holds(positive)) - Number(this.#holds(negative)));
+    const [right, turn] = [axis("right", "right", "left"), axis("turn", "turnLeft", "turnRight")];
+    const forward = withinOne(axis("forward", "forward", "back"));
+    if (this.#isOverhead) return { right: withinOne(right - turn), forward, turn: 0 };
+    return { right: withinOne(right), forward, turn: withinOne(turn) };
+  }
+
+  /** The latest last, since the node prefers that one. */
+  #heldSlots() {
+    const slots = [...this.#held.values()].map((action) => SKILLS.findIndex((skill) => skill === action));
+    return [...new Set(slots)].filter((slot) => slot >= 0);
+  }
+
+  /** @param {HeldAction} action */
+  #holds(action) {
+    return [...this.#held.values()].includes(action);
   }
 
   #reportSoon() {
     const wait = this.#sentAt + POINTER_INTERVAL_MS - performance.now();
     if (wait <= 0) return this.report();
+    if (this.#hasNews) return;
+    this.#hasNews = true;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.report(), Math.ceil(wait));
   }
+}
+
+/**
+ * The nearest of the four directions, since a thumb never pushes quite straight.
+ * @param {Tilt} tilt
+ * @returns {Tilt}
+ */
+function squared({ right, forward }) {
+  const isAcross = Math.abs(right) > Math.abs(forward);
+  return { right: isAcross ? Math.sign(right) : 0, forward: isAcross ? 0 : Math.sign(forward), turn: 0 };
+}
+
+/** @param {number} value */
+function withinOne(value) {
+  return Math.min(1, Math.max(-1, value));
 }
 
 /**

@@ -1,45 +1,43 @@
-// Keys go by position (`event.code`), so that they lie under the same fingers on every layout.
+// Keys, in the game and in its menus.
 
 import { find } from "../dom.js";
 import { isPlaying } from "../stream/status.js";
+import { isHeld } from "./actions.js";
+import { bindings } from "./bindings.js";
+import { device } from "./device.js";
+import { moveFocus, takesEveryKey } from "./focus.js";
 
-/** @import { Action, Controls } from "./controls.js" */
+/** @import { Shortcuts } from "./actions.js" */
+/** @import { Controls } from "./controls.js" */
+/** @import { Direction } from "./focus.js" */
 
-/** @type {Record<string, Action>} */
-const HELD_KEYS = {
-  KeyW: "forward",
-  KeyA: "left",
-  KeyS: "back",
-  KeyD: "right",
-  ArrowUp: "forward",
-  ArrowDown: "back",
-  ArrowLeft: "turnLeft",
-  ArrowRight: "turnRight",
-  Digit1: 0,
-  Digit2: 1,
-  Digit3: 2,
-  Digit4: 3,
-  Digit5: 4,
-  Digit6: 5,
-};
+/** @type {Record<string, Direction>} */
+const ARROWS = { ArrowUp: "up", ArrowDown: "down", ArrowLeft: "left", ArrowRight: "right" };
 
 /**
  * @param {Controls} controls
- * @param {Record<string, () => void>} shortcuts Keys that act once for each press: by position,
- *   or by the character that they type.
+ * @param {Shortcuts} shortcuts
+ * @param {Record<string, () => void>} fixed Keys that cannot be rebound, by what they type.
  */
-export function bindKeyboard(controls, shortcuts) {
+export function bindKeyboard(controls, shortcuts, fixed) {
   addEventListener("keydown", (event) => {
     // macOS reports no key-up for a key that is let go while Command is down.
     if (event.metaKey) controls.releaseAll();
-    if (!isPlaying() || belongsToBrowser(event)) return;
+    // A phone's own keyboard sends keys too, and so do its volume buttons.
+    if (!takesEveryKey(event.target) && bindings.actionOf(event.code)) device.use("keyboard");
+    if (event.altKey || event.ctrlKey || event.metaKey || walksMenu(event)) return;
+    if (!isPlaying() || belongsToPage(event)) return;
 
-    const action = HELD_KEYS[event.code];
-    const shortcut = shortcuts[event.key] ?? shortcuts[event.code];
-    if (action === undefined && !shortcut) return;
+    const action = bindings.actionOf(event.code);
+    if (action === "target" && controls.isOverhead) return;
+    if (action && isHeld(action)) {
+      event.preventDefault();
+      return controls.press(event.code, action);
+    }
+    const shortcut = action ? shortcuts[action] : fixed[event.key];
+    if (!shortcut) return;
     event.preventDefault();
-    if (action !== undefined) controls.press(event.code, action);
-    else if (!event.repeat) shortcut?.();
+    if (!event.repeat) shortcut();
   });
   addEventListener("keyup", (event) => controls.release(event.code));
 
@@ -58,27 +56,29 @@ export function bindKeyboard(controls, shortcuts) {
 }
 
 /**
- * Whether the key is one of the browser's shortcuts, or moves around the page's own controls.
+ * Moves the focus from button to button by the arrow keys, which are all that a television's remote has.
  * @param {KeyboardEvent} event
  */
-function belongsToBrowser({ code, target, altKey, ctrlKey, metaKey, shiftKey }) {
-  if (altKey || ctrlKey || metaKey) return true;
+function walksMenu(event) {
+  const direction = ARROWS[event.key];
+  if (!direction || !(event.target instanceof Element) || !event.target.matches("button, a")) return false;
+  event.preventDefault();
+  // A key that was still down from the game when a menu took the focus chooses nothing.
+  if (!event.repeat) moveFocus(direction);
+  return true;
+}
+
+/**
+ * Whether the key works the page's own controls.
+ * @param {KeyboardEvent} event
+ */
+function belongsToPage({ code, target, shiftKey }) {
   if (!(target instanceof Element)) return false;
   if (document.querySelector("dialog[open]")) return true;
   if (takesEveryKey(target)) return code !== "Escape" || !!target.closest("#chat");
   if (code === "Tab") return shiftKey || !!target.closest("#hud");
-  if (code.endsWith("Enter")) return target instanceof HTMLButtonElement;
-  const isField = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
-  return code.startsWith("Arrow") && isField;
-}
-
-/**
- * Whether keys that are pressed on `target` are typing, which must never move the character.
- * @param {EventTarget | null} target
- */
-export function takesEveryKey(target) {
-  return (
-    target instanceof Element &&
-    target.matches("input:is([type=text], [type=number]), #chat form *, #chat .lines, dialog *")
-  );
+  if (code.endsWith("Enter")) return target.matches("button, a");
+  if (code === "Space") return target.matches("button, input, select");
+  if (code.startsWith("Page")) return !!target.closest(".panel");
+  return code.startsWith("Arrow") && target.matches("input, select");
 }

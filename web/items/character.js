@@ -1,13 +1,15 @@
 // The character's sheet: its level, its numbers and what it wears.
 
 import { button, find, isolated, make } from "../dom.js";
+import { skillTerms } from "../hud/action-bar.js";
 import { experienceWords, levelShare, meter } from "../hud/bars.js";
 import { Panel } from "../hud/panel.js";
+import { icon } from "../icons.js";
 import { View } from "../view.js";
 import { figure } from "../words.js";
 import { SLOTS, tile } from "./item.js";
 
-/** @import { Sheet, Slot } from "../cards.js" */
+/** @import { Sheet, Skill, Slot } from "../cards.js" */
 /** @import { Issue, Welcome } from "../protocol.js" */
 
 export class CharacterSheet {
@@ -15,6 +17,8 @@ export class CharacterSheet {
   #view = new View(find(".body", this.panel.card));
   #issue;
   #class = "";
+  /** @type {Skill[]} */
+  #skills = [];
   /** @type {Sheet | null} */
   #sheet = null;
 
@@ -27,6 +31,7 @@ export class CharacterSheet {
   /** @param {Welcome} welcome */
   welcome(welcome) {
     this.#class = welcome.class;
+    this.#skills = welcome.skills;
     find("h2", this.panel.card).replaceChildren(isolated(welcome.name));
   }
 
@@ -45,7 +50,7 @@ export class CharacterSheet {
       make("dt", {}, name),
       make("dd", {}, meaning && make("small", {}, `${meaning} `), make("b", {}, figure(value))),
     ];
-    this.#view.show([sheet.experience, sheet.attributes, sheet.worn], () => [
+    this.#view.show([sheet.experience, sheet.attributes, sheet.worn, this.#skills], () => [
       make("p", "spread", `Level ${sheet.level} ${this.#class}`, make("small", {}, experienceWords(sheet))),
       meter("Experience", levelShare(sheet)),
       make(
@@ -57,7 +62,9 @@ export class CharacterSheet {
       ),
       make("h3", {}, "Equipment"),
       ...SLOTS.map(([slot, name]) => this.#slot(slot, name, sheet)),
-      button("Change character", () => location.reload()),
+      button("Change character", () => location.assign("/")),
+      make("h3", {}, "Skills"),
+      ...this.#skills.map(skillRow),
     ]);
   }
 
@@ -76,4 +83,15 @@ export class CharacterSheet {
       item && button("Unequip", () => this.#issue({ unequip: { slot } }), { ariaLabel: `Unequip ${item.name}` }),
     );
   }
+}
+
+/**
+ * What the action bar tells a mouse that hovers.
+ * @param {Skill} skill
+ */
+function skillRow(skill) {
+  const drawing = make("span", "tile gem", icon(skill.icon));
+  drawing.style.setProperty("--tint", skill.color);
+  const words = [skill.description, skillTerms(skill)].map((line) => make("small", {}, line));
+  return make("div", "row", drawing, make("span", "label", skill.name, ...words));
 }

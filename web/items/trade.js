@@ -2,7 +2,7 @@
 
 import { button, find, isolated, make } from "../dom.js";
 import { Panel } from "../hud/panel.js";
-import { View } from "../view.js";
+import { Redrawn, View } from "../view.js";
 import { coins, tile } from "./item.js";
 import { byKind } from "./stacks.js";
 
@@ -29,6 +29,7 @@ export class TradeWindow {
   #sent = null;
   #echoTimer = 0;
   #lookTimer = 0;
+  #wholeStacks = make("input", { type: "checkbox", name: "whole stacks" });
 
   /** @param {Issue} issue */
   constructor(issue) {
@@ -94,7 +95,7 @@ export class TradeWindow {
     const mover = (stack, verb, sign) => {
       const name = `${verb} ${stack.item.name}`;
       const onclick = (/** @type {MouseEvent} */ event) =>
-        this.#move(stack.item.id, sign * (event.shiftKey ? stack.count : 1));
+        this.#move(stack.item.id, sign * (event.shiftKey || this.#wholeStacks.checked ? stack.count : 1));
       return tile(stack, sheet, { name, ariaLabel: name, onclick });
     };
     const confirm = () => this.#issue({ confirm_trade: { revision } });
@@ -115,9 +116,10 @@ export class TradeWindow {
         button("Confirm", confirm, { className: "primary", disabled: mine.confirmed || isSettling }),
       ),
       make(
-        "small",
-        {},
-        spare.length > 0 ? "Press an item to offer one, or all with Shift." : "You have no more items to offer.",
+        "p",
+        "spread",
+        make("small", {}, spare.length > 0 ? "Press an item to offer it." : "You have no more items to offer."),
+        make("label", "row whole", this.#wholeStacks, "Whole stacks"),
       ),
       make("div", "tiles", ...spare.map((stack) => mover(stack, "Offer", 1))),
     ]);
@@ -131,8 +133,8 @@ export class TradeWindow {
   #goldField(offered, purse) {
     const input = make("input", { type: "number", name: "gold", min: "0", max: String(purse), placeholder: "0" });
     input.defaultValue = String((this.#sent?.gold ?? offered) || "");
-    input.oninput = ({ isTrusted }) => {
-      if (!isTrusted) return;
+    input.oninput = (event) => {
+      if (event instanceof Redrawn) return;
       const gold = Math.min(purse, Math.max(0, Math.floor(input.valueAsNumber) || 0));
       input.value = input.defaultValue = String(gold || "");
       this.#offer((goods) => ({ ...goods, gold }));

@@ -1,6 +1,9 @@
 // Draws a zone from above, with north at the top.
 
+import { MARKS } from "./marks.js";
+
 /** @import { Chart, Point, Sightings } from "../cards.js" */
+/** @import { Mark } from "./marks.js" */
 
 /**
  * @typedef {object} Framing
@@ -10,17 +13,8 @@
  * @property {number} rem In the canvas's pixels. Marks keep their size at any scale.
  */
 
-export const COLORS = {
-  goal: "#ffd257",
-  villager: "#fbefd9",
-  portal: "#c08bff",
-  party: "#6cf0d2",
-  friend: "#62b0ff",
-  foe: "#f0503c",
-};
-
 const NIGHT = "#1c1420";
-const GLYPHS = { offer: "!", reward: "?", objective: "" };
+const GLYPHS = { offer: "!", reward: "?" };
 /** Half of the angle of the wedge that shows where the camera looks. */
 const WEDGE_RADIANS = 0.55;
 
@@ -43,13 +37,11 @@ export function drawMap(pen, { chart, sightings, yaw }, { centre, metres, isWhol
   drawGround(pen, chart, place, scale);
 
   for (const { at, radius } of sightings.goals) {
-    if (radius > 0) disc(pen, place(at), radius * scale, `${COLORS.goal}44`, COLORS.goal);
+    if (radius > 0) disc(pen, place(at), radius * scale, `${MARKS.goal.color}44`, MARKS.goal.color);
   }
-  for (const { at } of chart.portals) disc(pen, place(at), 0.36 * rem, COLORS.portal, NIGHT);
-  for (const { at } of chart.villagers) disc(pen, place(at), 0.22 * rem, COLORS.villager, NIGHT);
-  for (const { at, kind } of sightings.blips) {
-    disc(pen, place(at), (kind === "party" ? 0.28 : 0.18) * rem, COLORS[kind], NIGHT);
-  }
+  for (const { at } of chart.portals) stamp(pen, MARKS.portal, place(at), rem);
+  for (const { at } of chart.villagers) stamp(pen, MARKS.villager, place(at), rem);
+  for (const { at, kind } of sightings.blips) stamp(pen, MARKS[kind], place(at), rem);
   if (isWhole) {
     const signs = [...chart.portals, ...chart.villagers].map(({ name, at }) => ({ name, at: place(at) }));
     drawNames(pen, signs, rem);
@@ -59,7 +51,11 @@ export function drawMap(pen, { chart, sightings, yaw }, { centre, metres, isWhol
 
   for (const { at, kind } of sightings.goals) {
     const mark = isWhole ? place(at) : within(place(at), half - 0.6 * rem);
-    disc(pen, mark, (kind === "objective" ? 0.3 : 0.46) * rem, COLORS.goal, NIGHT);
+    if (kind === "objective") {
+      stamp(pen, MARKS.goal, mark, rem);
+      continue;
+    }
+    disc(pen, mark, 0.46 * rem, MARKS.goal.color, NIGHT);
     pen.font = `bold ${0.75 * rem}px system-ui, sans-serif`;
     pen.fillStyle = NIGHT;
     pen.fillText(GLYPHS[kind], mark[0], mark[1] + 0.04 * rem);
@@ -145,6 +141,22 @@ function drawPlayer(pen, at, yaw, rem) {
 
 /**
  * @param {CanvasRenderingContext2D} pen
+ * @param {Mark} mark
+ * @param {Point} at
+ * @param {number} rem
+ */
+function stamp(pen, { path, color, size }, [x, y], rem) {
+  const shape = new Path2D();
+  shape.addPath(new Path2D(path), { a: size * rem, d: size * rem, e: x, f: y });
+  pen.strokeStyle = NIGHT;
+  pen.lineWidth = 2 * devicePixelRatio;
+  pen.stroke(shape);
+  pen.fillStyle = color;
+  pen.fill(shape);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
  * @param {Point} at
  * @param {number} radius
  * @param {string} fill
@@ -171,7 +183,7 @@ function label(pen, text, at, size) {
   pen.strokeStyle = NIGHT;
   pen.lineWidth = size / 4;
   pen.strokeText(text, ...at);
-  pen.fillStyle = COLORS.villager;
+  pen.fillStyle = MARKS.villager.color;
   pen.fillText(text, ...at);
 }
 

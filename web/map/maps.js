@@ -2,7 +2,8 @@
 
 import { find, findAs, make, setText } from "../dom.js";
 import { Panel } from "../hud/panel.js";
-import { COLORS, drawMap } from "./drawing.js";
+import { drawMap } from "./drawing.js";
+import { MARKS, markIcon } from "./marks.js";
 
 /** @import { Chart, Sightings } from "../cards.js" */
 /** @import { Welcome } from "../protocol.js" */
@@ -12,16 +13,6 @@ import { COLORS, drawMap } from "./drawing.js";
 const MINIMAP_METRES = 80;
 /** Each drawing is blended into the video, which costs a machine with no GPU dearly. */
 const REDRAW_MS = 80;
-
-/** @type {[keyof COLORS, string][]} */
-const LEGEND = [
-  ["goal", "Quest"],
-  ["villager", "Villager"],
-  ["portal", "Portal"],
-  ["party", "Party"],
-  ["friend", "Player"],
-  ["foe", "Foe"],
-];
 
 export class Maps {
   panel = new Panel("map");
@@ -37,10 +28,8 @@ export class Maps {
   constructor() {
     const sizes = new ResizeObserver(() => this.#draw());
     for (const canvas of [this.#small, this.#large]) sizes.observe(canvas);
-    for (const [kind, name] of LEGEND) {
-      const entry = find(".legend", this.panel.card).appendChild(make("li", {}, name));
-      entry.style.setProperty("--tint", COLORS[kind]);
-    }
+    const legend = Object.values(MARKS).map((mark) => make("li", {}, markIcon(mark), mark.name));
+    find(".legend", this.panel.card).append(...legend);
   }
 
   /** @param {Welcome} welcome */

@@ -1,0 +1,76 @@
+// A gamepad plays the game, or works whichever menu lies over it.
+
+import { find, make } from "../dom.js";
+import { isHeld } from "../input/actions.js";
+import { builtIn, device } from "../input/device.js";
+import { currentMenu } from "../input/focus.js";
+import { View } from "../view.js";
+import { BUTTONS, IN_THE_MAZE, IN_THE_WORLD, padCaps } from "./layout.js";
+import { Menus, openMenu, waitingQuestion } from "./menus.js";
+import { readGamepads } from "./reader.js";
+
+/** @import { Shortcuts } from "../input/actions.js" */
+/** @import { Controls } from "../input/controls.js" */
+/** @import { Button } from "./layout.js" */
+/** @import { Reading } from "./reader.js" */
+
+/** @typedef {[buttons: Button[], effect: string]} Prompt */
+
+const ZOOM_PER_S = 0.8;
+/** A thumb that turns the camera drifts up and down too, which must not zoom. */
+const ZOOM_FROM_TILT = 0.5;
+
+/**
+ * @param {Controls} controls
+ * @param {Shortcuts} shortcuts
+ */
+export function bindGamepad(controls, shortcuts) {
+  const menus = new Menus();
+  const bar = find("#pad-prompts");
+  const prompts = new View(bar);
+
+  /** @param {Reading} reading */
+  function play({ pressed, leftStick: [right, down], rightStick: [turn, zoom], seconds }) {
+    controls.tilt("gamepad", { right, forward: -down, turn: -turn });
+    if (Math.abs(zoom) > ZOOM_FROM_TILT) controls.zoomBy(zoom * ZOOM_PER_S * seconds);
+    for (const button of pressed) {
+      const action = (controls.isOverhead ? IN_THE_MAZE : IN_THE_WORLD)[button];
+      if (button === "menu") openMenu();
+      else if (action && isHeld(action)) controls.press(`gamepad ${button}`, action);
+      else if (action) shortcuts[action]();
+    }
+  }
+
+  /** @returns {Prompt[]} */
+  function promptsInPlay() {
+    /** @type {Prompt} */
+    const menu = [["menu"], waitingQuestion() ? "Answer" : "Menu"];
+    return controls.isOverhead ? [menu] : [[["LB"], "Target"], menu];
+  }
+
+  readGamepads((reading) => {
+    const isTilted = [...reading.leftStick, ...reading.rightStick].some((along) => along !== 0);
+    if (reading.pressed.length > 0 || isTilted) device.use("gamepad");
+    const isInHand = device.kind === "gamepad";
+    const menu = isInHand ? currentMenu() : null;
+    for (const button of BUTTONS) {
+      if (menu || !reading.down.includes(button)) controls.release(`gamepad ${button}`);
+    }
+    if (menu || !isTilted) controls.release("gamepad");
+    if (!isInHand) return;
+
+    menus.work(menu, reading);
+    if (!menu) play(reading);
+
+    // Nothing outside a modal dialog can lie over it.
+    const holder = menu?.closest("dialog") ?? document.body;
+    if (bar.parentElement !== holder) holder.append(bar);
+    const shown = menu ? menus.prompts(menu) : promptsInPlay();
+    const captioned = shown.map(([buttons, effect]) => ({ caps: buttons.map((each) => padCaps.of(each)), effect }));
+    prompts.show(captioned, () =>
+      captioned.map(({ caps, effect }) => make("li", {}, ...caps.map((cap) => make("kbd", {}, cap)), effect)),
+    );
+  });
+  device.addEventListener("change", () => menus.putAwayKeypad());
+  addEventListener("gamepaddisconnected", () => device.kind === "gamepad" && device.use(builtIn()));
+}
