@@ -5,6 +5,7 @@ import { after, before, describe, test } from "node:test";
 
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
+import { tapChannel } from "./support/channel.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
 import { metresBetween, teleport } from "./support/walk.js";
@@ -21,16 +22,6 @@ function sendPilcrowsAsNewlines() {
   };
 }
 
-/** Runs in the page, and keeps what it sends in `window.told`. */
-function keepWhatIsSent() {
-  const { send } = RTCDataChannel.prototype;
-  window.told = [];
-  RTCDataChannel.prototype.send = function (text) {
-    window.told.push(JSON.parse(text));
-    send.call(this, text);
-  };
-}
-
 // These tests are the chapters of one visit, and run in order.
 describe("two players in the village", () => {
   let realm, browser, ann, bob, Ann, Bob;
@@ -38,7 +29,7 @@ describe("two players in the village", () => {
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium();
-    ann = await Player.arrive(browser, realm.url, { initScripts: [sendPilcrowsAsNewlines, keepWhatIsSent] });
+    ann = await Player.arrive(browser, realm.url, { initScripts: [sendPilcrowsAsNewlines, tapChannel] });
     bob = await Player.arrive(browser, realm.url);
     for (const player of [ann, bob]) await player.join();
     [Ann, Bob] = [await ann.name(), await bob.name()];

@@ -1,9 +1,9 @@
 // Reads facts out of a decoded frame.
 
-function* pixels({ width, rgba }) {
+function* pixels({ width, height, rgba }) {
   for (let index = 0; index < rgba.length / 4; index++) {
     const [red, green, blue] = rgba.subarray(index * 4, index * 4 + 3);
-    yield { x: (index % width) / width, red, green, blue };
+    yield { x: (index % width) / width, y: Math.floor(index / width) / height, red, green, blue };
   }
 }
 
@@ -40,10 +40,20 @@ export function findMage(picture) {
   return findColour(picture, isViolet);
 }
 
+/** The same, as a point: `y` runs from 0 (top) to 1 (bottom). */
+export function findRobe(picture) {
+  return middleOf(picture, isViolet);
+}
+
 /** The middle of the pixels that `matches`, from 0 (left) to 1 (right), or null if there are hardly any. */
 export function findColour(picture, matches) {
+  return middleOf(picture, matches)?.x ?? null;
+}
+
+function middleOf(picture, matches) {
   const found = [...pixels(picture)].filter(matches);
-  return found.length < 6 ? null : found.reduce((sum, { x }) => sum + x, 0) / found.length;
+  const mean = (axis) => found.reduce((sum, pixel) => sum + pixel[axis], 0) / found.length;
+  return found.length < 6 ? null : { x: mean("x"), y: mean("y") };
 }
 
 /** By hue and saturation, which light and shade change little. */

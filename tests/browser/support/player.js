@@ -18,9 +18,9 @@ export class Player {
     });
   }
 
-  /** Opens the title screen in a browser profile of its own. */
-  static async arrive(browser, url, { viewport = SMALL_WINDOW, initScripts = [] } = {}) {
-    const context = await browser.newContext({ viewport });
+  /** Opens the title screen in a browser profile of its own. `device` holds Playwright's options, such as `hasTouch`. */
+  static async arrive(browser, url, { viewport = SMALL_WINDOW, initScripts = [], device = {} } = {}) {
+    const context = await browser.newContext({ viewport, ...device });
     context.setDefaultTimeout(DEADLINE_MS);
     for (const script of [exposePeer, ...initScripts]) await context.addInitScript(script);
     const player = new Player(await context.newPage());
@@ -160,6 +160,17 @@ export class Player {
       frame.close();
       return { format, matrix: colorSpace.matrix, fullRange: colorSpace.fullRange, planes };
     });
+  }
+
+  /** Where in the window a point of the picture shows, between whatever bars lie around it. */
+  async onScreen(point) {
+    const [screen, picture] = await this.page.evaluate(() => {
+      const { videoWidth, videoHeight } = document.querySelector("video");
+      return [[innerWidth, innerHeight], [videoWidth, videoHeight]];
+    });
+    const scale = Math.min(screen[0] / picture[0], screen[1] / picture[1]);
+    const along = (axis, share) => (screen[axis] - picture[axis] * scale) / 2 + share * picture[axis] * scale;
+    return { x: along(0, point.x), y: along(1, point.y) };
   }
 
   /** The video's current frame, scaled down and without the HUD, as RGBA bytes. */

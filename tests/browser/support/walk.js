@@ -4,6 +4,8 @@ import { until } from "../../support/wait.js";
 
 /** Short enough that a slow machine cannot stride past a villager or a portal. */
 const STEP_MS = 150;
+/** A position in `admin sessions` is at most half as old as this. */
+const STILL_MS = 1000;
 
 export const metresBetween = ([x, z], [otherX, otherZ]) => Math.hypot(x - otherX, z - otherZ);
 
@@ -28,4 +30,25 @@ export async function walk(realm, player, [toX, toZ], arrived) {
     if (session.zone === zone) await player.page.keyboard.press(key, { delay: STEP_MS });
     return false;
   });
+}
+
+/** Waits until the world shows a character `metres` from where they were before `begin`, and returns the way they went. */
+export async function setsOff(realm, character, begin, metres = 1) {
+  const start = (await realm.sessionOf(character)).position;
+  await begin();
+  return until(`${character} to walk ${metres} m`, async () => {
+    const { position } = await realm.sessionOf(character);
+    return metresBetween(position, start) >= metres && { east: position[0] - start[0], north: start[1] - position[1] };
+  });
+}
+
+/** Waits until the world has shown a character in one place for longer than its reports can lag. */
+export async function comesToRest(realm, character) {
+  let [place, since] = [null, 0];
+  await until(`${character} to stand still`, async () => {
+    const { position } = await realm.sessionOf(character);
+    if (!place || metresBetween(position, place) > 0) [place, since] = [position, performance.now()];
+    return performance.now() - since > STILL_MS;
+  });
+  return place;
 }

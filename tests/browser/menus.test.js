@@ -1,0 +1,145 @@
+// The menus for those who have no mouse or cannot see them, and the page as an app.
+
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+
+import { Realm } from "../support/realm.js";
+import { until } from "../support/wait.js";
+import { hear, tapChannel, told } from "./support/channel.js";
+import { launchChromium } from "./support/chromium.js";
+import { Player } from "./support/player.js";
+
+const NEEDS_A_NAME = /^(button|checkbox|combobox|dialog|image|link|meter|radio|slider|spinbutton|table|textbox)$/;
+/** More than the page has controls. */
+const MOST_TABS = 40;
+
+// These tests are the chapters of one visit, and run in order.
+describe("the menus", () => {
+  let realm, browser, player, page, keyboard, inspector;
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  const hasFocus = (part) => part.evaluate((element) => element.contains(document.activeElement));
+
+  before(async () => {
+    realm = await Realm.start();
+    browser = await launchChromium();
+    player = await Player.arrive(browser, realm.url, { initScripts: [tapChannel] });
+    ({ page } = player);
+    ({ keyboard } = page);
+    inspector = await page.context().newCDPSession(page);
+  });
+
+  after(async () => {
+    await browser?.close();
+    await realm?.stop();
+  });
+
+  async function moveTo(control, key) {
+    await control.waitFor();
+    for (let presses = 0; !(await hasFocus(control)); presses++) {
+      assert.ok(presses < MOST_TABS, `${key} does not lead to ${control}`);
+      await keyboard.press(key);
+    }
+  }
+
+  /** The roles of whatever a screen reader could not name. */
+  async function nameless() {
+    const { nodes } = await inspector.send("Accessibility.getFullAXTree");
+    const controls = nodes.filter(({ ignored, role }) => !ignored && NEEDS_A_NAME.test(role.value));
+    assert.ok(controls.length > 0);
+    return controls.filter(({ name }) => !/\p{Letter}|\d/u.test(name?.value ?? "")).map(({ role }) => role.value);
+  }
+
+  test("the page can be installed, with icons of the sizes that it promises", async () => {
+    const { errors, data } = await inspector.send("Page.getAppManifest");
+    const { icons, display, start_url } = JSON.parse(data);
+    const apple = { src: await page.locator("[rel=apple-touch-icon]").getAttribute("href"), sizes: "180x180" };
+
+    assert.deepEqual([errors, display, start_url], [[], "fullscreen", "/"]);
+    assert.ok(["192x192", "512x512"].every((size) => icons.some(({ sizes }) => sizes === size)));
+    for (const { src, sizes } of [...icons.filter(({ type }) => type === "image/png"), apple]) {
+      const found = await page.evaluate(async (url) => {
+        const file = await (await fetch(url)).blob();
+        const { width, height } = await createImageBitmap(file);
+        return [file.type, `${width}x${height}`];
+      }, src);
+      assert.deepEqual(found, ["image/png", sizes]);
+    }
+  });
+
+  test("the title screen and its dialogs work by keyboard, and all in them has a name", async () => {
+    await until("the focus to be on Play", () => hasFocus(button("Play as guest")));
+    assert.deepEqual(await nameless(), []);
+    await keyboard.press("ArrowDown");
+    await moveTo(button("Lost password"), "ArrowRight");
+    await keyboard.press("Enter");
+    assert.ok(await hasFocus(page.getByRole("dialog", { name: "Lost password" })));
+    assert.deepEqual(await nameless(), []);
+    await keyboard.press("Escape");
+    await until("the focus to be on Play", () => hasFocus(button("Play as guest")));
+
+    await keyboard.press("Shift+Tab");
+    await moveTo(page.getByRole("radio", { name: "Ranger" }), "ArrowRight");
+    await keyboard.press("Enter");
+
+    await button("Frost Arrow").waitFor();
+    await player.entersTheWorld();
+  });
+
+  test("each panel takes the focus from its button, names all in it, and gives the focus back", async () => {
+    await keyboard.press("Escape");
+    for (const name of ["Help", "Controls", "Settings", "Statistics", "Company", "Quests", "Bag", "Character", "Map"]) {
+      const panel = page.locator(`#${await button(name).getAttribute("aria-controls")}`);
+      await moveTo(button(name), "Shift+Tab");
+
+      await keyboard.press("Enter");
+      assert.ok(await hasFocus(panel), name);
+      assert.deepEqual(await nameless(), [], name);
+      await moveTo(panel.getByRole("button", { name: "Close" }), "Tab");
+      await keyboard.press("Space");
+
+      assert.ok(await panel.isHidden());
+      assert.ok(await hasFocus(button(name)), name);
+    }
+  });
+
+  test("Escape gives Tab back to the fight, and a foe differs from a friend in words and shape", async () => {
+    const shape = () => page.locator("#target .mark path").getAttribute("d");
+    await hear(player, { type: "target", target: { name: "Ann", health: 1, hostile: false, is_player: true } });
+    await player.sees("#target", "Friend");
+    const friendShape = await shape();
+
+    await keyboard.press("Escape");
+    await keyboard.press("Tab");
+
+    await player.sees("#target", "Foe");
+    assert.notEqual(await shape(), friendShape);
+  });
+
+  test("the maze's last screen lists the best, as text, and takes the keys", async () => {
+    const best = [
+      { name: "<b>Ann</b>", score: 9000, level: 3 },
+      { name: await player.name(), score: 1200, level: 2 },
+    ];
+    await hear(player, { type: "arcade", arcade: { score: 1200, lives: 0, level: 2, biscuits_left: 9, phase: "over", best } });
+
+    await player.sees("#arcade-over", "<b>Ann</b>");
+    await player.sees("#arcade-over [aria-current=true]", "1,200");
+    assert.deepEqual(await nameless(), []);
+    await keyboard.press("ArrowDown");
+    await keyboard.press("ArrowRight");
+    await keyboard.press("Enter");
+
+    assert.deepEqual((await told(player, "command")).at(-1).command, { arcade: "leave" });
+    await hear(player, { type: "arcade", arcade: null });
+  });
+
+  test("a button fills the screen, and gives it back", async () => {
+    for (const fills of [true, false]) {
+      await player.press("Full screen");
+
+      await page.getByRole("button", { name: "Full screen", pressed: fills }).waitFor();
+      assert.equal(await page.evaluate(() => document.fullscreenElement !== null), fills);
+    }
+    assert.deepEqual(player.errors, []);
+  });
+});

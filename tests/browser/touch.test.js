@@ -1,0 +1,186 @@
+// Playing with fingers, on a phone held either way.
+
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+
+import { Realm } from "../support/realm.js";
+import { until } from "../support/wait.js";
+import { bystander, picksOut } from "./support/bystander.js";
+import { controlsShow, forget, isAtRest, tapChannel, told } from "./support/channel.js";
+import { launchChromium } from "./support/chromium.js";
+import { Fingers, ON_ITS_SIDE, PHONE, UPRIGHT } from "./support/fingers.js";
+import { Player } from "./support/player.js";
+import { comesToRest, setsOff, teleport } from "./support/walk.js";
+
+const START = [128, 170];
+const FINGER_PX = 44;
+const NOTCHES = new Map([
+  [UPRIGHT, { top: 47, right: 0, bottom: 34, left: 0 }],
+  [ON_ITS_SIDE, { top: 0, right: 47, bottom: 21, left: 47 }],
+]);
+
+// These tests are the chapters of one visit, and run in order.
+describe("a phone", () => {
+  let realm, browser, player, page, fingers, browserInput, character, mage;
+  const tap = (name) => page.getByRole("button", { name, exact: true }).tap();
+
+  before(async () => {
+    realm = await Realm.start();
+    browser = await launchChromium();
+    mage = await bystander(browser, realm);
+    player = await Player.arrive(browser, realm.url, { viewport: UPRIGHT, device: PHONE, initScripts: [tapChannel] });
+    ({ page } = player);
+    fingers = await Fingers.on(page);
+    browserInput = await page.context().newCDPSession(page);
+  });
+
+  after(async () => {
+    await browser?.close();
+    await realm?.stop();
+  });
+
+  test("taps choose a class, enter the world and take a quest", async () => {
+    await page.getByRole("radio", { name: "Ranger" }).tap();
+    await tap("Play as guest");
+    await tap("Talk to Elder Rowan");
+    await tap("Accept A Warm Welcome");
+
+    await player.sees("#tracker", "A Warm Welcome");
+    await tap("Close");
+    character = await player.name();
+  });
+
+  for (const [way, size] of Object.entries({ upright: UPRIGHT, "on its side": ON_ITS_SIDE })) {
+    const at = (across, down) => ({ x: across * size.width, y: down * size.height });
+
+    describe(way, () => {
+      before(async () => {
+        await page.setViewportSize(size);
+        await browserInput.send("Emulation.setSafeAreaInsetsOverride", { insets: NOTCHES.get(size) });
+        await teleport(realm, character, "vale", START);
+      });
+
+      test("every button is as large as a finger, clear of the notch, and under no other", async () => {
+        const buttons = page.locator("#hud button:not(#keep *):visible");
+
+        assert.ok((await buttons.count()) >= 11);
+        assert.deepEqual(await awkward(buttons, NOTCHES.get(size)), []);
+      });
+
+      test("so is every control of every panel, which a tap closes", async () => {
+        for (const name of ["Character", "Bag", "Quests", "Company", "Statistics", "Settings", "Controls", "Help"]) {
+          await tap("Menu");
+          await tap(name);
+
+          const controls = page.getByRole("region").and(page.locator(".panel")).locator("button, input, select");
+          assert.deepEqual(await awkward(controls.filter({ visible: true }), NOTCHES.get(size)), [], name);
+          await tap("Close");
+        }
+      });
+
+      test("a tap targets whoever is under it", async () => {
+        await picksOut(player, mage, (x, y) => page.touchscreen.tap(x, y));
+      });
+
+      test("a trade needs no Shift to offer a whole stack", async () => {
+        await mage.says(`/trade ${character}`);
+        await tap("Accept");
+        await page.getByRole("checkbox", { name: "Whole stacks" }).check();
+        await tap("Offer Healing Potion");
+
+        await mage.page.getByRole("button", { name: "Healing Potion × 3" }).waitFor();
+        assert.deepEqual(await awkward(page.locator("#trade :is(button, input)"), NOTCHES.get(size)), []);
+        await tap("Cancel");
+        await page.locator("#trade").waitFor({ state: "hidden" });
+      });
+
+      test("the stick walks from wherever the thumb lands, until it lifts", async () => {
+        await fingers.put(0, at(0.25, 0.9));
+        await fingers.slide(0, 0, -24);
+        await controlsShow(player, "half a walk", ({ move }) => move[1] > 0.3 && move[1] < 0.6);
+
+        const { east, north } = await setsOff(realm, character, () => fingers.slide(0, 0, -60));
+        await fingers.lift(0);
+
+        assert.ok(north > Math.abs(east));
+        await comesToRest(realm, character);
+      });
+
+      test("three fingers walk, turn and fight at once, and an interruption lets go of all", async () => {
+        await forget(player);
+        await fingers.put(0, at(0.2, 0.85));
+        await fingers.slide(0, 0, 50);
+        await fingers.put(1, page.locator(".skill").first());
+        await fingers.put(2, at(0.55, 0.45));
+        await fingers.slide(2, -40, 0);
+
+        await controlsShow(player, "all three", ({ move, yaw, skills }) => move[1] === -1 && yaw > 0.3 && skills[0] === 0);
+        await page.locator(".skill .sweep").first().waitFor();
+        await fingers.slide(2, 40, 0);
+        await controlsShow(player, "north again", ({ yaw }) => Math.abs(yaw) < 0.01);
+        await fingers.interrupt();
+        await controlsShow(player, "rest", isAtRest);
+        assert.deepEqual(await told(player, "skill"), [{ type: "skill", slot: 0 }]);
+      });
+
+      test("a button takes one tap from a second finger", async () => {
+        await forget(player);
+        await fingers.put(0, at(0.2, 0.85));
+        for (const button of ["#next-target", ".skill >> nth=2"]) {
+          await fingers.put(1, page.locator(button));
+          await fingers.lift(1);
+        }
+        await fingers.lift(0);
+
+        await until("the tap on the picture", async () => (await told(player, "click")).length > 0);
+        assert.equal((await told(player, "click")).length, 1);
+        assert.equal((await told(player, "next_target")).length, 1);
+        assert.deepEqual(await told(player, "skill"), [{ type: "skill", slot: 2 }]);
+      });
+
+      test("a pinch zooms the camera and not the page, even from the stick's corner", async () => {
+        const { zoom, yaw } = await controlsShow(player, "anything");
+        await forget(player);
+        const { x, y } = at(0.3, 0.5);
+        await fingers.put(0, { x, y });
+        await fingers.put(1, { x: x + 120, y });
+        await fingers.slide(0, 12, 0);
+        await fingers.slide(1, -12, 0);
+        await fingers.lift(0, 1);
+
+        await controlsShow(player, "a wider view", (now) => now.zoom > zoom + 0.1);
+        assert.ok((await told(player, "controls")).every((each) => isAtRest(each) && each.yaw === yaw));
+        assert.equal(await page.evaluate(() => visualViewport.scale), 1);
+      });
+    });
+  }
+
+  test("the phone's keyboard types into the chat, and the layout stays", async () => {
+    await tap("Open chat");
+    await page.keyboard.type("was here");
+    await page.keyboard.press("Enter");
+
+    await player.hears(`Nearby ${character}: was here`);
+    assert.ok(await page.locator("#stick").isVisible());
+    assert.deepEqual(player.errors, []);
+  });
+});
+
+/** What is wrong with any of these controls, once it is scrolled to. */
+function awkward(controls, notch) {
+  return controls.evaluateAll(
+    (all, [{ top, right, bottom, left }, least]) =>
+      all.flatMap((control) => {
+        const area = control.closest("label") ?? control;
+        area.scrollIntoView({ block: "center" });
+        const box = area.getBoundingClientRect();
+        const faults = {
+          small: Math.min(box.width, box.height) < least - 0.5,
+          outside: box.top < top || box.left < left || box.right > innerWidth - right || box.bottom > innerHeight - bottom,
+          covered: !area.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)),
+        };
+        return Object.keys(faults).flatMap((fault) => (faults[fault] ? [`${area.ariaLabel ?? area.textContent} is ${fault}`] : []));
+      }),
+    [notch, FINGER_PX],
+  );
+}
