@@ -77,7 +77,7 @@ export class Connection {
     const offer = withStereo((await this.#offer).sdp ?? "");
     const reply = await exchange(offer);
     // The local description starts the search for paths, so the relays must be known before it.
-    this.#peer.setConfiguration({ ...this.#peer.getConfiguration(), iceServers: reply.ice_servers });
+    this.#useRelays(reply.ice_servers);
     await this.#peer.setLocalDescription({ type: "offer", sdp: offer });
     await this.#peer.setRemoteDescription({ type: "answer", sdp: reply.answer });
     return reply;
@@ -121,6 +121,16 @@ export class Connection {
     clearTimeout(this.#graceTimer);
     this.#settle(reason);
     this.#peer.close();
+  }
+
+  /** @param {RTCIceServer[]} iceServers */
+  #useRelays(iceServers) {
+    try {
+      this.#peer.setConfiguration({ ...this.#peer.getConfiguration(), iceServers });
+    } catch (error) {
+      // Firefox refuses some ports, for one. Most players need no relay, and must not be shut out by it.
+      console.warn("This browser cannot use the server's relay:", error);
+    }
   }
 
   #watchPath() {

@@ -13,7 +13,7 @@ export class Presence {
   #words = make("p", { ariaLive: "off" });
   #warning = make(
     "div",
-    { id: "idle", className: "panel request", role: "alert", hidden: true },
+    { id: "idle", className: "request", role: "alert", hidden: true },
     make("h2", {}, QUESTION),
     this.#words,
     button("I am here", () => this.#answer(), { className: "primary" }),

@@ -30,7 +30,7 @@ export class Share {
     this.#send = send;
     const about = make("small", {}, "Anyone with the link sees and hears your game, but cannot play it or read your chat.");
     find("#share").append(about, this.#create, this.#shared);
-    find("#top").append(this.#pill);
+    find("#top-left").append(this.#pill);
     this.#show();
   }
 

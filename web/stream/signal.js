@@ -10,7 +10,7 @@ export class Signal {
   #contrary = 0;
 
   constructor() {
-    find("#top").append(this.#sign);
+    find("#top-left").append(this.#sign);
   }
 
   /** @param {string | null} trouble */
