@@ -82,9 +82,7 @@ test("a player registers, finishes a quest, wears its reward and trades, and a c
 
   // A page keeps what it last showed, so only a fresh one proves what the server has.
   await Promise.all([ann, guest].map((player) => player.page.reload()));
-  await ann.press("Play");
-  await ann.entersTheWorld();
-  await guest.join();
+  await Promise.all([ann, guest].map((player) => player.entersTheWorld()));
   await ann.sees("#gold", "37");
   await guest.sees("#gold", "8");
   assert.deepEqual(await belongings(ann), {

@@ -42,7 +42,7 @@ test("the choices are remembered, and the place and the connection are asked for
   const choicesAfterReload = async () => {
     const requests = Promise.all(["**/sessions", "**/connections"].map((url) => page.waitForRequest(url)));
     await page.reload();
-    await player.join();
+    await player.entersTheWorld();
     const [place, connection] = (await requests).map((request) => request.postDataJSON().settings);
     assert.deepEqual(place, connection);
     return [place.max_kbps, place.holding, place.sharp_fight];

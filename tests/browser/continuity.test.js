@@ -23,7 +23,7 @@ test("Ctrl-C saves, and after a restart the character is where it stood", async 
   await realm.stop();
   await realm.restart();
   await player.page.reload();
-  await player.join();
+  await player.entersTheWorld();
 
   assert.equal(await player.name(), character);
   assert.ok(metresBetween(await place(), stood) < 0.1, `it stood at ${stood}, and is at ${await place()}`);
@@ -48,7 +48,7 @@ test("a ticket works once, and using it again does not disturb its player", asyn
   const { realm, player } = await playing(t);
   const sent = player.page.waitForRequest("**/connections");
   await player.page.reload();
-  await player.join();
+  await player.entersTheWorld();
   const { ssrc } = await player.inbound("video");
 
   const again = await realm.api("connections", { body: (await sent).postDataJSON() });

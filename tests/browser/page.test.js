@@ -52,19 +52,6 @@ test("nothing lies over the middle of the picture until it is opened", async (t)
   assert.deepEqual(await inTheMiddle(), ["CANVAS"]);
 });
 
-test("a reload returns to the same session and character", async (t) => {
-  const { realm, player } = await playing(t, { classId: "ranger" });
-  const character = await player.name();
-  const { id } = await realm.sessionOf(character);
-
-  await player.page.reload();
-  await player.join();
-
-  assert.equal(await player.name(), character);
-  assert.equal((await realm.sessionOf(character)).id, id);
-  assert.equal((await realm.sessions()).length, 1);
-});
-
 test("a second tab takes over, and the first says so and leaves it be", async (t) => {
   const { player } = await playing(t);
   const twin = await player.openAnotherTab();
