@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { after, before, beforeEach, describe, test } from "node:test";
 
 import { Realm } from "../support/realm.js";
-import { until } from "../support/wait.js";
 import { bystander, picksOut } from "./support/bystander.js";
 import { controlsShow, forget, hear, isAtRest, lose, tapChannel, told } from "./support/channel.js";
 import { launchChromium } from "./support/chromium.js";
@@ -75,10 +74,11 @@ describe("a keyboard and a mouse", () => {
     await lose(player, ["controls"]);
     await keyboard.up("KeyW");
 
-    const [, z] = await comesToRest(realm, character);
+    await comesToRest(realm, character);
     await lose(player, []);
     // Nothing in the way stopped them.
-    await player.holding("KeyW", () => until("more steps", async () => (await realm.sessionOf(character)).position[1] < z - 1));
+    await setsOff(realm, character, () => keyboard.down("KeyW"));
+    await keyboard.up("KeyW");
   });
 
   test("on AZERTY the key where W lies walks, the digits need no Shift, and hints show what is printed", async () => {

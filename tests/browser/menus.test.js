@@ -120,7 +120,8 @@ describe("the menus", () => {
       { name: "<b>Ann</b>", score: 9000, level: 3 },
       { name: await player.name(), score: 1200, level: 2 },
     ];
-    await hear(player, { type: "arcade", arcade: { score: 1200, lives: 0, level: 2, biscuits_left: 9, phase: "over", best } });
+    const arcade = { score: 1200, lives: 0, level: 2, biscuits_left: 9, phase: "over", best };
+    await hear(player, { type: "arcade", arcade });
 
     await player.sees("#arcade-over", "<b>Ann</b>");
     await player.sees("#arcade-over [aria-current=true]", "1,200");

@@ -179,7 +179,8 @@ function awkward(controls, notch) {
           outside: box.top < top || box.left < left || box.right > innerWidth - right || box.bottom > innerHeight - bottom,
           covered: !area.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)),
         };
-        return Object.keys(faults).flatMap((fault) => (faults[fault] ? [`${area.ariaLabel ?? area.textContent} is ${fault}`] : []));
+        const name = area.ariaLabel ?? area.textContent;
+        return Object.keys(faults).flatMap((fault) => (faults[fault] ? [`${name} is ${fault}`] : []));
       }),
     [notch, FINGER_PX],
   );

@@ -82,16 +82,18 @@ export class Keypad {
 
   /** @param {HTMLInputElement} field */
   #draw(field) {
-    const key = (/** @type {string} */ cap, /** @type {boolean} */ isChosen) => make("span", isChosen ? "chosen" : "", cap);
+    /** @type {(cap: string, isChosen: boolean) => HTMLElement} */
+    const key = (cap, isChosen) => make("span", isChosen ? "chosen" : "", cap);
     const rows = this.#rows.map((caps, row) =>
       make("div", "row", ...[...caps].map((cap, column) => key(cap, row === this.#row && column === this.#column))),
     );
     const prompts = PROMPTS.filter(([button]) => this.#pages === LETTERS || (button !== "Y" && button !== "RB"));
+    const legend = prompts.map(([button, effect]) => make("li", {}, make("kbd", {}, padCaps.of(button)), effect));
     this.#card.replaceChildren(
       make("small", {}, field.ariaLabel ?? field.labels?.[0]?.textContent),
       make("p", "typed", make("bdi", {}, field.type === "password" ? "•".repeat(field.value.length) : field.value)),
       ...rows,
-      make("ul", "prompts", ...prompts.map(([button, effect]) => make("li", {}, make("kbd", {}, padCaps.of(button)), effect))),
+      make("ul", "prompts", ...legend),
     );
   }
 }

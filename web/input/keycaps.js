@@ -41,6 +41,8 @@ class Keycaps extends EventTarget {
     addEventListener(
       "keydown",
       (event) => {
+        // Filling in a saved password sends a "keydown" that is no key's.
+        if (!(event instanceof KeyboardEvent)) return;
         const isPlain = !["Shift", "Alt", "AltGraph", "Control", "Meta"].some((key) => event.getModifierState(key));
         if (isPlain) this.#learn([[event.code, event.key]]);
       },

@@ -67,7 +67,8 @@ export class Gamepad {
     for (let step = 0; step < MOST_STEPS; step++) {
       const way = await control.evaluate((goal) => {
         if (goal === document.activeElement) return null;
-        const [to, from] = [goal, document.activeElement].map((each) => (each.closest("label") ?? each).getBoundingClientRect());
+        const boxOf = (each) => (each.closest("label") ?? each).getBoundingClientRect();
+        const [to, from] = [goal, document.activeElement].map(boxOf);
         if (to.top >= from.bottom) return "down";
         if (to.bottom <= from.top) return "up";
         return to.left > from.left ? "right" : "left";
