@@ -2,6 +2,7 @@
 
 mod arcode;
 mod fleet;
+mod maze;
 mod pack;
 mod physics;
 
@@ -71,6 +72,8 @@ pub(crate) enum BenchCommand {
     Arcode(arcode::ArcodeArguments),
     /// Compare rigid bodies stepped in this process with the same in a physics service
     Physics(physics::PhysicsBenchArguments),
+    /// Rate this machine with mazes that play themselves, and time each part of the engine
+    Maze(maze::MazeArguments),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -140,9 +143,19 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
             print(&qualities.map(case).map(bench::render).collect::<Result<Vec<_>, _>>()?, output);
         }
         BenchCommand::Physics(arguments) => physics::run(&arguments, output)?,
+        BenchCommand::Maze(arguments) => maze::run(&arguments, output)?,
         BenchCommand::Arcode(arguments) => arcode::run(&arguments, output)?,
     }
     Ok(Verdict::Passed)
+}
+
+/// The values that a flag has `named`, or else all of them in a sweep, or else the usual one.
+fn chosen<T: Copy>(named: &[T], sweep: bool, all: &[T], usual: T) -> Vec<T> {
+    match (named.is_empty(), sweep) {
+        (false, _) => named.to_vec(),
+        (true, true) => all.to_vec(),
+        (true, false) => vec![usual],
+    }
 }
 
 fn print(results: &[impl Serialize], output: Output) {

@@ -69,12 +69,8 @@ pub(crate) enum Command {
     Physics(crate::roles::PhysicsArguments),
     /// Run scripts as modules on a bus
     Engine(crate::roles::EngineArguments),
-    /// Show the graphics adapters, and try each video encoder
-    Doctor {
-        /// The adapter to try them with: its index, or part of its name
-        #[arg(long, value_name = "NAME|INDEX")]
-        adapter: Option<String>,
-    },
+    /// Show the graphics adapters, try each video encoder, and count the players that would fit
+    Doctor(crate::doctor::DoctorArguments),
     /// Fill a realm with fighting bots and measuring viewers
     Loadtest(Box<LoadArguments>),
     /// Look at and manage a running realm
@@ -224,6 +220,18 @@ pub(crate) struct NodeOptions {
     /// Refuse to draw or encode in software
     #[arg(long)]
     pub(crate) require_hardware: bool,
+    /// When to rate the device with a few seconds of play
+    #[arg(long, value_name = "WHEN", default_value = "once")]
+    pub(crate) calibrate: Calibrate,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Calibrate {
+    /// Unless the farm remembers this device, driver, version and pack
+    Once,
+    Always,
+    /// Estimate from a few frames of empty scenery
+    Never,
 }
 
 #[derive(Clone, Copy)]

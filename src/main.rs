@@ -5,6 +5,7 @@ mod bench;
 mod cli;
 mod config;
 mod database;
+mod doctor;
 mod load;
 mod output;
 mod pack;
@@ -63,7 +64,7 @@ async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
         Command::Render(arguments) => roles::render(arguments, &global).await,
         Command::Engine(arguments) => roles::engine(arguments, &global).await,
         Command::Physics(arguments) => roles::physics(arguments, &global).await,
-        Command::Doctor { adapter } => tools::doctor(adapter.as_deref(), output),
+        Command::Doctor(arguments) => doctor::run(&arguments, output),
         Command::Loadtest(arguments) => load::run(*arguments, &global, output).await,
         Command::Admin(arguments) => admin::run(arguments, &global, output).await,
         Command::Profile(arguments) => profile::run(&arguments, output),

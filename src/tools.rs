@@ -1,4 +1,4 @@
-//! `realmcast doctor`, `content` and `replay`.
+//! `realmcast content` and `replay`.
 
 use std::{
     fs,
@@ -11,7 +11,7 @@ use content::{Files, Pack, model::Model, nearest};
 use render_node::{Gpu, Size};
 use serde_json::json;
 
-use crate::output::{BadInput, Output, Verdict, ensure_folder, table, unwritable};
+use crate::output::{BadInput, Output, Verdict, ensure_folder, unwritable};
 
 #[derive(Subcommand)]
 pub(crate) enum ContentCommand {
@@ -38,32 +38,6 @@ pub(crate) enum ContentCommand {
         #[arg(long, value_name = "WxH", default_value = "768x768")]
         size: Size,
     },
-}
-
-pub(crate) fn doctor(adapter: Option<&str>, output: Output) -> anyhow::Result<Verdict> {
-    let diagnosis = render_node::diagnose(adapter)?;
-    output.print(&diagnosis, || {
-        let adapters = diagnosis.adapters.iter().map(|adapter| {
-            let kind = if adapter.software { "software" } else { "GPU" };
-            [
-                adapter.index.to_string(),
-                adapter.name.clone(),
-                format!("{:?}", adapter.api),
-                kind.to_owned(),
-                adapter.driver.clone(),
-            ]
-        });
-        let encoders = diagnosis.encoders.iter().map(|encoder| {
-            [encoder.name, if encoder.usable { "yes" } else { "no" }, &encoder.reason]
-                .map(str::to_owned)
-        });
-        let (adapters, encoders) = (
-            table(Some(["INDEX", "ADAPTER", "API", "KIND", "DRIVER"]), adapters),
-            table(Some(["ENCODER", "USABLE", "REASON"]), encoders),
-        );
-        format!("{adapters}\n\nWith {}:\n\n{encoders}", diagnosis.chosen)
-    });
-    Ok(Verdict::passed_if(diagnosis.encoders.iter().any(|encoder| encoder.usable)))
 }
 
 pub(crate) fn content(command: ContentCommand, output: Output) -> anyhow::Result<Verdict> {

@@ -4,6 +4,7 @@
 //! [`TickInput`]. It never sees a socket, a clock or a database, which is why a recording of its
 //! inputs replays exactly. [`World`] is the service that surrounds it with those things.
 
+mod arcade;
 mod bodies;
 mod characters;
 mod combat;

@@ -16,6 +16,7 @@ use protocol::{
 
 use crate::{
     PlayerInput, SeatKey,
+    arcade::Game,
     characters::{Afflictions, Deeds, Health, Nature, Skills, Will},
     estate::Estate,
     replication::Published,
@@ -136,6 +137,9 @@ pub(crate) fn spawn(world: &mut World, newcomer: &Newcomer) -> Option<Entity> {
     );
     let entity = world.spawn(character).id();
     refit(world, entity, &newcomer.outfit, false);
+    if let Some(game) = world.resource::<Setting>().layout.zone().maze.as_ref().map(Game::new) {
+        world.entity_mut(entity).insert(game);
+    }
     Some(entity)
 }
 

@@ -31,6 +31,20 @@ pub(crate) struct Chart {
     pub(crate) lines: Vec<Line>,
 }
 
+impl Chart {
+    /// With both axes from 0 to what the lines need.
+    pub(crate) fn from_zero(
+        title: String,
+        (x, y): (&'static str, &'static str),
+        lines: Vec<Line>,
+    ) -> Self {
+        let points = lines.iter().flat_map(|line| &line.points);
+        let most =
+            points.fold((1.0_f64, 0.01_f64), |most, (x, y)| (most.0.max(*x), most.1.max(*y)));
+        Self { title: Some(title), x: (x, 0.0..most.0), y: (y, 0.0..most.1 * 1.1), lines }
+    }
+}
+
 /// One picture of `charts`, in rows of `columns`, each of `size`.
 pub(crate) fn svg(charts: Vec<Chart>, columns: usize, size: (u32, u32)) -> Option<String> {
     let rows = charts.len().div_ceil(columns);

@@ -8,6 +8,7 @@ pub mod placement;
 pub mod scaling;
 
 mod accounts;
+mod calibrations;
 mod discovery;
 mod fleet;
 mod graphviz;
@@ -36,13 +37,13 @@ use store::{Board, Store, StoreError};
 use telemetry::Telemetry;
 use tokio::sync::broadcast;
 
-pub use self::shelf::serve_shelf;
 use self::{
     accounts::{Guesses, Passwords},
     fleet::Fleet,
     placement::{Risk, Strategy},
     rate::{Household, RateLimit},
 };
+pub use self::{fleet::room_when_idle, shelf::serve_shelf};
 
 /// Lost nodes whose news may wait for a slow WebSocket. A page that misses it finds out by itself.
 const WAITING_LOSSES: usize = 64;
@@ -140,6 +141,7 @@ pub async fn start(
         shared.store.trusts(PublicKey(key)).await.unwrap_or(false)
     });
     serve_shelf(bus, shared.store.clone());
+    calibrations::serve(bus, &shared.store);
     library::start(&shared);
     rounds::start(&shared);
     discovery::start(&shared, settings.bus_address);

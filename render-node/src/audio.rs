@@ -2,9 +2,12 @@
 
 use std::{f32::consts::FRAC_PI_4, time::Duration};
 
-use content::{Pack, Ref, SAMPLE_RATE, Sound};
+use content::{Maze, Pack, Ref, SAMPLE_RATE, Sound};
 use glam::Vec2;
-use protocol::Tick;
+use protocol::{
+    Tick,
+    arcade::{Board, Mood, Phase},
+};
 use replica::{Avatar, Mirror};
 
 /// Sound is mixed and sent in blocks of this length, which is Opus's usual frame.
@@ -34,6 +37,7 @@ pub(crate) struct Mixer {
     ambience: Option<usize>,
     ambience_played: usize,
     heard_until: Option<Tick>,
+    heard_board: Option<Board>,
 }
 
 impl Mixer {
@@ -41,6 +45,15 @@ impl Mixer {
     pub(crate) fn listen(&mut self, avatar: &Avatar, mirror: &Mirror, now: Tick, yaw: f32) {
         let pack = avatar.layout.pack();
         self.ambience = avatar.layout.zone().ambience.as_ref().map(Ref::index);
+        let before = std::mem::replace(&mut self.heard_board, avatar.arcade.newest().copied());
+        if let Some((maze, board)) = avatar.layout.zone().maze.as_ref().zip(self.heard_board) {
+            let aside = Vec2::X * (board.runner.at.x / maze.plan.size.x as f32 - 0.5) * 4.0;
+            for sound in
+                maze_sounds(maze, &before.unwrap_or(Board { phase: Phase::Over, ..board }), &board)
+            {
+                self.play(sound.index(), gains(aside, 0.0));
+            }
+        }
         let ticks =
             self.heard_until.replace(now).map_or(0, |before| now.since(before)).min(STALE_TICKS);
         if ticks <= 0 {
@@ -96,6 +109,26 @@ impl Mixer {
             self.voices.pop();
         }
     }
+}
+
+/// The sounds of what has happened between two boards.
+fn maze_sounds<'a>(
+    maze: &'a Maze,
+    before: &Board,
+    now: &Board,
+) -> impl Iterator<Item = &'a Ref<Sound>> + use<'a> {
+    let beaten =
+        |board: &Board| board.ghosts.iter().filter(|(_, mood)| *mood == Mood::Beaten).count();
+    let (sounds, began) = (&maze.sounds, |phase| now.phase == phase && before.phase != phase);
+    let events = [
+        (&sounds.ready, began(Phase::Ready)),
+        (&sounds.biscuit, now.food.count() < before.food.count()),
+        (&sounds.energizer, now.fright_ticks > before.fright_ticks),
+        (&sounds.ghost, beaten(now) > beaten(before)),
+        (&sounds.caught, began(Phase::Caught)),
+        (&sounds.cleared, began(Phase::Cleared)),
+    ];
+    events.into_iter().filter_map(|(sound, happened)| sound.as_ref().filter(|_| happened))
 }
 
 /// How loud something at `offset` from the player is in each ear, for a camera turned by `yaw`.

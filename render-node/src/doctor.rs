@@ -26,19 +26,18 @@ pub struct Diagnosis {
 #[derive(Debug, Serialize)]
 pub struct EncoderReport {
     #[serde(skip)]
-    pub(crate) backend: Backend,
+    pub backend: Backend,
     pub name: &'static str,
     pub usable: bool,
     /// Why it is not usable, or how it proved that it is.
     pub reason: String,
 }
 
-/// Lists the adapters, and tries each encoder with the one named or the best.
-pub fn diagnose(adapter: Option<&str>) -> Result<Diagnosis, GpuError> {
-    let gpu = Gpu::open(adapter)?;
-    let mut renderer = Renderer::of_models(&gpu, Vec::new(), Techniques::best_for(&gpu));
-    let encoders = Backend::ALL.map(|backend| probe(&gpu, &mut renderer, backend)).into();
-    Ok(Diagnosis { adapters: Gpu::adapters(), chosen: gpu.report().clone(), encoders })
+/// Lists the adapters, and tries each encoder with `gpu`.
+pub fn diagnose(gpu: &Gpu) -> Diagnosis {
+    let mut renderer = Renderer::of_models(gpu, Vec::new(), Techniques::best_for(gpu));
+    let encoders = Backend::ALL.map(|backend| probe(gpu, &mut renderer, backend)).into();
+    Diagnosis { adapters: Gpu::adapters(), chosen: gpu.report().clone(), encoders }
 }
 
 /// FFmpeg lists encoders that cannot work, so the only test is to render, encode and decode.

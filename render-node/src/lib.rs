@@ -13,6 +13,7 @@ mod errands;
 mod gpu;
 mod node;
 mod preview;
+mod rehearsal;
 mod render;
 mod scene;
 mod size;
@@ -25,8 +26,9 @@ pub use codec::{
 };
 pub use doctor::{Diagnosis, EncoderReport, diagnose};
 pub use gpu::{AdapterReport, Api, Gpu, GpuError};
-pub use node::{NodeError, NodeSettings, RenderNode};
+pub use node::{Calibrating, NodeError, NodeSettings, RenderNode};
 pub use preview::preview;
+pub use rehearsal::{Calibrator, Rehearsal, Studio, Take};
 pub use render::{Canvas, Conversion, Passes, Picture, Renderer, Techniques};
 pub(crate) use scene::standard_bitrate;
 pub use scene::{Extras, HoldError, Holding, Holds, Scene, Viewpoint, bitrate_deficit};

@@ -71,13 +71,16 @@ fn describe_nodes(nodes: &[api::Node]) -> String {
             &load[0],
             &load[1],
             &risk,
+            &node.score.map_or_else(|| "-".to_owned(), |score| score.to_string()),
             &node.encoder,
             &node.adapter,
         ]
         .map(str::to_owned)
     };
-    let header =
-        ["ID", "NAME", "DEVICE", "STATE", "SESSIONS", "GPU", "CPU", "RISK", "ENCODER", "ADAPTER"];
+    let header = [
+        "ID", "NAME", "DEVICE", "STATE", "SESSIONS", "GPU", "CPU", "RISK", "SCORE", "ENCODER",
+        "ADAPTER",
+    ];
     let problems = nodes
         .iter()
         .filter_map(|node| Some([format!("{}:", node.id), node.encoder_problem.clone()?]));

@@ -8,6 +8,7 @@ use loadtest::bench::{self, BodyShape, PhysicsCase, PhysicsResult, PhysicsRig};
 use protocol::{calls::physics::Compression, limits::ZONE_BODIES};
 use serde_json::json;
 
+use super::chosen;
 use crate::{
     cli::{count, svg_file},
     output::{self, Output, table},
@@ -58,14 +59,6 @@ fn bodies(text: &str) -> Result<usize, String> {
 fn share(text: &str) -> Result<f64, &'static str> {
     let share = text.parse().ok().filter(|share: &f64| (0.01..=1.0).contains(share));
     share.ok_or("write a share of a core from 0.01 to 1, such as 0.25")
-}
-
-fn chosen<T: Copy>(named: &[T], sweep: bool, all: &[T], usual: T) -> Vec<T> {
-    match (named.is_empty(), sweep) {
-        (false, _) => named.to_vec(),
-        (true, true) => all.to_vec(),
-        (true, false) => vec![usual],
-    }
 }
 
 pub(crate) fn run(arguments: &PhysicsBenchArguments, output: Output) -> anyhow::Result<()> {

@@ -18,7 +18,7 @@ use game_server::WorldSettings;
 use loadtest::Client;
 use orchestrator::OrchestratorSettings;
 use protocol::Secret;
-use render_node::NodeSettings;
+use render_node::{Calibrating, NodeSettings};
 use store::{Board, BoardError, Store};
 
 pub(crate) use self::physics::{PhysicsArguments, PhysicsOptions, run as physics};
@@ -33,7 +33,7 @@ use self::{
 };
 use crate::{
     cli::{
-        Global, NodeOptions, OrchestratorArguments, RenderArguments, ServeArguments,
+        Calibrate, Global, NodeOptions, OrchestratorArguments, RenderArguments, ServeArguments,
         WorldArguments, WorldOptions,
     },
     output::{BadInput, Verdict},
@@ -178,6 +178,7 @@ fn node_settings(process: &Process, options: NodeOptions) -> NodeSettings {
         device,
         encoder,
         require_hardware,
+        calibrate,
     } = options;
     NodeSettings {
         name: name.map(|name| protocol::play::inert_line(&name, 253)),
@@ -189,6 +190,11 @@ fn node_settings(process: &Process, options: NodeOptions) -> NodeSettings {
         adapter,
         device,
         encoder: encoder.0,
+        calibrating: match calibrate {
+            Calibrate::Once => Calibrating::Once(loadtest::bench::calibrate),
+            Calibrate::Always => Calibrating::Always(loadtest::bench::calibrate),
+            Calibrate::Never => Calibrating::Never,
+        },
         require_hardware,
     }
 }

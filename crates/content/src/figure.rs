@@ -44,6 +44,10 @@ pub struct Figure {
 }
 
 impl Figure {
+    pub(crate) fn fixed(model: Model) -> Self {
+        Self { model: Arc::new(model), scale: 1.0, collider: None, clips: Default::default() }
+    }
+
     /// The position among the model's clips of the one that shows `state`.
     pub fn clip(&self, state: State) -> Option<usize> {
         self.clips[state as usize]

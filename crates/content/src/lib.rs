@@ -39,6 +39,6 @@ pub use skill::{Look, Shape, Skill};
 pub use sound::{SAMPLE_RATE, Sound};
 pub use villager::Villager;
 pub use zone::{
-    Berth, Camp, Ground, GroundColors, Layout, Place, Placed, Portal, Post, Site, Sky, Stack, Yard,
-    Zone,
+    Berth, Block, Camp, Ground, GroundColors, Layout, Maze, MazeModels, MazeRules, MazeSounds,
+    Place, Placed, Plan, Points, Portal, Post, Site, Sky, Stack, Yard, Zone,
 };

@@ -94,7 +94,7 @@ impl Pack {
     /// As much of the pack as can be read. Its references may dangle.
     fn assemble(files: &Files, reader: &mut Reader) -> Option<Self> {
         let sounds = reader.catalog(&SOUNDS, |sound: SoundFile, check| sound.load(files, check));
-        let figures =
+        let mut figures =
             reader.catalog(&MODELS, |figure: FigureFile, check| figure.load(files, check));
         let skills = reader
             .catalog(&SKILLS, |skill: Skill, check| Some(skill.checked(&figures, &sounds, check)));
@@ -124,7 +124,10 @@ impl Pack {
             zone.checked(files, &figures, &monsters, &villagers, &sounds, check)
         });
         let outline = zones.outline();
-        zones.entries_mut().for_each(|(id, zone)| zone.link(&outline, &mut reader.zone(id)));
+        for (id, zone) in zones.entries_mut() {
+            zone.link(&outline, &mut reader.zone(id));
+            zone.load_maze(files, (&mut figures, &sounds), &mut reader.zone(id));
+        }
 
         let mut quests = reader.catalog(&QUESTS, |quest: QuestFile, check| {
             Some(quest.load(&monsters, &items, &villagers, &zones, check))

@@ -100,7 +100,7 @@ impl Rules {
         check: &mut Check,
     ) {
         check.resolve("start_zone", [&mut self.start_zone], zones, "zone");
-        if zones.get(&self.start_zone).is_some_and(|zone| zone.instanced) {
+        if zones.get(&self.start_zone).is_some_and(|zone| zone.instanced || zone.maze.is_some()) {
             let complaint =
                 format!("starts in the zone \"{}\", which is instanced", self.start_zone.id());
             check.fail("start_zone", format!("{complaint}; start in one that players share"));

@@ -82,7 +82,8 @@ enum Place {
 
 pub struct Stepper {
     settings: PhysicsSettings,
-    wire: Wire,
+    /// `None` keeps it at home.
+    wire: Option<Wire>,
     ledger: Ledger,
     place: Place,
     policy: Policy,
@@ -99,9 +100,16 @@ impl Stepper {
         bus: &Bus,
         runtime: &Handle,
     ) -> Result<Self, Refusal> {
+        let wire = Some(Wire { bus: bus.clone(), runtime: runtime.clone() });
+        Ok(Self { settings, wire, policy: Policy::new(settings.home), ..Self::local(ground)? })
+    }
+
+    /// One that always steps on its caller's thread, and needs no bus.
+    pub fn local(ground: Arc<Ground>) -> Result<Self, Refusal> {
+        let settings = PhysicsSettings { home: Home::Local, ..PhysicsSettings::default() };
         Ok(Self {
             settings,
-            wire: Wire { bus: bus.clone(), runtime: runtime.clone() },
+            wire: None,
             ledger: Ledger::new(ground)?,
             place: Place::Nowhere,
             policy: Policy::new(settings.home),
@@ -159,7 +167,7 @@ impl Stepper {
         }
         // A scene that is meant for the service is not first built here for nothing.
         let waits = self.settings.home == Home::Edge && self.last_step.is_none();
-        self.scout.look(&self.wire, self.settings.patience, waits)
+        self.scout.look(self.wire.as_ref()?, self.settings.patience, waits)
     }
 
     /// A local scene is kept until the service has made its first step.
@@ -174,7 +182,7 @@ impl Stepper {
             let deadline = patience + self.last_step.unwrap_or_default() * 3;
             return Some(context.step(order, compression, deadline.min(utmost)));
         }
-        let context = Context::new(self.wire.clone(), offer?.engine);
+        let context = Context::new(self.wire.clone()?, offer?.engine);
         let opened = context.step(&self.ledger.opening(&order.pushes), compression, utmost);
         if opened.is_ok() {
             (self.place, self.scout) = (Place::Edge(context), Scout::default());

@@ -178,6 +178,10 @@ pub enum ToPage {
     Trade {
         trade: Option<TradeCard>,
     },
+    /// The game that the player has in a maze.
+    Arcade {
+        arcade: Option<crate::arcade::ArcadeCard>,
+    },
     Company(Company),
     Chat(Line),
     /// A few times a second, while anything on the minimap changes.

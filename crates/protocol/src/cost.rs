@@ -117,6 +117,23 @@ impl FrameCost {
         }
     }
 
+    /// The last of some frames of one mode, with the mean of their times and their crowds.
+    pub fn mean_of(frames: &[Self]) -> Option<Self> {
+        let mean =
+            |of: &dyn Fn(&Self) -> f32| frames.iter().map(of).sum::<f32>() / frames.len() as f32;
+        let last = *frames.last()?;
+        let pass_ms = |pass| mean(&|frame| frame.gpu_ms.map_or(0.0, |passes| passes[pass]));
+        Some(Self {
+            frame_ms: mean(&|frame| frame.frame_ms),
+            cpu_ms: std::array::from_fn(|part| mean(&|frame| frame.cpu_ms[part])),
+            gpu_ms: last.gpu_ms.map(|_| std::array::from_fn(pass_ms)),
+            hardware_encoder_ms: (last.hardware_encoder_ms)
+                .map(|_| mean(&|frame| frame.hardware_encoder_ms.unwrap_or(0.0))),
+            crowd: mean(&|frame| frame.crowd.into()) as u16,
+            ..last
+        })
+    }
+
     pub fn charge(&mut self, part: CpuPart, time: Duration) {
         self.cpu_ms[part as usize] += milliseconds(time);
     }
@@ -133,6 +150,15 @@ impl FrameCost {
     pub fn is_late(&self) -> bool {
         self.frame_ms > milliseconds(FRAME_INTERVAL)
     }
+}
+
+/// What a device was measured to do before it had players.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Calibration {
+    /// In the maze benchmark, if that was run.
+    pub score: Option<u32>,
+    /// A usual frame of each mode that was tried.
+    pub frames: Vec<FrameCost>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

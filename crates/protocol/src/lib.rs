@@ -3,6 +3,7 @@
 //! Nothing here touches a socket, a file or a clock.
 
 pub mod api;
+pub mod arcade;
 pub mod calls;
 pub mod cards;
 pub mod channel;

@@ -171,3 +171,9 @@ pub const STEP_PUSHES: usize = 1024;
 
 /// Bytes of keys and values in one script's store. All of it is read when the script loads.
 pub const SCRIPT_STORE_BYTES: usize = 64 << 10;
+
+/// Tiles along a maze's side. A row is one 32-bit word on the wire, and the whole fits one picture.
+pub const MAZE_TILES: usize = 32;
+
+/// Places in a maze's table of high scores.
+pub const HIGH_SCORES: usize = 10;

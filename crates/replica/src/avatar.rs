@@ -41,6 +41,8 @@ pub struct Avatar {
     pub crossing: Option<Crossing>,
     pub trade: Option<Arc<TradeView>>,
     pub company: Arc<Company>,
+    /// Empty outside a maze.
+    pub arcade: crate::Arcade,
     /// Chat that has not been taken yet, the oldest first.
     pub lines: VecDeque<Arc<Line>>,
     /// Where to walk, until it is set again.
@@ -70,6 +72,7 @@ impl Avatar {
             crossing: None,
             trade: None,
             company: Arc::default(),
+            arcade: crate::Arcade::default(),
             lines: VecDeque::new(),
             heading: Heading::default(),
             action: None,
@@ -112,6 +115,7 @@ impl Avatar {
             Word::Sheet(sheet) => self.attached.sheet = sheet,
             Word::Trade(trade) => self.trade = trade,
             Word::Company(company) => self.company = company,
+            Word::HighScores(best) => self.arcade.best = best,
             Word::Line(line) => {
                 if self.lines.len() == WAITING_LINES {
                     self.lines.pop_front();

@@ -4,6 +4,7 @@
 //! session's predicted position and its HUD. It has no socket and no clock, and decides nothing
 //! that matters. A [`Connection`] runs one against a real world.
 
+mod arcade;
 mod avatar;
 mod body;
 mod clock;
@@ -15,6 +16,7 @@ mod mirror;
 mod pack;
 mod replica;
 
+pub use arcade::Arcade;
 pub use avatar::Avatar;
 pub use body::Body;
 pub use clock::Moment;

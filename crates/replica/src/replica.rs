@@ -141,6 +141,13 @@ impl Replica {
                         self.unwanted.insert(RegionId { zone, cell: header.cell });
                     }
                 }
+                Item::Board(seat, board) => {
+                    // One may overtake the word of a portal, or be overtaken by it.
+                    let avatar = self.avatars.get_mut(&seat);
+                    if let Some(avatar) = avatar.filter(|one| one.layout.zone().maze.is_some()) {
+                        avatar.arcade.take(*board, tick);
+                    }
+                }
                 Item::Own(state) => {
                     _ = self
                         .avatars

@@ -9,6 +9,7 @@ mod cues;
 mod data;
 mod definition;
 mod host;
+mod pilot;
 mod runner;
 mod sandbox;
 mod shelf;
@@ -16,4 +17,5 @@ mod sources;
 mod terminal;
 
 pub use host::{Host, HostSettings, Stage};
+pub use pilot::Pilot;
 pub use sources::check;

@@ -22,7 +22,7 @@ const PACK_PIECES_AT_ONCE: u32 = 4;
 
 /// Every table with its columns, each after those that it refers to. The zones' leases are left
 /// out, since their holders do not run the restored realm.
-const TABLES: [(&str, &str); 18] = [
+const TABLES: [(&str, &str); 19] = [
     (
         "accounts",
         "id, username TEXT, name_key TEXT, password_hash TEXT, recovery_hash TEXT, tester,
@@ -50,6 +50,7 @@ const TABLES: [(&str, &str); 18] = [
     ("pack_pieces", "hash TEXT, number, hex TEXT"),
     ("stays", STAYS),
     ("script_stores", "script TEXT, entries TEXT"),
+    ("high_scores", "zone TEXT, character_id, score, level, time"),
 ];
 
 impl Store {

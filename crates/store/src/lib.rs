@@ -18,6 +18,7 @@ mod masters;
 mod packs;
 mod receipts;
 mod saves;
+mod scores;
 mod scripts;
 mod settings;
 mod sightings;
@@ -36,6 +37,7 @@ pub use masters::{LoggedAct, Report, Sanction};
 use protocol::PublicKey;
 pub use receipts::Receipt;
 pub use saves::{Change, Claimed, Committed, Progress, Reason, Save, Totals, Whereabouts, Write};
+pub use scores::Feat;
 
 use crate::{
     database::{Database, Lane, sql},

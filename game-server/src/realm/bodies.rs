@@ -7,7 +7,7 @@ use protocol::{
 };
 
 use super::Realm;
-use crate::bodies;
+use crate::{arcade, bodies};
 
 impl Realm {
     /// Every body that is in a zone now, in the order of their ids.
@@ -18,14 +18,20 @@ impl Realm {
 
     /// The zone may have closed while the step ran.
     pub(super) fn follow_physics(&mut self, zone: ZoneId, result: &Stepped) {
-        if let Some(bodies) = self.zones.get_mut(zone).and_then(|zone| zone.bodies.as_mut()) {
+        let Some(zone) = self.zones.get_mut(zone) else { return };
+        if let Some(bodies) = &mut zone.bodies {
             bodies.follow(result);
+        } else if zone.has_maze() {
+            zone.world.run_system_cached_with(arcade::follow, result).expect("it has a court");
         }
     }
 
     /// Works out what this tick did to each zone's bodies, for physics to carry out.
     pub(super) fn touch_bodies(&mut self, finished: &mut dyn FnMut(TickPart)) {
         for (id, zone) in self.zones.iter_mut() {
+            if let Some(mut court) = zone.world.get_resource_mut::<arcade::Court>() {
+                self.output.physics.push((id, std::mem::take(&mut court.changes)));
+            }
             let Some(bodies) = zone.bodies.as_mut() else { continue };
             let touched = zone.world.run_system_cached_with(bodies::touch, &mut *bodies);
             touched.expect("it needs no resource");

@@ -72,6 +72,7 @@ impl Realm {
             Command::Script { name, text } => self.pass_command(character, name, text)?,
             Command::CancelTrade => self.cancel_trade(character),
             _ if session.is_travelling => return Err(Notice::Travelling),
+            Command::Arcade(request) => self.ask_arcade(character, *request)?,
             Command::Equip { item } => session.estate.equip(find(&pack.items, item)?, pack)?,
             Command::Unequip { slot } => session.estate.unequip(*slot, pack)?,
             Command::AbandonQuest { quest } => {

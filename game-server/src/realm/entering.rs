@@ -198,6 +198,7 @@ impl Realm {
         zone.world.entity_mut(session.entity).insert(Controller::new(Some(seat)));
         self.output.attached.push((seat, Ok(session.attached(zone, self.tick))));
         self.output.happenings.push(Happening::Present { character, name: session.name.clone() });
+        self.fetch_high_scores(character);
     }
 
     pub(super) fn detach(&mut self, seat: SeatKey, log_out: bool) {
@@ -274,6 +275,7 @@ impl Realm {
         let mut session = self.sessions.remove(character)?;
         let zone = &mut self.zones[session.zone];
         self.output.save(session.save(zone, self.tick));
+        self.output.journal.extend(super::arcade::enter_score(zone, session.entity));
         players::despawn(&mut zone.world, session.entity);
         self.zones.count(session.zone, -1);
         Some(session)

@@ -86,6 +86,17 @@ impl Realm {
                     state,
                 ));
             }
+            let layout = zone.layout().clone();
+            for game in zone.world.query::<&crate::arcade::Game>().iter(&zone.world) {
+                let board = game.board(crate::arcade::maze_of(&layout));
+                let ghosts =
+                    board.ghosts.map(|(ghost, mood)| (ghost.at.to_array().map(f32::to_bits), mood));
+                let state = (board.score, board.lives, board.phase, board.food, ghosts);
+                sum = sum.wrapping_add(std::hash::BuildHasher::hash_one(
+                    &rustc_hash::FxBuildHasher,
+                    state,
+                ));
+            }
             (sum, zone.bodies.as_ref().map(Bodies::digest)).hash(&mut hasher);
         }
         self.dice.get_seed().hash(&mut hasher);

@@ -1,5 +1,6 @@
 //! All the zones and sessions of one world process, stepped together.
 
+mod arcade;
 mod bodies;
 mod commands;
 mod company;
@@ -91,7 +92,7 @@ impl Realm {
     }
 
     /// The same, saying when each part has `finished`, for a caller that has a clock.
-    pub(crate) fn step_in_parts(
+    pub fn step_in_parts(
         &mut self,
         input: &TickInput,
         finished: &mut dyn FnMut(TickPart),
@@ -107,6 +108,7 @@ impl Realm {
         self.zones.iter_mut().for_each(|(_, zone)| zone.step(self.tick, finished));
         self.gather_cues();
         self.reward_kills();
+        self.enter_final_scores();
         self.visit_landmarks();
         self.review_players();
         self.end_abandoned();
@@ -180,6 +182,7 @@ impl Realm {
             Event::Order(ref order) => _ = self.heed(order),
             Event::Act { order, character, ref act } => self.act(order, character, act),
             Event::Bodies { zone, ref result } => self.follow_physics(zone, result),
+            Event::HighScores { ref zone, ref best } => self.show_high_scores(zone, best),
             Event::RemoveTesters => self.end_all(|session| session.tester),
             Event::Close => self.end_all(|_| true),
         }

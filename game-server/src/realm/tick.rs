@@ -114,6 +114,11 @@ pub enum Event {
         zone: ZoneId,
         result: Stepped,
     },
+    /// The answer to [`JournalEntry::Score`].
+    HighScores {
+        zone: String,
+        best: Arc<[protocol::arcade::HighScore]>,
+    },
     RemoveTesters,
     /// Saves and ends every session.
     Close,
@@ -141,6 +146,11 @@ impl Saving {
 pub enum JournalEntry {
     Claim(CharacterId),
     Write(Write),
+    /// Enters a game in a maze's table, if there is one to enter, and reads the table.
+    Score {
+        zone: String,
+        feat: Option<store::Feat>,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -157,7 +167,7 @@ pub struct TickOutput {
     pub happenings: Vec<Happening>,
     /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.
     pub acted: Vec<(u64, Result<(), Refusal>)>,
-    /// For physics: one for each zone that has loose objects.
+    /// For physics: one for each zone that has loose objects or a maze.
     pub physics: Vec<(ZoneId, Changes)>,
     /// For the scripts.
     pub cues: Vec<protocol::script::Cue>,
@@ -168,7 +178,7 @@ impl TickOutput {
     pub fn saves(&self) -> impl Iterator<Item = &Save> {
         self.journal.iter().flat_map(|entry| match entry {
             JournalEntry::Write(write) => write.saves(),
-            JournalEntry::Claim(_) => &[],
+            JournalEntry::Claim(_) | JournalEntry::Score { .. } => &[],
         })
     }
 

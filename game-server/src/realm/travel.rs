@@ -118,6 +118,7 @@ impl Realm {
         let moved = Word::Moved(Box::new(session.attached(zone, self.tick)));
         self.output.words.extend(seat.map(|seat| (seat, moved)));
         self.sessions.insert(session);
+        self.fetch_high_scores(character);
         Ok(())
     }
 

@@ -158,7 +158,10 @@ impl Zones {
         let shared = || {
             self.of(zone).filter(|(_, one)| matches!(one.tenure, Tenure::Lasting | Tenure::Copy))
         };
-        let chosen = if written.instanced {
+        let chosen = if written.maze.is_some() {
+            // Any that stands empty will do, so that going in and out uses up no instances.
+            shared().find(|(_, one)| one.players == 0)
+        } else if written.instanced {
             // A party that forms after one of them went in takes that one's instance.
             let mut members = companions.iter().map(|(member, _)| member).chain([character]);
             let own = party.and_then(|party| held_by(Tenure::Party(party)));
@@ -197,7 +200,7 @@ impl Zones {
             let is_used = one.players > 0 || one.tenure == Tenure::Lasting;
             one.empty_ticks = if is_used { 0 } else { one.empty_ticks + 1 };
             let stays = one.empty_ticks < EMPTY_TICKS;
-            if !stays && one.zone.bodies.is_some() {
+            if !stays && (one.zone.bodies.is_some() || one.zone.has_maze()) {
                 physics.push((*id, Changes { close: true, ..Changes::default() }));
             }
             stays

@@ -91,6 +91,9 @@ impl Fanout {
                     .is_none()
             });
         }
+        for (_, seat, board) in publication.boards.iter().filter(|(holder, ..)| *holder == link) {
+            self.packer.board(*seat, board);
+        }
         publication.own(link).for_each(|state| self.packer.own(state));
         self.packer.datagrams()
     }

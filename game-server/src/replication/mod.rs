@@ -58,6 +58,7 @@ pub struct Publication {
     snapshots: FxHashMap<RegionId, Range<u32>>,
     /// In the order of their links, once the publication has ended.
     own: Vec<(LinkId, OwnState)>,
+    boards: Vec<(LinkId, protocol::Seat, protocol::arcade::Board)>,
     movements: usize,
     chunk_count: usize,
 }
@@ -70,6 +71,7 @@ impl Publication {
         self.zones.clear();
         self.snapshots.clear();
         self.own.clear();
+        self.boards.clear();
     }
 
     pub(crate) fn end(&mut self) {

@@ -11,10 +11,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Publication, ZoneChunks};
 use crate::{
+    arcade::{Game, maze_of},
     characters::{self, Afflictions, Deeds, Health, Nature, Skills},
     combat::Area,
     players::Controller,
-    zone::{Body, Id, Looks, Roster},
+    zone::{Body, Id, Looks, Roster, Setting},
 };
 
 /// Ticks between the beats of a region in which nothing changes.
@@ -186,6 +187,7 @@ pub(crate) fn publish(
     mut characters: Query<(Visible, &mut Published, &Health, &Afflictions, &Skills, &Deeds)>,
     mut skill_entities: Query<(Visible, &mut Published, Option<&Area>), Without<Health>>,
     players: Query<(&Controller, &Body, &Nature, &Health, &Afflictions)>,
+    (setting, games): (Res<Setting>, Query<(&Controller, &Game)>),
 ) {
     let regions = &mut *regions;
     regions.whereabouts.resize(roster.slots(), None);
@@ -215,9 +217,15 @@ pub(crate) fn publish(
     }
     regions.encode(zone, publication);
 
+    for (controller, game) in &games {
+        let board = game.board(maze_of(&setting.layout));
+        publication.boards.extend(controller.seat.map(|(link, seat)| (link, seat, board)));
+    }
+    // A runner does not walk, so there is nothing for its node to predict.
+    let walking = f32::from(games.is_empty());
     for (controller, body, nature, health, afflictions) in &players {
         if let Some((link, seat)) = controller.seat {
-            let speed = characters::pace(nature, health, afflictions);
+            let speed = characters::pace(nature, health, afflictions) * walking;
             let state = OwnState {
                 seat,
                 applied: controller.applied,

@@ -1,7 +1,7 @@
 //! The one ordered queue between the rules and the database.
 
 use std::{
-    collections::VecDeque,
+    collections::{BTreeMap, VecDeque},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -11,7 +11,7 @@ use std::{
 
 use parking_lot::Mutex;
 use protocol::CharacterId;
-use store::{Committed, Store, Write};
+use store::{Committed, Feat, Store, StoreError, Write};
 use tokio::{
     sync::{Notify, watch},
     time::sleep,
@@ -39,6 +39,29 @@ struct Queue {
     appended: u64,
     /// When the commit under way counts as stalled: at once, if it has failed before.
     stalls_at: Option<Instant>,
+}
+
+/// The entries of one commit. A character is not saved until its claim is answered, so writes may
+/// go first.
+#[derive(Default)]
+struct Prefix {
+    entries: usize,
+    writes: Vec<Write>,
+    claims: Vec<CharacterId>,
+    /// By zone.
+    feats: BTreeMap<String, Vec<Feat>>,
+}
+
+impl Prefix {
+    /// Scores go first, so that their failure repeats no claim.
+    async fn store(&self, store: &Store) -> Result<(Committed, Vec<Event>), StoreError> {
+        let mut tables = Vec::new();
+        for (zone, feats) in &self.feats {
+            let best = store.enter_scores(zone, feats).await?.into();
+            tables.push(Event::HighScores { zone: zone.clone(), best });
+        }
+        Ok((store.commit(&self.writes, &self.claims).await?, tables))
+    }
 }
 
 #[derive(Default)]
@@ -87,25 +110,27 @@ impl Journal {
         self.changed.notify_one();
     }
 
-    /// The next prefix. A character is not saved until its claim is answered, so writes may go first.
-    fn take(&self) -> (Vec<Write>, Vec<CharacterId>) {
-        let (mut writes, mut claims) = (Vec::new(), Vec::new());
-        let entries = &mut self.queue.lock().entries;
-        for entry in entries.drain(..entries.len().min(ENTRIES_PER_COMMIT)) {
+    fn take(&self) -> Prefix {
+        let (mut prefix, entries) = (Prefix::default(), &mut self.queue.lock().entries);
+        prefix.entries = entries.len().min(ENTRIES_PER_COMMIT);
+        for entry in entries.drain(..prefix.entries) {
             match entry {
-                JournalEntry::Write(write) => writes.push(write),
-                JournalEntry::Claim(character) => claims.push(character),
+                JournalEntry::Write(write) => prefix.writes.push(write),
+                JournalEntry::Claim(character) => prefix.claims.push(character),
+                JournalEntry::Score { zone, feat } => {
+                    prefix.feats.entry(zone).or_default().extend(feat)
+                }
             }
         }
-        (writes, claims)
+        prefix
     }
 
     /// Tries until the database takes it. Repeating a commit whose answer was lost is harmless.
-    async fn commit(&self, writes: &[Write], claims: &[CharacterId], store: &Store) -> Committed {
+    async fn commit(&self, prefix: &Prefix, store: &Store) -> (Committed, Vec<Event>) {
         self.queue.lock().stalls_at = Some(Instant::now() + PATIENCE);
         let mut has_failed = false;
         loop {
-            match store.commit(writes, claims).await {
+            match prefix.store(store).await {
                 Ok(committed) => {
                     if has_failed {
                         tracing::info!("the database takes commits again");
@@ -129,8 +154,8 @@ pub(super) async fn run(shared: Arc<Shared>, store: Store) {
     let journal = &shared.journal;
     loop {
         let closed = journal.closed.load(Ordering::Acquire);
-        let (writes, claims) = journal.take();
-        let taken = writes.len() + claims.len();
+        let prefix = journal.take();
+        let taken = prefix.entries;
         if taken == 0 {
             if closed {
                 return;
@@ -139,7 +164,8 @@ pub(super) async fn run(shared: Arc<Shared>, store: Store) {
             continue;
         }
         let started = Instant::now();
-        let Committed { fenced, claimed } = journal.commit(&writes, &claims, &store).await;
+        let (Committed { fenced, claimed }, tables) = journal.commit(&prefix, &store).await;
+        let Prefix { writes, claims, .. } = prefix;
         shared.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
         let saves = writes.iter().flat_map(Write::saves);
         let saves = saves.map(|save| match fenced.contains(&(save.character, save.epoch)) {
@@ -148,7 +174,7 @@ pub(super) async fn run(shared: Arc<Shared>, store: Store) {
         });
         let claims = claims.into_iter().zip(claimed);
         let claims = claims.map(|(character, claimed)| Event::Claimed { character, claimed });
-        shared.inbox.post_all(saves.chain(claims).collect());
+        shared.inbox.post_all(saves.chain(claims).chain(tables).collect());
         journal.stored.send_modify(|stored| *stored += taken as u64);
         if taken < ENTRIES_PER_COMMIT && !closed {
             sleep(GATHER).await;

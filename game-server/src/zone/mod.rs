@@ -18,7 +18,7 @@ pub(crate) use self::{
     index::{Allegiance, Index, Presence},
     roster::{Id, Roster},
 };
-use crate::{bodies::Bodies, characters, combat, monsters, players, replication};
+use crate::{arcade, bodies::Bodies, characters, combat, monsters, players, replication};
 
 /// Where and when the rules are running.
 #[derive(Resource)]
@@ -51,12 +51,12 @@ pub(crate) struct Zone {
     pub(crate) world: World,
     pub(crate) bodies: Option<Bodies>,
     /// In the order in which they run.
-    parts: [(TickPart, Schedule); 6],
+    parts: Vec<(TickPart, Schedule)>,
 }
 
 impl Zone {
     pub(crate) fn new(layout: Arc<Layout>, seed: u64, tick: Tick) -> Self {
-        let bodies = Bodies::new(&layout);
+        let (bodies, court) = (Bodies::new(&layout), arcade::Court::new(&layout));
         let mut world = World::new();
         world.insert_resource(replication::Regions::new(layout.terrain.metres()));
         world.insert_resource(Setting { layout, tick });
@@ -68,26 +68,13 @@ impl Zone {
         world.init_resource::<combat::Kills>();
         world.init_resource::<monsters::Pathfinder>();
         monsters::populate(&mut world);
-
-        let fight = (
-            combat::use_skills,
-            combat::fly_missiles,
-            combat::pulse_areas,
-            combat::fester,
-            combat::land_blows,
-        );
-        let parts = [
-            (TickPart::Intake, schedule((characters::recover, players::take_inputs).chain())),
-            (TickPart::Think, schedule(monsters::think)),
-            (TickPart::Paths, schedule(monsters::find_paths)),
-            (
-                TickPart::Walk,
-                schedule((players::respawn, monsters::respawn, characters::walk).chain()),
-            ),
-            (TickPart::Index, schedule(index::rebuild)),
-            (TickPart::Fight, schedule(fight.chain())),
-        ];
+        let parts = if court.is_some() { running_a_maze() } else { walking_and_fighting() };
+        court.into_iter().for_each(|court| world.insert_resource(court));
         Self { world, bodies, parts }
+    }
+
+    pub(crate) fn has_maze(&self) -> bool {
+        self.world.contains_resource::<arcade::Court>()
     }
 
     pub(crate) fn layout(&self) -> &Arc<Layout> {
@@ -108,6 +95,33 @@ impl Zone {
         let layout = self.layout().clone();
         layout.arrival(&mut self.world.resource_mut::<Dice>().0)
     }
+}
+
+fn walking_and_fighting() -> Vec<(TickPart, Schedule)> {
+    let fight = (
+        combat::use_skills,
+        combat::fly_missiles,
+        combat::pulse_areas,
+        combat::fester,
+        combat::land_blows,
+    );
+    vec![
+        (TickPart::Intake, schedule((characters::recover, players::take_inputs).chain())),
+        (TickPart::Think, schedule(monsters::think)),
+        (TickPart::Paths, schedule(monsters::find_paths)),
+        (TickPart::Walk, schedule((players::respawn, monsters::respawn, characters::walk).chain())),
+        (TickPart::Index, schedule(index::rebuild)),
+        (TickPart::Fight, schedule(fight.chain())),
+    ]
+}
+
+fn running_a_maze() -> Vec<(TickPart, Schedule)> {
+    vec![
+        (TickPart::Intake, schedule((characters::recover, players::take_inputs).chain())),
+        (TickPart::Think, schedule(arcade::play)),
+        (TickPart::Walk, schedule(arcade::drive)),
+        (TickPart::Index, schedule(index::rebuild)),
+    ]
 }
 
 fn schedule<M>(systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> Schedule {

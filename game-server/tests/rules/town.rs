@@ -222,6 +222,7 @@ impl Town {
                     .remove(0);
                 self.next.events.push(Event::Claimed { character, claimed });
             }
+            JournalEntry::Score { .. } => {}
             JournalEntry::Write(write) => {
                 let fenced = self
                     .runtime

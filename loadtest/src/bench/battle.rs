@@ -38,9 +38,18 @@ impl Battle {
                 seed: 1,
             },
         );
-        let mut simulation = Simulation::new(&pack, &spec, 2, Tick::default())
-            .expect("the bundled pack has a field");
-        (0..BOTS).for_each(|_| _ = simulation.enter(1, true));
+        Self::on(pack, &spec, BOTS, views)
+    }
+
+    /// Where a pack's players arrive, with fewer bots.
+    pub(super) fn at_start(pack: &Arc<Pack>, views: usize) -> Self {
+        Self::on(pack.clone(), &ZoneSpec::named(pack.rules.start_zone.id()), BOTS / 2, views)
+    }
+
+    fn on(pack: Arc<Pack>, spec: &ZoneSpec, bots: usize, views: usize) -> Self {
+        let mut simulation =
+            Simulation::new(&pack, spec, 2, Tick::default()).expect("the pack has the zone");
+        (0..bots).for_each(|_| _ = simulation.enter(1, true));
         let seats = (0..views).map(|_| simulation.enter(0, false).1).collect();
         simulation.run_for(Duration::from_millis(1500));
         Self { pack, simulation, seats, ticks: 0 }

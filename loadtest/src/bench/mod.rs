@@ -4,13 +4,16 @@ mod arcode;
 mod battle;
 mod bjontegaard;
 mod bus;
+mod calibration;
 mod fleet;
+mod maze;
 mod pack;
 mod paths;
 mod physics;
 mod render;
 mod world;
 
+pub use self::bus::{BusResult, bus};
 pub use self::physics::{
     BodyShape, EdgeFigures, LocalFigures, PhysicsCase, PhysicsError, PhysicsResult, PhysicsRig,
     physics, physics_chart, physics_csv,
@@ -21,6 +24,9 @@ pub use arcode::{
 };
 pub use battle::Battle;
 pub use bjontegaard::{Fit, RatePoint, bd_psnr_db, bd_rate_percent};
+pub use calibration::{Capacity, calibrate, capacity};
+pub use fleet::{Demand, DemandError, FleetCase, FleetResult, fleet};
+pub use maze::{Architectures, MazeCase, MazeResult, Mazes, Spread, maze, maze_chart, maze_score};
 pub use pack::{
     PackResult, Percentiles, PlacementTime, Rule, RuleResult, Score, Sources, SourcesError, pack,
     pack_chart, placement_time,
@@ -33,6 +39,3 @@ pub use world::{Spacing, WorldCase, WorldResult, world};
 fn rounded(value: f64) -> f64 {
     (value * 1000.0).round() / 1000.0
 }
-
-pub use self::bus::{BusResult, bus};
-pub use fleet::{Demand, DemandError, FleetCase, FleetResult, fleet};

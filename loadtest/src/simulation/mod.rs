@@ -1,5 +1,6 @@
 //! A real realm and real replicas in one thread and in virtual time, over a network that can be bad.
 
+mod solvers;
 mod vault;
 
 use std::{
@@ -17,13 +18,14 @@ use protocol::{
         company::{Happening, Ruling},
         world::{News, ZoneSpec},
     },
+    cost::TickPart,
     input::Request,
     play::{self, Channel, Line, Word},
 };
 use replica::Replica;
 use store::{Claimed, Progress, Totals};
 
-use self::vault::Vault;
+use self::{solvers::Solvers, vault::Vault};
 use crate::{Errand, mind::Mind};
 
 /// The zone in which the players of a simulation or a benchmark enter.
@@ -38,6 +40,14 @@ pub struct Faults {
     pub delay: f32,
 }
 
+/// A part of a step.
+#[derive(Clone, Copy)]
+pub(crate) enum Phase {
+    Tick(TickPart),
+    Physics,
+    Network,
+}
+
 /// The events that open a zone.
 pub(crate) fn opening(layout: &Arc<Layout>) -> Event {
     Event::OpenZone {
@@ -50,7 +60,7 @@ pub(crate) fn opening(layout: &Arc<Layout>) -> Event {
 
 /// The events that bring in a new character with this number, of the class that is its turn.
 pub(crate) fn entrance(pack: &Pack, seat: SeatKey, number: u32) -> [Event; 2] {
-    entrance_of(seat, number, newcomer(pack, number, class_in_turn(pack, number)))
+    entrance_of((seat, ZONE), number, newcomer(pack, number, class_in_turn(pack, number)))
 }
 
 fn class_in_turn(pack: &Pack, number: u32) -> &str {
@@ -75,10 +85,10 @@ fn newcomer(pack: &Pack, number: u32, class: &str) -> Claimed {
     }
 }
 
-fn entrance_of(seat: SeatKey, number: u32, claimed: Claimed) -> [Event; 2] {
+fn entrance_of((seat, zone): (SeatKey, ZoneId), number: u32, claimed: Claimed) -> [Event; 2] {
     let character = CharacterId(number.into());
     [
-        Event::Attach { seat, character, session: SessionId(number.into()), zone: Some(ZONE) },
+        Event::Attach { seat, character, session: SessionId(number.into()), zone: Some(zone) },
         Event::Claimed { character, claimed: Some(claimed) },
     ]
 }
@@ -97,6 +107,7 @@ pub struct Simulation {
     /// Those of the zones that portals have led to.
     other_layouts: Vec<Arc<Layout>>,
     vault: Vault,
+    solvers: Option<Solvers>,
     parties: Vec<Vec<CharacterId>>,
     fanout: Fanout,
     publication: Publication,
@@ -123,6 +134,7 @@ impl Simulation {
             layout,
             other_layouts: Vec::new(),
             vault: Vault::default(),
+            solvers: None,
             parties: Vec::new(),
             fanout: Fanout::default(),
             publication: Publication::default(),
@@ -132,6 +144,11 @@ impl Simulation {
             entered: 0,
             now: Instant::now(),
         })
+    }
+
+    /// Has Rapier answer each tick before the next. Without this, no body moves.
+    pub fn with_physics(self) -> Self {
+        Self { solvers: Some(Solvers::default()), ..self }
     }
 
     /// The virtual time: a little after the last tick's inputs were made.
@@ -147,10 +164,23 @@ impl Simulation {
 
     /// The same, for a player of one class.
     pub(crate) fn enter_as(&mut self, link: usize, is_bot: bool, class: &str) -> SeatKey {
+        self.enter_zone(ZONE, link, is_bot, class)
+    }
+
+    /// Brings a player in with a copy of the zone to themselves.
+    pub fn enter_own_copy(&mut self, link: usize) -> SeatKey {
+        let (id, layout) = (ZoneId(self.entered as u16), self.layout.clone());
+        let class = class_in_turn(layout.pack(), self.entered).to_owned();
+        let spec = layout.spec().clone();
+        self.events.push(Event::OpenZone { id, spec, temporary: false, layout: Some(layout) });
+        self.enter_zone(id, link, false, &class)
+    }
+
+    fn enter_zone(&mut self, zone: ZoneId, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
         let claimed = newcomer(self.layout.pack(), self.entered, class);
         self.vault.admit(character_at(seat), claimed.clone());
-        self.events.extend(entrance_of(seat, self.entered, claimed));
+        self.events.extend(entrance_of((seat, zone), self.entered, claimed));
         self.entered += 1;
         if is_bot {
             self.entrust(seat, None);
@@ -179,6 +209,10 @@ impl Simulation {
 
     /// Runs one tick, delivers its frames, and makes the inputs for the next.
     pub fn step(&mut self) {
+        self.step_in_parts(&mut |_| {});
+    }
+
+    pub(crate) fn step_in_parts(&mut self, finished: &mut dyn FnMut(Phase)) {
         let mut input = TickInput { events: std::mem::take(&mut self.events), inputs: Vec::new() };
         for (link, payload) in self.arrivals(true) {
             for request in Request::unpack(&payload).map_while(Result::ok) {
@@ -191,7 +225,11 @@ impl Simulation {
                 }
             }
         }
-        let output = self.realm.step(&input);
+        let mut output = self.realm.step_in_parts(&input, &mut |part| finished(Phase::Tick(part)));
+        if let Some(solvers) = &mut self.solvers {
+            self.events.extend(output.physics.drain(..).filter_map(|order| solvers.step(order)));
+            finished(Phase::Physics);
+        }
         self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
 
         self.events.extend(output.answers());
@@ -237,6 +275,7 @@ impl Simulation {
                 .into_iter()
                 .for_each(|payload| self.send(true, LinkId(link as u32), payload));
         }
+        finished(Phase::Network);
     }
 
     /// Steps for about this long in virtual time.

@@ -26,6 +26,7 @@ impl Vault {
                 write.saves().iter().for_each(|save| self.store(save));
                 None
             }
+            JournalEntry::Score { .. } => None,
             JournalEntry::Claim(character) => {
                 let stored = self.0.get_mut(&character)?;
                 stored.epoch += 1;

@@ -5,6 +5,7 @@ mod bjontegaard;
 mod bodies;
 mod bots;
 mod market;
+mod maze;
 mod packing;
 mod paths;
 mod pictures;

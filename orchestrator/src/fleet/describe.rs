@@ -106,6 +106,7 @@ impl Fleet {
             max_views: report.max_views,
             adapter: report.adapter.clone(),
             encoder: report.encoder.clone(),
+            score: report.calibration.score,
             encoder_problem: report.encoder_refusal.as_ref().map(|refusal| refusal.reason.clone()),
             load: named(RESOURCE_KEYS, loads.map(|load| load.fullness().min(f32::MAX))),
             risk: placement::late_share(loads),

@@ -102,8 +102,8 @@ pub(super) fn features(mode: Mode, crowd: f32) -> Features {
 ///
 /// A software device's timestamps also count the time for which other programs had the processor,
 /// so its own threads' time stands in for them.
-pub(super) fn usage(frame: &FrameCost, node: &NodeReport) -> [f32; 6] {
-    let gpu_ms = if node.is_software {
+pub(super) fn usage(frame: &FrameCost, is_software: bool) -> [f32; 6] {
+    let gpu_ms = if is_software {
         Some(frame.cpu_ms[CpuPart::Driver as usize])
     } else {
         frame.total_gpu_ms()
@@ -125,7 +125,10 @@ pub(super) fn mean_usage<'a>(
 ) -> Option<[f32; 6]> {
     let (mut totals, mut count) = ([0.0; 6], 0.0);
     for frame in frames {
-        totals.iter_mut().zip(usage(frame, node)).for_each(|(total, used)| *total += used);
+        totals
+            .iter_mut()
+            .zip(usage(frame, node.is_software))
+            .for_each(|(total, used)| *total += used);
         count += 1.0;
     }
     (count > 0.0).then(|| totals.map(|total| total / count))

@@ -1,12 +1,12 @@
 //! Summing sessions into the loads of their device and of their host.
 
-use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND, milliseconds};
+use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, milliseconds};
 
 use super::{
     Node,
     history::{self, History, WINDOW},
 };
-use crate::placement::{Cost, Demand, HIGHEST_SWELL, Load, Predictor, Resource};
+use crate::placement::{self, Cost, Demand, HIGHEST_SWELL, Load, Predictor, Resource, Risk};
 
 /// Frames from which a view's own history says more than a prediction, and from which its mean does.
 const MEASURED_FRAMES: usize = 90;
@@ -72,6 +72,16 @@ impl HostLoads {
     }
 }
 
+/// How many views with frames like this one placement would give a device on an idle host, if
+/// neither memory nor bandwidth ran out.
+pub fn room_when_idle(frame: &FrameCost, is_software: bool, cores: usize) -> usize {
+    let (cores, endless) = (cores as f32, f32::INFINITY);
+    let gpu = if is_software { cores } else { 1.0 };
+    let loads = [gpu, 1.0, cores * USABLE_CPU, endless, endless, endless]
+        .map(|units| Load::new(units * milliseconds(FRAME_INTERVAL), 1));
+    placement::room(loads.each_ref(), history::usage(frame, is_software), Risk::default())
+}
+
 /// A driver does not tell its limit on sessions until it refuses one.
 fn encoder_sessions(nodes: &Tenants) -> f32 {
     let open = |node: &Node| {
@@ -110,7 +120,10 @@ fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
             measured.push(
                 frames
                     .map(|frame| {
-                        (frame.slot, history::usage(frame, &node.report)[resource as usize])
+                        (
+                            frame.slot,
+                            history::usage(frame, node.report.is_software)[resource as usize],
+                        )
                     })
                     .collect(),
             );

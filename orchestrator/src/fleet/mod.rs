@@ -26,6 +26,7 @@ use protocol::{
     calls::orchestrator::{NodeReport, PackHash},
 };
 
+pub use self::ledger::room_when_idle;
 pub(crate) use self::{
     admission::Applicant,
     capacity::Capacity,
@@ -148,7 +149,7 @@ impl Fleet {
             orders: NodeOrders::default(),
         };
         let predictor = self.predictors.entry(node.kind.clone()).or_default();
-        for frame in node.report.calibration.iter().filter(|_| is_new) {
+        for frame in node.report.calibration.frames.iter().filter(|_| is_new) {
             history::teach(predictor, [frame], &node.report);
         }
         for view in views {

@@ -74,7 +74,10 @@ impl TestFarm {
                 uplink_mbps: 1000,
             },
             ceiling: CEILING,
-            calibration: modes.clone().map(|mode| frame(0, mode, 1.0)).collect(),
+            calibration: protocol::cost::Calibration {
+                score: None,
+                frames: modes.clone().map(|mode| frame(0, mode, 1.0)).collect(),
+            },
             pack: PACK,
             max_views: *max_views,
             views: Vec::new(),

@@ -1,22 +1,22 @@
-//! Measuring a device before it has any players.
+//! What is known of a device before it has any players.
 
-use std::{sync::Arc, time::Instant};
+use std::sync::Arc;
 
-use content::{Layout, Pack};
+use bus::{Bus, Route};
+use content::Layout;
 use protocol::{
-    calls::world::ZoneSpec,
+    calls::{
+        orchestrator::{RecallCalibration, RememberCalibration},
+        world::ZoneSpec,
+    },
     channel::Quality,
-    cost::{CpuPart, FRAMES_PER_SECOND, FrameCost, milliseconds},
+    cost::{Calibration, FrameCost},
 };
 
-use super::{
-    encoders::Encoders,
-    encoding::{Drawn, encode},
-};
+use super::equipment::Equipment;
 use crate::{
-    CodecError, EncoderSettings, Gpu, GpuError, Passes, Renderer, Scene, Size,
+    Calibrator, CodecError, Rehearsal, Scene, Size, Studio,
     scene::{Camera, on_ground},
-    standard_bitrate,
 };
 
 /// Frames of each mode that compile its shaders and build the ground, and those that are then timed.
@@ -24,63 +24,80 @@ const FRAMES: (usize, usize) = (3, 7);
 
 const SMALL: Size = Size::new(640, 360);
 
-/// A typical frame of a few modes, from turning around where players arrive.
+/// When a node runs its calibrator.
+#[derive(Clone, Copy, Debug)]
+pub enum Calibrating {
+    /// Unless the farm remembers the result.
+    Once(Calibrator),
+    Always(Calibrator),
+    Never,
+}
+
+impl Calibrating {
+    /// Without a calibrator, the estimate is that of the warm-up.
+    pub(super) async fn run(
+        self,
+        bus: &Bus,
+        equipment: &Equipment,
+        studio: &mut Studio<'_>,
+    ) -> Result<Calibration, CodecError> {
+        let frames = tokio::task::block_in_place(|| warm_up(studio))?;
+        let (Self::Once(calibrate) | Self::Always(calibrate)) = self else {
+            return Ok(Calibration { score: None, frames });
+        };
+        let key = identity(equipment, studio);
+        if matches!(self, Self::Once(_))
+            && let Ok(Some(known)) = bus.call(Route::Any, RecallCalibration { key }).await
+        {
+            tracing::info!(known.score, "the farm remembers this device");
+            return Ok(known);
+        }
+        tracing::info!("calibrating the device, which takes a few seconds");
+        let calibration = tokio::task::block_in_place(|| calibrate(studio))?;
+        tracing::info!(calibration.score, "the device is calibrated");
+        let remember = RememberCalibration { key, calibration: calibration.clone() };
+        if !matches!(bus.call(Route::Any, remember).await, Ok(true)) {
+            tracing::warn!("the calibration could not be stored, and will run again");
+        }
+        Ok(calibration)
+    }
+}
+
+/// All GPUs of a model are alike. A software device is named alike on any processor, so it goes
+/// by its label too.
+fn identity(equipment: &Equipment, studio: &Studio) -> [u8; 32] {
+    let adapter = studio.gpu.report();
+    let own = adapter.software.then_some((&equipment.device, equipment.cores));
+    let (version, pack) = (env!("CARGO_PKG_VERSION"), studio.pack.hash());
+    let all = (&adapter.name, adapter.api, &adapter.driver, own, studio.backend, version, pack);
+    protocol::sha256(format!("{all:?}").as_bytes())
+}
+
+/// Compiles the shaders, which the first player would otherwise wait for, and gives a typical frame
+/// of a few modes from turning around where players arrive.
 ///
-/// It also compiles the shaders, which the first player would otherwise wait for. A software device
-/// would take seconds over the finer presets, which few of its players use.
-pub(super) fn calibrate(
-    (gpu, renderer): (&Gpu, &mut Renderer),
-    encoders: &Encoders,
-    pack: &Arc<Pack>,
-) -> Result<Vec<FrameCost>, CodecError> {
-    let modes = match gpu.report().software {
+/// A software device would take seconds over the finer presets, which few of its players use.
+fn warm_up(studio: &mut Studio) -> Result<Vec<FrameCost>, CodecError> {
+    let modes = match studio.gpu.report().software {
         true => vec![(Quality::Low, SMALL), (Quality::Low, Size::new(960, 540))],
         false => Quality::ALL
             .into_iter()
             .flat_map(|quality| [(quality, SMALL), (quality, Size::new(1920, 1080))])
             .collect(),
     };
-    let layout = Layout::new(pack, &ZoneSpec::named(pack.rules.start_zone.id())).map(Arc::new);
+    let start = ZoneSpec::named(studio.pack.rules.start_zone.id());
+    let layout = Layout::new(studio.pack, &start).map(Arc::new);
     let feet = layout.as_ref().map(|layout| on_ground(layout, layout.start())).unwrap_or_default();
     let measure = |(quality, size): (Quality, Size)| {
-        let settings = EncoderSettings {
-            device: gpu.encoder_device(),
-            ..EncoderSettings::new(encoders.backends[0], size)
-        };
-        let mut canvas = renderer.canvas(size, Passes::of(quality, false));
-        let mut session = encoders.open(&settings, &[], Instant::now())?;
-        let mut costs = Vec::new();
+        let (mut rehearsal, mut costs) = (Rehearsal::new(studio, quality, size)?, Vec::new());
         for frame in 0..FRAMES.0 + FRAMES.1 {
-            let (due, started) = (Instant::now(), telemetry::cpu_time());
             let camera = Camera::following(feet, frame as f32 * 0.05, 0.45, size);
-            let scene = Scene { layout: layout.clone(), ..Scene::empty(camera) };
-            let picture = renderer.draw(&mut canvas, &scene).ok_or(GpuError::Lost)?;
-            let cost = FrameCost {
-                memory_bytes: canvas.memory_bytes(),
-                ..FrameCost::new(0, [size.width, size.height], quality)
-            };
-            let drawn = Drawn {
-                picture,
-                settings: settings.clone(),
-                regions: Vec::new(),
-                due,
-                timestamp: 0,
-                cost,
-            };
-            let Some(mut cost) = encode(&mut session, drawn, false)?.map(|frame| frame.cost) else {
-                continue;
-            };
-            // Nothing else runs yet, so the rest of the process's time was the drawing.
-            cost.cpu_ms[CpuPart::Driver as usize] =
-                milliseconds(telemetry::cpu_time() - started) - cost.total_cpu_ms();
-            cost.bytes = standard_bitrate(size, FRAMES_PER_SECOND) / FRAMES_PER_SECOND / 8;
-            costs.extend((frame >= FRAMES.0).then_some(cost));
+            let scene = |_| Scene { layout: layout.clone(), ..Scene::empty(camera) };
+            let take = rehearsal.perform(studio, scene, &mut |_| {})?;
+            costs.extend((frame >= FRAMES.0).then_some(take.cost));
         }
         costs.sort_by(|a, b| a.frame_ms.total_cmp(&b.frame_ms));
-        costs
-            .get(costs.len() / 2)
-            .copied()
-            .ok_or_else(|| CodecError::Ffmpeg("it skips every frame".into()))
+        Ok(costs[costs.len() / 2])
     };
     modes.into_iter().map(measure).collect()
 }

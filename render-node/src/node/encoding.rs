@@ -131,7 +131,7 @@ impl Worker {
 
 /// Waits for the picture, encodes it, and adds what that took to its cost. `None` if the rate
 /// control skipped it.
-pub(super) fn encode(
+fn encode(
     session: &mut Session,
     drawn: Drawn,
     keyframe: bool,

@@ -1,15 +1,15 @@
-//! Choosing a node's device and encoders, and measuring what they can do.
+//! Choosing a node's device and encoders.
 
 use std::sync::Arc;
 
 use content::Pack;
 use protocol::{
     channel::Quality,
-    cost::FrameCost,
+    cost::Calibration,
     mode::{Ceiling, SIZES},
 };
 
-use super::{NodeError, NodeSettings, calibration::calibrate, encoders::Encoders};
+use super::{NodeError, NodeSettings, encoders::Encoders};
 use crate::{Backend, Codec, EncoderSettings, Gpu, Renderer, Size, Techniques, doctor};
 
 /// A thread takes its parent's name, so a driver's have the name of the one that opened the device,
@@ -26,7 +26,7 @@ pub(super) struct Equipment {
     pub(super) cores: usize,
     pub(super) encoders: Encoders,
     pub(super) ceiling: Ceiling,
-    pub(super) calibration: Vec<FrameCost>,
+    pub(super) calibration: Calibration,
     pub(super) max_views: usize,
 }
 
@@ -50,8 +50,6 @@ impl Equipment {
         let mut renderer = Renderer::new(&gpu, pack, Techniques::best_for(&gpu));
         let encoders = Encoders::new(choose_encoders(settings, &gpu, &mut renderer)?);
         let encoder = encoders.backends[0];
-        let calibration = calibrate((&gpu, &mut renderer), &encoders, pack)
-            .map_err(|error| NodeError::Encoder(encoder, error.to_string()))?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let memory_bytes =
             gpu.encoder_device().memory_bytes.unwrap_or_else(telemetry::available_memory_bytes);
@@ -72,7 +70,7 @@ impl Equipment {
             device,
             cores,
             encoders,
-            calibration,
+            calibration: Calibration::default(),
         };
         Ok((equipment, renderer))
     }

@@ -34,10 +34,11 @@ use std::collections::VecDeque;
 use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
+pub use self::calibration::Calibrating;
 use self::{
     equipment::Equipment, media::MediaPort, painter::Painter, reporter::Reporter, seats::Seats,
 };
-use crate::{Backend, GpuError};
+use crate::{Backend, GpuError, Studio};
 
 #[derive(Clone, Debug)]
 pub struct NodeSettings {
@@ -60,6 +61,7 @@ pub struct NodeSettings {
     /// `None` is the first that works.
     pub encoder: Option<Backend>,
     pub require_hardware: bool,
+    pub calibrating: Calibrating,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -134,8 +136,13 @@ impl RenderNode {
         let media = MediaPort::bind(settings.media, &settings.announce)
             .await
             .map_err(|error| NodeError::Media(settings.media, error))?;
-        let (equipment, renderer) =
+        let (mut equipment, mut renderer) =
             tokio::task::block_in_place(|| Equipment::assemble(&settings, &pack))?;
+        let (gpu, backend) = (&equipment.gpu, equipment.encoders.backends[0]);
+        let mut studio = Studio { gpu, renderer: &mut renderer, backend, pack: &pack };
+        let calibration = settings.calibrating.run(bus, &equipment, &mut studio).await;
+        equipment.calibration =
+            calibration.map_err(|error| NodeError::Encoder(backend, error.to_string()))?;
 
         let node = Arc::new(Node {
             name: settings.name.unwrap_or_else(telemetry::host_name),

@@ -153,8 +153,9 @@ impl Player {
     ) {
         let is_held = now.saturating_duration_since(self.heard) < CONTROLS_TIMEOUT;
         let [right, forward] = if is_held { self.controls.walk } else { [0.0; 2] };
-        avatar.heading =
-            Heading::new(Vec2::from_angle(-self.camera(now).0).rotate(Vec2::new(right, -forward)));
+        // A maze is always seen from the south.
+        let yaw = if avatar.layout.zone().maze.is_some() { 0.0 } else { self.camera(now).0 };
+        avatar.heading = Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::new(right, -forward)));
 
         self.target =
             self.target.filter(|target| mirror.get(*target).is_some_and(Entity::is_alive));

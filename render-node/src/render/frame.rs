@@ -75,6 +75,7 @@ impl Renderer {
         frame.timer.iter().for_each(|timer| timer.finish(&mut encoder, &buffer));
         (canvas.last_camera, canvas.is_kept) = (Some(scene.camera), is_still);
 
+        let submitting = std::time::Instant::now();
         let submission = self.gpu.queue.submit([encoder.finish()]);
         Some(Picture::new(
             &self.gpu,
@@ -82,7 +83,7 @@ impl Renderer {
             buffer,
             submission,
             canvas.free.0.clone(),
-            (is_timed, self.meshes.animation_time),
+            (is_timed, self.meshes.animation_time, submitting.elapsed()),
         ))
     }
 }
@@ -138,6 +139,7 @@ impl<'a> Frame<'a> {
         };
         self.draw_tinted(&mut pass, Program::Tinted, &action.decals);
         self.draw_solids(&mut pass, &action.actors);
+        self.draw_spectres(&mut pass, &action.spectres);
         self.draw_tinted(&mut pass, Program::Tinted, &action.particles);
         let has_effects = passes.occlusion || passes.motion_blur || passes.anti_aliasing;
         if !has_effects {
@@ -201,6 +203,16 @@ impl<'a> Frame<'a> {
             streams.sifted.bind(pass, 0);
             streams.sifted_indices.bind_as_indices(pass);
             pass.draw_indexed(indices.clone(), 0, 0..1);
+        }
+    }
+
+    /// The depth test stays on: grass is cut out and not blended, so it never pops in front.
+    fn draw_spectres(&self, pass: &mut RenderPass, spectres: &Batch) {
+        let Renderer { meshes, pipelines, .. } = self.renderer;
+        if !self.scene.spectres.is_empty() {
+            spectres.draw(pass, meshes, pipelines.get(Program::Spectre), || {
+                pipelines.get(Program::SpectreTextured)
+            });
         }
     }
 

@@ -68,6 +68,8 @@ pub struct Picture {
     is_timed: bool,
     /// The processor time that posing its models took.
     pub(crate) animation_time: Duration,
+    /// How long handing it over took, in which some drivers do much of the device's work.
+    pub(crate) submit_time: Duration,
     /// The canvas's free buffers, which this one joins when it is dropped.
     home: Sender<Buffer>,
 }
@@ -79,7 +81,7 @@ impl Picture {
         buffer: Buffer,
         submission: Option<SubmissionIndex>,
         home: Sender<Buffer>,
-        (is_timed, animation_time): (bool, Duration),
+        (is_timed, animation_time, submit_time): (bool, Duration, Duration),
     ) -> Self {
         let (done, mapped) = bounded(1);
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = done.send(outcome));
@@ -92,6 +94,7 @@ impl Picture {
             mapping,
             is_timed,
             animation_time,
+            submit_time,
             home,
         }
     }

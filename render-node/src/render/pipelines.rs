@@ -20,6 +20,8 @@ pub(super) enum Program {
     Sifted,
     Physical,
     PhysicalTextured,
+    Spectre,
+    SpectreTextured,
     Shadow,
     Sky,
     Tinted,
@@ -257,6 +259,10 @@ impl Recipe {
             depth: depth(DEPTH, true, DepthBiasState::default()),
             ..screen(fragment, groups, COLOR)
         };
+        let spectre = |fragment, groups| Self {
+            blend: Some(BlendState::ALPHA_BLENDING),
+            ..solid("spectre_vertex", fragment, groups)
+        };
         let unlit = |vertex, blend| Self {
             source: include_str!("shaders/unlit.wgsl"),
             vertex,
@@ -278,6 +284,8 @@ impl Recipe {
                 "physical_textured_fragment",
                 &[Group::Image, Group::Shadows],
             ),
+            Program::Spectre => spectre("spectre_fragment", &[]),
+            Program::SpectreTextured => spectre("spectre_textured_fragment", &[Group::Image]),
             Program::Shadow => {
                 let depth = depth(
                     DEPTH,

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Scene,
-    scene::{Camera, DRAW_METRES, Pose},
+    scene::{Actor, Camera, DRAW_METRES, Pose},
 };
 
 /// Pixels by which a level of detail may stray from the full model.
@@ -49,6 +49,7 @@ pub(super) struct SceneryPlan {
 pub(super) struct ActionPlan {
     pub(super) decals: Range<u32>,
     pub(super) actors: Solids,
+    pub(super) spectres: Batch,
     pub(super) particles: Range<u32>,
     pub(super) labels: Range<u32>,
 }
@@ -75,7 +76,9 @@ impl Renderer {
                 && camera.project(top).0.y > horizon_row
         };
 
-        let area = (camera.eye.xz(), DRAW_METRES * 1.6);
+        // A camera that follows nobody may stand far off.
+        let centre = if camera.bend > 0.0 { camera.eye.xz() } else { camera.middle() };
+        let area = (centre, DRAW_METRES * 1.6);
         let mut ground = self.scenery.chunks((&self.gpu.device, layout), area, |centre, radius| {
             camera.sees(centre, radius).is_some()
         });
@@ -115,7 +118,7 @@ impl Renderer {
         passes: Passes,
         joins_underlay: bool,
     ) -> ActionPlan {
-        let actors = scene.actors.iter().filter_map(|actor| {
+        let seen = |actor: &Actor| {
             let model = &self.meshes.entries[actor.model].model;
             // A preview's animation may carry its model any distance from its origin.
             let reach =
@@ -132,12 +135,14 @@ impl Renderer {
                 self.mesh(actor.model, actor.pose, actor.scale, (&scene.camera, depth), passes),
                 instance,
             ))
-        });
-        let actors = actors.collect();
+        };
+        let [actors, spectres] =
+            [&scene.actors, &scene.spectres].map(|all| all.iter().filter_map(seen).collect());
         let blobs = scene.blobs.0.iter().filter(|_| passes.painted_shadows);
         ActionPlan {
             decals: self.streams.tinted.push(blobs.chain(&scene.decals.0).copied()),
             actors: self.plan_solids(scene, passes, actors, Vec::new(), joins_underlay),
+            spectres: Batch::new(spectres, &mut self.meshes, &mut self.streams.instances),
             particles: self.streams.tinted.push(scene.particles.0.iter().copied()),
             labels: self.streams.labels.push(overlay::triangles(&scene.labels, &mut self.glyphs)),
         }

@@ -57,7 +57,7 @@ impl Prop {
             spread: model.spread * placed.scale,
             shadow: Shapes::default(),
         };
-        if prop.is_tall() {
+        if prop.is_tall() && placed.is_compact {
             let outline =
                 prop.shadow_outline(model).into_iter().map(|point| on_ground(layout, point));
             prop.shadow.polygon(outline, Shapes::SHADOW);

@@ -136,7 +136,7 @@ impl Shadows {
     ) -> FrameShadows {
         let distance = camera.eye.distance(camera.subject);
         let (middle, actor_reach) = match layout {
-            Some(_) => (camera.subject.xz() + camera.forward * 10.0, ACTOR_REACH),
+            Some(_) => (camera.middle(), ACTOR_REACH),
             None => (camera.subject.xz(), distance),
         };
         // A heightmap can lift the ground far above 0.

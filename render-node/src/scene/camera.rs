@@ -75,6 +75,11 @@ impl Camera {
         }
     }
 
+    /// The middle of the ground that it shows well: ahead of a player whom it follows.
+    pub(crate) fn middle(&self) -> Vec2 {
+        self.subject.xz() + self.forward * if self.bend > 0.0 { 10.0 } else { 0.0 }
+    }
+
     /// Metres that `point` is ahead of the player.
     #[inline]
     pub(crate) fn ahead(&self, point: Vec3) -> f32 {

@@ -247,7 +247,11 @@ pub(super) fn looped(figure: &Figure, state: State, number: usize, stage: &Stage
 }
 
 /// `time` is given the length of the state's clip, and picks a point in it. Both are in seconds.
-fn pose_at(figure: &Figure, state: State, time: impl Fn(f32) -> Option<f32>) -> Option<Pose> {
+pub(super) fn pose_at(
+    figure: &Figure,
+    state: State,
+    time: impl Fn(f32) -> Option<f32>,
+) -> Option<Pose> {
     let clip = figure.clip(state)?;
     let seconds = time(figure.model.clips[clip].seconds)?;
     Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })

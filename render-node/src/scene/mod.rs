@@ -11,6 +11,7 @@ mod effects;
 mod holding;
 mod labels;
 mod landmarks;
+mod maze;
 mod shapes;
 mod stakes;
 #[cfg(test)]
@@ -103,6 +104,8 @@ pub struct Scene {
     /// Drives what moves by itself, such as water. It starts again from 0 now and then.
     pub(crate) seconds: f32,
     pub(crate) actors: Vec<Actor>,
+    /// Actors that can be seen through. They are drawn over all that is solid, and cast no shadow.
+    pub(crate) spectres: Vec<Actor>,
     /// What stands in for the actors' shadows where there are no real ones.
     pub(crate) blobs: Shapes,
     /// Marks on the ground.
@@ -151,6 +154,16 @@ impl Scene {
         let (avatar, mirror) = replica.view(viewpoint.seat)?;
         let (moment, own_position) =
             (replica.shown_moment(now), avatar.shown_at(replica.beat_share(now)));
+        if avatar.layout.zone().maze.is_some() {
+            // Nothing predicts a runner, so its board is shown as early as it can be.
+            let (board, size) = (avatar.arcade.at(moment.plus(0.5)), viewpoint.size);
+            return Some(Self::of_mazes(
+                &avatar.layout,
+                board.as_slice(),
+                size,
+                clock_seconds(moment),
+            ));
+        }
         let feet = on_ground(&avatar.layout, own_position);
         let mut scene =
             Self::empty(Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size));
@@ -227,6 +240,7 @@ impl Scene {
             tick: Tick::default(),
             seconds: 0.0,
             actors: Vec::new(),
+            spectres: Vec::new(),
             blobs: Shapes::default(),
             decals: Shapes::default(),
             particles: Shapes::default(),
@@ -259,7 +273,7 @@ impl Stage<'_> {
     }
 
     fn clock_seconds(&self) -> f32 {
-        ((self.moment.tick.0 % (1 << 16)) as f32 + self.moment.fraction) * protocol::TICK_SECONDS
+        clock_seconds(self.moment)
     }
 
     fn pack(&self) -> &content::Pack {
@@ -280,6 +294,10 @@ impl Stage<'_> {
     fn on_ground(&self, point: Vec2) -> Vec3 {
         on_ground(&self.avatar.layout, point)
     }
+}
+
+fn clock_seconds(moment: Moment) -> f32 {
+    ((moment.tick.0 % (1 << 16)) as f32 + moment.fraction) * protocol::TICK_SECONDS
 }
 
 pub(crate) fn on_ground(layout: &Layout, point: Vec2) -> Vec3 {

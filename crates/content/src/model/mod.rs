@@ -12,7 +12,7 @@ mod skeleton;
 use std::{ops::Range, path::Path};
 
 use glam::{Affine3A, Vec2, Vec3};
-use protocol::limits::{MODEL_BYTES, MODEL_TRIANGLES};
+use protocol::limits::{MODEL_BYTES, MODEL_TRIANGLES, TEXTURE_SIDE};
 
 pub use skeleton::{Clip, Skeleton};
 
@@ -111,6 +111,12 @@ impl Model {
             (most(|point| point.y), most(|point| point.x.hypot(point.z)), most(Vec3::length) * 1.3);
         Self { levels, skeleton, clips, images, height, spread, reach, backs: 0 }
     }
+
+    /// One that never moves, and is as simple as it can be already.
+    pub(crate) fn fixed(level: Level, images: Vec<image::RgbaImage>) -> Self {
+        Self::new(vec![level; LEVEL_ERRORS.len()], Skeleton::rigid(), Vec::new(), images)
+    }
+
     /// Reads a model that is in no pack, with the files beside it that it names.
     ///
     /// A model of parts finds its rig in `../rigs/`, as it would in a pack.
@@ -183,6 +189,22 @@ fn parse(
         return Err(refuse("has no triangles".to_owned()));
     }
     Ok(model)
+}
+
+/// The error continues a sentence about the file.
+pub(crate) fn decode_texture(bytes: &[u8]) -> Result<image::RgbaImage, String> {
+    let broken = |error: &dyn std::error::Error| format!("is not a whole PNG or JPEG: {error}");
+    let reader = || {
+        let reader = image::ImageReader::new(std::io::Cursor::new(bytes));
+        reader.with_guessed_format().map_err(|error| broken(&error))
+    };
+    let (width, height) = reader()?.into_dimensions().map_err(|error| broken(&error))?;
+    if width.max(height) > TEXTURE_SIDE || width.min(height) == 0 {
+        return Err(format!(
+            "is a texture of {width}x{height}; a side may have {TEXTURE_SIDE} pixels"
+        ));
+    }
+    Ok(reader()?.decode().map_err(|error| broken(&error))?.into_rgba8())
 }
 
 fn within_size(bytes: u64) -> Result<(), String> {

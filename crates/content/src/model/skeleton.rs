@@ -53,6 +53,17 @@ pub(super) enum Easing {
 }
 
 impl Skeleton {
+    /// One joint that stays where it is.
+    pub(super) fn rigid() -> Self {
+        let root = Node {
+            parent: None,
+            translation: Vec3::ZERO,
+            rotation: Quat::IDENTITY,
+            scale: Vec3::ONE,
+        };
+        Self { nodes: vec![root], joints: vec![(0, Affine3A::IDENTITY)], bones: 0 }
+    }
+
     /// Each joint's matrix at some seconds into a clip, or at rest.
     pub fn pose(&self, moment: Option<(&Clip, f32)>) -> Vec<Affine3A> {
         let mut nodes = self.nodes.clone();

@@ -30,9 +30,14 @@ pub struct Layout {
     pub portals: Vec<Portal>,
     /// `None` for a zone without loose objects.
     pub yard: Option<Arc<Yard>>,
+    /// Where the north-west corner of the zone's maze is. Only a benchmark shows more than one.
+    pub courts: Vec<Vec2>,
 }
 
 impl Layout {
+    /// The side of the square that is kept clear for a maze.
+    pub const COURT_METRES: f32 = 36.0;
+
     /// `None` when the pack has no such zone, or the spec asks for too much.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec) -> Option<Self> {
         let index = pack.zones.position(&spec.name)?;
@@ -64,7 +69,21 @@ impl Layout {
             places: zone.places.iter().map(|place| place.stretched(stretch)).collect(),
             portals: zone.portals.iter().map(|portal| portal.stretched(stretch)).collect(),
             yard,
+            courts: Vec::new(),
         })
+        .map(|layout| layout.with_courts(1))
+    }
+
+    /// The same with `count` copies of its maze, if it has one, in rows around the zone's middle.
+    pub fn with_courts(self, count: usize) -> Self {
+        let Some(maze) = &self.zone().maze else { return self };
+        let (size, rows) = (maze.plan.size.as_vec2(), if count > 2 { 2 } else { 1 });
+        let columns = count.div_ceil(rows);
+        let (pitch, grid) = (size + 2.0, Vec2::new(columns as f32, rows as f32));
+        let first = (self.terrain.metres() - size - pitch * (grid - 1.0)) / 2.0;
+        let court =
+            |n: usize| first + pitch * Vec2::new((n % columns) as f32, (n / columns) as f32);
+        Self { courts: (0..count).map(court).collect(), ..self }
     }
 
     pub fn pack(&self) -> &Arc<Pack> {
@@ -151,10 +170,23 @@ impl Layout {
     /// The props that stand from `min` up to, but not at, `max`.
     pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<Placed> {
         let (figures, metres) = (&self.pack.figures, self.terrain.metres());
-        Props { zone: self.zone(), figures, ground: &self.ground, seed: self.seed, metres }.within(
-            min,
-            max,
-            |_| true,
-        )
+        let props =
+            Props { zone: self.zone(), figures, ground: &self.ground, seed: self.seed, metres };
+        let mut props = props.within(min, max, |_| true);
+        if let Some(maze) = &self.zone().maze {
+            for centre in self.courts.iter().map(|court| *court + maze.plan.size.as_vec2() / 2.0) {
+                let reach = |prop: &Placed| (prop.position - centre).abs().max_element();
+                props.retain(|prop| reach(prop) > Self::COURT_METRES / 2.0 || !prop.is_compact);
+                let is_here = centre.cmpge(min).all() && centre.cmplt(max).all();
+                props.extend(maze.scenery.iter().filter(|_| is_here).map(|figure| Placed {
+                    figure: *figure,
+                    position: centre,
+                    radians: 0.0,
+                    scale: 1.0,
+                    is_compact: false,
+                }));
+            }
+        }
+        props
     }
 }

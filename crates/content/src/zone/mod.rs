@@ -5,6 +5,7 @@ mod ground;
 mod heightmap;
 mod landmarks;
 mod layout;
+mod maze;
 mod props;
 mod reach;
 mod stacks;
@@ -23,6 +24,7 @@ pub(crate) use landmarks::check_landmarks;
 pub use landmarks::{Place, Portal, Post};
 use landmarks::{PlaceFile, PortalFile, PostFile};
 pub use layout::Layout;
+pub use maze::{Block, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points};
 pub use props::Placed;
 pub(crate) use reach::check_reach;
 use stacks::StackFile;
@@ -80,6 +82,7 @@ pub struct Zone {
     places: Vec<PlaceFile>,
     #[serde(default)]
     portals: Vec<PortalFile>,
+    pub maze: Option<Maze>,
     #[serde(skip)]
     heights: Option<Arc<Heightmap>>,
     /// The numbers of its land are in range, so it can be laid out whatever else is wrong.
@@ -245,6 +248,33 @@ impl Zone {
         check.each("places", &mut self.places, |place, check| place.check(metres, check));
         check.each("portals", &mut self.portals, |portal, check| portal.check(metres, check));
         self
+    }
+
+    /// Adds to `figures`, so it waits until nothing else is reading them.
+    pub(crate) fn load_maze(
+        &mut self,
+        files: &Files,
+        catalogs: (&mut Catalog<Figure>, &Catalog<Sound>),
+        check: &mut Check,
+    ) {
+        let Some(maze) = &mut self.maze else { return };
+        maze.load(files, catalogs, &mut check.within("maze"));
+        let has_more = !self.camps.is_empty() || !self.stacks.is_empty();
+        let is_level = self.hills == 0.0 && self.heightmap.is_none() && self.ponds.is_empty();
+        for (is_wrong, complaint) in [
+            (self.portals.is_empty(), "and no portal; players leave it by the zone's first"),
+            (self.instanced, "and is instanced; each player has a maze of their own already"),
+            (has_more, "and camps or stacks; it leaves no place for them"),
+            (!is_level, "on hills, a heightmap or ponds; it needs level ground"),
+            (
+                self.metres < Layout::COURT_METRES,
+                "that may not fit; give the zone 36 metres or more",
+            ),
+        ] {
+            if is_wrong {
+                check.fail("maze", format!("has a maze {complaint}"));
+            }
+        }
     }
 
     /// Portals name zones, so they are resolved once all have been read.

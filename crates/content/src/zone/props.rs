@@ -20,6 +20,8 @@ pub struct Placed {
     pub radians: f32,
     /// Including the figure's own.
     pub scale: f32,
+    /// Whether its shadow is much like its outline, as a maze's is not.
+    pub is_compact: bool,
 }
 
 /// All that decides the props of a zone that is opened `metres` wide.
@@ -60,6 +62,7 @@ impl Props<'_> {
             position: prop.at * stretch,
             radians: prop.turn.to_radians(),
             scale: prop.scale.unwrap_or(1.0) * self.figures[&prop.model].scale,
+            is_compact: true,
         });
         let layers = zone.scatter.iter().zip(1..).filter(|(scatter, _)| wanted(&scatter.model));
         let scattered = layers.flat_map(|(scatter, layer)| {
@@ -110,6 +113,7 @@ impl Props<'_> {
             figure: scatter.model.index(),
             position,
             radians: roll(5) * TAU,
+            is_compact: true,
             scale,
         })
     }

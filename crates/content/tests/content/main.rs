@@ -1,6 +1,7 @@
 mod bodies;
 mod draft;
 mod heightmaps;
+mod mazes;
 mod mistakes;
 mod queries;
 mod quests;

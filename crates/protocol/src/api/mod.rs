@@ -151,6 +151,8 @@ pub struct Node {
     pub max_views: usize,
     pub adapter: String,
     pub encoder: String,
+    /// Its device's score in the maze benchmark, unless it was started without calibration.
+    pub score: Option<u32>,
     /// Why its hardware encoder has lately failed a view.
     pub encoder_problem: Option<String>,
     /// The mean share in use of each resource of its device and its host.

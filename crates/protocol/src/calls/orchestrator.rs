@@ -8,7 +8,7 @@ use super::world::Ticket;
 use crate::{
     CharacterId, EngineId, SessionId, Signed, ZoneId,
     channel::ViewSettings,
-    cost::FrameCost,
+    cost::{Calibration, FrameCost},
     mode::{Ceiling, Mode},
 };
 
@@ -19,6 +19,21 @@ super::functions! {
     FetchPack -> Option<ByteBuf>, repeatable;
     Vouch -> bool, repeatable;
     NodeReport -> NodeOrders;
+    RecallCalibration -> Option<Calibration>, repeatable;
+    RememberCalibration -> bool, repeatable;
+}
+
+/// Asks for what a node has found out before. `key` stands for its device, driver, version and pack.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RecallCalibration {
+    pub key: [u8; 32],
+}
+
+/// The answer says whether it was stored.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RememberCalibration {
+    pub key: [u8; 32],
+    pub calibration: Calibration,
 }
 
 /// The SHA-256 of a content pack's archive.
@@ -60,8 +75,7 @@ pub struct NodeReport {
     pub encoder_refusal: Option<EncoderRefusal>,
     pub host: HostReport,
     pub ceiling: Ceiling,
-    /// Frames that the node drew for itself when it started.
-    pub calibration: Vec<FrameCost>,
+    pub calibration: Calibration,
     pub pack: PackHash,
     pub max_views: usize,
     /// The node keeps this, so that it outlasts any orchestrator.

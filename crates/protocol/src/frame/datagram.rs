@@ -6,11 +6,12 @@ use super::{
     chunk::{self, Changes, ChunkBuffer, ChunkHeader},
     records::{OwnState, Record},
 };
-use crate::{Malformed, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::Bytes};
+use crate::{Malformed, Seat, Tick, ZoneId, arcade::Board, limits::PAYLOAD_BYTES, wire::Bytes};
 
 const PADDING: u8 = 0;
 const ZONE: u8 = 1;
 const OWN: u8 = 2;
+const BOARD: u8 = 3;
 
 const HEADER_BYTES: usize = 6;
 const ZONE_BYTES: usize = 3;
@@ -74,6 +75,13 @@ impl Packer {
         state.write(&mut self.bytes);
     }
 
+    pub fn board(&mut self, seat: Seat, board: &Board) {
+        self.make_room(5 + board.size());
+        self.bytes.push(BOARD);
+        self.bytes.extend(seat.0.to_le_bytes());
+        board.write(&mut self.bytes);
+    }
+
     pub fn datagrams(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.bytes.chunks(PAYLOAD_BYTES)
     }
@@ -89,11 +97,12 @@ impl Packer {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     /// A chunk, whose records are in the [`Changes`] given to [`Datagram::next_item`].
     Chunk(ZoneId, ChunkHeader),
     Own(OwnState),
+    Board(Seat, Box<Board>),
 }
 
 /// A datagram from the world, being read.
@@ -120,6 +129,10 @@ impl<'a> Datagram<'a> {
                 PADDING => return Ok(None),
                 ZONE => self.zone = Some(ZoneId(self.bytes.u16()?)),
                 OWN => return Ok(Some(Item::Own(OwnState::read(&mut self.bytes)?))),
+                BOARD => {
+                    let seat = Seat(self.bytes.u32()?);
+                    return Ok(Some(Item::Board(seat, Box::new(Board::read(&mut self.bytes)?))));
+                }
                 flags if flags & chunk::CHUNK != 0 => {
                     let header = chunk::read(flags, &mut self.bytes, changes)?;
                     return Ok(Some(Item::Chunk(self.zone.ok_or(Malformed)?, header)));

@@ -64,6 +64,7 @@ pub enum Command {
     },
     /// Chat, parties and guilds, which are settled outside the tick.
     Company(Request),
+    Arcade(crate::arcade::ArcadeRequest),
 }
 
 /// Some items of one kind.

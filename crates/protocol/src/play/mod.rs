@@ -30,6 +30,8 @@ pub enum Word {
     Trade(Option<Arc<TradeView>>),
     Company(Arc<Company>),
     Line(Arc<Line>),
+    /// Those of the maze that the character is in, as they are stored.
+    HighScores(Arc<[crate::arcade::HighScore]>),
 }
 
 impl Word {

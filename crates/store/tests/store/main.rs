@@ -15,6 +15,7 @@ mod opening;
 mod outages;
 mod packs;
 mod saving;
+mod scores;
 mod scripts;
 mod servers;
 mod stays;

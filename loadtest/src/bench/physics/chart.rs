@@ -51,8 +51,5 @@ pub fn physics_chart(results: &[PhysicsResult]) -> Option<String> {
 }
 
 fn panel(title: String, lines: Vec<Line>) -> Chart {
-    let points = lines.iter().flat_map(|line| &line.points);
-    let (bodies, ms) =
-        points.fold((1.0_f64, 0.01_f64), |most, (x, y)| (most.0.max(*x), most.1.max(*y)));
-    Chart { title: Some(title), x: ("bodies", 0.0..bodies), y: ("ms a step", 0.0..ms * 1.1), lines }
+    Chart::from_zero(title, ("bodies", "ms a step"), lines)
 }

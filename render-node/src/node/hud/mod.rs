@@ -77,6 +77,7 @@ struct Panels {
     trade: Source<Option<Arc<TradeView>>>,
     company: Source<Arc<Company>>,
     hud: Source<Hud>,
+    arcade: Source<Option<protocol::arcade::ArcadeCard>>,
     target: Source<Option<TargetCard>>,
     villager: Source<Option<(u16, u32)>>,
     goals: Option<(u32, Vec<Goal>)>,
@@ -139,7 +140,9 @@ impl Told {
     ) -> Option<()> {
         if self.welcome != Some(Stay::of(avatar)) {
             page.tell(|| status::welcome(avatar)).then_some(())?;
-            (self.welcome, self.panels) = (Some(Stay::of(avatar)), Panels::default());
+            let arcade = std::mem::take(&mut self.panels.arcade);
+            (self.welcome, self.panels) =
+                (Some(Stay::of(avatar)), Panels { arcade, ..Panels::default() });
         }
         let (panels, sheet, edition) = (&mut self.panels, &*self.sheet, self.edition);
         let cards = Cards { pack: avatar.layout.pack(), class: avatar.attached.class };
@@ -156,6 +159,13 @@ impl Told {
         if let Some(notice) = self.notice {
             page.tell(|| ToPage::Notice { text: notice.to_string() }).then_some(())?;
             self.notice = None;
+        }
+        let arcade = status::arcade(avatar);
+        if arcade.is_some() || panels.arcade.0.is_some() {
+            panels.arcade.follow(&arcade, page, || ToPage::Arcade { arcade: arcade.clone() })?;
+        }
+        if arcade.is_some() {
+            return Some(());
         }
         let target = target.and_then(|target| status::target(avatar, mirror, target));
         panels.target.follow(&target, page, || ToPage::Target { target: target.clone() })?;

@@ -2,6 +2,7 @@
 
 use protocol::{
     EntityId, TICK,
+    arcade::ArcadeCard,
     cards::{SkillCard, TargetCard},
     channel::ToPage,
     frame::Kind,
@@ -50,6 +51,18 @@ pub(super) fn hud(avatar: &Avatar, Time { moment, period, .. }: Time) -> ToPage 
         travelling: hud.travelling,
         confirmed: hud.confirmed,
     }
+}
+
+pub(super) fn arcade(avatar: &Avatar) -> Option<ArcadeCard> {
+    let board = avatar.arcade.newest()?;
+    Some(ArcadeCard {
+        score: board.score,
+        lives: board.lives,
+        level: board.level,
+        biscuits_left: board.food.count(),
+        phase: board.phase,
+        best: avatar.arcade.best.clone(),
+    })
 }
 
 pub(super) fn target(avatar: &Avatar, mirror: &Mirror, target: EntityId) -> Option<TargetCard> {

@@ -85,3 +85,29 @@ fn simple_textured_vertex(vertex: Vertex) -> SimpleTextured {
 fn simple_textured_fragment(in: SimpleTextured) -> @location(0) vec4f {
     return vec4f(in.color * texel(in.uv) + in.haze, 1.0);
 }
+
+// A ghost is clearest in its middle and dense at its rim, on every preset. What glows fully is solid.
+
+struct Spectre {
+    @builtin(position) clip: vec4f,
+    @location(0) color: vec4f,
+    @location(1) uv: vec2f,
+}
+
+@vertex
+fn spectre_vertex(vertex: Vertex) -> Spectre {
+    let lit = simple(vertex);
+    let facing = dot(turned(vertex, vertex.normal.xyz), normalize(frame.eye - placed(vertex)));
+    let opacity = max(0.95 - 0.3 * saturate(facing), step(0.99, vertex.color.a));
+    return Spectre(lit.clip, vec4f(lit.color + lit.haze, opacity), lit.uv);
+}
+
+@fragment
+fn spectre_fragment(in: Spectre) -> @location(0) vec4f {
+    return in.color;
+}
+
+@fragment
+fn spectre_textured_fragment(in: Spectre) -> @location(0) vec4f {
+    return in.color * vec4f(texel(in.uv), 1.0);
+}

@@ -1,7 +1,5 @@
 //! The bytes and images that a glTF file refers to.
 
-use std::io::Cursor;
-
 use base64::{Engine, engine::general_purpose::STANDARD};
 use gltf::{
     Accessor, Gltf,
@@ -9,7 +7,7 @@ use gltf::{
     buffer::{Source, View},
 };
 use image::RgbaImage;
-use protocol::limits::{MODEL_TRIANGLES, TEXTURE_SIDE};
+use protocol::limits::MODEL_TRIANGLES;
 
 use crate::model::{Fetch, within_size};
 
@@ -95,21 +93,8 @@ impl Buffers {
         };
         let bytes =
             bytes.ok_or_else(|| format!("has image {} without its bytes", image.index()))?;
-        let broken = |error: &dyn std::error::Error| {
-            format!("has image {}, which is not a whole PNG or JPEG: {error}", image.index())
-        };
-        let reader = || {
-            image::ImageReader::new(Cursor::new(&bytes))
-                .with_guessed_format()
-                .map_err(|error| broken(&error))
-        };
-        let (width, height) = reader()?.into_dimensions().map_err(|error| broken(&error))?;
-        if width.max(height) > TEXTURE_SIDE || width.min(height) == 0 {
-            return Err(format!(
-                "has a texture of {width}x{height}; a side may have {TEXTURE_SIDE} pixels"
-            ));
-        }
-        Ok(reader()?.decode().map_err(|error| broken(&error))?.into_rgba8())
+        crate::model::decode_texture(&bytes)
+            .map_err(|reason| format!("has image {}, which {reason}", image.index()))
     }
 
     fn view(&self, view: &View) -> Option<&[u8]> {

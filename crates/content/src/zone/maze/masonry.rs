@@ -1,0 +1,105 @@
+//! Building a maze's walls, roofs and grass as models around its centre.
+
+use geometry::scatter_hash;
+use glam::{Vec2, Vec3};
+use image::RgbaImage;
+
+use super::Plan;
+use crate::{
+    Color,
+    model::{Level, Material, Model, Surface, Vertex},
+};
+
+/// Walls stand this far inside their tiles, which leaves corridors room for wide characters.
+const INSET_METRES: f32 = 0.32;
+const WALL_METRES: f32 = 0.7;
+const EAVES_METRES: f32 = 0.06;
+
+/// Metres that a roof rises in one. It is gentler than the camera's pitch, and so hides nothing.
+const ROOF_PITCH: f32 = 0.6;
+
+/// The side of a texture on a wall or a roof.
+const TEXTURE_METRES: f32 = 1.4;
+
+/// The width and the height of a tussock. It is too low to cast a shadow, which would be square.
+const TUSSOCK_METRES: Vec2 = Vec2::new(0.6, 0.42);
+
+/// Roofs of one pitch that overlap meet in valleys, and their textures coincide where they do.
+pub(super) fn walls(plan: &Plan, wall: RgbaImage, roof: RgbaImage) -> Model {
+    let (mut level, blocks) = (Level::default(), Plan::blocks(&plan.walls));
+    let outline = |block: &super::Block, half: Vec2, height: f32| {
+        let centre = block.centre() - plan.size.as_vec2() / 2.0;
+        [(-1.0, 1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)]
+            .map(|corner| raised(centre + half * Vec2::from(corner), height))
+    };
+    for block in &blocks {
+        let half = block.size() / 2.0 - INSET_METRES;
+        band(&mut level, outline(block, half, 0.0), outline(block, half, WALL_METRES));
+    }
+    end_surface(&mut level);
+    for block in &blocks {
+        let half = block.size() / 2.0 - INSET_METRES + EAVES_METRES;
+        let run = half.min_element();
+        let ridge = outline(block, half - run, WALL_METRES + run * ROOF_PITCH);
+        band(&mut level, outline(block, half, WALL_METRES), ridge);
+    }
+    end_surface(&mut level);
+    Model::fixed(level, vec![wall, roof])
+}
+
+/// One tussock in each tile of corridor: two crossed sheets, each with two sides.
+pub(super) fn grass(plan: &Plan, image: RgbaImage) -> Model {
+    let mut level = Level::default();
+    for tile in plan.corridors.iter() {
+        let roll = |purpose| scatter_hash(purpose, tile.x, tile.y);
+        let foot = tile.as_vec2() + Vec2::new(roll(1), roll(2)) - plan.size.as_vec2() / 2.0;
+        let mut across = Vec2::from_angle(roll(3) * 3.0) * TUSSOCK_METRES.x / 2.0;
+        for _ in 0..4 {
+            let corners = [(-1.0, 0.0), (1.0, 0.0), (1.0, 1.0), (-1.0, 1.0)].map(|(side, up)| {
+                let position = raised(foot + across * side, up * TUSSOCK_METRES.y);
+                (position, Vec2::new(0.5 + side * 0.49, 0.99 - up * 0.98))
+            });
+            // Lit as the ground is, or its two sides would flicker between bright and dark.
+            quad(&mut level, corners, Vec3::Y);
+            across = across.perp();
+        }
+    }
+    end_surface(&mut level);
+    Model::fixed(level, vec![image])
+}
+
+/// The four faces between two outlines.
+fn band(level: &mut Level, lower: [Vec3; 4], upper: [Vec3; 4]) {
+    for (this, next) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
+        let along = (lower[next] - lower[this]).normalize();
+        let normal = along.cross(upper[this] - lower[this]).normalize();
+        let down = along.cross(normal);
+        let corners = [lower[this], lower[next], upper[next], upper[this]];
+        let textured = |at: Vec3| (at, Vec2::new(at.dot(along), at.dot(down)) / TEXTURE_METRES);
+        quad(level, corners.map(textured), normal);
+    }
+}
+
+fn quad(level: &mut Level, corners: [(Vec3, Vec2); 4], normal: Vec3) {
+    let first = level.vertices.len() as u32;
+    level.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
+    level.vertices.extend(corners.map(|(position, uv)| Vertex {
+        position,
+        normal,
+        uv,
+        material: Material { color: Color([255; 3]), glow: 0.0, metal: 0.0, roughness: 0.8 },
+        joints: [0; 4],
+        weights: [1.0, 0.0, 0.0, 0.0],
+    }));
+}
+
+/// Gives the triangles since the last surface the next image.
+fn end_surface(level: &mut Level) {
+    let start = level.surfaces.last().map_or(0, |last| last.indices.end);
+    let (indices, image) = (start..level.indices.len() as u32, Some(level.surfaces.len()));
+    level.surfaces.push(Surface { indices, image });
+}
+
+fn raised(point: Vec2, height: f32) -> Vec3 {
+    Vec3::new(point.x, height, point.y)
+}
