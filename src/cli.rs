@@ -84,6 +84,10 @@ pub(crate) enum Command {
     Replay { file: PathBuf },
     /// Work out how few devices can hold some recorded sessions
     Pack(crate::pack::PackArguments),
+    /// Put a realm through seeded faults in virtual time, and check its invariants
+    Simulate(crate::simulate::SimulateArguments),
+    /// Print a script that completes this program's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Run a benchmark
     #[command(subcommand)]
     Bench(BenchCommand),
@@ -130,9 +134,8 @@ pub(crate) struct OrchestratorArguments {
     /// Delete a guest who has stayed away for this long
     #[arg(long, value_name = "D", default_value = "30d", value_parser = span)]
     pub(crate) guest_expiry: Duration,
-    /// A reverse proxy whose X-Forwarded-For names each player's address; repeat it for several
-    #[arg(long, value_name = "IP", value_delimiter = ',')]
-    pub(crate) trusted_proxy: Vec<IpAddr>,
+    #[command(flatten)]
+    pub(crate) entrance: crate::roles::EntranceOptions,
     #[command(flatten)]
     pub(crate) scaler: crate::roles::ScalerOptions,
 }
@@ -196,7 +199,7 @@ pub(crate) struct NodeOptions {
     /// What admins and scalers know the node by [default: the host's name]
     #[arg(long, value_name = "NAME")]
     pub(crate) name: Option<String>,
-    /// The UDP address for players' video [default: the IP of --listen and any port]
+    /// The address for players' video, by UDP and TCP [default: the IP of --https or --listen, and any port]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pub(crate) media: Option<SocketAddr>,
     /// An IP, or IP:PORT, at which players reach --media; repeat it for several
@@ -220,6 +223,9 @@ pub(crate) struct NodeOptions {
     /// Refuse to draw or encode in software
     #[arg(long)]
     pub(crate) require_hardware: bool,
+    /// Release the place of a player who has done nothing for this long
+    #[arg(long, value_name = "D", default_value = "10m", value_parser = span)]
+    pub(crate) idle_timeout: Duration,
     /// When to rate the device with a few seconds of play
     #[arg(long, value_name = "WHEN", default_value = "once")]
     pub(crate) calibrate: Calibrate,

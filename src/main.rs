@@ -12,6 +12,7 @@ mod pack;
 mod profile;
 mod roles;
 mod secrets;
+mod simulate;
 mod tools;
 
 use std::{os::unix::process::CommandExt, process::ExitCode};
@@ -71,6 +72,8 @@ async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
         Command::Content(command) => tools::content(command, output),
         Command::Replay { file } => tools::replay(&file, output),
         Command::Pack(arguments) => pack::run(arguments, output),
+        Command::Simulate(arguments) => Ok(simulate::run(&arguments, output)),
+        Command::Completions { shell } => Ok(tools::completions(shell)),
         Command::Bench(command) => bench::run(command, output),
     }
 }

@@ -1,4 +1,4 @@
-//! `realmcast content` and `replay`.
+//! `realmcast content`, `replay` and `completions`.
 
 use std::{
     fs,
@@ -134,4 +134,17 @@ pub(crate) fn replay(file: &Path, output: Output) -> anyhow::Result<Verdict> {
         .map_err(|error| BadInput::of(format!("{}: {error}", file.display())))?;
     output.print_figures(&replay);
     Ok(Verdict::passed_if(replay.matches))
+}
+
+pub(crate) fn completions(shell: clap_complete::Shell) -> Verdict {
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut <crate::cli::Cli as clap::CommandFactory>::command(),
+        "realmcast",
+        &mut script,
+    );
+    // A reader such as `head` may have had enough.
+    _ = std::io::Write::write_all(&mut std::io::stdout(), &script);
+    Verdict::Passed
 }

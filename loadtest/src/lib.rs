@@ -29,4 +29,4 @@ pub use report::html_report;
 pub use results::{Results, Second, rows};
 pub use run::{LoadTest, TestOptions};
 pub use scenario::{Scenario, Thresholds};
-pub use simulation::{Faults, Simulation};
+pub use simulation::{Faults, Outcome, Simulation, ordeal};

@@ -97,8 +97,9 @@ impl Tactics {
                 .find_map(|slot| {
                     let skill = avatar.skill(slot)?;
                     let target = if skill.is_friendly() { patient } else { foe }?;
-                    (target.position().distance(avatar.position()) <= skill.reach())
-                        .then_some(Action { slot, target: Some(target.id), seen: moment.tick })
+                    (target.position().distance(avatar.position()) <= skill.reach()).then_some(
+                        Action { slot, aim: None, target: Some(target.id), seen: moment.tick },
+                    )
                 });
     }
 

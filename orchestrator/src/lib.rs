@@ -10,28 +10,34 @@ pub mod scaling;
 mod accounts;
 mod calibrations;
 mod discovery;
+mod door;
 mod fleet;
 mod graphviz;
+mod households;
 mod http;
 mod library;
 mod rate;
+mod relays;
 mod rounds;
 mod shelf;
 mod usher;
 
 use std::{
-    net::{IpAddr, SocketAddr},
+    net::SocketAddr,
     sync::{Arc, atomic::AtomicBool},
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
 use bus::Bus;
 use content::Pack;
+use ipnet::IpNet;
 use parking_lot::Mutex;
 use protocol::{
     CharacterId, PublicKey, Secret, SigningKey,
     calls::orchestrator::{NodeReport, Vouch},
-    limits::{ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE},
+    limits::{
+        ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE, JOINS_PER_MINUTE, WATCHES_PER_MINUTE,
+    },
 };
 use store::{Board, Store, StoreError};
 use telemetry::Telemetry;
@@ -39,11 +45,15 @@ use tokio::sync::broadcast;
 
 use self::{
     accounts::{Guesses, Passwords},
-    fleet::Fleet,
     placement::{Risk, Strategy},
     rate::{Household, RateLimit},
 };
-pub use self::{fleet::room_when_idle, shelf::serve_shelf};
+pub use self::{
+    door::{Certificate, CertificateError, Door},
+    fleet::{Applicant, Fleet, Loss, Reservation, room_when_idle},
+    relays::Relays,
+    shelf::serve_shelf,
+};
 
 /// Lost nodes whose news may wait for a slow WebSocket. A page that misses it finds out by itself.
 const WAITING_LOSSES: usize = 64;
@@ -57,7 +67,10 @@ pub struct OrchestratorSettings {
     /// How long a guest may stay away before it is deleted.
     pub guest_expiry: Duration,
     /// Peers whose `X-Forwarded-For` is believed.
-    pub trusted_proxies: Vec<IpAddr>,
+    pub trusted_proxies: Vec<IpNet>,
+    /// Guests of one address who may have or wait for a place. `None` goes by the farm's size.
+    pub guests_per_address: Option<usize>,
+    pub relays: Option<Relays>,
     /// Where other machines reach this one's bus.
     pub bus_address: SocketAddr,
     pub scaling: Option<scaling::Scaling>,
@@ -82,7 +95,12 @@ struct Shared {
     usher: usher::Usher,
     is_leader: AtomicBool,
     scaling: Option<scaling::Scaling>,
-    trusted_proxies: Vec<IpAddr>,
+    trusted_proxies: Vec<IpNet>,
+    relays: Option<Relays>,
+    guests_per_address: Option<usize>,
+    households: Mutex<households::Households>,
+    joins: Mutex<RateLimit<CharacterId>>,
+    watches: Mutex<RateLimit<Household>>,
     guests: Mutex<RateLimit<Household>>,
     /// Requests that check a password or a code, or that make something for an account.
     attempts: Mutex<RateLimit<Household>>,
@@ -101,7 +119,7 @@ impl Shared {
 
 /// Puts an orchestrator on the bus, and returns its routes for the caller to serve.
 ///
-/// They need each request's peer address, as `into_make_service_with_connect_info` gives it.
+/// They need each request's peer address, as a [`Door`] gives it.
 /// Without a `pack`, it runs the bundled game. One that was pushed replaces either, and is returned.
 pub async fn start(
     settings: OrchestratorSettings,
@@ -125,7 +143,12 @@ pub async fn start(
         key,
         admin_token: settings.admin_token,
         tester_token: settings.cluster_secret.tester_token(),
-        trusted_proxies: settings.trusted_proxies.iter().map(IpAddr::to_canonical).collect(),
+        trusted_proxies: settings.trusted_proxies,
+        relays: settings.relays,
+        guests_per_address: settings.guests_per_address,
+        households: Mutex::default(),
+        joins: Mutex::new(RateLimit::per_minute(JOINS_PER_MINUTE)),
+        watches: Mutex::new(RateLimit::per_minute(WATCHES_PER_MINUTE)),
         guests: Mutex::new(RateLimit::per_minute(GUESTS_PER_MINUTE)),
         attempts: Mutex::new(RateLimit::per_minute(ACCOUNT_REQUESTS_PER_MINUTE)),
         guesses: Mutex::default(),

@@ -14,6 +14,13 @@ const KEYS: usize = 100_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Household(IpAddr);
 
+impl Household {
+    /// Whether it is this machine, whose IPv6 loopback has lost its last bit.
+    pub(crate) fn is_local(self) -> bool {
+        self.0.is_loopback() || self.0.is_unspecified()
+    }
+}
+
 impl From<IpAddr> for Household {
     /// One household has a whole /64 of IPv6 addresses.
     fn from(address: IpAddr) -> Self {

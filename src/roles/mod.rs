@@ -1,6 +1,7 @@
 //! The long-running roles, each put together from the same parts.
 
 mod engine;
+mod entrance;
 mod physics;
 mod process;
 mod scaler;
@@ -24,6 +25,7 @@ use store::{Board, BoardError, Store};
 pub(crate) use self::physics::{PhysicsArguments, PhysicsOptions, run as physics};
 pub(crate) use self::{
     engine::{EngineArguments, ScriptOptions, engine},
+    entrance::EntranceOptions,
     scaler::ScalerOptions,
     signals::interruption,
 };
@@ -49,8 +51,9 @@ pub(crate) async fn serve(arguments: ServeArguments, global: &Global) -> anyhow:
         is_whole_realm: true,
         ..world_settings(&process, arguments.world, Vec::new())
     };
+    let outermost = arguments.orchestrator.entrance.https.unwrap_or(process.address);
     let casting = Casting {
-        node: (!arguments.no_render).then(|| node_settings(&process, arguments.node)),
+        node: (!arguments.no_render).then(|| node_settings(outermost.ip(), arguments.node)),
         world: Some((world, store)),
         bots: Some((Client::new(&url, secret.tester_token())?, arguments.bots)),
     };
@@ -90,7 +93,7 @@ pub(crate) async fn render(arguments: RenderArguments, global: &Global) -> anyho
             .await?;
     let pack = process.join(&arguments.joining).await?;
     process.drain_timeout = Some(arguments.drain_timeout);
-    let node = Some(node_settings(&process, arguments.node));
+    let node = Some(node_settings(process.address.ip(), arguments.node));
     let detail = format!("render {} http://{}", process.bus.id(), reachable(process.address));
     process.run(Casting { node, ..Casting::default() }, pack, &detail).await
 }
@@ -107,10 +110,12 @@ async fn front_door(
         .transpose()
         .map_err(BadInput::of)?;
     let scaling = arguments.scaler.scaling(arguments.listen.ip())?;
+    let (https, relays) = (arguments.entrance.https()?, arguments.entrance.relays()?);
     let (cluster_secret, admin_token) =
         (Kind::Cluster.find_or_generate(global)?, Kind::Admin.find_or_generate(global)?);
     let mut process =
         Process::bind(role, arguments.listen, Some(arguments.bus), &cluster_secret).await?;
+    process.open_to_players(https, &arguments.entrance.trusted_proxy).await?;
     let (store, board) =
         (arguments.database.open(global).await?, open_board(arguments.redis.as_deref()).await?);
     process.store = Some(store.clone());
@@ -120,7 +125,9 @@ async fn front_door(
         risk: arguments.risk,
         strategy: arguments.placement,
         guest_expiry: arguments.guest_expiry,
-        trusted_proxies: arguments.trusted_proxy.clone(),
+        trusted_proxies: arguments.entrance.trusted_proxy.clone(),
+        guests_per_address: arguments.entrance.guests_per_address,
+        relays,
         bus_address: as_others_see_it(process.bus.address().unwrap_or(arguments.bus), &board),
         scaling,
     };
@@ -167,7 +174,7 @@ fn world_settings(process: &Process, options: WorldOptions, zones: Vec<String>) 
     }
 }
 
-fn node_settings(process: &Process, options: NodeOptions) -> NodeSettings {
+fn node_settings(ip: std::net::IpAddr, options: NodeOptions) -> NodeSettings {
     let NodeOptions {
         name,
         media,
@@ -179,11 +186,13 @@ fn node_settings(process: &Process, options: NodeOptions) -> NodeSettings {
         encoder,
         require_hardware,
         calibrate,
+        idle_timeout,
     } = options;
     NodeSettings {
         name: name.map(|name| protocol::play::inert_line(&name, 253)),
         duty: Default::default(),
-        media: media.unwrap_or(SocketAddr::new(process.address.ip(), 0)),
+        media: media.unwrap_or(SocketAddr::new(ip, 0)),
+        idle_timeout,
         announce,
         max_views,
         uplink_mbps: uplink_mbps as u32,

@@ -7,8 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use ::orchestrator::{Certificate, Door};
 use anyhow::{Context, anyhow, bail};
-use axum::{Router, serve::ListenerExt};
+use axum::Router;
 use bus::{Bus, JoinError, Route};
 use content::Pack;
 use protocol::{Secret, calls::orchestrator};
@@ -34,8 +35,8 @@ pub(super) struct Process {
     /// How long SIGTERM waits for a node's players to be moved.
     pub(super) drain_timeout: Option<Duration>,
     pub(super) store: Option<Store>,
-    /// Until it is being served.
-    listener: Option<TcpListener>,
+    /// Until they are being served.
+    doors: Vec<Door>,
     signals: Signals,
 }
 
@@ -47,12 +48,6 @@ impl Process {
         bus_address: Option<SocketAddr>,
         secret: &Secret,
     ) -> anyhow::Result<Self> {
-        let refused = |flag: &str, address, error: std::io::Error| match error.kind() {
-            ErrorKind::AddrInUse => anyhow!(
-                "{address} is already in use. Stop what is using it, or choose another address with {flag}"
-            ),
-            _ => anyhow!("cannot listen on {address}: {error}. Choose another address with {flag}"),
-        };
         let listener =
             TcpListener::bind(http).await.map_err(|error| refused("--listen", http, error))?;
         let bus = Bus::new(secret);
@@ -70,21 +65,32 @@ impl Process {
             telemetry,
             drain_timeout: None,
             store: None,
-            listener: Some(listener),
+            doors: vec![Door { listener, certificate: None, proxies: Vec::new() }],
             signals,
         })
     }
 
+    pub(super) async fn open_to_players(
+        &mut self,
+        https: Option<(SocketAddr, Certificate)>,
+        proxies: &[ipnet::IpNet],
+    ) -> anyhow::Result<()> {
+        if let Some((address, certificate)) = https {
+            let listener = TcpListener::bind(address)
+                .await
+                .map_err(|error| refused("--https", address, error))?;
+            tracing::info!(address = %listener.local_addr()?, "HTTPS is listening");
+            self.doors.push(Door { listener, certificate: Some(certificate), proxies: Vec::new() });
+        }
+        self.doors.iter_mut().for_each(|door| door.proxies = proxies.to_vec());
+        Ok(())
+    }
+
     /// Serves `routes` beside the health routes.
     pub(super) fn serve(&mut self, routes: Router) {
-        if let Some(listener) = self.listener.take() {
-            let service = routes
-                .merge(self.telemetry.routes())
-                .into_make_service_with_connect_info::<SocketAddr>();
-            tokio::spawn(
-                axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), service)
-                    .into_future(),
-            );
+        let routes = routes.merge(self.telemetry.routes());
+        for door in self.doors.drain(..) {
+            tokio::spawn(door.serve(routes.clone()));
         }
     }
 
@@ -223,6 +229,15 @@ impl Process {
                 "--drain-timeout has passed, and no other node has taken the last players"
             );
         }
+    }
+}
+
+fn refused(flag: &str, address: SocketAddr, error: std::io::Error) -> anyhow::Error {
+    match error.kind() {
+        ErrorKind::AddrInUse => anyhow!(
+            "{address} is already in use. Stop what is using it, or choose another address with {flag}"
+        ),
+        _ => anyhow!("cannot listen on {address}: {error}. Choose another address with {flag}"),
     }
 }
 

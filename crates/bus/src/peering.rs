@@ -7,7 +7,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use protocol::{EngineId, limits::PEER_TIMEOUT};
+use protocol::{
+    EngineId,
+    limits::{BUS_HANDSHAKES, PEER_TIMEOUT},
+};
 use tokio::{
     net::{TcpListener, TcpStream},
     sync::{Semaphore, mpsc},
@@ -34,6 +37,7 @@ impl Bus {
         let address = listener.local_addr()?;
         self.engine.advert.send_modify(|advert| advert.listens = Some(address));
         let bus = self.clone();
+        let handshakes = Arc::new(Semaphore::new(BUS_HANDSHAKES));
         self.spawn(async move {
             loop {
                 // Accepting fails when descriptors run out, which passes.
@@ -41,6 +45,7 @@ impl Bus {
                     sleep(REDIAL_PAUSE).await;
                     continue;
                 };
+                let Ok(place) = handshakes.clone().try_acquire_owned() else { continue };
                 let greeter = bus.clone();
                 bus.spawn(async move {
                     match timeout(HANDSHAKE_TIMEOUT, greeter.open(stream, Role::Listener)).await {
@@ -53,6 +58,7 @@ impl Bus {
                         Ok(Err(error)) => tracing::debug!(%remote, %error, "refused a peer"),
                         Ok(Ok(_)) | Err(_) => {}
                     }
+                    drop(place);
                 });
             }
         });

@@ -75,6 +75,8 @@ pub struct ViewSettings {
     pub width: u32,
     pub height: u32,
     pub quality: QualityWish,
+    /// 30 or 60.
+    pub fps: u32,
     pub motion_blur: bool,
     /// The most kilobits a second to send, whatever the connection could carry.
     pub max_kbps: Option<u32>,
@@ -92,6 +94,7 @@ impl Default for ViewSettings {
             width: 1280,
             height: 720,
             quality: QualityWish::Auto,
+            fps: crate::cost::FRAMES_PER_SECOND,
             motion_blur: false,
             max_kbps: None,
             holding: true,
@@ -115,11 +118,13 @@ pub struct Controls {
     /// From 0, near, to 1, far.
     pub zoom: f32,
     pub skills: Vec<u8>,
+    /// The point of the picture that harmful skills go to, each part from 0 to 1.
+    pub aim: Option<[f32; 2]>,
 }
 
 impl Default for Controls {
     fn default() -> Self {
-        Self { walk: [0.0; 2], yaw: 0.0, turn: 0.0, zoom: 0.45, skills: Vec::new() }
+        Self { walk: [0.0; 2], yaw: 0.0, turn: 0.0, zoom: 0.45, skills: Vec::new(), aim: None }
     }
 }
 
@@ -138,6 +143,16 @@ pub enum FromPage {
         y: f32,
     },
     Settings(ViewSettings),
+    /// Nothing is drawn for a page that cannot be seen.
+    Hidden {
+        hidden: bool,
+    },
+    /// The answer to [`ToPage::Idle`].
+    Present,
+    /// Lets whoever knows `key` watch. Another key, or none, sends them away.
+    Share {
+        key: Option<String>,
+    },
     Command {
         id: u32,
         command: Command,
@@ -197,6 +212,18 @@ pub enum ToPage {
         text: String,
     },
     Stats(StreamStats),
+    /// The place will be released unless the player does something. `None` withdraws the warning.
+    Idle {
+        seconds_left: Option<u32>,
+    },
+    Watchers {
+        count: usize,
+    },
+    /// All that a watcher is told, besides why it is over.
+    Watching {
+        name: String,
+        paused: bool,
+    },
     /// The page is to connect with this ticket, and to leave once that shows a picture.
     Move {
         ticket: crate::Signed<crate::calls::world::Ticket>,
@@ -216,6 +243,17 @@ pub struct StreamStats {
     pub render_ms: f32,
     pub encode_ms: f32,
     pub bitrate_kbps: u32,
+    pub fps: u32,
+    pub round_trip_ms: f32,
+    pub limited_by: Option<Bottleneck>,
+}
+
+/// Why a picture is less than its player asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Bottleneck {
+    Connection,
+    Device,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -226,4 +264,9 @@ pub enum CloseReason {
     WorldLost,
     Kicked,
     Failed,
+    Idle,
+    /// The page sent too much.
+    Flooding,
+    /// The link that a watcher came by no longer works.
+    Revoked,
 }

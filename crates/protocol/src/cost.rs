@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::channel::Quality;
 
-/// Frames a second in a stream that is not short of bandwidth.
+/// Frames a second in a stream that is not short of bandwidth, unless its player asks for double.
 pub const FRAMES_PER_SECOND: u32 = 30;
 
 pub const FRAME_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / FRAMES_PER_SECOND as u64);
@@ -77,7 +77,7 @@ pub fn milliseconds(duration: Duration) -> f32 {
     duration.as_secs_f32() * 1000.0
 }
 
-/// One frame of one view.
+/// One frame interval of one view: one frame, or at double the rate two together.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct FrameCost {
     /// Frame intervals since 1970. Frames with the same slot competed for their machine.
@@ -97,6 +97,10 @@ pub struct FrameCost {
     pub size: [u32; 2],
     pub quality: Quality,
     pub crowd: u16,
+    /// That of its view's [`crate::mode::Mode`].
+    pub fps: u32,
+    /// The frames that it stands for.
+    pub pictures: u8,
 }
 
 impl FrameCost {
@@ -114,6 +118,8 @@ impl FrameCost {
             size,
             quality,
             crowd: 0,
+            fps: FRAMES_PER_SECOND,
+            pictures: 1,
         }
     }
 
@@ -132,6 +138,23 @@ impl FrameCost {
             crowd: mean(&|frame| frame.crowd.into()) as u16,
             ..last
         })
+    }
+
+    /// Together with the `later` frame of the same interval. The slower says whether both were late.
+    pub fn joined(self, later: Self) -> Self {
+        fn sum<const N: usize>(one: [f32; N], other: [f32; N]) -> [f32; N] {
+            std::array::from_fn(|index| one[index] + other[index])
+        }
+        let encoder_ms = self.hardware_encoder_ms.zip(later.hardware_encoder_ms);
+        Self {
+            frame_ms: self.frame_ms.max(later.frame_ms),
+            cpu_ms: sum(self.cpu_ms, later.cpu_ms),
+            gpu_ms: self.gpu_ms.zip(later.gpu_ms).map(|(one, other)| sum(one, other)),
+            hardware_encoder_ms: encoder_ms.map(|(one, other)| one + other),
+            bytes: self.bytes + later.bytes,
+            pictures: self.pictures + later.pictures,
+            ..later
+        }
     }
 
     pub fn charge(&mut self, part: CpuPart, time: Duration) {

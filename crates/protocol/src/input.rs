@@ -30,14 +30,29 @@ impl Heading {
     }
 }
 
+/// A point on the ground, in quarters of a metre from a character.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Aim(pub [i8; 2]);
+
+impl Aim {
+    pub fn new(offset: Vec2) -> Self {
+        Self((offset * 4.0).clamp_length_max(127.0).round().to_array().map(|along| along as i8))
+    }
+
+    pub fn offset(self) -> Vec2 {
+        Vec2::from(self.0.map(f32::from)) / 4.0
+    }
+}
+
 /// A wish to use a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Action {
     pub slot: u8,
-    /// Without a target, the skill goes straight ahead.
+    /// Without a target the skill goes towards `aim`, and without that straight ahead.
     pub target: Option<EntityId>,
     /// The tick that the player was looking at.
     pub seen: Tick,
+    pub aim: Option<Aim>,
 }
 
 /// What a player wants of one tick.
@@ -63,7 +78,8 @@ const WANT: u8 = 1;
 const DROP: u8 = 2;
 const WALK: u8 = 3;
 const WALK_AND_ACT: u8 = 4;
-const LARGEST_REQUEST_BYTES: usize = 17;
+const WALK_AND_AIM: u8 = 5;
+const LARGEST_REQUEST_BYTES: usize = 19;
 
 const _: () = assert!(PENDING_INPUTS * LARGEST_REQUEST_BYTES < PAYLOAD_BYTES);
 
@@ -81,14 +97,19 @@ impl Request {
                 out.extend([tag, low, high, region.cell.x, region.cell.z]);
             }
             Self::Input { seat, number, intent } => {
-                out.push(if intent.action.is_some() { WALK_AND_ACT } else { WALK });
+                out.push(match intent.action {
+                    None => WALK,
+                    Some(Action { aim: None, .. }) => WALK_AND_ACT,
+                    Some(_) => WALK_AND_AIM,
+                });
                 out.extend(seat.0.to_le_bytes());
                 out.extend(number.to_le_bytes());
                 out.extend(intent.heading.0.map(i8::cast_unsigned));
-                if let Some(Action { slot, target, seen }) = intent.action {
+                if let Some(Action { slot, target, seen, aim }) = intent.action {
                     out.push(slot);
                     out.extend(target.unwrap_or(EntityId::NONE).to_bytes());
                     out.extend(seen.0.to_le_bytes());
+                    out.extend(aim.into_iter().flat_map(|aim| aim.0.map(i8::cast_unsigned)));
                 }
             }
         }
@@ -111,13 +132,16 @@ impl Request {
                 let region = RegionId { zone, cell: Cell { x, z } };
                 Ok(if tag == WANT { Self::Want(region) } else { Self::Drop(region) })
             }
-            WALK | WALK_AND_ACT => {
+            WALK | WALK_AND_ACT | WALK_AND_AIM => {
                 let (seat, number) = (Seat(bytes.u32()?), bytes.u16()?);
                 let heading = Heading(bytes.array()?.map(u8::cast_signed));
                 let mut intent = Intent { heading, action: None };
-                if tag == WALK_AND_ACT {
+                if tag != WALK {
                     let (slot, target) = (bytes.u8()?, bytes.optional_entity()?);
-                    intent.action = Some(Action { slot, target, seen: Tick(bytes.u32()?) });
+                    let seen = Tick(bytes.u32()?);
+                    let aim = (tag == WALK_AND_AIM).then(|| bytes.array()).transpose()?;
+                    let aim = aim.map(|aim| Aim(aim.map(u8::cast_signed)));
+                    intent.action = Some(Action { slot, target, seen, aim });
                 }
                 Ok(Self::Input { seat, number, intent })
             }

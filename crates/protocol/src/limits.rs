@@ -177,3 +177,38 @@ pub const MAZE_TILES: usize = 32;
 
 /// Places in a maze's table of high scores.
 pub const HIGH_SCORES: usize = 10;
+
+/// Messages a second from a page. Its busiest player sends a tenth of this.
+pub const CHANNEL_MESSAGES_PER_SECOND: u32 = 1000;
+
+/// Bytes and media sections in an SDP offer. A browser's has three, in under 16 KiB.
+pub const OFFER_BYTES: usize = 64 << 10;
+pub const OFFER_SECTIONS: usize = 8;
+
+/// People who may watch one player. Each costs the node that player's bandwidth again.
+pub const WATCHERS: usize = 8;
+
+/// Characters in the key of a link to watch. The shortest cannot be guessed.
+pub const WATCH_KEY_CHARACTERS: std::ops::RangeInclusive<usize> = 22..=64;
+
+/// Attempts to watch in a minute from one address. A page tries every second while its player reloads.
+pub const WATCHES_PER_MINUTE: u32 = 240;
+
+/// Requests for a place or a connection in a minute for one character. The queue takes one a second.
+pub const JOINS_PER_MINUTE: u32 = 600;
+
+/// HTTP connections to one process, and from one address. A page opens up to seven.
+pub const HTTP_CONNECTIONS: usize = 16_384;
+pub const HTTP_CONNECTIONS_PER_ADDRESS: usize = 512;
+
+/// Bytes in an HTTP request's line and headers.
+pub const HTTP_HEAD_BYTES: usize = 64 << 10;
+
+/// How long an HTTP connection may take over a request's head. It outlasts a proxy's idle minute.
+pub const HTTP_HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+
+/// How long a player's credentials for a TURN relay can start an allocation.
+pub const RELAY_CREDENTIALS_LIFETIME: Duration = Duration::from_secs(600);
+
+/// Peers that may be in the middle of joining the bus, none of which has shown the secret yet.
+pub const BUS_HANDSHAKES: usize = 256;

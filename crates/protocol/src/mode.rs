@@ -1,8 +1,11 @@
-//! A view's quality and size, and the steps by which they go down and up.
+//! A view's quality, size and frame rate, and the steps by which they go down and up.
 
 use serde::{Deserialize, Serialize};
 
-use crate::channel::{Quality, ViewSettings};
+use crate::{
+    channel::{Quality, ViewSettings},
+    cost::FRAMES_PER_SECOND,
+};
 
 /// The pixels of the sizes that a view steps through, the largest first. None is made smaller than
 /// the last to save time.
@@ -12,16 +15,25 @@ pub const SIZES: [u32; 4] = [1920 * 1080, 1280 * 720, 960 * 540, 640 * 360];
 pub struct Mode {
     pub quality: Quality,
     pub pixels: u32,
+    /// [`FRAMES_PER_SECOND`], or twice that.
+    pub fps: u32,
 }
 
 impl Mode {
     pub fn within(self, limit: Option<Self>) -> Self {
         let limit = limit.unwrap_or(self);
-        Self { quality: self.quality.min(limit.quality), pixels: self.pixels.min(limit.pixels) }
+        Self {
+            quality: self.quality.min(limit.quality),
+            pixels: self.pixels.min(limit.pixels),
+            fps: self.fps.min(limit.fps),
+        }
     }
 
-    /// One step cheaper: in quality first, and then in size.
+    /// One step cheaper: in frame rate first, then in quality, and then in size.
     pub fn lower(self) -> Option<Self> {
+        if self.fps > FRAMES_PER_SECOND {
+            return Some(Self { fps: FRAMES_PER_SECOND, ..self });
+        }
         let plainer = Quality::ALL.into_iter().rfind(|quality| *quality < self.quality);
         plainer.map(|quality| Self { quality, ..self }).or_else(|| self.smaller())
     }
@@ -30,13 +42,14 @@ impl Mode {
         SIZES.into_iter().find(|pixels| *pixels < self.pixels).map(|pixels| Self { pixels, ..self })
     }
 
-    /// One step back towards `wish`: in size first, and then in quality.
+    /// One step back towards `wish`: in size first, then in quality, and then in frame rate.
     pub fn higher(self, wish: Self) -> Option<Self> {
         let larger = SIZES.into_iter().rfind(|pixels| *pixels > self.pixels);
         let finer = Quality::ALL.into_iter().find(|quality| *quality > self.quality);
         let steps = [
             larger.map(|pixels| Self { pixels, ..self }),
             finer.map(|quality| Self { quality, ..self }),
+            Some(Self { fps: wish.fps, ..self }),
         ];
         steps.into_iter().flatten().map(|step| wish.within(Some(step))).find(|step| *step != self)
     }
@@ -61,6 +74,7 @@ impl Ceiling {
     pub fn wish(&self, settings: &ViewSettings) -> Mode {
         let quality = settings.quality.or(self.automatic);
         let pixels = settings.width.saturating_mul(settings.height);
-        Mode { quality, pixels: pixels.min(self.pixels[quality as usize]) }
+        let fps = FRAMES_PER_SECOND * (settings.fps / FRAMES_PER_SECOND).clamp(1, 2);
+        Mode { quality, pixels: pixels.min(self.pixels[quality as usize]), fps }
     }
 }

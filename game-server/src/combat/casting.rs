@@ -16,7 +16,7 @@ use crate::{
     zone::{Body, Id, Index, Looks, Roster, Setting},
 };
 
-/// The share of its range at which a circle falls when it has no target.
+/// The share of its range at which a circle falls when it has no target and is not aimed.
 const BLIND_THROW: f32 = 0.5;
 
 type Caster<'a> = (
@@ -64,8 +64,9 @@ pub(crate) fn use_skills(
             deeds.out_of_range = true;
             continue;
         }
-        let direction = seen_at
-            .and_then(|at| (at - body.position).try_normalize())
+        let aimed = action.aim.map(|aim| aim.offset());
+        let direction = (seen_at.map(|at| at - body.position).or(aimed))
+            .and_then(glam::Vec2::try_normalize)
             .unwrap_or_else(|| body.facing.direction());
         body.facing = Facing::towards(direction);
         skills.cooldowns[usize::from(action.slot)] = ticks_in(skill.cooldown);
@@ -103,10 +104,12 @@ pub(crate) fn use_skills(
                 roster.enrol().map(|id| commands.spawn((id, parts)).id());
             }
             Shape::Circle { delay, pulses, .. } => {
+                let throw =
+                    aimed.map_or(skill.range * BLIND_THROW, |at| at.length().min(skill.range));
                 let position = match seen_at {
                     Some(at) if skill.range > 0.0 => at,
                     _ if skill.is_friendly() => body.position,
-                    _ => (body.position + direction * skill.range * BLIND_THROW).clamp(
+                    _ => (body.position + direction * throw).clamp(
                         glam::Vec2::ZERO,
                         glam::Vec2::splat(setting.layout.terrain.metres() - 0.1),
                     ),

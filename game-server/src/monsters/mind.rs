@@ -203,7 +203,8 @@ pub(crate) fn think(
                     .and_then(|slot| skills.ready(slot))
                     .map(|skill| ticks_in(setting.pack().skills[skill].recovery));
                 let target = target.flatten().or(Some(foe.id));
-                will.action = slot.map(|slot| Action { slot, target, seen: setting.tick });
+                will.action =
+                    slot.map(|slot| Action { slot, aim: None, target, seen: setting.tick });
                 mind.goal.take_if(|goal| goal.distance_squared(position) <= ARRIVED_METRES.powi(2));
                 if let Some(goal) = mind.goal {
                     will.direction = steer(goal);

@@ -159,9 +159,33 @@ fn a_thousand_on_one_point_fight_on_and_each_effect_is_capped() {
     );
 
     for (player, neighbour) in crowd.iter().zip(&crowd[1..]) {
-        let action = Action { slot: 0, target: Some(neighbour.entity), seen: realm.realm.tick() };
+        let action =
+            Action { slot: 0, aim: None, target: Some(neighbour.entity), seen: realm.realm.tick() };
         realm.send(*player, Intent { action: Some(action), ..Intent::default() });
     }
     assert!(realm.tick().kills > 0);
     assert!(realm.realm.census(ZONE).iter().all(|one| one.position == CENTRE));
+}
+
+#[test]
+fn an_aimed_circle_falls_where_it_is_aimed_but_no_further_than_its_range() {
+    for (metres, is_in_range) in [(6.0, true), (30.0, false)] {
+        let mut realm = TestRealm::with("");
+        let mage = realm.player("mage", CENTRE);
+        let skills = realm.pack.classes.find("mage").unwrap().skills.iter();
+        let (slot, skill) = (skills.map(|skill| &realm.pack.skills[skill]).enumerate())
+            .find(|(_, skill)| {
+                matches!(skill.shape, content::Shape::Circle { .. }) && skill.range > 6.0
+            })
+            .unwrap();
+        let expected = east(if is_in_range { metres } else { skill.range });
+        let aim = Some(protocol::input::Aim::new(glam::Vec2::X * metres));
+        let action = Action { slot: slot as u8, target: None, seen: realm.realm.tick(), aim };
+
+        realm.send(mage, Intent { action: Some(action), ..Intent::default() });
+        realm.tick();
+
+        let area = realm.find(|kind| matches!(kind, protocol::frame::Kind::Area { .. })).unwrap();
+        assert!(area.position.abs_diff_eq(expected, 0.01), "{}", area.position);
+    }
 }

@@ -175,7 +175,8 @@ impl TestRealm {
         let slot =
             self.pack.classes[class].skills.iter().position(|known| known.id() == skill).unwrap()
                 as u8;
-        let action = Action { slot, target, seen: self.realm.tick().plus(1 - ticks_behind) };
+        let action =
+            Action { slot, aim: None, target, seen: self.realm.tick().plus(1 - ticks_behind) };
         self.send(player, Intent { heading: Heading::default(), action: Some(action) });
         self.tick()
     }

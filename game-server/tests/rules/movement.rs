@@ -74,7 +74,7 @@ proptest! {
         for inputs in ticks {
             let before = realm.see(warrior.entity).position;
             realm.next.inputs.extend(inputs.into_iter().map(|(number, heading, action)| {
-                let action = action.map(|(slot, target, seen)| Action { slot, target: Some(EntityId::first_in(target)), seen: Tick(seen) });
+                let action = action.map(|(slot, target, seen)| Action { slot, aim: None, target: Some(EntityId::first_in(target)), seen: Tick(seen) });
                 PlayerInput { seat: warrior.seat, number, intent: Intent { heading: Heading(heading), action } }
             }));
             realm.tick();

@@ -317,7 +317,7 @@ impl Town {
     pub(crate) fn whirl(&mut self, player: CharacterId) {
         let told = self.told.get_mut(&player).unwrap();
         told.inputs += 1;
-        let action = Some(Action { slot: 1, target: None, seen: self.realm.tick() });
+        let action = Some(Action { slot: 1, aim: None, target: None, seen: self.realm.tick() });
         let intent = Intent { heading: Heading::default(), action };
         self.next.inputs.push(PlayerInput { seat: told.seat, number: told.inputs, intent });
         self.settle();

@@ -69,7 +69,7 @@ impl Battle {
             avatar.action =
                 (0..4).rev().filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
                     let foe = avatar.nearest_foe(mirror, avatar.skill(slot)?.reach())?;
-                    Some(Action { slot, target: Some(foe.id), seen: moment.tick })
+                    Some(Action { slot, aim: None, target: Some(foe.id), seen: moment.tick })
                 });
         }
         self.simulation.step();

@@ -14,11 +14,11 @@ use super::{Battle, maze};
 /// The ramp's last step. More views than this cost no more each.
 const MOST_VIEWS: usize = 8;
 
-/// Rounds in which each new view opens its encoder, and those that are then timed.
-const ROUNDS: (usize, usize) = (2, 6);
+/// Rounds in which new views build their ground, and the most that are then timed.
+const ROUNDS: (usize, usize) = (1, 10);
 
-/// The time after which a mode's ramp takes no further step.
-const PATIENCE: Duration = Duration::from_millis(400);
+/// The time after which a mode's ramp takes no further round.
+const PATIENCE: Duration = Duration::from_millis(600);
 
 #[derive(Debug, Serialize)]
 pub struct Capacity {
@@ -68,7 +68,7 @@ fn ramp(
 ) -> Result<FrameCost, CodecError> {
     let (began, mut views) = (Instant::now(), Vec::new());
     loop {
-        for _ in 0..views.len().max(2) {
+        for _ in 0..views.len().max(if quality == Quality::Low { 2 } else { 1 }) {
             views.push(Rehearsal::new(studio, quality, size)?);
         }
         let mut frames = Vec::new();
@@ -77,6 +77,9 @@ fn ramp(
             for (number, view) in views.iter_mut().enumerate() {
                 let take = view.perform(studio, |size| battle.scene(number, size), &mut |_| {})?;
                 frames.extend((round >= ROUNDS.0).then_some(take.cost));
+            }
+            if round > ROUNDS.0 && began.elapsed() > PATIENCE {
+                break;
             }
         }
         let mean = FrameCost::mean_of(&frames).expect("every step has frames");

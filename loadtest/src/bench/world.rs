@@ -293,6 +293,7 @@ impl Bench {
             let action = ready.find(|(_, skill)| foe.is_some() && offset.length() <= skill.reach());
             let action = action.map(|(slot, _)| Action {
                 slot: slot as u8,
+                aim: None,
                 target: foe.map(|foe| foe.id),
                 seen,
             });

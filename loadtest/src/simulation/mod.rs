@@ -1,5 +1,7 @@
 //! A real realm and real replicas in one thread and in virtual time, over a network that can be bad.
 
+mod network;
+mod ordeal;
 mod solvers;
 mod vault;
 
@@ -25,20 +27,19 @@ use protocol::{
 use replica::Replica;
 use store::{Claimed, Progress, Totals};
 
-use self::{solvers::Solvers, vault::Vault};
+pub use self::{
+    network::Faults,
+    ordeal::{Outcome, ordeal},
+};
+use self::{
+    network::{Bound, Network},
+    solvers::Solvers,
+    vault::Vault,
+};
 use crate::{Errand, mind::Mind};
 
 /// The zone in which the players of a simulation or a benchmark enter.
 pub(crate) const ZONE: ZoneId = ZoneId(0);
-
-/// What the network does to datagrams, in both directions.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Faults {
-    /// The share that is lost.
-    pub loss: f32,
-    /// The share that is held back by one to four ticks, and so arrives out of order.
-    pub delay: f32,
-}
 
 /// A part of a step.
 #[derive(Clone, Copy)]
@@ -112,8 +113,7 @@ pub struct Simulation {
     fanout: Fanout,
     publication: Publication,
     bots: BTreeMap<SeatKey, Mind>,
-    /// Datagrams on their way, each with the ticks that it still takes, and whether it goes up.
-    in_flight: Vec<(u8, bool, LinkId, Vec<u8>)>,
+    network: Network,
     random: fastrand::Rng,
     entered: u32,
     now: Instant,
@@ -139,7 +139,7 @@ impl Simulation {
             fanout: Fanout::default(),
             publication: Publication::default(),
             bots: BTreeMap::new(),
-            in_flight: Vec::new(),
+            network: Network::default(),
             random: fastrand::Rng::with_seed(spec.seed),
             entered: 0,
             now: Instant::now(),
@@ -179,7 +179,7 @@ impl Simulation {
     fn enter_zone(&mut self, zone: ZoneId, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
         let claimed = newcomer(self.layout.pack(), self.entered, class);
-        self.vault.admit(character_at(seat), claimed.clone());
+        self.vault.admit(character_at(seat), Claimed { epoch: 0, ..claimed.clone() });
         self.events.extend(entrance_of((seat, zone), self.entered, claimed));
         self.entered += 1;
         if is_bot {
@@ -214,7 +214,7 @@ impl Simulation {
 
     pub(crate) fn step_in_parts(&mut self, finished: &mut dyn FnMut(Phase)) {
         let mut input = TickInput { events: std::mem::take(&mut self.events), inputs: Vec::new() };
-        for (link, payload) in self.arrivals(true) {
+        for (link, payload) in self.network.arrivals(Bound::ToWorld) {
             for request in Request::unpack(&payload).map_while(Result::ok) {
                 match request {
                     Request::Want(region) => self.fanout.want(link, region),
@@ -232,18 +232,20 @@ impl Simulation {
         }
         self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
 
-        self.events.extend(output.answers());
-        self.events.extend(output.journal.iter().filter_map(|entry| self.vault.take(entry)));
+        self.vault.journal.extend(output.journal);
+        self.events.extend(self.vault.commit());
         output.happenings.into_iter().for_each(|happening| self.relay(happening));
 
         self.now += TICK / 2;
         for ((link, seat), attached) in output.attached {
-            self.replicas[link.0 as usize].seat(
-                seat,
-                attached.expect("the zone has room"),
-                self.layout.clone(),
-                self.now,
-            );
+            // A refused seat stays empty, which whoever asked for it can see.
+            if let Ok(attached) = attached {
+                self.replicas[link.0 as usize].seat(seat, attached, self.layout.clone(), self.now);
+            }
+        }
+        for ((link, seat), why) in output.unseated {
+            let news = News { unseated: vec![(seat, why)], ..News::default() };
+            self.replicas[link.0 as usize].handle_news(news);
         }
         output.words.into_iter().for_each(|(seat, word)| self.tell(seat, word));
         for ((link, seat), hud) in output.huds {
@@ -253,9 +255,9 @@ impl Simulation {
         for link in (0..self.replicas.len() as u32).map(LinkId) {
             let payloads: Vec<_> =
                 self.fanout.pack(link, &self.publication).map(<[u8]>::to_vec).collect();
-            payloads.into_iter().for_each(|payload| self.send(false, link, payload));
+            payloads.into_iter().for_each(|payload| self.send(Bound::ToReplica, link, payload));
         }
-        for (link, payload) in self.arrivals(false) {
+        for (link, payload) in self.network.arrivals(Bound::ToReplica) {
             self.replicas[link.0 as usize]
                 .handle_datagram(&payload, self.now)
                 .expect("the world's datagrams are well formed");
@@ -273,7 +275,7 @@ impl Simulation {
             self.replicas[link]
                 .beat(self.now)
                 .into_iter()
-                .for_each(|payload| self.send(true, LinkId(link as u32), payload));
+                .for_each(|payload| self.send(Bound::ToWorld, LinkId(link as u32), payload));
         }
         finished(Phase::Network);
     }
@@ -320,18 +322,7 @@ impl Simulation {
         }
     }
 
-    fn send(&mut self, up: bool, link: LinkId, payload: Vec<u8>) {
-        if self.random.f32() >= self.faults.loss {
-            let ticks =
-                if self.random.f32() < self.faults.delay { self.random.u8(1..=4) } else { 0 };
-            self.in_flight.push((ticks, up, link, payload));
-        }
-    }
-
-    fn arrivals(&mut self, going_up: bool) -> Vec<(LinkId, Vec<u8>)> {
-        let is_due = |(ticks, up, ..): &mut (u8, bool, _, _)| {
-            *up == going_up && std::mem::replace(ticks, ticks.saturating_sub(1)) == 0
-        };
-        self.in_flight.extract_if(.., is_due).map(|(.., link, payload)| (link, payload)).collect()
+    fn send(&mut self, bound: Bound, link: LinkId, payload: Vec<u8>) {
+        self.network.send((bound, link), payload, (self.faults, &mut self.random));
     }
 }

@@ -1,53 +1,77 @@
-//! A simulation's characters as a database would hold them, for the claims that portals make.
+//! A simulation's journal, and its characters as a database would hold them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use game_server::{Event, JournalEntry};
 use protocol::CharacterId;
 use store::{Change, Claimed, Save};
 
 #[derive(Default)]
-pub(super) struct Vault(BTreeMap<CharacterId, Claimed>);
+pub(super) struct Vault {
+    /// Each with the revision of its last save.
+    pub(super) characters: BTreeMap<CharacterId, (Claimed, (u32, u32))>,
+    /// What is not stored yet, and would be lost with the world.
+    pub(super) journal: VecDeque<JournalEntry>,
+    pub(super) is_away: bool,
+    /// The first save that a real store would have refused.
+    pub(super) contradiction: Option<String>,
+}
 
 impl Vault {
-    /// Takes in a character whose first claim is answered already, so that it enters in one tick.
+    /// With epoch 0 its first claim counts as answered already, so that it enters in one tick.
     pub(super) fn admit(&mut self, character: CharacterId, claimed: Claimed) {
-        self.0.insert(character, Claimed { epoch: 0, ..claimed });
+        self.characters.insert(character, (claimed, (0, 0)));
     }
 
     pub(super) fn name_of(&self, character: CharacterId) -> Option<String> {
-        Some(self.0.get(&character)?.name.clone())
+        Some(self.characters.get(&character)?.0.name.clone())
     }
 
-    /// Stores a write, or answers a claim.
-    pub(super) fn take(&mut self, entry: &JournalEntry) -> Option<Event> {
-        match *entry {
-            JournalEntry::Write(ref write) => {
-                write.saves().iter().for_each(|save| self.store(save));
-                None
-            }
-            JournalEntry::Score { .. } => None,
-            JournalEntry::Claim(character) => {
-                let stored = self.0.get_mut(&character)?;
-                stored.epoch += 1;
-                (stored.epoch > 1)
-                    .then(|| Event::Claimed { character, claimed: Some(stored.clone()) })
+    /// Stores the journal, unless the database is away, and gives the answers.
+    pub(super) fn commit(&mut self) -> Vec<Event> {
+        let mut answers = Vec::new();
+        while let Some(entry) = self.journal.pop_front_if(|_| !self.is_away) {
+            match entry {
+                JournalEntry::Write(write) => answers.extend(write.saves().iter().map(|save| {
+                    self.store(save);
+                    Event::Committed {
+                        character: save.character,
+                        revision: (save.epoch, save.sequence),
+                    }
+                })),
+                JournalEntry::Claim(character) => answers.extend(self.claim(character)),
+                JournalEntry::Score { .. } => {}
             }
         }
+        answers
+    }
+
+    fn claim(&mut self, character: CharacterId) -> Option<Event> {
+        let (stored, _) = self.characters.get_mut(&character)?;
+        stored.epoch += 1;
+        (stored.epoch > 1).then(|| Event::Claimed { character, claimed: Some(stored.clone()) })
     }
 
     fn store(&mut self, save: &Save) {
-        let Some(stored) = self.0.get_mut(&save.character) else { return };
-        (stored.whereabouts, stored.totals) = (Some(save.whereabouts.clone()), save.totals);
-        if let Some(progress) = &save.progress {
-            stored.progress = progress.clone();
-        }
+        let Some((stored, revision)) = self.characters.get_mut(&save.character) else { return };
+        let mut is_sound = save.epoch == stored.epoch && (save.epoch, save.sequence) > *revision;
+        let mut gold = i128::from(stored.totals.gold);
         for (_, change) in &save.changes {
             match change {
                 Change::Gain(id, kind) => stored.items.push((*id, kind.to_string())),
-                Change::Loss(id, _) => stored.items.retain(|(held, _)| held != id),
-                Change::Gold(_) => {}
+                Change::Loss(id, _) => {
+                    is_sound &= stored.items.extract_if(.., |(held, _)| held == id).count() == 1
+                }
+                Change::Gold(amount) => gold += i128::from(*amount),
             }
+        }
+        if !is_sound || gold != save.totals.gold.into() {
+            self.contradiction.get_or_insert_with(|| format!("{save:?}"));
+        }
+        (stored.whereabouts, stored.totals) = (Some(save.whereabouts.clone()), save.totals);
+        *revision = (save.epoch, save.sequence);
+        if let Some(progress) = &save.progress {
+            stored.progress = progress.clone();
         }
     }
 }

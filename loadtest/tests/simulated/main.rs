@@ -4,6 +4,8 @@ mod adventure;
 mod bjontegaard;
 mod bodies;
 mod bots;
+mod faults;
+mod fuzz;
 mod market;
 mod maze;
 mod packing;

@@ -13,11 +13,11 @@ use crate::placement::{self, Candidate, Demand, Features};
 
 /// A player who wants a place.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Applicant {
-    pub(crate) character: CharacterId,
-    pub(crate) settings: ViewSettings,
-    pub(crate) surroundings: Option<Surroundings>,
-    pub(crate) since_unix_seconds: u64,
+pub struct Applicant {
+    pub character: CharacterId,
+    pub settings: ViewSettings,
+    pub surroundings: Option<Surroundings>,
+    pub since_unix_seconds: u64,
 }
 
 impl Applicant {
@@ -30,7 +30,7 @@ impl Fleet {
     /// Places for the head of the queue. Nobody passes one who does not fit, even if they would.
     ///
     /// Each counts against its node from now on, and is a player's only once it is confirmed.
-    pub(crate) fn admit(&mut self, head: &[Applicant]) -> Vec<Reservation> {
+    pub fn admit(&mut self, head: &[Applicant]) -> Vec<Reservation> {
         let place = |applicant: &Applicant| {
             // Someone who asked two orchestrators at once may have a place already.
             let present = self.place_of(applicant.character).map(|id| {

@@ -77,14 +77,22 @@ impl Fleet {
         ))
     }
 
+    /// The node whose player is sharing their game by this key.
+    pub(crate) fn sharer(&self, key: protocol::calls::node::WatchKey) -> Option<EngineId> {
+        let shares = |node: &Node| node.streams.values().any(|one| one.view.watch_key == Some(key));
+        self.nodes.iter().find(|(_, node)| shares(node)).map(|(id, _)| *id)
+    }
+
     pub(crate) fn blocked_drains(&self) -> usize {
         self.nodes.keys().filter_map(|id| self.drain_of(*id)?.1.blocked).count()
     }
 
     fn describe(&self, id: EngineId, node: &Node) -> api::Node {
         let (report, loads) = (&node.report, self.loads(node));
-        let cheapest =
-            history::features(Mode { quality: Quality::Low, pixels: SIZES[SIZES.len() - 1] }, 0.0);
+        let cheapest = history::features(
+            Mode { quality: Quality::Low, pixels: SIZES[SIZES.len() - 1], fps: FRAMES_PER_SECOND },
+            0.0,
+        );
         let shortage = match placement::shortage(&self.candidate(node, cheapest), self.risk) {
             _ if !self.has_seat(node) => Some("views".to_owned()),
             _ if self.hosts[&report.host.id].is_idle => None,
@@ -140,8 +148,9 @@ pub(crate) fn rates(frames: &[FrameCost]) -> (f32, u32) {
     let newest = frames.last().map_or(0, |frame| frame.slot);
     let latest =
         frames.iter().rev().take_while(|frame| frame.slot + u64::from(FRAMES_PER_SECOND) > newest);
-    let (count, bytes) =
-        latest.fold((0.0, 0), |(count, bytes), frame| (count + 1.0, bytes + frame.bytes));
+    let (count, bytes) = latest.fold((0.0, 0), |(count, bytes), frame| {
+        (count + f32::from(frame.pictures), bytes + frame.bytes)
+    });
     (count, bytes / 125)
 }
 

@@ -122,7 +122,7 @@ impl Fleet {
         let (node, what) = (
             &self.nodes[&id],
             limit.map_or("all that it asks for".into(), |mode| {
-                format!("{} quality and {} pixels", mode.quality, mode.pixels)
+                format!("{} quality and {} pixels at {} fps", mode.quality, mode.pixels, mode.fps)
             }),
         );
         let why = if matches!(step, Step::Down) {
@@ -186,7 +186,9 @@ impl Fleet {
         let is_alone = views.len() == 1 && self.queued == 0;
         let lower = |(id, _, History { view, .. }): &(EngineId, &Node, &History)| {
             // Someone who has chosen a quality, and slows nobody else, keeps it.
-            let mode = if is_alone && view.settings.quality != protocol::channel::QualityWish::Auto
+            let mode = if is_alone
+                && view.settings.quality != protocol::channel::QualityWish::Auto
+                && view.mode.fps == protocol::cost::FRAMES_PER_SECOND
             {
                 view.mode.smaller()
             } else {

@@ -56,10 +56,9 @@ impl History {
         self.empty_reports = if view.frames.is_empty() { self.empty_reports + 1 } else { 0 };
         self.untaught += view.frames.len();
         for frame in std::mem::take(&mut view.frames) {
-            let is_alike = self
-                .frames
-                .back()
-                .is_some_and(|last| (last.size, last.quality) == (frame.size, frame.quality));
+            let is_alike = self.frames.back().is_some_and(|last| {
+                (last.size, last.quality, last.fps) == (frame.size, frame.quality, frame.fps)
+            });
             self.in_this_mode = if is_alike { self.in_this_mode + 1 } else { 1 };
             self.frames.push_back(frame);
         }
@@ -92,7 +91,7 @@ pub(super) fn late_frames(view: &ViewReport) -> u32 {
 pub(super) fn features(mode: Mode, crowd: f32) -> Features {
     Features {
         pixels: mode.pixels,
-        fps: FRAMES_PER_SECOND,
+        fps: mode.fps,
         quality: mode.quality,
         crowd: crowd.min(LARGEST_CROWD),
     }
@@ -141,8 +140,11 @@ pub(super) fn teach<'a>(
     node: &NodeReport,
 ) {
     if let Some((frame, costs)) = frames.clone().into_iter().next().zip(mean_usage(frames, node)) {
-        let mode =
-            Mode { quality: frame.quality, pixels: frame.size[0].saturating_mul(frame.size[1]) };
+        let mode = Mode {
+            quality: frame.quality,
+            pixels: frame.size[0].saturating_mul(frame.size[1]),
+            fps: frame.fps,
+        };
         predictor.observe(features(mode, frame.crowd.into()), costs);
     }
 }

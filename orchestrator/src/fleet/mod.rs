@@ -26,13 +26,11 @@ use protocol::{
     calls::orchestrator::{NodeReport, PackHash},
 };
 
-pub use self::ledger::room_when_idle;
+pub use self::{admission::Applicant, ledger::room_when_idle, reservations::Reservation};
 pub(crate) use self::{
-    admission::Applicant,
     capacity::Capacity,
     describe::{rates, summarise},
     moves::Move,
-    reservations::Reservation,
 };
 use self::{
     governor::Governor,
@@ -77,13 +75,13 @@ impl Node {
 
 /// A node that has gone without a word.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Loss {
-    pub(crate) node: String,
-    pub(crate) cause: &'static str,
-    pub(crate) characters: Vec<CharacterId>,
+pub struct Loss {
+    pub node: String,
+    pub cause: &'static str,
+    pub characters: Vec<CharacterId>,
 }
 
-pub(crate) struct Fleet {
+pub struct Fleet {
     pub(crate) pack: PackHash,
     pub(crate) risk: Risk,
     strategy: Strategy,
@@ -102,7 +100,7 @@ pub(crate) struct Fleet {
 }
 
 impl Fleet {
-    pub(crate) fn new(pack: PackHash, risk: Risk, strategy: Strategy) -> Self {
+    pub fn new(pack: PackHash, risk: Risk, strategy: Strategy) -> Self {
         Self {
             pack,
             risk,
@@ -125,12 +123,7 @@ impl Fleet {
     }
 
     /// Takes a node's report, and returns the orders that have gathered for it.
-    pub(crate) fn report(
-        &mut self,
-        id: EngineId,
-        mut report: NodeReport,
-        now: Instant,
-    ) -> NodeOrders {
+    pub fn report(&mut self, id: EngineId, mut report: NodeReport, now: Instant) -> NodeOrders {
         for (record, end) in std::mem::take(&mut report.ended) {
             self.records.note_stay(id, &report, record, end);
         }
@@ -174,11 +167,7 @@ impl Fleet {
     }
 
     /// Delists the nodes that have gone, and returns those that did not say that they would.
-    pub(crate) fn sweep(
-        &mut self,
-        now: Instant,
-        is_connected: impl Fn(EngineId) -> bool,
-    ) -> Vec<Loss> {
+    pub fn sweep(&mut self, now: Instant, is_connected: impl Fn(EngineId) -> bool) -> Vec<Loss> {
         let is_gone = |id: &EngineId, node: &mut Node| {
             now.saturating_duration_since(node.heard) > NODE_TIMEOUT || !is_connected(*id)
         };

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::{Fleet, Node};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Reservation {
-    pub(crate) character: CharacterId,
-    pub(crate) node: EngineId,
+pub struct Reservation {
+    pub character: CharacterId,
+    pub node: EngineId,
     /// Tells it from the character's earlier ones.
     serial: u64,
     pub(super) mode: Mode,
@@ -55,7 +55,7 @@ impl Node {
 
 impl Fleet {
     /// Takes the board's word for what is reserved, and for how many wait.
-    pub(crate) fn follow(&mut self, reservations: Vec<Reservation>, queued: usize) {
+    pub fn follow(&mut self, reservations: Vec<Reservation>, queued: usize) {
         self.queued = queued;
         let earlier = std::mem::take(&mut self.reservations).honoured;
         let (honoured, open): (Vec<_>, _) =
@@ -65,7 +65,7 @@ impl Fleet {
     }
 
     /// Adds reservations that the board has taken. Any that it has not count no longer.
-    pub(crate) fn confirm(&mut self, reservations: Vec<Reservation>) {
+    pub fn confirm(&mut self, reservations: Vec<Reservation>) {
         for reservation in reservations {
             let Reservation { character, node, .. } = reservation;
             self.reservations.held.insert(character, reservation);
@@ -118,7 +118,7 @@ impl Fleet {
     }
 
     /// The open node that holds a place for a player, or else has their stream.
-    pub(crate) fn place_of(&self, character: CharacterId) -> Option<EngineId> {
+    pub fn place_of(&self, character: CharacterId) -> Option<EngineId> {
         let held = self
             .reservations
             .held

@@ -20,7 +20,7 @@ use crate::usher::{Standing, Usher};
 use protocol::calls::orchestrator::StreamRecord;
 
 const PACK: PackHash = [1; 32];
-const SMALLEST: Mode = Mode { quality: Quality::Low, pixels: SIZES[3] };
+const SMALLEST: Mode = Mode { quality: Quality::Low, pixels: SIZES[3], fps: 30 };
 const CEILING: Ceiling = Ceiling { automatic: Quality::High, pixels: [SIZES[0]; 3] };
 
 /// A frame takes 3 ms of the GPU at the smallest, twice that at 720p, and doubles with each quality.
@@ -54,9 +54,9 @@ struct TestFarm {
 
 impl TestFarm {
     fn new(seats: &[usize]) -> Self {
-        let modes = Quality::ALL
-            .into_iter()
-            .flat_map(|quality| [SIZES[3], SIZES[0]].map(|pixels| Mode { quality, pixels }));
+        let modes = Quality::ALL.into_iter().flat_map(|quality| {
+            [SIZES[3], SIZES[0]].map(|pixels| Mode { quality, pixels, fps: 30 })
+        });
         let node = |(index, max_views): (usize, &usize)| NodeReport {
             name: format!("node-{index}"),
             duty: Duty::Serving,
@@ -206,19 +206,9 @@ impl TestFarm {
                 wish,
                 mode: wish.within(self.fleet.limit(id, character)),
                 world: EngineId(99),
+                watch_key: None,
                 settings,
-                record: StreamRecord {
-                    session: SessionId(character.0),
-                    character,
-                    encoder: String::new(),
-                    began_unix_seconds: 0,
-                    seconds: 0.0,
-                    frames: 0,
-                    late_frames: 0,
-                    bytes: 0,
-                    loss: 0.0,
-                    round_trip_ms: 0.0,
-                },
+                record: StreamRecord::begin(SessionId(character.0), character, 0),
                 frames: Vec::new(),
                 missed_frames: 0,
             });
@@ -417,7 +407,7 @@ fn a_player_who_does_not_fit_at_their_quality_is_placed_at_a_lower_one() {
     farm.join_with(1920, Quality::High, None);
     farm.wait(1.0);
 
-    assert_eq!(farm.modes(), [Mode { quality: Quality::Medium, pixels: SIZES[0] }]);
+    assert_eq!(farm.modes(), [Mode { quality: Quality::Medium, pixels: SIZES[0], fps: 30 }]);
 }
 
 #[test]
@@ -430,7 +420,7 @@ fn a_hot_device_steps_its_costliest_view_down_and_later_back_up() {
 
     farm.swell = |_, _| 4.0;
     farm.wait(30.0);
-    assert_eq!(farm.modes(), [SMALLEST, Mode { quality: Quality::Low, pixels: SIZES[2] }]);
+    assert_eq!(farm.modes(), [SMALLEST, Mode { quality: Quality::Low, pixels: SIZES[2], fps: 30 }]);
 
     farm.swell = |_, _| 1.0;
     farm.wait(120.0);

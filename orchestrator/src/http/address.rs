@@ -25,11 +25,11 @@ impl FromRequestParts<Arc<Shared>> for Household {
 
 /// Each proxy adds its own peer to the end of the header. What stands before the first that is not
 /// trusted could have been written by anyone.
-fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[IpAddr]) -> IpAddr {
+fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[ipnet::IpNet]) -> IpAddr {
     let lines = headers.get_all("x-forwarded-for").into_iter().rev();
     let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
     let mut client = peer.to_canonical();
-    while trusted.contains(&client)
+    while trusted.iter().any(|proxies| proxies.contains(&client))
         && let Some(earlier) = hops.next().and_then(address_in)
     {
         client = earlier.to_canonical();

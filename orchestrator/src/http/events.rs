@@ -42,7 +42,10 @@ async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
             lost = losses.recv() => lost.ok()?.contains(&character).then_some(Event::NodeLost),
             _ = beat.tick() => match shared.usher.standing(character).await {
                 Err(_) => None,
-                Ok(Some(Standing::Queued(now))) => (position.replace(now) != Some(now)).then_some(Event::Queued { position: now }),
+                Ok(Some(Standing::Queued(now))) => {
+                    shared.households.lock().still_waits(character, std::time::Instant::now());
+                    (position.replace(now) != Some(now)).then_some(Event::Queued { position: now })
+                }
                 Ok(standing) => position.take().and(standing).map(|_| Event::Admitted),
             },
         };

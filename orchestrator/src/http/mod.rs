@@ -11,10 +11,12 @@ mod export;
 mod farm;
 mod masters;
 mod modules;
+mod origin;
 mod page;
 mod play;
 mod problem;
 mod testing;
+mod watch;
 mod worlds;
 
 use std::sync::Arc;
@@ -49,7 +51,7 @@ type State = axum::extract::State<Arc<Shared>>;
     info(title = "Realmcast", description = "Errors are `application/problem+json`, with a stable `code`."),
     servers((url = "/api/v1")),
     paths(
-        play::realm, play::new_guest, play::new_session, play::leave_queue, play::new_connection, events::subscribe,
+        play::realm, play::new_guest, play::new_session, play::leave_queue, play::new_connection, watch::new_watcher, events::subscribe,
         accounts::register, accounts::sign_in, accounts::sign_out, accounts::show, accounts::delete_account,
         accounts::change_password, accounts::recover, characters::new_character, characters::delete_character,
         orders::kick, orders::announce, orders::teleport, orders::grant, orders::new_recovery_code,
@@ -168,6 +170,7 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
         .route("/sessions", post(play::new_session))
         .route("/queue", delete(play::leave_queue))
         .route("/connections", post(play::new_connection))
+        .route("/watchers", post(watch::new_watcher))
         .route("/events", get(events::subscribe))
         .merge(accounts)
         .nest("/admin", admin)
@@ -181,7 +184,7 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
             )
         });
     Router::new()
-        .nest("/api/v1", api)
+        .nest("/api/v1", api.layer(from_fn(origin::require_own)))
         .fallback(get(page::file))
         .layer(DefaultBodyLimit::max(HTTP_BODY_BYTES))
         .with_state(shared)

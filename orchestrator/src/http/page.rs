@@ -3,7 +3,10 @@
 use axum::{
     http::{
         StatusCode, Uri,
-        header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
+        header::{
+            CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY,
+            X_CONTENT_TYPE_OPTIONS,
+        },
     },
     response::IntoResponse,
 };
@@ -13,13 +16,14 @@ use super::Problem;
 
 static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/../web");
 
-const POLICY: &str =
-    "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; \
+     form-action 'self'; frame-ancestors 'none'";
 
 pub(super) async fn file(uri: Uri) -> Result<impl IntoResponse, Problem> {
     let name = match uri.path().trim_start_matches('/') {
         "" => "index.html",
         "admin" | "admin/" => "admin/index.html",
+        "watch" | "watch/" => "watch/index.html",
         name => name,
     };
     let file = WEB.get_file(name).ok_or_else(|| {
@@ -29,6 +33,8 @@ pub(super) async fn file(uri: Uri) -> Result<impl IntoResponse, Problem> {
         Some("html") => "text/html; charset=utf-8",
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
+        Some("png") => "image/png",
+        Some("webmanifest") => "application/manifest+json",
         Some("svg") => "image/svg+xml",
         _ => "application/octet-stream",
     };
@@ -36,6 +42,7 @@ pub(super) async fn file(uri: Uri) -> Result<impl IntoResponse, Problem> {
         (CONTENT_TYPE, content_type),
         (CONTENT_SECURITY_POLICY, POLICY),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, "no-cache"),
     ];
     Ok((headers, file.contents()))

@@ -8,7 +8,7 @@ use axum::{
 };
 use bus::Route;
 use protocol::{
-    Secret, SignatureError, ZoneId, api,
+    CharacterId, Secret, SignatureError, ZoneId, api,
     calls::{
         node::OpenView,
         world::{Refusal, Survey, Ticket},
@@ -23,6 +23,9 @@ use super::{
     problem::{Body, Options},
 };
 use crate::{Shared, fleet::Applicant, rate::Household, usher::Standing};
+
+/// Unless an admin says otherwise, one address's guests get half of the farm's places, within these.
+const GUESTS_PER_ADDRESS: (usize, usize) = (2, 16);
 
 pub(super) type Created<T> = Result<(StatusCode, Json<T>), Problem>;
 
@@ -48,6 +51,35 @@ impl Shared {
             token,
             tester,
         })
+    }
+
+    pub(super) fn ice_servers(&self, user: &str) -> Vec<api::IceServer> {
+        self.relays.iter().map(|relays| relays.credentials(user, crate::unix_seconds())).collect()
+    }
+
+    fn count_join(&self, character: CharacterId) -> Result<(), Problem> {
+        let admitted = self.joins.lock().admit(character, Instant::now());
+        admitted
+            .map_err(|wait| Problem::too_many("This character has asked to join too often.", wait))
+    }
+
+    fn count_guest(&self, guest: CharacterId, from: Household) -> Result<(), Problem> {
+        if from.is_local() && self.guests_per_address.is_none() {
+            return Ok(());
+        }
+        let (fleet, mut households, now) =
+            (self.usher.fleet.lock(), self.households.lock(), Instant::now());
+        let others = households.others((guest, from), |other| fleet.place_of(other).is_some(), now);
+        let (least, most) = GUESTS_PER_ADDRESS;
+        let places =
+            || fleet.capacities().iter().map(|node| node.sessions + node.room).sum::<usize>();
+        let usual = || if others < least { least } else { (places() / 2).clamp(least, most) };
+        if others >= self.guests_per_address.unwrap_or_else(usual) {
+            let detail = "Too many guests are playing from your address. Sign in to an account, or wait for one to leave.";
+            return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too_many_guests", detail));
+        }
+        households.note(guest, from, now);
+        Ok(())
     }
 
     pub(super) async fn create_guest(
@@ -97,9 +129,11 @@ pub(super) async fn new_guest(
 /// When nothing fits, the problem has the code `full` and the player's `position` in the queue.
 #[utoipa::path(post, path = "/sessions", request_body = api::NewSession, security(("player" = [])),
     responses((status = 201, body = api::Place), (status = 403, description = "`banned`", body = api::Problem),
-        (status = 404, description = "`no_such_character`", body = api::Problem), (status = 503, body = api::Problem)))]
+        (status = 404, description = "`no_such_character`", body = api::Problem),
+        (status = 429, description = "`too_many_guests` or `too_many_requests`", body = api::Problem), (status = 503, body = api::Problem)))]
 pub(super) async fn new_session(
     shared: State,
+    from: Household,
     headers: HeaderMap,
     Body(new): Body<api::NewSession>,
 ) -> Created<api::Place> {
@@ -107,6 +141,10 @@ pub(super) async fn new_session(
     let character = auth::character(&account, new.character.as_deref())?;
     if new.zone.is_some() && !character.tester {
         return Err(Problem::forbidden("Only a load test's characters may choose their zone."));
+    }
+    shared.count_join(character.id)?;
+    if account.username.is_none() && !account.tester {
+        shared.count_guest(character.id, from)?;
     }
     let (zone, saved) = (new.zone.map(ZoneId), shared.store.place_of(character.id).await?);
     let world = shared
@@ -153,6 +191,9 @@ pub(super) async fn leave_queue(
     let account = auth::account(&shared, &headers).await?;
     let character = auth::character(&account, leaver.character.as_deref())?;
     shared.usher.withdraw(character.id).await?;
+    if shared.usher.fleet.lock().place_of(character.id).is_none() {
+        shared.households.lock().forget(character.id);
+    }
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -168,6 +209,7 @@ pub(super) async fn new_connection(
         return Err(Refusal::from(SignatureError::Forged).into());
     }
     let Ticket { node, character, .. } = claims.body;
+    shared.count_join(character)?;
     // A ticket outlives its place, which may since have gone to someone in the queue.
     if !shared.usher.holds(node, character).await? {
         return Err(Problem::full());
@@ -185,5 +227,10 @@ pub(super) async fn new_connection(
         _ = shared.usher.withdraw(character).await;
     }
     let opened = opened?;
-    created(api::Connection { answer: opened.answer, session: opened.session.to_string() })
+    let session = opened.session.to_string();
+    created(api::Connection {
+        answer: opened.answer,
+        ice_servers: shared.ice_servers(&session),
+        session,
+    })
 }

@@ -194,7 +194,8 @@ impl From<ViewRefusal> for Problem {
     fn from(refusal: ViewRefusal) -> Self {
         match refusal {
             ViewRefusal::Full => Self::full(),
-            ViewRefusal::BadOffer(_) => Self::bad_request(refusal),
+            ViewRefusal::BadOffer(_) => Self::new(StatusCode::BAD_REQUEST, "bad_offer", refusal),
+            ViewRefusal::NotShared => Self::new(StatusCode::NOT_FOUND, "no_such_link", refusal),
             ViewRefusal::World(refusal) => refusal.into(),
             ViewRefusal::Failed(_) => Self::unavailable(refusal),
         }

@@ -29,13 +29,26 @@ impl Easel {
         Self { encoder, canvas: None, holds: Holds::default(), next_slot: None }
     }
 
-    pub(super) fn paint(&mut self, renderer: &mut Renderer, view: &View, slot: u64, due: Instant) {
-        if !view.is_live.load(Ordering::Relaxed) || self.next_slot > Some(slot) {
+    pub(super) fn paint(
+        &mut self,
+        renderer: &mut Renderer,
+        view: &View,
+        (slot, is_second): (u64, bool),
+        due: Instant,
+    ) {
+        if !view.is_live.load(Ordering::Relaxed) || view.is_hidden.load(Ordering::Relaxed) {
+            (self.next_slot, self.canvas) = (None, None);
             return;
         }
-        let stride = FRAMES_PER_SECOND / view.pace.lock().rate.rung().fps;
-        let expected = self.next_slot.replace(slot + u64::from(stride)).unwrap_or(slot);
-        let mut missed = (slot - expected) as u32 / stride;
+        let mut missed = 0;
+        if !is_second {
+            if self.next_slot > Some(slot) {
+                return;
+            }
+            let stride = FRAMES_PER_SECOND / view.pace.lock().rate.rung().fps;
+            let expected = self.next_slot.replace(slot + u64::from(stride)).unwrap_or(slot);
+            missed = (slot - expected) as u32 / stride;
+        }
         // Leaving a frame out for the network's sake says nothing about the device.
         if !view.is_congested.load(Ordering::Relaxed) {
             missed += u32::from(
@@ -57,7 +70,8 @@ impl Easel {
             (now.duration_since(view.opened).as_secs_f64() * TIMESTAMPS_PER_SECOND) as u64;
         let mut player = view.player.lock();
         let (settings, (yaw, zoom)) = (player.settings, player.camera(now));
-        let (mode, fps) = (pace.mode(&settings), pace.rate.rung().fps);
+        let mode = pace.mode(&settings);
+        let fps = mode.fps * pace.rate.rung().fps / FRAMES_PER_SECOND;
         let size = Size::new(settings.width, settings.height).fitted(mode.pixels);
         let deficit = bitrate_deficit(pace.rate.bits_per_second, size, fps);
         let holding = if settings.holding {
@@ -78,6 +92,7 @@ impl Easel {
         drop(player);
         let mut cost = FrameCost {
             crowd: scene.crowd,
+            fps: mode.fps,
             ..FrameCost::new(slot, [size.width, size.height], mode.quality)
         };
         cost.charge(CpuPart::Scene, stopwatch.lap());

@@ -32,6 +32,7 @@ pub(super) struct Drawn {
 
 pub(super) struct Encoded {
     pub(super) bytes: Vec<u8>,
+    pub(super) is_keyframe: bool,
     pub(super) due: Instant,
     pub(super) timestamp: u64,
     pub(super) backend: Backend,
@@ -152,5 +153,13 @@ fn encode(
     cost.hardware_encoder_ms = backend.is_hardware().then(|| milliseconds(encode_time));
     cost.memory_bytes += session.memory_bytes();
     (cost.bytes, cost.frame_ms) = (frame.bytes.len() as u32, milliseconds(due.elapsed()));
-    Ok(Some(Encoded { bytes: frame.bytes, due, timestamp, backend, encode_time, cost }))
+    Ok(Some(Encoded {
+        bytes: frame.bytes,
+        is_keyframe: frame.is_keyframe,
+        due,
+        timestamp,
+        backend,
+        encode_time,
+        cost,
+    }))
 }

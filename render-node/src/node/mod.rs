@@ -3,14 +3,17 @@
 //! One thread draws every view in turn. Each view has a thread that waits for its pictures and
 //! encodes them, and a task that speaks WebRTC to its player.
 
+mod attention;
 mod bandwidth;
 mod calibration;
 mod easel;
 mod encoders;
 mod encoding;
 mod equipment;
+mod gallery;
 mod hud;
 mod media;
+mod offer;
 mod opening;
 mod outbox;
 mod painter;
@@ -21,16 +24,18 @@ mod rate;
 mod reporter;
 mod seats;
 mod stream;
+mod tally;
 mod view;
 
-use std::{io, net::SocketAddr, sync::Arc};
+use std::{collections::VecDeque, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
-use protocol::calls::node;
-use protocol::calls::orchestrator::{Duty, StreamRecord};
-use std::collections::VecDeque;
+use protocol::calls::{
+    node,
+    orchestrator::{Duty, StreamRecord},
+};
 use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -46,7 +51,7 @@ pub struct NodeSettings {
     pub name: Option<String>,
     /// That of the node which it replaces in this process, if any.
     pub duty: Duty,
-    /// The UDP address for all players' media.
+    /// The address for all players' media, by UDP and by TCP.
     pub media: SocketAddr,
     /// Where players reach `media`, if not there. Port 0 stands for the port of `media`.
     pub announce: Vec<SocketAddr>,
@@ -62,6 +67,8 @@ pub struct NodeSettings {
     pub encoder: Option<Backend>,
     pub require_hardware: bool,
     pub calibrating: Calibrating,
+    /// How long a player may do nothing before their place is released.
+    pub idle_timeout: Duration,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -78,7 +85,7 @@ pub enum NodeError {
     Encoder(Backend, String),
     #[error("no {0}encoder works:\n{1}")]
     NoEncoder(&'static str, String),
-    #[error("media cannot listen on UDP {0}: {1}. Choose another address with --media")]
+    #[error("media cannot listen on UDP and TCP {0}: {1}. Choose another address with --media")]
     Media(SocketAddr, io::Error),
     #[error("a thread cannot be started: {0}")]
     Thread(io::Error),
@@ -95,7 +102,7 @@ struct Node {
     media: Arc<MediaPort>,
     painter: Painter,
     seats: Seats,
-
+    idle_timeout: Duration,
     stopping: CancellationToken,
     tasks: TaskTracker,
 }
@@ -133,8 +140,7 @@ impl RenderNode {
         pack: Arc<Pack>,
         telemetry: &Telemetry,
     ) -> Result<Self, NodeError> {
-        let media = MediaPort::bind(settings.media, &settings.announce)
-            .await
+        let media = MediaPort::open(settings.media, &settings.announce)
             .map_err(|error| NodeError::Media(settings.media, error))?;
         let (mut equipment, mut renderer) =
             tokio::task::block_in_place(|| Equipment::assemble(&settings, &pack))?;
@@ -150,14 +156,15 @@ impl RenderNode {
             ended: Mutex::default(),
             painter: Painter::spawn(renderer).map_err(NodeError::Thread)?,
             seats: Seats::new(bus, &pack, equipment.max_views),
-            media: Arc::new(media),
+            media,
+            idle_timeout: settings.idle_timeout,
             pack,
             equipment,
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
         });
         bus.serve_with(&node, |node, _, call| opening::open(node, call));
-        tokio::spawn(node.media.clone().receive());
+        bus.serve_with(&node, |node, _, call| gallery::watch(node, call));
         let mut reporter = Reporter::new(bus, &node, settings.uplink_mbps, telemetry);
         for delivery in reporter.report() {
             _ = delivery.await;

@@ -88,12 +88,14 @@ impl Opening {
         let (feed, frames) =
             Feed::spawn(node.clone()).map_err(|error| ViewRefusal::Failed(error.to_string()))?;
         let tie = Tie::attach(connection, ticket).await.map_err(refusal)?;
-        let session =
-            tie.connection.replica().view(tie.seat).map(|(avatar, _)| avatar.attached.session);
-        let session = session.ok_or(Refusal::NoSuchLink)?;
+        let whose = |(avatar, _): (&replica::Avatar, _)| {
+            (avatar.attached.session, avatar.attached.name.clone())
+        };
+        let (session, name) =
+            tie.connection.replica().view(tie.seat).map(whose).ok_or(Refusal::NoSuchLink)?;
         let view = Arc::new(View::new(
             &node,
-            (session, character),
+            (session, character, name),
             tie,
             (settings, limit),
             peer.codec,

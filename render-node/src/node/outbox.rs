@@ -2,11 +2,10 @@
 
 use std::{
     collections::VecDeque,
-    net::SocketAddr,
     time::{Duration, Instant},
 };
 
-use super::bandwidth::Bandwidth;
+use super::{bandwidth::Bandwidth, media::Remote};
 
 /// Packets leave at this many times the estimate: fast enough to show the link's rate, and slow
 /// enough that a keyframe does not overflow a shallow queue.
@@ -26,7 +25,7 @@ const BEYOND_REPAIR: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Packet {
-    pub(super) destination: SocketAddr,
+    pub(super) destination: Remote,
     pub(super) bytes: Vec<u8>,
     /// Its transport-wide sequence number.
     pub(super) number: Option<u16>,
@@ -72,7 +71,7 @@ impl Outbox {
     pub(super) fn flush(
         &mut self,
         now: Instant,
-        mut send: impl FnMut(SocketAddr, &[u8]),
+        mut send: impl FnMut(Remote, &[u8]),
     ) -> Option<Instant> {
         while self.next_departure <= now + BURST
             && let Some(packet) = self.waiting.pop_front()
@@ -150,7 +149,10 @@ mod tests {
 
         fn push(&mut self, numbers: std::ops::Range<u16>) {
             for number in numbers {
-                let destination = ([127, 0, 0, 1], 9).into();
+                let destination = Remote {
+                    protocol: str0m::net::Protocol::Udp,
+                    address: ([127, 0, 0, 1], 9).into(),
+                };
                 self.outbox.push(Packet {
                     destination,
                     bytes: vec![number as u8; 1200],

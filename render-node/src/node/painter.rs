@@ -7,11 +7,11 @@ use std::{
     io,
     sync::Arc,
     thread::JoinHandle,
-    time::{Instant, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use parking_lot::{Condvar, Mutex};
-use protocol::cost::FRAME_INTERVAL;
+use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND};
 
 use super::view::View;
 use crate::Renderer;
@@ -63,6 +63,23 @@ impl Painter {
     }
 }
 
+/// Each frame of a round in order: how far into it, and whether it is its view's second.
+fn turns(views: &[Arc<View>]) -> Vec<(Duration, bool, &View)> {
+    let (mut turns, half) = (Vec::new(), FRAME_INTERVAL / 2);
+    for (view, place) in views.iter().zip(0..) {
+        let (offset, settings) =
+            (FRAME_INTERVAL * place / views.len() as u32, view.player.lock().settings);
+        if view.pace.lock().mode(&settings).fps > FRAMES_PER_SECOND {
+            let first = offset.checked_sub(half).unwrap_or(offset);
+            turns.extend([(first, false, &**view), (first + half, true, view)]);
+        } else {
+            turns.push((offset, false, view));
+        }
+    }
+    turns.sort_by_key(|(offset, ..)| *offset);
+    turns
+}
+
 fn run(mut renderer: Renderer, shared: &Shared) {
     let (start, since_1970) =
         (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
@@ -78,10 +95,10 @@ fn run(mut renderer: Renderer, shared: &Shared) {
         // A round that is a whole interval late is never drawn.
         round += FRAME_INTERVAL * (round.elapsed().as_nanos() / FRAME_INTERVAL.as_nanos()) as u32;
         let slot = ((since_1970 + (round - start)).as_nanos() / FRAME_INTERVAL.as_nanos()) as u64;
-        for (view, place) in views.iter().zip(0..) {
-            let due = round + FRAME_INTERVAL * place / views.len() as u32;
+        for (offset, is_second, view) in turns(&views) {
+            let due = round + offset;
             std::thread::sleep(due.saturating_duration_since(Instant::now()));
-            view.easel.lock().paint(&mut renderer, view, slot, due);
+            view.easel.lock().paint(&mut renderer, view, (slot, is_second), due);
         }
         round += FRAME_INTERVAL;
     }

@@ -1,4 +1,4 @@
-//! One player's WebRTC connection.
+//! One browser's WebRTC connection.
 
 use std::{
     net::SocketAddr,
@@ -8,21 +8,21 @@ use std::{
 
 use protocol::{
     channel::{CloseReason, FromPage, ToPage},
-    limits::CHANNEL_MESSAGE_BYTES,
+    limits::{CHANNEL_MESSAGE_BYTES, CHANNEL_MESSAGES_PER_SECOND},
 };
 use str0m::{
-    Candidate, Event, IceConnectionState, IceCreds, Input, Output, Rtc, RtcError,
-    change::SdpOffer,
+    Event, IceConnectionState, Input, Output, Rtc, RtcError,
     channel::ChannelId,
     format::{self, PayloadParams},
     media::{Frequency, MediaKind, MediaTime, Mid, Pt},
-    net::{Protocol, Receive, Transmit},
-    rtp::{Extension, RawPacket, VideoColorSpace, rtcp::Rtcp},
+    net::{Receive, Transmit},
+    rtp::{RawPacket, VideoColorSpace, rtcp::Rtcp},
 };
 
 use super::{
     hud::{self, Page},
-    media::{Inlet, MediaPort},
+    media::{Inlet, MediaPort, Remote},
+    offer::{self, Terms, WAITING_CHANNEL_BYTES},
     outbox::{self, Outbox, Packet},
 };
 use crate::Codec;
@@ -32,17 +32,6 @@ const KEPT_PACKETS: usize = 1024;
 
 /// A request that comes within a round trip and this of a keyframe was made before that arrived.
 const KEYFRAME_PAUSE: Duration = Duration::from_millis(150);
-
-/// Bytes of HUD messages that may wait for a page that has stopped reading.
-const WAITING_CHANNEL_BYTES: usize = 64 << 10;
-
-/// Bytes in a message to the page: what a browser takes unless its offer says otherwise (RFC 8841),
-/// and the most that is sent to any.
-const USUAL_MESSAGE_BYTES: usize = 64 << 10;
-const LARGEST_MESSAGE_BYTES: usize = 256 << 10;
-
-/// While the channel is not clogged it has room for any message, and after that for a farewell.
-const CHANNEL_BUFFER_BYTES: usize = WAITING_CHANNEL_BYTES + LARGEST_MESSAGE_BYTES + 1024;
 
 const BT709_LIMITED: VideoColorSpace = VideoColorSpace {
     primaries: 1,
@@ -59,7 +48,8 @@ pub(super) enum PeerEvent {
     ChannelOpen,
     Message(FromPage),
     KeyframeWanted,
-
+    /// The page has passed the limit on a message's size, or on their rate.
+    Flooding,
     Closed,
 }
 
@@ -76,6 +66,8 @@ pub(super) struct Peer {
     /// A media packet, until the event that follows it tells its number.
     unnumbered: Option<Packet>,
     last_keyframe: Option<Instant>,
+    /// When the present second began, and the page's messages in it.
+    heard: (Instant, u32),
     opened: Instant,
     /// When the connection next needs the time.
     pub(super) wake_at: Instant,
@@ -88,61 +80,31 @@ impl Peer {
         codecs: &[Codec],
         port: &Arc<MediaPort>,
     ) -> Result<(Self, String), String> {
-        let parse = || SdpOffer::from_sdp_string(offer).map_err(|error| error.to_string());
-        for &codec in codecs {
-            let (credentials, now) = (IceCreds::new(), Instant::now());
-            let mut config = Rtc::builder()
-                .set_ice_lite(true)
-                .set_local_ice_credentials(credentials.clone())
-                .clear_codecs()
-                .enable_opus(true, false)
-                .enable_vp8(codec == Codec::Vp8)
-                .set_extension(5, Extension::PlayoutDelay)
-                .set_extension(8, Extension::ColorSpace)
-                .set_sctp_max_buffered_amount(CHANNEL_BUFFER_BYTES)
-                .enable_raw_packets(true);
-            if codec == Codec::H264 {
-                config.codec_config().add_h264(108.into(), Some(109.into()), true, 0x42e01f);
-                config.codec_config().add_h264(127.into(), Some(121.into()), true, 0x42001f);
-            }
-            let mut rtc = config.build(now);
-            for address in &port.candidates {
-                rtc.add_local_candidate(
-                    Candidate::host(*address, "udp").map_err(|error| error.to_string())?,
-                );
-            }
-            let answer = rtc
-                .sdp_api()
-                .accept_offer(parse()?)
-                .map_err(|error| error.to_string())?
-                .to_sdp_string();
-            let name = if codec == Codec::H264 { " H264/90000" } else { " VP8/90000" };
-            if answer.contains(name) && !answer.contains("m=video 0 ") {
-                let inlet = port.inlet(&credentials.ufrag);
-                let peer = Self {
-                    rtc,
-                    inlet,
-                    candidates: port.candidates.clone(),
-                    codec,
-                    video: None,
-                    audio: None,
-                    channel: None,
-                    message_bytes: message_bytes(offer),
-                    outbox: Outbox::new(now),
-                    unnumbered: None,
-                    last_keyframe: None,
-                    opened: now,
-                    wake_at: now,
-                };
-                return Ok((peer, answer));
-            }
-        }
-        Err(format!("it asks for no video that this node can send, which is {codecs:?}"))
+        let (Terms { rtc, inlet, candidates, codec, message_bytes }, answer) =
+            offer::answer(offer, codecs, port)?;
+        let now = Instant::now();
+        let peer = Self {
+            rtc,
+            inlet,
+            candidates,
+            codec,
+            video: None,
+            audio: None,
+            channel: None,
+            message_bytes,
+            outbox: Outbox::new(now),
+            unnumbered: None,
+            last_keyframe: None,
+            heard: (now, 0),
+            opened: now,
+            wake_at: now,
+        };
+        Ok((peer, answer))
     }
 
     /// Waits for a datagram or for [`Peer::wake_at`], and takes it in. It is safe to cancel.
     pub(super) async fn wait(&mut self) -> Result<(), RtcError> {
-        let Ok(Some((source, bytes))) =
+        let Ok(Some((Remote { protocol, address: source }, bytes))) =
             tokio::time::timeout_at(self.wake_at.into(), self.inlet.receive()).await
         else {
             return self.rtc.handle_input(Input::Timeout(Instant::now()));
@@ -150,7 +112,7 @@ impl Peer {
         // Behind NAT the socket cannot tell which candidate was used, and any will do.
         let alike = |candidate: &&SocketAddr| candidate.is_ipv4() == source.is_ipv4();
         let destination = *self.candidates.iter().find(alike).unwrap_or(&self.candidates[0]);
-        match Receive::new(Protocol::Udp, source, destination, &bytes) {
+        match Receive::new(protocol, source, destination, &bytes) {
             Ok(receive) => self.rtc.handle_input(Input::Receive(Instant::now(), receive)),
             Err(_) => Ok(()),
         }
@@ -173,15 +135,17 @@ impl Peer {
         loop {
             match self.rtc.poll_output()? {
                 _ if !self.rtc.is_alive() => return Ok(Some(PeerEvent::Closed)),
-                Output::Transmit(Transmit { destination, contents, .. }) if is_media(&contents) => {
-                    let packet = Packet { destination, bytes: contents.into(), number: None };
-                    self.unnumbered
-                        .replace(packet)
-                        .into_iter()
-                        .for_each(|packet| self.outbox.push(packet));
-                }
-                Output::Transmit(transmit) => {
-                    self.inlet.send(transmit.destination, &transmit.contents)
+                Output::Transmit(Transmit { proto, destination, contents, .. }) => {
+                    let destination = Remote { protocol: proto, address: destination };
+                    if !is_media(&contents) {
+                        self.inlet.send(destination, &contents);
+                    } else if let Some(earlier) = self.unnumbered.replace(Packet {
+                        destination,
+                        bytes: contents.into(),
+                        number: None,
+                    }) {
+                        self.outbox.push(earlier);
+                    }
                 }
                 Output::Timeout(at) if at <= Instant::now() => {
                     self.rtc.handle_input(Input::Timeout(Instant::now()))?
@@ -217,9 +181,7 @@ impl Peer {
                 self.channel = Some(id);
                 return Some(PeerEvent::ChannelOpen);
             }
-            Event::ChannelData(message) if message.data.len() <= CHANNEL_MESSAGE_BYTES => {
-                return serde_json::from_slice(&message.data).ok().map(PeerEvent::Message);
-            }
+            Event::ChannelData(message) => return self.hear(&message.data),
             Event::KeyframeRequest(_) => return self.want_keyframe(),
             Event::RawPacket(packet) => return self.account_for(*packet),
             Event::Closed
@@ -230,6 +192,18 @@ impl Peer {
             _ => {}
         }
         None
+    }
+
+    /// A message that is not understood may be a newer page's, and is passed over.
+    fn hear(&mut self, message: &[u8]) -> Option<PeerEvent> {
+        if self.heard.0.elapsed().as_secs() > 0 {
+            self.heard = (Instant::now(), 0);
+        }
+        self.heard.1 += 1;
+        if message.len() > CHANNEL_MESSAGE_BYTES || self.heard.1 > CHANNEL_MESSAGES_PER_SECOND {
+            return Some(PeerEvent::Flooding);
+        }
+        serde_json::from_slice(message).ok().map(PeerEvent::Message)
     }
 
     pub(super) fn wants_audio(&self) -> bool {
@@ -267,7 +241,7 @@ impl Peer {
     /// Sends a frame that was drawn at `drawn`, to be shown as soon as it is decoded.
     pub(super) fn send_video(
         &mut self,
-        bytes: Vec<u8>,
+        bytes: &[u8],
         drawn: Instant,
         timestamp: u64,
     ) -> Result<(), RtcError> {
@@ -282,7 +256,7 @@ impl Peer {
         writer.write(pt, drawn, MediaTime::new(timestamp, Frequency::NINETY_KHZ), bytes)
     }
 
-    pub(super) fn send_audio(&mut self, bytes: Vec<u8>, samples: u64) -> Result<(), RtcError> {
+    pub(super) fn send_audio(&mut self, bytes: &[u8], samples: u64) -> Result<(), RtcError> {
         let Some(writer) = self.audio.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
         let Some(pt) = first_pt(writer.payload_params(), [format::Codec::Opus]) else {
             return Ok(());
@@ -328,14 +302,6 @@ impl Page for Peer {
         channel.is_some_and(|mut channel| channel.buffered_amount() < WAITING_CHANNEL_BYTES)
             && self.write(&message())
     }
-}
-
-/// The largest message to send to the browser that made `offer`.
-fn message_bytes(offer: &str) -> usize {
-    let stated = offer.lines().find_map(|line| line.strip_prefix("a=max-message-size:"));
-    let bytes =
-        stated.and_then(|bytes| bytes.trim().parse::<usize>().ok()).filter(|bytes| *bytes > 0);
-    bytes.unwrap_or(USUAL_MESSAGE_BYTES).min(LARGEST_MESSAGE_BYTES)
 }
 
 /// Whether a datagram is RTP, and not RTCP, DTLS or STUN (RFC 7983 and RFC 5761).

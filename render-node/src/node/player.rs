@@ -9,14 +9,14 @@ use glam::Vec2;
 use protocol::{
     EntityId, Tick,
     channel::{Controls, ViewSettings},
-    input::{Action, Heading},
+    input::{Action, Aim, Heading},
     limits::{CONTROLS_TIMEOUT, RANGE_METRES, SKILL_SLOTS},
 };
 use replica::{Avatar, Entity, Mirror, Moment};
 
 use crate::{
     Scene,
-    scene::{Pickable, Stay},
+    scene::{Camera, Pickable, Stay},
 };
 
 /// Frames that a click can still name: two seconds.
@@ -37,8 +37,18 @@ const TURN_LEAD: Duration = Duration::from_millis(16);
 struct Shown {
     timestamp: u32,
     tick: Tick,
-    size: Vec2,
+    camera: Camera,
     pickables: Vec<Pickable>,
+}
+
+impl Shown {
+    /// Whoever is at a point of the picture, each part from 0 to 1.
+    fn pick(&self, point: Vec2) -> Option<EntityId> {
+        let pixel = point * self.camera.size.to_vec2();
+        let miss = |pickable: &Pickable| pickable.centre.distance(pixel) / pickable.radius;
+        let hit = self.pickables.iter().filter(|pickable| miss(pickable) <= 1.0);
+        Some(hit.min_by(|a, b| miss(a).total_cmp(&miss(b)))?.id)
+    }
 }
 
 pub(super) struct Player {
@@ -84,6 +94,7 @@ impl Player {
         controls.walk = controls.walk.map(|along| bounded(along, 1.0));
         (controls.yaw, controls.turn) =
             (bounded(controls.yaw, 1e4), bounded(controls.turn, FASTEST_TURN));
+        controls.aim = controls.aim.map(|point| point.map(|along| bounded(along, 1.0)));
         controls.zoom = bounded(controls.zoom, 1.0).max(0.0);
         (self.controls, self.heard) = (controls, now);
     }
@@ -105,7 +116,7 @@ impl Player {
         self.shown.push_back(Shown {
             timestamp,
             tick: scene.tick,
-            size: scene.camera.size.to_vec2(),
+            camera: scene.camera,
             pickables: scene.pickables.clone(),
         });
     }
@@ -115,14 +126,7 @@ impl Player {
     pub(super) fn click(&mut self, frame: Option<u32>, point: Vec2, now: Instant) {
         let named = self.shown.iter().find(|shown| Some(shown.timestamp) == frame);
         let Some(shown) = named.or(self.shown.back()) else { return };
-        let miss =
-            |pickable: &Pickable| pickable.centre.distance(point * shown.size) / pickable.radius;
-        let picked = shown
-            .pickables
-            .iter()
-            .filter(|pickable| miss(pickable) <= 1.0)
-            .min_by(|a, b| miss(a).total_cmp(&miss(b)));
-        let picked = picked.map(|pickable| pickable.id);
+        let picked = shown.pick(point);
         if picked.is_some() && picked == self.target {
             self.pressed = Some((0, now, Some(shown.tick)));
         }
@@ -180,13 +184,29 @@ impl Player {
             let seen = seen.unwrap_or_else(|| {
                 self.shown.back().map_or(moment.tick, |shown| shown.tick).plus(-VIDEO_DELAY_TICKS)
             });
-            avatar.action = Some(Action { slot, target: self.aim(slot, avatar, mirror), seen });
+            let (target, aim) = (self.point(slot, avatar, mirror))
+                .unwrap_or_else(|| (self.choose_target(slot, avatar, mirror), None));
+            avatar.action = Some(Action { slot, target, seen, aim });
         }
+    }
+
+    /// The foe that a harmful skill is pointed at, or else the ground. `None` unless the player aims.
+    fn point(
+        &self,
+        slot: u8,
+        avatar: &Avatar,
+        mirror: &Mirror,
+    ) -> Option<(Option<EntityId>, Option<Aim>)> {
+        let (point, shown) = (Vec2::from(self.controls.aim?), self.shown.back()?);
+        avatar.skill(slot).filter(|skill| !skill.is_friendly())?;
+        let foe =
+            shown.pick(point).filter(|id| mirror.get(*id).is_some_and(|one| avatar.is_foe(one)));
+        Some((foe, Some(Aim::new(shown.camera.ground_at(point) - avatar.position()))))
     }
 
     /// A harmful skill goes to the target if that is in reach, and else makes a target of the
     /// nearest foe that is.
-    fn aim(&mut self, slot: u8, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
+    fn choose_target(&mut self, slot: u8, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
         const BODY_METRES: f32 = 1.0;
         let skill = avatar.skill(slot)?;
         let chosen = self
@@ -218,6 +238,18 @@ mod tests {
         player.hold(serde_json::from_str(json).unwrap(), now);
 
         assert_eq!((player.camera(now), player.controls.walk), ((0.0, 0.0), [0.0, -1.0]));
+    }
+
+    #[test]
+    fn a_point_of_the_picture_is_traced_back_to_the_ground_in_any_shape_of_window() {
+        for size in [Size::new(1280, 720), Size::new(390, 844)] {
+            let camera = Camera::following(glam::Vec3::new(50.0, 2.0, 50.0), 0.7, 0.45, size);
+            let (pixel, _) = camera.project(glam::Vec3::new(48.0, 2.0, 45.0));
+
+            let ground = camera.ground_at(pixel / size.to_vec2());
+
+            assert!(ground.abs_diff_eq(Vec2::new(48.0, 45.0), 0.01), "{ground}");
+        }
     }
 
     #[test]

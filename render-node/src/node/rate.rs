@@ -54,6 +54,12 @@ impl Rate {
         LADDER[self.rung]
     }
 
+    /// Whether the rung is high enough above that of this size for twice the frames.
+    pub(super) fn has_room_for_double(&self, pixels: u32) -> bool {
+        let own = LADDER.iter().rfind(|rung| rung.pixels >= pixels).unwrap_or(&LADDER[0]);
+        self.rung == 0 || self.rung().least_bps >= own.least_bps.max(LOWEST_BPS) * 2
+    }
+
     /// `max_kbps` is the player's own cap on all that is sent.
     pub(super) fn follow(&mut self, estimate_bps: u32, max_kbps: Option<u32>, now: Instant) {
         self.bits_per_second = budget(estimate_bps, max_kbps);

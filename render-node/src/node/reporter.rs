@@ -190,7 +190,7 @@ impl Metrics {
         );
         self.dropped_frames.inc_by(views.iter().map(|view| u64::from(view.missed_frames)).sum());
         for frame in views.iter().flat_map(|view| &view.frames) {
-            self.frames.inc();
+            self.frames.inc_by(frame.pictures.into());
             self.late_frames.inc_by(frame.is_late().into());
             self.sent_bytes.inc_by(frame.bytes.into());
             self.frame_seconds.observe(f64::from(frame.frame_ms) / 1000.0);

@@ -7,7 +7,7 @@ use std::{
 
 use glam::Vec2;
 use protocol::{
-    channel::{CloseReason, FromPage, StreamStats, ToPage},
+    channel::{CloseReason, FromPage, ToPage},
     cost::{CpuPart, milliseconds},
     play::Command,
 };
@@ -17,11 +17,14 @@ use tokio::sync::mpsc;
 
 use super::{
     Node,
+    attention::Attention,
     encoding::Encoded,
+    gallery::Act,
     hud::{Page, Time, Told},
     passage::Passage,
     peer::{Peer, PeerEvent},
     seats::Tie,
+    tally::Tally,
     view::View,
 };
 use crate::{
@@ -29,10 +32,8 @@ use crate::{
     codec::OpusEncoder,
 };
 
-/// How long a browser has to connect after its offer is answered.
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(12);
-
-const STATS_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a browser has to connect after its offer is answered. The page gives up as soon.
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// Commands that may wait for the world. One more ends the stream, since leaving it out would break
 /// their order: the page sends all that are unconfirmed when it has connected again.
@@ -40,15 +41,6 @@ const WAITING_COMMANDS: usize = 256;
 
 /// The pause before a command that did not reach the world is sent again.
 const RESUBMIT_PAUSE: Duration = Duration::from_millis(100);
-
-/// The frames since the last statistics.
-#[derive(Default)]
-struct Tally {
-    frames: u32,
-    bytes: u32,
-    frame_ms: f32,
-    encode_ms: f32,
-}
 
 struct Sound {
     mixer: Mixer,
@@ -66,7 +58,9 @@ pub(super) struct Stream {
     is_warming: bool,
     told: Told,
     sound: Option<Sound>,
-    tally: (Instant, Tally),
+    tally: Tally,
+    attention: Attention,
+    told_watchers: usize,
     /// Processor time since the last frame, which the next is charged with.
     audio_time: Duration,
     sending_time: Duration,
@@ -92,6 +86,8 @@ impl Stream {
         let (commands, waiting) = mpsc::channel(WAITING_COMMANDS);
         tokio::spawn(submit(view.clone(), waiting));
         Self {
+            attention: Attention::new(node.idle_timeout, Instant::now()),
+            told_watchers: 0,
             node,
             view,
             peer,
@@ -101,7 +97,7 @@ impl Stream {
             is_warming: false,
             told: Told::default(),
             sound: None,
-            tally: (Instant::now(), Tally::default()),
+            tally: Tally::default(),
             audio_time: Duration::ZERO,
             sending_time: Duration::ZERO,
         }
@@ -117,7 +113,9 @@ impl Stream {
         let outcome = self.play(frames).await;
         let end = match outcome {
             _ if self.passage.has_moved() => "moved",
-            Ok(None) => "left",
+            Ok(None | Some(CloseReason::Revoked)) => "left",
+            Ok(Some(CloseReason::Idle)) => "idle",
+            Ok(Some(CloseReason::Flooding)) => "flooding",
             Ok(Some(CloseReason::Replaced)) => "replaced",
             Ok(Some(CloseReason::Shutdown)) => "shutdown",
             Ok(Some(CloseReason::WorldLost)) => "world_lost",
@@ -127,6 +125,8 @@ impl Stream {
         let reason = outcome.inspect_err(|error| tracing::warn!(%error, "the connection failed"));
         tracing::info!(end, "a stream ended");
         self.node.painter.remove(&self.view);
+        self.view.gallery.show(Act::End(CloseReason::Replaced));
+        self.view.gallery.share(None);
         self.node.note_end(self.view.take_measurements().2, end);
         tokio::join!(self.peer.hang_up(reason.ok().flatten()), self.view.tie().loosen());
     }
@@ -143,8 +143,10 @@ impl Stream {
             // This stretch waits for nothing, so the plain clock will do, and is far cheaper to read.
             let started = Instant::now();
             while let Some(event) = self.peer.poll()? {
-                if !self.handle(event) {
-                    return Ok(None);
+                match event {
+                    PeerEvent::Closed => return Ok(None),
+                    PeerEvent::Flooding => return Ok(Some(CloseReason::Flooding)),
+                    event => self.handle(event),
                 }
             }
             self.sending_time += started.elapsed().min(BLOCK / 20);
@@ -159,6 +161,10 @@ impl Stream {
                         return Ok(Some(reason));
                     }
                     self.follow_network();
+                    self.follow_gallery();
+                    if self.attention.review(&mut self.peer, Instant::now()) {
+                        return Ok(Some(CloseReason::Idle));
+                    }
                     blocks += 1;
                     self.send_sound(blocks)?;
                 }
@@ -175,12 +181,10 @@ impl Stream {
         }
     }
 
-    /// Says whether the player is still there.
-    fn handle(&mut self, event: PeerEvent) -> bool {
+    fn handle(&mut self, event: PeerEvent) {
         match event {
             PeerEvent::Connected => {
                 self.view.is_live.store(true, Ordering::Relaxed);
-                self.tally.0 = Instant::now();
                 tracing::info!("a player connected");
             }
             PeerEvent::ChannelOpen => {
@@ -195,9 +199,8 @@ impl Stream {
             }
             PeerEvent::Message(message) => self.obey(message),
             PeerEvent::KeyframeWanted => self.view.feed.request_keyframe(),
-            PeerEvent::Closed => return false,
+            PeerEvent::Closed | PeerEvent::Flooding => {}
         }
-        true
     }
 
     fn obey(&mut self, message: FromPage) {
@@ -207,18 +210,27 @@ impl Stream {
         let moment = replica.moment(now);
         let Some((avatar, mirror)) = replica.view_mut(tie.seat) else { return };
         player.follow(avatar);
+        self.attention.hear(&message, now);
         match message {
+            FromPage::Present => {}
+            FromPage::Hidden { hidden } => {
+                // A browser may have dropped frames that it was not showing.
+                if self.view.is_hidden.swap(hidden, Ordering::Relaxed) && !hidden {
+                    self.view.feed.request_keyframe();
+                }
+                self.tally = Tally::default();
+            }
+            FromPage::Share { key } => self.view.gallery.share(key.as_deref()),
             FromPage::Controls(controls) => player.hold(controls, now),
             FromPage::Skill { slot } => player.press(slot, now),
             FromPage::NextTarget => player.next_target(avatar, mirror),
             FromPage::Click { frame, x, y } => player.click(frame, Vec2::new(x, y), now),
             FromPage::Settings(settings) => {
-                // A player who picks a quality gets to see it, even if it must be taken away again.
-                self.view
-                    .pace
-                    .lock()
-                    .limit
-                    .take_if(|_| settings.quality != player.settings.quality);
+                // A player who picks a quality or a rate gets to see it, even if it must be taken away again.
+                self.view.pace.lock().limit.take_if(|_| {
+                    (settings.quality, settings.fps)
+                        != (player.settings.quality, player.settings.fps)
+                });
                 player.settings = settings;
             }
             FromPage::Command { id, command } => {
@@ -235,7 +247,7 @@ impl Stream {
         if !self.view.is_live.load(Ordering::Relaxed)
             && now.duration_since(self.view.opened) > CONNECT_TIMEOUT
         {
-            tracing::warn!(candidates = ?self.node.media.candidates, "the browser did not reach these UDP addresses; check --media and --announce");
+            tracing::warn!(candidates = ?self.node.media.candidates, "a browser reached none of these addresses by UDP or TCP; check --media, --announce and the firewall, or add a relay with --turn");
             return Some(CloseReason::Failed);
         }
         let tie = self.view.tie();
@@ -265,48 +277,52 @@ impl Stream {
         self.view.is_congested.store(self.peer.outbox.is_congested(now), Ordering::Relaxed);
     }
 
+    fn follow_gallery(&mut self) {
+        let count = self.view.gallery.count();
+        if count != self.told_watchers && self.peer.tell(|| ToPage::Watchers { count }) {
+            self.told_watchers = count;
+        }
+        if count > 0 && self.view.gallery.take_keyframe_wish(Instant::now()) {
+            self.view.feed.request_keyframe();
+        }
+    }
+
     fn send_sound(&mut self, blocks: u64) -> Result<(), RtcError> {
         let Some(Sound { mixer, encoder }) = &mut self.sound else { return Ok(()) };
         let mut stopwatch = Stopwatch::start();
         let Ok(bytes) = encoder.encode(&mixer.mix(&self.node.pack)) else { return Ok(()) };
         self.audio_time += stopwatch.lap();
-        self.peer.send_audio(bytes, blocks * BLOCK_SAMPLES as u64)
+        let (bytes, samples) = (Arc::<[u8]>::from(bytes), blocks * BLOCK_SAMPLES as u64);
+        self.view.gallery.show(Act::Sound(bytes.clone(), samples));
+        self.peer.send_audio(&bytes, samples)
     }
 
     fn send(&mut self, mut frame: Encoded) -> Result<(), RtcError> {
         frame.cost.charge(CpuPart::Audio, std::mem::take(&mut self.audio_time));
         frame.cost.charge(CpuPart::Sending, std::mem::take(&mut self.sending_time));
-        self.view.meter.lock().frames.push(frame.cost);
+        self.view.meter.lock().note(frame.cost);
         self.count(&frame);
-        self.peer.send_video(frame.bytes, frame.due, frame.timestamp)
+        self.peer.send_video(&frame.bytes, frame.due, frame.timestamp)?;
+        self.view.gallery.show(Act::Video(Arc::new(frame)));
+        Ok(())
     }
 
     /// Tells the page how its stream is doing, once a second.
-    fn count(&mut self, Encoded { cost, backend, encode_time, .. }: &Encoded) {
-        let (since, tally) = &mut self.tally;
-        tally.frames += 1;
-        tally.bytes += cost.bytes;
-        tally.frame_ms += cost.frame_ms;
-        tally.encode_ms += milliseconds(*encode_time);
-        if since.elapsed() >= STATS_INTERVAL {
-            let mut meter = self.view.meter.lock();
-            meter.record.encoder = backend.name().to_owned();
-            meter.record.loss = self.peer.outbox.loss();
-            meter.record.round_trip_ms = milliseconds(self.peer.outbox.bandwidth.round_trip());
-            drop(meter);
-            self.peer.tell(|| {
-                ToPage::Stats(StreamStats {
-                    adapter: self.node.equipment.gpu.report().name.clone(),
-                    encoder: backend.name().to_owned(),
-                    quality: cost.quality,
-                    width: cost.size[0],
-                    height: cost.size[1],
-                    render_ms: (tally.frame_ms - tally.encode_ms) / tally.frames as f32,
-                    encode_ms: tally.encode_ms / tally.frames as f32,
-                    bitrate_kbps: (tally.bytes as f32 * 8.0 / milliseconds(since.elapsed())) as u32,
-                })
-            });
-            self.tally = (Instant::now(), Tally::default());
-        }
+    fn count(&mut self, frame: &Encoded) {
+        let (view, outbox) = (&self.view, &self.peer.outbox);
+        let (adapter, round_trip) =
+            (&*self.node.equipment.gpu.report().name, outbox.bandwidth.round_trip());
+        let limited_by = || {
+            let settings = view.player.lock().settings;
+            view.pace.lock().bottleneck(&settings, outbox.bandwidth.estimate_bps())
+        };
+        let Some(stats) = self.tally.count(frame, (adapter, round_trip), limited_by) else {
+            return;
+        };
+        let mut meter = view.meter.lock();
+        meter.record.encoder.clone_from(&stats.encoder);
+        (meter.record.loss, meter.record.round_trip_ms) = (outbox.loss(), milliseconds(round_trip));
+        drop(meter);
+        self.peer.tell(|| ToPage::Stats(stats));
     }
 }

@@ -12,26 +12,31 @@ use protocol::{
         orchestrator::{StreamRecord, ViewReport},
         world::Ticket,
     },
-    channel::ViewSettings,
-    cost::FrameCost,
+    channel::{Bottleneck, ViewSettings},
+    cost::{FRAMES_PER_SECOND, FrameCost},
     mode::{Ceiling, Mode},
 };
 
 use super::{
-    Node, bandwidth::FIRST_ESTIMATE_BPS, easel::Easel, encoding::Feed, player::Player, rate::Rate,
-    seats::Tie,
+    Node, bandwidth::FIRST_ESTIMATE_BPS, easel::Easel, encoding::Feed, gallery::Gallery,
+    player::Player, rate::Rate, seats::Tie,
 };
 use crate::Codec;
 
 /// What a view's task shares with the thread that draws it.
 pub(super) struct View {
     pub(super) session: SessionId,
+    /// The character's.
+    pub(super) name: String,
+    pub(super) codec: Codec,
     tie: Mutex<Tie>,
     /// One for another node, until the page has been given it.
     pub(super) move_ticket: Mutex<Option<Signed<Ticket>>>,
     pub(super) opened: Instant,
     /// Whether there is a browser to send pictures to.
     pub(super) is_live: AtomicBool,
+    /// Whether its tab is out of sight, so that nothing is drawn.
+    pub(super) is_hidden: AtomicBool,
     /// Whether earlier frames are still waiting for the network.
     pub(super) is_congested: AtomicBool,
     pub(super) player: Mutex<Player>,
@@ -39,6 +44,7 @@ pub(super) struct View {
     pub(super) easel: Mutex<Easel>,
     pub(super) feed: Feed,
     pub(super) meter: Mutex<Meter>,
+    pub(super) gallery: Gallery,
 }
 
 /// All that holds a view below what its player asks for.
@@ -54,7 +60,25 @@ impl Pace {
     /// The mode that the view would have on an idle device.
     fn wish(&self, settings: &ViewSettings) -> Mode {
         let wish = self.ceiling.wish(settings);
-        Mode { pixels: wish.pixels.min(self.rate.rung().pixels), ..wish }
+        let fps =
+            if self.rate.has_room_for_double(wish.pixels) { wish.fps } else { FRAMES_PER_SECOND };
+        Mode { pixels: wish.pixels.min(self.rate.rung().pixels), fps, ..wish }
+    }
+
+    /// A cap that the player has set is nobody's fault.
+    pub(super) fn bottleneck(
+        &self,
+        settings: &ViewSettings,
+        estimate_bps: u32,
+    ) -> Option<Bottleneck> {
+        let (wish, is_capped) = (
+            self.wish(settings),
+            settings.max_kbps.is_some_and(|kbps| kbps <= estimate_bps / 1000),
+        );
+        match () {
+            () if wish != self.ceiling.wish(settings) && !is_capped => Some(Bottleneck::Connection),
+            () => (self.mode(settings) != wish).then_some(Bottleneck::Device),
+        }
     }
 
     pub(super) fn mode(&self, settings: &ViewSettings) -> Mode {
@@ -65,34 +89,48 @@ impl Pace {
 /// What has been measured since the last report.
 pub(super) struct Meter {
     pub(super) record: StreamRecord,
-    pub(super) frames: Vec<FrameCost>,
+    frames: Vec<FrameCost>,
+    /// The first of an interval's two frames, until the second is here.
+    half: Option<FrameCost>,
     pub(super) missed_frames: u32,
+}
+
+impl Meter {
+    pub(super) fn note(&mut self, frame: FrameCost) {
+        match self.half.take() {
+            Some(first) if first.slot == frame.slot => {
+                return self.frames.push(first.joined(frame));
+            }
+            lone => self.frames.extend(lone),
+        }
+        match frame.fps > FRAMES_PER_SECOND {
+            true => self.half = Some(frame),
+            false => self.frames.push(frame),
+        }
+    }
 }
 
 impl View {
     pub(super) fn new(
         node: &Node,
-        (session, character): (SessionId, CharacterId),
+        (session, character, name): (SessionId, CharacterId, String),
         tie: Tie,
         (settings, limit): (ViewSettings, Option<Mode>),
         codec: Codec,
         feed: Feed,
     ) -> Self {
         let (now, rate) = (Instant::now(), Rate::new(FIRST_ESTIMATE_BPS, settings.max_kbps));
-        let record = StreamRecord {
+        let record = StreamRecord::begin(
             session,
             character,
-            encoder: String::new(),
-            began_unix_seconds: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
-            seconds: 0.0,
-            frames: 0,
-            late_frames: 0,
-            bytes: 0,
-            loss: 0.0,
-            round_trip_ms: 0.0,
-        };
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+        );
         Self {
             session,
+            name,
+            codec,
+            is_hidden: AtomicBool::new(false),
+            gallery: Gallery::default(),
             tie: Mutex::new(tie),
             move_ticket: Mutex::default(),
             opened: now,
@@ -102,7 +140,7 @@ impl View {
             pace: Mutex::new(Pace { ceiling: node.equipment.ceiling, rate, limit }),
             easel: Mutex::new(Easel::new(node.equipment.encoder_settings(codec))),
             feed,
-            meter: Mutex::new(Meter { frames: Vec::new(), missed_frames: 0, record }),
+            meter: Mutex::new(Meter { frames: Vec::new(), half: None, missed_frames: 0, record }),
         }
     }
 
@@ -130,6 +168,7 @@ impl View {
             wish: pace.wish(&settings),
             mode: pace.mode(&settings),
             settings,
+            watch_key: self.gallery.key(),
             record,
             frames,
             missed_frames,
@@ -138,7 +177,7 @@ impl View {
 
     /// The frames and the missed frames since this was last called, and the record with them in it.
     pub(super) fn take_measurements(&self) -> (Vec<FrameCost>, u32, StreamRecord) {
-        let Meter { frames, missed_frames, record } = &mut *self.meter.lock();
+        let Meter { frames, missed_frames, record, .. } = &mut *self.meter.lock();
         record.seconds = self.opened.elapsed().as_secs_f32();
         record.frames += frames.len() as u64 + u64::from(*missed_frames);
         record.late_frames += frames.iter().filter(|frame| frame.is_late()).count() as u64

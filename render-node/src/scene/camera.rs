@@ -94,6 +94,14 @@ impl Camera {
         ((clip.xy() / clip.w * Vec2::new(0.5, -0.5) + 0.5) * self.size.to_vec2(), clip.w)
     }
 
+    /// Where the line of sight through a point of the picture, each part from 0 to 1, meets level
+    /// ground at the player's feet. Above the horizon it is far off in that direction.
+    pub(crate) fn ground_at(&self, point: Vec2) -> Vec2 {
+        let pixels = (point - 0.5) * self.size.to_vec2() / self.focal_pixels;
+        let ray = self.up.cross(self.right) + self.right * pixels.x - self.up * pixels.y;
+        self.eye.xz() + ray.xz() * (self.eye.y - self.subject.y) / (-ray.y).max(0.01)
+    }
+
     /// The point that this camera shows where `earlier` showed `point`, if they have one zoom.
     #[inline]
     pub(crate) fn carried(&self, earlier: &Self, point: Vec3) -> Vec3 {

@@ -21,6 +21,7 @@ const NUMBER_SECONDS: f32 = 0.8;
 
 const FRAME: Color = Color([28, 24, 32]);
 const FOE: Color = Color([240, 72, 56]);
+const FOE_MARK: &str = "▼";
 const FRIEND: Color = Color([96, 220, 104]);
 const COMPANION: Color = Color([128, 255, 168]);
 
@@ -119,6 +120,13 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen], caption
                 pixels: text_pixels as u8,
                 color,
             });
+            // Colour alone would not tell a foe from a friend for everyone.
+            scene.labels.extend(is_foe.then(|| Label::Text {
+                foot: top - Vec2::Y * text_pixels,
+                text: FOE_MARK.to_owned(),
+                pixels: text_pixels as u8,
+                color: FOE,
+            }));
             names.push((top, half_width));
         }
     }

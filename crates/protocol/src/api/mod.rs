@@ -111,6 +111,29 @@ pub struct NewConnection {
 pub struct Connection {
     pub answer: String,
     pub session: String,
+    pub ice_servers: Vec<IceServer>,
+}
+
+/// A TURN relay as `RTCPeerConnection` takes it. The credentials last ten minutes.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct IceServer {
+    pub urls: Vec<String>,
+    pub username: String,
+    pub credential: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewWatcher {
+    /// What follows the `#` in a player's link.
+    pub key: String,
+    /// As in [`NewConnection`].
+    pub offer: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Watcher {
+    pub answer: String,
+    pub ice_servers: Vec<IceServer>,
 }
 
 /// The first message on the `/events` WebSocket.

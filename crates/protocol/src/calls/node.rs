@@ -9,6 +9,17 @@ pub const MODULE: &str = "render";
 
 super::functions! {
     OpenView -> Result<ViewOpened, ViewRefusal>;
+    Watch -> Result<String, ViewRefusal>;
+}
+
+/// The SHA-256 of the key in a link to watch.
+pub type WatchKey = [u8; 32];
+
+/// A watcher's WebRTC offer. The reply is its answer.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Watch {
+    pub key: WatchKey,
+    pub offer: String,
 }
 
 /// A player's WebRTC offer, with the ticket for the node to redeem at `world`.
@@ -32,6 +43,8 @@ pub struct ViewOpened {
 pub enum ViewRefusal {
     #[error("the render node is full")]
     Full,
+    #[error("nobody is sharing their game by this link")]
+    NotShared,
     #[error("the WebRTC offer cannot be used: {0}")]
     BadOffer(String),
     #[error(transparent)]

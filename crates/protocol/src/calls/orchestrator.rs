@@ -122,6 +122,23 @@ pub struct StreamRecord {
     pub round_trip_ms: f32,
 }
 
+impl StreamRecord {
+    pub fn begin(session: SessionId, character: CharacterId, began_unix_seconds: u64) -> Self {
+        Self {
+            session,
+            character,
+            encoder: String::new(),
+            began_unix_seconds,
+            seconds: 0.0,
+            frames: 0,
+            late_frames: 0,
+            bytes: 0,
+            loss: 0.0,
+            round_trip_ms: 0.0,
+        }
+    }
+}
+
 /// A hardware encoder's recent failure.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EncoderRefusal {
@@ -151,6 +168,7 @@ pub struct ViewReport {
     pub wish: Mode,
     pub mode: Mode,
     pub settings: ViewSettings,
+    pub watch_key: Option<super::node::WatchKey>,
     pub record: StreamRecord,
     /// Those since the last report.
     pub frames: Vec<FrameCost>,

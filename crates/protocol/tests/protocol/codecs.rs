@@ -79,8 +79,14 @@ fn request() -> impl Strategy<Value = Request> {
         any::<(u16, u8, u8)>()
             .prop_map(|(zone, x, z)| RegionId { zone: ZoneId(zone), cell: Cell { x, z } })
     };
-    let action = (any::<u8>(), option::of(id()), any::<u32>())
-        .prop_map(|(slot, target, seen)| Action { slot, target, seen: Tick(seen) });
+    let action = (any::<u8>(), option::of(id()), any::<u32>(), any::<Option<[i8; 2]>>()).prop_map(
+        |(slot, target, seen, aim)| Action {
+            slot,
+            aim: aim.map(realmcast_protocol::input::Aim),
+            target,
+            seen: Tick(seen),
+        },
+    );
     let input = (any::<(u32, u16, [i8; 2])>(), option::of(action)).prop_map(
         |((seat, number, heading), action)| Request::Input {
             seat: Seat(seat),

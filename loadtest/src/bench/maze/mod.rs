@@ -131,7 +131,7 @@ pub(super) fn score_of(Studio { gpu, backend, .. }: &Studio) -> Result<u32, Code
         mazes: 1,
         quality: Quality::Medium,
         size: Size::new(640, 360),
-        frames: if gpu.report().software { 30 } else { 600 },
+        frames: if gpu.report().software { 15 } else { 600 },
         compares_architectures: false,
     };
     Ok(maze_score(&maze(gpu, *backend, &[case])?))

@@ -1,0 +1,162 @@
+//! A whole realm under seeded faults: the real rules, replicas and fleet, with bots that fight,
+//! loot and trade. The same seed gives the same run.
+
+mod farm;
+mod invariants;
+
+use std::{sync::Arc, time::Duration};
+
+use content::Pack;
+use game_server::{Event, Fanout, Realm, Saving};
+use protocol::{Tick, calls::world::ZoneSpec, ticks_in};
+use serde::Serialize;
+
+use self::farm::{Farm, NODES};
+use super::{Faults, Simulation, opening};
+
+const STORM: Duration = Duration::from_secs(40);
+
+/// After the last fault, how long all may take to be playing again.
+const RECOVERY: Duration = Duration::from_secs(15);
+
+/// How long fights may take to die down once nobody acts.
+const CALM: Duration = Duration::from_secs(120);
+
+#[derive(Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Outcome {
+    pub seed: u64,
+    /// The first invariant that did not hold.
+    pub failure: Option<String>,
+    /// Each fault, with its tick.
+    pub faults: Vec<String>,
+    /// As they are stored at the end.
+    pub kills: u64,
+    pub trades: u64,
+    pub state_hash: String,
+}
+
+#[derive(Debug)]
+enum Fault {
+    Weather(Faults),
+    Partition { node: usize, ticks: u32 },
+    NodeCrash { node: usize, ticks: u32 },
+    DatabaseAway { ticks: u32 },
+    WorldCrash,
+    OrchestratorRestart,
+}
+
+impl Fault {
+    fn draw(random: &mut fastrand::Rng) -> Self {
+        let (node, ticks) = (random.usize(..NODES), random.u32(5..250));
+        match random.u8(..10) {
+            0 | 1 => Self::Weather(Faults { loss: random.f32() * 0.3, delay: random.f32() * 0.5 }),
+            2..=4 => Self::Partition { node, ticks },
+            5 => Self::NodeCrash { node, ticks },
+            6 | 7 => Self::DatabaseAway { ticks: ticks / 2 },
+            8 => Self::WorldCrash,
+            _ => Self::OrchestratorRestart,
+        }
+    }
+}
+
+struct Ordeal {
+    simulation: Simulation,
+    farm: Farm,
+    random: fastrand::Rng,
+    ticks: u32,
+    database_returns: u32,
+    faults: Vec<String>,
+}
+
+/// Puts a realm through the faults of one seed.
+pub fn ordeal(seed: u64) -> Outcome {
+    let mut pack = Pack::bundled();
+    // Monsters that wander would never let the world fall quiet.
+    pack.monsters.items_mut().iter_mut().for_each(|kind| (kind.wanders, kind.notices) = (0.0, 0.0));
+    let (mut random, spec) =
+        (fastrand::Rng::with_seed(seed), ZoneSpec { seed, ..ZoneSpec::named("market") });
+    let first = Tick(0_u32.wrapping_sub(random.u32(..2000)));
+    let simulation = Simulation::new(&Arc::new(pack), &spec, 0, first);
+    let mut simulation = simulation.expect("the bundled pack has a market");
+    let farm = Farm::new(&mut simulation);
+    let mut ordeal =
+        Ordeal { simulation, farm, random, ticks: 0, database_returns: 0, faults: Vec::new() };
+    let failure = ordeal.run().err().map(|why| format!("at tick {}, {why}", ordeal.ticks));
+    let stored = || ordeal.simulation.vault.characters.values().map(|(stored, _)| stored.totals);
+    Outcome {
+        seed,
+        failure,
+        kills: stored().map(|totals| totals.kills).sum(),
+        trades: stored().map(|totals| totals.trades).sum::<u64>() / 2,
+        state_hash: format!("{:016x}", ordeal.simulation.realm.state_hash()),
+        faults: ordeal.faults,
+    }
+}
+
+impl Ordeal {
+    fn run(&mut self) -> Result<(), String> {
+        for _ in 0..ticks_in(STORM) {
+            if self.random.u8(..60) == 0 {
+                let fault = Fault::draw(&mut self.random);
+                self.faults.push(format!("tick {}: {fault:?}", self.ticks));
+                self.inflict(fault);
+            }
+            self.step()?;
+        }
+        self.run_for(RECOVERY)?;
+        self.farm.check_everyone_plays()?;
+
+        self.simulation.stop_bots();
+        let (mut census, deadline) = (Vec::new(), self.ticks + u32::from(ticks_in(CALM)));
+        while std::mem::replace(&mut census, self.simulation.realm.census(Simulation::ZONE))
+            != census
+        {
+            if self.ticks > deadline {
+                return Err("the world has not fallen quiet".into());
+            }
+            self.run_for(Duration::from_secs(6))?;
+        }
+        invariants::replicas_agree(&self.simulation, &self.farm.seats(), &census)
+    }
+
+    fn run_for(&mut self, duration: Duration) -> Result<(), String> {
+        (0..ticks_in(duration)).try_for_each(|_| self.step())
+    }
+
+    fn step(&mut self) -> Result<(), String> {
+        self.ticks += 1;
+        let is_away = self.ticks < self.database_returns;
+        if std::mem::replace(&mut self.simulation.vault.is_away, is_away) != is_away {
+            self.simulation.events.push(Event::Saving(if is_away {
+                Saving::Stalled
+            } else {
+                Saving::Well
+            }));
+        }
+        self.farm.step(&mut self.simulation, self.ticks, &mut self.random)?;
+        self.simulation.step();
+        invariants::always(&mut self.simulation, &self.farm.seats())
+    }
+
+    fn inflict(&mut self, fault: Fault) {
+        let simulation = &mut self.simulation;
+        match fault {
+            Fault::Weather(faults) => simulation.faults = faults,
+            Fault::Partition { node, ticks } => self.farm.cut_off(node, self.ticks + ticks),
+            Fault::NodeCrash { node, ticks } => {
+                self.farm.crash(simulation, node, self.ticks + ticks)
+            }
+            Fault::DatabaseAway { ticks } => self.database_returns = self.ticks + ticks,
+            Fault::OrchestratorRestart => self.farm.forget(simulation),
+            Fault::WorldCrash => {
+                self.farm.lose_world(simulation);
+                let pack = simulation.layout.pack().clone();
+                simulation.realm = Realm::new(pack, self.random.u64(..), Tick::default());
+                (simulation.fanout, simulation.events) =
+                    (Fanout::default(), vec![opening(&simulation.layout)]);
+                simulation.vault.journal.clear();
+                simulation.vault.is_away = false;
+            }
+        }
+    }
+}

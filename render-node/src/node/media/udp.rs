@@ -1,0 +1,98 @@
+//! Media over UDP.
+
+use std::{
+    collections::VecDeque,
+    io,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use str0m::net::Protocol;
+use tokio::net::UdpSocket;
+
+use super::{Remote, canonical, socket};
+
+pub(super) struct Port {
+    socket: UdpSocket,
+    pub(super) address: SocketAddr,
+}
+
+impl Port {
+    pub(super) fn bind(address: SocketAddr) -> io::Result<Self> {
+        let socket = UdpSocket::from_std(socket(address, socket2::Type::DGRAM)?.into())?;
+        Ok(Self { address: socket.local_addr()?, socket })
+    }
+
+    pub(super) async fn receive(&self, deliver: impl Fn(Remote, &[u8])) {
+        let mut buffer = [0; 2048];
+        loop {
+            if let Ok((length, source)) = self.socket.recv_from(&mut buffer).await {
+                let remote = Remote { protocol: Protocol::Udp, address: canonical(source) };
+                deliver(remote, &buffer[..length]);
+            }
+        }
+    }
+
+    pub(super) fn send(&self, mut destination: SocketAddr, bytes: &[u8]) {
+        if let (IpAddr::V4(ip), true) = (destination.ip(), self.address.is_ipv6()) {
+            destination.set_ip(ip.to_ipv6_mapped().into());
+        }
+        _ = self.socket.try_send_to(bytes, destination);
+    }
+}
+
+pub(super) fn own_addresses() -> io::Result<Vec<IpAddr>> {
+    let interfaces = if_addrs::get_if_addrs()?.into_iter();
+    Ok(interfaces.filter(|one| !one.is_link_local()).map(|one| one.ip()).collect())
+}
+
+/// A port on one of the machine's outer addresses that hears only the machine itself.
+///
+/// Firefox never sends to a loopback candidate, and this lets it play without letting others in.
+#[derive(Clone)]
+pub(super) struct SideDoor {
+    port: Arc<Port>,
+    /// The latest first.
+    heard: Arc<Mutex<VecDeque<SocketAddr>>>,
+    own: Vec<IpAddr>,
+}
+
+impl SideDoor {
+    /// Far more than the tabs of one machine.
+    const REMEMBERED: usize = 256;
+
+    pub(super) fn open() -> Option<Self> {
+        let mut own = own_addresses().ok()?;
+        own.retain(|ip| !ip.is_loopback());
+        let ip = *own.iter().min_by_key(|ip| ip.is_ipv6())?;
+        Some(Self { port: Arc::new(Port::bind((ip, 0).into()).ok()?), heard: Arc::default(), own })
+    }
+
+    pub(super) fn address(&self) -> SocketAddr {
+        self.port.address
+    }
+
+    pub(super) async fn receive(self, deliver: impl Fn(Remote, &[u8])) {
+        let admit = |remote: Remote, bytes: &[u8]| {
+            if !self.own.contains(&remote.address.ip()) {
+                return;
+            }
+            if !self.has_heard(remote.address) {
+                let mut heard = self.heard.lock();
+                heard.truncate(Self::REMEMBERED - 1);
+                heard.push_front(remote.address);
+            }
+            deliver(remote, bytes);
+        };
+        self.port.receive(admit).await
+    }
+
+    pub(super) fn has_heard(&self, address: SocketAddr) -> bool {
+        self.heard.lock().contains(&address)
+    }
+
+    pub(super) fn send(&self, destination: SocketAddr, bytes: &[u8]) {
+        self.port.send(destination, bytes);
+    }
+}
