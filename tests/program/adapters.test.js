@@ -7,7 +7,7 @@ import { assertRefused, resultOf, run } from "../support/program.js";
 import { Realm } from "../support/realm.js";
 
 test("a node streams from the OpenGL adapter that the doctor lists, and the admin sees which", async (t) => {
-  const adapter = (await resultOf(["doctor"])).adapters.find(({ api }) => api === "gl");
+  const adapter = (await resultOf(["doctor", "--quick"])).adapters.find(({ api }) => api === "gl");
   if (!adapter) return t.skip("this machine has no OpenGL adapter");
   const realm = await Realm.during(t, { flags: ["--no-render"], nodes: [["--adapter", adapter.index]] });
 
@@ -20,7 +20,7 @@ test("a node streams from the OpenGL adapter that the doctor lists, and the admi
 });
 
 test("a node with an unknown adapter is refused with those that there are, and is never listed", async (t) => {
-  const { adapters } = await resultOf(["doctor"]);
+  const { adapters } = await resultOf(["doctor", "--quick"]);
   const realm = await Realm.during(t, { flags: ["--no-render"] });
   const joining = ["render", "--join", await realm.busAddress(), "--data", realm.data];
 

@@ -55,7 +55,7 @@ test("a short secret is refused, and is not repeated", async () => {
 });
 
 test("--require-hardware refuses a machine that draws in software", async (t) => {
-  const { adapters } = await resultOf(["doctor"]);
+  const { adapters } = await resultOf(["doctor", "--quick"]);
   if (!adapters.every(({ software }) => software)) return t.skip("this machine has a GPU");
 
   assertRefused(await serve(["--require-hardware"]), 1, "software", "--require-hardware");
@@ -72,7 +72,7 @@ test("generated secrets are for their owner's eyes only", async (t) => {
 });
 
 test("the doctor lists the adapters, and gives a reason for each encoder in the order of choice", async () => {
-  const { adapters, encoders } = await resultOf(["doctor"]);
+  const { adapters, encoders } = await resultOf(["doctor", "--quick"]);
 
   assert.ok(adapters.length > 0 && adapters.every(({ name }) => name));
   assert.deepEqual(encoders.map(({ name }) => name), ["h264_nvenc", "h264_vaapi", "h264_qsv", "libx264", "libvpx"]);

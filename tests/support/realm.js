@@ -15,7 +15,7 @@ export class Realm {
   server;
   #roles = [];
   /** Places are limited by --max-views alone, or whatever else this machine is doing would decide who plays. */
-  #env = { REALMCAST_RISK: "100%" };
+  #env = { REALMCAST_RISK: "100%", REALMCAST_CALIBRATE: "never" };
 
   /** Starts `role` with `flags`, and a `render` process for each list of flags in `nodes`. */
   static async start({ role = "serve", listen = "127.0.0.1:0", flags = [], nodes = [], env = {} } = {}) {
@@ -62,8 +62,8 @@ export class Realm {
   }
 
   /** Serves again after `stop`, with the same data and at the same address. */
-  async restart() {
-    this.server = await this.#start(["serve", "--listen", new URL(this.url).host, "--bus", "127.0.0.1:0"]);
+  async restart(flags = []) {
+    this.server = await this.#start(["serve", "--listen", new URL(this.url).host, "--bus", "127.0.0.1:0", ...flags]);
   }
 
   /** The process that gave this id in its `ready` line. */

@@ -1,0 +1,48 @@
+// The maze, from the village's portal to the table of high scores.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Pack } from "../program/support/pack.js";
+import { until } from "../support/wait.js";
+import { playing } from "./support/visit.js";
+import { teleport, walk } from "./support/walk.js";
+
+/** In content/zones/vale.toml. */
+const [PORTAL, BEFORE_THE_PORTAL] = [[121.5, 203], [124.5, 203]];
+
+test("a player enters the maze and scores, and the score outlasts the server", async (t) => {
+  const pack = new Pack();
+  pack.edit("zones/maze.toml", /lives = 3/, "lives = 1");
+  pack.edit("zones/maze.toml", /scatter = "7s"/, 'scatter = "1s"');
+  const { realm, player } = await playing(t, { flags: ["--content", pack.folder] });
+  const [name, shown] = [await player.name(), player.page.locator("#arcade-score")];
+  const score = async () => Number(await shown.textContent());
+  const enter = async () => {
+    await teleport(realm, name, "vale", BEFORE_THE_PORTAL);
+    await walk(realm, player, PORTAL, () => shown.isVisible());
+  };
+  const entry = () => player.page.getByRole("row").filter({ hasText: name });
+
+  await enter();
+  // Left alone, the runner eats four biscuits and stops at a wall. A fifth takes a turn.
+  await player.holding("KeyS", () => until("more than 40 points", async () => (await score()) > 40));
+  const { rgba } = await player.picture();
+  const roofs = rgba.filter((red, index) => index % 4 === 0 && red > 120 && red > rgba[index + 1] * 1.5);
+  assert.ok(roofs.length > 5000, "the picture shows no maze");
+
+  await entry().waitFor();
+  const final = String(await score());
+  assert.ok((await entry().textContent()).includes(final));
+  await player.press("Leave");
+  await until("the village", async () => (await realm.sessionOf(name)).zone === "vale");
+  await shown.waitFor({ state: "hidden" });
+
+  await realm.stop();
+  await realm.restart(["--content", pack.folder]);
+  await player.entersTheWorld();
+  await enter();
+  await entry().waitFor();
+  assert.ok((await entry().textContent()).includes(final));
+  assert.deepEqual(player.errors, []);
+});
