@@ -1,4 +1,4 @@
-# A whole realm on one machine with an NVIDIA GPU. docs/deploying.md says what goes in ops/.env.
+# A whole realm on one machine with an NVIDIA GPU. docs/reference/deploying.md says what goes in ops/.env.
 name: realmcast
 
 x-role: &role

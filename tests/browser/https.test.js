@@ -90,7 +90,7 @@ describe("a realm behind nginx, set up as the manual says", () => {
   before(async () => {
     [[port], certificate] = [await freePorts(1), certify()];
     realm = await Realm.start({ flags: ["--trusted-proxy", "127.0.0.1"] });
-    const site = exampleIn("networks.md", "proxy_pass", {
+    const site = exampleIn("reference/networks.md", "proxy_pass", {
       "listen 443": `listen 127.0.0.1:${port}`,
       "/etc/letsencrypt/live/play.example": certificate.folder,
       "http://127.0.0.1:8080": realm.url,

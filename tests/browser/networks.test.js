@@ -1,4 +1,4 @@
-// Playing across routers and firewalls, with the settings that docs/networks.md gives.
+// Playing across routers and firewalls, with the settings that docs/reference/networks.md gives.
 
 import assert from "node:assert/strict";
 import { after, afterEach, before, describe, test } from "node:test";
@@ -29,7 +29,7 @@ let town, realm, friendsBrowser;
 function servingAsIn(words, changes) {
   before(async () => {
     town ??= await buildTown();
-    const command = exampleIn("networks.md", words, changes).split("realmcast serve --listen ")[1];
+    const command = exampleIn("reference/networks.md", words, changes).split("realmcast serve --listen ")[1];
     const [listen, ...flags] = command.match(/[^\s'\\]+/g);
     realm = await Realm.start({ listen, flags, env: { REALMCAST_TURN_SECRET: TURN_SECRET } });
     friendsBrowser = await launchChromium({ host: town.friend });
@@ -95,7 +95,7 @@ describe("a realm with a TURN relay", { skip }, () => {
   let coturn;
   servingAsIn("--turn ", { "turn.example": RELAY });
   before(async () => {
-    const settings = scratchFile("turnserver.conf", exampleIn("networks.md", "use-auth-secret", { SECRET: TURN_SECRET }));
+    const settings = scratchFile("turnserver.conf", exampleIn("reference/networks.md", "use-auth-secret", { SECRET: TURN_SECRET }));
     const own = scratchFolder();
     const files = ["--pidfile", `${own}/pid`, "--db", `${own}/db`, "--log-file", "stdout"];
     coturn = town.relay.start("turnserver", ["-c", settings, ...files]);

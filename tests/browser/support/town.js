@@ -1,5 +1,5 @@
 // A realm in someone's home, and the places that people play it from. The addresses are those of
-// docs/networks.md.
+// docs/reference/networks.md.
 //
 //   realm ─────┐                                        ┌─ TURN relay
 //              ├─ home ── home's router ── internet ────┤
