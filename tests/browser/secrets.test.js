@@ -26,7 +26,7 @@ async function talkativeRealm(t, flags) {
   const realm = new Realm();
   const args = ["serve", ...FREE_PORTS, "--data", realm.data, "--log", "debug", "--risk", "100%", ...flags];
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("REALMCAST_"));
-  const env = { ...Object.fromEntries(inherited), REALMCAST_TURN_SECRET: TURN_SECRET };
+  const env = { ...Object.fromEntries(inherited), REALMCAST_CALIBRATE: "never", REALMCAST_TURN_SECRET: TURN_SECRET };
   const child = spawn(binary(), args, { env });
   t.after(() => child.kill("SIGKILL"));
   const server = (realm.server = { log: "" });

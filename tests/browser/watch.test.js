@@ -3,12 +3,16 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 
+import { offerWith } from "../program/support/offer.js";
+import { assertProblem } from "../support/problem.js";
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
 import { exposeChannel, reconnects, refuseAutoplay, setHidden, settingsOf, shares, streamId } from "./support/tab.js";
 import { metresBetween } from "./support/walk.js";
+
+const MOST_WATCHERS = 8;
 
 /** The same machine, by a name that a browser trusts no more than an address on a LAN. */
 const asOnALan = (url) => url.replace("127.0.0.1", "realm.test");
@@ -141,5 +145,19 @@ describe("a watch link over plain HTTP", () => {
     await watcher.reads("Incomplete link");
     await until("the count to fall", () => player.page.locator("#watchers").isHidden());
     assert.deepEqual([player.errors, watcher.errors], [[], []]);
+  });
+
+  test("admits eight, and nobody who cannot play the player's codec", async () => {
+    const key = new URL(await player.page.getByLabel("Watch link").inputValue()).hash.slice(1);
+    const knock = (offer) => realm.api("watchers", { body: { key, offer } });
+    const inH264 = offerWith().replace("VP8/90000", "H264/90000\r\na=fmtp:96 packetization-mode=1;profile-level-id=42e01f");
+    assertProblem(await knock(offerWith()), 400, "bad_offer");
+
+    const answers = await Promise.all(Array.from({ length: MOST_WATCHERS + 2 }, () => knock(inH264)));
+
+    const refused = answers.filter(({ status }) => status !== 201);
+    assert.equal(refused.length, 2);
+    for (const answer of refused) assertProblem(answer, 503, "full");
+    await player.receivesMoreFrames();
   });
 });

@@ -184,8 +184,8 @@ describe("a realm among strangers", () => {
     const stranger = new Visitor(realm);
 
     for (const trick of ["O'Brien' OR 1=1 --", "' OR '1'='1", "%", "x'; DELETE FROM accounts; --"]) {
-      assert.equal((await stranger.signIn(trick, PASSWORD)).status, 401);
-      assert.equal((await stranger.signIn("O'Brien", trick)).status, 401);
+      assertProblem(await stranger.signIn(trick, PASSWORD), 403, "wrong_password");
+      assertProblem(await stranger.signIn("O'Brien", trick), 403, "wrong_password");
     }
 
     bodyOf(await owner.signIn("O'Brien"), 201);
