@@ -32,7 +32,7 @@ function secondOf(paths, changes, node = NODE) {
 test("the delay is split by stage, over the path that is in use", () => {
   for (const paths of [CHROMIUM, firefox(0.02)]) {
     const delayMs = { network: 25, render: 6, encode: 4, decode: 2 };
-    assert.deepEqual(secondOf(paths), { fps: 25, kbps: 1000, lossPercent: 0, roundTripMs: 20, delayMs });
+    assert.deepEqual(secondOf(paths), { fps: 25, kbps: 1000, isSilent: false, lossPercent: 0, roundTripMs: 20, delayMs });
   }
 });
 
@@ -54,5 +54,6 @@ test("the connection is blamed for loss, lag, silence and want of bandwidth", ()
 test("the connection is not blamed for a stray loss, or for a server that is slow or has stalled", () => {
   assert.equal(diagnose(secondOf(CHROMIUM, { packetsLost: 1 }), NODE), null);
   assert.equal(diagnose(secondOf(CHROMIUM), { ...NODE, limited_by: "device", render_ms: 400 }), null);
-  assert.equal(diagnose(secondOf(CHROMIUM, { bytesReceived: 125_000 }), NODE), null);
+  const sound = (packetsReceived) => [...CHROMIUM, { type: "inbound-rtp", id: "audio", kind: "audio", packetsReceived }];
+  assert.equal(diagnose(compare(sampleAt(2, sound(100), { bytesReceived: 125_000 }), sampleAt(1, sound(50)), null), null), null);
 });

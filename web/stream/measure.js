@@ -3,11 +3,12 @@
 /** @import { NodeStats } from "../protocol.js" */
 
 /**
- * @typedef {{video: RTCInboundRtpStreamStats, roundTripS: number | undefined}} Sample
+ * @typedef {{video: RTCInboundRtpStreamStats, audioPackets: number, roundTripS: number | undefined}} Sample
  *
  * @typedef {object} Reading What happened between two samples. A figure that cannot be had is NaN.
  * @property {number} fps
  * @property {number} kbps
+ * @property {boolean} isSilent Not even sound arrived, which goes on while a node is slow to draw.
  * @property {number} lossPercent
  * @property {number} roundTripMs
  * @property {{network: number, render: number, encode: number, decode: number}} delayMs
@@ -24,11 +25,13 @@ const LONG_ROUND_TRIP_MS = 200;
  */
 export function takeSample(report) {
   const entries = [...report.values()];
-  const video = entries.find(({ type, kind }) => type === "inbound-rtp" && kind === "video");
+  const [video, audio] = ["video", "audio"].map((wanted) =>
+    entries.find(({ type, kind }) => type === "inbound-rtp" && kind === wanted),
+  );
   // Firefox marks the path in use, and the others name it in the transport.
   const pathId = entries.find(({ type }) => type === "transport")?.selectedCandidatePairId;
   const path = entries.find(({ id, selected }) => selected || id === pathId);
-  return video ? { video, roundTripS: path?.currentRoundTripTime } : null;
+  return video ? { video, audioPackets: audio?.packetsReceived ?? 0, roundTripS: path?.currentRoundTripTime } : null;
 }
 
 /**
@@ -50,6 +53,7 @@ export function compare(now, before, node) {
   return {
     fps: (frames * 1000) / gain("timestamp"),
     kbps: (gain("bytesReceived") * 8) / gain("timestamp"),
+    isSilent: gain("bytesReceived") === 0 && now?.audioPackets === start?.audioPackets,
     lossPercent: (lost * 100) / (lost + gain("packetsReceived")),
     roundTripMs,
     delayMs: {
@@ -67,8 +71,8 @@ export function compare(now, before, node) {
  * @param {Reading} reading
  * @param {NodeStats | null} node Null when it has not reported lately.
  */
-export function diagnose({ kbps, lossPercent, roundTripMs }, node) {
-  if (kbps === 0 && node === null) return "Connection interrupted";
+export function diagnose({ isSilent, lossPercent, roundTripMs }, node) {
+  if (isSilent) return "Connection interrupted";
   if (lossPercent > HEAVY_LOSS_PERCENT) return "Unsteady connection";
   if (node?.limited_by === "connection") return "Slow connection";
   return roundTripMs > LONG_ROUND_TRIP_MS ? "Laggy connection" : null;
