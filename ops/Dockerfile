@@ -30,6 +30,6 @@ ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility,video
 ENV XDG_CACHE_HOME=/tmp
 USER 10001:10001
 WORKDIR /var/lib/realmcast
-EXPOSE 8080 7500/udp
+EXPOSE 8080 7500/udp 7500/tcp
 ENTRYPOINT ["realmcast"]
 CMD ["serve", "--listen=0.0.0.0:8080", "--media=0.0.0.0:7500", "--require-hardware"]

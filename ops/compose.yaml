@@ -52,6 +52,10 @@ services:
       REALMCAST_ADMIN_TOKEN: ${REALMCAST_ADMIN_TOKEN:?set it in ops/.env, to 16 characters or more}
       REALMCAST_DATABASE: *database
       REALMCAST_REDIS: redis://redis
+      # Each of these is passed on if ops/.env has it.
+      REALMCAST_TRUSTED_PROXY:
+      REALMCAST_TURN:
+      REALMCAST_TURN_SECRET:
     ports: ["${HTTP_ADDRESS:-127.0.0.1:8080}:8080"]
     networks: [default, storage]
     depends_on:
@@ -90,7 +94,7 @@ services:
     environment:
       REALMCAST_SECRET: *secret
       NVIDIA_DRIVER_CAPABILITIES: compute,graphics,utility,video
-    ports: ["7500:7500/udp"]
+    ports: ["7500:7500/udp", "7500:7500/tcp"]
     stop_grace_period: 20s
     deploy:
       resources:

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { CHART, Cluster, Kubelet, RELEASE } from "../support/kubernetes.js";
+import { CHART, Cluster, Kubelet, RELEASE, lackOfTools } from "../support/kubernetes.js";
 import { newDatabase } from "../support/postgres.js";
 import { assertExit, resultOf } from "../support/program.js";
 import { ownRedis } from "../support/redis.js";
@@ -15,8 +15,10 @@ const secrets = { database: "postgres://realm:hunter2@127.0.0.1/realm", redis: "
 /** A node has to start, or to drain and stop. */
 const SCALING_MS = 2 * DEADLINE_MS;
 
+const skip = lackOfTools();
+
 let cluster;
-before(async () => (cluster = await Cluster.start()));
+before(async () => (cluster = skip ? null : await Cluster.start()));
 after(() => cluster?.stop());
 
 async function installed(values, labels) {
@@ -41,7 +43,7 @@ function tryPod(namespace, { metadata, spec }) {
 
 const nameOf = (object) => object.metadata.name;
 
-test("the chart installs, and its render pods get a GPU, a UDP port on the host and time to drain", async () => {
+test("the chart installs, and its render pods get a GPU, a port on the host and time to drain", { skip }, async () => {
   const namespace = await installed({ secrets, render: { drainSeconds: 100 } });
 
   const pod = await renderPodOf(namespace);
@@ -51,6 +53,7 @@ test("the chart installs, and its render pods get a GPU, a UDP port on the host 
   assert.equal(resources.limits["nvidia.com/gpu"], "1");
   assert.match(env.find(({ name }) => name === "NVIDIA_DRIVER_CAPABILITIES").value, /graphics.*video/);
   const { hostPort } = ports.find(({ protocol }) => protocol === "UDP");
+  assert.ok(ports.some((port) => port.protocol === "TCP" && port.hostPort === hostPort));
   for (const flag of ["--require-hardware", `--media=0.0.0.0:${hostPort}`, "--drain-timeout=100s"]) {
     assert.ok(args.includes(flag), flag);
   }
@@ -58,7 +61,7 @@ test("the chart installs, and its render pods get a GPU, a UDP port on the host 
   await namespace.helm(["lint", "--strict", CHART, "--set", "image.repository=realmcast,secrets.existing=mine"]);
 });
 
-test("the chart's pods are restricted but for the host's port, and each is under one disruption budget", async () => {
+test("the chart's pods are restricted but for the host's port, and each is under one disruption budget", { skip }, async () => {
   const namespace = await installed({ secrets }, { "pod-security.kubernetes.io/enforce": "restricted" });
   const pods = [await podOf(namespace, "orchestrator"), await podOf(namespace, "world-main"), await renderPodOf(namespace)];
 
@@ -74,7 +77,7 @@ test("the chart's pods are restricted but for the host's port, and each is under
   }
 });
 
-test("the chart gives each role only the secrets and the rights that it needs", async () => {
+test("the chart gives each role only the secrets and the rights that it needs", { skip }, async () => {
   const namespace = await installed({ secrets });
   const pods = [await podOf(namespace, "orchestrator"), await podOf(namespace, "world-main"), await renderPodOf(namespace)];
   const statusFor = async ({ spec }, resource) => {
@@ -90,7 +93,7 @@ test("the chart gives each role only the secrets and the rights that it needs", 
   for (const pod of pods.slice(1)) assert.equal(await statusFor(pod, "pods"), 403);
 });
 
-test("an upgrade of the chart keeps the generated secrets, and leaves the render pods alone", async () => {
+test("an upgrade of the chart keeps the generated secrets, and leaves the render pods alone", { skip }, async () => {
   const namespace = await installed({ secrets });
   const lasting = async () => [await namespace.secret(RELEASE, "secret"), await namespace.secret(RELEASE, "admin-token"), await renderPodOf(namespace)];
   const [earlier, world] = [await lasting(), await podOf(namespace, "world-main")];
@@ -102,7 +105,7 @@ test("an upgrade of the chart keeps the generated secrets, and leaves the render
   assert.notDeepEqual(await podOf(namespace, "world-main"), world);
 });
 
-test("the chart installs with no scaler, an Ingress, a second group of worlds and the admin's own Secret", async () => {
+test("the chart installs with no scaler, an Ingress, a second group of worlds and the admin's own Secret", { skip }, async () => {
   const namespace = await installed({
     image: { repository: "realmcast", tag: "2", pullSecrets: ["registry"] },
     secrets: { existing: "mine" },
@@ -125,7 +128,29 @@ test("the chart installs with no scaler, an Ingress, a second group of worlds an
   assert.equal((await namespace.get(`serviceaccounts/${RELEASE}-orchestrator`)).automountServiceAccountToken, false);
 });
 
-test("the chart refuses values that are missing, misspelt or at odds, and names them", async () => {
+test("the chart gives the orchestrator a relay and a certificate, and then serves no plain HTTP", { skip }, async () => {
+  const namespace = await installed({
+    secrets: { ...secrets, turn: "the-relays-secret" },
+    orchestrator: { turn: ["turn:turn.example?transport=tcp"], tlsSecret: "certificate" },
+  });
+
+  const pod = await podOf(namespace, "orchestrator");
+
+  const [{ args, env, ports, volumeMounts }] = pod.spec.containers;
+  assert.equal((await tryPod(namespace, pod)).status, 201);
+  const { name, key } = env.find((variable) => variable.name === "REALMCAST_TURN_SECRET").valueFrom.secretKeyRef;
+  assert.equal(await namespace.secret(name, key), "the-relays-secret");
+  const volume = pod.spec.volumes.find(({ secret }) => secret?.secretName === "certificate");
+  const { mountPath } = volumeMounts.find((mount) => mount.name === volume.name);
+  const [served, ...others] = (await namespace.get(`services/${RELEASE}`)).spec.ports;
+  const { containerPort } = ports.find((port) => port.name === served.targetPort);
+  assert.deepEqual([served.port, others], [443, []]);
+  for (const flag of ["--turn=turn:turn.example?transport=tcp", `--https=0.0.0.0:${containerPort}`, `--tls-key=${mountPath}/tls.key`]) {
+    assert.ok(args.includes(flag), flag);
+  }
+});
+
+test("the chart refuses values that are missing, misspelt or at odds, and names them", { skip }, async () => {
   const namespace = await cluster.namespace();
   const refuses = (values, words) => assert.rejects(namespace.install(values), ({ stderr }) => words.test(stderr));
 
@@ -133,6 +158,7 @@ test("the chart refuses values that are missing, misspelt or at odds, and names 
   await refuses({ secrets, image: {} }, /Set image\.repository/);
   await refuses({ secrets, scaler: { maxNode: 3 } }, /maxNode/);
   await refuses({ secrets, scaler: { minNodes: 9, maxNodes: 3 } }, /minNodes is above/);
+  await refuses({ secrets, orchestrator: { turn: ["turn:turn.example"] } }, /Set secrets\.turn/);
 });
 
 /** Values with which the chart's pods can run as processes here. */
@@ -144,7 +170,7 @@ async function runnable(t) {
   };
 }
 
-test("a scaler whose template is missing does not start, and says so", async (t) => {
+test("a scaler whose template is missing does not start, and says so", { skip }, async (t) => {
   const namespace = await installed(await runnable(t));
   await cluster.must("DELETE", namespace.path(`podtemplates/${RELEASE}-render`));
 
@@ -155,7 +181,7 @@ test("a scaler whose template is missing does not start, and says so", async (t)
   assert.match(log, /no PodTemplate realm-render.*--pod-template/);
 });
 
-test("the scaler runs render pods with the chart's service account", async (t) => {
+test("the scaler runs render pods with the chart's service account", { skip }, async (t) => {
   const values = await runnable(t);
   const namespace = await installed(values);
   const start = async (deployment, bus) => {

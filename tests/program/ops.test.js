@@ -8,7 +8,7 @@ import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 
-import { OPS, runTool } from "../support/kubernetes.js";
+import { OPS, lackOfTools, runTool } from "../support/kubernetes.js";
 import { assertExit, run } from "../support/program.js";
 import { Realm } from "../support/realm.js";
 import { scratchFile, scratchFolder } from "../support/scratch.js";
@@ -20,14 +20,19 @@ const COMPOSE_SETTINGS = {
   PUBLIC_IP: "127.0.0.1",
 };
 
+const HTTPS_SETTINGS = { ...COMPOSE_SETTINGS, TLS_FOLDER: "/etc/play" };
+
+const skip = lackOfTools();
+
 const read = (path) => readFileSync(join(OPS, path), "utf8");
 
 const UNITS = Object.fromEntries(readdirSync(join(OPS, "systemd")).map((name) => [name, read(`systemd/${name}`)]));
 const QUERIES = JSON.parse(read("monitoring/dashboard.json")).panels.flatMap(({ targets }) => targets.map(({ expr }) => expr));
 
 /** What Compose makes of the file. It needs no engine for that, and is pointed at none. */
-async function composed(settings) {
-  const args = ["--file", join(OPS, "compose.yaml"), "--env-file", scratchFile("env", ""), "config", "--format", "json"];
+async function composed(settings, ...additions) {
+  const files = ["compose.yaml", ...additions].flatMap((name) => ["--file", join(OPS, name)]);
+  const args = [...files, "--env-file", scratchFile("env", ""), "config", "--format", "json"];
   const env = { ...settings, DOCKER_HOST: `unix://${scratchFile("absent.sock")}` };
   return JSON.parse((await runTool("docker-compose", args, env)).stdout);
 }
@@ -35,19 +40,19 @@ async function composed(settings) {
 /** The program ignores a variable that it does not know, so a stale one would go unnoticed. */
 async function assertUnderstood([role, ...args], variables) {
   const { output } = assertExit(await run([role, "--help"]), 0);
-  const known = new Set([...output.match(/(?<=^ +)--[\w-]+/gm), "--secret", "--admin-token"]);
+  const known = new Set([...output.match(/(?<=^ +)--[\w-]+/gm), "--secret", "--admin-token", "--turn-secret"]);
   const asFlag = (name) => name.replace("REALMCAST", "-").replaceAll("_", "-").toLowerCase();
   const flags = [...args.map((flag) => flag.split("=")[0]), ...variables.filter((name) => name.startsWith("REALMCAST_")).map(asFlag)];
   assert.deepEqual(flags.filter((flag) => !known.has(flag)), [], `${role} has no such settings`);
 }
 
-test("Compose accepts its file, whose render node has the GPU and no way to the database", async () => {
+test("Compose accepts its file, whose render node has the GPU and no way to the database", { skip }, async () => {
   const { postgres, redis, render } = (await composed(COMPOSE_SETTINGS)).services;
 
   const [{ capabilities }] = render.deploy.resources.reservations.devices;
   assert.ok(["graphics", "video"].every((capability) => capabilities.includes(capability)));
   assert.ok(render.command.includes("--require-hardware"));
-  assert.deepEqual(render.ports.map(({ published, protocol }) => `${published}/${protocol}`), ["7500/udp"]);
+  assert.deepEqual(render.ports.map(({ published, protocol }) => `${published}/${protocol}`), ["7500/udp", "7500/tcp"]);
   assert.doesNotMatch(JSON.stringify(render), /hunter2|of-the-admin/);
   for (const { ports, networks } of [postgres, redis]) {
     assert.equal(ports, undefined);
@@ -55,10 +60,22 @@ test("Compose accepts its file, whose render node has the GPU and no way to the 
   }
 });
 
-test("Compose has no default for a secret, and names the one that is missing", async () => {
+test("Compose has no default for a secret, and names the one that is missing", { skip }, async () => {
   for (const name of Object.keys(COMPOSE_SETTINGS)) {
     await assert.rejects(composed({ ...COMPOSE_SETTINGS, [name]: "" }), ({ stderr }) => stderr.includes(name));
   }
+});
+
+test("Compose gives a relay's settings to the orchestrator alone, and none unless there are some", { skip }, async () => {
+  const relay = { REALMCAST_TURN: "turn:turn.example", REALMCAST_TURN_SECRET: "the-relays-secret" };
+
+  const [plain, { orchestrator, ...others }] = [await composed(COMPOSE_SETTINGS), (await composed({ ...COMPOSE_SETTINGS, ...relay })).services];
+
+  for (const [name, value] of Object.entries(relay)) {
+    assert.equal(orchestrator.environment[name], value);
+    assert.equal(plain.services.orchestrator.environment[name] ?? null, null);
+  }
+  assert.doesNotMatch(JSON.stringify(others), /the-relays-secret/);
 });
 
 test("systemd finds nothing to say about the units", async () => {
@@ -73,8 +90,8 @@ test("systemd finds nothing to say about the units", async () => {
   assert.match(UNITS["realmcast-render@.service"], /^ExecStart=.* --require-hardware/m);
 });
 
-test("the program has every setting that the Compose file, the image and the units use", async () => {
-  const { orchestrator, world, render } = (await composed(COMPOSE_SETTINGS)).services;
+test("the program has every setting that the Compose file, the image and the units use", { skip }, async () => {
+  const { orchestrator, world, render } = (await composed(HTTPS_SETTINGS, "compose.https.yaml")).services;
 
   for (const { command, environment } of [orchestrator, world, render]) await assertUnderstood(command, Object.keys(environment));
   await assertUnderstood(JSON.parse(/^CMD (.*)/m.exec(read("Dockerfile"))[1]), []);
@@ -83,7 +100,7 @@ test("the program has every setting that the Compose file, the image and the uni
   }
 });
 
-test("each alert fires in its story, and none in a healthy realm", async () => {
+test("each alert fires in its story, and none in a healthy realm", { skip }, async () => {
   const stories = read("monitoring/alerts.test.yaml");
 
   await runTool("promtool", ["test", "rules", join(OPS, "monitoring/alerts.test.yaml")]);
@@ -92,7 +109,7 @@ test("each alert fires in its story, and none in a healthy realm", async () => {
   assert.deepEqual(alerts.filter((alert) => !stories.includes(`"${alert}"`)), []);
 });
 
-test("Prometheus can parse the dashboard's queries", async () => {
+test("Prometheus can parse the dashboard's queries", { skip }, async () => {
   const rules = QUERIES.map((query, index) => ({ record: `query_${index}`, expr: query.replaceAll("$__rate_interval", "1m") }));
   const file = scratchFile("rules.json", JSON.stringify({ groups: [{ name: "dashboard", rules }] }));
 

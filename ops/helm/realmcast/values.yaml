@@ -7,13 +7,15 @@ image:
   pullSecrets: []
 
 secrets:
-  # A Secret of your own, with the keys secret, admin-token, database and redis. Without one, the
-  # chart makes it from the two URLs below, and generates the rest once.
+  # A Secret of your own, with the keys secret, admin-token, database and redis, and turn-secret
+  # for a relay. Without one, the chart makes it from the values below, and generates the rest once.
   existing: ""
   # postgres://USER:PASSWORD@HOST/NAME
   database: ""
   # redis://:PASSWORD@HOST
   redis: ""
+  # The static-auth-secret of the relay in orchestrator.turn.
+  turn: ""
 
 log:
   level: info
@@ -21,8 +23,12 @@ log:
 
 orchestrator:
   replicas: 2
-  # The IPs of the proxies whose X-Forwarded-For names each player's address.
+  # The IPs or CIDR ranges of the proxies whose X-Forwarded-For names each player's address.
   trustedProxies: []
+  # The turn: and turns: URLs of a relay, for players who cannot reach render.mediaPort.
+  turn: []
+  # A Secret with a certificate, to serve HTTPS at the Service's port 443 with no Ingress.
+  tlsSecret: ""
   extraArgs: []
   resources:
     requests: { cpu: 500m, memory: 512Mi }
@@ -58,7 +64,7 @@ world:
 render:
   # Only without the scaler.
   replicas: 2
-  # The UDP port that is opened on the host for players' video.
+  # The port that is opened on the host for players' video, over UDP and TCP.
   mediaPort: 7500
   # A shell command that prints the host's public IP, where players cannot reach its own.
   announceCommand: ""

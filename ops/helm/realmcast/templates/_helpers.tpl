@@ -52,6 +52,9 @@ tolerations: {{ toJson . }}
 {{- end }}
 volumes:
   - { name: tmp, emptyDir: { sizeLimit: 1Gi } }
+  {{- with $role.tlsSecret }}
+  - { name: tls, secret: { secretName: {{ quote . }} } }
+  {{- end }}
 {{- end }}
 
 {{/* Takes the labels of pods that should not share a host. */}}
@@ -66,6 +69,7 @@ affinity:
             matchLabels: {{- . | nindent 14 }}
 {{- end }}
 
+{{/* It ends in volumeMounts, so that a role can add its own. */}}
 {{- define "realmcast.container" -}}
 {{- $repository := required "Set image.repository to where you pushed the image of ops/Dockerfile" .Values.image.repository -}}
 image: {{ printf "%s:%s" $repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
@@ -75,8 +79,6 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: { drop: [ALL] }
-volumeMounts:
-  - { name: tmp, mountPath: /tmp }
 # Leaves five minutes for a migration.
 startupProbe:
   httpGet: { path: /healthz, port: http }
@@ -90,6 +92,8 @@ livenessProbe:
   httpGet: { path: /healthz, port: http }
   periodSeconds: 10
   timeoutSeconds: 5
+volumeMounts:
+  - { name: tmp, mountPath: /tmp }
 {{- end }}
 
 {{/* Takes the root and a role's values. */}}

@@ -50,5 +50,6 @@ spec:
         - { name: http, containerPort: 8080 }
         # A browser must reach the one node that has its session, which a Service cannot promise.
         - { name: media, containerPort: {{ $render.mediaPort }}, hostPort: {{ $render.mediaPort }}, protocol: UDP }
+        - { name: media-tcp, containerPort: {{ $render.mediaPort }}, hostPort: {{ $render.mediaPort }}, protocol: TCP }
       resources: {{ toJson $resources }}
 {{- end }}

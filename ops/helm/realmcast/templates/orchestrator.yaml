@@ -27,11 +27,22 @@ spec:
       containers:
         - name: orchestrator
           {{- include "realmcast.container" . | nindent 10 }}
+            {{- if .Values.orchestrator.tlsSecret }}
+            - { name: tls, mountPath: /etc/realmcast/tls, readOnly: true }
+            {{- end }}
           args:
             - orchestrator
             - --bus=0.0.0.0:7400
             {{- range .Values.orchestrator.trustedProxies }}
             - {{ printf "--trusted-proxy=%s" . | quote }}
+            {{- end }}
+            {{- range .Values.orchestrator.turn }}
+            - {{ printf "--turn=%s" . | quote }}
+            {{- end }}
+            {{- if .Values.orchestrator.tlsSecret }}
+            - --https=0.0.0.0:8443
+            - --tls-cert=/etc/realmcast/tls/tls.crt
+            - --tls-key=/etc/realmcast/tls/tls.key
             {{- end }}
             {{- with .Values.scaler }}
             {{- if .enabled }}
@@ -48,8 +59,14 @@ spec:
             {{- end }}
             {{- include "realmcast.args" (list . .Values.orchestrator) | nindent 12 }}
           env: {{- include "realmcast.secrets" (list . "secret" "admin-token" "database" "redis") | indent 12 }}
+            {{- if .Values.orchestrator.turn }}
+            {{- include "realmcast.secrets" (list . "turn-secret") | indent 12 }}
+            {{- end }}
           ports:
             - { name: http, containerPort: 8080 }
+            {{- if .Values.orchestrator.tlsSecret }}
+            - { name: https, containerPort: 8443 }
+            {{- end }}
             - { name: bus, containerPort: 7400 }
           resources: {{ toJson .Values.orchestrator.resources }}
           lifecycle:

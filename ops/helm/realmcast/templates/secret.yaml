@@ -13,4 +13,7 @@ data:
   {{- end }}
   database: {{ required "Set secrets.database to a PostgreSQL URL, or name a Secret in secrets.existing" .Values.secrets.database | b64enc | quote }}
   redis: {{ required "Set secrets.redis to a Redis URL, or name a Secret in secrets.existing" .Values.secrets.redis | b64enc | quote }}
+  {{- if .Values.orchestrator.turn }}
+  turn-secret: {{ required "Set secrets.turn to the relay's static-auth-secret" .Values.secrets.turn | b64enc | quote }}
+  {{- end }}
 {{- end }}

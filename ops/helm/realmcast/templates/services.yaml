@@ -14,7 +14,12 @@ spec:
   {{- end }}
   selector: {{- $labels | nindent 4 }}
   ports:
+    {{- if .Values.orchestrator.tlsSecret }}
+    - { name: https, port: 443, targetPort: https }
+    {{- end }}
+    {{- if or .Values.ingress.host (not .Values.orchestrator.tlsSecret) }}
     - { name: http, port: {{ .Values.service.port }}, targetPort: http }
+    {{- end }}
 ---
 # Headless, so that its name stands for every orchestrator, and a node reports to them all.
 apiVersion: v1
