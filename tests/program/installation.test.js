@@ -81,7 +81,7 @@ describe("the Debian package", { skip: spawnSync("dpkg-shlibdeps", ["--version"]
     const asNobody = process.getuid() === 0 ? ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] : [];
     const [path, ...program] = [...asNobody, join(root, "usr/bin/realmcast")];
     const start = (...args) => new Program([...program, ...args], { path, cwd, env: { HOME: cwd, XDG_CACHE_HOME: cwd } });
-    const server = start("serve", ...FREE_PORTS, "--risk", "100%");
+    const server = start("serve", ...FREE_PORTS, "--risk", "100%", "--calibrate", "never");
     t.after(() => server.kill());
     const { url } = await server.ready();
 
