@@ -22,6 +22,7 @@ use output::{BadInput, Output, Verdict};
 
 fn main() -> ExitCode {
     quieten_wayland();
+    telemetry::raise_descriptor_limit();
     match config::parse().and_then(run) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,

@@ -131,7 +131,9 @@ export function prepareGame() {
         return hud.notify(message.text);
       case "idle":
         return presence.warn(message.seconds_left);
-      case "watchers":
+      case "sharing":
+        return share.setLink(message.link);
+case "watchers":
         return share.setWatchers(message.count);
       case "stats":
         return showNodeStats(message);

@@ -147,6 +147,7 @@
  *   | {type: "arcade", arcade: Arcade | null}
  *   | {type: "idle", seconds_left: number | null}
  *   | {type: "watchers", count: number}
+ *   | {type: "sharing", link: string | null}
  *   | {type: "move", ticket: string}
  *   | {type: "closed", reason: CloseReason}} NodeMessage
  */

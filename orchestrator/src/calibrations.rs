@@ -1,20 +1,34 @@
 //! The farm's memory of the devices that it has seen.
 
 use bus::Bus;
-use protocol::calls::orchestrator::{RecallCalibration, RememberCalibration};
+use protocol::{
+    calls::orchestrator::{RecallCalibration, RememberCalibration},
+    cost::Calibration,
+};
 use store::Store;
+
+pub(crate) fn serve(bus: &Bus, store: &Store) {
+    bus.serve_with(store, |store, _, RecallCalibration { key }| async move {
+        recall(&store, key).await
+    });
+    bus.serve_with(store, |store, _, call| remember(store, call));
+}
 
 fn setting(key: [u8; 32]) -> String {
     format!("calibration/{}", hex::encode(key))
 }
 
 /// One that cannot be read counts as forgotten, and is measured again.
-pub(crate) fn serve(bus: &Bus, store: &Store) {
-    bus.serve_with(store, |store, _, RecallCalibration { key }| async move {
-        serde_json::from_str(&store.setting(&setting(key)).await.ok()??).ok()
-    });
-    bus.serve_with(store, |store, _, RememberCalibration { key, calibration }| async move {
-        let json = serde_json::to_string(&calibration).ok();
-        store.set_setting(&setting(key), json.as_deref()).await.is_ok()
-    });
+async fn recall(store: &Store, key: [u8; 32]) -> Option<Calibration> {
+    serde_json::from_str(&store.setting(&setting(key)).await.ok()??).ok()
+}
+
+async fn remember(
+    store: Store,
+    RememberCalibration { key, calibration, replaces }: RememberCalibration,
+) -> bool {
+    let known =
+        recall(&store, key).await.filter(|known| !replaces && known.score > calibration.score);
+    let json = serde_json::to_string(&known.unwrap_or(calibration)).ok();
+    store.set_setting(&setting(key), json.as_deref()).await.is_ok()
 }

@@ -32,6 +32,11 @@ impl Households {
         self.0.iter().filter(|(other, (home, _))| **other != guest && *home == household).count()
     }
 
+    /// Whether a guest counted when [`Households::others`] last looked.
+    pub(crate) fn has(&self, guest: CharacterId) -> bool {
+        self.0.contains_key(&guest)
+    }
+
     pub(crate) fn note(&mut self, guest: CharacterId, household: Household, now: Instant) {
         self.0.insert(guest, (household, now));
     }

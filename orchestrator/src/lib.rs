@@ -36,7 +36,8 @@ use protocol::{
     CharacterId, PublicKey, Secret, SigningKey,
     calls::orchestrator::{NodeReport, Vouch},
     limits::{
-        ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE, JOINS_PER_MINUTE, WATCHES_PER_MINUTE,
+        ACCOUNT_REQUESTS_PER_MINUTE, GUESTS_PER_MINUTE, JOINS_PER_MINUTE, REQUESTS_PER_MINUTE,
+        WATCHES_PER_MINUTE,
     },
 };
 use store::{Board, Store, StoreError};
@@ -101,6 +102,7 @@ struct Shared {
     households: Mutex<households::Households>,
     joins: Mutex<RateLimit<CharacterId>>,
     watches: Mutex<RateLimit<Household>>,
+    requests: Mutex<RateLimit<Household>>,
     guests: Mutex<RateLimit<Household>>,
     /// Requests that check a password or a code, or that make something for an account.
     attempts: Mutex<RateLimit<Household>>,
@@ -148,6 +150,7 @@ pub async fn start(
         guests_per_address: settings.guests_per_address,
         households: Mutex::default(),
         joins: Mutex::new(RateLimit::per_minute(JOINS_PER_MINUTE)),
+        requests: Mutex::new(RateLimit::per_minute(REQUESTS_PER_MINUTE)),
         watches: Mutex::new(RateLimit::per_minute(WATCHES_PER_MINUTE)),
         guests: Mutex::new(RateLimit::per_minute(GUESTS_PER_MINUTE)),
         attempts: Mutex::new(RateLimit::per_minute(ACCOUNT_REQUESTS_PER_MINUTE)),

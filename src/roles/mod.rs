@@ -22,10 +22,10 @@ use protocol::Secret;
 use render_node::{Calibrating, NodeSettings};
 use store::{Board, BoardError, Store};
 
-pub(crate) use self::physics::{PhysicsArguments, PhysicsOptions, run as physics};
 pub(crate) use self::{
     engine::{EngineArguments, ScriptOptions, engine},
     entrance::EntranceOptions,
+    physics::{PhysicsArguments, PhysicsOptions, run as physics},
     scaler::ScalerOptions,
     signals::interruption,
 };

@@ -1,4 +1,4 @@
-// A link with which others can watch. The page makes its key, and the node knows it for one connection.
+// A link with which others can watch. The page keeps a secret, from which each node derives the same link.
 
 import { button, find, make, setText } from "../dom.js";
 import { sharing } from "./resume.js";
@@ -11,6 +11,8 @@ const IS_LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
 export class Share {
   #send;
   #watchers = 0;
+  /** @type {string | null} */
+  #linkKey = null;
   #create = button("Create a watch link", () => this.#setKey(newKey()));
   #link = make("input", { type: "text", readOnly: true, ariaLabel: "Watch link", onfocus: () => this.#link.select() });
   #copy = button("Copy", () => this.#copyLink());
@@ -40,7 +42,16 @@ export class Share {
     if (sharing.key) this.#send({ type: "share", key: sharing.key });
   }
 
-  /** @param {number} count */
+  /** @param {string | null} linkKey */
+  setLink(linkKey) {
+    const isNew = linkKey !== null && this.#linkKey === null && document.activeElement === this.#create;
+    this.#linkKey = sharing.key && linkKey;
+    this.#show();
+    // The button that had the focus is gone.
+    if (isNew) this.#copy.focus();
+  }
+
+/** @param {number} count */
   setWatchers(count) {
     this.#watchers = count;
     this.#show();
@@ -49,15 +60,15 @@ export class Share {
   /** @param {string | null} key */
   #setKey(key) {
     sharing.key = key;
+    this.#linkKey = null;
     this.#send({ type: "share", key });
     setText(this.#copy, "Copy");
     this.setWatchers(0);
-    // The button that had the focus is gone.
-    (key ? this.#copy : this.#create).focus();
+    this.#create.focus();
   }
 
   #show() {
-    const { key } = sharing;
+    const key = this.#linkKey;
     const link = key ? new URL(`/watch#${key}`, location.href).href : "";
     if (this.#link.value !== link) this.#link.value = link;
     this.#create.hidden = key !== null;

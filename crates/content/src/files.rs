@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 use include_dir::{Dir, include_dir};
-use protocol::limits::PACK_BYTES;
+use protocol::limits::{PACK_BYTES, PACK_FILES};
 use serde_bytes::ByteBuf;
 
 use crate::{Document, Problem};
@@ -39,7 +39,7 @@ impl Files {
         };
         let root = folder.canonicalize().map_err(|error| failed(folder, error))?;
         let mut files = Self { folder: folder.join("").display().to_string(), ..Self::default() };
-        let (mut pending, mut total_bytes) = (vec![folder.to_owned()], 0);
+        let (mut pending, mut total_bytes, mut entries) = (vec![folder.to_owned()], 0, 0);
         while let Some(path) = pending.pop() {
             let real = path.canonicalize().map_err(|error| failed(&path, error))?;
             if !real.starts_with(&root) {
@@ -51,6 +51,12 @@ impl Files {
             if real.is_dir() {
                 for entry in fs::read_dir(&path).map_err(|error| failed(&path, error))? {
                     let entry = entry.map_err(|error| failed(&path, error))?;
+                    entries += 1;
+                    if entries > PACK_FILES {
+                        let message =
+                            format!("gives the pack more than {PACK_FILES} files and folders");
+                        return Err(Problem::in_file(path.display(), message));
+                    }
                     if !entry.file_name().as_encoded_bytes().starts_with(b".") {
                         pending.push(entry.path());
                     }

@@ -14,5 +14,5 @@ pub use grid::{Grid, Tile};
 pub use noise::{noise, scatter_hash};
 pub use obstacle::Obstacle;
 pub use search::{Progress, Search, path_length};
-pub use shapes::{Cone, distance_to_segment};
+pub use shapes::{Cone, distance_to_segment, raised};
 pub use terrain::Terrain;

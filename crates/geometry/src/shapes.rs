@@ -33,3 +33,9 @@ pub fn distance_to_segment(point: Vec2, from: Vec2, to: Vec2) -> f32 {
     let share = (point - from).dot(along) / along.length_squared().max(f32::MIN_POSITIVE);
     point.distance(from + along * share.clamp(0.0, 1.0))
 }
+
+/// A point of the ground's plane, at a height in space.
+#[inline]
+pub fn raised(point: Vec2, height: f32) -> glam::Vec3 {
+    glam::Vec3::new(point.x, height, point.y)
+}

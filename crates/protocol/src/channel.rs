@@ -149,7 +149,7 @@ pub enum FromPage {
     },
     /// The answer to [`ToPage::Idle`].
     Present,
-    /// Lets whoever knows `key` watch. Another key, or none, sends them away.
+    /// Lets others watch, by a link that `key` gives. Another key, or none, sends them away.
     Share {
         key: Option<String>,
     },
@@ -215,6 +215,10 @@ pub enum ToPage {
     /// The place will be released unless the player does something. `None` withdraws the warning.
     Idle {
         seconds_left: Option<u32>,
+    },
+    /// What follows the `#` in the link. It does not reveal the key, so no watcher can pose as the player.
+    Sharing {
+        link: Option<String>,
     },
     Watchers {
         count: usize,

@@ -188,7 +188,7 @@ pub const OFFER_SECTIONS: usize = 8;
 /// People who may watch one player. Each costs the node that player's bandwidth again.
 pub const WATCHERS: usize = 8;
 
-/// Characters in the key of a link to watch. The shortest cannot be guessed.
+/// Characters in the secret from which a link to watch is derived. The shortest cannot be guessed.
 pub const WATCH_KEY_CHARACTERS: std::ops::RangeInclusive<usize> = 22..=64;
 
 /// Attempts to watch in a minute from one address. A page tries every second while its player reloads.
@@ -206,6 +206,18 @@ pub const HTTP_HEAD_BYTES: usize = 64 << 10;
 
 /// How long an HTTP connection may take over a request's head. It outlasts a proxy's idle minute.
 pub const HTTP_HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+
+/// How long a request may take over its JSON body.
+pub const HTTP_BODY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Requests to the API in a minute from one address. A hundred players in the queue make half as many.
+pub const REQUESTS_PER_MINUTE: u32 = 12_000;
+
+/// Files and folders in a content pack.
+pub const PACK_FILES: usize = 65_536;
+
+/// Zone instances of one world that may be mazes, each of which holds one player.
+pub const MAZES: usize = ZONES / 2;
 
 /// How long a player's credentials for a TURN relay can start an allocation.
 pub const RELAY_CREDENTIALS_LIFETIME: Duration = Duration::from_secs(600);

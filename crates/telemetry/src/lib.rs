@@ -10,7 +10,9 @@ use std::io::IsTerminal;
 
 pub use health::{Counter, Gauge, Histogram, Seconds, Telemetry};
 pub use host::{IdleCores, available_memory_bytes, host_id, host_name};
-pub use process::{Stopwatch, Threads, cpu_time, resident_memory_bytes, thread_cpu_time};
+pub use process::{
+    Stopwatch, Threads, cpu_time, raise_descriptor_limit, resident_memory_bytes, thread_cpu_time,
+};
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 /// The graphics and WebRTC libraries warn about much that is routine for a headless server.

@@ -80,3 +80,11 @@ pub(crate) fn bytes_in(file: &str, field: &str) -> u64 {
         .find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok());
     kibibytes.unwrap_or(0_u64) * 1024
 }
+
+/// The usual soft limit of 1,024 descriptors is far below a process's limit on connections, so idle
+/// ones could starve its database and its bus.
+pub fn raise_descriptor_limit() {
+    use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+    let maximum = getrlimit(Nofile).maximum;
+    _ = setrlimit(Nofile, Rlimit { current: maximum, maximum });
+}

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use content::{Layout, Maze, Plan};
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use geometry::raised;
+use glam::{Vec2, Vec3Swizzles};
 use protocol::{
     Facing,
     physics::{self, BodyId, Changes, Ground, Pose, Push, Shape, Stepped},
@@ -51,10 +52,6 @@ impl Court {
         let changes = Changes { open: Some(Arc::new(ground)), ..Changes::default() };
         Some(Self { origin, bodies: Vec::new(), changes })
     }
-}
-
-fn raised(point: Vec2, height: f32) -> Vec3 {
-    Vec3::new(point.x, height, point.y)
 }
 
 pub(crate) fn maze_of(layout: &Layout) -> &Maze {

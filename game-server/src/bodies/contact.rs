@@ -4,7 +4,7 @@
 
 use bevy_ecs::prelude::*;
 use content::{Shape, Skill};
-use geometry::{Cone, scatter_hash};
+use geometry::{Cone, raised, scatter_hash};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{
     TICK_SECONDS,
@@ -183,8 +183,4 @@ impl Bodies {
         }
         true
     }
-}
-
-fn raised(point: Vec2, height: f32) -> Vec3 {
-    Vec3::new(point.x, height, point.y)
 }

@@ -8,7 +8,10 @@ use std::{
 
 use content::{Layout, Pack};
 use protocol::{
-    CharacterId, PartyId, Tick, ZoneId, calls::world::ZoneSpec, limits::ZONES, physics::Changes,
+    CharacterId, PartyId, Tick, ZoneId,
+    calls::world::ZoneSpec,
+    limits::{MAZES, ZONES},
+    physics::Changes,
 };
 
 use crate::zone::Zone;
@@ -177,6 +180,10 @@ impl Zones {
     /// The same, opening one if need be. `None` when the world can hold no more.
     pub(super) fn provide(&mut self, zone: usize, who: &Traveller, tick: Tick) -> Option<ZoneId> {
         self.choose(zone, who).or_else(|| {
+            let mazes = || self.open.values().filter(|one| one.zone.has_maze()).count();
+            if self.pack.zones.items()[zone].maze.is_some() && mazes() >= MAZES {
+                return None;
+            }
             let tenure = match who.party {
                 _ if !self.pack.zones.items()[zone].instanced => Tenure::Copy,
                 Some(party) => Tenure::Party(party),

@@ -168,7 +168,7 @@ impl Simulation {
     }
 
     /// Brings a player in with a copy of the zone to themselves.
-    pub fn enter_own_copy(&mut self, link: usize) -> SeatKey {
+    pub(crate) fn enter_own_copy(&mut self, link: usize) -> SeatKey {
         let (id, layout) = (ZoneId(self.entered as u16), self.layout.clone());
         let class = class_in_turn(layout.pack(), self.entered).to_owned();
         let spec = layout.spec().clone();

@@ -12,3 +12,4 @@ mod packing;
 mod paths;
 mod pictures;
 mod replication;
+mod tickets;

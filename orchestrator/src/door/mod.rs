@@ -33,8 +33,8 @@ pub struct Door {
     pub proxies: Vec<IpNet>,
 }
 
-/// One connection, counted until it is dropped.
-struct Visit(Open, Household);
+/// One connection, counted until it is dropped. A handler that upgrades it must keep this.
+pub(crate) struct Visit(Open, Household);
 
 impl Drop for Visit {
     fn drop(&mut self) {
@@ -58,7 +58,7 @@ impl Door {
             };
             let Some(visit) = self.admit(&open, peer) else { continue };
             let tls = self.certificate.as_mut().map(Certificate::acceptor);
-            tokio::spawn(greet(stream, tls, (peer, routes.clone()), visit));
+            tokio::spawn(greet(stream, tls, (peer, routes.clone(), Arc::new(visit))));
         }
     }
 
@@ -80,8 +80,7 @@ impl Door {
 async fn greet(
     stream: TcpStream,
     tls: Option<tokio_rustls::TlsAcceptor>,
-    call: (SocketAddr, Router),
-    _visit: Visit,
+    call: (SocketAddr, Router, Arc<Visit>),
 ) {
     _ = stream.set_nodelay(true);
     let Some(tls) = tls else { return converse(stream, call).await };
@@ -92,9 +91,12 @@ async fn greet(
 
 async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    (peer, routes): (SocketAddr, Router),
+    (peer, routes, visit): (SocketAddr, Router, Arc<Visit>),
 ) {
-    let service = Router::new().fallback_service(routes).layer(Extension(ConnectInfo(peer)));
+    let service = Router::new()
+        .fallback_service(routes)
+        .layer(Extension(ConnectInfo(peer)))
+        .layer(Extension(visit));
     let mut http = hyper::server::conn::http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(HTTP_HEAD_TIMEOUT)

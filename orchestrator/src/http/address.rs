@@ -1,4 +1,4 @@
-//! Where a request comes from.
+//! Where a request comes from, and how many may.
 
 use std::{
     net::{IpAddr, SocketAddr},
@@ -6,11 +6,13 @@ use std::{
 };
 
 use axum::{
-    extract::{ConnectInfo, FromRequestParts},
+    extract::{ConnectInfo, FromRequestParts, Request},
     http::{HeaderMap, request::Parts},
+    middleware::Next,
+    response::Response,
 };
 
-use super::Problem;
+use super::{Problem, State};
 use crate::{Shared, rate::Household};
 
 impl FromRequestParts<Arc<Shared>> for Household {
@@ -21,6 +23,22 @@ impl FromRequestParts<Arc<Shared>> for Household {
         let peer = peer.ok_or_else(|| Problem::unavailable("The request has no address."))?.0;
         Ok(client(peer.ip(), &parts.headers, &shared.trusted_proxies).into())
     }
+}
+
+/// This machine's own tools are not counted.
+pub(super) async fn ration(
+    shared: State,
+    from: Household,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    if !from.is_local() {
+        let admitted = shared.requests.lock().admit(from, std::time::Instant::now());
+        admitted.map_err(|wait| {
+            Problem::too_many("Too many requests have come from your address.", wait)
+        })?;
+    }
+    Ok(next.run(request).await)
 }
 
 /// Each proxy adds its own peer to the end of the header. What stands before the first that is not

@@ -1,8 +1,9 @@
 //! The WebSocket on which a page hears what its stream cannot tell it.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
+    Extension,
     extract::ws::{Message, WebSocket, WebSocketUpgrade},
     response::Response,
 };
@@ -12,7 +13,7 @@ use protocol::{
 };
 
 use super::{State, auth};
-use crate::{Shared, usher::Standing};
+use crate::{Shared, door::Visit, usher::Standing};
 
 const QUEUE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -22,13 +23,20 @@ const QUEUE_INTERVAL: Duration = Duration::from_secs(1);
 ///
 /// While it is open it keeps the player's place in the queue, which a hidden page's timers could not.
 #[utoipa::path(get, path = "/events", responses((status = 101)))]
-pub(super) async fn subscribe(shared: State, upgrade: WebSocketUpgrade) -> Response {
+pub(super) async fn subscribe(
+    shared: State,
+    Extension(visit): Extension<Arc<Visit>>,
+    upgrade: WebSocketUpgrade,
+) -> Response {
     let upgrade =
-        upgrade.max_message_size(CHANNEL_MESSAGE_BYTES).read_buffer_size(CHANNEL_MESSAGE_BYTES);
-    upgrade.on_upgrade(async move |socket| _ = relay(&shared, socket).await)
+        upgrade.max_message_size(CHANNEL_MESSAGE_BYTES).max_frame_size(CHANNEL_MESSAGE_BYTES);
+    upgrade.read_buffer_size(CHANNEL_MESSAGE_BYTES).on_upgrade(async move |socket| {
+        relay(&shared, socket).await;
+        drop(visit);
+    })
 }
 
-/// Returns when either end has had enough.
+/// Returns when either end has had enough. A page has nothing to say after its first message.
 async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
     let first = tokio::time::timeout(PEER_TIMEOUT, socket.recv()).await.ok()??.ok()?;
     let Subscribe { token, character } = serde_json::from_slice(&first.into_data()).ok()?;
@@ -38,7 +46,7 @@ async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
     let (mut beat, mut position) = (tokio::time::interval(QUEUE_INTERVAL), None);
     loop {
         let event = tokio::select! {
-            message = socket.recv() => message?.ok().map(|_| None)?,
+            message = socket.recv() => matches!(message?, Ok(Message::Ping(_) | Message::Pong(_))).then_some(None)?,
             lost = losses.recv() => lost.ok()?.contains(&character).then_some(Event::NodeLost),
             _ = beat.tick() => match shared.usher.standing(character).await {
                 Err(_) => None,

@@ -184,7 +184,11 @@ pub(crate) fn routes(shared: Arc<Shared>) -> Router {
             )
         });
     Router::new()
-        .nest("/api/v1", api.layer(from_fn(origin::require_own)))
+        .nest(
+            "/api/v1",
+            api.layer(from_fn_with_state(shared.clone(), address::ration))
+                .layer(from_fn(origin::require_own)),
+        )
         .fallback(get(page::file))
         .layer(DefaultBodyLimit::max(HTTP_BODY_BYTES))
         .with_state(shared)

@@ -74,7 +74,8 @@ impl Shared {
         let places =
             || fleet.capacities().iter().map(|node| node.sessions + node.room).sum::<usize>();
         let usual = || if others < least { least } else { (places() / 2).clamp(least, most) };
-        if others >= self.guests_per_address.unwrap_or_else(usual) {
+        // The limit shrinks with the farm, which must not shut out one who only reloads.
+        if !households.has(guest) && others >= self.guests_per_address.unwrap_or_else(usual) {
             let detail = "Too many guests are playing from your address. Sign in to an account, or wait for one to leave.";
             return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too_many_guests", detail));
         }

@@ -16,6 +16,7 @@ use bus::CallError;
 use protocol::{
     api,
     calls::{node::ViewRefusal, world::Refusal},
+    limits::HTTP_BODY_TIMEOUT,
     play::BadName,
 };
 use serde::de::DeserializeOwned;
@@ -209,7 +210,15 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let bytes = Bytes::from_request(request, state).await.map_err(|refused| {
+        let too_slow = |_| {
+            Problem::new(
+                StatusCode::REQUEST_TIMEOUT,
+                "bad_request",
+                "The request's body came too slowly.",
+            )
+        };
+        let bytes = tokio::time::timeout(HTTP_BODY_TIMEOUT, Bytes::from_request(request, state));
+        let bytes = bytes.await.map_err(too_slow)?.map_err(|refused| {
             Problem::new(refused.status(), "bad_request", refused.body_text())
         })?;
         let parsed = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes });

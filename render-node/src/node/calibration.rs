@@ -55,7 +55,11 @@ impl Calibrating {
         tracing::info!("calibrating the device, which takes a few seconds");
         let calibration = tokio::task::block_in_place(|| calibrate(studio))?;
         tracing::info!(calibration.score, "the device is calibrated");
-        let remember = RememberCalibration { key, calibration: calibration.clone() };
+        let remember = RememberCalibration {
+            key,
+            calibration: calibration.clone(),
+            replaces: matches!(self, Self::Always(_)),
+        };
         if !matches!(bus.call(Route::Any, remember).await, Ok(true)) {
             tracing::warn!("the calibration could not be stored, and will run again");
         }

@@ -37,7 +37,7 @@ impl Easel {
         due: Instant,
     ) {
         if !view.is_live.load(Ordering::Relaxed) || view.is_hidden.load(Ordering::Relaxed) {
-            (self.next_slot, self.canvas) = (None, None);
+            self.next_slot = None;
             return;
         }
         let mut missed = 0;

@@ -51,13 +51,15 @@ pub(super) struct Gallery {
 }
 
 impl Gallery {
-    /// A key that could be guessed counts as none.
-    pub(super) fn share(&self, key: Option<&str>) {
-        let key = key.filter(|key| WATCH_KEY_CHARACTERS.contains(&key.len()));
-        let key = key.map(|key| protocol::sha256(key.as_bytes()));
+    /// Returns the link's key. A secret that could be guessed counts as none.
+    pub(super) fn share(&self, secret: Option<&str>) -> Option<String> {
+        let secret = secret.filter(|secret| WATCH_KEY_CHARACTERS.contains(&secret.len()));
+        let link = secret.map(|secret| hex::encode(&protocol::sha256(secret.as_bytes())[..16]));
+        let key = link.as_ref().map(|link| protocol::sha256(link.as_bytes()));
         if key != self.key() {
             *self.show.lock() = key.map(|key| (key, broadcast::Sender::new(WAITING_ACTS)));
         }
+        link
     }
 
     pub(super) fn key(&self) -> Option<WatchKey> {

@@ -19,8 +19,8 @@ use crate::{
     scene::{Camera, Pickable, Stay},
 };
 
-/// Frames that a click can still name: two seconds.
-const REMEMBERED_FRAMES: usize = 60;
+/// Frames that a click can still name: two seconds at the fastest rate.
+const REMEMBERED_FRAMES: usize = 120;
 
 /// How long a press waits for its skill to become ready, so that pressing a moment early works.
 const PRESS_LASTS: Duration = Duration::from_millis(400);

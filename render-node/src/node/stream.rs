@@ -8,7 +8,7 @@ use std::{
 use glam::Vec2;
 use protocol::{
     channel::{CloseReason, FromPage, ToPage},
-    cost::{CpuPart, milliseconds},
+    cost::{CpuPart, FrameCost, milliseconds},
     play::Command,
 };
 use str0m::RtcError;
@@ -197,9 +197,27 @@ impl Stream {
                     .flatten()
                     .map(|encoder| Sound { mixer: Mixer::default(), encoder });
             }
-            PeerEvent::Message(message) => self.obey(message),
+            PeerEvent::Message(message) => self.hear(message),
             PeerEvent::KeyframeWanted => self.view.feed.request_keyframe(),
             PeerEvent::Closed | PeerEvent::Flooding => {}
+        }
+    }
+
+    fn hear(&mut self, message: FromPage) {
+        self.attention.hear(&message, Instant::now());
+        match message {
+            FromPage::Hidden { hidden } => {
+                // A browser may have dropped frames that it was not showing.
+                if self.view.is_hidden.swap(hidden, Ordering::Relaxed) && !hidden {
+                    self.view.feed.request_keyframe();
+                }
+                self.tally = Tally::default();
+            }
+            FromPage::Share { key } => {
+                let link = self.view.gallery.share(key.as_deref());
+                self.peer.tell(|| ToPage::Sharing { link });
+            }
+            message => self.obey(message),
         }
     }
 
@@ -210,17 +228,8 @@ impl Stream {
         let moment = replica.moment(now);
         let Some((avatar, mirror)) = replica.view_mut(tie.seat) else { return };
         player.follow(avatar);
-        self.attention.hear(&message, now);
         match message {
-            FromPage::Present => {}
-            FromPage::Hidden { hidden } => {
-                // A browser may have dropped frames that it was not showing.
-                if self.view.is_hidden.swap(hidden, Ordering::Relaxed) && !hidden {
-                    self.view.feed.request_keyframe();
-                }
-                self.tally = Tally::default();
-            }
-            FromPage::Share { key } => self.view.gallery.share(key.as_deref()),
+            FromPage::Present | FromPage::Hidden { .. } | FromPage::Share { .. } => {}
             FromPage::Controls(controls) => player.hold(controls, now),
             FromPage::Skill { slot } => player.press(slot, now),
             FromPage::NextTarget => player.next_target(avatar, mirror),
@@ -300,7 +309,9 @@ impl Stream {
     fn send(&mut self, mut frame: Encoded) -> Result<(), RtcError> {
         frame.cost.charge(CpuPart::Audio, std::mem::take(&mut self.audio_time));
         frame.cost.charge(CpuPart::Sending, std::mem::take(&mut self.sending_time));
-        self.view.meter.lock().note(frame.cost);
+        // Watchers take their share of the host's uplink too.
+        let bytes = frame.cost.bytes * (1 + self.told_watchers as u32);
+        self.view.meter.lock().note(FrameCost { bytes, ..frame.cost });
         self.count(&frame);
         self.peer.send_video(&frame.bytes, frame.due, frame.timestamp)?;
         self.view.gallery.show(Act::Video(Arc::new(frame)));

@@ -34,6 +34,8 @@ pub struct RecallCalibration {
 pub struct RememberCalibration {
     pub key: [u8; 32],
     pub calibration: Calibration,
+    /// Without this the better score stands, since nodes that start together slow each other.
+    pub replaces: bool,
 }
 
 /// The SHA-256 of a content pack's archive.

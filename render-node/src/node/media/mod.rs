@@ -178,8 +178,11 @@ impl Inlet {
     /// Sends a datagram. WebRTC sends only to addresses that have proved themselves, so from now on
     /// what comes from there is this view's.
     pub(super) fn send(&mut self, destination: Remote, bytes: &[u8]) {
-        if !self.remotes.contains(&destination) && self.remotes.len() < ADDRESSES_PER_VIEW {
-            self.remotes.push(destination);
+        let is_new =
+            !self.remotes.contains(&destination) && self.remotes.len() < ADDRESSES_PER_VIEW;
+        self.remotes.extend(is_new.then_some(destination));
+        // Each answer to an ICE check takes the route back, should another view have claimed it.
+        if is_new || (matches!(bytes, [0..=3, ..]) && self.remotes.contains(&destination)) {
             self.port.routes.lock().remotes.insert(destination, self.user.clone());
         }
         self.port.send(destination, bytes);

@@ -1,6 +1,6 @@
 //! Building a maze's walls, roofs and grass as models around its centre.
 
-use geometry::scatter_hash;
+use geometry::{raised, scatter_hash};
 use glam::{Vec2, Vec3};
 use image::RgbaImage;
 
@@ -98,8 +98,4 @@ fn end_surface(level: &mut Level) {
     let start = level.surfaces.last().map_or(0, |last| last.indices.end);
     let (indices, image) = (start..level.indices.len() as u32, Some(level.surfaces.len()));
     level.surfaces.push(Surface { indices, image });
-}
-
-fn raised(point: Vec2, height: f32) -> Vec3 {
-    Vec3::new(point.x, height, point.y)
 }
