@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::records::Record;
+use super::encoding::Record;
 use crate::{
     Malformed,
     arcade::{Board, GHOSTS, Mood, Phase, Piece, Tiles, Way},

@@ -5,7 +5,7 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::records::Record;
+use super::encoding::Record;
 use crate::{
     Cell, Malformed, Spot,
     limits::ZONE_BODIES,

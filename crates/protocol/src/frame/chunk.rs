@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::{
     bodies::BodyChange,
     datagram::CHUNK_BYTES,
-    records::{Arrival, Effect, Motion, Record, StatusChange},
+    encoding::Record,
+    records::{Arrival, Effect, Motion, StatusChange},
 };
 use crate::{Cell, EntityId, Malformed, wire::Bytes};
 

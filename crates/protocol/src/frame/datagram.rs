@@ -4,7 +4,8 @@ use std::{ops::Range, time::Duration};
 
 use super::{
     chunk::{self, Changes, ChunkBuffer, ChunkHeader},
-    records::{OwnState, Record},
+    encoding::Record,
+    records::OwnState,
 };
 use crate::{Malformed, Seat, Tick, ZoneId, arcade::Board, limits::PAYLOAD_BYTES, wire::Bytes};
 

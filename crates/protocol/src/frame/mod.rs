@@ -18,6 +18,7 @@ mod board;
 mod bodies;
 mod chunk;
 mod datagram;
+mod encoding;
 mod records;
 
 pub use bodies::{BodyChange, Lie};

@@ -5,15 +5,7 @@ use std::sync::Arc;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    EntityId, Facing, Malformed, PartyId, Seat, Spot, limits::NAME_BYTES, play::Gear, wire::Bytes,
-};
-
-pub(super) trait Record: Sized {
-    fn size(&self) -> usize;
-    fn write(&self, out: &mut Vec<u8>);
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed>;
-}
+use crate::{EntityId, Facing, PartyId, Seat, Spot, play::Gear};
 
 /// What an entity is, as an index into the content pack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +44,13 @@ pub struct Appearance {
     pub gear: Gear,
     /// A player's party.
     pub party: Option<PartyId>,
+}
+
+impl Appearance {
+    /// That of something with no name, gear or party.
+    pub fn plain(kind: Kind, side: Side, caster: Option<EntityId>) -> Self {
+        Self { kind, side, caster, name: None, gear: Gear::default(), party: None }
+    }
 }
 
 /// Where an entity stands.
@@ -99,17 +98,6 @@ pub struct Status {
     pub ready: u8,
 }
 
-impl Status {
-    fn to_bytes(self) -> [u8; 3] {
-        [self.health, self.conditions.0, self.ready]
-    }
-
-    #[inline]
-    fn from_bytes([health, conditions, ready]: [u8; 3]) -> Self {
-        Self { health, conditions: Conditions(conditions), ready }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StatusChange {
     pub id: EntityId,
@@ -151,193 +139,4 @@ pub struct OwnState {
     pub position: Vec2,
     /// Metres a second at which the next input will move the character.
     pub speed: f32,
-}
-
-impl Record for EntityId {
-    fn size(&self) -> usize {
-        3
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.to_bytes());
-    }
-
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        bytes.entity()
-    }
-}
-
-impl Record for Motion {
-    #[inline]
-    fn size(&self) -> usize {
-        Self::BYTES
-    }
-
-    #[inline]
-    fn write(&self, out: &mut Vec<u8>) {
-        let (id, spot) = (self.id.to_bytes(), self.spot.0);
-        out.extend_from_slice(&[id[0], id[1], id[2], spot[0], spot[1], spot[2], self.facing.0]);
-    }
-
-    #[inline]
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        Ok(Self { id: bytes.entity()?, spot: Spot(bytes.array()?), facing: Facing(bytes.u8()?) })
-    }
-}
-
-impl Record for StatusChange {
-    fn size(&self) -> usize {
-        6
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        self.id.write(out);
-        out.extend_from_slice(&self.status.to_bytes());
-    }
-
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        Ok(Self { id: bytes.entity()?, status: Status::from_bytes(bytes.array()?) })
-    }
-}
-
-impl Appearance {
-    const MONSTER_SIDE: u8 = 0x80;
-    /// Marks a player whose gear and party follow their name. Most bots have neither.
-    const ADORNED: u8 = 0x40;
-    const ADORNMENT_BYTES: usize = 10;
-
-    /// That of something with no name, gear or party.
-    pub fn plain(kind: Kind, side: Side, caster: Option<EntityId>) -> Self {
-        Self { kind, side, caster, name: None, gear: Gear::default(), party: None }
-    }
-
-    fn is_adorned(&self) -> bool {
-        matches!(self.kind, Kind::Player { .. })
-            && (self.gear != Gear::default() || self.party.is_some())
-    }
-
-    fn name_bytes(&self) -> &[u8] {
-        let name = self.name.as_deref().unwrap_or_default();
-        &name.as_bytes()[..name.floor_char_boundary(NAME_BYTES)]
-    }
-}
-
-impl Record for Arrival {
-    fn size(&self) -> usize {
-        let tail = match self.appearance.kind {
-            Kind::Player { .. } => 1 + self.appearance.name_bytes().len(),
-            Kind::Monster { .. } => 0,
-            Kind::Missile { .. } | Kind::Area { .. } => 3,
-        };
-        let adornment = usize::from(self.appearance.is_adorned()) * Appearance::ADORNMENT_BYTES;
-        Motion::BYTES + 5 + tail + adornment
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        let Appearance { kind, side, caster, gear, party, .. } = self.appearance;
-        let adorned = u8::from(self.appearance.is_adorned()) * Appearance::ADORNED;
-        let (tag, index) = match kind {
-            Kind::Player { class } => (0, class),
-            Kind::Monster { monster } => (1, monster),
-            Kind::Missile { skill } => (2, skill),
-            Kind::Area { skill } => (3, skill),
-        };
-        let side = if side == Side::Monsters { Appearance::MONSTER_SIDE } else { 0 };
-        self.motion.write(out);
-        out.extend_from_slice(&self.status.to_bytes());
-        out.extend_from_slice(&[tag | side | adorned, index]);
-        match kind {
-            Kind::Player { .. } => {
-                let name = self.appearance.name_bytes();
-                out.push(name.len() as u8);
-                out.extend_from_slice(name);
-            }
-            Kind::Monster { .. } => {}
-            Kind::Missile { .. } | Kind::Area { .. } => caster.unwrap_or(EntityId::NONE).write(out),
-        }
-        if adorned != 0 {
-            out.extend(gear.into_iter().flat_map(|item| item.unwrap_or(u16::MAX).to_le_bytes()));
-            out.extend(party.map_or(0, |party| party.0.get()).to_le_bytes());
-        }
-    }
-
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        let motion = Motion::read(bytes)?;
-        let status = Status::from_bytes(bytes.array()?);
-        let [tag, index] = bytes.array()?;
-        let side = if tag & Appearance::MONSTER_SIDE == 0 { Side::Players } else { Side::Monsters };
-        let (kind, caster, name) = match tag & !Appearance::MONSTER_SIDE {
-            0 | Appearance::ADORNED => {
-                let length = bytes.u8()?.into();
-                let name = str::from_utf8(bytes.slice(length)?).map_err(|_| Malformed)?;
-                (Kind::Player { class: index }, None, Some(name.into()))
-            }
-            1 => (Kind::Monster { monster: index }, None, None),
-            2 => (Kind::Missile { skill: index }, bytes.optional_entity()?, None),
-            3 => (Kind::Area { skill: index }, bytes.optional_entity()?, None),
-            _ => return Err(Malformed),
-        };
-        let mut appearance = Appearance { name, ..Appearance::plain(kind, side, caster) };
-        if tag & Appearance::ADORNED != 0 {
-            for worn in &mut appearance.gear {
-                *worn = Some(bytes.u16()?).filter(|item| *item != u16::MAX);
-            }
-            appearance.party = bytes.u32()?.try_into().ok().map(PartyId);
-        }
-        Ok(Self { motion, status, appearance })
-    }
-}
-
-impl Record for Effect {
-    fn size(&self) -> usize {
-        9
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        let (tag, value) = match self.kind {
-            EffectKind::Used { skill } => (0, skill.into()),
-            EffectKind::Hurt { amount } => (1, amount),
-            EffectKind::Healed { amount } => (2, amount),
-        };
-        let [low, high] = value.to_le_bytes();
-        self.subject.write(out);
-        self.other.unwrap_or(EntityId::NONE).write(out);
-        out.extend_from_slice(&[tag, low, high]);
-    }
-
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        let (subject, other) = (bytes.entity()?, bytes.optional_entity()?);
-        let kind = match (bytes.u8()?, bytes.u16()?) {
-            (0, skill) => EffectKind::Used { skill: skill.try_into().map_err(|_| Malformed)? },
-            (1, amount) => EffectKind::Hurt { amount },
-            (2, amount) => EffectKind::Healed { amount },
-            _ => return Err(Malformed),
-        };
-        Ok(Self { subject, other, kind })
-    }
-}
-
-impl Record for OwnState {
-    fn size(&self) -> usize {
-        19
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.seat.0.to_le_bytes());
-        out.extend_from_slice(&self.applied.to_le_bytes());
-        out.push(self.backlog);
-        for value in [self.position.x, self.position.y, self.speed] {
-            out.extend_from_slice(&value.to_le_bytes());
-        }
-    }
-
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        Ok(Self {
-            seat: Seat(bytes.u32()?),
-            applied: bytes.u16()?,
-            backlog: bytes.u8()?,
-            position: Vec2::new(bytes.finite()?, bytes.finite()?),
-            speed: bytes.finite()?,
-        })
-    }
 }

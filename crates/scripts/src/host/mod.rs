@@ -1,18 +1,17 @@
 //! An engine's scripts: which there should be, and starting, reloading and stopping them.
 
+mod loader;
+mod scanning;
+
 use std::{
     collections::BTreeMap, io, path::PathBuf, sync::Arc, thread::JoinHandle, time::Duration,
 };
 
-use bus::{Bus, Loader, Loading};
+use bus::Bus;
 use content::Pack;
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
-use protocol::{
-    api,
-    script::{Cue, Hooks, Order},
-};
-use serde_bytes::ByteBuf;
+use protocol::script::{Cue, Hooks, Order};
 use serde_json::Value;
 use tokio::{runtime::Handle, sync::oneshot};
 
@@ -26,9 +25,6 @@ use crate::{
 const MODULE: &str = "scripts";
 const SCAN_INTERVAL: Duration = Duration::from_millis(100);
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
-
-/// Scans for which a file may be missing, as it is while some editors save it.
-const MISSED_SCANS: u8 = 4;
 
 /// Jobs that may wait for one script. Past this, cues are dropped and calls are refused.
 const WAITING_JOBS: usize = 64;
@@ -170,51 +166,6 @@ impl Host {
         }
     }
 
-    fn scan(&self) -> io::Result<Vec<Loaded>> {
-        let folder = self
-            .settings
-            .folder
-            .as_deref()
-            .map(sources::of_folder)
-            .transpose()?
-            .unwrap_or_default();
-        let (mut wanted, mut removed) = (self.packed.clone(), Vec::new());
-        for (name, script) in self.scripts.lock().iter_mut() {
-            let was_in_folder =
-                script.file.is_some() && script.file.as_ref() != self.packed.get(name);
-            script.missed_scans = if was_in_folder && !folder.contains_key(name) {
-                script.missed_scans.saturating_add(1)
-            } else {
-                0
-            };
-            match script.missed_scans {
-                0 => {}
-                1..=MISSED_SCANS => _ = wanted.remove(name),
-                _ => removed.extend((!wanted.contains_key(name)).then(|| name.clone())),
-            }
-        }
-        for name in removed {
-            self.end(&name);
-            self.ensemble.statuses.lock().remove(&name);
-            let shelf = self.scripts.lock().remove(&name).map(|script| script.shelf);
-            self.runtime.spawn(async move { shelf?.synchronise().await.ok() });
-        }
-        wanted.extend(folder);
-        wanted.retain(|name, source| {
-            self.scripts.lock().get(name).is_none_or(|script| script.file.as_ref() != Some(source))
-        });
-        let load = |(name, source): (String, Source)| {
-            static TOLD: std::sync::Once = std::sync::Once::new();
-            let loaded = self.load(&name, source.clone(), None);
-            let loaded = loaded
-                .inspect_err(|error| TOLD.call_once(|| tracing::error!(source.file, error)))
-                .ok()?;
-            self.scripts.lock().get_mut(&name)?.file = Some(source);
-            Some(loaded)
-        };
-        Ok(wanted.into_iter().filter_map(load).collect())
-    }
-
     fn load(&self, name: &str, source: Source, state: Option<Value>) -> Result<Loaded, String> {
         let (mut scripts, bus) = (self.scripts.lock(), self.bus.as_module(name));
         if scripts.len() >= SCRIPTS && !scripts.contains_key(name) {
@@ -275,64 +226,5 @@ impl Host {
             self.ensemble.review_hooks();
             tracing::info!(script = name, "a script was unloaded");
         }
-    }
-}
-
-impl Loader for Host {
-    fn describe(&self) -> Vec<api::Module> {
-        let describe = |(name, status): (&String, &Arc<Mutex<Status>>)| {
-            let Status { is_running, problem, .. } = &*status.lock();
-            api::Module {
-                name: name.clone(),
-                is_script: true,
-                is_running: *is_running,
-                problem: problem.clone(),
-                ..Default::default()
-            }
-        };
-        self.ensemble.statuses.lock().iter().map(describe).collect()
-    }
-
-    fn export<'a>(&'a self, module: &'a str) -> Loading<'a, Option<ByteBuf>> {
-        Box::pin(async move {
-            let (reply, parcel) = oneshot::channel();
-            self.scripts
-                .lock()
-                .get(module)?
-                .thread
-                .as_ref()?
-                .orders
-                .try_send(Job::Export(reply))
-                .ok()?;
-            serde_json::to_vec(&parcel.await.ok()?).ok().map(ByteBuf::from)
-        })
-    }
-
-    fn start<'a>(
-        &'a self,
-        module: &'a str,
-        parcel: Option<ByteBuf>,
-    ) -> Loading<'a, Result<(), String>> {
-        Box::pin(async move {
-            let sent =
-                parcel.and_then(|parcel| serde_json::from_slice::<(Source, Value)>(&parcel).ok());
-            let own = || Some((self.scripts.lock().get(module)?.file.clone()?, None));
-            let found = sent.map(|(source, state)| (source, Some(state))).or_else(own);
-            let (source, state) =
-                found.ok_or_else(|| format!("this engine cannot run {module}"))?;
-            self.load(module, source, state)?
-                .await
-                .map_err(|_| format!("{module} was stopped meanwhile"))?
-        })
-    }
-
-    fn retire(&self, module: &str) -> Result<(), String> {
-        if self.scripts.lock().get(module).is_none_or(|script| script.thread.is_none()) {
-            return Err(format!(
-                "{module} does not run on this engine, or cannot be retired from it"
-            ));
-        }
-        tokio::task::block_in_place(|| self.end(module));
-        Ok(())
     }
 }

@@ -1,106 +1,13 @@
 //! What a load test measured, and its summary.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod sample;
+mod verdict;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Thresholds, distribution::Distribution, emulation::LinkRecord};
-
-/// The share of its machine's cores, or of its beats being late, at which the tester is suspect.
-const BUSY_SHARE: f64 = 0.85;
-const LATE_SHARE: f64 = 0.02;
-
-/// What bots and viewers measured over some time.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Sample {
-    pub(crate) bot_joins: u64,
-    pub(crate) viewer_joins: u64,
-    /// Viewers who were still waiting for a place when the test ended.
-    pub(crate) viewers_queued: u64,
-    pub(crate) kills: u64,
-    /// A trade is confirmed to each of its two sides.
-    pub(crate) trade_sides: u64,
-    pub(crate) quests: u64,
-    /// Bots that have been in a party.
-    pub(crate) party_joins: u64,
-    pub(crate) action_ms: Distribution,
-    /// One value for each second of each viewer.
-    pub(crate) fps: Distribution,
-    pub(crate) kbps: Distribution,
-    pub(crate) input_ms: Distribution,
-    pub(crate) longest_freeze_ms: f64,
-    pub(crate) decode_errors: u64,
-    pub(crate) keyframe_requests: u64,
-    /// Viewers' changes of node: those that they were told to make, and those after a loss.
-    pub(crate) moves: u64,
-    pub(crate) reconnections: u64,
-    /// Bots that came back after losing their world.
-    pub(crate) returns: u64,
-    pub(crate) link: LinkRecord,
-    pub(crate) sizes: BTreeSet<String>,
-    /// Turns that the bots' threads took, and those that came late.
-    pub(crate) beats: u64,
-    pub(crate) late_beats: u64,
-    pub(crate) errors: BTreeMap<String, u64>,
-}
-
-impl Sample {
-    pub(crate) fn fail(&mut self, message: impl ToString, count: u64) {
-        if count > 0 {
-            *self.errors.entry(message.to_string()).or_default() += count;
-        }
-    }
-
-    /// Only what counts during the ramp as well as after it.
-    pub(crate) fn without_timings(self) -> Self {
-        Self {
-            bot_joins: self.bot_joins,
-            viewer_joins: self.viewer_joins,
-            moves: self.moves,
-            reconnections: self.reconnections,
-            returns: self.returns,
-            viewers_queued: self.viewers_queued,
-            kills: self.kills,
-            trade_sides: self.trade_sides,
-            quests: self.quests,
-            party_joins: self.party_joins,
-            decode_errors: self.decode_errors,
-            errors: self.errors,
-            ..Self::default()
-        }
-    }
-
-    /// Rounded down, so never more than were stored.
-    pub(crate) fn trades(&self) -> u64 {
-        self.trade_sides / 2
-    }
-
-    pub(crate) fn merge(&mut self, other: &Self) {
-        self.bot_joins += other.bot_joins;
-        self.viewer_joins += other.viewer_joins;
-        self.viewers_queued += other.viewers_queued;
-        self.kills += other.kills;
-        self.trade_sides += other.trade_sides;
-        self.quests += other.quests;
-        self.party_joins += other.party_joins;
-        self.action_ms.merge(&other.action_ms);
-        self.fps.merge(&other.fps);
-        self.kbps.merge(&other.kbps);
-        self.input_ms.merge(&other.input_ms);
-        self.longest_freeze_ms = self.longest_freeze_ms.max(other.longest_freeze_ms);
-        self.decode_errors += other.decode_errors;
-        self.keyframe_requests += other.keyframe_requests;
-        self.moves += other.moves;
-        self.reconnections += other.reconnections;
-        self.returns += other.returns;
-        self.link.merge(&other.link);
-        self.sizes.extend(other.sizes.iter().cloned());
-        self.beats += other.beats;
-        self.late_beats += other.late_beats;
-        other.errors.iter().for_each(|(message, count)| self.fail(message, *count));
-    }
-}
+pub(crate) use self::sample::Sample;
+use crate::{Thresholds, distribution::Distribution};
 
 /// How the world's process did while the test measured.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -207,56 +114,6 @@ impl Results {
 
     pub(crate) fn error_count(&self) -> u64 {
         self.sample.errors.values().sum()
-    }
-
-    /// Why the test failed. It passed if there is nothing here.
-    pub fn missed(&self) -> Vec<String> {
-        let (sample, limits) = (&self.sample, &self.thresholds);
-        let with_viewers = |figure: f64| (self.joined[1] > 0).then_some(figure);
-        let figures = [
-            ("errors", Some(self.error_count() as f64), Some(limits.errors as f64)),
-            ("action_p99_ms", sample.action_ms.percentile(99.0), limits.action_p99_ms),
-            ("tick_p99_ms", self.world.tick_ms.percentile(99.0), limits.tick_p99_ms),
-            ("late_ticks", Some(self.world.late_ticks as f64), limits.late_ticks),
-            ("fps_p10", sample.fps.percentile(10.0), limits.fps_p10),
-            ("input_p95_ms", sample.input_ms.percentile(95.0), limits.input_p95_ms),
-            (
-                "longest_freeze_ms",
-                with_viewers(sample.longest_freeze_ms.round()),
-                limits.longest_freeze_ms,
-            ),
-            ("decode_errors", with_viewers(sample.decode_errors as f64), limits.decode_errors),
-        ];
-        let misses =
-            figures.into_iter().filter_map(|(name, figure, limit)| match (figure, limit?) {
-                (None, _) => Some(format!("{name} has a threshold, and was not measured")),
-                (Some(figure), limit) if name == "fps_p10" => {
-                    (figure < limit).then(|| format!("{name} is {figure}, below {limit}"))
-                }
-                (Some(figure), limit) => {
-                    (figure > limit).then(|| format!("{name} is {figure}, above {limit}"))
-                }
-            });
-        misses.collect()
-    }
-
-    /// Why the figures may say more about the tester than about the server.
-    pub fn bottleneck(&self) -> Option<String> {
-        let late_share = self.sample.late_beats as f64 / self.sample.beats.max(1) as f64;
-        let advice = "Spread the test over more machines, or decode fewer viewers";
-        if self.tester_load > BUSY_SHARE {
-            Some(format!(
-                "the tester used {:.0}% of its machine. {advice}",
-                self.tester_load * 100.0
-            ))
-        } else {
-            (late_share > LATE_SHARE).then(|| {
-                format!(
-                    "the tester sent {:.0}% of its bots' inputs late. {advice}",
-                    late_share * 100.0
-                )
-            })
-        }
     }
 
     /// The figures. One that was not measured is `null`.

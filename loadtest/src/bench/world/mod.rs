@@ -1,32 +1,28 @@
 //! The cost of a tick with many players, all moving and fighting.
 
+mod inputs;
+mod sending;
+
 use std::{
     io,
-    net::{SocketAddr, UdpSocket},
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use content::{Layout, Pack, Shape};
-use game_server::{Event, Fanout, PlayerInput, Publication, Realm, SeatKey, Sighting, TickInput};
+use content::{Layout, Pack};
+use game_server::{Event, Fanout, Publication, Realm, SeatKey, TickInput};
 use glam::Vec2;
-use link::{Batch, Link, Socket};
 use protocol::{
-    CellRect, EntityId, LinkId, RegionId, Seat, TICK, Tick,
-    calls::world::{LinkGrant, ZoneSpec},
-    frame::Kind,
-    input::{Action, Heading, Intent},
+    CellRect, EntityId, LinkId, RegionId, Seat, TICK, Tick, calls::world::ZoneSpec,
     limits::ZONE_METRES,
 };
 use replica::Interest;
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::rounded;
 use crate::{
     distribution::Distribution,
     simulation::{ZONE, entrance, opening},
-    tactics::engage,
 };
 
 const PLAYERS_PER_LINK: usize = 20;
@@ -34,12 +30,6 @@ const SQUARE_METRES_EACH: f32 = 100.0;
 
 /// Ticks before timing starts, for the fights to begin and the first snapshots to go out.
 const WARM_UP_TICKS: usize = 150;
-
-/// Ticks, after the timed ones, whose datagrams are really sent.
-const SENT_TICKS: usize = 12;
-
-/// How far in the past the players see, which is what a stream's players do.
-const SEEN_TICKS_AGO: i32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -157,7 +147,7 @@ pub fn world(case: WorldCase) -> io::Result<WorldResult> {
 /// The bundled arena has no monsters for `--monsters` to multiply.
 fn pack_with_arena_monsters() -> Pack {
     const ARENA: &str = concat!(
-        include_str!("../../../content/zones/arena.toml"),
+        include_str!("../../../../content/zones/arena.toml"),
         "camps = [{ monster = 'wolf', count = 1 }]"
     );
     let mut files = content::Files::bundled();
@@ -255,107 +245,5 @@ impl Bench {
             std::hint::black_box(self.fanout.pack(LinkId(link), &self.publication).last());
         }
         [rules, interest, encoding, lap()]
-    }
-
-    /// Every player's input: go for the nearest foe, circle it, and use whatever is ready.
-    fn decide(&mut self) -> Vec<PlayerInput> {
-        let (census, pack, is_crowd) =
-            (self.realm.census(ZONE), self.layout.pack(), self.spacing == Spacing::Crowd);
-        let square = |position: Vec2| (position / if is_crowd { 2.0 } else { 16.0 }).as_ivec2();
-        let mut foes: FxHashMap<_, Vec<&Sighting>> = FxHashMap::default();
-        for foe in census.iter().filter(|one| {
-            one.health > 0 && (is_crowd || matches!(one.appearance.kind, Kind::Monster { .. }))
-        }) {
-            foes.entry(square(foe.position)).or_default().push(foe);
-        }
-        let seen = self.realm.tick().plus(-SEEN_TICKS_AGO);
-        let inputs = self.players.iter_mut().filter_map(|player| {
-            let own = &census[census.binary_search_by_key(&player.entity, |one| one.id).ok()?];
-            let Kind::Player { class } = own.appearance.kind else { return None };
-            let around = (0..9).filter_map(|index| {
-                foes.get(&(square(own.position) + glam::IVec2::new(index % 3 - 1, index / 3 - 1)))
-            });
-            let foe = around
-                .flatten()
-                .filter(|foe| foe.id != own.id)
-                .min_by_key(|foe| foe.position.distance_squared(own.position).to_bits());
-            let offset = foe.map_or(self.layout.start(), |foe| foe.position) - own.position;
-            let skills = pack.classes[class]
-                .skills
-                .iter()
-                .map(|skill| &pack.skills[skill])
-                .enumerate()
-                .rev();
-            let mut ready = skills.filter(|(slot, skill)| {
-                own.status.ready & (1 << slot) != 0
-                    && !(is_crowd && matches!(skill.shape, Shape::Missile { .. }))
-            });
-            let action = ready.find(|(_, skill)| foe.is_some() && offset.length() <= skill.reach());
-            let action = action.map(|(slot, _)| Action {
-                slot: slot as u8,
-                aim: None,
-                target: foe.map(|foe| foe.id),
-                seen,
-            });
-            let spin = if player.seat.1.0 % 2 == 0 { 1.0 } else { -1.0 };
-            let heading = Heading::new(engage(
-                offset,
-                pack.skills[&pack.classes[class].skills[0]].reach(),
-                spin,
-            ));
-            (player.position, player.inputs) = (own.position, player.inputs.wrapping_add(1));
-            Some(PlayerInput {
-                seat: player.seat,
-                number: player.inputs,
-                intent: Intent { heading, action },
-            })
-        });
-        let inputs: Vec<_> = inputs.collect();
-        self.skills += inputs.iter().filter(|input| input.intent.action.is_some()).count();
-        inputs
-    }
-
-    fn send(&mut self) -> io::Result<Sending> {
-        let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
-        let (socket, plain, mut receiver) =
-            (Socket::bind(loopback)?, UdpSocket::bind(loopback)?, Socket::bind(loopback)?);
-        let (address, now, mut batch) = (receiver.address()?, Instant::now(), Batch::default());
-        let link = |id| {
-            Link::at_world(
-                &LinkGrant { link: LinkId(id), address, up_key: [1; 32], down_key: [2; 32] },
-                now,
-            )
-        };
-        let mut links: Vec<_> = (0..self.interests.len() as u32).map(link).collect();
-        let (mut ours, mut singly, mut datagrams) = (Duration::ZERO, Duration::ZERO, 0);
-        for _ in 0..SENT_TICKS {
-            self.tick();
-            for (link, id) in links.iter_mut().zip(0..) {
-                let payloads = self.fanout.pack(LinkId(id), &self.publication);
-                datagrams += payloads.len();
-                let started = Instant::now();
-                batch.clear();
-                link.send(payloads, &mut batch, now);
-                socket.send(address, &batch);
-                ours += started.elapsed();
-                receiver.receive(|_, _| {});
-
-                let started = Instant::now();
-                batch
-                    .datagrams()
-                    .try_for_each(|datagram| plain.send_to(datagram, address).map(drop))?;
-                singly += started.elapsed();
-                receiver.receive(|_, _| {});
-            }
-        }
-        let each_us =
-            |total: Duration| rounded(total.as_secs_f64() * 1e6 / datagrams.max(1) as f64);
-        Ok(Sending {
-            datagrams_per_tick: datagrams / SENT_TICKS,
-            ms_per_tick: rounded(ours.as_secs_f64() * 1000.0 / SENT_TICKS as f64),
-            us_per_datagram: each_us(ours),
-            sendto_us_per_datagram: each_us(singly),
-            share_of_sendto: rounded(ours.div_duration_f64(singly)),
-        })
     }
 }

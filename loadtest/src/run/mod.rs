@@ -1,8 +1,10 @@
 //! Running a scenario against a realm.
 
+mod observing;
+mod viewers;
+
 use std::{
     net::SocketAddr,
-    num::NonZeroU32,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -13,16 +15,14 @@ use parking_lot::Mutex;
 use protocol::{
     Secret, api,
     calls::world::{Vitals, WorldVitals},
-    channel::ViewSettings,
 };
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Client, LinkPlan, Results, Scenario, Second, Swarm, SwarmPlan, TestError,
-    distribution::Distribution,
     results::{FrameRecord, Sample},
-    viewer::{self, Queue, ViewerPlan},
+    viewer::Queue,
 };
 
 const STEP: Duration = Duration::from_millis(200);
@@ -32,11 +32,6 @@ const SETTLE: Duration = Duration::from_secs(1);
 
 /// A queue that has stood this long has formed. A shorter wait may be for a place on its way back.
 const STANDING_QUEUE: Duration = Duration::from_secs(3);
-
-/// How long a viewer tries to come back, unless the test is more patient.
-const VIEWERS_PATIENCE: Duration = Duration::from_secs(10);
-
-const HANDOVER: Duration = Duration::from_secs(3);
 
 /// What a test keeps, and what it bears.
 #[derive(Clone, Debug, Default)]
@@ -267,129 +262,9 @@ impl LoadTest {
         self.results.joined[0] = self.results.joined[0].max(self.swarm.playing());
     }
 
-    fn begin_viewer(&mut self) {
-        let (number, scenario) = (self.viewers_begun, &self.scenario);
-        self.viewers_begun += 1;
-        let plan = ViewerPlan {
-            class: self.plan.classes[number % self.plan.classes.len()].clone(),
-            zone: self.plan.zone,
-            settings: ViewSettings {
-                width: scenario.size.width,
-                height: scenario.size.height,
-                quality: scenario.quality,
-                max_kbps: scenario.max_kbps.map(NonZeroU32::get),
-                holding: scenario.holding,
-                ..ViewSettings::default()
-            },
-            link: self.link.clone(),
-            seed: scenario.seed.wrapping_add(number as u64),
-            patience: self.plan.patience.unwrap_or_default().max(VIEWERS_PATIENCE),
-            stay: scenario.stay,
-            decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
-            record: self
-                .record
-                .as_ref()
-                .map(|folder| folder.join(format!("viewer-{}.mp4", number + 1))),
-        };
-        let (client, sample) = (self.client.clone(), self.viewer_sample.clone());
-        let (queue, leave) = (self.queue.clone(), self.viewers_leave.clone());
-        self.viewers.spawn(async move {
-            viewer::watch(&client, plan, sample, &queue, &leave).await?;
-            // The node reports its free place within this time.
-            leave.run_until_cancelled(tokio::time::sleep(STEP * 3)).await;
-            Ok(())
-        });
-    }
-
-    /// Says whether the viewer left of its own accord, and so is to be replaced.
-    fn note_viewer(
-        &mut self,
-        outcome: Result<Result<(), TestError>, tokio::task::JoinError>,
-    ) -> bool {
-        let outcome = outcome.map_err(viewer::failed).flatten();
-        outcome
-            .map_err(|error| self.viewer_sample.lock().fail(format!("a viewer failed: {error}"), 1))
-            .is_ok()
-    }
-
     fn take_sample(&mut self) -> Sample {
         let mut sample = self.swarm.take_sample();
         sample.merge(&std::mem::take(&mut self.viewer_sample.lock()));
         sample
-    }
-
-    /// Play goes on without the orchestrator, so its silence costs only this figure.
-    async fn count_frames(&mut self, is_measured: bool) {
-        let Ok(fleet) = self.client.get::<api::Frames>("testing/frames").await else { return };
-        let totals =
-            FrameRecord { frames: fleet.frames, late: fleet.late, predicted: fleet.predicted_late };
-        if let Some(before) = self.frames.replace(totals).filter(|_| is_measured) {
-            self.results.frames.add_growth(before, totals);
-        }
-    }
-
-    /// While a patient test waits for a world, it has the last vitals again, without their ticks.
-    async fn read_vitals(&mut self) -> Result<WorldVitals, TestError> {
-        let call = Vitals { after: Some(self.vitals.1.tick) };
-        // Between two worlds, a zone is nobody's for a moment.
-        let handover =
-            self.bus.find(protocol::calls::world::MODULE, Route::Any).first().map(|_| HANDOVER);
-        match self.bus.call(Route::Owner(&self.world_key), call).await {
-            Ok(vitals) => {
-                self.world_heard = Instant::now();
-                Ok(vitals)
-            }
-            Err(_) if Some(self.world_heard.elapsed()) < self.plan.patience.max(handover) => {
-                Ok(WorldVitals { tick_ms: Vec::new(), ..self.vitals.1.clone() })
-            }
-            Err(error) => Err(viewer::failed(format!("the world stopped answering: {error}"))),
-        }
-    }
-
-    /// Gathers what has happened since the last call. Its timings count only if it `is_measured`.
-    async fn observe(&mut self, began: Instant, is_measured: bool) -> Result<Second, TestError> {
-        let sample = self.take_sample();
-        let (action_p99_ms, fps_p50) =
-            (sample.action_ms.percentile(99.0), sample.fps.percentile(50.0));
-        let [capacity_kbps, received_kbps] = sample.link.mean_kbps();
-        self.results.sample.merge(&if is_measured { sample } else { sample.without_timings() });
-        let (bots, queued) = (self.swarm.playing(), self.queue.waiting());
-        let placed = self.viewers.len().saturating_sub(queued);
-        let viewers = placed.min(self.results.sample.viewer_joins as usize);
-        self.results.joined[1] = self.results.joined[1].max(viewers);
-        if self.scenario.viewers > 0 {
-            self.count_frames(is_measured).await;
-        }
-
-        let vitals = self.read_vitals().await?;
-        let (then, before) = std::mem::replace(&mut self.vitals, (Instant::now(), vitals));
-        let (vitals, seconds) = (&self.vitals.1, then.elapsed().as_secs_f64());
-        let ticks: Distribution = vitals.tick_ms.iter().copied().map(f64::from).collect();
-        // Another world may have taken over, whose count has nothing to do with the last one's.
-        let cpu_seconds = (vitals.process_cpu_seconds - before.process_cpu_seconds).max(0.0);
-        let world = &mut self.results.world;
-        world.peak_memory_bytes = world.peak_memory_bytes.max(vitals.process_memory_bytes);
-        if is_measured {
-            world.tick_ms.merge(&ticks);
-            world.late_ticks += vitals.late_ticks.saturating_sub(before.late_ticks);
-            (world.cpu_seconds, world.seconds) =
-                (world.cpu_seconds + cpu_seconds, world.seconds + seconds);
-        }
-        let (at, errors) = (began.elapsed().as_secs_f64(), self.results.error_count());
-        Ok(Second {
-            at,
-            bots,
-            viewers,
-            queued,
-            errors,
-            trades: self.results.sample.trades(),
-            quests: self.results.sample.quests,
-            action_p99_ms,
-            tick_p99_ms: ticks.percentile(99.0),
-            fps_p50,
-            server_cores: Some(cpu_seconds / seconds),
-            capacity_kbps: capacity_kbps.filter(|_| self.link.trace.is_some()),
-            received_kbps,
-        })
     }
 }

@@ -1,0 +1,115 @@
+//! Checking a zone's file, and resolving what it names.
+
+use std::sync::Arc;
+
+use protocol::limits::{ZONE_ENTITIES, ZONE_METRES};
+
+use super::{Layout, MOST_MONSTERS, SMALLEST_METRES, Zone, check_inside};
+use crate::{Catalog, Figure, Files, Monster, Sound, Villager, check::Check};
+
+impl Zone {
+    pub(crate) fn checked(
+        mut self,
+        files: &Files,
+        figures: &Catalog<Figure>,
+        monsters: &Catalog<Monster>,
+        villagers: &Catalog<Villager>,
+        sounds: &Catalog<Sound>,
+        check: &mut Check,
+    ) -> Self {
+        let (metres, before) = (self.metres, check.found());
+        self.check_land(check);
+        self.has_sound_land = check.found() == before;
+        if let Some(heightmap) = &self.heightmap {
+            self.heights =
+                heightmap.load(files, metres, &mut check.within("heightmap")).map(Arc::new);
+        }
+        check.resolve("ambience", &mut self.ambience, sounds, "sound");
+        check.range("capacity", self.capacity.unwrap_or(1), 1..=ZONE_ENTITIES as u32, "players");
+        check.each("props", &mut self.props, |prop, check| {
+            check.resolve("model", [&mut prop.model], figures, "model");
+        });
+        check.each("scatter", &mut self.scatter, |scatter, check| {
+            check.resolve("model", [&mut scatter.model], figures, "model");
+        });
+        check.each("camps", &mut self.camps, |camp, check| {
+            check.resolve("monster", [&mut camp.monster], monsters, "monster");
+            check.range("count", camp.count, 1..=MOST_MONSTERS, "");
+            check.range("radius", camp.radius, 0.0..=ZONE_METRES, "metres");
+            camp.at.into_iter().for_each(|at| check_inside(metres, check, "at", at));
+        });
+        let count: u64 = self.camps.iter().map(|camp| u64::from(camp.count)).sum();
+        check.range("camps", count, 0..=MOST_MONSTERS.into(), "monsters in all");
+        check.each("villagers", &mut self.villagers, |post, check| {
+            post.check(metres, villagers, check)
+        });
+        check.each("places", &mut self.places, |place, check| place.check(metres, check));
+        check.each("portals", &mut self.portals, |portal, check| portal.check(metres, check));
+        self
+    }
+
+    /// Adds to `figures`, so it waits until nothing else is reading them.
+    pub(crate) fn load_maze(
+        &mut self,
+        files: &Files,
+        catalogs: (&mut Catalog<Figure>, &Catalog<Sound>),
+        check: &mut Check,
+    ) {
+        let Some(maze) = &mut self.maze else { return };
+        maze.load(files, catalogs, &mut check.within("maze"));
+        let has_more = !self.camps.is_empty() || !self.stacks.is_empty();
+        let is_level = self.hills == 0.0 && self.heightmap.is_none() && self.ponds.is_empty();
+        for (is_wrong, complaint) in [
+            (self.portals.is_empty(), "and no portal; players leave it by the zone's first"),
+            (self.instanced, "and is instanced; each player has a maze of their own already"),
+            (has_more, "and camps or stacks; it leaves no place for them"),
+            (!is_level, "on hills, a heightmap or ponds; it needs level ground"),
+            (
+                self.metres < Layout::COURT_METRES,
+                "that may not fit; give the zone 36 metres or more",
+            ),
+        ] {
+            if is_wrong {
+                check.fail("maze", format!("has a maze {complaint}"));
+            }
+        }
+    }
+
+    /// Portals name zones, so they are resolved once all have been read.
+    pub(crate) fn link(&mut self, zones: &Catalog<Self>, check: &mut Check) {
+        check.each("portals", &mut self.portals, |portal, check| {
+            check.resolve("to", [&mut portal.to], zones, "zone");
+        });
+    }
+
+    fn check_land(&mut self, check: &mut Check) {
+        let metres = self.metres;
+        check.range("metres", metres, SMALLEST_METRES..=ZONE_METRES, "");
+        check.range("hills", self.hills, 0.0..=6.0, "metres");
+        check_inside(metres, &mut check.within("start"), "at", self.start.at);
+        check.within("start").range("spread", self.start.spread, 0.0..=ZONE_METRES, "metres");
+        check.within("start").range("safe", self.start.safe, 0.0..=ZONE_METRES, "metres");
+        check.each("paths", &mut self.paths, |path, check| {
+            check.range("width", path.width, 0.5..=20.0, "metres");
+            path.points.iter().for_each(|point| check_inside(metres, check, "points", *point));
+        });
+        check.each("clearings", &mut self.clearings, |clearing, check| {
+            check_inside(metres, check, "at", clearing.at);
+            check.range("radius", clearing.radius, 1.0..=ZONE_METRES, "metres");
+            check.range("bare", clearing.bare, 0.0..=ZONE_METRES, "metres");
+        });
+        check.each("ponds", &mut self.ponds, |pond, check| {
+            check_inside(metres, check, "at", pond.at);
+            check.range("radius", pond.radius, 1.0..=100.0, "metres");
+        });
+        check.each("props", &mut self.props, |prop, check| {
+            check_inside(metres, check, "at", prop.at);
+            check.range("turn", prop.turn, -360.0..=360.0, "degrees");
+            check.range("scale", prop.scale.unwrap_or(1.0), 0.1..=10.0, "");
+        });
+        check.each("scatter", &mut self.scatter, |scatter, check| {
+            check.range("spacing", scatter.spacing, 1.0..=200.0, "metres");
+            check.range("cover", scatter.cover, 0.0..=1.0, "");
+        });
+    }
+}

@@ -1,0 +1,75 @@
+//! Scripts as modules that an admin can list, start, move and retire.
+
+use std::sync::Arc;
+
+use bus::{Loader, Loading};
+use parking_lot::Mutex;
+use protocol::api;
+use serde_bytes::ByteBuf;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::Host;
+use crate::{
+    runner::{Job, Status},
+    sources::Source,
+};
+
+impl Loader for Host {
+    fn describe(&self) -> Vec<api::Module> {
+        let describe = |(name, status): (&String, &Arc<Mutex<Status>>)| {
+            let Status { is_running, problem, .. } = &*status.lock();
+            api::Module {
+                name: name.clone(),
+                is_script: true,
+                is_running: *is_running,
+                problem: problem.clone(),
+                ..Default::default()
+            }
+        };
+        self.ensemble.statuses.lock().iter().map(describe).collect()
+    }
+
+    fn export<'a>(&'a self, module: &'a str) -> Loading<'a, Option<ByteBuf>> {
+        Box::pin(async move {
+            let (reply, parcel) = oneshot::channel();
+            self.scripts
+                .lock()
+                .get(module)?
+                .thread
+                .as_ref()?
+                .orders
+                .try_send(Job::Export(reply))
+                .ok()?;
+            serde_json::to_vec(&parcel.await.ok()?).ok().map(ByteBuf::from)
+        })
+    }
+
+    fn start<'a>(
+        &'a self,
+        module: &'a str,
+        parcel: Option<ByteBuf>,
+    ) -> Loading<'a, Result<(), String>> {
+        Box::pin(async move {
+            let sent =
+                parcel.and_then(|parcel| serde_json::from_slice::<(Source, Value)>(&parcel).ok());
+            let own = || Some((self.scripts.lock().get(module)?.file.clone()?, None));
+            let found = sent.map(|(source, state)| (source, Some(state))).or_else(own);
+            let (source, state) =
+                found.ok_or_else(|| format!("this engine cannot run {module}"))?;
+            self.load(module, source, state)?
+                .await
+                .map_err(|_| format!("{module} was stopped meanwhile"))?
+        })
+    }
+
+    fn retire(&self, module: &str) -> Result<(), String> {
+        if self.scripts.lock().get(module).is_none_or(|script| script.thread.is_none()) {
+            return Err(format!(
+                "{module} does not run on this engine, or cannot be retired from it"
+            ));
+        }
+        tokio::task::block_in_place(|| self.end(module));
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! Whether a test passed, and whether its figures can be believed.
+
+use super::Results;
+
+/// The share of its machine's cores, or of its beats being late, at which the tester is suspect.
+const BUSY_SHARE: f64 = 0.85;
+const LATE_SHARE: f64 = 0.02;
+
+impl Results {
+    /// Why the test failed. It passed if there is nothing here.
+    pub fn missed(&self) -> Vec<String> {
+        let (sample, limits) = (&self.sample, &self.thresholds);
+        let with_viewers = |figure: f64| (self.joined[1] > 0).then_some(figure);
+        let figures = [
+            ("errors", Some(self.error_count() as f64), Some(limits.errors as f64)),
+            ("action_p99_ms", sample.action_ms.percentile(99.0), limits.action_p99_ms),
+            ("tick_p99_ms", self.world.tick_ms.percentile(99.0), limits.tick_p99_ms),
+            ("late_ticks", Some(self.world.late_ticks as f64), limits.late_ticks),
+            ("fps_p10", sample.fps.percentile(10.0), limits.fps_p10),
+            ("input_p95_ms", sample.input_ms.percentile(95.0), limits.input_p95_ms),
+            (
+                "longest_freeze_ms",
+                with_viewers(sample.longest_freeze_ms.round()),
+                limits.longest_freeze_ms,
+            ),
+            ("decode_errors", with_viewers(sample.decode_errors as f64), limits.decode_errors),
+        ];
+        let misses =
+            figures.into_iter().filter_map(|(name, figure, limit)| match (figure, limit?) {
+                (None, _) => Some(format!("{name} has a threshold, and was not measured")),
+                (Some(figure), limit) if name == "fps_p10" => {
+                    (figure < limit).then(|| format!("{name} is {figure}, below {limit}"))
+                }
+                (Some(figure), limit) => {
+                    (figure > limit).then(|| format!("{name} is {figure}, above {limit}"))
+                }
+            });
+        misses.collect()
+    }
+
+    /// Why the figures may say more about the tester than about the server.
+    pub fn bottleneck(&self) -> Option<String> {
+        let late_share = self.sample.late_beats as f64 / self.sample.beats.max(1) as f64;
+        let advice = "Spread the test over more machines, or decode fewer viewers";
+        if self.tester_load > BUSY_SHARE {
+            Some(format!(
+                "the tester used {:.0}% of its machine. {advice}",
+                self.tester_load * 100.0
+            ))
+        } else {
+            (late_share > LATE_SHARE).then(|| {
+                format!(
+                    "the tester sent {:.0}% of its bots' inputs late. {advice}",
+                    late_share * 100.0
+                )
+            })
+        }
+    }
+}

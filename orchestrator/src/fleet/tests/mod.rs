@@ -1,0 +1,231 @@
+//! A fleet of pretended nodes, in virtual time.
+
+mod joining;
+mod packing;
+mod relief;
+
+use glam::Vec2;
+use protocol::{
+    ZoneId,
+    calls::{
+        orchestrator::{HostReport, StreamRecord, ViewReport},
+        world::Surroundings,
+    },
+    channel::{Quality, ViewSettings},
+    cost::{FRAME_INTERVAL, FrameCost},
+    mode::{Ceiling, Mode, SIZES},
+};
+
+use super::*;
+use crate::usher::Standing;
+
+const PACK: PackHash = [1; 32];
+const CEILING: Ceiling = Ceiling { automatic: Quality::High, pixels: [SIZES[0]; 3] };
+
+/// A frame takes 3 ms of the GPU at the smallest, twice that at 720p, and doubles with each quality.
+fn frame(slot: u64, mode: Mode, swell: f32) -> FrameCost {
+    let gpu_ms = (2.0 + mode.pixels as f32 / SIZES[3] as f32)
+        * f32::from(1_u8 << mode.quality as u8)
+        * swell;
+    let frame = FrameCost::new(slot, [mode.pixels, 1], mode.quality);
+    FrameCost {
+        frame_ms: gpu_ms,
+        gpu_ms: Some([gpu_ms, 0.0, 0.0, 0.0]),
+        hardware_encoder_ms: Some(0.1),
+        ..frame
+    }
+}
+
+struct TestFarm {
+    fleet: Fleet,
+    /// Each has a GPU and a host of its own.
+    nodes: Vec<NodeReport>,
+    players: Vec<Applicant>,
+    /// What a board would hold. Each reservation has the time when it lapses.
+    queue: Vec<Applicant>,
+    reservations: Vec<(Reservation, Instant)>,
+    /// What a frame's cost is multiplied by, for a player in a slot.
+    swell: fn(u64, u64) -> f32,
+    slot: u64,
+    now: Instant,
+    steps: usize,
+}
+
+impl TestFarm {
+    fn new(seats: &[usize]) -> Self {
+        let modes = Quality::ALL.into_iter().flat_map(|quality| {
+            [SIZES[3], SIZES[0]].map(|pixels| Mode { quality, pixels, fps: 30 })
+        });
+        let node = |(index, max_views): (usize, &usize)| NodeReport {
+            name: format!("node-{index}"),
+            duty: Duty::Serving,
+            ended: Vec::new(),
+            device: index.to_string(),
+            adapter: "GPU".into(),
+            is_software: false,
+            memory_bytes: 1 << 30,
+            encoder: "h264_nvenc".into(),
+            encoder_refusal: None,
+            host: HostReport {
+                id: index.to_string(),
+                cores: 16,
+                idle_cores: None,
+                uplink_mbps: 1000,
+            },
+            ceiling: CEILING,
+            calibration: protocol::cost::Calibration {
+                score: None,
+                frames: modes.clone().map(|mode| frame(0, mode, 1.0)).collect(),
+            },
+            pack: PACK,
+            max_views: *max_views,
+            views: Vec::new(),
+        };
+        let (fleet, nodes) = (
+            Fleet::new(PACK, Risk::default(), Strategy::Fill),
+            seats.iter().enumerate().map(node).collect(),
+        );
+        let mut farm = Self {
+            fleet,
+            nodes,
+            players: Vec::new(),
+            queue: Vec::new(),
+            reservations: Vec::new(),
+            swell: |_, _| 1.0,
+            slot: 10_000,
+            now: Instant::now(),
+            steps: 0,
+        };
+        farm.wait(0.3);
+        farm
+    }
+
+    fn join_with(
+        &mut self,
+        width: u32,
+        quality: Quality,
+        surroundings: Option<Surroundings>,
+    ) -> Standing {
+        let settings = ViewSettings {
+            width,
+            height: width * 9 / 16,
+            quality: quality.into(),
+            ..ViewSettings::default()
+        };
+        let applicant = Applicant {
+            character: CharacterId(self.players.len() as u64),
+            settings,
+            surroundings,
+            since_unix_seconds: 0,
+        };
+        self.players.push(applicant);
+        self.queue.push(applicant);
+        self.tend();
+        self.standing(applicant.character.0).unwrap()
+    }
+
+    /// One round of a leading orchestrator.
+    fn tend(&mut self) {
+        self.reservations.retain(|(_, lapses)| *lapses > self.now);
+        self.fleet.follow(
+            self.reservations.iter().map(|(one, _)| one.clone()).collect(),
+            self.queue.len(),
+        );
+        let mut places: Vec<_> = self.fleet.plan_moves().into_iter().map(|one| one.to).collect();
+        let admitted = self.fleet.admit(&self.queue);
+        self.queue.drain(..admitted.len());
+        places.extend(admitted);
+        self.reservations
+            .retain(|(old, _)| places.iter().all(|new| new.character != old.character));
+        self.reservations
+            .extend(places.iter().map(|place| (place.clone(), self.now + Duration::from_secs(10))));
+        self.fleet.confirm(places);
+        self.fleet.queued = self.queue.len();
+    }
+
+    fn join(&mut self) -> Standing {
+        self.join_with(640, Quality::Low, None)
+    }
+
+    fn standing(&mut self, player: u64) -> Option<Standing> {
+        let position = self.queue.iter().position(|waiting| waiting.character.0 == player);
+        let placed = self.fleet.place_of(CharacterId(player)).map(Standing::Placed);
+        placed.or(position.map(|ahead| Standing::Queued(ahead + 1)))
+    }
+
+    fn leave(&mut self, player: u64) {
+        self.players[player as usize].settings.width = 0;
+        self.queue.retain(|waiting| waiting.character.0 != player);
+        self.nodes.iter_mut().for_each(|node| node.views.retain(|view| view.character.0 != player));
+    }
+
+    /// Those who are placed connect, those who wait ask again, and every node reports.
+    fn wait(&mut self, seconds: f32) {
+        const SLOTS: u64 = 8;
+        for _ in 0..(seconds * 30.0) as u64 / SLOTS {
+            self.players
+                .clone()
+                .iter()
+                .filter(|player| player.settings.width > 0)
+                .for_each(|player| self.connect(player));
+            (self.slot, self.now) = (self.slot + SLOTS, self.now + FRAME_INTERVAL * SLOTS as u32);
+            for (node, id) in self.nodes.iter_mut().zip(0..) {
+                for view in &mut node.views {
+                    let frame = |slot| frame(slot, view.mode, (self.swell)(view.character.0, slot));
+                    view.frames = (self.slot - SLOTS..self.slot).map(frame).collect();
+                }
+                for (session, limit) in
+                    self.fleet.report(EngineId(id), node.clone(), self.now).limits
+                {
+                    node.views
+                        .iter_mut()
+                        .filter(|view| view.session == session)
+                        .for_each(|view| view.mode = view.wish.within(limit));
+                    self.steps += 1;
+                }
+            }
+            self.fleet.sweep(self.now, |_| true);
+            self.tend();
+            self.fleet.govern(self.now);
+        }
+    }
+
+    fn connect(&mut self, &Applicant { character, settings, surroundings, .. }: &Applicant) {
+        let Some(Standing::Placed(id)) = self.standing(character.0) else { return };
+        for (node, _) in self.nodes.iter_mut().zip(0..).filter(|(_, other)| *other != id.0) {
+            node.views.retain(|view| view.character != character);
+        }
+        let (views, wish) = (&mut self.nodes[id.0 as usize].views, CEILING.wish(&settings));
+        if views.iter().all(|view| view.character != character) {
+            views.push(ViewReport {
+                session: SessionId(character.0),
+                character,
+                zone: ZoneId(0),
+                position: surroundings.map_or(Vec2::ZERO, |around| around.position),
+                wish,
+                mode: wish.within(self.fleet.limit(id, character)),
+                world: EngineId(99),
+                watch_key: None,
+                settings,
+                record: StreamRecord::begin(SessionId(character.0), character, 0),
+                frames: Vec::new(),
+                missed_frames: 0,
+            });
+        }
+    }
+
+    fn sessions(&self) -> Vec<usize> {
+        self.nodes.iter().map(|node| node.views.len()).collect()
+    }
+
+    fn modes(&self) -> Vec<Mode> {
+        self.nodes[0].views.iter().map(|view| view.mode).collect()
+    }
+
+    fn join_slowly(&mut self, players: usize) {
+        for _ in 0..players {
+            self.join();
+            self.wait(21.0);
+        }
+    }
+}
