@@ -11,7 +11,7 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub const THIS_RELEASE: Self = Self { oldest: 1, newest: 1 };
+    pub(crate) const THIS_RELEASE: Self = Self { oldest: 1, newest: 1 };
 
     /// The newest that both speak.
     pub(crate) fn agree(self, other: Self) -> Option<u16> {

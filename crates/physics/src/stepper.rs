@@ -120,7 +120,7 @@ impl Stepper {
         })
     }
 
-    pub fn body_count(&self) -> usize {
+    pub(crate) fn body_count(&self) -> usize {
         self.ledger.body_count()
     }
 

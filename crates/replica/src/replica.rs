@@ -187,7 +187,7 @@ impl Replica {
     }
 
     /// How long until [`Replica::beat`] should be called. Zero means now.
-    pub fn until_beat(&self, now: Instant) -> Duration {
+    pub(crate) fn until_beat(&self, now: Instant) -> Duration {
         match (self.clock, self.last_beat) {
             (None, _) => TICK,
             (Some(_), None) => Duration::ZERO,

@@ -54,7 +54,7 @@ impl Load {
     }
 
     /// The mean as a share of the budget.
-    pub fn fullness(&self) -> f32 {
+    pub(crate) fn fullness(&self) -> f32 {
         let mean = self.mean();
         if mean > 0.0 { mean / self.budget } else { 0.0 }
     }

@@ -50,7 +50,7 @@ impl Backend {
         }
     }
 
-    pub fn is_hardware(self) -> bool {
+    pub(crate) fn is_hardware(self) -> bool {
         matches!(self, Self::Nvenc | Self::Vaapi | Self::QuickSync)
     }
 

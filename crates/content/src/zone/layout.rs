@@ -36,7 +36,7 @@ pub struct Layout {
 
 impl Layout {
     /// The side of the square that is kept clear for a maze.
-    pub const COURT_METRES: f32 = 36.0;
+    pub(crate) const COURT_METRES: f32 = 36.0;
 
     /// `None` when the pack has no such zone, or the spec asks for too much.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec) -> Option<Self> {
