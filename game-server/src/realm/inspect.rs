@@ -1,6 +1,9 @@
 //! Looking at a realm without changing it.
 
-use std::hash::{Hash, Hasher};
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+};
 
 use glam::Vec2;
 use protocol::{
@@ -11,7 +14,6 @@ use protocol::{
     frame::{Appearance, Status},
 };
 use rustc_hash::FxHasher;
-use std::collections::BTreeMap;
 
 use super::Realm;
 use crate::{

@@ -17,8 +17,7 @@ use protocol::{
 use replica::{Avatar, ConnectError, Connection, Replica};
 use tokio::sync::mpsc;
 
-use super::BOTS_PER_LINK;
-use super::strays::Stray;
+use super::{BOTS_PER_LINK, strays::Stray};
 use crate::{mind::Mind, results::Sample};
 
 /// Ticks between two beats of a link's thread beyond which the tester was late.

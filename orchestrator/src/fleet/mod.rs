@@ -22,8 +22,7 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, SessionId, api,
-    calls::orchestrator::{Duty, NodeOrders},
-    calls::orchestrator::{NodeReport, PackHash},
+    calls::orchestrator::{Duty, NodeOrders, NodeReport, PackHash},
 };
 
 pub use self::{admission::Applicant, ledger::room_when_idle, reservations::Reservation};

@@ -17,20 +17,21 @@ use glam::Vec2;
 use protocol::limits::ZONE_ENTITIES;
 use serde::Deserialize;
 
-pub use atlas::Site;
-pub(crate) use atlas::linked;
-pub use ground::Ground;
-use heightmap::{Heightmap, HeightmapFile};
-pub(crate) use landmarks::check_landmarks;
-pub use landmarks::{Place, Portal, Post};
-use landmarks::{PlaceFile, PortalFile, PostFile};
-pub use layout::Layout;
-pub use maze::{Block, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points};
-pub use props::Placed;
-pub(crate) use reach::check_reach;
-use stacks::StackFile;
-pub use stacks::{Berth, Stack, Yard};
-
+pub use self::{
+    atlas::Site,
+    ground::Ground,
+    landmarks::{Place, Portal, Post},
+    layout::Layout,
+    maze::{Block, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points},
+    props::Placed,
+    stacks::{Berth, Stack, Yard},
+};
+pub(crate) use self::{atlas::linked, landmarks::check_landmarks, reach::check_reach};
+use self::{
+    heightmap::{Heightmap, HeightmapFile},
+    landmarks::{PlaceFile, PortalFile, PostFile},
+    stacks::StackFile,
+};
 use crate::{Color, Figure, Monster, Ref, Sound, check::Check};
 
 const SMALLEST_METRES: f32 = 16.0;
