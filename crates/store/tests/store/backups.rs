@@ -1,7 +1,7 @@
 use std::{cell::Cell, collections::BTreeMap, fs, path::PathBuf};
 
 use protocol::{EngineId, PublicKey};
-use realmcast_store::{Progress, Report, Sanction, StoreError, Write};
+use realmcast_store::{Feat, Progress, Report, Sanction, StoreError, Write};
 
 use crate::harness::*;
 
@@ -41,6 +41,7 @@ async fn lively_realm() -> TestRealm {
     store.record_stays(&[(otter.id, stay("0123", 5))]).await.unwrap();
     let entries = BTreeMap::from([("\0".to_owned(), Some("\"high\"".to_owned()))]);
     store.save_script_entries("tide", &entries).await.unwrap();
+    store.enter_scores("maze", &[Feat { character: otter.id, score: 10, level: 1 }]).await.unwrap();
     store.take_lease("vale", None, EngineId(7)).await.unwrap();
     realm
 }
