@@ -20,15 +20,21 @@ const skip = isolate();
 
 const OWN_ADDRESS = "192.168.1.20";
 
-/** The machine's own Firefox, driven over WebDriver BiDi. No preference for ICE is changed. */
-function launchFirefox() {
+/** The machine's own Firefox, or null if it lacks part of WebDriver BiDi. No preference for ICE is changed. */
+async function launchFirefox() {
   const executablePath = process.env.FIREFOX || installed("firefox-esr", "firefox");
-  return firefox.launch({ channel: "moz-firefox", executablePath, env: { ...process.env, HOME: scratchFolder() } });
+  try {
+    return await firefox.launch({ channel: "moz-firefox", executablePath, env: { ...process.env, HOME: scratchFolder() } });
+  } catch (error) {
+    if (/Protocol error .*: unknown command/.test(error.message)) return null;
+    throw error;
+  }
 }
 
 test("a guest in Firefox sees the world and walks, on a realm that listens on loopback", { skip }, async (t) => {
   (await Switch.create("home")).plug(Host.own(), [`${OWN_ADDRESS}/24`], ["192.168.1.1"]);
   const browser = await launchFirefox();
+  if (!browser) return t.skip("this Firefox is too old for Playwright to drive; update it");
   t.after(() => browser.close());
   const realm = await Realm.during(t);
   const player = await Player.arrive(browser, realm.url);
