@@ -1,7 +1,7 @@
 //! Recording a realm's inputs, and replaying them.
 //!
 //! A recording is a line of magic, then MessagePack: a header with the content pack, and one frame
-//! for each tick.
+//! for each tick. Fields go by name, so that a later version can add some and still read this one's.
 
 use std::{
     fs::File,
@@ -81,7 +81,7 @@ impl Recorder {
 }
 
 fn write(file: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    rmp_serde::encode::write(file, value).map_err(io::Error::other)
+    rmp_serde::encode::write_named(file, value).map_err(io::Error::other)
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,8 +1,8 @@
 // Players come and go, and the server does not grow.
 
-import { readFileSync, readdirSync } from "node:fs";
 import { test } from "node:test";
 
+import { footprint } from "../support/footprint.js";
 import { assertExit } from "../support/program.js";
 import { Realm } from "../support/realm.js";
 import { scratchFile } from "../support/scratch.js";
@@ -18,13 +18,6 @@ stay = "700ms"
 
 /** Less than a hundred joins would leak if each left one thread, descriptor or encoder behind. */
 const SLACK = { threads: 4, descriptors: 8, megabytes: 40 };
-
-function footprint(pid) {
-  const status = readFileSync(`/proc/${pid}/status`, "utf8");
-  const field = (name) => Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(status)[1]);
-  const descriptors = readdirSync(`/proc/${pid}/fd`).length;
-  return { threads: field("Threads"), descriptors, megabytes: Math.round(field("RssAnon") / 1024) };
-}
 
 /** Has at least `wanted` viewers join and leave, however long that takes this machine. */
 async function churn(realm, wanted) {

@@ -34,8 +34,8 @@ pub(super) async fn open(url: &str) -> Result<Database, StoreError> {
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
         .busy_timeout(LOCK_WAIT)
-        // 32 MiB, which holds the pages that a busy world's commits come back to.
-        .pragma("cache_size", "-32768")
+        // 8 MiB for each connection. The system caches the rest, and can take that memory back.
+        .pragma("cache_size", "-8192")
         // Each commit rewrites many of the same pages, so fewer checkpoints copy less in all.
         .pragma("wal_autocheckpoint", "4000")
         // The log grows during an audit or a backup. This gives the space back.
