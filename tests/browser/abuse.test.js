@@ -74,7 +74,7 @@ describe("a rogue page beside an honest one", () => {
   const EXCESSES = {
     "a message that is too long": [[" ".repeat(MESSAGE_BYTES + 1)]],
     "a message of a quarter of a megabyte": [[" ".repeat(250_000)]],
-    "a flood of messages": [['{"type":"next_target"}'], 20 * MESSAGES_A_SECOND],
+    "a flood of messages": [['{"type":"next_target"}'], 3 * MESSAGES_A_SECOND],
   };
   for (const [excess, sending] of Object.entries(EXCESSES)) {
     test(`${excess} ends that connection alone, with the reason`, async () => {

@@ -44,7 +44,7 @@ describe("a watch link over plain HTTP", () => {
     await player.page.getByRole("button", { name: "Open chat" }).click();
     await player.page.keyboard.press("ControlOrMeta+KeyV");
     assert.equal(await player.page.getByRole("textbox", { name: "Message" }).inputValue(), link);
-    assert.match(link, /\/watch#[\w-]{22}$/);
+    assert.match(link, /\/watch#[\da-f]{32}$/);
     await player.page.keyboard.press("Escape");
   });
 
