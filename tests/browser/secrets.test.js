@@ -51,7 +51,7 @@ test("no secret reaches the log, whether it is used well or badly", async (t) =>
   const [{ token }, { ticket }, { ice_servers }] = await Promise.all(responses.map(async (each) => (await each).json()));
   const link = await shares(player);
   const watcher = await Player.arrive(browser, link);
-  await watcher.receivesMoreFrames();
+  await watcher.page.waitForFunction(() => window.peer);
   for (const { page } of [player, watcher]) {
     const { iceServers } = await page.evaluate(() => window.peer.getConfiguration());
     assert.deepEqual(iceServers.flatMap(({ urls }) => urls), [RELAY], "the page does not use the relay");
