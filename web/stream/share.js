@@ -51,7 +51,7 @@ export class Share {
     if (isNew) this.#copy.focus();
   }
 
-/** @param {number} count */
+  /** @param {number} count */
   setWatchers(count) {
     this.#watchers = count;
     this.#show();
