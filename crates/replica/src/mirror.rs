@@ -158,7 +158,9 @@ impl Mirror {
                     Region { members: std::mem::take(&mut region.members), ..Region::default() };
             }
             if !region.whole
-                && region.asked.is_none_or(|asked| tick.since(asked).abs() >= ASK_AGAIN_TICKS)
+                && region
+                    .asked
+                    .is_none_or(|asked| tick.since(asked).saturating_abs() >= ASK_AGAIN_TICKS)
             {
                 region.asked = Some(tick);
                 ask(*cell);
