@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 
 import { until } from "../../support/wait.js";
+import { offerWith } from "./offer.js";
 
 export const PASSWORD = "correct horse battery";
 
@@ -10,21 +11,6 @@ export const PASSWORD = "correct horse battery";
 export const BEHIND_PROXY = ["--trusted-proxy", "127.0.0.1"];
 
 const SETTINGS = { width: 320, height: 180, quality: "low" };
-
-const TRANSPORT = [
-  "c=IN IP4 0.0.0.0",
-  "a=ice-ufrag:test",
-  "a=ice-pwd:twenty4lettersanddigits0",
-  `a=fingerprint:sha-256 ${Array(32).fill("AB").join(":")}`,
-  "a=setup:actpass",
-];
-
-/** It names no address, so no picture ever flows. The character enters the world all the same. */
-const OFFER = [
-  ...["v=0", "o=- 1 2 IN IP4 127.0.0.1", "s=-", "t=0 0", "a=group:BUNDLE 0 1"],
-  ...["m=video 9 UDP/TLS/RTP/SAVPF 96", ...TRANSPORT, "a=mid:0", "a=recvonly", "a=rtcp-mux", "a=rtpmap:96 VP8/90000"],
-  ...["m=application 9 UDP/DTLS/SCTP webrtc-datachannel", ...TRANSPORT, "a=mid:1", "a=sctp-port:5000", ""],
-].join("\r\n");
 
 let visitors = 0;
 
@@ -87,7 +73,7 @@ export class Visitor {
   }
 
   connect(ticket) {
-    return this.call("POST", "connections", { ticket, offer: OFFER, settings: SETTINGS });
+    return this.call("POST", "connections", { ticket, offer: offerWith(), settings: SETTINGS });
   }
 
   async enter(character) {
