@@ -16,6 +16,7 @@ pub mod physics;
 pub mod play;
 pub mod script;
 
+mod household;
 mod ids;
 mod secret;
 mod signed;
@@ -23,6 +24,7 @@ mod space;
 mod time;
 mod wire;
 
+pub use household::household_of;
 pub use ids::{CharacterId, EngineId, EntityId, ItemId, LinkId, PartyId, Seat, SessionId, ZoneId};
 pub use secret::{Secret, ShortSecret, random_bytes, sha256};
 pub use signed::{Claims, PublicKey, Purpose, SignatureError, Signed, SigningKey};

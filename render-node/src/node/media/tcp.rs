@@ -2,7 +2,7 @@
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
-use protocol::limits::PEER_TIMEOUT;
+use protocol::{household_of, limits::PEER_TIMEOUT};
 use str0m::net::Protocol;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
@@ -16,7 +16,7 @@ use tokio::{
 
 use super::{MediaPort, Remote, canonical, socket};
 
-/// Connections in all, and from one address. A browser opens one for each pair of addresses.
+/// Connections in all, and from one household. A browser opens one for each pair of addresses.
 const CONNECTIONS: (usize, usize) = (2048, 256);
 
 const DATAGRAM_BYTES: usize = 2048;
@@ -41,7 +41,8 @@ pub(super) async fn accept(port: Arc<MediaPort>, listener: TcpListener) {
             continue;
         };
         let (address, streams) = (canonical(address), &mut port.routes.lock().streams);
-        let neighbours = streams.keys().filter(|other| other.ip() == address.ip()).count();
+        let home = household_of(address.ip());
+        let neighbours = streams.keys().filter(|other| household_of(other.ip()) == home).count();
         if streams.len() < CONNECTIONS.0 && neighbours < CONNECTIONS.1 {
             let (sender, outgoing) = mpsc::channel(WAITING_DATAGRAMS);
             streams.insert(address, sender);
