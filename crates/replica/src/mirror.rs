@@ -200,3 +200,20 @@ impl Mirror {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_snapshot_is_asked_for_again_when_the_clock_leaps_by_half_its_range() {
+        let (mut mirror, mut asked) = (Mirror::new(64.0), 0);
+        mirror.set_wanted(Cell { x: 0, z: 0 }, true);
+
+        for tick in [0, 1, 1 << 31] {
+            mirror.maintain(Tick(tick), |_| asked += 1);
+        }
+
+        assert_eq!(asked, 2);
+    }
+}
