@@ -119,19 +119,24 @@ impl Fleet {
 
     /// The open node that holds a place for a player, or else has their stream.
     pub fn place_of(&self, character: CharacterId) -> Option<EngineId> {
-        let held = self
-            .reservations
-            .held
-            .get(&character)
-            .and_then(|held| self.nodes.get_key_value(&held.node));
+        let held = self.held_for(character);
         let streaming = self.nodes.iter().filter(|(_, node)| node.view_of(character).is_some());
         held.into_iter().chain(streaming).find(|(_, node)| self.is_open(node)).map(|(id, _)| *id)
     }
 
     /// Whether a player may connect to `node`.
-    pub(crate) fn holds(&self, node: EngineId, character: CharacterId) -> bool {
-        let is_held = self.reservations.held.get(&character).is_some_and(|held| held.node == node);
+    pub fn holds(&self, node: EngineId, character: CharacterId) -> bool {
+        let is_held = self.held_for(character).is_some_and(|(id, _)| *id == node);
         self.nodes.get(&node).is_some_and(|node| is_held || node.view_of(character).is_some())
+    }
+
+    /// The node of a player's reservation, unless it is overbooked.
+    ///
+    /// An orchestrator that has just started cannot tell which reservations were used by players
+    /// who have left again, and whose places have gone to others.
+    fn held_for(&self, character: CharacterId) -> Option<(&EngineId, &Node)> {
+        let node = self.nodes.get_key_value(&self.reservations.held.get(&character)?.node);
+        node.filter(|(_, node)| node.occupancy() <= node.report.max_views)
     }
 
     /// What a player's view on `node` is limited to.

@@ -65,6 +65,22 @@ fn a_freed_place_goes_to_the_first_in_the_queue_who_is_still_there() {
 }
 
 #[test]
+fn a_new_orchestrator_does_not_give_back_a_place_that_was_left_and_taken() {
+    let mut farm = TestFarm::new(&[1]);
+    (0..2).for_each(|_| _ = farm.join());
+    farm.wait(0.3);
+    farm.leave(0);
+    farm.wait(0.6);
+
+    farm.fleet = Fleet::new(PACK, Risk::default(), Strategy::Fill);
+    farm.wait(0.3);
+
+    assert_eq!(farm.reservations.len(), 2);
+    assert!(!farm.fleet.holds(EngineId(0), CharacterId(0)));
+    assert_eq!([0, 1].map(|one| farm.standing(one)), [None, Some(Standing::Placed(EngineId(0)))]);
+}
+
+#[test]
 fn an_encoder_that_refuses_a_session_shrinks_its_device_and_the_admin_sees_why() {
     let mut farm = TestFarm::new(&[32]);
     farm.join_slowly(3);
