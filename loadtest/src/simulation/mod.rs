@@ -6,7 +6,7 @@ mod solvers;
 mod vault;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     num::NonZeroU32,
     sync::Arc,
     time::{Duration, Instant},
@@ -113,6 +113,8 @@ pub struct Simulation {
     fanout: Fanout,
     publication: Publication,
     bots: BTreeMap<SeatKey, Mind>,
+    /// Seats that the world has refused, until whoever asked for them takes note.
+    refused: BTreeSet<SeatKey>,
     network: Network,
     random: fastrand::Rng,
     entered: u32,
@@ -139,6 +141,7 @@ impl Simulation {
             fanout: Fanout::default(),
             publication: Publication::default(),
             bots: BTreeMap::new(),
+            refused: BTreeSet::new(),
             network: Network::default(),
             random: fastrand::Rng::with_seed(spec.seed),
             entered: 0,
@@ -238,10 +241,11 @@ impl Simulation {
 
         self.now += TICK / 2;
         for ((link, seat), attached) in output.attached {
-            // A refused seat stays empty, which whoever asked for it can see.
-            if let Ok(attached) = attached {
-                self.replicas[link.0 as usize].seat(seat, attached, self.layout.clone(), self.now);
-            }
+            let Ok(attached) = attached else {
+                self.refused.insert((link, seat));
+                continue;
+            };
+            self.replicas[link.0 as usize].seat(seat, attached, self.layout.clone(), self.now);
         }
         for ((link, seat), why) in output.unseated {
             let news = News { unseated: vec![(seat, why)], ..News::default() };

@@ -2,9 +2,12 @@
 
 use realmcast_loadtest::ordeal;
 
+/// A fight that lasts minutes, a reservation that outlives its orchestrator, and a refused seat.
+const HARD_SEEDS: [u64; 3] = [5, 193, 337];
+
 #[test]
 fn a_few_seeds_keep_every_invariant_while_bots_fight_and_trade() {
-    for outcome in (1..=4).map(ordeal) {
+    for outcome in (1..=4).chain(HARD_SEEDS).map(ordeal) {
         assert_eq!(outcome.failure, None, "{outcome:#?}");
         assert!(
             outcome.faults.len() > 5 && outcome.kills > 0 && outcome.trades > 0,
@@ -15,5 +18,5 @@ fn a_few_seeds_keep_every_invariant_while_bots_fight_and_trade() {
 
 #[test]
 fn a_seed_replays_exactly() {
-    assert_eq!(ordeal(5), ordeal(5));
+    assert_eq!(ordeal(6), ordeal(6));
 }

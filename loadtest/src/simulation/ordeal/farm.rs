@@ -142,9 +142,10 @@ impl Farm {
         for (page, seat) in self.pages.iter_mut().zip(0..) {
             let (Page::Connecting(id, _) | Page::Playing(id)) = *page else { continue };
             let node = self.nodes.iter_mut().find(|node| node.id == id);
+            let is_held = self.fleet.holds(id, CharacterId(seat.into()));
             *page = match (*page, node) {
                 (Page::Connecting(_, at), _) if tick < at => continue,
-                (Page::Connecting(..), Some(node)) if node.is_reachable(tick) => {
+                (Page::Connecting(..), Some(node)) if is_held && node.is_reachable(tick) => {
                     node.open_view(simulation, seat, random.u64(..))?;
                     Page::Playing(id)
                 }
@@ -224,8 +225,10 @@ impl Node {
         simulation.network.severed.remove(&self.link);
         self.silent_ticks = 0;
         let (link, replica) = (self.link, &simulation.replicas[self.link.0 as usize]);
-        let is_over =
-            |seat: &u32| replica.view(Seat(*seat)).is_some_and(|(own, _)| own.unseated.is_some());
+        let is_over = |seat: &u32| {
+            simulation.refused.remove(&(link, Seat(*seat)))
+                || replica.view(Seat(*seat)).is_some_and(|(own, _)| own.unseated.is_some())
+        };
         for seat in self.views.extract_if(.., is_over).collect::<Vec<_>>() {
             simulation.replicas[link.0 as usize].unseat(Seat(seat));
             simulation.bots.remove(&(link, Seat(seat)));

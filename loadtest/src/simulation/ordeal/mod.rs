@@ -7,7 +7,7 @@ mod invariants;
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use game_server::{Event, Fanout, Realm, Saving};
+use game_server::{Event, Fanout, Realm, Saving, Sighting};
 use protocol::{Tick, calls::world::ZoneSpec, ticks_in};
 use serde::Serialize;
 
@@ -19,8 +19,8 @@ const STORM: Duration = Duration::from_secs(40);
 /// After the last fault, how long all may take to be playing again.
 const RECOVERY: Duration = Duration::from_secs(15);
 
-/// How long fights may take to die down once nobody acts.
-const CALM: Duration = Duration::from_secs(120);
+/// How long fights may take to die down once nobody acts. One slime needs minutes for a warrior.
+const CALM: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Outcome {
@@ -107,16 +107,25 @@ impl Ordeal {
         self.farm.check_everyone_plays()?;
 
         self.simulation.stop_bots();
-        let (mut census, deadline) = (Vec::new(), self.ticks + u32::from(ticks_in(CALM)));
-        while std::mem::replace(&mut census, self.simulation.realm.census(Simulation::ZONE))
-            != census
-        {
-            if self.ticks > deadline {
-                return Err("the world has not fallen quiet".into());
-            }
-            self.run_for(Duration::from_secs(6))?;
-        }
+        let census = self.fall_quiet()?;
         invariants::replicas_agree(&self.simulation, &self.farm.seats(), &census)
+    }
+
+    /// Runs until nothing changes any more, and gives the world as it then is.
+    fn fall_quiet(&mut self) -> Result<Vec<Sighting>, String> {
+        let deadline = self.ticks + u32::from(ticks_in(CALM));
+        loop {
+            let before = self.simulation.realm.census(Simulation::ZONE);
+            self.run_for(Duration::from_secs(6))?;
+            let after = self.simulation.realm.census(Simulation::ZONE);
+            if before == after {
+                return Ok(after);
+            }
+            if self.ticks > deadline {
+                let restless: Vec<_> = after.iter().filter(|one| !before.contains(one)).collect();
+                return Err(format!("the world has not fallen quiet: {restless:?}"));
+            }
+        }
     }
 
     fn run_for(&mut self, duration: Duration) -> Result<(), String> {
