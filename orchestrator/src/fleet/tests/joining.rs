@@ -72,7 +72,7 @@ fn a_new_orchestrator_does_not_give_back_a_place_that_was_left_and_taken() {
     farm.leave(0);
     farm.wait(0.6);
 
-    farm.fleet = Fleet::new(PACK, Risk::default(), Strategy::Fill);
+    farm.fleet = TestFarm::new(&[]).fleet;
     farm.wait(0.3);
 
     assert_eq!(farm.reservations.len(), 2);
