@@ -1,4 +1,5 @@
 import js from "@eslint/js";
+import node from "eslint-plugin-n";
 import globals from "globals";
 
 export default [
@@ -30,5 +31,12 @@ export default [
     // Tests run in Node, and pass functions into the page.
     files: ["tests/**"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
+    plugins: { node },
+    // Debian's Node.js is older than most developers'. "engines" in package.json names the oldest.
+    settings: { "es-x": { aggressive: true } },
+    rules: {
+      // The rule goes by names, and the tests' glTF builder has a `with` of its own.
+      "node/no-unsupported-features/es-syntax": ["error", { ignores: ["array-prototype-with"] }],
+    },
   },
 ];

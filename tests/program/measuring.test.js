@@ -47,8 +47,8 @@ describe("a realm with a viewer playing", () => {
     assertFigures(frames, ["p50_ms", "p90_ms", "iqr_ms", "range_ms", "p90_minus_p10_ms", "memory_bytes"]);
     assert.deepEqual([typeof frames.playable_good, typeof frames.playable_fast], ["boolean", "boolean"]);
     assert.match(frames.variability, /^(low|high)$/);
-    assert.deepEqual(Object.keys(frames.cpu_ms).sort(), CPU_PARTS.toSorted());
-    assert.deepEqual(Object.keys(frames.gpu_ms).sort(), GPU_PASSES.toSorted());
+    assert.deepEqual(Object.keys(frames.cpu_ms).sort(), [...CPU_PARTS].sort());
+    assert.deepEqual(Object.keys(frames.gpu_ms).sort(), [...GPU_PASSES].sort());
     assert.ok(frames.cpu_ms.scene > 0 && frames.cpu_ms.encoding > 0 && frames.gpu_ms.world > 0, JSON.stringify(frames));
   });
 
@@ -90,7 +90,7 @@ describe("a realm with a viewer playing", () => {
       ["world_system", "system", TICK_PARTS, "publish"],
     ]) {
       const totals = seconds(metric, label);
-      assert.deepEqual(Object.keys(totals).sort(), names.toSorted());
+      assert.deepEqual(Object.keys(totals).sort(), [...names].sort());
       assert.ok(totals[busy] > 0, `${metric} has no time for ${busy}`);
     }
   });

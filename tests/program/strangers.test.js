@@ -40,7 +40,7 @@ describe("a realm among strangers", () => {
 
     const open = operations.filter(isOpen).map(({ method, path }) => `${method} ${path}`);
 
-    assert.deepEqual(open.sort(), OPEN.toSorted());
+    assert.deepEqual(open.sort(), [...OPEN].sort());
   });
 
   test("opens no admin route to an account, a ticket, a tester or a near miss", async () => {
