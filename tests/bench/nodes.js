@@ -29,8 +29,9 @@ function sum(values) {
 }
 
 /** Plays `viewers` among 30 bots on `processes` nodes, and measures the nodes once all are streaming. */
-async function measure({ processes, viewers, size, risk = "1%" }) {
-  const realm = await Realm.start({ flags: ["--no-render", "--risk", risk] });
+async function measure({ processes, viewers, size }) {
+  // Placement must queue nobody: whether the machine keeps up is what the frame rate is to show.
+  const realm = await Realm.start({ flags: ["--no-render", "--risk", "100%"] });
   try {
     const nodes = [];
     while (nodes.length < processes) nodes.push(await realm.add("render", ["--max-views", viewers / processes]));
@@ -53,7 +54,7 @@ async function measure({ processes, viewers, size, risk = "1%" }) {
 
 const one = await measure({ processes: 1, viewers: 1, size: "960x540" });
 const four = await measure({ processes: 1, viewers: 4, size: "640x360" });
-const shared = await measure({ processes: 1, viewers: 8, size: "640x360", risk: "100%" });
-const apart = await measure({ processes: 8, viewers: 8, size: "640x360", risk: "100%" });
+const shared = await measure({ processes: 1, viewers: 8, size: "640x360" });
+const apart = await measure({ processes: 8, viewers: 8, size: "640x360" });
 const memory_gain = Number((apart.private_mb / shared.private_mb).toFixed(2));
 console.log(JSON.stringify({ one, four, shared, apart, memory_gain }, null, 2));
