@@ -133,7 +133,7 @@ export function prepareGame() {
         return presence.warn(message.seconds_left);
       case "sharing":
         return share.setLink(message.link);
-case "watchers":
+      case "watchers":
         return share.setWatchers(message.count);
       case "stats":
         return showNodeStats(message);

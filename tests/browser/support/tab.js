@@ -51,5 +51,8 @@ export async function settingsOf(player) {
 export async function shares(player) {
   const settings = await settingsOf(player);
   await player.press("Create a watch link", settings);
-  return settings.getByLabel("Watch link").inputValue();
+  const field = settings.getByLabel("Watch link");
+  // It is hidden and empty until the node has answered.
+  await field.waitFor();
+  return field.inputValue();
 }
