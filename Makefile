@@ -30,6 +30,8 @@ lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --manifest-path loadtest/replicon/Cargo.toml --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
+	@# Its build treats every warning as an error.
+	ops/with-fake-nvidia true
 	npm run --silent lint
 	npm run --silent typecheck
 
