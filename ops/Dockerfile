@@ -12,14 +12,15 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     cargo build --release --locked && cp target/release/realmcast /usr/local/bin/
 
 FROM debian:bookworm-slim
-# Mesa drives AMD, Intel and software devices. NVIDIA's driver is mounted by its container runtime,
-# and needs libegl1 and libxext6 even with no display. curl is for health checks.
+# Mesa drives AMD, Intel and software devices, but Intel's encoders need its media driver and Quick
+# Sync's runtimes. NVIDIA's driver is mounted by its container runtime, and needs libegl1 and libxext6
+# even with no display. curl is for health checks.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         ca-certificates curl \
         libavcodec59 libavformat59 libavutil57 libswscale6 \
         libvulkan1 mesa-vulkan-drivers mesa-va-drivers libegl1 libxext6 \
-        $([ "$(dpkg --print-architecture)" != amd64 ] || echo intel-media-va-driver) \
+        $([ "$(dpkg --print-architecture)" != amd64 ] || echo intel-media-va-driver libmfx-gen1.2 libmfx1) \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home --home-dir /var/lib/realmcast realmcast
 COPY --from=build /usr/local/bin/realmcast /usr/local/bin/

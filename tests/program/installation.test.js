@@ -1,4 +1,5 @@
-// The Debian package and the example configuration. ops/check-install tries the package in a bare root.
+// The Debian package, the system packages and the example configuration. ops/check-install tries the
+// package in a bare root.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
@@ -44,6 +45,101 @@ describe("the example configuration", () => {
   });
 });
 
+describe("the video drivers that ops/install-packages brings", () => {
+  const INTEL = "intel-media-va-driver";
+  const DEBIAN_12 = ["mesa-va-drivers", INTEL, "libmfx-gen1.2", "libmfx1"];
+  const DEBIAN_13 = ["mesa-va-drivers", INTEL, "libmfx-gen1.2"];
+
+  /** A pretended machine that lacks only drivers. Its sudo runs nothing, so the real one is never changed. */
+  function machine({ offered, installed = [], architecture = "amd64", hasLists = true, installStatus = 0 }) {
+    const programs = {
+      id: "echo 1000",
+      dpkg: `echo ${architecture}`,
+      "dpkg-query": `shift 3; for name; do
+        case $name in *-va-* | libmfx*) grep -qxF "$name" installed || continue ;; esac
+        echo "install ok installed"
+      done`,
+      "apt-get": "cat lists",
+      "apt-cache": `[ -s lists ] && grep -qxF "$2" offered && echo "  Candidate: 1.0"`,
+      sudo: `case $* in
+        "apt-get update"*) echo update >>calls; echo Packages >lists ;;
+        *"apt-get install"*) echo install >>calls; [ ${installStatus} = 0 ] || exit ${installStatus}; printf '%s\\n' "$@" >>installed ;;
+        *) cat >/dev/null ;;
+      esac`,
+    };
+    const cwd = scratchFolder({
+      ...Object.fromEntries(Object.entries(programs).map(([name, script]) => [name, `#!/bin/sh\n${script}\n`])),
+      offered: offered.join("\n"),
+      installed: [...installed, ""].join("\n"),
+      lists: hasLists ? "Packages" : "",
+      calls: "",
+    });
+    for (const name of Object.keys(programs)) chmodSync(join(cwd, name), 0o755);
+    const linesOf = (name) => readFileSync(join(cwd, name), "utf8").split("\n").filter(Boolean);
+
+    return {
+      script(mode) {
+        const result = spawnSync(join(OPS, "install-packages"), [mode], { cwd, encoding: "utf8", env: { PATH: `${cwd}:${process.env.PATH}` } });
+        assert.equal(result.status, 0, result.stderr);
+        return result;
+      },
+      calls: () => linesOf("calls"),
+      drivers: () => linesOf("installed").filter((name) => /-va-|^libmfx/.test(name)),
+    };
+  }
+
+  for (const [story, setup] of Object.entries({
+    "are all four where the release has them": { offered: DEBIAN_12 },
+    "leave out one that the release lacks": { offered: DEBIAN_13 },
+    "are found on a machine that has never fetched its package lists": { offered: DEBIAN_13, hasLists: false },
+  })) {
+    test(`${story}, and a second start does nothing`, () => {
+      const { script, calls, drivers } = machine(setup);
+
+      script("run");
+      script("run");
+
+      assert.deepEqual(drivers(), setup.offered);
+      assert.deepEqual(calls(), ["update", "install"]);
+    });
+  }
+
+  test("never replace Intel's non-free driver", () => {
+    const { script, drivers } = machine({ offered: DEBIAN_13, installed: [`${INTEL}-non-free`] });
+
+    script("run");
+
+    assert.deepEqual(drivers(), [`${INTEL}-non-free`, "mesa-va-drivers", "libmfx-gen1.2"]);
+  });
+
+  test("are only Mesa's on ARM", () => {
+    const { script, drivers } = machine({ offered: DEBIAN_12, architecture: "arm64" });
+
+    script("run");
+
+    assert.deepEqual(drivers(), ["mesa-va-drivers"]);
+  });
+
+  test("do not stop the game when they cannot be installed", () => {
+    const { stderr } = machine({ offered: DEBIAN_13, installStatus: 100 }).script("run");
+
+    assert.match(stderr, /^warning: .* apt-get install mesa-va-drivers /m);
+  });
+
+  test("are listed as dependencies without being installed", () => {
+    const { script, calls } = machine({ offered: DEBIAN_13 });
+
+    assert.equal(script("drivers").stdout, `mesa-va-drivers\n${INTEL} | ${INTEL}-non-free\nlibmfx-gen1.2\n`);
+    assert.deepEqual(calls(), []);
+  });
+
+  test("are in the image too", () => {
+    const words = readFileSync(join(OPS, "Dockerfile"), "utf8").split(/[\s()]+/);
+
+    assert.deepEqual(DEBIAN_12.filter((driver) => !words.includes(driver)), []);
+  });
+});
+
 describe("the Debian package", { skip: spawnSync("dpkg-shlibdeps", ["--version"]).status !== 0 && "there is no dpkg-dev" }, () => {
   let deb, root;
   const read = (path) => readFileSync(join(root, path), "utf8");
@@ -60,6 +156,15 @@ describe("the Debian package", { skip: spawnSync("dpkg-shlibdeps", ["--version"]
     const depends = outputOf("dpkg-deb", ["--field", deb, "Depends"]);
 
     for (const name of [/\blibavcodec\d+/, /\blibvulkan1\b/, /\bmesa-vulkan-drivers \| vulkan-icd/]) assert.match(depends, name);
+  });
+
+  test("depends on the video drivers, and only suggests NVIDIA's", () => {
+    const depends = outputOf("dpkg-deb", ["--field", deb, "Depends"]).split(", ");
+    const intel = process.arch === "x64" ? ["intel-media-va-driver | intel-media-va-driver-non-free", "libmfx-gen1.2"] : [];
+
+    assert.deepEqual(["mesa-va-drivers", ...intel].filter((driver) => !depends.includes(driver)), []);
+    assert.doesNotMatch(depends.join(), /nvidia|cuda/);
+    assert.match(outputOf("dpkg-deb", ["--field", deb, "Suggests"]), /\blibcuda1, libnvidia-encode1\b/);
   });
 
   test("has completions, the example, and units that nothing enables", () => {
