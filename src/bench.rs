@@ -5,13 +5,12 @@ mod fleet;
 mod maze;
 mod pack;
 mod physics;
+mod render;
 
 use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
-use loadtest::bench::{self, RenderCase, Spacing, WorldCase};
-use protocol::channel::Quality;
-use render_node::Size;
+use loadtest::bench::{self, Spacing, WorldCase};
 use serde::Serialize;
 use serde_json::json;
 
@@ -48,26 +47,7 @@ pub(crate) enum BenchCommand {
     /// Run the monsters' pathfinder on a Moving AI map and scenario
     Paths { map: PathBuf, scen: PathBuf },
     /// Time drawing and encoding a fixed battle, against the plain way
-    Render {
-        #[arg(long, value_name = "N", default_value = "8", value_parser = count)]
-        views: usize,
-        #[arg(long, value_name = "WxH", default_value = "640x360")]
-        size: Size,
-        /// low, medium or high
-        #[arg(long, value_name = "Q", default_value = "low")]
-        quality: Quality,
-        #[arg(long, value_name = "N", default_value = "150", value_parser = count)]
-        frames: usize,
-        /// Time only our way
-        #[arg(long)]
-        no_baseline: bool,
-        /// The GPU: its index in `realmcast doctor`, or part of its name
-        #[arg(long, value_name = "NAME|INDEX")]
-        adapter: Option<String>,
-        /// Run every quality
-        #[arg(long)]
-        sweep: bool,
-    },
+    Render(render::RenderArguments),
     /// Measure the bits that holding entities still saves, and the error that it costs
     Arcode(arcode::ArcodeArguments),
     /// Compare rigid bodies stepped in this process with the same in a physics service
@@ -130,18 +110,7 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
             let summary = json!({ "paths": paths.lengths.len(), "found": found, "mismatches": mismatches, "microseconds_per_path": paths.microseconds_per_path });
             output.print(&paths, || figures(&summary));
         }
-        BenchCommand::Render { views, size, quality, frames, no_baseline, adapter, sweep } => {
-            let case = |quality| RenderCase {
-                views,
-                size,
-                quality,
-                frames,
-                baseline: !no_baseline,
-                adapter: adapter.clone(),
-            };
-            let qualities = Quality::ALL.into_iter().filter(|each| sweep || *each == quality);
-            print(&qualities.map(case).map(bench::render).collect::<Result<Vec<_>, _>>()?, output);
-        }
+        BenchCommand::Render(arguments) => render::run(&arguments, output)?,
         BenchCommand::Physics(arguments) => physics::run(&arguments, output)?,
         BenchCommand::Maze(arguments) => maze::run(&arguments, output)?,
         BenchCommand::Arcode(arguments) => arcode::run(&arguments, output)?,

@@ -7,8 +7,8 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand};
+use codec::EncoderKind;
 use orchestrator::placement::{Risk, Strategy};
-use render_node::Backend;
 
 use crate::{
     admin::AdminArguments, bench::BenchCommand, database::Database, load::LoadArguments,
@@ -241,10 +241,16 @@ pub(crate) enum Calibrate {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct EncoderChoice(pub(crate) Option<Backend>);
+pub(crate) struct EncoderChoice(pub(crate) Option<EncoderKind>);
 
 fn encoder(text: &str) -> Result<EncoderChoice, String> {
-    Ok(EncoderChoice(if text == "auto" { None } else { Some(text.parse()?) }))
+    encoder_or("auto", text)
+}
+
+/// An encoder's name, or the `word` that stands for no choice.
+pub(crate) fn encoder_or(word: &str, text: &str) -> Result<EncoderChoice, String> {
+    let named = (text != word).then(|| text.parse()).transpose();
+    named.map(EncoderChoice).map_err(|names| format!("use {word}, {names}"))
 }
 
 pub(crate) fn address(text: &str) -> Result<SocketAddr, String> {

@@ -12,8 +12,7 @@ use anyhow::Context;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use loadtest::{LinkPlan, LoadTest, Results, Scenario, Second, TestError, html_report};
-use protocol::{api::Receipt, channel::Quality};
-use render_node::Size;
+use protocol::{Size, api::Receipt, channel::Quality, mode::FRAME_RATES};
 
 use crate::{
     cli::Global,
@@ -57,6 +56,9 @@ pub(crate) struct LoadArguments {
     /// low, medium or high
     #[arg(long, value_name = "Q")]
     quality: Option<Quality>,
+    /// The frames a second that viewers ask for, from 15 to 120
+    #[arg(long, value_name = "N", value_parser = frame_rate)]
+    fps: Option<u32>,
     /// The viewers' own cap on their video, in kbit/s
     #[arg(long, value_name = "N")]
     max_kbps: Option<NonZeroU32>,
@@ -98,6 +100,12 @@ enum LoadCommand {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
+}
+
+fn frame_rate(text: &str) -> Result<u32, String> {
+    let (least, most) = FRAME_RATES.into_inner();
+    let fps = text.parse().ok().filter(|fps| FRAME_RATES.contains(fps));
+    fps.ok_or_else(|| format!("use a whole number from {least} to {most}"))
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
@@ -198,6 +206,7 @@ fn scenario(arguments: &LoadArguments) -> anyhow::Result<Scenario> {
     scenario.seed = arguments.seed.unwrap_or(scenario.seed);
     scenario.size = arguments.size.unwrap_or(scenario.size);
     scenario.quality = arguments.quality.map_or(scenario.quality, Into::into);
+    scenario.fps = arguments.fps.unwrap_or(scenario.fps);
     scenario.max_kbps = arguments.max_kbps.or(scenario.max_kbps);
     scenario.holding &= !arguments.no_holding;
     scenario.link = arguments.link.clone().or(scenario.link);

@@ -35,10 +35,11 @@ fn main() -> ExitCode {
 }
 
 fn is_bad_input(error: &anyhow::Error) -> bool {
-    use render_node::{CodecError, GpuError::NoMatch, NodeError};
+    use render_node::{NodeError, PipelineError};
+    use renderer::GpuError::NoMatch;
     error.is::<BadInput>()
         || matches!(error.downcast_ref(), Some(NoMatch { .. }))
-        || matches!(error.downcast_ref(), Some(CodecError::Gpu(NoMatch { .. })))
+        || matches!(error.downcast_ref(), Some(PipelineError::Gpu(NoMatch { .. })))
         || matches!(error.downcast_ref(), Some(NodeError::Gpu(NoMatch { .. })))
 }
 

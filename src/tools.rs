@@ -8,7 +8,8 @@ use std::{
 
 use clap::Subcommand;
 use content::{Files, Pack, model::Model, nearest};
-use render_node::{Gpu, Size};
+use protocol::Size;
+use renderer::Gpu;
 use serde_json::json;
 
 use crate::output::{BadInput, Output, Verdict, ensure_folder, unwritable};
@@ -118,7 +119,7 @@ fn preview(
     };
     let clip =
         animation.map(|name| model.clip_named(name).ok_or_else(|| unknown(name))).transpose()?;
-    let image = render_node::preview(
+    let image = renderer::preview(
         &Gpu::open(None)?,
         model.clone(),
         clip.map(|clip| (clip, seconds)),

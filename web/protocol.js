@@ -10,7 +10,7 @@
  * @property {number} width Wished device pixels. The node rounds and clamps, keeping the shape.
  * @property {number} height
  * @property {Quality} quality
- * @property {30 | 60} fps The most frames a second. A slow device or connection gets fewer.
+ * @property {number} fps The most frames a second, from 15 to 120. A slow device or connection gets fewer.
  * @property {boolean} motion_blur
  * @property {number | null} max_kbps The most to send, whatever the connection could carry.
  * @property {boolean} holding While bandwidth is short, what matters least moves less often.

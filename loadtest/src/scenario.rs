@@ -8,8 +8,10 @@ use std::{
 };
 
 use content::{Document, Problem, nearest};
-use protocol::{api::NewZone, channel::QualityWish, limits::ZONE_METRES};
-use render_node::Size;
+use protocol::{
+    Size, api::NewZone, channel::QualityWish, cost::FRAMES_PER_SECOND, limits::ZONE_METRES,
+    mode::FRAME_RATES,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Errand, LinkPlan, emulation::Trace};
@@ -60,6 +62,7 @@ pub struct Scenario {
     #[serde(deserialize_with = "size")]
     pub size: Size,
     pub quality: QualityWish,
+    pub fps: u32,
     /// The viewers' own cap on their video.
     pub max_kbps: Option<NonZeroU32>,
     /// Whether the node may hold entities still to save bits.
@@ -113,6 +116,7 @@ impl Default for Scenario {
             seed: 1,
             size: Size::new(640, 360),
             quality: QualityWish::Auto,
+            fps: FRAMES_PER_SECOND,
             max_kbps: None,
             holding: true,
             link: None,
@@ -195,6 +199,12 @@ impl Scenario {
                 return Err(document
                     .problem_at(&[key], format!("{key} needs a zone, such as zone = \"field\"")));
             }
+        }
+        if !FRAME_RATES.contains(&scenario.fps) {
+            let (least, most) = FRAME_RATES.into_inner();
+            return Err(
+                document.problem_at(&["fps"], format!("fps must be from {least} to {most}"))
+            );
         }
         Ok(Self {
             name: Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into_owned(),

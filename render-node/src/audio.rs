@@ -31,8 +31,9 @@ struct Voice {
     gains: [f32; 2],
 }
 
+/// One view's voices.
 #[derive(Default)]
-pub(crate) struct Mixer {
+pub struct Mixer {
     voices: Vec<Voice>,
     ambience: Option<usize>,
     ambience_played: usize,
@@ -41,8 +42,11 @@ pub(crate) struct Mixer {
 }
 
 impl Mixer {
+    /// How much sound each [`Mixer::mix`] gives.
+    pub const BLOCK: Duration = BLOCK;
+
     /// Starts the sounds of what has happened since the last call, up to the tick `now`.
-    pub(crate) fn listen(&mut self, avatar: &Avatar, mirror: &Mirror, now: Tick, yaw: f32) {
+    pub fn listen(&mut self, avatar: &Avatar, mirror: &Mirror, now: Tick, yaw: f32) {
         let pack = avatar.layout.pack();
         self.ambience = avatar.layout.zone().ambience.as_ref().map(Ref::index);
         let before = std::mem::replace(&mut self.heard_board, avatar.arcade.newest().copied());
@@ -78,7 +82,7 @@ impl Mixer {
         }
     }
 
-    pub(crate) fn mix(&mut self, pack: &Pack) -> Block {
+    pub fn mix(&mut self, pack: &Pack) -> Block {
         let (mut block, sounds) = ([[0.0; 2]; BLOCK_SAMPLES], pack.sounds.items());
         if let Some(Sound(samples)) = self.ambience.map(|sound| &sounds[sound]) {
             // Each ear hears another part of the loop, which spreads it all around.

@@ -1,35 +1,43 @@
-//! From a replica to a player's screen: view, scene, GPU, encoder, WebRTC.
+//! From a replica to a player's screen.
+//!
+//! ```text
+//! page input ─┐
+//! feedback ───┼─▶ View ─▶ Scene ─▶ Renderer ─▶ Frame ─▶ Encoder ─▶ player, spectators
+//! snapshot ───┘
+//! ```
+//!
+//! A [`View`] decides what each frame shows and when, and the [`Pipeline`] draws and encodes it.
+//! [`RenderNode`] does that for players over WebRTC, and a [`HeadlessView`] for calibration and
+//! benchmarks.
 //!
 //! A render node holds nothing that matters, and runs none of the game's rules apart from the
 //! movement step. Any of its sessions can be rebuilt on another node from the world's state.
-//!
-//! A [`Scene`] is composed from a replica, a [`Renderer`] draws it on a [`Canvas`], and a
-//! [`VideoEncoder`] takes the resulting [`Picture`]. [`RenderNode`] does that for each player.
 
 mod audio;
-mod codec;
+mod compose;
 mod doctor;
+mod encoders;
 mod errands;
-mod gpu;
 mod node;
-mod preview;
-mod rehearsal;
-mod render;
-mod scene;
-mod size;
+mod pipeline;
+mod solo;
 #[cfg(test)]
 mod staging;
+mod view;
+mod webrtc;
 
-pub use codec::{
-    Backend, ClipWriter, Codec, CodecError, EncodedFrame, EncoderDevice, EncoderSettings,
-    FrameSource, Mp4Writer, Region, VideoDecoder, VideoEncoder, YuvFrame,
+pub use self::{
+    audio::Mixer,
+    compose::{
+        Composition, Extras, HoldError, Holding, Holds, Viewpoint, bitrate_deficit, compose,
+        compose_mazes, standard_bitrate,
+    },
+    doctor::{Check, Diagnosis, diagnose, exercise},
+    encoders::{EncoderPool, EncoderReport, WorkingEncoder, cuda_frames, probe},
+    node::{Calibrating, Calibrator, NodeError, NodeSettings, RenderNode},
+    pipeline::{
+        DrawStage, DrawnFrame, EncodeOrder, EncodeStage, FrameRequest, HeadlessFrame,
+        HeadlessStream, HeadlessView, Pipeline, PipelineError, SoundStage, VideoFrame,
+    },
+    view::{FrameClock, NetworkFeedback, Page, View, ViewConfig, ViewEvent},
 };
-pub use doctor::{Diagnosis, EncoderReport, diagnose};
-pub use gpu::{AdapterReport, Api, Gpu, GpuError};
-pub use node::{Calibrating, NodeError, NodeSettings, RenderNode};
-pub use preview::preview;
-pub use rehearsal::{Calibrator, Rehearsal, Studio, Take};
-pub use render::{Canvas, Conversion, Passes, Picture, Renderer, Techniques};
-pub(crate) use scene::standard_bitrate;
-pub use scene::{Extras, HoldError, Holding, Holds, Scene, Viewpoint, bitrate_deficit};
-pub use size::Size;

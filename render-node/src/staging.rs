@@ -2,11 +2,10 @@
 
 use std::{sync::Arc, time::Instant};
 
-use content::{Layout, Pack};
+use content::Pack;
 use glam::{Quat, Vec2, Vec3};
 use protocol::{
-    CharacterId, EntityId, Facing, Seat, SessionId, Spot, TICK, Tick, ZoneId,
-    calls::world::{Attached, Hud, ZoneSpec},
+    EntityId, Facing, Spot, TICK,
     frame::{
         Appearance, Arrival, BodyChange, Changes, ChunkBuffer, Kind, Lie, Motion, Packer, Side,
         Status,
@@ -16,9 +15,8 @@ use protocol::{
 };
 use replica::{Avatar, Replica};
 
-pub(crate) const SEAT: Seat = Seat(0);
-
-const NOW: Tick = Tick(100);
+pub(crate) use crate::solo::SEAT;
+use crate::solo::{self, FIRST_TICK};
 
 pub(crate) struct Staging {
     pub(crate) pack: Arc<Pack>,
@@ -34,15 +32,11 @@ impl Staging {
 
     pub(crate) fn in_village_of(pack: Pack) -> Self {
         let (pack, now) = (Arc::new(pack), Instant::now());
-        let mut staging = Self { pack, replica: Replica::default(), now };
-        let (attached, layout) = staging.arrival("vale");
-        staging.replica.seat(SEAT, attached, layout, now);
-        staging.replica.beat(now);
-        staging
+        Self { replica: solo::replica(&pack, now), pack, now }
     }
 
     pub(crate) fn travel(&mut self, zone: &str) {
-        let (attached, layout) = self.arrival(zone);
+        let (attached, layout) = solo::arrival(&self.pack, zone);
         self.replica.travel(SEAT, attached, layout);
         self.replica.beat(self.now);
     }
@@ -79,7 +73,7 @@ impl Staging {
                 status: Status { health: u8::MAX, ..Status::default() },
             });
         }
-        packer.begin(NOW, TICK);
+        packer.begin(FIRST_TICK, TICK);
         for (cell, arrivals) in regions {
             let chunks = buffer.push_snapshot(cell, 0, &arrivals, &[]);
             packer.chunks(zone, &buffer, chunks);
@@ -93,7 +87,7 @@ impl Staging {
     pub(crate) fn lay(&mut self, ticks: u32, bodies: &[(u32, Vec3, Quat)]) {
         let (zone, centre) = (self.avatar().attached.zone, self.avatar().position());
         let (mut buffer, mut packer) = (ChunkBuffer::default(), Packer::default());
-        packer.begin(NOW.plus(ticks as i32), TICK);
+        packer.begin(FIRST_TICK.plus(ticks as i32), TICK);
         for &(id, offset, turn) in bodies {
             let (cell, lie) = Lie::of(Pose::of(Vec3::new(centre.x, 0.0, centre.y) + offset, turn));
             let bodies = vec![BodyChange { id: BodyId(id), lie: Some(lie) }];
@@ -104,23 +98,6 @@ impl Staging {
         for datagram in packer.datagrams() {
             self.replica.handle_datagram(datagram, self.now + TICK * ticks).unwrap();
         }
-    }
-
-    fn arrival(&self, zone: &str) -> (Attached, Arc<Layout>) {
-        let layout = Arc::new(Layout::new(&self.pack, &ZoneSpec::named(zone)).unwrap());
-        let attached = Attached {
-            session: SessionId(1),
-            character: CharacterId(1),
-            name: "Ada".into(),
-            class: 0,
-            zone: ZoneId(layout.zone_index() as u16),
-            spec: layout.spec().clone(),
-            entity: EntityId::first_in(0),
-            position: layout.start(),
-            hud: Hud { tick: NOW, health: 90, max_health: 100, skills: 1, ..Hud::default() },
-            sheet: Arc::new(Sheet { level: 1, ..Sheet::default() }),
-        };
-        (attached, layout)
     }
 }
 

@@ -81,9 +81,13 @@ fn describe_nodes(nodes: &[api::Node]) -> String {
         "ID", "NAME", "DEVICE", "STATE", "SESSIONS", "GPU", "CPU", "RISK", "SCORE", "ENCODER",
         "ADAPTER",
     ];
-    let problems = nodes
-        .iter()
-        .filter_map(|node| Some([format!("{}:", node.id), node.encoder_problem.clone()?]));
+    let problems = nodes.iter().flat_map(|node| {
+        let elsewhere = node.encoder_device.as_ref().map(|other| format!("it encodes on {other}"));
+        let read_back =
+            node.read_back_reason.as_ref().map(|why| format!("frames are read back: {why}"));
+        let notes = [node.encoder_problem.clone(), elsewhere, read_back].into_iter().flatten();
+        notes.map(|note| [format!("{}:", node.id), note])
+    });
     format!("{}\n\n{}", table(Some(header), nodes.iter().map(row)), table(None, problems))
         .trim_end()
         .to_owned()
@@ -105,8 +109,10 @@ fn describe_sessions(sessions: &[api::Session]) -> String {
                  (range {range_ms:.1}, p90-p10 {p90_minus_p10_ms:.1})"
             )
         });
-        let [node, stream, frames] =
-            [&session.node, &stream, &frames].map(|cell| cell.as_deref().unwrap_or("-"));
+        let encoder = session.encoder.as_ref().zip(session.frame_path);
+        let encoder = encoder.map(|(encoder, path)| format!("{encoder} ({path})"));
+        let [node, stream, encoder, frames] =
+            [&session.node, &stream, &encoder, &frames].map(|cell| cell.as_deref().unwrap_or("-"));
         [
             &*session.id,
             &session.character,
@@ -114,12 +120,13 @@ fn describe_sessions(sessions: &[api::Session]) -> String {
             &session.zone,
             &format!("{x:.1}, {z:.1}"),
             stream,
+            encoder,
             frames,
         ]
         .map(str::to_owned)
     };
     table(
-        Some(["ID", "CHARACTER", "NODE", "ZONE", "POSITION", "STREAM", "FRAMES"]),
+        Some(["ID", "CHARACTER", "NODE", "ZONE", "POSITION", "STREAM", "ENCODER", "FRAMES"]),
         sessions.iter().map(row),
     )
 }

@@ -10,7 +10,8 @@ use clap::Args;
 use loadtest::bench::{
     self, ArcodeCase, ArcodeCodec, ArcodeMode, ArcodeResult, ArcodeScenario, Effort, Gain,
 };
-use render_node::{Gpu, Size};
+use protocol::Size;
+use renderer::Gpu;
 
 use crate::output::{self, Output, table};
 

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
+use codec::EncoderKind;
 use loadtest::bench::{self, MazeCase, MazeResult, Spread};
-use protocol::channel::Quality;
-use render_node::{Backend, Gpu, Size};
+use protocol::{Size, channel::Quality};
+use render_node::EncoderPool;
+use renderer::Gpu;
 use serde_json::json;
 
 use super::chosen;
@@ -59,7 +61,7 @@ pub(crate) fn run(arguments: &MazeArguments, output: Output) -> anyhow::Result<(
         }));
     }
     let gpu = Gpu::open(arguments.adapter.as_deref())?;
-    let results = bench::maze(&gpu, Backend::X264, &cases)?;
+    let results = bench::maze(&gpu, &EncoderPool::software(EncoderKind::X264), &cases)?;
 
     let (adapter, score) = (gpu.report().to_string(), bench::maze_score(&results));
     output.print(&json!({ "adapter": adapter, "score": score, "results": results }), || {

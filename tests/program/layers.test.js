@@ -12,16 +12,18 @@ const SHARED = {
   bus: ["protocol"],
   link: ["protocol"],
   store: ["protocol"],
+  codec: ["protocol"],
   content: ["protocol", "geometry"],
   physics: ["protocol", "bus", "telemetry"],
   scripts: ["protocol", "bus", "content", "telemetry"],
+  renderer: ["protocol", "codec", "content", "geometry", "telemetry"],
   replica: ["protocol", "bus", "content", "geometry", "link", "telemetry"],
 };
 
 /** They meet in `protocol`, and a render node has neither rules nor a database. */
 const SERVICES = {
   "game-server": ["protocol", "bus", "content", "geometry", "link", "physics", "scripts", "store", "telemetry"],
-  "render-node": ["protocol", "bus", "content", "geometry", "replica", "telemetry"],
+  "render-node": ["protocol", "bus", "codec", "content", "geometry", "renderer", "replica", "telemetry"],
   orchestrator: ["protocol", "bus", "content", "frametime", "store", "telemetry"],
 };
 

@@ -11,6 +11,8 @@ import { request, send } from "../api.js";
  * @property {number} max_views
  * @property {string} encoder
  * @property {string | null} encoder_problem
+ * @property {string | null} encoder_device The GPU that encodes, if that is not the one that draws.
+ * @property {string | null} read_back_reason
  * @property {string | null} shortage When it is full, of what. When it drains, why its players cannot leave.
  */
 
@@ -58,6 +60,8 @@ import { request, send } from "../api.js";
  * @property {number} fps
  * @property {number} bitrate_kbps
  * @property {string | null} quality
+ * @property {string | null} encoder
+ * @property {"gpu" | "cpu" | null} frame_path
  * @property {Frames | null} frames
  */
 

@@ -67,6 +67,8 @@ function drawNode(node) {
     make("div", "row", about, badge(state.replace("_", " "), TONES[state] ?? "quiet"), action),
     shortage && (state === "draining" ? remark("Blocked", shortage, "warning") : remark("Short of", shortage, "")),
     problem && remark("Encoder", problem, "warning"),
+    node.encoder_device && remark("Encodes on", node.encoder_device, ""),
+    node.read_back_reason && remark("Reads frames back", node.read_back_reason, "warning"),
   );
 }
 

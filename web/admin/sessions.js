@@ -64,9 +64,11 @@ function rank({ frames }) {
 }
 
 /** @param {Session} session */
-function drawStream({ width, height, quality, fps, bitrate_kbps: kbps }) {
+function drawStream({ width, height, quality, fps, bitrate_kbps: kbps, encoder, frame_path: path }) {
   if (width === 0) return make("small", {}, "No stream");
-  return twoLines(`${width}×${height} ${quality ?? ""}`, `${fps.toFixed(0)} fps · ${figure(kbps)} kbit/s`);
+  const title = encoder ? `${encoder}, with frames that ${path === "gpu" ? "stay on the GPU" : "are read back"}` : "";
+  const picture = make("span", { title }, `${width}×${height} ${quality ?? ""}`);
+  return twoLines(picture, `${fps.toFixed(0)} fps · ${figure(kbps)} kbit/s`);
 }
 
 /** @param {Frames} frames */

@@ -70,7 +70,7 @@ export class Settings {
       width: Math.max(1, Math.round(this.#picture.clientWidth * devicePixelRatio)),
       height: Math.max(1, Math.round(this.#picture.clientHeight * devicePixelRatio)),
       quality: /** @type {Quality} */ (this.#quality.value),
-      fps: this.#fps.value === "60" ? 60 : 30,
+      fps: Number(this.#fps.value),
       motion_blur: this.#motionBlur.checked,
       max_kbps: Number(this.#maxKbps.value) || null,
       holding: this.#holding.checked,

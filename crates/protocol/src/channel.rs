@@ -75,7 +75,7 @@ pub struct ViewSettings {
     pub width: u32,
     pub height: u32,
     pub quality: QualityWish,
-    /// 30 or 60.
+    /// From 15 to 120. Any other counts as the nearest of those.
     pub fps: u32,
     pub motion_blur: bool,
     /// The most kilobits a second to send, whatever the connection could carry.

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::channel::Quality;
 
-/// Frames a second in a stream that is not short of bandwidth, unless its player asks for double.
+/// Frames a second in a stream whose player asks for no other rate.
 pub const FRAMES_PER_SECOND: u32 = 30;
 
+/// The length of a slot: the unit in which costs are summed and compared, whatever a view's own rate.
 pub const FRAME_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / FRAMES_PER_SECOND as u64);
 
 /// Metres from a player within which characters count as their crowd.
@@ -53,7 +54,7 @@ parts! {
         World = "world",
         /// Occlusion, motion blur and anti-aliasing.
         Effects = "effects",
-        /// To YUV, and back to the processor.
+        /// To YUV, and into the buffer that the encoder reads.
         Conversion = "conversion",
     }
 }
@@ -77,7 +78,7 @@ pub fn milliseconds(duration: Duration) -> f32 {
     duration.as_secs_f32() * 1000.0
 }
 
-/// One frame interval of one view: one frame, or at double the rate two together.
+/// The frames that one view began in one slot: one, or at a higher rate several together.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct FrameCost {
     /// Frame intervals since 1970. Frames with the same slot competed for their machine.
@@ -94,6 +95,9 @@ pub struct FrameCost {
     pub bytes: u32,
     /// The view's render targets and its encoder's frames.
     pub memory_bytes: u32,
+    /// The part of `memory_bytes` that is the encoder's, and so is wherever that runs.
+    #[serde(default)]
+    pub encoder_memory_bytes: u32,
     pub size: [u32; 2],
     pub quality: Quality,
     pub crowd: u16,
@@ -115,6 +119,7 @@ impl FrameCost {
             hardware_encoder_ms: None,
             bytes: 0,
             memory_bytes: 0,
+            encoder_memory_bytes: 0,
             size,
             quality,
             crowd: 0,
@@ -140,7 +145,7 @@ impl FrameCost {
         })
     }
 
-    /// Together with the `later` frame of the same interval. The slower says whether both were late.
+    /// Together with the `later` frame of the same slot. The slower says whether both were late.
     pub fn joined(self, later: Self) -> Self {
         fn sum<const N: usize>(one: [f32; N], other: [f32; N]) -> [f32; N] {
             std::array::from_fn(|index| one[index] + other[index])
@@ -169,9 +174,19 @@ impl FrameCost {
         self.gpu_ms.map(|passes| passes.iter().sum())
     }
 
-    /// Whether the next frame was due before this one was ready.
+    /// The slots that it has to itself: more than one if its view draws less often than once in each.
+    pub fn slots(&self) -> f32 {
+        (FRAMES_PER_SECOND as f32 / self.fps.max(1) as f32).max(1.0)
+    }
+
+    /// Whether it took longer than its slots. A faster view has several frames under way at once,
+    /// and leaves one out when it cannot keep up.
     pub fn is_late(&self) -> bool {
-        self.frame_ms > milliseconds(FRAME_INTERVAL)
+        self.frame_ms > milliseconds(FRAME_INTERVAL) * self.slots()
+    }
+
+    pub fn late_pictures(&self) -> u8 {
+        if self.is_late() { self.pictures } else { 0 }
     }
 }
 

@@ -14,7 +14,7 @@ const KEPT_BOARDS: usize = 6;
 /// Nothing runs this far between two boards, so it went through a tunnel or back to its start.
 const LEAP_TILES: f32 = 3.0;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Arcade {
     /// The newest first.
     boards: VecDeque<(Tick, Board)>,

@@ -28,7 +28,17 @@ const CORRECTION_KEPT: f32 = 0.75;
 /// Ticks for which inputs may stand in line at the world before one is skipped to shorten it.
 const BACKLOG_TICKS: u8 = 8;
 
-#[derive(Debug)]
+/// What a reader of snapshots wants its character to do. The latest replaces any before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Steering {
+    pub heading: Heading,
+    /// The latest action, which is taken once however often it is repeated.
+    pub action: Option<Action>,
+    /// Counts the actions so far.
+    pub action_number: u32,
+}
+
+#[derive(Clone, Debug)]
 pub struct Avatar {
     /// What the world said on attaching, or after the last portal. Its HUD and sheet are kept up to date.
     pub attached: Attached,
@@ -45,10 +55,14 @@ pub struct Avatar {
     pub arcade: crate::Arcade,
     /// Chat that has not been taken yet, the oldest first.
     pub lines: VecDeque<Arc<Line>>,
+    /// Counts the lines that have ever come.
+    pub lines_heard: u64,
     /// Where to walk, until it is set again.
     pub heading: Heading,
     /// What to do with the next input.
     pub action: Option<Action>,
+    /// That of the last [`Steering`].
+    action_number: u32,
     pub(crate) area: Option<CellRect>,
     /// Inputs that the world has not applied, oldest first, each with when it was made.
     pending: VecDeque<(Intent, Instant)>,
@@ -74,8 +88,10 @@ impl Avatar {
             company: Arc::default(),
             arcade: crate::Arcade::default(),
             lines: VecDeque::new(),
+            lines_heard: 0,
             heading: Heading::default(),
             action: None,
+            action_number: 0,
             area: None,
             pending: VecDeque::new(),
             applied: 0,
@@ -102,8 +118,36 @@ impl Avatar {
 
     /// The same character in another zone. The world goes on counting its inputs.
     pub(crate) fn moved(self, attached: Attached, layout: Arc<Layout>) -> Self {
-        let Self { unseated, company, lines, pending, applied, speed, .. } = self;
-        Self { unseated, company, lines, pending, applied, speed, ..Self::new(attached, layout) }
+        Self {
+            unseated: self.unseated,
+            company: self.company,
+            lines: self.lines,
+            lines_heard: self.lines_heard,
+            action_number: self.action_number,
+            pending: self.pending,
+            applied: self.applied,
+            speed: self.speed,
+            ..Self::new(attached, layout)
+        }
+    }
+
+    pub fn steer(&mut self, steering: Steering) {
+        self.heading = steering.heading;
+        if self.action_number != steering.action_number {
+            self.action_number = steering.action_number;
+            self.action = steering.action;
+        }
+    }
+
+    /// Whether the action of `steering` has gone out, so that another may follow.
+    pub fn has_obeyed(&self, steering: &Steering) -> bool {
+        self.action_number == steering.action_number && self.action.is_none()
+    }
+
+    /// The chat after the first `known` lines, as far as it is still here, each with its count.
+    pub fn lines_after(&self, known: u64) -> impl Iterator<Item = (&Line, u64)> {
+        let first = self.lines_heard + 1 - self.lines.len() as u64;
+        self.lines.iter().map(|line| &**line).zip(first..).filter(move |(_, count)| *count > known)
     }
 
     pub(crate) fn hear(&mut self, word: Word) {
@@ -121,6 +165,7 @@ impl Avatar {
                     self.lines.pop_front();
                 }
                 self.lines.push_back(line);
+                self.lines_heard += 1;
             }
         }
     }

@@ -86,7 +86,7 @@ impl Body {
 }
 
 /// Those of one zone. A zone has only so many ids, so none needs to be forgotten to make room.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Bodies(FxHashMap<BodyId, Body>);
 
 impl Bodies {

@@ -19,10 +19,15 @@ use protocol::{
     calls::world::{Attach, AwaitNews, Detach, OpenLink, Refusal, Submit, Ticket},
     play::{Command, Word},
 };
+use rustc_hash::FxHashMap;
 use telemetry::Stopwatch;
+use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{Replica, layouts::Layouts};
+use crate::{Replica, Snapshot, Steering, layouts::Layouts};
+
+/// A tick's datagrams come in a burst. Waiting this long for the rest makes one snapshot of them all.
+const BURST: Duration = Duration::from_millis(1);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -36,13 +41,31 @@ pub enum ConnectError {
     Pack(String),
 }
 
+/// What a connection shares with its thread.
+#[derive(Default)]
+struct Shared {
+    replica: Mutex<Replica>,
+    /// Each seat's latest, until the next inputs are made.
+    steering: Mutex<FxHashMap<Seat, Steering>>,
+    snapshots: watch::Sender<Arc<Snapshot>>,
+    cpu_time: Mutex<Duration>,
+}
+
+impl Shared {
+    /// Bots read the replica itself, so their links pay for no copies.
+    fn publish(&self, replica: &mut Replica) {
+        if !self.snapshots.is_closed() {
+            self.snapshots.send_replace(Arc::new(replica.snapshot()));
+        }
+    }
+}
+
 /// A state link to one world, on a thread of its own. Dropping it closes the link.
 pub struct Connection {
     bus: Bus,
     world: EngineId,
     link: LinkId,
-    replica: Arc<Mutex<Replica>>,
-    cpu_time: Arc<Mutex<Duration>>,
+    shared: Arc<Shared>,
     next_seat: AtomicU32,
     layouts: Arc<Layouts>,
     closed: CancellationToken,
@@ -69,19 +92,18 @@ impl Connection {
             ip if ip.is_ipv4() => Ipv4Addr::UNSPECIFIED.into(),
             _ => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let (replica, closed) = (Arc::<Mutex<Replica>>::default(), CancellationToken::new());
-        let cpu_time = Arc::<Mutex<Duration>>::default();
+        let shared = Arc::<Shared>::default();
+        let closed = CancellationToken::new();
         let pump = Pump {
-            cpu_time: cpu_time.clone(),
             socket: Socket::bind(SocketAddr::new(local, 0))?,
             address,
             link: Link::at_replica(&grant, Instant::now()),
-            replica: replica.clone(),
+            shared: shared.clone(),
             closed: closed.clone(),
         };
         std::thread::Builder::new().name("link".into()).spawn(move || pump.run(pilot))?;
         let layouts = Arc::new(Layouts::new(pack));
-        let followers = (replica.clone(), layouts.clone());
+        let followers = (shared.clone(), layouts.clone());
         let news =
             pull_news(bus.clone(), world, grant.link, followers, closed.clone().drop_guard());
         tokio::spawn(closed.clone().run_until_cancelled_owned(news));
@@ -89,8 +111,7 @@ impl Connection {
             bus: bus.clone(),
             world,
             link: grant.link,
-            replica,
-            cpu_time,
+            shared,
             next_seat: AtomicU32::new(0),
             layouts,
             _close_on_drop: closed.clone().drop_guard(),
@@ -103,12 +124,25 @@ impl Connection {
     }
 
     pub fn replica(&self) -> MutexGuard<'_, Replica> {
-        self.replica.lock()
+        self.shared.replica.lock()
+    }
+
+    /// The replica as it is now, and then again after each tick's frames and each tick's inputs.
+    pub fn snapshots(&self) -> watch::Receiver<Arc<Snapshot>> {
+        let mut snapshots = self.shared.snapshots.subscribe();
+        self.shared.publish(&mut self.replica());
+        snapshots.mark_changed();
+        snapshots
+    }
+
+    /// Sets what a seat's next inputs are made of. It never waits for the replica.
+    pub fn steer(&self, seat: Seat, steering: Steering) {
+        self.shared.steering.lock().insert(seat, steering);
     }
 
     /// The processor time that following the world has taken since this was last asked.
     pub fn take_cpu_time(&self) -> Duration {
-        std::mem::take(&mut self.cpu_time.lock())
+        std::mem::take(&mut self.shared.cpu_time.lock())
     }
 
     /// Whether the world has been lost. A closed connection stays closed.
@@ -157,9 +191,10 @@ async fn pull_news(
     bus: Bus,
     world: EngineId,
     link: LinkId,
-    (replica, layouts): (Arc<Mutex<Replica>>, Arc<Layouts>),
+    (shared, layouts): (Arc<Shared>, Arc<Layouts>),
     _close_on_return: DropGuard,
 ) {
+    let replica = &shared.replica;
     while let Ok(Ok(news)) = bus.call(Route::Engine(world), AwaitNews { link }).await {
         for (seat, word) in &news.words {
             let Word::Moved(attached) = word else { continue };
@@ -171,26 +206,35 @@ async fn pull_news(
             }
             replica.lock().travel(*seat, (**attached).clone(), layout);
         }
-        replica.lock().handle_news(news);
+        let is_final = !news.unseated.is_empty();
+        let mut replica = replica.lock();
+        replica.handle_news(news);
+        // Other news waits for the next tick's snapshot, but after this there may be none.
+        if is_final {
+            shared.publish(&mut replica);
+        }
     }
 }
 
 struct Pump {
-    cpu_time: Arc<Mutex<Duration>>,
     socket: Socket,
     address: SocketAddr,
     link: Link,
-    replica: Arc<Mutex<Replica>>,
+    shared: Arc<Shared>,
     closed: CancellationToken,
 }
 
 impl Pump {
     fn run(mut self, mut pilot: impl FnMut(&mut Replica, Instant)) {
         let (mut batch, mut stopwatch) = (Batch::default(), Stopwatch::start());
+        let mut publish_at = None;
         while !self.closed.is_cancelled() {
-            let mut replica = self.replica.lock();
+            let mut replica = self.shared.replica.lock();
             self.socket.receive(|_, datagram| {
                 let now = Instant::now();
+                if !self.shared.snapshots.is_closed() {
+                    publish_at.get_or_insert(now + BURST);
+                }
                 if let Some(payload) =
                     self.link.receive(datagram, now).filter(|payload| !payload.as_ref().is_empty())
                     && let Err(error) = replica.handle_datagram(payload.as_ref(), now)
@@ -201,11 +245,19 @@ impl Pump {
             let now = Instant::now();
             batch.clear();
             if replica.until_beat(now).is_zero() {
-                *self.cpu_time.lock() += stopwatch.lap();
+                *self.shared.cpu_time.lock() += stopwatch.lap();
+                for (seat, steering) in self.shared.steering.lock().drain() {
+                    replica.view_mut(seat).into_iter().for_each(|(own, _)| own.steer(steering));
+                }
                 pilot(&mut replica, now);
                 self.link.send(replica.beat(now).iter().map(Vec::as_slice), &mut batch, now);
+                publish_at = Some(now);
             }
-            let pause = replica.until_beat(Instant::now());
+            if publish_at.take_if(|at| *at <= now).is_some() {
+                self.shared.publish(&mut replica);
+            }
+            let until_publishing = publish_at.map_or(Duration::MAX, |at| at - now);
+            let pause = replica.until_beat(Instant::now()).min(until_publishing);
             drop(replica);
             self.link.keep_alive(&mut batch, now);
             self.socket.send(self.address, &batch);

@@ -2,7 +2,8 @@
 //!
 //! A [`Replica`] is what one link knows of the world: the entities near its sessions, each
 //! session's predicted position and its HUD. It has no socket and no clock, and decides nothing
-//! that matters. A [`Connection`] runs one against a real world.
+//! that matters. A [`Connection`] runs one against a real world, and publishes it as immutable
+//! [`Snapshot`]s for those who draw it.
 
 mod arcade;
 mod avatar;
@@ -15,9 +16,10 @@ mod layouts;
 mod mirror;
 mod pack;
 mod replica;
+mod snapshot;
 
 pub use arcade::Arcade;
-pub use avatar::Avatar;
+pub use avatar::{Avatar, Steering};
 pub use body::Body;
 pub use clock::Moment;
 pub use connection::{ConnectError, Connection};
@@ -26,3 +28,4 @@ pub use interest::Interest;
 pub use mirror::Mirror;
 pub use pack::{fetch_other_pack, fetch_pack};
 pub use replica::Replica;
+pub use snapshot::Snapshot;

@@ -25,7 +25,7 @@ const SILENCE_TICKS: i32 = 32;
 /// Ticks for which an entity that has left is remembered, to ignore its late records.
 const LINGER_TICKS: i32 = 32;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Region {
     members: Vec<EntityId>,
     whole: bool,
@@ -48,7 +48,7 @@ impl Region {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Mirror {
     zone_metres: f32,
     entities: FxHashMap<EntityId, Entity>,

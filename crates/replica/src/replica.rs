@@ -15,18 +15,17 @@ use protocol::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Avatar, Interest, Mirror, Moment, clock::Clock};
-
-/// Others are drawn this far in the past, so that the next position has nearly always arrived.
-const INTERPOLATION_TICKS: f32 = 1.6;
+use crate::{Avatar, Interest, Mirror, Moment, Snapshot, clock::Clock};
 
 /// Inputs go out this long after a tick arrives: well clear of the tick that will apply them.
-const BEAT_PHASE_TICKS: f32 = 0.3;
+pub(crate) const BEAT_PHASE_TICKS: f32 = 0.3;
 
 #[derive(Debug)]
 struct Zone {
     interest: Interest,
     mirror: Mirror,
+    /// The last snapshot's copy of the mirror, until a datagram makes it stale.
+    copy: Option<Arc<Mirror>>,
 }
 
 #[derive(Debug, Default)]
@@ -76,7 +75,8 @@ impl Replica {
 
     fn enter(&mut self, seat: Seat, avatar: Avatar) {
         let metres = avatar.layout.terrain.metres();
-        let zone = || Zone { interest: Interest::new(metres), mirror: Mirror::new(metres) };
+        let zone =
+            || Zone { interest: Interest::new(metres), mirror: Mirror::new(metres), copy: None };
         self.zones.entry(avatar.attached.zone).or_insert_with(zone);
         self.avatars.insert(seat, avatar);
     }
@@ -84,7 +84,7 @@ impl Replica {
     fn leave(&mut self, seat: Seat) -> Option<Avatar> {
         let mut avatar = self.avatars.remove(&seat)?;
         let id = avatar.attached.zone;
-        if let Some(Zone { interest, mirror }) = self.zones.get_mut(&id) {
+        if let Some(Zone { interest, mirror, .. }) = self.zones.get_mut(&id) {
             interest.follow(&mut avatar.area, None, |cell, wanted| mirror.set_wanted(cell, wanted));
             if mirror.is_empty() && self.avatars.values().all(|other| other.attached.zone != id) {
                 self.zones.remove(&id);
@@ -110,15 +110,18 @@ impl Replica {
         self.clock.map(|clock| clock.moment(now)).unwrap_or_default()
     }
 
-    /// The moment at which to draw other entities.
-    pub fn shown_moment(&self, now: Instant) -> Moment {
-        self.moment(now).plus(-INTERPOLATION_TICKS)
-    }
-
-    /// How far `now` is from the last input towards the next, for [`Avatar::shown_at`].
-    pub fn beat_share(&self, now: Instant) -> f32 {
-        self.last_beat
-            .map_or(1.0, |beat| (self.moment(now).since(beat) - BEAT_PHASE_TICKS).clamp(0.0, 1.0))
+    /// All that is known now. A zone's entities are copied only if the world has told of it since
+    /// the last snapshot.
+    pub fn snapshot(&mut self) -> Snapshot {
+        let mirrors = self.zones.iter_mut().map(|(id, Zone { mirror, copy, .. })| {
+            (*id, copy.get_or_insert_with(|| Arc::new(mirror.clone())).clone())
+        });
+        Snapshot {
+            clock: self.clock,
+            last_beat: self.last_beat,
+            mirrors: mirrors.collect(),
+            avatars: self.avatars.clone(),
+        }
     }
 
     /// Real time between ticks.
@@ -133,11 +136,11 @@ impl Replica {
         while let Some(item) = datagram.next_item(&mut self.scratch)? {
             match item {
                 Item::Chunk(zone, header) => {
-                    if !self
-                        .zones
-                        .get_mut(&zone)
-                        .is_some_and(|known| known.mirror.apply(header, &self.scratch, tick))
-                    {
+                    let is_wanted = self.zones.get_mut(&zone).is_some_and(|known| {
+                        known.copy = None;
+                        known.mirror.apply(header, &self.scratch, tick)
+                    });
+                    if !is_wanted {
                         self.unwanted.insert(RegionId { zone, cell: header.cell });
                     }
                 }
@@ -217,7 +220,7 @@ impl Replica {
                 avatar.trail(&zone.mirror);
             }
             avatar.beat(*seat, tick, now).for_each(|input| input.pack(&mut payloads));
-            if let Some(Zone { interest, mirror }) = self.zones.get_mut(&avatar.attached.zone) {
+            if let Some(Zone { interest, mirror, .. }) = self.zones.get_mut(&avatar.attached.zone) {
                 let position = avatar.position();
                 interest.follow(&mut avatar.area, Some(position), |cell, wanted| {
                     mirror.set_wanted(cell, wanted)

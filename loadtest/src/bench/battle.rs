@@ -1,19 +1,33 @@
 //! The fixed battle that rendering is measured and tested on.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use content::Pack;
 use glam::Vec2;
-use protocol::{Seat, Tick, calls::world::ZoneSpec, input::Action, input::Heading};
-use render_node::{Scene, Size, Viewpoint};
+use protocol::{
+    Seat, Size, TICK, Tick,
+    calls::world::ZoneSpec,
+    channel::{Controls, FromPage, Quality},
+    cost::FRAME_INTERVAL,
+    input::{Action, Heading},
+};
+use render_node::{
+    HeadlessFrame, HeadlessStream, HeadlessView, Holding, Holds, PipelineError, ViewConfig,
+    Viewpoint, compose,
+};
+use renderer::{Renderer, scene::Scene};
+use replica::Snapshot;
 
 use crate::Simulation;
 
 const BOTS: usize = 30;
-const MONSTERS: u32 = 38;
+const MONSTERS: usize = 38;
 
-/// The `battle` scenario's field for this many: 100 m² for each bot, viewer and monster.
-const METRES: f32 = 87.0;
+/// The ground for each bot, viewer and monster, as in the `battle` scenario.
+const SQUARE_METRES_EACH: usize = 100;
 
 /// Radians a tick by which a moving camera turns. Its player walks a ring.
 const TURN: f32 = 0.018;
@@ -24,21 +38,30 @@ pub struct Battle {
     pub pack: Arc<Pack>,
     simulation: Simulation,
     seats: Vec<Seat>,
-    ticks: u32,
+    snapshot: Arc<Snapshot>,
+    began: Instant,
+    /// The time of the present frame.
+    now: Instant,
+    /// The processor time that the present frame's snapshots took, for all views together.
+    pub(super) snapshot_time: Duration,
 }
 
 impl Battle {
     pub fn new(views: usize) -> Self {
-        let (pack, spec) = (
-            Arc::new(Pack::bundled()),
-            ZoneSpec {
-                name: "field".into(),
-                metres: Some(METRES),
-                monsters: Some(MONSTERS),
-                seed: 1,
-            },
-        );
-        Self::on(pack, &spec, BOTS, views)
+        Self::among(BOTS + MONSTERS + views, views)
+    }
+
+    /// With bots and monsters, in their usual proportion, up to so many `characters` in all.
+    pub(super) fn among(characters: usize, views: usize) -> Self {
+        let others = characters.saturating_sub(views);
+        let monsters = others * MONSTERS / (BOTS + MONSTERS);
+        let spec = ZoneSpec {
+            name: "field".into(),
+            metres: Some((((others + views) * SQUARE_METRES_EACH) as f32).sqrt().round()),
+            monsters: Some(monsters as u32),
+            seed: 1,
+        };
+        Self::on(Arc::new(Pack::bundled()), &spec, others - monsters, views)
     }
 
     /// Where a pack's players arrive, with fewer bots.
@@ -52,51 +75,92 @@ impl Battle {
         (0..bots).for_each(|_| _ = simulation.enter(1, true));
         let seats = (0..views).map(|_| simulation.enter(0, false).1).collect();
         simulation.run_for(Duration::from_millis(1500));
-        Self { pack, simulation, seats, ticks: 0 }
+        let snapshot = Arc::new(simulation.replicas[0].snapshot());
+        let now = simulation.now();
+        Self { pack, simulation, seats, snapshot, began: now, now, snapshot_time: Duration::ZERO }
     }
 
-    /// Goes on by one tick, which stands for one frame.
+    /// Goes on to the next frame.
     pub fn step(&mut self) {
-        self.ticks += 1;
-        for view in 0..self.seats.len() {
-            let (yaw, now) = (self.yaw(view), self.simulation.now());
-            let replica = &mut self.simulation.replicas[0];
-            let moment = replica.moment(now);
-            let Some((avatar, mirror)) = replica.view_mut(self.seats[view]) else { continue };
-            if view % 2 == 0 {
-                avatar.heading = Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::NEG_Y));
-            }
-            avatar.action =
-                (0..4).rev().filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
-                    let foe = avatar.nearest_foe(mirror, avatar.skill(slot)?.reach())?;
-                    Some(Action { slot, aim: None, target: Some(foe.id), seen: moment.tick })
-                });
+        self.now += FRAME_INTERVAL;
+        self.snapshot_time = Duration::ZERO;
+        while self.simulation.is_step_due(self.now) {
+            (0..self.seats.len()).for_each(|number| self.steer(number));
+            self.simulation.step();
+            let mut stopwatch = telemetry::Stopwatch::start();
+            self.snapshot = Arc::new(self.simulation.replicas[0].snapshot());
+            self.snapshot_time += stopwatch.lap();
         }
-        self.simulation.step();
     }
 
-    pub fn scene(&self, view: usize, size: Size) -> Scene {
-        let (replica, seat) = (&self.simulation.replicas[0], self.seats[view]);
-        let target = replica
-            .view(seat)
-            .and_then(|(avatar, mirror)| Some(avatar.nearest_foe(mirror, 15.0)?.id));
-        let viewpoint = Viewpoint {
-            seat,
-            size,
-            yaw: self.yaw(view),
-            zoom: protocol::channel::Controls::default().zoom,
-            target,
+    /// The view of the player with this `number`, whose frames are then asked of [`Battle::frame`].
+    pub(super) fn view(
+        &self,
+        number: usize,
+        quality: Quality,
+        size: Size,
+        stream: HeadlessStream,
+    ) -> HeadlessView {
+        let config = ViewConfig::headless(self.seats[number], quality, size, self.now);
+        HeadlessView::new(config, self.snapshot.clone(), stream, self.now)
+    }
+
+    pub(super) fn now(&self) -> Instant {
+        self.now
+    }
+
+    /// The present frame of the player with this `number`.
+    pub(super) fn frame(
+        &self,
+        number: usize,
+        headless: &mut HeadlessView,
+        renderer: &mut Renderer,
+    ) -> Result<HeadlessFrame, PipelineError> {
+        let view = &mut headless.view;
+        view.handle_snapshot(self.snapshot.clone(), self.now);
+        let controls = Controls { yaw: self.yaw(number), ..Controls::default() };
+        view.handle_message(FromPage::Controls(controls), self.now);
+        if view.target().is_none() {
+            view.handle_message(FromPage::NextTarget, self.now);
+        }
+        headless.next_frame(renderer, self.now)
+    }
+
+    /// What the player with this `number` sees, for trying the renderer by itself.
+    pub fn scene(&self, number: usize, size: Size) -> Scene {
+        let seat = self.seats[number];
+        let (avatar, mirror) = self.snapshot.view(seat).expect("every view has its seat");
+        let target = avatar.nearest_foe(mirror, 15.0).map(|foe| foe.id);
+        let zoom = Controls::default().zoom;
+        let viewpoint = Viewpoint { seat, size, yaw: self.yaw(number), zoom, target };
+        let seen =
+            compose(&self.snapshot, &viewpoint, self.now, Holding::Smooth, &mut Holds::default());
+        seen.expect("every view has its seat").scene
+    }
+
+    /// The players follow a script, so that the battle is the same whoever looks at it.
+    fn steer(&mut self, number: usize) {
+        let yaw = self.yaw(number);
+        let moment = self.simulation.replicas[0].moment(self.simulation.now());
+        let Some((avatar, mirror)) = self.simulation.replicas[0].view_mut(self.seats[number])
+        else {
+            return;
         };
-        Scene::compose(replica, &viewpoint, self.simulation.now()).expect("every view has its seat")
+        if number.is_multiple_of(2) {
+            avatar.heading = Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::NEG_Y));
+        }
+        avatar.action =
+            (0..4).rev().filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
+                let foe = avatar.nearest_foe(mirror, avatar.skill(slot)?.reach())?;
+                Some(Action { slot, aim: None, target: Some(foe.id), seen: moment.tick })
+            });
     }
 
-    /// Each camera starts out facing the middle of the field.
-    fn yaw(&self, view: usize) -> f32 {
-        let start = self.simulation.replicas[0]
-            .view(self.seats[view])
-            .map_or(Vec2::ZERO, |(avatar, _)| avatar.attached.position);
-        let outwards = start - METRES / 2.0;
-        outwards.x.atan2(outwards.y)
-            + if view.is_multiple_of(2) { self.ticks as f32 * TURN } else { 0.0 }
+    /// Each camera starts out facing the middle of the zone.
+    fn yaw(&self, number: usize) -> f32 {
+        let Some((avatar, _)) = self.snapshot.view(self.seats[number]) else { return 0.0 };
+        let outwards = avatar.attached.position - avatar.layout.terrain.metres() / 2.0;
+        let ticks = (self.now - self.began).div_duration_f32(TICK);
+        outwards.x.atan2(outwards.y) + if number.is_multiple_of(2) { ticks * TURN } else { 0.0 }
     }
 }

@@ -1,12 +1,13 @@
 //! The processor time of a view's frame, from the replica to the encoded bytes.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use protocol::channel::Quality;
+use codec::{EncoderKind, Frame, GpuFrameAllocator, YuvFrame, psnr_db};
+use protocol::{Size, channel::Quality, cost::CpuPart, mode::FramePath};
 use render_node::{
-    Api, Backend, Canvas, CodecError, EncoderSettings, Gpu, GpuError, Passes, Renderer, Size,
-    Techniques, VideoEncoder, YuvFrame,
+    EncoderPool, HeadlessStream, HeadlessView, Pipeline, PipelineError, WorkingEncoder, cuda_frames,
 };
+use renderer::{Api, Gpu, Renderer, Techniques};
 use serde::Serialize;
 
 use super::{Battle, rounded};
@@ -20,10 +21,17 @@ pub struct RenderCase {
     pub size: Size,
     pub quality: Quality,
     pub frames: usize,
+    /// The views' own included. `None` adds the usual bots and monsters to those.
+    #[serde(skip)]
+    pub characters: Option<usize>,
     #[serde(skip)]
     pub baseline: bool,
+    /// `null` is [`Gpu::null`].
     #[serde(skip)]
     pub adapter: Option<String>,
+    /// Without one, a frame goes as far as an encoder's input.
+    #[serde(skip)]
+    pub encoder: Option<EncoderKind>,
 }
 
 /// Whatever compares with the baseline is `None` without one.
@@ -33,11 +41,19 @@ pub struct RenderResult {
     pub case: RenderCase,
     pub adapter: String,
     pub api: Api,
+    pub encoder: &'static str,
+    pub frame_path: FramePath,
+    pub read_back_bytes_per_frame: usize,
+    /// Means over views: those within the frustum, and those of them that are drawn.
+    pub characters_in_view: f64,
+    pub characters_drawn: f64,
     pub cpu_ms_per_frame: f64,
     /// Of that, the cameras that move and those that stand, and the encoder alone.
     pub moving_cpu_ms_per_frame: f64,
     pub standing_cpu_ms_per_frame: Option<f64>,
     pub encode_cpu_ms_per_frame: f64,
+    /// What the same would cost with a read-back, if it has none.
+    pub read_back_cpu_ms_per_frame: Option<f64>,
     pub baseline_cpu_ms_per_frame: Option<f64>,
     pub gain: Option<f64>,
     /// The gain of the baseline with nothing added but sharing between views.
@@ -51,133 +67,224 @@ pub struct RenderResult {
     pub worst_psnr_db: Option<f64>,
 }
 
+/// Where a contestant's frames go.
+#[derive(Clone)]
+enum Sink {
+    Encoder(Arc<EncoderPool>),
+    /// Into memory that CUDA has, or else into a frame of FFmpeg's.
+    Nowhere(Option<GpuFrameAllocator>),
+}
+
+impl Sink {
+    /// The way that a node would take on this device.
+    fn best(
+        gpu: &Gpu,
+        battle: &Battle,
+        encoder: Option<EncoderKind>,
+    ) -> Result<Self, PipelineError> {
+        Ok(match encoder {
+            None => Self::Nowhere(cuda_frames(gpu).ok()),
+            Some(kind) if kind.is_hardware() => {
+                Self::Encoder(Pipeline::with_encoder(gpu, &battle.pack, kind)?.encoders)
+            }
+            Some(kind) => Self::Encoder(EncoderPool::software(kind)),
+        })
+    }
+
+    fn frame_path(&self) -> FramePath {
+        match self {
+            Self::Encoder(pool) => pool.best().frame_path(),
+            Self::Nowhere(Some(_)) => FramePath::Gpu,
+            Self::Nowhere(None) => FramePath::Cpu,
+        }
+    }
+
+    fn reading_back(&self) -> Self {
+        let Self::Encoder(pool) = self else { return Self::Nowhere(None) };
+        Self::Encoder(EncoderPool::new(vec![WorkingEncoder::from(pool.best().config.clone())]))
+    }
+
+    fn stream(&self) -> HeadlessStream {
+        match self {
+            Self::Encoder(pool) => HeadlessStream::new(pool, pool.best().config.kind.codec()),
+            Self::Nowhere(allocator) => HeadlessStream::without_encoder(allocator.clone()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Ours,
+    ReadBack,
+    Baseline,
+    SharingAlone,
+    Untimed,
+}
+
 /// One way of drawing every view.
 struct Contestant {
+    way: Way,
     renderer: Renderer,
-    views: Vec<(Canvas, VideoEncoder)>,
+    /// Each with a copy of its last picture.
+    views: Vec<(HeadlessView, YuvFrame)>,
+    /// Whether its pictures are compared, and so copied after they have been timed.
+    keeps_pictures: bool,
+    totals: Totals,
+}
+
+/// Over the frames that were timed.
+#[derive(Default)]
+struct Totals {
     /// For the moving views and for the standing ones.
     cpu_time: [Duration; 2],
-    encode_time: Duration,
-    /// Of each frame that was timed.
+    encode_ms: f64,
+    read_back_bytes: usize,
+    characters_in_view: usize,
+    characters_drawn: usize,
     gpu_ms: Vec<f32>,
 }
 
 impl Contestant {
-    fn new(
-        gpu: &Gpu,
-        techniques: Techniques,
-        battle: &Battle,
-        case: &RenderCase,
-    ) -> Result<Self, CodecError> {
-        let renderer = Renderer::new(gpu, &battle.pack, techniques);
-        let view = |_| {
-            Ok((
-                renderer.canvas(case.size, Passes::of(case.quality, false)),
-                VideoEncoder::open(EncoderSettings::new(Backend::X264, case.size))?,
-            ))
+    fn new(way: Way, gpu: &Gpu, sink: &Sink, battle: &Battle, case: &RenderCase) -> Self {
+        let (techniques, sink) = match way {
+            Way::Ours => (Techniques::best_for(gpu), sink.clone()),
+            Way::Untimed => {
+                (Techniques { timing: false, ..Techniques::best_for(gpu) }, sink.clone())
+            }
+            Way::ReadBack => (Techniques::best_for(gpu), sink.reading_back()),
+            Way::Baseline => (Techniques::PLAIN, sink.reading_back()),
+            Way::SharingAlone => {
+                (Techniques { sharing: true, ..Techniques::PLAIN }, sink.reading_back())
+            }
         };
-        let views = (0..case.views).map(view).collect::<Result<_, CodecError>>()?;
-        Ok(Self {
-            renderer,
-            views,
-            cpu_time: [Duration::ZERO; 2],
-            encode_time: Duration::ZERO,
-            gpu_ms: Vec::new(),
-        })
+        let view = |number| {
+            (battle.view(number, case.quality, case.size, sink.stream()), YuvFrame::new(case.size))
+        };
+        Self {
+            way,
+            renderer: Renderer::new(gpu, &battle.pack, techniques),
+            views: (0..case.views).map(view).collect(),
+            keeps_pictures: case.baseline && matches!(way, Way::Ours | Way::Baseline),
+            totals: Totals::default(),
+        }
     }
 
     /// Counts every thread of the process, and so the driver's too.
-    fn frame(&mut self, battle: &Battle, size: Size, is_timed: bool) -> Result<(), CodecError> {
-        for (view, (canvas, encoder)) in self.views.iter_mut().enumerate() {
+    fn frame(&mut self, battle: &Battle) -> Result<(), PipelineError> {
+        let snapshot_share = battle.snapshot_time / self.views.len() as u32;
+        let totals = &mut self.totals;
+        for (number, (view, picture)) in self.views.iter_mut().enumerate() {
             let started = telemetry::cpu_time();
-            let mut picture =
-                self.renderer.draw(canvas, &battle.scene(view, size)).ok_or(GpuError::Lost)?;
-            let passes_ms = picture.gpu_ms()?;
-            encoder.load(picture)?;
-            let drawn = telemetry::thread_cpu_time();
-            encoder.encode(false)?;
-            if is_timed {
-                self.gpu_ms.extend(passes_ms.map(|passes| passes.iter().sum::<f32>()));
-                self.encode_time += telemetry::thread_cpu_time() - drawn;
-                self.cpu_time[view % 2] += telemetry::cpu_time() - started;
+            let frame = battle.frame(number, view, &mut self.renderer)?;
+            let pixels = &frame.drawn.pixels;
+            // An encoder would have had to make this copy of its own.
+            let is_copied = frame.video.is_none() && matches!(pixels.frame(), Frame::Cpu(..));
+            if is_copied {
+                picture.load(pixels.frame())?;
             }
+            totals.cpu_time[number % 2] += telemetry::cpu_time() - started + snapshot_share;
+            totals.encode_ms += f64::from(frame.cost.cpu_ms[CpuPart::Encoding as usize]);
+            totals.read_back_bytes += pixels.read_back_bytes();
+            totals.characters_in_view += frame.drawn.order.characters.in_view;
+            totals.characters_drawn += frame.drawn.order.characters.drawn;
+            totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| passes.iter().sum::<f32>()));
+            if self.keeps_pictures && !is_copied {
+                picture.load(pixels.frame())?;
+            }
+            let releasing = telemetry::cpu_time();
+            drop(frame);
+            totals.cpu_time[number % 2] += telemetry::cpu_time() - releasing;
         }
         Ok(())
     }
 }
 
 /// The contestants take turns at each frame, so that the machine's moods fall on all alike.
-pub fn render(case: RenderCase) -> Result<RenderResult, CodecError> {
-    let (gpu, mut battle) = (Gpu::open(case.adapter.as_deref())?, Battle::new(case.views));
-    let mut contestants = vec![Contestant::new(&gpu, Techniques::best_for(&gpu), &battle, &case)?];
+pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
+    let gpu = match case.adapter.as_deref() {
+        Some("null") => Gpu::null()?,
+        wanted => Gpu::open(wanted)?,
+    };
+    let mut battle = match case.characters {
+        Some(characters) => Battle::among(characters, case.views),
+        None => Battle::new(case.views),
+    };
+    let sink = Sink::best(&gpu, &battle, case.encoder)?;
+    let mut ways = vec![(Way::Ours, gpu.clone())];
     if case.baseline {
-        let vulkan = if gpu.report().api == Api::Vulkan {
-            gpu.clone()
-        } else {
-            Gpu::open_through(Api::Vulkan)?
-        };
-        for techniques in [Techniques::PLAIN, Techniques { sharing: true, ..Techniques::PLAIN }] {
-            contestants.push(Contestant::new(&vulkan, techniques, &battle, &case)?);
-        }
-        let untimed = Techniques { timing: false, ..Techniques::best_for(&gpu) };
-        contestants.push(Contestant::new(&gpu, untimed, &battle, &case)?);
+        let plain = if gpu.report().api == Api::Gl { Gpu::open(None)? } else { gpu.clone() };
+        ways.extend([Way::Baseline, Way::SharingAlone].map(|way| (way, plain.clone())));
+        ways.push((Way::Untimed, gpu.clone()));
     }
-    let (mut errors, mut order, mut random) =
-        (Vec::new(), Vec::from_iter(0..contestants.len()), fastrand::Rng::with_seed(1));
+    if sink.frame_path() == FramePath::Gpu {
+        ways.push((Way::ReadBack, gpu.clone()));
+    }
+    let contestant = |(way, gpu)| Contestant::new(way, &gpu, &sink, &battle, &case);
+    let mut contestants: Vec<_> = ways.into_iter().map(contestant).collect();
+
+    let has_pictures = case.baseline && gpu.report().api != Api::Null;
+    let mut errors = Vec::new();
+    let mut order = Vec::from_iter(0..contestants.len());
+    let mut random = fastrand::Rng::with_seed(1);
     for frame in 0..WARM_UP_FRAMES + case.frames {
+        if frame == WARM_UP_FRAMES {
+            contestants.iter_mut().for_each(|contestant| contestant.totals = Totals::default());
+        }
         battle.step();
         // Each finds the caches as the last one left them, so no order is kept.
         random.shuffle(&mut order);
         for turn in &order {
-            contestants[*turn].frame(&battle, case.size, frame >= WARM_UP_FRAMES)?;
+            contestants[*turn].frame(&battle)?;
         }
-        if let [ours, baseline, ..] = &contestants[..] {
-            errors.extend(
-                ours.views
-                    .iter()
-                    .zip(&baseline.views)
-                    .map(|(ours, theirs)| mean_squared_error(ours.1.input(), theirs.1.input())),
-            );
+        if has_pictures {
+            let pairs = contestants[0].views.iter().zip(&contestants[1].views);
+            errors.extend(pairs.map(|((_, ours), (_, plain))| ours.mean_squared_error(plain)));
         }
     }
+    Ok(summarise(case, &gpu, sink.frame_path(), &contestants, &errors))
+}
 
+fn summarise(
+    case: RenderCase,
+    gpu: &Gpu,
+    frame_path: FramePath,
+    contestants: &[Contestant],
+    errors: &[f64],
+) -> RenderResult {
+    let frames = case.views * case.frames;
     let ms =
         |time: Duration, views: usize| time.as_secs_f64() * 1000.0 / (views * case.frames) as f64;
-    let cost = |contestant: usize| {
-        contestants
-            .get(contestant)
-            .map(|contestant| ms(contestant.cpu_time.iter().sum(), case.views))
+    let cost = |way| {
+        let contestant = contestants.iter().find(|contestant| contestant.way == way)?;
+        Some(ms(contestant.totals.cpu_time.iter().sum(), case.views))
     };
-    let gain = |contestant| Some(rounded(cost(1)? / cost(contestant)?));
-    let psnr = |error: f64| rounded(10.0 * (255.0_f64.powi(2) / error.max(1e-4)).log10());
-    let ours = &contestants[0];
-    Ok(RenderResult {
+    let ratio = |one, other| Some(cost(one)? / cost(other)?);
+    let mean = |values: &[f64]| {
+        (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+    };
+    let ours = &contestants[0].totals;
+    let gpu_ms: Vec<_> = ours.gpu_ms.iter().copied().map(f64::from).collect();
+    RenderResult {
         adapter: gpu.report().name.clone(),
         api: gpu.report().api,
-        cpu_ms_per_frame: cost(0).map_or(0.0, rounded),
+        encoder: case.encoder.map_or("none", EncoderKind::name),
+        frame_path,
+        read_back_bytes_per_frame: ours.read_back_bytes / frames,
+        characters_in_view: rounded(ours.characters_in_view as f64 / frames as f64),
+        characters_drawn: rounded(ours.characters_drawn as f64 / frames as f64),
+        cpu_ms_per_frame: cost(Way::Ours).map_or(0.0, rounded),
         moving_cpu_ms_per_frame: rounded(ms(ours.cpu_time[0], case.views.div_ceil(2))),
         standing_cpu_ms_per_frame: (case.views > 1)
             .then(|| rounded(ms(ours.cpu_time[1], case.views / 2))),
-        encode_cpu_ms_per_frame: rounded(ms(ours.encode_time, case.views)),
-        baseline_cpu_ms_per_frame: cost(1).map(rounded),
-        gain: gain(0),
-        sharing_gain: gain(2),
-        timing_overhead: cost(0)
-            .zip(cost(3))
-            .map(|(timed, untimed)| rounded(timed / untimed - 1.0)),
-        gpu_ms_per_frame: (!ours.gpu_ms.is_empty()).then(|| {
-            rounded(f64::from(ours.gpu_ms.iter().sum::<f32>()) / ours.gpu_ms.len() as f64)
-        }),
-        psnr_db: case.baseline.then(|| psnr(errors.iter().sum::<f64>() / errors.len() as f64)),
-        worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr),
+        encode_cpu_ms_per_frame: rounded(ours.encode_ms / frames as f64),
+        read_back_cpu_ms_per_frame: cost(Way::ReadBack).map(rounded),
+        baseline_cpu_ms_per_frame: cost(Way::Baseline).map(rounded),
+        gain: ratio(Way::Baseline, Way::Ours).map(rounded),
+        sharing_gain: ratio(Way::Baseline, Way::SharingAlone).map(rounded),
+        timing_overhead: ratio(Way::Ours, Way::Untimed).map(|ratio| rounded(ratio - 1.0)),
+        gpu_ms_per_frame: mean(&gpu_ms).filter(|_| gpu.report().api != Api::Null).map(rounded),
+        psnr_db: mean(errors).map(psnr_db).map(rounded),
+        worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr_db).map(rounded),
         case,
-    })
-}
-
-fn mean_squared_error(one: &YuvFrame, other: &YuvFrame) -> f64 {
-    let size = one.size();
-    let row = |y| {
-        (0..size.width).map(move |x| u64::from(one.luma(x, y).abs_diff(other.luma(x, y))).pow(2))
-    };
-    (0..size.height).flat_map(row).sum::<u64>() as f64 / f64::from(size.pixels())
+    }
 }

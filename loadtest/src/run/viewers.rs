@@ -24,6 +24,7 @@ impl LoadTest {
                 width: scenario.size.width,
                 height: scenario.size.height,
                 quality: scenario.quality,
+                fps: scenario.fps,
                 max_kbps: scenario.max_kbps.map(NonZeroU32::get),
                 holding: scenario.holding,
                 ..ViewSettings::default()

@@ -159,6 +159,12 @@ impl Simulation {
         self.now
     }
 
+    /// Whether to step before drawing a frame at `time`. A step ends a fifth of a tick after its
+    /// inputs were due, and a player would stand until the next one's were made.
+    pub fn is_step_due(&self, time: Instant) -> bool {
+        time >= self.now + TICK * 4 / 5
+    }
+
     /// Brings a player in with the next tick. A bot plays by itself.
     pub fn enter(&mut self, link: usize, is_bot: bool) -> SeatKey {
         let class = class_in_turn(self.layout.pack(), self.entered).to_owned();

@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use render_node::EncodedFrame;
+use codec::EncodedFrame;
 
 use super::h264;
 

@@ -6,8 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use codec::{Codec, EncodedFrame, Mp4Writer, VideoDecoder, YuvFrame};
 use parking_lot::Mutex;
-use render_node::{Codec, EncodedFrame, Mp4Writer, VideoDecoder, YuvFrame};
 
 use super::{ViewerPlan, failed};
 use crate::{

@@ -1,6 +1,6 @@
 //! H.264 out of RTP payloads, as RFC 6184 packs it.
 
-use render_node::EncodedFrame;
+use codec::EncodedFrame;
 
 const KIND: u8 = 0x1f;
 const IDR: u8 = 5;

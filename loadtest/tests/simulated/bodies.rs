@@ -35,7 +35,7 @@ fn assert_sees_the_truth(simulation: &mut Simulation, (link, seat): SeatKey) {
         let (cell, lie) = Lie::of(pose);
         (id, (lie.within(cell), pose.rotation()))
     });
-    let replica = &simulation.replicas[link.0 as usize];
+    let replica = simulation.replicas[link.0 as usize].snapshot();
     let (moment, (_, mirror)) =
         (replica.shown_moment(simulation.now()), replica.view(seat).unwrap());
     let mut seen: Vec<_> =

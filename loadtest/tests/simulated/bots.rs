@@ -1,9 +1,9 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{Tick, calls::world::ZoneSpec, frame::Kind};
+use protocol::{Size, Tick, calls::world::ZoneSpec, frame::Kind};
 use realmcast_loadtest::{Results, Scenario, Simulation, html_report};
-use render_node::{Scene, Size, Viewpoint};
+use render_node::{Holding, Holds, Viewpoint, compose};
 
 #[test]
 fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
@@ -70,16 +70,14 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
     let distant = avatar.position() - outwards.normalize() * 14.0;
     let target = mirror.near(distant, 3.0).find(|one| one.is_alive()).unwrap().id;
 
+    let snapshot = simulation.replicas[0].snapshot();
     let [plain, aiming] = [None, Some(target)].map(|target| {
-        Scene::compose(
-            &simulation.replicas[0],
-            &Viewpoint { target, ..viewpoint },
-            simulation.now(),
-        )
-        .unwrap()
+        let viewpoint = Viewpoint { target, ..viewpoint };
+        compose(&snapshot, &viewpoint, simulation.now(), Holding::Smooth, &mut Holds::default())
+            .unwrap()
     });
 
-    assert!((64..=96).contains(&aiming.actor_count()));
+    assert!((64..=96).contains(&aiming.scene.actors.len()));
     assert!(aiming.shows(target) && !plain.shows(target));
 }
 

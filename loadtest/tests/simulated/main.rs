@@ -13,3 +13,4 @@ mod paths;
 mod pictures;
 mod replication;
 mod tickets;
+mod view;

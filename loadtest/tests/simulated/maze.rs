@@ -6,7 +6,7 @@ use content::{Layout, Pack};
 use game_server::{Event, SeatKey};
 use glam::{IVec2, Vec2};
 use protocol::{
-    Tick,
+    Size, Tick,
     arcade::{ArcadeRequest, Board, Mood, Phase, Piece, Tiles, Way},
     calls::world::ZoneSpec,
     channel::Quality,
@@ -14,7 +14,8 @@ use protocol::{
     play::Command,
 };
 use realmcast_loadtest::{Faults, Simulation, bench::Mazes};
-use render_node::{Conversion, Gpu, Passes, Renderer, Scene, Size, Techniques};
+use render_node::compose_mazes;
+use renderer::{Conversion, Gpu, Passes, Renderer, Techniques};
 
 fn maze() -> Simulation {
     Simulation::new(&Arc::new(Pack::bundled()), &ZoneSpec::named("maze"), 1, Tick(u32::MAX - 70))
@@ -100,7 +101,7 @@ fn leaving_takes_the_portal_back_to_the_village() {
 fn each_preset_shows_roofs_and_a_ghost_that_the_ground_shows_through() {
     const SIZE: Size = Size::new(960, 540);
     let (gpu, pack) = (Gpu::open(None).unwrap(), Arc::new(Pack::bundled()));
-    let techniques = Techniques { conversion: Conversion::Simd, ..Techniques::best_for(&gpu) };
+    let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) };
     let mut renderer = Renderer::new(&gpu, &pack, techniques);
     let mut mazes = Mazes::new(&pack, 1);
     for _ in 0..420 {
@@ -115,9 +116,10 @@ fn each_preset_shows_roofs_and_a_ghost_that_the_ground_shows_through() {
 
     for quality in Quality::ALL {
         let mut draw = |board| {
-            let mut canvas = renderer.canvas(SIZE, Passes::of(quality, false));
-            let scene = Scene::of_mazes(&layout, &[board], SIZE, 0.0);
-            renderer.draw(&mut canvas, &scene).unwrap().into_image().unwrap()
+            let mut target = renderer.target(SIZE, None);
+            let scene = compose_mazes(&layout, &[board], SIZE, 0.0);
+            let pending = renderer.draw(&mut target, &scene, Passes::of(quality, false)).unwrap();
+            pending.wait().unwrap().to_image()
         };
         let image = draw(mazes.boards()[0]);
         if let Some(folder) = std::env::var_os("REALMCAST_TEST_PICTURES") {

@@ -1,22 +1,29 @@
 //! Set `REALMCAST_TEST_PICTURES` to a folder to keep each preset's picture.
 
+use codec::{EncoderConfig, EncoderKind, VideoDecoder, VideoEncoder, VideoFormat};
 use image::RgbImage;
-use protocol::channel::Quality;
+use protocol::{Size, channel::Quality};
 use realmcast_loadtest::bench::{self, Battle, RenderCase};
-use render_node::{
-    Backend, Conversion, EncoderSettings, Gpu, Passes, Renderer, Scene, Size, Techniques,
-    VideoEncoder,
-};
+use renderer::{Conversion, Gpu, Passes, RenderTarget, Renderer, Techniques, scene::Scene};
 
 const SIZE: Size = Size::new(640, 360);
 
+fn draw(
+    renderer: &mut Renderer,
+    target: &mut RenderTarget,
+    scene: &Scene,
+    passes: Passes,
+) -> RgbImage {
+    renderer.draw(target, scene, passes).unwrap().wait().unwrap().to_image()
+}
+
 /// Two frames in a row of a turning camera, at a moment with fire on the ground.
-struct Studio {
+struct Fixture {
     renderer: Renderer,
     scenes: [Scene; 2],
 }
 
-impl Studio {
+impl Fixture {
     fn new() -> Self {
         let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(1));
         let scenes = [30, 1].map(|ticks| {
@@ -27,18 +34,18 @@ impl Studio {
             renderer: Renderer::new(
                 &gpu,
                 &battle.pack,
-                Techniques { conversion: Conversion::Simd, ..Techniques::best_for(&gpu) },
+                Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) },
             ),
             scenes,
         }
     }
 
     fn draw(&mut self, passes: Passes) -> RgbImage {
-        let mut canvas = self.renderer.canvas(SIZE, passes);
+        let mut target = self.renderer.target(SIZE, None);
         let [_, last] = self
             .scenes
             .each_ref()
-            .map(|scene| self.renderer.draw(&mut canvas, scene).unwrap().into_image().unwrap());
+            .map(|scene| draw(&mut self.renderer, &mut target, scene, passes));
         last
     }
 
@@ -73,10 +80,10 @@ fn harshness(image: &RgbImage) -> f32 {
 
 #[test]
 fn each_preset_shows_sky_above_green_land() {
-    let mut studio = Studio::new();
+    let mut fixture = Fixture::new();
 
     for quality in Quality::ALL {
-        let image = studio.draw(Passes::of(quality, false));
+        let image = fixture.draw(Passes::of(quality, false));
         if let Some(folder) = std::env::var_os("REALMCAST_TEST_PICTURES") {
             image.save(std::path::Path::new(&folder).join(format!("{quality}.png"))).unwrap();
         }
@@ -98,25 +105,25 @@ fn each_preset_shows_sky_above_green_land() {
 
 #[test]
 fn low_paints_shadows_on_simple_models() {
-    let (mut studio, low) = (Studio::new(), Passes::of(Quality::Low, false));
+    let (mut fixture, low) = (Fixture::new(), Passes::of(Quality::Low, false));
 
-    let (darker, lighter) = studio.effect_of(low, |passes| &mut passes.painted_shadows);
+    let (darker, lighter) = fixture.effect_of(low, |passes| &mut passes.painted_shadows);
 
     assert!(darker > 0.005 && lighter == 0.0, "{darker} {lighter}");
     assert!(!low.physical);
     let gpu = Gpu::open(None).unwrap();
-    studio.renderer = Renderer::new(&gpu, &content::Pack::bundled(), Techniques::PLAIN);
-    assert!(studio.effect_of(low, |passes| &mut passes.simple_models).0 > 0.001);
+    fixture.renderer = Renderer::new(&gpu, &content::Pack::bundled(), Techniques::PLAIN);
+    assert!(fixture.effect_of(low, |passes| &mut passes.simple_models).0 > 0.001);
 }
 
 #[test]
 fn medium_shades_physically_with_sun_shadows_point_lights_and_reflections() {
-    let (mut studio, medium) = (Studio::new(), Passes::of(Quality::Medium, false));
+    let (mut fixture, medium) = (Fixture::new(), Passes::of(Quality::Medium, false));
 
-    let shading = studio.effect_of(medium, |passes| &mut passes.physical);
-    let shadows = studio.effect_of(medium, |passes| &mut passes.sun_shadows);
-    let lights = studio.effect_of(medium, |passes| &mut passes.point_lights);
-    let reflections = studio.effect_of(medium, |passes| &mut passes.reflections);
+    let shading = fixture.effect_of(medium, |passes| &mut passes.physical);
+    let shadows = fixture.effect_of(medium, |passes| &mut passes.sun_shadows);
+    let lights = fixture.effect_of(medium, |passes| &mut passes.point_lights);
+    let reflections = fixture.effect_of(medium, |passes| &mut passes.reflections);
 
     assert!(shading.0 + shading.1 > 0.1, "{shading:?}");
     assert!((0.01..0.5).contains(&shadows.0) && shadows.1 == 0.0, "{shadows:?}");
@@ -126,13 +133,13 @@ fn medium_shades_physically_with_sun_shadows_point_lights_and_reflections() {
 
 #[test]
 fn high_adds_occlusion_smooth_edges_and_motion_blur() {
-    let (mut studio, high) = (Studio::new(), Passes::of(Quality::High, false));
+    let (mut fixture, high) = (Fixture::new(), Passes::of(Quality::High, false));
 
     let occlusion =
-        studio.effect_of(Passes { anti_aliasing: false, ..high }, |passes| &mut passes.occlusion);
+        fixture.effect_of(Passes { anti_aliasing: false, ..high }, |passes| &mut passes.occlusion);
     let [jagged, smooth, blurred] =
         [Passes { anti_aliasing: false, ..high }, high, Passes::of(Quality::High, true)]
-            .map(|passes| harshness(&studio.draw(passes)));
+            .map(|passes| harshness(&fixture.draw(passes)));
 
     assert!((0.01..0.4).contains(&occlusion.0) && occlusion.1 == 0.0, "{occlusion:?}");
     assert!(smooth < jagged * 0.9 && blurred < smooth * 0.9, "{jagged} {smooth} {blurred}");
@@ -141,41 +148,41 @@ fn high_adds_occlusion_smooth_edges_and_motion_blur() {
 #[test]
 fn kept_scenery_and_shared_poses_change_no_pixel() {
     let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(2));
-    let plain = Techniques { conversion: Conversion::Simd, ..Techniques::PLAIN };
+    let plain = Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN };
     let mut renderers =
         [plain, Techniques { kept_scenery: true, sharing: true, ..plain }].map(|techniques| {
             let renderer = Renderer::new(&gpu, &battle.pack, techniques);
-            (renderer.canvas(SIZE, Passes::of(Quality::Low, false)), renderer)
+            (renderer.target(SIZE, None), renderer)
         });
 
     // The standing view, then the moving one, then the standing one again.
     for view in [1, 1, 1, 1, 0, 1, 1, 1] {
         battle.step();
-        let [fresh, kept] = renderers.each_mut().map(|(canvas, renderer)| {
-            renderer.draw(canvas, &battle.scene(view, SIZE)).unwrap().into_image().unwrap()
+        let [fresh, kept] = renderers.each_mut().map(|(target, renderer)| {
+            draw(renderer, target, &battle.scene(view, SIZE), Passes::of(Quality::Low, false))
         });
         assert!(fresh == kept);
     }
 }
 
 #[test]
-fn sifting_on_the_processor_gives_the_shaders_picture() {
+fn rasterising_on_the_processor_gives_the_shaders_picture() {
     let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(1));
     (0..30).for_each(|_| battle.step());
 
-    let [shaded, sifted] = [false, true].map(|sifting| {
+    let [shaded, rasterised] = [false, true].map(|software_rasteriser| {
         let mut renderer = Renderer::new(
             &gpu,
             &battle.pack,
-            Techniques { sifting, conversion: Conversion::Simd, ..Techniques::PLAIN },
+            Techniques { software_rasteriser, conversion: Conversion::SIMD, ..Techniques::PLAIN },
         );
-        let mut canvas = renderer.canvas(SIZE, Passes::of(Quality::Low, false));
-        renderer.draw(&mut canvas, &battle.scene(0, SIZE)).unwrap().into_image().unwrap()
+        let mut target = renderer.target(SIZE, None);
+        draw(&mut renderer, &mut target, &battle.scene(0, SIZE), Passes::of(Quality::Low, false))
     });
 
     let differing = shaded
         .pixels()
-        .zip(sifted.pixels())
+        .zip(rasterised.pixels())
         .filter(|(one, other)| (brightness(one) - brightness(other)).abs() > 5.0);
     assert!(differing.count() < SIZE.pixels() as usize / 500);
 }
@@ -189,6 +196,8 @@ fn our_picture_stays_within_32_db_of_the_baseline() {
         frames: 10,
         baseline: true,
         adapter: None,
+        characters: None,
+        encoder: Some(EncoderKind::X264),
     })
     .unwrap();
 
@@ -199,18 +208,21 @@ fn our_picture_stays_within_32_db_of_the_baseline() {
 fn colour_bars_come_out_alike_from_every_conversion_into_every_encoder() {
     let (gpu, pack, size) =
         (Gpu::open(None).unwrap(), content::Pack::bundled(), Size::new(418, 242));
-    let conversions = [Conversion::Simd, Conversion::Shader, Conversion::Swscale];
+    let conversions = [Conversion::SIMD, Conversion::Shader, Conversion::SWSCALE];
 
-    for (conversion, backend) in conversions
+    for (conversion, kind) in conversions
         .into_iter()
-        .flat_map(|conversion| [(conversion, Backend::X264), (conversion, Backend::Vpx)])
+        .flat_map(|conversion| [(conversion, EncoderKind::X264), (conversion, EncoderKind::VPX)])
     {
         let mut renderer =
             Renderer::new(&gpu, &pack, Techniques { conversion, ..Techniques::PLAIN });
-        let mut canvas = renderer.canvas(size, Passes::of(Quality::Low, false));
-        let mut encoder = VideoEncoder::open(EncoderSettings::new(backend, size)).unwrap();
-        encoder.load(renderer.draw(&mut canvas, &Scene::color_bars(size)).unwrap()).unwrap();
-        let decoded = render_node::VideoDecoder::open(backend.codec())
+        let mut target = renderer.target(size, None);
+        let format = VideoFormat { size, fps: 30, bits_per_second: 1_000_000, regions: false };
+        let mut encoder = VideoEncoder::open(EncoderConfig::new(kind), format).unwrap();
+        let passes = Passes::of(Quality::Low, false);
+        let pending = renderer.draw(&mut target, &Scene::color_bars(size), passes).unwrap();
+        encoder.load(pending.wait().unwrap().frame()).unwrap();
+        let decoded = VideoDecoder::open(kind.codec())
             .unwrap()
             .decode(&encoder.encode(true).unwrap().unwrap().bytes)
             .unwrap();
@@ -221,7 +233,7 @@ fn colour_bars_come_out_alike_from_every_conversion_into_every_encoder() {
                 .iter()
                 .zip(expected)
                 .all(|(shown, expected)| (shown - f32::from(*expected)).abs() <= 4.0);
-            assert!(close, "{conversion:?} into {backend}: {shown:?} for {expected:?}");
+            assert!(close, "{conversion:?} into {kind}: {shown:?} for {expected:?}");
         }
     }
 }

@@ -6,10 +6,10 @@ use frametime::{Setting, Statistics};
 use protocol::{
     EngineId, SessionId,
     api::{self, NodeState},
-    calls::orchestrator::Duty,
+    calls::orchestrator::{Duty, ViewReport},
     channel::Quality,
     cost::{CpuPart, FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, GpuPass},
-    mode::{Mode, SIZES},
+    mode::{Mode, PIXELS_360P},
 };
 
 use super::{Fleet, Node, history};
@@ -55,7 +55,9 @@ impl Fleet {
                 nodes: nodes.iter().map(|(id, node)| self.describe(**id, node)).collect(),
             }
         };
-        self.devices.keys().map(device).collect()
+        // A GPU that only encodes shows with the nodes that it encodes for.
+        let drawing: BTreeSet<_> = self.nodes.values().map(|node| &node.report.device).collect();
+        drawing.into_iter().map(device).collect()
     }
 
     /// The one node with this id or this name.
@@ -90,7 +92,7 @@ impl Fleet {
     fn describe(&self, id: EngineId, node: &Node) -> api::Node {
         let (report, loads) = (&node.report, self.loads(node));
         let cheapest = history::features(
-            Mode { quality: Quality::Low, pixels: SIZES[SIZES.len() - 1], fps: FRAMES_PER_SECOND },
+            Mode { quality: Quality::Low, pixels: PIXELS_360P, fps: FRAMES_PER_SECOND },
             0.0,
         );
         let shortage = match placement::shortage(&self.candidate(node, cheapest), self.risk) {
@@ -105,6 +107,9 @@ impl Fleet {
             Some(_) => NodeState::Full,
             None => NodeState::Ready,
         };
+        let refusal = report.encoder_refusal.as_ref();
+        // A limit is no problem until it is reached.
+        let reached = refusal.filter(|refusal| node.streams.len() >= refusal.sessions);
         api::Node {
             id: id.to_string(),
             name: report.name.clone(),
@@ -115,7 +120,10 @@ impl Fleet {
             adapter: report.adapter.clone(),
             encoder: report.encoder.clone(),
             score: report.calibration.score,
-            encoder_problem: report.encoder_refusal.as_ref().map(|refusal| refusal.reason.clone()),
+            encoder_device: report.encoder_device.as_ref().map(|other| other.label.clone()),
+            encoder_session_limit: refusal.map(|refusal| refusal.sessions),
+            encoder_problem: report.encoder_failure.clone().or(reached.map(|it| it.reason.clone())),
+            read_back_reason: report.read_back_reason.clone(),
             load: named(RESOURCE_KEYS, loads.map(|load| load.fullness().min(f32::MAX))),
             risk: placement::late_share(loads),
             shortage: match state {
@@ -132,6 +140,12 @@ impl Fleet {
             .filter(|(_, stream)| stream.empty_reports >= 4)
             .map(|(session, _)| *session)
             .collect()
+    }
+
+    /// Each session's latest report, without its frames.
+    pub(crate) fn views(&self) -> BTreeMap<SessionId, ViewReport> {
+        let streams = self.nodes.values().flat_map(|node| &node.streams);
+        streams.map(|(session, stream)| (*session, stream.view.clone())).collect()
     }
 
     /// Each session's latest frames, the oldest first.

@@ -188,7 +188,7 @@ impl Fleet {
             // Someone who has chosen a quality, and slows nobody else, keeps it.
             let mode = if is_alone
                 && view.settings.quality != protocol::channel::QualityWish::Auto
-                && view.mode.fps == protocol::cost::FRAMES_PER_SECOND
+                && view.mode.fps <= protocol::cost::FRAMES_PER_SECOND
             {
                 view.mode.smaller()
             } else {

@@ -51,7 +51,7 @@ impl History {
         predictor: &mut Predictor,
         node: &NodeReport,
     ) {
-        self.unreviewed.0 += view.frames.len() as u32 + view.missed_frames;
+        self.unreviewed.0 += due_frames(&view);
         self.unreviewed.1 += late_frames(&view);
         self.empty_reports = if view.frames.is_empty() { self.empty_reports + 1 } else { 0 };
         self.untaught += view.frames.len();
@@ -83,8 +83,13 @@ impl History {
     }
 }
 
+pub(super) fn due_frames(view: &ViewReport) -> u32 {
+    view.missed_frames + view.frames.iter().map(|frame| u32::from(frame.pictures)).sum::<u32>()
+}
+
 pub(super) fn late_frames(view: &ViewReport) -> u32 {
-    view.missed_frames + view.frames.iter().filter(|frame| frame.is_late()).count() as u32
+    view.missed_frames
+        + view.frames.iter().map(|frame| u32::from(frame.late_pictures())).sum::<u32>()
 }
 
 /// A stream that is slowed for want of bandwidth keeps its room, for when the bandwidth returns.
@@ -97,23 +102,42 @@ pub(super) fn features(mode: Mode, crowd: f32) -> Features {
     }
 }
 
-/// What a frame took, by [`crate::placement::Resource`].
+/// How a node's devices stand to one another and to its host.
+#[derive(Clone, Copy)]
+pub(super) struct Topology {
+    /// Whether the host's processor is the device that draws.
+    pub(super) is_software: bool,
+    /// Whether its hardware encoder is on another GPU.
+    pub(super) encodes_elsewhere: bool,
+}
+
+impl From<&NodeReport> for Topology {
+    fn from(node: &NodeReport) -> Self {
+        Self { is_software: node.is_software, encodes_elsewhere: node.encoder_device.is_some() }
+    }
+}
+
+/// What a view with frames like this takes in a slot, by [`crate::placement::Resource`]. The memory
+/// is what it has on the device that draws.
 ///
 /// A software device's timestamps also count the time for which other programs had the processor,
 /// so its own threads' time stands in for them.
-pub(super) fn usage(frame: &FrameCost, is_software: bool) -> [f32; 6] {
-    let gpu_ms = if is_software {
-        Some(frame.cpu_ms[CpuPart::Driver as usize])
-    } else {
-        frame.total_gpu_ms()
+pub(super) fn usage(frame: &FrameCost, topology: Topology) -> [f32; 6] {
+    let gpu_ms = match topology.is_software {
+        true => Some(frame.cpu_ms[CpuPart::Driver as usize]),
+        false => frame.total_gpu_ms(),
     };
+    let is_hardware = frame.hardware_encoder_ms.is_some();
+    let encodes_here = if is_hardware { !topology.encodes_elsewhere } else { topology.is_software };
+    let elsewhere = if encodes_here { 0 } else { frame.encoder_memory_bytes };
+    let slots = frame.slots();
     [
-        gpu_ms.unwrap_or(frame.frame_ms),
-        frame.hardware_encoder_ms.unwrap_or(0.0),
-        frame.total_cpu_ms(),
-        frame.bytes as f32,
-        frame.memory_bytes as f32,
-        f32::from(frame.hardware_encoder_ms.is_some()),
+        gpu_ms.unwrap_or(frame.frame_ms) / slots,
+        frame.hardware_encoder_ms.unwrap_or(0.0) / slots,
+        frame.total_cpu_ms() / slots,
+        frame.bytes as f32 / slots,
+        frame.memory_bytes.saturating_sub(elsewhere) as f32,
+        f32::from(is_hardware),
     ]
 }
 
@@ -124,10 +148,7 @@ pub(super) fn mean_usage<'a>(
 ) -> Option<[f32; 6]> {
     let (mut totals, mut count) = ([0.0; 6], 0.0);
     for frame in frames {
-        totals
-            .iter_mut()
-            .zip(usage(frame, node.is_software))
-            .for_each(|(total, used)| *total += used);
+        totals.iter_mut().zip(usage(frame, node.into())).for_each(|(total, used)| *total += used);
         count += 1.0;
     }
     (count > 0.0).then(|| totals.map(|total| total / count))
@@ -146,5 +167,39 @@ pub(super) fn teach<'a>(
             fps: frame.fps,
         };
         predictor.observe(features(mode, frame.crowd.into()), costs);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use protocol::channel::Quality;
+
+    use super::*;
+    use crate::placement::Resource;
+
+    const GPU: Topology = Topology { is_software: false, encodes_elsewhere: false };
+
+    #[test]
+    fn a_slow_views_frame_is_spread_over_its_slots_and_has_that_long_to_be_ready() {
+        let frame = FrameCost::new(0, [640, 360], Quality::Low);
+        let usual = FrameCost { bytes: 1000, frame_ms: 50.0, ..frame };
+        let slow = FrameCost { fps: 15, ..usual };
+
+        let bytes = [usual, slow].map(|frame| usage(&frame, GPU)[Resource::Bandwidth as usize]);
+
+        assert_eq!((bytes, usual.is_late(), slow.is_late()), ([1000.0, 500.0], true, false));
+    }
+
+    #[test]
+    fn an_encoders_memory_is_the_gpus_only_if_it_runs_there() {
+        let frame = FrameCost::new(0, [640, 360], Quality::Low);
+        let software = FrameCost { memory_bytes: 70, encoder_memory_bytes: 50, ..frame };
+        let hardware = FrameCost { hardware_encoder_ms: Some(1.0), ..software };
+        let elsewhere = Topology { encodes_elsewhere: true, ..GPU };
+
+        let bytes = [(software, GPU), (hardware, GPU), (hardware, elsewhere)]
+            .map(|(frame, topology)| usage(&frame, topology)[Resource::Memory as usize]);
+
+        assert_eq!(bytes, [20.0, 70.0, 20.0]);
     }
 }

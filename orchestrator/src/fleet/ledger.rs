@@ -4,7 +4,7 @@ use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, milliseconds}
 
 use super::{
     Node,
-    history::{self, History, WINDOW},
+    history::{self, History, Topology, WINDOW},
 };
 use crate::placement::{self, Cost, Demand, HIGHEST_SWELL, Load, Predictor, Resource, Risk};
 
@@ -38,15 +38,32 @@ pub(super) struct HostLoads {
 }
 
 impl DeviceLoads {
-    /// `None` without nodes.
-    pub(super) fn of(nodes: &Tenants) -> Option<Self> {
-        let (first, interval) = (&nodes.first()?.0.report, milliseconds(FRAME_INTERVAL));
-        let units = if first.is_software { first.host.cores } else { 1 };
+    /// Of a device on which some nodes are `drawing` and some `encoding`, which are mostly the same.
+    /// `None` without either.
+    pub(super) fn of(drawing: &Tenants, encoding: &Tenants) -> Option<Self> {
+        let interval = milliseconds(FRAME_INTERVAL);
+        let (units, memory_bytes) = match drawing.first().map(|(node, _)| &node.report) {
+            Some(own) => (if own.is_software { own.host.cores } else { 1 }, own.memory_bytes),
+            None => (1, encoding.first()?.0.report.encoder_device.as_ref()?.memory_bytes),
+        };
+        let mut memory = sum(drawing, Resource::Memory, memory_bytes as f32);
+        let guests = guest_sessions(encoding);
+        memory.add(Cost::Fixed(guests.iter().sum()));
+        // A guest's newcomer is checked against the memory of the device that it is drawn on, so
+        // this one's limits it by way of the sessions.
+        let fitting = guests.iter().copied().reduce(f32::max).map_or(f32::INFINITY, |largest| {
+            let open: usize = encoding.iter().map(|(node, _)| open_sessions(node).count()).sum();
+            open as f32 + ((memory.budget() - memory.mean()) / largest).max(0.0).floor()
+        });
         Some(Self {
-            gpu: sum(nodes, Resource::Gpu, interval * units as f32),
-            encoder: sum(nodes, Resource::Encoder, interval),
-            memory: sum(nodes, Resource::Memory, first.memory_bytes as f32),
-            encoder_sessions: sum(nodes, Resource::EncoderSessions, encoder_sessions(nodes)),
+            gpu: sum(drawing, Resource::Gpu, interval * units as f32),
+            encoder: sum(encoding, Resource::Encoder, interval),
+            memory,
+            encoder_sessions: sum(
+                encoding,
+                Resource::EncoderSessions,
+                session_limit(encoding).min(fitting),
+            ),
         })
     }
 }
@@ -59,7 +76,7 @@ impl HostLoads {
         let latest = streams(nodes).flat_map(|(stream, ..)| {
             stream.frames.iter().rev().take(2 * FRAMES_PER_SECOND as usize)
         });
-        let taken = latest.map(|frame| frame.total_cpu_ms()).sum::<f32>() / 2000.0;
+        let taken = latest.map(|frame| frame.total_cpu_ms() / frame.slots()).sum::<f32>() / 2000.0;
         let free =
             host.idle_cores.map_or(cores, |idle| idle + taken).clamp(cores * FAIR_CPU, cores);
         Some(Self {
@@ -79,15 +96,26 @@ pub fn room_when_idle(frame: &FrameCost, is_software: bool, cores: usize) -> usi
     let gpu = if is_software { cores } else { 1.0 };
     let loads = [gpu, 1.0, cores * USABLE_CPU, endless, endless, endless]
         .map(|units| Load::new(units * milliseconds(FRAME_INTERVAL), 1));
-    placement::room(loads.each_ref(), history::usage(frame, is_software), Risk::default())
+    let usage = history::usage(frame, Topology { is_software, encodes_elsewhere: false });
+    placement::room(loads.each_ref(), usage, Risk::default())
+}
+
+/// The latest frame of each of a node's views that has a hardware encoder.
+fn open_sessions(node: &Node) -> impl Iterator<Item = &FrameCost> {
+    let latest = node.streams.values().filter_map(|stream| stream.frames.back());
+    latest.filter(|frame| frame.hardware_encoder_ms.is_some())
+}
+
+/// The bytes of each session whose view is drawn on another device than it is encoded on.
+fn guest_sessions(encoding: &Tenants) -> Vec<f32> {
+    let guests = encoding.iter().filter(|(node, _)| node.report.encoder_device.is_some());
+    let frames = guests.flat_map(|(node, _)| open_sessions(node));
+    frames.map(|frame| frame.encoder_memory_bytes.max(1) as f32).collect()
 }
 
 /// A driver does not tell its limit on sessions until it refuses one.
-fn encoder_sessions(nodes: &Tenants) -> f32 {
-    let open = |node: &Node| {
-        let latest = node.streams.values().filter_map(|stream| stream.frames.back());
-        latest.filter(|frame| frame.hardware_encoder_ms.is_some()).count()
-    };
+fn session_limit(nodes: &Tenants) -> f32 {
+    let open = |node: &Node| open_sessions(node).count();
     let when_refused =
         |node: &Node| node.report.encoder_refusal.as_ref().map(|refusal| refusal.sessions);
     if nodes.iter().all(|(node, _)| when_refused(node).is_none()) {
@@ -122,7 +150,7 @@ fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
                     .map(|frame| {
                         (
                             frame.slot,
-                            history::usage(frame, node.report.is_software)[resource as usize],
+                            history::usage(frame, (&node.report).into())[resource as usize],
                         )
                     })
                     .collect(),

@@ -44,7 +44,7 @@ const NODE_TIMEOUT: Duration = Duration::from_millis(1250);
 struct Node {
     /// Without its views, which are in `streams`.
     report: NodeReport,
-    /// Its adapter and its encoder. Devices of one kind share a regression.
+    /// Its adapter, its encoder and how frames reach that. Devices of one kind share a regression.
     kind: String,
     heard: Instant,
     streams: BTreeMap<SessionId, History>,
@@ -131,7 +131,12 @@ impl Fleet {
         let is_new = earlier.is_none();
         let (mut streams, expected, orders) =
             earlier.map(|node| (node.streams, node.expected, node.orders)).unwrap_or_default();
-        let kind = format!("{}, {}", report.adapter, report.encoder);
+        let kind = format!(
+            "{}, {}, {}",
+            report.adapter,
+            report.encoder,
+            report.read_back_reason.is_some()
+        );
         let mut node = Node {
             report,
             kind,
@@ -145,7 +150,7 @@ impl Fleet {
             history::teach(predictor, [frame], &node.report);
         }
         for view in views {
-            let due = view.frames.len() as u64 + u64::from(view.missed_frames);
+            let due = u64::from(history::due_frames(&view));
             self.frames.frames += due;
             self.frames.late += u64::from(history::late_frames(&view));
             self.frames.predicted_late += f64::from(risk) * due as f64;
@@ -173,7 +178,7 @@ impl Fleet {
         let gone: Vec<_> = self.nodes.extract_if(.., is_gone).collect();
         let mut losses = Vec::new();
         for (id, node) in gone {
-            self.recount(&node.report.device, &node.report.host.id);
+            self.recount(&node.report.device, node.report.encoding_device(), &node.report.host.id);
             for stream in node.streams.values() {
                 self.records.note_stay(
                     id,
@@ -204,17 +209,23 @@ impl Fleet {
 
     fn recount_around(&mut self, node: EngineId) {
         let report = &self.nodes[&node].report;
-        self.recount(&report.device.clone(), &report.host.id.clone());
+        let [drawing, encoding, host] =
+            [&report.device, report.encoding_device(), &report.host.id].map(str::to_owned);
+        self.recount(&drawing, &encoding, &host);
     }
 
-    fn recount(&mut self, device: &str, host: &str) {
+    fn recount(&mut self, drawing: &str, encoding: &str, host: &str) {
         let nodes_where = |is_there: &dyn Fn(&NodeReport) -> bool| {
             let nodes = self.nodes.values().filter(|node| is_there(&node.report));
             nodes.map(|node| (node, &self.predictors[&node.kind])).collect::<Vec<_>>()
         };
-        match DeviceLoads::of(&nodes_where(&|report| report.device == device)) {
-            Some(loads) => _ = self.devices.insert(device.to_owned(), loads),
-            None => _ = (self.devices.remove(device), self.governors.remove(device)),
+        for device in BTreeSet::from([drawing, encoding]) {
+            let drawing = nodes_where(&|report| report.device == device);
+            let encoding = nodes_where(&|report| report.encoding_device() == device);
+            match DeviceLoads::of(&drawing, &encoding) {
+                Some(loads) => _ = self.devices.insert(device.to_owned(), loads),
+                None => _ = (self.devices.remove(device), self.governors.remove(device)),
+            }
         }
         match HostLoads::of(&nodes_where(&|report| report.host.id == host)) {
             Some(loads) => _ = self.hosts.insert(host.to_owned(), loads),
@@ -224,15 +235,16 @@ impl Fleet {
 
     /// By [`placement::Resource`].
     fn loads(&self, node: &Node) -> [&Load; 6] {
-        let (device, host) =
-            (&self.devices[&node.report.device], &self.hosts[&node.report.host.id]);
+        let drawing = &self.devices[&node.report.device];
+        let encoding = &self.devices[node.report.encoding_device()];
+        let host = &self.hosts[&node.report.host.id];
         [
-            &device.gpu,
-            &device.encoder,
+            &drawing.gpu,
+            &encoding.encoder,
             &host.cpu,
             &host.bandwidth,
-            &device.memory,
-            &device.encoder_sessions,
+            &drawing.memory,
+            &encoding.encoder_sessions,
         ]
     }
 }

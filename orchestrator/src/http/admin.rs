@@ -27,9 +27,9 @@ pub(super) async fn nodes(shared: State) -> Json<Vec<api::Node>> {
 #[utoipa::path(get, path = "/admin/sessions", security(("admin" = [])), responses((status = 200, body = [api::Session])))]
 pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, Problem> {
     let summaries = shared.ask_worlds(|| ListSessions).await;
-    let (streams, frozen) = {
+    let (streams, views, frozen) = {
         let fleet = shared.usher.fleet.lock();
-        (fleet.recent_frames(), fleet.frozen())
+        (fleet.recent_frames(), fleet.views(), fleet.frozen())
     };
     let sessions = summaries.into_iter().map(|summary| {
         let frames = streams.get(&summary.session).map_or(&[][..], Vec::as_slice);
@@ -37,6 +37,7 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
             frames.last().map_or([0; 2], |frame| frame.size),
             if frozen.contains(&summary.session) { (0.0, 0) } else { fleet::rates(frames) },
         );
+        let view = views.get(&summary.session);
         api::Session {
             id: summary.session.to_string(),
             character: summary.name,
@@ -48,6 +49,9 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
             fps,
             bitrate_kbps,
             quality: frames.last().map(|frame| frame.quality),
+            encoder: view.map(|view| view.record.encoder.clone()).filter(|name| !name.is_empty()),
+            codec: view.and_then(|view| view.codec.clone()),
+            frame_path: view.and_then(|view| view.frame_path),
             frames: fleet::summarise(frames),
         }
     });

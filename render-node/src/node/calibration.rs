@@ -1,26 +1,24 @@
 //! What is known of a device before it has any players.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use bus::{Bus, Route};
-use content::Layout;
+use content::Pack;
 use protocol::{
-    calls::{
-        orchestrator::{RecallCalibration, RememberCalibration},
-        world::ZoneSpec,
-    },
-    channel::Quality,
-    cost::{Calibration, FrameCost},
+    Size,
+    calls::orchestrator::{RecallCalibration, RememberCalibration},
+    channel::{Controls, FromPage, Quality},
+    cost::{Calibration, FRAME_INTERVAL, FrameCost},
 };
 
 use super::equipment::Equipment;
-use crate::{
-    Calibrator, CodecError, Rehearsal, Scene, Size, Studio,
-    scene::{Camera, on_ground},
-};
+use crate::{HeadlessStream, HeadlessView, Pipeline, PipelineError, ViewConfig, solo};
+
+/// Rates a device. It comes from outside, since it plays the game, and a node knows no rules.
+pub type Calibrator = fn(&mut Pipeline, &Arc<Pack>) -> Result<Calibration, PipelineError>;
 
 /// Frames of each mode that compile its shaders and build the ground, and those that are then timed.
-const FRAMES: (usize, usize) = (3, 7);
+const FRAMES: (u32, u32) = (3, 7);
 
 const SMALL: Size = Size::new(640, 360);
 
@@ -39,13 +37,14 @@ impl Calibrating {
         self,
         bus: &Bus,
         equipment: &Equipment,
-        studio: &mut Studio<'_>,
-    ) -> Result<Calibration, CodecError> {
-        let frames = tokio::task::block_in_place(|| warm_up(studio))?;
+        pipeline: &mut Pipeline,
+        pack: &Arc<Pack>,
+    ) -> Result<Calibration, PipelineError> {
+        let frames = tokio::task::block_in_place(|| warm_up(pipeline, pack))?;
         let (Self::Once(calibrate) | Self::Always(calibrate)) = self else {
             return Ok(Calibration { score: None, frames });
         };
-        let key = identity(equipment, studio);
+        let key = identity(equipment, pack);
         if matches!(self, Self::Once(_))
             && let Ok(Some(known)) = bus.call(Route::Any, RecallCalibration { key }).await
         {
@@ -53,7 +52,13 @@ impl Calibrating {
             return Ok(known);
         }
         tracing::info!("calibrating the device, which takes a few seconds");
-        let calibration = tokio::task::block_in_place(|| calibrate(studio))?;
+        let calibration = match tokio::task::block_in_place(|| calibrate(pipeline, pack)) {
+            // Another program has taken the last session, and may give it back.
+            Err(PipelineError::Codec(_)) if pipeline.encoders.refusal().is_some() => {
+                return Ok(Calibration { score: None, frames });
+            }
+            outcome => outcome?,
+        };
         tracing::info!(calibration.score, "the device is calibrated");
         let remember = RememberCalibration {
             key,
@@ -69,11 +74,13 @@ impl Calibrating {
 
 /// All GPUs of a model are alike. A software device is named alike on any processor, so it goes
 /// by its label too.
-fn identity(equipment: &Equipment, studio: &Studio) -> [u8; 32] {
-    let adapter = studio.gpu.report();
+fn identity(equipment: &Equipment, pack: &Pack) -> [u8; 32] {
+    let adapter = equipment.gpu.report();
     let own = adapter.software.then_some((&equipment.device, equipment.cores));
-    let (version, pack) = (env!("CARGO_PKG_VERSION"), studio.pack.hash());
-    let all = (&adapter.name, adapter.api, &adapter.driver, own, studio.backend, version, pack);
+    let device = (&adapter.name, adapter.api, &adapter.driver, own);
+    let encoder = equipment.encoders.best();
+    let encoding = (encoder.config.kind.name(), encoder.frame_path());
+    let all = (device, encoding, env!("CARGO_PKG_VERSION"), pack.hash());
     protocol::sha256(format!("{all:?}").as_bytes())
 }
 
@@ -81,24 +88,29 @@ fn identity(equipment: &Equipment, studio: &Studio) -> [u8; 32] {
 /// of a few modes from turning around where players arrive.
 ///
 /// A software device would take seconds over the finer presets, which few of its players use.
-fn warm_up(studio: &mut Studio) -> Result<Vec<FrameCost>, CodecError> {
-    let modes = match studio.gpu.report().software {
+fn warm_up(pipeline: &mut Pipeline, pack: &Arc<Pack>) -> Result<Vec<FrameCost>, PipelineError> {
+    let modes = match pipeline.renderer.gpu().report().software {
         true => vec![(Quality::Low, SMALL), (Quality::Low, Size::new(960, 540))],
         false => Quality::ALL
             .into_iter()
             .flat_map(|quality| [(quality, SMALL), (quality, Size::new(1920, 1080))])
             .collect(),
     };
-    let start = ZoneSpec::named(studio.pack.rules.start_zone.id());
-    let layout = Layout::new(studio.pack, &start).map(Arc::new);
-    let feet = layout.as_ref().map(|layout| on_ground(layout, layout.start())).unwrap_or_default();
+    let start = Instant::now();
+    let snapshot = Arc::new(solo::replica(pack, start).snapshot());
     let measure = |(quality, size): (Quality, Size)| {
-        let (mut rehearsal, mut costs) = (Rehearsal::new(studio, quality, size)?, Vec::new());
+        let config = ViewConfig::headless(solo::SEAT, quality, size, start);
+        let codec = pipeline.encoders.best().config.kind.codec();
+        let stream = HeadlessStream::new(&pipeline.encoders, codec);
+        let mut headless =
+            HeadlessView::new(config, snapshot.clone(), stream, start).with_sound(start);
+        let mut costs = Vec::new();
         for frame in 0..FRAMES.0 + FRAMES.1 {
-            let camera = Camera::following(feet, frame as f32 * 0.05, 0.45, size);
-            let scene = |_| Scene { layout: layout.clone(), ..Scene::empty(camera) };
-            let take = rehearsal.perform(studio, scene, &mut |_| {})?;
-            costs.extend((frame >= FRAMES.0).then_some(take.cost));
+            let now = start + FRAME_INTERVAL * frame;
+            let controls = Controls { yaw: frame as f32 * 0.05, ..Controls::default() };
+            headless.view.handle_message(FromPage::Controls(controls), now);
+            let cost = headless.next_frame(&mut pipeline.renderer, now)?.at_full_bitrate();
+            costs.extend((frame >= FRAMES.0).then_some(cost));
         }
         costs.sort_by(|a, b| a.frame_ms.total_cmp(&b.frame_ms));
         Ok(costs[costs.len() / 2])

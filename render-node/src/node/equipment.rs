@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use codec::{EncoderKind, GpuIdentity};
 use content::Pack;
 use protocol::{
+    calls::orchestrator::EncoderDeviceReport,
     channel::Quality,
     cost::Calibration,
-    mode::{Ceiling, SIZES},
+    mode::{self, Ceiling},
 };
+use renderer::{Gpu, Renderer, Techniques};
 
-use super::{NodeError, NodeSettings, encoders::Encoders};
-use crate::{Backend, Codec, EncoderSettings, Gpu, Renderer, Size, Techniques, doctor};
+use super::{NodeError, NodeSettings};
+use crate::{EncoderPool, Pipeline, WorkingEncoder, probe};
 
 /// A thread takes its parent's name, so a driver's have the name of the one that opened the device,
 /// unless it is Mesa's rasteriser.
@@ -24,7 +27,9 @@ pub(super) struct Equipment {
     pub(super) device: String,
     pub(super) memory_bytes: u64,
     pub(super) cores: usize,
-    pub(super) encoders: Encoders,
+    pub(super) encoders: Arc<EncoderPool>,
+    /// `None` unless a GPU encodes that does not draw.
+    pub(super) encoder_device: Option<EncoderDeviceReport>,
     pub(super) ceiling: Ceiling,
     pub(super) calibration: Calibration,
     pub(super) max_views: usize,
@@ -34,7 +39,7 @@ impl Equipment {
     pub(super) fn assemble(
         settings: &NodeSettings,
         pack: &Arc<Pack>,
-    ) -> Result<(Self, Renderer), NodeError> {
+    ) -> Result<(Self, Pipeline), NodeError> {
         let wanted = settings.adapter.clone();
         let opener = std::thread::Builder::new()
             .name(DRIVER_THREADS[0].into())
@@ -48,89 +53,100 @@ impl Equipment {
             return Err(NodeError::SoftwareAdapter(adapter.name.clone()));
         }
         let mut renderer = Renderer::new(&gpu, pack, Techniques::best_for(&gpu));
-        let encoders = Encoders::new(choose_encoders(settings, &gpu, &mut renderer)?);
-        let encoder = encoders.backends[0];
+        let encoders = EncoderPool::new(choose_encoders(settings, &mut renderer)?);
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let memory_bytes =
-            gpu.encoder_device().memory_bytes.unwrap_or_else(telemetry::available_memory_bytes);
-        let device = settings.device.clone().unwrap_or_else(|| {
-            let host = telemetry::host_name();
-            match &*adapter.pci_address {
-                _ if adapter.software => format!("{host}/cpu"),
-                "" => format!("{host}/{}", adapter.index),
-                address => format!("{host}/{address}"),
-            }
+        let host = telemetry::host_name();
+        let device = settings.device.clone().unwrap_or_else(|| match &*adapter.pci_address {
+            _ if adapter.software => format!("{host}/cpu"),
+            "" => format!("{host}/{}", adapter.index),
+            address => format!("{host}/{address}"),
         });
-        tracing::info!(adapter = adapter.name, %encoder, "the render node is ready");
+        let encoder = encoders.best();
+        let encoder_device = encoder.other_gpu().map(|other| EncoderDeviceReport {
+            label: format!("{host}/{}", other.pci_address),
+            memory_bytes: views_memory_bytes(other),
+        });
+        if let Some(other) = &encoder_device {
+            tracing::warn!(
+                drawing = device,
+                encoding = other.label,
+                "the encoder is not on the device that draws"
+            );
+        }
+        if let Some(reason) = &encoder.read_back_reason {
+            tracing::warn!(reason, "frames are read back, which costs processor time");
+        }
+        tracing::info!(
+            adapter = adapter.name,
+            encoder = %encoder.config.kind,
+            frame_path = %encoder.frame_path(),
+            "the render node is ready"
+        );
         let equipment = Self {
-            ceiling: ceiling(adapter.software, cores),
-            memory_bytes: (memory_bytes as f64 * VIEWS_MEMORY) as u64,
+            ceiling: ceiling(adapter.software, encoder.config.kind, cores),
+            memory_bytes: views_memory_bytes(&GpuIdentity::of(gpu.device())),
             max_views: settings.max_views,
             gpu,
             device,
             cores,
-            encoders,
+            encoders: encoders.clone(),
+            encoder_device,
             calibration: Calibration::default(),
         };
-        Ok((equipment, renderer))
-    }
-
-    /// How a view's encoder starts out.
-    pub(super) fn encoder_settings(&self, codec: Codec) -> EncoderSettings {
-        let backend = if codec == Codec::Vp8 { Backend::Vpx } else { Backend::X264 };
-        EncoderSettings {
-            device: self.gpu.encoder_device(),
-            ..EncoderSettings::new(backend, Size::new(640, 360))
-        }
+        Ok((equipment, Pipeline { renderer, encoders }))
     }
 }
 
-/// A frame's parts follow one another, so past these sizes a software device would answer slowly
-/// even with cores to spare.
-fn ceiling(is_software: bool, cores: usize) -> Ceiling {
-    let [largest, large, medium, small] = SIZES;
-    match is_software {
-        true => Ceiling {
-            automatic: Quality::Low,
-            pixels: [if cores >= 4 { large } else { medium }, small, small],
-        },
-        false => Ceiling { automatic: Quality::High, pixels: [largest; 3] },
+/// A device with no memory of its own uses the host's.
+fn views_memory_bytes(gpu: &GpuIdentity) -> u64 {
+    (gpu.memory_bytes.unwrap_or_else(telemetry::available_memory_bytes) as f64 * VIEWS_MEMORY)
+        as u64
+}
+
+/// A frame's parts follow one another, so past these sizes a software device or encoder would answer
+/// slowly even with cores to spare.
+fn ceiling(is_software: bool, encoder: EncoderKind, cores: usize) -> Ceiling {
+    if is_software {
+        let low = if cores >= 4 { mode::PIXELS_720P } else { mode::PIXELS_540P };
+        let pixels = [low, mode::PIXELS_360P, mode::PIXELS_360P];
+        return Ceiling { automatic: Quality::Low, pixels };
     }
+    let largest = if encoder.is_hardware() { mode::PIXELS_2160P } else { mode::PIXELS_1080P };
+    Ceiling { automatic: Quality::High, pixels: [largest; 3] }
 }
 
 fn choose_encoders(
     settings: &NodeSettings,
-    gpu: &Gpu,
     renderer: &mut Renderer,
-) -> Result<Vec<Backend>, NodeError> {
+) -> Result<Vec<WorkingEncoder>, NodeError> {
     if let Some(wanted) =
         settings.encoder.filter(|wanted| settings.require_hardware && !wanted.is_hardware())
     {
         return Err(NodeError::SoftwareEncoder(wanted));
     }
     // VP8 stays beside a chosen encoder, for browsers that have nothing else.
-    let allowed = |backend: &Backend| {
-        (backend.is_hardware() || !settings.require_hardware)
-            && settings.encoder.is_none_or(|wanted| [wanted, Backend::Vpx].contains(backend))
+    let is_allowed = |kind: &EncoderKind| {
+        (kind.is_hardware() || !settings.require_hardware)
+            && settings.encoder.is_none_or(|wanted| [wanted, EncoderKind::VPX].contains(kind))
     };
-    let reports = Backend::ALL
-        .into_iter()
-        .filter(allowed)
-        .map(|backend| doctor::probe(gpu, renderer, backend));
-    let (usable, refused): (Vec<_>, Vec<_>) = reports.partition(|report| report.usable);
-    if let Some(report) = refused.iter().find(|report| Some(report.backend) == settings.encoder) {
-        return Err(NodeError::Encoder(report.backend, report.reason.clone()));
+    let mut usable = Vec::new();
+    let mut reasons = Vec::new();
+    for kind in EncoderKind::ALL.into_iter().filter(is_allowed) {
+        let report = probe(renderer, kind);
+        match report.working {
+            Some(working) => usable.push(working),
+            None if settings.encoder == Some(kind) => {
+                return Err(NodeError::Encoder(kind, report.reason));
+            }
+            None => reasons.push(format!("  {kind}: {}", report.reason)),
+        }
     }
-    let reasons: Vec<_> =
-        refused.iter().map(|report| format!("  {}: {}", report.name, report.reason)).collect();
-    if usable.is_empty() {
-        return Err(NodeError::NoEncoder(
-            if settings.require_hardware { "hardware " } else { "" },
-            reasons.join("\n"),
-        ));
-    }
-    if !usable[0].backend.is_hardware() && settings.encoder.is_none() {
+    let Some(first) = usable.first() else {
+        let wanted = if settings.require_hardware { "hardware " } else { "" };
+        return Err(NodeError::NoEncoder(wanted, reasons.join("\n")));
+    };
+    if !first.config.kind.is_hardware() && settings.encoder.is_none() {
         tracing::info!("no hardware encoder works here; `realmcast doctor` says why");
     }
-    Ok(usable.into_iter().map(|report| report.backend).collect())
+    Ok(usable)
 }

@@ -1,49 +1,34 @@
 //! A render node as a service.
 //!
-//! One thread draws every view in turn. Each view has a thread that waits for its pictures and
-//! encodes them, and a task that speaks WebRTC to its player.
+//! Each player has a task that owns their view and speaks WebRTC to them. All share the pipeline's
+//! threads, and one link to each world.
 
-mod attention;
-mod bandwidth;
 mod calibration;
-mod easel;
-mod encoders;
-mod encoding;
 mod equipment;
-mod gallery;
-mod hud;
-mod media;
-mod offer;
 mod opening;
-mod outbox;
-mod painter;
-mod passage;
-mod peer;
-mod player;
-mod rate;
+mod registry;
 mod reporter;
 mod seats;
-mod stream;
-mod tally;
-mod view;
+mod session;
+mod spectators;
 
 use std::{collections::VecDeque, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use bus::Bus;
+use codec::EncoderKind;
 use content::Pack;
 use parking_lot::Mutex;
 use protocol::calls::{
     node,
     orchestrator::{Duty, StreamRecord},
 };
+use renderer::GpuError;
 use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-pub use self::calibration::Calibrating;
-use self::{
-    equipment::Equipment, media::MediaPort, painter::Painter, reporter::Reporter, seats::Seats,
-};
-use crate::{Backend, GpuError, Studio};
+pub use self::calibration::{Calibrating, Calibrator};
+use self::{equipment::Equipment, registry::Registry, reporter::Reporter, seats::Seats};
+use crate::{pipeline::threads::RenderThread, webrtc::MediaPort};
 
 #[derive(Clone, Debug)]
 pub struct NodeSettings {
@@ -64,7 +49,7 @@ pub struct NodeSettings {
     /// What nodes that share a GPU have in common.
     pub device: Option<String>,
     /// `None` is the first that works.
-    pub encoder: Option<Backend>,
+    pub encoder: Option<EncoderKind>,
     pub require_hardware: bool,
     pub calibrating: Calibrating,
     /// How long a player may do nothing before their place is released.
@@ -80,9 +65,9 @@ pub enum NodeError {
     )]
     SoftwareAdapter(String),
     #[error("{0} encodes in software, and --require-hardware refuses it")]
-    SoftwareEncoder(Backend),
+    SoftwareEncoder(EncoderKind),
     #[error("{0} cannot start: {1}. Or pass --encoder auto")]
-    Encoder(Backend, String),
+    Encoder(EncoderKind, String),
     #[error("no {0}encoder works:\n{1}")]
     NoEncoder(&'static str, String),
     #[error("media cannot listen on UDP and TCP {0}: {1}. Choose another address with --media")]
@@ -100,7 +85,8 @@ struct Node {
     pack: Arc<Pack>,
     equipment: Equipment,
     media: Arc<MediaPort>,
-    painter: Painter,
+    render_thread: RenderThread,
+    sessions: Registry,
     seats: Seats,
     idle_timeout: Duration,
     stopping: CancellationToken,
@@ -113,6 +99,15 @@ impl Node {
         if *present != duty && *present != Duty::Leaving {
             tracing::info!(?duty, "the node's duty changes");
             *present = duty;
+        }
+    }
+
+    /// A device that is full of encoder sessions is sent nobody, so only this finds new room.
+    async fn recheck_session_limit(self: Arc<Self>) {
+        const INTERVAL: Duration = Duration::from_secs(30);
+        while self.stopping.run_until_cancelled(tokio::time::sleep(INTERVAL)).await.is_some() {
+            let encoders = self.equipment.encoders.clone();
+            _ = tokio::task::spawn_blocking(move || encoders.recheck_limit()).await;
         }
     }
 
@@ -142,19 +137,19 @@ impl RenderNode {
     ) -> Result<Self, NodeError> {
         let media = MediaPort::open(settings.media, &settings.announce)
             .map_err(|error| NodeError::Media(settings.media, error))?;
-        let (mut equipment, mut renderer) =
+        let (mut equipment, mut pipeline) =
             tokio::task::block_in_place(|| Equipment::assemble(&settings, &pack))?;
-        let (gpu, backend) = (&equipment.gpu, equipment.encoders.backends[0]);
-        let mut studio = Studio { gpu, renderer: &mut renderer, backend, pack: &pack };
-        let calibration = settings.calibrating.run(bus, &equipment, &mut studio).await;
+        let calibration = settings.calibrating.run(bus, &equipment, &mut pipeline, &pack).await;
+        let encoder = equipment.encoders.best().config.kind;
         equipment.calibration =
-            calibration.map_err(|error| NodeError::Encoder(backend, error.to_string()))?;
+            calibration.map_err(|error| NodeError::Encoder(encoder, error.to_string()))?;
 
         let node = Arc::new(Node {
             name: settings.name.unwrap_or_else(telemetry::host_name),
             duty: Mutex::new(settings.duty),
             ended: Mutex::default(),
-            painter: Painter::spawn(renderer).map_err(NodeError::Thread)?,
+            render_thread: RenderThread::spawn(pipeline).map_err(NodeError::Thread)?,
+            sessions: Registry::default(),
             seats: Seats::new(bus, &pack, equipment.max_views),
             media,
             idle_timeout: settings.idle_timeout,
@@ -164,18 +159,19 @@ impl RenderNode {
             tasks: TaskTracker::new(),
         });
         bus.serve_with(&node, |node, _, call| opening::open(node, call));
-        bus.serve_with(&node, |node, _, call| gallery::watch(node, call));
+        bus.serve_with(&node, |node, _, call| spectators::watch(node, call));
         let mut reporter = Reporter::new(bus, &node, settings.uplink_mbps, telemetry);
-        for delivery in reporter.report() {
+        for delivery in reporter.report().await {
             _ = delivery.await;
         }
         node.tasks.spawn(reporter.run());
+        node.tasks.spawn(node.clone().recheck_session_limit());
         Ok(Self { bus: bus.clone(), node })
     }
 
     /// Whether the device has failed, after which only a restart helps.
     pub fn has_failed(&self) -> bool {
-        self.node.equipment.gpu.has_failed() || self.node.painter.has_stopped()
+        self.node.equipment.gpu.has_failed() || self.node.render_thread.has_stopped()
     }
 
     /// Takes no more players, and has the orchestrators move those that it has.
@@ -199,6 +195,6 @@ impl RenderNode {
         self.node.tasks.wait().await;
         self.bus.retire(node::MODULE);
         self.node.media.close();
-        tokio::task::block_in_place(|| self.node.painter.stop());
+        tokio::task::block_in_place(|| self.node.render_thread.stop());
     }
 }

@@ -1,9 +1,12 @@
 //! Opening a view for a player's offer.
 
-use std::{sync::Arc, time::SystemTime};
+use std::{
+    sync::Arc,
+    time::{Instant, SystemTime},
+};
 
 use protocol::{
-    CharacterId, Signed,
+    Signed,
     calls::{
         node::{OpenView, ViewOpened, ViewRefusal},
         world::{Entry, Refusal, Ticket},
@@ -16,17 +19,19 @@ use tracing::Instrument;
 
 use super::{
     Node,
-    encoding::Feed,
-    peer::Peer,
-    seats::{Place, Tie},
-    stream::{CONNECT_TIMEOUT, Stream},
-    view::View,
+    seats::{Place, WorldSeat},
+    session::{Session, WorldLink},
+    spectators::Spectators,
+};
+use crate::{
+    FrameClock, View, ViewConfig,
+    view::CONNECT_TIMEOUT,
+    webrtc::{FIRST_ESTIMATE_BPS, Peer, PeerEvent},
 };
 
 /// A view that has all but its seat in the world.
 struct Opening {
     node: Arc<Node>,
-    character: CharacterId,
     settings: ViewSettings,
     limit: Option<Mode>,
     peer: Peer,
@@ -57,8 +62,7 @@ async fn answer(node: Arc<Node>, call: OpenView) -> Result<ViewOpened, ViewRefus
     let (peer, answer) = Peer::answer(&offer, &node.equipment.encoders.codecs(), &node.media)
         .map_err(ViewRefusal::BadOffer)?;
     let connection = node.seats.connection(world).await.map_err(refusal)?;
-    let opening =
-        Opening { node: node.clone(), character, settings, limit, peer, place, connection, ticket };
+    let opening = Opening { node: node.clone(), settings, limit, peer, place, connection, ticket };
     let session = match entry {
         Entry::Move(session) => {
             node.tasks.spawn(opening.take_over());
@@ -83,34 +87,54 @@ impl Opening {
         }
     }
 
-    async fn begin(self, is_connected: bool) -> Result<protocol::SessionId, ViewRefusal> {
-        let Self { node, character, settings, limit, peer, place, connection, ticket } = self;
-        let (feed, frames) =
-            Feed::spawn(node.clone()).map_err(|error| ViewRefusal::Failed(error.to_string()))?;
-        let tie = Tie::attach(connection, ticket).await.map_err(refusal)?;
-        let whose = |(avatar, _): (&replica::Avatar, _)| {
-            (avatar.attached.session, avatar.attached.name.clone())
+    /// A session that `is_migrating` has its channel open already.
+    async fn begin(self, is_migrating: bool) -> Result<protocol::SessionId, ViewRefusal> {
+        let Self { node, settings, limit, peer, place, connection, ticket } = self;
+        let video = node.render_thread.open_stream(peer.codec);
+        let video = video.map_err(|error| ViewRefusal::Failed(error.to_string()))?;
+        let seat = WorldSeat::take(connection, ticket).await.map_err(refusal)?;
+        let snapshots = seat.connection.snapshots();
+        let snapshot = snapshots.borrow().clone();
+        let attached = &snapshot.view(seat.seat).ok_or(Refusal::NoSuchLink)?.0.attached;
+        let id = attached.session;
+        let spectators = Spectators::new(attached.name.clone(), peer.codec, peer.level);
+
+        let (number, inbox) = node.sessions.add(id);
+        let now = Instant::now();
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let config = ViewConfig {
+            seat: seat.seat,
+            settings,
+            ceiling: node.equipment.ceiling,
+            limit,
+            level: peer.level,
+            has_exact_size: false,
+            estimate_bps: FIRST_ESTIMATE_BPS,
+            clock: FrameClock::new(now, since_1970, number),
+            idle_timeout: node.idle_timeout,
+            is_migrating,
+            adapter: node.equipment.gpu.report().name.clone(),
         };
-        let (session, name) =
-            tie.connection.replica().view(tie.seat).map(whose).ok_or(Refusal::NoSuchLink)?;
-        let view = Arc::new(View::new(
-            &node,
-            (session, character, name),
-            tie,
-            (settings, limit),
-            peer.codec,
-            feed,
-        ));
-        node.painter.add(view.clone());
-        let mut stream = Stream::new(node.clone(), view, peer);
-        if is_connected {
-            stream.take_over();
+        let mut session = Session {
+            node: node.clone(),
+            number,
+            inbox,
+            view: View::new(config, snapshot, now).expect("the snapshot has the seat"),
+            peer,
+            video,
+            sound: None,
+            spectators,
+            world: WorldLink::new(seat, snapshots),
+        };
+        if is_migrating {
+            session.handle_peer(PeerEvent::Connected, now);
+            session.handle_peer(PeerEvent::ChannelOpen, now);
         }
         let task = async move {
-            stream.run(frames).await;
+            session.run().await;
             drop(place);
         };
-        node.tasks.spawn(task.instrument(tracing::info_span!("view", %session)));
-        Ok(session)
+        node.tasks.spawn(task.instrument(tracing::info_span!("view", session = %id)));
+        Ok(id)
     }
 }

@@ -1,9 +1,6 @@
 //! Telling the orchestrators and `/metrics` how the node stands.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
 use bus::{Bus, Route};
 use protocol::{
@@ -14,7 +11,7 @@ use protocol::{
 };
 use telemetry::{Counter, Gauge, Histogram, IdleCores, Seconds, Telemetry, Threads};
 
-use super::{Node, equipment::DRIVER_THREADS};
+use super::{Node, equipment::DRIVER_THREADS, registry::Message};
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -25,6 +22,8 @@ pub(super) struct Reporter {
     idle_cores: IdleCores,
     driver: Threads,
     metrics: Metrics,
+    /// The last that were logged.
+    encoder_problems: [Option<String>; 2],
 }
 
 impl Reporter {
@@ -46,6 +45,7 @@ impl Reporter {
             idle_cores: IdleCores::default(),
             driver: Threads::named(&DRIVER_THREADS),
             metrics: Metrics::new(telemetry),
+            encoder_problems: Default::default(),
         }
     }
 
@@ -53,20 +53,19 @@ impl Reporter {
     pub(super) async fn run(mut self) {
         while !self.node.stopping.is_cancelled() {
             self.node.stopping.run_until_cancelled(tokio::time::sleep(REPORT_INTERVAL)).await;
-            self.report();
+            self.report().await;
         }
         // Streams end within a moment of the node's stopping.
-        while !self.node.painter.views().is_empty() {
+        while !self.node.sessions.all().is_empty() {
             tokio::time::sleep(protocol::TICK).await;
         }
-        self.report();
+        self.report().await;
     }
 
     /// Gives the deliveries, which go on whether or not they are waited for.
-    pub(super) fn report(&mut self) -> Vec<tokio::task::JoinHandle<()>> {
-        let (node, views) = (&self.node, self.node.painter.views());
-        let mut reports: Vec<_> = views.iter().filter_map(|view| view.take_report()).collect();
-        let replica_time = views.iter().map(|view| view.tie().connection.take_cpu_time()).sum();
+    pub(super) async fn report(&mut self) -> Vec<tokio::task::JoinHandle<()>> {
+        let node = &self.node;
+        let (mut reports, replica_time) = collect(node).await;
         share_out(&mut reports, CpuPart::Replica, replica_time, |_| 1.0);
         share_out(&mut reports, CpuPart::Driver, self.driver.lap(), |frame| {
             frame.total_gpu_ms().unwrap_or(1.0)
@@ -80,8 +79,11 @@ impl Reporter {
             adapter: equipment.gpu.report().to_string(),
             is_software: equipment.gpu.report().software,
             memory_bytes: equipment.memory_bytes,
-            encoder: equipment.encoders.backends[0].name().to_owned(),
-            encoder_refusal: equipment.encoders.refusal(Instant::now()),
+            encoder: equipment.encoders.best().config.kind.name().to_owned(),
+            encoder_device: equipment.encoder_device.clone(),
+            read_back_reason: equipment.encoders.best().read_back_reason.clone(),
+            encoder_refusal: equipment.encoders.refusal(),
+            encoder_failure: equipment.encoders.recent_failure(),
             host: HostReport { idle_cores: self.idle_cores.read(), ..self.host.clone() },
             ceiling: equipment.ceiling,
             calibration: equipment.calibration.clone(),
@@ -91,12 +93,36 @@ impl Reporter {
             views: reports,
             ended: node.ended.lock().iter().cloned().collect(),
         };
+        let refusal = report.encoder_refusal.as_ref().map(|refusal| refusal.reason.clone());
+        let problems = [refusal, report.encoder_failure.clone()];
+        for (problem, logged) in problems.iter().zip(&self.encoder_problems) {
+            if let Some(problem) = problem.as_ref().filter(|_| problem != logged) {
+                tracing::warn!("{problem}");
+            }
+        }
+        self.encoder_problems = problems;
         // One that is stuck holds up no other, and loses only these frames.
         let orchestrators = self.bus.find(orchestrator::MODULE, Route::Any).into_iter();
         let delivery =
             |to| node.tasks.spawn(deliver(self.bus.clone(), to, node.clone(), report.clone()));
         orchestrators.map(delivery).collect()
     }
+}
+
+/// Each view's report, and the processor time of the links that they share.
+async fn collect(node: &Node) -> (Vec<ViewReport>, Duration) {
+    let mut answers = Vec::new();
+    for session in node.sessions.all() {
+        answers.push(session.ask(Message::Report).await);
+    }
+    let mut reports = Vec::new();
+    let mut replica_time = Duration::ZERO;
+    for answer in answers {
+        let (report, time) = answer.await.unwrap_or_default();
+        reports.extend(report);
+        replica_time += time;
+    }
+    (reports, replica_time)
 }
 
 async fn deliver(bus: Bus, orchestrator: EngineId, node: Arc<Node>, report: NodeReport) {
@@ -111,13 +137,14 @@ async fn deliver(bus: Bus, orchestrator: EngineId, node: Arc<Node>, report: Node
         .lock()
         .retain(|(record, _)| !told.contains(&(record.session, record.began_unix_seconds)));
     duty.into_iter().for_each(|duty| node.set_duty(duty));
-    let views = node.painter.views();
-    let of = |session| views.iter().filter(move |view| view.session == session);
-    for (session, limit) in limits {
-        of(session).for_each(|view| view.pace.lock().limit = limit);
-    }
-    for (session, ticket) in moves {
-        of(session).for_each(|view| *view.move_ticket.lock() = Some(ticket.clone()));
+    let limits = limits.into_iter().map(|(id, limit)| (id, Message::Limit(limit)));
+    let moves = moves.into_iter().map(|(id, ticket)| (id, Message::Migrate(ticket)));
+    let sessions = node.sessions.all();
+    for (id, order) in limits.chain(moves) {
+        // Of two views of one session, the older has been replaced.
+        if let Some(session) = sessions.iter().rfind(|session| session.id == id) {
+            session.tell(order).await;
+        }
     }
 }
 
@@ -191,7 +218,7 @@ impl Metrics {
         self.dropped_frames.inc_by(views.iter().map(|view| u64::from(view.missed_frames)).sum());
         for frame in views.iter().flat_map(|view| &view.frames) {
             self.frames.inc_by(frame.pictures.into());
-            self.late_frames.inc_by(frame.is_late().into());
+            self.late_frames.inc_by(frame.late_pictures().into());
             self.sent_bytes.inc_by(frame.bytes.into());
             self.frame_seconds.observe(f64::from(frame.frame_ms) / 1000.0);
             self.cpu_seconds.add_ms(frame.cpu_ms);

@@ -25,13 +25,13 @@ type Line = Arc<tokio::sync::Mutex<std::sync::Weak<Connection>>>;
 
 /// A view's seat in a world.
 #[derive(Clone)]
-pub(super) struct Tie {
+pub(super) struct WorldSeat {
     pub(super) connection: Arc<Connection>,
     pub(super) seat: Seat,
 }
 
-impl Tie {
-    pub(super) async fn attach(
+impl WorldSeat {
+    pub(super) async fn take(
         connection: Arc<Connection>,
         ticket: Signed<Ticket>,
     ) -> Result<Self, ConnectError> {
@@ -39,7 +39,7 @@ impl Tie {
     }
 
     /// The session waits in the world for another connection.
-    pub(super) async fn loosen(self) {
+    pub(super) async fn leave(self) {
         self.connection.detach(self.seat, false).await;
     }
 }

@@ -176,8 +176,14 @@ pub struct Node {
     pub encoder: String,
     /// Its device's score in the maze benchmark, unless it was started without calibration.
     pub score: Option<u32>,
-    /// Why its hardware encoder has lately failed a view.
+    /// The GPU that encodes, if that is not the device that draws.
+    pub encoder_device: Option<String>,
+    /// The sessions past which its hardware encoder has refused another.
+    pub encoder_session_limit: Option<usize>,
+    /// Why its hardware encoder takes no more sessions, or has lately failed a view.
     pub encoder_problem: Option<String>,
+    /// Why frames are read back for an encoder that could take them on the GPU.
+    pub read_back_reason: Option<String>,
     /// The mean share in use of each resource of its device and its host.
     pub load: BTreeMap<String, f32>,
     /// The share of frames in which those are expected to fall short.
@@ -213,6 +219,11 @@ pub struct Session {
     pub fps: f32,
     pub bitrate_kbps: u32,
     pub quality: Option<Quality>,
+    /// FFmpeg's name for what encoded its last frame.
+    pub encoder: Option<String>,
+    /// `h264` or `vp8`.
+    pub codec: Option<String>,
+    pub frame_path: Option<crate::mode::FramePath>,
     pub frames: Option<FrameSummary>,
 }
 

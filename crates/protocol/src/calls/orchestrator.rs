@@ -9,7 +9,7 @@ use crate::{
     CharacterId, EngineId, SessionId, Signed, ZoneId,
     channel::ViewSettings,
     cost::{Calibration, FrameCost},
-    mode::{Ceiling, Mode},
+    mode::{Ceiling, FramePath, Mode},
 };
 
 pub const MODULE: &str = "orchestrator";
@@ -74,7 +74,16 @@ pub struct NodeReport {
     /// The device's memory that views may use.
     pub memory_bytes: u64,
     pub encoder: String,
+    /// Where its hardware encoder runs, if that is not the device that draws.
+    #[serde(default)]
+    pub encoder_device: Option<EncoderDeviceReport>,
+    /// Why frames are read back for an encoder that could take them on the GPU.
+    #[serde(default)]
+    pub read_back_reason: Option<String>,
     pub encoder_refusal: Option<EncoderRefusal>,
+    /// What has lately gone wrong with a session that it had. That limits nothing.
+    #[serde(default)]
+    pub encoder_failure: Option<String>,
     pub host: HostReport,
     pub ceiling: Ceiling,
     pub calibration: Calibration,
@@ -85,6 +94,13 @@ pub struct NodeReport {
     pub views: Vec<ViewReport>,
     /// Streams that are over, each with why. They are repeated until a report is answered.
     pub ended: Vec<(StreamRecord, String)>,
+}
+
+impl NodeReport {
+    /// The label of the device that its encoder is charged to.
+    pub fn encoding_device(&self) -> &str {
+        self.encoder_device.as_ref().map_or(&self.device, |other| &other.label)
+    }
 }
 
 /// Whether a node takes players, and if not, who has said so.
@@ -141,7 +157,14 @@ impl StreamRecord {
     }
 }
 
-/// A hardware encoder's recent failure.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EncoderDeviceReport {
+    pub label: String,
+    /// Its memory that views may use.
+    pub memory_bytes: u64,
+}
+
+/// A hardware encoder's refusal of one more session, which is the only way to learn its limit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EncoderRefusal {
     pub reason: String,
@@ -172,6 +195,11 @@ pub struct ViewReport {
     pub settings: ViewSettings,
     pub watch_key: Option<super::node::WatchKey>,
     pub record: StreamRecord,
+    /// Those of its last frame, if it has had one.
+    #[serde(default)]
+    pub codec: Option<String>,
+    #[serde(default)]
+    pub frame_path: Option<FramePath>,
     /// Those since the last report.
     pub frames: Vec<FrameCost>,
     /// Frames since the last report that were left out because earlier ones were late.

@@ -2,7 +2,9 @@
 
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
-use render_node::{Backend, Extras, Holding, Size};
+use codec::EncoderKind;
+use protocol::Size;
+use render_node::{Extras, Holding};
 use serde::Serialize;
 
 use super::FPS;
@@ -64,8 +66,8 @@ impl ArcodeCodec {
         ["h264", "h265"][self as usize]
     }
 
-    pub(super) fn backend(self) -> Backend {
-        if self == Self::H264 { Backend::X264 } else { Backend::X265 }
+    pub(super) fn encoder(self) -> EncoderKind {
+        if self == Self::H264 { EncoderKind::X264 } else { EncoderKind::X265 }
     }
 }
 

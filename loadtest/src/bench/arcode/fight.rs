@@ -9,12 +9,12 @@ use std::{
 use content::{Files, Pack};
 use glam::Vec2;
 use protocol::{
-    Seat, TICK, Tick,
+    Seat, Size, Tick,
     calls::world::ZoneSpec,
     channel::Controls,
     input::{Action, Heading},
 };
-use render_node::{Holding, Holds, Scene, Size, Viewpoint};
+use render_node::{Composition, Holding, Holds, Viewpoint, compose};
 
 use super::{ArcodeScenario, FPS};
 use crate::Simulation;
@@ -136,12 +136,10 @@ impl Fight {
         size: Size,
         holding: Holding,
         holds: &mut Holds,
-    ) -> Scene {
+    ) -> Composition {
         let elapsed = Duration::from_secs(u64::from(frame)) / FPS;
         let now = self.began + elapsed;
-        // A step ends a fifth of a tick after its inputs were due, and the hero would stand until
-        // the next one's were made.
-        while now >= self.simulation.now() + TICK * 4 / 5 {
+        while self.simulation.is_step_due(now) {
             self.step();
         }
         let is_rotating = self.scenario == ArcodeScenario::Rotating;
@@ -152,8 +150,8 @@ impl Fight {
             zoom: Controls::default().zoom,
             target: None,
         };
-        Scene::compose_held(&self.simulation.replicas[HERO_LINK], &viewpoint, now, holding, holds)
-            .expect("the hero has its seat")
+        let snapshot = self.simulation.replicas[HERO_LINK].snapshot();
+        compose(&snapshot, &viewpoint, now, holding, holds).expect("the hero has its seat")
     }
 
     fn step(&mut self) {
@@ -206,7 +204,7 @@ mod tests {
         let seconds = (0..10).map(|second| {
             let scene = fight.scene(second * FPS, Size::new(1280, 720), holding, &mut holds);
             let (avatar, _) = fight.simulation.replicas[HERO_LINK].view(fight.hero).unwrap();
-            (scene.actor_count(), avatar.position())
+            (scene.scene.actors.len(), avatar.position())
         });
         seconds.collect()
     }
@@ -234,7 +232,7 @@ mod tests {
         for frame in 0..2 * FPS {
             for error in fight
                 .scene(frame, Size::new(1280, 720), Holding::Arcode { deficit, extras }, &mut holds)
-                .errors()
+                .errors
             {
                 let worst = &mut worst[usize::from(!error.is_in_fight)];
                 *worst = worst.max(error.pixels);
@@ -256,7 +254,7 @@ mod tests {
 
     #[test]
     fn a_fight_is_the_same_each_time() {
-        let film = || filmed(ArcodeScenario::Travelling, Holding::Every(TICK));
+        let film = || filmed(ArcodeScenario::Travelling, Holding::Every(protocol::TICK));
 
         assert_eq!(film(), film());
     }

@@ -3,14 +3,20 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Instant,
 };
 
+use codec::{
+    ClipWriter, CodecError, EncodedFrame, EncoderConfig, EncoderKind, RateControl, VideoDecoder,
+    VideoFormat, YuvFrame,
+};
 use content::Pack;
 use protocol::channel::Quality;
 use render_node::{
-    Backend, ClipWriter, CodecError, EncodedFrame, EncoderSettings, Gpu, GpuError, Holding, Holds,
-    Passes, Renderer, Techniques, VideoDecoder, VideoEncoder, YuvFrame,
+    DrawnFrame, EncodeOrder, EncodeStage, EncoderPool, FrameRequest, HeadlessStream, Holding,
+    Holds, PipelineError,
 };
+use renderer::{Gpu, Renderer, Techniques};
 
 use super::{
     ArcodeCase, ArcodeMode, FPS,
@@ -45,29 +51,37 @@ impl Clip {
 
 /// An encoder, and the file that it writes if clips are kept.
 struct Recorder {
-    encoder: VideoEncoder,
+    stage: EncodeStage,
+    format: VideoFormat,
     file: Option<(PathBuf, ClipWriter)>,
 }
 
 impl Recorder {
-    fn open(settings: EncoderSettings, path: Option<PathBuf>) -> Result<Self, CodecError> {
+    fn open(
+        config: EncoderConfig,
+        format: VideoFormat,
+        path: Option<PathBuf>,
+    ) -> Result<Self, CodecError> {
+        let codec = config.kind.codec();
         let file = match path {
             Some(path) => {
-                let writer =
-                    ClipWriter::create(&path, settings.backend.codec(), settings.size, FPS)
-                        .map_err(|error| unwritable(&path, &error))?;
+                let writer = ClipWriter::create(&path, codec, format.size, FPS)
+                    .map_err(|error| unwritable(&path, &error))?;
                 Some((path, writer))
             }
             None => None,
         };
-        Ok(Self { encoder: VideoEncoder::open(settings)?, file })
+        let stage = EncodeStage::new(&EncoderPool::new(vec![config.into()]), codec);
+        Ok(Self { stage, format, file })
     }
 
-    /// Encodes the picture that was loaded. Scores and kept files need one frame for each.
-    fn record(&mut self) -> Result<EncodedFrame, CodecError> {
-        let frame = self.encoder.encode(false)?;
-        let frame =
-            frame.ok_or_else(|| CodecError::Ffmpeg("the encoder held a frame back".into()))?;
+    /// Scores and kept files need one frame for each that is drawn.
+    fn record(&mut self, drawn: &DrawnFrame) -> Result<EncodedFrame, CodecError> {
+        let order = EncodeOrder { format: self.format, ..drawn.order.clone() };
+        let video = self.stage.encode(drawn.pixels.frame(), &order)?;
+        let frame = video
+            .ok_or_else(|| CodecError::Ffmpeg("the encoder held a frame back".into()))?
+            .encoded;
         if let Some((path, writer)) = &mut self.file {
             writer.write(&frame).map_err(|error| unwritable(path, &error))?;
         }
@@ -103,29 +117,29 @@ impl Take {
         mode: ArcodeMode,
         bits_per_second: u32,
     ) -> Result<Self, CodecError> {
-        let (backend, regions) = (case.codec.backend(), mode == ArcodeMode::Regions);
-        let usual = EncoderSettings::new(backend, case.size);
-        let settings = EncoderSettings { fps: FPS, bits_per_second, regions, ..usual };
+        let (kind, regions) = (case.codec.encoder(), mode == ArcodeMode::Regions);
+        let format = VideoFormat { size: case.size, fps: FPS, bits_per_second, regions };
         let (name, kbps) = (&shot.name, bits_per_second / 1000);
         let path = case.kept(&format!("{name}-at-{kbps}{}", if regions { "-regions" } else { "" }));
         Ok(Self {
             mode,
             bits_per_second,
-            recorder: Recorder::open(settings, path)?,
-            decoder: VideoDecoder::open(backend.codec())?,
+            recorder: Recorder::open(EncoderConfig::new(kind), format, path)?,
+            decoder: VideoDecoder::open(kind.codec())?,
             bytes: 0,
             overall: Score::default(),
             within_regions: Score::default(),
         })
     }
 
-    fn source(&self) -> &YuvFrame {
-        self.recorder.encoder.input()
-    }
-
-    fn score_frame(&mut self, mask: Option<&[bool]>) -> Result<(), CodecError> {
-        let frame = self.recorder.record()?;
-        let (source, decoded) = (self.recorder.encoder.input(), self.decoder.decode(&frame.bytes)?);
+    fn score_frame(
+        &mut self,
+        drawn: &DrawnFrame,
+        source: &YuvFrame,
+        mask: Option<&[bool]>,
+    ) -> Result<(), CodecError> {
+        let frame = self.recorder.record(drawn)?;
+        let decoded = self.decoder.decode(&frame.bytes)?;
         self.bytes += frame.bytes.len();
         self.overall.add(source, &decoded);
         if let Some(mask) = mask {
@@ -140,43 +154,38 @@ pub(super) fn film(
     pack: &Arc<Pack>,
     case: &ArcodeCase,
     shot: &Shot,
-) -> Result<Clip, CodecError> {
+) -> Result<Clip, PipelineError> {
     let mut renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
-    let mut canvas = renderer.canvas(case.size, Passes::of(Quality::Low, false));
+    let mut stream = HeadlessStream::without_encoder(None);
+    let mut source = YuvFrame::new(case.size);
     let takes = shot.takes.iter().map(|(mode, bitrate)| Take::open(case, shot, *mode, *bitrate));
     let mut takes = takes.collect::<Result<Vec<_>, _>>()?;
-    let lossless = EncoderSettings {
-        fps: FPS,
-        lossless: true,
-        ..EncoderSettings::new(Backend::X264, case.size)
+    let format = VideoFormat { size: case.size, fps: FPS, bits_per_second: 0, regions: false };
+    let lossless = EncoderConfig {
+        rate_control: RateControl::LOSSLESS,
+        ..EncoderConfig::new(EncoderKind::X264)
     };
     let reference = case.kept(&format!("{}-source", shot.name));
-    let mut reference = reference.map(|path| Recorder::open(lossless, Some(path))).transpose()?;
+    let mut reference =
+        reference.map(|path| Recorder::open(lossless, format, Some(path))).transpose()?;
     let has_regions = takes.iter().any(|take| take.mode == ArcodeMode::Regions);
     let (mut fight, mut holds) = (Fight::new(case.scenario, pack), Holds::default());
     let mut errors = Errors::default();
 
     for frame in 0..case.frames() {
-        let scene = fight.scene(frame, case.size, shot.holding, &mut holds);
-        for error in scene.errors() {
+        let composition = fight.scene(frame, case.size, shot.holding, &mut holds);
+        for error in &composition.errors {
             errors.record(error.pixels, error.is_in_fight);
         }
-        let (first, others) = takes.split_first_mut().expect("a shot has a take");
-        first.recorder.encoder.load(renderer.draw(&mut canvas, &scene).ok_or(GpuError::Lost)?)?;
-        for other in others {
-            other.recorder.encoder.load(first.source())?;
-        }
+        let marked = has_regions.then(|| mask(&composition.regions, case.size));
+        let request = FrameRequest::new(composition, Quality::Low, format, Instant::now());
+        let drawn = stream.run(&mut renderer, request)?.drawn;
+        source.load(drawn.pixels.frame())?;
         if let Some(reference) = &mut reference {
-            reference.encoder.load(first.source())?;
-            reference.record()?;
+            reference.record(&drawn)?;
         }
-        let regions = if has_regions { scene.regions() } else { Vec::new() };
-        let marked = has_regions.then(|| mask(&regions, case.size));
         for take in &mut takes {
-            if take.mode == ArcodeMode::Regions {
-                take.recorder.encoder.set_regions(&regions);
-            }
-            take.score_frame(marked.as_deref())?;
+            take.score_frame(&drawn, &source, marked.as_deref())?;
         }
     }
 

@@ -15,7 +15,8 @@ use std::{sync::Arc, time::Duration};
 use content::Pack;
 use parking_lot::Mutex;
 use protocol::TICK;
-use render_node::{CodecError, Gpu, Holding, bitrate_deficit};
+use render_node::{Holding, PipelineError, bitrate_deficit};
+use renderer::Gpu;
 
 pub use self::{
     case::{ArcodeCase, ArcodeCodec, ArcodeMode, ArcodeScenario, Effort},
@@ -38,7 +39,7 @@ pub fn arcode(
     gpu: &Gpu,
     case: &ArcodeCase,
     progress: &(dyn Fn(&str) + Sync),
-) -> Result<ArcodeResult, CodecError> {
+) -> Result<ArcodeResult, PipelineError> {
     let studio = Studio { gpu, pack: fight::pack_for(case.scenario), case, progress };
     let mut shots = vec![control_shot(case, control::FIRST_INTERVAL)];
     shots.extend(fixed_shots(case));
@@ -145,7 +146,7 @@ struct Studio<'a> {
 }
 
 impl Studio<'_> {
-    fn film(&self, shot: &Shot) -> Result<Clip, CodecError> {
+    fn film(&self, shot: &Shot) -> Result<Clip, PipelineError> {
         let clip = film::film(self.gpu, &self.pack, self.case, shot)?;
         let points = clip
             .points
@@ -156,7 +157,7 @@ impl Studio<'_> {
     }
 
     /// On every core. The clips are in the order of `shots`.
-    fn film_all(&self, shots: &[Shot]) -> Result<Vec<Clip>, CodecError> {
+    fn film_all(&self, shots: &[Shot]) -> Result<Vec<Clip>, PipelineError> {
         let (waiting, done) = (Mutex::new(shots.iter().enumerate()), Mutex::new(Vec::new()));
         let next = || waiting.lock().next();
         let work = || {
@@ -186,7 +187,7 @@ impl Studio<'_> {
         first: Clip,
         baseline: &[RatePoint],
         target: Option<f64>,
-    ) -> Result<(ControlResult, Clip), CodecError> {
+    ) -> Result<(ControlResult, Clip), PipelineError> {
         let trial_of = |interval: Duration, clip: &Clip| {
             let points: Vec<_> = clip.points.iter().filter_map(ArcodePoint::overall).collect();
             let Gain { bd_rate_percent, .. } = Gain::of(&points, baseline);

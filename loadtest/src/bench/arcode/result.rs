@@ -1,6 +1,6 @@
 //! What the benchmark found, and its curves.
 
-use render_node::Size;
+use protocol::Size;
 use serde::Serialize;
 
 use super::{ArcodeCodec, ArcodeMode, ArcodeScenario, control::Trial};

@@ -1,9 +1,7 @@
 //! How far decoded pictures are from their sources.
 
-use render_node::{Region, Size, YuvFrame};
-
-/// What a picture without any error is taken to have, which keeps its PSNR finite.
-const LEAST_ERROR: f64 = 1e-4;
+use codec::{Region, YuvFrame, psnr_db};
+use protocol::Size;
 
 /// The squared errors of luma, summed over a clip.
 #[derive(Clone, Copy, Default)]
@@ -14,13 +12,9 @@ pub(super) struct Score {
 
 impl Score {
     pub(super) fn add(&mut self, source: &YuvFrame, decoded: &YuvFrame) {
-        let width = source.size().width as usize;
-        for (one, other) in source.luma_rows().zip(decoded.luma_rows()) {
-            // The widest row's sum fits 32 bits, in which the compiler adds many at once.
-            let squares: u32 = one[..width].iter().zip(other).map(|(a, b)| square(*a, *b)).sum();
-            self.squares += u64::from(squares);
-            self.pixels += width as u64;
-        }
+        let pixels = source.size().pixels();
+        self.squares += (source.mean_squared_error(decoded) * f64::from(pixels)).round() as u64;
+        self.pixels += u64::from(pixels);
     }
 
     /// Counts only the pixels that a [`mask`] marks.
@@ -36,8 +30,7 @@ impl Score {
 
     /// Of the mean error, so that one perfect frame cannot outweigh the rest; `None` of nothing.
     pub(super) fn psnr_db(self) -> Option<f64> {
-        let error = (self.squares as f64 / self.pixels as f64).max(LEAST_ERROR);
-        (self.pixels > 0).then_some(10.0 * (255.0 * 255.0 / error).log10())
+        (self.pixels > 0).then(|| psnr_db(self.squares as f64 / self.pixels as f64))
     }
 }
 

@@ -6,14 +6,15 @@ use content::{Layout, Pack, Plan};
 use game_server::{Event, SeatKey};
 use glam::{IVec2, Vec2};
 use protocol::{
-    TICK_SECONDS, Tick,
+    Size, TICK_SECONDS, Tick,
     arcade::{ArcadeRequest, Board, Mood, Phase, Way},
     calls::world::ZoneSpec,
     input::Heading,
     limits::MAZE_TILES,
     play::Command,
 };
-use render_node::{Rehearsal, Scene, Size};
+use render_node::{Mixer, compose_mazes};
+use renderer::scene::Scene;
 use scripts::Pilot;
 use serde_json::{Map, Value, json};
 
@@ -85,13 +86,13 @@ impl Mazes {
     }
 
     pub fn scene(&self, size: Size) -> Scene {
-        Scene::of_mazes(&self.layout, &self.boards(), size, self.ticks as f32 * TICK_SECONDS)
+        compose_mazes(&self.layout, &self.boards(), size, self.ticks as f32 * TICK_SECONDS)
     }
 
-    /// The view hears the first maze.
-    pub(super) fn sound(&self, view: &mut Rehearsal) {
-        if let Some(heard) = self.simulation.replicas[0].view(self.players[0].0.1) {
-            view.listen(heard, self.simulation.realm.tick());
+    /// Starts the sounds of the first maze.
+    pub(super) fn sound(&self, mixer: &mut Mixer) {
+        if let Some((avatar, mirror)) = self.simulation.replicas[0].view(self.players[0].0.1) {
+            mixer.listen(avatar, mirror, self.simulation.realm.tick(), 0.0);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use protocol::cost::{CpuPart, GpuPass, TickPart};
-use render_node::Take;
+use renderer::DrawTimes;
 
 use crate::simulation::Phase;
 
@@ -101,13 +101,15 @@ impl Laps {
 
     /// Takes animation out of drawing, and shares the time spent on the device among its passes as
     /// its own timestamps do. Without those, it all stays with the world's pass.
-    pub(super) fn refine(&mut self, take: &Take) {
-        let (animation, submit) = (ms(take.animation_time), ms(take.submit_time));
+    pub(super) fn refine(&mut self, times: DrawTimes, gpu_ms: Option<[f32; GpuPass::COUNT]>) {
+        let (animation, submit) = (ms(times.animation), ms(times.submission));
         self.wall_ms[Component::Commands as usize] -= animation + submit;
         self.wall_ms[Component::Animation as usize] += animation;
         self.wall_ms[Component::World as usize] += submit;
         let device = self.wall_ms[Component::World as usize];
-        let timed = take.cost.gpu_ms.zip(take.cost.total_gpu_ms().filter(|total| *total > 0.0));
+        let timed = gpu_ms
+            .map(|passes| (passes, passes.iter().sum::<f32>()))
+            .filter(|(_, total)| *total > 0.0);
         if let Some((passes, total)) = timed {
             for (component, pass) in Component::PASSES.into_iter().zip(passes) {
                 self.wall_ms[component as usize] = device * f64::from(pass / total);

@@ -7,14 +7,24 @@ mod arcade;
 mod chart;
 mod components;
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
+use codec::{VideoDecoder, VideoFormat};
 use content::Pack;
 use frametime::{Setting, Statistics, Variability};
-use protocol::channel::Quality;
-use render_node::{
-    Backend, CodecError, Gpu, Rehearsal, Renderer, Size, Studio, Techniques, VideoDecoder,
+use protocol::{
+    Size,
+    channel::Quality,
+    cost::{FRAME_INTERVAL, FRAMES_PER_SECOND},
 };
+use render_node::{
+    EncoderPool, FrameRequest, HeadlessStream, Mixer, Pipeline, PipelineError, SoundStage,
+    standard_bitrate,
+};
+use renderer::{Gpu, Renderer, Techniques};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -98,15 +108,15 @@ struct Frame {
 /// Runs each case in turn.
 pub fn maze(
     gpu: &Gpu,
-    backend: Backend,
+    encoders: &Arc<EncoderPool>,
     cases: &[MazeCase],
-) -> Result<Vec<MazeResult>, CodecError> {
+) -> Result<Vec<MazeResult>, PipelineError> {
     let pack = &Arc::new(Pack::bundled());
-    let renderer = &mut Renderer::new(gpu, pack, Techniques::best_for(gpu));
-    let (mut studio, mut results) =
-        (Studio { gpu, renderer, backend, pack }, Vec::<MazeResult>::new());
+    let renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
+    let mut pipeline = Pipeline { renderer, encoders: encoders.clone() };
+    let mut results = Vec::<MazeResult>::new();
     for case in cases {
-        let mut result = run(&mut studio, *case)?;
+        let mut result = run(&mut pipeline, pack, *case)?;
         let is_smaller =
             |last: &&MazeResult| last.case.quality == case.quality && last.case.mazes < case.mazes;
         result.ms_per_added_maze = results.last().filter(is_smaller).map(|last| {
@@ -126,7 +136,8 @@ pub fn maze_score(results: &[MazeResult]) -> u32 {
 }
 
 /// A device's score in a short run of one maze, at the quality that uses most of the renderer.
-pub(super) fn score_of(Studio { gpu, backend, .. }: &Studio) -> Result<u32, CodecError> {
+pub(super) fn score_of(pipeline: &Pipeline) -> Result<u32, PipelineError> {
+    let gpu = pipeline.renderer.gpu();
     let case = MazeCase {
         mazes: 1,
         quality: Quality::Medium,
@@ -134,28 +145,48 @@ pub(super) fn score_of(Studio { gpu, backend, .. }: &Studio) -> Result<u32, Code
         frames: if gpu.report().software { 15 } else { 600 },
         compares_architectures: false,
     };
-    Ok(maze_score(&maze(gpu, *backend, &[case])?))
+    Ok(maze_score(&maze(gpu, &pipeline.encoders, &[case])?))
 }
 
-fn run(studio: &mut Studio, case: MazeCase) -> Result<MazeResult, CodecError> {
-    let (mut mazes, mut frames) = (Mazes::new(studio.pack, case.mazes), Vec::new());
-    let mut view = Rehearsal::new(studio, case.quality, case.size)?;
-    let decoder = case.compares_architectures.then(|| VideoDecoder::open(studio.backend.codec()));
-    let mut decoder = decoder.transpose()?;
+fn run(
+    pipeline: &mut Pipeline,
+    pack: &Arc<Pack>,
+    case: MazeCase,
+) -> Result<MazeResult, PipelineError> {
+    let mut mazes = Mazes::new(pack, case.mazes);
+    let codec = pipeline.encoders.best().config.kind.codec();
+    let mut stream = HeadlessStream::new(&pipeline.encoders, codec);
+    let mut decoder = case.compares_architectures.then(|| VideoDecoder::open(codec)).transpose()?;
+    let bits_per_second = standard_bitrate(case.size, FRAMES_PER_SECOND);
+    let format =
+        VideoFormat { size: case.size, fps: FRAMES_PER_SECOND, bits_per_second, regions: false };
+    let mut mixer = Mixer::default();
+    // Where FFmpeg has no Opus, a stream has no sound.
+    let mut sound = SoundStage::open().ok();
+    let mut unmixed = Duration::ZERO;
+    let mut frames = Vec::new();
     for _ in 0..WARM_UP_FRAMES + case.frames {
         let (began, mut laps) = (Instant::now(), Laps::start());
         mazes.steer();
         laps.finish(Component::Scripts);
         mazes.step(&mut |phase| laps.finish(phase));
-        mazes.sound(&mut view);
+        mazes.sound(&mut mixer);
+        unmixed += FRAME_INTERVAL;
+        while let Some(rest) = unmixed.checked_sub(Mixer::BLOCK) {
+            unmixed = rest;
+            sound.as_mut().map(|sound| sound.encode(&mixer.mix(pack))).transpose()?;
+        }
         laps.finish(Component::Audio);
-        let take = view.perform(studio, |size| mazes.scene(size), &mut |part| laps.finish(part))?;
+        let request = FrameRequest::new(mazes.scene(case.size).into(), case.quality, format, began);
+        laps.finish(Component::Scene);
+        let frame =
+            stream.run_in_parts(&mut pipeline.renderer, request, &mut |part| laps.finish(part))?;
         let ms = began.elapsed().as_secs_f64() * 1000.0;
-        laps.refine(&take);
+        laps.refine(frame.drawn.times, frame.cost.gpu_ms);
 
         let decoding = telemetry::cpu_time();
-        if let Some(decoder) = decoder.as_mut().filter(|_| !take.bytes.is_empty()) {
-            decoder.decode(&take.bytes)?;
+        if let Some((decoder, video)) = decoder.as_mut().zip(frame.video) {
+            decoder.decode(&video.encoded.bytes)?;
         }
         let decode_ms = (telemetry::cpu_time() - decoding).as_secs_f64() * 1000.0;
         frames.push(Frame { ms, laps, decode_ms });

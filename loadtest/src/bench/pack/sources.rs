@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use codec::{Codec, EncoderKind};
 use frametime::Capture;
-use protocol::channel::Quality;
-use render_node::{
-    Backend, CodecError, EncoderSettings, Gpu, GpuError, Passes, Renderer, Size, Techniques,
-    VideoEncoder,
-};
+use protocol::{Size, channel::Quality};
+use render_node::{EncoderPool, HeadlessStream, PipelineError};
+use renderer::{Gpu, Renderer, Techniques};
 
 use super::WINDOW_FRAMES;
 use crate::bench::Battle;
@@ -82,27 +81,21 @@ impl Sources {
 
     /// Draws and encodes some views of a battle, and keeps the processor time of each frame. That
     /// counts every thread of the process, and so the driver's too.
-    pub fn record_battle(&mut self, adapter: Option<&str>) -> Result<(), CodecError> {
+    pub fn record_battle(&mut self, adapter: Option<&str>) -> Result<(), PipelineError> {
         let (gpu, mut battle) = (Gpu::open(adapter)?, Battle::new(RECORDED_VIEWS));
         let mut renderer = Renderer::new(&gpu, &battle.pack, Techniques::best_for(&gpu));
-        let mut views = Vec::new();
-        for _ in 0..RECORDED_VIEWS {
-            views.push((
-                renderer.canvas(RECORDED_SIZE, Passes::of(Quality::Low, false)),
-                VideoEncoder::open(EncoderSettings::new(Backend::X264, RECORDED_SIZE))?,
-            ));
-        }
+        let encoders = EncoderPool::software(EncoderKind::X264);
+        let view = |number| {
+            let stream = HeadlessStream::new(&encoders, Codec::H264);
+            battle.view(number, Quality::Low, RECORDED_SIZE, stream)
+        };
+        let mut views: Vec<_> = (0..RECORDED_VIEWS).map(view).collect();
         let mut traces: Vec<Vec<f32>> = vec![Vec::new(); RECORDED_VIEWS];
         for frame in 0..WARM_UP_FRAMES + 2 * WINDOW_FRAMES {
             battle.step();
-            for (view, (canvas, encoder)) in views.iter_mut().enumerate() {
-                let started = telemetry::cpu_time();
-                let scene = battle.scene(view, RECORDED_SIZE);
-                encoder.load(renderer.draw(canvas, &scene).ok_or(GpuError::Lost)?)?;
-                encoder.encode(false)?;
-                if frame >= WARM_UP_FRAMES {
-                    traces[view].push((telemetry::cpu_time() - started).as_secs_f32() * 1000.0);
-                }
+            for (number, view) in views.iter_mut().enumerate() {
+                let cost = battle.frame(number, view, &mut renderer)?.cost;
+                traces[number].extend((frame >= WARM_UP_FRAMES).then(|| cost.total_cpu_ms()));
             }
         }
         self.battle = traces;

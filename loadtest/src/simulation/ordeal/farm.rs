@@ -11,7 +11,7 @@ use protocol::{
     channel::{Quality, ViewSettings},
     cost::{Calibration, CpuPart, FrameCost},
     limits::PEER_TIMEOUT,
-    mode::{Ceiling, SIZES},
+    mode::{Ceiling, PIXELS_360P},
     ticks_in,
 };
 use replica::Replica;
@@ -30,7 +30,7 @@ const PLAYERS: u32 = 12;
 const REPORT_TICKS: u32 = 8;
 const RESERVATION_TICKS: u32 = 333;
 
-const CEILING: Ceiling = Ceiling { automatic: Quality::Low, pixels: [SIZES[3]; 3] };
+const CEILING: Ceiling = Ceiling { automatic: Quality::Low, pixels: [PIXELS_360P; 3] };
 
 struct Node {
     id: EngineId,
@@ -265,7 +265,10 @@ impl Node {
             is_software: false,
             memory_bytes: 1 << 30,
             encoder: "none".into(),
+            encoder_device: None,
+            read_back_reason: None,
             encoder_refusal: None,
+            encoder_failure: None,
             host: HostReport {
                 id: self.id.to_string(),
                 cores: 4,
@@ -297,6 +300,8 @@ fn view_report(number: u64) -> ViewReport {
         settings,
         watch_key: None,
         record: StreamRecord::begin(session, character, 0),
+        codec: None,
+        frame_path: None,
         frames: Vec::new(),
         missed_frames: 0,
     }

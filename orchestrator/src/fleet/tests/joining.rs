@@ -1,7 +1,7 @@
 //! Who gets a place, and who waits for one.
 
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
-use protocol::calls::orchestrator::EncoderRefusal;
+use protocol::calls::orchestrator::{EncoderDeviceReport, EncoderRefusal};
 
 use super::*;
 use crate::usher::Usher;
@@ -136,4 +136,23 @@ proptest! {
         prop_assert_eq!(farm.sessions().iter().sum::<usize>(), seats.iter().sum::<usize>().min(players));
         prop_assert!(farm.sessions().iter().zip(&seats).filter(|(taken, seats)| (1..**seats).contains(taken)).count() <= 1);
     }
+}
+
+#[test]
+fn nodes_that_encode_on_one_other_gpu_share_its_memory_and_leave_their_own_free() {
+    const SESSION_BYTES: u32 = 100 << 20;
+    let mut farm = TestFarm::new(&[1, 1, 1]);
+    farm.encoder_memory_bytes = SESSION_BYTES;
+    for node in &mut farm.nodes {
+        let memory_bytes = u64::from(SESSION_BYTES) * 5 / 2;
+        node.encoder_device = Some(EncoderDeviceReport { label: "other".into(), memory_bytes });
+    }
+
+    farm.join_slowly(2);
+
+    assert_eq!(farm.join(), Standing::Queued(1));
+    let nodes = farm.fleet.nodes();
+    assert!(nodes.iter().any(|node| node.shortage.as_deref() == Some("encoder sessions")));
+    assert!(nodes.iter().all(|node| node.load["memory"] == 0.0 && node.load["encoder"] > 0.0));
+    assert_eq!(farm.fleet.devices().len(), 3);
 }

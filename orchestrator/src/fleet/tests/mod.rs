@@ -13,18 +13,18 @@ use protocol::{
     },
     channel::{Quality, ViewSettings},
     cost::{FRAME_INTERVAL, FrameCost},
-    mode::{Ceiling, Mode, SIZES},
+    mode::{Ceiling, Mode, PIXELS_360P, PIXELS_540P, PIXELS_1080P},
 };
 
 use super::*;
 use crate::usher::Standing;
 
 const PACK: PackHash = [1; 32];
-const CEILING: Ceiling = Ceiling { automatic: Quality::High, pixels: [SIZES[0]; 3] };
+const CEILING: Ceiling = Ceiling { automatic: Quality::High, pixels: [PIXELS_1080P; 3] };
 
 /// A frame takes 3 ms of the GPU at the smallest, twice that at 720p, and doubles with each quality.
 fn frame(slot: u64, mode: Mode, swell: f32) -> FrameCost {
-    let gpu_ms = (2.0 + mode.pixels as f32 / SIZES[3] as f32)
+    let gpu_ms = (2.0 + mode.pixels as f32 / PIXELS_360P as f32)
         * f32::from(1_u8 << mode.quality as u8)
         * swell;
     let frame = FrameCost::new(slot, [mode.pixels, 1], mode.quality);
@@ -46,6 +46,8 @@ struct TestFarm {
     reservations: Vec<(Reservation, Instant)>,
     /// What a frame's cost is multiplied by, for a player in a slot.
     swell: fn(u64, u64) -> f32,
+    /// All the memory that a view has.
+    encoder_memory_bytes: u32,
     slot: u64,
     now: Instant,
     steps: usize,
@@ -54,7 +56,7 @@ struct TestFarm {
 impl TestFarm {
     fn new(seats: &[usize]) -> Self {
         let modes = Quality::ALL.into_iter().flat_map(|quality| {
-            [SIZES[3], SIZES[0]].map(|pixels| Mode { quality, pixels, fps: 30 })
+            [PIXELS_360P, PIXELS_1080P].map(|pixels| Mode { quality, pixels, fps: 30 })
         });
         let node = |(index, max_views): (usize, &usize)| NodeReport {
             name: format!("node-{index}"),
@@ -65,7 +67,10 @@ impl TestFarm {
             is_software: false,
             memory_bytes: 1 << 30,
             encoder: "h264_nvenc".into(),
+            encoder_device: None,
+            read_back_reason: None,
             encoder_refusal: None,
+            encoder_failure: None,
             host: HostReport {
                 id: index.to_string(),
                 cores: 16,
@@ -92,6 +97,7 @@ impl TestFarm {
             queue: Vec::new(),
             reservations: Vec::new(),
             swell: |_, _| 1.0,
+            encoder_memory_bytes: 0,
             slot: 10_000,
             now: Instant::now(),
             steps: 0,
@@ -171,7 +177,11 @@ impl TestFarm {
             (self.slot, self.now) = (self.slot + SLOTS, self.now + FRAME_INTERVAL * SLOTS as u32);
             for (node, id) in self.nodes.iter_mut().zip(0..) {
                 for view in &mut node.views {
-                    let frame = |slot| frame(slot, view.mode, (self.swell)(view.character.0, slot));
+                    let frame = |slot| FrameCost {
+                        memory_bytes: self.encoder_memory_bytes,
+                        encoder_memory_bytes: self.encoder_memory_bytes,
+                        ..frame(slot, view.mode, (self.swell)(view.character.0, slot))
+                    };
                     view.frames = (self.slot - SLOTS..self.slot).map(frame).collect();
                 }
                 for (session, limit) in
@@ -208,6 +218,8 @@ impl TestFarm {
                 watch_key: None,
                 settings,
                 record: StreamRecord::begin(SessionId(character.0), character, 0),
+                codec: None,
+                frame_path: None,
                 frames: Vec::new(),
                 missed_frames: 0,
             });

@@ -70,5 +70,5 @@ fn a_player_who_does_not_fit_at_their_quality_is_placed_at_a_lower_one() {
     farm.join_with(1920, Quality::High, None);
     farm.wait(1.0);
 
-    assert_eq!(farm.modes(), [Mode { quality: Quality::Medium, pixels: SIZES[0], fps: 30 }]);
+    assert_eq!(farm.modes(), [Mode { quality: Quality::Medium, pixels: PIXELS_1080P, fps: 30 }]);
 }

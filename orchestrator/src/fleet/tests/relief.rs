@@ -2,7 +2,7 @@
 
 use super::*;
 
-const SMALLEST: Mode = Mode { quality: Quality::Low, pixels: SIZES[3], fps: 30 };
+const SMALLEST: Mode = Mode { quality: Quality::Low, pixels: PIXELS_360P, fps: 30 };
 
 #[test]
 fn a_drain_waits_while_there_is_nowhere_to_go_and_then_moves_everyone() {
@@ -64,7 +64,10 @@ fn a_hot_device_steps_its_costliest_view_down_and_later_back_up() {
 
     farm.swell = |_, _| 4.0;
     farm.wait(30.0);
-    assert_eq!(farm.modes(), [SMALLEST, Mode { quality: Quality::Low, pixels: SIZES[2], fps: 30 }]);
+    assert_eq!(
+        farm.modes(),
+        [SMALLEST, Mode { quality: Quality::Low, pixels: PIXELS_540P, fps: 30 }]
+    );
 
     farm.swell = |_, _| 1.0;
     farm.wait(120.0);

@@ -1,0 +1,245 @@
+//! One video stream's encoder.
+
+use ffmpeg_next::{Packet, codec, color, encoder, format::Pixel, frame, picture};
+use protocol::Size;
+
+use crate::{
+    Codec, CodecError, Effort, EncoderApi, EncoderDevice, EncoderKind, Frame, GpuFrame,
+    RateControl, Region, YuvFrame,
+    ffi::{ffmpeg, hwcontext},
+    h264, options,
+    rate_control::{self, Reconfiguration},
+};
+
+/// NVENC knows a frame by its address for as long as it is open, so each must be kept until then.
+/// A stream has two. Past this many, opening anew frees those that it no longer uses.
+const MOST_REGISTERED_FRAMES: usize = 8;
+
+/// Which encoder to open, and how.
+#[derive(Clone, Debug)]
+pub struct EncoderConfig {
+    pub kind: EncoderKind,
+    pub effort: Effort,
+    pub device: EncoderDevice,
+    pub rate_control: RateControl,
+    /// Quick Sync's fixed-function mode, which is the only one that Intel's free driver has.
+    pub low_power: bool,
+}
+
+impl EncoderConfig {
+    /// The usual way to open a software encoder.
+    pub fn new(kind: EncoderKind) -> Self {
+        Self {
+            kind,
+            effort: Effort::default(),
+            device: EncoderDevice::default(),
+            rate_control: RateControl::of(kind.api())[0],
+            low_power: false,
+        }
+    }
+
+    /// Each way in which a driver may take `kind`, the best first. Only trying tells which it does.
+    pub fn variants(kind: EncoderKind, device: EncoderDevice) -> Vec<Self> {
+        let powers =
+            if kind.api() == EncoderApi::QuickSync { &[false, true][..] } else { &[false] };
+        let mut variants = Vec::new();
+        for &rate_control in RateControl::of(kind.api()) {
+            for &low_power in powers {
+                let device = device.clone();
+                variants.push(Self { device, rate_control, low_power, ..Self::new(kind) });
+            }
+        }
+        variants
+    }
+}
+
+/// What a stream asks of its encoder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VideoFormat {
+    pub size: Size,
+    pub fps: u32,
+    pub bits_per_second: u32,
+    /// Whether it is to honour [`VideoEncoder::set_regions`]. NVENC never does.
+    pub regions: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct EncodedFrame {
+    pub bytes: Vec<u8>,
+    pub is_keyframe: bool,
+}
+
+pub struct VideoEncoder {
+    config: EncoderConfig,
+    format: VideoFormat,
+    encoder: encoder::Video,
+    /// After `encoder`, so that they outlive it.
+    registered: Vec<GpuFrame>,
+    /// Made when a frame first comes by the processor.
+    staging: Option<YuvFrame>,
+    /// The frame that was loaded, if that is in the encoder's device. Otherwise it is `staging`.
+    surface: Option<frame::Video>,
+    frames: i64,
+    frames_at_this_bitrate: u32,
+    /// Of the present second, without keyframes.
+    recent_bytes: usize,
+    filler_bytes: usize,
+}
+
+impl VideoEncoder {
+    pub fn open(config: EncoderConfig, format: VideoFormat) -> Result<Self, CodecError> {
+        ffmpeg::prepare();
+        let found = encoder::find_by_name(config.kind.name()).ok_or(CodecError::Missing)?;
+        let mut video = codec::Context::new_with_codec(found).encoder().video()?;
+        video.set_width(format.size.width);
+        video.set_height(format.size.height);
+        video.set_format(pixel_format(config.kind.codec()));
+        video.set_time_base((1, format.fps as i32));
+        video.set_frame_rate(Some((format.fps as i32, 1)));
+        video.set_gop(options::keyframe_interval(config.kind.api()));
+        video.set_max_b_frames(0);
+        video.set_colorspace(color::Space::BT709);
+        video.set_color_primaries(color::Primaries::BT709);
+        video.set_color_transfer_characteristic(color::TransferCharacteristic::IEC61966_2_1);
+        video.set_color_range(color::Range::MPEG);
+        config.rate_control.apply(&mut video, format);
+        config.device.attach(config.kind.api(), &mut video, format.size)?;
+        let mut ignored = ffmpeg::set_options(&mut video, options::options(&config, format))?;
+        ignored.retain(|name| !options::OPTIONAL.contains(&name.as_str()));
+        if !ignored.is_empty() {
+            return Err(CodecError::IgnoredOptions(ignored.join(", ")));
+        }
+        Ok(Self {
+            config,
+            format,
+            encoder: video.open()?,
+            registered: Vec::new(),
+            staging: None,
+            surface: None,
+            frames: 0,
+            frames_at_this_bitrate: 0,
+            recent_bytes: 0,
+            filler_bytes: 0,
+        })
+    }
+
+    pub fn config(&self) -> &EncoderConfig {
+        &self.config
+    }
+
+    /// The bitrate may lag behind the last that was asked for.
+    pub fn format(&self) -> VideoFormat {
+        self.format
+    }
+
+    /// All the padding that has been taken out of its frames.
+    pub fn filler_bytes(&self) -> usize {
+        self.filler_bytes
+    }
+
+    /// Follows `wanted` in place as far as that is worth its cost, or else says how to open the
+    /// encoder that must replace this one. Call it before each frame.
+    ///
+    /// A change that costs a keyframe is free if the frame `is_keyframe` in any case.
+    #[must_use]
+    pub fn follow(&mut self, wanted: VideoFormat, is_keyframe: bool) -> Option<EncoderConfig> {
+        let but_for_bitrate =
+            VideoFormat { bits_per_second: self.format.bits_per_second, ..wanted };
+        if but_for_bitrate != self.format || self.registered.len() > MOST_REGISTERED_FRAMES {
+            return Some(self.config.clone());
+        }
+        if let RateControl::Quantiser(quantiser) = self.config.rate_control {
+            self.format = wanted;
+            return self.steer_quantiser(quantiser);
+        }
+        let is_due =
+            rate_control::is_worth_a_keyframe(self.format, wanted, self.frames_at_this_bitrate);
+        match Reconfiguration::of(self.config.kind) {
+            Reconfiguration::Reopening => return is_due.then(|| self.config.clone()),
+            Reconfiguration::Keyframe if !is_due && !is_keyframe => {}
+            Reconfiguration::Keyframe | Reconfiguration::Free => {
+                self.format = wanted;
+                self.frames_at_this_bitrate = 0;
+                self.config.rate_control.apply(&mut self.encoder, wanted);
+            }
+        }
+        None
+    }
+
+    fn steer_quantiser(&mut self, present: u8) -> Option<EncoderConfig> {
+        let (frames, fps) = (self.frames_at_this_bitrate, self.format.fps);
+        if !frames.is_multiple_of(fps) || self.config.rate_control == RateControl::LOSSLESS {
+            return None;
+        }
+        let bits = std::mem::take(&mut self.recent_bytes) as f32 * 8.0;
+        let share = bits / self.format.bits_per_second as f32;
+        let next = rate_control::next_quantiser(present, share, frames / fps);
+        let rate_control = RateControl::Quantiser(next);
+        (next != present).then(|| EncoderConfig { rate_control, ..self.config.clone() })
+    }
+
+    /// Takes a frame in. One on the GPU is only referred to, and must not be drawn on until it has
+    /// been encoded.
+    ///
+    /// Any encoder takes either kind, but only NVENC takes one on the GPU without a copy.
+    pub fn load(&mut self, frame: Frame) -> Result<(), CodecError> {
+        assert_eq!(frame.size(), self.format.size, "an encoder has one size");
+        ffmpeg::prepare();
+        self.surface = None;
+        if let Frame::Gpu(frame) = frame
+            && self.config.device.shares_context_with(frame)
+        {
+            if !self.registered.contains(frame) {
+                self.registered.push(frame.clone());
+            }
+            self.surface = Some(frame.to_ffmpeg()?);
+            return Ok(());
+        }
+        let pixels = pixel_format(self.config.kind.codec());
+        let staging = self.staging.get_or_insert_with(|| YuvFrame::of_format(pixels, frame.size()));
+        staging.load(frame)?;
+        self.surface = hwcontext::upload(&self.encoder, &staging.frame)?;
+        Ok(())
+    }
+
+    /// Names the parts of the loaded frame that matter most, the most important first.
+    pub fn set_regions(&mut self, regions: &[Region]) {
+        ffmpeg::set_regions(loaded(&mut self.surface, &mut self.staging), regions);
+    }
+
+    /// Encodes the frame that was loaded last. `None` if the rate control skipped it.
+    pub fn encode(&mut self, keyframe: bool) -> Result<Option<EncodedFrame>, CodecError> {
+        let frame = loaded(&mut self.surface, &mut self.staging);
+        frame.set_pts(Some(self.frames));
+        frame.set_kind(if keyframe { picture::Type::I } else { picture::Type::None });
+        self.frames += 1;
+        self.frames_at_this_bitrate = self.frames_at_this_bitrate.wrapping_add(1);
+        self.encoder.send_frame(frame)?;
+        let mut packet = Packet::empty();
+        match self.encoder.receive_packet(&mut packet) {
+            Ok(()) => Ok(packet.data().map(|bytes| self.finish(bytes, packet.is_key()))),
+            Err(ffmpeg_next::Error::Other { errno: ffmpeg_next::error::EAGAIN }) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn finish(&mut self, padded: &[u8], is_keyframe: bool) -> EncodedFrame {
+        let may_pad = self.config.kind.is_hardware() && self.config.kind.codec() == Codec::H264;
+        let bytes = if may_pad { h264::without_filler(padded) } else { padded.to_vec() };
+        self.filler_bytes += padded.len() - bytes.len();
+        self.recent_bytes += if is_keyframe { 0 } else { bytes.len() };
+        EncodedFrame { bytes, is_keyframe }
+    }
+}
+
+fn loaded<'a>(
+    surface: &'a mut Option<frame::Video>,
+    staging: &'a mut Option<YuvFrame>,
+) -> &'a mut frame::Video {
+    let staged = staging.as_mut().map(|staging| &mut staging.frame);
+    surface.as_mut().or(staged).expect("a frame is loaded before it is encoded")
+}
+
+fn pixel_format(codec: Codec) -> Pixel {
+    if codec == Codec::H264 { Pixel::NV12 } else { Pixel::YUV420P }
+}

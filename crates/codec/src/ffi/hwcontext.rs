@@ -1,0 +1,171 @@
+//! FFmpeg's hardware devices, and frames in their memory.
+
+use std::{
+    ffi::{CStr, CString, c_int, c_void},
+    path::Path,
+    ptr,
+};
+
+use ffmpeg_next::{Dictionary, Error, codec::Context, encoder, ffi, format::Pixel, frame};
+use protocol::Size;
+
+use super::ffmpeg::check;
+
+/// VA-API cannot add to a pool of surfaces later.
+const VAAPI_SURFACES: c_int = 4;
+
+/// A counted reference to one of FFmpeg's objects.
+#[derive(Debug)]
+struct Reference(*mut ffi::AVBufferRef);
+
+// SAFETY: the count is atomic, and FFmpeg's device and frames contexts may be used from any thread
+// once they are initialised.
+unsafe impl Send for Reference {}
+// SAFETY: as above.
+unsafe impl Sync for Reference {}
+
+impl Reference {
+    fn new(raw: *mut ffi::AVBufferRef) -> Result<Self, Error> {
+        let no_memory = Error::Other { errno: ffmpeg_next::error::ENOMEM };
+        if raw.is_null() { Err(no_memory) } else { Ok(Self(raw)) }
+    }
+
+    /// One more count, for FFmpeg to own.
+    fn share(&self) -> *mut ffi::AVBufferRef {
+        // SAFETY: the reference is live.
+        unsafe { ffi::av_buffer_ref(self.0) }
+    }
+}
+
+impl Drop for Reference {
+    fn drop(&mut self) {
+        // SAFETY: this owns one count.
+        unsafe { ffi::av_buffer_unref(&mut self.0) };
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct HwDevice(Reference);
+
+impl HwDevice {
+    pub(super) fn cuda(ordinal: i32) -> Result<Self, Error> {
+        let kind = ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA;
+        Self::open(kind, &c_string(ordinal.to_string())?, Dictionary::new())
+    }
+
+    pub(crate) fn vaapi(render_node: &Path) -> Result<Self, Error> {
+        let kind = ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_VAAPI;
+        Self::open(kind, &c_string(render_node.as_os_str().as_encoded_bytes())?, Dictionary::new())
+    }
+
+    pub(crate) fn quick_sync(render_node: &Path) -> Result<Self, Error> {
+        let mut options = Dictionary::new();
+        options.set("child_device", &render_node.to_string_lossy());
+        Self::open(ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_QSV, c"hw_any", options)
+    }
+
+    fn open(kind: ffi::AVHWDeviceType, name: &CStr, options: Dictionary) -> Result<Self, Error> {
+        let mut device = ptr::null_mut();
+        // SAFETY: FFmpeg only reads the name and the dictionary.
+        check(unsafe {
+            ffi::av_hwdevice_ctx_create(&mut device, kind, name.as_ptr(), options.as_mut_ptr(), 0)
+        })?;
+        Reference::new(device).map(Self)
+    }
+
+    /// The `CUcontext`.
+    ///
+    /// # Safety
+    ///
+    /// The device must be from [`HwDevice::cuda`].
+    pub(super) unsafe fn cuda_context(&self) -> *mut c_void {
+        // SAFETY: the data is an `AVHWDeviceContext`, whose `hwctx` for CUDA begins with the context.
+        unsafe { *(*(*self.0.0).data.cast::<ffi::AVHWDeviceContext>()).hwctx.cast() }
+    }
+
+    /// A pool of NV12 frames on this device, whose own pixel format is `format`.
+    pub(crate) fn frames(&self, format: Pixel, size: Size) -> Result<HwFrames, Error> {
+        // SAFETY: the device is live, and a frames reference's data is an `AVHWFramesContext`.
+        unsafe {
+            let frames = Reference::new(ffi::av_hwframe_ctx_alloc(self.0.0))?;
+            let pool = &mut *(*frames.0).data.cast::<ffi::AVHWFramesContext>();
+            pool.format = format.into();
+            pool.sw_format = Pixel::NV12.into();
+            pool.width = size.width as c_int;
+            pool.height = size.height as c_int;
+            pool.initial_pool_size = if format == Pixel::VAAPI { VAAPI_SURFACES } else { 0 };
+            check(ffi::av_hwframe_ctx_init(frames.0))?;
+            Ok(HwFrames { frames, format })
+        }
+    }
+
+    /// For an encoder that takes frames from the processor, and uploads them itself.
+    pub(crate) fn attach(&self, encoder: &mut Context) {
+        // SAFETY: the context is live, and frees the count that it is given.
+        unsafe { (*encoder.as_mut_ptr()).hw_device_ctx = self.0.share() };
+    }
+}
+
+fn c_string(text: impl Into<Vec<u8>>) -> Result<CString, Error> {
+    CString::new(text).map_err(|_| Error::InvalidData)
+}
+
+pub(crate) struct HwFrames {
+    frames: Reference,
+    format: Pixel,
+}
+
+impl HwFrames {
+    /// Makes an encoder take frames like these.
+    pub(crate) fn attach(&self, encoder: &mut encoder::video::Video) {
+        encoder.set_format(self.format);
+        // SAFETY: the context is live, and frees the count that it is given.
+        unsafe { (*encoder.as_mut_ptr()).hw_frames_ctx = self.frames.share() };
+    }
+
+    /// A frame whose planes are at `address` on the device. The processor never follows that.
+    pub(crate) fn wrap(
+        &self,
+        address: u64,
+        size: Size,
+        stride: u32,
+    ) -> Result<frame::Video, Error> {
+        let mut frame = frame::Video::empty();
+        frame.set_format(self.format);
+        frame.set_width(size.width);
+        frame.set_height(size.height);
+        let chroma = address + u64::from(stride) * u64::from(size.height);
+        // SAFETY: these are plain fields of a live frame, which frees the counts that it is given.
+        unsafe {
+            let raw = &mut *frame.as_mut_ptr();
+            // FFmpeg would copy a frame that has no counted buffer.
+            raw.buf[0] = Reference::new(ffi::av_buffer_alloc(1))?.share();
+            raw.hw_frames_ctx = self.frames.share();
+            raw.data[..2].copy_from_slice(&[address as *mut u8, chroma as *mut u8]);
+            raw.linesize[..2].fill(stride as c_int);
+        }
+        Ok(frame)
+    }
+}
+
+/// Copies a frame into the pool of an encoder that has one.
+pub(crate) fn upload(
+    encoder: &Context,
+    frame: &frame::Video,
+) -> Result<Option<frame::Video>, Error> {
+    // SAFETY: the pool is checked for null, and both frames are live.
+    unsafe {
+        let Some(pool) = (*encoder.as_ptr()).hw_frames_ctx.as_mut() else { return Ok(None) };
+        let mut surface = frame::Video::empty();
+        check(ffi::av_hwframe_get_buffer(pool, surface.as_mut_ptr(), 0))?;
+        check(ffi::av_hwframe_transfer_data(surface.as_mut_ptr(), frame.as_ptr(), 0))?;
+        check(ffi::av_frame_copy_props(surface.as_mut_ptr(), frame.as_ptr()))?;
+        Ok(Some(surface))
+    }
+}
+
+/// Copies a device's frame into one of the processor's, which is NV12 and of the same size.
+pub(crate) fn download(surface: &frame::Video, into: &mut frame::Video) -> Result<(), Error> {
+    // SAFETY: both frames are live.
+    check(unsafe { ffi::av_hwframe_transfer_data(into.as_mut_ptr(), surface.as_ptr(), 0) })
+}

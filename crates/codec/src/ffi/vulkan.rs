@@ -1,0 +1,141 @@
+//! What wgpu does not offer of Vulkan: a device's identity, and memory that can be exported.
+
+use std::os::fd::{FromRawFd, OwnedFd};
+
+use ash::{khr::external_memory_fd, vk};
+use wgpu::hal::{api::Vulkan, vulkan};
+
+use crate::{CodecError, GpuIdentity};
+
+const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::TRANSFER_DST;
+
+pub(crate) struct ExportedMemory {
+    pub(super) fd: OwnedFd,
+    /// Of the whole allocation, which an importer must be told exactly.
+    pub(super) bytes: u64,
+    pub(super) is_dedicated: bool,
+}
+
+/// Without the PCI address. `None` unless the device is driven by Vulkan 1.1 or later.
+pub(crate) fn identity(device: &wgpu::Device) -> Option<GpuIdentity> {
+    // SAFETY: the device is only asked about itself.
+    let (properties, id, memory) = unsafe {
+        let hal = device.as_hal::<Vulkan>().filter(|hal| is_version_1_1(hal))?;
+        let (instance, physical) =
+            (hal.shared_instance().raw_instance(), hal.raw_physical_device());
+        let mut id = vk::PhysicalDeviceIDProperties::default();
+        let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut id);
+        instance.get_physical_device_properties2(physical, &mut chain);
+        (chain.properties, id.device_uuid, instance.get_physical_device_memory_properties(physical))
+    };
+    let heaps = memory.memory_heaps_as_slice().iter();
+    let own = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+    let is_discrete = properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
+    Some(GpuIdentity {
+        pci_address: String::new(),
+        uuid: Some(id),
+        memory_bytes: own.map(|heap| heap.size).max().filter(|_| is_discrete),
+    })
+}
+
+fn is_version_1_1(hal: &vulkan::Device) -> bool {
+    hal.shared_instance().instance_api_version() >= vk::API_VERSION_1_1
+}
+
+/// A buffer to copy into, in the GPU's own memory, and a descriptor for that memory.
+pub(crate) fn exportable_buffer(
+    device: &wgpu::Device,
+    bytes: u64,
+) -> Result<(wgpu::Buffer, ExportedMemory), CodecError> {
+    // SAFETY: nothing of the device's is destroyed, and what is made here is handed to wgpu.
+    let hal = unsafe { device.as_hal::<Vulkan>() };
+    let hal = hal.ok_or_else(|| CodecError::Driver("the device is not driven by Vulkan".into()))?;
+    let features = export_features(&hal);
+    if !features.contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE) {
+        return Err(CodecError::Driver("the Vulkan driver cannot export memory".into()));
+    }
+    let is_dedicated = features.contains(vk::ExternalMemoryFeatureFlags::DEDICATED_ONLY);
+    let (raw, exported) = allocate(&hal, bytes, is_dedicated)
+        .map_err(|error| CodecError::Driver(format!("Vulkan could not export memory: {error}")))?;
+    drop(hal);
+    let descriptor = wgpu::BufferDescriptor {
+        label: None,
+        size: bytes,
+        usage: wgpu::BufferUsages::COPY_DST,
+        mapped_at_creation: false,
+    };
+    // SAFETY: the buffer is this device's, and as described. wgpu never reads it.
+    Ok((unsafe { device.create_buffer_from_hal::<Vulkan>(raw, &descriptor) }, exported))
+}
+
+fn export_features(hal: &vulkan::Device) -> vk::ExternalMemoryFeatureFlags {
+    let mut properties = vk::ExternalBufferProperties::default();
+    if is_version_1_1(hal) && hal.enabled_device_extensions().contains(&external_memory_fd::NAME) {
+        let buffer =
+            vk::PhysicalDeviceExternalBufferInfo::default().usage(USAGE).handle_type(OPAQUE_FD);
+        // SAFETY: a query of a live device, which Vulkan 1.1 has.
+        unsafe {
+            hal.shared_instance().raw_instance().get_physical_device_external_buffer_properties(
+                hal.raw_physical_device(),
+                &buffer,
+                &mut properties,
+            );
+        }
+    }
+    properties.external_memory_properties.external_memory_features
+}
+
+fn allocate(
+    hal: &vulkan::Device,
+    bytes: u64,
+    is_dedicated: bool,
+) -> Result<(vulkan::Buffer, ExportedMemory), vk::Result> {
+    let (instance, device) = (hal.shared_instance().raw_instance(), hal.raw_device());
+    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(OPAQUE_FD);
+    let info = vk::BufferCreateInfo::default().size(bytes).usage(USAGE).push_next(&mut external);
+    // SAFETY: each handle is this device's and is used by nothing else. Both are destroyed on any
+    // failure, and otherwise belong to the result. The descriptor is new, and so has no other owner.
+    unsafe {
+        let buffer = device.create_buffer(&info, None)?;
+        let needs = device.get_buffer_memory_requirements(buffer);
+        let types = instance.get_physical_device_memory_properties(hal.raw_physical_device());
+        let mut memory = vk::DeviceMemory::null();
+        let mut export = || {
+            let mut exportable = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
+            let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(buffer);
+            let mut info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(local_memory_type(&types, needs.memory_type_bits)?)
+                .push_next(&mut exportable);
+            if is_dedicated {
+                info = info.push_next(&mut dedicated);
+            }
+            memory = device.allocate_memory(&info, None)?;
+            device.bind_buffer_memory(buffer, memory, 0)?;
+            let wanted = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(OPAQUE_FD);
+            external_memory_fd::Device::new(instance, device).get_memory_fd(&wanted)
+        };
+        let fd = export().inspect_err(|_| {
+            device.destroy_buffer(buffer, None);
+            device.free_memory(memory, None);
+        })?;
+        Ok((
+            vulkan::Buffer::from_raw_managed(buffer, memory, 0, needs.size),
+            ExportedMemory { fd: OwnedFd::from_raw_fd(fd), bytes: needs.size, is_dedicated },
+        ))
+    }
+}
+
+/// The first of the `allowed` types, a bit for each, that is the GPU's own.
+fn local_memory_type(
+    memory: &vk::PhysicalDeviceMemoryProperties,
+    allowed: u32,
+) -> Result<u32, vk::Result> {
+    let mut types = memory.memory_types_as_slice().iter().zip(0..);
+    let local = types.find(|(kind, index)| {
+        allowed >> index & 1 == 1
+            && kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
+    });
+    local.map(|(_, index)| index).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)
+}

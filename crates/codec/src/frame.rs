@@ -1,0 +1,60 @@
+//! What a renderer hands to an encoder.
+
+use protocol::{Size, mode::FramePath};
+
+use crate::GpuFrame;
+
+#[derive(Clone, Copy)]
+pub enum Frame<'a> {
+    Cpu(Size, Pixels<'a>),
+    Gpu(&'a GpuFrame),
+}
+
+impl Frame<'_> {
+    pub fn size(&self) -> Size {
+        match self {
+            Self::Cpu(size, _) => *size,
+            Self::Gpu(frame) => frame.size(),
+        }
+    }
+
+    pub fn path(&self) -> FramePath {
+        match self {
+            Self::Cpu(..) => FramePath::Cpu,
+            Self::Gpu(_) => FramePath::Gpu,
+        }
+    }
+}
+
+/// Rows of pixels, each `stride` bytes after the last.
+#[derive(Clone, Copy)]
+pub enum Pixels<'a> {
+    Rgba {
+        bytes: &'a [u8],
+        stride: usize,
+        converter: RgbConverter,
+    },
+    /// BT.709 in the limited range: the rows of luma, and straight after them those of chroma.
+    Nv12 {
+        bytes: &'a [u8],
+        stride: usize,
+    },
+}
+
+/// What turns RGB into YUV on the processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RgbConverter {
+    Simd,
+    /// FFmpeg's general scaler, which is the benchmarks' baseline.
+    Swscale,
+}
+
+/// A part of a picture that deserves more bits than the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    /// In pixels from the top left.
+    pub min: [u32; 2],
+    pub max: [u32; 2],
+    /// From 0 to 1.
+    pub importance: f32,
+}

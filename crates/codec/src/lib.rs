@@ -1,0 +1,69 @@
+//! Encoding and decoding through FFmpeg, and handing it frames that never leave the GPU.
+//!
+//! All of Realmcast's `unsafe` is here. This crate knows nothing of scenes, players or sockets.
+//!
+//! ```
+//! use protocol::Size;
+//! use realmcast_codec::{
+//!     Codec, EncoderConfig, EncoderKind, Frame, Pixels, VideoDecoder, VideoEncoder, VideoFormat,
+//! };
+//!
+//! let size = Size::new(320, 180);
+//! let format = VideoFormat { size, fps: 60, bits_per_second: 1_000_000, regions: false };
+//! let mut encoder = VideoEncoder::open(EncoderConfig::new(EncoderKind::X264), format)?;
+//!
+//! let grey = vec![128; 320 * 180 * 3 / 2];
+//! encoder.load(Frame::Cpu(size, Pixels::Nv12 { bytes: &grey, stride: 320 }))?;
+//! let encoded = encoder.encode(true)?.expect("no frame is held back");
+//!
+//! assert_eq!(VideoDecoder::open(Codec::H264)?.decode(&encoded.bytes)?.luma(9, 9), 128);
+//! # Ok::<(), realmcast_codec::CodecError>(())
+//! ```
+
+mod decoder;
+mod device;
+mod encoder;
+#[allow(unsafe_code, reason = "the boundary with FFmpeg, CUDA and Vulkan")]
+mod ffi;
+mod frame;
+pub mod h264;
+mod interop;
+mod kind;
+mod mp4;
+mod options;
+mod opus;
+mod rate_control;
+mod yuv;
+
+pub use self::{
+    decoder::VideoDecoder,
+    device::{EncoderDevice, EncoderGpu, GpuIdentity},
+    encoder::{EncodedFrame, EncoderConfig, VideoEncoder, VideoFormat},
+    frame::{Frame, Pixels, Region, RgbConverter},
+    interop::{GpuFrame, GpuFrameAllocator},
+    kind::{Codec, Effort, EncoderApi, EncoderKind},
+    mp4::{ClipWriter, Mp4Writer},
+    opus::OpusEncoder,
+    rate_control::RateControl,
+    yuv::{YuvFrame, psnr_db},
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum CodecError {
+    #[error("this build of FFmpeg lacks it")]
+    Missing,
+    /// With FFmpeg's own last words, where it had any.
+    #[error("{0}")]
+    Ffmpeg(String),
+    #[error("this version of FFmpeg ignores the options {0}")]
+    IgnoredOptions(String),
+    /// From CUDA or Vulkan, or for want of a device.
+    #[error("{0}")]
+    Driver(String),
+}
+
+impl From<ffmpeg_next::Error> for CodecError {
+    fn from(error: ffmpeg_next::Error) -> Self {
+        Self::Ffmpeg(ffi::ffmpeg::take_complaint().unwrap_or_else(|| error.to_string()))
+    }
+}

@@ -1,0 +1,101 @@
+//! What a frame shows, and how the renderer goes about it.
+
+use codec::RgbConverter;
+use protocol::channel::Quality;
+
+use crate::Gpu;
+
+/// What goes into a picture. The presets are sets of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Passes {
+    /// Every model starts at its second level of detail.
+    pub simple_models: bool,
+    /// Shadows that are painted on the ground: baked for props, blobs for characters.
+    pub painted_shadows: bool,
+    /// Physically based shading for each pixel, instead of plain light for each vertex.
+    pub physical: bool,
+    pub sun_shadows: bool,
+    pub point_lights: bool,
+    pub reflections: bool,
+    pub occlusion: bool,
+    pub anti_aliasing: bool,
+    pub motion_blur: bool,
+}
+
+impl Passes {
+    /// A preset. Only `high` has motion blur, and only if it is wished for.
+    pub fn of(quality: Quality, motion_blur: bool) -> Self {
+        let (low, high) = (quality == Quality::Low, quality == Quality::High);
+        Self {
+            simple_models: low,
+            painted_shadows: low,
+            physical: !low,
+            sun_shadows: !low,
+            point_lights: !low,
+            reflections: !low,
+            occlusion: high,
+            anti_aliasing: high,
+            motion_blur: high && motion_blur,
+        }
+    }
+}
+
+/// Where RGB becomes YUV.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    /// After RGBA has been read back. Best for a software device.
+    Processor(RgbConverter),
+    /// On the GPU, which also shrinks what is read back to three eighths.
+    Shader,
+}
+
+impl Conversion {
+    pub const SIMD: Self = Self::Processor(RgbConverter::Simd);
+    pub const SWSCALE: Self = Self::Processor(RgbConverter::Swscale);
+}
+
+/// The ways in which a renderer saves work. Benchmarks switch them off to see what each is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Techniques {
+    /// A posed mesh, and the scenery's shadow map, serve every view and frame that needs them.
+    pub sharing: bool,
+    pub levels_of_detail: bool,
+    /// Leaves out what has sunk behind the horizon.
+    pub horizon_culling: bool,
+    /// Keeps the scenery's colour and depth while the camera stands still.
+    pub kept_scenery: bool,
+    /// The software back end: on `low`, the processor rasterises the flat scenery itself, and gives
+    /// the device only those of the other triangles that cover a pixel.
+    pub software_rasteriser: bool,
+    /// For frames that are read back.
+    pub conversion: Conversion,
+    /// Times each pass on the device. This one costs work instead of saving it.
+    pub timing: bool,
+}
+
+impl Techniques {
+    /// Instanced and frustum-culled, and no more.
+    pub const PLAIN: Self = Self {
+        sharing: false,
+        levels_of_detail: false,
+        horizon_culling: false,
+        kept_scenery: false,
+        software_rasteriser: false,
+        conversion: Conversion::SWSCALE,
+        timing: false,
+    };
+
+    pub fn best_for(gpu: &Gpu) -> Self {
+        let software_rasteriser = gpu.report().software;
+        let conversion = if gpu.report().software { Conversion::SIMD } else { Conversion::Shader };
+        Self {
+            sharing: true,
+            levels_of_detail: true,
+            horizon_culling: true,
+            kept_scenery: true,
+            software_rasteriser,
+            conversion,
+            timing: true,
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! A frame on its way out: into memory that an encoder shares, or back to the processor.
+
+use std::time::Duration;
+
+use codec::{Frame, GpuFrame, GpuFrameAllocator, Pixels};
+use crossbeam_channel::{Receiver, Sender, bounded};
+use protocol::{Size, cost::GpuPass};
+use wgpu::{Buffer, BufferAsyncError, BufferUsages, CommandEncoder, SubmissionIndex, Texture};
+
+use crate::{Conversion, Gpu, GpuError, timer::PassTimer};
+
+/// Frames of one view that can be under way at once: one being drawn, and one being encoded.
+pub const FRAMES_IN_FLIGHT: usize = 2;
+
+/// Where a frame's rows lie in its buffer: RGBA, or luma and then chroma.
+#[derive(Clone, Copy)]
+struct Planes {
+    size: Size,
+    conversion: Conversion,
+}
+
+impl Planes {
+    fn stride(self) -> u32 {
+        match self.conversion {
+            Conversion::Shader => GpuFrame::stride(self.size),
+            Conversion::Processor(_) => {
+                (self.size.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+            }
+        }
+    }
+
+    fn first_plane_bytes(self) -> u64 {
+        u64::from(self.stride()) * u64::from(self.size.height)
+    }
+
+    fn bytes(self) -> u64 {
+        self.first_plane_bytes() * if self.conversion == Conversion::Shader { 3 } else { 2 } / 2
+    }
+}
+
+#[derive(Clone)]
+struct Buffers {
+    /// The pixels, unless they are `shared`, and after them the passes' timestamps.
+    read_back: Buffer,
+    shared: Option<GpuFrame>,
+}
+
+/// One view's buffers. The second is made only if a frame ever overlaps the one before.
+pub(crate) struct Outputs {
+    planes: Planes,
+    allocator: Option<GpuFrameAllocator>,
+    made: usize,
+    returns: Sender<Buffers>,
+    free: Receiver<Buffers>,
+}
+
+impl Outputs {
+    pub(crate) fn new(
+        size: Size,
+        conversion: Conversion,
+        allocator: Option<GpuFrameAllocator>,
+    ) -> Self {
+        let (returns, free) = bounded(FRAMES_IN_FLIGHT);
+        Self { planes: Planes { size, conversion }, allocator, made: 0, returns, free }
+    }
+
+    /// Counts those that it may yet make.
+    pub(crate) fn memory_bytes(&self) -> u64 {
+        self.planes.bytes() * FRAMES_IN_FLIGHT as u64
+    }
+
+    /// `None` while all are in use.
+    pub(crate) fn acquire(&mut self, gpu: &Gpu) -> Option<Output> {
+        let buffers = self.free.try_recv().ok().or_else(|| self.make(gpu))?;
+        Some(Output { planes: self.planes, buffers, is_mapped: false, home: self.returns.clone() })
+    }
+
+    fn make(&mut self, gpu: &Gpu) -> Option<Buffers> {
+        if self.made == FRAMES_IN_FLIGHT {
+            return None;
+        }
+        self.made += 1;
+        let shared = self.allocator.as_ref().and_then(|allocator| {
+            let frame = allocator.allocate(self.planes.size);
+            frame
+                .inspect_err(|error| tracing::warn!(%error, "a view's frames must be read back"))
+                .ok()
+        });
+        let read_back = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: PassTimer::BYTES + if shared.is_some() { 0 } else { self.planes.bytes() },
+            usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
+        Some(Buffers { read_back, shared })
+    }
+}
+
+/// One frame's buffers, which go back to their view when this is dropped.
+pub(crate) struct Output {
+    planes: Planes,
+    buffers: Buffers,
+    is_mapped: bool,
+    home: Sender<Buffers>,
+}
+
+impl Output {
+    pub(crate) fn read_back(&self) -> &Buffer {
+        &self.buffers.read_back
+    }
+
+    pub(crate) fn copy_from(&self, encoder: &mut CommandEncoder, textures: Vec<&Texture>) {
+        let buffer = self.buffers.shared.as_ref().map_or(self.read_back(), GpuFrame::buffer);
+        for (texture, offset) in textures.into_iter().zip([0, self.planes.first_plane_bytes()]) {
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset,
+                bytes_per_row: Some(self.planes.stride()),
+                rows_per_image: None,
+            };
+            encoder.copy_texture_to_buffer(
+                texture.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer, layout },
+                texture.size(),
+            );
+        }
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        if self.is_mapped {
+            self.read_back().unmap();
+        }
+        // The target may be gone, and then so is the need for its buffers.
+        _ = self.home.try_send(self.buffers.clone());
+    }
+}
+
+/// Parts of the time that drawing a frame took.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DrawTimes {
+    /// Processor time for posing its models.
+    pub animation: Duration,
+    /// Handing it over, by the clock. Some drivers do much of the device's work there.
+    pub submission: Duration,
+}
+
+/// A frame that the GPU may still be drawing. Whoever needs it waits for it, so the thread that
+/// draws never does.
+pub struct PendingFrame {
+    gpu: Gpu,
+    output: Output,
+    submission: Option<SubmissionIndex>,
+    mapping: Receiver<Result<(), BufferAsyncError>>,
+    is_timed: bool,
+    pub times: DrawTimes,
+}
+
+impl PendingFrame {
+    pub(crate) fn new(
+        gpu: &Gpu,
+        mut output: Output,
+        submission: Option<SubmissionIndex>,
+        is_timed: bool,
+        times: DrawTimes,
+    ) -> Self {
+        let (done, mapping) = bounded(1);
+        output
+            .read_back()
+            .map_async(wgpu::MapMode::Read, .., move |outcome| _ = done.send(outcome));
+        output.is_mapped = true;
+        Self { gpu: gpu.clone(), output, submission, mapping, is_timed, times }
+    }
+
+    pub fn wait(self) -> Result<FinishedFrame, GpuError> {
+        let wait = wgpu::PollType::Wait { submission_index: self.submission, timeout: None };
+        self.gpu.device.poll(wait).map_err(|_| GpuError::Lost)?;
+        // Another thread's poll can finish the mapping, and waiting for that one's call is brief.
+        let mapped = self.mapping.recv_timeout(protocol::limits::PEER_TIMEOUT);
+        if !matches!(mapped, Ok(Ok(()))) || self.gpu.has_failed() {
+            return Err(GpuError::Lost);
+        }
+        let bytes = self.output.read_back().get_mapped_range(..).map_err(|_| GpuError::Lost)?;
+        let gpu_ms = self.is_timed.then(|| PassTimer::read(&self.gpu, &bytes));
+        Ok(FinishedFrame { bytes, output: self.output, gpu_ms })
+    }
+}
+
+/// A frame that has been drawn. Nothing draws on it until this is dropped.
+pub struct FinishedFrame {
+    /// Before `output`, which unmaps it.
+    bytes: wgpu::BufferView,
+    output: Output,
+    /// The device's time for each pass, if this frame's were measured.
+    pub gpu_ms: Option<[f32; GpuPass::COUNT]>,
+}
+
+impl FinishedFrame {
+    pub fn frame(&self) -> Frame<'_> {
+        if let Some(shared) = &self.output.buffers.shared {
+            return Frame::Gpu(shared);
+        }
+        let planes = self.output.planes;
+        let bytes = &self.bytes[..self.read_back_bytes()];
+        let stride = planes.stride() as usize;
+        let pixels = match planes.conversion {
+            Conversion::Shader => Pixels::Nv12 { bytes, stride },
+            Conversion::Processor(converter) => Pixels::Rgba { bytes, stride, converter },
+        };
+        Frame::Cpu(planes.size, pixels)
+    }
+
+    /// The bytes of pixels that came back to the processor.
+    pub fn read_back_bytes(&self) -> usize {
+        self.bytes.len() - PassTimer::BYTES as usize
+    }
+
+    /// # Panics
+    ///
+    /// Unless its conversion is the processor's, since otherwise there is only YUV.
+    pub fn to_image(&self) -> image::RgbImage {
+        let Frame::Cpu(size, Pixels::Rgba { bytes, stride, .. }) = self.frame() else {
+            panic!("the frame was converted by a shader");
+        };
+        image::RgbImage::from_fn(size.width, size.height, |x, y| {
+            let pixel = &bytes[y as usize * stride + x as usize * 4..];
+            image::Rgb([pixel[0], pixel[1], pixel[2]])
+        })
+    }
+}

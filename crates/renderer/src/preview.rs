@@ -1,0 +1,54 @@
+//! One model by itself, framed to fit.
+
+use std::sync::Arc;
+
+use content::model::Model;
+use glam::{Quat, Vec3};
+use protocol::{Size, channel::Quality};
+
+use crate::{
+    Conversion, Gpu, GpuError, Passes, Renderer, Techniques,
+    scene::{Actor, Camera, POSES_PER_SECOND, Pose, Scene},
+};
+
+const FIELD_OF_VIEW_DEGREES: f32 = 28.0;
+
+/// The radius that a model is scaled to, so that shadows and occlusion suit any size of model.
+const RADIUS_METRES: f32 = 2.0;
+
+/// Draws `model` from its front left, at rest or some seconds into the clip at that position.
+pub fn preview(
+    gpu: &Gpu,
+    model: Arc<Model>,
+    moment: Option<(usize, f32)>,
+    size: Size,
+) -> Result<image::RgbImage, GpuError> {
+    let pose = moment.map(|(clip, seconds)| Pose {
+        clip: clip as u16,
+        frame: (seconds * POSES_PER_SECOND).round() as u16,
+    });
+    let (min, max) = model
+        .bounds(&model.skeleton.pose(moment.map(|(clip, seconds)| (&model.clips[clip], seconds))));
+    let scale = 2.0 * RADIUS_METRES / min.distance(max).max(1e-6);
+    let narrowness = (size.height as f32 / size.width as f32).max(1.0);
+    let distance = RADIUS_METRES * narrowness / (FIELD_OF_VIEW_DEGREES.to_radians() / 2.0).sin();
+    let eye = Vec3::new(-0.45, 0.3, 1.0).normalize() * distance;
+    let mut scene = Scene::empty(Camera::looking(eye, Vec3::ZERO, FIELD_OF_VIEW_DEGREES, size));
+    scene.actors.push(Actor {
+        model: 0,
+        pose,
+        position: -min.midpoint(max) * scale,
+        turn: Quat::IDENTITY,
+        scale,
+        flash: 0.0,
+    });
+
+    let mut renderer = Renderer::of_models(
+        gpu,
+        vec![model],
+        Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN },
+    );
+    let mut target = renderer.target(size, None);
+    let pending = renderer.draw(&mut target, &scene, Passes::of(Quality::High, false));
+    Ok(pending.ok_or(GpuError::Lost)?.wait()?.to_image())
+}

@@ -1,0 +1,127 @@
+//! What one picture shows, as plain data.
+
+mod camera;
+mod shapes;
+
+use std::sync::Arc;
+
+use content::{Color, Layout};
+use glam::{Quat, Vec2, Vec3};
+use protocol::Size;
+
+pub use self::{
+    camera::{BEND_START_METRES, Camera, DRAW_METRES},
+    shapes::{Shapes, TintedVertex, tint},
+};
+
+/// Frames of animation in a second. Poses are cached by frame, and so are shared between views.
+pub const POSES_PER_SECOND: f32 = 30.0;
+
+/// A frame of one of a model's clips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pose {
+    pub clip: u16,
+    pub frame: u16,
+}
+
+/// A model that moves.
+#[derive(Clone, Copy, Debug)]
+pub struct Actor {
+    pub model: usize,
+    pub pose: Option<Pose>,
+    pub position: Vec3,
+    pub turn: Quat,
+    pub scale: f32,
+    /// From 0 to 1: how far it is whitened by a blow.
+    pub flash: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Light {
+    pub position: Vec3,
+    pub radius: f32,
+    pub color: Vec3,
+}
+
+/// Something drawn over the picture, in its pixels.
+#[derive(Clone, Debug)]
+pub enum Label {
+    Box {
+        min: Vec2,
+        max: Vec2,
+        color: Color,
+    },
+    /// Centred above `foot`.
+    Text {
+        foot: Vec2,
+        text: String,
+        pixels: u8,
+        color: Color,
+    },
+}
+
+#[derive(Clone)]
+pub struct Scene {
+    pub camera: Camera,
+    /// `None` shows the actors against a plain backdrop.
+    pub layout: Option<Arc<Layout>>,
+    /// Drives what moves by itself, such as water. It starts again from 0 now and then.
+    pub seconds: f32,
+    pub actors: Vec<Actor>,
+    /// Actors that can be seen through. They are drawn over all that is solid, and cast no shadow.
+    pub spectres: Vec<Actor>,
+    /// What stands in for the actors' shadows where there are no real ones.
+    pub blobs: Shapes,
+    /// Marks on the ground.
+    pub decals: Shapes,
+    pub particles: Shapes,
+    /// The nearest first.
+    pub lights: Vec<Light>,
+    pub labels: Vec<Label>,
+}
+
+impl Scene {
+    /// The colours of [`Scene::color_bars`], from left to right.
+    pub const BARS: [[u8; 3]; 8] = [
+        [235, 235, 235],
+        [191, 191, 0],
+        [0, 191, 191],
+        [0, 191, 0],
+        [191, 0, 191],
+        [191, 0, 0],
+        [0, 0, 191],
+        [16, 16, 16],
+    ];
+
+    /// A test card.
+    pub fn color_bars(size: Size) -> Self {
+        let bar = size.to_vec2() / Vec2::new(Self::BARS.len() as f32, 1.0);
+        let labels = Self::BARS.iter().zip(0..).map(|(color, place)| {
+            let min = Vec2::X * bar.x * place as f32;
+            Label::Box { min, max: min + bar, color: Color(*color) }
+        });
+        Self {
+            labels: labels.collect(),
+            ..Self::empty(Camera::following(Vec3::ZERO, 0.0, 0.5, size))
+        }
+    }
+
+    pub fn empty(camera: Camera) -> Self {
+        Self {
+            camera,
+            layout: None,
+            seconds: 0.0,
+            actors: Vec::new(),
+            spectres: Vec::new(),
+            blobs: Shapes::default(),
+            decals: Shapes::default(),
+            particles: Shapes::default(),
+            lights: Vec::new(),
+            labels: Vec::new(),
+        }
+    }
+}
+
+pub fn on_ground(layout: &Layout, point: Vec2) -> Vec3 {
+    Vec3::new(point.x, layout.ground.height(point), point.y)
+}

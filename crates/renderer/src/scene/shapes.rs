@@ -1,0 +1,93 @@
+//! Translucent triangles in the world: marks on the ground, and particles.
+
+use std::f32::consts::TAU;
+
+use bytemuck::{Pod, Zeroable};
+use content::{Color, Layout};
+use glam::{Vec2, Vec3};
+
+use super::{Camera, on_ground};
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct TintedVertex {
+    pub position: Vec3,
+    pub color: [u8; 4],
+}
+
+/// A colour with an opacity from 0 to 1.
+pub fn tint(Color([red, green, blue]): Color, opacity: f32) -> [u8; 4] {
+    [red, green, blue, (opacity * 255.0) as u8]
+}
+
+/// Three vertices for each triangle.
+#[derive(Clone, Debug, Default)]
+pub struct Shapes(pub Vec<TintedVertex>);
+
+impl Shapes {
+    /// What darkens the ground under things that cast no real shadow.
+    pub const SHADOW: [u8; 4] = [18, 48, 62, 72];
+
+    /// A convex polygon.
+    pub fn polygon(&mut self, corners: impl IntoIterator<Item = Vec3>, color: [u8; 4]) {
+        let mut corners = corners.into_iter().map(|position| TintedVertex { position, color });
+        let (Some(first), Some(mut last)) = (corners.next(), corners.next()) else { return };
+        for corner in corners {
+            self.0.extend([first, std::mem::replace(&mut last, corner), corner]);
+        }
+    }
+
+    /// A circle on the ground, which follows its slopes.
+    pub fn disc(&mut self, layout: &Layout, centre: Vec2, radius: f32, color: [u8; 4]) {
+        let sides = sides_for(radius);
+        let rim: Vec<_> = (0..=sides)
+            .map(|side| {
+                on_ground(
+                    layout,
+                    centre + Vec2::from_angle(TAU * side as f32 / sides as f32) * radius,
+                )
+            })
+            .collect();
+        let middle = on_ground(layout, centre);
+        rim.windows(2).for_each(|edge| self.polygon([middle, edge[0], edge[1]], color));
+    }
+
+    /// The band on the ground between two radii.
+    pub fn ring(&mut self, layout: &Layout, centre: Vec2, radii: [f32; 2], color: [u8; 4]) {
+        let place =
+            |angle: f32, radius: f32| on_ground(layout, centre + Vec2::from_angle(angle) * radius);
+        self.band(sides_for(radii[1]), |share| {
+            radii.map(|radius| TintedVertex { position: place(share * TAU, radius), color })
+        });
+    }
+
+    /// A strip, whose two edges `across` gives at each share of the way along.
+    pub fn band(&mut self, steps: u32, across: impl Fn(f32) -> [TintedVertex; 2]) {
+        let mut last = across(0.0);
+        for step in 1..=steps {
+            let next = across(step as f32 / steps as f32);
+            self.0.extend([last[0], last[1], next[1], last[0], next[1], next[0]]);
+            last = next;
+        }
+    }
+
+    /// A diamond that faces the camera. Its widest part is `waist` of the way up, from -1 to 1.
+    pub fn spark(
+        &mut self,
+        camera: &Camera,
+        centre: Vec3,
+        half_size: Vec2,
+        waist: f32,
+        color: [u8; 4],
+    ) {
+        let (across, up) = (camera.right * half_size.x, camera.up * half_size.y);
+        self.polygon(
+            [centre - up, centre + across + up * waist, centre + up, centre - across + up * waist],
+            color,
+        );
+    }
+}
+
+fn sides_for(radius: f32) -> u32 {
+    (9.0 + 4.0 * radius).min(32.0) as u32
+}

@@ -1,0 +1,67 @@
+// What needs no light: marks on the ground, particles, the sky and labels.
+
+// Metres by which a mark is moved towards the eye, so that the ground's facets do not cut it.
+const DECAL_LIFT = 0.45;
+
+struct Tinted {
+    @builtin(position) clip: vec4f,
+    @location(0) color: vec4f,
+}
+
+@vertex
+fn tinted_vertex(@location(0) world: vec3f, @location(1) color: vec4f) -> Tinted {
+    let place = bent(world);
+    let lifted = place + normalize(frame.eye - place) * DECAL_LIFT;
+    return Tinted(frame.view_projection * vec4f(lifted, 1.0), vec4f(color.rgb, color.a * (1.0 - fog(world))));
+}
+
+fn clip_of(pixel: vec2f, depth: f32) -> vec4f {
+    return vec4f((pixel / frame.size - 0.5) * vec2f(2.0, -2.0), depth, 1.0);
+}
+
+@vertex
+fn sky_vertex(@location(0) pixel: vec3f, @location(1) color: vec4f) -> Tinted {
+    return Tinted(clip_of(pixel.xy, 0.9999), color);
+}
+
+@fragment
+fn tinted_fragment(in: Tinted) -> @location(0) vec4f {
+    return in.color;
+}
+
+// Triangles that the processor has placed and lit already.
+
+struct Pretransformed {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(flat) color: vec3f,
+}
+
+@vertex
+fn pretransformed_vertex(@location(0) clip: vec4f, @location(1) color: vec4f) -> Pretransformed {
+    return Pretransformed(clip, color.rgb);
+}
+
+@fragment
+fn pretransformed_fragment(in: Pretransformed) -> @location(0) vec4f {
+    return vec4f(in.color, 1.0);
+}
+
+@group(1) @binding(0) var glyphs: texture_2d<f32>;
+
+struct Lettering {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(flat) color: vec4f,
+    @location(1) @interpolate(linear) texel: vec2f,
+}
+
+@vertex
+fn label_vertex(@location(0) pixel: vec2f, @location(1) texel: vec2f, @location(2) color: vec4f) -> Lettering {
+    return Lettering(clip_of(pixel, 0.0), color, texel);
+}
+
+// A glyph's red channel is the letter, and its green one the letter with a dark outline.
+@fragment
+fn label_fragment(in: Lettering) -> @location(0) vec4f {
+    let coverage = textureLoad(glyphs, vec2u(in.texel), 0);
+    return vec4f(mix(vec3f(0.11, 0.09, 0.13), in.color.rgb, coverage.r), coverage.g);
+}

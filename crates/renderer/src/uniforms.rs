@@ -1,0 +1,120 @@
+//! What the shaders know about a frame. It mirrors `Frame` in `shaders/frame.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+use content::Sky;
+use glam::{Mat4, Vec2, Vec3, Vec4};
+use wgpu::{BindGroup, Buffer, BufferUsages, Device};
+
+use crate::{
+    Passes,
+    pipelines::{Group, Pipelines},
+    scene::{BEND_START_METRES, Camera, Scene},
+};
+
+/// Towards the sun, which stands in the south-west so that a player who looks north sees lit faces.
+pub(crate) const SUN: Vec3 = Vec3::new(-0.5050, 0.7475, 0.4315);
+
+const POINT_LIGHTS: usize = 8;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct FrameUniform {
+    view_projection: Mat4,
+    /// From this frame's clip space to the world, and to the last frame's clip space.
+    unproject: Mat4,
+    reproject: Mat4,
+    /// From the world into the scenery's shadow map, and into the actors'.
+    shadow_maps: [Mat4; 2],
+    eye: Vec3,
+    seconds: f32,
+    subject: Vec3,
+    bend: f32,
+    sun: Vec3,
+    bend_start: f32,
+    zenith: Vec3,
+    focal_pixels: f32,
+    horizon: Vec3,
+    light_count: u32,
+    forward: Vec2,
+    size: Vec2,
+    /// 1 where it is on: sun shadows, reflections, occlusion, motion blur.
+    switches: Vec4,
+    /// For each, the position and radius, then the colour.
+    lights: [[Vec4; 2]; POINT_LIGHTS],
+}
+
+impl FrameUniform {
+    pub(crate) fn new(
+        scene: &Scene,
+        passes: Passes,
+        last_camera: Option<Camera>,
+        shadow_maps: [Mat4; 2],
+    ) -> Self {
+        let camera = &scene.camera;
+        let sky = scene.layout.as_ref().map_or_else(Sky::default, |layout| layout.zone().sky);
+        let unproject = camera.view_projection.as_dmat4().inverse();
+        let lit = if passes.point_lights {
+            &scene.lights[..scene.lights.len().min(POINT_LIGHTS)]
+        } else {
+            &[]
+        };
+        let light = |index: usize| {
+            lit.get(index)
+                .map(|light| [light.position.extend(light.radius), light.color.extend(0.0)])
+        };
+        Self {
+            view_projection: camera.view_projection,
+            unproject: unproject.as_mat4(),
+            reproject: (last_camera.unwrap_or(*camera).view_projection.as_dmat4() * unproject)
+                .as_mat4(),
+            shadow_maps,
+            eye: camera.eye,
+            seconds: scene.seconds,
+            subject: camera.subject,
+            bend: camera.bend,
+            sun: SUN,
+            bend_start: BEND_START_METRES,
+            zenith: sky.zenith.to_vec3(),
+            focal_pixels: camera.focal_pixels,
+            horizon: sky.horizon.to_vec3(),
+            light_count: lit.len() as u32,
+            forward: camera.forward,
+            size: camera.size.to_vec2(),
+            switches: Vec4::from(
+                [passes.sun_shadows, passes.reflections, passes.occlusion, passes.motion_blur]
+                    .map(f32::from),
+            ),
+            lights: std::array::from_fn(|index| light(index).unwrap_or_default()),
+        }
+    }
+
+    /// For drawing into a shadow map, where the world does not bend.
+    pub(crate) fn from_the_sun(view_projection: Mat4) -> Self {
+        Self { view_projection, ..Self::zeroed() }
+    }
+}
+
+/// A [`FrameUniform`] on the device.
+#[derive(Clone)]
+pub(crate) struct Uniforms {
+    buffer: Buffer,
+    pub(crate) bind_group: BindGroup,
+}
+
+impl Uniforms {
+    pub(crate) fn new(device: &Device, pipelines: &Pipelines) -> Self {
+        let (size, usage) =
+            (size_of::<FrameUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
+        Self { bind_group: pipelines.bind(Group::Frame, &[buffer.as_entire_binding()]), buffer }
+    }
+
+    pub(crate) fn write(&self, queue: &wgpu::Queue, uniform: &FrameUniform) {
+        queue.write_buffer(&self.buffer, 0, bytemuck::bytes_of(uniform));
+    }
+}

@@ -1,0 +1,129 @@
+//! Games in mazes, each seen whole from the south.
+
+use std::sync::Arc;
+
+use content::{Color, Figure, Layout, Maze, Ref, State};
+use glam::{Quat, Vec2, Vec3};
+use protocol::Size;
+use protocol::{
+    TICK_SECONDS,
+    arcade::{Board, Mood, Phase, Piece, Way},
+};
+use renderer::scene::{Actor, Camera, Light, Scene};
+
+use super::cast;
+
+const PITCH_DEGREES: f32 = 60.0;
+const FIELD_OF_VIEW_DEGREES: f32 = 30.0;
+
+/// The last ticks of a fright, in which ghosts blink, and the ticks of one blink.
+const WARNING_TICKS: (u16, u16) = (66, 8);
+
+const GLOW: Color = Color([255, 214, 130]);
+
+/// One board in each of the layout's courts, `seconds` into their animations.
+pub fn compose_mazes(layout: &Arc<Layout>, boards: &[Board], size: Size, seconds: f32) -> Scene {
+    let maze = layout.zone().maze.as_ref();
+    let side = maze.map_or(Vec2::ONE, |maze| maze.plan.size.as_vec2());
+    let corners = || layout.courts.iter().copied();
+    let (min, max) = (corners().fold(Vec2::MAX, Vec2::min), corners().fold(Vec2::MIN, Vec2::max));
+    let mut scene = Scene {
+        layout: Some(layout.clone()),
+        seconds,
+        ..Scene::empty(framing(min, max + side, size))
+    };
+    for (maze, (origin, board)) in maze.into_iter().cycle().zip(corners().zip(boards)) {
+        Court { layout, maze, origin, board, seconds }.add_to(&mut scene);
+    }
+    scene
+}
+
+/// The nearest camera that has all from `min` to `max` in its picture.
+fn framing(min: Vec2, max: Vec2, size: Size) -> Camera {
+    let (sine, cosine) = PITCH_DEGREES.to_radians().sin_cos();
+    let (half, pixels) = ((max - min) / 2.0 + 0.8, size.to_vec2());
+    let slope = (FIELD_OF_VIEW_DEGREES.to_radians() / 2.0).tan();
+    let fits_down = half.y * sine / slope;
+    let fits_across = half.x / (slope * pixels.x / pixels.y) + half.y * cosine;
+    // The near edge looms larger, so the camera looks a little short of the middle.
+    let middle = (min + max) / 2.0 + Vec2::Y * half.y * cosine * half.y / fits_down;
+    let focus = Vec3::new(middle.x, 0.0, middle.y);
+    let eye = focus + Vec3::new(0.0, sine, cosine) * fits_down.max(fits_across);
+    Camera::looking(eye, focus, FIELD_OF_VIEW_DEGREES, size)
+}
+
+struct Court<'a> {
+    layout: &'a Layout,
+    maze: &'a Maze,
+    origin: Vec2,
+    board: &'a Board,
+    seconds: f32,
+}
+
+impl Court<'_> {
+    fn add_to(&self, scene: &mut Scene) {
+        self.add_runner(scene);
+        let (models, board) = (&self.maze.models, self.board);
+        for tile in board.food.iter() {
+            let piece = Piece { at: tile.as_vec2() + 0.5, way: Way::Down };
+            if !self.maze.plan.energizers.contains(tile) {
+                scene.actors.push(self.actor(&models.biscuit, piece));
+                continue;
+            }
+            let lantern = self.actor(&models.energizer, piece);
+            let pulse = 1.0 + 0.15 * (self.seconds * 6.0).sin();
+            scene.actors.push(Actor { scale: lantern.scale * pulse, ..lantern });
+            scene.lights.push(glow(lantern.position, 4.5));
+        }
+        let is_warning = board.fright_ticks < WARNING_TICKS.0
+            && (board.fright_ticks / WARNING_TICKS.1).is_multiple_of(2);
+        for (own, (piece, mood)) in models.ghosts.iter().zip(board.ghosts) {
+            let model = [own, &models.frightened, &models.eyes][mood as usize];
+            scene.spectres.push(Actor {
+                pose: self.looped(model, State::Idle),
+                flash: if is_warning && mood == Mood::Frightened { 0.7 } else { 0.0 },
+                ..self.actor(model, piece)
+            });
+        }
+    }
+
+    fn add_runner(&self, scene: &mut Scene) {
+        let (model, board) = (&self.maze.models.runner, self.board);
+        let pose = match board.phase {
+            Phase::Over => return,
+            Phase::Caught => {
+                let seconds = f32::from(board.phase_ticks) * TICK_SECONDS;
+                cast::pose_at(self.figure(model), State::Die, |length| Some(seconds.min(length)))
+            }
+            _ => self.looped(model, if board.is_running { State::Run } else { State::Idle }),
+        };
+        let runner = Actor { pose, ..self.actor(model, board.runner) };
+        scene.actors.push(runner);
+        scene.lights.push(glow(runner.position, 3.5));
+        cast::add_blob(scene, runner.position, 0.45);
+    }
+
+    fn figure(&self, model: &Ref<Figure>) -> &Figure {
+        &self.layout.pack().figures[model]
+    }
+
+    fn looped(&self, model: &Ref<Figure>, state: State) -> Option<renderer::scene::Pose> {
+        cast::pose_at(self.figure(model), state, |length| Some(self.seconds % length.max(0.01)))
+    }
+
+    fn actor(&self, model: &Ref<Figure>, Piece { at, way }: Piece) -> Actor {
+        let (place, ahead) = (self.origin + at, way.direction());
+        Actor {
+            model: model.index(),
+            pose: None,
+            position: Vec3::new(place.x, 0.0, place.y),
+            turn: Quat::from_rotation_y(ahead.x.atan2(ahead.y)),
+            scale: self.figure(model).scale,
+            flash: 0.0,
+        }
+    }
+}
+
+fn glow(feet: Vec3, radius: f32) -> Light {
+    Light { position: feet + Vec3::Y * 1.4, radius, color: GLOW.to_vec3() }
+}

@@ -1,0 +1,286 @@
+//! A node's encoders, and what to do when one lets a view down.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use codec::{Codec, CodecError, EncoderConfig, EncoderKind, VideoEncoder, VideoFormat};
+use parking_lot::{Mutex, RwLock};
+use protocol::calls::orchestrator::EncoderRefusal;
+
+use super::{WorkingEncoder, probe::SMALL_FORMAT};
+
+/// How long a failure counts against an encoder, with its view and in the node's reports.
+const FAILURE_LASTS: Duration = Duration::from_secs(300);
+
+/// One failure may be a hiccup, after which the same encoder is opened again.
+const FAILURES_TO_AVOID: usize = 2;
+
+pub struct EncoderPool {
+    /// The best first. There is at least one.
+    encoders: Vec<WorkingEncoder>,
+    /// Each open hardware encoder holds a clone.
+    hardware_sessions: Arc<()>,
+    /// Sessions open side by side. Whoever is refused tries again alone, so that neither a newcomer
+    /// nor a reopening can lose its session to the other.
+    opening: RwLock<()>,
+    refusal: Mutex<Option<EncoderRefusal>>,
+    failure: Mutex<Option<(Instant, String)>>,
+}
+
+/// An open encoder, which counts among the node's sessions until it is dropped.
+pub(crate) struct EncoderSession {
+    pub(crate) encoder: VideoEncoder,
+    pub(crate) working: WorkingEncoder,
+    _counted: Option<Arc<()>>,
+}
+
+/// How encoders have lately let one view down.
+#[derive(Default)]
+pub(crate) struct Failures {
+    times: Vec<(EncoderKind, Instant)>,
+    last: Option<String>,
+}
+
+impl Failures {
+    fn note(&mut self, kind: EncoderKind, error: &CodecError, count: usize) {
+        self.times.retain(|(_, at)| at.elapsed() < FAILURE_LASTS);
+        self.times.extend(std::iter::repeat_n((kind, Instant::now()), count));
+        self.last = Some(error.to_string());
+    }
+
+    fn rule_out(&self, kind: EncoderKind) -> bool {
+        let recent = self.times.iter().filter(|(_, at)| at.elapsed() < FAILURE_LASTS);
+        recent.filter(|(failed, _)| *failed == kind).count() >= FAILURES_TO_AVOID
+    }
+}
+
+impl EncoderPool {
+    /// Prefers hardware on the GPU that draws, then other hardware, and otherwise keeps the order.
+    /// All the hardware that it keeps is on one GPU, which is then the one to charge.
+    ///
+    /// # Panics
+    ///
+    /// Without encoders.
+    pub fn new(mut encoders: Vec<WorkingEncoder>) -> Arc<Self> {
+        encoders.sort_by_key(|one| (!one.config.kind.is_hardware(), one.other_gpu().is_some()));
+        let place = |one: &WorkingEncoder| one.other_gpu().map(|gpu| gpu.pci_address.clone());
+        let best = place(&encoders[0]);
+        encoders.retain(|one| !one.config.kind.is_hardware() || place(one) == best);
+        Arc::new(Self {
+            encoders,
+            hardware_sessions: Arc::default(),
+            opening: RwLock::default(),
+            refusal: Mutex::default(),
+            failure: Mutex::default(),
+        })
+    }
+
+    /// Of one encoder that needs no device, and so no probe to find how to open it.
+    pub fn software(kind: EncoderKind) -> Arc<Self> {
+        Self::new(vec![EncoderConfig::new(kind).into()])
+    }
+
+    pub fn best(&self) -> &WorkingEncoder {
+        &self.encoders[0]
+    }
+
+    pub(crate) fn best_for(&self, codec: Codec) -> Option<&WorkingEncoder> {
+        self.of(codec).next()
+    }
+
+    /// The codecs that this node can send, the best first.
+    pub(crate) fn codecs(&self) -> Vec<Codec> {
+        let mut codecs: Vec<_> = self.encoders.iter().map(|one| one.config.kind.codec()).collect();
+        codecs.dedup();
+        codecs
+    }
+
+    /// It stands until the hardware gives more sessions than it then did.
+    pub fn refusal(&self) -> Option<EncoderRefusal> {
+        self.refusal.lock().clone()
+    }
+
+    pub(crate) fn recent_failure(&self) -> Option<String> {
+        let (at, failure) = self.failure.lock().clone()?;
+        (at.elapsed() < FAILURE_LASTS).then_some(failure)
+    }
+
+    /// Tries one more session if the limit has been reached, since nobody else will be sent to.
+    /// What refused it, such as another program's sessions, may have passed.
+    pub(crate) fn recheck_limit(&self) {
+        if self.is_at_limit() {
+            let _alone = self.opening.write();
+            _ = self.try_open(self.best(), self.best().config.clone(), SMALL_FORMAT);
+        }
+    }
+
+    /// The best encoder of `codec` that will have the view.
+    pub(crate) fn open(
+        &self,
+        codec: Codec,
+        format: VideoFormat,
+        failures: &mut Failures,
+    ) -> Result<EncoderSession, CodecError> {
+        let opened = self.of(codec).find_map(|working| self.open_new(working, format, failures));
+        opened.ok_or_else(|| {
+            CodecError::Ffmpeg(failures.last.clone().unwrap_or_else(|| "none has its codec".into()))
+        })
+    }
+
+    /// For a view that had to make do with `present`: a better encoder, if one now has room.
+    pub(crate) fn open_better(
+        &self,
+        present: &EncoderSession,
+        format: VideoFormat,
+        failures: &mut Failures,
+    ) -> Option<EncoderSession> {
+        let kind = present.working.config.kind;
+        let better = self.of(kind.codec()).take_while(|one| one.config.kind != kind);
+        better.filter(|_| !self.is_at_limit()).find_map(|one| self.open_new(one, format, failures))
+    }
+
+    /// Replaces a session. The old one is closed first only if there is no room for both, and then
+    /// no other view of this node can take its place.
+    pub(crate) fn reopen(
+        &self,
+        old: EncoderSession,
+        config: EncoderConfig,
+        format: VideoFormat,
+        failures: &mut Failures,
+    ) -> Result<EncoderSession, CodecError> {
+        let working = old.working.clone();
+        let replaced = self.open_in_place_of(Some(old), &working, config, format, failures);
+        replaced.map_or_else(|| self.open(working.config.kind.codec(), format, failures), Ok)
+    }
+
+    /// A failure in mid-stream says nothing about how many sessions there can be.
+    pub(crate) fn close_failed(
+        &self,
+        session: EncoderSession,
+        error: CodecError,
+        failures: &mut Failures,
+    ) {
+        let kind = session.working.config.kind;
+        failures.note(kind, &error, 1);
+        self.note_failure(format!("{kind} failed in mid-stream: {error}"));
+    }
+
+    fn of(&self, codec: Codec) -> impl Iterator<Item = &WorkingEncoder> {
+        self.encoders.iter().filter(move |one| one.config.kind.codec() == codec)
+    }
+
+    fn open_sessions(&self) -> usize {
+        Arc::strong_count(&self.hardware_sessions) - 1
+    }
+
+    fn is_at_limit(&self) -> bool {
+        self.refusal.lock().as_ref().is_some_and(|refusal| self.open_sessions() >= refusal.sessions)
+    }
+
+    fn open_new(
+        &self,
+        working: &WorkingEncoder,
+        format: VideoFormat,
+        failures: &mut Failures,
+    ) -> Option<EncoderSession> {
+        if failures.rule_out(working.config.kind) {
+            return None;
+        }
+        self.open_in_place_of(None, working, working.config.clone(), format, failures)
+    }
+
+    fn open_in_place_of(
+        &self,
+        old: Option<EncoderSession>,
+        working: &WorkingEncoder,
+        config: EncoderConfig,
+        format: VideoFormat,
+        failures: &mut Failures,
+    ) -> Option<EncoderSession> {
+        let beside_others = self.opening.read();
+        if let Ok(session) = self.try_open(working, config.clone(), format) {
+            drop(old);
+            return Some(session);
+        }
+        drop(beside_others);
+
+        let _alone = self.opening.write();
+        drop(old);
+        let kind = config.kind;
+        let error = match self.try_open(working, config.clone(), format) {
+            Ok(session) => return Some(session),
+            Err(error) => error,
+        };
+        // Drivers do not say which it is that they refuse: this picture, or any further session.
+        if kind.is_hardware() && self.try_open(working, config, SMALL_FORMAT).is_err() {
+            let sessions = self.open_sessions();
+            let reason = format!("{kind} refused a session with {sessions} open: {error}");
+            *self.refusal.lock() = Some(EncoderRefusal { reason, sessions });
+            failures.note(kind, &error, 0);
+        } else {
+            self.note_failure(format!(
+                "{kind} refused {} at {} fps: {error}",
+                format.size, format.fps
+            ));
+            failures.note(kind, &error, FAILURES_TO_AVOID);
+        }
+        None
+    }
+
+    fn try_open(
+        &self,
+        working: &WorkingEncoder,
+        config: EncoderConfig,
+        format: VideoFormat,
+    ) -> Result<EncoderSession, CodecError> {
+        let is_hardware = config.kind.is_hardware();
+        let encoder = VideoEncoder::open(config, format)?;
+        let counted = is_hardware.then(|| self.hardware_sessions.clone());
+        self.refusal
+            .lock()
+            .take_if(|refusal| is_hardware && self.open_sessions() > refusal.sessions);
+        Ok(EncoderSession { encoder, working: working.clone(), _counted: counted })
+    }
+
+    fn note_failure(&self, failure: String) {
+        *self.failure.lock() = Some((Instant::now(), failure));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// FFmpeg's real VA-API encoder with no GPU, and both software ones.
+    fn pool() -> Arc<EncoderPool> {
+        let kinds = [EncoderKind::X264, EncoderKind::VPX, EncoderKind::VAAPI];
+        EncoderPool::new(kinds.map(|kind| EncoderConfig::new(kind).into()).into())
+    }
+
+    #[test]
+    fn a_view_falls_back_when_hardware_refuses_and_the_node_knows_its_limit() {
+        let pool = pool();
+
+        let session = pool.open(Codec::H264, SMALL_FORMAT, &mut Failures::default()).unwrap();
+
+        assert_eq!(session.working.config.kind, EncoderKind::X264);
+        let refusal = pool.refusal().unwrap();
+        assert!(refusal.reason.starts_with("h264_vaapi refused a session with 0 open: "));
+        assert_eq!((refusal.sessions, pool.recent_failure()), (0, None));
+    }
+
+    #[test]
+    fn an_encoder_gets_a_second_chance_and_a_view_never_another_codec_than_it_agreed_to() {
+        let (pool, mut failures) = (pool(), Failures::default());
+
+        for _ in 0..FAILURES_TO_AVOID {
+            let session = pool.open(Codec::H264, SMALL_FORMAT, &mut failures).unwrap();
+            pool.close_failed(session, CodecError::Missing, &mut failures);
+        }
+
+        assert!(pool.open(Codec::H264, SMALL_FORMAT, &mut failures).is_err());
+        assert!(pool.recent_failure().unwrap().starts_with("libx264 failed in mid-stream"));
+    }
+}

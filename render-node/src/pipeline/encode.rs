@@ -1,0 +1,158 @@
+//! Encoding one view's frames, with whichever of the node's encoders will have it.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use codec::{Codec, CodecError, EncodedFrame, EncoderKind, Frame, GpuFrameAllocator, VideoFormat};
+use protocol::{
+    cost::{CpuPart, FrameCost, GpuPass, milliseconds},
+    mode::FramePath,
+};
+use telemetry::Stopwatch;
+
+use super::EncodeOrder;
+use crate::{
+    EncoderPool,
+    encoders::{EncoderSession, Failures},
+};
+
+/// The least time between two tries at getting back to a better encoder.
+const RETRY_INTERVAL: Duration = Duration::from_secs(2);
+
+pub struct VideoFrame {
+    pub encoded: EncodedFrame,
+    pub due: Instant,
+    /// By RTP's clock.
+    pub timestamp: u64,
+    pub encoder: EncoderKind,
+    pub path: FramePath,
+    /// Whether an encoder was opened for it.
+    pub is_first: bool,
+    /// The padding that was taken out of it.
+    pub filler_bytes: usize,
+    pub encode_time: Duration,
+    pub cost: FrameCost,
+}
+
+pub struct EncodeStage {
+    pool: Arc<EncoderPool>,
+    codec: Codec,
+    session: Option<EncoderSession>,
+    /// When an encoder was last chosen.
+    chosen: Option<Instant>,
+    failures: Failures,
+    is_first: bool,
+    /// Whether a keyframe has been asked for, and has yet to come.
+    owes_keyframe: bool,
+    /// Of the last frame that was timed, which stands for those that are not.
+    gpu_ms: Option<[f32; GpuPass::COUNT]>,
+}
+
+impl EncodeStage {
+    pub fn new(pool: &Arc<EncoderPool>, codec: Codec) -> Self {
+        Self {
+            pool: pool.clone(),
+            codec,
+            session: None,
+            chosen: None,
+            failures: Failures::default(),
+            is_first: true,
+            owes_keyframe: false,
+            gpu_ms: None,
+        }
+    }
+
+    /// Where its next frame had best be drawn. `None` asks for one that is read back.
+    pub fn allocator(&self) -> Option<&GpuFrameAllocator> {
+        match &self.session {
+            Some(session) => session.working.allocator.as_ref(),
+            None => self.pool.best_for(self.codec)?.allocator.as_ref(),
+        }
+    }
+
+    /// `None` if the rate control skipped the frame. An encoder that fails is replaced at once, so
+    /// this fails only when there is none left to try.
+    pub fn encode(
+        &mut self,
+        frame: Frame,
+        order: &EncodeOrder,
+    ) -> Result<Option<VideoFrame>, CodecError> {
+        self.owes_keyframe |= order.keyframe;
+        self.gpu_ms = order.cost.gpu_ms.or(self.gpu_ms);
+        loop {
+            let mut session = self.session_for(order.format)?;
+            match self.encode_with(&mut session, frame, order) {
+                Ok(encoded) => {
+                    self.session = Some(session);
+                    return Ok(encoded);
+                }
+                Err(error) => self.pool.close_failed(session, error, &mut self.failures),
+            }
+        }
+    }
+
+    fn session_for(&mut self, format: VideoFormat) -> Result<EncoderSession, CodecError> {
+        let now = Instant::now();
+        let kept = self.session.take();
+        let may_retry = self.chosen.is_some_and(|chosen| now - chosen > RETRY_INTERVAL);
+        let better = kept.as_ref().filter(|_| may_retry).and_then(|present| {
+            self.chosen = Some(now);
+            self.pool.open_better(present, format, &mut self.failures)
+        });
+        let opened = match (better, kept) {
+            (Some(better), _) => better,
+            (None, None) => self.pool.open(self.codec, format, &mut self.failures)?,
+            (None, Some(mut kept)) => match kept.encoder.follow(format, self.owes_keyframe) {
+                None => return Ok(kept),
+                Some(config) => self.pool.reopen(kept, config, format, &mut self.failures)?,
+            },
+        };
+        self.chosen = Some(now);
+        self.is_first = true;
+        Ok(opened)
+    }
+
+    fn encode_with(
+        &mut self,
+        session: &mut EncoderSession,
+        frame: Frame,
+        order: &EncodeOrder,
+    ) -> Result<Option<VideoFrame>, CodecError> {
+        let EncoderSession { encoder, working, .. } = session;
+        let mut cost = FrameCost { gpu_ms: self.gpu_ms, ..order.cost };
+        let mut stopwatch = Stopwatch::start();
+        encoder.load(frame)?;
+        if order.format.regions {
+            encoder.set_regions(&order.regions);
+        }
+        cost.charge(CpuPart::Conversion, stopwatch.lap());
+
+        let earlier_filler = encoder.filler_bytes();
+        let started = Instant::now();
+        let Some(encoded) = encoder.encode(self.owes_keyframe)? else { return Ok(None) };
+        let encode_time = started.elapsed();
+        self.owes_keyframe &= !encoded.is_keyframe;
+
+        let kind = working.config.kind;
+        cost.charge(CpuPart::Encoding, stopwatch.lap());
+        cost.hardware_encoder_ms = kind.is_hardware().then(|| milliseconds(encode_time));
+        cost.encoder_memory_bytes = working.memory_bytes(order.format.size);
+        cost.memory_bytes += cost.encoder_memory_bytes;
+        cost.bytes = encoded.bytes.len() as u32;
+        cost.frame_ms = milliseconds(order.due.elapsed());
+        Ok(Some(VideoFrame {
+            encoded,
+            due: order.due,
+            timestamp: order.timestamp,
+            encoder: kind,
+            // An encoder that has no allocator reads even a GPU's frame back.
+            path: if working.allocator.is_some() { frame.path() } else { FramePath::Cpu },
+            is_first: std::mem::take(&mut self.is_first),
+            filler_bytes: encoder.filler_bytes() - earlier_filler,
+            encode_time,
+            cost,
+        }))
+    }
+}

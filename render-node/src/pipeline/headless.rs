@@ -1,0 +1,183 @@
+//! The pipeline with no player: each frame is drawn, waited for and encoded on the caller's thread.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use codec::{Codec, GpuFrameAllocator, h264::Level};
+use protocol::{
+    Seat, Size,
+    channel::{Quality, ToPage, ViewSettings},
+    cost::{CpuPart, FrameCost, milliseconds},
+    mode::Ceiling,
+};
+use renderer::{GpuError, Renderer};
+use replica::Snapshot;
+
+use super::{
+    DrawStage, DrawnFrame, EncodeStage, FrameRequest, PipelineError, SoundStage, VideoFrame,
+};
+use crate::{EncoderPool, FrameClock, Page, View, ViewConfig};
+
+/// More than any size and rate can use.
+const AMPLE_BPS: u32 = 1_000_000_000;
+
+/// One view's two stages.
+pub struct HeadlessStream {
+    draw: DrawStage,
+    encode: Option<EncodeStage>,
+    /// Where frames go if there is no encoder to say.
+    allocator: Option<GpuFrameAllocator>,
+}
+
+pub struct HeadlessFrame {
+    pub drawn: DrawnFrame,
+    /// `None` without an encoder, or if that skipped it.
+    pub video: Option<VideoFrame>,
+    /// All the time of the process's other threads counts as the driver's, so none may be busy.
+    pub cost: FrameCost,
+}
+
+impl HeadlessFrame {
+    /// Its cost with the bytes that a player's frames may grow to, however plain this one was.
+    pub fn at_full_bitrate(&self) -> FrameCost {
+        let format = self.drawn.order.format;
+        FrameCost { bytes: format.bits_per_second / format.fps / 8, ..self.cost }
+    }
+}
+
+impl HeadlessStream {
+    pub fn new(encoders: &Arc<EncoderPool>, codec: Codec) -> Self {
+        Self { encode: Some(EncodeStage::new(encoders, codec)), ..Self::without_encoder(None) }
+    }
+
+    /// Its frames are from `allocator`, or else are read back.
+    pub fn without_encoder(allocator: Option<GpuFrameAllocator>) -> Self {
+        Self { draw: DrawStage::default(), encode: None, allocator }
+    }
+
+    pub fn run(
+        &mut self,
+        renderer: &mut Renderer,
+        request: FrameRequest,
+    ) -> Result<HeadlessFrame, PipelineError> {
+        self.run_in_parts(renderer, request, &mut |_| {})
+    }
+
+    /// Says when each part has `finished`. [`CpuPart::Driver`] is the wait for the device.
+    pub fn run_in_parts(
+        &mut self,
+        renderer: &mut Renderer,
+        mut request: FrameRequest,
+        finished: &mut dyn FnMut(CpuPart),
+    ) -> Result<HeadlessFrame, PipelineError> {
+        let process_time = telemetry::cpu_time();
+        let earlier_ms = request.order.cost.total_cpu_ms();
+        // Its view may live in virtual time.
+        request.order.due = Instant::now();
+        let allocator =
+            self.encode.as_ref().map_or(self.allocator.as_ref(), EncodeStage::allocator);
+        let submitted = self.draw.draw(renderer, request, allocator)?;
+        finished(CpuPart::Drawing);
+        let drawn = submitted.wait()?;
+        finished(CpuPart::Driver);
+        let video = match &mut self.encode {
+            Some(stage) => stage.encode(drawn.pixels.frame(), &drawn.order)?,
+            None => None,
+        };
+        finished(CpuPart::Encoding);
+
+        let mut cost = video.as_ref().map_or(drawn.order.cost, |video| video.cost);
+        let all_ms = earlier_ms + milliseconds(telemetry::cpu_time() - process_time);
+        cost.cpu_ms[CpuPart::Driver as usize] += (all_ms - cost.total_cpu_ms()).max(0.0);
+        Ok(HeadlessFrame { drawn, video, cost })
+    }
+}
+
+/// A [`View`] and its pipeline, in whatever time its caller keeps.
+pub struct HeadlessView {
+    pub view: View,
+    stream: HeadlessStream,
+    sound: Option<SoundStage>,
+}
+
+impl ViewConfig {
+    /// For exactly this picture, on a connection that lacks nothing, with a frame due `now` and at
+    /// each interval after.
+    pub fn headless(seat: Seat, quality: Quality, size: Size, now: Instant) -> Self {
+        Self {
+            seat,
+            settings: ViewSettings { width: size.width, height: size.height, ..Default::default() },
+            ceiling: Ceiling { automatic: quality, pixels: [u32::MAX; 3] },
+            limit: None,
+            level: Level::HIGHEST,
+            has_exact_size: true,
+            estimate_bps: AMPLE_BPS,
+            clock: FrameClock::new(now, Duration::ZERO, 0),
+            idle_timeout: Duration::MAX,
+            is_migrating: false,
+            adapter: String::new(),
+        }
+    }
+}
+
+/// A page with endless room, that reads nothing.
+struct NoPage;
+
+impl Page for NoPage {
+    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+        !crate::view::encode_for_page(&message(), usize::MAX).is_empty()
+    }
+}
+
+impl HeadlessView {
+    /// # Panics
+    ///
+    /// If the snapshot has nobody at the seat.
+    pub fn new(
+        config: ViewConfig,
+        snapshot: Arc<Snapshot>,
+        stream: HeadlessStream,
+        now: Instant,
+    ) -> Self {
+        let mut view = View::new(config, snapshot, now).expect("the seat is taken");
+        view.handle_connected();
+        Self { view, stream, sound: None }
+    }
+
+    /// Its frames' costs then include their sound, unless FFmpeg has no Opus.
+    pub fn with_sound(mut self, now: Instant) -> Self {
+        self.sound = SoundStage::open().ok();
+        self.sound.iter().for_each(|_| self.view.handle_sound_wanted(now));
+        self
+    }
+
+    /// Does all that is due at `now`, and gives the frame if one was.
+    pub fn poll(
+        &mut self,
+        renderer: &mut Renderer,
+        page: &mut impl Page,
+        now: Instant,
+    ) -> Result<Option<HeadlessFrame>, PipelineError> {
+        self.view.poll_page(page, now);
+        let Some(request) = FrameRequest::of(&mut self.view, now) else { return Ok(None) };
+        let mut frame = self.stream.run(renderer, request)?;
+        if let Some(sound) = &mut self.sound {
+            while let Some(packet) = sound.poll(&mut self.view, now) {
+                frame.cost.charge(CpuPart::Audio, packet.cpu_time);
+            }
+        }
+        self.view.handle_frame(frame.video.as_ref(), now);
+        Ok(Some(frame))
+    }
+
+    /// For a caller that has no page, and has waited a whole interval since the last frame.
+    pub fn next_frame(
+        &mut self,
+        renderer: &mut Renderer,
+        now: Instant,
+    ) -> Result<HeadlessFrame, PipelineError> {
+        Ok(self.poll(renderer, &mut NoPage, now)?.ok_or(GpuError::Lost)?)
+    }
+}

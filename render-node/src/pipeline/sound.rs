@@ -1,0 +1,40 @@
+//! Encoding one view's sound.
+
+use std::time::{Duration, Instant};
+
+use codec::{CodecError, OpusEncoder};
+use protocol::cost::CpuPart;
+use telemetry::Stopwatch;
+
+use crate::View;
+
+pub struct SoundStage(OpusEncoder);
+
+/// 20 ms of Opus.
+pub struct SoundPacket {
+    pub bytes: Vec<u8>,
+    /// The count of those before it.
+    pub samples: u64,
+    /// What mixing and encoding it took.
+    pub cpu_time: Duration,
+}
+
+impl SoundStage {
+    pub fn open() -> Result<Self, CodecError> {
+        OpusEncoder::open(content::SAMPLE_RATE).map(Self)
+    }
+
+    pub fn encode(&mut self, block: &[[f32; 2]]) -> Result<Vec<u8>, CodecError> {
+        self.0.encode(block)
+    }
+
+    /// A view's next packet, if one is due.
+    pub fn poll(&mut self, view: &mut View, now: Instant) -> Option<SoundPacket> {
+        let mut stopwatch = (view.poll_timeout(now) <= now).then(Stopwatch::start)?;
+        let (block, samples) = view.poll_sound(now)?;
+        let bytes = self.encode(&block).ok()?;
+        let cpu_time = stopwatch.lap();
+        view.charge(CpuPart::Audio, cpu_time);
+        Some(SoundPacket { bytes, samples, cpu_time })
+    }
+}

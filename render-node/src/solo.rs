@@ -1,0 +1,41 @@
+//! A character with no world behind it, for trying a device before there is one.
+
+use std::{sync::Arc, time::Instant};
+
+use content::{Layout, Pack};
+use protocol::{
+    CharacterId, EntityId, Seat, SessionId, Tick, ZoneId,
+    calls::world::{Attached, Hud, ZoneSpec},
+    play::Sheet,
+};
+use replica::Replica;
+
+pub(crate) const SEAT: Seat = Seat(0);
+
+pub(crate) const FIRST_TICK: Tick = Tick(100);
+
+/// Of a new character at [`SEAT`], alone where a pack's players first arrive.
+pub(crate) fn replica(pack: &Arc<Pack>, now: Instant) -> Replica {
+    let (attached, layout) = arrival(pack, pack.rules.start_zone.id());
+    let mut replica = Replica::default();
+    replica.seat(SEAT, attached, layout, now);
+    replica.beat(now);
+    replica
+}
+
+pub(crate) fn arrival(pack: &Arc<Pack>, zone: &str) -> (Attached, Arc<Layout>) {
+    let layout = Layout::new(pack, &ZoneSpec::named(zone)).expect("the zone is the pack's own");
+    let attached = Attached {
+        session: SessionId(1),
+        character: CharacterId(1),
+        name: "Ada".into(),
+        class: 0,
+        zone: ZoneId(layout.zone_index() as u16),
+        spec: layout.spec().clone(),
+        entity: EntityId::first_in(0),
+        position: layout.start(),
+        hud: Hud { tick: FIRST_TICK, health: 90, max_health: 100, skills: 1, ..Hud::default() },
+        sheet: Arc::new(Sheet { level: 1, ..Sheet::default() }),
+    };
+    (attached, Arc::new(layout))
+}

@@ -1,0 +1,135 @@
+//! The minimap, which holds nothing that its player could not find out by looking around.
+
+use content::{Layout, Site};
+use glam::Vec2;
+use protocol::{
+    cards::{Blip, Chart, Goal, GoalKind, Sign},
+    channel::ToPage,
+    frame::Kind,
+    play::Sheet,
+};
+use replica::{Avatar, Entity, Mirror};
+
+use crate::{compose::LABEL_METRES, errands};
+
+/// The map goes out several times a second, and shares a connection with the video.
+const MOST_BLIPS: usize = 32;
+const MOST_GOALS: usize = 32;
+
+/// Places that are marked for one objective.
+const MOST_SITES: usize = 4;
+
+pub(super) fn chart(layout: &Layout) -> Chart {
+    let (pack, zone, ground) = (layout.pack(), layout.zone(), &layout.ground);
+    let sign = |name: &String, at| Sign { name: name.clone(), at: rounded(at) };
+    let (portals, villagers) = (layout.portals.iter(), layout.villagers.iter());
+    Chart {
+        metres: layout.terrain.metres(),
+        hostile_players: zone.hostile_players,
+        grass: zone.colors.grass[0].to_string(),
+        path: zone.colors.path.to_string(),
+        water: zone.colors.water[1].to_string(),
+        paths: ground
+            .stretches()
+            .map(|(from, to, width)| (rounded(from), rounded(to), width))
+            .collect(),
+        ponds: ground.ponds().map(|(at, radius)| (rounded(at), radius)).collect(),
+        portals: portals
+            .map(|portal| sign(&pack.zones.items()[portal.to].name, portal.at))
+            .collect(),
+        villagers: villagers
+            .map(|post| sign(&pack.villagers[post.villager].name, post.at))
+            .collect(),
+    }
+}
+
+pub(super) fn map(avatar: &Avatar, mirror: &Mirror, goals: Vec<Goal>) -> ToPage {
+    let (own, position, party) = (avatar.attached.entity, avatar.position(), avatar.hud().party);
+    let is_player = |entity: &Entity| matches!(entity.appearance.kind, Kind::Player { .. });
+    let is_companion = |entity: &Entity| party.is_some() && entity.appearance.party == party;
+    // A hostile player who hides behind a house stays hidden.
+    let is_hidden = |entity: &Entity| is_player(entity) && avatar.is_foe(entity);
+    let mut shown: Vec<_> = mirror
+        .near(position, LABEL_METRES)
+        .filter(|entity| entity.id != own && entity.is_alive())
+        .filter(|entity| !is_companion(entity) && !is_hidden(entity))
+        .collect();
+    shown.sort_unstable_by_key(|entity| {
+        (entity.position().distance_squared(position).to_bits(), entity.id)
+    });
+    shown.truncate(MOST_BLIPS);
+    if party.is_some() {
+        shown.extend(mirror.entities().filter(|entity| {
+            is_companion(entity) && is_player(entity) && entity.id != own && entity.gone.is_none()
+        }));
+    }
+    // The same blips in another order would count as a change.
+    shown.sort_unstable_by_key(|entity| entity.id);
+    let blips = shown.into_iter().map(|entity| {
+        let at = rounded(entity.position());
+        match &entity.appearance.name {
+            Some(name) if is_companion(entity) => {
+                let health = f32::from(entity.status.health) / 255.0;
+                Blip::Party { at, name: name.to_string(), health }
+            }
+            _ if avatar.is_foe(entity) => Blip::Foe { at },
+            _ => Blip::Friend { at },
+        }
+    });
+    ToPage::Map { position: rounded(position), blips: blips.collect(), goals }
+}
+
+/// Where the quests under way lead, and then where new ones are given.
+pub(super) fn goals(layout: &Layout, sheet: &Sheet) -> Vec<Goal> {
+    let (pack, mut goals) = (layout.pack(), Vec::new());
+    let mut mark = |kind, quest: u16, sites: &[Site]| {
+        for (at, radius) in ways_to(layout, sites) {
+            let quest = pack.quests.ids()[usize::from(quest)].clone();
+            let goal = Goal { kind, quest, at: rounded(at), radius };
+            if goals.len() < MOST_GOALS && !goals.contains(&goal) {
+                goals.push(goal);
+            }
+        }
+    };
+    for progress in &sheet.quests {
+        let quest = &pack.quests[progress.quest];
+        if quest.is_met(progress) {
+            let receiver = site_of(layout, quest.receiver.index() as u16);
+            mark(GoalKind::Reward, progress.quest, receiver.as_slice());
+        }
+        for task in errands::tasks_left(pack, progress) {
+            mark(GoalKind::Objective, progress.quest, &pack.whither(task));
+        }
+    }
+    for (quest, index) in pack.quests.items().iter().zip(0..=u16::MAX) {
+        if pack.is_open(index, sheet) {
+            mark(GoalKind::Offer, index, site_of(layout, quest.giver.index() as u16).as_slice());
+        }
+    }
+    goals
+}
+
+/// The layout knows better than the pack, since it may be stretched.
+fn site_of(layout: &Layout, villager: u16) -> Option<Site> {
+    match layout.villagers.iter().find(|post| post.villager == villager) {
+        Some(post) => Some(Site { zone: layout.zone_index(), at: post.at, radius: 0.0 }),
+        None => layout.pack().site_of(villager),
+    }
+}
+
+/// The centres and radii of those `sites` that are in this zone, or else a portal towards one.
+fn ways_to(layout: &Layout, sites: &[Site]) -> Vec<(Vec2, f32)> {
+    let here = layout.zone_index();
+    let near = sites.iter().filter(|site| site.zone == here);
+    let mut ways: Vec<_> = near.take(MOST_SITES).map(|site| (site.at, site.radius)).collect();
+    if ways.is_empty() {
+        let portal = sites.iter().find_map(|site| layout.pack().portal_towards(here, site.zone));
+        ways.extend(portal.map(|portal| (layout.portals[portal].at, 0.0)));
+    }
+    ways
+}
+
+/// To a quarter of a metre, which is under a pixel of the map and short as JSON.
+fn rounded(point: Vec2) -> [f32; 2] {
+    ((point * 4.0).round() / 4.0).into()
+}

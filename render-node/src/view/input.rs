@@ -1,0 +1,293 @@
+//! What a player holds, looks at and aims for, and the inputs that follow from it.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use glam::Vec2;
+use protocol::{
+    EntityId, Tick,
+    channel::Controls,
+    input::{Action, Aim, Heading},
+    limits::{CONTROLS_TIMEOUT, RANGE_METRES, SKILL_SLOTS},
+    mode::FRAME_RATES,
+};
+use renderer::scene::Camera;
+use replica::{Avatar, Entity, Mirror, Moment, Steering};
+
+use crate::compose::{Composition, Pickable, Stay};
+
+/// Frames that a click can still name: two seconds at the fastest rate.
+const REMEMBERED_FRAMES: usize = 2 * *FRAME_RATES.end() as usize;
+
+/// How long a press waits for its skill to become ready, so that pressing a moment early works.
+const PRESS_LASTS: Duration = Duration::from_millis(400);
+
+/// Ticks between drawing a frame and its being seen, for a key press, which names no frame.
+const VIDEO_DELAY_TICKS: i32 = 2;
+
+/// Radians a second at which a camera may be said to turn.
+const FASTEST_TURN: f32 = 20.0;
+
+/// The camera is drawn this far ahead of a held turn, so that the first frame after the key shows it.
+const TURN_LEAD: Duration = Duration::from_millis(16);
+
+struct Shown {
+    timestamp: u32,
+    tick: Tick,
+    camera: Camera,
+    pickables: Vec<Pickable>,
+}
+
+impl Shown {
+    /// Whoever is at a point of the picture, each part from 0 to 1.
+    fn pick(&self, point: Vec2) -> Option<EntityId> {
+        let pixel = point * self.camera.size.to_vec2();
+        let miss = |pickable: &Pickable| pickable.centre.distance(pixel) / pickable.radius;
+        let hit = self.pickables.iter().filter(|pickable| miss(pickable) <= 1.0);
+        Some(hit.min_by(|a, b| miss(a).total_cmp(&miss(b)))?.id)
+    }
+}
+
+pub(super) struct Input {
+    pub(super) steering: Steering,
+    pub(super) target: Option<EntityId>,
+    controls: Controls,
+    heard: Instant,
+    /// A slot that was pressed and not yet used: when, and the tick on screen if a click told it.
+    pressed: Option<(u8, Instant, Option<Tick>)>,
+    /// The newest last.
+    shown: VecDeque<Shown>,
+    /// What the target, the press and the frames belong to.
+    stay: Option<Stay>,
+}
+
+impl Input {
+    pub(super) fn new(now: Instant) -> Self {
+        Self {
+            steering: Steering::default(),
+            target: None,
+            controls: Controls::default(),
+            heard: now,
+            pressed: None,
+            shown: VecDeque::new(),
+            stay: None,
+        }
+    }
+
+    /// Forgets what belongs to a zone that the character has left. Held keys stay held.
+    pub(super) fn follow(&mut self, avatar: &Avatar) {
+        let stay = Some(Stay::of(avatar));
+        if self.stay != stay {
+            (self.stay, self.target, self.pressed) = (stay, None, None);
+            self.shown.clear();
+        }
+    }
+
+    /// Takes the page's word, within bounds. JSON can hold numbers too large for an `f32`.
+    pub(super) fn hold(&mut self, mut controls: Controls, now: Instant) {
+        let bounded =
+            |value: f32, most: f32| if value.is_finite() { value.clamp(-most, most) } else { 0.0 };
+        controls.skills.truncate(SKILL_SLOTS);
+        controls.walk = controls.walk.map(|along| bounded(along, 1.0));
+        (controls.yaw, controls.turn) =
+            (bounded(controls.yaw, 1e4), bounded(controls.turn, FASTEST_TURN));
+        controls.aim = controls.aim.map(|point| point.map(|along| bounded(along, 1.0)));
+        controls.zoom = bounded(controls.zoom, 1.0).max(0.0);
+        (self.controls, self.heard) = (controls, now);
+    }
+
+    pub(super) fn press(&mut self, slot: u8, now: Instant) {
+        self.pressed = Some((slot, now, None));
+    }
+
+    /// The camera's yaw and zoom.
+    pub(super) fn camera(&self, now: Instant) -> (f32, f32) {
+        let turning = (now.saturating_duration_since(self.heard) + TURN_LEAD).min(CONTROLS_TIMEOUT);
+        (self.controls.yaw + self.controls.turn * turning.as_secs_f32(), self.controls.zoom)
+    }
+
+    pub(super) fn remember(&mut self, frame: &Composition, timestamp: u32) {
+        if self.shown.len() == REMEMBERED_FRAMES {
+            self.shown.pop_front();
+        }
+        self.shown.push_back(Shown {
+            timestamp,
+            tick: frame.tick,
+            camera: frame.scene.camera,
+            pickables: frame.pickables.clone(),
+        });
+    }
+
+    /// Targets whoever was at a point of the frame that was on screen. Clicking the target again
+    /// strikes it with the weapon, judged at that frame's tick.
+    pub(super) fn click(&mut self, frame: Option<u32>, point: Vec2, now: Instant) {
+        let named = self.shown.iter().find(|shown| Some(shown.timestamp) == frame);
+        let Some(shown) = named.or(self.shown.back()) else { return };
+        let picked = shown.pick(point);
+        if picked.is_some() && picked == self.target {
+            self.pressed = Some((0, now, Some(shown.tick)));
+        }
+        self.target = picked;
+    }
+
+    /// Targets the next foe outwards, and after the furthest, the nearest.
+    pub(super) fn next_target(&mut self, avatar: &Avatar, mirror: &Mirror) {
+        let mut foes: Vec<_> = mirror
+            .near(avatar.position(), RANGE_METRES)
+            .filter(|entity| entity.is_alive() && avatar.is_foe(entity))
+            .collect();
+        foes.sort_by_key(|foe| foe.position().distance(avatar.position()).to_bits());
+        let after = foes
+            .iter()
+            .position(|foe| Some(foe.id) == self.target)
+            .map_or(0, |current| current + 1);
+        self.target = foes.get(after).or(foes.first()).map(|foe| foe.id);
+    }
+
+    /// Decides the avatar's next input. A page that has fallen silent holds nothing.
+    pub(super) fn steer(&mut self, avatar: &Avatar, mirror: &Mirror, moment: Moment, now: Instant) {
+        let is_held = now.saturating_duration_since(self.heard) < CONTROLS_TIMEOUT;
+        let [right, forward] = if is_held { self.controls.walk } else { [0.0; 2] };
+        // A maze is always seen from the south.
+        let yaw = if avatar.layout.zone().maze.is_some() { 0.0 } else { self.camera(now).0 };
+        self.steering.heading =
+            Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::new(right, -forward)));
+
+        self.target =
+            self.target.filter(|target| mirror.get(*target).is_some_and(Entity::is_alive));
+        self.pressed =
+            self.pressed.filter(|(_, at, _)| now.saturating_duration_since(*at) < PRESS_LASTS);
+        if !avatar.has_obeyed(&self.steering) {
+            return;
+        }
+        let pressed = self
+            .pressed
+            .take_if(|(slot, ..)| avatar.is_ready(*slot, moment))
+            .map(|(slot, _, seen)| (slot, seen));
+        let held = || {
+            self.controls
+                .skills
+                .iter()
+                .rev()
+                .find(|slot| is_held && avatar.is_ready(**slot, moment))
+                .map(|slot| (*slot, None))
+        };
+        if let Some((slot, seen)) = pressed.or_else(held) {
+            let seen = seen.unwrap_or_else(|| {
+                self.shown.back().map_or(moment.tick, |shown| shown.tick).plus(-VIDEO_DELAY_TICKS)
+            });
+            let (target, aim) = (self.point(slot, avatar, mirror))
+                .unwrap_or_else(|| (self.choose_target(slot, avatar, mirror), None));
+            self.steering.action = Some(Action { slot, target, seen, aim });
+            self.steering.action_number = self.steering.action_number.wrapping_add(1);
+        }
+    }
+
+    /// The foe that a harmful skill is pointed at, or else the ground. `None` unless the player aims.
+    fn point(
+        &self,
+        slot: u8,
+        avatar: &Avatar,
+        mirror: &Mirror,
+    ) -> Option<(Option<EntityId>, Option<Aim>)> {
+        let (point, shown) = (Vec2::from(self.controls.aim?), self.shown.back()?);
+        avatar.skill(slot).filter(|skill| !skill.is_friendly())?;
+        let foe =
+            shown.pick(point).filter(|id| mirror.get(*id).is_some_and(|one| avatar.is_foe(one)));
+        Some((foe, Some(Aim::new(shown.camera.ground_at(point) - avatar.position()))))
+    }
+
+    /// A harmful skill goes to the target if that is in reach, and else makes a target of the
+    /// nearest foe that is.
+    fn choose_target(&mut self, slot: u8, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
+        const BODY_METRES: f32 = 1.0;
+        let skill = avatar.skill(slot)?;
+        let chosen = self
+            .target
+            .and_then(|target| mirror.get(target))
+            .filter(|target| avatar.is_foe(target) != skill.is_friendly());
+        if skill.is_friendly() {
+            return chosen.map(|friend| friend.id);
+        }
+        let reach = skill.reach() + BODY_METRES;
+        let in_reach = chosen.filter(|foe| foe.position().distance(avatar.position()) <= reach);
+        let foe = in_reach.or_else(|| avatar.nearest_foe(mirror, reach)).or(chosen)?;
+        self.target = Some(foe.id);
+        self.target
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use protocol::Size;
+    use renderer::scene::Scene;
+
+    use super::*;
+    use crate::staging::Staging;
+
+    #[test]
+    fn numbers_that_are_too_large_leave_the_camera_finite() {
+        let (now, json) =
+            (Instant::now(), r#"{"move": [1e39, -7], "yaw": 1e300, "turn": -1e39, "zoom": -4}"#);
+        let mut player = Input::new(now);
+
+        player.hold(serde_json::from_str(json).unwrap(), now);
+
+        assert_eq!((player.camera(now), player.controls.walk), ((0.0, 0.0), [0.0, -1.0]));
+    }
+
+    #[test]
+    fn a_point_of_the_picture_is_traced_back_to_the_ground_in_any_shape_of_window() {
+        for size in [Size::new(1280, 720), Size::new(390, 844)] {
+            let camera = Camera::following(glam::Vec3::new(50.0, 2.0, 50.0), 0.7, 0.45, size);
+            let (pixel, _) = camera.project(glam::Vec3::new(48.0, 2.0, 45.0));
+
+            let ground = camera.ground_at(pixel / size.to_vec2());
+
+            assert!(ground.abs_diff_eq(Vec2::new(48.0, 45.0), 0.01), "{ground}");
+        }
+    }
+
+    #[test]
+    fn a_click_picks_from_the_frame_that_was_on_screen() {
+        let (now, wolf) = (Instant::now(), EntityId::first_in(5));
+        let mut player = Input::new(now);
+        for (timestamp, x) in [(3000, 100.0), (6000, 500.0)] {
+            let pickables = vec![Pickable { id: wolf, centre: Vec2::new(x, 180.0), radius: 20.0 }];
+            player.remember(
+                &Composition { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
+                timestamp,
+            );
+        }
+        let where_it_was = Vec2::new(100.0 / 640.0, 0.5);
+
+        player.click(Some(3000), where_it_was, now);
+        assert_eq!(player.target, Some(wolf));
+
+        player.click(Some(6000), where_it_was, now);
+        assert_eq!(player.target, None);
+    }
+
+    #[test]
+    fn an_id_from_the_last_zone_targets_nobody_in_the_next() {
+        let (mut staging, wolf) = (Staging::in_village(), EntityId::first_in(5));
+        let (now, mut player) = (staging.now, Input::new(staging.now));
+        player.follow(staging.avatar());
+        let pickables = vec![Pickable { id: wolf, centre: Vec2::new(320.0, 180.0), radius: 20.0 }];
+        player.remember(
+            &Composition { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
+            3000,
+        );
+        player.click(Some(3000), Vec2::splat(0.5), now);
+        player.follow(staging.avatar());
+        assert_eq!(player.target, Some(wolf));
+
+        staging.travel("ring");
+        player.follow(staging.avatar());
+        player.click(Some(3000), Vec2::splat(0.5), now);
+
+        assert_eq!(player.target, None);
+    }
+}

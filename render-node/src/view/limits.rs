@@ -1,0 +1,63 @@
+//! All that holds a view below what its player asks for, and the video that results.
+
+use codec::{VideoFormat, h264::Level};
+use protocol::{
+    Size,
+    channel::{Bottleneck, ViewSettings},
+    cost::FRAMES_PER_SECOND,
+    mode::{Ceiling, Mode},
+};
+
+use super::rate::Rate;
+use crate::standard_bitrate;
+
+pub(super) struct Limits {
+    pub(super) ceiling: Ceiling,
+    pub(super) rate: Rate,
+    /// An orchestrator's, while the device has no room for more.
+    pub(super) device: Option<Mode>,
+    /// What the browser has agreed to decode.
+    pub(super) level: Level,
+    pub(super) has_exact_size: bool,
+}
+
+impl Limits {
+    /// The mode that the view would have on an idle device.
+    pub(super) fn wish(&self, settings: &ViewSettings) -> Mode {
+        self.rate.carry(self.ceiling.wish(settings))
+    }
+
+    pub(super) fn mode(&self, settings: &ViewSettings) -> Mode {
+        self.wish(settings).within(self.device)
+    }
+
+    pub(super) fn format(&self, settings: &ViewSettings) -> VideoFormat {
+        let mode = self.mode(settings);
+        let window = Size::new(settings.width, settings.height);
+        let mut size = if self.has_exact_size { window } else { window.fitted(mode.pixels) };
+        let mut fps = mode.fps.min(self.rate.starved_fps().unwrap_or(u32::MAX));
+        if !self.has_exact_size && !self.level.covers(size, fps) {
+            fps = fps.min(FRAMES_PER_SECOND);
+            // Every level covers the smallest size at that rate.
+            while !self.level.covers(size, fps) {
+                size = window.fitted(size.pixels() / 10 * 9);
+            }
+        }
+        let bits_per_second = self.rate.bits_per_second.min(standard_bitrate(size, fps));
+        VideoFormat { size, fps, bits_per_second, regions: settings.sharp_fight }
+    }
+
+    /// A cap that the player has set is nobody's fault.
+    pub(super) fn bottleneck(
+        &self,
+        settings: &ViewSettings,
+        estimate_bps: u32,
+    ) -> Option<Bottleneck> {
+        let wish = self.wish(settings);
+        let is_capped = settings.max_kbps.is_some_and(|kbps| kbps <= estimate_bps / 1000);
+        if wish != self.ceiling.wish(settings) && !is_capped {
+            return Some(Bottleneck::Connection);
+        }
+        (self.mode(settings) != wish).then_some(Bottleneck::Device)
+    }
+}

@@ -1,0 +1,127 @@
+//! What a view's frames have cost: for the orchestrators, and for the page's statistics.
+
+use std::time::{Duration, Instant};
+
+use codec::EncoderKind;
+use protocol::{
+    calls::orchestrator::StreamRecord,
+    channel::StreamStats,
+    cost::{CpuPart, FRAMES_PER_SECOND, FrameCost, milliseconds},
+    mode::FramePath,
+};
+
+use crate::VideoFrame;
+
+const STATISTICS_INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) struct Meter {
+    pub(super) record: StreamRecord,
+    /// How the last frame was encoded.
+    pub(super) encoding: Option<(EncoderKind, FramePath)>,
+    pub(super) missed_frames: u32,
+    /// Since the last report.
+    slots: Vec<FrameCost>,
+    /// The present slot of a view that may have another frame in it.
+    open_slot: Option<FrameCost>,
+    /// Processor time since the last frame, which the next is charged with.
+    unassigned_ms: [f32; CpuPart::COUNT],
+    second: Second,
+}
+
+/// The frames since the last statistics.
+#[derive(Default)]
+struct Second {
+    since: Option<Instant>,
+    frames: u32,
+    bytes: u32,
+    frame_ms: f32,
+    encode_ms: f32,
+}
+
+impl Meter {
+    pub(super) fn new(record: StreamRecord) -> Self {
+        Self {
+            record,
+            encoding: None,
+            missed_frames: 0,
+            slots: Vec::new(),
+            open_slot: None,
+            unassigned_ms: Default::default(),
+            second: Second::default(),
+        }
+    }
+
+    pub(super) fn charge(&mut self, part: CpuPart, time: Duration) {
+        self.unassigned_ms[part as usize] += milliseconds(time);
+    }
+
+    /// Spectators take their share of the host's uplink too.
+    pub(super) fn note(&mut self, frame: &VideoFrame, spectators: usize) {
+        self.encoding = Some((frame.encoder, frame.path));
+        let unassigned_ms = std::mem::take(&mut self.unassigned_ms);
+        let mut cost = FrameCost {
+            bytes: frame.cost.bytes * (1 + spectators as u32),
+            cpu_ms: std::array::from_fn(|part| frame.cost.cpu_ms[part] + unassigned_ms[part]),
+            ..frame.cost
+        };
+        match self.open_slot.take() {
+            Some(earlier) if earlier.slot == cost.slot => cost = earlier.joined(cost),
+            closed => self.slots.extend(closed),
+        }
+        match cost.fps > FRAMES_PER_SECOND {
+            true => self.open_slot = Some(cost),
+            false => self.slots.push(cost),
+        }
+    }
+
+    /// Gives the statistics once a second, with nothing yet of the device or the connection.
+    pub(super) fn statistics(&mut self, frame: &VideoFrame, now: Instant) -> Option<StreamStats> {
+        let elapsed = now - *self.second.since.get_or_insert(now);
+        self.second.frames += 1;
+        self.second.bytes += frame.cost.bytes;
+        self.second.frame_ms += frame.cost.frame_ms;
+        self.second.encode_ms += milliseconds(frame.encode_time);
+        if elapsed < STATISTICS_INTERVAL {
+            return None;
+        }
+        let next = Second { since: Some(now), ..Second::default() };
+        let Second { frames, bytes, frame_ms, encode_ms, .. } =
+            std::mem::replace(&mut self.second, next);
+        Some(StreamStats {
+            adapter: String::new(),
+            encoder: frame.encoder.name().to_owned(),
+            quality: frame.cost.quality,
+            width: frame.cost.size[0],
+            height: frame.cost.size[1],
+            render_ms: (frame_ms - encode_ms) / frames as f32,
+            encode_ms: encode_ms / frames as f32,
+            bitrate_kbps: (bytes as f32 * 8.0 / milliseconds(elapsed)) as u32,
+            fps: (frames as f32 / elapsed.as_secs_f32()).round() as u32,
+            round_trip_ms: 0.0,
+            limited_by: None,
+        })
+    }
+
+    /// The time for which nothing is drawn is no part of any second's statistics.
+    pub(super) fn pause(&mut self) {
+        self.second = Second::default();
+        self.unassigned_ms = Default::default();
+    }
+
+    /// Adds the slots and the missed frames since the last call to the record, and gives them.
+    pub(super) fn take(&mut self) -> (Vec<FrameCost>, u32) {
+        let slots = std::mem::take(&mut self.slots);
+        let missed = std::mem::take(&mut self.missed_frames);
+        self.record.frames += u64::from(missed);
+        self.record.late_frames += u64::from(missed);
+        for slot in &slots {
+            self.record.frames += u64::from(slot.pictures);
+            self.record.late_frames += u64::from(slot.late_pictures());
+            self.record.bytes += u64::from(slot.bytes);
+        }
+        if let Some((encoder, _)) = self.encoding {
+            encoder.name().clone_into(&mut self.record.encoder);
+        }
+        (slots, missed)
+    }
+}

@@ -1,0 +1,316 @@
+//! One player's view: what each frame shows, when it is due, and what the page is told.
+//!
+//! A [`View`] has one owner, and no socket, lock or clock. `handle_*` takes input and the time, and
+//! `poll_*` gives work. Its owner polls after each input, and again at [`View::poll_timeout`].
+
+mod frame_clock;
+mod hud;
+mod idle;
+mod input;
+mod limits;
+mod meter;
+mod migration;
+mod output;
+mod rate;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use codec::h264::Level;
+use glam::Vec2;
+use protocol::{
+    EntityId, Seat, Signed,
+    calls::{
+        orchestrator::StreamRecord,
+        world::{Crossing, Ticket},
+    },
+    channel::{CloseReason, FromPage, StreamStats, ViewSettings},
+    cost::{CpuPart, milliseconds},
+    mode::{Ceiling, Mode},
+    play::Command,
+};
+use replica::Snapshot;
+
+pub(crate) use self::hud::encode as encode_for_page;
+pub use self::{frame_clock::FrameClock, hud::Page};
+use self::{
+    hud::HudState, idle::IdleTimer, input::Input, limits::Limits, meter::Meter,
+    migration::Migration, rate::Rate,
+};
+use crate::{Holds, Mixer, VideoFrame};
+
+/// How long a browser has to connect after its offer is answered. The page gives up as soon.
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
+
+#[derive(Clone, Debug)]
+pub struct ViewConfig {
+    pub seat: Seat,
+    pub settings: ViewSettings,
+    pub ceiling: Ceiling,
+    /// The most that the device has room for, if that is less than the player would like.
+    pub limit: Option<Mode>,
+    /// What the browser has agreed to decode.
+    pub level: Level,
+    /// Whether the size in `settings` is kept as it is, though no browser would be sent it.
+    pub has_exact_size: bool,
+    /// The bandwidth to assume until there is feedback.
+    pub estimate_bps: u32,
+    pub clock: FrameClock,
+    /// How long the player may do nothing before the view closes.
+    pub idle_timeout: Duration,
+    /// Whether it takes a session over from another node, and so shows nothing until it has the
+    /// world in its picture.
+    pub is_migrating: bool,
+    /// What the page's statistics call the device.
+    pub adapter: String,
+}
+
+/// How the connection to the player stands.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NetworkFeedback {
+    pub estimate_bps: u32,
+    /// Whether another frame would only wait behind earlier ones.
+    pub is_congested: bool,
+    pub round_trip: Duration,
+    /// The share of all packets so far.
+    pub loss: f32,
+}
+
+/// What a view needs its owner to do.
+#[derive(Debug)]
+pub enum ViewEvent {
+    /// For the world, in order.
+    Command {
+        id: u32,
+        command: Command,
+    },
+    /// Let others watch by this secret, or nobody.
+    Share(Option<String>),
+    /// Take a seat in another world, and call [`View::handle_hand_off`].
+    HandOff(Crossing),
+    Close(CloseReason),
+}
+
+pub struct View {
+    seat: Seat,
+    snapshot: Arc<Snapshot>,
+    settings: ViewSettings,
+    limits: Limits,
+    network: NetworkFeedback,
+    adapter: String,
+    opened: Instant,
+    is_connected: bool,
+    /// Whether it still waits for the world, as [`ViewConfig::is_migrating`] says.
+    is_warming: bool,
+    is_hidden: bool,
+    input: Input,
+    has_new_steering: bool,
+    clock: FrameClock,
+    frames_in_flight: usize,
+    wants_keyframe: bool,
+    holds: Holds,
+    mixer: Mixer,
+    /// When the next block of sound is due, and the blocks before it. `None` without sound.
+    next_sound: Option<(Instant, u64)>,
+    hud: HudState,
+    is_hud_stale: bool,
+    statistics: Option<StreamStats>,
+    spectators: usize,
+    told_spectators: usize,
+    idle: IdleTimer,
+    migration: Migration,
+    meter: Meter,
+    events: VecDeque<ViewEvent>,
+}
+
+impl View {
+    /// `None` if the snapshot has nobody at the seat.
+    pub fn new(config: ViewConfig, snapshot: Arc<Snapshot>, now: Instant) -> Option<Self> {
+        let attached = &snapshot.view(config.seat)?.0.attached;
+        let began = config.clock.since_1970(now).as_secs();
+        let mut view = Self {
+            seat: config.seat,
+            meter: Meter::new(StreamRecord::begin(attached.session, attached.character, began)),
+            snapshot: snapshot.clone(),
+            settings: config.settings,
+            limits: Limits {
+                ceiling: config.ceiling,
+                rate: Rate::new(config.estimate_bps, config.settings.max_kbps),
+                device: config.limit,
+                level: config.level,
+                has_exact_size: config.has_exact_size,
+            },
+            network: NetworkFeedback { estimate_bps: config.estimate_bps, ..Default::default() },
+            adapter: config.adapter,
+            opened: now,
+            is_connected: false,
+            is_warming: config.is_migrating,
+            is_hidden: false,
+            input: Input::new(now),
+            has_new_steering: false,
+            clock: config.clock,
+            frames_in_flight: 0,
+            wants_keyframe: false,
+            holds: Holds::default(),
+            mixer: Mixer::default(),
+            next_sound: None,
+            hud: HudState::default(),
+            is_hud_stale: true,
+            statistics: None,
+            spectators: 0,
+            told_spectators: 0,
+            idle: IdleTimer::new(config.idle_timeout, now),
+            migration: Migration::default(),
+            events: VecDeque::new(),
+        };
+        view.handle_snapshot(snapshot, now);
+        Some(view)
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.is_connected
+    }
+
+    /// Whether its tab is out of sight, so that nothing is drawn.
+    pub fn is_hidden(&self) -> bool {
+        self.is_hidden
+    }
+
+    /// Whether the session has gone on to another node at an orchestrator's wish.
+    pub fn has_migrated(&self) -> bool {
+        self.migration.is_done()
+    }
+
+    pub fn target(&self) -> Option<EntityId> {
+        self.input.target
+    }
+
+    /// There is now a browser to send frames to.
+    pub fn handle_connected(&mut self) {
+        self.is_connected = true;
+    }
+
+    /// The browser is now ready for sound too.
+    pub fn handle_sound_wanted(&mut self, now: Instant) {
+        self.next_sound = Some((now, 0));
+    }
+
+    pub fn handle_snapshot(&mut self, snapshot: Arc<Snapshot>, now: Instant) {
+        self.snapshot = snapshot;
+        self.is_hud_stale = true;
+        let Some((avatar, mirror)) = self.snapshot.view(self.seat) else { return };
+        self.is_warming &= mirror.get(avatar.attached.entity).is_none();
+        self.events.extend(self.migration.begin_hand_off(avatar).map(ViewEvent::HandOff));
+        self.steer(now);
+    }
+
+    /// The link to the world is dead. That is no news to a view that has lost its seat already.
+    pub fn handle_world_lost(&mut self) {
+        let is_seated = self.snapshot.view(self.seat).is_none_or(|(own, _)| own.unseated.is_none());
+        if is_seated && !self.migration.is_handing_off {
+            self.events.push_back(ViewEvent::Close(CloseReason::WorldLost));
+        }
+    }
+
+    /// Goes on at a seat in another world, which counts its ticks, actions and chat apart.
+    pub fn handle_hand_off(&mut self, seat: Seat, snapshot: Arc<Snapshot>, now: Instant) {
+        self.seat = seat;
+        self.migration.is_handing_off = false;
+        self.input.steering = Default::default();
+        self.hud.lines_told = 0;
+        self.mixer = Mixer::default();
+        self.handle_snapshot(snapshot, now);
+    }
+
+    pub fn handle_message(&mut self, message: FromPage, now: Instant) {
+        self.idle.hear(&message, now);
+        match message {
+            FromPage::Present => {}
+            FromPage::Controls(controls) => self.input.hold(controls, now),
+            FromPage::Skill { slot } => self.input.press(slot, now),
+            FromPage::NextTarget => {
+                if let Some((avatar, mirror)) = self.snapshot.view(self.seat) {
+                    self.input.next_target(avatar, mirror);
+                }
+            }
+            FromPage::Click { frame, x, y } => self.input.click(frame, Vec2::new(x, y), now),
+            FromPage::Settings(settings) => self.change_settings(settings),
+            FromPage::Hidden { hidden } => {
+                // A browser may have dropped frames that it was not showing.
+                self.wants_keyframe |= self.is_hidden && !hidden;
+                self.is_hidden = hidden;
+                self.meter.pause();
+            }
+            FromPage::Share { key } => self.events.push_back(ViewEvent::Share(key)),
+            FromPage::Command { id, command } => {
+                self.events.push_back(ViewEvent::Command { id, command });
+            }
+        }
+        self.steer(now);
+    }
+
+    pub fn handle_feedback(&mut self, feedback: NetworkFeedback, now: Instant) {
+        self.limits.rate.follow(feedback.estimate_bps, self.settings.max_kbps, now);
+        self.meter.record.loss = feedback.loss;
+        self.meter.record.round_trip_ms = milliseconds(feedback.round_trip);
+        self.network = feedback;
+    }
+
+    pub fn handle_keyframe_request(&mut self) {
+        self.wants_keyframe = true;
+    }
+
+    /// An orchestrator's order. `None` lifts the limit.
+    pub fn handle_limit(&mut self, limit: Option<Mode>) {
+        self.limits.device = limit;
+    }
+
+    /// An orchestrator's order to send the player to another node.
+    pub fn handle_migration(&mut self, ticket: Signed<Ticket>) {
+        self.migration.ticket = Some(ticket);
+    }
+
+    pub fn handle_spectators(&mut self, count: usize) {
+        self.spectators = count;
+    }
+
+    /// What came of the oldest frame that was asked for. `None` if the encoder skipped it.
+    pub fn handle_frame(&mut self, frame: Option<&VideoFrame>, now: Instant) {
+        self.frames_in_flight = self.frames_in_flight.saturating_sub(1);
+        let Some(frame) = frame else { return };
+        self.meter.note(frame, self.spectators);
+        if let Some(statistics) = self.meter.statistics(frame, now) {
+            self.statistics = Some(StreamStats {
+                adapter: self.adapter.clone(),
+                round_trip_ms: milliseconds(self.network.round_trip),
+                limited_by: self.limits.bottleneck(&self.settings, self.network.estimate_bps),
+                ..statistics
+            });
+        }
+    }
+
+    /// Adds work that its owner has done for it to the cost of the next frame.
+    pub fn charge(&mut self, part: CpuPart, time: Duration) {
+        self.meter.charge(part, time);
+    }
+
+    fn change_settings(&mut self, settings: ViewSettings) {
+        // A player who picks a quality or a rate gets to see it, even if it must be taken away again.
+        if (settings.quality, settings.fps) != (self.settings.quality, self.settings.fps) {
+            self.limits.device = None;
+        }
+        self.settings = settings;
+    }
+
+    fn steer(&mut self, now: Instant) {
+        let Some((avatar, mirror)) = self.snapshot.view(self.seat) else { return };
+        self.input.follow(avatar);
+        self.input.steer(avatar, mirror, self.snapshot.moment(now), now);
+        self.has_new_steering = true;
+    }
+}

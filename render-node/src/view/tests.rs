@@ -1,0 +1,175 @@
+//! A view by itself. Those that need a world or a device are in `loadtest/tests/simulated`.
+
+use std::time::Duration;
+
+use codec::{EncodedFrame, EncoderKind, h264::Level};
+use protocol::{
+    EngineId, Size,
+    channel::{FromPage, Quality, ViewSettings},
+    cost::FrameCost,
+    mode::{Ceiling, FramePath, PIXELS_2160P},
+};
+
+use super::*;
+use crate::{
+    FrameRequest,
+    staging::{SEAT, Staging},
+};
+
+struct Harness {
+    view: View,
+    staging: Staging,
+}
+
+impl Harness {
+    fn new(size: Size, fps: u32, level: Level) -> Self {
+        let mut staging = Staging::in_village();
+        let headless = ViewConfig::headless(SEAT, Quality::Low, size, staging.now);
+        let config = ViewConfig {
+            settings: ViewSettings { fps, color_bars: true, ..headless.settings },
+            ceiling: Ceiling { automatic: Quality::High, pixels: [PIXELS_2160P; 3] },
+            has_exact_size: false,
+            level,
+            ..headless
+        };
+        let mut view =
+            View::new(config, Arc::new(staging.replica.snapshot()), staging.now).unwrap();
+        view.handle_connected();
+        Self { view, staging }
+    }
+
+    fn small(fps: u32) -> Self {
+        Self::new(Size::new(640, 360), fps, Level::HIGHEST)
+    }
+
+    /// The frames that it asks for in some time. Each is answered at once if the device `keeps_up`.
+    fn run(&mut self, time: Duration, keeps_up: bool) -> Vec<FrameRequest> {
+        let (end, mut requests) = (self.staging.now + time, Vec::new());
+        while self.view.poll_timeout(self.staging.now) < end {
+            self.staging.now = self.view.poll_timeout(self.staging.now);
+            let Some(request) = self.view.poll_frame(self.staging.now) else { continue };
+            if keeps_up {
+                self.view.handle_frame(Some(&encoded(&request)), self.staging.now);
+            }
+            requests.push(request);
+        }
+        self.staging.now = end;
+        requests
+    }
+
+    fn beat(&mut self) {
+        self.staging.now += protocol::TICK;
+        self.staging.replica.beat(self.staging.now);
+        self.view.handle_snapshot(Arc::new(self.staging.replica.snapshot()), self.staging.now);
+    }
+}
+
+fn encoded(request: &FrameRequest) -> VideoFrame {
+    VideoFrame {
+        encoded: EncodedFrame { bytes: Vec::new(), is_keyframe: false },
+        due: request.order.due,
+        timestamp: request.order.timestamp,
+        encoder: EncoderKind::X264,
+        path: FramePath::Cpu,
+        is_first: false,
+        filler_bytes: 0,
+        encode_time: Duration::ZERO,
+        cost: FrameCost { bytes: 100, ..request.order.cost },
+    }
+}
+
+const SECOND: Duration = Duration::from_millis(999);
+
+#[test]
+fn at_any_rate_the_encoder_is_told_it_and_each_slot_is_reported_once() {
+    for fps in [15, 24, 30, 50, 60, 90, 120] {
+        let mut harness = Harness::small(fps);
+
+        let requests = harness.run(SECOND, true);
+
+        assert_eq!(requests.len() as u32, fps);
+        assert!(requests.iter().all(|request| request.order.format.fps == fps));
+        let report = harness.view.poll_report(EngineId(1), harness.staging.now).unwrap();
+        assert!(report.frames.is_sorted_by(|earlier, later| earlier.slot < later.slot));
+        // The last slot of a fast view may yet have more to come.
+        assert!((fps - 4..=fps).contains(&(report.record.frames as u32)), "{fps}: {report:?}");
+        assert_eq!(report.record.bytes, report.record.frames * 100);
+    }
+}
+
+#[test]
+fn a_device_that_stalls_is_given_two_frames_and_the_rest_count_as_missed() {
+    let mut harness = Harness::small(30);
+
+    let requests = harness.run(SECOND, false);
+
+    let report = harness.view.poll_report(EngineId(1), harness.staging.now).unwrap();
+    assert_eq!((requests.len(), report.missed_frames), (2, 28));
+}
+
+#[test]
+fn frames_that_congestion_holds_back_are_not_the_devices_fault() {
+    let mut harness = Harness::small(30);
+    let congested =
+        NetworkFeedback { estimate_bps: 5_000_000, is_congested: true, ..Default::default() };
+    harness.view.handle_feedback(congested, harness.staging.now);
+
+    let requests = harness.run(SECOND, true);
+
+    let report = harness.view.poll_report(EngineId(1), harness.staging.now).unwrap();
+    assert_eq!((requests.len(), report.missed_frames), (0, 0));
+}
+
+#[test]
+fn whatever_is_asked_for_stays_within_the_level_that_was_agreed() {
+    let format = |size, fps, idc| {
+        let level = Level::within(idc).unwrap();
+        let format = Harness::new(size, fps, level).run(SECOND / 10, true)[0].order.format;
+        assert!(level.covers(format.size, format.fps), "{format:?} at level {idc}");
+        (format.size, format.fps)
+    };
+    let ultra = Size::new(3840, 2160);
+
+    assert_eq!(format(ultra, 60, 52), (ultra, 60));
+    assert_eq!(format(Size::new(5120, 2160), 120, 52).1, 120);
+    assert_eq!(format(Size::new(1280, 720), 60, 31), (Size::new(1280, 720), 30));
+    assert_eq!(format(ultra, 120, 21).1, 30);
+}
+
+#[test]
+fn a_press_is_one_action_however_late_the_snapshots_come() {
+    let mut harness = Harness::small(30);
+    harness.view.handle_message(FromPage::Skill { slot: 0 }, harness.staging.now);
+    let steering = harness.view.poll_steering().unwrap();
+
+    let taken = [(); 3].map(|()| {
+        harness.staging.avatar().steer(steering);
+        let action = harness.staging.avatar().action;
+        harness.beat();
+        action.is_some()
+    });
+
+    assert_eq!(taken, [true, false, false]);
+    assert_eq!(harness.view.poll_steering(), Some(steering));
+}
+
+#[test]
+fn sound_keeps_its_own_time_in_a_hidden_tab_and_the_hud_needs_none() {
+    struct Counter(usize);
+    impl Page for Counter {
+        fn tell(&mut self, _: impl FnOnce() -> protocol::channel::ToPage) -> bool {
+            self.0 += 1;
+            true
+        }
+    }
+    let (mut harness, mut page) = (Harness::small(30), Counter(0));
+    let start = harness.staging.now;
+    harness.view.handle_message(FromPage::Hidden { hidden: true }, start);
+
+    harness.view.poll_page(&mut page, start);
+    harness.view.handle_sound_wanted(start);
+    let blocks = std::iter::from_fn(|| harness.view.poll_sound(start + SECOND));
+
+    assert_eq!(blocks.map(|(_, samples)| samples).last(), Some(49 * 960));
+    assert!(page.0 > 0 && harness.view.poll_frame(start + SECOND).is_none());
+}

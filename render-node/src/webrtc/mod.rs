@@ -1,0 +1,13 @@
+//! Sending to a browser: signalling, the media port, pacing, and the bandwidth estimate.
+
+mod bandwidth;
+mod media;
+mod offer;
+mod outbox;
+mod peer;
+
+pub(crate) use self::{
+    bandwidth::FIRST_ESTIMATE_BPS,
+    media::MediaPort,
+    peer::{Peer, PeerEvent},
+};

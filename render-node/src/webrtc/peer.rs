@@ -1,0 +1,328 @@
+//! One browser's WebRTC connection.
+
+use std::{
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use codec::{Codec, h264::Level};
+use protocol::{
+    channel::{CloseReason, FromPage, ToPage},
+    limits::{CHANNEL_MESSAGE_BYTES, CHANNEL_MESSAGES_PER_SECOND},
+};
+use str0m::{
+    Event, IceConnectionState, Input, Output, Rtc, RtcError,
+    channel::ChannelId,
+    format::{self, PayloadParams},
+    media::{Frequency, MediaKind, MediaTime, Mid, Pt},
+    net::{Receive, Transmit},
+    rtp::{RawPacket, VideoColorSpace, rtcp::Rtcp},
+};
+
+use super::{
+    media::{Inlet, MediaPort, Remote},
+    offer::{self, Terms, WAITING_CHANNEL_BYTES},
+    outbox::{self, Outbox, Packet},
+};
+use crate::{NetworkFeedback, Page, view::encode_for_page};
+
+/// Packets that are kept for a receiver to ask for again.
+const KEPT_PACKETS: usize = 1024;
+
+/// A request that comes within a round trip and this of a keyframe was made before that arrived.
+const KEYFRAME_PAUSE: Duration = Duration::from_millis(150);
+
+const BT709_LIMITED: VideoColorSpace = VideoColorSpace {
+    primaries: 1,
+    transfer: 13,
+    matrix: 1,
+    range: 1,
+    chroma_siting_horizontal: 0,
+    chroma_siting_vertical: 0,
+    hdr_metadata: None,
+};
+
+pub(crate) enum PeerEvent {
+    Connected,
+    ChannelOpen,
+    Message(FromPage),
+    KeyframeWanted,
+    /// The page has passed the limit on a message's size, or on their rate.
+    Flooding,
+    Closed,
+}
+
+pub(crate) struct Peer {
+    rtc: Rtc,
+    inlet: Inlet,
+    candidates: Vec<SocketAddr>,
+    pub(crate) codec: Codec,
+    pub(crate) level: Level,
+    video: Option<Mid>,
+    audio: Option<Mid>,
+    channel: Option<ChannelId>,
+    message_bytes: usize,
+    outbox: Outbox,
+    /// A media packet, until the event that follows it tells its number.
+    unnumbered: Option<Packet>,
+    last_keyframe: Option<Instant>,
+    /// When the present second began, and the page's messages in it.
+    heard: (Instant, u32),
+    opened: Instant,
+    /// When the connection next needs the time.
+    wake_at: Instant,
+}
+
+impl Peer {
+    /// Takes an offer, and answers it with the first of `codecs` that it has.
+    pub(crate) fn answer(
+        offer: &str,
+        codecs: &[Codec],
+        port: &Arc<MediaPort>,
+    ) -> Result<(Self, String), String> {
+        let (Terms { rtc, inlet, candidates, codec, level, message_bytes }, answer) =
+            offer::answer(offer, codecs, port)?;
+        let now = Instant::now();
+        let peer = Self {
+            rtc,
+            inlet,
+            candidates,
+            codec,
+            level,
+            video: None,
+            audio: None,
+            channel: None,
+            message_bytes,
+            outbox: Outbox::new(now),
+            unnumbered: None,
+            last_keyframe: None,
+            heard: (now, 0),
+            opened: now,
+            wake_at: now,
+        };
+        Ok((peer, answer))
+    }
+
+    /// Waits for a datagram or for [`Peer::wake_at`], and takes it in. It is safe to cancel.
+    pub(crate) async fn wait(&mut self) -> Result<(), RtcError> {
+        let Ok(Some((Remote { protocol, address: source }, bytes))) =
+            tokio::time::timeout_at(self.wake_at.into(), self.inlet.receive()).await
+        else {
+            return self.rtc.handle_input(Input::Timeout(Instant::now()));
+        };
+        // Behind NAT the socket cannot tell which candidate was used, and any will do.
+        let alike = |candidate: &&SocketAddr| candidate.is_ipv4() == source.is_ipv4();
+        let destination = *self.candidates.iter().find(alike).unwrap_or(&self.candidates[0]);
+        match Receive::new(protocol, source, destination, &bytes) {
+            Ok(receive) => self.rtc.handle_input(Input::Receive(Instant::now(), receive)),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// Says whether the data channel opened before the connection closed.
+    pub(crate) async fn until_channel_opens(&mut self) -> Result<bool, RtcError> {
+        loop {
+            match self.poll()? {
+                Some(PeerEvent::ChannelOpen) => return Ok(true),
+                Some(PeerEvent::Closed) => return Ok(false),
+                Some(_) => {}
+                None => self.wait().await?,
+            }
+        }
+    }
+
+    /// Sends what is ready to be sent, until there is an event or nothing more to do.
+    pub(crate) fn poll(&mut self) -> Result<Option<PeerEvent>, RtcError> {
+        loop {
+            match self.rtc.poll_output()? {
+                _ if !self.rtc.is_alive() => return Ok(Some(PeerEvent::Closed)),
+                Output::Transmit(Transmit { proto, destination, contents, .. }) => {
+                    let destination = Remote { protocol: proto, address: destination };
+                    if !is_media(&contents) {
+                        self.inlet.send(destination, &contents);
+                    } else if let Some(earlier) = self.unnumbered.replace(Packet {
+                        destination,
+                        bytes: contents.into(),
+                        number: None,
+                    }) {
+                        self.outbox.push(earlier);
+                    }
+                }
+                Output::Timeout(at) if at <= Instant::now() => {
+                    self.rtc.handle_input(Input::Timeout(Instant::now()))?
+                }
+                Output::Timeout(at) => {
+                    let departure = self.outbox.flush(Instant::now(), |destination, bytes| {
+                        self.inlet.send(destination, bytes)
+                    });
+                    self.wake_at = departure.map_or(at, |departure| departure.min(at));
+                    return Ok(None);
+                }
+                Output::Event(event) => {
+                    if let Some(event) = self.interpret(event) {
+                        return Ok(Some(event));
+                    }
+                }
+            }
+        }
+    }
+
+    fn interpret(&mut self, event: Event) -> Option<PeerEvent> {
+        match event {
+            Event::Connected => return Some(PeerEvent::Connected),
+            Event::MediaAdded(media) if media.kind == MediaKind::Video => {
+                self.video = Some(media.mid);
+                // By default resends stop at 15% of the traffic, which a low bitrate soon reaches.
+                if let Some(stream) = self.rtc.direct_api().stream_tx_by_mid(media.mid, None) {
+                    stream.set_rtx_cache(KEPT_PACKETS, outbox::KEPT, None);
+                }
+            }
+            Event::MediaAdded(media) => self.audio = Some(media.mid),
+            Event::ChannelOpen(id, _) if self.channel.is_none() => {
+                self.channel = Some(id);
+                return Some(PeerEvent::ChannelOpen);
+            }
+            Event::ChannelData(message) => return self.hear(&message.data),
+            Event::KeyframeRequest(_) => return self.want_keyframe(),
+            Event::RawPacket(packet) => return self.account_for(*packet),
+            Event::Closed
+            | Event::ChannelClose(_)
+            | Event::IceConnectionStateChange(IceConnectionState::Disconnected) => {
+                return Some(PeerEvent::Closed);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// A message that is not understood may be a newer page's, and is passed over.
+    fn hear(&mut self, message: &[u8]) -> Option<PeerEvent> {
+        if self.heard.0.elapsed().as_secs() > 0 {
+            self.heard = (Instant::now(), 0);
+        }
+        self.heard.1 += 1;
+        if message.len() > CHANNEL_MESSAGE_BYTES || self.heard.1 > CHANNEL_MESSAGES_PER_SECOND {
+            return Some(PeerEvent::Flooding);
+        }
+        serde_json::from_slice(message).ok().map(PeerEvent::Message)
+    }
+
+    pub(crate) fn feedback(&self, now: Instant) -> NetworkFeedback {
+        NetworkFeedback {
+            estimate_bps: self.outbox.bandwidth.estimate_bps(),
+            is_congested: self.outbox.is_congested(now),
+            round_trip: self.outbox.bandwidth.round_trip(),
+            loss: self.outbox.loss(),
+        }
+    }
+
+    pub(crate) fn wants_audio(&self) -> bool {
+        self.audio.is_some()
+    }
+
+    fn account_for(&mut self, packet: RawPacket) -> Option<PeerEvent> {
+        match packet {
+            RawPacket::RtpTx(header, _) => self
+                .outbox
+                .push(Packet { number: header.ext_vals.transport_cc, ..self.unnumbered.take()? }),
+            RawPacket::RtcpRx(Rtcp::Twcc(report)) => {
+                let (first, zero) = (u64::from(report.base_seq), self.opened);
+                let arrivals = report.into_iter(zero, first.into());
+                let arrivals = arrivals.map(|(number, _, at)| {
+                    (*number as u16, at.map(|at| (at - zero).as_secs_f64()))
+                });
+                if self.outbox.handle_report(arrivals, Instant::now()) {
+                    return self.want_keyframe();
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn want_keyframe(&mut self) -> Option<PeerEvent> {
+        let pause = self.outbox.bandwidth.round_trip() + KEYFRAME_PAUSE;
+        self.last_keyframe.is_none_or(|last| last.elapsed() > pause).then(|| {
+            self.last_keyframe = Some(Instant::now());
+            PeerEvent::KeyframeWanted
+        })
+    }
+
+    /// Sends a frame that was drawn at `drawn`, to be shown as soon as it is decoded.
+    pub(crate) fn send_video(
+        &mut self,
+        bytes: &[u8],
+        drawn: Instant,
+        timestamp: u64,
+    ) -> Result<(), RtcError> {
+        let Some(writer) = self.video.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
+        let Some(pt) = first_pt(writer.payload_params(), [format::Codec::H264, format::Codec::Vp8])
+        else {
+            return Ok(());
+        };
+        // VP8 has no place of its own for the colour space.
+        let writer =
+            writer.playout_delay(MediaTime::ZERO, MediaTime::ZERO).color_space(BT709_LIMITED);
+        writer.write(pt, drawn, MediaTime::new(timestamp, Frequency::NINETY_KHZ), bytes)
+    }
+
+    pub(crate) fn send_audio(&mut self, bytes: &[u8], samples: u64) -> Result<(), RtcError> {
+        let Some(writer) = self.audio.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
+        let Some(pt) = first_pt(writer.payload_params(), [format::Codec::Opus]) else {
+            return Ok(());
+        };
+        writer.write(pt, Instant::now(), MediaTime::new(samples, Frequency::FORTY_EIGHT_KHZ), bytes)
+    }
+
+    fn write(&mut self, message: &ToPage) -> bool {
+        let Some(mut channel) = self.channel.and_then(|id| self.rtc.channel(id)) else {
+            return false;
+        };
+        channel.write(false, &encode_for_page(message, self.message_bytes)).unwrap_or(false)
+    }
+
+    /// Delivers what the page has been told and why it is over, and hangs up.
+    pub(crate) async fn hang_up(mut self, reason: Option<CloseReason>) {
+        const PATIENCE: Duration = Duration::from_millis(500);
+        if let Some(reason) = reason {
+            self.write(&ToPage::Closed { reason });
+        }
+        let flush = async {
+            while !matches!(self.poll()?, Some(PeerEvent::Closed))
+                && self
+                    .channel
+                    .and_then(|id| self.rtc.channel(id))
+                    .is_some_and(|mut channel| channel.buffered_amount() > 0)
+            {
+                self.wait().await?;
+            }
+            Ok::<_, RtcError>(())
+        };
+        _ = tokio::time::timeout(PATIENCE, flush).await;
+        if self.rtc.close().is_ok() {
+            _ = self.poll();
+        }
+    }
+}
+
+impl Page for Peer {
+    /// There is no room before the channel opens, or while it is clogged.
+    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+        let channel = self.channel.and_then(|id| self.rtc.channel(id));
+        channel.is_some_and(|mut channel| channel.buffered_amount() < WAITING_CHANNEL_BYTES)
+            && self.write(&message())
+    }
+}
+
+/// Whether a datagram is RTP, and not RTCP, DTLS or STUN (RFC 7983 and RFC 5761).
+fn is_media(datagram: &[u8]) -> bool {
+    matches!(datagram, [128..=191, kind, ..] if !(64..=95).contains(&(kind & 0x7f)))
+}
+
+fn first_pt<'a, const N: usize>(
+    mut offered: impl Iterator<Item = &'a PayloadParams>,
+    codecs: [format::Codec; N],
+) -> Option<Pt> {
+    offered.find(|params| codecs.contains(&params.spec().codec)).map(PayloadParams::pt)
+}
