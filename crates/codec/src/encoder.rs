@@ -1,5 +1,7 @@
 //! One video stream's encoder.
 
+use std::time::Duration;
+
 use ffmpeg_next::{Packet, codec, color, encoder, format::Pixel, frame, picture};
 use protocol::Size;
 
@@ -24,6 +26,8 @@ pub struct EncoderConfig {
     pub rate_control: RateControl,
     /// Quick Sync's fixed-function mode, which is the only one that Intel's free driver has.
     pub low_power: bool,
+    /// Whether it takes a new bitrate without being reopened.
+    pub reconfigures: bool,
 }
 
 impl EncoderConfig {
@@ -35,6 +39,7 @@ impl EncoderConfig {
             device: EncoderDevice::default(),
             rate_control: RateControl::of(kind.api())[0],
             low_power: false,
+            reconfigures: rate_control::can_reconfigure(kind),
         }
     }
 
@@ -45,8 +50,12 @@ impl EncoderConfig {
         let mut variants = Vec::new();
         for &rate_control in RateControl::of(kind.api()) {
             for &low_power in powers {
-                let device = device.clone();
-                variants.push(Self { device, rate_control, low_power, ..Self::new(kind) });
+                let usual =
+                    Self { device: device.clone(), rate_control, low_power, ..Self::new(kind) };
+                let may_refuse = usual.reconfigures && kind.api() == EncoderApi::QuickSync;
+                let reopening = may_refuse.then(|| Self { reconfigures: false, ..usual.clone() });
+                variants.push(usual);
+                variants.extend(reopening);
             }
         }
         variants
@@ -80,7 +89,9 @@ pub struct VideoEncoder {
     /// The frame that was loaded, if that is in the encoder's device. Otherwise it is `staging`.
     surface: Option<frame::Video>,
     frames: i64,
-    frames_at_this_bitrate: u32,
+    opening_bitrate: u32,
+    /// When its bitrate was last set, by the time that [`VideoEncoder::follow`] is given.
+    changed: Option<Duration>,
     /// Of the present second, without keyframes.
     recent_bytes: usize,
     filler_bytes: usize,
@@ -102,7 +113,8 @@ impl VideoEncoder {
         video.set_color_primaries(color::Primaries::BT709);
         video.set_color_transfer_characteristic(color::TransferCharacteristic::IEC61966_2_1);
         video.set_color_range(color::Range::MPEG);
-        config.rate_control.apply(&mut video, format);
+        config.rate_control.set_bitrate(&mut video, format.bits_per_second);
+        config.rate_control.set_buffer(&mut video, format);
         config.device.attach(config.kind.api(), &mut video, format.size)?;
         let mut ignored = ffmpeg::set_options(&mut video, options::options(&config, format))?;
         ignored.retain(|name| !options::OPTIONAL.contains(&name.as_str()));
@@ -117,7 +129,8 @@ impl VideoEncoder {
             staging: None,
             surface: None,
             frames: 0,
-            frames_at_this_bitrate: 0,
+            opening_bitrate: format.bits_per_second,
+            changed: None,
             recent_bytes: 0,
             filler_bytes: 0,
         })
@@ -138,42 +151,53 @@ impl VideoEncoder {
     }
 
     /// Follows `wanted` in place as far as that is worth its cost, or else says how to open the
-    /// encoder that must replace this one. Call it before each frame.
+    /// encoder that must replace this one. Call it before each frame, with that frame's `time` in its stream.
     ///
     /// A change that costs a keyframe is free if the frame `is_keyframe` in any case.
     #[must_use]
-    pub fn follow(&mut self, wanted: VideoFormat, is_keyframe: bool) -> Option<EncoderConfig> {
+    pub fn follow(
+        &mut self,
+        wanted: VideoFormat,
+        is_keyframe: bool,
+        time: Duration,
+    ) -> Option<EncoderConfig> {
         let but_for_bitrate =
             VideoFormat { bits_per_second: self.format.bits_per_second, ..wanted };
         if but_for_bitrate != self.format || self.registered.len() > MOST_REGISTERED_FRAMES {
             return Some(self.config.clone());
         }
+        let lasted = time.saturating_sub(*self.changed.get_or_insert(time));
         if let RateControl::Quantiser(quantiser) = self.config.rate_control {
             self.format = wanted;
-            return self.steer_quantiser(quantiser);
+            return self.steer_quantiser(quantiser, lasted);
         }
-        let is_due =
-            rate_control::is_worth_a_keyframe(self.format, wanted, self.frames_at_this_bitrate);
-        match Reconfiguration::of(self.config.kind) {
+        let times = |bitrate: u32| wanted.bits_per_second as f32 / bitrate as f32;
+        let lasted = if is_keyframe { Duration::MAX } else { lasted };
+        let is_due = rate_control::is_worth_a_keyframe(times(self.format.bits_per_second), lasted);
+        match Reconfiguration::of(&self.config, times(self.opening_bitrate)) {
             Reconfiguration::Reopening => return is_due.then(|| self.config.clone()),
             Reconfiguration::Keyframe if !is_due && !is_keyframe => {}
             Reconfiguration::Keyframe | Reconfiguration::Free => {
                 self.format = wanted;
-                self.frames_at_this_bitrate = 0;
-                self.config.rate_control.apply(&mut self.encoder, wanted);
+                self.changed = Some(time);
+                self.config.rate_control.set_bitrate(&mut self.encoder, wanted.bits_per_second);
+                // Intel's driver refuses a reset that changes the buffer.
+                if self.config.kind.api() != EncoderApi::QuickSync {
+                    self.config.rate_control.set_buffer(&mut self.encoder, wanted);
+                }
             }
         }
         None
     }
 
-    fn steer_quantiser(&mut self, present: u8) -> Option<EncoderConfig> {
-        let (frames, fps) = (self.frames_at_this_bitrate, self.format.fps);
-        if !frames.is_multiple_of(fps) || self.config.rate_control == RateControl::LOSSLESS {
+    fn steer_quantiser(&mut self, present: u8, lasted: Duration) -> Option<EncoderConfig> {
+        let ends_second = self.frames % i64::from(self.format.fps) == 0;
+        if !ends_second || self.config.rate_control == RateControl::LOSSLESS {
             return None;
         }
         let bits = std::mem::take(&mut self.recent_bytes) as f32 * 8.0;
         let share = bits / self.format.bits_per_second as f32;
-        let next = rate_control::next_quantiser(present, share, frames / fps);
+        let next = rate_control::next_quantiser(present, share, lasted);
         let rate_control = RateControl::Quantiser(next);
         (next != present).then(|| EncoderConfig { rate_control, ..self.config.clone() })
     }
@@ -213,7 +237,6 @@ impl VideoEncoder {
         frame.set_pts(Some(self.frames));
         frame.set_kind(if keyframe { picture::Type::I } else { picture::Type::None });
         self.frames += 1;
-        self.frames_at_this_bitrate = self.frames_at_this_bitrate.wrapping_add(1);
         self.encoder.send_frame(frame)?;
         let mut packet = Packet::empty();
         match self.encoder.receive_packet(&mut packet) {

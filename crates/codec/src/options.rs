@@ -33,8 +33,7 @@ pub(crate) fn options(config: &EncoderConfig, format: VideoFormat) -> Dictionary
             set("qmin", &FINEST_QUANTISER.to_string());
         }
         (EncoderApi::Vaapi, _) => {
-            // Drivers clamp it to the levels that they have, of which the highest is the fastest.
-            set("compression_level", by_effort(["7", "4", "1"]));
+            // It has no effort, since Intel and AMD read its quality levels in opposite ways.
             set("profile", "constrained_baseline");
             set("async_depth", "1");
             match config.rate_control {

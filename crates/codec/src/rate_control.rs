@@ -1,8 +1,10 @@
 //! Keeping an encoder to a bitrate that changes.
 
+use std::{ops::RangeInclusive, time::Duration};
+
 use ffmpeg_next::encoder;
 
-use crate::{EncoderApi, EncoderKind, VideoFormat, ffi::ffmpeg};
+use crate::{EncoderApi, EncoderConfig, EncoderKind, VideoFormat, ffi::ffmpeg};
 
 /// Frames of the bitrate that the rate control may hold. More would let one frame swell and be late.
 const BUFFER_FRAMES: u32 = 3;
@@ -13,9 +15,12 @@ const VARIABLE_TARGET: f32 = 0.9;
 /// How far the bitrate must rise before that is worth a keyframe. A fall counts from half as far.
 const COARSE_STEP: f32 = 1.4;
 
-/// Seconds between keyframes for a lower bitrate, and for a higher one.
-const SECONDS_BEFORE_FALLING: u32 = 1;
-const SECONDS_BEFORE_RISING: u32 = 4;
+/// The time between keyframes for a lower bitrate, and for a higher one.
+const BEFORE_FALLING: Duration = Duration::from_secs(1);
+const BEFORE_RISING: Duration = Duration::from_secs(4);
+
+/// Quick Sync keeps the buffer that it was opened with, which suits these shares of that bitrate.
+const FIXED_BUFFER_SHARES: RangeInclusive<f32> = 0.4..=1.5;
 
 /// H.264's quantiser. Finer than the first, a still scene would cost bits that nobody can see.
 pub(crate) const FINEST_QUANTISER: u8 = 18;
@@ -55,9 +60,8 @@ impl RateControl {
         }
     }
 
-    /// x264 follows a later change only if all three figures were set when it was opened.
-    pub(crate) fn apply(self, encoder: &mut encoder::Encoder, format: VideoFormat) {
-        let cap = format.bits_per_second;
+    /// x264 follows a later change only if both figures and the buffer were set when it was opened.
+    pub(crate) fn set_bitrate(self, encoder: &mut encoder::Encoder, cap: u32) {
         let target = match self {
             Self::CappedVariable => (cap as f32 * VARIABLE_TARGET) as u32,
             Self::Constant => cap,
@@ -65,7 +69,12 @@ impl RateControl {
         };
         encoder.set_bit_rate(target as usize);
         encoder.set_max_bit_rate(cap as usize);
-        ffmpeg::set_rate_buffer(encoder, cap / format.fps * BUFFER_FRAMES);
+    }
+
+    pub(crate) fn set_buffer(self, encoder: &mut encoder::Encoder, format: VideoFormat) {
+        if !matches!(self, Self::Quantiser(_)) {
+            ffmpeg::set_rate_buffer(encoder, format.bits_per_second / format.fps * BUFFER_FRAMES);
+        }
     }
 }
 
@@ -88,30 +97,40 @@ pub(crate) enum Reconfiguration {
 }
 
 impl Reconfiguration {
-    pub(crate) fn of(kind: EncoderKind) -> Self {
-        let is_recent = ffmpeg_next::codec::version() >> 16 >= QUICK_SYNC_RECONFIGURES_FROM;
-        match kind.api() {
-            _ if kind == EncoderKind::X264 => Self::Free,
-            EncoderApi::Nvenc => Self::Keyframe,
-            EncoderApi::QuickSync if is_recent => Self::Keyframe,
-            _ => Self::Reopening,
+    /// For a bitrate that is `share` of the one that the encoder was opened with.
+    pub(crate) fn of(config: &EncoderConfig, share: f32) -> Self {
+        match config.kind.api() {
+            _ if !config.reconfigures => Self::Reopening,
+            EncoderApi::Software => Self::Free,
+            EncoderApi::QuickSync if !FIXED_BUFFER_SHARES.contains(&share) => Self::Reopening,
+            _ => Self::Keyframe,
         }
     }
 }
 
-/// Whether to pay a keyframe for `wanted`, some `frames` after the last change.
-pub(crate) fn is_worth_a_keyframe(present: VideoFormat, wanted: VideoFormat, frames: u32) -> bool {
-    let growth = wanted.bits_per_second as f32 / present.bits_per_second as f32;
-    let seconds = frames / present.fps;
-    (growth < COARSE_STEP.recip().sqrt() && seconds >= SECONDS_BEFORE_FALLING)
-        || (growth > COARSE_STEP && seconds >= SECONDS_BEFORE_RISING)
+/// Whether FFmpeg passes a new bitrate on to an open encoder of this kind.
+pub(crate) fn can_reconfigure(kind: EncoderKind) -> bool {
+    match kind.api() {
+        EncoderApi::Nvenc => true,
+        EncoderApi::Vaapi => false,
+        EncoderApi::QuickSync => {
+            ffmpeg_next::codec::version() >> 16 >= QUICK_SYNC_RECONFIGURES_FROM
+        }
+        EncoderApi::Software => kind == EncoderKind::X264,
+    }
+}
+
+/// Whether to pay a keyframe for a bitrate that is `growth` times the present one, which has `lasted`.
+pub(crate) fn is_worth_a_keyframe(growth: f32, lasted: Duration) -> bool {
+    (growth < COARSE_STEP.recip().sqrt() && lasted >= BEFORE_FALLING)
+        || (growth > COARSE_STEP && lasted >= BEFORE_RISING)
 }
 
 /// The quantiser with which to go on, after a second that took `share` of the bitrate.
-pub(crate) fn next_quantiser(present: u8, share: f32, seconds_open: u32) -> u8 {
+pub(crate) fn next_quantiser(present: u8, share: f32, lasted: Duration) -> u8 {
     let next = if share > COARSE_STEP.sqrt() {
         f32::from(present) + (HALVING_STEPS * share.log2()).ceil()
-    } else if share < 1.0 / COARSE_STEP.powi(2) && seconds_open >= SECONDS_BEFORE_RISING {
+    } else if share < 1.0 / COARSE_STEP.powi(2) && lasted >= BEFORE_RISING {
         f32::from(present) - HALVING_STEPS / 2.0
     } else {
         return present;

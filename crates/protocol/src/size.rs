@@ -17,8 +17,9 @@ pub struct Size {
 impl Size {
     /// The least that a stream has: every hardware encoder takes it in any shape.
     const SMALLEST: Self = Self::new(400, 240);
-    /// The longest side that hardware encoders take in H.264.
     const LARGEST_SIDE: u32 = 4096;
+    /// The most that every hardware encoder takes in H.264.
+    const LARGEST: Self = Self::new(Self::LARGEST_SIDE, 2304);
 
     pub const fn new(width: u32, height: u32) -> Self {
         Self { width, height }
@@ -37,7 +38,8 @@ impl Size {
         let aspect =
             (self.width.max(1) as f32 / self.height.max(1) as f32).clamp(ASPECTS.0, ASPECTS.1);
         let pixels = self.pixels().min(most_pixels).max(Self::SMALLEST.pixels()) as f32;
-        let pixels = pixels.min(Self::LARGEST_SIDE.pow(2) as f32 / aspect.max(aspect.recip()));
+        let largest = Self::LARGEST.to_vec2();
+        let pixels = pixels.min(largest.x.powi(2) / aspect).min(largest.y.powi(2) * aspect);
         let even = |side: f32| (side / 2.0).round() as u32 * 2;
         Self::new(even((pixels * aspect).sqrt()), even((pixels / aspect).sqrt()))
     }
@@ -83,6 +85,7 @@ mod tests {
     fn no_side_is_longer_than_an_encoder_takes() {
         assert_eq!(Size::new(3840, 2160).fitted(3840 * 2160), Size::new(3840, 2160));
         assert_eq!(Size::new(5120, 2160).fitted(3840 * 2160), Size::new(4096, 1728));
+        assert_eq!(Size::new(2160, 3840).fitted(3840 * 2160), Size::new(1296, 2304));
     }
 
     proptest! {

@@ -91,7 +91,8 @@ impl Trial {
                 self.submit();
                 submitted += 1;
             }
-            let frame = pollster::block_on(self.stream.next())?;
+            // Blocking within a task of Tokio's would never see its budget renewed.
+            let frame = pollster::block_on(tokio::task::unconstrained(self.stream.next()))?;
             self.view.handle_frame(frame.as_ref(), self.now);
             frames.push(frame.ok_or_else(|| CodecError::Ffmpeg("it held a frame back".into()))?);
         }

@@ -8,6 +8,11 @@ use super::probe::SMALL_FORMAT;
 /// An NV12 frame's.
 const BYTES_PER_PIXEL: f32 = 1.5;
 
+const READINGS: usize = 2;
+
+/// What a session can take, beside its fixed part.
+const PLAUSIBLE_FRAMES: std::ops::RangeInclusive<f32> = 1.0..=48.0;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SessionMemory {
     fixed_bytes: f32,
@@ -29,12 +34,14 @@ impl SessionMemory {
             Some(before.checked_sub(config.device.free_memory_bytes()?)? as f32)
         };
         let (small, large) = (SMALL_FORMAT.size, Size::new(1920, 1080));
-        // The first session of all also loads what later ones share.
-        taken_at(small)?;
-        let least = taken_at(small)?;
-        let bytes_per_pixel = (taken_at(large)? - least) / (large.pixels() - small.pixels()) as f32;
+        // The first session of all also loads what later ones share, and others may allocate too.
+        let least_at = |size| (0..READINGS).filter_map(|_| taken_at(size)).reduce(f32::min);
+        let least = least_at(small)?;
+        let bytes_per_pixel = (least_at(large)? - least) / (large.pixels() - small.pixels()) as f32;
         let fixed_bytes = (least - bytes_per_pixel * small.pixels() as f32).max(0.0);
-        (bytes_per_pixel >= BYTES_PER_PIXEL).then_some(Self { fixed_bytes, bytes_per_pixel })
+        PLAUSIBLE_FRAMES
+            .contains(&(bytes_per_pixel / BYTES_PER_PIXEL))
+            .then_some(Self { fixed_bytes, bytes_per_pixel })
     }
 
     /// For one that is given frames from the processor, and so keeps two to upload them into.

@@ -7,7 +7,7 @@ use std::{
 
 use codec::{Codec, CodecError, EncoderConfig, EncoderKind, VideoEncoder, VideoFormat};
 use parking_lot::{Mutex, RwLock};
-use protocol::calls::orchestrator::EncoderRefusal;
+use protocol::{Size, calls::orchestrator::EncoderRefusal};
 
 use super::{WorkingEncoder, probe::SMALL_FORMAT};
 
@@ -41,9 +41,26 @@ pub(crate) struct EncoderSession {
 pub(crate) struct Failures {
     times: Vec<(EncoderKind, Instant)>,
     last: Option<String>,
+    /// The pixels that its encoder would not grow to, those that it had, and when.
+    too_large: Option<(u32, u32, Instant)>,
 }
 
 impl Failures {
+    /// Whether its encoder has lately refused to grow to a picture like this.
+    pub(crate) fn is_too_large(&self, size: Size) -> bool {
+        self.recently_too_large().is_some_and(|(refused, _)| size.pixels() >= refused)
+    }
+
+    /// The size to ask for instead. It stays clear of the refused one, however a size is rounded.
+    pub(crate) fn most_pixels(&self) -> Option<u32> {
+        self.recently_too_large().map(|(refused, had)| had.min(refused / 10 * 9))
+    }
+
+    fn recently_too_large(&self) -> Option<(u32, u32)> {
+        let (refused, had, at) = self.too_large?;
+        (at.elapsed() < FAILURE_LASTS).then_some((refused, had))
+    }
+
     fn note(&mut self, kind: EncoderKind, error: &CodecError, count: usize) {
         self.times.retain(|(_, at)| at.elapsed() < FAILURE_LASTS);
         self.times.extend(std::iter::repeat_n((kind, Instant::now()), count));
@@ -142,7 +159,7 @@ impl EncoderPool {
     }
 
     /// Replaces a session. The old one is closed first only if there is no room for both, and then
-    /// no other view of this node can take its place.
+    /// no other view of this node can take its place. If `format` is too large, the result keeps the old one.
     pub(crate) fn reopen(
         &self,
         old: EncoderSession,
@@ -207,12 +224,21 @@ impl EncoderPool {
         drop(beside_others);
 
         let _alone = self.opening.write();
-        drop(old);
+        let old_format = old.map(|old| old.encoder.format());
         let kind = config.kind;
         let error = match self.try_open(working, config.clone(), format) {
             Ok(session) => return Some(session),
             Err(error) => error,
         };
+        let refused = format!("{kind} refused {} at {} fps: {error}", format.size, format.fps);
+        if let Some(smaller) = old_format.filter(|old| old.size.pixels() < format.size.pixels())
+            && let Ok(session) = self.try_open(working, config.clone(), smaller)
+        {
+            self.note_failure(refused);
+            failures.too_large =
+                Some((format.size.pixels(), smaller.size.pixels(), Instant::now()));
+            return Some(session);
+        }
         // Drivers do not say which it is that they refuse: this picture, or any further session.
         if kind.is_hardware() && self.try_open(working, config, SMALL_FORMAT).is_err() {
             let sessions = self.open_sessions();
@@ -220,10 +246,7 @@ impl EncoderPool {
             *self.refusal.lock() = Some(EncoderRefusal { reason, sessions });
             failures.note(kind, &error, 0);
         } else {
-            self.note_failure(format!(
-                "{kind} refused {} at {} fps: {error}",
-                format.size, format.fps
-            ));
+            self.note_failure(refused);
             failures.note(kind, &error, FAILURES_TO_AVOID);
         }
         None
@@ -269,6 +292,20 @@ mod tests {
         let refusal = pool.refusal().unwrap();
         assert!(refusal.reason.starts_with("h264_vaapi refused a session with 0 open: "));
         assert_eq!((refusal.sessions, pool.recent_failure()), (0, None));
+    }
+
+    #[test]
+    fn a_view_keeps_its_encoder_and_its_size_if_that_will_not_grow() {
+        let (pool, mut failures) = (pool(), Failures::default());
+        let session = pool.open(Codec::Vp8, SMALL_FORMAT, &mut failures).unwrap();
+        let config = session.encoder.config().clone();
+        let too_wide = VideoFormat { size: Size::new(17_000, 360), ..SMALL_FORMAT };
+
+        let kept = pool.reopen(session, config, too_wide, &mut failures).unwrap();
+
+        assert_eq!(kept.encoder.format(), SMALL_FORMAT);
+        assert!(failures.is_too_large(too_wide.size) && pool.refusal().is_none());
+        assert_eq!(failures.most_pixels(), Some(SMALL_FORMAT.size.pixels()));
     }
 
     #[test]

@@ -26,7 +26,7 @@ pub(super) const SMALL_FORMAT: VideoFormat = VideoFormat {
 const TOLERATED_LEVELS: f32 = 6.0;
 
 /// A stream's first frame is coarse, to keep it small, and the next five refine it. A keyframe must
-/// also come when it is asked for.
+/// also come when it is asked for, and with that one the bitrate changes.
 const KEYFRAMES: [bool; 7] = [true, false, false, false, false, false, true];
 
 #[derive(Debug, Serialize)]
@@ -140,19 +140,26 @@ fn send_color_bars(
     working: &WorkingEncoder,
 ) -> Result<YuvFrame, PipelineError> {
     let codec = working.config.kind.codec();
-    let mut stream = HeadlessStream::new(&EncoderPool::new(vec![working.clone()]), codec);
+    let pool = EncoderPool::new(vec![working.clone()]);
+    let mut stream = HeadlessStream::new(&pool, codec);
     let mut decoder = VideoDecoder::open(codec)?;
     let mut frames = Vec::new();
     for keyframe in KEYFRAMES {
         let bars = Scene::color_bars(SMALL_FORMAT.size).into();
         let mut request = FrameRequest::new(bars, Quality::Low, SMALL_FORMAT, Instant::now());
         request.order.keyframe = keyframe;
+        if keyframe && !frames.is_empty() {
+            request.order.format.bits_per_second -= SMALL_FORMAT.bits_per_second / 10;
+        }
         let video = stream.run(renderer, request)?.video;
         let video =
             video.filter(|video| video.encoded.is_keyframe == keyframe).ok_or_else(|| {
                 CodecError::Ffmpeg("it holds frames back, or ignores requests for keyframes".into())
             })?;
         frames.push(decoder.decode(&video.encoded.bytes)?);
+    }
+    if let Some(failure) = pool.recent_failure() {
+        return Err(CodecError::Ffmpeg(failure).into());
     }
     Ok(frames.swap_remove(KEYFRAMES.len() - 2))
 }

@@ -40,7 +40,8 @@ impl Calibrating {
         pipeline: &mut Pipeline,
         pack: &Arc<Pack>,
     ) -> Result<Calibration, PipelineError> {
-        let frames = tokio::task::block_in_place(|| warm_up(pipeline, pack))?;
+        let warm = tokio::task::block_in_place(|| warm_up(pipeline, pack));
+        let frames = unless_refused(warm, pipeline)?.unwrap_or_default();
         let (Self::Once(calibrate) | Self::Always(calibrate)) = self else {
             return Ok(Calibration { score: None, frames });
         };
@@ -52,12 +53,14 @@ impl Calibrating {
             return Ok(known);
         }
         tracing::info!("calibrating the device, which takes a few seconds");
-        let calibration = match tokio::task::block_in_place(|| calibrate(pipeline, pack)) {
-            // Another program has taken the last session, and may give it back.
-            Err(PipelineError::Codec(_)) if pipeline.encoders.refusal().is_some() => {
-                return Ok(Calibration { score: None, frames });
-            }
-            outcome => outcome?,
+        let measured = tokio::task::block_in_place(|| calibrate(pipeline, pack));
+        // A view that had to make do with software says nothing of the devices that are like this one.
+        let is_hardware = pipeline.encoders.best().config.kind.is_hardware();
+        let is_typical = |frame: &FrameCost| frame.hardware_encoder_ms.is_some() == is_hardware;
+        let measured = unless_refused(measured, pipeline)?;
+        let Some(calibration) = measured.filter(|it| it.frames.iter().all(is_typical)) else {
+            tracing::warn!("the encoder had no session to calibrate with");
+            return Ok(Calibration { score: None, frames });
         };
         tracing::info!(calibration.score, "the device is calibrated");
         let remember = RememberCalibration {
@@ -69,6 +72,17 @@ impl Calibrating {
             tracing::warn!("the calibration could not be stored, and will run again");
         }
         Ok(calibration)
+    }
+}
+
+/// Another program may have taken every session, and may give them back. That is no reason not to start.
+fn unless_refused<T>(
+    outcome: Result<T, PipelineError>,
+    pipeline: &Pipeline,
+) -> Result<Option<T>, PipelineError> {
+    match outcome {
+        Err(PipelineError::Codec(_)) if pipeline.encoders.refusal().is_some() => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

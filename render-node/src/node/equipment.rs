@@ -13,7 +13,7 @@ use protocol::{
 use renderer::{Gpu, Renderer, Techniques};
 
 use super::{NodeError, NodeSettings};
-use crate::{EncoderPool, Pipeline, WorkingEncoder, probe};
+use crate::{EncoderPool, Pipeline, WorkingEncoder, pipeline::MOST_SOFTWARE_PIXELS, probe};
 
 /// A thread takes its parent's name, so a driver's have the name of the one that opened the device,
 /// unless it is Mesa's rasteriser.
@@ -111,7 +111,7 @@ fn ceiling(is_software: bool, encoder: EncoderKind, cores: usize) -> Ceiling {
         let pixels = [low, mode::PIXELS_360P, mode::PIXELS_360P];
         return Ceiling { automatic: Quality::Low, pixels };
     }
-    let largest = if encoder.is_hardware() { mode::PIXELS_2160P } else { mode::PIXELS_1080P };
+    let largest = if encoder.is_hardware() { mode::PIXELS_2160P } else { MOST_SOFTWARE_PIXELS };
     Ceiling { automatic: Quality::High, pixels: [largest; 3] }
 }
 

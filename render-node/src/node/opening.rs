@@ -97,7 +97,7 @@ impl Opening {
         let snapshot = snapshots.borrow().clone();
         let attached = &snapshot.view(seat.seat).ok_or(Refusal::NoSuchLink)?.0.attached;
         let id = attached.session;
-        let spectators = Spectators::new(attached.name.clone(), peer.codec, peer.level);
+        let spectators = Spectators::new(attached.name.clone(), peer.codec);
 
         let (number, inbox) = node.sessions.add(id);
         let now = Instant::now();

@@ -203,7 +203,7 @@ impl Session {
             self.spectators.broadcast(Broadcast::Sound(packet.bytes.into(), packet.samples));
         }
         self.view.poll_page(&mut self.peer, now);
-        self.poll_world();
+        self.poll_world(now);
         while let Some(event) = self.view.poll_event(now) {
             match event {
                 ViewEvent::Command { id, command } => {
@@ -222,18 +222,21 @@ impl Session {
         Ok(None)
     }
 
-    fn poll_world(&mut self) {
+    fn poll_world(&mut self, now: Instant) {
         let WorldSeat { connection, seat } = &*self.world.seat.borrow();
         if let Some(steering) = self.view.poll_steering() {
             connection.steer(*seat, steering);
         }
         if connection.is_closed() {
+            // Its last snapshot may give a better reason.
+            self.view.handle_snapshot(self.world.snapshots.borrow().clone(), now);
             self.view.handle_world_lost();
         }
     }
 
     fn send(&mut self, frame: Option<VideoFrame>) -> Result<(), RtcError> {
         self.view.handle_frame(frame.as_ref(), Instant::now());
+        self.view.handle_encoder_limit(self.video.most_pixels());
         let Some(frame) = frame else { return Ok(()) };
         self.peer.send_video(&frame.encoded.bytes, frame.due, frame.timestamp)?;
         self.spectators.broadcast(Broadcast::Video(Arc::new(frame)));

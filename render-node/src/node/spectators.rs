@@ -8,8 +8,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use codec::{Codec, h264::Level};
+use codec::Codec;
 use protocol::{
+    Size,
     calls::node::{ViewRefusal, Watch, WatchKey},
     channel::{CloseReason, ToPage},
     limits::{WATCH_KEY_CHARACTERS, WATCHERS},
@@ -45,7 +46,6 @@ struct Stream {
     /// The character's.
     name: String,
     codec: Codec,
-    level: Level,
     is_paused: AtomicBool,
     wants_keyframe: AtomicBool,
 }
@@ -65,9 +65,8 @@ pub(super) struct Subscription {
 }
 
 impl Spectators {
-    pub(super) fn new(name: String, codec: Codec, level: Level) -> Self {
-        let stream =
-            Stream { name, codec, level, is_paused: false.into(), wants_keyframe: false.into() };
+    pub(super) fn new(name: String, codec: Codec) -> Self {
+        let stream = Stream { name, codec, is_paused: false.into(), wants_keyframe: false.into() };
         Self { stream: Arc::new(stream), shared: None, last_keyframe: None }
     }
 
@@ -123,9 +122,6 @@ pub(super) async fn watch(
     let Subscription { stream, broadcasts } = subscribe(&node, key).await?;
     let (peer, answer) =
         Peer::answer(&offer, &[stream.codec], &node.media).map_err(ViewRefusal::BadOffer)?;
-    if peer.level.idc < stream.level.idc {
-        return Err(ViewRefusal::BadOffer("its H.264 level is below the player's".into()));
-    }
     let mut spectator =
         Spectator { stream, peer, is_open: false, is_in_step: false, told_paused: None };
     node.tasks.spawn(async move {
@@ -178,6 +174,7 @@ impl Spectator {
                     Ok(Broadcast::End(reason)) => return Ok(Some(reason)),
                     Err(RecvError::Closed) => return Ok(Some(CloseReason::Revoked)),
                     _ if !self.is_open => {}
+                    Ok(Broadcast::Video(frame)) if !self.can_decode(&frame) => return Ok(Some(CloseReason::Failed)),
                     Ok(Broadcast::Video(frame)) => self.pass_on(&frame)?,
                     Ok(Broadcast::Sound(bytes, samples)) => self.peer.send_audio(&bytes, samples)?,
                     Err(RecvError::Lagged(_)) => self.is_in_step = false,
@@ -185,6 +182,11 @@ impl Spectator {
             }
         }
         Ok(None)
+    }
+
+    fn can_decode(&self, frame: &VideoFrame) -> bool {
+        let [width, height] = frame.cost.size;
+        self.peer.level.covers(Size::new(width, height), frame.cost.fps)
     }
 
     /// A spectator whose connection is too slow misses frames, and never slows the player.

@@ -5,14 +5,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use codec::{Codec, CodecError, EncodedFrame, EncoderKind, Frame, GpuFrameAllocator, VideoFormat};
+use codec::{Codec, CodecError, EncodedFrame, EncoderKind, Frame, GpuFrameAllocator};
 use protocol::{
     cost::{CpuPart, FrameCost, GpuPass, milliseconds},
     mode::FramePath,
 };
 use telemetry::Stopwatch;
 
-use super::EncodeOrder;
+use super::{EncodeOrder, TIMESTAMPS_PER_SECOND};
 use crate::{
     EncoderPool,
     encoders::{EncoderSession, Failures},
@@ -20,6 +20,9 @@ use crate::{
 
 /// The least time between two tries at getting back to a better encoder.
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
+
+/// One thread would answer slowly for any larger picture.
+pub(crate) const MOST_SOFTWARE_PIXELS: u32 = protocol::mode::PIXELS_1080P;
 
 pub struct VideoFrame {
     pub encoded: EncodedFrame,
@@ -72,7 +75,15 @@ impl EncodeStage {
         }
     }
 
-    /// `None` if the rate control skipped the frame. An encoder that fails is replaced at once, so
+    /// The largest picture that its view should ask for.
+    pub(crate) fn most_pixels(&self) -> u32 {
+        let is_software =
+            self.session.as_ref().is_some_and(|it| !it.working.config.kind.is_hardware());
+        let most = if is_software { MOST_SOFTWARE_PIXELS } else { u32::MAX };
+        self.failures.most_pixels().map_or(most, |refused| refused.min(most))
+    }
+
+    /// `None` if the rate control skipped the frame, or if it is too large. An encoder that fails is replaced at once, so
     /// this fails only when there is none left to try.
     pub fn encode(
         &mut self,
@@ -81,8 +92,12 @@ impl EncodeStage {
     ) -> Result<Option<VideoFrame>, CodecError> {
         self.owes_keyframe |= order.keyframe;
         self.gpu_ms = order.cost.gpu_ms.or(self.gpu_ms);
-        loop {
-            let mut session = self.session_for(order.format)?;
+        while !self.failures.is_too_large(order.format.size) {
+            let mut session = self.session_for(order)?;
+            if session.encoder.format().size != order.format.size {
+                self.session = Some(session);
+                break;
+            }
             match self.encode_with(&mut session, frame, order) {
                 Ok(encoded) => {
                     self.session = Some(session);
@@ -91,9 +106,12 @@ impl EncodeStage {
                 Err(error) => self.pool.close_failed(session, error, &mut self.failures),
             }
         }
+        Ok(None)
     }
 
-    fn session_for(&mut self, format: VideoFormat) -> Result<EncoderSession, CodecError> {
+    fn session_for(&mut self, order: &EncodeOrder) -> Result<EncoderSession, CodecError> {
+        let format = order.format;
+        let time = Duration::from_secs(order.timestamp) / TIMESTAMPS_PER_SECOND;
         let now = Instant::now();
         let kept = self.session.take();
         let may_retry = self.chosen.is_some_and(|chosen| now - chosen > RETRY_INTERVAL);
@@ -104,7 +122,7 @@ impl EncodeStage {
         let opened = match (better, kept) {
             (Some(better), _) => better,
             (None, None) => self.pool.open(self.codec, format, &mut self.failures)?,
-            (None, Some(mut kept)) => match kept.encoder.follow(format, self.owes_keyframe) {
+            (None, Some(mut kept)) => match kept.encoder.follow(format, self.owes_keyframe, time) {
                 None => return Ok(kept),
                 Some(config) => self.pool.reopen(kept, config, format, &mut self.failures)?,
             },

@@ -20,6 +20,7 @@ use protocol::{
 use renderer::{Gpu, GpuError, Passes, Renderer, Techniques, scene::Scene};
 use telemetry::Stopwatch;
 
+pub(crate) use self::encode::MOST_SOFTWARE_PIXELS;
 pub use self::{
     draw::{DrawStage, DrawnFrame},
     encode::{EncodeStage, VideoFrame},
@@ -27,6 +28,9 @@ pub use self::{
     sound::SoundStage,
 };
 use crate::{Composition, EncoderPool, View, compose::CharacterCounts, probe};
+
+/// RTP's clock for video.
+pub(crate) const TIMESTAMPS_PER_SECOND: u32 = 90_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PipelineError {

@@ -54,7 +54,12 @@ impl RenderThread {
         let mut id = self.next_id.lock();
         *id += 1;
         _ = self.jobs.send(Job::Open(*id, submissions));
-        Ok(VideoStream { id: *id, jobs: self.jobs.clone(), outcomes, allocator })
+        Ok(VideoStream {
+            id: *id,
+            jobs: self.jobs.clone(),
+            outcomes,
+            wants: EncoderWants { allocator, most_pixels: u32::MAX },
+        })
     }
 
     pub(crate) fn has_stopped(&self) -> bool {
@@ -71,20 +76,29 @@ impl RenderThread {
 pub(crate) struct VideoStream {
     id: StreamId,
     jobs: Sender<Job>,
-    /// Each with where its encoder wants the next frame.
-    outcomes: mpsc::Receiver<(FrameOutcome, Option<GpuFrameAllocator>)>,
+    outcomes: mpsc::Receiver<(FrameOutcome, EncoderWants)>,
+    wants: EncoderWants,
+}
+
+/// What a stream's present encoder wants of the next frame.
+struct EncoderWants {
     allocator: Option<GpuFrameAllocator>,
+    most_pixels: u32,
 }
 
 impl VideoStream {
+    pub(crate) fn most_pixels(&self) -> u32 {
+        self.wants.most_pixels
+    }
+
     pub(crate) fn submit(&self, request: FrameRequest) {
-        _ = self.jobs.send(Job::Draw(self.id, Box::new(request), self.allocator.clone()));
+        _ = self.jobs.send(Job::Draw(self.id, Box::new(request), self.wants.allocator.clone()));
     }
 
     /// Waits for the outcome of the oldest request. It is safe to cancel.
     pub(crate) async fn next(&mut self) -> FrameOutcome {
-        let (outcome, allocator) = self.outcomes.recv().await.ok_or(GpuError::Lost)?;
-        self.allocator = allocator;
+        let (outcome, wants) = self.outcomes.recv().await.ok_or(GpuError::Lost)?;
+        self.wants = wants;
         outcome
     }
 }
@@ -114,7 +128,7 @@ fn render(mut renderer: Renderer, jobs: &Receiver<Job>) {
 fn encode(
     mut stage: EncodeStage,
     submitted: &Receiver<Submission>,
-    outcomes: &mpsc::Sender<(FrameOutcome, Option<GpuFrameAllocator>)>,
+    outcomes: &mpsc::Sender<(FrameOutcome, EncoderWants)>,
 ) {
     for submission in submitted {
         // The frame is free again before its view hears of it, and so can ask for another.
@@ -122,7 +136,11 @@ fn encode(
             Ok(drawn) => stage.encode(drawn.pixels.frame(), &drawn.order).map_err(Into::into),
             Err(error) => Err(error.into()),
         };
-        if outcomes.blocking_send((outcome, stage.allocator().cloned())).is_err() {
+        let wants = EncoderWants {
+            allocator: stage.allocator().cloned(),
+            most_pixels: stage.most_pixels(),
+        };
+        if outcomes.blocking_send((outcome, wants)).is_err() {
             return;
         }
     }

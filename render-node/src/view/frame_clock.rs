@@ -15,6 +15,7 @@ pub struct FrameClock {
     /// How far into its interval each frame is due, as a part of [`SLOT_NANOS`].
     phase: u128,
     next: Option<Instant>,
+    is_paused: bool,
 }
 
 /// A frame whose time has come.
@@ -32,7 +33,7 @@ impl FrameClock {
         // A whole second's head start keeps the first frame's number above zero.
         let origin_since_1970 = since_1970.max(FRAME_INTERVAL * FRAMES_PER_SECOND);
         let phase = (SLOT_NANOS * u128::from(number.reverse_bits())) >> u16::BITS;
-        Self { origin: now, origin_since_1970, phase, next: None }
+        Self { origin: now, origin_since_1970, phase, next: None, is_paused: false }
     }
 
     pub(super) fn since_1970(&self, at: Instant) -> Duration {
@@ -44,9 +45,9 @@ impl FrameClock {
         self.next
     }
 
-    /// The frames until the next poll are not missed, and that one gives a frame at once.
+    /// The frames until the next poll are not missed. That gives one at once, unless its interval has had one.
     pub(super) fn pause(&mut self) {
-        self.next = None;
+        self.is_paused = true;
     }
 
     pub(super) fn poll(&mut self, now: Instant, fps: u32) -> Option<DueFrame> {
@@ -54,6 +55,7 @@ impl FrameClock {
         if now < expected {
             return None;
         }
+        let expected = if std::mem::take(&mut self.is_paused) { now } else { expected };
         let number = self.number_at(now, fps);
         self.next = Some(self.time_of(number + 1, fps));
         Some(DueFrame {
@@ -109,6 +111,8 @@ mod tests {
         let resumed = clock.poll(start + Duration::from_secs(9), 60).unwrap();
 
         assert_eq!((stalled.missed, resumed.missed), (5, 0));
+        clock.pause();
+        assert!(clock.poll(start + Duration::from_millis(9001), 60).is_none());
     }
 
     #[test]

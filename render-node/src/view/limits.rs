@@ -13,6 +13,8 @@ use crate::standard_bitrate;
 
 pub(super) struct Limits {
     pub(super) ceiling: Ceiling,
+    /// The most that its present encoder takes.
+    pub(super) encoder_pixels: u32,
     pub(super) rate: Rate,
     /// An orchestrator's, while the device has no room for more.
     pub(super) device: Option<Mode>,
@@ -22,9 +24,15 @@ pub(super) struct Limits {
 }
 
 impl Limits {
+    /// The mode that the view would have on an idle device and a perfect connection.
+    fn possible(&self, settings: &ViewSettings) -> Mode {
+        let mode = self.ceiling.wish(settings);
+        Mode { pixels: mode.pixels.min(self.encoder_pixels), ..mode }
+    }
+
     /// The mode that the view would have on an idle device.
     pub(super) fn wish(&self, settings: &ViewSettings) -> Mode {
-        self.rate.carry(self.ceiling.wish(settings))
+        self.rate.carry(self.possible(settings))
     }
 
     pub(super) fn mode(&self, settings: &ViewSettings) -> Mode {
@@ -55,7 +63,7 @@ impl Limits {
     ) -> Option<Bottleneck> {
         let wish = self.wish(settings);
         let is_capped = settings.max_kbps.is_some_and(|kbps| kbps <= estimate_bps / 1000);
-        if wish != self.ceiling.wish(settings) && !is_capped {
+        if wish != self.possible(settings) && !is_capped {
             return Some(Bottleneck::Connection);
         }
         (self.mode(settings) != wish).then_some(Bottleneck::Device)

@@ -140,6 +140,7 @@ impl View {
             settings: config.settings,
             limits: Limits {
                 ceiling: config.ceiling,
+                encoder_pixels: u32::MAX,
                 rate: Rate::new(config.estimate_bps, config.settings.max_kbps),
                 device: config.limit,
                 level: config.level,
@@ -268,6 +269,11 @@ impl View {
     /// An orchestrator's order. `None` lifts the limit.
     pub fn handle_limit(&mut self, limit: Option<Mode>) {
         self.limits.device = limit;
+    }
+
+    /// The largest picture that its present encoder takes.
+    pub fn handle_encoder_limit(&mut self, pixels: u32) {
+        self.limits.encoder_pixels = pixels;
     }
 
     /// An orchestrator's order to send the player to another node.

@@ -15,10 +15,8 @@ use crate::{
     Extras, FrameRequest, Holding, Viewpoint,
     audio::{BLOCK, BLOCK_SAMPLES, Block},
     bitrate_deficit, compose,
+    pipeline::TIMESTAMPS_PER_SECOND,
 };
-
-/// RTP's clock for video.
-const TIMESTAMPS_PER_SECOND: f64 = 90_000.0;
 
 /// How often a view that has no frames or sound to make looks at its deadlines.
 const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
@@ -64,7 +62,7 @@ impl View {
             true => Scene::color_bars(format.size).into(),
             false => compose(&self.snapshot, &viewpoint, now, holding, &mut self.holds)?,
         };
-        let timestamp = ((now - self.opened).as_secs_f64() * TIMESTAMPS_PER_SECOND) as u64;
+        let timestamp = ((now - self.opened) * TIMESTAMPS_PER_SECOND).as_secs();
         self.input.remember(&composition, timestamp as u32);
         self.frames_in_flight += 1;
 

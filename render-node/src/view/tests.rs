@@ -173,3 +173,12 @@ fn sound_keeps_its_own_time_in_a_hidden_tab_and_the_hud_needs_none() {
     assert_eq!(blocks.map(|(_, samples)| samples).last(), Some(49 * 960));
     assert!(page.0 > 0 && harness.view.poll_frame(start + SECOND).is_none());
 }
+
+#[test]
+fn a_view_keeps_to_the_size_that_its_present_encoder_takes() {
+    let mut harness = Harness::new(Size::new(3840, 2160), 30, Level::HIGHEST);
+
+    harness.view.handle_encoder_limit(protocol::mode::PIXELS_1080P);
+
+    assert_eq!(harness.run(SECOND / 10, true)[0].order.format.size, Size::new(1920, 1080));
+}

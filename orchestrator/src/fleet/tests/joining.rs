@@ -144,6 +144,7 @@ fn nodes_that_encode_on_one_other_gpu_share_its_memory_and_leave_their_own_free(
     let mut farm = TestFarm::new(&[1, 1, 1]);
     farm.encoder_memory_bytes = SESSION_BYTES;
     for node in &mut farm.nodes {
+        node.host.id = "one".into();
         let memory_bytes = u64::from(SESSION_BYTES) * 5 / 2;
         node.encoder_device = Some(EncoderDeviceReport { label: "other".into(), memory_bytes });
     }
