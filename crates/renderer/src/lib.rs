@@ -37,6 +37,7 @@ pub mod scene;
 mod scenery;
 mod shadows;
 mod sky;
+mod surfaces;
 mod target;
 mod texture;
 mod timer;
@@ -51,7 +52,7 @@ use protocol::Size;
 
 use self::{
     batch::Streams, glyphs::Glyphs, meshes::Meshes, pipelines::Pipelines, rasteriser::Rasteriser,
-    scenery::Scenery, shadows::Shadows,
+    scenery::Scenery, shadows::Shadows, surfaces::SurfaceCache,
 };
 pub use self::{
     gpu::{AdapterReport, Api, Gpu, GpuError},
@@ -71,6 +72,7 @@ pub struct Renderer {
     glyphs: Glyphs,
     streams: Streams,
     rasteriser: Rasteriser,
+    surfaces: SurfaceCache,
 }
 
 impl Renderer {
@@ -88,6 +90,7 @@ impl Renderer {
             scenery: Scenery::default(),
             rasteriser: Rasteriser::default(),
             shadows: Shadows::default(),
+            surfaces: SurfaceCache::default(),
             glyphs: Glyphs::new(gpu, &pipelines),
             streams: Streams::new(&gpu.device),
             pipelines,
@@ -100,7 +103,7 @@ impl Renderer {
     }
 
     /// With an `allocator`, its frames stay on the GPU. Without one they are read back.
-    pub fn target(&self, size: Size, allocator: Option<GpuFrameAllocator>) -> RenderTarget {
+    pub fn target(&mut self, size: Size, allocator: Option<GpuFrameAllocator>) -> RenderTarget {
         RenderTarget::new(self, size, allocator)
     }
 }

@@ -57,7 +57,7 @@ impl Conversion {
 /// The ways in which a renderer saves work. Benchmarks switch them off to see what each is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Techniques {
-    /// A posed mesh, and the scenery's shadow map, serve every view and frame that needs them.
+    /// A posed mesh, the scenery's shadow map and what is drawn on serve every view and frame.
     pub sharing: bool,
     pub levels_of_detail: bool,
     /// Leaves out what has sunk behind the horizon.

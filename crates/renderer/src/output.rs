@@ -1,13 +1,14 @@
 //! A frame on its way out: into memory that an encoder shares, or back to the processor.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use codec::{Frame, GpuFrame, GpuFrameAllocator, Pixels};
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, bounded};
+use parking_lot::Mutex;
 use protocol::{Size, cost::GpuPass};
 use wgpu::{Buffer, BufferAsyncError, BufferUsages, CommandEncoder, SubmissionIndex, Texture};
 
-use crate::{Conversion, Gpu, GpuError, timer::PassTimer};
+use crate::{Conversion, Gpu, GpuError, surfaces::Surfaces, timer::PassTimer};
 
 /// Frames of one view that can be under way at once: one being drawn, and one being encoded.
 pub const FRAMES_IN_FLIGHT: usize = 2;
@@ -45,23 +46,32 @@ struct Buffers {
     shared: Option<GpuFrame>,
 }
 
-/// One view's buffers. The second is made only if a frame ever overlaps the one before.
+/// Buffers that are free, the latest last. One is made only when none is here.
+#[derive(Clone, Default)]
+pub(crate) struct BufferPool(Arc<Mutex<Vec<Buffers>>>);
+
+/// Where one view's frames go.
 pub(crate) struct Outputs {
     planes: Planes,
     allocator: Option<GpuFrameAllocator>,
-    made: usize,
-    returns: Sender<Buffers>,
-    free: Receiver<Buffers>,
+    free: BufferPool,
+    /// Each frame that is under way holds a clone.
+    in_flight: Arc<()>,
 }
 
 impl Outputs {
-    pub(crate) fn new(
-        size: Size,
-        conversion: Conversion,
-        allocator: Option<GpuFrameAllocator>,
-    ) -> Self {
-        let (returns, free) = bounded(FRAMES_IN_FLIGHT);
-        Self { planes: Planes { size, conversion }, allocator, made: 0, returns, free }
+    pub(crate) fn new(surfaces: &Surfaces, allocator: Option<GpuFrameAllocator>) -> Self {
+        Self {
+            planes: Planes { size: surfaces.size, conversion: surfaces.conversion },
+            // An encoder keeps each frame of the GPU's that it is given, so those are one view's own.
+            free: if allocator.is_some() {
+                BufferPool::default()
+            } else {
+                surfaces.read_backs.clone()
+            },
+            allocator,
+            in_flight: Arc::default(),
+        }
     }
 
     /// Counts those that it may yet make.
@@ -69,17 +79,22 @@ impl Outputs {
         self.planes.bytes() * FRAMES_IN_FLIGHT as u64
     }
 
-    /// `None` while all are in use.
-    pub(crate) fn acquire(&mut self, gpu: &Gpu) -> Option<Output> {
-        let buffers = self.free.try_recv().ok().or_else(|| self.make(gpu))?;
-        Some(Output { planes: self.planes, buffers, is_mapped: false, home: self.returns.clone() })
-    }
-
-    fn make(&mut self, gpu: &Gpu) -> Option<Buffers> {
-        if self.made == FRAMES_IN_FLIGHT {
+    /// `None` while the view has as many frames under way as it may.
+    pub(crate) fn acquire(&self, gpu: &Gpu) -> Option<Output> {
+        if Arc::strong_count(&self.in_flight) > FRAMES_IN_FLIGHT {
             return None;
         }
-        self.made += 1;
+        let free = self.free.0.lock().pop();
+        Some(Output {
+            planes: self.planes,
+            buffers: free.unwrap_or_else(|| self.make(gpu)),
+            is_mapped: false,
+            home: self.free.clone(),
+            _in_flight: self.in_flight.clone(),
+        })
+    }
+
+    fn make(&self, gpu: &Gpu) -> Buffers {
         let shared = self.allocator.as_ref().and_then(|allocator| {
             let frame = allocator.allocate(self.planes.size);
             frame
@@ -92,16 +107,17 @@ impl Outputs {
             usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        Some(Buffers { read_back, shared })
+        Buffers { read_back, shared }
     }
 }
 
-/// One frame's buffers, which go back to their view when this is dropped.
+/// One frame's buffers, which are free again when this is dropped.
 pub(crate) struct Output {
     planes: Planes,
     buffers: Buffers,
     is_mapped: bool,
-    home: Sender<Buffers>,
+    home: BufferPool,
+    _in_flight: Arc<()>,
 }
 
 impl Output {
@@ -131,8 +147,7 @@ impl Drop for Output {
         if self.is_mapped {
             self.read_back().unmap();
         }
-        // The target may be gone, and then so is the need for its buffers.
-        _ = self.home.try_send(self.buffers.clone());
+        self.home.0.lock().push(self.buffers.clone());
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{
     plan::{ActionPlan, SceneryPlan, Solids, backdrop},
     scene::Scene,
     shadows::FrameShadows,
+    surfaces::Surfaces,
     texture::Attachment,
     timer::PassTimer,
     uniforms::FrameUniform,
@@ -119,7 +120,7 @@ impl<'a> Recorder<'a> {
         action: &ActionPlan,
         is_still: bool,
     ) {
-        let RenderTarget { color, depth, .. } = self.target;
+        let Surfaces { color, depth, .. } = &*self.target.surfaces;
         let passes = self.passes;
         if is_still {
             let kept = self
@@ -230,9 +231,11 @@ impl<'a> Recorder<'a> {
 
     /// Occlusion and motion blur, and then anti-aliasing. The result is back in the target's colour.
     fn finish(&self, encoder: &mut CommandEncoder) {
-        let (color, spare) =
-            (&self.target.color, self.target.spare.get_or_init(|| self.attachment(COLOR)));
-        self.draw_screen(encoder, Program::Finish, &[color, &self.target.depth], spare);
+        let (color, spare) = (
+            &self.target.surfaces.color,
+            self.target.surfaces.spare.get_or_init(|| self.attachment(COLOR)),
+        );
+        self.draw_screen(encoder, Program::Finish, &[color, &self.target.surfaces.depth], spare);
         if self.passes.anti_aliasing {
             self.draw_screen(encoder, Program::Smooth, &[spare], color);
         } else {
@@ -246,11 +249,11 @@ impl<'a> Recorder<'a> {
 
     /// The textures that hold the finished frame.
     fn convert(&self, encoder: &mut CommandEncoder) -> Vec<&'a wgpu::Texture> {
-        let Some([luma, chroma]) = &self.target.planes else {
-            return vec![self.target.color.texture()];
+        let Some([luma, chroma]) = &self.target.surfaces.planes else {
+            return vec![self.target.surfaces.color.texture()];
         };
-        self.draw_screen(encoder, Program::Luma, &[&self.target.color], luma);
-        self.draw_screen(encoder, Program::Chroma, &[&self.target.color], chroma);
+        self.draw_screen(encoder, Program::Luma, &[&self.target.surfaces.color], luma);
+        self.draw_screen(encoder, Program::Chroma, &[&self.target.surfaces.color], chroma);
         vec![luma.texture(), chroma.texture()]
     }
 
@@ -307,7 +310,7 @@ impl<'a> Recorder<'a> {
         Attachment::new(
             &self.renderer.gpu.device,
             &self.renderer.pipelines,
-            self.target.size,
+            self.target.surfaces.size,
             format,
         )
     }

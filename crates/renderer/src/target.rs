@@ -12,20 +12,16 @@ use protocol::Size;
 use crate::{
     Conversion, Passes, Renderer,
     output::Outputs,
-    pipelines::{CHROMA, COLOR, DEPTH, LUMA},
     scene::Camera,
+    surfaces::{SurfaceCache, Surfaces},
     texture::Attachment,
     timer::PassTimer,
     uniforms::Uniforms,
 };
 
 pub struct RenderTarget {
-    pub(crate) size: Size,
+    pub(crate) surfaces: Arc<Surfaces>,
     pub(crate) uniforms: Uniforms,
-    pub(crate) color: Attachment,
-    pub(crate) depth: Attachment,
-    /// For the passes that read the whole picture and write another.
-    pub(crate) spare: OnceCell<Attachment>,
     /// The scenery's colour and depth.
     pub(crate) kept: OnceCell<[Attachment; 2]>,
     /// Whether `kept` shows the scenery from `last_camera`.
@@ -34,43 +30,38 @@ pub struct RenderTarget {
     /// What `last_camera` looked at, and how that was drawn.
     last_layout: Weak<Layout>,
     last_passes: Option<Passes>,
-    /// Luma and chroma, when they are made on the GPU.
-    pub(crate) planes: Option<[Attachment; 2]>,
     pub(crate) outputs: Outputs,
     pub(crate) timer: Option<PassTimer>,
 }
 
 impl RenderTarget {
     pub(crate) fn new(
-        renderer: &Renderer,
+        renderer: &mut Renderer,
         size: Size,
         allocator: Option<GpuFrameAllocator>,
     ) -> Self {
-        let Renderer { gpu, pipelines, techniques, .. } = renderer;
-        let attachment = |size, format| Attachment::new(&gpu.device, pipelines, size, format);
+        let Renderer { gpu, pipelines, techniques, surfaces, .. } = renderer;
         let conversion =
             if allocator.is_some() { Conversion::Shader } else { techniques.conversion };
-        let half = Size::new(size.width / 2, size.height / 2);
+        let surfaces = match techniques.sharing {
+            true => surfaces.get(&gpu.device, pipelines, size, conversion),
+            false => SurfaceCache::default().get(&gpu.device, pipelines, size, conversion),
+        };
         Self {
-            size,
             uniforms: Uniforms::new(&gpu.device, pipelines),
-            color: attachment(size, COLOR),
-            depth: attachment(size, DEPTH),
-            spare: OnceCell::new(),
             kept: OnceCell::new(),
             is_kept: false,
             last_camera: None,
             last_layout: Weak::new(),
             last_passes: None,
-            planes: (conversion == Conversion::Shader)
-                .then(|| [attachment(size, LUMA), attachment(half, CHROMA)]),
-            outputs: Outputs::new(size, conversion, allocator),
+            outputs: Outputs::new(&surfaces, allocator),
+            surfaces,
             timer: techniques.timing.then(|| PassTimer::new(gpu)).flatten(),
         }
     }
 
     pub fn size(&self) -> Size {
-        self.size
+        self.surfaces.size
     }
 
     /// Forgets the last frame if it showed another zone or preset: its scenery is not to be kept,
@@ -85,13 +76,13 @@ impl RenderTarget {
         self.last_camera = None;
         self.is_kept = false;
         self.kept.take();
-        self.spare.take();
     }
 
+    /// It counts in full what it shares with others of its size, since those may leave or change.
     pub fn memory_bytes(&self) -> u32 {
-        let optional =
-            self.kept.get().into_iter().chain(&self.planes).flatten().chain(self.spare.get());
-        let all = [&self.color, &self.depth].into_iter().chain(optional);
+        let Surfaces { color, depth, spare, planes, .. } = &*self.surfaces;
+        let optional = self.kept.get().into_iter().chain(planes).flatten().chain(spare.get());
+        let all = [color, depth].into_iter().chain(optional);
         let bytes = all
             .map(Attachment::texture)
             .map(|texture| texture.format().theoretical_memory_footprint(texture.size()));

@@ -125,10 +125,11 @@ enum Way {
 struct Contestant {
     way: Way,
     renderer: Renderer,
-    /// Each with a copy of its last picture.
-    views: Vec<(HeadlessView, YuvFrame)>,
-    /// Whether its pictures are compared, and so copied after they have been timed.
-    keeps_pictures: bool,
+    views: Vec<HeadlessView>,
+    /// What stands for an encoder's input where there is no encoder.
+    input: YuvFrame,
+    /// Each view's last, if they are compared. They are copied after they have been timed.
+    pictures: Vec<YuvFrame>,
     totals: Totals,
 }
 
@@ -157,14 +158,15 @@ impl Contestant {
                 (Techniques { sharing: true, ..Techniques::PLAIN }, sink.reading_back())
             }
         };
-        let view = |number| {
-            (battle.view(number, case.quality, case.size, sink.stream()), YuvFrame::new(case.size))
-        };
+        let view = |number| battle.view(number, case.quality, case.size, sink.stream());
+        let is_compared = case.baseline && matches!(way, Way::Ours | Way::Baseline);
+        let pictures = if is_compared { case.views } else { 0 };
         Self {
             way,
             renderer: Renderer::new(gpu, &battle.pack, techniques),
             views: (0..case.views).map(view).collect(),
-            keeps_pictures: case.baseline && matches!(way, Way::Ours | Way::Baseline),
+            input: YuvFrame::new(case.size),
+            pictures: (0..pictures).map(|_| YuvFrame::new(case.size)).collect(),
             totals: Totals::default(),
         }
     }
@@ -173,14 +175,13 @@ impl Contestant {
     fn frame(&mut self, battle: &Battle) -> Result<(), PipelineError> {
         let snapshot_share = battle.snapshot_time / self.views.len() as u32;
         let totals = &mut self.totals;
-        for (number, (view, picture)) in self.views.iter_mut().enumerate() {
+        for (number, view) in self.views.iter_mut().enumerate() {
             let started = telemetry::cpu_time();
             let frame = battle.frame(number, view, &mut self.renderer)?;
             let pixels = &frame.drawn.pixels;
             // An encoder would have had to make this copy of its own.
-            let is_copied = frame.video.is_none() && matches!(pixels.frame(), Frame::Cpu(..));
-            if is_copied {
-                picture.load(pixels.frame())?;
+            if frame.video.is_none() && matches!(pixels.frame(), Frame::Cpu(..)) {
+                self.input.load(pixels.frame())?;
             }
             totals.cpu_time[number % 2] += telemetry::cpu_time() - started + snapshot_share;
             totals.encode_ms += f64::from(frame.cost.cpu_ms[CpuPart::Encoding as usize]);
@@ -188,7 +189,7 @@ impl Contestant {
             totals.characters_in_view += frame.drawn.order.characters.in_view;
             totals.characters_drawn += frame.drawn.order.characters.drawn;
             totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| passes.iter().sum::<f32>()));
-            if self.keeps_pictures && !is_copied {
+            if let Some(picture) = self.pictures.get_mut(number) {
                 picture.load(pixels.frame())?;
             }
             let releasing = telemetry::cpu_time();
@@ -237,8 +238,8 @@ pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
             contestants[*turn].frame(&battle)?;
         }
         if has_pictures {
-            let pairs = contestants[0].views.iter().zip(&contestants[1].views);
-            errors.extend(pairs.map(|((_, ours), (_, plain))| ours.mean_squared_error(plain)));
+            let pairs = contestants[0].pictures.iter().zip(&contestants[1].pictures);
+            errors.extend(pairs.map(|(ours, plain)| ours.mean_squared_error(plain)));
         }
     }
     Ok(summarise(case, &gpu, sink.frame_path(), &contestants, &errors))

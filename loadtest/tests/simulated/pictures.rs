@@ -151,7 +151,7 @@ fn kept_scenery_and_shared_poses_change_no_pixel() {
     let plain = Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN };
     let mut renderers =
         [plain, Techniques { kept_scenery: true, sharing: true, ..plain }].map(|techniques| {
-            let renderer = Renderer::new(&gpu, &battle.pack, techniques);
+            let mut renderer = Renderer::new(&gpu, &battle.pack, techniques);
             (renderer.target(SIZE, None), renderer)
         });
 
@@ -163,6 +163,27 @@ fn kept_scenery_and_shared_poses_change_no_pixel() {
         });
         assert!(fresh == kept);
     }
+}
+
+#[test]
+fn views_that_share_their_surfaces_each_get_their_own_frame() {
+    let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(2));
+    let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) };
+    let mut renderer = Renderer::new(&gpu, &battle.pack, techniques);
+    let passes = Passes::of(Quality::Low, false);
+    battle.step();
+    let scenes = [0, 1].map(|view| battle.scene(view, SIZE));
+    let mut targets = [(); 2].map(|()| renderer.target(SIZE, None));
+
+    let pending =
+        [0, 1].map(|view| renderer.draw(&mut targets[view], &scenes[view], passes).unwrap());
+    let together = pending.map(|frame| frame.wait().unwrap().to_image());
+
+    for (scene, image) in scenes.iter().zip(&together) {
+        let mut target = renderer.target(SIZE, None);
+        assert!(draw(&mut renderer, &mut target, scene, passes) == *image);
+    }
+    assert!(together[0] != together[1]);
 }
 
 #[test]

@@ -110,7 +110,7 @@ impl Opening {
             level: peer.level,
             has_exact_size: false,
             estimate_bps: FIRST_ESTIMATE_BPS,
-            clock: FrameClock::new(now, since_1970, number),
+            clock: FrameClock::new(now, since_1970),
             idle_timeout: node.idle_timeout,
             is_migrating,
             adapter: node.equipment.gpu.report().name.clone(),

@@ -22,6 +22,8 @@ const WAITING_MESSAGES: usize = 16;
 pub(super) enum Message {
     /// Also answers with its link's processor time, unless another session has taken that.
     Report(oneshot::Sender<(Option<ViewReport>, Duration)>),
+    /// Its share of the way into each frame interval.
+    Phase(f32),
     Limit(Option<Mode>),
     Migrate(Signed<Ticket>),
     /// Is not answered unless the player shares their game by this key.
@@ -31,8 +33,6 @@ pub(super) enum Message {
 #[derive(Clone)]
 pub(super) struct SessionHandle {
     pub(super) id: SessionId,
-    /// Counts the sessions that were opened before it.
-    age: u64,
     messages: mpsc::Sender<Message>,
 }
 
@@ -52,30 +52,35 @@ impl SessionHandle {
     }
 }
 
-/// By the numbers that spread their frames over the interval.
+/// By their numbers, which rise with each that is added.
 #[derive(Default)]
-pub(super) struct Registry(Mutex<BTreeMap<u16, SessionHandle>>);
+pub(super) struct Registry(Mutex<BTreeMap<u64, SessionHandle>>);
 
 impl Registry {
-    /// Gives the lowest number that is free.
-    pub(super) fn add(&self, id: SessionId) -> (u16, mpsc::Receiver<Message>) {
+    pub(super) fn add(&self, id: SessionId) -> (u64, mpsc::Receiver<Message>) {
         let (messages, inbox) = mpsc::channel(WAITING_MESSAGES);
         let mut sessions = self.0.lock();
-        let number =
-            (0..u16::MAX).find(|number| !sessions.contains_key(number)).unwrap_or(u16::MAX);
-        let age = sessions.values().map(|other| other.age + 1).max().unwrap_or(0);
-        sessions.insert(number, SessionHandle { id, age, messages });
+        let number = sessions.last_key_value().map_or(0, |(last, _)| last + 1);
+        sessions.insert(number, SessionHandle { id, messages });
+        spread(&sessions);
         (number, inbox)
     }
 
-    pub(super) fn remove(&self, number: u16) {
-        self.0.lock().remove(&number);
+    pub(super) fn remove(&self, number: u64) {
+        let mut sessions = self.0.lock();
+        sessions.remove(&number);
+        spread(&sessions);
     }
 
     /// The oldest first.
     pub(super) fn all(&self) -> Vec<SessionHandle> {
-        let mut sessions: Vec<_> = self.0.lock().values().cloned().collect();
-        sessions.sort_by_key(|session| session.age);
-        sessions
+        self.0.lock().values().cloned().collect()
+    }
+}
+
+/// A session that is too busy to hear of its phase keeps its last, until the next comes or goes.
+fn spread(sessions: &BTreeMap<u64, SessionHandle>) {
+    for (rank, session) in sessions.values().enumerate() {
+        _ = session.messages.try_send(Message::Phase(rank as f32 / sessions.len() as f32));
     }
 }

@@ -41,13 +41,16 @@ const RESUBMIT_PAUSE: Duration = Duration::from_millis(100);
 /// Sending that seems to take longer than this was interrupted by another thread.
 const LONGEST_SENDING: Duration = Duration::from_millis(1);
 
+/// Tokio's timers count whole milliseconds and round up, so on average they are this late.
+const TIMER_LAG: Duration = Duration::from_millis(1);
+
 /// Why a stream ends. `None` if it was the player who left.
 type End = Option<CloseReason>;
 
 pub(super) struct Session {
     pub(super) node: Arc<Node>,
     /// Its place in the node's registry.
-    pub(super) number: u16,
+    pub(super) number: u64,
     pub(super) inbox: mpsc::Receiver<Message>,
     pub(super) view: View,
     pub(super) peer: Peer,
@@ -141,8 +144,10 @@ impl Session {
 
     async fn play(&mut self) -> Result<End, RtcError> {
         let mut timer = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
+        // The last timeout that the timer has stood for, which may still be a moment away.
+        let mut reached = Instant::now();
         loop {
-            if let Some(reason) = self.poll_view(Instant::now())? {
+            if let Some(reason) = self.poll_view(Instant::now().max(reached))? {
                 return Ok(Some(reason));
             }
             // This stretch waits for nothing, so the plain clock will do, and is far cheaper to read.
@@ -158,10 +163,11 @@ impl Session {
                 }
                 None => {}
             }
-            timer.as_mut().reset(self.view.poll_timeout(now).into());
+            let timeout = self.view.poll_timeout(now);
+            timer.as_mut().reset((timeout - TIMER_LAG).into());
             tokio::select! {
                 received = self.peer.wait() => received?,
-                () = &mut timer => {}
+                () = &mut timer => reached = timeout,
                 Ok(()) = self.world.snapshots.changed() => {
                     let snapshot = self.world.snapshots.borrow_and_update().clone();
                     self.view.handle_snapshot(snapshot, Instant::now());
@@ -251,6 +257,7 @@ impl Session {
                 report.iter_mut().for_each(|report| report.watch_key = self.spectators.key());
                 _ = reply.send((report, connection.take_cpu_time()));
             }
+            Message::Phase(share) => self.view.handle_phase(share),
             Message::Limit(limit) => self.view.handle_limit(limit),
             Message::Migrate(ticket) => self.view.handle_migration(ticket),
             Message::Spectate(key, reply) => {

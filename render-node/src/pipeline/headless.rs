@@ -114,7 +114,7 @@ impl ViewConfig {
             level: Level::HIGHEST,
             has_exact_size: true,
             estimate_bps: AMPLE_BPS,
-            clock: FrameClock::new(now, Duration::ZERO, 0),
+            clock: FrameClock::new(now, Duration::ZERO),
             idle_timeout: Duration::MAX,
             is_migrating: false,
             adapter: String::new(),

@@ -27,13 +27,15 @@ pub(super) struct DueFrame {
 }
 
 impl FrameClock {
-    /// Each of a node's views has a `number` of its own, and falls halfway between two that are
-    /// lower. One is then encoded while the next is drawn, and their packets leave apart.
-    pub fn new(now: Instant, since_1970: Duration, number: u16) -> Self {
+    pub fn new(now: Instant, since_1970: Duration) -> Self {
         // A whole second's head start keeps the first frame's number above zero.
         let origin_since_1970 = since_1970.max(FRAME_INTERVAL * FRAMES_PER_SECOND);
-        let phase = (SLOT_NANOS * u128::from(number.reverse_bits())) >> u16::BITS;
-        Self { origin: now, origin_since_1970, phase, next: None, is_paused: false }
+        Self { origin: now, origin_since_1970, phase: 0, next: None, is_paused: false }
+    }
+
+    /// Makes frames due this `share` of the way into their intervals, from the one after next.
+    pub(super) fn set_phase(&mut self, share: f32) {
+        self.phase = (SLOT_NANOS as f32 * share.clamp(0.0, 1.0)) as u128;
     }
 
     pub(super) fn since_1970(&self, at: Instant) -> Duration {
@@ -56,12 +58,16 @@ impl FrameClock {
             return None;
         }
         let expected = if std::mem::take(&mut self.is_paused) { now } else { expected };
-        let number = self.number_at(now, fps);
+        let at = self.time_of(self.number_at(now, fps), fps).max(expected);
+        // The nearest, so that a change of phase neither adds a frame nor loses one.
+        let number = self.number_at(at + Duration::from_secs(1) / fps / 2, fps);
         self.next = Some(self.time_of(number + 1, fps));
         Some(DueFrame {
-            at: self.time_of(number, fps).max(expected),
+            at,
             slot: (number * SLOTS_PER_SECOND / u128::from(fps)) as u64,
-            missed: (number - self.number_at(expected, fps)) as u32,
+            // By the time that has passed, since the rate or the phase may have changed.
+            missed: ((now - expected).as_nanos() * u128::from(fps) / SLOTS_PER_SECOND / SLOT_NANOS)
+                as u32,
         })
     }
 
@@ -88,7 +94,10 @@ mod tests {
     fn every_rate_gives_that_many_frames_a_second_and_misses_none() {
         for fps in FRAME_RATES {
             let start = Instant::now();
-            let mut clock = FrameClock::new(start, TODAY, fps as u16);
+            let mut clock = FrameClock::new(start, TODAY);
+            clock.set_phase(1.0 / fps as f32);
+            clock.poll(start, fps);
+            let start = clock.next().unwrap();
             clock.poll(start, fps);
 
             let times = (1..=10_000).map(|ms| start + Duration::from_millis(ms));
@@ -103,7 +112,7 @@ mod tests {
     #[test]
     fn a_stall_misses_its_frames_and_a_pause_does_not() {
         let start = Instant::now();
-        let mut clock = FrameClock::new(start, Duration::ZERO, 0);
+        let mut clock = FrameClock::new(start, Duration::ZERO);
         clock.poll(start, 60);
 
         let stalled = clock.poll(start + Duration::from_millis(105), 60).unwrap();
@@ -116,14 +125,28 @@ mod tests {
     }
 
     #[test]
+    fn a_phase_that_keeps_shifting_changes_no_count_of_frames() {
+        let start = Instant::now();
+        let mut clock = FrameClock::new(start, Duration::ZERO);
+
+        let slots = (0..990).filter_map(|ms| {
+            clock.set_phase(if ms / 50 % 2 == 0 { 0.0 } else { 0.2 });
+            Some(clock.poll(start + Duration::from_millis(ms), 30)?.slot)
+        });
+
+        assert_eq!(slots.collect::<Vec<_>>(), Vec::from_iter(30..60));
+    }
+
+    #[test]
     fn four_views_take_a_quarter_of_the_interval_each() {
         let start = Instant::now();
-        let offsets = [1, 2, 3].map(|number| {
-            let mut clock = FrameClock::new(start, Duration::ZERO, number);
+        let offsets = [0.25, 0.5, 0.75].map(|share| {
+            let mut clock = FrameClock::new(start, Duration::ZERO);
+            clock.set_phase(share);
             clock.poll(start, 25);
             (clock.next().unwrap() - start).as_secs_f32() * 1000.0
         });
 
-        assert_eq!(offsets.map(f32::round), [20.0, 10.0, 30.0]);
+        assert_eq!(offsets.map(|ms| ms.round() % 40.0), [10.0, 20.0, 30.0]);
     }
 }

@@ -281,6 +281,12 @@ impl View {
         self.migration.ticket = Some(ticket);
     }
 
+    /// Puts its frames this `share` of the way into their intervals. A node spreads its views
+    /// evenly, so that one is encoded while the next is drawn, and their packets leave apart.
+    pub fn handle_phase(&mut self, share: f32) {
+        self.clock.set_phase(share);
+    }
+
     pub fn handle_spectators(&mut self, count: usize) {
         self.spectators = count;
     }
