@@ -55,3 +55,14 @@ test("bench paths matches the Moving AI Lab's lengths", NEEDS_SAMPLES, async () 
     rows.forEach((row, index) => assert.ok(Math.abs(lengths[index] - row.split("\t").at(-1)) < 0.01, row));
   }
 });
+
+test("bench render on the null adapter measures the renderer alone, with as many characters as it is told", async () => {
+  const flags = ["--adapter", "null", "--encoder", "none", "--views", 3, "--frames", 3];
+
+  const [few, many] = await Promise.all([3, 300].map((count) => resultOf(["bench", "render", ...flags, "--characters", count])));
+
+  assert.deepEqual([many.api, many.encoder, many.frame_path], ["null", "none", "cpu"]);
+  assert.deepEqual([many.encode_cpu_ms_per_frame, many.gpu_ms_per_frame, many.psnr_db], [0, null, null]);
+  assert.equal(many.read_back_bytes_per_frame, 768 * 360 * 1.5, "it is not converted as on a GPU");
+  assert.ok(many.cpu_ms_per_frame > 0 && few.characters_drawn <= 3 && many.characters_drawn > 10);
+});

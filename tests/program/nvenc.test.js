@@ -2,11 +2,14 @@
 // h264_nvenc is real here, and the driver beneath it is a stand-in.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 
 import { FakeNvidia } from "../support/nvidia.js";
 import { Program, assertExit, resultOf } from "../support/program.js";
 import { Realm } from "../support/realm.js";
+import { scratchFolder } from "../support/scratch.js";
 import { until } from "../support/wait.js";
 
 /** Several seconds of 1080p60 take a while on a software device. */
@@ -14,12 +17,12 @@ const EXERCISE_MS = 300_000;
 
 const viewers = (count, duration, ...more) => ["loadtest", "--viewers", count, "--size", "400x240", "--duration", duration, ...more];
 
-async function nodeOf(realm) {
-  const [node] = await realm.resultOf(["admin", "nodes"]);
-  return node;
+/** The realm's one node, once it is as `wanted`. */
+function nodeOf(realm, wanted = () => true) {
+  return until("the node's report", async () => (await realm.resultOf(["admin", "nodes"])).find(wanted));
 }
 
-/** Starts viewers who stay until the test ends, and gives a way to wait for their encoders. */
+/** Starts viewers who stay until the test ends. */
 function watching(t, realm, count, ...more) {
   const tool = realm.tool(viewers(count, "5m", ...more));
   t.after(() => tool.kill());
@@ -74,14 +77,16 @@ test("without its driver, each hardware encoder names the package to install", a
 test("an encoder's padding never reaches the wire", async (t) => {
   const nvidia = new FakeNvidia({ PAD: 1 });
   const realm = await Realm.during(t, { env: nvidia.env });
-  const since = nvidia.fromNow("open", "close");
+  const since = nvidia.fromNow("close");
+  const folder = scratchFolder();
 
-  const result = await realm.resultOf(viewers(1, "4s"));
+  const result = await realm.resultOf(viewers(1, "4s", "--record", folder));
 
   const [{ frames, filler_bytes }] = await until("the session to close", () => since("close").length > 0 && since("close"));
-  const paddedKbps = since("open")[0].bitrate / 1000;
+  const received = readFileSync(join(folder, "viewer-1.mp4"));
   assert.equal(result.viewers.decode_errors, 0);
-  assert.ok(filler_bytes > frames * 100 && result.viewers.kbps < paddedKbps * 0.9, `${result.viewers.kbps} of ${paddedKbps} kbit/s`);
+  assert.ok(filler_bytes > frames * 100 && received.length > frames * 100);
+  assert.equal(received.indexOf(Buffer.alloc(32, 0xff)), -1);
 });
 
 test("a refusal ends calibration's ramp and sets the limit, past which players wait", async (t) => {
@@ -95,8 +100,8 @@ test("a refusal ends calibration's ramp and sets the limit, past which players w
 
   watching(t, realm, 2);
   await encodedBy(realm, "h264_nvenc gpu");
-  const full = await until("a full node", async () => ((node) => node.state === "full" && node)(await nodeOf(realm)));
-  assert.deepEqual([full.sessions, full.shortage], [1, "encoder sessions"]);
+  const full = await nodeOf(realm, ({ state }) => state === "full");
+  assert.deepEqual([full.sessions, full.load.encoder_sessions], [1, 1]);
   assert.match(full.encoder_problem, /refused a session with 1 open/);
 });
 
@@ -121,7 +126,7 @@ for (const [failures, encoder] of [[1, "h264_nvenc gpu"], [2, "libx264 cpu"]]) {
 
     const tool = realm.tool(viewers(1, "8s"));
     await until("the failures", () => nvidia.events("fail").length === failures);
-    const node = await until("their report", async () => ((one) => one.encoder_problem && one)(await nodeOf(realm)));
+    const node = await nodeOf(realm, ({ encoder_problem }) => encoder_problem);
     await encodedBy(realm, encoder);
 
     const { viewers: seen, errors } = assertExit(await tool.ended(), 0).json;
