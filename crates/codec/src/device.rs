@@ -11,7 +11,11 @@ use protocol::Size;
 
 use crate::{
     CodecError, EncoderApi, GpuFrame, GpuFrameAllocator,
-    ffi::{cuda, hwcontext::HwDevice, vulkan},
+    ffi::{
+        cuda,
+        hwcontext::{HwDevice, vaapi_format},
+        vulkan,
+    },
 };
 
 /// PCI vendors, as the kernel writes them.
@@ -167,7 +171,7 @@ impl EncoderDevice {
                 context.device().frames(Pixel::CUDA, size)?.attach(encoder);
             }
             (EncoderApi::Vaapi, _, Some(Address::RenderNode(path))) => {
-                HwDevice::vaapi(path)?.frames(Pixel::VAAPI, size)?.attach(encoder);
+                HwDevice::vaapi(path)?.frames(vaapi_format(), size)?.attach(encoder);
             }
             (EncoderApi::QuickSync, _, Some(Address::RenderNode(path))) => {
                 HwDevice::quick_sync(path)?.attach(encoder);

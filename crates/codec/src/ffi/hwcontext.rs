@@ -14,6 +14,11 @@ use super::ffmpeg::check;
 /// VA-API cannot add to a pool of surfaces later.
 const VAAPI_SURFACES: c_int = 4;
 
+/// The safe wrapper has another name for it with FFmpeg 4.4.
+pub(crate) fn vaapi_format() -> Pixel {
+    ffi::AVPixelFormat::AV_PIX_FMT_VAAPI.into()
+}
+
 /// A counted reference to one of FFmpeg's objects.
 #[derive(Debug)]
 struct Reference(*mut ffi::AVBufferRef);
@@ -93,7 +98,7 @@ impl HwDevice {
             pool.sw_format = Pixel::NV12.into();
             pool.width = size.width as c_int;
             pool.height = size.height as c_int;
-            pool.initial_pool_size = if format == Pixel::VAAPI { VAAPI_SURFACES } else { 0 };
+            pool.initial_pool_size = if format == vaapi_format() { VAAPI_SURFACES } else { 0 };
             check(ffi::av_hwframe_ctx_init(frames.0))?;
             Ok(HwFrames { frames, format })
         }
