@@ -6,7 +6,7 @@ use super::{
     Node,
     history::{self, History, Topology, WINDOW},
 };
-use crate::placement::{self, Cost, Demand, HIGHEST_SWELL, Load, Predictor, Resource, Risk};
+use crate::placement::{Cost, Demand, HIGHEST_SWELL, LARGEST_MARGIN, Load, Predictor, Resource};
 
 /// Frames from which a view's own history says more than a prediction, and from which its mean does.
 const MEASURED_FRAMES: usize = 90;
@@ -89,15 +89,18 @@ impl HostLoads {
     }
 }
 
-/// How many views with frames like this one placement would give a device on an idle host, if
-/// neither memory nor bandwidth ran out.
+/// How many views with frames like this one a device holds on an idle host, if neither memory nor
+/// bandwidth runs out.
+///
+/// Placement admits that many in the end, one by one. The frame has been measured, so it needs the
+/// margin for what varies, and not the allowance for a guess.
 pub fn room_when_idle(frame: &FrameCost, is_software: bool, cores: usize) -> usize {
-    let (cores, endless) = (cores as f32, f32::INFINITY);
-    let gpu = if is_software { cores } else { 1.0 };
-    let loads = [gpu, 1.0, cores * USABLE_CPU, endless, endless, endless]
-        .map(|units| Load::new(units * milliseconds(FRAME_INTERVAL), 1));
+    let cores = cores as f32;
+    let units = [if is_software { cores } else { 1.0 }, 1.0, cores * USABLE_CPU];
+    let budgets = units.map(|units| units * milliseconds(FRAME_INTERVAL) * (1.0 - LARGEST_MARGIN));
     let usage = history::usage(frame, Topology { is_software, encodes_elsewhere: false });
-    placement::room(loads.each_ref(), usage, Risk::default())
+    let rooms = budgets.into_iter().zip(usage).map(|(budget, used)| budget / used);
+    rooms.fold(f32::INFINITY, f32::min) as usize
 }
 
 /// The latest frame of each of a node's views that has a hardware encoder.
@@ -201,6 +204,15 @@ fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_idle_device_has_room_for_as_many_as_its_scarcest_resource() {
+        let mut frame = FrameCost::new(0, [640, 360], protocol::channel::Quality::Low);
+        frame.cpu_ms[0] = 8.0;
+        frame.gpu_ms = Some([3.0, 0.0, 0.0, 0.0]);
+
+        assert_eq!([2, 16].map(|cores| room_when_idle(&frame, false, cores)), [6, 10]);
+    }
 
     #[test]
     fn a_young_view_is_taken_to_have_shared_the_fights_of_an_old_one() {

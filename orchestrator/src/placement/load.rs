@@ -12,7 +12,7 @@ use super::{
 const MARGIN_SWINGS: f32 = 3.0;
 
 /// The most of a budget that the margin takes. Wider swings show in the history itself.
-const LARGEST_MARGIN: f32 = 0.07;
+pub(crate) const LARGEST_MARGIN: f32 = 0.07;
 
 /// A predicted cost follows the measured ones up to this multiple of its mean. Beyond that is
 /// someone's hitch, which a newcomer would not share.

@@ -15,8 +15,8 @@ mod settings;
 
 pub use choice::{Candidate, late_share, place, room, shortage};
 pub use demand::{Cost, Demand, Resource};
-pub(crate) use load::HIGHEST_SWELL;
 pub use load::Load;
+pub(crate) use load::{HIGHEST_SWELL, LARGEST_MARGIN};
 pub use plan::{Plan, pack, reserve};
 pub use predictor::{Features, Predictor};
 pub use settings::{Risk, Strategy};

@@ -16,7 +16,10 @@ use renderer::{FRAMES_IN_FLIGHT, Gpu, Renderer, Techniques};
 use crate::{
     EncoderPool, FrameRequest, HeadlessStream, NetworkFeedback, Pipeline, PipelineError,
     VideoFrame, View, ViewConfig, WorkingEncoder,
-    pipeline::threads::{RenderThread, VideoStream},
+    pipeline::{
+        threads::{RenderThread, VideoStream},
+        turns::TurnQueue,
+    },
     solo,
 };
 
@@ -33,6 +36,7 @@ pub(super) struct Trial {
     pub(super) decoded: YuvFrame,
     pub(super) bits_per_second: u32,
     thread: RenderThread,
+    turns: TurnQueue,
     stream: VideoStream,
     decoder: VideoDecoder,
     last_request: Option<FrameRequest>,
@@ -64,6 +68,7 @@ impl Trial {
             decoded: YuvFrame::new(FULL_HD),
             bits_per_second: 0,
             stream: thread.open_stream(codec).map_err(|error| error.to_string())?,
+            turns: thread.turns(),
             thread,
             decoder: VideoDecoder::open(codec).map_err(|error| error.to_string())?,
             last_request: None,
@@ -91,8 +96,7 @@ impl Trial {
                 self.submit();
                 submitted += 1;
             }
-            // Blocking within a task of Tokio's would never see its budget renewed.
-            let frame = pollster::block_on(tokio::task::unconstrained(self.stream.next()))?;
+            let frame = block_on(self.stream.next())?;
             self.view.handle_frame(frame.as_ref(), self.now);
             frames.push(frame.ok_or_else(|| CodecError::Ffmpeg("it held a frame back".into()))?);
         }
@@ -116,14 +120,19 @@ impl Trial {
     }
 
     fn submit(&mut self) {
-        self.now = self.view.poll_timeout(self.now);
+        self.now = self.view.poll_frame_timeout(self.now).expect("it is connected");
         self.yaw += TURN;
         let controls = Controls { yaw: self.yaw, ..Controls::default() };
         self.view.handle_message(FromPage::Controls(controls), self.now);
         let request = FrameRequest::of(&mut self.view, self.now).expect("it is due, and has room");
         self.bits_per_second = request.order.format.bits_per_second;
         self.last_request = Some(request.clone());
-        self.stream.submit(request);
+        loop {
+            match self.turns.take(true) {
+                Some(turn) => return self.stream.submit(request, turn),
+                None => block_on(self.turns.wait()),
+            }
+        }
     }
 }
 
@@ -131,4 +140,9 @@ impl Drop for Trial {
     fn drop(&mut self) {
         self.thread.stop();
     }
+}
+
+/// Blocking within a task of Tokio's would never see that task's budget renewed.
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    pollster::block_on(tokio::task::unconstrained(future))
 }

@@ -121,6 +121,7 @@ impl Opening {
             inbox,
             view: View::new(config, snapshot, now).expect("the snapshot has the seat"),
             peer,
+            turns: node.render_thread.turns(),
             video,
             sound: None,
             spectators,

@@ -27,7 +27,7 @@ use super::{
 };
 use crate::{
     FrameRequest, Page, SoundStage, VideoFrame, View, ViewEvent,
-    pipeline::threads::VideoStream,
+    pipeline::{threads::VideoStream, turns::TurnQueue},
     webrtc::{Peer, PeerEvent},
 };
 
@@ -54,6 +54,7 @@ pub(super) struct Session {
     pub(super) inbox: mpsc::Receiver<Message>,
     pub(super) view: View,
     pub(super) peer: Peer,
+    pub(super) turns: TurnQueue,
     pub(super) video: VideoStream,
     pub(super) sound: Option<SoundStage>,
     pub(super) spectators: Spectators,
@@ -118,7 +119,7 @@ impl Session {
         self.node.sessions.remove(self.number);
         self.spectators.broadcast(Broadcast::End(CloseReason::Replaced));
         // Hanging up takes a while, and others may be waiting for an answer or for its encoder.
-        drop((self.inbox, self.video, self.spectators));
+        drop((self.inbox, self.turns, self.video, self.spectators));
         let seat = self.world.seat.borrow().clone();
         tokio::join!(self.peer.hang_up(reason.ok().flatten()), seat.leave());
     }
@@ -163,11 +164,13 @@ impl Session {
                 }
                 None => {}
             }
-            let timeout = self.view.poll_timeout(now);
+            let frame = self.view.poll_frame_timeout(now).filter(|_| !self.turns.is_waiting());
+            let timeout = frame.into_iter().fold(self.view.poll_timeout(now), Instant::min);
             timer.as_mut().reset((timeout - TIMER_LAG).into());
             tokio::select! {
                 received = self.peer.wait() => received?,
                 () = &mut timer => reached = timeout,
+                () = self.turns.wait(), if self.turns.is_waiting() => {}
                 Ok(()) = self.world.snapshots.changed() => {
                     let snapshot = self.world.snapshots.borrow_and_update().clone();
                     self.view.handle_snapshot(snapshot, Instant::now());
@@ -201,8 +204,11 @@ impl Session {
         if self.spectators.take_keyframe_request(now) {
             self.view.handle_keyframe_request();
         }
-        if let Some(request) = FrameRequest::of(&mut self.view, now) {
-            self.video.submit(request);
+        let is_due = self.view.poll_frame_timeout(now).is_some_and(|due| due <= now);
+        if let Some(turn) = self.turns.take(is_due)
+            && let Some(request) = FrameRequest::of(&mut self.view, now)
+        {
+            self.video.submit(request, turn);
         }
         while let Some(packet) = self.sound.as_mut().and_then(|it| it.poll(&mut self.view, now)) {
             self.peer.send_audio(&packet.bytes, packet.samples)?;

@@ -8,6 +8,7 @@ mod encode;
 mod headless;
 mod sound;
 pub(crate) mod threads;
+pub(crate) mod turns;
 
 use std::{sync::Arc, time::Instant};
 
@@ -107,10 +108,9 @@ impl FrameRequest {
 
     /// Polls a view, which has no clock, and charges its frame with the time that composing took.
     pub fn of(view: &mut View, now: Instant) -> Option<Self> {
-        // Most polls give nothing, and reading a thread's time is a system call.
-        let stopwatch = (view.poll_timeout(now) <= now).then(Stopwatch::start);
+        let mut stopwatch = Stopwatch::start();
         let mut request = view.poll_frame(now)?;
-        request.order.cost.charge(CpuPart::Scene, stopwatch?.lap());
+        request.order.cost.charge(CpuPart::Scene, stopwatch.lap());
         Some(request)
     }
 }

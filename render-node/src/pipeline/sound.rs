@@ -30,6 +30,7 @@ impl SoundStage {
 
     /// A view's next packet, if one is due.
     pub fn poll(&mut self, view: &mut View, now: Instant) -> Option<SoundPacket> {
+        // Most polls give nothing, and reading a thread's time is a system call.
         let mut stopwatch = (view.poll_timeout(now) <= now).then(Stopwatch::start)?;
         let (block, samples) = view.poll_sound(now)?;
         let bytes = self.encode(&block).ok()?;

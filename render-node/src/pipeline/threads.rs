@@ -10,7 +10,9 @@ use renderer::{FRAMES_IN_FLIGHT, GpuError, Renderer};
 use tokio::sync::mpsc;
 
 use super::{
-    DrawStage, EncodeStage, FrameRequest, Pipeline, PipelineError, VideoFrame, draw::SubmittedFrame,
+    DrawStage, EncodeStage, FrameRequest, Pipeline, PipelineError, VideoFrame,
+    draw::SubmittedFrame,
+    turns::{Turn, TurnQueue},
 };
 use crate::EncoderPool;
 
@@ -21,7 +23,7 @@ pub(crate) type FrameOutcome = Result<Option<VideoFrame>, PipelineError>;
 
 enum Job {
     Open(StreamId, Sender<Submission>),
-    Draw(StreamId, Box<FrameRequest>, Option<GpuFrameAllocator>),
+    Draw(StreamId, Box<FrameRequest>, Option<GpuFrameAllocator>, Turn),
     Close(StreamId),
     Stop,
 }
@@ -29,8 +31,9 @@ enum Job {
 type StreamId = u64;
 
 pub(crate) struct RenderThread {
-    /// It needs no bound of its own, since each view has at most [`FRAMES_IN_FLIGHT`] in it.
+    /// It needs no bound of its own, since each frame in it has had to take a turn.
     jobs: Sender<Job>,
+    turns: TurnQueue,
     encoders: Arc<EncoderPool>,
     next_id: Mutex<StreamId>,
     thread: Mutex<Option<JoinHandle<()>>>,
@@ -39,9 +42,10 @@ pub(crate) struct RenderThread {
 impl RenderThread {
     pub(crate) fn spawn(Pipeline { renderer, encoders }: Pipeline) -> io::Result<Self> {
         let (jobs, waiting) = unbounded();
+        let turns = TurnQueue::new(renderer.gpu().report().software);
         let builder = std::thread::Builder::new().name("render".into());
         let thread = builder.spawn(move || render(renderer, &waiting))?;
-        Ok(Self { jobs, encoders, next_id: Mutex::new(0), thread: Mutex::new(Some(thread)) })
+        Ok(Self { jobs, turns, encoders, next_id: Mutex::new(0), thread: Mutex::new(Some(thread)) })
     }
 
     pub(crate) fn open_stream(&self, codec: Codec) -> io::Result<VideoStream> {
@@ -60,6 +64,11 @@ impl RenderThread {
             outcomes,
             wants: EncoderWants { allocator, most_pixels: u32::MAX },
         })
+    }
+
+    /// A place in the queue, for one view.
+    pub(crate) fn turns(&self) -> TurnQueue {
+        self.turns.join()
     }
 
     pub(crate) fn has_stopped(&self) -> bool {
@@ -91,8 +100,13 @@ impl VideoStream {
         self.wants.most_pixels
     }
 
-    pub(crate) fn submit(&self, request: FrameRequest) {
-        _ = self.jobs.send(Job::Draw(self.id, Box::new(request), self.wants.allocator.clone()));
+    pub(crate) fn submit(&self, request: FrameRequest, turn: Turn) {
+        _ = self.jobs.send(Job::Draw(
+            self.id,
+            Box::new(request),
+            self.wants.allocator.clone(),
+            turn,
+        ));
     }
 
     /// Waits for the outcome of the oldest request. It is safe to cancel.
@@ -114,7 +128,7 @@ fn render(mut renderer: Renderer, jobs: &Receiver<Job>) {
     for job in jobs {
         match job {
             Job::Open(id, encoder) => _ = streams.insert(id, (DrawStage::default(), encoder)),
-            Job::Draw(id, request, allocator) => {
+            Job::Draw(id, request, allocator, _turn) => {
                 if let Some((stage, encoder)) = streams.get_mut(&id) {
                     _ = encoder.try_send(stage.draw(&mut renderer, *request, allocator.as_ref()));
                 }

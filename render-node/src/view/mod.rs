@@ -1,7 +1,7 @@
 //! One player's view: what each frame shows, when it is due, and what the page is told.
 //!
 //! A [`View`] has one owner, and no socket, lock or clock. `handle_*` takes input and the time, and
-//! `poll_*` gives work. Its owner polls after each input, and again at [`View::poll_timeout`].
+//! `poll_*` gives work. Its owner polls after each input, and again at its timeouts.
 
 mod frame_clock;
 mod hud;
@@ -245,6 +245,9 @@ impl View {
                 // A browser may have dropped frames that it was not showing.
                 self.wants_keyframe |= self.is_hidden && !hidden;
                 self.is_hidden = hidden;
+                if hidden {
+                    self.clock.pause();
+                }
                 self.meter.pause();
             }
             FromPage::Share { key } => self.events.push_back(ViewEvent::Share(key)),

@@ -18,24 +18,24 @@ use crate::{
     pipeline::TIMESTAMPS_PER_SECOND,
 };
 
-/// How often a view that has no frames or sound to make looks at its deadlines.
+/// How often a view that has no sound to make looks at its deadlines.
 const REVIEW_INTERVAL: Duration = Duration::from_millis(250);
 
 impl View {
-    /// When to poll again, if nothing happens before.
+    /// When to poll for all but a frame again, if nothing happens before.
     pub fn poll_timeout(&self, now: Instant) -> Instant {
-        let frame = self.is_drawing().then(|| self.clock.next().unwrap_or(now));
-        let sound = self.next_sound.map(|(due, _)| due);
-        frame.into_iter().chain(sound).fold(now + REVIEW_INTERVAL, Instant::min)
+        let review = now + REVIEW_INTERVAL;
+        self.next_sound.map_or(review, |(due, _)| due.min(review))
+    }
+
+    /// When the next frame is due, unless none is being drawn. It can be polled for any time after.
+    pub fn poll_frame_timeout(&self, now: Instant) -> Option<Instant> {
+        self.is_drawing().then(|| self.clock.next().unwrap_or(now))
     }
 
     /// The frame that is due, if it is worth drawing. Each must be answered by [`View::handle_frame`].
     pub fn poll_frame(&mut self, now: Instant) -> Option<FrameRequest> {
-        if !self.is_drawing() {
-            self.clock.pause();
-            return None;
-        }
-        if self.clock.next().is_some_and(|next| now < next) {
+        if self.poll_frame_timeout(now)? > now {
             return None;
         }
         let format = self.limits.format(&self.settings);

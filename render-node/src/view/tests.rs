@@ -45,8 +45,10 @@ impl Harness {
     /// The frames that it asks for in some time. Each is answered at once if the device `keeps_up`.
     fn run(&mut self, time: Duration, keeps_up: bool) -> Vec<FrameRequest> {
         let (end, mut requests) = (self.staging.now + time, Vec::new());
-        while self.view.poll_timeout(self.staging.now) < end {
-            self.staging.now = self.view.poll_timeout(self.staging.now);
+        while let Some(due) =
+            self.view.poll_frame_timeout(self.staging.now).filter(|due| *due < end)
+        {
+            self.staging.now = due;
             let Some(request) = self.view.poll_frame(self.staging.now) else { continue };
             if keeps_up {
                 self.view.handle_frame(Some(&encoded(&request)), self.staging.now);
