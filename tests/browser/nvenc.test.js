@@ -54,6 +54,8 @@ test("with no session to spare, a bitrate changes in place and a resize keeps th
 
   await (await settingsOf(player)).getByLabel("Bandwidth limit").selectOption("1000");
   await until("a lower bitrate", () => since("reconfigure").some(({ max_bitrate }) => max_bitrate < 1_000_000));
+  const formats = since("open").map(({ width, height, fps }) => `${width}x${height} at ${fps}`);
+  assert.ok(formats.every((format, index) => format !== formats[index - 1]), `it was reopened for a bitrate: ${formats}`);
 
   await player.page.setViewportSize({ width: 480, height: 360 });
   await until("the new size", async () => (await videoSize(player)) === "480x360");
