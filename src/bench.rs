@@ -106,7 +106,8 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> anyhow::Result<Verdi
         BenchCommand::Fleet(arguments) => fleet::run(arguments, output)?,
         BenchCommand::Paths { map, scen } => {
             let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;
-            let (found, mismatches) = (paths.lengths.iter().flatten().count(), paths.mismatches);
+            let found = paths.lengths.iter().flatten().count();
+            let mismatches = paths.mismatches;
             let summary = json!({ "paths": paths.lengths.len(), "found": found, "mismatches": mismatches, "microseconds_per_path": paths.microseconds_per_path });
             output.print(&paths, || figures(&summary));
         }

@@ -106,7 +106,8 @@ fn with_defaults(
             command = command.mut_subcommand(key, |_| inner);
             continue;
         }
-        let (flag, flags) = (key.replace('_', "-"), flags_of(&command));
+        let flag = key.replace('_', "-");
+        let flags = flags_of(&command);
         let values = texts_of(value);
         let mut named =
             flags.iter().filter(|argument| argument.get_long() == Some(&flag)).peekable();

@@ -122,7 +122,9 @@ fn file_name(path: &str) -> &str {
 }
 
 fn for_people(profiles: &[Profile], plots: &[(String, Statistics)], judged_at: &str) -> String {
-    let (mut figures, mut verdicts, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut figures = Vec::new();
+    let mut verdicts = Vec::new();
+    let mut notes = Vec::new();
     let answer = |yes: bool| String::from(if yes { "yes" } else { "no" });
     for (profile, (label, statistics)) in profiles.iter().zip(plots) {
         figures.push([

@@ -44,7 +44,8 @@ impl Kind {
         if let Some(secret) = self.look_up(global)? {
             return Ok(secret);
         }
-        let (secret, path) = (Secret::generate(), global.data.join(self.names().1));
+        let secret = Secret::generate();
+        let path = global.data.join(self.names().1);
         create_folder(&global.data)?;
         let file = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
         file.and_then(|mut file| writeln!(file, "{}", secret.expose()))
@@ -53,10 +54,9 @@ impl Kind {
     }
 
     fn look_up(self, global: &Global) -> anyhow::Result<Option<Secret>> {
-        let ((variable, file), given) = (
-            self.names(),
-            if matches!(self, Self::Cluster) { &global.secret } else { &global.admin_token },
-        );
+        let (variable, file) = self.names();
+        let given =
+            if matches!(self, Self::Cluster) { &global.secret } else { &global.admin_token };
         let path = global.data.join(file);
         let (source, text) = match (given, fs::read(&path)) {
             (Some(text), _) => (variable.to_owned(), text.clone()),

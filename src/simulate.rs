@@ -26,7 +26,8 @@ pub(crate) fn run(
     &SimulateArguments { seed, seeds }: &SimulateArguments,
     output: Output,
 ) -> Verdict {
-    let (next, progress) = (AtomicU64::new(seed.into()), ProgressBar::new(seeds as u64));
+    let next = AtomicU64::new(seed.into());
+    let progress = ProgressBar::new(seeds as u64);
     let work = || {
         let own = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let own = own.take_while(|own| *own < u64::from(seed) + seeds as u64);
@@ -44,8 +45,9 @@ pub(crate) fn run(
     outcomes.sort_by_key(|outcome| outcome.seed);
 
     let sum = |figure: fn(&Outcome) -> u64| outcomes.iter().map(figure).sum::<u64>();
-    let (faults, kills, trades) =
-        (sum(|one| one.faults.len() as u64), sum(|one| one.kills), sum(|one| one.trades));
+    let faults = sum(|one| one.faults.len() as u64);
+    let kills = sum(|one| one.kills);
+    let trades = sum(|one| one.trades);
     let failures: Vec<_> = outcomes.iter().filter(|outcome| outcome.failure.is_some()).collect();
     let result = json!({ "seeds": seeds, "faults": faults, "kills": kills, "trades": trades, "failures": failures });
     output.print(&result, || {

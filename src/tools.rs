@@ -84,7 +84,8 @@ fn export(dir: &Path, output: Output) -> anyhow::Result<Verdict> {
         ensure_folder(path.parent())?;
         fs::write(&path, contents).map_err(|error| unwritable(&path, error))?;
     }
-    let (folder, count) = (dir.display().to_string(), files.iter().count());
+    let folder = dir.display().to_string();
+    let count = files.iter().count();
     output.print(&json!({ "folder": folder, "files": count }), || {
         format!("Wrote {count} files. Play them with: realmcast serve --content {folder}")
     });

@@ -151,14 +151,18 @@ pub(crate) fn refit(world: &mut World, entity: Entity, outfit: &Outfit, has_leve
     let parts = player.get_components_mut::<Parts>().expect("a player is whole");
     let (mut nature, mut health, mut skills, mut looks, mut published) = parts;
     let Outfit { attributes, gear, party, .. } = *outfit;
-    (nature.might, nature.armor, nature.party) = (attributes.might, attributes.armor, party);
+    nature.might = attributes.might;
+    nature.armor = attributes.armor;
+    nature.party = party;
     if has_levelled && health.is_alive() {
         health.current += attributes.health.saturating_sub(health.max);
     }
     (health.current, health.max) = (health.current.min(attributes.health), attributes.health);
     skills.count = outfit.skills;
     if (looks.0.gear, looks.0.party) != (gear, party) {
-        (looks.0.gear, looks.0.party, *published) = (gear, party, Published::default());
+        looks.0.gear = gear;
+        looks.0.party = party;
+        *published = Published::default();
     }
 }
 

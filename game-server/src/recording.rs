@@ -119,7 +119,10 @@ pub fn replay(path: &Path) -> Result<Replay, RecordingError> {
     let header: Header = rmp_serde::from_read(&mut file).map_err(|_| RecordingError::Damaged(0))?;
     let pack = Pack::load(&Files::from_archive(&header.pack).map_err(Problems::from)?)?;
     let mut realm = Realm::new(Arc::new(pack), header.seed, header.tick);
-    let (mut ticks, mut hashes, mut first_mismatch, mut cut_short) = (0, 0, None, false);
+    let mut ticks = 0;
+    let mut hashes = 0;
+    let mut first_mismatch = None;
+    let mut cut_short = false;
     while !file.fill_buf()?.is_empty() {
         let Ok(frame) = rmp_serde::from_read::<_, Frame>(&mut file) else {
             cut_short = file.fill_buf()?.is_empty();

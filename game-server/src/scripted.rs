@@ -41,7 +41,8 @@ impl Cueing {
 
 pub(crate) fn creature(world: &World, zone: ZoneId, entity: Entity) -> Option<Creature> {
     let entity = world.get_entity(entity).ok()?;
-    let (looks, health) = (&entity.get::<Looks>()?.0, entity.get::<Health>()?);
+    let looks = &entity.get::<Looks>()?.0;
+    let health = entity.get::<Health>()?;
     let name = match looks.kind {
         Kind::Monster { monster } => {
             world.resource::<Setting>().pack().monsters[monster].name.clone()
@@ -68,7 +69,8 @@ pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<Cue>) {
         Some(Cue::Hit { skill, caster: by_id(source)?, victim: creature(world, zone, victim)? })
     };
     let fight = |(entity, ticks): (Entity, u32)| {
-        let (mind, skills) = (world.get::<Mind>(entity)?, world.get::<Skills>(entity)?);
+        let mind = world.get::<Mind>(entity)?;
+        let skills = world.get::<Skills>(entity)?;
         let foes: Vec<_> = mind.foes().filter_map(by_id).collect();
         let ready = (0..SKILL_SLOTS as u8).filter_map(|slot| skills.ready(slot)).collect();
         let monster = creature(world, zone, entity).filter(|_| !foes.is_empty())?;

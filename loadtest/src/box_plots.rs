@@ -21,7 +21,8 @@ pub fn svg_box_plots(plots: &[(String, Statistics)], setting: Setting) -> Option
     if plots.is_empty() {
         return None;
     }
-    let (end_ms, rows) = (Axis::shared_by(plots).end_ms(), plots.len() as f64);
+    let end_ms = Axis::shared_by(plots).end_ms();
+    let rows = plots.len() as f64;
     let limit_ms = setting.limit_ms();
     let mut legend =
         "ms a frame. Box: p25, median, p75. Whiskers: min, max. Orange: p90.".to_owned();

@@ -28,7 +28,8 @@ impl Distribution {
 
     /// The least value that `percent` of all are at or below; `None` if there are none.
     pub(crate) fn percentile(&self, percent: f64) -> Option<f64> {
-        let (rank, mut seen) = ((self.count() as f64 * percent / 100.0).ceil() as u64, 0);
+        let rank = (self.count() as f64 * percent / 100.0).ceil() as u64;
+        let mut seen = 0;
         let reaches = |(_, count): &(&u64, &u64)| {
             seen += **count;
             seen >= rank

@@ -36,7 +36,8 @@ const LINK_SERIES: [(&str, Series); 2] =
     [("capacity", |second| second.capacity_kbps), ("received", |second| second.received_kbps)];
 
 pub fn html_report(results: &Results) -> String {
-    let (missed, title) = (results.missed(), escape(&format!("Load test: {}", results.scenario)));
+    let missed = results.missed();
+    let title = escape(&format!("Load test: {}", results.scenario));
     let verdict = if missed.is_empty() { "passed" } else { "failed" };
     let mut html = format!(
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>{title}</title><style>{STYLE}</style>\n"

@@ -105,8 +105,10 @@ impl Tactics {
 
     /// Notes fire and wounded friends, and gives the nearest foe that is close by.
     fn watch(&mut self, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
-        let (here, pack) = (avatar.position(), avatar.layout.pack());
-        let (mut nearest_foe, mut weakest) = ((f32::INFINITY, None), (WOUNDED, None));
+        let here = avatar.position();
+        let pack = avatar.layout.pack();
+        let mut nearest_foe = (f32::INFINITY, None);
+        let mut weakest = (WOUNDED, None);
         self.fire = None;
         for entity in mirror.near(here, NEARBY_METRES).take(ATTENTION) {
             let distance = entity.position().distance(here);
@@ -137,7 +139,8 @@ impl Tactics {
     }
 
     fn look(&mut self, avatar: &Avatar, mirror: &Mirror) {
-        let (here, nearest_foe) = (avatar.position(), self.watch(avatar, mirror));
+        let here = avatar.position();
+        let nearest_foe = self.watch(avatar, mirror);
         let current = self.foe.filter(|foe| mirror.get(*foe).is_some_and(Entity::is_alive));
         self.foe = nearest_foe
             .or(current)

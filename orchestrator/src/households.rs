@@ -57,10 +57,12 @@ mod tests {
     #[test]
     fn a_guest_counts_against_their_address_while_they_play_or_wait() {
         let [home, elsewhere] = [1, 2].map(|last| std::net::IpAddr::from([192, 0, 2, last]).into());
-        let (mut households, now) = (Households::default(), Instant::now());
+        let mut households = Households::default();
+        let now = Instant::now();
         (1..=3).for_each(|guest| households.note(CharacterId(guest), home, now));
         households.note(CharacterId(4), elsewhere, now);
-        let (later, plays) = (now + WAITING * 2, |guest| guest == CharacterId(1));
+        let later = now + WAITING * 2;
+        let plays = |guest| guest == CharacterId(1);
 
         assert_eq!(households.others((CharacterId(3), home), plays, now), 2);
         households.still_waits(CharacterId(2), later);

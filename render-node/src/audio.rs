@@ -83,7 +83,8 @@ impl Mixer {
     }
 
     pub fn mix(&mut self, pack: &Pack) -> Block {
-        let (mut block, sounds) = ([[0.0; 2]; BLOCK_SAMPLES], pack.sounds.items());
+        let mut block = [[0.0; 2]; BLOCK_SAMPLES];
+        let sounds = pack.sounds.items();
         if let Some(Sound(samples)) = self.ambience.map(|sound| &sounds[sound]) {
             // Each ear hears another part of the loop, which spreads it all around.
             let at = |index: usize| samples[(self.ambience_played + index) % samples.len()];
@@ -123,7 +124,8 @@ fn maze_sounds<'a>(
 ) -> impl Iterator<Item = &'a Ref<Sound>> + use<'a> {
     let beaten =
         |board: &Board| board.ghosts.iter().filter(|(_, mood)| *mood == Mood::Beaten).count();
-    let (sounds, began) = (&maze.sounds, |phase| now.phase == phase && before.phase != phase);
+    let sounds = &maze.sounds;
+    let began = |phase| now.phase == phase && before.phase != phase;
     let events = [
         (&sounds.ready, began(Phase::Ready)),
         (&sounds.biscuit, now.food.count() < before.food.count()),
@@ -149,7 +151,8 @@ mod tests {
     use super::*;
 
     fn energy_from(offset: Vec2, yaw: f32) -> [f32; 2] {
-        let (pack, mut mixer) = (Pack::bundled(), Mixer::default());
+        let pack = Pack::bundled();
+        let mut mixer = Mixer::default();
         mixer.play(pack.sounds.position("clang").unwrap(), gains(offset, yaw));
         let block = mixer.mix(&pack);
         [0, 1].map(|ear| block.iter().map(|pair| pair[ear].powi(2)).sum())

@@ -31,7 +31,8 @@ impl Staging {
     }
 
     pub(crate) fn in_village_of(pack: Pack) -> Self {
-        let (pack, now) = (Arc::new(pack), Instant::now());
+        let pack = Arc::new(pack);
+        let now = Instant::now();
         Self { replica: solo::replica(&pack, now), pack, now }
     }
 
@@ -62,8 +63,10 @@ impl Staging {
 
     /// Puts each character at its offset from the player.
     pub(crate) fn surround(&mut self, characters: &[(Vec2, Appearance)]) {
-        let (zone, centre) = (self.avatar().attached.zone, self.avatar().position());
-        let (mut buffer, mut packer) = (ChunkBuffer::default(), Packer::default());
+        let zone = self.avatar().attached.zone;
+        let centre = self.avatar().position();
+        let mut buffer = ChunkBuffer::default();
+        let mut packer = Packer::default();
         let mut regions = std::collections::HashMap::<_, Vec<_>>::new();
         for ((offset, appearance), slot) in characters.iter().zip(1..) {
             let (cell, spot) = Spot::of(centre + *offset);
@@ -85,8 +88,10 @@ impl Staging {
 
     /// Reports bodies, each at its offset from the player, as of some ticks after the first.
     pub(crate) fn lay(&mut self, ticks: u32, bodies: &[(u32, Vec3, Quat)]) {
-        let (zone, centre) = (self.avatar().attached.zone, self.avatar().position());
-        let (mut buffer, mut packer) = (ChunkBuffer::default(), Packer::default());
+        let zone = self.avatar().attached.zone;
+        let centre = self.avatar().position();
+        let mut buffer = ChunkBuffer::default();
+        let mut packer = Packer::default();
         packer.begin(FIRST_TICK.plus(ticks as i32), TICK);
         for &(id, offset, turn) in bodies {
             let (cell, lie) = Lie::of(Pose::of(Vec3::new(centre.x, 0.0, centre.y) + offset, turn));
@@ -102,7 +107,8 @@ impl Staging {
 }
 
 pub(crate) fn player(name: &str) -> Appearance {
-    let (kind, side) = (Kind::Player { class: 0 }, Side::Players);
+    let kind = Kind::Player { class: 0 };
+    let side = Side::Players;
     Appearance { kind, side, name: Some(name.into()), ..monster() }
 }
 

@@ -78,7 +78,8 @@ async fn wait(drain: &mut api::Drain, client: &Client) -> anyhow::Result<()> {
         let node = nodes.into_iter().find(|node| node.id == drain.node || node.name == drain.node);
         let Some(node) = node else {
             // A node that has gone has no players.
-            (drain.sessions, drain.blocked) = (0, None);
+            drain.sessions = 0;
+            drain.blocked = None;
             break;
         };
         let takes_players = matches!(node.state, NodeState::Ready | NodeState::Full);

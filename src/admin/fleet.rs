@@ -60,8 +60,8 @@ fn describe_nodes(nodes: &[api::Node]) -> String {
             .map_or(state.clone(), |shortage| format!("{state} ({shortage})"));
         let load = ["gpu", "cpu"]
             .map(|resource| format!("{:.0}%", node.load.get(resource).unwrap_or(&0.0) * 100.0));
-        let (sessions, risk) =
-            (format!("{}/{}", node.sessions, node.max_views), format!("{:.1}%", node.risk * 100.0));
+        let sessions = format!("{}/{}", node.sessions, node.max_views);
+        let risk = format!("{:.1}%", node.risk * 100.0);
         [
             &*node.id,
             &node.name,

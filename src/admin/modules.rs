@@ -83,7 +83,8 @@ async fn order(
 }
 
 fn describe_engines(engines: &[api::Engine]) -> String {
-    let (mut rows, mut problems) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut problems = Vec::new();
     for engine in engines {
         let row = |name: &str, is_script: bool, state: &str, routines: &str| {
             let kind = if is_script { "script" } else { "built-in" };

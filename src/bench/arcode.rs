@@ -64,7 +64,8 @@ fn clip_length(text: &str) -> Result<Duration, String> {
 pub(super) fn run(arguments: &ArcodeArguments, output: Output) -> anyhow::Result<()> {
     output::ensure_folder(arguments.keep.as_deref())?;
     output::ensure_writable(arguments.plot.as_deref())?;
-    let (gpu, began) = (Gpu::open(arguments.adapter.as_deref())?, Instant::now());
+    let gpu = Gpu::open(arguments.adapter.as_deref())?;
+    let began = Instant::now();
     let mut results = Vec::new();
     let outcome = cases(arguments).iter().try_for_each(|case| {
         let name = format!("{} {} {}", case.scenario.name(), case.codec.name(), case.size);
@@ -143,7 +144,8 @@ fn describe(result: &ArcodeResult) -> String {
         ),
     ];
     if let Some(regions) = &result.regions {
-        let (within, overall) = (gain(regions.within_regions), gain(regions.overall));
+        let within = gain(regions.within_regions);
+        let overall = gain(regions.overall);
         lines.push(format!("Regions against arcode: {within} within them, {overall} overall."));
     }
     lines.join("\n")

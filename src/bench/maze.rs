@@ -63,7 +63,8 @@ pub(crate) fn run(arguments: &MazeArguments, output: Output) -> anyhow::Result<(
     let gpu = Gpu::open(arguments.adapter.as_deref())?;
     let results = bench::maze(&gpu, &EncoderPool::software(EncoderKind::X264), &cases)?;
 
-    let (adapter, score) = (gpu.report().to_string(), bench::maze_score(&results));
+    let adapter = gpu.report().to_string();
+    let score = bench::maze_score(&results);
     output.print(&json!({ "adapter": adapter, "score": score, "results": results }), || {
         let tables = [frame_times(&results), components(&results), architectures(&results)];
         format!("{}\n\nScore on {adapter} at {size}: {score}", tables.join("\n\n").trim_end())

@@ -75,7 +75,8 @@ pub(crate) fn run(arguments: &PhysicsBenchArguments, output: Output) -> anyhow::
     let compressions =
         chosen(&arguments.compression, sweep, &Compression::ALL, Compression::default());
 
-    let (program, mut results) = (std::env::current_exe()?, Vec::new());
+    let program = std::env::current_exe()?;
+    let mut results = Vec::new();
     let ended = tokio::task::block_in_place(|| -> anyhow::Result<()> {
         let starting = PhysicsRig::start(&program, link_mbps);
         let rig = tokio::runtime::Handle::current().block_on(starting);

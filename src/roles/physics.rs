@@ -34,14 +34,16 @@ pub(crate) struct PhysicsArguments {
 
 impl PhysicsOptions {
     pub(super) fn settings(&self) -> PhysicsSettings {
-        let (home, compression) = (self.physics, self.physics_compression);
+        let home = self.physics;
+        let compression = self.physics_compression;
         PhysicsSettings { home, compression, ..PhysicsSettings::default() }
     }
 }
 
 /// Lets an admin start and retire the module in this process.
 pub(super) fn provide(process: &Process) {
-    let (bus, telemetry) = (process.bus.as_module(MODULE), process.telemetry.clone());
+    let bus = process.bus.as_module(MODULE);
+    let telemetry = process.telemetry.clone();
     process.bus.provide(MODULE, move || Service::start(&bus, &telemetry));
 }
 

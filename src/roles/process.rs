@@ -73,8 +73,9 @@ impl Process {
             let bound = TcpListener::bind(address).await;
             bus_listener = Some(bound.map_err(|error| refused("--bus", address, error))?);
         }
-        let (address, telemetry, signals) =
-            (listener.local_addr()?, Telemetry::default(), Signals::watch()?);
+        let address = listener.local_addr()?;
+        let telemetry = Telemetry::default();
+        let signals = Signals::watch()?;
         Ok(Self {
             address,
             bus,

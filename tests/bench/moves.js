@@ -14,7 +14,8 @@ const SETTLE_MS = 2000;
 
 /** Runs in the page. `window.takeFreezeMs()` gives the longest gap between frames on screen since its last call. */
 function timeFreezes() {
-  let [last, longest] = [null, 0];
+  let last = null;
+  let longest = 0;
   const watched = new WeakSet();
   const watch = ({ target: video }) => {
     if (!(video instanceof HTMLVideoElement)) return;

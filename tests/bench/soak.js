@@ -21,7 +21,8 @@ stay = "8s"
 `;
 
 /** Each row of the table is the median of its samples, since a sample may catch a player half in. */
-const [ROWS, SAMPLES_A_ROW] = [12, 9];
+const ROWS = 12;
+const SAMPLES_A_ROW = 9;
 
 /** How far the last third of the run may lie above the middle third. The first third is for warming up. */
 const SLACK = { megabytes: (middle) => 0.05 * middle, threads: () => 2, descriptors: () => 4 };
@@ -66,7 +67,8 @@ async function watch(server, tester, seconds) {
 
 function growthIn(samples) {
   const third = samples.length / 3;
-  const [middle, last] = [medians(samples.slice(third, 2 * third)), medians(samples.slice(2 * third))];
+  const middle = medians(samples.slice(third, 2 * third));
+  const last = medians(samples.slice(2 * third));
   const grown = MEASURES.filter((name) => last[name] > middle[name] + SLACK[name](middle[name]));
   return grown.map((name) => `${name} did not level off: ${middle[name]} in the middle third, and ${last[name]} in the last`);
 }

@@ -89,7 +89,8 @@ describe("a rogue page beside an honest one", () => {
   }
 
   test("what a player types is stored and shown as text, and reaches no export", async () => {
-    const [Rogue, Honest] = [await rogue.name(), await honest.name()];
+    const Rogue = await rogue.name();
+    const Honest = await honest.name();
     const words = `=1+1,"x'); DROP TABLE reports; -- <img src=x> %s {} $1`;
 
     await rogue.says(`/report ${Honest} ${words}\u001b[2J`);

@@ -8,7 +8,9 @@ import { Player } from "./support/player.js";
 import { reconnects, streamId } from "./support/tab.js";
 import { arriving, playing } from "./support/visit.js";
 
-const [FIRST, SECOND, THIRD] = ["the first password", "the second password", "the third password"];
+const FIRST = "the first password";
+const SECOND = "the second password";
+const THIRD = "the third password";
 
 const characters = (player) => player.page.locator("#characters strong").allTextContents();
 

@@ -32,7 +32,8 @@ describe("two players in the village", () => {
     ann = await Player.arrive(browser, realm.url, { initScripts: [sendPilcrowsAsNewlines, tapChannel] });
     bob = await Player.arrive(browser, realm.url);
     for (const player of [ann, bob]) await player.join();
-    [Ann, Bob] = [await ann.name(), await bob.name()];
+    Ann = await ann.name();
+    Bob = await bob.name();
   });
 
   after(async () => {

@@ -160,7 +160,8 @@ test("modules are listed with their calls, chat is moved, and a script is retire
   const visit = await arriving(t, { flags: ["--no-render", "--bots", 1] });
   const [{ id }] = await visit.realm.resultOf(["admin", "modules"]);
   const world = await visit.realm.add("world");
-  const [first, second] = [id.slice(0, 8), /^ready world (\w{8})/m.exec(world.output)[1]];
+  const first = id.slice(0, 8);
+  const second = /^ready world (\w{8})/m.exec(world.output)[1];
   const admin = await onCall(visit);
   const { page } = admin;
   const offered = (order) => page.getByRole("button", { name: order, exact: true }).waitFor();

@@ -57,14 +57,16 @@ test("a party keeps its streams and its chat across two worlds, and when one of 
   defer(t, () => browser.close());
   const farm = await Farm.during(t, { flags: ["--risk", "100%"], worlds: [["--zone", "ring"], []], nodes: [[]] });
   const viewport = { width: 640, height: 360 };
-  const [ada, bea] = [await Player.arrive(browser, farm.url, { viewport }), await Player.arrive(browser, farm.url, { viewport })];
+  const ada = await Player.arrive(browser, farm.url, { viewport });
+  const bea = await Player.arrive(browser, farm.url, { viewport });
   for (const player of [ada, bea]) await player.join();
   const name = await bea.name();
   await ada.says(`/invite ${name}`);
   await bea.page.getByRole("button", { name: /^(Accept|Join)/ }).click();
   const hears = (player, line) => until(`"${line}"`, async () => (await player.page.locator("#chat .lines").textContent()).includes(line));
   await hears(ada, "has joined the party");
-  const [{ id }, { ssrc }] = [await farm.sessionOf(name), await bea.inbound("video")];
+  const { id } = await farm.sessionOf(name);
+  const { ssrc } = await bea.inbound("video");
   const [ringWorld, valeWorld] = farm.roles.world;
 
   await farm.resultOf(["admin", "teleport", name, "ring"]);

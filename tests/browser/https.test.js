@@ -26,7 +26,8 @@ const NAME = "play.example";
 /** A new key and a certificate that it has signed, in files named as Certbot names them. */
 function certify() {
   const folder = scratchFolder();
-  const [chain, key] = [join(folder, "fullchain.pem"), join(folder, "privkey.pem")];
+  const chain = join(folder, "fullchain.pem");
+  const key = join(folder, "privkey.pem");
   const subject = ["-subj", `/CN=${NAME}`, "-addext", `subjectAltName=DNS:${NAME}`];
   const newKey = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key];
   execFileSync("openssl", ["req", "-x509", ...subject, ...newKey, "-out", chain], { stdio: "pipe" });
@@ -69,7 +70,8 @@ function noteOpenSockets() {
 }
 
 test("a realm serves HTTPS itself, and takes a renewed certificate while people play", async (t) => {
-  const [first, renewed] = [certify(), certify()];
+  const first = certify();
+  const renewed = certify();
   const realm = await Realm.during(t, { flags: ["--https", "127.0.0.1:0", "--tls-cert", first.chain, "--tls-key", first.key] });
   const [, port] = await until("the HTTPS port", () => /HTTPS is listening.*address=\S+:(\d+)/.exec(realm.server.log));
   const player = await plays(t, port, first);
@@ -90,7 +92,8 @@ describe("two realms behind nginx, at / and at /game/, set up as the manual says
   let realm, nested, nginx, port, certificate;
 
   before(async () => {
-    [[port], certificate] = [await freePorts(1), certify()];
+    [port] = await freePorts(1);
+    certificate = certify();
     realm = await Realm.start({ flags: ["--trusted-proxy", "127.0.0.1"] });
     nested = await Realm.start({ flags: ["--trusted-proxy", "127.0.0.1"] });
     const location = exampleIn("reference/networks.md", "location /game/", { "http://127.0.0.1:8080": nested.url });
@@ -100,7 +103,8 @@ describe("two realms behind nginx, at / and at /game/, set up as the manual says
       "http://127.0.0.1:8080": realm.url,
       "location / {": `${location} location / {`,
     });
-    const [folder, settings] = [scratchFolder(), scratchFile("nginx.conf")];
+    const folder = scratchFolder();
+    const settings = scratchFile("nginx.conf");
     const ownFolders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${name};`);
     const process = "daemon off; master_process off; pid pid; error_log stderr; events {}";
     writeFileSync(settings, `${process} http { access_log off; ${ownFolders.join(" ")}\n${site} }`);

@@ -9,14 +9,16 @@ import { playing } from "./support/visit.js";
 import { teleport, walk } from "./support/walk.js";
 
 /** In content/zones/vale.toml. */
-const [PORTAL, BEFORE_THE_PORTAL] = [[121.5, 203], [124.5, 203]];
+const PORTAL = [121.5, 203];
+const BEFORE_THE_PORTAL = [124.5, 203];
 
 test("a player enters the maze and scores, and the score outlasts the server", async (t) => {
   const pack = new Pack();
   pack.edit("zones/maze.toml", /lives = 3/, "lives = 1");
   pack.edit("zones/maze.toml", /scatter = "7s"/, 'scatter = "1s"');
   const { realm, player } = await playing(t, { flags: ["--content", pack.folder] });
-  const [name, shown] = [await player.name(), player.page.locator("#arcade-score")];
+  const name = await player.name();
+  const shown = player.page.locator("#arcade-score");
   const score = async () => Number(await shown.textContent());
   const enter = async () => {
     await teleport(realm, name, "vale", BEFORE_THE_PORTAL);

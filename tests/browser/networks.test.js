@@ -129,7 +129,8 @@ describe("a realm behind NAT that announces two addresses", { skip }, () => {
   servingAsIn(`--announce ${REALM.lan}\n`);
 
   test("is played from the LAN and from behind another NAT at once", async (t) => {
-    const [housemate, friend] = [await housemateJoins(t), await friendJoins(t)];
+    const housemate = await housemateJoins(t);
+    const friend = await friendJoins(t);
 
     await streamsBy(housemate, { from: HOUSEMATE, to: REALM.lan, protocol: "udp" });
     await streamsBy(friend, { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });

@@ -11,7 +11,8 @@ import { Player } from "./support/player.js";
 import { refuseAutoplay, settingsOf, streamId } from "./support/tab.js";
 
 const SMALL = { width: 480, height: 270 };
-const [FEWEST_PIXELS, MOST_PIXELS] = [94_000, 2_080_000];
+const FEWEST_PIXELS = 94_000;
+const MOST_PIXELS = 2_080_000;
 
 describe("one player's picture", () => {
   let realm, browser, player, page, detour;

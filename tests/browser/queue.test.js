@@ -11,7 +11,8 @@ const ONE_PLACE = { flags: ["--max-views", "1"] };
 
 test("a full realm shows each player their place, and lets the first in when one leaves", async (t) => {
   const { realm, browser, player } = await playing(t, ONE_PLACE);
-  const [first, second] = [await Player.arrive(browser, realm.url), await Player.arrive(browser, realm.url)];
+  const first = await Player.arrive(browser, realm.url);
+  const second = await Player.arrive(browser, realm.url);
 
   await first.pressPlay();
   await first.reads("The realm is full");
@@ -28,7 +29,8 @@ test("a full realm shows each player their place, and lets the first in when one
 
 test("a player who leaves the queue gives up their place, and joins again at the back", async (t) => {
   const { realm, browser } = await playing(t, ONE_PLACE);
-  const [leaver, stayer] = [await Player.arrive(browser, realm.url), await Player.arrive(browser, realm.url)];
+  const leaver = await Player.arrive(browser, realm.url);
+  const stayer = await Player.arrive(browser, realm.url);
   await leaver.pressPlay();
   await leaver.reads("You are next in the queue");
   await stayer.pressPlay();

@@ -95,7 +95,8 @@ export async function surviveKills({ kills, database, seed = 1, report = () => {
       await Promise.all([tester.ended(), marketplace.start()]);
 
       const { bots } = assertExit(tester, 1).json;
-      const [audit, held] = [await marketplace.audit(receipts), JSON.parse(readFileSync(receipts, "utf8"))];
+      const audit = await marketplace.audit(receipts);
+      const held = JSON.parse(readFileSync(receipts, "utf8"));
       assert.equal(held.length, bots.joins, "each bot that joined has a receipt");
       assert.ok(bots.confirmed_trades <= audit.trades - totals.stored_trades, "more trades were confirmed than stored");
       totals.kills += 1;

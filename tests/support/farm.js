@@ -18,7 +18,8 @@ export class Farm {
   /** Two orchestrators, and a world or a node for each list of flags. All of it ends with the test. */
   static async during(t, { worlds = [[]], nodes = [], flags = [] }) {
     const farm = new Farm();
-    [farm.#database, farm.redis] = [await newDatabase(t), await ownRedis(t)];
+    farm.#database = await newDatabase(t);
+    farm.redis = await ownRedis(t);
     defer(t, () => Promise.all([...Object.values(farm.roles).flat(), ...farm.#tools].map((role) => role.kill())));
     for (let count = 0; count < 2; count++) await farm.add("orchestrator", flags);
     for (const more of worlds) await farm.add("world", more);

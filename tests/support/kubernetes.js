@@ -264,7 +264,8 @@ export class Kubelet {
   async #tend(pod) {
     const { name, deletionTimestamp } = pod.metadata;
     const { cluster } = this.namespace;
-    const [path, program] = [this.namespace.path(`pods/${name}`), this.programs.get(name)];
+    const path = this.namespace.path(`pods/${name}`);
+    const program = this.programs.get(name);
     if (!program) {
       // A pod that is on no host would be deleted with no grace period.
       await cluster.must("POST", `${path}/binding`, { metadata: { name }, target: { name: "host" } });

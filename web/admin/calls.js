@@ -100,7 +100,8 @@ function heightsOf(names) {
  * @param {number | undefined} to
  */
 function drawEdge({ caller, module, function: name, count, failures, mean_us: meanUs }, from, y, to) {
-  const [bend, tip] = [(NODE_WIDTH + STRAIGHT) / 2, WIDTH - NODE_WIDTH];
+  const bend = (NODE_WIDTH + STRAIGHT) / 2;
+  const tip = WIDTH - NODE_WIDTH;
   const line = y + 9;
   const outward = `M${NODE_WIDTH} ${from}C${bend} ${from} ${bend} ${line} ${STRAIGHT} ${line}H${WIDTH - STRAIGHT}`;
   const inward = `C${WIDTH - bend} ${line} ${WIDTH - bend} ${to} ${tip - 8} ${to}`;

@@ -94,7 +94,8 @@ function drawAxis() {
 function drawBoxPlot({ min_ms, p25_ms, p50_ms, p75_ms, p90_ms, range_ms, playable_good: isPlayable }) {
   const times = { least: min_ms, p25: p25_ms, median: p50_ms, p75: p75_ms, p90: p90_ms, most: min_ms + range_ms };
   const words = Object.entries(times).map(([name, ms]) => `${name} ${ms.toFixed(1)}`);
-  const [left, right] = [place(times.least), place(times.most)];
+  const left = place(times.least);
+  const right = place(times.most);
   const end = times.most > AXIS_MS ? `M${right - 5} 10l5 5l-5 5` : `M${right} 11v8`;
   return shape(
     "svg",

@@ -28,7 +28,10 @@ const LONGEST_STEP_S = 0.1;
 export function readGamepads(onReading) {
   /** @type {Button[]} */
   let before = [];
-  let [index, timer, readAt, hasFocus] = [-1, 0, 0, true];
+  let index = -1;
+  let timer = 0;
+  let readAt = 0;
+  let hasFocus = true;
 
   const poll = () => {
     const pads = (navigator.getGamepads?.() ?? []).filter((pad) => pad !== null).filter((pad) => pad.connected);
@@ -42,7 +45,8 @@ export function readGamepads(onReading) {
     const down = BUTTONS.filter((_, place) => pad?.buttons[place]?.pressed);
     const pressed = down.filter((button) => !before.includes(button));
     const seconds = Math.min(LONGEST_STEP_S, (now - readAt) / 1000);
-    [before, readAt] = [down, now];
+    before = down;
+    readAt = now;
     clearTimeout(timer);
     if (pads.length > 0) timer = setTimeout(poll, POLL_MS);
     onReading({ down, pressed, leftStick: stick(pad, 0), rightStick: stick(pad, 2), seconds });

@@ -172,7 +172,8 @@ export class Controls {
     /** @type {(name: keyof Tilt, positive: HeldAction, negative: HeldAction) => number} */
     const axis = (name, positive, negative) =>
       sticks.reduce((sum, tilt) => sum + tilt[name], Number(this.#holds(positive)) - Number(this.#holds(negative)));
-    const [right, turn] = [axis("right", "right", "left"), axis("turn", "turnLeft", "turnRight")];
+    const right = axis("right", "right", "left");
+    const turn = axis("turn", "turnLeft", "turnRight");
     const forward = withinOne(axis("forward", "forward", "back"));
     if (this.#isOverhead) return { right: withinOne(right - turn), forward, turn: 0 };
     return { right: withinOne(right), forward, turn: withinOne(turn) };

@@ -58,7 +58,8 @@ export function enter(menu) {
 export function moveFocus(direction) {
   const menu = currentMenu();
   if (!menu) return;
-  const [controls, from] = [shown(menu, CONTROLS), focusedIn(menu)];
+  const controls = shown(menu, CONTROLS);
+  const from = focusedIn(menu);
   if (!from && controls.length > 0) return enter(menu);
 
   const ways = from ? controls.map((to) => ({ to, cost: cost(boxOf(from), boxOf(to), direction) })) : [];

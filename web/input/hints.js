@@ -42,7 +42,8 @@ export function showHints(within = document) {
  * @param {Action} action
  */
 function capOf(action) {
-  const [button, code] = [buttonFor(action), bindings.keyOf(action)];
+  const button = buttonFor(action);
+  const code = bindings.keyOf(action);
   if (device.kind === "gamepad") return button ? padCaps.of(button) : "";
   return device.kind === "keyboard" && code ? keycaps.of(code) : "";
 }

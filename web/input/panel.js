@@ -58,7 +58,8 @@ export class ControlsPanel {
     event.stopImmediatePropagation();
     // The Enter that began this may still be down.
     if (event.repeat) return;
-    const [{ action, slot }, { code }] = [this.#awaited, event];
+    const { action, slot } = this.#awaited;
+    const { code } = event;
     if (code === "Escape") return this.#settle(INVITATION);
     if (!canBind(code)) return setText(this.#message, "The browser needs that key. Press another, or Esc.");
 

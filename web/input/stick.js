@@ -37,7 +37,8 @@ export class Stick {
    */
   push(x, y) {
     const shrink = Math.min(1, REACH_PX / Math.hypot(x - this.#centre.x, y - this.#centre.y));
-    const [across, down] = [(x - this.#centre.x) * shrink, (y - this.#centre.y) * shrink];
+    const across = (x - this.#centre.x) * shrink;
+    const down = (y - this.#centre.y) * shrink;
     this.#centre = { x: x - across, y: y - down };
     this.#base.style.translate = `${this.#centre.x}px ${this.#centre.y}px`;
     this.#knob.style.translate = `${across}px ${down}px`;

@@ -49,7 +49,8 @@ export class Conversation {
   }
 
   #draw() {
-    const [villager, sheet] = [this.#villager, this.#sheet];
+    const villager = this.#villager;
+    const sheet = this.#sheet;
     this.#prompt.hidden = !villager || this.#panel.isOpen;
     if (!villager) return;
     setText(find("span", this.#prompt), `Talk to ${villager.name}`);

@@ -143,7 +143,8 @@ export class Session {
     if (this.#move?.isUnderWay) return;
     this.#move = new Move(ticket, this.#game, (next) => {
       const old = this.#connection;
-      [this.#connection, this.#move] = [next, null];
+      this.#connection = next;
+      this.#move = null;
       this.#listenTo(next);
       old.close("abandoned");
     });

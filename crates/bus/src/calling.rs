@@ -80,7 +80,8 @@ impl Bus {
         call: C,
     ) -> Vec<(EngineId, Result<C::Reply, CallError>)> {
         let ask = |engine| {
-            let (bus, call) = (self.clone(), call.clone());
+            let bus = self.clone();
+            let call = call.clone();
             async move { (engine, bus.call(Route::Engine(engine), call).await) }
         };
         self.find(C::MODULE, Route::Any)

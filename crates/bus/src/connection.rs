@@ -123,7 +123,8 @@ impl Connection {
 
     /// Measures a round trip, and says whether the peer answered.
     pub(crate) async fn ping(&self) -> bool {
-        let (started, usual_us) = (Instant::now(), self.round_trip_us.load(Ordering::Relaxed));
+        let started = Instant::now();
+        let usual_us = self.round_trip_us.load(Ordering::Relaxed);
         let patience = PATIENCE + Duration::from_micros(usual_us) * 4;
         let answered =
             tokio::time::timeout(patience, self.exchange(|id| Message::Ping { id })).await.is_ok();

@@ -139,7 +139,8 @@ impl Bus {
         self.change_registry(|registry| {
             registry.remove(&self.module);
             for (name, is_repeatable) in functions {
-                let (handler, own) = (handler.clone(), name.clone());
+                let handler = handler.clone();
+                let own = name.clone();
                 let named: Handler<Value, Value> =
                     Arc::new(move |_, arguments| Box::pin(handler(&own, arguments)));
                 registry.insert(&self.module, &name, Function::new(named, is_repeatable, access));

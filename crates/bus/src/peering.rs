@@ -163,7 +163,8 @@ impl Bus {
                 sleep(KEEP_ALIVE).await;
             }
         });
-        let (bus, open) = (self.clone(), connection.clone());
+        let bus = self.clone();
+        let open = connection.clone();
         self.spawn(async move {
             let Err(error) = tokio::select! {
                 ended = bus.write(&open, outgoing) => ended,
@@ -182,7 +183,8 @@ impl Bus {
         connection: &Connection,
         mut outgoing: mpsc::Receiver<Message>,
     ) -> io::Result<std::convert::Infallible> {
-        let (mut keep_alive, mut advert) = (interval(KEEP_ALIVE), self.engine.advert.subscribe());
+        let mut keep_alive = interval(KEEP_ALIVE);
+        let mut advert = self.engine.advert.subscribe();
         loop {
             // News of a module goes out before any call that might lead the peer to use it.
             let message = tokio::select! {
@@ -225,8 +227,8 @@ impl Bus {
                             connection.answer(id, outcome.map(Into::into)).await;
                         }
                         (Ok(handler), Ok(permit)) => {
-                            let (answer, connection) =
-                                ((handler.encoded)(peer, arguments.into_vec()), connection.clone());
+                            let answer = (handler.encoded)(peer, arguments.into_vec());
+                            let connection = connection.clone();
                             self.spawn(async move {
                                 connection.answer(id, answer.await.map(Into::into)).await;
                                 drop(permit);

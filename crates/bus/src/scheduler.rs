@@ -58,7 +58,8 @@ impl Schedule {
     /// Each with its module.
     pub(crate) fn describe(&self) -> Vec<(String, api::Routine)> {
         let describe = |routine: Arc<Routine>| {
-            let (runs, overruns) = (routine.runs.load(Relaxed), routine.overruns.load(Relaxed));
+            let runs = routine.runs.load(Relaxed);
+            let overruns = routine.overruns.load(Relaxed);
             let period_ms = routine.period.as_secs_f64() * 1000.0;
             (
                 routine.module.to_string(),

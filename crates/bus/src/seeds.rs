@@ -21,7 +21,8 @@ impl Bus {
         if lines.is_empty() {
             return outcome;
         }
-        let (bus, seeds) = (self.clone(), seeds.to_owned());
+        let bus = self.clone();
+        let seeds = seeds.to_owned();
         self.spawn(async move {
             let mut last_stranger = None;
             loop {

@@ -83,7 +83,8 @@ async fn a_peer_without_the_secret_is_refused() {
 
 #[tokio::test]
 async fn peers_that_met_through_a_seed_go_on_without_it() {
-    let ((seed, address), (crier, _)) = (listening().await, crier().await);
+    let (seed, address) = listening().await;
+    let (crier, _) = crier().await;
     crier.hold("zone/vale".into(), 1);
     crier.join(&address).await.unwrap();
     let caller = joined(&address).await;
@@ -114,7 +115,8 @@ async fn a_call_that_is_never_answered_meets_its_deadline() {
 
 #[tokio::test]
 async fn a_key_belongs_to_whoever_took_it_last() {
-    let ((old, address), (new, _)) = (crier().await, crier().await);
+    let (old, address) = crier().await;
+    let (new, _) = crier().await;
     old.hold("zone/vale".into(), 1);
     new.hold("zone/vale".into(), 2);
 
@@ -140,7 +142,9 @@ async fn one_seed_of_several_is_enough_and_the_rest_are_joined_when_they_come() 
 #[tokio::test]
 async fn adjacent_releases_agree_on_a_version_and_distant_ones_name_both() {
     let release = |oldest, newest| Bus::speaking(&secret(), Versions { oldest, newest });
-    let (old, next, far) = (release(1, 2), release(2, 3), release(3, 4));
+    let old = release(1, 2);
+    let next = release(2, 3);
+    let far = release(3, 4);
     let address = old.listen(SocketAddr::from(([127, 0, 0, 1], 0))).await.unwrap().to_string();
 
     next.join(&address).await.unwrap();
@@ -152,7 +156,8 @@ async fn adjacent_releases_agree_on_a_version_and_distant_ones_name_both() {
 
 #[tokio::test]
 async fn a_resolved_handle_outlives_its_modules_move_to_another_engine() {
-    let ((_far, address), near) = (crier().await, Bus::new(&secret()));
+    let (_far, address) = crier().await;
+    let near = Bus::new(&secret());
     near.join(&address).await.unwrap();
     near.serve_promptly(|_, Shout(_)| "here".to_owned());
     let handle = near.resolve::<Shout>();
@@ -165,10 +170,12 @@ async fn a_resolved_handle_outlives_its_modules_move_to_another_engine() {
 #[tokio::test]
 async fn a_call_whose_engine_dies_is_repeated_only_if_its_function_allows() {
     for is_repeatable in [true, false] {
-        let (first_call, mut addresses) = (std::sync::Arc::new(std::sync::Once::new()), Vec::new());
+        let first_call = std::sync::Arc::new(std::sync::Once::new());
+        let mut addresses = Vec::new();
         for _ in 0..2 {
             let (bus, address) = listening().await;
-            let (own, first_call) = (bus.clone(), first_call.clone());
+            let own = bus.clone();
+            let first_call = first_call.clone();
             bus.as_module("oracle").serve_by_name(
                 vec![("ask".into(), is_repeatable)],
                 Access::Cluster,
@@ -212,7 +219,8 @@ impl Call for Roll {
 
 #[tokio::test]
 async fn a_notice_reaches_every_instance() {
-    let ((one, first), (other, second)) = (listening().await, listening().await);
+    let (one, first) = listening().await;
+    let (other, second) = listening().await;
     for bus in [&one, &other] {
         bus.serve_with(bus, |bus, _, Roll| async move { bus.id() });
     }
@@ -227,7 +235,8 @@ async fn a_routine_that_overruns_is_counted_and_holds_up_no_other() {
     let bus = Bus::new(&secret());
     bus.open_to_admins("a test".into());
     let turns = std::sync::Arc::new(tokio::sync::Semaphore::new(0));
-    let (given, taken) = (turns.clone(), turns);
+    let given = turns.clone();
+    let taken = turns;
     bus.as_module("quick").every("give", Duration::from_millis(2), move || {
         given.add_permits(1);
         std::future::ready(())

@@ -45,7 +45,8 @@ fn offer_pack(bus: &Bus, bytes: usize) {
 #[tokio::test]
 async fn a_peer_takes_its_seeds_realm_and_then_refuses_any_other_naming_both() {
     let [ours, theirs] = [0; 2].map(|_| SigningKey::generate());
-    let ((_ours, seed), (_theirs, other)) = (authority(&ours).await, authority(&theirs).await);
+    let (_ours, seed) = authority(&ours).await;
+    let (_theirs, other) = authority(&theirs).await;
     let node = holder_of_the_secret(&seed).await;
 
     let refusal = node.meet(&other).await.unwrap_err();

@@ -68,8 +68,9 @@ impl YuvFrame {
                 * 255.0
                 / 224.0
         };
-        let (luma, blue, red) =
-            ((f32::from(self.luma(x, y)) - 16.0) * 255.0 / 219.0, chroma(1), chroma(2));
+        let luma = (f32::from(self.luma(x, y)) - 16.0) * 255.0 / 219.0;
+        let blue = chroma(1);
+        let red = chroma(2);
         [luma + 1.5748 * red, luma - 0.1873 * blue - 0.4681 * red, luma + 1.8556 * blue]
     }
 
@@ -111,8 +112,9 @@ impl YuvFrame {
 
     fn fill_from_rgba(&mut self, rgba: &[u8], stride: usize) -> Result<(), CodecError> {
         let Size { width, height } = self.size();
-        let (range, matrix, mode) =
-            (YuvRange::Limited, YuvStandardMatrix::Bt709, YuvConversionMode::Balanced);
+        let range = YuvRange::Limited;
+        let matrix = YuvStandardMatrix::Bt709;
+        let mode = YuvConversionMode::Balanced;
         let mut planes = ffmpeg::planes_mut(&mut self.frame)
             .into_iter()
             .map(|(bytes, stride)| (BufferStoreMut::Borrowed(bytes), stride as u32));

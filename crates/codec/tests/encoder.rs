@@ -31,7 +31,8 @@ impl Stream {
         self.frames += 1;
         let time = self.frames as f32;
         let wave = |index: u32| {
-            let (x, y) = ((index % SIZE.width) as f32, (index / SIZE.width) as f32);
+            let x = (index % SIZE.width) as f32;
+            let y = (index / SIZE.width) as f32;
             (128.0
                 + 60.0
                     * (x * y / 900.0 + time * 0.3).sin()
@@ -125,8 +126,8 @@ fn more_effort_takes_fewer_bits_for_the_same_quantiser() {
         let rate_control = RateControl::Quantiser(28);
         let config =
             EncoderConfig { effort, rate_control, ..EncoderConfig::new(EncoderKind::X264) };
-        let (mut stream, mut decoder) =
-            (Stream::new(config, FORMAT), VideoDecoder::open(Codec::H264).unwrap());
+        let mut stream = Stream::new(config, FORMAT);
+        let mut decoder = VideoDecoder::open(Codec::H264).unwrap();
         let frames = (0..20).map(|_| stream.frame(FORMAT).bytes);
         frames
             .inspect(|bytes| _ = decoder.decode(bytes).unwrap())

@@ -117,7 +117,8 @@ impl BodyKind {
             return None;
         }
         if !(1.0..=20_000.0).contains(&self.density()) {
-            let (mass, density) = (self.mass, self.density());
+            let mass = self.mass;
+            let density = self.density();
             let complaint = format!("has mass {mass}, which is {density:.1} kg a cubic metre");
             check.fail("mass", format!("{complaint}; it must be from 1 to 20000"));
         }

@@ -120,7 +120,8 @@ impl<'a> Check<'a> {
     ) {
         for (position, reference) in references.into_iter().enumerate() {
             if let Some(index) = catalog.position(&reference.id) {
-                (reference.index, reference.dangles) = (index, false);
+                reference.index = index;
+                reference.dangles = false;
             } else if !catalog.unreadable && !catalog.broken.contains(&reference.id) {
                 let known = || catalog.ids().iter().map(String::as_str);
                 self.within(key).unknown(&position.to_string(), kind, &reference.id, known());

@@ -39,7 +39,9 @@ impl Files {
         };
         let root = folder.canonicalize().map_err(|error| failed(folder, error))?;
         let mut files = Self { folder: folder.join("").display().to_string(), ..Self::default() };
-        let (mut pending, mut total_bytes, mut entries) = (vec![folder.to_owned()], 0, 0);
+        let mut pending = vec![folder.to_owned()];
+        let mut total_bytes = 0;
+        let mut entries = 0;
         while let Some(path) = pending.pop() {
             let real = path.canonicalize().map_err(|error| failed(&path, error))?;
             if !real.starts_with(&root) {

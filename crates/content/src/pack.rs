@@ -142,7 +142,8 @@ impl Pack {
 
         let mut rules: Rules = reader.whole(RULES)?;
         rules.check(&zones, &items, &sounds, &mut reader.file(RULES, "the pack"));
-        let (linked, archive) = (zone::linked(&zones, &rules.start_zone), files.to_archive());
+        let linked = zone::linked(&zones, &rules.start_zone);
+        let archive = files.to_archive();
         let hash = protocol::sha256(&archive);
         Some(Self {
             rules,

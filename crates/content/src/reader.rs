@@ -38,7 +38,8 @@ impl<'a> Reader<'a> {
         listing: &Listing,
         load: impl Fn(Written, &mut Check) -> Option<T>,
     ) -> Catalog<T> {
-        let (path, mut catalog) = (listing.path, Catalog::default());
+        let path = listing.path;
+        let mut catalog = Catalog::default();
         // A file whose name is wrong only in its case is reported, not passed over.
         if listing.is_optional && !self.files.paths().any(|known| known.eq_ignore_ascii_case(path))
         {
@@ -52,8 +53,9 @@ impl<'a> Reader<'a> {
             return catalog;
         };
         if !listing.entries.contains(&entries.len()) {
-            let (count, least, most) =
-                (entries.len(), listing.entries.start(), listing.entries.end());
+            let count = entries.len();
+            let least = listing.entries.start();
+            let most = listing.entries.end();
             let message = format!("has {count} entries; it must have from {least} to {most}");
             self.problems.push(Problem::in_file(self.files.name(path), message));
         }
@@ -65,7 +67,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn zones(&mut self, checked: impl Fn(Zone, &mut Check) -> Zone) -> Catalog<Zone> {
-        let (files, mut zones) = (self.files, Catalog::default());
+        let files = self.files;
+        let mut zones = Catalog::default();
         for path in files.paths() {
             if let Some(id) =
                 path.strip_prefix("zones/").and_then(|name| name.strip_suffix(".toml"))

@@ -148,8 +148,8 @@ impl Rules {
             return check.fail("guest_names", format!("needs two lists of guest_names, {lists}"));
         }
         let [firsts, lasts] = &self.guest_names;
-        let (mut refused, mut faults) =
-            (Vec::new(), [vec![0_usize; firsts.len()], vec![0; lasts.len()]]);
+        let mut refused = Vec::new();
+        let mut faults = [vec![0_usize; firsts.len()], vec![0; lasts.len()]];
         for pair in
             (0..firsts.len()).flat_map(|first| (0..lasts.len()).map(move |last| [first, last]))
         {

@@ -93,10 +93,13 @@ impl SoundFile {
 impl Layer {
     fn add_to(&self, samples: &mut Vec<f32>, at_seconds: f32) {
         let rate = SAMPLE_RATE as f32;
-        let (start, length) = ((at_seconds * rate) as usize, (self.seconds * rate) as usize);
+        let start = (at_seconds * rate) as usize;
+        let length = (self.seconds * rate) as usize;
         samples.resize(samples.len().max(start + length), 0.0);
         let mut random = fastrand::Rng::with_seed(start as u64);
-        let (mut phase, mut smoothed, mut turns) = (0.0_f32, [0.0; 2], self.hertz[0] / rate);
+        let mut phase = 0.0_f32;
+        let mut smoothed = [0.0; 2];
+        let mut turns = self.hertz[0] / rate;
         let glide = (self.hertz[1] / self.hertz[0]).powf(1.0 / length as f32);
         // Even a sharp sound swells for a moment, or it would click.
         let swell = self.swell.max(0.003 / self.seconds);
@@ -141,8 +144,8 @@ fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
     let step = f64::from(rate.max(1)) / f64::from(SAMPLE_RATE);
     let resample = |index: usize| {
         let place = index as f64 * step;
-        let (before, after) =
-            (mono[place as usize], mono[(place as usize + 1).min(mono.len() - 1)]);
+        let before = mono[place as usize];
+        let after = mono[(place as usize + 1).min(mono.len() - 1)];
         Some(before + (after - before) * place.fract() as f32)
             .filter(|sample| sample.is_finite())
             .unwrap_or(0.0)

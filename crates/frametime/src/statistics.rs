@@ -50,7 +50,8 @@ impl Statistics {
 
 fn quantile(sorted: &[f64], share: f64) -> f64 {
     let rank = share * (sorted.len() - 1) as f64;
-    let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
+    let below = sorted[rank.floor() as usize];
+    let above = sorted[rank.ceil() as usize];
     below + (above - below) * rank.fract()
 }
 
@@ -62,12 +63,16 @@ pub fn correlation(pairs: &[(f64, f64)]) -> Option<f64> {
         return None;
     }
     // Measured from the first pair, a constant side is exactly zero rather than rounding noise.
-    let (first, count) = (pairs[0], pairs.len() as f64);
+    let first = pairs[0];
+    let count = pairs.len() as f64;
     let mean_x = pairs.iter().map(|pair| pair.0 - first.0).sum::<f64>() / count;
     let mean_y = pairs.iter().map(|pair| pair.1 - first.1).sum::<f64>() / count;
-    let (mut xy, mut xx, mut yy) = (0.0_f64, 0.0_f64, 0.0_f64);
+    let mut xy = 0.0_f64;
+    let mut xx = 0.0_f64;
+    let mut yy = 0.0_f64;
     for pair in pairs {
-        let (x, y) = (pair.0 - first.0 - mean_x, pair.1 - first.1 - mean_y);
+        let x = pair.0 - first.0 - mean_x;
+        let y = pair.1 - first.1 - mean_y;
         xy += x * y;
         xx += x * x;
         yy += y * y;

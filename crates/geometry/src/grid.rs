@@ -44,7 +44,8 @@ impl Grid {
 
     /// This grid with only those tiles open to which there is a path from `start`.
     pub fn reachable_from(&self, start: Tile) -> Self {
-        let (mut unseen, mut pending) = (self.clone(), Vec::new());
+        let mut unseen = self.clone();
+        let mut pending = Vec::new();
         if unseen.is_open(start) {
             unseen.block(start);
             pending.push(start);

@@ -62,7 +62,8 @@ impl Search {
             self.visits = vec![Visit::default(); tiles];
             self.round = 1;
         }
-        (self.start, self.goal) = (start, goal);
+        self.start = start;
+        self.goal = goal;
         self.cost_limit = (longest * STRAIGHT as f32) as u32;
         self.frontier.clear();
         if grid.is_open(start) && grid.is_open(goal) {
@@ -110,7 +111,8 @@ impl Search {
         if visit.round == self.round && visit.cost <= cost {
             return;
         }
-        let (across, down) = (tile.x.abs_diff(self.goal.x), tile.y.abs_diff(self.goal.y));
+        let across = tile.x.abs_diff(self.goal.x);
+        let down = tile.y.abs_diff(self.goal.y);
         let remaining = across.min(down) * DIAGONAL + across.abs_diff(down) * STRAIGHT;
         let total = cost.saturating_add(remaining);
         if total <= self.cost_limit {

@@ -31,7 +31,8 @@ impl Terrain {
     pub fn new(metres: f32, obstacles: &[Obstacle]) -> Self {
         let side = metres.ceil() as u32;
         let buckets_per_side = (metres / BUCKET_METRES).ceil() as u32;
-        let (mut clear, mut walkable) = (Grid::open(side, side), Grid::open(side, side));
+        let mut clear = Grid::open(side, side);
+        let mut walkable = Grid::open(side, side);
         let mut filed = Vec::new();
         for obstacle in obstacles {
             let bounds = obstacle.bounds(BODY_METRES + TILE_REACH_METRES);
@@ -136,7 +137,7 @@ fn centre_of(tile: Tile) -> Vec2 {
 
 /// The squares of side `metres`, of `count` a side, that the box between two corners overlaps.
 fn squares((min, max): (Vec2, Vec2), metres: f32, count: u32) -> impl Iterator<Item = UVec2> {
-    let (min, max) =
-        ((min / metres).as_uvec2(), (max / metres).as_uvec2().min(UVec2::splat(count - 1)));
+    let min = (min / metres).as_uvec2();
+    let max = (max / metres).as_uvec2().min(UVec2::splat(count - 1));
     (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| UVec2::new(x, y)))
 }

@@ -23,7 +23,10 @@ fn brute_force(grid: &Grid, start: Tile, goal: Tile) -> Option<f64> {
     best[(start.y as i32 * side + start.x as i32) as usize] = 0.0;
     for _ in 0..side * side {
         for (from, way) in (0..side * side).flat_map(|from| (0..9).map(move |way| (from, way))) {
-            let (x, y, dx, dy) = (from % side, from / side, way % 3 - 1, way / 3 - 1);
+            let x = from % side;
+            let y = from / side;
+            let dx = way % 3 - 1;
+            let dy = way / 3 - 1;
             if open(x, y) && open(x + dx, y + dy) && open(x + dx, y) && open(x, y + dy) {
                 let to = (from + dy * side + dx) as usize;
                 best[to] = best[to].min(best[from as usize] + f64::from(dx).hypot(dy.into()));
@@ -61,7 +64,8 @@ proptest! {
     fn the_search_finds_the_shortest_path_on_any_budget(walls in vec((0..10u32, 0..10u32), 0..40), instalment in 1..50u32) {
         let mut grid = Grid::open(10, 10);
         walls.into_iter().for_each(|wall| grid.block(wall.into()));
-        let (start, goal) = (Tile::new(0, 1), Tile::new(9, 7));
+        let start = Tile::new(0, 1);
+        let goal = Tile::new(9, 7);
 
         let round = |length: f64| (length * 1000.0).round();
         prop_assert_eq!(shortest(&grid, start, goal, instalment).map(round), brute_force(&grid, start, goal).map(round));

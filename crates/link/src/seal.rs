@@ -34,14 +34,17 @@ impl Batch {
 
     /// Stretches of at most `most` datagrams, of which all but the last have the full size.
     pub(crate) fn runs(&self, most: usize) -> impl Iterator<Item = &[u8]> {
-        let (mut start, mut ends) = (0, self.ends.iter().copied());
+        let mut start = 0;
+        let mut ends = self.ends.iter().copied();
         std::iter::from_fn(move || {
-            let (mut end, mut count) = (ends.next()?, 1);
+            let mut end = ends.next()?;
+            let mut count = 1;
             while count < most
                 && end - start == count * DATAGRAM_BYTES
                 && let Some(next) = ends.next()
             {
-                (end, count) = (next, count + 1);
+                end = next;
+                count = count + 1;
             }
             Some(&self.bytes[std::mem::replace(&mut start, end)..end])
         })

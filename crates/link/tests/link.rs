@@ -34,7 +34,8 @@ fn opened(link: &mut Link, datagram: &[u8], now: Instant) -> Option<Vec<u8>> {
 fn a_datagram_is_taken_once_in_any_order() {
     let now = Instant::now();
     let (mut world, mut node) = pair(now);
-    let (first, second) = (sealed(&mut world, b"first", now), sealed(&mut world, b"second", now));
+    let first = sealed(&mut world, b"first", now);
+    let second = sealed(&mut world, b"second", now);
 
     assert!(!first.windows(5).any(|bytes| bytes == b"first"));
     assert_eq!(opened(&mut node, &second, now).unwrap(), b"second");
@@ -76,8 +77,8 @@ fn heartbeats_keep_a_link_alive_and_silence_ends_it() {
 fn a_batch_of_mixed_sizes_crosses_a_real_socket() {
     let now = Instant::now();
     let (mut world, mut node) = pair(now);
-    let (sender, mut receiver) =
-        (Socket::bind(loopback()).unwrap(), Socket::bind(loopback()).unwrap());
+    let sender = Socket::bind(loopback()).unwrap();
+    let mut receiver = Socket::bind(loopback()).unwrap();
     let payloads: Vec<_> = (0..70)
         .map(|index| vec![index; if index % 61 == 3 { 20 } else { PAYLOAD_BYTES }])
         .collect();

@@ -165,7 +165,8 @@ impl Client {
         ground: Arc<Ground>,
     ) -> Result<(), Box<dyn std::error::Error>> {
         let stepper = Stepper::new(ground, self.settings, &self.bus, &self.runtime)?;
-        let (lane, metrics) = (Arc::new(Lane::default()), self.metrics.clone());
+        let lane = Arc::new(Lane::default());
+        let metrics = self.metrics.clone();
         let end = Zone(lane.clone());
         std::thread::Builder::new()
             .name("physics".into())
@@ -176,7 +177,8 @@ impl Client {
 }
 
 fn run(ZoneId(zone): ZoneId, mut stepper: Stepper, lane: &Lane, metrics: &Metrics) {
-    let (mut counted, mut has_complained) = ((false, 0), false);
+    let mut counted = (false, 0);
+    let mut has_complained = false;
     metrics.count(counted, 1.0);
     while let Some(changes) = lane.next() {
         let Outcome { stepped, cost, refusals, fallback } = stepper.step(changes);

@@ -75,7 +75,8 @@ impl Scout {
         if let Some(probe) = &self.probe {
             let answer = if waits { Ok(probe.recv().ok().flatten()) } else { probe.try_recv() };
             if !matches!(answer, Err(TryRecvError::Empty)) {
-                (self.offer, self.probe) = (answer.ok().flatten(), None);
+                self.offer = answer.ok().flatten();
+                self.probe = None;
             }
         }
         self.offer
@@ -120,13 +121,17 @@ impl Context {
         deadline: Duration,
     ) -> Result<(Report, StepCost), Failure> {
         let mut cost = StepCost { is_at_edge: true, ..StepCost::default() };
-        let (opens, plain) = (order.open.is_some(), order.encode());
+        let opens = order.open.is_some();
+        let plain = order.encode();
         let packing = Instant::now();
         let order = pack(plain, compression);
         cost.host_compression = packing.elapsed();
-        (cost.sent_bytes, cost.sent_compressed_bytes) = (order.plain_bytes, order.bytes.len());
+        cost.sent_bytes = order.plain_bytes;
+        cost.sent_compressed_bytes = order.bytes.len();
 
-        let (bus, engine, asked) = (self.wire.bus.clone(), self.engine, Instant::now());
+        let bus = self.wire.bus.clone();
+        let engine = self.engine;
+        let asked = Instant::now();
         let call = Step { context: self.number, opens, order, compression };
         let answer = self
             .wire
@@ -150,7 +155,9 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        let (bus, engine, context) = (self.wire.bus.clone(), self.engine, self.number);
+        let bus = self.wire.bus.clone();
+        let engine = self.engine;
+        let context = self.number;
         self.wire
             .runtime
             .spawn(async move { _ = bus.call(Route::Engine(engine), Close { context }).await });

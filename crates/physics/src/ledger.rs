@@ -55,7 +55,8 @@ pub(crate) struct Ledger {
 impl Ledger {
     pub(crate) fn new(ground: Arc<Ground>) -> Result<Self, Refusal> {
         check::ground(&ground)?;
-        let (bodies, pushers) = (BTreeMap::new(), BTreeMap::new());
+        let bodies = BTreeMap::new();
+        let pushers = BTreeMap::new();
         Ok(Self { ground, is_quiet: false, bodies, pushers, steps: 0 })
     }
 
@@ -124,8 +125,9 @@ impl Ledger {
             let before = entry.body.pose;
             entry.body.pose =
                 Pose { steps: before.steps.wrapping_add(each.shift), turn: each.turn };
-            (entry.body.is_asleep, entry.changed_at, entry.before) =
-                (false, self.steps, Some(before));
+            entry.body.is_asleep = false;
+            entry.changed_at = self.steps;
+            entry.before = Some(before);
             moved.push((each.id, entry.body.pose));
         }
         slept.retain(|id| {

@@ -106,7 +106,8 @@ fn take_ids(bytes: &mut &[u8]) -> Result<Vec<BodyId>, Refusal> {
     if count > ZONE_BODIES {
         return Err(Refusal::Malformed);
     }
-    let (mut ids, mut last) = (Vec::with_capacity(count), 0_u32);
+    let mut ids = Vec::with_capacity(count);
+    let mut last = 0_u32;
     for _ in 0..count {
         last = last.wrapping_add(take(bytes)?);
         ids.push(BodyId(last));

@@ -145,7 +145,8 @@ impl Scene {
             let outwards = Vec3::new(away.x, 0.0, away.z).normalize_or_zero();
             let thrown = (outwards + Vec3::Y * BLAST_LIFT).normalize() * speed;
             let tumble = Vec3::Y.cross(thrown) / (2.0 * loose.half_width).max(1.0);
-            let (velocity, spin) = (ours(rigid.linvel()) + thrown, ours(rigid.angvel()) + tumble);
+            let velocity = ours(rigid.linvel()) + thrown;
+            let spin = ours(rigid.angvel()) + tumble;
             rigid.set_angvel(theirs(spin), true);
             launch(rigid, velocity, top_speed);
         }
@@ -174,7 +175,8 @@ impl Scene {
                 let shift = pose.steps.wrapping_sub(loose.pose.steps);
                 report.moves.push(Move { id: *id, shift, turn: pose.turn });
             }
-            (loose.pose, loose.is_asleep) = (pose, rigid.is_sleeping());
+            loose.pose = pose;
+            loose.is_asleep = rigid.is_sleeping();
             report.slept.extend(loose.is_asleep.then_some(*id));
             report.is_quiet &= loose.is_asleep;
         }

@@ -126,7 +126,8 @@ impl Desk {
         let own = contexts.keys().filter(|(world, _)| *world == key.0).count();
         check::at_most("zones of one world", own + 1, WORLD_CONTEXTS).map_err(refused)?;
         check::at_most("zones in the service", contexts.len() + 1, CONTEXTS).map_err(refused)?;
-        let ((jobs, inbox), desk) = (mpsc::sync_channel(1), self.clone());
+        let (jobs, inbox) = mpsc::sync_channel(1);
+        let desk = self.clone();
         std::thread::Builder::new()
             .name("physics".into())
             .spawn(move || desk.attend(key, &inbox))
@@ -177,7 +178,8 @@ impl Desk {
         if contexts.get(&key).ok_or(Refusal::NotOpen)?.bodies == bodies {
             return Ok(());
         }
-        let (mut own, mut all) = (bodies, bodies);
+        let mut own = bodies;
+        let mut all = bodies;
         for (other, context) in contexts.iter().filter(|(other, _)| **other != key) {
             own += if other.0 == key.0 { context.bodies } else { 0 };
             all += context.bodies;

@@ -61,7 +61,8 @@ pub(crate) fn collider(shape: Shape) -> ColliderBuilder {
 /// The floor, the outer walls and the fixed solids. A body meets each with its own friction and
 /// restitution.
 pub(crate) fn scenery(ground: &Ground) -> impl Iterator<Item = ColliderBuilder> {
-    let (middle, far) = (ground.metres / 2.0, ground.metres + WALL_METRES);
+    let middle = ground.metres / 2.0;
+    let far = ground.metres + WALL_METRES;
     let along_z = Vec3::new(WALL_METRES, ALTITUDE_METRES, middle + WALL_METRES);
     let along_x = Vec3::new(middle + WALL_METRES, ALTITUDE_METRES, WALL_METRES);
     let walls = [
@@ -87,7 +88,8 @@ fn block(half: Vec3, centre: Vec3) -> ColliderBuilder {
 
 fn floor(ground: &Ground) -> ColliderBuilder {
     let Ground { metres, heights, .. } = ground;
-    let (side, middle) = (heights.len().isqrt(), metres / 2.0);
+    let side = heights.len().isqrt();
+    let middle = metres / 2.0;
     // A slab is cheaper than triangles, and nothing can be squeezed through it.
     if heights.iter().all(|height| *height == heights[0]) {
         let half = Vec3::new(*metres, WALL_METRES, *metres);

@@ -127,7 +127,8 @@ impl Stepper {
     /// Applies `changes`, but for `open` and `close`, and steps once. It blocks, so it must not
     /// run on one of the runtime's workers.
     pub fn step(&mut self, changes: Changes) -> Outcome {
-        let (started, mut outcome) = (Instant::now(), Outcome::default());
+        let started = Instant::now();
+        let mut outcome = Outcome::default();
         let order = self.ledger.admit(changes, &mut outcome.refusals);
         if self.ledger.is_quiet && order.is_empty() && self.skipped_ticks < QUIET_TICKS {
             self.skipped_ticks += 1;
@@ -135,7 +136,8 @@ impl Stepper {
         }
         self.skipped_ticks = 0;
 
-        let (now, offer) = (started - self.born, self.offer());
+        let now = started - self.born;
+        let offer = self.offer();
         let was_at_edge = match self.place {
             Place::Nowhere => None,
             Place::Local(_) => Some(false),
@@ -185,13 +187,15 @@ impl Stepper {
         let context = Context::new(self.wire.clone()?, offer?.engine);
         let opened = context.step(&self.ledger.opening(&order.pushes), compression, utmost);
         if opened.is_ok() {
-            (self.place, self.scout) = (Place::Edge(context), Scout::default());
+            self.place = Place::Edge(context);
+            self.scout = Scout::default();
         }
         Some(opened)
     }
 
     fn step_locally(&mut self, order: &Order) -> (Report, StepCost) {
-        let (started, ledger) = (Instant::now(), &self.ledger);
+        let started = Instant::now();
+        let ledger = &self.ledger;
         let kept = match std::mem::replace(&mut self.place, Place::Nowhere) {
             Place::Local(scene) => Some(scene),
             Place::Nowhere | Place::Edge(_) => None,

@@ -133,11 +133,13 @@ impl Request {
                 Ok(if tag == WANT { Self::Want(region) } else { Self::Drop(region) })
             }
             WALK | WALK_AND_ACT | WALK_AND_AIM => {
-                let (seat, number) = (Seat(bytes.u32()?), bytes.u16()?);
+                let seat = Seat(bytes.u32()?);
+                let number = bytes.u16()?;
                 let heading = Heading(bytes.array()?.map(u8::cast_signed));
                 let mut intent = Intent { heading, action: None };
                 if tag != WALK {
-                    let (slot, target) = (bytes.u8()?, bytes.optional_entity()?);
+                    let slot = bytes.u8()?;
+                    let target = bytes.optional_entity()?;
                     let seen = Tick(bytes.u32()?);
                     let aim = (tag == WALK_AND_AIM).then(|| bytes.array()).transpose()?;
                     let aim = aim.map(|aim| Aim(aim.map(u8::cast_signed)));

@@ -40,7 +40,9 @@ impl Turn {
     #[inline]
     pub fn rotation(self) -> Quat {
         let part = |shift: u32| ((self.0 >> shift & 1023) as f32 - Self::STEPS as f32) * Self::STEP;
-        let (a, b, c) = (part(20), part(10), part(0));
+        let a = part(20);
+        let b = part(10);
+        let c = part(0);
         let largest = (1.0 - a * a - b * b - c * c).max(0.0).sqrt();
         let parts = match self.0 >> 30 {
             0 => [largest, a, b, c],

@@ -38,7 +38,8 @@ impl Secret {
 
     /// Compares in constant time.
     pub fn matches(&self, candidate: &str) -> bool {
-        let (ours, theirs) = (sha256(self.0.as_bytes()), sha256(candidate.as_bytes()));
+        let ours = sha256(self.0.as_bytes());
+        let theirs = sha256(candidate.as_bytes());
         constant_time::verify_slices_are_equal(&ours, &theirs).is_ok()
     }
 

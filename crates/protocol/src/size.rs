@@ -97,7 +97,8 @@ mod tests {
 
             prop_assert!(size.width.is_multiple_of(2) && size.height.is_multiple_of(2));
             prop_assert!((94_000..930_000).contains(&size.pixels()));
-            let (wanted, got) = (width as f32 / height as f32, size.width as f32 / size.height as f32);
+            let wanted = width as f32 / height as f32;
+            let got = size.width as f32 / size.height as f32;
             prop_assert!(!(ASPECTS.0..ASPECTS.1).contains(&wanted) || (got / wanted - 1.0).abs() < 0.01);
         }
     }

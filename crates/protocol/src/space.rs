@@ -75,7 +75,8 @@ impl Spot {
     #[inline]
     pub fn of(position: Vec2) -> (Cell, Self) {
         let steps = |metres: f32| ((metres * STEPS_PER_METRE) as u32).min(256 * STEPS - 1);
-        let (x, z) = (steps(position.x), steps(position.y));
+        let x = steps(position.x);
+        let z = steps(position.y);
         let [low, middle, high, _] = (x % STEPS + z % STEPS * STEPS).to_le_bytes();
         (Cell { x: (x / STEPS) as u8, z: (z / STEPS) as u8 }, Self([low, middle, high]))
     }

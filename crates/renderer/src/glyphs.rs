@@ -64,7 +64,8 @@ impl Glyphs {
     pub(crate) fn begin(&mut self) {
         if self.bottom > ATLAS_SIDE * 3 / 4 {
             self.known.clear();
-            (self.cursor, self.bottom) = (UVec2::X, 1);
+            self.cursor = UVec2::X;
+            self.bottom = 1;
         }
     }
 

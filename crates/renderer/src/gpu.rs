@@ -129,7 +129,8 @@ impl Gpu {
         let opened = pollster::block_on(adapter.request_device(&descriptor));
         let (device, queue) = opened.map_err(|error| GpuError::Open(report.name.clone(), error))?;
         let failed = Arc::new(AtomicBool::new(false));
-        let (on_error, on_loss) = (failed.clone(), failed.clone());
+        let on_error = failed.clone();
+        let on_loss = failed.clone();
         device.on_uncaptured_error(Arc::new(move |error| {
             if !on_error.swap(true, Ordering::Relaxed) {
                 tracing::error!(%error, "the graphics device reported an error");

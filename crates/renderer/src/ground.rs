@@ -64,7 +64,8 @@ impl GroundMesh {
         let colors = &layout.zone().colors;
         let lushness = layout.ground.lushness((a + b + c).xz() / 3.0) + mottle * 0.16;
         let grass = colors.grass[0].to_vec3().lerp(colors.grass[1].to_vec3(), lushness);
-        let (path, shallows) = (colors.path.to_vec3(), colors.water[0].to_vec3());
+        let path = colors.path.to_vec3();
+        let shallows = colors.water[0].to_vec3();
 
         // Each band takes, from what is left of the facet, the part within some metres of something.
         type Distance = fn(&Corner) -> f32;
@@ -106,7 +107,8 @@ impl GroundMesh {
 
 /// The parts of a convex polygon where `level` is below zero, and where it is not.
 fn split(polygon: &[Corner], level: impl Fn(&Corner) -> f32) -> (Vec<Corner>, Vec<Corner>) {
-    let (mut below, mut above) = (Vec::new(), Vec::new());
+    let mut below = Vec::new();
+    let mut above = Vec::new();
     for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
         if level(from) < 0.0 { &mut below } else { &mut above }.push(*from);
         if (level(from) < 0.0) != (level(to) < 0.0) {

@@ -98,14 +98,17 @@ impl Meshes {
             min_filter: wgpu::FilterMode::Linear,
             ..Default::default()
         });
-        let (mut indices, mut vertices, mut entries) = (vec![0], Vec::new(), Vec::new());
+        let mut indices = vec![0];
+        let mut vertices = Vec::new();
+        let mut entries = Vec::new();
         for model in models {
             let images: Vec<_> = model
                 .images
                 .iter()
                 .map(|image| pipelines.bind_image(&upload(gpu, image), &sampler))
                 .collect();
-            let (mut parts, mut at_rest) = (Vec::new(), Vec::new());
+            let mut parts = Vec::new();
+            let mut at_rest = Vec::new();
             for (index, level) in model.levels.iter().enumerate() {
                 let first = indices.len() as u32;
                 indices.extend(&level.indices);
@@ -193,8 +196,9 @@ impl Meshes {
 
     /// Where a mesh's vertices start. If a frame has used all the room, the model stands at rest.
     fn pose(&mut self, key: MeshKey) -> u32 {
-        let (entry, level, next) =
-            (&self.entries[usize::from(key.model)], usize::from(key.level), self.vertices.len());
+        let entry = &self.entries[usize::from(key.model)];
+        let level = usize::from(key.level);
+        let next = self.vertices.len();
         let has_room =
             next - self.rest_count + entry.model.levels[level].vertices.len() <= POSED_VERTICES;
         match key.pose.map(|_| self.posed.get(&key)) {

@@ -25,7 +25,8 @@ pub struct Passes {
 impl Passes {
     /// A preset. Only `high` has motion blur, and only if it is wished for.
     pub fn of(quality: Quality, motion_blur: bool) -> Self {
-        let (low, high) = (quality == Quality::Low, quality == Quality::High);
+        let low = quality == Quality::Low;
+        let high = quality == Quality::High;
         Self {
             simple_models: low,
             painted_shadows: low,

@@ -231,10 +231,8 @@ impl<'a> Recorder<'a> {
 
     /// Occlusion and motion blur, and then anti-aliasing. The result is back in the target's colour.
     fn finish(&self, encoder: &mut CommandEncoder) {
-        let (color, spare) = (
-            &self.target.surfaces.color,
-            self.target.surfaces.spare.get_or_init(|| self.attachment(COLOR)),
-        );
+        let color = &self.target.surfaces.color;
+        let spare = self.target.surfaces.spare.get_or_init(|| self.attachment(COLOR));
         self.draw_screen(encoder, Program::Finish, &[color, &self.target.surfaces.depth], spare);
         if self.passes.anti_aliasing {
             self.draw_screen(encoder, Program::Smooth, &[spare], color);

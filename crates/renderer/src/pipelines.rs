@@ -83,7 +83,8 @@ impl Pipelines {
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let (shadow_map, fragment) = (texture(TextureSampleType::Depth), ShaderStages::FRAGMENT);
+        let shadow_map = texture(TextureSampleType::Depth);
+        let fragment = ShaderStages::FRAGMENT;
         let groups = [
             group(ShaderStages::VERTEX_FRAGMENT, &[uniform]),
             group(
@@ -229,8 +230,8 @@ struct Recipe {
 impl Recipe {
     fn of(program: Program) -> Self {
         let depth = |format, writes, bias| {
-            let (depth_write_enabled, depth_compare) =
-                (Some(writes), Some(CompareFunction::LessEqual));
+            let depth_write_enabled = Some(writes);
+            let depth_compare = Some(CompareFunction::LessEqual);
             Some(DepthStencilState {
                 format,
                 depth_write_enabled,

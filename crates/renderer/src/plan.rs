@@ -79,7 +79,8 @@ impl Renderer {
         let mut ground = self.scenery.chunks((&self.gpu.device, layout), area, |centre, radius| {
             camera.sees(centre, radius).is_some()
         });
-        let (mut props, mut shadows) = (Vec::new(), Vec::new());
+        let mut props = Vec::new();
+        let mut shadows = Vec::new();
         for prop in ground.iter().flat_map(|chunk| &chunk.props) {
             let (centre, radius) = prop.ball();
             if let Some(depth) = camera
@@ -153,7 +154,8 @@ impl Renderer {
         mut ground: Vec<Arc<Chunk>>,
         joins_raster: bool,
     ) -> Solids {
-        let (mut pretransformed, mut is_rasterised) = (Default::default(), false);
+        let mut pretransformed = Default::default();
+        let mut is_rasterised = false;
         if let Some(layout) = scene
             .layout
             .as_ref()
@@ -172,10 +174,8 @@ impl Renderer {
                 let [red, green, blue] = backdrop(scene).0;
                 self.rasteriser.clear(scene.camera.size, [red, green, blue, u8::MAX]);
             }
-            let (haze, rasteriser) = (
-                layout.zone().sky.horizon.to_vec3(),
-                (is_rasterised || joins_raster).then_some(&mut self.rasteriser),
-            );
+            let haze = layout.zone().sky.horizon.to_vec3();
+            let rasteriser = (is_rasterised || joins_raster).then_some(&mut self.rasteriser);
             let mut culler =
                 TriangleCuller::new(&scene.camera, haze, &mut self.streams, rasteriser);
             for (key, instance) in untextured {

@@ -22,7 +22,8 @@ pub(crate) struct Rasteriser {
 
 impl Rasteriser {
     pub(crate) fn clear(&mut self, size: Size, color: [u8; 4]) {
-        (self.width, self.height) = (size.width as usize, size.height as usize);
+        self.width = size.width as usize;
+        self.height = size.height as usize;
         self.colors.clear();
         self.colors.resize(size.pixels() as usize, u32::from_ne_bytes(color));
         self.depths.clear();
@@ -49,8 +50,10 @@ impl Rasteriser {
         if normal.z == 0.0 {
             return;
         }
-        let (depth_slope, color) = (-normal.xy() / normal.z, u32::from_ne_bytes(color));
-        let (width, height) = (self.width, self.height);
+        let depth_slope = -normal.xy() / normal.z;
+        let color = u32::from_ne_bytes(color);
+        let width = self.width;
+        let height = self.height;
         let fixed = |depth: f32| (depth * (1 << FRACTION) as f32) as i32;
         let step = fixed(depth_slope.x);
 

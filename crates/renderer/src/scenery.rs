@@ -197,10 +197,8 @@ impl Scenery {
             let oldest_kept = *uses.select_nth_unstable(KEPT_CHUNKS / 4).1;
             self.chunks.retain(|_, kept| kept.last_use > oldest_kept);
         }
-        let (first, last) = (
-            ((centre - reach) / CHUNK_METRES).floor().as_ivec2(),
-            ((centre + reach) / CHUNK_METRES).floor().as_ivec2(),
-        );
+        let first = ((centre - reach) / CHUNK_METRES).floor().as_ivec2();
+        let last = ((centre + reach) / CHUNK_METRES).floor().as_ivec2();
         let middle = |place: &IVec2| (place.as_vec2() + 0.5) * CHUNK_METRES;
         let places =
             (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));

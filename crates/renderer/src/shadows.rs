@@ -60,7 +60,8 @@ impl ShadowMap {
         // Moving by whole texels keeps shadows' edges from crawling.
         let texel = 2.0 * reach / self.view.texture().width() as f32;
         let middle = (view.transform_point3(centre) / texel).round() * texel;
-        let (min, max) = (middle - reach, middle + reach);
+        let min = middle - reach;
+        let max = middle + reach;
         self.matrix = rh::proj::directx::orthographic(
             min.x,
             max.x,

@@ -23,7 +23,8 @@ fn gradient(shapes: &mut Shapes, width: f32, rows: [(f32, Vec3); 2]) {
 
 /// For a model that is shown by itself.
 pub(crate) fn plain(camera: &Camera) -> Shapes {
-    let (mut shapes, size) = (Shapes::default(), camera.size.to_vec2());
+    let mut shapes = Shapes::default();
+    let size = camera.size.to_vec2();
     gradient(
         &mut shapes,
         size.x,
@@ -33,8 +34,11 @@ pub(crate) fn plain(camera: &Camera) -> Shapes {
 }
 
 pub(crate) fn above_horizon(camera: &Camera, sky: &Sky) -> Shapes {
-    let (mut shapes, size, focal) = (Shapes::default(), camera.size.to_vec2(), camera.focal_pixels);
-    let (zenith, haze) = (sky.zenith.to_vec3(), sky.horizon.to_vec3());
+    let mut shapes = Shapes::default();
+    let size = camera.size.to_vec2();
+    let focal = camera.focal_pixels;
+    let zenith = sky.zenith.to_vec3();
+    let haze = sky.horizon.to_vec3();
     let horizon = camera.horizon(camera.subject.y).0;
     // It reaches well below the horizon, for where the land dips.
     let foot = horizon + 0.2 * focal;
@@ -50,10 +54,8 @@ pub(crate) fn above_horizon(camera: &Camera, sky: &Sky) -> Shapes {
     for cloud in 0..CLOUDS {
         let roll = |purpose| scatter_hash(21, cloud, purpose);
         let Some(x) = column((cloud as f32 + roll(0)) / CLOUDS as f32) else { continue };
-        let (base, half) = (
-            Vec2::new(x, horizon - (0.1 + 0.12 * roll(1)) * focal),
-            Vec2::new(0.06 + 0.07 * roll(2), 0.03) * focal,
-        );
+        let base = Vec2::new(x, horizon - (0.1 + 0.12 * roll(1)) * focal);
+        let half = Vec2::new(0.06 + 0.07 * roll(2), 0.03) * focal;
         let outline =
             [(-1.0, 0.0), (-0.7, -0.5), (-0.15, -1.0), (0.35, -0.85), (0.8, -0.4), (1.0, 0.0)]
                 .map(|corner| base + half * Vec2::from(corner));

@@ -75,7 +75,8 @@ impl<'a> TriangleCuller<'a> {
         indices: &[Index],
         instance: &Instance,
     ) {
-        let (camera, turn) = (self.camera, Mat3::from_quat(Quat::from_array(instance.turn)));
+        let camera = self.camera;
+        let turn = Mat3::from_quat(Quat::from_array(instance.turn));
         let stretch = Vec3::new(1.0, instance.stature, 1.0) * instance.scale;
         let axes = [turn.x_axis, turn.y_axis, turn.z_axis].map(|axis| axis * stretch);
         let place = Mat4::from_cols(
@@ -84,11 +85,11 @@ impl<'a> TriangleCuller<'a> {
             axes[2].extend(0.0),
             instance.position.extend(1.0),
         );
-        let (matrix, droop) =
-            (camera.view_projection * place, camera.view_projection.y_axis * camera.bend);
+        let matrix = camera.view_projection * place;
+        let droop = camera.view_projection.y_axis * camera.bend;
         let ahead = Vec3::from(axes.map(|axis| axis.xz().dot(camera.forward)));
-        let (beyond_at_origin, size) =
-            (camera.ahead(instance.position) - BEND_START_METRES, camera.size.to_vec2());
+        let beyond_at_origin = camera.ahead(instance.position) - BEND_START_METRES;
+        let size = camera.size.to_vec2();
         self.corners.clear();
         self.corners.extend(vertices.iter().map(|vertex| {
             let beyond = (vertex.position.dot(ahead) + beyond_at_origin).max(0.0);
@@ -160,7 +161,8 @@ fn judge([a, b, c]: [&Corner; 3], size: Vec2) -> Option<bool> {
     if (b.pixel - a.pixel).perp_dot(c.pixel - a.pixel) <= 0.0 {
         return None;
     }
-    let (min, max) = (a.pixel.min(b.pixel).min(c.pixel), a.pixel.max(b.pixel).max(c.pixel));
+    let min = a.pixel.min(b.pixel).min(c.pixel);
+    let max = a.pixel.max(b.pixel).max(c.pixel);
     // The pixels' centres that lie before each of the two corners. Casting rounds down here.
     let centres_before = |corner: Vec2| (corner + 0.5).clamp(Vec2::ZERO, size).as_ivec2();
     centres_before(min - ROUNDING)
@@ -177,8 +179,8 @@ fn light(
     (haze, bent): (Vec3A, f32),
     flash: f32,
 ) -> [u8; 4] {
-    let (normal, color) =
-        (Vec4::from(vertex.normal.map(f32::from)) / 127.0, Vec4::from(vertex.color.map(f32::from)));
+    let normal = Vec4::from(vertex.normal.map(f32::from)) / 127.0;
+    let color = Vec4::from(vertex.color.map(f32::from));
     let light = Vec3A::new(0.56, 0.59, 0.68)
         + 0.1 * Vec3A::from_vec4(normal).dot(up)
         + Vec3A::new(0.52, 0.46, 0.33) * Vec3A::from_vec4(normal).dot(sun).max(0.0);

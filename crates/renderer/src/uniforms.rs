@@ -103,8 +103,8 @@ pub(crate) struct Uniforms {
 
 impl Uniforms {
     pub(crate) fn new(device: &Device, pipelines: &Pipelines) -> Self {
-        let (size, usage) =
-            (size_of::<FrameUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let size = size_of::<FrameUniform>() as u64;
+        let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         let buffer = device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size,

@@ -37,8 +37,8 @@ impl Arcade {
     pub fn at(&self, moment: Moment) -> Option<Board> {
         let past = self.boards.iter().position(|(tick, _)| moment.since(*tick) >= 0.0);
         let index = past.or(self.boards.len().checked_sub(1))?;
-        let ((then, mut board), (next, later)) =
-            (self.boards[index], self.boards[index.saturating_sub(1)]);
+        let (then, mut board) = self.boards[index];
+        let (next, later) = self.boards[index.saturating_sub(1)];
         let share = (moment.since(then) / next.since(then).max(1) as f32).clamp(0.0, 1.0);
         let advance = |piece: &mut Piece, later: Piece| {
             if piece.at.distance(later.at) < LEAP_TILES {

@@ -209,7 +209,8 @@ impl Avatar {
     /// Whether using `slot` at `now` can be expected to work.
     pub fn is_ready(&self, slot: u8, now: Moment) -> bool {
         const ROUND_TRIP_TICKS: f32 = 6.0;
-        let (hud, index) = (self.hud(), usize::from(slot));
+        let hud = self.hud();
+        let index = usize::from(slot);
         slot < hud.skills
             && hud.health > 0
             && !hud.stunned
@@ -254,8 +255,9 @@ impl Avatar {
     pub(crate) fn trail(&mut self, mirror: &Mirror) {
         if let Some(own) = mirror.get(self.attached.entity) {
             self.pending.clear();
-            (self.predicted, self.heading, self.action) =
-                (own.position(), Heading::default(), None);
+            self.predicted = own.position();
+            self.heading = Heading::default();
+            self.action = None;
         }
     }
 
@@ -307,7 +309,9 @@ impl Avatar {
                 self.action_delays.push(now.saturating_duration_since(made));
             }
         }
-        (self.applied, self.confirmed_at, self.speed) = (state.applied, tick, state.speed);
+        self.applied = state.applied;
+        self.confirmed_at = tick;
+        self.speed = state.speed;
         self.backlog_ticks =
             if state.backlog == 0 { 0 } else { self.backlog_ticks.saturating_add(state.backlog) };
         let step = |from, (intent, _): &(Intent, _)| {

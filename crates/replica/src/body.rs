@@ -48,7 +48,8 @@ impl Body {
             let sample = self.samples[passed.unwrap_or(3)];
             return Some((sample.position, sample.rotation));
         };
-        let (from, to) = (self.samples[index], self.samples[index - 1]);
+        let from = self.samples[index];
+        let to = self.samples[index - 1];
         let gap = to.tick.since(from.tick);
         let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
         let leapt = from.position.distance_squared(to.position) > LEAP_METRES.powi(2);
@@ -75,7 +76,9 @@ impl Body {
         if age > 0 {
             self.samples.copy_within(..3, 1);
         }
-        (self.samples[0], self.cell, self.gone) = (sample, cell, None);
+        self.samples[0] = sample;
+        self.cell = cell;
+        self.gone = None;
     }
 
     fn leave(&mut self, cell: Cell, tick: Tick) {

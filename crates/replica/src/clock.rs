@@ -41,12 +41,13 @@ impl Clock {
     pub(crate) fn observe(&mut self, tick: Tick, period: Duration, now: Instant) {
         let Ok(ticks @ 1..) = u32::try_from(tick.since(self.newest)) else { return };
         let expected = self.due + self.period * ticks;
-        let (late, early) =
-            (now.saturating_duration_since(expected), expected.saturating_duration_since(now));
+        let late = now.saturating_duration_since(expected);
+        let early = expected.saturating_duration_since(now);
         // Delay only ever adds, so an early arrival says more about the clock than a late one.
         self.due =
             if late.max(early) > self.period * 4 { now } else { expected + late / 16 - early / 4 };
-        (self.newest, self.period) = (tick, period.max(TICK));
+        self.newest = tick;
+        self.period = period.max(TICK);
     }
 
     pub(crate) fn moment(&self, now: Instant) -> Moment {

@@ -226,7 +226,8 @@ struct Pump {
 
 impl Pump {
     fn run(mut self, mut pilot: impl FnMut(&mut Replica, Instant)) {
-        let (mut batch, mut stopwatch) = (Batch::default(), Stopwatch::start());
+        let mut batch = Batch::default();
+        let mut stopwatch = Stopwatch::start();
         let mut publish_at = None;
         while !self.closed.is_cancelled() {
             let mut replica = self.shared.replica.lock();

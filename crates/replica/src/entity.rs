@@ -98,7 +98,8 @@ impl Entity {
         else {
             return (self.samples[3].position, self.samples[3].facing.radians());
         };
-        let (from, to) = (self.samples[index], self.samples[index.saturating_sub(1)]);
+        let from = self.samples[index];
+        let to = self.samples[index.saturating_sub(1)];
         let gap = to.tick.since(from.tick);
         let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
         let leapt = from.position.distance_squared(to.position) > LEAP_METRES.powi(2);
@@ -129,7 +130,8 @@ impl Entity {
         }
         self.samples[0] =
             Sample { tick, position: motion.spot.within(cell), facing: motion.facing };
-        (self.cell, self.gone) = (cell, None);
+        self.cell = cell;
+        self.gone = None;
         true
     }
 
@@ -140,20 +142,23 @@ impl Entity {
                 (0, 0) => self.died,
                 _ => None,
             };
-            (self.status, self.status_tick) = (status, tick);
+            self.status = status;
+            self.status_tick = tick;
         }
     }
 
     pub(crate) fn dress(&mut self, appearance: &Appearance, tick: Tick) {
         if tick.since(self.appearance_tick) >= 0 {
-            (self.appearance, self.appearance_tick) = (appearance.clone(), tick);
+            self.appearance = appearance.clone();
+            self.appearance_tick = tick;
         }
     }
 
     pub(crate) fn record(&mut self, effect: &Effect, tick: Tick) {
         let change = match effect.kind {
             EffectKind::Used { skill } => {
-                (self.used, self.target) = (Some((tick, skill)), effect.other);
+                self.used = Some((tick, skill));
+                self.target = effect.other;
                 return;
             }
             EffectKind::Hurt { amount } => -i32::from(amount),

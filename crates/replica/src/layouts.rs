@@ -27,7 +27,8 @@ impl Layouts {
         {
             return Ok(layout);
         }
-        let (pack, wanted) = (self.pack.clone(), spec.clone());
+        let pack = self.pack.clone();
+        let wanted = spec.clone();
         let built = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted));
         let built = built.await.map_err(io::Error::other)?;
         let layout = Arc::new(built.ok_or_else(|| Refusal::NoSuchZone(spec.name.clone()))?);

@@ -207,7 +207,8 @@ mod tests {
 
     #[test]
     fn a_snapshot_is_asked_for_again_when_the_clock_leaps_by_half_its_range() {
-        let (mut mirror, mut asked) = (Mirror::new(64.0), 0);
+        let mut mirror = Mirror::new(64.0);
+        let mut asked = 0;
         mirror.set_wanted(Cell { x: 0, z: 0 }, true);
 
         for tick in [0, 1, 1 << 31] {

@@ -55,8 +55,8 @@ pub(crate) fn deliver(lua: &Lua, definition: &Definition, pack: &Pack, cue: &Cue
         Cue::Fight { kind, monster, foes, ready, ticks }
             if let Some(hook) = definition.fights.get(kind) =>
         {
-            let (fight, foes) =
-                (lua.create_table()?, foes.iter().map(show).collect::<Result<Vec<_>>>()?);
+            let fight = lua.create_table()?;
+            let foes = foes.iter().map(show).collect::<Result<Vec<_>>>()?;
             let ready =
                 ready.iter().map(|skill| (pack.skills.ids()[usize::from(*skill)].as_str(), true));
             fight.raw_set("monster", show(monster)?)?;

@@ -89,10 +89,8 @@ impl Definition {
         }
         let mut definition = Self { line: table.raw_get("line")?, ..Self::default() };
         let functions: BTreeMap<_, Function> = section(&table, "functions", "functions")?;
-        let (names, listed) = (
-            Vec::from_iter(functions.keys().cloned()),
-            table.raw_get::<Option<Table>>("repeatable")?,
-        );
+        let names = Vec::from_iter(functions.keys().cloned());
+        let listed = table.raw_get::<Option<Table>>("repeatable")?;
         let listed =
             listed.iter().flat_map(|listed| listed.sequence_values::<String>()).take(ENTRIES);
         let repeatable: Vec<_> = listed

@@ -210,17 +210,16 @@ impl Running {
     }
 
     fn install(&mut self, instance: Option<Instance>) {
-        let (Runner { link: Link { bus, access, .. }, status, ensemble, jobs, .. }, none) =
-            (&self.runner, Definition::default());
+        let Runner { link: Link { bus, access, .. }, status, ensemble, jobs, .. } = &self.runner;
+        let none = Definition::default();
         let definition = instance.as_ref().map_or(&none, |instance| &instance.definition);
         let schedule = |(name, (period, _)): (&String, &(Duration, _))| {
             (bus.routine(name, *period), Instant::now())
         };
         self.routines = definition.routines.iter().map(schedule).collect();
-        let (functions, jobs) = (
-            definition.functions.iter().map(|(name, (_, repeatable))| (name.clone(), *repeatable)),
-            jobs.clone(),
-        );
+        let functions =
+            definition.functions.iter().map(|(name, (_, repeatable))| (name.clone(), *repeatable));
+        let jobs = jobs.clone();
         let name = self.runner.name.clone();
         bus.serve_by_name(functions.collect(), *access, move |function, arguments| {
             let (reply, answer) = oneshot::channel();
@@ -233,7 +232,8 @@ impl Running {
             }
         });
         let mut status = status.lock();
-        (status.is_running, status.hooks) = (instance.is_some(), definition.hooks());
+        status.is_running = instance.is_some();
+        status.hooks = definition.hooks();
         drop(status);
         ensemble.review_hooks();
         self.instance = instance;

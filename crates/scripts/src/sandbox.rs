@@ -55,8 +55,8 @@ impl Sandbox {
         // Luau would otherwise read `state.count` once, as it does `math.pi`.
         lua.set_compiler(mlua::chunk::Compiler::new().add_mutable_global("state"));
         lua.set_memory_limit(MEMORY_BYTES)?;
-        let (began, is_overdue) =
-            (Rc::new(Cell::new((Instant::now(), Duration::ZERO))), Rc::new(Cell::new(false)));
+        let began = Rc::new(Cell::new((Instant::now(), Duration::ZERO)));
+        let is_overdue = Rc::new(Cell::new(false));
         let watched = (began.clone(), is_overdue.clone());
         lua.set_interrupt(move |lua| {
             // The plain clock is far cheaper to read, and never behind the thread's.

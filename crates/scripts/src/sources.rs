@@ -67,9 +67,10 @@ pub(crate) fn of_pack(pack: &Pack) -> BTreeMap<String, Source> {
 /// A file that cannot be read just now is left out.
 pub(crate) fn of_folder(folder: &Path) -> io::Result<BTreeMap<String, Source>> {
     let script = |entry: std::fs::DirEntry| {
-        let (name, path) = (module_of(entry.file_name().to_str()?)?.to_owned(), entry.path());
-        let (file, mut bytes) =
-            (path.is_file().then(|| std::fs::File::open(&path))?.ok()?, Vec::new());
+        let name = module_of(entry.file_name().to_str()?)?.to_owned();
+        let path = entry.path();
+        let file = path.is_file().then(|| std::fs::File::open(&path))?.ok()?;
+        let mut bytes = Vec::new();
         file.take(2 * FILE_BYTES as u64 + 4).read_to_end(&mut bytes).ok()?;
         Some((
             name,

@@ -44,7 +44,8 @@ impl Store {
         let (duplicated_items, missing_items) = faults.ok_or(StoreError::Unreadable)?;
         // An edited purse may hold so much that the database would overflow in adding it up.
         let sum = |amounts: Vec<u64>| amounts.into_iter().fold(0, u64::saturating_add);
-        let (gold, gold_unaccounted) = (sum(purses), sum(errors));
+        let gold = sum(purses);
+        let gold_unaccounted = sum(errors);
         let ok = (duplicated_items, missing_items, gold_unaccounted) == (0, 0, 0);
         Ok(Audit { ok, items, duplicated_items, missing_items, gold, gold_unaccounted, trades })
     }

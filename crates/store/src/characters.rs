@@ -37,7 +37,8 @@ pub struct Owned {
 
 impl Owned {
     fn new(account: AccountId, name: &str, class: &str, tester: bool) -> Self {
-        let (name, class) = (name.to_owned(), class.to_owned());
+        let name = name.to_owned();
+        let class = class.to_owned();
         Self { id: CharacterId::random(), account, name, class, tester, experience: 0 }
     }
 }
@@ -63,7 +64,8 @@ impl Store {
     pub async fn create(&self, characters: Vec<NewCharacter>) -> Result<Vec<Owned>, StoreError> {
         let mut accounts = Batch::new("id, tester, created_at, seen_at", []);
         let mut tokens = Batch::new("hash TEXT, account_id, ordinal", []);
-        let (mut created, time) = (Vec::new(), now());
+        let mut created = Vec::new();
+        let time = now();
         for NewCharacter { name, class, token, tester } in &characters {
             let account = AccountId(random_id());
             accounts.push(row![account, *tester, time, time]);
@@ -76,7 +78,8 @@ impl Store {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         accounts.insert_into("accounts").run(&mut transaction).await?;
         tokens.insert_into("tokens").run(&mut transaction).await?;
-        let (mut waiting, mut digits) = (created.clone(), 1);
+        let mut waiting = created.clone();
+        let mut digits = 1;
         while !waiting.is_empty() {
             let inserted = insert(&waiting, 1, &mut transaction).await?;
             let refused: HashSet<_> = waiting

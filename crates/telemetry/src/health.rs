@@ -47,7 +47,8 @@ pub struct Telemetry {
 
 impl Default for Telemetry {
     fn default() -> Self {
-        let (cpu_seconds, memory_bytes) = (Counter::default(), Gauge::default());
+        let cpu_seconds = Counter::default();
+        let memory_bytes = Gauge::default();
         let mut registry = Registry::default();
         registry.register("process_cpu_seconds", "Processor time used", cpu_seconds.clone());
         registry.register("process_resident_memory_bytes", "Memory in use", memory_bytes.clone());

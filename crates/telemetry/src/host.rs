@@ -28,7 +28,8 @@ impl IdleCores {
 
     /// `None` until the second reading, and where the kernel does not say.
     pub fn read(&mut self) -> Option<f32> {
-        let (now, idle) = (Instant::now(), idle_seconds()?);
+        let now = Instant::now();
+        let idle = idle_seconds()?;
         let (then, idle_then) = self.last.replace((now, idle))?;
         let seconds = now.duration_since(then).as_secs_f32().max(1e-3);
         let cores = (idle - idle_then) as f32 / seconds;

@@ -83,7 +83,8 @@ impl Game {
                 *self = Self { score, level, lives, food, pace, ..self.lined_up(maze) }
             }
             Phase::Cleared => {
-                let (level, pace) = (level.saturating_add(1), pace + (TOP_PACE - pace) / 10.0);
+                let level = level.saturating_add(1);
+                let pace = pace + (TOP_PACE - pace) / 10.0;
                 *self = Self { score, level, lives, pace, ..self.lined_up(maze) };
             }
         }
@@ -116,7 +117,9 @@ impl Game {
     }
 
     fn begin(&mut self, phase: Phase) {
-        (self.phase, self.phase_ticks, self.runner.velocity) = (phase, 0, Vec2::ZERO);
+        self.phase = phase;
+        self.phase_ticks = 0;
+        self.runner.velocity = Vec2::ZERO;
     }
 
     fn play(&mut self, maze: &Maze, dice: &mut fastrand::Rng) {
@@ -138,8 +141,8 @@ impl Game {
                 Mood::Dangerous => is_caught = true,
                 Mood::Frightened => {
                     let points = u32::from(rules.points.ghost) << self.catches;
-                    (self.score, self.catches) =
-                        (self.score.saturating_add(points), self.catches + 1);
+                    self.score = self.score.saturating_add(points);
+                    self.catches = self.catches + 1;
                     ghost.mood = Mood::Beaten;
                 }
                 Mood::Beaten => {}
@@ -169,7 +172,8 @@ impl Game {
         }
         let mut points = rules.points.biscuit;
         if plan.energizers.contains(tile) {
-            (points, self.catches) = (rules.points.energizer, 0);
+            points = rules.points.energizer;
+            self.catches = 0;
             self.fright_ticks = (f32::from(ticks_in(rules.fright)) / self.pace).ceil() as u16;
             self.change_moods(Mood::Dangerous, Mood::Frightened);
         }

@@ -94,7 +94,8 @@ impl Ghost {
     /// `speed` is that of a dangerous ghost, in tiles a second.
     pub(super) fn step(&mut self, plan: &Plan, hunt: Hunt, speed: f32, dice: &mut fastrand::Rng) {
         if self.mood == Mood::Beaten && self.tile == plan.gate {
-            (self.depth, self.along) = (self.depth + FLOAT, 0.0);
+            self.depth = self.depth + FLOAT;
+            self.along = 0.0;
             if self.depth >= 1.0 {
                 *self = Self {
                     depth: 1.0,
@@ -109,8 +110,8 @@ impl Ghost {
         } else {
             self.along += speed * [1.0, 0.55, 1.8][self.mood as usize] * TICK_SECONDS;
             if self.along >= 1.0 {
-                (self.tile, self.along) =
-                    (plan.wrapped(self.tile + self.way.step()), self.along - 1.0);
+                self.tile = plan.wrapped(self.tile + self.way.step());
+                self.along = self.along - 1.0;
                 self.way = self.choose(plan, hunt, dice);
             }
         }
@@ -118,10 +119,8 @@ impl Ghost {
 
     /// Never back. A plan has no dead ends, so there is always another way.
     pub(super) fn choose(&self, plan: &Plan, hunt: Hunt, dice: &mut fastrand::Rng) -> Way {
-        let (onwards, target) = (
-            plan.exits(self.tile).filter(|(way, _)| *way != self.way.back()),
-            self.temper.target(self.tile, hunt, plan),
-        );
+        let onwards = plan.exits(self.tile).filter(|(way, _)| *way != self.way.back());
+        let target = self.temper.target(self.tile, hunt, plan);
         let cost = |(way, next): &(Way, IVec2)| match self.mood {
             Mood::Dangerous => (self.tile + way.step()).distance_squared(target),
             Mood::Frightened => dice.i32(..),

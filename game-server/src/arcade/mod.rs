@@ -42,7 +42,8 @@ pub(crate) struct Court {
 impl Court {
     /// `None` for a zone without a maze.
     pub(crate) fn new(layout: &Layout) -> Option<Self> {
-        let (plan, origin) = (&layout.zone().maze.as_ref()?.plan, *layout.courts.first()?);
+        let plan = &layout.zone().maze.as_ref()?.plan;
+        let origin = *layout.courts.first()?;
         let blocks = [&plan.walls, &plan.doors].into_iter().flat_map(Plan::blocks);
         let solids = blocks.map(|block| {
             let half = raised(block.size() / 2.0, 1.0);
@@ -82,7 +83,8 @@ pub(crate) fn drive(mut court: ResMut<Court>, mut games: Query<(&Id, &Game, &mut
     let Court { origin, bodies, changes } = &mut *court;
     let mut earlier = std::mem::take(bodies);
     for (id, game, mut body) in &mut games {
-        let (runner, id) = (&game.runner, body_of(id, game));
+        let runner = &game.runner;
+        let id = body_of(id, game);
         *body =
             Body { position: *origin + runner.at, facing: Facing::towards(runner.way.direction()) };
         if earlier.extract_if(.., |known| *known == id).count() == 0 {

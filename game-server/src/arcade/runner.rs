@@ -60,15 +60,18 @@ impl Runner {
     }
 
     pub(super) fn steer(&mut self, plan: &Plan, speed: f32) {
-        let (tile, (wish, _)) = (self.tile(), self.wish);
+        let tile = self.tile();
+        let (wish, _) = self.wish;
         let is_wished = |way: Way| wish.dot(way.direction()) > 0.6 * wish.abs().max_element();
         // With two keys down it would otherwise turn to and fro in one crossing.
         let has_just_turned = self.lane == tile && is_wished(self.way);
         let turn = plan.exits(tile).find(|(way, _)| *way != self.way && is_wished(*way));
         if let Some((way, _)) = turn.filter(|_| !has_just_turned) {
-            (self.way, self.lane) = (way, tile);
+            self.way = way;
+            self.lane = tile;
         }
-        let (ahead, across) = (self.way.direction(), self.way.direction().perp());
+        let ahead = self.way.direction();
+        let across = self.way.direction().perp();
         let short_of = |tile: IVec2| (tile.as_vec2() + 0.5 - self.at) / TICK_SECONDS;
         let onwards = match plan.neighbour(tile, self.way) {
             Some(_) => speed,

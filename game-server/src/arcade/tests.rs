@@ -30,7 +30,9 @@ fn target(temper: Temper, at: IVec2, hunt: Hunt) -> IVec2 {
 
 fn ghost(temper: Temper, tile: IVec2, way: Way) -> Ghost {
     let mut ghost = Ghost::new(Temper::Hunter, &maze().plan);
-    (ghost.temper, ghost.tile, ghost.way) = (temper, tile, way);
+    ghost.temper = temper;
+    ghost.tile = tile;
+    ghost.way = way;
     ghost
 }
 
@@ -63,7 +65,8 @@ impl Play {
 
     /// Brings one ghost to the runner, and returns the points that it gave.
     fn meet(&mut self, number: usize) -> u32 {
-        let (before, tile) = (self.0.score, self.0.runner.tile());
+        let before = self.0.score;
+        let tile = self.0.runner.tile();
         let way = maze().plan.exits(tile).next().unwrap().0;
         let mood = self.0.ghosts[number].mood;
         self.0.ghosts[number] = ghost(Temper::ALL[number], tile, way);
@@ -114,8 +117,8 @@ fn scattering_ghosts_each_aim_at_a_corner_of_their_own() {
 #[test]
 fn a_ghost_takes_the_nearest_way_but_never_back_and_of_equals_goes_up() {
     // A crossing of four ways, entered from the left.
-    let (hunter, dice) =
-        (ghost(Temper::Hunter, ivec2(9, 23), Way::Right), &mut fastrand::Rng::with_seed(1));
+    let hunter = ghost(Temper::Hunter, ivec2(9, 23), Way::Right);
+    let dice = &mut fastrand::Rng::with_seed(1);
     let mut choice = |runner| hunter.choose(&maze().plan, chasing(runner, Way::Up), dice);
 
     assert_eq!(choice(ivec2(20, 23)), Way::Right);
@@ -125,7 +128,8 @@ fn a_ghost_takes_the_nearest_way_but_never_back_and_of_equals_goes_up() {
 
 #[test]
 fn in_any_mood_a_ghost_keeps_to_the_corridors_and_a_caught_one_gets_home_from_anywhere() {
-    let (plan, dice) = (&maze().plan, &mut fastrand::Rng::with_seed(2));
+    let plan = &maze().plan;
+    let dice = &mut fastrand::Rng::with_seed(2);
     for (tile, mood) in plan.corridors.iter().flat_map(|tile| Mood::ALL.map(|mood| (tile, mood))) {
         let mut ghost = ghost(Temper::Flanker, tile, plan.exits(tile).next().unwrap().0);
         ghost.mood = mood;
@@ -151,7 +155,8 @@ fn ghosts_scatter_for_seven_seconds_and_chase_for_twenty_not_counting_a_fright()
         }
         play.0.is_scattering(&maze().rules)
     };
-    let (plain, energizer) = (ivec2(1, 1), ivec2(1, 3));
+    let plain = ivec2(1, 1);
+    let energizer = ivec2(1, 3);
 
     assert!(is_scattering_after(6.8, plain));
     assert!(is_scattering_after(7.0, energizer));
@@ -208,7 +213,8 @@ fn the_third_catch_ends_the_game_and_what_was_eaten_stays_eaten_until_then() {
 
 #[test]
 fn the_last_biscuit_begins_a_faster_level() {
-    let (mut play, mut speeds) = (Play::new(), Vec::new());
+    let mut play = Play::new();
+    let mut speeds = Vec::new();
     for level in 1..=20 {
         assert_eq!((play.0.level, play.0.food), (level, maze().plan.food));
         play.wait(1);
@@ -222,7 +228,8 @@ fn the_last_biscuit_begins_a_faster_level() {
 
 #[test]
 fn the_runner_goes_on_until_a_wall_and_takes_a_held_turn_at_the_first_opening() {
-    let (mut alone, mut held) = (Play::new(), Play::new());
+    let mut alone = Play::new();
+    let mut held = Play::new();
 
     alone.run(Vec2::ZERO, 40);
     held.run(Vec2::NEG_Y, 40);

@@ -26,7 +26,8 @@ impl Buckets {
 
     /// All whose centres are within `radius` of `centre` along the ground, and some beyond.
     pub(super) fn around(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = usize> {
-        let (min, max) = (bucket_of(centre - radius), bucket_of(centre + radius));
+        let min = bucket_of(centre - radius);
+        let max = bucket_of(centre + radius);
         let square =
             (min.y..=max.y).flat_map(move |z| (min.x..=max.x).map(move |x| IVec2::new(x, z)));
         square.filter_map(move |bucket| self.0.get(&bucket)).flatten().copied()

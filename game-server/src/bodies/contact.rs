@@ -49,7 +49,8 @@ pub(crate) fn touch(
     let mut used = Vec::new();
     for (&Id(id), body, nature, health, deeds) in &characters {
         if health.is_alive() && bodies.approach(body.position, nature.radius) {
-            let (feet, radius) = (raised(body.position, 0.0), nature.radius);
+            let feet = raised(body.position, 0.0);
+            let radius = nature.radius;
             let height = CHARACTER_METRES.max(radius * 2.5);
             bodies.changes.pushers.push(Pusher { id, feet, radius, height });
         }
@@ -138,7 +139,8 @@ impl Bodies {
 
     /// Physics throws the bodies and any new pieces, so a blast is one push however many it moves.
     fn blast(&mut self, origin: Vec2, radius: f32, force: f32) {
-        let (centre, radius) = (raised(origin, 0.0), (radius * SHOCK).max(NEAR_METRES));
+        let centre = raised(origin, 0.0);
+        let radius = (radius * SHOCK).max(NEAR_METRES);
         let near = self.near(origin, radius);
         for &(index, at, _) in &near {
             self.hold(index);
@@ -160,7 +162,9 @@ impl Bodies {
         let kind = self.kind(index);
         let breaks = kind.breaks.as_ref().is_some_and(|breaks| force >= breaks.force);
         let Some(pose) = self.poses[index].filter(|_| breaks) else { return false };
-        let (pieces, height, turn) = (kind.pieces(), kind.size().y, pose.rotation());
+        let pieces = kind.pieces();
+        let height = kind.size().y;
+        let turn = pose.rotation();
         let stack = self.yard.berths[index].stack;
         self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].returns));
         self.remove(index);

@@ -103,7 +103,8 @@ impl Bodies {
 
     /// Whether a body has sunk in a pond, or got to where it cannot be followed.
     fn is_lost(&self, index: usize, centre: Vec3) -> bool {
-        let (place, stack) = (centre.xz(), &self.yard.stacks[self.yard.berths[index].stack]);
+        let place = centre.xz();
+        let stack = &self.yard.stacks[self.yard.berths[index].stack];
         let is_wet = |(at, radius): (Vec2, f32)| place.distance(at) < radius;
         !HEIGHT_METRES.contains(&centre.y)
             || place.min_element() < 0.0

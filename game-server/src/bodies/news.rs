@@ -37,7 +37,8 @@ impl Bodies {
         let News { told, marked, is_marked } = &mut self.news;
         for index in marked.drain(..) {
             is_marked[index] = false;
-            let (id, now) = (BodyId(index as u32), self.poses[index].map(Lie::of));
+            let id = BodyId(index as u32);
+            let now = self.poses[index].map(Lie::of);
             let before = std::mem::replace(&mut told[index], now);
             if let Some((old, _)) = before.filter(|(old, _)| now.is_none_or(|(new, _)| new != *old))
             {

@@ -64,7 +64,8 @@ pub(crate) fn pulse_areas(
             |victim, at| sweep.consider(victim, at),
         );
         sweep.strike();
-        (area.wait_ticks, area.pulses_left, area.has_struck) =
-            (ticks_in(every) - 1, area.pulses_left - 1, true);
+        area.wait_ticks = ticks_in(every) - 1;
+        area.pulses_left = area.pulses_left - 1;
+        area.has_struck = true;
     }
 }

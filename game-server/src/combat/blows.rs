@@ -75,7 +75,8 @@ impl Sweep<'_> {
         }
         // The order in which a tree finds its points depends on the processor's instructions.
         candidates.sort_unstable_by_key(|(_, id, _)| *id);
-        let (source, skill) = (self.source, self.skill);
+        let source = self.source;
+        let skill = self.skill;
         struck.extend(candidates.iter().map(|&(.., victim)| Blow {
             source,
             skill,
@@ -161,7 +162,8 @@ pub(crate) fn land_blows(
             mind.provoke(blow.source, f32::from(damage) * skill.threat);
         }
         if !health.is_alive() {
-            (*afflictions, health.combat_ticks) = (Afflictions::default(), 0);
+            *afflictions = Afflictions::default();
+            health.combat_ticks = 0;
             let player = |id| {
                 index.get(id).filter(|presence| presence.is_player).map(|presence| presence.entity)
             };
@@ -182,7 +184,8 @@ pub(crate) fn land_blows(
 
 /// An amount after its giver's might and its taker's armor. No armor stops a blow altogether.
 fn scaled(amount: u16, might: u16, armor: u16) -> u16 {
-    let (more, less) = (100 + u64::from(might), 100 + u64::from(armor));
+    let more = 100 + u64::from(might);
+    let less = 100 + u64::from(armor);
     let rounded = (u64::from(amount) * more + less / 2) / less;
     rounded.clamp(amount.min(1).into(), u16::MAX.into()) as u16
 }
@@ -201,7 +204,8 @@ fn afflict(afflictions: &mut Afflictions, nature: &Nature, skill: &Skill, blow: 
         return;
     }
     if let Some(slow) = skill.slow {
-        (afflictions.slow_ticks, afflictions.slow_to) = (ticks_in(slow.lasts), slow.to);
+        afflictions.slow_ticks = ticks_in(slow.lasts);
+        afflictions.slow_to = slow.to;
     }
     if !skill.stun.is_zero() {
         afflictions.stun_ticks = afflictions.stun_ticks.max(ticks_in(skill.stun));

@@ -39,7 +39,8 @@ pub(crate) fn strike(
 
 pub(crate) fn blast(world: &mut World, source: EntityId, skill: u8, position: Vec2) -> Option<()> {
     let has_room = world.query::<&Area>().iter(world).len() < AREAS;
-    let (setting, caster) = (world.resource::<Setting>(), world.resource::<Index>().get(source)?);
+    let setting = world.resource::<Setting>();
+    let caster = world.resource::<Index>().get(source)?;
     let Shape::Circle { delay, pulses, .. } =
         setting.pack().skills.items().get(usize::from(skill))?.shape
     else {

@@ -66,7 +66,8 @@ impl Hall {
         text: &str,
         listeners: Vec<CharacterId>,
     ) -> Result<(), Refusal> {
-        let (person, text) = (&mut self.people[speaker], inert_line(text, CHAT_CHARACTERS));
+        let person = &mut self.people[speaker];
+        let text = inert_line(text, CHAT_CHARACTERS);
         if text.is_empty() {
             return Err(Refusal::Empty);
         }

@@ -94,7 +94,8 @@ impl Hall {
         name: &str,
     ) -> Result<(), Refusal> {
         let party = self.people[leader].party.ok_or(Refusal::NoParty)?;
-        let (members, key) = (self.parties.members(Some(party)), Name::key_of(name));
+        let members = self.parties.members(Some(party));
+        let key = Name::key_of(name);
         if members.first() != Some(&leader) {
             return Err(Refusal::NotPartyLeader);
         }

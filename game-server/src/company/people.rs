@@ -78,13 +78,17 @@ impl People {
     pub(super) fn arrive(&mut self, character: CharacterId, name: String, world: EngineId) {
         self.by_name.insert(Name::key_of(&name), character);
         let person = self.by_character.entry(character).or_default();
-        (person.name, person.world, person.left) = (name, Some(world), None);
+        person.name = name;
+        person.world = Some(world);
+        person.left = None;
     }
 
     pub(super) fn depart(&mut self, character: CharacterId, now: Duration) {
         let person = &mut self[character];
-        (person.world, person.left) = (None, Some(now));
-        (person.waits_until, person.waiting) = (None, Vec::new());
+        person.world = None;
+        person.left = Some(now);
+        person.waits_until = None;
+        person.waiting = Vec::new();
         self.departed.push_back((now, character));
     }
 

@@ -161,9 +161,13 @@ impl Hall {
     fn note_standing(&mut self, character: CharacterId, standing: Option<Standing>) {
         let Some(person) = self.people.get_mut(character) else { return };
         let Standing { mute, ignored, guild } = standing.unwrap_or_default();
-        let (earlier_guild, has_other_mute) = (person.guild, person.mute != mute);
+        let earlier_guild = person.guild;
+        let has_other_mute = person.mute != mute;
         let has_changed = person.guild != guild || person.ignored != ignored;
-        (person.is_known, person.mute, person.ignored, person.guild) = (true, mute, ignored, guild);
+        person.is_known = true;
+        person.mute = mute;
+        person.ignored = ignored;
+        person.guild = guild;
         self.revise_contact_rules(character);
         if has_changed {
             self.show_company(character);

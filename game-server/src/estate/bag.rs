@@ -129,7 +129,8 @@ impl Estate {
 
     /// Follows [`Estate::check_bag`].
     pub(crate) fn part_with(&mut self, stack: Stack, reason: Reason, pack: &Pack) -> Vec<ItemId> {
-        let (ids, kind) = (self.unpack(stack), kind(stack.item, pack));
+        let ids = self.unpack(stack);
+        let kind = kind(stack.item, pack);
         ids.iter().for_each(|id| self.note(reason, Change::Loss(*id, kind.clone())));
         ids
     }

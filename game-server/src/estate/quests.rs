@@ -67,7 +67,8 @@ impl Estate {
         for QuestProgress { quest, counts } in &mut self.quests {
             for (objective, count) in pack.quests[*quest].objectives.iter().zip(counts) {
                 if *count < objective.count && serves(&objective.task) {
-                    (*count, has_advanced) = (*count + 1, true);
+                    *count = *count + 1;
+                    has_advanced = true;
                 }
             }
         }
@@ -90,7 +91,8 @@ impl Estate {
         pack: &Pack,
         mint: &mut Mint,
     ) -> Result<(), Notice> {
-        let (place, written) = (self.place_in_log(quest)?, &pack.quests[quest]);
+        let place = self.place_in_log(quest)?;
+        let written = &pack.quests[quest];
         if !written.is_met(&self.with_collected(&self.quests[place], pack)) {
             return Err(Notice::QuestNotDone);
         }

@@ -157,7 +157,8 @@ pub(crate) fn think(
         if !health.is_alive() || afflictions.stun_ticks > 0 {
             continue;
         }
-        let (monster, position) = (&setting.pack().monsters[mind.kind], body.position);
+        let monster = &setting.pack().monsters[mind.kind];
+        let position = body.position;
         let mut steer = |goal| route.steer((entity, id), position, goal, &setting, &mut pathfinder);
         mind.fight_ticks = if matches!(mind.mood, Mood::Chasing { .. }) {
             mind.fight_ticks.saturating_add(1)
@@ -186,8 +187,8 @@ pub(crate) fn think(
                     && position.distance_squared(mind.home) <= monster.leash.powi(2);
                 let exposed = |foe| index.get(foe).filter(|foe| !foe.is_sheltered);
                 let Some(foe) = mind.threat.target(exposed).filter(|_| willing) else {
-                    (mind.mood, mind.threat) =
-                        (Mood::Retreating { ticks: RETREAT_TICKS }, Threat::default());
+                    mind.mood = Mood::Retreating { ticks: RETREAT_TICKS };
+                    mind.threat = Threat::default();
                     *afflictions = Afflictions::default();
                     continue;
                 };

@@ -32,8 +32,11 @@ pub(crate) fn populate(world: &mut World) {
 
 /// `None` when the zone is full.
 fn spawn(world: &mut World, mind: Mind) -> Option<()> {
-    let (layout, Mind { kind, home, .. }) = (world.resource::<Setting>().layout.clone(), &mind);
-    let (kind, home, id) = (*kind, *home, world.resource_mut::<Roster>().enrol()?);
+    let layout = world.resource::<Setting>().layout.clone();
+    let Mind { kind, home, .. } = &mind;
+    let kind = *kind;
+    let home = *home;
+    let id = world.resource_mut::<Roster>().enrol()?;
     let monster = &layout.pack().monsters[kind];
     let facing = Facing(world.resource_mut::<Dice>().0.u8(..));
     world.spawn((

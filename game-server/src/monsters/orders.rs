@@ -17,10 +17,8 @@ pub(crate) fn direct(
     cast: Option<(u8, Option<EntityId>)>,
     goal: Option<Vec2>,
 ) -> Option<()> {
-    let (layout, entity) = (
-        world.resource::<Setting>().layout.clone(),
-        world.resource::<Index>().get(monster)?.entity,
-    );
+    let layout = world.resource::<Setting>().layout.clone();
+    let entity = world.resource::<Index>().get(monster)?.entity;
     let mut mind = world.get_mut::<Mind>(entity).filter(|mind| mind.fight_ticks > 0)?;
     if let Some((skill, target)) = cast {
         let slot = layout.pack().monsters[mind.kind]

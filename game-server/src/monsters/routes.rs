@@ -51,7 +51,8 @@ impl Route {
                 self.goal = None;
                 self.waypoints.clear();
             } else if stale && pathfinder.waiting.len() < WAITING_SEARCHES {
-                (self.goal, self.searching) = (Some(goal), true);
+                self.goal = Some(goal);
+                self.searching = true;
                 pathfinder.waiting.push_back(entity);
             }
         }

@@ -51,7 +51,8 @@ impl Realm {
             self.sessions.at(seat).and_then(|(character, ..)| self.sessions.touch(character));
         let Some(session) = session.filter(|session| id > session.last_command) else { return };
         session.last_command = id;
-        let (character, allowed) = (session.character, session.allowance.spend(self.tick));
+        let character = session.character;
+        let allowed = session.allowance.spend(self.tick);
         let outcome = allowed.and_then(|()| self.carry_out(character, command));
         self.refuse(character, outcome);
     }
@@ -65,7 +66,8 @@ impl Realm {
 
     fn carry_out(&mut self, character: CharacterId, command: &Command) -> Result<(), Notice> {
         let session = self.sessions.get_mut(character).ok_or(Notice::Unknown)?;
-        let (pack, zone) = (&*self.pack, &mut self.zones[session.zone]);
+        let pack = &*self.pack;
+        let zone = &mut self.zones[session.zone];
         let health = *session.part::<Health>(zone);
         match command {
             Command::Company(request) => self.ask(character, request),
@@ -99,7 +101,8 @@ impl Realm {
             Command::Buy { villager, lot }
             | Command::Sell { villager, lot }
             | Command::BuyBack { villager, lot } => {
-                let (vendor, stack) = (find(&pack.villagers, villager)?, stack_of(lot, pack)?);
+                let vendor = find(&pack.villagers, villager)?;
+                let stack = stack_of(lot, pack)?;
                 session.talk(vendor, zone)?;
                 self.saving.check_transfer()?;
                 let vendor = &pack.villagers[vendor];
@@ -135,7 +138,8 @@ impl Realm {
 impl Session {
     /// Any dealing with a villager counts as talking to them.
     fn talk(&mut self, villager: u16, zone: &Zone) -> Result<(), Notice> {
-        let (layout, position) = (zone.layout(), self.position(zone));
+        let layout = zone.layout();
+        let position = self.position(zone);
         let is_in_reach = layout.villagers.iter().any(|post| {
             post.villager == villager
                 && post.at.distance(position) <= TALK_METRES + TALK_MARGIN_METRES
@@ -150,7 +154,8 @@ impl Session {
     }
 
     fn drink(&mut self, item: u16, zone: &mut Zone, tick: Tick) -> Result<(), Notice> {
-        let (pack, health) = (zone.layout().pack().clone(), self.part::<Health>(zone));
+        let pack = zone.layout().pack().clone();
+        let health = self.part::<Health>(zone);
         match pack.items[item].heals {
             0 => Err(Notice::Unsuitable),
             _ if self.potion_ticks(tick) > 0 => Err(Notice::PotionNotReady),

@@ -63,8 +63,8 @@ impl Realm {
     pub(super) fn ask(&mut self, character: CharacterId, request: &Request) {
         let Some(session) = self.sessions.get(character) else { return };
         let zone = &mut self.zones[session.zone];
-        let (speaker, mut players) =
-            (session.position(zone), zone.world.query::<(&Player, &Body)>());
+        let speaker = session.position(zone);
+        let mut players = zone.world.query::<(&Player, &Body)>();
         let mut within = |metres: f32| {
             let near = players
                 .iter(&zone.world)

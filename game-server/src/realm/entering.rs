@@ -140,7 +140,8 @@ impl Realm {
         };
         let no_zone = || Refusal::NoSuchZone(zone_id.0.to_string());
         let zone = self.zones.get_mut(zone_id).ok_or_else(no_zone)?;
-        let (alive, layout) = (saved.filter(|saved| saved.health > 0), zone.layout());
+        let alive = saved.filter(|saved| saved.health > 0);
+        let layout = zone.layout();
         let place = alive.filter(|saved| {
             keeps_place
                 && saved.zone == layout.spec().name

@@ -138,7 +138,8 @@ impl Realm {
     pub(crate) fn statuses(&mut self, rest: &ZoneStatus) -> Vec<ZoneStatus> {
         const SHOWN_PLAYERS: usize = 1000;
         let status = |(id, zone): (ZoneId, &mut crate::zone::Zone)| {
-            let (mut regions, mut positions) = (BTreeMap::new(), Vec::new());
+            let mut regions = BTreeMap::new();
+            let mut positions = Vec::new();
             let mut characters = zone.world.query::<(&Body, &characters::Nature)>();
             for (body, nature) in characters.iter(&zone.world) {
                 let cell = (body.position / REGION_METRES).to_array().map(|along| along as u16);

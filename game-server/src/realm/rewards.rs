@@ -40,8 +40,10 @@ impl Realm {
     }
 
     fn share(&mut self, killer: CharacterId, slain: u8) {
-        let (pack, sharers) = (self.pack.clone(), self.sharers(killer));
-        let (monster, count) = (&pack.monsters[slain], sharers.len() as u64);
+        let pack = self.pack.clone();
+        let sharers = self.sharers(killer);
+        let monster = &pack.monsters[slain];
+        let count = sharers.len() as u64;
         let loot = monster.loot.as_ref().map(|loot| &pack.loot[loot]);
         let experience = u64::from(monster.experience) * (100 + COMPANION_PERCENT * (count - 1));
         let gold = loot.map_or(0, |loot| u64::from(self.dice.u32(loot.gold[0]..=loot.gold[1])));

@@ -73,7 +73,8 @@ impl Session {
 
     /// The HUD as it stands. A notice is in one HUD only.
     pub(super) fn hud(&mut self, zone: &Zone, tick: Tick) -> Hud {
-        let (health, afflictions) = (self.part::<Health>(zone), self.part::<Afflictions>(zone));
+        let health = self.part::<Health>(zone);
+        let afflictions = self.part::<Afflictions>(zone);
         let respawn =
             || ticks_in(zone.layout().pack().rules.respawn).saturating_sub(health.dead_ticks);
         Hud {

@@ -56,8 +56,8 @@ impl Sessions {
     }
 
     pub(super) fn insert(&mut self, session: Session) {
-        let (character, place) =
-            (session.character, (session.character, session.zone, session.entity));
+        let character = session.character;
+        let place = (session.character, session.zone, session.entity);
         self.by_seat.extend(session.seat.map(|seat| (seat, place)));
         self.by_name.insert(Name::key_of(&session.name), character);
         self.by_character.insert(character, Box::new(session));

@@ -99,7 +99,8 @@ impl Realm {
     ) -> Result<(), Refusal> {
         let old = self.sessions.get(character).filter(|session| session.is_travelling);
         let old = old.ok_or(Refusal::NoSuchCharacter)?;
-        let (id, seat) = (old.id, old.seat);
+        let id = old.id;
+        let seat = old.seat;
         let controller = old.part::<Controller>(&self.zones[old.zone]).clone();
         let admitted =
             claimed.ok_or(Refusal::NoSuchCharacter).and_then(|claimed| match claimed.banned {
@@ -129,7 +130,8 @@ impl Realm {
         character: CharacterId,
         saved: Option<&str>,
     ) -> Option<(ZoneId, bool)> {
-        let (start, traveller) = (self.pack.rules.start_zone.index(), self.traveller(character));
+        let start = self.pack.rules.start_zone.index();
+        let traveller = self.traveller(character);
         let zone = self.saved_zone(saved);
         let is_new_dungeon = self.pack.zones.items()[zone].instanced
             && self.zones.choose(zone, &traveller).is_none();

@@ -166,8 +166,8 @@ impl Zones {
     ///
     /// Joining a companion comes before a zone's capacity, so that no party is split.
     pub(super) fn choose(&self, zone: usize, traveller: &Traveller) -> Option<ZoneId> {
-        let (written, Traveller { character, party, companions }) =
-            (&self.pack.zones.items()[zone], traveller);
+        let written = &self.pack.zones.items()[zone];
+        let Traveller { character, party, companions } = traveller;
         let held_by = |tenure| self.of(zone).find(|(_, one)| one.tenure == tenure);
         let shared = || {
             self.of(zone).filter(|(_, one)| matches!(one.tenure, Tenure::Lasting | Tenure::Copy))

@@ -73,7 +73,8 @@ impl Fanout {
                 (a.zone, a.cell.z, a.cell.x.wrapping_add(1)) == (b.zone, b.cell.z, b.cell.x)
             };
             for row in regions.chunk_by(adjoin) {
-                let (first, last) = (row[0], row[row.len() - 1]);
+                let first = row[0];
+                let last = row[row.len() - 1];
                 if let Some(zone) = publication.zones.iter().find(|zone| zone.zone == first.zone) {
                     self.packer.chunks(
                         first.zone,

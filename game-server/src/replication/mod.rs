@@ -66,7 +66,10 @@ pub struct Publication {
 impl Publication {
     /// Empties this for another tick, and keeps its memory.
     pub(crate) fn begin(&mut self, tick: Tick, period: Duration) {
-        (self.tick, self.period, self.movements, self.chunk_count) = (tick, period, 0, 0);
+        self.tick = tick;
+        self.period = period;
+        self.movements = 0;
+        self.chunk_count = 0;
         self.chunks.clear();
         self.zones.clear();
         self.snapshots.clear();

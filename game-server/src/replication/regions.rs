@@ -86,7 +86,8 @@ impl Regions {
 
     #[inline]
     fn index(&self, cell: Cell) -> Option<usize> {
-        let (x, z) = (usize::from(cell.x), usize::from(cell.z));
+        let x = usize::from(cell.x);
+        let z = usize::from(cell.z);
         (x < self.per_side && z < self.per_side).then(|| z * self.per_side + x)
     }
 
@@ -145,7 +146,8 @@ impl Regions {
             x: (index % self.per_side) as u8,
             z: (index / self.per_side) as u8,
         };
-        let (mut starts, mut snapshots) = (Vec::with_capacity(self.regions.len() + 1), Vec::new());
+        let mut starts = Vec::with_capacity(self.regions.len() + 1);
+        let mut snapshots = Vec::new();
         for (index, (region, changes)) in self.regions.iter_mut().zip(&mut self.changes).enumerate()
         {
             starts.push(publication.chunks.next_index());

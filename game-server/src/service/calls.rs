@@ -68,7 +68,9 @@ impl Desk {
     ) -> Result<Attached, Refusal> {
         self.check_holder(caller, link)?;
         let ticket = self.shared.bus.redeem(&ticket, |ticket| ticket.node == caller)?;
-        let (seat, character, zone) = ((link, seat), ticket.character, ticket.zone);
+        let seat = (link, seat);
+        let character = ticket.character;
+        let zone = ticket.zone;
         let answer = {
             // Held until the event is in line, so that a sign-out is seen here or comes after it.
             let sign_outs = self.shared.sign_outs.lock();
@@ -165,7 +167,8 @@ impl Desk {
                 Ok(AdminOutcome::Done)
             }
             AdminOrder::OpenZone(spec) => {
-                let (pack, wanted) = (self.shared.pack.clone(), spec.clone());
+                let pack = self.shared.pack.clone();
+                let wanted = spec.clone();
                 let layout = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted))
                     .await
                     .ok()

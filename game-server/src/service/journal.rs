@@ -111,7 +111,8 @@ impl Journal {
     }
 
     fn take(&self) -> Prefix {
-        let (mut prefix, entries) = (Prefix::default(), &mut self.queue.lock().entries);
+        let mut prefix = Prefix::default();
+        let entries = &mut self.queue.lock().entries;
         prefix.entries = entries.len().min(ENTRIES_PER_COMMIT);
         for entry in entries.drain(..prefix.entries) {
             match entry {

@@ -136,8 +136,8 @@ impl Metrics {
     }
 
     pub(super) fn vitals(&self, after: Option<Tick>) -> WorldVitals {
-        let (process_cpu_seconds, process_memory_bytes) =
-            (telemetry::cpu_time().as_secs_f64(), telemetry::resident_memory_bytes());
+        let process_cpu_seconds = telemetry::cpu_time().as_secs_f64();
+        let process_memory_bytes = telemetry::resident_memory_bytes();
         let (tick, times) = &*self.recent.lock();
         let wanted = after.map_or(0, |after| tick.since(after).max(0) as usize);
         let tick_ms = times

@@ -124,14 +124,16 @@ impl World {
         let bound = Socket::bind(settings.link).and_then(|socket| Ok((socket.address()?, socket)));
         let (link_address, socket) =
             bound.map_err(|error| StartError::Link(settings.link, error))?;
-        let (seed, tick) = (u64::from_le_bytes(protocol::random_bytes()), Tick::default());
+        let seed = u64::from_le_bytes(protocol::random_bytes());
+        let tick = Tick::default();
         let record = |path: PathBuf| {
             Recorder::create(&path, &pack, seed, tick)
                 .map_err(|error| StartError::Recording(path, error))
         };
         let recorder = settings.record.map(record).transpose()?;
 
-        let (bus, inbox) = (&bus.as_module(MODULE), Arc::<Inbox>::default());
+        let bus = &bus.as_module(MODULE);
+        let inbox = Arc::<Inbox>::default();
         let journal = Arc::<Journal>::default();
         let stage = stage::Stage { inbox: inbox.clone(), journal: journal.clone() };
         let game = (pack.clone(), Box::new(stage) as _);
@@ -174,8 +176,8 @@ impl World {
         calls::serve(bus, &shared, zones.len() as u16);
         steward.round().await?;
         let stopping = CancellationToken::new();
-        let (steward, envoy) =
-            (tokio::spawn(steward.run(stopping.clone())), tokio::spawn(envoy::run(shared.clone())));
+        let steward = tokio::spawn(steward.run(stopping.clone()));
+        let envoy = tokio::spawn(envoy::run(shared.clone()));
         Ok(Self { shared, threads, saver, envoy, steward, stopping })
     }
 

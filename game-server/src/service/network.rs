@@ -58,8 +58,8 @@ struct Network {
 }
 
 pub(super) fn spawn(socket: Socket, shared: Arc<Shared>) -> io::Result<(Outlet, JoinHandle<()>)> {
-    let ((publications, waiting), (sent, spares)) =
-        (bounded(WAITING_TICKS), bounded(WAITING_TICKS + 1));
+    let (publications, waiting) = bounded(WAITING_TICKS);
+    let (sent, spares) = bounded(WAITING_TICKS + 1);
     let outlet = Outlet { publications, spares, waker: socket.waker() };
     let mut network = Network {
         socket,

@@ -48,7 +48,8 @@ impl Steward {
         named: &[String],
         is_eager: bool,
     ) -> Self {
-        let (bus, records) = (shared.bus.as_module(COMPANY), store.clone());
+        let bus = shared.bus.as_module(COMPANY);
+        let records = store.clone();
         shared.bus.provide(COMPANY, move || company::start(&bus, records.clone()));
         let zones = shared.pack.zones.ids().iter().enumerate();
         let zones =
@@ -124,7 +125,8 @@ impl Steward {
     /// There is one module for chat and parties. The starting zone's world starts it if none runs,
     /// and one that has a successor ends.
     fn tend_company(&self) {
-        let (bus, start) = (&self.shared.bus, self.shared.pack.rules.start_zone.id());
+        let bus = &self.shared.bus;
+        let start = self.shared.pack.rules.start_zone.id();
         match bus.find(COMPANY, Route::Owner(COMPANY)).first() {
             Some(latest) => _ = *latest != bus.id() && bus.halt(COMPANY),
             None => {
@@ -139,7 +141,8 @@ impl Steward {
     }
 
     async fn tend(&mut self, index: usize, lease: Option<&ZoneLease>) -> Result<(), StoreError> {
-        let (bus, charge) = (&self.shared.bus, &mut self.charges[index]);
+        let bus = &self.shared.bus;
+        let charge = &mut self.charges[index];
         let is_there = |route| !bus.find(MODULE, route).is_empty();
         let mut stronger =
             [Claim::General, Claim::Named].into_iter().filter(|claim| *claim > charge.claim);
@@ -174,8 +177,10 @@ impl Steward {
 
     /// Runs a zone in `term`, or with `None` no longer.
     fn host(&mut self, index: usize, term: Option<u64>) {
-        let (Shared { bus, inbox, .. }, charge) = (&*self.shared, &mut self.charges[index]);
-        let (zone, is_here) = (charge.zone.clone(), term.is_some());
+        let Shared { bus, inbox, .. } = &*self.shared;
+        let charge = &mut self.charges[index];
+        let zone = charge.zone.clone();
+        let is_here = term.is_some();
         if std::mem::replace(&mut charge.is_here, is_here) == is_here {
             return;
         }

@@ -135,7 +135,8 @@ impl Switchboard {
 
     /// A number for a game master's order, and where the realm's answer to it will come.
     pub(super) fn await_act(&self) -> (u64, oneshot::Receiver<Result<(), Refusal>>) {
-        let (lines, (sender, answer)) = (&mut *self.0.lock(), oneshot::channel());
+        let lines = &mut *self.0.lock();
+        let (sender, answer) = oneshot::channel();
         lines.orders += 1;
         lines.acts.retain(|_, waiting| !waiting.is_closed());
         lines.acts.insert(lines.orders, sender);

@@ -81,7 +81,8 @@ mod tests {
 
     /// The half seconds after which a standby takes a lease whose beat is `beat`.
     fn taken_after(is_holder_on_the_bus: bool, beat: fn(u64) -> Option<u64>) -> Option<u64> {
-        let (mut watch, start) = (Watch::default(), Instant::now());
+        let mut watch = Watch::default();
+        let start = Instant::now();
         (0..40).find(|look| {
             let Some(beat) = beat(*look) else {
                 watch.excuse();

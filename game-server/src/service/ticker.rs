@@ -41,7 +41,9 @@ pub(super) fn run(
     mut physics: Physics,
     mut recorder: Option<Recorder>,
 ) {
-    let (mut pace, mut due, mut saving) = (Pace::default(), Instant::now(), Saving::Well);
+    let mut pace = Pace::default();
+    let mut due = Instant::now();
+    let mut saving = Saving::Well;
     let routine = shared.bus.routine("tick", TICK);
     loop {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
@@ -55,7 +57,8 @@ pub(super) fn run(
         let is_last = input.events.iter().any(|event| matches!(event, Event::Close));
 
         let time_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-        let (mut parts_ms, mut lap) = ([0.0; TickPart::COUNT], started);
+        let mut parts_ms = [0.0; TickPart::COUNT];
+        let mut lap = started;
         let mut finished = |part: TickPart| {
             let began = std::mem::replace(&mut lap, Instant::now());
             parts_ms[part as usize] += milliseconds(lap - began);

@@ -180,7 +180,8 @@ pub(super) fn rebuild(
                 team.points.push(position.to_array());
                 team.slots.push(slot as u32);
             }
-            (team.widest, team.fastest) = (team.widest.max(radius), team.fastest.max(nature.speed));
+            team.widest = team.widest.max(radius);
+            team.fastest = team.fastest.max(nature.speed);
         }
     }
     for team in teams.iter_mut().filter(|team| !team.is_stale) {

@@ -56,7 +56,8 @@ pub(crate) struct Zone {
 
 impl Zone {
     pub(crate) fn new(layout: Arc<Layout>, seed: u64, tick: Tick) -> Self {
-        let (bodies, court) = (Bodies::new(&layout), arcade::Court::new(&layout));
+        let bodies = Bodies::new(&layout);
+        let court = arcade::Court::new(&layout);
         let mut world = World::new();
         world.insert_resource(replication::Regions::new(layout.terrain.metres()));
         world.insert_resource(Setting { layout, tick });

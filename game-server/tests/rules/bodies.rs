@@ -56,7 +56,8 @@ fn a_zone_without_stacks_has_nothing_to_do_with_physics() {
 
 #[test]
 fn physics_opens_with_sleeping_bodies_and_closes_with_the_zone() {
-    let (mut realm, id) = (with_one("crate"), ZoneId(1));
+    let mut realm = with_one("crate");
+    let id = ZoneId(1);
     let of_copy = |output: TickOutput| output.physics.into_iter().find(|(zone, _)| *zone == id);
 
     let open = Event::OpenZone { id, spec: ZoneSpec::named("vale"), temporary: true, layout: None };
@@ -71,7 +72,8 @@ fn physics_opens_with_sleeping_bodies_and_closes_with_the_zone() {
 
 #[test]
 fn only_those_near_a_body_push_and_none_is_slowed() {
-    let (mut realm, mut bare) = (with_one("boulder"), TestRealm::with(""));
+    let mut realm = with_one("boulder");
+    let mut bare = TestRealm::with("");
     let [walker, twin] = [&mut realm, &mut bare].map(|realm| realm.player("warrior", east(-5.0)));
     assert!(changes(realm.tick()).pushers.is_empty());
 
@@ -102,8 +104,8 @@ fn an_arrow_strikes_once_and_a_firestorm_with_each_pulse() {
     let mut realm = with_one("boulder");
     let [ranger, mage] = ["ranger", "mage"].map(|class| facing_it(&mut realm, class, 8.0));
 
-    let (arrow, fire) =
-        (pushes_of(&mut realm, ranger, "bow"), pushes_of(&mut realm, mage, "firestorm"));
+    let arrow = pushes_of(&mut realm, ranger, "bow");
+    let fire = pushes_of(&mut realm, mage, "firestorm");
 
     assert!(matches!(arrow[..], [Push::Impulse { .. }]), "{arrow:?}");
     assert!(fire.len() == 6 && fire.iter().all(|push| matches!(push, Push::Blast { .. })));
@@ -146,7 +148,8 @@ fn a_broken_crate_ignores_late_results_and_returns_once_left_alone() {
 #[test]
 fn a_body_stays_where_physics_left_it_and_does_not_return_onto_someone() {
     let mut realm = with_one("boulder");
-    let (home, away) = (realm.realm.bodies(ZONE), lying_at(east(10.0)));
+    let home = realm.realm.bodies(ZONE);
+    let away = lying_at(east(10.0));
     let player = realm.player("mage", CENTRE);
 
     realm.happen(moving(FIRST, away));

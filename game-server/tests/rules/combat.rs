@@ -27,7 +27,8 @@ fn an_axe_hits_its_cone_and_then_must_cool_down() {
 #[test]
 fn an_arrow_flies_before_it_hits() {
     let mut realm = TestRealm::duelling();
-    let (ranger, mage) = (realm.player("ranger", CENTRE), realm.player("mage", east(15.0)));
+    let ranger = realm.player("ranger", CENTRE);
+    let mage = realm.player("mage", east(15.0));
 
     realm.use_on(ranger, "bow", mage.entity);
     realm.wait(0.25);
@@ -54,7 +55,8 @@ fn an_arrow_without_a_target_hits_whoever_is_in_its_way() {
 #[test]
 fn a_target_out_of_range_costs_no_cooldown() {
     let mut realm = TestRealm::duelling();
-    let (ranger, mage) = (realm.player("ranger", CENTRE), realm.player("mage", east(25.0)));
+    let ranger = realm.player("ranger", CENTRE);
+    let mage = realm.player("mage", east(25.0));
 
     realm.use_on(ranger, "bow", mage.entity);
 
@@ -85,7 +87,8 @@ fn a_firestorm_burns_its_circle_over_time_and_a_heal_mends_only_friends() {
 #[test]
 fn players_cannot_hurt_each_other_outside_a_hostile_zone() {
     let mut realm = TestRealm::with("");
-    let (warrior, mage) = (realm.player("warrior", CENTRE), realm.player("mage", east(1.0)));
+    let warrior = realm.player("warrior", CENTRE);
+    let mage = realm.player("mage", east(1.0));
 
     realm.use_on(warrior, "whirlwind", mage.entity);
 
@@ -95,8 +98,8 @@ fn players_cannot_hurt_each_other_outside_a_hostile_zone() {
 #[test]
 fn a_slow_halves_a_walk_a_stun_stops_it_and_a_wound_bleeds() {
     let mut realm = TestRealm::duelling();
-    let (ranger, warrior) =
-        (realm.player("ranger", east(-3.0)), realm.player("warrior", east(1.5)));
+    let ranger = realm.player("ranger", east(-3.0));
+    let warrior = realm.player("warrior", east(1.5));
     let victim = realm.player("warrior", CENTRE);
     let metres_in_ten_ticks = |realm: &mut TestRealm| {
         let before = realm.see(victim.entity).position;
@@ -119,7 +122,8 @@ fn a_slow_halves_a_walk_a_stun_stops_it_and_a_wound_bleeds() {
 fn a_hit_is_judged_by_what_the_attacker_saw_within_a_bound() {
     let hits = |ticks_run: u32, ticks_behind: i32| {
         let mut realm = TestRealm::duelling();
-        let (warrior, mage) = (realm.player("warrior", CENTRE), realm.player("mage", east(3.0)));
+        let warrior = realm.player("warrior", CENTRE);
+        let mage = realm.player("mage", east(3.0));
         realm.walk(mage, Vec2::X, ticks_run);
         realm.use_late(warrior, "axe", Some(mage.entity), ticks_behind);
         realm.damage(mage.entity) > 0

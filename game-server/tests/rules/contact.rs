@@ -98,7 +98,8 @@ fn whatever_players_ask_both_sides_of_each_trade_agree() {
     let players = NAMES.map(|name| town.player(name));
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..1500 {
-        let (one, other) = (random.usize(..5), random.usize(..5));
+        let one = random.usize(..5);
+        let other = random.usize(..5);
         match random.u8(..8) {
             0 => rule(&mut town, players[one], random.u8(..4) == 0, &players[other..=other]),
             1 | 2 => _ = town.command(players[one], Command::CancelTrade),

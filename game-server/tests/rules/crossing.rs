@@ -19,7 +19,8 @@ fn a_portal_to_another_worlds_zone_saves_the_character_there_and_the_session_goe
     assert_eq!((town.neighbours(ada), &*departure.zone), (0, "cave"));
 
     town.restart(&town_files());
-    let (session, last_command) = (departure.session, departure.last_command);
+    let session = departure.session;
+    let last_command = departure.last_command;
     town.happen(Event::Resume {
         seat: (LinkId(2), Seat(0)),
         character: ada,

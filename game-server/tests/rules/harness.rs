@@ -38,7 +38,8 @@ pub(crate) struct TestRealm {
 }
 
 pub(crate) fn claimed(class: &str, position: Vec2) -> Claimed {
-    let (zone, cooldowns) = ("vale".into(), Vec::new());
+    let zone = "vale".into();
+    let cooldowns = Vec::new();
     Claimed {
         name: "Otter".into(),
         class: class.into(),
@@ -106,7 +107,8 @@ impl TestRealm {
 
     pub(crate) fn players(&mut self, class: &str, position: Vec2, count: usize) -> Vec<Player> {
         for number in self.players.len() as u32..(self.players.len() + count) as u32 {
-            let (seat, character) = ((LinkId(1), Seat(number)), CharacterId(number.into()));
+            let seat = (LinkId(1), Seat(number));
+            let character = CharacterId(number.into());
             self.next.events.push(Event::Attach {
                 seat,
                 character,

@@ -12,7 +12,8 @@ use crate::{
 
 /// Logs a player in who was saved in `zone`. Also gives how many were refused an instance.
 fn log_in(realm: &mut Realm, number: u32, zone: &str) -> (Attached, u64) {
-    let (seat, character) = ((LinkId(1), Seat(number)), CharacterId(number.into()));
+    let seat = (LinkId(1), Seat(number));
+    let character = CharacterId(number.into());
     let stored = claimed("warrior", glam::Vec2::splat(30.0));
     let whereabouts =
         stored.whereabouts.clone().map(|saved| Whereabouts { zone: zone.into(), ..saved });

@@ -30,11 +30,9 @@ fn a_player_who_was_only_noticed_earns_nothing_from_a_guards_kill() {
 #[test]
 fn a_monster_turns_on_whoever_threatens_it_most() {
     let mut realm = TestRealm::with_monster("skeleton", "");
-    let (ranger, warrior, skeleton) = (
-        realm.player("ranger", east(-12.0)),
-        realm.player("warrior", east(-2.0)),
-        realm.monster().id,
-    );
+    let ranger = realm.player("ranger", east(-12.0));
+    let warrior = realm.player("warrior", east(-2.0));
+    let skeleton = realm.monster().id;
     realm.wait(0.6);
 
     realm.use_on(ranger, "bow", skeleton);
@@ -65,7 +63,8 @@ fn a_monster_finds_its_way_around_a_wall() {
 #[test]
 fn a_monster_that_is_hit_while_it_retreats_still_resets() {
     let mut realm = TestRealm::with_monster("wolf", "");
-    let (ranger, wolf) = (realm.player("ranger", east(5.0)), realm.monster().id);
+    let ranger = realm.player("ranger", east(5.0));
+    let wolf = realm.monster().id;
     realm.use_on(ranger, "bow", wolf);
     while realm.monster().position.distance(CENTRE) <= 30.0 {
         realm.walk(ranger, Vec2::X, 1);
@@ -95,7 +94,8 @@ fn a_monster_that_cannot_reach_its_attacker_resets_and_the_player_leaves_combat(
             .map(|at| format!("{{ model = 'fence', at = {at}, turn = 90, scale = 2 }}"))
             .join(", ");
     let mut realm = TestRealm::with_monster("boar", &format!("props = [{pen}]"));
-    let (ranger, boar) = (realm.player("ranger", east(12.0)), realm.monster().id);
+    let ranger = realm.player("ranger", east(12.0));
+    let boar = realm.monster().id;
 
     realm.use_on(ranger, "bow", boar);
     realm.wait(3.0);
@@ -112,7 +112,8 @@ fn a_monster_that_cannot_reach_its_attacker_resets_and_the_player_leaves_combat(
 #[test]
 fn the_boss_announces_its_eruption_long_enough_to_step_out() {
     let mut realm = TestRealm::with_monster("golem", "");
-    let (nimble, slow) = (realm.player("mage", east(12.0)), realm.player("mage", east(12.5)));
+    let nimble = realm.player("mage", east(12.0));
+    let slow = realm.player("mage", east(12.5));
     realm.wait(0.6);
 
     let warning = realm.find(|kind| matches!(kind, Kind::Area { .. })).unwrap();
@@ -134,7 +135,8 @@ fn a_monster_leaves_the_safe_place_alone() {
 #[test]
 fn a_monster_comes_back_after_death() {
     let mut realm = TestRealm::with_monster("slime", "");
-    let (warrior, slime) = (realm.player("warrior", east(2.0)), realm.monster().id);
+    let warrior = realm.player("warrior", east(2.0));
+    let slime = realm.monster().id;
 
     for skill in ["axe", "whirlwind", "rend"] {
         realm.use_on(warrior, skill, slime);

@@ -39,7 +39,8 @@ fn a_fight_across_the_wrap_of_the_tick_counter_goes_the_same() {
             Tick(first_tick),
             "camps = [{ monster = 'wolf', count = 6, at = [64, 64], radius = 6 }]",
         );
-        let (ranger, wolf) = (realm.player("ranger", east(9.0)), realm.monster().id);
+        let ranger = realm.player("ranger", east(9.0));
+        let wolf = realm.monster().id;
         for skill in ["poison_arrow", "volley", "bow", "frost_arrow", "bow", "bow"] {
             realm.use_late(ranger, skill, Some(wolf), 5);
             realm.walk(ranger, Vec2::Y, 40);

@@ -25,10 +25,8 @@ fn is_area(kind: Kind) -> bool {
 #[test]
 fn a_scripted_monster_shows_its_fight_and_uses_its_skills_only_when_told() {
     let mut realm = TestRealm::with_monster("golem", "");
-    let (golem, skill) = (
-        position(realm.pack.monsters.ids(), "golem"),
-        position(realm.pack.skills.ids(), "eruption"),
-    );
+    let golem = position(realm.pack.monsters.ids(), "golem");
+    let skill = position(realm.pack.skills.ids(), "eruption");
     realm.happen(Event::Hooks(Arc::new(Hooks { monsters: [golem].into(), ..Hooks::default() })));
     let mage = realm.player("mage", east(12.0));
 
@@ -48,7 +46,8 @@ fn a_script_sees_a_hit_and_its_own_strike_earns_the_kill() {
     let mut realm = TestRealm::with_monster("slime", "");
     let skill = position(realm.pack.skills.ids(), "axe");
     realm.happen(Event::Hooks(Arc::new(Hooks { skills: [skill].into(), ..Hooks::default() })));
-    let (warrior, slime) = (realm.player("warrior", east(2.0)), realm.monster().id);
+    let warrior = realm.player("warrior", east(2.0));
+    let slime = realm.monster().id;
 
     let cues = realm.use_on(warrior, "axe", slime).cues;
     assert!(
@@ -75,7 +74,8 @@ fn a_spawned_monster_goes_after_its_time() {
 #[test]
 fn orders_that_name_nothing_real_change_nothing() {
     let mut realm = TestRealm::with("");
-    let (mage, nobody) = (realm.player("mage", CENTRE).entity, EntityId::first_in(99));
+    let mage = realm.player("mage", CENTRE).entity;
+    let nobody = EntityId::first_in(99);
     let circle = position(realm.pack.skills.ids(), "firestorm");
     let before = realm.realm.census(ZONE);
 

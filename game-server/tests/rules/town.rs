@@ -122,8 +122,9 @@ fn load(files: &Files) -> Arc<Pack> {
 
 impl Town {
     pub(crate) fn new() -> Self {
-        let (folder, runtime, pack) =
-            (tempfile::tempdir().unwrap(), Runtime::new().unwrap(), load(&town_files()));
+        let folder = tempfile::tempdir().unwrap();
+        let runtime = Runtime::new().unwrap();
+        let pack = load(&town_files());
         let url = format!("sqlite:{}/realm.db", folder.path().display());
         Self {
             realm: Realm::new(pack.clone(), 1, Tick::default()),
@@ -143,7 +144,8 @@ impl Town {
     pub(crate) fn restart(&mut self, files: &Files) {
         self.pack = load(files);
         self.realm = Realm::new(self.pack.clone(), u64::from(self.seats) << 32, Tick::default());
-        (self.next, self.entries_left) = (TickInput::default(), usize::MAX);
+        self.next = TickInput::default();
+        self.entries_left = usize::MAX;
     }
 
     /// A new warrior with 20 gold and 3 potions, beside the grocer.
@@ -157,7 +159,8 @@ impl Town {
 
     pub(crate) fn log_in(&mut self, character: CharacterId) {
         self.seats += 1;
-        let (seat, session) = ((LinkId(1), Seat(self.seats)), SessionId(self.seats.into()));
+        let seat = (LinkId(1), Seat(self.seats));
+        let session = SessionId(self.seats.into());
         self.happen(Event::Attach { seat, character, session, zone: None });
     }
 
@@ -233,7 +236,8 @@ impl Town {
                     .unwrap()
                     .fenced;
                 self.next.events.extend(write.saves().iter().map(|save| {
-                    let (character, epoch) = (save.character, save.epoch);
+                    let character = save.character;
+                    let epoch = save.epoch;
                     match fenced.contains(&(character, epoch)) {
                         true => Event::Fenced { character, epoch },
                         false => Event::Committed { character, revision: (epoch, save.sequence) },
@@ -245,8 +249,10 @@ impl Town {
 
     pub(crate) fn command(&mut self, player: CharacterId, command: Command) -> Result<(), Notice> {
         let told = self.told.get_mut(&player).unwrap();
-        (told.commands, told.attached.hud.notice) = (told.commands + 1, None);
-        let (seat, id) = (told.seat, told.commands);
+        told.commands = told.commands + 1;
+        told.attached.hud.notice = None;
+        let seat = told.seat;
+        let id = told.commands;
         self.happen(Event::Command { seat, id, command });
         self.told[&player].attached.hud.notice.map_or(Ok(()), Err)
     }

@@ -69,7 +69,8 @@ fn main() {
     for players_per_link in [1, 20] {
         let mut ours = ours::Side::new(players_per_link);
         let mut theirs = theirs::Side::new(PLAYERS / players_per_link);
-        let (mut costs, mut truth) = ([Cost::default(); 2], Vec::new());
+        let mut costs = [Cost::default(); 2];
+        let mut truth = Vec::new();
         for tick in 0..WARM_UP_TICKS + TIMED_TICKS + SETTLING_TICKS {
             let is_timed = (WARM_UP_TICKS..WARM_UP_TICKS + TIMED_TICKS).contains(&tick);
             let [our_cost, their_cost] =

@@ -41,7 +41,8 @@ impl Side {
             .items_mut()
             .iter_mut()
             .for_each(|monster| (monster.notices, monster.rests) = (0.0, Duration::ZERO));
-        let (pack, now) = (Arc::new(pack), Instant::now());
+        let pack = Arc::new(pack);
+        let now = Instant::now();
         let spec = ZoneSpec {
             name: "field".into(),
             metres: Some(METRES),
@@ -56,10 +57,8 @@ impl Side {
             layout: Some(layout.clone()),
         }];
         for number in 0..PLAYERS as u32 {
-            let (seat, character) = (
-                (LinkId(number / players_per_link as u32), Seat(number)),
-                CharacterId(number.into()),
-            );
+            let seat = (LinkId(number / players_per_link as u32), Seat(number));
+            let character = CharacterId(number.into());
             let claimed = Claimed {
                 name: format!("Bot{number}"),
                 class: "warrior".into(),
@@ -113,7 +112,8 @@ impl Side {
     /// Runs and replicates one tick, and returns the world as it then is.
     pub fn tick(&mut self, walking: bool, cost: &mut Cost) -> Vec<Sighting> {
         self.now += TICK / 2;
-        let (mut inputs, mut wishes) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut wishes = Vec::new();
         for ((_, replica, seats), link) in self.ends.iter_mut().zip((0..).map(LinkId)) {
             for seat in seats {
                 let (avatar, _) = replica.view_mut(*seat).expect("it is seated");
@@ -140,7 +140,8 @@ impl Side {
 
         // A world seals each link's payloads where they are packed. Here they are copied aside, on
         // the clock, so that sending can be timed apart.
-        let (packed, mut ranges) = (&mut self.packed, Vec::with_capacity(self.ends.len()));
+        let packed = &mut self.packed;
+        let mut ranges = Vec::with_capacity(self.ends.len());
         packed.clear();
         timed(&mut cost.replication, || {
             for (link, region, wanted) in wishes {
@@ -155,7 +156,8 @@ impl Side {
                 ranges.push(start..packed.len());
             }
         });
-        let ([sender, sink], mut batch) = (&mut self.sockets, Batch::default());
+        let [sender, sink] = &mut self.sockets;
+        let mut batch = Batch::default();
         let address = sink.address().expect("it is bound");
         for ((link, replica, _), range) in self.ends.iter_mut().zip(ranges) {
             let payloads = packed[range].chunks(protocol::limits::PAYLOAD_BYTES);

@@ -79,12 +79,10 @@ impl Side {
                 visible: BTreeSet::new(),
             }
         };
-        let (clients, loopback) =
-            ((0..links).map(client).collect(), SocketAddr::from(([127, 0, 0, 1], 0)));
-        let (socket, sink) = (
-            UdpSocket::bind(loopback).expect("loopback has a free port"),
-            Socket::bind(loopback).expect("and another"),
-        );
+        let clients = (0..links).map(client).collect();
+        let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
+        let socket = UdpSocket::bind(loopback).expect("loopback has a free port");
+        let sink = Socket::bind(loopback).expect("and another");
         Self { server, clients, entities: BTreeMap::new(), in_view, socket, sink }
     }
 
@@ -133,7 +131,8 @@ impl Side {
 
     /// Makes the server's entities, and what each client may see, match the world.
     fn mirror(&mut self, census: &[Sighting], views: &[View]) {
-        let (world, mut new) = (self.server.world_mut(), Vec::new());
+        let world = self.server.world_mut();
+        let mut new = Vec::new();
         for one in census {
             let place = Place(steps(one.position.into()), one.facing.0);
             match self.entities.get(&one.id) {

@@ -32,7 +32,8 @@ fn mean_gap(
     axes: fn(RatePoint) -> (f64, f64),
 ) -> Option<f64> {
     let curve = |points: &[RatePoint]| Curve::new(points.iter().copied().map(axes).collect(), fit);
-    let (anchor, test) = (curve(anchor)?, curve(test)?);
+    let anchor = curve(anchor)?;
+    let test = curve(test)?;
     let from = anchor.xs.first()?.max(*test.xs.first()?);
     let to = anchor.xs.last()?.min(*test.xs.last()?);
     (from < to).then(|| (test.area(from, to) - anchor.area(from, to)) / (to - from))
@@ -59,7 +60,8 @@ impl Curve {
     /// Simpson's rule is exact for each cubic piece.
     fn area(&self, from: f64, to: f64) -> f64 {
         let areas = self.xs.windows(2).enumerate().map(|(piece, ends)| {
-            let (left, right) = (ends[0].clamp(from, to), ends[1].clamp(from, to));
+            let left = ends[0].clamp(from, to);
+            let right = ends[1].clamp(from, to);
             let at = |x: f64| match self.fit {
                 Fit::Cubic => self.least_squares_at(x),
                 Fit::Pchip => self.hermite_at(piece, x),
@@ -91,9 +93,11 @@ impl Curve {
 
     fn hermite_at(&self, piece: usize, x: f64) -> f64 {
         let (width, secant) = self.piece(piece);
-        let (first, last) = (self.slope(piece), self.slope(piece + 1));
+        let first = self.slope(piece);
+        let last = self.slope(piece + 1);
         let t = (x - self.xs[piece]) / width;
-        let (square, cube) = (3.0 * secant - 2.0 * first - last, first + last - 2.0 * secant);
+        let square = 3.0 * secant - 2.0 * first - last;
+        let cube = first + last - 2.0 * secant;
         self.ys[piece] + width * t * (first + t * (square + t * cube))
     }
 
@@ -110,7 +114,8 @@ impl Curve {
         if point == self.xs.len() - 1 {
             return end_slope(self.piece(point - 1), self.piece(point - 2));
         }
-        let ((left, before), (right, after)) = (self.piece(point - 1), self.piece(point));
+        let (left, before) = self.piece(point - 1);
+        let (right, after) = self.piece(point);
         if before * after <= 0.0 {
             return 0.0;
         }

@@ -60,7 +60,8 @@ async fn time(calls: u32, mut call: impl AsyncFnMut(f32) -> io::Result<f32>) -> 
 
 fn bare_line() -> io::Result<TcpStream> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let (ours, (mut theirs, _)) = (TcpStream::connect(listener.local_addr()?)?, listener.accept()?);
+    let ours = TcpStream::connect(listener.local_addr()?)?;
+    let (mut theirs, _) = listener.accept()?;
     [&ours, &theirs].into_iter().try_for_each(|stream| stream.set_nodelay(true))?;
     std::thread::spawn(move || -> io::Result<()> {
         let mut terms = [[0; 4]; 2];
@@ -75,12 +76,16 @@ fn bare_line() -> io::Result<TcpStream> {
 
 /// It starts runtimes of its own, so it must not be called on one.
 pub fn bus() -> io::Result<BusResult> {
-    let (secret, theirs, ours) = (Secret::generate(), Runtime::new()?, Runtime::new()?);
+    let secret = Secret::generate();
+    let theirs = Runtime::new()?;
+    let ours = Runtime::new()?;
     let [far, near, caller] = [0; 3].map(|_| Bus::new(&secret));
     [&far, &near].into_iter().for_each(|bus| bus.serve_promptly(|_, Sum(a, b)| sum(a, b)));
     let address = theirs.block_on(far.listen((Ipv4Addr::LOCALHOST, 0).into()))?;
     ours.block_on(caller.join(&address.to_string())).map_err(io::Error::other)?;
-    let (mut line, resolved, mut rounds) = (bare_line()?, near.resolve::<Sum>(), Vec::new());
+    let mut line = bare_line()?;
+    let resolved = near.resolve::<Sum>();
+    let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let caller = caller.clone();
         let remote = ours.spawn(async move {

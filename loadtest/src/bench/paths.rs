@@ -29,7 +29,8 @@ struct Query {
 pub fn paths(map: &Path, scenario: &Path) -> Result<Paths, Problem> {
     let grid = read(map, parse_map)?;
     let queries = read(scenario, |lines| parse_queries(lines, &grid))?;
-    let (mut search, started) = (Search::default(), Instant::now());
+    let mut search = Search::default();
+    let started = Instant::now();
     let solve = |query: &Query| {
         search.begin(&grid, query.start, query.goal, f32::INFINITY);
         match search.advance(&grid, &mut { u32::MAX }) {
@@ -81,7 +82,8 @@ fn parse_map(lines: &[Line]) -> Parsed<Grid> {
             .filter(|side| (1..=LONGEST_SIDE).contains(side))
             .ok_or((None, format!("needs a line \"{name} N\", with N from 1 to {LONGEST_SIDE}")))
     };
-    let (width, height) = (side("width")?, side("height")?);
+    let width = side("width")?;
+    let height = side("height")?;
     if rows.len() != height as usize {
         return Err((None, format!("has {} rows, and its header says {height}", rows.len())));
     }

@@ -62,7 +62,8 @@ impl Bot {
             Some(_) => self.waits.cross(),
             None => self.waits.lose_world(avatar.unanswered_actions(), Instant::now(), sample),
         }
-        let (character, crossing) = (avatar.attached.character, avatar.crossing.clone());
+        let character = avatar.attached.character;
+        let crossing = avatar.crossing.clone();
         Stray {
             bot: self,
             character,
@@ -107,7 +108,8 @@ struct Crew {
 
 impl Crew {
     fn play(&mut self, replica: &mut Replica, now: Instant, outbox: &mpsc::Sender<Letter>) {
-        let (moment, sample) = (replica.moment(now), &mut self.sample);
+        let moment = replica.moment(now);
+        let sample = &mut self.sample;
         let gap = self.last_beat.replace(now).map(|last| now.duration_since(last));
         sample.beats += 1;
         sample.late_beats += u64::from(gap > Some(replica.period().mul_f32(LATE_BEAT_TICKS)));
@@ -165,7 +167,8 @@ impl Band {
 
     /// Has the bots ask for nothing more, and says whether all that they have asked is answered.
     pub(super) fn wind_up(&self) -> bool {
-        let (replica, mut crew) = (self.connection.replica(), self.crew.lock());
+        let replica = self.connection.replica();
+        let mut crew = self.crew.lock();
         crew.is_winding_up = true;
         crew.bots.iter().all(|(seat, bot)| {
             replica.view(*seat).is_none_or(|(avatar, _)| {
@@ -179,7 +182,8 @@ impl Band {
 
     /// Counts all that the bots still wait for as never answered, which is an error.
     pub(super) fn abandon_waits(&self) {
-        let (replica, mut crew) = (self.connection.replica(), self.crew.lock());
+        let replica = self.connection.replica();
+        let mut crew = self.crew.lock();
         let Crew { bots, sample, .. } = &mut *crew;
         let now = Instant::now();
         for (seat, bot) in bots {
@@ -194,7 +198,8 @@ impl Band {
 
     /// Stops playing the bots whose seats are of no more use, which is all once the link `is_lost`.
     pub(super) fn take_strays(&self, is_lost: bool) -> Vec<Stray> {
-        let (mut replica, mut crew) = (self.connection.replica(), self.crew.lock());
+        let mut replica = self.connection.replica();
+        let mut crew = self.crew.lock();
         let Crew { bots, sample, .. } = &mut *crew;
         let has_left =
             |avatar: &Avatar| is_lost || avatar.unseated.is_some() || avatar.crossing.is_some();
@@ -222,7 +227,8 @@ impl Band {
 
     /// Stops playing the bots that have played for `stay` or longer, and gives their seats.
     pub(super) fn release(&self, stay: Duration) -> Vec<Seat> {
-        let (replica, mut crew) = (self.connection.replica(), self.crew.lock());
+        let replica = self.connection.replica();
+        let mut crew = self.crew.lock();
         let Crew { bots, sample, receipts, is_winding_up, .. } = &mut *crew;
         let mut seats = Vec::new();
         for (seat, mut bot) in bots.extract_if(.., |_, bot| bot.joined.elapsed() >= stay) {
@@ -257,7 +263,8 @@ async fn deliver(mut letters: mpsc::Receiver<Letter>, connection: Weak<Connectio
 }
 
 fn receipt(avatar: &Avatar) -> Receipt {
-    let (sheet, kinds) = (avatar.sheet(), avatar.layout.pack().items.ids());
+    let sheet = avatar.sheet();
+    let kinds = avatar.layout.pack().items.ids();
     let worn = sheet.gear.into_iter().flatten().map(|item| (item, 1));
     let mut items = BTreeMap::new();
     for (item, count) in sheet.bag.iter().map(|stack| (stack.item, stack.count)).chain(worn) {

@@ -123,7 +123,9 @@ impl Swarm {
             return Ok(band);
         }
         let open = |swarm: &Self| {
-            let (bus, pack, limit) = (swarm.bus.clone(), swarm.pack.clone(), swarm.answer_limit());
+            let bus = swarm.bus.clone();
+            let pack = swarm.pack.clone();
+            let limit = swarm.answer_limit();
             async move { Band::open(&bus, world, pack, limit).await }
         };
         let band = match open(self).await {

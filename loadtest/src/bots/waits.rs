@@ -168,7 +168,8 @@ mod tests {
 
     #[test]
     fn a_bot_that_is_held_up_counts_the_actions_that_it_would_have_taken() {
-        let (start, mut sample) = (Instant::now(), Sample::default());
+        let start = Instant::now();
+        let mut sample = Sample::default();
         let mut waits = Waits::new(start);
         waits.note_actions(
             &[Duration::from_millis(20); 19],
@@ -186,7 +187,8 @@ mod tests {
 
     #[test]
     fn a_command_is_timed_until_it_is_stored_and_is_an_error_if_it_never_is() {
-        let (start, mut sample) = (Instant::now(), Sample::default());
+        let start = Instant::now();
+        let mut sample = Sample::default();
         let mut waits = Waits::new(start);
         let hud = |confirmed, saving| Hud { confirmed, saving, ..Hud::default() };
 

@@ -177,7 +177,8 @@ impl Judge {
     }
 
     fn begin_judging(&mut self) {
-        (self.phase, self.second) = (Phase::Judged { since: self.clock }, (self.clock + SECOND, 0));
+        self.phase = Phase::Judged { since: self.clock };
+        self.second = (self.clock + SECOND, 0);
     }
 
     /// Goes on in steps within which nothing changes, so that the figures do not depend on how

@@ -70,7 +70,8 @@ pub(crate) struct Link {
 impl Link {
     pub(crate) fn new(plan: LinkPlan, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (down, up) = (Way::new(random.fork()), Way::new(random.fork()));
+        let down = Way::new(random.fork());
+        let up = Way::new(random.fork());
         Self { plan, down, up, busy_until: Duration::ZERO }
     }
 
@@ -119,7 +120,8 @@ impl Link {
             } else if room_kbits >= kbits {
                 return Some(at + Duration::from_secs_f64(kbits / period.kbps));
             }
-            (at, kbits) = (period.end, kbits - room_kbits);
+            at = period.end;
+            kbits = kbits - room_kbits;
         }
         None
     }

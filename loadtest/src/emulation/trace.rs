@@ -46,7 +46,8 @@ impl Trace {
         let text = decode_text(bytes).replace('\u{a0}', " ");
         let written: Vec<Written> = serde_json::from_str(&text)
             .map_err(|error| format!("is not a trace: {error}. Write one like {EXAMPLE}"))?;
-        let (mut periods, mut end) = (Vec::new(), Duration::ZERO);
+        let mut periods = Vec::new();
+        let mut end = Duration::ZERO;
         for (Written { duration_ms, bandwidth_kbps, latency_ms }, number) in
             written.into_iter().zip(1_usize..)
         {

@@ -31,7 +31,8 @@ impl Courier {
         }
         self.decided_at = age;
         let command = decide()?;
-        (self.last_id, self.is_free) = (self.last_id.max(hud.confirmed) + 1, false);
+        self.last_id = self.last_id.max(hud.confirmed) + 1;
+        self.is_free = false;
         Some((self.last_id, command))
     }
 }

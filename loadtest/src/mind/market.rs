@@ -68,7 +68,8 @@ impl Market {
     }
 
     pub(super) fn command(&mut self, senses: Senses) -> Option<Command> {
-        let (kit, trade) = (Kit::of(senses.avatar), senses.avatar.trade.as_deref());
+        let kit = Kit::of(senses.avatar);
+        let trade = senses.avatar.trade.as_deref();
         self.dealing_since = trade.map(|_| self.dealing_since.unwrap_or(senses.age));
         let waited = self.dealing_since.map_or(0, |since| senses.age - since);
         if trade.is_some() {
@@ -98,7 +99,8 @@ impl Market {
     fn shop(&mut self, senses: Senses) -> Option<Command> {
         let is_due =
             |post: &&Post| senses.age >= self.visit.0 && senses.metres_to(post.at) <= TALK_METRES;
-        let (kit, vendor) = (Kit::of(senses.avatar), vendor(senses).filter(is_due)?.villager);
+        let kit = Kit::of(senses.avatar);
+        let vendor = vendor(senses).filter(is_due)?.villager;
         let villager = kit.villager_id(vendor);
         if !std::mem::replace(&mut self.visit.1, true) {
             // The last item is kept for trading.

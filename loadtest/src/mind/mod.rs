@@ -119,7 +119,8 @@ impl Busy {
         moment: Moment,
     ) -> Option<(u32, Command)> {
         self.age += 1;
-        let (age, lines) = (self.age, std::mem::take(&mut avatar.lines));
+        let age = self.age;
+        let lines = std::mem::take(&mut avatar.lines);
         let senses = Senses { avatar, mirror, moment, age };
         match &mut self.pursuit {
             Pursuit::Market(market) => {

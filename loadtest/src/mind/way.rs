@@ -45,13 +45,15 @@ impl Way {
     }
 
     pub(super) fn forget(&mut self) {
-        (self.goal, self.search) = (None, None);
+        self.goal = None;
+        self.search = None;
         self.waypoints.clear();
     }
 
     /// The direction in which to walk until `goal` is within `metres`.
     pub(super) fn towards(&mut self, senses: Senses, goal: Vec2, metres: f32) -> Vec2 {
-        let (layout, here) = (&*senses.avatar.layout, senses.here());
+        let layout = &*senses.avatar.layout;
+        let here = senses.here();
         if here.distance(goal) <= metres {
             self.mark = (here, 0);
             return Vec2::ZERO;
@@ -108,13 +110,15 @@ impl Way {
     fn begin(&mut self, layout: &Layout, here: Vec2, goal: Vec2) {
         self.forget();
         self.goal = Some(goal);
-        let (terrain, end) = (&layout.terrain, layout.free_point(goal, 0.0, &mut self.random));
+        let terrain = &layout.terrain;
+        let end = layout.free_point(goal, 0.0, &mut self.random);
         let Some((start, end)) = terrain.tile_near(here).zip(terrain.tile_near(end)) else {
             return;
         };
         let mut grid = terrain.grid().clone();
         for (at, berth) in berths(layout, centre_of(start), goal) {
-            let (min, max) = ((at - berth).as_uvec2(), (at + berth).as_uvec2());
+            let min = (at - berth).as_uvec2();
+            let max = (at + berth).as_uvec2();
             let tiles = (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
             for tile in tiles.filter(|tile| *tile != end && centre_of(*tile).distance(at) < berth) {
                 if grid.is_open(tile) {

@@ -138,7 +138,8 @@ impl Results {
 
     /// The figures. One that was not measured is `null`.
     pub fn summary(&self) -> Value {
-        let (sample, world) = (&self.sample, &self.world);
+        let sample = &self.sample;
+        let world = &self.world;
         let rounded = |value: f64| (value * 100.0).round() / 100.0;
         let late_frames = json!({
             "measured": share(self.frames.late as f64, self.frames.frames as f64),

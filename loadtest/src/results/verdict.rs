@@ -12,7 +12,8 @@ const LEAST_CLOCK_RATE: f64 = 0.8;
 impl Results {
     /// Why the test failed. It passed if there is nothing here.
     pub fn missed(&self) -> Vec<String> {
-        let (sample, limits) = (&self.sample, &self.thresholds);
+        let sample = &self.sample;
+        let limits = &self.thresholds;
         let with_viewers = |figure: f64| (self.joined[1] > 0).then_some(figure);
         let figures = [
             ("errors", Some(self.error_count() as f64), Some(limits.errors as f64)),

@@ -203,8 +203,10 @@ impl LoadTest {
     }
 
     async fn play(&mut self, mut progress: impl FnMut(&Second)) -> Result<(), TestError> {
-        let (began, mut ramp) = (Instant::now(), self.scenario.ramp());
-        let (mut bots_begun, mut viewer_places) = (0, 0);
+        let began = Instant::now();
+        let mut ramp = self.scenario.ramp();
+        let mut bots_begun = 0;
+        let mut viewer_places = 0;
         let mut queued_since: Option<Instant> = None;
         // When measuring starts, and the tester's processor time then.
         let mut measuring: Option<(Instant, Duration)> = None;
@@ -217,7 +219,8 @@ impl LoadTest {
             if self.scenario.until_queue
                 && queued_since.is_some_and(|since| since.elapsed() >= STANDING_QUEUE)
             {
-                (ramp, self.results.asked[1]) = (Duration::ZERO, viewer_places);
+                ramp = Duration::ZERO;
+                self.results.asked[1] = viewer_places;
             }
             let share =
                 if ramp.is_zero() { 1.0 } else { began.elapsed().div_duration_f64(ramp).min(1.0) };

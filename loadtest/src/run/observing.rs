@@ -84,11 +84,12 @@ impl LoadTest {
         is_measured: bool,
     ) -> Result<Second, TestError> {
         let sample = self.take_sample();
-        let (action_p99_ms, fps_p50) =
-            (sample.action_ms.percentile(99.0), sample.fps.percentile(50.0));
+        let action_p99_ms = sample.action_ms.percentile(99.0);
+        let fps_p50 = sample.fps.percentile(50.0);
         let [capacity_kbps, received_kbps] = sample.link.mean_kbps();
         self.results.sample.merge(&if is_measured { sample } else { sample.without_timings() });
-        let (bots, queued) = (self.swarm.playing(), self.queue.waiting());
+        let bots = self.swarm.playing();
+        let queued = self.queue.waiting();
         let placed = self.viewers.len().saturating_sub(queued);
         let viewers = placed.min(self.results.sample.viewer_joins as usize);
         self.results.joined[1] = self.results.joined[1].max(viewers);
@@ -100,7 +101,8 @@ impl LoadTest {
         self.clocks.read(&vitals, is_measured);
         self.read_other_clocks(is_measured).await;
         let (then, before) = std::mem::replace(&mut self.vitals, (Instant::now(), vitals));
-        let (vitals, seconds) = (&self.vitals.1, then.elapsed().as_secs_f64());
+        let vitals = &self.vitals.1;
+        let seconds = then.elapsed().as_secs_f64();
         let ticks: Distribution = vitals.tick_ms.iter().copied().map(f64::from).collect();
         // Another world may have taken over, whose count has nothing to do with the last one's.
         let cpu_seconds = (vitals.process_cpu_seconds - before.process_cpu_seconds).max(0.0);
@@ -112,10 +114,11 @@ impl LoadTest {
         if is_measured {
             world.tick_ms.merge(&ticks);
             world.late_ticks += vitals.late_ticks.saturating_sub(before.late_ticks);
-            (world.cpu_seconds, world.seconds) =
-                (world.cpu_seconds + cpu_seconds, world.seconds + seconds);
+            world.cpu_seconds = world.cpu_seconds + cpu_seconds;
+            world.seconds = world.seconds + seconds;
         }
-        let (at, errors) = (began.elapsed().as_secs_f64(), self.results.error_count());
+        let at = began.elapsed().as_secs_f64();
+        let errors = self.results.error_count();
         Ok(Second {
             at,
             bots,

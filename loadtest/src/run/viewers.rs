@@ -15,7 +15,8 @@ const VIEWERS_PATIENCE: Duration = Duration::from_secs(10);
 
 impl LoadTest {
     pub(super) fn begin_viewer(&mut self) {
-        let (number, scenario) = (self.viewers_begun, &self.scenario);
+        let number = self.viewers_begun;
+        let scenario = &self.scenario;
         self.viewers_begun += 1;
         let plan = ViewerPlan {
             class: self.plan.classes[number % self.plan.classes.len()].clone(),
@@ -39,8 +40,10 @@ impl LoadTest {
                 .as_ref()
                 .map(|folder| folder.join(format!("viewer-{}.mp4", number + 1))),
         };
-        let (client, sample) = (self.client.clone(), self.viewer_sample.clone());
-        let (queue, leave) = (self.queue.clone(), self.viewers_leave.clone());
+        let client = self.client.clone();
+        let sample = self.viewer_sample.clone();
+        let queue = self.queue.clone();
+        let leave = self.viewers_leave.clone();
         self.viewers.spawn(async move {
             viewer::watch(&client, plan, sample, &queue, &leave).await?;
             // The node reports its free place within this time.

@@ -179,7 +179,8 @@ impl Simulation {
 
     /// Brings a player in with a copy of the zone to themselves.
     pub(crate) fn enter_own_copy(&mut self, link: usize) -> SeatKey {
-        let (id, layout) = (ZoneId(self.entered as u16), self.layout.clone());
+        let id = ZoneId(self.entered as u16);
+        let layout = self.layout.clone();
         let class = class_in_turn(layout.pack(), self.entered).to_owned();
         let spec = layout.spec().clone();
         self.events.push(Event::OpenZone { id, spec, temporary: false, layout: Some(layout) });

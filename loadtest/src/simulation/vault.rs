@@ -68,7 +68,8 @@ impl Vault {
         if !is_sound || gold != save.totals.gold.into() {
             self.contradiction.get_or_insert_with(|| format!("{save:?}"));
         }
-        (stored.whereabouts, stored.totals) = (Some(save.whereabouts.clone()), save.totals);
+        stored.whereabouts = Some(save.whereabouts.clone());
+        stored.totals = save.totals;
         *revision = (save.epoch, save.sequence);
         if let Some(progress) = &save.progress {
             stored.progress = progress.clone();

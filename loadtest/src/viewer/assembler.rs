@@ -86,7 +86,9 @@ impl Assembler {
         let frame =
             h264::unpack(self.packets.range(first..=last).map(|(_, packet)| &packet.payload[..]));
         self.packets = self.packets.split_off(&(last + 1));
-        (self.next, self.last_frame, self.gap_since) = (Some(last + 1), Some(now), None);
+        self.next = Some(last + 1);
+        self.last_frame = Some(now);
+        self.gap_since = None;
         Some(frame)
     }
 
@@ -106,7 +108,8 @@ impl Assembler {
             && self.has_news
             && self.requested.is_none_or(|at| is_past(at, patience.max(REQUEST_INTERVAL)));
         if is_due {
-            (self.requested, self.has_news) = (Some(now), false);
+            self.requested = Some(now);
+            self.has_news = false;
         }
         is_due
     }

@@ -59,7 +59,8 @@ impl Gauge {
             .then(|| VideoDecoder::open(Codec::H264))
             .transpose()
             .map_err(failed)?;
-        let (record, second) = (plan.record.clone(), (began, 0, 0));
+        let record = plan.record.clone();
+        let second = (began, 0, 0);
         Ok(Self {
             sample,
             judge: plan.link.is_emulated().then(|| Judge::new(plan.link.clone())),
@@ -116,7 +117,8 @@ impl Gauge {
             self.sample.lock().link.merge(&judge.take_record(now - self.began));
         }
         let Some(last_frame) = self.last_frame else { return };
-        let (mut sample, (began, frames, bytes)) = (self.sample.lock(), self.second);
+        let mut sample = self.sample.lock();
+        let (began, frames, bytes) = self.second;
         sample.longest_freeze_ms =
             sample.longest_freeze_ms.max(now.duration_since(last_frame).as_secs_f64() * 1000.0);
         let elapsed = now.duration_since(began);

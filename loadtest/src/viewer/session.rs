@@ -93,7 +93,8 @@ impl Session {
 
     /// It is safe to cancel.
     pub(super) async fn play(&mut self) -> Result<Pause, TestError> {
-        let (mut next_controls, mut expecting_since) = (Instant::now(), Instant::now());
+        let mut next_controls = Instant::now();
+        let mut expecting_since = Instant::now();
         let mut buffer = [0; 2048];
         loop {
             let rtc_due = self.drain()?;

@@ -16,7 +16,8 @@ struct Expedition {
 impl Expedition {
     /// New characters where players start, of the pack's classes in turn.
     fn of(bots: usize, pack: Pack) -> Self {
-        let (start, pack) = (ZoneSpec::named(pack.rules.start_zone.id()), Arc::new(pack));
+        let start = ZoneSpec::named(pack.rules.start_zone.id());
+        let pack = Arc::new(pack);
         let mut simulation = Simulation::new(&pack, &start, 1, Tick::default()).unwrap();
         let seats: Vec<_> = (0..bots).map(|_| simulation.enter(0, false)).collect();
         seats.iter().for_each(|seat| simulation.entrust(*seat, Some(Errand::Adventure)));
@@ -41,7 +42,8 @@ impl Expedition {
 
     /// Plays until every bot has finished every quest, and says for what share of it they were together.
     fn finish_within(&mut self, minutes: u32) -> f32 {
-        let (quests, mut together) = (self.pack.quests.ids().len(), 0);
+        let quests = self.pack.quests.ids().len();
+        let mut together = 0;
         while self.avatars().any(|avatar| avatar.sheet().finished_quests.len() < quests) {
             let standing = |avatar: &Avatar| {
                 format!("{} {}: {:?}", avatar.attached.spec.name, avatar.position(), avatar.sheet())

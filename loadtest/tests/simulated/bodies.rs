@@ -36,8 +36,8 @@ fn assert_sees_the_truth(simulation: &mut Simulation, (link, seat): SeatKey) {
         (id, (lie.within(cell), pose.rotation()))
     });
     let replica = simulation.replicas[link.0 as usize].snapshot();
-    let (moment, (_, mirror)) =
-        (replica.shown_moment(simulation.now()), replica.view(seat).unwrap());
+    let moment = replica.shown_moment(simulation.now());
+    let (_, mirror) = replica.view(seat).unwrap();
     let mut seen: Vec<_> =
         mirror.bodies().filter_map(|body| Some((body.id, body.pose_at(moment)?))).collect();
     seen.sort_by_key(|(id, _)| *id);
@@ -46,7 +46,8 @@ fn assert_sees_the_truth(simulation: &mut Simulation, (link, seat): SeatKey) {
 
 #[test]
 fn once_they_rest_a_replica_on_a_bad_network_and_a_latecomer_see_every_body_as_it_is() {
-    let (mut simulation, mut random) = (yard(), fastrand::Rng::with_seed(1));
+    let mut simulation = yard();
+    let mut random = fastrand::Rng::with_seed(1);
     simulation.faults = Faults { loss: 0.1, delay: 0.2 };
     let watcher = simulation.enter(0, false);
 
@@ -72,12 +73,15 @@ fn once_they_rest_a_replica_on_a_bad_network_and_a_latecomer_see_every_body_as_i
 
 #[test]
 fn after_the_snapshot_only_a_body_that_moves_is_sent() {
-    let (mut simulation, mut fanout, link) = (yard(), Fanout::default(), LinkId(0));
+    let mut simulation = yard();
+    let mut fanout = Fanout::default();
+    let link = LinkId(0);
     simulation.step();
     let (id, pose) = simulation.realm.bodies(Simulation::ZONE)[0];
     fanout.want(link, RegionId { zone: Simulation::ZONE, cell: Cell { x: 0, z: 0 } });
     let mut records_after = |events: Vec<Event>| {
-        let (mut publication, mut changes) = (Publication::default(), Changes::default());
+        let mut publication = Publication::default();
+        let mut changes = Changes::default();
         simulation.realm.step(&game_server::TickInput { events, inputs: Vec::new() });
         simulation.realm.publish(fanout.take_watches(), TICK, &mut publication);
         let mut records = 0;

@@ -12,7 +12,10 @@ fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
         Simulation::new(&pack, &ZoneSpec::named("lair"), 1, Tick::default()).unwrap();
     let seats: Vec<_> = (0..9).map(|_| simulation.enter(0, true).1).collect();
     let eruption = Kind::Area { skill: pack.skills.position("eruption").unwrap() as u8 };
-    let (mut used, mut healed_another, mut warned, mut burned) = (BTreeSet::new(), false, 0, 0);
+    let mut used = BTreeSet::new();
+    let mut healed_another = false;
+    let mut warned = 0;
+    let mut burned = 0;
 
     for _ in 0..1500 {
         simulation.step();

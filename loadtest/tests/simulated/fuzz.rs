@@ -48,8 +48,8 @@ const WORDS: [&[u8]; 20] = [
 fn mutate(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
     let start = random.usize(..=bytes.len());
     let end = (start + random.usize(..24)).min(bytes.len());
-    let (word, is_digit) =
-        (WORDS[random.usize(..WORDS.len())], |byte: &u8| b"0123456789.".contains(byte));
+    let word = WORDS[random.usize(..WORDS.len())];
+    let is_digit = |byte: &u8| b"0123456789.".contains(byte);
     match random.u8(..8) {
         0 => bytes.truncate(start),
         1 => drop(bytes.drain(start..end)),
@@ -69,7 +69,9 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
 fn fuzz(name: &str, samples: &[Vec<u8>], cases: usize, mut parse: impl FnMut(usize, &[u8])) {
     let seconds = std::env::var("REALMCAST_FUZZ_SECONDS").ok().map(|text| text.parse().unwrap());
     let seed = seconds.map_or(1, |_| u64::from_le_bytes(protocol::random_bytes()));
-    let (mut random, began, mut tried) = (fastrand::Rng::with_seed(seed), Instant::now(), 0);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let began = Instant::now();
+    let mut tried = 0;
     while seconds.map_or(tried < cases, |seconds| began.elapsed() < Duration::from_secs(seconds)) {
         let sample = random.usize(..samples.len());
         let mut input = samples[sample].clone();
@@ -90,10 +92,8 @@ fn fuzz(name: &str, samples: &[Vec<u8>], cases: usize, mut parse: impl FnMut(usi
 /// The same for a reader that takes a path.
 fn fuzz_file(name: &str, samples: &[&str], cases: usize, read: impl Fn(&Path)) {
     let folder = tempfile::tempdir().unwrap();
-    let (path, samples) = (
-        folder.path().join(name),
-        Vec::from_iter(samples.iter().map(|text| text.as_bytes().to_vec())),
-    );
+    let path = folder.path().join(name);
+    let samples = Vec::from_iter(samples.iter().map(|text| text.as_bytes().to_vec()));
     fuzz(name, &samples, cases, |_, input| {
         std::fs::write(&path, input).unwrap();
         read(&path);
@@ -107,8 +107,9 @@ fn datagrams_from_the_world() {
         let mut simulation =
             Simulation::new(&pack, &ZoneSpec::named(zone), 1, Tick::default()).unwrap();
         (0..6).for_each(|_| _ = simulation.enter(0, true));
-        let (mut fanout, mut publication, mut samples) =
-            (Fanout::default(), Publication::default(), Vec::new());
+        let mut fanout = Fanout::default();
+        let mut publication = Publication::default();
+        let mut samples = Vec::new();
         for cell in [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(x, z)| Cell { x, z }) {
             simulation.run_for(Duration::from_secs(1));
             fanout.want(LinkId(0), RegionId { zone: Simulation::ZONE, cell });

@@ -6,7 +6,8 @@ use protocol::{Tick, calls::world::ZoneSpec, play::Sheet};
 use realmcast_loadtest::{Errand, Simulation};
 
 fn market(bots: usize) -> (Simulation, Vec<SeatKey>) {
-    let (pack, spec) = (Arc::new(Pack::bundled()), ZoneSpec::named("market"));
+    let pack = Arc::new(Pack::bundled());
+    let spec = ZoneSpec::named("market");
     let mut simulation = Simulation::new(&pack, &spec, 1, Tick::default()).unwrap();
     let seats: Vec<_> = (0..bots).map(|_| simulation.enter(0, false)).collect();
     seats.iter().for_each(|seat| simulation.entrust(*seat, Some(Errand::Market)));

@@ -40,7 +40,8 @@ fn played(ticks: u32) -> (u64, Vec<Board>) {
 
 #[test]
 fn two_scripted_runs_end_in_the_same_state() {
-    let (one, other) = (played(1200), played(1200));
+    let one = played(1200);
+    let other = played(1200);
 
     assert_eq!(one, other);
     assert!(one.1.iter().all(|board| board.score > 1000), "{:?}", one.1);
@@ -49,7 +50,8 @@ fn two_scripted_runs_end_in_the_same_state() {
 
 #[test]
 fn only_physics_moves_the_runner() {
-    let (mut with, mut without) = (maze().with_physics(), maze());
+    let mut with = maze().with_physics();
+    let mut without = maze();
     let seats = [with.enter(0, false), without.enter(0, false)];
 
     let moved = hold(&mut with, seats[0], Vec2::NEG_X, 3.0);
@@ -100,7 +102,8 @@ fn leaving_takes_the_portal_back_to_the_village() {
 #[test]
 fn each_preset_shows_roofs_and_a_ghost_that_the_ground_shows_through() {
     const SIZE: Size = Size::new(960, 540);
-    let (gpu, pack) = (Gpu::open(None).unwrap(), Arc::new(Pack::bundled()));
+    let gpu = Gpu::open(None).unwrap();
+    let pack = Arc::new(Pack::bundled());
     let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) };
     let mut renderer = Renderer::new(&gpu, &pack, techniques);
     let mut mazes = Mazes::new(&pack, 1);

@@ -25,7 +25,8 @@ struct Fixture {
 
 impl Fixture {
     fn new() -> Self {
-        let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(1));
+        let gpu = Gpu::open(None).unwrap();
+        let mut battle = Battle::new(1);
         let scenes = [30, 1].map(|ticks| {
             (0..ticks).for_each(|_| battle.step());
             battle.scene(0, SIZE)
@@ -53,7 +54,8 @@ impl Fixture {
     fn effect_of(&mut self, preset: Passes, switch: fn(&mut Passes) -> &mut bool) -> (f32, f32) {
         let mut without = preset;
         *switch(&mut without) = false;
-        let (with, without) = (self.draw(preset), self.draw(without));
+        let with = self.draw(preset);
+        let without = self.draw(without);
         let share = |changed: fn(f32) -> bool| {
             with.pixels()
                 .zip(without.pixels())
@@ -105,7 +107,8 @@ fn each_preset_shows_sky_above_green_land() {
 
 #[test]
 fn low_paints_shadows_on_simple_models() {
-    let (mut fixture, low) = (Fixture::new(), Passes::of(Quality::Low, false));
+    let mut fixture = Fixture::new();
+    let low = Passes::of(Quality::Low, false);
 
     let (darker, lighter) = fixture.effect_of(low, |passes| &mut passes.painted_shadows);
 
@@ -118,7 +121,8 @@ fn low_paints_shadows_on_simple_models() {
 
 #[test]
 fn medium_shades_physically_with_sun_shadows_point_lights_and_reflections() {
-    let (mut fixture, medium) = (Fixture::new(), Passes::of(Quality::Medium, false));
+    let mut fixture = Fixture::new();
+    let medium = Passes::of(Quality::Medium, false);
 
     let shading = fixture.effect_of(medium, |passes| &mut passes.physical);
     let shadows = fixture.effect_of(medium, |passes| &mut passes.sun_shadows);
@@ -133,7 +137,8 @@ fn medium_shades_physically_with_sun_shadows_point_lights_and_reflections() {
 
 #[test]
 fn high_adds_occlusion_smooth_edges_and_motion_blur() {
-    let (mut fixture, high) = (Fixture::new(), Passes::of(Quality::High, false));
+    let mut fixture = Fixture::new();
+    let high = Passes::of(Quality::High, false);
 
     let occlusion =
         fixture.effect_of(Passes { anti_aliasing: false, ..high }, |passes| &mut passes.occlusion);
@@ -147,7 +152,8 @@ fn high_adds_occlusion_smooth_edges_and_motion_blur() {
 
 #[test]
 fn kept_scenery_and_shared_poses_change_no_pixel() {
-    let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(2));
+    let gpu = Gpu::open(None).unwrap();
+    let mut battle = Battle::new(2);
     let plain = Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN };
     let mut renderers =
         [plain, Techniques { kept_scenery: true, sharing: true, ..plain }].map(|techniques| {
@@ -167,7 +173,8 @@ fn kept_scenery_and_shared_poses_change_no_pixel() {
 
 #[test]
 fn views_that_share_their_surfaces_each_get_their_own_frame() {
-    let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(2));
+    let gpu = Gpu::open(None).unwrap();
+    let mut battle = Battle::new(2);
     let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) };
     let mut renderer = Renderer::new(&gpu, &battle.pack, techniques);
     let passes = Passes::of(Quality::Low, false);
@@ -188,7 +195,8 @@ fn views_that_share_their_surfaces_each_get_their_own_frame() {
 
 #[test]
 fn rasterising_on_the_processor_gives_the_shaders_picture() {
-    let (gpu, mut battle) = (Gpu::open(None).unwrap(), Battle::new(1));
+    let gpu = Gpu::open(None).unwrap();
+    let mut battle = Battle::new(1);
     (0..30).for_each(|_| battle.step());
 
     let [shaded, rasterised] = [false, true].map(|software_rasteriser| {
@@ -227,8 +235,9 @@ fn our_picture_stays_within_32_db_of_the_baseline() {
 
 #[test]
 fn colour_bars_come_out_alike_from_every_conversion_into_every_encoder() {
-    let (gpu, pack, size) =
-        (Gpu::open(None).unwrap(), content::Pack::bundled(), Size::new(418, 242));
+    let gpu = Gpu::open(None).unwrap();
+    let pack = content::Pack::bundled();
+    let size = Size::new(418, 242);
     let conversions = [Conversion::SIMD, Conversion::Shader, Conversion::SWSCALE];
 
     for (conversion, kind) in conversions

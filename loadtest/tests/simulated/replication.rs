@@ -94,7 +94,8 @@ proptest! {
 #[test]
 fn a_region_whose_sequence_wraps_stays_whole() {
     let mut simulation = field(1, 0, Tick::default());
-    let (walker, watcher) = (simulation.enter(0, false), simulation.enter(0, false));
+    let walker = simulation.enter(0, false);
+    let watcher = simulation.enter(0, false);
     simulation.step();
 
     for tick in 0..u32::from(u16::MAX) + 100 {

@@ -22,9 +22,11 @@ struct Stage {
 }
 
 async fn stage() -> Stage {
-    let (folder, pack) = (tempfile::tempdir().unwrap(), Arc::new(Pack::bundled()));
+    let folder = tempfile::tempdir().unwrap();
+    let pack = Arc::new(Pack::bundled());
     let store = Store::open(&format!("sqlite:{}/realm.db", folder.path().display())).await.unwrap();
-    let (bus, key) = (Bus::new(&Secret::generate()), store.found_realm().await.unwrap());
+    let bus = Bus::new(&Secret::generate());
+    let key = store.found_realm().await.unwrap();
     bus.act_for(&key);
     let otter =
         NewCharacter { name: "Otter".into(), class: "mage".into(), token: None, tester: false };

@@ -84,7 +84,8 @@ struct Farm {
 impl Farm {
     /// With one player, whose picture has settled, on a state link that loses a tenth of all.
     fn new() -> Self {
-        let (pack, gpu) = (Arc::new(Pack::bundled()), Gpu::open(None).unwrap());
+        let pack = Arc::new(Pack::bundled());
+        let gpu = Gpu::open(None).unwrap();
         let mut simulation = Simulation::new(&pack, &ZoneSpec::named("vale"), 2, Tick(7)).unwrap();
         simulation.faults = Faults { loss: 0.1, delay: 0.05 };
         let seat = simulation.enter(0, false);
@@ -247,7 +248,8 @@ fn a_hidden_tab_is_sent_nothing_misses_nothing_and_returns_to_a_keyframe() {
 #[test]
 fn in_a_migration_the_old_picture_goes_on_until_the_new_one_shows_the_same_place() {
     let mut farm = Farm::new();
-    let (character, session) = (CharacterId(0), SessionId(0));
+    let character = CharacterId(0);
+    let session = SessionId(0);
     let ticket = Ticket {
         character,
         node: EngineId(2),

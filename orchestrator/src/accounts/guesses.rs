@@ -116,8 +116,9 @@ mod tests {
 
     #[test]
     fn one_address_is_shut_out_for_a_while_and_shuts_out_nobody_else() {
-        let (mut guesses, wren, now) =
-            (Guesses::default(), Target::username("Wren"), Instant::now());
+        let mut guesses = Guesses::default();
+        let wren = Target::username("Wren");
+        let now = Instant::now();
 
         let admitted = (0..1000).filter(|_| guesses.admit(wren, address(1), now).is_ok()).count();
 
@@ -142,7 +143,9 @@ mod tests {
         fn strangers_get_few_guesses_and_never_keep_the_owner_out(
             callers in prop::collection::vec(0..40u8, 0..1000),
         ) {
-            let (mut guesses, wren, now) = (Guesses::default(), Target::username("Wren"), Instant::now());
+            let mut guesses = Guesses::default();
+            let wren = Target::username("Wren");
+            let now = Instant::now();
             guesses.welcome(wren, address(HOME));
             let mut wrong = 0u32;
 

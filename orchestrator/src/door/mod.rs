@@ -65,7 +65,8 @@ impl Door {
     fn admit(&self, open: &Open, peer: SocketAddr) -> Option<Visit> {
         let ip = peer.ip().to_canonical();
         let is_exempt = ip.is_loopback() || self.proxies.iter().any(|proxy| proxy.contains(&ip));
-        let (mut counts, household) = (open.lock(), Household::from(ip));
+        let mut counts = open.lock();
+        let household = Household::from(ip);
         let has_room =
             counts.get(&household).is_none_or(|count| *count < HTTP_CONNECTIONS_PER_ADDRESS);
         // Each visit holds one reference, and the door another.

@@ -21,7 +21,8 @@ impl Fleet {
     /// The room of a device is shared out among its nodes, and so is that of a host whose processor
     /// is its device.
     pub(crate) fn capacities(&self) -> Vec<Capacity> {
-        let (mut usual, mut left) = (BTreeMap::new(), BTreeMap::new());
+        let mut usual = BTreeMap::new();
+        let mut left = BTreeMap::new();
         let mut nodes: Vec<_> = self.nodes.iter().collect();
         nodes.sort_by_key(|(_, node)| std::cmp::Reverse(node.occupancy()));
         let capacity = |(id, node): (&EngineId, &Node)| {

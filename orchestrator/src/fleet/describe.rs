@@ -90,7 +90,8 @@ impl Fleet {
     }
 
     fn describe(&self, id: EngineId, node: &Node) -> api::Node {
-        let (report, loads) = (&node.report, self.loads(node));
+        let report = &node.report;
+        let loads = self.loads(node);
         let cheapest = history::features(
             Mode { quality: Quality::Low, pixels: PIXELS_360P, fps: FRAMES_PER_SECOND },
             0.0,
@@ -169,7 +170,8 @@ pub(crate) fn rates(frames: &[FrameCost]) -> (f32, u32) {
 }
 
 pub(crate) fn summarise(frames: &[FrameCost]) -> Option<api::FrameSummary> {
-    let (first, last) = (frames.first()?, frames.last()?);
+    let first = frames.first()?;
+    let last = frames.last()?;
     let statistics =
         Statistics::of(&frames.iter().map(|frame| f64::from(frame.frame_ms)).collect::<Vec<_>>())?;
     let mean = |part: &dyn Fn(&FrameCost) -> f32| {

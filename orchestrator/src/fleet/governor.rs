@@ -82,7 +82,8 @@ impl Governor {
             (_, Some(false)) => self.patience = PATIENCE.0,
             _ => {}
         }
-        (self.stepped, self.raised) = (now, matches!(step, Step::Up).then_some(now));
+        self.stepped = now;
+        self.raised = matches!(step, Step::Up).then_some(now);
     }
 }
 
@@ -119,21 +120,17 @@ impl Fleet {
             return true;
         }
         let Some((id, session, limit)) = self.pick(ids, step) else { return false };
-        let (node, what) = (
-            &self.nodes[&id],
-            limit.map_or("all that it asks for".into(), |mode| {
-                format!("{} quality and {} pixels at {} fps", mode.quality, mode.pixels, mode.fps)
-            }),
-        );
+        let node = &self.nodes[&id];
+        let what = limit.map_or("all that it asks for".into(), |mode| {
+            format!("{} quality and {} pixels at {} fps", mode.quality, mode.pixels, mode.fps)
+        });
         let why = if matches!(step, Step::Down) {
             "is hot, and no other has room"
         } else {
             "has room again"
         };
-        let (character, reason) = (
-            node.streams[&session].view.character,
-            format!("to {what}, as {} {why}", node.title(id)),
-        );
+        let character = node.streams[&session].view.character;
+        let reason = format!("to {what}, as {} {why}", node.title(id));
         self.decide("limit", character, reason);
         self.nodes.entry(id).and_modify(|node| node.orders.limits.push((session, limit)));
         true
@@ -141,7 +138,8 @@ impl Fleet {
 
     /// On a software device anything above the smallest size is a luxury, which gives way to a queue.
     fn is_overloaded(&self, ids: &[EngineId]) -> bool {
-        let (node, is_wanted) = (&self.nodes[&ids[0]], self.queued > 0);
+        let node = &self.nodes[&ids[0]];
+        let is_wanted = self.queued > 0;
         let is_needed = is_wanted
             && node.report.is_software
             && ids.iter().any(|id| self.has_seat(&self.nodes[id]));
@@ -153,13 +151,15 @@ impl Fleet {
     }
 
     fn take_late_share(&mut self, ids: &[EngineId]) -> f32 {
-        let (mut due, mut late) = (0, 0);
+        let mut due = 0;
+        let mut late = 0;
         for id in ids {
             for stream in
                 self.nodes.get_mut(id).into_iter().flat_map(|node| node.streams.values_mut())
             {
                 let unreviewed = std::mem::take(&mut stream.unreviewed);
-                (due, late) = (due + unreviewed.0, late + unreviewed.1);
+                due = due + unreviewed.0;
+                late = late + unreviewed.1;
             }
         }
         late as f32 / due.max(1) as f32
@@ -217,7 +217,8 @@ impl Fleet {
 
     fn has_room(&self, node: &Node, stream: &History, mode: Mode) -> bool {
         let predict = |mode| self.predictors[&node.kind].predict(stream.features(mode));
-        let (present, raised) = (predict(stream.view.mode), predict(mode));
+        let present = predict(stream.view.mode);
+        let raised = predict(mode);
         // A view that costs more than predicted now will do so a step higher too.
         let measured = self.means(node, stream);
         let growth = |resource: usize| match Resource::ALL[resource] {

@@ -146,7 +146,8 @@ pub(super) fn mean_usage<'a>(
     frames: impl IntoIterator<Item = &'a FrameCost>,
     node: &NodeReport,
 ) -> Option<[f32; 6]> {
-    let (mut totals, mut count) = ([0.0; 6], 0.0);
+    let mut totals = [0.0; 6];
+    let mut count = 0.0;
     for frame in frames {
         totals.iter_mut().zip(usage(frame, node.into())).for_each(|(total, used)| *total += used);
         count += 1.0;

@@ -71,7 +71,8 @@ impl DeviceLoads {
 impl HostLoads {
     pub(super) fn of(nodes: &Tenants) -> Option<Self> {
         let host = &nodes.iter().max_by_key(|(node, _)| node.heard)?.0.report.host;
-        let (cores, interval) = (host.cores as f32, milliseconds(FRAME_INTERVAL));
+        let cores = host.cores as f32;
+        let interval = milliseconds(FRAME_INTERVAL);
         // What views take already is theirs, beside whatever is idle.
         let latest = streams(nodes).flat_map(|(stream, ..)| {
             stream.frames.iter().rev().take(2 * FRAMES_PER_SECOND as usize)
@@ -138,7 +139,8 @@ fn streams<'a>(
 
 fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
     let varies = !matches!(resource, Resource::Memory | Resource::EncoderSessions);
-    let (mut load, mut measured) = (Load::new(budget, if varies { WINDOW } else { 1 }), Vec::new());
+    let mut load = Load::new(budget, if varies { WINDOW } else { 1 });
+    let mut measured = Vec::new();
     let mut expect = |means| load.add(Demand::predicted(means).0[resource as usize]);
     for (node, predictor) in nodes {
         node.expected.values().for_each(|reservation| {

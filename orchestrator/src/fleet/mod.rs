@@ -126,7 +126,8 @@ impl Fleet {
         for (record, end) in std::mem::take(&mut report.ended) {
             self.records.note_stay(id, &report, record, end);
         }
-        let (views, earlier) = (std::mem::take(&mut report.views), self.nodes.remove(&id));
+        let views = std::mem::take(&mut report.views);
+        let earlier = self.nodes.remove(&id);
         let risk = earlier.as_ref().map_or(0.0, |node| placement::late_share(self.loads(node)));
         let is_new = earlier.is_none();
         let (mut streams, expected, orders) =

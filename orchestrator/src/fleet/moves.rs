@@ -87,9 +87,11 @@ impl Fleet {
             _ => (self.refuge(from, stream)?, "which is draining"),
         };
         let reason = format!("to {}, from {}, {why}", self.nodes[&to].title(to), node.title(from));
-        let (view, crowd) = (&stream.view, stream.features(mode).crowd);
-        let (character, world, wish) =
-            (view.character, view.world, self.nodes[&to].report.ceiling.wish(&view.settings));
+        let view = &stream.view;
+        let crowd = stream.features(mode).crowd;
+        let character = view.character;
+        let world = view.world;
+        let wish = self.nodes[&to].report.ceiling.wish(&view.settings);
         Some(Move {
             session,
             from,

@@ -61,8 +61,8 @@ impl Shared {
         account: &Account,
         typed: &str,
     ) -> Result<(), Problem> {
-        let (guesser, hash) =
-            ((Target::signed_in(account.id), from), account.password_hash.clone());
+        let guesser = (Target::signed_in(account.id), from);
+        let hash = account.password_hash.clone();
         let is_right = self.is_password(turn, guesser, typed, hash).await?;
         is_right.then_some(()).ok_or_else(|| Problem::wrong_password("The password is wrong."))
     }
@@ -95,7 +95,8 @@ impl Shared {
             return Ok(None);
         }
         let guesser = (Target::username(username.as_str()), from);
-        let (token, code) = (new_token(), RecoveryCode::generate());
+        let token = new_token();
+        let code = RecoveryCode::generate();
         let is_repeat =
             self.is_password(turn, guesser, password, account.password_hash.clone()).await?
                 && self.store.repeat_registration(account.id, &code.digest(), &token).await?;
@@ -127,7 +128,8 @@ pub(super) async fn register(
     Body(new): Body<api::Credentials>,
 ) -> Created<api::Registration> {
     let turn = shared.turn(from)?;
-    let (username, password) = (Name::parse(&new.username)?, Password::chosen(&new.password)?);
+    let username = Name::parse(&new.username)?;
+    let password = Password::chosen(&new.password)?;
     let guest = match auth::bearer(&headers).is_empty() {
         true => Ok(None),
         false => auth::player(&shared, &headers).await.map(Some),
@@ -148,7 +150,8 @@ pub(super) async fn register(
     if guest.as_ref().is_some_and(|account| account.tester) {
         return Err(Problem::forbidden("A load test's character cannot be kept."));
     }
-    let (token, code) = (new_token(), RecoveryCode::generate());
+    let token = new_token();
+    let code = RecoveryCode::generate();
     let credentials = Credentials { username, password_hash, recovery_hash: code.digest() };
     let guest_id = guest.as_ref().map(|guest| guest.id);
     shared.store.register(&credentials, guest_id, &token).await?;
@@ -176,7 +179,8 @@ pub(super) async fn sign_in(
     from: Household,
     Body(login): Body<api::Credentials>,
 ) -> Created<api::Login> {
-    let (turn, username) = (shared.turn(from)?, typed_name(&login.username));
+    let turn = shared.turn(from)?;
+    let username = typed_name(&login.username);
     let account = shared.store.account_named(username).await?;
     let hash = account.as_ref().and_then(|account| account.password_hash.clone());
     let guesser = (Target::username(username), from);
@@ -227,7 +231,8 @@ pub(super) async fn delete_account(
 ) -> Result<StatusCode, Problem> {
     let account = auth::player(&shared, &headers).await?;
     if account.username.is_some() {
-        let (turn, typed) = (shared.turn(from)?, deletion.password.unwrap_or_default());
+        let turn = shared.turn(from)?;
+        let typed = deletion.password.unwrap_or_default();
         shared.confirm(&turn, from, &account, &typed).await?;
     }
     shared.delete(&ids_of(&account.characters), shared.store.delete_account(account.id)).await?;
@@ -247,7 +252,8 @@ pub(super) async fn change_password(
     let account = auth::account(&shared, &headers).await?;
     let no_password = || Problem::forbidden("A guest has no password. Register to choose one.");
     let username = account.username.as_deref().ok_or_else(no_password)?;
-    let (turn, password) = (shared.turn(from)?, Password::chosen(&new.new_password)?);
+    let turn = shared.turn(from)?;
+    let password = Password::chosen(&new.new_password)?;
     shared.confirm(&turn, from, &account, &new.old_password).await?;
     let hash = turn.hash(password).await?;
     // The owner may have recovered the account from this token's holder in the meantime.
@@ -291,16 +297,18 @@ pub(super) async fn recover(
     Body(recovery): Body<api::Recovery>,
 ) -> Created<api::Registration> {
     let wrong = || Problem::wrong_password("The username or the recovery code is wrong.");
-    let (turn, password) = (shared.turn(from)?, Password::chosen(&recovery.password)?);
-    let (username, spent) =
-        (typed_name(&recovery.username), RecoveryCode::typed(&recovery.code).digest());
+    let turn = shared.turn(from)?;
+    let password = Password::chosen(&recovery.password)?;
+    let username = typed_name(&recovery.username);
+    let spent = RecoveryCode::typed(&recovery.code).digest();
     let hash = turn.hash(password).await?;
     let account = shared.store.account_named(username).await?;
     let account = account.filter(|account| account.recovery_hash.as_ref() == Some(&spent));
     let account = account.ok_or_else(wrong)?;
     auth::ensure_not_banned(&account)?;
 
-    let (token, code) = (new_token(), RecoveryCode::generate());
+    let token = new_token();
+    let code = RecoveryCode::generate();
     if !shared.store.recover(account.id, &spent, &hash, &code.digest()).await? {
         return Err(wrong());
     }

@@ -33,10 +33,9 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
     };
     let sessions = summaries.into_iter().map(|summary| {
         let frames = streams.get(&summary.session).map_or(&[][..], Vec::as_slice);
-        let ([width, height], (fps, bitrate_kbps)) = (
-            frames.last().map_or([0; 2], |frame| frame.size),
-            if frozen.contains(&summary.session) { (0.0, 0) } else { fleet::rates(frames) },
-        );
+        let [width, height] = frames.last().map_or([0; 2], |frame| frame.size);
+        let (fps, bitrate_kbps) =
+            if frozen.contains(&summary.session) { (0.0, 0) } else { fleet::rates(frames) };
         let view = views.get(&summary.session);
         api::Session {
             id: summary.session.to_string(),

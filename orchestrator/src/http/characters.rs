@@ -61,7 +61,8 @@ pub(super) async fn new_character(
         return Err(Problem::forbidden("A guest has one character. Register to make more."));
     }
     shared.count_attempt(from)?;
-    let (name, class) = (Name::parse(&new.name)?, shared.class(new.class)?);
+    let name = Name::parse(&new.name)?;
+    let class = shared.class(new.class)?;
     let added = shared.store.add_character(account.id, &name, &class, ACCOUNT_CHARACTERS).await?;
     let added = added.ok_or_else(|| {
         let detail = format!("An account holds {ACCOUNT_CHARACTERS} characters. Delete one first.");

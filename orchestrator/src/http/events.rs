@@ -43,7 +43,8 @@ async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
     let mut losses = shared.losses.subscribe();
     let account = shared.store.account_of(&token).await.ok()??;
     let character = auth::character(&account, character.as_deref()).ok()?.id;
-    let (mut beat, mut position) = (tokio::time::interval(QUEUE_INTERVAL), None);
+    let mut beat = tokio::time::interval(QUEUE_INTERVAL);
+    let mut position = None;
     loop {
         let event = tokio::select! {
             message = socket.recv() => matches!(message?, Ok(Message::Ping(_) | Message::Pong(_))).then_some(None)?,

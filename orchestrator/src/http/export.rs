@@ -37,7 +37,8 @@ pub(super) async fn frames(
             return Err(Problem::bad_request(format!("No session {wanted:?} has a stream.")));
         }
     }
-    let (parts, passes) = (columns("cpu_", CpuPart::NAMES), columns("gpu_", GpuPass::NAMES));
+    let parts = columns("cpu_", CpuPart::NAMES);
+    let passes = columns("gpu_", GpuPass::NAMES);
     let mut text = format!(
         "session,time_ms,frame_ms,cpu_ms,gpu_ms,late,bytes,memory_bytes,width,height,quality,crowd{parts}{passes}\n"
     );
@@ -49,7 +50,8 @@ pub(super) async fn frames(
         let time_ms = u128::from(frame.slot) * FRAME_INTERVAL.as_nanos() / 1_000_000;
         let totals =
             cells([Some(frame.frame_ms), Some(frame.total_cpu_ms()), frame.total_gpu_ms()]);
-        let ([width, height], late) = (frame.size, u8::from(frame.is_late()));
+        let [width, height] = frame.size;
+        let late = u8::from(frame.is_late());
         let parts = cells(frame.cpu_ms.map(Some));
         let passes = cells(frame.gpu_ms.map_or([None; GpuPass::COUNT], |passes| passes.map(Some)));
         _ = write!(

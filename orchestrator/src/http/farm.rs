@@ -32,7 +32,8 @@ impl Shared {
     async fn describe_scale(&self) -> api::Scale {
         // The console must still show the farm while the database is away.
         let fixed_nodes = self.fixed_nodes().await.ok().flatten();
-        let (nodes, scaling) = (self.usher.fleet.lock().capacities(), self.scaling.as_ref());
+        let nodes = self.usher.fleet.lock().capacities();
+        let scaling = self.scaling.as_ref();
         let (limits, prefix) =
             scaling.map(|scaling| (scaling.limits, scaling.provider.prefix())).unzip();
         let is_own = |name: &str| prefix.as_ref().is_some_and(|prefix| name.starts_with(prefix));

@@ -68,8 +68,9 @@ impl Shared {
         if from.is_local() && self.guests_per_address.is_none() {
             return Ok(());
         }
-        let (fleet, mut households, now) =
-            (self.usher.fleet.lock(), self.households.lock(), Instant::now());
+        let fleet = self.usher.fleet.lock();
+        let mut households = self.households.lock();
+        let now = Instant::now();
         let others = households.others((guest, from), |other| fleet.place_of(other).is_some(), now);
         let (least, most) = GUESTS_PER_ADDRESS;
         let places =

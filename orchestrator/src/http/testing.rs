@@ -53,7 +53,8 @@ pub(super) async fn new_zone(shared: State, Body(new): Body<api::NewZone>) -> Cr
     responses((status = 201, body = api::Bots)))]
 pub(super) async fn new_bots(shared: State, Body(new): Body<api::NewBots>) -> Created<api::Bots> {
     let node = engine_for(&new.engine, new.classes.len())?;
-    let (world, zone) = (shared.world()?, new.zone.map(ZoneId));
+    let world = shared.world()?;
+    let zone = new.zone.map(ZoneId);
     let drafts = new
         .classes
         .into_iter()
@@ -76,7 +77,8 @@ pub(super) async fn returning_bots(
     shared: State,
     Body(bots): Body<api::ReturningBots>,
 ) -> Created<Vec<api::Bots>> {
-    let (node, mut returns) = (engine_for(&bots.engine, bots.characters.len())?, Vec::new());
+    let node = engine_for(&bots.engine, bots.characters.len())?;
+    let mut returns = Vec::new();
     let not_a_bot = || Problem::forbidden("Only a load test's characters may return in this way.");
     let ids: Vec<_> = bots
         .characters
@@ -87,10 +89,8 @@ pub(super) async fn returning_bots(
         return Err(not_a_bot());
     }
     for character in ids {
-        let (world, ticket) = (
-            shared.world_of(character).await?,
-            Ticket { character, node, zone: None, entry: Entry::Join, login: None },
-        );
+        let world = shared.world_of(character).await?;
+        let ticket = Ticket { character, node, zone: None, entry: Entry::Join, login: None };
         returns.push(api::Bots {
             world: world.to_string(),
             tickets: vec![shared.key.sign(ticket, world, SystemTime::now())],

@@ -86,7 +86,8 @@ struct Newcomer<'a>([Option<(&'a [f32], Series)>; 6]);
 impl<'a> Newcomer<'a> {
     fn shortage(&mut self, candidate: &Candidate<'a>, risk: Risk) -> Option<Resource> {
         self.summarise(candidate);
-        let (mut total, mut latest) = (0.0_f32, (0.0_f32, Resource::Gpu));
+        let mut total = 0.0_f32;
+        let mut latest = (0.0_f32, Resource::Gpu);
         for resource in Resource::ALL {
             let share = self.outlook(candidate, resource).late_share();
             if share > risk.share() {
@@ -119,7 +120,8 @@ impl<'a> Newcomer<'a> {
     }
 
     fn outlook<'b>(&'b self, candidate: &Candidate<'b>, resource: Resource) -> Outlook<'b> {
-        let (index, nothing) = (resource as usize, Addition::default());
+        let index = resource as usize;
+        let nothing = Addition::default();
         candidate.loads[index].with(match candidate.demand.0[index] {
             Cost::Nothing => nothing,
             Cost::Measured(_) => {

@@ -156,7 +156,8 @@ impl Outlook<'_> {
         if self.is_clear() {
             return 0.0;
         }
-        let (present, ceiling) = (&self.present.frames, self.ceiling);
+        let present = &self.present.frames;
+        let ceiling = self.ceiling;
         let late: u32 = match self.added {
             None => present.iter().map(|cost| u32::from(*cost > ceiling)).sum(),
             Some(added) => {
@@ -169,7 +170,8 @@ impl Outlook<'_> {
 
     /// Repeats its frames if there are more flags, so that a single frame stands for all.
     fn mark_late(&self, flags: &mut [bool]) {
-        let (present, ceiling) = (&self.present.frames, self.ceiling);
+        let present = &self.present.frames;
+        let ceiling = self.ceiling;
         for flags in flags.rchunks_mut(present.len()) {
             let frames = flags.iter_mut().zip(present);
             match self.added {

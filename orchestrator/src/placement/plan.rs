@@ -92,7 +92,8 @@ impl Packer {
         let mut best = reserve(&peaks, self.empty.budget());
         best.iter_mut().flatten().for_each(|position| *position = sessions[*position]);
 
-        let (mut too_few, mut enough) = (0, best.len() + 1);
+        let mut too_few = 0;
+        let mut enough = best.len() + 1;
         while enough - too_few > 1 {
             let count = usize::midpoint(too_few, enough);
             match self.deal(&sessions, count) {

@@ -141,7 +141,8 @@ impl Backend {
 fn is_passed_on(variable: &OsStr, value: &OsStr, is_local: bool) -> bool {
     const PRIVATE: [&str; 4] = ["DATABASE", "REDIS", "ADMIN_TOKEN", "TURN_SECRET"];
     const SCHEMES: [&str; 4] = ["postgres://", "postgresql://", "redis://", "rediss://"];
-    let (variable, value) = (variable.to_string_lossy(), value.to_string_lossy());
+    let variable = variable.to_string_lossy();
+    let value = value.to_string_lossy();
     match variable.strip_prefix("REALMCAST_") {
         _ if SCHEMES.iter().any(|scheme| value.contains(scheme)) => false,
         Some(setting) => is_local && !PRIVATE.contains(&setting),

@@ -56,7 +56,8 @@ impl Kubernetes {
             .partition(has_finished);
         for pod in finished.iter().take(SWEPT_AT_ONCE) {
             let reason = pod.status.as_ref().and_then(|status| status.message.clone());
-            let (name, reason) = (pod.name_any(), reason.unwrap_or_default());
+            let name = pod.name_any();
+            let reason = reason.unwrap_or_default();
             tracing::warn!(pod = %name, %reason, "a render pod has ended by itself");
             if let Err(error) = self.delete(pod).await {
                 tracing::warn!(%error, "a finished pod is left for later");
@@ -87,7 +88,8 @@ impl Kubernetes {
         let mut pod = Pod { metadata, spec: pattern.spec, status: None };
         pod.labels_mut().insert(TEMPLATE.to_owned(), self.template.clone());
         pod.annotations_mut().insert(VERSION.to_owned(), version);
-        let (action, parameters) = (format!("make the pod {name}"), PostParams::default());
+        let action = format!("make the pod {name}");
+        let parameters = PostParams::default();
         ask(&action, self.pods.create(&parameters, &pod)).await?;
         Ok(())
     }

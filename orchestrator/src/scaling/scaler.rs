@@ -60,7 +60,8 @@ pub(crate) async fn start(
     };
     let shared = Arc::downgrade(shared);
     tokio::spawn(async move {
-        let (started, mut leading_since) = (Instant::now(), None);
+        let started = Instant::now();
+        let mut leading_since = None;
         while let Some(shared) = shared.upgrade() {
             let is_leader = shared.is_leader.load(Ordering::Relaxed);
             scaler.has_inherited &= is_leader;

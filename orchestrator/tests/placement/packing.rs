@@ -43,7 +43,8 @@ impl Device {
     fn offered<'a>(&'a self, resource: Resource, cost: Cost<'a>) -> Candidate<'a> {
         let mut costs = [Cost::Nothing; 6];
         costs[resource as usize] = cost;
-        let (loads, follows_player) = (self.loads.each_ref(), self.follows_player);
+        let loads = self.loads.each_ref();
+        let follows_player = self.follows_player;
         Candidate { loads, demand: Demand(costs), follows_player }
     }
 
@@ -119,7 +120,8 @@ fn the_risk_is_of_a_frame_being_late_for_any_reason() {
         Device::drawing(&spiking(10.0, 50.0, 0, 4))
             .using(Resource::Encoder, Cost::Measured(&spiking(10.0, 50.0, start, frames)))
     };
-    let (together, apart) = (encoding(0, 5), encoding(100, 5));
+    let together = encoding(0, 5);
+    let apart = encoding(100, 5);
 
     assert_eq!((together.late_share(), apart.late_share()), (5.0 / 600.0, 9.0 / 600.0));
     assert_eq!(together.lacks(Resource::Gpu, Cost::Fixed(1.0)), None);
@@ -152,7 +154,8 @@ fn a_new_player_is_expected_to_join_the_fights_of_those_already_there() {
 
 #[test]
 fn a_rush_of_new_players_leaves_room_for_them_to_vary() {
-    let (mut device, mut admitted) = (Device::new(), 0);
+    let mut device = Device::new();
+    let mut admitted = 0;
 
     while device.can_draw(Cost::Predicted(2.0)) {
         device = device.using(Resource::Gpu, Cost::Predicted(2.0));
@@ -271,7 +274,8 @@ fn half_the_frame_rate_halves_the_work_but_not_the_memory() {
 
 #[test]
 fn hours_of_play_in_one_mode_teach_the_cost_of_a_crowd_and_spoil_no_other_mode() {
-    let (mut predictor, usual) = (calibrated(), view(360, Quality::Low, 30.0));
+    let mut predictor = calibrated();
+    let usual = view(360, Quality::Low, 30.0);
 
     (0..20_000).for_each(|_| predictor.observe(usual, true_costs(usual)));
 
@@ -286,7 +290,8 @@ fn hours_of_play_in_one_mode_teach_the_cost_of_a_crowd_and_spoil_no_other_mode()
 
 #[test]
 fn a_lasting_change_of_cost_is_learned_and_a_passing_one_is_not() {
-    let (mut predictor, usual) = (Predictor::default(), view(360, Quality::Low, 0.0));
+    let mut predictor = Predictor::default();
+    let usual = view(360, Quality::Low, 0.0);
     let mut after = |observations: usize, cost: f32| {
         (0..observations).for_each(|_| predictor.observe(usual, [cost; 6]));
         predictor.clone()

@@ -48,7 +48,8 @@ impl Farm {
         let mut queued = players;
         for member in &mut self.members {
             let places = if member.stage == Stage::Serving { PLACES } else { 0 };
-            (member.sessions, member.room) = (queued.min(places), places.saturating_sub(queued));
+            member.sessions = queued.min(places);
+            member.room = places.saturating_sub(queued);
             queued -= member.sessions;
         }
         let pool = Pool {

@@ -18,7 +18,8 @@ const HILL_METRES: f32 = 3.5;
 
 pub(super) fn add(scene: &mut Scene, stage: &Stage, mirror: &Mirror) {
     let Some(yard) = &stage.avatar.layout.yard else { return };
-    let (pack, camera) = (stage.pack(), scene.camera);
+    let pack = stage.pack();
+    let camera = scene.camera;
     let in_view = mirror.bodies().filter_map(|body| {
         let (centre, turn) = body.pose_at(stage.moment)?;
         let kind = &pack.bodies[yard.berths.get(body.id.0 as usize)?.kind];
@@ -36,7 +37,8 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, mirror: &Mirror) {
 
     let mut blobs = 0;
     for (_, kind, centre, turn) in seen {
-        let (ground, size) = (stage.on_ground(centre.xz()), kind.size());
+        let ground = stage.on_ground(centre.xz());
+        let size = kind.size();
         scene.actors.push(Actor {
             model: kind.model.index(),
             pose: None,

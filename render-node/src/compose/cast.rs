@@ -166,7 +166,8 @@ pub(super) fn select<'a>(stage: &Stage, mirror: &'a Mirror, camera: &Camera) -> 
 
 /// The player's own character is where it is predicted to be, and faces where it is steered.
 fn own_place(entity: &Entity, stage: &Stage) -> (Vec2, f32) {
-    let (heading, known) = (stage.avatar.heading.direction(), entity.place_at(stage.moment).1);
+    let heading = stage.avatar.heading.direction();
+    let known = entity.place_at(stage.moment).1;
     if heading == Vec2::ZERO || !entity.is_alive() || stage.avatar.hud().stunned {
         return (stage.own_position, entity.facing().radians());
     }

@@ -35,7 +35,8 @@ fn facing(radians: f32) -> Vec3 {
 }
 
 pub(super) fn add_character_effects(scene: &mut Scene, stage: &Stage, seen: &Seen) {
-    let (entity, layout) = (seen.entity, &stage.avatar.layout);
+    let entity = seen.entity;
+    let layout = &stage.avatar.layout;
     let Some(build) = Build::of(entity, stage.pack()) else { return };
     let mut ring = |inner: f32, width: f32, color| {
         scene.decals.ring(layout, seen.feet.xz(), [inner, inner + width], color)
@@ -92,7 +93,8 @@ pub(super) fn add_character_effects(scene: &mut Scene, stage: &Stage, seen: &See
 /// A crescent that sweeps across a cone, or for a full circle spreads out from its centre.
 fn add_slash(scene: &mut Scene, seen: &Seen, skill: &Skill, progress: f32) {
     let (Shape::Cone { degrees }, 0.0..1.0) = (skill.shape, progress) else { return };
-    let (opening, centre) = (degrees.to_radians(), seen.feet + Vec3::Y * CHEST_METRES * 0.7);
+    let opening = degrees.to_radians();
+    let centre = seen.feet + Vec3::Y * CHEST_METRES * 0.7;
     let whole = degrees > 300.0;
     let outer = skill.range * if whole { 0.4 + 0.6 * progress.sqrt() } else { 0.9 };
     let swept = if whole { 1.0 } else { (0.3 + progress * 2.0).min(1.0) };
@@ -116,7 +118,8 @@ fn add_slash(scene: &mut Scene, seen: &Seen, skill: &Skill, progress: f32) {
 pub(super) fn add_missile(scene: &mut Scene, stage: &Stage, seen: &Seen) {
     let Kind::Missile { skill } = seen.entity.appearance.kind else { return };
     let look = &stage.pack().skills[skill].look;
-    let (position, direction) = (seen.feet + Vec3::Y * CHEST_METRES, facing(seen.radians));
+    let position = seen.feet + Vec3::Y * CHEST_METRES;
+    let direction = facing(seen.radians);
     match &look.model {
         Some(model) => {
             let scale = stage.pack().figures[model].scale;
@@ -152,7 +155,9 @@ pub(super) fn add_missile(scene: &mut Scene, stage: &Stage, seen: &Seen) {
 }
 
 pub(super) fn add_area(scene: &mut Scene, stage: &Stage, seen: &Seen) {
-    let (entity, layout, centre) = (seen.entity, &stage.avatar.layout, seen.feet.xz());
+    let entity = seen.entity;
+    let layout = &stage.avatar.layout;
+    let centre = seen.feet.xz();
     let Kind::Area { skill } = entity.appearance.kind else { return };
     let skill = &stage.pack().skills[skill];
     let Shape::Circle { radius, delay, .. } = skill.shape else { return };
@@ -177,9 +182,8 @@ pub(super) fn add_area(scene: &mut Scene, stage: &Stage, seen: &Seen) {
     let core = Color::from_vec3(skill.look.color.to_vec3().lerp(Vec3::new(1.0, 1.0, 0.6), 0.7));
     for particle in 0..(radius * 5.0) as i32 {
         let time = age * 1.5 + scatter_hash(7, particle, 0);
-        let (life, roll) = (time.fract(), |purpose| {
-            scatter_hash(entity.id.slot() as u32 + purpose, particle, time as i32)
-        });
+        let life = time.fract();
+        let roll = |purpose| scatter_hash(entity.id.slot() as u32 + purpose, particle, time as i32);
         let foot = stage.on_ground(
             centre + Vec2::from_angle(roll(0) * TAU) * roll(1 << 20).sqrt() * radius * 0.92,
         );

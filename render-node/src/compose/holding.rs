@@ -108,8 +108,8 @@ impl Holds {
         let players_reach = |ready: fn(&Entity) -> u8| {
             player.map(|own| reach(own, stage, ready(own))).unwrap_or_default()
         };
-        let (available, range) =
-            (players_reach(|own| own.status.ready), players_reach(|_| u8::MAX).largest());
+        let available = players_reach(|own| own.status.ready);
+        let range = players_reach(|_| u8::MAX).largest();
         let (then, last_camera) =
             self.last_frame.replace((stage.moment, *camera)).unwrap_or((stage.moment, *camera));
         let frame = Frame {
@@ -121,7 +121,8 @@ impl Holds {
         };
         let mut earlier = std::mem::take(&mut self.held);
         for seen in cast.all().filter(|seen| !seen.is_own) {
-            let (stakes, last) = (Stakes::of(seen, stage, range), earlier.remove(&seen.entity.id));
+            let stakes = Stakes::of(seen, stage, range);
+            let last = earlier.remove(&seen.entity.id);
             let interval = interval_ms(stakes.subject, available, holding.deficit());
             let held = match holding {
                 Holding::Every(every) => last.filter(|held| {

@@ -50,7 +50,9 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen], caption
         .into_iter()
         .filter_map(|caption| add_caption(scene, caption, text_pixels))
         .collect();
-    let (most_names, mut bars, mut numbers) = (names.len() + MOST_NAMES, 0, Vec::new());
+    let most_names = names.len() + MOST_NAMES;
+    let mut bars = 0;
+    let mut numbers = Vec::new();
     let party = stage.avatar.hud().party;
     for seen in characters.iter().filter(|seen| seen.feet.distance(camera.subject) < LABEL_METRES) {
         let entity = seen.entity;
@@ -63,7 +65,8 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen], caption
         if !entity.is_alive() {
             continue;
         }
-        let (is_foe, is_target) = (stage.avatar.is_foe(entity), Some(entity.id) == stage.target);
+        let is_foe = stage.avatar.is_foe(entity);
+        let is_target = Some(entity.id) == stage.target;
         let half = (Vec2::new(if build.is_boss { 30.0 } else { 12.0 }, 1.4) * unit).round();
         let mut top = head.round();
         if bars < MOST_BARS
@@ -71,7 +74,8 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen], caption
                 || entity.status.health < u8::MAX
                 || entity.status.conditions.has(Conditions::IN_COMBAT))
         {
-            let (min, size) = (top - half, half * 2.0 + Vec2::Y);
+            let min = top - half;
+            let size = half * 2.0 + Vec2::Y;
             let filled =
                 Vec2::new((size.x * f32::from(entity.status.health) / 255.0).ceil(), size.y);
             scene.labels.push(Label::Box { min: min - 1.0, max: min + size + 1.0, color: FRAME });
@@ -80,7 +84,8 @@ pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen], caption
                 max: min + filled,
                 color: if is_foe { FOE } else { FRIEND },
             });
-            (bars, top.y) = (bars + 1, min.y - 3.0);
+            bars = bars + 1;
+            top.y = min.y - 3.0;
         }
         let half_width = half_width(build.name, text_pixels);
         let collides = |(other, other_half): &(Vec2, f32)| {
@@ -124,7 +129,8 @@ fn add_caption(scene: &mut Scene, caption: Caption, text_pixels: f32) -> Option<
     if depth < 1.0 || top.distance(scene.camera.subject) >= LABEL_METRES {
         return None;
     }
-    let (foot, half_width) = (foot.round(), half_width(&text, text_pixels));
+    let foot = foot.round();
+    let half_width = half_width(&text, text_pixels);
     scene.labels.push(Label::Text { foot, text, pixels: text_pixels as u8, color });
     scene.labels.extend(mark.map(|Mark { letter, color }| Label::Text {
         foot: foot - Vec2::Y * (text_pixels * 1.3).round(),

@@ -27,7 +27,8 @@ const MOTES: u8 = 8;
 
 /// Adds those that are in view, and returns what is to be written above them.
 pub(super) fn add(scene: &mut Scene, stage: &Stage) -> Vec<Caption> {
-    let (layout, camera) = (&stage.avatar.layout, scene.camera);
+    let layout = &stage.avatar.layout;
+    let camera = scene.camera;
     let mut captions = Vec::new();
     for post in in_view(&layout.villagers, |post| post.at, &camera).take(MOST_VILLAGERS) {
         captions.push(add_villager(scene, stage, post));
@@ -54,7 +55,8 @@ fn in_view<'a, T>(
 
 fn add_villager(scene: &mut Scene, stage: &Stage, post: &Post) -> Caption {
     let villager = &stage.pack().villagers[post.villager];
-    let (figure, feet) = (&stage.pack().figures[&villager.model], stage.on_ground(post.at));
+    let figure = &stage.pack().figures[&villager.model];
+    let feet = stage.on_ground(post.at);
     scene.actors.push(Actor {
         model: villager.model.index(),
         pose: cast::looped(figure, State::Idle, post.villager.into(), stage),
@@ -74,7 +76,8 @@ fn add_villager(scene: &mut Scene, stage: &Stage, post: &Post) -> Caption {
 
 /// Gold for a reward or a new quest, and silver for someone whom a quest sends the player to.
 fn mark(stage: &Stage, villager: u16) -> Option<Mark> {
-    let (pack, sheet) = (stage.pack(), &**stage.avatar.sheet());
+    let pack = stage.pack();
+    let sheet = &**stage.avatar.sheet();
     let is_sought =
         |task: &Task| matches!(task, Task::Talk(whom) if whom.index() == usize::from(villager));
     if errands::awaits(pack, sheet, villager).any(|done| pack.quests[done.quest].is_met(done)) {
@@ -89,7 +92,9 @@ fn mark(stage: &Stage, villager: u16) -> Option<Mark> {
 
 /// A portal is entered from any side, so its ring stands facing the camera.
 fn add_portal(scene: &mut Scene, stage: &Stage, portal: &Portal) -> Caption {
-    let (layout, camera, seconds) = (&stage.avatar.layout, scene.camera, stage.clock_seconds());
+    let layout = &stage.avatar.layout;
+    let camera = scene.camera;
+    let seconds = stage.clock_seconds();
     let radius = portal.radius.clamp(1.2, 2.0);
     let centre = stage.on_ground(portal.at) + Vec3::Y * radius * 1.1;
     let place = |angle: f32, share: f32| {

@@ -26,7 +26,8 @@ pub fn compose_mazes(layout: &Arc<Layout>, boards: &[Board], size: Size, seconds
     let maze = layout.zone().maze.as_ref();
     let side = maze.map_or(Vec2::ONE, |maze| maze.plan.size.as_vec2());
     let corners = || layout.courts.iter().copied();
-    let (min, max) = (corners().fold(Vec2::MAX, Vec2::min), corners().fold(Vec2::MIN, Vec2::max));
+    let min = corners().fold(Vec2::MAX, Vec2::min);
+    let max = corners().fold(Vec2::MIN, Vec2::max);
     let mut scene = Scene {
         layout: Some(layout.clone()),
         seconds,
@@ -41,7 +42,8 @@ pub fn compose_mazes(layout: &Arc<Layout>, boards: &[Board], size: Size, seconds
 /// The nearest camera that has all from `min` to `max` in its picture.
 fn framing(min: Vec2, max: Vec2, size: Size) -> Camera {
     let (sine, cosine) = PITCH_DEGREES.to_radians().sin_cos();
-    let (half, pixels) = ((max - min) / 2.0 + 0.8, size.to_vec2());
+    let half = (max - min) / 2.0 + 0.8;
+    let pixels = size.to_vec2();
     let slope = (FIELD_OF_VIEW_DEGREES.to_radians() / 2.0).tan();
     let fits_down = half.y * sine / slope;
     let fits_across = half.x / (slope * pixels.x / pixels.y) + half.y * cosine;
@@ -63,7 +65,8 @@ struct Court<'a> {
 impl Court<'_> {
     fn add_to(&self, scene: &mut Scene) {
         self.add_runner(scene);
-        let (models, board) = (&self.maze.models, self.board);
+        let models = &self.maze.models;
+        let board = self.board;
         for tile in board.food.iter() {
             let piece = Piece { at: tile.as_vec2() + 0.5, way: Way::Down };
             if !self.maze.plan.energizers.contains(tile) {
@@ -88,7 +91,8 @@ impl Court<'_> {
     }
 
     fn add_runner(&self, scene: &mut Scene) {
-        let (model, board) = (&self.maze.models.runner, self.board);
+        let model = &self.maze.models.runner;
+        let board = self.board;
         let pose = match board.phase {
             Phase::Over => return,
             Phase::Caught => {
@@ -112,7 +116,8 @@ impl Court<'_> {
     }
 
     fn actor(&self, model: &Ref<Figure>, Piece { at, way }: Piece) -> Actor {
-        let (place, ahead) = (self.origin + at, way.direction());
+        let place = self.origin + at;
+        let ahead = way.direction();
         Actor {
             model: model.index(),
             pose: None,

@@ -194,7 +194,8 @@ impl Stage<'_> {
 
     /// The age that a flourish from `tick` is shown at. It appears on time, and then moves in steps.
     fn flourish_seconds(&self, tick: Tick) -> f32 {
-        let (seconds, now) = (self.seconds_since(tick), self.moment.tick);
+        let seconds = self.seconds_since(tick);
+        let now = self.moment.tick;
         let Some(step) = self.flourish_ticks.filter(|_| seconds >= 0.0) else { return seconds };
         Tick(now.0 - now.0 % step).since(tick).max(0) as f32 * protocol::TICK_SECONDS
     }

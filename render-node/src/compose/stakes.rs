@@ -40,8 +40,10 @@ pub(super) fn reach(entity: &Entity, stage: &Stage, ready: u8) -> Reach {
 impl Stakes {
     /// `players_range` is how far the player reaches when nothing is on cooldown.
     pub(super) fn of(seen: &Seen, stage: &Stage, players_range: f32) -> Self {
-        let (entity, towards_player) = (seen.entity, stage.own_position - seen.feet.xz());
-        let (distance, is_foe) = (towards_player.length(), stage.avatar.is_foe(entity));
+        let entity = seen.entity;
+        let towards_player = stage.own_position - seen.feet.xz();
+        let distance = towards_player.length();
+        let is_foe = stage.avatar.is_foe(entity);
         let skill_entity = |radius, is_about_to_hit, is_in_fight| Self {
             subject: Subject { is_character: false, distance, radius, width: radius * 2.0 },
             is_in_fight,
@@ -68,10 +70,8 @@ impl Stakes {
             }
             Kind::Player { .. } | Kind::Monster { .. } => {
                 let body = Build::of(entity, stage.pack()).map_or(0.0, |build| build.radius);
-                let (radius, range) = (
-                    reach(entity, stage, entity.status.ready).largest(),
-                    reach(entity, stage, u8::MAX).largest(),
-                );
+                let radius = reach(entity, stage, entity.status.ready).largest();
+                let range = reach(entity, stage, u8::MAX).largest();
                 let can_hit =
                     |range: f32| is_foe && range > 0.0 && distance <= range + TOUCH_METRES / 2.0;
                 let is_after_player = entity.target == Some(stage.avatar.attached.entity);

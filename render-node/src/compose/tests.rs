@@ -8,7 +8,8 @@ use crate::staging::{SEAT, Staging, player};
 
 /// From far out, looking south.
 fn scene(staging: &mut Staging) -> Scene {
-    let (size, yaw) = (Size::new(1280, 720), std::f32::consts::PI);
+    let size = Size::new(1280, 720);
+    let yaw = std::f32::consts::PI;
     let viewpoint = Viewpoint { seat: SEAT, size, yaw, zoom: 1.0, target: None };
     let snapshot = staging.replica.snapshot();
     compose(&snapshot, &viewpoint, staging.now, Holding::Smooth, &mut Holds::default())
@@ -62,11 +63,13 @@ fn a_cap_is_where_its_wearer_is_and_in_the_same_pose() {
     let cap = staging.item("leather_cap");
     staging.surround(&[(Vec2::X, Appearance { gear: [None, Some(cap), None], ..player("Bea") })]);
 
-    let (scene, pack) = (scene(&mut staging), &staging.pack);
+    let scene = scene(&mut staging);
+    let pack = &staging.pack;
 
     let [wearer, worn] = [0, 1].map(|place| {
         let actor = scene.actors[place];
-        let (pose, clips) = (actor.pose.unwrap(), &pack.figures.items()[actor.model].model.clips);
+        let pose = actor.pose.unwrap();
+        let clips = &pack.figures.items()[actor.model].model.clips;
         (actor.position, actor.turn, &clips[usize::from(pose.clip)].name, pose.frame)
     });
     assert_eq!(scene.actors[1].model, pack.items[cap].model.as_ref().unwrap().index());
@@ -116,7 +119,8 @@ fn only_the_nearest_bodies_in_view_are_drawn() {
     staging.lay(0, &ahead.collect::<Vec<_>>());
     staging.now += TICK * 2;
 
-    let (own, drawn) = (staging.avatar().position(), boulders(&mut staging));
+    let own = staging.avatar().position();
+    let drawn = boulders(&mut staging);
     let furthest = drawn.iter().map(|actor| actor.position.xz().distance(own)).fold(0.0, f32::max);
     assert_eq!(drawn.len(), MOST_BODIES);
     assert!(furthest < 2.0 + MOST_BODIES as f32 / 16.0, "{furthest}");

@@ -113,7 +113,8 @@ fn same_bytes(
         pixels.load(frame.drawn.pixels.frame())?;
         Ok::<_, Box<dyn Error>>(pixels.rows().flatten().copied().collect::<Vec<_>>())
     };
-    let (imported, read_back) = (draw(Some(allocator))?, draw(None)?);
+    let imported = draw(Some(allocator))?;
+    let read_back = draw(None)?;
     let differing = imported.iter().zip(&read_back).filter(|(one, other)| one != other).count();
     let total = read_back.len();
     found(

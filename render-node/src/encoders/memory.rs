@@ -33,7 +33,8 @@ impl SessionMemory {
                 VideoEncoder::open(config.clone(), VideoFormat { size, ..SMALL_FORMAT }).ok()?;
             Some(before.checked_sub(config.device.free_memory_bytes()?)? as f32)
         };
-        let (small, large) = (SMALL_FORMAT.size, Size::new(1920, 1080));
+        let small = SMALL_FORMAT.size;
+        let large = Size::new(1920, 1080);
         // The first session of all also loads what later ones share, and others may allocate too.
         let least_at = |size| (0..READINGS).filter_map(|_| taken_at(size)).reduce(f32::min);
         let least = least_at(small)?;

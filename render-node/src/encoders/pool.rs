@@ -296,7 +296,8 @@ mod tests {
 
     #[test]
     fn a_view_keeps_its_encoder_and_its_size_if_that_will_not_grow() {
-        let (pool, mut failures) = (pool(), Failures::default());
+        let pool = pool();
+        let mut failures = Failures::default();
         let session = pool.open(Codec::Vp8, SMALL_FORMAT, &mut failures).unwrap();
         let config = session.encoder.config().clone();
         let too_wide = VideoFormat { size: Size::new(17_000, 360), ..SMALL_FORMAT };
@@ -310,7 +311,8 @@ mod tests {
 
     #[test]
     fn an_encoder_gets_a_second_chance_and_a_view_never_another_codec_than_it_agreed_to() {
-        let (pool, mut failures) = (pool(), Failures::default());
+        let pool = pool();
+        let mut failures = Failures::default();
 
         for _ in 0..FAILURES_TO_AVOID {
             let session = pool.open(Codec::H264, SMALL_FORMAT, &mut failures).unwrap();

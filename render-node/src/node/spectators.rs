@@ -156,7 +156,8 @@ impl Spectator {
         &mut self,
         mut broadcasts: broadcast::Receiver<Broadcast>,
     ) -> Result<Option<CloseReason>, RtcError> {
-        let (began, mut beat) = (Instant::now(), tokio::time::interval(BEAT));
+        let began = Instant::now();
+        let mut beat = tokio::time::interval(BEAT);
         while self.is_open || began.elapsed() < CONNECT_TIMEOUT {
             while let Some(event) = self.peer.poll()? {
                 match event {

@@ -70,7 +70,8 @@ mod tests {
 
     #[test]
     fn only_the_player_puts_off_the_end_of_which_they_are_warned_a_minute_before() {
-        let (start, mut page) = (Instant::now(), Heard(Vec::new()));
+        let start = Instant::now();
+        let mut page = Heard(Vec::new());
         let mut timer = IdleTimer::new(Duration::from_secs(600), start);
 
         let end = (0..2000).find(|second| {

@@ -80,7 +80,9 @@ impl Input {
     pub(super) fn follow(&mut self, avatar: &Avatar) {
         let stay = Some(Stay::of(avatar));
         if self.stay != stay {
-            (self.stay, self.target, self.pressed) = (stay, None, None);
+            self.stay = stay;
+            self.target = None;
+            self.pressed = None;
             self.shown.clear();
         }
     }
@@ -91,11 +93,12 @@ impl Input {
             |value: f32, most: f32| if value.is_finite() { value.clamp(-most, most) } else { 0.0 };
         controls.skills.truncate(SKILL_SLOTS);
         controls.walk = controls.walk.map(|along| bounded(along, 1.0));
-        (controls.yaw, controls.turn) =
-            (bounded(controls.yaw, 1e4), bounded(controls.turn, FASTEST_TURN));
+        controls.yaw = bounded(controls.yaw, 1e4);
+        controls.turn = bounded(controls.turn, FASTEST_TURN);
         controls.aim = controls.aim.map(|point| point.map(|along| bounded(along, 1.0)));
         controls.zoom = bounded(controls.zoom, 1.0).max(0.0);
-        (self.controls, self.heard) = (controls, now);
+        self.controls = controls;
+        self.heard = now;
     }
 
     pub(super) fn press(&mut self, slot: u8, now: Instant) {
@@ -192,7 +195,8 @@ impl Input {
         avatar: &Avatar,
         mirror: &Mirror,
     ) -> Option<(Option<EntityId>, Option<Aim>)> {
-        let (point, shown) = (Vec2::from(self.controls.aim?), self.shown.back()?);
+        let point = Vec2::from(self.controls.aim?);
+        let shown = self.shown.back()?;
         avatar.skill(slot).filter(|skill| !skill.is_friendly())?;
         let foe =
             shown.pick(point).filter(|id| mirror.get(*id).is_some_and(|one| avatar.is_foe(one)));
@@ -229,8 +233,8 @@ mod tests {
 
     #[test]
     fn numbers_that_are_too_large_leave_the_camera_finite() {
-        let (now, json) =
-            (Instant::now(), r#"{"move": [1e39, -7], "yaw": 1e300, "turn": -1e39, "zoom": -4}"#);
+        let now = Instant::now();
+        let json = r#"{"move": [1e39, -7], "yaw": 1e300, "turn": -1e39, "zoom": -4}"#;
         let mut player = Input::new(now);
 
         player.hold(serde_json::from_str(json).unwrap(), now);
@@ -252,7 +256,8 @@ mod tests {
 
     #[test]
     fn a_click_picks_from_the_frame_that_was_on_screen() {
-        let (now, wolf) = (Instant::now(), EntityId::first_in(5));
+        let now = Instant::now();
+        let wolf = EntityId::first_in(5);
         let mut player = Input::new(now);
         for (timestamp, x) in [(3000, 100.0), (6000, 500.0)] {
             let pickables = vec![Pickable { id: wolf, centre: Vec2::new(x, 180.0), radius: 20.0 }];
@@ -272,8 +277,10 @@ mod tests {
 
     #[test]
     fn an_id_from_the_last_zone_targets_nobody_in_the_next() {
-        let (mut staging, wolf) = (Staging::in_village(), EntityId::first_in(5));
-        let (now, mut player) = (staging.now, Input::new(staging.now));
+        let mut staging = Staging::in_village();
+        let wolf = EntityId::first_in(5);
+        let now = staging.now;
+        let mut player = Input::new(staging.now);
         player.follow(staging.avatar());
         let pickables = vec![Pickable { id: wolf, centre: Vec2::new(320.0, 180.0), radius: 20.0 }];
         player.remember(

@@ -94,7 +94,8 @@ impl Rate {
         }
         let (since, _) = *self.unsuited.get_or_insert((now, is_lower));
         if now.duration_since(since) >= if is_lower { DOWN_AFTER } else { UP_AFTER } {
-            (self.rung, self.unsuited) = (suited, None);
+            self.rung = suited;
+            self.unsuited = None;
         } else if !is_lower && LADDER[self.rung - 1].pixels == self.rung().pixels {
             self.rung -= 1;
         }
@@ -116,7 +117,8 @@ mod tests {
 
     /// The rung after each second of `estimates_kbps`.
     fn rungs(estimates_kbps: impl IntoIterator<Item = u32>) -> Vec<usize> {
-        let (mut rate, mut now) = (Rate::new(4_000_000, None), Instant::now());
+        let mut rate = Rate::new(4_000_000, None);
+        let mut now = Instant::now();
         let second = |kbps| {
             for _ in 0..10 {
                 now += Duration::from_millis(100);

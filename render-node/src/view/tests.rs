@@ -44,7 +44,8 @@ impl Harness {
 
     /// The frames that it asks for in some time. Each is answered at once if the device `keeps_up`.
     fn run(&mut self, time: Duration, keeps_up: bool) -> Vec<FrameRequest> {
-        let (end, mut requests) = (self.staging.now + time, Vec::new());
+        let end = self.staging.now + time;
+        let mut requests = Vec::new();
         while let Some(due) =
             self.view.poll_frame_timeout(self.staging.now).filter(|due| *due < end)
         {
@@ -164,7 +165,8 @@ fn sound_keeps_its_own_time_in_a_hidden_tab_and_the_hud_needs_none() {
             true
         }
     }
-    let (mut harness, mut page) = (Harness::small(30), Counter(0));
+    let mut harness = Harness::small(30);
+    let mut page = Counter(0);
     let start = harness.staging.now;
     harness.view.handle_message(FromPage::Hidden { hidden: true }, start);
 

@@ -137,7 +137,8 @@ impl Bandwidth {
         {}
         let mut base =
             self.fates.iter().filter_map(|fate| fate.delay).fold(f64::INFINITY, f64::min);
-        let (known, mut lost) = (self.fates.len(), Vec::new());
+        let known = self.fates.len();
+        let mut lost = Vec::new();
         for (number, arrival) in report {
             let Some(sent) = self.take_sent(number) else { continue };
             let departure = (sent.at - self.started).as_secs_f64();
@@ -207,7 +208,8 @@ impl Bandwidth {
             fate.delay.is_none()
                 && fate.round_trip < self.round_trip + self.report_interval + PATIENCE
         };
-        let (packets, lost) = (last(LOSS_SECONDS).count(), last(LOSS_SECONDS).filter(is_stray));
+        let packets = last(LOSS_SECONDS).count();
+        let lost = last(LOSS_SECONDS).filter(is_stray);
         let has_queued =
             last(LOSS_SECONDS * 2.0).any(|fate| fate.delay > Some(base + 2.0 * STANDING_QUEUE));
         let lost_bps = lost.map(|fate| fate.bits).sum::<f64>() / LOSS_SECONDS;
@@ -259,8 +261,10 @@ mod tests {
 
     impl Path {
         fn new() -> Self {
-            let (start, random) = (Instant::now(), fastrand::Rng::with_seed(1));
-            let (bandwidth, in_flight) = (Bandwidth::new(start), VecDeque::new());
+            let start = Instant::now();
+            let random = fastrand::Rng::with_seed(1);
+            let bandwidth = Bandwidth::new(start);
+            let in_flight = VecDeque::new();
             Self {
                 bandwidth,
                 start,
@@ -278,23 +282,22 @@ mod tests {
             let mut outcome = Outcome::default();
             for _ in 0..seconds * 1000 {
                 self.ms += 1;
-                let (now, time) =
-                    (self.start + Duration::from_millis(self.ms), self.ms as f64 / 1000.0);
+                let now = self.start + Duration::from_millis(self.ms);
+                let time = self.ms as f64 / 1000.0;
                 if self.ms.is_multiple_of(33) && !self.bandwidth.is_congested(now) {
-                    let (mut bytes, jitter) = (
-                        self.bandwidth.estimate_bps() as usize / 240,
-                        self.random.f64() * self.jitter_seconds,
-                    );
+                    let mut bytes = self.bandwidth.estimate_bps() as usize / 240;
+                    let jitter = self.random.f64() * self.jitter_seconds;
                     while bytes > 0 {
                         let size = bytes.min(1200);
-                        (bytes, self.number) = (bytes - size, self.number.wrapping_add(1));
+                        bytes = bytes - size;
+                        self.number = self.number.wrapping_add(1);
                         self.bandwidth.handle_sent(self.number, size, now);
                         let through =
                             self.free_at.max(time + jitter) + size as f64 * 8.0 / 1000.0 / kbps;
                         let fits = through - time <= 0.2;
                         if fits {
-                            (self.free_at, outcome.kilobits) =
-                                (through, outcome.kilobits + size as f64 * 0.008);
+                            self.free_at = through;
+                            outcome.kilobits = outcome.kilobits + size as f64 * 0.008;
                             outcome.longest_queue_ms =
                                 outcome.longest_queue_ms.max((through - time) * 1000.0);
                         }
@@ -344,7 +347,9 @@ mod tests {
         let mut path = Path::new();
         path.run(5, 1200.0);
 
-        let (outage, _, after) = (path.run(3, 20.0), path.run(1, 1200.0), path.run(1, 1200.0));
+        let outage = path.run(3, 20.0);
+        let _ = path.run(1, 1200.0);
+        let after = path.run(1, 1200.0);
 
         assert!(outage.frames < 30, "{outage:?}");
         assert!(after.frames >= 30 && after.kilobits > 600.0, "{after:?}");
@@ -375,7 +380,8 @@ mod tests {
     #[test]
     fn a_peer_that_never_reports_is_never_taken_to_be_congested() {
         let now = Instant::now();
-        let (mut bandwidth, later) = (Bandwidth::new(now), now + Duration::from_secs(9));
+        let mut bandwidth = Bandwidth::new(now);
+        let later = now + Duration::from_secs(9);
 
         bandwidth.handle_sent(1, 1200, now);
         bandwidth.handle_sent(2, 1200, later);

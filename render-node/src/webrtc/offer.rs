@@ -64,7 +64,8 @@ pub(super) fn answer(
         let answer = answer.to_sdp_string();
         let name = if codec == Codec::H264 { " H264/90000" } else { " VP8/90000" };
         if answer.contains(name) && !answer.contains("m=video 0 ") {
-            let (inlet, message_bytes) = (port.inlet(&credentials.ufrag), message_bytes(offer));
+            let inlet = port.inlet(&credentials.ufrag);
+            let message_bytes = message_bytes(offer);
             return Ok((Terms { rtc, inlet, candidates, codec, level, message_bytes }, answer));
         }
     }

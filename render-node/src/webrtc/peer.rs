@@ -227,7 +227,8 @@ impl Peer {
                 .outbox
                 .push(Packet { number: header.ext_vals.transport_cc, ..self.unnumbered.take()? }),
             RawPacket::RtcpRx(Rtcp::Twcc(report)) => {
-                let (first, zero) = (u64::from(report.base_seq), self.opened);
+                let first = u64::from(report.base_seq);
+                let zero = self.opened;
                 let arrivals = report.into_iter(zero, first.into());
                 let arrivals = arrivals.map(|(number, _, at)| {
                     (*number as u16, at.map(|at| (at - zero).as_secs_f64()))

@@ -26,7 +26,9 @@ export function barColours({ width, height, rgba }, count) {
 export function decodedBarColours(planes, count) {
   return Array.from({ length: count }, (_, bar) => {
     const [y, u, v] = planes.map((row) => row[Math.floor(((bar + 0.5) * row.length) / count)]);
-    const [luma, blue, red] = [(y - 16) / 219, (u - 128) / 224, (v - 128) / 224];
+    const luma = (y - 16) / 219;
+    const blue = (u - 128) / 224;
+    const red = (v - 128) / 224;
     const shares = [luma + 1.5748 * red, luma - 0.1873 * blue - 0.4681 * red, luma + 1.8556 * blue];
     return shares.map((share) => Math.round(255 * share));
   });

@@ -175,7 +175,8 @@ export class Player {
 
   /** The video's current frame, scaled down and without the HUD, as RGBA bytes. */
   async picture() {
-    const [width, height] = [320, 180];
+    const width = 320;
+    const height = 180;
     const base64 = await this.page.evaluate(
       ([w, h]) => {
         const canvas = new OffscreenCanvas(w, h).getContext("2d");

@@ -44,7 +44,8 @@ export async function countFrames(durationMs) {
  * composite and the display.
  */
 export async function watchForTurn(restMs) {
-  const [WIDTH, HEIGHT] = [64, 36];
+  const WIDTH = 64;
+  const HEIGHT = 36;
   /** More than a codec's noise in a still picture. */
   const CHANGED_LEVELS = 6;
   /** More of the picture than a few monsters cover. */

@@ -12,7 +12,8 @@ async function selectedPair() {
   const named = entries.find(({ type }) => type === "transport")?.selectedCandidatePairId;
   const pair = entries.find(({ id, selected }) => selected || id === named);
   if (!pair) return null;
-  const [local, remote] = [report.get(pair.localCandidateId), report.get(pair.remoteCandidateId)];
+  const local = report.get(pair.localCandidateId);
+  const remote = report.get(pair.remoteCandidateId);
   const relay = local.candidateType === "relay" ? local.relayProtocol : null;
   return { from: local.address, to: remote.address, protocol: remote.protocol, relay };
 }

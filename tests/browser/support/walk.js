@@ -25,7 +25,8 @@ export async function walk(realm, player, [toX, toZ], arrived) {
   await until(`${character} to walk to ${toX},${toZ}`, async () => {
     const session = await realm.sessionOf(character);
     if (await arrived()) return true;
-    const [east, south] = [toX - session.position[0], toZ - session.position[1]];
+    const east = toX - session.position[0];
+    const south = toZ - session.position[1];
     const key = Math.abs(east) > Math.abs(south) ? (east > 0 ? "KeyD" : "KeyA") : south > 0 ? "KeyS" : "KeyW";
     if (session.zone === zone) await player.page.keyboard.press(key, { delay: STEP_MS });
     return false;
@@ -44,7 +45,8 @@ export async function setsOff(realm, character, begin, metres = 1) {
 
 /** Waits until the world has shown a character in one place for longer than its reports can lag. */
 export async function comesToRest(realm, character) {
-  let [place, since] = [null, 0];
+  let place = null;
+  let since = 0;
   await until(`${character} to stand still`, async () => {
     const { position } = await realm.sessionOf(character);
     if (!place || metresBetween(position, place) > 0) [place, since] = [position, performance.now()];

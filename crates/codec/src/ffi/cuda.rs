@@ -158,7 +158,8 @@ impl Context {
     }
 
     pub(crate) fn free_memory_bytes(&self) -> Result<u64, CodecError> {
-        let (mut free, mut total) = (0, 0);
+        let mut free = 0;
+        let mut total = 0;
         // SAFETY: the pointers are to locals of the right type.
         self.while_current(|driver| unsafe { driver.memory_info(&mut free, &mut total) })?;
         Ok(free as u64)

@@ -80,7 +80,8 @@ pub(crate) fn set_options(
     // SAFETY: the context is live. FFmpeg replaces the dictionary with what it left unused, and that
     // is owned again at once.
     let (code, unused) = unsafe {
-        let (object, mut options) = (context.as_mut_ptr().cast(), options.disown());
+        let object = context.as_mut_ptr().cast();
+        let mut options = options.disown();
         let code = ffi::av_opt_set_dict2(object, &mut options, ffi::AV_OPT_SEARCH_CHILDREN);
         (code, Dictionary::own(options))
     };
@@ -160,7 +161,8 @@ pub(crate) fn describe_stream(
 ) {
     // SAFETY: a new stream always has its parameters, and these are plain fields.
     let parameters = unsafe { &mut *(*stream.as_mut_ptr()).codecpar };
-    (parameters.codec_type, parameters.codec_id) =
-        (ffi::AVMediaType::AVMEDIA_TYPE_VIDEO, codec.into());
-    (parameters.width, parameters.height) = (size.width as c_int, size.height as c_int);
+    parameters.codec_type = ffi::AVMediaType::AVMEDIA_TYPE_VIDEO;
+    parameters.codec_id = codec.into();
+    parameters.width = size.width as c_int;
+    parameters.height = size.height as c_int;
 }

@@ -22,8 +22,8 @@ pub(crate) fn identity(device: &wgpu::Device) -> Option<GpuIdentity> {
     // SAFETY: the device is only asked about itself.
     let (properties, id, memory) = unsafe {
         let hal = device.as_hal::<Vulkan>().filter(|hal| is_version_1_1(hal))?;
-        let (instance, physical) =
-            (hal.shared_instance().raw_instance(), hal.raw_physical_device());
+        let instance = hal.shared_instance().raw_instance();
+        let physical = hal.raw_physical_device();
         let mut id = vk::PhysicalDeviceIDProperties::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut id);
         instance.get_physical_device_properties2(physical, &mut chain);
@@ -91,7 +91,8 @@ fn allocate(
     bytes: u64,
     is_dedicated: bool,
 ) -> Result<(vulkan::Buffer, ExportedMemory), vk::Result> {
-    let (instance, device) = (hal.shared_instance().raw_instance(), hal.raw_device());
+    let instance = hal.shared_instance().raw_instance();
+    let device = hal.raw_device();
     let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(OPAQUE_FD);
     let info = vk::BufferCreateInfo::default().size(bytes).usage(USAGE).push_next(&mut external);
     // SAFETY: each handle is this device's and is used by nothing else. Both are destroyed on any

@@ -80,7 +80,8 @@ impl Vertex {
     /// The position and the normal in a pose.
     #[inline]
     pub fn posed(&self, pose: &[Affine3A]) -> (Vec3, Vec3) {
-        let (mut position, mut normal) = (Vec3::ZERO, Vec3::ZERO);
+        let mut position = Vec3::ZERO;
+        let mut normal = Vec3::ZERO;
         for (joint, weight) in
             self.joints.into_iter().zip(self.weights).filter(|(_, weight)| *weight > 0.0)
         {
@@ -107,8 +108,9 @@ impl Model {
                 .map(|vertex| measure(vertex.posed(&rest).0))
                 .fold(0.0, f32::max)
         };
-        let (height, spread, reach) =
-            (most(|point| point.y), most(|point| point.x.hypot(point.z)), most(Vec3::length) * 1.3);
+        let height = most(|point| point.y);
+        let spread = most(|point| point.x.hypot(point.z));
+        let reach = most(Vec3::length) * 1.3;
         Self { levels, skeleton, clips, images, height, spread, reach, backs: 0 }
     }
 

@@ -21,7 +21,8 @@ pub(super) fn cylinder(sides: u32, taper: Vec2) -> Vec<Face> {
 
 /// `lumpy` is the share by which each corner may stand in or out.
 pub(super) fn ball(sides: u32, lumpy: f32, seed: u32) -> Vec<Face> {
-    let (ring, bands) = (ring(sides), (sides / 2).max(2));
+    let ring = ring(sides);
+    let bands = (sides / 2).max(2);
     let corner = |band: u32, side: u32| {
         let side = if band == 0 || band == bands { 0 } else { side % sides };
         let (across, up) = (PI * band as f32 / bands as f32).sin_cos();

@@ -69,7 +69,8 @@ impl Skeleton {
         let mut nodes = self.nodes.clone();
         if let Some((clip, seconds)) = moment {
             for channel in &clip.channels {
-                let (node, value) = (&mut nodes[channel.node], channel.sample(seconds));
+                let node = &mut nodes[channel.node];
+                let value = channel.sample(seconds);
                 match channel.property {
                     Property::Translation => node.translation = value.truncate(),
                     Property::Rotation => {
@@ -95,7 +96,8 @@ impl Skeleton {
 impl Channel {
     fn sample(&self, seconds: f32) -> Vec4 {
         let reached = self.times.partition_point(|time| *time <= seconds);
-        let (before, after) = (reached.saturating_sub(1), reached.min(self.times.len() - 1));
+        let before = reached.saturating_sub(1);
+        let after = reached.min(self.times.len() - 1);
         let span = self.times[after] - self.times[before];
         let share = if span > 0.0 { (seconds - self.times[before]) / span } else { 0.0 };
         match self.easing {
@@ -107,8 +109,10 @@ impl Channel {
             }
             Easing::Linear => self.values[before].lerp(self.values[after], share),
             Easing::Spline => {
-                let (from, to) = (&self.values[before * 3..], &self.values[after * 3..]);
-                let (square, cube) = (share.powi(2), share.powi(3));
+                let from = &self.values[before * 3..];
+                let to = &self.values[after * 3..];
+                let square = share.powi(2);
+                let cube = share.powi(3);
                 from[1].lerp(to[1], 3.0 * square - 2.0 * cube)
                     + (from[2] * (cube - 2.0 * square + share) + to[0] * (cube - square)) * span
             }

@@ -55,9 +55,10 @@ fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], chec
             check.fail("kill", format!("asks to kill \"{}\", which {reason}", monster.id()));
         }
         Task::Collect(item) if !is_plentiful(pack, item) => {
-            let (id, count) = (item.id(), objective.count);
-            let (in_time, ever) =
-                (given(pack, item, |quest| finishable[quest]), given(pack, item, |_| true));
+            let id = item.id();
+            let count = objective.count;
+            let in_time = given(pack, item, |quest| finishable[quest]);
+            let ever = given(pack, item, |_| true);
             if ever == 0 {
                 let reason = "which nothing that players can get to drops, sells or rewards";
                 check.fail("collect", format!("asks to collect \"{id}\", {reason}"));
@@ -112,7 +113,8 @@ fn check_bag(pack: &Pack, quest: &Quest, check: &mut Check) {
             wanted.push(stack);
         }
     }
-    let (slots, needed) = (pack.rules.bag_slots.max(1), pack.slots_used(wanted));
+    let slots = pack.rules.bag_slots.max(1);
+    let needed = pack.slots_used(wanted);
     if needed > slots.saturating_mul(2) {
         let limit = format!("a bag has {slots}, and overflows to twice that");
         check.fail("objectives", format!("collects items that fill {needed} slots; {limit}"));
@@ -170,7 +172,8 @@ fn finishable(pack: &Pack) -> Vec<bool> {
                 && earlier(quest).all(|other| finishable[other])
                 && quest.objectives.iter().all(is_supplied)
             {
-                (finishable[position], found_more) = (true, true);
+                finishable[position] = true;
+                found_more = true;
             }
         }
         if !found_more {
@@ -185,7 +188,8 @@ fn earlier(quest: &Quest) -> impl Iterator<Item = usize> {
 
 /// The shortest chain of `after` that leads from the quest `start` back to it, ending with it.
 fn cycle_through(pack: &Pack, start: usize) -> Option<Vec<usize>> {
-    let (mut came_from, mut pending) = (BTreeMap::new(), VecDeque::from([start]));
+    let mut came_from = BTreeMap::new();
+    let mut pending = VecDeque::from([start]);
     while let Some(quest) = pending.pop_front() {
         for other in earlier(&pack.quests.items()[quest]) {
             came_from.entry(other).or_insert_with(|| {

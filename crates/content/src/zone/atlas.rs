@@ -103,7 +103,8 @@ pub(crate) fn linked(zones: &Catalog<Zone>, start: &Ref<Zone>) -> Vec<bool> {
 /// For each other zone, the portal of `from` that begins a way through the fewest zones to it.
 fn first_portals(zones: &Catalog<Zone>, from: usize) -> Vec<Option<usize>> {
     let zones = zones.items();
-    let (mut firsts, mut pending) = (vec![None; zones.len()], VecDeque::from([(from, None)]));
+    let mut firsts = vec![None; zones.len()];
+    let mut pending = VecDeque::from([(from, None)]);
     while let Some((zone, first)) = pending.pop_front() {
         for (position, portal) in
             zones.get(zone).into_iter().flat_map(|zone| &zone.portals).enumerate()

@@ -17,7 +17,8 @@ impl Zone {
         sounds: &Catalog<Sound>,
         check: &mut Check,
     ) -> Self {
-        let (metres, before) = (self.metres, check.found());
+        let metres = self.metres;
+        let before = check.found();
         self.check_land(check);
         self.has_sound_land = check.found() == before;
         if let Some(heightmap) = &self.heightmap {

@@ -103,7 +103,8 @@ impl Heightmap {
     fn height(&self, point: Vec2) -> f32 {
         let last = self.size - 1;
         let pixel = (point * self.pixels_per_metre).max(Vec2::ZERO).min(last.as_vec2());
-        let (low, share) = (pixel.as_uvec2(), pixel - pixel.floor());
+        let low = pixel.as_uvec2();
+        let share = pixel - pixel.floor();
         let high = (low + 1).min(last);
         let at = |x: u32, y: u32| f32::from(self.levels[(y * self.size.x + x) as usize]);
         let row = |y: u32| at(low.x, y).lerp(at(high.x, y), share.x);

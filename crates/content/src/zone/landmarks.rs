@@ -120,7 +120,8 @@ impl PortalFile {
 
 /// Checks what the landmarks of different zones have to do with each other.
 pub(crate) fn check_landmarks(pack: &Pack, reader: &mut Reader) {
-    let (mut posts, mut places) = (BTreeMap::new(), BTreeMap::new());
+    let mut posts = BTreeMap::new();
+    let mut places = BTreeMap::new();
     for (id, zone) in pack.zones.entries() {
         let check = &mut reader.zone(id);
         for (position, post) in

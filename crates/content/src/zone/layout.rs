@@ -47,7 +47,8 @@ impl Layout {
         {
             return None;
         }
-        let (seed, stretch) = (zone.seed.wrapping_add(spec.seed as u32), metres / zone.metres);
+        let seed = zone.seed.wrapping_add(spec.seed as u32);
+        let stretch = metres / zone.metres;
         let ground = Ground::new(zone, seed, stretch);
         let props = Props { zone, figures: &pack.figures, ground: &ground, seed, metres };
         let terrain = props.terrain(Vec2::ZERO, Vec2::splat(metres));
@@ -77,9 +78,11 @@ impl Layout {
     /// The same with `count` copies of its maze, if it has one, in rows around the zone's middle.
     pub fn with_courts(self, count: usize) -> Self {
         let Some(maze) = &self.zone().maze else { return self };
-        let (size, rows) = (maze.plan.size.as_vec2(), if count > 2 { 2 } else { 1 });
+        let size = maze.plan.size.as_vec2();
+        let rows = if count > 2 { 2 } else { 1 };
         let columns = count.div_ceil(rows);
-        let (pitch, grid) = (size + 2.0, Vec2::new(columns as f32, rows as f32));
+        let pitch = size + 2.0;
+        let grid = Vec2::new(columns as f32, rows as f32);
         let first = (self.terrain.metres() - size - pitch * (grid - 1.0)) / 2.0;
         let court =
             |n: usize| first + pitch * Vec2::new((n % columns) as f32, (n / columns) as f32);
@@ -136,7 +139,8 @@ impl Layout {
         let written: u64 =
             camps.iter().filter(|camp| camp.at.is_none()).map(|camp| u64::from(camp.count)).sum();
         let wanted = self.spec.monsters.map_or(written, u64::from);
-        let (mut homes, mut roaming_so_far) = (Vec::new(), 0);
+        let mut homes = Vec::new();
+        let mut roaming_so_far = 0;
         for camp in camps {
             let (centre, radius, count) = match camp.at {
                 Some(at) => (at * self.stretch, camp.radius, u64::from(camp.count)),
@@ -158,8 +162,8 @@ impl Layout {
     /// A point to stand on that is in no portal, within `radius` of `centre` if there is one.
     pub fn free_point(&self, centre: Vec2, radius: f32, random: &mut fastrand::Rng) -> Vec2 {
         let metres = self.terrain.metres();
-        let (min, max) =
-            ((centre - radius).max(Vec2::ZERO), (centre + radius).min(Vec2::splat(metres)));
+        let min = (centre - radius).max(Vec2::ZERO);
+        let max = (centre + radius).min(Vec2::splat(metres));
         let guesses =
             std::iter::repeat_with(|| min + (max - min) * Vec2::new(random.f32(), random.f32()));
         // A sunflower's spiral covers the ground evenly, from the centre outwards.
@@ -178,7 +182,8 @@ impl Layout {
 
     /// The props that stand from `min` up to, but not at, `max`.
     pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<Placed> {
-        let (figures, metres) = (&self.pack.figures, self.terrain.metres());
+        let figures = &self.pack.figures;
+        let metres = self.terrain.metres();
         let props =
             Props { zone: self.zone(), figures, ground: &self.ground, seed: self.seed, metres };
         let mut props = props.within(min, max, |_| true);

@@ -55,7 +55,8 @@ impl Props<'_> {
         max: Vec2,
         wanted: impl Fn(&Figure) -> bool,
     ) -> Vec<Placed> {
-        let (zone, stretch) = (self.zone, self.metres / self.zone.metres);
+        let zone = self.zone;
+        let stretch = self.metres / self.zone.metres;
         let wanted = |model: &Ref<Figure>| self.figures.get(model).is_some_and(&wanted);
         let written = zone.props.iter().filter(|prop| wanted(&prop.model)).map(|prop| Placed {
             figure: prop.model.index(),
@@ -66,10 +67,8 @@ impl Props<'_> {
         });
         let layers = zone.scatter.iter().zip(1..).filter(|(scatter, _)| wanted(&scatter.model));
         let scattered = layers.flat_map(|(scatter, layer)| {
-            let (first, last) = (
-                (min / scatter.spacing).floor().as_ivec2(),
-                (max / scatter.spacing).floor().as_ivec2(),
-            );
+            let first = (min / scatter.spacing).floor().as_ivec2();
+            let last = (max / scatter.spacing).floor().as_ivec2();
             (first.y..=last.y).flat_map(move |z| {
                 (first.x..=last.x).filter_map(move |x| self.sprout(scatter, layer, x, z))
             })

@@ -32,7 +32,8 @@ struct Arrival<'a> {
 
 pub(crate) fn check_reach(pack: &Pack, reader: &mut Reader) {
     for (id, zone) in pack.zones.entries().filter(|(_, zone)| zone.has_sound_land) {
-        let (goals, arrivals) = (goals(zone), arrivals(pack, id, zone));
+        let goals = goals(zone);
+        let arrivals = arrivals(pack, id, zone);
         let is_bare = goals.is_empty() && arrivals.is_empty() && zone.stacks.is_empty();
         let terrain = terrain(pack, zone, if is_bare { START_METRES } else { zone.metres });
         zone.check_footing(&pack.bodies, &terrain, &mut reader.zone(id));
@@ -130,7 +131,8 @@ fn arrivals<'a>(pack: &'a Pack, id: &str, zone: &Zone) -> Vec<Arrival<'a>> {
 
 /// The zone as its file has it, with the props that are within `metres` of its start.
 fn terrain(pack: &Pack, zone: &Zone, metres: f32) -> Terrain {
-    let (min, max) = (zone.start.at - metres, zone.start.at + metres);
+    let min = zone.start.at - metres;
+    let max = zone.start.at + metres;
     let ground = &Ground::new(zone, zone.seed, 1.0);
     Props { zone, figures: &pack.figures, ground, seed: zone.seed, metres: zone.metres }
         .terrain(min.max(Vec2::ZERO), max.min(Vec2::splat(zone.metres)))
@@ -148,7 +150,8 @@ fn first_tile(terrain: &Terrain, start: Start) -> Option<Tile> {
 /// The open tiles whose centres are within `radius` of `centre`.
 fn open_tiles(grid: &Grid, centre: Vec2, radius: f32) -> impl Iterator<Item = Tile> {
     let last = UVec2::new(grid.width(), grid.height()) - 1;
-    let (min, max) = ((centre - radius).as_uvec2(), (centre + radius).as_uvec2().min(last));
+    let min = (centre - radius).as_uvec2();
+    let max = (centre + radius).as_uvec2().min(last);
     let square = (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
     square.filter(move |tile| {
         grid.is_open(*tile) && (tile.as_vec2() + 0.5).distance(centre) <= radius

@@ -113,7 +113,8 @@ impl StackFile {
 
     /// How many stand across and deep in each layer, from the bottom.
     fn layers(&self) -> impl Iterator<Item = (u32, u32)> {
-        let (count, inset) = (self.count, u32::from(self.pyramid));
+        let count = self.count;
+        let inset = u32::from(self.pyramid);
         (0..count.y).map(move |layer| {
             (count.x - layer * inset, count.z.saturating_sub(layer * inset).max(1))
         })
@@ -121,13 +122,16 @@ impl StackFile {
 
     /// From the bottom up.
     fn poses(&self, kind: &BodyKind) -> impl Iterator<Item = Pose> {
-        let (size, turn) = (kind.size(), Quat::from_rotation_y(self.turn.to_radians()));
-        let (foot, pitch) = (Vec3::new(self.at.x, 0.0, self.at.y), size.xz() + self.gap);
+        let size = kind.size();
+        let turn = Quat::from_rotation_y(self.turn.to_radians());
+        let foot = Vec3::new(self.at.x, 0.0, self.at.y);
+        let pitch = size.xz() + self.gap;
         self.layers().zip(0_u32..).flat_map(move |((across, deep), layer)| {
             let middle = Vec2::new(across as f32 - 1.0, deep as f32 - 1.0) / 2.0;
             (0..across * deep).map(move |place| {
                 let tile = Vec2::new((place % across) as f32, (place / across) as f32);
-                let (offset, height) = ((tile - middle) * pitch, (layer as f32 + 0.5) * size.y);
+                let offset = (tile - middle) * pitch;
+                let height = (layer as f32 + 0.5) * size.y;
                 Pose::of(foot + turn * Vec3::new(offset.x, height, offset.y), turn)
             })
         })
@@ -149,7 +153,8 @@ impl Zone {
                 stack.layers().map(|(across, deep)| (across * deep) as usize).sum::<usize>() * each,
             )
         };
-        let (count, before) = (self.stacks.iter().filter_map(bodies).sum::<usize>(), check.found());
+        let count = self.stacks.iter().filter_map(bodies).sum::<usize>();
+        let before = check.found();
         check.range("stacks", self.stacks.len(), 0..=MOST_STACKS, "stacks");
         check.range("stacks", count, 0..=ZONE_BODIES, "bodies in all, counting their pieces");
         if check.found() > before {
@@ -200,9 +205,11 @@ impl Yard {
         if props.zone.stacks.is_empty() || props.metres != props.zone.metres {
             return None;
         }
-        let (mut stacks, mut berths) = (Vec::new(), Vec::new());
+        let mut stacks = Vec::new();
+        let mut berths = Vec::new();
         for (stack, written) in props.zone.stacks.iter().enumerate() {
-            let (kind, first) = (&kinds[&written.body], berths.len());
+            let kind = &kinds[&written.body];
+            let first = berths.len();
             for pose in written.poses(kind) {
                 berths.push(Berth { kind: written.body.index() as u8, stack, home: Some(pose) });
                 if let Some(breaks) = &kind.breaks {
@@ -229,7 +236,8 @@ fn fixed_solids(props: &Props, stacks: &[Stack]) -> Vec<(Shape, Pose)> {
     let middles = || stacks.iter().map(|stack| stack.at);
     let min = middles().fold(Vec2::INFINITY, Vec2::min) - Yard::LEASH_METRES;
     let max = middles().fold(Vec2::ZERO, Vec2::max) + Yard::LEASH_METRES;
-    let (min, max) = (min.max(Vec2::ZERO), max.min(Vec2::splat(props.metres)));
+    let min = min.max(Vec2::ZERO);
+    let max = max.min(Vec2::splat(props.metres));
     let distance =
         |prop: &Placed| middles().map(|at| at.distance(prop.position)).fold(f32::MAX, f32::min);
     let solid = props.within(min, max, |figure| figure.collider.is_some());

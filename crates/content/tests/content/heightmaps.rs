@@ -87,7 +87,8 @@ fn a_picture_that_cannot_be_used_is_reported_at_its_zone() {
 fn on_any_picture_water_and_clearings_are_level_and_no_slope_hides_the_player() {
     for seed in 0..24 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (side, block) = (random.u32(2..80), random.u32(1..40));
+        let side = random.u32(2..80);
+        let block = random.u32(1..40);
         let cliffs = GrayImage::from_fn(side, side, |x, y| {
             Luma([if (x / block + y / block) % 2 == 0 { 255 } else { 40 }])
         });

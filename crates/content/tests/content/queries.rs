@@ -110,7 +110,8 @@ fn tasks_lead_to_sites_in_linked_zones_only() {
     };
     let whither =
         |quest: u16, objective: usize| pack.whither(&pack.quests[quest].objectives[objective].task);
-    let (camp, stall) = (site("woods", [40.0, 40.0], 4.0), site("town", [40.0, 50.0], 0.0));
+    let camp = site("woods", [40.0, 40.0], 4.0);
+    let stall = site("town", [40.0, 50.0], 0.0);
     let potion = pack.villagers.find("grocer").unwrap().wares[0].clone();
 
     assert_eq!([whither(RATS, 0), whither(RATS, 1)], [[camp], [camp]]);

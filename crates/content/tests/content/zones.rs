@@ -130,7 +130,8 @@ fn a_stretched_zone_moves_its_landmarks_but_not_where_its_portals_lead() {
         layout.villagers[0],
         Post { villager: 0, at: Vec2::new(60.0, 20.0), radians: 90_f32.to_radians() }
     );
-    let (at, arrive) = (Vec2::new(20.0, 100.0), Some(Vec2::splat(20.0)));
+    let at = Vec2::new(20.0, 100.0);
+    let arrive = Some(Vec2::splat(20.0));
     assert_eq!(layout.portals, [Portal { to: zone("woods"), at, radius: 1.5, arrive, level: 2 }]);
     assert!(layout.ground.stretches().eq([(Vec2::new(2.0, 4.0), Vec2::new(6.0, 8.0), 3.0)]));
     assert!(layout.ground.ponds().eq([(Vec2::new(100.0, 60.0), 2.0)]));

@@ -28,7 +28,8 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Faul
         };
         // A series of another length cannot be matched to the frames.
         let beside = |names: &[&str]| series(run, names).filter(|part| part.len() == times.len());
-        let (cpu, gpu) = (beside(&CPU_MS), beside(&GPU_MS));
+        let cpu = beside(&CPU_MS);
+        let gpu = beside(&GPU_MS);
         for (frame, value) in times.iter().enumerate() {
             let frame_ms = time_of(value);
             if frame_ms.is_none() && !value.is_null() && !value.as_str().is_some_and(is_missing) {

@@ -51,7 +51,8 @@ struct Row {
 impl Capture {
     /// The frames of `process`, or else of the busiest one that is not the desktop compositor.
     pub fn read(path: &Path, process: Option<&str>) -> Result<Self, CaptureError> {
-        let (name, limit) = (path.display().to_string(), MAX_FILE_MIB << 20);
+        let name = path.display().to_string();
+        let limit = MAX_FILE_MIB << 20;
         let mut bytes = Vec::new();
         let message =
             match File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
@@ -77,7 +78,8 @@ impl Capture {
         let mut notes = Vec::new();
         let rows = read_rows(text, &mut notes)?;
         let (process, mut rows) = process::choose(rows, wanted, &mut notes)?;
-        let (all, aligned_ms) = (rows.len(), filled(&rows));
+        let all = rows.len();
+        let aligned_ms = filled(&rows);
         rows.retain(|row| row.frame_ms.is_some());
         if rows.len() < all {
             notes.push(format!("left out {} with no time", counted(all - rows.len(), "row")));

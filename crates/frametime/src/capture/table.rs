@@ -20,8 +20,11 @@ const MICROSECONDS_FROM: f64 = 30_000.0;
 const SAMPLED_BELOW: f64 = 0.8;
 
 pub(super) fn read(header: &Header<'_>, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
-    let (process, process_id) = (header.column(&PROCESS), header.column(&["processid"]));
-    let (cpu, gpu, fps) = (header.column(&CPU_MS), header.column(&GPU_MS), header.column(&["fps"]));
+    let process = header.column(&PROCESS);
+    let process_id = header.column(&["processid"]);
+    let cpu = header.column(&CPU_MS);
+    let gpu = header.column(&GPU_MS);
+    let fps = header.column(&["fps"]);
     let elapsed = header.column(&["elapsed"]);
     let part_ms = |cell: &str| number(cell).filter(|ms| is_time(*ms));
     let mut times = TimeColumn::default();
@@ -32,7 +35,8 @@ pub(super) fn read(header: &Header<'_>, notes: &mut Vec<String>) -> Result<Vec<R
     let mut records = records_of(header).peekable();
     while let Some(next) = records.next() {
         let (line, record) = next?;
-        let (label, time) = (cell(&record, Some(0)), cell(&record, Some(header.time_column)));
+        let label = cell(&record, Some(0));
+        let time = cell(&record, Some(header.time_column));
         check_quotes(&record, header.separator, line)?;
         if header.is_heading(time) {
             continue;
@@ -88,7 +92,8 @@ fn note_on_sampling(rows: &[Row], elapsed_ns: &[f64]) -> Option<String> {
 fn records_of<'a>(
     header: &Header<'a>,
 ) -> impl Iterator<Item = Result<(usize, StringRecord), Fault>> + use<'a> {
-    let (body, header_line) = (header.body, header.line);
+    let body = header.body;
+    let header_line = header.line;
     csv_reader(body, header.separator).into_records().filter_map(move |record| {
         let record = match record {
             Ok(record) => record,

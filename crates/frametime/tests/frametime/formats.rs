@@ -54,7 +54,8 @@ fn the_runs_of_a_capframex_session_are_taken_together() {
 fn mangohud_logs_read_alike_in_milliseconds_and_microseconds() {
     let log = |rows: &str| read(&format!("os,cpu,ram\nLinux,A,16\nfps,frametime,cpu_load\n{rows}"));
 
-    let (newer, older) = (log("80,12.5,30\n50,20,31\n"), log("80,12500,30\n50,20000,31\n"));
+    let newer = log("80,12.5,30\n50,20,31\n");
+    let older = log("80,12500,30\n50,20000,31\n");
 
     assert_eq!(newer.frame_ms, [12.5, 20.0]);
     assert_eq!(older.frame_ms, newer.frame_ms);

@@ -50,7 +50,9 @@ fn every_verdict_of_the_paper_comes_out() {
 
     assert_eq!(verdicts.len(), 45);
     for row in verdicts {
-        let (playable, variability, architecture) = (&row[2], &row[3], &row[4]);
+        let playable = &row[2];
+        let variability = &row[3];
+        let architecture = &row[4];
         let ms = if playable == "true" { 10.0 } else { 40.0 };
         let deciding = if variability == "low" { steady(ms) } else { with_hitch(ms) };
 

@@ -34,7 +34,8 @@ fn ticks_go_on_while_a_step_hangs_and_what_they_changed_survives_the_services_de
             std::future::pending()
         });
     });
-    let (mut client, mut seen) = (client(&site, Home::Edge), Seen::default());
+    let mut client = client(&site, Home::Edge);
+    let mut seen = Seen::default();
     tick(&mut client, opening(heap(10)), &mut seen);
     is_asked.recv_timeout(DEADLINE).unwrap();
 

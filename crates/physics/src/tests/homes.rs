@@ -62,14 +62,15 @@ fn both_homes_give_the_same_trajectories_in_lockstep() {
 fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns() {
     let site = Site::new();
     let (engine, _service) = site.service();
-    let (mut stepper, mut unbroken) =
-        (site.stepper(settings(Home::Edge)), site.stepper(settings(Home::Local)));
+    let mut stepper = site.stepper(settings(Home::Edge));
+    let mut unbroken = site.stepper(settings(Home::Local));
     let flier = |id: u32| Body {
         velocity: Vec3::new(5.0, 8.0, 0.0),
         spin: Vec3::Z * 3.0,
         ..crate_at(id, Vec3::new(4.0, 2.0 + 2.0 * (id / 10) as f32, 4.0 + 2.0 * (id % 10) as f32))
     };
-    let (mut seen, mut expected) = (Seen::default(), Seen::default());
+    let mut seen = Seen::default();
+    let mut expected = Seen::default();
 
     for tick in 0..20 {
         if tick == 10 {

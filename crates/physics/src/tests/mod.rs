@@ -43,7 +43,8 @@ fn crate_at(id: u32, position: Vec3) -> Body {
 
 /// Bodies of every shape, in layers of 25 over the middle of the yard.
 fn heap(count: u32) -> Vec<Body> {
-    let (radius, half_height) = (0.25, 0.25);
+    let radius = 0.25;
+    let half_height = 0.25;
     let shapes = [
         Shape::Ball { radius },
         Shape::Capsule { radius, half_height },
@@ -99,7 +100,8 @@ struct Site {
 
 impl Site {
     fn new() -> Self {
-        let (runtime, secret) = (Runtime::new().unwrap(), Secret::generate());
+        let runtime = Runtime::new().unwrap();
+        let secret = Secret::generate();
         let bus = Bus::new(&secret);
         runtime.block_on(bus.listen(SocketAddr::from(([127, 0, 0, 1], 0)))).unwrap();
         Self { runtime, secret, bus }

@@ -21,8 +21,10 @@ const NEARBY: Edge = Edge { pace: 1.0, round_trip_ms: 0.3, transfer_ms: 0.2 };
 /// The seconds at which the scene changes its home, given a local step's time at each second.
 fn moves(seconds: u64, edge: Edge, mut local_ms: impl FnMut(u64) -> f64) -> Vec<u64> {
     let time = |ms: f64| Duration::from_secs_f64(ms / 1000.0);
-    let (mut policy, mut now) = (Policy::new(Home::Auto), Duration::ZERO);
-    let (mut moves, mut was_at_edge) = (Vec::new(), false);
+    let mut policy = Policy::new(Home::Auto);
+    let mut now = Duration::ZERO;
+    let mut moves = Vec::new();
+    let mut was_at_edge = false;
     while now.as_secs() < seconds {
         let is_at_edge = policy.wants_edge(now, Some(time(edge.round_trip_ms)));
         policy.ran(is_at_edge, now);
@@ -34,7 +36,8 @@ fn moves(seconds: u64, edge: Edge, mut local_ms: impl FnMut(u64) -> f64) -> Vec<
         let simulation_ms = local_ms(now.as_secs()) * pace;
         policy.record(time(simulation_ms + overhead_ms), time(simulation_ms));
         moves.extend((is_at_edge != was_at_edge).then_some(now.as_secs()));
-        (was_at_edge, now) = (is_at_edge, now + TICK);
+        was_at_edge = is_at_edge;
+        now = now + TICK;
     }
     moves
 }
@@ -79,7 +82,8 @@ fn a_service_that_proves_slower_is_left_alone_for_minutes() {
 
 #[test]
 fn the_pause_doubles_while_a_service_keeps_failing() {
-    let (mut policy, mut attempts) = (Policy::new(Home::Edge), Vec::new());
+    let mut policy = Policy::new(Home::Edge);
+    let mut attempts = Vec::new();
 
     for now in (0..100).map(Duration::from_secs) {
         if policy.wants_edge(now, Some(Duration::ZERO)) {

@@ -129,7 +129,8 @@ fn one_worlds_mistakes_are_refused_and_do_not_disturb_another() {
 
 #[test]
 fn a_world_has_its_own_contexts_and_its_own_allowance_of_bodies() {
-    let (shared, full) = (Shared::new(), opening(motes(ZONE_BODIES)));
+    let shared = Shared::new();
+    let full = opening(motes(ZONE_BODIES));
     let zones = (WORLD_BODIES / ZONE_BODIES) as u64;
     (0..zones).for_each(|context| shared.open(context, &full).unwrap());
 

@@ -6,7 +6,8 @@ use super::*;
 
 /// Steps until `count` bodies have fallen asleep.
 fn settle(stepper: &mut Stepper, first: Changes, count: usize, seen: &mut Seen) {
-    let (mut changes, mut asleep) = (first, 0);
+    let mut changes = first;
+    let mut asleep = 0;
     for _ in 0..2000 {
         let stepped = stepper.step(std::mem::take(&mut changes)).stepped;
         seen.note(&stepped);
@@ -19,7 +20,8 @@ fn settle(stepper: &mut Stepper, first: Changes, count: usize, seen: &mut Seen) 
 }
 
 fn yard_with_a_crate(site: &Site) -> (Stepper, Seen) {
-    let (mut stepper, mut seen) = (site.stepper(settings(Home::Local)), Seen::default());
+    let mut stepper = site.stepper(settings(Home::Local));
+    let mut seen = Seen::default();
     settle(&mut stepper, adding(vec![crate_at(1, Vec3::new(18.0, 3.0, 16.0))]), 1, &mut seen);
     (stepper, seen)
 }
@@ -72,7 +74,8 @@ fn a_body_can_be_steered_by_its_velocity() {
 fn bodies_rest_on_the_heightfield_even_if_they_start_under_it() {
     // A terrace 4 m high along the eastern edge.
     let ground = Ground { heights: [0.0, 0.0, 4.0, 4.0].repeat(4), ..Ground::flat(30.0) };
-    let (site, mut seen) = (Site::new(), Seen::default());
+    let site = Site::new();
+    let mut seen = Seen::default();
     let mut stepper = site.stepper_on(ground, settings(Home::Local));
     let bodies = vec![
         crate_at(1, Vec3::new(25.0, 6.0, 4.0)),

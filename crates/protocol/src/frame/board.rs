@@ -55,7 +55,8 @@ impl Record for Board {
 
     fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
         let runner = Piece::read(bytes)?;
-        let (mut ghosts, mut food) = ([(runner, Mood::Dangerous); GHOSTS], Tiles::default());
+        let mut ghosts = [(runner, Mood::Dangerous); GHOSTS];
+        let mut food = Tiles::default();
         for ghost in &mut ghosts {
             *ghost = (Piece::read(bytes)?, choice(&Mood::ALL, bytes)?);
         }

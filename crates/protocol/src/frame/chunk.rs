@@ -160,7 +160,8 @@ struct Writer<'a, Header> {
 
 impl<'a, Header: FnMut(&mut Vec<u8>, u16)> Writer<'a, Header> {
     fn open(buffer: &'a mut ChunkBuffer, mut write_header: Header) -> Self {
-        let (first, start) = (buffer.bounds.len() - 1, buffer.bytes.len());
+        let first = buffer.bounds.len() - 1;
+        let start = buffer.bytes.len();
         write_header(&mut buffer.bytes, 0);
         Self { buffer, write_header, first, start }
     }

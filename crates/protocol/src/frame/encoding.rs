@@ -38,7 +38,8 @@ impl Record for Motion {
 
     #[inline]
     fn write(&self, out: &mut Vec<u8>) {
-        let (id, spot) = (self.id.to_bytes(), self.spot.0);
+        let id = self.id.to_bytes();
+        let spot = self.spot.0;
         out.extend_from_slice(&[id[0], id[1], id[2], spot[0], spot[1], spot[2], self.facing.0]);
     }
 
@@ -175,7 +176,8 @@ impl Record for Effect {
     }
 
     fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        let (subject, other) = (bytes.entity()?, bytes.optional_entity()?);
+        let subject = bytes.entity()?;
+        let other = bytes.optional_entity()?;
         let kind = match (bytes.u8()?, bytes.u16()?) {
             (0, skill) => EffectKind::Used { skill: skill.try_into().map_err(|_| Malformed)? },
             (1, amount) => EffectKind::Hurt { amount },

@@ -37,7 +37,8 @@ impl Name {
         if name.len() > NAME_BYTES {
             return Err(BadName::TooLong);
         }
-        let (mut after_letter, mut marks) = (false, 0);
+        let mut after_letter = false;
+        let mut marks = 0;
         for (place, character) in name.char_indices() {
             let is_last = place + character.len_utf8() == name.len();
             marks = if is_mark(character) { marks + 1 } else { 0 };

@@ -102,12 +102,16 @@ proptest! {
 
     #[test]
     fn changes_survive_being_cut_into_datagrams_that_decode_alone(sent in changes(), first: u16) {
-        let (mut buffer, mut packer, mut sequence) = (ChunkBuffer::default(), Packer::default(), first);
+        let mut buffer = ChunkBuffer::default();
+        let mut packer = Packer::default();
+        let mut sequence = first;
         let chunks = buffer.push_changes(Cell { x: 3, z: 9 }, &mut sequence, &sent);
         packer.begin(Tick(77), TICK);
         packer.chunks(ZoneId(5), &buffer, chunks);
 
-        let (mut received, mut part, mut expected) = (Changes::default(), Changes::default(), first);
+        let mut received = Changes::default();
+        let mut part = Changes::default();
+        let mut expected = first;
         for payload in packer.datagrams() {
             prop_assert!(payload.len() <= PAYLOAD_BYTES);
             let mut datagram = Datagram::open(payload).unwrap();

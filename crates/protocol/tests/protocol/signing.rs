@@ -26,7 +26,8 @@ fn text_of(ticket: &Signed<Ticket>) -> String {
 
 #[test]
 fn a_ticket_opens_until_it_expires() {
-    let (key, now) = (SigningKey::generate(), SystemTime::now());
+    let key = SigningKey::generate();
+    let now = SystemTime::now();
     let ticket = ticket(&key, now);
 
     let claims = ticket.open(key.public().realm(), now).unwrap();
@@ -40,7 +41,8 @@ fn a_ticket_opens_until_it_expires() {
 
 #[test]
 fn changing_any_character_of_a_ticket_spoils_it() {
-    let (key, now) = (SigningKey::generate(), SystemTime::now());
+    let key = SigningKey::generate();
+    let now = SystemTime::now();
     let text = text_of(&ticket(&key, now));
 
     for index in 1..text.len() - 1 {
@@ -57,7 +59,8 @@ fn changing_any_character_of_a_ticket_spoils_it() {
 
 #[test]
 fn a_ticket_is_not_an_admin_order() {
-    let (key, now) = (SigningKey::generate(), SystemTime::now());
+    let key = SigningKey::generate();
+    let now = SystemTime::now();
     let text = text_of(&ticket(&key, now));
 
     let order: Signed<AdminOrder> = serde_json::from_str(&text).unwrap();

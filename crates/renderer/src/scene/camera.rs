@@ -41,7 +41,8 @@ pub struct Camera {
 impl Camera {
     /// Over the shoulder of someone who stands at `feet`.
     pub fn following(feet: Vec3, yaw: f32, zoom: f32, size: Size) -> Self {
-        let (distance, pitch) = (7.5 + 13.0 * zoom, (20.0 + 18.0 * zoom).to_radians());
+        let distance = 7.5 + 13.0 * zoom;
+        let pitch = (20.0 + 18.0 * zoom).to_radians();
         let back = Vec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos());
         let focus = feet + Vec3::Y * FOCUS_METRES;
         Self {
@@ -53,7 +54,8 @@ impl Camera {
 
     /// In a world that does not bend. `degrees` is the field of view from top to bottom.
     pub fn looking(eye: Vec3, focus: Vec3, degrees: f32, size: Size) -> Self {
-        let (pixels, distance) = (size.to_vec2(), eye.distance(focus));
+        let pixels = size.to_vec2();
+        let distance = eye.distance(focus);
         let view = rh::view::look_at_mat4(eye, focus, Vec3::Y);
         let projection = rh::proj::directx::perspective(
             degrees.to_radians(),

@@ -80,7 +80,8 @@ impl Shapes {
         waist: f32,
         color: [u8; 4],
     ) {
-        let (across, up) = (camera.right * half_size.x, camera.up * half_size.y);
+        let across = camera.right * half_size.x;
+        let up = camera.up * half_size.y;
         self.polygon(
             [centre - up, centre + across + up * waist, centre + up, centre - across + up * waist],
             color,

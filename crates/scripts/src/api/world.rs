@@ -92,10 +92,8 @@ pub(super) fn furnish(world: &Library) -> Result<()> {
         if !STAYS.contains(&seconds) {
             return Err(Error::runtime("a monster stays for 1 to 1800 seconds"));
         }
-        let (kind, ticks) = (
-            position("monster", &id, pack.monsters.ids())? as u8,
-            protocol::ticks_in(Duration::from_secs_f64(seconds)),
-        );
+        let kind = position("monster", &id, pack.monsters.ids())? as u8;
+        let ticks = protocol::ticks_in(Duration::from_secs_f64(seconds));
         Ok(Order::Spawn { zone: ZoneId(zone), kind, at: point(x, z)?, ticks })
     })?;
     world.order("announce", |_, (zone, text): (u16, String)| {

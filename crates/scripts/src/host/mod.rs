@@ -58,7 +58,8 @@ pub(crate) struct Ensemble {
 
 impl Ensemble {
     pub(crate) fn review_hooks(&self) {
-        let (statuses, mut all) = (self.statuses.lock(), Hooks::default());
+        let statuses = self.statuses.lock();
+        let mut all = Hooks::default();
         statuses.values().for_each(|status| all.add(&status.lock().hooks));
         self.stage.iter().for_each(|stage| stage.hook(all.clone()));
     }
@@ -116,7 +117,8 @@ impl Host {
         for loaded in host.scan()? {
             _ = loaded.await;
         }
-        let (scanned, saved) = (host.clone(), host.clone());
+        let scanned = host.clone();
+        let saved = host.clone();
         host.bus.every("scan", SCAN_INTERVAL, move || {
             let host = scanned.clone();
             // A folder that is away, as it is while it is being replaced, changes nothing.
@@ -177,7 +179,8 @@ impl Host {
     }
 
     fn load(&self, name: &str, source: Source, state: Option<Value>) -> Result<Loaded, String> {
-        let (mut scripts, bus) = (self.scripts.lock(), self.bus.as_module(name));
+        let mut scripts = self.scripts.lock();
+        let bus = self.bus.as_module(name);
         if scripts.len() >= SCRIPTS && !scripts.contains_key(name) {
             return Err(format!("an engine runs {SCRIPTS} scripts at most"));
         }

@@ -17,7 +17,8 @@ impl Host {
             .map(sources::of_folder)
             .transpose()?
             .unwrap_or_default();
-        let (mut wanted, mut removed) = (self.packed.clone(), Vec::new());
+        let mut wanted = self.packed.clone();
+        let mut removed = Vec::new();
         for (name, script) in self.scripts.lock().iter_mut() {
             let was_in_folder =
                 script.file.is_some() && script.file.as_ref() != self.packed.get(name);

@@ -52,7 +52,8 @@ pub(super) async fn open(url: &str, opening: Opening) -> Result<Database, StoreE
     let mut connection = connect(&options).await?;
     let is_current = watch(&options, MIGRATION, migrate(&mut connection, opening)).await?;
     close(connection).await;
-    let (writers, readers) = (Pool::new(6, Vec::new()), Pool::new(5, Vec::new()));
+    let writers = Pool::new(6, Vec::new());
+    let readers = Pool::new(5, Vec::new());
     let address = Address::Postgres(Arc::new(options));
     Ok(Database::new(address, is_current, [2, 3, 4, 1, 1], writers, readers))
 }

@@ -122,7 +122,8 @@ impl Drop for Transaction {
         if let Some(Connection::Sqlite(mut connection)) = self.connection.take()
             && let Ok(runtime) = Handle::try_current()
         {
-            let (pool, permits) = (self.pool.clone(), self.permits.take());
+            let pool = self.pool.clone();
+            let permits = self.permits.take();
             runtime.spawn(async move {
                 // This fails if SQLite has already rolled back, as it does when the disk is full.
                 let rollback = "ROLLBACK".to_owned();

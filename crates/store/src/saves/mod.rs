@@ -139,7 +139,8 @@ async fn write_items(
     after: &Holdings,
     transaction: &mut Transaction,
 ) -> Result<(), StoreError> {
-    let (mut lost, mut gained) = (Vec::new(), Batch::new(ITEMS, []));
+    let mut lost = Vec::new();
+    let mut gained = Batch::new(ITEMS, []);
     for (&(character, item), kind) in after {
         let former = before.get(&(character, item));
         if former == Some(kind) {
@@ -161,7 +162,8 @@ async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Resu
     let [mut trades, mut gold, mut items] =
         [TRADES, GOLD_LEDGER, ITEM_LEDGER].map(|columns| Batch::new(columns, []));
     // Neighbouring ids put a commit's trades on few pages.
-    let (mut trade, time) = (random_id(), now());
+    let mut trade = random_id();
+    let time = now();
     for write in writes {
         if let Write::Trade(sides) = write {
             trade += 1;

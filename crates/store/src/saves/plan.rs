@@ -119,7 +119,8 @@ impl<'a> Plan<'a> {
             return Err("it is out of sequence");
         }
         check_trade(write)?;
-        let (mut staged, mut made) = (Holdings::new(), HashSet::new());
+        let mut staged = Holdings::new();
+        let mut made = HashSet::new();
         for save in write.saves() {
             let mut gold = self.heads.get(&save.character).map_or(0, |head| i128::from(head.gold));
             for (reason, change) in &save.changes {

@@ -41,7 +41,8 @@ async fn a_guest_keeps_its_character_by_registering(realm: TestRealm) {
 }
 
 async fn names_that_look_alike_are_refused(realm: TestRealm) {
-    let (store, account) = (&realm.store, register(&realm, "Coco").await);
+    let store = &realm.store;
+    let account = register(&realm, "Coco").await;
     let guest = realm.guest("Otter").await;
     let coco = store.add_character(account, &name("Coco"), "mage", 9).await.unwrap().unwrap();
     store.found_guild(&name("Coco"), coco.id).await.unwrap();
@@ -95,7 +96,8 @@ async fn the_oldest_token_ends_when_there_are_too_many(realm: TestRealm) {
 }
 
 async fn a_new_password_ends_the_other_tokens(realm: TestRealm) {
-    let (account, bystander) = (register(&realm, "Ada").await, realm.guest("Otter").await);
+    let account = register(&realm, "Ada").await;
+    let bystander = realm.guest("Otter").await;
     realm.store.add_token(account, "second").await.unwrap();
 
     realm.store.set_password(account, "better", Some("second")).await.unwrap();
@@ -107,7 +109,8 @@ async fn a_new_password_ends_the_other_tokens(realm: TestRealm) {
 }
 
 async fn a_recovery_code_works_once(realm: TestRealm) {
-    let (store, account) = (&realm.store, register(&realm, "Ada").await);
+    let store = &realm.store;
+    let account = register(&realm, "Ada").await;
     store.set_recovery(account, "issued").await.unwrap();
     assert!(!store.recover(account, "code", "stolen", "next").await.unwrap());
     assert_eq!(signs_in(&realm, "first").await, Some(account));
@@ -117,7 +120,8 @@ async fn a_recovery_code_works_once(realm: TestRealm) {
         store.recover(account, "issued", "two", "next"),
     );
 
-    let (one, two) = (one.unwrap(), two.unwrap());
+    let one = one.unwrap();
+    let two = two.unwrap();
     assert_ne!(one, two);
     let password = store.account(account).await.unwrap().unwrap().password_hash;
     assert_eq!(password.unwrap(), if one { "one" } else { "two" });
@@ -141,9 +145,11 @@ async fn racing_requests_cannot_pass_the_most_characters(realm: TestRealm) {
 }
 
 async fn only_abandoned_guests_expire(realm: TestRealm) {
-    let (mut abandoned, mut playing) = (realm.player("Gone").await, realm.player("Busy").await);
+    let mut abandoned = realm.player("Gone").await;
+    let mut playing = realm.player("Busy").await;
     realm.commit(&[abandoned.loots(new_item(), 5)]).await;
-    let (entering, seen) = (realm.guest("Back").await, realm.guest("Seen").await);
+    let entering = realm.guest("Back").await;
+    let seen = realm.guest("Seen").await;
     let registered = register(&realm, "Ada").await;
     realm.execute("UPDATE accounts SET seen_at = 1; UPDATE characters SET played_at = 1").await;
     let since = now();
@@ -172,7 +178,8 @@ async fn purging_removes_only_testers(realm: TestRealm) {
 }
 
 async fn a_sanction_holds_until_it_ends_or_is_lifted(realm: TestRealm) {
-    let (store, otter) = (&realm.store, realm.guest("Otter").await);
+    let store = &realm.store;
+    let otter = realm.guest("Otter").await;
     let until = |until| Some(Sanction { until, reason: "spam".into() });
 
     for (sanction, holds) in [

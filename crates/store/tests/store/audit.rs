@@ -23,7 +23,8 @@ struct Market {
 
 /// Leaves Otter with 37 gold, and Heron with 20.
 async fn market(realm: &TestRealm) -> Market {
-    let (mut otter, mut heron) = (realm.player("Otter").await, realm.player("Heron").await);
+    let mut otter = realm.player("Otter").await;
+    let mut heron = realm.player("Heron").await;
     let [kept, sold, traded] = [(); 3].map(|()| new_item());
     let loot = [kept, sold, traded].map(|item| otter.loots(item, 10));
     realm.commit(&loot).await;
@@ -56,7 +57,11 @@ async fn honest_play_is_clean_even_after_deletions(realm: TestRealm) {
 
 async fn every_kind_of_corruption_is_caught(realm: TestRealm) {
     let Market { otter, heron, kept, sold, traded } = market(&realm).await;
-    let (otter, heron, kept, sold, traded) = (otter.id.0, heron.id.0, kept.0, sold.0, traded.0);
+    let otter = otter.id.0;
+    let heron = heron.id.0;
+    let kept = kept.0;
+    let sold = sold.0;
+    let traded = traded.0;
     let give = |to, item| format!("INSERT INTO items VALUES ({item}, {to}, 'axe');");
     let take = |item| format!("DELETE FROM items WHERE id = {item};");
     let pay = |to, gold| format!("UPDATE characters SET gold = gold + {gold} WHERE id = {to};");

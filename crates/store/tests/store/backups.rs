@@ -16,7 +16,8 @@ on_both_databases!(
 async fn lively_realm() -> TestRealm {
     let realm = TestRealm::sqlite().await;
     let store = &realm.store;
-    let (mut otter, mut heron) = (realm.player("Otter").await, realm.player("Heron").await);
+    let mut otter = realm.player("Otter").await;
+    let mut heron = realm.player("Heron").await;
     // More than are copied at once.
     let items = Vec::from_iter((0..6000).map(|_| new_item()));
     realm.commit(&Vec::from_iter(items.iter().map(|item| otter.loots(*item, 1)))).await;
@@ -65,7 +66,8 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
     target.store.restore(&backup).await.unwrap();
 
     // The schema says what to compare, so that a table or column added later cannot be forgotten.
-    let (mut original, mut restored) = (source.outsider().await, target.outsider().await);
+    let mut original = source.outsider().await;
+    let mut restored = target.outsider().await;
     let tables = "SELECT name FROM sqlite_schema
                   WHERE type = 'table' AND name NOT GLOB '_*'
                   AND name NOT IN ('zone_leases', 'role_leases', 'streams', 'launches', 'signing_keys')";
@@ -76,7 +78,8 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
         );
         let columns = original.texts(&columns).await.join(" || ' ' || ");
         let rows = format!("SELECT {columns} FROM {table}");
-        let (mut expected, mut found) = (original.texts(&rows).await, restored.texts(&rows).await);
+        let mut expected = original.texts(&rows).await;
+        let mut found = restored.texts(&rows).await;
         expected.sort();
         found.sort();
         assert!(!expected.is_empty() && found == expected, "{table}");
@@ -88,7 +91,8 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
 
 async fn a_backup_taken_during_trades_holds_one_moment(target: TestRealm) {
     let source = lively_realm().await;
-    let (mut vole, mut stoat) = (source.player("Vole").await, source.player("Stoat").await);
+    let mut vole = source.player("Vole").await;
+    let mut stoat = source.player("Stoat").await;
     let confirmed = Cell::new(1);
     let mut trade = async || {
         let item = new_item();
@@ -96,7 +100,8 @@ async fn a_backup_taken_during_trades_holds_one_moment(target: TestRealm) {
         confirmed.set(confirmed.get() + 1);
     };
     trade().await;
-    let (admin, backup) = (source.reopened().await, source.folder.path().join("backup.db"));
+    let admin = source.reopened().await;
+    let backup = source.folder.path().join("backup.db");
     let before = confirmed.get();
 
     tokio::select! {
@@ -126,7 +131,8 @@ async fn a_realm_is_never_restored_over_another(target: TestRealm) {
 async fn a_bad_backup_restores_nothing(target: TestRealm) {
     let source = lively_realm().await;
     let good = backup_of(&source).await;
-    let (bytes, bad) = (fs::read(&good).unwrap(), source.folder.path().join("bad.db"));
+    let bytes = fs::read(&good).unwrap();
+    let bad = source.folder.path().join("bad.db");
     assert!(matches!(target.store.restore(&bad).await, Err(StoreError::File { .. })));
     for contents in [&b""[..], b"not a database, but long enough", &bytes[..bytes.len() / 2]] {
         fs::write(&bad, contents).unwrap();

@@ -169,7 +169,8 @@ async fn a_reservation_is_replaced_withdrawn_or_lapses(board: Board) {
 }
 
 async fn things_lapse_when_their_time_has_passed_and_no_sooner(board: Board) {
-    let (lasts, began) = (Duration::from_millis(100), std::time::Instant::now());
+    let lasts = Duration::from_millis(100);
+    let began = std::time::Instant::now();
     board.enqueue(OTTER, vec![], lasts, 9).await.unwrap();
     reserve(&board, &[(HERON, vec![])], lasts).await;
     board.lease("leader", FIRST, lasts).await.unwrap();
@@ -230,7 +231,8 @@ async fn the_log_keeps_the_newest(board: Board) {
 async fn a_listing_is_seen_once_until_it_lapses_and_only_with_its_secret() {
     let Some(url) = redis_server() else { return };
     let open = async || Directory::open(&url, &protocol::Secret::generate()).await.unwrap();
-    let (directory, strangers) = (open().await, open().await);
+    let directory = open().await;
+    let strangers = open().await;
     let both = [(FIRST, "[::1]:7400"), (SECOND, "north:7400")].map(|(engine, address)| Listing {
         realm: REALM,
         engine,

@@ -29,7 +29,8 @@ async fn a_redis_that_restarts_empty_is_found_again_and_honours_no_old_survey() 
         Board::open(&server.url(), crate::board::REALM, &crate::board::secret()).await.unwrap();
     assert!(board.lease("leader", FIRST, LONG).await.unwrap());
     board.enqueue(OTTER, vec![], LONG, 9).await.unwrap();
-    let (old, places) = (board.survey(0).await.unwrap().version, [(OTTER, vec![1])]);
+    let old = board.survey(0).await.unwrap().version;
+    let places = [(OTTER, vec![1])];
 
     server.run("stop");
     assert!(board.survey(0).await.is_err());

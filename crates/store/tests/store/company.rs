@@ -11,7 +11,8 @@ on_both_databases!(
 
 async fn the_longest_serving_member_comes_first(realm: TestRealm) {
     let store = &realm.store;
-    let (otter, heron) = (realm.guest("Otter").await.id, realm.guest("Heron").await.id);
+    let otter = realm.guest("Otter").await.id;
+    let heron = realm.guest("Heron").await.id;
     let guild = store.found_guild(&name("River Folk"), otter).await.unwrap();
     let members = async || store.guild(guild).await.unwrap().unwrap().members;
 
@@ -26,8 +27,10 @@ async fn the_longest_serving_member_comes_first(realm: TestRealm) {
 }
 
 async fn a_guild_ends_with_its_last_member(realm: TestRealm) {
-    let (store, title) = (&realm.store, name("River Folk"));
-    let (otter, heron) = (realm.guest("Otter").await.id, realm.guest("Heron").await.id);
+    let store = &realm.store;
+    let title = name("River Folk");
+    let otter = realm.guest("Otter").await.id;
+    let heron = realm.guest("Heron").await.id;
     let guild = store.found_guild(&title, otter).await.unwrap();
     store.join_guild(guild, heron).await.unwrap();
 
@@ -39,7 +42,8 @@ async fn a_guild_ends_with_its_last_member(realm: TestRealm) {
 }
 
 async fn ignoring_lasts_until_it_is_undone_or_the_other_is_deleted(realm: TestRealm) {
-    let (store, otter) = (&realm.store, realm.guest("Otter").await.id);
+    let store = &realm.store;
+    let otter = realm.guest("Otter").await.id;
     let mut others = Vec::new();
     for text in ["Heron", "Stoat", "Vole"] {
         others.push(realm.guest(text).await.id);

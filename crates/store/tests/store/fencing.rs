@@ -34,9 +34,11 @@ async fn a_deleted_character_cannot_be_saved(realm: TestRealm) {
 }
 
 async fn a_trade_with_a_fenced_side_is_dropped_with_all_that_rests_on_it(realm: TestRealm) {
-    let (mut otter, mut heron) = (realm.player("Otter").await, realm.player("Heron").await);
+    let mut otter = realm.player("Otter").await;
+    let mut heron = realm.player("Heron").await;
     let mut stoat = realm.player("Stoat").await;
-    let (axe, bow) = (new_item(), new_item());
+    let axe = new_item();
+    let bow = new_item();
     realm.commit(&[otter.loots(axe, 0)]).await;
     realm.claim(otter.id).await;
     let writes =
@@ -58,7 +60,8 @@ async fn a_trade_with_a_fenced_side_is_dropped_with_all_that_rests_on_it(realm: 
 }
 
 async fn of_two_racing_claims_only_one_can_save(realm: TestRealm) {
-    let (id, worlds) = (realm.guest("Otter").await.id, [&realm.store, &realm.reopened().await]);
+    let id = realm.guest("Otter").await.id;
+    let worlds = [&realm.store, &realm.reopened().await];
     for round in 1..=10 {
         let claims = [id];
         let (one, two) =
@@ -78,7 +81,8 @@ async fn of_two_racing_claims_only_one_can_save(realm: TestRealm) {
 }
 
 async fn a_write_that_cannot_be_true_fences_only_its_own_characters(realm: TestRealm) {
-    let (mut honest, axe) = (realm.player("Honest").await, new_item());
+    let mut honest = realm.player("Honest").await;
+    let axe = new_item();
     realm.commit(&[honest.loots(axe, 1)]).await;
     let ids = [realm.guest("Otter").await.id, realm.guest("Heron").await.id];
 

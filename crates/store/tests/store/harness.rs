@@ -265,7 +265,8 @@ pub(crate) fn name(text: &str) -> Name {
 }
 
 pub(crate) fn credentials(username: &str) -> Credentials {
-    let (password_hash, recovery_hash) = ("password".into(), "code".into());
+    let password_hash = "password".into();
+    let recovery_hash = "code".into();
     Credentials { username: name(username), password_hash, recovery_hash }
 }
 

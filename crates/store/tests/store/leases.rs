@@ -47,7 +47,8 @@ async fn only_its_holder_releases_a_zone(realm: TestRealm) {
 }
 
 async fn of_worlds_that_race_for_a_zone_one_wins(realm: TestRealm) {
-    let (first, second) = (&realm.store, realm.reopened().await);
+    let first = &realm.store;
+    let second = realm.reopened().await;
     for term in 1..=20 {
         let seen = first.renew_leases(FIRST).await.unwrap();
 

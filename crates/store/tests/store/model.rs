@@ -99,7 +99,9 @@ async fn random_play_in_repeated_prefixes_matches_the_model(realm: TestRealm) {
         }
         let journal = Vec::from_iter((0..WRITES).map(|_| play(&mut players, &mut random)));
 
-        let (mut model, mut stored, mut answered) = (Model::default(), Vec::new(), 0);
+        let mut model = Model::default();
+        let mut stored = Vec::new();
+        let mut answered = 0;
         while answered < WRITES {
             if random.u8(..25) == 0 {
                 let taken = players[random.usize(..PLAYERS)].0.id;

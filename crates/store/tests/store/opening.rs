@@ -25,7 +25,8 @@ fn files(folder: &TempDir) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 async fn assert_refused_untouched(folder: &TempDir) {
-    let (before, path) = (files(folder), folder.path().join("realm.db"));
+    let before = files(folder);
+    let path = folder.path().join("realm.db");
 
     let opened = Store::open(&format!("sqlite:{}", path.display())).await;
     let restored = TestRealm::sqlite().await.store.restore(&path).await;
@@ -47,7 +48,8 @@ async fn a_newer_file_keeps_every_byte_in_either_journal_mode() {
 
 #[tokio::test]
 async fn a_newer_file_keeps_the_log_that_a_crash_left() {
-    let (realm, crashed) = (TestRealm::sqlite().await, TempDir::new().unwrap());
+    let realm = TestRealm::sqlite().await;
+    let crashed = TempDir::new().unwrap();
     realm.execute(UPGRADE).await;
     for file in ["realm.db", "realm.db-wal"] {
         fs::copy(realm.folder.path().join(file), crashed.path().join(file)).unwrap();

@@ -16,7 +16,8 @@ on_both_databases!(
 );
 
 async fn a_full_disk_loses_nothing_and_saving_resumes(realm: TestRealm) {
-    let (mut otter, axe) = (realm.player("Otter").await, new_item());
+    let mut otter = realm.player("Otter").await;
+    let axe = new_item();
     realm.commit(&[otter.loots(axe, 1)]).await;
     // PostgreSQL has no quota, so it is made to fail in a commit's last statement.
     let fill = "CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql
@@ -65,7 +66,8 @@ async fn a_commit_that_is_abandoned_at_any_point_can_be_repeated(realm: TestReal
     let mut otter = realm.player("Otter").await;
     for wakings in 0..30 {
         let writes = [otter.loots(new_item(), 1)];
-        let (mut commit, mut left) = (Box::pin(realm.store.commit(&writes, &[])), wakings);
+        let mut commit = Box::pin(realm.store.commit(&writes, &[]));
+        let mut left = wakings;
         std::future::poll_fn(|context| {
             left -= 1;
             let polled = commit.as_mut().poll(context).map(drop);
@@ -82,7 +84,8 @@ async fn a_commit_that_is_abandoned_at_any_point_can_be_repeated(realm: TestReal
 }
 
 async fn realm_at(url: &str) -> TestRealm {
-    let (store, folder) = (Store::open(url).await.unwrap(), TempDir::new().unwrap());
+    let store = Store::open(url).await.unwrap();
+    let folder = TempDir::new().unwrap();
     TestRealm { store, url: url.to_owned(), folder }
 }
 
@@ -91,7 +94,9 @@ async fn a_crashed_postgres_gives_errors_and_then_has_all_that_it_confirmed() {
     let Some(_) = postgres_server() else { return };
     let server = Server::create("postgres");
     let realm = realm_at(&server.url()).await;
-    let (mut otter, axe, bow) = (realm.player("Otter").await, new_item(), new_item());
+    let mut otter = realm.player("Otter").await;
+    let axe = new_item();
+    let bow = new_item();
     realm.commit(&[otter.loots(axe, 1)]).await;
     realm.assert_clean().await;
     let writes = [otter.loots(bow, 1)];
@@ -111,7 +116,8 @@ async fn a_silent_postgres_gives_errors_and_is_found_again() {
     let Some(direct) = TestRealm::postgres().await else { return };
     let (url, broken) = breakable_link(&direct.url).await;
     let realm = realm_at(&url).await;
-    let (mut otter, axe) = (realm.player("Otter").await, new_item());
+    let mut otter = realm.player("Otter").await;
+    let axe = new_item();
     let writes = [otter.loots(axe, 1)];
     realm.assert_clean().await;
 

@@ -22,7 +22,8 @@ async fn a_setting_is_replaced_and_removed(realm: TestRealm) {
 }
 
 async fn a_pack_is_given_whole_or_not_at_all(realm: TestRealm) {
-    let (store, mut archive) = (&realm.store, vec![0; 2 * PACK_PIECE_BYTES + 7]);
+    let store = &realm.store;
+    let mut archive = vec![0; 2 * PACK_PIECE_BYTES + 7];
     fastrand::Rng::with_seed(1).fill(&mut archive);
     store.store_pack(&[1; 32], &archive).await.unwrap();
     assert!(store.pack(&[1; 32]).await.unwrap().as_ref() == Some(&archive));

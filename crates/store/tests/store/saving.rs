@@ -25,7 +25,8 @@ fn progress() -> Progress {
 }
 
 async fn a_saved_character_is_there_after_a_restart(realm: TestRealm) {
-    let (mut otter, axe) = (realm.player("Otter").await, new_item());
+    let mut otter = realm.player("Otter").await;
+    let axe = new_item();
     let mut first = otter.save(vec![]);
     first.progress = Some(progress());
     realm.commit(&[Write::Save(first), otter.loots(axe, 5)]).await;
@@ -53,8 +54,10 @@ async fn a_saved_character_is_there_after_a_restart(realm: TestRealm) {
 }
 
 async fn a_repeated_commit_counts_once(realm: TestRealm) {
-    let (mut otter, mut heron) = (realm.player("Otter").await, realm.player("Heron").await);
-    let (axe, bow) = (new_item(), new_item());
+    let mut otter = realm.player("Otter").await;
+    let mut heron = realm.player("Heron").await;
+    let axe = new_item();
+    let bow = new_item();
     let writes = [
         otter.loots(axe, 1),
         heron.loots(bow, 9),
@@ -73,7 +76,8 @@ async fn a_repeated_commit_counts_once(realm: TestRealm) {
 }
 
 async fn a_repeat_is_harmless_even_after_its_own_claim(realm: TestRealm) {
-    let (mut otter, mut heron) = (realm.player("Otter").await, realm.player("Heron").await);
+    let mut otter = realm.player("Otter").await;
+    let mut heron = realm.player("Heron").await;
     let axe = new_item();
     let writes = [otter.loots(axe, 0), otter.trades(axe, &mut heron, 0)];
     realm.store.commit(&writes, &[otter.id]).await.unwrap();
@@ -86,7 +90,8 @@ async fn a_repeat_is_harmless_even_after_its_own_claim(realm: TestRealm) {
 }
 
 async fn an_item_can_be_looted_traded_and_sold_in_one_commit(realm: TestRealm) {
-    let (mut otter, mut heron) = (realm.player("Otter").await, realm.player("Heron").await);
+    let mut otter = realm.player("Otter").await;
+    let mut heron = realm.player("Heron").await;
     let axe = new_item();
 
     let writes = [otter.loots(axe, 1), otter.trades(axe, &mut heron, 0), heron.sells(axe, 6)];
@@ -126,7 +131,8 @@ async fn a_place_that_cannot_be_read_locks_nobody_out(realm: TestRealm) {
 }
 
 async fn progress_that_cannot_be_read_is_kept_for_mending(realm: TestRealm) {
-    let (mut otter, heron) = (realm.player("Otter").await, realm.player("Heron").await);
+    let mut otter = realm.player("Otter").await;
+    let heron = realm.player("Heron").await;
     let mut save = otter.save(vec![]);
     save.progress = Some(progress());
     realm.commit(&[Write::Save(save)]).await;
@@ -140,7 +146,8 @@ async fn progress_that_cannot_be_read_is_kept_for_mending(realm: TestRealm) {
 }
 
 async fn odd_values_do_not_fail_a_commit(realm: TestRealm) {
-    let (mut otter, item) = (realm.player("Otter").await, protocol::ItemId(u64::MAX));
+    let mut otter = realm.player("Otter").await;
+    let item = protocol::ItemId(u64::MAX);
     let mut save = otter.save(because(Reason::Grant, &[Change::Gain(item, "'007\"\\".into())]));
     save.whereabouts.zone = "va\0le".into();
     save.whereabouts.position = Vec2::new(f32::NAN, f32::INFINITY);

@@ -5,7 +5,8 @@ use crate::harness::*;
 on_both_databases!(a_table_keeps_each_characters_best_game_for_as_long_as_the_character);
 
 async fn a_table_keeps_each_characters_best_game_for_as_long_as_the_character(realm: TestRealm) {
-    let (otter, heron) = (realm.guest("Otter").await.id, realm.guest("Heron").await.id);
+    let otter = realm.guest("Otter").await.id;
+    let heron = realm.guest("Heron").await.id;
     let feats = [(otter, 900), (heron, 1200), (otter, 2400), (otter, 100)]
         .map(|(character, score)| Feat { character, score, level: 1 });
     let table = async |zone, feats| {

@@ -27,7 +27,8 @@ fn entries(pairs: &[(&str, &str)]) -> BTreeMap<String, String> {
 }
 
 async fn a_script_finds_its_own_entries_after_a_restart(realm: TestRealm) {
-    let (store, odd) = (&realm.store, "\0 'é\"");
+    let store = &realm.store;
+    let odd = "\0 'é\"";
     let first = [("height", Some("1")), ("moon", Some("true")), (odd, Some(odd))];
     save(store, "tide", &first).await.unwrap();
     save(store, "golem", &[("height", Some("9"))]).await.unwrap();
@@ -43,7 +44,8 @@ async fn a_script_finds_its_own_entries_after_a_restart(realm: TestRealm) {
 
 async fn a_save_that_would_overfill_a_store_changes_nothing(realm: TestRealm) {
     // With two keys and a digit, and at two bytes a letter, this fills the store exactly.
-    let (store, long) = (&realm.store, "é".repeat(SCRIPT_STORE_BYTES / 2 - 2));
+    let store = &realm.store;
+    let long = "é".repeat(SCRIPT_STORE_BYTES / 2 - 2);
     save(store, "tide", &[("a", Some("1")), ("bb", Some(long.as_str()))]).await.unwrap();
 
     let outcome = save(store, "tide", &[("a", Some("2")), ("c", Some(""))]).await;
@@ -56,8 +58,10 @@ async fn a_save_that_would_overfill_a_store_changes_nothing(realm: TestRealm) {
 }
 
 async fn of_two_saves_that_do_not_fit_together_one_is_refused(realm: TestRealm) {
-    let (other, half) = (realm.reopened().await, "7".repeat(SCRIPT_STORE_BYTES / 2));
-    let (left, right) = ([("left", Some(half.as_str()))], [("right", Some(half.as_str()))]);
+    let other = realm.reopened().await;
+    let half = "7".repeat(SCRIPT_STORE_BYTES / 2);
+    let left = [("left", Some(half.as_str()))];
+    let right = [("right", Some(half.as_str()))];
     save(&other, "tide", &[]).await.unwrap();
 
     let outcomes = tokio::join!(save(&realm.store, "tide", &left), save(&other, "tide", &right));

@@ -51,8 +51,8 @@ pub(crate) async fn breakable_link(url: &str) -> (String, watch::Sender<bool>) {
     let (switch, broken) = watch::channel(false);
     tokio::spawn(async move {
         while let Ok((mut near, _)) = listener.accept().await {
-            let (mut far, mut broken) =
-                (TcpStream::connect(&server).await.unwrap(), broken.clone());
+            let mut far = TcpStream::connect(&server).await.unwrap();
+            let mut broken = broken.clone();
             tokio::spawn(async move {
                 tokio::select! {
                     biased;

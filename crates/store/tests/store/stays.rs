@@ -28,7 +28,8 @@ async fn a_stay_is_recorded_once_with_its_characters_name(realm: TestRealm) {
 }
 
 async fn stays_are_found_by_session_and_character_newest_first(realm: TestRealm) {
-    let (otter, heron) = (realm.guest("Otter").await.id, realm.guest("Heron").await.id);
+    let otter = realm.guest("Otter").await.id;
+    let heron = realm.guest("Heron").await.id;
     let stays = [
         (otter, stay("abcdef01", 2)),
         (otter, stay("abcdee99", 1)),
@@ -45,7 +46,8 @@ async fn stays_are_found_by_session_and_character_newest_first(realm: TestRealm)
 }
 
 async fn stays_go_with_age_and_with_their_character(realm: TestRealm) {
-    let (otter, heron) = (realm.guest("Otter").await.id, realm.guest("Heron").await.id);
+    let otter = realm.guest("Otter").await.id;
+    let heron = realm.guest("Heron").await.id;
     // More than are forgotten at once.
     let stays = Vec::from_iter((0..=6000).map(|began| (otter, stay("aa", began))));
     realm.store.record_stays(&stays).await.unwrap();

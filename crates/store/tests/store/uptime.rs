@@ -31,7 +31,8 @@ async fn any_periods_count_each_second_once(realm: TestRealm) {
         was_up[began..ended].fill(true);
         realm.store.note_uptime(began as u64, ended as u64).await.unwrap();
 
-        let (span, now) = (random.usize(1..200), random.usize(200..500));
+        let span = random.usize(1..200);
+        let now = random.usize(200..500);
         let expected = (0..now).rev().filter(|second| was_up[*second]).nth(span - 1);
         assert_eq!(since(&realm, span as u64, now as u64).await, expected.map(|at| at as u64));
     }

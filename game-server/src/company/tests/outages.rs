@@ -11,7 +11,8 @@ use crate::company::{
 fn crowd(players: usize) -> Town {
     let mut town = Town::default();
     for id in 0..players as u64 {
-        let (character, name) = (CharacterId(id), format!("Bot {id}"));
+        let character = CharacterId(id);
+        let name = format!("Bot {id}");
         town.database.names.push(name.clone());
         town.hall.handle_happening(WORLD, Happening::Present { character, name }, town.now);
     }
@@ -110,7 +111,8 @@ fn a_change_whose_answer_was_lost_shows_once_it_is_read_back() {
 
 #[test]
 fn a_world_that_falls_behind_loses_its_oldest_lines_and_gets_answers_that_fit_the_bus() {
-    let (mut town, lines) = (Town::of(&["Ada"]), WAITING_BYTES / CHAT_CHARACTERS);
+    let mut town = Town::of(&["Ada"]);
+    let lines = WAITING_BYTES / CHAT_CHARACTERS;
     for line in 0..lines {
         town.hall.inform(town.id("Ada"), format_args!("{line:0CHAT_CHARACTERS$}"));
     }

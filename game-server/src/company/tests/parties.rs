@@ -105,7 +105,8 @@ fn a_member_who_is_away_keeps_their_place_for_some_minutes() {
 #[test]
 fn whatever_players_do_the_world_the_pages_and_the_database_agree() {
     for seed in 0..40 {
-        let (mut random, mut town) = (fastrand::Rng::with_seed(seed), Town::of(&NAMES));
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut town = Town::of(&NAMES);
         for _ in 0..500 {
             let [one, other] = [(); 2].map(|()| NAMES[random.usize(..NAMES.len())]);
             let name = other.to_owned();
@@ -124,7 +125,8 @@ fn whatever_players_do_the_world_the_pages_and_the_database_agree() {
             }
             for name in NAMES.into_iter().filter(|name| town.hall.people.is_present(town.id(name)))
             {
-                let (id, company) = (town.id(name), town.company(name));
+                let id = town.id(name);
+                let company = town.company(name);
                 let ids = |members: &[Member]| {
                     Vec::from_iter(members.iter().map(|one| town.id(&one.name)))
                 };

@@ -10,7 +10,8 @@ use crate::company::start;
 
 /// Has `asker` arrive and ask for something, and returns the next line that anyone hears.
 async fn answer(bus: &Bus, asker: &Owned, request: Request) -> String {
-    let (character, name) = (asker.id, asker.name.clone());
+    let character = asker.id;
+    let name = asker.name.clone();
     let asked = Happening::Asked { character, request, audience: Vec::new() };
     bus.call(Route::Any, Confer(vec![Happening::Present { character, name }, asked]))
         .await
@@ -29,8 +30,8 @@ async fn answer(bus: &Bus, asker: &Owned, request: Request) -> String {
 
 #[tokio::test]
 async fn what_the_module_confirms_is_in_the_database_for_the_next_one() {
-    let (bus, store) =
-        (Bus::new(&Secret::generate()), Store::open("sqlite::memory:").await.unwrap());
+    let bus = Bus::new(&Secret::generate());
+    let store = Store::open("sqlite::memory:").await.unwrap();
     let new = |name: &str| NewCharacter {
         name: name.into(),
         class: "warrior".into(),
@@ -38,7 +39,8 @@ async fn what_the_module_confirms_is_in_the_database_for_the_next_one() {
         tester: false,
     };
     let created = store.create(vec![new("Ada"), new("Bea")]).await.unwrap();
-    let (ada, bea) = (&created[0], &created[1]);
+    let ada = &created[0];
+    let bea = &created[1];
     let found = |name: &str| Request::FoundGuild { name: name.into() };
     let ignore = |name: &str| Request::Ignore { name: name.into() };
 

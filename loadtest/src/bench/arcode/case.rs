@@ -214,7 +214,9 @@ impl ArcodeCase {
 
     /// Where to keep one of its clips, if they are kept.
     pub(super) fn kept(&self, clip: &str) -> Option<PathBuf> {
-        let (scenario, codec, size) = (self.scenario.name(), self.codec.name(), self.size);
+        let scenario = self.scenario.name();
+        let codec = self.codec.name();
+        let size = self.size;
         Some(self.keep.as_ref()?.join(format!("{scenario}-{codec}-{size}-{clip}.mp4")))
     }
 }

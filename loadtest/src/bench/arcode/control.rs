@@ -48,8 +48,8 @@ pub(super) fn next_interval(trials: &[Trial], target: f64) -> Option<Duration> {
     known.sort_by(|a, b| a.0.total_cmp(&b.0));
     let beyond =
         known.iter().position(|(_, rate)| *rate <= target).unwrap_or(known.len() - 1).max(1);
-    let (&(short_ms, short_rate), &(long_ms, long_rate)) =
-        (known.get(beyond - 1)?, known.get(beyond)?);
+    let &(short_ms, short_rate) = known.get(beyond - 1)?;
+    let &(long_ms, long_rate) = known.get(beyond)?;
     let share =
         if long_rate < short_rate { (target - short_rate) / (long_rate - short_rate) } else { 2.0 };
     let ms = (short_ms * (long_ms / short_ms).powf(share))
@@ -65,7 +65,8 @@ mod tests {
 
     /// The trials of a search in which stopping everything would save 70%.
     fn search(target: f64) -> Vec<Trial> {
-        let (mut trials, mut next) = (Vec::new(), Some(FIRST_INTERVAL));
+        let mut trials = Vec::new();
+        let mut next = Some(FIRST_INTERVAL);
         while let Some(interval) = next.filter(|_| trials.len() < 10) {
             let interval_ms = interval.as_millis() as f64;
             let saving = 70.0 * (1.0 - (30.0 / interval_ms).powf(0.7));

@@ -97,7 +97,8 @@ impl Fight {
         };
         let mut simulation = Simulation::new(pack, &ZoneSpec::named(zone), 2, Tick::default())
             .expect("the bundled pack has an arena and a lair");
-        let (mut random, mut walkers) = (fastrand::Rng::with_seed(1), Vec::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut walkers = Vec::new();
         let do_fight = scenario != ArcodeScenario::Movement;
         for class in pack.classes.ids().iter().filter(|id| id.as_str() != HERO).cycle().take(bots) {
             let (_, seat) = simulation.enter_as(BOT_LINK, do_fight, class);
@@ -200,7 +201,8 @@ mod tests {
 
     /// For each second of ten: how many actors are in view, and where the hero is.
     fn filmed(scenario: ArcodeScenario, holding: Holding) -> Vec<(usize, Vec2)> {
-        let (mut fight, mut holds) = (Fight::new(scenario, &pack_for(scenario)), Holds::default());
+        let mut fight = Fight::new(scenario, &pack_for(scenario));
+        let mut holds = Holds::default();
         let seconds = (0..10).map(|second| {
             let scene = fight.scene(second * FPS, Size::new(1280, 720), holding, &mut holds);
             let (avatar, _) = fight.simulation.replicas[HERO_LINK].view(fight.hero).unwrap();
@@ -227,8 +229,9 @@ mod tests {
     /// The largest error in the fight, and outside it, over two seconds with a turning camera.
     fn worst_errors(deficit: f32, extras: render_node::Extras) -> [f32; 2] {
         let scenario = ArcodeScenario::Rotating;
-        let (mut fight, mut holds, mut worst) =
-            (Fight::new(scenario, &pack_for(scenario)), Holds::default(), [0.0_f32; 2]);
+        let mut fight = Fight::new(scenario, &pack_for(scenario));
+        let mut holds = Holds::default();
+        let mut worst = [0.0_f32; 2];
         for frame in 0..2 * FPS {
             for error in fight
                 .scene(frame, Size::new(1280, 720), Holding::Arcode { deficit, extras }, &mut holds)
@@ -244,8 +247,8 @@ mod tests {
     #[test]
     fn a_full_budget_holds_nothing_and_a_short_one_stays_within_the_caps() {
         use render_node::Extras;
-        let ([fight, rest], uncapped) =
-            (worst_errors(0.9, Extras::SHIPPED), worst_errors(0.9, Extras::NONE));
+        let [fight, rest] = worst_errors(0.9, Extras::SHIPPED);
+        let uncapped = worst_errors(0.9, Extras::NONE);
 
         assert_eq!(worst_errors(0.0, Extras::SHIPPED), [0.0; 2]);
         assert!((5.0..=10.0).contains(&fight) && (20.0..=40.0).contains(&rest), "{fight} {rest}");

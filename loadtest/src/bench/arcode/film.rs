@@ -117,9 +117,11 @@ impl Take {
         mode: ArcodeMode,
         bits_per_second: u32,
     ) -> Result<Self, CodecError> {
-        let (kind, regions) = (case.codec.encoder(), mode == ArcodeMode::Regions);
+        let kind = case.codec.encoder();
+        let regions = mode == ArcodeMode::Regions;
         let format = VideoFormat { size: case.size, fps: FPS, bits_per_second, regions };
-        let (name, kbps) = (&shot.name, bits_per_second / 1000);
+        let name = &shot.name;
+        let kbps = bits_per_second / 1000;
         let path = case.kept(&format!("{name}-at-{kbps}{}", if regions { "-regions" } else { "" }));
         Ok(Self {
             mode,
@@ -169,7 +171,8 @@ pub(super) fn film(
     let mut reference =
         reference.map(|path| Recorder::open(lossless, format, Some(path))).transpose()?;
     let has_regions = takes.iter().any(|take| take.mode == ArcodeMode::Regions);
-    let (mut fight, mut holds) = (Fight::new(case.scenario, pack), Holds::default());
+    let mut fight = Fight::new(case.scenario, pack);
+    let mut holds = Holds::default();
     let mut errors = Errors::default();
 
     for frame in 0..case.frames() {

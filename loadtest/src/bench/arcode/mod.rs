@@ -47,8 +47,8 @@ pub fn arcode(
     let first_control = clips.remove(0);
 
     let overall = |clips: &[Clip], mode| curve(clips, mode, ArcodePoint::overall);
-    let (baseline, smooth) =
-        (overall(&clips, ArcodeMode::Baseline), overall(&clips, ArcodeMode::Smooth));
+    let baseline = overall(&clips, ArcodeMode::Baseline);
+    let smooth = overall(&clips, ArcodeMode::Smooth);
     let shipped = overall(&clips, ArcodeMode::Arcode);
     let gain = Gain::of(&shipped, &baseline);
     let (control, control_clip) =
@@ -158,7 +158,8 @@ impl Studio<'_> {
 
     /// On every core. The clips are in the order of `shots`.
     fn film_all(&self, shots: &[Shot]) -> Result<Vec<Clip>, PipelineError> {
-        let (waiting, done) = (Mutex::new(shots.iter().enumerate()), Mutex::new(Vec::new()));
+        let waiting = Mutex::new(shots.iter().enumerate());
+        let done = Mutex::new(Vec::new());
         let next = || waiting.lock().next();
         let work = || {
             while let Some((number, shot)) = next() {

@@ -141,7 +141,8 @@ impl ArcodeResult {
         });
         let most_kbps = self.points.iter().map(|point| point.kbps).fold(1.0, f64::max);
         let qualities = || self.points.iter().map(|point| point.psnr_db);
-        let (worst, best) = (qualities().fold(100.0, f64::min), qualities().fold(0.0, f64::max));
+        let worst = qualities().fold(100.0, f64::min);
+        let best = qualities().fold(0.0, f64::max);
         Chart {
             title: Some(self.title()),
             // The legend stands to the right of the curves.

@@ -40,7 +40,8 @@ fn square(one: u8, other: u8) -> u32 {
 
 /// For each pixel, row by row, whether it is in a region that is favoured.
 pub(super) fn mask(regions: &[Region], size: Size) -> Vec<bool> {
-    let (width, mut mask) = (size.width as usize, vec![false; size.pixels() as usize]);
+    let width = size.width as usize;
+    let mut mask = vec![false; size.pixels() as usize];
     for region in regions.iter().filter(|region| region.importance > 0.0) {
         let right = (region.max[0] as usize).min(width);
         let left = (region.min[0] as usize).min(right);

@@ -82,7 +82,8 @@ impl Demand {
     /// Players leave at random after the mean stay, and arrive at random at the rate that keeps
     /// their number on the curve. Where that falls faster than they would leave, more do.
     pub(super) fn visits(&self, case: &FleetCase) -> Vec<Visit> {
-        let (mut random, divisor) = (Rng::with_seed(case.seed), f64::from(case.divisor));
+        let mut random = Rng::with_seed(case.seed);
+        let divisor = f64::from(case.divisor);
         let at_start = (self.0[0].1 / divisor) as usize;
         let mut visits = vec![Visit { arrives: 0, leaves: u64::MAX }; at_start];
         let mut present: Vec<usize> = (0..at_start).collect();

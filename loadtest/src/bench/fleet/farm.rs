@@ -153,7 +153,8 @@ impl<'a> Farm<'a> {
             self.move_sessions();
             while visits.get(next).is_some_and(|visit| visit.arrives <= now) {
                 self.queue.push_back(next);
-                (next, self.tally.joins) = (next + 1, self.tally.joins + 1);
+                next = next + 1;
+                self.tally.joins = self.tally.joins + 1;
             }
             while let Some(&visit) = self.queue.front()
                 && self.seat(visit, self.usual_ms)

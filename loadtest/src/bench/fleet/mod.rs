@@ -42,8 +42,8 @@ pub struct FleetResult {
 
 /// The product's way comes first. `None` without any source of frames.
 pub fn fleet(demand: &Demand, sources: &Sources, case: FleetCase) -> Option<Vec<FleetResult>> {
-    let (costs, visits) =
-        (session_costs(sources, DISTINCT_SESSIONS, case.seed)?, demand.visits(&case));
+    let costs = session_costs(sources, DISTINCT_SESSIONS, case.seed)?;
+    let visits = demand.visits(&case);
     let ideal = farm::ideal_device_hours(&visits, &costs, demand.seconds());
     let result = |(way, name)| {
         let tally = Farm::new(way, &costs, &case).run(&visits, demand.seconds());

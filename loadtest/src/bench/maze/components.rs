@@ -102,7 +102,8 @@ impl Laps {
     /// Takes animation out of drawing, and shares the time spent on the device among its passes as
     /// its own timestamps do. Without those, it all stays with the world's pass.
     pub(super) fn refine(&mut self, times: DrawTimes, gpu_ms: Option<[f32; GpuPass::COUNT]>) {
-        let (animation, submit) = (ms(times.animation), ms(times.submission));
+        let animation = ms(times.animation);
+        let submit = ms(times.submission);
         self.wall_ms[Component::Commands as usize] -= animation + submit;
         self.wall_ms[Component::Animation as usize] += animation;
         self.wall_ms[Component::World as usize] += submit;

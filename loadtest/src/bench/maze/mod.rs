@@ -166,7 +166,8 @@ fn run(
     let mut unmixed = Duration::ZERO;
     let mut frames = Vec::new();
     for _ in 0..WARM_UP_FRAMES + case.frames {
-        let (began, mut laps) = (Instant::now(), Laps::start());
+        let began = Instant::now();
+        let mut laps = Laps::start();
         mazes.steer();
         laps.finish(Component::Scripts);
         mazes.step(&mut |phase| laps.finish(phase));

@@ -58,7 +58,8 @@ fn draw_bars(
         .ok()?;
     for (row, each) in result.rules.iter().enumerate() {
         let (value, figure) = measure(&each.score);
-        let (top, end) = (rows - row as f64, value / longest);
+        let top = rows - row as f64;
+        let end = value / longest;
         let is_ours = matches!(each.rule, Rule::Ours | Rule::OursOnArrival);
         let color = if is_ours { OUR_COLOR } else { OTHER_COLOR };
         let bar = Rectangle::new([(0.0, top - 0.15), (end, top - 0.85)], color.filled());

@@ -74,7 +74,8 @@ fn compare(workload: &Workload, seed: u64) -> PackResult {
             late_percent: rounded(workload.replay(&devices) * 100.0),
         }
     });
-    let (ours, peak) = (scores[Rule::Ours as usize], scores[Rule::Peak as usize]);
+    let ours = scores[Rule::Ours as usize];
+    let peak = scores[Rule::Peak as usize];
     let saving = 1.0 - ours.devices as f64 / peak.devices as f64;
     PackResult {
         workload: workload.name,

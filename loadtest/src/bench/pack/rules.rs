@@ -70,7 +70,8 @@ fn on_arrival(histories: &[&[f32]], seed: u64) -> Vec<Vec<usize>> {
     for session in arrivals {
         let cost = Cost::Measured(histories[session]);
         let candidates = devices.iter().map(|(load, _)| {
-            let (mut loads, mut costs) = ([&unlimited; 6], [Cost::Nothing; 6]);
+            let mut loads = [&unlimited; 6];
+            let mut costs = [Cost::Nothing; 6];
             loads[Resource::Gpu as usize] = load;
             costs[Resource::Gpu as usize] = cost;
             Candidate { loads, demand: Demand(costs), follows_player: false }

@@ -82,7 +82,8 @@ impl Sources {
     /// Draws and encodes some views of a battle, and keeps the processor time of each frame. That
     /// counts every thread of the process, and so the driver's too.
     pub fn record_battle(&mut self, adapter: Option<&str>) -> Result<(), PipelineError> {
-        let (gpu, mut battle) = (Gpu::open(adapter)?, Battle::new(RECORDED_VIEWS));
+        let gpu = Gpu::open(adapter)?;
+        let mut battle = Battle::new(RECORDED_VIEWS);
         let mut renderer = Renderer::new(&gpu, &battle.pack, Techniques::best_for(&gpu));
         let encoders = EncoderPool::software(EncoderKind::X264);
         let view = |number| {

@@ -20,7 +20,8 @@ pub(super) struct Workload {
 
 impl Workload {
     pub(super) fn all(sources: &Sources, count: usize, seed: u64) -> Vec<Self> {
-        let (mut random, mut workloads) = (Rng::with_seed(seed), Vec::new());
+        let mut random = Rng::with_seed(seed);
+        let mut workloads = Vec::new();
         if !sources.captures.is_empty() {
             let steady = from_captures(&sources.captures, count, &mut random);
             let fights = with_fights(steady.clone(), &mut random);

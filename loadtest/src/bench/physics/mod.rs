@@ -78,7 +78,8 @@ impl Runner {
         changes: Changes,
         share: f64,
     ) -> Result<Stepped, PhysicsError> {
-        let (started, cpu_before) = (Instant::now(), rig.host_cpu_time());
+        let started = Instant::now();
+        let cpu_before = rig.host_cpu_time();
         let mut outcome = self.stepper.step(changes);
         let host_cpu = rig.host_cpu_time().saturating_sub(cpu_before);
         // The host's work and its waiting never overlap, so this is what a slower core would add.
@@ -93,7 +94,8 @@ impl Runner {
                 outcome.fallback.unwrap_or("it has left the bus".into()),
             ));
         }
-        let (cost, moved) = (outcome.cost.unwrap_or_default(), outcome.stepped.moved.len());
+        let cost = outcome.cost.unwrap_or_default();
+        let moved = outcome.stepped.moved.len();
         self.frames.push(Frame { time, host_cpu, cost, moved });
         Ok(outcome.stepped)
     }
@@ -137,8 +139,8 @@ pub fn physics(
     let local_frames: Arc<[Frame]> = local.frames.into();
     let result = |(runner, compression): (Runner, &Compression)| {
         // The first step builds the scene.
-        let (local, edge) =
-            (LocalFigures::of(&local_frames[1..]), EdgeFigures::of(&runner.frames[1..]));
+        let local = LocalFigures::of(&local_frames[1..]);
+        let edge = EdgeFigures::of(&runner.frames[1..]);
         let share_of = |part: f64, whole: f64| part / whole.max(0.001);
         PhysicsResult {
             case,

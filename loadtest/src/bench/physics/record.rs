@@ -97,9 +97,11 @@ fn coding_times(cost: &StepCost) -> [Duration; 4] {
 
 /// A row for each step of each run. A local run that several results share is given once.
 pub fn physics_csv(results: &[PhysicsResult]) -> String {
-    let (mut csv, mut last_local) = (HEADER.to_owned(), None::<&Arc<[Frame]>>);
+    let mut csv = HEADER.to_owned();
+    let mut last_local = None::<&Arc<[Frame]>>;
     for result in results {
-        let (PhysicsCase { bodies, shape, ccd, .. }, [local, edge]) = (result.case, &result.frames);
+        let PhysicsCase { bodies, shape, ccd, .. } = result.case;
+        let [local, edge] = &result.frames;
         if !last_local.replace(local).is_some_and(|last| Arc::ptr_eq(last, local)) {
             write_rows(&mut csv, &format!("{bodies},{shape},{ccd},local,"), local);
         }

@@ -32,7 +32,8 @@ impl PhysicsRig {
     /// Runs `program physics`. With `link_mbps`, its connection carries only that much each way.
     pub async fn start(program: &Path, link_mbps: Option<u32>) -> io::Result<Self> {
         let secret = Secret::generate();
-        let (bus, link_cpu_ns) = (Bus::new(&secret), Arc::<AtomicU64>::default());
+        let bus = Bus::new(&secret);
+        let link_cpu_ns = Arc::<AtomicU64>::default();
         let mut address = bus.listen(ANY_PORT.into()).await?;
         if let Some(mbps) = link_mbps {
             address = narrow_link(address, mbps, link_cpu_ns.clone())?;
@@ -79,7 +80,8 @@ fn narrow_link(target: SocketAddr, mbps: u32, cpu_ns: Arc<AtomicU64>) -> io::Res
     let listener = TcpListener::bind(ANY_PORT)?;
     let address = listener.local_addr()?;
     std::thread::Builder::new().name("link".into()).spawn(move || -> io::Result<()> {
-        let (near, far) = (listener.accept()?.0, TcpStream::connect(target)?);
+        let near = listener.accept()?.0;
+        let far = TcpStream::connect(target)?;
         near.set_nodelay(true)?;
         far.set_nodelay(true)?;
         std::thread::scope(|scope| {
@@ -93,7 +95,8 @@ fn narrow_link(target: SocketAddr, mbps: u32, cpu_ns: Arc<AtomicU64>) -> io::Res
 
 /// Holds each piece back for as long as the wire would take over it.
 fn pass_on(mut from: &TcpStream, mut to: &TcpStream, mbps: u32, cpu_ns: &AtomicU64) {
-    let (mut piece, mut stopwatch) = (vec![0; 64 << 10], Stopwatch::start());
+    let mut piece = vec![0; 64 << 10];
+    let mut stopwatch = Stopwatch::start();
     while let Ok(bytes @ 1..) = from.read(&mut piece) {
         std::thread::sleep(Duration::from_nanos(bytes as u64 * 8000 / u64::from(mbps.max(1))));
         if to.write_all(&piece[..bytes]).is_err() {

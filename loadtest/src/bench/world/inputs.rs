@@ -18,8 +18,9 @@ const SEEN_TICKS_AGO: i32 = 4;
 impl Bench {
     /// Every player's input: go for the nearest foe, circle it, and use whatever is ready.
     pub(super) fn decide(&mut self) -> Vec<PlayerInput> {
-        let (census, pack, is_crowd) =
-            (self.realm.census(ZONE), self.layout.pack(), self.spacing == Spacing::Crowd);
+        let census = self.realm.census(ZONE);
+        let pack = self.layout.pack();
+        let is_crowd = self.spacing == Spacing::Crowd;
         let square = |position: Vec2| (position / if is_crowd { 2.0 } else { 16.0 }).as_ivec2();
         let mut foes: FxHashMap<_, Vec<&Sighting>> = FxHashMap::default();
         for foe in census.iter().filter(|one| {
@@ -62,7 +63,8 @@ impl Bench {
                 pack.skills[&pack.classes[class].skills[0]].reach(),
                 spin,
             ));
-            (player.position, player.inputs) = (own.position, player.inputs.wrapping_add(1));
+            player.position = own.position;
+            player.inputs = player.inputs.wrapping_add(1);
             Some(PlayerInput {
                 seat: player.seat,
                 number: player.inputs,

@@ -115,15 +115,19 @@ struct Bench {
 pub fn world(case: WorldCase) -> io::Result<WorldResult> {
     let mut bench = Bench::new(case)?;
     (0..WARM_UP_TICKS).for_each(|_| _ = bench.tick());
-    (bench.kills, bench.skills) = (0, 0);
-    let (mut ticks, mut parts, mut updates, mut bytes) =
-        (Distribution::default(), [Duration::ZERO; 4], 0, 0);
+    bench.kills = 0;
+    bench.skills = 0;
+    let mut ticks = Distribution::default();
+    let mut parts = [Duration::ZERO; 4];
+    let mut updates = 0;
+    let mut bytes = 0;
     for _ in 0..case.ticks {
         let times = bench.tick();
         ticks.record(times.iter().sum::<Duration>().as_secs_f64() * 1000.0);
         parts = std::array::from_fn(|part| parts[part] + times[part]);
         let cost = bench.publication.movement_cost();
-        (updates, bytes) = (updates + cost.0, bytes + cost.1);
+        updates = updates + cost.0;
+        bytes = bytes + cost.1;
     }
     let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
     let [rules, interest, encoding, packing] = parts.map(mean_ms);
@@ -171,10 +175,9 @@ impl Bench {
             ),
             Spacing::Crowd => ("arena", None),
         };
-        let (pack, spec) = (
-            Arc::new(pack),
-            ZoneSpec { name: name.into(), metres, monsters: Some(case.monsters as u32), seed: 1 },
-        );
+        let pack = Arc::new(pack);
+        let spec =
+            ZoneSpec { name: name.into(), metres, monsters: Some(case.monsters as u32), seed: 1 };
         let too_many = || {
             io::Error::other(format!(
                 "so many do not fit a zone, whose side is at most {ZONE_METRES} m"
@@ -226,7 +229,8 @@ impl Bench {
         let mut mark = Instant::now();
         let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
         let output = self.realm.step(&input);
-        (self.kills, self.answers) = (self.kills + output.kills, output.answers());
+        self.kills = self.kills + output.kills;
+        self.answers = output.answers();
         drop(output);
         let rules = lap();
         // In a farm the nodes do this part. It is counted here all the same.

@@ -18,9 +18,12 @@ const SENT_TICKS: usize = 12;
 impl Bench {
     pub(super) fn send(&mut self) -> io::Result<Sending> {
         let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
-        let (socket, plain, mut receiver) =
-            (Socket::bind(loopback)?, UdpSocket::bind(loopback)?, Socket::bind(loopback)?);
-        let (address, now, mut batch) = (receiver.address()?, Instant::now(), Batch::default());
+        let socket = Socket::bind(loopback)?;
+        let plain = UdpSocket::bind(loopback)?;
+        let mut receiver = Socket::bind(loopback)?;
+        let address = receiver.address()?;
+        let now = Instant::now();
+        let mut batch = Batch::default();
         let link = |id| {
             Link::at_world(
                 &LinkGrant { link: LinkId(id), address, up_key: [1; 32], down_key: [2; 32] },
@@ -28,7 +31,9 @@ impl Bench {
             )
         };
         let mut links: Vec<_> = (0..self.interests.len() as u32).map(link).collect();
-        let (mut ours, mut singly, mut datagrams) = (Duration::ZERO, Duration::ZERO, 0);
+        let mut ours = Duration::ZERO;
+        let mut singly = Duration::ZERO;
+        let mut datagrams = 0;
         for _ in 0..SENT_TICKS {
             self.tick();
             for (link, id) in links.iter_mut().zip(0..) {

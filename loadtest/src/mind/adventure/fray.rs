@@ -34,7 +34,8 @@ pub(super) struct Fray {
 impl Fray {
     /// The monster to deal with first of those that fight the party, or are about to.
     pub(super) fn threat<'a>(&self, senses: Senses<'a>) -> Option<&'a Entity> {
-        let (avatar, here) = (senses.avatar, senses.here());
+        let avatar = senses.avatar;
+        let here = senses.here();
         let party: Vec<_> = companions(senses, HELP_METRES).collect();
         let is_ours =
             |id: EntityId| id == avatar.attached.entity || party.iter().any(|one| one.id == id);

@@ -105,7 +105,9 @@ impl Adventure {
     }
 
     pub(super) fn command(&mut self, senses: Senses) -> Option<Command> {
-        let (avatar, hud, kit) = (senses.avatar, senses.avatar.hud(), Kit::of(senses.avatar));
+        let avatar = senses.avatar;
+        let hud = senses.avatar.hud();
+        let kit = Kit::of(senses.avatar);
         let is_thirsty = hud.in_combat
             && hud.health > 0
             && (hud.health as f32) < hud.max_health as f32 * THIRST
@@ -122,14 +124,17 @@ impl Adventure {
 
     /// Brings the bot's own step and the party's goal up to date.
     fn take_stock(&mut self, senses: Senses) {
-        let (avatar, sheet) = (senses.avatar, senses.avatar.sheet());
+        let avatar = senses.avatar;
+        let sheet = senses.avatar.sheet();
         if self.zone.replace(avatar.attached.zone) != Some(avatar.attached.zone) {
-            (self.goal, self.shopping.0) = (None, None);
+            self.goal = None;
+            self.shopping.0 = None;
             self.way.forget();
         }
         let is_dead = avatar.hud().health == 0;
         if !std::mem::replace(&mut self.deaths.1, is_dead) && is_dead {
-            (self.deaths.0, self.gathering) = ((self.deaths.0 + 1) % DEATHS_BEFORE_TRAINING, 0);
+            self.deaths.0 = (self.deaths.0 + 1) % DEATHS_BEFORE_TRAINING;
+            self.gathering = 0;
             if self.deaths.0 == 0 {
                 self.train_to(sheet.level + 1, senses);
             }
@@ -151,7 +156,8 @@ impl Adventure {
     fn train_to(&mut self, level: u8, senses: Senses) {
         let highest = senses.avatar.layout.pack().rules.level_at(u64::MAX);
         if level.min(highest) > self.wanted_level {
-            (self.wanted_level, self.own.1) = (level.min(highest), None);
+            self.wanted_level = level.min(highest);
+            self.own.1 = None;
         }
     }
 
@@ -219,7 +225,8 @@ impl Adventure {
 
 /// The next thing to say to a villager who is within reach, whatever the bot came for.
 fn business_with(villager: u16, kit: Kit) -> Option<Command> {
-    let (Kit { pack, sheet, .. }, them) = (kit, usize::from(villager));
+    let Kit { pack, sheet, .. } = kit;
+    let them = usize::from(villager);
     let id = |quest: u16| pack.quests.ids()[usize::from(quest)].clone();
     for progress in &sheet.quests {
         let quest = &pack.quests[progress.quest];

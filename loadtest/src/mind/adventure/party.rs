@@ -78,7 +78,8 @@ impl Party {
     }
 
     fn request(&mut self, own: Step, senses: Senses) -> Option<Request> {
-        let (avatar, is_alone) = (senses.avatar, senses.avatar.hud().party.is_none());
+        let avatar = senses.avatar;
+        let is_alone = senses.avatar.hud().party.is_none();
         if let Some(invitation) = &avatar.company.invitation {
             let accept = is_alone && !self.leads && invitation.guild.is_none();
             return Some(Request::Answer { accept });

@@ -134,7 +134,8 @@ fn training(layout: &Layout, sheet: &Sheet) -> Option<Step> {
 }
 
 fn goal_of(task: &Task, layout: &Layout) -> Option<Goal> {
-    let (pack, mut sites) = (layout.pack(), layout.pack().whither(task));
+    let pack = layout.pack();
+    let mut sites = layout.pack().whither(task);
     let deed = match task {
         Task::Step(_) => return None,
         Task::Talk(_) => Deed::Visit,

@@ -86,8 +86,8 @@ impl Farm {
             alive_at: 0,
             silent_ticks: 0,
         };
-        let (nodes, pages) =
-            ((0..NODES).map(node).collect(), vec![Page::Waiting(0); PLAYERS as usize]);
+        let nodes = (0..NODES).map(node).collect();
+        let pages = vec![Page::Waiting(0); PLAYERS as usize];
         Self {
             is_placing: true,
             fleet: empty_fleet(simulation),
@@ -112,7 +112,8 @@ impl Farm {
     pub(super) fn crash(&mut self, simulation: &mut Simulation, node: usize, until: u32) {
         let node = &mut self.nodes[node];
         node.relink(simulation);
-        (node.id.0, node.alive_at) = (node.id.0 + NODES as u64, until);
+        node.id.0 = node.id.0 + NODES as u64;
+        node.alive_at = until;
     }
 
     pub(super) fn lose_world(&mut self, simulation: &mut Simulation) {
@@ -130,10 +131,8 @@ impl Farm {
     }
 
     pub(super) fn check_everyone_plays(&self) -> Result<(), String> {
-        let (playing, views) = (
-            self.pages.iter().filter(|page| matches!(page, Page::Playing(_))).count(),
-            self.seats().len(),
-        );
+        let playing = self.pages.iter().filter(|page| matches!(page, Page::Playing(_))).count();
+        let views = self.seats().len();
         match [playing, views] == [PLAYERS as usize; 2] {
             true => Ok(()),
             false => Err(format!(
@@ -238,7 +237,8 @@ impl Node {
         }
         simulation.network.severed.remove(&self.link);
         self.silent_ticks = 0;
-        let (link, replica) = (self.link, &simulation.replicas[self.link.0 as usize]);
+        let link = self.link;
+        let replica = &simulation.replicas[self.link.0 as usize];
         let is_over = |seat: &u32| {
             simulation.refused.remove(&(link, Seat(*seat)))
                 || replica.view(Seat(*seat)).is_some_and(|(own, _)| own.unseated.is_some())
@@ -262,8 +262,10 @@ impl Node {
         if self.views.len() > VIEWS {
             return Err(format!("node {} was sent more players than it has views", self.id));
         }
-        let (seat, character) = ((self.link, Seat(number)), CharacterId(number.into()));
-        let (session, zone) = (SessionId(session), Some(Simulation::ZONE));
+        let seat = (self.link, Seat(number));
+        let character = CharacterId(number.into());
+        let session = SessionId(session);
+        let zone = Some(Simulation::ZONE);
         simulation.events.push(Event::Attach { seat, character, session, zone });
         simulation.entrust(seat, Some(Errand::Market));
         Ok(())
@@ -301,8 +303,9 @@ impl Node {
 }
 
 fn view_report(number: u64) -> ViewReport {
-    let (session, character, settings) =
-        (SessionId(number), CharacterId(number), ViewSettings::default());
+    let session = SessionId(number);
+    let character = CharacterId(number);
+    let settings = ViewSettings::default();
     ViewReport {
         session,
         character,

@@ -24,8 +24,8 @@ pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(
     }
     for &(link, seat) in seats {
         let Some((avatar, _)) = simulation.replicas[link.0 as usize].view(seat) else { continue };
-        let ((stored, revision), told) =
-            (&vault.characters[&character_at((link, seat))], avatar.sheet());
+        let (stored, revision) = &vault.characters[&character_at((link, seat))];
+        let told = avatar.sheet();
         // A sheet that is loaded, and not saved, has the sequence 0.
         let is_stored = told.revision <= *revision || told.revision.1 == 0;
         let is_kept = told.kills <= stored.totals.kills && told.trades <= stored.totals.trades;

@@ -67,7 +67,8 @@ enum Fault {
 
 impl Fault {
     fn draw(random: &mut fastrand::Rng) -> Self {
-        let (node, ticks) = (random.usize(..NODES), random.u32(5..250));
+        let node = random.usize(..NODES);
+        let ticks = random.u32(5..250);
         match random.u8(..12) {
             0 | 1 => Self::Weather(Faults { loss: random.f32() * 0.3, delay: random.f32() * 0.5 }),
             2..=4 => Self::Partition { node, ticks },
@@ -96,8 +97,8 @@ pub fn ordeal(seed: u64) -> Outcome {
     let mut pack = Pack::bundled();
     // Monsters that wander would never let the world fall quiet.
     pack.monsters.items_mut().iter_mut().for_each(|kind| (kind.wanders, kind.notices) = (0.0, 0.0));
-    let (mut random, spec) =
-        (fastrand::Rng::with_seed(seed), ZoneSpec { seed, ..ZoneSpec::named("market") });
+    let mut random = fastrand::Rng::with_seed(seed);
+    let spec = ZoneSpec { seed, ..ZoneSpec::named("market") };
     let first = Tick(0_u32.wrapping_sub(random.u32(..2000)));
     let simulation = Simulation::new(&Arc::new(pack), &spec, 0, first);
     let mut simulation = simulation.expect("the bundled pack has a market");
@@ -200,8 +201,8 @@ impl Ordeal {
                 self.farm.lose_world(simulation);
                 let pack = simulation.layout.pack().clone();
                 simulation.realm = Realm::new(pack, self.random.u64(..), Tick::default());
-                (simulation.fanout, simulation.events) =
-                    (Fanout::default(), vec![opening(&simulation.layout)]);
+                simulation.fanout = Fanout::default();
+                simulation.events = vec![opening(&simulation.layout)];
                 simulation.vault.journal.clear();
                 simulation.vault.is_away = false;
             }

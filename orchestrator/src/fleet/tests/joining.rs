@@ -12,15 +12,13 @@ async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_
     let ushers = [0; 2]
         .map(|_| std::sync::Arc::new(Usher::new(TestFarm::new(&[4, 6]).fleet, board.clone())));
     let join = |number: u64| {
-        let (usher, settings) = (
-            ushers[number as usize % 2].clone(),
-            ViewSettings {
-                width: 640,
-                height: 360,
-                quality: Quality::Low.into(),
-                ..ViewSettings::default()
-            },
-        );
+        let usher = ushers[number as usize % 2].clone();
+        let settings = ViewSettings {
+            width: 640,
+            height: 360,
+            quality: Quality::Low.into(),
+            ..ViewSettings::default()
+        };
         async move {
             usher
                 .apply(Applicant {

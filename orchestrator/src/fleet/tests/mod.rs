@@ -86,10 +86,8 @@ impl TestFarm {
             max_views: *max_views,
             views: Vec::new(),
         };
-        let (fleet, nodes) = (
-            Fleet::new(PACK, Risk::default(), Strategy::Fill),
-            seats.iter().enumerate().map(node).collect(),
-        );
+        let fleet = Fleet::new(PACK, Risk::default(), Strategy::Fill);
+        let nodes = seats.iter().enumerate().map(node).collect();
         let mut farm = Self {
             fleet,
             nodes,
@@ -174,7 +172,8 @@ impl TestFarm {
                 .iter()
                 .filter(|player| player.settings.width > 0)
                 .for_each(|player| self.connect(player));
-            (self.slot, self.now) = (self.slot + SLOTS, self.now + FRAME_INTERVAL * SLOTS as u32);
+            self.slot = self.slot + SLOTS;
+            self.now = self.now + FRAME_INTERVAL * SLOTS as u32;
             for (node, id) in self.nodes.iter_mut().zip(0..) {
                 for view in &mut node.views {
                     let frame = |slot| FrameCost {
@@ -205,7 +204,8 @@ impl TestFarm {
         for (node, _) in self.nodes.iter_mut().zip(0..).filter(|(_, other)| *other != id.0) {
             node.views.retain(|view| view.character != character);
         }
-        let (views, wish) = (&mut self.nodes[id.0 as usize].views, CEILING.wish(&settings));
+        let views = &mut self.nodes[id.0 as usize].views;
+        let wish = CEILING.wish(&settings);
         if views.iter().all(|view| view.character != character) {
             views.push(ViewReport {
                 session: SessionId(character.0),

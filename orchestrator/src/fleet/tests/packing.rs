@@ -8,7 +8,8 @@ fn a_burst_is_packed_as_tightly_as_players_who_come_slowly() {
         swell: |_, slot| if slot % 300 < 24 { 1.3 } else { 1.0 },
         ..TestFarm::new(&[32; 5])
     };
-    let (mut burst, mut slow) = (farm(), farm());
+    let mut burst = farm();
+    let mut slow = farm();
 
     (0..25).for_each(|_| _ = burst.join());
     burst.wait(25.0);
@@ -57,7 +58,8 @@ fn at_equal_risk_a_player_goes_to_the_node_that_follows_their_regions() {
         standing
     };
 
-    let (west, east) = (join_at(0.0), join_at(500.0));
+    let west = join_at(0.0);
+    let east = join_at(500.0);
 
     assert_ne!(west, east);
     assert_eq!(join_at(505.0), east);

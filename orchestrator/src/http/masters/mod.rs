@@ -62,7 +62,8 @@ impl Shared {
 
     /// The process's log has the entry even when the database cannot take it.
     async fn write_log(&self, action: &str, subject: &str, detail: &str) -> Result<(), Problem> {
-        let (subject, detail) = (inert(subject), inert(detail));
+        let subject = inert(subject);
+        let detail = inert(detail);
         let stored = self.store.log_act(action, &subject, &detail).await;
         tracing::info!(action, subject, detail, stored = stored.is_ok(), "game master");
         Ok(stored?)

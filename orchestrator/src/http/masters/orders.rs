@@ -95,7 +95,8 @@ pub(in crate::http) async fn announce(shared: State, Body(order): Body<api::Anno
         (status = 409, description = "`declined`", body = api::Problem)))]
 pub(in crate::http) async fn teleport(shared: State, Body(order): Body<api::Teleport>) -> Done {
     let Subject { name, found } = shared.character_called(&order.character).await?;
-    let (zone, position) = (order.zone, order.position.map(Vec2::from_array));
+    let zone = order.zone;
+    let position = order.position.map(Vec2::from_array);
     let at = position.map(|at| format!(" at {}, {}", at.x, at.y)).unwrap_or_default();
     let deed = async {
         let character = found?;
@@ -169,7 +170,8 @@ pub(in crate::http) async fn new_recovery_code(
 ) -> Result<Json<api::RecoveryCode>, Problem> {
     let Subject { name, found } = shared.account_called(&order.account).await?;
     let deed = async {
-        let (account, code) = (found?, RecoveryCode::generate());
+        let account = found?;
+        let code = RecoveryCode::generate();
         let guest = || Problem::bad_request(format!("{name} is a guest, who has no password."));
         let username = account.username.ok_or_else(guest)?;
         shared.store.set_recovery(account.id, &code.digest()).await?;

@@ -50,7 +50,8 @@ impl Cards<'_> {
     }
 
     pub(super) fn villager(&self, index: u16, sheet: &Sheet) -> VillagerCard {
-        let (pack, villager) = (self.pack, &self.pack.villagers[index]);
+        let pack = self.pack;
+        let villager = &self.pack.villagers[index];
         VillagerCard {
             id: pack.villagers.ids()[usize::from(index)].clone(),
             name: villager.name.clone(),
@@ -97,7 +98,8 @@ impl Cards<'_> {
     }
 
     fn quest(&self, index: u16, counts: &[u16]) -> QuestCard {
-        let (pack, quest) = (self.pack, &self.pack.quests[index]);
+        let pack = self.pack;
+        let quest = &self.pack.quests[index];
         let objectives =
             quest.objectives.iter().enumerate().map(|(place, objective)| ObjectiveCard {
                 text: objective.text.clone(),

@@ -20,9 +20,12 @@ const MOST_GOALS: usize = 32;
 const MOST_SITES: usize = 4;
 
 pub(super) fn chart(layout: &Layout) -> Chart {
-    let (pack, zone, ground) = (layout.pack(), layout.zone(), &layout.ground);
+    let pack = layout.pack();
+    let zone = layout.zone();
+    let ground = &layout.ground;
     let sign = |name: &String, at| Sign { name: name.clone(), at: rounded(at), vendor: false };
-    let (portals, villagers) = (layout.portals.iter(), layout.villagers.iter());
+    let portals = layout.portals.iter();
+    let villagers = layout.villagers.iter();
     Chart {
         metres: layout.terrain.metres(),
         hostile_players: zone.hostile_players,
@@ -47,7 +50,9 @@ pub(super) fn chart(layout: &Layout) -> Chart {
 }
 
 pub(super) fn map(avatar: &Avatar, mirror: &Mirror, goals: Vec<Goal>) -> ToPage {
-    let (own, position, party) = (avatar.attached.entity, avatar.position(), avatar.hud().party);
+    let own = avatar.attached.entity;
+    let position = avatar.position();
+    let party = avatar.hud().party;
     let is_player = |entity: &Entity| matches!(entity.appearance.kind, Kind::Player { .. });
     let is_companion = |entity: &Entity| party.is_some() && entity.appearance.party == party;
     // A hostile player who hides behind a house stays hidden.
@@ -84,7 +89,8 @@ pub(super) fn map(avatar: &Avatar, mirror: &Mirror, goals: Vec<Goal>) -> ToPage 
 
 /// Where the quests under way lead, and then where new ones are given.
 pub(super) fn goals(layout: &Layout, sheet: &Sheet) -> Vec<Goal> {
-    let (pack, mut goals) = (layout.pack(), Vec::new());
+    let pack = layout.pack();
+    let mut goals = Vec::new();
     let mut mark = |kind, quest: u16, sites: &[Site]| {
         for (at, radius) in ways_to(layout, sites) {
             let quest = pack.quests.ids()[usize::from(quest)].clone();

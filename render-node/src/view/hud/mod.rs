@@ -151,10 +151,12 @@ impl HudState {
             page.tell(|| status::welcome(avatar, has_travelled)).then_some(())?;
             self.zone = Some(zone);
             let arcade = std::mem::take(&mut self.panels.arcade);
-            (self.welcome, self.panels) =
-                (Some(Stay::of(avatar)), Panels { arcade, ..Panels::default() });
+            self.welcome = Some(Stay::of(avatar));
+            self.panels = Panels { arcade, ..Panels::default() };
         }
-        let (panels, sheet, edition) = (&mut self.panels, &*self.sheet, self.edition);
+        let panels = &mut self.panels;
+        let sheet = &*self.sheet;
+        let edition = self.edition;
         let cards = Cards { pack: avatar.layout.pack(), class: avatar.attached.class };
 
         // What a command changed comes before the HUD that confirms it.

@@ -15,7 +15,8 @@ use super::{Time, map};
 /// One who `has_travelled` is turned, since the keys that took them into a portal are still held.
 pub(super) fn welcome(avatar: &Avatar, has_travelled: bool) -> ToPage {
     let away = avatar.layout.away_from_portals(avatar.attached.position).filter(|_| has_travelled);
-    let (class, pack) = (avatar.class(), avatar.layout.pack());
+    let class = avatar.class();
+    let pack = avatar.layout.pack();
     let skills = class.skills.iter().map(|skill| &pack.skills[skill]).enumerate();
     let skills = skills.map(|(slot, skill)| SkillCard {
         name: skill.name.clone(),

@@ -53,7 +53,8 @@ const EVERYTHING: &str = "welcome sheet trade company hud target villager map";
 
 #[test]
 fn a_page_is_told_everything_once_and_again_after_a_portal() {
-    let (mut told, mut staging) = (HudState::default(), Staging::in_village());
+    let mut told = HudState::default();
+    let mut staging = Staging::in_village();
     assert_eq!(kinds(&update(&mut told, &mut staging)), EVERYTHING);
 
     staging.change_sheet(|_| {});
@@ -67,7 +68,8 @@ fn a_page_is_told_everything_once_and_again_after_a_portal() {
 
 #[test]
 fn nothing_is_lost_while_the_channel_is_clogged() {
-    let (mut told, mut staging) = (HudState::default(), Staging::in_village());
+    let mut told = HudState::default();
+    let mut staging = Staging::in_village();
     update(&mut told, &mut staging);
     let line = Line { channel: Channel::System, from: None, to: None, text: "Hello".into() };
     let words = vec![(SEAT, Word::Line(Arc::new(line)))];
@@ -99,9 +101,11 @@ fn locked_skills_have_cards_and_no_cooldowns() {
 fn a_sheet_has_a_card_for_each_slot_and_the_bounds_of_its_level() {
     let mut staging = Staging::in_village();
     let item = staging.item("potion");
-    let (stack, levels) = (staging.pack.items[item].stack, staging.pack.rules.levels.clone());
+    let stack = staging.pack.items[item].stack;
+    let levels = staging.pack.rules.levels.clone();
     staging.change_sheet(|sheet| {
-        (sheet.level, sheet.bag) = (2, vec![Stack { item, count: 2 * stack + 1 }]);
+        sheet.level = 2;
+        sheet.bag = vec![Stack { item, count: 2 * stack + 1 }];
     });
 
     let ToPage::Sheet(sheet) = first("sheet", &mut staging) else { panic!() };
@@ -112,7 +116,8 @@ fn a_sheet_has_a_card_for_each_slot_and_the_bounds_of_its_level() {
 
 #[test]
 fn the_map_shows_a_far_companion_but_no_far_monster_and_no_hostile_player() {
-    let (mut staging, party) = (Staging::in_village(), Some(PartyId(NonZeroU32::MIN)));
+    let mut staging = Staging::in_village();
+    let party = Some(PartyId(NonZeroU32::MIN));
     staging.travel("ring");
     staging.avatar().attached.hud.party = party;
     staging.surround(&[

@@ -76,7 +76,8 @@ impl MediaPort {
             routes: Mutex::default(),
             closed: CancellationToken::new(),
         });
-        let (for_udp, closed) = (port.clone(), port.closed.clone());
+        let for_udp = port.clone();
+        let closed = port.closed.clone();
         tokio::spawn(closed.clone().run_until_cancelled_owned(async move {
             for_udp.udp.receive(|remote, bytes| _ = for_udp.deliver(remote, bytes)).await
         }));
@@ -112,7 +113,8 @@ impl MediaPort {
     pub(super) fn side_door(self: &Arc<Self>) -> Option<SocketAddr> {
         let is_shut_in = self.candidates().iter().all(|address| address.ip().is_loopback());
         let open = || {
-            let (door, port) = (SideDoor::open()?, self.clone());
+            let door = SideDoor::open()?;
+            let port = self.clone();
             let receiving =
                 door.clone().receive(move |remote, bytes| _ = port.deliver(remote, bytes));
             tokio::spawn(self.closed.clone().run_until_cancelled_owned(receiving));
@@ -134,7 +136,8 @@ impl MediaPort {
     /// Hands a datagram to its view: an ICE check by the user that it names, any other by its source.
     /// Says whether it had one.
     fn deliver(&self, remote: Remote, bytes: &[u8]) -> bool {
-        let (check, routes) = (StunMessage::parse(bytes).ok(), self.routes.lock());
+        let check = StunMessage::parse(bytes).ok();
+        let routes = self.routes.lock();
         let named = check.as_ref().and_then(StunMessage::split_username).map(|(ours, _)| ours);
         let user = named.or_else(|| routes.remotes.get(&remote).map(String::as_str));
         let view = user.and_then(|user| routes.views.get(user));

@@ -40,7 +40,8 @@ pub(super) async fn accept(port: Arc<MediaPort>, listener: TcpListener) {
             tokio::time::sleep(protocol::TICK).await;
             continue;
         };
-        let (address, streams) = (canonical(address), &mut port.routes.lock().streams);
+        let address = canonical(address);
+        let streams = &mut port.routes.lock().streams;
         let home = household_of(address.ip());
         let neighbours = streams.keys().filter(|other| household_of(other.ip()) == home).count();
         if streams.len() < CONNECTIONS.0 && neighbours < CONNECTIONS.1 {
@@ -69,8 +70,9 @@ async fn serve(
 
 /// Ends at the first datagram that is no view's, so a stranger holds a connection only briefly.
 async fn read(port: &MediaPort, remote: Remote, reader: OwnedReadHalf) -> Option<()> {
-    let (mut reader, mut buffer, mut patience) =
-        (BufReader::new(reader), [0; DATAGRAM_BYTES], PEER_TIMEOUT);
+    let mut reader = BufReader::new(reader);
+    let mut buffer = [0; DATAGRAM_BYTES];
+    let mut patience = PEER_TIMEOUT;
     loop {
         let length = timeout(patience, reader.read_u16()).await.ok()?.ok()?;
         let datagram = buffer.get_mut(..length.into())?;

@@ -18,7 +18,8 @@ pub(super) fn clip(
         animation.name().map_or_else(|| format!("animation {}", animation.index()), str::to_owned);
     let mut channels = Vec::new();
     for channel in animation.channels() {
-        let (sampler, target) = (channel.sampler(), channel.target());
+        let sampler = channel.sampler();
+        let target = channel.target();
         let Some(node) = tree.positions[target.node().index()] else { continue };
         let (property, shape, types) = match target.property() {
             Target::Translation => (Property::Translation, Dimensions::Vec3, &[DataType::F32][..]),

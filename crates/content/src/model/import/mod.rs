@@ -52,7 +52,8 @@ pub(super) fn import(
             builder.add(&mesh, position as u16, skin, mirrored)?;
         }
     }
-    let (backs, (full, images)) = (builder.backs, builder.finish());
+    let backs = builder.backs;
+    let (full, images) = builder.finish();
     if !full.vertices.iter().all(|vertex| vertex.posed(&rest).0.is_finite()) {
         return Err("has a vertex or a transform that is not a finite number".to_owned());
     }

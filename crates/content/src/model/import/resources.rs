@@ -70,7 +70,8 @@ impl Buffers {
             .view()
             .is_none_or(|view| holds(view, accessor.offset(), accessor.count(), accessor.size()));
         let sparse = accessor.sparse().is_none_or(|sparse| {
-            let (indices, values) = (sparse.indices(), sparse.values());
+            let indices = sparse.indices();
+            let values = sparse.values();
             holds(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())
                 && holds(values.view(), values.offset(), sparse.count(), accessor.size())
         });

@@ -26,7 +26,8 @@ const TUSSOCK_METRES: Vec2 = Vec2::new(0.6, 0.42);
 
 /// Roofs of one pitch that overlap meet in valleys, and their textures coincide where they do.
 pub(super) fn walls(plan: &Plan, wall: RgbaImage, roof: RgbaImage) -> Model {
-    let (mut level, blocks) = (Level::default(), Plan::blocks(&plan.walls));
+    let mut level = Level::default();
+    let blocks = Plan::blocks(&plan.walls);
     let outline = |block: &super::Block, half: Vec2, height: f32| {
         let centre = block.centre() - plan.size.as_vec2() / 2.0;
         [(-1.0, 1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)]
@@ -96,6 +97,7 @@ fn quad(level: &mut Level, corners: [(Vec3, Vec2); 4], normal: Vec3) {
 /// Gives the triangles since the last surface the next image.
 fn end_surface(level: &mut Level) {
     let start = level.surfaces.last().map_or(0, |last| last.indices.end);
-    let (indices, image) = (start..level.indices.len() as u32, Some(level.surfaces.len()));
+    let indices = start..level.indices.len() as u32;
+    let image = Some(level.surfaces.len());
     level.surfaces.push(Surface { indices, image });
 }

@@ -59,7 +59,8 @@ impl Plan {
     pub fn parse(text: &str) -> Result<Self, Fault> {
         let skipped = text.lines().take_while(|line| line.trim().is_empty()).count();
         let fault = |tile: IVec2, complaint: &str| {
-            let (row, column) = (tile.y as usize + skipped + 1, tile.x + 1);
+            let row = tile.y as usize + skipped + 1;
+            let column = tile.x + 1;
             (Some(row), format!("row {row}, column {column}: {complaint}"))
         };
         let rows: Vec<Vec<char>> = (text.trim_end().lines().skip(skipped))
@@ -82,7 +83,8 @@ impl Plan {
             of(letters).iter().next().ok_or_else(lack)
         };
         first(".o", "biscuit")?;
-        let (cell, door) = (first("P", "prison")?, first("=", "door")?);
+        let cell = first("P", "prison")?;
+        let door = first("=", "door")?;
         let grow =
             |block: Block, tile| Block { min: block.min.min(tile), max: block.max.max(tile) };
         let mut plan = Self {
@@ -170,7 +172,8 @@ impl Plan {
     }
 
     fn steps_from(&self, origin: IVec2) -> HashMap<IVec2, u16> {
-        let (mut steps, mut pending) = (HashMap::from([(origin, 0)]), VecDeque::from([origin]));
+        let mut steps = HashMap::from([(origin, 0)]);
+        let mut pending = VecDeque::from([origin]);
         while let Some(tile) = pending.pop_front() {
             let further = steps[&tile] + 1;
             for (_, next) in self.exits(tile) {
