@@ -8,22 +8,22 @@ const SHARED = {
   protocol: [],
   telemetry: [],
   frametime: [],
-  geometry: ["protocol"],
+  navigation: ["protocol"],
   bus: ["protocol"],
   link: ["protocol"],
   store: ["protocol"],
   codec: ["protocol"],
-  content: ["protocol", "geometry"],
+  content: ["protocol", "navigation"],
   physics: ["protocol", "bus", "telemetry"],
   scripts: ["protocol", "bus", "content", "telemetry"],
-  renderer: ["protocol", "codec", "content", "geometry", "telemetry"],
-  replica: ["protocol", "bus", "content", "geometry", "link", "telemetry"],
+  renderer: ["protocol", "codec", "content", "navigation", "telemetry"],
+  replica: ["protocol", "bus", "content", "navigation", "link", "telemetry"],
 };
 
 /** They meet in `protocol`, and a render node has neither rules nor a database. */
 const SERVICES = {
-  "game-server": ["protocol", "bus", "content", "geometry", "link", "physics", "scripts", "store", "telemetry"],
-  "render-node": ["protocol", "bus", "codec", "content", "geometry", "renderer", "replica", "telemetry"],
+  "game-server": ["protocol", "bus", "content", "navigation", "link", "physics", "scripts", "store", "telemetry"],
+  "render-node": ["protocol", "bus", "codec", "content", "navigation", "renderer", "replica", "telemetry"],
   orchestrator: ["protocol", "bus", "content", "frametime", "store", "telemetry"],
 };
 
@@ -31,7 +31,7 @@ const BELOW_THE_TOOLS = Object.keys({ ...SHARED, ...SERVICES });
 const ALLOWED = { ...SHARED, ...SERVICES, loadtest: BELOW_THE_TOOLS, realmcast: [...BELOW_THE_TOOLS, "loadtest"] };
 
 /** These may touch no socket, so they may not even have the means. */
-const WITHOUT_IO = ["protocol", "geometry", "content", "frametime"];
+const WITHOUT_IO = ["protocol", "navigation", "content", "frametime"];
 
 const short = (name) => name.replace(/^realmcast-/, "");
 const metadata = execFileSync(process.env.CARGO ?? "cargo", ["metadata", "--no-deps", "--offline", "--format-version=1"]);

@@ -4,8 +4,8 @@
 //! which a software rasteriser pays dearly for.
 
 use content::{Color, Layout, model::Material};
-use geometry::scatter_hash;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use navigation::scatter_hash;
 
 use crate::{meshes::MeshVertex, scene::on_ground};
 

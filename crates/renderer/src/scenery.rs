@@ -6,8 +6,8 @@ use std::{
 };
 
 use content::{Layout, Placed, model::Model};
-use geometry::distance_to_segment;
 use glam::{IVec2, Quat, Vec2, Vec3, Vec3Swizzles};
+use navigation::distance_to_segment;
 use rustc_hash::FxHashMap;
 use wgpu::{Buffer, BufferUsages, util::DeviceExt};
 

@@ -3,8 +3,8 @@
 use std::f32::consts::TAU;
 
 use content::{Color, Sky};
-use geometry::scatter_hash;
 use glam::{Vec2, Vec3};
+use navigation::scatter_hash;
 
 use crate::scene::{Camera, Shapes, TintedVertex};
 

@@ -13,8 +13,8 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use content::{Layout, Maze, Plan};
-use geometry::raised;
 use glam::{Vec2, Vec3Swizzles};
+use navigation::raised;
 use protocol::{
     Facing,
     physics::{self, BodyId, Changes, Ground, Pose, Push, Shape, Stepped},

@@ -4,8 +4,8 @@
 
 use bevy_ecs::prelude::*;
 use content::{Shape, Skill};
-use geometry::{Cone, raised, scatter_hash};
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use navigation::{Cone, raised, scatter_hash};
 use protocol::{
     TICK_SECONDS,
     frame::Kind,

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use content::Shape;
-use geometry::Cone;
+use navigation::Cone;
 use protocol::{
     Facing,
     frame::{Appearance, Kind},

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
-use geometry::{Progress, Search};
 use glam::Vec2;
+use navigation::{Progress, Search};
 use protocol::EntityId;
 
 use crate::zone::{Body, Setting};

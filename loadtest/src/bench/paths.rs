@@ -3,7 +3,7 @@
 use std::{path::Path, time::Instant};
 
 use content::{Problem, decode_text};
-use geometry::{Grid, Progress, Search, Tile, path_length};
+use navigation::{Grid, Progress, Search, Tile, path_length};
 use serde::Serialize;
 
 /// The scenario files give lengths to this many tiles.

@@ -1,8 +1,8 @@
 //! Finding the way across a zone: round what stands in it, and past portals that lead elsewhere.
 
 use content::Layout;
-use geometry::{Grid, Progress, Search, Tile, distance_to_segment};
 use glam::Vec2;
+use navigation::{Grid, Progress, Search, Tile, distance_to_segment};
 use protocol::Facing;
 
 use super::Senses;

@@ -3,8 +3,8 @@
 use std::f32::consts::TAU;
 
 use content::{Color, Shape, Skill};
-use geometry::scatter_hash;
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use navigation::scatter_hash;
 use protocol::frame::{Conditions, Kind};
 use renderer::scene::{Actor, Light, Scene, TintedVertex, tint};
 

@@ -2,8 +2,8 @@
 
 use std::f32::consts::{PI, TAU};
 
-use geometry::scatter_hash;
 use glam::{Vec2, Vec3};
+use navigation::scatter_hash;
 
 /// Corners, counter-clockwise from outside.
 pub(super) type Face = Vec<Vec3>;

@@ -1,7 +1,7 @@
 //! The lie of a zone's land: its height, and how far each point is from paths and water.
 
-use geometry::{distance_to_segment, noise};
 use glam::Vec2;
+use navigation::{distance_to_segment, noise};
 
 use super::{Clearing, Pond, Zone, heightmap::Relief};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use geometry::Terrain;
 use glam::Vec2;
+use navigation::Terrain;
 use protocol::{calls::world::ZoneSpec, limits::ZONE_METRES};
 
 use super::{

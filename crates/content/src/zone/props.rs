@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use geometry::{Obstacle, Terrain, noise, scatter_hash};
 use glam::Vec2;
+use navigation::{Obstacle, Terrain, noise, scatter_hash};
 
 use super::{Ground, Habitat, Scatter, Zone};
 use crate::{Catalog, Collider, Figure, Ref};

@@ -1,7 +1,7 @@
 //! Finding what cannot be walked to from a zone's start.
 
-use geometry::{Grid, Terrain, Tile};
 use glam::{UVec2, Vec2};
+use navigation::{Grid, Terrain, Tile};
 use protocol::limits::TALK_METRES;
 
 use super::{Ground, Start, Zone, is_inside, props::Props};

@@ -2,8 +2,8 @@
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
-use geometry::{Obstacle, Terrain};
 use glam::{Quat, UVec3, Vec2, Vec3, Vec3Swizzles};
+use navigation::{Obstacle, Terrain};
 use protocol::{
     limits::{BODY_HALF_METRES, FIXED_SOLIDS, ZONE_BODIES},
     physics::{self, Pose, Shape},

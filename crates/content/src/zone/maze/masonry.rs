@@ -1,8 +1,8 @@
 //! Building a maze's walls, roofs and grass as models around its centre.
 
-use geometry::{raised, scatter_hash};
 use glam::{Vec2, Vec3};
 use image::RgbaImage;
+use navigation::{raised, scatter_hash};
 
 use super::Plan;
 use crate::{
