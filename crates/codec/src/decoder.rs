@@ -15,7 +15,7 @@ impl VideoDecoder {
         Ok(Self(context.decoder().video()?))
     }
 
-    /// Decodes one frame. One that had to be patched up counts as an error.
+    /// Decodes one frame. One that needed error concealment counts as an error.
     pub fn decode(&mut self, bytes: &[u8]) -> Result<YuvFrame, CodecError> {
         ffmpeg::prepare();
         self.0.send_packet(&Packet::copy(bytes))?;

@@ -1,4 +1,4 @@
-//! Finding the GPUs on which a hardware encoder could run, and telling which of them draws.
+//! Finding the GPUs on which a hardware encoder could run, and which of them is rendering.
 
 use std::{
     fs,
@@ -10,11 +10,10 @@ use ffmpeg_next::{encoder, format::Pixel};
 use protocol::Size;
 
 use crate::{
-    CodecError, EncoderApi, GpuFrame, GpuFrameAllocator,
+    CodecError, EncoderApi, GpuFrame, GpuFrameAllocator, GpuIdentity,
     ffi::{
-        cuda,
+        cuda::{self, CudaContext},
         hwcontext::{HwDevice, vaapi_format},
-        vulkan,
     },
 };
 
@@ -22,65 +21,42 @@ use crate::{
 const INTEL: &str = "0x8086";
 const NVIDIA: &str = "0x10de";
 
-/// What one API tells of a GPU, by which another can know it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct GpuIdentity {
-    /// Such as `0000:01:00.0`. Empty where the driver does not tell.
-    pub pci_address: String,
-    pub uuid: Option<[u8; 16]>,
-    /// Its own memory, where it has any and the driver tells.
-    pub memory_bytes: Option<u64>,
-}
-
-impl GpuIdentity {
-    pub fn of(device: &wgpu::Device) -> Self {
-        let pci_address = device.adapter_info().device_pci_bus_id;
-        Self { pci_address, ..vulkan::identity(device).unwrap_or_default() }
-    }
-
-    fn is_same_as(&self, other: &Self) -> bool {
-        match self.uuid.zip(other.uuid) {
-            Some((own, others)) => own == others,
-            None => !self.pci_address.is_empty() && self.pci_address == other.pci_address,
-        }
-    }
-}
-
 /// A GPU that an API's encoder could run on.
 #[derive(Clone, Debug)]
 pub struct EncoderGpu {
     pub identity: GpuIdentity,
     pub is_drawing: bool,
-    address: Address,
+    address: GpuAddress,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Address {
+enum GpuAddress {
     /// CUDA numbers the GPUs in an order of its own.
     CudaOrdinal(i32),
     RenderNode(PathBuf),
 }
 
 impl EncoderGpu {
-    /// Those of a hardware API, with the one that is `drawing` first. There is at least one.
-    pub fn all(api: EncoderApi, drawing: &GpuIdentity) -> Result<Vec<Self>, CodecError> {
+    /// Those of a hardware API, with the one that is `rendering` first. There is at least one.
+    pub fn all(api: EncoderApi, rendering: &GpuIdentity) -> Result<Vec<Self>, CodecError> {
         let found = match api {
             EncoderApi::Nvenc => {
                 let gpus = cuda::devices()?.into_iter().zip(0..);
-                gpus.map(|(identity, ordinal)| (identity, Address::CudaOrdinal(ordinal))).collect()
+                gpus.map(|(identity, ordinal)| (identity, GpuAddress::CudaOrdinal(ordinal)))
+                    .collect()
             }
             _ => render_nodes(Path::new("/"), api),
         };
-        let gpus = Self::ranked(found, drawing);
+        let gpus = Self::ranked(found, rendering);
         if gpus.is_empty() {
             return Err(CodecError::Driver("there is no GPU for it".into()));
         }
         Ok(gpus)
     }
 
-    fn ranked(found: Vec<(GpuIdentity, Address)>, drawing: &GpuIdentity) -> Vec<Self> {
+    fn ranked(found: Vec<(GpuIdentity, GpuAddress)>, rendering: &GpuIdentity) -> Vec<Self> {
         let gpus = found.into_iter().map(|(identity, address)| Self {
-            is_drawing: identity.is_same_as(drawing),
+            is_drawing: identity.is_same_as(rendering),
             identity,
             address,
         });
@@ -92,15 +68,15 @@ impl EncoderGpu {
     /// For NVENC this makes a CUDA context, which every encoder that is given the result shares.
     pub fn open(self) -> Result<EncoderDevice, CodecError> {
         let cuda = match self.address {
-            Address::CudaOrdinal(ordinal) => Some(Arc::new(cuda::Context::new(ordinal)?)),
-            Address::RenderNode(_) => None,
+            GpuAddress::CudaOrdinal(ordinal) => Some(Arc::new(CudaContext::new(ordinal)?)),
+            GpuAddress::RenderNode(_) => None,
         };
         Ok(EncoderDevice { gpu: Some(self), cuda })
     }
 }
 
 /// The GPUs under a file system's `root` that VA-API or Quick Sync may drive.
-fn render_nodes(root: &Path, api: EncoderApi) -> Vec<(GpuIdentity, Address)> {
+fn render_nodes(root: &Path, api: EncoderApi) -> Vec<(GpuIdentity, GpuAddress)> {
     let entries = root.join("dev/dri").read_dir().into_iter().flatten().flatten();
     let mut names: Vec<_> =
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
@@ -118,16 +94,16 @@ fn render_nodes(root: &Path, api: EncoderApi) -> Vec<(GpuIdentity, Address)> {
             uuid: None,
             memory_bytes: read("mem_info_vram_total").and_then(|bytes| bytes.parse().ok()),
         };
-        is_suitable.then(|| (identity, Address::RenderNode(root.join("dev/dri").join(name))))
+        is_suitable.then(|| (identity, GpuAddress::RenderNode(root.join("dev/dri").join(name))))
     };
     names.into_iter().filter(|name| name.starts_with("renderD")).filter_map(describe).collect()
 }
 
-/// Where an encoder runs. The default is the processor. Clones share one CUDA context.
+/// Where an encoder runs. The default is the CPU. Clones share one CUDA context.
 #[derive(Clone, Debug, Default)]
 pub struct EncoderDevice {
     gpu: Option<EncoderGpu>,
-    cuda: Option<Arc<cuda::Context>>,
+    cuda: Option<Arc<CudaContext>>,
 }
 
 impl EncoderDevice {
@@ -135,20 +111,20 @@ impl EncoderDevice {
         self.gpu.as_ref()
     }
 
-    /// The GPU's free memory, where the driver tells.
+    /// The GPU's free memory, where the driver reports it.
     pub fn free_memory_bytes(&self) -> Option<u64> {
         self.cuda.as_ref()?.free_memory_bytes().ok()
     }
 
-    /// A source of frames that `drawing` can fill and an encoder here can read where they lie, or
+    /// A source of frames that `rendering` can fill and an encoder here can read without a copy, or
     /// why there is none. `None` for an API that always reads back.
     pub fn frame_allocator(
         &self,
-        drawing: &wgpu::Device,
+        rendering: &wgpu::Device,
     ) -> Option<Result<GpuFrameAllocator, CodecError>> {
         let context = self.cuda.clone()?;
         Some(match self.gpu.as_ref()?.is_drawing {
-            true => Ok(GpuFrameAllocator::new(drawing.clone(), context)),
+            true => Ok(GpuFrameAllocator::new(rendering.clone(), context)),
             false => Err(CodecError::Driver("the encoder is not on the GPU that draws".into())),
         })
     }
@@ -170,10 +146,10 @@ impl EncoderDevice {
             (EncoderApi::Nvenc, Some(context), _) => {
                 context.device().frames(Pixel::CUDA, size)?.attach(encoder);
             }
-            (EncoderApi::Vaapi, _, Some(Address::RenderNode(path))) => {
+            (EncoderApi::Vaapi, _, Some(GpuAddress::RenderNode(path))) => {
                 HwDevice::vaapi(path)?.frames(vaapi_format(), size)?.attach(encoder);
             }
-            (EncoderApi::QuickSync, _, Some(Address::RenderNode(path))) => {
+            (EncoderApi::QuickSync, _, Some(GpuAddress::RenderNode(path))) => {
                 HwDevice::quick_sync(path)?.attach(encoder);
             }
             _ => return Err(CodecError::Driver("it was given no GPU of its kind".into())),
@@ -188,7 +164,7 @@ mod tests {
 
     /// For a machine with an Intel, an AMD and an NVIDIA GPU: each candidate's render node, and
     /// whether it draws.
-    fn candidates(api: EncoderApi, drawing: &str) -> Vec<(String, bool)> {
+    fn candidates(api: EncoderApi, rendering: &str) -> Vec<(String, bool)> {
         let root = tempfile::tempdir().unwrap();
         let at = |path: &str| root.path().join(path);
         fs::create_dir_all(at("dev/dri/card0")).unwrap();
@@ -206,10 +182,10 @@ mod tests {
             let link = at(&format!("sys/class/drm/{node}/device"));
             std::os::unix::fs::symlink(at(address), link).unwrap();
         }
-        let drawing = GpuIdentity { pci_address: drawing.into(), ..GpuIdentity::default() };
-        let gpus = EncoderGpu::ranked(render_nodes(root.path(), api), &drawing).into_iter();
+        let rendering = GpuIdentity { pci_address: rendering.into(), ..GpuIdentity::default() };
+        let gpus = EncoderGpu::ranked(render_nodes(root.path(), api), &rendering).into_iter();
         gpus.map(|gpu| {
-            let Address::RenderNode(path) = gpu.address else { panic!("it is not CUDA's") };
+            let GpuAddress::RenderNode(path) = gpu.address else { panic!("it is not CUDA's") };
             (path.file_name().unwrap().to_str().unwrap().to_owned(), gpu.is_drawing)
         })
         .collect()
@@ -225,8 +201,11 @@ mod tests {
 
     #[test]
     fn a_gpu_that_does_not_draw_is_never_taken_for_the_one_that_does() {
-        for drawing in ["0000:83:00.0", ""] {
-            assert_eq!(candidates(EncoderApi::QuickSync, drawing), [("renderD128".into(), false)]);
+        for rendering in ["0000:83:00.0", ""] {
+            assert_eq!(
+                candidates(EncoderApi::QuickSync, rendering),
+                [("renderD128".into(), false)]
+            );
         }
     }
 }

@@ -3,74 +3,18 @@
 use std::time::Duration;
 
 use ffmpeg_next::{Packet, codec, color, encoder, format::Pixel, frame, picture};
-use protocol::Size;
 
 use crate::{
-    Codec, CodecError, Effort, EncoderApi, EncoderDevice, EncoderKind, Frame, GpuFrame,
-    RateControl, Region, YuvFrame,
+    Codec, CodecError, EncoderApi, EncoderConfig, Frame, GpuFrame, RateControl, Region,
+    VideoFormat, YuvFrame,
     ffi::{ffmpeg, hwcontext},
     h264, options,
     rate_control::{self, Reconfiguration},
 };
 
 /// NVENC knows a frame by its address for as long as it is open, so each must be kept until then.
-/// A stream has two. Past this many, opening anew frees those that it no longer uses.
-const MOST_REGISTERED_FRAMES: usize = 8;
-
-/// Which encoder to open, and how.
-#[derive(Clone, Debug)]
-pub struct EncoderConfig {
-    pub kind: EncoderKind,
-    pub effort: Effort,
-    pub device: EncoderDevice,
-    pub rate_control: RateControl,
-    /// Quick Sync's fixed-function mode, which is the only one that Intel's free driver has.
-    pub low_power: bool,
-    /// Whether it takes a new bitrate without being reopened.
-    pub reconfigures: bool,
-}
-
-impl EncoderConfig {
-    /// The usual way to open a software encoder.
-    pub fn new(kind: EncoderKind) -> Self {
-        Self {
-            kind,
-            effort: Effort::default(),
-            device: EncoderDevice::default(),
-            rate_control: RateControl::of(kind.api())[0],
-            low_power: false,
-            reconfigures: rate_control::can_reconfigure(kind),
-        }
-    }
-
-    /// Each way in which a driver may take `kind`, the best first. Only trying tells which it does.
-    pub fn variants(kind: EncoderKind, device: EncoderDevice) -> Vec<Self> {
-        let powers =
-            if kind.api() == EncoderApi::QuickSync { &[false, true][..] } else { &[false] };
-        let mut variants = Vec::new();
-        for &rate_control in RateControl::of(kind.api()) {
-            for &low_power in powers {
-                let usual =
-                    Self { device: device.clone(), rate_control, low_power, ..Self::new(kind) };
-                let may_refuse = usual.reconfigures && kind.api() == EncoderApi::QuickSync;
-                let reopening = may_refuse.then(|| Self { reconfigures: false, ..usual.clone() });
-                variants.push(usual);
-                variants.extend(reopening);
-            }
-        }
-        variants
-    }
-}
-
-/// What a stream asks of its encoder.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct VideoFormat {
-    pub size: Size,
-    pub fps: u32,
-    pub bits_per_second: u32,
-    /// Whether it is to honour [`VideoEncoder::set_regions`]. NVENC never does.
-    pub regions: bool,
-}
+/// A stream has two. Past this many, reopening frees those that it no longer uses.
+const MAX_REGISTERED_FRAMES: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct EncodedFrame {
@@ -84,15 +28,15 @@ pub struct VideoEncoder {
     encoder: encoder::Video,
     /// After `encoder`, so that they outlive it.
     registered: Vec<GpuFrame>,
-    /// Made when a frame first comes by the processor.
+    /// Made when a frame first arrives in system memory.
     staging: Option<YuvFrame>,
     /// The frame that was loaded, if that is in the encoder's device. Otherwise it is `staging`.
     surface: Option<frame::Video>,
     frames: i64,
-    opening_bitrate: u32,
-    /// When its bitrate was last set, by the time that [`VideoEncoder::follow`] is given.
-    changed: Option<Duration>,
-    /// Of the present second, without keyframes.
+    initial_bitrate: u32,
+    /// When its bitrate was last set, by the time that [`VideoEncoder::reconfigure`] is given.
+    bitrate_set_at: Option<Duration>,
+    /// Of the current second, without keyframes.
     recent_bytes: usize,
     filler_bytes: usize,
 }
@@ -114,7 +58,7 @@ impl VideoEncoder {
         video.set_color_transfer_characteristic(color::TransferCharacteristic::IEC61966_2_1);
         video.set_color_range(color::Range::MPEG);
         config.rate_control.set_bitrate(&mut video, format.bits_per_second);
-        config.rate_control.set_buffer(&mut video, format);
+        config.rate_control.set_buffer(&mut video, format.bits_per_second, format.fps);
         config.device.attach(config.kind.api(), &mut video, format.size)?;
         let mut ignored = ffmpeg::set_options(&mut video, options::options(&config, format))?;
         ignored.retain(|name| !options::OPTIONAL.contains(&name.as_str()));
@@ -129,8 +73,8 @@ impl VideoEncoder {
             staging: None,
             surface: None,
             frames: 0,
-            opening_bitrate: format.bits_per_second,
-            changed: None,
+            initial_bitrate: format.bits_per_second,
+            bitrate_set_at: None,
             recent_bytes: 0,
             filler_bytes: 0,
         })
@@ -150,8 +94,8 @@ impl VideoEncoder {
         self.filler_bytes
     }
 
-    /// Follows `wanted` in place as far as that is worth its cost, or else says how to open the
-    /// encoder that must replace this one. Call it before each frame, with that frame's `time` in its stream.
+    /// Applies `wanted` in place if that is worth its cost, or returns the configuration of the
+    /// encoder that must replace this one. Call it before each frame, with the frame's stream `time`.
     ///
     /// A change that costs a keyframe is free if the frame `is_keyframe` in any case.
     #[must_use]
@@ -161,45 +105,47 @@ impl VideoEncoder {
         is_keyframe: bool,
         time: Duration,
     ) -> Option<EncoderConfig> {
-        let but_for_bitrate =
+        let at_same_bitrate =
             VideoFormat { bits_per_second: self.format.bits_per_second, ..wanted };
-        if but_for_bitrate != self.format || self.registered.len() > MOST_REGISTERED_FRAMES {
+        if at_same_bitrate != self.format || self.registered.len() > MAX_REGISTERED_FRAMES {
             return Some(self.config.clone());
         }
-        let lasted = time.saturating_sub(*self.changed.get_or_insert(time));
-        if let RateControl::Quantiser(quantiser) = self.config.rate_control {
+        let elapsed = time.saturating_sub(*self.bitrate_set_at.get_or_insert(time));
+        let EncoderConfig { kind, rate_control, reconfigures, .. } = self.config;
+        if let RateControl::Quantiser(quantiser) = rate_control {
             self.format = wanted;
-            return self.steer_quantiser(quantiser, lasted);
+            return self.adjust_quantiser(quantiser, elapsed);
         }
-        let times = |bitrate: u32| wanted.bits_per_second as f32 / bitrate as f32;
-        let lasted = if is_keyframe { Duration::MAX } else { lasted };
-        let is_due = rate_control::is_worth_a_keyframe(times(self.format.bits_per_second), lasted);
-        match Reconfiguration::of(&self.config, times(self.opening_bitrate)) {
+        let ratio_to = |bitrate: u32| wanted.bits_per_second as f32 / bitrate as f32;
+        let elapsed = if is_keyframe { Duration::MAX } else { elapsed };
+        let is_due =
+            rate_control::is_worth_a_keyframe(ratio_to(self.format.bits_per_second), elapsed);
+        match Reconfiguration::of(kind.api(), reconfigures, ratio_to(self.initial_bitrate)) {
             Reconfiguration::Reopening => return is_due.then(|| self.config.clone()),
             Reconfiguration::Keyframe if !is_due && !is_keyframe => {}
             Reconfiguration::Keyframe | Reconfiguration::Free => {
                 self.format = wanted;
-                self.changed = Some(time);
-                self.config.rate_control.set_bitrate(&mut self.encoder, wanted.bits_per_second);
+                self.bitrate_set_at = Some(time);
+                rate_control.set_bitrate(&mut self.encoder, wanted.bits_per_second);
                 // Intel's driver refuses a reset that changes the buffer.
-                if self.config.kind.api() != EncoderApi::QuickSync {
-                    self.config.rate_control.set_buffer(&mut self.encoder, wanted);
+                if kind.api() != EncoderApi::QuickSync {
+                    rate_control.set_buffer(&mut self.encoder, wanted.bits_per_second, wanted.fps);
                 }
             }
         }
         None
     }
 
-    fn steer_quantiser(&mut self, present: u8, lasted: Duration) -> Option<EncoderConfig> {
+    fn adjust_quantiser(&mut self, current: u8, elapsed: Duration) -> Option<EncoderConfig> {
         let ends_second = self.frames % i64::from(self.format.fps) == 0;
         if !ends_second || self.config.rate_control == RateControl::LOSSLESS {
             return None;
         }
         let bits = std::mem::take(&mut self.recent_bytes) as f32 * 8.0;
         let share = bits / self.format.bits_per_second as f32;
-        let next = rate_control::next_quantiser(present, share, lasted);
+        let next = rate_control::next_quantiser(current, share, elapsed);
         let rate_control = RateControl::Quantiser(next);
-        (next != present).then(|| EncoderConfig { rate_control, ..self.config.clone() })
+        (next != current).then(|| EncoderConfig { rate_control, ..self.config.clone() })
     }
 
     /// Takes a frame in. One on the GPU is only referred to, and must not be drawn on until it has
@@ -240,13 +186,13 @@ impl VideoEncoder {
         self.encoder.send_frame(frame)?;
         let mut packet = Packet::empty();
         match self.encoder.receive_packet(&mut packet) {
-            Ok(()) => Ok(packet.data().map(|bytes| self.finish(bytes, packet.is_key()))),
+            Ok(()) => Ok(packet.data().map(|bytes| self.finish_frame(bytes, packet.is_key()))),
             Err(ffmpeg_next::Error::Other { errno: ffmpeg_next::error::EAGAIN }) => Ok(None),
             Err(error) => Err(error.into()),
         }
     }
 
-    fn finish(&mut self, padded: &[u8], is_keyframe: bool) -> EncodedFrame {
+    fn finish_frame(&mut self, padded: &[u8], is_keyframe: bool) -> EncodedFrame {
         let may_pad = self.config.kind.is_hardware() && self.config.kind.codec() == Codec::H264;
         let bytes = if may_pad { h264::without_filler(padded) } else { padded.to_vec() };
         self.filler_bytes += padded.len() - bytes.len();

@@ -41,20 +41,10 @@ pub enum Pixels<'a> {
     },
 }
 
-/// What turns RGB into YUV on the processor.
+/// What turns RGB into YUV on the CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RgbConverter {
     Simd,
     /// FFmpeg's general scaler, which is the benchmarks' baseline.
     Swscale,
-}
-
-/// A part of a picture that deserves more bits than the rest.
-#[derive(Clone, Copy, Debug)]
-pub struct Region {
-    /// In pixels from the top left.
-    pub min: [u32; 2],
-    pub max: [u32; 2],
-    /// From 0 to 1.
-    pub importance: f32,
 }

@@ -7,7 +7,7 @@ const NAL_SEI: u8 = 6;
 const NAL_FILLER: u8 = 12;
 const SEI_FILLER: u8 = 3;
 
-/// An access unit in Annex B form, without the filler units and the trailing zeros with which an
+/// An access unit in Annex B form, without the filler NAL units and the trailing zeros with which an
 /// encoder pads it to a bitrate. A decoder ignores them, so they would only fill the player's link.
 pub fn without_filler(access_unit: &[u8]) -> Vec<u8> {
     let mut kept = Vec::with_capacity(access_unit.len());

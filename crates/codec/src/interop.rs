@@ -7,28 +7,33 @@ use protocol::Size;
 
 use crate::{
     CodecError,
-    ffi::{cuda, hwcontext::HwFrames, vulkan},
+    ffi::{
+        cuda::{CudaContext, ImportedMemory},
+        hwcontext::HwFrames,
+        vulkan,
+    },
 };
 
 /// An encoder works in whole blocks, and may read this many rows past a picture's last.
-const SPARE_ROWS: u32 = 32;
+const PADDING_ROWS: u32 = 32;
 
 #[derive(Clone, Debug)]
 pub struct GpuFrameAllocator {
     device: wgpu::Device,
-    context: Arc<cuda::Context>,
+    context: Arc<CudaContext>,
 }
 
 impl GpuFrameAllocator {
-    pub(crate) fn new(device: wgpu::Device, context: Arc<cuda::Context>) -> Self {
+    pub(crate) fn new(device: wgpu::Device, context: Arc<CudaContext>) -> Self {
         Self { device, context }
     }
 
     pub fn allocate(&self, size: Size) -> Result<GpuFrame, CodecError> {
-        let bytes = u64::from(GpuFrame::stride(size)) * u64::from(size.height * 3 / 2 + SPARE_ROWS);
+        let bytes =
+            u64::from(GpuFrame::stride(size)) * u64::from(size.height * 3 / 2 + PADDING_ROWS);
         let (buffer, exported) = vulkan::exportable_buffer(&self.device, bytes)?;
         Ok(GpuFrame(Arc::new(SharedMemory {
-            imported: cuda::Imported::new(&self.context, exported, bytes)?,
+            imported: ImportedMemory::new(&self.context, exported, bytes)?,
             frames: self.context.device().frames(Pixel::CUDA, size)?,
             buffer,
             size,
@@ -38,14 +43,14 @@ impl GpuFrameAllocator {
 
 /// A picture in NV12: the rows of luma, and straight after them those of chroma. Clones share it.
 ///
-/// Nothing orders the two APIs' work but their user, who must wait for Vulkan's before an encoder
+/// Nothing synchronises the two APIs. The caller must wait for Vulkan's work before an encoder
 /// reads the frame, and for the encoder's bytes before drawing on it again.
 #[derive(Clone)]
 pub struct GpuFrame(Arc<SharedMemory>);
 
-/// In the order of release.
+/// The fields are dropped in this order.
 struct SharedMemory {
-    imported: cuda::Imported,
+    imported: ImportedMemory,
     frames: HwFrames,
     buffer: wgpu::Buffer,
     size: Size,
@@ -66,7 +71,7 @@ impl GpuFrame {
         &self.0.buffer
     }
 
-    pub(crate) fn context(&self) -> &Arc<cuda::Context> {
+    pub(crate) fn context(&self) -> &Arc<CudaContext> {
         self.0.imported.context()
     }
 

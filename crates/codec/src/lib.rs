@@ -1,6 +1,6 @@
 //! Encoding and decoding through FFmpeg, and handing it frames that never leave the GPU.
 //!
-//! All of Realmcast's `unsafe` is here. This crate knows nothing of scenes, players or sockets.
+//! All of Realmcast's `unsafe` is here. This crate must never know of scenes, players or sockets.
 //!
 //! ```
 //! use protocol::Size;
@@ -20,12 +20,15 @@
 //! # Ok::<(), realmcast_codec::CodecError>(())
 //! ```
 
+mod config;
 mod decoder;
 mod device;
 mod encoder;
+mod error;
 #[allow(unsafe_code, reason = "the boundary with FFmpeg, CUDA and Vulkan")]
 mod ffi;
 mod frame;
+mod gpu_identity;
 pub mod h264;
 mod interop;
 mod kind;
@@ -33,37 +36,22 @@ mod mp4;
 mod options;
 mod opus;
 mod rate_control;
+mod region;
 mod yuv;
 
 pub use self::{
+    config::{EncoderConfig, VideoFormat},
     decoder::VideoDecoder,
-    device::{EncoderDevice, EncoderGpu, GpuIdentity},
-    encoder::{EncodedFrame, EncoderConfig, VideoEncoder, VideoFormat},
-    frame::{Frame, Pixels, Region, RgbConverter},
+    device::{EncoderDevice, EncoderGpu},
+    encoder::{EncodedFrame, VideoEncoder},
+    error::CodecError,
+    frame::{Frame, Pixels, RgbConverter},
+    gpu_identity::GpuIdentity,
     interop::{GpuFrame, GpuFrameAllocator},
     kind::{Codec, Effort, EncoderApi, EncoderKind},
     mp4::{ClipWriter, Mp4Writer},
     opus::OpusEncoder,
     rate_control::RateControl,
+    region::Region,
     yuv::{YuvFrame, psnr_db},
 };
-
-#[derive(Debug, thiserror::Error)]
-pub enum CodecError {
-    #[error("this build of FFmpeg lacks it")]
-    Missing,
-    /// With FFmpeg's own last words, where it had any.
-    #[error("{0}")]
-    Ffmpeg(String),
-    #[error("this version of FFmpeg ignores the options {0}")]
-    IgnoredOptions(String),
-    /// From CUDA or Vulkan, or for want of a device.
-    #[error("{0}")]
-    Driver(String),
-}
-
-impl From<ffmpeg_next::Error> for CodecError {
-    fn from(error: ffmpeg_next::Error) -> Self {
-        Self::Ffmpeg(ffi::ffmpeg::take_complaint().unwrap_or_else(|| error.to_string()))
-    }
-}

@@ -1,4 +1,4 @@
-//! Saving a stream as it came, in an MP4 file.
+//! Muxing an encoded stream into an MP4 file.
 
 use std::{path::Path, time::Duration};
 
@@ -36,24 +36,19 @@ impl Mp4Writer {
         let mut packet = Packet::copy(&frame.bytes);
         packet.set_pts(Some(at.as_micros() as i64));
         packet.set_dts(packet.pts());
-        packet.set_flags(if frame.is_keyframe {
-            packet::Flags::KEY
-        } else {
-            packet::Flags::empty()
-        });
-        packet.rescale_ts(
-            MICROSECONDS,
-            self.output.stream(0).map_or(MICROSECONDS, |stream| stream.time_base()),
-        );
+        if frame.is_keyframe {
+            packet.set_flags(packet::Flags::KEY);
+        }
+        let time_base = self.output.stream(0).map_or(MICROSECONDS, |stream| stream.time_base());
+        packet.rescale_ts(MICROSECONDS, time_base);
         Ok(packet.write_interleaved(&mut self.output)?)
     }
 
     fn finish(&mut self) -> Result<(), CodecError> {
-        if std::mem::replace(&mut self.is_finished, true) {
-            Ok(())
-        } else {
-            Ok(self.output.write_trailer()?)
+        if !std::mem::replace(&mut self.is_finished, true) {
+            self.output.write_trailer()?;
         }
+        Ok(())
     }
 }
 

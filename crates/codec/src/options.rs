@@ -1,4 +1,4 @@
-//! What FFmpeg is told, so that each encoder gives a frame's bytes as soon as it has the frame.
+//! FFmpeg's low-latency options, so that each encoder gives a frame's bytes as soon as it has the frame.
 //!
 //! The H.264 is Constrained Baseline, which every browser offers.
 

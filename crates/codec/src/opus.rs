@@ -1,4 +1,4 @@
-//! One sound stream's encoder.
+//! The Opus encoder of one audio stream.
 
 use ffmpeg_next::{
     ChannelLayout, Dictionary, Packet, codec, encoder, format::Sample, format::sample::Type, frame,

@@ -4,27 +4,27 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use ffmpeg_next::encoder;
 
-use crate::{EncoderApi, EncoderConfig, EncoderKind, VideoFormat, ffi::ffmpeg};
+use crate::{EncoderApi, EncoderKind, ffi::ffmpeg};
 
-/// Frames of the bitrate that the rate control may hold. More would let one frame swell and be late.
-const BUFFER_FRAMES: u32 = 3;
+/// The size of the VBV buffer, in frames. A larger one would let one frame grow and arrive late.
+const VBV_FRAMES: u32 = 3;
 
 /// The share of the cap that a variable bitrate aims for. Quick Sync takes equal ones for constant.
 const VARIABLE_TARGET: f32 = 0.9;
 
 /// How far the bitrate must rise before that is worth a keyframe. A fall counts from half as far.
-const COARSE_STEP: f32 = 1.4;
+const KEYFRAME_THRESHOLD: f32 = 1.4;
 
-/// The time between keyframes for a lower bitrate, and for a higher one.
-const BEFORE_FALLING: Duration = Duration::from_secs(1);
-const BEFORE_RISING: Duration = Duration::from_secs(4);
+/// The least time between keyframes for a lower bitrate, and for a higher one.
+const DECREASE_INTERVAL: Duration = Duration::from_secs(1);
+const INCREASE_INTERVAL: Duration = Duration::from_secs(4);
 
 /// Quick Sync keeps the buffer that it was opened with, which suits these shares of that bitrate.
 const FIXED_BUFFER_SHARES: RangeInclusive<f32> = 0.4..=1.5;
 
-/// H.264's quantiser. Finer than the first, a still scene would cost bits that nobody can see.
+/// H.264's quantiser (QP). Finer than the first, a still scene would cost bits that nobody can see.
 pub(crate) const FINEST_QUANTISER: u8 = 18;
-const FIRST_QUANTISER: u8 = 30;
+const INITIAL_QUANTISER: u8 = 30;
 const COARSEST_QUANTISER: u8 = 51;
 
 /// Steps of the quantiser that about halve the bits.
@@ -39,7 +39,7 @@ pub enum RateControl {
     CappedVariable,
     /// Aims at the bitrate. Hardware pads a still scene up to it, and software does not.
     Constant,
-    /// For a driver with no rate control. [`crate::VideoEncoder::follow`] then steers the quantiser.
+    /// For a driver with no rate control. [`crate::VideoEncoder::reconfigure`] then adjusts it.
     Quantiser(u8),
 }
 
@@ -51,7 +51,7 @@ impl RateControl {
     ///
     /// Intel's free driver has rate control only with firmware that is often not loaded.
     pub(crate) fn of(api: EncoderApi) -> &'static [Self] {
-        const FIXED: RateControl = RateControl::Quantiser(FIRST_QUANTISER);
+        const FIXED: RateControl = RateControl::Quantiser(INITIAL_QUANTISER);
         match api {
             EncoderApi::Nvenc => &[Self::CappedVariable],
             EncoderApi::Vaapi => &[Self::CappedVariable, Self::Constant, FIXED],
@@ -71,9 +71,9 @@ impl RateControl {
         encoder.set_max_bit_rate(cap as usize);
     }
 
-    pub(crate) fn set_buffer(self, encoder: &mut encoder::Encoder, format: VideoFormat) {
+    pub(crate) fn set_buffer(self, encoder: &mut encoder::Encoder, bitrate: u32, fps: u32) {
         if !matches!(self, Self::Quantiser(_)) {
-            ffmpeg::set_rate_buffer(encoder, format.bits_per_second / format.fps * BUFFER_FRAMES);
+            ffmpeg::set_rate_buffer(encoder, bitrate / fps * VBV_FRAMES);
         }
     }
 }
@@ -98,9 +98,9 @@ pub(crate) enum Reconfiguration {
 
 impl Reconfiguration {
     /// For a bitrate that is `share` of the one that the encoder was opened with.
-    pub(crate) fn of(config: &EncoderConfig, share: f32) -> Self {
-        match config.kind.api() {
-            _ if !config.reconfigures => Self::Reopening,
+    pub(crate) fn of(api: EncoderApi, reconfigures: bool, share: f32) -> Self {
+        match api {
+            _ if !reconfigures => Self::Reopening,
             EncoderApi::Software => Self::Free,
             EncoderApi::QuickSync if !FIXED_BUFFER_SHARES.contains(&share) => Self::Reopening,
             _ => Self::Keyframe,
@@ -120,20 +120,20 @@ pub(crate) fn can_reconfigure(kind: EncoderKind) -> bool {
     }
 }
 
-/// Whether to pay a keyframe for a bitrate that is `growth` times the present one, which has `lasted`.
-pub(crate) fn is_worth_a_keyframe(growth: f32, lasted: Duration) -> bool {
-    (growth < COARSE_STEP.recip().sqrt() && lasted >= BEFORE_FALLING)
-        || (growth > COARSE_STEP && lasted >= BEFORE_RISING)
+/// Whether to pay a keyframe for a bitrate that is `growth` times the one set `elapsed` ago.
+pub(crate) fn is_worth_a_keyframe(growth: f32, elapsed: Duration) -> bool {
+    (growth < KEYFRAME_THRESHOLD.recip().sqrt() && elapsed >= DECREASE_INTERVAL)
+        || (growth > KEYFRAME_THRESHOLD && elapsed >= INCREASE_INTERVAL)
 }
 
 /// The quantiser with which to go on, after a second that took `share` of the bitrate.
-pub(crate) fn next_quantiser(present: u8, share: f32, lasted: Duration) -> u8 {
-    let next = if share > COARSE_STEP.sqrt() {
-        f32::from(present) + (HALVING_STEPS * share.log2()).ceil()
-    } else if share < 1.0 / COARSE_STEP.powi(2) && lasted >= BEFORE_RISING {
-        f32::from(present) - HALVING_STEPS / 2.0
+pub(crate) fn next_quantiser(current: u8, share: f32, elapsed: Duration) -> u8 {
+    let next = if share > KEYFRAME_THRESHOLD.sqrt() {
+        f32::from(current) + (HALVING_STEPS * share.log2()).ceil()
+    } else if share < 1.0 / KEYFRAME_THRESHOLD.powi(2) && elapsed >= INCREASE_INTERVAL {
+        f32::from(current) - HALVING_STEPS / 2.0
     } else {
-        return present;
+        return current;
     };
     (next as u8).clamp(FINEST_QUANTISER, COARSEST_QUANTISER)
 }

@@ -1,4 +1,4 @@
-//! A picture in the processor's memory: BT.709 YUV in the limited range.
+//! A picture in system memory: BT.709 YUV in the limited range.
 
 use ffmpeg_next::{color, format::Pixel, frame, software::scaling};
 use protocol::Size;
@@ -15,8 +15,23 @@ use crate::{
 /// A picture in NV12 or I420.
 pub struct YuvFrame {
     pub(crate) frame: frame::Video,
-    /// The scaler, and the RGBA frame that it reads.
-    swscale: Option<Box<(scaling::Context, frame::Video)>>,
+    swscale: Option<Box<Swscale>>,
+}
+
+/// FFmpeg's scaler, and the RGBA frame that it reads.
+struct Swscale {
+    scaler: scaling::Context,
+    source: frame::Video,
+}
+
+impl Swscale {
+    fn new(output: Pixel, Size { width, height }: Size) -> Result<Self, CodecError> {
+        let flags = scaling::Flags::BILINEAR;
+        let mut scaler =
+            scaling::Context::get(Pixel::RGBA, width, height, output, width, height, flags)?;
+        ffmpeg::use_bt709(&mut scaler);
+        Ok(Self { scaler, source: frame::Video::new(Pixel::RGBA, width, height) })
+    }
 }
 
 impl YuvFrame {
@@ -62,11 +77,8 @@ impl YuvFrame {
     /// The colour at a pixel of a decoded frame.
     pub fn rgb(&self, x: u32, y: u32) -> [f32; 3] {
         let chroma = |plane| {
-            (f32::from(
-                self.frame.data(plane)[y as usize / 2 * self.frame.stride(plane) + x as usize / 2],
-            ) - 128.0)
-                * 255.0
-                / 224.0
+            let index = y as usize / 2 * self.frame.stride(plane) + x as usize / 2;
+            (f32::from(self.frame.data(plane)[index]) - 128.0) * 255.0 / 224.0
         };
         let luma = (f32::from(self.luma(x, y)) - 16.0) * 255.0 / 219.0;
         let blue = chroma(1);
@@ -91,10 +103,11 @@ impl YuvFrame {
             Frame::Gpu(frame) => self.download(frame),
             Frame::Cpu(_, Pixels::Rgba { bytes, stride, converter }) => match converter {
                 RgbConverter::Simd => self.fill_from_rgba(bytes, stride),
-                RgbConverter::Swscale => self.fill_from_rgba_with_swscale(bytes, stride),
+                RgbConverter::Swscale => self.fill_with_swscale(bytes, stride),
             },
             Frame::Cpu(size, Pixels::Nv12 { bytes, stride }) => {
-                self.fill_from_nv12(bytes.split_at(stride * size.height as usize), stride);
+                let (luma, chroma) = bytes.split_at(stride * size.height as usize);
+                self.fill_from_nv12(luma, chroma, stride);
                 Ok(())
             }
         }
@@ -106,7 +119,7 @@ impl YuvFrame {
         }
         let mut nv12 = Self::new(self.size());
         nv12.download(frame)?;
-        self.fill_from_nv12((nv12.frame.data(0), nv12.frame.data(1)), nv12.frame.stride(0));
+        self.fill_from_nv12(nv12.frame.data(0), nv12.frame.data(1), nv12.frame.stride(0));
         Ok(())
     }
 
@@ -142,45 +155,28 @@ impl YuvFrame {
         converted.map_err(|error| CodecError::Ffmpeg(error.to_string()))
     }
 
-    fn fill_from_rgba_with_swscale(
-        &mut self,
-        rgba: &[u8],
-        stride: usize,
-    ) -> Result<(), CodecError> {
-        let Size { width, height } = self.size();
-        let (scaler, source) = &mut **match &mut self.swscale {
+    fn fill_with_swscale(&mut self, rgba: &[u8], stride: usize) -> Result<(), CodecError> {
+        let size = self.size();
+        let swscale = match &mut self.swscale {
             Some(swscale) => swscale,
-            empty => {
-                let mut scaler = scaling::Context::get(
-                    Pixel::RGBA,
-                    width,
-                    height,
-                    self.frame.format(),
-                    width,
-                    height,
-                    scaling::Flags::BILINEAR,
-                )?;
-                ffmpeg::use_bt709(&mut scaler);
-                empty.insert(Box::new((scaler, frame::Video::new(Pixel::RGBA, width, height))))
-            }
+            empty => empty.insert(Box::new(Swscale::new(self.frame.format(), size)?)),
         };
-        copy_rows((rgba, stride), source, 0, width as usize * 4);
+        let Swscale { scaler, source } = &mut **swscale;
+        copy_rows(rgba, stride, source, 0, size.width as usize * 4);
         Ok(scaler.run(source, &mut self.frame)?)
     }
 
-    fn fill_from_nv12(&mut self, (luma, chroma): (&[u8], &[u8]), stride: usize) {
+    fn fill_from_nv12(&mut self, luma: &[u8], chroma: &[u8], stride: usize) {
         let width = self.frame.width() as usize;
-        copy_rows((luma, stride), &mut self.frame, 0, width);
+        copy_rows(luma, stride, &mut self.frame, 0, width);
         if self.frame.format() == Pixel::NV12 {
-            return copy_rows((chroma, stride), &mut self.frame, 1, width);
+            return copy_rows(chroma, stride, &mut self.frame, 1, width);
         }
-        for (offset, (plane, plane_stride)) in
-            ffmpeg::planes_mut(&mut self.frame).into_iter().skip(1).enumerate()
-        {
+        let chroma_planes = ffmpeg::planes_mut(&mut self.frame).into_iter().skip(1);
+        for (offset, (plane, plane_stride)) in chroma_planes.enumerate() {
             for (to, from) in plane.chunks_mut(plane_stride).zip(chroma.chunks(stride)) {
-                to.iter_mut()
-                    .zip(from[offset..width].iter().step_by(2))
-                    .for_each(|(to, from)| *to = *from);
+                let samples = from[offset..width].iter().step_by(2);
+                to.iter_mut().zip(samples).for_each(|(to, from)| *to = *from);
             }
         }
     }
@@ -192,7 +188,8 @@ pub fn psnr_db(mean_squared_error: f64) -> f64 {
 }
 
 fn copy_rows(
-    (bytes, stride): (&[u8], usize),
+    bytes: &[u8],
+    stride: usize,
     frame: &mut frame::Video,
     plane: usize,
     row_bytes: usize,

@@ -11,13 +11,13 @@ const FORMAT: VideoFormat =
     VideoFormat { size: SIZE, fps: 30, bits_per_second: 1_000_000, regions: false };
 
 /// Encodes a picture that never stops changing, and reopens its encoder when told to.
-struct Stream {
+struct TestStream {
     encoder: VideoEncoder,
     frames: u32,
     reopenings: usize,
 }
 
-impl Stream {
+impl TestStream {
     fn new(config: EncoderConfig, format: VideoFormat) -> Self {
         Self { encoder: VideoEncoder::open(config, format).unwrap(), frames: 0, reopenings: 0 }
     }
@@ -59,7 +59,7 @@ fn a_second_takes_the_bitrate_at_any_frame_rate() {
         let format = VideoFormat { fps, bits_per_second: 400_000, ..FORMAT };
 
         let share =
-            Stream::new(EncoderConfig::new(EncoderKind::X264), format).share_after(2, format);
+            TestStream::new(EncoderConfig::new(EncoderKind::X264), format).share_after(2, format);
 
         assert!((0.7..1.15).contains(&share), "{share} at {fps} fps");
     }
@@ -69,7 +69,7 @@ fn a_second_takes_the_bitrate_at_any_frame_rate() {
 fn x264_follows_a_bitrate_in_place_and_vp8_by_one_reopening() {
     let lower = VideoFormat { bits_per_second: 250_000, ..FORMAT };
     for (kind, reopenings) in [(EncoderKind::X264, 0), (EncoderKind::VPX, 1)] {
-        let mut stream = Stream::new(EncoderConfig::new(kind), FORMAT);
+        let mut stream = TestStream::new(EncoderConfig::new(kind), FORMAT);
         stream.share_after(1, FORMAT);
 
         let share = stream.share_after(3, lower);
@@ -83,7 +83,7 @@ fn x264_follows_a_bitrate_in_place_and_vp8_by_one_reopening() {
 fn a_fall_is_followed_after_a_second_however_few_frames_that_had_and_at_once_with_a_keyframe() {
     let lower = VideoFormat { bits_per_second: 250_000, ..FORMAT };
     let is_reopened = |is_keyframe, ms| {
-        let mut encoder = Stream::new(EncoderConfig::new(EncoderKind::VPX), FORMAT).encoder;
+        let mut encoder = TestStream::new(EncoderConfig::new(EncoderKind::VPX), FORMAT).encoder;
         assert!(encoder.follow(FORMAT, false, Default::default()).is_none());
         encoder.follow(lower, is_keyframe, std::time::Duration::from_millis(ms)).is_some()
     };
@@ -96,7 +96,7 @@ fn a_fall_is_followed_after_a_second_however_few_frames_that_had_and_at_once_wit
 
 #[test]
 fn a_new_frame_rate_takes_a_new_encoder() {
-    let mut stream = Stream::new(EncoderConfig::new(EncoderKind::X264), FORMAT);
+    let mut stream = TestStream::new(EncoderConfig::new(EncoderKind::X264), FORMAT);
     stream.frame(FORMAT);
 
     let frame = stream.frame(VideoFormat { fps: 60, ..FORMAT });
@@ -110,7 +110,7 @@ fn an_encoder_without_rate_control_is_steered_down_to_the_bitrate_and_back_up() 
     let rate_control = RateControl::Quantiser(24);
     let config = EncoderConfig { rate_control, ..EncoderConfig::new(EncoderKind::X264) };
     let short = VideoFormat { bits_per_second: 300_000, ..FORMAT };
-    let mut stream = Stream::new(config, short);
+    let mut stream = TestStream::new(config, short);
 
     let unsteered = stream.share_after(1, short);
     let steered = stream.share_after(4, short);
@@ -126,7 +126,7 @@ fn more_effort_takes_fewer_bits_for_the_same_quantiser() {
         let rate_control = RateControl::Quantiser(28);
         let config =
             EncoderConfig { effort, rate_control, ..EncoderConfig::new(EncoderKind::X264) };
-        let mut stream = Stream::new(config, FORMAT);
+        let mut stream = TestStream::new(config, FORMAT);
         let mut decoder = VideoDecoder::open(Codec::H264).unwrap();
         let frames = (0..20).map(|_| stream.frame(FORMAT).bytes);
         frames

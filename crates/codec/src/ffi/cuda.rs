@@ -20,7 +20,7 @@ const EXTERNAL_MEMORY_DEDICATED: c_uint = 1;
 #[derive(Default)]
 struct HandleDescription {
     kind: c_uint,
-    handle: Handle,
+    handle: HandleUnion,
     size: u64,
     flags: c_uint,
     reserved: [c_uint; 16],
@@ -29,7 +29,7 @@ struct HandleDescription {
 /// A union of a descriptor and two pointers.
 #[repr(C, align(8))]
 #[derive(Default)]
-struct Handle {
+struct HandleUnion {
     fd: c_int,
     rest: [c_int; 3],
 }
@@ -44,16 +44,16 @@ struct BufferDescription {
     reserved: [c_uint; 16],
 }
 
-/// Declares `Driver`, with a method for each function that turns its status into a `Result`.
+/// Declares `CudaDriver`, with a method for each function that turns its status into a `Result`.
 macro_rules! driver {
     ($($name:ident = $symbol:literal ($($argument:ident: $kind:ty),*);)*) => {
-        struct Driver {
+        struct CudaDriver {
             $($name: unsafe extern "C" fn($($kind),*) -> c_int,)*
             error_string: unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int,
             _library: Library,
         }
 
-        impl Driver {
+        impl CudaDriver {
             fn load() -> Result<Self, libloading::Error> {
                 // SAFETY: FFmpeg loads this library too, and the signatures are those of `cuda.h`.
                 unsafe {
@@ -92,9 +92,10 @@ driver! {
     destroy_import = "cuDestroyExternalMemory"(memory: *mut c_void);
 }
 
-impl Driver {
+impl CudaDriver {
     fn get() -> Result<&'static Self, CodecError> {
-        static DRIVER: LazyLock<Result<Driver, libloading::Error>> = LazyLock::new(Driver::load);
+        static DRIVER: LazyLock<Result<CudaDriver, libloading::Error>> =
+            LazyLock::new(CudaDriver::load);
         DRIVER.as_ref().map_err(|error| CodecError::Driver(error.to_string()))
     }
 
@@ -114,7 +115,7 @@ impl Driver {
 
 /// NVIDIA's GPUs, by their ordinals.
 pub(crate) fn devices() -> Result<Vec<GpuIdentity>, CodecError> {
-    let driver = Driver::get()?;
+    let driver = CudaDriver::get()?;
     let mut count = 0;
     // SAFETY: the pointer is to a local of the right type.
     unsafe {
@@ -145,9 +146,9 @@ pub(crate) fn devices() -> Result<Vec<GpuIdentity>, CodecError> {
 
 /// A CUDA context, which FFmpeg makes and owns. Each takes hundreds of megabytes of its GPU.
 #[derive(Debug)]
-pub(crate) struct Context(HwDevice);
+pub(crate) struct CudaContext(HwDevice);
 
-impl Context {
+impl CudaContext {
     pub(crate) fn new(ordinal: i32) -> Result<Self, CodecError> {
         ffmpeg::prepare();
         Ok(Self(HwDevice::cuda(ordinal)?))
@@ -167,39 +168,39 @@ impl Context {
 
     fn while_current(
         &self,
-        work: impl FnOnce(&Driver) -> Result<(), CodecError>,
+        work: impl FnOnce(&CudaDriver) -> Result<(), CodecError>,
     ) -> Result<(), CodecError> {
-        let driver = Driver::get()?;
+        let driver = CudaDriver::get()?;
         // SAFETY: the device is CUDA's, and keeps its context alive.
         unsafe { driver.push_context(self.0.cuda_context())? };
-        let outcome = work(driver);
+        let result = work(driver);
         // SAFETY: this undoes the push, on the same thread.
-        outcome.and(unsafe { driver.pop_context(&mut ptr::null_mut()) })
+        result.and(unsafe { driver.pop_context(&mut ptr::null_mut()) })
     }
 }
 
 /// Vulkan's memory, as CUDA addresses it.
-pub(crate) struct Imported {
-    context: Arc<Context>,
+pub(crate) struct ImportedMemory {
+    context: Arc<CudaContext>,
     memory: *mut c_void,
     address: u64,
 }
 
 // SAFETY: CUDA's handles may be used from any thread, and this one only ever is to destroy it.
-unsafe impl Send for Imported {}
+unsafe impl Send for ImportedMemory {}
 // SAFETY: as above.
-unsafe impl Sync for Imported {}
+unsafe impl Sync for ImportedMemory {}
 
-impl Imported {
+impl ImportedMemory {
     /// Maps the first `bytes` of `exported`, which must be from the context's own GPU.
     pub(crate) fn new(
-        context: &Arc<Context>,
+        context: &Arc<CudaContext>,
         exported: ExportedMemory,
         bytes: u64,
     ) -> Result<Self, CodecError> {
         let handle = HandleDescription {
             kind: HANDLE_TYPE_OPAQUE_FD,
-            handle: Handle { fd: exported.fd.as_raw_fd(), ..Handle::default() },
+            handle: HandleUnion { fd: exported.fd.as_raw_fd(), ..HandleUnion::default() },
             size: exported.bytes,
             flags: if exported.is_dedicated { EXTERNAL_MEMORY_DEDICATED } else { 0 },
             ..HandleDescription::default()
@@ -215,7 +216,7 @@ impl Imported {
         Ok(imported)
     }
 
-    pub(crate) fn context(&self) -> &Arc<Context> {
+    pub(crate) fn context(&self) -> &Arc<CudaContext> {
         &self.context
     }
 
@@ -224,7 +225,7 @@ impl Imported {
     }
 }
 
-impl Drop for Imported {
+impl Drop for ImportedMemory {
     fn drop(&mut self) {
         // SAFETY: each is released once, if it was ever made, and the mapping first.
         let released = self.context.while_current(|driver| unsafe {

@@ -10,61 +10,53 @@ use std::{
 use ffmpeg_next::{Dictionary, Error, codec::Context, ffi, format, frame};
 use protocol::Size;
 
-use crate::Region;
+use crate::{CodecError, Region};
 
 #[cfg(target_arch = "x86_64")]
-type Arguments = *mut ffi::__va_list_tag;
+type VaList = *mut ffi::__va_list_tag;
 #[cfg(not(target_arch = "x86_64"))]
-type Arguments = ffi::va_list;
+type VaList = ffi::va_list;
 
 thread_local! {
-    static COMPLAINT: RefCell<Option<String>> = const { RefCell::new(None) };
+    /// The first error that FFmpeg logged on this thread. Its return codes say far less.
+    static LOGGED_ERROR: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-/// Readies FFmpeg, and forgets what it has complained of on this thread.
+/// Readies FFmpeg, and forgets the error that it has logged on this thread.
 pub(crate) fn prepare() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         ffmpeg_next::error::register_all();
-        // SAFETY: `listen` has the signature that FFmpeg calls, and may run on any thread.
-        unsafe { ffi::av_log_set_callback(Some(listen)) }
+        // SAFETY: `log_callback` has the signature that FFmpeg calls, and may run on any thread.
+        unsafe { ffi::av_log_set_callback(Some(log_callback)) }
     });
-    take_complaint();
+    LOGGED_ERROR.take();
 }
 
-/// The first error that FFmpeg logged on this thread. Its return codes say far less.
-pub(crate) fn take_complaint() -> Option<String> {
-    COMPLAINT.take()
+impl From<Error> for CodecError {
+    fn from(error: Error) -> Self {
+        Self::Ffmpeg(LOGGED_ERROR.take().unwrap_or_else(|| error.to_string()))
+    }
 }
 
-unsafe extern "C" fn listen(
+unsafe extern "C" fn log_callback(
     source: *mut c_void,
     level: c_int,
     format: *const c_char,
-    arguments: Arguments,
+    arguments: VaList,
 ) {
     if level > ffi::AV_LOG_ERROR {
         return;
     }
     let mut line = [0_u8; 256];
+    let buffer = line.as_mut_ptr().cast::<c_char>();
+    let length = line.len() as c_int;
     // SAFETY: the arguments are FFmpeg's own, and it writes no more than the length that it is given.
-    unsafe {
-        ffi::av_log_format_line2(
-            source,
-            level,
-            format,
-            arguments,
-            line.as_mut_ptr().cast(),
-            line.len() as c_int,
-            &mut 0,
-        )
-    };
+    unsafe { ffi::av_log_format_line2(source, level, format, arguments, buffer, length, &mut 0) };
     let text = CStr::from_bytes_until_nul(&line).unwrap_or_default().to_string_lossy();
     let text = text.trim().trim_end_matches('.');
     if !text.is_empty() {
-        _ = COMPLAINT.try_with(|complaint| {
-            _ = complaint.borrow_mut().get_or_insert_with(|| text.to_owned())
-        });
+        _ = LOGGED_ERROR.try_with(|first| _ = first.borrow_mut().get_or_insert(text.to_owned()));
     }
 }
 
@@ -114,16 +106,8 @@ pub(crate) fn use_bt709(scaler: &mut ffmpeg_next::software::scaling::Context) {
     // SAFETY: the scaler is live, and the table is one of FFmpeg's constants.
     unsafe {
         let table = ffi::sws_getCoefficients(ffi::SWS_CS_ITU709);
-        ffi::sws_setColorspaceDetails(
-            scaler.as_mut_ptr(),
-            table,
-            1,
-            table,
-            0,
-            0,
-            UNCHANGED,
-            UNCHANGED,
-        );
+        let scaler = scaler.as_mut_ptr();
+        ffi::sws_setColorspaceDetails(scaler, table, 1, table, 0, 0, UNCHANGED, UNCHANGED);
     }
 }
 

@@ -21,36 +21,38 @@ pub(crate) fn vaapi_format() -> Pixel {
 
 /// A counted reference to one of FFmpeg's objects.
 #[derive(Debug)]
-struct Reference(*mut ffi::AVBufferRef);
+struct BufferRef {
+    raw: *mut ffi::AVBufferRef,
+}
 
 // SAFETY: the count is atomic, and FFmpeg's device and frames contexts may be used from any thread
 // once they are initialised.
-unsafe impl Send for Reference {}
+unsafe impl Send for BufferRef {}
 // SAFETY: as above.
-unsafe impl Sync for Reference {}
+unsafe impl Sync for BufferRef {}
 
-impl Reference {
+impl BufferRef {
     fn new(raw: *mut ffi::AVBufferRef) -> Result<Self, Error> {
         let no_memory = Error::Other { errno: ffmpeg_next::error::ENOMEM };
-        if raw.is_null() { Err(no_memory) } else { Ok(Self(raw)) }
+        if raw.is_null() { Err(no_memory) } else { Ok(Self { raw }) }
     }
 
     /// One more count, for FFmpeg to own.
     fn share(&self) -> *mut ffi::AVBufferRef {
         // SAFETY: the reference is live.
-        unsafe { ffi::av_buffer_ref(self.0) }
+        unsafe { ffi::av_buffer_ref(self.raw) }
     }
 }
 
-impl Drop for Reference {
+impl Drop for BufferRef {
     fn drop(&mut self) {
         // SAFETY: this owns one count.
-        unsafe { ffi::av_buffer_unref(&mut self.0) };
+        unsafe { ffi::av_buffer_unref(&mut self.raw) };
     }
 }
 
 #[derive(Debug)]
-pub(crate) struct HwDevice(Reference);
+pub(crate) struct HwDevice(BufferRef);
 
 impl HwDevice {
     pub(super) fn cuda(ordinal: i32) -> Result<Self, Error> {
@@ -75,7 +77,7 @@ impl HwDevice {
         check(unsafe {
             ffi::av_hwdevice_ctx_create(&mut device, kind, name.as_ptr(), options.as_mut_ptr(), 0)
         })?;
-        Reference::new(device).map(Self)
+        BufferRef::new(device).map(Self)
     }
 
     /// The `CUcontext`.
@@ -85,26 +87,26 @@ impl HwDevice {
     /// The device must be from [`HwDevice::cuda`].
     pub(super) unsafe fn cuda_context(&self) -> *mut c_void {
         // SAFETY: the data is an `AVHWDeviceContext`, whose `hwctx` for CUDA begins with the context.
-        unsafe { *(*(*self.0.0).data.cast::<ffi::AVHWDeviceContext>()).hwctx.cast() }
+        unsafe { *(*(*self.0.raw).data.cast::<ffi::AVHWDeviceContext>()).hwctx.cast() }
     }
 
     /// A pool of NV12 frames on this device, whose own pixel format is `format`.
     pub(crate) fn frames(&self, format: Pixel, size: Size) -> Result<HwFrames, Error> {
         // SAFETY: the device is live, and a frames reference's data is an `AVHWFramesContext`.
         unsafe {
-            let frames = Reference::new(ffi::av_hwframe_ctx_alloc(self.0.0))?;
-            let pool = &mut *(*frames.0).data.cast::<ffi::AVHWFramesContext>();
+            let frames = BufferRef::new(ffi::av_hwframe_ctx_alloc(self.0.raw))?;
+            let pool = &mut *(*frames.raw).data.cast::<ffi::AVHWFramesContext>();
             pool.format = format.into();
             pool.sw_format = Pixel::NV12.into();
             pool.width = size.width as c_int;
             pool.height = size.height as c_int;
             pool.initial_pool_size = if format == vaapi_format() { VAAPI_SURFACES } else { 0 };
-            check(ffi::av_hwframe_ctx_init(frames.0))?;
+            check(ffi::av_hwframe_ctx_init(frames.raw))?;
             Ok(HwFrames { frames, format })
         }
     }
 
-    /// For an encoder that takes frames from the processor, and uploads them itself.
+    /// For an encoder that takes frames in system memory, and uploads them itself.
     pub(crate) fn attach(&self, encoder: &mut Context) {
         // SAFETY: the context is live, and frees the count that it is given.
         unsafe { (*encoder.as_mut_ptr()).hw_device_ctx = self.0.share() };
@@ -116,7 +118,7 @@ fn c_string(text: impl Into<Vec<u8>>) -> Result<CString, Error> {
 }
 
 pub(crate) struct HwFrames {
-    frames: Reference,
+    frames: BufferRef,
     format: Pixel,
 }
 
@@ -128,7 +130,7 @@ impl HwFrames {
         unsafe { (*encoder.as_mut_ptr()).hw_frames_ctx = self.frames.share() };
     }
 
-    /// A frame whose planes are at `address` on the device. The processor never follows that.
+    /// A frame whose planes are at `address` on the device. The CPU never dereferences it.
     pub(crate) fn wrap(
         &self,
         address: u64,
@@ -144,7 +146,7 @@ impl HwFrames {
         unsafe {
             let raw = &mut *frame.as_mut_ptr();
             // FFmpeg would copy a frame that has no counted buffer.
-            raw.buf[0] = Reference::new(ffi::av_buffer_alloc(1))?.share();
+            raw.buf[0] = BufferRef::new(ffi::av_buffer_alloc(1))?.share();
             raw.hw_frames_ctx = self.frames.share();
             raw.data[..2].copy_from_slice(&[address as *mut u8, chroma as *mut u8]);
             raw.linesize[..2].fill(stride as c_int);
@@ -169,7 +171,7 @@ pub(crate) fn upload(
     }
 }
 
-/// Copies a device's frame into one of the processor's, which is NV12 and of the same size.
+/// Copies a device's frame into one in system memory, which is NV12 and of the same size.
 pub(crate) fn download(surface: &frame::Video, into: &mut frame::Video) -> Result<(), Error> {
     // SAFETY: both frames are live.
     check(unsafe { ffi::av_hwframe_transfer_data(into.as_mut_ptr(), surface.as_ptr(), 0) })

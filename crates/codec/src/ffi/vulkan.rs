@@ -17,26 +17,30 @@ pub(crate) struct ExportedMemory {
     pub(super) is_dedicated: bool,
 }
 
+impl GpuIdentity {
+    pub fn of(device: &wgpu::Device) -> Self {
+        let pci_address = device.adapter_info().device_pci_bus_id;
+        Self { pci_address, ..identity(device).unwrap_or_default() }
+    }
+}
+
 /// Without the PCI address. `None` unless the device is driven by Vulkan 1.1 or later.
-pub(crate) fn identity(device: &wgpu::Device) -> Option<GpuIdentity> {
+fn identity(device: &wgpu::Device) -> Option<GpuIdentity> {
     // SAFETY: the device is only asked about itself.
-    let (properties, id, memory) = unsafe {
+    unsafe {
         let hal = device.as_hal::<Vulkan>().filter(|hal| is_version_1_1(hal))?;
         let instance = hal.shared_instance().raw_instance();
         let physical = hal.raw_physical_device();
         let mut id = vk::PhysicalDeviceIDProperties::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut id);
         instance.get_physical_device_properties2(physical, &mut chain);
-        (chain.properties, id.device_uuid, instance.get_physical_device_memory_properties(physical))
-    };
-    let heaps = memory.memory_heaps_as_slice().iter();
-    let own = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-    let is_discrete = properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
-    Some(GpuIdentity {
-        pci_address: String::new(),
-        uuid: Some(id),
-        memory_bytes: own.map(|heap| heap.size).max().filter(|_| is_discrete),
-    })
+        let is_discrete = chain.properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
+        let memory = instance.get_physical_device_memory_properties(physical);
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let memory_bytes = local.map(|heap| heap.size).max().filter(|_| is_discrete);
+        Some(GpuIdentity { pci_address: String::new(), uuid: Some(id.device_uuid), memory_bytes })
+    }
 }
 
 fn is_version_1_1(hal: &vulkan::Device) -> bool {
@@ -99,15 +103,15 @@ fn allocate(
     // failure, and otherwise belong to the result. The descriptor is new, and so has no other owner.
     unsafe {
         let buffer = device.create_buffer(&info, None)?;
-        let needs = device.get_buffer_memory_requirements(buffer);
+        let required = device.get_buffer_memory_requirements(buffer);
         let types = instance.get_physical_device_memory_properties(hal.raw_physical_device());
         let mut memory = vk::DeviceMemory::null();
         let mut export = || {
             let mut exportable = vk::ExportMemoryAllocateInfo::default().handle_types(OPAQUE_FD);
             let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(buffer);
             let mut info = vk::MemoryAllocateInfo::default()
-                .allocation_size(needs.size)
-                .memory_type_index(local_memory_type(&types, needs.memory_type_bits)?)
+                .allocation_size(required.size)
+                .memory_type_index(local_memory_type(&types, required.memory_type_bits)?)
                 .push_next(&mut exportable);
             if is_dedicated {
                 info = info.push_next(&mut dedicated);
@@ -122,8 +126,8 @@ fn allocate(
             device.free_memory(memory, None);
         })?;
         Ok((
-            vulkan::Buffer::from_raw_managed(buffer, memory, 0, needs.size),
-            ExportedMemory { fd: OwnedFd::from_raw_fd(fd), bytes: needs.size, is_dedicated },
+            vulkan::Buffer::from_raw_managed(buffer, memory, 0, required.size),
+            ExportedMemory { fd: OwnedFd::from_raw_fd(fd), bytes: required.size, is_dedicated },
         ))
     }
 }
