@@ -1,11 +1,12 @@
-//! Letters, drawn once at each size into a texture that all views share.
+//! The glyph atlas: letters, rasterised once at each size into a texture that all views share.
 
 use fontdue::{Font, FontSettings};
 use glam::{UVec2, Vec2};
 use protocol::Size;
 use rustc_hash::FxHashMap;
+use wgpu::{TextureFormat, TextureUsages};
 
-use crate::{Gpu, pipelines::Pipelines, texture::describe};
+use crate::{Gpu, texture};
 
 const ATLAS_SIDE: u32 = 512;
 
@@ -21,38 +22,33 @@ pub(crate) struct Glyph {
     pub(crate) advance: f32,
 }
 
-pub(crate) struct Glyphs {
+pub(crate) struct GlyphAtlas {
     pub(crate) bind_group: wgpu::BindGroup,
     queue: wgpu::Queue,
-    texture: wgpu::Texture,
+    view: wgpu::TextureView,
     font: Font,
-    known: FxHashMap<(char, u8), Glyph>,
+    cached: FxHashMap<(char, u8), Glyph>,
     /// Where the next glyph goes, and the row below the tallest so far.
     cursor: UVec2,
     bottom: u32,
 }
 
-impl Glyphs {
-    /// A texel that is fully inked, for drawing boxes.
+impl GlyphAtlas {
+    /// A texel that has full coverage, for drawing boxes.
     pub(crate) const SOLID: Vec2 = Vec2::splat(0.5);
 
-    pub(crate) fn new(gpu: &Gpu, pipelines: &Pipelines) -> Self {
-        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-        let texture = gpu.device.create_texture(&describe(
-            Size::new(ATLAS_SIDE, ATLAS_SIDE),
-            wgpu::TextureFormat::Rg8Unorm,
-            usage,
-        ));
+    pub(crate) fn new(gpu: &Gpu) -> Self {
+        let size = Size::new(ATLAS_SIDE, ATLAS_SIDE);
+        let view = texture::create(gpu, size, TextureFormat::Rg8Unorm, TextureUsages::COPY_DST);
         let settings =
             FontSettings { scale: 16.0, load_substitutions: false, ..FontSettings::default() };
         let glyphs = Self {
-            bind_group: pipelines
-                .bind_image(&texture.create_view(&Default::default()), &pipelines.screen_sampler),
+            bind_group: gpu.layouts.bind_image(&view, &gpu.layouts.screen_sampler),
             queue: gpu.queue.clone(),
-            texture,
+            view,
             font: Font::from_bytes(dejavu::sans::bold(), settings)
                 .expect("the bundled font is whole"),
-            known: FxHashMap::default(),
+            cached: FxHashMap::default(),
             cursor: UVec2::X,
             bottom: 1,
         };
@@ -60,23 +56,22 @@ impl Glyphs {
         glyphs
     }
 
-    /// Starts afresh, between frames, when there may not be room for another frame's letters.
-    pub(crate) fn begin(&mut self) {
+    /// Empties the atlas, between frames, when there may not be room for another frame's letters.
+    pub(crate) fn begin_frame(&mut self) {
         if self.bottom > ATLAS_SIDE * 3 / 4 {
-            self.known.clear();
+            self.cached.clear();
             self.cursor = UVec2::X;
             self.bottom = 1;
         }
     }
 
-    /// `None` when the texture is full, which lasts for one frame.
+    /// `None` when the atlas is full, which lasts for one frame.
     pub(crate) fn get(&mut self, letter: char, pixels: u8) -> Option<Glyph> {
-        if let Some(known) = self.known.get(&(letter, pixels)) {
-            return Some(*known);
+        if let Some(cached) = self.cached.get(&(letter, pixels)) {
+            return Some(*cached);
         }
         let (metrics, coverage) = self.font.rasterize(letter, pixels.into());
-        let size =
-            UVec2::new((metrics.width + 2 * OUTLINE) as u32, (metrics.height + 2 * OUTLINE) as u32);
+        let size = UVec2::new(metrics.width as u32, metrics.height as u32) + 2 * OUTLINE as u32;
         if self.cursor.x + size.x > ATLAS_SIDE {
             self.cursor = UVec2::new(0, self.bottom);
         }
@@ -108,25 +103,14 @@ impl Glyphs {
         };
         self.bottom = self.bottom.max(self.cursor.y + size.y);
         self.cursor.x += size.x;
-        self.known.insert((letter, pixels), glyph);
+        self.cached.insert((letter, pixels), glyph);
         Some(glyph)
     }
 
     fn write(&self, at: UVec2, size: UVec2, texels: &[u8]) {
-        let target = wgpu::TexelCopyTextureInfo {
-            origin: wgpu::Origin3d { x: at.x, y: at.y, z: 0 },
-            ..self.texture.as_image_copy()
-        };
-        let layout = wgpu::TexelCopyBufferLayout {
-            offset: 0,
-            bytes_per_row: Some(size.x * 2),
-            rows_per_image: None,
-        };
-        self.queue.write_texture(
-            target,
-            texels,
-            layout,
-            wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-        );
+        let origin = wgpu::Origin3d { x: at.x, y: at.y, z: 0 };
+        let target = wgpu::TexelCopyTextureInfo { origin, ..self.view.texture().as_image_copy() };
+        let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
+        texture::write(&self.queue, target, size, texels);
     }
 }

@@ -5,10 +5,13 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
+use bytemuck::Pod;
 use serde::Serialize;
-use wgpu::{Adapter, AdapterInfo, Backend, Backends, DeviceType};
+use wgpu::{Adapter, Backend, Backends, Buffer, BufferUsages, DeviceType, util::DeviceExt};
 
-/// How a device is driven.
+use crate::bind_groups::BindGroupLayouts;
+
+/// The graphics API through which a device is driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Api {
@@ -23,7 +26,7 @@ pub struct AdapterReport {
     pub index: usize,
     pub name: String,
     pub api: Api,
-    /// Drawn by the processor.
+    /// Whether it is a software rasteriser, such as lavapipe.
     pub software: bool,
     pub driver: String,
     /// Empty for a software device.
@@ -60,8 +63,9 @@ pub enum GpuError {
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    /// Whether depths can be uploaded, which GL does not allow.
-    pub(crate) takes_depth: bool,
+    pub(crate) layouts: Arc<BindGroupLayouts>,
+    /// GL cannot.
+    pub(crate) can_upload_depth: bool,
     report: AdapterReport,
     failed: Arc<AtomicBool>,
 }
@@ -84,10 +88,8 @@ impl Gpu {
             Some((report, adapter)) => Self::open_adapter(report.clone(), adapter),
             None if adapters.is_empty() => Err(GpuError::NoDriver),
             None => {
-                let known: Vec<_> = adapters
-                    .iter()
-                    .map(|(report, _)| format!("{} {report}", report.index))
-                    .collect();
+                let reports = adapters.iter().map(|(report, _)| report);
+                let known: Vec<_> = reports.map(|it| format!("{} {it}", it.index)).collect();
                 Err(GpuError::NoMatch { wanted: wanted.to_owned(), known: known.join("; ") })
             }
         }
@@ -117,6 +119,17 @@ impl Gpu {
         &self.device
     }
 
+    pub(crate) fn create_buffer(&self, size: u64, usage: BufferUsages) -> Buffer {
+        let buffer = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.device.create_buffer(&buffer)
+    }
+
+    pub(crate) fn create_buffer_with<T: Pod>(&self, items: &[T], usage: BufferUsages) -> Buffer {
+        let contents = bytemuck::cast_slice(items);
+        let buffer = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
+        self.device.create_buffer_init(&buffer)
+    }
+
     fn open_adapter(report: AdapterReport, adapter: &Adapter) -> Result<Self, GpuError> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features()
@@ -142,11 +155,11 @@ impl Gpu {
                 on_loss.store(true, Ordering::Relaxed);
             }
         });
-        let takes_depth = adapter
-            .get_downlevel_capabilities()
-            .flags
-            .contains(wgpu::DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES);
-        Ok(Self { device, queue, takes_depth, report, failed })
+        let flags = adapter.get_downlevel_capabilities().flags;
+        let can_upload_depth =
+            flags.contains(wgpu::DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES);
+        let layouts = Arc::new(BindGroupLayouts::new(&device));
+        Ok(Self { device, queue, layouts, can_upload_depth, report, failed })
     }
 }
 
@@ -162,18 +175,12 @@ fn enumerate(backends: Backends) -> Vec<(AdapterReport, Adapter)> {
         },
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     });
-    let mut adapters: Vec<_> = pollster::block_on(instance.enumerate_adapters(backends))
-        .into_iter()
-        .map(|adapter| (adapter.get_info(), adapter))
-        .collect();
-    adapters.sort_by_key(|(info, _)| {
-        (
-            info.device_type == DeviceType::Cpu,
-            info.backend != Backend::Vulkan,
-            info.device_type != DeviceType::DiscreteGpu,
-        )
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
+    adapters.sort_by_cached_key(|adapter| {
+        let wgpu::AdapterInfo { device_type: kind, backend, .. } = adapter.get_info();
+        (kind == DeviceType::Cpu, backend != Backend::Vulkan, kind != DeviceType::DiscreteGpu)
     });
-    let report = |index, info: AdapterInfo| AdapterReport {
+    let report = |index, info: wgpu::AdapterInfo| AdapterReport {
         index,
         name: info.name,
         api: match info.backend {
@@ -185,9 +192,6 @@ fn enumerate(backends: Backends) -> Vec<(AdapterReport, Adapter)> {
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
         pci_address: info.device_pci_bus_id,
     };
-    adapters
-        .into_iter()
-        .enumerate()
-        .map(|(index, (info, adapter))| (report(index, info), adapter))
-        .collect()
+    let numbered = adapters.into_iter().enumerate();
+    numbered.map(|(index, adapter)| (report(index, adapter.get_info()), adapter)).collect()
 }

@@ -7,14 +7,14 @@ use content::{Color, Layout, model::Material};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use navigation::scatter_hash;
 
-use crate::{meshes::MeshVertex, scene::on_ground};
+use crate::{scene::on_ground, vertices::MeshVertex};
 
 /// The side of a chunk, and the facets' squares along it.
 pub(crate) const CHUNK_METRES: f32 = 16.0;
 const SQUARES: i32 = 9;
 
 #[derive(Clone, Copy)]
-struct Corner {
+struct GroundVertex {
     position: Vec3,
     to_path: f32,
     to_water: f32,
@@ -27,30 +27,26 @@ pub(crate) struct GroundMesh {
 }
 
 pub(crate) fn build(layout: &Layout, chunk: IVec2) -> GroundMesh {
-    let corner = |place: IVec2| {
-        // Shifting the grid's points hides that it is a grid.
-        let shift =
-            Vec2::new(scatter_hash(1, place.x, place.y), scatter_hash(2, place.x, place.y)) - 0.5;
-        let point = (place.as_vec2() + shift * 0.5) * (CHUNK_METRES / SQUARES as f32);
-        Corner {
+    let corner = |cell: IVec2| {
+        // Jittering the grid's points hides that it is a grid.
+        let jitter =
+            Vec2::new(scatter_hash(1, cell.x, cell.y), scatter_hash(2, cell.x, cell.y)) - 0.5;
+        let point = (cell.as_vec2() + jitter * 0.5) * (CHUNK_METRES / SQUARES as f32);
+        GroundVertex {
             position: on_ground(layout, point),
             to_path: layout.ground.to_path(point),
             to_water: layout.ground.to_water(point),
         }
     };
     let mut mesh = GroundMesh::default();
-    for square in (0..SQUARES * SQUARES)
-        .map(|index| chunk * SQUARES + IVec2::new(index % SQUARES, index / SQUARES))
-    {
+    for index in 0..SQUARES * SQUARES {
+        let square = chunk * SQUARES + IVec2::new(index % SQUARES, index / SQUARES);
         let mut corners =
             [IVec2::ZERO, IVec2::Y, IVec2::ONE, IVec2::X].map(|offset| corner(square + offset));
         corners.rotate_left(usize::from(scatter_hash(3, square.x, square.y) < 0.5));
-        for (half, [a, b, c]) in [(4, [0, 1, 2]), (5, [0, 2, 3])] {
-            mesh.add_facet(
-                layout,
-                [corners[a], corners[b], corners[c]],
-                scatter_hash(half, square.x, square.y) - 0.5,
-            );
+        for (seed, triangle) in [(4, [0, 1, 2]), (5, [0, 2, 3])] {
+            let mottle = scatter_hash(seed, square.x, square.y) - 0.5;
+            mesh.add_facet(layout, triangle.map(|index| corners[index]), mottle);
         }
     }
     mesh
@@ -58,55 +54,47 @@ pub(crate) fn build(layout: &Layout, chunk: IVec2) -> GroundMesh {
 
 impl GroundMesh {
     /// `mottle`, from -0.5 to 0.5, sets a facet a little apart from its neighbours.
-    fn add_facet(&mut self, layout: &Layout, corners: [Corner; 3], mottle: f32) {
+    fn add_facet(&mut self, layout: &Layout, corners: [GroundVertex; 3], mottle: f32) {
         let [a, b, c] = corners.map(|corner| corner.position);
         let normal = (b - a).cross(c - a).normalize_or(Vec3::Y);
         let colors = &layout.zone().colors;
         let lushness = layout.ground.lushness((a + b + c).xz() / 3.0) + mottle * 0.16;
         let grass = colors.grass[0].to_vec3().lerp(colors.grass[1].to_vec3(), lushness);
-        let path = colors.path.to_vec3();
         let shallows = colors.water[0].to_vec3();
 
-        // Each band takes, from what is left of the facet, the part within some metres of something.
-        type Distance = fn(&Corner) -> f32;
-        let (water, earth): (Distance, Distance) =
-            (|corner| corner.to_water, |corner| corner.to_path);
-        let bands = [
-            (water, -2.2, colors.water[1].to_vec3(), true),
-            (water, -0.25, shallows, true),
-            (water, 0.0, shallows.lerp(Vec3::ONE, 0.75), true),
-            (water, 1.3, colors.shore.to_vec3(), false),
-            (earth, 0.0, path, false),
-            (earth, f32::MAX, grass, false),
-        ];
+        // Each layer takes, from what is left of the facet, the part within some metres of something.
         let mut rest = corners.to_vec();
-        for (distance, within, color, is_water) in bands {
-            let inside;
-            (inside, rest) = split(&rest, |corner| distance(corner) - within);
-            let color =
-                Color::from_vec3(color * (1.0 + mottle * if is_water { 0.05 } else { 0.03 }));
-            let material = Material {
-                color,
-                glow: 0.0,
-                metal: 0.0,
-                roughness: if is_water { 0.15 } else { 1.0 },
+        let mut layer =
+            |distance: fn(&GroundVertex) -> f32, within: f32, color: Vec3, is_water: bool| {
+                let (inside, outside) = split(&rest, |corner| distance(corner) - within);
+                rest = outside;
+                let color =
+                    Color::from_vec3(color * (1.0 + mottle * if is_water { 0.05 } else { 0.03 }));
+                let roughness = if is_water { 0.15 } else { 1.0 };
+                let material = Material { color, glow: 0.0, metal: 0.0, roughness };
+                let first = self.vertices.len() as u16;
+                for corner in 2..inside.len() as u16 {
+                    self.indices.extend([first, first + corner - 1, first + corner]);
+                }
+                for corner in inside {
+                    let vertex = MeshVertex::new(corner.position, normal, &material, Vec2::ZERO);
+                    self.vertices.push(if is_water { vertex.rippling() } else { vertex });
+                }
             };
-            let first = self.vertices.len() as u16;
-            self.indices.extend(
-                (2..inside.len() as u16)
-                    .flat_map(|corner| [first, first + corner - 1, first + corner]),
-            );
-            let vertices = inside
-                .iter()
-                .map(|corner| MeshVertex::new(corner.position, normal, &material, Vec2::ZERO));
-            self.vertices
-                .extend(vertices.map(|vertex| if is_water { vertex.rippling() } else { vertex }));
-        }
+        layer(|corner| corner.to_water, -2.2, colors.water[1].to_vec3(), true);
+        layer(|corner| corner.to_water, -0.25, shallows, true);
+        layer(|corner| corner.to_water, 0.0, shallows.lerp(Vec3::ONE, 0.75), true);
+        layer(|corner| corner.to_water, 1.3, colors.shore.to_vec3(), false);
+        layer(|corner| corner.to_path, 0.0, colors.path.to_vec3(), false);
+        layer(|corner| corner.to_path, f32::MAX, grass, false);
     }
 }
 
-/// The parts of a convex polygon where `level` is below zero, and where it is not.
-fn split(polygon: &[Corner], level: impl Fn(&Corner) -> f32) -> (Vec<Corner>, Vec<Corner>) {
+/// Sutherland-Hodgman clipping: the parts of a convex polygon where `level` is negative, and the rest.
+fn split(
+    polygon: &[GroundVertex],
+    level: impl Fn(&GroundVertex) -> f32,
+) -> (Vec<GroundVertex>, Vec<GroundVertex>) {
     let mut below = Vec::new();
     let mut above = Vec::new();
     for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
@@ -114,13 +102,13 @@ fn split(polygon: &[Corner], level: impl Fn(&Corner) -> f32) -> (Vec<Corner>, Ve
         if (level(from) < 0.0) != (level(to) < 0.0) {
             let share = level(from) / (level(from) - level(to));
             let between = |from: f32, to: f32| from + (to - from) * share;
-            let crossing = Corner {
+            let intersection = GroundVertex {
                 position: from.position.lerp(to.position, share),
                 to_path: between(from.to_path, to.to_path),
                 to_water: between(from.to_water, to.to_water),
             };
-            below.push(crossing);
-            above.push(crossing);
+            below.push(intersection);
+            above.push(intersection);
         }
     }
     (below, above)

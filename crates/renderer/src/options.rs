@@ -10,20 +10,21 @@ use crate::Gpu;
 pub struct Passes {
     /// Every model starts at its second level of detail.
     pub simple_models: bool,
-    /// Shadows that are painted on the ground: baked for props, blobs for characters.
+    /// Decals in place of shadow maps: baked for props, and blob shadows for characters.
     pub painted_shadows: bool,
-    /// Physically based shading for each pixel, instead of plain light for each vertex.
+    /// Physically based shading for each pixel, instead of Gouraud shading.
     pub physical: bool,
     pub sun_shadows: bool,
     pub point_lights: bool,
     pub reflections: bool,
+    /// In screen space (SSAO).
     pub occlusion: bool,
     pub anti_aliasing: bool,
     pub motion_blur: bool,
 }
 
 impl Passes {
-    /// A preset. Only `high` has motion blur, and only if it is wished for.
+    /// A preset. Only `high` has motion blur, and only if the player wants it.
     pub fn of(quality: Quality, motion_blur: bool) -> Self {
         let low = quality == Quality::Low;
         let high = quality == Quality::High;
@@ -45,27 +46,27 @@ impl Passes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Conversion {
     /// After RGBA has been read back. Best for a software device.
-    Processor(RgbConverter),
+    Cpu(RgbConverter),
     /// On the GPU, which also shrinks what is read back to three eighths.
     Shader,
 }
 
 impl Conversion {
-    pub const SIMD: Self = Self::Processor(RgbConverter::Simd);
-    pub const SWSCALE: Self = Self::Processor(RgbConverter::Swscale);
+    pub const SIMD: Self = Self::Cpu(RgbConverter::Simd);
+    pub const SWSCALE: Self = Self::Cpu(RgbConverter::Swscale);
 }
 
 /// The ways in which a renderer saves work. Benchmarks switch them off to see what each is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Techniques {
-    /// A posed mesh, the scenery's shadow map and what is drawn on serve every view and frame.
+    /// A posed mesh, the scenery's shadow map and the framebuffer serve every view and frame.
     pub sharing: bool,
     pub levels_of_detail: bool,
-    /// Leaves out what has sunk behind the horizon.
+    /// Leaves out what is hidden behind the horizon.
     pub horizon_culling: bool,
-    /// Keeps the scenery's colour and depth while the camera stands still.
+    /// Caches the scenery's colour and depth while the camera stands still.
     pub kept_scenery: bool,
-    /// The software back end: on `low`, the processor rasterises the flat scenery itself, and gives
+    /// The software back end: on `low`, the CPU rasterises the flat scenery itself, and gives
     /// the device only those of the other triangles that cover a pixel.
     pub software_rasteriser: bool,
     /// For frames that are read back.

@@ -1,4 +1,4 @@
-//! A frame on its way out: into memory that an encoder shares, or back to the processor.
+//! A frame on its way out: into memory that an encoder shares, or back to the CPU.
 
 use std::{sync::Arc, time::Duration};
 
@@ -8,23 +8,23 @@ use parking_lot::Mutex;
 use protocol::{Size, cost::GpuPass};
 use wgpu::{Buffer, BufferAsyncError, BufferUsages, CommandEncoder, SubmissionIndex, Texture};
 
-use crate::{Conversion, Gpu, GpuError, surfaces::Surfaces, timer::PassTimer};
+use crate::{Conversion, Gpu, GpuError, timer::PassTimer};
 
 /// Frames of one view that can be under way at once: one being drawn, and one being encoded.
 pub const FRAMES_IN_FLIGHT: usize = 2;
 
 /// Where a frame's rows lie in its buffer: RGBA, or luma and then chroma.
 #[derive(Clone, Copy)]
-struct Planes {
-    size: Size,
-    conversion: Conversion,
+pub(crate) struct FrameLayout {
+    pub(crate) size: Size,
+    pub(crate) conversion: Conversion,
 }
 
-impl Planes {
+impl FrameLayout {
     fn stride(self) -> u32 {
         match self.conversion {
             Conversion::Shader => GpuFrame::stride(self.size),
-            Conversion::Processor(_) => {
+            Conversion::Cpu(_) => {
                 (self.size.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
             }
         }
@@ -40,123 +40,111 @@ impl Planes {
 }
 
 #[derive(Clone)]
-struct Buffers {
+struct OutputBuffers {
     /// The pixels, unless they are `shared`, and after them the passes' timestamps.
     read_back: Buffer,
     shared: Option<GpuFrame>,
 }
 
-/// Buffers that are free, the latest last. One is made only when none is here.
+/// Free buffers, the most recently used last. One is allocated only when the pool is empty.
 #[derive(Clone, Default)]
-pub(crate) struct BufferPool(Arc<Mutex<Vec<Buffers>>>);
+pub(crate) struct BufferPool(Arc<Mutex<Vec<OutputBuffers>>>);
 
 /// Where one view's frames go.
-pub(crate) struct Outputs {
-    planes: Planes,
+pub(crate) struct ViewOutputs {
+    layout: FrameLayout,
     allocator: Option<GpuFrameAllocator>,
     free: BufferPool,
     /// Each frame that is under way holds a clone.
     in_flight: Arc<()>,
 }
 
-impl Outputs {
-    pub(crate) fn new(surfaces: &Surfaces, allocator: Option<GpuFrameAllocator>) -> Self {
-        Self {
-            planes: Planes { size: surfaces.size, conversion: surfaces.conversion },
-            // An encoder keeps each frame of the GPU's that it is given, so those are one view's own.
-            free: if allocator.is_some() {
-                BufferPool::default()
-            } else {
-                surfaces.read_backs.clone()
-            },
-            allocator,
-            in_flight: Arc::default(),
-        }
+impl ViewOutputs {
+    /// Frames that are read back use the buffers of `pool`, which other views share.
+    pub(crate) fn new(
+        layout: FrameLayout,
+        pool: &BufferPool,
+        allocator: Option<GpuFrameAllocator>,
+    ) -> Self {
+        // An encoder keeps each GPU frame that it is given, so those cannot be shared between views.
+        let free = if allocator.is_some() { BufferPool::default() } else { pool.clone() };
+        Self { layout, allocator, free, in_flight: Arc::default() }
     }
 
-    /// Counts those that it may yet make.
+    /// Counts the buffers that it may yet allocate.
     pub(crate) fn memory_bytes(&self) -> u64 {
-        self.planes.bytes() * FRAMES_IN_FLIGHT as u64
+        self.layout.bytes() * FRAMES_IN_FLIGHT as u64
     }
 
     /// `None` while the view has as many frames under way as it may.
-    pub(crate) fn acquire(&self, gpu: &Gpu) -> Option<Output> {
+    pub(crate) fn acquire(&self, gpu: &Gpu) -> Option<FrameOutput> {
         if Arc::strong_count(&self.in_flight) > FRAMES_IN_FLIGHT {
             return None;
         }
         let free = self.free.0.lock().pop();
-        Some(Output {
-            planes: self.planes,
-            buffers: free.unwrap_or_else(|| self.make(gpu)),
+        Some(FrameOutput {
+            layout: self.layout,
+            buffers: free.unwrap_or_else(|| self.allocate(gpu)),
             is_mapped: false,
-            home: self.free.clone(),
+            pool: self.free.clone(),
             _in_flight: self.in_flight.clone(),
         })
     }
 
-    fn make(&self, gpu: &Gpu) -> Buffers {
+    fn allocate(&self, gpu: &Gpu) -> OutputBuffers {
         let shared = self.allocator.as_ref().and_then(|allocator| {
-            let frame = allocator.allocate(self.planes.size);
+            let frame = allocator.allocate(self.layout.size);
             frame
                 .inspect_err(|error| tracing::warn!(%error, "a view's frames must be read back"))
                 .ok()
         });
-        let read_back = gpu.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: PassTimer::BYTES + if shared.is_some() { 0 } else { self.planes.bytes() },
-            usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        });
-        Buffers { read_back, shared }
+        let size = PassTimer::BYTES + if shared.is_some() { 0 } else { self.layout.bytes() };
+        let read_back = gpu.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        OutputBuffers { read_back, shared }
     }
 }
 
 /// One frame's buffers, which are free again when this is dropped.
-pub(crate) struct Output {
-    planes: Planes,
-    buffers: Buffers,
+pub(crate) struct FrameOutput {
+    layout: FrameLayout,
+    buffers: OutputBuffers,
     is_mapped: bool,
-    home: BufferPool,
+    pool: BufferPool,
     _in_flight: Arc<()>,
 }
 
-impl Output {
+impl FrameOutput {
     pub(crate) fn read_back(&self) -> &Buffer {
         &self.buffers.read_back
     }
 
-    pub(crate) fn copy_from(&self, encoder: &mut CommandEncoder, textures: Vec<&Texture>) {
+    pub(crate) fn copy_from(&self, encoder: &mut CommandEncoder, textures: &[&Texture]) {
         let buffer = self.buffers.shared.as_ref().map_or(self.read_back(), GpuFrame::buffer);
-        for (texture, offset) in textures.into_iter().zip([0, self.planes.first_plane_bytes()]) {
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset,
-                bytes_per_row: Some(self.planes.stride()),
-                rows_per_image: None,
-            };
-            encoder.copy_texture_to_buffer(
-                texture.as_image_copy(),
-                wgpu::TexelCopyBufferInfo { buffer, layout },
-                texture.size(),
-            );
+        let bytes_per_row = Some(self.layout.stride());
+        for (texture, offset) in textures.iter().zip([0, self.layout.first_plane_bytes()]) {
+            let layout =
+                wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None };
+            let target = wgpu::TexelCopyBufferInfo { buffer, layout };
+            encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
         }
     }
 }
 
-impl Drop for Output {
+impl Drop for FrameOutput {
     fn drop(&mut self) {
         if self.is_mapped {
             self.read_back().unmap();
         }
-        self.home.0.lock().push(self.buffers.clone());
+        self.pool.0.lock().push(self.buffers.clone());
     }
 }
 
 /// Parts of the time that drawing a frame took.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DrawTimes {
-    /// Processor time for posing its models.
+    /// CPU time for posing its models.
     pub animation: Duration,
-    /// Handing it over, by the clock. Some drivers do much of the device's work there.
+    /// Wall-clock time for submitting it. Some drivers do much of the device's work there.
     pub submission: Duration,
 }
 
@@ -164,7 +152,7 @@ pub struct DrawTimes {
 /// draws never does.
 pub struct PendingFrame {
     gpu: Gpu,
-    output: Output,
+    output: FrameOutput,
     submission: Option<SubmissionIndex>,
     mapping: Receiver<Result<(), BufferAsyncError>>,
     is_timed: bool,
@@ -174,15 +162,13 @@ pub struct PendingFrame {
 impl PendingFrame {
     pub(crate) fn new(
         gpu: &Gpu,
-        mut output: Output,
+        mut output: FrameOutput,
         submission: Option<SubmissionIndex>,
         is_timed: bool,
         times: DrawTimes,
     ) -> Self {
         let (done, mapping) = bounded(1);
-        output
-            .read_back()
-            .map_async(wgpu::MapMode::Read, .., move |outcome| _ = done.send(outcome));
+        output.read_back().map_async(wgpu::MapMode::Read, .., move |result| _ = done.send(result));
         output.is_mapped = true;
         Self { gpu: gpu.clone(), output, submission, mapping, is_timed, times }
     }
@@ -205,7 +191,7 @@ impl PendingFrame {
 pub struct FinishedFrame {
     /// Before `output`, which unmaps it.
     bytes: wgpu::BufferView,
-    output: Output,
+    output: FrameOutput,
     /// The device's time for each pass, if this frame's were measured.
     pub gpu_ms: Option<[f32; GpuPass::COUNT]>,
 }
@@ -215,24 +201,24 @@ impl FinishedFrame {
         if let Some(shared) = &self.output.buffers.shared {
             return Frame::Gpu(shared);
         }
-        let planes = self.output.planes;
+        let layout = self.output.layout;
         let bytes = &self.bytes[..self.read_back_bytes()];
-        let stride = planes.stride() as usize;
-        let pixels = match planes.conversion {
+        let stride = layout.stride() as usize;
+        let pixels = match layout.conversion {
             Conversion::Shader => Pixels::Nv12 { bytes, stride },
-            Conversion::Processor(converter) => Pixels::Rgba { bytes, stride, converter },
+            Conversion::Cpu(converter) => Pixels::Rgba { bytes, stride, converter },
         };
-        Frame::Cpu(planes.size, pixels)
+        Frame::Cpu(layout.size, pixels)
     }
 
-    /// The bytes of pixels that came back to the processor.
+    /// The bytes of pixels that came back to the CPU.
     pub fn read_back_bytes(&self) -> usize {
         self.bytes.len() - PassTimer::BYTES as usize
     }
 
     /// # Panics
     ///
-    /// Unless its conversion is the processor's, since otherwise there is only YUV.
+    /// Unless it is converted on the CPU, since otherwise there is only YUV.
     pub fn to_image(&self) -> image::RgbImage {
         let Frame::Cpu(size, Pixels::Rgba { bytes, stride, .. }) = self.frame() else {
             panic!("the frame was converted by a shader");

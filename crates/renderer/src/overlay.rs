@@ -1,46 +1,39 @@
 //! A scene's labels as triangles.
 
-use bytemuck::{Pod, Zeroable};
 use content::Color;
 use glam::Vec2;
 
-use crate::{glyphs::Glyphs, scene::Label};
+use crate::{
+    glyphs::{Glyph, GlyphAtlas},
+    scene::Label,
+    vertices::LabelVertex,
+};
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct LabelVertex {
-    pixel: Vec2,
-    texel: Vec2,
-    color: [u8; 4],
-}
-
-pub(crate) fn triangles(labels: &[Label], glyphs: &mut Glyphs) -> Vec<LabelVertex> {
+pub(crate) fn triangles(labels: &[Label], glyphs: &mut GlyphAtlas) -> Vec<LabelVertex> {
     let mut vertices = Vec::new();
-    let mut quad =
-        |min: Vec2, size: Vec2, (texel, texels): (Vec2, Vec2), Color([red, green, blue]): Color| {
-            let corners = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::ZERO, Vec2::ONE, Vec2::X];
-            let color = [red, green, blue, u8::MAX];
-            vertices.extend(corners.map(|corner| LabelVertex {
-                pixel: min + size * corner,
-                texel: texel + texels * corner,
-                color,
-            }));
-        };
-    glyphs.begin();
+    let mut quad = |min: Vec2, size: Vec2, texel: Vec2, texels: Vec2, color: Color| {
+        let corners = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::ZERO, Vec2::ONE, Vec2::X];
+        let Color([red, green, blue]) = color;
+        vertices.extend(corners.map(|corner| LabelVertex {
+            pixel: min + size * corner,
+            texel: texel + texels * corner,
+            color: [red, green, blue, u8::MAX],
+        }));
+    };
+    glyphs.begin_frame();
     for label in labels {
-        match label {
+        match *label {
             Label::Box { min, max, color } => {
-                quad(*min, max - min, (Glyphs::SOLID, Vec2::ZERO), *color)
+                quad(min, max - min, GlyphAtlas::SOLID, Vec2::ZERO, color)
             }
-            Label::Text { foot, text, pixels, color } => {
+            Label::Text { foot, ref text, pixels, color } => {
                 let letters: Vec<_> =
-                    text.chars().filter_map(|letter| glyphs.get(letter, *pixels)).collect();
-                let mut pen = foot
-                    - Vec2::X
-                        * (letters.iter().map(|glyph| glyph.advance).sum::<f32>() / 2.0).round();
-                for glyph in letters {
-                    quad(pen + glyph.offset, glyph.size, (glyph.texel, glyph.size), *color);
-                    pen.x += glyph.advance;
+                    text.chars().filter_map(|it| glyphs.get(it, pixels)).collect();
+                let width: f32 = letters.iter().map(|glyph| glyph.advance).sum();
+                let mut pen = foot - Vec2::X * (width / 2.0).round();
+                for Glyph { offset, size, texel, advance } in letters {
+                    quad(pen + offset, size, texel, size, color);
+                    pen.x += advance;
                 }
             }
         }

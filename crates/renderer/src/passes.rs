@@ -1,171 +1,112 @@
-//! The passes of one frame, in order.
+//! Records a frame's passes in order: shadow maps, forward shading, post-processing, and
+//! conversion to NV12.
 
 use std::ops::Range;
 
-use glam::Mat4;
 use protocol::cost::GpuPass;
-use wgpu::{CommandEncoder, LoadOp, Operations, RenderPass, StoreOp};
-
-use crate::{
-    DrawTimes, Passes, PendingFrame, RenderTarget, Renderer,
-    batch::Batch,
-    pipelines::{COLOR, DEPTH, Program},
-    plan::{ActionPlan, SceneryPlan, Solids, backdrop},
-    scene::Scene,
-    shadows::FrameShadows,
-    surfaces::Surfaces,
-    texture::Attachment,
-    timer::PassTimer,
-    uniforms::FrameUniform,
+use wgpu::{
+    CommandEncoder, LoadOp, Operations, RenderPass, RenderPassColorAttachment,
+    RenderPassDepthStencilAttachment, StoreOp, TextureFormat, TextureView,
 };
 
-impl Renderer {
-    /// Starts drawing a scene of the target's size, and returns without waiting for the GPU.
-    ///
-    /// `None` means that the target's earlier frames are still in use: this one is dropped, since a
-    /// late one is worth less than the next.
-    pub fn draw(
-        &mut self,
-        target: &mut RenderTarget,
-        scene: &Scene,
-        passes: Passes,
-    ) -> Option<PendingFrame> {
-        let output = target.outputs.acquire(&self.gpu)?;
-        target.turn_to(scene.layout.as_ref(), passes);
-        // Lit scenery changes with the actors' shadows and lights, so only plain scenery is kept.
-        let is_still = self.techniques.kept_scenery
-            && !passes.physical
-            && scene.layout.is_some()
-            && target.last_camera == Some(scene.camera);
+use crate::{
+    Passes, RenderTarget,
+    batch::DrawBatch,
+    framebuffer::Framebuffer,
+    output::FrameOutput,
+    pipelines::PipelineKind,
+    plan::{FramePlan, OpaquePlan, SceneryPlan, clear_color},
+    resources::SharedResources,
+    scene::Scene,
+    shadows::ShadowMap,
+    texture::{Attachment, COLOR, DEPTH},
+    timer::PassTimer,
+    uniforms::UniformBuffer,
+};
 
-        self.meshes.begin(self.techniques.sharing);
-        let scenery = (!(is_still && target.is_kept)).then(|| self.plan_scenery(scene, passes));
-        let is_rasterised = scenery.as_ref().is_some_and(|scenery| scenery.solids.is_rasterised);
-        let action = self.plan_action(scene, passes, is_rasterised && !is_still);
-        let is_timed = target.timer.as_mut().is_some_and(PassTimer::is_due);
-        let shadows = passes.physical.then(|| {
-            self.shadows.prepare(&self.gpu, &self.pipelines, &scene.camera, scene.layout.as_ref())
-        });
-        let casters = shadows
-            .as_ref()
-            .filter(|shadows| shadows.is_new || !self.techniques.sharing)
-            .map(|shadows| self.plan_casters(scene, shadows));
-        let matrices = shadows
-            .as_ref()
-            .map_or([Mat4::IDENTITY; 2], |shadows| [shadows.scenery.matrix, shadows.actors.matrix]);
-        target.uniforms.write(
-            &self.gpu.queue,
-            &FrameUniform::new(scene, passes, target.last_camera, matrices),
-        );
-        self.meshes.upload(&self.gpu.queue);
-        self.streams.upload(&self.gpu);
+pub(crate) struct FrameRecorder<'a> {
+    pub(crate) shared: &'a SharedResources,
+    pub(crate) target: &'a RenderTarget,
+    pub(crate) scene: &'a Scene,
+    pub(crate) passes: Passes,
+    pub(crate) plan: &'a FramePlan,
+    pub(crate) timer: Option<&'a PassTimer>,
+}
 
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let frame = Recorder {
-            renderer: self,
-            target,
-            scene,
-            passes,
-            shadows: shadows.as_ref(),
-            timer: target.timer.as_ref().filter(|_| is_timed),
-        };
-        frame.time(&mut encoder, GpuPass::Shadows);
-        frame.draw_shadows(&mut encoder, casters.as_ref(), &action.actors.models);
-        frame.time(&mut encoder, GpuPass::World);
-        frame.draw_world(&mut encoder, scenery.as_ref(), &action, is_still);
-        frame.time(&mut encoder, GpuPass::Conversion);
-        let textures = frame.convert(&mut encoder);
-        output.copy_from(&mut encoder, textures);
-        frame.timer.iter().for_each(|timer| timer.finish(&mut encoder, output.read_back()));
-        target.last_camera = Some(scene.camera);
-        target.is_kept = is_still;
+impl FrameRecorder<'_> {
+    pub(crate) fn record(&self, encoder: &mut CommandEncoder, output: &FrameOutput) {
+        self.timestamp(encoder, GpuPass::Shadows);
+        if let Some(shadows) = &self.plan.shadows {
+            if let Some(casters) = &self.plan.static_casters {
+                self.shadow_pass(encoder, &shadows.scenery, casters);
+            }
+            self.shadow_pass(encoder, &shadows.actors, &self.plan.dynamic.actors.models);
+        }
 
-        let submitting = std::time::Instant::now();
-        let submission = self.gpu.queue.submit([encoder.finish()]);
-        let times =
-            DrawTimes { animation: self.meshes.animation_time, submission: submitting.elapsed() };
-        Some(PendingFrame::new(&self.gpu, output, submission, is_timed, times))
+        self.timestamp(encoder, GpuPass::World);
+        let mut pass = self.forward_pass(encoder);
+        let Passes { occlusion, motion_blur, anti_aliasing, .. } = self.passes;
+        let has_post_processing = occlusion || motion_blur || anti_aliasing;
+        if !has_post_processing {
+            self.draw_labels(&mut pass);
+        }
+        drop(pass);
+
+        self.timestamp(encoder, GpuPass::Effects);
+        let Framebuffer { color, depth, nv12, .. } = &*self.target.framebuffer;
+        if has_post_processing {
+            self.post_process(encoder);
+            self.draw_labels(&mut self.begin(encoder, [color, depth], false));
+        }
+
+        self.timestamp(encoder, GpuPass::Conversion);
+        if let Some([luma, chroma]) = nv12 {
+            self.fullscreen_pass(encoder, PipelineKind::Luma, &[color], luma);
+            self.fullscreen_pass(encoder, PipelineKind::Chroma, &[color], chroma);
+            output.copy_from(encoder, &[luma.texture(), chroma.texture()]);
+        } else {
+            output.copy_from(encoder, &[color.texture()]);
+        }
+        self.timer.iter().for_each(|timer| timer.finish(encoder, output.read_back()));
     }
-}
 
-/// Records one frame's commands.
-struct Recorder<'a> {
-    renderer: &'a Renderer,
-    target: &'a RenderTarget,
-    scene: &'a Scene,
-    passes: Passes,
-    shadows: Option<&'a FrameShadows>,
-    timer: Option<&'a PassTimer>,
-}
-
-impl<'a> Recorder<'a> {
-    fn time(&self, encoder: &mut CommandEncoder, pass: GpuPass) {
+    fn timestamp(&self, encoder: &mut CommandEncoder, pass: GpuPass) {
         self.timer.iter().for_each(|timer| timer.begin(encoder, pass));
     }
 
-    fn draw_shadows(&self, encoder: &mut CommandEncoder, props: Option<&Batch>, actors: &Batch) {
-        let Renderer { meshes, streams, pipelines, .. } = self.renderer;
-        let Some(shadows) = self.shadows else { return };
-        if let Some(props) = props {
-            shadows.scenery.draw(encoder, props, (meshes, streams, pipelines));
-        }
-        shadows.actors.draw(encoder, actors, (meshes, streams, pipelines));
+    fn shadow_pass(&self, encoder: &mut CommandEncoder, map: &ShadowMap, casters: &DrawBatch) {
+        let depth = depth_attachment(&map.view, LoadOp::Clear(1.0));
+        let mut pass = begin_pass(encoder, &map.uniforms, &[], Some(depth));
+        self.shared.buffers.instances.bind(&mut pass, 1);
+        self.draw_batch(&mut pass, casters, [PipelineKind::Shadow; 2]);
     }
 
-    /// Without a plan for the scenery, the kept scenery is used. With one, it is kept if `is_still`.
-    fn draw_world(
-        &self,
-        encoder: &mut CommandEncoder,
-        scenery: Option<&SceneryPlan>,
-        action: &ActionPlan,
-        is_still: bool,
-    ) {
-        let Surfaces { color, depth, .. } = &*self.target.surfaces;
-        let passes = self.passes;
-        if is_still {
-            let kept = self
-                .target
-                .kept
-                .get_or_init(|| [COLOR, DEPTH].map(|format| self.attachment(format)));
+    /// Draws the scenery or copies it from the cache, and then all that moves.
+    fn forward_pass<'e>(&self, encoder: &'e mut CommandEncoder) -> RenderPass<'e> {
+        let FramePlan { scenery, dynamic, caches_scenery, .. } = self.plan;
+        let Framebuffer { color, depth, .. } = &*self.target.framebuffer;
+        if *caches_scenery {
+            let create = || [COLOR, DEPTH].map(|format| self.attachment(format));
+            let [cached_color, cached_depth] = self.target.cached_scenery.get_or_init(create);
             if let Some(scenery) = scenery {
-                self.begin_with_scenery(encoder, [&kept[0], &kept[1]], scenery);
+                self.begin_with_scenery(encoder, [cached_color, cached_depth], scenery);
             }
-            for (from, to) in kept.iter().zip([color, depth]) {
-                encoder.copy_texture_to_texture(
-                    from.texture().as_image_copy(),
-                    to.texture().as_image_copy(),
-                    to.texture().size(),
-                );
-            }
+            cached_color.copy_to(encoder, color);
+            cached_depth.copy_to(encoder, depth);
         }
-        let mut pass = match scenery.filter(|_| !is_still) {
+        let mut pass = match scenery.as_ref().filter(|_| !*caches_scenery) {
             Some(scenery) => self.begin_with_scenery(encoder, [color, depth], scenery),
             None => self.begin(encoder, [color, depth], false),
         };
-        self.draw_tinted(&mut pass, Program::Tinted, &action.decals);
-        self.draw_solids(&mut pass, &action.actors);
-        self.draw_spectres(&mut pass, &action.spectres);
-        self.draw_tinted(&mut pass, Program::Tinted, &action.particles);
-        let has_effects = passes.occlusion || passes.motion_blur || passes.anti_aliasing;
-        if !has_effects {
-            self.draw_labels(&mut pass, action);
+        self.draw_tinted(&mut pass, PipelineKind::Tinted, &dynamic.decals);
+        self.draw_opaque(&mut pass, &dynamic.actors);
+        if !self.scene.spectres.is_empty() {
+            // The depth test stays on: grass is alpha-tested, not blended, so it never pops in front.
+            let kinds = [PipelineKind::Translucent, PipelineKind::TranslucentTextured];
+            self.draw_batch(&mut pass, &dynamic.translucent, kinds);
         }
-        drop(pass);
-        self.time(encoder, GpuPass::Effects);
-        if has_effects {
-            self.finish(encoder);
-            self.draw_labels(&mut self.begin(encoder, [color, depth], false), action);
-        }
-    }
-
-    /// Labels come last, so that nothing blurs or darkens them.
-    fn draw_labels(&self, pass: &mut RenderPass, action: &ActionPlan) {
-        if !action.labels.is_empty() {
-            pass.set_pipeline(self.renderer.pipelines.get(Program::Label));
-            pass.set_bind_group(1, &self.renderer.glyphs.bind_group, &[]);
-            self.renderer.streams.labels.bind(pass, 0);
-            pass.draw(action.labels.clone(), 0..1);
-        }
+        self.draw_tinted(&mut pass, PipelineKind::Tinted, &dynamic.particles);
+        pass
     }
 
     fn begin_with_scenery<'e>(
@@ -174,106 +115,92 @@ impl<'a> Recorder<'a> {
         targets: [&Attachment; 2],
         plan: &SceneryPlan,
     ) -> RenderPass<'e> {
-        if plan.solids.is_rasterised {
-            self.renderer.rasteriser.upload(&self.renderer.gpu.queue, targets);
+        if plan.opaque.is_rasterised {
+            self.shared.rasteriser.upload(&self.shared.gpu.queue, targets);
         }
-        let mut pass = self.begin(encoder, targets, !plan.solids.is_rasterised);
-        self.draw_solids(&mut pass, &plan.solids);
-        self.draw_tinted(&mut pass, Program::Sky, &plan.sky);
-        self.draw_tinted(&mut pass, Program::Tinted, &plan.shadows);
+        let mut pass = self.begin(encoder, targets, !plan.opaque.is_rasterised);
+        self.draw_opaque(&mut pass, &plan.opaque);
+        self.draw_tinted(&mut pass, PipelineKind::Sky, &plan.sky);
+        self.draw_tinted(&mut pass, PipelineKind::Tinted, &plan.shadows);
         pass
     }
 
-    fn draw_solids(&self, pass: &mut RenderPass, solids: &Solids) {
-        let Renderer { meshes, streams, pipelines, glyphs, .. } = self.renderer;
-        if let Some(shadows) = self.shadows {
-            // The untextured program shares the textured one's layout, and any image will do.
+    fn draw_opaque(&self, pass: &mut RenderPass, opaque: &OpaquePlan) {
+        let SharedResources { buffers, pipelines, glyphs, .. } = self.shared;
+        if let Some(shadows) = &self.plan.shadows {
+            // The untextured pipeline shares the textured one's layout, and any image will do.
             pass.set_bind_group(1, &glyphs.bind_group, &[]);
             pass.set_bind_group(2, &shadows.bind_group, &[]);
         }
         let [plain, textured] = match self.passes.physical {
-            true => [Program::Physical, Program::PhysicalTextured],
-            false => [Program::Simple, Program::SimpleTextured],
+            true => [PipelineKind::Pbr, PipelineKind::PbrTextured],
+            false => [PipelineKind::Gouraud, PipelineKind::GouraudTextured],
         };
-        streams.instances.bind(pass, 1);
-        solids.models.draw(pass, meshes, pipelines.get(plain), || pipelines.get(textured));
-        for chunk in &solids.ground {
+        buffers.instances.bind(pass, 1);
+        self.draw_batch(pass, &opaque.models, [plain, textured]);
+        for chunk in &opaque.ground {
             pass.set_pipeline(pipelines.get(plain));
             pass.set_vertex_buffer(0, chunk.vertices.slice(..));
             pass.set_index_buffer(chunk.indices.slice(..), wgpu::IndexFormat::Uint16);
-            pass.draw_indexed(0..chunk.mesh.indices.len() as u32, 0, solids.in_place.clone());
+            pass.draw_indexed(0..chunk.mesh.indices.len() as u32, 0, opaque.identity.clone());
         }
-        for indices in solids.pretransformed.iter().filter(|indices| !indices.is_empty()) {
-            pass.set_pipeline(pipelines.get(Program::Pretransformed));
-            streams.pretransformed.bind(pass, 0);
-            streams.pretransformed_indices.bind_as_indices(pass);
+        for indices in opaque.pretransformed.iter().filter(|indices| !indices.is_empty()) {
+            pass.set_pipeline(pipelines.get(PipelineKind::Pretransformed));
+            buffers.pretransformed.bind(pass, 0);
+            buffers.pretransformed_indices.bind_as_indices(pass);
             pass.draw_indexed(indices.clone(), 0, 0..1);
         }
     }
 
-    /// The depth test stays on: grass is cut out and not blended, so it never pops in front.
-    fn draw_spectres(&self, pass: &mut RenderPass, spectres: &Batch) {
-        let Renderer { meshes, pipelines, .. } = self.renderer;
-        if !self.scene.spectres.is_empty() {
-            spectres.draw(pass, meshes, pipelines.get(Program::Spectre), || {
-                pipelines.get(Program::SpectreTextured)
-            });
-        }
+    fn draw_batch(&self, pass: &mut RenderPass, batch: &DrawBatch, kinds: [PipelineKind; 2]) {
+        let SharedResources { meshes, pipelines, .. } = self.shared;
+        let [plain, textured] = kinds;
+        batch.draw(pass, meshes, pipelines.get(plain), || pipelines.get(textured));
     }
 
-    fn draw_tinted(&self, pass: &mut RenderPass, program: Program, vertices: &Range<u32>) {
+    fn draw_tinted(&self, pass: &mut RenderPass, kind: PipelineKind, vertices: &Range<u32>) {
         if !vertices.is_empty() {
-            pass.set_pipeline(self.renderer.pipelines.get(program));
-            self.renderer.streams.tinted.bind(pass, 0);
+            pass.set_pipeline(self.shared.pipelines.get(kind));
+            self.shared.buffers.tinted.bind(pass, 0);
             pass.draw(vertices.clone(), 0..1);
         }
     }
 
-    /// Occlusion and motion blur, and then anti-aliasing. The result is back in the target's colour.
-    fn finish(&self, encoder: &mut CommandEncoder) {
-        let color = &self.target.surfaces.color;
-        let spare = self.target.surfaces.spare.get_or_init(|| self.attachment(COLOR));
-        self.draw_screen(encoder, Program::Finish, &[color, &self.target.surfaces.depth], spare);
-        if self.passes.anti_aliasing {
-            self.draw_screen(encoder, Program::Smooth, &[spare], color);
-        } else {
-            encoder.copy_texture_to_texture(
-                spare.texture().as_image_copy(),
-                color.texture().as_image_copy(),
-                color.texture().size(),
-            );
+    /// Labels come last, so that nothing blurs or darkens them.
+    fn draw_labels(&self, pass: &mut RenderPass) {
+        if !self.plan.dynamic.labels.is_empty() {
+            pass.set_pipeline(self.shared.pipelines.get(PipelineKind::Label));
+            pass.set_bind_group(1, &self.shared.glyphs.bind_group, &[]);
+            self.shared.buffers.labels.bind(pass, 0);
+            pass.draw(self.plan.dynamic.labels.clone(), 0..1);
         }
     }
 
-    /// The textures that hold the finished frame.
-    fn convert(&self, encoder: &mut CommandEncoder) -> Vec<&'a wgpu::Texture> {
-        let Some([luma, chroma]) = &self.target.surfaces.planes else {
-            return vec![self.target.surfaces.color.texture()];
-        };
-        self.draw_screen(encoder, Program::Luma, &[&self.target.surfaces.color], luma);
-        self.draw_screen(encoder, Program::Chroma, &[&self.target.surfaces.color], chroma);
-        vec![luma.texture(), chroma.texture()]
+    /// SSAO and motion blur, and then anti-aliasing. The result is back in the colour attachment.
+    fn post_process(&self, encoder: &mut CommandEncoder) {
+        let Framebuffer { color, depth, scratch, .. } = &*self.target.framebuffer;
+        let scratch = scratch.get_or_init(|| self.attachment(COLOR));
+        self.fullscreen_pass(encoder, PipelineKind::SsaoAndMotionBlur, &[color, depth], scratch);
+        if self.passes.anti_aliasing {
+            self.fullscreen_pass(encoder, PipelineKind::AntiAliasing, &[scratch], color);
+        } else {
+            scratch.copy_to(encoder, color);
+        }
     }
 
-    fn draw_screen(
+    fn fullscreen_pass(
         &self,
         encoder: &mut CommandEncoder,
-        program: Program,
+        kind: PipelineKind,
         sources: &[&Attachment],
         target: &Attachment,
     ) {
-        let color_attachments =
-            &[Some(color_attachment(target, LoadOp::Clear(wgpu::Color::BLACK)))];
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments,
-            ..Default::default()
-        });
-        pass.set_pipeline(self.renderer.pipelines.get(program));
-        pass.set_bind_group(0, &self.target.uniforms.bind_group, &[]);
-        sources
-            .iter()
-            .zip(1..)
-            .for_each(|(source, group)| pass.set_bind_group(group, &source.bind_group, &[]));
+        let color = color_attachment(&target.view, LoadOp::Clear(wgpu::Color::BLACK));
+        let mut pass = begin_pass(encoder, &self.target.uniforms, &[Some(color)], None);
+        pass.set_pipeline(self.shared.pipelines.get(kind));
+        for (source, group) in sources.iter().zip(1..) {
+            pass.set_bind_group(group, &source.bind_group, &[]);
+        }
         pass.draw(0..3, 0..1);
     }
 
@@ -283,45 +210,44 @@ impl<'a> Recorder<'a> {
         [color, depth]: [&Attachment; 2],
         clear: bool,
     ) -> RenderPass<'e> {
-        let [r, g, b] = backdrop(self.scene).to_vec3().as_dvec3().into();
-        let backdrop = wgpu::Color { r, g, b, a: 1.0 };
-        let (color_load, load) = if clear {
-            (LoadOp::Clear(backdrop), LoadOp::Clear(1.0))
-        } else {
-            (LoadOp::Load, LoadOp::Load)
-        };
-        let depth_ops = Some(Operations { load, store: StoreOp::Store });
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(color_attachment(color, color_load))],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &depth.view,
-                depth_ops,
-                stencil_ops: None,
-            }),
-            ..Default::default()
-        });
-        pass.set_bind_group(0, &self.target.uniforms.bind_group, &[]);
-        pass
+        let [r, g, b] = clear_color(self.scene).to_vec3().as_dvec3().into();
+        let load =
+            if clear { LoadOp::Clear(wgpu::Color { r, g, b, a: 1.0 }) } else { LoadOp::Load };
+        let color = color_attachment(&color.view, load);
+        let load = if clear { LoadOp::Clear(1.0) } else { LoadOp::Load };
+        let depth = depth_attachment(&depth.view, load);
+        begin_pass(encoder, &self.target.uniforms, &[Some(color)], Some(depth))
     }
 
-    fn attachment(&self, format: wgpu::TextureFormat) -> Attachment {
-        Attachment::new(
-            &self.renderer.gpu.device,
-            &self.renderer.pipelines,
-            self.target.surfaces.size,
-            format,
-        )
+    fn attachment(&self, format: TextureFormat) -> Attachment {
+        Attachment::new(&self.shared.gpu, self.target.size(), format)
     }
 }
 
+fn begin_pass<'e>(
+    encoder: &'e mut CommandEncoder,
+    uniforms: &UniformBuffer,
+    color_attachments: &[Option<RenderPassColorAttachment>],
+    depth_stencil_attachment: Option<RenderPassDepthStencilAttachment>,
+) -> RenderPass<'e> {
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments,
+        depth_stencil_attachment,
+        ..Default::default()
+    });
+    pass.set_bind_group(0, &uniforms.bind_group, &[]);
+    pass
+}
+
 fn color_attachment(
-    target: &Attachment,
+    view: &TextureView,
     load: LoadOp<wgpu::Color>,
-) -> wgpu::RenderPassColorAttachment<'_> {
-    wgpu::RenderPassColorAttachment {
-        view: &target.view,
-        depth_slice: None,
-        resolve_target: None,
-        ops: Operations { load, store: StoreOp::Store },
-    }
+) -> RenderPassColorAttachment<'_> {
+    let ops = Operations { load, store: StoreOp::Store };
+    RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
+}
+
+fn depth_attachment(view: &TextureView, load: LoadOp<f32>) -> RenderPassDepthStencilAttachment<'_> {
+    let depth_ops = Some(Operations { load, store: StoreOp::Store });
+    RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
 }

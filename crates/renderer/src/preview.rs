@@ -27,8 +27,8 @@ pub fn preview(
         clip: clip as u16,
         frame: (seconds * POSES_PER_SECOND).round() as u16,
     });
-    let (min, max) = model
-        .bounds(&model.skeleton.pose(moment.map(|(clip, seconds)| (&model.clips[clip], seconds))));
+    let matrices = model.skeleton.pose(moment.map(|(clip, seconds)| (&model.clips[clip], seconds)));
+    let (min, max) = model.bounds(&matrices);
     let scale = 2.0 * RADIUS_METRES / min.distance(max).max(1e-6);
     let narrowness = (size.height as f32 / size.width as f32).max(1.0);
     let distance = RADIUS_METRES * narrowness / (FIELD_OF_VIEW_DEGREES.to_radians() / 2.0).sin();
@@ -43,11 +43,8 @@ pub fn preview(
         flash: 0.0,
     });
 
-    let mut renderer = Renderer::of_models(
-        gpu,
-        vec![model],
-        Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN },
-    );
+    let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN };
+    let mut renderer = Renderer::with_models(gpu, vec![model], techniques);
     let mut target = renderer.target(size, None);
     let pending = renderer.draw(&mut target, &scene, Passes::of(Quality::High, false));
     Ok(pending.ok_or(GpuError::Lost)?.wait()?.to_image())

@@ -1,4 +1,4 @@
-//! A software rasteriser for the scenery's flat triangles, which a software device then draws over.
+//! A scanline rasteriser for the scenery's flat triangles, which a software device then draws over.
 //!
 //! A general rasteriser spends about as long setting up a triangle of five pixels as this spends on
 //! filling twenty of them, and the scenery is thousands of such triangles. Whatever is textured,
@@ -7,10 +7,10 @@
 use glam::{Vec3, Vec3Swizzles};
 use protocol::Size;
 
-use crate::texture::Attachment;
+use crate::texture::{self, Attachment};
 
 /// Bits of fraction in a depth while it is stepped along a row.
-const FRACTION: i32 = 14;
+const FRACTION_BITS: i32 = 14;
 
 #[derive(Default)]
 pub(crate) struct Rasteriser {
@@ -54,7 +54,7 @@ impl Rasteriser {
         let color = u32::from_ne_bytes(color);
         let width = self.width;
         let height = self.height;
-        let fixed = |depth: f32| (depth * (1 << FRACTION) as f32) as i32;
+        let fixed = |depth: f32| (depth * (1 << FRACTION_BITS) as f32) as i32;
         let step = fixed(depth_slope.x);
 
         // An edge is always followed downwards, so two triangles that share it agree to the bit.
@@ -71,23 +71,15 @@ impl Rasteriser {
                     continue;
                 }
                 let span = row * width + start..row * width + end;
-                let mut depth = fixed(
-                    top.z
-                        + 0.5
-                        + depth_slope.x * (start as f32 + 0.5 - top.x)
-                        + depth_slope.y * (y - top.y),
-                );
-                for (pixel, nearest) in
-                    self.colors[span.clone()].iter_mut().zip(&mut self.depths[span])
-                {
+                let along = depth_slope.x * (start as f32 + 0.5 - top.x);
+                let mut depth = fixed(top.z + 0.5 + along + depth_slope.y * (y - top.y));
+                let depths = &mut self.depths[span.clone()];
+                for (pixel, nearest) in self.colors[span].iter_mut().zip(depths) {
                     // Without a branch, a long span is filled with vector instructions.
-                    let shows = depth >> FRACTION <= i32::from(*nearest);
+                    let whole = depth >> FRACTION_BITS;
+                    let shows = whole <= i32::from(*nearest);
                     *pixel = std::hint::select_unpredictable(shows, color, *pixel);
-                    *nearest = std::hint::select_unpredictable(
-                        shows,
-                        (depth >> FRACTION) as u16,
-                        *nearest,
-                    );
+                    *nearest = std::hint::select_unpredictable(shows, whole as u16, *nearest);
                     depth = depth.wrapping_add(step);
                 }
             }
@@ -98,20 +90,15 @@ impl Rasteriser {
         let planes: [&[u8]; 2] =
             [bytemuck::cast_slice(&self.colors), bytemuck::cast_slice(&self.depths)];
         for (texture, bytes) in [color.texture(), depth.texture()].into_iter().zip(planes) {
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: 0,
-                bytes_per_row: Some(bytes.len() as u32 / texture.height()),
-                rows_per_image: None,
-            };
-            queue.write_texture(texture.as_image_copy(), bytes, layout, texture.size());
+            texture::write(queue, texture.as_image_copy(), texture.size(), bytes);
         }
     }
 }
 
-/// The first of `count` pixels whose centre is at or after `place`.
+/// The first of `count` pixels whose centre is at or after `position`.
 #[inline]
-fn first_centre(place: f32, count: usize) -> usize {
+fn first_centre(position: f32, count: usize) -> usize {
     // Counting back from the end turns the cast's rounding down into the rounding up that is needed.
     const FAR: f32 = 8192.0;
-    (FAR as i32).saturating_sub((FAR + 0.5 - place) as i32).clamp(0, count as i32) as usize
+    (FAR as i32).saturating_sub((FAR + 0.5 - position) as i32).clamp(0, count as i32) as usize
 }

@@ -1,4 +1,4 @@
-//! The sun's shadow maps: one for the scenery of each neighbourhood, and one for the actors.
+//! The sun's shadow maps: one for the scenery of each tile of the world, and one for the actors.
 //!
 //! The scenery never moves, so its map is drawn once and serves every view near it.
 
@@ -7,102 +7,65 @@ use std::sync::{Arc, Weak};
 use content::Layout;
 use glam::{IVec2, Mat4, Vec2, Vec3, Vec3Swizzles, camera::rh};
 use protocol::Size;
-use wgpu::{BindGroup, BindingResource, CommandEncoder, TextureUsages, TextureView};
+use wgpu::{BindGroup, BindingResource, SamplerDescriptor, TextureUsages, TextureView};
 
 use crate::{
     Gpu,
-    batch::{Batch, Streams},
-    meshes::Meshes,
-    pipelines::{DEPTH, Group, Pipelines, Program},
-    scene::{Camera, on_ground},
+    bind_groups::{BindGroupKind, bilinear},
+    scene::{Scene, on_ground},
     scenery::layout_key,
-    texture::describe,
-    uniforms::{FrameUniform, SUN, Uniforms},
+    texture::{self, DEPTH},
+    uniforms::{FrameUniform, SUN, UniformBuffer},
 };
 
-/// Views whose middle is in one square of this side share a map.
-const NEIGHBOURHOOD_METRES: f32 = 32.0;
+/// Views whose middle is in one tile of this side share a map.
+const TILE_METRES: f32 = 32.0;
 
 /// Metres from each map's centre to its edge, and its texels along a side.
-pub(crate) const SCENERY_REACH: f32 = 56.0;
+pub(crate) const SCENERY_RADIUS: f32 = 56.0;
 const SCENERY_TEXELS: u32 = 2048;
-const ACTOR_REACH: f32 = 24.0;
+const ACTOR_RADIUS: f32 = 24.0;
 const ACTOR_TEXELS: u32 = 1024;
 
 /// Frames, of all views together, for which an unused scenery map is kept. Each takes 8 MB.
-const KEPT_FRAMES: u64 = 600;
+const MAX_IDLE_FRAMES: u64 = 600;
 
 #[derive(Clone)]
 pub(crate) struct ShadowMap {
-    view: TextureView,
-    uniforms: Uniforms,
+    pub(crate) view: TextureView,
+    pub(crate) uniforms: UniformBuffer,
     pub(crate) centre: Vec2,
     pub(crate) matrix: Mat4,
 }
 
 impl ShadowMap {
-    fn new(gpu: &Gpu, pipelines: &Pipelines, texels: u32) -> Self {
-        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-        let view = gpu
-            .device
-            .create_texture(&describe(Size::new(texels, texels), DEPTH, usage))
-            .create_view(&Default::default());
-        Self {
-            view,
-            uniforms: Uniforms::new(&gpu.device, pipelines),
-            centre: Vec2::ZERO,
-            matrix: Mat4::IDENTITY,
-        }
+    fn new(gpu: &Gpu, texels: u32) -> Self {
+        let size = Size::new(texels, texels);
+        let view = texture::create(gpu, size, DEPTH, TextureUsages::RENDER_ATTACHMENT);
+        Self { view, uniforms: UniformBuffer::new(gpu), centre: Vec2::ZERO, matrix: Mat4::IDENTITY }
     }
 
-    fn aim(&mut self, gpu: &Gpu, centre: Vec3, reach: f32) {
+    fn centre_on(&mut self, gpu: &Gpu, centre: Vec3, radius: f32) {
         let view = rh::view::look_to_mat4(Vec3::ZERO, -SUN, Vec3::Y);
-        // Moving by whole texels keeps shadows' edges from crawling.
-        let texel = 2.0 * reach / self.view.texture().width() as f32;
+        // Snapping to whole texels keeps shadows' edges from shimmering.
+        let texel = 2.0 * radius / self.view.texture().width() as f32;
         let middle = (view.transform_point3(centre) / texel).round() * texel;
-        let min = middle - reach;
-        let max = middle + reach;
-        self.matrix = rh::proj::directx::orthographic(
-            min.x,
-            max.x,
-            min.y,
-            max.y,
-            -middle.z - 2.0 * reach,
-            -middle.z + 2.0 * reach,
-        ) * view;
+        let min = middle - radius;
+        let max = middle + radius;
+        let near = -middle.z - 2.0 * radius;
+        let far = -middle.z + 2.0 * radius;
+        self.matrix = rh::proj::directx::orthographic(min.x, max.x, min.y, max.y, near, far) * view;
         self.centre = centre.xz();
-        self.uniforms.write(&gpu.queue, &FrameUniform::from_the_sun(self.matrix));
-    }
-
-    pub(crate) fn draw(
-        &self,
-        encoder: &mut CommandEncoder,
-        casters: &Batch,
-        (meshes, streams, pipelines): (&Meshes, &Streams, &Pipelines),
-    ) {
-        let depth_ops =
-            Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Store });
-        let depth_stencil_attachment = Some(wgpu::RenderPassDepthStencilAttachment {
-            view: &self.view,
-            depth_ops,
-            stencil_ops: None,
-        });
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            depth_stencil_attachment,
-            ..Default::default()
-        });
-        pass.set_bind_group(0, &self.uniforms.bind_group, &[]);
-        streams.instances.bind(&mut pass, 1);
-        casters.draw(&mut pass, meshes, pipelines.get(Program::Shadow), || {
-            pipelines.get(Program::Shadow)
-        });
+        self.uniforms.write(&gpu.queue, &FrameUniform::for_shadow_map(self.matrix));
     }
 }
 
-struct Neighbourhood {
+struct ShadowTile {
     /// The last frame that needed it.
-    used: u64,
-    key: (usize, IVec2),
+    last_use: u64,
+    /// The layout's key, or 0 without one.
+    key: usize,
+    cell: IVec2,
     layout: Option<Weak<Layout>>,
     map: ShadowMap,
     bind_group: BindGroup,
@@ -118,66 +81,56 @@ pub(crate) struct FrameShadows {
 }
 
 #[derive(Default)]
-pub(crate) struct Shadows {
+pub(crate) struct ShadowCache {
     frames: u64,
     /// Views are drawn one after another, so one map serves the actors of all.
     actors: Option<ShadowMap>,
     /// The most recently used last.
-    neighbourhoods: Vec<Neighbourhood>,
+    tiles: Vec<ShadowTile>,
 }
 
-impl Shadows {
-    pub(crate) fn prepare(
-        &mut self,
-        gpu: &Gpu,
-        pipelines: &Pipelines,
-        camera: &Camera,
-        layout: Option<&Arc<Layout>>,
-    ) -> FrameShadows {
-        let distance = camera.eye.distance(camera.subject);
-        let (middle, actor_reach) = match layout {
-            Some(_) => (camera.middle(), ACTOR_REACH),
-            None => (camera.subject.xz(), distance),
+impl ShadowCache {
+    pub(crate) fn prepare(&mut self, gpu: &Gpu, scene: &Scene) -> FrameShadows {
+        let camera = &scene.camera;
+        let layout = scene.layout.as_ref();
+        let (middle, actor_radius) = match layout {
+            Some(_) => (camera.middle(), ACTOR_RADIUS),
+            None => (camera.subject.xz(), camera.eye.distance(camera.subject)),
         };
         // A heightmap can lift the ground far above 0.
-        let place =
+        let lift =
             |point: Vec2| layout.map_or(point.extend(0.0).xzy(), |layout| on_ground(layout, point));
-        let actors =
-            self.actors.get_or_insert_with(|| ShadowMap::new(gpu, pipelines, ACTOR_TEXELS));
-        actors.aim(gpu, place(middle), actor_reach);
+        let actors = self.actors.get_or_insert_with(|| ShadowMap::new(gpu, ACTOR_TEXELS));
+        actors.centre_on(gpu, lift(middle), actor_radius);
 
-        self.neighbourhoods
-            .retain(|kept| kept.layout.as_ref().is_none_or(|layout| layout.strong_count() > 0));
-        let key =
-            (layout.map_or(0, layout_key), (middle / NEIGHBOURHOOD_METRES).floor().as_ivec2());
-        let known = self.neighbourhoods.iter().position(|neighbourhood| neighbourhood.key == key);
-        let neighbourhood =
-            known.map(|place| self.neighbourhoods.remove(place)).unwrap_or_else(|| {
-                let mut map = ShadowMap::new(gpu, pipelines, SCENERY_TEXELS);
-                map.aim(gpu, place((key.1.as_vec2() + 0.5) * NEIGHBOURHOOD_METRES), SCENERY_REACH);
-                let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-                    mag_filter: wgpu::FilterMode::Linear,
-                    min_filter: wgpu::FilterMode::Linear,
-                    compare: Some(wgpu::CompareFunction::LessEqual),
-                    ..Default::default()
-                });
-                let maps = [
-                    BindingResource::TextureView(&map.view),
-                    BindingResource::TextureView(&actors.view),
-                    BindingResource::Sampler(&sampler),
-                ];
-                let bind_group = pipelines.bind(Group::Shadows, &maps);
-                Neighbourhood { key, layout: layout.map(Arc::downgrade), map, bind_group, used: 0 }
-            });
+        self.tiles
+            .retain(|tile| tile.layout.as_ref().is_none_or(|layout| layout.strong_count() > 0));
+        let cell = (middle / TILE_METRES).floor().as_ivec2();
+        let key = layout.map_or(0, layout_key);
+        let cached = self.tiles.iter().position(|tile| tile.key == key && tile.cell == cell);
+        let tile = cached.map(|index| self.tiles.remove(index)).unwrap_or_else(|| {
+            let mut map = ShadowMap::new(gpu, SCENERY_TEXELS);
+            map.centre_on(gpu, lift((cell.as_vec2() + 0.5) * TILE_METRES), SCENERY_RADIUS);
+            let compare = Some(wgpu::CompareFunction::LessEqual);
+            let sampler = gpu.device.create_sampler(&SamplerDescriptor { compare, ..bilinear() });
+            let resources = [
+                BindingResource::TextureView(&map.view),
+                BindingResource::TextureView(&actors.view),
+                BindingResource::Sampler(&sampler),
+            ];
+            let bind_group = gpu.layouts.bind(BindGroupKind::Shadows, &resources);
+            let layout = layout.map(Arc::downgrade);
+            ShadowTile { key, cell, layout, map, bind_group, last_use: 0 }
+        });
         let shadows = FrameShadows {
-            scenery: neighbourhood.map.clone(),
-            is_new: known.is_none(),
+            scenery: tile.map.clone(),
+            is_new: cached.is_none(),
             actors: actors.clone(),
-            bind_group: neighbourhood.bind_group.clone(),
+            bind_group: tile.bind_group.clone(),
         };
         self.frames += 1;
-        self.neighbourhoods.push(Neighbourhood { used: self.frames, ..neighbourhood });
-        self.neighbourhoods.retain(|kept| self.frames - kept.used < KEPT_FRAMES);
+        self.tiles.push(ShadowTile { last_use: self.frames, ..tile });
+        self.tiles.retain(|tile| self.frames - tile.last_use < MAX_IDLE_FRAMES);
         shadows
     }
 }

@@ -16,20 +16,17 @@ fn vertex(pixel: Vec2, color: Vec3) -> TintedVertex {
     TintedVertex { position: pixel.extend(0.0), color: [red, green, blue, u8::MAX] }
 }
 
-/// A band across the picture that fades from one colour at one row to another at another.
-fn gradient(shapes: &mut Shapes, width: f32, rows: [(f32, Vec3); 2]) {
-    shapes.band(1, |share| rows.map(|(row, color)| vertex(Vec2::new(share * width, row), color)));
+/// A strip across the picture that fades from one colour at one row to another at another.
+fn gradient(shapes: &mut Shapes, width: f32, rows: [f32; 2], colors: [Vec3; 2]) {
+    shapes.band(1, |x| [0, 1].map(|end| vertex(Vec2::new(x * width, rows[end]), colors[end])));
 }
 
 /// For a model that is shown by itself.
 pub(crate) fn plain(camera: &Camera) -> Shapes {
     let mut shapes = Shapes::default();
     let size = camera.size.to_vec2();
-    gradient(
-        &mut shapes,
-        size.x,
-        [(0.0, Vec3::new(0.62, 0.76, 0.88)), (size.y, Vec3::new(0.9, 0.93, 0.9))],
-    );
+    let colors = [Vec3::new(0.62, 0.76, 0.88), Vec3::new(0.9, 0.93, 0.9)];
+    gradient(&mut shapes, size.x, [0.0, size.y], colors);
     shapes
 }
 
@@ -39,11 +36,11 @@ pub(crate) fn above_horizon(camera: &Camera, sky: &Sky) -> Shapes {
     let focal = camera.focal_pixels;
     let zenith = sky.zenith.to_vec3();
     let haze = sky.horizon.to_vec3();
-    let horizon = camera.horizon(camera.subject.y).0;
+    let horizon = camera.horizon(camera.subject.y).row;
     // It reaches well below the horizon, for where the land dips.
-    let foot = horizon + 0.2 * focal;
-    gradient(&mut shapes, size.x, [(0.0, zenith), (horizon.max(1.0), haze)]);
-    gradient(&mut shapes, size.x, [(horizon.max(1.0), haze), (foot, haze)]);
+    let bottom = horizon + 0.2 * focal;
+    gradient(&mut shapes, size.x, [0.0, horizon.max(1.0)], [zenith, haze]);
+    gradient(&mut shapes, size.x, [horizon.max(1.0), bottom], [haze, haze]);
 
     // The column of the thing at this share of a turn, unless it is far outside the picture.
     let column = |turns: f32| {
@@ -52,36 +49,28 @@ pub(crate) fn above_horizon(camera: &Camera, sky: &Sky) -> Shapes {
             .filter(|column| (column - size.x / 2.0).abs() < size.x / 2.0 + 0.3 * focal)
     };
     for cloud in 0..CLOUDS {
-        let roll = |purpose| scatter_hash(21, cloud, purpose);
-        let Some(x) = column((cloud as f32 + roll(0)) / CLOUDS as f32) else { continue };
-        let base = Vec2::new(x, horizon - (0.1 + 0.12 * roll(1)) * focal);
-        let half = Vec2::new(0.06 + 0.07 * roll(2), 0.03) * focal;
+        let random = |purpose| scatter_hash(21, cloud, purpose);
+        let Some(x) = column((cloud as f32 + random(0)) / CLOUDS as f32) else { continue };
+        let base = Vec2::new(x, horizon - (0.1 + 0.12 * random(1)) * focal);
+        let half = Vec2::new(0.06 + 0.07 * random(2), 0.03) * focal;
         let outline =
             [(-1.0, 0.0), (-0.7, -0.5), (-0.15, -1.0), (0.35, -0.85), (0.8, -0.4), (1.0, 0.0)]
                 .map(|corner| base + half * Vec2::from(corner));
-        shapes.polygon(
-            outline.map(|pixel| pixel.extend(0.0)),
-            vertex(base, haze.lerp(Vec3::ONE, 0.8)).color,
-        );
+        let color = vertex(base, haze.lerp(Vec3::ONE, 0.8)).color;
+        shapes.polygon(outline.map(|pixel| pixel.extend(0.0)), color);
     }
-    for (range, height, depth) in [(22, 0.12, 0.3), (23, 0.065, 0.55)] {
+    for (seed, height, depth) in [(22, 0.12, 0.3), (23, 0.065, 0.55)] {
         let rock = haze.lerp(zenith * Vec3::new(0.85, 0.9, 0.8), depth);
         for peak in 0..PEAKS {
-            let roll = |purpose| scatter_hash(range, peak, purpose);
-            let Some(x) = column((peak as f32 + roll(0)) / PEAKS as f32) else { continue };
-            let top = Vec2::new(x, horizon - height * (0.4 + 0.6 * roll(1)) * focal);
-            let half_width = (0.13 + 0.08 * roll(2)) * focal;
+            let random = |purpose| scatter_hash(seed, peak, purpose);
+            let Some(x) = column((peak as f32 + random(0)) / PEAKS as f32) else { continue };
+            let top = Vec2::new(x, horizon - height * (0.4 + 0.6 * random(1)) * focal);
+            let half_width = (0.13 + 0.08 * random(2)) * focal;
             let base = |share: f32| {
                 vertex(Vec2::new(x + share * half_width, horizon + 0.03 * focal), haze)
             };
-            shapes.0.extend([
-                vertex(top, rock.lerp(Vec3::ONE, 0.15)),
-                base(-1.0),
-                base(0.2),
-                vertex(top, rock * 0.93),
-                base(0.2),
-                base(1.0),
-            ]);
+            shapes.0.extend([vertex(top, rock.lerp(Vec3::ONE, 0.15)), base(-1.0), base(0.2)]);
+            shapes.0.extend([vertex(top, rock * 0.93), base(0.2), base(1.0)]);
         }
     }
     shapes

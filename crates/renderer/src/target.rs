@@ -10,63 +10,58 @@ use content::Layout;
 use protocol::Size;
 
 use crate::{
-    Conversion, Passes, Renderer,
-    output::Outputs,
+    Gpu, Passes,
+    framebuffer::Framebuffer,
+    output::{FrameLayout, ViewOutputs},
     scene::Camera,
-    surfaces::{SurfaceCache, Surfaces},
     texture::Attachment,
     timer::PassTimer,
-    uniforms::Uniforms,
+    uniforms::UniformBuffer,
 };
 
 pub struct RenderTarget {
-    pub(crate) surfaces: Arc<Surfaces>,
-    pub(crate) uniforms: Uniforms,
+    pub(crate) framebuffer: Arc<Framebuffer>,
+    pub(crate) uniforms: UniformBuffer,
     /// The scenery's colour and depth.
-    pub(crate) kept: OnceCell<[Attachment; 2]>,
-    /// Whether `kept` shows the scenery from `last_camera`.
-    pub(crate) is_kept: bool,
+    pub(crate) cached_scenery: OnceCell<[Attachment; 2]>,
+    /// Whether `cached_scenery` shows the scenery from `last_camera`.
+    pub(crate) is_scenery_cached: bool,
     pub(crate) last_camera: Option<Camera>,
     /// What `last_camera` looked at, and how that was drawn.
     last_layout: Weak<Layout>,
     last_passes: Option<Passes>,
-    pub(crate) outputs: Outputs,
+    pub(crate) outputs: ViewOutputs,
     pub(crate) timer: Option<PassTimer>,
 }
 
 impl RenderTarget {
     pub(crate) fn new(
-        renderer: &mut Renderer,
-        size: Size,
+        gpu: &Gpu,
+        framebuffer: Arc<Framebuffer>,
         allocator: Option<GpuFrameAllocator>,
+        is_timed: bool,
     ) -> Self {
-        let Renderer { gpu, pipelines, techniques, surfaces, .. } = renderer;
-        let conversion =
-            if allocator.is_some() { Conversion::Shader } else { techniques.conversion };
-        let surfaces = match techniques.sharing {
-            true => surfaces.get(&gpu.device, pipelines, size, conversion),
-            false => SurfaceCache::default().get(&gpu.device, pipelines, size, conversion),
-        };
+        let layout = FrameLayout { size: framebuffer.size, conversion: framebuffer.conversion };
         Self {
-            uniforms: Uniforms::new(&gpu.device, pipelines),
-            kept: OnceCell::new(),
-            is_kept: false,
+            uniforms: UniformBuffer::new(gpu),
+            cached_scenery: OnceCell::new(),
+            is_scenery_cached: false,
             last_camera: None,
             last_layout: Weak::new(),
             last_passes: None,
-            outputs: Outputs::new(&surfaces, allocator),
-            surfaces,
-            timer: techniques.timing.then(|| PassTimer::new(gpu)).flatten(),
+            outputs: ViewOutputs::new(layout, &framebuffer.read_backs, allocator),
+            framebuffer,
+            timer: is_timed.then(|| PassTimer::new(gpu)).flatten(),
         }
     }
 
     pub fn size(&self) -> Size {
-        self.surfaces.size
+        self.framebuffer.size
     }
 
-    /// Forgets the last frame if it showed another zone or preset: its scenery is not to be kept,
-    /// and the camera's leap is not a motion to blur.
-    pub(crate) fn turn_to(&mut self, layout: Option<&Arc<Layout>>, passes: Passes) {
+    /// Forgets the last frame if it showed another zone or preset: its cached scenery is stale,
+    /// and a camera cut is not a motion to blur.
+    pub(crate) fn invalidate_history(&mut self, layout: Option<&Arc<Layout>>, passes: Passes) {
         let layout = layout.map(Arc::downgrade).unwrap_or_default();
         if self.last_layout.ptr_eq(&layout) && self.last_passes == Some(passes) {
             return;
@@ -74,18 +69,17 @@ impl RenderTarget {
         self.last_layout = layout;
         self.last_passes = Some(passes);
         self.last_camera = None;
-        self.is_kept = false;
-        self.kept.take();
+        self.is_scenery_cached = false;
+        self.cached_scenery.take();
     }
 
     /// It counts in full what it shares with others of its size, since those may leave or change.
     pub fn memory_bytes(&self) -> u32 {
-        let Surfaces { color, depth, spare, planes, .. } = &*self.surfaces;
-        let optional = self.kept.get().into_iter().chain(planes).flatten().chain(spare.get());
-        let all = [color, depth].into_iter().chain(optional);
-        let bytes = all
-            .map(Attachment::texture)
-            .map(|texture| texture.format().theoretical_memory_footprint(texture.size()));
+        let Framebuffer { color, depth, scratch, nv12, .. } = &*self.framebuffer;
+        let pairs = self.cached_scenery.get().into_iter().chain(nv12).flatten();
+        let all = [color, depth].into_iter().chain(pairs).chain(scratch.get());
+        let textures = all.map(Attachment::texture);
+        let bytes = textures.map(|it| it.format().theoretical_memory_footprint(it.size()));
         (bytes.sum::<u64>() + self.outputs.memory_bytes()) as u32
     }
 }

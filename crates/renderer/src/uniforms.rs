@@ -3,18 +3,18 @@
 use bytemuck::{Pod, Zeroable};
 use content::Sky;
 use glam::{Mat4, Vec2, Vec3, Vec4};
-use wgpu::{BindGroup, Buffer, BufferUsages, Device};
+use wgpu::{BindGroup, Buffer, BufferUsages};
 
 use crate::{
-    Passes,
-    pipelines::{Group, Pipelines},
+    Gpu, Passes,
+    bind_groups::BindGroupKind,
     scene::{BEND_START_METRES, Camera, Scene},
 };
 
 /// Towards the sun, which stands in the south-west so that a player who looks north sees lit faces.
 pub(crate) const SUN: Vec3 = Vec3::new(-0.5050, 0.7475, 0.4315);
 
-const POINT_LIGHTS: usize = 8;
+const MAX_POINT_LIGHTS: usize = 8;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -37,10 +37,10 @@ pub(crate) struct FrameUniform {
     light_count: u32,
     forward: Vec2,
     size: Vec2,
-    /// 1 where it is on: sun shadows, reflections, occlusion, motion blur.
-    switches: Vec4,
+    /// 1 where it is on: sun shadows, reflections, SSAO, motion blur.
+    flags: Vec4,
     /// For each, the position and radius, then the colour.
-    lights: [[Vec4; 2]; POINT_LIGHTS],
+    lights: [[Vec4; 2]; MAX_POINT_LIGHTS],
 }
 
 impl FrameUniform {
@@ -53,20 +53,18 @@ impl FrameUniform {
         let camera = &scene.camera;
         let sky = scene.layout.as_ref().map_or_else(Sky::default, |layout| layout.zone().sky);
         let unproject = camera.view_projection.as_dmat4().inverse();
-        let lit = if passes.point_lights {
-            &scene.lights[..scene.lights.len().min(POINT_LIGHTS)]
-        } else {
-            &[]
-        };
-        let light = |index: usize| {
-            lit.get(index)
-                .map(|light| [light.position.extend(light.radius), light.color.extend(0.0)])
-        };
+        let light_count =
+            if passes.point_lights { scene.lights.len().min(MAX_POINT_LIGHTS) } else { 0 };
+        let mut lights = [[Vec4::ZERO; 2]; MAX_POINT_LIGHTS];
+        for (slot, light) in lights.iter_mut().zip(&scene.lights[..light_count]) {
+            *slot = [light.position.extend(light.radius), light.color.extend(0.0)];
+        }
+        let last_view_projection = last_camera.unwrap_or(*camera).view_projection.as_dmat4();
+        let flags = [passes.sun_shadows, passes.reflections, passes.occlusion, passes.motion_blur];
         Self {
             view_projection: camera.view_projection,
             unproject: unproject.as_mat4(),
-            reproject: (last_camera.unwrap_or(*camera).view_projection.as_dmat4() * unproject)
-                .as_mat4(),
+            reproject: (last_view_projection * unproject).as_mat4(),
             shadow_maps,
             eye: camera.eye,
             seconds: scene.seconds,
@@ -77,41 +75,33 @@ impl FrameUniform {
             zenith: sky.zenith.to_vec3(),
             focal_pixels: camera.focal_pixels,
             horizon: sky.horizon.to_vec3(),
-            light_count: lit.len() as u32,
+            light_count: light_count as u32,
             forward: camera.forward,
             size: camera.size.to_vec2(),
-            switches: Vec4::from(
-                [passes.sun_shadows, passes.reflections, passes.occlusion, passes.motion_blur]
-                    .map(f32::from),
-            ),
-            lights: std::array::from_fn(|index| light(index).unwrap_or_default()),
+            flags: Vec4::from(flags.map(f32::from)),
+            lights,
         }
     }
 
-    /// For drawing into a shadow map, where the world does not bend.
-    pub(crate) fn from_the_sun(view_projection: Mat4) -> Self {
+    /// The world does not bend in a shadow map.
+    pub(crate) fn for_shadow_map(view_projection: Mat4) -> Self {
         Self { view_projection, ..Self::zeroed() }
     }
 }
 
 /// A [`FrameUniform`] on the device.
 #[derive(Clone)]
-pub(crate) struct Uniforms {
+pub(crate) struct UniformBuffer {
     buffer: Buffer,
     pub(crate) bind_group: BindGroup,
 }
 
-impl Uniforms {
-    pub(crate) fn new(device: &Device, pipelines: &Pipelines) -> Self {
-        let size = size_of::<FrameUniform>() as u64;
+impl UniformBuffer {
+    pub(crate) fn new(gpu: &Gpu) -> Self {
         let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
-        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size,
-            usage,
-            mapped_at_creation: false,
-        });
-        Self { bind_group: pipelines.bind(Group::Frame, &[buffer.as_entire_binding()]), buffer }
+        let buffer = gpu.create_buffer(size_of::<FrameUniform>() as u64, usage);
+        let bind_group = gpu.layouts.bind(BindGroupKind::Frame, &[buffer.as_entire_binding()]);
+        Self { buffer, bind_group }
     }
 
     pub(crate) fn write(&self, queue: &wgpu::Queue, uniform: &FrameUniform) {

@@ -8,13 +8,13 @@ use glam::{Mat4, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles, camera::rh};
 use protocol::Size;
 
 /// Metres ahead of the player at which the ground starts to bend.
-pub const BEND_START_METRES: f32 = 11.0;
+pub(crate) const BEND_START_METRES: f32 = 11.0;
 
 /// Metres that the ground drops, for each square metre of distance past that.
 const BEND: f32 = 0.009;
 
-/// Metres ahead of the player past which even a windmill is behind the horizon.
-pub const DRAW_METRES: f32 = 52.0;
+/// The draw distance, ahead of the player. Past it even a windmill is behind the horizon.
+pub(crate) const DRAW_DISTANCE_METRES: f32 = 52.0;
 
 const FIELD_OF_VIEW_DEGREES: f32 = 50.0;
 
@@ -38,6 +38,13 @@ pub struct Camera {
     pub up: Vec3,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Horizon {
+    /// In pixels from the top.
+    pub(crate) row: f32,
+    metres_ahead: f32,
+}
+
 impl Camera {
     /// Over the shoulder of someone who stands at `feet`.
     pub fn following(feet: Vec3, yaw: f32, zoom: f32, size: Size) -> Self {
@@ -45,11 +52,8 @@ impl Camera {
         let pitch = (20.0 + 18.0 * zoom).to_radians();
         let back = Vec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos());
         let focus = feet + Vec3::Y * FOCUS_METRES;
-        Self {
-            subject: feet,
-            bend: BEND,
-            ..Self::looking(focus + back * distance, focus, FIELD_OF_VIEW_DEGREES, size)
-        }
+        let camera = Self::looking(focus + back * distance, focus, FIELD_OF_VIEW_DEGREES, size);
+        Self { subject: feet, bend: BEND, ..camera }
     }
 
     /// In a world that does not bend. `degrees` is the field of view from top to bottom.
@@ -57,12 +61,10 @@ impl Camera {
         let pixels = size.to_vec2();
         let distance = eye.distance(focus);
         let view = rh::view::look_at_mat4(eye, focus, Vec3::Y);
-        let projection = rh::proj::directx::perspective(
-            degrees.to_radians(),
-            pixels.x / pixels.y,
-            distance * 0.22,
-            distance * 12.0,
-        );
+        let fov = degrees.to_radians();
+        let near = distance * 0.22;
+        let far = distance * 12.0;
+        let projection = rh::proj::directx::perspective(fov, pixels.x / pixels.y, near, far);
         Self {
             size,
             eye,
@@ -70,7 +72,7 @@ impl Camera {
             forward: (focus - eye).xz().normalize_or(Vec2::NEG_Y),
             bend: 0.0,
             view_projection: projection * view,
-            focal_pixels: pixels.y / 2.0 / (degrees.to_radians() / 2.0).tan(),
+            focal_pixels: pixels.y / 2.0 / (fov / 2.0).tan(),
             right: view.row(0).xyz(),
             up: view.row(1).xyz(),
         }
@@ -116,28 +118,37 @@ impl Camera {
         self.subject + Vec3::new(turned.x, offset.y, turned.y)
     }
 
-    /// The depth of a ball's centre, if any of the ball may be in the picture.
+    /// Frustum culling: the depth of a sphere's centre, if any of the sphere may be in the picture.
     #[inline]
     pub fn sees(&self, centre: Vec3, radius: f32) -> Option<f32> {
         let (pixel, depth) = self.project(centre);
-        if depth < -radius || self.ahead(centre) - radius > DRAW_METRES {
+        if depth < -radius || self.ahead(centre) - radius > DRAW_DISTANCE_METRES {
             return None;
         }
         let half = self.size.to_vec2() / 2.0;
-        // A ball's distance from each side of the frustum, all scaled by its depth.
+        // The centre's distance from each side of the frustum, all scaled by its depth.
         let outside = (pixel - half).abs() * depth.abs() - half * depth;
         let allowed = (half * half + self.focal_pixels.powi(2)).map(f32::sqrt) * radius;
         (depth.abs() < 0.01 || outside.cmple(allowed).all()).then_some(depth)
     }
 
-    /// The row of pixels at which level ground at `height` meets the sky, and how far ahead that is.
-    pub fn horizon(&self, height: f32) -> (f32, f32) {
-        let row = |ahead: f32| {
-            self.project((self.subject.xz() + self.forward * ahead).extend(height).xzy()).0.y
-        };
-        let rows = (BEND_START_METRES as u8..DRAW_METRES as u8)
-            .map(|ahead| (row(ahead.into()), f32::from(ahead)));
-        rows.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+    /// Where level ground at `height` meets the sky.
+    pub(crate) fn horizon(&self, height: f32) -> Horizon {
+        let candidates =
+            (BEND_START_METRES as u8..DRAW_DISTANCE_METRES as u8).map(f32::from).map(|ahead| {
+                let point = self.subject.xz() + self.forward * ahead;
+                let (pixel, _) = self.project(point.extend(height).xzy());
+                Horizon { row: pixel.y, metres_ahead: ahead }
+            });
+        candidates.min_by(|a, b| a.row.total_cmp(&b.row)).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn is_behind(&self, horizon: Horizon, point: Vec3) -> bool {
+        self.ahead(point) > horizon.metres_ahead && {
+            let (pixel, _) = self.project(point);
+            pixel.y > horizon.row
+        }
     }
 
     /// Radians to the left of north.

@@ -9,9 +9,10 @@ use content::{Color, Layout};
 use glam::{Quat, Vec2, Vec3};
 use protocol::Size;
 
+pub(crate) use self::camera::{BEND_START_METRES, DRAW_DISTANCE_METRES};
 pub use self::{
-    camera::{BEND_START_METRES, Camera, DRAW_METRES},
-    shapes::{Shapes, TintedVertex, tint},
+    camera::Camera,
+    shapes::{Shapes, TintedVertex, on_ground, tint},
 };
 
 /// Frames of animation in a second. Poses are cached by frame, and so are shared between views.
@@ -32,7 +33,7 @@ pub struct Actor {
     pub position: Vec3,
     pub turn: Quat,
     pub scale: f32,
-    /// From 0 to 1: how far it is whitened by a blow.
+    /// Its hit flash: how far it is whitened, from 0 to 1.
     pub flash: f32,
 }
 
@@ -68,9 +69,9 @@ pub struct Scene {
     /// Drives what moves by itself, such as water. It starts again from 0 now and then.
     pub seconds: f32,
     pub actors: Vec<Actor>,
-    /// Actors that can be seen through. They are drawn over all that is solid, and cast no shadow.
+    /// Drawn after all that is opaque. They cast no shadow.
     pub spectres: Vec<Actor>,
-    /// What stands in for the actors' shadows where there are no real ones.
+    /// Drawn under the actors where there are no shadow maps.
     pub blobs: Shapes,
     /// Marks on the ground.
     pub decals: Shapes,
@@ -93,11 +94,11 @@ impl Scene {
         [16, 16, 16],
     ];
 
-    /// A test card.
+    /// A test pattern.
     pub fn color_bars(size: Size) -> Self {
         let bar = size.to_vec2() / Vec2::new(Self::BARS.len() as f32, 1.0);
-        let labels = Self::BARS.iter().zip(0..).map(|(color, place)| {
-            let min = Vec2::X * bar.x * place as f32;
+        let labels = Self::BARS.iter().zip(0..).map(|(color, index)| {
+            let min = Vec2::X * bar.x * index as f32;
             Label::Box { min, max: min + bar, color: Color(*color) }
         });
         Self {
@@ -120,8 +121,4 @@ impl Scene {
             labels: Vec::new(),
         }
     }
-}
-
-pub fn on_ground(layout: &Layout, point: Vec2) -> Vec3 {
-    Vec3::new(point.x, layout.ground.height(point), point.y)
 }

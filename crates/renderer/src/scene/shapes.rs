@@ -6,13 +6,17 @@ use bytemuck::{Pod, Zeroable};
 use content::{Color, Layout};
 use glam::{Vec2, Vec3};
 
-use super::{Camera, on_ground};
+use super::Camera;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct TintedVertex {
     pub position: Vec3,
     pub color: [u8; 4],
+}
+
+pub fn on_ground(layout: &Layout, point: Vec2) -> Vec3 {
+    Vec3::new(point.x, layout.ground.height(point), point.y)
 }
 
 /// A colour with an opacity from 0 to 1.
@@ -40,24 +44,19 @@ impl Shapes {
     /// A circle on the ground, which follows its slopes.
     pub fn disc(&mut self, layout: &Layout, centre: Vec2, radius: f32, color: [u8; 4]) {
         let sides = sides_for(radius);
-        let rim: Vec<_> = (0..=sides)
-            .map(|side| {
-                on_ground(
-                    layout,
-                    centre + Vec2::from_angle(TAU * side as f32 / sides as f32) * radius,
-                )
-            })
-            .collect();
+        let direction = |side: u32| Vec2::from_angle(TAU * side as f32 / sides as f32);
+        let rim: Vec<_> =
+            (0..=sides).map(|side| on_ground(layout, centre + direction(side) * radius)).collect();
         let middle = on_ground(layout, centre);
         rim.windows(2).for_each(|edge| self.polygon([middle, edge[0], edge[1]], color));
     }
 
-    /// The band on the ground between two radii.
+    /// The annulus on the ground between two radii.
     pub fn ring(&mut self, layout: &Layout, centre: Vec2, radii: [f32; 2], color: [u8; 4]) {
-        let place =
+        let point =
             |angle: f32, radius: f32| on_ground(layout, centre + Vec2::from_angle(angle) * radius);
         self.band(sides_for(radii[1]), |share| {
-            radii.map(|radius| TintedVertex { position: place(share * TAU, radius), color })
+            radii.map(|radius| TintedVertex { position: point(share * TAU, radius), color })
         });
     }
 
@@ -71,7 +70,7 @@ impl Shapes {
         }
     }
 
-    /// A diamond that faces the camera. Its widest part is `waist` of the way up, from -1 to 1.
+    /// A diamond-shaped billboard. Its widest part is `waist` of the way up, from -1 to 1.
     pub fn spark(
         &mut self,
         camera: &Camera,
@@ -82,10 +81,9 @@ impl Shapes {
     ) {
         let across = camera.right * half_size.x;
         let up = camera.up * half_size.y;
-        self.polygon(
-            [centre - up, centre + across + up * waist, centre + up, centre - across + up * waist],
-            color,
-        );
+        let corners =
+            [centre - up, centre + across + up * waist, centre + up, centre - across + up * waist];
+        self.polygon(corners, color);
     }
 }
 

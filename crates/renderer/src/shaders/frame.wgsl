@@ -1,7 +1,7 @@
 // What every shader knows about the frame. It mirrors `FrameUniform`.
 
 struct Light {
-    place: vec4f,
+    position_radius: vec4f,
     color: vec4f,
 }
 
@@ -25,7 +25,7 @@ struct Frame {
     size: vec2f,
     sun_shadows: f32,
     reflections: f32,
-    occlusion: f32,
+    ssao: f32,
     motion_blur: f32,
     lights: array<Light, 8>,
 }

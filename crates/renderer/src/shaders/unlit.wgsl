@@ -1,6 +1,6 @@
-// What needs no light: marks on the ground, particles, the sky and labels.
+// What needs no light: decals, particles, the sky and labels.
 
-// Metres by which a mark is moved towards the eye, so that the ground's facets do not cut it.
+// Metres by which a decal is moved towards the eye, so that the ground's facets do not cut it.
 const DECAL_LIFT = 0.45;
 
 struct Tinted {
@@ -10,8 +10,8 @@ struct Tinted {
 
 @vertex
 fn tinted_vertex(@location(0) world: vec3f, @location(1) color: vec4f) -> Tinted {
-    let place = bent(world);
-    let lifted = place + normalize(frame.eye - place) * DECAL_LIFT;
+    let position = bent(world);
+    let lifted = position + normalize(frame.eye - position) * DECAL_LIFT;
     return Tinted(frame.view_projection * vec4f(lifted, 1.0), vec4f(color.rgb, color.a * (1.0 - fog(world))));
 }
 
@@ -29,7 +29,7 @@ fn tinted_fragment(in: Tinted) -> @location(0) vec4f {
     return in.color;
 }
 
-// Triangles that the processor has placed and lit already.
+// Triangles that the CPU has transformed and lit already.
 
 struct Pretransformed {
     @builtin(position) clip: vec4f,
@@ -48,20 +48,20 @@ fn pretransformed_fragment(in: Pretransformed) -> @location(0) vec4f {
 
 @group(1) @binding(0) var glyphs: texture_2d<f32>;
 
-struct Lettering {
+struct LabelFragment {
     @builtin(position) clip: vec4f,
     @location(0) @interpolate(flat) color: vec4f,
     @location(1) @interpolate(linear) texel: vec2f,
 }
 
 @vertex
-fn label_vertex(@location(0) pixel: vec2f, @location(1) texel: vec2f, @location(2) color: vec4f) -> Lettering {
-    return Lettering(clip_of(pixel, 0.0), color, texel);
+fn label_vertex(@location(0) pixel: vec2f, @location(1) texel: vec2f, @location(2) color: vec4f) -> LabelFragment {
+    return LabelFragment(clip_of(pixel, 0.0), color, texel);
 }
 
 // A glyph's red channel is the letter, and its green one the letter with a dark outline.
 @fragment
-fn label_fragment(in: Lettering) -> @location(0) vec4f {
+fn label_fragment(in: LabelFragment) -> @location(0) vec4f {
     let coverage = textureLoad(glyphs, vec2u(in.texel), 0);
     return vec4f(mix(vec3f(0.11, 0.09, 0.13), in.color.rgb, coverage.r), coverage.g);
 }

@@ -1,4 +1,5 @@
-// Passes over the whole picture: occlusion and motion blur, anti-aliasing, and conversion to NV12.
+// Fullscreen passes: screen-space ambient occlusion (SSAO) and camera motion blur,
+// anti-aliasing, and conversion to NV12.
 
 @group(1) @binding(0) var picture: texture_2d<f32>;
 @group(1) @binding(1) var picture_sampler: sampler;
@@ -7,7 +8,7 @@
 const LUMA = vec3f(0.2126, 0.7152, 0.0722);
 
 @vertex
-fn screen_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
+fn fullscreen_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
     return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 0.0, 1.0);
 }
 
@@ -25,28 +26,28 @@ fn world_at(pixel: vec2f) -> vec3f {
     return world.xyz / world.w;
 }
 
-const OCCLUSION_METRES = 0.4;
-const OCCLUSION_PAIRS = 12;
+const SSAO_RADIUS_METRES = 0.4;
+const SSAO_PAIRS = 12;
 
 // Opposite neighbours on a plane lean towards and away from the eye by the same amount, so their
 // sum measures a crease without needing a normal. The pattern is fixed: noise would cost bitrate.
-fn occlusion(pixel: vec2f, here: vec3f) -> f32 {
+fn ssao(pixel: vec2f, here: vec3f) -> f32 {
     let to_eye = normalize(frame.eye - here);
-    let reach = OCCLUSION_METRES * frame.focal_pixels / distance(frame.eye, here);
-    var creased = 0.0;
-    for (var pair = 0; pair < OCCLUSION_PAIRS; pair++) {
+    let radius = SSAO_RADIUS_METRES * frame.focal_pixels / distance(frame.eye, here);
+    var occluded = 0.0;
+    for (var pair = 0; pair < SSAO_PAIRS; pair++) {
         let angle = f32(pair) * 2.4;
-        let offset = round(vec2f(cos(angle), sin(angle)) * max(reach * f32(pair + 1) / f32(OCCLUSION_PAIRS), 1.5));
+        let offset = round(vec2f(cos(angle), sin(angle)) * max(radius * f32(pair + 1) / f32(SSAO_PAIRS), 1.5));
         let one = world_at(pixel + offset) - here;
         let other = world_at(pixel - offset) - here;
-        let nearby = 1.0 - smoothstep(1.0, 2.2, max(length(one), length(other)) / OCCLUSION_METRES);
-        creased += saturate(dot(normalize(one + 1e-5) + normalize(other + 1e-5), to_eye) - 0.2) * nearby;
+        let nearby = 1.0 - smoothstep(1.0, 2.2, max(length(one), length(other)) / SSAO_RADIUS_METRES);
+        occluded += saturate(dot(normalize(one + 1e-5) + normalize(other + 1e-5), to_eye) - 0.2) * nearby;
     }
-    return min(creased / f32(OCCLUSION_PAIRS) * 0.9, 0.35);
+    return min(occluded / f32(SSAO_PAIRS) * 0.9, 0.35);
 }
 
 @fragment
-fn finish_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
+fn ssao_motion_blur_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let pixel = position.xy;
     let clip = clip_at(pixel);
     let here = world_at(pixel);
@@ -55,20 +56,20 @@ fn finish_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
         let before = frame.reproject * clip;
         // The player moves with the camera, and so must not smear.
         let share = 0.5 * smoothstep(1.5, 4.0, distance(here, frame.subject + vec3f(0.0, 1.0, 0.0)));
-        let moved = (before.xy / before.w - clip.xy) * vec2f(0.5, -0.5) * frame.size * share;
-        let smear = moved * min(1.0, 0.03 * frame.size.x / max(length(moved), 0.001));
+        let velocity = (before.xy / before.w - clip.xy) * vec2f(0.5, -0.5) * frame.size * share;
+        let smear = velocity * min(1.0, 0.03 * frame.size.x / max(length(velocity), 0.001));
         color = (color + color_at(pixel + smear * 0.25) + color_at(pixel - smear * 0.25)
             + color_at(pixel + smear * 0.5) + color_at(pixel - smear * 0.5)) / 5.0;
     }
-    if frame.occlusion > 0.0 && clip.z < 0.999 {
-        color *= 1.0 - occlusion(pixel, here) * vec3f(1.0, 0.95, 0.8);
+    if frame.ssao > 0.0 && clip.z < 0.999 {
+        color *= 1.0 - ssao(pixel, here) * vec3f(1.0, 0.95, 0.8);
     }
     return vec4f(color, 1.0);
 }
 
-// Finds the direction of an edge from the brightness at the pixel's corners, and blurs along it.
+// As FXAA does, finds an edge's direction from the luma at the pixel's corners, and blurs along it.
 @fragment
-fn smooth_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
+fn anti_aliasing_fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let pixel = position.xy;
     let centre = color_at(pixel);
     let corners = vec4f(
