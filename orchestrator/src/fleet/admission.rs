@@ -9,7 +9,7 @@ use protocol::{
 use serde::{Deserialize, Serialize};
 
 use super::{Fleet, Node, Reservation, history};
-use crate::placement::{self, Candidate, Demand, Features};
+use crate::placement::{self, Candidate, Demand, ViewFeatures};
 
 /// A player who wants a place.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -102,7 +102,7 @@ impl Fleet {
     }
 
     /// `node`, with one more view.
-    pub(super) fn candidate(&self, node: &Node, features: Features) -> Candidate<'_> {
+    pub(super) fn candidate(&self, node: &Node, features: ViewFeatures) -> Candidate<'_> {
         let demand = Demand::predicted(self.predictors[&node.kind].predict(features));
         Candidate { loads: self.loads(node), demand, follows_player: false }
     }

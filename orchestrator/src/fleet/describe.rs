@@ -125,7 +125,7 @@ impl Fleet {
             encoder_session_limit: refusal.map(|refusal| refusal.sessions),
             encoder_problem: report.encoder_failure.clone().or(reached.map(|it| it.reason.clone())),
             read_back_reason: report.read_back_reason.clone(),
-            load: named(RESOURCE_KEYS, loads.map(|load| load.fullness().min(f32::MAX))),
+            load: named(RESOURCE_KEYS, loads.map(|load| load.utilisation().min(f32::MAX))),
             risk: placement::late_share(loads),
             shortage: match state {
                 NodeState::Draining => self.obstacle(id, node),

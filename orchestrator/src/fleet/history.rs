@@ -8,7 +8,7 @@ use protocol::{
     mode::Mode,
 };
 
-use crate::placement::{Features, Predictor};
+use crate::placement::{CostPredictor, ViewFeatures};
 
 /// Frames that are remembered: twenty seconds.
 pub(super) const WINDOW: usize = 600;
@@ -48,7 +48,7 @@ impl History {
     pub(super) fn extend(
         &mut self,
         mut view: ViewReport,
-        predictor: &mut Predictor,
+        predictor: &mut CostPredictor,
         node: &NodeReport,
     ) {
         self.unreviewed.0 += due_frames(&view);
@@ -78,7 +78,7 @@ impl History {
         self.frames.range(self.frames.len().saturating_sub(count)..)
     }
 
-    pub(super) fn features(&self, mode: Mode) -> Features {
+    pub(super) fn features(&self, mode: Mode) -> ViewFeatures {
         features(mode, self.frames.back().map_or(0.0, |frame| frame.crowd.into()))
     }
 }
@@ -93,8 +93,8 @@ pub(super) fn late_frames(view: &ViewReport) -> u32 {
 }
 
 /// A stream that is slowed for want of bandwidth keeps its room, for when the bandwidth returns.
-pub(super) fn features(mode: Mode, crowd: f32) -> Features {
-    Features {
+pub(super) fn features(mode: Mode, crowd: f32) -> ViewFeatures {
+    ViewFeatures {
         pixels: mode.pixels,
         fps: mode.fps,
         quality: mode.quality,
@@ -157,7 +157,7 @@ pub(super) fn mean_usage<'a>(
 
 /// Tells a regression about some frames of one mode.
 pub(super) fn teach<'a>(
-    predictor: &mut Predictor,
+    predictor: &mut CostPredictor,
     frames: impl IntoIterator<Item = &'a FrameCost> + Clone,
     node: &NodeReport,
 ) {

@@ -6,7 +6,7 @@ use super::{
     Node,
     history::{self, History, Topology, WINDOW},
 };
-use crate::placement::{Cost, Demand, HIGHEST_SWELL, LARGEST_MARGIN, Load, Predictor, Resource};
+use crate::placement::{Cost, CostPredictor, Demand, Load, MAX_MARGIN, MAX_SPIKE_RATIO, Resource};
 
 /// Frames from which a view's own history says more than a prediction, and from which its mean does.
 const MEASURED_FRAMES: usize = 90;
@@ -22,7 +22,7 @@ const USABLE_CPU: f32 = 0.8;
 /// The share of a host's cores that views get from the scheduler however busy other programs are.
 const FAIR_CPU: f32 = 0.6;
 
-type Tenants<'a> = [(&'a Node, &'a Predictor)];
+type Tenants<'a> = [(&'a Node, &'a CostPredictor)];
 
 pub(super) struct DeviceLoads {
     pub(super) gpu: Load,
@@ -98,7 +98,7 @@ impl HostLoads {
 pub fn room_when_idle(frame: &FrameCost, is_software: bool, cores: usize) -> usize {
     let cores = cores as f32;
     let units = [if is_software { cores } else { 1.0 }, 1.0, cores * USABLE_CPU];
-    let budgets = units.map(|units| units * milliseconds(FRAME_INTERVAL) * (1.0 - LARGEST_MARGIN));
+    let budgets = units.map(|units| units * milliseconds(FRAME_INTERVAL) * (1.0 - MAX_MARGIN));
     let usage = history::usage(frame, Topology { is_software, encodes_elsewhere: false });
     let rooms = budgets.into_iter().zip(usage).map(|(budget, used)| budget / used);
     rooms.fold(f32::INFINITY, f32::min) as usize
@@ -131,7 +131,7 @@ fn session_limit(nodes: &Tenants) -> f32 {
 
 fn streams<'a>(
     nodes: &Tenants<'a>,
-) -> impl Iterator<Item = (&'a History, &'a Node, &'a Predictor)> {
+) -> impl Iterator<Item = (&'a History, &'a Node, &'a CostPredictor)> {
     nodes.iter().flat_map(|&(node, predictor)| {
         node.streams.values().map(move |stream| (stream, node, predictor))
     })
@@ -195,8 +195,8 @@ fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
         });
         for (index, (total, own)) in total.iter_mut().zip(own).enumerate() {
             *total += own.unwrap_or_else(|| match others_sum > 0.0 {
-                true => own_sum * (*total / others_sum).min(HIGHEST_SWELL / count),
-                false => frames[index % frames.len()].1.min(own_sum / count * HIGHEST_SWELL),
+                true => own_sum * (*total / others_sum).min(MAX_SPIKE_RATIO / count),
+                false => frames[index % frames.len()].1.min(own_sum / count * MAX_SPIKE_RATIO),
             });
         }
     }

@@ -36,7 +36,7 @@ use self::{
     history::History,
     ledger::{DeviceLoads, HostLoads},
 };
-use crate::placement::{self, Load, Predictor, Risk, Strategy};
+use crate::placement::{self, CostPredictor, Load, Risk, Strategy};
 
 /// Silence after which a node is lost, though its connection stands. It reports four times a second.
 const NODE_TIMEOUT: Duration = Duration::from_millis(1250);
@@ -89,7 +89,7 @@ pub struct Fleet {
     devices: BTreeMap<String, DeviceLoads>,
     hosts: BTreeMap<String, HostLoads>,
     governors: BTreeMap<String, Governor>,
-    predictors: BTreeMap<String, Predictor>,
+    predictors: BTreeMap<String, CostPredictor>,
     queued: usize,
     reservations: reservations::Reservations,
     /// Sessions that the governor would have moved off their hot devices.

@@ -1,15 +1,15 @@
 //! Whether a device can take one more session, and which device should.
 
 use super::{
-    demand::{Cost, Demand, Resource, sane},
-    load::{Addition, Load, Outlook, joint_late_share},
-    series::Series,
+    demand::{Cost, Demand, Resource, clamp_cost},
+    load::{AddedCost, Load, LoadProjection, joint_late_share},
+    series::CostSeries,
     settings::{Risk, Strategy},
 };
 
-/// The difference in fullness that is given up for a node which already follows the player's
-/// regions: about one session's worth.
-const FOLLOWER_BONUS: f32 = 0.1;
+/// The difference in utilisation that is given up for a node which already subscribes to the
+/// player's regions: about one session's worth.
+const LOCALITY_BONUS: f32 = 0.1;
 
 /// A device, and what a session would cost there.
 ///
@@ -25,12 +25,12 @@ pub struct Candidate<'a> {
 
 impl Candidate<'_> {
     /// Counts every resource, so that one which a host's devices share cannot make them all tie.
-    fn merit(&self, strategy: Strategy) -> f32 {
-        let fullness: f32 = self.loads.iter().map(|load| load.fullness()).sum();
-        let bonus = if self.follows_player { FOLLOWER_BONUS } else { 0.0 };
+    fn score(&self, strategy: Strategy) -> f32 {
+        let utilisation: f32 = self.loads.iter().map(|load| load.utilisation()).sum();
+        let bonus = if self.follows_player { LOCALITY_BONUS } else { 0.0 };
         match strategy {
-            Strategy::Fill => bonus + fullness,
-            Strategy::Spread => bonus - fullness,
+            Strategy::Fill => bonus + utilisation,
+            Strategy::Spread => bonus - utilisation,
         }
     }
 }
@@ -42,14 +42,14 @@ pub fn place<'a>(
     risk: Risk,
     strategy: Strategy,
 ) -> Option<usize> {
-    let mut newcomer = Newcomer::default();
+    let mut cache = DemandCache::default();
     let mut best: Option<(usize, f32)> = None;
     for (position, candidate) in candidates.into_iter().enumerate() {
-        let merit = candidate.merit(strategy);
-        if best.is_none_or(|(_, highest)| merit > highest)
-            && newcomer.shortage(&candidate, risk).is_none()
+        let score = candidate.score(strategy);
+        if best.is_none_or(|(_, highest)| score > highest)
+            && cache.shortage(&candidate, risk).is_none()
         {
-            best = Some((position, merit));
+            best = Some((position, score));
         }
     }
     best.map(|(position, _)| position)
@@ -58,43 +58,47 @@ pub fn place<'a>(
 /// How many more sessions that take these means would fit at once.
 pub fn room(loads: [&Load; 6], means: [f32; 6], risk: Risk) -> usize {
     /// More than any device holds.
-    const MOST: usize = 1024;
+    const MAX_ROOM: usize = 1024;
     let fit = |count: usize| {
         let demand = Demand::predicted(means.map(|mean| mean * count as f32));
         shortage(&Candidate { loads, demand, follows_player: false }, risk).is_none()
     };
-    (1..=MOST).take_while(|count| fit(*count)).count()
+    (1..=MAX_ROOM).take_while(|count| fit(*count)).count()
 }
 
 /// The share of frames in which any resource is over its budget.
 pub fn late_share(loads: [&Load; 6]) -> f32 {
-    joint_late_share(&loads.map(Load::as_it_is))
+    joint_late_share(&loads.map(Load::current))
 }
 
 /// Why the session does not fit, or `None` if it does.
 ///
-/// Where no resource alone is late too often but together they are, names the one that is latest.
+/// Where no resource alone is late too often but together they are, names the one late most often.
 pub fn shortage(candidate: &Candidate<'_>, risk: Risk) -> Option<Resource> {
-    Newcomer::default().shortage(candidate, risk)
+    DemandCache::default().shortage(candidate, risk)
 }
 
 /// A session's measured costs by resource, each with the slice that it was made from. Candidates
 /// usually name the same slices, which are then summarised only once.
 #[derive(Default)]
-struct Newcomer<'a>([Option<(&'a [f32], Series)>; 6]);
+struct DemandCache<'a> {
+    by_resource: [Option<(&'a [f32], CostSeries)>; 6],
+}
 
-impl<'a> Newcomer<'a> {
+impl<'a> DemandCache<'a> {
     fn shortage(&mut self, candidate: &Candidate<'a>, risk: Risk) -> Option<Resource> {
         self.summarise(candidate);
         let mut total = 0.0_f32;
-        let mut latest = (0.0_f32, Resource::Gpu);
+        let mut worst = Resource::Gpu;
+        let mut worst_share = 0.0_f32;
         for resource in Resource::ALL {
-            let share = self.outlook(candidate, resource).late_share();
+            let share = self.projection(candidate, resource).late_share();
             if share > risk.share() {
                 return Some(resource);
             }
-            if share > latest.0 {
-                latest = (share, resource);
+            if share > worst_share {
+                worst = resource;
+                worst_share = share;
             }
             total += share;
         }
@@ -102,33 +106,36 @@ impl<'a> Newcomer<'a> {
             return None;
         }
         // A fight makes the same frames late in several resources, and those count once.
-        let outlooks = Resource::ALL.map(|resource| self.outlook(candidate, resource));
-        (joint_late_share(&outlooks) > risk.share()).then_some(latest.1)
+        let projections = Resource::ALL.map(|resource| self.projection(candidate, resource));
+        (joint_late_share(&projections) > risk.share()).then_some(worst)
     }
 
     fn summarise(&mut self, candidate: &Candidate<'a>) {
-        for ((known, cost), load) in self.0.iter_mut().zip(candidate.demand.0).zip(candidate.loads)
-        {
+        let Demand(costs) = candidate.demand;
+        for ((known, cost), load) in self.by_resource.iter_mut().zip(costs).zip(candidate.loads) {
             let Cost::Measured(costs) = cost else { continue };
             let is_known = known.as_ref().is_some_and(|(source, series)| {
                 std::ptr::eq(*source, costs) && series.frames.len() == load.frames()
             });
             if !is_known {
-                *known = Some((costs, Series::aligned(costs, load.frames())));
+                *known = Some((costs, CostSeries::aligned(costs, load.frames())));
             }
         }
     }
 
-    fn outlook<'b>(&'b self, candidate: &Candidate<'b>, resource: Resource) -> Outlook<'b> {
+    fn projection<'b>(
+        &'b self,
+        candidate: &Candidate<'b>,
+        resource: Resource,
+    ) -> LoadProjection<'b> {
         let index = resource as usize;
-        let nothing = Addition::default();
-        candidate.loads[index].with(match candidate.demand.0[index] {
+        let nothing = AddedCost::default();
+        let measured = self.by_resource[index].as_ref().map(|(_, series)| series);
+        candidate.loads[index].with_added(match candidate.demand.of(resource) {
             Cost::Nothing => nothing,
-            Cost::Measured(_) => {
-                Addition { measured: self.0[index].as_ref().map(|(_, series)| series), ..nothing }
-            }
-            Cost::Predicted(mean) => Addition { predicted: sane(mean), ..nothing },
-            Cost::Fixed(amount) => Addition { fixed: sane(amount), ..nothing },
+            Cost::Measured(_) => AddedCost { measured, ..nothing },
+            Cost::Predicted(mean) => AddedCost { predicted: clamp_cost(mean), ..nothing },
+            Cost::Fixed(amount) => AddedCost { fixed: clamp_cost(amount), ..nothing },
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// `resource as usize` is its place in every array of six.
+/// `resource as usize` is its index in every array of six.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
     Gpu,
@@ -48,8 +48,12 @@ pub enum Cost<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Demand<'a>(pub [Cost<'a>; 6]);
 
-impl Demand<'_> {
-    /// That of a view which is expected to take these means.
+impl<'a> Demand<'a> {
+    pub(crate) fn of(&self, resource: Resource) -> Cost<'a> {
+        self.0[resource as usize]
+    }
+
+    /// The demand of a view that is expected to use these means.
     pub fn predicted(means: [f32; 6]) -> Self {
         Self(Resource::ALL.map(|resource| match (resource, means[resource as usize]) {
             (Resource::Memory, bytes) => Cost::Fixed(bytes),
@@ -61,6 +65,6 @@ impl Demand<'_> {
 
 /// Costs come from other processes and from files. One that is absurd must not make a sum NaN,
 /// which would be under every budget.
-pub(super) fn sane(cost: f32) -> f32 {
+pub(super) fn clamp_cost(cost: f32) -> f32 {
     if cost.is_nan() { 0.0 } else { cost.clamp(0.0, 1e15) }
 }

@@ -1,31 +1,31 @@
 //! What is asked of one resource, and in which frames that is too much.
 
 use super::{
-    demand::{Cost, sane},
-    series::Series,
+    demand::{Cost, clamp_cost},
+    series::CostSeries,
 };
 
-/// The headroom that a newcomer must leave, in swings of the load.
+/// The headroom that a new session must leave, in mean absolute deviations of the load.
 ///
 /// A history holds every kind of jitter but only a few fights, and the next ones will overlap
 /// differently. Filling to the very risk would also favour the devices whose history was lucky.
-const MARGIN_SWINGS: f32 = 3.0;
+const MARGIN_DEVIATIONS: f32 = 3.0;
 
-/// The most of a budget that the margin takes. Wider swings show in the history itself.
-pub(crate) const LARGEST_MARGIN: f32 = 0.07;
+/// The largest share of a budget that the margin takes. Wider variation shows in the history.
+pub(crate) const MAX_MARGIN: f32 = 0.07;
 
-/// A predicted cost follows the measured ones up to this multiple of its mean. Beyond that is
-/// someone's hitch, which a newcomer would not share.
-pub(crate) const HIGHEST_SWELL: f32 = 2.0;
+/// A predicted cost tracks the measured ones up to this multiple of its mean. Anything higher is
+/// one view's hitch, which a new session would not share.
+pub(crate) const MAX_SPIKE_RATIO: f32 = 2.0;
 
 /// What a predicted cost is multiplied by where there is too little measured for it to follow.
-const ALLOWANCE: f32 = 1.25;
+const PREDICTION_ALLOWANCE: f32 = 1.25;
 
 /// The sum of the time-aligned frames of all that share a resource.
 #[derive(Clone, Debug)]
 pub struct Load {
     budget: f32,
-    measured: Series,
+    measured: CostSeries,
     /// Kept apart from the frames, so that the order of adding does not matter.
     predicted: f32,
     fixed: f32,
@@ -35,26 +35,26 @@ impl Load {
     /// The budget is for one frame interval, and may be infinite. What does not vary from frame to
     /// frame, such as memory, needs only one frame.
     pub fn new(budget: f32, frames: usize) -> Self {
-        let measured = Series::new(vec![0.0; frames.max(1)]);
+        let measured = CostSeries::new(vec![0.0; frames.max(1)]);
         Self { budget: budget.max(0.0), measured, predicted: 0.0, fixed: 0.0 }
     }
 
     pub fn add(&mut self, cost: Cost<'_>) {
         match cost {
             Cost::Nothing => {}
-            Cost::Measured(costs) => self.add_series(&Series::aligned(costs, self.frames())),
-            Cost::Predicted(mean) => self.predicted += sane(mean),
-            Cost::Fixed(amount) => self.fixed += sane(amount),
+            Cost::Measured(costs) => self.add_series(&CostSeries::aligned(costs, self.frames())),
+            Cost::Predicted(mean) => self.predicted += clamp_cost(mean),
+            Cost::Fixed(amount) => self.fixed += clamp_cost(amount),
         }
     }
 
     /// The share of frames that are over the budget.
     pub fn late_share(&self) -> f32 {
-        self.as_it_is().late_share()
+        self.current().late_share()
     }
 
     /// The mean as a share of the budget.
-    pub(crate) fn fullness(&self) -> f32 {
+    pub(crate) fn utilisation(&self) -> f32 {
         let mean = self.mean();
         if mean > 0.0 { mean / self.budget } else { 0.0 }
     }
@@ -71,89 +71,89 @@ impl Load {
         self.measured.frames.len()
     }
 
-    pub(super) fn measured(&self) -> &Series {
+    pub(super) fn measured(&self) -> &CostSeries {
         &self.measured
     }
 
-    pub(super) fn add_series(&mut self, series: &Series) {
+    pub(super) fn add_series(&mut self, series: &CostSeries) {
         self.measured = self.measured.plus(series);
     }
 
-    pub(super) fn as_it_is(&self) -> Outlook<'_> {
-        let ceiling = self.unmeasured(Addition::default()).ceiling(self.budget);
-        Outlook { present: &self.measured, added: None, ceiling }
+    pub(super) fn current(&self) -> LoadProjection<'_> {
+        let ceiling = self.unmeasured(AddedCost::default()).ceiling(self.budget);
+        LoadProjection { present: &self.measured, added: None, ceiling }
     }
 
     /// With one more session, and a margin for the frames that nobody has seen yet.
-    pub(super) fn with<'a>(&'a self, addition: Addition<'a>) -> Outlook<'a> {
-        let unmeasured = self.unmeasured(addition);
-        let leaving = |limit: f32| Outlook {
+    pub(super) fn with_added<'a>(&'a self, extra: AddedCost<'a>) -> LoadProjection<'a> {
+        let unmeasured = self.unmeasured(extra);
+        let within = |limit: f32| LoadProjection {
             present: &self.measured,
-            added: addition.measured,
+            added: extra.measured,
             ceiling: unmeasured.ceiling(limit),
         };
-        let strictest = leaving(self.budget * (1.0 - LARGEST_MARGIN));
-        if strictest.is_clear() {
+        let strictest = within(self.budget * (1.0 - MAX_MARGIN));
+        if strictest.is_never_late() {
             return strictest;
         }
-        let swing = self.measured.swing_with(addition.measured) * unmeasured.gain();
-        leaving(self.budget - (MARGIN_SWINGS * swing).min(self.budget * LARGEST_MARGIN))
+        let deviation = self.measured.deviation_with(extra.measured) * unmeasured.gain();
+        within(self.budget - (MARGIN_DEVIATIONS * deviation).min(self.budget * MAX_MARGIN))
     }
 
-    fn unmeasured(&self, addition: Addition<'_>) -> Unmeasured {
-        let measured_mean = self.measured.mean + addition.measured.map_or(0.0, |added| added.mean);
-        let predicted = self.predicted + addition.predicted;
+    fn unmeasured(&self, extra: AddedCost<'_>) -> UnmeasuredCost {
+        let measured_mean = self.measured.mean + extra.measured.map_or(0.0, |added| added.mean);
+        let predicted = self.predicted + extra.predicted;
         // A small session is no guide to a large one, so it is copied once at most.
-        let following = predicted.min(measured_mean);
-        let flat = self.fixed + addition.fixed + (predicted - following) * ALLOWANCE;
-        Unmeasured { measured_mean, following, flat }
+        let correlated = predicted.min(measured_mean);
+        let flat = self.fixed + extra.fixed + (predicted - correlated) * PREDICTION_ALLOWANCE;
+        UnmeasuredCost { measured_mean, correlated, flat }
     }
 }
 
-/// A session that might join a load.
+/// The cost of a session that might be added to a load.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Addition<'a> {
-    pub(super) measured: Option<&'a Series>,
+pub(super) struct AddedCost<'a> {
+    pub(super) measured: Option<&'a CostSeries>,
     pub(super) predicted: f32,
     pub(super) fixed: f32,
 }
 
 /// What a frame costs beyond its measured part.
-struct Unmeasured {
+struct UnmeasuredCost {
     measured_mean: f32,
     /// The mean of what rises and falls with the measured part.
-    following: f32,
+    correlated: f32,
     flat: f32,
 }
 
-impl Unmeasured {
+impl UnmeasuredCost {
     /// How much the whole rises when the measured part rises by 1.
     fn gain(&self) -> f32 {
-        if self.following > 0.0 { 1.0 + self.following / self.measured_mean } else { 1.0 }
+        if self.correlated > 0.0 { 1.0 + self.correlated / self.measured_mean } else { 1.0 }
     }
 
     /// The most that the measured part of a frame can be with the whole within `limit`.
     fn ceiling(&self, limit: f32) -> f32 {
         let room = limit - self.flat;
-        (room / self.gain()).max(room - self.following * HIGHEST_SWELL)
+        (room / self.gain()).max(room - self.correlated * MAX_SPIKE_RATIO)
     }
 }
 
 /// Which frames are late: those whose measured costs sum to more than the ceiling.
-pub(super) struct Outlook<'a> {
-    present: &'a Series,
-    added: Option<&'a Series>,
+pub(super) struct LoadProjection<'a> {
+    present: &'a CostSeries,
+    added: Option<&'a CostSeries>,
     ceiling: f32,
 }
 
-impl Outlook<'_> {
+impl LoadProjection<'_> {
     /// Whether even the peaks, if they met, would be in time.
-    fn is_clear(&self) -> bool {
+    fn is_never_late(&self) -> bool {
         self.present.peak + self.added.map_or(0.0, |added| added.peak) <= self.ceiling
     }
 
     pub(super) fn late_share(&self) -> f32 {
-        if self.is_clear() {
+        if self.is_never_late() {
             return 0.0;
         }
         let present = &self.present.frames;
@@ -185,12 +185,12 @@ impl Outlook<'_> {
 }
 
 /// The share of frames that are late in any of these.
-pub(super) fn joint_late_share(outlooks: &[Outlook<'_>]) -> f32 {
-    let tight = || outlooks.iter().filter(|outlook| !outlook.is_clear());
-    let Some(frames) = tight().map(|outlook| outlook.present.frames.len()).max() else {
+pub(super) fn joint_late_share(projections: &[LoadProjection<'_>]) -> f32 {
+    let tight = || projections.iter().filter(|projection| !projection.is_never_late());
+    let Some(frames) = tight().map(|projection| projection.present.frames.len()).max() else {
         return 0.0;
     };
     let mut flags = vec![false; frames];
-    tight().for_each(|outlook| outlook.mark_late(&mut flags));
+    tight().for_each(|projection| projection.mark_late(&mut flags));
     flags.iter().map(|flag| u32::from(*flag)).sum::<u32>() as f32 / frames as f32
 }

@@ -1,9 +1,9 @@
 //! Placing sessions that are all known beforehand, on as few devices as the risk allows.
 
 use super::{
-    demand::sane,
-    load::{Addition, Load},
-    series::Series,
+    demand::clamp_cost,
+    load::{AddedCost, Load},
+    series::CostSeries,
     settings::Risk,
 };
 
@@ -26,7 +26,7 @@ pub fn pack(sessions: &[impl AsRef<[f32]>], budget: f32, risk: Risk) -> Plan {
     let frames = sessions.iter().map(|costs| costs.as_ref().len()).max().unwrap_or(0).max(1);
     let repeated = |costs: &[f32]| {
         let costs: Vec<f32> = costs.iter().copied().cycle().take(frames).collect();
-        Series::aligned(&costs, frames)
+        CostSeries::aligned(&costs, frames)
     };
     let packer = Packer {
         sessions: sessions.iter().map(|costs| repeated(costs.as_ref())).collect(),
@@ -51,11 +51,12 @@ pub fn pack(sessions: &[impl AsRef<[f32]>], budget: f32, risk: Risk) -> Plan {
     }
 }
 
-/// Packs by setting one amount aside for each session: the largest first, on the first device with
-/// room. Gives the positions of each device's sessions.
+/// First-fit decreasing bin packing, with one fixed amount for each session.
+/// Gives the positions of each device's sessions.
 pub fn reserve(amounts: &[f32], budget: f32) -> Vec<Vec<usize>> {
-    let mut order: Vec<(usize, f32)> = amounts.iter().copied().map(sane).enumerate().collect();
-    order.sort_by(|one, other| other.1.total_cmp(&one.1));
+    let mut order: Vec<(usize, f32)> =
+        amounts.iter().copied().map(clamp_cost).enumerate().collect();
+    order.sort_by(|(_, one), (_, other)| other.total_cmp(one));
     let mut devices: Vec<(f32, Vec<usize>)> = Vec::new();
     for (session, amount) in order {
         match devices.iter_mut().find(|(reserved, _)| *reserved + amount <= budget) {
@@ -70,7 +71,7 @@ pub fn reserve(amounts: &[f32], budget: f32) -> Vec<Vec<usize>> {
 }
 
 struct Packer {
-    sessions: Vec<Series>,
+    sessions: Vec<CostSeries>,
     empty: Load,
     risk: Risk,
 }
@@ -96,14 +97,14 @@ impl Packer {
         let mut enough = best.len() + 1;
         while enough - too_few > 1 {
             let count = usize::midpoint(too_few, enough);
-            match self.deal(&sessions, count) {
+            match self.distribute(&sessions, count) {
                 Some(devices) => (best, enough) = (devices, count),
                 None => too_few = count,
             }
         }
-        // A deal can fail by bad luck where one with a device fewer succeeds.
+        // The heuristic is not monotonic: it can fail where it succeeds with a device fewer.
         while let Some(devices) =
-            (1..=2).find_map(|fewer| self.deal(&sessions, best.len().checked_sub(fewer)?))
+            (1..=2).find_map(|fewer| self.distribute(&sessions, best.len().checked_sub(fewer)?))
         {
             best = devices;
         }
@@ -112,20 +113,20 @@ impl Packer {
 
     /// Gives each session to the device, of those it fits, whose costs overlap least with its own.
     ///
-    /// That parts the players of one fight, and shares the spare time out evenly. Filling one
+    /// That separates the players of one fight, and shares the spare time out evenly. Filling one
     /// device after another would leave all of it on the last.
-    fn deal(&self, sessions: &[usize], count: usize) -> Option<Vec<Vec<usize>>> {
+    fn distribute(&self, sessions: &[usize], count: usize) -> Option<Vec<Vec<usize>>> {
         let mut loads = vec![self.empty.clone(); count];
         let mut devices: Vec<Vec<usize>> = vec![Vec::new(); count];
         for &session in sessions {
             let series = &self.sessions[session];
             let mut ranked: Vec<(usize, f32)> =
                 loads.iter().map(|load| load.measured().overlap(series)).enumerate().collect();
-            ranked.sort_by(|one, other| one.1.total_cmp(&other.1));
-            let addition = Addition { measured: Some(series), ..Addition::default() };
+            ranked.sort_by(|(_, one), (_, other)| one.total_cmp(other));
+            let extra = AddedCost { measured: Some(series), ..AddedCost::default() };
             let device = ranked.into_iter().map(|(device, _)| device).find(|device| {
                 devices[*device].is_empty()
-                    || loads[*device].with(addition).late_share() <= self.risk.share()
+                    || loads[*device].with_added(extra).late_share() <= self.risk.share()
             })?;
             loads[device].add_series(series);
             devices[device].push(session);

@@ -5,7 +5,7 @@ use std::{array, collections::BTreeMap, sync::OnceLock};
 use protocol::channel::Quality;
 
 use super::{
-    demand::{Resource, sane},
+    demand::{Resource, clamp_cost},
     regression::Regression,
 };
 
@@ -14,12 +14,12 @@ const UNIT_PIXELS: f64 = 640.0 * 360.0;
 const UNIT_FPS: f64 = 30.0;
 const UNIT_CROWD: f64 = 20.0;
 
-const LARGEST_CROWD: f32 = 10_000.0;
+const MAX_CROWD: f32 = 10_000.0;
 
 const TERMS: usize = 8;
 
-/// Slight, except on the two terms of the crowd: a difference between two views with almost nobody
-/// in them says little about a hundred.
+/// Ridge penalties. They are slight, except on the two terms of the crowd: a difference between two
+/// views with almost nobody in them says little about a hundred.
 const PENALTIES: [f64; TERMS] = [1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 2.0, 2.0];
 
 /// About how many observations of a mode its average remembers.
@@ -27,13 +27,13 @@ const MEMORY_OBSERVATIONS: f64 = 1000.0;
 
 /// What is left of each mode's count after an observation of any. A mode that has long been unused
 /// is still known, but gives way to new evidence.
-const FADING: f64 = 0.9999;
+const DECAY: f64 = 0.9999;
 
 /// The share of the largest cost below which a cost is fitted no more closely.
 const SMALL_COST: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Features {
+pub struct ViewFeatures {
     pub pixels: u32,
     pub fps: u32,
     pub quality: Quality,
@@ -41,9 +41,9 @@ pub struct Features {
     pub crowd: f32,
 }
 
-impl Features {
+impl ViewFeatures {
     fn characters(self) -> f32 {
-        sane(self.crowd).min(LARGEST_CROWD)
+        clamp_cost(self.crowd).min(MAX_CROWD)
     }
 
     /// Each quality adds to the one below, so that with no negative coefficient a larger, finer or
@@ -58,7 +58,7 @@ impl Features {
 
     /// Work is in proportion to the frames that are drawn. That is assumed rather than fitted,
     /// since most devices only ever see one rate.
-    fn pace(self, resource: Resource) -> f64 {
+    fn rate_factor(self, resource: Resource) -> f64 {
         match resource {
             Resource::Memory | Resource::EncoderSessions => 1.0,
             _ => f64::from(self.fps.max(1)) / UNIT_FPS,
@@ -66,15 +66,23 @@ impl Features {
     }
 
     /// Sizes and crowds go by doublings, which bounds the number of modes.
-    fn mode(self) -> (Quality, u32, u32) {
+    fn mode(self) -> ModeKey {
         let size = self.pixels.clamp(1 << 16, 1 << 24).ilog2();
-        (self.quality, size, (self.characters() as u32 / 8 + 1).ilog2())
+        ModeKey { quality: self.quality, size, crowd: (self.characters() as u32 / 8 + 1).ilog2() }
     }
+}
+
+/// The bucket of the views that are alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct ModeKey {
+    quality: Quality,
+    size: u32,
+    crowd: u32,
 }
 
 /// The running mean of the observations of views that are alike.
 #[derive(Clone, Debug, Default)]
-struct Average {
+struct ModeAverage {
     count: f64,
     terms: [f64; TERMS],
     costs: [f64; 6],
@@ -85,25 +93,26 @@ struct Average {
 /// It is fitted to one average for each mode, so the mode that everyone plays in does not drown
 /// what calibration found out about the others.
 #[derive(Clone, Debug, Default)]
-pub struct Predictor {
-    modes: BTreeMap<(Quality, u32, u32), Average>,
+pub struct CostPredictor {
+    modes: BTreeMap<ModeKey, ModeAverage>,
     /// By resource. Fitted when first needed, since observations far outnumber placements.
     coefficients: OnceLock<[[f64; TERMS]; 6]>,
 }
 
-impl Predictor {
+impl CostPredictor {
     /// Takes a view's mean costs in a frame interval, by [`Resource`]. A mode whose cost has always
     /// been 0 counts as not measured for that resource.
-    pub fn observe(&mut self, features: Features, costs: [f32; 6]) {
+    pub fn observe(&mut self, features: ViewFeatures, costs: [f32; 6]) {
         if costs.iter().any(|cost| !cost.is_finite()) {
             return;
         }
-        self.modes.values_mut().for_each(|mode| mode.count = (mode.count * FADING).max(1.0));
+        self.modes.values_mut().for_each(|mode| mode.count = (mode.count * DECAY).max(1.0));
         let average = self.modes.entry(features.mode()).or_default();
         average.count = (average.count + 1.0).min(MEMORY_OBSERVATIONS);
         let count = average.count;
-        let costs = Resource::ALL
-            .map(|resource| f64::from(sane(costs[resource as usize])) / features.pace(resource));
+        let costs = Resource::ALL.map(|resource| {
+            f64::from(clamp_cost(costs[resource as usize])) / features.rate_factor(resource)
+        });
         let terms = average.terms.iter_mut().zip(features.terms());
         for (mean, value) in terms.chain(average.costs.iter_mut().zip(costs)) {
             *mean += (value - *mean) / count;
@@ -112,13 +121,13 @@ impl Predictor {
     }
 
     /// Mean costs in a frame interval, by [`Resource`]. Zeros before any observation.
-    pub fn predict(&self, features: Features) -> [f32; 6] {
+    pub fn predict(&self, features: ViewFeatures) -> [f32; 6] {
         let fitted = self.coefficients.get_or_init(|| array::from_fn(|index| self.fit(index)));
         let terms = features.terms();
         Resource::ALL.map(|resource| {
             let parts = fitted[resource as usize].iter().zip(terms);
             let cost: f64 = parts.map(|(coefficient, term)| coefficient * term).sum();
-            sane((cost * features.pace(resource)) as f32)
+            clamp_cost((cost * features.rate_factor(resource)) as f32)
         })
     }
 

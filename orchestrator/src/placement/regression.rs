@@ -1,4 +1,4 @@
-//! Weighted least squares in a few terms, none of whose coefficients may be negative.
+//! Weighted, non-negative ridge regression in a few terms.
 
 use std::array;
 
@@ -48,16 +48,16 @@ impl<const TERMS: usize> Regression<TERMS> {
 
     /// Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix.
     fn solve(&self) -> [f64; TERMS] {
-        let mut rows: [([f64; TERMS], f64); TERMS] =
-            array::from_fn(|row| (self.products[row], self.targets[row]));
+        let mut rows = self.products;
+        let mut targets = self.targets;
         for pivot in 0..TERMS {
-            let (pivot_row, pivot_target) = rows[pivot];
-            for (_, (row, target)) in rows.iter_mut().enumerate().filter(|(at, _)| *at != pivot) {
-                let factor = row[pivot] / pivot_row[pivot];
-                row.iter_mut().zip(pivot_row).for_each(|(cell, above)| *cell -= factor * above);
-                *target -= factor * pivot_target;
+            let pivot_row = rows[pivot];
+            for row in (0..TERMS).filter(|row| *row != pivot) {
+                let factor = rows[row][pivot] / pivot_row[pivot];
+                rows[row].iter_mut().zip(pivot_row).for_each(|(cell, by)| *cell -= factor * by);
+                targets[row] -= factor * targets[pivot];
             }
         }
-        array::from_fn(|term| rows[term].1 / rows[term].0[term])
+        array::from_fn(|term| targets[term] / rows[term][term])
     }
 }

@@ -1,38 +1,39 @@
-//! Costs frame by frame, with the figures that spare most decisions from reading them all.
+//! Per-frame costs, with summary statistics that spare most decisions from reading every frame.
 
-use super::demand::sane;
+use super::demand::clamp_cost;
 
-/// A second of frames: long enough to average out jitter, and leave the swells of a fight.
-const STRETCH_FRAMES: usize = 30;
+/// A second of frames: long enough to average out jitter, and keep a fight's peaks.
+const SEGMENT_FRAMES: usize = 30;
 
 /// Separate sums, which a compiler may keep in vector registers.
 const LANES: usize = 8;
 
 /// At least one frame. Two that are used together have the same number.
 #[derive(Clone, Debug)]
-pub(super) struct Series {
+pub(super) struct CostSeries {
     pub(super) frames: Vec<f32>,
     pub(super) mean: f32,
     pub(super) peak: f32,
-    /// How far each stretch's mean is from the mean of all.
-    drifts: Vec<f32>,
-    swing: f32,
+    /// How far each segment's mean is from the mean of all.
+    residuals: Vec<f32>,
+    deviation: f32,
 }
 
-impl Series {
+impl CostSeries {
     pub(super) fn new(frames: Vec<f32>) -> Self {
         let mean = mean_of(&frames);
-        let drifts: Vec<f32> =
-            frames.chunks(STRETCH_FRAMES).map(|stretch| mean_of(stretch) - mean).collect();
-        let swing = drifts.iter().map(|drift| drift.abs()).sum::<f32>() / drifts.len() as f32;
+        let residuals: Vec<f32> =
+            frames.chunks(SEGMENT_FRAMES).map(|segment| mean_of(segment) - mean).collect();
+        let deviation =
+            residuals.iter().map(|residual| residual.abs()).sum::<f32>() / residuals.len() as f32;
         let peak = frames.iter().copied().fold(0.0, f32::max);
-        Self { frames, mean, peak, drifts, swing }
+        Self { frames, mean, peak, residuals, deviation }
     }
 
     /// The newest `frames` of `costs`. Their mean stands for any that are missing before them.
     pub(super) fn aligned(costs: &[f32], frames: usize) -> Self {
         let newest = &costs[costs.len().saturating_sub(frames)..];
-        let mut costs: Vec<f32> = newest.iter().copied().map(sane).collect();
+        let mut costs: Vec<f32> = newest.iter().copied().map(clamp_cost).collect();
         if costs.len() < frames {
             let missing = vec![mean_of(&costs); frames - costs.len()];
             costs = [missing, costs].concat();
@@ -44,11 +45,11 @@ impl Series {
         Self::new(self.frames.iter().zip(&other.frames).map(|(one, two)| one + two).collect())
     }
 
-    /// The mean distance of a stretch's cost from the usual, once `other` is added.
-    pub(super) fn swing_with(&self, other: Option<&Self>) -> f32 {
-        other.map_or(self.swing, |other| {
-            sum_of_pairs(&self.drifts, &other.drifts, |one, two| (one + two).abs())
-                / self.drifts.len() as f32
+    /// The mean absolute deviation of the segments' costs, once `other` is added.
+    pub(super) fn deviation_with(&self, other: Option<&Self>) -> f32 {
+        other.map_or(self.deviation, |other| {
+            sum_of_pairs(&self.residuals, &other.residuals, |one, two| (one + two).abs())
+                / self.residuals.len() as f32
         })
     }
 

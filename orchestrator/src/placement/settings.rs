@@ -63,10 +63,10 @@ impl FromStr for Strategy {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let named = |strategy: &Self| strategy.to_string().eq_ignore_ascii_case(text);
-        [Self::Fill, Self::Spread]
-            .into_iter()
-            .find(named)
-            .ok_or_else(|| "use fill or spread".to_owned())
+        match text.to_ascii_lowercase().as_str() {
+            "fill" => Ok(Self::Fill),
+            "spread" => Ok(Self::Spread),
+            _ => Err("use fill or spread".to_owned()),
+        }
     }
 }

@@ -3,8 +3,8 @@
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use protocol::channel::Quality;
 use realmcast_orchestrator::placement::{
-    Candidate, Cost, Demand, Features, Load, Predictor, Resource, Risk, Strategy, late_share, pack,
-    place, shortage,
+    Candidate, Cost, CostPredictor, Demand, Load, Resource, Risk, Strategy, ViewFeatures,
+    late_share, pack, place, shortage,
 };
 
 const FRAMES: usize = 600;
@@ -226,20 +226,20 @@ fn a_session_that_is_late_alone_has_a_device_to_itself() {
     assert_eq!((plan.devices, plan.oversized), (vec![vec![0, 2], vec![1]], vec![1]));
 }
 
-fn view(height: u32, quality: Quality, crowd: f32) -> Features {
-    Features { pixels: height * height * 16 / 9, fps: 30, quality, crowd }
+fn view(height: u32, quality: Quality, crowd: f32) -> ViewFeatures {
+    ViewFeatures { pixels: height * height * 16 / 9, fps: 30, quality, crowd }
 }
 
 /// What a view costs on an imagined device.
-fn true_costs(features: Features) -> [f32; 6] {
+fn true_costs(features: ViewFeatures) -> [f32; 6] {
     let size = features.pixels as f32 / 230_400.0;
     let shading = [1.0, 2.0, 4.0][features.quality as usize];
     let gpu = (1.0 + size) * shading + features.crowd * 0.05;
     [gpu, size, 0.0, 5000.0 * size, 20.0 + 10.0 * size, 1.0]
 }
 
-fn calibrated() -> Predictor {
-    let mut predictor = Predictor::default();
+fn calibrated() -> CostPredictor {
+    let mut predictor = CostPredictor::default();
     for (height, quality) in
         [(360, Quality::Low), (720, Quality::Low), (360, Quality::Medium), (360, Quality::High)]
     {
@@ -249,7 +249,7 @@ fn calibrated() -> Predictor {
     predictor
 }
 
-fn assert_predicts(predictor: &Predictor, features: Features, costs: [f32; 6]) {
+fn assert_predicts(predictor: &CostPredictor, features: ViewFeatures, costs: [f32; 6]) {
     let predicted = predictor.predict(features);
     for (predicted, cost) in predicted.into_iter().zip(costs) {
         assert!((predicted - cost).abs() <= cost * 0.1, "{features:?}: {predicted}, not {cost}");
@@ -258,7 +258,7 @@ fn assert_predicts(predictor: &Predictor, features: Features, costs: [f32; 6]) {
 
 #[test]
 fn calibration_predicts_sizes_that_it_did_not_try() {
-    assert_eq!(Predictor::default().predict(view(360, Quality::Low, 0.0)), [0.0; 6]);
+    assert_eq!(CostPredictor::default().predict(view(360, Quality::Low, 0.0)), [0.0; 6]);
     for (height, quality) in [(540, Quality::Low), (1080, Quality::Low), (720, Quality::High)] {
         let features = view(height, quality, 0.0);
         assert_predicts(&calibrated(), features, true_costs(features));
@@ -267,7 +267,7 @@ fn calibration_predicts_sizes_that_it_did_not_try() {
 
 #[test]
 fn half_the_frame_rate_halves_the_work_but_not_the_memory() {
-    let slow = Features { fps: 15, ..view(360, Quality::Low, 0.0) };
+    let slow = ViewFeatures { fps: 15, ..view(360, Quality::Low, 0.0) };
 
     assert_predicts(&calibrated(), slow, [1.0, 0.5, 0.0, 2500.0, 30.0, 1.0]);
 }
@@ -290,7 +290,7 @@ fn hours_of_play_in_one_mode_teach_the_cost_of_a_crowd_and_spoil_no_other_mode()
 
 #[test]
 fn a_lasting_change_of_cost_is_learned_and_a_passing_one_is_not() {
-    let mut predictor = Predictor::default();
+    let mut predictor = CostPredictor::default();
     let usual = view(360, Quality::Low, 0.0);
     let mut after = |observations: usize, cost: f32| {
         (0..observations).for_each(|_| predictor.observe(usual, [cost; 6]));
@@ -340,7 +340,7 @@ proptest! {
     ) {
         let mut predictor = calibrated();
         for (pixels, fps, quality, crowd, cost) in reports {
-            predictor.observe(Features { pixels, fps, quality: Quality::ALL[quality], crowd }, [cost; 6]);
+            predictor.observe(ViewFeatures { pixels, fps, quality: Quality::ALL[quality], crowd }, [cost; 6]);
         }
 
         let coarse = predictor.predict(view(360, Quality::Low, 5.0));
