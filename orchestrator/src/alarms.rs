@@ -1,19 +1,17 @@
-//! What is set up wrongly or has run out, and harms players until an admin acts.
+//! Misconfiguration and exhausted resources that harm players until an admin acts.
 
 use std::{
     net::IpAddr,
     time::{Duration, Instant},
 };
 
-use bus::Route;
+use bus::{Bus, Route};
 use parking_lot::Mutex;
 use protocol::calls::world::{MODULE, Vitals};
 use telemetry::{Counter, Telemetry};
 
-use crate::Shared;
-
-/// How long an alarm stands after its last cause.
-const LINGERING: Duration = Duration::from_secs(300);
+/// How long an alarm stays raised after its last cause.
+const ALARM_DURATION: Duration = Duration::from_secs(300);
 
 /// The console asks every second, and a paused world must not hold it up.
 const WORLD_DEADLINE: Duration = Duration::from_millis(300);
@@ -26,37 +24,24 @@ pub(crate) struct Alarms {
 impl Alarms {
     pub(crate) fn new(telemetry: &Telemetry) -> Self {
         let help = "Requests that came through a proxy which is no --trusted-proxy";
-        Self {
-            untrusted_proxy: Mutex::default(),
-            untrusted_proxy_requests: telemetry
-                .counter("orchestrator_untrusted_proxy_requests", help),
-        }
+        let requests = telemetry.counter("orchestrator_untrusted_proxy_requests", help);
+        Self { untrusted_proxy: Mutex::default(), untrusted_proxy_requests: requests }
     }
 
     pub(crate) fn note_untrusted_proxy(&self, proxy: IpAddr) {
         self.untrusted_proxy_requests.inc();
         let last = self.untrusted_proxy.lock().replace((proxy, Instant::now()));
-        if last.is_none_or(|(_, when)| when.elapsed() >= LINGERING) {
+        if last.is_none_or(|(_, when)| when.elapsed() >= ALARM_DURATION) {
             tracing::error!("{}", about_proxy(proxy));
         }
     }
-}
 
-fn about_proxy(proxy: IpAddr) -> String {
-    format!(
-        "Players come through a proxy at {proxy}, so the limits on one address count them all as \
-         one. Have it send X-Forwarded-For, and name it with --trusted-proxy."
-    )
-}
-
-impl Shared {
-    pub(crate) async fn standing_alarms(&self) -> Vec<String> {
-        let proxy =
-            self.alarms.untrusted_proxy.lock().filter(|(_, when)| when.elapsed() < LINGERING);
+    pub(crate) async fn active(&self, bus: &Bus) -> Vec<String> {
+        let proxy = self.untrusted_proxy.lock().filter(|(_, when)| when.elapsed() < ALARM_DURATION);
         let mut alarms = Vec::from_iter(proxy.map(|(proxy, _)| about_proxy(proxy)));
-        for world in self.bus.find(MODULE, Route::Any) {
+        for world in bus.find(MODULE, Route::Any) {
             let vitals =
-                self.bus.call_within(WORLD_DEADLINE, Route::Engine(world), Vitals { after: None });
+                bus.call_within(WORLD_DEADLINE, Route::Engine(world), Vitals { after: None });
             if vitals.await.is_ok_and(|vitals| vitals.lacks_instances) {
                 alarms.push(format!(
                     "The world {world} has no room for more dungeons or mazes. Give such zones a \
@@ -66,4 +51,11 @@ impl Shared {
         }
         alarms
     }
+}
+
+fn about_proxy(proxy: IpAddr) -> String {
+    format!(
+        "Players come through a proxy at {proxy}, so the limits on one address count them all as \
+         one. Have it send X-Forwarded-For, and name it with --trusted-proxy."
+    )
 }

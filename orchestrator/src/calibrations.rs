@@ -1,4 +1,4 @@
-//! The farm's memory of the devices that it has seen.
+//! Stored calibrations, so that a known kind of device need not be measured again.
 
 use bus::Bus;
 use protocol::{
@@ -23,10 +23,8 @@ async fn recall(store: &Store, key: [u8; 32]) -> Option<Calibration> {
     serde_json::from_str(&store.setting(&setting(key)).await.ok()??).ok()
 }
 
-async fn remember(
-    store: Store,
-    RememberCalibration { key, calibration, replaces }: RememberCalibration,
-) -> bool {
+async fn remember(store: Store, call: RememberCalibration) -> bool {
+    let RememberCalibration { key, calibration, replaces } = call;
     let known =
         recall(&store, key).await.filter(|known| !replaces && known.score > calibration.score);
     let json = serde_json::to_string(&known.unwrap_or(calibration)).ok();

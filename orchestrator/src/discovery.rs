@@ -1,17 +1,19 @@
-//! How orchestrators find each other: each leaves its bus address in Redis. Nodes and worlds then
-//! hear of all from any one.
+//! How orchestrators find each other: each lists its bus address in Redis. Nodes and worlds then
+//! learn of all from any one.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
+use bus::Bus;
+use protocol::RealmId;
 use store::{Directory, Listing};
-
-use crate::{Shared, rounds};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
-pub(crate) fn start(shared: &Arc<Shared>, directory: Directory, address: String) {
-    let own = Listing { realm: shared.realm(), engine: shared.bus.id(), address };
-    rounds::repeat(shared, ("discover", INTERVAL), move |shared| {
+pub(crate) fn start(bus: &Bus, directory: Directory, realm: RealmId, address: String) {
+    let own = Listing { realm, engine: bus.id(), address };
+    let own_bus = bus.clone();
+    bus.every("discover", INTERVAL, move || {
+        let bus = own_bus.clone();
         let directory = directory.clone();
         let own = own.clone();
         async move {
@@ -19,8 +21,8 @@ pub(crate) fn start(shared: &Arc<Shared>, directory: Directory, address: String)
             for Listing { realm, engine, address } in listings {
                 if realm == own.realm
                     && engine != own.engine
-                    && shared.bus.ip_of(engine).is_none()
-                    && let Err(error) = shared.bus.meet(&address).await
+                    && bus.ip_of(engine).is_none()
+                    && let Err(error) = bus.meet(&address).await
                 {
                     tracing::debug!(%address, %error, "another orchestrator cannot be reached");
                 }

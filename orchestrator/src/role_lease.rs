@@ -1,16 +1,16 @@
-//! Parts in a realm that two processes must not play at once, held by a lease in its database.
+//! Roles that two processes must not have at once, held by a lease in the realm's database.
 //!
-//! Orchestrators that do not share a queue would each lead, and give the same places twice. A second
+//! Orchestrators that do not share a queue would each lead, and hand out the same capacity twice. A second
 //! `serve` would take every zone from the first.
 
 use std::time::{Duration, Instant};
 
 use store::{RoleLease, Store, StoreError};
 
-/// How long a lease must stand still before its holder counts as gone.
-const LAPSE: Duration = Duration::from_secs(5);
+/// How long a lease must go unrenewed before its holder counts as gone.
+const LEASE_TIMEOUT: Duration = Duration::from_secs(5);
 
-const LOOK_INTERVAL: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -44,7 +44,8 @@ pub enum RoleError {
     Store(#[from] StoreError),
 }
 
-/// A starting process's watch on a lease. It times the beat by its own clock, so none need agree.
+/// A starting process's watch on a lease. It times the heartbeat by its own clock, so clocks need
+/// not agree.
 #[derive(Default)]
 pub struct Candidacy {
     first_seen: Option<(RoleLease, Instant)>,
@@ -55,7 +56,7 @@ pub enum Prospect {
     /// Take it, if it is still as it was seen.
     Take,
     Wait,
-    /// Its holder lives.
+    /// Its holder is still renewing it.
     Refused,
 }
 
@@ -64,7 +65,7 @@ impl Candidacy {
         let Some(lease) = lease.filter(|lease| lease.holder != own) else { return Prospect::Take };
         match self.first_seen.get_or_insert_with(|| (lease.clone(), now)) {
             (seen, _) if seen != lease => Prospect::Refused,
-            (_, since) if now - *since >= LAPSE => Prospect::Take,
+            (_, since) if now - *since >= LEASE_TIMEOUT => Prospect::Take,
             _ => Prospect::Wait,
         }
     }
@@ -85,25 +86,25 @@ impl HeldRole {
     pub const THROUGH_REDIS: &str = "redis/";
 
     /// Takes a role at once from an earlier `holder` of the same name, and from any other only once
-    /// that one's lease has lapsed.
+    /// that one's lease has expired.
     pub async fn acquire(store: &Store, role: Role, holder: String) -> Result<Self, RoleError> {
         let held = Self { store: store.clone(), role, holder };
-        let mut candidacy = Candidacy::default();
+        let mut watcher = Candidacy::default();
         loop {
             let lease = store.role_lease(role.name()).await?;
-            match candidacy.look(&held.holder, lease.as_ref(), Instant::now()) {
+            match watcher.look(&held.holder, lease.as_ref(), Instant::now()) {
                 Prospect::Take
                     if store.hold_role(role.name(), &held.holder, lease.as_ref()).await? =>
                 {
                     return Ok(held);
                 }
                 Prospect::Refused => return Err(held.taken()),
-                Prospect::Take | Prospect::Wait => tokio::time::sleep(LOOK_INTERVAL).await,
+                Prospect::Take | Prospect::Wait => tokio::time::sleep(POLL_INTERVAL).await,
             }
         }
     }
 
-    /// Renews it until another process has it, as one may after this one has stood still. An outage
+    /// Renews it until another process has it, as one may after this one has stalled. An outage
     /// of the database ends nothing, since nobody can take the role meanwhile.
     pub async fn keep(&self) -> RoleError {
         loop {
@@ -114,7 +115,7 @@ impl HeldRole {
         }
     }
 
-    /// Lets a successor start at once. If this fails, that one waits for the lapse.
+    /// Lets a successor start at once. If this fails, that one waits for the lease to expire.
     pub async fn release(&self) {
         if !self.holder.starts_with(Self::THROUGH_REDIS) {
             let release = self.store.release_role(self.role.name(), &self.holder);

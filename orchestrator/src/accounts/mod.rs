@@ -1,13 +1,13 @@
-//! What guards an account, and what ends an abandoned one.
+//! What protects an account, and what deletes an abandoned one.
 
-mod codes;
-mod expiry;
-mod guesses;
+mod cleanup;
+mod login_throttle;
 mod passwords;
+mod recovery_code;
 
 pub(crate) use self::{
-    codes::RecoveryCode,
-    expiry::start_expiry,
-    guesses::{Guesses, Target},
-    passwords::{Password, Passwords, Turn, WeakPassword},
+    cleanup::{announce_deletion, clean_up},
+    login_throttle::{LoginTarget, LoginThrottle},
+    passwords::{HashingPool, HashingSlot, Password, WeakPassword},
+    recovery_code::RecoveryCode,
 };

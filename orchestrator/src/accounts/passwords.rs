@@ -1,6 +1,6 @@
 //! Argon2id, kept off the threads that serve requests and away from most of the machine.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier, password_hash::SaltString};
 use protocol::{limits::PASSWORD_CHARACTERS, random_bytes};
@@ -11,26 +11,20 @@ use tokio::{
 use unicode_normalization::UnicodeNormalization;
 
 /// Hashes at once, however many cores there are. Each takes 19 MiB.
-const MOST_AT_ONCE: usize = 4;
+const MAX_CONCURRENT: usize = 4;
 
 /// Requests that hash or wait to. Any more are refused, as they would wait for many seconds.
-const TURNS: usize = 128;
+const MAX_PENDING: usize = 128;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("A password needs from {} to {} characters.", PASSWORD_CHARACTERS.start(), PASSWORD_CHARACTERS.end())]
 pub(crate) struct WeakPassword;
-
-impl fmt::Display for WeakPassword {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (least, most) = PASSWORD_CHARACTERS.into_inner();
-        write!(formatter, "A password needs from {least} to {most} characters.")
-    }
-}
 
 /// In NFKC, so that it is the same from any keyboard.
 pub(crate) struct Password(String);
 
 impl Password {
-    /// One that is too long to be right is cut where it still is.
+    /// Truncates a very long one, to a length that is still too long to be right.
     pub(crate) fn typed(text: &str) -> Self {
         Self(text.nfkc().take(*PASSWORD_CHARACTERS.end() + 1).collect())
     }
@@ -60,32 +54,32 @@ impl Password {
     }
 }
 
-pub(crate) struct Passwords {
-    turns: Semaphore,
+pub(crate) struct HashingPool {
+    slots: Semaphore,
     hashing: Arc<Semaphore>,
 }
 
-impl Passwords {
+impl HashingPool {
     /// Takes half of the cores at most, since a world may be running on the others.
     pub(crate) fn new() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let hashing = Semaphore::new((cores / 2).clamp(1, MOST_AT_ONCE));
-        Self { turns: Semaphore::new(TURNS), hashing: Arc::new(hashing) }
+        let hashing = Semaphore::new((cores / 2).clamp(1, MAX_CONCURRENT));
+        Self { slots: Semaphore::new(MAX_PENDING), hashing: Arc::new(hashing) }
     }
 
     /// `None` while too many are waiting.
-    pub(crate) fn turn(&self) -> Option<Turn<'_>> {
-        Some(Turn { hashing: &self.hashing, _place: self.turns.try_acquire().ok()? })
+    pub(crate) fn try_reserve(&self) -> Option<HashingSlot<'_>> {
+        Some(HashingSlot { hashing: &self.hashing, _pending: self.slots.try_acquire().ok()? })
     }
 }
 
-/// One request's leave to hash.
-pub(crate) struct Turn<'a> {
+/// One request's position among those that hash or wait to.
+pub(crate) struct HashingSlot<'a> {
     hashing: &'a Arc<Semaphore>,
-    _place: SemaphorePermit<'a>,
+    _pending: SemaphorePermit<'a>,
 }
 
-impl Turn<'_> {
+impl HashingSlot<'_> {
     pub(crate) async fn hash(&self, password: Password) -> Result<String, JoinError> {
         self.run(move || password.hash()).await
     }
@@ -131,11 +125,11 @@ mod tests {
 
     #[test]
     fn only_so_many_wait_to_hash() {
-        let passwords = Passwords::new();
-        let mut turns: Vec<_> = std::iter::from_fn(|| passwords.turn()).collect();
+        let pool = HashingPool::new();
+        let mut slots: Vec<_> = std::iter::from_fn(|| pool.try_reserve()).collect();
 
-        assert_eq!(turns.len(), TURNS);
-        turns.pop();
-        assert!(passwords.turn().is_some());
+        assert_eq!(slots.len(), MAX_PENDING);
+        slots.pop();
+        assert!(pool.try_reserve().is_some());
     }
 }

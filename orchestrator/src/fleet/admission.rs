@@ -1,4 +1,4 @@
-//! Choosing places for players, in the order in which they asked.
+//! Choosing nodes for players, first come, first served.
 
 use protocol::{
     CharacterId, EngineId, REGION_METRES,
@@ -8,10 +8,10 @@ use protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Fleet, Node, Reservation, history};
+use super::{Fleet, Reservation, history, node::Node};
 use crate::placement::{self, Candidate, Demand, ViewFeatures};
 
-/// A player who wants a place.
+/// A player's request for a render node.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Applicant {
     pub character: CharacterId,
@@ -27,25 +27,19 @@ impl Applicant {
 }
 
 impl Fleet {
-    /// Places for the head of the queue. Nobody passes one who does not fit, even if they would.
+    /// Reservations for the head of the queue. Nobody overtakes a player who does not fit.
     ///
     /// Each counts against its node from now on, and is a player's only once it is confirmed.
     pub fn admit(&mut self, head: &[Applicant]) -> Vec<Reservation> {
-        let place = |applicant: &Applicant| {
-            // Someone who asked two orchestrators at once may have a place already.
-            let present = self.place_of(applicant.character).map(|id| {
-                (
-                    id,
-                    self.nodes[&id]
-                        .report
-                        .ceiling
-                        .wish(&applicant.settings)
-                        .within(self.limit(id, applicant.character)),
-                )
+        let reserve = |request: &Applicant| {
+            // Someone who asked two orchestrators at once may have a node already.
+            let present = self.place_of(request.character).map(|id| {
+                let wish = self.nodes[&id].report.ceiling.wish(&request.settings);
+                (id, wish.within(self.limit(id, request.character)))
             });
-            let (id, mode) = present.or_else(|| self.choose(applicant))?;
+            let (id, mode) = present.or_else(|| self.choose(request))?;
             let node = &self.nodes[&id];
-            let wish = node.report.ceiling.wish(&applicant.settings);
+            let wish = node.report.ceiling.wish(&request.settings);
             let lowered = if mode == wish { "" } else { ", for want of room for more" };
             let reason = format!(
                 "on {}, which the {} strategy prefers of those that fit, at {} quality{lowered}",
@@ -53,46 +47,40 @@ impl Fleet {
                 self.strategy,
                 mode.quality
             );
-            Some(self.expect(applicant.character, id, (mode, wish), applicant.crowd(), reason))
+            Some(self.reserve(request.character, id, mode, wish, request.crowd(), reason))
         };
-        head.iter().map_while(place).collect()
+        head.iter().map_while(reserve).collect()
     }
 
     /// The node for a player, and the best mode that any has room for.
-    fn choose(&self, applicant: &Applicant) -> Option<(EngineId, Mode)> {
-        self.choose_among(
-            |_, _| true,
-            &applicant.settings,
-            |node, mode| Candidate {
-                follows_player: follows(node, applicant),
-                ..self.candidate(node, history::features(mode, applicant.crowd()))
-            },
-        )
+    fn choose(&self, request: &Applicant) -> Option<(EngineId, Mode)> {
+        self.choose_among(None, &request.settings, |node, mode| Candidate {
+            follows_player: follows(node, request),
+            ..self.candidate(node, history::features(mode, request.crowd()))
+        })
     }
 
     pub(super) fn choose_among<'a>(
         &'a self,
-        is_eligible: impl Fn(EngineId, &Node) -> bool,
+        excluded: Option<EngineId>,
         settings: &ViewSettings,
         candidate: impl Fn(&'a Node, Mode) -> Candidate<'a>,
     ) -> Option<(EngineId, Mode)> {
         let open =
-            self.nodes.iter().filter(|(id, node)| self.has_seat(node) && is_eligible(**id, node));
+            self.nodes.iter().filter(|(id, node)| self.has_seat(node) && excluded != Some(**id));
         let mut open: Vec<_> = open.collect();
         // Nodes on one device tie, and the first wins.
         open.sort_by_key(|(_, node)| std::cmp::Reverse(node.occupancy()));
         let modes = |node: &Node| node.report.ceiling.wish(settings).and_lower();
         for step in 0.. {
-            let offers: Vec<_> = open
-                .iter()
-                .filter_map(|(id, node)| Some((**id, *node, modes(node).nth(step)?)))
-                .collect();
+            let offers: Vec<_> =
+                open.iter().filter_map(|&(id, node)| Some((*id, modes(node).nth(step)?))).collect();
             if offers.is_empty() {
                 break;
             }
-            let candidates = offers.iter().map(|(_, node, mode)| candidate(node, *mode));
+            let candidates = offers.iter().map(|(id, mode)| candidate(&self.nodes[id], *mode));
             if let Some(chosen) = placement::place(candidates, self.risk, self.strategy) {
-                return Some((offers[chosen].0, offers[chosen].2));
+                return Some(offers[chosen]);
             }
         }
         // A machine that is too slow for anyone still serves one player, who has it to themselves.
@@ -103,7 +91,7 @@ impl Fleet {
 
     /// `node`, with one more view.
     pub(super) fn candidate(&self, node: &Node, features: ViewFeatures) -> Candidate<'_> {
-        let demand = Demand::predicted(self.predictors[&node.kind].predict(features));
+        let demand = Demand::predicted(self.predict(node, features));
         Candidate { loads: self.loads(node), demand, follows_player: false }
     }
 
@@ -117,10 +105,9 @@ impl Fleet {
 }
 
 /// A view within a region's side of the player already follows most of the regions that they need.
-fn follows(node: &Node, applicant: &Applicant) -> bool {
-    let Some(around) = applicant.surroundings else { return false };
-    let mut views = node.streams.values().map(|stream| &stream.view);
-    views.any(|view| {
+fn follows(node: &Node, request: &Applicant) -> bool {
+    let Some(around) = request.surroundings else { return false };
+    node.views().any(|view| {
         view.zone == around.zone && view.position.distance(around.position) <= REGION_METRES
     })
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use protocol::{EngineId, calls::orchestrator::Duty, channel::ViewSettings};
 
-use super::{Fleet, Node, history};
+use super::{Fleet, history, node::Node};
 use crate::placement;
 
 /// A node, as far as scaling cares.
-pub(crate) struct Capacity {
+pub(crate) struct NodeCapacity {
     pub(crate) id: EngineId,
     pub(crate) name: String,
     pub(crate) duty: Duty,
-    /// Those who are on their way included.
+    /// Including reservations.
     pub(crate) sessions: usize,
     pub(crate) room: usize,
 }
@@ -20,7 +20,7 @@ pub(crate) struct Capacity {
 impl Fleet {
     /// The room of a device is shared out among its nodes, and so is that of a host whose processor
     /// is its device.
-    pub(crate) fn capacities(&self) -> Vec<Capacity> {
+    pub(crate) fn capacities(&self) -> Vec<NodeCapacity> {
         let mut usual = BTreeMap::new();
         let mut left = BTreeMap::new();
         let mut nodes: Vec<_> = self.nodes.iter().collect();
@@ -33,25 +33,16 @@ impl Fleet {
                 placement::room(self.loads(node), usual, self.risk)
                     .max(self.hosts[&report.host.id].is_idle.into())
             });
-            let seats = if self.is_open(node) {
-                report.max_views.saturating_sub(node.occupancy())
-            } else {
-                0
-            };
-            let room = seats.min(*left);
+            let seats = report.max_views.saturating_sub(node.occupancy());
+            let room = if self.is_open(node) { seats.min(*left) } else { 0 };
             *left -= room;
-            Capacity {
-                id: *id,
-                name: report.name.clone(),
-                duty: report.duty,
-                sessions: node.occupancy(),
-                room,
-            }
+            let sessions = node.occupancy();
+            NodeCapacity { id: *id, name: report.name.clone(), duty: report.duty, sessions, room }
         };
         nodes.into_iter().map(capacity).collect()
     }
 
-    /// The mean of the sessions on devices of this kind, or without any what a newcomer would cost.
+    /// The mean of the sessions on devices of this kind, or without any a new session's prediction.
     fn usual_cost(&self, node: &Node) -> [f32; 6] {
         let alike = self.nodes.values().filter(|other| other.kind == node.kind);
         let latest = alike
@@ -59,7 +50,7 @@ impl Fleet {
             .flat_map(|stream| stream.settled().rev().take(30));
         history::mean_usage(latest, &node.report).unwrap_or_else(|| {
             let wish = node.report.ceiling.wish(&ViewSettings::default());
-            self.predictors[&node.kind].predict(history::features(wish, 0.0))
+            self.predict(node, history::features(wish, 0.0))
         })
     }
 }

@@ -12,7 +12,11 @@ use protocol::{
     mode::{Mode, PIXELS_360P},
 };
 
-use super::{Fleet, Node, history};
+use super::{
+    Fleet,
+    history::{self, ViewHistory},
+    node::Node,
+};
 use crate::placement;
 
 /// By [`placement::Resource`].
@@ -33,22 +37,22 @@ impl Fleet {
         let device = |label: &String| {
             let nodes: Vec<_> =
                 self.nodes.iter().filter(|(_, node)| node.report.device == *label).collect();
-            let loads = self.loads(nodes[0].1);
+            let (_, first) = nodes[0];
+            let loads = self.loads(first);
             let usage = |(resource, load): (&str, &placement::Load)| api::Usage {
                 resource: resource.to_owned(),
                 mean: load.mean(),
                 budget: load.budget(),
             };
+            let resources = RESOURCE_KEYS.into_iter().zip(loads);
             let own = capacities.iter().filter(|one| self.nodes[&one.id].report.device == *label);
             api::Device {
                 label: label.clone(),
-                adapter: nodes[0].1.report.adapter.clone(),
+                adapter: first.report.adapter.clone(),
                 sessions: nodes.iter().map(|(_, node)| node.streams.len()).sum(),
                 room: own.map(|one| one.room).sum(),
                 risk: placement::late_share(loads),
-                resources: RESOURCE_KEYS
-                    .into_iter()
-                    .zip(loads)
+                resources: resources
                     .filter(|(_, load)| load.budget().is_finite())
                     .map(usage)
                     .collect(),
@@ -62,40 +66,37 @@ impl Fleet {
 
     /// The one node with this id or this name.
     pub(crate) fn find(&self, typed: &str) -> Option<EngineId> {
-        let mut found = self
-            .nodes
-            .iter()
-            .filter(|(id, node)| id.to_string() == typed || node.report.name == typed);
+        let is_named =
+            |id: EngineId, node: &Node| id.to_string() == typed || node.report.name == typed;
+        let mut found = self.nodes.iter().filter(|(id, node)| is_named(**id, node));
         found.next().filter(|_| found.next().is_none()).map(|(id, _)| *id)
     }
 
     pub(crate) fn drain_of(&self, id: EngineId) -> Option<(Duty, api::Drain)> {
         let node = self.nodes.get(&id)?;
         let draining = node.report.duty != Duty::Serving;
-        let blocked = draining.then(|| self.obstacle(id, node)).flatten();
-        Some((
-            node.report.duty,
-            api::Drain { node: id.to_string(), draining, sessions: node.occupancy(), blocked },
-        ))
+        let blocked = draining.then(|| self.drain_blocker(id, node)).flatten();
+        let drain =
+            api::Drain { node: id.to_string(), draining, sessions: node.occupancy(), blocked };
+        Some((node.report.duty, drain))
     }
 
     /// The node whose player is sharing their game by this key.
-    pub(crate) fn sharer(&self, key: protocol::calls::node::WatchKey) -> Option<EngineId> {
-        let shares = |node: &Node| node.streams.values().any(|one| one.view.watch_key == Some(key));
+    pub(crate) fn node_sharing(&self, key: protocol::calls::node::WatchKey) -> Option<EngineId> {
+        let shares = |node: &Node| node.views().any(|view| view.watch_key == Some(key));
         self.nodes.iter().find(|(_, node)| shares(node)).map(|(id, _)| *id)
     }
 
     pub(crate) fn blocked_drains(&self) -> usize {
-        self.nodes.keys().filter_map(|id| self.drain_of(*id)?.1.blocked).count()
+        let drains = self.nodes.keys().filter_map(|id| self.drain_of(*id));
+        drains.filter(|(_, drain)| drain.blocked.is_some()).count()
     }
 
     fn describe(&self, id: EngineId, node: &Node) -> api::Node {
         let report = &node.report;
         let loads = self.loads(node);
-        let cheapest = history::features(
-            Mode { quality: Quality::Low, pixels: PIXELS_360P, fps: FRAMES_PER_SECOND },
-            0.0,
-        );
+        let smallest = Mode { quality: Quality::Low, pixels: PIXELS_360P, fps: FRAMES_PER_SECOND };
+        let cheapest = history::features(smallest, 0.0);
         let shortage = match placement::shortage(&self.candidate(node, cheapest), self.risk) {
             _ if !self.has_seat(node) => Some("views".to_owned()),
             _ if self.hosts[&report.host.id].is_idle => None,
@@ -128,33 +129,29 @@ impl Fleet {
             load: named(RESOURCE_KEYS, loads.map(|load| load.utilisation().min(f32::MAX))),
             risk: placement::late_share(loads),
             shortage: match state {
-                NodeState::Draining => self.obstacle(id, node),
+                NodeState::Draining => self.drain_blocker(id, node),
                 _ => shortage.filter(|_| state == NodeState::Full),
             },
         }
     }
 
+    fn streams(&self) -> impl Iterator<Item = (SessionId, &ViewHistory)> {
+        self.nodes.values().flat_map(|node| &node.streams).map(|(id, stream)| (*id, stream))
+    }
+
     /// The sessions that have sent no frame for about a second.
     pub(crate) fn frozen(&self) -> BTreeSet<SessionId> {
-        let streams = self.nodes.values().flat_map(|node| &node.streams);
-        streams
-            .filter(|(_, stream)| stream.empty_reports >= 4)
-            .map(|(session, _)| *session)
-            .collect()
+        self.streams().filter(|(_, stream)| stream.empty_reports >= 4).map(|(id, _)| id).collect()
     }
 
     /// Each session's latest report, without its frames.
     pub(crate) fn views(&self) -> BTreeMap<SessionId, ViewReport> {
-        let streams = self.nodes.values().flat_map(|node| &node.streams);
-        streams.map(|(session, stream)| (*session, stream.view.clone())).collect()
+        self.streams().map(|(id, stream)| (id, stream.view.clone())).collect()
     }
 
     /// Each session's latest frames, the oldest first.
     pub(crate) fn recent_frames(&self) -> BTreeMap<SessionId, Vec<FrameCost>> {
-        let streams = self.nodes.values().flat_map(|node| &node.streams);
-        streams
-            .map(|(session, stream)| (*session, stream.frames.iter().copied().collect()))
-            .collect()
+        self.streams().map(|(id, stream)| (id, stream.frames.iter().copied().collect())).collect()
     }
 }
 
@@ -170,19 +167,18 @@ pub(crate) fn rates(frames: &[FrameCost]) -> (f32, u32) {
 }
 
 pub(crate) fn summarise(frames: &[FrameCost]) -> Option<api::FrameSummary> {
-    let first = frames.first()?;
     let last = frames.last()?;
+    let slots = last.slot.saturating_sub(frames.first()?.slot) + 1;
     let statistics =
         Statistics::of(&frames.iter().map(|frame| f64::from(frame.frame_ms)).collect::<Vec<_>>())?;
     let mean = |part: &dyn Fn(&FrameCost) -> f32| {
         frames.iter().map(part).sum::<f32>() / frames.len() as f32
     };
+    let parts = std::array::from_fn(|part| mean(&|frame| frame.cpu_ms[part]));
     let passes = std::array::from_fn(|pass| mean(&|frame| frame.gpu_ms.unwrap_or_default()[pass]));
     let rounded = |ms: f64| (ms * 1000.0).round() / 1000.0;
     Some(api::FrameSummary {
-        window_s: rounded(
-            (last.slot.saturating_sub(first.slot) + 1) as f64 * FRAME_INTERVAL.as_secs_f64(),
-        ),
+        window_s: rounded(slots as f64 * FRAME_INTERVAL.as_secs_f64()),
         min_ms: rounded(statistics.min_ms),
         p25_ms: rounded(statistics.p25_ms),
         p50_ms: rounded(statistics.p50_ms),
@@ -194,10 +190,7 @@ pub(crate) fn summarise(frames: &[FrameCost]) -> Option<api::FrameSummary> {
         playable_good: statistics.is_playable(Setting::Good),
         playable_fast: statistics.is_playable(Setting::Fast),
         variability: statistics.variability().to_string(),
-        cpu_ms: named(
-            CpuPart::NAMES,
-            std::array::from_fn(|part| mean(&|frame| frame.cpu_ms[part])),
-        ),
+        cpu_ms: named(CpuPart::NAMES, parts),
         gpu_ms: last.gpu_ms.map(|_| named(GpuPass::NAMES, passes)).unwrap_or_default(),
         memory_bytes: last.memory_bytes,
     })

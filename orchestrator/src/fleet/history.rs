@@ -16,31 +16,33 @@ pub(super) const WINDOW: usize = 600;
 /// The first frames of a mode build ground, compile shaders and open an encoder. The rest will not.
 const SETTLING_FRAMES: usize = 10;
 
-/// A view draws a bounded cast, so a crowd beyond this costs little more.
-const LARGEST_CROWD: f32 = 100.0;
+/// A view draws a bounded number of characters, so a crowd beyond this costs little more.
+const MAX_CROWD: f32 = 100.0;
 
-pub(super) struct History {
+pub(super) struct ViewHistory {
     /// The latest report, without its frames.
     pub(super) view: ViewReport,
     pub(super) frames: VecDeque<FrameCost>,
     /// How many of the latest frames have had the present size and quality.
     in_this_mode: usize,
-    /// Frames since the regression last heard of this view.
-    untaught: usize,
-    /// Frames that were due, and those that were late, since the governor last looked.
-    pub(super) unreviewed: (u32, u32),
+    /// Frames since the regression was last trained on this view.
+    untrained: usize,
+    /// Frames that were due, and those that were late, since the governor's last review.
+    pub(super) due_since_review: u32,
+    pub(super) late_since_review: u32,
     /// Reports in a row that had no frame.
     pub(super) empty_reports: u32,
 }
 
-impl History {
+impl ViewHistory {
     pub(super) fn new(view: ViewReport) -> Self {
         Self {
             view,
             frames: VecDeque::new(),
             in_this_mode: 0,
-            untaught: 0,
-            unreviewed: (0, 0),
+            untrained: 0,
+            due_since_review: 0,
+            late_since_review: 0,
             empty_reports: 0,
         }
     }
@@ -51,10 +53,10 @@ impl History {
         predictor: &mut CostPredictor,
         node: &NodeReport,
     ) {
-        self.unreviewed.0 += due_frames(&view);
-        self.unreviewed.1 += late_frames(&view);
+        self.due_since_review += due_frames(&view);
+        self.late_since_review += late_frames(&view);
         self.empty_reports = if view.frames.is_empty() { self.empty_reports + 1 } else { 0 };
-        self.untaught += view.frames.len();
+        self.untrained += view.frames.len();
         for frame in std::mem::take(&mut view.frames) {
             let is_alike = self.frames.back().is_some_and(|last| {
                 (last.size, last.quality, last.fps) == (frame.size, frame.quality, frame.fps)
@@ -64,9 +66,9 @@ impl History {
         }
         self.frames.drain(..self.frames.len().saturating_sub(WINDOW));
         self.view = view;
-        if self.untaught >= FRAMES_PER_SECOND as usize {
-            let untaught = std::mem::take(&mut self.untaught);
-            teach(predictor, self.settled().rev().take(untaught), node);
+        if self.untrained >= FRAMES_PER_SECOND as usize {
+            let untrained = std::mem::take(&mut self.untrained);
+            train(predictor, self.settled().rev().take(untrained), node);
         }
     }
 
@@ -94,15 +96,11 @@ pub(super) fn late_frames(view: &ViewReport) -> u32 {
 
 /// A stream that is slowed for want of bandwidth keeps its room, for when the bandwidth returns.
 pub(super) fn features(mode: Mode, crowd: f32) -> ViewFeatures {
-    ViewFeatures {
-        pixels: mode.pixels,
-        fps: mode.fps,
-        quality: mode.quality,
-        crowd: crowd.min(LARGEST_CROWD),
-    }
+    let Mode { pixels, fps, quality } = mode;
+    ViewFeatures { pixels, fps, quality, crowd: crowd.min(MAX_CROWD) }
 }
 
-/// How a node's devices stand to one another and to its host.
+/// How a node's devices relate to one another and to its host.
 #[derive(Clone, Copy)]
 pub(super) struct Topology {
     /// Whether the host's processor is the device that draws.
@@ -155,18 +153,16 @@ pub(super) fn mean_usage<'a>(
     (count > 0.0).then(|| totals.map(|total| total / count))
 }
 
-/// Tells a regression about some frames of one mode.
-pub(super) fn teach<'a>(
+/// Trains a regression on some frames of one mode.
+pub(super) fn train<'a>(
     predictor: &mut CostPredictor,
     frames: impl IntoIterator<Item = &'a FrameCost> + Clone,
     node: &NodeReport,
 ) {
     if let Some((frame, costs)) = frames.clone().into_iter().next().zip(mean_usage(frames, node)) {
-        let mode = Mode {
-            quality: frame.quality,
-            pixels: frame.size[0].saturating_mul(frame.size[1]),
-            fps: frame.fps,
-        };
+        let [width, height] = frame.size;
+        let pixels = width.saturating_mul(height);
+        let mode = Mode { quality: frame.quality, pixels, fps: frame.fps };
         predictor.observe(features(mode, frame.crowd.into()), costs);
     }
 }

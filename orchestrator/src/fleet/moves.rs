@@ -1,4 +1,4 @@
-//! Moving sessions: off a node that drains, and off a device that is hot.
+//! Moving sessions: off a node that drains, and off a device that is overloaded.
 
 use std::sync::LazyLock;
 
@@ -8,16 +8,16 @@ use protocol::{
     mode::Mode,
 };
 
-use super::{Fleet, Node, Reservation, history::History};
+use super::{Fleet, Reservation, history::ViewHistory, node::Node};
 use crate::placement::{self, Candidate, Demand, Load, Resource};
 
 /// Moves off one node in one round. A view's first frames are its costliest.
 const MOVES_PER_ROUND: usize = 2;
 
 /// Stands for a resource that the two nodes share, whose load a move does not change.
-static SHARED: LazyLock<Load> = LazyLock::new(|| Load::new(f32::INFINITY, 1));
+static UNCHANGED_LOAD: LazyLock<Load> = LazyLock::new(|| Load::new(f32::INFINITY, 1));
 
-pub(crate) struct Move {
+pub(crate) struct SessionMove {
     pub(crate) session: SessionId,
     pub(crate) from: EngineId,
     pub(crate) world: EngineId,
@@ -25,13 +25,13 @@ pub(crate) struct Move {
 }
 
 impl Fleet {
-    /// The moves that are due. Like [`Fleet::admit`]'s places, they have yet to be confirmed.
-    pub(crate) fn plan_moves(&mut self) -> Vec<Move> {
-        let mut wanted = std::mem::take(&mut self.reliefs);
+    /// The moves that are due. Their reservations, like [`Fleet::admit`]'s, have yet to be
+    /// confirmed.
+    pub(crate) fn plan_moves(&mut self) -> Vec<SessionMove> {
+        let mut wanted = std::mem::take(&mut self.pending_moves);
         for (id, node) in self.nodes.iter().filter(|(_, node)| node.report.duty != Duty::Serving) {
-            wanted.extend(
-                self.stranded(node).take(MOVES_PER_ROUND).map(|stream| (*id, stream.view.session)),
-            );
+            let next = self.unmoved_streams(node).take(MOVES_PER_ROUND);
+            wanted.extend(next.map(|stream| (*id, stream.view.session)));
         }
         wanted.into_iter().filter_map(|(from, session)| self.plan_move(from, session)).collect()
     }
@@ -51,9 +51,9 @@ impl Fleet {
     }
 
     /// Why a draining node's players cannot leave just now, if they cannot.
-    pub(super) fn obstacle(&self, id: EngineId, node: &Node) -> Option<String> {
-        let stream = self.stranded(node).next()?;
-        self.refuge(id, stream).is_none().then(|| {
+    pub(super) fn drain_blocker(&self, id: EngineId, node: &Node) -> Option<String> {
+        let stream = self.unmoved_streams(node).next()?;
+        self.drain_target(id, stream).is_none().then(|| {
             let has_others = self.nodes.values().any(|other| self.is_open(other));
             let cause =
                 if has_others { "no other node has room" } else { "there is no other node" };
@@ -62,7 +62,7 @@ impl Fleet {
     }
 
     /// The node on another device that has room for a view just as it is.
-    pub(super) fn relief(&self, from: &Node, stream: &History) -> Option<EngineId> {
+    pub(super) fn offload_target(&self, from: &Node, stream: &ViewHistory) -> Option<EngineId> {
         // Software devices on one host are one processor under several names.
         let is_apart = |node: &Node| match from.report.is_software {
             true => node.report.host.id != from.report.host.id,
@@ -70,21 +70,25 @@ impl Fleet {
         };
         let others: Vec<_> =
             self.nodes.iter().filter(|(_, node)| self.has_seat(node) && is_apart(node)).collect();
-        let candidates =
-            others.iter().map(|(_, node)| self.with_mover(node, (from, stream), stream.view.mode));
+        let candidates = others
+            .iter()
+            .map(|(_, node)| self.move_candidate(node, from, stream, stream.view.mode));
         let chosen = placement::place(candidates, self.risk, self.strategy)?;
-        Some(*others[chosen].0).filter(|_| !self.reservations.has(stream.view.character))
+        let (id, _) = others[chosen];
+        (!self.reservations.has(stream.view.character)).then_some(*id)
     }
 
-    fn plan_move(&mut self, from: EngineId, session: SessionId) -> Option<Move> {
+    fn plan_move(&mut self, from: EngineId, session: SessionId) -> Option<SessionMove> {
         let node = self.nodes.get(&from)?;
         let stream = node.streams.get(&session)?;
-        let ((to, mode), why) = match node.report.duty {
-            Duty::Serving => {
-                ((self.relief(node, stream)?, stream.view.mode), "whose device is hot")
-            }
-            Duty::Leaving => (self.refuge(from, stream)?, "which is stopping"),
-            _ => (self.refuge(from, stream)?, "which is draining"),
+        let (to, mode) = match node.report.duty {
+            Duty::Serving => (self.offload_target(node, stream)?, stream.view.mode),
+            _ => self.drain_target(from, stream)?,
+        };
+        let why = match node.report.duty {
+            Duty::Serving => "whose device is hot",
+            Duty::Leaving => "which is stopping",
+            _ => "which is draining",
         };
         let reason = format!("to {}, from {}, {why}", self.nodes[&to].title(to), node.title(from));
         let view = &stream.view;
@@ -92,35 +96,31 @@ impl Fleet {
         let character = view.character;
         let world = view.world;
         let wish = self.nodes[&to].report.ceiling.wish(&view.settings);
-        Some(Move {
-            session,
-            from,
-            world,
-            to: self.expect(character, to, (mode, wish), crowd, reason),
-        })
+        let to = self.reserve(character, to, mode, wish, crowd, reason);
+        Some(SessionMove { session, from, world, to })
     }
 
     /// A node's streams that are not on their way to another.
-    fn stranded<'a>(&self, node: &'a Node) -> impl Iterator<Item = &'a History> {
+    fn unmoved_streams<'a>(&self, node: &'a Node) -> impl Iterator<Item = &'a ViewHistory> {
         node.streams.values().filter(|stream| !self.reservations.has(stream.view.character))
     }
 
     /// Any other node for a view, at a lower mode if need be.
-    fn refuge(&self, from: EngineId, stream: &History) -> Option<(EngineId, Mode)> {
-        let is_other = |id, _: &Node| id != from;
-        let (to, mode) = self.choose_among(is_other, &stream.view.settings, |node, mode| {
-            self.with_mover(node, (&self.nodes[&from], stream), mode)
+    fn drain_target(&self, from: EngineId, stream: &ViewHistory) -> Option<(EngineId, Mode)> {
+        let (to, mode) = self.choose_among(Some(from), &stream.view.settings, |node, mode| {
+            self.move_candidate(node, &self.nodes[&from], stream, mode)
         })?;
-        // What was not checked, because it is shared, has room only for the view as it is.
+        // Resources of a shared host were not checked, so there the view must not grow.
         let is_near = self.nodes[&to].report.host.id == self.nodes[&from].report.host.id;
         Some((to, mode.within(is_near.then_some(stream.view.mode))))
     }
 
     /// `node`, with a view that comes from another.
-    fn with_mover(
+    fn move_candidate(
         &self,
         node: &Node,
-        (from, stream): (&Node, &History),
+        from: &Node,
+        stream: &ViewHistory,
         mode: Mode,
     ) -> Candidate<'_> {
         let mut candidate = self.candidate(node, stream.features(mode));
@@ -133,7 +133,7 @@ impl Fleet {
                 _ => node.report.device == from.report.device,
             };
             if is_shared && from.report.duty != Duty::Serving {
-                candidate.loads[resource as usize] = &SHARED;
+                candidate.loads[resource as usize] = &UNCHANGED_LOAD;
             }
         }
         candidate

@@ -1,30 +1,30 @@
-//! Decisions and finished streams, until they are written down.
+//! Decisions and finished play sessions, buffered until they are stored.
 
 use protocol::{
     CharacterId, EngineId, api,
     calls::orchestrator::{NodeReport, StreamRecord},
 };
 
-use super::Fleet;
+use crate::clock::unix_seconds;
 
-/// Entries of each kind that may wait for a store that is away. Further ones are dropped.
-const WAITING: usize = 10_000;
+/// Entries of each kind that are buffered while the store is down. Further ones are dropped.
+const MAX_PENDING: usize = 10_000;
 
 #[derive(Default)]
-pub(super) struct Records {
+pub(crate) struct PendingRecords {
     decisions: Vec<api::Decision>,
-    stays: Vec<(CharacterId, api::Stay)>,
+    play_sessions: Vec<(CharacterId, api::Stay)>,
 }
 
-impl Records {
-    pub(super) fn note_stay(
+impl PendingRecords {
+    pub(super) fn add_play_session(
         &mut self,
         id: EngineId,
         node: &NodeReport,
         record: StreamRecord,
         end: String,
     ) {
-        let stay = api::Stay {
+        let play_session = api::Stay {
             session: record.session.to_string(),
             character: String::new(),
             node: format!("{} ({id})", node.name),
@@ -39,37 +39,33 @@ impl Records {
             bitrate_kbps: (record.bytes as f32 / 125.0 / record.seconds.max(1.0)) as u32,
             end,
         };
-        self.stays.extend((self.stays.len() < WAITING).then_some((record.character, stay)));
+        if self.play_sessions.len() < MAX_PENDING {
+            self.play_sessions.push((record.character, play_session));
+        }
     }
-}
 
-impl Fleet {
-    pub(crate) fn decide(&mut self, action: &str, subject: impl ToString, reason: String) {
+    pub(crate) fn add_decision(&mut self, action: &str, subject: impl ToString, reason: String) {
         let subject = subject.to_string();
         match action {
             "place" => tracing::debug!(action, subject, reason, "a decision"),
             _ => tracing::info!(action, subject, reason, "a decision"),
         }
-        let decision = api::Decision {
-            time: crate::unix_seconds(),
-            action: action.to_owned(),
-            subject,
-            reason,
-        };
-        self.records.decisions.extend((self.records.decisions.len() < WAITING).then_some(decision));
+        let action = action.to_owned();
+        let decision = api::Decision { time: unix_seconds(), action, subject, reason };
+        self.decisions.extend((self.decisions.len() < MAX_PENDING).then_some(decision));
     }
 
     pub(crate) fn take_decisions(&mut self) -> Vec<api::Decision> {
-        std::mem::take(&mut self.records.decisions)
+        std::mem::take(&mut self.decisions)
     }
 
-    pub(crate) fn take_stays(&mut self) -> Vec<(CharacterId, api::Stay)> {
-        std::mem::take(&mut self.records.stays)
+    pub(crate) fn take_play_sessions(&mut self) -> Vec<(CharacterId, api::Stay)> {
+        std::mem::take(&mut self.play_sessions)
     }
 
     /// Takes back those that could not be stored.
-    pub(crate) fn keep_stays(&mut self, stays: Vec<(CharacterId, api::Stay)>) {
-        self.records.stays.extend(stays);
-        self.records.stays.truncate(WAITING);
+    pub(crate) fn restore_play_sessions(&mut self, play_sessions: Vec<(CharacterId, api::Stay)>) {
+        self.play_sessions.extend(play_sessions);
+        self.play_sessions.truncate(MAX_PENDING);
     }
 }

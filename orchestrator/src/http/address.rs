@@ -1,8 +1,10 @@
-//! Where a request comes from, and how many may.
+//! The client's address, behind any trusted proxies, and the rate limits on it.
 
 use std::{
+    hash::Hash,
     net::{IpAddr, SocketAddr},
     sync::Arc,
+    time::Instant,
 };
 
 use axum::{
@@ -11,49 +13,64 @@ use axum::{
     middleware::Next,
     response::Response,
 };
+use parking_lot::Mutex;
 
 use super::{Problem, State};
-use crate::{Shared, rate::Household};
+use crate::{
+    rate_limit::{AddressPrefix, RateLimiter},
+    state::AppState,
+};
 
-impl FromRequestParts<Arc<Shared>> for Household {
+impl FromRequestParts<Arc<AppState>> for AddressPrefix {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, shared: &Arc<Shared>) -> Result<Self, Problem> {
-        let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>();
-        let peer = peer.ok_or_else(|| Problem::unavailable("The request has no address."))?.0;
-        Ok(client(peer.ip(), &parts.headers, &shared.trusted_proxies).address.into())
+    async fn from_request_parts(parts: &mut Parts, state: &Arc<AppState>) -> Result<Self, Problem> {
+        let missing = || Problem::unavailable("The request has no address.");
+        let ConnectInfo(peer) =
+            parts.extensions.get::<ConnectInfo<SocketAddr>>().ok_or_else(missing)?;
+        Ok(client(peer.ip(), &parts.headers, &state.settings.trusted_proxies).address.into())
     }
 }
 
 struct Client {
     address: IpAddr,
-    /// Whether it says that it speaks for another, and is not believed.
+    /// Whether it sends forwarding headers without being a trusted proxy.
     claims_to_forward: bool,
 }
 
+/// Counts one use by `key`, or else refuses with `cause` and the time to wait.
+pub(super) fn throttle<K: Eq + Hash>(
+    limit: &Mutex<RateLimiter<K>>,
+    key: K,
+    cause: &str,
+) -> Result<(), Problem> {
+    limit.lock().check(key, Instant::now()).map_err(|wait| Problem::too_many(cause, wait))
+}
+
+pub(super) fn limit_attempts(state: &AppState, from: AddressPrefix) -> Result<(), Problem> {
+    throttle(&state.account_limit, from, "Your address has tried too often.")
+}
+
 /// This machine's own tools are not counted.
-pub(super) async fn ration(
-    shared: State,
+pub(super) async fn limit_requests(
+    state: State,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let client = client(peer.ip(), request.headers(), &shared.trusted_proxies);
+    let client = client(peer.ip(), request.headers(), &state.settings.trusted_proxies);
     // Anyone on the internet can send such a header, and must not be able to raise an alarm.
     if client.claims_to_forward && is_private(client.address) {
-        shared.alarms.note_untrusted_proxy(client.address);
+        state.alarms.note_untrusted_proxy(client.address);
     }
-    let from = Household::from(client.address);
+    let from = AddressPrefix::from(client.address);
     if !from.is_local() {
-        let admitted = shared.requests.lock().admit(from, std::time::Instant::now());
-        admitted.map_err(|wait| {
-            Problem::too_many("Too many requests have come from your address.", wait)
-        })?;
+        throttle(&state.request_limit, from, "Too many requests have come from your address.")?;
     }
     Ok(next.run(request).await)
 }
 
-/// Each proxy adds its own peer to the end of the header. What stands before the first that is not
+/// Each proxy adds its own peer to the end of the header. What comes before the first that is not
 /// trusted could have been written by anyone.
 fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[ipnet::IpNet]) -> Client {
     let lines = headers.get_all("x-forwarded-for").into_iter().rev();

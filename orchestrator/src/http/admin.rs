@@ -6,29 +6,33 @@ use protocol::{
     calls::world::{AdminOrder, ListSessions},
 };
 
-use super::{Problem, State};
-use crate::fleet;
+use super::{
+    JsonResult, Problem, State,
+    admin_log::logged,
+    worlds::{administer, all_worlds, list_from_worlds},
+};
+use crate::{accounts::announce_deletion, fleet};
 
 /// Where other roles join the bus.
 #[utoipa::path(get, path = "/admin/cluster", security(("admin" = [])), responses((status = 200, body = api::Cluster)))]
-pub(super) async fn cluster(shared: State) -> Result<Json<api::Cluster>, Problem> {
+pub(super) async fn cluster(state: State) -> JsonResult<api::Cluster> {
     let address =
-        shared.bus.address().ok_or_else(|| Problem::unavailable("The bus is not listening."))?;
-    Ok(Json(api::Cluster { bus: address.to_string(), realm: shared.realm().to_string() }))
+        state.bus.address().ok_or_else(|| Problem::unavailable("The bus is not listening."))?;
+    Ok(Json(api::Cluster { bus: address.to_string(), realm: state.realm().to_string() }))
 }
 
 /// The render nodes.
 #[utoipa::path(get, path = "/admin/nodes", security(("admin" = [])), responses((status = 200, body = [api::Node])))]
-pub(super) async fn nodes(shared: State) -> Json<Vec<api::Node>> {
-    Json(shared.usher.fleet.lock().nodes())
+pub(super) async fn nodes(state: State) -> Json<Vec<api::Node>> {
+    Json(state.fleet.lock().nodes())
 }
 
 /// Every session, with its position in the latest tick.
 #[utoipa::path(get, path = "/admin/sessions", security(("admin" = [])), responses((status = 200, body = [api::Session])))]
-pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, Problem> {
-    let summaries = shared.ask_worlds(|| ListSessions).await;
+pub(super) async fn sessions(state: State) -> JsonResult<Vec<api::Session>> {
+    let summaries = list_from_worlds(&state.bus, || ListSessions).await;
     let (streams, views, frozen) = {
-        let fleet = shared.usher.fleet.lock();
+        let fleet = state.fleet.lock();
         (fleet.recent_frames(), fleet.views(), fleet.frozen())
     };
     let sessions = summaries.into_iter().map(|summary| {
@@ -59,14 +63,14 @@ pub(super) async fn sessions(shared: State) -> Result<Json<Vec<api::Session>>, P
 
 /// Logs out and deletes every character that a load test made.
 #[utoipa::path(delete, path = "/admin/testers", security(("admin" = [])), responses((status = 200, body = api::Purged)))]
-pub(super) async fn purge_testers(shared: State) -> Result<Json<api::Purged>, Problem> {
+pub(super) async fn purge_testers(state: State) -> JsonResult<api::Purged> {
     let purge = async {
-        for world in shared.worlds() {
-            shared.administer(world, AdminOrder::RemoveTesters).await?;
+        for world in all_worlds(&state.bus) {
+            administer(&state, world, AdminOrder::RemoveTesters).await?;
         }
-        let deleted = shared.store.purge_testers().await?;
-        shared.announce_deletion(&deleted).await;
+        let deleted = state.store.purge_testers().await?;
+        announce_deletion(&state.bus, &deleted).await;
         Ok(Json(api::Purged { characters: deleted.len() as u64 }))
     };
-    shared.logged("purge-testers", "", "", purge).await
+    logged(&state.store, "purge-testers", "", "", purge).await
 }

@@ -1,16 +1,15 @@
-//! Who is asking.
+//! Authentication by bearer token.
 
 use axum::{
     extract::Request,
     http::{HeaderMap, StatusCode, header::AUTHORIZATION},
     middleware::Next,
-    response::Response,
+    response::{IntoResponse, Response},
 };
-use protocol::CharacterId;
-use store::{Account, Owned};
+use protocol::{CharacterId, Secret};
+use store::{Account, Owned, Store};
 
-use super::{Problem, State, masters::sanctions::terms};
-use crate::Shared;
+use super::{Problem, State, moderation::sanctions::terms};
 
 pub(super) fn bearer(headers: &HeaderMap) -> &str {
     let credentials =
@@ -20,41 +19,32 @@ pub(super) fn bearer(headers: &HeaderMap) -> &str {
         .map_or("", |(_, token)| token.trim())
 }
 
-pub(super) async fn require_admin(
-    shared: State,
-    request: Request,
-    next: Next,
-) -> Result<Response, Problem> {
-    if !shared.admin_token.matches(bearer(request.headers())) {
-        return Err(Problem::unauthorized(
-            "The admin token is missing or wrong. It is the server's REALMCAST_ADMIN_TOKEN.",
-        ));
-    }
-    Ok(next.run(request).await)
+pub(super) async fn require_admin(state: State, request: Request, next: Next) -> Response {
+    let detail = "The admin token is missing or wrong. It is the server's REALMCAST_ADMIN_TOKEN.";
+    require(&state.settings.admin_token, detail, request, next).await
 }
 
-pub(super) async fn require_tester(
-    shared: State,
-    request: Request,
-    next: Next,
-) -> Result<Response, Problem> {
-    if !shared.tester_token.matches(bearer(request.headers())) {
-        return Err(Problem::unauthorized(
-            "The cluster secret is missing or wrong. It is the server's REALMCAST_SECRET.",
-        ));
+pub(super) async fn require_tester(state: State, request: Request, next: Next) -> Response {
+    let detail = "The cluster secret is missing or wrong. It is the server's REALMCAST_SECRET.";
+    require(&state.tester_token, detail, request, next).await
+}
+
+async fn require(token: &Secret, detail: &str, request: Request, next: Next) -> Response {
+    if !token.matches(bearer(request.headers())) {
+        return Problem::unauthorized(detail).into_response();
     }
-    Ok(next.run(request).await)
+    next.run(request).await
 }
 
 /// The account whose token this is, a guest's too.
-pub(super) async fn account(shared: &Shared, headers: &HeaderMap) -> Result<Account, Problem> {
-    let account = shared.store.account_of(bearer(headers)).await?;
+pub(super) async fn account(store: &Store, headers: &HeaderMap) -> Result<Account, Problem> {
+    let account = store.account_of(bearer(headers)).await?;
     account.ok_or_else(|| Problem::unauthorized("This token belongs to no account. Sign in again."))
 }
 
 /// As [`account`], for what a ban forbids.
-pub(super) async fn player(shared: &Shared, headers: &HeaderMap) -> Result<Account, Problem> {
-    let account = account(shared, headers).await?;
+pub(super) async fn player(store: &Store, headers: &HeaderMap) -> Result<Account, Problem> {
+    let account = account(store, headers).await?;
     ensure_not_banned(&account)?;
     Ok(account)
 }

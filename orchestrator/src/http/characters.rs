@@ -4,43 +4,36 @@ use axum::{
     extract::{Path, rejection::PathRejection},
     http::{HeaderMap, StatusCode},
 };
+use content::Pack;
 use protocol::{api, limits::ACCOUNT_CHARACTERS, play::Name};
 use store::Owned;
 
 use super::{
-    Problem, State, auth,
-    play::{Created, created},
-    problem::Body,
+    Created, JsonBody, Problem, State, address::limit_attempts, auth, created,
+    eviction::delete_characters,
 };
-use crate::{Shared, rate::Household};
+use crate::rate_limit::AddressPrefix;
 
-impl Shared {
-    /// The id of the class that was asked for, or of the first.
-    pub(super) fn class(&self, asked: Option<String>) -> Result<String, Problem> {
-        let pack = self.pack();
-        let classes = pack.classes.ids();
-        let class = asked.unwrap_or_else(|| classes[0].clone());
-        if !classes.contains(&class) {
-            let known = classes.join(", ");
-            return Err(Problem::bad_request(format!(
-                "There is no class {class:?}. There are: {known}."
-            )));
-        }
-        Ok(class)
+/// The id of the class that was asked for, or of the first.
+pub(super) fn resolve_class(pack: &Pack, asked: Option<String>) -> Result<String, Problem> {
+    let classes = pack.classes.ids();
+    let class = asked.unwrap_or_else(|| classes[0].clone());
+    if !classes.contains(&class) {
+        let known = classes.join(", ");
+        let detail = format!("There is no class {class:?}. There are: {known}.");
+        return Err(Problem::bad_request(detail));
     }
+    Ok(class)
+}
 
-    pub(super) fn describe_character(&self, character: &Owned) -> api::Character {
-        let pack = self.pack();
-        let class = pack
-            .classes
-            .position_of_stored(&character.class)
-            .map(|class| &pack.classes.ids()[class]);
-        api::Character {
-            id: character.id.to_string(),
-            name: character.name.clone(),
-            class: class.unwrap_or(&character.class).clone(),
-            level: pack.rules.level_at(character.experience),
-        }
+pub(super) fn describe_character(pack: &Pack, character: &Owned) -> api::Character {
+    let position = pack.classes.position_of_stored(&character.class);
+    let class = position.map_or(&character.class, |position| &pack.classes.ids()[position]);
+    api::Character {
+        id: character.id.to_string(),
+        name: character.name.clone(),
+        class: class.clone(),
+        level: pack.rules.level_at(character.experience),
     }
 }
 
@@ -51,24 +44,24 @@ impl Shared {
         (status = 409, description = "`name_taken` or `too_many_characters`", body = api::Problem),
         (status = 429, body = api::Problem)))]
 pub(super) async fn new_character(
-    shared: State,
-    from: Household,
+    state: State,
+    from: AddressPrefix,
     headers: HeaderMap,
-    Body(new): Body<api::NewCharacter>,
+    JsonBody(new): JsonBody<api::NewCharacter>,
 ) -> Created<api::Character> {
-    let account = auth::player(&shared, &headers).await?;
+    let account = auth::player(&state.store, &headers).await?;
     if account.username.is_none() {
         return Err(Problem::forbidden("A guest has one character. Register to make more."));
     }
-    shared.count_attempt(from)?;
+    limit_attempts(&state, from)?;
     let name = Name::parse(&new.name)?;
-    let class = shared.class(new.class)?;
-    let added = shared.store.add_character(account.id, &name, &class, ACCOUNT_CHARACTERS).await?;
+    let class = resolve_class(&state.packs.current(), new.class)?;
+    let added = state.store.add_character(account.id, &name, &class, ACCOUNT_CHARACTERS).await?;
     let added = added.ok_or_else(|| {
         let detail = format!("An account holds {ACCOUNT_CHARACTERS} characters. Delete one first.");
-        Problem::new(StatusCode::CONFLICT, "too_many_characters", detail)
+        Problem::conflict("too_many_characters", detail)
     })?;
-    created(shared.describe_character(&added))
+    created(describe_character(&state.packs.current(), &added))
 }
 
 /// Deletes a character with all that it has, for good.
@@ -76,13 +69,13 @@ pub(super) async fn new_character(
     security(("player" = [])),
     responses((status = 204), (status = 404, description = "`no_such_character`", body = api::Problem)))]
 pub(super) async fn delete_character(
-    shared: State,
+    state: State,
     headers: HeaderMap,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<StatusCode, Problem> {
-    let account = auth::player(&shared, &headers).await?;
+    let account = auth::player(&state.store, &headers).await?;
     let Path(id) = id.map_err(|refused| Problem::bad_request(refused.body_text()))?;
     let character = auth::character(&account, Some(id.as_str()))?;
-    shared.delete(&[character.id], shared.store.delete_character(character.id)).await?;
+    delete_characters(&state, &[character.id], state.store.delete_character(character.id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

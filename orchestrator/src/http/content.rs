@@ -3,51 +3,49 @@
 use axum::{Json, body::Bytes, extract::rejection::BytesRejection, http::StatusCode};
 use protocol::api;
 
-use super::{State, problem::Problem};
-use crate::{Shared, StartError, library};
+use super::{JsonResult, Problem, State, admin_log::logged};
+use crate::{error::StartError, packs, state::AppState};
 
-impl Shared {
-    fn describe_content(&self) -> Json<api::Content> {
-        let pack = self.pack();
-        Json(api::Content {
-            name: pack.rules.name.clone(),
-            hash: hex::encode(pack.hash()),
-            pushed: self.library.is_pushed(),
-        })
-    }
+fn describe_content(state: &AppState) -> Json<api::Content> {
+    let pack = state.packs.current();
+    Json(api::Content {
+        name: pack.rules.name.clone(),
+        hash: hex::encode(pack.hash()),
+        pushed: state.packs.is_pushed(),
+    })
+}
 
-    async fn publish(&self, pack: Option<::content::Pack>) -> Result<Json<api::Content>, Problem> {
-        self.library.publish(pack, &self.store).await.map_err(|error| match error {
-            StartError::Store(error) => error.into(),
-            error => Problem::new(StatusCode::BAD_REQUEST, "bad_content", error),
-        })?;
-        self.usher.fleet.lock().pack = self.pack().hash();
-        Ok(self.describe_content())
-    }
+async fn publish(state: &AppState, pack: Option<::content::Pack>) -> JsonResult<api::Content> {
+    state.packs.publish(pack).await.map_err(|error| match error {
+        StartError::Store(error) => error.into(),
+        error => Problem::new(StatusCode::BAD_REQUEST, "bad_content", error),
+    })?;
+    state.fleet.lock().pack = state.packs.current().hash();
+    Ok(describe_content(state))
 }
 
 /// The pack that the realm runs.
 #[utoipa::path(get, path = "/admin/content", operation_id = "show_content", security(("admin" = [])), responses((status = 200, body = api::Content)))]
-pub(super) async fn show(shared: State) -> Json<api::Content> {
-    shared.describe_content()
+pub(super) async fn show(state: State) -> Json<api::Content> {
+    describe_content(&state)
 }
 
-/// Checks and publishes a pack, as `admin content push` sends it. Every role takes it up by itself.
+/// Checks and publishes a pack, as `admin content push` sends it. Every role loads it by itself.
 #[utoipa::path(put, path = "/admin/content", operation_id = "push_content", request_body(content = Vec<u8>, content_type = "application/octet-stream"), security(("admin" = [])), responses((status = 200, body = api::Content), (status = 400, description = "`bad_content`", body = api::Problem)))]
 pub(super) async fn push(
-    shared: State,
+    state: State,
     archive: Result<Bytes, BytesRejection>,
-) -> Result<Json<api::Content>, Problem> {
+) -> JsonResult<api::Content> {
     let bad = |detail: String| Problem::new(StatusCode::BAD_REQUEST, "bad_content", detail);
     let archive = archive.map_err(|rejection| bad(rejection.body_text()))?;
     let hash = hex::encode(protocol::sha256(&archive));
-    let deed =
-        async { shared.publish(Some(library::load(archive.into()).await.map_err(bad)?)).await };
-    shared.logged("content push", "", &hash, deed).await
+    let work =
+        async { publish(&state, Some(packs::load(archive.into()).await.map_err(bad)?)).await };
+    logged(&state.store, "content push", "", &hash, work).await
 }
 
 /// Goes back to the pack that the orchestrator started with.
 #[utoipa::path(delete, path = "/admin/content", operation_id = "reset_content", security(("admin" = [])), responses((status = 200, body = api::Content)))]
-pub(super) async fn reset(shared: State) -> Result<Json<api::Content>, Problem> {
-    shared.logged("content reset", "", "", shared.publish(None)).await
+pub(super) async fn reset(state: State) -> JsonResult<api::Content> {
+    logged(&state.store, "content reset", "", "", publish(&state, None)).await
 }

@@ -1,4 +1,4 @@
-//! The WebSocket on which a page hears what its stream cannot tell it.
+//! The WebSocket that gives a page the events that its stream cannot carry.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,7 +13,7 @@ use protocol::{
 };
 
 use super::{State, auth};
-use crate::{Shared, door::Visit, usher::Standing};
+use crate::{admission::JoinStatus, listener::ConnectionGuard, state::AppState};
 
 const QUEUE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -24,38 +24,38 @@ const QUEUE_INTERVAL: Duration = Duration::from_secs(1);
 /// While it is open it keeps the player's place in the queue, which a hidden page's timers could not.
 #[utoipa::path(get, path = "/events", responses((status = 101)))]
 pub(super) async fn subscribe(
-    shared: State,
-    Extension(visit): Extension<Arc<Visit>>,
+    state: State,
+    Extension(guard): Extension<Arc<ConnectionGuard>>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     let upgrade =
         upgrade.max_message_size(CHANNEL_MESSAGE_BYTES).max_frame_size(CHANNEL_MESSAGE_BYTES);
     upgrade.read_buffer_size(CHANNEL_MESSAGE_BYTES).on_upgrade(async move |socket| {
-        relay(&shared, socket).await;
-        drop(visit);
+        relay(&state, socket).await;
+        drop(guard);
     })
 }
 
-/// Returns when either end has had enough. A page has nothing to say after its first message.
-async fn relay(shared: &Shared, mut socket: WebSocket) -> Option<()> {
+/// Returns when either end closes. A page sends nothing after its first message.
+async fn relay(state: &AppState, mut socket: WebSocket) -> Option<()> {
     let first = tokio::time::timeout(PEER_TIMEOUT, socket.recv()).await.ok()??.ok()?;
     let Subscribe { token, character } = serde_json::from_slice(&first.into_data()).ok()?;
-    let mut losses = shared.losses.subscribe();
-    let account = shared.store.account_of(&token).await.ok()??;
+    let mut losses = state.losses.subscribe();
+    let account = state.store.account_of(&token).await.ok()??;
     let character = auth::character(&account, character.as_deref()).ok()?.id;
-    let mut beat = tokio::time::interval(QUEUE_INTERVAL);
+    let mut poll = tokio::time::interval(QUEUE_INTERVAL);
     let mut position = None;
     loop {
         let event = tokio::select! {
             message = socket.recv() => matches!(message?, Ok(Message::Ping(_) | Message::Pong(_))).then_some(None)?,
             lost = losses.recv() => lost.ok()?.contains(&character).then_some(Event::NodeLost),
-            _ = beat.tick() => match shared.usher.standing(character).await {
+            _ = poll.tick() => match state.admission.status(character).await {
                 Err(_) => None,
-                Ok(Some(Standing::Queued(now))) => {
-                    shared.households.lock().still_waits(character, std::time::Instant::now());
+                Ok(Some(JoinStatus::Queued(now))) => {
+                    state.guests.lock().touch(character, std::time::Instant::now());
                     (position.replace(now) != Some(now)).then_some(Event::Queued { position: now })
                 }
-                Ok(standing) => position.take().and(standing).map(|_| Event::Admitted),
+                Ok(status) => position.take().and(status).map(|_| Event::Admitted),
             },
         };
         if let Some(event) = event {

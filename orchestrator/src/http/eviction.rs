@@ -2,84 +2,75 @@
 
 use std::{sync::Arc, time::Duration};
 
-use bus::Route;
-use protocol::{
-    CharacterId,
-    calls::{
-        company::{self, Forget},
-        world::Act,
-    },
-};
+use protocol::{CharacterId, calls::world::Act};
 
-use super::Problem;
-use crate::{Shared, rounds};
+use super::{
+    Problem,
+    worlds::{act_on_online, start_world},
+};
+use crate::{accounts::announce_deletion, state::AppState};
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
-/// How long an answer to a player waits for a world, which may be standing still.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// How long an answer to a player waits for a world, which may be stalled.
+const REVOKE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Streams that one pass ends.
-const REVOKED_AT_ONCE: u32 = 256;
+const REVOKE_BATCH: u32 = 256;
 
-/// Deleted characters in one call, which keeps it well within a bus message.
-const DELETED_AT_ONCE: usize = 50_000;
+pub(super) fn ids_of(characters: &[store::Owned]) -> Vec<CharacterId> {
+    characters.iter().map(|character| character.id).collect()
+}
 
-impl Shared {
-    /// Takes characters out of the queue, and out of whichever world they are in.
-    pub(super) async fn evict(&self, characters: &[CharacterId], act: Act) -> Result<(), Problem> {
-        for character in characters {
-            // Without the board nobody is placed anyway.
-            _ = self.usher.withdraw(*character).await;
-        }
-        self.act_on_present(characters.to_vec(), act).await
+/// Takes characters out of the queue, and out of whichever world they are in.
+pub(super) async fn evict(
+    state: &AppState,
+    characters: &[CharacterId],
+    act: Act,
+) -> Result<(), Problem> {
+    for character in characters {
+        // Without the coordinator nobody is placed anyway.
+        _ = state.admission.withdraw(*character).await;
     }
+    act_on_online(state, characters, act).await
+}
 
-    /// Follows anything that may have ended a token. What fails here is tried again each second.
-    pub(super) async fn end_revoked_streams(&self) {
-        _ = tokio::time::timeout(PATIENCE, self.revoke()).await;
-    }
+/// Follows anything that may have ended a token. What fails here is tried again each second.
+pub(super) async fn end_revoked_streams(state: &AppState) {
+    _ = tokio::time::timeout(REVOKE_TIMEOUT, revoke(state)).await;
+}
 
-    async fn revoke(&self) {
-        let Ok(revoked) = self.store.revoked_streams(REVOKED_AT_ONCE).await else { return };
-        // Between two worlds, or while one starts again, a session is in none that can be asked.
-        let has_world = self.world().is_ok();
-        let mut ended = Vec::new();
-        for (character, keeps_session) in revoked {
-            if self.evict(&[character], Act::SignOut { keeps_session }).await.is_err() {
-                continue;
-            }
+async fn revoke(state: &AppState) {
+    let Ok(revoked) = state.store.revoked_streams(REVOKE_BATCH).await else { return };
+    // Between two worlds, or while one starts again, a session is in none that can be asked.
+    let has_world = start_world(state).is_ok();
+    let mut ended = Vec::new();
+    for (character, keeps_session) in revoked {
+        if evict(state, &[character], Act::SignOut { keeps_session }).await.is_ok() {
             ended.push(character);
         }
-        if has_world && !ended.is_empty() {
-            _ = self.store.forget_revoked_streams(&ended).await;
-        }
     }
-
-    /// Follows a deletion that is stored. If chat is away, it reads the guilds afresh when it starts.
-    pub(crate) async fn announce_deletion(&self, deleted: &[CharacterId]) {
-        for deleted in deleted.chunks(DELETED_AT_ONCE) {
-            _ = self.bus.call(Route::Owner(company::MODULE), Forget(deleted.to_vec())).await;
-        }
-    }
-
-    /// Deletes characters by `deletion`, once they are out of the world.
-    pub(super) async fn delete(
-        &self,
-        characters: &[CharacterId],
-        deletion: impl Future<Output = Result<(), store::StoreError>>,
-    ) -> Result<(), Problem> {
-        self.evict(characters, Act::Kick).await?;
-        deletion.await?;
-        // A ticket that was out already may have been redeemed between the two.
-        if let Err(problem) = self.evict(characters, Act::Kick).await {
-            tracing::warn!(problem = problem.detail(), "a character may still be in the world");
-        }
-        self.announce_deletion(characters).await;
-        Ok(())
+    if has_world && !ended.is_empty() {
+        _ = state.store.forget_revoked_streams(&ended).await;
     }
 }
 
-pub(crate) fn retry_revocations(shared: &Arc<Shared>) {
-    rounds::repeat(shared, ("revoke", RETRY_INTERVAL), async |shared| shared.revoke().await);
+/// Deletes characters by `deletion`, once they are out of the world.
+pub(super) async fn delete_characters(
+    state: &AppState,
+    characters: &[CharacterId],
+    deletion: impl Future<Output = Result<(), store::StoreError>>,
+) -> Result<(), Problem> {
+    evict(state, characters, Act::Kick).await?;
+    deletion.await?;
+    // A ticket that was out already may have been redeemed between the two.
+    if let Err(problem) = evict(state, characters, Act::Kick).await {
+        tracing::warn!(problem = problem.detail(), "a character may still be in the world");
+    }
+    announce_deletion(&state.bus, characters).await;
+    Ok(())
+}
+
+pub(crate) fn retry_revocations(state: &Arc<AppState>) {
+    state.every("revoke", RETRY_INTERVAL, async |state| revoke(&state).await);
 }

@@ -14,23 +14,23 @@ use protocol::{
 };
 use serde::Deserialize;
 
-use super::{Problem, State};
+use super::{Problem, State, worlds::start_world};
 
 #[derive(Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Filter {
+pub(super) struct FrameFilter {
     /// The frames of one session alone.
     session: Option<String>,
 }
 
 /// The last 20 seconds of each stream's frames.
-#[utoipa::path(get, path = "/admin/frames", params(Filter), security(("admin" = [])),
+#[utoipa::path(get, path = "/admin/frames", params(FrameFilter), security(("admin" = [])),
     responses((status = 200, content_type = "text/csv", body = String)))]
 pub(super) async fn frames(
-    shared: State,
-    Query(filter): Query<Filter>,
+    state: State,
+    Query(filter): Query<FrameFilter>,
 ) -> Result<Response, Problem> {
-    let mut streams = shared.usher.fleet.lock().recent_frames();
+    let mut streams = state.fleet.lock().recent_frames();
     if let Some(wanted) = filter.session {
         streams.retain(|session, _| session.to_string() == wanted);
         if streams.is_empty() {
@@ -42,10 +42,8 @@ pub(super) async fn frames(
     let mut text = format!(
         "session,time_ms,frame_ms,cpu_ms,gpu_ms,late,bytes,memory_bytes,width,height,quality,crowd{parts}{passes}\n"
     );
-    for (session, frame) in streams
-        .iter()
-        .flat_map(|(session, frames)| frames.iter().map(move |frame| (session, frame)))
-    {
+    let rows = streams.iter().flat_map(|(id, frames)| frames.iter().map(move |frame| (id, frame)));
+    for (session, frame) in rows {
         let frame = FrameCost { gpu_ms: frame.gpu_ms.filter(|_| frame.is_timed), ..*frame };
         let time_ms = u128::from(frame.slot) * FRAME_INTERVAL.as_nanos() / 1_000_000;
         let totals =
@@ -54,12 +52,9 @@ pub(super) async fn frames(
         let late = u8::from(frame.is_late());
         let parts = cells(frame.cpu_ms.map(Some));
         let passes = cells(frame.gpu_ms.map_or([None; GpuPass::COUNT], |passes| passes.map(Some)));
-        _ = write!(
-            text,
-            "{session},{time_ms}{totals},{late},{},{},",
-            frame.bytes, frame.memory_bytes
-        );
-        _ = writeln!(text, "{width},{height},{},{}{parts}{passes}", frame.quality, frame.crowd);
+        let FrameCost { bytes, memory_bytes, quality, crowd, .. } = frame;
+        _ = write!(text, "{session},{time_ms}{totals},{late},{bytes},{memory_bytes},");
+        _ = writeln!(text, "{width},{height},{quality},{crowd}{parts}{passes}");
     }
     Ok(csv(text))
 }
@@ -67,16 +62,11 @@ pub(super) async fn frames(
 /// The last minute of the world's ticks.
 #[utoipa::path(get, path = "/admin/ticks", security(("admin" = [])),
     responses((status = 200, content_type = "text/csv", body = String)))]
-pub(super) async fn ticks(shared: State) -> Result<Response, Problem> {
+pub(super) async fn ticks(state: State) -> Result<Response, Problem> {
     let mut text = format!("time_ms,frame_ms{}\n", columns("", TickPart::NAMES));
-    for tick in shared.bus.call(Route::Engine(shared.world()?), RecentTicks).await? {
-        _ = writeln!(
-            text,
-            "{},{:.3}{}",
-            tick.time_ms,
-            tick.tick_ms,
-            cells(tick.parts_ms.map(Some))
-        );
+    for tick in state.bus.call(Route::Engine(start_world(&state)?), RecentTicks).await? {
+        let parts = cells(tick.parts_ms.map(Some));
+        _ = writeln!(text, "{},{:.3}{parts}", tick.time_ms, tick.tick_ms);
     }
     Ok(csv(text))
 }

@@ -3,19 +3,22 @@
 mod accounts;
 mod address;
 mod admin;
+mod admin_log;
 mod auth;
 mod characters;
 mod content;
 mod events;
 mod eviction;
 mod export;
+mod extract;
 mod farm;
-mod masters;
+mod moderation;
 mod modules;
 mod origin;
 mod page;
 mod play;
 mod problem;
+mod response;
 mod testing;
 mod watch;
 mod worlds;
@@ -30,10 +33,7 @@ use axum::{
     response::Response,
     routing::{delete, get, post, put},
 };
-use protocol::{
-    CharacterId,
-    limits::{HTTP_BODY_BYTES, RECEIPTS_BYTES},
-};
+use protocol::limits::{HTTP_BODY_BYTES, PACK_BYTES, RECEIPTS_BYTES};
 use utoipa::{
     Modify, OpenApi,
     openapi::security::{Http, HttpAuthScheme, SecurityScheme},
@@ -41,12 +41,12 @@ use utoipa::{
 
 pub(crate) use self::eviction::retry_revocations;
 use self::{
-    masters::{orders, records, sanctions},
+    extract::{JsonBody, QueryParams, State},
+    moderation::{actions, records, sanctions},
     problem::Problem,
+    response::{Created, Done, JsonResult, created, done, quoted},
 };
-use crate::Shared;
-
-type State = axum::extract::State<Arc<Shared>>;
+use crate::state::AppState;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -56,23 +56,15 @@ type State = axum::extract::State<Arc<Shared>>;
         play::realm, play::new_guest, play::new_session, play::leave_queue, play::new_connection, watch::new_watcher, events::subscribe,
         accounts::register, accounts::sign_in, accounts::sign_out, accounts::show, accounts::delete_account,
         accounts::change_password, accounts::replace_recovery_code, accounts::recover, characters::new_character, characters::delete_character,
-        orders::kick, orders::announce, orders::teleport, orders::grant, orders::new_recovery_code,
+        actions::kick, actions::announce, actions::teleport, actions::grant, actions::new_recovery_code,
         sanctions::ban, sanctions::unban, sanctions::mute, sanctions::unmute,
         records::log, records::reports, records::audit, records::audit_receipts,
-        admin::cluster, admin::nodes, admin::sessions, admin::purge_testers, farm::overview,
-        farm::queue,
-        farm::zones,
-        farm::decisions,
-        farm::drain,
-        farm::undrain,
-        farm::scale,
-        farm::set_scale,
-        farm::history,
+        admin::cluster, admin::nodes, admin::sessions, admin::purge_testers,
+        farm::overview, farm::queue, farm::zones, farm::decisions,
+        farm::drain, farm::undrain, farm::scale, farm::set_scale, farm::history,
         modules::list_modules, modules::call_graph,
         modules::start_module, modules::retire_module, modules::move_module,
-        content::show,
-        content::push,
-        content::reset,
+        content::show, content::push, content::reset,
         export::frames, export::ticks,
         testing::cluster, testing::frames, testing::new_zone, testing::new_bots,
         testing::returning_bots, testing::new_guest,
@@ -94,16 +86,14 @@ impl Modify for BearerTokens {
     }
 }
 
-pub(crate) fn routes(shared: Arc<Shared>, telemetry: &telemetry::Telemetry) -> Router {
+pub(crate) fn routes(state: Arc<AppState>, telemetry: &telemetry::Telemetry) -> Router {
     let metrics = telemetry.metrics_routes();
-    let metrics = metrics.route_layer(from_fn_with_state(shared.clone(), auth::require_admin));
+    let metrics = metrics.route_layer(from_fn_with_state(state.clone(), auth::require_admin));
     let unknown = || async {
-        Problem::new(
-            StatusCode::NOT_FOUND,
-            "not_found",
-            "There is no such route. /api/v1/openapi.json lists them.",
-        )
+        Problem::not_found("not_found", "There is no such route. /api/v1/openapi.json lists them.")
     };
+    let content_routes = get(content::show).put(content::push).delete(content::reset);
+    let audit_routes = get(records::audit).post(records::audit_receipts);
     let admin = Router::new()
         .route("/cluster", get(admin::cluster))
         .route("/nodes", get(admin::nodes))
@@ -120,36 +110,25 @@ pub(crate) fn routes(shared: Arc<Shared>, telemetry: &telemetry::Telemetry) -> R
         .route("/modules/{name}/start", post(modules::start_module))
         .route("/modules/{name}/retire", post(modules::retire_module))
         .route("/modules/{name}/move", post(modules::move_module))
-        .route(
-            "/content",
-            get(content::show)
-                .put(content::push)
-                .delete(content::reset)
-                .layer(DefaultBodyLimit::max(protocol::limits::PACK_BYTES * 2)),
-        )
+        .route("/content", content_routes.layer(DefaultBodyLimit::max(PACK_BYTES * 2)))
         .route("/frames", get(export::frames))
         .route("/ticks", get(export::ticks))
         .route("/testers", delete(admin::purge_testers))
-        .route("/kick", post(orders::kick))
-        .route("/announce", post(orders::announce))
-        .route("/teleport", post(orders::teleport))
-        .route("/grant", post(orders::grant))
-        .route("/recover", post(orders::new_recovery_code))
+        .route("/kick", post(actions::kick))
+        .route("/announce", post(actions::announce))
+        .route("/teleport", post(actions::teleport))
+        .route("/grant", post(actions::grant))
+        .route("/recover", post(actions::new_recovery_code))
         .route("/ban", post(sanctions::ban))
         .route("/unban", post(sanctions::unban))
         .route("/mute", post(sanctions::mute))
         .route("/unmute", post(sanctions::unmute))
         .route("/log", get(records::log))
         .route("/reports", get(records::reports))
-        .route(
-            "/audit",
-            get(records::audit)
-                .post(records::audit_receipts)
-                .layer(DefaultBodyLimit::max(RECEIPTS_BYTES)),
-        )
+        .route("/audit", audit_routes.layer(DefaultBodyLimit::max(RECEIPTS_BYTES)))
         .fallback(unknown)
-        .layer(from_fn(see_through))
-        .layer(from_fn_with_state(shared.clone(), auth::require_admin));
+        .layer(from_fn(run_to_completion))
+        .layer(from_fn_with_state(state.clone(), auth::require_admin));
     let accounts = Router::new()
         .route("/accounts", post(accounts::register))
         .route("/logins", post(accounts::sign_in).delete(accounts::sign_out))
@@ -159,7 +138,7 @@ pub(crate) fn routes(shared: Arc<Shared>, telemetry: &telemetry::Telemetry) -> R
         .route("/recoveries", post(accounts::recover))
         .route("/characters", post(characters::new_character))
         .route("/characters/{id}", delete(characters::delete_character))
-        .route_layer(from_fn(see_through));
+        .route_layer(from_fn(run_to_completion));
     let testing = Router::new()
         .route("/cluster", get(testing::cluster))
         .route("/frames", get(testing::frames))
@@ -167,14 +146,14 @@ pub(crate) fn routes(shared: Arc<Shared>, telemetry: &telemetry::Telemetry) -> R
         .route("/bots", post(testing::new_bots))
         .route("/returns", post(testing::returning_bots))
         .route("/guests", post(testing::new_guest))
-        .layer(from_fn_with_state(shared.clone(), auth::require_tester));
+        .layer(from_fn_with_state(state.clone(), auth::require_tester));
     let api = Router::new()
         .route("/openapi.json", get(async || Json(Api::openapi())))
         .route("/realm", get(play::realm))
         .route("/guests", post(play::new_guest))
         .route("/sessions", post(play::new_session))
         .route("/queue", delete(play::leave_queue))
-        .route("/connections", post(play::new_connection).layer(from_fn(see_through)))
+        .route("/connections", post(play::new_connection).layer(from_fn(run_to_completion)))
         .route("/watchers", post(watch::new_watcher))
         .route("/events", get(events::subscribe))
         .merge(accounts)
@@ -182,30 +161,21 @@ pub(crate) fn routes(shared: Arc<Shared>, telemetry: &telemetry::Telemetry) -> R
         .nest("/testing", testing)
         .fallback(unknown)
         .method_not_allowed_fallback(async || {
-            Problem::new(
-                StatusCode::METHOD_NOT_ALLOWED,
-                "wrong_method",
-                "This route takes another method.",
-            )
-        });
+            let detail = "This route takes another method.";
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", detail)
+        })
+        .layer(from_fn_with_state(state.clone(), address::limit_requests))
+        .layer(from_fn(origin::require_own));
     Router::new()
-        .nest(
-            "/api/v1",
-            api.layer(from_fn_with_state(shared.clone(), address::ration))
-                .layer(from_fn(origin::require_own)),
-        )
+        .nest("/api/v1", api)
         .fallback(get(page::file))
         .layer(DefaultBodyLimit::max(HTTP_BODY_BYTES))
-        .with_state(shared)
+        .with_state(state)
         .merge(metrics)
 }
 
 /// Runs a request to its end even if the client hangs up, which would otherwise stop it between two
 /// steps: a ban stored and nobody kicked, say.
-async fn see_through(request: Request, next: Next) -> Result<Response, Problem> {
+async fn run_to_completion(request: Request, next: Next) -> Result<Response, Problem> {
     Ok(tokio::spawn(next.run(request)).await?)
-}
-
-fn ids_of(characters: &[store::Owned]) -> Vec<CharacterId> {
-    characters.iter().map(|character| character.id).collect()
 }

@@ -1,17 +1,9 @@
 //! Routes with which an admin sees what runs where on the bus, and changes it.
 
-use std::{
-    collections::BTreeSet,
-    time::{Duration, SystemTime},
-};
+use std::{collections::BTreeSet, time::Duration};
 
-use axum::{
-    Json,
-    extract::Path,
-    http::{StatusCode, header::CONTENT_TYPE},
-    response::IntoResponse,
-};
-use bus::{CallError, Route};
+use axum::{Json, extract::Path, http::header::CONTENT_TYPE, response::IntoResponse};
+use bus::{Bus, CallError, Route};
 use protocol::{
     EngineId, api,
     calls::{
@@ -23,12 +15,8 @@ use protocol::{
 use serde_bytes::ByteBuf;
 use tokio::task::JoinSet;
 
-use super::{
-    State,
-    masters::{Done, done, quoted},
-    problem::{Body, Problem},
-};
-use crate::{Shared, graphviz};
+use super::{Done, JsonBody, Problem, State, admin_log::logged, done, quoted};
+use crate::{graphviz, state::AppState};
 
 /// The console asks every second, and a paused engine must not hold up the list.
 const DESCRIBE_DEADLINE: Duration = Duration::from_secs(1);
@@ -40,131 +28,137 @@ const ORDER_DEADLINE: Duration = Duration::from_secs(4);
 const REFUSAL_CHARACTERS: usize = 1000;
 
 /// The engines that run a module, each with whether it is a script there.
-type Hosts = Vec<(EngineId, bool)>;
+type ModuleHosts = Vec<(EngineId, bool)>;
 
-impl Shared {
-    fn engines(&self) -> Vec<EngineId> {
-        self.bus.find(engine::MODULE, Route::Any)
+fn all_engines(bus: &Bus) -> Vec<EngineId> {
+    bus.find(engine::MODULE, Route::Any)
+}
+
+fn engine_named(bus: &Bus, typed: &str) -> Result<EngineId, Problem> {
+    let start = typed.trim().to_ascii_lowercase();
+    let mut engines = all_engines(bus);
+    engines.retain(|engine| !start.is_empty() && engine.to_string().starts_with(&start));
+    if let [engine] = engines[..] {
+        return Ok(engine);
     }
+    let detail = format!(
+        "No one engine has an id that begins with {}. `admin modules` lists them.",
+        quoted(typed)
+    );
+    Err(Problem::not_found("no_such_engine", detail))
+}
 
-    fn engine_called(&self, typed: &str) -> Result<EngineId, Problem> {
-        let start = typed.trim().to_ascii_lowercase();
-        let mut engines = self.engines();
-        engines.retain(|engine| !start.is_empty() && engine.to_string().starts_with(&start));
-        if let [engine] = engines[..] {
-            return Ok(engine);
-        }
+/// Asks them all at once. The answers are in no order.
+async fn call_each<C: Call + Sync>(
+    bus: &Bus,
+    deadline: Duration,
+    calls: Vec<(EngineId, C)>,
+) -> Vec<(EngineId, Result<C::Reply, CallError>)> {
+    let mut asked = JoinSet::new();
+    for (engine, call) in calls {
+        let bus = bus.clone();
+        asked.spawn(async move {
+            (engine, bus.call_within(deadline, Route::Engine(engine), call).await)
+        });
+    }
+    asked.join_all().await
+}
+
+/// Those that answer, in an order that does not change from one time to the next.
+async fn describe_engines(bus: &Bus) -> Vec<api::Engine> {
+    let calls = all_engines(bus).into_iter().map(|engine| (engine, Describe)).collect();
+    let answers = call_each::<Describe>(bus, DESCRIBE_DEADLINE, calls).await;
+    let mut engines: Vec<_> = answers
+        .into_iter()
+        .filter_map(|(id, answer)| Some(api::Engine { id: id.to_string(), ..answer.ok()? }))
+        .collect();
+    engines.sort_by(|one, other| (&one.title, &one.id).cmp(&(&other.title, &other.id)));
+    engines
+}
+
+async fn hosts_of(bus: &Bus, name: &str) -> ModuleHosts {
+    let host = |engine: &api::Engine| -> Option<(EngineId, bool)> {
+        let module =
+            engine.modules.iter().find(|module| module.name == name && module.is_running)?;
+        Some((engine.id.parse().ok()?, module.is_script))
+    };
+    describe_engines(bus).await.iter().filter_map(host).collect()
+}
+
+/// A host that fails to answer stops the start, which would otherwise lose the script's state.
+async fn export_script(
+    bus: &Bus,
+    name: &str,
+    hosts: &ModuleHosts,
+    to: EngineId,
+) -> Result<Option<ByteBuf>, Problem> {
+    let scripts = hosts.iter().filter(|(_, is_script)| *is_script).map(|(host, _)| *host);
+    let Some(host) = scripts.max_by_key(|host| bus.has_authority(*host)) else {
+        return Ok(None);
+    };
+    // Whoever has the cluster secret can run a script of any name.
+    if bus.has_authority(to) && !bus.has_authority(host) {
         let detail = format!(
-            "No one engine has an id that begins with {}. `admin modules` lists them.",
-            quoted(typed)
+            "{} runs only on engine {host}, which lacks the realm's database, so its text is \
+             not trusted here. Put the file in this engine's --modules, or retire it there first.",
+            quoted(name)
         );
-        Err(Problem::new(StatusCode::NOT_FOUND, "no_such_engine", detail))
+        return Err(Problem::conflict("declined", detail));
     }
+    let export = Export { module: name.to_owned() };
+    Ok(bus.call_within(ORDER_DEADLINE, Route::Engine(host), export).await?)
+}
 
-    /// Asks them all at once. The answers are in no order.
-    async fn ask_each<C: Call + Sync>(
-        &self,
-        deadline: Duration,
-        calls: Vec<(EngineId, C)>,
-    ) -> Vec<(EngineId, Result<C::Reply, CallError>)> {
-        let mut asked = JoinSet::new();
-        for (engine, call) in calls {
-            let bus = self.bus.clone();
-            asked.spawn(async move {
-                (engine, bus.call_within(deadline, Route::Engine(engine), call).await)
-            });
+/// Each of the engines is given the order, even if another refuses it.
+async fn send_module_order(
+    state: &AppState,
+    engines: Vec<EngineId>,
+    order: ModuleOrder,
+) -> Result<(), Problem> {
+    let signed = |engine| (engine, Manage(state.sign(order.clone(), engine)));
+    let calls = engines.into_iter().map(signed).collect();
+    let answers = call_each::<Manage>(&state.bus, ORDER_DEADLINE, calls).await;
+    answers.into_iter().try_for_each(|(engine, answer)| match answer {
+        Ok(Ok(())) => Ok(()),
+        Ok(Err(refusal)) => {
+            let refusal = inert_line(&refusal, REFUSAL_CHARACTERS);
+            let detail = format!("Engine {engine} declined: {}.", refusal.trim_end_matches('.'));
+            Err(Problem::conflict("declined", detail))
         }
-        asked.join_all().await
-    }
+        Err(error) => Err(Problem::unavailable(format!(
+            "Engine {engine} has not confirmed the order: {error}. It may still take effect."
+        ))),
+    })
+}
 
-    /// Those that answer, in an order that does not change from one time to the next.
-    async fn describe_engines(&self) -> Vec<api::Engine> {
-        let calls = self.engines().into_iter().map(|engine| (engine, Describe)).collect();
-        let answers = self.ask_each::<Describe>(DESCRIBE_DEADLINE, calls).await;
-        let mut engines: Vec<_> = answers
-            .into_iter()
-            .filter_map(|(id, answer)| Some(api::Engine { id: id.to_string(), ..answer.ok()? }))
-            .collect();
-        engines.sort_by(|one, other| (&one.title, &one.id).cmp(&(&other.title, &other.id)));
-        engines
+/// A module that runs there already is left as it is, so a move that failed can be repeated.
+/// Returns the engine that `typed` names, and those that ran the module before.
+async fn start_on(
+    state: &AppState,
+    name: &str,
+    typed: &str,
+) -> Result<(EngineId, ModuleHosts), Problem> {
+    let engine = engine_named(&state.bus, typed)?;
+    let hosts = hosts_of(&state.bus, name).await;
+    if hosts.iter().all(|(host, _)| *host != engine) {
+        let parcel = export_script(&state.bus, name, &hosts, engine).await?;
+        let order = ModuleOrder::Start { module: name.to_owned(), parcel };
+        send_module_order(state, vec![engine], order).await?;
     }
-
-    async fn hosts_of(&self, name: &str) -> Hosts {
-        let host = |engine: &api::Engine| -> Option<(EngineId, bool)> {
-            let module =
-                engine.modules.iter().find(|module| module.name == name && module.is_running)?;
-            Some((engine.id.parse().ok()?, module.is_script))
-        };
-        self.describe_engines().await.iter().filter_map(host).collect()
-    }
-
-    /// A host that fails to answer stops the start, which would otherwise lose the script's state.
-    async fn parcel_of(
-        &self,
-        name: &str,
-        hosts: &Hosts,
-        to: EngineId,
-    ) -> Result<Option<ByteBuf>, Problem> {
-        let scripts = hosts.iter().filter(|(_, is_script)| *is_script).map(|(host, _)| *host);
-        let Some(host) = scripts.max_by_key(|host| self.bus.has_authority(*host)) else {
-            return Ok(None);
-        };
-        // Whoever has the cluster secret can run a script of any name.
-        if self.bus.has_authority(to) && !self.bus.has_authority(host) {
-            let detail = format!(
-                "{} runs only on engine {host}, which lacks the realm's database, so its text is \
-                 not trusted here. Put the file in this engine's --modules, or retire it there first.",
-                quoted(name)
-            );
-            return Err(Problem::new(StatusCode::CONFLICT, "declined", detail));
-        }
-        let export = Export { module: name.to_owned() };
-        Ok(self.bus.call_within(ORDER_DEADLINE, Route::Engine(host), export).await?)
-    }
-
-    /// Each of the engines is given the order, even if another refuses it.
-    async fn manage(&self, engines: Vec<EngineId>, order: ModuleOrder) -> Result<(), Problem> {
-        let now = SystemTime::now();
-        let calls = engines
-            .into_iter()
-            .map(|engine| (engine, Manage(self.key.sign(order.clone(), engine, now))))
-            .collect();
-        let answers = self.ask_each::<Manage>(ORDER_DEADLINE, calls).await;
-        answers.into_iter().try_for_each(|(engine, answer)| match answer {
-            Ok(Ok(())) => Ok(()),
-            Ok(Err(refusal)) => {
-                let refusal = inert_line(&refusal, REFUSAL_CHARACTERS);
-                let detail =
-                    format!("Engine {engine} declined: {}.", refusal.trim_end_matches('.'));
-                Err(Problem::new(StatusCode::CONFLICT, "declined", detail))
-            }
-            Err(error) => Err(Problem::unavailable(format!(
-                "Engine {engine} has not confirmed the order: {error}. It may still take effect."
-            ))),
-        })
-    }
-
-    /// A module that runs there already is left as it is, so a move that failed can be repeated.
-    async fn start_on(&self, name: &str, engine: EngineId, hosts: &Hosts) -> Result<(), Problem> {
-        if hosts.iter().any(|(host, _)| *host == engine) {
-            return Ok(());
-        }
-        let parcel = self.parcel_of(name, hosts, engine).await?;
-        self.manage(vec![engine], ModuleOrder::Start { module: name.to_owned(), parcel }).await
-    }
+    Ok((engine, hosts))
 }
 
 /// Every engine that answers within a second, with its modules and their calls.
 #[utoipa::path(get, path = "/admin/modules", security(("admin" = [])), responses((status = 200, body = [api::Engine])))]
-pub(super) async fn list_modules(shared: State) -> Json<Vec<api::Engine>> {
-    Json(shared.describe_engines().await)
+pub(super) async fn list_modules(state: State) -> Json<Vec<api::Engine>> {
+    Json(describe_engines(&state.bus).await)
 }
 
 /// Who calls whom, how often and at what mean time, for Graphviz.
 #[utoipa::path(get, path = "/admin/modules.dot", security(("admin" = [])),
     responses((status = 200, body = String, content_type = "text/vnd.graphviz")))]
-pub(super) async fn call_graph(shared: State) -> impl IntoResponse {
-    let graph = graphviz::call_graph(&shared.describe_engines().await);
+pub(super) async fn call_graph(state: State) -> impl IntoResponse {
+    let graph = graphviz::call_graph(&describe_engines(&state.bus).await);
     ([(CONTENT_TYPE, "text/vnd.graphviz; charset=utf-8")], graph)
 }
 
@@ -175,17 +169,15 @@ pub(super) async fn call_graph(shared: State) -> impl IntoResponse {
         (status = 404, description = "`no_such_engine`", body = api::Problem),
         (status = 409, description = "`declined`", body = api::Problem)))]
 pub(super) async fn start_module(
-    shared: State,
+    state: State,
     Path(name): Path<String>,
-    Body(on): Body<api::OnEngine>,
+    JsonBody(on): JsonBody<api::OnEngine>,
 ) -> Done {
-    let deed = async {
-        let engine = shared.engine_called(&on.engine)?;
-        let hosts = shared.hosts_of(&name).await;
-        shared.start_on(&name, engine, &hosts).await?;
+    let work = async {
+        let (engine, _) = start_on(&state, &name, &on.engine).await?;
         done(format!("{} runs on engine {engine}.", quoted(&name)))
     };
-    shared.logged("start module", &name, &on.engine, deed).await
+    logged(&state.store, "start module", &name, &on.engine, work).await
 }
 
 /// Stops a module on one engine.
@@ -195,16 +187,17 @@ pub(super) async fn start_module(
         (status = 404, description = "`no_such_engine`", body = api::Problem),
         (status = 409, description = "`declined`", body = api::Problem)))]
 pub(super) async fn retire_module(
-    shared: State,
+    state: State,
     Path(name): Path<String>,
-    Body(on): Body<api::OnEngine>,
+    JsonBody(on): JsonBody<api::OnEngine>,
 ) -> Done {
-    let deed = async {
-        let engine = shared.engine_called(&on.engine)?;
-        shared.manage(vec![engine], ModuleOrder::Retire { module: name.clone() }).await?;
+    let work = async {
+        let engine = engine_named(&state.bus, &on.engine)?;
+        let order = ModuleOrder::Retire { module: name.clone() };
+        send_module_order(&state, vec![engine], order).await?;
         done(format!("{} is retired on engine {engine}.", quoted(&name)))
     };
-    shared.logged("retire module", &name, &on.engine, deed).await
+    logged(&state.store, "retire module", &name, &on.engine, work).await
 }
 
 /// Starts a module on an engine, and only then retires it on every other.
@@ -214,26 +207,24 @@ pub(super) async fn retire_module(
         (status = 404, description = "`no_such_engine`", body = api::Problem),
         (status = 409, description = "`declined`", body = api::Problem)))]
 pub(super) async fn move_module(
-    shared: State,
+    state: State,
     Path(name): Path<String>,
-    Body(on): Body<api::OnEngine>,
+    JsonBody(on): JsonBody<api::OnEngine>,
 ) -> Done {
-    let deed = async {
-        let engine = shared.engine_called(&on.engine)?;
-        let hosts = shared.hosts_of(&name).await;
-        shared.start_on(&name, engine, &hosts).await?;
+    let work = async {
+        let (engine, hosts) = start_on(&state, &name, &on.engine).await?;
         // An engine that was too slow to describe itself still advertises the module.
-        let mut others = BTreeSet::from_iter(shared.bus.find(&name, Route::Any));
+        let mut others = BTreeSet::from_iter(state.bus.find(&name, Route::Any));
         others.extend(hosts.iter().map(|(host, _)| *host));
         others.remove(&engine);
         let started = format!("{} runs on engine {engine}", quoted(&name));
         let retire = ModuleOrder::Retire { module: name.clone() };
-        let retired = shared.manage(Vec::from_iter(others), retire).await;
+        let retired = send_module_order(&state, Vec::from_iter(others), retire).await;
         // A module may end by itself when it sees its successor, and then cannot be retired.
-        if retired.is_err() && shared.bus.find(&name, Route::Any) != [engine] {
+        if retired.is_err() && state.bus.find(&name, Route::Any) != [engine] {
             retired.map_err(|problem| problem.and(&format!("{started} as well.")))?;
         }
         done(format!("{started}, and on no other."))
     };
-    shared.logged("move module", &name, &on.engine, deed).await
+    logged(&state.store, "move module", &name, &on.engine, work).await
 }

@@ -38,7 +38,7 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
 static ASSETS: LazyLock<HashMap<&str, Asset>> = LazyLock::new(assets);
 
 struct Asset {
-    content_type: &'static str,
+    content_type: String,
     plain: Bytes,
     /// `None` if that is no smaller.
     gzipped: Option<Bytes>,
@@ -88,16 +88,11 @@ fn link(page: &str, bundles: &[(&str, Asset)]) -> String {
     versioned.replace(r#"<script src="boot.js">"#, &format!("<script>{BOOT_SCRIPT}"))
 }
 
-fn content_type(name: &str) -> &'static str {
-    match name.rsplit('.').next() {
-        Some("html") => "text/html; charset=utf-8",
-        Some("js") => "text/javascript; charset=utf-8",
-        Some("css") => "text/css; charset=utf-8",
-        Some("png") => "image/png",
-        Some("webmanifest") => "application/manifest+json",
-        Some("svg") => "image/svg+xml",
-        _ => "application/octet-stream",
-    }
+/// Every text file of the pages is UTF-8.
+fn content_type(name: &str) -> String {
+    let mime = mime_guess::from_path(name).first_or_octet_stream();
+    let charset = if mime.type_() == mime_guess::mime::TEXT { "; charset=utf-8" } else { "" };
+    format!("{mime}{charset}")
 }
 
 pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
@@ -109,16 +104,15 @@ pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response, Probl
         "watch/" | "watch/index.html" => return Ok(Redirect::permanent("../watch").into_response()),
         name => name,
     };
-    let asset = ASSETS.get(name).ok_or_else(|| {
-        Problem::new(StatusCode::NOT_FOUND, "not_found", "There is no such page.")
-    })?;
+    let missing = || Problem::not_found("not_found", "There is no such page.");
+    let asset = ASSETS.get(name).ok_or_else(missing)?;
     let is_versioned =
         uri.query().and_then(|query| query.strip_prefix("v=")) == Some(&asset.version);
     let caching = if is_versioned { "public, max-age=31536000, immutable" } else { "no-cache" };
     // Weak, since it stands for the compressed bytes too.
     let tag = format!("W/\"{}\"", asset.version);
     let headers = [
-        (CONTENT_TYPE, asset.content_type),
+        (CONTENT_TYPE, asset.content_type.as_str()),
         (CONTENT_SECURITY_POLICY, &POLICY),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (REFERRER_POLICY, "same-origin"),
@@ -135,4 +129,24 @@ pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response, Probl
         Some(gzipped) => (headers, [(CONTENT_ENCODING, "gzip")], gzipped).into_response(),
         None => (headers, asset.plain.clone()).into_response(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_file_has_its_content_type() {
+        for (name, expected) in [
+            ("admin/index.html", "text/html; charset=utf-8"),
+            ("main.js", "text/javascript; charset=utf-8"),
+            ("main.css", "text/css; charset=utf-8"),
+            ("icon.png", "image/png"),
+            ("icon.svg", "image/svg+xml"),
+            ("app.webmanifest", "application/manifest+json"),
+            ("LICENSE", "application/octet-stream"),
+        ] {
+            assert_eq!(content_type(name), expected);
+        }
+    }
 }

@@ -3,12 +3,9 @@
 use std::time::Duration;
 
 use axum::{
-    body::Bytes,
-    extract::{FromRequest, FromRequestParts, Query, Request},
     http::{
         StatusCode,
         header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
-        request::Parts,
     },
     response::{IntoResponse, Response},
 };
@@ -16,10 +13,8 @@ use bus::CallError;
 use protocol::{
     api,
     calls::{node::ViewRefusal, world::Refusal},
-    limits::HTTP_BODY_TIMEOUT,
     play::BadName,
 };
-use serde::de::DeserializeOwned;
 use store::StoreError;
 use tokio::task::JoinError;
 
@@ -57,8 +52,16 @@ impl Problem {
         Self::new(StatusCode::FORBIDDEN, "wrong_password", detail)
     }
 
+    pub(super) fn not_found(code: &'static str, detail: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, code, detail)
+    }
+
+    pub(super) fn conflict(code: &'static str, detail: impl ToString) -> Self {
+        Self::new(StatusCode::CONFLICT, code, detail)
+    }
+
     pub(super) fn no_such_character(detail: impl ToString) -> Self {
-        Self::new(StatusCode::NOT_FOUND, NO_SUCH_CHARACTER, detail)
+        Self::not_found(NO_SUCH_CHARACTER, detail)
     }
 
     pub(super) fn too_many(cause: &str, wait: Duration) -> Self {
@@ -81,11 +84,8 @@ impl Problem {
     }
 
     pub(super) fn full() -> Self {
-        Self::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "full",
-            "Every place is taken. Try again in a moment.",
-        )
+        let detail = "Every place is taken. Try again in a moment.";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "full", detail)
     }
 
     /// Adds a sentence to the detail.
@@ -131,18 +131,17 @@ impl From<StoreError> for Problem {
             StoreError::NameTaken => {
                 let detail =
                     "That name is taken, or looks too much like one that is. Choose another.";
-                Self::new(StatusCode::CONFLICT, "name_taken", detail)
+                Self::conflict("name_taken", detail)
             }
-            StoreError::Gone => {
-                Self::new(StatusCode::CONFLICT, "gone", "The account has just been deleted.")
-            }
-            StoreError::Damaged(_) => {
-                tracing::error!(%error, "the database failed");
-                Self::unavailable("The realm's database is damaged. Its log has the details.")
-            }
+            StoreError::Gone => Self::conflict("gone", "The account has just been deleted."),
             error => {
                 tracing::error!(%error, "the database failed");
-                Self::unavailable("The database is not available.")
+                Self::unavailable(match error {
+                    StoreError::Damaged(_) => {
+                        "The realm's database is damaged. Its log has the details."
+                    }
+                    _ => "The database is not available.",
+                })
             }
         }
     }
@@ -184,7 +183,7 @@ impl From<Refusal> for Problem {
             }
             Refusal::Declined(notice) => {
                 let detail = format!("The world declined, with the notice \"{notice}\".");
-                Self::new(StatusCode::CONFLICT, "declined", detail)
+                Self::conflict("declined", detail)
             }
             Refusal::NoSuchClass(_) | Refusal::NoSuchZone(_) => Self::bad_request(refusal),
             Refusal::Full => Self::full(),
@@ -200,54 +199,16 @@ impl From<ViewRefusal> for Problem {
         match refusal {
             ViewRefusal::Full => Self::full(),
             ViewRefusal::BadOffer(_) => Self::new(StatusCode::BAD_REQUEST, "bad_offer", refusal),
-            ViewRefusal::NotShared => Self::new(StatusCode::NOT_FOUND, "no_such_link", refusal),
+            ViewRefusal::NotShared => Self::not_found("no_such_link", refusal),
             ViewRefusal::World(refusal) => refusal.into(),
             ViewRefusal::Failed(_) => Self::unavailable(refusal),
         }
     }
 }
 
-/// A JSON request body, whose faults are problems too. An empty one counts as `{}`.
-pub(super) struct Body<T>(pub(super) T);
-
-impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
-    type Rejection = Problem;
-
-    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let too_slow = |_| {
-            Problem::new(
-                StatusCode::REQUEST_TIMEOUT,
-                "bad_request",
-                "The request's body came too slowly.",
-            )
-        };
-        let bytes = tokio::time::timeout(HTTP_BODY_TIMEOUT, Bytes::from_request(request, state));
-        let bytes = bytes.await.map_err(too_slow)?.map_err(|refused| {
-            Problem::new(refused.status(), "bad_request", refused.body_text())
-        })?;
-        let parsed = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes });
-        parsed.map(Self).map_err(|error| {
-            Problem::bad_request(format!("The request's JSON is not valid: {error}."))
-        })
-    }
-}
-
-/// A query string, whose faults are problems too.
-pub(super) struct Options<T>(pub(super) T);
-
-impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Options<T> {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        Query::<T>::try_from_uri(&parts.uri)
-            .map(|Query(options)| Self(options))
-            .map_err(|refused| Problem::bad_request(refused.body_text()))
-    }
-}
-
 impl From<store::BoardError> for Problem {
     fn from(error: store::BoardError) -> Self {
-        tracing::debug!(%error, "a request needed the board");
+        tracing::debug!(%error, "a request needed the coordinator");
         Self::unavailable("The realm's queue cannot be reached just now.")
     }
 }

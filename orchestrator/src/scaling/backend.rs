@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ffi::OsStr, path::PathBuf, process::Stdio};
 use protocol::{RealmId, Secret};
 use tokio::process::{Child, Command};
 
-use super::{Machine, kubernetes::Kubernetes};
+use super::kubernetes::{Kubernetes, ListedNode};
 
 #[derive(Clone, Debug)]
 pub enum Provider {
@@ -35,35 +35,35 @@ impl Provider {
     }
 }
 
-/// All that a new node needs.
-pub(crate) struct Invitation {
+/// What a new node needs to join the realm.
+pub(crate) struct NodeBootstrap {
     /// A bus address.
     pub(crate) join: String,
     pub(crate) secret: Secret,
     pub(crate) realm: RealmId,
 }
 
-pub(super) struct Backend {
+pub(super) struct ProviderBackend {
     provider: Provider,
     cluster: Option<Kubernetes>,
-    invitation: Invitation,
+    bootstrap: NodeBootstrap,
     /// By the node's name, and whether the process is starting it.
     children: BTreeMap<(String, bool), Child>,
     /// The nodes that have been stopped since they were last taken.
     stopped: Vec<String>,
 }
 
-impl Backend {
-    pub(super) async fn open(provider: Provider, invitation: Invitation) -> Result<Self, String> {
+impl ProviderBackend {
+    pub(super) async fn open(provider: Provider, bootstrap: NodeBootstrap) -> Result<Self, String> {
         let cluster = match &provider {
             Provider::Kubernetes { template } => Some(Kubernetes::connect(template).await?),
             _ => None,
         };
-        Ok(Self { provider, cluster, invitation, children: BTreeMap::new(), stopped: Vec::new() })
+        Ok(Self { provider, cluster, bootstrap, children: BTreeMap::new(), stopped: Vec::new() })
     }
 
     /// The machines that the provider knows of, if it keeps a list.
-    pub(super) async fn list(&mut self) -> Result<Option<Vec<Machine>>, String> {
+    pub(super) async fn list(&mut self) -> Result<Option<Vec<ListedNode>>, String> {
         self.children.retain(|(node, is_start), child| match child.try_wait() {
             Ok(Some(status)) if !status.success() => {
                 tracing::error!(node, %status, "a process that the scaler started has failed");
@@ -117,7 +117,7 @@ impl Backend {
     }
 
     fn spawn(&mut self, command: &mut Command, name: &str, is_start: bool) -> Result<(), String> {
-        let Invitation { join, secret, realm } = &self.invitation;
+        let NodeBootstrap { join, secret, realm } = &self.bootstrap;
         for (variable, value) in std::env::vars_os() {
             if !is_passed_on(&variable, &value, self.is_local()) {
                 command.env_remove(variable);

@@ -12,8 +12,6 @@ use kube::{
     config::KubeConfigOptions,
 };
 
-use super::Machine;
-
 /// The label that holds the name of a pod's template.
 const TEMPLATE: &str = "realmcast/template";
 
@@ -21,19 +19,24 @@ const TEMPLATE: &str = "realmcast/template";
 const VERSION: &str = "realmcast/template-hash";
 
 /// For each request.
-const DEADLINE: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How many finished pods one listing deletes, so that a heap of them does not hold up scaling.
-const SWEPT_AT_ONCE: usize = 8;
+/// How many finished pods one listing deletes, so that a backlog does not hold up scaling.
+const CLEANUP_BATCH: usize = 8;
 
-pub(crate) struct Kubernetes {
+pub(super) struct ListedNode {
+    pub(super) name: String,
+    pub(super) is_outdated: bool,
+}
+
+pub(super) struct Kubernetes {
     template: String,
     templates: Api<PodTemplate>,
     pods: Api<Pod>,
 }
 
 impl Kubernetes {
-    pub(crate) async fn connect(template: &str) -> Result<Self, String> {
+    pub(super) async fn connect(template: &str) -> Result<Self, String> {
         let client = Client::try_from(settings().await?)
             .map_err(|error| format!("Kubernetes cannot be used: {}", explain(&error)))?;
         let kubernetes = Self {
@@ -46,32 +49,31 @@ impl Kubernetes {
     }
 
     /// The pods that run or are yet to. Those that have finished are deleted.
-    pub(crate) async fn list(&self) -> Result<Vec<Machine>, String> {
+    pub(super) async fn list(&self) -> Result<Vec<ListedNode>, String> {
         let version = version_of(&self.read_template().await?)?;
         let labelled = ListParams::default().labels(&format!("{TEMPLATE}={}", self.template));
-        let pods = ask("list the render pods", self.pods.list(&labelled)).await?.items;
+        let pods = with_timeout("list the render pods", self.pods.list(&labelled)).await?.items;
         let (finished, living): (Vec<Pod>, Vec<Pod>) = pods
             .into_iter()
             .filter(|pod| self.owns(pod) && pod.metadata.deletion_timestamp.is_none())
             .partition(has_finished);
-        for pod in finished.iter().take(SWEPT_AT_ONCE) {
-            let reason = pod.status.as_ref().and_then(|status| status.message.clone());
-            let name = pod.name_any();
+        for pod in finished.iter().take(CLEANUP_BATCH) {
+            let reason = pod.status.as_ref().and_then(|status| status.message.as_deref());
             let reason = reason.unwrap_or_default();
-            tracing::warn!(pod = %name, %reason, "a render pod has ended by itself");
+            tracing::warn!(pod = %pod.name_any(), %reason, "a render pod has ended by itself");
             if let Err(error) = self.delete(pod).await {
                 tracing::warn!(%error, "a finished pod is left for later");
                 break;
             }
         }
-        let machine = |pod: &Pod| Machine {
+        let machine = |pod: &Pod| ListedNode {
             name: pod.name_any(),
             is_outdated: pod.annotations().get(VERSION) != Some(&version),
         };
         Ok(living.iter().map(machine).collect())
     }
 
-    pub(crate) async fn start(&self, name: &str) -> Result<(), String> {
+    pub(super) async fn start(&self, name: &str) -> Result<(), String> {
         let template = self.read_template().await?;
         let version = version_of(&template)?;
         // So that the pods go when the chart is uninstalled.
@@ -90,13 +92,12 @@ impl Kubernetes {
         pod.annotations_mut().insert(VERSION.to_owned(), version);
         let action = format!("make the pod {name}");
         let parameters = PostParams::default();
-        ask(&action, self.pods.create(&parameters, &pod)).await?;
-        Ok(())
+        with_timeout(&action, self.pods.create(&parameters, &pod)).await.map(drop)
     }
 
-    pub(crate) async fn stop(&self, name: &str) -> Result<(), String> {
+    pub(super) async fn stop(&self, name: &str) -> Result<(), String> {
         let action = format!("read the pod {name}");
-        match ask(&action, self.pods.get_opt(name)).await? {
+        match with_timeout(&action, self.pods.get_opt(name)).await? {
             None => Ok(()),
             Some(pod) if self.owns(&pod) => self.delete(&pod).await,
             Some(_) => Err(format!(
@@ -110,7 +111,7 @@ impl Kubernetes {
     async fn read_template(&self) -> Result<PodTemplate, String> {
         let name = &self.template;
         let action = format!("read the PodTemplate {name}");
-        ask(&action, self.templates.get_opt(name)).await?.ok_or_else(|| {
+        with_timeout(&action, self.templates.get_opt(name)).await?.ok_or_else(|| {
             format!(
                 "this namespace has no PodTemplate {name}. Install the Helm chart, or name another with --pod-template"
             )
@@ -138,11 +139,11 @@ impl Kubernetes {
             }
         };
         let action = format!("delete the pod {name}");
-        ask(&action, request).await
+        with_timeout(&action, request).await
     }
 }
 
-/// Neither source stands in for the other, and `~/.kube/config` is not read unless it is named:
+/// Neither source is a fallback for the other, and `~/.kube/config` is not read unless it is named:
 /// a guess could start paying for GPUs in the wrong cluster.
 async fn settings() -> Result<Config, String> {
     if std::env::var_os("KUBECONFIG").is_none_or(|path| path.is_empty()) {
@@ -164,16 +165,16 @@ async fn settings() -> Result<Config, String> {
 }
 
 /// `action` completes "Kubernetes did not …".
-async fn ask<T>(
+async fn with_timeout<T>(
     action: &str,
     request: impl Future<Output = Result<T, kube::Error>>,
 ) -> Result<T, String> {
-    match tokio::time::timeout(DEADLINE, request).await {
+    match tokio::time::timeout(REQUEST_TIMEOUT, request).await {
         Ok(Ok(answer)) => Ok(answer),
         Ok(Err(error)) => Err(format!("Kubernetes did not {action}: {}", explain(&error))),
         Err(_) => Err(format!(
             "Kubernetes did not {action} within {} s. Check that its API server can be reached",
-            DEADLINE.as_secs()
+            REQUEST_TIMEOUT.as_secs()
         )),
     }
 }
@@ -182,13 +183,13 @@ fn explain(error: &kube::Error) -> String {
     const CREDENTIALS: &str = "Check the service account's token, or the user in KUBECONFIG";
     match error {
         kube::Error::Api(status) => {
-            let way_out = match status.code {
+            let advice = match status.code {
                 401 => CREDENTIALS,
                 403 => "Check the orchestrator's Role, and the namespace's quota and pod security",
                 400 | 422 => "Correct the PodTemplate",
                 _ => "Check the health of the API server",
             };
-            format!("{}. {way_out}", status.message)
+            format!("{}. {advice}", status.message)
         }
         // Its own message may quote what a credential plugin printed.
         kube::Error::Auth(_) => format!("the credentials cannot be loaded. {CREDENTIALS}"),

@@ -1,19 +1,19 @@
-//! The machines that a scaler answers for, whether or not their nodes are reporting.
+//! The machines that a scaler is responsible for, whether or not their nodes are reporting.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use store::{Launch, LaunchPhase, Store};
 
-use crate::unix_seconds;
+use crate::clock::unix_seconds;
 
-pub(super) struct Launches {
-    /// By name. For one that has been seen, the time is when it was last heard of.
+pub(super) struct LaunchTracker {
+    /// By name. For one that has been seen, the time is when it last reported.
     known: BTreeMap<String, Launch>,
-    /// Only where nothing else would tell the next leader of them.
+    /// `None` where the next leader can learn of them in another way.
     store: Option<Store>,
 }
 
-impl Launches {
+impl LaunchTracker {
     pub(super) fn new(store: Option<Store>) -> Self {
         Self { known: BTreeMap::new(), store }
     }
@@ -34,7 +34,7 @@ impl Launches {
         Some(self.known.get(name)?.phase)
     }
 
-    /// The names of those whose phase is `wanted`, and that have stood still for `age` or longer.
+    /// The names of those whose phase is `wanted`, and that have not changed for `age` or longer.
     pub(super) fn names(&self, age: Duration, wanted: impl Fn(LaunchPhase) -> bool) -> Vec<String> {
         let is_old = |launch: &Launch| {
             unix_seconds().saturating_sub(launch.since_unix_seconds) >= age.as_secs()

@@ -1,6 +1,6 @@
 //! Starting and stopping render nodes as the players come and go.
 //!
-//! The [`Policy`] decides, here as in `bench fleet`. Only the leading orchestrator acts.
+//! The [`ScalingPolicy`] decides, here as in `bench fleet`. Only the leading orchestrator acts.
 
 mod backend;
 mod kubernetes;
@@ -9,22 +9,11 @@ mod policy;
 mod scaler;
 
 pub(crate) use self::{
-    backend::Invitation,
-    scaler::{FIXED_NODES, start},
+    backend::NodeBootstrap,
+    scaler::{FIXED_NODES, fixed_nodes, start},
 };
 pub use self::{
     backend::Provider,
     policy::{Limits, Member, Order, Policy, Pool, Stage},
+    scaler::Scaling,
 };
-
-#[derive(Clone, Debug)]
-pub struct Scaling {
-    pub provider: Provider,
-    pub limits: Limits,
-}
-
-/// A node as its provider knows it.
-pub(crate) struct Machine {
-    pub(crate) name: String,
-    pub(crate) is_outdated: bool,
-}

@@ -32,9 +32,9 @@ pub struct Member {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Serving,
-    /// At the policy's word, which it may take back.
+    /// On the policy's order, which it may cancel.
     Draining,
-    /// At someone else's.
+    /// Draining on someone else's order.
     Condemned,
 }
 
@@ -53,7 +53,7 @@ pub struct Pool {
     pub fixed: Option<usize>,
 }
 
-/// A node is named by its position in [`Pool::members`].
+/// A node is named by its position in [`NodePool::members`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     Start,
@@ -79,7 +79,7 @@ impl Member {
 }
 
 impl Pool {
-    fn at(&self, stage: Stage) -> impl Iterator<Item = (usize, &Member)> {
+    fn in_phase(&self, stage: Stage) -> impl Iterator<Item = (usize, &Member)> {
         self.members.iter().enumerate().filter(move |(_, member)| member.stage == stage)
     }
 }
@@ -96,20 +96,19 @@ impl Policy {
 
     /// What to do at `now`, each with its reason.
     pub fn decide(&mut self, pool: &Pool, now: Duration) -> Vec<(Order, String)> {
-        let serving = pool.at(Stage::Serving).count();
-        let places: usize = pool.at(Stage::Serving).map(|(_, member)| member.size()).sum();
+        let serving = pool.in_phase(Stage::Serving).count();
+        let places: usize = pool.in_phase(Stage::Serving).map(|(_, member)| member.size()).sum();
         self.node_size = places.checked_div(serving).map_or(self.node_size, |size| size.max(1));
         let room = pool.other_room + pool.members.iter().map(|member| member.room).sum::<usize>();
         let wanted = self.limits.buffer + pool.queued + pool.moving + self.growth(pool, now);
-        let (least, most) = pool
-            .fixed
-            .map_or((self.limits.min_nodes, self.limits.max_nodes), |nodes| (nodes, nodes));
+        let least = pool.fixed.unwrap_or(self.limits.min_nodes);
+        let most = pool.fixed.unwrap_or(self.limits.max_nodes);
 
         let count = serving + pool.starting;
         let lacking =
             wanted.saturating_sub(room + pool.starting * self.node_size).div_ceil(self.node_size);
         let more = (count + lacking).max(least).min(most).saturating_sub(count);
-        let mut state = match pool.fixed {
+        let mut reason = match pool.fixed {
             Some(nodes) => format!("an admin has asked for {nodes} nodes"),
             None if count < least => format!("there are {count} nodes, and the minimum is {least}"),
             None => format!("{room} places are free, and {wanted} are wanted"),
@@ -119,12 +118,12 @@ impl Policy {
         // A node that is starting may never serve, so nothing goes on the strength of it.
         let is_settled = more == 0 && pool.starting == 0 && pool.moving == 0;
         let least_needed = pool
-            .at(Stage::Serving)
+            .in_phase(Stage::Serving)
             .min_by_key(|(_, member)| (!member.is_outdated, member.sessions));
         let spares = |member: &Member, slack| {
             serving > most || (serving > least && room >= wanted + member.size() + slack)
         };
-        // The slack and the wait keep a load at the threshold from starting what was just stopped.
+        // Hysteresis, so that a load at the threshold does not start what was just stopped.
         let mut is_due = serving > most;
         for (since, (slack, starts)) in
             self.spare_since.iter_mut().zip([(self.node_size / 2, 1), (0, STEADY_STARTS)])
@@ -137,24 +136,19 @@ impl Policy {
         match least_needed.filter(|_| is_settled) {
             Some((index, member)) if member.is_outdated => {
                 orders.push(if spares(member, 0) { Order::Drain(index) } else { Order::Start });
-                state = "an outdated node is being replaced".to_owned();
+                reason = "an outdated node is being replaced".to_owned();
             }
             Some((index, _)) if is_due => orders.push(Order::Drain(index)),
             _ => {}
         }
-        let is_empty = |(index, member): &(usize, &Member)| {
-            member.stage != Stage::Serving
-                && member.sessions == 0
-                && !orders.contains(&Order::Undrain(*index))
-        };
-        let stops: Vec<_> = pool
-            .members
-            .iter()
-            .enumerate()
-            .filter(is_empty)
-            .map(|(index, _)| (Order::Stop(index), "it is drained".to_owned()))
-            .collect();
-        orders.into_iter().map(|order| (order, state.clone())).chain(stops).collect()
+        let mut decided: Vec<_> = orders.iter().map(|order| (*order, reason.clone())).collect();
+        for (index, member) in pool.members.iter().enumerate() {
+            let is_drained = member.stage != Stage::Serving && member.sessions == 0;
+            if is_drained && !orders.contains(&Order::Undrain(index)) {
+                decided.push((Order::Stop(index), "it is drained".to_owned()));
+            }
+        }
+        decided
     }
 
     /// The players who are expected to come while a node starts.
@@ -162,21 +156,16 @@ impl Policy {
         let sessions: usize = pool.members.iter().map(|member| member.sessions).sum();
         let demand = sessions + pool.other_sessions + pool.queued;
         self.demand.push_back((now, demand));
-        while self
-            .demand
-            .pop_front_if(|(then, _)| now - *then > self.limits.node_start * TREND_STARTS)
-            .is_some()
-        {}
-        demand.saturating_sub(self.demand[0].1) / TREND_STARTS as usize
+        let window = self.limits.node_start * TREND_STARTS;
+        while self.demand.pop_front_if(|(then, _)| now - *then > window).is_some() {}
+        let (_, earliest) = self.demand[0];
+        demand.saturating_sub(earliest) / TREND_STARTS as usize
     }
 }
 
-/// Taking a drain back is quicker than any start.
+/// Cancelling a drain is quicker than any start.
 fn grow(pool: &Pool, nodes: usize) -> Vec<Order> {
-    let reprieved = pool.at(Stage::Draining).filter(|(_, member)| !member.is_outdated);
-    reprieved
-        .map(|(index, _)| Order::Undrain(index))
-        .chain(std::iter::repeat(Order::Start))
-        .take(nodes)
-        .collect()
+    let draining = pool.in_phase(Stage::Draining).filter(|(_, member)| !member.is_outdated);
+    let undrains = draining.map(|(index, _)| Order::Undrain(index));
+    undrains.chain(std::iter::repeat(Order::Start)).take(nodes).collect()
 }

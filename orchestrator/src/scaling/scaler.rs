@@ -1,106 +1,125 @@
 //! Carrying the policy's orders out, and keeping track of nodes that are not reporting.
 
 use std::{
-    sync::{Arc, atomic::Ordering},
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use protocol::calls::orchestrator::Duty;
-use store::LaunchPhase;
+use store::{LaunchPhase, Store, StoreError};
 
 use super::{
-    Machine, Member, Order, Policy, Pool, Provider, Scaling, Stage,
-    backend::{Backend, Invitation},
-    launches::Launches,
+    Limits, Member, Order, Policy, Pool, Provider, Stage,
+    backend::{NodeBootstrap, ProviderBackend},
+    kubernetes::ListedNode,
+    launches::LaunchTracker,
 };
-use crate::{Shared, fleet::Capacity};
+use crate::fleet::{Fleet, NodeCapacity};
 
 /// The setting in which an admin fixes the number of nodes.
 pub(crate) const FIXED_NODES: &str = "fixed_nodes";
 
 /// Long enough for a node's reports to show the last order.
-const ROUND: Duration = Duration::from_secs(1);
+const ROUND_INTERVAL: Duration = Duration::from_secs(1);
 
 /// How long a new leader waits for every node to have reported to it.
-const SETTLING: Duration = Duration::from_secs(2);
+const LEADER_WARM_UP: Duration = Duration::from_secs(2);
 
 /// The start-up times after which a node that has not reported is given up, and its machine stopped.
-const PATIENCE_STARTS: u32 = 3;
+const TIMEOUT_STARTS: u32 = 3;
 
 /// Tries at stopping a silent node. The command may fail for good, as for a machine that is gone.
 const STOP_ATTEMPTS: u8 = 5;
 
+#[derive(Clone, Debug)]
+pub struct Scaling {
+    pub provider: Provider,
+    pub limits: Limits,
+}
+
 struct Scaler {
+    fleet: Arc<Mutex<Fleet>>,
+    store: Store,
     scaling: Scaling,
-    backend: Backend,
+    backend: ProviderBackend,
     policy: Policy,
-    launches: Launches,
+    launches: LaunchTracker,
     /// Whether it has read the launches since it began to lead.
     has_inherited: bool,
-    stop_attempts: std::collections::BTreeMap<String, u8>,
+    stop_attempts: BTreeMap<String, u8>,
+}
+
+pub(crate) async fn fixed_nodes(store: &Store) -> Result<Option<usize>, StoreError> {
+    Ok(store.setting(FIXED_NODES).await?.and_then(|nodes| nodes.parse().ok()))
 }
 
 pub(crate) async fn start(
-    shared: &Arc<Shared>,
     scaling: Scaling,
-    invitation: Invitation,
+    bootstrap: NodeBootstrap,
+    fleet: &Arc<Mutex<Fleet>>,
+    store: &Store,
+    is_leader: Arc<AtomicBool>,
 ) -> Result<(), String> {
-    let backend = Backend::open(scaling.provider.clone(), invitation).await?;
+    let backend = ProviderBackend::open(scaling.provider.clone(), bootstrap).await?;
     // Kubernetes lists its pods, and local nodes end with their orchestrator.
     let is_stored = matches!(scaling.provider, Provider::Commands { .. });
-    let launches = Launches::new(is_stored.then(|| shared.store.clone()));
-    let policy = Policy::new(scaling.limits);
     let mut scaler = Scaler {
-        policy,
+        fleet: fleet.clone(),
+        store: store.clone(),
+        policy: Policy::new(scaling.limits),
         scaling,
         backend,
-        launches,
+        launches: LaunchTracker::new(is_stored.then(|| store.clone())),
         has_inherited: false,
-        stop_attempts: Default::default(),
+        stop_attempts: BTreeMap::new(),
     };
-    let shared = Arc::downgrade(shared);
     tokio::spawn(async move {
         let started = Instant::now();
         let mut leading_since = None;
-        while let Some(shared) = shared.upgrade() {
-            let is_leader = shared.is_leader.load(Ordering::Relaxed);
+        loop {
+            let is_leader = is_leader.load(Ordering::Relaxed);
             scaler.has_inherited &= is_leader;
             leading_since = is_leader.then(|| leading_since.unwrap_or_else(Instant::now));
-            if leading_since.is_some_and(|since| since.elapsed() >= SETTLING)
-                && let Err(error) = scaler.round(&shared, started.elapsed()).await
+            if leading_since.is_some_and(|since| since.elapsed() >= LEADER_WARM_UP)
+                && let Err(error) = scaler.round(started.elapsed()).await
             {
                 tracing::error!(%error, "the scaler cannot do its work");
             }
-            tokio::time::sleep(ROUND).await;
+            tokio::time::sleep(ROUND_INTERVAL).await;
         }
     });
     Ok(())
 }
 
 impl Scaler {
-    async fn round(&mut self, shared: &Shared, now: Duration) -> Result<(), String> {
+    async fn round(&mut self, now: Duration) -> Result<(), String> {
         if !self.has_inherited {
             self.launches.inherit().await?;
             self.has_inherited = true;
         }
         let listed = self.backend.list().await?;
-        let fixed = shared.fixed_nodes().await.map_err(|error| error.to_string())?;
+        let fixed = fixed_nodes(&self.store).await.map_err(|error| error.to_string())?;
         let (nodes, queued) = {
-            let fleet = shared.usher.fleet.lock();
-            (fleet.capacities(), fleet.queued())
+            let fleet = self.fleet.lock();
+            (fleet.capacities(), fleet.queued)
         };
         let moving =
             nodes.iter().filter(|node| node.duty != Duty::Serving).map(|node| node.sessions).sum();
         let prefix = self.scaling.provider.prefix();
         let (mut own, others): (Vec<_>, Vec<_>) =
             nodes.into_iter().partition(|node| node.name.starts_with(&prefix));
-        self.review(shared, &own, listed.as_deref()).await?;
+        self.reconcile(&own, listed.as_deref()).await?;
         own.retain(|node| self.launches.phase(&node.name).is_none_or(LaunchPhase::is_running));
 
-        let is_outdated = |node: &Capacity| {
+        let is_outdated = |node: &NodeCapacity| {
             listed.iter().flatten().any(|machine| machine.name == node.name && machine.is_outdated)
         };
-        let member = |node: &Capacity| Member {
+        let member = |node: &NodeCapacity| Member {
             sessions: node.sessions,
             room: node.room,
             stage: match node.duty {
@@ -110,12 +129,10 @@ impl Scaler {
             },
             is_outdated: is_outdated(node),
         };
+        let starting = self.launches.names(Duration::ZERO, |phase| phase == LaunchPhase::Starting);
         let pool = Pool {
             members: own.iter().map(member).collect(),
-            starting: self
-                .launches
-                .names(Duration::ZERO, |phase| phase == LaunchPhase::Starting)
-                .len(),
+            starting: starting.len(),
             other_sessions: others.iter().map(|node| node.sessions).sum(),
             other_room: others.iter().map(|node| node.room).sum(),
             queued,
@@ -126,18 +143,17 @@ impl Scaler {
         let mut orders = self.policy.decide(&pool, now);
         orders.sort_by_key(|(order, _)| *order == Order::Start);
         for (order, reason) in orders {
-            let (action, name) = self.carry_out(shared, order, &own).await?;
-            shared.usher.fleet.lock().decide(action, name, reason);
+            let (action, name) = self.execute(order, &own).await?;
+            self.fleet.lock().records.add_decision(action, name, reason);
         }
         Ok(())
     }
 
     /// Brings what is known up to date, and stops the machines whose nodes have long been silent.
-    async fn review(
+    async fn reconcile(
         &mut self,
-        shared: &Shared,
-        reporting: &[Capacity],
-        listed: Option<&[Machine]>,
+        reporting: &[NodeCapacity],
+        listed: Option<&[ListedNode]>,
     ) -> Result<(), String> {
         let is_running = LaunchPhase::is_running;
         for name in self.backend.take_stopped() {
@@ -160,8 +176,8 @@ impl Scaler {
                 self.launches.set(&node.name, Some(LaunchPhase::Seen)).await?;
             }
         }
-        let patience = self.scaling.limits.node_start * PATIENCE_STARTS;
-        for name in self.launches.names(patience, |_| true) {
+        let timeout = self.scaling.limits.node_start * TIMEOUT_STARTS;
+        for name in self.launches.names(timeout, |_| true) {
             let phase = self.launches.phase(&name);
             let attempts = self.stop_attempts.entry(name.clone()).or_default();
             if phase == Some(LaunchPhase::Stopped) || *attempts == STOP_ATTEMPTS {
@@ -178,21 +194,20 @@ impl Scaler {
             self.launches.set(&name, Some(LaunchPhase::Stopping)).await?;
             if phase.is_some_and(is_running) {
                 let reason =
-                    format!("it has not reported for {}", humantime::format_duration(patience));
-                shared.usher.fleet.lock().decide("stop", name, reason);
+                    format!("it has not reported for {}", humantime::format_duration(timeout));
+                self.fleet.lock().records.add_decision("stop", name, reason);
             }
         }
         Ok(())
     }
 
-    async fn carry_out(
+    async fn execute(
         &mut self,
-        shared: &Shared,
         order: Order,
-        own: &[Capacity],
+        own: &[NodeCapacity],
     ) -> Result<(&'static str, String), String> {
         let order_duty = |index: usize, duty| {
-            shared.usher.fleet.lock().order_duty(own[index].id, duty);
+            self.fleet.lock().order_duty(own[index].id, duty);
             own[index].name.clone()
         };
         match order {

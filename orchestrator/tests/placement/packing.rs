@@ -100,10 +100,10 @@ fn players_in_different_fights_share_a_device_and_players_in_one_do_not() {
 
 #[test]
 fn steady_sessions_fill_a_device_to_the_brim_and_swinging_ones_leave_a_margin() {
-    let newcomer = steady(11.0);
+    let added = steady(11.0);
 
-    assert!(Device::drawing(&steady(22.0)).can_draw(Cost::Measured(&newcomer)));
-    assert!(!Device::drawing(&spiking(12.0, 22.0, 0, 120)).can_draw(Cost::Measured(&newcomer)));
+    assert!(Device::drawing(&steady(22.0)).can_draw(Cost::Measured(&added)));
+    assert!(!Device::drawing(&spiking(12.0, 22.0, 0, 120)).can_draw(Cost::Measured(&added)));
 }
 
 #[test]

@@ -1,18 +1,23 @@
 //! Who gets a place, and who waits for one.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use protocol::calls::orchestrator::{EncoderDeviceReport, EncoderRefusal};
 
 use super::*;
-use crate::usher::Usher;
+use crate::admission::Admission;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_10_win() {
-    let board = store::Board::in_memory();
-    let ushers = [0; 2]
-        .map(|_| std::sync::Arc::new(Usher::new(TestFarm::new(&[4, 6]).fleet, board.clone())));
+    let coordinator = store::Board::in_memory();
+    let admissions = [0; 2].map(|_| {
+        let fleet = Arc::new(Mutex::new(TestFarm::new(&[4, 6]).fleet));
+        Arc::new(Admission::new(fleet, coordinator.clone()))
+    });
     let join = |number: u64| {
-        let usher = ushers[number as usize % 2].clone();
+        let admission = admissions[number as usize % 2].clone();
         let settings = ViewSettings {
             width: 640,
             height: 360,
@@ -20,8 +25,8 @@ async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_
             ..ViewSettings::default()
         };
         async move {
-            usher
-                .apply(Applicant {
+            admission
+                .join(Applicant {
                     character: CharacterId(number),
                     settings,
                     surroundings: None,
@@ -35,8 +40,8 @@ async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_
 
     let mut positions = Vec::new();
     for number in 0..200 {
-        if let Standing::Queued(position) =
-            ushers[0].standing(CharacterId(number)).await.unwrap().unwrap()
+        if let JoinStatus::Queued(position) =
+            admissions[0].status(CharacterId(number)).await.unwrap().unwrap()
         {
             positions.push(position);
         }
@@ -55,10 +60,10 @@ fn a_freed_place_goes_to_the_first_in_the_queue_who_is_still_there() {
     farm.leave(0);
     farm.wait(0.3);
 
-    assert_eq!(farm.join(), Standing::Queued(2));
+    assert_eq!(farm.join(), JoinStatus::Queued(2));
     assert_eq!(
-        [1, 2, 3].map(|player| farm.standing(player)),
-        [None, Some(Standing::Placed(EngineId(0))), Some(Standing::Queued(1))]
+        [1, 2, 3].map(|player| farm.status(player)),
+        [None, Some(JoinStatus::Placed(EngineId(0))), Some(JoinStatus::Queued(1))]
     );
 }
 
@@ -75,7 +80,7 @@ fn a_new_orchestrator_does_not_give_back_a_place_that_was_left_and_taken() {
 
     assert_eq!(farm.reservations.len(), 2);
     assert!(!farm.fleet.holds(EngineId(0), CharacterId(0)));
-    assert_eq!([0, 1].map(|one| farm.standing(one)), [None, Some(Standing::Placed(EngineId(0)))]);
+    assert_eq!([0, 1].map(|one| farm.status(one)), [None, Some(JoinStatus::Placed(EngineId(0)))]);
 }
 
 #[test]
@@ -87,7 +92,7 @@ fn an_encoder_that_refuses_a_session_shrinks_its_device_and_the_admin_sees_why()
         Some(EncoderRefusal { reason: "out of sessions".into(), sessions: 3 });
     farm.wait(0.3);
 
-    assert_eq!(farm.join(), Standing::Queued(1));
+    assert_eq!(farm.join(), JoinStatus::Queued(1));
     let node = farm.fleet.nodes().remove(0);
     assert_eq!(
         (node.encoder_problem.as_deref(), node.shortage.as_deref()),
@@ -95,11 +100,11 @@ fn an_encoder_that_refuses_a_session_shrinks_its_device_and_the_admin_sees_why()
     );
     farm.leave(0);
     farm.wait(0.3);
-    assert_eq!(farm.standing(3), Some(Standing::Placed(EngineId(0))));
+    assert_eq!(farm.status(3), Some(JoinStatus::Placed(EngineId(0))));
 }
 
 #[test]
-fn a_place_that_is_not_taken_up_lapses() {
+fn a_reservation_that_is_not_used_expires() {
     let mut farm = TestFarm::new(&[1]);
     farm.join();
     farm.join();
@@ -107,7 +112,7 @@ fn a_place_that_is_not_taken_up_lapses() {
     farm.leave(0);
     farm.wait(11.0);
 
-    assert_eq!([farm.standing(0), farm.standing(1)], [None, Some(Standing::Placed(EngineId(0)))]);
+    assert_eq!([farm.status(0), farm.status(1)], [None, Some(JoinStatus::Placed(EngineId(0)))]);
 }
 
 #[test]
@@ -118,7 +123,7 @@ fn a_silent_node_or_one_with_another_pack_takes_nobody() {
     farm.fleet.report(EngineId(9), NodeReport { pack: [2; 32], ..farm.nodes[0].clone() }, farm.now);
 
     assert_eq!(farm.fleet.sweep(farm.now, |_| true)[0].characters, [CharacterId(0)]);
-    assert_eq!(farm.join(), Standing::Queued(1));
+    assert_eq!(farm.join(), JoinStatus::Queued(1));
 }
 
 proptest! {
@@ -149,7 +154,7 @@ fn nodes_that_encode_on_one_other_gpu_share_its_memory_and_leave_their_own_free(
 
     farm.join_slowly(2);
 
-    assert_eq!(farm.join(), Standing::Queued(1));
+    assert_eq!(farm.join(), JoinStatus::Queued(1));
     let nodes = farm.fleet.nodes();
     assert!(nodes.iter().any(|node| node.shortage.as_deref() == Some("encoder sessions")));
     assert!(nodes.iter().all(|node| node.load["memory"] == 0.0 && node.load["encoder"] > 0.0));

@@ -1,14 +1,16 @@
-//! A fleet of pretended nodes, in virtual time.
+//! A fleet of simulated nodes, in virtual time.
 
 mod joining;
+mod overload;
 mod packing;
-mod relief;
+
+use std::time::{Duration, Instant};
 
 use glam::Vec2;
 use protocol::{
-    ZoneId,
+    CharacterId, EngineId, SessionId, ZoneId,
     calls::{
-        orchestrator::{HostReport, StreamRecord, ViewReport},
+        orchestrator::{Duty, HostReport, NodeReport, PackHash, StreamRecord, ViewReport},
         world::Surroundings,
     },
     channel::{Quality, ViewSettings},
@@ -16,17 +18,20 @@ use protocol::{
     mode::{Ceiling, Mode, PIXELS_360P, PIXELS_540P, PIXELS_1080P},
 };
 
-use super::*;
-use crate::usher::Standing;
+use super::{Applicant, Fleet, Reservation, state::NODE_TIMEOUT};
+use crate::{
+    admission::JoinStatus,
+    placement::{Risk, Strategy},
+};
 
 const PACK: PackHash = [1; 32];
 const CEILING: Ceiling = Ceiling { automatic: Quality::High, pixels: [PIXELS_1080P; 3] };
 
 /// A frame takes 3 ms of the GPU at the smallest, twice that at 720p, and doubles with each quality.
-fn frame(slot: u64, mode: Mode, swell: f32) -> FrameCost {
+fn frame(slot: u64, mode: Mode, cost_factor: f32) -> FrameCost {
     let gpu_ms = (2.0 + mode.pixels as f32 / PIXELS_360P as f32)
         * f32::from(1_u8 << mode.quality as u8)
-        * swell;
+        * cost_factor;
     let frame = FrameCost::new(slot, [mode.pixels, 1], mode.quality);
     FrameCost {
         frame_ms: gpu_ms,
@@ -41,11 +46,11 @@ struct TestFarm {
     /// Each has a GPU and a host of its own.
     nodes: Vec<NodeReport>,
     players: Vec<Applicant>,
-    /// What a board would hold. Each reservation has the time when it lapses.
+    /// What a coordinator would hold. Each reservation has the time when it lapses.
     queue: Vec<Applicant>,
     reservations: Vec<(Reservation, Instant)>,
     /// What a frame's cost is multiplied by, for a player in a slot.
-    swell: fn(u64, u64) -> f32,
+    cost_factor: fn(u64, u64) -> f32,
     /// All the memory that a view has.
     encoder_memory_bytes: u32,
     slot: u64,
@@ -94,7 +99,7 @@ impl TestFarm {
             players: Vec::new(),
             queue: Vec::new(),
             reservations: Vec::new(),
-            swell: |_, _| 1.0,
+            cost_factor: |_, _| 1.0,
             encoder_memory_bytes: 0,
             slot: 10_000,
             now: Instant::now(),
@@ -109,52 +114,53 @@ impl TestFarm {
         width: u32,
         quality: Quality,
         surroundings: Option<Surroundings>,
-    ) -> Standing {
+    ) -> JoinStatus {
         let settings = ViewSettings {
             width,
             height: width * 9 / 16,
             quality: quality.into(),
             ..ViewSettings::default()
         };
-        let applicant = Applicant {
+        let request = Applicant {
             character: CharacterId(self.players.len() as u64),
             settings,
             surroundings,
             since_unix_seconds: 0,
         };
-        self.players.push(applicant);
-        self.queue.push(applicant);
-        self.tend();
-        self.standing(applicant.character.0).unwrap()
+        self.players.push(request);
+        self.queue.push(request);
+        self.lead();
+        self.status(request.character.0).unwrap()
     }
 
     /// One round of a leading orchestrator.
-    fn tend(&mut self) {
+    fn lead(&mut self) {
         self.reservations.retain(|(_, lapses)| *lapses > self.now);
         self.fleet.follow(
             self.reservations.iter().map(|(one, _)| one.clone()).collect(),
             self.queue.len(),
         );
-        let mut places: Vec<_> = self.fleet.plan_moves().into_iter().map(|one| one.to).collect();
+        let mut reserved: Vec<_> = self.fleet.plan_moves().into_iter().map(|one| one.to).collect();
         let admitted = self.fleet.admit(&self.queue);
         self.queue.drain(..admitted.len());
-        places.extend(admitted);
+        reserved.extend(admitted);
         self.reservations
-            .retain(|(old, _)| places.iter().all(|new| new.character != old.character));
-        self.reservations
-            .extend(places.iter().map(|place| (place.clone(), self.now + Duration::from_secs(10))));
-        self.fleet.confirm(places);
+            .retain(|(old, _)| reserved.iter().all(|new| new.character != old.character));
+        self.reservations.extend(
+            reserved.iter().map(|place| (place.clone(), self.now + Duration::from_secs(10))),
+        );
+        self.fleet.confirm(reserved);
         self.fleet.queued = self.queue.len();
     }
 
-    fn join(&mut self) -> Standing {
+    fn join(&mut self) -> JoinStatus {
         self.join_with(640, Quality::Low, None)
     }
 
-    fn standing(&mut self, player: u64) -> Option<Standing> {
+    fn status(&mut self, player: u64) -> Option<JoinStatus> {
         let position = self.queue.iter().position(|waiting| waiting.character.0 == player);
-        let placed = self.fleet.place_of(CharacterId(player)).map(Standing::Placed);
-        placed.or(position.map(|ahead| Standing::Queued(ahead + 1)))
+        let placed = self.fleet.place_of(CharacterId(player)).map(JoinStatus::Placed);
+        placed.or(position.map(|ahead| JoinStatus::Queued(ahead + 1)))
     }
 
     fn leave(&mut self, player: u64) {
@@ -172,14 +178,14 @@ impl TestFarm {
                 .iter()
                 .filter(|player| player.settings.width > 0)
                 .for_each(|player| self.connect(player));
-            self.slot = self.slot + SLOTS;
-            self.now = self.now + FRAME_INTERVAL * SLOTS as u32;
+            self.slot += SLOTS;
+            self.now += FRAME_INTERVAL * SLOTS as u32;
             for (node, id) in self.nodes.iter_mut().zip(0..) {
                 for view in &mut node.views {
                     let frame = |slot| FrameCost {
                         memory_bytes: self.encoder_memory_bytes,
                         encoder_memory_bytes: self.encoder_memory_bytes,
-                        ..frame(slot, view.mode, (self.swell)(view.character.0, slot))
+                        ..frame(slot, view.mode, (self.cost_factor)(view.character.0, slot))
                     };
                     view.frames = (self.slot - SLOTS..self.slot).map(frame).collect();
                 }
@@ -194,13 +200,13 @@ impl TestFarm {
                 }
             }
             self.fleet.sweep(self.now, |_| true);
-            self.tend();
-            self.fleet.govern(self.now);
+            self.lead();
+            self.fleet.adjust_quality(self.now);
         }
     }
 
     fn connect(&mut self, &Applicant { character, settings, surroundings, .. }: &Applicant) {
-        let Some(Standing::Placed(id)) = self.standing(character.0) else { return };
+        let Some(JoinStatus::Placed(id)) = self.status(character.0) else { return };
         for (node, _) in self.nodes.iter_mut().zip(0..).filter(|(_, other)| *other != id.0) {
             node.views.retain(|view| view.character != character);
         }

@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn a_burst_is_packed_as_tightly_as_players_who_come_slowly() {
     let farm = || TestFarm {
-        swell: |_, slot| if slot % 300 < 24 { 1.3 } else { 1.0 },
+        cost_factor: |_, slot| if slot % 300 < 24 { 1.3 } else { 1.0 },
         ..TestFarm::new(&[32; 5])
     };
     let mut burst = farm();
@@ -22,8 +22,8 @@ fn a_burst_is_packed_as_tightly_as_players_who_come_slowly() {
 
 #[test]
 fn players_who_spike_together_take_more_room_than_those_who_spike_apart() {
-    let admitted = |swell| {
-        let mut farm = TestFarm { swell, ..TestFarm::new(&[32]) };
+    let admitted = |cost_factor| {
+        let mut farm = TestFarm { cost_factor, ..TestFarm::new(&[32]) };
         farm.join_slowly(11);
         farm.sessions()[0]
     };
@@ -49,13 +49,13 @@ fn at_equal_risk_a_player_goes_to_the_node_that_follows_their_regions() {
     let mut farm = TestFarm::new(&[32; 2]);
     farm.fleet.strategy = Strategy::Spread;
     let mut join_at = |x| {
-        let standing = farm.join_with(
+        let status = farm.join_with(
             640,
             Quality::Low,
             Some(Surroundings { zone: ZoneId(0), position: Vec2::splat(x), crowd: 0 }),
         );
         farm.wait(5.0);
-        standing
+        status
     };
 
     let west = join_at(0.0);

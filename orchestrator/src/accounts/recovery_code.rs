@@ -29,7 +29,7 @@ impl RecoveryCode {
         Self(meant.collect())
     }
 
-    pub(crate) fn written(&self) -> String {
+    pub(crate) fn formatted(&self) -> String {
         self.0.chunks(GROUP).map(|group| group.iter().collect()).collect::<Vec<String>>().join("-")
     }
 
@@ -47,7 +47,7 @@ mod tests {
         let digest = |text: &str| RecoveryCode::typed(text).digest();
         let code = RecoveryCode::generate();
 
-        assert_eq!(digest(&code.written()), code.digest());
+        assert_eq!(digest(&code.formatted()), code.digest());
         for typed in ["a01b1z", " A0 1B\u{2013}1Z\n", "AOIB-lZ", "Ａ０１Ｂ１Ｚ"] {
             assert_eq!(digest(typed), digest("A01B-1Z"), "{typed}");
         }

@@ -1,4 +1,4 @@
-//! The module that keeps scripts' stores, so that a script can run where there is no database.
+//! The bus module that stores scripts' data, so that a script can run where there is no database.
 
 use bus::Bus;
 use protocol::calls::shelf::{Load, Save};

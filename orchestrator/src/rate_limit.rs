@@ -1,4 +1,4 @@
-//! How often something may be done.
+//! Fixed-window rate limits, and the address prefix that most are keyed by.
 
 use std::{
     collections::HashMap,
@@ -8,33 +8,34 @@ use std::{
 };
 
 /// Keys that are counted in one window. Further ones wait for the next.
-const KEYS: usize = 100_000;
+const MAX_KEYS: usize = 100_000;
 
-/// Where a request comes from.
+/// Where a request comes from: an IPv4 address, or an IPv6 /64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Household(IpAddr);
+pub(crate) struct AddressPrefix(IpAddr);
 
-impl Household {
+impl AddressPrefix {
     /// Whether it is this machine, whose IPv6 loopback has lost its last bit.
     pub(crate) fn is_local(self) -> bool {
         self.0.is_loopback() || self.0.is_unspecified()
     }
 }
 
-impl From<IpAddr> for Household {
+impl From<IpAddr> for AddressPrefix {
     fn from(address: IpAddr) -> Self {
         Self(protocol::household_of(address))
     }
 }
 
-pub(crate) struct RateLimit<K> {
+/// Counters by key, which are all cleared together when the window ends.
+pub(crate) struct RateLimiter<K> {
     allowed: u32,
     window: Duration,
     window_ends: Option<Instant>,
     counts: HashMap<K, u32>,
 }
 
-impl<K: Eq + Hash> RateLimit<K> {
+impl<K: Eq + Hash> RateLimiter<K> {
     pub(crate) fn new(allowed: u32, window: Duration) -> Self {
         Self { allowed, window, window_ends: None, counts: HashMap::new() }
     }
@@ -44,7 +45,7 @@ impl<K: Eq + Hash> RateLimit<K> {
     }
 
     /// Counts one use if it is within the limit, and otherwise says how long to wait.
-    pub(crate) fn admit(&mut self, key: K, now: Instant) -> Result<(), Duration> {
+    pub(crate) fn check(&mut self, key: K, now: Instant) -> Result<(), Duration> {
         let ends = self.window_ends.filter(|ends| now < *ends).unwrap_or_else(|| {
             self.counts = HashMap::new();
             now + self.window
@@ -52,7 +53,7 @@ impl<K: Eq + Hash> RateLimit<K> {
         self.window_ends = Some(ends);
         match self.counts.get(&key) {
             Some(count) if *count >= self.allowed => Err(ends - now),
-            None if self.counts.len() >= KEYS => Err(ends - now),
+            None if self.counts.len() >= MAX_KEYS => Err(ends - now),
             _ => {
                 *self.counts.entry(key).or_default() += 1;
                 Ok(())
@@ -64,11 +65,11 @@ impl<K: Eq + Hash> RateLimit<K> {
     pub(crate) fn refund(&mut self, key: &K) {
         match self.counts.get_mut(key) {
             Some(count) if *count > 1 => *count -= 1,
-            _ => self.forget(key),
+            _ => self.reset(key),
         }
     }
 
-    pub(crate) fn forget(&mut self, key: &K) {
+    pub(crate) fn reset(&mut self, key: &K) {
         self.counts.remove(key);
     }
 }

@@ -12,15 +12,8 @@ fn a_drain_waits_while_there_is_nowhere_to_go_and_then_moves_everyone() {
 
     farm.wait(2.0);
     assert_eq!(farm.sessions(), [2, 3]);
-    assert!(
-        farm.fleet
-            .drain_of(EngineId(0))
-            .unwrap()
-            .1
-            .blocked
-            .unwrap()
-            .contains("no other node has room")
-    );
+    let (_, drain) = farm.fleet.drain_of(EngineId(0)).unwrap();
+    assert!(drain.blocked.unwrap().contains("no other node has room"));
 
     farm.nodes[1].max_views = 5;
     farm.wait(2.0);
@@ -30,12 +23,13 @@ fn a_drain_waits_while_there_is_nowhere_to_go_and_then_moves_everyone() {
 #[test]
 fn a_join_that_races_a_drain_keeps_the_node_from_counting_as_empty_and_is_moved() {
     let mut farm = TestFarm::new(&[3, 3]);
-    assert_eq!(farm.join(), Standing::Placed(EngineId(0)));
+    assert_eq!(farm.join(), JoinStatus::Placed(EngineId(0)));
     let drained = NodeReport { duty: Duty::DrainedByScaler, ..farm.nodes[0].clone() };
     farm.connect(&farm.players[0].clone());
 
     farm.fleet.report(EngineId(0), drained, farm.now);
-    assert_eq!(farm.fleet.drain_of(EngineId(0)).unwrap().1.sessions, 1);
+    let (_, drain) = farm.fleet.drain_of(EngineId(0)).unwrap();
+    assert_eq!(drain.sessions, 1);
 
     farm.nodes[0].duty = Duty::DrainedByScaler;
     farm.wait(2.0);
@@ -47,7 +41,7 @@ fn a_hot_device_is_relieved_by_a_move_before_anyone_loses_quality() {
     let mut farm = TestFarm::new(&[32, 32]);
     farm.join_slowly(6);
 
-    farm.swell = |_, _| 2.5;
+    farm.cost_factor = |_, _| 2.5;
     farm.wait(60.0);
 
     assert!(farm.sessions()[1] >= 2, "{:?}", farm.sessions());
@@ -62,14 +56,14 @@ fn a_hot_device_steps_its_costliest_view_down_and_later_back_up() {
     farm.wait(10.0);
     let wishes = farm.modes();
 
-    farm.swell = |_, _| 4.0;
+    farm.cost_factor = |_, _| 4.0;
     farm.wait(30.0);
     assert_eq!(
         farm.modes(),
         [SMALLEST, Mode { quality: Quality::Low, pixels: PIXELS_540P, fps: 30 }]
     );
 
-    farm.swell = |_, _| 1.0;
+    farm.cost_factor = |_, _| 1.0;
     farm.wait(120.0);
     assert_eq!((farm.modes(), farm.steps), (wishes, 4));
 }
@@ -77,7 +71,7 @@ fn a_hot_device_steps_its_costliest_view_down_and_later_back_up() {
 #[test]
 fn a_load_that_comes_and_goes_does_not_make_a_view_flap() {
     let mut farm = TestFarm {
-        swell: |_, slot| if slot % 1800 < 150 { 3.5 } else { 1.0 },
+        cost_factor: |_, slot| if slot % 1800 < 150 { 3.5 } else { 1.0 },
         ..TestFarm::new(&[32])
     };
     farm.join_with(1280, Quality::Medium, None);

@@ -3,8 +3,8 @@
 use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, milliseconds};
 
 use super::{
-    Node,
-    history::{self, History, Topology, WINDOW},
+    history::{self, Topology, WINDOW},
+    node::Node,
 };
 use crate::placement::{Cost, CostPredictor, Demand, Load, MAX_MARGIN, MAX_SPIKE_RATIO, Resource};
 
@@ -22,7 +22,8 @@ const USABLE_CPU: f32 = 0.8;
 /// The share of a host's cores that views get from the scheduler however busy other programs are.
 const FAIR_CPU: f32 = 0.6;
 
-type Tenants<'a> = [(&'a Node, &'a CostPredictor)];
+/// The nodes that share a device or a host, each with the regression for its kind of device.
+type NodeGroup<'a> = [(&'a Node, &'a CostPredictor)];
 
 pub(super) struct DeviceLoads {
     pub(super) gpu: Load,
@@ -40,52 +41,51 @@ pub(super) struct HostLoads {
 impl DeviceLoads {
     /// Of a device on which some nodes are `drawing` and some `encoding`, which are mostly the same.
     /// `None` without either.
-    pub(super) fn of(drawing: &Tenants, encoding: &Tenants) -> Option<Self> {
+    pub(super) fn of(drawing: &NodeGroup, encoding: &NodeGroup) -> Option<Self> {
         let interval = milliseconds(FRAME_INTERVAL);
         let (units, memory_bytes) = match drawing.first().map(|(node, _)| &node.report) {
             Some(own) => (if own.is_software { own.host.cores } else { 1 }, own.memory_bytes),
-            None => (1, encoding.first()?.0.report.encoder_device.as_ref()?.memory_bytes),
+            None => {
+                let (node, _) = encoding.first()?;
+                (1, node.report.encoder_device.as_ref()?.memory_bytes)
+            }
         };
         let mut memory = sum(drawing, Resource::Memory, memory_bytes as f32);
-        let guests = guest_sessions(encoding);
-        memory.add(Cost::Fixed(guests.iter().sum()));
-        // A guest's newcomer is checked against the memory of the device that it is drawn on, so
-        // this one's limits it by way of the sessions.
-        let fitting = guests.iter().copied().reduce(f32::max).map_or(f32::INFINITY, |largest| {
+        let remote = remote_sessions(encoding);
+        memory.add(Cost::Fixed(remote.iter().sum()));
+        // A new view is checked against the memory of the device that draws it. So where this
+        // device only encodes, its memory is enforced as a limit on encoder sessions.
+        let fitting = remote.iter().copied().reduce(f32::max).map_or(f32::INFINITY, |largest| {
             let open: usize = encoding.iter().map(|(node, _)| open_sessions(node).count()).sum();
             open as f32 + ((memory.budget() - memory.mean()) / largest).max(0.0).floor()
         });
+        let max_sessions = session_limit(encoding).min(fitting);
         Some(Self {
             gpu: sum(drawing, Resource::Gpu, interval * units as f32),
             encoder: sum(encoding, Resource::Encoder, interval),
             memory,
-            encoder_sessions: sum(
-                encoding,
-                Resource::EncoderSessions,
-                session_limit(encoding).min(fitting),
-            ),
+            encoder_sessions: sum(encoding, Resource::EncoderSessions, max_sessions),
         })
     }
 }
 
 impl HostLoads {
-    pub(super) fn of(nodes: &Tenants) -> Option<Self> {
-        let host = &nodes.iter().max_by_key(|(node, _)| node.heard)?.0.report.host;
+    pub(super) fn of(nodes: &NodeGroup) -> Option<Self> {
+        let members = || nodes.iter().map(|(node, _)| *node);
+        let host = &members().max_by_key(|node| node.last_report)?.report.host;
         let cores = host.cores as f32;
         let interval = milliseconds(FRAME_INTERVAL);
         // What views take already is theirs, beside whatever is idle.
-        let latest = streams(nodes).flat_map(|(stream, ..)| {
-            stream.frames.iter().rev().take(2 * FRAMES_PER_SECOND as usize)
-        });
+        let latest = members()
+            .flat_map(|node| node.streams.values())
+            .flat_map(|stream| stream.frames.iter().rev().take(2 * FRAMES_PER_SECOND as usize));
         let taken = latest.map(|frame| frame.total_cpu_ms() / frame.slots()).sum::<f32>() / 2000.0;
         let free =
             host.idle_cores.map_or(cores, |idle| idle + taken).clamp(cores * FAIR_CPU, cores);
         Some(Self {
             cpu: sum(nodes, Resource::Cpu, free * USABLE_CPU * interval),
             bandwidth: sum(nodes, Resource::Bandwidth, host.uplink_mbps as f32 * 125.0 * interval),
-            is_idle: nodes
-                .iter()
-                .all(|(node, _)| node.streams.is_empty() && node.expected.is_empty()),
+            is_idle: members().all(|node| node.occupancy() == 0),
         })
     }
 }
@@ -111,14 +111,14 @@ fn open_sessions(node: &Node) -> impl Iterator<Item = &FrameCost> {
 }
 
 /// The bytes of each session whose view is drawn on another device than it is encoded on.
-fn guest_sessions(encoding: &Tenants) -> Vec<f32> {
-    let guests = encoding.iter().filter(|(node, _)| node.report.encoder_device.is_some());
-    let frames = guests.flat_map(|(node, _)| open_sessions(node));
+fn remote_sessions(encoding: &NodeGroup) -> Vec<f32> {
+    let remote = encoding.iter().filter(|(node, _)| node.report.encoder_device.is_some());
+    let frames = remote.flat_map(|(node, _)| open_sessions(node));
     frames.map(|frame| frame.encoder_memory_bytes.max(1) as f32).collect()
 }
 
 /// A driver does not tell its limit on sessions until it refuses one.
-fn session_limit(nodes: &Tenants) -> f32 {
+fn session_limit(nodes: &NodeGroup) -> f32 {
     let open = |node: &Node| open_sessions(node).count();
     let when_refused =
         |node: &Node| node.report.encoder_refusal.as_ref().map(|refusal| refusal.sessions);
@@ -129,42 +129,27 @@ fn session_limit(nodes: &Tenants) -> f32 {
         as f32
 }
 
-fn streams<'a>(
-    nodes: &Tenants<'a>,
-) -> impl Iterator<Item = (&'a History, &'a Node, &'a CostPredictor)> {
-    nodes.iter().flat_map(|&(node, predictor)| {
-        node.streams.values().map(move |stream| (stream, node, predictor))
-    })
-}
-
-fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
+fn sum(nodes: &NodeGroup, resource: Resource, budget: f32) -> Load {
     let varies = !matches!(resource, Resource::Memory | Resource::EncoderSessions);
     let mut load = Load::new(budget, if varies { WINDOW } else { 1 });
     let mut measured = Vec::new();
-    let mut expect = |means| load.add(Demand::predicted(means).0[resource as usize]);
+    let mut expect = |means| load.add(Demand::predicted(means).of(resource));
     for (node, predictor) in nodes {
-        node.expected.values().for_each(|reservation| {
-            expect(predictor.predict(history::features(reservation.mode, reservation.crowd)))
-        });
-    }
-    for (stream, node, predictor) in streams(nodes) {
-        let frames = stream.settled();
-        if varies && frames.len() >= MEASURED_FRAMES {
-            measured.push(
-                frames
-                    .map(|frame| {
-                        (
-                            frame.slot,
-                            history::usage(frame, (&node.report).into())[resource as usize],
-                        )
-                    })
-                    .collect(),
-            );
-        } else {
-            let mean =
-                history::mean_usage(frames.clone().rev().take(MEASURED_FRAMES), &node.report)
-                    .filter(|_| frames.len() >= AVERAGED_FRAMES);
-            expect(mean.unwrap_or_else(|| predictor.predict(stream.features(stream.view.mode))));
+        for reservation in node.expected.values() {
+            expect(predictor.predict(history::features(reservation.mode, reservation.crowd)));
+        }
+        let topology = Topology::from(&node.report);
+        let cost = |frame: &FrameCost| history::usage(frame, topology)[resource as usize];
+        for stream in node.streams.values() {
+            let frames = stream.settled();
+            let count = frames.len();
+            if varies && count >= MEASURED_FRAMES {
+                measured.push(frames.map(|frame| (frame.slot, cost(frame))).collect());
+            } else {
+                let mean = history::mean_usage(frames.rev().take(MEASURED_FRAMES), &node.report);
+                let predicted = || predictor.predict(stream.features(stream.view.mode));
+                expect(mean.filter(|_| count >= AVERAGED_FRAMES).unwrap_or_else(predicted));
+            }
         }
     }
     if !measured.is_empty() {
@@ -179,25 +164,32 @@ fn sum(nodes: &Tenants, resource: Resource, budget: f32) -> Load {
 /// views that are older. The oldest repeats itself. A hitch is never copied.
 fn aligned_sum(mut views: Vec<Vec<(u64, f32)>>) -> Vec<f32> {
     views.sort_by_key(|frames| std::cmp::Reverse(frames.len()));
-    let newest = views.iter().filter_map(|frames| Some(frames.last()?.0)).max().unwrap_or(0);
+    let newest =
+        views.iter().filter_map(|frames| frames.last()).map(|(slot, _)| *slot).max().unwrap_or(0);
     let first = newest.saturating_sub(UNREPORTED_SLOTS + WINDOW as u64 - 1);
     let mut total = vec![0.0_f32; WINDOW];
     for frames in views {
         let mut own = vec![None; WINDOW];
         for (slot, cost) in &frames {
-            own.get_mut(slot.wrapping_sub(first) as usize)
-                .into_iter()
-                .for_each(|own| *own = Some(*cost));
+            if let Some(own) = own.get_mut(slot.wrapping_sub(first) as usize) {
+                *own = Some(*cost);
+            }
         }
-        let known = own.iter().zip(&total).filter_map(|(own, others)| Some(((*own)?, *others)));
-        let (count, own_sum, others_sum) = known.fold((0.0, 0.0, 0.0), |sums, (own, others)| {
-            (sums.0 + 1.0, sums.1 + own, sums.2 + others)
-        });
+        let known = || own.iter().zip(&total).filter_map(|(own, all)| Some(((*own)?, *all)));
+        let count = known().count() as f32;
+        let own_sum: f32 = known().map(|(own, _)| own).sum();
+        let others_sum: f32 = known().map(|(_, others)| others).sum();
         for (index, (total, own)) in total.iter_mut().zip(own).enumerate() {
-            *total += own.unwrap_or_else(|| match others_sum > 0.0 {
-                true => own_sum * (*total / others_sum).min(MAX_SPIKE_RATIO / count),
-                false => frames[index % frames.len()].1.min(own_sum / count * MAX_SPIKE_RATIO),
-            });
+            *total += match own {
+                Some(own) => own,
+                None if others_sum > 0.0 => {
+                    own_sum * (*total / others_sum).min(MAX_SPIKE_RATIO / count)
+                }
+                None => {
+                    let (_, repeated) = frames[index % frames.len()];
+                    repeated.min(own_sum / count * MAX_SPIKE_RATIO)
+                }
+            };
         }
     }
     total

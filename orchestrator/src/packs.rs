@@ -1,10 +1,11 @@
 //! The realm's content pack: the one that the orchestrator started with, or one that was pushed.
 //!
-//! A push is kept in the database, where every orchestrator finds it. It stands for as long as they
+//! A push is kept in the database, where every orchestrator finds it. It holds for as long as they
 //! are started with the same `--content`, so that editing that folder still has its effect.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
+use bus::Bus;
 use content::{Files, Pack, Problems};
 use parking_lot::RwLock;
 use protocol::{
@@ -14,9 +15,7 @@ use protocol::{
 use serde_bytes::ByteBuf;
 use store::{Store, StoreError};
 
-use crate::{Shared, StartError, rounds};
-
-const INTERVAL: Duration = Duration::from_secs(1);
+use crate::error::StartError;
 
 /// Each setting under this names the pack that was pushed over one origin.
 const PUSHES: &str = "pack/";
@@ -27,13 +26,14 @@ const LAST_ORIGIN: &str = "last_origin";
 /// The classes whose characters could play the last pack, as JSON.
 const LAST_CLASSES: &str = "last_classes";
 
-pub(crate) struct Library {
+pub(crate) struct PackRegistry {
+    store: Store,
     own: Arc<Pack>,
     /// The setting that names the pack which replaces `own`.
     setting: String,
     current: RwLock<Arc<Pack>>,
-    /// Held while the pack changes. It has the last hash that was found wanting.
-    turn: tokio::sync::Mutex<Option<String>>,
+    /// Held while the pack changes. It has the last hash that failed to load.
+    update_lock: tokio::sync::Mutex<Option<String>>,
 }
 
 pub(crate) async fn load(archive: Vec<u8>) -> Result<Pack, String> {
@@ -42,18 +42,22 @@ pub(crate) async fn load(archive: Vec<u8>) -> Result<Pack, String> {
     loaded.map_err(|problems| problems.to_string())
 }
 
-impl Library {
+impl PackRegistry {
     /// A new release's bundled game does not undo a push.
-    pub(crate) fn new(own: Option<Pack>) -> Self {
+    pub(crate) async fn open(own: Option<Pack>, store: Store) -> Result<Self, StartError> {
         let origin =
             own.as_ref().map_or_else(|| "bundled".to_owned(), |pack| hex::encode(pack.hash()));
         let own = Arc::new(own.unwrap_or_else(Pack::bundled));
-        Self {
+        let registry = Self {
+            store,
             setting: format!("{PUSHES}{origin}"),
             current: RwLock::new(own.clone()),
             own,
-            turn: Default::default(),
-        }
+            update_lock: Default::default(),
+        };
+        registry.refresh().await?;
+        registry.check_against_last_run().await?;
+        Ok(registry)
     }
 
     pub(crate) fn current(&self) -> Arc<Pack> {
@@ -65,33 +69,27 @@ impl Library {
     }
 
     /// With `None`, goes back to the pack that the orchestrator started with.
-    pub(crate) async fn publish(
-        &self,
-        pack: Option<Pack>,
-        store: &Store,
-    ) -> Result<(), StartError> {
-        let _turn = self.turn.lock().await;
+    pub(crate) async fn publish(&self, pack: Option<Pack>) -> Result<(), StartError> {
+        let store = &self.store;
+        let _guard = self.update_lock.lock().await;
         let next = pack.as_ref().unwrap_or(&self.own);
         check_classes(next, &playable_classes(&self.current()), store).await?;
         let classes = playable_classes(next);
         if let Some(pack) = &pack {
             store.store_pack(&pack.hash(), pack.archive()).await?;
         }
-        store
-            .set_setting(
-                &self.setting,
-                pack.as_ref().map(|pack| hex::encode(pack.hash())).as_deref(),
-            )
-            .await?;
+        let hash = pack.as_ref().map(|pack| hex::encode(pack.hash()));
+        store.set_setting(&self.setting, hash.as_deref()).await?;
         *self.current.write() = pack.map_or_else(|| self.own.clone(), Arc::new);
         Ok(store.set_setting(LAST_CLASSES, Some(&classes)).await?)
     }
 
     /// Compares the pack that an orchestrator starts with to the one that the realm last ran.
-    pub(crate) async fn take_up(&self, store: &Store) -> Result<(), StartError> {
+    async fn check_against_last_run(&self) -> Result<(), StartError> {
+        let store = &self.store;
         let pack = self.current();
-        check_classes(&pack, &store.setting(LAST_CLASSES).await?.unwrap_or_default(), store)
-            .await?;
+        let last_classes = store.setting(LAST_CLASSES).await?.unwrap_or_default();
+        check_classes(&pack, &last_classes, store).await?;
         let last_origin = store.setting(LAST_ORIGIN).await?;
         for (origin, pushed) in store.settings_under(PUSHES).await? {
             if origin != self.setting && last_origin.as_ref().is_none_or(|last| *last == origin) {
@@ -104,10 +102,10 @@ impl Library {
         Ok(store.set_setting(LAST_CLASSES, Some(&playable_classes(&pack))).await?)
     }
 
-    /// Takes up what has been published through any orchestrator.
-    pub(crate) async fn refresh(&self, store: &Store) -> Result<(), StoreError> {
-        let mut refused = self.turn.lock().await;
-        let Some(wanted) = store.setting(&self.setting).await? else {
+    /// Loads what has been published through any orchestrator.
+    pub(crate) async fn refresh(&self) -> Result<(), StoreError> {
+        let mut refused = self.update_lock.lock().await;
+        let Some(wanted) = self.store.setting(&self.setting).await? else {
             *self.current.write() = self.own.clone();
             return Ok(());
         };
@@ -116,7 +114,7 @@ impl Library {
             && hash != self.current().hash()
             && refused.as_ref() != Some(&wanted)
         {
-            match load(store.pack(&hash).await?.unwrap_or_default()).await {
+            match load(self.store.pack(&hash).await?.unwrap_or_default()).await {
                 Ok(pack) => *self.current.write() = Arc::new(pack),
                 Err(error) => {
                     tracing::error!(%error, "the pushed content pack cannot be used; push it again");
@@ -125,6 +123,19 @@ impl Library {
             }
         }
         Ok(())
+    }
+
+    /// Lets the other roles download the pack.
+    pub(crate) fn serve(self: &Arc<Self>, bus: &Bus) {
+        bus.serve_with(self, |registry, _, DescribePack| async move {
+            let pack = registry.current();
+            PackSummary { hash: pack.hash(), bytes: pack.archive().len() }
+        });
+        bus.serve_with(self, |registry, _, FetchPack { hash, offset }| async move {
+            let pack = registry.current();
+            let rest = pack.archive().get(offset..).filter(|_| hash == pack.hash())?;
+            Some(ByteBuf::from(&rest[..rest.len().min(PACK_PIECE_BYTES)]))
+        });
     }
 }
 
@@ -152,20 +163,4 @@ async fn check_classes(pack: &Pack, playable: &str, store: &Store) -> Result<(),
          of classes.toml, or run this pack on a new database",
         each.collect::<Vec<_>>().join(", and ")
     )))
-}
-
-pub(crate) fn start(shared: &Arc<Shared>) {
-    shared.bus.serve_with(shared, |shared, _, DescribePack| async move {
-        let pack = shared.pack();
-        PackSummary { hash: pack.hash(), bytes: pack.archive().len() }
-    });
-    shared.bus.serve_with(shared, |shared, _, FetchPack { hash, offset }| async move {
-        let pack = shared.pack();
-        let rest = pack.archive().get(offset..).filter(|_| hash == pack.hash())?;
-        Some(ByteBuf::from(&rest[..rest.len().min(PACK_PIECE_BYTES)]))
-    });
-    rounds::repeat(shared, ("content", INTERVAL), async |shared| {
-        _ = shared.library.refresh(&shared.store).await;
-        shared.usher.fleet.lock().pack = shared.pack().hash();
-    });
 }

@@ -5,89 +5,86 @@
 use axum::Json;
 use protocol::{CharacterId, api};
 use serde::Deserialize;
-use store::Receipt;
+use store::{Receipt, Store};
 
-use super::{inert, quoted};
-use crate::{
-    Shared,
-    http::{
-        Problem, State,
-        problem::{Body, Options},
-    },
+use crate::http::{
+    JsonBody, JsonResult, Problem, QueryParams, State,
+    admin_log::{sanitise, write_log},
+    quoted,
 };
 
 const DEFAULT_ENTRIES: u32 = 50;
-const MOST_ENTRIES: u32 = 10_000;
+const MAX_ENTRIES: u32 = 10_000;
 
 #[derive(Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(in crate::http) struct Newest {
+pub(crate) struct PageSize {
     /// How many entries: 50 when absent, and at most 10,000.
     limit: Option<u32>,
 }
 
-impl Newest {
+impl PageSize {
     fn count(&self) -> Result<u32, Problem> {
         Some(self.limit.unwrap_or(DEFAULT_ENTRIES))
-            .filter(|limit| (1..=MOST_ENTRIES).contains(limit))
-            .ok_or_else(|| Problem::bad_request(format!("The limit is from 1 to {MOST_ENTRIES}.")))
+            .filter(|limit| (1..=MAX_ENTRIES).contains(limit))
+            .ok_or_else(|| Problem::bad_request(format!("The limit is from 1 to {MAX_ENTRIES}.")))
     }
 }
 
 /// What game masters have done, the newest first.
-#[utoipa::path(get, path = "/admin/log", params(Newest), security(("admin" = [])),
+#[utoipa::path(get, path = "/admin/log", params(PageSize), security(("admin" = [])),
     responses((status = 200, body = [api::LoggedAct])))]
-pub(in crate::http) async fn log(
-    shared: State,
-    Options(newest): Options<Newest>,
-) -> Result<Json<Vec<api::LoggedAct>>, Problem> {
-    let acts = shared.store.acts(newest.count()?).await?;
+pub(crate) async fn log(
+    state: State,
+    QueryParams(size): QueryParams<PageSize>,
+) -> JsonResult<Vec<api::LoggedAct>> {
+    let acts = state.store.acts(size.count()?).await?;
     // Afterwards, or every answer would begin with itself.
-    _ = shared.write_log("log", "", "").await;
+    _ = write_log(&state.store, "log", "", "").await;
     let acts = acts.into_iter().map(|act| api::LoggedAct {
         time: act.time,
-        action: inert(&act.action),
-        subject: inert(&act.subject),
-        detail: inert(&act.detail),
+        action: sanitise(&act.action),
+        subject: sanitise(&act.subject),
+        detail: sanitise(&act.detail),
     });
     Ok(Json(acts.collect()))
 }
 
 /// What players have reported, the newest first.
-#[utoipa::path(get, path = "/admin/reports", params(Newest), security(("admin" = [])),
+#[utoipa::path(get, path = "/admin/reports", params(PageSize), security(("admin" = [])),
     responses((status = 200, body = [api::Report])))]
-pub(in crate::http) async fn reports(
-    shared: State,
-    Options(newest): Options<Newest>,
-) -> Result<Json<Vec<api::Report>>, Problem> {
-    let count = newest.count()?;
-    _ = shared.write_log("reports", "", "").await;
-    let filed = shared.store.reports(count).await?;
+pub(crate) async fn reports(
+    state: State,
+    QueryParams(size): QueryParams<PageSize>,
+) -> JsonResult<Vec<api::Report>> {
+    let count = size.count()?;
+    _ = write_log(&state.store, "reports", "", "").await;
+    let filed = state.store.reports(count).await?;
     let filed = filed.into_iter().map(|report| api::Report {
         time: report.time,
-        reporter: inert(&report.reporter),
-        subject: inert(&report.subject),
-        reason: inert(&report.reason),
-        lines: report.lines.iter().map(|line| inert(line)).collect(),
+        reporter: sanitise(&report.reporter),
+        subject: sanitise(&report.subject),
+        reason: sanitise(&report.reason),
+        lines: report.lines.iter().map(|line| sanitise(line)).collect(),
     });
     Ok(Json(filed.collect()))
 }
 
 /// Checks the stored items and gold against their ledgers.
 #[utoipa::path(get, path = "/admin/audit", security(("admin" = [])), responses((status = 200, body = api::Audit)))]
-pub(in crate::http) async fn audit(shared: State) -> Result<Json<api::Audit>, Problem> {
-    examine(&shared, None).await.map(Json)
+pub(crate) async fn audit(state: State) -> JsonResult<api::Audit> {
+    run_audit(&state.store, None).await.map(Json)
 }
 
 /// Audits, and also checks that all that players saw confirmed is stored.
 #[utoipa::path(post, path = "/admin/audit", request_body = api::NewAudit, security(("admin" = [])),
     responses((status = 200, body = api::Audit), (status = 400, body = api::Problem)))]
-pub(in crate::http) async fn audit_receipts(
-    shared: State,
-    Body(new): Body<api::NewAudit>,
-) -> Result<Json<api::Audit>, Problem> {
+pub(crate) async fn audit_receipts(
+    state: State,
+    JsonBody(new): JsonBody<api::NewAudit>,
+) -> JsonResult<api::Audit> {
     let receipts = new.receipts.map(parse).transpose()?;
-    examine(&shared, receipts).await.map(Json)
+    run_audit(&state.store, receipts).await.map(Json)
 }
 
 fn parse(receipts: Vec<api::Receipt>) -> Result<Vec<Receipt>, Problem> {
@@ -101,22 +98,22 @@ fn parse(receipts: Vec<api::Receipt>) -> Result<Vec<Receipt>, Problem> {
     receipts.into_iter().map(parse).collect()
 }
 
-async fn examine(shared: &Shared, receipts: Option<Vec<Receipt>>) -> Result<api::Audit, Problem> {
+async fn run_audit(store: &Store, receipts: Option<Vec<Receipt>>) -> Result<api::Audit, Problem> {
     let detail = receipts.as_ref().map(|receipts| format!("with {} receipts", receipts.len()));
-    _ = shared.write_log("audit", "", &detail.unwrap_or_default()).await;
-    let books = shared.store.audit().await?;
+    _ = write_log(store, "audit", "", &detail.unwrap_or_default()).await;
+    let totals = store.audit().await?;
     let lost = match receipts {
-        Some(receipts) => Some(losses(shared.store.unhonoured(&receipts).await?)),
+        Some(receipts) => Some(losses(store.unhonoured(&receipts).await?)),
         None => None,
     };
     Ok(api::Audit {
-        ok: books.ok && lost.as_ref().is_none_or(Vec::is_empty),
-        items: books.items,
-        duplicated_items: books.duplicated_items,
-        missing_items: books.missing_items,
-        gold: books.gold,
-        gold_unaccounted: books.gold_unaccounted,
-        trades: books.trades,
+        ok: totals.ok && lost.as_ref().is_none_or(Vec::is_empty),
+        items: totals.items,
+        duplicated_items: totals.duplicated_items,
+        missing_items: totals.missing_items,
+        gold: totals.gold,
+        gold_unaccounted: totals.gold_unaccounted,
+        trades: totals.trades,
         lost,
     })
 }
@@ -124,7 +121,7 @@ async fn examine(shared: &Shared, receipts: Option<Vec<Receipt>>) -> Result<api:
 fn losses(unhonoured: Vec<(CharacterId, String)>) -> Vec<api::Loss> {
     let loss = |(character, problem): (CharacterId, String)| api::Loss {
         character: character.to_string(),
-        problem: inert(&problem),
+        problem: sanitise(&problem),
     };
     unhonoured.into_iter().map(loss).collect()
 }

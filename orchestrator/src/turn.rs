@@ -12,7 +12,7 @@ pub struct Relays {
 }
 
 impl Relays {
-    /// `user` tells one connection from another in the relay's log and quotas.
+    /// `user` distinguishes one connection from another in the relay's log and quotas.
     pub(crate) fn credentials(&self, user: &str, unix_seconds: u64) -> IceServer {
         let username = format!("{}:{user}", unix_seconds + RELAY_CREDENTIALS_LIFETIME.as_secs());
         let key =

@@ -9,11 +9,18 @@ use protocol::{
     play::{Goods, Lot, inert_line},
 };
 
-use super::{Done, Subject, done, quoted};
+use super::{Lookup, account_named, character_named};
 use crate::{
-    Shared,
     accounts::RecoveryCode,
-    http::{Problem, State, problem::Body},
+    http::{
+        Done, JsonBody, JsonResult, Problem, State,
+        admin_log::logged,
+        done,
+        eviction::evict,
+        quoted,
+        worlds::{administer, all_worlds, start_world, world_of},
+    },
+    state::AppState,
 };
 
 /// Experience in one grant. Thousands of these still add up to a number that JSON holds exactly.
@@ -22,27 +29,21 @@ const GRANTED_EXPERIENCE: u64 = 1_000_000_000_000;
 /// Ids that a refusal lists in full.
 const LISTED_IDS: usize = 12;
 
-impl Shared {
-    async fn order(&self, order: AdminOrder) -> Result<(), Problem> {
-        let worlds = match &order {
-            AdminOrder::Act(character, _) => vec![self.world_of(*character).await?],
-            _ => self.world().map(|_| self.worlds())?,
-        };
-        for world in worlds {
-            self.order_in(world, order.clone()).await?;
-        }
-        Ok(())
-    }
-
-    async fn order_in(&self, world: protocol::EngineId, order: AdminOrder) -> Result<(), Problem> {
-        match self.administer(world, order).await {
-            Ok(_) => Ok(()),
-            Err(problem) if problem.is_refusal() => Err(problem),
+async fn send_order(state: &AppState, order: AdminOrder) -> Result<(), Problem> {
+    let worlds = match &order {
+        AdminOrder::Act(character, _) => vec![world_of(state, *character).await?],
+        _ => start_world(state).map(|_| all_worlds(&state.bus))?,
+    };
+    for world in worlds {
+        match administer(state, world, order.clone()).await {
+            Ok(_) => {}
+            Err(problem) if problem.is_refusal() => return Err(problem),
             Err(problem) => {
-                Err(problem.and("It may still take effect, so look before repeating it."))
+                return Err(problem.and("It may still take effect, so look before repeating it."));
             }
         }
     }
+    Ok(())
 }
 
 fn ensure_known(kind: &str, id: &str, known: &[String]) -> Result<(), Problem> {
@@ -62,84 +63,80 @@ fn ensure_known(kind: &str, id: &str, known: &[String]) -> Result<(), Problem> {
 /// Takes a character out of the world. Its player may come straight back.
 #[utoipa::path(post, path = "/admin/kick", request_body = api::Kick, security(("admin" = [])),
     responses((status = 200, body = api::Done), (status = 404, body = api::Problem)))]
-pub(in crate::http) async fn kick(shared: State, Body(order): Body<api::Kick>) -> Done {
-    let Subject { name, found } = shared.character_called(&order.character).await?;
-    let deed = async {
-        shared.evict(&[found?.id], Act::Kick).await?;
+pub(crate) async fn kick(state: State, JsonBody(order): JsonBody<api::Kick>) -> Done {
+    let Lookup { name, found } = character_named(&state.store, &order.character).await?;
+    let work = async {
+        evict(&state, &[found?.id], Act::Kick).await?;
         done(format!("{name} is out of the world."))
     };
-    shared.logged("kick", &name, &order.reason, deed).await
+    logged(&state.store, "kick", &name, &order.reason, work).await
 }
 
-/// Shows a line to every player.
+/// Shows a message to every player.
 #[utoipa::path(post, path = "/admin/announce", request_body = api::Announcement, security(("admin" = [])),
     responses((status = 200, body = api::Done), (status = 400, body = api::Problem)))]
-pub(in crate::http) async fn announce(shared: State, Body(order): Body<api::Announcement>) -> Done {
-    let line = inert_line(&order.text, usize::MAX);
-    let deed = async {
-        let length = line.chars().count();
+pub(crate) async fn announce(state: State, JsonBody(order): JsonBody<api::Announcement>) -> Done {
+    let text = inert_line(&order.text, usize::MAX);
+    let work = async {
+        let length = text.chars().count();
         if !(1..=CHAT_CHARACTERS).contains(&length) {
             return Err(Problem::bad_request(format!(
                 "An announcement has from 1 to {CHAT_CHARACTERS} characters, and this has {length}."
             )));
         }
-        shared.order(AdminOrder::Announce(line.clone())).await?;
-        done(format!("Announced: {line}"))
+        send_order(&state, AdminOrder::Announce(text.clone())).await?;
+        done(format!("Announced: {text}"))
     };
-    shared.logged("announce", "", &line, deed).await
+    logged(&state.store, "announce", "", &text, work).await
 }
 
 /// Moves a character, whether or not it is playing.
 #[utoipa::path(post, path = "/admin/teleport", request_body = api::Teleport, security(("admin" = [])),
     responses((status = 200, body = api::Done), (status = 400, body = api::Problem), (status = 404, body = api::Problem),
         (status = 409, description = "`declined`", body = api::Problem)))]
-pub(in crate::http) async fn teleport(shared: State, Body(order): Body<api::Teleport>) -> Done {
-    let Subject { name, found } = shared.character_called(&order.character).await?;
+pub(crate) async fn teleport(state: State, JsonBody(order): JsonBody<api::Teleport>) -> Done {
+    let Lookup { name, found } = character_named(&state.store, &order.character).await?;
     let zone = order.zone;
     let position = order.position.map(Vec2::from_array);
     let at = position.map(|at| format!(" at {}, {}", at.x, at.y)).unwrap_or_default();
-    let deed = async {
+    let work = async {
         let character = found?;
-        ensure_known("zone", &zone, shared.pack().zones.ids())?;
+        ensure_known("zone", &zone, state.packs.current().zones.ids())?;
         if position.is_some_and(|position| !position.is_finite()) {
             return Err(Problem::bad_request("A position is two finite numbers, in metres."));
         }
         let act = Act::Teleport { zone: zone.clone(), position };
-        shared.order(AdminOrder::Act(character.id, act)).await?;
+        send_order(&state, AdminOrder::Act(character.id, act)).await?;
         done(format!("Sent {name} to {zone}."))
     };
-    shared.logged("teleport", &name, &format!("to {zone}{at}"), deed).await
+    logged(&state.store, "teleport", &name, &format!("to {zone}{at}"), work).await
 }
 
 /// Gives a character items, gold or experience, whether or not it is playing.
 #[utoipa::path(post, path = "/admin/grant", request_body = api::Grant, security(("admin" = [])),
     responses((status = 200, body = api::Done), (status = 400, body = api::Problem), (status = 404, body = api::Problem),
         (status = 409, description = "`declined`", body = api::Problem)))]
-pub(in crate::http) async fn grant(shared: State, Body(order): Body<api::Grant>) -> Done {
-    let Subject { name, found } = shared.character_called(&order.character).await?;
-    let gifts = gifts_in(&order);
-    let deed = async {
+pub(crate) async fn grant(state: State, JsonBody(order): JsonBody<api::Grant>) -> Done {
+    let Lookup { name, found } = character_named(&state.store, &order.character).await?;
+    let granted = describe_grant(&order);
+    let work = async {
         let character = found?;
-        check_grant(&order, shared.pack().items.ids())?;
-        let items: Vec<_> = order
-            .items
-            .iter()
-            .map(|lot| Lot { item: lot.item.clone(), count: lot.count })
-            .collect();
-        let goods = Goods { gold: order.gold, items };
+        check_grant(&order, state.packs.current().items.ids())?;
+        let lots = order.items.iter().map(|lot| Lot { item: lot.item.clone(), count: lot.count });
+        let goods = Goods { gold: order.gold, items: lots.collect() };
         let act = Act::Grant { goods, experience: order.experience };
-        shared.order(AdminOrder::Act(character.id, act)).await?;
-        done(format!("Granted {name} {gifts}."))
+        send_order(&state, AdminOrder::Act(character.id, act)).await?;
+        done(format!("Granted {name} {granted}."))
     };
-    shared.logged("grant", &name, &gifts, deed).await
+    logged(&state.store, "grant", &name, &granted, work).await
 }
 
-fn gifts_in(order: &api::Grant) -> String {
+fn describe_grant(order: &api::Grant) -> String {
     let amounts = [(order.gold, "gold"), (order.experience, "experience")];
     let amounts = amounts.into_iter().filter(|(amount, _)| *amount > 0);
     let items = order.items.iter().map(|lot| (u64::from(lot.count), lot.item.as_str()));
-    let gifts = amounts.chain(items).map(|(amount, what)| format!("{amount} {what}"));
-    gifts.collect::<Vec<_>>().join(", ")
+    let granted = amounts.chain(items).map(|(amount, what)| format!("{amount} {what}"));
+    granted.collect::<Vec<_>>().join(", ")
 }
 
 fn check_grant(order: &api::Grant, known_items: &[String]) -> Result<(), Problem> {
@@ -164,18 +161,18 @@ fn check_grant(order: &api::Grant, known_items: &[String]) -> Result<(), Problem
 /// Replaces an account's recovery code. Its password works until the new code is used.
 #[utoipa::path(post, path = "/admin/recover", request_body = api::OneAccount, security(("admin" = [])),
     responses((status = 200, body = api::RecoveryCode), (status = 400, body = api::Problem), (status = 404, body = api::Problem)))]
-pub(in crate::http) async fn new_recovery_code(
-    shared: State,
-    Body(order): Body<api::OneAccount>,
-) -> Result<Json<api::RecoveryCode>, Problem> {
-    let Subject { name, found } = shared.account_called(&order.account).await?;
-    let deed = async {
+pub(crate) async fn new_recovery_code(
+    state: State,
+    JsonBody(order): JsonBody<api::OneAccount>,
+) -> JsonResult<api::RecoveryCode> {
+    let Lookup { name, found } = account_named(&state.store, &order.account).await?;
+    let work = async {
         let account = found?;
         let code = RecoveryCode::generate();
         let guest = || Problem::bad_request(format!("{name} is a guest, who has no password."));
         let username = account.username.ok_or_else(guest)?;
-        shared.store.set_recovery(account.id, &code.digest()).await?;
-        Ok(Json(api::RecoveryCode { username, recovery_code: code.written() }))
+        state.store.set_recovery(account.id, &code.digest()).await?;
+        Ok(Json(api::RecoveryCode { username, recovery_code: code.formatted() }))
     };
-    shared.logged("recover", &name, "", deed).await
+    logged(&state.store, "recover", &name, "", work).await
 }

@@ -1,0 +1,47 @@
+//! The audit log, which has every action of an admin or a game master.
+
+use protocol::play::inert_line;
+use store::Store;
+
+use super::Problem;
+
+/// Characters in a field of the log. The longest real action fits.
+const LOGGED_CHARACTERS: usize = 2000;
+
+pub(super) fn sanitise(text: &str) -> String {
+    inert_line(text, LOGGED_CHARACTERS)
+}
+
+/// Writes an action into the log, and only then carries it out. If it does not go through, a
+/// second entry says why.
+pub(super) async fn logged<T>(
+    store: &Store,
+    action: &str,
+    subject: &str,
+    detail: &str,
+    work: impl Future<Output = Result<T, Problem>>,
+) -> Result<T, Problem> {
+    let unlogged = |problem: Problem| problem.and("Nothing was done, since it cannot be logged.");
+    write_log(store, action, subject, detail).await.map_err(unlogged)?;
+    let problem = match work.await {
+        Ok(result) => return Ok(result),
+        Err(problem) => problem,
+    };
+    let outcome = if problem.is_refusal() { "refused" } else { "unconfirmed" };
+    _ = write_log(store, &format!("{action} {outcome}"), subject, problem.detail()).await;
+    Err(problem)
+}
+
+/// The process's log has the entry even when the database cannot take it.
+pub(super) async fn write_log(
+    store: &Store,
+    action: &str,
+    subject: &str,
+    detail: &str,
+) -> Result<(), Problem> {
+    let subject = sanitise(subject);
+    let detail = sanitise(detail);
+    let stored = store.log_act(action, &subject, &detail).await;
+    tracing::info!(action, subject, detail, stored = stored.is_ok(), "game master");
+    Ok(stored?)
+}

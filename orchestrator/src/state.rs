@@ -1,0 +1,107 @@
+//! The parts of a running orchestrator, which its routes and its periodic tasks share.
+
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::{Duration, SystemTime},
+};
+
+use bus::Bus;
+use parking_lot::Mutex;
+use protocol::{CharacterId, EngineId, Purpose, RealmId, Secret, Signed, limits};
+use store::{Board, Store};
+use telemetry::Telemetry;
+use tokio::sync::broadcast;
+
+use crate::{
+    accounts::{HashingPool, LoginThrottle},
+    admission::Admission,
+    alarms::Alarms,
+    fleet::Fleet,
+    guest_tracker::GuestTracker,
+    metrics::Metrics,
+    packs::PackRegistry,
+    rate_limit::{AddressPrefix, RateLimiter},
+    settings::OrchestratorSettings,
+};
+
+/// Node losses that are buffered for a slow WebSocket. A page that misses one finds out by itself.
+const BUFFERED_LOSSES: usize = 64;
+
+pub(crate) struct AppState {
+    pub(crate) settings: OrchestratorSettings,
+    pub(crate) tester_token: Secret,
+    pub(crate) bus: Bus,
+    pub(crate) store: Store,
+    pub(crate) packs: Arc<PackRegistry>,
+    pub(crate) fleet: Arc<Mutex<Fleet>>,
+    pub(crate) admission: Admission,
+    pub(crate) is_leader: Arc<AtomicBool>,
+    pub(crate) guests: Mutex<GuestTracker>,
+    pub(crate) join_limit: Mutex<RateLimiter<CharacterId>>,
+    pub(crate) watch_limit: Mutex<RateLimiter<AddressPrefix>>,
+    pub(crate) request_limit: Mutex<RateLimiter<AddressPrefix>>,
+    pub(crate) new_guest_limit: Mutex<RateLimiter<AddressPrefix>>,
+    /// On requests that check a password or a code, or that make something for an account.
+    pub(crate) account_limit: Mutex<RateLimiter<AddressPrefix>>,
+    pub(crate) login_throttle: Mutex<LoginThrottle>,
+    pub(crate) hashing: HashingPool,
+    /// The characters that were on each node that is lost.
+    pub(crate) losses: broadcast::Sender<Arc<[CharacterId]>>,
+    pub(crate) alarms: Alarms,
+    pub(crate) metrics: Metrics,
+}
+
+impl AppState {
+    pub(crate) fn new(
+        settings: OrchestratorSettings,
+        bus: &Bus,
+        packs: Arc<PackRegistry>,
+        store: Store,
+        coordinator: Board,
+        telemetry: &Telemetry,
+    ) -> Self {
+        let fleet = Fleet::new(packs.current().hash(), settings.risk, settings.strategy);
+        let fleet = Arc::new(Mutex::new(fleet));
+        Self {
+            tester_token: settings.cluster_secret.tester_token(),
+            settings,
+            bus: bus.clone(),
+            store,
+            packs,
+            admission: Admission::new(fleet.clone(), coordinator),
+            fleet,
+            is_leader: Arc::default(),
+            guests: Mutex::default(),
+            join_limit: Mutex::new(RateLimiter::per_minute(limits::JOINS_PER_MINUTE)),
+            watch_limit: Mutex::new(RateLimiter::per_minute(limits::WATCHES_PER_MINUTE)),
+            request_limit: Mutex::new(RateLimiter::per_minute(limits::REQUESTS_PER_MINUTE)),
+            new_guest_limit: Mutex::new(RateLimiter::per_minute(limits::GUESTS_PER_MINUTE)),
+            account_limit: Mutex::new(RateLimiter::per_minute(limits::ACCOUNT_REQUESTS_PER_MINUTE)),
+            login_throttle: Mutex::default(),
+            hashing: HashingPool::new(),
+            losses: broadcast::Sender::new(BUFFERED_LOSSES),
+            alarms: Alarms::new(telemetry),
+            metrics: Metrics::new(telemetry),
+        }
+    }
+
+    pub(crate) fn realm(&self) -> RealmId {
+        self.settings.realm_key.public().realm()
+    }
+
+    /// Signs `body` with the realm's key, for `engine` alone to act on.
+    pub(crate) fn sign<T: Purpose>(&self, body: T, engine: EngineId) -> Signed<T> {
+        self.settings.realm_key.sign(body, engine, SystemTime::now())
+    }
+
+    /// Runs `task` on the bus's schedule, for as long as the orchestrator lasts.
+    pub(crate) fn every<F: Future<Output = ()> + Send>(
+        self: &Arc<Self>,
+        name: &str,
+        period: Duration,
+        mut task: impl FnMut(Arc<Self>) -> F + Send + 'static,
+    ) {
+        let state = self.clone();
+        self.bus.every(name, period, move || task(state.clone()));
+    }
+}
