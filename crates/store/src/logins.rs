@@ -93,7 +93,7 @@ impl Store {
     /// Characters that may still be played with a token that has ended, each with whether that was
     /// only because its guest has registered.
     pub async fn revoked_streams(&self, most: u32) -> Result<Vec<(CharacterId, bool)>, StoreError> {
-        let query = sql("SELECT character_id, MIN(has_heir) FROM streams WHERE is_revoked = 1
+        let query = sql("SELECT character_id, MIN(is_upgraded) FROM streams WHERE is_revoked = 1
                          GROUP BY character_id LIMIT $1");
         self.database.read(query.bind(most)).await
     }
@@ -133,7 +133,7 @@ pub(crate) async fn hand_over(
     account: AccountId,
     transaction: &mut Transaction,
 ) -> Result<(), StoreError> {
-    let mark = "UPDATE streams SET has_heir = 1
+    let mark = "UPDATE streams SET is_upgraded = 1
                 WHERE token_hash IN (SELECT hash FROM tokens WHERE account_id = $1)";
     sql(mark).bind(account).run(transaction).await?;
     end_all(account, None, transaction).await
