@@ -1,19 +1,21 @@
 //! Accounts, with their passwords and recovery codes.
 
 use protocol::play::Name;
+use serde::Deserialize;
 
 use crate::{
-    Owned, Sanction, Store, StoreError, characters,
-    database::{Lane, Query, Transaction, sql},
-    logins, now, random_id,
+    AccountId, Owned, Sanction, Store, StoreError,
+    account_lock::lock_account,
+    characters,
+    clock::now,
+    database::{Lane, Query, Transaction, flag, sql},
+    ids::random_id,
+    logins,
 };
 
 /// Its one token has never been used.
-const UNANSWERED: &str = "SELECT 1 FROM tokens WHERE account_id = $1 GROUP BY account_id
+const UNCONFIRMED: &str = "SELECT 1 FROM tokens WHERE account_id = $1 GROUP BY account_id
                           HAVING COUNT(*) = 1 AND COUNT(used_at) = 0";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AccountId(pub u64);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Account {
@@ -37,13 +39,27 @@ pub struct Credentials {
     pub recovery_hash: String,
 }
 
+#[derive(Deserialize)]
+struct AccountRow {
+    id: AccountId,
+    username: Option<String>,
+    password_hash: Option<String>,
+    recovery_hash: Option<String>,
+    #[serde(deserialize_with = "flag")]
+    tester: bool,
+    ban_reason: Option<String>,
+    ban_until: Option<u64>,
+    mute_reason: Option<String>,
+    mute_until: Option<u64>,
+}
+
 impl Store {
     /// The account that `token` signs in to. The token counts as used, and a guest as seen.
     pub async fn account_of(&self, token: &str) -> Result<Option<Account>, StoreError> {
         let query = select("id = (SELECT account_id FROM tokens WHERE hash = $1)");
         let account = self.find_account(query.bind(logins::hash(token))).await?;
         if account.is_some() {
-            self.note_sighting(logins::hash(token));
+            self.last_seen.record(logins::hash(token));
         }
         Ok(account)
     }
@@ -66,26 +82,26 @@ impl Store {
     ) -> Result<AccountId, StoreError> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let account = match guest {
-            Some(guest) if name_guest(guest, credentials, &mut transaction).await? => guest,
+            Some(guest) if upgrade_guest(guest, credentials, &mut transaction).await? => guest,
             _ => {
                 let account = AccountId(random_id());
                 let insert = "INSERT INTO accounts (id, tester, created_at, seen_at)
                               VALUES ($1, 0, $2, $2)";
                 sql(insert).bind(account).bind(now()).run(&mut transaction).await?;
-                name_guest(account, credentials, &mut transaction).await?;
+                upgrade_guest(account, credentials, &mut transaction).await?;
                 account
             }
         };
-        logins::hand_over(account, &mut transaction).await?;
+        logins::revoke_guest(account, &mut transaction).await?;
         logins::insert(account, token, &mut transaction).await?;
         transaction.commit().await?;
         Ok(account)
     }
 
-    /// Whether nothing shows that the answer to the account's registration has arrived.
+    /// Whether the response to the account's registration may have been lost.
     pub async fn is_unanswered(&self, account: AccountId) -> Result<bool, StoreError> {
-        self.store_sightings().await;
-        Ok(!self.database.read::<u64>(sql(UNANSWERED).bind(account)).await?.is_empty())
+        self.last_seen.flush().await;
+        Ok(!self.database.read::<u64>(sql(UNCONFIRMED).bind(account)).await?.is_empty())
     }
 
     /// Gives such a registration another token and code. Returns false if it is one no longer.
@@ -96,16 +112,16 @@ impl Store {
         token: &str,
     ) -> Result<bool, StoreError> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        lock(account, &mut transaction).await?;
-        let is_unanswered = sql(UNANSWERED).bind(account).number(&mut transaction).await? > 0;
-        if is_unanswered {
+        lock_account(account, &mut transaction).await?;
+        let is_unconfirmed = sql(UNCONFIRMED).bind(account).number(&mut transaction).await? > 0;
+        if is_unconfirmed {
             let update = sql("UPDATE accounts SET recovery_hash = $2 WHERE id = $1");
             update.bind(account).bind(recovery_hash).run(&mut transaction).await?;
-            logins::end_all(account, None, &mut transaction).await?;
+            logins::revoke_all(account, None, &mut transaction).await?;
             logins::insert(account, token, &mut transaction).await?;
         }
         transaction.commit().await?;
-        Ok(is_unanswered)
+        Ok(is_unconfirmed)
     }
 
     /// Ends every token of the account but `keep_token`, and voids the recovery code, which whoever
@@ -120,7 +136,7 @@ impl Store {
         let update =
             sql("UPDATE accounts SET password_hash = $2, recovery_hash = NULL WHERE id = $1");
         update.bind(account).bind(password_hash).run(&mut transaction).await?;
-        logins::end_all(account, keep_token, &mut transaction).await?;
+        logins::revoke_all(account, keep_token, &mut transaction).await?;
         transaction.commit().await
     }
 
@@ -142,15 +158,8 @@ impl Store {
     ) -> Result<bool, StoreError> {
         let update =
             sql("UPDATE accounts SET recovery_hash = $3 WHERE id = $1 AND password_hash = $2");
-        let mut transaction = self.database.begin(Lane::Writing).await?;
-        let changed = update
-            .bind(account)
-            .bind(password_hash)
-            .bind(recovery_hash)
-            .run(&mut transaction)
-            .await?;
-        transaction.commit().await?;
-        Ok(changed > 0)
+        let update = update.bind(account).bind(password_hash).bind(recovery_hash);
+        Ok(self.database.write_in(Lane::Writing, update).await? > 0)
     }
 
     /// Spends a recovery code on a new password and a new code, and ends all tokens. Returns false,
@@ -169,7 +178,7 @@ impl Store {
         let update = update.bind(password_hash).bind(new_recovery_hash);
         let recovered = update.run(&mut transaction).await? > 0;
         if recovered {
-            logins::end_all(account, None, &mut transaction).await?;
+            logins::revoke_all(account, None, &mut transaction).await?;
         }
         transaction.commit().await?;
         Ok(recovered)
@@ -178,18 +187,16 @@ impl Store {
     async fn find_account(&self, query: Query) -> Result<Option<Account>, StoreError> {
         let mut transaction = self.database.begin(Lane::Reading).await?;
         let mut account = None;
-        if let Some((id, username, password_hash, recovery_hash, tester, ban, mute)) =
-            query.first(&mut transaction).await?
-        {
-            let characters = characters::select("account_id = $1").bind(id);
+        if let Some(row) = query.first::<AccountRow>(&mut transaction).await? {
+            let characters = characters::select("account_id = $1").bind(row.id);
             account = Some(Account {
-                id,
-                username,
-                password_hash,
-                recovery_hash,
-                tester,
-                ban: Sanction::in_force(ban),
-                mute: Sanction::in_force(mute),
+                id: row.id,
+                username: row.username,
+                password_hash: row.password_hash,
+                recovery_hash: row.recovery_hash,
+                tester: row.tester,
+                ban: Sanction::in_force(row.ban_reason, row.ban_until),
+                mute: Sanction::in_force(row.mute_reason, row.mute_until),
                 characters: characters.all(&mut transaction).await?,
             });
         }
@@ -206,17 +213,8 @@ fn select(condition: &str) -> Query {
     ))
 }
 
-/// Makes others wait who would add to the account. Returns whether it is a tester's.
-pub(crate) async fn lock(
-    account: AccountId,
-    transaction: &mut Transaction,
-) -> Result<bool, StoreError> {
-    let query = sql("SELECT tester FROM accounts WHERE id = $1 FOR NO KEY UPDATE");
-    query.bind(account).first(transaction).await?.ok_or(StoreError::Gone)
-}
-
 /// Returns false if there is no such guest.
-async fn name_guest(
+async fn upgrade_guest(
     guest: AccountId,
     Credentials { username, password_hash, recovery_hash }: &Credentials,
     transaction: &mut Transaction,
@@ -225,6 +223,6 @@ async fn name_guest(
                   SET username = $2, name_key = $3, password_hash = $4, recovery_hash = $5
                   WHERE id = $1 AND username IS NULL";
     let update = sql(update).bind(guest).bind(username.as_str()).bind(username.key());
-    let update = update.bind(password_hash.as_str()).bind(recovery_hash.as_str());
+    let update = update.bind(password_hash).bind(recovery_hash);
     Ok(update.run(transaction).await.map_err(StoreError::or_name_taken)? > 0)
 }

@@ -32,19 +32,19 @@ pub struct Audit {
 impl Store {
     /// Reads one snapshot, while commits go on.
     pub async fn audit(&self) -> Result<Audit, StoreError> {
-        let mut transaction = self.database.begin(Lane::Surveying).await?;
+        let mut transaction = self.database.begin(Lane::Scanning).await?;
         let items = sql("SELECT COUNT(*) FROM items").number(&mut transaction).await?;
         let trades = sql("SELECT COUNT(*) FROM trades").number(&mut transaction).await?;
-        let purses =
+        let balances =
             sql("SELECT gold FROM characters WHERE gold > 0").all(&mut transaction).await?;
         let faults = sql(item_faults()).first(&mut transaction).await?;
         let errors = sql(gold_errors()).all(&mut transaction).await?;
         transaction.commit().await?;
 
         let (duplicated_items, missing_items) = faults.ok_or(StoreError::Unreadable)?;
-        // An edited purse may hold so much that the database would overflow in adding it up.
+        // An edited balance may hold so much that the database would overflow in adding it up.
         let sum = |amounts: Vec<u64>| amounts.into_iter().fold(0, u64::saturating_add);
-        let gold = sum(purses);
+        let gold = sum(balances);
         let gold_unaccounted = sum(errors);
         let ok = (duplicated_items, missing_items, gold_unaccounted) == (0, 0, 0);
         Ok(Audit { ok, items, duplicated_items, missing_items, gold, gold_unaccounted, trades })
@@ -82,7 +82,7 @@ fn item_faults() -> String {
     )
 }
 
-/// The size of each breach of two rules: a purse holds what its entries add up to, and a trade takes
+/// The size of each breach of two rules: a balance holds what its entries add up to, and a trade takes
 /// the gold that it gives.
 fn gold_errors() -> String {
     let traded = traded("gold_ledger");

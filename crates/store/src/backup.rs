@@ -7,13 +7,15 @@ use std::{
     path::{self, Path},
 };
 
+use serde_json::Value;
+
 use crate::{
     Store, StoreError,
-    database::{Batch, Database, Lane, Opening, Transaction, Value, sql},
-    random_id,
+    database::{Batch, Database, Lane, OpenMode, Transaction, encode, sql},
+    ids::random_id,
+    play_sessions::PLAY_SESSION_COLUMNS,
     saves::{GOLD_LEDGER, ITEM_LEDGER, ITEMS, TRADES},
     sqlite_url,
-    stays::STAYS,
 };
 
 const ROWS_AT_ONCE: u32 = 5000;
@@ -50,7 +52,7 @@ const TABLES: [(&str, &str); 20] = [
     ("settings", "name TEXT, value TEXT"),
     ("packs", "hash TEXT, pieces, ordinal"),
     ("pack_pieces", "hash TEXT, number, hex TEXT"),
-    ("stays", STAYS),
+    ("stays", PLAY_SESSION_COLUMNS),
     ("script_stores", "script TEXT, entries TEXT"),
     ("high_scores", "zone TEXT, character_id, score, level, time"),
 ];
@@ -105,14 +107,14 @@ impl Store {
         let copy = folder.path().join("realm.db");
         create(&copy).map_err(failed)?;
         source.copy_into(&copy.to_string_lossy()).await?;
-        let migrated = Database::open(&sqlite_url(&copy), Opening::Migrating).await?;
+        let migrated = Database::open(&sqlite_url(&copy), OpenMode::Migrate).await?;
         let outcome = self.copy_from(&migrated).await;
         migrated.close().await;
         outcome
     }
 
     async fn copy_from(&self, source: &Database) -> Result<(), StoreError> {
-        let mut from = source.begin(Lane::Surveying).await?;
+        let mut from = source.begin(Lane::Scanning).await?;
         let mut to = self.database.begin(Lane::Writing).await?;
         // An orchestrator leaves these even if nobody ever plays, and the backup's replace them.
         for table in ["realm", "uptimes", "settings", "packs", "script_stores"] {
@@ -144,9 +146,12 @@ async fn copy_table(
         let query = sql(format!(
             "SELECT rowid, {names} FROM {table} WHERE rowid >= $1 ORDER BY rowid LIMIT $2"
         ));
-        let rows: Vec<(i64, Vec<Value>)> = query.bind(first).bind(at_once).all(from).await?;
-        next = rows.last().and_then(|(last, _)| last.checked_add(1));
-        let batch = Batch::new(columns, rows.into_iter().map(|(_, row)| row));
+        let rows: Vec<Vec<Value>> = query.bind(first).bind(at_once).all(from).await?;
+        next = rows.last().and_then(|row| row[0].as_u64()?.cast_signed().checked_add(1));
+        let mut batch = Batch::new(columns, []);
+        for row in rows {
+            batch.push(row[1..].iter().map(encode).collect());
+        }
         batch.insert_into(table).run(to).await?;
     }
     Ok(())

@@ -4,11 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use glam::Vec2;
 use protocol::{CharacterId, limits::NAME_BYTES, play::Name};
+use serde::Deserialize;
 
 use crate::{
-    AccountId, Store, StoreError, accounts,
-    database::{Batch, FromRow, Lane, Query, Transaction, Value, row, sql},
-    logins, now, random_id,
+    AccountId, Store, StoreError,
+    account_lock::lock_account,
+    clock::now,
+    database::{Batch, Lane, Query, Transaction, flag, row, sql},
+    ids::random_id,
+    logins,
 };
 
 /// Digits after a taken name. This many give more names than a realm has characters.
@@ -25,12 +29,13 @@ pub struct NewCharacter {
 }
 
 /// A character, as its owner knows it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Owned {
     pub id: CharacterId,
     pub account: AccountId,
     pub name: String,
     pub class: String,
+    #[serde(deserialize_with = "flag")]
     pub tester: bool,
     pub experience: u64,
 }
@@ -43,17 +48,10 @@ impl Owned {
     }
 }
 
-impl FromRow for Owned {
-    fn take(columns: &mut impl Iterator<Item = Value>) -> Option<Self> {
-        let (id, account, name, class, tester, experience) = FromRow::take(columns)?;
-        Some(Self { id, account, name, class, tester, experience })
-    }
-}
-
-/// A query for [`Owned`] characters, oldest first.
+/// A query for [`OwnedCharacter`]s, oldest first.
 pub(crate) fn select(condition: &str) -> Query {
     sql(format!(
-        "SELECT characters.id, account_id, name, class, tester, experience
+        "SELECT characters.id AS id, account_id AS account, name, class, tester, experience
          FROM characters JOIN accounts ON accounts.id = account_id
          WHERE {condition} ORDER BY ordinal"
     ))
@@ -68,9 +66,9 @@ impl Store {
         let time = now();
         for NewCharacter { name, class, token, tester } in &characters {
             let account = AccountId(random_id());
-            accounts.push(row![account, *tester, time, time]);
+            accounts.push(row![account, tester, time, time]);
             if let Some(token) = token {
-                tokens.push(row![logins::hash(token), account, 1_u32]);
+                tokens.push(row![logins::hash(token), account, 1]);
             }
             created.push(Owned::new(account, name, class, *tester));
         }
@@ -108,7 +106,7 @@ impl Store {
         most: usize,
     ) -> Result<Option<Owned>, StoreError> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        let tester = accounts::lock(account, &mut transaction).await?;
+        let tester = lock_account(account, &mut transaction).await?;
         let query = sql("SELECT ordinal FROM characters WHERE account_id = $1 ORDER BY ordinal");
         let ordinals: Vec<u64> = query.bind(account).all(&mut transaction).await?;
         if ordinals.len() >= most {
@@ -132,7 +130,7 @@ impl Store {
         let query =
             sql("SELECT class, COUNT(*) FROM characters JOIN accounts ON accounts.id = account_id
                          WHERE tester = 0 GROUP BY class ORDER BY class");
-        let mut transaction = self.database.begin(Lane::Surveying).await?;
+        let mut transaction = self.database.begin(Lane::Scanning).await?;
         let counts = query.all(&mut transaction).await?;
         transaction.commit().await?;
         Ok(counts)
@@ -147,7 +145,7 @@ impl Store {
             return Ok(HashMap::new());
         }
         let query = sql("SELECT id, name FROM characters WHERE id IN (SELECT id FROM batch)");
-        let query = query.over(Batch::of_ids(characters.to_vec()));
+        let query = query.over(Batch::of_ids(characters));
         Ok(self.database.read::<(CharacterId, String)>(query).await?.into_iter().collect())
     }
 
@@ -158,9 +156,8 @@ impl Store {
         }
         let query = sql("SELECT tester FROM characters JOIN accounts ON accounts.id = account_id
                          WHERE characters.id IN (SELECT id FROM batch)");
-        let found =
-            self.database.read::<bool>(query.over(Batch::of_ids(characters.to_vec()))).await?;
-        Ok(!found.contains(&false))
+        let flags: Vec<u64> = self.database.read(query.over(Batch::of_ids(characters))).await?;
+        Ok(!flags.contains(&0))
     }
 
     /// The zone and the position at which a character was last saved.
@@ -168,11 +165,11 @@ impl Store {
         &self,
         character: CharacterId,
     ) -> Result<Option<(String, Vec2)>, StoreError> {
-        let query = sql("SELECT zone, x, z FROM characters
-                         WHERE id = $1 AND zone IS NOT NULL AND x IS NOT NULL AND z IS NOT NULL");
-        let row: Option<(String, f32, f32)> =
-            self.database.read(query.bind(character)).await?.pop();
-        Ok(row.map(|(zone, x, z)| (zone, Vec2::new(x, z))).filter(|(_, at)| at.is_finite()))
+        let query = sql("SELECT zone, x, z FROM characters WHERE id = $1").bind(character);
+        let rows = self.database.read::<(Option<String>, Option<f32>, Option<f32>)>(query).await?;
+        let Some((Some(zone), Some(x), Some(z))) = rows.into_iter().next() else { return Ok(None) };
+        let position = Vec2::new(x, z);
+        Ok(position.is_finite().then_some((zone, position)))
     }
 }
 
@@ -184,7 +181,7 @@ async fn insert(
 ) -> Result<HashSet<CharacterId>, StoreError> {
     let mut batch = Batch::new("id, account_id, name TEXT, name_key TEXT, class TEXT", []);
     for Owned { id, account, name, class, .. } in characters {
-        batch.push(row![*id, *account, name.as_str(), Name::key_of(name), class.as_str()]);
+        batch.push(row![id, account, name, Name::key_of(name), class]);
     }
     // Two transactions that want the same names take them in the same order.
     let insert = sql("INSERT INTO characters (id, account_id, name, name_key, class, ordinal)

@@ -3,9 +3,10 @@
 use protocol::CharacterId;
 
 use crate::{
-    AccountId, Store, StoreError, company,
-    database::{Batch, Lane, Transaction, Value, sql},
-    now,
+    AccountId, Store, StoreError,
+    clock::now,
+    database::{Batch, Lane, Transaction, sql},
+    social,
 };
 
 /// Accounts in one transaction, so that commits get their turn during a large purge.
@@ -21,34 +22,33 @@ impl Store {
     }
 
     pub async fn delete_account(&self, account: AccountId) -> Result<(), StoreError> {
-        self.delete_accounts("id = $1", account.into()).await.map(drop)
+        self.delete_accounts("id = $1", account.0).await.map(drop)
     }
 
     /// Deletes every account that a load test made, and returns their characters.
     pub async fn purge_testers(&self) -> Result<Vec<CharacterId>, StoreError> {
-        self.delete_accounts("tester = $1", true.into()).await
+        self.delete_accounts("tester = $1", 1).await
     }
 
     /// Deletes the guests who have neither played nor been seen at or after `unseen_since`, and
     /// returns their characters.
     pub async fn expire_guests(&self, unseen_since: u64) -> Result<Vec<CharacterId>, StoreError> {
-        self.store_sightings().await;
+        self.last_seen.flush().await;
         let abandoned = "username IS NULL AND tester = 0 AND seen_at < $1 AND NOT EXISTS
              (SELECT 1 FROM characters WHERE account_id = accounts.id AND played_at >= $1)";
-        self.delete_accounts(abandoned, i64::try_from(unseen_since).unwrap_or(i64::MAX).into())
-            .await
+        self.delete_accounts(abandoned, unseen_since.min(i64::MAX as u64)).await
     }
 
     async fn delete_accounts(
         &self,
         condition: &str,
-        argument: Value,
+        argument: u64,
     ) -> Result<Vec<CharacterId>, StoreError> {
         let query = sql(format!("SELECT id FROM accounts WHERE {condition} ORDER BY id"));
-        let candidates: Vec<AccountId> = self.database.read(query.bind(argument.clone())).await?;
+        let candidates: Vec<AccountId> = self.database.read(query.bind(argument)).await?;
         let mut deleted = Vec::new();
         for candidates in candidates.chunks(ACCOUNTS_AT_ONCE) {
-            let batch = || Batch::of_ids(candidates.to_vec());
+            let batch = || Batch::of_ids(candidates);
             let mut transaction = self.database.begin(Lane::Writing).await?;
             let lock = "SELECT id FROM accounts WHERE id IN (SELECT id FROM batch)
                         ORDER BY id FOR NO KEY UPDATE";
@@ -63,7 +63,7 @@ impl Store {
                 "SELECT id FROM accounts WHERE id IN (SELECT id FROM batch) AND {condition}"
             ));
             let accounts: Vec<AccountId> =
-                query.bind(argument.clone()).over(batch()).all(&mut transaction).await?;
+                query.bind(argument).over(batch()).all(&mut transaction).await?;
             characters.retain(|(_, account)| accounts.contains(account));
             let characters: Vec<_> =
                 characters.into_iter().map(|(character, _)| character).collect();
@@ -93,9 +93,9 @@ async fn delete_characters(
          WHERE character_id IN (SELECT id FROM batch)",
     ];
     for insert in entries {
-        sql(insert).bind(now()).over(Batch::of_ids(characters.clone())).run(transaction).await?;
+        sql(insert).bind(now()).over(Batch::of_ids(&characters)).run(transaction).await?;
     }
-    company::leave(&characters, transaction).await?;
+    social::leave(&characters, transaction).await?;
     let delete = sql("DELETE FROM characters WHERE id IN (SELECT id FROM batch)");
     delete.over(Batch::of_ids(characters)).run(transaction).await.map(drop)
 }

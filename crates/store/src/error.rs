@@ -30,7 +30,7 @@ pub enum StoreError {
     #[error("{}: {cause}", .path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("the database does not answer; check that it runs and can be reached")]
-    Silent,
+    Timeout,
     #[error("the database is too busy, or does not answer; try again shortly")]
     Busy,
     #[error("the database holds a value of the wrong type; restore it from a backup")]
@@ -72,7 +72,7 @@ impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         match error {
             sqlx::Error::Database(cause) if cause.is_foreign_key_violation() => Self::Gone,
-            sqlx::Error::Database(cause) if is_damage(&*cause) => {
+            sqlx::Error::Database(cause) if is_corruption(&*cause) => {
                 Self::Damaged(cause.message().to_owned())
             }
             sqlx::Error::Tls(cause) => Self::Tls(cause.to_string()),
@@ -86,7 +86,7 @@ impl From<sqlx::Error> for StoreError {
 }
 
 /// SQLite's `CORRUPT` and `NOTADB`, and PostgreSQL's `data_corrupted` and `index_corrupted`.
-fn is_damage(error: &dyn DatabaseError) -> bool {
+fn is_corruption(error: &dyn DatabaseError) -> bool {
     let code = error.code().unwrap_or_default();
     match error.try_downcast_ref::<SqliteError>() {
         Some(_) => code.parse::<u32>().is_ok_and(|extended| matches!(extended & 0xff, 11 | 26)),
@@ -116,7 +116,7 @@ pub enum BoardError {
     #[error("Redis cannot be reached: {0}; check that it runs, and its address in the URL")]
     Unreachable(String),
     #[error("Redis does not answer; check that it runs and can be reached")]
-    Silent,
+    Timeout,
     #[error("Redis does not let us in; check the user and the password in its URL")]
     Denied,
     #[error(
@@ -127,7 +127,7 @@ pub enum BoardError {
 }
 
 impl BoardError {
-    pub(crate) fn of(error: &RedisError) -> Self {
+    pub(crate) fn from_redis(error: &RedisError) -> Self {
         // What a server says about a password is left out, since it may quote it.
         if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("NOAUTH") {
             Self::Denied

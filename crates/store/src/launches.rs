@@ -1,11 +1,14 @@
 //! The machines that a scaler has started, for whichever orchestrator leads next.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Store, StoreError, database::sql};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum LaunchPhase {
     Starting,
-    /// Its node has reported, and may have fallen silent since.
+    /// Its node has reported, and may have stopped reporting since.
     Seen,
     Stopping,
     /// Its node may still report for a moment.
@@ -13,14 +16,8 @@ pub enum LaunchPhase {
 }
 
 impl LaunchPhase {
-    const ALL: [Self; 4] = [Self::Starting, Self::Seen, Self::Stopping, Self::Stopped];
-
     pub fn is_running(self) -> bool {
         matches!(self, Self::Starting | Self::Seen)
-    }
-
-    fn name(self) -> &'static str {
-        ["starting", "seen", "stopping", "stopped"][self as usize]
     }
 }
 
@@ -33,12 +30,10 @@ pub struct Launch {
 impl Store {
     /// Each with its node's name.
     pub async fn launches(&self) -> Result<Vec<(String, Launch)>, StoreError> {
-        let rows = self.database.read(sql("SELECT name, phase, since FROM launches")).await?;
-        let read = |(name, phase, since_unix_seconds): (String, String, u64)| {
-            let phase = LaunchPhase::ALL.into_iter().find(|known| known.name() == phase);
-            Ok((name, Launch { phase: phase.ok_or(StoreError::Unreadable)?, since_unix_seconds }))
-        };
-        rows.into_iter().map(read).collect()
+        let rows: Vec<(String, LaunchPhase, u64)> =
+            self.database.read(sql("SELECT name, phase, since FROM launches")).await?;
+        let launch = |(name, phase, since)| (name, Launch { phase, since_unix_seconds: since });
+        Ok(rows.into_iter().map(launch).collect())
     }
 
     /// `None` forgets it.
@@ -47,7 +42,7 @@ impl Store {
                       ON CONFLICT (name) DO UPDATE SET phase = $2, since = $3";
         let change = match launch {
             Some(launch) => {
-                sql(upsert).bind(name).bind(launch.phase.name()).bind(launch.since_unix_seconds)
+                sql(upsert).bind(name).bind(launch.phase).bind(launch.since_unix_seconds)
             }
             None => sql("DELETE FROM launches WHERE name = $1").bind(name),
         };

@@ -1,18 +1,19 @@
 //! Which world runs each zone.
 //!
-//! These are kept beside the characters and not on the board, so that whichever world can save can
+//! These are kept beside the characters and not in Redis, so that whichever world can save can
 //! also keep its zones, and a Redis that restarts empty gives no zone to two worlds.
 
 use protocol::EngineId;
+use serde::Deserialize;
 
 use crate::{
     Store, StoreError,
     database::{Lane, sql},
 };
 
-/// It has no time of expiry, so no clocks need to agree. Its holder is gone, for whoever has seen it
-/// stay the same for long enough.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// It has no time of expiry, so no clocks need to agree. It has expired for whoever has seen it
+/// unchanged for long enough.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct ZoneLease {
     pub zone: String,
     /// `None` once it is released.
@@ -20,13 +21,8 @@ pub struct ZoneLease {
     /// Counts the times that it was taken, from 1.
     pub term: u64,
     /// Counts the renewals within the term.
+    #[serde(rename = "beat")]
     pub beat: u64,
-}
-
-type Stored = (String, Option<EngineId>, u64, u64);
-
-fn read((zone, holder, term, beat): Stored) -> ZoneLease {
-    ZoneLease { zone, holder, term, beat }
 }
 
 impl Store {
@@ -36,9 +32,9 @@ impl Store {
         let renew = sql("UPDATE zone_leases SET beat = beat + 1 WHERE holder = $1");
         renew.bind(holder).run(&mut transaction).await?;
         let query = sql("SELECT zone, holder, term, beat FROM zone_leases ORDER BY zone");
-        let leases: Vec<Stored> = query.all(&mut transaction).await?;
+        let leases = query.all(&mut transaction).await?;
         transaction.commit().await?;
-        Ok(leases.into_iter().map(read).collect())
+        Ok(leases)
     }
 
     /// Takes the zone, but only if its lease is still exactly `seen`, or if it has none and none was
@@ -59,8 +55,8 @@ impl Store {
                 // Waiting for a world that froze as it renewed would hold up our own renewals.
                 let query = sql("SELECT zone, holder, term, beat FROM zone_leases
                                  WHERE zone = $1 FOR NO KEY UPDATE SKIP LOCKED");
-                let found: Option<Stored> = query.bind(zone).first(&mut transaction).await?;
-                if found.map(read).as_ref() != Some(seen) {
+                let found: Option<ZoneLease> = query.bind(zone).first(&mut transaction).await?;
+                if found.as_ref() != Some(seen) {
                     transaction.commit().await?;
                     return Ok(None);
                 }
@@ -75,9 +71,7 @@ impl Store {
 
     /// Lets another world take the zone at once, if `holder` still has it.
     pub async fn release_lease(&self, zone: &str, holder: EngineId) -> Result<(), StoreError> {
-        let mut transaction = self.database.begin(Lane::Leasing).await?;
         let release = sql("UPDATE zone_leases SET holder = NULL WHERE zone = $1 AND holder = $2");
-        release.bind(zone).bind(holder).run(&mut transaction).await?;
-        transaction.commit().await
+        self.database.write_in(Lane::Leasing, release.bind(zone).bind(holder)).await.map(drop)
     }
 }

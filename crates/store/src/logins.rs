@@ -1,70 +1,71 @@
 //! Tokens, and the streams that were opened with them.
 //!
-//! Every token ends in [`end`], which marks its streams in the same transaction. So however a token
+//! Every token ends in [`revoke`], which marks its streams in the same transaction. So however a token
 //! goes, and whichever process crashes just after, its streams are still known to need ending.
 
 use protocol::{CharacterId, LoginId};
 
 use crate::{
-    AccountId, Store, StoreError, accounts,
+    AccountId, Store, StoreError,
+    account_lock::lock_account,
+    clock::now,
     database::{Batch, Lane, Query, Transaction, row, sql},
-    now,
 };
 
 /// Devices on which an account can be signed in at once.
-const TOKENS: u32 = 20;
+const MOST_TOKENS: u32 = 20;
 
 impl Store {
     /// Ends the account's oldest token if it has too many.
     pub async fn add_token(&self, account: AccountId, token: &str) -> Result<(), StoreError> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        accounts::lock(account, &mut transaction).await?;
+        lock_account(account, &mut transaction).await?;
         insert(account, token, &mut transaction).await?;
         // A sign-in shows that the account's owner knows of it, as a token's use does.
         let used = sql("UPDATE tokens SET used_at = created_at WHERE hash = $1");
         used.bind(hash(token)).run(&mut transaction).await?;
         let surplus = "account_id = $1 AND hash NOT IN
                        (SELECT hash FROM tokens WHERE account_id = $1 ORDER BY ordinal DESC LIMIT $2)";
-        end(ending(surplus).bind(account).bind(TOKENS), &mut transaction).await?;
+        revoke(delete_where(surplus).bind(account).bind(MOST_TOKENS), &mut transaction).await?;
         transaction.commit().await
     }
 
     pub async fn remove_token(&self, token: &str) -> Result<(), StoreError> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        end(ending("hash = $1").bind(hash(token)), &mut transaction).await?;
+        revoke(delete_where("hash = $1").bind(hash(token)), &mut transaction).await?;
         transaction.commit().await
     }
 
     /// Ends the registered accounts' tokens that have not been used at or after `unused_since`. A
     /// guest's lasts as long as the guest, who has no other way in.
     pub async fn expire_tokens(&self, unused_since: u64) -> Result<(), StoreError> {
-        self.store_sightings().await;
+        self.last_seen.flush().await;
         let unused = "COALESCE(used_at, created_at) < $1
                       AND account_id IN (SELECT id FROM accounts WHERE username IS NOT NULL)";
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        end(ending(unused).bind(unused_since), &mut transaction).await?;
+        revoke(delete_where(unused).bind(unused_since), &mut transaction).await?;
         transaction.commit().await
     }
 
-    /// Notes that a stream is being opened. Returns false if its token has ended.
+    /// Records that a stream is being opened. Returns false if its token has ended.
     pub async fn begin_stream(
         &self,
         character: CharacterId,
         login: LoginId,
     ) -> Result<bool, StoreError> {
+        let login = hex::encode(login.0);
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        let lock = sql("SELECT 1 FROM tokens WHERE hash = $1 FOR NO KEY UPDATE");
-        let is_live = lock.bind(hex::encode(login.0)).number(&mut transaction).await? > 0;
+        let is_live = lock_token(&login, &mut transaction).await?;
         let insert = "INSERT INTO streams (character_id, token_hash, is_revoked) VALUES ($1, $2, 0)
                       ON CONFLICT DO NOTHING";
         if is_live {
-            sql(insert).bind(character).bind(hex::encode(login.0)).run(&mut transaction).await?;
+            sql(insert).bind(character).bind(login).run(&mut transaction).await?;
         }
         transaction.commit().await?;
         Ok(is_live)
     }
 
-    /// Notes that the stream has taken its character from any other. If its token has ended
+    /// Records that the stream has taken its character from any other. If its token has ended
     /// meanwhile, it is marked again: the first attempt to end it may have come too early.
     pub async fn confirm_stream(
         &self,
@@ -73,17 +74,11 @@ impl Store {
     ) -> Result<bool, StoreError> {
         let login = hex::encode(login.0);
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        let lock = sql("SELECT 1 FROM tokens WHERE hash = $1 FOR NO KEY UPDATE");
-        let is_live = lock.bind(login.as_str()).number(&mut transaction).await? > 0;
+        let is_live = lock_token(&login, &mut transaction).await?;
         let upsert =
             "INSERT INTO streams (character_id, token_hash, is_revoked) VALUES ($1, $2, $3)
                       ON CONFLICT (character_id, token_hash) DO UPDATE SET is_revoked = $3";
-        sql(upsert)
-            .bind(character)
-            .bind(login.as_str())
-            .bind(!is_live)
-            .run(&mut transaction)
-            .await?;
+        sql(upsert).bind(character).bind(&login).bind(!is_live).run(&mut transaction).await?;
         let replaced = sql("DELETE FROM streams WHERE character_id = $1 AND token_hash <> $2");
         replaced.bind(character).bind(login).run(&mut transaction).await?;
         transaction.commit().await?;
@@ -95,18 +90,25 @@ impl Store {
     pub async fn revoked_streams(&self, most: u32) -> Result<Vec<(CharacterId, bool)>, StoreError> {
         let query = sql("SELECT character_id, MIN(is_upgraded) FROM streams WHERE is_revoked = 1
                          GROUP BY character_id LIMIT $1");
-        self.database.read(query.bind(most)).await
+        let rows: Vec<(CharacterId, u64)> = self.database.read(query.bind(most)).await?;
+        Ok(rows.into_iter().map(|(character, is_upgraded)| (character, is_upgraded != 0)).collect())
     }
 
     pub async fn forget_revoked_streams(&self, ended: &[CharacterId]) -> Result<(), StoreError> {
         let delete =
             "DELETE FROM streams WHERE is_revoked = 1 AND character_id IN (SELECT id FROM batch)";
-        self.database.write(sql(delete).over(Batch::of_ids(ended.to_vec()))).await
+        self.database.write(sql(delete).over(Batch::of_ids(ended))).await
     }
 }
 
 pub(crate) fn hash(token: &str) -> String {
     hex::encode(LoginId::of(token).0)
+}
+
+/// Returns whether the token exists.
+async fn lock_token(hash: &str, transaction: &mut Transaction) -> Result<bool, StoreError> {
+    let lock = sql("SELECT 1 FROM tokens WHERE hash = $1 FOR NO KEY UPDATE");
+    Ok(lock.bind(hash).number(transaction).await? > 0)
 }
 
 pub(crate) async fn insert(
@@ -119,33 +121,33 @@ pub(crate) async fn insert(
     sql(insert).bind(account).bind(hash(token)).bind(now()).run(transaction).await.map(drop)
 }
 
-pub(crate) async fn end_all(
+pub(crate) async fn revoke_all(
     account: AccountId,
     except: Option<&str>,
     transaction: &mut Transaction,
 ) -> Result<(), StoreError> {
-    let tokens = ending("account_id = $1 AND hash <> $2").bind(account);
-    end(tokens.bind(except.map(hash).unwrap_or_default()), transaction).await
+    let tokens = delete_where("account_id = $1 AND hash <> $2").bind(account);
+    revoke(tokens.bind(except.map(hash).unwrap_or_default()), transaction).await
 }
 
 /// Ends a guest's tokens, in favour of the account that they have become.
-pub(crate) async fn hand_over(
+pub(crate) async fn revoke_guest(
     account: AccountId,
     transaction: &mut Transaction,
 ) -> Result<(), StoreError> {
     let mark = "UPDATE streams SET is_upgraded = 1
                 WHERE token_hash IN (SELECT hash FROM tokens WHERE account_id = $1)";
     sql(mark).bind(account).run(transaction).await?;
-    end_all(account, None, transaction).await
+    revoke_all(account, None, transaction).await
 }
 
-fn ending(condition: &str) -> Query {
+fn delete_where(condition: &str) -> Query {
     sql(format!("DELETE FROM tokens WHERE {condition} RETURNING hash"))
 }
 
-async fn end(tokens: Query, transaction: &mut Transaction) -> Result<(), StoreError> {
+async fn revoke(tokens: Query, transaction: &mut Transaction) -> Result<(), StoreError> {
     let ended: Vec<String> = tokens.all(transaction).await?;
     let ended = Batch::new("hash TEXT", ended.into_iter().map(|hash| row![hash]));
-    let revoke = "UPDATE streams SET is_revoked = 1 WHERE token_hash IN (SELECT hash FROM batch)";
-    sql(revoke).over(ended).run(transaction).await.map(drop)
+    let mark = "UPDATE streams SET is_revoked = 1 WHERE token_hash IN (SELECT hash FROM batch)";
+    sql(mark).over(ended).run(transaction).await.map(drop)
 }

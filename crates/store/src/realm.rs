@@ -5,7 +5,7 @@ use protocol::{SigningKey, random_bytes};
 use crate::{Store, StoreError, database::sql};
 
 impl Store {
-    /// `None` for a database in which no realm was founded. It need not be migrated.
+    /// `None` for a database that has no realm yet. It need not be migrated.
     pub async fn realm_key(&self) -> Result<Option<SigningKey>, StoreError> {
         if !self.database.has_table("realm").await? {
             return Ok(None);
@@ -17,7 +17,7 @@ impl Store {
         Ok(Some(SigningKey::from_seed(&seed)))
     }
 
-    /// Makes the key, unless there is one, and returns the one that stands.
+    /// Makes the key, unless there is one, and returns the stored one.
     pub async fn found_realm(&self) -> Result<SigningKey, StoreError> {
         let insert = sql("INSERT INTO realm (id, seed) VALUES (1, $1) ON CONFLICT DO NOTHING");
         self.database.write(insert.bind(hex::encode(random_bytes::<32>()))).await?;

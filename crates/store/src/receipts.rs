@@ -1,8 +1,9 @@
-//! Checks that what players were told is what was stored.
+//! Checks that what players were shown is what was stored.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use protocol::CharacterId;
+use serde::Deserialize;
 
 use crate::{
     Store, StoreError,
@@ -23,13 +24,18 @@ pub struct Receipt {
 }
 
 /// What is stored for a receipt's character.
-struct Stored {
-    epoch: u32,
-    saved: (u32, u32),
+#[derive(Deserialize)]
+struct StoredTotals {
+    receipt: u64,
+    epoch: u64,
+    saved_epoch: u64,
+    saved_sequence: u64,
     experience: u64,
     trades: u64,
     /// As of the receipt's revision, like `items`.
+    #[serde(skip)]
     gold: i64,
+    #[serde(skip)]
     items: BTreeMap<String, i64>,
 }
 
@@ -38,7 +44,7 @@ const UP_TO_REVISION: &str = "CROSS JOIN batch
     WHERE character_id = batch.id AND (epoch, sequence) <= (last_epoch, last_sequence)";
 
 impl Store {
-    /// The receipts that the stored data does not bear out, each with what differs.
+    /// The receipts that the stored data contradicts, each with what differs.
     ///
     /// The ledgers up to a receipt's revision must give exactly its gold and its items. Experience
     /// and trades only rise, so the character must have at least those.
@@ -48,35 +54,34 @@ impl Store {
     ) -> Result<Vec<(CharacterId, String)>, StoreError> {
         let batch = || {
             let rows = (0_u64..).zip(receipts).map(|(number, receipt)| {
-                row![number, receipt.character, receipt.revision.0, receipt.revision.1]
+                let (epoch, sequence) = receipt.revision;
+                row![number, receipt.character, epoch, sequence]
             });
             Batch::new("receipt, id, last_epoch, last_sequence", rows)
         };
-        let mut transaction = self.database.begin(Lane::Surveying).await?;
+        let mut transaction = self.database.begin(Lane::Scanning).await?;
         let query = sql("SELECT receipt, epoch, saved_epoch, saved_sequence, experience, trades
                          FROM batch JOIN characters ON characters.id = batch.id");
-        let mut found = HashMap::<u64, Stored>::new();
-        for (receipt, epoch, saved, experience, trades) in
-            query.over(batch()).all(&mut transaction).await?
-        {
-            let items = BTreeMap::new();
-            found.insert(receipt, Stored { epoch, saved, experience, trades, gold: 0, items });
+        let mut found = HashMap::<u64, StoredTotals>::new();
+        for stored in query.over(batch()).all::<StoredTotals>(&mut transaction).await? {
+            found.insert(stored.receipt, stored);
         }
         let query = sql(format!(
             "SELECT receipt, CAST(SUM(amount) AS BIGINT) FROM gold_ledger {UP_TO_REVISION}
              GROUP BY receipt"
         ));
-        for (receipt, gold) in query.over(batch()).all(&mut transaction).await? {
-            found.entry(receipt).and_modify(|stored| stored.gold = gold);
+        for (receipt, gold) in query.over(batch()).all::<(u64, u64)>(&mut transaction).await? {
+            found.entry(receipt).and_modify(|stored| stored.gold = gold.cast_signed());
         }
         let query = sql(format!(
             "SELECT receipt, kind, CAST(SUM(amount) AS BIGINT) FROM item_ledger {UP_TO_REVISION}
              GROUP BY receipt, kind"
         ));
-        for (receipt, item) in
-            query.over(batch()).all::<(_, (String, i64))>(&mut transaction).await?
-        {
-            found.entry(receipt).and_modify(|stored| stored.items.extend([item]));
+        let counts: Vec<(u64, String, u64)> = query.over(batch()).all(&mut transaction).await?;
+        for (receipt, kind, count) in counts {
+            found
+                .entry(receipt)
+                .and_modify(|stored| _ = stored.items.insert(kind, count.cast_signed()));
         }
         transaction.commit().await?;
 
@@ -88,10 +93,12 @@ impl Store {
     }
 }
 
-fn differences(receipt: &Receipt, stored: &Stored) -> Vec<String> {
+fn differences(receipt: &Receipt, stored: &StoredTotals) -> Vec<String> {
     let mut differences = Vec::new();
     let (epoch, sequence) = receipt.revision;
-    if stored.epoch < epoch || (sequence > 0 && stored.saved < receipt.revision) {
+    let last_save = (stored.saved_epoch, stored.saved_sequence);
+    let is_missing = sequence > 0 && last_save < (u64::from(epoch), u64::from(sequence));
+    if stored.epoch < u64::from(epoch) || is_missing {
         differences.push(format!("save {sequence} of epoch {epoch} is not stored"));
     }
     let mut compare = |what: &str, confirmed: u64, stored: i128| {

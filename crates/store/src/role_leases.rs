@@ -1,44 +1,43 @@
-//! Parts in a realm that only one process may play.
+//! Leases on roles that only one of a realm's processes may have.
+
+use serde::Deserialize;
 
 use crate::{
     Store, StoreError,
     database::{Lane, sql},
 };
 
-/// Its holder is gone, for whoever has seen it stay the same for long enough.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// It has expired for whoever has seen it unchanged for long enough.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct RoleLease {
     pub holder: String,
     /// Counts its renewals.
+    #[serde(rename = "beat")]
     pub beat: u64,
 }
 
 impl Store {
     pub async fn role_lease(&self, role: &str) -> Result<Option<RoleLease>, StoreError> {
         let query = sql("SELECT holder, beat FROM role_leases WHERE role = $1");
-        let found: Option<(String, u64)> = self.database.read(query.bind(role)).await?.pop();
-        Ok(found.map(|(holder, beat)| RoleLease { holder, beat }))
+        Ok(self.database.read(query.bind(role)).await?.pop())
     }
 
-    /// Takes or renews a lease that is free, is `holder`'s, or is still exactly `lapsed`. Says
+    /// Takes or renews a lease that is free, is `holder`'s, or is still exactly `expired`. Says
     /// whether `holder` has it now.
     pub async fn hold_role(
         &self,
         role: &str,
         holder: &str,
-        lapsed: Option<&RoleLease>,
+        expired: Option<&RoleLease>,
     ) -> Result<bool, StoreError> {
         let upsert = "INSERT INTO role_leases (role, holder, beat) VALUES ($1, $2, 0)
                       ON CONFLICT (role) DO UPDATE SET holder = $2, beat = role_leases.beat + 1
                       WHERE role_leases.holder = $2
-                         OR (role_leases.holder = $3 AND role_leases.beat = $4)";
+                         OR (role_leases.holder = $3 AND role_leases.beat = CAST($4 AS BIGINT))";
         let upsert = sql(upsert).bind(role).bind(holder);
-        let upsert = upsert.bind(lapsed.map(|lease| lease.holder.as_str()));
-        let upsert = upsert.bind(lapsed.map(|lease| lease.beat));
-        let mut transaction = self.database.begin(Lane::Leasing).await?;
-        let changed = upsert.run(&mut transaction).await?;
-        transaction.commit().await?;
-        Ok(changed > 0)
+        let upsert = upsert.bind(expired.map(|lease| lease.holder.as_str()));
+        let upsert = upsert.bind(expired.map(|lease| lease.beat));
+        Ok(self.database.write_in(Lane::Leasing, upsert).await? > 0)
     }
 
     pub async fn release_role(&self, role: &str, holder: &str) -> Result<(), StoreError> {

@@ -2,7 +2,7 @@
 
 use protocol::{CharacterId, arcade::HighScore, limits::HIGH_SCORES};
 
-use crate::{Store, StoreError, database::sql, now};
+use crate::{Store, StoreError, clock::now, database::sql};
 
 /// How far a game got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use protocol::{limits::SCRIPT_STORE_BYTES, script::StoreWrites};
 
 use crate::{
     Store, StoreError,
-    database::{Lane, Transaction, Value, sql},
+    database::{Lane, Transaction, json, sql},
 };
 
 impl Store {
@@ -52,7 +52,7 @@ pub(crate) async fn change_entries(
         };
     }
     let update = sql("UPDATE script_stores SET entries = $2 WHERE script = $1");
-    update.bind(script).bind(Value::json(&entries)).run(transaction).await?;
+    update.bind(script).bind(json(&entries)).run(transaction).await?;
     Ok(entries.iter().map(|(key, value)| key.len() + value.len()).sum())
 }
 

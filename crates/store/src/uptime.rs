@@ -1,11 +1,11 @@
-//! When the realm has been up. Nobody can come back while it is down, so nothing lapses then.
+//! When the realm has been up. Nobody can come back while it is down, so nothing expires then.
 
 use std::time::Duration;
 
 use crate::{Store, StoreError, database::sql};
 
 impl Store {
-    /// Notes that the realm was up between two Unix times. A later note may extend the period.
+    /// Records that the realm was up between two Unix times. A later call may extend the period.
     pub async fn note_uptime(&self, began: u64, ended: u64) -> Result<(), StoreError> {
         let upsert = "INSERT INTO uptimes (began, ended) VALUES ($1, $2) ON CONFLICT (began)
                       DO UPDATE SET ended = excluded.ended WHERE uptimes.ended < excluded.ended";

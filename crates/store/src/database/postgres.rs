@@ -3,27 +3,28 @@
 //! Nothing is left on a connection between two transactions: no setting, lock or named statement.
 //! A pooler such as PgBouncer may therefore give each transaction another connection.
 
-use std::{net::IpAddr, str::FromStr, sync::Arc, time::Duration};
+use std::{net::IpAddr, str::FromStr, time::Duration};
 
+use serde_json::Value;
 use sqlx::{
-    AssertSqlSafe, Column, ConnectOptions, Connection as _, Executor, PgConnection, Row, TypeInfo,
+    Column, ConnectOptions, Connection as _, Executor, PgConnection, Row, TypeInfo,
     postgres::{PgConnectOptions, PgRow, PgSslMode},
 };
 use tokio::time::{sleep, timeout};
 
 use super::{
-    APPLIED_MIGRATIONS, Address, Database, Opening, Pool, Value, is_current,
-    transaction::{Outcome, Wanted},
+    rows::integer,
+    schema::{APPLIED_MIGRATIONS, OpenMode, is_current},
 };
 use crate::StoreError;
 
 /// How long the server may take over something that costs it nothing.
-pub(super) const ANSWER: Duration = Duration::from_secs(3);
+pub(super) const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// How long a statement runs before the server is asked whether it is still there.
-const SUSPICION: Duration = Duration::from_secs(2);
+const PROBE_INTERVAL: Duration = Duration::from_secs(2);
 
-const MIGRATION: Duration = Duration::from_secs(3600);
+const MIGRATION_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// The timeouts free the characters that a process had locked when it was cut off. A commit must
 /// reach the disk whatever the server's default, but a setting that asks for more is kept.
@@ -47,15 +48,17 @@ const BEGIN_MIGRATING: &str = "
     SELECT pg_advisory_xact_lock(hashtext('realmcast migrations'));
     DEALLOCATE ALL";
 
-pub(super) async fn open(url: &str, opening: Opening) -> Result<Database, StoreError> {
+/// Returns how to connect, and whether the database is then of this version.
+pub(super) async fn open(
+    url: &str,
+    mode: OpenMode,
+) -> Result<(PgConnectOptions, bool), StoreError> {
     let options = parse(url).ok_or(StoreError::UnknownUrl)?.disable_statement_logging();
     let mut connection = connect(&options).await?;
-    let is_current = watch(&options, MIGRATION, migrate(&mut connection, opening)).await?;
+    let is_current =
+        while_alive(&options, MIGRATION_TIMEOUT, migrate(&mut connection, mode)).await?;
     close(connection).await;
-    let writers = Pool::new(6, Vec::new());
-    let readers = Pool::new(5, Vec::new());
-    let address = Address::Postgres(Arc::new(options));
-    Ok(Database::new(address, is_current, [2, 3, 4, 1, 1], writers, readers))
+    Ok((options, is_current))
 }
 
 fn parse(url: &str) -> Option<PgConnectOptions> {
@@ -73,7 +76,7 @@ fn parse(url: &str) -> Option<PgConnectOptions> {
         mode @ (PgSslMode::Disable | PgSslMode::VerifyCa | PgSslMode::VerifyFull) => mode,
         // As in libpq, an authority that is named is also checked.
         PgSslMode::Require if has_authority => PgSslMode::VerifyCa,
-        // It is trusted beside the system's, so only the name keeps a stranger's certificate out.
+        // It is trusted beside the system's, so only the name keeps another host's certificate out.
         _ if has_authority => PgSslMode::VerifyFull,
         mode if is_on_this_machine(&options) => mode,
         _ => PgSslMode::Require,
@@ -91,13 +94,13 @@ fn is_on_this_machine(options: &PgConnectOptions) -> bool {
 }
 
 /// Says whether the database is then of this version.
-async fn migrate(connection: &mut PgConnection, opening: Opening) -> Result<bool, StoreError> {
+async fn migrate(connection: &mut PgConnection, mode: OpenMode) -> Result<bool, StoreError> {
     let mut migrator = sqlx::migrate!("../../migrations/postgres");
     // A new database lacks the table. Any other failure comes up again below.
     let rows = connection.fetch_all(APPLIED_MIGRATIONS).await.unwrap_or_default();
     let applied = rows.iter().map(sqlx::FromRow::from_row).collect::<Result<Vec<_>, _>>()?;
     let is_current = is_current(&migrator, &applied);
-    if opening == Opening::AsItIs {
+    if mode == OpenMode::Existing {
         return Ok(is_current.unwrap_or(false));
     }
     if !is_current? {
@@ -113,27 +116,27 @@ async fn migrate(connection: &mut PgConnection, opening: Opening) -> Result<bool
 pub(super) async fn connect(options: &PgConnectOptions) -> Result<PgConnection, StoreError> {
     let connecting = async {
         let mut connection = options.connect().await?;
-        // A pooler lets a client in by itself, even while the server is away.
+        // A pooler lets a client in by itself, even while the server is down.
         connection.execute("SELECT 1").await?;
         Ok(connection)
     };
-    timeout(ANSWER, connecting).await.map_err(|_| StoreError::Silent)?
+    timeout(RESPONSE_TIMEOUT, connecting).await.map_err(|_| StoreError::Timeout)?
 }
 
 pub(super) async fn close(connection: PgConnection) {
-    drop(timeout(ANSWER, connection.close()).await);
+    drop(timeout(RESPONSE_TIMEOUT, connection.close()).await);
 }
 
-/// Waits for `work` for up to `limit`, but only while the server shows signs of life. A deadline
-/// alone would be either too short for a large audit or too long for an outage.
-pub(super) async fn watch<T>(
+/// Waits for `work` for up to `limit`, but only while the server answers a liveness probe. A
+/// deadline alone would be either too short for a large audit or too long for an outage.
+pub(super) async fn while_alive<T>(
     options: &PgConnectOptions,
     limit: Duration,
     work: impl Future<Output = Result<T, StoreError>>,
 ) -> Result<T, StoreError> {
-    let silence = async {
+    let liveness_probe = async {
         loop {
-            sleep(SUSPICION).await;
+            sleep(PROBE_INTERVAL).await;
             match Box::pin(connect(options)).await {
                 Ok(connection) => close(connection).await,
                 // A refusal, such as for too many connections, is an answer too.
@@ -145,49 +148,15 @@ pub(super) async fn watch<T>(
     tokio::select! {
         biased;
         outcome = work => outcome,
-        _ = timeout(limit, silence) => Err(StoreError::Silent),
+        _ = timeout(limit, liveness_probe) => Err(StoreError::Timeout),
     }
 }
 
-pub(super) async fn execute(
-    connection: &mut PgConnection,
-    text: String,
-    arguments: Vec<Value>,
-    wanted: Wanted,
-) -> Result<Outcome, StoreError> {
-    if matches!(wanted, Wanted::Nothing) {
-        connection.execute(AssertSqlSafe(text)).await?;
-        return Ok(Outcome::default());
-    }
-    let mut query = sqlx::query(AssertSqlSafe(text)).persistent(false);
-    for argument in arguments {
-        query = match argument {
-            Value::Integer(value) => query.bind(value),
-            Value::Real(value) => query.bind(value),
-            Value::Text(value) => query.bind(value),
-        };
-    }
-    let mut outcome = Outcome::default();
-    match wanted {
-        Wanted::Count | Wanted::Nothing => {
-            outcome.changed = query.execute(connection).await?.rows_affected()
-        }
-        Wanted::Rows => {
-            let rows = query.fetch_all(connection).await?;
-            outcome.rows = rows.iter().map(values).collect::<Result<_, _>>()?;
-        }
-    }
-    Ok(outcome)
-}
-
-fn values(row: &PgRow) -> Result<Vec<Value>, sqlx::Error> {
-    let value = |column: usize| -> Result<Value, sqlx::Error> {
-        Ok(match row.column(column).type_info().name() {
-            "INT8" => Value::Integer(row.try_get(column)?),
-            "INT4" => Value::Integer(row.try_get::<Option<i32>, _>(column)?.map(i64::from)),
-            "FLOAT8" => Value::Real(row.try_get(column)?),
-            _ => Value::Text(row.try_get(column)?),
-        })
-    };
-    (0..row.len()).map(value).collect()
+pub(super) fn read_column(row: &PgRow, index: usize) -> Result<Value, sqlx::Error> {
+    Ok(match row.column(index).type_info().name() {
+        "INT8" => integer(row.try_get(index)?),
+        "INT4" => integer(row.try_get::<Option<i32>, _>(index)?.map(i64::from)),
+        "FLOAT8" => row.try_get::<Option<f64>, _>(index)?.into(),
+        _ => row.try_get::<Option<String>, _>(index)?.into(),
+    })
 }

@@ -2,9 +2,13 @@
 
 use std::borrow::Cow;
 
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
 use super::{
-    FromRow, Transaction, Value,
-    transaction::{Outcome, Wanted},
+    connection::Statement,
+    rows::{encode, json},
+    transaction::Transaction,
 };
 use crate::StoreError;
 
@@ -26,8 +30,8 @@ impl Batch {
     }
 
     /// One column, named `id`.
-    pub(crate) fn of_ids<T: Into<Value>>(ids: impl IntoIterator<Item = T>) -> Self {
-        Self::new("id", ids.into_iter().map(|id| vec![id.into()]))
+    pub(crate) fn of_ids<T: Serialize>(ids: impl IntoIterator<Item = T>) -> Self {
+        Self::new("id", ids.into_iter().map(|id| vec![encode(id)]))
     }
 
     pub(crate) fn push(&mut self, row: Vec<Value>) {
@@ -36,7 +40,7 @@ impl Batch {
 
     /// The names in a list of columns, without their types.
     pub(crate) fn names(columns: &str) -> String {
-        typed(columns).map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+        names_and_types(columns).map(|(name, _)| name).collect::<Vec<_>>().join(", ")
     }
 
     /// Adds the rows to `table`, whose columns have the same names.
@@ -46,9 +50,9 @@ impl Batch {
     }
 
     fn clause(&self, argument: usize, postgres: bool) -> String {
-        let columns = typed(self.columns)
+        let columns = names_and_types(self.columns)
             .enumerate()
-            .map(|(place, (name, kind))| format!("CAST(value ->> {place} AS {kind}) AS {name}"));
+            .map(|(index, (name, kind))| format!("CAST(value ->> {index} AS {kind}) AS {name}"));
         let columns = columns.collect::<Vec<_>>().join(", ");
         let source = match postgres {
             true => format!("jsonb_array_elements(CAST(${argument} AS JSONB))"),
@@ -58,7 +62,7 @@ impl Batch {
     }
 }
 
-fn typed(columns: &str) -> impl Iterator<Item = (&str, &str)> {
+fn names_and_types(columns: &str) -> impl Iterator<Item = (&str, &str)> {
     let columns = columns.split(',').map(str::trim);
     columns.map(|column| column.split_once(' ').unwrap_or((column, "BIGINT")))
 }
@@ -75,8 +79,9 @@ pub(crate) fn sql(text: impl Into<Cow<'static, str>>) -> Query {
 }
 
 impl Query {
-    pub(crate) fn bind(mut self, value: impl Into<Value>) -> Self {
-        self.arguments.push(value.into());
+    /// `value` is a scalar. `None` is sent as text, so cast an optional number in the statement.
+    pub(crate) fn bind(mut self, value: impl Serialize) -> Self {
+        self.arguments.push(encode(value));
         self
     }
 
@@ -88,18 +93,19 @@ impl Query {
 
     /// Returns how many rows it changed.
     pub(crate) async fn run(self, transaction: &mut Transaction) -> Result<u64, StoreError> {
-        Ok(self.execute(transaction, Wanted::Count).await?.changed)
+        let Some(statement) = self.build(transaction.is_postgres()) else { return Ok(0) };
+        transaction.execute(statement).await
     }
 
-    pub(crate) async fn all<R: FromRow>(
+    pub(crate) async fn all<R: DeserializeOwned>(
         self,
         transaction: &mut Transaction,
     ) -> Result<Vec<R>, StoreError> {
-        let rows = self.execute(transaction, Wanted::Rows).await?.rows;
-        rows.into_iter().map(|row| R::from_row(row).ok_or(StoreError::Unreadable)).collect()
+        let Some(statement) = self.build(transaction.is_postgres()) else { return Ok(Vec::new()) };
+        transaction.fetch(statement).await?.decode()
     }
 
-    pub(crate) async fn first<R: FromRow>(
+    pub(crate) async fn first<R: DeserializeOwned>(
         self,
         transaction: &mut Transaction,
     ) -> Result<Option<R>, StoreError> {
@@ -111,23 +117,18 @@ impl Query {
         Ok(self.first(transaction).await?.unwrap_or(0))
     }
 
-    async fn execute(
-        self,
-        transaction: &mut Transaction,
-        wanted: Wanted,
-    ) -> Result<Outcome, StoreError> {
+    fn build(self, postgres: bool) -> Option<Statement> {
         let Self { text, mut arguments, batch } = self;
-        let postgres = transaction.is_postgres();
         let mut whole = String::new();
         if let Some(batch) = batch {
             if batch.rows.is_empty() {
-                return Ok(Outcome::default());
+                return None;
             }
-            arguments.push(Value::json(&batch.rows));
+            arguments.push(json(&batch.rows).into());
             whole = batch.clause(arguments.len(), postgres);
         }
         let unlocked = LOCKS.into_iter().find_map(|lock| text.strip_suffix(lock));
         whole += unlocked.filter(|_| !postgres).unwrap_or(&text);
-        transaction.execute(whole, arguments, wanted).await
+        Some(Statement { text: whole, arguments })
     }
 }

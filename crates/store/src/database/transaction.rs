@@ -1,35 +1,44 @@
-//! A turn on a connection.
+//! A transaction, which has a pooled connection to itself.
 
 use std::{sync::Arc, time::Duration};
 
 use tokio::{runtime::Handle, sync::OwnedSemaphorePermit, time::timeout};
 
-use super::{Address, Connection, Lane, Pool, Value, postgres, sqlite};
+use super::{
+    connection::{Backend, Connection, Pool, Statement},
+    postgres,
+    rows::ResultSet,
+};
 use crate::StoreError;
 
 /// How long PostgreSQL may take over one statement while it answers other connections.
-const STATEMENT: Duration = Duration::from_secs(15);
-const SURVEYING_STATEMENT: Duration = Duration::from_secs(3600);
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(15);
+const SCAN_TIMEOUT: Duration = Duration::from_secs(3600);
 
-/// What a statement gave.
-#[derive(Default)]
-pub(super) struct Outcome {
-    pub(super) rows: Vec<Vec<Value>>,
-    pub(super) changed: u64,
+/// A class of work. Each has its own share of the connections, so that none starves another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lane {
+    /// The world's commits.
+    Saving,
+    /// Every other change.
+    Writing,
+    /// Short reads of one snapshot.
+    Reading,
+    /// Reads of one snapshot that take as long as the realm is large.
+    Scanning,
+    /// Changes to leases. A world loses its zones if these are late.
+    Leasing,
 }
 
-/// Whether a statement is run for its rows or for its effect.
-#[derive(Clone, Copy)]
-pub(super) enum Wanted {
-    Rows,
-    Count,
-    /// It has no arguments, and may be several statements.
-    Nothing,
+impl Lane {
+    pub(super) fn writes(self) -> bool {
+        matches!(self, Self::Saving | Self::Writing | Self::Leasing)
+    }
 }
 
 /// Dropping it rolls it back.
 pub(crate) struct Transaction {
-    address: Address,
+    backend: Backend,
     lane: Lane,
     pool: Arc<Pool>,
     connection: Option<Connection>,
@@ -38,42 +47,36 @@ pub(crate) struct Transaction {
 
 impl Transaction {
     pub(super) fn new(
-        address: Address,
+        backend: Backend,
         lane: Lane,
         pool: Arc<Pool>,
         permits: [OwnedSemaphorePermit; 2],
     ) -> Self {
         let connection = pool.idle.lock().pop();
-        Self { address, lane, pool, connection, permits: Some(permits) }
+        Self { backend, lane, pool, connection, permits: Some(permits) }
     }
 
     pub(super) fn is_postgres(&self) -> bool {
-        matches!(self.address, Address::Postgres(_))
+        self.backend.is_postgres()
     }
 
     /// Makes a connection, unless one was idle.
     pub(super) async fn connect(&mut self) -> Result<(), StoreError> {
         if self.connection.is_none() {
-            self.connection = Some(match &self.address {
-                Address::Sqlite(options) => Connection::Sqlite(sqlite::connect(options).await?),
-                Address::Postgres(options) => {
-                    Connection::Postgres(postgres::connect(options).await?)
-                }
-            });
+            self.connection = Some(self.backend.connect().await?);
         }
         Ok(())
     }
 
     pub(super) async fn begin(&mut self) -> Result<(), StoreError> {
-        let writes = matches!(self.lane, Lane::Saving | Lane::Writing | Lane::Leasing);
-        let begin = match (self.is_postgres(), writes) {
+        let begin = match (self.is_postgres(), self.lane.writes()) {
             (true, true) => postgres::BEGIN_WRITING,
             (true, false) => postgres::BEGIN_READING,
             (false, true) => "BEGIN IMMEDIATE",
             (false, false) => "BEGIN",
         };
         if self.is_postgres() && self.connection.is_some() {
-            if let Ok(Ok(())) = timeout(postgres::ANSWER, self.command(begin)).await {
+            if let Ok(Ok(())) = timeout(postgres::RESPONSE_TIMEOUT, self.command(begin)).await {
                 return Ok(());
             }
             // The server has restarted or moved since, so the other idle ones are dead too.
@@ -90,45 +93,46 @@ impl Transaction {
         Ok(())
     }
 
-    async fn command(&mut self, text: &str) -> Result<(), StoreError> {
-        self.execute(text.to_owned(), Vec::new(), Wanted::Nothing).await.map(drop)
+    async fn command(&mut self, text: &'static str) -> Result<(), StoreError> {
+        let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
+        Box::pin(with_timeout(&self.backend, self.lane, connection.command(text))).await
     }
 
-    pub(super) async fn execute(
-        &mut self,
-        text: String,
-        arguments: Vec<Value>,
-        wanted: Wanted,
-    ) -> Result<Outcome, StoreError> {
-        match (&mut self.connection, &self.address) {
-            (Some(Connection::Sqlite(connection)), _) => {
-                Box::pin(sqlite::execute(connection, text, arguments, wanted)).await
-            }
-            (Some(Connection::Postgres(connection)), Address::Postgres(options)) => {
-                let limit =
-                    if self.lane == Lane::Surveying { SURVEYING_STATEMENT } else { STATEMENT };
-                let work = postgres::execute(connection, text, arguments, wanted);
-                Box::pin(postgres::watch(options, limit, work)).await
-            }
-            _ => Err(sqlx::Error::PoolClosed.into()),
-        }
+    pub(super) async fn execute(&mut self, statement: Statement) -> Result<u64, StoreError> {
+        let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
+        Box::pin(with_timeout(&self.backend, self.lane, connection.execute(statement))).await
     }
+
+    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<ResultSet, StoreError> {
+        let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
+        Box::pin(with_timeout(&self.backend, self.lane, connection.fetch(statement))).await
+    }
+}
+
+/// SQLite runs in this process, so only PostgreSQL can stop answering.
+async fn with_timeout<T>(
+    backend: &Backend,
+    lane: Lane,
+    work: impl Future<Output = Result<T, StoreError>>,
+) -> Result<T, StoreError> {
+    let Backend::Postgres(options) = backend else { return work.await };
+    let limit = if lane == Lane::Scanning { SCAN_TIMEOUT } else { STATEMENT_TIMEOUT };
+    postgres::while_alive(options, limit, work).await
 }
 
 impl Drop for Transaction {
     fn drop(&mut self) {
         // PostgreSQL rolls back when its connection closes, which needs no answer from it. SQLite's
         // connection is kept, since a database in memory would go with it.
-        if let Some(Connection::Sqlite(mut connection)) = self.connection.take()
+        if let Some(mut connection @ Connection::Sqlite(_)) = self.connection.take()
             && let Ok(runtime) = Handle::try_current()
         {
             let pool = self.pool.clone();
             let permits = self.permits.take();
             runtime.spawn(async move {
                 // This fails if SQLite has already rolled back, as it does when the disk is full.
-                let rollback = "ROLLBACK".to_owned();
-                drop(sqlite::execute(&mut connection, rollback, Vec::new(), Wanted::Count).await);
-                pool.idle.lock().push(Connection::Sqlite(connection));
+                drop(connection.command("ROLLBACK").await);
+                pool.idle.lock().push(connection);
                 drop(permits);
             });
         }

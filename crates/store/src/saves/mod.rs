@@ -14,11 +14,13 @@ pub use types::{
     Change, Claimed, Committed, Progress, Reason, Save, ScriptWrite, Totals, Whereabouts, Write,
 };
 
-use self::plan::{Head, Holdings, Plan};
+use self::plan::{CommitPlan, Holdings, SaveHead};
 use crate::{
     Store, StoreError,
-    database::{Batch, Lane, Transaction, Value, row, sql},
-    now, random_id, scripts,
+    clock::now,
+    database::{Batch, Lane, Transaction, json, row, sql},
+    ids::random_id,
+    scripts,
 };
 
 pub(crate) const TRADES: &str = "id, first_id, second_id, time";
@@ -30,7 +32,7 @@ pub(crate) const ITEMS: &str = "character_id, id, kind TEXT";
 
 impl Store {
     /// Stores `writes` in order and then takes `claims`, in one transaction that is on disk when
-    /// this returns. Repeating writes is harmless.
+    /// this returns. Writes are idempotent.
     ///
     /// A write is dropped, and its characters fenced, if one of them is deleted or claimed by another
     /// world, or if it contradicts what is stored. So only the database itself can fail a commit.
@@ -42,7 +44,7 @@ impl Store {
         let mut transaction = self.database.begin(Lane::Saving).await?;
         let heads = lock_heads(writes, claims, &mut transaction).await?;
         let before = read_holdings(writes, &mut transaction).await?;
-        let plan = Plan::new(writes, heads, before.clone());
+        let plan = CommitPlan::new(writes, heads, before.clone());
         write_characters(&plan, &mut transaction).await?;
         write_items(&before, &plan.holdings, &mut transaction).await?;
         write_ledgers(&plan.accepted, &mut transaction).await?;
@@ -61,19 +63,18 @@ impl Store {
     }
 }
 
-/// Everything that locks characters does so in order of id, so that none waits in a circle.
+/// Everything that locks characters does so in order of id, which prevents deadlock.
 async fn lock_heads(
     writes: &[Write],
     claims: &[CharacterId],
     transaction: &mut Transaction,
-) -> Result<HashMap<CharacterId, Head>, StoreError> {
+) -> Result<HashMap<CharacterId, SaveHead>, StoreError> {
     let mut characters = BTreeSet::from_iter(claims.iter().copied());
     characters.extend(writes.iter().flat_map(Write::saves).map(|save| save.character));
     let query = sql("SELECT id, epoch, saved_epoch, saved_sequence, gold FROM characters
                      WHERE id IN (SELECT id FROM batch) ORDER BY id FOR NO KEY UPDATE");
-    let rows: Vec<(CharacterId, u32, (u32, u32), u64)> =
-        query.over(Batch::of_ids(characters)).all(transaction).await?;
-    Ok(rows.into_iter().map(|(id, epoch, saved, gold)| (id, Head { epoch, saved, gold })).collect())
+    let heads: Vec<SaveHead> = query.over(Batch::of_ids(characters)).all(transaction).await?;
+    Ok(heads.into_iter().map(|head| (head.id, head)).collect())
 }
 
 async fn read_holdings(
@@ -87,13 +88,13 @@ async fn read_holdings(
         }
     }
     let query = sql("SELECT character_id, id, kind FROM items WHERE id IN (SELECT id FROM batch)");
-    let rows: Vec<((CharacterId, ItemId), String)> =
+    let rows: Vec<(CharacterId, ItemId, String)> =
         query.over(Batch::of_ids(items)).all(transaction).await?;
-    Ok(rows.into_iter().map(|(key, kind)| (key, Some(kind.into()))).collect())
+    Ok(rows.into_iter().map(|(owner, item, kind)| ((owner, item), Some(kind.into()))).collect())
 }
 
 async fn write_characters(
-    plan: &Plan<'_>,
+    plan: &CommitPlan<'_>,
     transaction: &mut Transaction,
 ) -> Result<(), StoreError> {
     let mut batch = Batch::new(
@@ -108,12 +109,12 @@ async fn write_characters(
             save.character,
             save.epoch,
             save.sequence,
-            zone.as_str(),
+            zone,
             position.x,
             position.y,
-            *health,
-            Value::json(cooldowns),
-            progress.map_or(Value::Text(None), Value::json),
+            health,
+            json(cooldowns),
+            progress.and_then(json),
             kills,
             experience,
             gold,
@@ -130,7 +131,7 @@ async fn write_characters(
     sql(update).bind(now()).over(batch).run(transaction).await?;
 
     let evict = sql("UPDATE characters SET epoch = epoch + 1 WHERE id IN (SELECT id FROM batch)");
-    evict.over(Batch::of_ids(plan.evicted.clone())).run(transaction).await.map(drop)
+    evict.over(Batch::of_ids(&plan.evicted)).run(transaction).await.map(drop)
 }
 
 /// An item that came and went within the commit is only in the ledger.
@@ -159,8 +160,9 @@ async fn write_items(
 }
 
 async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Result<(), StoreError> {
-    let [mut trades, mut gold, mut items] =
-        [TRADES, GOLD_LEDGER, ITEM_LEDGER].map(|columns| Batch::new(columns, []));
+    let mut trades = Batch::new(TRADES, []);
+    let mut gold = Batch::new(GOLD_LEDGER, []);
+    let mut items = Batch::new(ITEM_LEDGER, []);
     // Neighbouring ids put a commit's trades on few pages.
     let mut trade = random_id();
     let time = now();
@@ -173,11 +175,11 @@ async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Resu
             for (reason, change) in changes {
                 let trade = (*reason == Reason::Trade).then_some(trade);
                 let (ledger, rest) = match change {
-                    Change::Gold(amount) => (&mut gold, row![*amount]),
-                    Change::Gain(item, kind) => (&mut items, row![1_i64, *item, &**kind]),
-                    Change::Loss(item, kind) => (&mut items, row![-1_i64, *item, &**kind]),
+                    Change::Gold(amount) => (&mut gold, row![amount]),
+                    Change::Gain(item, kind) => (&mut items, row![1, item, &**kind]),
+                    Change::Loss(item, kind) => (&mut items, row![-1, item, &**kind]),
                 };
-                let mut entry = row![*character, *epoch, *sequence, time, reason.name(), trade];
+                let mut entry = row![character, epoch, sequence, time, reason, trade];
                 entry.extend(rest);
                 ledger.push(entry);
             }

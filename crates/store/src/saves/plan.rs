@@ -6,20 +6,27 @@ use std::{
 };
 
 use protocol::{CharacterId, ItemId, script::StoreWrites};
+use serde::Deserialize;
 
 use super::{Change, Progress, Reason, Save, Write};
+use crate::database::wrapping;
 
 /// What a character's next save is checked against.
-#[derive(Clone, Copy)]
-pub(super) struct Head {
-    pub(super) epoch: u32,
-    /// The epoch and sequence of the last save that was stored.
-    pub(super) saved: (u32, u32),
-    pub(super) gold: u64,
+#[derive(Deserialize)]
+pub(super) struct SaveHead {
+    pub(super) id: CharacterId,
+    #[serde(deserialize_with = "wrapping")]
+    epoch: u32,
+    /// Of the last save that was stored, as is the sequence.
+    #[serde(deserialize_with = "wrapping")]
+    saved_epoch: u32,
+    #[serde(deserialize_with = "wrapping")]
+    saved_sequence: u32,
+    gold: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum SaveStatus {
     Stored,
     Next,
     /// A save before it is missing.
@@ -32,8 +39,8 @@ enum Place {
 pub(super) type Holdings = HashMap<(CharacterId, ItemId), Option<Arc<str>>>;
 
 #[derive(Default)]
-pub(super) struct Plan<'a> {
-    heads: HashMap<CharacterId, Head>,
+pub(super) struct CommitPlan<'a> {
+    heads: HashMap<CharacterId, SaveHead>,
     /// The ids of stored items, and of those made since.
     taken: HashSet<ItemId>,
     /// Only the items that the writes name.
@@ -44,14 +51,14 @@ pub(super) struct Plan<'a> {
     /// By script, in the order in which their stores are locked.
     pub(super) entries: BTreeMap<&'a str, StoreWrites>,
     pub(super) fenced: HashSet<(CharacterId, u32)>,
-    /// Those whose epoch must rise, because their later saves rest on one that was dropped.
+    /// Those whose epoch must rise, because their later saves depend on one that was dropped.
     pub(super) evicted: Vec<CharacterId>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> CommitPlan<'a> {
     pub(super) fn new(
         writes: &'a [Write],
-        heads: HashMap<CharacterId, Head>,
+        heads: HashMap<CharacterId, SaveHead>,
         holdings: Holdings,
     ) -> Self {
         let taken = holdings.keys().map(|(_, item)| *item).collect();
@@ -62,18 +69,18 @@ impl<'a> Plan<'a> {
 
     fn add(&mut self, write: &'a Write) {
         let saves = write.saves();
-        let any = |place| saves.iter().any(|save| self.place(save) == place);
-        if any(Place::Stored) && !any(Place::Next) && !any(Place::Ahead) {
+        let any = |status| saves.iter().any(|save| self.status(save) == status);
+        if any(SaveStatus::Stored) && !any(SaveStatus::Next) && !any(SaveStatus::Ahead) {
             // A repeat. One side of a stored trade may have been claimed again since.
             for save in saves {
-                if self.place(save) == Place::Fenced {
+                if self.status(save) == SaveStatus::Fenced {
                     self.fenced.insert((save.character, save.epoch));
                 }
             }
             // Its entries must still win over those of an earlier write, which is repeated too.
             return self.keep_entries(write);
         }
-        if any(Place::Fenced) {
+        if any(SaveStatus::Fenced) {
             return self.refuse(write);
         }
         match self.check(write) {
@@ -99,23 +106,23 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn place(&self, save: &Save) -> Place {
-        let Some(head) = self.heads.get(&save.character) else { return Place::Fenced };
-        let last = if head.saved.0 == save.epoch { head.saved.1 } else { 0 };
+    fn status(&self, save: &Save) -> SaveStatus {
+        let Some(head) = self.heads.get(&save.character) else { return SaveStatus::Fenced };
+        let last = if head.saved_epoch == save.epoch { head.saved_sequence } else { 0 };
         if (1..=last).contains(&save.sequence) {
-            Place::Stored
+            SaveStatus::Stored
         } else if head.epoch != save.epoch {
-            Place::Fenced
+            SaveStatus::Fenced
         } else if last.checked_add(1) == Some(save.sequence) {
-            Place::Next
+            SaveStatus::Next
         } else {
-            Place::Ahead
+            SaveStatus::Ahead
         }
     }
 
-    /// The holdings that `write` changes, or why it cannot be true.
+    /// The holdings that `write` changes, or why it is invalid.
     fn check(&self, write: &Write) -> Result<Holdings, &'static str> {
-        if write.saves().iter().any(|save| self.place(save) != Place::Next) {
+        if write.saves().iter().any(|save| self.status(save) != SaveStatus::Next) {
             return Err("it is out of sequence");
         }
         check_trade(write)?;
@@ -163,11 +170,14 @@ impl<'a> Plan<'a> {
         self.accepted.push(write);
         self.keep_entries(write);
         for save in write.saves() {
-            let saved = (save.epoch, save.sequence);
-            let head = Head { epoch: save.epoch, saved, gold: save.totals.gold };
-            self.heads.insert(save.character, head);
-            let latest = self.latest.entry(save.character).or_insert((save, None));
-            *latest = (save, save.progress.as_ref().or(latest.1));
+            if let Some(head) = self.heads.get_mut(&save.character) {
+                head.saved_epoch = save.epoch;
+                head.saved_sequence = save.sequence;
+                head.gold = save.totals.gold;
+            }
+            let (last_save, progress) = self.latest.entry(save.character).or_insert((save, None));
+            *last_save = save;
+            *progress = save.progress.as_ref().or(*progress);
         }
     }
 
@@ -193,7 +203,8 @@ fn check_trade(write: &Write) -> Result<(), &'static str> {
         Write::Trade(sides) if sides[0].character != sides[1].character => {}
         _ => return Err("it is a trade with only one side"),
     }
-    let (mut gold, mut items) = (0, HashMap::<_, i64>::new());
+    let mut gold = 0;
+    let mut items = HashMap::<_, i64>::new();
     for (_, change) in traded {
         match change {
             Change::Gold(amount) => gold += i128::from(*amount),

@@ -57,16 +57,19 @@ pub struct Claimed {
     #[serde(default)]
     pub contact: ContactRules,
     /// `None` until it has played.
+    #[serde(rename = "whereabouts")]
     pub whereabouts: Option<Whereabouts>,
     pub totals: Totals,
     pub progress: Progress,
     /// Each with its kind, in order of id.
     pub items: Vec<(ItemId, String)>,
+    /// The fencing token for its saves. Each claim raises it.
     pub epoch: u32,
 }
 
-/// Why gold or an item came or went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why gold or an item came or went. The ledgers store these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Reason {
     Start,
     Loot,
@@ -78,26 +81,8 @@ pub enum Reason {
     Grant,
     /// The pack has another item in its place.
     Replacement,
-    /// Only within a [`Write::Trade`], where the other side must match it.
+    /// Only within a [`JournalWrite::Trade`], where the other side must match it.
     Trade,
-}
-
-impl Reason {
-    /// Its name in the ledgers.
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Start => "start",
-            Self::Loot => "loot",
-            Self::Quest => "quest",
-            Self::Purchase => "purchase",
-            Self::Sale => "sale",
-            Self::Use => "use",
-            Self::Discard => "discard",
-            Self::Grant => "grant",
-            Self::Replacement => "replacement",
-            Self::Trade => "trade",
-        }
-    }
 }
 
 /// Items come with their kinds.
@@ -157,6 +142,6 @@ pub struct Committed {
     /// be stored, so the world must let the character go.
     pub fenced: HashSet<(CharacterId, u32)>,
     /// For each claim, the character. `None` if it does not exist, or if its progress cannot be
-    /// read, which is logged: playing on would overwrite what an admin could still mend.
+    /// read, which is logged: playing on would overwrite what an admin could still repair.
     pub claimed: Vec<Option<Claimed>>,
 }

@@ -14,7 +14,7 @@ on_both_databases!(
     only_abandoned_guests_expire,
     purging_removes_only_testers,
     a_sanction_holds_until_it_ends_or_is_lifted,
-    acts_and_reports_are_listed_newest_first,
+    admin_actions_and_reports_are_listed_newest_first,
 );
 
 async fn signs_in(realm: &TestRealm, token: &str) -> Option<AccountId> {
@@ -199,7 +199,7 @@ async fn a_sanction_holds_until_it_ends_or_is_lifted(realm: TestRealm) {
     }
 }
 
-async fn acts_and_reports_are_listed_newest_first(realm: TestRealm) {
+async fn admin_actions_and_reports_are_listed_newest_first(realm: TestRealm) {
     let reports = ["Otter", "Heron", "Stoat"].map(|subject| Report {
         time: 5,
         reporter: "Ada".into(),

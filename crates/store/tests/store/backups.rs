@@ -13,7 +13,7 @@ on_both_databases!(
 );
 
 /// A realm with something in every column.
-async fn lively_realm() -> TestRealm {
+async fn populated_realm() -> TestRealm {
     let realm = TestRealm::sqlite().await;
     let store = &realm.store;
     let mut otter = realm.player("Otter").await;
@@ -40,7 +40,7 @@ async fn lively_realm() -> TestRealm {
     store.note_uptime(5, 9).await.unwrap();
     store.set_setting("nodes", Some("2")).await.unwrap();
     store.store_pack(&[7; 32], &[0, 7]).await.unwrap();
-    store.record_stays(&[(otter.id, stay("0123", 5))]).await.unwrap();
+    store.record_stays(&[(otter.id, play_session("0123", 5))]).await.unwrap();
     let entries = BTreeMap::from([("\0".to_owned(), Some("\"high\"".to_owned()))]);
     store.save_script_entries("tide", &entries).await.unwrap();
     store.enter_scores("maze", &[Feat { character: otter.id, score: 10, level: 1 }]).await.unwrap();
@@ -55,7 +55,7 @@ async fn backup_of(realm: &TestRealm) -> PathBuf {
 }
 
 async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
-    let source = lively_realm().await;
+    let source = populated_realm().await;
     let backup = backup_of(&source).await;
     let bytes = fs::read(&backup).unwrap();
     target.store.found_realm().await.unwrap();
@@ -66,8 +66,8 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
     target.store.restore(&backup).await.unwrap();
 
     // The schema says what to compare, so that a table or column added later cannot be forgotten.
-    let mut original = source.outsider().await;
-    let mut restored = target.outsider().await;
+    let mut original = source.connect_directly().await;
+    let mut restored = target.connect_directly().await;
     let tables = "SELECT name FROM sqlite_schema
                   WHERE type = 'table' AND name NOT GLOB '_*'
                   AND name NOT IN ('zone_leases', 'role_leases', 'streams', 'launches', 'signing_keys')";
@@ -90,7 +90,7 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
 }
 
 async fn a_backup_taken_during_trades_holds_one_moment(target: TestRealm) {
-    let source = lively_realm().await;
+    let source = populated_realm().await;
     let mut vole = source.player("Vole").await;
     let mut stoat = source.player("Stoat").await;
     let confirmed = Cell::new(1);
@@ -129,7 +129,7 @@ async fn a_realm_is_never_restored_over_another(target: TestRealm) {
 }
 
 async fn a_bad_backup_restores_nothing(target: TestRealm) {
-    let source = lively_realm().await;
+    let source = populated_realm().await;
     let good = backup_of(&source).await;
     let bytes = fs::read(&good).unwrap();
     let bad = source.folder.path().join("bad.db");

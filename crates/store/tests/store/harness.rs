@@ -90,18 +90,18 @@ impl TestRealm {
 
     /// Changes the database behind the store's back.
     pub(crate) async fn execute(&self, statements: &str) {
-        let mut outsider = self.outsider().await;
-        outsider.execute(statements).await;
-        outsider.close().await;
+        let mut direct = self.connect_directly().await;
+        direct.execute(statements).await;
+        direct.close().await;
     }
 
-    pub(crate) async fn outsider(&self) -> Outsider {
+    pub(crate) async fn connect_directly(&self) -> DirectConnection {
         match self.is_sqlite() {
             true => {
                 let options = SqliteConnectOptions::from_str(&self.url).unwrap();
-                Outsider::Sqlite(options.connect().await.unwrap())
+                DirectConnection::Sqlite(options.connect().await.unwrap())
             }
-            false => Outsider::Postgres(PgConnection::connect(&self.url).await.unwrap()),
+            false => DirectConnection::Postgres(PgConnection::connect(&self.url).await.unwrap()),
         }
     }
 
@@ -141,20 +141,20 @@ impl TestRealm {
 pub(crate) async fn new_schema() -> Option<String> {
     let server = postgres_server()?;
     let schema = format!("test_{}", CharacterId::random());
-    let mut outsider = Outsider::Postgres(PgConnection::connect(&server).await.unwrap());
-    outsider.execute(&format!("CREATE SCHEMA {schema}")).await;
-    outsider.close().await;
+    let mut direct = DirectConnection::Postgres(PgConnection::connect(&server).await.unwrap());
+    direct.execute(&format!("CREATE SCHEMA {schema}")).await;
+    direct.close().await;
     let separator = if server.contains('?') { '&' } else { '?' };
     Some(format!("{server}{separator}options[search_path]={schema}"))
 }
 
 /// A connection that is not the store's.
-pub(crate) enum Outsider {
+pub(crate) enum DirectConnection {
     Sqlite(SqliteConnection),
     Postgres(PgConnection),
 }
 
-impl Outsider {
+impl DirectConnection {
     pub(crate) async fn execute(&mut self, statements: &str) {
         let statements = sqlx::raw_sql(AssertSqlSafe(statements));
         match self {
@@ -270,7 +270,7 @@ pub(crate) fn credentials(username: &str) -> Credentials {
     Credentials { username: name(username), password_hash, recovery_hash }
 }
 
-pub(crate) fn stay(session: &str, began: u64) -> Stay {
+pub(crate) fn play_session(session: &str, began: u64) -> Stay {
     Stay {
         session: session.into(),
         character: String::new(),

@@ -66,7 +66,7 @@ async fn leases_wait_neither_for_other_changes_nor_for_a_frozen_world() {
     let Some(realm) = TestRealm::postgres().await else { return };
     let store = &realm.store;
     store.take_lease("vale", None, FIRST).await.unwrap();
-    let mut frozen = realm.outsider().await;
+    let mut frozen = realm.connect_directly().await;
     frozen.execute("BEGIN; LOCK TABLE settings; UPDATE zone_leases SET beat = 1").await;
     let change = || store.set_setting("nodes", Some("2"));
     let standby = async {

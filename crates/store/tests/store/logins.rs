@@ -6,7 +6,7 @@ use crate::harness::*;
 on_both_databases!(
     whatever_ends_a_token_marks_its_stream,
     a_stream_that_another_has_replaced_is_left_alone,
-    only_registered_accounts_tokens_lapse_and_only_unused,
+    only_registered_accounts_tokens_expire_and_only_unused,
 );
 
 /// An account whose character is played with the token `played`.
@@ -20,7 +20,7 @@ async fn playing(realm: &TestRealm, username: &str, played: &str) -> (AccountId,
 
 async fn whatever_ends_a_token_marks_its_stream(realm: TestRealm) {
     let store = &realm.store;
-    for way in ["Signout", "Password", "Recovery", "Surplus", "Lapse"] {
+    for way in ["Signout", "Password", "Recovery", "Surplus", "Expiry"] {
         let token = format!("{way}'s token");
         let (account, character) = playing(&realm, way, &token).await;
         assert_eq!(store.revoked_streams(9).await.unwrap(), []);
@@ -60,7 +60,7 @@ async fn a_stream_that_another_has_replaced_is_left_alone(realm: TestRealm) {
     assert_eq!(store.revoked_streams(9).await.unwrap(), [(character, false)]);
 }
 
-async fn only_registered_accounts_tokens_lapse_and_only_unused(realm: TestRealm) {
+async fn only_registered_accounts_tokens_expire_and_only_unused(realm: TestRealm) {
     let store = &realm.store;
     realm.guest("Guest").await;
     let (account, _) = playing(&realm, "Ada", "unused").await;

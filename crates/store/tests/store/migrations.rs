@@ -25,7 +25,7 @@ const OLD_REALM: &str = "
     VALUES (2, 0, 0, 0, 'loot', 5)";
 
 /// A migration that ran twice would fail, since its tables exist.
-async fn assert_upgraded_whole_by_two_at_once(url: String, mut old: Outsider) {
+async fn assert_upgraded_whole_by_two_at_once(url: String, mut old: DirectConnection) {
     old.execute(OLD_REALM).await;
     let applied = "SELECT description FROM _sqlx_migrations";
     assert_eq!(old.texts(applied).await.len(), 1);
@@ -34,11 +34,11 @@ async fn assert_upgraded_whole_by_two_at_once(url: String, mut old: Outsider) {
     let (store, other) = tokio::join!(Store::open(&url), Store::open(&url));
 
     let realm = TestRealm { store: store.unwrap(), url, folder: TempDir::new().unwrap() };
-    assert_eq!(realm.outsider().await.texts(applied).await.len(), SQLITE.iter().count());
+    assert_eq!(realm.connect_directly().await.texts(applied).await.len(), SQLITE.iter().count());
     let otter = realm.claim(CharacterId(2)).await.unwrap();
     assert_eq!((otter.totals.gold, otter.items), (5, vec![(ItemId(3), "axe".to_owned())]));
     realm.assert_clean().await;
-    other.unwrap().record_stays(&[(CharacterId(2), stay("aa", 1))]).await.unwrap();
+    other.unwrap().record_stays(&[(CharacterId(2), play_session("aa", 1))]).await.unwrap();
     assert_eq!(realm.store.stays(None, None, 9).await.unwrap()[0].character, "Otter");
 }
 
@@ -50,7 +50,7 @@ async fn two_processes_upgrade_a_file_of_the_first_schema_once() {
     let mut connection = options.connect().await.unwrap();
     SQLITE.run_direct(Some(1), &mut connection, false).await.unwrap();
 
-    assert_upgraded_whole_by_two_at_once(url, Outsider::Sqlite(connection)).await;
+    assert_upgraded_whole_by_two_at_once(url, DirectConnection::Sqlite(connection)).await;
 }
 
 #[tokio::test]
@@ -59,7 +59,7 @@ async fn two_processes_upgrade_a_postgres_of_the_first_schema_once() {
     let mut connection = PgConnection::connect(&url).await.unwrap();
     POSTGRES.run_direct(Some(1), &mut connection, false).await.unwrap();
 
-    assert_upgraded_whole_by_two_at_once(url, Outsider::Postgres(connection)).await;
+    assert_upgraded_whole_by_two_at_once(url, DirectConnection::Postgres(connection)).await;
 }
 
 #[test]

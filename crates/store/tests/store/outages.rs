@@ -48,7 +48,7 @@ async fn a_full_disk_loses_nothing_and_saving_resumes(realm: TestRealm) {
 
 async fn signing_in_and_auditing_do_not_wait_for_a_writer(realm: TestRealm) {
     let mut otter = realm.player("Otter").await;
-    let mut writer = realm.outsider().await;
+    let mut writer = realm.connect_directly().await;
     writer.execute("BEGIN; UPDATE accounts SET seen_at = 0; UPDATE characters SET kills = 0").await;
     let writes = [otter.loots(new_item(), 1)];
     let reads = async {
@@ -122,7 +122,7 @@ async fn a_silent_postgres_gives_errors_and_is_found_again() {
     realm.assert_clean().await;
 
     // A lock holds the commit in the middle of its transaction until the link is broken.
-    let mut holder = direct.outsider().await;
+    let mut holder = direct.connect_directly().await;
     holder.execute("BEGIN; LOCK TABLE item_ledger").await;
     let cut = async {
         let waiting = "SELECT mode FROM pg_locks
@@ -135,7 +135,7 @@ async fn a_silent_postgres_gives_errors_and_is_found_again() {
     let both = async { tokio::join!(realm.store.commit(&writes, &[]), cut) };
     let outcomes = timeout(HANG, both).await.unwrap();
 
-    assert!(matches!(outcomes, (Err(StoreError::Silent), Err(StoreError::Silent))));
+    assert!(matches!(outcomes, (Err(StoreError::Timeout), Err(StoreError::Timeout))));
     broken.send_replace(false);
     realm.commit(&writes).await;
     assert_eq!(realm.wealth(&otter).await, (1, vec![axe]));

@@ -49,5 +49,5 @@ async fn the_three_whole_packs_that_were_pushed_last_are_kept(realm: TestRealm) 
         let expected = (pack != 2).then(|| vec![pack]);
         assert_eq!(realm.store.pack(&[pack; 32]).await.unwrap(), expected);
     }
-    assert_eq!(realm.outsider().await.texts("SELECT hex FROM pack_pieces").await.len(), 3);
+    assert_eq!(realm.connect_directly().await.texts("SELECT hex FROM pack_pieces").await.len(), 3);
 }

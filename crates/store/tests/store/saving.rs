@@ -9,8 +9,8 @@ on_both_databases!(
     a_repeat_is_harmless_even_after_its_own_claim,
     an_item_can_be_looted_traded_and_sold_in_one_commit,
     a_crowd_is_saved_in_one_commit,
-    a_place_that_cannot_be_read_locks_nobody_out,
-    progress_that_cannot_be_read_is_kept_for_mending,
+    a_position_that_cannot_be_read_locks_nobody_out,
+    progress_that_cannot_be_read_is_kept_for_repair,
     odd_values_do_not_fail_a_commit,
 );
 
@@ -117,7 +117,7 @@ async fn a_crowd_is_saved_in_one_commit(realm: TestRealm) {
     assert_eq!((audit.ok, audit.items, audit.gold), (true, 0, 0));
 }
 
-async fn a_place_that_cannot_be_read_locks_nobody_out(realm: TestRealm) {
+async fn a_position_that_cannot_be_read_locks_nobody_out(realm: TestRealm) {
     let id = realm.guest("Otter").await.id;
     for damage in ["x = NULL", "z = 1e300", "health = -1"] {
         let mut otter = Player::new(id, &realm.claim(id).await.unwrap());
@@ -130,7 +130,7 @@ async fn a_place_that_cannot_be_read_locks_nobody_out(realm: TestRealm) {
     }
 }
 
-async fn progress_that_cannot_be_read_is_kept_for_mending(realm: TestRealm) {
+async fn progress_that_cannot_be_read_is_kept_for_repair(realm: TestRealm) {
     let mut otter = realm.player("Otter").await;
     let heron = realm.player("Heron").await;
     let mut save = otter.save(vec![]);

@@ -5,9 +5,9 @@ use protocol::api::Stay;
 use crate::harness::*;
 
 on_both_databases!(
-    a_stay_is_recorded_once_with_its_characters_name,
-    stays_are_found_by_session_and_character_newest_first,
-    stays_go_with_age_and_with_their_character,
+    a_play_session_is_recorded_once_with_its_characters_name,
+    play_sessions_are_found_by_session_and_character_newest_first,
+    play_sessions_go_with_age_and_with_their_character,
 );
 
 async fn beginnings(realm: &TestRealm, session: Option<&str>, name: Option<&str>) -> Vec<u64> {
@@ -15,9 +15,9 @@ async fn beginnings(realm: &TestRealm, session: Option<&str>, name: Option<&str>
     stays.iter().map(|stay| stay.began).collect()
 }
 
-async fn a_stay_is_recorded_once_with_its_characters_name(realm: TestRealm) {
+async fn a_play_session_is_recorded_once_with_its_characters_name(realm: TestRealm) {
     let otter = realm.guest("Otter").await.id;
-    let first = Stay { loss: f32::NAN, ..stay("abcdef01", 100) };
+    let first = Stay { loss: f32::NAN, ..play_session("abcdef01", 100) };
     let again = Stay { end: "node_lost".into(), ..first.clone() };
 
     realm.store.record_stays(&[(otter, first.clone()), (otter, again.clone())]).await.unwrap();
@@ -27,14 +27,14 @@ async fn a_stay_is_recorded_once_with_its_characters_name(realm: TestRealm) {
     assert_eq!(realm.store.stays(None, None, 9).await.unwrap(), [expected]);
 }
 
-async fn stays_are_found_by_session_and_character_newest_first(realm: TestRealm) {
+async fn play_sessions_are_found_by_session_and_character_newest_first(realm: TestRealm) {
     let otter = realm.guest("Otter").await.id;
     let heron = realm.guest("Heron").await.id;
     let stays = [
-        (otter, stay("abcdef01", 2)),
-        (otter, stay("abcdee99", 1)),
-        (heron, stay("abcdefff", 4)),
-        (otter, stay("abcdef01", 3)),
+        (otter, play_session("abcdef01", 2)),
+        (otter, play_session("abcdee99", 1)),
+        (heron, play_session("abcdefff", 4)),
+        (otter, play_session("abcdef01", 3)),
     ];
     realm.store.record_stays(&stays).await.unwrap();
 
@@ -45,21 +45,24 @@ async fn stays_are_found_by_session_and_character_newest_first(realm: TestRealm)
     assert!(beginnings(&realm, Some("%"), None).await.is_empty());
 }
 
-async fn stays_go_with_age_and_with_their_character(realm: TestRealm) {
+async fn play_sessions_go_with_age_and_with_their_character(realm: TestRealm) {
     let otter = realm.guest("Otter").await.id;
     let heron = realm.guest("Heron").await.id;
     // More than are forgotten at once.
-    let stays = Vec::from_iter((0..=6000).map(|began| (otter, stay("aa", began))));
+    let stays = Vec::from_iter((0..=6000).map(|began| (otter, play_session("aa", began))));
     realm.store.record_stays(&stays).await.unwrap();
-    realm.store.record_stays(&[(heron, stay("bb", 7000))]).await.unwrap();
+    realm.store.record_stays(&[(heron, play_session("bb", 7000))]).await.unwrap();
 
-    realm.store.forget_stays(stay("aa", 6000).ended).await.unwrap();
+    realm.store.forget_stays(play_session("aa", 6000).ended).await.unwrap();
     realm.store.delete_character(heron).await.unwrap();
-    let late = [(heron, stay("bb", 8000)), (otter, stay("aa", 9000))];
+    let late = [(heron, play_session("bb", 8000)), (otter, play_session("aa", 9000))];
     realm.store.record_stays(&late).await.unwrap();
 
     assert_eq!(beginnings(&realm, None, None).await, [9000, 6000]);
-    assert_eq!(realm.outsider().await.texts("SELECT session FROM stays").await, ["aa", "aa"]);
+    assert_eq!(
+        realm.connect_directly().await.texts("SELECT session FROM stays").await,
+        ["aa", "aa"]
+    );
     let names = realm.store.names_of(&[otter, heron]).await.unwrap();
     assert_eq!(names, HashMap::from([(otter, "Otter".to_owned())]));
 }

@@ -6,15 +6,13 @@ use protocol::{
     CharacterId,
     play::{ContactRules, Name},
 };
+use serde::Deserialize;
 
 use crate::{
-    Sanction, Store, StoreError,
+    GuildId, Sanction, Store, StoreError,
     database::{Batch, Lane, Transaction, sql},
-    random_id,
+    ids::random_id,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GuildId(pub u64);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredGuild {
@@ -40,6 +38,14 @@ impl Standing {
     }
 }
 
+#[derive(Deserialize)]
+struct ProfileRow {
+    id: CharacterId,
+    mute_reason: Option<String>,
+    mute_until: Option<u64>,
+    guild_id: Option<GuildId>,
+}
+
 impl Store {
     /// Characters that do not exist are left out.
     pub async fn standing(
@@ -47,9 +53,9 @@ impl Store {
         characters: &[CharacterId],
     ) -> Result<HashMap<CharacterId, Standing>, StoreError> {
         let mut transaction = self.database.begin(Lane::Reading).await?;
-        let standings = standing(characters, &mut transaction).await?;
+        let profiles = read_profiles(characters, &mut transaction).await?;
         transaction.commit().await?;
-        Ok(standings)
+        Ok(profiles)
     }
 
     pub async fn set_ignored(
@@ -72,9 +78,10 @@ impl Store {
                          FROM guilds JOIN guild_members ON guild_id = guilds.id
                          JOIN characters ON characters.id = character_id
                          WHERE guilds.id = $1 ORDER BY guild_members.ordinal");
-        let rows: Vec<(String, (CharacterId, String))> = self.database.read(query.bind(id)).await?;
-        let (mut names, members): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-        Ok(names.pop().map(|name| StoredGuild { id, name, members }))
+        let rows: Vec<(String, CharacterId, String)> = self.database.read(query.bind(id)).await?;
+        let name = rows.first().map(|(guild_name, ..)| guild_name.clone());
+        let members = rows.into_iter().map(|(_, member, name)| (member, name)).collect();
+        Ok(name.map(|name| StoredGuild { id, name, members }))
     }
 
     /// The founder leaves any other guild.
@@ -108,29 +115,29 @@ impl Store {
     }
 }
 
-pub(crate) async fn standing(
+pub(crate) async fn read_profiles(
     characters: &[CharacterId],
     transaction: &mut Transaction,
 ) -> Result<HashMap<CharacterId, Standing>, StoreError> {
-    let batch = || Batch::of_ids(characters.to_vec());
-    let query = sql("SELECT characters.id, mute_reason, mute_until, guild_id
+    let batch = || Batch::of_ids(characters);
+    let query = sql("SELECT characters.id AS id, mute_reason, mute_until, guild_id
                      FROM characters JOIN accounts ON accounts.id = account_id
                      LEFT JOIN guild_members ON character_id = characters.id
                      WHERE characters.id IN (SELECT id FROM batch)");
-    let mut standings = HashMap::new();
-    for (character, mute, guild) in query.over(batch()).all(transaction).await? {
-        let mute = Sanction::in_force(mute);
-        standings.insert(character, Standing { mute, ignored: Vec::new(), guild });
+    let mut profiles = HashMap::new();
+    for row in query.over(batch()).all::<ProfileRow>(transaction).await? {
+        let mute = Sanction::in_force(row.mute_reason, row.mute_until);
+        profiles.insert(row.id, Standing { mute, ignored: Vec::new(), guild: row.guild_id });
     }
     let query = sql("SELECT character_id, other_id, name
                      FROM ignores JOIN characters ON characters.id = other_id
                      WHERE character_id IN (SELECT id FROM batch) ORDER BY name");
-    let ignores: Vec<(CharacterId, (CharacterId, String))> =
+    let ignores: Vec<(CharacterId, CharacterId, String)> =
         query.over(batch()).all(transaction).await?;
-    for (character, other) in ignores {
-        standings.entry(character).or_default().ignored.push(other);
+    for (character, other, name) in ignores {
+        profiles.entry(character).or_default().ignored.push((other, name));
     }
-    Ok(standings)
+    Ok(profiles)
 }
 
 async fn join(
@@ -154,7 +161,7 @@ pub(crate) async fn leave(
     characters: &[CharacterId],
     transaction: &mut Transaction,
 ) -> Result<(), StoreError> {
-    let batch = || Batch::of_ids(characters.to_vec());
+    let batch = || Batch::of_ids(characters);
     // Without the lock, the last two members could each leave the guild to the other.
     let lock = sql("SELECT id FROM guilds WHERE id IN
                     (SELECT guild_id FROM guild_members WHERE character_id IN (SELECT id FROM batch))

@@ -1,9 +1,11 @@
-//! What game masters impose, the log of their acts, and players' reports to them.
+//! Bans and mutes, the log of what admins do, and players' reports.
+
+use serde::{Deserialize, Deserializer};
 
 use crate::{
     AccountId, Store, StoreError,
-    database::{Value, sql},
-    now,
+    clock::now,
+    database::{json, sql},
 };
 
 /// A ban or a mute.
@@ -16,27 +18,34 @@ pub struct Sanction {
 
 impl Sanction {
     /// From its two columns.
-    pub(crate) fn in_force((reason, until): (Option<String>, Option<u64>)) -> Option<Self> {
+    pub(crate) fn in_force(reason: Option<String>, until: Option<u64>) -> Option<Self> {
         until.is_none_or(|until| now() < until).then_some(Self { until, reason: reason? })
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LoggedAct {
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct AdminAction {
     pub time: u64,
     pub action: String,
     pub subject: String,
     pub detail: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Report {
     pub time: u64,
     pub reporter: String,
     pub subject: String,
     pub reason: String,
     /// The chat that goes with it.
+    #[serde(deserialize_with = "chat_log")]
     pub lines: Vec<String>,
+}
+
+/// A JSON list. Anything else is shown whole.
+fn chat_log<'de, D: Deserializer<'de>>(column: D) -> Result<Vec<String>, D::Error> {
+    let text = String::deserialize(column)?;
+    Ok(serde_json::from_str(&text).unwrap_or_else(|_| vec![text.clone()]))
 }
 
 impl Store {
@@ -66,8 +75,9 @@ impl Store {
     ) -> Result<(), StoreError> {
         let reason = sanction.map(|sanction| sanction.reason.as_str());
         let until = sanction.and_then(|sanction| sanction.until);
-        let update =
-            format!("UPDATE accounts SET {kind}_reason = $2, {kind}_until = $3 WHERE id = $1");
+        let update = format!(
+            "UPDATE accounts SET {kind}_reason = $2, {kind}_until = CAST($3 AS BIGINT) WHERE id = $1"
+        );
         self.database.write(sql(update).bind(account).bind(reason).bind(until)).await
     }
 
@@ -83,31 +93,24 @@ impl Store {
     }
 
     /// Newest first.
-    pub async fn acts(&self, limit: u32) -> Result<Vec<LoggedAct>, StoreError> {
+    pub async fn acts(&self, limit: u32) -> Result<Vec<AdminAction>, StoreError> {
         let query =
             sql("SELECT time, action, subject, detail FROM acts ORDER BY ordinal DESC LIMIT $1");
-        let act = |(time, action, subject, detail)| LoggedAct { time, action, subject, detail };
-        Ok(self.database.read(query.bind(limit)).await?.into_iter().map(act).collect())
+        self.database.read(query.bind(limit)).await
     }
 
     pub async fn file_report(&self, report: &Report) -> Result<(), StoreError> {
         let Report { time, reporter, subject, reason, lines } = report;
         let insert = sql("INSERT INTO reports (ordinal, time, reporter, subject, reason, lines)
                           SELECT COALESCE(MAX(ordinal), 0) + 1, $1, $2, $3, $4, $5 FROM reports");
-        let insert = insert.bind(*time).bind(reporter.as_str()).bind(subject.as_str());
-        self.database.write(insert.bind(reason.as_str()).bind(Value::json(lines))).await
+        let insert = insert.bind(time).bind(reporter).bind(subject);
+        self.database.write(insert.bind(reason).bind(json(lines))).await
     }
 
     /// Newest first.
     pub async fn reports(&self, limit: u32) -> Result<Vec<Report>, StoreError> {
         let query = sql("SELECT time, reporter, subject, reason, lines FROM reports
                          ORDER BY ordinal DESC LIMIT $1");
-        let rows: Vec<(u64, String, String, String, String)> =
-            self.database.read(query.bind(limit)).await?;
-        let reports = rows.into_iter().map(|(time, reporter, subject, reason, lines)| {
-            let lines = serde_json::from_str(&lines).unwrap_or_else(|_| vec![lines.clone()]);
-            Report { time, reporter, subject, reason, lines }
-        });
-        Ok(reports.collect())
+        self.database.read(query.bind(limit)).await
     }
 }

@@ -1,4 +1,4 @@
-//! Where the orchestrators of every realm on one Redis leave their bus addresses.
+//! Where the orchestrators of every realm on one Redis list their bus addresses, for discovery.
 
 use std::{
     sync::{Arc, LazyLock},
@@ -8,7 +8,7 @@ use std::{
 use protocol::{EngineId, RealmId, Secret};
 use redis::Script;
 
-use super::{connection::Connection, millis};
+use super::connection::{RedisConnection, millis};
 use crate::BoardError;
 
 const KEY: &str = "realmcast:orchestrators";
@@ -26,13 +26,13 @@ pub struct Listing {
 /// The listings that one cluster secret can join. Clones share a connection.
 #[derive(Clone)]
 pub struct Directory {
-    connection: Arc<Connection>,
+    connection: Arc<RedisConnection>,
     tag: String,
 }
 
 impl Directory {
     pub async fn open(url: &str, secret: &Secret) -> Result<Self, BoardError> {
-        Ok(Self { connection: Arc::new(Connection::open(url).await?), tag: secret.tag() })
+        Ok(Self { connection: Arc::new(RedisConnection::open(url).await?), tag: secret.tag() })
     }
 
     /// Redis's `HOST:PORT`.
@@ -40,17 +40,13 @@ impl Directory {
         self.connection.server()
     }
 
-    /// Leaves a listing for a while, and returns all that are there.
-    pub async fn announce(
-        &self,
-        own: &Listing,
-        lasts: Duration,
-    ) -> Result<Vec<Listing>, BoardError> {
+    /// Adds a listing for `ttl`, and returns all that are there.
+    pub async fn announce(&self, own: &Listing, ttl: Duration) -> Result<Vec<Listing>, BoardError> {
         let entry = format!("{} {} {} {}", self.tag, own.realm, own.engine, own.address);
-        self.read(self.connection.run(SCRIPT.key(KEY).arg(entry).arg(millis(lasts))).await)
+        self.read(self.connection.run(SCRIPT.key(KEY).arg(entry).arg(millis(ttl))).await)
     }
 
-    /// Those that have not lapsed, in no order.
+    /// Those that have not expired, in no order.
     pub async fn listings(&self) -> Result<Vec<Listing>, BoardError> {
         self.read(self.connection.run(&SCRIPT.key(KEY)).await)
     }

@@ -1,6 +1,6 @@
 //! A connection to Redis that is made again when it fails.
 //!
-//! The client's own connection manager keeps a connection that has fallen silent, or that leads to
+//! The client's own connection manager keeps a connection that has stopped answering, or that leads to
 //! a server which has become a replica. Here any failure ends the connection.
 
 use std::{sync::Arc, time::Duration};
@@ -15,29 +15,32 @@ use tokio::time::{Instant, timeout_at};
 use crate::BoardError;
 
 /// How long a call may take, connecting included.
-const ANSWER: Duration = Duration::from_secs(1);
+const CALL_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// How long a failure to connect answers for later calls, so that a crowd makes one attempt.
-const PAUSE: Duration = Duration::from_millis(100);
+/// For this long after a failure to connect, calls get the same error and make no new attempt.
+const RECONNECT_BACKOFF: Duration = Duration::from_millis(100);
 
-pub(super) struct Connection {
+pub(super) struct RedisConnection {
     client: Client,
     connection: Mutex<Option<Arc<MultiplexedConnection>>>,
     /// Held while connecting. It keeps the last failure to do so.
     attempt: tokio::sync::Mutex<Option<(Instant, BoardError)>>,
 }
 
-impl Connection {
+impl RedisConnection {
     /// The server must answer now. It may come and go later.
     pub(super) async fn open(url: &str) -> Result<Self, BoardError> {
         let client = client_for(url)?;
         let connection = Self { client, connection: Mutex::new(None), attempt: Default::default() };
         // Redis takes a long command without a password for an attack, and names no cause.
-        let greeting = async {
+        let ping = async {
             let mut handle = MultiplexedConnection::clone(&*connection.connect().await?);
-            redis::cmd("PING").exec_async(&mut handle).await.map_err(|error| BoardError::of(&error))
+            redis::cmd("PING")
+                .exec_async(&mut handle)
+                .await
+                .map_err(|error| BoardError::from_redis(&error))
         };
-        tokio::time::timeout(ANSWER, greeting).await.map_err(|_| BoardError::Silent)??;
+        tokio::time::timeout(CALL_TIMEOUT, ping).await.map_err(|_| BoardError::Timeout)??;
         Ok(connection)
     }
 
@@ -50,14 +53,14 @@ impl Connection {
         &self,
         call: &ScriptInvocation<'_>,
     ) -> Result<T, BoardError> {
-        let deadline = Instant::now() + ANSWER;
+        let deadline = Instant::now() + CALL_TIMEOUT;
         let connecting = timeout_at(deadline, Box::pin(self.connect()));
-        let connection = connecting.await.map_err(|_| BoardError::Silent)??;
+        let connection = connecting.await.map_err(|_| BoardError::Timeout)??;
         let mut handle = MultiplexedConnection::clone(&connection);
         let error = match timeout_at(deadline, call.invoke_async::<T>(&mut handle)).await {
             Ok(Ok(answer)) => return Ok(answer),
-            Ok(Err(error)) => BoardError::of(&error),
-            Err(_) => BoardError::Silent,
+            Ok(Err(error)) => BoardError::from_redis(&error),
+            Err(_) => BoardError::Timeout,
         };
         // Another call may have made a new one already.
         self.connection.lock().take_if(|current| Arc::ptr_eq(current, &connection));
@@ -71,7 +74,7 @@ impl Connection {
             return Ok(connection);
         }
         if let Some((failed, error)) = &*attempt
-            && failed.elapsed() < PAUSE
+            && failed.elapsed() < RECONNECT_BACKOFF
         {
             return Err(error.clone());
         }
@@ -85,7 +88,7 @@ impl Connection {
                 Ok(connection)
             }
             Err(error) => {
-                let error = BoardError::of(&error);
+                let error = BoardError::from_redis(&error);
                 *attempt = Some((Instant::now(), error.clone()));
                 Err(error)
             }
@@ -115,4 +118,9 @@ fn client_for(url: &str) -> Result<Client, BoardError> {
         }
         _ => Err(BoardError::UnknownUrl),
     }
+}
+
+/// At most 49 days, so that adding it to the time neither overflows nor rounds in Redis's Lua.
+pub(super) fn millis(duration: Duration) -> u64 {
+    duration.as_millis().min(u32::MAX.into()) as u64
 }

@@ -1,6 +1,6 @@
 -- Adds the listing ARGV[1], if there is one, for ARGV[2] milliseconds, and returns all listings.
 
-local listings = KEYS[1] -- sorted set: "TAG REALM ENGINE ADDRESS", by when it lapses
+local listings = KEYS[1] -- sorted set: "TAG REALM ENGINE ADDRESS", by when it expires
 
 local time = redis.call("TIME")
 local now = time[1] * 1000 + math.floor(time[2] / 1000)

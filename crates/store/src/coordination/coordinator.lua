@@ -1,16 +1,16 @@
--- Every operation on the board in Redis. ARGV[1] names one, and its arguments follow.
+-- Every operation of the coordinator in Redis. ARGV[1] names one, and its arguments follow.
 --
 -- Ids and versions stay strings, since Lua's numbers would round them. Times are milliseconds on
 -- Redis's clock, so the orchestrators' clocks need not agree.
 
-local leases = KEYS[1] -- hash: name -> "HOLDER LAPSES"
+local leases = KEYS[1] -- hash: name -> "HOLDER EXPIRES"
 local queue = KEYS[2] -- sorted set: characters, front first
-local absences = KEYS[3] -- sorted set: the same, by when they lapse
+local queue_expiries = KEYS[3] -- sorted set: the same, by when they expire
 local requests = KEYS[4] -- hash: the same -> payload
-local reservations = KEYS[5] -- sorted set: characters, by when their reservations lapse
-local places = KEYS[6] -- hash: the same -> payload
+local reservations = KEYS[5] -- sorted set: characters, by when their reservations expire
+local placements = KEYS[6] -- hash: the same -> payload
 local version = KEYS[7] -- string
-local notes = KEYS[8] -- list: newest first
+local log = KEYS[8] -- list: newest first
 local id = KEYS[9] -- string
 
 local time = redis.call("TIME")
@@ -22,27 +22,27 @@ end
 
 local function dequeue(character)
   redis.call("ZREM", queue, character)
-  redis.call("ZREM", absences, character)
+  redis.call("ZREM", queue_expiries, character)
   redis.call("HDEL", requests, character)
 end
 
 local function unreserve(character)
   redis.call("ZREM", reservations, character)
-  redis.call("HDEL", places, character)
+  redis.call("HDEL", placements, character)
 end
 
-local function sweep(lapses, remove)
-  for _, character in ipairs(redis.call("ZRANGEBYSCORE", lapses, "-inf", now)) do
+local function sweep(expiries, remove)
+  for _, character in ipairs(redis.call("ZRANGEBYSCORE", expiries, "-inf", now)) do
     remove(character)
   end
 end
 
-local function hear_of(character, absence)
+local function refresh(character, idle_timeout)
   local ahead = redis.call("ZRANK", queue, character)
   if not ahead then
     return false
   end
-  redis.call("ZADD", absences, now + absence, character)
+  redis.call("ZADD", queue_expiries, now + idle_timeout, character)
   return ahead + 1
 end
 
@@ -56,19 +56,19 @@ end
 
 local operations = {}
 
-function operations.identify(proposed, insists)
-  if insists == "1" or redis.call("EXISTS", id) == 0 then
+function operations.identify(proposed, overwrite)
+  if overwrite == "1" or redis.call("EXISTS", id) == 0 then
     redis.call("SET", id, proposed)
   end
   return redis.call("GET", id)
 end
 
-function operations.lease(name, holder, lasts)
-  local other, lapses = lease_of(name)
-  if other and other ~= holder and tonumber(lapses) > now then
+function operations.lease(name, holder, ttl)
+  local other, expires = lease_of(name)
+  if other and other ~= holder and tonumber(expires) > now then
     return 0
   end
-  redis.call("HSET", leases, name, string.format("%s %.0f", holder, now + lasts))
+  redis.call("HSET", leases, name, string.format("%s %.0f", holder, now + ttl))
   return 1
 end
 
@@ -78,8 +78,8 @@ function operations.release(name, holder)
   end
 end
 
-function operations.enqueue(character, payload, absence, capacity)
-  sweep(absences, dequeue)
+function operations.enqueue(character, payload, idle_timeout, capacity)
+  sweep(queue_expiries, dequeue)
   if not redis.call("ZSCORE", queue, character) then
     if redis.call("ZCARD", queue) >= tonumber(capacity) then
       return false
@@ -88,12 +88,12 @@ function operations.enqueue(character, payload, absence, capacity)
     redis.call("ZADD", queue, last + 1, character)
   end
   redis.call("HSET", requests, character, payload)
-  return hear_of(character, absence)
+  return refresh(character, idle_timeout)
 end
 
-function operations.position(character, absence)
-  sweep(absences, dequeue)
-  return hear_of(character, absence)
+function operations.position(character, idle_timeout)
+  sweep(queue_expiries, dequeue)
+  return refresh(character, idle_timeout)
 end
 
 function operations.withdraw(character)
@@ -101,8 +101,8 @@ function operations.withdraw(character)
   unreserve(character)
 end
 
-function operations.survey(head, first_version)
-  sweep(absences, dequeue)
+function operations.snapshot(head, first_version)
+  sweep(queue_expiries, dequeue)
   sweep(reservations, unreserve)
   redis.call("SET", version, first_version, "NX")
   local front = redis.call("ZRANGEBYSCORE", queue, "-inf", "+inf", "LIMIT", 0, head)
@@ -110,12 +110,12 @@ function operations.survey(head, first_version)
     redis.call("GET", version),
     redis.call("ZCARD", queue),
     with_payloads(front, requests),
-    with_payloads(redis.call("ZRANGE", reservations, 0, -1), places),
+    with_payloads(redis.call("ZRANGE", reservations, 0, -1), placements),
   }
 end
 
 -- Each character and its payload follow.
-function operations.reserve(seen_version, next_version, lasts)
+function operations.reserve(seen_version, next_version, ttl)
   if redis.call("GET", version) ~= seen_version then
     return 0
   end
@@ -123,26 +123,26 @@ function operations.reserve(seen_version, next_version, lasts)
   for index = 5, #ARGV, 2 do
     local character = ARGV[index]
     dequeue(character)
-    redis.call("ZADD", reservations, now + lasts, character)
-    redis.call("HSET", places, character, ARGV[index + 1])
+    redis.call("ZADD", reservations, now + ttl, character)
+    redis.call("HSET", placements, character, ARGV[index + 1])
   end
   return 1
 end
 
 -- The entries follow.
-function operations.note(kept)
+function operations.append_log(kept)
   for index = 3, #ARGV do
-    redis.call("LPUSH", notes, ARGV[index])
+    redis.call("LPUSH", log, ARGV[index])
   end
   if kept == "0" then
-    redis.call("DEL", notes)
+    redis.call("DEL", log)
   else
-    redis.call("LTRIM", notes, 0, kept - 1)
+    redis.call("LTRIM", log, 0, kept - 1)
   end
 end
 
-function operations.notes()
-  return redis.call("LRANGE", notes, 0, -1)
+function operations.read_log()
+  return redis.call("LRANGE", log, 0, -1)
 end
 
 return operations[ARGV[1]](ARGV[2], ARGV[3], ARGV[4], ARGV[5])
