@@ -1,7 +1,7 @@
 //! The row lock that serialises additions to an account: its tokens and its characters.
 
 use crate::{
-    AccountId, StoreError,
+    AccountId, Result, StoreError,
     database::{Transaction, sql},
 };
 
@@ -9,7 +9,7 @@ use crate::{
 pub(crate) async fn lock_account(
     account: AccountId,
     transaction: &mut Transaction,
-) -> Result<bool, StoreError> {
+) -> Result<bool> {
     let query = sql("SELECT tester FROM accounts WHERE id = $1 FOR NO KEY UPDATE");
     let tester: u64 = query.bind(account).first(transaction).await?.ok_or(StoreError::Gone)?;
     Ok(tester != 0)

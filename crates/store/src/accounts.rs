@@ -4,7 +4,7 @@ use protocol::play::Name;
 use serde::Deserialize;
 
 use crate::{
-    AccountId, Owned, Sanction, Store, StoreError,
+    AccountId, Owned, Result, Sanction, Store, StoreError,
     account_lock::lock_account,
     characters,
     clock::now,
@@ -15,7 +15,7 @@ use crate::{
 
 /// Its one token has never been used.
 const UNCONFIRMED: &str = "SELECT 1 FROM tokens WHERE account_id = $1 GROUP BY account_id
-                          HAVING COUNT(*) = 1 AND COUNT(used_at) = 0";
+                           HAVING COUNT(*) = 1 AND COUNT(used_at) = 0";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Account {
@@ -55,7 +55,7 @@ struct AccountRow {
 
 impl Store {
     /// The account that `token` signs in to. The token counts as used, and a guest as seen.
-    pub async fn account_of(&self, token: &str) -> Result<Option<Account>, StoreError> {
+    pub async fn account_of(&self, token: &str) -> Result<Option<Account>> {
         let query = select("id = (SELECT account_id FROM tokens WHERE hash = $1)");
         let account = self.find_account(query.bind(logins::hash(token))).await?;
         if account.is_some() {
@@ -64,11 +64,11 @@ impl Store {
         Ok(account)
     }
 
-    pub async fn account_named(&self, username: &str) -> Result<Option<Account>, StoreError> {
+    pub async fn account_named(&self, username: &str) -> Result<Option<Account>> {
         self.find_account(select("name_key = $1").bind(Name::key_of(username))).await
     }
 
-    pub async fn account(&self, id: AccountId) -> Result<Option<Account>, StoreError> {
+    pub async fn account(&self, id: AccountId) -> Result<Option<Account>> {
         self.find_account(select("id = $1").bind(id)).await
     }
 
@@ -79,7 +79,7 @@ impl Store {
         credentials: &Credentials,
         guest: Option<AccountId>,
         token: &str,
-    ) -> Result<AccountId, StoreError> {
+    ) -> Result<AccountId> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let account = match guest {
             Some(guest) if upgrade_guest(guest, credentials, &mut transaction).await? => guest,
@@ -99,7 +99,7 @@ impl Store {
     }
 
     /// Whether the response to the account's registration may have been lost.
-    pub async fn is_unanswered(&self, account: AccountId) -> Result<bool, StoreError> {
+    pub async fn is_unanswered(&self, account: AccountId) -> Result<bool> {
         self.last_seen.flush().await;
         Ok(!self.database.read::<u64>(sql(UNCONFIRMED).bind(account)).await?.is_empty())
     }
@@ -110,7 +110,7 @@ impl Store {
         account: AccountId,
         recovery_hash: &str,
         token: &str,
-    ) -> Result<bool, StoreError> {
+    ) -> Result<bool> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         lock_account(account, &mut transaction).await?;
         let is_unconfirmed = sql(UNCONFIRMED).bind(account).number(&mut transaction).await? > 0;
@@ -131,7 +131,7 @@ impl Store {
         account: AccountId,
         password_hash: &str,
         keep_token: Option<&str>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let update =
             sql("UPDATE accounts SET password_hash = $2, recovery_hash = NULL WHERE id = $1");
@@ -140,11 +140,7 @@ impl Store {
         transaction.commit().await
     }
 
-    pub async fn set_recovery(
-        &self,
-        account: AccountId,
-        recovery_hash: &str,
-    ) -> Result<(), StoreError> {
+    pub async fn set_recovery(&self, account: AccountId, recovery_hash: &str) -> Result<()> {
         let update = sql("UPDATE accounts SET recovery_hash = $2 WHERE id = $1");
         self.database.write(update.bind(account).bind(recovery_hash)).await
     }
@@ -155,7 +151,7 @@ impl Store {
         account: AccountId,
         password_hash: &str,
         recovery_hash: &str,
-    ) -> Result<bool, StoreError> {
+    ) -> Result<bool> {
         let update =
             sql("UPDATE accounts SET recovery_hash = $3 WHERE id = $1 AND password_hash = $2");
         let update = update.bind(account).bind(password_hash).bind(recovery_hash);
@@ -170,7 +166,7 @@ impl Store {
         spent_recovery_hash: &str,
         password_hash: &str,
         new_recovery_hash: &str,
-    ) -> Result<bool, StoreError> {
+    ) -> Result<bool> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let update = "UPDATE accounts SET password_hash = $3, recovery_hash = $4
                       WHERE id = $1 AND recovery_hash = $2";
@@ -184,7 +180,7 @@ impl Store {
         Ok(recovered)
     }
 
-    async fn find_account(&self, query: Query) -> Result<Option<Account>, StoreError> {
+    async fn find_account(&self, query: Query) -> Result<Option<Account>> {
         let mut transaction = self.database.begin(Lane::Reading).await?;
         let mut account = None;
         if let Some(row) = query.first::<AccountRow>(&mut transaction).await? {
@@ -218,7 +214,7 @@ async fn upgrade_guest(
     guest: AccountId,
     Credentials { username, password_hash, recovery_hash }: &Credentials,
     transaction: &mut Transaction,
-) -> Result<bool, StoreError> {
+) -> Result<bool> {
     let update = "UPDATE accounts
                   SET username = $2, name_key = $3, password_hash = $4, recovery_hash = $5
                   WHERE id = $1 AND username IS NULL";

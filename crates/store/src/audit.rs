@@ -1,7 +1,7 @@
 //! Checks what characters hold against the ledgers, and the ledgers against themselves.
 
 use crate::{
-    Store, StoreError,
+    Result, Store, StoreError,
     database::{Lane, sql},
 };
 
@@ -31,7 +31,7 @@ pub struct Audit {
 
 impl Store {
     /// Reads one snapshot, while commits go on.
-    pub async fn audit(&self) -> Result<Audit, StoreError> {
+    pub async fn audit(&self) -> Result<Audit> {
         let mut transaction = self.database.begin(Lane::Scanning).await?;
         let items = sql("SELECT COUNT(*) FROM items").number(&mut transaction).await?;
         let trades = sql("SELECT COUNT(*) FROM trades").number(&mut transaction).await?;
@@ -82,8 +82,8 @@ fn item_faults() -> String {
     )
 }
 
-/// The size of each breach of two rules: a balance holds what its entries add up to, and a trade takes
-/// the gold that it gives.
+/// The size of each breach of two rules: a balance holds what its entries add up to, and a trade
+/// takes the gold that it gives.
 fn gold_errors() -> String {
     let traded = traded("gold_ledger");
     format!(

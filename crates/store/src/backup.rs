@@ -10,7 +10,7 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    Store, StoreError,
+    Result, Store, StoreError,
     database::{Batch, Database, Lane, OpenMode, Transaction, encode, sql},
     ids::random_id,
     play_sessions::PLAY_SESSION_COLUMNS,
@@ -59,7 +59,7 @@ const TABLES: [(&str, &str); 20] = [
 
 impl Store {
     /// Writes one snapshot of a SQLite realm to a new file, while commits go on.
-    pub async fn back_up(&self, path: &Path) -> Result<(), StoreError> {
+    pub async fn back_up(&self, path: &Path) -> Result<()> {
         if !self.database.is_sqlite_file() {
             return Err(StoreError::NotSqlite);
         }
@@ -84,7 +84,7 @@ impl Store {
     }
 
     /// Copies all of `backup` into this store, which must be empty, or copies nothing.
-    pub async fn restore(&self, backup: &Path) -> Result<(), StoreError> {
+    pub async fn restore(&self, backup: &Path) -> Result<()> {
         let source = Database::open_backup(backup).await?;
         let outcome = match source.is_current {
             true => self.copy_from(&source).await,
@@ -101,7 +101,7 @@ impl Store {
     }
 
     /// Migrates a copy, so that the backup stays as it is.
-    async fn copy_from_older(&self, source: &Database) -> Result<(), StoreError> {
+    async fn copy_from_older(&self, source: &Database) -> Result<()> {
         let failed = |cause| StoreError::File { path: std::env::temp_dir(), cause };
         let folder = tempfile::tempdir().map_err(failed)?;
         let copy = folder.path().join("realm.db");
@@ -113,7 +113,7 @@ impl Store {
         outcome
     }
 
-    async fn copy_from(&self, source: &Database) -> Result<(), StoreError> {
+    async fn copy_from(&self, source: &Database) -> Result<()> {
         let mut from = source.begin(Lane::Scanning).await?;
         let mut to = self.database.begin(Lane::Writing).await?;
         // An orchestrator leaves these even if nobody ever plays, and the backup's replace them.
@@ -138,7 +138,7 @@ async fn copy_table(
     columns: &'static str,
     from: &mut Transaction,
     to: &mut Transaction,
-) -> Result<(), StoreError> {
+) -> Result<()> {
     let names = Batch::names(columns);
     let at_once = if table == "pack_pieces" { PACK_PIECES_AT_ONCE } else { ROWS_AT_ONCE };
     let mut next = Some(i64::MIN);

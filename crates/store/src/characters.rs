@@ -7,7 +7,7 @@ use protocol::{CharacterId, limits::NAME_BYTES, play::Name};
 use serde::Deserialize;
 
 use crate::{
-    AccountId, Store, StoreError,
+    AccountId, Result, Store, StoreError,
     account_lock::lock_account,
     clock::now,
     database::{Batch, Lane, Query, Transaction, flag, row, sql},
@@ -59,7 +59,7 @@ pub(crate) fn select(condition: &str) -> Query {
 
 impl Store {
     /// Creates all of `characters` or none.
-    pub async fn create(&self, characters: Vec<NewCharacter>) -> Result<Vec<Owned>, StoreError> {
+    pub async fn create(&self, characters: Vec<NewCharacter>) -> Result<Vec<Owned>> {
         let mut accounts = Batch::new("id, tester, created_at, seen_at", []);
         let mut tokens = Batch::new("hash TEXT, account_id, ordinal", []);
         let mut created = Vec::new();
@@ -80,11 +80,8 @@ impl Store {
         let mut digits = 1;
         while !waiting.is_empty() {
             let inserted = insert(&waiting, 1, &mut transaction).await?;
-            let refused: HashSet<_> = waiting
-                .drain(..)
-                .map(|owned| owned.id)
-                .filter(|id| !inserted.contains(id))
-                .collect();
+            let mut refused: HashSet<_> = waiting.drain(..).map(|owned| owned.id).collect();
+            refused.retain(|id| !inserted.contains(id));
             digits = MOST_DIGITS.min(digits + 1);
             for (owned, asked) in created.iter_mut().zip(&characters) {
                 if refused.contains(&owned.id) {
@@ -104,7 +101,7 @@ impl Store {
         name: &Name,
         class: &str,
         most: usize,
-    ) -> Result<Option<Owned>, StoreError> {
+    ) -> Result<Option<Owned>> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let tester = lock_account(account, &mut transaction).await?;
         let query = sql("SELECT ordinal FROM characters WHERE account_id = $1 ORDER BY ordinal");
@@ -120,13 +117,13 @@ impl Store {
         if inserted.is_empty() { Err(StoreError::NameTaken) } else { Ok(Some(owned)) }
     }
 
-    pub async fn find_character(&self, name: &str) -> Result<Option<Owned>, StoreError> {
+    pub async fn find_character(&self, name: &str) -> Result<Option<Owned>> {
         let query = select("characters.name_key = $1").bind(Name::key_of(name));
         Ok(self.database.read(query).await?.pop())
     }
 
     /// How many characters each class has, without the load tests'.
-    pub async fn class_counts(&self) -> Result<Vec<(String, u64)>, StoreError> {
+    pub async fn class_counts(&self) -> Result<Vec<(String, u64)>> {
         let query =
             sql("SELECT class, COUNT(*) FROM characters JOIN accounts ON accounts.id = account_id
                          WHERE tester = 0 GROUP BY class ORDER BY class");
@@ -140,7 +137,7 @@ impl Store {
     pub async fn names_of(
         &self,
         characters: &[CharacterId],
-    ) -> Result<HashMap<CharacterId, String>, StoreError> {
+    ) -> Result<HashMap<CharacterId, String>> {
         if characters.is_empty() {
             return Ok(HashMap::new());
         }
@@ -150,7 +147,7 @@ impl Store {
     }
 
     /// Whether none of these belongs to a player.
-    pub async fn are_testers(&self, characters: &[CharacterId]) -> Result<bool, StoreError> {
+    pub async fn are_testers(&self, characters: &[CharacterId]) -> Result<bool> {
         if characters.is_empty() {
             return Ok(true);
         }
@@ -161,10 +158,7 @@ impl Store {
     }
 
     /// The zone and the position at which a character was last saved.
-    pub async fn place_of(
-        &self,
-        character: CharacterId,
-    ) -> Result<Option<(String, Vec2)>, StoreError> {
+    pub async fn place_of(&self, character: CharacterId) -> Result<Option<(String, Vec2)>> {
         let query = sql("SELECT zone, x, z FROM characters WHERE id = $1").bind(character);
         let rows = self.database.read::<(Option<String>, Option<f32>, Option<f32>)>(query).await?;
         let Some((Some(zone), Some(x), Some(z))) = rows.into_iter().next() else { return Ok(None) };
@@ -178,7 +172,7 @@ async fn insert(
     characters: &[Owned],
     ordinal: u64,
     transaction: &mut Transaction,
-) -> Result<HashSet<CharacterId>, StoreError> {
+) -> Result<HashSet<CharacterId>> {
     let mut batch = Batch::new("id, account_id, name TEXT, name_key TEXT, class TEXT", []);
     for Owned { id, account, name, class, .. } in characters {
         batch.push(row![id, account, name, Name::key_of(name), class]);

@@ -3,7 +3,7 @@
 use protocol::CharacterId;
 
 use crate::{
-    AccountId, Store, StoreError,
+    AccountId, Result, Store,
     clock::now,
     database::{Batch, Lane, Transaction, sql},
     social,
@@ -13,7 +13,7 @@ use crate::{
 const ACCOUNTS_AT_ONCE: usize = 200;
 
 impl Store {
-    pub async fn delete_character(&self, character: CharacterId) -> Result<(), StoreError> {
+    pub async fn delete_character(&self, character: CharacterId) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let query = sql("SELECT id FROM characters WHERE id = $1 FOR NO KEY UPDATE");
         let characters = query.bind(character).all(&mut transaction).await?;
@@ -21,29 +21,25 @@ impl Store {
         transaction.commit().await
     }
 
-    pub async fn delete_account(&self, account: AccountId) -> Result<(), StoreError> {
+    pub async fn delete_account(&self, account: AccountId) -> Result<()> {
         self.delete_accounts("id = $1", account.0).await.map(drop)
     }
 
     /// Deletes every account that a load test made, and returns their characters.
-    pub async fn purge_testers(&self) -> Result<Vec<CharacterId>, StoreError> {
+    pub async fn purge_testers(&self) -> Result<Vec<CharacterId>> {
         self.delete_accounts("tester = $1", 1).await
     }
 
     /// Deletes the guests who have neither played nor been seen at or after `unseen_since`, and
     /// returns their characters.
-    pub async fn expire_guests(&self, unseen_since: u64) -> Result<Vec<CharacterId>, StoreError> {
+    pub async fn expire_guests(&self, unseen_since: u64) -> Result<Vec<CharacterId>> {
         self.last_seen.flush().await;
         let abandoned = "username IS NULL AND tester = 0 AND seen_at < $1 AND NOT EXISTS
              (SELECT 1 FROM characters WHERE account_id = accounts.id AND played_at >= $1)";
         self.delete_accounts(abandoned, unseen_since.min(i64::MAX as u64)).await
     }
 
-    async fn delete_accounts(
-        &self,
-        condition: &str,
-        argument: u64,
-    ) -> Result<Vec<CharacterId>, StoreError> {
+    async fn delete_accounts(&self, condition: &str, argument: u64) -> Result<Vec<CharacterId>> {
         let query = sql(format!("SELECT id FROM accounts WHERE {condition} ORDER BY id"));
         let candidates: Vec<AccountId> = self.database.read(query.bind(argument)).await?;
         let mut deleted = Vec::new();
@@ -82,7 +78,7 @@ impl Store {
 async fn delete_characters(
     characters: Vec<CharacterId>,
     transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+) -> Result<()> {
     let entries = [
         "INSERT INTO gold_ledger (character_id, epoch, sequence, time, reason, amount)
          SELECT id, epoch + 1, 0, $1, 'deletion', -gold FROM characters

@@ -6,6 +6,8 @@ use protocol::limits::{PACK_BYTES, SCRIPT_STORE_BYTES};
 use redis::{ErrorKind, RedisError};
 use sqlx::{error::DatabaseError, migrate::MigrateError, sqlite::SqliteError};
 
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(

@@ -6,7 +6,7 @@ use std::{collections::HashSet, mem, sync::Arc};
 use parking_lot::Mutex;
 
 use crate::{
-    StoreError,
+    Result,
     clock::now,
     database::{Batch, Database, Lane, row, sql},
 };
@@ -49,7 +49,7 @@ impl LastSeenWriter {
     }
 
     /// Accounts come before tokens, as wherever both are locked.
-    async fn write(&self, tokens: &HashSet<String>) -> Result<(), StoreError> {
+    async fn write(&self, tokens: &HashSet<String>) -> Result<()> {
         let updates = [
             "UPDATE accounts SET seen_at = $1 WHERE username IS NULL AND seen_at < $1
              AND id IN (SELECT account_id FROM tokens WHERE hash IN (SELECT hash FROM batch))",

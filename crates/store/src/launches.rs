@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Store, StoreError, database::sql};
+use crate::{Result, Store, database::sql};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +29,7 @@ pub struct Launch {
 
 impl Store {
     /// Each with its node's name.
-    pub async fn launches(&self) -> Result<Vec<(String, Launch)>, StoreError> {
+    pub async fn launches(&self) -> Result<Vec<(String, Launch)>> {
         let rows: Vec<(String, LaunchPhase, u64)> =
             self.database.read(sql("SELECT name, phase, since FROM launches")).await?;
         let launch = |(name, phase, since)| (name, Launch { phase, since_unix_seconds: since });
@@ -37,7 +37,7 @@ impl Store {
     }
 
     /// `None` forgets it.
-    pub async fn set_launch(&self, name: &str, launch: Option<Launch>) -> Result<(), StoreError> {
+    pub async fn set_launch(&self, name: &str, launch: Option<Launch>) -> Result<()> {
         let upsert = "INSERT INTO launches (name, phase, since) VALUES ($1, $2, $3)
                       ON CONFLICT (name) DO UPDATE SET phase = $2, since = $3";
         let change = match launch {

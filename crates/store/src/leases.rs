@@ -7,7 +7,7 @@ use protocol::EngineId;
 use serde::Deserialize;
 
 use crate::{
-    Store, StoreError,
+    Result, Store,
     database::{Lane, sql},
 };
 
@@ -27,7 +27,7 @@ pub struct ZoneLease {
 
 impl Store {
     /// Renews each of `holder`'s leases, and returns everyone's, by zone.
-    pub async fn renew_leases(&self, holder: EngineId) -> Result<Vec<ZoneLease>, StoreError> {
+    pub async fn renew_leases(&self, holder: EngineId) -> Result<Vec<ZoneLease>> {
         let mut transaction = self.database.begin(Lane::Leasing).await?;
         let renew = sql("UPDATE zone_leases SET beat = beat + 1 WHERE holder = $1");
         renew.bind(holder).run(&mut transaction).await?;
@@ -44,7 +44,7 @@ impl Store {
         zone: &str,
         seen: Option<&ZoneLease>,
         holder: EngineId,
-    ) -> Result<Option<u64>, StoreError> {
+    ) -> Result<Option<u64>> {
         let mut transaction = self.database.begin(Lane::Leasing).await?;
         let take = match seen {
             None => {
@@ -70,7 +70,7 @@ impl Store {
     }
 
     /// Lets another world take the zone at once, if `holder` still has it.
-    pub async fn release_lease(&self, zone: &str, holder: EngineId) -> Result<(), StoreError> {
+    pub async fn release_lease(&self, zone: &str, holder: EngineId) -> Result<()> {
         let release = sql("UPDATE zone_leases SET holder = NULL WHERE zone = $1 AND holder = $2");
         self.database.write_in(Lane::Leasing, release.bind(zone).bind(holder)).await.map(drop)
     }

@@ -55,6 +55,7 @@ pub use accounts::{Account, Credentials};
 pub use audit::Audit;
 pub use characters::{NewCharacter, Owned};
 pub use coordination::{Board, Directory, Listing, QueueSnapshot};
+use error::Result;
 pub use error::{BoardError, StoreError};
 pub use ids::{AccountId, GuildId};
 pub use launches::{Launch, LaunchPhase};

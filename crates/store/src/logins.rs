@@ -1,12 +1,12 @@
 //! Tokens, and the streams that were opened with them.
 //!
-//! Every token ends in [`revoke`], which marks its streams in the same transaction. So however a token
-//! goes, and whichever process crashes just after, its streams are still known to need ending.
+//! Every token ends in [`revoke`], which marks its streams in the same transaction. So however a
+//! token goes, and whichever process crashes just after, its streams are still known to need ending.
 
 use protocol::{CharacterId, LoginId};
 
 use crate::{
-    AccountId, Store, StoreError,
+    AccountId, Result, Store,
     account_lock::lock_account,
     clock::now,
     database::{Batch, Lane, Query, Transaction, row, sql},
@@ -17,7 +17,7 @@ const MOST_TOKENS: u32 = 20;
 
 impl Store {
     /// Ends the account's oldest token if it has too many.
-    pub async fn add_token(&self, account: AccountId, token: &str) -> Result<(), StoreError> {
+    pub async fn add_token(&self, account: AccountId, token: &str) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         lock_account(account, &mut transaction).await?;
         insert(account, token, &mut transaction).await?;
@@ -30,7 +30,7 @@ impl Store {
         transaction.commit().await
     }
 
-    pub async fn remove_token(&self, token: &str) -> Result<(), StoreError> {
+    pub async fn remove_token(&self, token: &str) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         revoke(delete_where("hash = $1").bind(hash(token)), &mut transaction).await?;
         transaction.commit().await
@@ -38,7 +38,7 @@ impl Store {
 
     /// Ends the registered accounts' tokens that have not been used at or after `unused_since`. A
     /// guest's lasts as long as the guest, who has no other way in.
-    pub async fn expire_tokens(&self, unused_since: u64) -> Result<(), StoreError> {
+    pub async fn expire_tokens(&self, unused_since: u64) -> Result<()> {
         self.last_seen.flush().await;
         let unused = "COALESCE(used_at, created_at) < $1
                       AND account_id IN (SELECT id FROM accounts WHERE username IS NOT NULL)";
@@ -48,11 +48,7 @@ impl Store {
     }
 
     /// Records that a stream is being opened. Returns false if its token has ended.
-    pub async fn begin_stream(
-        &self,
-        character: CharacterId,
-        login: LoginId,
-    ) -> Result<bool, StoreError> {
+    pub async fn begin_stream(&self, character: CharacterId, login: LoginId) -> Result<bool> {
         let login = hex::encode(login.0);
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let is_live = lock_token(&login, &mut transaction).await?;
@@ -67,11 +63,7 @@ impl Store {
 
     /// Records that the stream has taken its character from any other. If its token has ended
     /// meanwhile, it is marked again: the first attempt to end it may have come too early.
-    pub async fn confirm_stream(
-        &self,
-        character: CharacterId,
-        login: LoginId,
-    ) -> Result<bool, StoreError> {
+    pub async fn confirm_stream(&self, character: CharacterId, login: LoginId) -> Result<bool> {
         let login = hex::encode(login.0);
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let is_live = lock_token(&login, &mut transaction).await?;
@@ -87,14 +79,14 @@ impl Store {
 
     /// Characters that may still be played with a token that has ended, each with whether that was
     /// only because its guest has registered.
-    pub async fn revoked_streams(&self, most: u32) -> Result<Vec<(CharacterId, bool)>, StoreError> {
+    pub async fn revoked_streams(&self, most: u32) -> Result<Vec<(CharacterId, bool)>> {
         let query = sql("SELECT character_id, MIN(is_upgraded) FROM streams WHERE is_revoked = 1
                          GROUP BY character_id LIMIT $1");
         let rows: Vec<(CharacterId, u64)> = self.database.read(query.bind(most)).await?;
         Ok(rows.into_iter().map(|(character, is_upgraded)| (character, is_upgraded != 0)).collect())
     }
 
-    pub async fn forget_revoked_streams(&self, ended: &[CharacterId]) -> Result<(), StoreError> {
+    pub async fn forget_revoked_streams(&self, ended: &[CharacterId]) -> Result<()> {
         let delete =
             "DELETE FROM streams WHERE is_revoked = 1 AND character_id IN (SELECT id FROM batch)";
         self.database.write(sql(delete).over(Batch::of_ids(ended))).await
@@ -106,7 +98,7 @@ pub(crate) fn hash(token: &str) -> String {
 }
 
 /// Returns whether the token exists.
-async fn lock_token(hash: &str, transaction: &mut Transaction) -> Result<bool, StoreError> {
+async fn lock_token(hash: &str, transaction: &mut Transaction) -> Result<bool> {
     let lock = sql("SELECT 1 FROM tokens WHERE hash = $1 FOR NO KEY UPDATE");
     Ok(lock.bind(hash).number(transaction).await? > 0)
 }
@@ -115,7 +107,7 @@ pub(crate) async fn insert(
     account: AccountId,
     token: &str,
     transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+) -> Result<()> {
     let insert = "INSERT INTO tokens (account_id, hash, created_at, ordinal)
                   SELECT $1, $2, $3, COALESCE(MAX(ordinal), 0) + 1 FROM tokens WHERE account_id = $1";
     sql(insert).bind(account).bind(hash(token)).bind(now()).run(transaction).await.map(drop)
@@ -125,16 +117,13 @@ pub(crate) async fn revoke_all(
     account: AccountId,
     except: Option<&str>,
     transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+) -> Result<()> {
     let tokens = delete_where("account_id = $1 AND hash <> $2").bind(account);
     revoke(tokens.bind(except.map(hash).unwrap_or_default()), transaction).await
 }
 
 /// Ends a guest's tokens, in favour of the account that they have become.
-pub(crate) async fn revoke_guest(
-    account: AccountId,
-    transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+pub(crate) async fn revoke_guest(account: AccountId, transaction: &mut Transaction) -> Result<()> {
     let mark = "UPDATE streams SET is_upgraded = 1
                 WHERE token_hash IN (SELECT hash FROM tokens WHERE account_id = $1)";
     sql(mark).bind(account).run(transaction).await?;
@@ -145,7 +134,7 @@ fn delete_where(condition: &str) -> Query {
     sql(format!("DELETE FROM tokens WHERE {condition} RETURNING hash"))
 }
 
-async fn revoke(tokens: Query, transaction: &mut Transaction) -> Result<(), StoreError> {
+async fn revoke(tokens: Query, transaction: &mut Transaction) -> Result<()> {
     let ended: Vec<String> = tokens.all(transaction).await?;
     let ended = Batch::new("hash TEXT", ended.into_iter().map(|hash| row![hash]));
     let mark = "UPDATE streams SET is_revoked = 1 WHERE token_hash IN (SELECT hash FROM batch)";

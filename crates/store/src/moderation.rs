@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer};
 
 use crate::{
-    AccountId, Store, StoreError,
+    AccountId, Result, Store,
     clock::now,
     database::{json, sql},
 };
@@ -50,20 +50,12 @@ fn chat_log<'de, D: Deserializer<'de>>(column: D) -> Result<Vec<String>, D::Erro
 
 impl Store {
     /// `None` lifts it.
-    pub async fn set_ban(
-        &self,
-        account: AccountId,
-        ban: Option<&Sanction>,
-    ) -> Result<(), StoreError> {
+    pub async fn set_ban(&self, account: AccountId, ban: Option<&Sanction>) -> Result<()> {
         self.set_sanction("ban", account, ban).await
     }
 
     /// `None` lifts it.
-    pub async fn set_mute(
-        &self,
-        account: AccountId,
-        mute: Option<&Sanction>,
-    ) -> Result<(), StoreError> {
+    pub async fn set_mute(&self, account: AccountId, mute: Option<&Sanction>) -> Result<()> {
         self.set_sanction("mute", account, mute).await
     }
 
@@ -72,7 +64,7 @@ impl Store {
         kind: &str,
         account: AccountId,
         sanction: Option<&Sanction>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let reason = sanction.map(|sanction| sanction.reason.as_str());
         let until = sanction.and_then(|sanction| sanction.until);
         let update = format!(
@@ -81,25 +73,20 @@ impl Store {
         self.database.write(sql(update).bind(account).bind(reason).bind(until)).await
     }
 
-    pub async fn log_act(
-        &self,
-        action: &str,
-        subject: &str,
-        detail: &str,
-    ) -> Result<(), StoreError> {
+    pub async fn log_act(&self, action: &str, subject: &str, detail: &str) -> Result<()> {
         let insert = sql("INSERT INTO acts (ordinal, time, action, subject, detail)
                           SELECT COALESCE(MAX(ordinal), 0) + 1, $1, $2, $3, $4 FROM acts");
         self.database.write(insert.bind(now()).bind(action).bind(subject).bind(detail)).await
     }
 
     /// Newest first.
-    pub async fn acts(&self, limit: u32) -> Result<Vec<AdminAction>, StoreError> {
+    pub async fn acts(&self, limit: u32) -> Result<Vec<AdminAction>> {
         let query =
             sql("SELECT time, action, subject, detail FROM acts ORDER BY ordinal DESC LIMIT $1");
         self.database.read(query.bind(limit)).await
     }
 
-    pub async fn file_report(&self, report: &Report) -> Result<(), StoreError> {
+    pub async fn file_report(&self, report: &Report) -> Result<()> {
         let Report { time, reporter, subject, reason, lines } = report;
         let insert = sql("INSERT INTO reports (ordinal, time, reporter, subject, reason, lines)
                           SELECT COALESCE(MAX(ordinal), 0) + 1, $1, $2, $3, $4, $5 FROM reports");
@@ -108,7 +95,7 @@ impl Store {
     }
 
     /// Newest first.
-    pub async fn reports(&self, limit: u32) -> Result<Vec<Report>, StoreError> {
+    pub async fn reports(&self, limit: u32) -> Result<Vec<Report>> {
         let query = sql("SELECT time, reporter, subject, reason, lines FROM reports
                          ORDER BY ordinal DESC LIMIT $1");
         self.database.read(query.bind(limit)).await

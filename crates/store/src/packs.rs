@@ -6,7 +6,7 @@
 use protocol::limits::{PACK_BYTES, PACK_PIECE_BYTES};
 
 use crate::{
-    Store, StoreError,
+    Result, Store, StoreError,
     database::{Lane, sql},
 };
 
@@ -16,7 +16,7 @@ const KEPT: u32 = 3;
 impl Store {
     /// Makes this the newest pack, and deletes all but the newest three. `hash` must stand for
     /// exactly these bytes. After a failure, a second call stores what is missing.
-    pub async fn store_pack(&self, hash: &[u8; 32], archive: &[u8]) -> Result<(), StoreError> {
+    pub async fn store_pack(&self, hash: &[u8; 32], archive: &[u8]) -> Result<()> {
         if archive.len() > PACK_BYTES {
             return Err(StoreError::PackTooLarge);
         }
@@ -36,7 +36,7 @@ impl Store {
     }
 
     /// The archive, if all of it is stored.
-    pub async fn pack(&self, hash: &[u8; 32]) -> Result<Option<Vec<u8>>, StoreError> {
+    pub async fn pack(&self, hash: &[u8; 32]) -> Result<Option<Vec<u8>>> {
         let hash = hex::encode(hash);
         let query = sql("SELECT pieces FROM packs WHERE hash = $1").bind(hash.as_str());
         let Some(pieces) = self.database.read::<u64>(query).await?.pop() else { return Ok(None) };
@@ -53,7 +53,7 @@ impl Store {
     }
 
     /// Only whole packs count, so that pushes which failed do not crowd out the one in use.
-    async fn delete_old_packs(&self) -> Result<(), StoreError> {
+    async fn delete_old_packs(&self) -> Result<()> {
         let query = sql("SELECT ordinal FROM packs
                          WHERE pieces = (SELECT COUNT(*) FROM pack_pieces WHERE hash = packs.hash)
                          ORDER BY ordinal DESC LIMIT 1 OFFSET $1");

@@ -6,12 +6,13 @@ use protocol::{CharacterId, api::Stay, play::Name};
 use serde_json::Value;
 
 use crate::{
-    Store, StoreError,
+    Result, Store, StoreError,
     database::{Batch, Lane, Query, row, sql},
 };
 
-pub(crate) const PLAY_SESSION_COLUMNS: &str = "session TEXT, node TEXT, began, ended, character_id, device TEXT,
-    encoder TEXT, frames, late_frames, loss FLOAT8, round_trip_ms FLOAT8, bitrate_kbps, reason TEXT";
+pub(crate) const PLAY_SESSION_COLUMNS: &str = "session TEXT, node TEXT, began, ended,
+    character_id, device TEXT, encoder TEXT, frames, late_frames, loss FLOAT8, round_trip_ms FLOAT8,
+    bitrate_kbps, reason TEXT";
 
 /// Rows that are deleted in one transaction, so that commits get their turn.
 const DELETED_AT_ONCE: u64 = 5000;
@@ -21,7 +22,7 @@ impl Store {
     /// may record what nodes report. Those of deleted characters are dropped.
     ///
     /// The `character` field is ignored. It is read with the name that the character has then.
-    pub async fn record_stays(&self, sessions: &[(CharacterId, Stay)]) -> Result<(), StoreError> {
+    pub async fn record_stays(&self, sessions: &[(CharacterId, Stay)]) -> Result<()> {
         if sessions.is_empty() {
             return Ok(());
         }
@@ -38,7 +39,7 @@ impl Store {
         session_prefix: Option<&str>,
         character: Option<&str>,
         limit: u32,
-    ) -> Result<Vec<Stay>, StoreError> {
+    ) -> Result<Vec<Stay>> {
         let mut conditions = Vec::new();
         if let Some(prefix) = session_prefix.map(str::to_ascii_lowercase) {
             // Unlike a pattern, a range has no characters with a meaning, and uses the key.
@@ -65,7 +66,7 @@ impl Store {
         self.database.read(query).await
     }
 
-    pub async fn forget_stays(&self, ended_before: u64) -> Result<(), StoreError> {
+    pub async fn forget_stays(&self, ended_before: u64) -> Result<()> {
         let ended_before = i64::try_from(ended_before).unwrap_or(i64::MAX);
         loop {
             let delete = sql("DELETE FROM stays WHERE (session, node, began) IN

@@ -2,11 +2,11 @@
 
 use protocol::{SigningKey, random_bytes};
 
-use crate::{Store, StoreError, database::sql};
+use crate::{Result, Store, StoreError, database::sql};
 
 impl Store {
     /// `None` for a database that has no realm yet. It need not be migrated.
-    pub async fn realm_key(&self) -> Result<Option<SigningKey>, StoreError> {
+    pub async fn realm_key(&self) -> Result<Option<SigningKey>> {
         if !self.database.has_table("realm").await? {
             return Ok(None);
         }
@@ -18,7 +18,7 @@ impl Store {
     }
 
     /// Makes the key, unless there is one, and returns the stored one.
-    pub async fn found_realm(&self) -> Result<SigningKey, StoreError> {
+    pub async fn found_realm(&self) -> Result<SigningKey> {
         let insert = sql("INSERT INTO realm (id, seed) VALUES (1, $1) ON CONFLICT DO NOTHING");
         self.database.write(insert.bind(hex::encode(random_bytes::<32>()))).await?;
         self.realm_key().await?.ok_or(StoreError::Unreadable)

@@ -6,7 +6,7 @@ use protocol::CharacterId;
 use serde::Deserialize;
 
 use crate::{
-    Store, StoreError,
+    Result, Store,
     database::{Batch, Lane, row, sql},
 };
 
@@ -48,10 +48,7 @@ impl Store {
     ///
     /// The ledgers up to a receipt's revision must give exactly its gold and its items. Experience
     /// and trades only rise, so the character must have at least those.
-    pub async fn unhonoured(
-        &self,
-        receipts: &[Receipt],
-    ) -> Result<Vec<(CharacterId, String)>, StoreError> {
+    pub async fn unhonoured(&self, receipts: &[Receipt]) -> Result<Vec<(CharacterId, String)>> {
         let batch = || {
             let rows = (0_u64..).zip(receipts).map(|(number, receipt)| {
                 let (epoch, sequence) = receipt.revision;
@@ -79,9 +76,8 @@ impl Store {
         ));
         let counts: Vec<(u64, String, u64)> = query.over(batch()).all(&mut transaction).await?;
         for (receipt, kind, count) in counts {
-            found
-                .entry(receipt)
-                .and_modify(|stored| _ = stored.items.insert(kind, count.cast_signed()));
+            let count = count.cast_signed();
+            found.entry(receipt).and_modify(|stored| _ = stored.items.insert(kind, count));
         }
         transaction.commit().await?;
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::{
-    Store, StoreError,
+    Result, Store,
     database::{Lane, sql},
 };
 
@@ -17,7 +17,7 @@ pub struct RoleLease {
 }
 
 impl Store {
-    pub async fn role_lease(&self, role: &str) -> Result<Option<RoleLease>, StoreError> {
+    pub async fn role_lease(&self, role: &str) -> Result<Option<RoleLease>> {
         let query = sql("SELECT holder, beat FROM role_leases WHERE role = $1");
         Ok(self.database.read(query.bind(role)).await?.pop())
     }
@@ -29,7 +29,7 @@ impl Store {
         role: &str,
         holder: &str,
         expired: Option<&RoleLease>,
-    ) -> Result<bool, StoreError> {
+    ) -> Result<bool> {
         let upsert = "INSERT INTO role_leases (role, holder, beat) VALUES ($1, $2, 0)
                       ON CONFLICT (role) DO UPDATE SET holder = $2, beat = role_leases.beat + 1
                       WHERE role_leases.holder = $2
@@ -40,7 +40,7 @@ impl Store {
         Ok(self.database.write_in(Lane::Leasing, upsert).await? > 0)
     }
 
-    pub async fn release_role(&self, role: &str, holder: &str) -> Result<(), StoreError> {
+    pub async fn release_role(&self, role: &str, holder: &str) -> Result<()> {
         let delete = sql("DELETE FROM role_leases WHERE role = $1 AND holder = $2");
         self.database.write(delete.bind(role).bind(holder)).await
     }

@@ -5,26 +5,19 @@ use std::collections::BTreeMap;
 use protocol::{limits::SCRIPT_STORE_BYTES, script::StoreWrites};
 
 use crate::{
-    Store, StoreError,
+    Result, Store, StoreError,
     database::{Lane, Transaction, json, sql},
 };
 
 impl Store {
-    pub async fn script_entries(
-        &self,
-        script: &str,
-    ) -> Result<BTreeMap<String, String>, StoreError> {
+    pub async fn script_entries(&self, script: &str) -> Result<BTreeMap<String, String>> {
         let query = sql("SELECT entries FROM script_stores WHERE script = $1");
         parse(self.database.read::<String>(query.bind(script)).await?.pop())
     }
 
     /// Makes all of the changes, or none if the script would then hold too much. `None` removes an
     /// entry, and those that are not named stay.
-    pub async fn save_script_entries(
-        &self,
-        script: &str,
-        changes: &StoreWrites,
-    ) -> Result<(), StoreError> {
+    pub async fn save_script_entries(&self, script: &str, changes: &StoreWrites) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         if change_entries(script, changes, &mut transaction).await? > SCRIPT_STORE_BYTES {
             return Err(StoreError::ScriptStoreFull);
@@ -38,7 +31,7 @@ pub(crate) async fn change_entries(
     script: &str,
     changes: &StoreWrites,
     transaction: &mut Transaction,
-) -> Result<usize, StoreError> {
+) -> Result<usize> {
     let insert = sql("INSERT INTO script_stores (script, entries) VALUES ($1, '{}')
                       ON CONFLICT DO NOTHING");
     insert.bind(script).run(transaction).await?;
@@ -56,6 +49,6 @@ pub(crate) async fn change_entries(
     Ok(entries.iter().map(|(key, value)| key.len() + value.len()).sum())
 }
 
-fn parse(stored: Option<String>) -> Result<BTreeMap<String, String>, StoreError> {
+fn parse(stored: Option<String>) -> Result<BTreeMap<String, String>> {
     serde_json::from_str(stored.as_deref().unwrap_or("{}")).map_err(|_| StoreError::Unreadable)
 }

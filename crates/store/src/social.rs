@@ -9,7 +9,7 @@ use protocol::{
 use serde::Deserialize;
 
 use crate::{
-    GuildId, Sanction, Store, StoreError,
+    GuildId, Result, Sanction, Store, StoreError,
     database::{Batch, Lane, Transaction, sql},
     ids::random_id,
 };
@@ -51,7 +51,7 @@ impl Store {
     pub async fn standing(
         &self,
         characters: &[CharacterId],
-    ) -> Result<HashMap<CharacterId, Standing>, StoreError> {
+    ) -> Result<HashMap<CharacterId, Standing>> {
         let mut transaction = self.database.begin(Lane::Reading).await?;
         let profiles = read_profiles(characters, &mut transaction).await?;
         transaction.commit().await?;
@@ -63,7 +63,7 @@ impl Store {
         character: CharacterId,
         other: CharacterId,
         ignored: bool,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let change = match ignored {
             true => {
                 "INSERT INTO ignores (character_id, other_id) VALUES ($1, $2) ON CONFLICT DO NOTHING"
@@ -73,7 +73,7 @@ impl Store {
         self.database.write(sql(change).bind(character).bind(other)).await
     }
 
-    pub async fn guild(&self, id: GuildId) -> Result<Option<StoredGuild>, StoreError> {
+    pub async fn guild(&self, id: GuildId) -> Result<Option<StoredGuild>> {
         let query = sql("SELECT guilds.name, character_id, characters.name
                          FROM guilds JOIN guild_members ON guild_id = guilds.id
                          JOIN characters ON characters.id = character_id
@@ -85,11 +85,7 @@ impl Store {
     }
 
     /// The founder leaves any other guild.
-    pub async fn found_guild(
-        &self,
-        name: &Name,
-        founder: CharacterId,
-    ) -> Result<GuildId, StoreError> {
+    pub async fn found_guild(&self, name: &Name, founder: CharacterId) -> Result<GuildId> {
         let id = GuildId(random_id());
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let insert = sql("INSERT INTO guilds (id, name, name_key) VALUES ($1, $2, $3)");
@@ -101,14 +97,14 @@ impl Store {
     }
 
     /// The character leaves any other guild.
-    pub async fn join_guild(&self, id: GuildId, character: CharacterId) -> Result<(), StoreError> {
+    pub async fn join_guild(&self, id: GuildId, character: CharacterId) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         join(id, character, &mut transaction).await?;
         transaction.commit().await
     }
 
     /// A guild ends with its last member.
-    pub async fn leave_guild(&self, character: CharacterId) -> Result<(), StoreError> {
+    pub async fn leave_guild(&self, character: CharacterId) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         leave(&[character], &mut transaction).await?;
         transaction.commit().await
@@ -118,7 +114,7 @@ impl Store {
 pub(crate) async fn read_profiles(
     characters: &[CharacterId],
     transaction: &mut Transaction,
-) -> Result<HashMap<CharacterId, Standing>, StoreError> {
+) -> Result<HashMap<CharacterId, Standing>> {
     let batch = || Batch::of_ids(characters);
     let query = sql("SELECT characters.id AS id, mute_reason, mute_until, guild_id
                      FROM characters JOIN accounts ON accounts.id = account_id
@@ -140,11 +136,7 @@ pub(crate) async fn read_profiles(
     Ok(profiles)
 }
 
-async fn join(
-    guild: GuildId,
-    character: CharacterId,
-    transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+async fn join(guild: GuildId, character: CharacterId, transaction: &mut Transaction) -> Result<()> {
     let lock = sql("SELECT id FROM guilds WHERE id = $1 FOR NO KEY UPDATE");
     lock.bind(guild).run(transaction).await?;
     let present = sql("SELECT guild_id FROM guild_members WHERE character_id = $1");
@@ -157,10 +149,7 @@ async fn join(
     sql(insert).bind(guild).bind(character).run(transaction).await.map(drop)
 }
 
-pub(crate) async fn leave(
-    characters: &[CharacterId],
-    transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+pub(crate) async fn leave(characters: &[CharacterId], transaction: &mut Transaction) -> Result<()> {
     let batch = || Batch::of_ids(characters);
     // Without the lock, the last two members could each leave the guild to the other.
     let lock = sql("SELECT id FROM guilds WHERE id IN

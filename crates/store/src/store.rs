@@ -1,9 +1,9 @@
-//! OpenMode and closing the store. Each other module adds the methods for its own tables.
+//! Opening and closing the store. Each other module adds the methods for its own tables.
 
 use std::{path::Path, sync::Arc};
 
 use crate::{
-    StoreError,
+    Result,
     database::{Database, Lane, OpenMode, sql},
     last_seen::LastSeenWriter,
 };
@@ -19,16 +19,16 @@ impl Store {
     /// Opens the database at a `sqlite:` or `postgres://` URL, and migrates it as needed.
     ///
     /// A SQLite file is created if it is missing. A PostgreSQL database must exist.
-    pub async fn open(url: &str) -> Result<Self, StoreError> {
+    pub async fn open(url: &str) -> Result<Self> {
         Self::open_with(url, OpenMode::Migrate).await
     }
 
     /// Opens a database of any version that exists, and neither creates nor migrates anything.
-    pub async fn open_as_it_is(url: &str) -> Result<Self, StoreError> {
+    pub async fn open_as_it_is(url: &str) -> Result<Self> {
         Self::open_with(url, OpenMode::Existing).await
     }
 
-    async fn open_with(url: &str, mode: OpenMode) -> Result<Self, StoreError> {
+    async fn open_with(url: &str, mode: OpenMode) -> Result<Self> {
         let database = Arc::new(Database::open(url, mode).await?);
         Ok(Self { last_seen: LastSeenWriter::new(database.clone()), database })
     }
@@ -39,7 +39,7 @@ impl Store {
     }
 
     /// Reads every page of a SQLite file. PostgreSQL looks after its own.
-    pub async fn check_integrity(&self) -> Result<(), StoreError> {
+    pub async fn check_integrity(&self) -> Result<()> {
         self.database.check_integrity().await
     }
 
@@ -56,7 +56,7 @@ impl Store {
 
     /// Makes SQLite act as if its disk were full at `pages`, or at its present size if that is more.
     #[doc(hidden)]
-    pub async fn limit_pages(&self, pages: u32) -> Result<(), StoreError> {
+    pub async fn limit_pages(&self, pages: u32) -> Result<()> {
         let pragma = sql(format!("PRAGMA max_page_count = {pages}"));
         self.database.write_in(Lane::Saving, pragma).await.map(drop)
     }

@@ -1,7 +1,7 @@
 //! A connection to Redis that is made again when it fails.
 //!
-//! The client's own connection manager keeps a connection that has stopped answering, or that leads to
-//! a server which has become a replica. Here any failure ends the connection.
+//! The client's own connection manager keeps a connection that has stopped answering, or that
+//! leads to a server which has become a replica. Here any failure ends the connection.
 
 use std::{sync::Arc, time::Duration};
 

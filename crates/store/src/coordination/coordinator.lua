@@ -16,10 +16,6 @@ local id = KEYS[9] -- string
 local time = redis.call("TIME")
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
-local function lease_of(name)
-  return string.match(redis.call("HGET", leases, name) or "", "(%d+) (%d+)")
-end
-
 local function dequeue(character)
   redis.call("ZREM", queue, character)
   redis.call("ZREM", queue_expiries, character)
@@ -57,25 +53,19 @@ end
 local operations = {}
 
 function operations.identify(proposed, overwrite)
-  if overwrite == "1" or redis.call("EXISTS", id) == 0 then
+  if overwrite or redis.call("EXISTS", id) == 0 then
     redis.call("SET", id, proposed)
   end
   return redis.call("GET", id)
 end
 
 function operations.lease(name, holder, ttl)
-  local other, expires = lease_of(name)
+  local other, expires = string.match(redis.call("HGET", leases, name) or "", "(%d+) (%d+)")
   if other and other ~= holder and tonumber(expires) > now then
     return 0
   end
   redis.call("HSET", leases, name, string.format("%s %.0f", holder, now + ttl))
   return 1
-end
-
-function operations.release(name, holder)
-  if lease_of(name) == holder then
-    redis.call("HDEL", leases, name)
-  end
 end
 
 function operations.enqueue(character, payload, idle_timeout, capacity)

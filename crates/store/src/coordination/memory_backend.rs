@@ -1,4 +1,4 @@
-//! A lone orchestrator's state. It does what `coordinator.lua` does, in milliseconds since its start.
+//! What `coordinator.lua` does, for a lone orchestrator. Times are milliseconds since its start.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
@@ -51,12 +51,6 @@ impl MemoryBackend {
         }
         self.leases.insert(name.to_owned(), (holder, now + ttl));
         true
-    }
-
-    pub(super) fn release(&mut self, name: &str, holder: EngineId) {
-        if self.leases.get(name).is_some_and(|&(other, _)| other == holder) {
-            self.leases.remove(name);
-        }
     }
 
     pub(super) fn enqueue(

@@ -18,7 +18,7 @@ pub use self::{
     directory::{Directory, Listing},
     snapshot::QueueSnapshot,
 };
-use crate::BoardError;
+use crate::{BoardError, ids::random_id};
 
 /// A handle to the orchestrators' shared state. Clones share it.
 ///
@@ -43,24 +43,27 @@ impl Board {
     /// A realm's state in the Redis at a `redis://` or `rediss://` URL, which must answer now. It may
     /// come and go later.
     pub async fn open(url: &str, realm: RealmId, secret: &Secret) -> Result<Self, BoardError> {
-        Ok(Self {
-            backend: Backend::Redis(Arc::new(RedisBackend::open(url, realm, secret).await?)),
-        })
+        let redis = RedisBackend::open(url, realm, secret).await?;
+        let coordinator = Self { backend: Backend::Redis(Arc::new(redis)) };
+        // This also shows that the server lets us run the script, and write.
+        coordinator.survey(0).await?;
+        Ok(coordinator)
     }
 
     /// Tells this Redis from any other, whatever its URL. `None` in memory.
     pub async fn id(&self) -> Result<Option<u64>, BoardError> {
         let Backend::Redis(redis) = &self.backend else { return Ok(None) };
-        redis.identify(u64::from_le_bytes(protocol::random_bytes()), false).await.map(Some)
+        let proposed = u64::from_le_bytes(protocol::random_bytes());
+        redis.call::<u64>("identify", proposed).await.map(Some)
     }
 
     /// Gives a Redis that may have come back empty its id again.
     pub async fn keep_id(&self, id: u64) -> Result<(), BoardError> {
         let Backend::Redis(redis) = &self.backend else { return Ok(()) };
-        redis.identify(id, true).await.map(drop)
+        redis.call::<u64>("identify", (id, "overwrite")).await.map(drop)
     }
 
-    /// Takes a lease that is free or has expired, or renews `holder`'s. Returns whether `holder` has it.
+    /// Takes a free or expired lease, or renews `holder`'s. Returns whether `holder` has it.
     pub async fn lease(
         &self,
         name: &str,
@@ -69,17 +72,8 @@ impl Board {
     ) -> Result<bool, BoardError> {
         match &self.backend {
             Backend::Memory(memory) => Ok(memory.lock().lease(name, holder, millis(ttl))),
-            Backend::Redis(redis) => redis.lease(name, holder, millis(ttl)).await,
+            Backend::Redis(redis) => redis.call("lease", (name, holder.0, millis(ttl))).await,
         }
-    }
-
-    /// Frees a lease, if `holder` has it.
-    pub async fn release(&self, name: &str, holder: EngineId) -> Result<(), BoardError> {
-        match &self.backend {
-            Backend::Memory(memory) => memory.lock().release(name, holder),
-            Backend::Redis(redis) => redis.release(name, holder).await?,
-        }
-        Ok(())
     }
 
     /// Returns the character's position, from 1, or `None` if `capacity` others are waiting.
@@ -99,7 +93,7 @@ impl Board {
                 Ok(memory.lock().enqueue(character, payload, idle_timeout, capacity))
             }
             Backend::Redis(redis) => {
-                redis.enqueue(character, &payload, idle_timeout, capacity).await
+                redis.call("enqueue", (character.0, payload, idle_timeout, count(capacity))).await
             }
         }
     }
@@ -110,9 +104,10 @@ impl Board {
         character: CharacterId,
         idle_timeout: Duration,
     ) -> Result<Option<usize>, BoardError> {
+        let idle_timeout = millis(idle_timeout);
         match &self.backend {
-            Backend::Memory(memory) => Ok(memory.lock().position(character, millis(idle_timeout))),
-            Backend::Redis(redis) => redis.position(character, millis(idle_timeout)).await,
+            Backend::Memory(memory) => Ok(memory.lock().position(character, idle_timeout)),
+            Backend::Redis(redis) => redis.call("position", (character.0, idle_timeout)).await,
         }
     }
 
@@ -120,7 +115,7 @@ impl Board {
     pub async fn withdraw(&self, character: CharacterId) -> Result<(), BoardError> {
         match &self.backend {
             Backend::Memory(memory) => memory.lock().withdraw(character),
-            Backend::Redis(redis) => redis.withdraw(character).await?,
+            Backend::Redis(redis) => redis.call::<()>("withdraw", character.0).await?,
         }
         Ok(())
     }
@@ -129,7 +124,11 @@ impl Board {
     pub async fn survey(&self, head: usize) -> Result<QueueSnapshot, BoardError> {
         let mut snapshot = match &self.backend {
             Backend::Memory(memory) => memory.lock().snapshot(head),
-            Backend::Redis(redis) => redis.snapshot(head).await?,
+            Backend::Redis(redis) => {
+                let (version, queued, head, reserved) =
+                    redis.call("snapshot", (count(head), random_id())).await?;
+                QueueSnapshot { version, queued, head: typed(head), reservations: typed(reserved) }
+            }
         };
         snapshot.reservations.sort_unstable_by_key(|(character, _)| *character);
         Ok(snapshot)
@@ -145,11 +144,14 @@ impl Board {
         reservations: &[(CharacterId, Vec<u8>)],
         ttl: Duration,
     ) -> Result<bool, BoardError> {
+        let ttl = millis(ttl);
         match &self.backend {
-            Backend::Memory(memory) => {
-                Ok(memory.lock().reserve(version, reservations, millis(ttl)))
+            Backend::Memory(memory) => Ok(memory.lock().reserve(version, reservations, ttl)),
+            Backend::Redis(redis) => {
+                let entries: Vec<(u64, Vec<u8>)> =
+                    reservations.iter().map(|(id, payload)| (id.0, payload.clone())).collect();
+                redis.call("reserve", (version, random_id(), ttl, entries)).await
             }
-            Backend::Redis(redis) => redis.reserve(version, reservations, millis(ttl)).await,
         }
     }
 
@@ -157,7 +159,7 @@ impl Board {
     pub async fn note(&self, entries: &[Vec<u8>], kept: usize) -> Result<(), BoardError> {
         match &self.backend {
             Backend::Memory(memory) => memory.lock().append_log(entries, kept),
-            Backend::Redis(redis) => redis.append_log(entries, kept).await?,
+            Backend::Redis(redis) => redis.call::<()>("append_log", (count(kept), entries)).await?,
         }
         Ok(())
     }
@@ -166,7 +168,16 @@ impl Board {
     pub async fn notes(&self) -> Result<Vec<Vec<u8>>, BoardError> {
         match &self.backend {
             Backend::Memory(memory) => Ok(memory.lock().read_log()),
-            Backend::Redis(redis) => redis.read_log().await,
+            Backend::Redis(redis) => redis.call("read_log", None::<u64>).await,
         }
     }
+}
+
+/// Small enough for Lua's numbers to hold exactly.
+fn count(number: usize) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
+}
+
+fn typed(entries: Vec<(u64, Vec<u8>)>) -> Vec<(CharacterId, Vec<u8>)> {
+    entries.into_iter().map(|(id, payload)| (CharacterId(id), payload)).collect()
 }

@@ -16,7 +16,7 @@ use sqlx::{
 use tokio::sync::Semaphore;
 
 use super::{postgres, rows::ResultSet, sqlite};
-use crate::StoreError;
+use crate::Result;
 
 #[derive(Clone)]
 pub(super) enum Backend {
@@ -29,7 +29,7 @@ impl Backend {
         matches!(self, Self::Postgres(_))
     }
 
-    pub(super) async fn connect(&self) -> Result<Connection, StoreError> {
+    pub(super) async fn connect(&self) -> Result<Connection> {
         Ok(match self {
             Self::Sqlite(options) => Connection::Sqlite(options.connect().await?),
             Self::Postgres(options) => Connection::Postgres(postgres::connect(options).await?),
@@ -69,7 +69,7 @@ pub(super) enum Connection {
 
 impl Connection {
     /// Runs statements that have no arguments, in one round trip.
-    pub(super) async fn command(&mut self, text: &'static str) -> Result<(), StoreError> {
+    pub(super) async fn command(&mut self, text: &'static str) -> Result<()> {
         match self {
             Self::Sqlite(connection) => _ = sqlx::query(text).execute(connection).await?,
             Self::Postgres(connection) => _ = connection.execute(text).await?,
@@ -78,7 +78,7 @@ impl Connection {
     }
 
     /// Returns how many rows it changed.
-    pub(super) async fn execute(&mut self, statement: Statement) -> Result<u64, StoreError> {
+    pub(super) async fn execute(&mut self, statement: Statement) -> Result<u64> {
         match self {
             Self::Sqlite(connection) => {
                 Ok(statement.bind::<Sqlite>().execute(connection).await?.rows_affected())
@@ -90,7 +90,7 @@ impl Connection {
         }
     }
 
-    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<ResultSet, StoreError> {
+    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<ResultSet> {
         match self {
             Self::Sqlite(connection) => {
                 let rows = statement.bind::<Sqlite>().fetch_all(connection).await?;

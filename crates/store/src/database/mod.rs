@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use tokio::{sync::Semaphore, time::timeout};
 pub(crate) use transaction::{Lane, Transaction};
 
-use crate::StoreError;
+use crate::{Result, StoreError};
 
 /// How many of each [`Lane`], in its order, may run or queue for a pool at once. With SQLite's one
 /// writer, this keeps a commit or a lease from waiting behind more than one change of another lane.
@@ -34,7 +34,7 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    pub(crate) async fn open(url: &str, mode: OpenMode) -> Result<Self, StoreError> {
+    pub(crate) async fn open(url: &str, mode: OpenMode) -> Result<Self> {
         match url.split_once(':') {
             Some(("sqlite", _)) => {
                 Ok(Self::from_sqlite(Box::pin(sqlite::open(url, mode)).await?, mode))
@@ -54,7 +54,7 @@ impl Database {
     }
 
     /// Opens a SQLite file of this or an earlier version for reading, and leaves it as it is.
-    pub(crate) async fn open_backup(path: &Path) -> Result<Self, StoreError> {
+    pub(crate) async fn open_backup(path: &Path) -> Result<Self> {
         let opened = Box::pin(sqlite::open_backup(path)).await?;
         let backup = Self::from_sqlite(opened, OpenMode::Existing);
         let cause = match backup.check_integrity().await {
@@ -78,17 +78,14 @@ impl Database {
         }
     }
 
-    pub(crate) async fn begin(&self, lane: Lane) -> Result<Transaction, StoreError> {
+    pub(crate) async fn begin(&self, lane: Lane) -> Result<Transaction> {
         let mut transaction = self.acquire(lane).await?;
         Box::pin(transaction.begin()).await?;
         Ok(transaction)
     }
 
     /// Runs one query that changes nothing.
-    pub(crate) async fn read<R: DeserializeOwned>(
-        &self,
-        query: Query,
-    ) -> Result<Vec<R>, StoreError> {
+    pub(crate) async fn read<R: DeserializeOwned>(&self, query: Query) -> Result<Vec<R>> {
         let mut transaction = self.begin(Lane::Reading).await?;
         let rows = query.all(&mut transaction).await?;
         transaction.commit().await?;
@@ -96,19 +93,19 @@ impl Database {
     }
 
     /// Makes one change.
-    pub(crate) async fn write(&self, query: Query) -> Result<(), StoreError> {
+    pub(crate) async fn write(&self, query: Query) -> Result<()> {
         self.write_in(Lane::Writing, query).await.map(drop)
     }
 
     /// Makes one change, and returns how many rows it changed.
-    pub(crate) async fn write_in(&self, lane: Lane, query: Query) -> Result<u64, StoreError> {
+    pub(crate) async fn write_in(&self, lane: Lane, query: Query) -> Result<u64> {
         let mut transaction = self.begin(lane).await?;
         let changed = query.run(&mut transaction).await?;
         transaction.commit().await?;
         Ok(changed)
     }
 
-    pub(crate) async fn has_table(&self, name: &str) -> Result<bool, StoreError> {
+    pub(crate) async fn has_table(&self, name: &str) -> Result<bool> {
         let query = sql(match self.backend {
             Backend::Sqlite(_) => "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = $1",
             Backend::Postgres(_) => "SELECT 1 WHERE to_regclass($1) IS NOT NULL",
@@ -116,7 +113,7 @@ impl Database {
         Ok(!self.read::<u64>(query.bind(name)).await?.is_empty())
     }
 
-    pub(crate) async fn check_integrity(&self) -> Result<(), StoreError> {
+    pub(crate) async fn check_integrity(&self) -> Result<()> {
         if self.backend.is_postgres() {
             return Ok(());
         }
@@ -143,7 +140,7 @@ impl Database {
     }
 
     /// Writes one snapshot of a SQLite file into the empty file at `path`.
-    pub(crate) async fn copy_into(&self, path: &str) -> Result<(), StoreError> {
+    pub(crate) async fn copy_into(&self, path: &str) -> Result<()> {
         // SQLite refuses to do this within a transaction.
         let mut transaction = self.acquire(Lane::Scanning).await?;
         transaction.connect().await?;
@@ -156,7 +153,7 @@ impl Database {
         self.writers.close().await;
     }
 
-    async fn acquire(&self, lane: Lane) -> Result<Transaction, StoreError> {
+    async fn acquire(&self, lane: Lane) -> Result<Transaction> {
         let pool = if lane.writes() { &self.writers } else { &self.readers };
         // A queue for a server that is down must fail as soon as those ahead in it do.
         let fails_fast = self.backend.is_postgres() && lane != Lane::Scanning;

@@ -16,7 +16,7 @@ use super::{
     rows::integer,
     schema::{APPLIED_MIGRATIONS, OpenMode, is_current},
 };
-use crate::StoreError;
+use crate::{Result, StoreError};
 
 /// How long the server may take over something that costs it nothing.
 pub(super) const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -49,10 +49,7 @@ const BEGIN_MIGRATING: &str = "
     DEALLOCATE ALL";
 
 /// Returns how to connect, and whether the database is then of this version.
-pub(super) async fn open(
-    url: &str,
-    mode: OpenMode,
-) -> Result<(PgConnectOptions, bool), StoreError> {
+pub(super) async fn open(url: &str, mode: OpenMode) -> Result<(PgConnectOptions, bool)> {
     let options = parse(url).ok_or(StoreError::UnknownUrl)?.disable_statement_logging();
     let mut connection = connect(&options).await?;
     let is_current =
@@ -94,7 +91,7 @@ fn is_on_this_machine(options: &PgConnectOptions) -> bool {
 }
 
 /// Says whether the database is then of this version.
-async fn migrate(connection: &mut PgConnection, mode: OpenMode) -> Result<bool, StoreError> {
+async fn migrate(connection: &mut PgConnection, mode: OpenMode) -> Result<bool> {
     let mut migrator = sqlx::migrate!("../../migrations/postgres");
     // A new database lacks the table. Any other failure comes up again below.
     let rows = connection.fetch_all(APPLIED_MIGRATIONS).await.unwrap_or_default();
@@ -113,7 +110,7 @@ async fn migrate(connection: &mut PgConnection, mode: OpenMode) -> Result<bool, 
     Ok(true)
 }
 
-pub(super) async fn connect(options: &PgConnectOptions) -> Result<PgConnection, StoreError> {
+pub(super) async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
     let connecting = async {
         let mut connection = options.connect().await?;
         // A pooler lets a client in by itself, even while the server is down.
@@ -132,8 +129,8 @@ pub(super) async fn close(connection: PgConnection) {
 pub(super) async fn while_alive<T>(
     options: &PgConnectOptions,
     limit: Duration,
-    work: impl Future<Output = Result<T, StoreError>>,
-) -> Result<T, StoreError> {
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
     let liveness_probe = async {
         loop {
             sleep(PROBE_INTERVAL).await;

@@ -10,7 +10,7 @@ use super::{
     rows::{encode, json},
     transaction::Transaction,
 };
-use crate::StoreError;
+use crate::Result;
 
 /// These keep others from changing the selected rows until the transaction ends. SQLite has one
 /// writer at a time, so it needs no such clause.
@@ -92,7 +92,7 @@ impl Query {
     }
 
     /// Returns how many rows it changed.
-    pub(crate) async fn run(self, transaction: &mut Transaction) -> Result<u64, StoreError> {
+    pub(crate) async fn run(self, transaction: &mut Transaction) -> Result<u64> {
         let Some(statement) = self.build(transaction.is_postgres()) else { return Ok(0) };
         transaction.execute(statement).await
     }
@@ -100,7 +100,7 @@ impl Query {
     pub(crate) async fn all<R: DeserializeOwned>(
         self,
         transaction: &mut Transaction,
-    ) -> Result<Vec<R>, StoreError> {
+    ) -> Result<Vec<R>> {
         let Some(statement) = self.build(transaction.is_postgres()) else { return Ok(Vec::new()) };
         transaction.fetch(statement).await?.decode()
     }
@@ -108,12 +108,12 @@ impl Query {
     pub(crate) async fn first<R: DeserializeOwned>(
         self,
         transaction: &mut Transaction,
-    ) -> Result<Option<R>, StoreError> {
+    ) -> Result<Option<R>> {
         Ok(self.all(transaction).await?.into_iter().next())
     }
 
     /// For a query that gives one number. With no row, that is 0.
-    pub(crate) async fn number(self, transaction: &mut Transaction) -> Result<u64, StoreError> {
+    pub(crate) async fn number(self, transaction: &mut Transaction) -> Result<u64> {
         Ok(self.first(transaction).await?.unwrap_or(0))
     }
 

@@ -12,7 +12,7 @@ use serde::{
 use serde_json::Value;
 use sqlx::{Column, Row};
 
-use crate::StoreError;
+use crate::{Result, StoreError};
 
 /// A row of a batch.
 macro_rules! row {
@@ -72,7 +72,7 @@ impl ResultSet {
     }
 
     /// One column makes a scalar. Several fill a struct by name, or a tuple or `Vec` in order.
-    pub(super) fn decode<T: DeserializeOwned>(self) -> Result<Vec<T>, StoreError> {
+    pub(super) fn decode<T: DeserializeOwned>(self) -> Result<Vec<T>> {
         let Self { names, rows } = self;
         let decoded = rows.into_iter().map(|mut values| match values.len() {
             1 => T::deserialize(values.remove(0)),

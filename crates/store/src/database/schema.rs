@@ -2,7 +2,7 @@
 
 use sqlx::migrate::Migrator;
 
-use crate::StoreError;
+use crate::{Result, StoreError};
 
 pub(super) const APPLIED_MIGRATIONS: &str = "SELECT version, checksum FROM _sqlx_migrations";
 
@@ -14,10 +14,7 @@ pub(crate) enum OpenMode {
 }
 
 /// Whether a database that has had the migrations `applied` needs no more.
-pub(super) fn is_current(
-    migrator: &Migrator,
-    applied: &[(i64, Vec<u8>)],
-) -> Result<bool, StoreError> {
+pub(super) fn is_current(migrator: &Migrator, applied: &[(i64, Vec<u8>)]) -> Result<bool> {
     if applied.iter().any(|(version, _)| !migrator.version_exists(*version)) {
         return Err(StoreError::Newer);
     }

@@ -14,7 +14,7 @@ use super::{
     rows::integer,
     schema::{APPLIED_MIGRATIONS, OpenMode, is_current},
 };
-use crate::StoreError;
+use crate::{Result, StoreError};
 
 static MIGRATOR: Migrator = sqlx::migrate!("../../migrations/sqlite");
 
@@ -30,7 +30,7 @@ pub(super) struct OpenedSqlite {
     pub(super) is_current: bool,
 }
 
-pub(super) async fn open(url: &str, mode: OpenMode) -> Result<OpenedSqlite, StoreError> {
+pub(super) async fn open(url: &str, mode: OpenMode) -> Result<OpenedSqlite> {
     let options = SqliteConnectOptions::from_str(url).map_err(|_| StoreError::UnknownUrl)?;
     if mode == OpenMode::Existing {
         return open_existing(options).await;
@@ -61,7 +61,7 @@ pub(super) async fn open(url: &str, mode: OpenMode) -> Result<OpenedSqlite, Stor
     Ok(OpenedSqlite { options, connection, is_current: true })
 }
 
-async fn open_existing(options: SqliteConnectOptions) -> Result<OpenedSqlite, StoreError> {
+async fn open_existing(options: SqliteConnectOptions) -> Result<OpenedSqlite> {
     if !options.get_filename().is_file() {
         return Err(StoreError::Missing);
     }
@@ -73,7 +73,7 @@ async fn open_existing(options: SqliteConnectOptions) -> Result<OpenedSqlite, St
 }
 
 /// When two processes give a new file its log at once, SQLite fails one of them without waiting.
-async fn connect_first(options: &SqliteConnectOptions) -> Result<SqliteConnection, StoreError> {
+async fn connect_first(options: &SqliteConnectOptions) -> Result<SqliteConnection> {
     let deadline = Instant::now() + BUSY_TIMEOUT;
     while Instant::now() < deadline {
         match options.connect().await {
@@ -86,7 +86,7 @@ async fn connect_first(options: &SqliteConnectOptions) -> Result<SqliteConnectio
     Ok(options.connect().await?)
 }
 
-pub(super) async fn open_backup(path: &Path) -> Result<OpenedSqlite, StoreError> {
+pub(super) async fn open_backup(path: &Path) -> Result<OpenedSqlite> {
     let bad = |cause: String| StoreError::BadBackup { path: path.to_owned(), cause };
     let options = read_only_options(path)?;
     let applied = applied_migrations(path).await.map_err(|error| bad(error.to_string()))?;
@@ -96,7 +96,7 @@ pub(super) async fn open_backup(path: &Path) -> Result<OpenedSqlite, StoreError>
 }
 
 /// Options for reading a file without changing it or leaving others beside it.
-fn read_only_options(path: &Path) -> Result<SqliteConnectOptions, StoreError> {
+fn read_only_options(path: &Path) -> Result<SqliteConnectOptions> {
     let path =
         fs::canonicalize(path).map_err(|cause| StoreError::File { path: path.into(), cause })?;
     let mut log = path.clone().into_os_string();
@@ -106,7 +106,7 @@ fn read_only_options(path: &Path) -> Result<SqliteConnectOptions, StoreError> {
     Ok(options.immutable(!Path::new(&log).exists()).disable_statement_logging())
 }
 
-async fn applied_migrations(path: &Path) -> Result<Vec<(i64, Vec<u8>)>, StoreError> {
+async fn applied_migrations(path: &Path) -> Result<Vec<(i64, Vec<u8>)>> {
     let mut connection = read_only_options(path)?.connect().await?;
     let applied = sqlx::query_as(APPLIED_MIGRATIONS).fetch_all(&mut connection).await;
     connection.close().await?;

@@ -9,7 +9,7 @@ use super::{
     postgres,
     rows::ResultSet,
 };
-use crate::StoreError;
+use crate::Result;
 
 /// How long PostgreSQL may take over one statement while it answers other connections.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -61,14 +61,14 @@ impl Transaction {
     }
 
     /// Makes a connection, unless one was idle.
-    pub(super) async fn connect(&mut self) -> Result<(), StoreError> {
+    pub(super) async fn connect(&mut self) -> Result<()> {
         if self.connection.is_none() {
             self.connection = Some(self.backend.connect().await?);
         }
         Ok(())
     }
 
-    pub(super) async fn begin(&mut self) -> Result<(), StoreError> {
+    pub(super) async fn begin(&mut self) -> Result<()> {
         let begin = match (self.is_postgres(), self.lane.writes()) {
             (true, true) => postgres::BEGIN_WRITING,
             (true, false) => postgres::BEGIN_READING,
@@ -87,23 +87,23 @@ impl Transaction {
         self.command(begin).await
     }
 
-    pub(crate) async fn commit(mut self) -> Result<(), StoreError> {
+    pub(crate) async fn commit(mut self) -> Result<()> {
         self.command("COMMIT").await?;
         self.pool.idle.lock().extend(self.connection.take());
         Ok(())
     }
 
-    async fn command(&mut self, text: &'static str) -> Result<(), StoreError> {
+    async fn command(&mut self, text: &'static str) -> Result<()> {
         let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
         Box::pin(with_timeout(&self.backend, self.lane, connection.command(text))).await
     }
 
-    pub(super) async fn execute(&mut self, statement: Statement) -> Result<u64, StoreError> {
+    pub(super) async fn execute(&mut self, statement: Statement) -> Result<u64> {
         let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
         Box::pin(with_timeout(&self.backend, self.lane, connection.execute(statement))).await
     }
 
-    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<ResultSet, StoreError> {
+    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<ResultSet> {
         let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
         Box::pin(with_timeout(&self.backend, self.lane, connection.fetch(statement))).await
     }
@@ -113,8 +113,8 @@ impl Transaction {
 async fn with_timeout<T>(
     backend: &Backend,
     lane: Lane,
-    work: impl Future<Output = Result<T, StoreError>>,
-) -> Result<T, StoreError> {
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
     let Backend::Postgres(options) = backend else { return work.await };
     let limit = if lane == Lane::Scanning { SCAN_TIMEOUT } else { STATEMENT_TIMEOUT };
     postgres::while_alive(options, limit, work).await

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{Claimed, Progress, Totals, Whereabouts};
 use crate::{
-    Sanction, StoreError,
+    Result, Sanction,
     clock::now,
     database::{Batch, Transaction, flag, row, sql, wrapping},
     social,
@@ -39,10 +39,10 @@ struct CharacterRow {
 pub(super) async fn claim(
     claims: &[CharacterId],
     transaction: &mut Transaction,
-) -> Result<Vec<Option<Claimed>>, StoreError> {
-    let query =
-        sql("SELECT characters.id AS id, epoch, name, class, tester, ban_reason, ban_until,
-                            zone, x, z, health, cooldowns, kills, experience, gold, trades, progress
+) -> Result<Vec<Option<Claimed>>> {
+    let query = sql("SELECT characters.id AS id, epoch, name, class, tester, ban_reason,
+                            ban_until, zone, x, z, health, cooldowns, kills, experience, gold,
+                            trades, progress
                      FROM characters JOIN accounts ON accounts.id = account_id
                      WHERE characters.id IN (SELECT id FROM batch)");
     let rows: Vec<CharacterRow> = query.over(Batch::of_ids(claims)).all(transaction).await?;

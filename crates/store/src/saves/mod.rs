@@ -16,7 +16,7 @@ pub use types::{
 
 use self::plan::{CommitPlan, Holdings, SaveHead};
 use crate::{
-    Store, StoreError,
+    Result, Store, StoreError,
     clock::now,
     database::{Batch, Lane, Transaction, json, row, sql},
     ids::random_id,
@@ -36,11 +36,7 @@ impl Store {
     ///
     /// A write is dropped, and its characters fenced, if one of them is deleted or claimed by another
     /// world, or if it contradicts what is stored. So only the database itself can fail a commit.
-    pub async fn commit(
-        &self,
-        writes: &[Write],
-        claims: &[CharacterId],
-    ) -> Result<Committed, StoreError> {
+    pub async fn commit(&self, writes: &[Write], claims: &[CharacterId]) -> Result<Committed> {
         let mut transaction = self.database.begin(Lane::Saving).await?;
         let heads = lock_heads(writes, claims, &mut transaction).await?;
         let before = read_holdings(writes, &mut transaction).await?;
@@ -68,7 +64,7 @@ async fn lock_heads(
     writes: &[Write],
     claims: &[CharacterId],
     transaction: &mut Transaction,
-) -> Result<HashMap<CharacterId, SaveHead>, StoreError> {
+) -> Result<HashMap<CharacterId, SaveHead>> {
     let mut characters = BTreeSet::from_iter(claims.iter().copied());
     characters.extend(writes.iter().flat_map(Write::saves).map(|save| save.character));
     let query = sql("SELECT id, epoch, saved_epoch, saved_sequence, gold FROM characters
@@ -77,10 +73,7 @@ async fn lock_heads(
     Ok(heads.into_iter().map(|head| (head.id, head)).collect())
 }
 
-async fn read_holdings(
-    writes: &[Write],
-    transaction: &mut Transaction,
-) -> Result<Holdings, StoreError> {
+async fn read_holdings(writes: &[Write], transaction: &mut Transaction) -> Result<Holdings> {
     let mut items = BTreeSet::new();
     for (_, change) in writes.iter().flat_map(Write::saves).flat_map(|save| &save.changes) {
         if let Change::Gain(item, _) | Change::Loss(item, _) = change {
@@ -93,10 +86,7 @@ async fn read_holdings(
     Ok(rows.into_iter().map(|(owner, item, kind)| ((owner, item), Some(kind.into()))).collect())
 }
 
-async fn write_characters(
-    plan: &CommitPlan<'_>,
-    transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+async fn write_characters(plan: &CommitPlan<'_>, transaction: &mut Transaction) -> Result<()> {
     let mut batch = Batch::new(
         "id, epoch, sequence, zone TEXT, x FLOAT8, z FLOAT8, health, cooldowns TEXT, progress TEXT,
          kills, experience, gold, trades",
@@ -139,7 +129,7 @@ async fn write_items(
     before: &Holdings,
     after: &Holdings,
     transaction: &mut Transaction,
-) -> Result<(), StoreError> {
+) -> Result<()> {
     let mut lost = Vec::new();
     let mut gained = Batch::new(ITEMS, []);
     for (&(character, item), kind) in after {
@@ -159,7 +149,7 @@ async fn write_items(
     gained.insert_into("items").run(transaction).await.map(drop)
 }
 
-async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Result<(), StoreError> {
+async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Result<()> {
     let mut trades = Batch::new(TRADES, []);
     let mut gold = Batch::new(GOLD_LEDGER, []);
     let mut items = Batch::new(ITEM_LEDGER, []);

@@ -36,7 +36,7 @@ macro_rules! on_both_backends {
 }
 
 on_both_backends!(
-    a_lease_has_one_holder_until_it_is_released_or_expires,
+    a_lease_has_one_holder_until_it_expires,
     the_queue_keeps_its_order_and_its_limit,
     idle_players_drop_out_and_come_back_at_the_end,
     a_reservation_needs_a_snapshot_that_nobody_has_used,
@@ -99,16 +99,12 @@ async fn reserve(coordinator: &Board, slots: &[(CharacterId, Vec<u8>)], ttl: Dur
     assert!(coordinator.reserve(version, slots, ttl).await.unwrap());
 }
 
-async fn a_lease_has_one_holder_until_it_is_released_or_expires(coordinator: Board) {
+async fn a_lease_has_one_holder_until_it_expires(coordinator: Board) {
     assert!(coordinator.lease("leader", FIRST, LONG).await.unwrap());
     assert!(!coordinator.lease("leader", SECOND, LONG).await.unwrap());
     assert!(coordinator.lease("another", SECOND, LONG).await.unwrap());
 
-    coordinator.release("leader", SECOND).await.unwrap();
-    assert!(!coordinator.lease("leader", SECOND, LONG).await.unwrap());
-    coordinator.release("leader", FIRST).await.unwrap();
-    assert!(coordinator.lease("leader", SECOND, LONG).await.unwrap());
-
+    assert!(coordinator.lease("leader", FIRST, NO_TIME).await.unwrap());
     assert!(coordinator.lease("leader", SECOND, NO_TIME).await.unwrap());
     assert!(coordinator.lease("leader", FIRST, LONG).await.unwrap());
     assert!(!coordinator.lease("leader", SECOND, LONG).await.unwrap());
