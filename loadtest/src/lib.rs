@@ -1,32 +1,28 @@
-//! Bots, headless viewers, benchmarks and reports.
+//! Load tests: bots, headless viewers, emulated links, scenarios and reports.
 //!
-//! A load test goes in by the same doors as a player: the orchestrator's API, the bus, the state
-//! link and WebRTC. It reports what it measured, and says so when it was the bottleneck itself.
-
-pub mod bench;
+//! A test uses only what a player or a node does: the orchestrator's API, the bus, the state link and
+//! WebRTC. It reports what it measured, and says so when it was the bottleneck itself.
+//!
+//! ```
+//! let mut scenario = realmcast_loadtest::Scenario::named("battle").unwrap();
+//! assert!(scenario.thresholds.set("action_p99_ms=100").is_ok());
+//! assert!(scenario.thresholds.set("no_such_figure=1").is_err());
+//! ```
 
 mod bots;
-mod box_plots;
-mod chart;
-mod client;
 mod distribution;
 mod emulation;
-mod mind;
+mod error;
 mod report;
 mod results;
 mod run;
 mod scenario;
-mod simulation;
-mod tactics;
 mod viewer;
 
 pub use bots::{Swarm, SwarmPlan};
-pub use box_plots::svg_box_plots;
-pub use client::{Client, Endpoint, TestError};
 pub use emulation::LinkPlan;
-pub use mind::Errand;
+pub use error::LoadTestError;
 pub use report::html_report;
-pub use results::{Results, Second, rows};
+pub use results::{Results, Second};
 pub use run::{LoadTest, TestOptions};
 pub use scenario::{Scenario, Thresholds};
-pub use simulation::{Faults, Outcome, Simulation, ordeal};

@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::{
-    Results, Second,
-    chart::{self, Chart, Line},
-    results::rows,
-};
+use api_client::table_rows;
+use frametime::plot::{Chart, Line, svg_charts};
+
+use crate::{Results, Second};
 
 const STYLE: &str = "
 body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 70rem; padding: 0 1rem; color: #1f2933 }
@@ -61,7 +60,7 @@ pub fn html_report(results: &Results) -> String {
         }
     }
     html += "</main>\n<h2>Figures</h2>\n<table>\n";
-    for (name, value) in rows(&results.summary()) {
+    for (name, value) in table_rows(&results.summary()) {
         _ = writeln!(html, "<tr><th>{}</th><td>{}</td></tr>", escape(&name), escape(&value));
     }
     html + "</table></html>\n"
@@ -83,9 +82,24 @@ fn over_time(mut lines: Vec<Line>) -> Option<String> {
         return None;
     }
     let chart = Chart { title: None, x: ("seconds", 0.0..end), y: ("", 0.0..top * 1.15), lines };
-    chart::svg(vec![chart], 1, (540, 240))
+    svg_charts(vec![chart], 1, (540, 240))
 }
 
 fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_in_a_report_stays_text() {
+        let mut document = Results::default().to_json();
+        document["raw"]["scenario"] = "<script>alert(1)</script>".into();
+
+        let html = html_report(&Results::from_json(&document.to_string()).unwrap());
+
+        assert!(html.contains("&lt;script&gt;") && !html.contains("<script>"));
+    }
 }

@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use bot_ai::Errand;
 use content::{Document, Problem, nearest};
 use protocol::{
     Size, api::NewZone, channel::QualityWish, cost::FRAMES_PER_SECOND, limits::ZONE_METRES,
@@ -14,7 +15,7 @@ use protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Errand, LinkPlan, emulation::Trace};
+use crate::{LinkPlan, emulation::Trace};
 
 const BUILT_IN: [(&str, &str); 7] = [
     ("adventure", include_str!("../scenarios/adventure.toml")),
@@ -249,5 +250,31 @@ impl Scenario {
             monsters,
             seed: self.seed,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scenario_file_says_what_is_wrong_with_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("raid.toml");
+        let read = |text: &str| {
+            std::fs::write(&path, text).unwrap();
+            Scenario::named(path.to_str().unwrap())
+        };
+
+        assert_eq!(
+            read("\u{feff}bots = 7\r\nduration = '2m'\r\n").unwrap().duration,
+            Duration::from_secs(120)
+        );
+        let problem = read("bots = 7\nveiwers = 2").unwrap_err();
+        assert_eq!(
+            (problem.line, &*problem.message),
+            (Some(2), "unknown key \"veiwers\"; did you mean \"viewers\"?")
+        );
+        assert!(Scenario::named("batle").unwrap_err().message.ends_with("did you mean battle?"));
     }
 }

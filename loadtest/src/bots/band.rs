@@ -6,6 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use bot_ai::Mind;
 use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
@@ -22,7 +23,7 @@ use super::{
     strays::Stray,
     waits::{UNCONFIRMED, Waits},
 };
-use crate::{mind::Mind, results::Sample};
+use crate::results::Sample;
 
 /// Ticks between two beats of a link's thread beyond which the tester was late.
 const LATE_BEAT_TICKS: f32 = 1.7;

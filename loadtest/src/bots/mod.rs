@@ -11,6 +11,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use api_client::Client;
+use bot_ai::{Errand, Mind};
 use bus::Bus;
 use content::Pack;
 use protocol::{
@@ -22,7 +24,7 @@ use replica::ConnectError;
 use tokio::task::JoinSet;
 
 use self::band::{Band, Bot};
-use crate::{Client, Errand, TestError, mind::Mind, results::Sample};
+use crate::{LoadTestError, results::Sample};
 
 /// Bots that share a link. Each link is sent the regions of all its bots, so in a spread-out field
 /// fewer links are cheaper for both ends.
@@ -84,7 +86,7 @@ impl Swarm {
     }
 
     /// Brings `count` more bots in, and returns when they are playing.
-    pub async fn recruit(&mut self, mut count: usize) -> Result<(), TestError> {
+    pub async fn recruit(&mut self, mut count: usize) -> Result<(), LoadTestError> {
         while count > 0 {
             let batch = count.min(BOTS_PER_REQUEST);
             let classes = self
@@ -100,8 +102,9 @@ impl Swarm {
                 zone: self.plan.zone,
             };
             let api::Bots { world, tickets } = self.client.post("testing/bots", &request).await?;
-            let world =
-                world.parse().map_err(|_| TestError::Stream("the server named no world".into()))?;
+            let world = world
+                .parse()
+                .map_err(|_| LoadTestError::Stream("the server named no world".into()))?;
             let band = self.band_in(world, batch - 1).await?;
             self.seat(band, tickets).await;
             count -= batch;
@@ -114,7 +117,7 @@ impl Swarm {
         &mut self,
         world: protocol::EngineId,
         others: usize,
-    ) -> Result<usize, TestError> {
+    ) -> Result<usize, LoadTestError> {
         let suits = |band: &Band| {
             band.connection.world() == world
                 && band.size() + others.min(BOTS_PER_REQUEST) < BOTS_PER_LINK

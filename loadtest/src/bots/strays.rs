@@ -9,7 +9,7 @@ use protocol::{
 };
 
 use super::{Swarm, band::Bot};
-use crate::TestError;
+use crate::LoadTestError;
 
 pub(super) struct Stray {
     pub(super) bot: Bot,
@@ -89,7 +89,7 @@ impl Swarm {
         }
     }
 
-    async fn fetch_tickets(&mut self) -> Result<(), TestError> {
+    async fn fetch_tickets(&mut self) -> Result<(), LoadTestError> {
         let lost = self.strays.iter_mut().filter(|stray| stray.crossing.is_none());
         let lost: Vec<_> = lost.take(BOTS_PER_REQUEST).collect();
         if !lost.is_empty() {

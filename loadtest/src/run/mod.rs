@@ -11,6 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use api_client::{Client, Endpoint};
 use bus::{Bus, Route};
 use parking_lot::Mutex;
 use protocol::{
@@ -21,7 +22,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Client, Endpoint, LinkPlan, Results, Scenario, Second, Swarm, SwarmPlan, TestError,
+    LinkPlan, LoadTestError, Results, Scenario, Second, Swarm, SwarmPlan,
     results::{FrameRecord, Sample},
     viewer::Queue,
 };
@@ -53,7 +54,7 @@ pub struct LoadTest {
     bus: Bus,
     plan: SwarmPlan,
     swarm: Swarm,
-    viewers: JoinSet<Result<(), TestError>>,
+    viewers: JoinSet<Result<(), LoadTestError>>,
     viewers_begun: usize,
     viewer_sample: Arc<Mutex<Sample>>,
     viewers_leave: CancellationToken,
@@ -75,7 +76,7 @@ impl LoadTest {
         scenario: Scenario,
         link: LinkPlan,
         TestOptions { record, keeps_receipts, patience }: TestOptions,
-    ) -> Result<Self, TestError> {
+    ) -> Result<Self, LoadTestError> {
         let client = Client::new(endpoint.clone(), secret.tester_token());
         let bus = Bus::new(secret);
         for orchestrator in endpoint.each() {
@@ -89,7 +90,7 @@ impl LoadTest {
             {
                 address = format!("{}:{}", client.host(), any.port());
             }
-            bus.join(&address).await.map_err(|error| TestError::Bus(address, error))?;
+            bus.join(&address).await.map_err(|error| LoadTestError::Bus(address, error))?;
         }
         bus.follow(protocol::calls::world::MODULE);
         let pack = Arc::new(replica::fetch_pack(&bus).await?);
@@ -98,7 +99,7 @@ impl LoadTest {
         let mut named =
             named.chain(scenario.zone().map(|zone| ("zone", zone.name, pack.zones.ids())));
         if let Some((kind, name, known)) = named.find(|(_, name, known)| !known.contains(name)) {
-            return Err(TestError::NotInPack { kind, name, known: known.to_vec() });
+            return Err(LoadTestError::NotInPack { kind, name, known: known.to_vec() });
         }
         let zone = match scenario.zone() {
             Some(zone) => Some(client.post::<api::Zone>("testing/zones", &zone).await?.id),
@@ -202,7 +203,7 @@ impl LoadTest {
         (self.results, self.swarm.take_receipts())
     }
 
-    async fn play(&mut self, mut progress: impl FnMut(&Second)) -> Result<(), TestError> {
+    async fn play(&mut self, mut progress: impl FnMut(&Second)) -> Result<(), LoadTestError> {
         let began = Instant::now();
         let mut ramp = self.scenario.ramp();
         let mut bots_begun = 0;

@@ -10,7 +10,7 @@ use protocol::{
 
 use super::LoadTest;
 use crate::{
-    Second, TestError, bots::ANSWER_LIMIT, distribution::Distribution, results::FrameRecord, viewer,
+    LoadTestError, Second, bots::ANSWER_LIMIT, distribution::Distribution, results::FrameRecord,
 };
 
 const HANDOVER: Duration = Duration::from_secs(3);
@@ -18,8 +18,8 @@ const HANDOVER: Duration = Duration::from_secs(3);
 /// A world that stands still must not hold the test up. Its next reading has the time that it lost.
 const CLOCK_DEADLINE: Duration = Duration::from_millis(300);
 
-fn silence(error: &bus::CallError) -> TestError {
-    viewer::failed(format!("the world stopped answering: {error}"))
+fn silence(error: &bus::CallError) -> LoadTestError {
+    LoadTestError::stream(format!("the world stopped answering: {error}"))
 }
 
 impl LoadTest {
@@ -34,7 +34,7 @@ impl LoadTest {
     }
 
     /// While a patient test waits for a world, it has the last vitals again, without their ticks.
-    async fn read_vitals(&mut self) -> Result<WorldVitals, TestError> {
+    async fn read_vitals(&mut self) -> Result<WorldVitals, LoadTestError> {
         let call = Vitals { after: Some(self.vitals.1.tick) };
         // Between two worlds, a zone is nobody's for a moment.
         let handover = self.bus.find(MODULE, Route::Any).first().map(|_| HANDOVER);
@@ -66,7 +66,7 @@ impl LoadTest {
     }
 
     /// However patient a test is, it must not end without a world.
-    pub(super) async fn await_world(&self) -> Result<(), TestError> {
+    pub(super) async fn await_world(&self) -> Result<(), LoadTestError> {
         let deadline = Instant::now() + ANSWER_LIMIT;
         loop {
             match self.bus.call(Route::Owner(&self.world_key), Vitals { after: None }).await {
@@ -82,7 +82,7 @@ impl LoadTest {
         &mut self,
         began: Instant,
         is_measured: bool,
-    ) -> Result<Second, TestError> {
+    ) -> Result<Second, LoadTestError> {
         let sample = self.take_sample();
         let action_p99_ms = sample.action_ms.percentile(99.0);
         let fps_p50 = sample.fps.percentile(50.0);

@@ -6,7 +6,7 @@ use protocol::channel::ViewSettings;
 
 use super::{LoadTest, STEP};
 use crate::{
-    TestError,
+    LoadTestError,
     viewer::{self, ViewerPlan},
 };
 
@@ -55,9 +55,9 @@ impl LoadTest {
     /// Says whether the viewer left of its own accord, and so is to be replaced.
     pub(super) fn note_viewer(
         &mut self,
-        outcome: Result<Result<(), TestError>, tokio::task::JoinError>,
+        outcome: Result<Result<(), LoadTestError>, tokio::task::JoinError>,
     ) -> bool {
-        let outcome = outcome.map_err(viewer::failed).flatten();
+        let outcome = outcome.map_err(LoadTestError::stream).flatten();
         outcome
             .map_err(|error| self.viewer_sample.lock().fail(format!("a viewer failed: {error}"), 1))
             .is_ok()

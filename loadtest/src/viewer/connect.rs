@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use api_client::Client;
 use protocol::api;
 use str0m::{
     Candidate, Rtc,
@@ -14,8 +15,8 @@ use str0m::{
 };
 use tokio::net::UdpSocket;
 
-use super::{ViewerPlan, failed};
-use crate::{Client, TestError};
+use super::ViewerPlan;
+use crate::LoadTestError;
 
 /// Unanswered checks after which ICE gives up: about the 30 seconds that a browser allows, which
 /// outlasts a tunnel in a trace.
@@ -34,7 +35,7 @@ pub(super) async fn join(
     client: &Client,
     plan: &ViewerPlan,
     zone: Option<u16>,
-) -> Result<Connection, TestError> {
+) -> Result<Connection, LoadTestError> {
     let request = api::NewSession { character: None, zone, settings: plan.settings };
     connect(client, plan, client.post::<api::Place>("sessions", &request).await?.ticket).await
 }
@@ -43,7 +44,7 @@ pub(super) async fn connect(
     client: &Client,
     plan: &ViewerPlan,
     ticket: protocol::Signed<protocol::calls::world::Ticket>,
-) -> Result<Connection, TestError> {
+) -> Result<Connection, LoadTestError> {
     // Packets go to our own assembler, and the statistics bring it the round trip.
     let mut config = Rtc::builder()
         .set_rtp_mode(true)
@@ -57,17 +58,18 @@ pub(super) async fn connect(
     let video = changes.add_media(MediaKind::Video, Direction::RecvOnly, None, None, None);
     changes.add_media(MediaKind::Audio, Direction::RecvOnly, None, None, None);
     let channel = changes.add_channel("game".into());
-    let (offer, pending) = changes.apply().ok_or_else(|| failed("there was nothing to offer"))?;
+    let (offer, pending) =
+        changes.apply().ok_or_else(|| LoadTestError::stream("there was nothing to offer"))?;
     let request =
         api::NewConnection { ticket, offer: offer.to_sdp_string(), settings: plan.settings };
     let answer = client.post::<api::Connection>("connections", &request).await?.answer;
 
-    let socket = socket_towards(&answer).await.map_err(failed)?;
-    let address = socket.local_addr().map_err(failed)?;
-    rtc.add_local_candidate(Candidate::host(address, "udp").map_err(failed)?);
+    let socket = socket_towards(&answer).await.map_err(LoadTestError::stream)?;
+    let address = socket.local_addr().map_err(LoadTestError::stream)?;
+    rtc.add_local_candidate(Candidate::host(address, "udp").map_err(LoadTestError::stream)?);
     rtc.sdp_api()
-        .accept_answer(pending, SdpAnswer::from_sdp_string(&answer).map_err(failed)?)
-        .map_err(failed)?;
+        .accept_answer(pending, SdpAnswer::from_sdp_string(&answer).map_err(LoadTestError::stream)?)
+        .map_err(LoadTestError::stream)?;
     Ok(Connection { rtc, socket, address, channel, video })
 }
 

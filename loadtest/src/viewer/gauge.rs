@@ -9,9 +9,9 @@ use std::{
 use codec::{Codec, EncodedFrame, Mp4Writer, VideoDecoder, YuvFrame};
 use parking_lot::Mutex;
 
-use super::{ViewerPlan, failed};
+use super::ViewerPlan;
 use crate::{
-    TestError,
+    LoadTestError,
     emulation::{Datagram, Fate, Judge},
     results::Sample,
 };
@@ -54,11 +54,11 @@ impl Gauge {
         plan: &ViewerPlan,
         sample: Arc<Mutex<Sample>>,
         began: Instant,
-    ) -> Result<Self, TestError> {
+    ) -> Result<Self, LoadTestError> {
         let decoder = (plan.decodes || plan.record.is_some())
             .then(|| VideoDecoder::open(Codec::H264))
             .transpose()
-            .map_err(failed)?;
+            .map_err(LoadTestError::stream)?;
         let record = plan.record.clone();
         let second = (began, 0, 0);
         Ok(Self {
@@ -134,7 +134,7 @@ impl Gauge {
         &mut self,
         frame: &EncodedFrame,
         arrived: Instant,
-    ) -> Result<bool, TestError> {
+    ) -> Result<bool, LoadTestError> {
         let decoded = self.decoder.as_mut().map(|decoder| decoder.decode(&frame.bytes)).transpose();
         let Ok(picture) = decoded else {
             self.sample.lock().decode_errors += 1;
@@ -200,16 +200,16 @@ impl Gauge {
         frame: &EncodedFrame,
         picture: &YuvFrame,
         arrived: Instant,
-    ) -> Result<(), TestError> {
+    ) -> Result<(), LoadTestError> {
         if let Some(path) = self.record.take_if(|_| frame.is_keyframe) {
             let writer = Mp4Writer::create(&path, picture.size()).map_err(|error| {
-                failed(format!("{} cannot be written: {error}", path.display()))
+                LoadTestError::stream(format!("{} cannot be written: {error}", path.display()))
             })?;
             self.recording = Some((writer, arrived, Duration::ZERO));
         }
         let Some((writer, started, earliest)) = &mut self.recording else { return Ok(()) };
         let at = arrived.duration_since(*started).max(*earliest);
         *earliest = at + LEAST_RECORDED_STEP;
-        writer.write(frame, at).map_err(failed)
+        writer.write(frame, at).map_err(LoadTestError::stream)
     }
 }

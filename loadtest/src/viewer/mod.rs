@@ -11,13 +11,14 @@ mod session;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
+use api_client::{ApiError, Client};
 use parking_lot::Mutex;
 use protocol::{api, channel::ViewSettings};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::queue::Queue;
 use self::{player::Player, queue::RETRY_INTERVAL};
-use crate::{Client, LinkPlan, TestError, results::Sample};
+use crate::{LinkPlan, LoadTestError, results::Sample};
 
 pub(crate) struct ViewerPlan {
     pub(crate) class: String,
@@ -34,10 +35,6 @@ pub(crate) struct ViewerPlan {
     pub(crate) record: Option<PathBuf>,
 }
 
-pub(crate) fn failed(error: impl ToString) -> TestError {
-    TestError::Stream(error.to_string())
-}
-
 /// Waits for a place, and plays until its stay ends or `leave` is cancelled. What it measures is
 /// added to `sample`.
 pub(crate) async fn watch(
@@ -46,14 +43,14 @@ pub(crate) async fn watch(
     sample: Arc<Mutex<Sample>>,
     queue: &Queue,
     leave: &CancellationToken,
-) -> Result<(), TestError> {
+) -> Result<(), LoadTestError> {
     let guest: api::Guest =
         client.post("testing/guests", &api::NewGuest { class: Some(plan.class.clone()) }).await?;
-    let client = client.with_token(guest.token.parse().map_err(failed)?);
+    let client = client.with_token(guest.token.parse().map_err(LoadTestError::stream)?);
     let mut waiting = None;
     let connection = loop {
         match connect::join(&client, &plan, plan.zone).await {
-            Err(TestError::Refused(problem)) if problem.code == "full" => {}
+            Err(LoadTestError::Api(ApiError::Refused(problem))) if problem.code == "full" => {}
             outcome => break outcome?,
         }
         waiting.get_or_insert_with(|| queue.enter());

@@ -5,17 +5,17 @@ use std::{
     time::{Duration, Instant},
 };
 
+use api_client::Client;
 use parking_lot::Mutex;
 use protocol::{Signed, calls::world::Ticket};
 
 use super::{
     ViewerPlan,
     connect::{self, Connection},
-    failed,
     gauge::Gauge,
     session::{Pause, Session},
 };
-use crate::{Client, TestError, results::Sample};
+use crate::{LoadTestError, results::Sample};
 
 const REJOIN_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -46,14 +46,14 @@ impl Way {
         matches!(next.play().await, Ok(Pause::FirstPicture)).then_some(next)
     }
 
-    async fn rejoin(&self, why: &str) -> Result<Session, TestError> {
+    async fn rejoin(&self, why: &str) -> Result<Session, LoadTestError> {
         let deadline = Instant::now() + self.plan.patience;
         loop {
             // The test's field lasts only as long as its world, in which the session would still be.
             match connect::join(&self.client, &self.plan, None).await {
                 Ok(connection) => return Ok(self.session(connection)),
                 Err(error) if Instant::now() > deadline => {
-                    return Err(failed(format!("{why}, and then {error}")));
+                    return Err(LoadTestError::stream(format!("{why}, and then {error}")));
                 }
                 Err(_) => tokio::time::sleep(REJOIN_INTERVAL).await,
             }
@@ -68,7 +68,7 @@ impl Player {
         plan: ViewerPlan,
         sample: Arc<Mutex<Sample>>,
         connection: Connection,
-    ) -> Result<Self, TestError> {
+    ) -> Result<Self, LoadTestError> {
         let began = Instant::now();
         let gauge = Arc::new(Mutex::new(Gauge::new(&plan, sample.clone(), began)?));
         let way = Way { client, plan, sample, gauge, began };
@@ -76,7 +76,7 @@ impl Player {
     }
 
     /// Returns only with an error.
-    pub(super) async fn play(&mut self) -> Result<(), TestError> {
+    pub(super) async fn play(&mut self) -> Result<(), LoadTestError> {
         loop {
             match self.session.play().await? {
                 Pause::FirstPicture => {}
@@ -109,7 +109,7 @@ impl Player {
     }
 
     /// Fails if the viewer has lost its stream and is not back, unless it gets back now.
-    pub(super) async fn finish(&mut self) -> Result<(), TestError> {
+    pub(super) async fn finish(&mut self) -> Result<(), LoadTestError> {
         let Some(why) = self.loss else { return Ok(()) };
         self.way.plan.patience = crate::bots::ANSWER_LIMIT;
         self.session = self.way.rejoin(why).await?;

@@ -17,11 +17,9 @@ use str0m::{
 };
 use tokio::net::UdpSocket;
 
-use super::{
-    ViewerPlan, assembler::Assembler, connect::Connection, failed, gauge::Gauge, script::Script,
-};
+use super::{ViewerPlan, assembler::Assembler, connect::Connection, gauge::Gauge, script::Script};
 use crate::{
-    LinkPlan, TestError,
+    LinkPlan, LoadTestError,
     emulation::{Datagram, Link},
 };
 
@@ -92,7 +90,7 @@ impl Session {
     }
 
     /// It is safe to cancel.
-    pub(super) async fn play(&mut self) -> Result<Pause, TestError> {
+    pub(super) async fn play(&mut self) -> Result<Pause, LoadTestError> {
         let mut next_controls = Instant::now();
         let mut expecting_since = Instant::now();
         let mut buffer = [0; 2048];
@@ -121,7 +119,7 @@ impl Session {
             self.recover(now);
             if now >= rtc_due {
                 self.clock = now;
-                self.rtc.handle_input(Input::Timeout(now)).map_err(failed)?;
+                self.rtc.handle_input(Input::Timeout(now)).map_err(LoadTestError::stream)?;
             }
             if now >= next_controls {
                 // An uneven rhythm keeps inputs from falling at one point of the frame interval.
@@ -133,7 +131,7 @@ impl Session {
                 if self.has_picture || self.gauge.lock().is_dip(now) {
                     expecting_since = now;
                 } else if now - expecting_since > FIRST_PICTURE_TIMEOUT {
-                    return Err(failed(
+                    return Err(LoadTestError::stream(
                         "no picture came; UDP to the node's --media or --announce address must be open",
                     ));
                 }
@@ -151,14 +149,16 @@ impl Session {
 
     /// Hands over what has come out of the link, at the time when it did: the node's estimate of
     /// the bandwidth rests on those times, and this task wakes later and less evenly.
-    fn deliver(&mut self, now: Instant) -> Result<(), TestError> {
+    fn deliver(&mut self, now: Instant) -> Result<(), LoadTestError> {
         while let Some((arrived, datagram)) = self.link.poll_down(now - self.began) {
             self.clock = self.clock.max(self.began + arrived);
             self.gauge.lock().take_datagram(&datagram, now);
             if let Ok(receive) =
                 Receive::new(Protocol::Udp, datagram.peer, self.address, &datagram.bytes)
             {
-                self.rtc.handle_input(Input::Receive(self.clock, receive)).map_err(failed)?;
+                self.rtc
+                    .handle_input(Input::Receive(self.clock, receive))
+                    .map_err(LoadTestError::stream)?;
                 self.drain()?;
             }
         }
@@ -188,12 +188,12 @@ impl Session {
     }
 
     /// Handles all that the connection has to give, and returns when it next needs the time.
-    fn drain(&mut self) -> Result<Instant, TestError> {
+    fn drain(&mut self) -> Result<Instant, LoadTestError> {
         loop {
             while let Some(datagram) = self.link.poll_up(self.began.elapsed()) {
                 _ = self.socket.try_send_to(&datagram.bytes, datagram.peer);
             }
-            match self.rtc.poll_output().map_err(failed)? {
+            match self.rtc.poll_output().map_err(LoadTestError::stream)? {
                 Output::Timeout(at) => return Ok(at),
                 Output::Transmit(transmit) => {
                     let datagram =
@@ -218,7 +218,9 @@ impl Session {
                             self.pause = Some(Pause::Lost("the world was lost"))
                         }
                         Ok(ToPage::Closed { reason }) => {
-                            return Err(failed(format!("the node closed the stream: {reason:?}")));
+                            return Err(LoadTestError::stream(format!(
+                                "the node closed the stream: {reason:?}"
+                            )));
                         }
                         _ => {}
                     }
@@ -234,7 +236,7 @@ impl Session {
         }
     }
 
-    fn take_packet(&mut self, packet: RtpPacket) -> Result<(), TestError> {
+    fn take_packet(&mut self, packet: RtpPacket) -> Result<(), LoadTestError> {
         let codec =
             self.rtc.codec_config().find(|params| params.pt() == packet.header.payload_type);
         if !codec.is_some_and(|params| params.spec().codec.is_video()) {

@@ -1,0 +1,211 @@
+//! Drawing one source, and encoding and scoring it at some bitrates.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+use codec::{
+    ClipWriter, CodecError, EncodedFrame, EncoderConfig, EncoderKind, RateControl, VideoDecoder,
+    VideoFormat, YuvFrame,
+};
+use content::Pack;
+use protocol::channel::Quality;
+use render_node::{
+    DrawnFrame, EncodeOrder, EncodeStage, EncoderPool, FrameRequest, HeadlessStream, Holding,
+    Holds, PipelineError,
+};
+use renderer::{Gpu, Renderer, Techniques};
+
+use super::{
+    ArcodeCase, ArcodeMode, FPS,
+    fight::Fight,
+    result::{ArcodePoint, Errors},
+    score::{Score, mask},
+};
+use crate::figures::rounded;
+
+/// A source that is to be filmed.
+pub(super) struct Shot {
+    /// What progress and its kept files call it.
+    pub(super) name: String,
+    pub(super) holding: Holding,
+    /// The encodings that it feeds, each with its bits a second.
+    pub(super) takes: Vec<(ArcodeMode, u32)>,
+}
+
+/// What came of a [`Shot`].
+pub(super) struct Clip {
+    pub(super) errors: Errors,
+    pub(super) points: Vec<ArcodePoint>,
+}
+
+impl Clip {
+    /// Removes its kept files, to which no result will point.
+    pub(super) fn discard(self) {
+        let paths = self.points.into_iter().flat_map(|point| [point.reference, point.encoded]);
+        paths.flatten().for_each(|path| _ = std::fs::remove_file(path));
+    }
+}
+
+/// An encoder, and the file that it writes if clips are kept.
+struct Recorder {
+    stage: EncodeStage,
+    format: VideoFormat,
+    file: Option<(PathBuf, ClipWriter)>,
+}
+
+impl Recorder {
+    fn open(
+        config: EncoderConfig,
+        format: VideoFormat,
+        path: Option<PathBuf>,
+    ) -> Result<Self, CodecError> {
+        let codec = config.kind.codec();
+        let file = match path {
+            Some(path) => {
+                let writer = ClipWriter::create(&path, codec, format.size, FPS)
+                    .map_err(|error| unwritable(&path, &error))?;
+                Some((path, writer))
+            }
+            None => None,
+        };
+        let stage = EncodeStage::new(&EncoderPool::new(vec![config.into()]), codec);
+        Ok(Self { stage, format, file })
+    }
+
+    /// Scores and kept files need one frame for each that is drawn.
+    fn record(&mut self, drawn: &DrawnFrame) -> Result<EncodedFrame, CodecError> {
+        let order = EncodeOrder { format: self.format, ..drawn.order.clone() };
+        let video = self.stage.encode(drawn.pixels.frame(), &order)?;
+        let frame = video
+            .ok_or_else(|| CodecError::Ffmpeg("the encoder held a frame back".into()))?
+            .encoded;
+        if let Some((path, writer)) = &mut self.file {
+            writer.write(&frame).map_err(|error| unwritable(path, &error))?;
+        }
+        Ok(frame)
+    }
+
+    fn finish(self) -> Result<Option<PathBuf>, CodecError> {
+        let Some((path, writer)) = self.file else { return Ok(None) };
+        writer.finish().map_err(|error| unwritable(&path, &error))?;
+        Ok(Some(path))
+    }
+}
+
+fn unwritable(path: &Path, error: &CodecError) -> CodecError {
+    CodecError::Ffmpeg(format!("{} cannot be written: {error}", path.display()))
+}
+
+/// One encoding of a source.
+struct Take {
+    mode: ArcodeMode,
+    bits_per_second: u32,
+    recorder: Recorder,
+    decoder: VideoDecoder,
+    bytes: usize,
+    overall: Score,
+    within_regions: Score,
+}
+
+impl Take {
+    fn open(
+        case: &ArcodeCase,
+        shot: &Shot,
+        mode: ArcodeMode,
+        bits_per_second: u32,
+    ) -> Result<Self, CodecError> {
+        let kind = case.codec.encoder();
+        let regions = mode == ArcodeMode::Regions;
+        let format = VideoFormat { size: case.size, fps: FPS, bits_per_second, regions };
+        let name = &shot.name;
+        let kbps = bits_per_second / 1000;
+        let path = case.kept(&format!("{name}-at-{kbps}{}", if regions { "-regions" } else { "" }));
+        Ok(Self {
+            mode,
+            bits_per_second,
+            recorder: Recorder::open(EncoderConfig::new(kind), format, path)?,
+            decoder: VideoDecoder::open(kind.codec())?,
+            bytes: 0,
+            overall: Score::default(),
+            within_regions: Score::default(),
+        })
+    }
+
+    fn score_frame(
+        &mut self,
+        drawn: &DrawnFrame,
+        source: &YuvFrame,
+        mask: Option<&[bool]>,
+    ) -> Result<(), CodecError> {
+        let frame = self.recorder.record(drawn)?;
+        let decoded = self.decoder.decode(&frame.bytes)?;
+        self.bytes += frame.bytes.len();
+        self.overall.add(source, &decoded);
+        if let Some(mask) = mask {
+            self.within_regions.add_within(source, &decoded, mask);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn film(
+    gpu: &Gpu,
+    pack: &Arc<Pack>,
+    case: &ArcodeCase,
+    shot: &Shot,
+) -> Result<Clip, PipelineError> {
+    let mut renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
+    let mut stream = HeadlessStream::without_encoder(None);
+    let mut source = YuvFrame::new(case.size);
+    let takes = shot.takes.iter().map(|(mode, bitrate)| Take::open(case, shot, *mode, *bitrate));
+    let mut takes = takes.collect::<Result<Vec<_>, _>>()?;
+    let format = VideoFormat { size: case.size, fps: FPS, bits_per_second: 0, regions: false };
+    let lossless = EncoderConfig {
+        rate_control: RateControl::LOSSLESS,
+        ..EncoderConfig::new(EncoderKind::X264)
+    };
+    let reference = case.kept(&format!("{}-source", shot.name));
+    let mut reference =
+        reference.map(|path| Recorder::open(lossless, format, Some(path))).transpose()?;
+    let has_regions = takes.iter().any(|take| take.mode == ArcodeMode::Regions);
+    let mut fight = Fight::new(case.scenario, pack);
+    let mut holds = Holds::default();
+    let mut errors = Errors::default();
+
+    for frame in 0..case.frames() {
+        let composition = fight.scene(frame, case.size, shot.holding, &mut holds);
+        for error in &composition.errors {
+            errors.record(error.pixels, error.is_in_fight);
+        }
+        let marked = has_regions.then(|| mask(&composition.regions, case.size));
+        let request = FrameRequest::new(composition, Quality::Low, format, Instant::now());
+        let drawn = stream.run(&mut renderer, request)?.drawn;
+        source.load(drawn.pixels.frame())?;
+        if let Some(reference) = &mut reference {
+            reference.record(&drawn)?;
+        }
+        for take in &mut takes {
+            take.score_frame(&drawn, &source, marked.as_deref())?;
+        }
+    }
+
+    let reference = reference.map(Recorder::finish).transpose()?.flatten();
+    let seconds = f64::from(case.frames()) / f64::from(FPS);
+    let mut points = Vec::new();
+    for take in takes {
+        points.push(ArcodePoint {
+            mode: take.mode,
+            target_kbps: take.bits_per_second / 1000,
+            kbps: rounded(take.bytes as f64 * 8.0 / 1000.0 / seconds),
+            psnr_db: take.overall.psnr_db().map_or(0.0, rounded),
+            regions_psnr_db: take.within_regions.psnr_db().map(rounded),
+            error_px: errors.percentiles(),
+            reference: reference.as_deref().map(|path| path.display().to_string()),
+            encoded: take.recorder.finish()?.map(|path| path.display().to_string()),
+        });
+    }
+    Ok(Clip { errors, points })
+}

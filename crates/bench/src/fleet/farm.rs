@@ -1,0 +1,294 @@
+//! A farm of pretended devices, stepped a second at a time. Each node is one device.
+
+use std::{
+    collections::{BTreeSet, VecDeque},
+    sync::LazyLock,
+    time::Duration,
+};
+
+use orchestrator::{
+    placement::{self, Candidate, Cost, Demand, Load, Risk, Strategy},
+    scaling::{Limits, Member, Order, Policy, Pool, Stage},
+};
+
+use super::{FleetCase, demand::Visit};
+use crate::pack::{BUDGET_MS, WINDOW_FRAMES, mean};
+
+const REPACKING_INTERVAL_S: u64 = 600;
+const PROMPT_S: u64 = 5;
+
+/// The resources that the sessions' frames say nothing about.
+static AMPLE: LazyLock<Load> = LazyLock::new(|| Load::new(f32::INFINITY, 1));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Moves,
+    /// A node that drains waits for its players to leave.
+    NoMoves,
+    /// Neither moves nor measuring: each player has a slice that holds a usual session's worst frame.
+    FixedSlices,
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) joins: u64,
+    pub(super) prompt_joins: u64,
+    pub(super) longest_wait_s: u64,
+    pub(super) device_seconds: u64,
+    pub(super) peak_devices: usize,
+    pub(super) starts: u64,
+    pub(super) moves: u64,
+    pub(super) frames: u64,
+    pub(super) late_frames: u64,
+}
+
+struct Device {
+    visits: Vec<usize>,
+    load: Load,
+    room: usize,
+    stage: Stage,
+}
+
+pub(super) struct Farm<'a> {
+    way: Way,
+    /// Two windows of frames for each session: those that are measured, and those that follow.
+    costs: &'a [Vec<f32>],
+    usual_ms: f32,
+    slices: usize,
+    policy: Policy,
+    node_start_s: u64,
+    buffer: usize,
+    devices: Vec<Device>,
+    /// When each node that is starting will serve.
+    starting: VecDeque<u64>,
+    queue: VecDeque<usize>,
+    tally: Tally,
+}
+
+fn measured(costs: &[Vec<f32>], visit: usize) -> &[f32] {
+    &costs[visit % costs.len()][..WINDOW_FRAMES]
+}
+
+fn loads(gpu: &Load) -> [&Load; 6] {
+    [gpu, &AMPLE, &AMPLE, &AMPLE, &AMPLE, &AMPLE]
+}
+
+fn choose<'a>(devices: impl Iterator<Item = &'a Load>, cost: Cost<'a>) -> Option<usize> {
+    let demand =
+        Demand([cost, Cost::Nothing, Cost::Nothing, Cost::Nothing, Cost::Nothing, Cost::Nothing]);
+    let candidates =
+        devices.map(|load| Candidate { loads: loads(load), demand, follows_player: false });
+    placement::place(candidates, Risk::default(), Strategy::Fill)
+}
+
+/// What the same placement needs if it may start afresh at any time, knowing each session's frames.
+pub(super) fn ideal_device_hours(visits: &[Visit], costs: &[Vec<f32>], seconds: u64) -> f64 {
+    let devices_at = |now: u64| {
+        let mut devices: Vec<Load> = Vec::new();
+        for visit in (0..visits.len())
+            .filter(|visit| (visits[*visit].arrives..visits[*visit].leaves).contains(&now))
+        {
+            let cost = Cost::Measured(measured(costs, visit));
+            let chosen = choose(devices.iter(), cost).unwrap_or_else(|| {
+                devices.push(Load::new(BUDGET_MS, WINDOW_FRAMES));
+                devices.len() - 1
+            });
+            devices[chosen].add(cost);
+        }
+        devices.len()
+    };
+    let counts: Vec<usize> =
+        (0..seconds).step_by(REPACKING_INTERVAL_S as usize).map(devices_at).collect();
+    counts.iter().sum::<usize>() as f64 / counts.len() as f64 * seconds as f64 / 3600.0
+}
+
+impl<'a> Farm<'a> {
+    pub(super) fn new(way: Way, costs: &'a [Vec<f32>], case: &FleetCase) -> Self {
+        let sessions = || (0..costs.len()).map(|session| measured(costs, session));
+        let mut peaks: Vec<_> =
+            sessions().map(|frames| frames.iter().copied().fold(0.0, f32::max)).collect();
+        peaks.sort_by(f32::total_cmp);
+        let node_start = Duration::from_secs(case.node_start_s);
+        Self {
+            way,
+            costs,
+            usual_ms: mean(&sessions().map(mean).collect::<Vec<_>>()),
+            slices: ((BUDGET_MS / peaks[peaks.len() / 2]) as usize).max(1),
+            policy: Policy::new(Limits {
+                min_nodes: 1,
+                max_nodes: usize::MAX,
+                buffer: case.buffer,
+                node_start,
+            }),
+            node_start_s: case.node_start_s,
+            buffer: case.buffer,
+            devices: Vec::new(),
+            starting: VecDeque::new(),
+            queue: VecDeque::new(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// Those who are there at the start find the farm running, and are not counted as joins.
+    pub(super) fn run(mut self, visits: &[Visit], seconds: u64) -> Tally {
+        let mut next = visits.partition_point(|visit| visit.arrives == 0);
+        for visit in 0..next {
+            while !self.seat(visit, self.usual_ms) {
+                self.add_device();
+            }
+        }
+        while self.devices.iter().map(|device| device.room).sum::<usize>() < self.buffer {
+            self.add_device();
+        }
+        let mut leavers: BTreeSet<_> =
+            visits.iter().enumerate().map(|(index, visit)| (visit.leaves, index)).collect();
+        for now in 1..=seconds {
+            while let Some(&(_, visit)) = leavers.first().filter(|(leaves, _)| *leaves <= now) {
+                leavers.pop_first();
+                self.unseat(visit);
+            }
+            while self.starting.pop_front_if(|serves| *serves <= now).is_some() {
+                self.add_device();
+            }
+            self.move_sessions();
+            while visits.get(next).is_some_and(|visit| visit.arrives <= now) {
+                self.queue.push_back(next);
+                next = next + 1;
+                self.tally.joins = self.tally.joins + 1;
+            }
+            while let Some(&visit) = self.queue.front()
+                && self.seat(visit, self.usual_ms)
+            {
+                self.queue.pop_front();
+                let waited = now - visits[visit].arrives;
+                self.tally.prompt_joins += u64::from(waited < PROMPT_S);
+                self.tally.longest_wait_s = self.tally.longest_wait_s.max(waited);
+            }
+            self.scale(now);
+            self.count(now);
+        }
+        self.tally
+    }
+
+    fn add_device(&mut self) {
+        let load = Load::new(BUDGET_MS, WINDOW_FRAMES);
+        self.devices.push(Device { visits: Vec::new(), load, room: 0, stage: Stage::Serving });
+        self.measure(self.devices.len() - 1);
+    }
+
+    fn measure(&mut self, index: usize) {
+        let device = &mut self.devices[index];
+        device.load = Load::new(BUDGET_MS, WINDOW_FRAMES);
+        device
+            .visits
+            .iter()
+            .for_each(|visit| device.load.add(Cost::Measured(measured(self.costs, *visit))));
+        device.room = match self.way {
+            Way::FixedSlices => self.slices - device.visits.len(),
+            _ => placement::room(
+                loads(&device.load),
+                [self.usual_ms, 0.0, 0.0, 0.0, 0.0, 0.0],
+                Risk::default(),
+            ),
+        };
+    }
+
+    /// Says whether a session that is expected to cost `mean_ms` found a place.
+    fn seat(&mut self, visit: usize, mean_ms: f32) -> bool {
+        let open =
+            (0..self.devices.len()).filter(|index| self.devices[*index].stage == Stage::Serving);
+        let open: Vec<_> = open.collect();
+        let chosen = match self.way {
+            Way::FixedSlices => open
+                .into_iter()
+                .filter(|index| self.devices[*index].room > 0)
+                .min_by_key(|index| self.devices[*index].room),
+            _ => choose(
+                open.iter().map(|index| &self.devices[*index].load),
+                Cost::Predicted(mean_ms),
+            )
+            .map(|chosen| open[chosen]),
+        };
+        chosen
+            .inspect(|index| {
+                self.devices[*index].visits.push(visit);
+                self.measure(*index);
+            })
+            .is_some()
+    }
+
+    fn unseat(&mut self, visit: usize) {
+        self.queue.retain(|waiting| *waiting != visit);
+        if let Some(index) = self.devices.iter().position(|device| device.visits.contains(&visit)) {
+            self.devices[index].visits.retain(|other| *other != visit);
+            self.measure(index);
+        }
+    }
+
+    fn move_sessions(&mut self) {
+        for index in 0..self.devices.len() {
+            while self.way == Way::Moves
+                && self.devices[index].stage == Stage::Draining
+                && let Some(&visit) = self.devices[index].visits.last()
+                && self.seat(visit, mean(measured(self.costs, visit)))
+            {
+                self.devices[index].visits.pop();
+                self.measure(index);
+                self.tally.moves += 1;
+            }
+        }
+    }
+
+    fn scale(&mut self, now: u64) {
+        let member = |device: &Device| Member {
+            sessions: device.visits.len(),
+            room: if device.stage == Stage::Serving { device.room } else { 0 },
+            stage: device.stage,
+            is_outdated: false,
+        };
+        let draining = self
+            .devices
+            .iter()
+            .filter(|device| device.stage == Stage::Draining && self.way == Way::Moves);
+        let pool = Pool {
+            members: self.devices.iter().map(member).collect(),
+            starting: self.starting.len(),
+            queued: self.queue.len(),
+            moving: draining.map(|device| device.visits.len()).sum(),
+            ..Pool::default()
+        };
+        // Stops go last, and backwards, so that the positions in the orders stay true.
+        let orders = self.policy.decide(&pool, Duration::from_secs(now));
+        let (stops, others): (Vec<_>, Vec<_>) = orders
+            .into_iter()
+            .map(|(order, _)| order)
+            .partition(|order| matches!(order, Order::Stop(_)));
+        for order in others.into_iter().chain(stops.into_iter().rev()) {
+            match order {
+                Order::Start => {
+                    self.starting.push_back(now + self.node_start_s);
+                    self.tally.starts += 1;
+                }
+                Order::Drain(index) => self.devices[index].stage = Stage::Draining,
+                Order::Undrain(index) => self.devices[index].stage = Stage::Serving,
+                Order::Stop(index) => _ = self.devices.remove(index),
+            }
+        }
+    }
+
+    /// A node is paid for from when it is started.
+    fn count(&mut self, now: u64) {
+        let devices = self.devices.len() + self.starting.len();
+        self.tally.device_seconds += devices as u64;
+        self.tally.peak_devices = self.tally.peak_devices.max(devices);
+        for Device { visits, .. } in self.devices.iter().filter(|_| now.is_multiple_of(3600)) {
+            let cost = |frame: usize| {
+                visits.iter().map(|visit| self.costs[visit % self.costs.len()][frame]).sum::<f32>()
+            };
+            let late =
+                (WINDOW_FRAMES..2 * WINDOW_FRAMES).filter(|frame| cost(*frame) > BUDGET_MS).count();
+            self.tally.frames += (WINDOW_FRAMES * visits.len()) as u64;
+            self.tally.late_frames += (late * visits.len()) as u64;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The benchmarks of `realmcast bench`. They run the product's own code, and need no server.
+//!
+//! Nothing that a realm runs may depend on this crate.
+//!
+//! ```
+//! use realmcast_bench::{Fit, bd_rate_percent};
+//!
+//! let anchor = [(1000.0, 30.0), (2000.0, 33.0), (4000.0, 36.0)];
+//! let test = anchor.map(|(kbps, psnr_db)| (kbps / 2.0, psnr_db));
+//! assert_eq!(bd_rate_percent(&anchor, &test, Fit::Pchip).map(f64::round), Some(-50.0));
+//! ```
+
+mod arcode;
+mod bjontegaard;
+mod bus;
+mod figures;
+mod fleet;
+mod maze;
+mod pack;
+mod paths;
+mod physics;
+mod render;
+mod world;
+
+pub use self::{
+    arcode::{
+        ArcodeCase, ArcodeCodec, ArcodeMode, ArcodePoint, ArcodeResult, ArcodeScenario,
+        ControlResult, Effort, ErrorPixels, Gain, ModeResult, RegionsResult, Trial, arcode,
+        arcode_plot,
+    },
+    bjontegaard::{Fit, RatePoint, bd_psnr_db, bd_rate_percent},
+    bus::{BusResult, bus},
+    fleet::{Demand, DemandError, FleetCase, FleetResult, fleet},
+    maze::{Architectures, MazeCase, MazeResult, Spread, maze, maze_chart, maze_score},
+    pack::{
+        PackResult, Percentiles, PlacementTime, Rule, RuleResult, Score, Sources, SourcesError,
+        pack, pack_chart, placement_time,
+    },
+    paths::{Paths, paths},
+    physics::{
+        BodyShape, EdgeFigures, LocalFigures, PhysicsCase, PhysicsError, PhysicsResult, PhysicsRig,
+        physics, physics_chart, physics_csv,
+    },
+    render::{RenderCase, RenderResult, render},
+    world::{Spacing, WorldCase, WorldResult, world},
+};

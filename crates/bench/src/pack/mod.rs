@@ -1,0 +1,101 @@
+//! Rules for packing sessions onto devices, each judged on frames that it did not see.
+
+mod chart;
+mod rules;
+mod sources;
+mod timing;
+mod workload;
+
+use serde::Serialize;
+
+use self::workload::Workload;
+pub use self::{
+    chart::pack_chart,
+    rules::Rule,
+    sources::{Sources, SourcesError},
+    timing::{Percentiles, PlacementTime},
+};
+use crate::figures::rounded;
+
+/// One frame interval at 30 frames a second.
+pub(super) const BUDGET_MS: f32 = 33.3;
+
+/// A rule sees this many frames of each session, and is judged on as many that follow.
+pub(super) const WINDOW_FRAMES: usize = 600;
+
+#[derive(Debug, Serialize)]
+pub struct PackResult {
+    pub workload: &'static str,
+    pub sessions: usize,
+    /// The sum of the sessions' means over the budget.
+    pub devices_by_mean: f64,
+    #[serde(flatten)]
+    pub ours: Score,
+    /// The share of the devices for reserved peaks that ours does without.
+    pub saving_over_peak_percent: f64,
+    pub rules: Vec<RuleResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RuleResult {
+    pub rule: Rule,
+    #[serde(flatten)]
+    pub score: Score,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Score {
+    pub devices: usize,
+    /// To the devices that the means need.
+    pub ratio: f64,
+    /// Of all sessions' replayed frames, those in which their device was over its budget.
+    pub late_percent: f64,
+}
+
+/// One result for each workload that the sources can give.
+pub fn pack(sources: &Sources, sessions: usize, seed: u64) -> Vec<PackResult> {
+    Workload::all(sources, sessions, seed).iter().map(|workload| compare(workload, seed)).collect()
+}
+
+/// Times one placement in a large fleet that is nearly full. `None` without any source.
+pub fn placement_time(sources: &Sources, seed: u64) -> Option<PlacementTime> {
+    Workload::all(sources, timing::DISTINCT_SESSIONS, seed).first().map(timing::measure)
+}
+
+fn compare(workload: &Workload, seed: u64) -> PackResult {
+    let histories = workload.histories();
+    let total_ms: f64 = histories.iter().map(|history| f64::from(mean(history))).sum();
+    let devices_by_mean = total_ms / f64::from(BUDGET_MS);
+    let scores = Rule::ALL.map(|rule| {
+        let devices = rule.pack(&histories, seed);
+        Score {
+            devices: devices.len(),
+            ratio: rounded(devices.len() as f64 / devices_by_mean),
+            late_percent: rounded(workload.replay(&devices) * 100.0),
+        }
+    });
+    let ours = scores[Rule::Ours as usize];
+    let peak = scores[Rule::Peak as usize];
+    let saving = 1.0 - ours.devices as f64 / peak.devices as f64;
+    PackResult {
+        workload: workload.name,
+        sessions: histories.len(),
+        devices_by_mean: rounded(devices_by_mean),
+        ours,
+        saving_over_peak_percent: rounded(saving * 100.0),
+        rules: Rule::ALL.map(|rule| RuleResult { rule, score: scores[rule as usize] }).into(),
+    }
+}
+
+/// Two windows of frames for each session of the first workload that the sources can give.
+pub(super) fn session_costs(
+    sources: &Sources,
+    sessions: usize,
+    seed: u64,
+) -> Option<Vec<Vec<f32>>> {
+    Some(Workload::all(sources, sessions, seed).into_iter().next()?.sessions)
+}
+
+pub(super) fn mean(costs: &[f32]) -> f32 {
+    (costs.iter().copied().map(f64::from).sum::<f64>() / costs.len() as f64) as f32
+}

@@ -1,0 +1,150 @@
+//! The monsters' pathfinder on the Moving AI Lab's maps and scenarios.
+
+use std::{path::Path, time::Instant};
+
+use content::{Problem, decode_text};
+use navigation::{Grid, Progress, Search, Tile, path_length};
+use serde::Serialize;
+
+use crate::figures::rounded;
+
+/// The scenario files give lengths to this many tiles.
+const TOLERANCE: f64 = 0.01;
+
+const LONGEST_SIDE: u32 = 8192;
+
+#[derive(Debug, Serialize)]
+pub struct Paths {
+    /// `None` where the goal cannot be reached.
+    pub lengths: Vec<Option<f64>>,
+    /// Lengths that differ from the file's.
+    pub mismatches: usize,
+    pub microseconds_per_path: f64,
+}
+
+struct Query {
+    start: Tile,
+    goal: Tile,
+    length: f64,
+}
+
+pub fn paths(map: &Path, scenario: &Path) -> Result<Paths, Problem> {
+    let grid = read(map, parse_map)?;
+    let queries = read(scenario, |lines| parse_queries(lines, &grid))?;
+    let mut search = Search::default();
+    let started = Instant::now();
+    let solve = |query: &Query| {
+        search.begin(&grid, query.start, query.goal, f32::INFINITY);
+        match search.advance(&grid, &mut { u32::MAX }) {
+            Progress::Found(path) => Some(path_length(&path)),
+            Progress::Searching | Progress::Unreachable => None,
+        }
+    };
+    let lengths: Vec<_> = queries.iter().map(solve).collect();
+    let microseconds_per_path =
+        rounded(started.elapsed().as_secs_f64() * 1e6 / queries.len() as f64);
+    // A file gives 0, or less, where there is no path.
+    let differs = |(found, query): &(&Option<f64>, &Query)| {
+        found.map_or(query.length > 0.0, |found| (found - query.length).abs() > TOLERANCE)
+    };
+    Ok(Paths {
+        mismatches: lengths.iter().zip(&queries).filter(differs).count(),
+        lengths,
+        microseconds_per_path,
+    })
+}
+
+/// A line that is not blank, with its number.
+type Line<'a> = (usize, &'a str);
+type Parsed<T> = Result<T, (Option<usize>, String)>;
+
+fn read<T>(path: &Path, parse: impl FnOnce(&[Line]) -> Parsed<T>) -> Result<T, Problem> {
+    let bytes = std::fs::read(path)
+        .map_err(|error| Problem::in_file(path.display(), format!("cannot be read: {error}")))?;
+    let text = decode_text(&bytes);
+    let lines: Vec<_> =
+        (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()).collect();
+    parse(&lines).map_err(|(line, message)| Problem {
+        file: path.display().to_string(),
+        line,
+        message,
+    })
+}
+
+fn parse_map(lines: &[Line]) -> Parsed<Grid> {
+    let header_end = lines.iter().position(|(_, line)| line.eq_ignore_ascii_case("map"));
+    let (header, rows) = lines.split_at(
+        header_end.ok_or((None, "is not a Moving AI map: it has no line \"map\"".to_owned()))? + 1,
+    );
+    let side = |name: &str| {
+        let value = header
+            .iter()
+            .find_map(|(_, line)| line.to_lowercase().strip_prefix(name)?.trim().parse().ok());
+        value
+            .filter(|side| (1..=LONGEST_SIDE).contains(side))
+            .ok_or((None, format!("needs a line \"{name} N\", with N from 1 to {LONGEST_SIDE}")))
+    };
+    let width = side("width")?;
+    let height = side("height")?;
+    if rows.len() != height as usize {
+        return Err((None, format!("has {} rows, and its header says {height}", rows.len())));
+    }
+    let mut grid = Grid::open(width, height);
+    for ((number, row), y) in rows.iter().zip(0..) {
+        if row.chars().count() != width as usize {
+            return Err((
+                Some(*number),
+                format!("this row has {} tiles, and the header says {width}", row.chars().count()),
+            ));
+        }
+        for (tile, x) in row.chars().zip(0..) {
+            match tile.to_ascii_uppercase() {
+                '.' | 'G' | 'S' => {}
+                '@' | 'O' | 'T' | 'W' => grid.block(Tile::new(x, y)),
+                _ => {
+                    return Err((
+                        Some(*number),
+                        format!("column {} has {tile:?}, which is not one of . G S @ O T W", x + 1),
+                    ));
+                }
+            }
+        }
+    }
+    Ok(grid)
+}
+
+fn parse_queries(lines: &[Line], grid: &Grid) -> Parsed<Vec<Query>> {
+    let is_header =
+        |line: &str| line.starts_with('#') || line.to_lowercase().starts_with("version");
+    let query = |&(number, line): &Line| {
+        // Counting from the end leaves room for a map's name with spaces in it.
+        let fields: Vec<_> = line.split_whitespace().map(|field| field.trim_matches('"')).collect();
+        let numbers = fields.last_chunk::<7>().filter(|_| fields.len() >= 9).and_then(
+            |[whole @ .., length]| {
+                let whole: Vec<u32> =
+                    whole.iter().map(|field| field.parse().ok()).collect::<Option<_>>()?;
+                Some((<[u32; 6]>::try_from(whole).ok()?, length.replace(',', ".").parse().ok()?))
+            },
+        );
+        let expected = "expected bucket, map, width, height, start x, start y, goal x, goal y and length, between tabs or spaces";
+        let ([width, height, start_x, start_y, goal_x, goal_y], length) =
+            numbers.ok_or((Some(number), expected.to_owned()))?;
+        if (width, height) != (grid.width(), grid.height())
+            || start_x.max(goal_x) >= width
+            || start_y.max(goal_y) >= height
+        {
+            return Err((
+                Some(number),
+                format!(
+                    "this does not fit the map, which is {} by {}",
+                    grid.width(),
+                    grid.height()
+                ),
+            ));
+        }
+        Ok(Query { start: Tile::new(start_x, start_y), goal: Tile::new(goal_x, goal_y), length })
+    };
+    let queries: Vec<_> =
+        lines.iter().filter(|(_, line)| !is_header(line)).map(query).collect::<Parsed<_>>()?;
+    if queries.is_empty() { Err((None, "has no paths to find".to_owned())) } else { Ok(queries) }
+}

@@ -1,0 +1,162 @@
+//! The same scene stepped in this process and in another, step for step.
+
+mod arena;
+mod chart;
+mod record;
+mod rig;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use physics::{Home, PhysicsSettings, Refusal, Stepper};
+use protocol::{
+    calls::physics::Compression,
+    physics::{Changes, Stepped},
+};
+use serde::Serialize;
+
+use self::record::Frame;
+pub use self::{
+    arena::BodyShape,
+    chart::physics_chart,
+    record::{EdgeFigures, LocalFigures, physics_csv},
+    rig::PhysicsRig,
+};
+use crate::figures::rounded;
+
+/// A slow step is a result here, and no reason to give the service up.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct PhysicsCase {
+    pub bodies: usize,
+    pub shape: BodyShape,
+    pub ccd: bool,
+    pub steps: usize,
+    /// The share of one core that the world's process gets.
+    pub host_share: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PhysicsResult {
+    #[serde(flatten)]
+    pub case: PhysicsCase,
+    pub compression: Compression,
+    pub link_mbps: Option<u32>,
+    pub speed_cap: f32,
+    pub local: LocalFigures,
+    pub edge: EdgeFigures,
+    /// The service's step over the local one.
+    pub step_ratio: f64,
+    pub host_cpu_freed_percent: f64,
+    pub same_trajectories: bool,
+    /// The local ones, and the service's.
+    #[serde(skip)]
+    frames: [Arc<[Frame]>; 2],
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PhysicsError {
+    #[error("the scene was refused: {0}")]
+    Refused(#[from] Refusal),
+    #[error("the physics service failed: {0}")]
+    Service(String),
+}
+
+struct Runner {
+    stepper: Stepper,
+    is_at_edge: bool,
+    frames: Vec<Frame>,
+    has_diverged: bool,
+}
+
+impl Runner {
+    fn step(
+        &mut self,
+        rig: &PhysicsRig,
+        changes: Changes,
+        share: f64,
+    ) -> Result<Stepped, PhysicsError> {
+        let started = Instant::now();
+        let cpu_before = rig.host_cpu_time();
+        let mut outcome = self.stepper.step(changes);
+        let host_cpu = rig.host_cpu_time().saturating_sub(cpu_before);
+        // The host's work and its waiting never overlap, so this is what a slower core would add.
+        std::thread::sleep(host_cpu.mul_f64(1.0 / share - 1.0));
+        let time = started.elapsed();
+
+        if let Some(refusal) = outcome.refusals.pop() {
+            return Err(refusal.into());
+        }
+        if outcome.cost.is_some_and(|cost| cost.is_at_edge != self.is_at_edge) {
+            return Err(PhysicsError::Service(
+                outcome.fallback.unwrap_or("it has left the bus".into()),
+            ));
+        }
+        let cost = outcome.cost.unwrap_or_default();
+        let moved = outcome.stepped.moved.len();
+        self.frames.push(Frame { time, host_cpu, cost, moved });
+        Ok(outcome.stepped)
+    }
+}
+
+/// One result for each of `compressions`.
+///
+/// The homes take turns at each step, so that a change in the machine's speed touches all alike.
+/// It blocks, so it must not run on one of the runtime's workers.
+pub fn physics(
+    rig: &PhysicsRig,
+    case: PhysicsCase,
+    compressions: &[Compression],
+) -> Result<Vec<PhysicsResult>, PhysicsError> {
+    let (ground, add) = arena::arena(case.bodies, case.shape, case.ccd);
+    let ground = Arc::new(ground);
+    let runner = |home: Home, compression: Compression| -> Result<Runner, Refusal> {
+        let settings = PhysicsSettings { home, compression, patience: PATIENCE };
+        let stepper = Stepper::new(ground.clone(), settings, &rig.bus, &rig.runtime)?;
+        Ok(Runner {
+            stepper,
+            is_at_edge: home == Home::Edge,
+            frames: Vec::new(),
+            has_diverged: false,
+        })
+    };
+    let mut local = runner(Home::Local, Compression::None)?;
+    let edges = compressions.iter().map(|compression| runner(Home::Edge, *compression));
+    let mut edges = edges.collect::<Result<Vec<_>, _>>()?;
+
+    let mut changes = Changes { add, ..Changes::default() };
+    for _ in 0..=case.steps {
+        let expected = local.step(rig, changes.clone(), case.host_share)?;
+        for edge in &mut edges {
+            let stepped = edge.step(rig, changes.clone(), case.host_share)?;
+            edge.has_diverged |= stepped != expected;
+        }
+        changes = Changes::default();
+    }
+
+    let local_frames: Arc<[Frame]> = local.frames.into();
+    let result = |(runner, compression): (Runner, &Compression)| {
+        // The first step builds the scene.
+        let local = LocalFigures::of(&local_frames[1..]);
+        let edge = EdgeFigures::of(&runner.frames[1..]);
+        let share_of = |part: f64, whole: f64| part / whole.max(0.001);
+        PhysicsResult {
+            case,
+            compression: *compression,
+            link_mbps: rig.link_mbps,
+            speed_cap: arena::TOP_SPEED,
+            step_ratio: rounded(share_of(edge.step_ms, local.step_ms)),
+            host_cpu_freed_percent: rounded(
+                100.0 - 100.0 * share_of(edge.host_cpu_ms, local.host_cpu_ms),
+            ),
+            local,
+            edge,
+            same_trajectories: !runner.has_diverged,
+            frames: [local_frames.clone(), runner.frames.into()],
+        }
+    };
+    Ok(edges.into_iter().zip(compressions).map(result).collect())
+}

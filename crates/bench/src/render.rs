@@ -1,0 +1,292 @@
+//! The processor time of a view's frame, from the replica to the encoded bytes.
+
+use std::{sync::Arc, time::Duration};
+
+use calibration::Battle;
+use codec::{EncoderKind, Frame, GpuFrameAllocator, YuvFrame, psnr_db};
+use protocol::{Size, channel::Quality, cost::CpuPart, mode::FramePath};
+use render_node::{
+    EncoderPool, HeadlessStream, HeadlessView, Pipeline, PipelineError, WorkingEncoder, cuda_frames,
+};
+use renderer::{Api, Gpu, Renderer, Techniques};
+use serde::Serialize;
+
+use crate::figures::rounded;
+
+/// Frames before timing starts, in which shaders compile and the first ground is built.
+const WARM_UP_FRAMES: usize = 15;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RenderCase {
+    pub views: usize,
+    pub size: Size,
+    pub quality: Quality,
+    pub frames: usize,
+    /// The views' own included. `None` adds the usual bots and monsters to those.
+    #[serde(skip)]
+    pub characters: Option<usize>,
+    #[serde(skip)]
+    pub baseline: bool,
+    /// `null` is [`Gpu::null`].
+    #[serde(skip)]
+    pub adapter: Option<String>,
+    /// Without one, a frame goes as far as an encoder's input.
+    #[serde(skip)]
+    pub encoder: Option<EncoderKind>,
+}
+
+/// Whatever compares with the baseline is `None` without one.
+#[derive(Debug, Serialize)]
+pub struct RenderResult {
+    #[serde(flatten)]
+    pub case: RenderCase,
+    pub adapter: String,
+    pub api: Api,
+    pub encoder: &'static str,
+    pub frame_path: FramePath,
+    pub read_back_bytes_per_frame: usize,
+    /// Means over views: those within the frustum, and those of them that are drawn.
+    pub characters_in_view: f64,
+    pub characters_drawn: f64,
+    pub cpu_ms_per_frame: f64,
+    /// Of that, the cameras that move and those that stand, and the encoder alone.
+    pub moving_cpu_ms_per_frame: f64,
+    pub standing_cpu_ms_per_frame: Option<f64>,
+    pub encode_cpu_ms_per_frame: f64,
+    /// What the same would cost with a read-back, if it has none.
+    pub read_back_cpu_ms_per_frame: Option<f64>,
+    pub baseline_cpu_ms_per_frame: Option<f64>,
+    pub gain: Option<f64>,
+    /// The gain of the baseline with nothing added but sharing between views.
+    pub sharing_gain: Option<f64>,
+    /// The share that timing each pass on the device adds to a frame.
+    pub timing_overhead: Option<f64>,
+    /// The device's mean time for a frame, where it can tell.
+    pub gpu_ms_per_frame: Option<f64>,
+    /// Of our pictures' luma against the baseline's: over all frames, and in the worst.
+    pub psnr_db: Option<f64>,
+    pub worst_psnr_db: Option<f64>,
+}
+
+/// Where a contestant's frames go.
+#[derive(Clone)]
+enum Sink {
+    Encoder(Arc<EncoderPool>),
+    /// Into memory that CUDA has, or else into a frame of FFmpeg's.
+    Nowhere(Option<GpuFrameAllocator>),
+}
+
+impl Sink {
+    /// The way that a node would take on this device.
+    fn best(
+        gpu: &Gpu,
+        battle: &Battle,
+        encoder: Option<EncoderKind>,
+    ) -> Result<Self, PipelineError> {
+        Ok(match encoder {
+            None => Self::Nowhere(cuda_frames(gpu).ok()),
+            Some(kind) if kind.is_hardware() => {
+                Self::Encoder(Pipeline::with_encoder(gpu, &battle.pack, kind)?.encoders)
+            }
+            Some(kind) => Self::Encoder(EncoderPool::software(kind)),
+        })
+    }
+
+    fn frame_path(&self) -> FramePath {
+        match self {
+            Self::Encoder(pool) => pool.best().frame_path(),
+            Self::Nowhere(Some(_)) => FramePath::Gpu,
+            Self::Nowhere(None) => FramePath::Cpu,
+        }
+    }
+
+    fn reading_back(&self) -> Self {
+        let Self::Encoder(pool) = self else { return Self::Nowhere(None) };
+        Self::Encoder(EncoderPool::new(vec![WorkingEncoder::from(pool.best().config.clone())]))
+    }
+
+    fn stream(&self) -> HeadlessStream {
+        match self {
+            Self::Encoder(pool) => HeadlessStream::new(pool, pool.best().config.kind.codec()),
+            Self::Nowhere(allocator) => HeadlessStream::without_encoder(allocator.clone()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Ours,
+    ReadBack,
+    Baseline,
+    SharingAlone,
+    Untimed,
+}
+
+/// One way of drawing every view.
+struct Contestant {
+    way: Way,
+    renderer: Renderer,
+    views: Vec<HeadlessView>,
+    /// What stands for an encoder's input where there is no encoder.
+    input: YuvFrame,
+    /// Each view's last, if they are compared. They are copied after they have been timed.
+    pictures: Vec<YuvFrame>,
+    totals: Totals,
+}
+
+/// Over the frames that were timed.
+#[derive(Default)]
+struct Totals {
+    /// For the moving views and for the standing ones.
+    cpu_time: [Duration; 2],
+    encode_ms: f64,
+    read_back_bytes: usize,
+    characters_in_view: usize,
+    characters_drawn: usize,
+    gpu_ms: Vec<f32>,
+}
+
+impl Contestant {
+    fn new(way: Way, gpu: &Gpu, sink: &Sink, battle: &Battle, case: &RenderCase) -> Self {
+        let (techniques, sink) = match way {
+            Way::Ours => (Techniques::best_for(gpu), sink.clone()),
+            Way::Untimed => {
+                (Techniques { timing: false, ..Techniques::best_for(gpu) }, sink.clone())
+            }
+            Way::ReadBack => (Techniques::best_for(gpu), sink.reading_back()),
+            Way::Baseline => (Techniques::PLAIN, sink.reading_back()),
+            Way::SharingAlone => {
+                (Techniques { sharing: true, ..Techniques::PLAIN }, sink.reading_back())
+            }
+        };
+        let view = |number| battle.view(number, case.quality, case.size, sink.stream());
+        let is_compared = case.baseline && matches!(way, Way::Ours | Way::Baseline);
+        let pictures = if is_compared { case.views } else { 0 };
+        Self {
+            way,
+            renderer: Renderer::new(gpu, &battle.pack, techniques),
+            views: (0..case.views).map(view).collect(),
+            input: YuvFrame::new(case.size),
+            pictures: (0..pictures).map(|_| YuvFrame::new(case.size)).collect(),
+            totals: Totals::default(),
+        }
+    }
+
+    /// Counts every thread of the process, and so the driver's too.
+    fn frame(&mut self, battle: &Battle) -> Result<(), PipelineError> {
+        let snapshot_share = battle.snapshot_time / self.views.len() as u32;
+        let totals = &mut self.totals;
+        for (number, view) in self.views.iter_mut().enumerate() {
+            let started = telemetry::cpu_time();
+            let frame = battle.frame(number, view, &mut self.renderer)?;
+            let pixels = &frame.drawn.pixels;
+            // An encoder would have had to make this copy of its own.
+            if frame.video.is_none() && matches!(pixels.frame(), Frame::Cpu(..)) {
+                self.input.load(pixels.frame())?;
+            }
+            totals.cpu_time[number % 2] += telemetry::cpu_time() - started + snapshot_share;
+            totals.encode_ms += f64::from(frame.cost.cpu_ms[CpuPart::Encoding as usize]);
+            totals.read_back_bytes += pixels.read_back_bytes();
+            totals.characters_in_view += frame.drawn.order.characters.in_view;
+            totals.characters_drawn += frame.drawn.order.characters.drawn;
+            totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| passes.iter().sum::<f32>()));
+            if let Some(picture) = self.pictures.get_mut(number) {
+                picture.load(pixels.frame())?;
+            }
+            let releasing = telemetry::cpu_time();
+            drop(frame);
+            totals.cpu_time[number % 2] += telemetry::cpu_time() - releasing;
+        }
+        Ok(())
+    }
+}
+
+/// The contestants take turns at each frame, so that the machine's moods fall on all alike.
+pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
+    let gpu = match case.adapter.as_deref() {
+        Some("null") => Gpu::null()?,
+        wanted => Gpu::open(wanted)?,
+    };
+    let mut battle = match case.characters {
+        Some(characters) => Battle::among(characters, case.views),
+        None => Battle::new(case.views),
+    };
+    let sink = Sink::best(&gpu, &battle, case.encoder)?;
+    let mut ways = vec![(Way::Ours, gpu.clone())];
+    if case.baseline {
+        let plain = if gpu.report().api == Api::Gl { Gpu::open(None)? } else { gpu.clone() };
+        ways.extend([Way::Baseline, Way::SharingAlone].map(|way| (way, plain.clone())));
+        ways.push((Way::Untimed, gpu.clone()));
+    }
+    if sink.frame_path() == FramePath::Gpu {
+        ways.push((Way::ReadBack, gpu.clone()));
+    }
+    let contestant = |(way, gpu)| Contestant::new(way, &gpu, &sink, &battle, &case);
+    let mut contestants: Vec<_> = ways.into_iter().map(contestant).collect();
+
+    let has_pictures = case.baseline && gpu.report().api != Api::Null;
+    let mut errors = Vec::new();
+    let mut order = Vec::from_iter(0..contestants.len());
+    let mut random = fastrand::Rng::with_seed(1);
+    for frame in 0..WARM_UP_FRAMES + case.frames {
+        if frame == WARM_UP_FRAMES {
+            contestants.iter_mut().for_each(|contestant| contestant.totals = Totals::default());
+        }
+        battle.step();
+        // Each finds the caches as the last one left them, so no order is kept.
+        random.shuffle(&mut order);
+        for turn in &order {
+            contestants[*turn].frame(&battle)?;
+        }
+        if has_pictures {
+            let pairs = contestants[0].pictures.iter().zip(&contestants[1].pictures);
+            errors.extend(pairs.map(|(ours, plain)| ours.mean_squared_error(plain)));
+        }
+    }
+    Ok(summarise(case, &gpu, sink.frame_path(), &contestants, &errors))
+}
+
+fn summarise(
+    case: RenderCase,
+    gpu: &Gpu,
+    frame_path: FramePath,
+    contestants: &[Contestant],
+    errors: &[f64],
+) -> RenderResult {
+    let frames = case.views * case.frames;
+    let ms =
+        |time: Duration, views: usize| time.as_secs_f64() * 1000.0 / (views * case.frames) as f64;
+    let cost = |way| {
+        let contestant = contestants.iter().find(|contestant| contestant.way == way)?;
+        Some(ms(contestant.totals.cpu_time.iter().sum(), case.views))
+    };
+    let ratio = |one, other| Some(cost(one)? / cost(other)?);
+    let mean = |values: &[f64]| {
+        (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+    };
+    let ours = &contestants[0].totals;
+    let gpu_ms: Vec<_> = ours.gpu_ms.iter().copied().map(f64::from).collect();
+    RenderResult {
+        adapter: gpu.report().name.clone(),
+        api: gpu.report().api,
+        encoder: case.encoder.map_or("none", EncoderKind::name),
+        frame_path,
+        read_back_bytes_per_frame: ours.read_back_bytes / frames,
+        characters_in_view: rounded(ours.characters_in_view as f64 / frames as f64),
+        characters_drawn: rounded(ours.characters_drawn as f64 / frames as f64),
+        cpu_ms_per_frame: cost(Way::Ours).map_or(0.0, rounded),
+        moving_cpu_ms_per_frame: rounded(ms(ours.cpu_time[0], case.views.div_ceil(2))),
+        standing_cpu_ms_per_frame: (case.views > 1)
+            .then(|| rounded(ms(ours.cpu_time[1], case.views / 2))),
+        encode_cpu_ms_per_frame: rounded(ours.encode_ms / frames as f64),
+        read_back_cpu_ms_per_frame: cost(Way::ReadBack).map(rounded),
+        baseline_cpu_ms_per_frame: cost(Way::Baseline).map(rounded),
+        gain: ratio(Way::Baseline, Way::Ours).map(rounded),
+        sharing_gain: ratio(Way::Baseline, Way::SharingAlone).map(rounded),
+        timing_overhead: ratio(Way::Ours, Way::Untimed).map(|ratio| rounded(ratio - 1.0)),
+        gpu_ms_per_frame: mean(&gpu_ms).filter(|_| gpu.report().api != Api::Null).map(rounded),
+        psnr_db: mean(errors).map(psnr_db).map(rounded),
+        worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr_db).map(rounded),
+        case,
+    }
+}

@@ -1,0 +1,251 @@
+//! The cost of a tick with many players, all moving and fighting.
+
+mod inputs;
+mod sending;
+
+use std::{
+    io,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use content::{Layout, Pack};
+use frametime::Statistics;
+use game_server::{Event, Fanout, Publication, Realm, SeatKey, TickInput};
+use glam::Vec2;
+use protocol::{
+    CellRect, EntityId, LinkId, RegionId, Seat, TICK, Tick, calls::world::ZoneSpec,
+    limits::ZONE_METRES,
+};
+use replica::Interest;
+use serde::Serialize;
+use simulation::{ZONE, entrance, opening};
+
+use crate::figures::rounded;
+
+const PLAYERS_PER_LINK: usize = 20;
+const SQUARE_METRES_EACH: f32 = 100.0;
+
+/// Ticks before timing starts, for the fights to begin and the first snapshots to go out.
+const WARM_UP_TICKS: usize = 150;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Spacing {
+    /// One entity for each 100 m², players against monsters.
+    Spread,
+    /// All in one region, each player against every other, with area skills.
+    Crowd,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct WorldCase {
+    pub layout: Spacing,
+    pub players: usize,
+    pub monsters: usize,
+    pub ticks: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct WorldResult {
+    #[serde(flatten)]
+    pub case: WorldCase,
+    /// Rules, interest, encoding and packing for every link.
+    pub tick_ms: Percentiles,
+    /// The mean of each of those four.
+    pub parts_ms: Parts,
+    /// A movement update with its share of the chunks' headers.
+    pub bytes_per_update: f64,
+    pub updates_per_tick: usize,
+    pub skills_per_tick: usize,
+    pub kills: u64,
+    pub send: Sending,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Percentiles {
+    pub mean: f64,
+    pub p50: f64,
+    pub p99: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Parts {
+    pub rules: f64,
+    pub interest: f64,
+    pub encoding: f64,
+    pub packing: f64,
+}
+
+/// Sealing and sending over loopback, which another thread than the tick's does.
+#[derive(Debug, Serialize)]
+pub struct Sending {
+    pub datagrams_per_tick: usize,
+    pub ms_per_tick: f64,
+    pub us_per_datagram: f64,
+    /// The same datagrams, already sealed, with one `sendto` each.
+    pub sendto_us_per_datagram: f64,
+    pub share_of_sendto: f64,
+}
+
+struct Player {
+    seat: SeatKey,
+    entity: EntityId,
+    position: Vec2,
+    area: Option<CellRect>,
+    inputs: u16,
+}
+
+struct Bench {
+    layout: Arc<Layout>,
+    spacing: Spacing,
+    realm: Realm,
+    fanout: Fanout,
+    publication: Publication,
+    players: Vec<Player>,
+    interests: Vec<Interest>,
+    kills: u64,
+    skills: usize,
+    /// The commits of the last tick's saves.
+    answers: Vec<Event>,
+}
+
+pub fn world(case: WorldCase) -> io::Result<WorldResult> {
+    let mut bench = Bench::new(case)?;
+    (0..WARM_UP_TICKS).for_each(|_| _ = bench.tick());
+    bench.kills = 0;
+    bench.skills = 0;
+    let mut ticks = Vec::new();
+    let mut parts = [Duration::ZERO; 4];
+    let mut updates = 0;
+    let mut bytes = 0;
+    for _ in 0..case.ticks {
+        let times = bench.tick();
+        ticks.push(times.iter().sum::<Duration>().as_secs_f64() * 1000.0);
+        parts = std::array::from_fn(|part| parts[part] + times[part]);
+        let cost = bench.publication.movement_cost();
+        updates = updates + cost.0;
+        bytes = bytes + cost.1;
+    }
+    let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
+    let [rules, interest, encoding, packing] = parts.map(mean_ms);
+    let ticks = Statistics::of(&ticks);
+    Ok(WorldResult {
+        case,
+        tick_ms: Percentiles {
+            mean: mean_ms(parts.iter().sum()),
+            p50: ticks.map_or(0.0, |all| rounded(all.p50_ms)),
+            p99: ticks.map_or(0.0, |all| rounded(all.p99_ms)),
+        },
+        parts_ms: Parts { rules, interest, encoding, packing },
+        bytes_per_update: rounded(bytes as f64 / updates.max(1) as f64),
+        updates_per_tick: updates / case.ticks,
+        skills_per_tick: bench.skills / case.ticks,
+        kills: bench.kills,
+        send: bench.send()?,
+    })
+}
+
+/// The bundled arena has no monsters for `--monsters` to multiply.
+fn pack_with_arena_monsters() -> Pack {
+    const ARENA: &str = concat!(
+        include_str!("../../../../content/zones/arena.toml"),
+        "camps = [{ monster = 'wolf', count = 1 }]"
+    );
+    let mut files = content::Files::bundled();
+    files.insert("zones/arena.toml", ARENA);
+    Pack::load(&files).expect("the bundled pack is sound")
+}
+
+impl Bench {
+    fn new(case: WorldCase) -> io::Result<Self> {
+        // The dead and the resting cost little, so here nobody stays either.
+        let mut pack = pack_with_arena_monsters();
+        pack.rules.respawn = TICK;
+        pack.monsters
+            .items_mut()
+            .iter_mut()
+            .for_each(|monster| (monster.respawn, monster.rests) = (TICK, Duration::ZERO));
+        let (name, metres) = match case.layout {
+            Spacing::Spread => (
+                "field",
+                Some(((case.players + case.monsters) as f32 * SQUARE_METRES_EACH).sqrt().max(32.0)),
+            ),
+            Spacing::Crowd => ("arena", None),
+        };
+        let pack = Arc::new(pack);
+        let spec =
+            ZoneSpec { name: name.into(), metres, monsters: Some(case.monsters as u32), seed: 1 };
+        let too_many = || {
+            io::Error::other(format!(
+                "so many do not fit a zone, whose side is at most {ZONE_METRES} m"
+            ))
+        };
+        let layout = Arc::new(Layout::new(&pack, &spec).ok_or_else(too_many)?);
+        let seat = |number: u32| (LinkId(number / PLAYERS_PER_LINK as u32), Seat(number));
+        let entrances =
+            (0..case.players as u32).flat_map(|number| entrance(&pack, seat(number), number));
+        let mut realm = Realm::new(pack.clone(), 1, Tick::default());
+        let output = realm.step(&TickInput {
+            events: [opening(&layout)].into_iter().chain(entrances).collect(),
+            inputs: Vec::new(),
+        });
+        let answers = output.answers();
+        let players = output.attached.into_iter().map(|(seat, attached)| {
+            attached
+                .map(|attached| Player {
+                    seat,
+                    entity: attached.entity,
+                    position: attached.position,
+                    area: None,
+                    inputs: 0,
+                })
+                .map_err(io::Error::other)
+        });
+        let interests = (0..case.players.div_ceil(PLAYERS_PER_LINK))
+            .map(|_| Interest::new(layout.terrain.metres()))
+            .collect();
+        let (players, fanout, publication) =
+            (players.collect::<Result<_, _>>()?, Fanout::default(), Publication::default());
+        Ok(Self {
+            layout,
+            spacing: case.layout,
+            realm,
+            fanout,
+            publication,
+            players,
+            interests,
+            kills: 0,
+            skills: 0,
+            answers,
+        })
+    }
+
+    /// Runs a tick, and returns the time of its rules, interest, encoding and packing.
+    fn tick(&mut self) -> [Duration; 4] {
+        let input = TickInput { events: std::mem::take(&mut self.answers), inputs: self.decide() };
+        let mut mark = Instant::now();
+        let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
+        let output = self.realm.step(&input);
+        self.kills = self.kills + output.kills;
+        self.answers = output.answers();
+        drop(output);
+        let rules = lap();
+        // In a farm the nodes do this part. It is counted here all the same.
+        for Player { seat: (link, _), position, area, .. } in &mut self.players {
+            self.interests[link.0 as usize].follow(area, Some(*position), |cell, wanted| {
+                match wanted {
+                    true => self.fanout.want(*link, RegionId { zone: ZONE, cell }),
+                    false => self.fanout.drop(*link, RegionId { zone: ZONE, cell }),
+                }
+            });
+        }
+        let interest = lap();
+        self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
+        let encoding = lap();
+        for link in 0..self.interests.len() as u32 {
+            std::hint::black_box(self.fanout.pack(LinkId(link), &self.publication).last());
+        }
+        [rules, interest, encoding, lap()]
+    }
+}

@@ -1,0 +1,9 @@
+//! The benchmarks, the pictures of their scenes, and every parser under fuzzing.
+
+mod bjontegaard;
+mod fuzz;
+mod maze;
+mod packing;
+mod paths;
+mod pictures;
+mod samples;

@@ -1,0 +1,32 @@
+use realmcast_bench::{Rule, Sources, pack, pack_chart};
+
+#[test]
+fn sessions_from_real_games_stay_in_time_on_little_more_than_their_means_need() {
+    let Some(folder) = crate::samples::sample("frametimes") else { return };
+    let sources = Sources::read(&[folder]).unwrap();
+    assert_eq!(sources.files.len(), 6);
+
+    for seed in 1..=3 {
+        let results = pack(&sources, 400, seed);
+
+        let [steady, fights] = &results[..] else { panic!("{results:?}") };
+        for (result, most) in [(steady, 1.2), (fights, 1.35)] {
+            assert!(result.ours.late_percent <= 1.0 && result.ours.ratio <= most, "{result:?}");
+            assert!(result.saving_over_peak_percent > 25.0, "{result:?}");
+            let on_arrival = result.rules[Rule::OursOnArrival as usize].score;
+            assert!(on_arrival.late_percent <= 1.0, "{result:?}");
+        }
+        assert!(fights.rules[Rule::SummedP90 as usize].score.late_percent > 5.0, "{fights:?}");
+    }
+}
+
+#[test]
+fn the_chart_names_every_rule() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("frames.txt");
+    std::fs::write(&file, "9.5\n10.5\n".repeat(600)).unwrap();
+
+    let svg = pack_chart(&pack(&Sources::read(&[file]).unwrap(), 30, 1)).unwrap();
+
+    assert!(Rule::ALL.iter().all(|rule| svg.contains(&rule.to_string())), "{svg}");
+}

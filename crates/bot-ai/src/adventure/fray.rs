@@ -1,0 +1,119 @@
+//! Whom an adventurer fights, and when it rests.
+
+use content::{Monster, Site};
+use protocol::{
+    EntityId,
+    frame::{Conditions, Kind},
+};
+use replica::Entity;
+
+use super::party::companions;
+use crate::senses::Senses;
+
+/// Metres within which a bot helps a companion, and within which it looks for its quarry.
+const HELP_METRES: f32 = 25.0;
+const HUNT_METRES: f32 = 35.0;
+
+/// Metres beyond its camp's edge at which a monster still counts as of that camp.
+const STRAY_METRES: f32 = 15.0;
+
+/// Ticks without hurting a foe any further, after which it is left alone for as long again.
+const PATIENCE_TICKS: u32 = 700;
+
+/// Health, in 255ths, below which a party rests, and at which it goes on.
+const REST: (u8, u8) = (160, 235);
+
+#[derive(Default)]
+pub(super) struct Fray {
+    /// The foe, the least health that it has had, and the age at which it fell to that.
+    bout: Option<(EntityId, u8, u32)>,
+    /// A foe that could not be got at, and until what age.
+    shunned: Option<(EntityId, u32)>,
+    is_resting: bool,
+}
+
+impl Fray {
+    /// The monster to deal with first of those that fight the party, or are about to.
+    pub(super) fn threat<'a>(&self, senses: Senses<'a>) -> Option<&'a Entity> {
+        let avatar = senses.avatar;
+        let here = senses.here();
+        let party: Vec<_> = companions(senses, HELP_METRES).collect();
+        let is_ours =
+            |id: EntityId| id == avatar.attached.entity || party.iter().any(|one| one.id == id);
+        let is_exposed = avatar.hud().in_combat || !avatar.layout.is_safe(here);
+        let threats = self.monsters(senses, HELP_METRES).filter(|(entity, monster)| {
+            let is_engaged = entity.target.is_some_and(is_ours)
+                || party.iter().any(|one| one.target == Some(entity.id));
+            (is_engaged && entity.status.conditions.has(Conditions::IN_COMBAT))
+                || (is_exposed
+                    && here.distance(entity.position()) <= monster.notices
+                    && avatar.layout.terrain.is_line_free(here, entity.position()))
+        });
+        first(threats, senses)
+    }
+
+    /// The best of the monsters of these `kinds` at a site in this zone.
+    pub(super) fn quarry<'a>(
+        &self,
+        kinds: &[u8],
+        site: Site,
+        senses: Senses<'a>,
+    ) -> Option<&'a Entity> {
+        let quarry = self.monsters(senses, HUNT_METRES).filter(|(entity, _)| {
+            matches!(entity.appearance.kind, Kind::Monster { monster } if kinds.contains(&monster))
+                && entity.position().distance(site.at) <= site.radius + STRAY_METRES
+        });
+        first(quarry, senses)
+    }
+
+    /// Notes whom the bot fights in this tick.
+    pub(super) fn engage(&mut self, foe: Option<&Entity>, age: u32) {
+        self.bout = foe.map(|foe| match self.bout {
+            Some(bout @ (id, least, _)) if id == foe.id && least <= foe.status.health => bout,
+            _ => (foe.id, foe.status.health, age),
+        });
+        if let Some((id, ..)) = self.bout.take_if(|(_, _, since)| age - *since > PATIENCE_TICKS) {
+            self.shunned = Some((id, age + PATIENCE_TICKS));
+        }
+    }
+
+    /// Whether someone in the party should get their health back before it goes on.
+    pub(super) fn rests(&mut self, senses: Senses) -> bool {
+        let own = senses.mirror.get(senses.avatar.attached.entity);
+        let party = companions(senses, HELP_METRES).chain(own);
+        let weakest = party.map(|one| one.status.health).min().unwrap_or(u8::MAX);
+        self.is_resting = senses.avatar.layout.pack().rules.regeneration > 0.0
+            && weakest < if self.is_resting { REST.1 } else { REST.0 };
+        self.is_resting
+    }
+
+    fn monsters<'a>(
+        &self,
+        senses: Senses<'a>,
+        metres: f32,
+    ) -> impl Iterator<Item = (&'a Entity, &'a Monster)> + use<'a> {
+        let shunned = self.shunned.filter(|(_, until)| senses.age < *until).map(|(id, _)| id);
+        let foes = senses.mirror.near(senses.here(), metres).filter(move |entity| {
+            entity.is_alive() && senses.avatar.is_foe(entity) && Some(entity.id) != shunned
+        });
+        foes.filter_map(move |entity| Some((entity, monster_of(entity, senses)?)))
+    }
+}
+
+pub(super) fn monster_of<'a>(entity: &Entity, senses: Senses<'a>) -> Option<&'a Monster> {
+    let Kind::Monster { monster } = entity.appearance.kind else { return None };
+    Some(&senses.avatar.layout.pack().monsters[monster])
+}
+
+/// The near before the far, the wounded before the whole, and a boss's helpers before the boss.
+fn first<'a>(
+    monsters: impl Iterator<Item = (&'a Entity, &'a Monster)>,
+    senses: Senses,
+) -> Option<&'a Entity> {
+    let rank = |(entity, monster): &(&Entity, &Monster)| {
+        senses.metres_to(entity.position())
+            + f32::from(entity.status.health) / 32.0
+            + if monster.boss { 15.0 } else { 0.0 }
+    };
+    monsters.min_by(|a, b| rank(a).total_cmp(&rank(b))).map(|(entity, _)| entity)
+}

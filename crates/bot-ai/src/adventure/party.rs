@@ -1,0 +1,113 @@
+//! Gathering a party, and keeping it together.
+//!
+//! No player is told how far a companion's quests have come, so each bot says its next step in the
+//! party's chat, and all take the step of whoever is furthest behind.
+
+use std::collections::BTreeMap;
+
+use protocol::{
+    limits::VIEW_METRES,
+    play::{Channel, Command, Line, Request},
+};
+use replica::Entity;
+
+use super::step::Step;
+use crate::senses::Senses;
+
+/// Bots in a party. The first of each so many invites the others.
+const SIZE: usize = 3;
+
+/// Ticks for which a bot waits for a party: briefly if nobody is about, and at the longest.
+const MUSTER_TICKS: (u32, u32) = (100, 500);
+
+/// Ticks between two requests, which keeps a bot within the limit on chat.
+const REQUEST_TICKS: u32 = 50;
+
+/// Ticks after which a step is said again, and after which a silent companion is taken to have left.
+const REPEAT_TICKS: u32 = 500;
+const SILENCE_TICKS: u32 = REPEAT_TICKS * 4;
+
+#[derive(Default)]
+pub(super) struct Party {
+    leads: bool,
+    has_set_out: bool,
+    invitations: usize,
+    next_request: u32,
+    /// The step that was last said, and at what age.
+    said: Option<(Step, u32)>,
+    /// The same for each companion, by name.
+    heard: BTreeMap<String, (Step, u32)>,
+}
+
+impl Party {
+    pub(super) fn new(number: u64) -> Self {
+        Self { leads: number.is_multiple_of(SIZE as u64), ..Self::default() }
+    }
+
+    pub(super) fn hear(&mut self, line: &Line, senses: Senses) {
+        if line.channel == Channel::Party
+            && let Some(from) = &line.from
+            && *from != senses.avatar.attached.name
+            && let Some(step) = Step::read(&line.text, senses.avatar.layout.pack())
+        {
+            self.heard.insert(from.clone(), (step, senses.age));
+        }
+    }
+
+    /// The step that the party takes, or `None` while it is still gathering.
+    pub(super) fn step(&mut self, own: Step, senses: Senses) -> Option<Step> {
+        self.heard.retain(|_, (_, at)| senses.age - *at < SILENCE_TICKS);
+        self.has_set_out = self.has_set_out
+            || companions(senses, VIEW_METRES).count() + 1 >= SIZE
+            || senses.age > MUSTER_TICKS.1
+            || (senses.age > MUSTER_TICKS.0 && strangers(senses).next().is_none());
+        self.has_set_out.then(|| self.heard.values().map(|(step, _)| *step).fold(own, Step::min))
+    }
+
+    /// Whether all companions are alive and within `metres`.
+    pub(super) fn is_within(&self, metres: f32, senses: Senses) -> bool {
+        companions(senses, metres).count() >= self.heard.len()
+    }
+
+    pub(super) fn command(&mut self, own: Step, senses: Senses) -> Option<Command> {
+        if senses.age < self.next_request {
+            return None;
+        }
+        let request = self.request(own, senses)?;
+        self.next_request = senses.age + REQUEST_TICKS;
+        Some(Command::Company(request))
+    }
+
+    fn request(&mut self, own: Step, senses: Senses) -> Option<Request> {
+        let avatar = senses.avatar;
+        let is_alone = senses.avatar.hud().party.is_none();
+        if let Some(invitation) = &avatar.company.invitation {
+            let accept = is_alone && !self.leads && invitation.guild.is_none();
+            return Some(Request::Answer { accept });
+        }
+        if !self.has_set_out {
+            let strangers: Vec<_> = strangers(senses).filter(|_| self.leads).collect();
+            let guest = strangers.get(self.invitations.checked_rem(strangers.len())?)?;
+            self.invitations += 1;
+            let name = guest.appearance.name.as_deref()?.to_owned();
+            return Some(Request::InviteToParty { name });
+        }
+        let is_known = |(step, at): (Step, u32)| step == own && senses.age - at < REPEAT_TICKS;
+        if is_alone || self.said.is_some_and(is_known) {
+            return None;
+        }
+        self.said = Some((own, senses.age));
+        Some(Request::Say { channel: Channel::Party, text: own.write(avatar.layout.pack()) })
+    }
+}
+
+/// The living members of the bot's party within `metres`, itself apart.
+pub(super) fn companions(senses: Senses<'_>, metres: f32) -> impl Iterator<Item = &Entity> {
+    let party = senses.avatar.hud().party;
+    senses.players(metres).filter(move |player| party.is_some() && player.appearance.party == party)
+}
+
+/// The players in view who have no party.
+fn strangers(senses: Senses<'_>) -> impl Iterator<Item = &Entity> {
+    senses.players(VIEW_METRES).filter(|player| player.appearance.party.is_none())
+}

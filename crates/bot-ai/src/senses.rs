@@ -1,0 +1,35 @@
+//! What a bot perceives.
+
+use glam::Vec2;
+use protocol::frame::Kind;
+use replica::{Avatar, Entity, Mirror, Moment};
+
+/// All that a bot knows in one tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Senses<'a> {
+    pub(crate) avatar: &'a Avatar,
+    pub(crate) mirror: &'a Mirror,
+    pub(crate) moment: Moment,
+    /// Ticks that the bot has played. Its deadlines are counted in these.
+    pub(crate) age: u32,
+}
+
+impl<'a> Senses<'a> {
+    pub(crate) fn here(self) -> Vec2 {
+        self.avatar.position()
+    }
+
+    pub(crate) fn metres_to(self, point: Vec2) -> f32 {
+        self.here().distance(point)
+    }
+
+    /// The other living players within `metres`.
+    pub(crate) fn players(self, metres: f32) -> impl Iterator<Item = &'a Entity> {
+        let own = self.avatar.attached.entity;
+        self.mirror.near(self.here(), metres).filter(move |entity| {
+            matches!(entity.appearance.kind, Kind::Player { .. })
+                && entity.id != own
+                && entity.is_alive()
+        })
+    }
+}

@@ -1,0 +1,199 @@
+//! How a bot fights, knowing only what its replica knows.
+
+use content::{Shape, Skill};
+use glam::Vec2;
+use protocol::{
+    EntityId, Facing,
+    frame::Kind,
+    input::{Action, Heading},
+};
+use replica::{Avatar, Entity, Mirror, Moment};
+
+/// Ticks between two looks around: about a person's reaction time.
+const LOOK_TICKS: u32 = 8;
+
+/// Metres within which a bot watches for fire and wounded friends, and within which it seeks a foe.
+const NEARBY_METRES: f32 = 9.0;
+const SEEK_METRES: f32 = 30.0;
+
+/// Entities that a bot considers in one look. In a crowd nobody takes in more.
+const ATTENTION: usize = 64;
+
+/// Health, in 255ths, below which a friend is healed.
+const WOUNDED: u8 = 170;
+
+const DETOUR_TICKS: u8 = 24;
+
+pub(crate) struct Tactics {
+    random: fastrand::Rng,
+    foe: Option<EntityId>,
+    patient: Option<EntityId>,
+    /// The centre and radius of a hostile area that it is in.
+    fire: Option<(Vec2, f32)>,
+    /// Which way round it circles a foe.
+    spin: f32,
+    /// A way to go regardless, and for how many ticks.
+    detour: (Vec2, u8),
+    looked_from: Vec2,
+}
+
+impl Tactics {
+    pub(crate) fn new(seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let spin = if random.bool() { 1.0 } else { -1.0 };
+        Self {
+            random,
+            foe: None,
+            patient: None,
+            fire: None,
+            spin,
+            detour: (Vec2::ZERO, 0),
+            looked_from: Vec2::ZERO,
+        }
+    }
+
+    /// Sets the avatar's heading and action for the coming tick.
+    pub(crate) fn play(&mut self, avatar: &mut Avatar, mirror: &Mirror, moment: Moment) {
+        if avatar.hud().health == 0 {
+            avatar.heading = Heading::default();
+            return;
+        }
+        if moment.tick.is_turn_of::<LOOK_TICKS>(avatar.attached.entity.slot()) {
+            self.look(avatar, mirror);
+        }
+        let foe = alive(mirror, self.foe);
+        avatar.heading = Heading::new(self.direction(avatar, foe));
+        self.act(avatar, mirror, moment, foe);
+    }
+
+    /// After [`Tactics::play`], walks in `direction` instead, if there is one.
+    pub(crate) fn divert(&mut self, avatar: &mut Avatar, direction: Option<Vec2>) {
+        if let Some(direction) = direction {
+            avatar.heading = Heading::new(self.escape(avatar.position()).unwrap_or(direction));
+        }
+    }
+
+    /// Plays as it is told, and of its own accord only heals and steps out of fire.
+    pub(crate) fn follow(
+        &mut self,
+        avatar: &mut Avatar,
+        mirror: &Mirror,
+        moment: Moment,
+        direction: Vec2,
+        foe: Option<EntityId>,
+    ) {
+        self.watch(avatar, mirror);
+        self.divert(avatar, Some(direction));
+        self.act(avatar, mirror, moment, alive(mirror, foe));
+    }
+
+    /// Uses the last skill that is ready and reaches someone.
+    fn act(&self, avatar: &mut Avatar, mirror: &Mirror, moment: Moment, foe: Option<&Entity>) {
+        let patient = alive(mirror, self.patient);
+        avatar.action =
+            (0..avatar.class().skills.len() as u8)
+                .rev()
+                .filter(|slot| avatar.is_ready(*slot, moment))
+                .find_map(|slot| {
+                    let skill = avatar.skill(slot)?;
+                    let target = if skill.is_friendly() { patient } else { foe }?;
+                    (target.position().distance(avatar.position()) <= skill.reach()).then_some(
+                        Action { slot, aim: None, target: Some(target.id), seen: moment.tick },
+                    )
+                });
+    }
+
+    /// Notes fire and wounded friends, and gives the nearest foe that is close by.
+    fn watch(&mut self, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
+        let here = avatar.position();
+        let pack = avatar.layout.pack();
+        let mut nearest_foe = (f32::INFINITY, None);
+        let mut weakest = (WOUNDED, None);
+        self.fire = None;
+        for entity in mirror.near(here, NEARBY_METRES).take(ATTENTION) {
+            let distance = entity.position().distance(here);
+            match entity.appearance.kind {
+                Kind::Area { skill }
+                    if entity.gone.is_none()
+                        && avatar.is_foe(entity)
+                        && !pack.skills[skill].is_friendly() =>
+                {
+                    if let Shape::Circle { radius, .. } = pack.skills[skill].shape
+                        && distance < radius + 1.0
+                    {
+                        self.fire = Some((entity.position(), radius + 1.0));
+                    }
+                }
+                _ if !entity.is_alive() => {}
+                _ if avatar.is_foe(entity) && distance < nearest_foe.0 => {
+                    nearest_foe = (distance, Some(entity.id))
+                }
+                _ if !avatar.is_foe(entity) && entity.status.health < weakest.0 => {
+                    weakest = (entity.status.health, Some(entity.id))
+                }
+                _ => {}
+            }
+        }
+        self.patient = weakest.1;
+        nearest_foe.1
+    }
+
+    fn look(&mut self, avatar: &Avatar, mirror: &Mirror) {
+        let here = avatar.position();
+        let nearest_foe = self.watch(avatar, mirror);
+        let current = self.foe.filter(|foe| mirror.get(*foe).is_some_and(Entity::is_alive));
+        self.foe = nearest_foe
+            .or(current)
+            .or_else(|| avatar.nearest_foe(mirror, SEEK_METRES).map(|foe| foe.id));
+
+        let is_stuck = std::mem::replace(&mut self.looked_from, here).distance(here) < 0.15
+            && !avatar.hud().stunned;
+        if is_stuck {
+            self.spin = -self.spin;
+        }
+        if is_stuck || (self.foe.is_none() && self.detour.1 == 0) {
+            // A bot that has lost the fight drifts back towards where players arrive.
+            let homeward = (avatar.layout.start() - here) / avatar.layout.terrain.metres();
+            self.detour = (
+                (Facing(self.random.u8(..)).direction() + homeward * 2.0).normalize_or_zero(),
+                DETOUR_TICKS,
+            );
+        }
+    }
+
+    fn direction(&mut self, avatar: &Avatar, foe: Option<&Entity>) -> Vec2 {
+        let here = avatar.position();
+        self.detour.1 = self.detour.1.saturating_sub(1);
+        match (self.escape(here), foe) {
+            (Some(out), _) => out,
+            (_, Some(foe)) if self.detour.1 == 0 => {
+                engage(foe.position() - here, avatar.skill(0).map_or(1.0, Skill::reach), self.spin)
+            }
+            _ => self.detour.0,
+        }
+    }
+
+    /// The way out of the fire, if it is in one.
+    fn escape(&self, here: Vec2) -> Option<Vec2> {
+        let (centre, _) = self.fire.filter(|(centre, radius)| centre.distance(here) < *radius)?;
+        Some((here - centre).normalize_or(Vec2::X * self.spin))
+    }
+}
+
+fn alive(mirror: &Mirror, id: Option<EntityId>) -> Option<&Entity> {
+    mirror.get(id?).filter(|entity| entity.is_alive())
+}
+
+/// The way to go to fight someone at `offset`: in to a weapon's `reach`, and then slowly round.
+pub fn engage(offset: Vec2, reach: f32, spin: f32) -> Vec2 {
+    let towards = offset.normalize_or(Vec2::X);
+    if offset.length() > reach * 0.7 { towards } else { towards.perp() * spin * 0.45 }
+}
+
+/// The last skill that is ready and reaches a foe, aimed at the nearest. For scripted players.
+pub fn attack_nearest(avatar: &Avatar, mirror: &Mirror, moment: Moment) -> Option<Action> {
+    (0..4).rev().filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
+        let foe = avatar.nearest_foe(mirror, avatar.skill(slot)?.reach())?;
+        Some(Action { slot, aim: None, target: Some(foe.id), seen: moment.tick })
+    })
+}

@@ -1,0 +1,146 @@
+//! Finding the way across a zone: round what stands in it, and past portals that lead elsewhere.
+
+use content::Layout;
+use glam::Vec2;
+use navigation::{Grid, Progress, Search, Tile, distance_to_segment};
+use protocol::{Facing, limits::TALK_METRES};
+
+use crate::senses::Senses;
+
+/// Metres from an NPC at which a bot stops, well within [`TALK_METRES`].
+pub(crate) const COUNTER_METRES: f32 = TALK_METRES - 1.0;
+
+/// Tiles that a search may examine in one tick, so that a long one holds up no other bot.
+const TILES_PER_TICK: u32 = 4000;
+
+/// Metres within which a bot checks for a straight walk.
+const SIGHT_METRES: f32 = 20.0;
+
+/// How far the goal may move, or the bot stray, before a path is out of date.
+const STALE_METRES: f32 = 4.0;
+
+const WAYPOINT_METRES: f32 = 0.5;
+
+/// Metres that a path keeps from a portal's edge.
+const BERTH_METRES: f32 = 0.8;
+
+/// A bot that gets less far than this in so many ticks is stuck, and steps aside for a few.
+const STUCK: (f32, u32) = (0.5, 32);
+const SIDESTEP_TICKS: u32 = 10;
+
+pub(crate) struct Way {
+    random: fastrand::Rng,
+    /// What the search or the waypoints are for.
+    goal: Option<Vec2>,
+    search: Option<(Search, Grid)>,
+    /// The next one last.
+    waypoints: Vec<Vec2>,
+    /// Where the bot last was, and the ticks that it has walked since.
+    mark: (Vec2, u32),
+    /// A direction to take regardless, and until what age.
+    sidestep: (Vec2, u32),
+}
+
+impl Way {
+    pub(crate) fn new(random: fastrand::Rng) -> Self {
+        let (mark, sidestep) = Default::default();
+        Self { random, goal: None, search: None, waypoints: Vec::new(), mark, sidestep }
+    }
+
+    pub(crate) fn forget(&mut self) {
+        self.goal = None;
+        self.search = None;
+        self.waypoints.clear();
+    }
+
+    /// The direction in which to walk until `goal` is within `metres`.
+    pub(crate) fn towards(&mut self, senses: Senses, goal: Vec2, metres: f32) -> Vec2 {
+        let layout = &*senses.avatar.layout;
+        let here = senses.here();
+        if here.distance(goal) <= metres {
+            self.mark = (here, 0);
+            return Vec2::ZERO;
+        }
+        self.notice_being_stuck(here, senses.age);
+        if senses.age < self.sidestep.1 {
+            return self.sidestep.0;
+        }
+        let is_clear = |to: Vec2| {
+            here.distance(to) <= SIGHT_METRES
+                && layout.terrain.is_line_free(here, to)
+                && berths(layout, here, goal)
+                    .all(|(at, berth)| distance_to_segment(at, here, to) >= berth)
+        };
+        if is_clear(goal) {
+            self.forget();
+            return (goal - here).normalize_or_zero();
+        }
+        let is_far = |one: Vec2, other: Vec2| one.distance(other) > STALE_METRES;
+        if self.goal.is_none_or(|old| is_far(old, goal))
+            || self.waypoints.last().is_some_and(|next| is_far(*next, here))
+        {
+            self.begin(layout, here, goal);
+        }
+        if let Some((search, grid)) = &mut self.search {
+            let mut budget = TILES_PER_TICK;
+            self.waypoints = match search.advance(grid, &mut budget) {
+                Progress::Searching => return Vec2::ZERO,
+                Progress::Found(tiles) => tiles.into_iter().rev().map(centre_of).collect(),
+                Progress::Unreachable => Vec::new(),
+            };
+            self.search = None;
+        }
+        while let Some((next, later)) = self.waypoints.split_last() {
+            let is_short_cut = |to: &Vec2| here.distance(*to) < STALE_METRES - 1.0 && is_clear(*to);
+            if here.distance(*next) > WAYPOINT_METRES && !later.last().is_some_and(is_short_cut) {
+                break;
+            }
+            self.waypoints.pop();
+        }
+        (*self.waypoints.last().unwrap_or(&goal) - here).normalize_or_zero()
+    }
+
+    fn notice_being_stuck(&mut self, here: Vec2, age: u32) {
+        self.mark.1 += u32::from(self.search.is_none());
+        if self.mark.1 >= STUCK.1
+            && std::mem::replace(&mut self.mark, (here, 0)).0.distance(here) < STUCK.0
+        {
+            self.sidestep = (Facing(self.random.u8(..)).direction(), age + SIDESTEP_TICKS);
+            self.forget();
+        }
+    }
+
+    fn begin(&mut self, layout: &Layout, here: Vec2, goal: Vec2) {
+        self.forget();
+        self.goal = Some(goal);
+        let terrain = &layout.terrain;
+        let end = layout.free_point(goal, 0.0, &mut self.random);
+        let Some((start, end)) = terrain.tile_near(here).zip(terrain.tile_near(end)) else {
+            return;
+        };
+        let mut grid = terrain.grid().clone();
+        for (at, berth) in berths(layout, centre_of(start), goal) {
+            let min = (at - berth).as_uvec2();
+            let max = (at + berth).as_uvec2();
+            let tiles = (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
+            for tile in tiles.filter(|tile| *tile != end && centre_of(*tile).distance(at) < berth) {
+                if grid.is_open(tile) {
+                    grid.block(tile);
+                }
+            }
+        }
+        let mut search = Search::default();
+        search.begin(&grid, start, end, f32::INFINITY);
+        self.search = Some((search, grid));
+    }
+}
+
+/// The circles to keep out of on a walk. One who is in one already only goes no deeper.
+fn berths(layout: &Layout, from: Vec2, goal: Vec2) -> impl Iterator<Item = (Vec2, f32)> {
+    let unwanted = layout.portals.iter().filter(move |one| one.at.distance(goal) > one.radius);
+    unwanted.map(move |one| (one.at, (one.radius + BERTH_METRES).min(from.distance(one.at) - 0.01)))
+}
+
+fn centre_of(tile: Tile) -> Vec2 {
+    tile.as_vec2() + 0.5
+}

@@ -1,0 +1,120 @@
+//! Some mazes that play themselves, in the real world and with real physics, the same each time.
+
+use std::sync::Arc;
+
+use content::{Layout, Pack, Plan};
+use game_server::{Event, SeatKey};
+use glam::{IVec2, Vec2};
+use protocol::{
+    Size, TICK_SECONDS, Tick,
+    arcade::{ArcadeRequest, Board, Mood, Phase, Way},
+    calls::world::ZoneSpec,
+    input::Heading,
+    limits::MAZE_TILES,
+    play::Command,
+};
+use render_node::{Mixer, compose_mazes};
+use renderer::scene::Scene;
+use scripts::Pilot;
+use serde_json::{Map, Value, json};
+use simulation::Simulation;
+
+const ZONE: &str = "maze";
+
+/// Each has a zone instance, a player and a script of its own.
+pub struct Mazes {
+    pub simulation: Simulation,
+    /// For drawing: one zone with a court for each.
+    layout: Arc<Layout>,
+    players: Vec<(SeatKey, Pilot)>,
+    ticks: u32,
+}
+
+impl Mazes {
+    /// Of the bundled pack, with play just begun.
+    pub fn new(pack: &Arc<Pack>, count: usize) -> Self {
+        let spec = ZoneSpec::named(ZONE);
+        let simulation = Simulation::new(pack, &spec, 1, Tick::default());
+        let mut simulation = simulation.expect("the bundled pack has a maze").with_physics();
+        let layout =
+            Arc::new(Layout::new(pack, &spec).expect("it was laid out").with_courts(count));
+        let player = |_| {
+            let pilot = Pilot::load("pilot.luau", include_str!("pilot.luau"));
+            let pilot = pilot.expect("the pilot is sound");
+            let plan = &layout.zone().maze.as_ref().expect("it has a maze").plan;
+            pilot.ask(&introduction(plan)).expect("the pilot is sound");
+            (simulation.enter_own_copy(0), pilot)
+        };
+        let players = (0..count).map(player).collect();
+        let mut mazes = Self { simulation, layout, players, ticks: 0 };
+        while mazes.boards().first().is_none_or(|board| board.phase == Phase::Ready) {
+            mazes.simulation.step();
+        }
+        mazes
+    }
+
+    pub fn boards(&self) -> Vec<Board> {
+        let board = |((_, seat), _): &(SeatKey, _)| {
+            self.simulation.replicas[0].view(*seat)?.0.arcade.newest().copied()
+        };
+        self.players.iter().filter_map(board).collect()
+    }
+
+    /// Has each script choose what to hold, and asks for a new game where one is over.
+    pub fn steer(&mut self) {
+        self.ticks += 1;
+        for ((seat, pilot), board) in self.players.iter().zip(self.boards()) {
+            let answer = pilot.ask(&question(&board)).expect("the pilot is sound");
+            let way = serde_json::from_value::<Way>(answer).map_or(Vec2::ZERO, Way::direction);
+            if let Some((avatar, _)) = self.simulation.replicas[0].view_mut(seat.1) {
+                avatar.heading = Heading::new(way);
+            }
+            if board.phase == Phase::Over {
+                let command = Command::Arcade(ArcadeRequest::Again);
+                self.simulation.events.push(Event::Command {
+                    seat: *seat,
+                    id: self.ticks,
+                    command,
+                });
+            }
+        }
+    }
+
+    pub fn scene(&self, size: Size) -> Scene {
+        compose_mazes(&self.layout, &self.boards(), size, self.ticks as f32 * TICK_SECONDS)
+    }
+
+    /// Starts the sounds of the first maze.
+    pub(crate) fn sound(&self, mixer: &mut Mixer) {
+        if let Some((avatar, mirror)) = self.simulation.replicas[0].view(self.players[0].0.1) {
+            mixer.listen(avatar, mirror, self.simulation.realm.tick(), 0.0);
+        }
+    }
+}
+
+fn number(tile: IVec2) -> i32 {
+    tile.y * MAZE_TILES as i32 + tile.x
+}
+
+/// Tells a pilot where each corridor leads.
+fn introduction(plan: &Plan) -> Value {
+    let entry = |tile| {
+        let exit = |(way, next): (Way, _)| (format!("{way:?}").to_lowercase(), number(next).into());
+        json!([number(tile), plan.exits(tile).map(exit).collect::<Map<_, _>>()])
+    };
+    json!({ "exits": plan.corridors.iter().map(entry).collect::<Vec<_>>(), "runner": -1, "dangers": [] })
+}
+
+fn question(board: &Board) -> Value {
+    let tile = |at: Vec2| number(at.floor().as_ivec2());
+    let ghosts = |wanted| {
+        let all = board.ghosts.iter().filter(|(_, mood)| *mood == wanted);
+        all.map(|(ghost, _)| tile(ghost.at)).collect::<Vec<_>>()
+    };
+    json!({
+        "runner": tile(board.runner.at),
+        "food": board.food.0,
+        "dangers": ghosts(Mood::Dangerous),
+        "prey": ghosts(Mood::Frightened),
+    })
+}

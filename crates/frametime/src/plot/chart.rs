@@ -1,0 +1,102 @@
+//! Line charts in SVG.
+
+use std::ops::Range;
+
+use plotters::{coord::Shift, prelude::*};
+
+const COLORS: [RGBColor; 8] = [
+    RGBColor(38, 110, 190),
+    RGBColor(214, 110, 32),
+    RGBColor(34, 138, 80),
+    RGBColor(130, 80, 170),
+    RGBColor(192, 57, 43),
+    RGBColor(20, 150, 160),
+    RGBColor(150, 130, 20),
+    RGBColor(90, 100, 110),
+];
+
+const FONT: (&str, i32) = ("sans-serif", 14);
+
+pub struct Line {
+    /// Its name in the legend, if it is to be there.
+    pub label: Option<String>,
+    pub points: Vec<(f64, f64)>,
+}
+
+pub struct Chart {
+    pub title: Option<String>,
+    /// Each axis's name and range.
+    pub x: (&'static str, Range<f64>),
+    pub y: (&'static str, Range<f64>),
+    pub lines: Vec<Line>,
+}
+
+impl Chart {
+    /// With both axes from 0 to what the lines need.
+    pub fn from_zero(
+        title: String,
+        (x, y): (&'static str, &'static str),
+        lines: Vec<Line>,
+    ) -> Self {
+        let points = lines.iter().flat_map(|line| &line.points);
+        let most =
+            points.fold((1.0_f64, 0.01_f64), |most, (x, y)| (most.0.max(*x), most.1.max(*y)));
+        Self { title: Some(title), x: (x, 0.0..most.0), y: (y, 0.0..most.1 * 1.1), lines }
+    }
+}
+
+/// One picture of `charts`, in rows of `columns`, each of `size`.
+pub fn svg_charts(charts: Vec<Chart>, columns: usize, size: (u32, u32)) -> Option<String> {
+    let rows = charts.len().div_ceil(columns);
+    let mut svg = String::new();
+    {
+        let whole = (size.0 * columns as u32, size.1 * rows as u32);
+        let area = SVGBackend::with_string(&mut svg, whole).into_drawing_area();
+        area.fill(&WHITE).ok()?;
+        for (chart, panel) in charts.into_iter().zip(area.split_evenly((rows, columns))) {
+            draw(chart, &panel)?;
+        }
+    }
+    Some(svg)
+}
+
+fn draw(chart: Chart, area: &DrawingArea<SVGBackend<'_>, Shift>) -> Option<()> {
+    let Chart { title, x, y, lines } = chart;
+    let mut builder = ChartBuilder::on(area);
+    builder.margin(10).x_label_area_size(36).y_label_area_size(56);
+    if let Some(title) = title {
+        builder.caption(title, ("sans-serif", 18));
+    }
+    let mut plot = builder.build_cartesian_2d(x.1, y.1).ok()?;
+    let plain = |value: &f64| ((value * 100.0).round() / 100.0).to_string();
+    plot.configure_mesh()
+        .max_light_lines(0)
+        .bold_line_style(RGBColor(228, 231, 235))
+        .y_labels(6)
+        .label_style(FONT)
+        .x_desc(x.0)
+        .y_desc(y.0)
+        .x_label_formatter(&plain)
+        .y_label_formatter(&plain)
+        .draw()
+        .ok()?;
+    let has_legend = lines.iter().any(|line| line.label.is_some());
+    for (line, color) in lines.into_iter().zip(COLORS.iter().cycle()) {
+        let style = color.stroke_width(2);
+        let series = plot.draw_series(LineSeries::new(line.points, style)).ok()?;
+        if let Some(label) = line.label {
+            series
+                .label(label)
+                .legend(move |(x, y)| PathElement::new(vec![(x, y), (x + 20, y)], style));
+        }
+    }
+    if has_legend {
+        plot.configure_series_labels()
+            .position(SeriesLabelPosition::LowerRight)
+            .background_style(WHITE.mix(0.8))
+            .label_font(FONT)
+            .draw()
+            .ok()?;
+    }
+    Some(())
+}

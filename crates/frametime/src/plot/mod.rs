@@ -1,0 +1,7 @@
+//! Charts as SVG documents.
+
+mod box_plots;
+mod chart;
+
+pub use box_plots::svg_box_plots;
+pub use chart::{Chart, Line, svg_charts};

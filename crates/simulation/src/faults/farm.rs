@@ -1,0 +1,325 @@
+//! Render nodes that draw nothing and pages that want to play, around the real [`Fleet`].
+
+use std::collections::BTreeSet;
+
+use bot_ai::Errand;
+use game_server::{Event, SeatKey};
+use glam::Vec2;
+use orchestrator::{Applicant, Fleet, Reservation};
+use protocol::{
+    CharacterId, EngineId, LinkId, Seat, SessionId,
+    calls::orchestrator::{Duty, HostReport, NodeReport, StreamRecord, ViewReport},
+    channel::{Quality, ViewSettings},
+    cost::{Calibration, CpuPart, FrameCost},
+    limits::PEER_TIMEOUT,
+    mode::{Ceiling, PIXELS_360P},
+    ticks_in,
+};
+use replica::Replica;
+
+use crate::{
+    Simulation,
+    setup::{class_in_turn, newcomer},
+};
+
+/// One node may be lost, and a second leaves players waiting.
+pub(super) const NODES: usize = 4;
+const VIEWS: usize = 4;
+const PLAYERS: u32 = 12;
+
+const REPORT_TICKS: u32 = 8;
+const RESERVATION_TICKS: u32 = 333;
+
+const CEILING: Ceiling = Ceiling { automatic: Quality::Low, pixels: [PIXELS_360P; 3] };
+
+struct Node {
+    id: EngineId,
+    link: LinkId,
+    /// The seats of its views. A seat's number is its character's.
+    views: BTreeSet<u32>,
+    /// The ticks until which it is cut off, and dead.
+    reachable_at: u32,
+    alive_at: u32,
+    silent_ticks: u16,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Page {
+    /// It asks for a place from this tick on.
+    Waiting(u32),
+    /// Its offer reaches the node at this tick.
+    Connecting(EngineId, u32),
+    Playing(EngineId),
+}
+
+pub(super) struct Farm {
+    /// Whether an orchestrator is awake.
+    pub(super) is_placing: bool,
+    fleet: Fleet,
+    nodes: Vec<Node>,
+    pages: Vec<Page>,
+    /// As on the board, which outlasts an orchestrator, each with the tick at which it lapses.
+    reservations: Vec<(Reservation, u32)>,
+}
+
+fn open_link(simulation: &mut Simulation) -> LinkId {
+    simulation.replicas.push(Replica::default());
+    LinkId(simulation.replicas.len() as u32 - 1)
+}
+
+fn empty_fleet(simulation: &Simulation) -> Fleet {
+    Fleet::new(simulation.layout.pack().hash(), Default::default(), Default::default())
+}
+
+impl Farm {
+    pub(super) fn new(simulation: &mut Simulation) -> Self {
+        for number in 0..PLAYERS {
+            let pack = simulation.layout.pack();
+            let claimed = newcomer(pack, number, class_in_turn(pack, number));
+            simulation.vault.admit(CharacterId(number.into()), claimed);
+        }
+        let node = |id| Node {
+            id: EngineId(id as u64),
+            link: open_link(simulation),
+            views: BTreeSet::new(),
+            reachable_at: 0,
+            alive_at: 0,
+            silent_ticks: 0,
+        };
+        let nodes = (0..NODES).map(node).collect();
+        let pages = vec![Page::Waiting(0); PLAYERS as usize];
+        Self {
+            is_placing: true,
+            fleet: empty_fleet(simulation),
+            nodes,
+            pages,
+            reservations: Vec::new(),
+        }
+    }
+
+    pub(super) fn seats(&self) -> Vec<SeatKey> {
+        self.nodes
+            .iter()
+            .flat_map(|node| node.views.iter().map(|seat| (node.link, Seat(*seat))))
+            .collect()
+    }
+
+    pub(super) fn cut_off(&mut self, node: usize, until: u32) {
+        self.nodes[node].reachable_at = until;
+    }
+
+    /// Another takes its place, with another id.
+    pub(super) fn crash(&mut self, simulation: &mut Simulation, node: usize, until: u32) {
+        let node = &mut self.nodes[node];
+        node.relink(simulation);
+        node.id.0 = node.id.0 + NODES as u64;
+        node.alive_at = until;
+    }
+
+    pub(super) fn lose_world(&mut self, simulation: &mut Simulation) {
+        self.nodes.iter_mut().for_each(|node| node.relink(simulation));
+    }
+
+    pub(super) fn forget(&mut self, simulation: &Simulation) {
+        self.fleet = empty_fleet(simulation);
+    }
+
+    /// The new one has a queue of its own, and honours no place that the last one gave.
+    pub(super) fn replace_orchestrator(&mut self, simulation: &Simulation) {
+        self.forget(simulation);
+        self.reservations.clear();
+    }
+
+    pub(super) fn check_everyone_plays(&self) -> Result<(), String> {
+        let playing = self.pages.iter().filter(|page| matches!(page, Page::Playing(_))).count();
+        let views = self.seats().len();
+        match [playing, views] == [PLAYERS as usize; 2] {
+            true => Ok(()),
+            false => Err(format!(
+                "{playing} of {PLAYERS} are playing, in {views} views, though all is well"
+            )),
+        }
+    }
+
+    pub(super) fn step(
+        &mut self,
+        simulation: &mut Simulation,
+        tick: u32,
+        random: &mut fastrand::Rng,
+    ) -> Result<(), String> {
+        self.nodes.iter_mut().for_each(|node| node.step(simulation, tick));
+        if self.is_placing && tick.is_multiple_of(REPORT_TICKS) {
+            self.hear_reports(simulation, tick);
+            self.place(tick, random);
+        }
+        for (page, seat) in self.pages.iter_mut().zip(0..) {
+            let (Page::Connecting(id, _) | Page::Playing(id)) = *page else { continue };
+            let node = self.nodes.iter_mut().find(|node| node.id == id);
+            let is_held = self.fleet.holds(id, CharacterId(seat.into()));
+            *page = match (*page, node) {
+                (Page::Connecting(_, at), _) if tick < at || !self.is_placing => continue,
+                (Page::Connecting(..), Some(node)) if is_held && node.is_reachable(tick) => {
+                    node.open_view(simulation, seat, random.u64(..))?;
+                    Page::Playing(id)
+                }
+                (Page::Playing(_), Some(node)) if node.views.contains(&seat) => continue,
+                _ => Page::Waiting(tick + 2 * REPORT_TICKS),
+            };
+        }
+        Ok(())
+    }
+
+    fn hear_reports(&mut self, simulation: &Simulation, tick: u32) {
+        for node in self.nodes.iter().filter(|node| node.is_reachable(tick)) {
+            self.fleet.report(node.id, node.report(simulation), simulation.now);
+        }
+        let is_connected = |id| self.nodes.iter().any(|node| node.id == id);
+        for lost in self
+            .fleet
+            .sweep(simulation.now, is_connected)
+            .into_iter()
+            .flat_map(|loss| loss.characters)
+        {
+            self.pages[lost.0 as usize] = Page::Waiting(tick);
+        }
+    }
+
+    fn place(&mut self, tick: u32, random: &mut fastrand::Rng) {
+        let asking = self
+            .pages
+            .iter()
+            .zip(0..)
+            .filter(|(page, _)| matches!(page, Page::Waiting(from) if *from <= tick));
+        let applicant = |(_, number)| Applicant {
+            character: CharacterId(number),
+            settings: ViewSettings::default(),
+            surroundings: None,
+            since_unix_seconds: 0,
+        };
+        let queue: Vec<_> = asking.map(applicant).collect();
+        self.reservations.retain(|(_, lapses)| tick < *lapses);
+        self.fleet
+            .follow(self.reservations.iter().map(|(held, _)| held.clone()).collect(), queue.len());
+        let places = self.fleet.admit(&queue);
+        for place in &places {
+            self.pages[place.character.0 as usize] =
+                Page::Connecting(place.node, tick + random.u32(1..20));
+            self.reservations.retain(|(held, _)| held.character != place.character);
+            self.reservations.push((place.clone(), tick + RESERVATION_TICKS));
+        }
+        self.fleet.confirm(places);
+    }
+}
+
+impl Node {
+    fn is_reachable(&self, tick: u32) -> bool {
+        tick >= self.reachable_at.max(self.alive_at)
+    }
+
+    /// Drops its link and all its views.
+    fn relink(&mut self, simulation: &mut Simulation) {
+        let old = std::mem::replace(&mut self.link, open_link(simulation));
+        simulation.events.push(Event::LinkClosed(old));
+        simulation.fanout.close(old);
+        simulation.network.severed.insert(old);
+        simulation.bots.retain(|(link, _), _| *link != old);
+        (simulation.replicas[old.0 as usize], self.views) = Default::default();
+    }
+
+    fn step(&mut self, simulation: &mut Simulation, tick: u32) {
+        if tick < self.reachable_at {
+            simulation.network.severed.insert(self.link);
+            self.silent_ticks += 1;
+            if self.silent_ticks == ticks_in(PEER_TIMEOUT) {
+                self.relink(simulation);
+            }
+            return;
+        }
+        simulation.network.severed.remove(&self.link);
+        self.silent_ticks = 0;
+        let link = self.link;
+        let replica = &simulation.replicas[self.link.0 as usize];
+        let is_over = |seat: &u32| {
+            simulation.refused.remove(&(link, Seat(*seat)))
+                || replica.view(Seat(*seat)).is_some_and(|(own, _)| own.unseated.is_some())
+        };
+        for seat in self.views.extract_if(.., is_over).collect::<Vec<_>>() {
+            simulation.replicas[link.0 as usize].unseat(Seat(seat));
+            simulation.bots.remove(&(link, Seat(seat)));
+        }
+    }
+
+    fn open_view(
+        &mut self,
+        simulation: &mut Simulation,
+        number: u32,
+        session: u64,
+    ) -> Result<(), String> {
+        // A page that comes back to its node finds its stream still running.
+        if !self.views.insert(number) {
+            return Ok(());
+        }
+        if self.views.len() > VIEWS {
+            return Err(format!("node {} was sent more players than it has views", self.id));
+        }
+        let seat = (self.link, Seat(number));
+        let character = CharacterId(number.into());
+        let session = SessionId(session);
+        let zone = Some(Simulation::ZONE);
+        simulation.events.push(Event::Attach { seat, character, session, zone });
+        simulation.entrust(seat, Some(Errand::Market));
+        Ok(())
+    }
+
+    fn report(&self, simulation: &Simulation) -> NodeReport {
+        let mut frame = FrameCost::new(0, [640, 360], Quality::Low);
+        frame.charge(CpuPart::Drawing, std::time::Duration::from_millis(2));
+        NodeReport {
+            name: self.id.to_string(),
+            device: self.id.to_string(),
+            adapter: "none".into(),
+            is_software: false,
+            memory_bytes: 1 << 30,
+            encoder: "none".into(),
+            encoder_device: None,
+            read_back_reason: None,
+            encoder_refusal: None,
+            encoder_failure: None,
+            host: HostReport {
+                id: self.id.to_string(),
+                cores: 4,
+                idle_cores: None,
+                uplink_mbps: 1000,
+            },
+            ceiling: CEILING,
+            calibration: Calibration { score: None, frames: vec![frame] },
+            pack: simulation.layout.pack().hash(),
+            max_views: VIEWS,
+            duty: Duty::Serving,
+            views: self.views.iter().map(|seat| view_report((*seat).into())).collect(),
+            ended: Vec::new(),
+        }
+    }
+}
+
+fn view_report(number: u64) -> ViewReport {
+    let session = SessionId(number);
+    let character = CharacterId(number);
+    let settings = ViewSettings::default();
+    ViewReport {
+        session,
+        character,
+        world: EngineId(u64::MAX),
+        zone: Simulation::ZONE,
+        position: Vec2::ZERO,
+        wish: CEILING.wish(&settings),
+        mode: CEILING.wish(&settings),
+        settings,
+        watch_key: None,
+        record: StreamRecord::begin(session, character, 0),
+        codec: None,
+        frame_path: None,
+        frames: Vec::new(),
+        missed_frames: 0,
+    }
+}

@@ -1,0 +1,72 @@
+//! What must hold, whatever goes wrong.
+
+use std::collections::BTreeSet;
+
+use game_server::{SeatKey, Sighting};
+use protocol::{CellRect, Spot, limits::VIEW_METRES};
+
+use crate::{Simulation, setup::character_at};
+
+fn ensure(holds: bool, breach: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(breach()) }
+}
+
+/// After every tick.
+pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(), String> {
+    let vault = &simulation.vault;
+    if let Some(save) = &vault.contradiction {
+        return Err(format!("a save contradicts what is stored: {save}"));
+    }
+    let mut items = BTreeSet::new();
+    for (item, _) in vault.characters.values().flat_map(|(stored, _)| &stored.items) {
+        ensure(items.insert(item), || format!("the item {item:?} has two owners"))?;
+    }
+    for &(link, seat) in seats {
+        let Some((avatar, _)) = simulation.replicas[link.0 as usize].view(seat) else { continue };
+        let (stored, revision) = &vault.characters[&character_at((link, seat))];
+        let told = avatar.sheet();
+        // A sheet that is loaded, and not saved, has the sequence 0.
+        let is_stored = told.revision <= *revision || told.revision.1 == 0;
+        let is_kept = told.kills <= stored.totals.kills && told.trades <= stored.totals.trades;
+        let is_exact = told.revision != *revision || told.gold == stored.totals.gold;
+        ensure(is_stored && is_kept && is_exact, || {
+            format!("{} was told what is not stored: {told:?}", stored.name)
+        })?;
+    }
+    let mut names = BTreeSet::new();
+    for one in simulation.realm.census(Simulation::ZONE) {
+        ensure(one.position.is_finite(), || format!("{:?} is nowhere", one.id))?;
+        if let Some(name) = one.appearance.name {
+            ensure(names.insert(name.clone()), || format!("{name} is in the world twice"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Once the world is quiet, each player sees all that is near them as it is, and nothing that is not.
+pub(super) fn replicas_agree(
+    simulation: &Simulation,
+    seats: &[SeatKey],
+    census: &[Sighting],
+) -> Result<(), String> {
+    for &(link, seat) in seats {
+        let view = simulation.replicas[link.0 as usize].view(seat);
+        let (avatar, mirror) = view.ok_or_else(|| format!("{seat:?} has no view"))?;
+        let area = CellRect::around(avatar.position(), VIEW_METRES, avatar.layout.terrain.metres());
+        for one in census {
+            let (cell, spot) = Spot::of(one.position);
+            let seen = mirror.get(one.id).map(|seen| (seen.position(), seen.status));
+            ensure(!area.contains(cell) || seen == Some((spot.within(cell), one.status)), || {
+                format!("{} sees {one:?} as {seen:?}", avatar.attached.name)
+            })?;
+            ensure(one.id != avatar.attached.entity || one.position == avatar.position(), || {
+                format!("{} is predicted to be where they are not", avatar.attached.name)
+            })?;
+        }
+        let ghost = mirror.entities().find(|seen| census.iter().all(|one| one.id != seen.id));
+        ensure(ghost.is_none(), || {
+            format!("{} sees {ghost:?}, which is gone", avatar.attached.name)
+        })?;
+    }
+    Ok(())
+}

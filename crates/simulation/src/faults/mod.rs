@@ -1,0 +1,212 @@
+//! A whole realm under seeded faults: the real rules, replicas and fleet, with bots that fight,
+//! loot and trade. The same seed gives the same run.
+
+mod farm;
+mod intruders;
+mod invariants;
+
+use std::{sync::Arc, time::Duration};
+
+use content::Pack;
+use game_server::{Event, Fanout, Realm, Saving, Sighting};
+use protocol::{Tick, calls::world::ZoneSpec, ticks_in};
+use serde::Serialize;
+
+use self::{
+    farm::{Farm, NODES},
+    intruders::Orchestrators,
+};
+use crate::{Faults, Simulation, opening};
+
+const STORM: Duration = Duration::from_secs(40);
+
+/// After the last fault, how long all may take to be playing again.
+const RECOVERY: Duration = Duration::from_secs(15);
+
+/// How long fights may take to die down once nobody acts. One slime needs minutes for a warrior.
+const CALM: Duration = Duration::from_secs(600);
+
+#[derive(Debug, Default, PartialEq, Eq, Serialize)]
+pub struct FaultReport {
+    pub seed: u64,
+    /// The first invariant that did not hold.
+    pub failure: Option<String>,
+    /// Each fault, with its tick.
+    pub faults: Vec<String>,
+    /// As they are stored at the end.
+    pub kills: u64,
+    pub trades: u64,
+    pub state_hash: String,
+}
+
+#[derive(Debug)]
+enum Fault {
+    Weather(Faults),
+    Partition {
+        node: usize,
+        ticks: u32,
+    },
+    NodeCrash {
+        node: usize,
+        ticks: u32,
+    },
+    DatabaseAway {
+        ticks: u32,
+    },
+    WorldCrash,
+    OrchestratorRestart,
+    /// With another realm's database, or with none.
+    StrayWorld {
+        database: Option<u8>,
+    },
+    /// The first may be standing still meanwhile.
+    SecondOrchestrator {
+        first_pauses_ticks: u32,
+    },
+}
+
+impl Fault {
+    fn draw(random: &mut fastrand::Rng) -> Self {
+        let node = random.usize(..NODES);
+        let ticks = random.u32(5..250);
+        match random.u8(..12) {
+            0 | 1 => Self::Weather(Faults { loss: random.f32() * 0.3, delay: random.f32() * 0.5 }),
+            2..=4 => Self::Partition { node, ticks },
+            5 => Self::NodeCrash { node, ticks },
+            6 | 7 => Self::DatabaseAway { ticks: ticks / 2 },
+            8 => Self::WorldCrash,
+            9 => Self::OrchestratorRestart,
+            10 => Self::StrayWorld { database: random.bool().then(|| random.u8(2..)) },
+            _ => Self::SecondOrchestrator { first_pauses_ticks: ticks * random.u32(..2) },
+        }
+    }
+}
+
+struct Ordeal {
+    simulation: Simulation,
+    farm: Farm,
+    orchestrators: Orchestrators,
+    random: fastrand::Rng,
+    ticks: u32,
+    database_returns: u32,
+    faults: Vec<String>,
+}
+
+/// Puts a realm through the faults of one seed.
+pub fn simulate_faults(seed: u64) -> FaultReport {
+    let mut pack = Pack::bundled();
+    // Monsters that wander would never let the world fall quiet.
+    pack.monsters.items_mut().iter_mut().for_each(|kind| (kind.wanders, kind.notices) = (0.0, 0.0));
+    let mut random = fastrand::Rng::with_seed(seed);
+    let spec = ZoneSpec { seed, ..ZoneSpec::named("market") };
+    let first = Tick(0_u32.wrapping_sub(random.u32(..2000)));
+    let simulation = Simulation::new(&Arc::new(pack), &spec, 0, first);
+    let mut simulation = simulation.expect("the bundled pack has a market");
+    let farm = Farm::new(&mut simulation);
+    let mut ordeal = Ordeal {
+        simulation,
+        farm,
+        orchestrators: Orchestrators::new(),
+        random,
+        ticks: 0,
+        database_returns: 0,
+        faults: Vec::new(),
+    };
+    let failure = ordeal.run().err().map(|why| format!("at tick {}, {why}", ordeal.ticks));
+    let stored = || ordeal.simulation.vault.characters.values().map(|(stored, _)| stored.totals);
+    FaultReport {
+        seed,
+        failure,
+        kills: stored().map(|totals| totals.kills).sum(),
+        trades: stored().map(|totals| totals.trades).sum::<u64>() / 2,
+        state_hash: format!("{:016x}", ordeal.simulation.realm.state_hash()),
+        faults: ordeal.faults,
+    }
+}
+
+impl Ordeal {
+    fn run(&mut self) -> Result<(), String> {
+        for _ in 0..ticks_in(STORM) {
+            if self.random.u8(..60) == 0 {
+                let fault = Fault::draw(&mut self.random);
+                self.faults.push(format!("tick {}: {fault:?}", self.ticks));
+                self.inflict(fault)?;
+            }
+            self.step()?;
+        }
+        self.run_for(RECOVERY)?;
+        self.farm.check_everyone_plays()?;
+        self.orchestrators.check_one_is_left()?;
+
+        self.simulation.stop_bots();
+        let census = self.fall_quiet()?;
+        invariants::replicas_agree(&self.simulation, &self.farm.seats(), &census)
+    }
+
+    /// Runs until nothing changes any more, and gives the world as it then is.
+    fn fall_quiet(&mut self) -> Result<Vec<Sighting>, String> {
+        let deadline = self.ticks + u32::from(ticks_in(CALM));
+        loop {
+            let before = self.simulation.realm.census(Simulation::ZONE);
+            self.run_for(Duration::from_secs(6))?;
+            let after = self.simulation.realm.census(Simulation::ZONE);
+            if before == after {
+                return Ok(after);
+            }
+            if self.ticks > deadline {
+                let restless: Vec<_> = after.iter().filter(|one| !before.contains(one)).collect();
+                return Err(format!("the world has not fallen quiet: {restless:?}"));
+            }
+        }
+    }
+
+    fn run_for(&mut self, duration: Duration) -> Result<(), String> {
+        (0..ticks_in(duration)).try_for_each(|_| self.step())
+    }
+
+    fn step(&mut self) -> Result<(), String> {
+        self.ticks += 1;
+        let is_away = self.ticks < self.database_returns;
+        if std::mem::replace(&mut self.simulation.vault.is_away, is_away) != is_away {
+            self.simulation.events.push(Event::Saving(if is_away {
+                Saving::Stalled
+            } else {
+                Saving::Well
+            }));
+        }
+        if self.orchestrators.step(self.ticks, self.simulation.now, !is_away)? {
+            self.farm.replace_orchestrator(&self.simulation);
+        }
+        self.farm.is_placing = self.orchestrators.is_placing(self.ticks);
+        self.farm.step(&mut self.simulation, self.ticks, &mut self.random)?;
+        self.simulation.step();
+        invariants::always(&mut self.simulation, &self.farm.seats())
+    }
+
+    fn inflict(&mut self, fault: Fault) -> Result<(), String> {
+        let simulation = &mut self.simulation;
+        match fault {
+            Fault::Weather(faults) => simulation.faults = faults,
+            Fault::Partition { node, ticks } => self.farm.cut_off(node, self.ticks + ticks),
+            Fault::NodeCrash { node, ticks } => {
+                self.farm.crash(simulation, node, self.ticks + ticks)
+            }
+            Fault::DatabaseAway { ticks } => self.database_returns = self.ticks + ticks,
+            Fault::OrchestratorRestart => self.farm.forget(simulation),
+            Fault::StrayWorld { database } => intruders::check_stray_world(database)?,
+            Fault::SecondOrchestrator { first_pauses_ticks } => {
+                self.orchestrators.start_another(self.ticks + first_pauses_ticks)
+            }
+            Fault::WorldCrash => {
+                self.farm.lose_world(simulation);
+                let pack = simulation.layout.pack().clone();
+                simulation.realm = Realm::new(pack, self.random.u64(..), Tick::default());
+                simulation.fanout = Fanout::default();
+                simulation.events = vec![opening(&simulation.layout)];
+                simulation.vault.journal.clear();
+                simulation.vault.is_away = false;
+            }
+        }
+        Ok(())
+    }
+}

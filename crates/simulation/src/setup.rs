@@ -1,0 +1,65 @@
+//! The events that open a zone and bring new characters in.
+
+use std::sync::Arc;
+
+use content::{Layout, Pack};
+use game_server::{Event, SeatKey};
+use protocol::{CharacterId, SessionId, ZoneId};
+use store::{Claimed, Progress, Totals};
+
+/// The zone in which the players of a simulation or a benchmark enter.
+pub const ZONE: ZoneId = ZoneId(0);
+
+/// The events that open a zone.
+pub fn opening(layout: &Arc<Layout>) -> Event {
+    Event::OpenZone {
+        id: ZONE,
+        spec: layout.spec().clone(),
+        temporary: false,
+        layout: Some(layout.clone()),
+    }
+}
+
+/// The events that bring in a new character with this number, of the class that is its turn.
+pub fn entrance(pack: &Pack, seat: SeatKey, number: u32) -> [Event; 2] {
+    entrance_of((seat, ZONE), number, newcomer(pack, number, class_in_turn(pack, number)))
+}
+
+pub(crate) fn class_in_turn(pack: &Pack, number: u32) -> &str {
+    let classes = pack.classes.ids();
+    &classes[number as usize % classes.len()]
+}
+
+pub(crate) fn newcomer(pack: &Pack, number: u32, class: &str) -> Claimed {
+    let word = |list: usize, step: usize| {
+        &pack.rules.guest_names[list][number as usize * step % pack.rules.guest_names[list].len()]
+    };
+    Claimed {
+        name: format!("{}{}", word(0, 7), word(1, 3)),
+        class: class.to_owned(),
+        tester: true,
+        banned: false,
+        contact: Default::default(),
+        whereabouts: None,
+        totals: Totals::default(),
+        progress: Progress::default(),
+        items: Vec::new(),
+        epoch: 1,
+    }
+}
+
+pub(crate) fn entrance_of(
+    (seat, zone): (SeatKey, ZoneId),
+    number: u32,
+    claimed: Claimed,
+) -> [Event; 2] {
+    let character = CharacterId(number.into());
+    [
+        Event::Attach { seat, character, session: SessionId(number.into()), zone: Some(zone) },
+        Event::Claimed { character, claimed: Some(claimed) },
+    ]
+}
+
+pub(crate) fn character_at((_, seat): SeatKey) -> CharacterId {
+    CharacterId(seat.0.into())
+}

@@ -1,0 +1,22 @@
+//! A simulation's physics: each zone's, stepped on the simulation's own thread.
+
+use std::collections::BTreeMap;
+
+use game_server::Event;
+use physics::Stepper;
+use protocol::{ZoneId, physics::Changes};
+
+#[derive(Default)]
+pub(crate) struct Solvers(BTreeMap<ZoneId, Stepper>);
+
+impl Solvers {
+    pub(crate) fn step(&mut self, (zone, mut changes): (ZoneId, Changes)) -> Option<Event> {
+        if let Some(ground) = changes.open.take() {
+            self.0.insert(zone, Stepper::local(ground).expect("a zone's ground is sound"));
+        }
+        if changes.close {
+            self.0.remove(&zone);
+        }
+        Some(Event::Bodies { zone, result: self.0.get_mut(&zone)?.step(changes).stepped })
+    }
+}

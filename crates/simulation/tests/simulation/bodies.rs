@@ -1,0 +1,101 @@
+//! Loose objects on their way to replicas. The tests play the part of physics.
+
+use std::{sync::Arc, time::Duration};
+
+use content::{Files, Pack};
+use game_server::{Event, Fanout, Publication, SeatKey};
+use glam::{Quat, Vec3};
+use protocol::{
+    Cell, LinkId, RegionId, TICK, Tick,
+    calls::world::ZoneSpec,
+    frame::{Changes, Datagram, Lie},
+    physics::{BodyId, Pose, Stepped},
+};
+use realmcast_simulation::{Faults, Simulation};
+
+/// 400 boulders around the corner of four regions, all within sight of the start.
+const YARD: &str = "name = 'Yard'
+metres = 64
+start = { at = [32, 10], spread = 1 }
+stacks = [{ body = 'boulder', at = [32, 32], count = [10, 4, 10], returns = '5m' }]";
+
+fn yard() -> Simulation {
+    let mut files = Files::bundled();
+    files.insert("zones/yard.toml", YARD);
+    let pack = Arc::new(Pack::load(&files).unwrap());
+    Simulation::new(&pack, &ZoneSpec::named("yard"), 2, Tick(u32::MAX - 50)).unwrap()
+}
+
+fn moving(moved: Vec<(BodyId, Pose)>) -> Event {
+    Event::Bodies { zone: Simulation::ZONE, result: Stepped { moved, slept: Vec::new() } }
+}
+
+fn assert_sees_the_truth(simulation: &mut Simulation, (link, seat): SeatKey) {
+    let truth = simulation.realm.bodies(Simulation::ZONE).into_iter().map(|(id, pose)| {
+        let (cell, lie) = Lie::of(pose);
+        (id, (lie.within(cell), pose.rotation()))
+    });
+    let replica = simulation.replicas[link.0 as usize].snapshot();
+    let moment = replica.shown_moment(simulation.now());
+    let (_, mirror) = replica.view(seat).unwrap();
+    let mut seen: Vec<_> =
+        mirror.bodies().filter_map(|body| Some((body.id, body.pose_at(moment)?))).collect();
+    seen.sort_by_key(|(id, _)| *id);
+    assert_eq!(seen, truth.collect::<Vec<_>>());
+}
+
+#[test]
+fn once_they_rest_a_replica_on_a_bad_network_and_a_latecomer_see_every_body_as_it_is() {
+    let mut simulation = yard();
+    let mut random = fastrand::Rng::with_seed(1);
+    simulation.faults = Faults { loss: 0.1, delay: 0.2 };
+    let watcher = simulation.enter(0, false);
+
+    for _ in 0..100 {
+        let bodies = simulation.realm.bodies(Simulation::ZONE);
+        let tumbled = bodies.into_iter().filter_map(|(id, pose)| {
+            let step = Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5);
+            // A few fall out of the world, which removes them.
+            let fall = if random.u16(..500) == 0 { Vec3::Y * -50.0 } else { Vec3::ZERO };
+            let turn = Quat::from_scaled_axis(step) * pose.rotation();
+            random.bool().then(|| (id, Pose::of(pose.position() + step + fall, turn)))
+        });
+        simulation.events.push(moving(tumbled.collect()));
+        simulation.step();
+    }
+    let latecomer = simulation.enter(1, false);
+    simulation.run_for(Duration::from_secs(10));
+
+    assert!((300..400).contains(&simulation.realm.bodies(Simulation::ZONE).len()));
+    assert_sees_the_truth(&mut simulation, watcher);
+    assert_sees_the_truth(&mut simulation, latecomer);
+}
+
+#[test]
+fn after_the_snapshot_only_a_body_that_moves_is_sent() {
+    let mut simulation = yard();
+    let mut fanout = Fanout::default();
+    let link = LinkId(0);
+    simulation.step();
+    let (id, pose) = simulation.realm.bodies(Simulation::ZONE)[0];
+    fanout.want(link, RegionId { zone: Simulation::ZONE, cell: Cell { x: 0, z: 0 } });
+    let mut records_after = |events: Vec<Event>| {
+        let mut publication = Publication::default();
+        let mut changes = Changes::default();
+        simulation.realm.step(&game_server::TickInput { events, inputs: Vec::new() });
+        simulation.realm.publish(fanout.take_watches(), TICK, &mut publication);
+        let mut records = 0;
+        for payload in fanout.pack(link, &publication) {
+            let mut datagram = Datagram::open(payload).unwrap();
+            while datagram.next_item(&mut changes).unwrap().is_some() {
+                records += changes.bodies.len();
+            }
+        }
+        records
+    };
+
+    assert_eq!(records_after(Vec::new()), 100);
+    assert_eq!((0..20).map(|_| records_after(Vec::new())).sum::<usize>(), 0);
+    let nudged = Pose::upright(pose.position() + Vec3::Y);
+    assert_eq!(records_after(vec![moving(vec![(id, nudged)])]), 1);
+}

@@ -1,0 +1,11 @@
+//! The real world, replicas, bots and views together, in virtual time.
+
+mod adventure;
+mod bodies;
+mod bots;
+mod faults;
+mod market;
+mod maze;
+mod replication;
+mod tickets;
+mod view;
