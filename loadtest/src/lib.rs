@@ -10,13 +10,13 @@
 //! ```
 
 mod bots;
-mod distribution;
 mod emulation;
 mod error;
 mod report;
 mod results;
 mod run;
 mod scenario;
+mod statistics;
 mod viewer;
 
 pub use bots::{Swarm, SwarmPlan};

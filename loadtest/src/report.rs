@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use api_client::table_rows;
-use frametime::plot::{Chart, Line, svg_charts};
+use frametime::plot::{Chart, ChartAxis, ChartSeries, svg_charts};
 
 use crate::{Results, Second};
 
@@ -17,9 +17,9 @@ figure { margin: 0 } figcaption { font-weight: 600 } svg { width: 100%; height: 
 table { border-collapse: collapse } th, td { padding: .2rem 2rem .2rem 0; border-bottom: 1px solid #e4e7eb; text-align: left }
 th { font-weight: 400; color: #52606d }";
 
-type Series = fn(&Second) -> Option<f64>;
+type Figure = fn(&Second) -> Option<f64>;
 
-const CHARTS: [(&str, Series); 9] = [
+const CHARTS: [(&str, Figure); 9] = [
     ("Bots playing", |second| Some(second.bots as f64)),
     ("Viewers playing", |second| Some(second.viewers as f64)),
     ("Viewers in the queue", |second| Some(second.queued as f64)),
@@ -31,7 +31,7 @@ const CHARTS: [(&str, Series); 9] = [
     ("World process (cores)", |second| second.server_cores),
 ];
 
-const LINK_SERIES: [(&str, Series); 2] =
+const LINK_SERIES: [(&str, Figure); 2] =
     [("capacity", |second| second.capacity_kbps), ("received", |second| second.received_kbps)];
 
 pub fn html_report(results: &Results) -> String {
@@ -66,23 +66,23 @@ pub fn html_report(results: &Results) -> String {
     html + "</table></html>\n"
 }
 
-fn line(label: Option<&str>, timeline: &[Second], series: Series) -> Line {
+fn line(label: Option<&str>, timeline: &[Second], series: Figure) -> ChartSeries {
     let points = timeline.iter().filter_map(|second| Some((second.at, series(second)?)));
-    Line { label: label.map(str::to_owned), points: points.collect() }
+    ChartSeries { label: label.map(str::to_owned), points: points.collect() }
 }
 
 /// `None` when there is nothing to show.
-fn over_time(mut lines: Vec<Line>) -> Option<String> {
+fn over_time(mut lines: Vec<ChartSeries>) -> Option<String> {
     lines.retain(|line| !line.points.is_empty());
-    let (end, top) = lines
-        .iter()
-        .flat_map(|line| &line.points)
-        .fold((1.0_f64, 0.0_f64), |(end, top), (at, value)| (end.max(*at), top.max(*value)));
+    let points = || lines.iter().flat_map(|line| &line.points);
+    let end = points().map(|(at, _)| *at).fold(1.0, f64::max);
+    let top = points().map(|(_, value)| *value).fold(0.0, f64::max);
     if top == 0.0 {
         return None;
     }
-    let chart = Chart { title: None, x: ("seconds", 0.0..end), y: ("", 0.0..top * 1.15), lines };
-    svg_charts(vec![chart], 1, (540, 240))
+    let x = ChartAxis { name: "seconds", range: 0.0..end };
+    let y = ChartAxis { name: "", range: 0.0..top * 1.15 };
+    svg_charts(vec![Chart { title: None, x, y, lines }], 1, 540, 240)
 }
 
 fn escape(text: &str) -> String {

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use bot_ai::Errand;
+use bot_ai::Activity;
 use content::{Document, Problem, nearest};
 use protocol::{
     Size, api::NewZone, channel::QualityWish, cost::FRAMES_PER_SECOND, limits::ZONE_METRES,
@@ -28,7 +28,8 @@ const BUILT_IN: [(&str, &str); 7] = [
 ];
 
 /// A field is at least this wide, and has at least this many monsters, however few bots there are.
-const SMALLEST_FIELD: (f32, u32) = (48.0, 10);
+const LEAST_FIELD_METRES: f32 = 48.0;
+const FEWEST_MONSTERS: u32 = 10;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -42,9 +43,10 @@ pub struct Scenario {
     monsters_per_bot: Option<f32>,
     pub bots: usize,
     /// What the bots do besides fighting.
-    pub(crate) errand: Option<Errand>,
+    #[serde(rename = "errand")]
+    pub(crate) activity: Option<Activity>,
     pub viewers: usize,
-    /// Ends the ramp once viewers have to wait for a place, which makes `viewers` the most.
+    /// Ends the ramp once viewers have to queue, which makes `viewers` the most.
     pub(crate) until_queue: bool,
     /// How many of the viewers decode. `None` is all.
     pub decode: Option<usize>,
@@ -57,8 +59,8 @@ pub struct Scenario {
     #[serde(with = "humantime_serde")]
     pub duration: Duration,
     /// How long each plays before a new one takes its place.
-    #[serde(with = "humantime_serde")]
-    pub(crate) stay: Option<Duration>,
+    #[serde(rename = "stay", with = "humantime_serde")]
+    pub(crate) play_time: Option<Duration>,
     pub seed: u64,
     #[serde(deserialize_with = "size")]
     pub size: Size,
@@ -106,14 +108,14 @@ impl Default for Scenario {
             square_metres_each: None,
             monsters_per_bot: None,
             bots: 0,
-            errand: None,
+            activity: None,
             viewers: 0,
             until_queue: false,
             decode: None,
             classes: Vec::new(),
             ramp: None,
             duration: Duration::from_secs(30),
-            stay: None,
+            play_time: None,
             seed: 1,
             size: Size::new(640, 360),
             quality: QualityWish::Auto,
@@ -161,6 +163,7 @@ impl Thresholds {
 impl Scenario {
     /// The most that any of its durations may be.
     pub const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+
     /// A built-in scenario, or else the file at this path.
     pub fn named(name: &str) -> Result<Self, Problem> {
         let bytes = match BUILT_IN.iter().find(|(known, _)| *known == name) {
@@ -179,14 +182,16 @@ impl Scenario {
         };
         let document = Document::new(name, &bytes);
         let scenario: Self = document.parse()?;
+        let invalid =
+            |key: &str, rule: &str| Err(document.problem_at(&[key], format!("{key} {rule}")));
         for (key, value) in [
             ("duration", Some(scenario.duration)),
             ("ramp", scenario.ramp),
-            ("stay", scenario.stay),
+            ("stay", scenario.play_time),
             ("link_start", Some(scenario.link_start)),
         ] {
             if value > Some(Self::LONGEST) {
-                return Err(document.problem_at(&[key], format!("{key} must be at most a year")));
+                return invalid(key, "must be at most a year");
             }
         }
         for (key, value, least) in [
@@ -194,27 +199,20 @@ impl Scenario {
             ("monsters_per_bot", scenario.monsters_per_bot, 0.0),
         ] {
             if value.is_some_and(|value| !(least..=1e5).contains(&value)) {
-                return Err(
-                    document.problem_at(&[key], format!("{key} must be from {least} to 100000"))
-                );
+                return invalid(key, &format!("must be from {least} to 100000"));
             }
             if value.is_some() && scenario.zone.is_none() {
-                return Err(document
-                    .problem_at(&[key], format!("{key} needs a zone, such as zone = \"field\"")));
+                return invalid(key, "needs a zone, such as zone = \"field\"");
             }
         }
         if !FRAME_RATES.contains(&scenario.fps) {
             let (least, most) = FRAME_RATES.into_inner();
-            return Err(
-                document.problem_at(&["fps"], format!("fps must be from {least} to {most}"))
-            );
+            return invalid("fps", &format!("must be from {least} to {most}"));
         }
+        let path = Path::new(name);
         Ok(Self {
-            name: Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            link: scenario
-                .link
-                .as_ref()
-                .map(|trace| Path::new(name).with_file_name("").join(trace)),
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            link: scenario.link.as_ref().map(|trace| path.with_file_name("").join(trace)),
             ..scenario
         })
     }
@@ -238,11 +236,11 @@ impl Scenario {
         let players = (self.bots + self.viewers) as f32;
         let monsters = self
             .monsters_per_bot
-            .map(|each| ((players * each) as u32).max(SMALLEST_FIELD.1 * u32::from(each > 0.0)));
+            .map(|each| ((players * each) as u32).max(FEWEST_MONSTERS * u32::from(each > 0.0)));
         let side = |each: f32| {
             ((players + monsters.unwrap_or(0) as f32) * each)
                 .sqrt()
-                .clamp(SMALLEST_FIELD.0, ZONE_METRES)
+                .clamp(LEAST_FIELD_METRES, ZONE_METRES)
         };
         Some(NewZone {
             name: self.zone.clone()?,

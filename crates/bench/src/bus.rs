@@ -14,7 +14,7 @@ use tokio::runtime::Runtime;
 
 use crate::figures::rounded;
 
-/// The ways take turns, and each one's median round counts, so that a busy moment spoils none.
+/// The paths take turns, and each one's median round counts, so that a busy moment spoils none.
 const ROUNDS: usize = 15;
 const LOCAL_CALLS: u32 = 1_000_000;
 const REMOTE_CALLS: u32 = 2000;
@@ -58,7 +58,7 @@ async fn time(calls: u32, mut call: impl AsyncFnMut(f32) -> io::Result<f32>) -> 
     Ok(started.elapsed().as_secs_f64() * 1e9 / f64::from(calls))
 }
 
-fn bare_line() -> io::Result<TcpStream> {
+fn bare_connection() -> io::Result<TcpStream> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let ours = TcpStream::connect(listener.local_addr()?)?;
     let (mut theirs, _) = listener.accept()?;
@@ -83,7 +83,7 @@ pub fn bus() -> io::Result<BusResult> {
     [&far, &near].into_iter().for_each(|bus| bus.serve_promptly(|_, Sum(a, b)| sum(a, b)));
     let address = theirs.block_on(far.listen((Ipv4Addr::LOCALHOST, 0).into()))?;
     ours.block_on(caller.join(&address.to_string())).map_err(io::Error::other)?;
-    let mut line = bare_line()?;
+    let mut connection = bare_connection()?;
     let resolved = near.resolve::<Sum>();
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
@@ -99,8 +99,8 @@ pub fn bus() -> io::Result<BusResult> {
             let remote = remote.await??;
             let bare = async |a: f32| {
                 let mut total = [0; 4];
-                line.write_all([a, 2.0].map(f32::to_le_bytes).as_flattened())?;
-                line.read_exact(&mut total).map(|()| f32::from_le_bytes(total))
+                connection.write_all([a, 2.0].map(f32::to_le_bytes).as_flattened())?;
+                connection.read_exact(&mut total).map(|()| f32::from_le_bytes(total))
             };
             Ok::<_, io::Error>([
                 time(LOCAL_CALLS, async |a| Ok(sum(a, 2.0))).await?,
@@ -117,9 +117,9 @@ pub fn bus() -> io::Result<BusResult> {
             ])
         })?);
     }
-    let [direct, local, unresolved, remote, bare] = std::array::from_fn(|way| {
-        rounds.sort_by(|a, b| a[way].total_cmp(&b[way]));
-        rounds[ROUNDS / 2][way]
+    let [direct, local, unresolved, remote, bare] = std::array::from_fn(|path| {
+        rounds.sort_by(|a, b| a[path].total_cmp(&b[path]));
+        rounds[ROUNDS / 2][path]
     });
     Ok(BusResult {
         direct_ns: rounded(direct),

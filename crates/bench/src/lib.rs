@@ -13,6 +13,7 @@
 mod arcode;
 mod bjontegaard;
 mod bus;
+mod device;
 mod figures;
 mod fleet;
 mod maze;

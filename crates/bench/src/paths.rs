@@ -55,10 +55,10 @@ pub fn paths(map: &Path, scenario: &Path) -> Result<Paths, Problem> {
 }
 
 /// A line that is not blank, with its number.
-type Line<'a> = (usize, &'a str);
+type NumberedRow<'a> = (usize, &'a str);
 type Parsed<T> = Result<T, (Option<usize>, String)>;
 
-fn read<T>(path: &Path, parse: impl FnOnce(&[Line]) -> Parsed<T>) -> Result<T, Problem> {
+fn read<T>(path: &Path, parse: impl FnOnce(&[NumberedRow]) -> Parsed<T>) -> Result<T, Problem> {
     let bytes = std::fs::read(path)
         .map_err(|error| Problem::in_file(path.display(), format!("cannot be read: {error}")))?;
     let text = decode_text(&bytes);
@@ -71,7 +71,7 @@ fn read<T>(path: &Path, parse: impl FnOnce(&[Line]) -> Parsed<T>) -> Result<T, P
     })
 }
 
-fn parse_map(lines: &[Line]) -> Parsed<Grid> {
+fn parse_map(lines: &[NumberedRow]) -> Parsed<Grid> {
     let header_end = lines.iter().position(|(_, line)| line.eq_ignore_ascii_case("map"));
     let (header, rows) = lines.split_at(
         header_end.ok_or((None, "is not a Moving AI map: it has no line \"map\"".to_owned()))? + 1,
@@ -91,10 +91,11 @@ fn parse_map(lines: &[Line]) -> Parsed<Grid> {
     }
     let mut grid = Grid::open(width, height);
     for ((number, row), y) in rows.iter().zip(0..) {
-        if row.chars().count() != width as usize {
+        let tiles = row.chars().count();
+        if tiles != width as usize {
             return Err((
                 Some(*number),
-                format!("this row has {} tiles, and the header says {width}", row.chars().count()),
+                format!("this row has {tiles} tiles, and the header says {width}"),
             ));
         }
         for (tile, x) in row.chars().zip(0..) {
@@ -102,10 +103,9 @@ fn parse_map(lines: &[Line]) -> Parsed<Grid> {
                 '.' | 'G' | 'S' => {}
                 '@' | 'O' | 'T' | 'W' => grid.block(Tile::new(x, y)),
                 _ => {
-                    return Err((
-                        Some(*number),
-                        format!("column {} has {tile:?}, which is not one of . G S @ O T W", x + 1),
-                    ));
+                    let why =
+                        format!("column {} has {tile:?}, which is not one of . G S @ O T W", x + 1);
+                    return Err((Some(*number), why));
                 }
             }
         }
@@ -113,10 +113,10 @@ fn parse_map(lines: &[Line]) -> Parsed<Grid> {
     Ok(grid)
 }
 
-fn parse_queries(lines: &[Line], grid: &Grid) -> Parsed<Vec<Query>> {
+fn parse_queries(lines: &[NumberedRow], grid: &Grid) -> Parsed<Vec<Query>> {
     let is_header =
         |line: &str| line.starts_with('#') || line.to_lowercase().starts_with("version");
-    let query = |&(number, line): &Line| {
+    let query = |&(number, line): &NumberedRow| {
         // Counting from the end leaves room for a map's name with spaces in it.
         let fields: Vec<_> = line.split_whitespace().map(|field| field.trim_matches('"')).collect();
         let numbers = fields.last_chunk::<7>().filter(|_| fields.len() >= 9).and_then(
@@ -133,14 +133,8 @@ fn parse_queries(lines: &[Line], grid: &Grid) -> Parsed<Vec<Query>> {
             || start_x.max(goal_x) >= width
             || start_y.max(goal_y) >= height
         {
-            return Err((
-                Some(number),
-                format!(
-                    "this does not fit the map, which is {} by {}",
-                    grid.width(),
-                    grid.height()
-                ),
-            ));
+            let size = format!("{} by {}", grid.width(), grid.height());
+            return Err((Some(number), format!("this does not fit the map, which is {size}")));
         }
         Ok(Query { start: Tile::new(start_x, start_y), goal: Tile::new(goal_x, goal_y), length })
     };

@@ -68,16 +68,16 @@ pub struct RenderResult {
     pub worst_psnr_db: Option<f64>,
 }
 
-/// Where a contestant's frames go.
+/// Where a variant's frames go.
 #[derive(Clone)]
-enum Sink {
+enum FrameSink {
     Encoder(Arc<EncoderPool>),
     /// Into memory that CUDA has, or else into a frame of FFmpeg's.
     Nowhere(Option<GpuFrameAllocator>),
 }
 
-impl Sink {
-    /// The way that a node would take on this device.
+impl FrameSink {
+    /// The path that a node would take on this device.
     fn best(
         gpu: &Gpu,
         battle: &Battle,
@@ -114,7 +114,7 @@ impl Sink {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Way {
+enum RenderVariant {
     Ours,
     ReadBack,
     Baseline,
@@ -123,20 +123,20 @@ enum Way {
 }
 
 /// One way of drawing every view.
-struct Contestant {
-    way: Way,
+struct VariantRun {
+    variant: RenderVariant,
     renderer: Renderer,
     views: Vec<HeadlessView>,
     /// What stands for an encoder's input where there is no encoder.
     input: YuvFrame,
     /// Each view's last, if they are compared. They are copied after they have been timed.
     pictures: Vec<YuvFrame>,
-    totals: Totals,
+    totals: RenderTotals,
 }
 
 /// Over the frames that were timed.
 #[derive(Default)]
-struct Totals {
+struct RenderTotals {
     /// For the moving views and for the standing ones.
     cpu_time: [Duration; 2],
     encode_ms: f64,
@@ -146,29 +146,36 @@ struct Totals {
     gpu_ms: Vec<f32>,
 }
 
-impl Contestant {
-    fn new(way: Way, gpu: &Gpu, sink: &Sink, battle: &Battle, case: &RenderCase) -> Self {
-        let (techniques, sink) = match way {
-            Way::Ours => (Techniques::best_for(gpu), sink.clone()),
-            Way::Untimed => {
+impl VariantRun {
+    fn new(
+        variant: RenderVariant,
+        gpu: &Gpu,
+        sink: &FrameSink,
+        battle: &Battle,
+        case: &RenderCase,
+    ) -> Self {
+        let (techniques, sink) = match variant {
+            RenderVariant::Ours => (Techniques::best_for(gpu), sink.clone()),
+            RenderVariant::Untimed => {
                 (Techniques { timing: false, ..Techniques::best_for(gpu) }, sink.clone())
             }
-            Way::ReadBack => (Techniques::best_for(gpu), sink.reading_back()),
-            Way::Baseline => (Techniques::PLAIN, sink.reading_back()),
-            Way::SharingAlone => {
+            RenderVariant::ReadBack => (Techniques::best_for(gpu), sink.reading_back()),
+            RenderVariant::Baseline => (Techniques::PLAIN, sink.reading_back()),
+            RenderVariant::SharingAlone => {
                 (Techniques { sharing: true, ..Techniques::PLAIN }, sink.reading_back())
             }
         };
         let view = |number| battle.view(number, case.quality, case.size, sink.stream());
-        let is_compared = case.baseline && matches!(way, Way::Ours | Way::Baseline);
+        let is_compared =
+            case.baseline && matches!(variant, RenderVariant::Ours | RenderVariant::Baseline);
         let pictures = if is_compared { case.views } else { 0 };
         Self {
-            way,
+            variant,
             renderer: Renderer::new(gpu, &battle.pack, techniques),
             views: (0..case.views).map(view).collect(),
             input: YuvFrame::new(case.size),
             pictures: (0..pictures).map(|_| YuvFrame::new(case.size)).collect(),
-            totals: Totals::default(),
+            totals: RenderTotals::default(),
         }
     }
 
@@ -201,7 +208,7 @@ impl Contestant {
     }
 }
 
-/// The contestants take turns at each frame, so that the machine's moods fall on all alike.
+/// The variants take turns at each frame, so that a change in the machine's speed touches all alike.
 pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
     let gpu = match case.adapter.as_deref() {
         Some("null") => Gpu::null()?,
@@ -211,60 +218,63 @@ pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
         Some(characters) => Battle::among(characters, case.views),
         None => Battle::new(case.views),
     };
-    let sink = Sink::best(&gpu, &battle, case.encoder)?;
-    let mut ways = vec![(Way::Ours, gpu.clone())];
+    let sink = FrameSink::best(&gpu, &battle, case.encoder)?;
+    let mut variants = vec![(RenderVariant::Ours, gpu.clone())];
     if case.baseline {
         let plain = if gpu.report().api == Api::Gl { Gpu::open(None)? } else { gpu.clone() };
-        ways.extend([Way::Baseline, Way::SharingAlone].map(|way| (way, plain.clone())));
-        ways.push((Way::Untimed, gpu.clone()));
+        variants.extend(
+            [RenderVariant::Baseline, RenderVariant::SharingAlone]
+                .map(|variant| (variant, plain.clone())),
+        );
+        variants.push((RenderVariant::Untimed, gpu.clone()));
     }
     if sink.frame_path() == FramePath::Gpu {
-        ways.push((Way::ReadBack, gpu.clone()));
+        variants.push((RenderVariant::ReadBack, gpu.clone()));
     }
-    let contestant = |(way, gpu)| Contestant::new(way, &gpu, &sink, &battle, &case);
-    let mut contestants: Vec<_> = ways.into_iter().map(contestant).collect();
+    let run = |(variant, gpu)| VariantRun::new(variant, &gpu, &sink, &battle, &case);
+    let mut runs: Vec<_> = variants.into_iter().map(run).collect();
 
     let has_pictures = case.baseline && gpu.report().api != Api::Null;
     let mut errors = Vec::new();
-    let mut order = Vec::from_iter(0..contestants.len());
+    let mut order = Vec::from_iter(0..runs.len());
     let mut random = fastrand::Rng::with_seed(1);
     for frame in 0..WARM_UP_FRAMES + case.frames {
         if frame == WARM_UP_FRAMES {
-            contestants.iter_mut().for_each(|contestant| contestant.totals = Totals::default());
+            runs.iter_mut().for_each(|run| run.totals = RenderTotals::default());
         }
         battle.step();
         // Each finds the caches as the last one left them, so no order is kept.
         random.shuffle(&mut order);
         for turn in &order {
-            contestants[*turn].frame(&battle)?;
+            runs[*turn].frame(&battle)?;
         }
         if has_pictures {
-            let pairs = contestants[0].pictures.iter().zip(&contestants[1].pictures);
+            let pairs = runs[0].pictures.iter().zip(&runs[1].pictures);
             errors.extend(pairs.map(|(ours, plain)| ours.mean_squared_error(plain)));
         }
     }
-    Ok(summarise(case, &gpu, sink.frame_path(), &contestants, &errors))
+    Ok(summarise(case, &gpu, sink.frame_path(), &runs, &errors))
 }
 
 fn summarise(
     case: RenderCase,
     gpu: &Gpu,
     frame_path: FramePath,
-    contestants: &[Contestant],
+    runs: &[VariantRun],
     errors: &[f64],
 ) -> RenderResult {
     let frames = case.views * case.frames;
     let ms =
         |time: Duration, views: usize| time.as_secs_f64() * 1000.0 / (views * case.frames) as f64;
-    let cost = |way| {
-        let contestant = contestants.iter().find(|contestant| contestant.way == way)?;
-        Some(ms(contestant.totals.cpu_time.iter().sum(), case.views))
+    let cost = |variant| {
+        let run = runs.iter().find(|run| run.variant == variant)?;
+        Some(ms(run.totals.cpu_time.iter().sum(), case.views))
     };
     let ratio = |one, other| Some(cost(one)? / cost(other)?);
     let mean = |values: &[f64]| {
         (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
     };
-    let ours = &contestants[0].totals;
+    let ours = &runs[0].totals;
     let gpu_ms: Vec<_> = ours.gpu_ms.iter().copied().map(f64::from).collect();
     RenderResult {
         adapter: gpu.report().name.clone(),
@@ -274,16 +284,17 @@ fn summarise(
         read_back_bytes_per_frame: ours.read_back_bytes / frames,
         characters_in_view: rounded(ours.characters_in_view as f64 / frames as f64),
         characters_drawn: rounded(ours.characters_drawn as f64 / frames as f64),
-        cpu_ms_per_frame: cost(Way::Ours).map_or(0.0, rounded),
+        cpu_ms_per_frame: cost(RenderVariant::Ours).map_or(0.0, rounded),
         moving_cpu_ms_per_frame: rounded(ms(ours.cpu_time[0], case.views.div_ceil(2))),
         standing_cpu_ms_per_frame: (case.views > 1)
             .then(|| rounded(ms(ours.cpu_time[1], case.views / 2))),
         encode_cpu_ms_per_frame: rounded(ours.encode_ms / frames as f64),
-        read_back_cpu_ms_per_frame: cost(Way::ReadBack).map(rounded),
-        baseline_cpu_ms_per_frame: cost(Way::Baseline).map(rounded),
-        gain: ratio(Way::Baseline, Way::Ours).map(rounded),
-        sharing_gain: ratio(Way::Baseline, Way::SharingAlone).map(rounded),
-        timing_overhead: ratio(Way::Ours, Way::Untimed).map(|ratio| rounded(ratio - 1.0)),
+        read_back_cpu_ms_per_frame: cost(RenderVariant::ReadBack).map(rounded),
+        baseline_cpu_ms_per_frame: cost(RenderVariant::Baseline).map(rounded),
+        gain: ratio(RenderVariant::Baseline, RenderVariant::Ours).map(rounded),
+        sharing_gain: ratio(RenderVariant::Baseline, RenderVariant::SharingAlone).map(rounded),
+        timing_overhead: ratio(RenderVariant::Ours, RenderVariant::Untimed)
+            .map(|ratio| rounded(ratio - 1.0)),
         gpu_ms_per_frame: mean(&gpu_ms).filter(|_| gpu.report().api != Api::Null).map(rounded),
         psnr_db: mean(errors).map(psnr_db).map(rounded),
         worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr_db).map(rounded),

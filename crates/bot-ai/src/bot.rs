@@ -1,53 +1,57 @@
-//! What a bot does besides fighting, knowing only what its replica knows.
+//! A bot's whole AI: its combat tactics, and what it does besides fighting.
 
 use protocol::play::Command;
 use replica::{Avatar, Mirror, Moment};
 use serde::Deserialize;
 
 use crate::{
-    adventure::{Adventure, Course},
-    courier::Courier,
+    adventure::{Adventure, Decision},
     market::Market,
+    pacer::CommandPacer,
     senses::Senses,
     tactics::Tactics,
 };
 
+/// What a bot does besides fighting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Errand {
+pub enum Activity {
     /// Loot, buy, sell, and trade with other players.
     Market,
     /// Join a party, and play all of the pack's quests.
     Adventure,
 }
 
-pub struct Mind {
+pub struct BotAi {
     tactics: Tactics,
     /// Boxed, so that thousands of bots that only fight stay small.
-    busy: Option<Box<Busy>>,
+    activity_ai: Option<Box<ActivityAi>>,
 }
 
-struct Busy {
-    pursuit: Pursuit,
-    courier: Courier,
+struct ActivityAi {
+    state: ActivityState,
+    pacer: CommandPacer,
     age: u32,
 }
 
-enum Pursuit {
+enum ActivityState {
     Market(Box<Market>),
     Adventure(Box<Adventure>),
 }
 
-impl Mind {
+impl BotAi {
     /// `number` counts a test's bots from 0, and decides which of them gather parties.
-    pub fn new(seed: u64, errand: Option<Errand>, number: u64) -> Self {
+    pub fn new(seed: u64, activity: Option<Activity>, number: u64) -> Self {
         let random = fastrand::Rng::with_seed(!seed);
-        let pursuit = errand.map(|errand| match errand {
-            Errand::Market => Pursuit::Market(Box::new(Market::new(random))),
-            Errand::Adventure => Pursuit::Adventure(Box::new(Adventure::new(random, number))),
+        let state = activity.map(|activity| match activity {
+            Activity::Market => ActivityState::Market(Box::new(Market::new(random))),
+            Activity::Adventure => {
+                ActivityState::Adventure(Box::new(Adventure::new(random, number)))
+            }
         });
-        let busy = |pursuit| Box::new(Busy { pursuit, courier: Courier::default(), age: 0 });
-        Self { tactics: Tactics::new(seed), busy: pursuit.map(busy) }
+        let activity_ai =
+            |state| Box::new(ActivityAi { state, pacer: CommandPacer::default(), age: 0 });
+        Self { tactics: Tactics::new(seed), activity_ai: state.map(activity_ai) }
     }
 
     /// Sets the avatar's heading and action for the coming tick, and may give a command with its id.
@@ -58,8 +62,8 @@ impl Mind {
         mirror: &Mirror,
         moment: Moment,
     ) -> Option<(u32, Command)> {
-        match &mut self.busy {
-            Some(busy) => busy.play(&mut self.tactics, avatar, mirror, moment),
+        match &mut self.activity_ai {
+            Some(activity_ai) => activity_ai.play(&mut self.tactics, avatar, mirror, moment),
             None => {
                 self.tactics.play(avatar, mirror, moment);
                 None
@@ -68,7 +72,7 @@ impl Mind {
     }
 }
 
-impl Busy {
+impl ActivityAi {
     fn play(
         &mut self,
         tactics: &mut Tactics,
@@ -78,24 +82,24 @@ impl Busy {
     ) -> Option<(u32, Command)> {
         self.age += 1;
         let age = self.age;
-        let lines = std::mem::take(&mut avatar.lines);
+        let messages = std::mem::take(&mut avatar.lines);
         let senses = Senses { avatar, mirror, moment, age };
-        match &mut self.pursuit {
-            Pursuit::Market(market) => {
+        match &mut self.state {
+            ActivityState::Market(market) => {
                 let direction = market.direction(senses);
                 tactics.play(avatar, mirror, moment);
                 tactics.divert(avatar, direction);
             }
-            Pursuit::Adventure(adventure) => {
-                lines.iter().for_each(|line| adventure.hear(line, senses));
-                let Course { direction, foe } = adventure.course(senses);
+            ActivityState::Adventure(adventure) => {
+                messages.iter().for_each(|message| adventure.handle_chat(message, senses));
+                let Decision { direction, foe } = adventure.decide(senses);
                 tactics.follow(avatar, mirror, moment, direction, foe);
             }
         }
         let senses = Senses { avatar, mirror, moment, age };
-        self.courier.send(avatar.hud(), age, || match &mut self.pursuit {
-            Pursuit::Market(market) => market.command(senses),
-            Pursuit::Adventure(adventure) => adventure.command(senses),
+        self.pacer.send(avatar.hud(), age, || match &mut self.state {
+            ActivityState::Market(market) => market.command(senses),
+            ActivityState::Adventure(adventure) => adventure.command(senses),
         })
     }
 }

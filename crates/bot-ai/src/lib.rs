@@ -10,12 +10,12 @@
 
 mod adventure;
 mod bot;
-mod courier;
-mod kit;
+mod inventory;
 mod market;
+mod navigator;
+mod pacer;
 mod senses;
 mod tactics;
-mod way;
 
-pub use bot::{Errand, Mind};
+pub use bot::{Activity, BotAi};
 pub use tactics::{attack_nearest, engage};

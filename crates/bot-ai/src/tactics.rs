@@ -16,8 +16,8 @@ const LOOK_TICKS: u32 = 8;
 const NEARBY_METRES: f32 = 9.0;
 const SEEK_METRES: f32 = 30.0;
 
-/// Entities that a bot considers in one look. In a crowd nobody takes in more.
-const ATTENTION: usize = 64;
+/// Entities that a bot considers in one look, which bounds its cost in a crowd.
+const MOST_CONSIDERED: usize = 64;
 
 /// Health, in 255ths, below which a friend is healed.
 const WOUNDED: u8 = 170;
@@ -27,13 +27,14 @@ const DETOUR_TICKS: u8 = 24;
 pub(crate) struct Tactics {
     random: fastrand::Rng,
     foe: Option<EntityId>,
-    patient: Option<EntityId>,
+    heal_target: Option<EntityId>,
     /// The centre and radius of a hostile area that it is in.
     fire: Option<(Vec2, f32)>,
     /// Which way round it circles a foe.
     spin: f32,
-    /// A way to go regardless, and for how many ticks.
-    detour: (Vec2, u8),
+    /// A direction to take regardless, and for how many ticks.
+    detour: Vec2,
+    detour_ticks: u8,
     looked_from: Vec2,
 }
 
@@ -44,10 +45,11 @@ impl Tactics {
         Self {
             random,
             foe: None,
-            patient: None,
+            heal_target: None,
             fire: None,
             spin,
-            detour: (Vec2::ZERO, 0),
+            detour: Vec2::ZERO,
+            detour_ticks: 0,
             looked_from: Vec2::ZERO,
         }
     }
@@ -82,35 +84,33 @@ impl Tactics {
         direction: Vec2,
         foe: Option<EntityId>,
     ) {
-        self.watch(avatar, mirror);
+        self.scan_nearby(avatar, mirror);
         self.divert(avatar, Some(direction));
         self.act(avatar, mirror, moment, alive(mirror, foe));
     }
 
     /// Uses the last skill that is ready and reaches someone.
     fn act(&self, avatar: &mut Avatar, mirror: &Mirror, moment: Moment, foe: Option<&Entity>) {
-        let patient = alive(mirror, self.patient);
-        avatar.action =
-            (0..avatar.class().skills.len() as u8)
-                .rev()
-                .filter(|slot| avatar.is_ready(*slot, moment))
-                .find_map(|slot| {
-                    let skill = avatar.skill(slot)?;
-                    let target = if skill.is_friendly() { patient } else { foe }?;
-                    (target.position().distance(avatar.position()) <= skill.reach()).then_some(
-                        Action { slot, aim: None, target: Some(target.id), seen: moment.tick },
-                    )
-                });
+        let heal_target = alive(mirror, self.heal_target);
+        let slots = (0..avatar.class().skills.len() as u8).rev();
+        avatar.action = slots.filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
+            let skill = avatar.skill(slot)?;
+            let target = if skill.is_friendly() { heal_target } else { foe }?;
+            let action = Action { slot, aim: None, target: Some(target.id), seen: moment.tick };
+            (target.position().distance(avatar.position()) <= skill.reach()).then_some(action)
+        });
     }
 
     /// Notes fire and wounded friends, and gives the nearest foe that is close by.
-    fn watch(&mut self, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
+    fn scan_nearby(&mut self, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
         let here = avatar.position();
         let pack = avatar.layout.pack();
-        let mut nearest_foe = (f32::INFINITY, None);
-        let mut weakest = (WOUNDED, None);
+        let mut nearest_foe = None;
+        let mut least_distance = f32::INFINITY;
+        let mut least_health = WOUNDED;
+        self.heal_target = None;
         self.fire = None;
-        for entity in mirror.near(here, NEARBY_METRES).take(ATTENTION) {
+        for entity in mirror.near(here, NEARBY_METRES).take(MOST_CONSIDERED) {
             let distance = entity.position().distance(here);
             match entity.appearance.kind {
                 Kind::Area { skill }
@@ -125,22 +125,23 @@ impl Tactics {
                     }
                 }
                 _ if !entity.is_alive() => {}
-                _ if avatar.is_foe(entity) && distance < nearest_foe.0 => {
-                    nearest_foe = (distance, Some(entity.id))
+                _ if avatar.is_foe(entity) && distance < least_distance => {
+                    least_distance = distance;
+                    nearest_foe = Some(entity.id);
                 }
-                _ if !avatar.is_foe(entity) && entity.status.health < weakest.0 => {
-                    weakest = (entity.status.health, Some(entity.id))
+                _ if !avatar.is_foe(entity) && entity.status.health < least_health => {
+                    least_health = entity.status.health;
+                    self.heal_target = Some(entity.id);
                 }
                 _ => {}
             }
         }
-        self.patient = weakest.1;
-        nearest_foe.1
+        nearest_foe
     }
 
     fn look(&mut self, avatar: &Avatar, mirror: &Mirror) {
         let here = avatar.position();
-        let nearest_foe = self.watch(avatar, mirror);
+        let nearest_foe = self.scan_nearby(avatar, mirror);
         let current = self.foe.filter(|foe| mirror.get(*foe).is_some_and(Entity::is_alive));
         self.foe = nearest_foe
             .or(current)
@@ -151,25 +152,24 @@ impl Tactics {
         if is_stuck {
             self.spin = -self.spin;
         }
-        if is_stuck || (self.foe.is_none() && self.detour.1 == 0) {
+        if is_stuck || (self.foe.is_none() && self.detour_ticks == 0) {
             // A bot that has lost the fight drifts back towards where players arrive.
             let homeward = (avatar.layout.start() - here) / avatar.layout.terrain.metres();
-            self.detour = (
-                (Facing(self.random.u8(..)).direction() + homeward * 2.0).normalize_or_zero(),
-                DETOUR_TICKS,
-            );
+            let random = Facing(self.random.u8(..)).direction();
+            self.detour = (random + homeward * 2.0).normalize_or_zero();
+            self.detour_ticks = DETOUR_TICKS;
         }
     }
 
     fn direction(&mut self, avatar: &Avatar, foe: Option<&Entity>) -> Vec2 {
         let here = avatar.position();
-        self.detour.1 = self.detour.1.saturating_sub(1);
+        self.detour_ticks = self.detour_ticks.saturating_sub(1);
         match (self.escape(here), foe) {
             (Some(out), _) => out,
-            (_, Some(foe)) if self.detour.1 == 0 => {
+            (_, Some(foe)) if self.detour_ticks == 0 => {
                 engage(foe.position() - here, avatar.skill(0).map_or(1.0, Skill::reach), self.spin)
             }
-            _ => self.detour.0,
+            _ => self.detour,
         }
     }
 

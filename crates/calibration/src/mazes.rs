@@ -40,9 +40,9 @@ impl Mazes {
             Arc::new(Layout::new(pack, &spec).expect("it was laid out").with_courts(count));
         let player = |_| {
             let pilot = Pilot::load("pilot.luau", include_str!("pilot.luau"));
-            let pilot = pilot.expect("the pilot is sound");
+            let pilot = pilot.expect("the bundled pilot works");
             let plan = &layout.zone().maze.as_ref().expect("it has a maze").plan;
-            pilot.ask(&introduction(plan)).expect("the pilot is sound");
+            pilot.ask(&corridors_json(plan)).expect("the bundled pilot works");
             (simulation.enter_own_copy(0), pilot)
         };
         let players = (0..count).map(player).collect();
@@ -55,7 +55,8 @@ impl Mazes {
 
     pub fn boards(&self) -> Vec<Board> {
         let board = |((_, seat), _): &(SeatKey, _)| {
-            self.simulation.replicas[0].view(*seat)?.0.arcade.newest().copied()
+            let (avatar, _) = self.simulation.replicas[0].view(*seat)?;
+            avatar.arcade.newest().copied()
         };
         self.players.iter().filter_map(board).collect()
     }
@@ -63,19 +64,16 @@ impl Mazes {
     /// Has each script choose what to hold, and asks for a new game where one is over.
     pub fn steer(&mut self) {
         self.ticks += 1;
-        for ((seat, pilot), board) in self.players.iter().zip(self.boards()) {
-            let answer = pilot.ask(&question(&board)).expect("the pilot is sound");
+        for (&((link, seat), ref pilot), board) in self.players.iter().zip(self.boards()) {
+            let answer = pilot.ask(&state_json(&board)).expect("the bundled pilot works");
             let way = serde_json::from_value::<Way>(answer).map_or(Vec2::ZERO, Way::direction);
-            if let Some((avatar, _)) = self.simulation.replicas[0].view_mut(seat.1) {
+            if let Some((avatar, _)) = self.simulation.replicas[0].view_mut(seat) {
                 avatar.heading = Heading::new(way);
             }
             if board.phase == Phase::Over {
                 let command = Command::Arcade(ArcadeRequest::Again);
-                self.simulation.events.push(Event::Command {
-                    seat: *seat,
-                    id: self.ticks,
-                    command,
-                });
+                let event = Event::Command { seat: (link, seat), id: self.ticks, command };
+                self.simulation.events.push(event);
             }
         }
     }
@@ -86,7 +84,8 @@ impl Mazes {
 
     /// Starts the sounds of the first maze.
     pub(crate) fn sound(&self, mixer: &mut Mixer) {
-        if let Some((avatar, mirror)) = self.simulation.replicas[0].view(self.players[0].0.1) {
+        let ((_, seat), _) = self.players[0];
+        if let Some((avatar, mirror)) = self.simulation.replicas[0].view(seat) {
             mixer.listen(avatar, mirror, self.simulation.realm.tick(), 0.0);
         }
     }
@@ -97,7 +96,7 @@ fn number(tile: IVec2) -> i32 {
 }
 
 /// Tells a pilot where each corridor leads.
-fn introduction(plan: &Plan) -> Value {
+fn corridors_json(plan: &Plan) -> Value {
     let entry = |tile| {
         let exit = |(way, next): (Way, _)| (format!("{way:?}").to_lowercase(), number(next).into());
         json!([number(tile), plan.exits(tile).map(exit).collect::<Map<_, _>>()])
@@ -105,7 +104,7 @@ fn introduction(plan: &Plan) -> Value {
     json!({ "exits": plan.corridors.iter().map(entry).collect::<Vec<_>>(), "runner": -1, "dangers": [] })
 }
 
-fn question(board: &Board) -> Value {
+fn state_json(board: &Board) -> Value {
     let tile = |at: Vec2| number(at.floor().as_ivec2());
     let ghosts = |wanted| {
         let all = board.ghosts.iter().filter(|(_, mood)| *mood == wanted);

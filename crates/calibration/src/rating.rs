@@ -20,10 +20,11 @@ use crate::{Battle, score::device_score};
 const MOST_VIEWS: usize = 8;
 
 /// Rounds in which new views build their ground, and the most that are then timed.
-const ROUNDS: (usize, usize) = (1, 10);
+const WARM_UP_ROUNDS: usize = 1;
+const TIMED_ROUNDS: usize = 10;
 
 /// The time after which a mode's ramp takes no further round.
-const PATIENCE: Duration = Duration::from_millis(600);
+const TIME_LIMIT: Duration = Duration::from_millis(600);
 
 #[derive(Debug, Serialize)]
 pub struct Capacity {
@@ -85,19 +86,19 @@ fn ramp(
             views.push(view);
         }
         let mut frames = Vec::new();
-        for round in 0..ROUNDS.0 + ROUNDS.1 {
+        for round in 0..WARM_UP_ROUNDS + TIMED_ROUNDS {
             battle.step();
             for (number, view) in views.iter_mut().enumerate() {
                 let cost = battle.frame(number, view, &mut pipeline.renderer)?.at_full_bitrate();
-                frames.extend((round >= ROUNDS.0).then_some(cost));
+                frames.extend((round >= WARM_UP_ROUNDS).then_some(cost));
             }
-            if round > ROUNDS.0 && began.elapsed() > PATIENCE {
+            if round > WARM_UP_ROUNDS && began.elapsed() > TIME_LIMIT {
                 break;
             }
         }
         let mean = FrameCost::mean_of(&frames).expect("every step has frames");
         let most = capacity(&mean, pipeline).players.min(MOST_VIEWS);
-        if views.len() < wanted || views.len() >= most || began.elapsed() > PATIENCE {
+        if views.len() < wanted || views.len() >= most || began.elapsed() > TIME_LIMIT {
             return Ok(mean);
         }
         wanted *= 2;

@@ -24,7 +24,7 @@ use crate::Mazes;
 #[derive(Clone, Copy)]
 pub enum MazePhase {
     Scripts,
-    Simulation(simulation::Phase),
+    Simulation(simulation::StepPhase),
     Pipeline(CpuPart),
 }
 

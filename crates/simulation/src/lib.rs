@@ -6,7 +6,7 @@
 //! use protocol::{Tick, calls::world::ZoneSpec};
 //! use realmcast_simulation::Simulation;
 //!
-//! let pack = content::Pack::bundled().into();
+//! let pack = std::sync::Arc::new(content::Pack::bundled());
 //! let mut simulation = Simulation::new(&pack, &ZoneSpec::named("arena"), 1, Tick(0)).unwrap();
 //! let (_, seat) = simulation.enter(0, true);
 //! simulation.step();
@@ -14,13 +14,13 @@
 //! ```
 
 mod faults;
+mod memory_store;
 mod network;
 mod setup;
 mod simulation;
 mod solvers;
-mod vault;
 
 pub use faults::{FaultReport, simulate_faults};
-pub use network::Faults;
-pub use setup::{ZONE, entrance, opening};
-pub use simulation::{Phase, Simulation};
+pub use network::NetworkFaults;
+pub use setup::{ZONE, join_events, open_zone_event};
+pub use simulation::{Simulation, StepPhase};

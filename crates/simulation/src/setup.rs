@@ -10,8 +10,8 @@ use store::{Claimed, Progress, Totals};
 /// The zone in which the players of a simulation or a benchmark enter.
 pub const ZONE: ZoneId = ZoneId(0);
 
-/// The events that open a zone.
-pub fn opening(layout: &Arc<Layout>) -> Event {
+/// The event that opens a zone.
+pub fn open_zone_event(layout: &Arc<Layout>) -> Event {
     Event::OpenZone {
         id: ZONE,
         spec: layout.spec().clone(),
@@ -21,8 +21,8 @@ pub fn opening(layout: &Arc<Layout>) -> Event {
 }
 
 /// The events that bring in a new character with this number, of the class that is its turn.
-pub fn entrance(pack: &Pack, seat: SeatKey, number: u32) -> [Event; 2] {
-    entrance_of((seat, ZONE), number, newcomer(pack, number, class_in_turn(pack, number)))
+pub fn join_events(pack: &Pack, seat: SeatKey, number: u32) -> [Event; 2] {
+    join_events_of(seat, ZONE, number, new_character(pack, number, class_in_turn(pack, number)))
 }
 
 pub(crate) fn class_in_turn(pack: &Pack, number: u32) -> &str {
@@ -30,12 +30,12 @@ pub(crate) fn class_in_turn(pack: &Pack, number: u32) -> &str {
     &classes[number as usize % classes.len()]
 }
 
-pub(crate) fn newcomer(pack: &Pack, number: u32, class: &str) -> Claimed {
-    let word = |list: usize, step: usize| {
+pub(crate) fn new_character(pack: &Pack, number: u32, class: &str) -> Claimed {
+    let name_part = |list: usize, step: usize| {
         &pack.rules.guest_names[list][number as usize * step % pack.rules.guest_names[list].len()]
     };
     Claimed {
-        name: format!("{}{}", word(0, 7), word(1, 3)),
+        name: format!("{}{}", name_part(0, 7), name_part(1, 3)),
         class: class.to_owned(),
         tester: true,
         banned: false,
@@ -48,8 +48,9 @@ pub(crate) fn newcomer(pack: &Pack, number: u32, class: &str) -> Claimed {
     }
 }
 
-pub(crate) fn entrance_of(
-    (seat, zone): (SeatKey, ZoneId),
+pub(crate) fn join_events_of(
+    seat: SeatKey,
+    zone: ZoneId,
     number: u32,
     claimed: Claimed,
 ) -> [Event; 2] {

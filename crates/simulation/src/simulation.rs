@@ -1,4 +1,4 @@
-//! A real realm and real replicas in one thread and in virtual time, over a network that can be bad.
+//! A realm, its replicas and the network between them, stepped a tick at a time.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bot_ai::{Errand, Mind};
+use bot_ai::{Activity, BotAi};
 use content::{Layout, Pack};
 use game_server::{Event, Fanout, PlayerInput, Publication, Realm, SeatKey, TickInput};
 use protocol::{
@@ -24,15 +24,15 @@ use replica::Replica;
 use store::Claimed;
 
 use crate::{
-    network::{Bound, Faults, Network},
-    setup::{ZONE, character_at, class_in_turn, entrance_of, newcomer, opening},
-    solvers::Solvers,
-    vault::Vault,
+    memory_store::MemoryStore,
+    network::{LinkDirection, Network, NetworkFaults},
+    setup::{ZONE, character_at, class_in_turn, join_events_of, new_character, open_zone_event},
+    solvers::PhysicsSolvers,
 };
 
 /// A part of a step.
 #[derive(Clone, Copy)]
-pub enum Phase {
+pub enum StepPhase {
     Tick(TickPart),
     Physics,
     Network,
@@ -41,18 +41,18 @@ pub enum Phase {
 pub struct Simulation {
     pub realm: Realm,
     pub replicas: Vec<Replica>,
-    pub faults: Faults,
+    pub faults: NetworkFaults,
     /// Goes into the next tick.
     pub events: Vec<Event>,
     pub(crate) layout: Arc<Layout>,
     /// Those of the zones that portals have led to.
     other_layouts: Vec<Arc<Layout>>,
-    pub(crate) vault: Vault,
-    solvers: Option<Solvers>,
+    pub(crate) store: MemoryStore,
+    solvers: Option<PhysicsSolvers>,
     parties: Vec<Vec<CharacterId>>,
     pub(crate) fanout: Fanout,
     publication: Publication,
-    pub(crate) bots: BTreeMap<SeatKey, Mind>,
+    pub(crate) bots: BTreeMap<SeatKey, BotAi>,
     /// Seats that the world has refused, until whoever asked for them takes note.
     pub(crate) refused: BTreeSet<SeatKey>,
     pub(crate) network: Network,
@@ -71,11 +71,11 @@ impl Simulation {
         Some(Self {
             realm: Realm::new(pack.clone(), spec.seed, first_tick),
             replicas: std::iter::repeat_with(Replica::default).take(links).collect(),
-            faults: Faults::default(),
-            events: vec![opening(&layout)],
+            faults: NetworkFaults::default(),
+            events: vec![open_zone_event(&layout)],
             layout,
             other_layouts: Vec::new(),
-            vault: Vault::default(),
+            store: MemoryStore::default(),
             solvers: None,
             parties: Vec::new(),
             fanout: Fanout::default(),
@@ -91,7 +91,7 @@ impl Simulation {
 
     /// Has Rapier answer each tick before the next. Without this, no body moves.
     pub fn with_physics(self) -> Self {
-        Self { solvers: Some(Solvers::default()), ..self }
+        Self { solvers: Some(PhysicsSolvers::default()), ..self }
     }
 
     /// The virtual time: a little after the last tick's inputs were made.
@@ -128,22 +128,22 @@ impl Simulation {
 
     fn enter_zone(&mut self, zone: ZoneId, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
-        let claimed = newcomer(self.layout.pack(), self.entered, class);
-        self.vault.admit(character_at(seat), Claimed { epoch: 0, ..claimed.clone() });
-        self.events.extend(entrance_of((seat, zone), self.entered, claimed));
+        let claimed = new_character(self.layout.pack(), self.entered, class);
+        self.store.insert(character_at(seat), Claimed { epoch: 0, ..claimed.clone() });
+        self.events.extend(join_events_of(seat, zone, self.entered, claimed));
         self.entered += 1;
         if is_bot {
-            self.entrust(seat, None);
+            self.assign_bot(seat, None);
         }
         seat
     }
 
     /// Has a bot play a seat from now on.
-    pub fn entrust(&mut self, seat: SeatKey, errand: Option<Errand>) {
-        self.bots.insert(seat, Mind::new(self.random.u64(..), errand, seat.1.0.into()));
+    pub fn assign_bot(&mut self, seat: SeatKey, activity: Option<Activity>) {
+        self.bots.insert(seat, BotAi::new(self.random.u64(..), activity, character_at(seat).0));
     }
 
-    /// There is no module for company here to answer invitations, but a party's chat is passed on.
+    /// There is no social module here to answer invitations, but a party's chat is passed on.
     pub fn form_party(&mut self, seats: &[SeatKey]) {
         let party = PartyId(NonZeroU32::MIN.saturating_add(self.parties.len() as u32));
         let members: Vec<_> = seats.iter().copied().map(character_at).collect();
@@ -151,10 +151,10 @@ impl Simulation {
         self.events.push(Event::Ruling(Ruling::Party { party, members }));
     }
 
-    pub fn log_out(&mut self, seat: SeatKey) {
-        self.events.push(Event::Detach { seat, log_out: true });
-        self.replicas[seat.0.0 as usize].unseat(seat.1);
-        self.bots.remove(&seat);
+    pub fn log_out(&mut self, (link, seat): SeatKey) {
+        self.events.push(Event::Detach { seat: (link, seat), log_out: true });
+        self.replicas[link.0 as usize].unseat(seat);
+        self.bots.remove(&(link, seat));
     }
 
     /// Runs one tick, delivers its frames, and makes the inputs for the next.
@@ -162,9 +162,9 @@ impl Simulation {
         self.step_in_parts(&mut |_| {});
     }
 
-    pub fn step_in_parts(&mut self, finished: &mut dyn FnMut(Phase)) {
+    pub fn step_in_parts(&mut self, finished: &mut dyn FnMut(StepPhase)) {
         let mut input = TickInput { events: std::mem::take(&mut self.events), inputs: Vec::new() };
-        for (link, payload) in self.network.arrivals(Bound::ToWorld) {
+        for (link, payload) in self.network.arrivals(LinkDirection::ToWorld) {
             for request in Request::unpack(&payload).map_while(Result::ok) {
                 match request {
                     Request::Want(region) => self.fanout.want(link, region),
@@ -175,16 +175,17 @@ impl Simulation {
                 }
             }
         }
-        let mut output = self.realm.step_in_parts(&input, &mut |part| finished(Phase::Tick(part)));
+        let mut output =
+            self.realm.step_in_parts(&input, &mut |part| finished(StepPhase::Tick(part)));
         if let Some(solvers) = &mut self.solvers {
             self.events.extend(output.physics.drain(..).filter_map(|order| solvers.step(order)));
-            finished(Phase::Physics);
+            finished(StepPhase::Physics);
         }
         self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
 
-        self.vault.journal.extend(output.journal);
-        self.events.extend(self.vault.commit());
-        output.happenings.into_iter().for_each(|happening| self.relay(happening));
+        self.store.journal.extend(output.journal);
+        self.events.extend(self.store.commit());
+        output.happenings.into_iter().for_each(|happening| self.relay_party_chat(happening));
 
         self.now += TICK / 2;
         for ((link, seat), attached) in output.attached {
@@ -198,7 +199,7 @@ impl Simulation {
             let news = News { unseated: vec![(seat, why)], ..News::default() };
             self.replicas[link.0 as usize].handle_news(news);
         }
-        output.words.into_iter().for_each(|(seat, word)| self.tell(seat, word));
+        output.words.into_iter().for_each(|(seat, word)| self.deliver_message(seat, word));
         for ((link, seat), hud) in output.huds {
             self.replicas[link.0 as usize]
                 .handle_news(News { huds: vec![(seat, hud)], ..News::default() });
@@ -206,29 +207,31 @@ impl Simulation {
         for link in (0..self.replicas.len() as u32).map(LinkId) {
             let payloads: Vec<_> =
                 self.fanout.pack(link, &self.publication).map(<[u8]>::to_vec).collect();
-            payloads.into_iter().for_each(|payload| self.send(Bound::ToReplica, link, payload));
+            payloads
+                .into_iter()
+                .for_each(|payload| self.send(LinkDirection::ToReplica, link, payload));
         }
-        for (link, payload) in self.network.arrivals(Bound::ToReplica) {
+        for (link, payload) in self.network.arrivals(LinkDirection::ToReplica) {
             self.replicas[link.0 as usize]
                 .handle_datagram(&payload, self.now)
                 .expect("the world's datagrams are well formed");
         }
 
         self.now += TICK / 2;
-        for (&seat, mind) in &mut self.bots {
-            let replica = &mut self.replicas[seat.0.0 as usize];
+        for (&seat, ai) in &mut self.bots {
+            let (link, own_seat) = seat;
+            let replica = &mut self.replicas[link.0 as usize];
             let moment = replica.moment(self.now);
-            let view = replica.view_mut(seat.1);
-            let command = view.and_then(|(avatar, mirror)| mind.play(avatar, mirror, moment));
+            let view = replica.view_mut(own_seat);
+            let command = view.and_then(|(avatar, mirror)| ai.play(avatar, mirror, moment));
             self.events.extend(command.map(|(id, command)| Event::Command { seat, id, command }));
         }
         for link in 0..self.replicas.len() {
-            self.replicas[link]
-                .beat(self.now)
-                .into_iter()
-                .for_each(|payload| self.send(Bound::ToWorld, LinkId(link as u32), payload));
+            for payload in self.replicas[link].beat(self.now) {
+                self.send(LinkDirection::ToWorld, LinkId(link as u32), payload);
+            }
         }
-        finished(Phase::Network);
+        finished(StepPhase::Network);
     }
 
     /// Steps for about this long in virtual time.
@@ -239,14 +242,13 @@ impl Simulation {
     /// Makes every bot let go of its controls.
     pub fn stop_bots(&mut self) {
         for ((link, seat), _) in std::mem::take(&mut self.bots) {
-            self.replicas[link.0 as usize]
-                .view_mut(seat)
-                .into_iter()
-                .for_each(|(avatar, _)| avatar.heading = Default::default());
+            if let Some((avatar, _)) = self.replicas[link.0 as usize].view_mut(seat) {
+                avatar.heading = Default::default();
+            }
         }
     }
 
-    fn tell(&mut self, (link, seat): SeatKey, word: Word) {
+    fn deliver_message(&mut self, (link, seat): SeatKey, word: Word) {
         let replica = &mut self.replicas[link.0 as usize];
         let Word::Moved(attached) = word else {
             return replica.handle_news(News { words: vec![(seat, word)], ..News::default() });
@@ -262,18 +264,20 @@ impl Simulation {
         replica.travel(seat, *attached, layout);
     }
 
-    fn relay(&mut self, happening: Happening) {
+    fn relay_party_chat(&mut self, happening: Happening) {
         if let Happening::Asked { character, request, .. } = happening
             && let play::Request::Say { channel: channel @ Channel::Party, text } = request
             && let Some(party) = self.parties.iter().find(|party| party.contains(&character))
         {
-            let line = Line { channel, from: self.vault.name_of(character), to: None, text };
+            let line = Line { channel, from: self.store.name_of(character), to: None, text };
             let word = Word::Line(Arc::new(line));
             self.events.push(Event::Ruling(Ruling::Tell { to: party.clone(), word }));
         }
     }
 
-    fn send(&mut self, bound: Bound, link: LinkId, payload: Vec<u8>) {
-        self.network.send((bound, link), payload, (self.faults, &mut self.random));
+    fn send(&mut self, direction: LinkDirection, link: LinkId, payload: Vec<u8>) {
+        if let Some(delay) = self.faults.draw_delay(&mut self.random) {
+            self.network.send(direction, link, payload, delay);
+        }
     }
 }

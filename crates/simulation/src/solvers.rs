@@ -7,9 +7,9 @@ use physics::Stepper;
 use protocol::{ZoneId, physics::Changes};
 
 #[derive(Default)]
-pub(crate) struct Solvers(BTreeMap<ZoneId, Stepper>);
+pub(crate) struct PhysicsSolvers(BTreeMap<ZoneId, Stepper>);
 
-impl Solvers {
+impl PhysicsSolvers {
     pub(crate) fn step(&mut self, (zone, mut changes): (ZoneId, Changes)) -> Option<Event> {
         if let Some(ground) = changes.open.take() {
             self.0.insert(zone, Stepper::local(ground).expect("a zone's ground is sound"));

@@ -1,10 +1,9 @@
 //! Players without a picture, many to a link.
 
-mod band;
-mod strays;
-mod waits;
-
-pub(crate) use self::waits::ANSWER_LIMIT;
+mod bot;
+mod group;
+mod latency;
+mod reconnect;
 
 use std::{
     sync::Arc,
@@ -12,7 +11,7 @@ use std::{
 };
 
 use api_client::Client;
-use bot_ai::{Errand, Mind};
+use bot_ai::{Activity, BotAi};
 use bus::Bus;
 use content::Pack;
 use protocol::{
@@ -23,12 +22,12 @@ use protocol::{
 use replica::ConnectError;
 use tokio::task::JoinSet;
 
-use self::band::{Band, Bot};
-use crate::{LoadTestError, results::Sample};
-
-/// Bots that share a link. Each link is sent the regions of all its bots, so in a spread-out field
-/// fewer links are cheaper for both ends.
-const BOTS_PER_LINK: usize = 1000;
+pub(crate) use self::latency::ANSWER_TIMEOUT;
+use self::{
+    bot::{Bot, DetachedBot},
+    group::{BOTS_PER_LINK, BotGroup},
+};
+use crate::{LoadTestError, results::PlayerStats};
 
 #[derive(Clone, Debug, Default)]
 pub struct SwarmPlan {
@@ -38,7 +37,7 @@ pub struct SwarmPlan {
     pub classes: Vec<String>,
     pub seed: u64,
     /// Without one, bots only fight.
-    pub errand: Option<Errand>,
+    pub activity: Option<Activity>,
     pub keeps_receipts: bool,
     /// How long a bot tries to come back after losing its world. With none, that is an error.
     pub patience: Option<Duration>,
@@ -50,11 +49,11 @@ pub struct Swarm {
     bus: Bus,
     pack: Arc<Pack>,
     plan: SwarmPlan,
-    bands: Vec<Band>,
-    strays: Vec<strays::Stray>,
+    groups: Vec<BotGroup>,
+    detached: Vec<DetachedBot>,
     /// Bots that have been asked for so far, which numbers the next.
-    recruited: u64,
-    sample: Sample,
+    requested: u64,
+    stats: PlayerStats,
     receipts: Vec<api::Receipt>,
 }
 
@@ -69,33 +68,32 @@ impl Swarm {
             bus: bus.clone(),
             pack,
             plan,
-            bands: Vec::new(),
-            strays: Vec::new(),
-            recruited: 0,
-            sample: Sample::default(),
+            groups: Vec::new(),
+            detached: Vec::new(),
+            requested: 0,
+            stats: PlayerStats::default(),
             receipts: Vec::new(),
         }
     }
 
     pub fn first_problem(&self) -> Option<&str> {
-        self.sample.errors.keys().next().map(String::as_str)
+        self.stats.errors.keys().next().map(String::as_str)
+    }
+
+    pub(crate) fn plan(&self) -> &SwarmPlan {
+        &self.plan
     }
 
     pub(crate) fn playing(&self) -> usize {
-        self.bands.iter().map(Band::size).sum()
+        self.groups.iter().map(BotGroup::size).sum()
     }
 
     /// Brings `count` more bots in, and returns when they are playing.
     pub async fn recruit(&mut self, mut count: usize) -> Result<(), LoadTestError> {
         while count > 0 {
             let batch = count.min(BOTS_PER_REQUEST);
-            let classes = self
-                .plan
-                .classes
-                .iter()
-                .cycle()
-                .skip(self.recruited as usize % self.plan.classes.len())
-                .take(batch);
+            let first = self.requested as usize % self.plan.classes.len();
+            let classes = self.plan.classes.iter().cycle().skip(first).take(batch);
             let request = api::NewBots {
                 classes: classes.cloned().collect(),
                 engine: self.bus.id().to_string(),
@@ -105,45 +103,45 @@ impl Swarm {
             let world = world
                 .parse()
                 .map_err(|_| LoadTestError::Stream("the server named no world".into()))?;
-            let band = self.band_in(world, batch - 1).await?;
-            self.seat(band, tickets).await;
+            let group = self.group_in(world, batch - 1).await?;
+            self.seat(group, tickets).await;
             count -= batch;
         }
         Ok(())
     }
 
-    /// A band in `world` with room for a bot and `others` more, opened if need be.
-    async fn band_in(
+    /// A bot group in `world` with room for a bot and `others` more, opened if need be.
+    async fn group_in(
         &mut self,
         world: protocol::EngineId,
         others: usize,
     ) -> Result<usize, LoadTestError> {
-        let suits = |band: &Band| {
-            band.connection.world() == world
-                && band.size() + others.min(BOTS_PER_REQUEST) < BOTS_PER_LINK
+        let suits = |group: &BotGroup| {
+            group.connection.world() == world
+                && group.size() + others.min(BOTS_PER_REQUEST) < BOTS_PER_LINK
         };
-        if let Some(band) = self.bands.iter().position(suits) {
-            return Ok(band);
+        if let Some(group) = self.groups.iter().position(suits) {
+            return Ok(group);
         }
         let open = |swarm: &Self| {
             let bus = swarm.bus.clone();
             let pack = swarm.pack.clone();
-            let limit = swarm.answer_limit();
-            async move { Band::open(&bus, world, pack, limit).await }
+            let limit = swarm.answer_timeout();
+            async move { BotGroup::open(&bus, world, pack, limit).await }
         };
-        let band = match open(self).await {
+        let group = match open(self).await {
             Err(ConnectError::Refused(Refusal::OtherPack)) => {
-                self.take_up_pack().await?;
+                self.reload_pack().await?;
                 open(self).await?
             }
             opened => opened?,
         };
-        self.bands.push(band);
-        Ok(self.bands.len() - 1)
+        self.groups.push(group);
+        Ok(self.groups.len() - 1)
     }
 
     /// The realm has been given another pack.
-    async fn take_up_pack(&mut self) -> Result<(), ConnectError> {
+    async fn reload_pack(&mut self) -> Result<(), ConnectError> {
         self.pack = Arc::new(replica::fetch_pack(&self.bus).await?);
         self.plan.classes.retain(|class| self.pack.classes.position(class).is_some());
         if self.plan.classes.is_empty() {
@@ -152,85 +150,85 @@ impl Swarm {
         Ok(())
     }
 
-    fn mind(&self, number: u64) -> Mind {
+    fn new_ai(&self, number: u64) -> BotAi {
         let seed = self.plan.seed.wrapping_mul(1 << 32).wrapping_add(number);
-        Mind::new(seed, self.plan.errand, number)
+        BotAi::new(seed, self.plan.activity, number)
     }
 
-    /// A test that bears the loss of its world for a while bears as long a wait for its database.
-    fn answer_limit(&self) -> Duration {
-        self.plan.patience.unwrap_or_default().max(ANSWER_LIMIT)
+    /// A test that tolerates losing its world for a while waits as long for its database.
+    fn answer_timeout(&self) -> Duration {
+        self.plan.patience.unwrap_or_default().max(ANSWER_TIMEOUT)
     }
 
     /// Ends the bots' play, and gives the world a last while to answer what they have asked.
     pub(crate) async fn await_answers(&mut self) {
-        let deadline = Instant::now() + ANSWER_LIMIT;
+        let deadline = Instant::now() + ANSWER_TIMEOUT;
         loop {
-            self.gather_strays();
-            if self.bands.iter().filter(|band| !band.wind_up()).count() == 0 {
+            self.collect_detached();
+            if self.groups.iter().filter(|group| !group.finish()).count() == 0 {
                 return;
             }
             if Instant::now() >= deadline {
-                return self.bands.iter().for_each(Band::abandon_waits);
+                return self.groups.iter().for_each(BotGroup::fail_unanswered);
             }
             tokio::time::sleep(protocol::TICK).await;
         }
     }
 
-    /// Logs out the bots that have played for `stay` or longer, and returns how many there were.
-    pub(crate) async fn dismiss(&mut self, stay: Duration) -> usize {
+    /// Logs out the bots that have played for `play_time` or longer, and returns how many there were.
+    pub(crate) async fn log_out(&mut self, play_time: Duration) -> usize {
         let mut leaving = JoinSet::new();
-        self.gather_strays();
-        self.give_up_on_strays(stay.is_zero());
-        for band in &self.bands {
-            for seat in band.release(stay) {
-                let connection = band.connection.clone();
+        self.collect_detached();
+        self.expire_detached(play_time.is_zero());
+        for group in &self.groups {
+            for seat in group.release(play_time) {
+                let connection = group.connection.clone();
                 leaving.spawn(async move { connection.detach(seat, true).await });
             }
         }
         leaving.join_all().await.len()
     }
 
-    pub(crate) fn has_strays(&self) -> bool {
-        !self.strays.is_empty()
+    pub(crate) fn has_detached(&self) -> bool {
+        !self.detached.is_empty()
     }
 
     /// Whether the bots are on an adventure, and each has come to its end.
     pub(crate) fn has_finished(&self) -> bool {
         let quests = self.pack.quests.ids().len();
-        self.plan.errand == Some(Errand::Adventure)
+        self.plan.activity == Some(Activity::Adventure)
             && self.playing() > 0
-            && !self.has_strays()
-            && self.bands.iter().all(|band| band.have_all_finished(quests))
+            && !self.has_detached()
+            && self.groups.iter().all(|group| group.have_all_finished(quests))
     }
 
     /// What has been measured since the last call.
-    pub(crate) fn take_sample(&mut self) -> Sample {
-        self.gather_strays();
-        self.give_up_on_strays(false);
-        std::mem::take(&mut self.sample)
+    pub(crate) fn take_stats(&mut self) -> PlayerStats {
+        self.collect_detached();
+        self.expire_detached(false);
+        std::mem::take(&mut self.stats)
     }
 
-    /// Those of the bots that had left by the last [`Swarm::take_sample`].
+    /// Those of the bots that had left by the last [`Swarm::take_stats`].
     pub(crate) fn take_receipts(&mut self) -> Vec<api::Receipt> {
         std::mem::take(&mut self.receipts)
     }
 
-    async fn seat(&mut self, band: usize, tickets: Vec<Signed<Ticket>>) {
-        let band = &self.bands[band];
+    async fn seat(&mut self, group: usize, tickets: Vec<Signed<Ticket>>) {
+        let group = &self.groups[group];
         let attach = |(ticket, number): (_, u64)| {
-            let connection = band.connection.clone();
+            let connection = group.connection.clone();
             async move { (number, connection.attach(ticket).await) }
         };
-        let attaching: JoinSet<_> = tickets.into_iter().zip(self.recruited..).map(attach).collect();
-        self.recruited += attaching.len() as u64;
+        let attaching: JoinSet<_> = tickets.into_iter().zip(self.requested..).map(attach).collect();
+        self.requested += attaching.len() as u64;
         for (number, outcome) in attaching.join_all().await {
             match outcome {
                 Ok(seat) => {
-                    band.enlist(seat, Bot::new(self.mind(number), number));
-                    self.sample.bot_joins += 1;
+                    group.add(seat, Bot::new(self.new_ai(number), number));
+                    self.stats.counts.bot_joins += 1;
                 }
-                Err(error) => self.sample.fail(format!("a bot could not join: {error}"), 1),
+                Err(error) => self.stats.fail(format!("a bot could not join: {error}"), 1),
             }
         }
     }

@@ -5,7 +5,8 @@ use std::{path::Path, time::Duration};
 use content::{Problem, decode_text};
 use serde::Deserialize;
 
-use super::LONGEST_ROUND_TRIP;
+/// The longest round trip that can be asked for, which bounds what a link holds.
+pub(super) const LONGEST_ROUND_TRIP: Duration = Duration::from_secs(10);
 
 const EXAMPLE: &str = r#"[{"duration_ms": 1000, "bandwidth_kbps": 1500, "latency_ms": 40}]"#;
 
@@ -16,7 +17,7 @@ const LEAST_KBPS: f64 = 1.0;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a period")]
-struct Written {
+struct PeriodJson {
     duration_ms: f64,
     bandwidth_kbps: f64,
     latency_ms: f64,
@@ -44,11 +45,11 @@ impl Trace {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, String> {
         // Text that was pasted from a web page has no-break spaces where it shows spaces.
         let text = decode_text(bytes).replace('\u{a0}', " ");
-        let written: Vec<Written> = serde_json::from_str(&text)
+        let written: Vec<PeriodJson> = serde_json::from_str(&text)
             .map_err(|error| format!("is not a trace: {error}. Write one like {EXAMPLE}"))?;
         let mut periods = Vec::new();
         let mut end = Duration::ZERO;
-        for (Written { duration_ms, bandwidth_kbps, latency_ms }, number) in
+        for (PeriodJson { duration_ms, bandwidth_kbps, latency_ms }, number) in
             written.into_iter().zip(1_usize..)
         {
             for (key, value, most) in [

@@ -1,15 +1,19 @@
 //! What a load test measured, and its summary.
 
-mod sample;
+mod stats;
 mod verdict;
 
 use std::collections::BTreeSet;
 
+use derive_more::{AddAssign, From, Into};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use self::sample::Sample;
-use crate::{Thresholds, distribution::Distribution};
+pub(crate) use self::stats::PlayerStats;
+use crate::{
+    Thresholds,
+    statistics::{Distribution, share},
+};
 
 /// How the world's process did while the test measured.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,6 +39,14 @@ impl WorldRecord {
     }
 }
 
+/// It is saved as a pair.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, AddAssign, From, Into)]
+#[serde(from = "(usize, usize)", into = "(usize, usize)")]
+pub(crate) struct Headcount {
+    pub(crate) bots: usize,
+    pub(crate) viewers: usize,
+}
+
 /// Frames of all the realm's render nodes.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct FrameRecord {
@@ -53,11 +65,6 @@ impl FrameRecord {
             self.predicted += (after.predicted - before.predicted).max(0.0);
         }
     }
-}
-
-/// `part` of `whole` to five decimals; `None` if there is no whole.
-pub(crate) fn share(part: f64, whole: f64) -> Option<f64> {
-    (whole > 0.0).then(|| (part / whole * 1e5).round() / 1e5)
 }
 
 /// One point of a test's charts.
@@ -86,12 +93,12 @@ pub struct Results {
     pub(crate) scenario: String,
     pub(crate) seed: u64,
     pub(crate) thresholds: Thresholds,
-    /// Bots, then viewers.
-    pub(crate) asked: [usize; 2],
+    pub(crate) asked: Headcount,
     /// The most that played at once.
-    pub(crate) joined: [usize; 2],
+    pub(crate) joined: Headcount,
     pub(crate) quests_in_pack: usize,
-    pub(crate) sample: Sample,
+    #[serde(rename = "sample")]
+    pub(crate) stats: PlayerStats,
     pub(crate) world: WorldRecord,
     pub(crate) frames: FrameRecord,
     /// The share of its machine that the busiest tester used.
@@ -116,11 +123,9 @@ impl Results {
     /// Adds another machine's results, of a test that ran at the same time against the same realm.
     pub fn merge(&mut self, other: Self) {
         self.missed_apart = self.missed().into_iter().chain(other.missed()).collect();
-        for side in 0..2 {
-            self.asked[side] += other.asked[side];
-            self.joined[side] += other.joined[side];
-        }
-        self.sample.merge(&other.sample);
+        self.asked += other.asked;
+        self.joined += other.joined;
+        self.stats.merge(&other.stats);
         // Both watched the same world and the same nodes, so the longer watch stands for them.
         if other.world.tick_ms.count() > self.world.tick_ms.count() {
             self.world = other.world;
@@ -133,12 +138,12 @@ impl Results {
     }
 
     pub(crate) fn error_count(&self) -> u64 {
-        self.sample.errors.values().sum()
+        self.stats.errors.values().sum()
     }
 
     /// The figures. One that was not measured is `null`.
     pub fn summary(&self) -> Value {
-        let sample = &self.sample;
+        let stats = &self.stats;
         let world = &self.world;
         let rounded = |value: f64| (value * 100.0).round() / 100.0;
         let late_frames = json!({
@@ -149,35 +154,35 @@ impl Results {
             "scenario": self.scenario,
             "seed": self.seed,
             "bots": {
-                "asked": self.asked[0],
-                "joined": self.joined[0],
-                "joins": sample.bot_joins,
-                "returns": sample.returns,
-                "kills": sample.kills,
-                "confirmed_trades": sample.trades(),
-                "joined_parties": sample.party_joins,
-                "quests_finished": sample.quests,
+                "asked": self.asked.bots,
+                "joined": self.joined.bots,
+                "joins": stats.counts.bot_joins,
+                "returns": stats.counts.returns,
+                "kills": stats.counts.kills,
+                "confirmed_trades": stats.trades(),
+                "joined_parties": stats.counts.party_joins,
+                "quests_finished": stats.counts.quests,
                 "quests_in_pack": self.quests_in_pack,
-                "unanswered": sample.unanswered,
-                "confirm_ms": { "p50": sample.confirm_ms.percentile(50.0), "p99": sample.confirm_ms.percentile(99.0) },
-                "action_ms": { "p50": sample.action_ms.percentile(50.0), "p99": sample.action_ms.percentile(99.0) },
+                "unanswered": stats.counts.unanswered,
+                "confirm_ms": { "p50": stats.confirm_ms.percentile(50.0), "p99": stats.confirm_ms.percentile(99.0) },
+                "action_ms": { "p50": stats.action_ms.percentile(50.0), "p99": stats.action_ms.percentile(99.0) },
             },
             "viewers": {
-                "asked": self.asked[1],
-                "joined": self.joined[1],
-                "joins": sample.viewer_joins,
-                "queued": sample.viewers_queued,
+                "asked": self.asked.viewers,
+                "joined": self.joined.viewers,
+                "joins": stats.counts.viewer_joins,
+                "queued": stats.counts.viewers_queued,
                 "late_frames": late_frames,
-                "sizes": sample.sizes,
-                "fps": { "p10": sample.fps.percentile(10.0), "p50": sample.fps.percentile(50.0) },
-                "kbps": sample.kbps.percentile(50.0),
-                "input_ms": { "p50": sample.input_ms.percentile(50.0), "p95": sample.input_ms.percentile(95.0) },
-                "longest_freeze_ms": rounded(sample.longest_freeze_ms),
-                "decode_errors": sample.decode_errors,
-                "keyframe_requests": sample.keyframe_requests,
-                "moves": sample.moves,
-                "reconnections": sample.reconnections,
-                "link": sample.link.summary(),
+                "sizes": stats.sizes,
+                "fps": { "p10": stats.fps.percentile(10.0), "p50": stats.fps.percentile(50.0) },
+                "kbps": stats.kbps.percentile(50.0),
+                "input_ms": { "p50": stats.input_ms.percentile(50.0), "p95": stats.input_ms.percentile(95.0) },
+                "longest_freeze_ms": rounded(stats.longest_freeze_ms),
+                "decode_errors": stats.counts.decode_errors,
+                "keyframe_requests": stats.keyframe_requests,
+                "moves": stats.counts.moves,
+                "reconnections": stats.counts.reconnections,
+                "link": stats.link.summary(),
             },
             "world": {
                 "tick_ms": { "p50": world.tick_ms.percentile(50.0), "p99": world.tick_ms.percentile(99.0) },
@@ -188,7 +193,7 @@ impl Results {
             },
             "tester": { "load": rounded(self.tester_load), "bottleneck": self.bottleneck() },
             "errors": self.error_count(),
-            "error_messages": sample.errors.iter().map(|(message, count)| format!("{count} × {message}")).collect::<Vec<_>>(),
+            "error_messages": stats.errors.iter().map(|(message, count)| format!("{count} × {message}")).collect::<Vec<_>>(),
             "missed": self.missed(),
         })
     }
@@ -207,7 +212,7 @@ mod tests {
 
     fn tester(queued: u64, frames: u64, late: u64) -> Results {
         let mut results = Results::default();
-        results.sample.viewers_queued = queued;
+        results.stats.counts.viewers_queued = queued;
         let before = FrameRecord { frames: 500, late: 70, predicted: 9.0 };
         let after = FrameRecord { frames: 500 + frames, late: 70 + late, predicted: 19.0 };
         results.frames.add_growth(before, after);

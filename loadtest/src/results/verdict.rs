@@ -2,7 +2,7 @@
 
 use super::Results;
 
-/// The share of its machine's cores, or of its beats being late, at which the tester is suspect.
+/// The share of its machine's cores, or of late inputs, at which the tester is suspect.
 const BUSY_SHARE: f64 = 0.85;
 const LATE_SHARE: f64 = 0.02;
 
@@ -12,25 +12,29 @@ const LEAST_CLOCK_RATE: f64 = 0.8;
 impl Results {
     /// Why the test failed. It passed if there is nothing here.
     pub fn missed(&self) -> Vec<String> {
-        let sample = &self.sample;
+        let stats = &self.stats;
         let limits = &self.thresholds;
-        let with_viewers = |figure: f64| (self.joined[1] > 0).then_some(figure);
+        let with_viewers = |figure: f64| (self.joined.viewers > 0).then_some(figure);
         let figures = [
             ("errors", Some(self.error_count() as f64), Some(limits.errors as f64)),
-            ("action_p99_ms", sample.action_ms.percentile(99.0), limits.action_p99_ms),
-            ("confirm_p99_ms", sample.confirm_ms.percentile(99.0), limits.confirm_p99_ms),
+            ("action_p99_ms", stats.action_ms.percentile(99.0), limits.action_p99_ms),
+            ("confirm_p99_ms", stats.confirm_ms.percentile(99.0), limits.confirm_p99_ms),
             // A test too short to watch the clock has nothing against it.
             ("clock_rate", self.world.clock_rate().or(Some(1.0)), Some(self.least_clock_rate())),
             ("tick_p99_ms", self.world.tick_ms.percentile(99.0), limits.tick_p99_ms),
             ("late_ticks", Some(self.world.late_ticks as f64), limits.late_ticks),
-            ("fps_p10", sample.fps.percentile(10.0), limits.fps_p10),
-            ("input_p95_ms", sample.input_ms.percentile(95.0), limits.input_p95_ms),
+            ("fps_p10", stats.fps.percentile(10.0), limits.fps_p10),
+            ("input_p95_ms", stats.input_ms.percentile(95.0), limits.input_p95_ms),
             (
                 "longest_freeze_ms",
-                with_viewers(sample.longest_freeze_ms.round()),
+                with_viewers(stats.longest_freeze_ms.round()),
                 limits.longest_freeze_ms,
             ),
-            ("decode_errors", with_viewers(sample.decode_errors as f64), limits.decode_errors),
+            (
+                "decode_errors",
+                with_viewers(stats.counts.decode_errors as f64),
+                limits.decode_errors,
+            ),
         ];
         let misses =
             figures.into_iter().filter_map(|(name, figure, limit)| match (figure, limit?) {
@@ -59,7 +63,7 @@ impl Results {
 
     /// Why the figures may say more about the tester than about the server.
     pub fn bottleneck(&self) -> Option<String> {
-        let late_share = self.sample.late_beats as f64 / self.sample.beats.max(1) as f64;
+        let late_share = self.stats.late_beats as f64 / self.stats.beats.max(1) as f64;
         let advice = "Spread the test over more machines, or decode fewer viewers";
         if self.tester_load > BUSY_SHARE {
             Some(format!(
@@ -68,7 +72,7 @@ impl Results {
             ))
         } else {
             // Bots keep time by the world's ticks, so they are late whenever those are.
-            let is_world_at_fault = self.sample.unanswered > 0
+            let is_world_at_fault = self.stats.counts.unanswered > 0
                 || self.world.clock_rate().is_some_and(|rate| rate < 1.0 - LATE_SHARE);
             (late_share > LATE_SHARE && !is_world_at_fault).then(|| {
                 format!(

@@ -23,8 +23,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     LinkPlan, LoadTestError, Results, Scenario, Second, Swarm, SwarmPlan,
-    results::{FrameRecord, Sample},
-    viewer::Queue,
+    results::{FrameRecord, Headcount, PlayerStats},
+    viewer::QueueCounter,
 };
 
 const STEP: Duration = Duration::from_millis(200);
@@ -32,10 +32,10 @@ const STEP: Duration = Duration::from_millis(200);
 /// Time after the last join for first pictures and snapshots, before measuring starts.
 const SETTLE: Duration = Duration::from_secs(1);
 
-/// A queue that has stood this long has formed. A shorter wait may be for a place on its way back.
+/// A queue that has stood this long has formed. A shorter wait may be for a slot being freed.
 const STANDING_QUEUE: Duration = Duration::from_secs(3);
 
-/// What a test keeps, and what it bears.
+/// What a test records, and what it tolerates.
 #[derive(Clone, Debug, Default)]
 pub struct TestOptions {
     /// A folder for what the viewers see.
@@ -52,18 +52,18 @@ pub struct LoadTest {
     record: Option<PathBuf>,
     client: Client,
     bus: Bus,
-    plan: SwarmPlan,
     swarm: Swarm,
     viewers: JoinSet<Result<(), LoadTestError>>,
     viewers_begun: usize,
-    viewer_sample: Arc<Mutex<Sample>>,
+    viewer_stats: Arc<Mutex<PlayerStats>>,
     viewers_leave: CancellationToken,
-    queue: Queue,
+    queue: QueueCounter,
     results: Results,
     /// The bus key of the world that is measured: the starting zone's, which runs the fields too.
     world_key: String,
-    vitals: (Instant, WorldVitals),
-    world_heard: Instant,
+    vitals: WorldVitals,
+    observed_at: Instant,
+    world_answered_at: Instant,
     clocks: clocks::Clocks,
     /// The fleet's running totals, when they were last read.
     frames: Option<FrameRecord>,
@@ -105,16 +105,11 @@ impl LoadTest {
             Some(zone) => Some(client.post::<api::Zone>("testing/zones", &zone).await?.id),
             None => None,
         };
-        let classes = if scenario.classes.is_empty() {
-            pack.classes.ids().to_vec()
-        } else {
-            scenario.classes.clone()
-        };
         let plan = SwarmPlan {
             zone,
-            classes,
+            classes: scenario.classes.clone(),
             seed: scenario.seed,
-            errand: scenario.errand,
+            activity: scenario.activity,
             keeps_receipts,
             patience,
         };
@@ -127,29 +122,29 @@ impl LoadTest {
             scenario: scenario.name.clone(),
             seed: scenario.seed,
             thresholds: scenario.thresholds.clone(),
-            asked: [scenario.bots, scenario.viewers],
+            asked: Headcount { bots: scenario.bots, viewers: scenario.viewers },
             quests_in_pack: pack.quests.ids().len(),
             timelines: vec![Vec::new()],
             ..Results::default()
         };
         Ok(Self {
-            swarm: Swarm::new(client.clone(), &bus, pack, plan.clone()),
+            swarm: Swarm::new(client.clone(), &bus, pack, plan),
             scenario,
             link,
             record,
             client,
             bus,
-            plan,
             viewers: JoinSet::new(),
             viewers_begun: 0,
-            viewer_sample: Arc::default(),
+            viewer_stats: Arc::default(),
             viewers_leave: CancellationToken::new(),
-            queue: Queue::default(),
+            queue: QueueCounter::default(),
             results,
             world_key,
-            world_heard: Instant::now(),
+            world_answered_at: Instant::now(),
             clocks: Default::default(),
-            vitals: (Instant::now(), vitals),
+            vitals,
+            observed_at: Instant::now(),
             frames: None,
         })
     }
@@ -165,9 +160,9 @@ impl LoadTest {
         match interrupt.run_until_cancelled(self.play(progress)).await {
             Some(Ok(())) => {}
             Some(Err(error)) => {
-                self.results.sample.fail(format!("the test was cut short: {error}"), 1)
+                self.results.stats.fail(format!("the test was cut short: {error}"), 1)
             }
-            None => self.results.sample.fail("the test was interrupted", 1),
+            None => self.results.stats.fail("the test was interrupted", 1),
         }
         self.viewers_leave.cancel();
         while let Some(outcome) = self.viewers.join_next().await {
@@ -178,25 +173,24 @@ impl LoadTest {
             self.swarm.await_answers().await;
         }
         // A link that is lost by now is an error. Leaving brings in the receipts.
-        let mut rest = self.take_sample();
-        self.swarm.dismiss(Duration::ZERO).await;
-        rest.merge(&self.take_sample());
+        let mut rest = self.take_stats();
+        self.swarm.log_out(Duration::ZERO).await;
+        rest.merge(&self.take_stats());
         // What bots still waited for belongs to the test. Viewers' last part of a second does not.
-        let waits = Sample {
+        let waits = PlayerStats {
             action_ms: rest.action_ms.clone(),
             confirm_ms: rest.confirm_ms.clone(),
-            ..Sample::default()
+            ..PlayerStats::default()
         };
-        self.results.sample.merge(&waits);
-        self.results.sample.merge(&rest.without_timings());
-        let queued = [0, self.results.sample.viewers_queued as usize];
-        for (side, name) in ["bot", "viewer"].into_iter().enumerate() {
+        self.results.stats.merge(&waits);
+        self.results.stats.merge(&rest.without_timings());
+        let Results { asked, joined, .. } = self.results;
+        let queued = self.results.stats.counts.viewers_queued as usize;
+        let bots = asked.bots.saturating_sub(joined.bots);
+        let viewers = asked.viewers.saturating_sub(joined.viewers + queued);
+        for (name, missing) in [("bot", bots), ("viewer", viewers)] {
             if self.results.error_count() == 0 {
-                let present = self.results.joined[side] + queued[side];
-                self.results.sample.fail(
-                    format!("a {name} never got to play"),
-                    self.results.asked[side].saturating_sub(present) as u64,
-                );
+                self.results.stats.fail(format!("a {name} never got to play"), missing as u64);
             }
         }
         self.bus.stop();
@@ -207,7 +201,7 @@ impl LoadTest {
         let began = Instant::now();
         let mut ramp = self.scenario.ramp();
         let mut bots_begun = 0;
-        let mut viewer_places = 0;
+        let mut viewer_slots = 0;
         let mut queued_since: Option<Instant> = None;
         // When measuring starts, and the tester's processor time then.
         let mut measuring: Option<(Instant, Duration)> = None;
@@ -221,7 +215,7 @@ impl LoadTest {
                 && queued_since.is_some_and(|since| since.elapsed() >= STANDING_QUEUE)
             {
                 ramp = Duration::ZERO;
-                self.results.asked[1] = viewer_places;
+                self.results.asked.viewers = viewer_slots;
             }
             let share =
                 if ramp.is_zero() { 1.0 } else { began.elapsed().div_duration_f64(ramp).min(1.0) };
@@ -231,36 +225,33 @@ impl LoadTest {
             };
             // What fits depends on the fight, so all of it is there before the nodes fill.
             let bot_share = if self.scenario.until_queue { 1.0 } else { share };
-            let mut newcomers = (
-                due(self.results.asked[0], bot_share, &mut bots_begun),
-                due(self.results.asked[1], share, &mut viewer_places),
-            );
-            if let Some(stay) = self.scenario.stay {
-                newcomers.0 += self.swarm.dismiss(stay).await;
+            let mut new_bots = due(self.results.asked.bots, bot_share, &mut bots_begun);
+            let mut new_viewers = due(self.results.asked.viewers, share, &mut viewer_slots);
+            if let Some(play_time) = self.scenario.play_time {
+                new_bots += self.swarm.log_out(play_time).await;
             }
             while let Some(outcome) = self.viewers.try_join_next() {
-                newcomers.1 += usize::from(self.note_viewer(outcome));
+                new_viewers += usize::from(self.note_viewer(outcome));
             }
-            (0..newcomers.1).for_each(|_| self.begin_viewer());
-            self.swarm.recruit(newcomers.0).await?;
+            (0..new_viewers).for_each(|_| self.begin_viewer());
+            self.swarm.recruit(new_bots).await?;
             self.swarm.tend().await;
             self.note_bots();
 
             let now = Instant::now();
-            let start = if share >= 1.0 {
-                Some(measuring.get_or_insert((now + SETTLE, telemetry::cpu_time())).0)
-            } else {
-                None
-            };
+            if share >= 1.0 && measuring.is_none() {
+                measuring = Some((now + SETTLE, telemetry::cpu_time()));
+            }
+            let start = measuring.map(|(start, _)| start);
             let is_over = start.is_some_and(|start| {
                 now >= start + self.scenario.duration || self.swarm.has_finished()
             });
-            let is_measured = start.is_some_and(|start| self.vitals.0 >= start);
+            let is_measured = start.is_some_and(|start| self.observed_at >= start);
             let settled_just_now = !is_measured && start.is_some_and(|start| now >= start);
-            if now.duration_since(self.vitals.0) >= Duration::from_secs(1)
+            if now.duration_since(self.observed_at) >= Duration::from_secs(1)
                 || is_over
                 || settled_just_now
-                || (self.swarm.has_strays() && self.plan.patience.is_none())
+                || (self.swarm.has_detached() && self.swarm.plan().patience.is_none())
             {
                 let second = self.observe(began, is_measured).await?;
                 progress(&second);
@@ -279,12 +270,12 @@ impl LoadTest {
     }
 
     fn note_bots(&mut self) {
-        self.results.joined[0] = self.results.joined[0].max(self.swarm.playing());
+        self.results.joined.bots = self.results.joined.bots.max(self.swarm.playing());
     }
 
-    fn take_sample(&mut self) -> Sample {
-        let mut sample = self.swarm.take_sample();
-        sample.merge(&std::mem::take(&mut self.viewer_sample.lock()));
-        sample
+    fn take_stats(&mut self) -> PlayerStats {
+        let mut stats = self.swarm.take_stats();
+        stats.merge(&std::mem::take(&mut self.viewer_stats.lock()));
+        stats
     }
 }

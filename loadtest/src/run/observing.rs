@@ -10,7 +10,7 @@ use protocol::{
 
 use super::LoadTest;
 use crate::{
-    LoadTestError, Second, bots::ANSWER_LIMIT, distribution::Distribution, results::FrameRecord,
+    LoadTestError, Second, bots::ANSWER_TIMEOUT, results::FrameRecord, statistics::Distribution,
 };
 
 const HANDOVER: Duration = Duration::from_secs(3);
@@ -18,7 +18,7 @@ const HANDOVER: Duration = Duration::from_secs(3);
 /// A world that stands still must not hold the test up. Its next reading has the time that it lost.
 const CLOCK_DEADLINE: Duration = Duration::from_millis(300);
 
-fn silence(error: &bus::CallError) -> LoadTestError {
+fn unanswered(error: &bus::CallError) -> LoadTestError {
     LoadTestError::stream(format!("the world stopped answering: {error}"))
 }
 
@@ -33,20 +33,21 @@ impl LoadTest {
         }
     }
 
-    /// While a patient test waits for a world, it has the last vitals again, without their ticks.
+    /// While a test waits for a world to return, it has the last vitals again, without their ticks.
     async fn read_vitals(&mut self) -> Result<WorldVitals, LoadTestError> {
-        let call = Vitals { after: Some(self.vitals.1.tick) };
+        let call = Vitals { after: Some(self.vitals.tick) };
         // Between two worlds, a zone is nobody's for a moment.
         let handover = self.bus.find(MODULE, Route::Any).first().map(|_| HANDOVER);
+        let timeout = self.swarm.plan().patience.max(handover);
         match self.bus.call(Route::Owner(&self.world_key), call).await {
             Ok(vitals) => {
-                self.world_heard = Instant::now();
+                self.world_answered_at = Instant::now();
                 Ok(vitals)
             }
-            Err(_) if Some(self.world_heard.elapsed()) < self.plan.patience.max(handover) => {
-                Ok(WorldVitals { tick_ms: Vec::new(), ..self.vitals.1.clone() })
+            Err(_) if Some(self.world_answered_at.elapsed()) < timeout => {
+                Ok(WorldVitals { tick_ms: Vec::new(), ..self.vitals.clone() })
             }
-            Err(error) => Err(silence(&error)),
+            Err(error) => Err(unanswered(&error)),
         }
     }
 
@@ -65,14 +66,14 @@ impl LoadTest {
         }
     }
 
-    /// However patient a test is, it must not end without a world.
+    /// However long its reconnect timeout, it must not end without a world.
     pub(super) async fn await_world(&self) -> Result<(), LoadTestError> {
-        let deadline = Instant::now() + ANSWER_LIMIT;
+        let deadline = Instant::now() + ANSWER_TIMEOUT;
         loop {
             match self.bus.call(Route::Owner(&self.world_key), Vitals { after: None }).await {
                 Ok(_) => return Ok(()),
                 Err(_) if Instant::now() < deadline => tokio::time::sleep(TICK).await,
-                Err(error) => return Err(silence(&error)),
+                Err(error) => return Err(unanswered(&error)),
             }
         }
     }
@@ -83,16 +84,16 @@ impl LoadTest {
         began: Instant,
         is_measured: bool,
     ) -> Result<Second, LoadTestError> {
-        let sample = self.take_sample();
-        let action_p99_ms = sample.action_ms.percentile(99.0);
-        let fps_p50 = sample.fps.percentile(50.0);
-        let [capacity_kbps, received_kbps] = sample.link.mean_kbps();
-        self.results.sample.merge(&if is_measured { sample } else { sample.without_timings() });
+        let stats = self.take_stats();
+        let action_p99_ms = stats.action_ms.percentile(99.0);
+        let fps_p50 = stats.fps.percentile(50.0);
+        let [capacity_kbps, received_kbps] = stats.link.mean_kbps();
+        self.results.stats.merge(&if is_measured { stats } else { stats.without_timings() });
         let bots = self.swarm.playing();
         let queued = self.queue.waiting();
         let placed = self.viewers.len().saturating_sub(queued);
-        let viewers = placed.min(self.results.sample.viewer_joins as usize);
-        self.results.joined[1] = self.results.joined[1].max(viewers);
+        let viewers = placed.min(self.results.stats.counts.viewer_joins as usize);
+        self.results.joined.viewers = self.results.joined.viewers.max(viewers);
         if self.scenario.viewers > 0 {
             self.count_frames(is_measured).await;
         }
@@ -100,8 +101,9 @@ impl LoadTest {
         let vitals = self.read_vitals().await?;
         self.clocks.read(&vitals, is_measured);
         self.read_other_clocks(is_measured).await;
-        let (then, before) = std::mem::replace(&mut self.vitals, (Instant::now(), vitals));
-        let vitals = &self.vitals.1;
+        let before = std::mem::replace(&mut self.vitals, vitals);
+        let then = std::mem::replace(&mut self.observed_at, Instant::now());
+        let vitals = &self.vitals;
         let seconds = then.elapsed().as_secs_f64();
         let ticks: Distribution = vitals.tick_ms.iter().copied().map(f64::from).collect();
         // Another world may have taken over, whose count has nothing to do with the last one's.
@@ -114,8 +116,8 @@ impl LoadTest {
         if is_measured {
             world.tick_ms.merge(&ticks);
             world.late_ticks += vitals.late_ticks.saturating_sub(before.late_ticks);
-            world.cpu_seconds = world.cpu_seconds + cpu_seconds;
-            world.seconds = world.seconds + seconds;
+            world.cpu_seconds += cpu_seconds;
+            world.seconds += seconds;
         }
         let at = began.elapsed().as_secs_f64();
         let errors = self.results.error_count();
@@ -125,8 +127,8 @@ impl LoadTest {
             viewers,
             queued,
             errors,
-            trades: self.results.sample.trades(),
-            quests: self.results.sample.quests,
+            trades: self.results.stats.trades(),
+            quests: self.results.stats.counts.quests,
             action_p99_ms,
             tick_p99_ms: ticks.percentile(99.0),
             fps_p50,

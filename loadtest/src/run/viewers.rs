@@ -1,4 +1,4 @@
-//! Starting a test's viewers, and hearing how each one ended.
+//! Starting a test's viewers, and noting how each one ended.
 
 use std::{num::NonZeroU32, time::Duration};
 
@@ -10,17 +10,19 @@ use crate::{
     viewer::{self, ViewerPlan},
 };
 
-/// How long a viewer tries to come back, unless the test is more patient.
-const VIEWERS_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a viewer tries to come back, unless the test allows longer.
+const VIEWER_RECONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl LoadTest {
     pub(super) fn begin_viewer(&mut self) {
         let number = self.viewers_begun;
         let scenario = &self.scenario;
         self.viewers_begun += 1;
+        let swarm = self.swarm.plan();
+        let file = format!("viewer-{}.mp4", number + 1);
         let plan = ViewerPlan {
-            class: self.plan.classes[number % self.plan.classes.len()].clone(),
-            zone: self.plan.zone,
+            class: swarm.classes[number % swarm.classes.len()].clone(),
+            zone: swarm.zone,
             settings: ViewSettings {
                 width: scenario.size.width,
                 height: scenario.size.height,
@@ -32,21 +34,18 @@ impl LoadTest {
             },
             link: self.link.clone(),
             seed: scenario.seed.wrapping_add(number as u64),
-            patience: self.plan.patience.unwrap_or_default().max(VIEWERS_PATIENCE),
-            stay: scenario.stay,
+            reconnect_timeout: swarm.patience.unwrap_or_default().max(VIEWER_RECONNECT_TIMEOUT),
+            play_time: scenario.play_time,
             decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
-            record: self
-                .record
-                .as_ref()
-                .map(|folder| folder.join(format!("viewer-{}.mp4", number + 1))),
+            record: self.record.as_ref().map(|folder| folder.join(file)),
         };
         let client = self.client.clone();
-        let sample = self.viewer_sample.clone();
+        let stats = self.viewer_stats.clone();
         let queue = self.queue.clone();
         let leave = self.viewers_leave.clone();
         self.viewers.spawn(async move {
-            viewer::watch(&client, plan, sample, &queue, &leave).await?;
-            // The node reports its free place within this time.
+            viewer::watch(&client, plan, stats, &queue, &leave).await?;
+            // The node reports its free slot within this time.
             leave.run_until_cancelled(tokio::time::sleep(STEP * 3)).await;
             Ok(())
         });
@@ -59,7 +58,7 @@ impl LoadTest {
     ) -> bool {
         let outcome = outcome.map_err(LoadTestError::stream).flatten();
         outcome
-            .map_err(|error| self.viewer_sample.lock().fail(format!("a viewer failed: {error}"), 1))
+            .map_err(|error| self.viewer_stats.lock().fail(format!("a viewer failed: {error}"), 1))
             .is_ok()
     }
 }

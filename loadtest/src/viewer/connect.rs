@@ -1,4 +1,4 @@
-//! A viewer's way in: a place, an offer and its answer, and a socket.
+//! A viewer's way in: a ticket, an offer and its answer, and a socket.
 
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
@@ -45,7 +45,7 @@ pub(super) async fn connect(
     plan: &ViewerPlan,
     ticket: protocol::Signed<protocol::calls::world::Ticket>,
 ) -> Result<Connection, LoadTestError> {
-    // Packets go to our own assembler, and the statistics bring it the round trip.
+    // Packets go to our own jitter buffer, and the statistics bring it the round trip.
     let mut config = Rtc::builder()
         .set_rtp_mode(true)
         .set_stats_interval(Some(Duration::from_secs(1)))
@@ -77,9 +77,8 @@ pub(super) async fn connect(
 async fn socket_towards(answer: &str) -> std::io::Result<UdpSocket> {
     let candidates =
         answer.lines().filter_map(|line| Candidate::from_sdp_string(line.strip_prefix("a=")?).ok());
-    let node = candidates
-        .map(|candidate| candidate.addr())
-        .min_by_key(|address| address.ip().is_loopback());
+    let addresses = candidates.map(|candidate| candidate.addr());
+    let node = addresses.min_by_key(|address| address.ip().is_loopback());
     let node = node.ok_or_else(|| std::io::Error::other("the node gave no address"))?;
     let any: IpAddr =
         if node.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };

@@ -12,13 +12,13 @@ const WAIT: u32 = 5;
 /// Enough to change most of the picture at once.
 const TURN_RADIANS: f32 = 0.7;
 
-pub(super) struct Script {
+pub(super) struct InputScript {
     pub(super) random: fastrand::Rng,
     step: u32,
     controls: Controls,
 }
 
-impl Script {
+impl InputScript {
     pub(super) fn new(seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let controls =

@@ -28,7 +28,7 @@ use crate::{Cost, View, steps, timed};
 struct Tag(EntityId);
 
 #[derive(Component, Serialize, Deserialize, PartialEq)]
-struct Place([u32; 2], u8);
+struct GridPose([u32; 2], u8);
 
 struct Client {
     app: App,
@@ -53,7 +53,7 @@ fn app() -> App {
         StatesPlugin,
         RepliconPlugins.set(ServerPlugin::new(PostUpdate)),
     ));
-    app.replicate_once::<Tag>().replicate::<Place>().finish();
+    app.replicate_once::<Tag>().replicate::<GridPose>().finish();
     app
 }
 
@@ -121,7 +121,7 @@ impl Side {
         let view = |client: &mut Client| {
             let world = client.app.world_mut();
             world
-                .query::<(&Tag, &Place)>()
+                .query::<(&Tag, &GridPose)>()
                 .iter(world)
                 .map(|(tag, place)| (tag.0, (place.0, place.1)))
                 .collect()
@@ -134,10 +134,13 @@ impl Side {
         let world = self.server.world_mut();
         let mut new = Vec::new();
         for one in census {
-            let place = Place(steps(one.position.into()), one.facing.0);
+            let place = GridPose(steps(one.position.into()), one.facing.0);
             match self.entities.get(&one.id) {
                 Some(entity) => {
-                    _ = world.get_mut::<Place>(*entity).expect("it has a place").set_if_neq(place)
+                    _ = world
+                        .get_mut::<GridPose>(*entity)
+                        .expect("it has a place")
+                        .set_if_neq(place)
                 }
                 None => {
                     let entity = world.spawn((Replicated, Tag(one.id), place)).id();

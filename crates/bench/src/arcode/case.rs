@@ -6,8 +6,9 @@ use codec::EncoderKind;
 use protocol::Size;
 use render_node::{Extras, Holding};
 use serde::Serialize;
+use strum::IntoStaticStr;
 
-use super::FPS;
+pub(super) const FPS: u32 = 60;
 
 const HD: Size = Size::new(1280, 720);
 const FULL_HD: Size = Size::new(1920, 1080);
@@ -20,8 +21,9 @@ fn named<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<
     })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum ArcodeScenario {
     /// Many players fight all over the combat area, before a camera that stands.
     Main,
@@ -40,7 +42,7 @@ impl ArcodeScenario {
         [Self::Main, Self::Rotating, Self::Travelling, Self::Boss, Self::Movement, Self::Skills];
 
     pub fn name(self) -> &'static str {
-        ["main", "rotating", "travelling", "boss", "movement", "skills"][self as usize]
+        self.into()
     }
 }
 
@@ -52,8 +54,9 @@ impl FromStr for ArcodeScenario {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ArcodeCodec {
     H264,
     H265,
@@ -63,7 +66,7 @@ impl ArcodeCodec {
     pub const ALL: [Self; 2] = [Self::H264, Self::H265];
 
     pub fn name(self) -> &'static str {
-        ["h264", "h265"][self as usize]
+        self.into()
     }
 
     pub(super) fn encoder(self) -> EncoderKind {
@@ -80,8 +83,9 @@ impl FromStr for ArcodeCodec {
 }
 
 /// A way of showing the fight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum ArcodeMode {
     /// Everything updates every tick.
     Baseline,
@@ -116,17 +120,7 @@ impl ArcodeMode {
     ];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Baseline => "baseline",
-            Self::Smooth => "smooth",
-            Self::Paper => "paper",
-            Self::Arcode => "arcode",
-            Self::Control => "control",
-            Self::ErrorCap => "error-cap",
-            Self::Aligned => "aligned",
-            Self::ScreenAnchored => "screen-anchored",
-            Self::Regions => "regions",
-        }
+        self.into()
     }
 
     /// The model at this deficit, for a mode that has sources of its own by it.
@@ -192,7 +186,7 @@ impl ArcodeCase {
         ((self.duration.unwrap_or(usual).as_secs_f64() * f64::from(FPS)).round() as u32).max(1)
     }
 
-    /// The most intervals that are filmed in search of the control's.
+    /// The most intervals that are recorded in search of the control's.
     pub(super) fn control_trials(&self) -> usize {
         match (self.effort, self.codec) {
             (Effort::Quick, ArcodeCodec::H265) => 2,

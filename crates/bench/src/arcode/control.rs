@@ -14,7 +14,7 @@ const LONGEST_INTERVAL_MS: f64 = 2000.0;
 /// Points of BD-rate within which two savings count as the same.
 const TOLERANCE: f64 = 1.0;
 
-/// An interval that was filmed, and what it saved against the baseline.
+/// An interval that was recorded, and what it saved against the baseline.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Trial {
     pub interval_ms: f64,
@@ -32,7 +32,7 @@ impl Trial {
     }
 }
 
-/// The interval to film next; `None` when one has matched, or no other would come nearer.
+/// The interval to record next; `None` when one has matched, or no other would come nearer.
 ///
 /// Each doubling of the interval saves about as much as the last, so its logarithm is what is
 /// interpolated, between the nearest trials on either side or else beyond the longest.

@@ -1,4 +1,4 @@
-//! The fights that are filmed. Each is the same every time, whatever is held.
+//! The fights that are recorded. Each is the same every time, whatever is held.
 
 use std::{
     f32::consts::TAU,
@@ -12,7 +12,7 @@ use protocol::{Seat, Size, Tick, calls::world::ZoneSpec, channel::Controls, inpu
 use render_node::{Composition, Holding, Holds, Viewpoint, compose};
 use simulation::Simulation;
 
-use super::{ArcodeScenario, FPS};
+use super::case::{ArcodeScenario, FPS};
 
 const CLASSES: &str = include_str!("../../../../content/classes.toml");
 
@@ -36,7 +36,8 @@ const ARENA_STAND: Vec2 = Vec2::new(16.0, 19.0);
 const LAIR_STAND: Vec2 = Vec2::new(32.0, 45.0);
 
 /// Those who only walk go from point to point of the arena's open middle: its corner and its side.
-const WALKED: (f32, f32) = (4.0, 24.0);
+const WALKED_CORNER: f32 = 4.0;
+const WALKED_METRES: f32 = 24.0;
 
 /// Metres to each side of its stand that a travelling hero goes.
 const TRAVEL_METRES: f32 = 8.0;
@@ -46,8 +47,9 @@ const TURN: f32 = TAU / 10.0;
 
 const ARRIVED_METRES: f32 = 0.5;
 
-/// Before filming: ticks for the hero to reach its stand and the fight to form, and then to rest.
-const WARM_UP_TICKS: (usize, usize) = (300, 33);
+/// Before recording: ticks for the hero to reach its stand and the fight to form, and then to rest.
+const WARM_UP_TICKS: usize = 300;
+const REST_TICKS: usize = 33;
 
 /// The bundled pack, with the hero and what `scenario` needs to last for a whole clip.
 pub(super) fn pack_for(scenario: ArcodeScenario) -> Arc<Pack> {
@@ -114,9 +116,9 @@ impl Fight {
             began,
         };
 
-        (0..WARM_UP_TICKS.0).for_each(|_| fight.step());
+        (0..WARM_UP_TICKS).for_each(|_| fight.step());
         fight.goal = None;
-        (0..WARM_UP_TICKS.1).for_each(|_| fight.step());
+        (0..REST_TICKS).for_each(|_| fight.step());
         fight.began = fight.simulation.now();
         if scenario == ArcodeScenario::Travelling {
             fight.goal = Some(stand + Vec2::X * TRAVEL_METRES);
@@ -183,7 +185,7 @@ impl Fight {
 }
 
 fn somewhere(random: &mut fastrand::Rng) -> Vec2 {
-    Vec2::new(random.f32(), random.f32()) * WALKED.1 + WALKED.0
+    Vec2::new(random.f32(), random.f32()) * WALKED_METRES + WALKED_CORNER
 }
 
 #[cfg(test)]
@@ -191,7 +193,7 @@ mod tests {
     use super::*;
 
     /// For each second of ten: how many actors are in view, and where the hero is.
-    fn filmed(scenario: ArcodeScenario, holding: Holding) -> Vec<(usize, Vec2)> {
+    fn recorded(scenario: ArcodeScenario, holding: Holding) -> Vec<(usize, Vec2)> {
         let mut fight = Fight::new(scenario, &pack_for(scenario));
         let mut holds = Holds::default();
         let seconds = (0..10).map(|second| {
@@ -205,7 +207,7 @@ mod tests {
     #[test]
     fn every_fight_stays_in_view_and_only_a_travelling_hero_moves() {
         for scenario in ArcodeScenario::ALL {
-            let seconds = filmed(scenario, Holding::Smooth);
+            let seconds = recorded(scenario, Holding::Smooth);
 
             assert!(seconds.iter().all(|(actors, _)| *actors >= 8), "{scenario:?}: {seconds:?}");
             let has_moved = seconds.iter().any(|(_, place)| *place != seconds[0].1);
@@ -248,8 +250,8 @@ mod tests {
 
     #[test]
     fn a_fight_is_the_same_each_time() {
-        let film = || filmed(ArcodeScenario::Travelling, Holding::Every(protocol::TICK));
+        let record = || recorded(ArcodeScenario::Travelling, Holding::Every(protocol::TICK));
 
-        assert_eq!(film(), film());
+        assert_eq!(record(), record());
     }
 }

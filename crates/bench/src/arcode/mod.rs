@@ -4,9 +4,9 @@
 //! against its own, which asks how well a bitrate carries what the player is meant to see.
 
 mod case;
+mod clip;
 mod control;
 mod fight;
-mod film;
 mod result;
 mod score;
 
@@ -18,6 +18,11 @@ use protocol::TICK;
 use render_node::{Holding, PipelineError, bitrate_deficit};
 use renderer::Gpu;
 
+use self::{
+    case::FPS,
+    clip::{Clip, ClipPlan},
+    result::PositionErrors,
+};
 pub use self::{
     case::{ArcodeCase, ArcodeCodec, ArcodeMode, ArcodeScenario, Effort},
     control::Trial,
@@ -26,13 +31,7 @@ pub use self::{
         arcode_plot,
     },
 };
-use self::{
-    film::{Clip, Shot},
-    result::Errors,
-};
 use crate::RatePoint;
-
-const FPS: u32 = 60;
 
 /// Measures one case. `progress` is given a line for each clip that is done.
 pub fn arcode(
@@ -40,10 +39,10 @@ pub fn arcode(
     case: &ArcodeCase,
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<ArcodeResult, PipelineError> {
-    let studio = Studio { gpu, pack: fight::pack_for(case.scenario), case, progress };
-    let mut shots = vec![control_shot(case, control::FIRST_INTERVAL)];
-    shots.extend(fixed_shots(case));
-    let mut clips = studio.film_all(&shots)?;
+    let runner = ClipRunner { gpu, pack: fight::pack_for(case.scenario), case, progress };
+    let mut plans = vec![control_plan(case, control::FIRST_INTERVAL)];
+    plans.extend(fixed_plans(case));
+    let mut clips = runner.record_all(&plans)?;
     let first_control = clips.remove(0);
 
     let overall = |clips: &[Clip], mode| curve(clips, mode, ArcodePoint::overall);
@@ -52,7 +51,7 @@ pub fn arcode(
     let shipped = overall(&clips, ArcodeMode::Arcode);
     let gain = Gain::of(&shipped, &baseline);
     let (control, control_clip) =
-        studio.find_control(first_control, &baseline, gain.bd_rate_percent)?;
+        runner.find_control(first_control, &baseline, gain.bd_rate_percent)?;
     clips.push(control_clip);
 
     let measured = ArcodeMode::ALL.into_iter().filter(|mode| case.measures(*mode));
@@ -87,38 +86,35 @@ pub fn arcode(
 }
 
 /// A source that does not depend on the bitrate, and so feeds all four.
-fn shared_shot(case: &ArcodeCase, mode: ArcodeMode, name: String, holding: Holding) -> Shot {
-    Shot { name, holding, takes: case.bitrates().map(|bitrate| (mode, bitrate)).to_vec() }
+fn shared_plan(case: &ArcodeCase, mode: ArcodeMode, name: String, holding: Holding) -> ClipPlan {
+    ClipPlan { name, holding, encodings: case.bitrates().map(|bitrate| (mode, bitrate)).to_vec() }
 }
 
-fn control_shot(case: &ArcodeCase, interval: Duration) -> Shot {
+fn control_plan(case: &ArcodeCase, interval: Duration) -> ClipPlan {
     let name = format!("control-{}ms", interval.as_millis());
-    shared_shot(case, ArcodeMode::Control, name, Holding::Every(interval))
+    shared_plan(case, ArcodeMode::Control, name, Holding::Every(interval))
 }
 
 /// All but the control's. The longest come first, so that the threads end together.
-fn fixed_shots(case: &ArcodeCase) -> Vec<Shot> {
-    let mut shots = vec![
-        shared_shot(case, ArcodeMode::Baseline, "baseline".into(), Holding::Every(TICK)),
-        shared_shot(case, ArcodeMode::Smooth, "smooth".into(), Holding::Smooth),
+fn fixed_plans(case: &ArcodeCase) -> Vec<ClipPlan> {
+    let mut plans = vec![
+        shared_plan(case, ArcodeMode::Baseline, "baseline".into(), Holding::Every(TICK)),
+        shared_plan(case, ArcodeMode::Smooth, "smooth".into(), Holding::Smooth),
     ];
     for mode in ArcodeMode::ALL.into_iter().filter(|mode| case.measures(*mode)) {
         for bitrate in case.bitrates() {
             let Some(holding) = mode.model(bitrate_deficit(bitrate, case.size, FPS)) else {
                 continue;
             };
-            let mut takes = vec![(mode, bitrate)];
+            let mut encodings = vec![(mode, bitrate)];
             if mode == ArcodeMode::Arcode && case.measures(ArcodeMode::Regions) {
-                takes.push((ArcodeMode::Regions, bitrate));
+                encodings.push((ArcodeMode::Regions, bitrate));
             }
-            shots.push(Shot {
-                name: format!("{}-{}", mode.name(), bitrate / 1000),
-                holding,
-                takes,
-            });
+            let name = format!("{}-{}", mode.name(), bitrate / 1000);
+            plans.push(ClipPlan { name, holding, encodings });
         }
     }
-    shots
+    plans
 }
 
 fn curve(
@@ -131,39 +127,39 @@ fn curve(
 }
 
 fn error_px(clips: &[Clip], mode: ArcodeMode) -> ErrorPixels {
-    let mut errors = Errors::default();
+    let mut errors = PositionErrors::default();
     for clip in clips.iter().filter(|clip| clip.points.iter().any(|point| point.mode == mode)) {
         errors.merge(&clip.errors);
     }
     errors.percentiles()
 }
 
-struct Studio<'a> {
+struct ClipRunner<'a> {
     gpu: &'a Gpu,
     pack: Arc<Pack>,
     case: &'a ArcodeCase,
     progress: &'a (dyn Fn(&str) + Sync),
 }
 
-impl Studio<'_> {
-    fn film(&self, shot: &Shot) -> Result<Clip, PipelineError> {
-        let clip = film::film(self.gpu, &self.pack, self.case, shot)?;
+impl ClipRunner<'_> {
+    fn record(&self, plan: &ClipPlan) -> Result<Clip, PipelineError> {
+        let clip = clip::record(self.gpu, &self.pack, self.case, plan)?;
         let points = clip
             .points
             .iter()
             .map(|point| format!("{:.2} dB at {:.0} kbit/s", point.psnr_db, point.kbps));
-        (self.progress)(&format!("{}: {}", shot.name, points.collect::<Vec<_>>().join(", ")));
+        (self.progress)(&format!("{}: {}", plan.name, points.collect::<Vec<_>>().join(", ")));
         Ok(clip)
     }
 
-    /// On every core. The clips are in the order of `shots`.
-    fn film_all(&self, shots: &[Shot]) -> Result<Vec<Clip>, PipelineError> {
-        let waiting = Mutex::new(shots.iter().enumerate());
+    /// On every core. The clips are in the order of `plans`.
+    fn record_all(&self, plans: &[ClipPlan]) -> Result<Vec<Clip>, PipelineError> {
+        let waiting = Mutex::new(plans.iter().enumerate());
         let done = Mutex::new(Vec::new());
         let next = || waiting.lock().next();
         let work = || {
-            while let Some((number, shot)) = next() {
-                let outcome = self.film(shot);
+            while let Some((number, plan)) = next() {
+                let outcome = self.record(plan);
                 if outcome.is_err() {
                     // The case has failed, and the rest would take minutes.
                     while next().is_some() {}
@@ -171,7 +167,7 @@ impl Studio<'_> {
                 done.lock().push((number, outcome));
             }
         };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(shots.len());
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(plans.len());
         std::thread::scope(|scope| {
             for _ in 0..threads {
                 scope.spawn(work);
@@ -182,7 +178,7 @@ impl Studio<'_> {
         done.into_iter().map(|(_, outcome)| outcome).collect()
     }
 
-    /// Films other intervals after `first` until one saves `target`, and keeps the nearest.
+    /// Records other intervals after `first` until one saves `target`, and keeps the nearest.
     fn find_control(
         &self,
         first: Clip,
@@ -194,21 +190,22 @@ impl Studio<'_> {
             let Gain { bd_rate_percent, .. } = Gain::of(&points, baseline);
             Trial { interval_ms: interval.as_millis() as f64, bd_rate_percent }
         };
-        let mut best = (trial_of(control::FIRST_INTERVAL, &first), first);
-        let mut trials = vec![best.0];
+        let mut chosen = trial_of(control::FIRST_INTERVAL, &first);
+        let mut best_clip = first;
+        let mut trials = vec![chosen];
         while trials.len() < self.case.control_trials()
             && let Some(interval) =
                 target.and_then(|target| control::next_interval(&trials, target))
         {
-            let clip = self.film(&control_shot(self.case, interval))?;
-            let mut other = (trial_of(interval, &clip), clip);
-            trials.push(other.0);
-            if other.0.miss(target) < best.0.miss(target) {
-                std::mem::swap(&mut best, &mut other);
+            let mut clip = self.record(&control_plan(self.case, interval))?;
+            let trial = trial_of(interval, &clip);
+            trials.push(trial);
+            if trial.miss(target) < chosen.miss(target) {
+                chosen = trial;
+                std::mem::swap(&mut best_clip, &mut clip);
             }
-            other.1.discard();
+            clip.discard();
         }
-        let (chosen, clip) = best;
-        Ok((ControlResult { chosen, is_matched: chosen.matches(target), trials }, clip))
+        Ok((ControlResult { chosen, is_matched: chosen.matches(target), trials }, best_clip))
     }
 }

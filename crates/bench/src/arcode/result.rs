@@ -2,7 +2,7 @@
 
 use frametime::{
     Statistics,
-    plot::{Chart, Line, svg_charts},
+    plot::{Chart, ChartAxis, ChartSeries, svg_charts},
 };
 use protocol::Size;
 use serde::Serialize;
@@ -12,12 +12,12 @@ use crate::{Fit, RatePoint, bd_psnr_db, bd_rate_percent, figures::rounded};
 
 /// Pixels between where entities were drawn and where they were, one value for each in each frame.
 #[derive(Default)]
-pub(super) struct Errors {
+pub(super) struct PositionErrors {
     fight: Vec<f64>,
     rest: Vec<f64>,
 }
 
-impl Errors {
+impl PositionErrors {
     pub(super) fn record(&mut self, pixels: f32, is_in_fight: bool) {
         let values = if is_in_fight { &mut self.fight } else { &mut self.rest };
         values.push(f64::from(pixels));
@@ -135,7 +135,7 @@ impl ArcodeResult {
     fn chart(&self) -> Chart {
         let lines = self.modes.iter().map(|each| {
             let points = self.points.iter().filter(|point| point.mode == each.mode);
-            Line {
+            ChartSeries {
                 label: Some(each.mode.name().to_owned()),
                 points: points.filter_map(ArcodePoint::overall).collect(),
             }
@@ -147,8 +147,8 @@ impl ArcodeResult {
         Chart {
             title: Some(self.title()),
             // The legend stands to the right of the curves.
-            x: ("kbit/s", 0.0..most_kbps * 1.35),
-            y: ("luma PSNR (dB)", (worst - 0.5)..(best + 0.5)),
+            x: ChartAxis { name: "kbit/s", range: 0.0..most_kbps * 1.35 },
+            y: ChartAxis { name: "luma PSNR (dB)", range: (worst - 0.5)..(best + 0.5) },
             lines: lines.collect(),
         }
     }
@@ -157,5 +157,5 @@ impl ArcodeResult {
 /// Each result's curves of quality against bitrate, as one SVG picture.
 pub fn arcode_plot(results: &[ArcodeResult]) -> Option<String> {
     let charts = results.iter().map(ArcodeResult::chart).collect();
-    svg_charts(charts, results.len().clamp(1, 2), (640, 400))
+    svg_charts(charts, results.len().clamp(1, 2), 640, 400)
 }

@@ -5,12 +5,12 @@ use protocol::Size;
 
 /// The squared errors of luma, summed over a clip.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Score {
+pub(super) struct LumaError {
     squares: u64,
     pixels: u64,
 }
 
-impl Score {
+impl LumaError {
     pub(super) fn add(&mut self, source: &YuvFrame, decoded: &YuvFrame) {
         let pixels = source.size().pixels();
         self.squares += (source.mean_squared_error(decoded) * f64::from(pixels)).round() as u64;

@@ -3,12 +3,21 @@
 use std::path::Path;
 
 use fastrand::Rng;
-
-use super::FleetCase;
+use serde::Serialize;
 
 /// Players in a simulation at once, and its length: a year.
 const MOST_PLAYERS: f64 = 100_000.0;
 const MOST_MINUTES: f64 = 366.0 * 24.0 * 60.0;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct FleetCase {
+    /// What the counts of players are divided by.
+    pub divisor: u32,
+    pub session_hours: f64,
+    pub node_start_s: u64,
+    pub buffer: usize,
+    pub seed: u64,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -76,15 +85,16 @@ impl Demand {
     }
 
     pub(super) fn seconds(&self) -> u64 {
-        self.0[self.0.len() - 1].0
+        self.0.last().map_or(0, |(second, _)| *second)
     }
 
-    /// Players leave at random after the mean stay, and arrive at random at the rate that keeps
+    /// Players leave at random after the mean session, and arrive at random at the rate that keeps
     /// their number on the curve. Where that falls faster than they would leave, more do.
     pub(super) fn visits(&self, case: &FleetCase) -> Vec<Visit> {
         let mut random = Rng::with_seed(case.seed);
         let divisor = f64::from(case.divisor);
-        let at_start = (self.0[0].1 / divisor) as usize;
+        let (_, first_count) = self.0[0];
+        let at_start = (first_count / divisor) as usize;
         let mut visits = vec![Visit { arrives: 0, leaves: u64::MAX }; at_start];
         let mut present: Vec<usize> = (0..at_start).collect();
         for pair in self.0.windows(2) {

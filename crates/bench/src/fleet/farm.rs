@@ -1,27 +1,24 @@
-//! A farm of pretended devices, stepped a second at a time. Each node is one device.
+//! A farm of simulated devices, stepped a second at a time. Each node is one device.
 
 use std::{
     collections::{BTreeSet, VecDeque},
-    sync::LazyLock,
     time::Duration,
 };
 
 use orchestrator::{
-    placement::{self, Candidate, Cost, Demand, Load, Risk, Strategy},
+    placement::{self, Cost, Load, Risk},
     scaling::{Limits, Member, Order, Policy, Pool, Stage},
 };
 
-use super::{FleetCase, demand::Visit};
-use crate::pack::{BUDGET_MS, WINDOW_FRAMES, mean};
+use super::demand::{FleetCase, Visit};
+use crate::device::{BUDGET_MS, WINDOW_FRAMES, choose, fill, late_frames, loads, mean, peak};
 
 const REPACKING_INTERVAL_S: u64 = 600;
 const PROMPT_S: u64 = 5;
 
-/// The resources that the sessions' frames say nothing about.
-static AMPLE: LazyLock<Load> = LazyLock::new(|| Load::new(f32::INFINITY, 1));
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum FleetStrategy {
     Moves,
     /// A node that drains waits for its players to leave.
     NoMoves,
@@ -30,7 +27,7 @@ pub(super) enum Way {
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct FarmTotals {
     pub(super) joins: u64,
     pub(super) prompt_joins: u64,
     pub(super) longest_wait_s: u64,
@@ -49,8 +46,8 @@ struct Device {
     stage: Stage,
 }
 
-pub(super) struct Farm<'a> {
-    way: Way,
+pub(super) struct SimulatedFarm<'a> {
+    strategy: FleetStrategy,
     /// Two windows of frames for each session: those that are measured, and those that follow.
     costs: &'a [Vec<f32>],
     usual_ms: f32,
@@ -62,55 +59,34 @@ pub(super) struct Farm<'a> {
     /// When each node that is starting will serve.
     starting: VecDeque<u64>,
     queue: VecDeque<usize>,
-    tally: Tally,
+    totals: FarmTotals,
 }
 
 fn measured(costs: &[Vec<f32>], visit: usize) -> &[f32] {
     &costs[visit % costs.len()][..WINDOW_FRAMES]
 }
 
-fn loads(gpu: &Load) -> [&Load; 6] {
-    [gpu, &AMPLE, &AMPLE, &AMPLE, &AMPLE, &AMPLE]
-}
-
-fn choose<'a>(devices: impl Iterator<Item = &'a Load>, cost: Cost<'a>) -> Option<usize> {
-    let demand =
-        Demand([cost, Cost::Nothing, Cost::Nothing, Cost::Nothing, Cost::Nothing, Cost::Nothing]);
-    let candidates =
-        devices.map(|load| Candidate { loads: loads(load), demand, follows_player: false });
-    placement::place(candidates, Risk::default(), Strategy::Fill)
-}
-
 /// What the same placement needs if it may start afresh at any time, knowing each session's frames.
 pub(super) fn ideal_device_hours(visits: &[Visit], costs: &[Vec<f32>], seconds: u64) -> f64 {
     let devices_at = |now: u64| {
-        let mut devices: Vec<Load> = Vec::new();
-        for visit in (0..visits.len())
-            .filter(|visit| (visits[*visit].arrives..visits[*visit].leaves).contains(&now))
-        {
-            let cost = Cost::Measured(measured(costs, visit));
-            let chosen = choose(devices.iter(), cost).unwrap_or_else(|| {
-                devices.push(Load::new(BUDGET_MS, WINDOW_FRAMES));
-                devices.len() - 1
-            });
-            devices[chosen].add(cost);
-        }
-        devices.len()
+        let is_present =
+            |visit: &usize| (visits[*visit].arrives..visits[*visit].leaves).contains(&now);
+        let present = (0..visits.len()).filter(is_present);
+        fill(present.map(|visit| (visit, measured(costs, visit)))).len()
     };
     let counts: Vec<usize> =
         (0..seconds).step_by(REPACKING_INTERVAL_S as usize).map(devices_at).collect();
     counts.iter().sum::<usize>() as f64 / counts.len() as f64 * seconds as f64 / 3600.0
 }
 
-impl<'a> Farm<'a> {
-    pub(super) fn new(way: Way, costs: &'a [Vec<f32>], case: &FleetCase) -> Self {
+impl<'a> SimulatedFarm<'a> {
+    pub(super) fn new(strategy: FleetStrategy, costs: &'a [Vec<f32>], case: &FleetCase) -> Self {
         let sessions = || (0..costs.len()).map(|session| measured(costs, session));
-        let mut peaks: Vec<_> =
-            sessions().map(|frames| frames.iter().copied().fold(0.0, f32::max)).collect();
+        let mut peaks: Vec<_> = sessions().map(peak).collect();
         peaks.sort_by(f32::total_cmp);
         let node_start = Duration::from_secs(case.node_start_s);
         Self {
-            way,
+            strategy,
             costs,
             usual_ms: mean(&sessions().map(mean).collect::<Vec<_>>()),
             slices: ((BUDGET_MS / peaks[peaks.len() / 2]) as usize).max(1),
@@ -125,12 +101,12 @@ impl<'a> Farm<'a> {
             devices: Vec::new(),
             starting: VecDeque::new(),
             queue: VecDeque::new(),
-            tally: Tally::default(),
+            totals: FarmTotals::default(),
         }
     }
 
     /// Those who are there at the start find the farm running, and are not counted as joins.
-    pub(super) fn run(mut self, visits: &[Visit], seconds: u64) -> Tally {
+    pub(super) fn run(mut self, visits: &[Visit], seconds: u64) -> FarmTotals {
         let mut next = visits.partition_point(|visit| visit.arrives == 0);
         for visit in 0..next {
             while !self.seat(visit, self.usual_ms) {
@@ -153,21 +129,21 @@ impl<'a> Farm<'a> {
             self.move_sessions();
             while visits.get(next).is_some_and(|visit| visit.arrives <= now) {
                 self.queue.push_back(next);
-                next = next + 1;
-                self.tally.joins = self.tally.joins + 1;
+                next += 1;
+                self.totals.joins += 1;
             }
             while let Some(&visit) = self.queue.front()
                 && self.seat(visit, self.usual_ms)
             {
                 self.queue.pop_front();
                 let waited = now - visits[visit].arrives;
-                self.tally.prompt_joins += u64::from(waited < PROMPT_S);
-                self.tally.longest_wait_s = self.tally.longest_wait_s.max(waited);
+                self.totals.prompt_joins += u64::from(waited < PROMPT_S);
+                self.totals.longest_wait_s = self.totals.longest_wait_s.max(waited);
             }
             self.scale(now);
             self.count(now);
         }
-        self.tally
+        self.totals
     }
 
     fn add_device(&mut self) {
@@ -179,12 +155,11 @@ impl<'a> Farm<'a> {
     fn measure(&mut self, index: usize) {
         let device = &mut self.devices[index];
         device.load = Load::new(BUDGET_MS, WINDOW_FRAMES);
-        device
-            .visits
-            .iter()
-            .for_each(|visit| device.load.add(Cost::Measured(measured(self.costs, *visit))));
-        device.room = match self.way {
-            Way::FixedSlices => self.slices - device.visits.len(),
+        for visit in &device.visits {
+            device.load.add(Cost::Measured(measured(self.costs, *visit)));
+        }
+        device.room = match self.strategy {
+            FleetStrategy::FixedSlices => self.slices - device.visits.len(),
             _ => placement::room(
                 loads(&device.load),
                 [self.usual_ms, 0.0, 0.0, 0.0, 0.0, 0.0],
@@ -193,28 +168,20 @@ impl<'a> Farm<'a> {
         };
     }
 
-    /// Says whether a session that is expected to cost `mean_ms` found a place.
+    /// Says whether a session that is expected to cost `mean_ms` found room.
     fn seat(&mut self, visit: usize, mean_ms: f32) -> bool {
-        let open =
-            (0..self.devices.len()).filter(|index| self.devices[*index].stage == Stage::Serving);
-        let open: Vec<_> = open.collect();
-        let chosen = match self.way {
-            Way::FixedSlices => open
-                .into_iter()
-                .filter(|index| self.devices[*index].room > 0)
-                .min_by_key(|index| self.devices[*index].room),
-            _ => choose(
-                open.iter().map(|index| &self.devices[*index].load),
-                Cost::Predicted(mean_ms),
-            )
-            .map(|chosen| open[chosen]),
+        let devices = self.devices.iter().enumerate();
+        let open = devices.filter(|(_, device)| device.stage == Stage::Serving);
+        let chosen = if self.strategy == FleetStrategy::FixedSlices {
+            open.filter(|(_, device)| device.room > 0).min_by_key(|(_, device)| device.room)
+        } else {
+            let gpus = open.clone().map(|(_, device)| &device.load);
+            choose(gpus, Cost::Predicted(mean_ms)).and_then(|chosen| open.clone().nth(chosen))
         };
-        chosen
-            .inspect(|index| {
-                self.devices[*index].visits.push(visit);
-                self.measure(*index);
-            })
-            .is_some()
+        let Some((index, _)) = chosen else { return false };
+        self.devices[index].visits.push(visit);
+        self.measure(index);
+        true
     }
 
     fn unseat(&mut self, visit: usize) {
@@ -227,14 +194,14 @@ impl<'a> Farm<'a> {
 
     fn move_sessions(&mut self) {
         for index in 0..self.devices.len() {
-            while self.way == Way::Moves
+            while self.strategy == FleetStrategy::Moves
                 && self.devices[index].stage == Stage::Draining
                 && let Some(&visit) = self.devices[index].visits.last()
                 && self.seat(visit, mean(measured(self.costs, visit)))
             {
                 self.devices[index].visits.pop();
                 self.measure(index);
-                self.tally.moves += 1;
+                self.totals.moves += 1;
             }
         }
     }
@@ -246,10 +213,9 @@ impl<'a> Farm<'a> {
             stage: device.stage,
             is_outdated: false,
         };
-        let draining = self
-            .devices
-            .iter()
-            .filter(|device| device.stage == Stage::Draining && self.way == Way::Moves);
+        let draining = self.devices.iter().filter(|device| {
+            device.stage == Stage::Draining && self.strategy == FleetStrategy::Moves
+        });
         let pool = Pool {
             members: self.devices.iter().map(member).collect(),
             starting: self.starting.len(),
@@ -267,7 +233,7 @@ impl<'a> Farm<'a> {
             match order {
                 Order::Start => {
                     self.starting.push_back(now + self.node_start_s);
-                    self.tally.starts += 1;
+                    self.totals.starts += 1;
                 }
                 Order::Drain(index) => self.devices[index].stage = Stage::Draining,
                 Order::Undrain(index) => self.devices[index].stage = Stage::Serving,
@@ -279,16 +245,13 @@ impl<'a> Farm<'a> {
     /// A node is paid for from when it is started.
     fn count(&mut self, now: u64) {
         let devices = self.devices.len() + self.starting.len();
-        self.tally.device_seconds += devices as u64;
-        self.tally.peak_devices = self.tally.peak_devices.max(devices);
+        self.totals.device_seconds += devices as u64;
+        self.totals.peak_devices = self.totals.peak_devices.max(devices);
         for Device { visits, .. } in self.devices.iter().filter(|_| now.is_multiple_of(3600)) {
-            let cost = |frame: usize| {
-                visits.iter().map(|visit| self.costs[visit % self.costs.len()][frame]).sum::<f32>()
-            };
             let late =
-                (WINDOW_FRAMES..2 * WINDOW_FRAMES).filter(|frame| cost(*frame) > BUDGET_MS).count();
-            self.tally.frames += (WINDOW_FRAMES * visits.len()) as u64;
-            self.tally.late_frames += (late * visits.len()) as u64;
+                late_frames(visits.iter().map(|visit| &self.costs[visit % self.costs.len()]));
+            self.totals.frames += (WINDOW_FRAMES * visits.len()) as u64;
+            self.totals.late_frames += (late * visits.len()) as u64;
         }
     }
 }

@@ -4,28 +4,20 @@ mod demand;
 mod farm;
 
 use serde::Serialize;
+use strum::IntoEnumIterator;
 
-pub use self::demand::{Demand, DemandError};
-use self::farm::{Farm, Way};
+pub use self::demand::{Demand, DemandError, FleetCase};
+use self::farm::{FleetStrategy, SimulatedFarm};
 use crate::{Sources, figures::rounded, pack::session_costs};
 
 /// Sessions with different frames, which the week's players take in turn.
 const DISTINCT_SESSIONS: usize = 512;
 
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct FleetCase {
-    /// What the counts of players are divided by.
-    pub divisor: u32,
-    pub session_hours: f64,
-    pub node_start_s: u64,
-    pub buffer: usize,
-    pub seed: u64,
-}
-
 #[derive(Debug, Serialize)]
 pub struct FleetResult {
     /// `moves`, `no_moves` or `fixed_slices`.
-    pub way: &'static str,
+    #[serde(rename = "way")]
+    pub strategy: &'static str,
     pub joins: u64,
     pub device_hours: f64,
     /// With instant starts, and everyone packed anew every few minutes.
@@ -40,33 +32,29 @@ pub struct FleetResult {
     pub late_percent: f64,
 }
 
-/// The product's way comes first. `None` without any source of frames.
+/// The product's strategy comes first. `None` without any source of frames.
 pub fn fleet(demand: &Demand, sources: &Sources, case: FleetCase) -> Option<Vec<FleetResult>> {
     let costs = session_costs(sources, DISTINCT_SESSIONS, case.seed)?;
     let visits = demand.visits(&case);
     let ideal = farm::ideal_device_hours(&visits, &costs, demand.seconds());
-    let result = |(way, name)| {
-        let tally = Farm::new(way, &costs, &case).run(&visits, demand.seconds());
-        let device_hours = tally.device_seconds as f64 / 3600.0;
+    let result = |strategy: FleetStrategy| {
+        let totals = SimulatedFarm::new(strategy, &costs, &case).run(&visits, demand.seconds());
+        let device_hours = totals.device_seconds as f64 / 3600.0;
         FleetResult {
-            way: name,
-            joins: tally.joins,
+            strategy: strategy.into(),
+            joins: totals.joins,
             device_hours: rounded(device_hours),
             ideal_device_hours: rounded(ideal),
             ratio: rounded(device_hours / ideal.max(f64::MIN_POSITIVE)),
             joins_within_5_s_percent: rounded(
-                100.0 * tally.prompt_joins as f64 / tally.joins.max(1) as f64,
+                100.0 * totals.prompt_joins as f64 / totals.joins.max(1) as f64,
             ),
-            longest_wait_s: tally.longest_wait_s,
-            peak_devices: tally.peak_devices,
-            starts: tally.starts,
-            moves: tally.moves,
-            late_percent: rounded(100.0 * tally.late_frames as f64 / tally.frames.max(1) as f64),
+            longest_wait_s: totals.longest_wait_s,
+            peak_devices: totals.peak_devices,
+            starts: totals.starts,
+            moves: totals.moves,
+            late_percent: rounded(100.0 * totals.late_frames as f64 / totals.frames.max(1) as f64),
         }
     };
-    Some(
-        [(Way::Moves, "moves"), (Way::NoMoves, "no_moves"), (Way::FixedSlices, "fixed_slices")]
-            .map(result)
-            .into(),
-    )
+    Some(FleetStrategy::iter().map(result).collect())
 }

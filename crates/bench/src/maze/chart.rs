@@ -1,7 +1,6 @@
 //! Frame times and their components, against the number of mazes.
 
-use frametime::plot::{Chart, Line, svg_charts};
-use protocol::channel::Quality;
+use frametime::plot::{Chart, ChartSeries, svg_charts};
 
 use super::MazeResult;
 
@@ -25,12 +24,12 @@ const GROUPS: [(&str, &[&str]); 2] = [
 pub fn maze_chart(results: &[MazeResult]) -> Option<String> {
     let mut charts = Vec::new();
     for row in results.chunk_by(|a, b| a.case.quality == b.case.quality) {
-        let quality: Quality = row[0].case.quality;
+        let quality = row[0].case.quality;
         let line = |label: &str, figure: &dyn Fn(&MazeResult) -> f64| {
             let points = row.iter().map(|each| (each.case.mazes as f64, figure(each)));
             // One case alone would make no line.
             let origin = (row.len() == 1).then_some((0.0, 0.0));
-            Line {
+            ChartSeries {
                 label: Some(label.to_owned()),
                 points: origin.into_iter().chain(points).collect(),
             }
@@ -41,13 +40,13 @@ pub fn maze_chart(results: &[MazeResult]) -> Option<String> {
             line("mean", &|each| each.frame_ms.mean),
             line("p10", &|each| each.frame_ms.p10),
         ];
-        charts.push(Chart::from_zero(format!("A frame at {quality}"), ("mazes", "ms"), frames));
+        charts.push(Chart::from_zero(format!("A frame at {quality}"), "mazes", "ms", frames));
         charts.extend(GROUPS.map(|(title, names)| {
             let lines = names.iter().map(|name| {
                 line(name, &|each| each.components[*name].as_f64().unwrap_or_default())
             });
-            Chart::from_zero(format!("{title} at {quality}"), ("mazes", "ms"), lines.collect())
+            Chart::from_zero(format!("{title} at {quality}"), "mazes", "ms", lines.collect())
         }));
     }
-    svg_charts(charts, 3, (480, 380))
+    svg_charts(charts, 3, 480, 380)
 }

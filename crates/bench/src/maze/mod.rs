@@ -17,10 +17,11 @@ use render_node::{EncoderPool, PipelineError};
 use renderer::{Gpu, Renderer, Techniques};
 use serde::Serialize;
 use serde_json::{Map, Value};
+use strum::VariantNames;
 
 pub use self::chart::maze_chart;
-use self::components::{Component, Laps};
-use crate::figures::rounded;
+use self::components::{ComponentTimes, FrameComponent};
+use crate::figures::{milliseconds, rounded};
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct MazeCase {
@@ -86,9 +87,9 @@ impl From<Statistics> for Spread {
     }
 }
 
-struct Frame {
+struct MazeFrame {
     ms: f64,
-    laps: Laps,
+    times: ComponentTimes,
     decode_ms: f64,
 }
 
@@ -106,9 +107,8 @@ pub fn maze(
         let is_smaller =
             |last: &&MazeResult| last.case.quality == case.quality && last.case.mazes < case.mazes;
         result.ms_per_added_maze = results.last().filter(is_smaller).map(|last| {
-            rounded(
-                (result.frame_ms.mean - last.frame_ms.mean) / (case.mazes - last.case.mazes) as f64,
-            )
+            let added = (case.mazes - last.case.mazes) as f64;
+            rounded((result.frame_ms.mean - last.frame_ms.mean) / added)
         });
         results.push(result);
     }
@@ -133,46 +133,47 @@ fn run(
     let mut frames = Vec::new();
     for _ in 0..MazeStream::WARM_UP_FRAMES + case.frames {
         let began = Instant::now();
-        let mut laps = Laps::start();
-        let frame = stream.next_frame(renderer, &mut |phase| laps.finish(phase))?;
-        let ms = began.elapsed().as_secs_f64() * 1000.0;
-        laps.refine(frame.drawn.times, frame.cost.gpu_ms);
+        let mut times = ComponentTimes::start();
+        let frame = stream.next_frame(renderer, &mut |phase| times.finish(phase))?;
+        let ms = milliseconds(began.elapsed());
+        times.refine(frame.drawn.times, frame.cost.gpu_ms);
 
         let decoding = telemetry::cpu_time();
         if let Some((decoder, video)) = decoder.as_mut().zip(frame.video) {
             decoder.decode(&video.encoded.bytes)?;
         }
-        let decode_ms = (telemetry::cpu_time() - decoding).as_secs_f64() * 1000.0;
-        frames.push(Frame { ms, laps, decode_ms });
+        let decode_ms = milliseconds(telemetry::cpu_time() - decoding);
+        frames.push(MazeFrame { ms, times, decode_ms });
     }
     Ok(summarise(case, &frames[MazeStream::WARM_UP_FRAMES..], &mut stream.mazes))
 }
 
-fn summarise(case: MazeCase, frames: &[Frame], mazes: &mut Mazes) -> MazeResult {
+fn summarise(case: MazeCase, frames: &[MazeFrame], mazes: &mut Mazes) -> MazeResult {
     let all = statistics(frames.iter().map(|frame| frame.ms));
     let component = |(index, name): (usize, &&str)| {
-        let total: f64 = frames.iter().map(|frame| frame.laps.wall_ms[index]).sum();
+        let total: f64 = frames.iter().map(|frame| frame.times.wall_ms[index]).sum();
         ((*name).to_owned(), rounded(total / frames.len() as f64).into())
     };
-    let without = |left_out: &[Component]| {
-        statistics(frames.iter().map(|frame| frame.laps.cpu_ms_without(left_out))).into()
+    let without = |left_out: &[FrameComponent]| {
+        statistics(frames.iter().map(|frame| frame.times.cpu_ms_without(left_out))).into()
     };
+    let setting = if case.quality == Quality::Low { Setting::Fast } else { Setting::Good };
     MazeResult {
         case,
-        components: Component::NAMES.iter().enumerate().map(component).collect(),
+        components: FrameComponent::VARIANTS.iter().enumerate().map(component).collect(),
         ms_per_added_maze: None,
-        playable: all.is_playable(if case.quality == Quality::Low {
-            Setting::Fast
-        } else {
-            Setting::Good
-        }),
+        playable: all.is_playable(setting),
         variability: all.variability(),
         score: (case.mazes as f64 * 1000.0 / all.mean_ms).round() as u32,
         points: mazes.boards()[0].score,
         state_hash: format!("{:016x}", mazes.simulation.realm.state_hash()),
         architectures: case.compares_architectures.then(|| Architectures {
-            local_cpu_ms: without(&[Component::Encoding]),
-            offloaded_cpu_ms: without(&[Component::Encoding, Component::Physics, Component::Ai]),
+            local_cpu_ms: without(&[FrameComponent::Encoding]),
+            offloaded_cpu_ms: without(&[
+                FrameComponent::Encoding,
+                FrameComponent::Physics,
+                FrameComponent::Ai,
+            ]),
             streamed_cpu_ms: statistics(frames.iter().map(|frame| frame.decode_ms)).into(),
         }),
         frame_ms: all.into(),

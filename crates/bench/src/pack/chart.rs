@@ -4,7 +4,8 @@ use plotters::{coord::Shift, prelude::*};
 
 use super::{PackResult, Rule, Score};
 
-const PANEL: (u32, u32) = (480, 220);
+const PANEL_WIDTH: u32 = 480;
+const PANEL_HEIGHT: u32 = 220;
 
 const OUR_COLOR: RGBColor = RGBColor(38, 110, 190);
 const OTHER_COLOR: RGBColor = RGBColor(160, 170, 180);
@@ -30,7 +31,7 @@ pub fn pack_chart(results: &[PackResult]) -> Option<String> {
     }
     let mut svg = String::new();
     {
-        let size = (PANEL.0 * MEASURES.len() as u32, PANEL.1 * results.len() as u32);
+        let size = (PANEL_WIDTH * MEASURES.len() as u32, PANEL_HEIGHT * results.len() as u32);
         let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         area.fill(&WHITE).ok()?;
         let panels = area.split_evenly((results.len(), MEASURES.len()));

@@ -15,13 +15,10 @@ pub use self::{
     sources::{Sources, SourcesError},
     timing::{Percentiles, PlacementTime},
 };
-use crate::figures::rounded;
-
-/// One frame interval at 30 frames a second.
-pub(super) const BUDGET_MS: f32 = 33.3;
-
-/// A rule sees this many frames of each session, and is judged on as many that follow.
-pub(super) const WINDOW_FRAMES: usize = 600;
+use crate::{
+    device::{BUDGET_MS, mean},
+    figures::rounded,
+};
 
 #[derive(Debug, Serialize)]
 pub struct PackResult {
@@ -88,14 +85,10 @@ fn compare(workload: &Workload, seed: u64) -> PackResult {
 }
 
 /// Two windows of frames for each session of the first workload that the sources can give.
-pub(super) fn session_costs(
+pub(crate) fn session_costs(
     sources: &Sources,
     sessions: usize,
     seed: u64,
 ) -> Option<Vec<Vec<f32>>> {
     Some(Workload::all(sources, sessions, seed).into_iter().next()?.sessions)
-}
-
-pub(super) fn mean(costs: &[f32]) -> f32 {
-    (costs.iter().copied().map(f64::from).sum::<f64>() / costs.len() as f64) as f32
 }

@@ -1,24 +1,24 @@
 //! The rules that are compared.
 
-use std::fmt;
-
-use orchestrator::placement::{
-    self, Candidate, Cost, Demand, Load, Resource, Risk, Strategy, place, reserve,
-};
+use orchestrator::placement::{self, Risk, reserve};
 use serde::Serialize;
 
-use super::{BUDGET_MS, WINDOW_FRAMES, mean};
+use crate::device::{BUDGET_MS, fill, mean, peak};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Rule {
     /// As `realmcast pack` does it, with every session known beforehand.
     Ours,
     /// As a live fleet does it: sessions come in a random order, and are never moved.
+    #[strum(to_string = "ours, on arrival")]
     OursOnArrival,
     /// The same slice for everyone, sized for the worst frame of anyone.
+    #[strum(to_string = "fixed slices")]
     FixedSlices,
     Peak,
+    #[strum(to_string = "summed p90")]
     SummedP90,
     Mean,
 }
@@ -49,45 +49,10 @@ impl Rule {
     }
 }
 
-impl fmt::Display for Rule {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Ours => "ours",
-            Self::OursOnArrival => "ours, on arrival",
-            Self::FixedSlices => "fixed slices",
-            Self::Peak => "peak",
-            Self::SummedP90 => "summed p90",
-            Self::Mean => "mean",
-        })
-    }
-}
-
 fn on_arrival(histories: &[&[f32]], seed: u64) -> Vec<Vec<usize>> {
     let mut arrivals: Vec<usize> = (0..histories.len()).collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut arrivals);
-    let unlimited = Load::new(f32::INFINITY, 1);
-    let mut devices: Vec<(Load, Vec<usize>)> = Vec::new();
-    for session in arrivals {
-        let cost = Cost::Measured(histories[session]);
-        let candidates = devices.iter().map(|(load, _)| {
-            let mut loads = [&unlimited; 6];
-            let mut costs = [Cost::Nothing; 6];
-            loads[Resource::Gpu as usize] = load;
-            costs[Resource::Gpu as usize] = cost;
-            Candidate { loads, demand: Demand(costs), follows_player: false }
-        });
-        let chosen = place(candidates, Risk::default(), Strategy::Fill).unwrap_or(devices.len());
-        if chosen == devices.len() {
-            devices.push((Load::new(BUDGET_MS, WINDOW_FRAMES), Vec::new()));
-        }
-        devices[chosen].0.add(cost);
-        devices[chosen].1.push(session);
-    }
-    devices.into_iter().map(|(_, sessions)| sessions).collect()
-}
-
-fn peak(costs: &[f32]) -> f32 {
-    costs.iter().copied().fold(0.0, f32::max)
+    fill(arrivals.into_iter().map(|session| (session, histories[session])))
 }
 
 fn p90(costs: &[f32]) -> f32 {

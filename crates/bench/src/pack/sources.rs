@@ -9,7 +9,7 @@ use protocol::{Size, channel::Quality};
 use render_node::{EncoderPool, HeadlessStream, PipelineError};
 use renderer::{Gpu, Renderer, Techniques};
 
-use super::WINDOW_FRAMES;
+use crate::device::WINDOW_FRAMES;
 
 /// Sessions wrap round the end of a capture. In a shorter one, a rule would have seen much of what
 /// it is judged on.

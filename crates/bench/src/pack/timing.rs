@@ -8,8 +8,11 @@ use orchestrator::placement::{
 };
 use serde::Serialize;
 
-use super::{BUDGET_MS, WINDOW_FRAMES, Workload, mean};
-use crate::figures::rounded;
+use super::workload::Workload;
+use crate::{
+    device::{BUDGET_MS, WINDOW_FRAMES, mean},
+    figures::rounded,
+};
 
 const DEVICES: usize = 1000;
 

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{BUDGET_MS, Sources, WINDOW_FRAMES, mean};
+use super::Sources;
+use crate::device::{WINDOW_FRAMES, late_frames, mean};
 
 /// What traces are scaled to, so that a device holds about as many sessions as a GPU would.
 const SESSION_MS: f32 = 2.0;
@@ -42,15 +43,10 @@ impl Workload {
 
     /// The share of the sessions' other frames that are late on these devices.
     pub(super) fn replay(&self, devices: &[Vec<usize>]) -> f64 {
-        let mut late = 0;
-        for device in devices {
-            let cost = |frame: usize| -> f32 {
-                device.iter().map(|session| self.sessions[*session][frame]).sum()
-            };
-            let frames =
-                (WINDOW_FRAMES..2 * WINDOW_FRAMES).filter(|frame| cost(*frame) > BUDGET_MS);
-            late += frames.count() * device.len();
-        }
+        let late_on = |device: &Vec<usize>| {
+            late_frames(device.iter().map(|session| &self.sessions[*session])) * device.len()
+        };
+        let late: usize = devices.iter().map(late_on).sum();
         late as f64 / (self.sessions.len() * WINDOW_FRAMES) as f64
     }
 }

@@ -1,6 +1,6 @@
 //! The experiment's scene: a grid of bodies in a closed box, and the ball that strikes it.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use glam::Vec3;
 use protocol::physics::{Body, BodyId, Ground, Pose, Shape};
@@ -16,8 +16,9 @@ pub(super) const TOP_SPEED: f32 = 20.0;
 /// Between the centres of bodies that are about a metre wide.
 const SPACING_METRES: f32 = 1.2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum BodyShape {
     Ball,
     Capsule,
@@ -35,12 +36,6 @@ impl BodyShape {
             Self::Cuboid => Shape::Cuboid { half: Vec3::new(0.5, 0.4, 0.3) },
             Self::Compound => Shape::Jack { radius: 0.2, half_height: 0.35 },
         }
-    }
-}
-
-impl fmt::Display for BodyShape {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(["ball", "capsule", "cuboid", "compound"][*self as usize])
     }
 }
 
@@ -71,9 +66,9 @@ pub(super) fn arena(count: usize, shape: BodyShape, is_swept: bool) -> (Ground, 
     };
     let corner = Vec3::new(1.0, 0.0, 1.0) * (metres - grid_metres) / 2.0 + SPACING_METRES / 2.0;
     let stacked = (0..count).map(|id| {
-        let place =
+        let cell =
             Vec3::new((id % side) as f32, (id / side / side) as f32, (id / side % side) as f32);
-        body(id, shape.solid(), corner + place * SPACING_METRES)
+        body(id, shape.solid(), corner + cell * SPACING_METRES)
     });
     // A little off the grid's lines, or each row would only bounce along itself.
     let striker = Body {

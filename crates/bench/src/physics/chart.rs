@@ -1,6 +1,6 @@
 //! Time, its parts and the host's processor time, against the number of bodies.
 
-use frametime::plot::{Chart, Line, svg_charts};
+use frametime::plot::{Chart, ChartSeries, svg_charts};
 use protocol::calls::physics::Compression;
 
 use super::{BodyShape, PhysicsResult};
@@ -22,9 +22,12 @@ pub fn physics_chart(results: &[PhysicsResult]) -> Option<String> {
         let line = |label: String, compression: Compression, figure: Figure| {
             let runs = row.iter().copied().filter(|each| each.compression == compression);
             let points = runs.map(|each| (each.case.bodies as f64, figure(each)));
-            Line { label: Some(label), points: [(0.0, 0.0)].into_iter().chain(points).collect() }
+            ChartSeries {
+                label: Some(label),
+                points: [(0.0, 0.0)].into_iter().chain(points).collect(),
+            }
         };
-        let homes = |local: Figure, edge: Figure| -> Vec<Line> {
+        let homes = |local: Figure, edge: Figure| -> Vec<ChartSeries> {
             let edges = Compression::ALL.map(|each| line(format!("edge, {each}"), each, edge));
             let edges = edges.into_iter().filter(|line| line.points.len() > 1);
             [line("local".into(), first, local)].into_iter().chain(edges).collect()
@@ -47,9 +50,9 @@ pub fn physics_chart(results: &[PhysicsResult]) -> Option<String> {
             ),
         ]);
     }
-    svg_charts(charts, 3, (480, 340))
+    svg_charts(charts, 3, 480, 340)
 }
 
-fn panel(title: String, lines: Vec<Line>) -> Chart {
-    Chart::from_zero(title, ("bodies", "ms a step"), lines)
+fn panel(title: String, lines: Vec<ChartSeries>) -> Chart {
+    Chart::from_zero(title, "bodies", "ms a step", lines)
 }

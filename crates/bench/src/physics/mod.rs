@@ -15,47 +15,18 @@ use protocol::{
     calls::physics::Compression,
     physics::{Changes, Stepped},
 };
-use serde::Serialize;
 
-use self::record::Frame;
+use self::record::StepRecord;
 pub use self::{
     arena::BodyShape,
     chart::physics_chart,
-    record::{EdgeFigures, LocalFigures, physics_csv},
+    record::{EdgeFigures, LocalFigures, PhysicsCase, PhysicsResult, physics_csv},
     rig::PhysicsRig,
 };
 use crate::figures::rounded;
 
 /// A slow step is a result here, and no reason to give the service up.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct PhysicsCase {
-    pub bodies: usize,
-    pub shape: BodyShape,
-    pub ccd: bool,
-    pub steps: usize,
-    /// The share of one core that the world's process gets.
-    pub host_share: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct PhysicsResult {
-    #[serde(flatten)]
-    pub case: PhysicsCase,
-    pub compression: Compression,
-    pub link_mbps: Option<u32>,
-    pub speed_cap: f32,
-    pub local: LocalFigures,
-    pub edge: EdgeFigures,
-    /// The service's step over the local one.
-    pub step_ratio: f64,
-    pub host_cpu_freed_percent: f64,
-    pub same_trajectories: bool,
-    /// The local ones, and the service's.
-    #[serde(skip)]
-    frames: [Arc<[Frame]>; 2],
-}
+const STEP_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
 pub enum PhysicsError {
@@ -65,14 +36,14 @@ pub enum PhysicsError {
     Service(String),
 }
 
-struct Runner {
+struct PhysicsRunner {
     stepper: Stepper,
     is_at_edge: bool,
-    frames: Vec<Frame>,
+    frames: Vec<StepRecord>,
     has_diverged: bool,
 }
 
-impl Runner {
+impl PhysicsRunner {
     fn step(
         &mut self,
         rig: &PhysicsRig,
@@ -97,7 +68,7 @@ impl Runner {
         }
         let cost = outcome.cost.unwrap_or_default();
         let moved = outcome.stepped.moved.len();
-        self.frames.push(Frame { time, host_cpu, cost, moved });
+        self.frames.push(StepRecord { time, host_cpu, cost, moved });
         Ok(outcome.stepped)
     }
 }
@@ -113,10 +84,10 @@ pub fn physics(
 ) -> Result<Vec<PhysicsResult>, PhysicsError> {
     let (ground, add) = arena::arena(case.bodies, case.shape, case.ccd);
     let ground = Arc::new(ground);
-    let runner = |home: Home, compression: Compression| -> Result<Runner, Refusal> {
-        let settings = PhysicsSettings { home, compression, patience: PATIENCE };
+    let runner = |home: Home, compression: Compression| -> Result<PhysicsRunner, Refusal> {
+        let settings = PhysicsSettings { home, compression, patience: STEP_TIMEOUT };
         let stepper = Stepper::new(ground.clone(), settings, &rig.bus, &rig.runtime)?;
-        Ok(Runner {
+        Ok(PhysicsRunner {
             stepper,
             is_at_edge: home == Home::Edge,
             frames: Vec::new(),
@@ -137,8 +108,8 @@ pub fn physics(
         changes = Changes::default();
     }
 
-    let local_frames: Arc<[Frame]> = local.frames.into();
-    let result = |(runner, compression): (Runner, &Compression)| {
+    let local_frames: Arc<[StepRecord]> = local.frames.into();
+    let result = |(runner, compression): (PhysicsRunner, &Compression)| {
         // The first step builds the scene.
         let local = LocalFigures::of(&local_frames[1..]);
         let edge = EdgeFigures::of(&runner.frames[1..]);

@@ -3,9 +3,10 @@
 use std::{fmt::Write, sync::Arc, time::Duration};
 
 use physics::StepCost;
+use protocol::calls::physics::Compression;
 use serde::Serialize;
 
-use super::{PhysicsCase, PhysicsResult};
+use super::BodyShape;
 use crate::figures::rounded;
 
 const HEADER: &str = "bodies,shape,ccd,home,compression,time_s,frame,frame_ms,physics_ms,network_ms,\
@@ -13,8 +14,36 @@ const HEADER: &str = "bodies,shape,ccd,home,compression,time_s,frame,frame_ms,ph
     client_compression_ms,client_decompression_ms,server_compression_ms,server_decompression_ms,\
     simulation_ms,host_cpu_ms,moving_bodies\n";
 
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct PhysicsCase {
+    pub bodies: usize,
+    pub shape: BodyShape,
+    pub ccd: bool,
+    pub steps: usize,
+    /// The share of one core that the world's process gets.
+    pub host_share: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PhysicsResult {
+    #[serde(flatten)]
+    pub case: PhysicsCase,
+    pub compression: Compression,
+    pub link_mbps: Option<u32>,
+    pub speed_cap: f32,
+    pub local: LocalFigures,
+    pub edge: EdgeFigures,
+    /// The service's step over the local one.
+    pub step_ratio: f64,
+    pub host_cpu_freed_percent: f64,
+    pub same_trajectories: bool,
+    /// The local ones, and the service's.
+    #[serde(skip)]
+    pub(super) frames: [Arc<[StepRecord]>; 2],
+}
+
 #[derive(Debug)]
-pub(super) struct Frame {
+pub(super) struct StepRecord {
     /// The whole step, with the wait that a host with part of a core adds.
     pub(super) time: Duration,
     pub(super) host_cpu: Duration,
@@ -48,16 +77,16 @@ fn ms(time: Duration) -> f64 {
     rounded(time.as_secs_f64() * 1000.0)
 }
 
-fn mean_ms(frames: &[Frame], time: impl Fn(&Frame) -> Duration) -> f64 {
+fn mean_ms(frames: &[StepRecord], time: impl Fn(&StepRecord) -> Duration) -> f64 {
     ms(frames.iter().map(time).sum::<Duration>() / frames.len().max(1) as u32)
 }
 
-fn moves(frames: &[Frame]) -> f64 {
+fn moves(frames: &[StepRecord]) -> f64 {
     frames.iter().map(|frame| frame.moved as f64).sum()
 }
 
 impl LocalFigures {
-    pub(super) fn of(frames: &[Frame]) -> Self {
+    pub(super) fn of(frames: &[StepRecord]) -> Self {
         Self {
             step_ms: mean_ms(frames, |frame| frame.time),
             host_cpu_ms: mean_ms(frames, |frame| frame.host_cpu),
@@ -67,7 +96,7 @@ impl LocalFigures {
 }
 
 impl EdgeFigures {
-    pub(super) fn of(frames: &[Frame]) -> Self {
+    pub(super) fn of(frames: &[StepRecord]) -> Self {
         let per_body = |bytes: fn(&StepCost) -> usize| {
             let all: usize = frames.iter().map(|frame| bytes(&frame.cost)).sum();
             rounded(all as f64 / moves(frames).max(1.0))
@@ -98,7 +127,7 @@ fn coding_times(cost: &StepCost) -> [Duration; 4] {
 /// A row for each step of each run. A local run that several results share is given once.
 pub fn physics_csv(results: &[PhysicsResult]) -> String {
     let mut csv = HEADER.to_owned();
-    let mut last_local = None::<&Arc<[Frame]>>;
+    let mut last_local = None::<&Arc<[StepRecord]>>;
     for result in results {
         let PhysicsCase { bodies, shape, ccd, .. } = result.case;
         let [local, edge] = &result.frames;
@@ -110,9 +139,9 @@ pub fn physics_csv(results: &[PhysicsResult]) -> String {
     csv
 }
 
-fn write_rows(csv: &mut String, run: &str, frames: &[Frame]) {
+fn write_rows(csv: &mut String, run: &str, frames: &[StepRecord]) {
     let mut elapsed = Duration::ZERO;
-    for (number, Frame { time, host_cpu, cost, moved }) in frames.iter().enumerate() {
+    for (number, StepRecord { time, host_cpu, cost, moved }) in frames.iter().enumerate() {
         elapsed += *time;
         let times = [*time, cost.total, cost.network].map(ms);
         let bytes = [

@@ -36,7 +36,7 @@ impl PhysicsRig {
         let link_cpu_ns = Arc::<AtomicU64>::default();
         let mut address = bus.listen(ANY_PORT.into()).await?;
         if let Some(mbps) = link_mbps {
-            address = narrow_link(address, mbps, link_cpu_ns.clone())?;
+            address = throttled_proxy(address, mbps, link_cpu_ns.clone())?;
         }
         let service = Command::new(program)
             .args(["physics", "--listen", "127.0.0.1:0", "--bus", "127.0.0.1:0", "--log", "warn"])
@@ -76,7 +76,11 @@ impl Drop for PhysicsRig {
 }
 
 /// An address that leads one connection to `target`, at `mbps`.
-fn narrow_link(target: SocketAddr, mbps: u32, cpu_ns: Arc<AtomicU64>) -> io::Result<SocketAddr> {
+fn throttled_proxy(
+    target: SocketAddr,
+    mbps: u32,
+    cpu_ns: Arc<AtomicU64>,
+) -> io::Result<SocketAddr> {
     let listener = TcpListener::bind(ANY_PORT)?;
     let address = listener.local_addr()?;
     std::thread::Builder::new().name("link".into()).spawn(move || -> io::Result<()> {
@@ -85,8 +89,8 @@ fn narrow_link(target: SocketAddr, mbps: u32, cpu_ns: Arc<AtomicU64>) -> io::Res
         near.set_nodelay(true)?;
         far.set_nodelay(true)?;
         std::thread::scope(|scope| {
-            scope.spawn(|| pass_on(&near, &far, mbps, &cpu_ns));
-            pass_on(&far, &near, mbps, &cpu_ns);
+            scope.spawn(|| forward(&near, &far, mbps, &cpu_ns));
+            forward(&far, &near, mbps, &cpu_ns);
         });
         Ok(())
     })?;
@@ -94,7 +98,7 @@ fn narrow_link(target: SocketAddr, mbps: u32, cpu_ns: Arc<AtomicU64>) -> io::Res
 }
 
 /// Holds each piece back for as long as the wire would take over it.
-fn pass_on(mut from: &TcpStream, mut to: &TcpStream, mbps: u32, cpu_ns: &AtomicU64) {
+fn forward(mut from: &TcpStream, mut to: &TcpStream, mbps: u32, cpu_ns: &AtomicU64) {
     let mut piece = vec![0; 64 << 10];
     let mut stopwatch = Stopwatch::start();
     while let Ok(bytes @ 1..) = from.read(&mut piece) {

@@ -11,12 +11,12 @@ use protocol::{
 use rustc_hash::FxHashMap;
 use simulation::ZONE;
 
-use super::{Bench, Spacing};
+use super::{Spacing, WorldBench};
 
 /// How far in the past the players see, which is what a stream's players do.
 const SEEN_TICKS_AGO: i32 = 4;
 
-impl Bench {
+impl WorldBench {
     /// Every player's input: go for the nearest foe, circle it, and use whatever is ready.
     pub(super) fn decide(&mut self) -> Vec<PlayerInput> {
         let census = self.realm.census(ZONE);

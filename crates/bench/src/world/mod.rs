@@ -19,7 +19,7 @@ use protocol::{
 };
 use replica::Interest;
 use serde::Serialize;
-use simulation::{ZONE, entrance, opening};
+use simulation::{ZONE, join_events, open_zone_event};
 
 use crate::figures::rounded;
 
@@ -51,26 +51,26 @@ pub struct WorldResult {
     #[serde(flatten)]
     pub case: WorldCase,
     /// Rules, interest, encoding and packing for every link.
-    pub tick_ms: Percentiles,
+    pub tick_ms: TickTimes,
     /// The mean of each of those four.
-    pub parts_ms: Parts,
+    pub parts_ms: TickPartTimes,
     /// A movement update with its share of the chunks' headers.
     pub bytes_per_update: f64,
     pub updates_per_tick: usize,
     pub skills_per_tick: usize,
     pub kills: u64,
-    pub send: Sending,
+    pub send: SendCost,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Percentiles {
+pub struct TickTimes {
     pub mean: f64,
     pub p50: f64,
     pub p99: f64,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Parts {
+pub struct TickPartTimes {
     pub rules: f64,
     pub interest: f64,
     pub encoding: f64,
@@ -79,7 +79,7 @@ pub struct Parts {
 
 /// Sealing and sending over loopback, which another thread than the tick's does.
 #[derive(Debug, Serialize)]
-pub struct Sending {
+pub struct SendCost {
     pub datagrams_per_tick: usize,
     pub ms_per_tick: f64,
     pub us_per_datagram: f64,
@@ -96,7 +96,7 @@ struct Player {
     inputs: u16,
 }
 
-struct Bench {
+struct WorldBench {
     layout: Arc<Layout>,
     spacing: Spacing,
     realm: Realm,
@@ -111,7 +111,7 @@ struct Bench {
 }
 
 pub fn world(case: WorldCase) -> io::Result<WorldResult> {
-    let mut bench = Bench::new(case)?;
+    let mut bench = WorldBench::new(case)?;
     (0..WARM_UP_TICKS).for_each(|_| _ = bench.tick());
     bench.kills = 0;
     bench.skills = 0;
@@ -123,21 +123,21 @@ pub fn world(case: WorldCase) -> io::Result<WorldResult> {
         let times = bench.tick();
         ticks.push(times.iter().sum::<Duration>().as_secs_f64() * 1000.0);
         parts = std::array::from_fn(|part| parts[part] + times[part]);
-        let cost = bench.publication.movement_cost();
-        updates = updates + cost.0;
-        bytes = bytes + cost.1;
+        let (tick_updates, tick_bytes) = bench.publication.movement_cost();
+        updates += tick_updates;
+        bytes += tick_bytes;
     }
     let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
     let [rules, interest, encoding, packing] = parts.map(mean_ms);
     let ticks = Statistics::of(&ticks);
     Ok(WorldResult {
         case,
-        tick_ms: Percentiles {
+        tick_ms: TickTimes {
             mean: mean_ms(parts.iter().sum()),
             p50: ticks.map_or(0.0, |all| rounded(all.p50_ms)),
             p99: ticks.map_or(0.0, |all| rounded(all.p99_ms)),
         },
-        parts_ms: Parts { rules, interest, encoding, packing },
+        parts_ms: TickPartTimes { rules, interest, encoding, packing },
         bytes_per_update: rounded(bytes as f64 / updates.max(1) as f64),
         updates_per_tick: updates / case.ticks,
         skills_per_tick: bench.skills / case.ticks,
@@ -157,15 +157,15 @@ fn pack_with_arena_monsters() -> Pack {
     Pack::load(&files).expect("the bundled pack is sound")
 }
 
-impl Bench {
+impl WorldBench {
     fn new(case: WorldCase) -> io::Result<Self> {
         // The dead and the resting cost little, so here nobody stays either.
         let mut pack = pack_with_arena_monsters();
         pack.rules.respawn = TICK;
-        pack.monsters
-            .items_mut()
-            .iter_mut()
-            .for_each(|monster| (monster.respawn, monster.rests) = (TICK, Duration::ZERO));
+        for monster in pack.monsters.items_mut() {
+            monster.respawn = TICK;
+            monster.rests = Duration::ZERO;
+        }
         let (name, metres) = match case.layout {
             Spacing::Spread => (
                 "field",
@@ -183,11 +183,11 @@ impl Bench {
         };
         let layout = Arc::new(Layout::new(&pack, &spec).ok_or_else(too_many)?);
         let seat = |number: u32| (LinkId(number / PLAYERS_PER_LINK as u32), Seat(number));
-        let entrances =
-            (0..case.players as u32).flat_map(|number| entrance(&pack, seat(number), number));
+        let joins =
+            (0..case.players as u32).flat_map(|number| join_events(&pack, seat(number), number));
         let mut realm = Realm::new(pack.clone(), 1, Tick::default());
         let output = realm.step(&TickInput {
-            events: [opening(&layout)].into_iter().chain(entrances).collect(),
+            events: [open_zone_event(&layout)].into_iter().chain(joins).collect(),
             inputs: Vec::new(),
         });
         let answers = output.answers();
@@ -205,15 +205,14 @@ impl Bench {
         let interests = (0..case.players.div_ceil(PLAYERS_PER_LINK))
             .map(|_| Interest::new(layout.terrain.metres()))
             .collect();
-        let (players, fanout, publication) =
-            (players.collect::<Result<_, _>>()?, Fanout::default(), Publication::default());
+
         Ok(Self {
             layout,
             spacing: case.layout,
             realm,
-            fanout,
-            publication,
-            players,
+            fanout: Fanout::default(),
+            publication: Publication::default(),
+            players: players.collect::<Result<_, _>>()?,
             interests,
             kills: 0,
             skills: 0,
@@ -227,7 +226,7 @@ impl Bench {
         let mut mark = Instant::now();
         let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
         let output = self.realm.step(&input);
-        self.kills = self.kills + output.kills;
+        self.kills += output.kills;
         self.answers = output.answers();
         drop(output);
         let rules = lap();

@@ -9,14 +9,14 @@ use std::{
 use link::{Batch, Link, Socket};
 use protocol::{LinkId, calls::world::LinkGrant};
 
-use super::{Bench, Sending};
+use super::{SendCost, WorldBench};
 use crate::figures::rounded;
 
 /// Ticks, after the timed ones, whose datagrams are really sent.
 const SENT_TICKS: usize = 12;
 
-impl Bench {
-    pub(super) fn send(&mut self) -> io::Result<Sending> {
+impl WorldBench {
+    pub(super) fn send(&mut self) -> io::Result<SendCost> {
         let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
         let socket = Socket::bind(loopback)?;
         let plain = UdpSocket::bind(loopback)?;
@@ -56,7 +56,7 @@ impl Bench {
         }
         let each_us =
             |total: Duration| rounded(total.as_secs_f64() * 1e6 / datagrams.max(1) as f64);
-        Ok(Sending {
+        Ok(SendCost {
             datagrams_per_tick: datagrams / SENT_TICKS,
             ms_per_tick: rounded(ours.as_secs_f64() * 1000.0 / SENT_TICKS as f64),
             us_per_datagram: each_us(ours),

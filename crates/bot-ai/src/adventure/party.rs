@@ -11,14 +11,15 @@ use protocol::{
 };
 use replica::Entity;
 
-use super::step::Step;
+use super::quests::QuestStep;
 use crate::senses::Senses;
 
 /// Bots in a party. The first of each so many invites the others.
 const SIZE: usize = 3;
 
 /// Ticks for which a bot waits for a party: briefly if nobody is about, and at the longest.
-const MUSTER_TICKS: (u32, u32) = (100, 500);
+const SHORTEST_WAIT_TICKS: u32 = 100;
+const LONGEST_WAIT_TICKS: u32 = 500;
 
 /// Ticks between two requests, which keeps a bot within the limit on chat.
 const REQUEST_TICKS: u32 = 50;
@@ -34,9 +35,9 @@ pub(super) struct Party {
     invitations: usize,
     next_request: u32,
     /// The step that was last said, and at what age.
-    said: Option<(Step, u32)>,
+    announced: Option<(QuestStep, u32)>,
     /// The same for each companion, by name.
-    heard: BTreeMap<String, (Step, u32)>,
+    companion_steps: BTreeMap<String, (QuestStep, u32)>,
 }
 
 impl Party {
@@ -44,32 +45,33 @@ impl Party {
         Self { leads: number.is_multiple_of(SIZE as u64), ..Self::default() }
     }
 
-    pub(super) fn hear(&mut self, line: &Line, senses: Senses) {
-        if line.channel == Channel::Party
-            && let Some(from) = &line.from
+    pub(super) fn handle_chat(&mut self, message: &Line, senses: Senses) {
+        if message.channel == Channel::Party
+            && let Some(from) = &message.from
             && *from != senses.avatar.attached.name
-            && let Some(step) = Step::read(&line.text, senses.avatar.layout.pack())
+            && let Some(step) = QuestStep::read(&message.text, senses.avatar.layout.pack())
         {
-            self.heard.insert(from.clone(), (step, senses.age));
+            self.companion_steps.insert(from.clone(), (step, senses.age));
         }
     }
 
     /// The step that the party takes, or `None` while it is still gathering.
-    pub(super) fn step(&mut self, own: Step, senses: Senses) -> Option<Step> {
-        self.heard.retain(|_, (_, at)| senses.age - *at < SILENCE_TICKS);
+    pub(super) fn step(&mut self, own: QuestStep, senses: Senses) -> Option<QuestStep> {
+        self.companion_steps.retain(|_, (_, at)| senses.age - *at < SILENCE_TICKS);
         self.has_set_out = self.has_set_out
             || companions(senses, VIEW_METRES).count() + 1 >= SIZE
-            || senses.age > MUSTER_TICKS.1
-            || (senses.age > MUSTER_TICKS.0 && strangers(senses).next().is_none());
-        self.has_set_out.then(|| self.heard.values().map(|(step, _)| *step).fold(own, Step::min))
+            || senses.age > LONGEST_WAIT_TICKS
+            || (senses.age > SHORTEST_WAIT_TICKS && ungrouped(senses).next().is_none());
+        self.has_set_out
+            .then(|| self.companion_steps.values().map(|(step, _)| *step).fold(own, QuestStep::min))
     }
 
     /// Whether all companions are alive and within `metres`.
     pub(super) fn is_within(&self, metres: f32, senses: Senses) -> bool {
-        companions(senses, metres).count() >= self.heard.len()
+        companions(senses, metres).count() >= self.companion_steps.len()
     }
 
-    pub(super) fn command(&mut self, own: Step, senses: Senses) -> Option<Command> {
+    pub(super) fn command(&mut self, own: QuestStep, senses: Senses) -> Option<Command> {
         if senses.age < self.next_request {
             return None;
         }
@@ -78,7 +80,7 @@ impl Party {
         Some(Command::Company(request))
     }
 
-    fn request(&mut self, own: Step, senses: Senses) -> Option<Request> {
+    fn request(&mut self, own: QuestStep, senses: Senses) -> Option<Request> {
         let avatar = senses.avatar;
         let is_alone = senses.avatar.hud().party.is_none();
         if let Some(invitation) = &avatar.company.invitation {
@@ -86,17 +88,17 @@ impl Party {
             return Some(Request::Answer { accept });
         }
         if !self.has_set_out {
-            let strangers: Vec<_> = strangers(senses).filter(|_| self.leads).collect();
-            let guest = strangers.get(self.invitations.checked_rem(strangers.len())?)?;
+            let ungrouped: Vec<_> = ungrouped(senses).filter(|_| self.leads).collect();
+            let guest = ungrouped.get(self.invitations.checked_rem(ungrouped.len())?)?;
             self.invitations += 1;
             let name = guest.appearance.name.as_deref()?.to_owned();
             return Some(Request::InviteToParty { name });
         }
-        let is_known = |(step, at): (Step, u32)| step == own && senses.age - at < REPEAT_TICKS;
-        if is_alone || self.said.is_some_and(is_known) {
+        let is_known = |(step, at): (QuestStep, u32)| step == own && senses.age - at < REPEAT_TICKS;
+        if is_alone || self.announced.is_some_and(is_known) {
             return None;
         }
-        self.said = Some((own, senses.age));
+        self.announced = Some((own, senses.age));
         Some(Request::Say { channel: Channel::Party, text: own.write(avatar.layout.pack()) })
     }
 }
@@ -108,6 +110,6 @@ pub(super) fn companions(senses: Senses<'_>, metres: f32) -> impl Iterator<Item 
 }
 
 /// The players in view who have no party.
-fn strangers(senses: Senses<'_>) -> impl Iterator<Item = &Entity> {
+fn ungrouped(senses: Senses<'_>) -> impl Iterator<Item = &Entity> {
     senses.players(VIEW_METRES).filter(|player| player.appearance.party.is_none())
 }

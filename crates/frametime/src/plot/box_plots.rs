@@ -10,7 +10,7 @@ const ROW_PX: u32 = 64;
 const FRAME_PX: u32 = 90;
 
 const BOX: RGBColor = RGBColor(190, 214, 240);
-const LINE: RGBColor = RGBColor(31, 41, 51);
+const OUTLINE: RGBColor = RGBColor(31, 41, 51);
 const P90: RGBColor = RGBColor(214, 110, 32);
 const LIMIT: RGBColor = RGBColor(192, 57, 43);
 
@@ -63,15 +63,15 @@ pub fn svg_box_plots(plots: &[(String, Statistics)], setting: Setting) -> Option
             let tick = |ms: f64, reach: f64, color: RGBColor| {
                 line(at(ms, middle - reach), at(ms, middle + reach), color)
             };
-            line(at(min_ms, middle), at(max_ms, middle), LINE)?;
+            line(at(min_ms, middle), at(max_ms, middle), OUTLINE)?;
             let corners = [at(p25_ms, middle + 0.2), at(p75_ms, middle - 0.2)];
             area.draw(&Rectangle::new(corners, BOX.filled())).ok()?;
-            area.draw(&Rectangle::new(corners, LINE.stroke_width(1))).ok()?;
-            tick(min_ms, 0.1, LINE)?;
+            area.draw(&Rectangle::new(corners, OUTLINE.stroke_width(1))).ok()?;
+            tick(min_ms, 0.1, OUTLINE)?;
             tick(p90_ms, 0.2, P90)?;
-            tick(p50_ms, 0.2, LINE)?;
+            tick(p50_ms, 0.2, OUTLINE)?;
             let caption = if max_ms <= end_ms {
-                tick(max_ms, 0.1, LINE)?;
+                tick(max_ms, 0.1, OUTLINE)?;
                 label.clone()
             } else {
                 format!("{label} (max {max_ms:.1} ms, off the axis)")

@@ -17,40 +17,47 @@ const COLORS: [RGBColor; 8] = [
 
 const FONT: (&str, i32) = ("sans-serif", 14);
 
-pub struct Line {
+pub struct ChartSeries {
     /// Its name in the legend, if it is to be there.
     pub label: Option<String>,
     pub points: Vec<(f64, f64)>,
 }
 
+pub struct ChartAxis {
+    pub name: &'static str,
+    pub range: Range<f64>,
+}
+
 pub struct Chart {
     pub title: Option<String>,
-    /// Each axis's name and range.
-    pub x: (&'static str, Range<f64>),
-    pub y: (&'static str, Range<f64>),
-    pub lines: Vec<Line>,
+    pub x: ChartAxis,
+    pub y: ChartAxis,
+    pub lines: Vec<ChartSeries>,
 }
 
 impl Chart {
     /// With both axes from 0 to what the lines need.
     pub fn from_zero(
         title: String,
-        (x, y): (&'static str, &'static str),
-        lines: Vec<Line>,
+        x: &'static str,
+        y: &'static str,
+        lines: Vec<ChartSeries>,
     ) -> Self {
-        let points = lines.iter().flat_map(|line| &line.points);
-        let most =
-            points.fold((1.0_f64, 0.01_f64), |most, (x, y)| (most.0.max(*x), most.1.max(*y)));
-        Self { title: Some(title), x: (x, 0.0..most.0), y: (y, 0.0..most.1 * 1.1), lines }
+        let points = || lines.iter().flat_map(|line| &line.points);
+        let right = points().map(|(x, _)| *x).fold(1.0, f64::max);
+        let top = points().map(|(_, y)| *y).fold(0.01, f64::max);
+        let x = ChartAxis { name: x, range: 0.0..right };
+        let y = ChartAxis { name: y, range: 0.0..top * 1.1 };
+        Self { title: Some(title), x, y, lines }
     }
 }
 
-/// One picture of `charts`, in rows of `columns`, each of `size`.
-pub fn svg_charts(charts: Vec<Chart>, columns: usize, size: (u32, u32)) -> Option<String> {
+/// One picture of `charts`, in rows of `columns`, each of so many pixels.
+pub fn svg_charts(charts: Vec<Chart>, columns: usize, width: u32, height: u32) -> Option<String> {
     let rows = charts.len().div_ceil(columns);
     let mut svg = String::new();
     {
-        let whole = (size.0 * columns as u32, size.1 * rows as u32);
+        let whole = (width * columns as u32, height * rows as u32);
         let area = SVGBackend::with_string(&mut svg, whole).into_drawing_area();
         area.fill(&WHITE).ok()?;
         for (chart, panel) in charts.into_iter().zip(area.split_evenly((rows, columns))) {
@@ -67,15 +74,15 @@ fn draw(chart: Chart, area: &DrawingArea<SVGBackend<'_>, Shift>) -> Option<()> {
     if let Some(title) = title {
         builder.caption(title, ("sans-serif", 18));
     }
-    let mut plot = builder.build_cartesian_2d(x.1, y.1).ok()?;
+    let mut plot = builder.build_cartesian_2d(x.range, y.range).ok()?;
     let plain = |value: &f64| ((value * 100.0).round() / 100.0).to_string();
     plot.configure_mesh()
         .max_light_lines(0)
         .bold_line_style(RGBColor(228, 231, 235))
         .y_labels(6)
         .label_style(FONT)
-        .x_desc(x.0)
-        .y_desc(y.0)
+        .x_desc(x.name)
+        .y_desc(y.name)
         .x_label_formatter(&plain)
         .y_label_formatter(&plain)
         .draw()

@@ -4,4 +4,4 @@ mod box_plots;
 mod chart;
 
 pub use box_plots::svg_box_plots;
-pub use chart::{Chart, Line, svg_charts};
+pub use chart::{Chart, ChartAxis, ChartSeries, svg_charts};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bot_ai::Errand;
+use bot_ai::Activity;
 use game_server::{Event, SeatKey};
 use glam::Vec2;
 use orchestrator::{Applicant, Fleet, Reservation};
@@ -17,9 +17,10 @@ use protocol::{
 };
 use replica::Replica;
 
+use super::invariants::ensure;
 use crate::{
     Simulation,
-    setup::{class_in_turn, newcomer},
+    setup::{class_in_turn, new_character},
 };
 
 /// One node may be lost, and a second leaves players waiting.
@@ -32,7 +33,7 @@ const RESERVATION_TICKS: u32 = 333;
 
 const CEILING: Ceiling = Ceiling { automatic: Quality::Low, pixels: [PIXELS_360P; 3] };
 
-struct Node {
+struct FakeNode {
     id: EngineId,
     link: LinkId,
     /// The seats of its views. A seat's number is its character's.
@@ -44,21 +45,21 @@ struct Node {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Page {
-    /// It asks for a place from this tick on.
+enum PageState {
+    /// It asks for a node from this tick on.
     Waiting(u32),
     /// Its offer reaches the node at this tick.
     Connecting(EngineId, u32),
     Playing(EngineId),
 }
 
-pub(super) struct Farm {
+pub(super) struct FakeFarm {
     /// Whether an orchestrator is awake.
     pub(super) is_placing: bool,
     fleet: Fleet,
-    nodes: Vec<Node>,
-    pages: Vec<Page>,
-    /// As on the board, which outlasts an orchestrator, each with the tick at which it lapses.
+    nodes: Vec<FakeNode>,
+    pages: Vec<PageState>,
+    /// As in the coordinator, which outlasts an orchestrator, each with the tick at which it lapses.
     reservations: Vec<(Reservation, u32)>,
 }
 
@@ -71,14 +72,14 @@ fn empty_fleet(simulation: &Simulation) -> Fleet {
     Fleet::new(simulation.layout.pack().hash(), Default::default(), Default::default())
 }
 
-impl Farm {
+impl FakeFarm {
     pub(super) fn new(simulation: &mut Simulation) -> Self {
         for number in 0..PLAYERS {
             let pack = simulation.layout.pack();
-            let claimed = newcomer(pack, number, class_in_turn(pack, number));
-            simulation.vault.admit(CharacterId(number.into()), claimed);
+            let claimed = new_character(pack, number, class_in_turn(pack, number));
+            simulation.store.insert(CharacterId(number.into()), claimed);
         }
-        let node = |id| Node {
+        let node = |id| FakeNode {
             id: EngineId(id as u64),
             link: open_link(simulation),
             views: BTreeSet::new(),
@@ -87,7 +88,7 @@ impl Farm {
             silent_ticks: 0,
         };
         let nodes = (0..NODES).map(node).collect();
-        let pages = vec![Page::Waiting(0); PLAYERS as usize];
+        let pages = vec![PageState::Waiting(0); PLAYERS as usize];
         Self {
             is_placing: true,
             fleet: empty_fleet(simulation),
@@ -112,7 +113,7 @@ impl Farm {
     pub(super) fn crash(&mut self, simulation: &mut Simulation, node: usize, until: u32) {
         let node = &mut self.nodes[node];
         node.relink(simulation);
-        node.id.0 = node.id.0 + NODES as u64;
+        node.id.0 += NODES as u64;
         node.alive_at = until;
     }
 
@@ -120,25 +121,23 @@ impl Farm {
         self.nodes.iter_mut().for_each(|node| node.relink(simulation));
     }
 
-    pub(super) fn forget(&mut self, simulation: &Simulation) {
+    pub(super) fn restart_orchestrator(&mut self, simulation: &Simulation) {
         self.fleet = empty_fleet(simulation);
     }
 
-    /// The new one has a queue of its own, and honours no place that the last one gave.
+    /// The new one has a queue of its own, and honours no reservation that the last one gave.
     pub(super) fn replace_orchestrator(&mut self, simulation: &Simulation) {
-        self.forget(simulation);
+        self.restart_orchestrator(simulation);
         self.reservations.clear();
     }
 
     pub(super) fn check_everyone_plays(&self) -> Result<(), String> {
-        let playing = self.pages.iter().filter(|page| matches!(page, Page::Playing(_))).count();
+        let playing =
+            self.pages.iter().filter(|page| matches!(page, PageState::Playing(_))).count();
         let views = self.seats().len();
-        match [playing, views] == [PLAYERS as usize; 2] {
-            true => Ok(()),
-            false => Err(format!(
-                "{playing} of {PLAYERS} are playing, in {views} views, though all is well"
-            )),
-        }
+        ensure([playing, views] == [PLAYERS as usize; 2], || {
+            format!("{playing} of {PLAYERS} are playing, in {views} views, though all is well")
+        })
     }
 
     pub(super) fn step(
@@ -149,47 +148,41 @@ impl Farm {
     ) -> Result<(), String> {
         self.nodes.iter_mut().for_each(|node| node.step(simulation, tick));
         if self.is_placing && tick.is_multiple_of(REPORT_TICKS) {
-            self.hear_reports(simulation, tick);
-            self.place(tick, random);
+            self.handle_reports(simulation, tick);
+            self.place_waiting(tick, random);
         }
         for (page, seat) in self.pages.iter_mut().zip(0..) {
-            let (Page::Connecting(id, _) | Page::Playing(id)) = *page else { continue };
+            let (PageState::Connecting(id, _) | PageState::Playing(id)) = *page else { continue };
             let node = self.nodes.iter_mut().find(|node| node.id == id);
             let is_held = self.fleet.holds(id, CharacterId(seat.into()));
             *page = match (*page, node) {
-                (Page::Connecting(_, at), _) if tick < at || !self.is_placing => continue,
-                (Page::Connecting(..), Some(node)) if is_held && node.is_reachable(tick) => {
+                (PageState::Connecting(_, at), _) if tick < at || !self.is_placing => continue,
+                (PageState::Connecting(..), Some(node)) if is_held && node.is_reachable(tick) => {
                     node.open_view(simulation, seat, random.u64(..))?;
-                    Page::Playing(id)
+                    PageState::Playing(id)
                 }
-                (Page::Playing(_), Some(node)) if node.views.contains(&seat) => continue,
-                _ => Page::Waiting(tick + 2 * REPORT_TICKS),
+                (PageState::Playing(_), Some(node)) if node.views.contains(&seat) => continue,
+                _ => PageState::Waiting(tick + 2 * REPORT_TICKS),
             };
         }
         Ok(())
     }
 
-    fn hear_reports(&mut self, simulation: &Simulation, tick: u32) {
+    fn handle_reports(&mut self, simulation: &Simulation, tick: u32) {
         for node in self.nodes.iter().filter(|node| node.is_reachable(tick)) {
             self.fleet.report(node.id, node.report(simulation), simulation.now);
         }
         let is_connected = |id| self.nodes.iter().any(|node| node.id == id);
-        for lost in self
-            .fleet
-            .sweep(simulation.now, is_connected)
-            .into_iter()
-            .flat_map(|loss| loss.characters)
-        {
-            self.pages[lost.0 as usize] = Page::Waiting(tick);
+        let losses = self.fleet.sweep(simulation.now, is_connected);
+        for lost in losses.into_iter().flat_map(|loss| loss.characters) {
+            self.pages[lost.0 as usize] = PageState::Waiting(tick);
         }
     }
 
-    fn place(&mut self, tick: u32, random: &mut fastrand::Rng) {
-        let asking = self
-            .pages
-            .iter()
-            .zip(0..)
-            .filter(|(page, _)| matches!(page, Page::Waiting(from) if *from <= tick));
+    fn place_waiting(&mut self, tick: u32, random: &mut fastrand::Rng) {
+        let pages = self.pages.iter().zip(0..);
+        let asking =
+            pages.filter(|(page, _)| matches!(page, PageState::Waiting(from) if *from <= tick));
         let applicant = |(_, number)| Applicant {
             character: CharacterId(number),
             settings: ViewSettings::default(),
@@ -200,18 +193,18 @@ impl Farm {
         self.reservations.retain(|(_, lapses)| tick < *lapses);
         self.fleet
             .follow(self.reservations.iter().map(|(held, _)| held.clone()).collect(), queue.len());
-        let places = self.fleet.admit(&queue);
-        for place in &places {
-            self.pages[place.character.0 as usize] =
-                Page::Connecting(place.node, tick + random.u32(1..20));
-            self.reservations.retain(|(held, _)| held.character != place.character);
-            self.reservations.push((place.clone(), tick + RESERVATION_TICKS));
+        let granted = self.fleet.admit(&queue);
+        for grant in &granted {
+            self.pages[grant.character.0 as usize] =
+                PageState::Connecting(grant.node, tick + random.u32(1..20));
+            self.reservations.retain(|(held, _)| held.character != grant.character);
+            self.reservations.push((grant.clone(), tick + RESERVATION_TICKS));
         }
-        self.fleet.confirm(places);
+        self.fleet.confirm(granted);
     }
 }
 
-impl Node {
+impl FakeNode {
     fn is_reachable(&self, tick: u32) -> bool {
         tick >= self.reachable_at.max(self.alive_at)
     }
@@ -223,7 +216,8 @@ impl Node {
         simulation.fanout.close(old);
         simulation.network.severed.insert(old);
         simulation.bots.retain(|(link, _), _| *link != old);
-        (simulation.replicas[old.0 as usize], self.views) = Default::default();
+        simulation.replicas[old.0 as usize] = Replica::default();
+        self.views.clear();
     }
 
     fn step(&mut self, simulation: &mut Simulation, tick: u32) {
@@ -267,7 +261,7 @@ impl Node {
         let session = SessionId(session);
         let zone = Some(Simulation::ZONE);
         simulation.events.push(Event::Attach { seat, character, session, zone });
-        simulation.entrust(seat, Some(Errand::Market));
+        simulation.assign_bot(seat, Some(Activity::Market));
         Ok(())
     }
 

@@ -7,30 +7,30 @@ use protocol::{CellRect, Spot, limits::VIEW_METRES};
 
 use crate::{Simulation, setup::character_at};
 
-fn ensure(holds: bool, breach: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(breach()) }
+pub(super) fn ensure(holds: bool, violation: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(violation()) }
 }
 
 /// After every tick.
 pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(), String> {
-    let vault = &simulation.vault;
-    if let Some(save) = &vault.contradiction {
+    let store = &simulation.store;
+    if let Some(save) = &store.contradiction {
         return Err(format!("a save contradicts what is stored: {save}"));
     }
     let mut items = BTreeSet::new();
-    for (item, _) in vault.characters.values().flat_map(|(stored, _)| &stored.items) {
+    for (item, _) in store.characters.values().flat_map(|(stored, _)| &stored.items) {
         ensure(items.insert(item), || format!("the item {item:?} has two owners"))?;
     }
     for &(link, seat) in seats {
         let Some((avatar, _)) = simulation.replicas[link.0 as usize].view(seat) else { continue };
-        let (stored, revision) = &vault.characters[&character_at((link, seat))];
-        let told = avatar.sheet();
+        let (stored, revision) = &store.characters[&character_at((link, seat))];
+        let shown = avatar.sheet();
         // A sheet that is loaded, and not saved, has the sequence 0.
-        let is_stored = told.revision <= *revision || told.revision.1 == 0;
-        let is_kept = told.kills <= stored.totals.kills && told.trades <= stored.totals.trades;
-        let is_exact = told.revision != *revision || told.gold == stored.totals.gold;
+        let is_stored = shown.revision <= *revision || shown.revision.1 == 0;
+        let is_kept = shown.kills <= stored.totals.kills && shown.trades <= stored.totals.trades;
+        let is_exact = shown.revision != *revision || shown.gold == stored.totals.gold;
         ensure(is_stored && is_kept && is_exact, || {
-            format!("{} was told what is not stored: {told:?}", stored.name)
+            format!("{} was told what is not stored: {shown:?}", stored.name)
         })?;
     }
     let mut names = BTreeSet::new();

@@ -2,8 +2,8 @@
 //! loot and trade. The same seed gives the same run.
 
 mod farm;
-mod intruders;
 mod invariants;
+mod split_brain;
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,18 +13,19 @@ use protocol::{Tick, calls::world::ZoneSpec, ticks_in};
 use serde::Serialize;
 
 use self::{
-    farm::{Farm, NODES},
-    intruders::Orchestrators,
+    farm::{FakeFarm, NODES},
+    split_brain::Orchestrators,
 };
-use crate::{Faults, Simulation, opening};
+use crate::{NetworkFaults, Simulation, open_zone_event};
 
-const STORM: Duration = Duration::from_secs(40);
+/// For how long faults are injected.
+const FAULT_PERIOD: Duration = Duration::from_secs(40);
 
 /// After the last fault, how long all may take to be playing again.
 const RECOVERY: Duration = Duration::from_secs(15);
 
 /// How long fights may take to die down once nobody acts. One slime needs minutes for a warrior.
-const CALM: Duration = Duration::from_secs(600);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
 pub struct FaultReport {
@@ -41,7 +42,7 @@ pub struct FaultReport {
 
 #[derive(Debug)]
 enum Fault {
-    Weather(Faults),
+    BadNetwork(NetworkFaults),
     Partition {
         node: usize,
         ticks: u32,
@@ -70,7 +71,10 @@ impl Fault {
         let node = random.usize(..NODES);
         let ticks = random.u32(5..250);
         match random.u8(..12) {
-            0 | 1 => Self::Weather(Faults { loss: random.f32() * 0.3, delay: random.f32() * 0.5 }),
+            0 | 1 => Self::BadNetwork(NetworkFaults {
+                loss: random.f32() * 0.3,
+                delay: random.f32() * 0.5,
+            }),
             2..=4 => Self::Partition { node, ticks },
             5 => Self::NodeCrash { node, ticks },
             6 | 7 => Self::DatabaseAway { ticks: ticks / 2 },
@@ -82,9 +86,9 @@ impl Fault {
     }
 }
 
-struct Ordeal {
+struct FaultSimulation {
     simulation: Simulation,
-    farm: Farm,
+    farm: FakeFarm,
     orchestrators: Orchestrators,
     random: fastrand::Rng,
     ticks: u32,
@@ -96,14 +100,17 @@ struct Ordeal {
 pub fn simulate_faults(seed: u64) -> FaultReport {
     let mut pack = Pack::bundled();
     // Monsters that wander would never let the world fall quiet.
-    pack.monsters.items_mut().iter_mut().for_each(|kind| (kind.wanders, kind.notices) = (0.0, 0.0));
+    pack.monsters.items_mut().iter_mut().for_each(|kind| {
+        kind.wanders = 0.0;
+        kind.notices = 0.0;
+    });
     let mut random = fastrand::Rng::with_seed(seed);
     let spec = ZoneSpec { seed, ..ZoneSpec::named("market") };
     let first = Tick(0_u32.wrapping_sub(random.u32(..2000)));
     let simulation = Simulation::new(&Arc::new(pack), &spec, 0, first);
     let mut simulation = simulation.expect("the bundled pack has a market");
-    let farm = Farm::new(&mut simulation);
-    let mut ordeal = Ordeal {
+    let farm = FakeFarm::new(&mut simulation);
+    let mut run = FaultSimulation {
         simulation,
         farm,
         orchestrators: Orchestrators::new(),
@@ -112,25 +119,25 @@ pub fn simulate_faults(seed: u64) -> FaultReport {
         database_returns: 0,
         faults: Vec::new(),
     };
-    let failure = ordeal.run().err().map(|why| format!("at tick {}, {why}", ordeal.ticks));
-    let stored = || ordeal.simulation.vault.characters.values().map(|(stored, _)| stored.totals);
+    let failure = run.run().err().map(|why| format!("at tick {}, {why}", run.ticks));
+    let stored = || run.simulation.store.characters.values().map(|(stored, _)| stored.totals);
     FaultReport {
         seed,
         failure,
         kills: stored().map(|totals| totals.kills).sum(),
         trades: stored().map(|totals| totals.trades).sum::<u64>() / 2,
-        state_hash: format!("{:016x}", ordeal.simulation.realm.state_hash()),
-        faults: ordeal.faults,
+        state_hash: format!("{:016x}", run.simulation.realm.state_hash()),
+        faults: run.faults,
     }
 }
 
-impl Ordeal {
+impl FaultSimulation {
     fn run(&mut self) -> Result<(), String> {
-        for _ in 0..ticks_in(STORM) {
+        for _ in 0..ticks_in(FAULT_PERIOD) {
             if self.random.u8(..60) == 0 {
                 let fault = Fault::draw(&mut self.random);
                 self.faults.push(format!("tick {}: {fault:?}", self.ticks));
-                self.inflict(fault)?;
+                self.inject(fault)?;
             }
             self.step()?;
         }
@@ -139,13 +146,13 @@ impl Ordeal {
         self.orchestrators.check_one_is_left()?;
 
         self.simulation.stop_bots();
-        let census = self.fall_quiet()?;
+        let census = self.settle()?;
         invariants::replicas_agree(&self.simulation, &self.farm.seats(), &census)
     }
 
     /// Runs until nothing changes any more, and gives the world as it then is.
-    fn fall_quiet(&mut self) -> Result<Vec<Sighting>, String> {
-        let deadline = self.ticks + u32::from(ticks_in(CALM));
+    fn settle(&mut self) -> Result<Vec<Sighting>, String> {
+        let deadline = self.ticks + u32::from(ticks_in(SETTLE_TIMEOUT));
         loop {
             let before = self.simulation.realm.census(Simulation::ZONE);
             self.run_for(Duration::from_secs(6))?;
@@ -154,8 +161,8 @@ impl Ordeal {
                 return Ok(after);
             }
             if self.ticks > deadline {
-                let restless: Vec<_> = after.iter().filter(|one| !before.contains(one)).collect();
-                return Err(format!("the world has not fallen quiet: {restless:?}"));
+                let changed: Vec<_> = after.iter().filter(|one| !before.contains(one)).collect();
+                return Err(format!("the world has not fallen quiet: {changed:?}"));
             }
         }
     }
@@ -167,12 +174,9 @@ impl Ordeal {
     fn step(&mut self) -> Result<(), String> {
         self.ticks += 1;
         let is_away = self.ticks < self.database_returns;
-        if std::mem::replace(&mut self.simulation.vault.is_away, is_away) != is_away {
-            self.simulation.events.push(Event::Saving(if is_away {
-                Saving::Stalled
-            } else {
-                Saving::Well
-            }));
+        if std::mem::replace(&mut self.simulation.store.is_away, is_away) != is_away {
+            let saving = if is_away { Saving::Stalled } else { Saving::Well };
+            self.simulation.events.push(Event::Saving(saving));
         }
         if self.orchestrators.step(self.ticks, self.simulation.now, !is_away)? {
             self.farm.replace_orchestrator(&self.simulation);
@@ -183,17 +187,17 @@ impl Ordeal {
         invariants::always(&mut self.simulation, &self.farm.seats())
     }
 
-    fn inflict(&mut self, fault: Fault) -> Result<(), String> {
+    fn inject(&mut self, fault: Fault) -> Result<(), String> {
         let simulation = &mut self.simulation;
         match fault {
-            Fault::Weather(faults) => simulation.faults = faults,
+            Fault::BadNetwork(faults) => simulation.faults = faults,
             Fault::Partition { node, ticks } => self.farm.cut_off(node, self.ticks + ticks),
             Fault::NodeCrash { node, ticks } => {
                 self.farm.crash(simulation, node, self.ticks + ticks)
             }
             Fault::DatabaseAway { ticks } => self.database_returns = self.ticks + ticks,
-            Fault::OrchestratorRestart => self.farm.forget(simulation),
-            Fault::StrayWorld { database } => intruders::check_stray_world(database)?,
+            Fault::OrchestratorRestart => self.farm.restart_orchestrator(simulation),
+            Fault::StrayWorld { database } => split_brain::check_stray_world(database)?,
             Fault::SecondOrchestrator { first_pauses_ticks } => {
                 self.orchestrators.start_another(self.ticks + first_pauses_ticks)
             }
@@ -202,9 +206,9 @@ impl Ordeal {
                 let pack = simulation.layout.pack().clone();
                 simulation.realm = Realm::new(pack, self.random.u64(..), Tick::default());
                 simulation.fanout = Fanout::default();
-                simulation.events = vec![opening(&simulation.layout)];
-                simulation.vault.journal.clear();
-                simulation.vault.is_away = false;
+                simulation.events = vec![open_zone_event(&simulation.layout)];
+                simulation.store.journal.clear();
+                simulation.store.is_away = false;
             }
         }
         Ok(())

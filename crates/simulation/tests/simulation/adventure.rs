@@ -1,27 +1,27 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
-use bot_ai::Errand;
+use bot_ai::Activity;
 use content::Pack;
 use game_server::SeatKey;
 use protocol::{Tick, calls::world::ZoneSpec, play::Sheet};
 use realmcast_simulation::Simulation;
 use replica::Avatar;
 
-struct Expedition {
+struct QuestRun {
     pack: Arc<Pack>,
     simulation: Simulation,
     seats: Vec<SeatKey>,
     seconds: u32,
 }
 
-impl Expedition {
+impl QuestRun {
     /// New characters where players start, of the pack's classes in turn.
     fn of(bots: usize, pack: Pack) -> Self {
         let start = ZoneSpec::named(pack.rules.start_zone.id());
         let pack = Arc::new(pack);
         let mut simulation = Simulation::new(&pack, &start, 1, Tick::default()).unwrap();
         let seats: Vec<_> = (0..bots).map(|_| simulation.enter(0, false)).collect();
-        seats.iter().for_each(|seat| simulation.entrust(*seat, Some(Errand::Adventure)));
+        seats.iter().for_each(|seat| simulation.assign_bot(*seat, Some(Activity::Adventure)));
         if bots > 1 {
             simulation.form_party(&seats);
         }
@@ -69,7 +69,7 @@ impl Expedition {
 
 #[test]
 fn a_party_keeps_together_through_every_quest_and_kills_the_golem() {
-    let mut party = Expedition::of(3, Pack::bundled());
+    let mut party = QuestRun::of(3, Pack::bundled());
 
     let together = party.finish_within(45);
 
@@ -82,14 +82,14 @@ fn a_party_keeps_together_through_every_quest_and_kills_the_golem() {
 
 #[test]
 fn a_lone_bot_finishes_every_quest() {
-    Expedition::of(1, Pack::bundled()).finish_within(90);
+    QuestRun::of(1, Pack::bundled()).finish_within(90);
 }
 
 #[test]
 fn a_bot_hunts_for_the_level_that_a_quest_needs() {
     let mut pack = Pack::bundled();
     pack.quests.items_mut().iter_mut().for_each(|quest| quest.level = quest.level.max(2));
-    let mut lone = Expedition::of(1, pack);
+    let mut lone = QuestRun::of(1, pack);
 
     lone.simulation.run_for(Duration::from_secs(300));
 
@@ -100,5 +100,5 @@ fn a_bot_hunts_for_the_level_that_a_quest_needs() {
 fn a_party_finishes_a_pack_that_shares_nothing_with_ours() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/packs/outpost");
 
-    Expedition::of(3, Pack::read(&folder).unwrap()).finish_within(10);
+    QuestRun::of(3, Pack::read(&folder).unwrap()).finish_within(10);
 }

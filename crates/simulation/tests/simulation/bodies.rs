@@ -11,7 +11,7 @@ use protocol::{
     frame::{Changes, Datagram, Lie},
     physics::{BodyId, Pose, Stepped},
 };
-use realmcast_simulation::{Faults, Simulation};
+use realmcast_simulation::{NetworkFaults, Simulation};
 
 /// 400 boulders around the corner of four regions, all within sight of the start.
 const YARD: &str = "name = 'Yard'
@@ -48,7 +48,7 @@ fn assert_sees_the_truth(simulation: &mut Simulation, (link, seat): SeatKey) {
 fn once_they_rest_a_replica_on_a_bad_network_and_a_latecomer_see_every_body_as_it_is() {
     let mut simulation = yard();
     let mut random = fastrand::Rng::with_seed(1);
-    simulation.faults = Faults { loss: 0.1, delay: 0.2 };
+    simulation.faults = NetworkFaults { loss: 0.1, delay: 0.2 };
     let watcher = simulation.enter(0, false);
 
     for _ in 0..100 {

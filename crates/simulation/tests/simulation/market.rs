@@ -1,6 +1,6 @@
 use std::{sync::Arc, time::Duration};
 
-use bot_ai::Errand;
+use bot_ai::Activity;
 use content::Pack;
 use game_server::SeatKey;
 use protocol::{Tick, calls::world::ZoneSpec, play::Sheet};
@@ -11,7 +11,7 @@ fn market(bots: usize) -> (Simulation, Vec<SeatKey>) {
     let spec = ZoneSpec::named("market");
     let mut simulation = Simulation::new(&pack, &spec, 1, Tick::default()).unwrap();
     let seats: Vec<_> = (0..bots).map(|_| simulation.enter(0, false)).collect();
-    seats.iter().for_each(|seat| simulation.entrust(*seat, Some(Errand::Market)));
+    seats.iter().for_each(|seat| simulation.assign_bot(*seat, Some(Activity::Market)));
     (simulation, seats)
 }
 

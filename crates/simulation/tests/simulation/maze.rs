@@ -12,7 +12,7 @@ use protocol::{
     input::Heading,
     play::Command,
 };
-use realmcast_simulation::{Faults, Simulation};
+use realmcast_simulation::{NetworkFaults, Simulation};
 
 fn maze() -> Simulation {
     Simulation::new(&Arc::new(Pack::bundled()), &ZoneSpec::named("maze"), 1, Tick(u32::MAX - 70))
@@ -42,7 +42,7 @@ fn only_physics_moves_the_runner() {
 #[test]
 fn a_body_runs_round_corners_and_through_a_tunnel_on_a_bad_network() {
     let mut simulation = maze().with_physics();
-    simulation.faults = Faults { loss: 0.1, delay: 0.1 };
+    simulation.faults = NetworkFaults { loss: 0.1, delay: 0.1 };
     let seat = simulation.enter(0, false);
 
     // West to the wall, south, west to the next wall, north, and west along the tunnel's row.

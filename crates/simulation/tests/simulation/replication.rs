@@ -8,11 +8,11 @@ use protocol::{
     CellRect, Spot, Tick, calls::world::ZoneSpec, input::Heading, limits::VIEW_METRES,
     play::Command,
 };
-use realmcast_simulation::{Faults, Simulation};
+use realmcast_simulation::{NetworkFaults, Simulation};
 
 const METRES: f32 = 200.0;
 const LINKS: usize = 5;
-const BAD_NETWORK: Faults = Faults { loss: 0.05, delay: 0.15 };
+const BAD_NETWORK: NetworkFaults = NetworkFaults { loss: 0.05, delay: 0.15 };
 
 /// A field whose monsters only ever move to fight, so that it can fall quiet.
 fn field(seed: u64, monsters: u32, first_tick: Tick) -> Simulation {
@@ -114,7 +114,7 @@ fn prediction_is_ahead_of_the_world_and_never_wrong_whatever_is_lost() {
     let mut simulation = field(2, 0, Tick::default());
     let (_, seat) = simulation.enter(0, false);
     simulation.run_for(Duration::from_millis(300));
-    simulation.faults = Faults { loss: 0.2, delay: 0.3 };
+    simulation.faults = NetworkFaults { loss: 0.2, delay: 0.3 };
     let mut predicted = Vec::new();
 
     for tick in 0..300 {

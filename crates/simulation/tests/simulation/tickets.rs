@@ -12,7 +12,7 @@ use protocol::{
 use replica::{ConnectError, Connection};
 use store::{NewCharacter, Store};
 
-struct Stage {
+struct Fixture {
     world: World,
     link: Connection,
     bus: Bus,
@@ -21,7 +21,7 @@ struct Stage {
     _folder: tempfile::TempDir,
 }
 
-async fn stage() -> Stage {
+async fn fixture() -> Fixture {
     let folder = tempfile::tempdir().unwrap();
     let pack = Arc::new(Pack::bundled());
     let store = Store::open(&format!("sqlite:{}/realm.db", folder.path().display())).await.unwrap();
@@ -43,12 +43,12 @@ async fn stage() -> Stage {
     let world =
         World::start(settings, &bus, pack.clone(), store, &Default::default()).await.unwrap();
     let link = Connection::open(&bus, bus.id(), pack, |_, _| {}).await.unwrap();
-    Stage { world, link, bus, key, character, _folder: folder }
+    Fixture { world, link, bus, key, character, _folder: folder }
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_move_or_a_crossing_that_is_under_way_brings_back_no_stream_that_was_signed_out() {
-    let Stage { world, link, bus, key, character, _folder } = stage().await;
+async fn a_migration_or_a_handoff_that_is_under_way_brings_back_no_stream_that_was_signed_out() {
+    let Fixture { world, link, bus, key, character, _folder } = fixture().await;
     let attach = |entry| {
         let ticket = Ticket { character, node: bus.id(), zone: None, entry, login: None };
         link.attach(key.sign(ticket, bus.id(), SystemTime::now()))
@@ -70,7 +70,7 @@ async fn a_move_or_a_crossing_that_is_under_way_brings_back_no_stream_that_was_s
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_ticket_works_once_on_its_own_node_and_only_if_the_realm_signed_it() {
-    let Stage { world, link, bus, key, character, _folder } = stage().await;
+    let Fixture { world, link, bus, key, character, _folder } = fixture().await;
     let ticket = |key: &SigningKey, node| {
         key.sign(
             Ticket { character, node, zone: None, entry: Entry::Join, login: None },

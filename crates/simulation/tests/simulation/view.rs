@@ -14,7 +14,7 @@ use protocol::{
     calls::world::{Entry, Ticket, ZoneSpec},
     channel::{CloseReason, Controls, FromPage, Quality, ToPage, ViewSettings},
 };
-use realmcast_simulation::{Faults, Simulation};
+use realmcast_simulation::{NetworkFaults, Simulation};
 use render_node::{
     EncoderPool, HeadlessStream, HeadlessView, NetworkFeedback, Page, VideoFrame, ViewConfig,
     ViewEvent,
@@ -87,7 +87,7 @@ impl Farm {
         let pack = Arc::new(Pack::bundled());
         let gpu = Gpu::open(None).unwrap();
         let mut simulation = Simulation::new(&pack, &ZoneSpec::named("vale"), 2, Tick(7)).unwrap();
-        simulation.faults = Faults { loss: 0.1, delay: 0.05 };
+        simulation.faults = NetworkFaults { loss: 0.1, delay: 0.05 };
         let seat = simulation.enter(0, false);
         let renderer = Renderer::new(&gpu, &pack, Techniques::best_for(&gpu));
         let mut farm = Self { now: simulation.now(), simulation, renderer, browsers: Vec::new() };

@@ -22,7 +22,7 @@ impl Datagram {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum Delivery {
     Carried,
     /// By chance.
     Lost,
@@ -30,23 +30,23 @@ pub(crate) enum Fate {
     Dropped,
 }
 
-/// One direction. Its own dice keep its losses from depending on the other's traffic.
-struct Way {
+/// One direction. Its own random numbers keep its losses from depending on the other's traffic.
+struct LinkDirection {
     random: fastrand::Rng,
     /// In order, each with when it arrives.
     in_flight: VecDeque<(Duration, Datagram)>,
 }
 
-impl Way {
+impl LinkDirection {
     fn new(random: fastrand::Rng) -> Self {
         Self { random, in_flight: VecDeque::new() }
     }
 
     /// A latency that falls lets nothing overtake.
-    fn carry(&mut self, datagram: Datagram, due: Duration) -> Fate {
+    fn carry(&mut self, datagram: Datagram, due: Duration) -> Delivery {
         let due = self.in_flight.back().map_or(due, |(last, _)| due.max(*last));
         self.in_flight.push_back((due, datagram));
-        Fate::Carried
+        Delivery::Carried
     }
 
     fn next_due(&self) -> Option<Duration> {
@@ -59,34 +59,34 @@ impl Way {
 }
 
 /// Loss and delay apply in both directions, and the capacity on the way down to the viewer.
-pub(crate) struct Link {
+pub(crate) struct EmulatedLink {
     plan: LinkPlan,
-    down: Way,
-    up: Way,
+    down: LinkDirection,
+    up: LinkDirection,
     /// When the bottleneck will have sent all that it has taken.
     busy_until: Duration,
 }
 
-impl Link {
+impl EmulatedLink {
     pub(crate) fn new(plan: LinkPlan, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
-        let down = Way::new(random.fork());
-        let up = Way::new(random.fork());
+        let down = LinkDirection::new(random.fork());
+        let up = LinkDirection::new(random.fork());
         Self { plan, down, up, busy_until: Duration::ZERO }
     }
 
-    pub(crate) fn handle_down(&mut self, datagram: Datagram, now: Duration) -> Fate {
+    pub(crate) fn handle_down(&mut self, datagram: Datagram, now: Duration) -> Delivery {
         if self.down.random.f64() < self.plan.loss {
-            return Fate::Lost;
+            return Delivery::Lost;
         }
-        let Some(sent) = self.sent_at(datagram.wire_kbits(), now) else { return Fate::Dropped };
+        let Some(sent) = self.sent_at(datagram.wire_kbits(), now) else { return Delivery::Dropped };
         self.busy_until = sent;
         self.down.carry(datagram, sent + self.plan.period_at(sent).round_trip / 2)
     }
 
-    pub(crate) fn handle_up(&mut self, datagram: Datagram, now: Duration) -> Fate {
+    pub(crate) fn handle_up(&mut self, datagram: Datagram, now: Duration) -> Delivery {
         if self.up.random.f64() < self.plan.loss {
-            return Fate::Lost;
+            return Delivery::Lost;
         }
         self.up.carry(datagram, now + self.plan.period_at(now).round_trip / 2)
     }
@@ -121,7 +121,7 @@ impl Link {
                 return Some(at + Duration::from_secs_f64(kbits / period.kbps));
             }
             at = period.end;
-            kbits = kbits - room_kbits;
+            kbits -= room_kbits;
         }
         None
     }
@@ -140,18 +140,21 @@ mod tests {
         Datagram { peer: SocketAddr::from(([127, 0, 0, 1], 9)), bytes: vec![0; 1222] }
     }
 
-    fn arrivals_ms(link: &mut Link) -> Vec<u128> {
+    fn arrivals_ms(link: &mut EmulatedLink) -> Vec<u128> {
         let arrivals = std::iter::from_fn(|| link.poll_down(Duration::MAX));
         arrivals.map(|(at, _)| (at.as_micros() + 500) / 1000).collect()
     }
 
     #[test]
     fn a_burst_leaves_at_the_capacity_and_what_would_wait_too_long_is_dropped() {
-        let mut link = Link::new(LinkPlan::following(&[(1000, 125, 100)]), 1);
+        let mut link = EmulatedLink::new(LinkPlan::following(&[(1000, 125, 100)]), 1);
 
-        let fates = [(); 4].map(|()| link.handle_down(datagram(), ms(0)));
+        let deliveries = [(); 4].map(|()| link.handle_down(datagram(), ms(0)));
 
-        assert_eq!(fates, [Fate::Carried, Fate::Carried, Fate::Carried, Fate::Dropped]);
+        assert_eq!(
+            deliveries,
+            [Delivery::Carried, Delivery::Carried, Delivery::Carried, Delivery::Dropped]
+        );
         assert!(link.poll_down(ms(129)).is_none());
         assert_eq!(arrivals_ms(&mut link), [130, 210, 290]);
     }
@@ -159,7 +162,7 @@ mod tests {
     #[test]
     fn the_way_up_has_half_the_round_trip_and_no_bottleneck() {
         let plan = LinkPlan { delay: ms(40), ..LinkPlan::following(&[(1000, 10, 100)]) };
-        let mut link = Link::new(plan, 1);
+        let mut link = EmulatedLink::new(plan, 1);
 
         for _ in 0..50 {
             link.handle_up(datagram(), ms(0));
@@ -172,21 +175,23 @@ mod tests {
     #[test]
     fn an_outage_keeps_only_what_came_just_before_its_end() {
         let trace = LinkPlan::following(&[(1000, 1000, 0), (5000, 0, 0)]);
-        let mut link = Link::new(LinkPlan { start: ms(1000), ..trace }, 1);
+        let mut link = EmulatedLink::new(LinkPlan { start: ms(1000), ..trace }, 1);
 
-        let fates = [0, 4700, 4900].map(|at| link.handle_down(datagram(), ms(at)));
+        let deliveries = [0, 4700, 4900].map(|at| link.handle_down(datagram(), ms(at)));
 
-        assert_eq!(fates, [Fate::Dropped, Fate::Dropped, Fate::Carried]);
+        assert_eq!(deliveries, [Delivery::Dropped, Delivery::Dropped, Delivery::Carried]);
         assert_eq!(arrivals_ms(&mut link), [5010]);
     }
 
     #[test]
     fn a_datagram_speeds_up_with_the_link_and_overtakes_nothing() {
-        let mut link = Link::new(LinkPlan::following(&[(50, 100, 200), (1000, 1000, 0)]), 1);
+        let mut link =
+            EmulatedLink::new(LinkPlan::following(&[(50, 100, 200), (1000, 1000, 0)]), 1);
         link.handle_down(datagram(), ms(0));
         assert_eq!(arrivals_ms(&mut link), [55]);
 
-        let mut link = Link::new(LinkPlan::following(&[(50, 1000, 200), (1000, 1000, 0)]), 1);
+        let mut link =
+            EmulatedLink::new(LinkPlan::following(&[(50, 1000, 200), (1000, 1000, 0)]), 1);
         link.handle_down(datagram(), ms(0));
         link.handle_down(datagram(), ms(60));
         assert_eq!(arrivals_ms(&mut link), [110, 110]);
@@ -194,26 +199,26 @@ mod tests {
 
     #[test]
     fn loss_follows_the_seed_in_both_directions() {
-        let fates = |seed| {
-            let mut link = Link::new(LinkPlan { loss: 0.02, ..LinkPlan::default() }, seed);
+        let deliveries = |seed| {
+            let mut link = EmulatedLink::new(LinkPlan { loss: 0.02, ..LinkPlan::default() }, seed);
             let both =
                 |at| [link.handle_down(datagram(), ms(at)), link.handle_up(datagram(), ms(at))];
             (0..5000_u64).map(both).collect::<Vec<_>>()
         };
 
-        let first = fates(1);
+        let first = deliveries(1);
 
-        for way in [0, 1] {
-            let lost = first.iter().filter(|both| both[way] == Fate::Lost).count();
+        for direction in [0, 1] {
+            let lost = first.iter().filter(|both| both[direction] == Delivery::Lost).count();
             assert!((60..140).contains(&lost), "{lost} of 5000 were lost");
         }
-        assert_eq!(first, fates(1));
-        assert_ne!(first, fates(2));
+        assert_eq!(first, deliveries(1));
+        assert_ne!(first, deliveries(2));
     }
 
     #[test]
     fn without_a_plan_everything_passes_at_once() {
-        let mut link = Link::new(LinkPlan::default(), 1);
+        let mut link = EmulatedLink::new(LinkPlan::default(), 1);
 
         link.handle_down(datagram(), ms(7));
 

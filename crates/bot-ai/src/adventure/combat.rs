@@ -10,29 +10,37 @@ use replica::Entity;
 use super::party::companions;
 use crate::senses::Senses;
 
-/// Metres within which a bot helps a companion, and within which it looks for its quarry.
+/// Metres within which a bot helps a companion, and within which it looks for its prey.
 const HELP_METRES: f32 = 25.0;
 const HUNT_METRES: f32 = 35.0;
 
 /// Metres beyond its camp's edge at which a monster still counts as of that camp.
-const STRAY_METRES: f32 = 15.0;
+const CAMP_MARGIN_METRES: f32 = 15.0;
 
 /// Ticks without hurting a foe any further, after which it is left alone for as long again.
-const PATIENCE_TICKS: u32 = 700;
+const GIVE_UP_TICKS: u32 = 700;
 
 /// Health, in 255ths, below which a party rests, and at which it goes on.
-const REST: (u8, u8) = (160, 235);
+const REST_BELOW: u8 = 160;
+const REST_UNTIL: u8 = 235;
+
+#[derive(Clone, Copy)]
+struct Engagement {
+    foe: EntityId,
+    /// The least health that it has had, and the age at which it fell to that.
+    least_health: u8,
+    since: u32,
+}
 
 #[derive(Default)]
-pub(super) struct Fray {
-    /// The foe, the least health that it has had, and the age at which it fell to that.
-    bout: Option<(EntityId, u8, u32)>,
-    /// A foe that could not be got at, and until what age.
-    shunned: Option<(EntityId, u32)>,
+pub(super) struct Combat {
+    engagement: Option<Engagement>,
+    /// A foe that could not be reached, and until what age.
+    ignored: Option<(EntityId, u32)>,
     is_resting: bool,
 }
 
-impl Fray {
+impl Combat {
     /// The monster to deal with first of those that fight the party, or are about to.
     pub(super) fn threat<'a>(&self, senses: Senses<'a>) -> Option<&'a Entity> {
         let avatar = senses.avatar;
@@ -49,31 +57,31 @@ impl Fray {
                     && here.distance(entity.position()) <= monster.notices
                     && avatar.layout.terrain.is_line_free(here, entity.position()))
         });
-        first(threats, senses)
+        highest_priority(threats, senses)
     }
 
     /// The best of the monsters of these `kinds` at a site in this zone.
-    pub(super) fn quarry<'a>(
+    pub(super) fn prey<'a>(
         &self,
         kinds: &[u8],
         site: Site,
         senses: Senses<'a>,
     ) -> Option<&'a Entity> {
-        let quarry = self.monsters(senses, HUNT_METRES).filter(|(entity, _)| {
+        let prey = self.monsters(senses, HUNT_METRES).filter(|(entity, _)| {
             matches!(entity.appearance.kind, Kind::Monster { monster } if kinds.contains(&monster))
-                && entity.position().distance(site.at) <= site.radius + STRAY_METRES
+                && entity.position().distance(site.at) <= site.radius + CAMP_MARGIN_METRES
         });
-        first(quarry, senses)
+        highest_priority(prey, senses)
     }
 
     /// Notes whom the bot fights in this tick.
     pub(super) fn engage(&mut self, foe: Option<&Entity>, age: u32) {
-        self.bout = foe.map(|foe| match self.bout {
-            Some(bout @ (id, least, _)) if id == foe.id && least <= foe.status.health => bout,
-            _ => (foe.id, foe.status.health, age),
+        self.engagement = foe.map(|foe| match self.engagement {
+            Some(known) if known.foe == foe.id && known.least_health <= foe.status.health => known,
+            _ => Engagement { foe: foe.id, least_health: foe.status.health, since: age },
         });
-        if let Some((id, ..)) = self.bout.take_if(|(_, _, since)| age - *since > PATIENCE_TICKS) {
-            self.shunned = Some((id, age + PATIENCE_TICKS));
+        if let Some(stalled) = self.engagement.take_if(|it| age - it.since > GIVE_UP_TICKS) {
+            self.ignored = Some((stalled.foe, age + GIVE_UP_TICKS));
         }
     }
 
@@ -83,7 +91,7 @@ impl Fray {
         let party = companions(senses, HELP_METRES).chain(own);
         let weakest = party.map(|one| one.status.health).min().unwrap_or(u8::MAX);
         self.is_resting = senses.avatar.layout.pack().rules.regeneration > 0.0
-            && weakest < if self.is_resting { REST.1 } else { REST.0 };
+            && weakest < if self.is_resting { REST_UNTIL } else { REST_BELOW };
         self.is_resting
     }
 
@@ -92,9 +100,9 @@ impl Fray {
         senses: Senses<'a>,
         metres: f32,
     ) -> impl Iterator<Item = (&'a Entity, &'a Monster)> + use<'a> {
-        let shunned = self.shunned.filter(|(_, until)| senses.age < *until).map(|(id, _)| id);
+        let ignored = self.ignored.filter(|(_, until)| senses.age < *until).map(|(id, _)| id);
         let foes = senses.mirror.near(senses.here(), metres).filter(move |entity| {
-            entity.is_alive() && senses.avatar.is_foe(entity) && Some(entity.id) != shunned
+            entity.is_alive() && senses.avatar.is_foe(entity) && Some(entity.id) != ignored
         });
         foes.filter_map(move |entity| Some((entity, monster_of(entity, senses)?)))
     }
@@ -106,7 +114,7 @@ pub(super) fn monster_of<'a>(entity: &Entity, senses: Senses<'a>) -> Option<&'a 
 }
 
 /// The near before the far, the wounded before the whole, and a boss's helpers before the boss.
-fn first<'a>(
+fn highest_priority<'a>(
     monsters: impl Iterator<Item = (&'a Entity, &'a Monster)>,
     senses: Senses,
 ) -> Option<&'a Entity> {

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use super::ViewerPlan;
 use crate::{
     LoadTestError,
-    emulation::{Datagram, Fate, Judge},
-    results::Sample,
+    emulation::{Datagram, Delivery, LinkMonitor},
+    results::PlayerStats,
 };
 
 /// Points along each side of the grid at which pictures are compared.
@@ -28,49 +28,58 @@ const TURNED_SHARE: f32 = 0.18;
 /// Frames that one resend frees arrive together, and a file needs a different time for each.
 const LEAST_RECORDED_STEP: Duration = Duration::from_millis(1);
 
-pub(super) struct Gauge {
-    sample: Arc<Mutex<Sample>>,
+struct Recording {
+    writer: Mp4Writer,
+    started: Instant,
+    /// The earliest time in it that the next frame may have.
+    earliest: Duration,
+}
+
+pub(super) struct VideoMeter {
+    stats: Arc<Mutex<PlayerStats>>,
     /// Only behind an emulated link.
-    judge: Option<Judge>,
-    /// What the judge counts its time from.
+    monitor: Option<LinkMonitor>,
+    /// What the monitor counts its time from.
     began: Instant,
     decoder: Option<VideoDecoder>,
     record: Option<PathBuf>,
-    /// With when it started, and the earliest time in it that the next frame may have.
-    recording: Option<(Mp4Writer, Instant, Duration)>,
+    recording: Option<Recording>,
     last_frame: Option<Instant>,
     /// Which of the viewer's connections is on screen.
     pub(super) generation: u32,
     /// When the current second began, and its frames and bytes.
-    second: (Instant, u32, usize),
+    second_began: Instant,
+    frames: u32,
+    bytes: usize,
     last_points: Vec<u8>,
     last_change: f32,
     /// When a turn was sent, and the share of points that was changing then.
     turn: Option<(Instant, f32)>,
 }
 
-impl Gauge {
+impl VideoMeter {
     pub(super) fn new(
         plan: &ViewerPlan,
-        sample: Arc<Mutex<Sample>>,
+        stats: Arc<Mutex<PlayerStats>>,
         began: Instant,
     ) -> Result<Self, LoadTestError> {
         let decoder = (plan.decodes || plan.record.is_some())
             .then(|| VideoDecoder::open(Codec::H264))
             .transpose()
             .map_err(LoadTestError::stream)?;
-        let record = plan.record.clone();
-        let second = (began, 0, 0);
+
         Ok(Self {
-            sample,
-            judge: plan.link.is_emulated().then(|| Judge::new(plan.link.clone())),
+            stats,
+            monitor: plan.link.is_emulated().then(|| LinkMonitor::new(plan.link.clone())),
             began,
             decoder,
-            record,
+            record: plan.record.clone(),
             recording: None,
             last_frame: None,
             generation: 0,
-            second,
+            second_began: began,
+            frames: 0,
+            bytes: 0,
             last_points: Vec::new(),
             last_change: 0.0,
             turn: None,
@@ -82,23 +91,23 @@ impl Gauge {
     }
 
     pub(super) fn is_dip(&self, now: Instant) -> bool {
-        self.judge.as_ref().is_some_and(|judge| judge.is_dip(now - self.began))
+        self.monitor.as_ref().is_some_and(|monitor| monitor.is_dip(now - self.began))
     }
 
-    pub(super) fn take_fate(&mut self, fate: Fate) {
-        if let Some(judge) = &mut self.judge {
-            judge.handle_fate(fate);
+    pub(super) fn handle_delivery(&mut self, delivery: Delivery) {
+        if let Some(monitor) = &mut self.monitor {
+            monitor.handle_delivery(delivery);
         }
     }
 
-    pub(super) fn take_datagram(&mut self, datagram: &Datagram, now: Instant) {
-        if let Some(judge) = &mut self.judge {
-            judge.handle_arrival(datagram.wire_kbits(), now - self.began);
+    pub(super) fn handle_datagram(&mut self, datagram: &Datagram, now: Instant) {
+        if let Some(monitor) = &mut self.monitor {
+            monitor.handle_arrival(datagram.wire_kbits(), now - self.began);
         }
     }
 
     pub(super) fn count_keyframe_request(&self) {
-        self.sample.lock().keyframe_requests += 1;
+        self.stats.lock().keyframe_requests += 1;
     }
 
     pub(super) fn expect_turn(&mut self, now: Instant) {
@@ -112,43 +121,46 @@ impl Gauge {
     }
 
     /// Closes each second, and notices a freeze that has not ended.
-    pub(super) fn keep_time(&mut self, now: Instant) {
-        if let Some(judge) = &mut self.judge {
-            self.sample.lock().link.merge(&judge.take_record(now - self.began));
+    pub(super) fn advance(&mut self, now: Instant) {
+        if let Some(monitor) = &mut self.monitor {
+            self.stats.lock().link.merge(&monitor.take_record(now - self.began));
         }
         let Some(last_frame) = self.last_frame else { return };
-        let mut sample = self.sample.lock();
-        let (began, frames, bytes) = self.second;
-        sample.longest_freeze_ms =
-            sample.longest_freeze_ms.max(now.duration_since(last_frame).as_secs_f64() * 1000.0);
-        let elapsed = now.duration_since(began);
+        let mut stats = self.stats.lock();
+
+        stats.longest_freeze_ms =
+            stats.longest_freeze_ms.max(now.duration_since(last_frame).as_secs_f64() * 1000.0);
+        let elapsed = now.duration_since(self.second_began);
         if elapsed >= Duration::from_secs(1) {
-            sample.fps.record(f64::from(frames) / elapsed.as_secs_f64());
-            sample.kbps.record(bytes as f64 * 8.0 / 1000.0 / elapsed.as_secs_f64());
-            self.second = (now, 0, 0);
+            stats.fps.record(f64::from(self.frames) / elapsed.as_secs_f64());
+            stats.kbps.record(self.bytes as f64 * 8.0 / 1000.0 / elapsed.as_secs_f64());
+            self.second_began = now;
+            self.frames = 0;
+            self.bytes = 0;
         }
     }
 
     /// Says whether the frame could be shown. If not, a keyframe is needed.
-    pub(super) fn take_frame(
+    pub(super) fn handle_frame(
         &mut self,
         frame: &EncodedFrame,
         arrived: Instant,
     ) -> Result<bool, LoadTestError> {
         let decoded = self.decoder.as_mut().map(|decoder| decoder.decode(&frame.bytes)).transpose();
         let Ok(picture) = decoded else {
-            self.sample.lock().decode_errors += 1;
+            self.stats.lock().counts.decode_errors += 1;
             return Ok(false);
         };
         if self.last_frame.is_none() {
-            self.sample.lock().viewer_joins += 1;
-            self.second = (arrived, 0, 0);
+            self.stats.lock().counts.viewer_joins += 1;
+            self.second_began = arrived;
         }
-        self.second = (self.second.0, self.second.1 + 1, self.second.2 + frame.bytes.len());
-        if let Some(judge) = &mut self.judge {
-            judge.handle_frame(frame.bytes.len(), arrived - self.began);
+        self.frames += 1;
+        self.bytes += frame.bytes.len();
+        if let Some(monitor) = &mut self.monitor {
+            monitor.handle_frame(frame.bytes.len(), arrived - self.began);
         }
-        self.keep_time(arrived);
+        self.advance(arrived);
         self.last_frame = Some(arrived);
         if let Some(picture) = picture {
             self.compare(&picture, frame.is_keyframe);
@@ -166,31 +178,28 @@ impl Gauge {
             )
         };
         let points: Vec<_> = (0..GRID * GRID).map(point).collect();
-        let changed = points
-            .iter()
-            .zip(&self.last_points)
-            .filter(|(now, before)| now.abs_diff(**before) >= CHANGED_LEVELS)
-            .count();
+        let pairs = points.iter().zip(&self.last_points);
+        let changed = pairs.filter(|(now, then)| now.abs_diff(**then) >= CHANGED_LEVELS).count();
         let change = changed as f32 / points.len() as f32;
         self.last_points = points;
         let turn = self.turn.take_if(|(_, before)| change >= *before + TURNED_SHARE);
         // A keyframe has another sharpness and maybe another size, which could pass for a turn. It
         // counts only for a turn that has had time to arrive.
         let has_arrived =
-            |sent: &Instant| !is_keyframe || sent.elapsed() > std::time::Duration::from_millis(100);
+            |sent: &Instant| !is_keyframe || sent.elapsed() > Duration::from_millis(100);
         if let Some((sent, _)) = turn.filter(|(sent, _)| has_arrived(sent)) {
             self.record_input(sent, Instant::now());
         }
         if !is_keyframe {
             self.last_change = change;
         }
-        self.sample.lock().sizes.insert(size.to_string());
+        self.stats.lock().sizes.insert(size.to_string());
     }
 
     fn record_input(&mut self, sent: Instant, now: Instant) {
-        self.sample.lock().input_ms.record((now - sent).as_secs_f64() * 1000.0);
-        if let Some(judge) = &mut self.judge {
-            judge.handle_input(now - sent, now - self.began);
+        self.stats.lock().input_ms.record_ms(now - sent);
+        if let Some(monitor) = &mut self.monitor {
+            monitor.handle_input(now - sent, now - self.began);
         }
     }
 
@@ -205,9 +214,11 @@ impl Gauge {
             let writer = Mp4Writer::create(&path, picture.size()).map_err(|error| {
                 LoadTestError::stream(format!("{} cannot be written: {error}", path.display()))
             })?;
-            self.recording = Some((writer, arrived, Duration::ZERO));
+            self.recording = Some(Recording { writer, started: arrived, earliest: Duration::ZERO });
         }
-        let Some((writer, started, earliest)) = &mut self.recording else { return Ok(()) };
+        let Some(Recording { writer, started, earliest }) = &mut self.recording else {
+            return Ok(());
+        };
         let at = arrived.duration_since(*started).max(*earliest);
         *earliest = at + LEAST_RECORDED_STEP;
         writer.write(frame, at).map_err(LoadTestError::stream)

@@ -5,14 +5,14 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Fate, LinkPlan};
-use crate::{distribution::Distribution, results::share};
+use super::{Delivery, LinkPlan};
+use crate::statistics::{Distribution, share};
 
 /// A capacity of this or less is a dip, in which nothing is expected.
 const DIP_KBPS: f64 = 500.0;
 
 /// The time after a dip that a stream has to recover in.
-const EXEMPT: Duration = Duration::from_secs(1);
+const RECOVERY_TIME: Duration = Duration::from_secs(1);
 
 /// A picture is back if its newest frame is no older than this.
 const FRESH: Duration = Duration::from_millis(500);
@@ -91,33 +91,35 @@ impl LinkRecord {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Phase {
+enum LinkPhase {
     Dip,
-    Exempt { until: Duration },
+    Recovering { until: Duration },
     Judged { since: Duration },
 }
 
 /// Follows one viewer. Judging begins with its first frame.
-pub(crate) struct Judge {
+pub(crate) struct LinkMonitor {
     plan: LinkPlan,
     record: LinkRecord,
     /// The time that has been accounted for.
     clock: Duration,
-    phase: Phase,
+    phase: LinkPhase,
     last_frame: Option<Duration>,
     /// When the current judged second ends, and its frames.
-    second: (Duration, u32),
+    second_ends: Duration,
+    second_frames: u32,
 }
 
-impl Judge {
+impl LinkMonitor {
     pub(crate) fn new(plan: LinkPlan) -> Self {
         Self {
             plan,
             record: LinkRecord::default(),
             clock: Duration::ZERO,
-            phase: Phase::Judged { since: Duration::ZERO },
+            phase: LinkPhase::Judged { since: Duration::ZERO },
             last_frame: None,
-            second: (SECOND, 0),
+            second_ends: SECOND,
+            second_frames: 0,
         }
     }
 
@@ -127,10 +129,10 @@ impl Judge {
     }
 
     /// A datagram went into the link, in either direction.
-    pub(crate) fn handle_fate(&mut self, fate: Fate) {
+    pub(crate) fn handle_delivery(&mut self, delivery: Delivery) {
         self.record.packets += 1;
-        self.record.lost_packets += u64::from(fate == Fate::Lost);
-        self.record.dropped_packets += u64::from(fate == Fate::Dropped);
+        self.record.lost_packets += u64::from(delivery == Delivery::Lost);
+        self.record.dropped_packets += u64::from(delivery == Delivery::Dropped);
     }
 
     /// A datagram reached the viewer.
@@ -145,12 +147,12 @@ impl Judge {
     /// A frame was shown.
     pub(crate) fn handle_frame(&mut self, bytes: usize, now: Duration) {
         self.advance(now);
-        if self.last_frame.is_none() && matches!(self.phase, Phase::Judged { .. }) {
+        if self.last_frame.is_none() && matches!(self.phase, LinkPhase::Judged { .. }) {
             self.begin_judging();
         }
         self.last_frame = Some(self.clock);
         if self.judged_since().is_some() {
-            self.second.1 += 1;
+            self.second_frames += 1;
             self.record.video_kbits += bytes as f64 * 8.0 / 1000.0;
         }
     }
@@ -159,7 +161,7 @@ impl Judge {
     pub(crate) fn handle_input(&mut self, delay: Duration, now: Duration) {
         self.advance(now);
         if self.judged_since().is_some_and(|since| since + delay <= now) {
-            self.record.input_ms.record(delay.as_secs_f64() * 1000.0);
+            self.record.input_ms.record_ms(delay);
         }
     }
 
@@ -171,14 +173,15 @@ impl Judge {
 
     fn judged_since(&self) -> Option<Duration> {
         match (self.phase, self.last_frame) {
-            (Phase::Judged { since }, Some(_)) => Some(since),
+            (LinkPhase::Judged { since }, Some(_)) => Some(since),
             _ => None,
         }
     }
 
     fn begin_judging(&mut self) {
-        self.phase = Phase::Judged { since: self.clock };
-        self.second = (self.clock + SECOND, 0);
+        self.phase = LinkPhase::Judged { since: self.clock };
+        self.second_ends = self.clock + SECOND;
+        self.second_frames = 0;
     }
 
     /// Goes on in steps within which nothing changes, so that the figures do not depend on how
@@ -187,14 +190,14 @@ impl Judge {
         while self.clock < now {
             let period = self.plan.period_at(self.clock);
             if period.kbps <= DIP_KBPS {
-                self.phase = Phase::Dip;
-            } else if self.phase == Phase::Dip {
-                self.phase = Phase::Exempt { until: self.clock + EXEMPT };
+                self.phase = LinkPhase::Dip;
+            } else if self.phase == LinkPhase::Dip {
+                self.phase = LinkPhase::Recovering { until: self.clock + RECOVERY_TIME };
             }
             let boundary = match self.phase {
-                Phase::Dip => now,
-                Phase::Exempt { until } => until,
-                Phase::Judged { .. } => self.second.0,
+                LinkPhase::Dip => now,
+                LinkPhase::Recovering { until } => until,
+                LinkPhase::Judged { .. } => self.second_ends,
             };
             let end = now.min(period.end).min(boundary);
             let seconds = (end - self.clock).as_secs_f64();
@@ -208,8 +211,8 @@ impl Judge {
                 self.record.capacity_kbits += kbits;
             }
             match self.phase {
-                Phase::Exempt { .. } if end == boundary => self.end_dip(),
-                Phase::Judged { .. } if end == boundary => self.end_second(),
+                LinkPhase::Recovering { .. } if end == boundary => self.end_dip(),
+                LinkPhase::Judged { .. } if end == boundary => self.end_second(),
                 _ => {}
             }
         }
@@ -224,7 +227,8 @@ impl Judge {
     }
 
     fn end_second(&mut self) {
-        let (_, frames) = std::mem::replace(&mut self.second, (self.clock + SECOND, 0));
+        let frames = std::mem::take(&mut self.second_frames);
+        self.second_ends = self.clock + SECOND;
         if self.last_frame.is_some() {
             self.record.judged_seconds += 1;
             self.record.smooth_seconds += u64::from(frames >= SMOOTH_FPS);
@@ -241,18 +245,18 @@ mod tests {
     }
 
     /// Its dip lasts from 3 s to 5 s.
-    fn judge() -> Judge {
-        Judge::new(LinkPlan::following(&[(3000, 1000, 0), (2000, 500, 0), (60_000, 1000, 0)]))
+    fn monitor() -> LinkMonitor {
+        LinkMonitor::new(LinkPlan::following(&[(3000, 1000, 0), (2000, 500, 0), (60_000, 1000, 0)]))
     }
 
     /// Ten seconds of 25 fps and 500 kbit/s, but for a gap from 3 s until `back_ms`.
     fn watched(back_ms: u64) -> Value {
-        let mut judge = judge();
-        judge.handle_fate(Fate::Dropped);
+        let mut monitor = monitor();
+        monitor.handle_delivery(Delivery::Dropped);
         for at in (0..3000).step_by(40).chain((back_ms..10_000).step_by(40)) {
-            judge.handle_frame(2500, ms(at));
+            monitor.handle_frame(2500, ms(at));
         }
-        judge.take_record(ms(10_000)).summary()
+        monitor.take_record(ms(10_000)).summary()
     }
 
     #[test]
@@ -278,14 +282,14 @@ mod tests {
 
     #[test]
     fn an_input_that_met_a_dip_is_left_out() {
-        let mut judge = judge();
-        judge.handle_frame(2500, ms(0));
+        let mut monitor = monitor();
+        monitor.handle_frame(2500, ms(0));
 
         for (delay, at) in [(200, 1000), (900, 3500), (3500, 6200), (300, 7000)] {
-            judge.handle_input(ms(delay), ms(at));
+            monitor.handle_input(ms(delay), ms(at));
         }
 
-        let inputs = judge.take_record(ms(7000)).input_ms;
+        let inputs = monitor.take_record(ms(7000)).input_ms;
         assert_eq!((inputs.count(), inputs.percentile(95.0)), (2, Some(300.0)));
     }
 }

@@ -11,15 +11,15 @@ use std::{
 
 use protocol::{calls::world::Hud, limits::PEER_TIMEOUT};
 
-use crate::results::Sample;
+use crate::results::PlayerStats;
 
 /// The longest that an answer may take before its absence is an error.
-pub(crate) const ANSWER_LIMIT: Duration = PEER_TIMEOUT;
+pub(crate) const ANSWER_TIMEOUT: Duration = PEER_TIMEOUT;
 
 /// How often a bot acts, until it has shown its own pace.
 const USUAL_PAUSE: Duration = Duration::from_secs(1);
 
-pub(super) struct Waits {
+pub(super) struct LatencyTracker {
     began: Instant,
     /// The time since then for which it was held up, and the actions that it has really taken.
     lost_time: Duration,
@@ -33,11 +33,7 @@ pub(super) struct Waits {
     unsaved: Option<(Instant, (u32, u32))>,
 }
 
-fn milliseconds(wait: Duration) -> f64 {
-    wait.as_secs_f64() * 1000.0
-}
-
-impl Waits {
+impl LatencyTracker {
     pub(super) fn new(now: Instant) -> Self {
         Self {
             began: now,
@@ -64,14 +60,14 @@ impl Waits {
         delays: &[Duration],
         is_held_up: bool,
         now: Instant,
-        sample: &mut Sample,
+        stats: &mut PlayerStats,
     ) {
         self.actions += delays.len() as u32;
-        delays.iter().for_each(|delay| sample.action_ms.record(milliseconds(*delay)));
+        delays.iter().for_each(|delay| stats.action_ms.record_ms(*delay));
         if is_held_up {
             self.held_up_since.get_or_insert(now);
         } else if self.held_up_since.is_some() {
-            self.count_missed_actions(now, sample);
+            self.count_missed_actions(now, stats);
         }
     }
 
@@ -83,17 +79,17 @@ impl Waits {
         hud: &Hud,
         limit: Duration,
         now: Instant,
-        sample: &mut Sample,
+        stats: &mut PlayerStats,
     ) {
         while let Some(&(id, sent)) = self.commands.front() {
             if id > hud.confirmed || hud.saving {
                 if now - sent < limit {
                     break;
                 }
-                sample.unanswered += 1;
-                sample.fail(UNCONFIRMED, 1);
+                stats.counts.unanswered += 1;
+                stats.fail(UNCONFIRMED, 1);
             }
-            sample.confirm_ms.record(milliseconds(now - sent));
+            stats.confirm_ms.record_ms(now - sent);
             self.commands.pop_front();
         }
     }
@@ -106,16 +102,16 @@ impl Waits {
         revision: (u32, u32),
         limit: Duration,
         now: Instant,
-        sample: &mut Sample,
+        stats: &mut PlayerStats,
     ) {
         if let Some((since, earlier)) = self.unsaved {
             let is_pending = is_saving && revision == earlier;
             if is_pending && now - since < limit {
                 return;
             }
-            sample.unanswered += u64::from(is_pending);
-            sample.fail(UNCONFIRMED, is_pending.into());
-            sample.confirm_ms.record(milliseconds(now - since));
+            stats.counts.unanswered += u64::from(is_pending);
+            stats.fail(UNCONFIRMED, is_pending.into());
+            stats.confirm_ms.record_ms(now - since);
         }
         self.unsaved = (is_saving && !self.has_commands()).then_some((now, revision));
     }
@@ -125,34 +121,34 @@ impl Waits {
         &mut self,
         sent: impl Iterator<Item = Instant>,
         now: Instant,
-        sample: &mut Sample,
+        stats: &mut PlayerStats,
     ) {
         self.lost_actions.extend(sent);
         self.held_up_since.get_or_insert(now);
         let unsaved = self.unsaved.take().map(|(since, _)| since);
         for sent in self.commands.drain(..).map(|(_, sent)| sent).chain(unsaved) {
-            sample.unanswered += 1;
-            sample.confirm_ms.record(milliseconds(now - sent));
+            stats.counts.unanswered += 1;
+            stats.confirm_ms.record_ms(now - sent);
         }
     }
 
     /// The bot goes to another world, which will answer nothing that it asked of this one.
-    pub(super) fn cross(&mut self) {
+    pub(super) fn hand_off(&mut self) {
         self.commands.clear();
         self.unsaved = None;
     }
 
     /// Ends a wait, because the bot plays again or never will.
-    pub(super) fn count_missed_actions(&mut self, now: Instant, sample: &mut Sample) {
-        sample.unanswered += self.lost_actions.len() as u64;
+    pub(super) fn count_missed_actions(&mut self, now: Instant, stats: &mut PlayerStats) {
+        stats.counts.unanswered += self.lost_actions.len() as u64;
         for sent in self.lost_actions.drain(..) {
-            sample.action_ms.record(milliseconds(now - sent));
+            stats.action_ms.record_ms(now - sent);
         }
         let Some(since) = self.held_up_since.take() else { return };
         let played = (since - self.began).saturating_sub(self.lost_time);
         let pause = (played + USUAL_PAUSE) / (self.actions + 1);
         let waits = std::iter::successors(Some(now - since), |wait| wait.checked_sub(pause));
-        waits.skip(1).for_each(|wait| sample.action_ms.record(milliseconds(wait)));
+        waits.skip(1).for_each(|wait| stats.action_ms.record_ms(wait));
         self.lost_time += now - since;
     }
 }
@@ -169,36 +165,36 @@ mod tests {
     #[test]
     fn a_bot_that_is_held_up_counts_the_actions_that_it_would_have_taken() {
         let start = Instant::now();
-        let mut sample = Sample::default();
-        let mut waits = Waits::new(start);
-        waits.note_actions(
+        let mut stats = PlayerStats::default();
+        let mut latency = LatencyTracker::new(start);
+        latency.note_actions(
             &[Duration::from_millis(20); 19],
             false,
             start + 9 * SECOND,
-            &mut sample,
+            &mut stats,
         );
 
-        waits.note_actions(&[], true, start + 9 * SECOND, &mut sample);
-        waits.note_actions(&[], false, start + 17 * SECOND, &mut sample);
+        latency.note_actions(&[], true, start + 9 * SECOND, &mut stats);
+        latency.note_actions(&[], false, start + 17 * SECOND, &mut stats);
 
-        assert_eq!(sample.action_ms.count(), 19 + 16);
-        assert_eq!(sample.action_ms.percentile(100.0), Some(7500.0));
+        assert_eq!(stats.action_ms.count(), 19 + 16);
+        assert_eq!(stats.action_ms.percentile(100.0), Some(7500.0));
     }
 
     #[test]
     fn a_command_is_timed_until_it_is_stored_and_is_an_error_if_it_never_is() {
         let start = Instant::now();
-        let mut sample = Sample::default();
-        let mut waits = Waits::new(start);
+        let mut stats = PlayerStats::default();
+        let mut latency = LatencyTracker::new(start);
         let hud = |confirmed, saving| Hud { confirmed, saving, ..Hud::default() };
 
-        waits.send_command(1, start);
-        waits.note_hud(&hud(1, true), ANSWER_LIMIT, start + SECOND, &mut sample);
-        waits.note_hud(&hud(1, false), ANSWER_LIMIT, start + 2 * SECOND, &mut sample);
-        assert_eq!((sample.confirm_ms.percentile(100.0), sample.errors.len()), (Some(2000.0), 0));
+        latency.send_command(1, start);
+        latency.note_hud(&hud(1, true), ANSWER_TIMEOUT, start + SECOND, &mut stats);
+        latency.note_hud(&hud(1, false), ANSWER_TIMEOUT, start + 2 * SECOND, &mut stats);
+        assert_eq!((stats.confirm_ms.percentile(100.0), stats.errors.len()), (Some(2000.0), 0));
 
-        waits.send_command(2, start + 2 * SECOND);
-        waits.note_hud(&hud(2, true), ANSWER_LIMIT, start + 8 * SECOND, &mut sample);
-        assert_eq!((sample.unanswered, sample.errors[UNCONFIRMED]), (1, 1));
+        latency.send_command(2, start + 2 * SECOND);
+        latency.note_hud(&hud(2, true), ANSWER_TIMEOUT, start + 8 * SECOND, &mut stats);
+        assert_eq!((stats.counts.unanswered, stats.errors[UNCONFIRMED]), (1, 1));
     }
 }

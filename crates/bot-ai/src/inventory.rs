@@ -15,13 +15,13 @@ const FREE_SLOTS: usize = 4;
 const HEALTH_PER_POINT: u32 = 3;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Kit<'a> {
+pub(crate) struct Inventory<'a> {
     pub(crate) pack: &'a Pack,
     pub(crate) sheet: &'a Sheet,
     class: u8,
 }
 
-impl<'a> Kit<'a> {
+impl<'a> Inventory<'a> {
     pub(crate) fn of(avatar: &'a Avatar) -> Self {
         Self { pack: avatar.layout.pack(), sheet: avatar.sheet(), class: avatar.attached.class }
     }
@@ -30,11 +30,11 @@ impl<'a> Kit<'a> {
         Lot { item: self.item_id(item), count }
     }
 
-    pub(crate) fn villager_id(self, villager: u16) -> String {
-        self.pack.villagers.ids()[usize::from(villager)].clone()
+    pub(crate) fn npc_id(self, npc: u16) -> String {
+        self.pack.villagers.ids()[usize::from(npc)].clone()
     }
 
-    /// Those of a villager's wares that `gold` pays for, while the bag has room.
+    /// Those of a vendor's wares that `gold` pays for, while the bag has room.
     pub(crate) fn affordable(self, vendor: u16, gold: u64) -> impl Iterator<Item = u16> {
         let has_room = self.slots_used() < self.pack.rules.bag_slots;
         let wares = self.pack.villagers[vendor].wares.iter().map(|ware| ware.index() as u16);
@@ -61,12 +61,12 @@ impl<'a> Kit<'a> {
         Some(Command::Discard(self.lot(item, count)))
     }
 
-    /// The next thing to sell to or buy from a villager. None of it undoes another, so it ends.
+    /// The next thing to sell to or buy from a vendor. None of it undoes another, so it ends.
     pub(crate) fn shop(self, vendor: u16) -> Option<Command> {
         if self.pack.villagers[vendor].wares.is_empty() {
             return None;
         }
-        let villager = self.villager_id(vendor);
+        let villager = self.npc_id(vendor);
         if let Some(stack) = self.spare().find(|stack| self.pack.sells_for(stack.item) > 0) {
             return Some(Command::Sell { villager, lot: self.lot(stack.item, stack.count) });
         }
@@ -123,10 +123,10 @@ impl<'a> Kit<'a> {
 
     /// Whether `item` would be better than what is worn, at whatever level it can be.
     fn is_upgrade(self, item: u16) -> bool {
-        let written = &self.pack.items[item];
+        let definition = &self.pack.items[item];
         let worn = |slot: usize| self.sheet.gear[slot].map(|worn| worth(&self.pack.items[worn]));
-        written.suits(self.class)
-            && written.slot.is_some_and(|slot| Some(worth(written)) > worn(slot as usize))
+        definition.suits(self.class)
+            && definition.slot.is_some_and(|slot| Some(worth(definition)) > worn(slot as usize))
     }
 
     fn best_upgrade(self, items: impl Iterator<Item = u16>) -> Option<u16> {

@@ -1,6 +1,6 @@
-//! Frames out of packets that come late, or never.
+//! A jitter buffer: frames out of packets that come late, or never.
 //!
-//! str0m asks for lost packets again, but its own frame buffer then waits eight round trips for one
+//! str0m sends NACKs for lost packets, but its own frame buffer then waits eight round trips for one
 //! that does not come, even with a whole keyframe behind it. A browser goes on at that keyframe, and
 //! so does this. It never gives out a frame that follows a gap.
 
@@ -11,8 +11,13 @@ use std::{
 };
 
 use codec::EncodedFrame;
+use str0m::{
+    format::{CodecExtra, detect_h264_nalu},
+    unversioned::{Depacketizer, H264Depacketizer},
+};
 
-use super::h264;
+/// The NAL unit that a keyframe opens with, and at which decoding can start.
+const SEQUENCE_PARAMETER_SET: u8 = 7;
 
 /// Packets that may wait, which is more than the largest keyframe has. Past it the oldest goes.
 const MOST_PACKETS: usize = 2048;
@@ -20,7 +25,7 @@ const MOST_PACKETS: usize = 2048;
 /// Assumed until one is measured.
 const FIRST_ROUND_TRIP: Duration = Duration::from_millis(100);
 
-/// Beyond two round trips, what two attempts at a resend take: str0m asks every 33 ms.
+/// Beyond two round trips, what two retransmissions take: str0m sends a NACK every 33 ms.
 const RESEND_SLACK: Duration = Duration::from_millis(100);
 
 /// A picture that has stood this long has lost more than resends would bring back soon.
@@ -31,11 +36,12 @@ const REQUEST_INTERVAL: Duration = Duration::from_millis(200);
 
 struct Packet {
     payload: Arc<[u8]>,
+    begins_keyframe: bool,
     ends_frame: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Assembler {
+pub(super) struct JitterBuffer {
     packets: BTreeMap<u64, Packet>,
     /// The packet that follows the last frame. `None` while only a keyframe will do.
     next: Option<u64>,
@@ -44,11 +50,11 @@ pub(super) struct Assembler {
     /// When a keyframe was last asked for, or began to arrive.
     requested: Option<Instant>,
     /// Asking again while nothing arrives would only pile keyframes up behind an outage.
-    has_news: bool,
+    has_new_packets: bool,
     round_trip: Option<Duration>,
 }
 
-impl Assembler {
+impl JitterBuffer {
     pub(super) fn handle_packet(
         &mut self,
         number: u64,
@@ -59,11 +65,12 @@ impl Assembler {
         if self.next.is_some_and(|next| number < next) {
             return;
         }
-        if h264::begins_keyframe(&payload) {
+        let begins_keyframe = detect_h264_nalu(&payload, SEQUENCE_PARAMETER_SET);
+        if begins_keyframe {
             self.requested = Some(now);
         }
-        self.has_news = true;
-        self.packets.insert(number, Packet { payload, ends_frame });
+        self.has_new_packets = true;
+        self.packets.insert(number, Packet { payload, begins_keyframe, ends_frame });
         if self.packets.len() > MOST_PACKETS {
             self.packets.pop_first();
         }
@@ -75,7 +82,7 @@ impl Assembler {
     }
 
     /// The decoder refused a frame, so those that build on it are of no use.
-    pub(super) fn handle_refusal(&mut self) {
+    pub(super) fn handle_decode_error(&mut self) {
         self.next = None;
     }
 
@@ -83,8 +90,7 @@ impl Assembler {
     pub(super) fn poll_frame(&mut self, now: Instant) -> Option<EncodedFrame> {
         let whole = |first: u64| Some((first, self.frame_end(first)?));
         let (first, last) = self.next.into_iter().chain(self.keyframe_starts()).find_map(whole)?;
-        let frame =
-            h264::unpack(self.packets.range(first..=last).map(|(_, packet)| &packet.payload[..]));
+        let frame = depacketize(self.packets.range(first..=last).map(|(_, packet)| packet));
         self.packets = self.packets.split_off(&(last + 1));
         self.next = Some(last + 1);
         self.last_frame = Some(now);
@@ -98,25 +104,24 @@ impl Assembler {
             self.gap_since = None;
             return false;
         }
-        let patience = self.round_trip.unwrap_or(FIRST_ROUND_TRIP) * 2 + RESEND_SLACK;
+        let nack_timeout = self.round_trip.unwrap_or(FIRST_ROUND_TRIP) * 2 + RESEND_SLACK;
         let is_past = |since: Instant, wait: Duration| now.saturating_duration_since(since) >= wait;
         let gap_since = *self.gap_since.get_or_insert(now);
         let is_hopeless = self.next.is_none()
-            || is_past(gap_since, patience)
+            || is_past(gap_since, nack_timeout)
             || self.last_frame.is_some_and(|shown| is_past(shown, LONG_FREEZE));
         let is_due = is_hopeless
-            && self.has_news
-            && self.requested.is_none_or(|at| is_past(at, patience.max(REQUEST_INTERVAL)));
+            && self.has_new_packets
+            && self.requested.is_none_or(|at| is_past(at, nack_timeout.max(REQUEST_INTERVAL)));
         if is_due {
             self.requested = Some(now);
-            self.has_news = false;
+            self.has_new_packets = false;
         }
         is_due
     }
 
     fn keyframe_starts(&self) -> impl Iterator<Item = u64> {
-        let starts =
-            self.packets.iter().filter(|(_, packet)| h264::begins_keyframe(&packet.payload));
+        let starts = self.packets.iter().filter(|(_, packet)| packet.begins_keyframe);
         starts.map(|(number, _)| *number)
     }
 
@@ -136,6 +141,18 @@ impl Assembler {
     }
 }
 
+fn depacketize<'a>(packets: impl Iterator<Item = &'a Packet>) -> EncodedFrame {
+    let mut depacketizer = H264Depacketizer::default();
+    let mut bytes = Vec::new();
+    let mut extra = CodecExtra::None;
+    for packet in packets {
+        // Padding is skipped, and a frame with a malformed packet is left for the decoder to refuse.
+        _ = depacketizer.depacketize(&packet.payload, &mut bytes, &mut extra);
+    }
+    let is_keyframe = matches!(extra, CodecExtra::H264(h264) if h264.is_keyframe);
+    EncodedFrame { bytes, is_keyframe }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -145,7 +162,7 @@ mod tests {
     const FRAME: (u8, bool) = (0x41, true);
 
     struct Stream {
-        assembler: Assembler,
+        jitter_buffer: JitterBuffer,
         began: Instant,
         /// The last packet of each frame that was given out.
         shown: Vec<u8>,
@@ -156,12 +173,12 @@ mod tests {
         /// With a round trip of 40 ms, and a keyframe in packets 0 and 1.
         fn begun() -> Self {
             let mut stream = Self {
-                assembler: Assembler::default(),
+                jitter_buffer: JitterBuffer::default(),
                 began: Instant::now(),
                 shown: Vec::new(),
                 requests_ms: Vec::new(),
             };
-            stream.assembler.handle_round_trip(Duration::from_millis(40));
+            stream.jitter_buffer.handle_round_trip(Duration::from_millis(40));
             stream.receive(0, PARAMETERS, 0);
             stream.receive(1, KEYFRAME, 0);
             stream
@@ -169,7 +186,7 @@ mod tests {
 
         fn receive(&mut self, number: u8, (header, ends_frame): (u8, bool), ms: u64) {
             let now = self.began + Duration::from_millis(ms);
-            self.assembler.handle_packet(
+            self.jitter_buffer.handle_packet(
                 number.into(),
                 vec![header, number].into(),
                 ends_frame,
@@ -180,13 +197,32 @@ mod tests {
 
         fn wait_until(&mut self, ms: u64) {
             let now = self.began + Duration::from_millis(ms);
-            while let Some(frame) = self.assembler.poll_frame(now) {
+            while let Some(frame) = self.jitter_buffer.poll_frame(now) {
                 self.shown.extend(frame.bytes.last());
             }
-            if self.assembler.poll_keyframe_request(now) {
+            if self.jitter_buffer.poll_keyframe_request(now) {
                 self.requests_ms.push(ms);
             }
         }
+    }
+
+    #[test]
+    fn aggregates_and_fragments_become_nal_units_again() {
+        let payloads: [&[u8]; 4] =
+            [&[0x78, 0, 2, 0x67, 11, 0, 2, 0x68, 12], &[], &[0x7c, 0x85, 13], &[0x7c, 0x45, 14]];
+        let mut jitter_buffer = JitterBuffer::default();
+        let now = Instant::now();
+
+        for (payload, number) in payloads.into_iter().zip(0..) {
+            jitter_buffer.handle_packet(number, payload.into(), number == 3, now);
+        }
+
+        let frame = jitter_buffer.poll_frame(now).unwrap();
+        assert_eq!(
+            frame.bytes,
+            [0, 0, 0, 1, 0x67, 11, 0, 0, 0, 1, 0x68, 12, 0, 0, 0, 1, 0x65, 13, 14]
+        );
+        assert!(frame.is_keyframe);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use protocol::CharacterId;
 use store::{Change, Claimed, Save};
 
 #[derive(Default)]
-pub(crate) struct Vault {
+pub(crate) struct MemoryStore {
     /// Each with the revision of its last save.
     pub(crate) characters: BTreeMap<CharacterId, (Claimed, (u32, u32))>,
     /// What is not stored yet, and would be lost with the world.
@@ -17,14 +17,14 @@ pub(crate) struct Vault {
     pub(crate) contradiction: Option<String>,
 }
 
-impl Vault {
+impl MemoryStore {
     /// With epoch 0 its first claim counts as answered already, so that it enters in one tick.
-    pub(crate) fn admit(&mut self, character: CharacterId, claimed: Claimed) {
+    pub(crate) fn insert(&mut self, character: CharacterId, claimed: Claimed) {
         self.characters.insert(character, (claimed, (0, 0)));
     }
 
     pub(crate) fn name_of(&self, character: CharacterId) -> Option<String> {
-        Some(self.characters.get(&character)?.0.name.clone())
+        self.characters.get(&character).map(|(stored, _)| stored.name.clone())
     }
 
     /// Stores the journal, unless the database is away, and gives the answers.
@@ -33,7 +33,7 @@ impl Vault {
         while let Some(entry) = self.journal.pop_front_if(|_| !self.is_away) {
             match entry {
                 JournalEntry::Write(write) => answers.extend(write.saves().iter().map(|save| {
-                    self.store(save);
+                    self.apply(save);
                     Event::Committed {
                         character: save.character,
                         revision: (save.epoch, save.sequence),
@@ -52,20 +52,20 @@ impl Vault {
         (stored.epoch > 1).then(|| Event::Claimed { character, claimed: Some(stored.clone()) })
     }
 
-    fn store(&mut self, save: &Save) {
+    fn apply(&mut self, save: &Save) {
         let Some((stored, revision)) = self.characters.get_mut(&save.character) else { return };
-        let mut is_sound = save.epoch == stored.epoch && (save.epoch, save.sequence) > *revision;
+        let mut is_valid = save.epoch == stored.epoch && (save.epoch, save.sequence) > *revision;
         let mut gold = i128::from(stored.totals.gold);
         for (_, change) in &save.changes {
             match change {
                 Change::Gain(id, kind) => stored.items.push((*id, kind.to_string())),
                 Change::Loss(id, _) => {
-                    is_sound &= stored.items.extract_if(.., |(held, _)| held == id).count() == 1
+                    is_valid &= stored.items.extract_if(.., |(held, _)| held == id).count() == 1
                 }
                 Change::Gold(amount) => gold += i128::from(*amount),
             }
         }
-        if !is_sound || gold != save.totals.gold.into() {
+        if !is_valid || gold != save.totals.gold.into() {
             self.contradiction.get_or_insert_with(|| format!("{save:?}"));
         }
         stored.whereabouts = Some(save.whereabouts.clone());

@@ -19,25 +19,25 @@ use render_node::{
 use renderer::{Gpu, Renderer, Techniques};
 
 use super::{
-    ArcodeCase, ArcodeMode, FPS,
+    case::{ArcodeCase, ArcodeMode, FPS},
     fight::Fight,
-    result::{ArcodePoint, Errors},
-    score::{Score, mask},
+    result::{ArcodePoint, PositionErrors},
+    score::{LumaError, mask},
 };
 use crate::figures::rounded;
 
-/// A source that is to be filmed.
-pub(super) struct Shot {
+/// A source that is to be recorded.
+pub(super) struct ClipPlan {
     /// What progress and its kept files call it.
     pub(super) name: String,
     pub(super) holding: Holding,
     /// The encodings that it feeds, each with its bits a second.
-    pub(super) takes: Vec<(ArcodeMode, u32)>,
+    pub(super) encodings: Vec<(ArcodeMode, u32)>,
 }
 
-/// What came of a [`Shot`].
+/// What came of a [`ClipPlan`].
 pub(super) struct Clip {
-    pub(super) errors: Errors,
+    pub(super) errors: PositionErrors,
     pub(super) points: Vec<ArcodePoint>,
 }
 
@@ -51,7 +51,7 @@ impl Clip {
 
 /// An encoder, and the file that it writes if clips are kept.
 struct Recorder {
-    stage: EncodeStage,
+    encoder: EncodeStage,
     format: VideoFormat,
     file: Option<(PathBuf, ClipWriter)>,
 }
@@ -71,14 +71,14 @@ impl Recorder {
             }
             None => None,
         };
-        let stage = EncodeStage::new(&EncoderPool::new(vec![config.into()]), codec);
-        Ok(Self { stage, format, file })
+        let encoder = EncodeStage::new(&EncoderPool::new(vec![config.into()]), codec);
+        Ok(Self { encoder, format, file })
     }
 
     /// Scores and kept files need one frame for each that is drawn.
     fn record(&mut self, drawn: &DrawnFrame) -> Result<EncodedFrame, CodecError> {
         let order = EncodeOrder { format: self.format, ..drawn.order.clone() };
-        let video = self.stage.encode(drawn.pixels.frame(), &order)?;
+        let video = self.encoder.encode(drawn.pixels.frame(), &order)?;
         let frame = video
             .ok_or_else(|| CodecError::Ffmpeg("the encoder held a frame back".into()))?
             .encoded;
@@ -100,27 +100,27 @@ fn unwritable(path: &Path, error: &CodecError) -> CodecError {
 }
 
 /// One encoding of a source.
-struct Take {
+struct Encoding {
     mode: ArcodeMode,
     bits_per_second: u32,
     recorder: Recorder,
     decoder: VideoDecoder,
     bytes: usize,
-    overall: Score,
-    within_regions: Score,
+    overall: LumaError,
+    within_regions: LumaError,
 }
 
-impl Take {
+impl Encoding {
     fn open(
         case: &ArcodeCase,
-        shot: &Shot,
+        plan: &ClipPlan,
         mode: ArcodeMode,
         bits_per_second: u32,
     ) -> Result<Self, CodecError> {
         let kind = case.codec.encoder();
         let regions = mode == ArcodeMode::Regions;
         let format = VideoFormat { size: case.size, fps: FPS, bits_per_second, regions };
-        let name = &shot.name;
+        let name = &plan.name;
         let kbps = bits_per_second / 1000;
         let path = case.kept(&format!("{name}-at-{kbps}{}", if regions { "-regions" } else { "" }));
         Ok(Self {
@@ -129,8 +129,8 @@ impl Take {
             recorder: Recorder::open(EncoderConfig::new(kind), format, path)?,
             decoder: VideoDecoder::open(kind.codec())?,
             bytes: 0,
-            overall: Score::default(),
-            within_regions: Score::default(),
+            overall: LumaError::default(),
+            within_regions: LumaError::default(),
         })
     }
 
@@ -151,32 +151,33 @@ impl Take {
     }
 }
 
-pub(super) fn film(
+pub(super) fn record(
     gpu: &Gpu,
     pack: &Arc<Pack>,
     case: &ArcodeCase,
-    shot: &Shot,
+    plan: &ClipPlan,
 ) -> Result<Clip, PipelineError> {
     let mut renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
     let mut stream = HeadlessStream::without_encoder(None);
     let mut source = YuvFrame::new(case.size);
-    let takes = shot.takes.iter().map(|(mode, bitrate)| Take::open(case, shot, *mode, *bitrate));
-    let mut takes = takes.collect::<Result<Vec<_>, _>>()?;
+    let encodings =
+        plan.encodings.iter().map(|(mode, bitrate)| Encoding::open(case, plan, *mode, *bitrate));
+    let mut encodings = encodings.collect::<Result<Vec<_>, _>>()?;
     let format = VideoFormat { size: case.size, fps: FPS, bits_per_second: 0, regions: false };
     let lossless = EncoderConfig {
         rate_control: RateControl::LOSSLESS,
         ..EncoderConfig::new(EncoderKind::X264)
     };
-    let reference = case.kept(&format!("{}-source", shot.name));
+    let reference = case.kept(&format!("{}-source", plan.name));
     let mut reference =
         reference.map(|path| Recorder::open(lossless, format, Some(path))).transpose()?;
-    let has_regions = takes.iter().any(|take| take.mode == ArcodeMode::Regions);
+    let has_regions = encodings.iter().any(|encoding| encoding.mode == ArcodeMode::Regions);
     let mut fight = Fight::new(case.scenario, pack);
     let mut holds = Holds::default();
-    let mut errors = Errors::default();
+    let mut errors = PositionErrors::default();
 
     for frame in 0..case.frames() {
-        let composition = fight.scene(frame, case.size, shot.holding, &mut holds);
+        let composition = fight.scene(frame, case.size, plan.holding, &mut holds);
         for error in &composition.errors {
             errors.record(error.pixels, error.is_in_fight);
         }
@@ -187,24 +188,24 @@ pub(super) fn film(
         if let Some(reference) = &mut reference {
             reference.record(&drawn)?;
         }
-        for take in &mut takes {
-            take.score_frame(&drawn, &source, marked.as_deref())?;
+        for encoding in &mut encodings {
+            encoding.score_frame(&drawn, &source, marked.as_deref())?;
         }
     }
 
     let reference = reference.map(Recorder::finish).transpose()?.flatten();
     let seconds = f64::from(case.frames()) / f64::from(FPS);
     let mut points = Vec::new();
-    for take in takes {
+    for encoding in encodings {
         points.push(ArcodePoint {
-            mode: take.mode,
-            target_kbps: take.bits_per_second / 1000,
-            kbps: rounded(take.bytes as f64 * 8.0 / 1000.0 / seconds),
-            psnr_db: take.overall.psnr_db().map_or(0.0, rounded),
-            regions_psnr_db: take.within_regions.psnr_db().map(rounded),
+            mode: encoding.mode,
+            target_kbps: encoding.bits_per_second / 1000,
+            kbps: rounded(encoding.bytes as f64 * 8.0 / 1000.0 / seconds),
+            psnr_db: encoding.overall.psnr_db().map_or(0.0, rounded),
+            regions_psnr_db: encoding.within_regions.psnr_db().map(rounded),
             error_px: errors.percentiles(),
             reference: reference.as_deref().map(|path| path.display().to_string()),
-            encoded: take.recorder.finish()?.map(|path| path.display().to_string()),
+            encoded: encoding.recorder.finish()?.map(|path| path.display().to_string()),
         });
     }
     Ok(Clip { errors, points })

@@ -1,10 +1,15 @@
 //! Measurements that can be merged without losing their percentiles.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-/// Counts of values, each kept to three significant digits.
+/// `part` of `whole` to five decimals; `None` if there is no whole.
+pub(crate) fn share(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| (part / whole * 1e5).round() / 1e5)
+}
+
+/// Counts of values, each kept to three significant digits. Saved results hold it as it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Distribution(
     /// By the value in thousandths.
@@ -16,6 +21,10 @@ impl Distribution {
         let thousandths = (value * 1000.0).round() as u64;
         let step = 10_u64.pow(thousandths.max(1).ilog10().saturating_sub(2));
         *self.0.entry(thousandths.saturating_add(step / 2) / step * step).or_default() += 1;
+    }
+
+    pub(crate) fn record_ms(&mut self, time: Duration) {
+        self.record(time.as_secs_f64() * 1000.0);
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {

@@ -1,4 +1,4 @@
-//! Finding the way across a zone: round what stands in it, and past portals that lead elsewhere.
+//! Pathfinding across a zone: round obstacles, and clear of portals that lead elsewhere.
 
 use content::Layout;
 use glam::Vec2;
@@ -8,7 +8,7 @@ use protocol::{Facing, limits::TALK_METRES};
 use crate::senses::Senses;
 
 /// Metres from an NPC at which a bot stops, well within [`TALK_METRES`].
-pub(crate) const COUNTER_METRES: f32 = TALK_METRES - 1.0;
+pub(crate) const NPC_STOP_METRES: f32 = TALK_METRES - 1.0;
 
 /// Tiles that a search may examine in one tick, so that a long one holds up no other bot.
 const TILES_PER_TICK: u32 = 4000;
@@ -22,13 +22,14 @@ const STALE_METRES: f32 = 4.0;
 const WAYPOINT_METRES: f32 = 0.5;
 
 /// Metres that a path keeps from a portal's edge.
-const BERTH_METRES: f32 = 0.8;
+const CLEARANCE_METRES: f32 = 0.8;
 
 /// A bot that gets less far than this in so many ticks is stuck, and steps aside for a few.
-const STUCK: (f32, u32) = (0.5, 32);
+const STUCK_METRES: f32 = 0.5;
+const STUCK_TICKS: u32 = 32;
 const SIDESTEP_TICKS: u32 = 10;
 
-pub(crate) struct Way {
+pub(crate) struct Navigator {
     random: fastrand::Rng,
     /// What the search or the waypoints are for.
     goal: Option<Vec2>,
@@ -36,18 +37,26 @@ pub(crate) struct Way {
     /// The next one last.
     waypoints: Vec<Vec2>,
     /// Where the bot last was, and the ticks that it has walked since.
-    mark: (Vec2, u32),
+    checkpoint: Vec2,
+    walked_ticks: u32,
     /// A direction to take regardless, and until what age.
-    sidestep: (Vec2, u32),
+    sidestep: Option<(Vec2, u32)>,
 }
 
-impl Way {
+impl Navigator {
     pub(crate) fn new(random: fastrand::Rng) -> Self {
-        let (mark, sidestep) = Default::default();
-        Self { random, goal: None, search: None, waypoints: Vec::new(), mark, sidestep }
+        Self {
+            random,
+            goal: None,
+            search: None,
+            waypoints: Vec::new(),
+            checkpoint: Vec2::ZERO,
+            walked_ticks: 0,
+            sidestep: None,
+        }
     }
 
-    pub(crate) fn forget(&mut self) {
+    pub(crate) fn clear_path(&mut self) {
         self.goal = None;
         self.search = None;
         self.waypoints.clear();
@@ -58,28 +67,29 @@ impl Way {
         let layout = &*senses.avatar.layout;
         let here = senses.here();
         if here.distance(goal) <= metres {
-            self.mark = (here, 0);
+            self.checkpoint = here;
+            self.walked_ticks = 0;
             return Vec2::ZERO;
         }
         self.notice_being_stuck(here, senses.age);
-        if senses.age < self.sidestep.1 {
-            return self.sidestep.0;
+        if let Some((direction, _)) = self.sidestep.filter(|(_, until)| senses.age < *until) {
+            return direction;
         }
         let is_clear = |to: Vec2| {
             here.distance(to) <= SIGHT_METRES
                 && layout.terrain.is_line_free(here, to)
-                && berths(layout, here, goal)
-                    .all(|(at, berth)| distance_to_segment(at, here, to) >= berth)
+                && portal_clearances(layout, here, goal)
+                    .all(|(at, radius)| distance_to_segment(at, here, to) >= radius)
         };
         if is_clear(goal) {
-            self.forget();
+            self.clear_path();
             return (goal - here).normalize_or_zero();
         }
         let is_far = |one: Vec2, other: Vec2| one.distance(other) > STALE_METRES;
         if self.goal.is_none_or(|old| is_far(old, goal))
             || self.waypoints.last().is_some_and(|next| is_far(*next, here))
         {
-            self.begin(layout, here, goal);
+            self.begin_search(layout, here, goal);
         }
         if let Some((search, grid)) = &mut self.search {
             let mut budget = TILES_PER_TICK;
@@ -101,17 +111,19 @@ impl Way {
     }
 
     fn notice_being_stuck(&mut self, here: Vec2, age: u32) {
-        self.mark.1 += u32::from(self.search.is_none());
-        if self.mark.1 >= STUCK.1
-            && std::mem::replace(&mut self.mark, (here, 0)).0.distance(here) < STUCK.0
-        {
-            self.sidestep = (Facing(self.random.u8(..)).direction(), age + SIDESTEP_TICKS);
-            self.forget();
+        self.walked_ticks += u32::from(self.search.is_none());
+        if self.walked_ticks < STUCK_TICKS {
+            return;
+        }
+        self.walked_ticks = 0;
+        if std::mem::replace(&mut self.checkpoint, here).distance(here) < STUCK_METRES {
+            self.sidestep = Some((Facing(self.random.u8(..)).direction(), age + SIDESTEP_TICKS));
+            self.clear_path();
         }
     }
 
-    fn begin(&mut self, layout: &Layout, here: Vec2, goal: Vec2) {
-        self.forget();
+    fn begin_search(&mut self, layout: &Layout, here: Vec2, goal: Vec2) {
+        self.clear_path();
         self.goal = Some(goal);
         let terrain = &layout.terrain;
         let end = layout.free_point(goal, 0.0, &mut self.random);
@@ -119,11 +131,12 @@ impl Way {
             return;
         };
         let mut grid = terrain.grid().clone();
-        for (at, berth) in berths(layout, centre_of(start), goal) {
-            let min = (at - berth).as_uvec2();
-            let max = (at + berth).as_uvec2();
+        for (at, radius) in portal_clearances(layout, centre_of(start), goal) {
+            let min = (at - radius).as_uvec2();
+            let max = (at + radius).as_uvec2();
             let tiles = (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
-            for tile in tiles.filter(|tile| *tile != end && centre_of(*tile).distance(at) < berth) {
+            for tile in tiles.filter(|tile| *tile != end && centre_of(*tile).distance(at) < radius)
+            {
                 if grid.is_open(tile) {
                     grid.block(tile);
                 }
@@ -136,9 +149,10 @@ impl Way {
 }
 
 /// The circles to keep out of on a walk. One who is in one already only goes no deeper.
-fn berths(layout: &Layout, from: Vec2, goal: Vec2) -> impl Iterator<Item = (Vec2, f32)> {
+fn portal_clearances(layout: &Layout, from: Vec2, goal: Vec2) -> impl Iterator<Item = (Vec2, f32)> {
     let unwanted = layout.portals.iter().filter(move |one| one.at.distance(goal) > one.radius);
-    unwanted.map(move |one| (one.at, (one.radius + BERTH_METRES).min(from.distance(one.at) - 0.01)))
+    unwanted
+        .map(move |one| (one.at, (one.radius + CLEARANCE_METRES).min(from.distance(one.at) - 0.01)))
 }
 
 fn centre_of(tile: Tile) -> Vec2 {
