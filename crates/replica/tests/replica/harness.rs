@@ -1,0 +1,215 @@
+//! One session's replica, and the world's end of its link.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Instant,
+};
+
+use content::{Layout, Pack};
+use glam::Vec2;
+use protocol::{
+    Cell, CharacterId, EntityId, Facing, Seat, SessionId, Spot, TICK, Tick, ZoneId,
+    calls::world::{Attached, Hud, ZoneSpec},
+    frame::{
+        Appearance, Arrival, Changes, ChunkBuffer, Kind, Motion, OwnState, Packer, Side, Status,
+    },
+    input::Request,
+};
+use realmcast_replica::{Avatar, Entity, Mirror, Replica};
+
+pub(crate) const SEAT: Seat = Seat(0);
+pub(crate) const ZONE: ZoneId = ZoneId(0);
+
+/// The arena's only region, and its open middle.
+pub(crate) const ARENA: Cell = Cell { x: 0, z: 0 };
+pub(crate) const CENTRE: Vec2 = Vec2::splat(16.0);
+
+/// Metres a second.
+pub(crate) const SPEED: f32 = 5.0;
+
+/// One tick's, to deliver, hold back or lose.
+pub(crate) type Datagrams = Vec<Vec<u8>>;
+
+pub(crate) struct Harness {
+    pub(crate) replica: Replica,
+    pub(crate) tick: Tick,
+    pub(crate) now: Instant,
+    layout: Arc<Layout>,
+    sequences: BTreeMap<Cell, u16>,
+}
+
+impl Harness {
+    /// With a session in the arena, which has asked for its region and has had no answer.
+    pub(crate) fn in_arena() -> Self {
+        let mut harness = Self::new(&ZoneSpec::named("arena"), CENTRE);
+        assert_eq!(wanted(&harness.beat()), BTreeSet::from([ARENA]));
+        harness
+    }
+
+    /// The same, after a snapshot of these entities.
+    pub(crate) fn among(entities: &[Arrival]) -> Self {
+        let mut harness = Self::in_arena();
+        harness.send_snapshot(ARENA, entities);
+        harness
+    }
+
+    /// With a session in a field of many regions, which has asked for nothing yet.
+    pub(crate) fn in_field(position: Vec2) -> Self {
+        Self::new(&ZoneSpec { metres: Some(200.0), ..ZoneSpec::named("field") }, position)
+    }
+
+    fn new(spec: &ZoneSpec, position: Vec2) -> Self {
+        let mut harness = Self {
+            replica: Replica::default(),
+            // Most tests cross the wrap of the tick counter.
+            tick: Tick(u32::MAX - 2),
+            now: Instant::now(),
+            layout: Arc::new(Layout::new(&Arc::new(Pack::bundled()), spec).unwrap()),
+            sequences: BTreeMap::new(),
+        };
+        harness.attach(SEAT, position);
+        harness
+    }
+
+    pub(crate) fn attach(&mut self, seat: Seat, position: Vec2) {
+        let attached = Attached {
+            session: SessionId(seat.0.into()),
+            character: CharacterId(seat.0.into()),
+            name: "Ada".into(),
+            class: 0,
+            zone: ZONE,
+            spec: self.layout.spec().clone(),
+            entity: id(0),
+            position,
+            hud: Hud { tick: self.tick, health: 100, max_health: 100, ..Hud::default() },
+            sheet: Arc::default(),
+        };
+        self.replica.seat(seat, attached, self.layout.clone(), self.now);
+    }
+
+    pub(crate) fn avatar(&mut self) -> &mut Avatar {
+        let (avatar, _) = self.replica.view_mut(SEAT).unwrap();
+        avatar
+    }
+
+    pub(crate) fn mirror(&self) -> &Mirror {
+        let (_, mirror) = self.replica.view(SEAT).unwrap();
+        mirror
+    }
+
+    pub(crate) fn entity(&self, slot: usize) -> &Entity {
+        self.mirror().get(id(slot)).unwrap()
+    }
+
+    pub(crate) fn next_tick(&mut self) {
+        self.tick = self.tick.plus(1);
+        self.now += TICK;
+    }
+
+    /// What the replica sends halfway through this tick.
+    pub(crate) fn beat(&mut self) -> Vec<Request> {
+        let payloads = self.replica.beat(self.now + TICK / 2);
+        payloads.iter().flat_map(|payload| Request::unpack(payload)).map(Result::unwrap).collect()
+    }
+
+    /// Ticks in which nothing happens in the arena. Gives all that the replica sent in them.
+    pub(crate) fn idle(&mut self, ticks: usize) -> Vec<Request> {
+        let tick = |_| {
+            self.send_changes(&Changes::default());
+            self.beat()
+        };
+        (0..ticks).flat_map(tick).collect()
+    }
+
+    fn pack(&self, fill: impl FnOnce(&mut Packer)) -> Datagrams {
+        let mut packer = Packer::default();
+        packer.begin(self.tick, TICK);
+        fill(&mut packer);
+        packer.datagrams().map(<[u8]>::to_vec).collect()
+    }
+
+    pub(crate) fn pack_snapshot(&self, cell: Cell, entities: &[Arrival]) -> Datagrams {
+        let mut buffer = ChunkBuffer::default();
+        let sequence = self.sequences.get(&cell).copied().unwrap_or_default();
+        let chunks = buffer.push_snapshot(cell, sequence, entities, &[]);
+        self.pack(|packer| packer.chunks(ZONE, &buffer, chunks))
+    }
+
+    pub(crate) fn pack_changes(&mut self, cell: Cell, changes: &Changes) -> Datagrams {
+        let mut buffer = ChunkBuffer::default();
+        let chunks = buffer.push_changes(cell, self.sequences.entry(cell).or_default(), changes);
+        self.pack(|packer| packer.chunks(ZONE, &buffer, chunks))
+    }
+
+    /// Says that the session is at `position` after the input numbered `applied`.
+    pub(crate) fn pack_own(&self, applied: u16, position: Vec2) -> Datagrams {
+        let state = OwnState { seat: SEAT, applied, backlog: 0, position, speed: SPEED };
+        self.pack(|packer| packer.own(&state))
+    }
+
+    pub(crate) fn deliver(&mut self, datagrams: &[Vec<u8>]) {
+        for datagram in datagrams {
+            self.replica.handle_datagram(datagram, self.now).unwrap();
+        }
+    }
+
+    /// In the next tick.
+    pub(crate) fn send_snapshot(&mut self, cell: Cell, entities: &[Arrival]) {
+        self.next_tick();
+        self.deliver(&self.pack_snapshot(cell, entities));
+    }
+
+    /// To the arena, in the next tick.
+    pub(crate) fn send_changes(&mut self, changes: &Changes) {
+        self.next_tick();
+        let datagrams = self.pack_changes(ARENA, changes);
+        self.deliver(&datagrams);
+    }
+
+    /// In the next tick.
+    pub(crate) fn send_own(&mut self, applied: u16, position: Vec2) {
+        self.next_tick();
+        self.deliver(&self.pack_own(applied, position));
+    }
+}
+
+pub(crate) fn id(slot: usize) -> EntityId {
+    EntityId::first_in(slot)
+}
+
+fn motion(slot: usize, x: f32, z: f32) -> Motion {
+    let (_, spot) = Spot::of(Vec2::new(x, z));
+    Motion { id: id(slot), spot, facing: Facing::NORTH }
+}
+
+pub(crate) fn monster(slot: usize, x: f32, z: f32) -> Arrival {
+    Arrival {
+        motion: motion(slot, x, z),
+        status: Status { health: u8::MAX, ..Status::default() },
+        appearance: Appearance::plain(Kind::Monster { monster: 0 }, Side::Monsters, None),
+    }
+}
+
+pub(crate) fn moved(slot: usize, x: f32, z: f32) -> Changes {
+    Changes { moved: vec![motion(slot, x, z)], ..Changes::default() }
+}
+
+pub(crate) fn left(slot: usize) -> Changes {
+    Changes { left: vec![id(slot)], ..Changes::default() }
+}
+
+/// The regions whose snapshots are asked for.
+pub(crate) fn wanted(requests: &[Request]) -> BTreeSet<Cell> {
+    let cell = |request: &Request| match request {
+        Request::Want(region) => Some(region.cell),
+        _ => None,
+    };
+    requests.iter().filter_map(cell).collect()
+}
+
+/// Positions travel in steps of 8 mm.
+#[track_caller]
+pub(crate) fn assert_at(position: Vec2, x: f32, z: f32) {
+    assert!(position.abs_diff_eq(Vec2::new(x, z), 0.01), "{position} is not [{x}, {z}]");
+}
