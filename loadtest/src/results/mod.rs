@@ -111,7 +111,7 @@ pub struct Results {
 }
 
 impl Results {
-    /// Reads what [`Results::to_json`] wrote.
+    /// Reads what [`Self::to_json`] wrote.
     pub fn from_json(text: &str) -> Result<Self, serde_json::Error> {
         #[derive(Deserialize)]
         struct Document {
