@@ -180,7 +180,7 @@ async fn things_expire_when_their_time_has_passed_and_no_sooner(coordinator: Boa
             let snapshot = coordinator.survey(0).await.unwrap();
             let taken = coordinator.lease("leader", SECOND, LONG).await.unwrap();
             expired = [snapshot.queued == 0, snapshot.reservations.is_empty(), taken];
-            assert!(expired == [false; 3] || began.eexpired() > ttl / 2);
+            assert!(expired == [false; 3] || began.elapsed() > ttl / 2);
             tokio::task::yield_now().await;
         }
     };
