@@ -4,12 +4,15 @@
 //! before the realm that uses it, so that the realm stops first.
 
 mod arguments;
+mod client;
 mod databases;
 mod engine;
 mod farm;
 mod files;
+mod fixtures;
 mod http;
 mod offer;
+mod openapi;
 mod pack;
 mod process;
 mod realm;
@@ -21,6 +24,6 @@ mod wait;
 pub(crate) use serde_json::{Value, json};
 
 pub(crate) use self::{
-    arguments::*, databases::*, engine::*, farm::*, files::*, http::*, offer::*, pack::*,
-    process::*, realm::*, text::*, values::*, visitor::*, wait::*,
+    arguments::*, client::*, databases::*, engine::*, farm::*, files::*, fixtures::*, http::*,
+    offer::*, openapi::*, pack::*, process::*, realm::*, text::*, values::*, visitor::*, wait::*,
 };
