@@ -1,6 +1,9 @@
 //! The table that a script returns, checked against the content pack.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use content::Pack;
 use mlua::{Error, Function, Result, Table, Value};
@@ -20,27 +23,33 @@ const SECTIONS: [&str; 10] = [
 ];
 
 /// Entries in one section.
-const ENTRIES: usize = 256;
+const MAX_ENTRIES: usize = 256;
 
 const PERIODS: std::ops::RangeInclusive<f64> = 0.01..=86_400.0;
 
-/// Game hooks go by positions in the pack.
+pub(crate) struct RoutineDefinition {
+    pub(crate) period: Duration,
+    pub(crate) run: Function,
+}
+
+/// Game hooks are keyed by indices into the pack.
 #[derive(Default)]
-pub(crate) struct Definition {
+pub(crate) struct ScriptDefinition {
     pub(crate) fights: BTreeMap<u8, Function>,
     pub(crate) hits: BTreeMap<u8, Function>,
     pub(crate) kills: BTreeMap<u8, Function>,
     pub(crate) talks: BTreeMap<u16, Function>,
     pub(crate) seconds: BTreeMap<String, Function>,
     pub(crate) commands: BTreeMap<String, Function>,
-    /// Each with whether it is repeatable.
-    pub(crate) functions: BTreeMap<String, (Function, bool)>,
-    pub(crate) routines: BTreeMap<String, (Duration, Function)>,
+    pub(crate) functions: BTreeMap<String, Function>,
+    /// The functions that are idempotent, so that the bus may retry them.
+    pub(crate) repeatable: BTreeSet<String>,
+    pub(crate) routines: BTreeMap<String, RoutineDefinition>,
     pub(crate) line: Option<Function>,
 }
 
-/// The position of `id` among the ids of one `kind` of thing.
-pub(crate) fn position(kind: &str, id: &str, known: &[String]) -> Result<usize> {
+/// The index of `id` among the ids of one `kind` of thing.
+pub(crate) fn index_of(kind: &str, id: &str, known: &[String]) -> Result<usize> {
     known.iter().position(|other| other == id).ok_or_else(|| {
         let id: String = id.chars().take(64).collect();
         let hint = content::nearest(&id, known.iter().map(String::as_str))
@@ -57,9 +66,9 @@ fn section<T: mlua::FromLua>(
     let wrong = |_| Error::runtime(format!("{name} must be a table of {holds}, each under a name"));
     let entries: BTreeMap<String, T> =
         table.raw_get::<Option<_>>(name).map_err(wrong)?.unwrap_or_default();
-    match entries.len() <= ENTRIES {
+    match entries.len() <= MAX_ENTRIES {
         true => Ok(entries),
-        false => Err(Error::runtime(format!("{name} has more than {ENTRIES} entries"))),
+        false => Err(Error::runtime(format!("{name} has more than {MAX_ENTRIES} entries"))),
     }
 }
 
@@ -70,35 +79,32 @@ fn hooks<K: TryFrom<usize> + Ord>(
     known: &[String],
 ) -> Result<BTreeMap<K, Function>> {
     let hook = |(id, function): (String, Function)| {
-        let key = position(kind, &id, known)?
-            .try_into()
-            .map_err(|_| Error::runtime("the pack is too large"))?;
-        Ok((key, function))
+        let key = K::try_from(index_of(kind, &id, known)?);
+        Ok((key.map_err(|_| Error::runtime("the pack is too large"))?, function))
     };
     section(table, name, "functions")?.into_iter().map(hook).collect()
 }
 
-impl Definition {
-    /// Without a pack, what is for a game is left out.
+impl ScriptDefinition {
+    /// Without a pack, the game hooks are ignored.
     pub(crate) fn read(value: Value, pack: Option<&Pack>) -> Result<Self> {
         let Value::Table(table) = value else {
             return Err(Error::runtime("a script must end by returning a table"));
         };
         for entry in table.pairs::<String, Value>() {
-            position("section", &entry?.0, &SECTIONS.map(str::to_owned))?;
+            let (name, _) = entry?;
+            index_of("section", &name, &SECTIONS.map(str::to_owned))?;
         }
         let mut definition = Self { line: table.raw_get("line")?, ..Self::default() };
-        let functions: BTreeMap<_, Function> = section(&table, "functions", "functions")?;
-        let names = Vec::from_iter(functions.keys().cloned());
+        definition.functions = section(&table, "functions", "functions")?;
+        let names = Vec::from_iter(definition.functions.keys().cloned());
         let listed = table.raw_get::<Option<Table>>("repeatable")?;
-        let listed =
-            listed.iter().flat_map(|listed| listed.sequence_values::<String>()).take(ENTRIES);
-        let repeatable: Vec<_> = listed
-            .map(|name| Ok(&names[position("function", &name?, &names)?]))
-            .collect::<Result<_>>()?;
-        for (name, function) in functions {
-            let is_repeatable = repeatable.contains(&&name);
-            definition.functions.insert(name, (function, is_repeatable));
+        for name in
+            listed.iter().flat_map(|list| list.sequence_values::<String>()).take(MAX_ENTRIES)
+        {
+            let name = name?;
+            index_of("function", &name, &names)?;
+            definition.repeatable.insert(name);
         }
         for (name, routine) in section::<Table>(&table, "routines", "tables")? {
             let seconds =
@@ -108,7 +114,8 @@ impl Definition {
                     "the routine {name} needs `every`, from 0.01 to 86400 seconds, and a function `run`"
                 )));
             };
-            definition.routines.insert(name, (Duration::from_secs_f64(seconds), run));
+            let period = Duration::from_secs_f64(seconds);
+            definition.routines.insert(name, RoutineDefinition { period, run });
         }
         if let Some(pack) = pack {
             definition.fights = hooks(&table, "fights", "monster", pack.monsters.ids())?;
@@ -116,10 +123,9 @@ impl Definition {
             definition.kills = hooks(&table, "kills", "monster", pack.monsters.ids())?;
             definition.talks = hooks(&table, "talks", "villager", pack.villagers.ids())?;
             definition.seconds = section(&table, "seconds", "functions")?;
-            definition
-                .seconds
-                .keys()
-                .try_for_each(|zone| position("zone", zone, pack.zones.ids()).map(drop))?;
+            for zone in definition.seconds.keys() {
+                index_of("zone", zone, pack.zones.ids())?;
+            }
             let commands = section(&table, "commands", "functions")?.into_iter();
             definition.commands =
                 commands.map(|(name, command)| (name.to_lowercase(), command)).collect();

@@ -1,21 +1,35 @@
 //! Luau scripts, as modules on the bus and as a game's behaviour.
 //!
-//! Each script has a sandbox and a thread of its own, so none can hold up a tick or another script.
-//! A script never touches the world: it is given [cues](protocol::script::Cue), and its
-//! [orders](protocol::script::Order) go to the rules as input.
+//! Each script has a sandbox and a thread of its own, and must never hold up a tick or another
+//! script. Nor does it touch the world: it receives [events](protocol::script) after a tick, and
+//! its orders are a later tick's input.
+//!
+//! ```
+//! use realmcast_scripts::ScriptFunction;
+//! use serde_json::json;
+//!
+//! let greet = ScriptFunction::load("greet.luau", "return function(n) return 'Hi ' .. n end")?;
+//! assert_eq!(greet.call(&json!("Ada"))?, json!("Hi Ada"));
+//! # Ok::<(), String>(())
+//! ```
 
 mod api;
-mod cues;
-mod data;
+mod context;
 mod definition;
+mod events;
+mod function;
 mod host;
-mod pilot;
+mod instance;
+mod json;
 mod runner;
 mod sandbox;
-mod shelf;
 mod sources;
+mod status;
+mod store;
 mod terminal;
+mod world_handle;
 
-pub use host::{Host, HostSettings, Stage};
-pub use pilot::Pilot;
-pub use sources::check;
+pub use function::Pilot;
+pub use host::{Host, HostSettings};
+pub use instance::check;
+pub use world_handle::Stage;

@@ -1,230 +1,186 @@
 //! One script's thread: it loads the script, and runs its hooks, functions and routines in turn.
 
-use std::{
-    rc::Rc,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
 use bus::{CallError, Routine};
 use content::Pack;
 use crossbeam_channel::{Receiver, Sender};
-use mlua::Lua;
+use mlua::{Function, Lua};
 use parking_lot::Mutex;
 use protocol::{
     CharacterId,
-    script::{Cue, Effects, Hooks},
+    script::{Cue, Effects},
 };
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::{
-    api::{self, Link, Reach},
-    cues,
-    data::{from_json, to_json},
-    definition::Definition,
-    host::{Ensemble, WAITING_JOBS},
-    sandbox::{self, Fault, Sandbox},
-    sources::Source,
+    context::{HostLink, NO_STORE, ScriptContext},
+    definition::ScriptDefinition,
+    events,
+    instance::ScriptInstance,
+    json::{from_json, to_json},
+    sandbox::ScriptError,
+    sources::ScriptSource,
+    status::{ScriptStatus, StatusRegistry},
+    store::CALL_DEADLINE,
 };
 
-pub(crate) enum Job {
+/// Queued jobs at which a script counts as behind. It then takes no calls, and no events that a
+/// later one supersedes.
+pub(crate) const BUSY_JOBS: usize = 64;
+
+pub(crate) enum ScriptJob {
     /// With no `state`, the script keeps the one that it has.
     Load {
-        source: Source,
+        source: ScriptSource,
         state: Option<Value>,
         done: oneshot::Sender<Result<(), String>>,
     },
-    Cues(Arc<[Cue]>),
+    Events(Arc<[Cue]>),
     Call {
         function: String,
         arguments: Value,
         reply: oneshot::Sender<Result<Value, CallError>>,
     },
-    Line(String),
-    Export(oneshot::Sender<(Source, Value)>),
+    TerminalInput(String),
+    Export(oneshot::Sender<(ScriptSource, Value)>),
     Stop,
 }
 
-#[derive(Default)]
-pub(crate) struct Status {
-    pub(crate) is_running: bool,
-    pub(crate) problem: Option<String>,
-    pub(crate) hooks: Hooks,
-}
-
-/// One version of a script.
-pub(crate) struct Instance {
-    source: Source,
-    reach: Rc<Reach>,
-    definition: Definition,
-    sandbox: Sandbox,
-}
-
-impl Instance {
-    pub(crate) fn load(source: &Source, reach: Rc<Reach>, state: &Value) -> Result<Self, String> {
-        source.check(&reach.name)?;
-        let sandbox = Sandbox::new(&source.file, |lua| api::furnish(lua, &reach))
-            .map_err(|error| error.to_string())?;
-        let definition = sandbox.run(|lua| {
-            lua.globals().set("state", from_json(lua, state)?)?;
-            Definition::read(sandbox::evaluate(lua, &source.text)?, reach.pack.as_deref())
-        });
-        let definition =
-            definition.map_err(|(Fault::Mistake(words) | Fault::Runaway(words))| words)?;
-        Ok(Self { source: source.clone(), reach, definition, sandbox })
-    }
-
-    fn state(&self) -> Result<Value, Fault> {
-        let state = self.sandbox.run(|lua| to_json(&lua.globals().get("state")?))?;
-        Ok(if state.is_null() { serde_json::json!({}) } else { state })
-    }
-}
-
-pub(crate) struct Runner {
+/// What the host hands to the thread. The rest of a [`Runner`] cannot cross threads.
+pub(crate) struct RunnerSetup {
     pub(crate) name: String,
     pub(crate) pack: Option<Arc<Pack>>,
-    pub(crate) link: Link,
-    pub(crate) ensemble: Arc<Ensemble>,
-    pub(crate) status: Arc<Mutex<Status>>,
-    pub(crate) jobs: Sender<Job>,
+    pub(crate) link: HostLink,
+    pub(crate) registry: Arc<StatusRegistry>,
+    pub(crate) status: Arc<Mutex<ScriptStatus>>,
+    pub(crate) jobs: Sender<ScriptJob>,
 }
 
-struct Running {
-    runner: Runner,
-    instance: Option<Instance>,
-    /// In the order of the definition's, each with when it is due.
-    routines: Vec<(Arc<Routine>, Instant)>,
-    /// That of the last version to have run, for the next.
+#[derive(Clone)]
+struct ScheduledRoutine {
+    routine: Arc<Routine>,
+    run: Function,
+    due: Instant,
+}
+
+struct Runner {
+    setup: RunnerSetup,
+    routines: Vec<ScheduledRoutine>,
+    instance: Option<ScriptInstance>,
+    /// The `state` global of the last version that ran, for the next.
     state: Value,
-    /// A version that could not load for want of its store, with when to try again.
-    retry: Option<(Source, Instant)>,
+    /// A version that could not load because its store was unavailable, and when to try again.
+    retry: Option<(ScriptSource, Instant)>,
+}
+
+/// `control` has priority, so that no backlog of `jobs` holds up a reload or a stop.
+pub(crate) fn run(setup: RunnerSetup, control: &Receiver<ScriptJob>, jobs: &Receiver<ScriptJob>) {
+    let state = serde_json::json!({});
+    let mut runner = Runner { setup, routines: Vec::new(), instance: None, state, retry: None };
+    loop {
+        let retry = runner.retry.as_ref().map(|(_, due)| *due);
+        let due = runner.routines.iter().map(|routine| routine.due).chain(retry).min();
+        let timer = due.map_or_else(crossbeam_channel::never, crossbeam_channel::at);
+        let job = crossbeam_channel::select_biased! {
+            recv(control) -> job => Some(job.unwrap_or(ScriptJob::Stop)),
+            recv(jobs) -> job => job.ok(),
+            recv(timer) -> _ => None,
+        };
+        match job {
+            Some(ScriptJob::Stop) => return,
+            Some(job) => runner.handle(job),
+            None => {}
+        }
+        if let Some((source, _)) = runner.retry.take_if(|(_, due)| *due <= Instant::now()) {
+            _ = runner.load(&source, None);
+        }
+        runner.run_routines();
+    }
 }
 
 impl Runner {
-    /// `orders` are the host's, which no backlog of `jobs` may hold up.
-    pub(crate) fn run(self, orders: &Receiver<Job>, jobs: &Receiver<Job>) {
-        let mut running = Running {
-            runner: self,
-            instance: None,
-            routines: Vec::new(),
-            state: serde_json::json!({}),
-            retry: None,
-        };
-        loop {
-            let due = running
-                .routines
-                .iter()
-                .map(|(_, due)| due)
-                .chain(running.retry.iter().map(|(_, due)| due));
-            let timer =
-                due.min().map_or_else(crossbeam_channel::never, |due| crossbeam_channel::at(*due));
-            let job = crossbeam_channel::select_biased! {
-                recv(orders) -> order => Some(order.unwrap_or(Job::Stop)),
-                recv(jobs) -> job => job.ok(),
-                recv(timer) -> _ => None,
-            };
-            match job {
-                Some(Job::Stop) => return,
-                Some(job) => running.handle(job),
-                None => {}
-            }
-            if let Some((source, _)) = running.retry.take_if(|(_, due)| *due <= Instant::now()) {
-                _ = running.load(&source, None);
-            }
-            running.run_routines();
-        }
-    }
-}
-
-impl Running {
-    fn handle(&mut self, job: Job) {
+    fn handle(&mut self, job: ScriptJob) {
         match job {
-            Job::Load { source, state, done } => _ = done.send(self.load(&source, state)),
-            Job::Cues(cues) => {
-                let Some(pack) = self.runner.pack.clone() else { return };
-                for cue in cues.iter() {
-                    let speaker = match cue {
+            ScriptJob::Load { source, state, done } => _ = done.send(self.load(&source, state)),
+            ScriptJob::Events(events) => {
+                let Some(pack) = self.setup.pack.clone() else { return };
+                for event in events.iter() {
+                    let speaker = match event {
                         Cue::Command { player, .. } => player.character,
                         _ => None,
                     };
-                    _ = self.call_for(speaker, |lua, definition| {
-                        cues::deliver(lua, definition, &pack, cue)
-                    });
+                    _ = self.call(speaker, |lua, hooks| events::deliver(lua, hooks, &pack, event));
                 }
             }
             // A caller that has given up must not have its call run later.
-            Job::Call { reply, .. } if reply.is_closed() => {}
-            Job::Call { function, arguments, reply } => {
-                let outcome = self.call(|lua, definition| {
-                    let found = definition.functions.get(&function);
-                    found
-                        .map(|(function, _)| to_json(&function.call(from_json(lua, &arguments)?)?))
-                        .transpose()
+            ScriptJob::Call { reply, .. } if reply.is_closed() => {}
+            ScriptJob::Call { function, arguments, reply } => {
+                let result = self.call(None, |lua, definition| {
+                    let Some(found) = definition.functions.get(&function) else { return Ok(None) };
+                    to_json(&found.call(from_json(lua, &arguments)?)?).map(Some)
                 });
-                let missing = || CallError::NoTarget(format!("{}.{function}", self.runner.name));
-                _ = reply.send(
-                    outcome
-                        .map_err(CallError::Failed)
-                        .and_then(|reply| reply.flatten().ok_or_else(missing)),
-                );
+                let missing = || CallError::NoTarget(format!("{}.{function}", self.setup.name));
+                let result = result.map_err(CallError::Failed);
+                _ = reply.send(result.and_then(|value| value.flatten().ok_or_else(missing)));
             }
-            Job::Line(text) => {
-                _ = self.call(|_, definition| {
+            ScriptJob::TerminalInput(text) => {
+                _ = self.call(None, |_, definition| {
                     definition.line.as_ref().map_or(Ok(()), |hook| hook.call(text))
                 })
             }
-            Job::Export(reply) => {
-                self.keep_state();
-                _ = self
-                    .instance
-                    .as_ref()
-                    .map(|instance| reply.send((instance.source.clone(), self.state.clone())));
+            ScriptJob::Export(reply) => {
+                self.save_state();
+                if let Some(instance) = &self.instance {
+                    _ = reply.send((instance.source.clone(), self.state.clone()));
+                }
             }
-            Job::Stop => {}
+            ScriptJob::Stop => {}
         }
     }
 
     /// A version that does not load leaves the last one running.
-    fn load(&mut self, source: &Source, state: Option<Value>) -> Result<(), String> {
-        let lost_state = self.keep_state();
-        let Runner { name, pack, link, .. } = &self.runner;
-        let reach = Reach::new(name, pack.clone(), Some(link.clone()));
-        let instance = Instance::load(source, reach, state.as_ref().unwrap_or(&self.state));
-        let may_pass = instance.as_ref().is_err_and(|problem| problem.contains(api::NO_STORE));
-        self.retry = may_pass.then(|| (source.clone(), Instant::now() + api::CALL_DEADLINE));
+    fn load(&mut self, source: &ScriptSource, state: Option<Value>) -> Result<(), String> {
+        let lost_state = self.save_state();
+        let RunnerSetup { name, pack, link, status, .. } = &self.setup;
+        let context = ScriptContext::new(name, pack.clone(), Some(link.clone()));
+        let instance = ScriptInstance::load(source, context, state.as_ref().unwrap_or(&self.state));
+        let is_transient = instance.as_ref().is_err_and(|problem| problem.contains(NO_STORE));
+        self.retry = is_transient.then(|| (source.clone(), Instant::now() + CALL_DEADLINE));
         let instance = instance.inspect_err(|problem| self.report(problem))?;
         tracing::info!(script = name, file = source.file, "a script was loaded");
-        let committed = self.runner.link.shelf.commit(instance.reach.take_effects());
-        self.runner.status.lock().problem = None;
+        let committed = link.store.commit(instance.context.take_effects());
+        status.lock().problem = None;
         lost_state.or(committed.err()).inspect(|problem| self.report(problem));
         self.install(Some(instance));
         Ok(())
     }
 
-    /// Gives the problem, if it cannot be kept.
-    fn keep_state(&mut self) -> Option<String> {
-        let kept = self.instance.as_ref()?.state().map(|state| self.state = state);
-        kept.err()
-            .map(|fault| format!("{fault}; `state` is back at what it was after the load before"))
+    /// Returns the problem, if the state cannot be read.
+    fn save_state(&mut self) -> Option<String> {
+        let error = self.instance.as_ref()?.state().map(|state| self.state = state).err()?;
+        Some(format!("{error}; `state` is back at what it was after the load before"))
     }
 
-    fn install(&mut self, instance: Option<Instance>) {
-        let Runner { link: Link { bus, access, .. }, status, ensemble, jobs, .. } = &self.runner;
-        let none = Definition::default();
-        let definition = instance.as_ref().map_or(&none, |instance| &instance.definition);
-        let schedule = |(name, (period, _)): (&String, &(Duration, _))| {
-            (bus.routine(name, *period), Instant::now())
-        };
-        self.routines = definition.routines.iter().map(schedule).collect();
-        let functions =
-            definition.functions.iter().map(|(name, (_, repeatable))| (name.clone(), *repeatable));
+    fn install(&mut self, instance: Option<ScriptInstance>) {
+        let RunnerSetup { name, link, status, registry, jobs, .. } = &self.setup;
+        let empty = ScriptDefinition::default();
+        let definition = instance.as_ref().map_or(&empty, |instance| &instance.definition);
+        let routines = definition.routines.iter().map(|(name, defined)| ScheduledRoutine {
+            routine: link.bus.routine(name, defined.period),
+            run: defined.run.clone(),
+            due: Instant::now(),
+        });
+        self.routines = routines.collect();
+        let functions = definition.functions.keys();
+        let functions = functions.map(|name| (name.clone(), definition.repeatable.contains(name)));
         let jobs = jobs.clone();
-        let name = self.runner.name.clone();
-        bus.serve_by_name(functions.collect(), *access, move |function, arguments| {
+        let name = name.clone();
+        link.bus.serve_by_name(functions.collect(), link.access, move |function, arguments| {
             let (reply, answer) = oneshot::channel();
-            let call = Job::Call { function: function.to_owned(), arguments, reply };
-            let is_sent = jobs.len() < WAITING_JOBS && jobs.try_send(call).is_ok();
+            let call = ScriptJob::Call { function: function.to_owned(), arguments, reply };
+            let is_sent = jobs.len() < BUSY_JOBS && jobs.try_send(call).is_ok();
             let retired = CallError::NoTarget(format!("{name}.{function}"));
             async move {
                 is_sent.then_some(()).ok_or(CallError::Busy)?;
@@ -235,70 +191,56 @@ impl Running {
         status.is_running = instance.is_some();
         status.hooks = definition.hooks();
         drop(status);
-        ensemble.review_hooks();
+        registry.publish_hooks();
         self.instance = instance;
     }
 
-    /// `None` while no version runs.
+    /// Calls into the script and commits the effects. `speaker` is the player whose command it
+    /// answers. Returns `None` while no version runs.
     fn call<T>(
         &mut self,
-        work: impl FnOnce(&Lua, &Definition) -> mlua::Result<T>,
-    ) -> Result<Option<T>, String> {
-        self.call_for(None, work)
-    }
-
-    /// The same, in answer to a command of the player `speaker`.
-    fn call_for<T>(
-        &mut self,
         speaker: Option<CharacterId>,
-        work: impl FnOnce(&Lua, &Definition) -> mlua::Result<T>,
+        work: impl FnOnce(&Lua, &ScriptDefinition) -> mlua::Result<T>,
     ) -> Result<Option<T>, String> {
-        let Some(Instance { reach, definition, sandbox, .. }) = &self.instance else {
+        let Some(ScriptInstance { context, definition, sandbox, .. }) = &self.instance else {
             return Ok(None);
         };
-        reach.begin_call();
-        let outcome = sandbox.run(|lua| work(lua, definition));
-        let effects = Effects { speaker, ..reach.take_effects() };
-        let committed = outcome.and_then(|result| {
-            self.runner.link.shelf.commit(effects).map_err(Fault::Mistake)?;
-            Ok(result)
+        context.begin_call();
+        let result = sandbox.run(|lua| work(lua, definition));
+        let effects = Effects { speaker, ..context.take_effects() };
+        let committed = result.and_then(|value| {
+            self.setup.link.store.commit(effects).map_err(ScriptError::Runtime)?;
+            Ok(Some(value))
         });
-        match committed {
-            Ok(result) => Ok(Some(result)),
-            Err(fault) => {
-                self.report(&fault.to_string());
-                if matches!(fault, Fault::Runaway(_)) {
-                    self.keep_state();
-                    self.install(None);
-                }
-                Err(fault.to_string())
+        committed.map_err(|error| {
+            self.report(&error.to_string());
+            if matches!(error, ScriptError::LimitExceeded(_)) {
+                self.save_state();
+                self.install(None);
             }
-        }
+            error.to_string()
+        })
     }
 
+    /// A routine that exceeds a limit disables the script, which empties the list meanwhile.
     fn run_routines(&mut self) {
         for index in 0..self.routines.len() {
-            let Some((routine, due)) =
-                self.routines.get(index).filter(|(_, due)| *due <= Instant::now()).cloned()
-            else {
-                continue;
-            };
-            _ = self.call(|_, definition| {
-                definition.routines.values().nth(index).map_or(Ok(()), |(_, run)| run.call(()))
-            });
+            let scheduled = self.routines.get(index).filter(|each| each.due <= Instant::now());
+            let Some(ScheduledRoutine { routine, run, due }) = scheduled.cloned() else { continue };
+            _ = self.call(None, move |_, _| run.call::<()>(()));
             routine.record(due);
             let next = Some(due + routine.period()).filter(|next| *next > Instant::now());
-            if let Some((_, due)) = self.routines.get_mut(index) {
-                *due = next.unwrap_or_else(|| Instant::now() + routine.period());
+            if let Some(scheduled) = self.routines.get_mut(index) {
+                scheduled.due = next.unwrap_or_else(|| Instant::now() + routine.period());
             }
         }
     }
 
-    /// The same mistake in every call is logged once.
+    /// The same error in every call is logged once.
     fn report(&self, problem: &str) {
-        if self.runner.status.lock().problem.replace(problem.to_owned()).as_deref() != Some(problem)
-        {
-            tracing::error!(script = self.runner.name, "{problem}");
+        let previous = self.setup.status.lock().problem.replace(problem.to_owned());
+        if previous.as_deref() != Some(problem) {
+            tracing::error!(script = self.setup.name, "{problem}");
         }
     }
 }

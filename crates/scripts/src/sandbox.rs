@@ -9,36 +9,60 @@ use std::{
 use mlua::{Lua, LuaOptions, StdLib, Value, VmState};
 
 /// Processor time for one call into a script. Waiting for the bus does not count.
-pub(crate) const TIME: Duration = Duration::from_millis(100);
+const TIME_LIMIT: Duration = Duration::from_millis(100);
 const MEMORY_BYTES: usize = 16 << 20;
+
+/// Luau truncates long chunk names, so errors carry this short one until `locate` replaces it.
+const CHUNK: &str = "script";
 
 /// These survive Luau's own sandbox, and reach files, the clock or other code.
 const REMOVED: [&str; 7] =
     ["require", "loadstring", "getfenv", "setfenv", "collectgarbage", "gcinfo", "newproxy"];
 
-/// Why a call into a script did not get to its end. The words begin with the file and the line.
+/// Why a call into a script did not complete. The message begins with the file and the line.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub(crate) enum ScriptError {
     #[error("{0}")]
-    Mistake(String),
-    /// It passed a limit, and must not run again.
+    Runtime(String),
+    /// It exceeded a limit, and must not run again.
     #[error("{0}; the script is disabled until its file changes")]
-    Runaway(String),
+    LimitExceeded(String),
 }
 
 pub(crate) struct Sandbox {
-    pub(crate) lua: Lua,
+    lua: Lua,
     file: String,
-    /// When the present call began, by the clock and by this thread's processor time.
-    began: Rc<Cell<(Instant, Duration)>>,
-    is_overdue: Rc<Cell<bool>>,
+    timer: Rc<CallTimer>,
+}
+
+/// When the current call began, by the wall clock and by this thread's processor time.
+struct CallTimer {
+    began: Cell<Instant>,
+    began_cpu: Cell<Duration>,
+    has_expired: Cell<bool>,
+}
+
+impl CallTimer {
+    /// Luau calls this at every loop iteration and function call.
+    fn interrupt(&self, lua: &Lua) -> mlua::Result<VmState> {
+        // The wall clock is far cheaper to read, and never behind the thread's.
+        if self.began.get().elapsed() <= TIME_LIMIT
+            || telemetry::thread_cpu_time() - self.began_cpu.get() <= TIME_LIMIT
+        {
+            return Ok(VmState::Continue);
+        }
+        self.has_expired.set(true);
+        let line_at = |level| lua.inspect_stack(level, |frame| frame.current_line()).flatten();
+        let line = (0..3).find_map(line_at).map(|line| format!(":{line}")).unwrap_or_default();
+        Err(mlua::Error::runtime(format!("{CHUNK}{line}: it ran for more than {TIME_LIMIT:?}")))
+    }
 }
 
 impl Sandbox {
-    /// `furnish` adds the globals that the script may read and not change.
+    /// `add_globals` sets the globals that the script may read and not change.
     pub(crate) fn new(
         file: &str,
-        furnish: impl FnOnce(&Lua) -> mlua::Result<()>,
+        add_globals: impl FnOnce(&Lua) -> mlua::Result<()>,
     ) -> mlua::Result<Self> {
         let libraries = StdLib::TABLE
             | StdLib::STRING
@@ -50,62 +74,49 @@ impl Sandbox {
             | StdLib::COROUTINE;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
         REMOVED.into_iter().try_for_each(|name| lua.globals().raw_remove(name))?;
-        furnish(&lua)?;
+        add_globals(&lua)?;
         lua.sandbox(true)?;
         // Luau would otherwise read `state.count` once, as it does `math.pi`.
         lua.set_compiler(mlua::chunk::Compiler::new().add_mutable_global("state"));
         lua.set_memory_limit(MEMORY_BYTES)?;
-        let began = Rc::new(Cell::new((Instant::now(), Duration::ZERO)));
-        let is_overdue = Rc::new(Cell::new(false));
-        let watched = (began.clone(), is_overdue.clone());
-        lua.set_interrupt(move |lua| {
-            // The plain clock is far cheaper to read, and never behind the thread's.
-            let (clock, processor) = watched.0.get();
-            if clock.elapsed() > TIME && telemetry::thread_cpu_time() - processor > TIME {
-                watched.1.set(true);
-                let line = (0..3).find_map(|level| {
-                    lua.inspect_stack(level, |frame| frame.current_line()).flatten()
-                });
-                let place = line.map(|line| format!(":{line}")).unwrap_or_default();
-                return Err(mlua::Error::runtime(format!(
-                    "{CHUNK}{place}: it ran for more than {TIME:?}"
-                )));
-            }
-            Ok(VmState::Continue)
+        let timer = Rc::new(CallTimer {
+            began: Cell::new(Instant::now()),
+            began_cpu: Cell::default(),
+            has_expired: Cell::new(false),
         });
-        Ok(Self { lua, file: file.to_owned(), began, is_overdue })
+        let watched = timer.clone();
+        lua.set_interrupt(move |lua| watched.interrupt(lua));
+        Ok(Self { lua, file: file.to_owned(), timer })
     }
 
     /// Does something that may run the script's code.
-    pub(crate) fn run<T>(&self, work: impl FnOnce(&Lua) -> mlua::Result<T>) -> Result<T, Fault> {
-        self.began.set((Instant::now(), telemetry::thread_cpu_time()));
-        match (work(&self.lua), self.is_overdue.take()) {
-            (Ok(result), false) => Ok(result),
-            (Ok(_), true) => {
-                Err(Fault::Runaway(format!("{}: it ran for more than {TIME:?}", self.file)))
+    pub(crate) fn run<T>(
+        &self,
+        work: impl FnOnce(&Lua) -> mlua::Result<T>,
+    ) -> Result<T, ScriptError> {
+        self.timer.began.set(Instant::now());
+        self.timer.began_cpu.set(telemetry::thread_cpu_time());
+        let exceeded = match (work(&self.lua), self.timer.has_expired.take()) {
+            (Ok(result), false) => return Ok(result),
+            (Ok(_), true) => format!("{}: it ran for more than {TIME_LIMIT:?}", self.file),
+            (Err(error), true) => self.locate(&error),
+            (Err(error), false) if matches!(root_cause(&error), mlua::Error::MemoryError(_)) => {
+                format!("{}: it took more than {} MiB", self.file, MEMORY_BYTES >> 20)
             }
-            (Err(error), true) => Err(Fault::Runaway(self.locate(&error))),
-            (Err(error), false) if matches!(root(&error), mlua::Error::MemoryError(_)) => {
-                Err(Fault::Runaway(format!(
-                    "{}: it took more than {} MiB",
-                    self.file,
-                    MEMORY_BYTES >> 20
-                )))
-            }
-            (Err(error), false) => Err(Fault::Mistake(self.locate(&error))),
-        }
+            (Err(error), false) => return Err(ScriptError::Runtime(self.locate(&error))),
+        };
+        Err(ScriptError::LimitExceeded(exceeded))
     }
 
     /// An error as one line that begins with the file, and with the line if there is one.
     fn locate(&self, error: &mlua::Error) -> String {
-        let message = match root(error) {
+        let message = match root_cause(error) {
             mlua::Error::SyntaxError { message, .. } | mlua::Error::RuntimeError(message) => {
                 message.clone()
             }
             other => other.to_string(),
         };
         let message = protocol::play::inert_line(message.lines().next().unwrap_or_default(), 300);
-        // Luau cuts a long name short, so the chunk has a short one, which is replaced here.
         if let Some(rest) = message.strip_prefix(CHUNK).filter(|rest| rest.starts_with(':')) {
             return format!("{}{rest}", self.file);
         }
@@ -114,25 +125,20 @@ impl Sandbox {
             .split(&format!("{CHUNK}:"))
             .skip(1)
             .find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok());
-        format!(
-            "{}{}: {message}",
-            self.file,
-            line.map(|line| format!(":{line}")).unwrap_or_default()
-        )
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}: {message}", self.file)
     }
 }
-
-const CHUNK: &str = "script";
 
 /// Runs a file's text, and gives what it returns. It is never taken for bytecode.
 pub(crate) fn evaluate(lua: &Lua, text: &str) -> mlua::Result<Value> {
     lua.load(text).set_name(format!("={CHUNK}")).set_mode(mlua::chunk::ChunkMode::Text).call(())
 }
 
-fn root(error: &mlua::Error) -> &mlua::Error {
+fn root_cause(error: &mlua::Error) -> &mlua::Error {
     match error {
         mlua::Error::CallbackError { cause, .. } | mlua::Error::WithContext { cause, .. } => {
-            root(cause)
+            root_cause(cause)
         }
         error => error,
     }

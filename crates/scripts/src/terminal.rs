@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 /// Pixels along a picture's side. A character holds two, one above the other.
 const SIDE: usize = 48;
-const POLYGONS: usize = 512;
+const MAX_POLYGONS: usize = 512;
 const CORNERS: std::ops::RangeInclusive<usize> = 3..=16;
-const TEXT_CHARACTERS: usize = 8192;
+const MAX_CHARACTERS: usize = 8192;
 
 /// Convex, with its corners from 0 to 1 across and down.
 #[derive(Deserialize)]
@@ -27,28 +27,30 @@ impl Polygon {
     }
 }
 
-/// A reader that has gone away is no reason to stop.
-pub(crate) fn show(text: &str) {
+/// A closed pipe is ignored.
+pub(crate) fn write(text: &str) {
     _ = writeln!(std::io::stdout(), "{text}");
 }
 
-/// Text that keeps its layout, and that no terminal obeys.
-pub(crate) fn harmless(text: &str) -> String {
+/// Removes control characters, and so escape sequences, but keeps spaces and newlines.
+pub(crate) fn sanitise(text: &str) -> String {
     let is_shown = |character: &char| {
         matches!(character, ' ' | '\n')
             || !protocol::play::inert_line(&character.to_string(), 1).is_empty()
     };
-    text.chars().take(TEXT_CHARACTERS).filter(is_shown).collect()
+    text.chars().take(MAX_CHARACTERS).filter(is_shown).collect()
 }
 
 /// A list of polygons, the nearest last, in coloured half blocks.
 pub(crate) fn draw(polygons: serde_json::Value) -> Result<String, String> {
     let polygons: Vec<Polygon> =
         serde_json::from_value(polygons).map_err(|error| error.to_string())?;
-    if polygons.len() > POLYGONS
+    if polygons.len() > MAX_POLYGONS
         || polygons.iter().any(|polygon| !CORNERS.contains(&polygon.corners.len()))
     {
-        return Err(format!("a picture has up to {POLYGONS} polygons, of 3 to 16 corners each"));
+        return Err(format!(
+            "a picture has up to {MAX_POLYGONS} polygons, of 3 to 16 corners each"
+        ));
     }
     let color = |x: usize, y: usize| {
         let point = (Vec2::new(x as f32, y as f32) + 0.5) / SIDE as f32;

@@ -1,4 +1,4 @@
-//! `world`: a script's orders. A mistake that the pack shows is an error at the script's line.
+//! `world`: a script's orders. Ids are checked against the pack, so a typo fails at its line.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -13,73 +13,67 @@ use protocol::{
 };
 use serde::Deserialize;
 
-use super::Library;
-use crate::{cues::Who, data::to_json, definition::position};
+use super::library::LuaLibrary;
+use crate::{definition::index_of, events::CreatureRef, json::to_json};
 
-/// How long a spawned monster may stay, in seconds.
-const STAYS: std::ops::RangeInclusive<f64> = 1.0..=1800.0;
+/// A spawned monster's lifetime.
+const SPAWN_SECONDS: std::ops::RangeInclusive<f64> = 1.0..=1800.0;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Gift {
+struct Reward {
     gold: u32,
     experience: u32,
     items: BTreeMap<String, u16>,
 }
 
 fn point(x: f32, z: f32) -> Result<Vec2> {
-    Some(Vec2::new(x, z))
-        .filter(|point| point.is_finite())
-        .ok_or_else(|| Error::runtime("a place is two finite numbers"))
+    let point = Some(Vec2::new(x, z)).filter(|point| point.is_finite());
+    point.ok_or_else(|| Error::runtime("a place is two finite numbers"))
 }
 
 fn skill(pack: &Pack, id: &str) -> Result<u8> {
-    Ok(position("skill", id, pack.skills.ids())? as u8)
+    Ok(index_of("skill", id, pack.skills.ids())? as u8)
 }
 
-impl Library<'_> {
+impl LuaLibrary<'_> {
     fn order<A: FromLuaMulti>(
         &self,
         name: &str,
         make: impl Fn(&Pack, A) -> Result<Order> + 'static,
     ) -> Result<()> {
-        self.add(name, move |_, reach, arguments| {
-            reach.count_deed()?;
-            let pack = reach
-                .pack
-                .as_ref()
-                .ok_or_else(|| Error::runtime("no world runs on this engine"))?;
+        self.add(name, move |_, context, arguments| {
+            context.count_action()?;
+            let Some(pack) = &context.pack else {
+                return Err(Error::runtime("no world runs on this engine"));
+            };
             let order = make(pack, arguments)?;
-            reach.orders.borrow_mut().push(order);
+            context.orders.borrow_mut().push(order);
             Ok(())
         })
     }
 }
 
-pub(super) fn furnish(world: &Library) -> Result<()> {
-    world.order("cast", |pack, (who, id, target): (Who, String, Option<Who>)| {
-        Ok(Order::Cast {
-            zone: who.zone,
-            monster: who.id,
-            skill: skill(pack, &id)?,
-            target: target.map(|target| target.id),
-        })
+pub(super) fn register(world: &LuaLibrary) -> Result<()> {
+    world.order(
+        "cast",
+        |pack, (monster, id, foe): (CreatureRef, String, Option<CreatureRef>)| {
+            let skill = skill(pack, &id)?;
+            let target = foe.map(|foe| foe.id);
+            Ok(Order::Cast { zone: monster.zone, monster: monster.id, skill, target })
+        },
+    )?;
+    world.order("walk", |_, (monster, x, z): (CreatureRef, f32, f32)| {
+        Ok(Order::Walk { zone: monster.zone, monster: monster.id, to: point(x, z)? })
     })?;
-    world.order("walk", |_, (who, x, z): (Who, f32, f32)| {
-        Ok(Order::Walk { zone: who.zone, monster: who.id, to: point(x, z)? })
-    })?;
-    world.order("strike", |pack, (source, id, victim): (Who, String, Who)| {
-        match source.zone == victim.zone {
-            true => Ok(Order::Strike {
-                zone: source.zone,
-                source: source.id,
-                skill: skill(pack, &id)?,
-                victim: victim.id,
-            }),
-            false => Err(Error::runtime("the two are in different zones")),
+    world.order("strike", |pack, (source, id, victim): (CreatureRef, String, CreatureRef)| {
+        if source.zone != victim.zone {
+            return Err(Error::runtime("the two are in different zones"));
         }
+        let skill = skill(pack, &id)?;
+        Ok(Order::Strike { zone: source.zone, source: source.id, skill, victim: victim.id })
     })?;
-    world.order("blast", |pack, (source, id, x, z): (Who, String, f32, f32)| {
+    world.order("blast", |pack, (source, id, x, z): (CreatureRef, String, f32, f32)| {
         let skill = skill(pack, &id)?;
         match pack.skills[skill].shape {
             Shape::Circle { .. } => {
@@ -89,46 +83,43 @@ pub(super) fn furnish(world: &Library) -> Result<()> {
         }
     })?;
     world.order("spawn", |pack, (zone, id, x, z, seconds): (u16, String, f32, f32, f64)| {
-        if !STAYS.contains(&seconds) {
+        if !SPAWN_SECONDS.contains(&seconds) {
             return Err(Error::runtime("a monster stays for 1 to 1800 seconds"));
         }
-        let kind = position("monster", &id, pack.monsters.ids())? as u8;
+        let kind = index_of("monster", &id, pack.monsters.ids())? as u8;
         let ticks = protocol::ticks_in(Duration::from_secs_f64(seconds));
         Ok(Order::Spawn { zone: ZoneId(zone), kind, at: point(x, z)?, ticks })
     })?;
     world.order("announce", |_, (zone, text): (u16, String)| {
         Ok(Order::Announce { zone: ZoneId(zone), text: inert_line(&text, CHAT_CHARACTERS) })
     })?;
-    world.order("say", |_, (who, text): (Who, String)| {
-        Ok(Order::Say { zone: who.zone, near: who.id, text: inert_line(&text, CHAT_CHARACTERS) })
+    world.order("say", |_, (near, text): (CreatureRef, String)| {
+        Ok(Order::Say { zone: near.zone, near: near.id, text: inert_line(&text, CHAT_CHARACTERS) })
     })?;
-    world.order("tell", |_, (who, text): (Who, String)| {
-        Ok(Order::Tell { character: who.player()?, text: inert_line(&text, CHAT_CHARACTERS) })
+    world.order("tell", |_, (player, text): (CreatureRef, String)| {
+        Ok(Order::Tell { character: player.character()?, text: inert_line(&text, CHAT_CHARACTERS) })
     })?;
-    world.order("advance", |pack, (who, step): (Who, String)| {
+    world.order("advance", |pack, (player, step): (CreatureRef, String)| {
         let objectives = pack.quests.items().iter().flat_map(|quest| &quest.objectives);
         let steps = objectives.filter_map(|objective| match &objective.task {
             Task::Step(step) => Some(step.clone()),
             _ => None,
         });
-        position("quest step", &step, &steps.collect::<Vec<_>>())?;
-        Ok(Order::Advance { character: who.player()?, step })
+        index_of("quest step", &step, &steps.collect::<Vec<_>>())?;
+        Ok(Order::Advance { character: player.character()?, step })
     })?;
-    world.order("grant", |pack, (who, gift): (Who, Value)| {
-        let Gift { gold, experience, items } =
-            serde_json::from_value(to_json(&gift)?).map_err(Error::runtime)?;
+    world.order("grant", |pack, (player, reward): (CreatureRef, Value)| {
+        let Reward { gold, experience, items } =
+            serde_json::from_value(to_json(&reward)?).map_err(Error::runtime)?;
         if items.len() > TRADE_LOTS || items.values().any(|count| *count == 0) {
             return Err(Error::runtime(format!(
                 "a grant holds up to {TRADE_LOTS} kinds of item, and at least 1 of each"
             )));
         }
-        items.keys().try_for_each(|item| position("item", item, pack.items.ids()).map(drop))?;
+        items.keys().try_for_each(|item| index_of("item", item, pack.items.ids()).map(drop))?;
         let items =
             items.into_iter().map(|(item, count)| Lot { item, count: count.into() }).collect();
-        Ok(Order::Grant {
-            character: who.player()?,
-            goods: Goods { gold: gold.into(), items },
-            experience: experience.into(),
-        })
+        let goods = Goods { gold: gold.into(), items };
+        Ok(Order::Grant { character: player.character()?, goods, experience: experience.into() })
     })
 }

@@ -6,19 +6,15 @@ use bus::{Loader, Loading};
 use parking_lot::Mutex;
 use protocol::api;
 use serde_bytes::ByteBuf;
-use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::Host;
-use crate::{
-    runner::{Job, Status},
-    sources::Source,
-};
+use crate::{runner::ScriptJob, status::ScriptStatus};
 
 impl Loader for Host {
     fn describe(&self) -> Vec<api::Module> {
-        let describe = |(name, status): (&String, &Arc<Mutex<Status>>)| {
-            let Status { is_running, problem, .. } = &*status.lock();
+        let describe = |(name, status): (&String, &Arc<Mutex<ScriptStatus>>)| {
+            let ScriptStatus { is_running, problem, .. } = &*status.lock();
             api::Module {
                 name: name.clone(),
                 is_script: true,
@@ -27,39 +23,31 @@ impl Loader for Host {
                 ..Default::default()
             }
         };
-        self.ensemble.statuses.lock().iter().map(describe).collect()
+        self.registry.statuses.lock().iter().map(describe).collect()
     }
 
     fn export<'a>(&'a self, module: &'a str) -> Loading<'a, Option<ByteBuf>> {
         Box::pin(async move {
-            let (reply, parcel) = oneshot::channel();
-            self.scripts
-                .lock()
-                .get(module)?
-                .thread
-                .as_ref()?
-                .orders
-                .try_send(Job::Export(reply))
-                .ok()?;
-            serde_json::to_vec(&parcel.await.ok()?).ok().map(ByteBuf::from)
+            let (reply, snapshot) = oneshot::channel();
+            let control = self.scripts.lock().get(module)?.thread.as_ref()?.control.clone();
+            control.try_send(ScriptJob::Export(reply)).ok()?;
+            serde_json::to_vec(&snapshot.await.ok()?).ok().map(ByteBuf::from)
         })
     }
 
     fn start<'a>(
         &'a self,
         module: &'a str,
-        parcel: Option<ByteBuf>,
+        snapshot: Option<ByteBuf>,
     ) -> Loading<'a, Result<(), String>> {
         Box::pin(async move {
-            let sent =
-                parcel.and_then(|parcel| serde_json::from_slice::<(Source, Value)>(&parcel).ok());
+            let sent: Option<(_, _)> = snapshot.and_then(|json| serde_json::from_slice(&json).ok());
             let own = || Some((self.scripts.lock().get(module)?.file.clone()?, None));
             let found = sent.map(|(source, state)| (source, Some(state))).or_else(own);
             let (source, state) =
                 found.ok_or_else(|| format!("this engine cannot run {module}"))?;
-            self.load(module, source, state)?
-                .await
-                .map_err(|_| format!("{module} was stopped meanwhile"))?
+            let loaded = self.load(module, source, state)?;
+            loaded.await.map_err(|_| format!("{module} was stopped meanwhile"))?
         })
     }
 
@@ -69,7 +57,7 @@ impl Loader for Host {
                 "{module} does not run on this engine, or cannot be retired from it"
             ));
         }
-        tokio::task::block_in_place(|| self.end(module));
+        tokio::task::block_in_place(|| self.unload(module));
         Ok(())
     }
 }

@@ -2,31 +2,24 @@
 
 use std::io;
 
-use super::{Host, Loaded};
-use crate::sources::{self, Source};
+use super::{Host, LoadResult};
+use crate::sources::{self, ScriptSource};
 
 /// Scans for which a file may be missing, as it is while some editors save it.
 const MISSED_SCANS: u8 = 4;
 
 impl Host {
-    pub(super) fn scan(&self) -> io::Result<Vec<Loaded>> {
-        let folder = self
-            .settings
-            .folder
-            .as_deref()
-            .map(sources::of_folder)
-            .transpose()?
-            .unwrap_or_default();
-        let mut wanted = self.packed.clone();
+    pub(super) fn scan(&self) -> io::Result<Vec<LoadResult>> {
+        let folder = self.settings.folder.as_deref().map(sources::of_folder);
+        let folder = folder.transpose()?.unwrap_or_default();
+        let mut wanted = self.pack_scripts.clone();
         let mut removed = Vec::new();
         for (name, script) in self.scripts.lock().iter_mut() {
             let was_in_folder =
-                script.file.is_some() && script.file.as_ref() != self.packed.get(name);
-            script.missed_scans = if was_in_folder && !folder.contains_key(name) {
-                script.missed_scans.saturating_add(1)
-            } else {
-                0
-            };
+                script.file.is_some() && script.file.as_ref() != self.pack_scripts.get(name);
+            let is_missing = was_in_folder && !folder.contains_key(name);
+            script.missed_scans =
+                if is_missing { script.missed_scans.saturating_add(1) } else { 0 };
             match script.missed_scans {
                 0 => {}
                 1..=MISSED_SCANS => _ = wanted.remove(name),
@@ -34,20 +27,20 @@ impl Host {
             }
         }
         for name in removed {
-            self.end(&name);
-            self.ensemble.statuses.lock().remove(&name);
-            let shelf = self.scripts.lock().remove(&name).map(|script| script.shelf);
-            self.runtime.spawn(async move { shelf?.synchronise().await.ok() });
+            self.unload(&name);
+            self.registry.statuses.lock().remove(&name);
+            let store = self.scripts.lock().remove(&name).map(|script| script.store);
+            self.runtime.spawn(async move { store?.synchronise().await.ok() });
         }
         wanted.extend(folder);
         wanted.retain(|name, source| {
             self.scripts.lock().get(name).is_none_or(|script| script.file.as_ref() != Some(source))
         });
-        let load = |(name, source): (String, Source)| {
-            static TOLD: std::sync::Once = std::sync::Once::new();
+        let load = |(name, source): (String, ScriptSource)| {
+            static LOGGED: std::sync::Once = std::sync::Once::new();
             let loaded = self.load(&name, source.clone(), None);
             let loaded = loaded
-                .inspect_err(|error| TOLD.call_once(|| tracing::error!(source.file, error)))
+                .inspect_err(|error| LOGGED.call_once(|| tracing::error!(source.file, error)))
                 .ok()?;
             self.scripts.lock().get_mut(&name)?.file = Some(source);
             Some(loaded)

@@ -1,4 +1,4 @@
-//! Showing a script what has happened in the game.
+//! Delivering game events to a script's hooks.
 
 use content::Pack;
 use mlua::{FromLua, Lua, Result, Table, Value};
@@ -7,22 +7,22 @@ use protocol::{
     script::{Creature, Cue},
 };
 
-use crate::definition::Definition;
+use crate::definition::ScriptDefinition;
 
-/// Whom a script means by a creature that it was shown.
-pub(crate) struct Who {
+/// The identity in a creature table that a script passes back to the API.
+pub(crate) struct CreatureRef {
     pub(crate) zone: ZoneId,
     pub(crate) id: EntityId,
     character: Option<CharacterId>,
 }
 
-impl Who {
-    pub(crate) fn player(&self) -> Result<CharacterId> {
+impl CreatureRef {
+    pub(crate) fn character(&self) -> Result<CharacterId> {
         self.character.ok_or_else(|| mlua::Error::runtime("this needs a player, not a monster"))
     }
 }
 
-impl FromLua for Who {
+impl FromLua for CreatureRef {
     fn from_lua(value: Value, _: &Lua) -> Result<Self> {
         let id = value.as_table().and_then(|creature| creature.raw_get::<String>("id").ok());
         let parts = id.and_then(|id| serde_json::from_str(&id).ok());
@@ -32,12 +32,10 @@ impl FromLua for Who {
     }
 }
 
-fn creature(lua: &Lua, creature: &Creature) -> Result<Table> {
+fn creature_table(lua: &Lua, creature: &Creature) -> Result<Table> {
     let table = lua.create_table()?;
-    table.raw_set(
-        "id",
-        serde_json::json!([creature.zone, creature.id, creature.character]).to_string(),
-    )?;
+    let id = serde_json::json!([creature.zone, creature.id, creature.character]);
+    table.raw_set("id", id.to_string())?;
     table.raw_set("zone", creature.zone.0)?;
     table.raw_set("name", creature.name.as_str())?;
     table.raw_set("is_player", creature.character.is_some())?;
@@ -48,18 +46,23 @@ fn creature(lua: &Lua, creature: &Creature) -> Result<Table> {
     Ok(table)
 }
 
-/// Calls the script's hook for a cue, if it has one.
-pub(crate) fn deliver(lua: &Lua, definition: &Definition, pack: &Pack, cue: &Cue) -> Result<()> {
-    let show = |one| creature(lua, one);
-    match cue {
+/// Calls the script's hook for an event, if it has one.
+pub(crate) fn deliver(
+    lua: &Lua,
+    definition: &ScriptDefinition,
+    pack: &Pack,
+    event: &Cue,
+) -> Result<()> {
+    let to_lua = |creature| creature_table(lua, creature);
+    match event {
         Cue::Fight { kind, monster, foes, ready, ticks }
             if let Some(hook) = definition.fights.get(kind) =>
         {
             let fight = lua.create_table()?;
-            let foes = foes.iter().map(show).collect::<Result<Vec<_>>>()?;
+            let foes = foes.iter().map(to_lua).collect::<Result<Vec<_>>>()?;
             let ready =
                 ready.iter().map(|skill| (pack.skills.ids()[usize::from(*skill)].as_str(), true));
-            fight.raw_set("monster", show(monster)?)?;
+            fight.raw_set("monster", to_lua(monster)?)?;
             fight.raw_set("target", foes.first().cloned())?;
             fight.raw_set("foes", foes)?;
             fight.raw_set("ready", lua.create_table_from(ready)?)?;
@@ -67,19 +70,19 @@ pub(crate) fn deliver(lua: &Lua, definition: &Definition, pack: &Pack, cue: &Cue
             hook.call(fight)
         }
         Cue::Hit { skill, caster, victim } if let Some(hook) = definition.hits.get(skill) => {
-            hook.call((show(caster)?, show(victim)?))
+            hook.call((to_lua(caster)?, to_lua(victim)?))
         }
         Cue::Kill { kind, player } if let Some(hook) = definition.kills.get(kind) => {
-            hook.call(show(player)?)
+            hook.call(to_lua(player)?)
         }
-        Cue::Talk { villager, player } if let Some(hook) = definition.talks.get(villager) => {
-            hook.call(show(player)?)
+        Cue::Talk { villager: npc, player } if let Some(hook) = definition.talks.get(npc) => {
+            hook.call(to_lua(player)?)
         }
         Cue::Second { zone, name, players } if let Some(hook) = definition.seconds.get(name) => {
             hook.call((zone.0, *players))
         }
         Cue::Command { name, text, player } if let Some(hook) = definition.commands.get(name) => {
-            hook.call((show(player)?, text.as_str()))
+            hook.call((to_lua(player)?, text.as_str()))
         }
         _ => Ok(()),
     }

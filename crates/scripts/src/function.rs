@@ -4,11 +4,11 @@ use mlua::Function;
 use serde_json::Value;
 
 use crate::{
-    data::{from_json, to_json},
+    json::{from_json, to_json},
     sandbox::{self, Sandbox},
 };
 
-/// It has the usual sandbox and limits, and neither the world nor the bus.
+/// It has the usual sandbox and limits, but no access to the world or the bus.
 pub struct Pilot {
     function: Function,
     sandbox: Sandbox,
@@ -19,12 +19,12 @@ impl Pilot {
     pub fn load(file: &str, text: &str) -> Result<Self, String> {
         let sandbox = Sandbox::new(file, |_| Ok(())).map_err(|error| error.to_string())?;
         let function = sandbox.run(|lua| lua.unpack(sandbox::evaluate(lua, text)?));
-        Ok(Self { function: function.map_err(|fault| fault.to_string())?, sandbox })
+        Ok(Self { function: function.map_err(|error| error.to_string())?, sandbox })
     }
 
-    pub fn ask(&self, question: &Value) -> Result<Value, String> {
-        let answer =
-            self.sandbox.run(|lua| to_json(&self.function.call(from_json(lua, question)?)?));
-        answer.map_err(|fault| fault.to_string())
+    pub fn ask(&self, argument: &Value) -> Result<Value, String> {
+        let result =
+            self.sandbox.run(|lua| to_json(&self.function.call(from_json(lua, argument)?)?));
+        result.map_err(|error| error.to_string())
     }
 }

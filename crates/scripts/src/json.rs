@@ -1,20 +1,20 @@
-//! Plain data, on its way out of a script and into one.
+//! Converting between Luau values and JSON.
 
 use mlua::{Error, Lua, LuaSerdeExt, Result, Table, Value};
 use serde_json::Value as Json;
 
-/// Bytes in a value that leaves a script. Shared parts can make a small table a huge value, and
-/// no time limit interrupts the walk over it.
-const BYTES: usize = 1 << 20;
+/// Bytes in a value that leaves a script. Shared references can expand a small table into a huge
+/// value, and the time limit cannot interrupt the conversion.
+const MAX_BYTES: usize = 1 << 20;
 
-/// What each part counts as, besides its text.
-const PART_BYTES: usize = 8;
-const DEPTH: usize = 32;
+/// What each value counts as, besides its text.
+const VALUE_BYTES: usize = 8;
+const MAX_DEPTH: usize = 32;
 
 /// Functions are left out. A table is a list if it has only the keys from 1, and else its keys
 /// become strings.
 pub(crate) fn to_json(value: &Value) -> Result<Json> {
-    Walk { bytes_left: BYTES }.value(value, 0)
+    Converter { bytes_left: MAX_BYTES }.value(value, 0)
 }
 
 pub(crate) fn from_json(lua: &Lua, value: &Json) -> Result<Value> {
@@ -25,24 +25,27 @@ pub(crate) fn from_json(lua: &Lua, value: &Json) -> Result<Value> {
     lua.to_value_with(value, options)
 }
 
-struct Walk {
+struct Converter {
     bytes_left: usize,
 }
 
-impl Walk {
+impl Converter {
     fn value(&mut self, value: &Value, depth: usize) -> Result<Json> {
-        let bytes = PART_BYTES + value.as_string().map_or(0, |text| text.as_bytes().len());
+        let bytes = VALUE_BYTES + value.as_string().map_or(0, |text| text.as_bytes().len());
         let too_large = || {
             Error::runtime(format!(
-                "data is limited to {} MiB and {DEPTH} levels, with no cycle",
-                BYTES >> 20
+                "data is limited to {} MiB and {MAX_DEPTH} levels, with no cycle",
+                MAX_BYTES >> 20
             ))
         };
-        self.bytes_left =
-            self.bytes_left.checked_sub(bytes).filter(|_| depth <= DEPTH).ok_or_else(too_large)?;
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(bytes)
+            .filter(|_| depth <= MAX_DEPTH)
+            .ok_or_else(too_large)?;
         Ok(match value {
-            Value::Boolean(truth) => (*truth).into(),
-            Value::Integer(whole) => (*whole).into(),
+            Value::Boolean(boolean) => (*boolean).into(),
+            Value::Integer(integer) => (*integer).into(),
             Value::Number(number) => (*number).into(),
             Value::Vector(vector) => vec![vector.x(), vector.y(), vector.z()].into(),
             Value::String(text) => text.to_string_lossy().into(),
@@ -59,7 +62,7 @@ impl Walk {
         })?;
         entries.sort_by_key(|(key, _)| key.as_u64());
         if !entries.is_empty()
-            && entries.iter().zip(1..).all(|((key, _), place)| key.as_u64() == Some(place))
+            && entries.iter().zip(1..).all(|((key, _), index)| key.as_u64() == Some(index))
         {
             return Ok(entries.into_iter().map(|(_, value)| value).collect());
         }
