@@ -1,4 +1,4 @@
-//! Physics as the tick sees it: changes are left, results are picked up, and neither waits.
+//! The tick's interface to physics. Submitting changes and taking results never block.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -13,13 +13,13 @@ use rustc_hash::FxHashSet;
 use telemetry::{Counter, Gauge, Histogram, Telemetry};
 use tokio::runtime::Handle;
 
-use crate::{Outcome, PhysicsSettings, Stepper};
+use crate::{PhysicsSettings, StepOutcome, Stepper};
 
 /// Results that may wait for the tick. With this many, the zone's thread waits instead.
-const WAITING_RESULTS: usize = 2;
+const MAX_RESULTS: usize = 2;
 
 #[derive(Clone)]
-struct Metrics {
+struct ClientMetrics {
     local_zones: Gauge,
     edge_zones: Gauge,
     bodies: Gauge,
@@ -28,9 +28,9 @@ struct Metrics {
     step_seconds: Histogram,
 }
 
-impl Metrics {
+impl ClientMetrics {
     /// Adds a zone to the gauges, or with a `sign` of -1 takes it out.
-    fn count(&self, (is_at_edge, bodies): (bool, usize), sign: f64) {
+    fn count(&self, is_at_edge: bool, bodies: usize, sign: f64) {
         let zones = if is_at_edge { &self.edge_zones } else { &self.local_zones };
         zones.inc_by(sign);
         self.bodies.inc_by(sign * bodies as f64);
@@ -38,50 +38,50 @@ impl Metrics {
 }
 
 #[derive(Default)]
-struct Tray {
-    /// The ticks since the step in progress began, as one. They get one step between them, so a
+struct ZoneQueue {
+    /// The changes since the step in progress began, merged. They share one step, so a
     /// scene that cannot keep up slows down, and builds no queue.
     pending: Option<Changes>,
     results: Vec<Stepped>,
     is_closed: bool,
 }
 
-/// What lies between the tick and one zone's thread.
+/// Connects the tick and one zone's thread.
 #[derive(Default)]
-struct Lane {
-    tray: Mutex<Tray>,
+struct ZoneChannel {
+    queue: Mutex<ZoneQueue>,
     changed: Condvar,
 }
 
-impl Lane {
+impl ZoneChannel {
     fn next(&self) -> Option<Changes> {
-        let mut tray = self.tray.lock();
-        while !tray.is_closed {
-            if tray.results.len() < WAITING_RESULTS && tray.pending.is_some() {
-                return tray.pending.take();
+        let mut queue = self.queue.lock();
+        while !queue.is_closed {
+            if queue.results.len() < MAX_RESULTS && queue.pending.is_some() {
+                return queue.pending.take();
             }
-            self.changed.wait(&mut tray);
+            self.changed.wait(&mut queue);
         }
         None
     }
 
     fn publish(&self, mut stepped: Stepped) {
-        let mut tray = self.tray.lock();
-        if let Some(pending) = &tray.pending {
-            forget(std::slice::from_mut(&mut stepped), pending);
+        let mut queue = self.queue.lock();
+        if let Some(pending) = &queue.pending {
+            drop_stale(std::slice::from_mut(&mut stepped), pending);
         }
         if !stepped.is_empty() {
-            tray.results.push(stepped);
+            queue.results.push(stepped);
         }
     }
 }
 
-/// The tick's end of a lane. Dropping it ends the thread.
-struct Zone(Arc<Lane>);
+/// The tick's end of a channel. Dropping it ends the thread.
+struct ZoneHandle(Arc<ZoneChannel>);
 
-impl Drop for Zone {
+impl Drop for ZoneHandle {
     fn drop(&mut self) {
-        self.0.tray.lock().is_closed = true;
+        self.0.queue.lock().is_closed = true;
         self.0.changed.notify_one();
     }
 }
@@ -91,8 +91,8 @@ pub struct Client {
     settings: PhysicsSettings,
     bus: Bus,
     runtime: Handle,
-    metrics: Metrics,
-    zones: BTreeMap<ZoneId, Zone>,
+    metrics: ClientMetrics,
+    zones: BTreeMap<ZoneId, ZoneHandle>,
 }
 
 impl Client {
@@ -102,12 +102,12 @@ impl Client {
         runtime: &Handle,
         telemetry: &Telemetry,
     ) -> Self {
-        let metrics = Metrics {
+        let metrics = ClientMetrics {
             local_zones: telemetry
                 .gauge("physics_local_zones", "Zones whose bodies step in the world"),
             edge_zones: telemetry
                 .gauge("physics_edge_zones", "Zones whose bodies step in a service"),
-            bodies: telemetry.gauge("physics_bodies", "Loose bodies in this world's zones"),
+            bodies: telemetry.gauge("physics_bodies", "Rigid bodies in this world's zones"),
             fallbacks: telemetry
                 .counter("physics_fallbacks", "Steps that a service failed, and the world made"),
             refusals: telemetry
@@ -115,13 +115,8 @@ impl Client {
             step_seconds: telemetry
                 .durations("physics_step_seconds", "Time from a step's changes to its result"),
         };
-        Self {
-            settings,
-            bus: bus.clone(),
-            runtime: runtime.clone(),
-            metrics,
-            zones: BTreeMap::new(),
-        }
+        let zones = BTreeMap::new();
+        Self { settings, bus: bus.clone(), runtime: runtime.clone(), metrics, zones }
     }
 
     /// Hands over a tick's changes. Those for a zone that is not open are dropped.
@@ -135,24 +130,24 @@ impl Client {
             self.metrics.refusals.inc();
             tracing::error!(zone = zone.0, %error, "this zone's bodies will not move");
         }
-        let Some(Zone(lane)) = self.zones.get(&zone) else { return };
-        let mut tray = lane.tray.lock();
-        forget(&mut tray.results, &changes);
-        tray.pending = Some(match tray.pending.take() {
-            Some(earlier) => joined(earlier, changes),
+        let Some(ZoneHandle(channel)) = self.zones.get(&zone) else { return };
+        let mut queue = channel.queue.lock();
+        drop_stale(&mut queue.results, &changes);
+        queue.pending = Some(match queue.pending.take() {
+            Some(earlier) => merge(earlier, changes),
             None => changes,
         });
-        lane.changed.notify_one();
+        channel.changed.notify_one();
     }
 
-    /// The results that have come in, each zone's in order. None tells of a body that has since
+    /// The results that have come in, each zone's in order. None mentions a body that has since
     /// been removed or replaced.
     pub fn take(&mut self) -> Vec<(ZoneId, Stepped)> {
         let mut taken = Vec::new();
-        for (zone, Zone(lane)) in &self.zones {
-            let results = std::mem::take(&mut lane.tray.lock().results);
-            if results.len() >= WAITING_RESULTS {
-                lane.changed.notify_one();
+        for (zone, ZoneHandle(channel)) in &self.zones {
+            let results = std::mem::take(&mut channel.queue.lock().results);
+            if results.len() >= MAX_RESULTS {
+                channel.changed.notify_one();
             }
             taken.extend(results.into_iter().map(|stepped| (*zone, stepped)));
         }
@@ -165,55 +160,57 @@ impl Client {
         ground: Arc<Ground>,
     ) -> Result<(), Box<dyn std::error::Error>> {
         let stepper = Stepper::new(ground, self.settings, &self.bus, &self.runtime)?;
-        let lane = Arc::new(Lane::default());
+        let channel = Arc::new(ZoneChannel::default());
         let metrics = self.metrics.clone();
-        let end = Zone(lane.clone());
+        let handle = ZoneHandle(channel.clone());
         std::thread::Builder::new()
             .name("physics".into())
-            .spawn(move || run(zone, stepper, &lane, &metrics))?;
-        self.zones.insert(zone, end);
+            .spawn(move || run(zone, stepper, &channel, &metrics))?;
+        self.zones.insert(zone, handle);
         Ok(())
     }
 }
 
-fn run(ZoneId(zone): ZoneId, mut stepper: Stepper, lane: &Lane, metrics: &Metrics) {
-    let mut counted = (false, 0);
-    let mut has_complained = false;
-    metrics.count(counted, 1.0);
-    while let Some(changes) = lane.next() {
-        let Outcome { stepped, cost, refusals, fallback } = stepper.step(changes);
+fn run(ZoneId(zone): ZoneId, mut stepper: Stepper, channel: &ZoneChannel, metrics: &ClientMetrics) {
+    let mut is_at_edge = false;
+    let mut bodies = 0;
+    let mut has_logged = false;
+    metrics.count(is_at_edge, bodies, 1.0);
+    while let Some(changes) = channel.next() {
+        let StepOutcome { stepped, cost, refusals, fallback } = stepper.step(changes);
         metrics.refusals.inc_by(refusals.len() as u64);
-        // The same mistake is apt to come with every tick.
-        if let Some(first) = refusals.first().filter(|_| !has_complained) {
+        // The same error tends to repeat every tick.
+        if let Some(first) = refusals.first().filter(|_| !has_logged) {
             tracing::warn!(zone, count = refusals.len(), "physics left something out: {first}");
         }
-        has_complained = !refusals.is_empty();
+        has_logged = !refusals.is_empty();
         if let Some(reason) = fallback {
             metrics.fallbacks.inc();
             tracing::warn!(zone, %reason, "the physics service failed; going on locally");
         }
         if let Some(cost) = cost {
             metrics.step_seconds.observe(cost.total.as_secs_f64());
-            let state = (cost.is_at_edge, stepper.body_count());
-            if state.0 != counted.0 {
-                tracing::info!(zone, in_service = state.0, "physics has changed its home");
+            if cost.is_at_edge != is_at_edge {
+                tracing::info!(zone, in_service = cost.is_at_edge, "physics changed its backend");
             }
-            if state != counted {
-                metrics.count(state, 1.0);
-                metrics.count(std::mem::replace(&mut counted, state), -1.0);
+            if cost.is_at_edge != is_at_edge || stepper.body_count() != bodies {
+                metrics.count(cost.is_at_edge, stepper.body_count(), 1.0);
+                metrics.count(is_at_edge, bodies, -1.0);
+                is_at_edge = cost.is_at_edge;
+                bodies = stepper.body_count();
             }
         }
-        lane.publish(stepped);
+        channel.publish(stepped);
     }
-    metrics.count(counted, -1.0);
+    metrics.count(is_at_edge, bodies, -1.0);
 }
 
 fn edited_by(changes: &Changes) -> FxHashSet<BodyId> {
     changes.remove.iter().copied().chain(changes.add.iter().map(|body| body.id)).collect()
 }
 
-/// Drops the news of bodies that `later` removes or replaces.
-fn forget(results: &mut [Stepped], later: &Changes) {
+/// Drops the results for bodies that `later` removes or replaces.
+fn drop_stale(results: &mut [Stepped], later: &Changes) {
     if results.is_empty() || (later.remove.is_empty() && later.add.is_empty()) {
         return;
     }
@@ -225,7 +222,7 @@ fn forget(results: &mut [Stepped], later: &Changes) {
 }
 
 /// Two ticks' changes as one, which does not grow when the same bodies change again.
-pub(crate) fn joined(mut earlier: Changes, mut later: Changes) -> Changes {
+pub(crate) fn merge(mut earlier: Changes, mut later: Changes) -> Changes {
     let edited = edited_by(&later);
     earlier.add.retain(|body| !edited.contains(&body.id));
     earlier.add.append(&mut later.add);

@@ -1,4 +1,4 @@
-//! Making orders and reports smaller for the network.
+//! Compressing step inputs and reports for the network.
 
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 use protocol::{

@@ -1,4 +1,4 @@
-//! The world's end of the bus: finding a service, and stepping a context in it.
+//! The remote backend: finding a service, and stepping a context in it.
 
 use std::{
     sync::mpsc::{self, Receiver, TryRecvError},
@@ -13,16 +13,17 @@ use protocol::{
 use tokio::runtime::Handle;
 
 use crate::{
-    Refusal, StepCost,
+    Refusal,
     compression::{pack, unpack},
-    order::Order,
-    report::Report,
+    cost::StepCost,
+    input::StepInput,
+    report::StepReport,
 };
 
 const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Failure {
+pub(crate) enum EdgeError {
     #[error(transparent)]
     Call(#[from] CallError),
     #[error("it refused: {0}")]
@@ -33,14 +34,14 @@ pub(crate) enum Failure {
 
 /// The bus, for a thread outside the runtime.
 #[derive(Clone)]
-pub(crate) struct Wire {
+pub(crate) struct BusHandle {
     pub(crate) bus: Bus,
     pub(crate) runtime: Handle,
 }
 
-impl Wire {
+impl BusHandle {
     /// If the runtime stops meanwhile, the channel just closes.
-    fn start<T: Send + 'static>(
+    fn spawn<T: Send + 'static>(
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> Receiver<T> {
@@ -52,90 +53,94 @@ impl Wire {
 
 /// A service that has answered.
 #[derive(Clone, Copy)]
-pub(crate) struct Offer {
+pub(crate) struct EdgeService {
     pub(crate) engine: EngineId,
     pub(crate) round_trip: Duration,
 }
 
-/// Looks for a service beside the steps, so that one that hangs holds no body still.
+/// Probes for services in the background, so that one that hangs delays no step.
 #[derive(Default)]
-pub(crate) struct Scout {
-    offer: Option<Offer>,
+pub(crate) struct ServiceDiscovery {
+    service: Option<EdgeService>,
     asked: Option<Instant>,
-    probe: Option<Receiver<Option<Offer>>>,
+    probe: Option<Receiver<Option<EdgeService>>>,
 }
 
-impl Scout {
-    /// The latest offer. With `waits`, that of the search in progress.
-    pub(crate) fn look(&mut self, wire: &Wire, patience: Duration, waits: bool) -> Option<Offer> {
+impl ServiceDiscovery {
+    /// The result of the last probe. With `waits`, it blocks for the one in progress.
+    pub(crate) fn poll(
+        &mut self,
+        handle: &BusHandle,
+        timeout: Duration,
+        waits: bool,
+    ) -> Option<EdgeService> {
         if self.probe.is_none() && self.asked.is_none_or(|at| at.elapsed() >= PROBE_INTERVAL) {
             self.asked = Some(Instant::now());
-            self.probe = Some(wire.start(best_offer(wire.bus.clone(), patience)));
+            self.probe = Some(handle.spawn(least_loaded_service(handle.bus.clone(), timeout)));
         }
         if let Some(probe) = &self.probe {
             let answer = if waits { Ok(probe.recv().ok().flatten()) } else { probe.try_recv() };
             if !matches!(answer, Err(TryRecvError::Empty)) {
-                self.offer = answer.ok().flatten();
+                self.service = answer.ok().flatten();
                 self.probe = None;
             }
         }
-        self.offer
+        self.service
     }
 }
 
-/// The service with the fewest bodies. One in this process frees nothing, and so comes last.
-async fn best_offer(bus: Bus, patience: Duration) -> Option<Offer> {
-    let mut offers = Vec::new();
+/// The service with the fewest bodies. One in this process offloads nothing, and so comes last.
+async fn least_loaded_service(bus: Bus, timeout: Duration) -> Option<EdgeService> {
+    let mut candidates = Vec::new();
     for engine in bus.find(MODULE, Route::Any) {
         // The first call may have to dial, so the second is the one that is timed.
-        if bus.call_within(patience, Route::Engine(engine), Ping).await.is_err() {
+        if bus.call_within(timeout, Route::Engine(engine), Ping).await.is_err() {
             continue;
         }
         let asked = Instant::now();
-        if let Ok(load) = bus.call_within(patience, Route::Engine(engine), Ping).await {
+        if let Ok(load) = bus.call_within(timeout, Route::Engine(engine), Ping).await {
             let rank = (engine == bus.id(), load.bodies);
-            offers.push((rank, Offer { engine, round_trip: asked.elapsed() }));
+            candidates.push((rank, EdgeService { engine, round_trip: asked.elapsed() }));
         }
     }
-    offers.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, offer)| offer)
+    candidates.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, service)| service)
 }
 
 /// A context in a service, which closes when this is dropped.
 ///
-/// Its number is never used again, so a step that was given up on cannot touch a later scene.
-pub(crate) struct Context {
-    wire: Wire,
+/// Its number is never reused, so a step that timed out cannot touch a later scene.
+pub(crate) struct EdgeContext {
+    handle: BusHandle,
     engine: EngineId,
     number: u64,
 }
 
-impl Context {
-    pub(crate) fn new(wire: Wire, engine: EngineId) -> Self {
-        Self { wire, engine, number: u64::from_le_bytes(protocol::random_bytes()) }
+impl EdgeContext {
+    pub(crate) fn new(handle: BusHandle, engine: EngineId) -> Self {
+        Self { handle, engine, number: u64::from_le_bytes(protocol::random_bytes()) }
     }
 
     pub(crate) fn step(
         &self,
-        order: &Order,
+        input: &StepInput,
         compression: Compression,
         deadline: Duration,
-    ) -> Result<(Report, StepCost), Failure> {
+    ) -> Result<(StepReport, StepCost), EdgeError> {
         let mut cost = StepCost { is_at_edge: true, ..StepCost::default() };
-        let opens = order.open.is_some();
-        let plain = order.encode();
+        let opens = input.open.is_some();
+        let plain = input.encode();
         let packing = Instant::now();
-        let order = pack(plain, compression);
+        let packed = pack(plain, compression);
         cost.host_compression = packing.elapsed();
-        cost.sent_bytes = order.plain_bytes;
-        cost.sent_compressed_bytes = order.bytes.len();
+        cost.sent_bytes = packed.plain_bytes;
+        cost.sent_compressed_bytes = packed.bytes.len();
 
-        let bus = self.wire.bus.clone();
-        let engine = self.engine;
+        let bus = self.handle.bus.clone();
+        let route = Route::Engine(self.engine);
         let asked = Instant::now();
-        let call = Step { context: self.number, opens, order, compression };
-        let answer = self
-            .wire
-            .start(async move { bus.call_within(deadline, Route::Engine(engine), call).await });
+        let call = Step { context: self.number, opens, order: packed, compression };
+        let call = async move { bus.call_within(deadline, route, call).await };
+        let answer = self.handle.spawn(call);
         let reply = answer.recv().unwrap_or(Err(CallError::Disconnected))??;
         let micros = |count: u32| Duration::from_micros(count.into());
         cost.simulation = micros(reply.simulation_us);
@@ -149,17 +154,15 @@ impl Context {
         let unpacking = Instant::now();
         let plain = unpack(reply.report)?;
         cost.host_decompression = unpacking.elapsed();
-        Ok((Report::decode(&plain)?, cost))
+        Ok((StepReport::decode(&plain)?, cost))
     }
 }
 
-impl Drop for Context {
+impl Drop for EdgeContext {
     fn drop(&mut self) {
-        let bus = self.wire.bus.clone();
-        let engine = self.engine;
-        let context = self.number;
-        self.wire
-            .runtime
-            .spawn(async move { _ = bus.call(Route::Engine(engine), Close { context }).await });
+        let bus = self.handle.bus.clone();
+        let route = Route::Engine(self.engine);
+        let close = Close { context: self.number };
+        self.handle.runtime.spawn(async move { _ = bus.call(route, close).await });
     }
 }

@@ -1,30 +1,44 @@
-//! Rigid bodies, stepped inside the world or by a service on the bus.
+//! Rigid bodies, stepped inside the world or offloaded to a service on the bus (the "edge").
 //!
 //! ```text
-//! tick ──▶ Client ──▶ a thread for each zone: Stepper ──▶ Scene
-//!                                               └─ bus ─▶ Service ──▶ a thread for each: Scene
+//! tick ──▶ PhysicsClient ──▶ Stepper (a thread a zone) ──▶ Scene
+//!                              └─ bus ─▶ PhysicsService (a thread a zone) ──▶ Scene
 //! ```
 //!
-//! The world's side keeps a ledger of every body, from which either home can start at any step.
-//! Nothing here may make the tick wait, and the rules never learn which home gave a result.
+//! The world keeps a mirror of every body, from which either backend can start at any step. Nothing
+//! here may make the tick wait, and the rules never learn which backend gave a result.
+//!
+//! ```
+//! use glam::Vec3;
+//! use protocol::physics::{Body, BodyId, Changes, Ground, Pose, Shape};
+//!
+//! let mut stepper = realmcast_physics::Stepper::local(Ground::flat(32.0).into()).unwrap();
+//! let ball = Body::new(BodyId(1), Shape::Ball { radius: 0.5 }, Pose::upright(Vec3::splat(9.0)));
+//! stepper.step(Changes { add: vec![ball], ..Changes::default() });
+//!
+//! let (_, pose) = stepper.step(Changes::default()).stepped.moved[0];
+//! assert!(pose.position().y < 9.0);
+//! ```
 
-mod check;
 mod client;
+mod colliders;
 mod compression;
+mod cost;
 mod edge;
-mod ledger;
-mod order;
+mod input;
+mod mirror;
 mod policy;
 mod report;
 mod scene;
 mod service;
-mod solids;
 mod stepper;
 #[cfg(test)]
 mod tests;
+mod validate;
 
-pub use check::Refusal;
 pub use client::Client;
+pub use cost::StepCost;
 pub use policy::Home;
-pub use service::Service;
-pub use stepper::{Outcome, PhysicsSettings, StepCost, Stepper};
+pub use service::PhysicsService;
+pub use stepper::{PhysicsSettings, StepOutcome, Stepper};
+pub use validate::Refusal;

@@ -4,8 +4,8 @@ use std::{fmt, str::FromStr, time::Duration};
 
 use protocol::cost::milliseconds;
 
-/// A local step that is worth the bus's own work. Half of it is not, and the gap between the two
-/// keeps a scene near either from going back and forth.
+/// A local step this long is worth the bus's overhead, and one half as long is not. The gap is
+/// hysteresis, which keeps a scene from flapping.
 const LARGE_MS: f32 = 3.0;
 const SMALL_MS: f32 = LARGE_MS / 2.0;
 
@@ -16,20 +16,20 @@ const ROUND_TRIPS: f32 = 3.0;
 const TOLERANCE: f32 = 1.5;
 
 /// How long a reason to move must hold. One blast is over by then.
-const RESOLVE: Duration = Duration::from_secs(2);
+const DEBOUNCE: Duration = Duration::from_secs(2);
 
-/// How long a scene stays with the service even if it has calmed, since a move sends all of it.
-const STAY: Duration = Duration::from_secs(30);
+/// How long a scene stays with the service even if it has shrunk, since a move sends all of it.
+const MIN_EDGE_TIME: Duration = Duration::from_secs(30);
 
 /// How long a service that proved slower is left alone.
-const AFTER_LOSING: Duration = Duration::from_secs(300);
+const SLOW_SERVICE_COOLDOWN: Duration = Duration::from_secs(300);
 
-/// The pause after a failure doubles from the first to the last.
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LAST_PAUSE: Duration = Duration::from_secs(32);
+/// The backoff after a failure doubles between these.
+const MIN_BACKOFF: Duration = Duration::from_secs(1);
+const MAX_BACKOFF: Duration = Duration::from_secs(32);
 
-/// Steps that an average spans.
-const SPAN: u32 = 8;
+/// The window of the moving averages.
+const AVERAGED_STEPS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Home {
@@ -53,102 +53,106 @@ impl FromStr for Home {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let all = [Self::Local, Self::Edge, Self::Auto];
-        all.into_iter().find(|home| home.to_string() == text).ok_or("write local, edge or auto")
+        all.into_iter().find(|mode| mode.to_string() == text).ok_or("write local, edge or auto")
     }
 }
 
 /// What has been measured since the last move.
 #[derive(Default)]
-struct Stay {
+struct BackendStats {
     is_at_edge: bool,
     began: Duration,
     samples: u32,
     step_ms: f32,
     simulation_ms: f32,
-    /// What a step took in the home before.
+    /// What a step took on the previous backend.
     earlier_ms: f32,
     /// How many times as long this host takes as the service, for the same scene.
-    slowness: Option<f32>,
+    host_slowdown: Option<f32>,
     /// Since when there has been a reason to move.
-    restless_since: Option<Duration>,
+    should_move_since: Option<Duration>,
 }
 
 #[derive(Default)]
-pub(crate) struct Policy {
-    home: Home,
-    stay: Stay,
+pub(crate) struct OffloadPolicy {
+    mode: Home,
+    stats: BackendStats,
     local_until: Duration,
-    pause: Duration,
+    backoff: Duration,
 }
 
-impl Policy {
-    pub(crate) fn new(home: Home) -> Self {
-        Self { home, ..Self::default() }
+impl OffloadPolicy {
+    pub(crate) fn new(mode: Home) -> Self {
+        Self { mode, ..Self::default() }
     }
 
-    /// Takes in a step. One that built the scene says nothing of the next, and is left out.
+    /// Records a step. One that built the scene says nothing of the next, and is left out.
     pub(crate) fn record(&mut self, step: Duration, simulation: Duration) {
-        let stay = &mut self.stay;
-        stay.samples = (stay.samples + 1).min(SPAN);
-        stay.step_ms += (milliseconds(step) - stay.step_ms) / stay.samples as f32;
-        stay.simulation_ms += (milliseconds(simulation) - stay.simulation_ms) / stay.samples as f32;
-        if stay.samples == SPAN && stay.slowness.is_none() {
-            stay.slowness = Some((stay.earlier_ms / stay.simulation_ms.max(0.001)).min(20.0));
+        let stats = &mut self.stats;
+        stats.samples = (stats.samples + 1).min(AVERAGED_STEPS);
+        stats.step_ms += (milliseconds(step) - stats.step_ms) / stats.samples as f32;
+        stats.simulation_ms +=
+            (milliseconds(simulation) - stats.simulation_ms) / stats.samples as f32;
+        if stats.samples == AVERAGED_STEPS && stats.host_slowdown.is_none() {
+            stats.host_slowdown =
+                Some((stats.earlier_ms / stats.simulation_ms.max(0.001)).min(20.0));
         }
     }
 
     /// `round_trip` is that of a service that has answered lately, if one has.
     pub(crate) fn wants_edge(&mut self, now: Duration, round_trip: Option<Duration>) -> bool {
-        let open = round_trip.filter(|_| now >= self.local_until).map(milliseconds);
-        match (self.home, self.stay.is_at_edge) {
+        let available = round_trip.filter(|_| now >= self.local_until).map(milliseconds);
+        match (self.mode, self.stats.is_at_edge) {
             (Home::Local, _) => false,
-            (Home::Edge, is_at_edge) => is_at_edge || open.is_some(),
+            (Home::Edge, is_at_edge) => is_at_edge || available.is_some(),
             (Home::Auto, true) => !self.should_return(now),
             (Home::Auto, false) => {
-                let pays = |trip_ms: f32| self.stay.step_ms >= LARGE_MS.max(ROUND_TRIPS * trip_ms);
-                let has_reason = open.is_some_and(pays);
-                self.is_resolved(has_reason, now)
+                let pays = |trip_ms: f32| self.stats.step_ms >= LARGE_MS.max(ROUND_TRIPS * trip_ms);
+                let has_reason = available.is_some_and(pays);
+                self.debounce(has_reason, now)
             }
         }
     }
 
     /// Notes where a step has run.
-    pub(crate) fn ran(&mut self, is_at_edge: bool, now: Duration) {
-        if is_at_edge != self.stay.is_at_edge {
-            let earlier_ms = self.stay.step_ms;
-            self.stay = Stay { is_at_edge, began: now, earlier_ms, ..Stay::default() };
+    pub(crate) fn note_backend(&mut self, is_at_edge: bool, now: Duration) {
+        if is_at_edge != self.stats.is_at_edge {
+            let earlier_ms = self.stats.step_ms;
+            self.stats =
+                BackendStats { is_at_edge, began: now, earlier_ms, ..BackendStats::default() };
         }
     }
 
     /// The service refused a step, was too slow with it, or is gone.
     pub(crate) fn failed(&mut self, now: Duration) {
-        let had_served_well = self.stay.is_at_edge && now - self.stay.began >= STAY;
-        self.pause = if had_served_well {
-            FIRST_PAUSE
+        let had_served_well = self.stats.is_at_edge && now - self.stats.began >= MIN_EDGE_TIME;
+        self.backoff = if had_served_well {
+            MIN_BACKOFF
         } else {
-            (self.pause * 2).clamp(FIRST_PAUSE, LAST_PAUSE)
+            (self.backoff * 2).clamp(MIN_BACKOFF, MAX_BACKOFF)
         };
-        self.local_until = now + self.pause;
+        self.local_until = now + self.backoff;
     }
 
     fn should_return(&mut self, now: Duration) -> bool {
-        let Stay { began, step_ms, simulation_ms, earlier_ms, slowness, .. } = self.stay;
-        let Some(slowness) = slowness else { return false };
-        let local_ms = simulation_ms * slowness;
+        let BackendStats { began, step_ms, simulation_ms, earlier_ms, host_slowdown, .. } =
+            self.stats;
+        let Some(host_slowdown) = host_slowdown else { return false };
+        let local_ms = simulation_ms * host_slowdown;
         let is_slower = step_ms > TOLERANCE * local_ms;
-        // Losing on a scene that has shrunk is no mark against the service.
+        // Being slower on a scene that has shrunk earns the service no cooldown.
         let has_lost = is_slower && local_ms >= earlier_ms / 2.0;
-        let has_calmed = (is_slower || local_ms < SMALL_MS) && now - began >= STAY;
-        let returns = self.is_resolved(has_lost || has_calmed, now);
+        let has_shrunk = (is_slower || local_ms < SMALL_MS) && now - began >= MIN_EDGE_TIME;
+        let returns = self.debounce(has_lost || has_shrunk, now);
         if returns && has_lost {
-            self.local_until = now + AFTER_LOSING;
+            self.local_until = now + SLOW_SERVICE_COOLDOWN;
         }
         returns
     }
 
-    fn is_resolved(&mut self, has_reason: bool, now: Duration) -> bool {
-        let since = has_reason.then_some(self.stay.restless_since.unwrap_or(now));
-        self.stay.restless_since = since;
-        since.is_some_and(|since| now - since >= RESOLVE)
+    fn debounce(&mut self, has_reason: bool, now: Duration) -> bool {
+        let since = has_reason.then_some(self.stats.should_move_since.unwrap_or(now));
+        self.stats.should_move_since = since;
+        since.is_some_and(|since| now - since >= DEBOUNCE)
     }
 }

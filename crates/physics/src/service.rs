@@ -23,33 +23,43 @@ use telemetry::{Counter, Gauge, Histogram, Telemetry};
 use tokio::sync::oneshot;
 
 use crate::{
-    Refusal, check,
+    Refusal,
     compression::{pack, unpack},
-    order::Order,
+    input::StepInput,
     scene::Scene,
+    validate,
 };
 
 /// Contexts and bodies of all worlds together, which bound the threads and the memory. A world
-/// that is turned away steps its zone itself.
-const CONTEXTS: usize = 8 * WORLD_CONTEXTS;
+/// that is refused steps its zone itself.
+const MAX_CONTEXTS: usize = 8 * WORLD_CONTEXTS;
 const WORLD_CONTEXTS: usize = 256;
-const BODIES: usize = 8 * WORLD_BODIES;
+const MAX_BODIES: usize = 8 * WORLD_BODIES;
 
-/// Silence after which a context's world counts as gone. A quiet zone still steps every second.
-const ABANDONED_AFTER: Duration = Duration::from_secs(10);
+/// After this, a context's world counts as gone. A quiet zone still steps every second.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 
-type Key = (EngineId, u64);
-type Answer = Result<StepReply, StepRefused>;
-type Job = (Step, oneshot::Sender<Answer>);
+type StepResult = Result<StepReply, StepRefused>;
 
-struct Context {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ContextId {
+    world: EngineId,
+    context: u64,
+}
+
+struct StepJob {
+    step: Step,
+    reply: oneshot::Sender<StepResult>,
+}
+
+struct OpenContext {
     /// A world waits for each step, so there is room for one.
-    jobs: SyncSender<Job>,
+    jobs: SyncSender<StepJob>,
     bodies: usize,
 }
 
-struct Desk {
-    contexts: Mutex<HashMap<Key, Context>>,
+struct ServiceState {
+    contexts: Mutex<HashMap<ContextId, OpenContext>>,
     open_contexts: Gauge,
     bodies: Gauge,
     refusals: Counter,
@@ -57,14 +67,14 @@ struct Desk {
 }
 
 /// The running module. Dropping it takes it off the bus, and ends every context.
-pub struct Service {
+pub struct PhysicsService {
     bus: Bus,
-    desk: Arc<Desk>,
+    state: Arc<ServiceState>,
 }
 
-impl Service {
+impl PhysicsService {
     pub fn start(bus: &Bus, telemetry: &Telemetry) -> Self {
-        let desk = Arc::new(Desk {
+        let state = Arc::new(ServiceState {
             contexts: Mutex::default(),
             open_contexts: telemetry.gauge("physics_service_contexts", "Zones stepped for worlds"),
             bodies: telemetry.gauge("physics_service_bodies", "Bodies in those zones"),
@@ -72,96 +82,106 @@ impl Service {
             step_seconds: telemetry
                 .durations("physics_service_step_seconds", "Time to simulate a step"),
         });
-        bus.serve_with(&desk, |desk: Arc<Desk>, world, step: Step| async move {
-            let answer = desk.clone().step(world, step).await;
+        bus.serve_with(&state, |state: Arc<ServiceState>, world, step: Step| async move {
+            let answer = state.clone().step(world, step).await;
             if let Err(refusal) = &answer {
-                desk.refusals.inc();
+                state.refusals.inc();
                 tracing::warn!(%world, %refusal, "refused a step");
             }
             answer
         });
-        bus.serve_with(&desk, |desk: Arc<Desk>, world, Close { context }| async move {
-            desk.close((world, context));
+        bus.serve_with(&state, |state: Arc<ServiceState>, world, Close { context }| async move {
+            state.close(ContextId { world, context });
         });
-        bus.serve_with(&desk, |desk: Arc<Desk>, _, _: Ping| async move {
-            let bodies = desk.contexts.lock().values().map(|context| context.bodies).sum();
+        bus.serve_with(&state, |state: Arc<ServiceState>, _, _: Ping| async move {
+            let bodies = state.contexts.lock().values().map(|context| context.bodies).sum();
             Load { bodies }
         });
-        Self { bus: bus.clone(), desk }
+        Self { bus: bus.clone(), state }
     }
 }
 
-impl Drop for Service {
+impl Drop for PhysicsService {
     fn drop(&mut self) {
         self.bus.retire(MODULE);
-        let mut contexts = self.desk.contexts.lock();
+        let mut contexts = self.state.contexts.lock();
         contexts.clear();
-        self.desk.recount(&contexts);
+        self.state.update_gauges(&contexts);
     }
 }
 
-impl Desk {
-    async fn step(self: Arc<Self>, world: EngineId, step: Step) -> Answer {
-        let key = (world, step.context);
+impl ServiceState {
+    async fn step(self: Arc<Self>, world: EngineId, step: Step) -> StepResult {
+        let id = ContextId { world, context: step.context };
         let (reply, answer) = oneshot::channel();
-        let jobs = self.jobs_of(key, step.opens)?;
-        let is_taken = jobs.try_send((step, reply)).is_ok();
+        let jobs = self.queue(id, step.opens)?;
+        let is_taken = jobs.try_send(StepJob { step, reply }).is_ok();
         drop(jobs);
         let answer = if is_taken { answer.await.ok() } else { None };
         let answer = answer.unwrap_or_else(|| Err(refused(Refusal::NotOpen)));
         if answer.is_err() {
-            self.close(key);
+            self.close(id);
         }
         answer
     }
 
-    fn jobs_of(self: &Arc<Self>, key: Key, opens: bool) -> Result<SyncSender<Job>, StepRefused> {
+    fn queue(
+        self: &Arc<Self>,
+        id: ContextId,
+        opens: bool,
+    ) -> Result<SyncSender<StepJob>, StepRefused> {
         let mut contexts = self.contexts.lock();
-        if let Some(context) = contexts.get(&key) {
+        if let Some(context) = contexts.get(&id) {
             return Ok(context.jobs.clone());
         }
         if !opens {
             return Err(refused(Refusal::NotOpen));
         }
-        let own = contexts.keys().filter(|(world, _)| *world == key.0).count();
-        check::at_most("zones of one world", own + 1, WORLD_CONTEXTS).map_err(refused)?;
-        check::at_most("zones in the service", contexts.len() + 1, CONTEXTS).map_err(refused)?;
+        let own = contexts.keys().filter(|other| other.world == id.world).count();
+        validate::at_most("zones of one world", own + 1, WORLD_CONTEXTS).map_err(refused)?;
+        validate::at_most("zones in the service", contexts.len() + 1, MAX_CONTEXTS)
+            .map_err(refused)?;
         let (jobs, inbox) = mpsc::sync_channel(1);
-        let desk = self.clone();
+        let state = self.clone();
         std::thread::Builder::new()
             .name("physics".into())
-            .spawn(move || desk.attend(key, &inbox))
+            .spawn(move || state.run_context(id, &inbox))
             .map_err(|error| refused(format!("a thread cannot be started: {error}")))?;
-        contexts.insert(key, Context { jobs: jobs.clone(), bodies: 0 });
-        self.recount(&contexts);
+        contexts.insert(id, OpenContext { jobs: jobs.clone(), bodies: 0 });
+        self.update_gauges(&contexts);
         Ok(jobs)
     }
 
-    fn attend(&self, key: Key, inbox: &Receiver<Job>) {
+    fn run_context(&self, id: ContextId, inbox: &Receiver<StepJob>) {
         let mut scene = None;
-        while let Ok((step, reply)) = inbox.recv_timeout(ABANDONED_AFTER) {
-            _ = reply.send(self.run(key, &mut scene, step).map_err(refused));
+        while let Ok(StepJob { step, reply }) = inbox.recv_timeout(IDLE_TIMEOUT) {
+            _ = reply.send(self.run(id, &mut scene, step).map_err(refused));
         }
-        self.close(key);
+        self.close(id);
     }
 
-    /// Nothing is changed unless the whole order is sound.
-    fn run(&self, key: Key, scene: &mut Option<Scene>, step: Step) -> Result<StepReply, Refusal> {
+    /// Nothing is changed unless the whole input is valid.
+    fn run(
+        &self,
+        id: ContextId,
+        scene: &mut Option<Scene>,
+        step: Step,
+    ) -> Result<StepReply, Refusal> {
         let started = Instant::now();
         let plain = unpack(step.order)?;
         let unpacked = Instant::now();
-        let order = Order::decode(&plain)?;
-        if let Some(ground) = &order.open {
-            check::ground(ground)?;
+        let input = StepInput::decode(&plain)?;
+        if let Some(ground) = &input.open {
+            validate::ground(ground)?;
             *scene = Some(Scene::new(ground.clone()));
         }
         let scene = scene.as_mut().ok_or(Refusal::NotOpen)?;
-        let (bodies, pushers) = scene.counts_after(&order);
-        check::at_most("characters near bodies", pushers, PUSHERS)?;
-        check::at_most("bodies in a zone", bodies, ZONE_BODIES)?;
-        check::order(&order, &scene.ground)?;
-        self.reserve(key, bodies)?;
-        let plain = scene.step(&order).encode();
+        let (bodies, pushers) = scene.counts_after(&input);
+        validate::at_most("characters near bodies", pushers, PUSHERS)?;
+        validate::at_most("bodies in a zone", bodies, ZONE_BODIES)?;
+        input.validate(&scene.ground)?;
+        self.reserve(id, bodies)?;
+        let plain = scene.step(&input).encode();
         let stepped = Instant::now();
         let report = pack(plain, step.compression);
         self.step_seconds.observe((stepped - unpacked).as_secs_f64());
@@ -173,31 +193,31 @@ impl Desk {
         })
     }
 
-    fn reserve(&self, key: Key, bodies: usize) -> Result<(), Refusal> {
+    fn reserve(&self, id: ContextId, bodies: usize) -> Result<(), Refusal> {
         let mut contexts = self.contexts.lock();
-        if contexts.get(&key).ok_or(Refusal::NotOpen)?.bodies == bodies {
+        if contexts.get(&id).ok_or(Refusal::NotOpen)?.bodies == bodies {
             return Ok(());
         }
         let mut own = bodies;
         let mut all = bodies;
-        for (other, context) in contexts.iter().filter(|(other, _)| **other != key) {
-            own += if other.0 == key.0 { context.bodies } else { 0 };
+        for (other, context) in contexts.iter().filter(|(other, _)| **other != id) {
+            own += if other.world == id.world { context.bodies } else { 0 };
             all += context.bodies;
         }
-        check::at_most("bodies of one world", own, WORLD_BODIES)?;
-        check::at_most("bodies in the service", all, BODIES)?;
-        contexts.entry(key).and_modify(|context| context.bodies = bodies);
-        self.recount(&contexts);
+        validate::at_most("bodies of one world", own, WORLD_BODIES)?;
+        validate::at_most("bodies in the service", all, MAX_BODIES)?;
+        contexts.entry(id).and_modify(|context| context.bodies = bodies);
+        self.update_gauges(&contexts);
         Ok(())
     }
 
-    fn close(&self, key: Key) {
+    fn close(&self, id: ContextId) {
         let mut contexts = self.contexts.lock();
-        contexts.remove(&key);
-        self.recount(&contexts);
+        contexts.remove(&id);
+        self.update_gauges(&contexts);
     }
 
-    fn recount(&self, contexts: &HashMap<Key, Context>) {
+    fn update_gauges(&self, contexts: &HashMap<ContextId, OpenContext>) {
         self.open_contexts.set(contexts.len() as f64);
         self.bodies.set(contexts.values().map(|context| context.bodies).sum::<usize>() as f64);
     }

@@ -1,4 +1,4 @@
-//! One zone instance's physics, a step at a time, in whichever home should have it.
+//! One zone instance's physics, a step at a time, on the backend that the policy chooses.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -15,56 +15,39 @@ use tokio::runtime::Handle;
 
 use crate::{
     Home, Refusal,
-    edge::{Context, Failure, Offer, Scout, Wire},
-    ledger::Ledger,
-    order::Order,
-    policy::Policy,
-    report::Report,
+    cost::StepCost,
+    edge::{BusHandle, EdgeContext, EdgeError, EdgeService, ServiceDiscovery},
+    input::StepInput,
+    mirror::SceneMirror,
+    policy::OffloadPolicy,
+    report::StepReport,
     scene::Scene,
 };
 
-/// A scene in which nothing stirs steps once in this many ticks, which keeps its context alive and
-/// finds out whether its service is.
+/// A sleeping scene steps once in this many ticks, as a keep-alive for its remote context and a
+/// health check of its service.
 const QUIET_TICKS: u32 = 32;
 
-/// How many times the usual patience the longest step gets, such as one that builds the scene.
-const UTMOST_PATIENCE: u32 = 8;
+/// The multiple of the timeout that the longest step gets, such as one that builds the scene.
+const MAX_TIMEOUT_FACTOR: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct PhysicsSettings {
     pub home: Home,
     pub compression: Compression,
-    /// How much later than usual the service may answer before the world goes on without it.
+    /// How much later than usual the service may answer before the world falls back to local steps.
     pub patience: Duration,
 }
 
 impl Default for PhysicsSettings {
     fn default() -> Self {
-        let patience = Duration::from_millis(250);
-        Self { home: Home::default(), compression: Compression::default(), patience }
+        let timeout = Duration::from_millis(250);
+        Self { home: Home::default(), compression: Compression::default(), patience: timeout }
     }
 }
 
-/// Where a step's time and bytes went. A local step has only `total` and `simulation`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct StepCost {
-    pub is_at_edge: bool,
-    pub total: Duration,
-    pub simulation: Duration,
-    /// The call, less the service's own work.
-    pub network: Duration,
-    pub host_compression: Duration,
-    pub host_decompression: Duration,
-    pub service_compression: Duration,
-    pub service_decompression: Duration,
-    pub sent_bytes: usize,
-    pub sent_compressed_bytes: usize,
-    pub received_bytes: usize,
-    pub received_compressed_bytes: usize,
-}
-
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct StepOutcome {
     pub stepped: Stepped,
     /// `None` if there was nothing to step.
     pub cost: Option<StepCost>,
@@ -74,21 +57,21 @@ pub struct Outcome {
     pub fallback: Option<String>,
 }
 
-enum Place {
-    Nowhere,
+enum Backend {
     Local(Box<Scene>),
-    Edge(Context),
+    Edge(EdgeContext),
 }
 
 pub struct Stepper {
     settings: PhysicsSettings,
-    /// `None` keeps it at home.
-    wire: Option<Wire>,
-    ledger: Ledger,
-    place: Place,
-    policy: Policy,
-    scout: Scout,
-    born: Instant,
+    /// `None` if it only steps locally.
+    handle: Option<BusHandle>,
+    mirror: SceneMirror,
+    /// `None` until a step has built the scene.
+    backend: Option<Backend>,
+    policy: OffloadPolicy,
+    discovery: ServiceDiscovery,
+    created: Instant,
     last_step: Option<Duration>,
     skipped_ticks: u32,
 }
@@ -100,8 +83,9 @@ impl Stepper {
         bus: &Bus,
         runtime: &Handle,
     ) -> Result<Self, Refusal> {
-        let wire = Some(Wire { bus: bus.clone(), runtime: runtime.clone() });
-        Ok(Self { settings, wire, policy: Policy::new(settings.home), ..Self::local(ground)? })
+        let handle = Some(BusHandle { bus: bus.clone(), runtime: runtime.clone() });
+        let policy = OffloadPolicy::new(settings.home);
+        Ok(Self { settings, handle, policy, ..Self::local(ground)? })
     }
 
     /// One that always steps on its caller's thread, and needs no bus.
@@ -109,108 +93,101 @@ impl Stepper {
         let settings = PhysicsSettings { home: Home::Local, ..PhysicsSettings::default() };
         Ok(Self {
             settings,
-            wire: None,
-            ledger: Ledger::new(ground)?,
-            place: Place::Nowhere,
-            policy: Policy::new(settings.home),
-            scout: Scout::default(),
-            born: Instant::now(),
+            handle: None,
+            mirror: SceneMirror::new(ground)?,
+            backend: None,
+            policy: OffloadPolicy::new(settings.home),
+            discovery: ServiceDiscovery::default(),
+            created: Instant::now(),
             last_step: None,
             skipped_ticks: 0,
         })
     }
 
     pub(crate) fn body_count(&self) -> usize {
-        self.ledger.body_count()
+        self.mirror.body_count()
     }
 
     /// Applies `changes`, but for `open` and `close`, and steps once. It blocks, so it must not
     /// run on one of the runtime's workers.
-    pub fn step(&mut self, changes: Changes) -> Outcome {
+    pub fn step(&mut self, changes: Changes) -> StepOutcome {
         let started = Instant::now();
-        let mut outcome = Outcome::default();
-        let order = self.ledger.admit(changes, &mut outcome.refusals);
-        if self.ledger.is_quiet && order.is_empty() && self.skipped_ticks < QUIET_TICKS {
+        let mut outcome = StepOutcome::default();
+        let input = self.mirror.apply(changes, &mut outcome.refusals);
+        if self.mirror.is_quiet && input.is_empty() && self.skipped_ticks < QUIET_TICKS {
             self.skipped_ticks += 1;
             return outcome;
         }
         self.skipped_ticks = 0;
 
-        let now = started - self.born;
-        let offer = self.offer();
-        let was_at_edge = match self.place {
-            Place::Nowhere => None,
-            Place::Local(_) => Some(false),
-            Place::Edge(_) => Some(true),
-        };
-        let wants_edge = self.policy.wants_edge(now, offer.map(|offer| offer.round_trip));
-        let remote = if wants_edge { self.step_at_edge(&order, offer) } else { None };
+        let now = started - self.created;
+        let service = self.find_service();
+        let was_at_edge = self.backend.as_ref().map(|backend| matches!(backend, Backend::Edge(_)));
+        let wants_edge = self.policy.wants_edge(now, service.map(|service| service.round_trip));
+        let remote = if wants_edge { self.step_at_edge(&input, service) } else { None };
         let remote = remote.transpose().unwrap_or_else(|failure| {
             outcome.fallback = Some(failure.to_string());
-            self.policy.failed(self.born.elapsed());
-            self.scout = Scout::default();
+            self.policy.failed(self.created.elapsed());
+            self.discovery = ServiceDiscovery::default();
             None
         });
-        let (report, mut cost) = remote.unwrap_or_else(|| self.step_locally(&order));
-        outcome.stepped = self.ledger.enter(report);
+        let (report, mut cost) = remote.unwrap_or_else(|| self.step_locally(&input));
+        outcome.stepped = self.mirror.record(report);
 
         cost.total = started.elapsed();
-        self.policy.ran(cost.is_at_edge, now);
+        self.policy.note_backend(cost.is_at_edge, now);
         if was_at_edge == Some(cost.is_at_edge) && outcome.fallback.is_none() {
             self.policy.record(cost.total, cost.simulation);
         }
         self.last_step = Some(cost.simulation);
-        Outcome { cost: Some(cost), ..outcome }
+        StepOutcome { cost: Some(cost), ..outcome }
     }
 
-    fn offer(&mut self) -> Option<Offer> {
-        if self.settings.home == Home::Local || matches!(self.place, Place::Edge(_)) {
+    fn find_service(&mut self) -> Option<EdgeService> {
+        if self.settings.home == Home::Local || matches!(self.backend, Some(Backend::Edge(_))) {
             return None;
         }
         // A scene that is meant for the service is not first built here for nothing.
         let waits = self.settings.home == Home::Edge && self.last_step.is_none();
-        self.scout.look(self.wire.as_ref()?, self.settings.patience, waits)
+        self.discovery.poll(self.handle.as_ref()?, self.settings.patience, waits)
     }
 
     /// A local scene is kept until the service has made its first step.
     fn step_at_edge(
         &mut self,
-        order: &Order,
-        offer: Option<Offer>,
-    ) -> Option<Result<(Report, StepCost), Failure>> {
-        let PhysicsSettings { compression, patience, .. } = self.settings;
-        let utmost = patience * UTMOST_PATIENCE;
-        if let Place::Edge(context) = &self.place {
-            let deadline = patience + self.last_step.unwrap_or_default() * 3;
-            return Some(context.step(order, compression, deadline.min(utmost)));
+        input: &StepInput,
+        service: Option<EdgeService>,
+    ) -> Option<Result<(StepReport, StepCost), EdgeError>> {
+        let PhysicsSettings { compression, patience: timeout, .. } = self.settings;
+        let longest = timeout * MAX_TIMEOUT_FACTOR;
+        if let Some(Backend::Edge(context)) = &self.backend {
+            let deadline = timeout + self.last_step.unwrap_or_default() * 3;
+            return Some(context.step(input, compression, deadline.min(longest)));
         }
-        let context = Context::new(self.wire.clone()?, offer?.engine);
-        let opened = context.step(&self.ledger.opening(&order.pushes), compression, utmost);
+        let context = EdgeContext::new(self.handle.clone()?, service?.engine);
+        let opened = context.step(&self.mirror.rebuild_input(&input.pushes), compression, longest);
         if opened.is_ok() {
-            self.place = Place::Edge(context);
-            self.scout = Scout::default();
+            self.backend = Some(Backend::Edge(context));
+            self.discovery = ServiceDiscovery::default();
         }
         Some(opened)
     }
 
-    fn step_locally(&mut self, order: &Order) -> (Report, StepCost) {
+    fn step_locally(&mut self, input: &StepInput) -> (StepReport, StepCost) {
         let started = Instant::now();
-        let ledger = &self.ledger;
-        let kept = match std::mem::replace(&mut self.place, Place::Nowhere) {
-            Place::Local(scene) => Some(scene),
-            Place::Nowhere | Place::Edge(_) => None,
-        };
-        // A fault in the solver costs one step: the next builds the scene again from the ledger.
-        let stepped = catch_unwind(AssertUnwindSafe(move || match kept {
-            Some(mut scene) => (scene.step(order), scene),
-            None => {
-                let mut scene = Box::new(Scene::new(ledger.ground.clone()));
-                (scene.step(&ledger.opening(&order.pushes)), scene)
+        let mirror = &self.mirror;
+        let backend = self.backend.take();
+        // A fault in the solver costs one step: the next builds the scene again from the mirror.
+        let stepped = catch_unwind(AssertUnwindSafe(move || match backend {
+            Some(Backend::Local(mut scene)) => (scene.step(input), scene),
+            Some(Backend::Edge(_)) | None => {
+                let mut scene = Box::new(Scene::new(mirror.ground.clone()));
+                (scene.step(&mirror.rebuild_input(&input.pushes)), scene)
             }
         }));
         let cost = StepCost { simulation: started.elapsed(), ..StepCost::default() };
-        let Ok((report, scene)) = stepped else { return (Report::default(), cost) };
-        self.place = Place::Local(scene);
+        let Ok((report, scene)) = stepped else { return (StepReport::default(), cost) };
+        self.backend = Some(Backend::Local(scene));
         (report, cost)
     }
 }

@@ -6,36 +6,36 @@ use protocol::{
 };
 
 use super::*;
-use crate::{Client, client::joined};
+use crate::{Client, client::merge};
 
 const ZONE: ZoneId = ZoneId(7);
 
-fn client(site: &Site, home: Home) -> Client {
-    Client::new(settings(home), &site.bus, site.runtime.handle(), &Telemetry::default())
+fn client(test_bus: &TestBus, mode: Home) -> Client {
+    Client::new(settings(mode), &test_bus.bus, test_bus.runtime.handle(), &Telemetry::default())
 }
 
 fn opening(add: Vec<Body>) -> Changes {
     Changes { open: Some(Arc::new(Ground::flat(YARD_METRES))), ..adding(add) }
 }
 
-fn tick(client: &mut Client, changes: Changes, seen: &mut Seen) {
+fn tick(client: &mut Client, changes: Changes, seen: &mut SeenPoses) {
     client.take().iter().for_each(|(_, stepped)| seen.note(stepped));
     client.submit(ZONE, changes);
 }
 
 #[test]
 fn ticks_go_on_while_a_step_hangs_and_what_they_changed_survives_the_services_death() {
-    let site = Site::new();
+    let test_bus = TestBus::new();
     let (asked, is_asked) = std::sync::mpsc::channel();
-    let (engine, ()) = site.engine(|bus| {
+    let (engine, ()) = test_bus.engine(|bus| {
         bus.serve(|_, _: Ping| async { Load { bodies: 0 } });
         bus.serve(move |_, _: Step| {
             _ = asked.send(());
             std::future::pending()
         });
     });
-    let mut client = client(&site, Home::Edge);
-    let mut seen = Seen::default();
+    let mut client = client(&test_bus, Home::Edge);
+    let mut seen = SeenPoses::default();
     tick(&mut client, opening(heap(10)), &mut seen);
     is_asked.recv_timeout(DEADLINE).unwrap();
 
@@ -55,10 +55,10 @@ fn ticks_go_on_while_a_step_hangs_and_what_they_changed_survives_the_services_de
 
 #[test]
 fn closing_a_zone_frees_its_context() {
-    let site = Site::new();
-    let _service = site.service();
-    let served = || site.runtime.block_on(site.bus.call(Route::Any, Ping)).unwrap().bodies;
-    let mut client = client(&site, Home::Edge);
+    let test_bus = TestBus::new();
+    let _service = test_bus.service();
+    let served = || test_bus.runtime.block_on(test_bus.bus.call(Route::Any, Ping)).unwrap().bodies;
+    let mut client = client(&test_bus, Home::Edge);
     client.submit(ZONE, opening(heap(10)));
     until("the bodies to be served", || served() == 10);
 
@@ -69,12 +69,12 @@ fn closing_a_zone_frees_its_context() {
 }
 
 #[test]
-fn ticks_that_share_a_step_keep_the_last_word_on_each_body() {
+fn ticks_that_share_a_step_keep_the_last_change_to_each_body() {
     let [first, second, again] =
         [(1, 1.0), (2, 2.0), (1, 3.0)].map(|(id, at)| crate_at(id, Vec3::splat(at)));
     let later = Changes { remove: vec![second.id], add: vec![again], ..blast() };
 
-    let both = joined(Changes { add: vec![first, second], ..blast() }, later);
+    let both = merge(Changes { add: vec![first, second], ..blast() }, later);
 
     assert_eq!((both.remove, both.add, both.pushes.len()), (vec![second.id], vec![again], 2));
 }

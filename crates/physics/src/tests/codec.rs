@@ -11,17 +11,17 @@ use protocol::{
 
 use crate::{
     compression::{pack, unpack},
-    report::{Move, Report},
+    report::{BodyMove, StepReport},
 };
 
 /// Of bodies that have travelled up to `reach` steps along each axis.
-fn report(random: &mut Rng, reach: i32) -> Report {
-    let mut report = Report { is_quiet: random.bool(), ..Report::default() };
+fn report(random: &mut Rng, reach: i32) -> StepReport {
+    let mut report = StepReport { is_quiet: random.bool(), ..StepReport::default() };
     let share = 0.01 + random.f32() / 4.0;
     for id in (0..ZONE_BODIES as u32).map(BodyId) {
         if random.f32() < share {
             let shift = IVec3::from_array([(); 3].map(|()| random.i32(-reach..=reach)));
-            report.moves.push(Move { id, shift, turn: Turn(random.u32(..)) });
+            report.moves.push(BodyMove { id, shift, turn: Turn(random.u32(..)) });
             report.slept.extend((random.u8(..20) == 0).then_some(id));
         }
     }
@@ -54,7 +54,11 @@ fn any_report_comes_through_any_compression_unchanged() {
             let packed = pack(report.encode(), compression);
 
             assert!(packed.bytes.len() <= packed.plain_bytes);
-            assert_eq!(Report::decode(&unpack(packed).unwrap()).unwrap(), report, "seed {seed}");
+            assert_eq!(
+                StepReport::decode(&unpack(packed).unwrap()).unwrap(),
+                report,
+                "seed {seed}"
+            );
         }
     }
 }
@@ -74,12 +78,12 @@ fn damaged_bytes_are_refused_or_read_but_never_panic() {
     for seed in 0..100 {
         let mut random = Rng::with_seed(seed);
         let plain = report(&mut random, 2).encode();
-        assert!(Report::decode(&plain[..random.usize(..plain.len())]).is_err());
+        assert!(StepReport::decode(&plain[..random.usize(..plain.len())]).is_err());
 
         let mut packed = pack(plain, Compression::ALL[seed as usize % 4]);
-        let place = random.usize(..packed.bytes.len().min(400));
-        packed.bytes[place] = random.u8(..);
-        _ = unpack(packed).and_then(|plain| Report::decode(&plain));
+        let index = random.usize(..packed.bytes.len().min(400));
+        packed.bytes[index] = random.u8(..);
+        _ = unpack(packed).and_then(|plain| StepReport::decode(&plain));
     }
 }
 

@@ -1,8 +1,8 @@
 //! A yard of crates, and a bus with worlds and services on it.
 
+mod backends;
 mod client;
 mod codec;
-mod homes;
 mod policy;
 mod refusals;
 mod scene;
@@ -24,7 +24,7 @@ use protocol::{
 use telemetry::Telemetry;
 use tokio::runtime::Runtime;
 
-use crate::{Home, PhysicsSettings, Service, Stepper};
+use crate::{Home, PhysicsService, PhysicsSettings, Stepper};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 const YARD_METRES: f32 = 32.0;
@@ -53,8 +53,8 @@ fn heap(count: u32) -> Vec<Body> {
         Shape::Jack { radius, half_height },
     ];
     let body = |id: u32| {
-        let place = Vec3::new((id % 5) as f32, (id / 25) as f32, (id / 5 % 5) as f32);
-        let position = Vec3::new(14.0, 1.0, 14.0) + place * 1.1;
+        let cell = Vec3::new((id % 5) as f32, (id / 25) as f32, (id / 5 % 5) as f32);
+        let position = Vec3::new(14.0, 1.0, 14.0) + cell * 1.1;
         Body { shape: shapes[id as usize % 5], ..crate_at(id, position) }
     };
     (0..count).map(body).collect()
@@ -72,16 +72,16 @@ fn blast() -> Changes {
     pushing(Push::Blast { centre: Vec3::new(16.0, 0.0, 16.0), radius: 30.0, impulse: 2000.0 })
 }
 
-/// Its patience outlasts any test, so that a busy machine changes no outcome.
-fn settings(home: Home) -> PhysicsSettings {
-    PhysicsSettings { home, compression: Compression::default(), patience: DEADLINE }
+/// Its timeout outlasts any test, so that a busy machine changes no outcome.
+fn settings(mode: Home) -> PhysicsSettings {
+    PhysicsSettings { home: mode, compression: Compression::default(), patience: DEADLINE }
 }
 
-/// Where the rules would have each body.
+/// The last reported pose of each body.
 #[derive(Default)]
-struct Seen(BTreeMap<BodyId, Pose>);
+struct SeenPoses(BTreeMap<BodyId, Pose>);
 
-impl Seen {
+impl SeenPoses {
     fn note(&mut self, stepped: &Stepped) {
         self.0.extend(stepped.moved.iter().copied());
     }
@@ -92,13 +92,13 @@ impl Seen {
 }
 
 /// A world's engine, which others join.
-struct Site {
+struct TestBus {
     runtime: Runtime,
     secret: Secret,
     bus: Bus,
 }
 
-impl Site {
+impl TestBus {
     fn new() -> Self {
         let runtime = Runtime::new().unwrap();
         let secret = Secret::generate();
@@ -107,17 +107,17 @@ impl Site {
         Self { runtime, secret, bus }
     }
 
-    /// Another engine, which `offer` gives the physics module.
-    fn engine<T>(&self, offer: impl FnOnce(&Bus) -> T) -> (Bus, T) {
+    /// Another engine, which `register` gives the physics module.
+    fn engine<T>(&self, register: impl FnOnce(&Bus) -> T) -> (Bus, T) {
         let bus = Bus::new(&self.secret);
-        let offered = offer(&bus);
+        let offered = register(&bus);
         self.runtime.block_on(bus.meet(&self.bus.address().unwrap().to_string())).unwrap();
         until("the service to be known", || self.bus.find(MODULE, Route::Any).contains(&bus.id()));
         (bus, offered)
     }
 
-    fn service(&self) -> (Bus, Service) {
-        self.engine(|bus| Service::start(bus, &Telemetry::default()))
+    fn service(&self) -> (Bus, PhysicsService) {
+        self.engine(|bus| PhysicsService::start(bus, &Telemetry::default()))
     }
 
     fn stepper_on(&self, ground: Ground, settings: PhysicsSettings) -> Stepper {

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use protocol::TICK;
 
-use crate::{Home, policy::Policy};
+use crate::{Home, policy::OffloadPolicy};
 
 /// A service, as the world would measure it.
 #[derive(Clone, Copy)]
-struct Edge {
+struct ServiceModel {
     /// Its time for a step, as a share of the host's.
     pace: f64,
     round_trip_ms: f64,
@@ -16,18 +16,18 @@ struct Edge {
     transfer_ms: f64,
 }
 
-const NEARBY: Edge = Edge { pace: 1.0, round_trip_ms: 0.3, transfer_ms: 0.2 };
+const NEARBY: ServiceModel = ServiceModel { pace: 1.0, round_trip_ms: 0.3, transfer_ms: 0.2 };
 
-/// The seconds at which the scene changes its home, given a local step's time at each second.
-fn moves(seconds: u64, edge: Edge, mut local_ms: impl FnMut(u64) -> f64) -> Vec<u64> {
+/// The seconds at which the scene changes its backend, given a local step's time at each second.
+fn moves(seconds: u64, edge: ServiceModel, mut local_ms: impl FnMut(u64) -> f64) -> Vec<u64> {
     let time = |ms: f64| Duration::from_secs_f64(ms / 1000.0);
-    let mut policy = Policy::new(Home::Auto);
+    let mut policy = OffloadPolicy::new(Home::Auto);
     let mut now = Duration::ZERO;
     let mut moves = Vec::new();
     let mut was_at_edge = false;
     while now.as_secs() < seconds {
         let is_at_edge = policy.wants_edge(now, Some(time(edge.round_trip_ms)));
-        policy.ran(is_at_edge, now);
+        policy.note_backend(is_at_edge, now);
         let (pace, overhead_ms) = if is_at_edge {
             (edge.pace, edge.round_trip_ms + edge.transfer_ms)
         } else {
@@ -37,14 +37,14 @@ fn moves(seconds: u64, edge: Edge, mut local_ms: impl FnMut(u64) -> f64) -> Vec<
         policy.record(time(simulation_ms + overhead_ms), time(simulation_ms));
         moves.extend((is_at_edge != was_at_edge).then_some(now.as_secs()));
         was_at_edge = is_at_edge;
-        now = now + TICK;
+        now += TICK;
     }
     moves
 }
 
 #[test]
 fn a_small_scene_a_brief_blast_and_a_distant_service_all_stay_local() {
-    let distant = Edge { round_trip_ms: 20.0, ..NEARBY };
+    let distant = ServiceModel { round_trip_ms: 20.0, ..NEARBY };
 
     assert!(moves(300, NEARBY, |_| 1.0).is_empty());
     assert!(moves(300, NEARBY, |second| if second % 10 == 0 { 20.0 } else { 0.1 }).is_empty());
@@ -58,7 +58,7 @@ fn a_large_scene_goes_to_the_service_and_comes_back_when_it_has_calmed() {
 
 #[test]
 fn a_fast_service_is_not_mistaken_for_a_small_scene() {
-    assert_eq!(moves(300, Edge { pace: 0.1, ..NEARBY }, |_| 8.0), [2]);
+    assert_eq!(moves(300, ServiceModel { pace: 0.1, ..NEARBY }, |_| 8.0), [2]);
 }
 
 #[test]
@@ -75,14 +75,15 @@ fn a_scene_that_hovers_at_the_threshold_does_not_flap() {
 
 #[test]
 fn a_service_that_proves_slower_is_left_alone_for_minutes() {
-    for edge in [Edge { pace: 3.0, ..NEARBY }, Edge { transfer_ms: 30.0, ..NEARBY }] {
+    for edge in [ServiceModel { pace: 3.0, ..NEARBY }, ServiceModel { transfer_ms: 30.0, ..NEARBY }]
+    {
         assert_eq!(moves(300, edge, |_| 10.0), [2, 4]);
     }
 }
 
 #[test]
-fn the_pause_doubles_while_a_service_keeps_failing() {
-    let mut policy = Policy::new(Home::Edge);
+fn the_backoff_doubles_while_a_service_keeps_failing() {
+    let mut policy = OffloadPolicy::new(Home::Edge);
     let mut attempts = Vec::new();
 
     for now in (0..100).map(Duration::from_secs) {

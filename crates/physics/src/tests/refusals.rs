@@ -1,4 +1,4 @@
-//! Mistakes, and whom they touch.
+//! Invalid input, and whom it affects.
 
 use protocol::{
     calls::physics::{Step, StepRefused},
@@ -6,9 +6,9 @@ use protocol::{
 };
 
 use super::*;
-use crate::{Refusal, compression::pack, order::Order};
+use crate::{Refusal, compression::pack, input::StepInput};
 
-/// Each with words of its refusal.
+/// Each with a part of its error's text.
 fn bad_bodies() -> Vec<(Body, &'static str)> {
     let good = crate_at(900, Vec3::splat(5.0));
     vec![
@@ -24,30 +24,30 @@ fn bad_bodies() -> Vec<(Body, &'static str)> {
 }
 
 /// Sleepers in mid-air that touch nothing, and so cost little.
-fn motes(count: usize) -> Vec<Body> {
-    let mote = |id: u32| {
-        let place = Vec3::new((id % 30) as f32, (id / 900) as f32, (id / 30 % 30) as f32);
-        Body { shape: Shape::Ball { radius: 0.1 }, is_asleep: true, ..crate_at(id, place + 1.0) }
+fn sleeping_balls(count: usize) -> Vec<Body> {
+    let ball = |id: u32| {
+        let cell = Vec3::new((id % 30) as f32, (id / 900) as f32, (id / 30 % 30) as f32);
+        Body { shape: Shape::Ball { radius: 0.1 }, is_asleep: true, ..crate_at(id, cell + 1.0) }
     };
-    (0..count as u32).map(mote).collect()
+    (0..count as u32).map(ball).collect()
 }
 
-fn opening(add: Vec<Body>) -> Order {
-    Order { open: Some(Arc::new(Ground::flat(YARD_METRES))), add, ..Order::default() }
+fn opening(add: Vec<Body>) -> StepInput {
+    StepInput { open: Some(Arc::new(Ground::flat(YARD_METRES))), add, ..StepInput::default() }
 }
 
 /// A service, and a second world that sends it whatever it likes.
-struct Shared {
-    site: Site,
+struct SharedService {
+    test_bus: TestBus,
     careless: Bus,
-    _service: Service,
+    _service: PhysicsService,
 }
 
-impl Shared {
+impl SharedService {
     fn new() -> Self {
-        let site = Site::new();
-        let (careless, _service) = site.service();
-        Self { site, careless, _service }
+        let test_bus = TestBus::new();
+        let (careless, _service) = test_bus.service();
+        Self { test_bus, careless, _service }
     }
 
     fn send(
@@ -59,27 +59,28 @@ impl Shared {
     ) -> Result<(), StepRefused> {
         let compression = Compression::Lz4;
         let step = Step { context, opens, order: pack(bytes, compression), compression };
-        self.site.runtime.block_on(bus.call_within(DEADLINE, Route::Any, step)).unwrap().map(drop)
+        let call = bus.call_within(DEADLINE, Route::Any, step);
+        self.test_bus.runtime.block_on(call).unwrap().map(drop)
     }
 
-    fn open(&self, context: u64, order: &Order) -> Result<(), StepRefused> {
-        self.send(&self.careless, context, true, order.encode())
+    fn open(&self, context: u64, input: &StepInput) -> Result<(), StepRefused> {
+        self.send(&self.careless, context, true, input.encode())
     }
 }
 
 #[test]
 fn the_world_leaves_out_a_bad_body_or_push_and_steps_the_rest() {
-    let site = Site::new();
-    let mut stepper = site.stepper(settings(Home::Local));
-    let (mut bodies, words): (Vec<_>, Vec<_>) = bad_bodies().into_iter().unzip();
+    let test_bus = TestBus::new();
+    let mut stepper = test_bus.stepper(settings(Home::Local));
+    let (mut bodies, expected): (Vec<_>, Vec<_>) = bad_bodies().into_iter().unzip();
     bodies.push(crate_at(1, Vec3::splat(9.0)));
     let push = Push::Impulse { body: BodyId(1), impulse: Vec3::NAN };
 
     let outcome = stepper.step(Changes { add: bodies, ..pushing(push) });
 
-    assert_eq!(outcome.refusals.len(), words.len() + 1);
-    for (refusal, words) in outcome.refusals.iter().zip(words) {
-        assert!(refusal.to_string().contains(words), "{refusal}");
+    assert_eq!(outcome.refusals.len(), expected.len() + 1);
+    for (refusal, expected) in outcome.refusals.iter().zip(expected) {
+        assert!(refusal.to_string().contains(expected), "{refusal}");
     }
     assert_eq!(stepper.body_count(), 1);
     assert!(stepper.step(Changes::default()).stepped.moved[0].1.position().y < 9.0);
@@ -87,10 +88,10 @@ fn the_world_leaves_out_a_bad_body_or_push_and_steps_the_rest() {
 
 #[test]
 fn a_zone_takes_no_more_bodies_than_its_limit() {
-    let site = Site::new();
-    let mut stepper = site.stepper(settings(Home::Local));
+    let test_bus = TestBus::new();
+    let mut stepper = test_bus.stepper(settings(Home::Local));
 
-    let outcome = stepper.step(adding(motes(ZONE_BODIES + 1)));
+    let outcome = stepper.step(adding(sleeping_balls(ZONE_BODIES + 1)));
 
     assert_eq!(
         outcome.refusals,
@@ -101,26 +102,27 @@ fn a_zone_takes_no_more_bodies_than_its_limit() {
 
 #[test]
 fn one_worlds_mistakes_are_refused_and_do_not_disturb_another() {
-    let shared = Shared::new();
-    let mut careful = shared.site.stepper(settings(Home::Edge));
-    let mut alone = shared.site.stepper(settings(Home::Local));
+    let shared = SharedService::new();
+    let mut careful = shared.test_bus.stepper(settings(Home::Edge));
+    let mut alone = shared.test_bus.stepper(settings(Home::Local));
     assert_eq!(careful.step(adding(heap(50))).stepped, alone.step(adding(heap(50))).stepped);
-    let on = |ground: Ground| Order { open: Some(Arc::new(ground)), ..Order::default() };
+    let on = |ground: Ground| StepInput { open: Some(Arc::new(ground)), ..StepInput::default() };
     let mut mistakes = vec![
         (on(Ground::flat(f32::NAN)), "side is NaN"),
         (on(Ground { heights: vec![0.0; 5], ..Ground::flat(9.0) }), "square"),
         (on(Ground { heights: vec![f32::NAN; 4], ..Ground::flat(9.0) }), "height is NaN"),
-        (opening(motes(ZONE_BODIES + 1)), "bodies in a zone"),
+        (opening(sleeping_balls(ZONE_BODIES + 1)), "bodies in a zone"),
         (opening((0..5000).map(|id| crate_at(id, Vec3::ONE)).collect()), "in one place"),
-        (Order::default(), "not open"),
+        (StepInput::default(), "not open"),
     ];
-    mistakes.extend(bad_bodies().into_iter().map(|(body, words)| (opening(vec![body]), words)));
+    mistakes
+        .extend(bad_bodies().into_iter().map(|(body, expected)| (opening(vec![body]), expected)));
 
-    for ((order, words), context) in mistakes.iter().zip(0..) {
-        let StepRefused(reason) = shared.open(context, order).unwrap_err();
+    for ((input, expected), context) in mistakes.iter().zip(0..) {
+        let StepRefused(reason) = shared.open(context, input).unwrap_err();
         let outcome = careful.step(Changes::default());
 
-        assert!(reason.contains(words), "{reason}");
+        assert!(reason.contains(expected), "{reason}");
         assert!(outcome.cost.unwrap().is_at_edge);
         assert_eq!(outcome.stepped, alone.step(Changes::default()).stepped);
     }
@@ -129,14 +131,14 @@ fn one_worlds_mistakes_are_refused_and_do_not_disturb_another() {
 
 #[test]
 fn a_world_has_its_own_contexts_and_its_own_allowance_of_bodies() {
-    let shared = Shared::new();
-    let full = opening(motes(ZONE_BODIES));
+    let shared = SharedService::new();
+    let full = opening(sleeping_balls(ZONE_BODIES));
     let zones = (WORLD_BODIES / ZONE_BODIES) as u64;
     (0..zones).for_each(|context| shared.open(context, &full).unwrap());
 
-    let one_more = shared.open(zones, &opening(motes(1)));
-    let intrusion = shared.send(&shared.site.bus, 0, false, Order::default().encode());
-    let neighbour = shared.send(&shared.site.bus, 0, true, opening(motes(1)).encode());
+    let one_more = shared.open(zones, &opening(sleeping_balls(1)));
+    let intrusion = shared.send(&shared.test_bus.bus, 0, false, StepInput::default().encode());
+    let neighbour = shared.send(&shared.test_bus.bus, 0, true, opening(sleeping_balls(1)).encode());
 
     assert!(one_more.unwrap_err().0.contains("bodies of one world"));
     assert!(intrusion.unwrap_err().0.contains("not open"));

@@ -5,7 +5,7 @@ use protocol::{EntityId, physics::Pusher};
 use super::*;
 
 /// Steps until `count` bodies have fallen asleep.
-fn settle(stepper: &mut Stepper, first: Changes, count: usize, seen: &mut Seen) {
+fn settle(stepper: &mut Stepper, first: Changes, count: usize, seen: &mut SeenPoses) {
     let mut changes = first;
     let mut asleep = 0;
     for _ in 0..2000 {
@@ -19,16 +19,16 @@ fn settle(stepper: &mut Stepper, first: Changes, count: usize, seen: &mut Seen) 
     panic!("only {asleep} of {count} bodies came to rest");
 }
 
-fn yard_with_a_crate(site: &Site) -> (Stepper, Seen) {
-    let mut stepper = site.stepper(settings(Home::Local));
-    let mut seen = Seen::default();
+fn yard_with_a_crate(test_bus: &TestBus) -> (Stepper, SeenPoses) {
+    let mut stepper = test_bus.stepper(settings(Home::Local));
+    let mut seen = SeenPoses::default();
     settle(&mut stepper, adding(vec![crate_at(1, Vec3::new(18.0, 3.0, 16.0))]), 1, &mut seen);
     (stepper, seen)
 }
 
 #[test]
 fn a_crate_falls_sleeps_and_then_costs_nothing() {
-    let (mut stepper, seen) = yard_with_a_crate(&Site::new());
+    let (mut stepper, seen) = yard_with_a_crate(&TestBus::new());
 
     let later: Vec<_> = (0..100).map(|_| stepper.step(Changes::default())).collect();
 
@@ -39,7 +39,7 @@ fn a_crate_falls_sleeps_and_then_costs_nothing() {
 
 #[test]
 fn a_blast_throws_a_sleeper_outwards_and_the_wall_keeps_it_in() {
-    let (mut stepper, mut seen) = yard_with_a_crate(&Site::new());
+    let (mut stepper, mut seen) = yard_with_a_crate(&TestBus::new());
     let centre = Vec3::new(16.0, 0.0, 16.0);
 
     settle(&mut stepper, pushing(Push::Blast { centre, radius: 8.0, impulse: 1e8 }), 1, &mut seen);
@@ -49,7 +49,7 @@ fn a_blast_throws_a_sleeper_outwards_and_the_wall_keeps_it_in() {
 
 #[test]
 fn a_walking_character_shoves_a_sleeper() {
-    let (mut stepper, mut seen) = yard_with_a_crate(&Site::new());
+    let (mut stepper, mut seen) = yard_with_a_crate(&TestBus::new());
 
     for tick in 0..30 {
         let feet = Vec3::new(16.0 + 0.1 * tick as f32, 0.0, 16.0);
@@ -62,7 +62,7 @@ fn a_walking_character_shoves_a_sleeper() {
 
 #[test]
 fn a_body_can_be_steered_by_its_velocity() {
-    let (mut stepper, mut seen) = yard_with_a_crate(&Site::new());
+    let (mut stepper, mut seen) = yard_with_a_crate(&TestBus::new());
     let steer = Push::Velocity { body: BodyId(1), velocity: Vec3::Z * 4.0 };
 
     (0..50).for_each(|_| seen.note(&stepper.step(pushing(steer)).stepped));
@@ -74,9 +74,9 @@ fn a_body_can_be_steered_by_its_velocity() {
 fn bodies_rest_on_the_heightfield_even_if_they_start_under_it() {
     // A terrace 4 m high along the eastern edge.
     let ground = Ground { heights: [0.0, 0.0, 4.0, 4.0].repeat(4), ..Ground::flat(30.0) };
-    let site = Site::new();
-    let mut seen = Seen::default();
-    let mut stepper = site.stepper_on(ground, settings(Home::Local));
+    let test_bus = TestBus::new();
+    let mut seen = SeenPoses::default();
+    let mut stepper = test_bus.stepper_on(ground, settings(Home::Local));
     let bodies = vec![
         crate_at(1, Vec3::new(25.0, 6.0, 4.0)),
         crate_at(2, Vec3::new(4.0, 6.0, 25.0)),

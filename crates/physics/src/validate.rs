@@ -1,28 +1,27 @@
-//! What is kept from the solver. Every range also shuts out NaN.
+//! Input validation, which protects the solver. Every range also rejects NaN.
 
 use std::ops::RangeInclusive;
 
 use glam::{IVec3, Vec3};
 use protocol::{
     limits::{
-        ALTITUDE_METRES, BODY_HALF_METRES, BODY_SPEED, FIXED_SOLIDS, GROUND_SAMPLES, STEP_PUSHES,
-        ZONE_METRES,
+        ALTITUDE_METRES, BODY_HALF_METRES, BODY_SPEED, FIXED_SOLIDS, GROUND_SAMPLES, ZONE_METRES,
     },
     physics::{Body, Ground, Pose, Push, Pusher, Shape},
 };
 use rustc_hash::FxHashMap;
 
-use crate::{order::Order, solids::half_width};
+use crate::colliders::half_width;
 
 const ALTITUDES: RangeInclusive<f32> = -ALTITUDE_METRES..=ALTITUDE_METRES;
 
-/// Anything faster than the zone allows is slowed. Only this much faster is taken for a mistake.
+/// Speeds above the zone's limit are clamped. Only those beyond this range are rejected.
 const SPEEDS: RangeInclusive<f32> = 0.0..=10.0 * BODY_SPEED;
 const IMPULSES: RangeInclusive<f32> = 0.0..=1e9;
 
 /// New bodies that may share a space of about their own size. Each pair there is a contact, so
 /// thousands that were all given one position would take all of the machine's memory.
-const CROWD: usize = 64;
+const MAX_OVERLAPPING: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -115,26 +114,17 @@ pub(crate) fn push(push: &Push) -> Result<(), Refusal> {
     }
 }
 
-/// Counts one order's new bodies, on a grid for each size.
+/// Counts one step's new bodies, on a grid for each size.
 #[derive(Default)]
-pub(crate) struct Crowding(FxHashMap<(u32, IVec3), usize>);
+pub(crate) struct OverlapCounter(FxHashMap<(u32, IVec3), usize>);
 
-impl Crowding {
+impl OverlapCounter {
     /// `body` has passed its own check.
-    pub(crate) fn admit(&mut self, body: &Body) -> Result<(), Refusal> {
+    pub(crate) fn add(&mut self, body: &Body) -> Result<(), Refusal> {
         let width = 2.0 * half_width(body.shape) * Pose::STEPS_PER_METRE;
         let cell = (width as u32).next_power_of_two();
         let count = self.0.entry((cell, body.pose.steps / cell as i32)).or_default();
         *count += 1;
-        at_most("bodies in one place", *count, CROWD)
+        at_most("bodies in one place", *count, MAX_OVERLAPPING)
     }
-}
-
-/// Checks all that an order holds, for a scene on this `ground`.
-pub(crate) fn order(order: &Order, ground: &Ground) -> Result<(), Refusal> {
-    let mut crowding = Crowding::default();
-    order.add.iter().try_for_each(|new| body(new, ground).and_then(|()| crowding.admit(new)))?;
-    order.pushers.iter().try_for_each(pusher)?;
-    at_most("pushes", order.pushes.len(), STEP_PUSHES)?;
-    order.pushes.iter().try_for_each(push)
 }

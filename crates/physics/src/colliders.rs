@@ -6,30 +6,31 @@ use protocol::{
     physics::{Ground, Pose, Shape},
 };
 use rapier3d::prelude::{
-    Array2, CoefficientCombineRule, ColliderBuilder, HeightFieldFlags, Pose as Placement,
-    RigidBody, Rotation, SharedShape, Vector,
+    Array2, CoefficientCombineRule, ColliderBuilder, HeightFieldFlags, Pose as Isometry, RigidBody,
+    Rotation, SharedShape, Vector,
 };
 
 /// Half the thickness of the outer walls: more than a body travels in a step.
 const WALL_METRES: f32 = 8.0;
 
 #[inline]
-pub(crate) fn theirs(vector: Vec3) -> Vector {
+pub(crate) fn to_rapier(vector: Vec3) -> Vector {
     Vector::from_array(vector.to_array())
 }
 
 #[inline]
-pub(crate) fn ours(vector: Vector) -> Vec3 {
+pub(crate) fn from_rapier(vector: Vector) -> Vec3 {
     Vec3::from_array(vector.to_array())
 }
 
-pub(crate) fn placement(pose: Pose) -> Placement {
-    Placement::from_parts(theirs(pose.position()), Rotation::from_array(pose.rotation().to_array()))
+pub(crate) fn rapier_pose(pose: Pose) -> Isometry {
+    let rotation = Rotation::from_array(pose.rotation().to_array());
+    Isometry::from_parts(to_rapier(pose.position()), rotation)
 }
 
 #[inline]
 pub(crate) fn pose_of(body: &RigidBody) -> Pose {
-    Pose::of(ours(body.translation()), Quat::from_array(body.rotation().to_array()))
+    Pose::of(from_rapier(body.translation()), Quat::from_array(body.rotation().to_array()))
 }
 
 /// Half of a shape's width along its longest axis.
@@ -51,28 +52,28 @@ pub(crate) fn collider(shape: Shape) -> ColliderBuilder {
         Shape::Cylinder { radius, half_height } => SharedShape::cylinder(half_height, radius),
         Shape::Cuboid { half } => SharedShape::cuboid(half.x, half.y, half.z),
         Shape::Jack { radius, half_height } => SharedShape::compound(vec![
-            (Placement::IDENTITY, SharedShape::capsule_x(half_height, radius)),
-            (Placement::IDENTITY, SharedShape::capsule_y(half_height, radius)),
-            (Placement::IDENTITY, SharedShape::capsule_z(half_height, radius)),
+            (Isometry::IDENTITY, SharedShape::capsule_x(half_height, radius)),
+            (Isometry::IDENTITY, SharedShape::capsule_y(half_height, radius)),
+            (Isometry::IDENTITY, SharedShape::capsule_z(half_height, radius)),
         ]),
     })
 }
 
 /// The floor, the outer walls and the fixed solids. A body meets each with its own friction and
 /// restitution.
-pub(crate) fn scenery(ground: &Ground) -> impl Iterator<Item = ColliderBuilder> {
+pub(crate) fn static_colliders(ground: &Ground) -> impl Iterator<Item = ColliderBuilder> {
     let middle = ground.metres / 2.0;
     let far = ground.metres + WALL_METRES;
     let along_z = Vec3::new(WALL_METRES, ALTITUDE_METRES, middle + WALL_METRES);
     let along_x = Vec3::new(middle + WALL_METRES, ALTITUDE_METRES, WALL_METRES);
     let walls = [
-        block(along_z, Vec3::new(-WALL_METRES, 0.0, middle)),
-        block(along_z, Vec3::new(far, 0.0, middle)),
-        block(along_x, Vec3::new(middle, 0.0, -WALL_METRES)),
-        block(along_x, Vec3::new(middle, 0.0, far)),
+        cuboid(along_z, Vec3::new(-WALL_METRES, 0.0, middle)),
+        cuboid(along_z, Vec3::new(far, 0.0, middle)),
+        cuboid(along_x, Vec3::new(middle, 0.0, -WALL_METRES)),
+        cuboid(along_x, Vec3::new(middle, 0.0, far)),
     ];
     let fixed =
-        ground.fixed.iter().map(|(shape, pose)| collider(*shape).position(placement(*pose)));
+        ground.fixed.iter().map(|(shape, pose)| collider(*shape).position(rapier_pose(*pose)));
     [floor(ground)].into_iter().chain(walls).chain(fixed).map(|solid| {
         solid
             .friction(1.0)
@@ -82,8 +83,8 @@ pub(crate) fn scenery(ground: &Ground) -> impl Iterator<Item = ColliderBuilder> 
     })
 }
 
-fn block(half: Vec3, centre: Vec3) -> ColliderBuilder {
-    collider(Shape::Cuboid { half }).translation(theirs(centre))
+fn cuboid(half: Vec3, centre: Vec3) -> ColliderBuilder {
+    collider(Shape::Cuboid { half }).translation(to_rapier(centre))
 }
 
 fn floor(ground: &Ground) -> ColliderBuilder {
@@ -93,7 +94,7 @@ fn floor(ground: &Ground) -> ColliderBuilder {
     // A slab is cheaper than triangles, and nothing can be squeezed through it.
     if heights.iter().all(|height| *height == heights[0]) {
         let half = Vec3::new(*metres, WALL_METRES, *metres);
-        return block(half, Vec3::new(middle, heights[0] - WALL_METRES, middle));
+        return cuboid(half, Vec3::new(middle, heights[0] - WALL_METRES, middle));
     }
     // Rapier's samples run along z first.
     let columns = (0..heights.len()).map(|index| heights[index % side * side + index / side]);
@@ -107,7 +108,7 @@ fn floor(ground: &Ground) -> ColliderBuilder {
 
 /// Where a body belongs if it has been squeezed through the floor or a wall, or flown too high.
 #[inline]
-pub(crate) fn rescue(ground: &Ground, side: usize, at: Vec3, half_width: f32) -> Option<Vec3> {
+pub(crate) fn depenetrate(ground: &Ground, side: usize, at: Vec3, half_width: f32) -> Option<Vec3> {
     let far = Vec3::new(ground.metres, ALTITUDE_METRES, ground.metres);
     let mut inside = at.max(Vec3::new(0.0, f32::MIN, 0.0)).min(far);
     let cell = |metres: f32| ((metres / ground.metres * (side - 1) as f32) as usize).min(side - 2);

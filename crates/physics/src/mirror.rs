@@ -1,4 +1,4 @@
-//! The world's own record of a zone's bodies, from which either home can take over.
+//! The world's copy of a zone's bodies, from which either backend can rebuild the scene.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -11,12 +11,12 @@ use protocol::{
 
 use crate::{
     Refusal,
-    check::{self, Crowding},
-    order::Order,
-    report::Report,
+    input::StepInput,
+    report::StepReport,
+    validate::{self, OverlapCounter},
 };
 
-struct Entry {
+struct MirroredBody {
     /// With its last known pose, and the velocities that it was added with.
     body: Body,
     /// How many steps there had been when it was added or last moved.
@@ -25,8 +25,8 @@ struct Entry {
     before: Option<Pose>,
 }
 
-impl Entry {
-    /// Velocities never travel: they are derived from the last step's move, when they are needed.
+impl MirroredBody {
+    /// Velocities are never sent: they are derived from the last step's move, when they are needed.
     fn as_of(&self, steps: u64) -> Body {
         let Body { pose, is_asleep, .. } = self.body;
         let (velocity, spin) = match self.before {
@@ -43,18 +43,18 @@ impl Entry {
     }
 }
 
-pub(crate) struct Ledger {
+pub(crate) struct SceneMirror {
     pub(crate) ground: Arc<Ground>,
     /// Whether every body slept after the last step.
     pub(crate) is_quiet: bool,
-    bodies: BTreeMap<BodyId, Entry>,
+    bodies: BTreeMap<BodyId, MirroredBody>,
     pushers: BTreeMap<EntityId, Pusher>,
     steps: u64,
 }
 
-impl Ledger {
+impl SceneMirror {
     pub(crate) fn new(ground: Arc<Ground>) -> Result<Self, Refusal> {
-        check::ground(&ground)?;
+        validate::ground(&ground)?;
         let bodies = BTreeMap::new();
         let pushers = BTreeMap::new();
         Ok(Self { ground, is_quiet: false, bodies, pushers, steps: 0 })
@@ -64,59 +64,59 @@ impl Ledger {
         self.bodies.len()
     }
 
-    /// Enters what is sound, and gives the order that tells a scene of it. One bad item costs
-    /// only itself.
-    pub(crate) fn admit(&mut self, changes: Changes, refusals: &mut Vec<Refusal>) -> Order {
+    /// Applies the valid changes, and returns them as the input for a scene. An invalid item is
+    /// left out, and does not affect the others.
+    pub(crate) fn apply(&mut self, changes: Changes, refusals: &mut Vec<Refusal>) -> StepInput {
         let Changes { mut remove, mut add, pushers, mut pushes, .. } = changes;
         let mut passes =
-            |verdict: Result<(), Refusal>| verdict.map_err(|why| refusals.push(why)).is_ok();
+            |result: Result<(), Refusal>| result.map_err(|why| refusals.push(why)).is_ok();
 
         remove.retain(|id| self.bodies.remove(id).is_some());
-        let mut crowding = Crowding::default();
+        let mut overlaps = OverlapCounter::default();
         add.retain(|body| {
             let count = self.bodies.len() + usize::from(!self.bodies.contains_key(&body.id));
-            let verdict = check::at_most("bodies in a zone", count, ZONE_BODIES)
-                .and_then(|()| check::body(body, &self.ground))
-                .and_then(|()| crowding.admit(body));
-            if verdict.is_ok() {
-                let entry = Entry { body: *body, changed_at: self.steps, before: None };
+            let result = validate::at_most("bodies in a zone", count, ZONE_BODIES)
+                .and_then(|()| validate::body(body, &self.ground))
+                .and_then(|()| overlaps.add(body));
+            if result.is_ok() {
+                let entry = MirroredBody { body: *body, changed_at: self.steps, before: None };
                 self.bodies.insert(body.id, entry);
             }
-            passes(verdict)
+            passes(result)
         });
 
-        passes(check::at_most("characters near bodies", pushers.len(), PUSHERS));
-        let sound = pushers.into_iter().take(PUSHERS).filter(|each| passes(check::pusher(each)));
+        passes(validate::at_most("characters near bodies", pushers.len(), PUSHERS));
+        let valid = pushers.into_iter().take(PUSHERS).filter(|each| passes(validate::pusher(each)));
         let before =
-            std::mem::replace(&mut self.pushers, sound.map(|each| (each.id, each)).collect());
+            std::mem::replace(&mut self.pushers, valid.map(|each| (each.id, each)).collect());
         let gone_pushers =
             before.keys().copied().filter(|id| !self.pushers.contains_key(id)).collect();
-        let is_news = |pusher: &Pusher| before.get(&pusher.id) != Some(pusher);
-        let pushers = self.pushers.values().copied().filter(is_news).collect();
+        let has_changed = |pusher: &Pusher| before.get(&pusher.id) != Some(pusher);
+        let pushers = self.pushers.values().copied().filter(has_changed).collect();
 
-        passes(check::at_most("pushes", pushes.len(), STEP_PUSHES));
+        passes(validate::at_most("pushes", pushes.len(), STEP_PUSHES));
         pushes.truncate(STEP_PUSHES);
-        pushes.retain(|push| passes(check::push(push)));
-        Order { open: None, remove, add, gone_pushers, pushers, pushes }
+        pushes.retain(|push| passes(validate::push(push)));
+        StepInput { open: None, remove, add, gone_pushers, pushers, pushes }
     }
 
-    /// The order that builds the whole scene as it was last known, and then gives it `pushes`.
-    pub(crate) fn opening(&self, pushes: &[Push]) -> Order {
-        let body = |entry: &Entry| {
+    /// The input that builds the whole scene as it was last known, and then gives it `pushes`.
+    pub(crate) fn rebuild_input(&self, pushes: &[Push]) -> StepInput {
+        let body = |entry: &MirroredBody| {
             let body = entry.as_of(self.steps);
             Body { velocity: body.velocity.clamp_length_max(self.ground.top_speed), ..body }
         };
-        Order {
+        StepInput {
             open: Some(self.ground.clone()),
             add: self.bodies.values().map(body).collect(),
             pushers: self.pushers.values().copied().collect(),
             pushes: pushes.to_vec(),
-            ..Order::default()
+            ..StepInput::default()
         }
     }
 
-    pub(crate) fn enter(&mut self, report: Report) -> Stepped {
-        let Report { moves, mut slept, is_quiet } = report;
+    pub(crate) fn record(&mut self, report: StepReport) -> Stepped {
+        let StepReport { moves, mut slept, is_quiet } = report;
         self.steps += 1;
         self.is_quiet = is_quiet;
         let mut moved = Vec::with_capacity(moves.len());

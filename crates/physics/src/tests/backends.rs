@@ -1,4 +1,4 @@
-//! The two homes, and going from one to the other.
+//! The two backends, and going from one to the other.
 
 use protocol::{
     EntityId,
@@ -7,14 +7,14 @@ use protocol::{
 };
 
 use super::*;
-use crate::Outcome;
+use crate::StepOutcome;
 
-fn is_at_edge(outcome: &Outcome) -> bool {
+fn is_at_edge(outcome: &StepOutcome) -> bool {
     outcome.cost.is_some_and(|cost| cost.is_at_edge)
 }
 
 /// A heap that is walked through, blown up, thinned and added to.
-fn story(tick: u32) -> Changes {
+fn scenario(tick: u32) -> Changes {
     let changes = match tick {
         0 => adding(heap(100)),
         40 => blast(),
@@ -28,29 +28,30 @@ fn story(tick: u32) -> Changes {
     Changes { pushers: Vec::from_iter((tick < 90).then_some(walker)), ..changes }
 }
 
-/// A service that greets a world, and never finishes a step.
+/// A service that answers pings, and never finishes a step.
 fn hang(bus: &Bus) {
     bus.serve(|_, _: Ping| async { Load { bodies: 0 } });
     bus.serve(|_, _: Step| std::future::pending());
 }
 
 #[test]
-fn both_homes_give_the_same_trajectories_in_lockstep() {
-    let site = Site::new();
-    let _service = site.service();
-    let mut local = site.stepper(settings(Home::Local));
-    let mut edges = Compression::ALL
-        .map(|compression| site.stepper(PhysicsSettings { compression, ..settings(Home::Edge) }));
+fn both_backends_give_the_same_trajectories_in_lockstep() {
+    let test_bus = TestBus::new();
+    let _service = test_bus.service();
+    let mut local = test_bus.stepper(settings(Home::Local));
+    let mut edges = Compression::ALL.map(|compression| {
+        test_bus.stepper(PhysicsSettings { compression, ..settings(Home::Edge) })
+    });
 
     let mut moves = 0;
 
     for tick in 0..120 {
-        let here = local.step(story(tick));
+        let here = local.step(scenario(tick));
         moves += here.stepped.moved.len();
 
         assert!(!is_at_edge(&here));
         for edge in &mut edges {
-            let there = edge.step(story(tick));
+            let there = edge.step(scenario(tick));
             assert!(is_at_edge(&there), "{:?}", there.fallback);
             assert_eq!(there.stepped, here.stepped, "at tick {tick}");
         }
@@ -60,17 +61,17 @@ fn both_homes_give_the_same_trajectories_in_lockstep() {
 
 #[test]
 fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns() {
-    let site = Site::new();
-    let (engine, _service) = site.service();
-    let mut stepper = site.stepper(settings(Home::Edge));
-    let mut unbroken = site.stepper(settings(Home::Local));
+    let test_bus = TestBus::new();
+    let (engine, _service) = test_bus.service();
+    let mut stepper = test_bus.stepper(settings(Home::Edge));
+    let mut unbroken = test_bus.stepper(settings(Home::Local));
     let flier = |id: u32| Body {
         velocity: Vec3::new(5.0, 8.0, 0.0),
         spin: Vec3::Z * 3.0,
         ..crate_at(id, Vec3::new(4.0, 2.0 + 2.0 * (id / 10) as f32, 4.0 + 2.0 * (id % 10) as f32))
     };
-    let mut seen = Seen::default();
-    let mut expected = Seen::default();
+    let mut seen = SeenPoses::default();
+    let mut expected = SeenPoses::default();
 
     for tick in 0..20 {
         if tick == 10 {
@@ -90,7 +91,7 @@ fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns(
         assert!(seen.0[id].rotation().angle_between(pose.rotation()) < 0.15);
     }
 
-    let _returned = site.service();
+    let _returned = test_bus.service();
     until("the zone to go back", || is_at_edge(&stepper.step(Changes::default())));
     let centre = Vec3::splat(16.0);
     let thrown = stepper.step(pushing(Push::Blast { centre, radius: 99.0, impulse: 1e4 }));
@@ -100,10 +101,11 @@ fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns(
 
 #[test]
 fn a_step_that_the_service_sits_on_is_made_locally_with_its_pushes() {
-    let site = Site::new();
-    let (engine, _service) = site.service();
-    let patience = Duration::from_secs(2);
-    let mut stepper = site.stepper(PhysicsSettings { patience, ..settings(Home::Edge) });
+    let test_bus = TestBus::new();
+    let (engine, _service) = test_bus.service();
+    let timeout = Duration::from_secs(2);
+    let mut stepper =
+        test_bus.stepper(PhysicsSettings { patience: timeout, ..settings(Home::Edge) });
     stepper.step(adding(vec![crate_at(1, Vec3::splat(16.0))]));
     until("the zone to be served", || is_at_edge(&stepper.step(Changes::default())));
     hang(&engine);
@@ -117,9 +119,9 @@ fn a_step_that_the_service_sits_on_is_made_locally_with_its_pushes() {
 
 #[test]
 fn a_retired_module_hands_its_zones_back() {
-    let site = Site::new();
-    let (_engine, service) = site.service();
-    let mut stepper = site.stepper(settings(Home::Edge));
+    let test_bus = TestBus::new();
+    let (_engine, service) = test_bus.service();
+    let mut stepper = test_bus.stepper(settings(Home::Edge));
     assert!(is_at_edge(&stepper.step(adding(heap(5)))));
 
     drop(service);
@@ -132,16 +134,16 @@ fn a_retired_module_hands_its_zones_back() {
 #[test]
 fn a_tumbling_crate_costs_at_most_twelve_bytes_a_step_and_an_unchanged_world_sends_next_to_nothing()
 {
-    let site = Site::new();
-    let _service = site.service();
+    let test_bus = TestBus::new();
+    let _service = test_bus.service();
     let plain = PhysicsSettings { compression: Compression::None, ..settings(Home::Edge) };
-    let mut stepper = site.stepper(plain);
+    let mut stepper = test_bus.stepper(plain);
     let tumbler = |body: Body| Body { shape: Shape::Cuboid { half: Vec3::splat(0.3) }, ..body };
     stepper.step(adding(heap(200).into_iter().map(tumbler).collect()));
     stepper.step(blast());
 
     for _ in 0..20 {
-        let Outcome { stepped, cost, .. } = stepper.step(Changes::default());
+        let StepOutcome { stepped, cost, .. } = stepper.step(Changes::default());
 
         assert!(stepped.moved.len() > 100);
         assert!((1..=12 * stepped.moved.len()).contains(&cost.unwrap().received_compressed_bytes));
