@@ -65,14 +65,14 @@ impl Link {
 
     /// Adds a heartbeat to `batch` if nothing has been sent for a while.
     pub fn keep_alive(&mut self, batch: &mut Batch, now: Instant) {
-        // Laminar's own heartbeats wait until both ends have spoken, and the world cannot speak
+        // Laminar's own heartbeats wait until both ends have sent, and the world cannot send
         // first: it learns where a replica is from that replica's datagrams.
         if self.connection.last_sent(now) >= HEARTBEAT || !self.connection.is_established() {
             self.send([&[][..]], batch, now);
         }
     }
 
-    /// The payload of a genuine, fresh datagram. A heartbeat's is empty.
+    /// The payload of an authentic datagram that is not a replay. A heartbeat's is empty.
     pub fn receive(
         &mut self,
         datagram: &mut [u8],
@@ -97,7 +97,7 @@ impl AsRef<[u8]> for Payload {
     }
 }
 
-/// Stands where laminar's socket and its unbounded channels would.
+/// Replaces laminar's socket and its unbounded channels.
 struct Messenger<'a> {
     config: &'a Config,
     sent: Vec<u8>,

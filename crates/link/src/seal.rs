@@ -6,9 +6,9 @@
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use protocol::{LinkId, limits::DATAGRAM_BYTES};
 
-/// How far behind the newest a datagram may arrive and still be taken. A busy link sends a few
+/// How far behind the newest a datagram may arrive and still be accepted. A busy link sends a few
 /// hundred in a tick.
-const WINDOW: u64 = 4096;
+const REPLAY_WINDOW: u64 = 4096;
 
 /// The link that a datagram claims to belong to.
 pub fn addressee(datagram: &[u8]) -> Option<LinkId> {
@@ -29,22 +29,22 @@ impl Batch {
     }
 
     pub fn datagrams(&self) -> impl Iterator<Item = &[u8]> {
-        self.runs(1)
+        self.gso_runs(1)
     }
 
-    /// Stretches of at most `most` datagrams, of which all but the last have the full size.
-    pub(crate) fn runs(&self, most: usize) -> impl Iterator<Item = &[u8]> {
+    /// Runs of datagrams for UDP segmentation offload: all but the last of each have the full size.
+    pub(crate) fn gso_runs(&self, max_segments: usize) -> impl Iterator<Item = &[u8]> {
         let mut start = 0;
         let mut ends = self.ends.iter().copied();
         std::iter::from_fn(move || {
             let mut end = ends.next()?;
             let mut count = 1;
-            while count < most
+            while count < max_segments
                 && end - start == count * DATAGRAM_BYTES
                 && let Some(next) = ends.next()
             {
                 end = next;
-                count = count + 1;
+                count += 1;
             }
             Some(&self.bytes[std::mem::replace(&mut start, end)..end])
         })
@@ -86,28 +86,28 @@ impl Sealer {
 pub(crate) struct Opener {
     key: LessSafeKey,
     newest: u64,
-    /// For each place in the window, the last counter that was taken there.
-    taken: Box<[u64]>,
+    /// For each slot of the replay window, the last counter that was accepted there.
+    accepted: Box<[u64]>,
 }
 
 impl Opener {
     pub(crate) fn new(bytes: &[u8; 32]) -> Self {
-        Self { key: key(bytes), newest: 0, taken: vec![0; WINDOW as usize].into() }
+        Self { key: key(bytes), newest: 0, accepted: vec![0; REPLAY_WINDOW as usize].into() }
     }
 
-    /// The plain text, unless the datagram is forged, damaged, repeated or very late.
+    /// The plain text, unless the datagram is forged, damaged, replayed or very late.
     pub(crate) fn open<'a>(&mut self, datagram: &'a mut [u8]) -> Option<&'a [u8]> {
         let (nonce, sealed) = datagram.split_first_chunk_mut::<NONCE_LEN>()?;
         let counter = u64::from_le_bytes(*nonce.last_chunk()?);
-        let place = &mut self.taken[(counter % WINDOW) as usize];
-        if *place >= counter || self.newest.saturating_sub(counter) >= WINDOW {
+        let slot = &mut self.accepted[(counter % REPLAY_WINDOW) as usize];
+        if *slot >= counter || self.newest.saturating_sub(counter) >= REPLAY_WINDOW {
             return None;
         }
         let plain = self
             .key
             .open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), sealed)
             .ok()?;
-        *place = counter;
+        *slot = counter;
         self.newest = self.newest.max(counter);
         Some(plain)
     }

@@ -20,7 +20,7 @@ const RUN_BYTES: usize = 65_000;
 /// Holds a few ticks of a busy link. The kernel may grant less.
 const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 
-/// Calls after which [`Socket::receive`] returns, so that a flood cannot keep its caller from sending.
+/// Reads after which [`LinkSocket::receive`] returns, so that a flood cannot starve sending.
 const READS_PER_TURN: usize = 1024;
 
 pub struct Socket {
@@ -30,7 +30,7 @@ pub struct Socket {
     buffer: Vec<u8>,
 }
 
-/// Ends a [`Socket::wait`] from another thread.
+/// Ends a [`LinkSocket::wait`] from another thread.
 #[derive(Clone)]
 pub struct Waker(Arc<OwnedFd>);
 
@@ -61,7 +61,8 @@ impl Socket {
 
     /// Sends a batch. What the kernel has no room for is lost, as it could be on the way.
     pub fn send(&self, destination: SocketAddr, batch: &Batch) {
-        for contents in batch.runs(self.state.max_gso_segments().min(RUN_BYTES / DATAGRAM_BYTES)) {
+        let max_segments = self.state.max_gso_segments().min(RUN_BYTES / DATAGRAM_BYTES);
+        for contents in batch.gso_runs(max_segments) {
             let transmit = Transmit {
                 destination,
                 ecn: None,
@@ -82,9 +83,9 @@ impl Socket {
                 return;
             }
             let [RecvMeta { addr, len, stride, .. }] = meta;
-            self.buffer[..len]
-                .chunks_mut(stride.max(1))
-                .for_each(|datagram| handle(addr, datagram));
+            for datagram in self.buffer[..len].chunks_mut(stride.max(1)) {
+                handle(addr, datagram);
+            }
         }
     }
 

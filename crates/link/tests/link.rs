@@ -31,7 +31,7 @@ fn opened(link: &mut Link, datagram: &[u8], now: Instant) -> Option<Vec<u8>> {
 }
 
 #[test]
-fn a_datagram_is_taken_once_in_any_order() {
+fn a_datagram_is_accepted_once_in_any_order() {
     let now = Instant::now();
     let (mut world, mut node) = pair(now);
     let first = sealed(&mut world, b"first", now);

@@ -27,10 +27,9 @@ pub struct Seconds<const PARTS: usize>([Counter<f64, AtomicU64>; PARTS]);
 
 impl<const PARTS: usize> Seconds<PARTS> {
     pub fn add_ms(&self, parts_ms: [f32; PARTS]) {
-        self.0
-            .iter()
-            .zip(parts_ms)
-            .for_each(|(counter, ms)| _ = counter.inc_by(f64::from(ms) / 1000.0));
+        for (counter, ms) in self.0.iter().zip(parts_ms) {
+            counter.inc_by(f64::from(ms) / 1000.0);
+        }
     }
 }
 
@@ -38,8 +37,8 @@ impl<const PARTS: usize> Seconds<PARTS> {
 #[derive(Clone)]
 pub struct Telemetry {
     registry: Arc<Mutex<Registry>>,
-    /// Each metric by its name, for a part that starts again within the process.
-    known: Arc<Mutex<std::collections::HashMap<String, Box<dyn std::any::Any + Send>>>>,
+    /// Each metric by its name, for a service that restarts within the process.
+    by_name: Arc<Mutex<std::collections::HashMap<String, Box<dyn std::any::Any + Send>>>>,
     ready: Arc<AtomicBool>,
     cpu_seconds: Counter<f64, AtomicU64>,
     memory_bytes: Gauge,
@@ -54,7 +53,7 @@ impl Default for Telemetry {
         registry.register("process_resident_memory_bytes", "Memory in use", memory_bytes.clone());
         Self {
             registry: Arc::new(Mutex::new(registry)),
-            known: Arc::default(),
+            by_name: Arc::default(),
             ready: Arc::default(),
             cpu_seconds,
             memory_bytes,
@@ -85,11 +84,8 @@ impl Telemetry {
         label: &'static str,
         parts: [&'static str; PARTS],
     ) -> Seconds<PARTS> {
-        let family = self.register(
-            &format!("{name}_seconds"),
-            help,
-            Family::<_, Counter<f64, AtomicU64>>::default(),
-        );
+        let family = Family::<_, Counter<f64, AtomicU64>>::default();
+        let family = self.register(&format!("{name}_seconds"), help, family);
         Seconds(parts.map(|part| family.get_or_create(&[(label, part)]).clone()))
     }
 
@@ -97,7 +93,7 @@ impl Telemetry {
         self.ready.store(ready, Ordering::Relaxed);
     }
 
-    /// `/healthz` and `/readyz`, which tell a stranger nothing.
+    /// `/healthz` and `/readyz`, which are safe to serve publicly.
     pub fn health_routes(&self) -> Router {
         Router::new()
             .route("/healthz", get("ok\n"))
@@ -110,11 +106,11 @@ impl Telemetry {
     }
 
     fn register<M: Metric + Clone>(&self, name: &str, help: &str, metric: M) -> M {
-        let mut known = self.known.lock();
-        if let Some(earlier) = known.get(name).and_then(|earlier| earlier.downcast_ref::<M>()) {
+        let mut by_name = self.by_name.lock();
+        if let Some(earlier) = by_name.get(name).and_then(|earlier| earlier.downcast_ref::<M>()) {
             return earlier.clone();
         }
-        known.insert(name.to_owned(), Box::new(metric.clone()));
+        by_name.insert(name.to_owned(), Box::new(metric.clone()));
         self.registry.lock().register(format!("realmcast_{name}"), help, metric.clone());
         metric
     }

@@ -1,6 +1,14 @@
 //! Logs, health routes and metrics, the same for every role.
 //!
 //! This crate only reports. Nothing in the game may depend on it for a decision.
+//!
+//! ```
+//! let telemetry = realmcast_telemetry::Telemetry::default();
+//! telemetry.counter("logins", "Players who logged in").inc();
+//!
+//! // A service that restarts within the process gets the same counter back.
+//! assert_eq!(telemetry.counter("logins", "Players who logged in").get(), 1);
+//! ```
 
 mod health;
 mod host;
@@ -25,10 +33,8 @@ const QUIET_LIBRARIES: &str =
 pub fn init_logs(filter: &str, as_json: bool) -> Result<(), &'static str> {
     const USAGE: &str = "use error, warn, info or debug";
     // Any other bare word would be taken for a module's name, and silence the rest.
-    if filter
-        .split(',')
-        .any(|directive| !directive.contains('=') && directive.parse::<LevelFilter>().is_err())
-    {
+    let is_valid = |part: &str| part.contains('=') || part.parse::<LevelFilter>().is_ok();
+    if !filter.split(',').all(is_valid) {
         return Err(USAGE);
     }
     let filter = EnvFilter::try_new(format!("{QUIET_LIBRARIES},{filter}")).map_err(|_| USAGE)?;

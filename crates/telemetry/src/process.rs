@@ -62,7 +62,8 @@ fn time_of(thread: &std::path::Path) -> Option<Duration> {
         return Some(Duration::from_nanos(exact.split(' ').next()?.parse().ok()?));
     }
     let status = fs::read_to_string(thread.join("stat")).ok()?;
-    let user_and_system = status.rsplit_once(") ")?.1.split(' ').skip(11).take(2);
+    let (_name, fields) = status.rsplit_once(") ")?;
+    let user_and_system = fields.split(' ').skip(11).take(2);
     let ticks = user_and_system.flat_map(str::parse::<u64>).sum();
     Some(Duration::from_secs(ticks) / rustix::param::clock_ticks_per_second() as u32)
 }
