@@ -16,10 +16,8 @@ const PREFIX: &str = "REALMCAST_";
 pub(crate) fn parse() -> anyhow::Result<Cli> {
     let mut command = with_variables(Cli::command());
     check_variables(&command)?;
-    if let Some(path) = file_named_in(std::env::args_os()) {
-        let bytes = std::fs::read(&path)
-            .map_err(|error| BadInput::of(format!("{} cannot be read: {error}", path.display())))?;
-        let document = Document::new(path.display(), &bytes);
+    if let Some(path) = config_path(std::env::args_os()) {
+        let document = Document::new(path.display(), &crate::output::read(&path)?);
         command = document
             .parse()
             .and_then(|table| with_defaults(command, &table, &document, &[]))
@@ -29,7 +27,7 @@ pub(crate) fn parse() -> anyhow::Result<Cli> {
 }
 
 /// The file has to be read before the arguments can be parsed, since it supplies their defaults.
-fn file_named_in(mut arguments: impl Iterator<Item = OsString>) -> Option<PathBuf> {
+fn config_path(mut arguments: impl Iterator<Item = OsString>) -> Option<PathBuf> {
     while let Some(argument) = arguments.next() {
         match argument.to_str().and_then(|argument| argument.strip_prefix("--config")) {
             Some("") => return arguments.next().map(PathBuf::from),
@@ -63,18 +61,15 @@ fn flags_of(command: &Command) -> Vec<&Arg> {
         .collect()
 }
 
-/// Refuses a variable that is a near miss. Others may be someone else's: Kubernetes, for one, makes
+/// Rejects a variable that looks like a typo. Others may not be ours: Kubernetes, for one, makes
 /// `REALMCAST_PORT` for a service of this name.
 fn check_variables(command: &Command) -> anyhow::Result<()> {
     let known: BTreeSet<_> =
         flags_of(command).into_iter().filter_map(Arg::get_long).map(variable_of).collect();
     for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
-        let is_slip = |known: &&String| strsim::damerau_levenshtein(&name, known) == 1;
-        if let Some(likely) = known
-            .iter()
-            .find(is_slip)
-            .filter(|_| name.starts_with(PREFIX) && !known.contains(&name))
-        {
+        let is_typo = |known: &&String| strsim::damerau_levenshtein(&name, known) == 1;
+        let is_unknown = name.starts_with(PREFIX) && !known.contains(&name);
+        if is_unknown && let Some(likely) = known.iter().find(is_typo) {
             return Err(BadInput::of(format!("{name} is not a setting; did you mean {likely}?")));
         }
     }
@@ -108,14 +103,14 @@ fn with_defaults(
         }
         let flag = key.replace('_', "-");
         let flags = flags_of(&command);
-        let values = texts_of(value);
+        let values = as_flag_values(value);
         let mut named =
             flags.iter().filter(|argument| argument.get_long() == Some(&flag)).peekable();
         named.peek().ok_or_else(|| {
             unknown(flags.iter().filter_map(|argument| argument.get_long()).collect())
         })?;
-        let refusals: Vec<_> = named.map(|argument| refusal(argument, &values)).collect();
-        if let Some(reasons) = refusals.into_iter().collect::<Option<Vec<_>>>() {
+        let rejections: Vec<_> = named.map(|argument| rejection(argument, &values)).collect();
+        if let Some(reasons) = rejections.into_iter().collect::<Option<Vec<_>>>() {
             return Err(problem(format!("{key} cannot be {value}: {}", reasons[0])));
         }
         command = with_default(command, &flag, &values);
@@ -123,16 +118,16 @@ fn with_defaults(
     Ok(command)
 }
 
-fn texts_of(value: &Value) -> Vec<String> {
+fn as_flag_values(value: &Value) -> Vec<String> {
     match value {
-        Value::Array(items) => items.iter().flat_map(texts_of).collect(),
+        Value::Array(items) => items.iter().flat_map(as_flag_values).collect(),
         Value::String(text) => vec![text.clone()],
         other => vec![other.to_string()],
     }
 }
 
 /// Why a flag would not take these values, if it would not.
-fn refusal(argument: &Arg, values: &[String]) -> Option<String> {
+fn rejection(argument: &Arg, values: &[String]) -> Option<String> {
     if values.len() != 1 && !matches!(argument.get_action(), ArgAction::Append) {
         return Some("it takes one value".to_owned());
     }
@@ -141,18 +136,14 @@ fn refusal(argument: &Arg, values: &[String]) -> Option<String> {
         .arg(Arg::new("value").value_parser(argument.get_value_parser().clone()));
     let error =
         values.iter().find_map(|value| trial.clone().try_get_matches_from(["--", value]).err())?;
-    Some(
-        std::error::Error::source(&error)
-            .map_or_else(|| error.kind().to_string(), ToString::to_string),
-    )
+    let cause = std::error::Error::source(&error);
+    Some(cause.map_or_else(|| error.kind().to_string(), ToString::to_string))
 }
 
 fn with_default(command: Command, flag: &str, values: &[String]) -> Command {
-    let set = |argument: Arg| match argument.get_long() == Some(flag)
-        && refusal(&argument, values).is_none()
-    {
-        true => argument.default_values(values.to_vec()).required(false),
-        false => argument,
+    let set = |argument: Arg| {
+        let applies = argument.get_long() == Some(flag) && rejection(&argument, values).is_none();
+        if applies { argument.default_values(values.to_vec()).required(false) } else { argument }
     };
     command.mut_args(set).mut_subcommands(|inner| with_default(inner, flag, values))
 }

@@ -2,14 +2,18 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use calibration::Capacity;
 use clap::Args;
 use content::Pack;
-use loadtest::bench::{self, Capacity};
 use render_node::{Check, Diagnosis, EncoderPool, Pipeline};
 use renderer::{Gpu, Renderer, Techniques};
 use serde::Serialize;
 
-use crate::output::{BadInput, Output, Verdict, table};
+use crate::{
+    content_pack::read_pack,
+    output::{BadInput, CommandResult, ExitStatus, Output},
+    table::{Columns, yes_or_no},
+};
 
 #[derive(Args)]
 pub(crate) struct DoctorArguments {
@@ -28,7 +32,7 @@ pub(crate) struct DoctorArguments {
 }
 
 #[derive(Serialize)]
-struct Findings {
+struct DoctorReport {
     #[serde(flatten)]
     diagnosis: Diagnosis,
     score: Option<u32>,
@@ -36,8 +40,8 @@ struct Findings {
     checks: Vec<Check>,
 }
 
-pub(crate) fn run(arguments: &DoctorArguments, output: Output) -> anyhow::Result<Verdict> {
-    let pack = arguments.content.as_deref().map(crate::tools::read_pack).transpose();
+pub(crate) fn run(arguments: &DoctorArguments, output: Output) -> CommandResult {
+    let pack = arguments.content.as_deref().map(read_pack).transpose();
     let pack = pack.map_err(BadInput::of)?;
     let pack = &Arc::new(pack.unwrap_or_else(Pack::bundled));
     let gpu = &Gpu::open(arguments.adapter.as_deref())?;
@@ -46,61 +50,52 @@ pub(crate) fn run(arguments: &DoctorArguments, output: Output) -> anyhow::Result
     let mut usable: Vec<_> =
         diagnosis.encoders.iter().filter_map(|one| one.working.clone()).collect();
     let has_encoder = !usable.is_empty();
-    let mut findings =
-        Findings { diagnosis, score: None, capacity: Vec::new(), checks: Vec::new() };
+    let mut report =
+        DoctorReport { diagnosis, score: None, capacity: Vec::new(), checks: Vec::new() };
     if arguments.exercise {
         let hardware = usable.iter().filter(|one| one.config.kind.is_hardware()).count();
         usable.truncate(hardware.max(1));
-        findings.checks = render_node::exercise(gpu, pack, &usable);
+        report.checks = render_node::exercise(gpu, pack, &usable);
     } else if has_encoder && !arguments.quick {
         let mut pipeline = Pipeline { renderer, encoders: EncoderPool::new(usable) };
-        let calibration = bench::calibrate(&mut pipeline, pack)?;
-        let capacity = |frame| bench::capacity(frame, &pipeline);
-        findings.capacity = calibration.frames.iter().map(capacity).collect();
-        findings.score = calibration.score;
+        let calibration = calibration::calibrate(&mut pipeline, pack)?;
+        let capacity = |frame| calibration::capacity(frame, &pipeline);
+        report.capacity = calibration.frames.iter().map(capacity).collect();
+        report.score = calibration.score;
     }
-    output.print(&findings, || describe(&findings));
-    Ok(Verdict::passed_if(has_encoder && findings.checks.iter().all(|check| check.passed)))
+    output.print(&report, || describe(&report));
+    Ok(ExitStatus::success_if(has_encoder && report.checks.iter().all(|check| check.passed)))
 }
 
-fn describe(Findings { diagnosis, score, capacity, checks }: &Findings) -> String {
-    let adapters = diagnosis.adapters.iter().map(|adapter| {
-        let kind = if adapter.software { "software" } else { "GPU" };
-        [
-            adapter.index.to_string(),
-            adapter.name.clone(),
-            format!("{:?}", adapter.api),
-            kind.to_owned(),
-            adapter.driver.clone(),
-        ]
-    });
-    let encoders = diagnosis.encoders.iter().map(|encoder| {
-        [encoder.name, if encoder.usable { "yes" } else { "no" }, &encoder.reason]
-            .map(str::to_owned)
-    });
-    let presets = capacity.iter().map(|preset| {
-        [
-            preset.quality.to_string(),
-            format!("{}x{}", preset.width, preset.height),
-            format!("{:.1}", preset.cpu_ms_per_frame),
-            preset.players.to_string(),
-        ]
-    });
-    let mut parts = vec![
-        table(Some(["INDEX", "ADAPTER", "API", "KIND", "DRIVER"]), adapters),
-        format!("With {}:", diagnosis.chosen),
-        table(Some(["ENCODER", "USABLE", "REASON"]), encoders),
-    ];
+fn describe(DoctorReport { diagnosis, score, capacity, checks }: &DoctorReport) -> String {
+    let adapters = Columns::of(&diagnosis.adapters)
+        .column("INDEX", |adapter| adapter.index)
+        .column("ADAPTER", |adapter| &adapter.name)
+        .column("API", |adapter| format!("{:?}", adapter.api))
+        .column("KIND", |adapter| if adapter.software { "software" } else { "GPU" })
+        .column("DRIVER", |adapter| &adapter.driver);
+    let encoders = Columns::of(&diagnosis.encoders)
+        .column("ENCODER", |encoder| encoder.name)
+        .column("USABLE", |encoder| yes_or_no(encoder.usable))
+        .column("REASON", |encoder| &encoder.reason);
+    let mut parts =
+        vec![adapters.render(), format!("With {}:", diagnosis.chosen), encoders.render()];
     if let Some(score) = score {
+        let presets = Columns::of(capacity)
+            .column("PRESET", |preset| preset.quality)
+            .column("SIZE", |preset| format!("{}x{}", preset.width, preset.height))
+            .column("CPU MS A FRAME", |preset| format!("{:.1}", preset.cpu_ms_per_frame))
+            .column("PLAYERS", |preset| preset.players);
         parts.push(format!("It scores {score} in the maze. At 30 frames a second it should hold:"));
-        parts.push(table(Some(["PRESET", "SIZE", "CPU MS A FRAME", "PLAYERS"]), presets));
+        parts.push(presets.render());
     }
     if !checks.is_empty() {
-        let rows = checks.iter().map(|check| {
-            let result = if check.passed { "passed" } else { "FAILED" };
-            [check.encoder, check.name, result, &check.detail].map(str::to_owned)
-        });
-        parts.push(table(Some(["ENCODER", "CHECK", "RESULT", "DETAIL"]), rows));
+        let checks = Columns::of(checks)
+            .column("ENCODER", |check| check.encoder)
+            .column("CHECK", |check| check.name)
+            .column("RESULT", |check| if check.passed { "passed" } else { "FAILED" })
+            .column("DETAIL", |check| &check.detail);
+        parts.push(checks.render());
     }
     parts.join("\n\n")
 }

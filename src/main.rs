@@ -1,38 +1,39 @@
 //! The `realmcast` program: arguments, configuration and wiring, and nothing else.
 
 mod admin;
-mod bench;
+mod benchmarks;
 mod cli;
 mod config;
+mod content_pack;
 mod database;
 mod doctor;
-mod load;
+mod endpoint;
+mod load_test;
+mod options;
 mod output;
-mod pack;
+mod packing;
+mod parsers;
 mod profile;
+mod replay;
 mod roles;
 mod secrets;
-mod server;
+mod signals;
 mod simulate;
-mod tools;
+mod table;
 
 use std::{os::unix::process::CommandExt, process::ExitCode};
 
 use cli::{Cli, Command};
-use output::{BadInput, Output, Verdict};
+use output::{BadInput, CommandResult, ExitStatus, Output};
 
 fn main() -> ExitCode {
-    quieten_wayland();
+    silence_wayland();
     telemetry::raise_descriptor_limit();
-    match config::parse().and_then(run) {
-        Ok(Verdict::Passed) => ExitCode::SUCCESS,
-        Ok(Verdict::Failed) => ExitCode::FAILURE,
-        Ok(Verdict::BadInput) => ExitCode::from(2),
-        Err(error) => {
-            eprintln!("error: {}", output::describe(&error));
-            ExitCode::from(if is_bad_input(&error) { 2 } else { 1 })
-        }
-    }
+    let status = config::parse().and_then(run).unwrap_or_else(|error| {
+        eprintln!("error: {}", output::error_chain(&error));
+        if is_bad_input(&error) { ExitStatus::BadInput } else { ExitStatus::Failure }
+    });
+    ExitCode::from(status as u8)
 }
 
 fn is_bad_input(error: &anyhow::Error) -> bool {
@@ -45,8 +46,8 @@ fn is_bad_input(error: &anyhow::Error) -> bool {
 }
 
 /// Graphics drivers look for a Wayland display, and on a server print an "error" for each look
-/// unless this variable is set. Starting again is the one safe way for a program to set it.
-fn quieten_wayland() {
+/// unless this variable is set. Re-executing itself is the one safe way for a program to set it.
+fn silence_wayland() {
     const VARIABLE: &str = "XDG_RUNTIME_DIR";
     if let (None, Ok(program)) = (std::env::var_os(VARIABLE), std::env::current_exe()) {
         _ = std::process::Command::new(program)
@@ -57,26 +58,26 @@ fn quieten_wayland() {
 }
 
 #[tokio::main]
-async fn run(Cli { command, global }: Cli) -> anyhow::Result<Verdict> {
-    telemetry::init_logs(&global.log, matches!(global.log_format, cli::LogFormat::Json))
+async fn run(Cli { command, global }: Cli) -> CommandResult {
+    telemetry::init_logs(&global.log, matches!(global.log_format, options::LogFormat::Json))
         .map_err(|error| BadInput::of(format!("--log {}: {error}", global.log)))?;
     let output = Output { json: global.json };
     match command {
-        Command::Serve(arguments) => roles::serve(*arguments, &global).await,
-        Command::Orchestrator(arguments) => roles::orchestrator(*arguments, &global).await,
-        Command::World(arguments) => roles::world(arguments, &global).await,
-        Command::Render(arguments) => roles::render(arguments, &global).await,
-        Command::Engine(arguments) => roles::engine(arguments, &global).await,
-        Command::Physics(arguments) => roles::physics(arguments, &global).await,
+        Command::Serve(arguments) => roles::serve::run(*arguments, &global).await,
+        Command::Orchestrator(arguments) => roles::orchestrator::run(*arguments, &global).await,
+        Command::World(arguments) => roles::world::run(arguments, &global).await,
+        Command::Render(arguments) => roles::render::run(arguments, &global).await,
+        Command::Engine(arguments) => roles::engine::run(arguments, &global).await,
+        Command::Physics(arguments) => roles::physics::run(arguments, &global).await,
         Command::Doctor(arguments) => doctor::run(&arguments, output),
-        Command::Loadtest(arguments) => load::run(*arguments, &global, output).await,
+        Command::Loadtest(arguments) => load_test::run(*arguments, &global, output).await,
         Command::Admin(arguments) => admin::run(arguments, &global, output).await,
         Command::Profile(arguments) => profile::run(&arguments, output),
-        Command::Content(command) => tools::content(command, output),
-        Command::Replay { file } => tools::replay(&file, output),
-        Command::Pack(arguments) => pack::run(arguments, output),
+        Command::Content(command) => content_pack::run(command, output),
+        Command::Replay { file } => replay::run(&file, output),
+        Command::Pack(arguments) => packing::run(arguments, output),
         Command::Simulate(arguments) => Ok(simulate::run(&arguments, output)),
-        Command::Completions { shell } => Ok(tools::completions(shell)),
-        Command::Bench(command) => bench::run(command, output),
+        Command::Completions { shell } => Ok(cli::print_completions(shell)),
+        Command::Bench(command) => benchmarks::run(command, output),
     }
 }

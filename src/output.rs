@@ -1,26 +1,28 @@
-//! Results, errors and the exit status.
+//! Results, errors and the exit status, and the files that flags name.
 
 use std::{fmt, fs, io::Write, path::Path};
 
-use comfy_table::{Table, presets::NOTHING};
 use serde::Serialize;
 
-/// How a command that ran to its end came out.
-pub(crate) enum Verdict {
-    Passed,
+pub(crate) type CommandResult = anyhow::Result<ExitStatus>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum ExitStatus {
+    Success = 0,
     /// The job failed, or missed a threshold.
-    Failed,
-    BadInput,
+    Failure = 1,
+    BadInput = 2,
 }
 
-impl Verdict {
-    pub(crate) fn passed_if(passed: bool) -> Self {
-        if passed { Self::Passed } else { Self::Failed }
+impl ExitStatus {
+    pub(crate) fn success_if(passed: bool) -> Self {
+        if passed { Self::Success } else { Self::Failure }
     }
 }
 
-/// An error in what the user gave, rather than in what happened then.
-#[derive(Debug)]
+/// A usage error, as opposed to a failure at run time.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub(crate) struct BadInput(String);
 
 impl BadInput {
@@ -29,16 +31,8 @@ impl BadInput {
     }
 }
 
-impl fmt::Display for BadInput {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BadInput {}
-
 /// An error with its causes, leaving out those that it has quoted already.
-pub(crate) fn describe(error: &anyhow::Error) -> String {
+pub(crate) fn error_chain(error: &anyhow::Error) -> String {
     let add = |text: String, cause: String| {
         if text.contains(&cause) { text } else { format!("{text}: {cause}") }
     };
@@ -49,11 +43,8 @@ pub(crate) fn describe(error: &anyhow::Error) -> String {
 pub(crate) fn ensure_writable(file: Option<&Path>) -> anyhow::Result<()> {
     let Some(file) = file else { return Ok(()) };
     let is_new = !file.exists();
-    fs::OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(file)
-        .map_err(|error| unwritable(file, error))?;
+    let opened = fs::OpenOptions::new().create(true).append(true).open(file);
+    opened.map_err(|error| unwritable(file, error))?;
     if is_new { fs::remove_file(file).map_err(|error| unwritable(file, error)) } else { Ok(()) }
 }
 
@@ -61,6 +52,11 @@ pub(crate) fn ensure_folder(folder: Option<&Path>) -> anyhow::Result<()> {
     let Some(folder) = folder else { return Ok(()) };
     fs::create_dir_all(folder)
         .map_err(|error| BadInput::of(format!("{} cannot be made: {error}", folder.display())))
+}
+
+pub(crate) fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
+    let name = file.display();
+    fs::read(file).map_err(|error| BadInput::of(format!("{name} cannot be read: {error}")))
 }
 
 pub(crate) fn write(file: &Path, contents: String) -> anyhow::Result<()> {
@@ -77,36 +73,24 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    /// Prints a result as JSON, or else what `for_people` makes.
-    pub(crate) fn print(self, result: &impl Serialize, for_people: impl FnOnce() -> String) {
+    /// Prints a result as JSON, or else the text that `describe` makes.
+    pub(crate) fn print(self, result: &impl Serialize, describe: impl FnOnce() -> String) {
         let text = if self.json {
             serde_json::to_string_pretty(result).expect("results are plain data")
         } else {
-            for_people()
+            describe()
         };
-        // A reader such as `head` may have had enough.
+        // A reader such as `head` may have closed the pipe.
         _ = writeln!(std::io::stdout(), "{text}");
     }
 
-    /// Prints a result as JSON, or else as one row for each of its figures.
-    pub(crate) fn print_figures(self, result: &impl Serialize) {
-        self.print(result, || figures(result));
+    /// Prints the result of a command that has succeeded, and gives that command's return value.
+    pub(crate) fn succeed(
+        self,
+        result: &impl Serialize,
+        describe: impl FnOnce() -> String,
+    ) -> CommandResult {
+        self.print(result, describe);
+        Ok(ExitStatus::Success)
     }
-}
-
-pub(crate) fn figures(result: &impl Serialize) -> String {
-    table(None, loadtest::rows(&serde_json::json!(result)).into_iter().map(<[String; 2]>::from))
-}
-
-/// Control characters are replaced, since a cell may hold what someone else wrote.
-pub(crate) fn table<const N: usize>(
-    header: Option<[&str; N]>,
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> String {
-    let mut table = Table::new();
-    table.load_preset(NOTHING).add_rows(header).add_rows(
-        rows.into_iter().map(|row| row.map(|cell| cell.replace(char::is_control, "\u{fffd}"))),
-    );
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    table.trim_fmt()
 }

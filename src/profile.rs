@@ -10,7 +10,11 @@ use frametime::{
 };
 use serde::Serialize;
 
-use crate::output::{self, BadInput, Output, Verdict, table};
+use crate::{
+    output::{self, BadInput, CommandResult, ExitStatus, Output},
+    parsers,
+    table::{Columns, or_dash, yes_or_no},
+};
 
 #[derive(Args)]
 pub(crate) struct ProfileArguments {
@@ -28,12 +32,12 @@ pub(crate) struct ProfileArguments {
     #[arg(long, value_name = "FILE", conflicts_with = "quality")]
     fast: Option<PathBuf>,
     /// Also draw the box plots in this file
-    #[arg(long, value_name = "FILE.svg", value_parser = crate::cli::svg_file)]
+    #[arg(long, value_name = "FILE.svg", value_parser = parsers::svg_file)]
     plot: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
-struct Profile {
+struct CaptureProfile {
     file: String,
     process: Option<String>,
     #[serde(flatten)]
@@ -48,7 +52,7 @@ struct Profile {
 }
 
 /// A bad file does not cost the others their results, and one run names every bad file.
-pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> anyhow::Result<Verdict> {
+pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> CommandResult {
     if arguments.fast.is_some() && arguments.files.len() > 1 {
         return Err(BadInput::of(
             "--fast goes with one FILE, the same game's capture at good quality",
@@ -66,33 +70,34 @@ pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> anyhow::Resul
         }
     }
     if let ([good, fast], Some(_)) = (&mut profiles[..], &arguments.fast) {
-        let architecture =
-            Classification::of_both(&good.statistics, &fast.statistics).architecture();
-        (good.architecture, fast.architecture) = (architecture, architecture);
+        let both = Classification::of_both(&good.statistics, &fast.statistics);
+        good.architecture = both.architecture();
+        fast.architecture = good.architecture;
     }
     if profiles.is_empty() {
-        return Ok(Verdict::BadInput);
+        return Ok(ExitStatus::BadInput);
     }
-    let plots = labelled(&profiles);
+    let labelled = |profile: &CaptureProfile| (label(profile, &profiles), profile.statistics);
+    let plots: Vec<_> = profiles.iter().map(labelled).collect();
     let judged_at =
         if arguments.fast.is_some() { "both".to_owned() } else { arguments.quality.to_string() };
-    output.print(&profiles, || for_people(&profiles, &plots, &judged_at));
+    output.print(&profiles, || describe(&profiles, &plots, &judged_at));
     if let Some(path) = &arguments.plot {
-        let svg = loadtest::svg_box_plots(&plots, arguments.quality)
+        let svg = frametime::plot::svg_box_plots(&plots, arguments.quality)
             .context("the box plots cannot be drawn")?;
         output::write(path, svg)?;
     }
-    Ok(if profiles.len() == files.len() { Verdict::Passed } else { Verdict::BadInput })
+    Ok(if profiles.len() == files.len() { ExitStatus::Success } else { ExitStatus::BadInput })
 }
 
 fn profile_of(
     path: &Path,
     process: Option<&str>,
     quality: Setting,
-) -> Result<Profile, CaptureError> {
+) -> Result<CaptureProfile, CaptureError> {
     let capture = Capture::read(path, process)?;
     let statistics = Statistics::of(&capture.frame_ms).expect("a capture has finite frame times");
-    Ok(Profile {
+    Ok(CaptureProfile {
         file: path.display().to_string(),
         process: capture.process,
         statistics,
@@ -107,67 +112,44 @@ fn profile_of(
 }
 
 /// Folders are left out where the files' own names tell them apart.
-fn labelled(profiles: &[Profile]) -> Vec<(String, Statistics)> {
-    let label = |file: &str| {
-        let name = file_name(file);
-        let namesakes = profiles.iter().filter(|other| file_name(&other.file) == name).count();
-        let shown = if namesakes == 1 { name } else { file };
-        shown.replace(char::is_control, "\u{fffd}")
-    };
-    profiles.iter().map(|profile| (label(&profile.file), profile.statistics)).collect()
+fn label(profile: &CaptureProfile, all: &[CaptureProfile]) -> String {
+    let name = file_name(&profile.file);
+    let is_unique = all.iter().filter(|other| file_name(&other.file) == name).count() == 1;
+    let shown = if is_unique { name } else { profile.file.as_str() };
+    shown.replace(char::is_control, "\u{fffd}")
 }
 
 fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-fn for_people(profiles: &[Profile], plots: &[(String, Statistics)], judged_at: &str) -> String {
-    let mut figures = Vec::new();
-    let mut verdicts = Vec::new();
-    let mut notes = Vec::new();
-    let answer = |yes: bool| String::from(if yes { "yes" } else { "no" });
-    for (profile, (label, statistics)) in profiles.iter().zip(plots) {
-        figures.push([
-            label.clone(),
-            profile.process.as_deref().unwrap_or("-").to_owned(),
-            statistics.frames.to_string(),
-            format!("{:.2}", statistics.p50_ms),
-            format!("{:.2}", statistics.p90_ms),
-            format!("{:.2}", statistics.iqr_ms),
-            format!("{:.2}", statistics.range_ms),
-            format!("{:.2}", statistics.p90_ms - statistics.p10_ms),
-            profile.cpu_gpu_correlation.map_or_else(|| "-".to_owned(), |r| format!("{r:.2}")),
-        ]);
-        verdicts.push([
-            label.clone(),
-            answer(profile.playable_good),
-            answer(profile.playable_fast),
-            profile.variability.to_string(),
-            profile.architecture.to_string(),
-        ]);
-        for note in &profile.notes {
-            notes.push(format!("{label}: {note}"));
-        }
-    }
+fn describe(
+    profiles: &[CaptureProfile],
+    plots: &[(String, Statistics)],
+    judged_at: &str,
+) -> String {
+    let decimal = |value: f64| format!("{value:.2}");
+    let figures = Columns::of(profiles)
+        .column("FILE", |profile| label(profile, profiles))
+        .column("PROCESS", |profile| or_dash(profile.process.as_ref()))
+        .column("FRAMES", |profile| profile.statistics.frames)
+        .column("P50 MS", |profile| decimal(profile.statistics.p50_ms))
+        .column("P90 MS", |profile| decimal(profile.statistics.p90_ms))
+        .column("IQR MS", |profile| decimal(profile.statistics.iqr_ms))
+        .column("RANGE MS", |profile| decimal(profile.statistics.range_ms))
+        .column("P90-P10 MS", |each| decimal(each.statistics.p90_ms - each.statistics.p10_ms))
+        .column("CPU-GPU CORRELATION", |profile| or_dash(profile.cpu_gpu_correlation.map(decimal)));
     let architecture = format!("ARCHITECTURE AT {}", judged_at.to_uppercase());
-    let figure_names = [
-        "FILE",
-        "PROCESS",
-        "FRAMES",
-        "P50 MS",
-        "P90 MS",
-        "IQR MS",
-        "RANGE MS",
-        "P90-P10 MS",
-        "CPU-GPU CORRELATION",
-    ];
-    let verdict_names =
-        ["FILE", "PLAYABLE AT GOOD", "AT FAST", "VARIABILITY", architecture.as_str()];
-    let sections = [
-        table(Some(figure_names), figures),
-        table(Some(verdict_names), verdicts),
-        text_box_plots(plots),
-        notes.join("\n"),
-    ];
+    let classes = Columns::of(profiles)
+        .column("FILE", |profile| label(profile, profiles))
+        .column("PLAYABLE AT GOOD", |profile| yes_or_no(profile.playable_good))
+        .column("AT FAST", |profile| yes_or_no(profile.playable_fast))
+        .column("VARIABILITY", |profile| &profile.variability)
+        .column(&architecture, |profile| profile.architecture);
+    let mut notes = Vec::new();
+    for (profile, (label, _)) in profiles.iter().zip(plots) {
+        notes.extend(profile.notes.iter().map(|note| format!("{label}: {note}")));
+    }
+    let sections = [figures.render(), classes.render(), text_box_plots(plots), notes.join("\n")];
     sections.join("\n\n").trim_end().to_owned()
 }

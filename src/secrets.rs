@@ -10,15 +10,15 @@ use std::{
 use anyhow::Context;
 use protocol::Secret;
 
-use crate::{cli::Global, output::BadInput};
+use crate::{options::GlobalOptions, output::BadInput};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum SecretKind {
     Cluster,
     Admin,
 }
 
-impl Kind {
+impl SecretKind {
     /// Its variable, and its file in the data folder.
     fn names(self) -> (&'static str, &'static str) {
         match self {
@@ -27,8 +27,8 @@ impl Kind {
         }
     }
 
-    /// For a command that goes to a realm.
-    pub(crate) fn find(self, global: &Global) -> anyhow::Result<Secret> {
+    /// For a command that connects to a realm.
+    pub(crate) fn find(self, global: &GlobalOptions) -> anyhow::Result<Secret> {
         let (variable, file) = self.names();
         let missing = || {
             format!(
@@ -40,12 +40,13 @@ impl Kind {
     }
 
     /// For a command that starts a realm.
-    pub(crate) fn find_or_generate(self, global: &Global) -> anyhow::Result<Secret> {
+    pub(crate) fn find_or_generate(self, global: &GlobalOptions) -> anyhow::Result<Secret> {
         if let Some(secret) = self.look_up(global)? {
             return Ok(secret);
         }
         let secret = Secret::generate();
-        let path = global.data.join(self.names().1);
+        let (_, file_name) = self.names();
+        let path = global.data.join(file_name);
         create_folder(&global.data)?;
         let file = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
         file.and_then(|mut file| writeln!(file, "{}", secret.expose()))
@@ -53,7 +54,7 @@ impl Kind {
         Ok(secret)
     }
 
-    fn look_up(self, global: &Global) -> anyhow::Result<Option<Secret>> {
+    fn look_up(self, global: &GlobalOptions) -> anyhow::Result<Option<Secret>> {
         let (variable, file) = self.names();
         let given =
             if matches!(self, Self::Cluster) { &global.secret } else { &global.admin_token };
@@ -66,16 +67,16 @@ impl Kind {
                 return Err(BadInput::of(format!("{} cannot be read: {error}", path.display())));
             }
         };
-        text.parse()
-            .map(Some)
-            .map_err(|error| BadInput::of(format!("{source} is too short: {error}")))
+        parse(&source, &text).map(Some)
     }
 }
 
+/// `source` is the variable or the file that `text` came from.
+pub(crate) fn parse(source: &str, text: &str) -> anyhow::Result<Secret> {
+    text.parse().map_err(|error| BadInput::of(format!("{source} is too short: {error}")))
+}
+
 pub(crate) fn create_folder(folder: &Path) -> anyhow::Result<()> {
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)
-        .with_context(|| format!("the data folder {} cannot be made", folder.display()))
+    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    created.with_context(|| format!("the data folder {} cannot be made", folder.display()))
 }

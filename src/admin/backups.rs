@@ -7,9 +7,9 @@ use protocol::{api, play::inert_line};
 use store::{Store, StoreError};
 
 use crate::{
-    cli::Global,
-    database::Database,
-    output::{BadInput, Output, Verdict, describe, ensure_writable},
+    database::DatabaseOptions,
+    options::GlobalOptions,
+    output::{BadInput, CommandResult, Output, ensure_writable, error_chain},
 };
 
 #[derive(Subcommand)]
@@ -18,21 +18,21 @@ pub(super) enum BackupCommand {
     Backup {
         file: PathBuf,
         #[command(flatten)]
-        database: Database,
+        database: DatabaseOptions,
     },
     /// Fill an empty database of either kind from a backup
     Restore {
         file: PathBuf,
         #[command(flatten)]
-        database: Database,
+        database: DatabaseOptions,
     },
 }
 
 pub(super) async fn run(
     command: BackupCommand,
-    global: &Global,
+    global: &GlobalOptions,
     output: Output,
-) -> anyhow::Result<Verdict> {
+) -> CommandResult {
     let done = match command {
         BackupCommand::Backup { file, database } => {
             back_up(&file, &database, global).await?;
@@ -43,15 +43,18 @@ pub(super) async fn run(
             format!("Restored the realm from {}.", file.display())
         }
     };
-    output.print(&api::Done { done: done.clone() }, || done);
-    Ok(Verdict::Passed)
+    output.succeed(&api::Done { done: done.clone() }, || done)
 }
 
-async fn back_up(file: &Path, database: &Database, global: &Global) -> anyhow::Result<()> {
+async fn back_up(
+    file: &Path,
+    database: &DatabaseOptions,
+    global: &GlobalOptions,
+) -> anyhow::Result<()> {
     let source = database.file(global).ok_or_else(|| {
         BadInput::of("--database: this backs up sqlite:PATH alone. For PostgreSQL, use pg_dump")
     })?;
-    let store = database.open_as_it_is(global).await?.ok_or_else(|| {
+    let store = database.open_existing(global).await?.ok_or_else(|| {
         let name = source.display();
         BadInput::of(format!(
             "there is no database at {name}. Pass the server's --data or --database"
@@ -73,7 +76,11 @@ async fn write_backup(store: &Store, file: &Path) -> anyhow::Result<()> {
 }
 
 /// Logged afterwards, since the log is one of the tables that have to be empty.
-async fn restore(file: &Path, database: &Database, global: &Global) -> anyhow::Result<()> {
+async fn restore(
+    file: &Path,
+    database: &DatabaseOptions,
+    global: &GlobalOptions,
+) -> anyhow::Result<()> {
     let name = file.display();
     if !file.is_file() {
         return Err(BadInput::of(format!("there is no backup at {name}")));
@@ -109,7 +116,7 @@ async fn finish(
 ) -> anyhow::Result<()> {
     if let Err(error) = &outcome {
         let end = if error.is::<BadInput>() { "refused" } else { "unconfirmed" };
-        log(&store, &format!("{action} {end}"), file, &describe(error)).await;
+        log(&store, &format!("{action} {end}"), file, &error_chain(error)).await;
     }
     store.close().await;
     outcome

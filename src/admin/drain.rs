@@ -4,23 +4,22 @@ use std::time::Duration;
 
 use anyhow::bail;
 use clap::Args;
-use loadtest::Client;
 use protocol::{
     api::{self, NodeState},
     play::inert_line,
 };
 use tokio::time::{sleep, timeout};
 
-use super::escaped;
+use super::client::{AdminClient, url_encode};
 use crate::{
-    cli::span,
-    output::{Output, Verdict},
+    output::{CommandResult, ExitStatus},
+    parsers,
 };
 
-const LOOK_PERIOD: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// An orchestrator may hear of a drain a moment late, so one look does not show that it was undone.
-const LOOKS_UNTIL_UNDONE: u32 = 3;
+/// An orchestrator may learn of a drain late, so one poll does not show that it was undone.
+const POLLS_UNTIL_UNDONE: u32 = 3;
 
 #[derive(Args)]
 pub(super) struct DrainArguments {
@@ -34,47 +33,45 @@ pub(super) struct DrainArguments {
     #[arg(long)]
     no_wait: bool,
     /// Stop waiting and fail after this long; the drain goes on [default: never]
-    #[arg(long, value_name = "D", value_parser = span)]
+    #[arg(long, value_name = "D", value_parser = parsers::duration)]
     timeout: Option<Duration>,
 }
 
-pub(super) async fn run(
-    DrainArguments { node, undo, no_wait, timeout: patience }: DrainArguments,
-    client: &Client,
-    output: Output,
-) -> anyhow::Result<Verdict> {
-    let path = format!("admin/nodes/{}/drain", escaped(&node));
+pub(super) async fn run(arguments: DrainArguments, client: &AdminClient) -> CommandResult {
+    let DrainArguments { node, undo, no_wait, timeout: limit } = arguments;
+    let path = format!("admin/nodes/{}/drain", url_encode(&node));
     let mut drain: api::Drain = if undo {
-        client.delete(&path).await?
+        client.api.delete(&path).await?
     } else {
-        client.post(&path, &serde_json::json!({})).await?
+        client.api.post(&path, &serde_json::json!({})).await?
     };
     let outcome = if undo || no_wait {
         Ok(())
     } else {
-        let waited = timeout(patience.unwrap_or(Duration::MAX), wait(&mut drain, client)).await;
+        let waited =
+            timeout(limit.unwrap_or(Duration::MAX), wait_until_empty(&mut drain, client)).await;
         waited.unwrap_or_else(|_| {
             bail!("the node is not empty yet; it drains until you run this again with --undo")
         })
     };
-    output.print(&drain, || describe(&drain));
-    outcome.map(|()| Verdict::Passed)
+    client.output.print(&drain, || describe(&drain));
+    outcome.map(|()| ExitStatus::Success)
 }
 
-/// Keeps `drain` up to date until the node is empty. It only looks, since repeating the order would
+/// Keeps `drain` up to date until the node is empty. It only polls, since a repeated request would
 /// overrule another admin who has undone it.
-async fn wait(drain: &mut api::Drain, client: &Client) -> anyhow::Result<()> {
-    let mut said = String::new();
-    let mut looks_undone = 0;
+async fn wait_until_empty(drain: &mut api::Drain, client: &AdminClient) -> anyhow::Result<()> {
+    let mut printed = String::new();
+    let mut polls_undone = 0;
     while drain.sessions > 0 {
-        let news = describe(drain);
-        if news != said {
-            eprintln!("{news}");
-            said = news;
+        let progress = describe(drain);
+        if progress != printed {
+            eprintln!("{progress}");
+            printed = progress;
         }
-        sleep(LOOK_PERIOD).await;
+        sleep(POLL_INTERVAL).await;
 
-        let nodes: Vec<api::Node> = client.get("admin/nodes").await?;
+        let nodes: Vec<api::Node> = client.api.get("admin/nodes").await?;
         let node = nodes.into_iter().find(|node| node.id == drain.node || node.name == drain.node);
         let Some(node) = node else {
             // A node that has gone has no players.
@@ -83,10 +80,10 @@ async fn wait(drain: &mut api::Drain, client: &Client) -> anyhow::Result<()> {
             break;
         };
         let takes_players = matches!(node.state, NodeState::Ready | NodeState::Full);
-        looks_undone = if takes_players { looks_undone + 1 } else { 0 };
+        polls_undone = if takes_players { polls_undone + 1 } else { 0 };
         drain.sessions = node.sessions;
         drain.blocked = node.shortage.filter(|_| node.state == NodeState::Draining);
-        if looks_undone >= LOOKS_UNTIL_UNDONE {
+        if polls_undone >= POLLS_UNTIL_UNDONE {
             drain.draining = false;
             bail!("the drain was undone meanwhile; `realmcast admin log` says when");
         }

@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use clap::Subcommand;
-use loadtest::Client;
 use protocol::api;
 
 use super::{
+    client::{AdminClient, url_encode},
     drain::{self, DrainArguments},
-    escaped,
     packs::{self, PackCommand},
-    records::time,
+    records::format_time,
 };
-use crate::output::{Output, Verdict, table};
+use crate::{
+    output::CommandResult,
+    table::{Columns, table},
+};
 
 #[derive(Subcommand)]
 pub(super) enum FarmCommand {
@@ -37,8 +39,8 @@ pub(super) enum FarmCommand {
     /// Show how many nodes the scaler runs, or set the number
     Scale {
         /// A number of nodes to keep, or `auto` to hand the choice back to the policy
-        #[arg(value_name = "N|auto", value_parser = wanted)]
-        nodes: Option<Wanted>,
+        #[arg(value_name = "N|auto", value_parser = node_count)]
+        nodes: Option<NodeCount>,
     },
     /// Show or replace the content pack that the realm runs
     #[command(subcommand)]
@@ -47,179 +49,143 @@ pub(super) enum FarmCommand {
 
 /// A number of nodes, or `None` for as many as the policy chooses.
 #[derive(Clone, Copy)]
-pub(super) struct Wanted(Option<usize>);
+pub(super) struct NodeCount(Option<usize>);
 
-fn wanted(text: &str) -> Result<Wanted, String> {
-    if text == "auto" {
-        return Ok(Wanted(None));
-    }
-    let nodes = text.parse().map_err(|_| "write a number of nodes, or auto".to_owned())?;
-    Ok(Wanted(Some(nodes)))
+fn node_count(text: &str) -> Result<NodeCount, &'static str> {
+    let nodes = (text != "auto").then(|| text.parse()).transpose();
+    nodes.map(NodeCount).map_err(|_| "write a number of nodes, or auto")
 }
 
-pub(super) async fn run(
-    command: FarmCommand,
-    client: &Client,
-    output: Output,
-) -> anyhow::Result<Verdict> {
+pub(super) async fn run(command: FarmCommand, client: &AdminClient) -> CommandResult {
     match command {
         FarmCommand::Farm => {
-            let farm: api::Farm = client.get("admin/farm").await?;
-            output.print(&farm, || describe_farm(&farm));
+            let farm: api::Farm = client.api.get("admin/farm").await?;
+            client.output.succeed(&farm, || describe_farm(&farm))
         }
-        FarmCommand::Queue => {
-            let queue: Vec<api::Waiting> = client.get("admin/queue").await?;
-            output.print(&queue, || describe_queue(&queue));
-        }
-        FarmCommand::Zones => {
-            let zones: Vec<api::ZoneStatus> = client.get("admin/zones").await?;
-            output.print(&zones, || describe_zones(&zones));
-        }
-        FarmCommand::Decisions => {
-            let decisions: Vec<api::Decision> = client.get("admin/decisions").await?;
-            output.print(&decisions, || describe_decisions(&decisions));
-        }
+        FarmCommand::Queue => client.list("admin/queue", describe_queue).await,
+        FarmCommand::Zones => client.list("admin/zones", describe_zones).await,
+        FarmCommand::Decisions => client.list("admin/decisions", describe_decisions).await,
         FarmCommand::History { session, character } => {
             let filters: Vec<String> = [("session", session), ("character", character)]
                 .into_iter()
-                .filter_map(|(name, value)| Some(format!("{name}={}", escaped(&value?))))
+                .filter_map(|(name, value)| Some(format!("{name}={}", url_encode(&value?))))
                 .collect();
-            let stays: Vec<api::Stay> =
-                client.get(&format!("admin/history?{}", filters.join("&"))).await?;
-            output.print(&stays, || describe_stays(&stays));
+            client.list(&format!("admin/history?{}", filters.join("&")), describe_streams).await
         }
-        FarmCommand::Drain(arguments) => return drain::run(arguments, client, output).await,
+        FarmCommand::Drain(arguments) => drain::run(arguments, client).await,
         FarmCommand::Scale { nodes } => {
-            let scale: api::Scale = match nodes {
-                Some(Wanted(nodes)) => client.put("admin/scale", &api::NewScale { nodes }).await?,
-                None => client.get("admin/scale").await?,
+            let scale: api::Scale = match nodes.map(|NodeCount(nodes)| api::NewScale { nodes }) {
+                Some(request) => client.api.put("admin/scale", &request).await?,
+                None => client.api.get("admin/scale").await?,
             };
-            output.print(&scale, || table(None, scale_rows(&scale)));
+            client.output.succeed(&scale, || table(scale_rows(&scale)))
         }
-        FarmCommand::Content(command) => return packs::run(command, client, output).await,
+        FarmCommand::Content(command) => packs::run(command, client).await,
     }
-    Ok(Verdict::Passed)
 }
 
 fn percent(share: f32) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
-fn span_of(seconds: u64) -> String {
+fn format_seconds(seconds: u64) -> String {
     humantime::format_duration(Duration::from_secs(seconds)).to_string()
 }
 
-fn named(name: &str, value: impl ToString) -> [String; 2] {
+fn row(name: &str, value: impl ToString) -> [String; 2] {
     [name.to_owned(), value.to_string()]
 }
 
 fn scale_rows(scale: &api::Scale) -> Vec<[String; 2]> {
     let api::Scale { scaler, min_nodes, max_nodes, fixed_nodes, nodes, room, buffer } = scale;
     let Some(scaler) = scaler else {
-        return vec![named("free places", room), named("scaler", "none")];
+        return vec![row("free places", room), row("scaler", "none")];
     };
-    let aim = match fixed_nodes {
+    let target = match fixed_nodes {
         Some(fixed) => format!("{fixed} nodes, until `admin scale auto`"),
         None => format!("{buffer} free places, with {min_nodes} to {max_nodes} nodes"),
     };
     vec![
-        named("free places", room),
-        named("scaler", scaler),
-        named("its nodes", nodes),
-        named("it keeps", aim),
+        row("free places", room),
+        row("scaler", scaler),
+        row("its nodes", nodes),
+        row("it keeps", target),
     ]
 }
 
 fn describe_farm(farm: &api::Farm) -> String {
     let mut figures = vec![
-        named("orchestrators", farm.orchestrators),
-        named("worlds", farm.worlds),
-        named("content pack", &farm.pack),
-        named("allowed risk", percent(farm.risk)),
-        named("queued", farm.queued),
+        row("orchestrators", farm.orchestrators),
+        row("worlds", farm.worlds),
+        row("content pack", &farm.pack),
+        row("allowed risk", percent(farm.risk)),
+        row("queued", farm.queued),
     ];
     figures.extend(scale_rows(&farm.scale));
-    let row = |device: &api::Device| {
+    let load = |device: &api::Device| {
         let load: Vec<String> = device
             .resources
             .iter()
             .filter(|usage| usage.budget > 0.0)
             .map(|usage| format!("{} {:.0}%", usage.resource, usage.mean / usage.budget * 100.0))
             .collect();
-        [
-            device.label.clone(),
-            device.nodes.len().to_string(),
-            device.sessions.to_string(),
-            device.room.to_string(),
-            percent(device.risk),
-            load.join(", "),
-            device.adapter.clone(),
-        ]
+        load.join(", ")
     };
-    let header = ["DEVICE", "NODES", "SESSIONS", "ROOM", "RISK", "BUDGET IN USE", "ADAPTER"];
-    format!("{}\n\n{}", table(None, figures), table(Some(header), farm.devices.iter().map(row)))
+    let devices = Columns::of(&farm.devices)
+        .column("DEVICE", |device| &device.label)
+        .column("NODES", |device| device.nodes.len())
+        .column("SESSIONS", |device| device.sessions)
+        .column("ROOM", |device| device.room)
+        .column("RISK", |device| percent(device.risk))
+        .column("BUDGET IN USE", load)
+        .column("ADAPTER", |device| &device.adapter);
+    format!("{}\n\n{}", table(figures), devices.render())
 }
 
 fn describe_queue(queue: &[api::Waiting]) -> String {
-    let row = |waiting: &api::Waiting| {
-        [waiting.position.to_string(), waiting.character.clone(), span_of(waiting.waited_s)]
-    };
-    table(Some(["POSITION", "CHARACTER", "WAITED"]), queue.iter().map(row))
+    Columns::of(queue)
+        .column("POSITION", |waiting| waiting.position)
+        .column("CHARACTER", |waiting| &waiting.character)
+        .column("WAITED", |waiting| format_seconds(waiting.waited_s))
+        .render()
 }
 
 fn describe_zones(zones: &[api::ZoneStatus]) -> String {
-    let row = |zone: &api::ZoneStatus| {
-        let monsters: u64 = zone.regions.iter().map(|region| u64::from(region.monsters)).sum();
-        [
-            zone.name.clone(),
-            zone.instance.to_string(),
-            zone.world.clone(),
-            zone.players.to_string(),
-            monsters.to_string(),
-            format!("{:.1} ms", zone.tick_p50_ms),
-            format!("{:.1} ms", zone.tick_p99_ms),
-        ]
+    let monsters = |zone: &api::ZoneStatus| -> u64 {
+        zone.regions.iter().map(|region| u64::from(region.monsters)).sum()
     };
-    let header = ["ZONE", "INSTANCE", "WORLD", "PLAYERS", "MONSTERS", "TICK P50", "TICK P99"];
-    table(Some(header), zones.iter().map(row))
+    Columns::of(zones)
+        .column("ZONE", |zone| &zone.name)
+        .column("INSTANCE", |zone| zone.instance)
+        .column("WORLD", |zone| &zone.world)
+        .column("PLAYERS", |zone| zone.players)
+        .column("MONSTERS", monsters)
+        .column("TICK P50", |zone| format!("{:.1} ms", zone.tick_p50_ms))
+        .column("TICK P99", |zone| format!("{:.1} ms", zone.tick_p99_ms))
+        .render()
 }
 
 fn describe_decisions(decisions: &[api::Decision]) -> String {
-    let row = |decision: &api::Decision| {
-        let api::Decision { time: made, action, subject, reason } = decision.clone();
-        [time(made), action, subject, reason]
-    };
-    table(Some(["TIME", "ACTION", "SUBJECT", "REASON"]), decisions.iter().map(row))
+    Columns::of(decisions)
+        .column("TIME", |decision| format_time(decision.time))
+        .column("ACTION", |decision| &decision.action)
+        .column("SUBJECT", |decision| &decision.subject)
+        .column("REASON", |decision| &decision.reason)
+        .render()
 }
 
-fn describe_stays(stays: &[api::Stay]) -> String {
-    let row = |stay: &api::Stay| {
-        [
-            time(stay.began),
-            span_of(stay.ended.saturating_sub(stay.began)),
-            stay.session.clone(),
-            stay.character.clone(),
-            stay.node.clone(),
-            stay.encoder.clone(),
-            percent(stay.late_frames as f32 / stay.frames.max(1) as f32),
-            percent(stay.loss),
-            format!("{:.0} ms", stay.round_trip_ms),
-            stay.bitrate_kbps.to_string(),
-            stay.end.clone(),
-        ]
-    };
-    let header = [
-        "BEGAN",
-        "LASTED",
-        "SESSION",
-        "CHARACTER",
-        "NODE",
-        "ENCODER",
-        "LATE",
-        "LOSS",
-        "ROUND TRIP",
-        "KBIT/S",
-        "END",
-    ];
-    table(Some(header), stays.iter().map(row))
+fn describe_streams(streams: &[api::Stay]) -> String {
+    Columns::of(streams)
+        .column("BEGAN", |stream| format_time(stream.began))
+        .column("LASTED", |stream| format_seconds(stream.ended.saturating_sub(stream.began)))
+        .column("SESSION", |stream| &stream.session)
+        .column("CHARACTER", |stream| &stream.character)
+        .column("NODE", |stream| &stream.node)
+        .column("ENCODER", |stream| &stream.encoder)
+        .column("LATE", |stream| percent(stream.late_frames as f32 / stream.frames.max(1) as f32))
+        .column("LOSS", |stream| percent(stream.loss))
+        .column("ROUND TRIP", |stream| format!("{:.0} ms", stream.round_trip_ms))
+        .column("KBIT/S", |stream| stream.bitrate_kbps)
+        .column("END", |stream| &stream.end)
+        .render()
 }

@@ -1,31 +1,32 @@
 //! `realmcast admin`.
 
 mod backups;
+mod client;
 mod drain;
 mod farm;
 mod fleet;
+mod moderation;
 mod modules;
-mod orders;
 mod packs;
 mod records;
 
+use api_client::{ApiError, Client};
 use clap::{Args, Subcommand};
-use loadtest::{Client, TestError};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::play::inert_line;
 
 use self::{
-    backups::BackupCommand, farm::FarmCommand, fleet::FleetCommand, modules::ModuleCommand,
-    orders::OrderCommand, records::RecordCommand,
+    backups::BackupCommand, client::AdminClient, farm::FarmCommand, fleet::FleetCommand,
+    moderation::ModerationCommand, modules::ModuleCommand, records::RecordCommand,
 };
 use crate::{
-    cli::Global,
-    output::{BadInput, Output, Verdict},
-    secrets::Kind,
+    endpoint::EndpointOptions,
+    options::GlobalOptions,
+    output::{BadInput, CommandResult, Output},
+    secrets::SecretKind,
 };
 
-/// The codes with which a server says that the fault is in what was typed.
-const SLIPS: [&str; 6] = [
+/// The API's error codes that mean a usage error.
+const BAD_INPUT_CODES: [&str; 6] = [
     "bad_content",
     "bad_request",
     "no_such_account",
@@ -37,7 +38,7 @@ const SLIPS: [&str; 6] = [
 #[derive(Args)]
 pub(crate) struct AdminArguments {
     #[command(flatten)]
-    server: crate::server::Server,
+    server: EndpointOptions,
     #[command(subcommand)]
     command: AdminCommand,
 }
@@ -54,7 +55,7 @@ enum AdminCommand {
         command: Option<ModuleCommand>,
     },
     #[command(flatten)]
-    Order(OrderCommand),
+    Moderation(ModerationCommand),
     #[command(flatten)]
     Record(RecordCommand),
     #[command(flatten)]
@@ -62,30 +63,29 @@ enum AdminCommand {
 }
 
 pub(crate) async fn run(
-    AdminArguments { server, command }: AdminArguments,
-    global: &Global,
+    arguments: AdminArguments,
+    global: &GlobalOptions,
     output: Output,
-) -> anyhow::Result<Verdict> {
-    let client = || anyhow::Ok(Client::new(server.endpoint()?, Kind::Admin.find(global)?));
+) -> CommandResult {
+    let AdminArguments { server, command } = arguments;
+    let client = || {
+        let api = Client::new(server.endpoint()?, SecretKind::Admin.find(global)?);
+        anyhow::Ok(AdminClient { api, output })
+    };
     let outcome = match command {
-        AdminCommand::Fleet(command) => fleet::run(command, &client()?, output).await,
-        AdminCommand::Farm(command) => farm::run(command, &client()?, output).await,
-        AdminCommand::Modules { command } => modules::run(command, &client()?, output).await,
-        AdminCommand::Order(command) => orders::run(command, &client()?, output).await,
-        AdminCommand::Record(command) => records::run(command, &client()?, output).await,
+        AdminCommand::Fleet(command) => fleet::run(command, &client()?).await,
+        AdminCommand::Farm(command) => farm::run(command, &client()?).await,
+        AdminCommand::Modules { command } => modules::run(command, &client()?).await,
+        AdminCommand::Moderation(command) => moderation::run(command, &client()?).await,
+        AdminCommand::Record(command) => records::run(command, &client()?).await,
         AdminCommand::Backup(command) => backups::run(command, global, output).await,
     };
-    outcome.map_err(|error| slip_in(&error).map_or(error, BadInput::of))
+    outcome.map_err(|error| bad_input_message(&error).map_or(error, BadInput::of))
 }
 
-/// What was typed, as one part of a path or a query.
-fn escaped(typed: &str) -> String {
-    utf8_percent_encode(typed.trim(), NON_ALPHANUMERIC).to_string()
-}
-
-fn slip_in(error: &anyhow::Error) -> Option<String> {
-    match error.downcast_ref::<TestError>()? {
-        TestError::Refused(problem) if SLIPS.contains(&problem.code.as_str()) => {
+fn bad_input_message(error: &anyhow::Error) -> Option<String> {
+    match error.downcast_ref::<ApiError>()? {
+        ApiError::Refused(problem) if BAD_INPUT_CODES.contains(&problem.code.as_str()) => {
             Some(inert_line(&problem.detail, usize::MAX))
         }
         _ => None,

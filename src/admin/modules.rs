@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use loadtest::Client;
 use protocol::api::{self, CallTally};
 
-use super::escaped;
-use crate::output::{Output, Verdict, table};
+use super::client::{AdminClient, url_encode};
+use crate::{
+    output::CommandResult,
+    table::{Columns, table},
+};
 
 #[derive(Subcommand)]
 pub(super) enum ModuleCommand {
@@ -18,15 +20,15 @@ pub(super) enum ModuleCommand {
         dot: bool,
     },
     /// Start a module on an engine; a script that runs elsewhere is copied with its state
-    Start(Placement),
+    Start(ModuleTarget),
     /// Stop a module on one engine
-    Retire(Placement),
+    Retire(ModuleTarget),
     /// Start a module on an engine, and then retire it on every other
-    Move(Placement),
+    Move(ModuleTarget),
 }
 
 #[derive(Args)]
-pub(super) struct Placement {
+pub(super) struct ModuleTarget {
     /// The module
     #[arg(value_parser = module_name)]
     name: String,
@@ -34,7 +36,7 @@ pub(super) struct Placement {
     engine: String,
 }
 
-/// Nothing but dots would not stay a part of the route's path.
+/// A name of only dots would be removed when the URL's path is normalised.
 fn module_name(text: &str) -> Result<String, String> {
     match text.trim().trim_matches('.') {
         "" => Err("write a module's name; `admin modules` lists them".to_owned()),
@@ -42,48 +44,32 @@ fn module_name(text: &str) -> Result<String, String> {
     }
 }
 
-pub(super) async fn run(
-    command: Option<ModuleCommand>,
-    client: &Client,
-    output: Output,
-) -> anyhow::Result<Verdict> {
-    match command {
-        None => {
-            let engines: Vec<api::Engine> = client.get("admin/modules").await?;
-            output.print(&engines, || describe_engines(&engines));
-        }
-        Some(ModuleCommand::Calls { dot: true }) => {
-            let dot = client.get_text("admin/modules.dot").await?;
-            output.print(&serde_json::json!({ "dot": dot }), || dot.trim_end().to_owned());
-        }
-        Some(ModuleCommand::Calls { dot: false }) => {
-            let engines: Vec<api::Engine> = client.get("admin/modules").await?;
-            let calls = CallTally::summed(&engines);
-            output.print(&calls, || describe_calls(&calls));
-        }
-        Some(ModuleCommand::Start(placement)) => order("start", placement, client, output).await?,
-        Some(ModuleCommand::Retire(placement)) => {
-            order("retire", placement, client, output).await?
-        }
-        Some(ModuleCommand::Move(placement)) => order("move", placement, client, output).await?,
-    }
-    Ok(Verdict::Passed)
+pub(super) async fn run(command: Option<ModuleCommand>, client: &AdminClient) -> CommandResult {
+    let (verb, ModuleTarget { name, engine }) = match command {
+        None => return client.list("admin/modules", describe_engines).await,
+        Some(ModuleCommand::Calls { dot }) => return list_calls(dot, client).await,
+        Some(ModuleCommand::Start(target)) => ("start", target),
+        Some(ModuleCommand::Retire(target)) => ("retire", target),
+        Some(ModuleCommand::Move(target)) => ("move", target),
+    };
+    let path = format!("admin/modules/{}/{verb}", url_encode(&name));
+    client.post(&path, api::OnEngine { engine }).await
 }
 
-async fn order(
-    verb: &str,
-    Placement { name, engine }: Placement,
-    client: &Client,
-    output: Output,
-) -> anyhow::Result<()> {
-    let path = format!("admin/modules/{}/{verb}", escaped(&name));
-    let done: api::Done = client.post(&path, &api::OnEngine { engine }).await?;
-    output.print(&done, || done.done.clone());
-    Ok(())
+async fn list_calls(as_dot: bool, client: &AdminClient) -> CommandResult {
+    if as_dot {
+        let dot = client.api.get_text("admin/modules.dot").await?;
+        client.output.succeed(&serde_json::json!({ "dot": dot }), || dot.trim_end().to_owned())
+    } else {
+        let engines: Vec<api::Engine> = client.api.get("admin/modules").await?;
+        let calls = CallTally::summed(&engines);
+        client.output.succeed(&calls, || describe_calls(&calls))
+    }
 }
 
 fn describe_engines(engines: &[api::Engine]) -> String {
-    let mut rows = Vec::new();
+    let header = ["ENGINE", "PROCESS", "MODULE", "KIND", "STATE", "ROUTINES"];
+    let mut rows = vec![header.map(str::to_owned)];
     let mut problems = Vec::new();
     for engine in engines {
         let row = |name: &str, is_script: bool, state: &str, routines: &str| {
@@ -105,8 +91,7 @@ fn describe_engines(engines: &[api::Engine]) -> String {
             }
         }
     }
-    let header = ["ENGINE", "PROCESS", "MODULE", "KIND", "STATE", "ROUTINES"];
-    format!("{}\n\n{}", table(Some(header), rows), table(None, problems)).trim_end().to_owned()
+    format!("{}\n\n{}", table(rows), table(problems)).trim_end().to_owned()
 }
 
 fn describe_routine(routine: &api::Routine) -> String {
@@ -116,15 +101,12 @@ fn describe_routine(routine: &api::Routine) -> String {
 }
 
 fn describe_calls(calls: &[CallTally]) -> String {
-    let row = |tally: &CallTally| {
-        [
-            tally.caller.clone(),
-            tally.module.clone(),
-            tally.function.clone(),
-            tally.count.to_string(),
-            tally.failures.to_string(),
-            format!("{:.1?}", tally.mean()),
-        ]
-    };
-    table(Some(["CALLER", "MODULE", "FUNCTION", "CALLS", "FAILED", "MEAN"]), calls.iter().map(row))
+    Columns::of(calls)
+        .column("CALLER", |tally| &tally.caller)
+        .column("MODULE", |tally| &tally.module)
+        .column("FUNCTION", |tally| &tally.function)
+        .column("CALLS", |tally| tally.count)
+        .column("FAILED", |tally| tally.failures)
+        .column("MEAN", |tally| format!("{:.1?}", tally.mean()))
+        .render()
 }

@@ -3,10 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use loadtest::Client;
 use protocol::api;
 
-use crate::output::{Output, Verdict, table};
+use super::client::AdminClient;
+use crate::{
+    content_pack::{read_pack, report_problems},
+    output::CommandResult,
+    table::table,
+};
 
 #[derive(Subcommand)]
 pub(super) enum PackCommand {
@@ -18,27 +22,17 @@ pub(super) enum PackCommand {
     Reset,
 }
 
-pub(super) async fn run(
-    command: PackCommand,
-    client: &Client,
-    output: Output,
-) -> anyhow::Result<Verdict> {
+pub(super) async fn run(command: PackCommand, client: &AdminClient) -> CommandResult {
     let running: api::Content = match command {
-        PackCommand::Push { dir } => match crate::tools::read_pack(&dir) {
-            Ok(pack) => client.upload("admin/content", pack.archive().to_vec()).await?,
-            Err(problems) => {
-                let result = serde_json::json!({ "problems": problems.0 });
-                output.print(&result, || problems.to_string());
-                return Ok(Verdict::BadInput);
-            }
+        PackCommand::Push { dir } => match read_pack(&dir) {
+            Ok(pack) => client.api.upload("admin/content", pack.archive().to_vec()).await?,
+            Err(problems) => return Ok(report_problems(&problems, client.output)),
         },
-        PackCommand::Show => client.get("admin/content").await?,
-        PackCommand::Reset => client.delete("admin/content").await?,
+        PackCommand::Show => client.api.get("admin/content").await?,
+        PackCommand::Reset => client.api.delete("admin/content").await?,
     };
-    output.print(&running, || {
+    client.output.succeed(&running, || {
         let source = if running.pushed { "pushed" } else { "the orchestrator's own" };
-        let rows = [["name", &*running.name], ["hash", &*running.hash], ["source", source]];
-        table(None, rows.map(|row| row.map(str::to_owned)))
-    });
-    Ok(Verdict::Passed)
+        table([["name", &*running.name], ["hash", &*running.hash], ["source", source]])
+    })
 }

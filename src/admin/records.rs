@@ -6,10 +6,13 @@ use std::{
 };
 
 use clap::{Args, Subcommand};
-use loadtest::Client;
 use protocol::api;
 
-use crate::output::{BadInput, Output, Verdict, table};
+use super::client::AdminClient;
+use crate::{
+    output::{BadInput, CommandResult, ExitStatus, read},
+    table::{Columns, table},
+};
 
 /// An audit reads every ledger entry that the realm has ever made.
 const AUDIT_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -20,9 +23,9 @@ const LAST_UNIX_SECOND: u64 = 253_402_300_799;
 #[derive(Subcommand)]
 pub(super) enum RecordCommand {
     /// List what game masters have done, the newest first
-    Log(Newest),
+    Log(ListLimit),
     /// List what players have reported, the newest first
-    Reports(Newest),
+    Reports(ListLimit),
     /// Check the stored items and gold against their ledgers
     Audit {
         /// Also check that all in this file from `loadtest --receipts` is stored
@@ -32,72 +35,62 @@ pub(super) enum RecordCommand {
 }
 
 #[derive(Args)]
-pub(super) struct Newest {
+pub(super) struct ListLimit {
     /// How many to list
     #[arg(long, value_name = "N", default_value_t = 50)]
     limit: u32,
 }
 
-pub(super) async fn run(
-    command: RecordCommand,
-    client: &Client,
-    output: Output,
-) -> anyhow::Result<Verdict> {
+pub(super) async fn run(command: RecordCommand, client: &AdminClient) -> CommandResult {
     match command {
-        RecordCommand::Log(Newest { limit }) => {
-            let acts: Vec<api::LoggedAct> = client.get(&format!("admin/log?limit={limit}")).await?;
-            output.print(&acts, || describe_acts(&acts));
+        RecordCommand::Log(ListLimit { limit }) => {
+            client.list(&format!("admin/log?limit={limit}"), describe_log).await
         }
-        RecordCommand::Reports(Newest { limit }) => {
-            let reports: Vec<api::Report> =
-                client.get(&format!("admin/reports?limit={limit}")).await?;
-            output.print(&reports, || describe_reports(&reports));
+        RecordCommand::Reports(ListLimit { limit }) => {
+            client.list(&format!("admin/reports?limit={limit}"), describe_reports).await
         }
         RecordCommand::Audit { receipts } => {
-            let order =
-                api::NewAudit { receipts: receipts.as_deref().map(read_receipts).transpose()? };
+            let receipts = receipts.as_deref().map(read_receipts).transpose()?;
+            let request = api::NewAudit { receipts };
             let audit: api::Audit =
-                client.post_within(AUDIT_TIMEOUT, "admin/audit", &order).await?;
-            output.print(&audit, || describe_audit(&audit));
-            return Ok(Verdict::passed_if(audit.ok));
+                client.api.post_within(AUDIT_TIMEOUT, "admin/audit", &request).await?;
+            client.output.print(&audit, || describe_audit(&audit));
+            Ok(ExitStatus::success_if(audit.ok))
         }
     }
-    Ok(Verdict::Passed)
 }
 
 fn read_receipts(file: &Path) -> anyhow::Result<Vec<api::Receipt>> {
     let name = file.display();
-    let bytes = std::fs::read(file)
-        .map_err(|error| BadInput::of(format!("{name} cannot be read: {error}")))?;
-    serde_json::from_str(&content::decode_text(&bytes)).map_err(|error| {
+    serde_json::from_str(&content::decode_text(&read(file)?)).map_err(|error| {
         BadInput::of(format!("{name} is not what `loadtest --receipts` writes: {error}"))
     })
 }
 
-pub(super) fn time(unix_seconds: u64) -> String {
+pub(super) fn format_time(unix_seconds: u64) -> String {
     let time = UNIX_EPOCH + Duration::from_secs(unix_seconds.min(LAST_UNIX_SECOND));
     humantime::format_rfc3339_seconds(time).to_string()
 }
 
-fn describe_acts(acts: &[api::LoggedAct]) -> String {
-    let row = |act: &api::LoggedAct| {
-        [time(act.time), act.action.clone(), act.subject.clone(), act.detail.clone()]
-    };
-    table(Some(["TIME", "ACTION", "SUBJECT", "DETAIL"]), acts.iter().map(row))
+fn describe_log(entries: &[api::LoggedAct]) -> String {
+    Columns::of(entries)
+        .column("TIME", |entry| format_time(entry.time))
+        .column("ACTION", |entry| &entry.action)
+        .column("SUBJECT", |entry| &entry.subject)
+        .column("DETAIL", |entry| &entry.detail)
+        .render()
 }
 
 /// Each line of chat has a row of its own, under the reason.
 fn describe_reports(reports: &[api::Report]) -> String {
-    let mut rows = Vec::new();
+    let mut rows = vec![["TIME", "REPORTER", "SUBJECT", "REASON"].map(str::to_owned)];
     for api::Report { time: filed, reporter, subject, reason, lines } in reports {
-        rows.push([time(*filed), reporter.clone(), subject.clone(), reason.clone()]);
-        rows.extend(
-            lines
-                .iter()
-                .map(|line| [String::new(), String::new(), String::new(), format!("> {line}")]),
-        );
+        rows.push([format_time(*filed), reporter.clone(), subject.clone(), reason.clone()]);
+        for line in lines {
+            rows.push([String::new(), String::new(), String::new(), format!("> {line}")]);
+        }
     }
-    table(Some(["TIME", "REPORTER", "SUBJECT", "REASON"]), rows)
+    table(rows)
 }
 
 fn describe_audit(audit: &api::Audit) -> String {
@@ -113,10 +106,7 @@ fn describe_audit(audit: &api::Audit) -> String {
     let figures = figures
         .into_iter()
         .filter_map(|(name, figure)| Some([name.to_owned(), figure?.to_string()]));
-    let losses =
-        audit.lost.iter().flatten().map(|loss| [loss.character.clone(), loss.problem.clone()]);
+    let losses = audit.lost.iter().flatten().map(|loss| [&loss.character, &loss.problem]);
     let verdict = if audit.ok { "The audit is clean." } else { "The audit has found faults." };
-    format!("{verdict}\n\n{}\n\n{}", table(None, figures), table(None, losses))
-        .trim_end()
-        .to_owned()
+    format!("{verdict}\n\n{}\n\n{}", table(figures), table(losses)).trim_end().to_owned()
 }

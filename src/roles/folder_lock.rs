@@ -1,4 +1,4 @@
-//! The lock by which one process at a time keeps a realm from a data folder.
+//! The lock that lets only one process at a time run a realm from a data folder.
 
 use std::{
     fs::{self, File, TryLockError},
@@ -9,15 +9,15 @@ use std::{
 /// The system frees it when its process ends, however that happens.
 pub(super) struct FolderLock(File);
 
-pub(super) struct InUse;
+pub(super) struct FolderInUse;
 
 impl FolderLock {
     /// `None` where there is no folder, or its file system has no locks.
-    pub(super) fn take(folder: &Path) -> Result<Option<Self>, InUse> {
+    pub(super) fn take(folder: &Path) -> Result<Option<Self>, FolderInUse> {
         let Ok(folder) = File::open(folder) else { return Ok(None) };
         match folder.try_lock() {
             Ok(()) => Ok(Some(Self(folder))),
-            Err(TryLockError::WouldBlock) => Err(InUse),
+            Err(TryLockError::WouldBlock) => Err(FolderInUse),
             Err(TryLockError::Error(_)) => Ok(None),
         }
     }

@@ -3,19 +3,15 @@
 use std::net::SocketAddr;
 
 use clap::Args;
-use physics::{Home, PhysicsSettings, Service};
+use physics::{Home, PhysicsService, PhysicsSettings};
 use protocol::calls::physics::{Compression, MODULE};
 
-use super::process::{Process, reachable};
-use crate::{
-    cli::{Global, Joining, address},
-    output::Verdict,
-    secrets::Kind,
-};
+use super::{join::JoinOptions, process::Process};
+use crate::{options::GlobalOptions, output::CommandResult, parsers, secrets::SecretKind};
 
 #[derive(Args)]
-pub(crate) struct PhysicsOptions {
-    /// Where loose objects are stepped: here, in `realmcast physics`, or there while that pays
+pub(super) struct PhysicsOptions {
+    /// Where rigid bodies are stepped: here, in `realmcast physics`, or there while that pays
     #[arg(long, value_name = "local|edge|auto", default_value_t)]
     physics: Home,
     /// For what goes to and from `realmcast physics`: none, lz4, deflate1 or deflate3
@@ -26,17 +22,16 @@ pub(crate) struct PhysicsOptions {
 #[derive(Args)]
 pub(crate) struct PhysicsArguments {
     #[command(flatten)]
-    joining: Joining,
+    join: JoinOptions,
     /// Where worlds reach this service
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = address)]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parsers::address)]
     bus: SocketAddr,
 }
 
 impl PhysicsOptions {
     pub(super) fn settings(&self) -> PhysicsSettings {
-        let home = self.physics;
         let compression = self.physics_compression;
-        PhysicsSettings { home, compression, ..PhysicsSettings::default() }
+        PhysicsSettings { home: self.physics, compression, ..PhysicsSettings::default() }
     }
 }
 
@@ -44,19 +39,19 @@ impl PhysicsOptions {
 pub(super) fn provide(process: &Process) {
     let bus = process.bus.as_module(MODULE);
     let telemetry = process.telemetry.clone();
-    process.bus.provide(MODULE, move || Service::start(&bus, &telemetry));
+    process.bus.provide(MODULE, move || PhysicsService::start(&bus, &telemetry));
 }
 
 /// It needs no content pack and no database: worlds send it all that it knows.
-pub(crate) async fn run(arguments: PhysicsArguments, global: &Global) -> anyhow::Result<Verdict> {
-    let PhysicsArguments { joining, bus } = arguments;
-    let secret = Kind::Cluster.find(global)?;
-    let mut process = Process::bind("physics", joining.listen, Some(bus), &secret, global).await?;
-    process.serve_privately();
+pub(crate) async fn run(arguments: PhysicsArguments, global: &GlobalOptions) -> CommandResult {
+    let PhysicsArguments { join, bus } = arguments;
+    let secret = SecretKind::Cluster.find(global)?;
+    let mut process = Process::bind("physics", join.listen, Some(bus), &secret, global).await?;
+    process.serve_metrics();
     provide(&process);
     process.bus.launch(MODULE);
-    process.seeds(&joining.join, joining.join_patience).join(&process.bus).await?;
+    process.joiner(&join).join(&process.bus).await?;
     process.open_bus()?;
-    let detail = format!("physics {} http://{}", process.bus.id(), reachable(process.address));
+    let detail = format!("physics {} {}", process.bus.id(), process.url());
     process.run_until_stopped(&detail, async {}).await
 }

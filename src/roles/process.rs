@@ -1,4 +1,4 @@
-//! What every role has: an HTTP port, a place on the bus, a `ready` line and a clean end.
+//! What every role has: an HTTP port, a bus, a `ready` line and a graceful shutdown.
 
 use std::{
     io::ErrorKind,
@@ -7,8 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ::orchestrator::{Certificate, Door, HeldRole, Role, RoleError};
-use anyhow::{anyhow, bail};
+use ::orchestrator::{Door, HeldRole, Role, RoleError};
+use anyhow::{anyhow, bail, ensure};
 use axum::Router;
 use bus::{Bus, Route};
 use content::Pack;
@@ -22,17 +22,18 @@ use tokio::{net::TcpListener, task::JoinSet};
 
 use super::{
     folder_lock::FolderLock,
-    joining::Seeds,
-    signals::Signals,
-    troupe::{Casting, Troupe},
+    ingress::HttpsSettings,
+    join::{BusJoiner, JoinOptions},
+    services::{RunningServices, ServiceSettings},
 };
 use crate::{
-    cli::{Global, Joining},
-    database::Database,
-    output::{BadInput, Verdict},
+    database::DatabaseOptions,
+    options::GlobalOptions,
+    output::{BadInput, CommandResult, ExitStatus},
+    signals::ShutdownSignals,
 };
 
-const BAD_PACK_PAUSE: Duration = Duration::from_secs(10);
+const BAD_PACK_BACKOFF: Duration = Duration::from_secs(10);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Process {
@@ -44,93 +45,91 @@ pub(super) struct Process {
     pub(super) store: Option<Store>,
     pub(super) folder_lock: Option<FolderLock>,
     secret: Secret,
-    /// Until the process knows whose bus it is.
+    /// Bound, but not accepting until the process knows its realm.
     bus_listener: Option<TcpListener>,
     roles: Vec<HeldRole>,
     /// Each ends when another process has taken its role.
-    role_keepers: JoinSet<RoleError>,
-    /// Until they are being served.
-    doors: Vec<Door>,
-    signals: Signals,
+    role_renewals: JoinSet<RoleError>,
+    /// Bound, but not yet served.
+    http_listeners: Vec<Door>,
+    signals: ShutdownSignals,
 }
 
 impl Process {
-    /// Takes the ports first, so that one in use is reported before anything slow is done.
+    /// Binds the ports first, so that one in use is reported before anything slow is done.
     pub(super) async fn bind(
         role: &str,
         http: SocketAddr,
         bus_address: Option<SocketAddr>,
         secret: &Secret,
-        global: &Global,
+        global: &GlobalOptions,
     ) -> anyhow::Result<Self> {
-        let listener =
-            TcpListener::bind(http).await.map_err(|error| refused("--listen", http, error))?;
+        let listener = listen("--listen", http).await?;
         let bus = Bus::new(secret);
         bus.open_to_admins(format!("{role} on {}", telemetry::host_name()));
         global.realm.inspect(|realm| bus.belong_to(*realm));
-        let mut bus_listener = None;
-        if let Some(address) = bus_address {
-            let bound = TcpListener::bind(address).await;
-            bus_listener = Some(bound.map_err(|error| refused("--bus", address, error))?);
-        }
-        let address = listener.local_addr()?;
-        let telemetry = Telemetry::default();
-        let signals = Signals::watch()?;
+        let bus_listener = match bus_address {
+            Some(address) => Some(listen("--bus", address).await?),
+            None => None,
+        };
         Ok(Self {
-            address,
+            address: listener.local_addr()?,
             bus,
-            telemetry,
+            telemetry: Telemetry::default(),
             drain_timeout: None,
             store: None,
             folder_lock: None,
             secret: secret.clone(),
             bus_listener,
             roles: Vec::new(),
-            role_keepers: JoinSet::new(),
-            doors: vec![Door { listener, certificate: None, proxies: Vec::new() }],
-            signals,
+            role_renewals: JoinSet::new(),
+            http_listeners: vec![Door { listener, certificate: None, proxies: Vec::new() }],
+            signals: ShutdownSignals::watch()?,
         })
+    }
+
+    /// Its HTTP port, as this machine reaches it.
+    pub(super) fn url(&self) -> String {
+        format!("http://{}", reachable(self.address))
     }
 
     pub(super) async fn open_to_players(
         &mut self,
-        https: Option<(SocketAddr, Certificate)>,
+        https: Option<HttpsSettings>,
         proxies: &[ipnet::IpNet],
     ) -> anyhow::Result<()> {
-        if let Some((address, certificate)) = https {
-            let listener = TcpListener::bind(address)
-                .await
-                .map_err(|error| refused("--https", address, error))?;
+        if let Some(HttpsSettings { address, certificate }) = https {
+            let listener = listen("--https", address).await?;
             tracing::info!(address = %listener.local_addr()?, "HTTPS is listening");
-            self.doors.push(Door { listener, certificate: Some(certificate), proxies: Vec::new() });
+            let certificate = Some(certificate);
+            self.http_listeners.push(Door { listener, certificate, proxies: Vec::new() });
         }
-        self.doors.iter_mut().for_each(|door| door.proxies = proxies.to_vec());
+        self.http_listeners.iter_mut().for_each(|listener| listener.proxies = proxies.to_vec());
         Ok(())
     }
 
     /// Serves `routes` beside the health routes.
     pub(super) fn serve(&mut self, routes: Router) {
         let routes = routes.merge(self.telemetry.health_routes());
-        for door in self.doors.drain(..) {
-            tokio::spawn(door.serve(routes.clone()));
+        for listener in self.http_listeners.drain(..) {
+            tokio::spawn(listener.serve(routes.clone()));
         }
     }
 
-    /// Serves the metrics beside the health routes, for a role whose port no player comes to.
-    pub(super) fn serve_privately(&mut self) {
+    /// Serves the metrics beside the health routes, for a role whose port is not public.
+    pub(super) fn serve_metrics(&mut self) {
         self.serve(self.telemetry.metrics_routes());
     }
 
     pub(super) async fn serve_metrics_at(&self, address: SocketAddr) -> anyhow::Result<()> {
-        let listener = TcpListener::bind(address).await;
-        let listener = listener.map_err(|error| refused("--metrics", address, error))?;
+        let listener = listen("--metrics", address).await?;
         tracing::info!(address = %listener.local_addr()?, "metrics are served");
         let routes = self.telemetry.metrics_routes().merge(self.telemetry.health_routes());
         tokio::spawn(Door { listener, certificate: None, proxies: Vec::new() }.serve(routes));
         Ok(())
     }
 
-    /// Lets peers in, once the bus knows its realm. Returns the address, if it has one.
+    /// Starts accepting peers, once the bus knows its realm. Returns the address, if it has one.
     pub(super) fn open_bus(&mut self) -> anyhow::Result<Option<SocketAddr>> {
         let Some(listener) = self.bus_listener.take() else { return Ok(None) };
         let address = self.bus.accept(listener)?;
@@ -138,8 +137,8 @@ impl Process {
         Ok(Some(address))
     }
 
-    /// Takes a role, and ends the process if another should ever take it away.
-    pub(super) async fn hold(
+    /// Acquires a role's lease, and shuts the process down if the lease is ever lost.
+    pub(super) async fn acquire_role(
         &mut self,
         store: &Store,
         role: Role,
@@ -147,117 +146,114 @@ impl Process {
     ) -> anyhow::Result<()> {
         let held = HeldRole::acquire(store, role, holder).await?;
         self.roles.push(held.clone());
-        let ending = self.signals.ending.clone();
-        self.role_keepers.spawn(async move {
+        let shutdown = self.signals.shutdown.clone();
+        self.role_renewals.spawn(async move {
             let loss = held.keep().await;
-            ending.cancel();
+            shutdown.cancel();
             loss
         });
         Ok(())
     }
 
-    pub(super) fn seeds<'a>(&'a self, join: &'a str, patience: Duration) -> Seeds<'a> {
-        Seeds { join, patience, secret: &self.secret, ending: &self.signals.ending }
+    pub(super) fn joiner<'a>(&'a self, options: &'a JoinOptions) -> BusJoiner<'a> {
+        BusJoiner { options, secret: &self.secret, shutdown: &self.signals.shutdown }
     }
 
     /// Takes the key from a database that must be that of the realm at `--join`. The bus is asked
-    /// first, since the orchestrator that founds the realm may still be starting.
+    /// first, since the orchestrator that creates the realm may still be starting.
     pub(super) async fn act_for_realm(
         &self,
-        joining: &Joining,
-        database: &Database,
-        global: &Global,
+        join: &JoinOptions,
+        database: &DatabaseOptions,
+        global: &GlobalOptions,
     ) -> anyhow::Result<SigningKey> {
-        let realm = self.seeds(&joining.join, joining.join_patience).realm(global.realm).await?;
+        let realm = self.joiner(join).realm(global.realm).await?;
         let key = database.realm_key(global).await?;
         let admitted = realm.admit(key.as_ref().map(|key| key.public().realm()));
-        let key = admitted.map(|()| key).map_err(|stranger| {
+        let key = admitted.map(|()| key).map_err(|wrong_realm| {
             let name = database.name(global);
             BadInput::of(format!(
-                "{name} belongs to {stranger}, whose bus this is. Give that realm's with --database"
+                "{name} belongs to {wrong_realm}, whose bus this is. Give that realm's with --database"
             ))
         })?;
-        let key = key.expect("a database without a realm is a stranger");
+        let key = key.expect("a database without a realm is not admitted");
         self.bus.act_for(&key);
         Ok(key)
     }
 
-    /// Joins a realm, and fetches its content pack.
-    pub(super) async fn join(&self, joining: &Joining) -> anyhow::Result<Arc<Pack>> {
+    /// Returns its content pack.
+    pub(super) async fn join_realm(&self, join: &JoinOptions) -> anyhow::Result<Arc<Pack>> {
         let started = Instant::now();
-        self.seeds(&joining.join, joining.join_patience).join(&self.bus).await?;
+        self.joiner(join).join(&self.bus).await?;
         let may_wait =
-            || started.elapsed() < joining.join_patience && !self.signals.ending.is_cancelled();
-        // The seed listens a moment before it offers anything.
+            || started.elapsed() < join.join_timeout && !self.signals.shutdown.is_cancelled();
+        // The seed accepts peers a moment before it registers its modules.
         while self.bus.find(orchestrator::MODULE, Route::Any).is_empty() && may_wait() {
             tokio::time::sleep(CHECK_INTERVAL).await;
         }
         Ok(Arc::new(replica::fetch_pack(&self.bus).await?))
     }
 
-    /// Starts its parts, says `ready`, runs until it is told to stop, and then saves.
+    /// Starts the services, prints `ready`, runs until a shutdown, and then saves.
     pub(super) async fn run(
         mut self,
-        mut casting: Casting,
+        mut settings: ServiceSettings,
         pack: Arc<Pack>,
         detail: &str,
-    ) -> anyhow::Result<Verdict> {
-        let mut troupe = casting.start(pack, &self.bus, &self.telemetry).await?;
-        self.say_ready(detail);
+    ) -> CommandResult {
+        let mut services = settings.start(pack, &self.bus, &self.telemetry).await?;
+        self.notify_ready(detail);
         let mut saved = true;
-        while let Some(pack) = self.watch(&troupe).await {
+        while let Some(pack) = self.next_pack(&services).await {
             tracing::info!(
                 name = pack.rules.name,
                 "the realm has another content pack; starting again with it"
             );
-            casting.follow_on(&troupe, &pack);
-            saved &= troupe.stop().await;
-            troupe = casting.start(pack, &self.bus, &self.telemetry).await?;
+            settings.carry_over(&services, &pack);
+            saved &= services.stop().await;
+            services = settings.start(pack, &self.bus, &self.telemetry).await?;
         }
-        let failed = troupe.has_failed();
+        let failed = services.has_failed();
         tracing::info!("stopping");
-        self.say_stopping();
-        if let Some((node, timeout)) =
-            troupe.node.as_ref().zip(self.drain_timeout).filter(|_| !failed)
-        {
+        self.notify_stopping();
+        if !failed && let (Some(node), Some(timeout)) = (&services.node, self.drain_timeout) {
             self.drain(node, timeout).await;
         }
-        saved &= troupe.stop().await;
+        saved &= services.stop().await;
         self.bus.stop();
-        if let Some(Ok(loss)) = self.role_keepers.try_join_next() {
+        if let Some(Ok(loss)) = self.role_renewals.try_join_next() {
             bail!("this process stood still for so long that it was replaced: {loss}");
         }
-        self.role_keepers.shutdown().await;
+        self.role_renewals.shutdown().await;
         for role in self.roles.iter().filter(|_| saved) {
             role.release().await;
         }
-        match (self.store, saved, failed) {
-            (_, false, _) => bail!("the last saves did not reach the database"),
-            (_, _, true) => bail!("a part of this process has failed; the log above has the cause"),
-            (Some(store), ..) => store.close().await,
-            (None, ..) => {}
+        ensure!(saved, "the last saves did not reach the database");
+        ensure!(!failed, "a part of this process has failed; the log above has the cause");
+        if let Some(store) = self.store {
+            store.close().await;
         }
-        Ok(Verdict::Passed)
+        Ok(ExitStatus::Success)
     }
 
-    /// Says `ready`, waits until it is told to stop, and then does its last work.
+    /// Prints `ready`, waits for a shutdown, and then runs `cleanup`.
     pub(super) async fn run_until_stopped(
         self,
         detail: &str,
-        last: impl Future<Output = ()>,
-    ) -> anyhow::Result<Verdict> {
-        self.say_ready(detail);
-        self.signals.ending.cancelled().await;
-        self.say_stopping();
-        last.await;
+        cleanup: impl Future<Output = ()>,
+    ) -> CommandResult {
+        self.notify_ready(detail);
+        self.signals.shutdown.cancelled().await;
+        self.notify_stopping();
+        cleanup.await;
         self.bus.stop();
         if let Some(store) = self.store {
             store.close().await;
         }
-        Ok(Verdict::Passed)
+        Ok(ExitStatus::Success)
     }
 
-    fn say_ready(&self, detail: &str) {
+    fn notify_ready(&self, detail: &str) {
         self.telemetry.set_ready(true);
         println!("ready {detail}");
         if let Err(error) = sd_notify::notify(&[NotifyState::Ready]) {
@@ -265,30 +261,30 @@ impl Process {
         }
     }
 
-    fn say_stopping(&self) {
+    fn notify_stopping(&self) {
         self.telemetry.set_ready(false);
         _ = sd_notify::notify(&[NotifyState::Stopping]);
     }
 
-    /// Waits for another pack, or with `None` for the process's end.
-    async fn watch(&self, troupe: &Troupe) -> Option<Arc<Pack>> {
+    /// Returns the realm's next pack, or `None` once the process should stop.
+    async fn next_pack(&self, services: &RunningServices) -> Option<Arc<Pack>> {
         let is_over =
-            || troupe.has_failed() || troupe.node.as_ref().is_some_and(RenderNode::has_left);
+            || services.has_failed() || services.node.as_ref().is_some_and(RenderNode::has_left);
         let watching = async {
             while !is_over() {
                 tokio::time::sleep(CHECK_INTERVAL).await;
-                match replica::fetch_other_pack(&self.bus, &troupe.pack).await {
+                match replica::fetch_other_pack(&self.bus, &services.pack).await {
                     Ok(Some(pack)) => return Some(Arc::new(pack)),
                     Ok(None) | Err(ConnectError::Bus(_)) => {}
                     Err(error) => {
                         tracing::error!(%error, "keeping the old content pack");
-                        tokio::time::sleep(BAD_PACK_PAUSE).await;
+                        tokio::time::sleep(BAD_PACK_BACKOFF).await;
                     }
                 }
             }
             None
         };
-        self.signals.ending.run_until_cancelled(watching).await.flatten()
+        self.signals.shutdown.run_until_cancelled(watching).await.flatten()
     }
 
     /// Gives the orchestrators time to move a node's players away. Ctrl-C does not wait for that.
@@ -299,12 +295,8 @@ impl Process {
                 tokio::time::sleep(CHECK_INTERVAL).await;
             }
         };
-        if let Some(Err(_)) = self
-            .signals
-            .interrupted
-            .run_until_cancelled(tokio::time::timeout(timeout, emptied))
-            .await
-        {
+        let emptied = tokio::time::timeout(timeout, emptied);
+        if let Some(Err(_)) = self.signals.interrupted.run_until_cancelled(emptied).await {
             tracing::warn!(
                 "--drain-timeout has passed, and no other node has taken the last players"
             );
@@ -312,13 +304,13 @@ impl Process {
     }
 }
 
-fn refused(flag: &str, address: SocketAddr, error: std::io::Error) -> anyhow::Error {
-    match error.kind() {
+async fn listen(flag: &str, address: SocketAddr) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address).await.map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => anyhow!(
             "{address} is already in use. Stop what is using it, or choose another address with {flag}"
         ),
         _ => anyhow!("cannot listen on {address}: {error}. Choose another address with {flag}"),
-    }
+    })
 }
 
 /// An address that can be connected to from this machine.

@@ -1,18 +1,21 @@
 //! The flags that say how render nodes are started and stopped.
 
-use std::{net::IpAddr, time::Duration};
+use std::{
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
 
 use clap::{Args, ValueEnum};
 use orchestrator::scaling::{Limits, Provider, Scaling};
 
-use crate::{cli::span, output::BadInput};
+use crate::{output::BadInput, parsers};
 
 #[derive(Args)]
 #[command(next_help_heading = "Scaling")]
-pub(crate) struct ScalerOptions {
+pub(super) struct ScalerOptions {
     /// What starts and stops render nodes [default: nothing]
     #[arg(long, value_name = "KIND")]
-    scaler: Option<Kind>,
+    scaler: Option<ScalerKind>,
     #[arg(long, value_name = "N", default_value_t = 1)]
     min_nodes: u16,
     #[arg(long, value_name = "N", default_value_t = 4)]
@@ -21,7 +24,7 @@ pub(crate) struct ScalerOptions {
     #[arg(long, value_name = "N", default_value_t = 2)]
     buffer: u16,
     /// How long a node takes to start
-    #[arg(long, value_name = "D", default_value = "90s", value_parser = span)]
+    #[arg(long, value_name = "D", default_value = "90s", value_parser = parsers::duration)]
     node_start: Duration,
     /// Flags for local nodes, with spaces between
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
@@ -38,7 +41,7 @@ pub(crate) struct ScalerOptions {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+enum ScalerKind {
     /// Processes on this machine
     Local,
     /// Your own --start-command and --stop-command
@@ -55,24 +58,18 @@ impl ScalerOptions {
         };
         let provider = match self.scaler {
             None => return Ok(None),
-            Some(Kind::Local) => {
-                let own =
-                    ["render".to_owned(), format!("--listen={}", std::net::SocketAddr::new(ip, 0))];
-                let more = self
-                    .node_args
-                    .iter()
-                    .flat_map(|flags| flags.split_whitespace())
-                    .map(str::to_owned);
-                Provider::Local {
-                    program: std::env::current_exe()?,
-                    arguments: own.into_iter().chain(more).collect(),
-                }
+            Some(ScalerKind::Local) => {
+                let listen = format!("--listen={}", SocketAddr::new(ip, 0));
+                let extra = self.node_args.as_deref().unwrap_or_default().split_whitespace();
+                let arguments = ["render", listen.as_str()].into_iter().chain(extra);
+                let arguments = arguments.map(str::to_owned).collect();
+                Provider::Local { program: std::env::current_exe()?, arguments }
             }
-            Some(Kind::Command) => Provider::Commands {
+            Some(ScalerKind::Command) => Provider::Commands {
                 start: needed(&self.start_command, "--start-command")?,
                 stop: needed(&self.stop_command, "--stop-command")?,
             },
-            Some(Kind::Kubernetes) => {
+            Some(ScalerKind::Kubernetes) => {
                 Provider::Kubernetes { template: needed(&self.pod_template, "--pod-template")? }
             }
         };

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use api_client::Endpoint;
 use clap::Args;
-use loadtest::Endpoint;
 
-use crate::output::BadInput;
+use crate::output::{BadInput, read};
 
 #[derive(Args)]
-pub(crate) struct Server {
+pub(crate) struct EndpointOptions {
     /// The orchestrator, or several with commas between
     #[arg(long, global = true, default_value = "http://127.0.0.1:8080")]
     url: String,
@@ -20,15 +20,10 @@ pub(crate) struct Server {
     allow_http: bool,
 }
 
-impl Server {
+impl EndpointOptions {
     pub(crate) fn endpoint(&self) -> anyhow::Result<Endpoint> {
-        let read = |file: &PathBuf| {
-            let unreadable = |error| {
-                BadInput::of(format!("--ca-cert {} cannot be read: {error}", file.display()))
-            };
-            std::fs::read(file).map_err(unreadable)
-        };
-        let authority = self.ca_cert.as_ref().map(read).transpose()?;
+        let authority = self.ca_cert.as_deref().map(read).transpose();
+        let authority = authority.map_err(|error| BadInput::of(format!("--ca-cert {error}")))?;
         Endpoint::new(&self.url, authority.as_deref(), self.allow_http).map_err(BadInput::of)
     }
 }

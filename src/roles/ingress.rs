@@ -9,15 +9,12 @@ use clap::Args;
 use ipnet::IpNet;
 use orchestrator::{Certificate, Relays};
 
-use crate::{
-    cli::{address, count},
-    output::BadInput,
-};
+use crate::{output::BadInput, parsers, secrets};
 
 #[derive(Args)]
-pub(crate) struct EntranceOptions {
+pub(super) struct IngressOptions {
     /// Where the page and the API are also served over HTTPS
-    #[arg(long, value_name = "ADDR", value_parser = address)]
+    #[arg(long, value_name = "ADDR", value_parser = parsers::address)]
     pub(super) https: Option<SocketAddr>,
     /// The certificate chain for --https, in PEM; it is read again when it changes
     #[arg(long, value_name = "FILE")]
@@ -26,24 +23,30 @@ pub(crate) struct EntranceOptions {
     #[arg(long, value_name = "FILE")]
     tls_key: Option<PathBuf>,
     /// A reverse proxy, or a range of them, whose X-Forwarded-For names each player's address; repeat it for several
-    #[arg(long, value_name = "IP|CIDR", value_delimiter = ',', value_parser = range)]
+    #[arg(long, value_name = "IP|CIDR", value_delimiter = ',', value_parser = ip_range)]
     pub(super) trusted_proxy: Vec<IpNet>,
     /// A TURN relay for players who cannot reach a node, as turn:HOST:PORT; repeat it for several. It needs REALMCAST_TURN_SECRET
-    #[arg(long, value_name = "URL", value_delimiter = ',', value_parser = relay)]
+    #[arg(long, value_name = "URL", value_delimiter = ',', value_parser = turn_url)]
     turn: Vec<String>,
     #[arg(long, hide = true)]
     turn_secret: Option<String>,
     /// The most guests from one address who may play or wait [default: half of all places, from 2 to 16]
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, value_name = "N", value_parser = parsers::count)]
     pub(super) guests_per_address: Option<usize>,
 }
 
-impl EntranceOptions {
-    pub(super) fn https(&self) -> anyhow::Result<Option<(SocketAddr, Certificate)>> {
+pub(super) struct HttpsSettings {
+    pub(super) address: SocketAddr,
+    pub(super) certificate: Certificate,
+}
+
+impl IngressOptions {
+    pub(super) fn https(&self) -> anyhow::Result<Option<HttpsSettings>> {
         match (self.https, &self.tls_cert, &self.tls_key) {
             (None, None, None) => Ok(None),
             (Some(address), Some(chain), Some(key)) => {
-                Ok(Some((address, Certificate::read(chain, key).map_err(BadInput::of)?)))
+                let certificate = Certificate::read(chain, key).map_err(BadInput::of)?;
+                Ok(Some(HttpsSettings { address, certificate }))
             }
             _ => Err(BadInput::of("--https, --tls-cert and --tls-key go together; give all three")),
         }
@@ -58,21 +61,18 @@ impl EntranceOptions {
                 "--turn needs REALMCAST_TURN_SECRET, which is the relay's static-auth-secret",
             )
         })?;
-        let secret = secret.parse();
-        let secret = secret.map_err(|error| {
-            BadInput::of(format!("REALMCAST_TURN_SECRET is too short: {error}"))
-        })?;
+        let secret = secrets::parse("REALMCAST_TURN_SECRET", secret)?;
         Ok(Some(Relays { urls: self.turn.clone(), secret }))
     }
 }
 
-fn range(text: &str) -> Result<IpNet, &'static str> {
+fn ip_range(text: &str) -> Result<IpNet, &'static str> {
     let one = text.parse().map(|ip: IpAddr| ip.to_canonical().into());
     one.or_else(|_| text.parse())
         .map_err(|_| "write an IP like 10.0.0.5, or a range like 10.0.0.0/8")
 }
 
-fn relay(text: &str) -> Result<String, &'static str> {
+fn turn_url(text: &str) -> Result<String, &'static str> {
     let rest = text.strip_prefix("turn:").or_else(|| text.strip_prefix("turns:"));
     rest.filter(|rest| !rest.is_empty() && !rest.contains(['/', '@', ' ']))
         .map(|_| text.to_owned())

@@ -1,4 +1,4 @@
-//! `realmcast pack`.
+//! `realmcast pack`: bin-packing recorded sessions onto devices.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,10 @@ use frametime::Capture;
 use orchestrator::placement::{self, Load, Plan, Risk};
 use serde_json::json;
 
-use crate::output::{BadInput, Output, Verdict, table};
+use crate::{
+    output::{BadInput, CommandResult, Output},
+    table::table,
+};
 
 #[derive(Args)]
 pub(crate) struct PackArguments {
@@ -25,19 +28,15 @@ pub(crate) struct PackArguments {
     process: Option<String>,
 }
 
-fn budget(text: &str) -> Result<f32, String> {
-    text.parse::<f32>()
-        .ok()
-        .filter(|budget| budget.is_finite() && *budget > 0.0)
-        .ok_or_else(|| "write a number of milliseconds above 0, such as 33.3".to_owned())
+fn budget(text: &str) -> Result<f32, &'static str> {
+    let budget = text.parse::<f32>().ok().filter(|budget| budget.is_finite() && *budget > 0.0);
+    budget.ok_or("write a number of milliseconds above 0, such as 33.3")
 }
 
-pub(crate) fn run(arguments: PackArguments, output: Output) -> anyhow::Result<Verdict> {
+pub(crate) fn run(arguments: PackArguments, output: Output) -> CommandResult {
     let PackArguments { files, budget_ms, risk, process } = arguments;
-    let sessions = files
-        .iter()
-        .map(|file| read(file, process.as_deref()))
-        .collect::<anyhow::Result<Vec<_>>>()?;
+    let sessions = files.iter().map(|file| read(file, process.as_deref()));
+    let sessions = sessions.collect::<anyhow::Result<Vec<_>>>()?;
     let frames = sessions.iter().map(Vec::len).max().unwrap_or(0);
     if let Some(short) = sessions.iter().position(|session| session.len() < frames) {
         eprintln!(
@@ -66,8 +65,7 @@ pub(crate) fn run(arguments: PackArguments, output: Output) -> anyhow::Result<Ve
         "devices_by_mean": rounded(plan.devices_by_mean),
         "devices_by_peak": plan.devices_by_peak,
     });
-    output.print(&result, || for_people(&plan, &files));
-    Ok(Verdict::Passed)
+    output.succeed(&result, || describe(&plan, &files))
 }
 
 fn read(file: &Path, process: Option<&str>) -> anyhow::Result<Vec<f32>> {
@@ -82,8 +80,8 @@ fn rounded(value: f32) -> f64 {
     (f64::from(value) * 1e5).round() / 1e5
 }
 
-fn for_people(plan: &Plan, files: &[PathBuf]) -> String {
-    let mut rows = Vec::new();
+fn describe(plan: &Plan, files: &[PathBuf]) -> String {
+    let mut rows = vec![["device", "mean ms", "late", "files"].map(str::to_owned)];
     for (device, (sessions, load)) in plan.devices.iter().zip(&plan.loads).enumerate() {
         let mut figures = Some([
             device.to_string(),
@@ -97,7 +95,7 @@ fn for_people(plan: &Plan, files: &[PathBuf]) -> String {
     }
     format!(
         "{}\n\nDevices: {}. The means alone need {:.1}, and reserving each peak takes {}.",
-        table(Some(["device", "mean ms", "late", "files"]), rows),
+        table(rows),
         plan.devices.len(),
         plan.devices_by_mean,
         plan.devices_by_peak

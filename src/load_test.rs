@@ -1,33 +1,32 @@
 //! `realmcast loadtest`.
 
-use std::{
-    fs,
-    io::IsTerminal,
-    num::NonZeroU32,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{io::IsTerminal, num::NonZeroU32, path::PathBuf, time::Duration};
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use loadtest::{LinkPlan, LoadTest, Results, Scenario, Second, TestError, html_report};
-use protocol::{Size, api::Receipt, channel::Quality, mode::FRAME_RATES};
+use loadtest::{LinkPlan, LoadTest, LoadTestError, Results, Scenario, Second, html_report};
+use protocol::{Size, api::Receipt, channel::Quality, limits::ZONE_ENTITIES, mode::FRAME_RATES};
 
 use crate::{
-    cli::Global,
-    output::{self, BadInput, Output, Verdict, figures},
-    roles::interruption,
-    secrets::Kind,
+    endpoint::EndpointOptions,
+    options::GlobalOptions,
+    output::{self, BadInput, CommandResult, ExitStatus, Output},
+    parsers,
+    secrets::SecretKind,
+    signals::ShutdownSignals,
+    table::fields,
 };
 
+const MAX_PLAYERS: usize = ZONE_ENTITIES / 2;
+
 #[derive(Args)]
-pub(crate) struct LoadArguments {
+pub(crate) struct LoadTestArguments {
     #[command(flatten)]
-    server: crate::server::Server,
+    server: EndpointOptions,
     /// Go on when a world is lost, if another takes its place within this time
-    #[arg(long, value_name = "D", value_parser = crate::cli::span)]
-    patience: Option<std::time::Duration>,
+    #[arg(long = "patience", value_name = "D", value_parser = parsers::duration)]
+    failover_timeout: Option<Duration>,
     /// battle, boss, crowd, churn, fill, market, adventure, or a TOML file
     #[arg(long, value_name = "NAME", default_value = "battle")]
     scenario: String,
@@ -89,11 +88,11 @@ pub(crate) struct LoadArguments {
     #[arg(long, global = true, value_name = "FILE.html")]
     report: Option<PathBuf>,
     #[command(subcommand)]
-    command: Option<LoadCommand>,
+    command: Option<LoadTestCommand>,
 }
 
 #[derive(Subcommand)]
-enum LoadCommand {
+enum LoadTestCommand {
     /// Combine the --json results of testers that ran together
     Merge {
         #[arg(required = true)]
@@ -107,34 +106,30 @@ fn frame_rate(text: &str) -> Result<u32, String> {
     fps.ok_or_else(|| format!("use a whole number from {least} to {most}"))
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
-    let within_a_year = |duration: &Duration| *duration <= Scenario::LONGEST;
-    humantime::parse_duration(text)
-        .ok()
-        .filter(within_a_year)
-        .ok_or_else(|| "write a duration like 30s or 5m".to_owned())
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = humantime::parse_duration(text).ok().filter(|time| *time <= Scenario::LONGEST);
+    duration.ok_or("write a duration like 30s or 5m")
 }
 
 fn delay(text: &str) -> Result<Duration, String> {
-    let delay =
-        humantime::parse_duration(text).map_err(|_| "write a delay like 40ms".to_owned())?;
+    let delay = humantime::parse_duration(text).map_err(|_| "write a delay like 40ms")?;
     LinkPlan::checked_delay(delay)
 }
 
 pub(crate) async fn run(
-    arguments: LoadArguments,
-    global: &Global,
+    arguments: LoadTestArguments,
+    global: &GlobalOptions,
     output: Output,
-) -> anyhow::Result<Verdict> {
+) -> CommandResult {
     output::ensure_writable(arguments.report.as_deref())?;
     let (results, receipts) = match &arguments.command {
-        Some(LoadCommand::Merge { .. }) if arguments.receipts.is_some() => {
+        Some(LoadTestCommand::Merge { .. }) if arguments.receipts.is_some() => {
             return Err(BadInput::of("--receipts is for a test, and results hold none to merge"));
         }
-        Some(LoadCommand::Merge { files }) => (merge(files)?, Vec::new()),
+        Some(LoadTestCommand::Merge { files }) => (merge(files)?, Vec::new()),
         None => test(&arguments, global).await?,
     };
-    output.print(&results.to_json(), || figures(&results.summary()));
+    output.print(&results.to_json(), || fields(&results.summary()));
     write_receipts(&arguments, &receipts)?;
     if let Some(path) = &arguments.report {
         output::write(path, html_report(&results))?;
@@ -142,17 +137,17 @@ pub(crate) async fn run(
     if let Some(bottleneck) = results.bottleneck() {
         eprintln!("warning: {bottleneck}");
     }
-    Ok(Verdict::passed_if(results.missed().is_empty()))
+    Ok(ExitStatus::success_if(results.missed().is_empty()))
 }
 
-fn write_receipts(arguments: &LoadArguments, receipts: &[Receipt]) -> anyhow::Result<()> {
+fn write_receipts(arguments: &LoadTestArguments, receipts: &[Receipt]) -> anyhow::Result<()> {
     let Some(path) = &arguments.receipts else { return Ok(()) };
     output::write(path, serde_json::to_string_pretty(receipts)? + "\n")
 }
 
 async fn test(
-    arguments: &LoadArguments,
-    global: &Global,
+    arguments: &LoadTestArguments,
+    global: &GlobalOptions,
 ) -> anyhow::Result<(Results, Vec<Receipt>)> {
     let scenario = scenario(arguments)?;
     let link = scenario.link_plan().map_err(BadInput::of)?;
@@ -163,39 +158,33 @@ async fn test(
         return Err(BadInput::of("--link-start is a time in a trace; add --link TRACE"));
     }
     output::ensure_folder(arguments.record.as_deref())?;
-    // A test that never reaches its server must not leave an earlier one's receipts standing.
+    // A test that never reaches its server must not leave an earlier one's receipts in the file.
     write_receipts(arguments, &[])?;
     let seconds = (scenario.ramp() + scenario.duration).as_secs() + 1;
-    let test = LoadTest::connect(
-        arguments.server.endpoint()?,
-        &Kind::Cluster.find(global)?,
-        scenario,
-        link,
-        loadtest::TestOptions {
-            record: arguments.record.clone(),
-            keeps_receipts: arguments.receipts.is_some(),
-            patience: arguments.patience,
-        },
-    )
-    .await;
-    let test = test.map_err(|error| {
-        if matches!(error, TestError::NotInPack { .. }) {
-            BadInput::of(error)
-        } else {
-            error.into()
-        }
+    let endpoint = arguments.server.endpoint()?;
+    let secret = SecretKind::Cluster.find(global)?;
+    let options = loadtest::TestOptions {
+        record: arguments.record.clone(),
+        keeps_receipts: arguments.receipts.is_some(),
+        patience: arguments.failover_timeout,
+    };
+    let test = LoadTest::connect(endpoint, &secret, scenario, link, options).await;
+    let test = test.map_err(|error| match error {
+        LoadTestError::NotInPack { .. } => BadInput::of(error),
+        error => error.into(),
     })?;
     let bar = ProgressBar::new(seconds).with_style(ProgressStyle::with_template("{bar:20} {msg}")?);
     let show = |second: &Second| match std::io::stderr().is_terminal() {
         true => bar.clone().with_position(second.at as u64).set_message(progress(second)),
         false => eprintln!("{}", progress(second)),
     };
-    let outcome = test.run(&interruption()?, show).await;
+    let signals = ShutdownSignals::watch()?;
+    let outcome = test.run(&signals.shutdown, show).await;
     bar.finish_and_clear();
     Ok(outcome)
 }
 
-fn scenario(arguments: &LoadArguments) -> anyhow::Result<Scenario> {
+fn scenario(arguments: &LoadTestArguments) -> anyhow::Result<Scenario> {
     let mut scenario = Scenario::named(&arguments.scenario).map_err(BadInput::of)?;
     scenario.bots = arguments.bots.or(arguments.viewers.map(|_| 0)).unwrap_or(scenario.bots);
     scenario.viewers = arguments.viewers.unwrap_or(scenario.viewers);
@@ -213,18 +202,11 @@ fn scenario(arguments: &LoadArguments) -> anyhow::Result<Scenario> {
     scenario.loss = arguments.loss.unwrap_or(scenario.loss);
     scenario.delay = arguments.delay.unwrap_or(scenario.delay);
     for threshold in &arguments.threshold {
-        scenario
-            .thresholds
-            .set(threshold)
-            .map_err(|error| BadInput::of(format!("--threshold {threshold}: {error}")))?;
+        let set = scenario.thresholds.set(threshold);
+        set.map_err(|error| BadInput::of(format!("--threshold {threshold}: {error}")))?;
     }
-    if !(1..=protocol::limits::ZONE_ENTITIES / 2)
-        .contains(&scenario.bots.saturating_add(scenario.viewers))
-    {
-        return Err(BadInput::of(format!(
-            "a test needs from 1 to {} bots and viewers",
-            protocol::limits::ZONE_ENTITIES / 2
-        )));
+    if !(1..=MAX_PLAYERS).contains(&scenario.bots.saturating_add(scenario.viewers)) {
+        return Err(BadInput::of(format!("a test needs from 1 to {MAX_PLAYERS} bots and viewers")));
     }
     Ok(scenario)
 }
@@ -246,26 +228,18 @@ fn progress(second: &Second) -> String {
         figure("link kbit/s", second.capacity_kbps),
         figure("received", second.received_kbps),
     ];
-    format!(
-        "{:>4.0} s  bots {}  viewers {}  errors {}{}",
-        second.at,
-        second.bots,
-        second.viewers,
-        second.errors,
-        figures.concat()
-    )
+    let Second { at, bots, viewers, errors, .. } = second;
+    format!("{at:>4.0} s  bots {bots}  viewers {viewers}  errors {errors}{}", figures.concat())
 }
 
 fn merge(files: &[PathBuf]) -> anyhow::Result<Results> {
-    let read = |path: &Path| {
-        let text = content::decode_text(
-            &fs::read(path).map_err(|error| format!("cannot be read: {error}"))?,
-        );
-        Results::from_json(&text)
-            .map_err(|error| format!("is not the output of `realmcast loadtest --json`: {error}"))
-    };
     let mut all = files.iter().map(|path| {
-        read(path).map_err(|reason| BadInput::of(format!("{} {reason}", path.display())))
+        let name = path.display();
+        Results::from_json(&content::decode_text(&output::read(path)?)).map_err(|error| {
+            BadInput::of(format!(
+                "{name} is not the output of `realmcast loadtest --json`: {error}"
+            ))
+        })
     });
     let mut merged = all.next().context("there is nothing to merge")??;
     for results in all {

@@ -1,36 +1,37 @@
 //! `realmcast bench render`.
 
+use bench::RenderCase;
 use clap::Args;
-use loadtest::bench::{self, RenderCase};
 use protocol::{Size, channel::Quality};
 
+use super::cases::print_results;
 use crate::{
-    cli::{EncoderChoice, count, encoder_or},
     output::{BadInput, Output},
+    parsers::{self, EncoderChoice},
 };
 
 /// With their ground, this many fill a field of a kilometre.
-const MOST_CHARACTERS: usize = 10_000;
+const MAX_CHARACTERS: usize = 10_000;
 
 #[derive(Args)]
 pub(crate) struct RenderArguments {
-    #[arg(long, value_name = "N", default_value = "8", value_parser = count)]
+    #[arg(long, value_name = "N", default_value = "8", value_parser = parsers::count)]
     views: usize,
     #[arg(long, value_name = "WxH", default_value = "640x360")]
     size: Size,
     /// low, medium or high
     #[arg(long, value_name = "Q", default_value = "low")]
     quality: Quality,
-    #[arg(long, value_name = "N", default_value = "150", value_parser = count)]
+    #[arg(long, value_name = "N", default_value = "150", value_parser = parsers::count)]
     frames: usize,
     /// Time only our way
     #[arg(long)]
     no_baseline: bool,
     /// All who fight, the views' own included [default: 68 more than the views]
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, value_name = "N", value_parser = parsers::count)]
     characters: Option<usize>,
     /// An encoder's name, or none to stop at its input
-    #[arg(long, value_name = "NAME", default_value = "libx264", value_parser = |text: &str| encoder_or("none", text))]
+    #[arg(long, value_name = "NAME", default_value = "libx264", value_parser = |text: &str| parsers::encoder_or("none", text))]
     encoder: EncoderChoice,
     /// The GPU: its index in `realmcast doctor`, part of its name, or null for one that draws nothing
     #[arg(long, value_name = "NAME|INDEX")]
@@ -42,9 +43,9 @@ pub(crate) struct RenderArguments {
 
 pub(super) fn run(arguments: &RenderArguments, output: Output) -> anyhow::Result<()> {
     let characters = arguments.characters.unwrap_or(arguments.views);
-    if !(arguments.views..=MOST_CHARACTERS).contains(&characters) {
+    if !(arguments.views..=MAX_CHARACTERS).contains(&characters) {
         return Err(BadInput::of(format!(
-            "there can be up to {MOST_CHARACTERS} --characters, and no more --views than those"
+            "there can be up to {MAX_CHARACTERS} --characters, and no more --views than those"
         )));
     }
     let case = |quality| RenderCase {
@@ -59,6 +60,6 @@ pub(super) fn run(arguments: &RenderArguments, output: Output) -> anyhow::Result
     };
     let qualities =
         Quality::ALL.into_iter().filter(|each| arguments.sweep || *each == arguments.quality);
-    super::print(&qualities.map(case).map(bench::render).collect::<Result<Vec<_>, _>>()?, output);
+    print_results(&qualities.map(case).map(bench::render).collect::<Result<Vec<_>, _>>()?, output);
     Ok(())
 }

@@ -3,10 +3,14 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::Context;
+use bench::{Demand, FleetCase, Sources};
 use clap::Args;
-use loadtest::bench::{self, Demand, FleetCase, Sources};
 
-use crate::output::{BadInput, Output};
+use super::cases::print_results;
+use crate::{
+    output::{BadInput, Output},
+    parsers,
+};
 
 #[derive(Args)]
 pub(crate) struct FleetArguments {
@@ -19,9 +23,9 @@ pub(crate) struct FleetArguments {
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
     divisor: u32,
     /// The mean length of a session
-    #[arg(long, value_name = "D", default_value = "108m", value_parser = crate::cli::span)]
+    #[arg(long, value_name = "D", default_value = "108m", value_parser = parsers::duration)]
     session: Duration,
-    #[arg(long, value_name = "D", default_value = "90s", value_parser = crate::cli::span)]
+    #[arg(long, value_name = "D", default_value = "90s", value_parser = parsers::duration)]
     node_start: Duration,
     /// Places to keep free
     #[arg(long, value_name = "N", default_value_t = 20)]
@@ -33,7 +37,7 @@ pub(crate) struct FleetArguments {
     adapter: Option<String>,
 }
 
-pub(crate) fn run(arguments: FleetArguments, output: Output) -> anyhow::Result<()> {
+pub(super) fn run(arguments: FleetArguments, output: Output) -> anyhow::Result<()> {
     let FleetArguments { demand, captures, divisor, session, node_start, buffer, seed, adapter } =
         arguments;
     let demand = Demand::read(&demand, divisor).map_err(BadInput::of)?;
@@ -43,17 +47,9 @@ pub(crate) fn run(arguments: FleetArguments, output: Output) -> anyhow::Result<(
         sources.record_battle(adapter.as_deref())?;
     }
     let session_hours = session.as_secs_f64() / 3600.0;
-    let case = FleetCase {
-        divisor,
-        session_hours,
-        node_start_s: node_start.as_secs(),
-        buffer: buffer.into(),
-        seed,
-    };
-    super::print(
-        &bench::fleet(&demand, &sources, case)
-            .context("there are no frames to make sessions of")?,
-        output,
-    );
+    let node_start_s = node_start.as_secs();
+    let case = FleetCase { divisor, session_hours, node_start_s, buffer: buffer.into(), seed };
+    let results = bench::fleet(&demand, &sources, case);
+    print_results(&results.context("there are no frames to make sessions of")?, output);
     Ok(())
 }

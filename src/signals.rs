@@ -5,20 +5,20 @@ use std::{io, time::Instant};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-pub(super) struct Signals {
-    /// Ctrl-C, which asks for a prompt end. A second one ends the process at once.
-    pub(super) interrupted: CancellationToken,
+pub(crate) struct ShutdownSignals {
+    /// Ctrl-C, which asks for a prompt shutdown. A second one ends the process at once.
+    pub(crate) interrupted: CancellationToken,
     /// That, or SIGTERM, which leaves time to move players away.
-    pub(super) ending: CancellationToken,
+    pub(crate) shutdown: CancellationToken,
 }
 
-impl Signals {
-    pub(super) fn watch() -> io::Result<Self> {
+impl ShutdownSignals {
+    pub(crate) fn watch() -> io::Result<Self> {
         let interrupted = CancellationToken::new();
-        let ending = interrupted.child_token();
+        let shutdown = interrupted.child_token();
         for (kind, token) in [
             (SignalKind::interrupt(), interrupted.clone()),
-            (SignalKind::terminate(), ending.clone()),
+            (SignalKind::terminate(), shutdown.clone()),
         ] {
             let mut signals = signal(kind)?;
             tokio::spawn(async move {
@@ -33,11 +33,6 @@ impl Signals {
                 }
             });
         }
-        Ok(Self { interrupted, ending })
+        Ok(Self { interrupted, shutdown })
     }
-}
-
-/// A token that Ctrl-C or SIGTERM cancels.
-pub(crate) fn interruption() -> io::Result<CancellationToken> {
-    Ok(Signals::watch()?.ending)
 }

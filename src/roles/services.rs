@@ -1,101 +1,86 @@
-//! The parts of a process that rest on the content pack, and start again when that changes.
+//! The services of a process that depend on the content pack, and restart when that changes.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use anyhow::Context;
 use bus::Bus;
 use content::Pack;
 use game_server::{StartError, World, WorldSettings};
-use loadtest::{Client, Swarm, SwarmPlan};
 use render_node::{NodeSettings, RenderNode};
 use store::Store;
 use telemetry::Telemetry;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::bots::BotSettings;
 use crate::output::BadInput;
 
-const TENDING_INTERVAL: Duration = Duration::from_millis(250);
-
-/// Which parts a process has.
+/// Which services a process runs.
 #[derive(Default)]
-pub(super) struct Casting {
+pub(super) struct ServiceSettings {
     pub(super) node: Option<NodeSettings>,
-    pub(super) world: Option<(WorldSettings, Store)>,
-    pub(super) bots: Option<(Client, usize)>,
+    pub(super) world: Option<WorldSetup>,
+    pub(super) bots: Option<BotSettings>,
 }
 
-pub(super) struct Troupe {
+pub(super) struct WorldSetup {
+    pub(super) settings: WorldSettings,
+    pub(super) store: Store,
+}
+
+pub(super) struct RunningServices {
     pub(super) pack: Arc<Pack>,
     pub(super) node: Option<RenderNode>,
     world: Option<World>,
     bots: Option<AbortOnDropHandle<()>>,
 }
 
-impl Casting {
+impl ServiceSettings {
     /// Only the first start records, since a recording holds one pack.
     pub(super) async fn start(
         &mut self,
         pack: Arc<Pack>,
         bus: &Bus,
         telemetry: &Telemetry,
-    ) -> anyhow::Result<Troupe> {
-        let mut troupe = Troupe { pack: pack.clone(), node: None, world: None, bots: None };
+    ) -> anyhow::Result<RunningServices> {
+        let mut services =
+            RunningServices { pack: pack.clone(), node: None, world: None, bots: None };
         if let Some(settings) = self.node.clone() {
-            troupe.node = Some(
-                RenderNode::start(
-                    settings,
-                    &bus.as_module(protocol::calls::node::MODULE),
-                    pack.clone(),
-                    telemetry,
-                )
-                .await?,
-            );
+            let bus = bus.as_module(protocol::calls::node::MODULE);
+            services.node = Some(RenderNode::start(settings, &bus, pack.clone(), telemetry).await?);
         }
-        if let Some((settings, store)) = &mut self.world {
+        if let Some(WorldSetup { settings, store }) = &mut self.world {
             let settings = WorldSettings { record: settings.record.take(), ..settings.clone() };
             let world = World::start(settings, bus, pack.clone(), store.clone(), telemetry).await;
-            troupe.world = Some(world.map_err(|error| match error {
+            services.world = Some(world.map_err(|error| match error {
                 StartError::NoSuchZone(..) | StartError::Modules(_) | StartError::Recording(..) => {
                     BadInput::of(error)
                 }
                 error => error.into(),
             })?);
         }
-        if let Some((client, count)) = self.bots.clone() {
-            let plan = SwarmPlan { patience: Some(Duration::MAX), ..SwarmPlan::default() };
-            let mut swarm = Swarm::new(client, &bus.as_module("bots"), pack, plan);
-            swarm.recruit(count).await.context("the bots cannot join")?;
-            if let Some(problem) = swarm.first_problem() {
-                tracing::warn!("{problem}");
-            }
-            troupe.bots = Some(AbortOnDropHandle::new(tokio::spawn(async move {
-                loop {
-                    tokio::time::sleep(TENDING_INTERVAL).await;
-                    swarm.tend().await;
-                }
-            })));
+        if let Some(bots) = self.bots.clone() {
+            services.bots = Some(bots.start(bus, pack).await?);
         }
-        Ok(troupe)
+        Ok(services)
     }
 
     /// A drained node stays drained, and a zone that `pack` lacks does not stop its world.
-    pub(super) fn follow_on(&mut self, last: &Troupe, pack: &Pack) {
+    pub(super) fn carry_over(&mut self, last: &RunningServices, pack: &Pack) {
         if let Some((settings, node)) = self.node.as_mut().zip(last.node.as_ref()) {
             settings.duty = node.duty();
         }
-        if let Some((settings, _)) = &mut self.world {
+        if let Some(WorldSetup { settings, .. }) = &mut self.world {
             settings.zones.retain(|zone| pack.zones.find(zone).is_some());
         }
     }
 }
 
-impl Troupe {
+impl RunningServices {
     pub(super) fn has_failed(&self) -> bool {
         self.world.as_ref().is_some_and(World::has_failed)
             || self.node.as_ref().is_some_and(RenderNode::has_failed)
     }
 
-    /// Says whether all was saved.
+    /// Returns whether everything was saved.
     pub(super) async fn stop(self) -> bool {
         drop(self.bots);
         if let Some(node) = self.node {

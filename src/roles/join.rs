@@ -2,33 +2,48 @@
 
 use std::{
     collections::BTreeSet,
+    net::SocketAddr,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, bail};
 use bus::{Bus, JoinError};
+use clap::Args;
 use protocol::{RealmId, Secret, calls::orchestrator};
 use store::{BoardError, Directory};
 use tokio_util::sync::CancellationToken;
 
-use crate::output::BadInput;
+use crate::{output::BadInput, parsers};
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
-/// What `--join` names.
-pub(super) struct Seeds<'a> {
-    pub(super) join: &'a str,
-    pub(super) patience: Duration,
-    pub(super) secret: &'a Secret,
-    pub(super) ending: &'a CancellationToken,
+#[derive(Args)]
+pub(super) struct JoinOptions {
+    /// The bus address of any orchestrator or world, several with commas between, or the realm's redis:// URL
+    #[arg(long = "join", value_name = "BUS_ADDR")]
+    pub(super) seeds: String,
+    /// How long to wait for one of them to answer
+    #[arg(long = "join-patience", value_name = "D", default_value = "5s", value_parser = parsers::duration)]
+    pub(super) join_timeout: Duration,
+    /// Where the health routes are served
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parsers::address)]
+    pub(super) listen: SocketAddr,
 }
 
-impl Seeds<'_> {
-    /// Joins the bus, and stays in touch with its orchestrators.
+/// Connects to the seeds that `--join` names, retrying until the timeout or a shutdown.
+pub(super) struct BusJoiner<'a> {
+    pub(super) options: &'a JoinOptions,
+    pub(super) secret: &'a Secret,
+    pub(super) shutdown: &'a CancellationToken,
+}
+
+impl BusJoiner<'_> {
+    /// Joins the bus, and stays connected to its orchestrators.
     pub(super) async fn join(&self, bus: &Bus) -> anyhow::Result<()> {
         let started = Instant::now();
-        let may_wait = || started.elapsed() < self.patience && !self.ending.is_cancelled();
-        match self.join.contains("://") {
+        let may_wait =
+            || started.elapsed() < self.options.join_timeout && !self.shutdown.is_cancelled();
+        match self.options.seeds.contains("://") {
             true => self.join_listed(bus, may_wait).await?,
             false => self.join_addresses(bus, may_wait).await?,
         }
@@ -36,63 +51,59 @@ impl Seeds<'_> {
         Ok(())
     }
 
-    /// Asks whose bus it is, as a peer that offers nothing.
+    /// Finds out which realm the bus belongs to, as a temporary peer with no modules.
     pub(super) async fn realm(&self, expected: Option<RealmId>) -> anyhow::Result<RealmId> {
-        let visitor = Bus::new(self.secret);
-        expected.inspect(|realm| visitor.belong_to(*realm));
-        let joined = self.join(&visitor).await;
-        visitor.stop();
+        let probe = Bus::new(self.secret);
+        expected.inspect(|realm| probe.belong_to(*realm));
+        let joined = self.join(&probe).await;
+        probe.stop();
         joined?;
-        visitor.realm().context("the bus at --join belongs to no realm")
+        probe.realm().context("the bus at --join belongs to no realm")
     }
 
     async fn join_addresses(&self, bus: &Bus, may_wait: impl Fn() -> bool) -> anyhow::Result<()> {
-        let refusal = || format!("the bus at {} cannot be joined", self.join);
+        let message = || format!("the bus at {} cannot be joined", self.options.seeds);
         loop {
-            match bus.join(self.join).await {
+            match bus.join(&self.options.seeds).await {
                 Err(JoinError::Io(_) | JoinError::Timeout) if may_wait() => {
                     tokio::time::sleep(RETRY_INTERVAL).await
                 }
                 Err(error @ JoinError::OtherRealm(_)) => {
-                    return Err(BadInput::of(format!("{}: {error}", refusal())));
+                    return Err(BadInput::of(format!("{}: {error}", message())));
                 }
-                outcome => return outcome.with_context(refusal),
+                outcome => return outcome.with_context(message),
             }
         }
     }
 
     async fn join_listed(&self, bus: &Bus, may_wait: impl Fn() -> bool) -> anyhow::Result<()> {
-        let directory = Directory::open(self.join, self.secret).await;
-        let directory = directory.map_err(|error| redis_failure("--join", error))?;
+        let directory = Directory::open(&self.options.seeds, self.secret).await;
+        let directory = directory.map_err(|error| redis_error("--join", error))?;
         while bus.realm().is_none() {
             let listings = directory.listings().await.unwrap_or_default();
             let realms = BTreeSet::from_iter(listings.iter().map(|listing| listing.realm));
             match Vec::from_iter(realms)[..] {
                 [] if may_wait() => tokio::time::sleep(RETRY_INTERVAL).await,
-                [] => {
-                    return Err(anyhow!(
-                        "Redis lists no orchestrator that has this cluster secret"
-                    ));
-                }
+                [] => bail!("Redis lists no orchestrator that has this cluster secret"),
                 [only] => bus.belong_to(only),
                 [one, other, ..] => {
-                    let refusal = format!(
+                    let message = format!(
                         "the realms {one} and {other} both have this cluster secret; name one with --realm"
                     );
-                    return Err(BadInput::of(refusal));
+                    return Err(BadInput::of(message));
                 }
             }
         }
         let own = bus.clone();
         bus.every("discover", RETRY_INTERVAL * 2, move || {
-            meet_listed(directory.clone(), own.clone())
+            connect_to_listed(directory.clone(), own.clone())
         });
         Ok(())
     }
 }
 
 /// The URL may hold a password, so no error repeats it.
-pub(super) fn redis_failure(flag: &str, error: BoardError) -> anyhow::Error {
+pub(super) fn redis_error(flag: &str, error: BoardError) -> anyhow::Error {
     match error {
         BoardError::UnknownUrl | BoardError::Certificate(_) => {
             BadInput::of(format!("{flag}: {error}"))
@@ -101,7 +112,7 @@ pub(super) fn redis_failure(flag: &str, error: BoardError) -> anyhow::Error {
     }
 }
 
-async fn meet_listed(directory: Directory, bus: Bus) {
+async fn connect_to_listed(directory: Directory, bus: Bus) {
     for listing in directory.listings().await.unwrap_or_default() {
         if Some(listing.realm) == bus.realm()
             && bus.ip_of(listing.engine).is_none()

@@ -1,18 +1,15 @@
-//! What a game master does to players.
+//! Moderation: what a game master does to players.
 
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use loadtest::Client;
 use protocol::api::{self, Whose};
 
-use crate::{
-    cli::span,
-    output::{Output, Verdict},
-};
+use super::client::AdminClient;
+use crate::{output::CommandResult, parsers};
 
 #[derive(Subcommand)]
-pub(super) enum OrderCommand {
+pub(super) enum ModerationCommand {
     /// Take a character out of the world; its player may come straight back
     Kick {
         character: String,
@@ -21,13 +18,13 @@ pub(super) enum OrderCommand {
         reason: Option<String>,
     },
     /// Shut a character's account out, and kick all of its characters
-    Ban(Sanction),
+    Ban(SanctionArguments),
     /// Lift a ban
-    Unban(Account),
+    Unban(AccountArguments),
     /// Keep a character's account from chatting
-    Mute(Sanction),
+    Mute(SanctionArguments),
     /// Lift a mute
-    Unmute(Account),
+    Unmute(AccountArguments),
     /// Show a line to every player
     Announce {
         #[arg(required = true)]
@@ -65,7 +62,7 @@ pub(super) enum OrderCommand {
 }
 
 #[derive(Args)]
-pub(super) struct Account {
+pub(super) struct AccountArguments {
     /// Any of the account's characters
     name: String,
     /// NAME is the account's username instead
@@ -74,83 +71,73 @@ pub(super) struct Account {
 }
 
 #[derive(Args)]
-pub(super) struct Sanction {
+pub(super) struct SanctionArguments {
     #[command(flatten)]
-    account: Account,
+    account: AccountArguments,
     /// How long it lasts, such as 2h or 7d [default: for good]
-    #[arg(long = "for", value_name = "D", value_parser = span)]
-    lasts: Option<Duration>,
+    #[arg(long = "for", value_name = "D", value_parser = parsers::duration)]
+    duration: Option<Duration>,
     /// Why; the player is shown this
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
 }
 
-impl Account {
-    fn order(self) -> api::OneAccount {
+impl AccountArguments {
+    fn into_request(self) -> api::OneAccount {
         let Self { name, by_username } = self;
         let account = if by_username { Whose::Username(name) } else { Whose::Character(name) };
         api::OneAccount { account }
     }
 }
 
-impl Sanction {
-    fn order(self) -> api::NewSanction {
+impl SanctionArguments {
+    fn into_request(self) -> api::NewSanction {
         api::NewSanction {
-            account: self.account.order().account,
-            seconds: self.lasts.map(|lasts| lasts.as_secs()),
+            account: self.account.into_request().account,
+            seconds: self.duration.map(|duration| duration.as_secs()),
             reason: self.reason.unwrap_or_default(),
         }
     }
 }
 
-fn position(text: &str) -> Result<[f32; 2], String> {
+fn position(text: &str) -> Result<[f32; 2], &'static str> {
     let metres = |part: &str| part.trim().parse().ok().filter(|metres: &f32| metres.is_finite());
-    text.split_once(',')
-        .and_then(|(x, z)| Some([metres(x)?, metres(z)?]))
-        .ok_or_else(|| "write a position like 40,12.5".to_owned())
+    let position = text.split_once(',').and_then(|(x, z)| Some([metres(x)?, metres(z)?]));
+    position.ok_or("write a position like 40,12.5")
 }
 
-fn items(text: &str) -> Result<api::GrantedItems, String> {
+fn items(text: &str) -> Result<api::GrantedItems, &'static str> {
     let (item, count) = text.rsplit_once(':').unwrap_or((text, "1"));
     let count = count.trim().parse().ok().filter(|count: &u32| *count > 0);
-    count
-        .map(|count| api::GrantedItems { item: item.trim().to_owned(), count })
-        .ok_or_else(|| "write an item like potion, or with a count from 1 like potion:5".to_owned())
+    let count = count.ok_or("write an item like potion, or with a count from 1 like potion:5")?;
+    Ok(api::GrantedItems { item: item.trim().to_owned(), count })
 }
 
-pub(super) async fn run(
-    command: OrderCommand,
-    client: &Client,
-    output: Output,
-) -> anyhow::Result<Verdict> {
-    let done: api::Done = match command {
-        OrderCommand::Kick { character, reason } => {
-            let order = api::Kick { character, reason: reason.unwrap_or_default() };
-            client.post("admin/kick", &order).await?
+pub(super) async fn run(command: ModerationCommand, client: &AdminClient) -> CommandResult {
+    match command {
+        ModerationCommand::Kick { character, reason } => {
+            let reason = reason.unwrap_or_default();
+            client.post("admin/kick", api::Kick { character, reason }).await
         }
-        OrderCommand::Ban(sanction) => client.post("admin/ban", &sanction.order()).await?,
-        OrderCommand::Unban(account) => client.post("admin/unban", &account.order()).await?,
-        OrderCommand::Mute(sanction) => client.post("admin/mute", &sanction.order()).await?,
-        OrderCommand::Unmute(account) => client.post("admin/unmute", &account.order()).await?,
-        OrderCommand::Announce { text } => {
-            client.post("admin/announce", &api::Announcement { text: text.join(" ") }).await?
+        ModerationCommand::Ban(ban) => client.post("admin/ban", ban.into_request()).await,
+        ModerationCommand::Unban(name) => client.post("admin/unban", name.into_request()).await,
+        ModerationCommand::Mute(mute) => client.post("admin/mute", mute.into_request()).await,
+        ModerationCommand::Unmute(name) => client.post("admin/unmute", name.into_request()).await,
+        ModerationCommand::Announce { text } => {
+            client.post("admin/announce", api::Announcement { text: text.join(" ") }).await
         }
-        OrderCommand::Teleport { character, zone, at } => {
-            client.post("admin/teleport", &api::Teleport { character, zone, position: at }).await?
+        ModerationCommand::Teleport { character, zone, at } => {
+            client.post("admin/teleport", api::Teleport { character, zone, position: at }).await
         }
-        OrderCommand::Grant { character, item, gold, experience } => {
-            let order = api::Grant { character, items: item, gold, experience };
-            client.post("admin/grant", &order).await?
+        ModerationCommand::Grant { character, item: items, gold, experience } => {
+            client.post("admin/grant", api::Grant { character, items, gold, experience }).await
         }
-        OrderCommand::Recover { name, by_character } => {
-            let order = Account { name, by_username: !by_character }.order();
-            let code: api::RecoveryCode = client.post("admin/recover", &order).await?;
-            output.print(&code, || {
+        ModerationCommand::Recover { name, by_character } => {
+            let request = AccountArguments { name, by_username: !by_character }.into_request();
+            let code: api::RecoveryCode = client.api.post("admin/recover", &request).await?;
+            client.output.succeed(&code, || {
                 format!("The recovery code of {} is now {}", code.username, code.recovery_code)
-            });
-            return Ok(Verdict::Passed);
+            })
         }
-    };
-    output.print(&done, || done.done.clone());
-    Ok(Verdict::Passed)
+    }
 }

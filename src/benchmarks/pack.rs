@@ -3,11 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use bench::{PackResult, Sources};
 use clap::Args;
-use loadtest::bench::{self, PackResult, Sources};
 use serde_json::json;
 
-use crate::output::{self, BadInput, Output, figures, table};
+use super::cases::{describe_each, to_json};
+use crate::{
+    output::{self, BadInput, Output},
+    parsers,
+    table::{Columns, fields},
+};
 
 #[derive(Args)]
 pub(crate) struct PackBenchArguments {
@@ -20,7 +25,7 @@ pub(crate) struct PackBenchArguments {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Draw the comparison
-    #[arg(long, value_name = "FILE.svg", value_parser = crate::cli::svg_file)]
+    #[arg(long, value_name = "FILE.svg", value_parser = parsers::svg_file)]
     plot: Option<PathBuf>,
     /// Use only the captures, without recording views of a battle
     #[arg(long)]
@@ -30,7 +35,7 @@ pub(crate) struct PackBenchArguments {
     adapter: Option<String>,
 }
 
-pub(crate) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Result<()> {
+pub(super) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Result<()> {
     let PackBenchArguments { captures, sessions, seed, plot, no_battle, adapter } = arguments;
     if no_battle && captures.is_empty() {
         return Err(BadInput::of("there is nothing to pack; name a capture, or drop --no-battle"));
@@ -44,14 +49,12 @@ pub(crate) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Resu
     let results = bench::pack(&sources, usize::from(sessions), seed);
     let placement = bench::placement_time(&sources, seed);
 
-    let mut document = json!(results[0]);
+    let mut document = to_json(&results);
     document["captures"] = json!(sources.files);
     document["placement"] = json!(placement);
-    document["results"] = json!(results);
     output.print(&document, || {
-        let mut parts: Vec<String> = results.iter().map(for_people).collect();
-        parts.push(figures(&json!({ "placement": placement })));
-        parts.join("\n\n")
+        let placement = fields(&json!({ "placement": placement }));
+        format!("{}\n\n{placement}", describe_each(&results, describe))
     });
     if let Some(path) = plot {
         let svg = bench::pack_chart(&results).context("the comparison cannot be drawn")?;
@@ -60,21 +63,18 @@ pub(crate) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Resu
     Ok(())
 }
 
-fn for_people(result: &PackResult) -> String {
-    let rows = result.rules.iter().map(|each| {
-        [
-            each.rule.to_string(),
-            each.score.devices.to_string(),
-            format!("{:.2}", each.score.ratio),
-            format!("{:.2}%", each.score.late_percent),
-        ]
-    });
+fn describe(result: &PackResult) -> String {
+    let rules = Columns::of(&result.rules)
+        .column("rule", |each| &each.rule)
+        .column("devices", |each| each.score.devices)
+        .column("ratio", |each| format!("{:.2}", each.score.ratio))
+        .column("late", |each| format!("{:.2}%", each.score.late_percent));
     format!(
         "{}: {} sessions, whose means need {:.1} devices. Ours saves {:.0}% over peak.\n{}",
         result.workload,
         result.sessions,
         result.devices_by_mean,
         result.saving_over_peak_percent,
-        table(Some(["rule", "devices", "ratio", "late"]), rows)
+        rules.render()
     )
 }

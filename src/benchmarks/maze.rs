@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use bench::{MazeCase, MazeResult, Spread};
 use clap::Args;
 use codec::EncoderKind;
-use loadtest::bench::{self, MazeCase, MazeResult, Spread};
 use protocol::{Size, channel::Quality};
 use render_node::EncoderPool;
 use renderer::Gpu;
 use serde_json::json;
 
-use super::chosen;
+use super::cases::select;
 use crate::{
-    cli::{count, svg_file},
-    output::{self, Output, table},
+    output::{self, Output},
+    parsers,
+    table::{Columns, table, yes_or_no},
 };
 
 const MAZES: [u8; 7] = [1, 2, 3, 4, 5, 6, 7];
@@ -29,7 +30,7 @@ pub(crate) struct MazeArguments {
     quality: Vec<Quality>,
     #[arg(long, value_name = "WxH", default_value = "640x360")]
     size: Size,
-    #[arg(long, value_name = "N", default_value = "300", value_parser = count)]
+    #[arg(long, value_name = "N", default_value = "300", value_parser = parsers::count)]
     frames: usize,
     /// Compare the player's processor time with everything there, with physics and AI offloaded, and with video alone
     #[arg(long)]
@@ -38,27 +39,23 @@ pub(crate) struct MazeArguments {
     #[arg(long, value_name = "NAME|INDEX")]
     adapter: Option<String>,
     /// Draw the frame times and their components against the number of mazes
-    #[arg(long, value_name = "FILE.svg", value_parser = svg_file)]
+    #[arg(long, value_name = "FILE.svg", value_parser = parsers::svg_file)]
     plot: Option<PathBuf>,
     /// Run every number of mazes at every quality, where no flag names some
     #[arg(long)]
     sweep: bool,
 }
 
-pub(crate) fn run(arguments: &MazeArguments, output: Output) -> anyhow::Result<()> {
-    let MazeArguments { size, frames, architecture, sweep, .. } = *arguments;
+pub(super) fn run(arguments: &MazeArguments, output: Output) -> anyhow::Result<()> {
+    let MazeArguments { size, frames, architecture: compares_architectures, sweep, .. } =
+        *arguments;
     output::ensure_writable(arguments.plot.as_deref())?;
     let mut cases = Vec::new();
-    for quality in chosen(&arguments.quality, sweep, &Quality::ALL, Quality::Low) {
-        cases.extend(chosen(&arguments.mazes, sweep, &MAZES, 1).into_iter().map(|mazes| {
-            MazeCase {
-                mazes: mazes.into(),
-                quality,
-                size,
-                frames,
-                compares_architectures: architecture,
-            }
-        }));
+    for quality in select(&arguments.quality, sweep, &Quality::ALL, Quality::Low) {
+        for mazes in select(&arguments.mazes, sweep, &MAZES, 1) {
+            let mazes = mazes.into();
+            cases.push(MazeCase { mazes, quality, size, frames, compares_architectures });
+        }
     }
     let gpu = Gpu::open(arguments.adapter.as_deref())?;
     let results = bench::maze(&gpu, &EncoderPool::software(EncoderKind::X264), &cases)?;
@@ -75,31 +72,23 @@ pub(crate) fn run(arguments: &MazeArguments, output: Output) -> anyhow::Result<(
     Ok(())
 }
 
+fn title(result: &MazeResult) -> String {
+    format!("{} at {}", result.case.mazes, result.case.quality)
+}
+
 fn frame_times(results: &[MazeResult]) -> String {
-    let row = |result: &MazeResult| {
-        let Spread { mean, p50, p90, p99, .. } = result.frame_ms;
-        [
-            result.case.quality.to_string(),
-            result.case.mazes.to_string(),
-            format!("{mean:.2}"),
-            format!("{p50:.2} / {p90:.2} / {p99:.2}"),
-            result.ms_per_added_maze.map(|ms| format!("{ms:+.2}")).unwrap_or_default(),
-            (if result.playable { "yes" } else { "no" }).to_owned(),
-            result.variability.to_string(),
-            result.score.to_string(),
-        ]
-    };
-    let header = [
-        "quality",
-        "mazes",
-        "mean ms",
-        "p50 / p90 / p99",
-        "ms a maze",
-        "playable",
-        "variability",
-        "score",
-    ];
-    table(Some(header), results.iter().map(row))
+    let percentiles = |Spread { p50, p90, p99, .. }| format!("{p50:.2} / {p90:.2} / {p99:.2}");
+    let signed = |ms: f64| format!("{ms:+.2}");
+    Columns::of(results)
+        .column("quality", |result| result.case.quality)
+        .column("mazes", |result| result.case.mazes)
+        .column("mean ms", |result| format!("{:.2}", result.frame_ms.mean))
+        .column("p50 / p90 / p99", |result| percentiles(result.frame_ms))
+        .column("ms a maze", |result| result.ms_per_added_maze.map(signed).unwrap_or_default())
+        .column("playable", |result| yes_or_no(result.playable))
+        .column("variability", |result| &result.variability)
+        .column("score", |result| result.score)
+        .render()
 }
 
 /// Those of the first case and the last, with bars. The JSON has every case's.
@@ -111,8 +100,8 @@ fn components(results: &[MazeResult]) -> String {
             let bar = "█".repeat((ms / result.frame_ms.mean * BAR_CHARACTERS).round() as usize);
             [name.clone(), format!("{ms:.3}"), bar]
         });
-        let title = format!("{} at {}", result.case.mazes, result.case.quality);
-        table(Some([&title, "mean ms", ""]), rows)
+        let header = [title(result), "mean ms".to_owned(), String::new()];
+        table(std::iter::once(header).chain(rows))
     };
     let ends = results.iter().take(1).chain(results[1..].last());
     ends.map(describe).collect::<Vec<_>>().join("\n\n")
@@ -120,17 +109,15 @@ fn components(results: &[MazeResult]) -> String {
 
 fn architectures(results: &[MazeResult]) -> String {
     let spread = |Spread { mean, p10, p90, .. }| format!("{mean:.2} ({p10:.2} to {p90:.2})");
-    let row = |result: &MazeResult| {
-        let all = result.architectures.as_ref()?;
-        Some([
-            format!("{} at {}", result.case.mazes, result.case.quality),
-            spread(all.local_cpu_ms),
-            spread(all.offloaded_cpu_ms),
-            spread(all.streamed_cpu_ms),
-        ])
-    };
-    let header =
-        ["player's CPU ms (p10 to p90)", "all local", "physics and AI offloaded", "video alone"];
-    let rows: Vec<_> = results.iter().filter_map(row).collect();
-    if rows.is_empty() { String::new() } else { table(Some(header), rows) }
+    let compared = results.iter().filter_map(|each| Some((each.architectures.as_ref()?, each)));
+    let compared: Vec<_> = compared.collect();
+    if compared.is_empty() {
+        return String::new();
+    }
+    Columns::of(&compared)
+        .column("player's CPU ms (p10 to p90)", |(_, result)| title(result))
+        .column("all local", |(cpu, _)| spread(cpu.local_cpu_ms))
+        .column("physics and AI offloaded", |(cpu, _)| spread(cpu.offloaded_cpu_ms))
+        .column("video alone", |(cpu, _)| spread(cpu.streamed_cpu_ms))
+        .render()
 }

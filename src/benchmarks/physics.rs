@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use bench::{BodyShape, PhysicsCase, PhysicsResult, PhysicsRig};
 use clap::{Args, builder::BoolishValueParser};
-use loadtest::bench::{self, BodyShape, PhysicsCase, PhysicsResult, PhysicsRig};
 use protocol::{calls::physics::Compression, limits::ZONE_BODIES};
-use serde_json::json;
 
-use super::chosen;
+use super::cases::{select, to_json};
 use crate::{
-    cli::{count, svg_file},
-    output::{self, Output, table},
+    output::{self, Output},
+    parsers,
+    table::Columns,
 };
 
 const SIZES: [usize; 5] = [500, 1000, 2000, 4000, 8000];
@@ -31,7 +31,7 @@ pub(crate) struct PhysicsBenchArguments {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     compression: Vec<Compression>,
     /// Steps of 30 ms, after the one that builds the scene
-    #[arg(long, value_name = "N", default_value = "500", value_parser = count)]
+    #[arg(long, value_name = "N", default_value = "500", value_parser = parsers::count)]
     steps: usize,
     /// Reach the service through an emulated link of this many megabits a second
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
@@ -43,14 +43,14 @@ pub(crate) struct PhysicsBenchArguments {
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     /// Draw the time, its parts and the host's processor time against the number of bodies
-    #[arg(long, value_name = "FILE.svg", value_parser = svg_file)]
+    #[arg(long, value_name = "FILE.svg", value_parser = parsers::svg_file)]
     plot: Option<PathBuf>,
     /// Run every size, shape, kind of detection and compression, where no flag names some
     #[arg(long)]
     sweep: bool,
 }
 
-/// The striking ball takes a zone's last place.
+/// One of a zone's bodies is kept for the ball that strikes the others.
 fn bodies(text: &str) -> Result<usize, String> {
     let number = text.parse().ok().filter(|number| (1..ZONE_BODIES).contains(number));
     number.ok_or_else(|| format!("write a whole number from 1 to {}", ZONE_BODIES - 1))
@@ -61,19 +61,19 @@ fn share(text: &str) -> Result<f64, &'static str> {
     share.ok_or("write a share of a core from 0.01 to 1, such as 0.25")
 }
 
-pub(crate) fn run(arguments: &PhysicsBenchArguments, output: Output) -> anyhow::Result<()> {
+pub(super) fn run(arguments: &PhysicsBenchArguments, output: Output) -> anyhow::Result<()> {
     let PhysicsBenchArguments { steps, link_mbps, host_share, sweep, .. } = *arguments;
     output::ensure_writable(arguments.csv.as_deref())?;
     output::ensure_writable(arguments.plot.as_deref())?;
     let mut cases = Vec::new();
-    for shape in chosen(&arguments.shape, sweep, &BodyShape::ALL, BodyShape::Ball) {
-        for ccd in chosen(&arguments.ccd, sweep, &[false, true], false) {
-            let sizes = chosen(&arguments.bodies, sweep, &SIZES, 2000).into_iter();
+    for shape in select(&arguments.shape, sweep, &BodyShape::ALL, BodyShape::Ball) {
+        for ccd in select(&arguments.ccd, sweep, &[false, true], false) {
+            let sizes = select(&arguments.bodies, sweep, &SIZES, 2000).into_iter();
             cases.extend(sizes.map(|bodies| PhysicsCase { bodies, shape, ccd, steps, host_share }));
         }
     }
     let compressions =
-        chosen(&arguments.compression, sweep, &Compression::ALL, Compression::default());
+        select(&arguments.compression, sweep, &Compression::ALL, Compression::default());
 
     let program = std::env::current_exe()?;
     let mut results = Vec::new();
@@ -91,9 +91,7 @@ pub(crate) fn run(arguments: &PhysicsBenchArguments, output: Output) -> anyhow::
         return ended;
     }
 
-    let mut document = json!(results[0]);
-    document["results"] = json!(results);
-    output.print(&document, || for_people(&results));
+    output.print(&to_json(&results), || describe(&results));
     if let Some(path) = &arguments.csv {
         output::write(path, bench::physics_csv(&results))?;
     }
@@ -103,32 +101,21 @@ pub(crate) fn run(arguments: &PhysicsBenchArguments, output: Output) -> anyhow::
     ended
 }
 
-fn for_people(results: &[PhysicsResult]) -> String {
-    let row = |result: &PhysicsResult| {
-        let PhysicsResult { case, local, edge, .. } = result;
-        [
-            case.bodies.to_string(),
-            format!("{}{}", case.shape, if case.ccd { ", CCD" } else { "" }),
-            result.compression.to_string(),
-            format!("{:.2}", local.step_ms),
-            format!("{:.2}", edge.step_ms),
-            format!(
-                "{:.2} + {:.2} + {:.2}",
-                edge.simulation_ms, edge.network_ms, edge.compression_ms
-            ),
-            format!("{:.1}%", result.host_cpu_freed_percent),
-            format!("{:.1}", edge.bytes_per_body),
-        ]
+fn describe(results: &[PhysicsResult]) -> String {
+    let shape = |PhysicsResult { case, .. }: &PhysicsResult| {
+        format!("{}{}", case.shape, if case.ccd { ", CCD" } else { "" })
     };
-    let header = [
-        "bodies",
-        "shape",
-        "codec",
-        "local ms",
-        "edge ms",
-        "simulation + network + compression",
-        "host CPU freed",
-        "bytes a body",
-    ];
-    table(Some(header), results.iter().map(row))
+    let parts = |PhysicsResult { edge, .. }: &PhysicsResult| {
+        format!("{:.2} + {:.2} + {:.2}", edge.simulation_ms, edge.network_ms, edge.compression_ms)
+    };
+    Columns::of(results)
+        .column("bodies", |result| result.case.bodies)
+        .column("shape", shape)
+        .column("codec", |result| result.compression)
+        .column("local ms", |result| format!("{:.2}", result.local.step_ms))
+        .column("edge ms", |result| format!("{:.2}", result.edge.step_ms))
+        .column("simulation + network + compression", parts)
+        .column("host CPU freed", |result| format!("{:.1}%", result.host_cpu_freed_percent))
+        .column("bytes a body", |result| format!("{:.1}", result.edge.bytes_per_body))
+        .render()
 }

@@ -6,14 +6,17 @@ use std::{
 };
 
 use anyhow::Context;
+use bench::{ArcodeCase, ArcodeCodec, ArcodeMode, ArcodeResult, ArcodeScenario, Effort, Gain};
 use clap::Args;
-use loadtest::bench::{
-    self, ArcodeCase, ArcodeCodec, ArcodeMode, ArcodeResult, ArcodeScenario, Effort, Gain,
-};
 use protocol::Size;
 use renderer::Gpu;
 
-use crate::output::{self, Output, table};
+use super::cases::{describe_each, select, to_json};
+use crate::{
+    output::{self, Output},
+    parsers,
+    table::{Columns, or_dash},
+};
 
 const LONGEST_CLIP: Duration = Duration::from_secs(600);
 
@@ -44,7 +47,7 @@ pub(crate) struct ArcodeArguments {
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// Draw the curves of quality against bitrate
-    #[arg(long, value_name = "FILE.svg", value_parser = crate::cli::svg_file)]
+    #[arg(long, value_name = "FILE.svg", value_parser = parsers::svg_file)]
     plot: Option<PathBuf>,
     /// The GPU: its index in `realmcast doctor`, or part of its name
     #[arg(long, value_name = "NAME|INDEX")]
@@ -54,11 +57,10 @@ pub(crate) struct ArcodeArguments {
     sweep: bool,
 }
 
-fn clip_length(text: &str) -> Result<Duration, String> {
-    humantime::parse_duration(text)
-        .ok()
-        .filter(|length| !length.is_zero() && *length <= LONGEST_CLIP)
-        .ok_or_else(|| "write a duration like 10s, of at most 10m".to_owned())
+fn clip_length(text: &str) -> Result<Duration, &'static str> {
+    let is_allowed = |length: &Duration| !length.is_zero() && *length <= LONGEST_CLIP;
+    let length = humantime::parse_duration(text).ok().filter(is_allowed);
+    length.ok_or("write a duration like 10s, of at most 10m")
 }
 
 pub(super) fn run(arguments: &ArcodeArguments, output: Output) -> anyhow::Result<()> {
@@ -70,12 +72,12 @@ pub(super) fn run(arguments: &ArcodeArguments, output: Output) -> anyhow::Result
     let outcome = cases(arguments).iter().try_for_each(|case| {
         let name = format!("{} {} {}", case.scenario.name(), case.codec.name(), case.size);
         let progress = |line: &str| eprintln!("{:>4} s  {name}  {line}", began.elapsed().as_secs());
-        results
-            .push(bench::arcode(&gpu, case, &progress).with_context(|| format!("{name} failed"))?);
+        let result = bench::arcode(&gpu, case, &progress);
+        results.push(result.with_context(|| format!("{name} failed"))?);
         anyhow::Ok(())
     });
     if !results.is_empty() {
-        super::print_with(&results, output, describe);
+        output.print(&to_json(&results), || describe_each(&results, describe));
         if let Some(path) = &arguments.plot {
             let svg = bench::arcode_plot(&results).context("the curves cannot be drawn")?;
             output::write(path, svg)?;
@@ -90,10 +92,14 @@ fn cases(arguments: &ArcodeArguments) -> Vec<ArcodeCase> {
         (_, true) => Effort::Full,
         _ => Effort::Usual,
     };
+    let ArcodeArguments { codec, scenario, sweep, .. } = *arguments;
+    let codecs = select(codec.as_slice(), sweep, &ArcodeCodec::ALL, ArcodeCodec::ALL[0]);
+    let scenarios =
+        select(scenario.as_slice(), sweep, &ArcodeScenario::ALL, ArcodeScenario::ALL[0]);
     let mut cases = Vec::new();
     for size in arguments.size.map_or_else(|| effort.sizes(), |size| vec![size]) {
-        for codec in chosen(arguments.codec, &ArcodeCodec::ALL, arguments.sweep) {
-            for scenario in chosen(arguments.scenario, &ArcodeScenario::ALL, arguments.sweep) {
+        for &codec in &codecs {
+            for &scenario in &scenarios {
                 cases.push(ArcodeCase {
                     scenario,
                     codec,
@@ -109,39 +115,21 @@ fn cases(arguments: &ArcodeArguments) -> Vec<ArcodeCase> {
     cases
 }
 
-/// The one that is named, or else all of them in a sweep, or else the first.
-fn chosen<T: Copy>(named: Option<T>, all: &[T], sweep: bool) -> Vec<T> {
-    match named {
-        None if sweep => all.to_vec(),
-        _ => vec![named.unwrap_or(all[0])],
-    }
-}
-
 fn describe(result: &ArcodeResult) -> String {
-    let pixels =
-        |value: Option<f64>| value.map_or_else(|| "-".to_owned(), |value| format!("{value:.1}"));
-    let header = ["mode", "against baseline", "against smooth", "fight p99 px", "rest p99 px"];
-    let modes = result.modes.iter().map(|each| {
-        [
-            each.mode.name().to_owned(),
-            gain(each.against_baseline),
-            gain(each.against_smooth),
-            pixels(each.error_px.fight_p99),
-            pixels(each.error_px.rest_p99),
-        ]
-    });
+    let pixels = |value: Option<f64>| or_dash(value.map(|value| format!("{value:.1}")));
+    let modes = Columns::of(&result.modes)
+        .column("mode", |each| each.mode.name())
+        .column("against baseline", |each| gain(each.against_baseline))
+        .column("against smooth", |each| gain(each.against_smooth))
+        .column("fight p99 px", |each| pixels(each.error_px.fight_p99))
+        .column("rest p99 px", |each| pixels(each.error_px.rest_p99));
+    let control = &result.control;
+    let caveat =
+        if control.is_matched { "" } else { ", which does not match the saving of arcode" };
     let mut lines = vec![
         format!("{}, {} frames at {} fps", result.title(), result.frames, result.fps),
-        table(Some(header), modes),
-        format!(
-            "The control updates every {} ms{}.",
-            result.control.chosen.interval_ms,
-            if result.control.is_matched {
-                ""
-            } else {
-                ", which does not match the saving of arcode"
-            }
-        ),
+        modes.render(),
+        format!("The control updates every {} ms{caveat}.", control.chosen.interval_ms),
     ];
     if let Some(regions) = &result.regions {
         let within = gain(regions.within_regions);
@@ -154,5 +142,5 @@ fn describe(result: &ArcodeResult) -> String {
 fn gain(gain: Gain) -> String {
     let rate = gain.bd_rate_percent.map(|percent| format!("{percent:+.1}%"));
     let psnr = gain.bd_psnr_db.map(|db| format!("{db:+.2} dB"));
-    [rate, psnr].map(|figure| figure.unwrap_or_else(|| "-".to_owned())).join(" ")
+    format!("{} {}", or_dash(rate), or_dash(psnr))
 }
