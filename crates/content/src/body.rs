@@ -5,12 +5,14 @@ use std::f32::consts::PI;
 use glam::Vec3;
 use protocol::physics;
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use crate::{Catalog, Figure, Ref, check::Check};
 
 /// Newton seconds in a skill's force.
 pub(crate) const MOST_FORCE: f32 = 100_000.0;
 
+#[serde_inline_default]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BodyKind {
@@ -19,27 +21,15 @@ pub struct BodyKind {
     shape: Solid,
     /// Kilograms.
     pub mass: f32,
-    #[serde(default = "usual_friction")]
+    #[serde_inline_default(0.6)]
     pub friction: f32,
     /// The share of its speed that it keeps in a bounce.
-    #[serde(default = "usual_bounce")]
+    #[serde_inline_default(0.1)]
     pub bounce: f32,
     /// How fast it loses speed and spin, a second.
-    #[serde(default = "usual_drag")]
+    #[serde_inline_default(0.4)]
     pub drag: f32,
     pub breaks: Option<Breaking>,
-}
-
-fn usual_friction() -> f32 {
-    0.6
-}
-
-fn usual_bounce() -> f32 {
-    0.1
-}
-
-fn usual_drag() -> f32 {
-    0.4
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -10,6 +10,8 @@ pub struct Catalog<T> {
     ids: Vec<String>,
     positions: BTreeMap<String, usize>,
     items: Vec<T>,
+    /// Positions by the former ids that entries list under `replaces`.
+    pub(crate) former_ids: BTreeMap<String, usize>,
     /// Entries that failed to load. A reference to one is not a second problem.
     pub(crate) broken: Vec<String>,
     /// The file itself failed, so no reference into it can be judged.
@@ -22,6 +24,7 @@ impl<T> Default for Catalog<T> {
             ids: Vec::new(),
             positions: BTreeMap::new(),
             items: Vec::new(),
+            former_ids: BTreeMap::new(),
             broken: Vec::new(),
             unreadable: false,
         }
@@ -45,9 +48,9 @@ impl<T> Catalog<T> {
         Self {
             ids: self.ids.clone(),
             positions: self.positions.clone(),
-            items: Vec::new(),
             broken: self.broken.clone(),
             unreadable: self.unreadable,
+            ..Self::default()
         }
     }
 
@@ -78,6 +81,11 @@ impl<T> Catalog<T> {
 
     pub fn position(&self, id: &str) -> Option<usize> {
         self.positions.get(id).copied()
+    }
+
+    /// The position of the entry that a stored `id` stands for now, which may have replaced it.
+    pub fn position_of_stored(&self, id: &str) -> Option<usize> {
+        self.position(id).or_else(|| self.former_ids.get(id).copied())
     }
 
     pub fn find(&self, id: &str) -> Option<&T> {

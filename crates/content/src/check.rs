@@ -4,7 +4,7 @@ use std::{fmt::Display, ops::RangeInclusive, time::Duration};
 
 use protocol::TICK;
 
-use crate::{Catalog, Document, Problem, Ref, nearest};
+use crate::{Catalog, Document, Problem, Ref, document::did_you_mean, nearest};
 
 /// Timers count ticks in 16 bits, which is a little over this.
 const LONGEST: Duration = Duration::from_secs(30 * 60);
@@ -100,6 +100,22 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// Like [`Check::range`], for each of several numbers under one key.
+    pub(crate) fn ranges(
+        &mut self,
+        key: &str,
+        values: impl IntoIterator<Item = f32>,
+        allowed: RangeInclusive<f32>,
+        unit: &str,
+    ) {
+        values.into_iter().for_each(|value| self.range(key, value, allowed.clone(), unit));
+    }
+
+    /// What was read from the `path` that the key `file` gives, or `None` with a problem reported.
+    pub(crate) fn file<T>(&mut self, path: &str, read: Result<T, String>) -> Option<T> {
+        read.map_err(|reason| self.fail("file", format!("names \"{path}\", which {reason}"))).ok()
+    }
+
     /// A duration that may be zero.
     pub(crate) fn duration(&mut self, key: &str, value: Duration) {
         self.range(key, value.as_secs_f32(), 0.0..=LONGEST.as_secs_f32(), "seconds");
@@ -149,10 +165,7 @@ impl<'a> Check<'a> {
         id: &str,
         known: impl IntoIterator<Item = &'k str>,
     ) {
-        let hint = nearest(id, known).map(|likely| format!("; did you mean \"{likely}\"?"));
-        self.fail(
-            key,
-            format!("names the {kind} \"{id}\", which does not exist{}", hint.unwrap_or_default()),
-        );
+        let hint = did_you_mean(id, known);
+        self.fail(key, format!("names the {kind} \"{id}\", which does not exist{hint}"));
     }
 }

@@ -4,6 +4,8 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec2;
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::{
     Files,
@@ -12,8 +14,21 @@ use crate::{
 };
 
 /// What a character is doing, as far as its model shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Deserialize,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum State {
     Idle,
     Run,
@@ -23,24 +38,13 @@ pub enum State {
     Die,
 }
 
-impl State {
-    const NAMES: [(Self, &str); 6] = [
-        (Self::Idle, "idle"),
-        (Self::Run, "run"),
-        (Self::Attack, "attack"),
-        (Self::Cast, "cast"),
-        (Self::Hit, "hit"),
-        (Self::Die, "die"),
-    ];
-}
-
 /// An entry of `models.toml`: a model as the game uses it.
 #[derive(Debug)]
 pub struct Figure {
     pub model: Arc<Model>,
     pub scale: f32,
     pub collider: Option<Collider>,
-    clips: [Option<usize>; State::NAMES.len()],
+    clips: [Option<usize>; State::VARIANTS.len()],
 }
 
 impl Figure {
@@ -62,11 +66,13 @@ pub enum Collider {
     Size(Vec2),
 }
 
+#[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FigureFile {
     file: String,
-    scale: Option<f32>,
+    #[serde_inline_default(1.0)]
+    scale: f32,
     collider: Option<Collider>,
     #[serde(default)]
     animations: BTreeMap<State, String>,
@@ -77,36 +83,29 @@ pub(crate) struct FigureFile {
 
 impl FigureFile {
     pub(crate) fn load(self, files: &Files, check: &mut Check) -> Option<Figure> {
-        let scale = self.scale.unwrap_or(1.0);
+        let scale = self.scale;
         check.range("scale", scale, 0.001..=100.0, "");
         match self.collider {
             Some(Collider::Radius(radius)) => {
                 check.range("collider", radius * scale, 0.01..=32.0, "metres")
             }
             Some(Collider::Size(size)) => {
-                size.to_array()
-                    .into_iter()
-                    .for_each(|side| check.range("collider", side * scale, 0.01..=64.0, "metres"));
+                check.ranges("collider", (size * scale).to_array(), 0.01..=64.0, "metres")
             }
             None => {}
         }
-        if let Err(reason) = files.get(&self.file) {
-            check.fail("file", format!("names \"{}\", which {reason}", self.file));
-            return None;
-        }
+        check.file(&self.file, files.get(&self.file))?;
         let model = model::load(files, &self.file, &self.hide)
             .map_err(|problems| check.report(problems.0))
             .ok()?;
-        let clips = State::NAMES.map(|(state, usual)| {
+        let clips = std::array::from_fn(|index| {
+            let state = State::VARIANTS[index];
+            let default_name: &'static str = state.into();
             let named = self.animations.get(&state);
-            let clip = model.clip_named(named.map_or(usual, String::as_str));
+            let clip = model.clip_named(named.map_or(default_name, String::as_str));
             if let (Some(named), None) = (named, clip) {
-                check.unknown(
-                    "animations",
-                    "animation",
-                    named,
-                    model.clips.iter().map(|clip| &*clip.name),
-                );
+                let known = model.clips.iter().map(|clip| &*clip.name);
+                check.unknown("animations", "animation", named, known);
             }
             clip
         });

@@ -3,44 +3,62 @@
 //! A [`Pack`] that loads is whole: every reference resolves, every number is in range and every
 //! quest can be done, so no other crate checks again. Loading never reads outside the pack, and
 //! never panics on its input.
+//!
+//! ```
+//! use realmcast_content::{Files, Pack};
+//!
+//! let mut files = Files::bundled();
+//! let pack = Pack::load(&files).unwrap();
+//! assert!(pack.classes.find("warrior").is_some());
+//!
+//! files.insert("classes.toml", "oops =");
+//! let problems = Pack::load(&files).unwrap_err();
+//! assert!(problems.to_string().starts_with("content/classes.toml:1: "));
+//! ```
 
 pub mod model;
 
 mod body;
 mod catalog;
-mod characters;
 mod check;
+mod class;
 mod color;
+mod combatant;
 mod document;
 mod figure;
 mod files;
 mod goods;
+mod layout;
+mod load;
+mod locations;
+mod monster;
+mod npc;
 mod pack;
 mod quest;
 mod reader;
-mod renaming;
 mod rules;
 mod skill;
 mod sound;
-mod villager;
+mod validate;
 mod zone;
 
 pub use body::BodyKind;
 pub use catalog::{Catalog, Ref};
-pub use characters::{Class, Monster};
+pub use class::Class;
 pub use color::Color;
 pub use document::{Document, Problem, Problems, decode_text, nearest};
 pub use figure::{Collider, Figure, State};
 pub use files::Files;
 pub use goods::{Grant, Item, Loot, LootDrop, Reward};
+pub use layout::{Berth, Ground, Layout, Placed, Portal, Post, Stack, Yard};
+pub use locations::Site;
+pub use monster::Monster;
+pub use npc::Villager;
 pub use pack::Pack;
 pub use quest::{Objective, Quest, Task};
-pub use renaming::Renamable;
 pub use rules::Rules;
 pub use skill::{Look, Shape, Skill};
 pub use sound::{SAMPLE_RATE, Sound};
-pub use villager::Villager;
 pub use zone::{
-    Berth, Block, Camp, Ground, GroundColors, Layout, Maze, MazeModels, MazeRules, MazeSounds,
-    Place, Placed, Plan, Points, Portal, Post, Site, Sky, Stack, Yard, Zone,
+    Block, GroundColors, Maze, MazeModels, MazeRules, MazeSounds, Place, Plan, Points, Sky, Zone,
 };

@@ -2,18 +2,40 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
+use protocol::limits::{ENTRIES, KINDS};
 use serde::de::DeserializeOwned;
 
-use crate::{Catalog, Document, Files, Problem, Problems, Zone, check::Check};
+use crate::{Catalog, Document, Files, Problem, Problems, check::Check};
 
 /// A file with one table for each thing of a kind.
 pub(crate) struct Listing {
-    pub(crate) path: &'static str,
+    path: &'static str,
     /// What messages call an entry.
-    pub(crate) kind: &'static str,
-    pub(crate) is_optional: bool,
-    pub(crate) entries: RangeInclusive<usize>,
+    kind: &'static str,
+    is_optional: bool,
+    entries: RangeInclusive<usize>,
 }
+
+const fn required(path: &'static str, kind: &'static str, least: usize, most: usize) -> Listing {
+    Listing { path, kind, is_optional: false, entries: least..=most }
+}
+
+const fn optional(path: &'static str, kind: &'static str) -> Listing {
+    Listing { path, kind, is_optional: true, entries: 0..=ENTRIES }
+}
+
+pub(crate) const RULES: &str = "pack.toml";
+pub(crate) const SOUNDS: Listing = optional("sounds.toml", "sound");
+pub(crate) const MODELS: Listing = required("models.toml", "model", 0, ENTRIES);
+pub(crate) const SKILLS: Listing = required("skills.toml", "skill", 0, KINDS);
+pub(crate) const CLASSES: Listing = required("classes.toml", "class", 1, KINDS);
+pub(crate) const ITEMS: Listing = optional("items.toml", "item");
+pub(crate) const LOOT: Listing = optional("loot.toml", "loot table");
+pub(crate) const MONSTERS: Listing = required("monsters.toml", "monster", 0, KINDS);
+pub(crate) const BODIES: Listing =
+    Listing { is_optional: true, ..required("bodies.toml", "body", 0, KINDS) };
+pub(crate) const VILLAGERS: Listing = optional("villagers.toml", "villager");
+pub(crate) const QUESTS: Listing = optional("quests.toml", "quest");
 
 pub(crate) struct Reader<'a> {
     files: &'a Files,
@@ -66,7 +88,11 @@ impl<'a> Reader<'a> {
         catalog
     }
 
-    pub(crate) fn zones(&mut self, checked: impl Fn(Zone, &mut Check) -> Zone) -> Catalog<Zone> {
+    /// One entry for each file in `zones/`.
+    pub(crate) fn zones<T: DeserializeOwned>(
+        &mut self,
+        checked: impl Fn(T, &mut Check) -> T,
+    ) -> Catalog<T> {
         let files = self.files;
         let mut zones = Catalog::default();
         for path in files.paths() {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use protocol::{limits::NAME_BYTES, play::Name};
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use crate::{Catalog, Document, Item, Problem, Ref, Reward, Sound, Zone, check::Check};
 
@@ -15,6 +16,7 @@ const TOP_LEVEL: usize = 100;
 /// Words in one list of guests' names. Every pair of them is checked at each start.
 const MOST_WORDS: usize = 200;
 
+#[serde_inline_default]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rules {
@@ -37,33 +39,17 @@ pub struct Rules {
     /// The total experience at which level 2 begins, then level 3, and so on.
     #[serde(default)]
     pub levels: Vec<u64>,
-    #[serde(default = "usual_bag_slots")]
+    #[serde_inline_default(20)]
     pub bag_slots: usize,
-    #[serde(default = "usual_potion_cooldown", with = "humantime_serde")]
+    #[serde_inline_default(Duration::from_secs(15))]
+    #[serde(with = "humantime_serde")]
     pub potion_cooldown: Duration,
     /// The share of an item's price that a vendor pays for it.
-    #[serde(default = "usual_sell_share")]
+    #[serde_inline_default(0.25)]
     pub sell_share: f32,
     /// What a new character is given.
     #[serde(default)]
     pub start: Reward,
-}
-
-fn usual_bag_slots() -> usize {
-    20
-}
-
-fn usual_potion_cooldown() -> Duration {
-    Duration::from_secs(15)
-}
-
-fn usual_sell_share() -> f32 {
-    0.25
-}
-
-/// For a level that is not given, and a count.
-pub(crate) fn one<N: From<u8>>() -> N {
-    N::from(1)
 }
 
 /// Refuses a pack of another format before its files are misread.

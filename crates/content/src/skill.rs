@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use protocol::limits::RANGE_METRES;
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use crate::{Catalog, Color, Figure, Ref, Sound, State, body::MOST_FORCE, check::Check};
 
 /// Something that a character can do. The first in a character's list is its weapon.
+#[serde_inline_default]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Skill {
@@ -32,16 +34,12 @@ pub struct Skill {
     pub stun: Duration,
     pub wound: Option<Wound>,
     /// Threat for each point of damage.
-    #[serde(default = "usual_threat")]
+    #[serde_inline_default(1.0)]
     pub threat: f32,
     /// Newton seconds with which it throws loose objects.
     #[serde(default)]
     pub force: f32,
     pub look: Look,
-}
-
-fn usual_threat() -> f32 {
-    1.0
 }
 
 /// What a skill touches.
@@ -124,20 +122,15 @@ impl Skill {
         check.interval("cooldown", self.cooldown);
         check.duration("recovery", self.recovery);
         check.duration("stun", self.stun);
+        let mut shape = check.within("shape");
         match self.shape {
             Shape::Cone { degrees } => {
-                check.within("shape").within("cone").range("degrees", degrees, 1.0..=360.0, "")
+                shape.within("cone").range("degrees", degrees, 1.0..=360.0, "");
             }
             Shape::Missile { speed } => {
-                check.within("shape").within("missile").range(
-                    "speed",
-                    speed,
-                    1.0..=100.0,
-                    "metres a second",
-                );
+                shape.within("missile").range("speed", speed, 1.0..=100.0, "metres a second");
             }
             Shape::Circle { radius, delay, pulses, every } => {
-                let mut shape = check.within("shape");
                 let mut check = shape.within("circle");
                 check.range("radius", radius, 0.1..=16.0, "metres");
                 check.range("pulses", pulses, 1..=1000, "");

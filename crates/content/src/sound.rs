@@ -3,6 +3,7 @@
 use std::{f32::consts::TAU, io::Cursor};
 
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use crate::{Files, check::Check};
 
@@ -16,16 +17,19 @@ const LONGEST_SECONDS: f32 = 120.0;
 #[derive(Debug)]
 pub struct Sound(pub Vec<f32>);
 
+#[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SoundFile {
     /// A WAV or Ogg Vorbis file.
     file: Option<String>,
-    volume: Option<f32>,
+    #[serde_inline_default(1.0)]
+    volume: f32,
     #[serde(default)]
     layers: Vec<Layer>,
 }
 
+#[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Layer {
@@ -35,15 +39,11 @@ struct Layer {
     seconds: f32,
     volume: f32,
     /// The seconds at which the layer plays.
-    #[serde(default = "once")]
+    #[serde_inline_default(vec![0.0])]
     at: Vec<f32>,
     /// The share of its length over which it swells, before it fades.
     #[serde(default)]
     swell: f32,
-}
-
-fn once() -> Vec<f32> {
-    vec![0.0]
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -56,22 +56,14 @@ enum Wave {
 
 impl SoundFile {
     pub(crate) fn load(mut self, files: &Files, check: &mut Check) -> Option<Sound> {
-        let volume = self.volume.unwrap_or(1.0);
-        check.range("volume", volume, 0.0..=4.0, "");
+        check.range("volume", self.volume, 0.0..=4.0, "");
         let mut samples = match &self.file {
-            Some(path) => files
-                .get(path)
-                .and_then(decode)
-                .map_err(|reason| check.fail("file", format!("names \"{path}\", which {reason}")))
-                .ok()?,
+            Some(path) => check.file(path, files.get(path).and_then(decode))?,
             None => Vec::new(),
         };
         check.each("layers", &mut self.layers, |layer, check| {
             let within = |seconds: &f32| (0.0..=LONGEST_SECONDS).contains(seconds);
-            layer
-                .hertz
-                .into_iter()
-                .for_each(|hertz| check.range("hertz", hertz, 10.0..=20_000.0, ""));
+            check.ranges("hertz", layer.hertz, 10.0..=20_000.0, "");
             check.range("volume", layer.volume, 0.0..=4.0, "");
             check.range("swell", layer.swell, 0.0..=0.9, "");
             if within(&layer.seconds)
@@ -86,7 +78,7 @@ impl SoundFile {
         if samples.is_empty() {
             check.fail("file", "is empty; give it a file or layers");
         }
-        Some(Sound(samples.into_iter().map(|sample| sample * volume).collect()))
+        Some(Sound(samples.into_iter().map(|sample| sample * self.volume).collect()))
     }
 }
 
@@ -125,7 +117,7 @@ impl Layer {
 
 /// The error continues a sentence about the file.
 fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
-    let (rate, channels, interleaved) = match bytes {
+    let Pcm { rate, channels, interleaved } = match bytes {
         [b'R', b'I', b'F', b'F', ..] => {
             decode_wav(bytes).map_err(|error| format!("is a broken WAV file: {error}"))?
         }
@@ -156,10 +148,13 @@ fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
 /// Decoding stops here, which is the longest sound in stereo at 96 kHz.
 const MOST_SAMPLES: usize = LONGEST_SECONDS as usize * 2 * 96_000 + 1;
 
-/// The rate, the channels, and their interleaved samples.
-type Decoded = (u32, usize, Vec<f32>);
+struct Pcm {
+    rate: u32,
+    channels: usize,
+    interleaved: Vec<f32>,
+}
 
-fn decode_wav(bytes: &[u8]) -> Result<Decoded, hound::Error> {
+fn decode_wav(bytes: &[u8]) -> Result<Pcm, hound::Error> {
     let reader = hound::WavReader::new(bytes)?;
     let spec = reader.spec();
     let full_scale = 2_f32.powi(i32::from(spec.bits_per_sample) - 1);
@@ -171,10 +166,10 @@ fn decode_wav(bytes: &[u8]) -> Result<Decoded, hound::Error> {
             .map(|sample| Ok(sample? as f32 / full_scale))
             .collect(),
     };
-    Ok((spec.sample_rate, spec.channels.into(), samples?))
+    Ok(Pcm { rate: spec.sample_rate, channels: spec.channels.into(), interleaved: samples? })
 }
 
-fn decode_ogg(bytes: &[u8]) -> Result<Decoded, lewton::VorbisError> {
+fn decode_ogg(bytes: &[u8]) -> Result<Pcm, lewton::VorbisError> {
     let mut reader = lewton::inside_ogg::OggStreamReader::new(Cursor::new(bytes))?;
     let mut samples = Vec::new();
     while samples.len() < MOST_SAMPLES
@@ -182,5 +177,6 @@ fn decode_ogg(bytes: &[u8]) -> Result<Decoded, lewton::VorbisError> {
     {
         samples.extend(packet.into_iter().map(|sample| f32::from(sample) / 32_768.0));
     }
-    Ok((reader.ident_hdr.audio_sample_rate, reader.ident_hdr.audio_channels.into(), samples))
+    let rate = reader.ident_hdr.audio_sample_rate;
+    Ok(Pcm { rate, channels: reader.ident_hdr.audio_channels.into(), interleaved: samples })
 }

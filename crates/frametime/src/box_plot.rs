@@ -43,10 +43,8 @@ impl Axis {
     fn ruler(self) -> [String; 2] {
         let width = COLUMNS / self.steps;
         let number = |step: usize| (self.step_ms * step as f64 * 1000.0).round() / 1000.0;
-        let mut numbers = String::new();
-        for step in 0..self.steps {
-            numbers.push_str(&format!("{:<width$}", number(step)));
-        }
+        let numbers = (0..self.steps).map(|step| format!("{:<width$}", number(step)));
+        let numbers = numbers.collect::<Vec<_>>().concat();
         [
             format!("{:-<width$}", "+").repeat(self.steps) + "+",
             format!("{numbers}{} ms", number(self.steps)),
@@ -58,10 +56,7 @@ impl Axis {
 pub fn text_box_plots(plots: &[(String, Statistics)]) -> String {
     let axis = Axis::shared_by(plots);
     let width = plots.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
-    let line = |label: &str, drawing: &str| {
-        let padding = " ".repeat(width - label.chars().count());
-        format!("{label}{padding}  {drawing}")
-    };
+    let line = |label: &str, drawing: &str| format!("{label:<width$}  {drawing}");
     let mut lines: Vec<String> =
         plots.iter().map(|(label, statistics)| line(label, &draw(statistics, axis))).collect();
     let [ticks, numbers] = axis.ruler();
@@ -82,8 +77,8 @@ fn draw(statistics: &Statistics, axis: Axis) -> String {
     .map(|ms| axis.column(ms));
     let end = if statistics.max_ms > axis.end_ms() { '>' } else { '|' };
     let marks = [(min, '|'), (p90, '+'), (max, end), (p25, '['), (p75, ']'), (p50, '#')];
-    let at = |column: usize| match marks.iter().rfind(|mark| mark.0 == column) {
-        Some(mark) => mark.1,
+    let at = |column: usize| match marks.iter().rfind(|(at, _)| *at == column) {
+        Some((_, mark)) => *mark,
         None if (p25..p75).contains(&column) => '=',
         None if column > min => '-',
         None => ' ',

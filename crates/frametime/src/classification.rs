@@ -1,9 +1,10 @@
 //! Where a game is best run, after section 4.2 and appendix A.3 of "Performance Analysis of Game
 //! Engines on Mobile and Fixed Devices" by Messaoudi, Ksentini, Simon and Bertin.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
 use crate::Statistics;
 
@@ -11,8 +12,9 @@ const LOW_RANGE_MS: f64 = 20.0;
 const LOW_IQR_MS: f64 = 10.0;
 
 /// The quality setting that a game ran at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Setting {
     Good,
     Fast,
@@ -29,15 +31,17 @@ impl Setting {
 }
 
 /// The worse is the greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Variability {
     Low,
     High,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Architecture {
     /// The device runs the game itself.
     ClientServer,
@@ -103,33 +107,5 @@ impl FromStr for Setting {
             "fast" => Ok(Self::Fast),
             _ => Err("write good or fast".to_owned()),
         }
-    }
-}
-
-impl fmt::Display for Setting {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Good => "good",
-            Self::Fast => "fast",
-        })
-    }
-}
-
-impl fmt::Display for Variability {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Low => "low",
-            Self::High => "high",
-        })
-    }
-}
-
-impl fmt::Display for Architecture {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::ClientServer => "client-server",
-            Self::Cloud => "cloud",
-            Self::Offload => "offload",
-        })
     }
 }

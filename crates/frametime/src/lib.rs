@@ -3,6 +3,15 @@
 //!
 //! A reader must never guess in silence. However a file was saved, it gives the same times or an
 //! error that names the cause, and it notes whatever it chose or left out.
+//!
+//! ```
+//! use realmcast_frametime::{Capture, Statistics};
+//!
+//! let capture = Capture::from_bytes("run.csv", b"frame_ms\n16\n17\n18\n", None).unwrap();
+//! let statistics = Statistics::of(&capture.frame_ms).unwrap();
+//!
+//! assert_eq!(statistics.p50_ms, 17.0);
+//! ```
 
 mod box_plot;
 mod capture;

@@ -63,16 +63,16 @@ pub fn correlation(pairs: &[(f64, f64)]) -> Option<f64> {
         return None;
     }
     // Measured from the first pair, a constant side is exactly zero rather than rounding noise.
-    let first = pairs[0];
+    let (first_x, first_y) = pairs[0];
     let count = pairs.len() as f64;
-    let mean_x = pairs.iter().map(|pair| pair.0 - first.0).sum::<f64>() / count;
-    let mean_y = pairs.iter().map(|pair| pair.1 - first.1).sum::<f64>() / count;
+    let mean_x = pairs.iter().map(|(x, _)| x - first_x).sum::<f64>() / count;
+    let mean_y = pairs.iter().map(|(_, y)| y - first_y).sum::<f64>() / count;
     let mut xy = 0.0_f64;
     let mut xx = 0.0_f64;
     let mut yy = 0.0_f64;
-    for pair in pairs {
-        let x = pair.0 - first.0 - mean_x;
-        let y = pair.1 - first.1 - mean_y;
+    for (x, y) in pairs {
+        let x = x - first_x - mean_x;
+        let y = y - first_y - mean_y;
         xy += x * y;
         xx += x * x;
         yy += y * y;

@@ -2,6 +2,18 @@
 //!
 //! The world and a predicting node must get the same bits from the same inputs, so nothing here
 //! does I/O or keeps hidden state.
+//!
+//! ```
+//! use glam::Vec2;
+//! use realmcast_navigation::{Obstacle, Terrain};
+//!
+//! let tree = Vec2::new(16.0, 16.0);
+//! let terrain = Terrain::new(32.0, &[Obstacle::circle(tree, 1.0)]);
+//! let start = Vec2::new(16.0, 10.0);
+//!
+//! assert!(!terrain.is_free(tree));
+//! assert!(terrain.step(start, Vec2::Y, 5.0).y > start.y);
+//! ```
 
 mod grid;
 mod noise;

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-/// A turned box with rounded corners, which also makes circles and walls.
+/// An oriented box with rounded corners, which also makes circles and walls.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Obstacle {
     centre: Vec2,
@@ -17,18 +17,25 @@ impl Obstacle {
         Self { centre, axis: Vec2::X, half_size: Vec2::ZERO, radius }
     }
 
-    /// A box turned by `radians` about the vertical, as a model would be.
+    /// A box rotated by `radians` about the vertical, as a model would be.
     pub fn block(centre: Vec2, size: Vec2, radians: f32) -> Self {
         Self { centre, axis: Vec2::from_angle(-radians), half_size: size / 2.0, radius: 0.0 }
     }
 
     /// The corners of a square that holds everything within `margin` of this.
     pub(crate) fn bounds(&self, margin: f32) -> (Vec2, Vec2) {
-        let reach = self.half_size.length() + self.radius + margin;
-        (self.centre - reach, self.centre + reach)
+        let extent = self.half_size.length() + self.radius + margin;
+        (self.centre - extent, self.centre + extent)
     }
 
-    /// How far `point` is outside (negative inside), and the way out.
+    /// The signed distance to `point`: negative inside.
+    #[inline]
+    pub fn distance(&self, point: Vec2) -> f32 {
+        let (distance, _) = self.clearance(point);
+        distance
+    }
+
+    /// The signed distance to `point`, and the outward normal.
     #[inline]
     pub fn clearance(&self, point: Vec2) -> (f32, Vec2) {
         let offset = point - self.centre;

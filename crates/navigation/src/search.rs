@@ -1,4 +1,4 @@
-//! Shortest paths by A*, in instalments.
+//! Shortest paths by time-sliced A*.
 //!
 //! A step goes to any of eight neighbours. A diagonal costs √2 and may not cut a corner.
 
@@ -33,21 +33,28 @@ pub enum Progress {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Visit {
+struct SearchNode {
     cost: u32,
-    /// The search that wrote this, which spares clearing the table for the next.
-    round: u16,
-    came_by: u8,
-    settled: bool,
+    /// The search that wrote this, so that the table need not be cleared for the next.
+    generation: u16,
+    parent_step: u8,
+    is_closed: bool,
+}
+
+/// Ordered by the estimated total, then by what remains, so that ties run towards the goal.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct OpenTile {
+    total: u32,
+    remaining: u32,
+    tile: [u32; 2],
 }
 
 /// One search at a time, with memory that is reused for the next.
 #[derive(Debug, Default)]
 pub struct Search {
-    visits: Vec<Visit>,
-    /// Ordered by the estimated total, then by what remains, so that ties run towards the goal.
-    frontier: BinaryHeap<Reverse<(u32, u32, [u32; 2])>>,
-    round: u16,
+    nodes: Vec<SearchNode>,
+    open_set: BinaryHeap<Reverse<OpenTile>>,
+    generation: u16,
     start: Tile,
     goal: Tile,
     cost_limit: u32,
@@ -57,58 +64,54 @@ impl Search {
     /// Starts looking for a path of at most `longest` tiles' length, dropping any earlier search.
     pub fn begin(&mut self, grid: &Grid, start: Tile, goal: Tile, longest: f32) {
         let tiles = grid.width() as usize * grid.height() as usize;
-        self.round = self.round.wrapping_add(1);
-        if self.round == 0 || self.visits.len() != tiles {
-            self.visits = vec![Visit::default(); tiles];
-            self.round = 1;
+        self.generation = self.generation.wrapping_add(1);
+        if self.generation == 0 || self.nodes.len() != tiles {
+            self.nodes = vec![SearchNode::default(); tiles];
+            self.generation = 1;
         }
         self.start = start;
         self.goal = goal;
         self.cost_limit = (longest * STRAIGHT as f32) as u32;
-        self.frontier.clear();
+        self.open_set.clear();
         if grid.is_open(start) && grid.is_open(goal) {
-            self.reach(grid, start, 0, 0);
+            self.relax(grid, start, 0, 0);
         }
     }
 
-    /// Goes on, taking one from `budget` for each tile that it examines.
+    /// Goes on, taking one from `budget` for each tile that it expands.
     pub fn advance(&mut self, grid: &Grid, budget: &mut u32) -> Progress {
         while *budget > 0 {
-            let Some(Reverse((.., tile))) = self.frontier.pop() else {
+            let Some(Reverse(OpenTile { tile, .. })) = self.open_set.pop() else {
                 return Progress::Unreachable;
             };
             let tile = Tile::from(tile);
-            let visit = &mut self.visits[grid.index(tile)];
-            if std::mem::replace(&mut visit.settled, true) {
+            let node = &mut self.nodes[grid.index(tile)];
+            if std::mem::replace(&mut node.is_closed, true) {
                 continue;
             }
             *budget -= 1;
             if tile == self.goal {
-                return Progress::Found(self.walk_back(grid));
+                return Progress::Found(self.trace_path(grid));
             }
-            let cost = visit.cost;
+            let cost = node.cost;
             let open = STEPS.map(|step| grid.is_open(tile.wrapping_add_signed(step)));
-            for (way, step) in STEPS.into_iter().enumerate() {
-                let (allowed, price) = match way {
-                    0..4 => (open[way], STRAIGHT),
-                    _ => (open[way] && open[way - 4] && open[(way - 3) % 4], DIAGONAL),
+            for (index, step) in STEPS.into_iter().enumerate() {
+                let (allowed, step_cost) = match index {
+                    0..4 => (open[index], STRAIGHT),
+                    _ => (open[index] && open[index - 4] && open[(index - 3) % 4], DIAGONAL),
                 };
                 if allowed {
-                    self.reach(
-                        grid,
-                        tile.wrapping_add_signed(step),
-                        cost.saturating_add(price),
-                        way as u8,
-                    );
+                    let next = tile.wrapping_add_signed(step);
+                    self.relax(grid, next, cost.saturating_add(step_cost), index as u8);
                 }
             }
         }
         Progress::Searching
     }
 
-    fn reach(&mut self, grid: &Grid, tile: Tile, cost: u32, came_by: u8) {
-        let visit = &mut self.visits[grid.index(tile)];
-        if visit.round == self.round && visit.cost <= cost {
+    fn relax(&mut self, grid: &Grid, tile: Tile, cost: u32, parent_step: u8) {
+        let node = &mut self.nodes[grid.index(tile)];
+        if node.generation == self.generation && node.cost <= cost {
             return;
         }
         let across = tile.x.abs_diff(self.goal.x);
@@ -116,15 +119,15 @@ impl Search {
         let remaining = across.min(down) * DIAGONAL + across.abs_diff(down) * STRAIGHT;
         let total = cost.saturating_add(remaining);
         if total <= self.cost_limit {
-            *visit = Visit { cost, round: self.round, came_by, settled: false };
-            self.frontier.push(Reverse((total, remaining, tile.into())));
+            *node = SearchNode { cost, generation: self.generation, parent_step, is_closed: false };
+            self.open_set.push(Reverse(OpenTile { total, remaining, tile: tile.into() }));
         }
     }
 
-    fn walk_back(&self, grid: &Grid) -> Vec<Tile> {
+    fn trace_path(&self, grid: &Grid) -> Vec<Tile> {
         let previous = |tile: &Tile| {
-            let came_by = usize::from(self.visits[grid.index(*tile)].came_by);
-            (*tile != self.start).then(|| tile.wrapping_add_signed(-STEPS[came_by]))
+            let parent_step = usize::from(self.nodes[grid.index(*tile)].parent_step);
+            (*tile != self.start).then(|| tile.wrapping_add_signed(-STEPS[parent_step]))
         };
         let mut path: Vec<_> = std::iter::successors(Some(self.goal), previous).collect();
         path.reverse();

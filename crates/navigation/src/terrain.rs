@@ -5,23 +5,23 @@ use protocol::TICK_SECONDS;
 
 use crate::{Grid, Obstacle, Tile};
 
-/// Every character keeps this far from obstacles, whatever its size, so all share one set of paths.
-const BODY_METRES: f32 = 0.4;
+/// Metres that every character keeps from obstacles, whatever its size, so that all share one grid.
+const AGENT_RADIUS: f32 = 0.4;
 
-/// The side of the squares in which obstacles are filed.
+/// The side of a bucket in the uniform grid that indexes obstacles.
 const BUCKET_METRES: f32 = 4.0;
 
 /// Half a tile's diagonal, rounded up.
-const TILE_REACH_METRES: f32 = 0.71;
+const HALF_DIAGONAL_METRES: f32 = 0.71;
 
 /// A square of ground with obstacles on it.
 #[derive(Debug)]
 pub struct Terrain {
     metres: f32,
     buckets_per_side: u32,
-    /// For each bucket, where its obstacles start in `filed`.
+    /// For each bucket, where its obstacles start in `indexed`.
     starts: Vec<u32>,
-    filed: Vec<Obstacle>,
+    indexed: Vec<Obstacle>,
     /// Tiles that no obstacle comes near. Most steps need only this bit.
     clear: Grid,
     walkable: Grid,
@@ -33,12 +33,12 @@ impl Terrain {
         let buckets_per_side = (metres / BUCKET_METRES).ceil() as u32;
         let mut clear = Grid::open(side, side);
         let mut walkable = Grid::open(side, side);
-        let mut filed = Vec::new();
+        let mut indexed = Vec::new();
         for obstacle in obstacles {
-            let bounds = obstacle.bounds(BODY_METRES + TILE_REACH_METRES);
-            for tile in squares(bounds, 1.0, side) {
-                let gap = obstacle.clearance(centre_of(tile)).0 - BODY_METRES;
-                if gap < TILE_REACH_METRES {
+            let (min, max) = obstacle.bounds(AGENT_RADIUS + HALF_DIAGONAL_METRES);
+            for tile in squares(min, max, 1.0, side) {
+                let gap = obstacle.distance(centre_of(tile)) - AGENT_RADIUS;
+                if gap < HALF_DIAGONAL_METRES {
                     clear.block(tile);
                 }
                 // The margin keeps a thin fence from slipping between two tiles' centres.
@@ -46,14 +46,15 @@ impl Terrain {
                     walkable.block(tile);
                 }
             }
-            let buckets = squares(bounds, BUCKET_METRES, buckets_per_side);
-            filed.extend(buckets.map(|bucket| (bucket.y * buckets_per_side + bucket.x, *obstacle)));
+            let buckets = squares(min, max, BUCKET_METRES, buckets_per_side);
+            indexed
+                .extend(buckets.map(|bucket| (bucket.y * buckets_per_side + bucket.x, *obstacle)));
         }
-        filed.sort_by_key(|(bucket, _)| *bucket);
-        let start = |bucket| filed.partition_point(|(other, _)| *other < bucket) as u32;
+        indexed.sort_by_key(|(bucket, _)| *bucket);
+        let start = |bucket| indexed.partition_point(|(other, _)| *other < bucket) as u32;
         let starts = (0..=buckets_per_side.pow(2)).map(start).collect();
-        let filed = filed.into_iter().map(|(_, obstacle)| obstacle).collect();
-        Self { metres, buckets_per_side, starts, filed, clear, walkable }
+        let indexed = indexed.into_iter().map(|(_, obstacle)| obstacle).collect();
+        Self { metres, buckets_per_side, starts, indexed, clear, walkable }
     }
 
     /// The length of a side.
@@ -82,7 +83,7 @@ impl Terrain {
 
     /// Whether a character can stand at `point`, which may be anything, even NaN.
     pub fn is_free(&self, point: Vec2) -> bool {
-        let allows = |obstacle: &Obstacle| obstacle.clearance(point).0 >= BODY_METRES - 0.02;
+        let allows = |obstacle: &Obstacle| obstacle.distance(point) >= AGENT_RADIUS - 0.02;
         point.is_finite()
             && self.clamp(point) == point
             && (self.clear.is_open(point.as_uvec2()) || self.near(point).iter().all(allows))
@@ -90,13 +91,13 @@ impl Terrain {
 
     /// Whether a straight walk from `from` to `to` meets nothing.
     pub fn is_line_free(&self, from: Vec2, to: Vec2) -> bool {
-        let steps = (from.distance(to) / BODY_METRES).ceil().max(1.0);
+        let steps = (from.distance(to) / AGENT_RADIUS).ceil().max(1.0);
         (1..=steps as u32).all(|step| self.is_free(from.lerp(to, step as f32 / steps)))
     }
 
     /// The walkable tile that someone at `point` would step onto first.
     pub fn tile_near(&self, point: Vec2) -> Option<Tile> {
-        let around = squares((point - 1.0, point + 1.0), 1.0, self.walkable.width());
+        let around = squares(point - 1.0, point + 1.0, 1.0, self.walkable.width());
         let distance = |tile: &Tile| centre_of(*tile).distance_squared(point);
         around
             .filter(|tile| self.walkable.is_open(*tile))
@@ -105,14 +106,14 @@ impl Terrain {
 
     fn slide(&self, from: Vec2, mut to: Vec2, stride_metres: f32) -> Vec2 {
         // Most who walk near an obstacle do not touch it.
-        if self.near(to).iter().all(|obstacle| obstacle.clearance(to).0 >= BODY_METRES) {
+        if self.near(to).iter().all(|obstacle| obstacle.distance(to) >= AGENT_RADIUS) {
             return to;
         }
-        // The second round settles the corner between two obstacles.
+        // The second pass resolves the corner between two obstacles.
         for _ in 0..2 {
             for obstacle in self.near(to) {
                 let (distance, outwards) = obstacle.clearance(to);
-                to = self.clamp(to + outwards * (BODY_METRES - distance).max(0.0));
+                to = self.clamp(to + outwards * (AGENT_RADIUS - distance).max(0.0));
             }
         }
         let to = from + (to - from).clamp_length_max(stride_metres);
@@ -121,13 +122,13 @@ impl Terrain {
 
     #[inline]
     fn clamp(&self, point: Vec2) -> Vec2 {
-        point.clamp(Vec2::splat(BODY_METRES), Vec2::splat(self.metres - BODY_METRES))
+        point.clamp(Vec2::splat(AGENT_RADIUS), Vec2::splat(self.metres - AGENT_RADIUS))
     }
 
     fn near(&self, point: Vec2) -> &[Obstacle] {
         let bucket = (point / BUCKET_METRES).as_uvec2();
         let index = (bucket.y * self.buckets_per_side + bucket.x) as usize;
-        &self.filed[self.starts[index] as usize..self.starts[index + 1] as usize]
+        &self.indexed[self.starts[index] as usize..self.starts[index + 1] as usize]
     }
 }
 
@@ -136,7 +137,7 @@ fn centre_of(tile: Tile) -> Vec2 {
 }
 
 /// The squares of side `metres`, of `count` a side, that the box between two corners overlaps.
-fn squares((min, max): (Vec2, Vec2), metres: f32, count: u32) -> impl Iterator<Item = UVec2> {
+fn squares(min: Vec2, max: Vec2, metres: f32, count: u32) -> impl Iterator<Item = UVec2> {
     let min = (min / metres).as_uvec2();
     let max = (max / metres).as_uvec2().min(UVec2::splat(count - 1));
     (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| UVec2::new(x, y)))

@@ -1,13 +1,13 @@
 use glam::Vec2;
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use protocol::TICK_SECONDS;
-use realmcast_geometry::*;
+use realmcast_navigation::*;
 
-fn shortest(grid: &Grid, start: Tile, goal: Tile, instalment: u32) -> Option<f64> {
+fn shortest(grid: &Grid, start: Tile, goal: Tile, budget: u32) -> Option<f64> {
     let mut search = Search::default();
     search.begin(grid, start, goal, f32::INFINITY);
     loop {
-        match search.advance(grid, &mut { instalment }) {
+        match search.advance(grid, &mut { budget }) {
             Progress::Searching => {}
             Progress::Found(path) => return Some(path_length(&path)),
             Progress::Unreachable => return None,
@@ -22,11 +22,11 @@ fn brute_force(grid: &Grid, start: Tile, goal: Tile) -> Option<f64> {
     let mut best = vec![f64::INFINITY; (side * side) as usize];
     best[(start.y as i32 * side + start.x as i32) as usize] = 0.0;
     for _ in 0..side * side {
-        for (from, way) in (0..side * side).flat_map(|from| (0..9).map(move |way| (from, way))) {
+        for (from, step) in (0..side * side).flat_map(|from| (0..9).map(move |step| (from, step))) {
             let x = from % side;
             let y = from / side;
-            let dx = way % 3 - 1;
-            let dy = way / 3 - 1;
+            let dx = step % 3 - 1;
+            let dy = step / 3 - 1;
             if open(x, y) && open(x + dx, y + dy) && open(x + dx, y) && open(x, y + dy) {
                 let to = (from + dy * side + dx) as usize;
                 best[to] = best[to].min(best[from as usize] + f64::from(dx).hypot(dy.into()));
@@ -61,14 +61,14 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn the_search_finds_the_shortest_path_on_any_budget(walls in vec((0..10u32, 0..10u32), 0..40), instalment in 1..50u32) {
+    fn the_search_finds_the_shortest_path_on_any_budget(walls in vec((0..10u32, 0..10u32), 0..40), budget in 1..50u32) {
         let mut grid = Grid::open(10, 10);
         walls.into_iter().for_each(|wall| grid.block(wall.into()));
         let start = Tile::new(0, 1);
         let goal = Tile::new(9, 7);
 
         let round = |length: f64| (length * 1000.0).round();
-        prop_assert_eq!(shortest(&grid, start, goal, instalment).map(round), brute_force(&grid, start, goal).map(round));
+        prop_assert_eq!(shortest(&grid, start, goal, budget).map(round), brute_force(&grid, start, goal).map(round));
     }
 
     #[test]

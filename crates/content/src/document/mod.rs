@@ -65,6 +65,11 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     best.filter(|best| likeness(best) > 0.7)
 }
 
+/// The end of a message about an unknown `word`. It is empty when nothing `known` is like it.
+pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(word, known).map(|likely| format!("; did you mean \"{likely}\"?")).unwrap_or_default()
+}
+
 /// A TOML file's name and text.
 #[derive(Debug)]
 pub struct Document {

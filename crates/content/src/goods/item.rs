@@ -1,14 +1,14 @@
-//! `items.toml`, and what items are worth and the room that they take.
+//! `items.toml`.
 
-use protocol::play::{Attributes, Slot, Stack};
+use protocol::play::{Attributes, Slot};
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use super::MOST_AT_ONCE;
-use crate::{
-    Catalog, Class, Color, Figure, Pack, Ref, characters::MOST_HEALTH, check::Check, rules::one,
-};
+use crate::{Catalog, Class, Color, Figure, Ref, check::Check, combatant::MOST_HEALTH};
 
 /// A kind of thing that a bag can hold.
+#[serde_inline_default]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Item {
@@ -20,13 +20,13 @@ pub struct Item {
     pub description: String,
     #[serde(default)]
     pub icon: String,
-    #[serde(default = "usual_color")]
+    #[serde_inline_default(Color([0xc9, 0xd5, 0xe0]))]
     pub color: Color,
     /// What a vendor asks. At 0 it cannot be sold.
     #[serde(default)]
     pub price: u64,
     /// How many fill one slot.
-    #[serde(default = "one")]
+    #[serde_inline_default(1)]
     pub stack: u32,
     /// For a quest: it cannot be sold or traded, and drops only while it is needed.
     #[serde(default)]
@@ -38,7 +38,7 @@ pub struct Item {
     /// What wearing it adds.
     #[serde(default)]
     pub bonus: Attributes,
-    #[serde(default = "one")]
+    #[serde_inline_default(1)]
     pub level: u8,
     /// Those that it is for. With none, it is for all.
     #[serde(default)]
@@ -47,12 +47,8 @@ pub struct Item {
     pub model: Option<Ref<Figure>>,
 }
 
-fn usual_color() -> Color {
-    Color([0xc9, 0xd5, 0xe0])
-}
-
 impl Item {
-    /// Whether it is for the class at this position in [`Pack::classes`].
+    /// Whether it is for the class at this position in [`crate::Pack::classes`].
     pub fn suits(&self, class: u8) -> bool {
         self.classes.is_empty()
             || self.classes.iter().any(|suited| suited.index() == usize::from(class))
@@ -80,29 +76,5 @@ impl Item {
             }
         }
         self
-    }
-}
-
-impl Pack {
-    /// The gold that a vendor pays for one. At 0 no vendor takes it.
-    pub fn sells_for(&self, item: u16) -> u64 {
-        let item = &self.items[item];
-        if item.bound || item.price == 0 {
-            return 0;
-        }
-        // In binary 0.7 is a little less than that, and 0.7 of 10 would round down to 6.
-        let millionths = (f64::from(self.rules.sell_share) * 1e6).round() as u64;
-        (item.price * millionths / 1_000_000).max(1)
-    }
-
-    /// The slots that these items fill. Stacks of one kind are put together first.
-    pub fn slots_used(&self, bag: impl IntoIterator<Item = Stack>) -> usize {
-        let mut bag: Vec<_> = bag.into_iter().collect();
-        bag.sort_unstable_by_key(|stack| stack.item);
-        let slots = bag.chunk_by(|a, b| a.item == b.item).map(|kind| {
-            let count: u64 = kind.iter().map(|stack| u64::from(stack.count)).sum();
-            count.div_ceil(self.items[kind[0].item].stack.max(1).into())
-        });
-        slots.sum::<u64>() as usize
     }
 }

@@ -1,9 +1,10 @@
 //! `loot.toml`: what monsters leave.
 
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use super::MOST_AT_ONCE;
-use crate::{Catalog, Item, Ref, check::Check, rules::one};
+use crate::{Catalog, Item, Ref, check::Check};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,12 +17,13 @@ pub struct Loot {
     pub drops: Vec<LootDrop>,
 }
 
+#[serde_inline_default]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LootDrop {
     pub item: Ref<Item>,
     /// From 0 to 1.
-    #[serde(default = "one")]
+    #[serde_inline_default(1.0)]
     pub chance: f32,
 }
 

@@ -2,9 +2,10 @@
 
 use protocol::limits::HELD_ITEMS;
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use super::MOST_AT_ONCE;
-use crate::{Catalog, Item, Ref, check::Check, rules::one};
+use crate::{Catalog, Item, Ref, check::Check};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,11 +16,12 @@ pub struct Reward {
     pub items: Vec<Grant>,
 }
 
+#[serde_inline_default]
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Grant {
     pub item: Ref<Item>,
-    #[serde(default = "one")]
+    #[serde_inline_default(1)]
     pub count: u32,
 }
 

@@ -4,10 +4,12 @@ use std::f32::consts::PI;
 
 use glam::{Vec2, Vec3};
 use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 
 use super::{
-    Fetch, LEVEL_ERRORS, Level, Material, Model, Surface, Vertex,
+    mesh::{LEVEL_ERRORS, Level, Material, Model, Vertex},
     primitives::{self, Face, area_vector},
+    resources::Fetch,
     rig::{Rig, rotation},
 };
 use crate::{Color, Document, Problems, check::Check};
@@ -25,6 +27,7 @@ struct ModelFile {
     parts: Vec<Part>,
 }
 
+#[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Part {
@@ -37,8 +40,10 @@ struct Part {
     #[serde(default)]
     turn: Vec3,
     /// The top's size as a share of the bottom's.
-    taper: Option<Vec2>,
-    sides: Option<u32>,
+    #[serde_inline_default(Vec2::ONE)]
+    taper: Vec2,
+    #[serde_inline_default(8)]
+    sides: u32,
     #[serde(default)]
     lumpy: f32,
     /// Adds a copy on the other side, on the bone with `_left` and `_right` swapped.
@@ -48,7 +53,8 @@ struct Part {
     glow: f32,
     #[serde(default)]
     metal: f32,
-    roughness: Option<f32>,
+    #[serde_inline_default(0.85)]
+    roughness: f32,
     /// The positions in the rig of its bone and of its mirror image's.
     #[serde(skip)]
     joints: [u16; 2],
@@ -85,11 +91,8 @@ pub(super) fn build(document: &Document, fetch_rig: Fetch<Document>) -> Result<M
         }
         None => (Rig::rigid(), None),
     };
-    let (skeleton, clips) = rig.build(&mut Check::new(
-        rig_document.as_ref().unwrap_or(document),
-        "the rig",
-        &mut problems,
-    ));
+    let rig_document = rig_document.as_ref().unwrap_or(document);
+    let (skeleton, clips) = rig.build(&mut Check::new(rig_document, "the rig", &mut problems));
     let mut check = Check::new(document, "the model", &mut problems);
     check.range("parts", file.parts.len(), 1..=MOST_PARTS, "");
     check.each("parts", &mut file.parts, |part, check| part.check(&rig, check));
@@ -111,10 +114,9 @@ fn level(parts: &[Part], error: f32) -> Level {
                 continue;
             }
             let first = level.vertices.len() as u32;
-            level.indices.extend(
-                (2..face.len() as u32)
-                    .flat_map(|corner| [first, first + corner - 1, first + corner]),
-            );
+            for corner in 2..face.len() as u32 {
+                level.indices.extend([first, first + corner - 1, first + corner]);
+            }
             level.vertices.extend(face.iter().map(|corner| Vertex {
                 position: *corner,
                 normal: *normal,
@@ -125,7 +127,7 @@ fn level(parts: &[Part], error: f32) -> Level {
             }));
         }
     }
-    level.surfaces.push(Surface { indices: 0..level.indices.len() as u32, image: None });
+    level.end_submesh(None);
     level
 }
 
@@ -137,31 +139,15 @@ impl Solid {
 
 impl Part {
     fn check(&mut self, rig: &Rig, check: &mut Check) {
-        self.size
-            .to_array()
-            .into_iter()
-            .for_each(|side| check.range("size", side, 0.001..=100.0, "metres"));
-        self.at
-            .to_array()
-            .into_iter()
-            .for_each(|along| check.range("at", along, -100.0..=100.0, "metres"));
-        self.turn
-            .to_array()
-            .into_iter()
-            .for_each(|turn| check.range("turn", turn, -360.0..=360.0, "degrees"));
-        self.taper
-            .iter()
-            .flat_map(Vec2::to_array)
-            .for_each(|taper| check.range("taper", taper, 0.0..=20.0, ""));
-        check.range("sides", self.sides.unwrap_or(8), 3..=24, "");
+        check.ranges("size", self.size.to_array(), 0.001..=100.0, "metres");
+        check.ranges("at", self.at.to_array(), -100.0..=100.0, "metres");
+        check.ranges("turn", self.turn.to_array(), -360.0..=360.0, "degrees");
+        check.ranges("taper", self.taper.to_array(), 0.0..=20.0, "");
+        check.range("sides", self.sides, 3..=24, "");
         check.range("lumpy", self.lumpy, 0.0..=0.5, "");
-        for (key, share) in [
-            ("glow", self.glow),
-            ("metal", self.metal),
-            ("roughness", self.roughness.unwrap_or(1.0)),
-        ] {
-            check.range(key, share, 0.0..=1.0, "");
-        }
+        check.range("glow", self.glow, 0.0..=1.0, "");
+        check.range("metal", self.metal, 0.0..=1.0, "");
+        check.range("roughness", self.roughness, 0.0..=1.0, "");
         let Some(bone) = &self.bone else { return };
         let twin = match self.mirror {
             true if bone.contains("_left") => bone.replace("_left", "_right"),
@@ -193,7 +179,7 @@ impl Part {
             color: self.color,
             glow: self.glow,
             metal: self.metal,
-            roughness: self.roughness.unwrap_or(0.85),
+            roughness: self.roughness,
         };
         let solid = |(faces, joint): (Vec<Face>, u16)| {
             let plane = |face: &Face| {
@@ -206,22 +192,20 @@ impl Part {
     }
 
     fn unit_faces(&self, error: f32, seed: u32) -> Vec<Face> {
-        let taper = self.taper.unwrap_or(Vec2::ONE);
         let shape = |sides| match self.shape {
-            Primitive::Box => primitives::block(taper),
-            Primitive::Cylinder => primitives::cylinder(sides, taper),
+            Primitive::Box => primitives::block(self.taper),
+            Primitive::Cylinder => primitives::cylinder(sides, self.taper),
             Primitive::Ball => primitives::ball(sides, self.lumpy, seed),
         };
-        let full_sides = self.sides.unwrap_or(8);
         let radius = self.size.x.max(self.size.z) / 2.0;
         let gap = |sides: u32| radius * (1.0 - (PI / sides as f32).cos());
-        let sides = (4..full_sides)
-            .find(|sides| gap(*sides) - gap(full_sides) <= error)
-            .unwrap_or(full_sides);
+        let sides = (4..self.sides)
+            .find(|sides| gap(*sides) - gap(self.sides) <= error)
+            .unwrap_or(self.sides);
 
         // Fewer sides enclose less, so the simpler solid is grown back to the same volume.
         let mut faces = shape(sides);
-        let lost = primitives::volume(&shape(full_sides)) / primitives::volume(&faces);
+        let lost = primitives::volume(&shape(self.sides)) / primitives::volume(&faces);
         let growth = match self.shape {
             Primitive::Ball => Vec3::splat(lost.cbrt()),
             _ => Vec3::new(lost.sqrt(), 1.0, lost.sqrt()),

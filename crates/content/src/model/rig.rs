@@ -44,12 +44,8 @@ struct Keys {
 
 /// A turn in degrees about x, y and z, applied in the order z, x, y.
 pub(super) fn rotation(degrees: Vec3) -> Quat {
-    Quat::from_euler(
-        EulerRot::YXZ,
-        degrees.y.to_radians(),
-        degrees.x.to_radians(),
-        degrees.z.to_radians(),
-    )
+    let [x, y, z] = degrees.to_array().map(f32::to_radians);
+    Quat::from_euler(EulerRot::YXZ, y, x, z)
 }
 
 impl Rig {
@@ -84,20 +80,14 @@ impl Rig {
             ..Skeleton::default()
         };
         for (index, bone) in self.bones.iter().enumerate() {
-            let parent = bone.parent.as_ref().and_then(|name| {
-                self.bone(name, index, "parent", &mut check.within("bones").within(index))
-            });
-            for along in bone.pivot.to_array() {
-                check.within("bones").within(index).range("pivot", along, -100.0..=100.0, "metres");
-            }
+            let mut bones = check.within("bones");
+            let check = &mut bones.within(index);
+            let parent =
+                bone.parent.as_ref().and_then(|name| self.bone(name, index, "parent", check));
+            check.ranges("pivot", bone.pivot.to_array(), -100.0..=100.0, "metres");
             let translation =
                 bone.pivot - parent.map_or(Vec3::ZERO, |parent| self.bones[parent].pivot);
-            skeleton.nodes.push(Node {
-                parent,
-                translation,
-                rotation: Quat::IDENTITY,
-                scale: Vec3::ONE,
-            });
+            skeleton.nodes.push(Node::at(parent, translation));
             skeleton.joints.push((index, Affine3A::from_translation(-bone.pivot)));
         }
         let mut check = check.within("animations");
@@ -110,9 +100,7 @@ impl Rig {
                     [("turn", &keys.turn), ("move", &keys.shift), ("scale", &keys.scale)]
                 {
                     let numbers = values.iter().flat_map(Vec3::to_array);
-                    numbers.for_each(|number| {
-                        check.within(bone).range(key, number, -3600.0..=3600.0, "")
-                    });
+                    check.within(bone).ranges(key, numbers, -3600.0..=3600.0, "");
                 }
                 Some(keys.channels(node, skeleton.nodes[node].translation, animation.seconds))
             });

@@ -3,12 +3,12 @@
 use glam::Affine3A;
 use meshopt::SimplifyOptions;
 
-use super::{LEVEL_ERRORS, Level, Surface};
+use super::mesh::{LEVEL_ERRORS, Level};
 
 /// `full` and its simpler levels. `rest` is the pose in which their error is judged.
 pub(super) fn levels(full: Level, rest: &[Affine3A]) -> Vec<Level> {
     let positions: Vec<[f32; 3]> =
-        full.vertices.iter().map(|vertex| vertex.posed(rest).0.into()).collect();
+        full.vertices.iter().map(|vertex| vertex.posed_position(rest).into()).collect();
     let extent = meshopt::simplify_scale_decoder(&positions);
     let simpler: Vec<_> = LEVEL_ERRORS[1..]
         .iter()
@@ -22,24 +22,15 @@ fn simplify(full: &Level, positions: &[[f32; 3]], error: f32) -> Level {
     let mut renumbered = vec![None; full.vertices.len()];
     for surface in &full.surfaces {
         let indices = &full.indices[surface.indices.start as usize..surface.indices.end as usize];
-        let kept = meshopt::simplify_decoder(
-            indices,
-            positions,
-            0,
-            error,
-            SimplifyOptions::ErrorAbsolute,
-            None,
-        );
-        let start = level.indices.len() as u32;
+        let options = SimplifyOptions::ErrorAbsolute;
+        let kept = meshopt::simplify_decoder(indices, positions, 0, error, options, None);
         for index in kept.into_iter().map(|index| index as usize) {
             level.indices.push(*renumbered[index].get_or_insert_with(|| {
                 level.vertices.push(full.vertices[index]);
                 level.vertices.len() as u32 - 1
             }));
         }
-        level
-            .surfaces
-            .push(Surface { indices: start..level.indices.len() as u32, image: surface.image });
+        level.end_submesh(surface.image);
     }
     level
 }

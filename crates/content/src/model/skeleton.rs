@@ -52,15 +52,17 @@ pub(super) enum Easing {
     Spline,
 }
 
+impl Node {
+    /// One that is neither rotated nor scaled.
+    pub(super) fn at(parent: Option<usize>, translation: Vec3) -> Self {
+        Self { parent, translation, rotation: Quat::IDENTITY, scale: Vec3::ONE }
+    }
+}
+
 impl Skeleton {
     /// One joint that stays where it is.
     pub(super) fn rigid() -> Self {
-        let root = Node {
-            parent: None,
-            translation: Vec3::ZERO,
-            rotation: Quat::IDENTITY,
-            scale: Vec3::ONE,
-        };
+        let root = Node::at(None, Vec3::ZERO);
         Self { nodes: vec![root], joints: vec![(0, Affine3A::IDENTITY)], bones: 0 }
     }
 
@@ -81,13 +83,9 @@ impl Skeleton {
             }
         }
         let mut placed: Vec<Affine3A> = Vec::with_capacity(nodes.len());
-        for node in nodes {
-            let local = Affine3A::from_scale_rotation_translation(
-                node.scale,
-                node.rotation,
-                node.translation,
-            );
-            placed.push(node.parent.map_or(local, |parent| placed[parent] * local));
+        for Node { parent, translation, rotation, scale } in nodes {
+            let local = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
+            placed.push(parent.map_or(local, |parent| placed[parent] * local));
         }
         self.joints.iter().map(|(node, into_node)| placed[*node] * *into_node).collect()
     }

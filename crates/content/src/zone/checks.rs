@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use protocol::limits::{ZONE_ENTITIES, ZONE_METRES};
+use protocol::limits::{ZONE_BODIES, ZONE_ENTITIES, ZONE_METRES};
 
-use super::{Layout, MOST_MONSTERS, SMALLEST_METRES, Zone, check_inside};
-use crate::{Catalog, Figure, Files, Monster, Sound, Villager, check::Check};
+use super::{COURT_METRES, MOST_MONSTERS, SMALLEST_METRES, Zone, bounds::check_inside};
+use crate::{BodyKind, Catalog, Figure, Files, Monster, Sound, Villager, check::Check};
+
+/// Each is compared with every other when a pack is checked.
+const MOST_STACKS: usize = 256;
 
 impl Zone {
     pub(crate) fn checked(
@@ -42,22 +45,45 @@ impl Zone {
         let count: u64 = self.camps.iter().map(|camp| u64::from(camp.count)).sum();
         check.range("camps", count, 0..=MOST_MONSTERS.into(), "monsters in all");
         check.each("villagers", &mut self.villagers, |post, check| {
-            post.check(metres, villagers, check)
+            check.resolve("villager", [&mut post.villager], villagers, "villager");
+            check_inside(metres, check, "at", post.at);
+            check.range("turn", post.turn, -360.0..=360.0, "degrees");
         });
-        check.each("places", &mut self.places, |place, check| place.check(metres, check));
-        check.each("portals", &mut self.portals, |portal, check| portal.check(metres, check));
+        check.each("places", &mut self.places, |place, check| {
+            check_inside(metres, check, "at", place.at);
+            check.range("radius", place.radius, 1.0..=ZONE_METRES, "metres");
+        });
+        check.each("portals", &mut self.portals, |portal, check| {
+            check_inside(metres, check, "at", portal.at);
+            check.range("radius", portal.radius, 1.0..=16.0, "metres");
+        });
         self
+    }
+
+    pub(crate) fn check_stacks(&mut self, kinds: &Catalog<BodyKind>, check: &mut Check) {
+        let metres = self.metres;
+        check.each("stacks", &mut self.stacks, |stack, check| stack.check(metres, kinds, check));
+        let bodies =
+            self.stacks.iter().filter_map(|stack| Some(stack.body_count(stack.kind(kinds)?)));
+        let count: usize = bodies.sum();
+        let before = check.found();
+        check.range("stacks", self.stacks.len(), 0..=MOST_STACKS, "stacks");
+        check.range("stacks", count, 0..=ZONE_BODIES, "bodies in all, counting their pieces");
+        if check.found() > before {
+            self.stacks.clear();
+        }
     }
 
     /// Adds to `figures`, so it waits until nothing else is reading them.
     pub(crate) fn load_maze(
         &mut self,
         files: &Files,
-        catalogs: (&mut Catalog<Figure>, &Catalog<Sound>),
+        figures: &mut Catalog<Figure>,
+        sounds: &Catalog<Sound>,
         check: &mut Check,
     ) {
         let Some(maze) = &mut self.maze else { return };
-        maze.load(files, catalogs, &mut check.within("maze"));
+        maze.load(files, (figures, sounds), &mut check.within("maze"));
         let has_more = !self.camps.is_empty() || !self.stacks.is_empty();
         let is_level = self.hills == 0.0 && self.heightmap.is_none() && self.ponds.is_empty();
         for (is_wrong, complaint) in [
@@ -65,10 +91,7 @@ impl Zone {
             (self.instanced, "and is instanced; each player has a maze of their own already"),
             (has_more, "and camps or stacks; it leaves no place for them"),
             (!is_level, "on hills, a heightmap or ponds; it needs level ground"),
-            (
-                self.metres < Layout::COURT_METRES,
-                "that may not fit; give the zone 36 metres or more",
-            ),
+            (self.metres < COURT_METRES, "that may not fit; give the zone 36 metres or more"),
         ] {
             if is_wrong {
                 check.fail("maze", format!("has a maze {complaint}"));
@@ -106,7 +129,7 @@ impl Zone {
         check.each("props", &mut self.props, |prop, check| {
             check_inside(metres, check, "at", prop.at);
             check.range("turn", prop.turn, -360.0..=360.0, "degrees");
-            check.range("scale", prop.scale.unwrap_or(1.0), 0.1..=10.0, "");
+            check.range("scale", prop.scale, 0.1..=10.0, "");
         });
         check.each("scatter", &mut self.scatter, |scatter, check| {
             check.range("spacing", scatter.spacing, 1.0..=200.0, "metres");

@@ -28,7 +28,7 @@ pub(super) struct HeightmapFile {
 
 /// A picture's heights, with its corner pixels on the corners of its zone.
 #[derive(Debug)]
-pub(super) struct Heightmap {
+pub(crate) struct Heightmap {
     size: UVec2,
     /// Row by row from the north-west.
     levels: Vec<u16>,
@@ -44,13 +44,7 @@ impl HeightmapFile {
         check: &mut Check,
     ) -> Option<Heightmap> {
         check.range("metres", self.metres, 0.0..=HIGHEST_METRES, "");
-        let (size, levels) = files
-            .get(&self.file)
-            .and_then(decode)
-            .map_err(|reason| {
-                check.fail("file", format!("names \"{}\", which {reason}", self.file))
-            })
-            .ok()?;
+        let (size, levels) = check.file(&self.file, files.get(&self.file).and_then(decode))?;
         let mut heightmap = Heightmap {
             size,
             levels,
@@ -114,7 +108,7 @@ impl Heightmap {
 
 /// A heightmap with level circles cut into it, or banked up on it, for ponds and clearings.
 #[derive(Debug)]
-pub(super) struct Relief {
+pub(crate) struct Relief {
     heights: Arc<Heightmap>,
     stretch: f32,
     terraces: Vec<Terrace>,
@@ -136,7 +130,7 @@ impl Terrace {
 
 impl Relief {
     /// `level` gives the centre and the radius of each circle that must be level.
-    pub(super) fn new(
+    pub(crate) fn new(
         heights: Arc<Heightmap>,
         stretch: f32,
         level: impl Iterator<Item = (Vec2, f32)>,
@@ -159,7 +153,7 @@ impl Relief {
     }
 
     /// Never below 0, which a renderer relies on to find what is behind the horizon.
-    pub(super) fn height(&self, point: Vec2) -> f32 {
+    pub(crate) fn height(&self, point: Vec2) -> f32 {
         self.terraces.iter().fold(self.drawn(point), |height, terrace| {
             let leeway = terrace.leeway(point, 0.0);
             height.max(terrace.height - leeway).min(terrace.height + leeway)

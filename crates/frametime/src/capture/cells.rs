@@ -1,6 +1,6 @@
-//! What a cell can hold, in the spellings of different tools and countries.
+//! What a cell can hold, in the formats of different tools and locales.
 
-use super::error::{Fault, quoted};
+use super::error::{ParseError, quoted};
 
 pub(super) const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
@@ -19,12 +19,12 @@ pub(super) fn csv_reader(text: &str, separator: char) -> csv::Reader<&[u8]> {
 }
 
 /// A CSV reader leaves the quotes on a cell that follows a space.
-pub(super) fn bare(cell: &str) -> &str {
+pub(super) fn unquoted(cell: &str) -> &str {
     cell.trim().trim_matches('"').trim()
 }
 
 /// A line taken as one cell, so that a comma within it is a decimal mark.
-pub(super) fn lone_cell(line: &str) -> &str {
+pub(super) fn line_as_cell(line: &str) -> &str {
     let is_padding = |c: char| c == ';' || c == '"' || c.is_whitespace();
     line.trim_start_matches(is_padding).trim_end_matches(|c: char| c == ',' || is_padding(c))
 }
@@ -79,16 +79,17 @@ pub(super) struct TimeColumn {
     whole_numbers: usize,
     fractions: usize,
     like_thousands: usize,
-    first_like_thousands: Option<(usize, String)>,
+    /// The error for the first cell whose comma might mark thousands.
+    ambiguity: Option<ParseError>,
 }
 
 impl TimeColumn {
     /// `None` for a cell that says it has no value.
-    pub(super) fn read(&mut self, cell: &str, line: usize) -> Result<Option<f64>, Fault> {
+    pub(super) fn read(&mut self, cell: &str, line: usize) -> Result<Option<f64>, ParseError> {
         if is_missing(cell) {
             return Ok(None);
         }
-        let refuse = |why: &str| Fault::at(line, format!("{} {why}", quoted(cell)));
+        let refuse = |why: &str| ParseError::at(line, format!("{} {why}", quoted(cell)));
         let Some(time) = number(cell).filter(|value| is_time(*value)) else {
             return Err(refuse(
                 "is not a frame time; write milliseconds from 0, like 16.7, or NA, or remove the row",
@@ -106,25 +107,17 @@ impl TimeColumn {
         self.fractions += 1;
         if mark == ',' && time >= 1.0 && cell.rsplit(',').next().map(str::len) == Some(3) {
             self.like_thousands += 1;
-            if self.first_like_thousands.is_none() {
-                self.first_like_thousands = Some((line, cell.to_owned()));
-            }
+            self.ambiguity.get_or_insert_with(|| {
+                let doubt = "may mark thousands or decimals; remove it, or write a point";
+                ParseError::at(line, format!("the comma in {} {doubt}", quoted(cell)))
+            });
         }
         Ok(Some(time))
     }
 
     /// Among whole numbers, `1,200` is as likely a hitch of over a second as a very short frame.
-    pub(super) fn finish(self) -> Result<(), Fault> {
+    pub(super) fn finish(self) -> Result<(), ParseError> {
         let in_doubt = self.like_thousands == self.fractions && self.whole_numbers > self.fractions;
-        match self.first_like_thousands {
-            Some((line, cell)) if in_doubt => Err(Fault::at(
-                line,
-                format!(
-                    "the comma in {} may mark thousands or decimals; remove it, or write a point",
-                    quoted(&cell)
-                ),
-            )),
-            _ => Ok(()),
-        }
+        self.ambiguity.filter(|_| in_doubt).map_or(Ok(()), Err)
     }
 }

@@ -23,12 +23,12 @@ impl fmt::Display for CaptureError {
 }
 
 /// An error before its file is known.
-pub(super) struct Fault {
+pub(super) struct ParseError {
     line: Option<usize>,
     message: String,
 }
 
-impl Fault {
+impl ParseError {
     pub(super) fn new(message: impl Into<String>) -> Self {
         Self { line: None, message: message.into() }
     }

@@ -1,6 +1,6 @@
 //! The row that names the columns, and what each tool calls them.
 
-use super::cells::{SEPARATORS, csv_reader, is_comment, lone_cell, number};
+use super::cells::{SEPARATORS, csv_reader, is_comment, line_as_cell, number};
 
 /// Well above the twenty or so lines of details that CapFrameX puts first.
 pub(super) const MAX_TITLE_LINES: usize = 200;
@@ -20,7 +20,7 @@ pub(super) const CPU_MS: [&str; 4] = ["cpums", "cpubusy", "mscpubusy", "cpuactiv
 pub(super) const GPU_MS: [&str; 5] = ["gpums", "gpubusy", "msgpubusy", "msgpuactive", "gpuactive"];
 pub(super) const PROCESS: [&str; 4] = ["application", "session", "process", "processname"];
 
-pub(super) struct Header<'a> {
+pub(super) struct HeaderRow<'a> {
     /// From 1.
     pub(super) line: usize,
     /// All the text below it.
@@ -31,24 +31,24 @@ pub(super) struct Header<'a> {
     keys: Vec<String>,
 }
 
-impl<'a> Header<'a> {
+impl<'a> HeaderRow<'a> {
     /// The last line above the data that names a frame time, since a title may do so too.
     pub(super) fn find(text: &'a str) -> Option<Self> {
         let mut found: Option<Self> = None;
         let mut end = 0;
         for (index, line) in text.split_inclusive('\n').enumerate().take(MAX_TITLE_LINES) {
             end += line.len();
-            if found.is_some() && is_comment(lone_cell(line)) {
+            if found.is_some() && is_comment(line_as_cell(line)) {
                 continue;
             }
             let header = SEPARATORS
                 .into_iter()
                 .filter_map(|separator| Self::parse(line, separator, index + 1, &text[end..]))
                 .max_by_key(|header| header.keys.len());
-            let has_number = || line.split(SEPARATORS).map(lone_cell).any(is_number);
+            let has_number = || line.split(SEPARATORS).map(line_as_cell).any(is_number);
             if header.is_some() {
                 found = header;
-            } else if is_number(lone_cell(line)) || (found.is_some() && has_number()) {
+            } else if is_number(line_as_cell(line)) || (found.is_some() && has_number()) {
                 break;
             }
         }

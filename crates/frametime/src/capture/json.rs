@@ -3,18 +3,21 @@
 use serde_json::Value;
 
 use super::{
-    Row,
     cells::{is_missing, is_time, number},
-    error::{Fault, quoted},
+    error::{ParseError, quoted},
     header::{CPU_MS, GPU_MS, key},
+    row::FrameRow,
 };
 
-pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
+pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, ParseError> {
     let session: Value = serde_json::from_str(text).map_err(|error| {
-        Fault::at(error.line(), format!("it is not valid JSON: {error}; save the capture again"))
+        ParseError::at(
+            error.line(),
+            format!("it is not valid JSON: {error}; save the capture again"),
+        )
     })?;
     let Some(runs) = field(&session, &["runs"]).and_then(Value::as_array) else {
-        return Err(Fault::new(
+        return Err(ParseError::new(
             "it has no Runs[].CaptureData.MsBetweenPresents; give JSON from CapFrameX, or CSV",
         ));
     };
@@ -22,9 +25,9 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Faul
     let process = process.and_then(Value::as_str).unwrap_or_default().trim();
     let mut rows = Vec::new();
     for (index, run) in runs.iter().enumerate() {
-        let place = format!("Runs[{index}].CaptureData.MsBetweenPresents");
+        let path = format!("Runs[{index}].CaptureData.MsBetweenPresents");
         let Some(times) = series(run, &["msbetweenpresents"]) else {
-            return Err(Fault::new(format!("{place} is not a list of times; remove that run")));
+            return Err(ParseError::new(format!("{path} is not a list of times; remove that run")));
         };
         // A series of another length cannot be matched to the frames.
         let beside = |names: &[&str]| series(run, names).filter(|part| part.len() == times.len());
@@ -33,12 +36,12 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Faul
         for (frame, value) in times.iter().enumerate() {
             let frame_ms = time_of(value);
             if frame_ms.is_none() && !value.is_null() && !value.as_str().is_some_and(is_missing) {
-                return Err(Fault::new(format!(
-                    "{place}[{frame}] is {}, not a frame time; write milliseconds from 0, or null",
+                return Err(ParseError::new(format!(
+                    "{path}[{frame}] is {}, not a frame time; write milliseconds from 0, or null",
                     quoted(&value.to_string())
                 )));
             }
-            rows.push(Row {
+            rows.push(FrameRow {
                 process: process.to_owned(),
                 process_id: String::new(),
                 frame_ms,

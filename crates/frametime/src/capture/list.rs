@@ -1,10 +1,10 @@
 //! One time a line.
 
 use super::{
-    Row,
-    cells::{TimeColumn, is_comment, is_missing, lone_cell, number},
-    error::{Fault, counted, quoted},
-    header::{Header, MAX_TITLE_LINES},
+    cells::{TimeColumn, is_comment, is_missing, line_as_cell, number},
+    error::{ParseError, counted, quoted},
+    header::{HeaderRow, MAX_TITLE_LINES},
+    row::FrameRow,
 };
 
 const NO_TIMES: &str = "no column of frame times was found; name it frame_ms, MsBetweenPresents \
@@ -25,31 +25,37 @@ const OTHER_UNITS: [&str; 12] = [
     "nanoseconds",
 ];
 
-/// A line's number, and its one cell.
-type Line<'a> = (usize, &'a str);
+/// The one cell that a line of a list holds.
+struct ListCell<'a> {
+    line: usize,
+    text: &'a str,
+}
 
-pub(super) fn read_under(header: &Header<'_>) -> Result<Vec<Row>, Fault> {
-    let mut lines = lines_of(header.body, header.line + 1);
-    lines.retain(|line| !header.is_heading(line.1));
-    rows_of(&lines, header.units_per_ms)
+pub(super) fn read_with_header(header: &HeaderRow<'_>) -> Result<Vec<FrameRow>, ParseError> {
+    let mut cells = cells_of(header.body, header.line + 1);
+    cells.retain(|cell| !header.is_heading(cell.text));
+    rows_of(&cells, header.units_per_ms)
 }
 
 /// A list with no header that is known. Whatever stands above its first value is a title.
-pub(super) fn read_bare(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
-    let lines = lines_of(text, 1);
-    let is_value = |line: &Line<'_>| number(line.1).is_some() || is_missing(line.1);
-    let Some(start) = lines.iter().take(MAX_TITLE_LINES).position(is_value) else {
-        return Err(Fault::new(NO_TIMES));
+pub(super) fn read_without_header(
+    text: &str,
+    notes: &mut Vec<String>,
+) -> Result<Vec<FrameRow>, ParseError> {
+    let cells = cells_of(text, 1);
+    let is_value = |cell: &ListCell<'_>| number(cell.text).is_some() || is_missing(cell.text);
+    let Some(start) = cells.iter().take(MAX_TITLE_LINES).position(is_value) else {
+        return Err(ParseError::new(NO_TIMES));
     };
-    let (titles, values) = lines.split_at(start);
-    let has_commas = values.iter().any(|line| line.1.contains(','));
-    if let Some(&(line, title)) = titles.last() {
+    let (titles, values) = cells.split_at(start);
+    let has_commas = values.iter().any(|cell| cell.text.contains(','));
+    if let Some(&ListCell { line, text: title }) = titles.last() {
         if has_commas && title.contains(',') {
-            return Err(Fault::at(line, NO_TIMES));
+            return Err(ParseError::at(line, NO_TIMES));
         }
         if names_another_unit(title) {
             let why = "does not look like milliseconds; convert the times, and head them frame_ms";
-            return Err(Fault::at(line, format!("{} {why}", quoted(title))));
+            return Err(ParseError::at(line, format!("{} {why}", quoted(title))));
         }
         notes.push(format!(
             "took {} down to {} as a title, and the rest as milliseconds",
@@ -58,28 +64,28 @@ pub(super) fn read_bare(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>,
         ));
     }
     if is_numbered(values) {
-        return Err(Fault::at(
-            values[0].0,
+        return Err(ParseError::at(
+            values[0].line,
             "these may be numbered rows or decimal commas; add a header: row,frame_ms or frame_ms",
         ));
     }
     rows_of(values, 1.0)
 }
 
-fn lines_of(text: &str, first: usize) -> Vec<Line<'_>> {
+fn cells_of(text: &str, first: usize) -> Vec<ListCell<'_>> {
     text.lines()
         .enumerate()
-        .map(|(index, line)| (first + index, lone_cell(line)))
-        .filter(|line| !line.1.is_empty() && !is_comment(line.1))
+        .map(|(index, line)| ListCell { line: first + index, text: line_as_cell(line) })
+        .filter(|cell| !cell.text.is_empty() && !is_comment(cell.text))
         .collect()
 }
 
-fn rows_of(lines: &[Line<'_>], units_per_ms: f64) -> Result<Vec<Row>, Fault> {
+fn rows_of(cells: &[ListCell<'_>], units_per_ms: f64) -> Result<Vec<FrameRow>, ParseError> {
     let mut times = TimeColumn::default();
-    let mut rows = Vec::with_capacity(lines.len());
-    for &(line, cell) in lines {
-        let frame_ms = times.read(cell, line)?.map(|time| time / units_per_ms);
-        rows.push(Row { frame_ms, ..Row::default() });
+    let mut rows = Vec::with_capacity(cells.len());
+    for cell in cells {
+        let frame_ms = times.read(cell.text, cell.line)?.map(|time| time / units_per_ms);
+        rows.push(FrameRow { frame_ms, ..FrameRow::default() });
     }
     times.finish()?;
     Ok(rows)
@@ -92,10 +98,10 @@ fn names_another_unit(title: &str) -> bool {
 }
 
 /// `1,16`, `2,17`, `3,16` and so on.
-fn is_numbered(lines: &[Line<'_>]) -> bool {
+fn is_numbered(cells: &[ListCell<'_>]) -> bool {
     let row_number = |cell: &str| cell.split_once(',')?.0.parse::<usize>().ok();
     let counts_from = |first: usize| {
-        lines.iter().enumerate().all(|(index, line)| row_number(line.1) == Some(first + index))
+        cells.iter().enumerate().all(|(index, cell)| row_number(cell.text) == Some(first + index))
     };
-    lines.len() > 2 && (counts_from(0) || counts_from(1))
+    cells.len() > 2 && (counts_from(0) || counts_from(1))
 }

@@ -6,13 +6,15 @@ mod header;
 mod json;
 mod list;
 mod process;
+mod row;
 mod table;
 
 use std::{fs::File, io::Read, path::Path};
 
 pub use error::CaptureError;
-use error::{Fault, counted};
-use header::Header;
+use error::{ParseError, counted};
+use header::HeaderRow;
+use row::FrameRow;
 
 use crate::{Statistics, correlation};
 
@@ -38,16 +40,6 @@ pub struct Capture {
     pub notes: Vec<String>,
 }
 
-/// One frame of any process. Text that the file does not give is empty.
-#[derive(Default)]
-struct Row {
-    process: String,
-    process_id: String,
-    frame_ms: Option<f64>,
-    cpu_ms: Option<f64>,
-    gpu_ms: Option<f64>,
-}
-
 impl Capture {
     /// The frames of `process`, or else of the busiest one that is not the desktop compositor.
     pub fn read(path: &Path, process: Option<&str>) -> Result<Self, CaptureError> {
@@ -62,7 +54,7 @@ impl Capture {
                 Ok(_) => format!("it is over {MAX_FILE_MIB} MiB; cut it into shorter captures"),
                 Err(error) => format!("it cannot be read: {error}"),
             };
-        Err(Fault::new(message).in_file(&name))
+        Err(ParseError::new(message).in_file(&name))
     }
 
     /// As [`Capture::read`]. The format is told from the bytes; `name` is only for errors.
@@ -71,22 +63,24 @@ impl Capture {
         bytes: &[u8],
         process: Option<&str>,
     ) -> Result<Self, CaptureError> {
-        Self::parse(&decode(bytes), process).map_err(|fault| fault.in_file(name))
+        Self::parse(&decode(bytes), process).map_err(|error| error.in_file(name))
     }
 
-    fn parse(text: &str, wanted: Option<&str>) -> Result<Self, Fault> {
+    fn parse(text: &str, wanted: Option<&str>) -> Result<Self, ParseError> {
         let mut notes = Vec::new();
         let rows = read_rows(text, &mut notes)?;
         let (process, mut rows) = process::choose(rows, wanted, &mut notes)?;
         let all = rows.len();
-        let aligned_ms = filled(&rows);
+        let aligned_ms = fill_gaps(&rows);
         rows.retain(|row| row.frame_ms.is_some());
         if rows.len() < all {
             notes.push(format!("left out {} with no time", counted(all - rows.len(), "row")));
         }
         let frame_ms: Vec<f64> = rows.iter().filter_map(|row| row.frame_ms).collect();
         let Some(statistics) = Statistics::of(&frame_ms) else {
-            return Err(Fault::new("it has no frame times; capture again while the game runs"));
+            return Err(ParseError::new(
+                "it has no frame times; capture again while the game runs",
+            ));
         };
         if statistics.p50_ms > PLAUSIBLE_MEDIAN_MS {
             notes.push(
@@ -113,26 +107,26 @@ fn decode(bytes: &[u8]) -> String {
     text.trim_end_matches(['\0', '\x1a']).replace("\r\n", "\n").replace('\r', "\n")
 }
 
-fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
+fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, ParseError> {
     if text.trim().is_empty() {
-        return Err(Fault::new("it is empty; capture again while the game runs"));
+        return Err(ParseError::new("it is empty; capture again while the game runs"));
     }
     if text.trim_start().starts_with('{') || text.contains("\"CaptureData\"") {
         return json::read(text, notes);
     }
-    match Header::find(text) {
-        Some(header) if header.is_list() => list::read_under(&header),
+    match HeaderRow::find(text) {
+        Some(header) if header.is_list() => list::read_with_header(&header),
         Some(header) => table::read(&header, notes),
-        None if text.contains('\0') => Err(Fault::new(
+        None if text.contains('\0') => Err(ParseError::new(
             "it is not text; unpack an archive, or save a workbook as CSV, and give that",
         )),
-        None => list::read_bare(text, notes),
+        None => list::read_without_header(text, notes),
     }
 }
 
-fn filled(rows: &[Row]) -> Vec<f64> {
+fn fill_gaps(rows: &[FrameRow]) -> Vec<f64> {
     let mut known = rows.iter().find_map(|row| row.frame_ms).unwrap_or_default();
-    let fill = |row: &Row| {
+    let fill = |row: &FrameRow| {
         known = row.frame_ms.unwrap_or(known);
         known
     };

@@ -6,8 +6,8 @@ use std::{
 };
 
 use super::{
-    Row,
-    error::{Fault, counted, quoted},
+    error::{ParseError, counted, quoted},
+    row::FrameRow,
 };
 
 /// These present at every refresh of the screen, so often more than the game does.
@@ -23,10 +23,10 @@ struct Process {
 
 /// The name and the rows of the process that is wanted, by name or id, or else of the busiest.
 pub(super) fn choose(
-    mut rows: Vec<Row>,
+    mut rows: Vec<FrameRow>,
     wanted: Option<&str>,
     notes: &mut Vec<String>,
-) -> Result<(Option<String>, Vec<Row>), Fault> {
+) -> Result<(Option<String>, Vec<FrameRow>), ParseError> {
     let wanted = wanted.filter(|name| !name.is_empty());
     if rows.iter().all(|row| row.process.is_empty()) {
         // One --process serves every file of a command, so this is no error.
@@ -37,18 +37,18 @@ pub(super) fn choose(
     }
     let processes = busiest_first(&rows);
     if let Some(wanted) = wanted {
-        let name = identity(wanted);
-        rows.retain(|row| identity(&row.process) == name || row.process_id == wanted);
+        let name = normalised(wanted);
+        rows.retain(|row| normalised(&row.process) == name || row.process_id == wanted);
         if rows.is_empty() {
-            return Err(Fault::new(format!(
+            return Err(ParseError::new(format!(
                 "it has no process {}; pass --process with one of {}",
                 quoted(wanted),
                 listed(&processes)
             )));
         }
     } else {
-        let name = identity(&likeliest(&processes, notes).name);
-        rows.retain(|row| identity(&row.process) == name);
+        let name = normalised(&likely_game(&processes, notes).name);
+        rows.retain(|row| normalised(&row.process) == name);
     }
     let ids: BTreeSet<&str> =
         rows.iter().map(|row| row.process_id.as_str()).filter(|id| !id.is_empty()).collect();
@@ -65,32 +65,32 @@ pub(super) fn choose(
 }
 
 /// Windows ignores case, and people leave the extension out.
-fn identity(name: &str) -> String {
+fn normalised(name: &str) -> String {
     let name = name.trim().to_lowercase();
     name.strip_suffix(".exe").unwrap_or(&name).to_owned()
 }
 
 fn is_compositor(process: &Process) -> bool {
-    COMPOSITORS.contains(&identity(&process.name).as_str())
+    COMPOSITORS.contains(&normalised(&process.name).as_str())
 }
 
 /// Equals keep the file's order.
-fn busiest_first(rows: &[Row]) -> Vec<Process> {
+fn busiest_first(rows: &[FrameRow]) -> Vec<Process> {
     let mut processes: Vec<Process> = Vec::new();
-    let mut places: HashMap<String, usize> = HashMap::new();
+    let mut positions: HashMap<String, usize> = HashMap::new();
     for row in rows {
-        let place = *places.entry(identity(&row.process)).or_insert(processes.len());
-        if place == processes.len() {
+        let position = *positions.entry(normalised(&row.process)).or_insert(processes.len());
+        if position == processes.len() {
             processes.push(Process { name: row.process.clone(), frames: 0 });
         }
-        processes[place].frames += usize::from(row.frame_ms.is_some());
+        processes[position].frames += usize::from(row.frame_ms.is_some());
     }
     processes.sort_by_key(|process| Reverse(process.frames));
     processes
 }
 
 /// `processes` is not empty.
-fn likeliest<'a>(processes: &'a [Process], notes: &mut Vec<String>) -> &'a Process {
+fn likely_game<'a>(processes: &'a [Process], notes: &mut Vec<String>) -> &'a Process {
     let game = processes.iter().find(|process| process.frames > 0 && !is_compositor(process));
     let chosen = game.unwrap_or(&processes[0]);
     let name = quoted(&chosen.name);

@@ -3,10 +3,10 @@
 use csv::StringRecord;
 
 use super::{
-    Row,
-    cells::{TimeColumn, bare, csv_reader, is_comment, is_digits, is_time, number},
-    error::{Fault, quoted},
-    header::{CPU_MS, GPU_MS, Header, PROCESS},
+    cells::{TimeColumn, csv_reader, is_comment, is_digits, is_time, number, unquoted},
+    error::{ParseError, quoted},
+    header::{CPU_MS, GPU_MS, HeaderRow, PROCESS},
+    row::FrameRow,
 };
 use crate::Statistics;
 
@@ -19,7 +19,10 @@ const MICROSECONDS_FROM: f64 = 30_000.0;
 /// Rows whose times fill less of the clock than this are not all the frames.
 const SAMPLED_BELOW: f64 = 0.8;
 
-pub(super) fn read(header: &Header<'_>, notes: &mut Vec<String>) -> Result<Vec<Row>, Fault> {
+pub(super) fn read(
+    header: &HeaderRow<'_>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<FrameRow>, ParseError> {
     let process = header.column(&PROCESS);
     let process_id = header.column(&["processid"]);
     let cpu = header.column(&CPU_MS);
@@ -28,7 +31,7 @@ pub(super) fn read(header: &Header<'_>, notes: &mut Vec<String>) -> Result<Vec<R
     let elapsed = header.column(&["elapsed"]);
     let part_ms = |cell: &str| number(cell).filter(|ms| is_time(*ms));
     let mut times = TimeColumn::default();
-    let mut rows: Vec<Row> = Vec::new();
+    let mut rows: Vec<FrameRow> = Vec::new();
     let mut units_per_second: Vec<f64> = Vec::new();
     let mut elapsed_ns: Vec<f64> = Vec::new();
     let mut narrowest: Option<usize> = None;
@@ -55,7 +58,7 @@ pub(super) fn read(header: &Header<'_>, notes: &mut Vec<String>) -> Result<Vec<R
         let frame_ms = times.read(time, line)?.map(|time| time / header.units_per_ms);
         units_per_second.extend(frame_ms.zip(number(cell(&record, fps))).map(|(ms, n)| ms * n));
         elapsed_ns.extend(number(cell(&record, elapsed)));
-        rows.push(Row {
+        rows.push(FrameRow {
             process: cell(&record, process).to_owned(),
             process_id: cell(&record, process_id).to_owned(),
             frame_ms,
@@ -76,7 +79,7 @@ pub(super) fn read(header: &Header<'_>, notes: &mut Vec<String>) -> Result<Vec<R
 }
 
 /// With a `log_interval`, MangoHud writes only the frame that is current at each interval.
-fn note_on_sampling(rows: &[Row], elapsed_ns: &[f64]) -> Option<String> {
+fn note_on_sampling(rows: &[FrameRow], elapsed_ns: &[f64]) -> Option<String> {
     let clock_ms = (elapsed_ns.last()? - elapsed_ns.first()?) / 1e6;
     let frames_ms: f64 = rows.iter().skip(1).filter_map(|row| row.frame_ms).sum();
     (frames_ms < clock_ms * SAMPLED_BELOW).then(|| {
@@ -90,43 +93,50 @@ fn note_on_sampling(rows: &[Row], elapsed_ns: &[f64]) -> Option<String> {
 
 /// Each row that is neither blank nor a comment, with its line.
 fn records_of<'a>(
-    header: &Header<'a>,
-) -> impl Iterator<Item = Result<(usize, StringRecord), Fault>> + use<'a> {
+    header: &HeaderRow<'a>,
+) -> impl Iterator<Item = Result<(usize, StringRecord), ParseError>> + use<'a> {
     let body = header.body;
     let header_line = header.line;
     csv_reader(body, header.separator).into_records().filter_map(move |record| {
         let record = match record {
             Ok(record) => record,
-            Err(error) => return Some(Err(Fault::new(format!("it is not CSV: {error}")))),
+            Err(error) => return Some(Err(ParseError::new(format!("it is not CSV: {error}")))),
         };
         // The reader's position is from before the empty lines that it skipped.
         let (line, start) = record.position().map_or((1, 0), |at| (at.line(), at.byte()));
         let rest = body.as_bytes().get(start as usize..).unwrap_or_default();
         let skipped = rest.iter().take_while(|byte| **byte == b'\n').count();
-        let is_row =
-            record.iter().any(|text| !bare(text).is_empty()) && !is_comment(cell(&record, Some(0)));
+        let is_row = record.iter().any(|text| !unquoted(text).is_empty())
+            && !is_comment(cell(&record, Some(0)));
         is_row.then_some(Ok((header_line + line as usize + skipped, record)))
     })
 }
 
 /// Empty where the table or the row has no such column.
 fn cell(record: &StringRecord, column: Option<usize>) -> &str {
-    column.and_then(|column| record.get(column)).map_or("", bare)
+    column.and_then(|column| record.get(column)).map_or("", unquoted)
 }
 
 /// A stray quote would swallow the rows below it without a trace.
-fn check_quotes(record: &StringRecord, separator: char, line: usize) -> Result<(), Fault> {
+fn check_quotes(record: &StringRecord, separator: char, line: usize) -> Result<(), ParseError> {
     let holds_rows = |text: &str| text.lines().skip(1).any(|below| below.contains(separator));
     if record.iter().any(holds_rows) {
-        return Err(Fault::at(line, "a quote opens here and runs into the rows below; close it"));
+        return Err(ParseError::at(
+            line,
+            "a quote opens here and runs into the rows below; close it",
+        ));
     }
     Ok(())
 }
 
 /// A separator within a cell would put some other number in the place of the time.
-fn check_alignment(record: &StringRecord, header: &Header<'_>, line: usize) -> Result<(), Fault> {
+fn check_alignment(
+    record: &StringRecord,
+    header: &HeaderRow<'_>,
+    line: usize,
+) -> Result<(), ParseError> {
     let time = cell(record, Some(header.time_column));
-    let has_extra_cells = record.iter().skip(header.width()).any(|text| !bare(text).is_empty());
+    let has_extra_cells = record.iter().skip(header.width()).any(|text| !unquoted(text).is_empty());
     // OCAT ends a row with free text. An address and a time in their places vouch for such a row.
     let is_in_place = || {
         time.contains('.') && cell(record, header.column(&["swapchainaddress"])).starts_with("0x")
@@ -134,7 +144,7 @@ fn check_alignment(record: &StringRecord, header: &Header<'_>, line: usize) -> R
     let is_split_fraction =
         header.separator == ',' && time.len() > 2 && time.starts_with('0') && is_digits(time);
     if is_split_fraction || (has_extra_cells && !is_in_place()) {
-        return Err(Fault::at(
+        return Err(ParseError::at(
             line,
             "the cells do not line up with the header; name every column, and quote any cell that \
              holds the separator, such as a decimal comma",

@@ -1,7 +1,7 @@
+mod dialects;
 mod formats;
 mod harness;
 mod processes;
 mod published;
 mod refusals;
-mod spellings;
 mod statistics;

@@ -2,11 +2,14 @@
 
 use glam::{Vec3, Vec4};
 use gltf::{
-    accessor::{DataType, Dimensions},
+    accessor::{
+        DataType::{F32, I8, I16, U8, U16},
+        Dimensions,
+    },
     animation::{Interpolation, Property as Target, util::ReadOutputs},
 };
 
-use super::{Tree, resources::Buffers};
+use super::{buffers::Buffers, tree::Tree};
 use crate::model::skeleton::{Channel, Clip, Easing, Property};
 
 pub(super) fn clip(
@@ -21,18 +24,20 @@ pub(super) fn clip(
         let sampler = channel.sampler();
         let target = channel.target();
         let Some(node) = tree.positions[target.node().index()] else { continue };
-        let (property, shape, types) = match target.property() {
-            Target::Translation => (Property::Translation, Dimensions::Vec3, &[DataType::F32][..]),
-            Target::Scale => (Property::Scale, Dimensions::Vec3, &[DataType::F32][..]),
-            Target::Rotation => (
-                Property::Rotation,
-                Dimensions::Vec4,
-                &[DataType::F32, DataType::I8, DataType::U8, DataType::I16, DataType::U16][..],
-            ),
+        let property = match target.property() {
+            Target::Translation => Property::Translation,
+            Target::Scale => Property::Scale,
+            Target::Rotation => Property::Rotation,
             Target::MorphTargetWeights => continue,
         };
-        buffers.expect(Some(sampler.input()), &[Dimensions::Scalar], &[DataType::F32])?;
-        buffers.expect(Some(sampler.output()), &[shape], types)?;
+        buffers.expect(Some(sampler.input()), &[Dimensions::Scalar], &[F32])?;
+        let output = Some(sampler.output());
+        match property {
+            Property::Rotation => {
+                buffers.expect(output, &[Dimensions::Vec4], &[F32, I8, U8, I16, U16])?
+            }
+            _ => buffers.expect(output, &[Dimensions::Vec3], &[F32])?,
+        }
         let reader = channel.reader(|buffer| buffers.get(&buffer));
         let times: Vec<f32> = reader.read_inputs().into_iter().flatten().collect();
         let values: Vec<Vec4> = match reader.read_outputs() {

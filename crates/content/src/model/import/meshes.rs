@@ -14,10 +14,13 @@ use gltf::{
 };
 use image::RgbaImage;
 
-use super::resources::Buffers;
+use super::buffers::Buffers;
 use crate::{
     Color,
-    model::{Fetch, Level, Material, Surface, Vertex, within_triangles},
+    model::{
+        Level, Material, Vertex,
+        resources::{Fetch, within_triangles},
+    },
 };
 
 /// Decoded textures in one model: four of the largest size.
@@ -31,8 +34,9 @@ pub(super) struct MeshBuilder<'a> {
     pub(super) backs: usize,
     /// Triangles by their position in `images`.
     surfaces: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
-    /// Each with the file's index for it and the alpha below which it is cut out.
-    images: Vec<((usize, u8), RgbaImage)>,
+    images: Vec<RgbaImage>,
+    /// Positions in `images`, by the file's index for one and the alpha below which it is cut out.
+    image_positions: BTreeMap<(usize, u8), usize>,
 }
 
 impl<'a> MeshBuilder<'a> {
@@ -49,6 +53,7 @@ impl<'a> MeshBuilder<'a> {
             backs: 0,
             surfaces: BTreeMap::new(),
             images: Vec::new(),
+            image_positions: BTreeMap::new(),
         }
     }
 
@@ -101,11 +106,10 @@ impl<'a> MeshBuilder<'a> {
     pub(super) fn finish(self) -> (Level, Vec<RgbaImage>) {
         let mut level = Level { vertices: self.vertices, ..Level::default() };
         for (image, triangles) in self.surfaces {
-            let start = level.indices.len() as u32;
             level.indices.extend(triangles.as_flattened());
-            level.surfaces.push(Surface { indices: start..level.indices.len() as u32, image });
+            level.end_submesh(image);
         }
-        (level, self.images.into_iter().map(|(_, image)| image).collect())
+        (level, self.images)
     }
 
     fn read(
@@ -180,16 +184,17 @@ impl<'a> MeshBuilder<'a> {
     fn image(&mut self, texture: &gltf::Texture, cutoff: u8) -> Result<usize, String> {
         let json = self.document.as_json();
         let source = json.textures[texture.index()].source.value();
-        if let Some(known) = self.images.iter().position(|(key, _)| *key == (source, cutoff)) {
-            return Ok(known);
+        if let Some(known) = self.image_positions.get(&(source, cutoff)) {
+            return Ok(*known);
         }
         let image = self.document.images().nth(source).ok_or("has a texture without an image")?;
         let mut pixels = self.buffers.image(&image, &json.images[source], self.beside)?;
         pixels
             .pixels_mut()
             .for_each(|pixel| pixel[3] = if pixel[3] < cutoff { 0 } else { u8::MAX });
-        self.images.push(((source, cutoff), pixels));
-        if self.images.iter().map(|(_, image)| image.len()).sum::<usize>() > TEXTURE_BYTES {
+        self.image_positions.insert((source, cutoff), self.images.len());
+        self.images.push(pixels);
+        if self.images.iter().map(|image| image.len()).sum::<usize>() > TEXTURE_BYTES {
             return Err(format!(
                 "has more than {} MiB of textures once they are decoded",
                 TEXTURE_BYTES >> 20
@@ -238,12 +243,8 @@ fn faceted(vertices: &[Vertex], triangles: &[[u32; 3]]) -> (Vec<Vertex>, Vec<[u3
         let normal = (b.position - a.position).cross(c.position - a.position).normalize_or(Vec3::Y);
         [a, b, c].map(|vertex| Vertex { normal, ..vertex })
     });
-    (
-        corners.collect(),
-        (0..triangles.len() as u32)
-            .map(|index| [index * 3, index * 3 + 1, index * 3 + 2])
-            .collect(),
-    )
+    let indices = (0..triangles.len() as u32).map(|index| [0, 1, 2].map(|at| index * 3 + at));
+    (corners.collect(), indices.collect())
 }
 
 /// Whether much of a mesh's edges are a rim, with a triangle on one side only.

@@ -1,19 +1,21 @@
 //! Importing glTF 2.0. An error continues a sentence about the file.
 
 mod animations;
+mod buffers;
 mod meshes;
-mod resources;
+mod tree;
 
-use glam::{Affine3A, Mat4, Quat};
-use gltf::{Gltf, accessor::DataType, accessor::Dimensions};
-use protocol::limits::MODEL_NODES;
+use std::collections::BTreeSet;
 
-use self::{meshes::MeshBuilder, resources::Buffers};
-use super::{
-    Fetch, Model, simplify,
-    skeleton::{Node, Skeleton},
+use glam::{Affine3A, Mat4};
+use gltf::{
+    Gltf,
+    accessor::{DataType, Dimensions},
 };
-use crate::{decode_text, nearest};
+
+use self::{buffers::Buffers, meshes::MeshBuilder, tree::Tree};
+use super::{Model, Skeleton, resources::Fetch, simplify};
+use crate::{decode_text, document::did_you_mean};
 
 pub(super) fn import(
     bytes: &[u8],
@@ -25,8 +27,7 @@ pub(super) fn import(
     let tree = Tree::of(&gltf)?;
     let names = || gltf.nodes().filter_map(|node| node.name());
     if let Some(unknown) = hide.iter().find(|name| !names().any(|known| known == *name)) {
-        let hint = nearest(unknown, names()).map(|likely| format!("; did you mean \"{likely}\"?"));
-        return Err(format!("has no node \"{unknown}\" to hide{}", hint.unwrap_or_default()));
+        return Err(format!("has no node \"{unknown}\" to hide{}", did_you_mean(unknown, names())));
     }
 
     let mut skeleton = tree.skeleton();
@@ -34,11 +35,8 @@ pub(super) fn import(
         .skins()
         .map(|skin| add_skin(&skin, &tree, &buffers, &mut skeleton))
         .collect::<Result<Vec<_>, _>>()?;
-    let mut bones: Vec<_> =
-        gltf.skins().flat_map(|skin| skin.joints().map(|joint| joint.index())).collect();
-    bones.sort_unstable();
-    bones.dedup();
-    skeleton.bones = bones.len();
+    let bones = gltf.skins().flat_map(|skin| skin.joints().map(|joint| joint.index()));
+    skeleton.bones = bones.collect::<BTreeSet<_>>().len();
 
     let mut builder = MeshBuilder::new(&gltf, &buffers, beside);
     let rest = skeleton.pose(None);
@@ -54,7 +52,7 @@ pub(super) fn import(
     }
     let backs = builder.backs;
     let (full, images) = builder.finish();
-    if !full.vertices.iter().all(|vertex| vertex.posed(&rest).0.is_finite()) {
+    if !full.vertices.iter().all(|vertex| vertex.posed_position(&rest).is_finite()) {
         return Err("has a vertex or a transform that is not a finite number".to_owned());
     }
     let clips = gltf
@@ -86,78 +84,19 @@ fn parse(bytes: &[u8]) -> Result<Gltf, String> {
         ));
     }
     // The library's own validation indexes with these before it has checked them.
-    let attributes = json
-        .meshes
-        .iter()
-        .flat_map(|mesh| &mesh.primitives)
-        .flat_map(|primitive| primitive.attributes.values());
-    let targets = json
-        .animations
-        .iter()
-        .flat_map(|animation| &animation.channels)
-        .map(|channel| &channel.target);
-    if attributes.into_iter().any(|accessor| accessor.value() >= json.accessors.len())
-        || targets.into_iter().any(|target| {
+    let primitives = json.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    let mut attributes = primitives.flat_map(|primitive| primitive.attributes.values());
+    let channels = json.animations.iter().flat_map(|animation| &animation.channels);
+    if attributes.any(|accessor| accessor.value() >= json.accessors.len())
+        || channels.map(|channel| &channel.target).any(|target| {
             target.node.value() >= json.nodes.len()
                 || target.path == gltf::json::validation::Checked::Invalid
         })
     {
-        return Err(
-            "is not valid glTF 2.0: a mesh or an animation refers to something that does not exist"
-                .to_owned(),
-        );
+        let reason = "a mesh or an animation refers to something that does not exist";
+        return Err(format!("is not valid glTF 2.0: {reason}"));
     }
     Ok(Gltf { document: gltf::Document::from_json(json).map_err(invalid)?, blob })
-}
-
-/// The nodes of the scene, parents first.
-struct Tree<'a> {
-    nodes: Vec<(gltf::Node<'a>, Option<usize>)>,
-    /// For each of the file's nodes, its position in `nodes`.
-    positions: Vec<Option<usize>>,
-}
-
-impl<'a> Tree<'a> {
-    fn of(gltf: &'a Gltf) -> Result<Self, String> {
-        if gltf.nodes().len() > MODEL_NODES {
-            return Err(format!(
-                "has {} nodes; a model may have {MODEL_NODES}",
-                gltf.nodes().len()
-            ));
-        }
-        let is_root = |node: &gltf::Node| {
-            !gltf.nodes().any(|other| other.children().any(|child| child.index() == node.index()))
-        };
-        let roots: Vec<_> = match gltf.default_scene().or_else(|| gltf.scenes().next()) {
-            Some(scene) => scene.nodes().collect(),
-            None => gltf.nodes().filter(is_root).collect(),
-        };
-        let mut pending: Vec<_> = roots.into_iter().map(|node| (node, None)).collect();
-        let mut tree = Self { nodes: Vec::new(), positions: vec![None; gltf.nodes().len()] };
-        while let Some((node, parent)) = pending.pop() {
-            if tree.positions[node.index()].replace(tree.nodes.len()).is_some() {
-                return Err(format!("has node {} in two places, or within itself", node.index()));
-            }
-            pending.extend(node.children().map(|child| (child, Some(tree.nodes.len()))));
-            tree.nodes.push((node, parent));
-        }
-        Ok(tree)
-    }
-
-    /// A skeleton whose first joints are the nodes themselves, for meshes without a skin.
-    fn skeleton(&self) -> Skeleton {
-        let nodes = self.nodes.iter().map(|(node, parent)| {
-            let (translation, rotation, scale) = node.transform().decomposed();
-            Node {
-                parent: *parent,
-                translation: translation.into(),
-                rotation: Quat::from_array(rotation),
-                scale: scale.into(),
-            }
-        });
-        let joints = (0..self.nodes.len()).map(|node| (node, Affine3A::IDENTITY)).collect();
-        Skeleton { nodes: nodes.collect(), joints, bones: 0 }
-    }
 }
 
 /// Adds a skin's joints to the skeleton, and returns where they are in it.
@@ -168,11 +107,8 @@ fn add_skin(
     skeleton: &mut Skeleton,
 ) -> Result<std::ops::Range<u16>, String> {
     buffers.expect(skin.inverse_bind_matrices(), &[Dimensions::Mat4], &[DataType::F32])?;
-    let mut matrices = skin
-        .reader(|buffer| buffers.get(&buffer))
-        .read_inverse_bind_matrices()
-        .into_iter()
-        .flatten();
+    let reader = skin.reader(|buffer| buffers.get(&buffer));
+    let mut matrices = reader.read_inverse_bind_matrices().into_iter().flatten();
     let first = skeleton.joints.len();
     for joint in skin.joints() {
         let node = tree.positions[joint.index()]

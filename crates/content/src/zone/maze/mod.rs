@@ -27,7 +27,7 @@ pub struct Maze {
     pub plan: Plan,
     /// The positions in [`crate::Pack::figures`] of the walls and the grass that are built for it.
     #[serde(skip)]
-    pub(super) scenery: Vec<usize>,
+    pub(crate) scenery: Vec<usize>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -3,7 +3,7 @@
 use glam::Vec2;
 use navigation::{distance_to_segment, noise};
 
-use super::{Clearing, Pond, Zone, heightmap::Relief};
+use crate::zone::{Clearing, Pond, Relief, Zone};
 
 /// Distances are not told apart beyond this, which keeps them finite where there is no path or pond.
 const FAR_METRES: f32 = 50.0;
@@ -18,20 +18,30 @@ const SHORE_METRES: f32 = 4.0;
 pub struct Ground {
     seed: u32,
     hills: f32,
-    /// Each stretch of path, with half its width.
-    stretches: Vec<(Vec2, Vec2, f32)>,
+    paths: Vec<PathSegment>,
     clearings: Vec<Clearing>,
     ponds: Vec<Pond>,
     relief: Option<Relief>,
 }
 
+#[derive(Debug)]
+struct PathSegment {
+    from: Vec2,
+    to: Vec2,
+    width: f32,
+}
+
 impl Ground {
     /// `stretch` scales every position, for a zone that is opened at another size.
-    pub(super) fn new(zone: &Zone, seed: u32, stretch: f32) -> Self {
-        let stretches = zone.paths.iter().flat_map(|path| {
-            path.points
-                .windows(2)
-                .map(|ends| (ends[0] * stretch, ends[1] * stretch, path.width / 2.0))
+    pub(crate) fn new(zone: &Zone, seed: u32, stretch: f32) -> Self {
+        let paths = zone.paths.iter().flat_map(|path| {
+            let width = path.width;
+            let ends = path.points.array_windows().copied();
+            ends.map(move |[from, to]| PathSegment {
+                from: from * stretch,
+                to: to * stretch,
+                width,
+            })
         });
         let clearings: Vec<_> = zone
             .clearings
@@ -46,12 +56,12 @@ impl Ground {
             .map(|clearing| (clearing.at, clearing.radius))
             .chain(ponds.iter().map(|pond| (pond.at, pond.radius + SHORE_METRES)));
         let relief = zone.heights.clone().map(|heights| Relief::new(heights, stretch, level));
-        Self { seed, hills: zone.hills, stretches: stretches.collect(), clearings, ponds, relief }
+        Self { seed, hills: zone.hills, paths: paths.collect(), clearings, ponds, relief }
     }
 
-    /// Each stretch of path: its two ends, and its width.
+    /// Each segment of path: its two ends, and its width.
     pub fn stretches(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
-        self.stretches.iter().map(|(from, to, half)| (*from, *to, half * 2.0))
+        self.paths.iter().map(|path| (path.from, path.to, path.width))
     }
 
     /// Each pond's centre and radius.
@@ -72,14 +82,14 @@ impl Ground {
 
     /// Metres to the edge of bare earth; negative on it.
     pub fn to_path(&self, point: Vec2) -> f32 {
-        // Looking the path up a little to one side makes a straight stretch wind.
+        // Looking the path up a little to one side makes a straight segment wind.
         let wander =
             Vec2::new(noise(self.seed ^ 2, point / 7.0), noise(self.seed ^ 3, point / 7.0));
         let point = point + wander * 0.8;
         let paths = self
-            .stretches
+            .paths
             .iter()
-            .map(|(from, to, half)| distance_to_segment(point, *from, *to) - half);
+            .map(|path| distance_to_segment(point, path.from, path.to) - path.width / 2.0);
         let bare = self.clearings.iter().filter(|clearing| clearing.bare > 0.0);
         paths
             .chain(bare.map(|clearing| point.distance(clearing.at) - clearing.bare))

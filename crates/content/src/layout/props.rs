@@ -5,8 +5,11 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 use navigation::{Obstacle, Terrain, noise, scatter_hash};
 
-use super::{Ground, Habitat, Scatter, Zone};
-use crate::{Catalog, Collider, Figure, Ref};
+use super::ground::Ground;
+use crate::{
+    Catalog, Collider, Figure, Ref,
+    zone::{Habitat, Scatter, Zone},
+};
 
 /// The width of a patch of scattered props.
 const PATCH_METRES: f32 = 19.0;
@@ -25,17 +28,17 @@ pub struct Placed {
 }
 
 /// All that decides the props of a zone that is opened `metres` wide.
-pub(super) struct Props<'a> {
-    pub(super) zone: &'a Zone,
-    pub(super) figures: &'a Catalog<Figure>,
-    pub(super) ground: &'a Ground,
-    pub(super) seed: u32,
-    pub(super) metres: f32,
+pub(crate) struct Props<'a> {
+    pub(crate) zone: &'a Zone,
+    pub(crate) figures: &'a Catalog<Figure>,
+    pub(crate) ground: &'a Ground,
+    pub(crate) seed: u32,
+    pub(crate) metres: f32,
 }
 
 impl Props<'_> {
     /// The zone with its ponds, and with the solid props that stand from `min` to `max`.
-    pub(super) fn terrain(&self, min: Vec2, max: Vec2) -> Terrain {
+    pub(crate) fn terrain(&self, min: Vec2, max: Vec2) -> Terrain {
         let figures = self.figures.items();
         let solid = self.within(min, max, |figure| figure.collider.is_some());
         let props = solid.into_iter().filter_map(|prop| match figures[prop.figure].collider? {
@@ -62,7 +65,7 @@ impl Props<'_> {
             figure: prop.model.index(),
             position: prop.at * stretch,
             radians: prop.turn.to_radians(),
-            scale: prop.scale.unwrap_or(1.0) * self.figures[&prop.model].scale,
+            scale: prop.scale * self.figures[&prop.model].scale,
             is_compact: true,
         });
         let layers = zone.scatter.iter().zip(1..).filter(|(scatter, _)| wanted(&scatter.model));

@@ -5,7 +5,7 @@ use crate::harness::{assert_noted, read};
 
 /// How a file has been saved.
 #[derive(Clone, Debug)]
-struct Spelling {
+struct Dialect {
     separator: &'static str,
     line_end: &'static str,
     encoding: &'static str,
@@ -17,14 +17,14 @@ struct Spelling {
     trailing_separator: bool,
 }
 
-fn spellings() -> impl Strategy<Value = Spelling> {
+fn dialects() -> impl Strategy<Value = Dialect> {
     (
         select(vec![",", ";", "\t"]),
         select(vec!["\n", "\r\n", "\r"]),
         select(vec!["utf-8", "utf-8-bom", "utf-16le", "utf-16be", "windows-1252"]),
         any::<[bool; 6]>(),
     )
-        .prop_map(|(separator, line_end, encoding, flags)| Spelling {
+        .prop_map(|(separator, line_end, encoding, flags)| Dialect {
             separator,
             line_end,
             encoding,
@@ -37,7 +37,7 @@ fn spellings() -> impl Strategy<Value = Spelling> {
         })
 }
 
-impl Spelling {
+impl Dialect {
     fn row(&self, cells: [&str; 3]) -> String {
         let quote = if self.quoted { "\"" } else { "" };
         let end = if self.trailing_separator { self.separator } else { "" };
@@ -79,10 +79,10 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn a_capture_reads_the_same_however_it_is_saved(spelling in spellings(), microseconds in vec(0..2_000_000u32, 1..30)) {
+    fn a_capture_reads_the_same_however_it_is_saved(dialect in dialects(), microseconds in vec(0..2_000_000u32, 1..30)) {
         let times: Vec<f64> = microseconds.into_iter().map(|time| f64::from(time) / 1000.0).collect();
 
-        let capture = Capture::from_bytes("run.csv", &spelling.save(&times), None).unwrap();
+        let capture = Capture::from_bytes("run.csv", &dialect.save(&times), None).unwrap();
 
         prop_assert_eq!(capture.process.as_deref(), Some("Café.exe"));
         prop_assert_eq!(capture.frame_ms, times);

@@ -1,11 +1,16 @@
-//! Finding what cannot be walked to from a zone's start.
+//! Finding what cannot be walked to from a zone's start, and stacks that overlap something.
 
-use glam::{UVec2, Vec2};
-use navigation::{Grid, Terrain, Tile};
+use glam::{UVec2, Vec2, Vec3Swizzles};
+use navigation::{Grid, Obstacle, Terrain, Tile};
 use protocol::limits::TALK_METRES;
 
-use super::{Ground, Start, Zone, is_inside, props::Props};
-use crate::{Pack, reader::Reader};
+use crate::{
+    Ground, Pack, Zone,
+    check::Check,
+    layout::Props,
+    reader::Reader,
+    zone::{Start, is_inside},
+};
 
 /// How near a walk must come to a villager, who may be behind a counter, or to a lone monster.
 const NEAR_METRES: f32 = TALK_METRES - 1.0;
@@ -30,13 +35,13 @@ struct Arrival<'a> {
     at: Vec2,
 }
 
-pub(crate) fn check_reach(pack: &Pack, reader: &mut Reader) {
+pub(super) fn check_reach(pack: &Pack, reader: &mut Reader) {
     for (id, zone) in pack.zones.entries().filter(|(_, zone)| zone.has_sound_land) {
         let goals = goals(zone);
         let arrivals = arrivals(pack, id, zone);
         let is_bare = goals.is_empty() && arrivals.is_empty() && zone.stacks.is_empty();
         let terrain = terrain(pack, zone, if is_bare { START_METRES } else { zone.metres });
-        zone.check_footing(&pack.bodies, &terrain, &mut reader.zone(id));
+        check_stacks(pack, zone, &terrain, &mut reader.zone(id));
         let start = first_tile(&terrain, zone.start);
         if start.is_none() {
             let complaint = format!(
@@ -73,6 +78,33 @@ pub(crate) fn check_reach(pack: &Pack, reader: &mut Reader) {
     }
 }
 
+/// Reports each stack that overlaps something, since physics would hurl its bodies out.
+fn check_stacks(pack: &Pack, zone: &Zone, terrain: &Terrain, check: &mut Check) {
+    let mut earlier: Vec<Obstacle> = Vec::new();
+    for (position, stack) in zone.stacks.iter().enumerate() {
+        let Some(kind) = stack.kind(&pack.bodies) else { continue };
+        let lowest = stack.poses(kind).take((stack.count.x * stack.count.z) as usize);
+        let feet: Vec<_> = lowest.map(|pose| pose.position().xz()).collect();
+        let half = kind.size().xz().min_element() / 2.0;
+        let is_clear = |foot: &Vec2| {
+            terrain.is_free(*foot)
+                && is_inside(zone.metres, *foot - half)
+                && is_inside(zone.metres, *foot + half)
+        };
+        let is_taken = |foot: &Vec2| earlier.iter().any(|it| it.distance(*foot) < half - 0.02);
+        let fault = if !feet.iter().all(is_clear) {
+            Some("a pond, a prop or the zone's edge; move it, or put a clearing there")
+        } else {
+            feet.iter().any(is_taken).then_some("another stack; move them apart")
+        };
+        if let Some(fault) = fault {
+            let complaint = format!("has a stack at {}, which reaches into {fault}", stack.at);
+            check.fail_item("stacks", position, complaint);
+        }
+        earlier.push(stack.footprint(kind));
+    }
+}
+
 fn goals(zone: &Zone) -> Vec<Goal> {
     let mut goals = Vec::new();
     let mut add = |list, position, name, at, radius| {
@@ -82,35 +114,20 @@ fn goals(zone: &Zone) -> Vec<Goal> {
         }
     };
     for (position, post) in zone.villagers.iter().enumerate() {
-        add(
-            "villagers",
-            position,
-            format!("the villager \"{}\"", post.villager.id()),
-            post.at,
-            NEAR_METRES,
-        );
+        let name = format!("the villager \"{}\"", post.villager.id());
+        add("villagers", position, name, post.at, NEAR_METRES);
     }
     for (position, place) in zone.places.iter().enumerate() {
         add("places", position, format!("the place \"{}\"", place.id), place.at, place.radius);
     }
     for (position, portal) in zone.portals.iter().enumerate() {
-        add(
-            "portals",
-            position,
-            format!("a portal to \"{}\"", portal.to.id()),
-            portal.at,
-            portal.radius,
-        );
+        let name = format!("a portal to \"{}\"", portal.to.id());
+        add("portals", position, name, portal.at, portal.radius);
     }
     for (position, camp) in zone.camps.iter().enumerate() {
         if let Some(at) = camp.at {
-            add(
-                "camps",
-                position,
-                format!("a camp of \"{}\"", camp.monster.id()),
-                at,
-                camp.radius.max(NEAR_METRES),
-            );
+            let name = format!("a camp of \"{}\"", camp.monster.id());
+            add("camps", position, name, at, camp.radius.max(NEAR_METRES));
         }
     }
     goals

@@ -1,16 +1,25 @@
 //! A zone instance laid out: the same on every machine that has the pack and the spec.
 
+mod bodies;
+mod ground;
+mod props;
+
 use std::sync::Arc;
 
 use glam::Vec2;
 use navigation::Terrain;
 use protocol::{calls::world::ZoneSpec, limits::ZONE_METRES};
 
-use super::{
-    Ground, MOST_MONSTERS, Place, Placed, Portal, Post, SMALLEST_METRES, Start, Yard, Zone,
-    landmarks::PORTAL_MARGIN_METRES, props::Props,
+pub(crate) use self::props::Props;
+pub use self::{
+    bodies::{Berth, Stack, Yard},
+    ground::Ground,
+    props::Placed,
 };
-use crate::Pack;
+use crate::{
+    Pack, Place, Zone,
+    zone::{COURT_METRES, MOST_MONSTERS, PORTAL_MARGIN_METRES, SMALLEST_METRES, Start},
+};
 
 /// Random points that are tried before a search for free ground turns systematic.
 const ATTEMPTS: usize = 24;
@@ -34,10 +43,30 @@ pub struct Layout {
     pub courts: Vec<Vec2>,
 }
 
-impl Layout {
-    /// The side of the square that is kept clear for a maze.
-    pub(crate) const COURT_METRES: f32 = 36.0;
+/// Where a villager stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Post {
+    /// Their position in [`Pack::villagers`].
+    pub villager: u16,
+    pub at: Vec2,
+    /// From facing south towards facing east.
+    pub radians: f32,
+}
 
+/// A circle that takes whoever walks into it to another zone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Portal {
+    /// A position in [`Pack::zones`].
+    pub to: usize,
+    pub at: Vec2,
+    pub radius: f32,
+    /// A point of the other zone. Without one, travellers arrive at its start.
+    pub arrive: Option<Vec2>,
+    /// The least that a traveller must have.
+    pub level: u8,
+}
+
+impl Layout {
     /// `None` when the pack has no such zone, or the spec asks for too much.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec) -> Option<Self> {
         let index = pack.zones.position(&spec.name)?;
@@ -53,26 +82,37 @@ impl Layout {
         let props = Props { zone, figures: &pack.figures, ground: &ground, seed, metres };
         let terrain = props.terrain(Vec2::ZERO, Vec2::splat(metres));
         let yard = Yard::new(&props, &pack.bodies).map(Arc::new);
-        Some(Self {
+        let Start { at, spread, safe } = zone.start;
+        let villagers = zone.villagers.iter().map(|post| Post {
+            villager: post.villager.index() as u16,
+            at: post.at * stretch,
+            radians: post.turn.to_radians(),
+        });
+        let places =
+            zone.places.iter().map(|place| Place { at: place.at * stretch, ..place.clone() });
+        let portals = zone.portals.iter().map(|portal| Portal {
+            to: portal.to.index(),
+            at: portal.at * stretch,
+            radius: portal.radius,
+            arrive: portal.arrive,
+            level: portal.level,
+        });
+        let layout = Self {
             pack: pack.clone(),
             spec: spec.clone(),
             zone: index,
             seed,
             stretch,
-            start: Start {
-                at: zone.start.at * stretch,
-                spread: zone.start.spread * stretch,
-                ..zone.start
-            },
+            start: Start { at: at * stretch, spread: spread * stretch, safe },
             ground,
             terrain,
-            villagers: zone.villagers.iter().map(|post| post.stretched(stretch)).collect(),
-            places: zone.places.iter().map(|place| place.stretched(stretch)).collect(),
-            portals: zone.portals.iter().map(|portal| portal.stretched(stretch)).collect(),
+            villagers: villagers.collect(),
+            places: places.collect(),
+            portals: portals.collect(),
             yard,
             courts: Vec::new(),
-        })
-        .map(|layout| layout.with_courts(1))
+        };
+        Some(layout.with_courts(1))
     }
 
     /// The same with `count` copies of its maze, if it has one, in rows around the zone's middle.
@@ -142,19 +182,19 @@ impl Layout {
         let mut homes = Vec::new();
         let mut roaming_so_far = 0;
         for camp in camps {
-            let (centre, radius, count) = match camp.at {
-                Some(at) => (at * self.stretch, camp.radius, u64::from(camp.count)),
+            let mut count = u64::from(camp.count);
+            let (centre, radius) = match camp.at {
+                Some(at) => (at * self.stretch, camp.radius),
                 None => {
                     // Scaling the running total makes the shares add up exactly.
                     let before = roaming_so_far * wanted / written;
-                    roaming_so_far += u64::from(camp.count);
-                    (self.start.at, f32::INFINITY, roaming_so_far * wanted / written - before)
+                    roaming_so_far += count;
+                    count = roaming_so_far * wanted / written - before;
+                    (self.start.at, f32::INFINITY)
                 }
             };
-            homes
-                .extend((0..count).map(|_| {
-                    (camp.monster.index() as u8, self.free_point(centre, radius, random))
-                }));
+            let monster = camp.monster.index() as u8;
+            homes.extend((0..count).map(|_| (monster, self.free_point(centre, radius, random))));
         }
         homes
     }
@@ -190,7 +230,7 @@ impl Layout {
         if let Some(maze) = &self.zone().maze {
             for centre in self.courts.iter().map(|court| *court + maze.plan.size.as_vec2() / 2.0) {
                 let reach = |prop: &Placed| (prop.position - centre).abs().max_element();
-                props.retain(|prop| reach(prop) > Self::COURT_METRES / 2.0 || !prop.is_compact);
+                props.retain(|prop| reach(prop) > COURT_METRES / 2.0 || !prop.is_compact);
                 let is_here = centre.cmpge(min).all() && centre.cmplt(max).all();
                 props.extend(maze.scenery.iter().filter(|_| is_here).map(|figure| Placed {
                     figure: *figure,

@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use glam::Vec2;
 use protocol::frame::Side;
 
-use super::Zone;
-use crate::{Catalog, Monster, Pack, Ref, Task, Villager};
+use crate::{Catalog, Monster, Pack, Ref, Task, Villager, Zone};
 
 /// A spot in a zone as its file has it, before any stretching.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,12 +57,8 @@ impl Pack {
                 self.posts(|villager| villager.index() == wanted.index()).collect()
             }
             &Task::Reach { zone, place } => {
-                let place =
-                    self.zones.items().get(zone).and_then(|written| written.places.get(place));
-                place
-                    .map(|place| Site { zone, at: place.at, radius: place.radius })
-                    .into_iter()
-                    .collect()
+                let area = self.zones.items().get(zone).and_then(|it| it.places.get(place));
+                Vec::from_iter(area.map(|area| Site { zone, at: area.at, radius: area.radius }))
             }
         };
         sites.retain(|site| self.is_linked(site.zone));
@@ -93,7 +88,7 @@ impl Pack {
 /// For each zone, whether it is `start` or can be reached from there.
 ///
 /// While a zone or a portal is broken there is no telling, and all count as linked.
-pub(crate) fn linked(zones: &Catalog<Zone>, start: &Ref<Zone>) -> Vec<bool> {
+pub(crate) fn linked_zones(zones: &Catalog<Zone>, start: &Ref<Zone>) -> Vec<bool> {
     let mut portals = zones.items().iter().flat_map(|zone| &zone.portals);
     let in_doubt = start.dangles || !zones.is_whole() || portals.any(|portal| portal.to.dangles);
     let ways = first_portals(zones, start.index()).into_iter().enumerate();

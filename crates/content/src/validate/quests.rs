@@ -8,10 +8,12 @@ use std::collections::{BTreeMap, VecDeque};
 use protocol::{frame::Side, play::Stack};
 
 use crate::{
-    Item, Objective, Pack, Quest, Ref, Task, Villager, check::Check, pack::QUESTS, reader::Reader,
+    Item, Objective, Pack, Quest, Ref, Task, Villager,
+    check::Check,
+    reader::{QUESTS, Reader},
 };
 
-pub(crate) fn check_feasible(pack: &Pack, reader: &mut Reader) {
+pub(super) fn check_feasible(pack: &Pack, reader: &mut Reader) {
     let finishable = finishable(pack);
     let mut in_cycle = vec![false; finishable.len()];
     for (position, (id, quest)) in pack.quests.entries().enumerate() {
@@ -30,13 +32,9 @@ pub(crate) fn check_feasible(pack: &Pack, reader: &mut Reader) {
         if quest.receiver.index() != quest.giver.index() {
             check_villager(pack, "receiver", &quest.receiver, check);
         }
-        for (place, objective) in quest.objectives.iter().enumerate() {
-            check_objective(
-                pack,
-                objective,
-                &finishable,
-                &mut check.within("objectives").within(place),
-            );
+        for (index, objective) in quest.objectives.iter().enumerate() {
+            let mut objectives = check.within("objectives");
+            check_objective(pack, objective, &finishable, &mut objectives.within(index));
         }
         check_bag(pack, quest, check);
     }
@@ -68,8 +66,7 @@ fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], chec
                 check.fail("collect", format!("asks to collect {count} of \"{id}\", {reason}"));
             }
         }
-        Task::Collect(_) => {}
-        Task::Step(_) => {}
+        Task::Collect(_) | Task::Step(_) => {}
         Task::Talk(villager) => check_villager(pack, "talk", villager, check),
         Task::Reach { zone, .. } => check_linked(pack, "reach", "a place", *zone, check),
     }
@@ -86,12 +83,8 @@ fn check_villager(pack: &Pack, key: &str, villager: &Ref<Villager>, check: &mut 
 
 fn check_linked(pack: &Pack, key: &str, what: &str, zone: usize, check: &mut Check) {
     if let Some(id) = pack.zones.ids().get(zone).filter(|_| !pack.is_linked(zone)) {
-        check.fail(
-            key,
-            format!(
-                "needs {what} in the zone \"{id}\", which no portals lead to from the start zone"
-            ),
-        );
+        let reason = "which no portals lead to from the start zone";
+        check.fail(key, format!("needs {what} in the zone \"{id}\", {reason}"));
     }
 }
 

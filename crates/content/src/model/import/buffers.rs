@@ -9,7 +9,7 @@ use gltf::{
 use image::RgbaImage;
 use protocol::limits::MODEL_TRIANGLES;
 
-use crate::model::{Fetch, within_size};
+use crate::model::resources::{Fetch, decode_texture, within_size};
 
 pub(super) struct Buffers(Vec<Vec<u8>>);
 
@@ -94,7 +94,7 @@ impl Buffers {
         };
         let bytes =
             bytes.ok_or_else(|| format!("has image {} without its bytes", image.index()))?;
-        crate::model::decode_texture(&bytes)
+        decode_texture(&bytes)
             .map_err(|reason| format!("has image {}, which {reason}", image.index()))
     }
 

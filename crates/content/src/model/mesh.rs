@@ -1,0 +1,136 @@
+//! A model as the renderer takes it: skinned meshes at several levels of detail.
+
+use std::ops::Range;
+
+use glam::{Affine3A, Vec2, Vec3};
+
+use super::skeleton::{Clip, Skeleton};
+use crate::Color;
+
+/// How far each level of detail may stray from the full model, as a share of a character's height.
+pub(super) const LEVEL_ERRORS: [f32; 5] = [0.0, 0.012, 0.025, 0.05, 0.1];
+
+#[derive(Debug)]
+pub struct Model {
+    /// From the fullest to the simplest.
+    pub levels: Vec<Level>,
+    pub skeleton: Skeleton,
+    pub clips: Vec<Clip>,
+    pub images: Vec<image::RgbaImage>,
+    /// At rest: the height of its top, its furthest point from the vertical axis, and its furthest
+    /// from the origin with room for an outstretched arm.
+    pub height: f32,
+    pub spread: f32,
+    pub reach: f32,
+    /// Triangles that were added to show the backs of two-sided sheets.
+    pub(super) backs: usize,
+}
+
+/// A model at one level of detail.
+#[derive(Clone, Debug, Default)]
+pub struct Level {
+    /// Metres by which it may differ from the fullest.
+    pub error: f32,
+    pub vertices: Vec<Vertex>,
+    /// Triangles, counter-clockwise from outside.
+    pub indices: Vec<u32>,
+    pub surfaces: Vec<Surface>,
+}
+
+/// Triangles that share a texture.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    pub indices: Range<u32>,
+    /// A position in [`Model::images`].
+    pub image: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Vertex {
+    pub position: Vec3,
+    pub normal: Vec3,
+    pub uv: Vec2,
+    pub material: Material,
+    /// Positions in the matrices from [`Skeleton::pose`].
+    pub joints: [u16; 4],
+    pub weights: [f32; 4],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Material {
+    pub color: Color,
+    /// The share of the colour that needs no light.
+    pub glow: f32,
+    pub metal: f32,
+    pub roughness: f32,
+}
+
+impl Level {
+    /// Makes a submesh of the triangles that were added since the last one.
+    pub(super) fn end_submesh(&mut self, image: Option<usize>) {
+        let start = self.surfaces.last().map_or(0, |last| last.indices.end);
+        self.surfaces.push(Surface { indices: start..self.indices.len() as u32, image });
+    }
+}
+
+impl Vertex {
+    /// The position and the normal in a pose.
+    #[inline]
+    pub fn posed(&self, pose: &[Affine3A]) -> (Vec3, Vec3) {
+        let mut position = Vec3::ZERO;
+        let mut normal = Vec3::ZERO;
+        for (joint, weight) in
+            self.joints.into_iter().zip(self.weights).filter(|(_, weight)| *weight > 0.0)
+        {
+            let matrix = &pose[usize::from(joint)];
+            position += matrix.transform_point3(self.position) * weight;
+            normal += matrix.transform_vector3(self.normal) * weight;
+        }
+        (position, normal.normalize_or(Vec3::Y))
+    }
+
+    pub(super) fn posed_position(&self, pose: &[Affine3A]) -> Vec3 {
+        let (position, _) = self.posed(pose);
+        position
+    }
+}
+
+impl Model {
+    pub(super) fn new(
+        levels: Vec<Level>,
+        skeleton: Skeleton,
+        clips: Vec<Clip>,
+        images: Vec<image::RgbaImage>,
+    ) -> Self {
+        let rest = skeleton.pose(None);
+        let positions = || levels[0].vertices.iter().map(|vertex| vertex.posed_position(&rest));
+        let height = positions().map(|point| point.y).fold(0.0, f32::max);
+        let spread = positions().map(|point| point.x.hypot(point.z)).fold(0.0, f32::max);
+        let reach = positions().map(Vec3::length).fold(0.0, f32::max) * 1.3;
+        Self { levels, skeleton, clips, images, height, spread, reach, backs: 0 }
+    }
+
+    /// One that never moves, and is as simple as it can be already.
+    pub(crate) fn fixed(level: Level, images: Vec<image::RgbaImage>) -> Self {
+        Self::new(vec![level; LEVEL_ERRORS.len()], Skeleton::rigid(), Vec::new(), images)
+    }
+
+    /// As its artist counts them.
+    pub fn triangles(&self) -> usize {
+        self.levels[0].indices.len() / 3 - self.backs
+    }
+
+    /// The position in [`Model::clips`] of the one with this name, in any letter case.
+    pub fn clip_named(&self, name: &str) -> Option<usize> {
+        let exact = self.clips.iter().position(|clip| clip.name == name);
+        exact.or_else(|| self.clips.iter().position(|clip| clip.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// The corners of the box around the model in a pose.
+    pub fn bounds(&self, pose: &[Affine3A]) -> (Vec3, Vec3) {
+        let positions = self.levels[0].vertices.iter().map(|vertex| vertex.posed_position(pose));
+        positions.fold((Vec3::MAX, Vec3::MIN), |(min, max), position| {
+            (min.min(position), max.max(position))
+        })
+    }
+}

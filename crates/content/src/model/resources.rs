@@ -1,0 +1,36 @@
+//! The files that a model names, and the limits on their size.
+
+use protocol::limits::{MODEL_BYTES, MODEL_TRIANGLES, TEXTURE_SIDE};
+
+/// Fetches a file that a model names. The error continues a sentence about that file.
+pub(super) type Fetch<'a, T> = &'a dyn Fn(&str) -> Result<T, String>;
+
+/// The error continues a sentence about the file.
+pub(crate) fn decode_texture(bytes: &[u8]) -> Result<image::RgbaImage, String> {
+    let broken = |error: &dyn std::error::Error| format!("is not a whole PNG or JPEG: {error}");
+    let reader = || {
+        let reader = image::ImageReader::new(std::io::Cursor::new(bytes));
+        reader.with_guessed_format().map_err(|error| broken(&error))
+    };
+    let (width, height) = reader()?.into_dimensions().map_err(|error| broken(&error))?;
+    if width.max(height) > TEXTURE_SIDE || width.min(height) == 0 {
+        return Err(format!(
+            "is a texture of {width}x{height}; a side may have {TEXTURE_SIDE} pixels"
+        ));
+    }
+    Ok(reader()?.decode().map_err(|error| broken(&error))?.into_rgba8())
+}
+
+pub(super) fn within_size(bytes: u64) -> Result<(), String> {
+    if bytes > MODEL_BYTES as u64 {
+        return Err(format!("takes more than the {} MiB that a model may", MODEL_BYTES >> 20));
+    }
+    Ok(())
+}
+
+pub(super) fn within_triangles(count: usize) -> Result<(), String> {
+    if count > MODEL_TRIANGLES {
+        return Err(format!("has at least {count} triangles; a model may have {MODEL_TRIANGLES}"));
+    }
+    Ok(())
+}

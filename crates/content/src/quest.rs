@@ -1,0 +1,210 @@
+//! `quests.toml`.
+
+use protocol::play::QuestProgress;
+use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
+
+use crate::{Catalog, Item, Monster, Ref, Reward, Villager, Zone, check::Check};
+
+/// A player's tracker shows them all, and each is sent whenever one changes.
+const MOST_OBJECTIVES: usize = 16;
+
+#[derive(Debug)]
+pub struct Quest {
+    pub name: String,
+    /// The ids of former quests, whose progress counts for this one.
+    pub replaces: Vec<String>,
+    /// What its giver says.
+    pub story: String,
+    /// What its receiver says when it is done.
+    pub thanks: String,
+    pub giver: Ref<Villager>,
+    pub receiver: Ref<Villager>,
+    /// Those that must all be finished first.
+    pub after: Vec<Ref<Quest>>,
+    pub level: u8,
+    pub objectives: Vec<Objective>,
+    pub reward: Reward,
+}
+
+#[derive(Clone, Debug)]
+pub struct Objective {
+    pub task: Task,
+    pub count: u16,
+    pub text: String,
+}
+
+impl Objective {
+    /// How far an objective to collect has come, with as many of each item as `held` says.
+    pub fn collected(&self, held: impl FnOnce(u16) -> u32) -> Option<u16> {
+        let Task::Collect(item) = &self.task else { return None };
+        Some(held(item.index() as u16).min(self.count.into()) as u16)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Task {
+    Kill(Ref<Monster>),
+    /// What is in the bag counts, and is taken at the end.
+    Collect(Ref<Item>),
+    Talk(Ref<Villager>),
+    /// A script says when it is done.
+    Step(String),
+    /// Positions in [`crate::Pack::zones`], and in that zone's places.
+    Reach {
+        zone: usize,
+        place: usize,
+    },
+}
+
+impl Quest {
+    pub fn is_met(&self, progress: &QuestProgress) -> bool {
+        progress.counts.len() >= self.objectives.len()
+            && self
+                .objectives
+                .iter()
+                .zip(&progress.counts)
+                .all(|(objective, have)| *have >= objective.count)
+    }
+}
+
+#[serde_inline_default]
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct QuestFile {
+    name: String,
+    #[serde(default)]
+    replaces: Vec<String>,
+    #[serde(default)]
+    story: String,
+    #[serde(default)]
+    thanks: String,
+    giver: Ref<Villager>,
+    receiver: Option<Ref<Villager>>,
+    #[serde(default)]
+    after: Vec<Ref<Quest>>,
+    #[serde_inline_default(1)]
+    level: u8,
+    objectives: Vec<ObjectiveFile>,
+    #[serde(default)]
+    reward: Reward,
+}
+
+#[serde_inline_default]
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ObjectiveFile {
+    kill: Option<Ref<Monster>>,
+    collect: Option<Ref<Item>>,
+    talk: Option<Ref<Villager>>,
+    reach: Option<String>,
+    step: Option<String>,
+    #[serde_inline_default(1)]
+    count: u16,
+    text: Option<String>,
+}
+
+/// Holds the place of a task that was refused, so that those after it keep their lines.
+const REFUSED: Task = Task::Reach { zone: usize::MAX, place: usize::MAX };
+
+/// The catalogs that a quest can refer to.
+#[derive(Clone, Copy)]
+pub(crate) struct QuestTargets<'a> {
+    pub(crate) monsters: &'a Catalog<Monster>,
+    pub(crate) items: &'a Catalog<Item>,
+    pub(crate) npcs: &'a Catalog<Villager>,
+    pub(crate) zones: &'a Catalog<Zone>,
+}
+
+impl QuestFile {
+    /// `after` is left to resolve once every quest has been read.
+    pub(crate) fn load(mut self, targets: QuestTargets, check: &mut Check) -> Quest {
+        check.resolve("giver", [&mut self.giver], targets.npcs, "villager");
+        check.resolve("receiver", &mut self.receiver, targets.npcs, "villager");
+        check.range("objectives", self.objectives.len(), 0..=MOST_OBJECTIVES, "");
+        self.reward.check(targets.items, &mut check.within("reward"));
+        let mut list = check.within("objectives");
+        let objectives = self
+            .objectives
+            .into_iter()
+            .enumerate()
+            .map(|(position, objective)| objective.load(targets, &mut list.within(position)));
+        Quest {
+            objectives: objectives.collect(),
+            name: self.name,
+            replaces: self.replaces,
+            story: self.story,
+            thanks: self.thanks,
+            receiver: self.receiver.unwrap_or_else(|| self.giver.clone()),
+            giver: self.giver,
+            after: self.after,
+            level: self.level,
+            reward: self.reward,
+        }
+    }
+}
+
+impl ObjectiveFile {
+    fn load(mut self, targets: QuestTargets, check: &mut Check) -> Objective {
+        check.resolve("kill", &mut self.kill, targets.monsters, "monster");
+        check.resolve("collect", &mut self.collect, targets.items, "item");
+        check.resolve("talk", &mut self.talk, targets.npcs, "villager");
+        let is_done_once = self.talk.is_some() || self.reach.is_some();
+        if is_done_once && self.count != 1 {
+            let complaint = "has a count for talking or reaching, which is done once; leave it out";
+            check.fail("count", complaint);
+        } else {
+            check.range("count", self.count, 1..=u16::MAX, "");
+        }
+        let task = match (self.kill, self.collect, self.talk, self.reach, self.step) {
+            (Some(monster), None, None, None, None) => Task::Kill(monster),
+            (None, Some(item), None, None, None) => Task::Collect(item),
+            (None, None, Some(villager), None, None) => Task::Talk(villager),
+            (None, None, None, Some(id), None) => reach_task(&id, targets.zones, check),
+            (None, None, None, None, Some(step)) => {
+                if self.text.is_none() {
+                    let complaint = "has a step without a text, which tells the player what to do";
+                    check.fail("step", complaint);
+                }
+                Task::Step(step)
+            }
+            (.., Some(_)) => {
+                let complaint = "has a step beside kill, collect, talk or reach";
+                check.fail("step", format!("{complaint}; give each its own objective"));
+                REFUSED
+            }
+            _ => {
+                let keys = "kill, collect, talk, reach and step";
+                check.fail("", format!("has an objective that needs exactly one of {keys}"));
+                REFUSED
+            }
+        };
+        let text = self.text.or_else(|| default_text(&task, targets)).unwrap_or_default();
+        Objective { task, count: self.count, text }
+    }
+}
+
+fn default_text(task: &Task, targets: QuestTargets) -> Option<String> {
+    Some(match task {
+        Task::Kill(monster) => format!("Defeat {}", targets.monsters.get(monster)?.name),
+        Task::Collect(item) => format!("Collect {}", targets.items.get(item)?.name),
+        Task::Talk(villager) => format!("Talk to {}", targets.npcs.get(villager)?.name),
+        Task::Reach { zone, place } => {
+            format!("Reach {}", targets.zones.items().get(*zone)?.places[*place].name)
+        }
+        Task::Step(_) => return None,
+    })
+}
+
+/// The task of reaching the place with this id, in whichever zone it is.
+fn reach_task(id: &str, zones: &Catalog<Zone>, check: &mut Check) -> Task {
+    let found = zones.items().iter().enumerate().find_map(|(zone, definition)| {
+        let place = definition.places.iter().position(|place| place.id == id)?;
+        Some(Task::Reach { zone, place })
+    });
+    if found.is_none() && zones.is_whole() {
+        let places = zones.items().iter().flat_map(|zone| &zone.places);
+        check.unknown("reach", "place", id, places.map(|place| place.id.as_str()));
+    }
+    found.unwrap_or(REFUSED)
+}

@@ -1,0 +1,105 @@
+//! The tables of a zone's file that describe its ground, sky and props.
+
+use glam::Vec2;
+use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
+
+use crate::{Color, Figure, Ref};
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GroundColors {
+    /// The ground varies between these.
+    pub grass: [Color; 2],
+    pub path: Color,
+    pub shore: Color,
+    /// Shallow, then deep.
+    pub water: [Color; 2],
+}
+
+impl Default for GroundColors {
+    fn default() -> Self {
+        Self {
+            grass: [Color([0x62, 0xa4, 0x48]), Color([0x92, 0xc4, 0x56])],
+            path: Color([0xd9, 0xbd, 0x85]),
+            shore: Color([0xe6, 0xd6, 0xa2]),
+            water: [Color([0x5c, 0xcb, 0xd8]), Color([0x35, 0x9d, 0xcb])],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sky {
+    pub zenith: Color,
+    /// Also the colour of the fog.
+    pub horizon: Color,
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { zenith: Color([0x58, 0xa6, 0xe8]), horizon: Color([0xcf, 0xe9, 0xf0]) }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Track {
+    pub(crate) width: f32,
+    pub(crate) points: Vec<Vec2>,
+}
+
+/// Level ground on which nothing is scattered.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Clearing {
+    pub(crate) at: Vec2,
+    pub(crate) radius: f32,
+    /// Metres from its centre that are bare earth.
+    #[serde(default)]
+    pub(crate) bare: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pond {
+    pub(crate) at: Vec2,
+    pub(crate) radius: f32,
+}
+
+#[serde_inline_default]
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Prop {
+    pub(crate) model: Ref<Figure>,
+    pub(crate) at: Vec2,
+    /// Degrees from facing south towards facing east.
+    #[serde(default)]
+    pub(crate) turn: f32,
+    #[serde_inline_default(1.0)]
+    pub(crate) scale: f32,
+}
+
+/// Props that the zone's seed places.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Scatter {
+    pub(crate) model: Ref<Figure>,
+    /// Metres between neighbours where they grow.
+    pub(crate) spacing: f32,
+    /// The share of the land that is covered, in patches.
+    pub(crate) cover: f32,
+    #[serde(default)]
+    pub(crate) on: Habitat,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Habitat {
+    #[default]
+    Land,
+    Shore,
+    Water,
+    /// Outside the zone, to show where it ends.
+    Rim,
+}
