@@ -1,4 +1,4 @@
-//! `bodies.toml`: kinds of loose object, which characters push and skills throw.
+//! `bodies.toml`: kinds of rigid body, which characters push and skills throw.
 
 use std::f32::consts::PI;
 
@@ -7,10 +7,10 @@ use protocol::physics;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Figure, Ref, check::Check};
+use crate::{Catalog, Figure, Ref, check::Checker};
 
 /// Newton seconds in a skill's force.
-pub(crate) const MOST_FORCE: f32 = 100_000.0;
+pub(crate) const MAX_FORCE: f32 = 100_000.0;
 
 #[serde_inline_default]
 #[derive(Debug, Deserialize)]
@@ -18,7 +18,7 @@ pub(crate) const MOST_FORCE: f32 = 100_000.0;
 pub struct BodyKind {
     /// Its origin is the middle of the shape's underside.
     pub model: Ref<Figure>,
-    shape: Solid,
+    shape: BodyShape,
     /// Kilograms.
     pub mass: f32,
     #[serde_inline_default(0.6)]
@@ -29,12 +29,12 @@ pub struct BodyKind {
     /// How fast it loses speed and spin, a second.
     #[serde_inline_default(0.4)]
     pub drag: f32,
-    pub breaks: Option<Breaking>,
+    pub breaks: Option<Breakage>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-enum Solid {
+enum BodyShape {
     Box { size: Vec3 },
     Ball { radius: f32 },
     Cylinder { radius: f32, height: f32 },
@@ -42,7 +42,7 @@ enum Solid {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Breaking {
+pub struct Breakage {
     /// The least force that breaks it.
     pub force: f32,
     pub into: Ref<BodyKind>,
@@ -54,9 +54,9 @@ impl BodyKind {
     #[inline]
     pub fn size(&self) -> Vec3 {
         match self.shape {
-            Solid::Box { size } => size,
-            Solid::Ball { radius } => Vec3::splat(radius * 2.0),
-            Solid::Cylinder { radius, height } => Vec3::new(radius * 2.0, height, radius * 2.0),
+            BodyShape::Box { size } => size,
+            BodyShape::Ball { radius } => Vec3::splat(radius * 2.0),
+            BodyShape::Cylinder { radius, height } => Vec3::new(radius * 2.0, height, radius * 2.0),
         }
     }
 
@@ -68,9 +68,9 @@ impl BodyKind {
 
     pub fn shape(&self) -> physics::Shape {
         match self.shape {
-            Solid::Box { size } => physics::Shape::Cuboid { half: size / 2.0 },
-            Solid::Ball { radius } => physics::Shape::Ball { radius },
-            Solid::Cylinder { radius, height } => {
+            BodyShape::Box { size } => physics::Shape::Cuboid { half: size / 2.0 },
+            BodyShape::Ball { radius } => physics::Shape::Ball { radius },
+            BodyShape::Cylinder { radius, height } => {
                 physics::Shape::Cylinder { radius, half_height: height / 2.0 }
             }
         }
@@ -79,9 +79,9 @@ impl BodyKind {
     /// Kilograms a cubic metre.
     pub fn density(&self) -> f32 {
         let filled = match self.shape {
-            Solid::Box { .. } => 1.0,
-            Solid::Ball { .. } => PI / 6.0,
-            Solid::Cylinder { .. } => PI / 4.0,
+            BodyShape::Box { .. } => 1.0,
+            BodyShape::Ball { .. } => PI / 6.0,
+            BodyShape::Cylinder { .. } => PI / 4.0,
         };
         self.mass / (self.size().element_product() * filled)
     }
@@ -91,14 +91,14 @@ impl BodyKind {
         self.breaks.as_ref().map_or(0, |breaks| breaks.pieces.into())
     }
 
-    /// `None` if it has no sound shape, which would make a second problem of every stack of it.
-    pub(crate) fn checked(mut self, figures: &Catalog<Figure>, check: &mut Check) -> Option<Self> {
-        check.resolve("model", [&mut self.model], figures, "model");
+    /// `None` if its shape is invalid, which would make a second problem of every stack of it.
+    pub(crate) fn checked(mut self, models: &Catalog<Figure>, check: &mut Checker) -> Option<Self> {
+        check.resolve("model", [&mut self.model], models, "model");
         check.range("friction", self.friction, 0.0..=2.0, "");
         check.range("bounce", self.bounce, 0.0..=0.9, "");
         check.range("drag", self.drag, 0.0..=10.0, "");
         if let Some(breaks) = &self.breaks {
-            check.within("breaks").range("force", breaks.force, 1.0..=MOST_FORCE, "newton seconds");
+            check.within("breaks").range("force", breaks.force, 1.0..=MAX_FORCE, "newton seconds");
             check.within("breaks").range("pieces", breaks.pieces, 1..=8, "");
         }
         let mut sides = self.size().to_array().into_iter();
@@ -109,20 +109,25 @@ impl BodyKind {
         if !(1.0..=20_000.0).contains(&self.density()) {
             let mass = self.mass;
             let density = self.density();
-            let complaint = format!("has mass {mass}, which is {density:.1} kg a cubic metre");
-            check.fail("mass", format!("{complaint}; it must be from 1 to 20000"));
+            let message = format!("has mass {mass}, which is {density:.1} kg a cubic metre");
+            check.fail("mass", format!("{message}; it must be from 1 to 20000"));
         }
         Some(self)
     }
 
     /// Pieces are kinds of body too, so they are resolved once all have been read.
-    pub(crate) fn link(&mut self, kinds: &Catalog<Self>, breakable: &[String], check: &mut Check) {
-        let Some(Breaking { into, .. }) = &mut self.breaks else { return };
+    pub(crate) fn link(
+        &mut self,
+        kinds: &Catalog<Self>,
+        breakable: &[String],
+        check: &mut Checker,
+    ) {
+        let Some(Breakage { into, .. }) = &mut self.breaks else { return };
         let mut check = check.within("breaks");
         check.resolve("into", [&mut *into], kinds, "body");
         if breakable.contains(&into.id) {
-            let complaint = format!("breaks into \"{}\", which breaks too", into.id);
-            check.fail("into", format!("{complaint}; name a body without `breaks`"));
+            let message = format!("breaks into \"{}\", which breaks too", into.id);
+            check.fail("into", format!("{message}; name a body without `breaks`"));
         }
     }
 }

@@ -44,7 +44,7 @@ impl<T> Catalog<T> {
     }
 
     /// The ids alone, against which the entries' references to each other are resolved.
-    pub(crate) fn outline(&self) -> Self {
+    pub(crate) fn ids_only(&self) -> Self {
         Self {
             ids: self.ids.clone(),
             positions: self.positions.clone(),
@@ -55,19 +55,19 @@ impl<T> Catalog<T> {
     }
 
     /// Whether every entry loaded, so that what is not here is not in the file either.
-    pub(crate) fn is_whole(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         !self.unreadable && self.broken.is_empty()
     }
 
     /// What `reference` names, in a pack that may have problems.
     #[inline]
     pub(crate) fn get(&self, reference: &Ref<T>) -> Option<&T> {
-        self.likely(reference).filter(|_| !reference.dangles)
+        self.get_or_suggested(reference).filter(|_| !reference.is_dangling)
     }
 
-    /// What `reference` names, or is a slip for.
+    /// What `reference` names, or is probably a typo for.
     #[inline]
-    pub(crate) fn likely(&self, reference: &Ref<T>) -> Option<&T> {
+    pub(crate) fn get_or_suggested(&self, reference: &Ref<T>) -> Option<&T> {
         self.items.get(reference.index)
     }
 
@@ -138,9 +138,9 @@ impl<T> Index<&Ref<T>> for Catalog<T> {
 #[serde(from = "String", bound = "")]
 pub struct Ref<T> {
     pub(crate) id: String,
-    /// While it dangles, the entry that it is a slip for or none, so that one slip is one problem.
+    /// While it dangles, the entry that was probably meant, if any, so that a typo is one problem.
     pub(crate) index: usize,
-    pub(crate) dangles: bool,
+    pub(crate) is_dangling: bool,
     kind: PhantomData<fn() -> T>,
 }
 
@@ -158,7 +158,7 @@ impl<T> Ref<T> {
 
 impl<T> From<String> for Ref<T> {
     fn from(id: String) -> Self {
-        Self { id, index: usize::MAX, dangles: true, kind: PhantomData }
+        Self { id, index: usize::MAX, is_dangling: true, kind: PhantomData }
     }
 }
 

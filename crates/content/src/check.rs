@@ -1,4 +1,4 @@
-//! Collecting the problems of one place in a file.
+//! Collecting the problems of one table in a file.
 
 use std::{fmt::Display, ops::RangeInclusive, time::Duration};
 
@@ -7,17 +7,17 @@ use protocol::TICK;
 use crate::{Catalog, Document, Problem, Ref, document::did_you_mean, nearest};
 
 /// Timers count ticks in 16 bits, which is a little over this.
-const LONGEST: Duration = Duration::from_secs(30 * 60);
+const MAX_SECONDS: f32 = 30.0 * 60.0;
 
-pub(crate) struct Check<'a> {
+pub(crate) struct Checker<'a> {
     document: &'a Document,
     problems: &'a mut Vec<Problem>,
     path: Vec<String>,
-    /// What messages call this place, such as `skill "firestorm"`.
+    /// What messages call this table, such as `skill "firestorm"`.
     subject: String,
 }
 
-impl<'a> Check<'a> {
+impl<'a> Checker<'a> {
     pub(crate) fn new(
         document: &'a Document,
         subject: impl Display,
@@ -42,9 +42,9 @@ impl<'a> Check<'a> {
     }
 
     /// The same check, for the table or array item under `key`.
-    pub(crate) fn within(&mut self, key: impl Display) -> Check<'_> {
+    pub(crate) fn within(&mut self, key: impl Display) -> Checker<'_> {
         let path = self.path.iter().cloned().chain([key.to_string()]).collect();
-        Check {
+        Checker {
             document: self.document,
             problems: self.problems,
             path,
@@ -57,7 +57,7 @@ impl<'a> Check<'a> {
         &mut self,
         key: &str,
         items: &mut [T],
-        mut check: impl FnMut(&mut T, &mut Check),
+        mut check: impl FnMut(&mut T, &mut Checker),
     ) {
         let mut array = self.within(key);
         for (index, item) in items.iter_mut().enumerate() {
@@ -65,16 +65,16 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// Reports `complaint`, which continues a sentence that starts with the subject.
-    pub(crate) fn fail(&mut self, key: &str, complaint: impl Display) {
+    /// Reports `message`, which continues a sentence that starts with the subject.
+    pub(crate) fn fail(&mut self, key: &str, message: impl Display) {
         let path: Vec<_> = self.path.iter().map(String::as_str).chain([key]).collect();
-        let message = format!("{} {complaint}", self.subject);
+        let message = format!("{} {message}", self.subject);
         self.problems.push(self.document.problem_at(&path, message));
     }
 
-    /// Like [`Check::fail`], for one item of the array under `key`.
-    pub(crate) fn fail_item(&mut self, key: &str, position: usize, complaint: impl Display) {
-        self.within(key).fail(&position.to_string(), complaint);
+    /// Like [`Checker::fail`], for one item of the array under `key`.
+    pub(crate) fn fail_item(&mut self, key: &str, position: usize, message: impl Display) {
+        self.within(key).fail(&position.to_string(), message);
     }
 
     /// Reports a problem that lies in another file.
@@ -95,12 +95,12 @@ impl<'a> Check<'a> {
     ) {
         if !allowed.contains(&value) {
             let (low, high) = allowed.into_inner();
-            let complaint = format!("has {key} {value}; it must be from {low} to {high} {unit}");
-            self.fail(key, complaint.trim_end());
+            let message = format!("has {key} {value}; it must be from {low} to {high} {unit}");
+            self.fail(key, message.trim_end());
         }
     }
 
-    /// Like [`Check::range`], for each of several numbers under one key.
+    /// Like [`Checker::range`], for each of several numbers under one key.
     pub(crate) fn ranges(
         &mut self,
         key: &str,
@@ -118,12 +118,12 @@ impl<'a> Check<'a> {
 
     /// A duration that may be zero.
     pub(crate) fn duration(&mut self, key: &str, value: Duration) {
-        self.range(key, value.as_secs_f32(), 0.0..=LONGEST.as_secs_f32(), "seconds");
+        self.range(key, value.as_secs_f32(), 0.0..=MAX_SECONDS, "seconds");
     }
 
     /// A duration of at least one tick.
     pub(crate) fn interval(&mut self, key: &str, value: Duration) {
-        self.range(key, value.as_secs_f32(), TICK.as_secs_f32()..=LONGEST.as_secs_f32(), "seconds");
+        self.range(key, value.as_secs_f32(), TICK.as_secs_f32()..=MAX_SECONDS, "seconds");
     }
 
     /// Resolves the references under `key`, each of which must name a `kind`.
@@ -137,7 +137,7 @@ impl<'a> Check<'a> {
         for (position, reference) in references.into_iter().enumerate() {
             if let Some(index) = catalog.position(&reference.id) {
                 reference.index = index;
-                reference.dangles = false;
+                reference.is_dangling = false;
             } else if !catalog.unreadable && !catalog.broken.contains(&reference.id) {
                 let known = || catalog.ids().iter().map(String::as_str);
                 self.within(key).unknown(&position.to_string(), kind, &reference.id, known());
@@ -150,11 +150,8 @@ impl<'a> Check<'a> {
     /// A level that a player must have, in a game whose levels end at `top`.
     pub(crate) fn level(&mut self, level: u8, top: u8) {
         if !(1..=top).contains(&level) {
-            let reason = "the top one that `levels` in pack.toml gives";
-            self.fail(
-                "level",
-                format!("asks for level {level}; it must be from 1 to {top}, {reason}"),
-            );
+            let range = format!("from 1 to {top}, the top one that `levels` in pack.toml gives");
+            self.fail("level", format!("asks for level {level}; it must be {range}"));
         }
     }
 

@@ -3,7 +3,7 @@
 use protocol::{limits::SKILL_SLOTS, play::Attributes};
 use serde::Deserialize;
 
-use crate::{Catalog, Figure, Ref, Skill, check::Check, combatant::check_combatant};
+use crate::{Catalog, Figure, Ref, Skill, check::Checker, combatant::check_combatant};
 
 /// What a player can be.
 #[derive(Debug, Deserialize)]
@@ -36,7 +36,7 @@ pub(crate) struct Unlock {
 }
 
 impl Class {
-    /// Metres from a player's centre within which a blow lands.
+    /// The hit radius of a player, in metres.
     pub const RADIUS: f32 = 0.45;
 
     /// How many of [`Class::skills`], from the first, can be used at `level`.
@@ -64,26 +64,26 @@ impl Class {
 
     pub(crate) fn checked(
         mut self,
-        figures: &Catalog<Figure>,
+        models: &Catalog<Figure>,
         skills: &Catalog<Skill>,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Self {
-        check.resolve("model", [&mut self.model], figures, "model");
+        check.resolve("model", [&mut self.model], models, "model");
         check_combatant(self.health, self.speed, &mut self.skills, skills, check);
         let mut earlier = 0;
         check.each("unlocks", &mut self.unlocks, |unlock, check| {
             check.resolve("skill", [&mut unlock.skill], skills, "skill");
             if unlock.level < earlier {
-                let complaint =
+                let message =
                     format!("unlocks a skill at level {} after one at {earlier}", unlock.level);
-                check.fail("level", format!("{complaint}; list them from the lowest level up"));
+                check.fail("level", format!("{message}; list them from the lowest level up"));
             }
             earlier = unlock.level;
         });
         self.skills.extend(self.unlocks.iter().map(|unlock| unlock.skill.clone()));
         if !self.unlocks.is_empty() && self.skills.len() > SKILL_SLOTS {
-            let complaint = format!("has {} skills with its unlocks", self.skills.len());
-            check.fail("unlocks", format!("{complaint}; it may have {SKILL_SLOTS}"));
+            let message = format!("has {} skills with its unlocks", self.skills.len());
+            check.fail("unlocks", format!("{message}; it may have {SKILL_SLOTS}"));
         }
         self
     }

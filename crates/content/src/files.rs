@@ -45,10 +45,8 @@ impl Files {
         while let Some(path) = pending.pop() {
             let real = path.canonicalize().map_err(|error| failed(&path, error))?;
             if !real.starts_with(&root) {
-                return Err(Problem::in_file(
-                    path.display(),
-                    "is a link that leaves the pack; copy the file in",
-                ));
+                let message = "is a link that leaves the pack; copy the file in";
+                return Err(Problem::in_file(path.display(), message));
             }
             if real.is_dir() {
                 for entry in fs::read_dir(&path).map_err(|error| failed(&path, error))? {

@@ -5,9 +5,9 @@
 //! never panics on its input.
 //!
 //! ```
-//! use realmcast_content::{Files, Pack};
+//! use realmcast_content::{Pack, PackFiles};
 //!
-//! let mut files = Files::bundled();
+//! let mut files = PackFiles::bundled();
 //! let pack = Pack::load(&files).unwrap();
 //! assert!(pack.classes.find("warrior").is_some());
 //!
@@ -25,12 +25,12 @@ mod class;
 mod color;
 mod combatant;
 mod document;
-mod figure;
 mod files;
 mod goods;
 mod layout;
 mod load;
 mod locations;
+mod model_asset;
 mod monster;
 mod npc;
 mod pack;
@@ -47,18 +47,19 @@ pub use catalog::{Catalog, Ref};
 pub use class::Class;
 pub use color::Color;
 pub use document::{Document, Problem, Problems, decode_text, nearest};
-pub use figure::{Collider, Figure, State};
 pub use files::Files;
-pub use goods::{Grant, Item, Loot, LootDrop, Reward};
-pub use layout::{Berth, Ground, Layout, Placed, Portal, Post, Stack, Yard};
+pub use goods::{Item, ItemGrant, Loot, LootDrop, Reward};
+pub use layout::{BodySlot, Ground, Layout, Placed, Portal, Post, Stack, Yard};
 pub use locations::Site;
+pub use model_asset::{Collider, Figure, State};
 pub use monster::Monster;
 pub use npc::Villager;
 pub use pack::Pack;
 pub use quest::{Objective, Quest, Task};
-pub use rules::Rules;
-pub use skill::{Look, Shape, Skill};
+pub use rules::GameRules;
+pub use skill::{Shape, Skill, SkillVisuals};
 pub use sound::{SAMPLE_RATE, Sound};
 pub use zone::{
-    Block, GroundColors, Maze, MazeModels, MazeRules, MazeSounds, Place, Plan, Points, Sky, Zone,
+    Block, GroundColors, Maze, MazeModels, MazeRules, MazeSounds, NamedArea, Plan, Points, Sky,
+    Zone,
 };

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use crate::{
-    BodyKind, Class, Files, Item, Loot, Monster, Pack, Problems, Rules, Skill, Villager, Zone,
-    figure::FigureFile,
+    BodyKind, Class, Files, GameRules, Item, Loot, Monster, Pack, Problems, Skill, Villager, Zone,
     locations::linked_zones,
+    model_asset::ModelAssetFile,
     quest::{QuestFile, QuestTargets},
     reader::{
-        BODIES, CLASSES, ITEMS, LOOT, MODELS, MONSTERS, QUESTS, RULES, Reader, SKILLS, SOUNDS,
-        VILLAGERS,
+        BODIES, CLASSES, ITEMS, LOOT, MODELS, MONSTERS, NPCS, PackReader, QUESTS, RULES, SKILLS,
+        SOUNDS,
     },
     rules,
     sound::SoundFile,
@@ -28,7 +28,7 @@ impl Pack {
 
     pub fn load(files: &Files) -> Result<Self, Problems> {
         rules::check_format(&files.document(RULES)?)?;
-        let mut reader = Reader::new(files);
+        let mut reader = PackReader::new(files);
         let mut pack = Self::assemble(files, &mut reader);
         if let Some(pack) = &mut pack {
             validate(pack, &mut reader);
@@ -37,53 +37,52 @@ impl Pack {
     }
 
     /// As much of the pack as can be read. Its references may dangle.
-    fn assemble(files: &Files, reader: &mut Reader) -> Option<Self> {
+    fn assemble(files: &Files, reader: &mut PackReader) -> Option<Self> {
         let sounds = reader.catalog(&SOUNDS, |sound: SoundFile, check| sound.load(files, check));
-        let mut figures =
-            reader.catalog(&MODELS, |figure: FigureFile, check| figure.load(files, check));
+        let mut models =
+            reader.catalog(&MODELS, |model: ModelAssetFile, check| model.load(files, check));
         let skills = reader
-            .catalog(&SKILLS, |skill: Skill, check| Some(skill.checked(&figures, &sounds, check)));
+            .catalog(&SKILLS, |skill: Skill, check| Some(skill.checked(&models, &sounds, check)));
         let classes = reader
-            .catalog(&CLASSES, |class: Class, check| Some(class.checked(&figures, &skills, check)));
+            .catalog(&CLASSES, |class: Class, check| Some(class.checked(&models, &skills, check)));
         let items = reader
-            .catalog(&ITEMS, |item: Item, check| Some(item.checked(&figures, &classes, check)));
+            .catalog(&ITEMS, |item: Item, check| Some(item.checked(&models, &classes, check)));
         let loot = reader.catalog(&LOOT, |loot: Loot, check| Some(loot.checked(&items, check)));
         let monsters = reader.catalog(&MONSTERS, |monster: Monster, check| {
-            Some(monster.checked(&figures, &skills, &loot, check))
+            Some(monster.checked(&models, &skills, &loot, check))
         });
-        let villagers = reader.catalog(&VILLAGERS, |villager: Villager, check| {
-            Some(villager.checked(&figures, &items, check))
-        });
+        let npcs =
+            reader.catalog(&NPCS, |npc: Villager, check| Some(npc.checked(&models, &items, check)));
 
         let mut bodies =
-            reader.catalog(&BODIES, |body: BodyKind, check| body.checked(&figures, check));
+            reader.catalog(&BODIES, |body: BodyKind, check| body.checked(&models, check));
         let breakable = bodies.entries().filter(|(_, body)| body.breaks.is_some());
         let breakable: Vec<_> = breakable.map(|(id, _)| id.to_owned()).collect();
-        let outline = bodies.outline();
+        let ids = bodies.ids_only();
         for (id, body) in bodies.entries_mut() {
-            body.link(&outline, &breakable, &mut reader.entry(&BODIES, id));
+            body.link(&ids, &breakable, &mut reader.entry(&BODIES, id));
         }
 
         let mut zones = reader.zones(|mut zone: Zone, check| {
             zone.check_stacks(&bodies, check);
-            zone.checked(files, &figures, &monsters, &villagers, &sounds, check)
+            zone.checked(files, &models, &monsters, &npcs, &sounds, check)
         });
-        let outline = zones.outline();
+        let ids = zones.ids_only();
         for (id, zone) in zones.entries_mut() {
-            zone.link(&outline, &mut reader.zone(id));
-            zone.load_maze(files, &mut figures, &sounds, &mut reader.zone(id));
+            zone.link(&ids, &mut reader.zone(id));
+            zone.load_maze(files, &mut models, &sounds, &mut reader.zone(id));
         }
 
         let targets =
-            QuestTargets { monsters: &monsters, items: &items, npcs: &villagers, zones: &zones };
+            QuestTargets { monsters: &monsters, items: &items, npcs: &npcs, zones: &zones };
         let mut quests =
             reader.catalog(&QUESTS, |quest: QuestFile, check| Some(quest.load(targets, check)));
-        let outline = quests.outline();
+        let ids = quests.ids_only();
         for (id, quest) in quests.entries_mut() {
-            reader.entry(&QUESTS, id).resolve("after", &mut quest.after, &outline, "quest");
+            reader.entry(&QUESTS, id).resolve("after", &mut quest.after, &ids, "quest");
         }
 
-        let mut rules: Rules = reader.whole(RULES)?;
+        let mut rules: GameRules = reader.single(RULES)?;
         rules.check(&zones, &items, &sounds, &mut reader.file(RULES, "the pack"));
         let linked = linked_zones(&zones, &rules.start_zone);
         let archive = files.to_archive();
@@ -96,9 +95,9 @@ impl Pack {
             items,
             loot,
             quests,
-            villagers,
+            villagers: npcs,
             bodies,
-            figures,
+            figures: models,
             sounds,
             zones,
             linked,

@@ -1,4 +1,4 @@
-//! Where things are across the whole pack, and the ways between zones.
+//! Where things are across the whole pack, and the routes between zones.
 
 use std::collections::VecDeque;
 
@@ -23,52 +23,56 @@ impl Pack {
         self.linked.get(zone) == Some(&true)
     }
 
-    /// The position among the portals of `from` of the first on a shortest way to another zone.
+    /// The position among the portals of `from` of the first on a shortest route to another zone.
     pub fn portal_towards(&self, from: usize, to: usize) -> Option<usize> {
         *first_portals(&self.zones, from).get(to)?
     }
 
-    /// Where a villager stands, whether or not that zone is linked.
-    pub fn site_of(&self, villager: u16) -> Option<Site> {
-        self.posts(|post| post.index() == usize::from(villager)).next()
+    /// Where an NPC stands, whether or not that zone is linked.
+    pub fn site_of(&self, npc: u16) -> Option<Site> {
+        self.npc_spawns(|other| other.index() == usize::from(npc)).next()
     }
 
-    /// Every site in a linked zone at which `task` can be done.
+    /// Every location in a linked zone at which `task` can be done.
     pub fn whither(&self, task: &Task) -> Vec<Site> {
-        let mut sites: Vec<_> = match task {
-            Task::Kill(wanted) => self.camps(|monster| monster.index() == wanted.index()).collect(),
+        let mut locations: Vec<_> = match task {
+            Task::Kill(wanted) => {
+                self.monster_spawns(|monster| monster.index() == wanted.index()).collect()
+            }
             Task::Collect(wanted) => {
                 let drops = |monster: &Ref<Monster>| {
-                    let foe = self.monsters.likely(monster).filter(|foe| foe.side != Side::Players);
-                    let loot = foe.and_then(|foe| self.loot.likely(foe.loot.as_ref()?));
+                    let foe = self.monsters.get_or_suggested(monster);
+                    let foe = foe.filter(|foe| foe.side != Side::Players);
+                    let loot = foe.and_then(|foe| self.loot.get_or_suggested(foe.loot.as_ref()?));
                     let mut drops = loot.into_iter().flat_map(|loot| &loot.drops);
                     drops.any(|drop| drop.item.index() == wanted.index() && drop.chance != 0.0)
                 };
-                let sells = |villager: &Ref<Villager>| {
-                    let vendor = self.villagers.likely(villager);
+                let sells = |npc: &Ref<Villager>| {
+                    let vendor = self.villagers.get_or_suggested(npc);
                     vendor.is_some_and(|vendor| {
                         vendor.wares.iter().any(|ware| ware.index() == wanted.index())
                     })
                 };
-                self.camps(drops).chain(self.posts(sells)).collect()
+                self.monster_spawns(drops).chain(self.npc_spawns(sells)).collect()
             }
             Task::Step(_) => Vec::new(),
-            Task::Talk(wanted) => {
-                self.posts(|villager| villager.index() == wanted.index()).collect()
-            }
+            Task::Talk(wanted) => self.npc_spawns(|npc| npc.index() == wanted.index()).collect(),
             &Task::Reach { zone, place } => {
                 let area = self.zones.items().get(zone).and_then(|it| it.places.get(place));
                 Vec::from_iter(area.map(|area| Site { zone, at: area.at, radius: area.radius }))
             }
         };
-        sites.retain(|site| self.is_linked(site.zone));
-        sites
+        locations.retain(|location| self.is_linked(location.zone));
+        locations
     }
 
-    fn camps(&self, wanted: impl Fn(&Ref<Monster>) -> bool + Copy) -> impl Iterator<Item = Site> {
-        self.zones.items().iter().enumerate().flat_map(move |(zone, written)| {
-            let half = written.metres / 2.0;
-            written.camps.iter().filter(move |camp| wanted(&camp.monster)).map(move |camp| {
+    fn monster_spawns(
+        &self,
+        wanted: impl Fn(&Ref<Monster>) -> bool + Copy,
+    ) -> impl Iterator<Item = Site> {
+        self.zones.items().iter().enumerate().flat_map(move |(zone, definition)| {
+            let half = definition.metres / 2.0;
+            definition.camps.iter().filter(move |camp| wanted(&camp.monster)).map(move |camp| {
                 match camp.at {
                     Some(at) => Site { zone, at, radius: camp.radius },
                     None => Site { zone, at: Vec2::splat(half), radius: half },
@@ -77,25 +81,29 @@ impl Pack {
         })
     }
 
-    fn posts(&self, wanted: impl Fn(&Ref<Villager>) -> bool + Copy) -> impl Iterator<Item = Site> {
-        self.zones.items().iter().enumerate().flat_map(move |(zone, written)| {
-            let posts = written.villagers.iter().filter(move |post| wanted(&post.villager));
-            posts.map(move |post| Site { zone, at: post.at, radius: 0.0 })
+    fn npc_spawns(
+        &self,
+        wanted: impl Fn(&Ref<Villager>) -> bool + Copy,
+    ) -> impl Iterator<Item = Site> {
+        self.zones.items().iter().enumerate().flat_map(move |(zone, definition)| {
+            let npc_spawns = definition.npcs.iter().filter(move |spawn| wanted(&spawn.npc));
+            npc_spawns.map(move |spawn| Site { zone, at: spawn.at, radius: 0.0 })
         })
     }
 }
 
 /// For each zone, whether it is `start` or can be reached from there.
 ///
-/// While a zone or a portal is broken there is no telling, and all count as linked.
+/// While a zone or a portal is broken this cannot be known, and all count as linked.
 pub(crate) fn linked_zones(zones: &Catalog<Zone>, start: &Ref<Zone>) -> Vec<bool> {
     let mut portals = zones.items().iter().flat_map(|zone| &zone.portals);
-    let in_doubt = start.dangles || !zones.is_whole() || portals.any(|portal| portal.to.dangles);
-    let ways = first_portals(zones, start.index()).into_iter().enumerate();
-    ways.map(|(zone, way)| in_doubt || zone == start.index() || way.is_some()).collect()
+    let in_doubt =
+        start.is_dangling || !zones.is_complete() || portals.any(|portal| portal.to.is_dangling);
+    let routes = first_portals(zones, start.index()).into_iter().enumerate();
+    routes.map(|(zone, route)| in_doubt || zone == start.index() || route.is_some()).collect()
 }
 
-/// For each other zone, the portal of `from` that begins a way through the fewest zones to it.
+/// For each other zone, the portal of `from` that begins a route through the fewest zones to it.
 fn first_portals(zones: &Catalog<Zone>, from: usize) -> Vec<Option<usize>> {
     let zones = zones.items();
     let mut firsts = vec![None; zones.len()];

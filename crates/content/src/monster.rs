@@ -5,7 +5,7 @@ use std::time::Duration;
 use protocol::{frame::Side, limits::RANGE_METRES};
 use serde::Deserialize;
 
-use crate::{Catalog, Figure, Loot, Ref, Skill, check::Check, combatant::check_combatant};
+use crate::{Catalog, Figure, Loot, Ref, Skill, check::Checker, combatant::check_combatant};
 
 /// A character that the world controls.
 #[derive(Debug, Deserialize)]
@@ -22,17 +22,17 @@ pub struct Monster {
     pub health: u32,
     /// Metres a second in a chase.
     pub speed: f32,
-    /// Metres from its centre within which a blow lands.
+    /// Its hit radius, in metres.
     pub radius: f32,
     /// It prefers the last of these that is ready and in reach.
     pub skills: Vec<Ref<Skill>>,
-    /// Metres within which it attacks unprovoked.
+    /// Its aggro radius: metres within which it attacks unprovoked.
     pub notices: f32,
     /// Metres from home at which it gives a chase up.
     pub leash: f32,
-    /// Metres from home that it strolls.
+    /// Metres from home within which it wanders.
     pub wanders: f32,
-    /// The longest pause between two strolls.
+    /// The longest pause between two wanders.
     #[serde(with = "humantime_serde")]
     pub rests: Duration,
     #[serde(with = "humantime_serde")]
@@ -46,12 +46,12 @@ pub struct Monster {
 impl Monster {
     pub(crate) fn checked(
         mut self,
-        figures: &Catalog<Figure>,
+        models: &Catalog<Figure>,
         skills: &Catalog<Skill>,
         loot: &Catalog<Loot>,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Self {
-        check.resolve("model", [&mut self.model], figures, "model");
+        check.resolve("model", [&mut self.model], models, "model");
         check.resolve("loot", &mut self.loot, loot, "loot table");
         check_combatant(self.health, self.speed, &mut self.skills, skills, check);
         check.range("radius", self.radius, 0.1..=4.0, "metres");

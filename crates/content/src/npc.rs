@@ -1,18 +1,18 @@
-//! `villagers.toml`: those who talk, trade and give quests.
+//! `villagers.toml`: the NPCs that talk, trade and give quests.
 
 use serde::Deserialize;
 
-use crate::{Catalog, Figure, Item, Ref, check::Check};
+use crate::{Catalog, Figure, Item, Ref, check::Checker};
 
-/// Someone who stands in one spot of one zone, and takes no part in fights.
+/// An NPC stands in one spot of one zone, and takes no part in combat.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a villager")]
 pub struct Villager {
     pub name: String,
     #[serde(default)]
     pub greeting: String,
     pub model: Ref<Figure>,
-    /// One with wares also buys.
+    /// What it sells. An NPC that sells anything also buys.
     #[serde(default)]
     pub wares: Vec<Ref<Item>>,
 }
@@ -20,19 +20,16 @@ pub struct Villager {
 impl Villager {
     pub(crate) fn checked(
         mut self,
-        figures: &Catalog<Figure>,
+        models: &Catalog<Figure>,
         items: &Catalog<Item>,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Self {
-        check.resolve("model", [&mut self.model], figures, "model");
+        check.resolve("model", [&mut self.model], models, "model");
         check.resolve("wares", &mut self.wares, items, "item");
         for (position, ware) in self.wares.iter().enumerate() {
             if items.get(ware).is_some_and(|item| item.price == 0) {
-                let complaint = format!(
-                    "sells \"{}\", which has no price; give it one in items.toml",
-                    ware.id()
-                );
-                check.fail_item("wares", position, complaint);
+                let reason = "which has no price; give it one in items.toml";
+                check.fail_item("wares", position, format!("sells \"{}\", {reason}", ware.id()));
             }
         }
         self

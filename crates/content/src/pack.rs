@@ -6,14 +6,14 @@ use protocol::{
 };
 
 use crate::{
-    BodyKind, Catalog, Class, Figure, Item, Loot, Monster, Quest, Rules, Skill, Sound, Villager,
-    Zone,
+    BodyKind, Catalog, Class, Figure, GameRules, Item, Loot, Monster, Quest, Skill, Sound,
+    Villager, Zone,
 };
 
 /// A game.
 #[derive(Debug)]
 pub struct Pack {
-    pub rules: Rules,
+    pub rules: GameRules,
     pub classes: Catalog<Class>,
     pub monsters: Catalog<Monster>,
     pub skills: Catalog<Skill>,
@@ -32,7 +32,7 @@ pub struct Pack {
 }
 
 impl Pack {
-    /// The pack's files, for [`crate::Files::from_archive`] on another machine.
+    /// The pack's files, for [`crate::PackFiles::from_archive`] on another machine.
     pub fn archive(&self) -> &[u8] {
         &self.archive
     }
@@ -66,11 +66,11 @@ impl Pack {
     /// Whether the character with this sheet can take the quest now.
     pub fn is_open(&self, quest: u16, sheet: &Sheet) -> bool {
         let is_finished = |quest: u16| sheet.finished_quests.contains(&quest);
-        self.quests.items().get(usize::from(quest)).is_some_and(|written| {
-            sheet.level >= written.level
+        self.quests.items().get(usize::from(quest)).is_some_and(|definition| {
+            sheet.level >= definition.level
                 && sheet.progress(quest).is_none()
                 && !is_finished(quest)
-                && written.after.iter().all(|earlier| is_finished(earlier.index() as u16))
+                && definition.after.iter().all(|earlier| is_finished(earlier.index() as u16))
         })
     }
 }

@@ -4,10 +4,10 @@ use protocol::play::QuestProgress;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Item, Monster, Ref, Reward, Villager, Zone, check::Check};
+use crate::{Catalog, Item, Monster, Ref, Reward, Villager, Zone, check::Checker};
 
 /// A player's tracker shows them all, and each is sent whenever one changes.
-const MOST_OBJECTIVES: usize = 16;
+const MAX_OBJECTIVES: usize = 16;
 
 #[derive(Debug)]
 pub struct Quest {
@@ -104,7 +104,7 @@ struct ObjectiveFile {
     text: Option<String>,
 }
 
-/// Holds the place of a task that was refused, so that those after it keep their lines.
+/// Stands in for a task that was refused, so that those after it keep their lines.
 const REFUSED: Task = Task::Reach { zone: usize::MAX, place: usize::MAX };
 
 /// The catalogs that a quest can refer to.
@@ -118,10 +118,10 @@ pub(crate) struct QuestTargets<'a> {
 
 impl QuestFile {
     /// `after` is left to resolve once every quest has been read.
-    pub(crate) fn load(mut self, targets: QuestTargets, check: &mut Check) -> Quest {
+    pub(crate) fn load(mut self, targets: QuestTargets, check: &mut Checker) -> Quest {
         check.resolve("giver", [&mut self.giver], targets.npcs, "villager");
         check.resolve("receiver", &mut self.receiver, targets.npcs, "villager");
-        check.range("objectives", self.objectives.len(), 0..=MOST_OBJECTIVES, "");
+        check.range("objectives", self.objectives.len(), 0..=MAX_OBJECTIVES, "");
         self.reward.check(targets.items, &mut check.within("reward"));
         let mut list = check.within("objectives");
         let objectives = self
@@ -145,32 +145,32 @@ impl QuestFile {
 }
 
 impl ObjectiveFile {
-    fn load(mut self, targets: QuestTargets, check: &mut Check) -> Objective {
+    fn load(mut self, targets: QuestTargets, check: &mut Checker) -> Objective {
         check.resolve("kill", &mut self.kill, targets.monsters, "monster");
         check.resolve("collect", &mut self.collect, targets.items, "item");
         check.resolve("talk", &mut self.talk, targets.npcs, "villager");
         let is_done_once = self.talk.is_some() || self.reach.is_some();
         if is_done_once && self.count != 1 {
-            let complaint = "has a count for talking or reaching, which is done once; leave it out";
-            check.fail("count", complaint);
+            let message = "has a count for talking or reaching, which is done once; leave it out";
+            check.fail("count", message);
         } else {
             check.range("count", self.count, 1..=u16::MAX, "");
         }
         let task = match (self.kill, self.collect, self.talk, self.reach, self.step) {
             (Some(monster), None, None, None, None) => Task::Kill(monster),
             (None, Some(item), None, None, None) => Task::Collect(item),
-            (None, None, Some(villager), None, None) => Task::Talk(villager),
+            (None, None, Some(npc), None, None) => Task::Talk(npc),
             (None, None, None, Some(id), None) => reach_task(&id, targets.zones, check),
             (None, None, None, None, Some(step)) => {
                 if self.text.is_none() {
-                    let complaint = "has a step without a text, which tells the player what to do";
-                    check.fail("step", complaint);
+                    let message = "has a step without a text, which tells the player what to do";
+                    check.fail("step", message);
                 }
                 Task::Step(step)
             }
             (.., Some(_)) => {
-                let complaint = "has a step beside kill, collect, talk or reach";
-                check.fail("step", format!("{complaint}; give each its own objective"));
+                let message = "has a step beside kill, collect, talk or reach";
+                check.fail("step", format!("{message}; give each its own objective"));
                 REFUSED
             }
             _ => {
@@ -188,7 +188,7 @@ fn default_text(task: &Task, targets: QuestTargets) -> Option<String> {
     Some(match task {
         Task::Kill(monster) => format!("Defeat {}", targets.monsters.get(monster)?.name),
         Task::Collect(item) => format!("Collect {}", targets.items.get(item)?.name),
-        Task::Talk(villager) => format!("Talk to {}", targets.npcs.get(villager)?.name),
+        Task::Talk(npc) => format!("Talk to {}", targets.npcs.get(npc)?.name),
         Task::Reach { zone, place } => {
             format!("Reach {}", targets.zones.items().get(*zone)?.places[*place].name)
         }
@@ -197,12 +197,12 @@ fn default_text(task: &Task, targets: QuestTargets) -> Option<String> {
 }
 
 /// The task of reaching the place with this id, in whichever zone it is.
-fn reach_task(id: &str, zones: &Catalog<Zone>, check: &mut Check) -> Task {
+fn reach_task(id: &str, zones: &Catalog<Zone>, check: &mut Checker) -> Task {
     let found = zones.items().iter().enumerate().find_map(|(zone, definition)| {
         let place = definition.places.iter().position(|place| place.id == id)?;
         Some(Task::Reach { zone, place })
     });
-    if found.is_none() && zones.is_whole() {
+    if found.is_none() && zones.is_complete() {
         let places = zones.items().iter().flat_map(|zone| &zone.places);
         check.unknown("reach", "place", id, places.map(|place| place.id.as_str()));
     }

@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use protocol::limits::{ENTRIES, KINDS};
 use serde::de::DeserializeOwned;
 
-use crate::{Catalog, Document, Files, Problem, Problems, check::Check};
+use crate::{Catalog, Document, Files, Problem, Problems, check::Checker};
 
 /// A file with one table for each thing of a kind.
-pub(crate) struct Listing {
+pub(crate) struct CatalogFile {
     path: &'static str,
     /// What messages call an entry.
     kind: &'static str,
@@ -16,73 +16,72 @@ pub(crate) struct Listing {
     entries: RangeInclusive<usize>,
 }
 
-const fn required(path: &'static str, kind: &'static str, least: usize, most: usize) -> Listing {
-    Listing { path, kind, is_optional: false, entries: least..=most }
+const fn required(path: &'static str, kind: &'static str, min: usize, max: usize) -> CatalogFile {
+    CatalogFile { path, kind, is_optional: false, entries: min..=max }
 }
 
-const fn optional(path: &'static str, kind: &'static str) -> Listing {
-    Listing { path, kind, is_optional: true, entries: 0..=ENTRIES }
+const fn optional(path: &'static str, kind: &'static str) -> CatalogFile {
+    CatalogFile { path, kind, is_optional: true, entries: 0..=ENTRIES }
 }
 
 pub(crate) const RULES: &str = "pack.toml";
-pub(crate) const SOUNDS: Listing = optional("sounds.toml", "sound");
-pub(crate) const MODELS: Listing = required("models.toml", "model", 0, ENTRIES);
-pub(crate) const SKILLS: Listing = required("skills.toml", "skill", 0, KINDS);
-pub(crate) const CLASSES: Listing = required("classes.toml", "class", 1, KINDS);
-pub(crate) const ITEMS: Listing = optional("items.toml", "item");
-pub(crate) const LOOT: Listing = optional("loot.toml", "loot table");
-pub(crate) const MONSTERS: Listing = required("monsters.toml", "monster", 0, KINDS);
-pub(crate) const BODIES: Listing =
-    Listing { is_optional: true, ..required("bodies.toml", "body", 0, KINDS) };
-pub(crate) const VILLAGERS: Listing = optional("villagers.toml", "villager");
-pub(crate) const QUESTS: Listing = optional("quests.toml", "quest");
+pub(crate) const SOUNDS: CatalogFile = optional("sounds.toml", "sound");
+pub(crate) const MODELS: CatalogFile = required("models.toml", "model", 0, ENTRIES);
+pub(crate) const SKILLS: CatalogFile = required("skills.toml", "skill", 0, KINDS);
+pub(crate) const CLASSES: CatalogFile = required("classes.toml", "class", 1, KINDS);
+pub(crate) const ITEMS: CatalogFile = optional("items.toml", "item");
+pub(crate) const LOOT: CatalogFile = optional("loot.toml", "loot table");
+pub(crate) const MONSTERS: CatalogFile = required("monsters.toml", "monster", 0, KINDS);
+pub(crate) const BODIES: CatalogFile =
+    CatalogFile { is_optional: true, ..required("bodies.toml", "body", 0, KINDS) };
+pub(crate) const NPCS: CatalogFile = optional("villagers.toml", "villager");
+pub(crate) const QUESTS: CatalogFile = optional("quests.toml", "quest");
 
-pub(crate) struct Reader<'a> {
+pub(crate) struct PackReader<'a> {
     files: &'a Files,
     /// Those that were read, for the checks that need the whole pack.
     documents: BTreeMap<String, Document>,
     problems: Vec<Problem>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> PackReader<'a> {
     pub(crate) fn new(files: &'a Files) -> Self {
         Self { files, documents: BTreeMap::new(), problems: Vec::new() }
     }
 
     /// A file that describes one thing.
-    pub(crate) fn whole<T: DeserializeOwned>(&mut self, path: &str) -> Option<T> {
+    pub(crate) fn single<T: DeserializeOwned>(&mut self, path: &str) -> Option<T> {
         self.open(path)?;
-        self.documents[path].salvage(&mut self.problems)
+        self.documents[path].parse_lenient(&mut self.problems)
     }
 
-    pub(crate) fn catalog<Written: DeserializeOwned, T>(
+    pub(crate) fn catalog<Parsed: DeserializeOwned, T>(
         &mut self,
-        listing: &Listing,
-        load: impl Fn(Written, &mut Check) -> Option<T>,
+        file: &CatalogFile,
+        load: impl Fn(Parsed, &mut Checker) -> Option<T>,
     ) -> Catalog<T> {
-        let path = listing.path;
+        let path = file.path;
         let mut catalog = Catalog::default();
         // A file whose name is wrong only in its case is reported, not passed over.
-        if listing.is_optional && !self.files.paths().any(|known| known.eq_ignore_ascii_case(path))
-        {
+        if file.is_optional && !self.files.paths().any(|known| known.eq_ignore_ascii_case(path)) {
             return catalog;
         }
-        let entries = self
-            .open(path)
-            .and_then(|()| self.documents[path].salvage_entries::<Written>(&mut self.problems));
+        let entries = self.open(path).and_then(|()| {
+            self.documents[path].parse_entries_lenient::<Parsed>(&mut self.problems)
+        });
         let Some(entries) = entries else {
             catalog.unreadable = true;
             return catalog;
         };
-        if !listing.entries.contains(&entries.len()) {
+        if !file.entries.contains(&entries.len()) {
             let count = entries.len();
-            let least = listing.entries.start();
-            let most = listing.entries.end();
-            let message = format!("has {count} entries; it must have from {least} to {most}");
+            let min = file.entries.start();
+            let max = file.entries.end();
+            let message = format!("has {count} entries; it must have from {min} to {max}");
             self.problems.push(Problem::in_file(self.files.name(path), message));
         }
-        for (id, written) in entries {
-            let item = written.and_then(|written| load(written, &mut self.entry(listing, &id)));
+        for (id, parsed) in entries {
+            let item = parsed.and_then(|parsed| load(parsed, &mut self.entry(file, &id)));
             catalog.push(id, item);
         }
         catalog
@@ -91,7 +90,7 @@ impl<'a> Reader<'a> {
     /// One entry for each file in `zones/`.
     pub(crate) fn zones<T: DeserializeOwned>(
         &mut self,
-        checked: impl Fn(T, &mut Check) -> T,
+        checked: impl Fn(T, &mut Checker) -> T,
     ) -> Catalog<T> {
         let files = self.files;
         let mut zones = Catalog::default();
@@ -99,7 +98,7 @@ impl<'a> Reader<'a> {
             if let Some(id) =
                 path.strip_prefix("zones/").and_then(|name| name.strip_suffix(".toml"))
             {
-                let zone = self.whole(path).map(|zone| checked(zone, &mut self.zone(id)));
+                let zone = self.single(path).map(|zone| checked(zone, &mut self.zone(id)));
                 zones.push(id.to_owned(), zone);
             }
         }
@@ -107,18 +106,18 @@ impl<'a> Reader<'a> {
     }
 
     /// A check of an entry that has been read.
-    pub(crate) fn entry(&mut self, listing: &Listing, id: &str) -> Check<'_> {
-        Check::of_entry(&self.documents[listing.path], listing.kind, id, &mut self.problems)
+    pub(crate) fn entry(&mut self, file: &CatalogFile, id: &str) -> Checker<'_> {
+        Checker::of_entry(&self.documents[file.path], file.kind, id, &mut self.problems)
     }
 
     /// A check of a zone that has been read.
-    pub(crate) fn zone(&mut self, id: &str) -> Check<'_> {
+    pub(crate) fn zone(&mut self, id: &str) -> Checker<'_> {
         self.file(&format!("zones/{id}.toml"), &format!("zone \"{id}\""))
     }
 
     /// A check of a whole file that has been read.
-    pub(crate) fn file(&mut self, path: &str, subject: &str) -> Check<'_> {
-        Check::new(&self.documents[path], subject, &mut self.problems)
+    pub(crate) fn file(&mut self, path: &str, subject: &str) -> Checker<'_> {
+        Checker::new(&self.documents[path], subject, &mut self.problems)
     }
 
     /// `result`, which only a problem can have left out, or else the problems by file and line.

@@ -6,20 +6,20 @@ use protocol::{limits::NAME_BYTES, play::Name};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Document, Item, Problem, Ref, Reward, Sound, Zone, check::Check};
+use crate::{Catalog, Document, Item, Problem, Ref, Reward, Sound, Zone, check::Checker};
 
 /// The newest layout of a pack's files that this program reads.
 const FORMAT: u32 = 1;
 
-const TOP_LEVEL: usize = 100;
+const MAX_LEVEL: usize = 100;
 
 /// Words in one list of guests' names. Every pair of them is checked at each start.
-const MOST_WORDS: usize = 200;
+const MAX_WORDS: usize = 200;
 
 #[serde_inline_default]
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Rules {
+pub struct GameRules {
     #[serde(rename = "format")]
     _format: u32,
     pub name: String,
@@ -27,7 +27,7 @@ pub struct Rules {
     /// How long a player stays dead.
     #[serde(with = "humantime_serde")]
     pub respawn: Duration,
-    /// How long after the last blow a character counts as fighting.
+    /// How long after the last hit a character counts as fighting.
     #[serde(with = "humantime_serde")]
     pub combat_timeout: Duration,
     /// The share of its health that a character regains in a second when not fighting.
@@ -68,14 +68,14 @@ pub(crate) fn check_format(document: &Document) -> Result<(), Problem> {
     }
 }
 
-impl Rules {
+impl GameRules {
     /// The level, from 1, of a character with this much experience in all.
     pub fn level_at(&self, experience: u64) -> u8 {
         1 + self.levels.partition_point(|start| *start <= experience) as u8
     }
 
     pub(crate) fn top_level(&self) -> u8 {
-        (self.levels.len() + 1).min(TOP_LEVEL) as u8
+        (self.levels.len() + 1).min(MAX_LEVEL) as u8
     }
 
     pub(crate) fn check(
@@ -83,13 +83,13 @@ impl Rules {
         zones: &Catalog<Zone>,
         items: &Catalog<Item>,
         sounds: &Catalog<Sound>,
-        check: &mut Check,
+        check: &mut Checker,
     ) {
         check.resolve("start_zone", [&mut self.start_zone], zones, "zone");
         if zones.get(&self.start_zone).is_some_and(|zone| zone.instanced || zone.maze.is_some()) {
-            let complaint =
+            let message =
                 format!("starts in the zone \"{}\", which is instanced", self.start_zone.id());
-            check.fail("start_zone", format!("{complaint}; start in one that players share"));
+            check.fail("start_zone", format!("{message}; start in one that players share"));
         }
         check.resolve("hurt_sound", &mut self.hurt_sound, sounds, "sound");
         check.resolve("death_sound", &mut self.death_sound, sounds, "sound");
@@ -104,45 +104,42 @@ impl Rules {
         self.check_guest_names(check);
     }
 
-    fn check_levels(&self, check: &mut Check) {
-        if self.levels.len() >= TOP_LEVEL {
+    fn check_levels(&self, check: &mut Checker) {
+        if self.levels.len() >= MAX_LEVEL {
             let top = self.levels.len() + 1;
-            check.fail("levels", format!("has levels up to {top}; they may go up to {TOP_LEVEL}"));
+            check.fail("levels", format!("has levels up to {top}; they may go up to {MAX_LEVEL}"));
         }
         let earlier = [&0].into_iter().chain(&self.levels);
         for (position, (start, earlier)) in self.levels.iter().zip(earlier).enumerate() {
             if start <= earlier {
-                let complaint = format!("begins level {} at {start} experience", position + 2);
-                check.fail_item(
-                    "levels",
-                    position,
-                    format!("{complaint}; these are totals, so it must be above {earlier}"),
-                );
+                let message = format!("begins level {} at {start} experience", position + 2);
+                let reason = format!("these are totals, so it must be above {earlier}");
+                check.fail_item("levels", position, format!("{message}; {reason}"));
             }
         }
     }
 
-    fn check_guest_names(&self, check: &mut Check) {
+    fn check_guest_names(&self, check: &mut Checker) {
         // This leaves room for the digits that set a taken name apart.
         let longest = NAME_BYTES / 2 - 1;
         let fits = |words: &Vec<String>| {
-            (1..=MOST_WORDS).contains(&words.len())
+            (1..=MAX_WORDS).contains(&words.len())
                 && words.iter().all(|word| (1..=longest).contains(&word.len()))
         };
         if !self.guest_names.iter().all(fits) {
-            let lists = format!("each of 1 to {MOST_WORDS} words of 1 to {longest} bytes");
+            let lists = format!("each of 1 to {MAX_WORDS} words of 1 to {longest} bytes");
             return check.fail("guest_names", format!("needs two lists of guest_names, {lists}"));
         }
         let [firsts, lasts] = &self.guest_names;
         let mut refused = Vec::new();
-        let mut faults = [vec![0_usize; firsts.len()], vec![0; lasts.len()]];
+        let mut refusals = [vec![0_usize; firsts.len()], vec![0; lasts.len()]];
         for pair in
             (0..firsts.len()).flat_map(|first| (0..lasts.len()).map(move |last| [first, last]))
         {
             let name = format!("{}{}", firsts[pair[0]], lasts[pair[1]]);
             if let Err(reason) = Name::parse(&name) {
-                faults[0][pair[0]] += 1;
-                faults[1][pair[1]] += 1;
+                refusals[0][pair[0]] += 1;
+                refusals[1][pair[1]] += 1;
                 refused.push((pair, name, reason));
             }
         }
@@ -150,14 +147,14 @@ impl Rules {
         // names is reported, once.
         let mut reported = Vec::new();
         for (pair, name, reason) in refused {
-            let guilt = |list: usize| {
-                (faults[list][pair[list]] * faults[list].len(), faults[list][pair[list]])
+            let blame = |list: usize| {
+                (refusals[list][pair[list]] * refusals[list].len(), refusals[list][pair[list]])
             };
-            let list = usize::from(guilt(1) > guilt(0));
+            let list = usize::from(blame(1) > blame(0));
             if !reported.contains(&(0, pair[0])) && !reported.contains(&(1, pair[1])) {
                 reported.push((list, pair[list]));
-                let complaint = format!("would call a guest {name:?}, which is refused. {reason}");
-                check.within("guest_names").fail_item(&list.to_string(), pair[list], complaint);
+                let message = format!("would call a guest {name:?}, which is refused. {reason}");
+                check.within("guest_names").fail_item(&list.to_string(), pair[list], message);
             }
         }
     }

@@ -6,7 +6,7 @@ use protocol::limits::RANGE_METRES;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Color, Figure, Ref, Sound, State, body::MOST_FORCE, check::Check};
+use crate::{Catalog, Color, Figure, Ref, Sound, State, body::MAX_FORCE, check::Checker};
 
 /// Something that a character can do. The first in a character's list is its weapon.
 #[serde_inline_default]
@@ -29,17 +29,17 @@ pub struct Skill {
     /// A skill that heals touches its caster's friends, and any other their foes.
     #[serde(default)]
     pub heal: u16,
-    pub slow: Option<Slow>,
+    pub slow: Option<SlowEffect>,
     #[serde(default, with = "humantime_serde")]
     pub stun: Duration,
-    pub wound: Option<Wound>,
+    pub wound: Option<DamageOverTime>,
     /// Threat for each point of damage.
     #[serde_inline_default(1.0)]
     pub threat: f32,
-    /// Newton seconds with which it throws loose objects.
+    /// Newton seconds with which it throws rigid bodies.
     #[serde(default)]
     pub force: f32,
-    pub look: Look,
+    pub look: SkillVisuals,
 }
 
 /// What a skill touches.
@@ -63,17 +63,16 @@ pub enum Shape {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Slow {
+pub struct SlowEffect {
     /// The share of its speed that the victim keeps.
     pub to: f32,
     #[serde(with = "humantime_serde")]
     pub lasts: Duration,
 }
 
-/// Damage over time.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Wound {
+pub struct DamageOverTime {
     pub damage: u16,
     pub pulses: u16,
     #[serde(with = "humantime_serde")]
@@ -83,7 +82,7 @@ pub struct Wound {
 /// How a skill looks and sounds. The rules never read this.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Look {
+pub struct SkillVisuals {
     pub color: Color,
     #[serde(default)]
     pub icon: String,
@@ -112,13 +111,13 @@ impl Skill {
 
     pub(crate) fn checked(
         mut self,
-        figures: &Catalog<Figure>,
+        models: &Catalog<Figure>,
         sounds: &Catalog<Sound>,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Self {
         check.range("range", self.range, 0.0..=RANGE_METRES, "metres");
         check.range("threat", self.threat, 0.0..=100.0, "");
-        check.range("force", self.force, 0.0..=MOST_FORCE, "newton seconds");
+        check.range("force", self.force, 0.0..=MAX_FORCE, "newton seconds");
         check.interval("cooldown", self.cooldown);
         check.duration("recovery", self.recovery);
         check.duration("stun", self.stun);
@@ -151,7 +150,7 @@ impl Skill {
         if harms && self.is_friendly() {
             check.fail("heal", "both heals and harms; a skill does one or the other");
         }
-        check.within("look").resolve("model", &mut self.look.model, figures, "model");
+        check.within("look").resolve("model", &mut self.look.model, models, "model");
         check.within("look").resolve("sound", &mut self.look.sound, sounds, "sound");
         self
     }

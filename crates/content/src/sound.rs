@@ -5,13 +5,13 @@ use std::{f32::consts::TAU, io::Cursor};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Files, check::Check};
+use crate::{Files, check::Checker};
 
 /// Samples a second in every loaded sound: Opus's own rate.
 pub const SAMPLE_RATE: u32 = 48_000;
 
 /// A sound is held decoded, at 11 MB a minute.
-const LONGEST_SECONDS: f32 = 120.0;
+const MAX_SECONDS: f32 = 120.0;
 
 /// Mono samples from -1 to 1.
 #[derive(Debug)]
@@ -26,14 +26,14 @@ pub(crate) struct SoundFile {
     #[serde_inline_default(1.0)]
     volume: f32,
     #[serde(default)]
-    layers: Vec<Layer>,
+    layers: Vec<SynthLayer>,
 }
 
 #[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Layer {
-    wave: Wave,
+struct SynthLayer {
+    wave: Waveform,
     /// The pitch, or for noise the brightness, at the start and at the end.
     hertz: [f32; 2],
     seconds: f32,
@@ -48,21 +48,21 @@ struct Layer {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Wave {
+enum Waveform {
     Sine,
     Saw,
     Noise,
 }
 
 impl SoundFile {
-    pub(crate) fn load(mut self, files: &Files, check: &mut Check) -> Option<Sound> {
+    pub(crate) fn load(mut self, files: &Files, check: &mut Checker) -> Option<Sound> {
         check.range("volume", self.volume, 0.0..=4.0, "");
         let mut samples = match &self.file {
             Some(path) => check.file(path, files.get(path).and_then(decode))?,
             None => Vec::new(),
         };
         check.each("layers", &mut self.layers, |layer, check| {
-            let within = |seconds: &f32| (0.0..=LONGEST_SECONDS).contains(seconds);
+            let within = |seconds: &f32| (0.0..=MAX_SECONDS).contains(seconds);
             check.ranges("hertz", layer.hertz, 10.0..=20_000.0, "");
             check.range("volume", layer.volume, 0.0..=4.0, "");
             check.range("swell", layer.swell, 0.0..=0.9, "");
@@ -71,8 +71,7 @@ impl SoundFile {
             {
                 layer.at.iter().for_each(|at| layer.add_to(&mut samples, *at));
             } else {
-                check
-                    .fail("seconds", format!("has a layer outside 0 to {LONGEST_SECONDS} seconds"));
+                check.fail("seconds", format!("has a layer outside 0 to {MAX_SECONDS} seconds"));
             }
         });
         if samples.is_empty() {
@@ -82,7 +81,7 @@ impl SoundFile {
     }
 }
 
-impl Layer {
+impl SynthLayer {
     fn add_to(&self, samples: &mut Vec<f32>, at_seconds: f32) {
         let rate = SAMPLE_RATE as f32;
         let start = (at_seconds * rate) as usize;
@@ -99,9 +98,9 @@ impl Layer {
             turns *= glide;
             phase = (phase + turns).fract();
             let value = match self.wave {
-                Wave::Sine => (phase * TAU).sin(),
-                Wave::Saw => phase * 2.0 - 1.0,
-                Wave::Noise => {
+                Waveform::Sine => (phase * TAU).sin(),
+                Waveform::Saw => phase * 2.0 - 1.0,
+                Waveform::Noise => {
                     let follow = (turns * TAU).min(1.0);
                     smoothed[0] += (random.f32() * 2.0 - 1.0 - smoothed[0]) * follow;
                     smoothed[1] += (smoothed[0] - smoothed[1]) * follow;
@@ -130,15 +129,15 @@ fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
         .chunks(channels.max(1))
         .map(|frame| frame.iter().sum::<f32>() / frame.len() as f32)
         .collect();
-    if mono.len() as f32 > LONGEST_SECONDS * rate as f32 || interleaved.len() >= MOST_SAMPLES {
-        return Err(format!("is longer than {LONGEST_SECONDS} seconds"));
+    if mono.len() as f32 > MAX_SECONDS * rate as f32 || interleaved.len() >= MAX_SAMPLES {
+        return Err(format!("is longer than {MAX_SECONDS} seconds"));
     }
     let step = f64::from(rate.max(1)) / f64::from(SAMPLE_RATE);
     let resample = |index: usize| {
-        let place = index as f64 * step;
-        let before = mono[place as usize];
-        let after = mono[(place as usize + 1).min(mono.len() - 1)];
-        Some(before + (after - before) * place.fract() as f32)
+        let position = index as f64 * step;
+        let before = mono[position as usize];
+        let after = mono[(position as usize + 1).min(mono.len() - 1)];
+        Some(before + (after - before) * position.fract() as f32)
             .filter(|sample| sample.is_finite())
             .unwrap_or(0.0)
     };
@@ -146,7 +145,7 @@ fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
 }
 
 /// Decoding stops here, which is the longest sound in stereo at 96 kHz.
-const MOST_SAMPLES: usize = LONGEST_SECONDS as usize * 2 * 96_000 + 1;
+const MAX_SAMPLES: usize = MAX_SECONDS as usize * 2 * 96_000 + 1;
 
 struct Pcm {
     rate: u32,
@@ -159,10 +158,10 @@ fn decode_wav(bytes: &[u8]) -> Result<Pcm, hound::Error> {
     let spec = reader.spec();
     let full_scale = 2_f32.powi(i32::from(spec.bits_per_sample) - 1);
     let samples: Result<_, _> = match spec.sample_format {
-        hound::SampleFormat::Float => reader.into_samples().take(MOST_SAMPLES).collect(),
+        hound::SampleFormat::Float => reader.into_samples().take(MAX_SAMPLES).collect(),
         hound::SampleFormat::Int => reader
             .into_samples::<i32>()
-            .take(MOST_SAMPLES)
+            .take(MAX_SAMPLES)
             .map(|sample| Ok(sample? as f32 / full_scale))
             .collect(),
     };
@@ -172,7 +171,7 @@ fn decode_wav(bytes: &[u8]) -> Result<Pcm, hound::Error> {
 fn decode_ogg(bytes: &[u8]) -> Result<Pcm, lewton::VorbisError> {
     let mut reader = lewton::inside_ogg::OggStreamReader::new(Cursor::new(bytes))?;
     let mut samples = Vec::new();
-    while samples.len() < MOST_SAMPLES
+    while samples.len() < MAX_SAMPLES
         && let Some(packet) = reader.read_dec_packet_itl()?
     {
         samples.extend(packet.into_iter().map(|sample| f32::from(sample) / 32_768.0));

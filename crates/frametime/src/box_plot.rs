@@ -43,8 +43,8 @@ impl Axis {
     fn ruler(self) -> [String; 2] {
         let width = COLUMNS / self.steps;
         let number = |step: usize| (self.step_ms * step as f64 * 1000.0).round() / 1000.0;
-        let numbers = (0..self.steps).map(|step| format!("{:<width$}", number(step)));
-        let numbers = numbers.collect::<Vec<_>>().concat();
+        let label = |step: usize| format!("{:<width$}", number(step));
+        let numbers: String = (0..self.steps).map(label).collect();
         [
             format!("{:-<width$}", "+").repeat(self.steps) + "+",
             format!("{numbers}{} ms", number(self.steps)),
@@ -56,7 +56,10 @@ impl Axis {
 pub fn text_box_plots(plots: &[(String, Statistics)]) -> String {
     let axis = Axis::shared_by(plots);
     let width = plots.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
-    let line = |label: &str, drawing: &str| format!("{label:<width$}  {drawing}");
+    let line = |label: &str, drawing: &str| {
+        let padding = " ".repeat(width - label.chars().count());
+        format!("{label}{padding}  {drawing}")
+    };
     let mut lines: Vec<String> =
         plots.iter().map(|(label, statistics)| line(label, &draw(statistics, axis))).collect();
     let [ticks, numbers] = axis.ruler();

@@ -25,7 +25,7 @@ const STEPS: [IVec2; 8] = [
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Progress {
-    /// The budget ran out. Call [`Search::advance`] again.
+    /// The budget ran out. Call [`PathSearch::advance`] again.
     Searching,
     /// The tiles from the start to the goal, both included.
     Found(Vec<Tile>),

@@ -6,7 +6,7 @@ use protocol::TICK_SECONDS;
 use crate::{Grid, Obstacle, Tile};
 
 /// Metres that every character keeps from obstacles, whatever its size, so that all share one grid.
-const AGENT_RADIUS: f32 = 0.4;
+const RADIUS_METRES: f32 = 0.4;
 
 /// The side of a bucket in the uniform grid that indexes obstacles.
 const BUCKET_METRES: f32 = 4.0;
@@ -35,9 +35,9 @@ impl Terrain {
         let mut walkable = Grid::open(side, side);
         let mut indexed = Vec::new();
         for obstacle in obstacles {
-            let (min, max) = obstacle.bounds(AGENT_RADIUS + HALF_DIAGONAL_METRES);
+            let (min, max) = obstacle.bounds(RADIUS_METRES + HALF_DIAGONAL_METRES);
             for tile in squares(min, max, 1.0, side) {
-                let gap = obstacle.distance(centre_of(tile)) - AGENT_RADIUS;
+                let gap = obstacle.distance(centre_of(tile)) - RADIUS_METRES;
                 if gap < HALF_DIAGONAL_METRES {
                     clear.block(tile);
                 }
@@ -83,7 +83,7 @@ impl Terrain {
 
     /// Whether a character can stand at `point`, which may be anything, even NaN.
     pub fn is_free(&self, point: Vec2) -> bool {
-        let allows = |obstacle: &Obstacle| obstacle.distance(point) >= AGENT_RADIUS - 0.02;
+        let allows = |obstacle: &Obstacle| obstacle.distance(point) >= RADIUS_METRES - 0.02;
         point.is_finite()
             && self.clamp(point) == point
             && (self.clear.is_open(point.as_uvec2()) || self.near(point).iter().all(allows))
@@ -91,7 +91,7 @@ impl Terrain {
 
     /// Whether a straight walk from `from` to `to` meets nothing.
     pub fn is_line_free(&self, from: Vec2, to: Vec2) -> bool {
-        let steps = (from.distance(to) / AGENT_RADIUS).ceil().max(1.0);
+        let steps = (from.distance(to) / RADIUS_METRES).ceil().max(1.0);
         (1..=steps as u32).all(|step| self.is_free(from.lerp(to, step as f32 / steps)))
     }
 
@@ -106,14 +106,14 @@ impl Terrain {
 
     fn slide(&self, from: Vec2, mut to: Vec2, stride_metres: f32) -> Vec2 {
         // Most who walk near an obstacle do not touch it.
-        if self.near(to).iter().all(|obstacle| obstacle.distance(to) >= AGENT_RADIUS) {
+        if self.near(to).iter().all(|obstacle| obstacle.distance(to) >= RADIUS_METRES) {
             return to;
         }
         // The second pass resolves the corner between two obstacles.
         for _ in 0..2 {
             for obstacle in self.near(to) {
                 let (distance, outwards) = obstacle.clearance(to);
-                to = self.clamp(to + outwards * (AGENT_RADIUS - distance).max(0.0));
+                to = self.clamp(to + outwards * (RADIUS_METRES - distance).max(0.0));
             }
         }
         let to = from + (to - from).clamp_length_max(stride_metres);
@@ -122,7 +122,7 @@ impl Terrain {
 
     #[inline]
     fn clamp(&self, point: Vec2) -> Vec2 {
-        point.clamp(Vec2::splat(AGENT_RADIUS), Vec2::splat(self.metres - AGENT_RADIUS))
+        point.clamp(Vec2::splat(RADIUS_METRES), Vec2::splat(self.metres - RADIUS_METRES))
     }
 
     fn near(&self, point: Vec2) -> &[Obstacle] {

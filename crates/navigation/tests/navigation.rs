@@ -99,7 +99,7 @@ proptest! {
             for _ in 0..30 {
                 let next = terrain.step(at, direction, speed);
                 prop_assert!(next.distance(at) <= speed * TICK_SECONDS + 1e-4);
-                prop_assert!(obstacles.iter().all(|obstacle| obstacle.clearance(next).0 > 0.37));
+                prop_assert!(obstacles.iter().all(|obstacle| obstacle.distance(next) > 0.37));
                 at = next;
             }
         }

@@ -1,6 +1,6 @@
 //! TOML files as people save them, with errors that name the line.
 
-mod salvage;
+mod recovery;
 
 use std::{fmt, ops::Range};
 
@@ -58,7 +58,7 @@ pub fn decode_text(bytes: &[u8]) -> String {
     text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// The one of `known` that `word` is most likely a slip for.
+/// The one of `known` that `word` is most likely a typo for.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase());
     let best = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
@@ -121,7 +121,7 @@ fn with_suggestion(message: &str) -> Option<String> {
     Some(format!("unknown key \"{unknown}\"; did you mean \"{}\"?", likely?))
 }
 
-/// The key that serde's `message` calls unknown, and the one that it is most likely a slip for.
+/// The key that serde's `message` calls unknown, and the one that it is most likely a typo for.
 fn unknown_key(message: &str) -> Option<(&str, Option<&str>)> {
     let mut quoted = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2);
     let unknown = quoted.next()?;

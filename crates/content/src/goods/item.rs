@@ -4,8 +4,8 @@ use protocol::play::{Attributes, Slot};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use super::MOST_AT_ONCE;
-use crate::{Catalog, Class, Color, Figure, Ref, check::Check, combatant::MOST_HEALTH};
+use super::MAX_AMOUNT;
+use crate::{Catalog, Class, Color, Figure, Ref, check::Checker, combatant::MAX_HEALTH};
 
 /// A kind of thing that a bag can hold.
 #[serde_inline_default]
@@ -56,23 +56,21 @@ impl Item {
 
     pub(crate) fn checked(
         mut self,
-        figures: &Catalog<Figure>,
+        models: &Catalog<Figure>,
         classes: &Catalog<Class>,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Self {
-        check.resolve("model", &mut self.model, figures, "model");
+        check.resolve("model", &mut self.model, models, "model");
         check.resolve("classes", &mut self.classes, classes, "class");
-        check.range("price", self.price, 0..=MOST_AT_ONCE.into(), "gold");
+        check.range("price", self.price, 0..=MAX_AMOUNT.into(), "gold");
         check.range("stack", self.stack, 1..=99, "");
-        check.range("heals", self.heals, 0..=MOST_HEALTH, "");
+        check.range("heals", self.heals, 0..=MAX_HEALTH, "");
         for (key, is_given) in
             [("bonus", self.bonus != Attributes::default()), ("model", self.model.is_some())]
         {
             if is_given && self.slot.is_none() {
-                check.fail(
-                    key,
-                    format!("has a {key} but cannot be worn; give it a slot: weapon, head or body"),
-                );
+                let advice = "give it a slot: weapon, head or body";
+                check.fail(key, format!("has a {key} but cannot be worn; {advice}"));
             }
         }
         self

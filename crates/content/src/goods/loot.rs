@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use super::MOST_AT_ONCE;
-use crate::{Catalog, Item, Ref, check::Check};
+use super::MAX_AMOUNT;
+use crate::{Catalog, Item, Ref, check::Checker};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,11 +28,11 @@ pub struct LootDrop {
 }
 
 impl Loot {
-    pub(crate) fn checked(mut self, items: &Catalog<Item>, check: &mut Check) -> Self {
-        let [least, most] = self.gold;
-        check.range("gold", most, 0..=MOST_AT_ONCE, "");
-        if least > most {
-            check.fail("gold", format!("has gold from {least} to {most}; put the lesser first"));
+    pub(crate) fn checked(mut self, items: &Catalog<Item>, check: &mut Checker) -> Self {
+        let [min, max] = self.gold;
+        check.range("gold", max, 0..=MAX_AMOUNT, "");
+        if min > max {
+            check.fail("gold", format!("has gold from {min} to {max}; put the lesser first"));
         }
         check.each("drops", &mut self.drops, |drop, check| {
             check.resolve("item", [&mut drop.item], items, "item");

@@ -4,8 +4,8 @@ use protocol::limits::HELD_ITEMS;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use super::MOST_AT_ONCE;
-use crate::{Catalog, Item, Ref, check::Check};
+use super::MAX_AMOUNT;
+use crate::{Catalog, Item, Ref, check::Checker};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -13,29 +13,27 @@ pub struct Reward {
     pub experience: u64,
     pub gold: u64,
     /// A class gets only those that suit it.
-    pub items: Vec<Grant>,
+    pub items: Vec<ItemGrant>,
 }
 
 #[serde_inline_default]
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Grant {
+pub struct ItemGrant {
     pub item: Ref<Item>,
     #[serde_inline_default(1)]
     pub count: u32,
 }
 
 impl Reward {
-    pub(crate) fn check(&mut self, items: &Catalog<Item>, check: &mut Check) {
-        check.range("experience", self.experience, 0..=MOST_AT_ONCE.into(), "");
-        check.range("gold", self.gold, 0..=MOST_AT_ONCE.into(), "");
+    pub(crate) fn check(&mut self, items: &Catalog<Item>, check: &mut Checker) {
+        check.range("experience", self.experience, 0..=MAX_AMOUNT.into(), "");
+        check.range("gold", self.gold, 0..=MAX_AMOUNT.into(), "");
         check.each("items", &mut self.items, |grant, check| {
             check.resolve("item", [&mut grant.item], items, "item");
             if grant.count == 0 {
-                check.fail(
-                    "count",
-                    format!("gives 0 of \"{}\"; a count is at least 1", grant.item.id()),
-                );
+                let id = grant.item.id();
+                check.fail("count", format!("gives 0 of \"{id}\"; a count is at least 1"));
             }
         });
         let count: u64 = self.items.iter().map(|grant| u64::from(grant.count)).sum();

@@ -9,39 +9,39 @@ use protocol::{
     physics::{self, Pose, Shape},
 };
 
-use super::props::{Placed, Props};
+use super::props::{Placed, PropPlacer};
 use crate::{BodyKind, Catalog, Collider, Figure};
 
 /// Metres a second. A light piece in a strong blast would otherwise leave the picture at once.
-const TOP_SPEED: f32 = 14.0;
+const MAX_SPEED: f32 = 14.0;
 
-/// A zone's loose objects, and what they can hit.
+/// A zone's rigid bodies, and what they can hit.
 #[derive(Debug)]
 pub struct Yard {
     pub stacks: Vec<Stack>,
     /// By [`physics::BodyId`]. Each whole body is followed by the pieces that it would break into,
     /// so an id always means one thing and no more bodies can come to be than these.
-    pub berths: Vec<Berth>,
+    pub berths: Vec<BodySlot>,
     /// Flat, like the plane that the rules run on.
     pub ground: Arc<physics::Ground>,
 }
 
-/// Bodies that return to their places together.
+/// Bodies that respawn together.
 #[derive(Clone, Debug)]
 pub struct Stack {
     pub at: Vec2,
     pub footprint: Obstacle,
     /// How long it must be left alone first.
     pub returns: Duration,
-    /// Positions in [`Yard::berths`].
+    /// Positions in [`BodyLayout::slots`].
     pub berths: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Berth {
+pub struct BodySlot {
     /// A position in [`crate::Pack::bodies`].
     pub kind: u8,
-    /// A position in [`Yard::stacks`].
+    /// A position in [`BodyLayout::stacks`].
     pub stack: usize,
     /// `None` for a piece.
     pub home: Option<Pose>,
@@ -52,38 +52,39 @@ impl Yard {
     pub const LEASH_METRES: f32 = 64.0;
 
     /// `None` without stacks, and at another size than the file's, where they may not fit.
-    pub(super) fn new(props: &Props, kinds: &Catalog<BodyKind>) -> Option<Self> {
+    pub(super) fn new(props: &PropPlacer, kinds: &Catalog<BodyKind>) -> Option<Self> {
         if props.zone.stacks.is_empty() || props.metres != props.zone.metres {
             return None;
         }
         let mut stacks = Vec::new();
-        let mut berths = Vec::new();
-        for (stack, written) in props.zone.stacks.iter().enumerate() {
-            let kind = &kinds[&written.body];
-            let first = berths.len();
-            for pose in written.poses(kind) {
-                berths.push(Berth { kind: written.body.index() as u8, stack, home: Some(pose) });
+        let mut slots = Vec::new();
+        for (stack, definition) in props.zone.stacks.iter().enumerate() {
+            let kind = &kinds[&definition.body];
+            let first = slots.len();
+            let whole = BodySlot { kind: definition.body.index() as u8, stack, home: None };
+            for pose in definition.poses(kind) {
+                slots.push(BodySlot { home: Some(pose), ..whole });
                 if let Some(breaks) = &kind.breaks {
-                    let piece = Berth { kind: breaks.into.index() as u8, stack, home: None };
-                    berths.extend(std::iter::repeat_n(piece, kind.pieces()));
+                    let piece = BodySlot { kind: breaks.into.index() as u8, stack, home: None };
+                    slots.extend(std::iter::repeat_n(piece, kind.pieces()));
                 }
             }
             stacks.push(Stack {
-                at: written.at,
-                footprint: written.footprint(kind),
-                returns: written.returns,
-                berths: first..berths.len(),
+                at: definition.at,
+                footprint: definition.footprint(kind),
+                returns: definition.returns,
+                berths: first..slots.len(),
             });
         }
         let fixed = fixed_solids(props, &stacks);
         let ground =
-            physics::Ground { fixed, top_speed: TOP_SPEED, ..physics::Ground::flat(props.metres) };
-        Some(Self { stacks, berths, ground: Arc::new(ground) })
+            physics::Ground { fixed, top_speed: MAX_SPEED, ..physics::Ground::flat(props.metres) };
+        Some(Self { stacks, berths: slots, ground: Arc::new(ground) })
     }
 }
 
 /// The props that block the way around the stacks. If they are too many, the nearest.
-fn fixed_solids(props: &Props, stacks: &[Stack]) -> Vec<(Shape, Pose)> {
+fn fixed_solids(props: &PropPlacer, stacks: &[Stack]) -> Vec<(Shape, Pose)> {
     let middles = || stacks.iter().map(|stack| stack.at);
     let min = middles().fold(Vec2::INFINITY, Vec2::min) - Yard::LEASH_METRES;
     let max = middles().fold(Vec2::ZERO, Vec2::max) + Yard::LEASH_METRES;
@@ -91,21 +92,21 @@ fn fixed_solids(props: &Props, stacks: &[Stack]) -> Vec<(Shape, Pose)> {
     let max = max.min(Vec2::splat(props.metres));
     let distance =
         |prop: &Placed| middles().map(|at| at.distance(prop.position)).fold(f32::MAX, f32::min);
-    let solid = props.within(min, max, |figure| figure.collider.is_some());
+    let solid = props.within(min, max, |asset| asset.collider.is_some());
     let mut near: Vec<_> = solid.iter().map(|prop| (distance(prop), prop)).collect();
     near.retain(|(distance, _)| *distance <= Yard::LEASH_METRES);
     near.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-    let figures = props.figures.items();
-    let solids = near.into_iter().filter_map(|(_, prop)| solid_of(prop, &figures[prop.figure]));
+    let models = props.models.items();
+    let solids = near.into_iter().filter_map(|(_, prop)| solid_of(prop, &models[prop.figure]));
     solids.take(FIXED_SOLIDS).collect()
 }
 
 /// A prop's collider, raised to its model's height.
-fn solid_of(prop: &Placed, figure: &Figure) -> Option<(Shape, Pose)> {
-    let (least, most) = BODY_HALF_METRES.into_inner();
-    let half_of = |metres: f32| (metres * prop.scale / 2.0).clamp(least, most);
-    let half_height = half_of(figure.model.height);
-    let shape = match figure.collider? {
+fn solid_of(prop: &Placed, asset: &Figure) -> Option<(Shape, Pose)> {
+    let (min, max) = BODY_HALF_METRES.into_inner();
+    let half_of = |metres: f32| (metres * prop.scale / 2.0).clamp(min, max);
+    let half_height = half_of(asset.model.height);
+    let shape = match asset.collider? {
         Collider::Radius(radius) => Shape::Cylinder { radius: half_of(radius * 2.0), half_height },
         Collider::Size(size) => {
             Shape::Cuboid { half: Vec3::new(half_of(size.x), half_height, half_of(size.y)) }

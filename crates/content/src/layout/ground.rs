@@ -1,9 +1,9 @@
-//! The lie of a zone's land: its height, and how far each point is from paths and water.
+//! A zone's ground: its height, and how far each point is from paths and water.
 
 use glam::Vec2;
 use navigation::{distance_to_segment, noise};
 
-use crate::zone::{Clearing, Pond, Relief, Zone};
+use crate::zone::{Clearing, Pond, TerracedHeightmap, Zone};
 
 /// Distances are not told apart beyond this, which keeps them finite where there is no path or pond.
 const FAR_METRES: f32 = 50.0;
@@ -21,7 +21,7 @@ pub struct Ground {
     paths: Vec<PathSegment>,
     clearings: Vec<Clearing>,
     ponds: Vec<Pond>,
-    relief: Option<Relief>,
+    heightmap: Option<TerracedHeightmap>,
 }
 
 #[derive(Debug)]
@@ -55,8 +55,9 @@ impl Ground {
             .iter()
             .map(|clearing| (clearing.at, clearing.radius))
             .chain(ponds.iter().map(|pond| (pond.at, pond.radius + SHORE_METRES)));
-        let relief = zone.heights.clone().map(|heights| Relief::new(heights, stretch, level));
-        Self { seed, hills: zone.hills, paths: paths.collect(), clearings, ponds, relief }
+        let heightmap =
+            zone.heights.clone().map(|heights| TerracedHeightmap::new(heights, stretch, level));
+        Self { seed, hills: zone.hills, paths: paths.collect(), clearings, ponds, heightmap }
     }
 
     /// Each segment of path: its two ends, and its width.
@@ -72,12 +73,12 @@ impl Ground {
     pub fn height(&self, point: Vec2) -> f32 {
         let ease = |share: f32| share.clamp(0.0, 1.0).powi(2) * (3.0 - 2.0 * share.clamp(0.0, 1.0));
         let water = self.to_water(point);
-        let wild = ease(self.to_clearing(point) / 14.0) * ease((water - 2.0) / 14.0);
+        let wild = ease(self.distance_to_clearing(point) / 14.0) * ease((water - 2.0) / 14.0);
         let rolling =
             0.75 * noise(self.seed, point / 26.0) + 0.25 * noise(self.seed ^ 1, point / 9.0);
         let bank = BANK_METRES * (ease((water - 1.0) / (SHORE_METRES - 1.0)) - 1.0);
-        let relief = self.relief.as_ref().map_or(0.0, |relief| relief.height(point));
-        relief + bank + self.hills * rolling * wild
+        let heightmap = self.heightmap.as_ref().map_or(0.0, |heightmap| heightmap.height(point));
+        heightmap + bank + self.hills * rolling * wild
     }
 
     /// Metres to the edge of bare earth; negative on it.
@@ -111,7 +112,7 @@ impl Ground {
         0.5 + 0.35 * noise(self.seed ^ 5, point / 15.0) + 0.15 * noise(self.seed ^ 6, point / 5.0)
     }
 
-    pub(super) fn to_clearing(&self, point: Vec2) -> f32 {
+    pub(super) fn distance_to_clearing(&self, point: Vec2) -> f32 {
         self.clearings
             .iter()
             .map(|clearing| point.distance(clearing.at) - clearing.radius)

@@ -10,15 +10,15 @@ use glam::Vec2;
 use navigation::Terrain;
 use protocol::{calls::world::ZoneSpec, limits::ZONE_METRES};
 
-pub(crate) use self::props::Props;
+pub(crate) use self::props::PropPlacer;
 pub use self::{
-    bodies::{Berth, Stack, Yard},
+    bodies::{BodySlot, Stack, Yard},
     ground::Ground,
     props::Placed,
 };
 use crate::{
-    Pack, Place, Zone,
-    zone::{COURT_METRES, MOST_MONSTERS, PORTAL_MARGIN_METRES, SMALLEST_METRES, Start},
+    NamedArea, Pack, Zone,
+    zone::{COURT_METRES, MAX_MONSTERS, MIN_METRES, PORTAL_MARGIN_METRES, PlayerSpawn},
 };
 
 /// Random points that are tried before a search for free ground turns systematic.
@@ -31,22 +31,22 @@ pub struct Layout {
     zone: usize,
     seed: u32,
     stretch: f32,
-    start: Start,
+    start: PlayerSpawn,
     pub ground: Ground,
     pub terrain: Terrain,
     pub villagers: Vec<Post>,
-    pub places: Vec<Place>,
+    pub places: Vec<NamedArea>,
     pub portals: Vec<Portal>,
-    /// `None` for a zone without loose objects.
+    /// `None` for a zone without rigid bodies.
     pub yard: Option<Arc<Yard>>,
     /// Where the north-west corner of the zone's maze is. Only a benchmark shows more than one.
     pub courts: Vec<Vec2>,
 }
 
-/// Where a villager stands.
+/// Where an NPC stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Post {
-    /// Their position in [`Pack::villagers`].
+    /// Its position in [`Pack::npcs`].
     pub villager: u16,
     pub at: Vec2,
     /// From facing south towards facing east.
@@ -72,24 +72,23 @@ impl Layout {
         let index = pack.zones.position(&spec.name)?;
         let zone = &pack.zones.items()[index];
         let metres = spec.metres.unwrap_or(zone.metres);
-        if !(SMALLEST_METRES..=ZONE_METRES).contains(&metres) || spec.monsters > Some(MOST_MONSTERS)
-        {
+        if !(MIN_METRES..=ZONE_METRES).contains(&metres) || spec.monsters > Some(MAX_MONSTERS) {
             return None;
         }
         let seed = zone.seed.wrapping_add(spec.seed as u32);
         let stretch = metres / zone.metres;
         let ground = Ground::new(zone, seed, stretch);
-        let props = Props { zone, figures: &pack.figures, ground: &ground, seed, metres };
+        let props = PropPlacer { zone, models: &pack.figures, ground: &ground, seed, metres };
         let terrain = props.terrain(Vec2::ZERO, Vec2::splat(metres));
         let yard = Yard::new(&props, &pack.bodies).map(Arc::new);
-        let Start { at, spread, safe } = zone.start;
-        let villagers = zone.villagers.iter().map(|post| Post {
-            villager: post.villager.index() as u16,
-            at: post.at * stretch,
-            radians: post.turn.to_radians(),
+        let PlayerSpawn { at, spread, safe } = zone.start;
+        let npcs = zone.npcs.iter().map(|spawn| Post {
+            villager: spawn.npc.index() as u16,
+            at: spawn.at * stretch,
+            radians: spawn.turn.to_radians(),
         });
         let places =
-            zone.places.iter().map(|place| Place { at: place.at * stretch, ..place.clone() });
+            zone.places.iter().map(|place| NamedArea { at: place.at * stretch, ..place.clone() });
         let portals = zone.portals.iter().map(|portal| Portal {
             to: portal.to.index(),
             at: portal.at * stretch,
@@ -103,10 +102,10 @@ impl Layout {
             zone: index,
             seed,
             stretch,
-            start: Start { at: at * stretch, spread: spread * stretch, safe },
+            start: PlayerSpawn { at: at * stretch, spread: spread * stretch, safe },
             ground,
             terrain,
-            villagers: villagers.collect(),
+            villagers: npcs.collect(),
             places: places.collect(),
             portals: portals.collect(),
             yard,
@@ -153,7 +152,7 @@ impl Layout {
         self.start.at
     }
 
-    /// Whether a player at `point` is out of harm's way.
+    /// Whether a player at `point` is in the safe area around the start.
     #[inline]
     pub fn is_safe(&self, point: Vec2) -> bool {
         point.distance_squared(self.start.at) < self.start.safe.powi(2)
@@ -176,9 +175,9 @@ impl Layout {
     /// Each monster's position in [`Pack::monsters`], and its home.
     pub fn homes(&self, random: &mut fastrand::Rng) -> Vec<(u8, Vec2)> {
         let camps = &self.zone().camps;
-        let written: u64 =
+        let roaming: u64 =
             camps.iter().filter(|camp| camp.at.is_none()).map(|camp| u64::from(camp.count)).sum();
-        let wanted = self.spec.monsters.map_or(written, u64::from);
+        let wanted = self.spec.monsters.map_or(roaming, u64::from);
         let mut homes = Vec::new();
         let mut roaming_so_far = 0;
         for camp in camps {
@@ -187,9 +186,9 @@ impl Layout {
                 Some(at) => (at * self.stretch, camp.radius),
                 None => {
                     // Scaling the running total makes the shares add up exactly.
-                    let before = roaming_so_far * wanted / written;
+                    let before = roaming_so_far * wanted / roaming;
                     roaming_so_far += count;
-                    count = roaming_so_far * wanted / written - before;
+                    count = roaming_so_far * wanted / roaming - before;
                     (self.start.at, f32::INFINITY)
                 }
             };
@@ -206,7 +205,7 @@ impl Layout {
         let max = (centre + radius).min(Vec2::splat(metres));
         let guesses =
             std::iter::repeat_with(|| min + (max - min) * Vec2::new(random.f32(), random.f32()));
-        // A sunflower's spiral covers the ground evenly, from the centre outwards.
+        // A Fermat spiral covers the ground evenly, from the centre outwards.
         let spiral = (0..(metres * metres) as u32)
             .map(|seed| centre + Vec2::from_angle(seed as f32 * 2.4) * (seed as f32).sqrt());
         let near = guesses.take(ATTEMPTS).filter(|point| point.distance(centre) <= radius);
@@ -222,10 +221,10 @@ impl Layout {
 
     /// The props that stand from `min` up to, but not at, `max`.
     pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<Placed> {
-        let figures = &self.pack.figures;
+        let models = &self.pack.figures;
         let metres = self.terrain.metres();
         let props =
-            Props { zone: self.zone(), figures, ground: &self.ground, seed: self.seed, metres };
+            PropPlacer { zone: self.zone(), models, ground: &self.ground, seed: self.seed, metres };
         let mut props = props.within(min, max, |_| true);
         if let Some(maze) = &self.zone().maze {
             for centre in self.courts.iter().map(|court| *court + maze.plan.size.as_vec2() / 2.0) {

@@ -14,34 +14,34 @@ use crate::{
 /// The width of a patch of scattered props.
 const PATCH_METRES: f32 = 19.0;
 
-/// A prop in its place.
+/// One prop in the world.
 #[derive(Clone, Copy, Debug)]
 pub struct Placed {
-    /// Its position in [`crate::Pack::figures`].
+    /// Its position in [`crate::Pack::models`].
     pub figure: usize,
     pub position: Vec2,
     pub radians: f32,
-    /// Including the figure's own.
+    /// Including the model's own scale.
     pub scale: f32,
     /// Whether its shadow is much like its outline, as a maze's is not.
     pub is_compact: bool,
 }
 
 /// All that decides the props of a zone that is opened `metres` wide.
-pub(crate) struct Props<'a> {
+pub(crate) struct PropPlacer<'a> {
     pub(crate) zone: &'a Zone,
-    pub(crate) figures: &'a Catalog<Figure>,
+    pub(crate) models: &'a Catalog<Figure>,
     pub(crate) ground: &'a Ground,
     pub(crate) seed: u32,
     pub(crate) metres: f32,
 }
 
-impl Props<'_> {
+impl PropPlacer<'_> {
     /// The zone with its ponds, and with the solid props that stand from `min` to `max`.
     pub(crate) fn terrain(&self, min: Vec2, max: Vec2) -> Terrain {
-        let figures = self.figures.items();
-        let solid = self.within(min, max, |figure| figure.collider.is_some());
-        let props = solid.into_iter().filter_map(|prop| match figures[prop.figure].collider? {
+        let models = self.models.items();
+        let solid = self.within(min, max, |asset| asset.collider.is_some());
+        let props = solid.into_iter().filter_map(|prop| match models[prop.figure].collider? {
             Collider::Radius(radius) => Some(Obstacle::circle(prop.position, radius * prop.scale)),
             Collider::Size(size) => {
                 Some(Obstacle::block(prop.position, size * prop.scale, prop.radians))
@@ -60,12 +60,12 @@ impl Props<'_> {
     ) -> Vec<Placed> {
         let zone = self.zone;
         let stretch = self.metres / self.zone.metres;
-        let wanted = |model: &Ref<Figure>| self.figures.get(model).is_some_and(&wanted);
-        let written = zone.props.iter().filter(|prop| wanted(&prop.model)).map(|prop| Placed {
+        let wanted = |model: &Ref<Figure>| self.models.get(model).is_some_and(&wanted);
+        let listed = zone.props.iter().filter(|prop| wanted(&prop.model)).map(|prop| Placed {
             figure: prop.model.index(),
             position: prop.at * stretch,
             radians: prop.turn.to_radians(),
-            scale: prop.scale * self.figures[&prop.model].scale,
+            scale: prop.scale * self.models[&prop.model].scale,
             is_compact: true,
         });
         let layers = zone.scatter.iter().zip(1..).filter(|(scatter, _)| wanted(&scatter.model));
@@ -73,17 +73,17 @@ impl Props<'_> {
             let first = (min / scatter.spacing).floor().as_ivec2();
             let last = (max / scatter.spacing).floor().as_ivec2();
             (first.y..=last.y).flat_map(move |z| {
-                (first.x..=last.x).filter_map(move |x| self.sprout(scatter, layer, x, z))
+                (first.x..=last.x).filter_map(move |x| self.scattered_prop(scatter, layer, x, z))
             })
         });
-        written
+        listed
             .chain(scattered)
             .filter(|prop| prop.position.cmpge(min).all() && prop.position.cmplt(max).all())
             .collect()
     }
 
     /// The prop, if any, in one square of a scatter's grid.
-    fn sprout(&self, scatter: &Scatter, layer: u32, x: i32, z: i32) -> Option<Placed> {
+    fn scattered_prop(&self, scatter: &Scatter, layer: u32, x: i32, z: i32) -> Option<Placed> {
         let seed = self.seed.wrapping_add(layer << 8);
         let roll = |purpose: u32| scatter_hash(seed.wrapping_add(purpose), x, z);
         let position = (Vec2::new(x as f32, z as f32) + 0.1 + 0.8 * Vec2::new(roll(1), roll(2)))
@@ -93,25 +93,25 @@ impl Props<'_> {
         {
             return None;
         }
-        let figure = &self.figures[&scatter.model];
+        let asset = &self.models[&scatter.model];
         let inside = position.min_element() >= 0.0 && position.max_element() < self.metres;
         let water = self.ground.to_water(position);
-        let suits = match scatter.on {
+        let fits = match scatter.on {
             Habitat::Rim => !inside,
             Habitat::Water => inside && water < -1.0,
             Habitat::Shore => {
                 inside && (-0.4..0.8).contains(&water) && self.ground.to_path(position) > 0.5
             }
-            Habitat::Land if figure.collider.is_some() => {
+            Habitat::Land if asset.collider.is_some() => {
                 inside
                     && water > 2.5
-                    && self.ground.to_clearing(position) > 0.0
+                    && self.ground.distance_to_clearing(position) > 0.0
                     && self.ground.to_path(position) > 2.0
             }
             Habitat::Land => inside && water > 1.5 && self.ground.to_path(position) > 0.4,
         };
-        let scale = figure.scale * (0.8 + 0.4 * roll(4));
-        suits.then(|| Placed {
+        let scale = asset.scale * (0.8 + 0.4 * roll(4));
+        fits.then(|| Placed {
             figure: scatter.model.index(),
             position,
             radians: roll(5) * TAU,

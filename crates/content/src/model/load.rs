@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{
     Model, import, parts,
-    resources::{Fetch, within_size, within_triangles},
+    resources::{Fetch, check_size, check_triangle_count},
 };
 use crate::{Document, Files, Problem, Problems, files::normalise};
 
@@ -17,44 +17,44 @@ impl Model {
         let read = |path: &Path| {
             let size =
                 std::fs::metadata(path).map_err(|error| format!("cannot be read: {error}"))?.len();
-            within_size(size)?;
+            check_size(size)?;
             std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))
         };
         let bytes = read(path).map_err(|reason| Problem::in_file(path.display(), reason))?;
-        let beside = |name: &str| read(&folder.join(normalise(name)?));
+        let fetch_sibling = |name: &str| read(&folder.join(normalise(name)?));
         let rig = |name: &str| {
             let path = folder.join("..").join(normalise(name)?);
             Ok(Document::new(path.display(), &read(&path)?))
         };
-        parse(&path.display().to_string(), &bytes, &[], &beside, &rig)
+        parse(&path.display().to_string(), &bytes, &[], &fetch_sibling, &rig)
     }
 }
 
 pub(crate) fn load(files: &Files, path: &str, hide: &[String]) -> Result<Model, Problems> {
     let bytes = files.get(path).map_err(|reason| Problem::in_file(files.name(path), reason))?;
-    let beside = |name: &str| match name.starts_with(['/', '\\']) {
+    let fetch_sibling = |name: &str| match name.starts_with(['/', '\\']) {
         true => normalise(name).map(String::into_bytes),
         false => Ok(files.get(&format!("{path}/../{name}"))?.to_vec()),
     };
     let rig = |name: &str| files.document(name).map_err(|problem| problem.message);
-    parse(&files.name(path), bytes, hide, &beside, &rig)
+    parse(&files.name(path), bytes, hide, &fetch_sibling, &rig)
 }
 
 fn parse(
     name: &str,
     bytes: &[u8],
     hide: &[String],
-    beside: Fetch<Vec<u8>>,
+    fetch_sibling: Fetch<Vec<u8>>,
     rig: Fetch<Document>,
 ) -> Result<Model, Problems> {
     let refuse = |reason: String| Problems::from(Problem::in_file(name, reason));
-    within_size(bytes.len() as u64).map_err(refuse)?;
+    check_size(bytes.len() as u64).map_err(refuse)?;
     let model = match name.rsplit('.').next().map(str::to_ascii_lowercase).as_deref() {
         Some("toml") => parts::build(&Document::new(name, bytes), rig)?,
-        Some("glb" | "gltf") => import::import(bytes, hide, beside).map_err(refuse)?,
+        Some("glb" | "gltf") => import::import(bytes, hide, fetch_sibling).map_err(refuse)?,
         _ => return Err(refuse("is not a model; use .glb, .gltf or .toml".to_owned())),
     };
-    within_triangles(model.triangles()).map_err(refuse)?;
+    check_triangle_count(model.triangles()).map_err(refuse)?;
     if model.triangles() == 0 {
         return Err(refuse("has no triangles".to_owned()));
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Vec2, Vec3};
 
-use super::skeleton::{Clip, Skeleton};
+use super::skeleton::{AnimationClip, Skeleton};
 use crate::Color;
 
 /// How far each level of detail may stray from the full model, as a share of a character's height.
@@ -13,33 +13,33 @@ pub(super) const LEVEL_ERRORS: [f32; 5] = [0.0, 0.012, 0.025, 0.05, 0.1];
 #[derive(Debug)]
 pub struct Model {
     /// From the fullest to the simplest.
-    pub levels: Vec<Level>,
+    pub levels: Vec<LodMesh>,
     pub skeleton: Skeleton,
-    pub clips: Vec<Clip>,
+    pub clips: Vec<AnimationClip>,
     pub images: Vec<image::RgbaImage>,
     /// At rest: the height of its top, its furthest point from the vertical axis, and its furthest
     /// from the origin with room for an outstretched arm.
     pub height: f32,
     pub spread: f32,
     pub reach: f32,
-    /// Triangles that were added to show the backs of two-sided sheets.
-    pub(super) backs: usize,
+    /// Triangles that were added to show the backs of double-sided materials.
+    pub(super) back_faces: usize,
 }
 
 /// A model at one level of detail.
 #[derive(Clone, Debug, Default)]
-pub struct Level {
+pub struct LodMesh {
     /// Metres by which it may differ from the fullest.
     pub error: f32,
     pub vertices: Vec<Vertex>,
     /// Triangles, counter-clockwise from outside.
     pub indices: Vec<u32>,
-    pub surfaces: Vec<Surface>,
+    pub surfaces: Vec<Submesh>,
 }
 
 /// Triangles that share a texture.
 #[derive(Clone, Debug)]
-pub struct Surface {
+pub struct Submesh {
     pub indices: Range<u32>,
     /// A position in [`Model::images`].
     pub image: Option<usize>,
@@ -65,11 +65,11 @@ pub struct Material {
     pub roughness: f32,
 }
 
-impl Level {
+impl LodMesh {
     /// Makes a submesh of the triangles that were added since the last one.
     pub(super) fn end_submesh(&mut self, image: Option<usize>) {
         let start = self.surfaces.last().map_or(0, |last| last.indices.end);
-        self.surfaces.push(Surface { indices: start..self.indices.len() as u32, image });
+        self.surfaces.push(Submesh { indices: start..self.indices.len() as u32, image });
     }
 }
 
@@ -97,9 +97,9 @@ impl Vertex {
 
 impl Model {
     pub(super) fn new(
-        levels: Vec<Level>,
+        levels: Vec<LodMesh>,
         skeleton: Skeleton,
-        clips: Vec<Clip>,
+        clips: Vec<AnimationClip>,
         images: Vec<image::RgbaImage>,
     ) -> Self {
         let rest = skeleton.pose(None);
@@ -107,17 +107,17 @@ impl Model {
         let height = positions().map(|point| point.y).fold(0.0, f32::max);
         let spread = positions().map(|point| point.x.hypot(point.z)).fold(0.0, f32::max);
         let reach = positions().map(Vec3::length).fold(0.0, f32::max) * 1.3;
-        Self { levels, skeleton, clips, images, height, spread, reach, backs: 0 }
+        Self { levels, skeleton, clips, images, height, spread, reach, back_faces: 0 }
     }
 
     /// One that never moves, and is as simple as it can be already.
-    pub(crate) fn fixed(level: Level, images: Vec<image::RgbaImage>) -> Self {
+    pub(crate) fn fixed(level: LodMesh, images: Vec<image::RgbaImage>) -> Self {
         Self::new(vec![level; LEVEL_ERRORS.len()], Skeleton::rigid(), Vec::new(), images)
     }
 
     /// As its artist counts them.
     pub fn triangles(&self) -> usize {
-        self.levels[0].indices.len() / 3 - self.backs
+        self.levels[0].indices.len() / 3 - self.back_faces
     }
 
     /// The position in [`Model::clips`] of the one with this name, in any letter case.

@@ -14,6 +14,6 @@ mod skeleton;
 
 pub(crate) use self::{load::load, resources::decode_texture};
 pub use self::{
-    mesh::{Level, Material, Model, Surface, Vertex},
-    skeleton::{Clip, Skeleton},
+    mesh::{LodMesh, Material, Model, Submesh, Vertex},
+    skeleton::{AnimationClip, Skeleton},
 };

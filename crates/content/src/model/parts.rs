@@ -7,15 +7,15 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use super::{
-    mesh::{LEVEL_ERRORS, Level, Material, Model, Vertex},
+    mesh::{LEVEL_ERRORS, LodMesh, Material, Model, Vertex},
     primitives::{self, Face, area_vector},
     resources::Fetch,
     rig::{Rig, rotation},
 };
-use crate::{Color, Document, Problems, check::Check};
+use crate::{Color, Document, Problems, check::Checker};
 
 /// Finding hidden faces compares each part with every other.
-const MOST_PARTS: usize = 500;
+const MAX_PARTS: usize = 500;
 
 /// The height of a character, which [`LEVEL_ERRORS`] are shares of.
 const CHARACTER_METRES: f32 = 2.0;
@@ -24,13 +24,13 @@ const CHARACTER_METRES: f32 = 2.0;
 #[serde(deny_unknown_fields)]
 struct ModelFile {
     rig: Option<String>,
-    parts: Vec<Part>,
+    parts: Vec<ModelPart>,
 }
 
 #[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Part {
+struct ModelPart {
     shape: Primitive,
     size: Vec3,
     /// The centre, in the model's space at rest.
@@ -68,8 +68,8 @@ enum Primitive {
     Ball,
 }
 
-/// A part in its place.
-struct Solid {
+/// A part's faces, in the model's space.
+struct ConvexSolid {
     faces: Vec<Face>,
     /// Each face's normal, and its distance along that from the origin.
     planes: Vec<(Vec3, f32)>,
@@ -92,9 +92,9 @@ pub(super) fn build(document: &Document, fetch_rig: Fetch<Document>) -> Result<M
         None => (Rig::rigid(), None),
     };
     let rig_document = rig_document.as_ref().unwrap_or(document);
-    let (skeleton, clips) = rig.build(&mut Check::new(rig_document, "the rig", &mut problems));
-    let mut check = Check::new(document, "the model", &mut problems);
-    check.range("parts", file.parts.len(), 1..=MOST_PARTS, "");
+    let (skeleton, clips) = rig.build(&mut Checker::new(rig_document, "the rig", &mut problems));
+    let mut check = Checker::new(document, "the model", &mut problems);
+    check.range("parts", file.parts.len(), 1..=MAX_PARTS, "");
     check.each("parts", &mut file.parts, |part, check| part.check(&rig, check));
     if !problems.is_empty() {
         return Err(Problems(problems));
@@ -103,10 +103,10 @@ pub(super) fn build(document: &Document, fetch_rig: Fetch<Document>) -> Result<M
     Ok(Model::new(levels, skeleton, clips, Vec::new()))
 }
 
-fn level(parts: &[Part], error: f32) -> Level {
-    let solids: Vec<Solid> =
+fn level(parts: &[ModelPart], error: f32) -> LodMesh {
+    let solids: Vec<ConvexSolid> =
         parts.iter().zip(0..).flat_map(|(part, seed)| part.solids(error, seed)).collect();
-    let mut level = Level { error, ..Level::default() };
+    let mut level = LodMesh { error, ..LodMesh::default() };
     for solid in &solids {
         let neighbours = || solids.iter().filter(|other| other.joint == solid.joint);
         for (face, (normal, _)) in solid.faces.iter().zip(&solid.planes) {
@@ -131,14 +131,14 @@ fn level(parts: &[Part], error: f32) -> Level {
     level
 }
 
-impl Solid {
+impl ConvexSolid {
     fn encloses(&self, point: Vec3) -> bool {
         self.planes.iter().all(|(normal, distance)| normal.dot(point) < distance - 1e-3)
     }
 }
 
-impl Part {
-    fn check(&mut self, rig: &Rig, check: &mut Check) {
+impl ModelPart {
+    fn check(&mut self, rig: &Rig, check: &mut Checker) {
         check.ranges("size", self.size.to_array(), 0.001..=100.0, "metres");
         check.ranges("at", self.at.to_array(), -100.0..=100.0, "metres");
         check.ranges("turn", self.turn.to_array(), -360.0..=360.0, "degrees");
@@ -161,17 +161,17 @@ impl Part {
     }
 
     /// The part and its mirror image, simplified by at most `error` metres.
-    fn solids(&self, error: f32, seed: u32) -> Vec<Solid> {
+    fn solids(&self, error: f32, seed: u32) -> Vec<ConvexSolid> {
         let mut sides_by_length = self.size.to_array();
         sides_by_length.sort_by(f32::total_cmp);
         if (sides_by_length[1] * sides_by_length[2]).sqrt() < 3.0 * error {
             return Vec::new();
         }
-        let place = |corner: &Vec3| self.at + rotation(self.turn) * (*corner * self.size);
+        let transform = |corner: &Vec3| self.at + rotation(self.turn) * (*corner * self.size);
         let faces: Vec<Face> = self
             .unit_faces(error, seed)
             .iter()
-            .map(|face| face.iter().map(place).collect())
+            .map(|face| face.iter().map(transform).collect())
             .collect();
         let flip = |face: &Face| face.iter().rev().map(|corner| corner.with_x(-corner.x)).collect();
         let mirrored = self.mirror.then(|| faces.iter().map(flip).collect());
@@ -186,7 +186,7 @@ impl Part {
                 let normal = area_vector(face).normalize_or(Vec3::Y);
                 (normal, normal.dot(face[0]))
             };
-            Solid { planes: faces.iter().map(plane).collect(), faces, joint, material }
+            ConvexSolid { planes: faces.iter().map(plane).collect(), faces, joint, material }
         };
         [faces].into_iter().chain(mirrored).zip(self.joints).map(solid).collect()
     }

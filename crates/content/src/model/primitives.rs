@@ -9,10 +9,7 @@ use navigation::scatter_hash;
 pub(super) type Face = Vec<Vec3>;
 
 pub(super) fn block(taper: Vec2) -> Vec<Face> {
-    prism(
-        &[Vec2::new(0.5, 0.5), Vec2::new(0.5, -0.5), Vec2::new(-0.5, -0.5), Vec2::new(-0.5, 0.5)],
-        taper,
-    )
+    prism(&[[0.5, 0.5], [0.5, -0.5], [-0.5, -0.5], [-0.5, 0.5]].map(Vec2::from), taper)
 }
 
 pub(super) fn cylinder(sides: u32, taper: Vec2) -> Vec<Face> {
@@ -22,27 +19,21 @@ pub(super) fn cylinder(sides: u32, taper: Vec2) -> Vec<Face> {
 /// `lumpy` is the share by which each corner may stand in or out.
 pub(super) fn ball(sides: u32, lumpy: f32, seed: u32) -> Vec<Face> {
     let ring = ring(sides);
-    let bands = (sides / 2).max(2);
-    let corner = |band: u32, side: u32| {
-        let side = if band == 0 || band == bands { 0 } else { side % sides };
-        let (across, up) = (PI * band as f32 / bands as f32).sin_cos();
+    let rows = (sides / 2).max(2);
+    let corner = |row: u32, side: u32| {
+        let side = if row == 0 || row == rows { 0 } else { side % sides };
+        let (across, up) = (PI * row as f32 / rows as f32).sin_cos();
         let flat = ring[side as usize] * across.max(0.0);
-        let swell = 1.0 + lumpy * (2.0 * scatter_hash(seed, band as i32, side as i32) - 1.0);
+        let swell = 1.0 + lumpy * (2.0 * scatter_hash(seed, row as i32, side as i32) - 1.0);
         Vec3::new(flat.x, -0.5 * up, flat.y) * swell
     };
-    let quads = (0..bands).flat_map(|band| {
-        (0..sides).map(move |side| {
-            [
-                corner(band, side),
-                corner(band, side + 1),
-                corner(band + 1, side + 1),
-                corner(band + 1, side),
-            ]
-        })
-    });
+    let quad = |row: u32, side: u32| {
+        [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(up, around)| corner(row + up, side + around))
+    };
+    let quads = (0..rows).flat_map(|row| (0..sides).map(move |side| quad(row, side)));
     match lumpy > 0.0 {
-        true => tidy(quads.flat_map(|[a, b, c, d]| [vec![a, b, c], vec![a, c, d]])),
-        false => tidy(quads.map(Vec::from)),
+        true => drop_degenerate(quads.flat_map(|[a, b, c, d]| [vec![a, b, c], vec![a, c, d]])),
+        false => drop_degenerate(quads.map(Vec::from)),
     }
 }
 
@@ -59,14 +50,13 @@ fn prism(outline: &[Vec2], taper: Vec2) -> Vec<Face> {
     let top = |side: usize| bottom(side) * Vec3::new(taper.x, -1.0, taper.y);
     let walls = (0..outline.len())
         .map(|side| vec![bottom(side), bottom(side + 1), top(side + 1), top(side)]);
-    tidy(walls.chain([
-        (0..outline.len()).map(top).collect(),
-        (0..outline.len()).rev().map(bottom).collect(),
-    ]))
+    let roof = (0..outline.len()).map(top).collect();
+    let floor = (0..outline.len()).rev().map(bottom).collect();
+    drop_degenerate(walls.chain([roof, floor]))
 }
 
 /// Merges the corners that a taper or a pole has brought together, and drops faces with no area.
-fn tidy(faces: impl Iterator<Item = Face>) -> Vec<Face> {
+fn drop_degenerate(faces: impl Iterator<Item = Face>) -> Vec<Face> {
     let same = |a: &Vec3, b: &Vec3| a.abs_diff_eq(*b, 1e-5);
     let merged = faces.map(|mut face| {
         face.dedup_by(|a, b| same(a, b));

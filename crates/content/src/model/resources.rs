@@ -21,14 +21,14 @@ pub(crate) fn decode_texture(bytes: &[u8]) -> Result<image::RgbaImage, String> {
     Ok(reader()?.decode().map_err(|error| broken(&error))?.into_rgba8())
 }
 
-pub(super) fn within_size(bytes: u64) -> Result<(), String> {
+pub(super) fn check_size(bytes: u64) -> Result<(), String> {
     if bytes > MODEL_BYTES as u64 {
         return Err(format!("takes more than the {} MiB that a model may", MODEL_BYTES >> 20));
     }
     Ok(())
 }
 
-pub(super) fn within_triangles(count: usize) -> Result<(), String> {
+pub(super) fn check_triangle_count(count: usize) -> Result<(), String> {
     if count > MODEL_TRIANGLES {
         return Err(format!("has at least {count} triangles; a model may have {MODEL_TRIANGLES}"));
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, EulerRot, Quat, Vec3};
+use glam::{Affine3A, EulerRot, Quat, Vec3, Vec4};
 use serde::Deserialize;
 
-use super::skeleton::{Channel, Clip, Easing, Node, Property, Skeleton};
-use crate::check::Check;
+use super::skeleton::{AnimationClip, Channel, Easing, Node, Property, Skeleton};
+use crate::check::Checker;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,13 +29,13 @@ struct Bone {
 struct Animation {
     seconds: f32,
     #[serde(flatten)]
-    bones: BTreeMap<String, Keys>,
+    bones: BTreeMap<String, Keyframes>,
 }
 
 /// Keys that are evenly spaced over the animation, its first and last moments included.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Keys {
+struct Keyframes {
     turn: Vec<Vec3>,
     #[serde(rename = "move")]
     shift: Vec<Vec3>,
@@ -63,7 +63,7 @@ impl Rig {
         name: &str,
         count: usize,
         key: &str,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Option<usize> {
         let names = || self.bones.iter().take(count).map(|bone| &*bone.name);
         let found = names().position(|known| known == name);
@@ -73,7 +73,7 @@ impl Rig {
         found
     }
 
-    pub(super) fn build(&self, check: &mut Check) -> (Skeleton, Vec<Clip>) {
+    pub(super) fn build(&self, check: &mut Checker) -> (Skeleton, Vec<AnimationClip>) {
         check.range("bones", self.bones.len(), 1..=protocol::limits::MODEL_NODES, "");
         let mut skeleton = Skeleton {
             bones: self.bones.iter().filter(|bone| !bone.name.is_empty()).count(),
@@ -104,7 +104,7 @@ impl Rig {
                 }
                 Some(keys.channels(node, skeleton.nodes[node].translation, animation.seconds))
             });
-            Clip {
+            AnimationClip {
                 name: name.clone(),
                 seconds: animation.seconds,
                 channels: channels.flatten().collect(),
@@ -115,27 +115,21 @@ impl Rig {
     }
 }
 
-impl Keys {
-    fn channels(
-        &self,
-        node: usize,
-        rest: Vec3,
-        seconds: f32,
-    ) -> impl Iterator<Item = Channel> + use<> {
-        let tracks: [(Property, Vec<glam::Vec4>); 3] = [
-            (Property::Rotation, self.turn.iter().map(|turn| rotation(*turn).into()).collect()),
-            (
-                Property::Translation,
-                self.shift.iter().map(|shift| (rest + *shift).extend(0.0)).collect(),
-            ),
-            (Property::Scale, self.scale.iter().map(|scale| scale.extend(0.0)).collect()),
+impl Keyframes {
+    fn channels(&self, node: usize, rest: Vec3, seconds: f32) -> Vec<Channel> {
+        let channel = |property, values: Vec<Vec4>| {
+            let step = seconds / values.len().checked_sub(1)?.max(1) as f32;
+            let times = (0..values.len()).map(|key| key as f32 * step).collect();
+            Some(Channel { node, property, easing: Easing::Linear, times, values })
+        };
+        let rotations = self.turn.iter().map(|turn| Vec4::from(rotation(*turn)));
+        let translations = self.shift.iter().map(|shift| (rest + *shift).extend(0.0));
+        let scales = self.scale.iter().map(|scale| scale.extend(0.0));
+        let channels = [
+            channel(Property::Rotation, rotations.collect()),
+            channel(Property::Translation, translations.collect()),
+            channel(Property::Scale, scales.collect()),
         ];
-        tracks.into_iter().filter(|(_, values)| !values.is_empty()).map(
-            move |(property, values)| {
-                let step = seconds / (values.len() - 1).max(1) as f32;
-                let times = (0..values.len()).map(|key| key as f32 * step).collect();
-                Channel { node, property, easing: Easing::Linear, times, values }
-            },
-        )
+        channels.into_iter().flatten().collect()
     }
 }

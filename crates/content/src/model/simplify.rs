@@ -3,10 +3,10 @@
 use glam::Affine3A;
 use meshopt::SimplifyOptions;
 
-use super::mesh::{LEVEL_ERRORS, Level};
+use super::mesh::{LEVEL_ERRORS, LodMesh};
 
 /// `full` and its simpler levels. `rest` is the pose in which their error is judged.
-pub(super) fn levels(full: Level, rest: &[Affine3A]) -> Vec<Level> {
+pub(super) fn levels(full: LodMesh, rest: &[Affine3A]) -> Vec<LodMesh> {
     let positions: Vec<[f32; 3]> =
         full.vertices.iter().map(|vertex| vertex.posed_position(rest).into()).collect();
     let extent = meshopt::simplify_scale_decoder(&positions);
@@ -17,8 +17,8 @@ pub(super) fn levels(full: Level, rest: &[Affine3A]) -> Vec<Level> {
     [full].into_iter().chain(simpler).collect()
 }
 
-fn simplify(full: &Level, positions: &[[f32; 3]], error: f32) -> Level {
-    let mut level = Level { error, ..Level::default() };
+fn simplify(full: &LodMesh, positions: &[[f32; 3]], error: f32) -> LodMesh {
+    let mut level = LodMesh { error, ..LodMesh::default() };
     let mut renumbered = vec![None; full.vertices.len()];
     for surface in &full.surfaces {
         let indices = &full.indices[surface.indices.start as usize..surface.indices.end as usize];

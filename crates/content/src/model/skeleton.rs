@@ -21,7 +21,7 @@ pub(super) struct Node {
 }
 
 #[derive(Debug)]
-pub struct Clip {
+pub struct AnimationClip {
     pub name: String,
     pub seconds: f32,
     pub(super) channels: Vec<Channel>,
@@ -67,7 +67,7 @@ impl Skeleton {
     }
 
     /// Each joint's matrix at some seconds into a clip, or at rest.
-    pub fn pose(&self, moment: Option<(&Clip, f32)>) -> Vec<Affine3A> {
+    pub fn pose(&self, moment: Option<(&AnimationClip, f32)>) -> Vec<Affine3A> {
         let mut nodes = self.nodes.clone();
         if let Some((clip, seconds)) = moment {
             for channel in &clip.channels {

@@ -6,57 +6,51 @@ use glam::Vec2;
 
 use crate::{
     Pack, Zone,
-    check::Check,
-    reader::{Reader, VILLAGERS},
+    check::Checker,
+    reader::{NPCS, PackReader},
     zone::{PORTAL_MARGIN_METRES, PortalFile, is_inside},
 };
 
-pub(super) fn check_landmarks(pack: &Pack, reader: &mut Reader) {
-    let mut posts = BTreeMap::new();
+pub(super) fn check_landmarks(pack: &Pack, reader: &mut PackReader) {
+    let mut npc_spawns = BTreeMap::new();
     let mut places = BTreeMap::new();
     for (id, zone) in pack.zones.entries() {
         let check = &mut reader.zone(id);
-        for (position, post) in
-            zone.villagers.iter().enumerate().filter(|(_, post)| !post.villager.dangles)
+        for (position, spawn) in
+            zone.npcs.iter().enumerate().filter(|(_, spawn)| !spawn.npc.is_dangling)
         {
-            let villager = post.villager.id();
-            if let Some(other) = posts.insert(villager, id) {
-                let complaint =
-                    format!("has the villager \"{villager}\", who already stands in \"{other}\"");
-                check.fail_item(
-                    "villagers",
-                    position,
-                    format!("{complaint}; a villager stands in one spot"),
-                );
+            let npc = spawn.npc.id();
+            if let Some(other) = npc_spawns.insert(npc, id) {
+                let reason =
+                    format!("already stands in \"{other}\"; a villager stands in one spot");
+                let message = format!("has the villager \"{npc}\", who {reason}");
+                check.fail_item("villagers", position, message);
             }
         }
         for (position, place) in zone.places.iter().enumerate() {
             if let Some(other) = places.insert(place.id.as_str(), id) {
-                let complaint =
+                let message =
                     format!("has the place \"{}\", and \"{other}\" has one already", place.id);
-                check.fail_item("places", position, format!("{complaint}; give one another id"));
+                check.fail_item("places", position, format!("{message}; give one another id"));
             }
         }
         if let Some(portal) = portal_over(zone, zone.start.at) {
-            check.fail(
-                "start",
-                format!("starts in its portal to \"{}\"; move them apart", portal.to.id()),
-            );
+            let to = portal.to.id();
+            check.fail("start", format!("starts in its portal to \"{to}\"; move them apart"));
         }
         for (position, portal) in zone.portals.iter().enumerate() {
-            check_far_side(pack, id, portal, &mut check.within("portals").within(position));
+            check_portal_target(pack, id, portal, &mut check.within("portals").within(position));
         }
     }
-    for (id, villager) in pack.villagers.ids().iter().zip(0..=u16::MAX) {
-        if pack.zones.is_whole() && pack.site_of(villager).is_none() {
-            reader
-                .entry(&VILLAGERS, id)
-                .fail("", "stands nowhere; add them to the villagers of a zone");
+    for (id, npc) in pack.villagers.ids().iter().zip(0..=u16::MAX) {
+        if pack.zones.is_complete() && pack.site_of(npc).is_none() {
+            let message = "stands nowhere; add them to the villagers of a zone";
+            reader.entry(&NPCS, id).fail("", message);
         }
     }
 }
 
-fn check_far_side(pack: &Pack, from: &str, portal: &PortalFile, check: &mut Check) {
+fn check_portal_target(pack: &Pack, from: &str, portal: &PortalFile, check: &mut Checker) {
     check.level(portal.level, pack.rules.top_level());
     let to = portal.to.id();
     if to == from {
@@ -70,10 +64,8 @@ fn check_far_side(pack: &Pack, from: &str, portal: &PortalFile, check: &mut Chec
         Some(next) => format!("in its portal to \"{}\"; move it a few metres away", next.to.id()),
         None => return,
     };
-    check.fail(
-        "arrive",
-        format!("has a portal that arrives at {arrive} in \"{to}\", which is {fault}"),
-    );
+    let message = format!("has a portal that arrives at {arrive} in \"{to}\", which is {fault}");
+    check.fail("arrive", message);
 }
 
 fn portal_over(zone: &Zone, point: Vec2) -> Option<&PortalFile> {

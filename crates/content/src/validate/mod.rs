@@ -8,22 +8,22 @@ use protocol::play::Slot;
 
 use crate::{
     Catalog, Class, Pack,
-    check::Check,
-    combatant::MOST_HEALTH,
-    reader::{CLASSES, ITEMS, Listing, QUESTS, Reader},
+    check::Checker,
+    combatant::MAX_HEALTH,
+    reader::{CLASSES, CatalogFile, ITEMS, PackReader, QUESTS},
 };
 
-pub(crate) fn validate(pack: &mut Pack, reader: &mut Reader) {
+pub(crate) fn validate(pack: &mut Pack, reader: &mut PackReader) {
     check_levels(pack, reader);
     index_former_ids(&mut pack.classes, |class| &class.replaces, &CLASSES, reader);
     index_former_ids(&mut pack.items, |item| &item.replaces, &ITEMS, reader);
     index_former_ids(&mut pack.quests, |quest| &quest.replaces, &QUESTS, reader);
     landmarks::check_landmarks(pack, reader);
-    reachability::check_reach(pack, reader);
+    reachability::check_reachability(pack, reader);
     quests::check_feasible(pack, reader);
 }
 
-fn check_levels(pack: &Pack, reader: &mut Reader) {
+fn check_levels(pack: &Pack, reader: &mut PackReader) {
     let top = pack.rules.top_level();
     for ((id, class), position) in pack.classes.entries().zip(0..=u8::MAX) {
         check_growth(pack, class, position, &mut reader.entry(&CLASSES, id));
@@ -37,7 +37,7 @@ fn check_levels(pack: &Pack, reader: &mut Reader) {
 }
 
 /// Checks what the `class` at `position` becomes by the top level, in its best equipment.
-fn check_growth(pack: &Pack, class: &Class, position: u8, check: &mut Check) {
+fn check_growth(pack: &Pack, class: &Class, position: u8, check: &mut Checker) {
     let top = pack.rules.top_level();
     for (index, unlock) in class.unlocks.iter().enumerate() {
         check.within("unlocks").within(index).level(unlock.level, top);
@@ -48,9 +48,9 @@ fn check_growth(pack: &Pack, class: &Class, position: u8, check: &mut Check) {
         worn.map(|item| item.bonus.health).max().unwrap_or(0)
     });
     let health = best.into_iter().fold(class.attributes_at(top).health, u32::saturating_add);
-    if class.health <= MOST_HEALTH && health > MOST_HEALTH {
-        let complaint = format!("has {health} health at level {top} in its best equipment");
-        check.fail("health", format!("{complaint}; it may have {MOST_HEALTH}"));
+    if class.health <= MAX_HEALTH && health > MAX_HEALTH {
+        let message = format!("has {health} health at level {top} in its best equipment");
+        check.fail("health", format!("{message}; it may have {MAX_HEALTH}"));
     }
 }
 
@@ -58,15 +58,15 @@ fn check_growth(pack: &Pack, class: &Class, position: u8, check: &mut Check) {
 fn index_former_ids<T>(
     catalog: &mut Catalog<T>,
     replaces: impl Fn(&T) -> &Vec<String>,
-    listing: &Listing,
-    reader: &mut Reader,
+    file: &CatalogFile,
+    reader: &mut PackReader,
 ) {
     for position in 0..catalog.items().len() {
         for former in replaces(&catalog.items()[position]).clone() {
             if let Some(other) = catalog.position_of_stored(&former).filter(|at| *at != position) {
                 let other = &catalog.ids()[other];
-                let complaint = format!("replaces \"{former}\", which stands for \"{other}\"");
-                reader.entry(listing, &catalog.ids()[position]).fail("replaces", complaint);
+                let message = format!("replaces \"{former}\", which stands for \"{other}\"");
+                reader.entry(file, &catalog.ids()[position]).fail("replaces", message);
             } else {
                 catalog.former_ids.insert(former, position);
             }

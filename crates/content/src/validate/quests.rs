@@ -9,11 +9,11 @@ use protocol::{frame::Side, play::Stack};
 
 use crate::{
     Item, Objective, Pack, Quest, Ref, Task, Villager,
-    check::Check,
-    reader::{QUESTS, Reader},
+    check::Checker,
+    reader::{PackReader, QUESTS},
 };
 
-pub(super) fn check_feasible(pack: &Pack, reader: &mut Reader) {
+pub(super) fn check_feasible(pack: &Pack, reader: &mut PackReader) {
     let finishable = finishable(pack);
     let mut in_cycle = vec![false; finishable.len()];
     for (position, (id, quest)) in pack.quests.entries().enumerate() {
@@ -28,9 +28,9 @@ pub(super) fn check_feasible(pack: &Pack, reader: &mut Reader) {
             let circle = format!("{id} after {}", ids.join(" after "));
             check.fail("after", format!("comes after itself ({circle}); break the cycle"));
         }
-        check_villager(pack, "giver", &quest.giver, check);
+        check_npc(pack, "giver", &quest.giver, check);
         if quest.receiver.index() != quest.giver.index() {
-            check_villager(pack, "receiver", &quest.receiver, check);
+            check_npc(pack, "receiver", &quest.receiver, check);
         }
         for (index, objective) in quest.objectives.iter().enumerate() {
             let mut objectives = check.within("objectives");
@@ -40,23 +40,23 @@ pub(super) fn check_feasible(pack: &Pack, reader: &mut Reader) {
     }
 }
 
-fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], check: &mut Check) {
+fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], check: &mut Checker) {
     match &objective.task {
         Task::Kill(monster) => {
             let reason = match pack.monsters.get(monster) {
-                Some(written) if written.side == Side::Players => "is on the players' side",
-                Some(_) if pack.zones.is_whole() && pack.whither(&objective.task).is_empty() => {
+                Some(definition) if definition.side == Side::Players => "is on the players' side",
+                Some(_) if pack.zones.is_complete() && pack.whither(&objective.task).is_empty() => {
                     "has no camp in a zone that players can get to"
                 }
                 _ => return,
             };
             check.fail("kill", format!("asks to kill \"{}\", which {reason}", monster.id()));
         }
-        Task::Collect(item) if !is_plentiful(pack, item) => {
+        Task::Collect(item) if !is_renewable(pack, item) => {
             let id = item.id();
             let count = objective.count;
-            let in_time = given(pack, item, |quest| finishable[quest]);
-            let ever = given(pack, item, |_| true);
+            let in_time = granted(pack, item, |quest| finishable[quest]);
+            let ever = granted(pack, item, |_| true);
             if ever == 0 {
                 let reason = "which nothing that players can get to drops, sells or rewards";
                 check.fail("collect", format!("asks to collect \"{id}\", {reason}"));
@@ -67,28 +67,26 @@ fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], chec
             }
         }
         Task::Collect(_) | Task::Step(_) => {}
-        Task::Talk(villager) => check_villager(pack, "talk", villager, check),
+        Task::Talk(npc) => check_npc(pack, "talk", npc, check),
         Task::Reach { zone, .. } => check_linked(pack, "reach", "a place", *zone, check),
     }
 }
 
-/// One who stands nowhere is reported in their own file.
-fn check_villager(pack: &Pack, key: &str, villager: &Ref<Villager>, check: &mut Check) {
-    if let Some(site) =
-        pack.villagers.get(villager).and_then(|_| pack.site_of(villager.index() as u16))
-    {
-        check_linked(pack, key, &format!("\"{}\"", villager.id()), site.zone, check);
+/// An NPC that stands nowhere is reported in its own file.
+fn check_npc(pack: &Pack, key: &str, npc: &Ref<Villager>, check: &mut Checker) {
+    if let Some(location) = pack.villagers.get(npc).and_then(|_| pack.site_of(npc.index() as u16)) {
+        check_linked(pack, key, &format!("\"{}\"", npc.id()), location.zone, check);
     }
 }
 
-fn check_linked(pack: &Pack, key: &str, what: &str, zone: usize, check: &mut Check) {
+fn check_linked(pack: &Pack, key: &str, what: &str, zone: usize, check: &mut Checker) {
     if let Some(id) = pack.zones.ids().get(zone).filter(|_| !pack.is_linked(zone)) {
         let reason = "which no portals lead to from the start zone";
         check.fail(key, format!("needs {what} in the zone \"{id}\", {reason}"));
     }
 }
 
-fn check_bag(pack: &Pack, quest: &Quest, check: &mut Check) {
+fn check_bag(pack: &Pack, quest: &Quest, check: &mut Checker) {
     let stack = |item: &Ref<Item>, count: u32| {
         pack.items.get(item).map(|_| Stack { item: item.index() as u16, count })
     };
@@ -99,9 +97,8 @@ fn check_bag(pack: &Pack, quest: &Quest, check: &mut Check) {
         {
             // Both would count the same items in the bag.
             if wanted.iter().any(|earlier| earlier.item == stack.item) {
-                let complaint =
-                    format!("collects \"{}\" twice; make that one objective", item.id());
-                check.fail_item("objectives", position, complaint);
+                let message = format!("collects \"{}\" twice; make that one objective", item.id());
+                check.fail_item("objectives", position, message);
             }
             wanted.push(stack);
         }
@@ -124,18 +121,18 @@ fn check_bag(pack: &Pack, quest: &Quest, check: &mut Check) {
 }
 
 /// Whether monsters drop `item` or vendors sell it, or that cannot be ruled out.
-fn is_plentiful(pack: &Pack, item: &Ref<Item>) -> bool {
+fn is_renewable(pack: &Pack, item: &Ref<Item>) -> bool {
     let is_known = pack.items.get(item).is_some()
-        && pack.zones.is_whole()
-        && pack.monsters.is_whole()
-        && pack.loot.is_whole()
-        && pack.villagers.is_whole()
-        && pack.quests.is_whole();
+        && pack.zones.is_complete()
+        && pack.monsters.is_complete()
+        && pack.loot.is_complete()
+        && pack.villagers.is_complete()
+        && pack.quests.is_complete();
     !is_known || !pack.whither(&Task::Collect(item.clone())).is_empty()
 }
 
 /// How many of `item` a character gets at its start, and from the quests that `counts` picks.
-fn given(pack: &Pack, item: &Ref<Item>, counts: impl Fn(usize) -> bool) -> u64 {
+fn granted(pack: &Pack, item: &Ref<Item>, counts: impl Fn(usize) -> bool) -> u64 {
     let quests = pack.quests.items().iter().enumerate().filter(|(position, _)| counts(*position));
     let rewards = quests.map(|(_, quest)| &quest.reward).chain([&pack.rules.start]);
     let grants = rewards.flat_map(|reward| &reward.items);
@@ -154,10 +151,10 @@ fn finishable(pack: &Pack) -> Vec<bool> {
         for (position, quest) in quests.iter().enumerate() {
             let is_supplied = |objective: &Objective| match &objective.task {
                 // What there is never enough of is this quest's own problem, and holds up no other.
-                Task::Collect(item) if !is_plentiful(pack, item) => {
+                Task::Collect(item) if !is_renewable(pack, item) => {
                     let count = u64::from(objective.count);
-                    given(pack, item, |other| finishable[other]) >= count
-                        || given(pack, item, |_| true) < count
+                    granted(pack, item, |other| finishable[other]) >= count
+                        || granted(pack, item, |_| true) < count
                 }
                 _ => true,
             };
@@ -176,7 +173,7 @@ fn finishable(pack: &Pack) -> Vec<bool> {
 }
 
 fn earlier(quest: &Quest) -> impl Iterator<Item = usize> {
-    quest.after.iter().filter(|other| !other.dangles).map(Ref::index)
+    quest.after.iter().filter(|other| !other.is_dangling).map(Ref::index)
 }
 
 /// The shortest chain of `after` that leads from the quest `start` back to it, ending with it.

@@ -6,20 +6,22 @@ use protocol::limits::TALK_METRES;
 
 use crate::{
     Ground, Pack, Zone,
-    check::Check,
-    layout::Props,
-    reader::Reader,
-    zone::{Start, is_inside},
+    check::Checker,
+    layout::PropPlacer,
+    reader::PackReader,
+    zone::{PlayerSpawn, is_inside},
 };
 
-/// How near a walk must come to a villager, who may be behind a counter, or to a lone monster.
+/// How near a walk must come to an NPC, who may be behind a counter, or to a lone monster.
 const NEAR_METRES: f32 = TALK_METRES - 1.0;
 
 /// Props further than this from a start are left out where only the start is in question.
 const START_METRES: f32 = 64.0;
 
+const BLOCKED: &str = "is in a pond, a prop or the zone's edge";
+
 /// Something that an item of one of a zone's lists puts on the ground.
-struct Goal {
+struct Destination {
     list: &'static str,
     position: usize,
     name: String,
@@ -29,57 +31,50 @@ struct Goal {
 }
 
 /// A point at which a portal puts its travellers.
-struct Arrival<'a> {
+struct PortalArrival<'a> {
     from: &'a str,
     portal: usize,
     at: Vec2,
 }
 
-pub(super) fn check_reach(pack: &Pack, reader: &mut Reader) {
-    for (id, zone) in pack.zones.entries().filter(|(_, zone)| zone.has_sound_land) {
-        let goals = goals(zone);
+pub(super) fn check_reachability(pack: &Pack, reader: &mut PackReader) {
+    for (id, zone) in pack.zones.entries().filter(|(_, zone)| zone.has_valid_terrain) {
+        let destinations = destinations(zone);
         let arrivals = arrivals(pack, id, zone);
-        let is_bare = goals.is_empty() && arrivals.is_empty() && zone.stacks.is_empty();
+        let is_bare = destinations.is_empty() && arrivals.is_empty() && zone.stacks.is_empty();
         let terrain = terrain(pack, zone, if is_bare { START_METRES } else { zone.metres });
         check_stacks(pack, zone, &terrain, &mut reader.zone(id));
         let start = first_tile(&terrain, zone.start);
         if start.is_none() {
-            let complaint = format!(
-                "starts at {}, which is in a pond, a prop or the zone's edge",
-                zone.start.at
-            );
-            reader.zone(id).fail("start", complaint);
+            let message = format!("starts at {}, which {BLOCKED}", zone.start.at);
+            reader.zone(id).fail("start", message);
         }
         let reached = start.filter(|_| !is_bare).map(|start| terrain.grid().reachable_from(start));
 
-        for Arrival { from, portal, at } in arrivals {
+        for PortalArrival { from, portal, at } in arrivals {
             let fault = match reached.as_ref().zip(terrain.tile_near(at)) {
-                _ if !terrain.is_free(at) => "is in a pond, a prop or the zone's edge",
+                _ if !terrain.is_free(at) => BLOCKED,
                 Some((reached, tile)) if !reached.is_open(tile) => {
                     "is cut off from that zone's start"
                 }
                 _ => continue,
             };
-            let complaint = format!("has a portal that arrives at {at} in \"{id}\", which {fault}");
-            reader.zone(from).within("portals").within(portal).fail("arrive", complaint);
+            let message = format!("has a portal that arrives at {at} in \"{id}\", which {fault}");
+            reader.zone(from).within("portals").within(portal).fail("arrive", message);
         }
         let Some(reached) = reached else { continue };
-        for Goal { list, position, name, at, radius } in goals {
+        for Destination { list, position, name, at, radius } in destinations {
             if open_tiles(&reached, at, radius).next().is_none() {
-                let complaint =
-                    format!("has {name} at {at}, which cannot be walked to from its start");
-                reader.zone(id).fail_item(
-                    list,
-                    position,
-                    format!("{complaint}; move it, or what is in the way"),
-                );
+                let reason = "cannot be walked to from its start; move it, or what is in the way";
+                let message = format!("has {name} at {at}, which {reason}");
+                reader.zone(id).fail_item(list, position, message);
             }
         }
     }
 }
 
 /// Reports each stack that overlaps something, since physics would hurl its bodies out.
-fn check_stacks(pack: &Pack, zone: &Zone, terrain: &Terrain, check: &mut Check) {
+fn check_stacks(pack: &Pack, zone: &Zone, terrain: &Terrain, check: &mut Checker) {
     let mut earlier: Vec<Obstacle> = Vec::new();
     for (position, stack) in zone.stacks.iter().enumerate() {
         let Some(kind) = stack.kind(&pack.bodies) else { continue };
@@ -98,24 +93,25 @@ fn check_stacks(pack: &Pack, zone: &Zone, terrain: &Terrain, check: &mut Check) 
             feet.iter().any(is_taken).then_some("another stack; move them apart")
         };
         if let Some(fault) = fault {
-            let complaint = format!("has a stack at {}, which reaches into {fault}", stack.at);
-            check.fail_item("stacks", position, complaint);
+            let message = format!("has a stack at {}, which reaches into {fault}", stack.at);
+            check.fail_item("stacks", position, message);
         }
         earlier.push(stack.footprint(kind));
     }
 }
 
-fn goals(zone: &Zone) -> Vec<Goal> {
-    let mut goals = Vec::new();
+fn destinations(zone: &Zone) -> Vec<Destination> {
+    let mut destinations = Vec::new();
     let mut add = |list, position, name, at, radius| {
         // A point outside the zone has been reported as that.
         if is_inside(zone.metres, at) {
-            goals.push(Goal { list, position, name, at, radius: f32::max(radius, 1.0) });
+            let radius = f32::max(radius, 1.0);
+            destinations.push(Destination { list, position, name, at, radius });
         }
     };
-    for (position, post) in zone.villagers.iter().enumerate() {
-        let name = format!("the villager \"{}\"", post.villager.id());
-        add("villagers", position, name, post.at, NEAR_METRES);
+    for (position, spawn) in zone.npcs.iter().enumerate() {
+        let name = format!("the villager \"{}\"", spawn.npc.id());
+        add("villagers", position, name, spawn.at, NEAR_METRES);
     }
     for (position, place) in zone.places.iter().enumerate() {
         add("places", position, format!("the place \"{}\"", place.id), place.at, place.radius);
@@ -130,17 +126,17 @@ fn goals(zone: &Zone) -> Vec<Goal> {
             add("camps", position, name, at, camp.radius.max(NEAR_METRES));
         }
     }
-    goals
+    destinations
 }
 
-fn arrivals<'a>(pack: &'a Pack, id: &str, zone: &Zone) -> Vec<Arrival<'a>> {
+fn arrivals<'a>(pack: &'a Pack, id: &str, zone: &Zone) -> Vec<PortalArrival<'a>> {
     let mut arrivals = Vec::new();
     for (from, other) in pack.zones.entries() {
-        for (portal, written) in
+        for (portal, definition) in
             other.portals.iter().enumerate().filter(|(_, portal)| portal.to.id() == id)
         {
-            let at = written.arrive.filter(|at| is_inside(zone.metres, *at));
-            arrivals.extend(at.map(|at| Arrival { from, portal, at }));
+            let at = definition.arrive.filter(|at| is_inside(zone.metres, *at));
+            arrivals.extend(at.map(|at| PortalArrival { from, portal, at }));
         }
     }
     arrivals
@@ -151,12 +147,12 @@ fn terrain(pack: &Pack, zone: &Zone, metres: f32) -> Terrain {
     let min = zone.start.at - metres;
     let max = zone.start.at + metres;
     let ground = &Ground::new(zone, zone.seed, 1.0);
-    Props { zone, figures: &pack.figures, ground, seed: zone.seed, metres: zone.metres }
+    PropPlacer { zone, models: &pack.figures, ground, seed: zone.seed, metres: zone.metres }
         .terrain(min.max(Vec2::ZERO), max.min(Vec2::splat(zone.metres)))
 }
 
 /// The tile from which those who arrive set out. A start may be spread around a well or a tree.
-fn first_tile(terrain: &Terrain, start: Start) -> Option<Tile> {
+fn first_tile(terrain: &Terrain, start: PlayerSpawn) -> Option<Tile> {
     let distance = |tile: &Tile| (tile.as_vec2() + 0.5).distance_squared(start.at);
     terrain.tile_near(start.at).filter(|_| terrain.is_free(start.at)).or_else(|| {
         open_tiles(terrain.grid(), start.at, start.spread)

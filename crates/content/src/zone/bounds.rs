@@ -2,15 +2,15 @@
 
 use glam::Vec2;
 
-use crate::check::Check;
+use crate::check::Checker;
 
 pub(crate) fn is_inside(metres: f32, point: Vec2) -> bool {
     point.to_array().iter().all(|along| (0.0..=metres).contains(along))
 }
 
-pub(super) fn check_inside(metres: f32, check: &mut Check, key: &str, point: Vec2) {
+pub(super) fn check_inside(metres: f32, check: &mut Checker, key: &str, point: Vec2) {
     if !is_inside(metres, point) {
-        let complaint = format!("has the point {point}, which is outside its 0 to {metres} metres");
-        check.fail(key, complaint);
+        let message = format!("has the point {point}, which is outside its 0 to {metres} metres");
+        check.fail(key, message);
     }
 }

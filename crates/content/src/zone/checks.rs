@@ -4,26 +4,26 @@ use std::sync::Arc;
 
 use protocol::limits::{ZONE_BODIES, ZONE_ENTITIES, ZONE_METRES};
 
-use super::{COURT_METRES, MOST_MONSTERS, SMALLEST_METRES, Zone, bounds::check_inside};
-use crate::{BodyKind, Catalog, Figure, Files, Monster, Sound, Villager, check::Check};
+use super::{COURT_METRES, MAX_MONSTERS, MIN_METRES, Zone, bounds::check_inside};
+use crate::{BodyKind, Catalog, Figure, Files, Monster, Sound, Villager, check::Checker};
 
 /// Each is compared with every other when a pack is checked.
-const MOST_STACKS: usize = 256;
+const MAX_STACKS: usize = 256;
 
 impl Zone {
     pub(crate) fn checked(
         mut self,
         files: &Files,
-        figures: &Catalog<Figure>,
+        models: &Catalog<Figure>,
         monsters: &Catalog<Monster>,
-        villagers: &Catalog<Villager>,
+        npcs: &Catalog<Villager>,
         sounds: &Catalog<Sound>,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Self {
         let metres = self.metres;
         let before = check.found();
-        self.check_land(check);
-        self.has_sound_land = check.found() == before;
+        self.check_terrain(check);
+        self.has_valid_terrain = check.found() == before;
         if let Some(heightmap) = &self.heightmap {
             self.heights =
                 heightmap.load(files, metres, &mut check.within("heightmap")).map(Arc::new);
@@ -31,23 +31,23 @@ impl Zone {
         check.resolve("ambience", &mut self.ambience, sounds, "sound");
         check.range("capacity", self.capacity.unwrap_or(1), 1..=ZONE_ENTITIES as u32, "players");
         check.each("props", &mut self.props, |prop, check| {
-            check.resolve("model", [&mut prop.model], figures, "model");
+            check.resolve("model", [&mut prop.model], models, "model");
         });
         check.each("scatter", &mut self.scatter, |scatter, check| {
-            check.resolve("model", [&mut scatter.model], figures, "model");
+            check.resolve("model", [&mut scatter.model], models, "model");
         });
         check.each("camps", &mut self.camps, |camp, check| {
             check.resolve("monster", [&mut camp.monster], monsters, "monster");
-            check.range("count", camp.count, 1..=MOST_MONSTERS, "");
+            check.range("count", camp.count, 1..=MAX_MONSTERS, "");
             check.range("radius", camp.radius, 0.0..=ZONE_METRES, "metres");
             camp.at.into_iter().for_each(|at| check_inside(metres, check, "at", at));
         });
         let count: u64 = self.camps.iter().map(|camp| u64::from(camp.count)).sum();
-        check.range("camps", count, 0..=MOST_MONSTERS.into(), "monsters in all");
-        check.each("villagers", &mut self.villagers, |post, check| {
-            check.resolve("villager", [&mut post.villager], villagers, "villager");
-            check_inside(metres, check, "at", post.at);
-            check.range("turn", post.turn, -360.0..=360.0, "degrees");
+        check.range("camps", count, 0..=MAX_MONSTERS.into(), "monsters in all");
+        check.each("villagers", &mut self.npcs, |spawn, check| {
+            check.resolve("villager", [&mut spawn.npc], npcs, "villager");
+            check_inside(metres, check, "at", spawn.at);
+            check.range("turn", spawn.turn, -360.0..=360.0, "degrees");
         });
         check.each("places", &mut self.places, |place, check| {
             check_inside(metres, check, "at", place.at);
@@ -60,33 +60,33 @@ impl Zone {
         self
     }
 
-    pub(crate) fn check_stacks(&mut self, kinds: &Catalog<BodyKind>, check: &mut Check) {
+    pub(crate) fn check_stacks(&mut self, kinds: &Catalog<BodyKind>, check: &mut Checker) {
         let metres = self.metres;
         check.each("stacks", &mut self.stacks, |stack, check| stack.check(metres, kinds, check));
         let bodies =
             self.stacks.iter().filter_map(|stack| Some(stack.body_count(stack.kind(kinds)?)));
         let count: usize = bodies.sum();
         let before = check.found();
-        check.range("stacks", self.stacks.len(), 0..=MOST_STACKS, "stacks");
+        check.range("stacks", self.stacks.len(), 0..=MAX_STACKS, "stacks");
         check.range("stacks", count, 0..=ZONE_BODIES, "bodies in all, counting their pieces");
         if check.found() > before {
             self.stacks.clear();
         }
     }
 
-    /// Adds to `figures`, so it waits until nothing else is reading them.
+    /// Adds to `models`, so it waits until nothing else is reading them.
     pub(crate) fn load_maze(
         &mut self,
         files: &Files,
-        figures: &mut Catalog<Figure>,
+        models: &mut Catalog<Figure>,
         sounds: &Catalog<Sound>,
-        check: &mut Check,
+        check: &mut Checker,
     ) {
         let Some(maze) = &mut self.maze else { return };
-        maze.load(files, (figures, sounds), &mut check.within("maze"));
+        maze.load(files, (models, sounds), &mut check.within("maze"));
         let has_more = !self.camps.is_empty() || !self.stacks.is_empty();
         let is_level = self.hills == 0.0 && self.heightmap.is_none() && self.ponds.is_empty();
-        for (is_wrong, complaint) in [
+        for (is_wrong, message) in [
             (self.portals.is_empty(), "and no portal; players leave it by the zone's first"),
             (self.instanced, "and is instanced; each player has a maze of their own already"),
             (has_more, "and camps or stacks; it leaves no place for them"),
@@ -94,21 +94,21 @@ impl Zone {
             (self.metres < COURT_METRES, "that may not fit; give the zone 36 metres or more"),
         ] {
             if is_wrong {
-                check.fail("maze", format!("has a maze {complaint}"));
+                check.fail("maze", format!("has a maze {message}"));
             }
         }
     }
 
     /// Portals name zones, so they are resolved once all have been read.
-    pub(crate) fn link(&mut self, zones: &Catalog<Self>, check: &mut Check) {
+    pub(crate) fn link(&mut self, zones: &Catalog<Self>, check: &mut Checker) {
         check.each("portals", &mut self.portals, |portal, check| {
             check.resolve("to", [&mut portal.to], zones, "zone");
         });
     }
 
-    fn check_land(&mut self, check: &mut Check) {
+    fn check_terrain(&mut self, check: &mut Checker) {
         let metres = self.metres;
-        check.range("metres", metres, SMALLEST_METRES..=ZONE_METRES, "");
+        check.range("metres", metres, MIN_METRES..=ZONE_METRES, "");
         check.range("hills", self.hills, 0.0..=6.0, "metres");
         check_inside(metres, &mut check.within("start"), "at", self.start.at);
         check.within("start").range("spread", self.start.spread, 0.0..=ZONE_METRES, "metres");

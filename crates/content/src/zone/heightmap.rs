@@ -1,4 +1,4 @@
-//! Ground that is drawn as a picture: the brighter, the higher.
+//! Terrain heights from a greyscale image: the brighter, the higher.
 
 use std::{io::Cursor, sync::Arc};
 
@@ -6,17 +6,17 @@ use glam::{FloatExt, UVec2, Vec2};
 use image::{ImageError, ImageFormat, ImageReader};
 use serde::Deserialize;
 
-use crate::{Files, check::Check};
+use crate::{Files, check::Checker};
 
 /// Pixels along a side. Terrain tools save a power of two, or one more.
-const MOST_PIXELS: u32 = 4097;
+const MAX_PIXELS: u32 = 4097;
 
 /// From any higher a player would see past the end of the ground that is drawn.
-const HIGHEST_METRES: f32 = 20.0;
+const MAX_HEIGHT_METRES: f32 = 20.0;
 
 /// Metres of rise in a metre, along each axis. The camera avoids nothing, and at its lowest it looks
 /// down on the player's feet at 0.65, so a steeper hill behind the player could hide them.
-const STEEPEST: f32 = 0.4;
+const MAX_SLOPE: f32 = 0.4;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,9 +41,9 @@ impl HeightmapFile {
         &self,
         files: &Files,
         zone_metres: f32,
-        check: &mut Check,
+        check: &mut Checker,
     ) -> Option<Heightmap> {
-        check.range("metres", self.metres, 0.0..=HIGHEST_METRES, "");
+        check.range("metres", self.metres, 0.0..=MAX_HEIGHT_METRES, "");
         let (size, levels) = check.file(&self.file, files.get(&self.file).and_then(decode))?;
         let mut heightmap = Heightmap {
             size,
@@ -51,7 +51,7 @@ impl HeightmapFile {
             metres_per_level: self.metres / f32::from(u16::MAX),
             pixels_per_metre: (size - 1).as_vec2() / zone_metres,
         };
-        heightmap.cut_cliffs();
+        heightmap.limit_slopes();
         Some(heightmap)
     }
 }
@@ -62,8 +62,8 @@ fn decode(bytes: &[u8]) -> Result<(UVec2, Vec<u16>), String> {
     let reader = || ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
     let broken = |error: ImageError| format!("is not a whole PNG; save it as one again ({error})");
     let size = UVec2::from(reader().into_dimensions().map_err(broken)?);
-    if size.min_element() == 0 || size.max_element() > MOST_PIXELS {
-        return Err(format!("is {}x{} pixels; a side may have {MOST_PIXELS}", size.x, size.y));
+    if size.min_element() == 0 || size.max_element() > MAX_PIXELS {
+        return Err(format!("is {}x{} pixels; a side may have {MAX_PIXELS}", size.x, size.y));
     }
     let picture = reader().decode().map_err(broken)?.into_luma_alpha16();
     let levels = picture.pixels().map(|pixel| {
@@ -74,9 +74,9 @@ fn decode(bytes: &[u8]) -> Result<(UVec2, Vec<u16>), String> {
 }
 
 impl Heightmap {
-    /// Lowers whatever rises faster than [`STEEPEST`] from a neighbour.
-    fn cut_cliffs(&mut self) {
-        let rise = STEEPEST / self.pixels_per_metre / self.metres_per_level;
+    /// Lowers whatever rises faster than [`MAX_SLOPE`] from a neighbour.
+    fn limit_slopes(&mut self) {
+        let rise = MAX_SLOPE / self.pixels_per_metre / self.metres_per_level;
         let [across, down] = rise.to_array().map(|levels| levels as u16);
         let width = self.size.x as usize;
         // A sweep carries limits east and south. Reversed, the picture is turned half round.
@@ -108,7 +108,7 @@ impl Heightmap {
 
 /// A heightmap with level circles cut into it, or banked up on it, for ponds and clearings.
 #[derive(Debug)]
-pub(crate) struct Relief {
+pub(crate) struct TerracedHeightmap {
     heights: Arc<Heightmap>,
     stretch: f32,
     terraces: Vec<Terrace>,
@@ -123,21 +123,21 @@ struct Terrace {
 
 impl Terrace {
     /// The most by which the ground within `radius` of `point` may differ from this in height.
-    fn leeway(&self, point: Vec2, radius: f32) -> f32 {
-        STEEPEST * (point.distance(self.at) - self.radius - radius).max(0.0)
+    fn max_difference(&self, point: Vec2, radius: f32) -> f32 {
+        MAX_SLOPE * (point.distance(self.at) - self.radius - radius).max(0.0)
     }
 }
 
-impl Relief {
+impl TerracedHeightmap {
     /// `level` gives the centre and the radius of each circle that must be level.
     pub(crate) fn new(
         heights: Arc<Heightmap>,
         stretch: f32,
         level: impl Iterator<Item = (Vec2, f32)>,
     ) -> Self {
-        let mut relief = Self { heights, stretch, terraces: Vec::new() };
+        let mut heightmap = Self { heights, stretch, terraces: Vec::new() };
         let mut unsettled: Vec<_> =
-            level.map(|(at, radius)| Terrace { at, radius, height: relief.drawn(at) }).collect();
+            level.map(|(at, radius)| Terrace { at, radius, height: heightmap.drawn(at) }).collect();
         // From the lowest up, each pulls the others to within a slope of it. Those that touch end
         // at one height, as the water of joined ponds must.
         while !unsettled.is_empty() {
@@ -145,18 +145,18 @@ impl Relief {
             let lowest = unsettled.remove(0);
             for other in &mut unsettled {
                 other.height =
-                    other.height.min(lowest.height + lowest.leeway(other.at, other.radius));
+                    other.height.min(lowest.height + lowest.max_difference(other.at, other.radius));
             }
-            relief.terraces.push(lowest);
+            heightmap.terraces.push(lowest);
         }
-        relief
+        heightmap
     }
 
     /// Never below 0, which a renderer relies on to find what is behind the horizon.
     pub(crate) fn height(&self, point: Vec2) -> f32 {
         self.terraces.iter().fold(self.drawn(point), |height, terrace| {
-            let leeway = terrace.leeway(point, 0.0);
-            height.max(terrace.height - leeway).min(terrace.height + leeway)
+            let max_difference = terrace.max_difference(point, 0.0);
+            height.max(terrace.height - max_difference).min(terrace.height + max_difference)
         })
     }
 

@@ -44,7 +44,7 @@ impl Default for Sky {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Track {
+pub(crate) struct PathFile {
     pub(crate) width: f32,
     pub(crate) points: Vec<Vec2>,
 }

@@ -1,4 +1,4 @@
-//! `zones/NAME.toml`: a place, as its file describes it.
+//! `zones/NAME.toml`: a zone, as its file describes it.
 
 mod bounds;
 mod checks;
@@ -16,13 +16,13 @@ use serde_inline_default::serde_inline_default;
 
 pub(crate) use self::{
     bounds::is_inside,
-    heightmap::Relief,
+    heightmap::TerracedHeightmap,
     landscape::{Clearing, Habitat, Pond, Scatter},
     stacks::StackFile,
 };
 use self::{
     heightmap::{Heightmap, HeightmapFile},
-    landscape::{Prop, Track},
+    landscape::{PathFile, Prop},
 };
 pub use self::{
     landscape::{GroundColors, Sky},
@@ -30,10 +30,10 @@ pub use self::{
 };
 use crate::{Monster, Ref, Sound, Villager};
 
-pub(crate) const SMALLEST_METRES: f32 = 16.0;
+pub(crate) const MIN_METRES: f32 = 16.0;
 
 /// Monsters leave half of a zone's entities to players and their skills.
-pub(crate) const MOST_MONSTERS: u32 = ZONE_ENTITIES as u32 / 2;
+pub(crate) const MAX_MONSTERS: u32 = ZONE_ENTITIES as u32 / 2;
 
 /// Whoever arrives is put this far outside every portal, so as not to be sent on at once.
 pub(crate) const PORTAL_MARGIN_METRES: f32 = 0.5;
@@ -61,13 +61,13 @@ pub struct Zone {
     #[serde(default)]
     pub hills: f32,
     pub ambience: Option<Ref<Sound>>,
-    pub(crate) start: Start,
+    pub(crate) start: PlayerSpawn,
     #[serde(default)]
     pub colors: GroundColors,
     #[serde(default)]
     pub sky: Sky,
     #[serde(default)]
-    pub(crate) paths: Vec<Track>,
+    pub(crate) paths: Vec<PathFile>,
     #[serde(default)]
     pub(crate) clearings: Vec<Clearing>,
     #[serde(default)]
@@ -77,27 +77,27 @@ pub struct Zone {
     #[serde(default)]
     pub(crate) scatter: Vec<Scatter>,
     #[serde(default)]
-    pub(crate) camps: Vec<Camp>,
+    pub(crate) camps: Vec<MonsterSpawn>,
     #[serde(default)]
     pub(crate) stacks: Vec<StackFile>,
+    #[serde(default, rename = "villagers")]
+    pub(crate) npcs: Vec<NpcSpawnFile>,
     #[serde(default)]
-    pub(crate) villagers: Vec<PostFile>,
-    #[serde(default)]
-    pub(crate) places: Vec<PlaceFile>,
+    pub(crate) places: Vec<NamedArea>,
     #[serde(default)]
     pub(crate) portals: Vec<PortalFile>,
     pub maze: Option<Maze>,
     #[serde(skip)]
     pub(crate) heights: Option<Arc<Heightmap>>,
-    /// The numbers of its land are in range, so it can be laid out whatever else is wrong.
+    /// The numbers of its terrain are in range, so it can be laid out whatever else is wrong.
     #[serde(skip)]
-    pub(crate) has_sound_land: bool,
+    pub(crate) has_valid_terrain: bool,
 }
 
 /// Where players arrive and return.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Start {
+pub(crate) struct PlayerSpawn {
     pub(crate) at: Vec2,
     /// Metres from `at` within which they are spread.
     pub(crate) spread: f32,
@@ -108,8 +108,8 @@ pub(crate) struct Start {
 
 /// Monsters of one kind, with homes spread over a circle or, without one, over the whole zone.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Camp {
+#[serde(deny_unknown_fields, expecting = "a camp")]
+pub(crate) struct MonsterSpawn {
     pub(crate) monster: Ref<Monster>,
     pub(crate) count: u32,
     pub(crate) at: Option<Vec2>,
@@ -118,9 +118,10 @@ pub(crate) struct Camp {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct PostFile {
-    pub(crate) villager: Ref<Villager>,
+#[serde(deny_unknown_fields, expecting = "a villager")]
+pub(crate) struct NpcSpawnFile {
+    #[serde(rename = "villager")]
+    pub(crate) npc: Ref<Villager>,
     pub(crate) at: Vec2,
     #[serde(default)]
     pub(crate) turn: f32,
@@ -128,8 +129,8 @@ pub(crate) struct PostFile {
 
 /// Somewhere that a quest can send a player.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Place {
+#[serde(deny_unknown_fields, expecting = "a place")]
+pub struct NamedArea {
     pub(crate) id: String,
     pub name: String,
     pub at: Vec2,

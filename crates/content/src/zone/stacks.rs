@@ -9,10 +9,10 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use super::bounds::check_inside;
-use crate::{BodyKind, Catalog, Ref, check::Check};
+use crate::{BodyKind, Catalog, Ref, check::Checker};
 
 /// Bodies along one side of a stack.
-const MOST_IN_A_ROW: u32 = 64;
+const MAX_IN_A_ROW: u32 = 64;
 
 #[serde_inline_default]
 #[derive(Debug, Deserialize)]
@@ -35,11 +35,11 @@ pub(crate) struct StackFile {
     pub(crate) returns: Duration,
     /// Its numbers are in range, so it can be laid out whatever else is wrong.
     #[serde(skip)]
-    is_sound: bool,
+    is_valid: bool,
 }
 
 impl StackFile {
-    pub(super) fn check(&mut self, metres: f32, kinds: &Catalog<BodyKind>, check: &mut Check) {
+    pub(super) fn check(&mut self, metres: f32, kinds: &Catalog<BodyKind>, check: &mut Checker) {
         check.resolve("body", [&mut self.body], kinds, "body");
         let before = check.found();
         check_inside(metres, check, "at", self.at);
@@ -47,18 +47,18 @@ impl StackFile {
         check.range("gap", self.gap, 0.0..=8.0, "metres");
         check.range("returns", self.returns.as_secs_f32(), 1.0..=1800.0, "seconds");
         let UVec3 { x: across, y: up, z: deep } = self.count;
-        if [across, up, deep].iter().any(|count| !(1..=MOST_IN_A_ROW).contains(count)) {
-            let complaint = format!("has count {}", self.count);
-            check.fail("count", format!("{complaint}; each must be from 1 to {MOST_IN_A_ROW}"));
+        if [across, up, deep].iter().any(|count| !(1..=MAX_IN_A_ROW).contains(count)) {
+            let message = format!("has count {}", self.count);
+            check.fail("count", format!("{message}; each must be from 1 to {MAX_IN_A_ROW}"));
         } else if self.pyramid && up > across {
-            let complaint = format!("has a pyramid {up} high and {across} across");
-            check.fail("count", format!("{complaint}; it cannot be higher than it is wide"));
+            let message = format!("has a pyramid {up} high and {across} across");
+            check.fail("count", format!("{message}; it cannot be higher than it is wide"));
         }
-        self.is_sound = check.found() == before;
+        self.is_valid = check.found() == before;
     }
 
     pub(crate) fn kind<'a>(&self, kinds: &'a Catalog<BodyKind>) -> Option<&'a BodyKind> {
-        kinds.get(&self.body).filter(|_| self.is_sound)
+        kinds.get(&self.body).filter(|_| self.is_valid)
     }
 
     /// How many bodies it has, counting the pieces that they break into.
@@ -84,8 +84,8 @@ impl StackFile {
         let pitch = size.xz() + self.gap;
         self.layers().zip(0_u32..).flat_map(move |((across, deep), layer)| {
             let middle = Vec2::new(across as f32 - 1.0, deep as f32 - 1.0) / 2.0;
-            (0..across * deep).map(move |place| {
-                let tile = Vec2::new((place % across) as f32, (place / across) as f32);
+            (0..across * deep).map(move |index| {
+                let tile = Vec2::new((index % across) as f32, (index / across) as f32);
                 let offset = (tile - middle) * pitch;
                 let height = (layer as f32 + 0.5) * size.y;
                 Pose::of(foot + turn * Vec3::new(offset.x, height, offset.y), turn)

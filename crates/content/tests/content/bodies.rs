@@ -1,10 +1,10 @@
-//! Loose objects, and the stacks that zones make of them.
+//! Rigid bodies, and the stacks that zones make of them.
 
 use glam::{Vec2, Vec3};
 use protocol::{calls::world::ZoneSpec, physics::Shape};
 use realmcast_content::Layout;
 
-use crate::draft::Draft;
+use crate::test_pack::TestPack;
 
 const BODIES: &str = "[box]
 model = 'block'
@@ -16,7 +16,7 @@ model = 'block'
 shape.cylinder = { radius = 0.4, height = 0.1 }
 mass = 2";
 
-const YARD: &str = "ponds = [{ at = [50, 50], radius = 4 }]
+const STACKS: &str = "ponds = [{ at = [50, 50], radius = 4 }]
 props = [{ model = 'wall', at = [32, 60], scale = 0.25 }]
 stacks = [
   { body = 'box', at = [20, 30], count = [2, 2, 1], pyramid = true, gap = 0, turn = 90 },
@@ -25,29 +25,32 @@ stacks = [
 
 const ZONE: &str = "zones/yard.toml";
 
-fn draft() -> Draft {
-    Draft::new().with("bodies.toml", BODIES).with_zone("yard", YARD)
+fn test_pack() -> TestPack {
+    TestPack::new().with("bodies.toml", BODIES).with_zone("yard", STACKS)
 }
 
 #[test]
 fn a_pyramid_is_laid_out_from_the_bottom_with_room_for_its_pieces() {
-    let yard = draft().lay_out("yard").yard.unwrap();
+    let bodies = test_pack().lay_out("yard").yard.unwrap();
 
-    let kinds: Vec<_> = yard.berths.iter().map(|berth| berth.kind).collect();
-    let homes = yard.berths[..9].iter().filter_map(|berth| Some(berth.home?.position()));
+    let kinds: Vec<_> = bodies.berths.iter().map(|slot| slot.kind).collect();
+    let homes = bodies.berths[..9].iter().filter_map(|slot| Some(slot.home?.position()));
     assert_eq!(kinds, [0, 1, 1, 0, 1, 1, 0, 1, 1, 1]);
     assert_eq!(
         homes.collect::<Vec<_>>(),
         [Vec3::new(20.0, 0.5, 30.5), Vec3::new(20.0, 0.5, 29.5), Vec3::new(20.0, 1.5, 30.0)]
     );
-    assert_eq!((yard.stacks[1].at, yard.stacks[1].berths.clone()), (Vec2::new(40.0, 30.0), 9..10));
+    assert_eq!(
+        (bodies.stacks[1].at, bodies.stacks[1].berths.clone()),
+        (Vec2::new(40.0, 30.0), 9..10)
+    );
 }
 
 #[test]
 fn props_are_solid_to_bodies_up_to_their_models_height() {
-    let yard = draft().lay_out("yard").yard.unwrap();
+    let bodies = test_pack().lay_out("yard").yard.unwrap();
 
-    let [(Shape::Cuboid { half }, pose)] = yard.ground.fixed[..] else { panic!("only the wall") };
+    let [(Shape::Cuboid { half }, pose)] = bodies.ground.fixed[..] else { panic!("only the wall") };
     assert!(half.abs_diff_eq(Vec3::new(8.0, 0.125, 0.025), 1e-4), "{half}");
     assert_eq!(pose.position(), Vec3::new(32.0, 0.125, 60.0));
 }
@@ -56,7 +59,7 @@ fn props_are_solid_to_bodies_up_to_their_models_height() {
 fn a_zone_at_another_size_has_no_bodies() {
     let spec = ZoneSpec { metres: Some(16.0), ..ZoneSpec::named("yard") };
 
-    assert!(Layout::new(&draft().load(), &spec).unwrap().yard.is_none());
+    assert!(Layout::new(&test_pack().load(), &spec).unwrap().yard.is_none());
 }
 
 #[test]
@@ -79,9 +82,9 @@ fn each_mistake_is_one_problem_on_its_own_line() {
         (ZONE, "[40, 30]", "[20, 31]", "reaches into another stack"),
     ];
     for (file, right, wrong, words) in cases {
-        draft().editing(file, right, wrong).assert_problems(&[(file, wrong, words)]);
+        test_pack().editing(file, right, wrong).assert_problems(&[(file, wrong, words)]);
     }
-    draft().adding("skills.toml", "force = -1").assert_problems(&[(
+    test_pack().adding("skills.toml", "force = -1").assert_problems(&[(
         "skills.toml",
         "force",
         "from 0 to 100000",
@@ -90,7 +93,7 @@ fn each_mistake_is_one_problem_on_its_own_line() {
 
 #[test]
 fn pieces_count_towards_a_zones_limit() {
-    let block = |count: &str| draft().editing(ZONE, "[2, 2, 1], pyramid = true", count);
+    let block = |count: &str| test_pack().editing(ZONE, "[2, 2, 1], pyramid = true", count);
 
     assert_eq!(block("[21, 13, 20]").lay_out("yard").yard.unwrap().berths.len(), 16_381);
     block("[21, 14, 20]").assert_problems(&[(ZONE, "stacks", "from 0 to 16384")]);

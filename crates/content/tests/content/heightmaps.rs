@@ -8,7 +8,7 @@ use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgba, RgbaI
 use protocol::calls::world::ZoneSpec;
 use realmcast_content::Layout;
 
-use crate::draft::Draft;
+use crate::test_pack::TestPack;
 
 /// Black and then white, at one bit a pixel, from a palette that has them the other way round.
 const PALETTE_PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABAQMAAADO7O3JAAAABlBMVEX///8AAABVwtN+AAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg==";
@@ -20,9 +20,9 @@ fn png(picture: impl Into<DynamicImage>) -> Vec<u8> {
 }
 
 /// With a zone "hill", in which white is 16 metres high.
-fn hill(png: Vec<u8>, more: &str) -> Draft {
+fn hill(png: Vec<u8>, more: &str) -> TestPack {
     let heightmap = format!("heightmap = {{ file = 'hill.png', metres = 16 }}\n{more}");
-    Draft::new().with("hill.png", png).with_zone("hill", &heightmap)
+    TestPack::new().with("hill.png", png).with_zone("hill", &heightmap)
 }
 
 #[track_caller]
@@ -78,8 +78,8 @@ fn a_picture_that_cannot_be_used_is_reported_at_its_zone() {
         (hill(whole.clone(), "").without("hill.png"), "not in the pack"),
         (hill(whole, "").editing("zones/hill.toml", "16", "nan"), "from 0 to 20"),
     ];
-    for (draft, words) in cases {
-        draft.assert_problems(&[("zones/hill.toml", "heightmap", words)]);
+    for (test_pack, words) in cases {
+        test_pack.assert_problems(&[("zones/hill.toml", "heightmap", words)]);
     }
 }
 

@@ -1,8 +1,8 @@
 mod bodies;
-mod draft;
 mod heightmaps;
 mod mazes;
 mod mistakes;
 mod queries;
 mod quests;
+mod test_pack;
 mod zones;

@@ -1,20 +1,21 @@
-//! Slips in files: each is reported once, and hides no other.
+//! Mistakes in files: each is reported once, and hides no other.
 
-use crate::draft::Draft;
+use crate::test_pack::TestPack;
 
 #[test]
-fn a_pack_needs_no_items_quests_or_villagers() {
+fn a_pack_needs_no_items_quests_or_npcs() {
     let files = ["items.toml", "loot.toml", "quests.toml", "villagers.toml", "zones/island.toml"];
-    let draft = files.into_iter().fold(Draft::new(), Draft::without);
+    let test_pack = files.into_iter().fold(TestPack::new(), TestPack::without);
 
-    let pack = draft.with_zone("town", "").editing("monsters.toml", "loot = 'vermin', ", "").load();
+    let pack =
+        test_pack.with_zone("town", "").editing("monsters.toml", "loot = 'vermin', ", "").load();
 
     assert!(pack.items.ids().is_empty() && pack.quests.ids().is_empty());
 }
 
 #[test]
 fn a_misspelt_reference_is_one_problem_that_names_the_likely_id() {
-    let slips = [
+    let typos = [
         ("loot.toml", "'tail'", "'taill'", "tail"),
         ("monsters.toml", "'vermin'", "'vermine'", "vermin"),
         ("items.toml", "'knight'", "'knigt'", "knight"),
@@ -28,22 +29,22 @@ fn a_misspelt_reference_is_one_problem_that_names_the_likely_id() {
         ("zones/woods.toml", "'rat'", "'ratt'", "rat"),
         ("pack.toml", "'town'", "'towne'", "town"),
     ];
-    for (file, right, wrong, likely) in slips {
+    for (file, right, wrong, likely) in typos {
         let hint = format!("did you mean \"{likely}\"?");
-        Draft::new().editing(file, right, wrong).assert_problems(&[(file, wrong, &hint)]);
+        TestPack::new().editing(file, right, wrong).assert_problems(&[(file, wrong, &hint)]);
     }
 }
 
 #[test]
 fn a_reference_in_a_list_is_reported_on_its_own_line() {
-    Draft::new()
+    TestPack::new()
         .editing("quests.toml", "after = ['rats']", "after = [\n'rats',\n'dragons',\n]")
         .assert_problems(&[("quests.toml", "'dragons'", "does not exist")]);
 }
 
 #[test]
 fn misspelt_keys_hide_nothing_else_in_their_file() {
-    Draft::new()
+    TestPack::new()
         .editing("zones/town.toml", "turn = 90", "trun = 90")
         .editing("zones/town.toml", "[40, 50]", "[40, 99]")
         .editing("zones/town.toml", "portals", "portal")
@@ -58,7 +59,7 @@ fn misspelt_keys_hide_nothing_else_in_their_file() {
 
 #[test]
 fn every_value_of_the_wrong_type_is_reported_and_nothing_that_follows_from_it() {
-    Draft::new()
+    TestPack::new()
         .editing("zones/town.toml", "metres = 64", "metres = 'wide'")
         .editing("zones/town.toml", "turn = 90", "turn = 'east'")
         .editing("zones/town.toml", ", at = [40, 50]", "")
@@ -74,20 +75,20 @@ fn every_value_of_the_wrong_type_is_reported_and_nothing_that_follows_from_it() 
 #[test]
 fn a_file_that_is_not_toml_is_one_problem() {
     for file in ["items.toml", "loot.toml", "monsters.toml", "villagers.toml", "zones/woods.toml"] {
-        Draft::new().adding(file, "oops =").assert_problems(&[(file, "oops", "")]);
+        TestPack::new().adding(file, "oops =").assert_problems(&[(file, "oops", "")]);
     }
 }
 
 #[test]
 fn a_pack_of_another_format_is_not_judged_by_this_one() {
-    Draft::new()
+    TestPack::new()
         .editing("pack.toml", "format = 1", "format = 2\nweather = true")
         .assert_problems(&[("pack.toml", "format = 2", "reads 1")]);
 }
 
 #[test]
 fn nothing_may_ask_for_a_level_above_the_top_one() {
-    Draft::new()
+    TestPack::new()
         .editing("pack.toml", "[100, 250]", "[]")
         .editing("classes.toml", "{ level = 2, skill = 'poke' }, ", "")
         .editing("items.toml", "slot = 'head'", "slot = 'head', level = 9")
@@ -113,13 +114,13 @@ fn numbers_that_make_no_sense_together_are_refused() {
         ("quests.toml", "kill = 'rat'", "kill = 'rat', collect = 'potion'", "exactly one"),
     ];
     for (file, right, wrong, words) in cases {
-        Draft::new().editing(file, right, wrong).assert_problems(&[(file, wrong, words)]);
+        TestPack::new().editing(file, right, wrong).assert_problems(&[(file, wrong, words)]);
     }
 }
 
 #[test]
 fn unlocked_skills_take_slots_too() {
-    Draft::new()
+    TestPack::new()
         .editing("classes.toml", "['poke']", "['poke', 'poke', 'poke', 'poke', 'poke']")
         .assert_problems(&[("classes.toml", "unlocks", "7 skills")]);
 }
@@ -131,13 +132,13 @@ fn a_word_that_spoils_guests_names_is_reported_once() {
         ("Bold", "7th", "begin with a letter"),
         ("Fox", "Лиса", "one script"),
     ] {
-        Draft::new().editing("pack.toml", right, wrong).assert_problems(&[(
+        TestPack::new().editing("pack.toml", right, wrong).assert_problems(&[(
             "pack.toml",
             wrong,
             words,
         )]);
     }
-    let russian = Draft::new().editing("pack.toml", "'Bold', 'Swift'", "'Рыжая '").editing(
+    let russian = TestPack::new().editing("pack.toml", "'Bold', 'Swift'", "'Рыжая '").editing(
         "pack.toml",
         "'Fox', 'Wren'",
         "'Лиса'",

@@ -4,7 +4,7 @@ use glam::Vec2;
 use protocol::play::{Attributes, QuestProgress, Sheet, Stack};
 use realmcast_content::{Site, Task};
 
-use crate::draft::Draft;
+use crate::test_pack::TestPack;
 
 const POTION: u16 = 0;
 const TAIL: u16 = 1;
@@ -15,7 +15,7 @@ const ERRAND: u16 = 1;
 
 #[test]
 fn a_level_begins_at_exactly_its_experience() {
-    let pack = Draft::new().load();
+    let pack = TestPack::new().load();
 
     assert_eq!(
         [0, 99, 100, 249, 250, u64::MAX].map(|experience| pack.rules.level_at(experience)),
@@ -25,7 +25,7 @@ fn a_level_begins_at_exactly_its_experience() {
 
 #[test]
 fn a_class_grows_and_unlocks_skills_with_its_level() {
-    let pack = Draft::new().load();
+    let pack = TestPack::new().load();
     let knight = pack.classes.find("knight").unwrap();
 
     assert_eq!(knight.skills.len(), 3);
@@ -39,18 +39,18 @@ fn a_class_grows_and_unlocks_skills_with_its_level() {
 
 #[test]
 fn a_vendor_pays_a_share_rounded_down_but_never_nothing_for_what_has_a_price() {
-    let paid = |draft: Draft| {
-        let pack = draft.load();
+    let paid = |test_pack: TestPack| {
+        let pack = test_pack.load();
         [POTION, TAIL, SEAL, HELM].map(|item| pack.sells_for(item))
     };
 
-    assert_eq!(paid(Draft::new()), [2, 1, 0, 0]);
-    assert_eq!(paid(Draft::new().adding("pack.toml", "sell_share = 0.7")), [7, 1, 0, 0]);
+    assert_eq!(paid(TestPack::new()), [2, 1, 0, 0]);
+    assert_eq!(paid(TestPack::new().adding("pack.toml", "sell_share = 0.7")), [7, 1, 0, 0]);
 }
 
 #[test]
 fn each_kind_fills_whole_slots() {
-    let pack = Draft::new().load();
+    let pack = TestPack::new().load();
     let slots = |bag: &[(u16, u32)]| {
         pack.slots_used(bag.iter().map(|&(item, count)| Stack { item, count }))
     };
@@ -61,7 +61,7 @@ fn each_kind_fills_whole_slots() {
 
 #[test]
 fn a_quest_opens_at_its_level_after_its_chain_and_only_once() {
-    let pack = Draft::new().load();
+    let pack = TestPack::new().load();
     let ready = Sheet { level: 2, finished_quests: vec![RATS], ..Sheet::default() };
     let under_way = vec![QuestProgress { quest: ERRAND, counts: vec![0; 3] }];
 
@@ -74,7 +74,7 @@ fn a_quest_opens_at_its_level_after_its_chain_and_only_once() {
 
 #[test]
 fn a_quest_is_met_when_every_objective_has_its_count() {
-    let pack = Draft::new().load();
+    let pack = TestPack::new().load();
     let is_met = |counts| pack.quests[RATS].is_met(&QuestProgress { quest: RATS, counts });
 
     assert_eq!(
@@ -85,7 +85,7 @@ fn a_quest_is_met_when_every_objective_has_its_count() {
 
 #[test]
 fn a_quest_is_worded_from_names_and_ends_at_its_giver_unless_it_says_otherwise() {
-    let pack = Draft::new().load();
+    let pack = TestPack::new().load();
 
     let objectives = pack.quests.items().iter().flat_map(|quest| &quest.objectives);
     let texts: Vec<_> = objectives.map(|objective| objective.text.as_str()).collect();
@@ -101,42 +101,46 @@ fn a_quest_is_worded_from_names_and_ends_at_its_giver_unless_it_says_otherwise()
 }
 
 #[test]
-fn tasks_lead_to_sites_in_linked_zones_only() {
-    let pack = Draft::new().load();
-    let site = |zone, at: [f32; 2], radius| Site {
+fn tasks_lead_to_locations_in_linked_zones_only() {
+    let pack = TestPack::new().load();
+    let location = |zone, at: [f32; 2], radius| Site {
         zone: pack.zones.position(zone).unwrap(),
         at: at.into(),
         radius,
     };
-    let whither =
+    let locations =
         |quest: u16, objective: usize| pack.whither(&pack.quests[quest].objectives[objective].task);
-    let camp = site("woods", [40.0, 40.0], 4.0);
-    let stall = site("town", [40.0, 50.0], 0.0);
+    let camp = location("woods", [40.0, 40.0], 4.0);
+    let stall = location("town", [40.0, 50.0], 0.0);
     let potion = pack.villagers.find("grocer").unwrap().wares[0].clone();
 
-    assert_eq!([whither(RATS, 0), whither(RATS, 1)], [[camp], [camp]]);
-    assert_eq!([whither(ERRAND, 0), pack.whither(&Task::Collect(potion))], [[stall], [stall]]);
-    assert_eq!(whither(ERRAND, 1), [site("cave", [20.0, 40.0], 3.0)]);
-    assert_eq!(pack.site_of(2), Some(site("island", [20.0, 20.0], 0.0)));
+    assert_eq!([locations(RATS, 0), locations(RATS, 1)], [[camp], [camp]]);
+    assert_eq!([locations(ERRAND, 0), pack.whither(&Task::Collect(potion))], [[stall], [stall]]);
+    assert_eq!(locations(ERRAND, 1), [location("cave", [20.0, 40.0], 3.0)]);
+    assert_eq!(pack.site_of(2), Some(location("island", [20.0, 20.0], 0.0)));
 }
 
 #[test]
 fn monsters_that_roam_are_anywhere_in_their_zone() {
-    let pack = Draft::new().editing("zones/woods.toml", ", at = [40, 40], radius = 4", "").load();
+    let pack =
+        TestPack::new().editing("zones/woods.toml", ", at = [40, 40], radius = 4", "").load();
 
-    let sites = pack.whither(&pack.quests[RATS].objectives[0].task);
+    let locations = pack.whither(&pack.quests[RATS].objectives[0].task);
 
-    assert_eq!((sites.len(), sites[0].at, sites[0].radius), (1, Vec2::splat(32.0), 32.0));
+    assert_eq!(
+        (locations.len(), locations[0].at, locations[0].radius),
+        (1, Vec2::splat(32.0), 32.0)
+    );
 }
 
 #[test]
-fn the_way_to_a_zone_goes_through_the_fewest_others() {
-    let towards = |draft: &Draft, from, to| {
-        let pack = draft.load();
+fn the_route_to_a_zone_goes_through_the_fewest_others() {
+    let towards = |test_pack: &TestPack, from, to| {
+        let pack = test_pack.load();
         pack.portal_towards(pack.zones.position(from).unwrap(), pack.zones.position(to).unwrap())
     };
-    let plain = Draft::new();
-    let shortcut = Draft::new().editing(
+    let plain = TestPack::new();
+    let shortcut = TestPack::new().editing(
         "zones/town.toml",
         "level = 2 }",
         "level = 2 }, { to = 'cave', at = [5, 5] }",

@@ -1,18 +1,18 @@
 //! Quests that cannot be done.
 
-use crate::draft::Draft;
+use crate::test_pack::TestPack;
 
 fn quest(id: &str, more: &str) -> String {
     format!("[{id}]\nname = 'Quest'\ngiver = 'elder'\n{more}")
 }
 
-fn asking(objective: &str) -> Draft {
-    Draft::new().adding("quests.toml", &quest("new", &format!("objectives = [{objective}]")))
+fn asking(objective: &str) -> TestPack {
+    TestPack::new().adding("quests.toml", &quest("new", &format!("objectives = [{objective}]")))
 }
 
 #[test]
 fn a_cycle_is_reported_once_with_its_members() {
-    Draft::new()
+    TestPack::new()
         .editing("quests.toml", "name = 'Rats'", "name = 'Rats'\nafter = ['third']")
         .adding("quests.toml", &quest("third", "objectives = []\nafter = ['errand']"))
         .adding("quests.toml", &quest("beyond", "objectives = []\nafter = ['rats']"))
@@ -42,7 +42,7 @@ fn what_is_only_in_a_zone_that_no_portal_reaches_cannot_be_asked_for() {
 fn a_giver_and_a_receiver_must_be_in_linked_zones() {
     for written in ["giver = 'elder'", "receiver = 'grocer'"] {
         let moved = written.replace("elder", "hermit").replace("grocer", "hermit");
-        Draft::new().editing("quests.toml", written, &moved).assert_problems(&[(
+        TestPack::new().editing("quests.toml", written, &moved).assert_problems(&[(
             "quests.toml",
             &moved,
             "island",
@@ -52,7 +52,7 @@ fn a_giver_and_a_receiver_must_be_in_linked_zones() {
 
 #[test]
 fn a_guard_can_be_neither_killed_nor_looted() {
-    Draft::new()
+    TestPack::new()
         .editing("monsters.toml", "name = 'Rat'", "name = 'Rat', side = 'players'")
         .assert_problems(&[
             ("quests.toml", "'rat'", "players' side"),
@@ -62,7 +62,7 @@ fn a_guard_can_be_neither_killed_nor_looted() {
 
 #[test]
 fn a_drop_without_a_chance_is_no_source() {
-    Draft::new().editing("loot.toml", "chance = 0.5", "chance = 0").assert_problems(&[(
+    TestPack::new().editing("loot.toml", "chance = 0.5", "chance = 0").assert_problems(&[(
         "quests.toml",
         "'tail'",
         "drops, sells or rewards",
@@ -96,7 +96,7 @@ fn what_a_quest_takes_and_gives_must_fit_a_bag() {
         "'potion'",
         "twice",
     )]);
-    Draft::new()
+    TestPack::new()
         .adding("quests.toml", "reward.items = [{ item = 'helm', count = 5 }]")
         .assert_problems(&[("quests.toml", "reward", "5 slots")]);
 }

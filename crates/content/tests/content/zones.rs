@@ -1,17 +1,17 @@
-//! Villagers, places and portals, and walking to them.
+//! NPCs, places and portals, and walking to them.
 
 use glam::Vec2;
 use protocol::calls::world::ZoneSpec;
 use realmcast_content::{Layout, Portal, Post};
 
-use crate::draft::Draft;
+use crate::test_pack::TestPack;
 
 /// From edge to edge, between a zone's start and its southern half.
 const WALL: &str = "props = [{ model = 'wall', at = [32, 30] }]";
 
 #[test]
-fn a_villager_stands_in_exactly_one_spot() {
-    Draft::new().editing("zones/town.toml", "'grocer'", "'hermit'").assert_problems(&[
+fn an_npc_stands_in_exactly_one_spot() {
+    TestPack::new().editing("zones/town.toml", "'grocer'", "'hermit'").assert_problems(&[
         ("villagers.toml", "grocer", "stands nowhere"),
         ("zones/town.toml", "'hermit'", "already stands in \"island\""),
     ]);
@@ -19,7 +19,7 @@ fn a_villager_stands_in_exactly_one_spot() {
 
 #[test]
 fn a_places_id_is_unique_in_the_pack() {
-    Draft::new().editing("zones/island.toml", "'beach'", "'spring'").assert_problems(&[(
+    TestPack::new().editing("zones/island.toml", "'beach'", "'spring'").assert_problems(&[(
         "zones/island.toml",
         "'spring'",
         "\"cave\" has one already",
@@ -28,7 +28,7 @@ fn a_places_id_is_unique_in_the_pack() {
 
 #[test]
 fn the_start_zone_is_shared() {
-    Draft::new().adding("zones/town.toml", "instanced = true").assert_problems(&[(
+    TestPack::new().adding("zones/town.toml", "instanced = true").assert_problems(&[(
         "pack.toml",
         "start_zone",
         "instanced",
@@ -39,7 +39,7 @@ fn the_start_zone_is_shared() {
 fn all_that_is_behind_a_wall_is_reported_until_it_has_a_gap() {
     let walled = |wall: &str| {
         let zones = ["zones/cave.toml", "zones/town.toml", "zones/woods.toml"];
-        zones.into_iter().fold(Draft::new(), |draft, zone| draft.adding(zone, wall))
+        zones.into_iter().fold(TestPack::new(), |test_pack, zone| test_pack.adding(zone, wall))
     };
 
     walled(WALL).assert_problems(&[
@@ -53,19 +53,19 @@ fn all_that_is_behind_a_wall_is_reported_until_it_has_a_gap() {
 }
 
 #[test]
-fn a_villager_may_stand_behind_a_counter_but_not_in_a_lake() {
-    Draft::new()
+fn an_npc_may_stand_behind_a_counter_but_not_in_a_lake() {
+    TestPack::new()
         .adding("zones/island.toml", WALL)
         .editing("zones/island.toml", "[20, 20]", "[20, 31]")
         .load();
-    Draft::new()
+    TestPack::new()
         .adding("zones/island.toml", "ponds = [{ at = [20, 20], radius = 5 }]")
         .assert_problems(&[("zones/island.toml", "'hermit'", "cannot be walked to")]);
 }
 
 #[test]
 fn a_portal_must_put_its_travellers_on_open_ground() {
-    let arriving = |at: &str| Draft::new().editing("zones/town.toml", "[20, 20]", at);
+    let arriving = |at: &str| TestPack::new().editing("zones/town.toml", "[20, 20]", at);
     let cases = [
         (arriving("[20, 70]"), "outside its 0 to 64"),
         (arriving("[11, 20]"), "in its portal to \"town\""),
@@ -80,7 +80,7 @@ fn a_portal_must_put_its_travellers_on_open_ground() {
             "cut off",
         ),
         (
-            Draft::new().editing(
+            TestPack::new().editing(
                 "zones/town.toml",
                 "portals = [",
                 "portals = [{ to = 'town', at = [5, 5] }, ",
@@ -88,25 +88,25 @@ fn a_portal_must_put_its_travellers_on_open_ground() {
             "to itself",
         ),
     ];
-    for (draft, words) in cases {
-        draft.assert_problems(&[("zones/town.toml", "portals", words)]);
+    for (test_pack, words) in cases {
+        test_pack.assert_problems(&[("zones/town.toml", "portals", words)]);
     }
 }
 
 #[test]
 fn a_start_needs_open_ground_within_its_spread_and_no_portal_on_it() {
-    let flooded = || Draft::new().with_zone("marsh", "ponds = [{ at = [32, 8], radius = 3 }]");
+    let flooded = || TestPack::new().with_zone("marsh", "ponds = [{ at = [32, 8], radius = 3 }]");
 
     flooded().assert_problems(&[("zones/marsh.toml", "start", "in a pond")]);
     flooded().editing("zones/marsh.toml", "spread = 1", "spread = 6").load();
-    Draft::new()
+    TestPack::new()
         .with_zone("marsh", "portals = [{ to = 'town', at = [33, 8] }]")
         .assert_problems(&[("zones/marsh.toml", "start", "starts in its portal")]);
 }
 
 #[test]
 fn nobody_arrives_in_a_portal_however_wide_the_spread() {
-    let layout = Draft::new()
+    let layout = TestPack::new()
         .with_zone("hub", "portals = [{ to = 'town', at = [36, 8], radius = 3 }]")
         .editing("zones/hub.toml", "spread = 1", "spread = 6")
         .lay_out("hub");
@@ -117,7 +117,7 @@ fn nobody_arrives_in_a_portal_however_wide_the_spread() {
 
 #[test]
 fn a_stretched_zone_moves_its_landmarks_but_not_where_its_portals_lead() {
-    let pack = Draft::new()
+    let pack = TestPack::new()
         .adding("zones/town.toml", "paths = [{ width = 3, points = [[1, 2], [3, 4]] }]\nponds = [{ at = [50, 30], radius = 2 }]")
         .load();
     let spec = ZoneSpec { metres: Some(128.0), ..ZoneSpec::named("town") };

@@ -11,10 +11,8 @@ use super::{
 
 pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, ParseError> {
     let session: Value = serde_json::from_str(text).map_err(|error| {
-        ParseError::at(
-            error.line(),
-            format!("it is not valid JSON: {error}; save the capture again"),
-        )
+        let message = format!("it is not valid JSON: {error}; save the capture again");
+        ParseError::at(error.line(), message)
     })?;
     let Some(runs) = field(&session, &["runs"]).and_then(Value::as_array) else {
         return Err(ParseError::new(

@@ -77,11 +77,9 @@ impl Capture {
             notes.push(format!("left out {} with no time", counted(all - rows.len(), "row")));
         }
         let frame_ms: Vec<f64> = rows.iter().filter_map(|row| row.frame_ms).collect();
-        let Some(statistics) = Statistics::of(&frame_ms) else {
-            return Err(ParseError::new(
-                "it has no frame times; capture again while the game runs",
-            ));
-        };
+        let no_times =
+            || ParseError::new("it has no frame times; capture again while the game runs");
+        let statistics = Statistics::of(&frame_ms).ok_or_else(no_times)?;
         if statistics.p50_ms > PLAUSIBLE_MEDIAN_MS {
             notes.push(
                 "most frames take over a second; for microseconds, name the column frame_us"

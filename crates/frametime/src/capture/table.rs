@@ -121,10 +121,8 @@ fn cell(record: &StringRecord, column: Option<usize>) -> &str {
 fn check_quotes(record: &StringRecord, separator: char, line: usize) -> Result<(), ParseError> {
     let holds_rows = |text: &str| text.lines().skip(1).any(|below| below.contains(separator));
     if record.iter().any(holds_rows) {
-        return Err(ParseError::at(
-            line,
-            "a quote opens here and runs into the rows below; close it",
-        ));
+        let message = "a quote opens here and runs into the rows below; close it";
+        return Err(ParseError::at(line, message));
     }
     Ok(())
 }

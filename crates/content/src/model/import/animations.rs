@@ -9,14 +9,14 @@ use gltf::{
     animation::{Interpolation, Property as Target, util::ReadOutputs},
 };
 
-use super::{buffers::Buffers, tree::Tree};
-use crate::model::skeleton::{Channel, Clip, Easing, Property};
+use super::{buffers::Buffers, tree::NodeTree};
+use crate::model::skeleton::{AnimationClip, Channel, Easing, Property};
 
 pub(super) fn clip(
     animation: &gltf::Animation,
-    tree: &Tree,
+    tree: &NodeTree,
     buffers: &Buffers,
-) -> Result<Clip, String> {
+) -> Result<AnimationClip, String> {
     let name =
         animation.name().map_or_else(|| format!("animation {}", animation.index()), str::to_owned);
     let mut channels = Vec::new();
@@ -67,5 +67,5 @@ pub(super) fn clip(
     }
     let seconds =
         channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
-    Ok(Clip { name, seconds, channels })
+    Ok(AnimationClip { name, seconds, channels })
 }

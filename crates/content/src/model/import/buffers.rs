@@ -9,26 +9,24 @@ use gltf::{
 use image::RgbaImage;
 use protocol::limits::MODEL_TRIANGLES;
 
-use crate::model::resources::{Fetch, decode_texture, within_size};
+use crate::model::resources::{Fetch, check_size, decode_texture};
 
 pub(super) struct Buffers(Vec<Vec<u8>>);
 
 impl Buffers {
-    pub(super) fn load(gltf: &Gltf, beside: Fetch<Vec<u8>>) -> Result<Self, String> {
+    pub(super) fn load(gltf: &Gltf, fetch_sibling: Fetch<Vec<u8>>) -> Result<Self, String> {
         let mut total_bytes = 0;
         let buffers = gltf.buffers().map(|buffer| {
             let bytes = match buffer.source() {
                 Source::Bin => gltf.blob.clone().ok_or("lacks its binary chunk")?,
-                Source::Uri(uri) => fetch(uri, beside)?,
+                Source::Uri(uri) => fetch(uri, fetch_sibling)?,
             };
             total_bytes += bytes.len() as u64;
-            within_size(total_bytes)?;
-            if bytes.len() < buffer.length() {
-                return Err(format!(
-                    "has a buffer of {} bytes where it declares {}",
-                    bytes.len(),
-                    buffer.length()
-                ));
+            check_size(total_bytes)?;
+            let length = bytes.len();
+            let declared = buffer.length();
+            if length < declared {
+                return Err(format!("has a buffer of {length} bytes where it declares {declared}"));
             }
             Ok(bytes)
         });
@@ -48,15 +46,13 @@ impl Buffers {
         types: &[DataType],
     ) -> Result<(), String> {
         let Some(accessor) = accessor else { return Ok(()) };
-        let complaint = |reason: &str| Err(format!("has accessor {} {reason}", accessor.index()));
+        let message = |reason: &str| Err(format!("has accessor {} {reason}", accessor.index()));
         if !shapes.contains(&accessor.dimensions()) || !types.contains(&accessor.data_type()) {
-            return complaint("of the wrong type for its use");
+            return message("of the wrong type for its use");
         }
         if !(1..=MODEL_TRIANGLES * 3).contains(&accessor.count()) {
-            return complaint(&format!(
-                "with {} items; a model may have {MODEL_TRIANGLES} triangles",
-                accessor.count()
-            ));
+            let limit = format!("a model may have {MODEL_TRIANGLES} triangles");
+            return message(&format!("with {} items; {limit}", accessor.count()));
         }
         let holds = |view: View, offset: usize, count: usize, size: usize| {
             let stride = view.stride().unwrap_or(size);
@@ -75,21 +71,21 @@ impl Buffers {
             holds(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())
                 && holds(values.view(), values.offset(), sparse.count(), accessor.size())
         });
-        if dense && sparse { Ok(()) } else { complaint("that reads past the end of its buffer") }
+        if dense && sparse { Ok(()) } else { message("that reads past the end of its buffer") }
     }
 
     pub(super) fn image(
         &self,
         image: &gltf::Image,
         json: &gltf::json::Image,
-        beside: Fetch<Vec<u8>>,
+        fetch_sibling: Fetch<Vec<u8>>,
     ) -> Result<RgbaImage, String> {
         let bytes = match (&json.uri, json.buffer_view.is_some() && json.mime_type.is_some()) {
             (_, true) => match image.source() {
                 gltf::image::Source::View { view, .. } => self.view(&view).map(<[u8]>::to_vec),
                 gltf::image::Source::Uri { .. } => None,
             },
-            (Some(uri), false) => Some(fetch(uri, beside)?),
+            (Some(uri), false) => Some(fetch(uri, fetch_sibling)?),
             (None, false) => None,
         };
         let bytes =
@@ -103,7 +99,7 @@ impl Buffers {
     }
 }
 
-fn fetch(uri: &str, beside: Fetch<Vec<u8>>) -> Result<Vec<u8>, String> {
+fn fetch(uri: &str, fetch_sibling: Fetch<Vec<u8>>) -> Result<Vec<u8>, String> {
     match uri.strip_prefix("data:") {
         Some(data) => data
             .split_once(";base64,")
@@ -111,7 +107,7 @@ fn fetch(uri: &str, beside: Fetch<Vec<u8>>) -> Result<Vec<u8>, String> {
             .ok_or_else(|| "has embedded data that is not base64".to_owned()),
         None => {
             let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-            beside(&path).map_err(|reason| format!("needs \"{path}\", which {reason}"))
+            fetch_sibling(&path).map_err(|reason| format!("needs \"{path}\", which {reason}"))
         }
     }
 }

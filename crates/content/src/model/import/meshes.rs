@@ -18,8 +18,8 @@ use super::buffers::Buffers;
 use crate::{
     Color,
     model::{
-        Level, Material, Vertex,
-        resources::{Fetch, within_triangles},
+        LodMesh, Material, Vertex,
+        resources::{Fetch, check_triangle_count},
     },
 };
 
@@ -29,9 +29,9 @@ const TEXTURE_BYTES: usize = 256 << 20;
 pub(super) struct MeshBuilder<'a> {
     document: &'a gltf::Document,
     buffers: &'a Buffers,
-    beside: Fetch<'a, Vec<u8>>,
+    fetch_sibling: Fetch<'a, Vec<u8>>,
     vertices: Vec<Vertex>,
-    pub(super) backs: usize,
+    pub(super) back_faces: usize,
     /// Triangles by their position in `images`.
     surfaces: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
     images: Vec<RgbaImage>,
@@ -43,14 +43,14 @@ impl<'a> MeshBuilder<'a> {
     pub(super) fn new(
         document: &'a gltf::Document,
         buffers: &'a Buffers,
-        beside: Fetch<'a, Vec<u8>>,
+        fetch_sibling: Fetch<'a, Vec<u8>>,
     ) -> Self {
         Self {
             document,
             buffers,
-            beside,
+            fetch_sibling,
             vertices: Vec::new(),
-            backs: 0,
+            back_faces: 0,
             surfaces: BTreeMap::new(),
             images: Vec::new(),
             image_positions: BTreeMap::new(),
@@ -91,20 +91,20 @@ impl<'a> MeshBuilder<'a> {
             if material.double_sided() && (cutoff > 0 || is_open(&vertices, &triangles)) {
                 let first = self.vertices.len() as u32;
                 surface.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
-                self.backs += triangles.len();
+                self.back_faces += triangles.len();
                 self.vertices.extend(
                     vertices.iter().map(|vertex| Vertex { normal: -vertex.normal, ..*vertex }),
                 );
             }
-            within_triangles(
+            check_triangle_count(
                 self.surfaces.values().map(Vec::len).sum::<usize>().max(self.vertices.len() / 3),
             )?;
         }
         Ok(())
     }
 
-    pub(super) fn finish(self) -> (Level, Vec<RgbaImage>) {
-        let mut level = Level { vertices: self.vertices, ..Level::default() };
+    pub(super) fn finish(self) -> (LodMesh, Vec<RgbaImage>) {
+        let mut level = LodMesh { vertices: self.vertices, ..LodMesh::default() };
         for (image, triangles) in self.surfaces {
             level.indices.extend(triangles.as_flattened());
             level.end_submesh(image);
@@ -188,17 +188,15 @@ impl<'a> MeshBuilder<'a> {
             return Ok(*known);
         }
         let image = self.document.images().nth(source).ok_or("has a texture without an image")?;
-        let mut pixels = self.buffers.image(&image, &json.images[source], self.beside)?;
+        let mut pixels = self.buffers.image(&image, &json.images[source], self.fetch_sibling)?;
         pixels
             .pixels_mut()
             .for_each(|pixel| pixel[3] = if pixel[3] < cutoff { 0 } else { u8::MAX });
         self.image_positions.insert((source, cutoff), self.images.len());
         self.images.push(pixels);
         if self.images.iter().map(|image| image.len()).sum::<usize>() > TEXTURE_BYTES {
-            return Err(format!(
-                "has more than {} MiB of textures once they are decoded",
-                TEXTURE_BYTES >> 20
-            ));
+            let mib = TEXTURE_BYTES >> 20;
+            return Err(format!("has more than {mib} MiB of textures once they are decoded"));
         }
         Ok(self.images.len() - 1)
     }

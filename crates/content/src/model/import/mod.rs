@@ -13,18 +13,18 @@ use gltf::{
     accessor::{DataType, Dimensions},
 };
 
-use self::{buffers::Buffers, meshes::MeshBuilder, tree::Tree};
+use self::{buffers::Buffers, meshes::MeshBuilder, tree::NodeTree};
 use super::{Model, Skeleton, resources::Fetch, simplify};
 use crate::{decode_text, document::did_you_mean};
 
 pub(super) fn import(
     bytes: &[u8],
     hide: &[String],
-    beside: Fetch<Vec<u8>>,
+    fetch_sibling: Fetch<Vec<u8>>,
 ) -> Result<Model, String> {
     let gltf = parse(bytes)?;
-    let buffers = Buffers::load(&gltf, beside)?;
-    let tree = Tree::of(&gltf)?;
+    let buffers = Buffers::load(&gltf, fetch_sibling)?;
+    let tree = NodeTree::of(&gltf)?;
     let names = || gltf.nodes().filter_map(|node| node.name());
     if let Some(unknown) = hide.iter().find(|name| !names().any(|known| known == *name)) {
         return Err(format!("has no node \"{unknown}\" to hide{}", did_you_mean(unknown, names())));
@@ -38,7 +38,7 @@ pub(super) fn import(
     let bones = gltf.skins().flat_map(|skin| skin.joints().map(|joint| joint.index()));
     skeleton.bones = bones.collect::<BTreeSet<_>>().len();
 
-    let mut builder = MeshBuilder::new(&gltf, &buffers, beside);
+    let mut builder = MeshBuilder::new(&gltf, &buffers, fetch_sibling);
     let rest = skeleton.pose(None);
     let mut hidden = Vec::new();
     for (position, (node, parent)) in tree.nodes.iter().enumerate() {
@@ -50,7 +50,7 @@ pub(super) fn import(
             builder.add(&mesh, position as u16, skin, mirrored)?;
         }
     }
-    let backs = builder.backs;
+    let back_faces = builder.back_faces;
     let (full, images) = builder.finish();
     if !full.vertices.iter().all(|vertex| vertex.posed_position(&rest).is_finite()) {
         return Err("has a vertex or a transform that is not a finite number".to_owned());
@@ -59,7 +59,7 @@ pub(super) fn import(
         .animations()
         .map(|animation| animations::clip(&animation, &tree, &buffers))
         .collect::<Result<_, _>>()?;
-    Ok(Model { backs, ..Model::new(simplify::levels(full, &rest), skeleton, clips, images) })
+    Ok(Model { back_faces, ..Model::new(simplify::levels(full, &rest), skeleton, clips, images) })
 }
 
 fn parse(bytes: &[u8]) -> Result<Gltf, String> {
@@ -102,7 +102,7 @@ fn parse(bytes: &[u8]) -> Result<Gltf, String> {
 /// Adds a skin's joints to the skeleton, and returns where they are in it.
 fn add_skin(
     skin: &gltf::Skin,
-    tree: &Tree,
+    tree: &NodeTree,
     buffers: &Buffers,
     skeleton: &mut Skeleton,
 ) -> Result<std::ops::Range<u16>, String> {

@@ -7,19 +7,17 @@ use protocol::limits::MODEL_NODES;
 use crate::model::skeleton::{Node, Skeleton};
 
 /// The nodes of the scene, parents first.
-pub(super) struct Tree<'a> {
+pub(super) struct NodeTree<'a> {
     pub(super) nodes: Vec<(gltf::Node<'a>, Option<usize>)>,
     /// For each of the file's nodes, its position in `nodes`.
     pub(super) positions: Vec<Option<usize>>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> NodeTree<'a> {
     pub(super) fn of(gltf: &'a Gltf) -> Result<Self, String> {
-        if gltf.nodes().len() > MODEL_NODES {
-            return Err(format!(
-                "has {} nodes; a model may have {MODEL_NODES}",
-                gltf.nodes().len()
-            ));
+        let count = gltf.nodes().len();
+        if count > MODEL_NODES {
+            return Err(format!("has {count} nodes; a model may have {MODEL_NODES}"));
         }
         let is_root = |node: &gltf::Node| {
             !gltf.nodes().any(|other| other.children().any(|child| child.index() == node.index()))
@@ -29,7 +27,7 @@ impl<'a> Tree<'a> {
             None => gltf.nodes().filter(is_root).collect(),
         };
         let mut pending: Vec<_> = roots.into_iter().map(|node| (node, None)).collect();
-        let mut tree = Self { nodes: Vec::new(), positions: vec![None; gltf.nodes().len()] };
+        let mut tree = Self { nodes: Vec::new(), positions: vec![None; count] };
         while let Some((node, parent)) = pending.pop() {
             if tree.positions[node.index()].replace(tree.nodes.len()).is_some() {
                 return Err(format!("has node {} in two places, or within itself", node.index()));

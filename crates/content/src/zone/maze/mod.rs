@@ -1,6 +1,6 @@
 //! A zone's `[maze]`: an arcade game in place of walking and fighting.
 
-mod masonry;
+mod meshes;
 mod plan;
 
 use std::time::Duration;
@@ -9,7 +9,7 @@ use protocol::arcade::GHOSTS;
 use serde::Deserialize;
 
 pub use self::plan::{Block, Plan};
-use crate::{Catalog, Figure, Files, Problem, Ref, Sound, check::Check, decode_text, model};
+use crate::{Catalog, Figure, Files, Problem, Ref, Sound, check::Checker, decode_text, model};
 
 /// Tiles a second on the first level. At the fastest level a step must stay under half a tile.
 const SPEEDS: std::ops::RangeInclusive<f32> = 1.0..=9.0;
@@ -25,7 +25,7 @@ pub struct Maze {
     pub rules: MazeRules,
     #[serde(skip)]
     pub plan: Plan,
-    /// The positions in [`crate::Pack::figures`] of the walls and the grass that are built for it.
+    /// The positions in [`crate::Pack::models`] of the walls and the grass that are built for it.
     #[serde(skip)]
     pub(crate) scenery: Vec<usize>,
 }
@@ -94,7 +94,7 @@ impl Maze {
         &mut self,
         files: &Files,
         (figures, sounds): (&mut Catalog<Figure>, &Catalog<Sound>),
-        check: &mut Check,
+        check: &mut Checker,
     ) {
         self.models.resolve(figures, &mut check.within("models"));
         self.sounds.resolve(sounds, &mut check.within("sounds"));
@@ -113,8 +113,7 @@ impl Maze {
             Ok(Ok(plan)) => self.plan = plan,
         }
         if let [Some(wall), Some(roof), Some(grass)] = images {
-            for model in [masonry::walls(&self.plan, wall, roof), masonry::grass(&self.plan, grass)]
-            {
+            for model in [meshes::walls(&self.plan, wall, roof), meshes::grass(&self.plan, grass)] {
                 let position = figures.items().len();
                 figures.push(format!("{} {position}", self.file), Some(Figure::fixed(model)));
                 self.scenery.push(position);
@@ -124,7 +123,7 @@ impl Maze {
 }
 
 impl MazeModels {
-    fn resolve(&mut self, figures: &Catalog<Figure>, check: &mut Check) {
+    fn resolve(&mut self, figures: &Catalog<Figure>, check: &mut Checker) {
         let Self { runner, ghosts, frightened, eyes, biscuit, energizer } = self;
         check.resolve("ghosts", ghosts, figures, "model");
         for (key, model) in [
@@ -140,7 +139,7 @@ impl MazeModels {
 }
 
 impl MazeSounds {
-    fn resolve(&mut self, sounds: &Catalog<Sound>, check: &mut Check) {
+    fn resolve(&mut self, sounds: &Catalog<Sound>, check: &mut Checker) {
         let Self { ready, biscuit, energizer, ghost, caught, cleared } = self;
         for (key, sound) in [
             ("ready", ready),
@@ -156,7 +155,7 @@ impl MazeSounds {
 }
 
 impl MazeRules {
-    fn check(&self, check: &mut Check) {
+    fn check(&self, check: &mut Checker) {
         check.range("lives", self.lives, 1..=9, "");
         check.range("runner_speed", self.runner_speed, SPEEDS, "tiles a second");
         check.range("ghost_speed", self.ghost_speed, SPEEDS, "tiles a second");

@@ -7,7 +7,7 @@ use navigation::{raised, scatter_hash};
 use super::Plan;
 use crate::{
     Color,
-    model::{Level, Material, Model, Surface, Vertex},
+    model::{LodMesh, Material, Model, Submesh, Vertex},
 };
 
 /// Walls stand this far inside their tiles, which leaves corridors room for wide characters.
@@ -26,7 +26,7 @@ const TUSSOCK_METRES: Vec2 = Vec2::new(0.6, 0.42);
 
 /// Roofs of one pitch that overlap meet in valleys, and their textures coincide where they do.
 pub(super) fn walls(plan: &Plan, wall: RgbaImage, roof: RgbaImage) -> Model {
-    let mut level = Level::default();
+    let mut level = LodMesh::default();
     let blocks = Plan::blocks(&plan.walls);
     let outline = |block: &super::Block, half: Vec2, height: f32| {
         let centre = block.centre() - plan.size.as_vec2() / 2.0;
@@ -50,7 +50,7 @@ pub(super) fn walls(plan: &Plan, wall: RgbaImage, roof: RgbaImage) -> Model {
 
 /// One tussock in each tile of corridor: two crossed sheets, each with two sides.
 pub(super) fn grass(plan: &Plan, image: RgbaImage) -> Model {
-    let mut level = Level::default();
+    let mut level = LodMesh::default();
     for tile in plan.corridors.iter() {
         let roll = |purpose| scatter_hash(purpose, tile.x, tile.y);
         let foot = tile.as_vec2() + Vec2::new(roll(1), roll(2)) - plan.size.as_vec2() / 2.0;
@@ -70,7 +70,7 @@ pub(super) fn grass(plan: &Plan, image: RgbaImage) -> Model {
 }
 
 /// The four faces between two outlines.
-fn band(level: &mut Level, lower: [Vec3; 4], upper: [Vec3; 4]) {
+fn band(level: &mut LodMesh, lower: [Vec3; 4], upper: [Vec3; 4]) {
     for (this, next) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
         let along = (lower[next] - lower[this]).normalize();
         let normal = along.cross(upper[this] - lower[this]).normalize();
@@ -81,7 +81,7 @@ fn band(level: &mut Level, lower: [Vec3; 4], upper: [Vec3; 4]) {
     }
 }
 
-fn quad(level: &mut Level, corners: [(Vec3, Vec2); 4], normal: Vec3) {
+fn quad(level: &mut LodMesh, corners: [(Vec3, Vec2); 4], normal: Vec3) {
     let first = level.vertices.len() as u32;
     level.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
     level.vertices.extend(corners.map(|(position, uv)| Vertex {
@@ -95,9 +95,9 @@ fn quad(level: &mut Level, corners: [(Vec3, Vec2); 4], normal: Vec3) {
 }
 
 /// Gives the triangles since the last surface the next image.
-fn end_surface(level: &mut Level) {
+fn end_surface(level: &mut LodMesh) {
     let start = level.surfaces.last().map_or(0, |last| last.indices.end);
     let indices = start..level.indices.len() as u32;
     let image = Some(level.surfaces.len());
-    level.surfaces.push(Surface { indices, image });
+    level.surfaces.push(Submesh { indices, image });
 }

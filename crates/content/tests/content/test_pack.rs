@@ -103,14 +103,14 @@ places = [{ id = 'beach', name = 'the Beach', at = [9, 9], radius = 3 }]",
     ),
 ];
 
-pub(crate) struct Draft(Files);
+pub(crate) struct TestPack(Files);
 
-impl Draft {
+impl TestPack {
     pub(crate) fn new() -> Self {
         let monsters = format!(
             "rat = {{ name = 'Rat', loot = 'vermin', {MONSTER} }}\ncrab = {{ name = 'Crab', {MONSTER} }}"
         );
-        let draft = Self(Files::default())
+        let test_pack = Self(Files::default())
             .with("pack.toml", RULES)
             .with("models.toml", MODELS)
             .with("block.toml", BLOCK)
@@ -121,7 +121,7 @@ impl Draft {
             .with("monsters.toml", monsters)
             .with("villagers.toml", VILLAGERS)
             .with("quests.toml", QUESTS);
-        ZONES.into_iter().fold(draft, |draft, (id, more)| draft.with_zone(id, more))
+        ZONES.into_iter().fold(test_pack, |test_pack, (id, more)| test_pack.with_zone(id, more))
     }
 
     pub(crate) fn with(mut self, path: &str, contents: impl Into<Vec<u8>>) -> Self {

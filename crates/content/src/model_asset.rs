@@ -5,30 +5,16 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::Vec2;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
-use strum::{IntoStaticStr, VariantArray};
 
 use crate::{
     Files,
-    check::Check,
+    check::Checker,
     model::{self, Model},
 };
 
 /// What a character is doing, as far as its model shows.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Deserialize,
-    IntoStaticStr,
-    VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 pub enum State {
     Idle,
     Run,
@@ -38,13 +24,24 @@ pub enum State {
     Die,
 }
 
-/// An entry of `models.toml`: a model as the game uses it.
+impl State {
+    const NAMES: [(Self, &str); 6] = [
+        (Self::Idle, "idle"),
+        (Self::Run, "run"),
+        (Self::Attack, "attack"),
+        (Self::Cast, "cast"),
+        (Self::Hit, "hit"),
+        (Self::Die, "die"),
+    ];
+}
+
+/// A model with its scale, its collider and a clip for each state.
 #[derive(Debug)]
 pub struct Figure {
     pub model: Arc<Model>,
     pub scale: f32,
     pub collider: Option<Collider>,
-    clips: [Option<usize>; State::VARIANTS.len()],
+    clips: [Option<usize>; State::NAMES.len()],
 }
 
 impl Figure {
@@ -69,7 +66,7 @@ pub enum Collider {
 #[serde_inline_default]
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct FigureFile {
+pub(crate) struct ModelAssetFile {
     file: String,
     #[serde_inline_default(1.0)]
     scale: f32,
@@ -81,8 +78,8 @@ pub(crate) struct FigureFile {
     hide: Vec<String>,
 }
 
-impl FigureFile {
-    pub(crate) fn load(self, files: &Files, check: &mut Check) -> Option<Figure> {
+impl ModelAssetFile {
+    pub(crate) fn load(self, files: &Files, check: &mut Checker) -> Option<Figure> {
         let scale = self.scale;
         check.range("scale", scale, 0.001..=100.0, "");
         match self.collider {
@@ -98,9 +95,7 @@ impl FigureFile {
         let model = model::load(files, &self.file, &self.hide)
             .map_err(|problems| check.report(problems.0))
             .ok()?;
-        let clips = std::array::from_fn(|index| {
-            let state = State::VARIANTS[index];
-            let default_name: &'static str = state.into();
+        let clips = State::NAMES.map(|(state, default_name)| {
             let named = self.animations.get(&state);
             let clip = model.clip_named(named.map_or(default_name, String::as_str));
             if let (Some(named), None) = (named, clip) {
