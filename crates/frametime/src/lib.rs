@@ -13,6 +13,8 @@
 //! assert_eq!(statistics.p50_ms, 17.0);
 //! ```
 
+pub mod plot;
+
 mod box_plot;
 mod capture;
 mod classification;
