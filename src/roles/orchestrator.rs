@@ -161,7 +161,7 @@ pub(super) async fn start(
     };
     let bus = process.bus.as_module(protocol::calls::orchestrator::MODULE);
     let started =
-        orchestrator::start(settings, &bus, pack, (store.clone(), coordinator), &process.telemetry);
+        orchestrator::start(settings, &bus, pack, store.clone(), coordinator, &process.telemetry);
     let (routes, pack) = started.await.map_err(|error| match error {
         StartError::Pack(_) => BadInput::of(error),
         error => error.into(),

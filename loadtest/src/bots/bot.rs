@@ -39,7 +39,7 @@ pub(super) struct Bot {
     pub(super) joined: Instant,
     /// The last sheet that was counted.
     pub(super) sheet: Arc<Sheet>,
-    has_had_party: bool,
+    pub(super) has_had_party: bool,
     pub(super) is_returning: bool,
 }
 
