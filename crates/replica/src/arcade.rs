@@ -33,13 +33,13 @@ impl Arcade {
         Some(&self.boards.front()?.1)
     }
 
-    /// The board with its pieces between the ticks around `moment`.
-    pub fn at(&self, moment: Moment) -> Option<Board> {
-        let past = self.boards.iter().position(|(tick, _)| moment.since(*tick) >= 0.0);
+    /// The board with its pieces between the ticks around `time`.
+    pub fn at(&self, time: Moment) -> Option<Board> {
+        let past = self.boards.iter().position(|(tick, _)| time.since(*tick) >= 0.0);
         let index = past.or(self.boards.len().checked_sub(1))?;
         let (then, mut board) = self.boards[index];
         let (next, later) = self.boards[index.saturating_sub(1)];
-        let share = (moment.since(then) / next.since(then).max(1) as f32).clamp(0.0, 1.0);
+        let share = (time.since(then) / next.since(then).max(1) as f32).clamp(0.0, 1.0);
         let advance = |piece: &mut Piece, later: Piece| {
             if piece.at.distance(later.at) < LEAP_TILES {
                 piece.at = piece.at.lerp(later.at, share);

@@ -1,4 +1,4 @@
-//! A session's own character: its inputs, its predicted position and its HUD.
+//! A session's own character: its inputs, client-side prediction and reconciliation, and its HUD.
 
 use std::{
     collections::VecDeque,
@@ -9,7 +9,7 @@ use std::{
 use content::{Class, Layout, Skill};
 use glam::Vec2;
 use protocol::{
-    CellRect, Seat, Tick,
+    CellRect, EntityId, Seat, Tick, ZoneId,
     calls::world::{Attached, Crossing, Hud, Unseated},
     frame::{OwnState, Side},
     input::{Action, Heading, Intent, Request},
@@ -25,7 +25,7 @@ const EASED_METRES: f32 = 3.0;
 /// The share of a correction that is left after each tick.
 const CORRECTION_KEPT: f32 = 0.75;
 
-/// Ticks for which inputs may stand in line at the world before one is skipped to shorten it.
+/// Ticks for which inputs may queue at the world before one is skipped to shorten the queue.
 const BACKLOG_TICKS: u8 = 8;
 
 /// What a reader of snapshots wants its character to do. The latest replaces any before it.
@@ -36,6 +36,14 @@ pub struct Steering {
     pub action: Option<Action>,
     /// Counts the actions so far.
     pub action_number: u32,
+}
+
+/// One stretch of a character's time in one zone. Entity ids and positions mean nothing in another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ZoneVisit {
+    zone: ZoneId,
+    entity: EntityId,
+    arrived: Tick,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +63,7 @@ pub struct Avatar {
     pub arcade: crate::Arcade,
     /// Chat that has not been taken yet, the oldest first.
     pub lines: VecDeque<Arc<Line>>,
-    /// Counts the lines that have ever come.
+    /// Counts the chat messages that have ever come.
     pub lines_heard: u64,
     /// The latest, with how many have ever come. The next HUD does not repeat it.
     pub notice: Option<(Notice, u64)>,
@@ -73,11 +81,11 @@ pub struct Avatar {
     speed: f32,
     backlog_ticks: u8,
     predicted: Vec2,
-    /// Where the character is drawn at the last input's beat, and at the next.
-    shown: [Vec2; 2],
+    /// Where the character is drawn at the last input, and at the next.
+    rendered: [Vec2; 2],
     /// For each slot, when its last action went out. The HUD takes a round trip to show it.
     acted: [Option<Tick>; SKILL_SLOTS],
-    /// Those since the last beat.
+    /// Those since the last input.
     action_delays: Vec<Duration>,
 }
 
@@ -103,7 +111,7 @@ impl Avatar {
             speed: 0.0,
             backlog_ticks: 0,
             predicted: attached.position,
-            shown: [attached.position; 2],
+            rendered: [attached.position; 2],
             acted: [None; SKILL_SLOTS],
             action_delays: Vec::new(),
             attached,
@@ -111,13 +119,17 @@ impl Avatar {
         }
     }
 
+    pub fn zone_visit(&self) -> ZoneVisit {
+        ZoneVisit { zone: self.attached.zone, entity: self.attached.entity, arrived: self.arrived }
+    }
+
     pub fn hud(&self) -> &Hud {
         &self.attached.hud
     }
 
-    pub(crate) fn take_hud(&mut self, hud: Hud) {
+    pub(crate) fn handle_hud(&mut self, hud: Hud) {
         self.notice = self.notice_after(&hud);
-        // One from before a portal may come with the word of it.
+        // One from before a portal may come together with the zone change.
         if hud.tick.since(self.hud().tick) >= 0 {
             self.attached.hud = hud;
         }
@@ -134,7 +146,7 @@ impl Avatar {
     }
 
     /// The same character in another zone. The world goes on counting its inputs.
-    pub(crate) fn moved(self, attached: Attached, layout: Arc<Layout>) -> Self {
+    pub(crate) fn in_new_zone(self, attached: Attached, layout: Arc<Layout>) -> Self {
         Self {
             notice: self.notice_after(&attached.hud),
             unseated: self.unseated,
@@ -149,40 +161,40 @@ impl Avatar {
         }
     }
 
-    pub fn steer(&mut self, steering: Steering) {
-        self.heading = steering.heading;
-        if self.action_number != steering.action_number {
-            self.action_number = steering.action_number;
-            self.action = steering.action;
+    pub fn steer(&mut self, input: Steering) {
+        self.heading = input.heading;
+        if self.action_number != input.action_number {
+            self.action_number = input.action_number;
+            self.action = input.action;
         }
     }
 
-    /// Whether the action of `steering` has gone out, so that another may follow.
-    pub fn has_obeyed(&self, steering: &Steering) -> bool {
-        self.action_number == steering.action_number && self.action.is_none()
+    /// Whether the action of `input` has gone out, so that another may follow.
+    pub fn has_obeyed(&self, input: &Steering) -> bool {
+        self.action_number == input.action_number && self.action.is_none()
     }
 
-    /// The chat after the first `known` lines, as far as it is still here, each with its count.
+    /// The chat after the first `known` messages, as far as it is still here, each with its count.
     pub fn lines_after(&self, known: u64) -> impl Iterator<Item = (&Line, u64)> {
         let first = self.lines_heard + 1 - self.lines.len() as u64;
-        self.lines.iter().map(|line| &**line).zip(first..).filter(move |(_, count)| *count > known)
+        self.lines.iter().map(Arc::as_ref).zip(first..).filter(move |(_, count)| *count > known)
     }
 
-    pub(crate) fn hear(&mut self, word: Word) {
-        match word {
-            // It takes a layout, which is for whoever calls `Replica::travel` to find.
+    pub(crate) fn handle_message(&mut self, message: Word) {
+        match message {
+            // It takes a layout, which the caller of `Replica::travel` must build.
             Word::Moved(_) => {}
-            Word::Crossing(crossing) => self.crossing = Some(*crossing),
+            Word::Crossing(handoff) => self.crossing = Some(*handoff),
             Word::Sheet(sheet) if sheet.revision < self.sheet().revision => {}
             Word::Sheet(sheet) => self.attached.sheet = sheet,
             Word::Trade(trade) => self.trade = trade,
-            Word::Company(company) => self.company = company,
+            Word::Company(social) => self.company = social,
             Word::HighScores(best) => self.arcade.best = best,
-            Word::Line(line) => {
+            Word::Line(chat) => {
                 if self.lines.len() == WAITING_LINES {
                     self.lines.pop_front();
                 }
-                self.lines.push_back(line);
+                self.lines.push_back(chat);
                 self.lines_heard += 1;
             }
         }
@@ -202,8 +214,8 @@ impl Avatar {
     }
 
     /// Where to draw the character, a share of the way from one input to the next.
-    pub fn shown_at(&self, share: f32) -> Vec2 {
-        self.shown[0].lerp(self.shown[1], share)
+    pub fn shown_at(&self, fraction: f32) -> Vec2 {
+        self.rendered[0].lerp(self.rendered[1], fraction)
     }
 
     /// Whether using `slot` at `now` can be expected to work.
@@ -221,21 +233,20 @@ impl Avatar {
     pub fn is_foe(&self, entity: &Entity) -> bool {
         let own = entity.id == self.attached.entity
             || entity.appearance.caster == Some(self.attached.entity);
-        let is_companion =
+        let is_party_member =
             || self.hud().party.is_some() && entity.appearance.party == self.hud().party;
         entity.appearance.side == Side::Monsters
-            || (self.layout.zone().hostile_players && !own && !is_companion())
+            || (self.layout.zone().hostile_players && !own && !is_party_member())
     }
 
-    pub fn nearest_foe<'a>(&self, mirror: &'a Mirror, within: f32) -> Option<&'a Entity> {
+    pub fn nearest_foe<'a>(&self, zone: &'a Mirror, within: f32) -> Option<&'a Entity> {
         let distance = |entity: &Entity| entity.position().distance_squared(self.predicted);
-        let foes = mirror
-            .near(self.predicted, within)
-            .filter(|entity| entity.is_alive() && self.is_foe(entity));
+        let near = zone.near(self.predicted, within);
+        let foes = near.filter(|entity| entity.is_alive() && self.is_foe(entity));
         foes.min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
-    /// How long each action that was answered since the last beat took, from being sent until its
+    /// How long each action that was answered since the last input took, from being sent until its
     /// tick's frames were here.
     pub fn action_delays(&self) -> &[Duration] {
         &self.action_delays
@@ -251,9 +262,9 @@ impl Avatar {
         self.pending.len() >= PENDING_INPUTS
     }
 
-    /// Goes where the world shows the character, while another connection steers it.
-    pub(crate) fn trail(&mut self, mirror: &Mirror) {
-        if let Some(own) = mirror.get(self.attached.entity) {
+    /// Goes where the world shows the character, while another connection controls it.
+    pub(crate) fn follow_world(&mut self, zone: &Mirror) {
+        if let Some(own) = zone.get(self.attached.entity) {
             self.pending.clear();
             self.predicted = own.position();
             self.heading = Heading::default();
@@ -262,22 +273,21 @@ impl Avatar {
     }
 
     /// Makes this tick's input, and gives all that the world has not applied yet.
-    pub(crate) fn beat(
+    pub(crate) fn make_input(
         &mut self,
         seat: Seat,
         tick: Tick,
         now: Instant,
     ) -> impl Iterator<Item = Request> {
         self.action_delays.clear();
-        let correction = (self.shown[1] - self.predicted) * CORRECTION_KEPT;
+        let correction = (self.rendered[1] - self.predicted) * CORRECTION_KEPT;
         let idle = self.heading == Heading::default() && self.action.is_none();
         if self.backlog_ticks >= BACKLOG_TICKS {
             self.backlog_ticks = 0;
         } else if !idle && !self.is_held_up() {
             let intent = Intent { heading: self.heading, action: self.action.take() };
-            if let Some(acted) =
-                intent.action.and_then(|action| self.acted.get_mut(usize::from(action.slot)))
-            {
+            let slot = intent.action.map(|action| usize::from(action.slot));
+            if let Some(acted) = slot.and_then(|slot| self.acted.get_mut(slot)) {
                 *acted = Some(tick);
             }
             self.pending.push_back((intent, now));
@@ -286,8 +296,8 @@ impl Avatar {
         }
         // Reaching rest exactly lets a node keep the scenery that it has drawn.
         let settled = correction.length_squared() < 1e-6;
-        self.shown =
-            [self.shown[1], if settled { self.predicted } else { self.predicted + correction }];
+        self.rendered =
+            [self.rendered[1], if settled { self.predicted } else { self.predicted + correction }];
         let applied = self.applied;
         self.pending.iter().zip(1..).map(move |((intent, _), ahead)| Request::Input {
             seat,
@@ -296,7 +306,7 @@ impl Avatar {
         })
     }
 
-    /// Starts again from what the world says, and replays the inputs that it has not seen.
+    /// Reconciliation: starts again from the world's state, and replays the inputs that it has not seen.
     pub(crate) fn reconcile(&mut self, state: &OwnState, tick: Tick, now: Instant) {
         let newly_applied = usize::from(state.applied.wrapping_sub(self.applied));
         let is_late = tick.since(self.confirmed_at) <= 0;
@@ -318,8 +328,8 @@ impl Avatar {
             self.layout.terrain.step(from, intent.heading.direction(), state.speed)
         };
         self.predicted = self.pending.iter().fold(state.position, step);
-        if self.predicted.distance(self.shown[1]) > EASED_METRES {
-            self.shown = [self.predicted; 2];
+        if self.predicted.distance(self.rendered[1]) > EASED_METRES {
+            self.rendered = [self.predicted; 2];
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Loose objects as a replica knows them: the last few poses of each.
+//! Rigid bodies as a replica knows them: the last few poses of each.
 
 use glam::{Quat, Vec3};
 use protocol::{Cell, Tick, frame::BodyChange, physics::BodyId};
@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Moment,
-    entity::{LEAP_METRES, LOST_TICKS},
+    entity::{LOST_TICKS, lerp_fraction},
 };
 
 #[derive(Clone, Copy, Debug)]
-struct Sample {
+struct PoseSample {
     tick: Tick,
     position: Vec3,
     rotation: Quat,
@@ -25,7 +25,7 @@ pub struct Body {
     gone: Option<Tick>,
     cell: Cell,
     /// The newest first.
-    samples: [Sample; 4],
+    samples: [PoseSample; 4],
 }
 
 impl Body {
@@ -36,10 +36,10 @@ impl Body {
         self.gone.is_none().then_some(self.samples[0].position)
     }
 
-    /// Its centre and rotation between the ticks around `moment`, if it is there then.
+    /// Its centre and rotation between the ticks around `time`, if it is there then.
     #[inline]
-    pub fn pose_at(&self, moment: Moment) -> Option<(Vec3, Quat)> {
-        let has_come = |tick: Tick| moment.since(tick) >= 0.0;
+    pub fn pose_at(&self, time: Moment) -> Option<(Vec3, Quat)> {
+        let has_come = |tick: Tick| time.since(tick) >= 0.0;
         if !has_come(self.appeared) || self.gone.is_some_and(has_come) {
             return None;
         }
@@ -50,19 +50,17 @@ impl Body {
         };
         let from = self.samples[index];
         let to = self.samples[index - 1];
-        let gap = to.tick.since(from.tick);
-        let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
-        let leapt = from.position.distance_squared(to.position) > LEAP_METRES.powi(2);
-        let share = if leapt { 0.0 } else { (1.0 + moment.since(to.tick) / span).clamp(0.0, 1.0) };
-        Some((from.position.lerp(to.position, share), from.rotation.lerp(to.rotation, share)))
+        let step = from.position.distance_squared(to.position);
+        let fraction = lerp_fraction(from.tick, to.tick, step, time);
+        Some((from.position.lerp(to.position, fraction), from.rotation.lerp(to.rotation, fraction)))
     }
 
-    fn new(id: BodyId, cell: Cell, sample: Sample) -> Self {
+    fn new(id: BodyId, cell: Cell, sample: PoseSample) -> Self {
         Self { id, appeared: sample.tick, gone: None, cell, samples: [sample; 4] }
     }
 
     /// Takes a pose, unless something newer is known.
-    fn place(&mut self, cell: Cell, sample: Sample) {
+    fn apply_pose(&mut self, cell: Cell, sample: PoseSample) {
         let age = sample.tick.since(self.samples[0].tick);
         let since_gone = self.gone.map(|gone| sample.tick.since(gone));
         // Having left a region says nothing about what another region reports.
@@ -90,22 +88,26 @@ impl Body {
 
 /// Those of one zone. A zone has only so many ids, so none needs to be forgotten to make room.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Bodies(FxHashMap<BodyId, Body>);
+pub(crate) struct BodyTable(FxHashMap<BodyId, Body>);
 
-impl Bodies {
+impl BodyTable {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Body> {
         self.0.values()
     }
 
     #[inline]
     pub(crate) fn apply(&mut self, changes: &[BodyChange], cell: Cell, tick: Tick) {
-        for &BodyChange { id, lie } in changes {
+        for change in changes {
+            let id = change.id;
             let known = self.0.entry(id);
-            if let Some(lie) = lie {
-                let sample =
-                    Sample { tick, position: lie.within(cell), rotation: lie.turn.rotation() };
+            if let Some(pose) = change.lie {
+                let sample = PoseSample {
+                    tick,
+                    position: pose.within(cell),
+                    rotation: pose.turn.rotation(),
+                };
                 known
-                    .and_modify(|body| body.place(cell, sample))
+                    .and_modify(|body| body.apply_pose(cell, sample))
                     .or_insert_with(|| Body::new(id, cell, sample));
             } else {
                 known.and_modify(|body| body.leave(cell, tick));
@@ -113,7 +115,7 @@ impl Bodies {
         }
     }
 
-    /// Whatever the whole snapshot of `tick` did not place is no longer in its region.
+    /// Whatever the whole snapshot of `tick` did not mention is no longer in its region.
     pub(crate) fn sweep(&mut self, cell: Cell, tick: Tick) {
         self.0.values_mut().for_each(|body| body.leave(cell, tick));
     }

@@ -4,7 +4,10 @@ use std::time::{Duration, Instant};
 
 use protocol::{TICK, Tick};
 
-/// A time between two ticks.
+/// Inputs go out this long after a tick arrives: well clear of the tick that will apply them.
+pub(crate) const INPUT_PHASE_TICKS: f32 = 0.3;
+
+/// A time on the world's clock: a tick, and a fraction of the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Moment {
     pub tick: Tick,
@@ -26,14 +29,14 @@ impl Moment {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Clock {
+pub(crate) struct WorldClock {
     newest: Tick,
     /// When `newest` would have arrived if there were no jitter.
     due: Instant,
     pub(crate) period: Duration,
 }
 
-impl Clock {
+impl WorldClock {
     pub(crate) fn new(tick: Tick, now: Instant) -> Self {
         Self { newest: tick, due: now, period: TICK }
     }

@@ -1,7 +1,6 @@
 //! A replica that is kept up to date by a real world.
 
 use std::{
-    io,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::{
         Arc,
@@ -16,7 +15,7 @@ use link::{Batch, Link, Socket};
 use parking_lot::{Mutex, MutexGuard};
 use protocol::{
     EngineId, LinkId, Seat, Signed,
-    calls::world::{Attach, AwaitNews, Detach, OpenLink, Refusal, Submit, Ticket},
+    calls::world::{Attach, AwaitNews, Detach, OpenLink, Submit, Ticket},
     play::{Command, Word},
 };
 use rustc_hash::FxHashMap;
@@ -24,34 +23,22 @@ use telemetry::Stopwatch;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{Replica, Snapshot, Steering, layouts::Layouts};
+use crate::{ConnectError, Replica, Snapshot, Steering, layouts::LayoutCache};
 
 /// A tick's datagrams come in a burst. Waiting this long for the rest makes one snapshot of them all.
-const BURST: Duration = Duration::from_millis(1);
-
-#[derive(Debug, thiserror::Error)]
-pub enum ConnectError {
-    #[error("a call over the bus failed: {0}")]
-    Bus(#[from] CallError),
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error("the state link cannot be opened: {0}")]
-    Io(#[from] io::Error),
-    #[error("the realm's content pack cannot be used: {0}")]
-    Pack(String),
-}
+const BURST_WAIT: Duration = Duration::from_millis(1);
 
 /// What a connection shares with its thread.
 #[derive(Default)]
-struct Shared {
+struct LinkState {
     replica: Mutex<Replica>,
     /// Each seat's latest, until the next inputs are made.
-    steering: Mutex<FxHashMap<Seat, Steering>>,
+    inputs: Mutex<FxHashMap<Seat, Steering>>,
     snapshots: watch::Sender<Arc<Snapshot>>,
     cpu_time: Mutex<Duration>,
 }
 
-impl Shared {
+impl LinkState {
     /// Bots read the replica itself, so their links pay for no copies.
     fn publish(&self, replica: &mut Replica) {
         if !self.snapshots.is_closed() {
@@ -65,20 +52,20 @@ pub struct Connection {
     bus: Bus,
     world: EngineId,
     link: LinkId,
-    shared: Arc<Shared>,
+    shared: Arc<LinkState>,
     next_seat: AtomicU32,
-    layouts: Arc<Layouts>,
+    layouts: Arc<LayoutCache>,
     closed: CancellationToken,
     _close_on_drop: DropGuard,
 }
 
 impl Connection {
-    /// Opens a link. `pilot` runs once a tick, just before the inputs are made.
+    /// Opens a link. `before_inputs` runs once a tick, just before the inputs are made.
     pub async fn open(
         bus: &Bus,
         world: EngineId,
         pack: Arc<Pack>,
-        pilot: impl FnMut(&mut Replica, Instant) + Send + 'static,
+        before_inputs: impl FnMut(&mut Replica, Instant) + Send + 'static,
     ) -> Result<Self, ConnectError> {
         let grant = bus.call(Route::Engine(world), OpenLink { pack: pack.hash() }).await??;
         let mut address = grant.address;
@@ -92,20 +79,20 @@ impl Connection {
             ip if ip.is_ipv4() => Ipv4Addr::UNSPECIFIED.into(),
             _ => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let shared = Arc::<Shared>::default();
+        let shared = Arc::<LinkState>::default();
         let closed = CancellationToken::new();
-        let pump = Pump {
+        let thread = LinkThread {
             socket: Socket::bind(SocketAddr::new(local, 0))?,
             address,
             link: Link::at_replica(&grant, Instant::now()),
             shared: shared.clone(),
             closed: closed.clone(),
         };
-        std::thread::Builder::new().name("link".into()).spawn(move || pump.run(pilot))?;
-        let layouts = Arc::new(Layouts::new(pack));
-        let followers = (shared.clone(), layouts.clone());
+        std::thread::Builder::new().name("link".into()).spawn(move || thread.run(before_inputs))?;
+        let layouts = Arc::new(LayoutCache::new(pack));
+        let guard = closed.clone().drop_guard();
         let news =
-            pull_news(bus.clone(), world, grant.link, followers, closed.clone().drop_guard());
+            poll_news(bus.clone(), world, grant.link, shared.clone(), layouts.clone(), guard);
         tokio::spawn(closed.clone().run_until_cancelled_owned(news));
         Ok(Self {
             bus: bus.clone(),
@@ -135,9 +122,9 @@ impl Connection {
         snapshots
     }
 
-    /// Sets what a seat's next inputs are made of. It never waits for the replica.
-    pub fn steer(&self, seat: Seat, steering: Steering) {
-        self.shared.steering.lock().insert(seat, steering);
+    /// Sets a seat's next input. It never waits for the replica.
+    pub fn steer(&self, seat: Seat, input: Steering) {
+        self.shared.inputs.lock().insert(seat, input);
     }
 
     /// The processor time that following the world has taken since this was last asked.
@@ -153,12 +140,10 @@ impl Connection {
     /// Redeems a ticket, and returns the seat that now controls its character.
     pub async fn attach(&self, ticket: Signed<Ticket>) -> Result<Seat, ConnectError> {
         let seat = Seat(self.next_seat.fetch_add(1, Ordering::Relaxed));
-        self.replica().expect(seat);
+        self.replica().await_seat(seat);
         let attempt = async {
-            let attached = self
-                .bus
-                .call(Route::Engine(self.world), Attach { ticket, link: self.link, seat })
-                .await??;
+            let attach = Attach { ticket, link: self.link, seat };
+            let attached = self.bus.call(Route::Engine(self.world), attach).await??;
             let layout = self.layouts.get(&attached.spec).await?;
             self.replica().seat(seat, attached, layout, Instant::now());
             Ok(seat)
@@ -173,35 +158,34 @@ impl Connection {
     /// Gives a seat up. Unless the player logs out, the session waits a while for their return.
     pub async fn detach(&self, seat: Seat, log_out: bool) {
         self.replica().unseat(seat);
-        // If the world cannot be told, the link is dying, and that frees its seats.
-        _ = self
-            .bus
-            .call(Route::Engine(self.world), Detach { link: self.link, seat, log_out })
-            .await;
+        let detach = Detach { link: self.link, seat, log_out };
+        // If the world cannot be reached, the link is dying, and that frees its seats.
+        _ = self.bus.call(Route::Engine(self.world), detach).await;
     }
 
     pub async fn submit(&self, seat: Seat, id: u32, command: Command) -> Result<(), CallError> {
-        self.bus
-            .call(Route::Engine(self.world), Submit { link: self.link, seat, id, command })
-            .await
+        let submit = Submit { link: self.link, seat, id, command };
+        self.bus.call(Route::Engine(self.world), submit).await
     }
 }
 
-async fn pull_news(
+/// Long-polls the world for what the link must not lose: server messages, HUDs and lost seats.
+async fn poll_news(
     bus: Bus,
     world: EngineId,
     link: LinkId,
-    (shared, layouts): (Arc<Shared>, Arc<Layouts>),
+    shared: Arc<LinkState>,
+    layouts: Arc<LayoutCache>,
     _close_on_return: DropGuard,
 ) {
     let replica = &shared.replica;
     while let Ok(Ok(news)) = bus.call(Route::Engine(world), AwaitNews { link }).await {
-        for (seat, word) in &news.words {
-            let Word::Moved(attached) = word else { continue };
+        for (seat, message) in &news.words {
+            let Word::Moved(attached) = message else { continue };
             let Ok(layout) = layouts.get(&attached.spec).await else { return };
             // Someone who enters standing in a portal can be through it before they are seated.
             let deadline = Instant::now() + protocol::limits::PEER_TIMEOUT;
-            while replica.lock().expects(*seat) && Instant::now() < deadline {
+            while replica.lock().awaits_seat(*seat) && Instant::now() < deadline {
                 tokio::time::sleep(protocol::TICK).await;
             }
             replica.lock().travel(*seat, (**attached).clone(), layout);
@@ -216,16 +200,17 @@ async fn pull_news(
     }
 }
 
-struct Pump {
+/// Receives the world's datagrams, and sends inputs once a tick.
+struct LinkThread {
     socket: Socket,
     address: SocketAddr,
     link: Link,
-    shared: Arc<Shared>,
+    shared: Arc<LinkState>,
     closed: CancellationToken,
 }
 
-impl Pump {
-    fn run(mut self, mut pilot: impl FnMut(&mut Replica, Instant)) {
+impl LinkThread {
+    fn run(mut self, mut before_inputs: impl FnMut(&mut Replica, Instant)) {
         let mut batch = Batch::default();
         let mut stopwatch = Stopwatch::start();
         let mut publish_at = None;
@@ -234,7 +219,7 @@ impl Pump {
             self.socket.receive(|_, datagram| {
                 let now = Instant::now();
                 if !self.shared.snapshots.is_closed() {
-                    publish_at.get_or_insert(now + BURST);
+                    publish_at.get_or_insert(now + BURST_WAIT);
                 }
                 if let Some(payload) =
                     self.link.receive(datagram, now).filter(|payload| !payload.as_ref().is_empty())
@@ -245,12 +230,12 @@ impl Pump {
             });
             let now = Instant::now();
             batch.clear();
-            if replica.until_beat(now).is_zero() {
+            if replica.until_inputs(now).is_zero() {
                 *self.shared.cpu_time.lock() += stopwatch.lap();
-                for (seat, steering) in self.shared.steering.lock().drain() {
-                    replica.view_mut(seat).into_iter().for_each(|(own, _)| own.steer(steering));
+                for (seat, input) in self.shared.inputs.lock().drain() {
+                    replica.view_mut(seat).into_iter().for_each(|(own, _)| own.steer(input));
                 }
-                pilot(&mut replica, now);
+                before_inputs(&mut replica, now);
                 self.link.send(replica.beat(now).iter().map(Vec::as_slice), &mut batch, now);
                 publish_at = Some(now);
             }
@@ -258,7 +243,7 @@ impl Pump {
                 self.shared.publish(&mut replica);
             }
             let until_publishing = publish_at.map_or(Duration::MAX, |at| at - now);
-            let pause = replica.until_beat(Instant::now()).min(until_publishing);
+            let pause = replica.until_inputs(Instant::now()).min(until_publishing);
             drop(replica);
             self.link.keep_alive(&mut batch, now);
             self.socket.send(self.address, &batch);

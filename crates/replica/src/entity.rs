@@ -1,4 +1,4 @@
-//! One entity as a replica knows it: its last few positions, and what it did lately.
+//! One entity as a replica knows it: its last few positions to interpolate, and what it did lately.
 
 use std::f32::consts::{PI, TAU};
 
@@ -13,11 +13,22 @@ use crate::Moment;
 /// A longer gap between two positions was a rest, and a shorter one was probably a lost datagram.
 pub(crate) const LOST_TICKS: i32 = 3;
 
-/// Nothing walks or flies this far between two positions, so it was put there.
-pub(crate) const LEAP_METRES: f32 = 6.0;
+/// Nothing walks or flies this far between two positions, so it was a teleport.
+const TELEPORT_METRES: f32 = 6.0;
+
+/// How far `time` is from one sample towards the next, which is `metres_squared` away.
+#[inline]
+pub(crate) fn lerp_fraction(from: Tick, to: Tick, metres_squared: f32, time: Moment) -> f32 {
+    if metres_squared > TELEPORT_METRES.powi(2) {
+        return 0.0;
+    }
+    let gap = to.since(from);
+    let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
+    (1.0 + time.since(to) / span).clamp(0.0, 1.0)
+}
 
 #[derive(Clone, Copy, Debug)]
-struct Sample {
+struct MotionSample {
     tick: Tick,
     position: Vec2,
     facing: Facing,
@@ -53,7 +64,7 @@ pub struct Entity {
     status_tick: Tick,
     appearance_tick: Tick,
     /// The newest first.
-    samples: [Sample; 4],
+    samples: [MotionSample; 4],
 }
 
 impl Entity {
@@ -72,7 +83,7 @@ impl Entity {
             cell,
             status_tick: tick,
             appearance_tick: tick,
-            samples: [Sample { tick, position: spot.within(cell), facing }; 4],
+            samples: [MotionSample { tick, position: spot.within(cell), facing }; 4],
         }
     }
 
@@ -92,25 +103,25 @@ impl Entity {
         self.gone.is_none() && self.status.health > 0 && self.appearance.kind.is_character()
     }
 
-    /// The position, and the facing in radians, between the ticks around `moment`.
-    pub fn place_at(&self, moment: Moment) -> (Vec2, f32) {
-        let Some(index) = self.samples.iter().position(|sample| moment.since(sample.tick) >= 0.0)
+    /// The position, and the facing in radians, between the ticks around `time`.
+    pub fn place_at(&self, time: Moment) -> (Vec2, f32) {
+        let Some(index) = self.samples.iter().position(|sample| time.since(sample.tick) >= 0.0)
         else {
             return (self.samples[3].position, self.samples[3].facing.radians());
         };
         let from = self.samples[index];
         let to = self.samples[index.saturating_sub(1)];
-        let gap = to.tick.since(from.tick);
-        let span = if (1..=LOST_TICKS).contains(&gap) { gap as f32 } else { 1.0 };
-        let leapt = from.position.distance_squared(to.position) > LEAP_METRES.powi(2);
-        let share = if leapt { 0.0 } else { (1.0 + moment.since(to.tick) / span).clamp(0.0, 1.0) };
+        let step = from.position.distance_squared(to.position);
+        let fraction = lerp_fraction(from.tick, to.tick, step, time);
         let turn = (to.facing.radians() - from.facing.radians() + PI).rem_euclid(TAU) - PI;
-        (from.position.lerp(to.position, share), from.facing.radians() + turn * share)
+        (from.position.lerp(to.position, fraction), from.facing.radians() + turn * fraction)
     }
 
-    /// Whether it is on its way somewhere at `moment`.
-    pub fn is_moving_at(&self, moment: Moment) -> bool {
-        self.place_at(moment.plus(-0.9)).0 != self.place_at(moment.plus(0.4)).0
+    /// Whether it is on its way somewhere at `time`.
+    pub fn is_moving_at(&self, time: Moment) -> bool {
+        let (before, _) = self.place_at(time.plus(-0.9));
+        let (after, _) = self.place_at(time.plus(0.4));
+        before != after
     }
 
     pub(crate) fn moved_at(&self) -> Tick {
@@ -119,7 +130,7 @@ impl Entity {
 
     /// Takes a position, unless something newer is known. Says whether it did.
     #[inline]
-    pub(crate) fn place(&mut self, motion: &Motion, cell: Cell, tick: Tick) -> bool {
+    pub(crate) fn apply_motion(&mut self, motion: &Motion, cell: Cell, tick: Tick) -> bool {
         let age = tick.since(self.moved_at());
         // Having left a region says nothing about what another region reports.
         if age < 0 || (cell == self.cell && self.gone.is_some_and(|gone| tick.since(gone) <= 0)) {
@@ -129,13 +140,13 @@ impl Entity {
             self.samples.copy_within(..3, 1);
         }
         self.samples[0] =
-            Sample { tick, position: motion.spot.within(cell), facing: motion.facing };
+            MotionSample { tick, position: motion.spot.within(cell), facing: motion.facing };
         self.cell = cell;
         self.gone = None;
         true
     }
 
-    pub(crate) fn update(&mut self, status: Status, tick: Tick) {
+    pub(crate) fn apply_status(&mut self, status: Status, tick: Tick) {
         if tick.since(self.status_tick) >= 0 {
             self.died = match (self.status.health, status.health) {
                 (1.., 0) => Some(tick),
@@ -147,14 +158,14 @@ impl Entity {
         }
     }
 
-    pub(crate) fn dress(&mut self, appearance: &Appearance, tick: Tick) {
+    pub(crate) fn apply_appearance(&mut self, appearance: &Appearance, tick: Tick) {
         if tick.since(self.appearance_tick) >= 0 {
             self.appearance = appearance.clone();
             self.appearance_tick = tick;
         }
     }
 
-    pub(crate) fn record(&mut self, effect: &Effect, tick: Tick) {
+    pub(crate) fn apply_effect(&mut self, effect: &Effect, tick: Tick) {
         let change = match effect.kind {
             EffectKind::Used { skill } => {
                 self.used = Some((tick, skill));

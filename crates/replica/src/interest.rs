@@ -18,7 +18,7 @@ impl Interest {
 
     /// Moves a view, whose `area` is kept here between calls, to `position`; `None` removes it.
     ///
-    /// `changed` hears of each region that becomes wanted (`true`) or unwanted (`false`).
+    /// `changed` is called for each region that becomes wanted (`true`) or unwanted (`false`).
     #[inline]
     pub fn follow(
         &mut self,

@@ -10,12 +10,12 @@ use protocol::calls::world::{Refusal, ZoneSpec};
 
 use crate::ConnectError;
 
-pub(crate) struct Layouts {
+pub(crate) struct LayoutCache {
     pack: Arc<Pack>,
     in_use: tokio::sync::Mutex<Vec<Weak<Layout>>>,
 }
 
-impl Layouts {
+impl LayoutCache {
     pub(crate) fn new(pack: Arc<Pack>) -> Self {
         Self { pack, in_use: tokio::sync::Mutex::default() }
     }

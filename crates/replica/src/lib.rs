@@ -1,9 +1,20 @@
-//! A session's end of the state link, for render nodes and bots alike.
+//! The client's end of the state link, for render nodes and bots alike.
 //!
 //! A [`Replica`] is what one link knows of the world: the entities near its sessions, each
-//! session's predicted position and its HUD. It has no socket and no clock, and decides nothing
-//! that matters. A [`Connection`] runs one against a real world, and publishes it as immutable
-//! [`Snapshot`]s for those who draw it.
+//! session's predicted position and its HUD. It must never use a socket or a clock, nor decide
+//! anything that the world does. A [`ReplicaConnection`] runs one against a real world, sends its
+//! inputs once a tick, and publishes it as immutable [`Snapshot`]s for those who draw it.
+//!
+//! ```
+//! // Two players who stand together subscribe to each region once.
+//! let mut interest = realmcast_replica::Interest::new(256.0);
+//! let subscriptions = [None, None].map(|mut area| {
+//!     let mut count = 0;
+//!     interest.move_view(&mut area, Some(glam::Vec2::splat(100.0)), |_, _| count += 1);
+//!     count
+//! });
+//! assert_eq!(subscriptions, [16, 0]);
+//! ```
 
 mod arcade;
 mod avatar;
@@ -11,21 +22,23 @@ mod body;
 mod clock;
 mod connection;
 mod entity;
+mod error;
 mod interest;
 mod layouts;
-mod mirror;
 mod pack;
 mod replica;
 mod snapshot;
+mod zone;
 
 pub use arcade::Arcade;
-pub use avatar::{Avatar, Steering};
+pub use avatar::{Avatar, Steering, ZoneVisit};
 pub use body::Body;
 pub use clock::Moment;
-pub use connection::{ConnectError, Connection};
+pub use connection::Connection;
 pub use entity::{Entity, Number};
+pub use error::ConnectError;
 pub use interest::Interest;
-pub use mirror::Mirror;
 pub use pack::{fetch_other_pack, fetch_pack};
 pub use replica::Replica;
 pub use snapshot::Snapshot;
+pub use zone::Mirror;

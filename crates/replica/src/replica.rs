@@ -7,6 +7,7 @@ use std::{
 };
 
 use content::Layout;
+use glam::Vec2;
 use protocol::{
     Malformed, RegionId, Seat, TICK, Tick, ZoneId,
     calls::world::{Attached, Hud, News},
@@ -15,24 +16,37 @@ use protocol::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Avatar, Interest, Mirror, Moment, Snapshot, clock::Clock};
-
-/// Inputs go out this long after a tick arrives: well clear of the tick that will apply them.
-pub(crate) const BEAT_PHASE_TICKS: f32 = 0.3;
+use crate::{
+    Avatar, Interest, Mirror, Moment, Snapshot,
+    clock::{INPUT_PHASE_TICKS, WorldClock},
+};
 
 #[derive(Debug)]
-struct Zone {
+struct TrackedZone {
     interest: Interest,
-    mirror: Mirror,
-    /// The last snapshot's copy of the mirror, until a datagram makes it stale.
+    replica: Mirror,
+    /// The last snapshot's copy of the replica, until a datagram makes it stale.
     copy: Option<Arc<Mirror>>,
+}
+
+impl TrackedZone {
+    fn new(metres: f32) -> Self {
+        Self { interest: Interest::new(metres), replica: Mirror::new(metres), copy: None }
+    }
+
+    /// Subscribes to the regions around an avatar's `position`. `None` gives them all up.
+    fn move_avatar(&mut self, avatar: &mut Avatar, position: Option<Vec2>) {
+        let Self { interest, replica, .. } = self;
+        interest
+            .follow(&mut avatar.area, position, |cell, wanted| replica.set_wanted(cell, wanted));
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Replica {
-    clock: Option<Clock>,
-    last_beat: Option<Tick>,
-    zones: BTreeMap<ZoneId, Zone>,
+    clock: Option<WorldClock>,
+    last_input: Option<Tick>,
+    zones: BTreeMap<ZoneId, TrackedZone>,
     avatars: FxHashMap<Seat, Avatar>,
     /// News that overtook the answer to its seat's attachment.
     early_news: FxHashMap<Seat, News>,
@@ -43,13 +57,13 @@ pub struct Replica {
 
 impl Replica {
     /// Keeps any news for `seat` until [`Replica::seat`] or [`Replica::unseat`] is called.
-    pub(crate) fn expect(&mut self, seat: Seat) {
+    pub(crate) fn await_seat(&mut self, seat: Seat) {
         self.early_news.insert(seat, News::default());
     }
 
     /// Starts following a session that the world has attached to `seat`.
     pub fn seat(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>, now: Instant) {
-        self.clock.get_or_insert(Clock::new(attached.hud.tick, now));
+        self.clock.get_or_insert(WorldClock::new(attached.hud.tick, now));
         self.enter(seat, Avatar::new(attached, layout));
         if let Some(news) = self.early_news.remove(&seat) {
             self.handle_news(news);
@@ -57,14 +71,14 @@ impl Replica {
     }
 
     /// Whether the answer to `seat`'s attachment is still awaited.
-    pub(crate) fn expects(&self, seat: Seat) -> bool {
+    pub(crate) fn awaits_seat(&self, seat: Seat) -> bool {
         self.early_news.contains_key(&seat)
     }
 
     /// Follows a session into another zone, as [`protocol::play::Word::Moved`] says.
     pub fn travel(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>) {
         if let Some(avatar) = self.leave(seat) {
-            self.enter(seat, avatar.moved(attached, layout));
+            self.enter(seat, avatar.in_new_zone(attached, layout));
         }
     }
 
@@ -75,18 +89,18 @@ impl Replica {
 
     fn enter(&mut self, seat: Seat, avatar: Avatar) {
         let metres = avatar.layout.terrain.metres();
-        let zone =
-            || Zone { interest: Interest::new(metres), mirror: Mirror::new(metres), copy: None };
-        self.zones.entry(avatar.attached.zone).or_insert_with(zone);
+        self.zones.entry(avatar.attached.zone).or_insert_with(|| TrackedZone::new(metres));
         self.avatars.insert(seat, avatar);
     }
 
     fn leave(&mut self, seat: Seat) -> Option<Avatar> {
         let mut avatar = self.avatars.remove(&seat)?;
         let id = avatar.attached.zone;
-        if let Some(Zone { interest, mirror, .. }) = self.zones.get_mut(&id) {
-            interest.follow(&mut avatar.area, None, |cell, wanted| mirror.set_wanted(cell, wanted));
-            if mirror.is_empty() && self.avatars.values().all(|other| other.attached.zone != id) {
+        if let Some(zone) = self.zones.get_mut(&id) {
+            zone.move_avatar(&mut avatar, None);
+            if zone.replica.is_empty()
+                && self.avatars.values().all(|other| other.attached.zone != id)
+            {
                 self.zones.remove(&id);
             }
         }
@@ -96,13 +110,13 @@ impl Replica {
     /// A session's character, and what is around it.
     pub fn view(&self, seat: Seat) -> Option<(&Avatar, &Mirror)> {
         let avatar = self.avatars.get(&seat)?;
-        Some((avatar, &self.zones.get(&avatar.attached.zone)?.mirror))
+        Some((avatar, &self.zones.get(&avatar.attached.zone)?.replica))
     }
 
     pub fn view_mut(&mut self, seat: Seat) -> Option<(&mut Avatar, &Mirror)> {
         let avatar = self.avatars.get_mut(&seat)?;
-        let mirror = &self.zones.get(&avatar.attached.zone)?.mirror;
-        Some((avatar, mirror))
+        let replica = &self.zones.get(&avatar.attached.zone)?.replica;
+        Some((avatar, replica))
     }
 
     /// The tick that is arriving at `now`.
@@ -110,16 +124,16 @@ impl Replica {
         self.clock.map(|clock| clock.moment(now)).unwrap_or_default()
     }
 
-    /// All that is known now. A zone's entities are copied only if the world has told of it since
+    /// All that is known now. A zone's entities are copied only if they have been updated since
     /// the last snapshot.
     pub fn snapshot(&mut self) -> Snapshot {
-        let mirrors = self.zones.iter_mut().map(|(id, Zone { mirror, copy, .. })| {
-            (*id, copy.get_or_insert_with(|| Arc::new(mirror.clone())).clone())
+        let zones = self.zones.iter_mut().map(|(id, TrackedZone { replica, copy, .. })| {
+            (*id, copy.get_or_insert_with(|| Arc::new(replica.clone())).clone())
         });
         Snapshot {
             clock: self.clock,
-            last_beat: self.last_beat,
-            mirrors: mirrors.collect(),
+            last_input: self.last_input,
+            zones: zones.collect(),
             avatars: self.avatars.clone(),
         }
     }
@@ -132,30 +146,29 @@ impl Replica {
     pub fn handle_datagram(&mut self, payload: &[u8], now: Instant) -> Result<(), Malformed> {
         let mut datagram = Datagram::open(payload)?;
         let tick = datagram.tick;
-        self.clock.get_or_insert(Clock::new(tick, now)).observe(tick, datagram.period, now);
+        self.clock.get_or_insert(WorldClock::new(tick, now)).observe(tick, datagram.period, now);
         while let Some(item) = datagram.next_item(&mut self.scratch)? {
             match item {
                 Item::Chunk(zone, header) => {
                     let is_wanted = self.zones.get_mut(&zone).is_some_and(|known| {
                         known.copy = None;
-                        known.mirror.apply(header, &self.scratch, tick)
+                        known.replica.apply(header, &self.scratch, tick)
                     });
                     if !is_wanted {
                         self.unwanted.insert(RegionId { zone, cell: header.cell });
                     }
                 }
                 Item::Board(seat, board) => {
-                    // One may overtake the word of a portal, or be overtaken by it.
+                    // One may overtake the message of a zone change, or be overtaken by it.
                     let avatar = self.avatars.get_mut(&seat);
                     if let Some(avatar) = avatar.filter(|one| one.layout.zone().maze.is_some()) {
                         avatar.arcade.take(*board, tick);
                     }
                 }
                 Item::Own(state) => {
-                    _ = self
-                        .avatars
-                        .entry(state.seat)
-                        .and_modify(|avatar| avatar.reconcile(&state, tick, now))
+                    if let Some(avatar) = self.avatars.get_mut(&state.seat) {
+                        avatar.reconcile(&state, tick, now);
+                    }
                 }
             }
         }
@@ -163,16 +176,16 @@ impl Replica {
     }
 
     pub fn handle_news(&mut self, news: News) {
-        for (seat, word) in news.words {
+        for (seat, message) in news.words {
             if let Some(avatar) = self.avatars.get_mut(&seat) {
-                avatar.hear(word);
+                avatar.handle_message(message);
             } else if let Some(early) = self.early_news.get_mut(&seat) {
-                early.words.push((seat, word));
+                early.words.push((seat, message));
             }
         }
         for (seat, hud) in news.huds {
             if let Some(avatar) = self.avatars.get_mut(&seat) {
-                avatar.take_hud(hud);
+                avatar.handle_hud(hud);
             } else if let Some(early) = self.early_news.get_mut(&seat) {
                 let notice = hud.notice.or(early.huds.first().and_then(|(_, hud)| hud.notice));
                 early.huds = vec![(seat, Hud { notice, ..hud })];
@@ -188,13 +201,13 @@ impl Replica {
     }
 
     /// How long until [`Replica::beat`] should be called. Zero means now.
-    pub(crate) fn until_beat(&self, now: Instant) -> Duration {
-        match (self.clock, self.last_beat) {
+    pub(crate) fn until_inputs(&self, now: Instant) -> Duration {
+        match (self.clock, self.last_input) {
             (None, _) => TICK,
             (Some(_), None) => Duration::ZERO,
-            (Some(clock), Some(beat)) => {
-                let ticks = 1.0 + BEAT_PHASE_TICKS - clock.moment(now).since(beat);
-                // A far-off beat means that the clock was set back, and so starts the count anew.
+            (Some(clock), Some(last)) => {
+                let ticks = 1.0 + INPUT_PHASE_TICKS - clock.moment(now).since(last);
+                // A far-off deadline means that the clock was set back, and so starts the count anew.
                 if ticks > 2.0 { Duration::ZERO } else { clock.period.mul_f32(ticks.max(0.0)) }
             }
         }
@@ -202,31 +215,26 @@ impl Replica {
 
     /// Makes each session's input for the coming tick, and returns the payloads to send.
     pub fn beat(&mut self, now: Instant) -> Vec<Vec<u8>> {
-        let due = self.moment(now).plus(-BEAT_PHASE_TICKS + 0.01).tick;
-        // A beat that was only just missed is made up, so that a busy thread costs no step.
-        let tick = self
-            .last_beat
-            .map(|last| last.plus(1))
-            .filter(|next| due.since(*next) == 1)
-            .unwrap_or(due);
-        self.last_beat = Some(tick);
+        let due = self.moment(now).plus(-INPUT_PHASE_TICKS + 0.01).tick;
+        // A tick that was only just missed is made up, so that a busy thread costs no step.
+        let next = self.last_input.map(|last| last.plus(1));
+        let tick = next.filter(|next| due.since(*next) == 1).unwrap_or(due);
+        self.last_input = Some(tick);
         let mut payloads = Vec::new();
         self.unwanted.drain().for_each(|region| Request::Drop(region).pack(&mut payloads));
         for (seat, avatar) in &mut self.avatars {
-            if let Some(zone) = avatar.unseated.and_then(|_| self.zones.get(&avatar.attached.zone))
-            {
-                avatar.trail(&zone.mirror);
+            let zone = self.zones.get_mut(&avatar.attached.zone);
+            if let Some(zone) = zone.as_ref().filter(|_| avatar.unseated.is_some()) {
+                avatar.follow_world(&zone.replica);
             }
-            avatar.beat(*seat, tick, now).for_each(|input| input.pack(&mut payloads));
-            if let Some(Zone { interest, mirror, .. }) = self.zones.get_mut(&avatar.attached.zone) {
+            avatar.make_input(*seat, tick, now).for_each(|input| input.pack(&mut payloads));
+            if let Some(zone) = zone {
                 let position = avatar.position();
-                interest.follow(&mut avatar.area, Some(position), |cell, wanted| {
-                    mirror.set_wanted(cell, wanted)
-                });
+                zone.move_avatar(avatar, Some(position));
             }
         }
         for (id, zone) in &mut self.zones {
-            zone.mirror.maintain(tick, |cell| {
+            zone.replica.maintain(tick, |cell| {
                 Request::Want(RegionId { zone: *id, cell }).pack(&mut payloads)
             });
         }

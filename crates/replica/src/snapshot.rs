@@ -9,7 +9,10 @@ use std::{
 use protocol::{Seat, TICK, Tick, ZoneId};
 use rustc_hash::FxHashMap;
 
-use crate::{Avatar, Mirror, Moment, clock::Clock, replica::BEAT_PHASE_TICKS};
+use crate::{
+    Avatar, Mirror, Moment,
+    clock::{INPUT_PHASE_TICKS, WorldClock},
+};
 
 /// Others are drawn this far in the past, so that the next position has nearly always arrived.
 const INTERPOLATION_TICKS: f32 = 1.6;
@@ -17,9 +20,9 @@ const INTERPOLATION_TICKS: f32 = 1.6;
 /// A copy of a [`crate::Replica`] that never changes, so any number of views read it with no lock.
 #[derive(Debug, Default)]
 pub struct Snapshot {
-    pub(crate) clock: Option<Clock>,
-    pub(crate) last_beat: Option<Tick>,
-    pub(crate) mirrors: BTreeMap<ZoneId, Arc<Mirror>>,
+    pub(crate) clock: Option<WorldClock>,
+    pub(crate) last_input: Option<Tick>,
+    pub(crate) zones: BTreeMap<ZoneId, Arc<Mirror>>,
     pub(crate) avatars: FxHashMap<Seat, Avatar>,
 }
 
@@ -27,7 +30,7 @@ impl Snapshot {
     /// A session's character, and what is around it.
     pub fn view(&self, seat: Seat) -> Option<(&Avatar, &Mirror)> {
         let avatar = self.avatars.get(&seat)?;
-        Some((avatar, self.mirrors.get(&avatar.attached.zone)?))
+        Some((avatar, self.zones.get(&avatar.attached.zone)?))
     }
 
     /// The tick that is arriving at `now`.
@@ -35,15 +38,15 @@ impl Snapshot {
         self.clock.map(|clock| clock.moment(now)).unwrap_or_default()
     }
 
-    /// The moment at which to draw other entities.
+    /// The time at which to draw other entities.
     pub fn shown_moment(&self, now: Instant) -> Moment {
         self.moment(now).plus(-INTERPOLATION_TICKS)
     }
 
     /// How far `now` is from the last input towards the next, for [`Avatar::shown_at`].
     pub fn beat_share(&self, now: Instant) -> f32 {
-        self.last_beat
-            .map_or(1.0, |beat| (self.moment(now).since(beat) - BEAT_PHASE_TICKS).clamp(0.0, 1.0))
+        let Some(last) = self.last_input else { return 1.0 };
+        (self.moment(now).since(last) - INPUT_PHASE_TICKS).clamp(0.0, 1.0)
     }
 
     /// Real time between ticks.

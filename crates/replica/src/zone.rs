@@ -1,8 +1,8 @@
 //! The entities of one zone, rebuilt from chunks that may be lost or out of order.
 //!
-//! Every record is applied unless a newer one has been. A region is *whole* while every chunk
+//! Every record is applied unless a newer one has been. A region is *in sync* while every chunk
 //! since its last complete snapshot has come in order. One that is not keeps working, and asks for
-//! a snapshot until it is whole again.
+//! a snapshot until it is in sync again.
 
 use std::collections::hash_map::Entry;
 
@@ -13,31 +13,31 @@ use protocol::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::{Body, Entity, body::Bodies};
+use crate::{Body, Entity, body::BodyTable};
 
 /// Ticks before a snapshot is asked for again: a round trip, with room to spare.
 const ASK_AGAIN_TICKS: i32 = 6;
 
 /// Ticks of silence after which the world must have dropped the subscription. A quiet region
-/// beats every eight.
-const SILENCE_TICKS: i32 = 32;
+/// sends a heartbeat every eight.
+const TIMEOUT_TICKS: i32 = 32;
 
 /// Ticks for which an entity that has left is remembered, to ignore its late records.
 const LINGER_TICKS: i32 = 32;
 
 #[derive(Clone, Debug, Default)]
-struct Region {
+struct RegionSync {
     members: Vec<EntityId>,
-    whole: bool,
-    /// The highest chunk number heard of.
+    in_sync: bool,
+    /// The highest chunk number received.
     sequence: Option<u16>,
-    heard: Option<Tick>,
+    received: Option<Tick>,
     asked: Option<Tick>,
     /// The newest snapshot's tick, and how many of its parts have come.
     snapshot: Option<(Tick, u16)>,
 }
 
-impl Region {
+impl RegionSync {
     /// Notes a chunk's number, and returns how far past the highest so far it is.
     fn advance(&mut self, sequence: u16) -> Option<i16> {
         let ahead = self.sequence.map(|highest| sequence.wrapping_sub(highest).cast_signed());
@@ -52,14 +52,18 @@ impl Region {
 pub struct Mirror {
     zone_metres: f32,
     entities: FxHashMap<EntityId, Entity>,
-    bodies: Bodies,
-    regions: FxHashMap<Cell, Region>,
+    bodies: BodyTable,
+    regions: FxHashMap<Cell, RegionSync>,
 }
 
 impl Mirror {
     pub(crate) fn new(zone_metres: f32) -> Self {
-        let (entities, bodies, regions) = Default::default();
-        Self { zone_metres, entities, bodies, regions }
+        Self {
+            zone_metres,
+            entities: FxHashMap::default(),
+            bodies: BodyTable::default(),
+            regions: FxHashMap::default(),
+        }
     }
 
     #[inline]
@@ -74,14 +78,13 @@ impl Mirror {
 
     /// Those of [`Mirror::entities`] within `radius` of `centre`.
     pub fn near(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = &Entity> {
-        let regions = CellRect::around(centre, radius, self.zone_metres)
-            .cells()
-            .filter_map(|cell| self.regions.get(&cell));
+        let cells = CellRect::around(centre, radius, self.zone_metres).cells();
+        let regions = cells.filter_map(|cell| self.regions.get(&cell));
         let members = regions.flat_map(|region| &region.members).map(|id| &self.entities[id]);
         members.filter(move |entity| entity.position().distance_squared(centre) <= radius * radius)
     }
 
-    /// Every loose object known, those that have gone included.
+    /// Every rigid body known, those that have gone included.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.bodies.iter()
     }
@@ -103,41 +106,40 @@ impl Mirror {
     pub(crate) fn apply(&mut self, header: ChunkHeader, changes: &Changes, tick: Tick) -> bool {
         let cell = header.cell;
         let Some(region) = self.regions.get_mut(&cell) else { return false };
-        region.heard = Some(tick);
+        region.received = Some(tick);
         let since_snapshot = region.snapshot.map_or(1, |(taken, _)| tick.since(taken));
         let mut completes_snapshot = false;
         match header.kind {
             _ if since_snapshot < 0 => return true,
-            ChunkKind::Beat => region.whole &= region.advance(header.sequence) <= Some(0),
+            ChunkKind::Beat => region.in_sync &= region.advance(header.sequence) <= Some(0),
             ChunkKind::Changes => {
-                region.whole &= region.advance(header.sequence) == Some(1) || since_snapshot == 0
+                region.in_sync &= region.advance(header.sequence) == Some(1) || since_snapshot == 0
             }
             ChunkKind::Snapshot { parts, .. } => {
-                let arrived = region
-                    .snapshot
-                    .filter(|_| since_snapshot == 0)
-                    .map_or(1, |(_, arrived)| arrived + 1);
+                let same_snapshot = region.snapshot.filter(|_| since_snapshot == 0);
+                let arrived = same_snapshot.map_or(1, |(_, arrived)| arrived + 1);
                 region.snapshot = Some((tick, arrived));
                 completes_snapshot = arrived == parts;
                 let ahead = region.advance(header.sequence);
-                region.whole =
-                    if completes_snapshot { ahead.is_none_or(|ahead| ahead >= 0) } else { false };
+                region.in_sync = completes_snapshot && ahead.is_none_or(|ahead| ahead >= 0);
             }
         }
 
-        changes.arrived.iter().for_each(|arrival| self.admit(arrival, cell, tick));
+        changes.arrived.iter().for_each(|arrival| self.apply_arrival(arrival, cell, tick));
         changes.moved.iter().for_each(|motion| self.relocate(motion, cell, tick));
         for change in &changes.statuses {
-            self.entities.entry(change.id).and_modify(|entity| entity.update(change.status, tick));
+            let known = self.entities.entry(change.id);
+            known.and_modify(|entity| entity.apply_status(change.status, tick));
         }
         for effect in &changes.effects {
-            self.entities.entry(effect.subject).and_modify(|entity| entity.record(effect, tick));
+            let known = self.entities.entry(effect.subject);
+            known.and_modify(|entity| entity.apply_effect(effect, tick));
         }
         self.bodies.apply(&changes.bodies, cell, tick);
         if completes_snapshot {
             self.bodies.sweep(cell, tick);
         }
-        // Whoever a whole snapshot did not just place is no longer in the region.
+        // Whoever a whole snapshot did not just mention is no longer in the region.
         let absent = if completes_snapshot { &self.regions[&cell].members } else { &changes.left };
         for id in absent {
             if let Some(entity) = self.entities.get_mut(id)
@@ -153,15 +155,14 @@ impl Mirror {
     /// Does a tick's housekeeping, and calls `ask` for each region that needs a snapshot.
     pub(crate) fn maintain(&mut self, tick: Tick, mut ask: impl FnMut(Cell)) {
         for (cell, region) in &mut self.regions {
-            if region.heard.is_some_and(|heard| tick.since(heard) > SILENCE_TICKS) {
-                *region =
-                    Region { members: std::mem::take(&mut region.members), ..Region::default() };
+            if region.received.is_some_and(|received| tick.since(received) > TIMEOUT_TICKS) {
+                *region = RegionSync {
+                    members: std::mem::take(&mut region.members),
+                    ..RegionSync::default()
+                };
             }
-            if !region.whole
-                && region
-                    .asked
-                    .is_none_or(|asked| tick.since(asked).saturating_abs() >= ASK_AGAIN_TICKS)
-            {
+            let has_waited = |asked| tick.since(asked).saturating_abs() >= ASK_AGAIN_TICKS;
+            if !region.in_sync && region.asked.is_none_or(has_waited) {
                 region.asked = Some(tick);
                 ask(*cell);
             }
@@ -175,12 +176,12 @@ impl Mirror {
         }
     }
 
-    fn admit(&mut self, arrival: &Arrival, cell: Cell, tick: Tick) {
+    fn apply_arrival(&mut self, arrival: &Arrival, cell: Cell, tick: Tick) {
         match self.entities.entry(arrival.motion.id) {
             Entry::Occupied(known) => {
                 let known = known.into_mut();
-                known.update(arrival.status, tick);
-                known.dress(&arrival.appearance, tick);
+                known.apply_status(arrival.status, tick);
+                known.apply_appearance(&arrival.appearance, tick);
                 self.relocate(&arrival.motion, cell, tick);
             }
             Entry::Vacant(vacant) => {
@@ -194,7 +195,7 @@ impl Mirror {
     fn relocate(&mut self, motion: &Motion, cell: Cell, tick: Tick) {
         let Some(entity) = self.entities.get_mut(&motion.id) else { return };
         let from = entity.cell;
-        if entity.place(motion, cell, tick) && from != cell {
+        if entity.apply_motion(motion, cell, tick) && from != cell {
             self.regions.entry(from).or_default().members.retain(|member| *member != motion.id);
             self.regions.entry(cell).or_default().members.push(motion.id);
         }
@@ -207,12 +208,12 @@ mod tests {
 
     #[test]
     fn a_snapshot_is_asked_for_again_when_the_clock_leaps_by_half_its_range() {
-        let mut mirror = Mirror::new(64.0);
+        let mut zone = Mirror::new(64.0);
         let mut asked = 0;
-        mirror.set_wanted(Cell { x: 0, z: 0 }, true);
+        zone.set_wanted(Cell { x: 0, z: 0 }, true);
 
         for tick in [0, 1, 1 << 31] {
-            mirror.maintain(Tick(tick), |_| asked += 1);
+            zone.maintain(Tick(tick), |_| asked += 1);
         }
 
         assert_eq!(asked, 2);
