@@ -1,4 +1,4 @@
-//! What one player hears: the zone's ambience, and each nearby event from where it happens.
+//! One player's audio: the zone's ambience, and each nearby event from where it happens.
 
 use std::{f32::consts::FRAC_PI_4, time::Duration};
 
@@ -10,12 +10,11 @@ use protocol::{
 };
 use replica::{Avatar, Mirror};
 
-/// Sound is mixed and sent in blocks of this length, which is Opus's usual frame.
-pub(crate) const BLOCK: Duration = Duration::from_millis(20);
+/// Those of [`AudioMixer::BLOCK`].
 pub(crate) const BLOCK_SAMPLES: usize = SAMPLE_RATE as usize / 50;
 
 /// Left and right.
-pub(crate) type Block = [[f32; 2]; BLOCK_SAMPLES];
+pub(crate) type AudioBlock = [[f32; 2]; BLOCK_SAMPLES];
 
 const EARSHOT_METRES: f32 = 28.0;
 
@@ -37,20 +36,20 @@ pub struct Mixer {
     voices: Vec<Voice>,
     ambience: Option<usize>,
     ambience_played: usize,
-    heard_until: Option<Tick>,
-    heard_board: Option<Board>,
+    last_tick: Option<Tick>,
+    last_board: Option<Board>,
 }
 
 impl Mixer {
-    /// How much sound each [`Mixer::mix`] gives.
-    pub const BLOCK: Duration = BLOCK;
+    /// How much sound each [`AudioMixer::mix`] gives, which is Opus's usual frame.
+    pub const BLOCK: Duration = Duration::from_millis(20);
 
     /// Starts the sounds of what has happened since the last call, up to the tick `now`.
-    pub fn listen(&mut self, avatar: &Avatar, mirror: &Mirror, now: Tick, yaw: f32) {
+    pub fn listen(&mut self, avatar: &Avatar, zone: &Mirror, now: Tick, yaw: f32) {
         let pack = avatar.layout.pack();
         self.ambience = avatar.layout.zone().ambience.as_ref().map(Ref::index);
-        let before = std::mem::replace(&mut self.heard_board, avatar.arcade.newest().copied());
-        if let Some((maze, board)) = avatar.layout.zone().maze.as_ref().zip(self.heard_board) {
+        let before = std::mem::replace(&mut self.last_board, avatar.arcade.newest().copied());
+        if let Some((maze, board)) = avatar.layout.zone().maze.as_ref().zip(self.last_board) {
             let aside = Vec2::X * (board.runner.at.x / maze.plan.size.x as f32 - 0.5) * 4.0;
             for sound in
                 maze_sounds(maze, &before.unwrap_or(Board { phase: Phase::Over, ..board }), &board)
@@ -59,21 +58,16 @@ impl Mixer {
             }
         }
         let ticks =
-            self.heard_until.replace(now).map_or(0, |before| now.since(before)).min(STALE_TICKS);
+            self.last_tick.replace(now).map_or(0, |before| now.since(before)).min(STALE_TICKS);
         if ticks <= 0 {
             return;
         }
         let is_new = |tick: Tick| (0..ticks).contains(&now.since(tick));
-        for entity in mirror.near(avatar.position(), EARSHOT_METRES) {
-            let used = entity
-                .used
-                .filter(|(tick, _)| is_new(*tick))
-                .and_then(|(_, skill)| pack.skills[skill].look.sound.as_ref());
-            let is_hurt = entity
-                .numbers
-                .iter()
-                .flatten()
-                .any(|number| number.change < 0 && is_new(number.tick));
+        for entity in zone.near(avatar.position(), EARSHOT_METRES) {
+            let used = entity.used.filter(|(tick, _)| is_new(*tick));
+            let used = used.and_then(|(_, skill)| pack.skills[skill].look.sound.as_ref());
+            let mut changes = entity.numbers.iter().flatten();
+            let is_hurt = changes.any(|number| number.change < 0 && is_new(number.tick));
             let hurt = pack.rules.hurt_sound.as_ref().filter(|_| is_hurt);
             let died = pack.rules.death_sound.as_ref().filter(|_| entity.died.is_some_and(is_new));
             for sound in [used, hurt, died].into_iter().flatten() {
@@ -82,7 +76,7 @@ impl Mixer {
         }
     }
 
-    pub fn mix(&mut self, pack: &Pack) -> Block {
+    pub fn mix(&mut self, pack: &Pack) -> AudioBlock {
         let mut block = [[0.0; 2]; BLOCK_SAMPLES];
         let sounds = pack.sounds.items();
         if let Some(Sound(samples)) = self.ambience.map(|sound| &sounds[sound]) {
@@ -92,7 +86,8 @@ impl Mixer {
             self.ambience_played = (self.ambience_played + BLOCK_SAMPLES) % samples.len();
         }
         self.voices.retain_mut(|voice| {
-            let rest = &sounds[voice.sound].0[voice.played..];
+            let Sound(samples) = &sounds[voice.sound];
+            let rest = &samples[voice.played..];
             for (mixed, sample) in block.iter_mut().zip(rest) {
                 *mixed = [mixed[0] + sample * voice.gains[0], mixed[1] + sample * voice.gains[1]];
             }

@@ -10,19 +10,26 @@
 //! [`RenderNode`] does that for players over WebRTC, and a [`HeadlessView`] for calibration and
 //! benchmarks.
 //!
-//! A render node holds nothing that matters, and runs none of the game's rules apart from the
-//! movement step. Any of its sessions can be rebuilt on another node from the world's state.
+//! A render node must never hold anything that matters, nor run any of the game's rules apart from
+//! the movement step. Any of its sessions can be rebuilt on another node from the world's state.
+//!
+//! ```
+//! // 720p60 wants 10 Mbit/s. With half of that, a view moves what matters least less often.
+//! let size = protocol::Size::new(1280, 720);
+//! assert_eq!(realmcast_render_node::bitrate_deficit(5_000_000, size, 60), 0.5);
+//! ```
 
 mod audio;
 mod compose;
 mod doctor;
 mod encoders;
-mod errands;
-mod node;
-mod pipeline;
-mod solo;
 #[cfg(test)]
-mod staging;
+mod fixture;
+mod frame;
+mod node;
+mod offline;
+mod pipeline;
+mod quests;
 mod view;
 mod webrtc;
 
@@ -33,11 +40,12 @@ pub use self::{
         compose_mazes, standard_bitrate,
     },
     doctor::{Check, Diagnosis, diagnose, exercise},
-    encoders::{EncoderPool, EncoderReport, WorkingEncoder, cuda_frames, probe},
+    encoders::{EncoderPool, WorkingEncoder},
+    frame::{EncodeOrder, FrameRequest, VideoFrame},
     node::{Calibrating, Calibrator, NodeError, NodeSettings, RenderNode},
     pipeline::{
-        DrawStage, DrawnFrame, EncodeOrder, EncodeStage, FrameRequest, HeadlessFrame,
-        HeadlessStream, HeadlessView, Pipeline, PipelineError, SoundStage, VideoFrame,
+        DrawnFrame, EncodeStage, EncoderReport, HeadlessFrame, HeadlessStream, HeadlessView,
+        Pipeline, PipelineError, SoundStage, cuda_frames, probe,
     },
     view::{FrameClock, NetworkFeedback, Page, View, ViewConfig, ViewEvent},
     webrtc::Announced,

@@ -71,7 +71,7 @@ pub struct Avatar {
     pub heading: Heading,
     /// What to do with the next input.
     pub action: Option<Action>,
-    /// That of the last [`Steering`].
+    /// That of the last [`AvatarInput`].
     action_number: u32,
     pub(crate) area: Option<CellRect>,
     /// Inputs that the world has not applied, oldest first, each with when it was made.
@@ -182,7 +182,7 @@ impl Avatar {
 
     pub(crate) fn handle_message(&mut self, message: Word) {
         match message {
-            // It takes a layout, which the caller of `Replica::travel` must build.
+            // It takes a layout, which the caller of `Replica::change_zone` must build.
             Word::Moved(_) => {}
             Word::Crossing(handoff) => self.crossing = Some(*handoff),
             Word::Sheet(sheet) if sheet.revision < self.sheet().revision => {}
@@ -306,7 +306,7 @@ impl Avatar {
         })
     }
 
-    /// Reconciliation: starts again from the world's state, and replays the inputs that it has not seen.
+    /// Reconciliation: takes the world's state, and replays the inputs that it has not seen.
     pub(crate) fn reconcile(&mut self, state: &OwnState, tick: Tick, now: Instant) {
         let newly_applied = usize::from(state.applied.wrapping_sub(self.applied));
         let is_late = tick.since(self.confirmed_at) <= 0;

@@ -23,7 +23,7 @@ pub struct Body {
     appeared: Tick,
     /// The tick in which it left its region. It is kept, to ignore its late records.
     gone: Option<Tick>,
-    cell: Cell,
+    pub(crate) cell: Cell,
     /// The newest first.
     samples: [PoseSample; 4],
 }
@@ -79,7 +79,7 @@ impl Body {
         self.gone = None;
     }
 
-    fn leave(&mut self, cell: Cell, tick: Tick) {
+    pub(crate) fn leave(&mut self, cell: Cell, tick: Tick) {
         if self.cell == cell && tick.since(self.samples[0].tick) > 0 {
             self.gone.get_or_insert(tick);
         }
@@ -87,40 +87,26 @@ impl Body {
 }
 
 /// Those of one zone. A zone has only so many ids, so none needs to be forgotten to make room.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct BodyTable(FxHashMap<BodyId, Body>);
+pub(crate) type BodyTable = FxHashMap<BodyId, Body>;
 
-impl BodyTable {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Body> {
-        self.0.values()
-    }
-
-    #[inline]
-    pub(crate) fn apply(&mut self, changes: &[BodyChange], cell: Cell, tick: Tick) {
-        for change in changes {
-            let id = change.id;
-            let known = self.0.entry(id);
-            if let Some(pose) = change.lie {
-                let sample = PoseSample {
-                    tick,
-                    position: pose.within(cell),
-                    rotation: pose.turn.rotation(),
-                };
-                known
-                    .and_modify(|body| body.apply_pose(cell, sample))
-                    .or_insert_with(|| Body::new(id, cell, sample));
-            } else {
-                known.and_modify(|body| body.leave(cell, tick));
-            }
+#[inline]
+pub(crate) fn apply_changes(
+    bodies: &mut BodyTable,
+    changes: &[BodyChange],
+    cell: Cell,
+    tick: Tick,
+) {
+    for change in changes {
+        let id = change.id;
+        let known = bodies.entry(id);
+        if let Some(pose) = change.lie {
+            let sample =
+                PoseSample { tick, position: pose.within(cell), rotation: pose.turn.rotation() };
+            known
+                .and_modify(|body| body.apply_pose(cell, sample))
+                .or_insert_with(|| Body::new(id, cell, sample));
+        } else {
+            known.and_modify(|body| body.leave(cell, tick));
         }
-    }
-
-    /// Whatever the whole snapshot of `tick` did not mention is no longer in its region.
-    pub(crate) fn sweep(&mut self, cell: Cell, tick: Tick) {
-        self.0.values_mut().for_each(|body| body.leave(cell, tick));
-    }
-
-    pub(crate) fn forget(&mut self, cell: Cell) {
-        self.0.retain(|_, body| body.cell != cell);
     }
 }

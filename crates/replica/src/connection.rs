@@ -28,9 +28,13 @@ use crate::{ConnectError, Replica, Snapshot, Steering, layouts::LayoutCache};
 /// A tick's datagrams come in a burst. Waiting this long for the rest makes one snapshot of them all.
 const BURST_WAIT: Duration = Duration::from_millis(1);
 
-/// What a connection shares with its thread.
-#[derive(Default)]
+/// What a connection shares with its thread and its polling task.
 struct LinkState {
+    bus: Bus,
+    world: EngineId,
+    id: LinkId,
+    layouts: LayoutCache,
+    closed: CancellationToken,
     replica: Mutex<Replica>,
     /// Each seat's latest, until the next inputs are made.
     inputs: Mutex<FxHashMap<Seat, Steering>>,
@@ -49,13 +53,8 @@ impl LinkState {
 
 /// A state link to one world, on a thread of its own. Dropping it closes the link.
 pub struct Connection {
-    bus: Bus,
-    world: EngineId,
-    link: LinkId,
     shared: Arc<LinkState>,
     next_seat: AtomicU32,
-    layouts: Arc<LayoutCache>,
-    closed: CancellationToken,
     _close_on_drop: DropGuard,
 }
 
@@ -79,35 +78,32 @@ impl Connection {
             ip if ip.is_ipv4() => Ipv4Addr::UNSPECIFIED.into(),
             _ => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let shared = Arc::<LinkState>::default();
         let closed = CancellationToken::new();
+        let shared = Arc::new(LinkState {
+            bus: bus.clone(),
+            world,
+            id: grant.link,
+            layouts: LayoutCache::new(pack),
+            closed: closed.clone(),
+            replica: Mutex::default(),
+            inputs: Mutex::default(),
+            snapshots: watch::Sender::default(),
+            cpu_time: Mutex::default(),
+        });
         let thread = LinkThread {
             socket: Socket::bind(SocketAddr::new(local, 0))?,
             address,
             link: Link::at_replica(&grant, Instant::now()),
             shared: shared.clone(),
-            closed: closed.clone(),
         };
         std::thread::Builder::new().name("link".into()).spawn(move || thread.run(before_inputs))?;
-        let layouts = Arc::new(LayoutCache::new(pack));
-        let guard = closed.clone().drop_guard();
-        let news =
-            poll_news(bus.clone(), world, grant.link, shared.clone(), layouts.clone(), guard);
+        let news = poll_news(shared.clone(), closed.clone().drop_guard());
         tokio::spawn(closed.clone().run_until_cancelled_owned(news));
-        Ok(Self {
-            bus: bus.clone(),
-            world,
-            link: grant.link,
-            shared,
-            next_seat: AtomicU32::new(0),
-            layouts,
-            _close_on_drop: closed.clone().drop_guard(),
-            closed,
-        })
+        Ok(Self { shared, next_seat: AtomicU32::new(0), _close_on_drop: closed.drop_guard() })
     }
 
     pub fn world(&self) -> EngineId {
-        self.world
+        self.shared.world
     }
 
     pub fn replica(&self) -> MutexGuard<'_, Replica> {
@@ -134,7 +130,7 @@ impl Connection {
 
     /// Whether the world has been lost. A closed connection stays closed.
     pub fn is_closed(&self) -> bool {
-        self.closed.is_cancelled()
+        self.shared.closed.is_cancelled()
     }
 
     /// Redeems a ticket, and returns the seat that now controls its character.
@@ -142,9 +138,9 @@ impl Connection {
         let seat = Seat(self.next_seat.fetch_add(1, Ordering::Relaxed));
         self.replica().await_seat(seat);
         let attempt = async {
-            let attach = Attach { ticket, link: self.link, seat };
-            let attached = self.bus.call(Route::Engine(self.world), attach).await??;
-            let layout = self.layouts.get(&attached.spec).await?;
+            let attach = Attach { ticket, link: self.shared.id, seat };
+            let attached = self.shared.bus.call(Route::Engine(self.shared.world), attach).await??;
+            let layout = self.shared.layouts.get(&attached.spec).await?;
             self.replica().seat(seat, attached, layout, Instant::now());
             Ok(seat)
         };
@@ -158,28 +154,21 @@ impl Connection {
     /// Gives a seat up. Unless the player logs out, the session waits a while for their return.
     pub async fn detach(&self, seat: Seat, log_out: bool) {
         self.replica().unseat(seat);
-        let detach = Detach { link: self.link, seat, log_out };
+        let detach = Detach { link: self.shared.id, seat, log_out };
         // If the world cannot be reached, the link is dying, and that frees its seats.
-        _ = self.bus.call(Route::Engine(self.world), detach).await;
+        _ = self.shared.bus.call(Route::Engine(self.shared.world), detach).await;
     }
 
     pub async fn submit(&self, seat: Seat, id: u32, command: Command) -> Result<(), CallError> {
-        let submit = Submit { link: self.link, seat, id, command };
-        self.bus.call(Route::Engine(self.world), submit).await
+        let submit = Submit { link: self.shared.id, seat, id, command };
+        self.shared.bus.call(Route::Engine(self.shared.world), submit).await
     }
 }
 
 /// Long-polls the world for what the link must not lose: server messages, HUDs and lost seats.
-async fn poll_news(
-    bus: Bus,
-    world: EngineId,
-    link: LinkId,
-    shared: Arc<LinkState>,
-    layouts: Arc<LayoutCache>,
-    _close_on_return: DropGuard,
-) {
-    let replica = &shared.replica;
-    while let Ok(Ok(news)) = bus.call(Route::Engine(world), AwaitNews { link }).await {
+async fn poll_news(shared: Arc<LinkState>, _close_on_return: DropGuard) {
+    let LinkState { bus, world, id, layouts, replica, .. } = &*shared;
+    while let Ok(Ok(news)) = bus.call(Route::Engine(*world), AwaitNews { link: *id }).await {
         for (seat, message) in &news.words {
             let Word::Moved(attached) = message else { continue };
             let Ok(layout) = layouts.get(&attached.spec).await else { return };
@@ -206,7 +195,6 @@ struct LinkThread {
     address: SocketAddr,
     link: Link,
     shared: Arc<LinkState>,
-    closed: CancellationToken,
 }
 
 impl LinkThread {
@@ -214,7 +202,7 @@ impl LinkThread {
         let mut batch = Batch::default();
         let mut stopwatch = Stopwatch::start();
         let mut publish_at = None;
-        while !self.closed.is_cancelled() {
+        while !self.shared.closed.is_cancelled() {
             let mut replica = self.shared.replica.lock();
             self.socket.receive(|_, datagram| {
                 let now = Instant::now();
@@ -249,7 +237,7 @@ impl LinkThread {
             self.socket.send(self.address, &batch);
             if self.link.is_dead(now) {
                 tracing::warn!(world = %self.address, "the state link is silent; UDP to this address must be open");
-                self.closed.cancel();
+                self.shared.closed.cancel();
             }
             self.socket.wait(pause);
         }

@@ -36,9 +36,8 @@ impl TrackedZone {
 
     /// Subscribes to the regions around an avatar's `position`. `None` gives them all up.
     fn move_avatar(&mut self, avatar: &mut Avatar, position: Option<Vec2>) {
-        let Self { interest, replica, .. } = self;
-        interest
-            .follow(&mut avatar.area, position, |cell, wanted| replica.set_wanted(cell, wanted));
+        let changed = |cell, wanted| self.replica.set_wanted(cell, wanted);
+        self.interest.follow(&mut avatar.area, position, changed);
     }
 }
 
@@ -56,7 +55,7 @@ pub struct Replica {
 }
 
 impl Replica {
-    /// Keeps any news for `seat` until [`Replica::seat`] or [`Replica::unseat`] is called.
+    /// Keeps any news for `seat` until [`Replica::add_seat`] or [`Replica::remove_seat`] is called.
     pub(crate) fn await_seat(&mut self, seat: Seat) {
         self.early_news.insert(seat, News::default());
     }
@@ -75,7 +74,7 @@ impl Replica {
         self.early_news.contains_key(&seat)
     }
 
-    /// Follows a session into another zone, as [`protocol::play::Word::Moved`] says.
+    /// Follows a session into another zone, as [`protocol::play::ServerMessage::Moved`] says.
     pub fn travel(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>) {
         if let Some(avatar) = self.leave(seat) {
             self.enter(seat, avatar.in_new_zone(attached, layout));
@@ -98,9 +97,8 @@ impl Replica {
         let id = avatar.attached.zone;
         if let Some(zone) = self.zones.get_mut(&id) {
             zone.move_avatar(&mut avatar, None);
-            if zone.replica.is_empty()
-                && self.avatars.values().all(|other| other.attached.zone != id)
-            {
+            let is_elsewhere = |other: &Avatar| other.attached.zone != id;
+            if zone.replica.is_empty() && self.avatars.values().all(is_elsewhere) {
                 self.zones.remove(&id);
             }
         }
@@ -200,7 +198,7 @@ impl Replica {
         }
     }
 
-    /// How long until [`Replica::beat`] should be called. Zero means now.
+    /// How long until [`Replica::make_inputs`] should be called. Zero means now.
     pub(crate) fn until_inputs(&self, now: Instant) -> Duration {
         match (self.clock, self.last_input) {
             (None, _) => TICK,

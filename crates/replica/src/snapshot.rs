@@ -43,7 +43,7 @@ impl Snapshot {
         self.moment(now).plus(-INTERPOLATION_TICKS)
     }
 
-    /// How far `now` is from the last input towards the next, for [`Avatar::shown_at`].
+    /// How far `now` is from the last input towards the next, for [`Avatar::render_position`].
     pub fn beat_share(&self, now: Instant) -> f32 {
         let Some(last) = self.last_input else { return 1.0 };
         (self.moment(now).since(last) - INPUT_PHASE_TICKS).clamp(0.0, 1.0)

@@ -13,7 +13,10 @@ use protocol::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::{Body, Entity, body::BodyTable};
+use crate::{
+    Body, Entity,
+    body::{self, BodyTable},
+};
 
 /// Ticks before a snapshot is asked for again: a round trip, with room to spare.
 const ASK_AGAIN_TICKS: i32 = 6;
@@ -76,7 +79,7 @@ impl Mirror {
         self.entities.values()
     }
 
-    /// Those of [`Mirror::entities`] within `radius` of `centre`.
+    /// Those of [`ZoneReplica::entities`] within `radius` of `centre`.
     pub fn near(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = &Entity> {
         let cells = CellRect::around(centre, radius, self.zone_metres).cells();
         let regions = cells.filter_map(|cell| self.regions.get(&cell));
@@ -86,7 +89,7 @@ impl Mirror {
 
     /// Every rigid body known, those that have gone included.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
-        self.bodies.iter()
+        self.bodies.values()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -98,7 +101,7 @@ impl Mirror {
             self.regions.entry(cell).or_default();
         } else if let Some(region) = self.regions.remove(&cell) {
             region.members.iter().for_each(|id| _ = self.entities.remove(id));
-            self.bodies.forget(cell);
+            self.bodies.retain(|_, body| body.cell != cell);
         }
     }
 
@@ -135,11 +138,11 @@ impl Mirror {
             let known = self.entities.entry(effect.subject);
             known.and_modify(|entity| entity.apply_effect(effect, tick));
         }
-        self.bodies.apply(&changes.bodies, cell, tick);
+        body::apply_changes(&mut self.bodies, &changes.bodies, cell, tick);
+        // Whatever a whole snapshot did not just mention is no longer in the region.
         if completes_snapshot {
-            self.bodies.sweep(cell, tick);
+            self.bodies.values_mut().for_each(|body| body.leave(cell, tick));
         }
-        // Whoever a whole snapshot did not just mention is no longer in the region.
         let absent = if completes_snapshot { &self.regions[&cell].members } else { &changes.left };
         for id in absent {
             if let Some(entity) = self.entities.get_mut(id)

@@ -36,12 +36,12 @@ pub fn bitrate_deficit(bits_per_second: u32, size: Size, fps: u32) -> f32 {
 
 /// A character's area of effect: how far its weapon and its furthest skill reach, or 0 on cooldown.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Reach {
+pub(super) struct AttackReach {
     pub(super) weapon: f32,
     pub(super) skill: f32,
 }
 
-impl Reach {
+impl AttackReach {
     /// `ranges` has the weapon's first, and `ready` a bit for each that is off cooldown.
     pub(super) fn of(ranges: impl IntoIterator<Item = f32>, ready: u8) -> Self {
         let mut available = ranges
@@ -58,7 +58,7 @@ impl Reach {
 
 /// An entity other than the player, in metres.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Subject {
+pub(super) struct ArcodeSubject {
     pub(super) is_character: bool,
     /// From the player.
     pub(super) distance: f32,
@@ -68,7 +68,7 @@ pub(super) struct Subject {
 }
 
 /// Milliseconds between two updates of `subject`, for a player with this reach.
-pub(super) fn interval_ms(subject: Subject, player: Reach, deficit: f32) -> f32 {
+pub(super) fn interval_ms(subject: ArcodeSubject, player: AttackReach, deficit: f32) -> f32 {
     let is_within = |range: f32| subject.is_character && range > 0.0 && subject.distance <= range;
     if is_within(player.weapon) {
         return SHORTEST_MS;
@@ -92,19 +92,19 @@ mod tests {
     const WARRIOR: [f32; 2] = [3.0, 8.0];
     const ALL_READY: u8 = u8::MAX;
 
-    fn character(distance: f32, ranges: &[f32], ready: u8) -> Subject {
-        Subject {
+    fn character(distance: f32, ranges: &[f32], ready: u8) -> ArcodeSubject {
+        ArcodeSubject {
             is_character: true,
             distance,
-            radius: Reach::of(ranges.iter().copied(), ready).largest(),
+            radius: AttackReach::of(ranges.iter().copied(), ready).largest(),
             width: 1.0,
         }
     }
 
     /// For a warrior with 1 Mbit/s at 720p60, to a tenth of a millisecond.
-    fn interval(subject: Subject, ready: u8) -> f32 {
+    fn interval(subject: ArcodeSubject, ready: u8) -> f32 {
         let deficit = bitrate_deficit(1_000_000, Size::new(1280, 720), 60);
-        (interval_ms(subject, Reach::of(WARRIOR, ready), deficit) * 10.0).round() / 10.0
+        (interval_ms(subject, AttackReach::of(WARRIOR, ready), deficit) * 10.0).round() / 10.0
     }
 
     #[test]
@@ -136,7 +136,8 @@ mod tests {
 
     #[test]
     fn a_skill_entity_follows_the_formula_even_within_the_players_range() {
-        let firestorm = Subject { is_character: false, distance: 2.0, radius: 4.0, width: 8.0 };
+        let firestorm =
+            ArcodeSubject { is_character: false, distance: 2.0, radius: 4.0, width: 8.0 };
 
         // (1 + (0.6 × |2 − 4| + 0.4 × 3) × 0.9) × 30
         assert_eq!(interval(firestorm, ALL_READY), 94.8);
@@ -161,7 +162,7 @@ mod tests {
 
         #[test]
         fn more_budget_never_makes_an_entity_wait_longer(distance in 0.0..50f32, range in 0.0..30f32, ready: u8, deficit in 0.0..1f32) {
-            let at = |deficit| interval_ms(character(distance, &[range], ready), Reach::of(WARRIOR, ready >> 4), deficit);
+            let at = |deficit| interval_ms(character(distance, &[range], ready), AttackReach::of(WARRIOR, ready >> 4), deficit);
 
             prop_assert!((SHORTEST_MS..=at(deficit)).contains(&at(deficit / 2.0)));
         }

@@ -6,12 +6,9 @@ use content::{Color, Shape, Skill};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use navigation::scatter_hash;
 use protocol::frame::{Conditions, Kind};
-use renderer::scene::{Actor, Light, Scene, TintedVertex, tint};
+use renderer::scene::{Light, Scene, TintedVertex, tint};
 
-use super::{
-    Stage,
-    cast::{Build, Seen},
-};
+use super::{SceneContext, characters::CharacterInfo, visibility::VisibleEntity};
 
 const DANGER: Color = Color([255, 56, 40]);
 const FRIEND: Color = Color([120, 220, 255]);
@@ -25,81 +22,67 @@ const SPARK_SECONDS: f32 = 0.28;
 /// The height at which blows are swung and missiles fly.
 const CHEST_METRES: f32 = 1.0;
 
-fn level(direction: Vec2) -> Vec3 {
-    Vec3::new(direction.x, 0.0, direction.y)
+fn add_spark(scene: &mut Scene, centre: Vec3, half_size: f32, color: Color) {
+    scene.particles.spark(&scene.camera, centre, Vec2::splat(half_size), 0.0, tint(color, 1.0));
 }
 
 /// The direction of a model that is turned by `radians`.
 fn facing(radians: f32) -> Vec3 {
-    level(radians.sin_cos().into())
+    let (x, z) = radians.sin_cos();
+    Vec3::new(x, 0.0, z)
 }
 
-pub(super) fn add_character_effects(scene: &mut Scene, stage: &Stage, seen: &Seen) {
-    let entity = seen.entity;
-    let layout = &stage.avatar.layout;
-    let Some(build) = Build::of(entity, stage.pack()) else { return };
+pub(super) fn add_character_effects(
+    scene: &mut Scene,
+    context: &SceneContext,
+    visible: &VisibleEntity,
+) {
+    let entity = visible.entity;
+    let layout = &context.avatar.layout;
+    let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
     let mut ring = |inner: f32, width: f32, color| {
-        scene.decals.ring(layout, seen.feet.xz(), [inner, inner + width], color)
+        scene.decals.ring(layout, visible.feet.xz(), [inner, inner + width], color)
     };
-    if Some(entity.id) == stage.target {
-        ring(
-            build.radius + 0.45,
-            0.2,
-            tint(if stage.avatar.is_foe(entity) { DANGER } else { FRIEND }, 0.95),
-        );
+    if Some(entity.id) == context.target {
+        let color = if context.avatar.is_foe(entity) { DANGER } else { FRIEND };
+        ring(info.radius + 0.45, 0.2, tint(color, 0.95));
     } else if entity.status.conditions.has(Conditions::SLOWED) {
-        ring(build.radius, 0.3, tint(FROST, 0.8));
-    } else if seen.is_own {
-        ring(build.radius + 0.3, 0.1, tint(WHITE, 0.6));
+        ring(info.radius, 0.3, tint(FROST, 0.8));
+    } else if visible.is_own {
+        ring(info.radius + 0.3, 0.1, tint(WHITE, 0.6));
     }
     if entity.status.conditions.has(Conditions::STUNNED) {
         for star in 0..3 {
-            let orbit = facing(stage.clock_seconds() * 6.0 + star as f32 * TAU / 3.0) * 0.45;
-            scene.particles.spark(
-                &scene.camera,
-                seen.feet + orbit + Vec3::Y * build.height(),
-                Vec2::splat(0.14),
-                0.0,
-                tint(STARS, 1.0),
-            );
+            let orbit = facing(context.clock_seconds() * 6.0 + star as f32 * TAU / 3.0) * 0.45;
+            add_spark(scene, visible.feet + orbit + Vec3::Y * info.height(), 0.14, STARS);
         }
     }
     if let Some((tick, skill)) = entity.used {
-        add_slash(
-            scene,
-            seen,
-            &stage.pack().skills[skill],
-            stage.seconds_since(tick) / SLASH_SECONDS,
-        );
+        let progress = context.seconds_since(tick) / SLASH_SECONDS;
+        add_slash(scene, visible, &context.pack().skills[skill], progress);
     }
     if let Some(number) = entity.numbers[0].filter(|number| number.change < 0) {
-        let progress = stage.flourish_seconds(number.tick) / SPARK_SECONDS;
+        let progress = context.stepped_seconds_since(number.tick) / SPARK_SECONDS;
         for spark in (0..4).filter(|_| (0.0..1.0).contains(&progress)) {
             let roll =
                 |purpose| scatter_hash(number.tick.0, spark, purpose + entity.id.slot() as i32 * 2);
             let flight = (facing(roll(0) * TAU) + Vec3::Y * roll(1)) * (0.3 + progress);
-            let centre = seen.feet + Vec3::Y * build.height() * 0.55 + flight;
-            scene.particles.spark(
-                &scene.camera,
-                centre,
-                Vec2::splat(0.16 * (1.0 - progress)),
-                0.0,
-                tint(STARS, 1.0),
-            );
+            let centre = visible.feet + Vec3::Y * info.height() * 0.55 + flight;
+            add_spark(scene, centre, 0.16 * (1.0 - progress), STARS);
         }
     }
 }
 
 /// A crescent that sweeps across a cone, or for a full circle spreads out from its centre.
-fn add_slash(scene: &mut Scene, seen: &Seen, skill: &Skill, progress: f32) {
+fn add_slash(scene: &mut Scene, visible: &VisibleEntity, skill: &Skill, progress: f32) {
     let (Shape::Cone { degrees }, 0.0..1.0) = (skill.shape, progress) else { return };
     let opening = degrees.to_radians();
-    let centre = seen.feet + Vec3::Y * CHEST_METRES * 0.7;
+    let centre = visible.feet + Vec3::Y * CHEST_METRES * 0.7;
     let whole = degrees > 300.0;
     let outer = skill.range * if whole { 0.4 + 0.6 * progress.sqrt() } else { 0.9 };
     let swept = if whole { 1.0 } else { (0.3 + progress * 2.0).min(1.0) };
     scene.particles.band((degrees / 18.0).ceil() as u32, |share| {
-        let direction = facing(seen.radians + opening * (share * swept - 0.5));
+        let direction = facing(visible.radians + opening * (share * swept - 0.5));
         let width = if whole { 0.35 } else { 0.38 * (share * (1.0 - share * share) * 2.6) };
         [(outer * (1.0 - width), 0.1), (outer, 0.95)].map(|(radius, opacity)| TintedVertex {
             position: centre + direction * radius,
@@ -115,55 +98,38 @@ fn add_slash(scene: &mut Scene, seen: &Seen, skill: &Skill, progress: f32) {
     }
 }
 
-pub(super) fn add_missile(scene: &mut Scene, stage: &Stage, seen: &Seen) {
-    let Kind::Missile { skill } = seen.entity.appearance.kind else { return };
-    let look = &stage.pack().skills[skill].look;
-    let position = seen.feet + Vec3::Y * CHEST_METRES;
-    let direction = facing(seen.radians);
+pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
+    let Kind::Missile { skill } = visible.entity.appearance.kind else { return };
+    let look = &context.pack().skills[skill].look;
+    let position = visible.feet + Vec3::Y * CHEST_METRES;
+    let direction = facing(visible.radians);
+    let turn = Quat::from_rotation_y(visible.radians);
     match &look.model {
-        Some(model) => {
-            let scale = stage.pack().figures[model].scale;
-            scene.actors.push(Actor {
-                model: model.index(),
-                pose: None,
-                position,
-                turn: Quat::from_rotation_y(seen.radians),
-                scale,
-                flash: 0.0,
-            });
-        }
-        None => scene.particles.spark(
-            &scene.camera,
-            position,
-            Vec2::splat(0.25),
-            0.0,
-            tint(look.color, 1.0),
-        ),
+        Some(model) => scene.actors.push(context.actor(model, position, turn)),
+        None => add_spark(scene, position, 0.25, look.color),
     }
-    let length = (stage.seconds_since(seen.entity.appeared) * 20.0).min(2.6);
+    let length = (context.seconds_since(visible.entity.appeared) * 20.0).min(2.6);
     let across = direction.cross(position - scene.camera.eye).normalize_or(Vec3::X) * 0.1;
     let corners = [
         (position + across, 0.85),
         (position - across, 0.85),
         (position - direction * length, 0.0),
     ];
-    scene.particles.0.extend(
-        corners
-            .map(|(position, opacity)| TintedVertex { position, color: tint(look.color, opacity) }),
-    );
+    let vertex = |(position, opacity)| TintedVertex { position, color: tint(look.color, opacity) };
+    scene.particles.0.extend(corners.map(vertex));
     scene.lights.push(Light { position, radius: 3.0, color: look.color.to_vec3() * 0.5 });
 }
 
-pub(super) fn add_area(scene: &mut Scene, stage: &Stage, seen: &Seen) {
-    let entity = seen.entity;
-    let layout = &stage.avatar.layout;
-    let centre = seen.feet.xz();
+pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
+    let entity = visible.entity;
+    let layout = &context.avatar.layout;
+    let centre = visible.feet.xz();
     let Kind::Area { skill } = entity.appearance.kind else { return };
-    let skill = &stage.pack().skills[skill];
+    let skill = &context.pack().skills[skill];
     let Shape::Circle { radius, delay, .. } = skill.shape else { return };
-    let age = stage.seconds_since(entity.appeared);
-    let edge =
-        if stage.avatar.is_foe(entity) && !skill.is_friendly() { DANGER } else { skill.look.color };
+    let age = context.seconds_since(entity.appeared);
+    let is_harmful = context.avatar.is_foe(entity) && !skill.is_friendly();
+    let edge = if is_harmful { DANGER } else { skill.look.color };
     scene.decals.ring(layout, centre, [radius - 0.16, radius], tint(edge, 0.9));
     if entity.status.conditions.has(Conditions::WARNING) {
         // The circle fills as the blow comes closer.
@@ -174,28 +140,23 @@ pub(super) fn add_area(scene: &mut Scene, stage: &Stage, seen: &Seen) {
     scene.decals.disc(layout, centre, radius, tint(skill.look.color, 0.3));
     let flicker = 1.0 + 0.15 * (age * 17.0).sin();
     scene.lights.push(Light {
-        position: seen.feet + Vec3::Y * 1.6,
+        position: visible.feet + Vec3::Y * 1.6,
         radius: radius * 2.3,
         color: skill.look.color.to_vec3() * flicker,
     });
 
     let core = Color::from_vec3(skill.look.color.to_vec3().lerp(Vec3::new(1.0, 1.0, 0.6), 0.7));
     for particle in 0..(radius * 5.0) as i32 {
-        let time = age * 1.5 + scatter_hash(7, particle, 0);
-        let life = time.fract();
-        let roll = |purpose| scatter_hash(entity.id.slot() as u32 + purpose, particle, time as i32);
-        let foot = stage.on_ground(
-            centre + Vec2::from_angle(roll(0) * TAU) * roll(1 << 20).sqrt() * radius * 0.92,
-        );
+        let cycles = age * 1.5 + scatter_hash(7, particle, 0);
+        let life = cycles.fract();
+        let roll =
+            |purpose| scatter_hash(entity.id.slot() as u32 + purpose, particle, cycles as i32);
+        let offset = Vec2::from_angle(roll(0) * TAU) * roll(1 << 20).sqrt() * radius * 0.92;
+        let foot = context.on_ground(centre + offset);
         let swell = (life * (1.0 - life).powi(2) * 6.7).sqrt();
         let mut spark = |height: f32, half_size, waist, color| {
-            scene.particles.spark(
-                &scene.camera,
-                foot + Vec3::Y * height,
-                half_size,
-                waist,
-                tint(color, 0.92),
-            )
+            let centre = foot + Vec3::Y * height;
+            scene.particles.spark(&scene.camera, centre, half_size, waist, tint(color, 0.92))
         };
         if skill.look.falls {
             spark(5.0 * (1.0 - life), Vec2::new(0.06, 0.7), -0.7, core);

@@ -7,26 +7,26 @@ use std::time::Duration;
 use glam::Vec3;
 use protocol::{EntityId, TICK, frame::Conditions};
 use renderer::scene::Camera;
-use replica::{Entity, Mirror, Moment};
+use replica::{Entity, Mirror, Moment, ZoneVisit};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Stage, Stay,
+    HoldError, SceneContext,
     arcode::{SHORTEST_MS, SKILL_RANGE_MS, interval_ms},
-    cast::{Cast, Seen},
-    stakes::{Stakes, reach},
+    threat::{Threat, reach},
+    visibility::{VisibleEntity, VisibleSet},
 };
 
-/// Shares of the picture's height by which a held entity may be out of place: 9.5 pixels at 720p in
+/// Shares of the picture's height by which a held entity may be off: 9.5 pixels at 720p in
 /// the fight, and 38 elsewhere.
 const FIGHT_ERROR: f32 = 9.5 / 720.0;
 const OTHER_ERROR: f32 = 38.0 / 720.0;
 
-/// The share of its allowed error by which a moving entity is put ahead of its true place.
+/// The share of its allowed error by which a moving entity is put ahead of its true position.
 const LEAD: f32 = 0.9;
 
 /// Ticks between two moves of a damage number or a spark.
-const FLOURISH_TICKS: u32 = 4;
+const EFFECT_STEP_TICKS: u32 = 4;
 
 /// When the entities other than the player's own are shown anew.
 #[derive(Clone, Copy, Debug)]
@@ -40,12 +40,9 @@ pub enum Holding {
 }
 
 impl Holding {
-    fn deficit(self) -> f32 {
-        if let Self::Arcode { deficit, .. } = self { deficit } else { 0.0 }
-    }
-    pub(super) fn flourish_ticks(self) -> Option<u32> {
+    pub(super) fn effect_step_ticks(self) -> Option<u32> {
         matches!(self, Self::Arcode { deficit, extras } if deficit > 0.0 && extras.aligned)
-            .then_some(FLOURISH_TICKS)
+            .then_some(EFFECT_STEP_TICKS)
     }
 }
 
@@ -56,7 +53,7 @@ pub struct Extras {
     pub error_cap: bool,
     /// Intervals are rounded up to powers of two, so that updates fall on the same frames and leave others still.
     pub aligned: bool,
-    /// While the camera moves, a held entity keeps its place on screen instead of in the world.
+    /// While the camera moves, a held entity keeps its position on screen instead of in the world.
     pub screen_anchored: bool,
 }
 
@@ -65,20 +62,12 @@ impl Extras {
     pub const SHIPPED: Self = Self { error_cap: true, aligned: true, screen_anchored: true };
 }
 
-/// How far from its true place an entity is shown.
-#[derive(Clone, Copy, Debug)]
-pub struct HoldError {
-    pub pixels: f32,
-    /// Whether it can hit the player or be hit by them.
-    pub is_in_fight: bool,
-}
-
 /// An entity as it was at its last update.
-struct Held {
+struct HeldEntity {
     entity: Entity,
     feet: Vec3,
     radians: f32,
-    moment: Moment,
+    time: Moment,
     is_in_fight: bool,
     importance: f32,
 }
@@ -86,93 +75,88 @@ struct Held {
 /// What one view is holding. Losing it costs only an early update.
 #[derive(Default)]
 pub struct Holds {
-    stay: Option<Stay>,
-    held: FxHashMap<EntityId, Held>,
+    visit: Option<ZoneVisit>,
+    held: FxHashMap<EntityId, HeldEntity>,
     last_frame: Option<(Moment, Camera)>,
 }
 
 impl Holds {
-    /// Puts each of `cast` back to its last update, unless its next is due. Returns the errors of
-    /// those on screen.
+    /// Puts each visible entity back to its last update, unless its next is due. Returns the errors
+    /// of those on screen.
     pub(super) fn apply<'a>(
         &'a mut self,
-        holding: Holding,
-        cast: &mut Cast<'a>,
-        (stage, mirror, camera): (&Stage, &Mirror, &Camera),
+        policy: Holding,
+        set: &mut VisibleSet<'a>,
+        context: &SceneContext,
+        zone: &Mirror,
+        camera: &Camera,
     ) -> Vec<HoldError> {
-        let stay = Some(Stay::of(stage.avatar));
-        if self.stay != stay {
-            *self = Self { stay, ..Self::default() };
+        let visit = Some(context.avatar.zone_visit());
+        if self.visit != visit {
+            *self = Self { visit, ..Self::default() };
         }
-        let player = mirror.get(stage.avatar.attached.entity);
+        let player = zone.get(context.avatar.attached.entity);
         let players_reach = |ready: fn(&Entity) -> u8| {
-            player.map(|own| reach(own, stage, ready(own))).unwrap_or_default()
+            player.map(|own| reach(own, context, ready(own))).unwrap_or_default()
         };
         let available = players_reach(|own| own.status.ready);
         let range = players_reach(|_| u8::MAX).largest();
         let (then, last_camera) =
-            self.last_frame.replace((stage.moment, *camera)).unwrap_or((stage.moment, *camera));
-        let frame = Frame {
-            moment: stage.moment,
-            ticks: (stage.moment.since(then.tick) - then.fraction).clamp(0.1, 4.0),
-            starts_tick: stage.moment.tick != then.tick,
+            self.last_frame.replace((context.time, *camera)).unwrap_or((context.time, *camera));
+        let frame = FrameDelta {
+            time: context.time,
+            ticks: (context.time.since(then.tick) - then.fraction).clamp(0.1, 4.0),
+            starts_tick: context.time.tick != then.tick,
             camera,
             last_camera,
         };
+        let deficit = if let Holding::Arcode { deficit, .. } = policy { deficit } else { 0.0 };
         let mut earlier = std::mem::take(&mut self.held);
-        for seen in cast.all().filter(|seen| !seen.is_own) {
-            let stakes = Stakes::of(seen, stage, range);
-            let last = earlier.remove(&seen.entity.id);
-            let interval = interval_ms(stakes.subject, available, holding.deficit());
-            let held = match holding {
+        for visible in set.all().filter(|visible| !visible.is_own) {
+            let threat = Threat::of(visible, context, range);
+            let last = earlier.remove(&visible.entity.id);
+            let interval = interval_ms(threat.subject, available, deficit);
+            let kept = match policy {
                 Holding::Every(every) => last.filter(|held| {
-                    !has_turned(held.moment, frame.moment, every.div_duration_f64(TICK))
+                    !passes_multiple(held.time, frame.time, every.div_duration_f64(TICK))
                 }),
-                Holding::Arcode { deficit, extras } if deficit > 0.0 => {
-                    Some(frame.hold(seen, last, stakes, interval / SHORTEST_MS, extras))
+                Holding::Arcode { extras, .. } if deficit > 0.0 => {
+                    Some(frame.hold(visible, last, threat, interval / SHORTEST_MS, extras))
                 }
                 Holding::Arcode { .. } | Holding::Smooth => None,
             };
-            let importance =
-                if stakes.is_in_fight { (SKILL_RANGE_MS / interval).min(1.0) } else { 0.0 };
-            let held = Held {
-                is_in_fight: stakes.is_in_fight,
-                importance,
-                ..held.unwrap_or_else(|| Held::of(seen))
-            };
-            self.held.insert(seen.entity.id, held);
+            let mut held = kept.unwrap_or_else(|| HeldEntity::of(visible));
+            held.is_in_fight = threat.is_in_fight;
+            held.importance =
+                if threat.is_in_fight { (SKILL_RANGE_MS / interval).min(1.0) } else { 0.0 };
+            self.held.insert(visible.entity.id, held);
         }
 
         let mut errors = Vec::new();
-        for seen in cast.all() {
-            let Some(held) = self.held.get(&seen.entity.id) else { continue };
-            let Held { feet, radians, moment, is_in_fight, importance, .. } = *held;
-            if camera.sees(seen.feet, 0.0).is_some() {
-                errors.push(HoldError { pixels: frame.apart(feet, seen.feet), is_in_fight });
+        for visible in set.all() {
+            let Some(held) = self.held.get(&visible.entity.id) else { continue };
+            let HeldEntity { feet, radians, time, is_in_fight, importance, .. } = *held;
+            if camera.sees(visible.feet, 0.0).is_some() {
+                let pixels = frame.gap_pixels(feet, visible.feet);
+                errors.push(HoldError { pixels, is_in_fight });
             }
-            *seen = Seen { entity: &held.entity, feet, radians, moment, importance, ..*seen };
+            *visible =
+                VisibleEntity { entity: &held.entity, feet, radians, time, importance, ..*visible };
         }
         errors
     }
 }
 
-impl Held {
-    fn of(seen: &Seen) -> Self {
-        let Seen { feet, radians, moment, .. } = *seen;
-        Self {
-            entity: seen.entity.clone(),
-            feet,
-            radians,
-            moment,
-            is_in_fight: false,
-            importance: 0.0,
-        }
+impl HeldEntity {
+    fn of(visible: &VisibleEntity) -> Self {
+        let VisibleEntity { entity, feet, radians, time, .. } = *visible;
+        Self { entity: entity.clone(), feet, radians, time, is_in_fight: false, importance: 0.0 }
     }
 }
 
 /// This frame, and how it differs from the last.
-struct Frame<'a> {
-    moment: Moment,
+struct FrameDelta<'a> {
+    time: Moment,
     /// Since the last frame.
     ticks: f32,
     starts_tick: bool,
@@ -180,35 +164,35 @@ struct Frame<'a> {
     last_camera: Camera,
 }
 
-impl Frame<'_> {
+impl FrameDelta<'_> {
     /// How to show an entity that the model updates every `ticks`.
     fn hold(
         &self,
-        seen: &Seen,
-        last: Option<Held>,
-        stakes: Stakes,
+        visible: &VisibleEntity,
+        last: Option<HeldEntity>,
+        threat: Threat,
         ticks: f32,
         extras: Extras,
-    ) -> Held {
+    ) -> HeldEntity {
         let ticks = if extras.aligned {
             ((ticks - 0.01).ceil() as u32).next_power_of_two() as f32
         } else {
             ticks.round()
         };
         let is_warning = |entity: &Entity| entity.status.conditions.has(Conditions::WARNING);
-        let is_due = |held: &Held| match extras.aligned {
+        let has_switched =
+            |held: &HeldEntity| is_warning(&held.entity) != is_warning(visible.entity);
+        let is_due = |held: &HeldEntity| match extras.aligned {
             // What an entity is doing changes only with a tick.
-            _ if stakes.is_about_to_hit || is_warning(&held.entity) != is_warning(seen.entity) => {
-                self.starts_tick
-            }
-            true => has_turned(held.moment, self.moment, ticks.into()),
-            false => self.moment.tick.since(held.moment.tick) as f32 >= ticks,
+            _ if threat.is_about_to_hit || has_switched(held) => self.starts_tick,
+            true => passes_multiple(held.time, self.time, ticks.into()),
+            false => self.time.tick.since(held.time.tick) as f32 >= ticks,
         };
         let kept = last.filter(|held| !is_due(held));
         let is_updated = kept.is_none();
-        let mut held = kept.unwrap_or_else(|| Held::of(seen));
-        if stakes.is_about_to_hit {
-            return Held { feet: seen.feet, radians: seen.radians, ..held };
+        let mut held = kept.unwrap_or_else(|| HeldEntity::of(visible));
+        if threat.is_about_to_hit {
+            return HeldEntity { feet: visible.feet, radians: visible.radians, ..held };
         }
         if extras.screen_anchored && !is_updated {
             held.feet = self.camera.carried(&self.last_camera, held.feet);
@@ -216,43 +200,43 @@ impl Frame<'_> {
         }
         if extras.error_cap {
             let cap = self.camera.size.height as f32
-                * if stakes.is_in_fight { FIGHT_ERROR } else { OTHER_ERROR };
-            let drift = self.drift(seen, extras);
+                * if threat.is_in_fight { FIGHT_ERROR } else { OTHER_ERROR };
+            let drift = self.drift(visible, extras);
             // Moving it now, if it could not wait for the next tick, leaves the frames between still.
-            let soon = seen.feet
+            let soon = visible.feet
                 + drift * if self.starts_tick { (1.0 - self.ticks).max(0.0) } else { 0.0 };
-            if is_updated || self.apart(held.feet, seen.feet).max(self.apart(held.feet, soon)) > cap
-            {
+            let error = |feet| self.gap_pixels(feet, visible.feet);
+            if is_updated || error(held.feet).max(self.gap_pixels(held.feet, soon)) > cap {
                 // Starting ahead and ending behind lets it stand twice as long for the same error.
-                let allowed = cap * LEAD / self.apart(seen.feet, seen.feet + drift).max(0.01);
-                let ahead = seen.feet + drift * ((ticks - self.ticks) / 2.0).clamp(0.0, allowed);
-                held.feet = if self.apart(ahead, seen.feet) <= cap { ahead } else { seen.feet };
+                let allowed = cap * LEAD / error(visible.feet + drift).max(0.01);
+                let ahead = visible.feet + drift * ((ticks - self.ticks) / 2.0).clamp(0.0, allowed);
+                held.feet = if error(ahead) <= cap { ahead } else { visible.feet };
             }
         }
         held
     }
 
-    /// How far an entity's true place moves from where it is held, in a tick.
-    fn drift(&self, seen: &Seen, extras: Extras) -> Vec3 {
-        let step =
-            seen.entity.place_at(self.moment.plus(1.0)).0 - seen.entity.place_at(self.moment).0;
-        let carried = if extras.screen_anchored {
-            self.camera.carried(&self.last_camera, seen.feet)
-        } else {
-            seen.feet
+    /// How far an entity's true position moves from where it is held, in a tick.
+    fn drift(&self, visible: &VisibleEntity, extras: Extras) -> Vec3 {
+        let (present, _) = visible.entity.place_at(self.time);
+        let (next, _) = visible.entity.place_at(self.time.plus(1.0));
+        let step = next - present;
+        let carried = match extras.screen_anchored {
+            true => self.camera.carried(&self.last_camera, visible.feet),
+            false => visible.feet,
         };
-        Vec3::new(step.x, 0.0, step.y) - (carried - seen.feet) / self.ticks
+        Vec3::new(step.x, 0.0, step.y) - (carried - visible.feet) / self.ticks
     }
 
-    /// In pixels.
-    fn apart(&self, one: Vec3, other: Vec3) -> f32 {
-        self.camera.project(one).0.distance(self.camera.project(other).0)
+    fn gap_pixels(&self, one: Vec3, other: Vec3) -> f32 {
+        let [(one, _), (other, _)] = [one, other].map(|point| self.camera.project(point));
+        one.distance(other)
     }
 }
 
-/// Whether a multiple of `ticks` lies between two moments.
-fn has_turned(then: Moment, now: Moment, ticks: f64) -> bool {
-    let turn =
-        |moment: Moment| ((f64::from(moment.tick.0) + f64::from(moment.fraction)) / ticks).floor();
-    turn(then) != turn(now)
+/// Whether a multiple of `ticks` lies between two times.
+fn passes_multiple(then: Moment, now: Moment, ticks: f64) -> bool {
+    let index =
+        |time: Moment| ((f64::from(time.tick.0) + f64::from(time.fraction)) / ticks).floor();
+    index(then) != index(now)
 }

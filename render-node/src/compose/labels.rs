@@ -5,10 +5,7 @@ use glam::{Vec2, Vec3};
 use protocol::frame::{Conditions, Kind};
 use renderer::scene::{Label, Scene};
 
-use super::{
-    Stage,
-    cast::{Build, Seen},
-};
+use super::{SceneContext, characters::CharacterInfo, visibility::VisibleEntity};
 
 /// More than these would hide the fight.
 const MOST_NAMES: usize = 12;
@@ -24,98 +21,84 @@ const FRAME: Color = Color([28, 24, 32]);
 const FOE: Color = Color([240, 72, 56]);
 const FOE_MARK: &str = "▼";
 const FRIEND: Color = Color([96, 220, 104]);
-const COMPANION: Color = Color([128, 255, 168]);
+const PARTY_MEMBER: Color = Color([128, 255, 168]);
 
-/// What is written above a villager or a portal.
+/// What is written above an NPC or a portal.
 pub(super) struct Caption {
     pub(super) top: Vec3,
     pub(super) text: String,
     pub(super) color: Color,
-    pub(super) mark: Option<Mark>,
+    pub(super) mark: Option<QuestMark>,
 }
 
 /// A large letter above a caption.
-pub(super) struct Mark {
+pub(super) struct QuestMark {
     pub(super) letter: char,
     pub(super) color: Color,
 }
 
-pub(super) fn add(scene: &mut Scene, stage: &Stage, characters: &[Seen], captions: Vec<Caption>) {
+pub(super) fn add(
+    scene: &mut Scene,
+    context: &SceneContext,
+    characters: &[VisibleEntity],
+    captions: Vec<Caption>,
+) {
     let camera = scene.camera;
     // Text grows more slowly than the picture: a small one needs it large to stay legible.
     let unit = ((camera.size.pixels() as f32).sqrt() / 480.0).powf(0.65);
     let text_pixels = (10.0 * unit).round();
-    // Captions come first, so that a crowd around a villager cannot push the name aside.
-    let mut names: Vec<_> = captions
-        .into_iter()
-        .filter_map(|caption| add_caption(scene, caption, text_pixels))
-        .collect();
+    // Captions come first, so that a crowd around an NPC cannot push the name aside.
+    let add_caption = |caption| add_caption(scene, caption, text_pixels);
+    let mut names: Vec<_> = captions.into_iter().filter_map(add_caption).collect();
     let most_names = names.len() + MOST_NAMES;
     let mut bars = 0;
     let mut numbers = Vec::new();
-    let party = stage.avatar.hud().party;
-    for seen in characters.iter().filter(|seen| seen.feet.distance(camera.subject) < LABEL_METRES) {
-        let entity = seen.entity;
-        let Some(build) = Build::of(entity, stage.pack()) else { continue };
-        let (head, depth) = camera.project(seen.feet + Vec3::Y * (build.height() + 0.25));
+    let party = context.avatar.hud().party;
+    let distance = |visible: &VisibleEntity| visible.feet.distance(camera.subject);
+    for visible in characters.iter().filter(|visible| distance(visible) < LABEL_METRES) {
+        let entity = visible.entity;
+        let Some(info) = CharacterInfo::of(entity, context.pack()) else { continue };
+        let (head, depth) = camera.project(visible.feet + Vec3::Y * (info.height() + 0.25));
         if depth < 1.0 {
             continue;
         }
-        numbers.extend(numbers_of(seen, &stage.of(seen), head, text_pixels));
+        numbers.extend(numbers_of(visible, &context.at(visible.time), head, text_pixels));
         if !entity.is_alive() {
             continue;
         }
-        let is_foe = stage.avatar.is_foe(entity);
-        let is_target = Some(entity.id) == stage.target;
-        let half = (Vec2::new(if build.is_boss { 30.0 } else { 12.0 }, 1.4) * unit).round();
+        let is_foe = context.avatar.is_foe(entity);
+        let is_target = Some(entity.id) == context.target;
+        let half = (Vec2::new(if info.is_boss { 30.0 } else { 12.0 }, 1.4) * unit).round();
         let mut top = head.round();
-        if bars < MOST_BARS
-            && (is_target
-                || entity.status.health < u8::MAX
-                || entity.status.conditions.has(Conditions::IN_COMBAT))
-        {
+        let is_in_combat = entity.status.conditions.has(Conditions::IN_COMBAT);
+        if bars < MOST_BARS && (is_target || is_in_combat || entity.status.health < u8::MAX) {
             let min = top - half;
             let size = half * 2.0 + Vec2::Y;
-            let filled =
-                Vec2::new((size.x * f32::from(entity.status.health) / 255.0).ceil(), size.y);
+            let width = (size.x * f32::from(entity.status.health) / 255.0).ceil();
+            let color = if is_foe { FOE } else { FRIEND };
             scene.labels.push(Label::Box { min: min - 1.0, max: min + size + 1.0, color: FRAME });
-            scene.labels.push(Label::Box {
-                min,
-                max: min + filled,
-                color: if is_foe { FOE } else { FRIEND },
-            });
-            bars = bars + 1;
+            scene.labels.push(Label::Box { min, max: min + size.with_x(width), color });
+            bars += 1;
             top.y = min.y - 3.0;
         }
-        let half_width = half_width(build.name, text_pixels);
+        let half_width = half_width(info.name, text_pixels);
         let collides = |(other, other_half): &(Vec2, f32)| {
             (top - *other).abs().cmplt(Vec2::new(half_width + other_half, text_pixels + 1.0)).all()
         };
         let is_player = matches!(entity.appearance.kind, Kind::Player { .. });
-        let notable = is_player
-            || is_target
-            || build.is_boss
-            || seen.feet.distance(camera.subject) < LABEL_METRES * 0.6;
+        let is_near = distance(visible) < LABEL_METRES * 0.6;
+        let notable = is_player || is_target || info.is_boss || is_near;
         if notable && names.len() < most_names && !names.iter().any(collides) {
-            let color = match (seen.is_own, is_foe) {
+            let color = match (visible.is_own, is_foe) {
                 (true, _) => Color([255, 255, 255]),
-                _ if party.is_some() && entity.appearance.party == party => COMPANION,
+                _ if party.is_some() && entity.appearance.party == party => PARTY_MEMBER,
                 (false, true) => Color([255, 206, 170]),
                 (false, false) => Color([176, 226, 255]),
             };
-            scene.labels.push(Label::Text {
-                foot: top,
-                text: build.name.to_owned(),
-                pixels: text_pixels as u8,
-                color,
-            });
+            scene.labels.push(text_label(top, info.name, text_pixels, color));
             // Colour alone would not tell a foe from a friend for everyone.
-            scene.labels.extend(is_foe.then(|| Label::Text {
-                foot: top - Vec2::Y * text_pixels,
-                text: FOE_MARK.to_owned(),
-                pixels: text_pixels as u8,
-                color: FOE,
-            }));
+            let above = top - Vec2::Y * text_pixels;
+            scene.labels.extend(is_foe.then(|| text_label(above, FOE_MARK, text_pixels, FOE)));
             names.push((top, half_width));
         }
     }
@@ -131,14 +114,15 @@ fn add_caption(scene: &mut Scene, caption: Caption, text_pixels: f32) -> Option<
     }
     let foot = foot.round();
     let half_width = half_width(&text, text_pixels);
-    scene.labels.push(Label::Text { foot, text, pixels: text_pixels as u8, color });
-    scene.labels.extend(mark.map(|Mark { letter, color }| Label::Text {
-        foot: foot - Vec2::Y * (text_pixels * 1.3).round(),
-        text: letter.into(),
-        pixels: (text_pixels * 3.0) as u8,
-        color,
-    }));
+    scene.labels.push(text_label(foot, text, text_pixels, color));
+    let above = foot - Vec2::Y * (text_pixels * 1.3).round();
+    let mark = mark.map(|mark| text_label(above, mark.letter, text_pixels * 3.0, mark.color));
+    scene.labels.extend(mark);
     Some((foot, half_width))
+}
+
+fn text_label(foot: Vec2, text: impl Into<String>, pixels: f32, color: Color) -> Label {
+    Label::Text { foot, text: text.into(), pixels: pixels as u8, color }
 }
 
 fn half_width(text: &str, text_pixels: f32) -> f32 {
@@ -147,28 +131,26 @@ fn half_width(text: &str, text_pixels: f32) -> f32 {
 
 /// The numbers that float up from a character. Those that concern the player are larger.
 fn numbers_of<'a>(
-    seen: &'a Seen,
-    stage: &'a Stage,
+    visible: &'a VisibleEntity,
+    context: &'a SceneContext,
     head: Vec2,
     text_pixels: f32,
 ) -> impl Iterator<Item = Label> + 'a {
-    seen.entity.numbers.iter().flatten().filter_map(move |number| {
-        let progress = Some(stage.flourish_seconds(number.tick) / NUMBER_SECONDS)
+    visible.entity.numbers.iter().flatten().filter_map(move |number| {
+        let progress = Some(context.stepped_seconds_since(number.tick) / NUMBER_SECONDS)
             .filter(|progress| (0.0..1.0).contains(progress))?;
-        let by_player = number.source == Some(stage.avatar.attached.entity);
+        let by_player = number.source == Some(context.avatar.attached.entity);
         let (text, color) = match number.change {
             0 => return None,
             healed @ 1.. => (format!("+{healed}"), Color([140, 255, 150])),
-            hurt if seen.is_own => (hurt.to_string(), Color([255, 104, 88])),
-            hurt => (
-                (-hurt).to_string(),
-                if by_player { Color([255, 226, 84]) } else { Color([244, 240, 232]) },
-            ),
+            hurt if visible.is_own => (hurt.to_string(), Color([255, 104, 88])),
+            hurt if by_player => ((-hurt).to_string(), Color([255, 226, 84])),
+            hurt => ((-hurt).to_string(), Color([244, 240, 232])),
         };
         let drift = Vec2::new((number.tick.0 % 5) as f32 - 2.0, -3.2)
             * text_pixels
             * (0.45 + 0.55 * progress.sqrt());
-        let pixels = text_pixels * if by_player || seen.is_own { 1.6 } else { 1.1 };
-        Some(Label::Text { foot: (head + drift).round(), text, pixels: pixels as u8, color })
+        let pixels = text_pixels * if by_player || visible.is_own { 1.6 } else { 1.1 };
+        Some(text_label((head + drift).round(), text, pixels, color))
     })
 }

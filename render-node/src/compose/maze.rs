@@ -11,7 +11,7 @@ use protocol::{
 };
 use renderer::scene::{Actor, Camera, Light, Scene};
 
-use super::cast;
+use super::characters;
 
 const PITCH_DEGREES: f32 = 60.0;
 const FIELD_OF_VIEW_DEGREES: f32 = 30.0;
@@ -34,7 +34,7 @@ pub fn compose_mazes(layout: &Arc<Layout>, boards: &[Board], size: Size, seconds
         ..Scene::empty(framing(min, max + side, size))
     };
     for (maze, (origin, board)) in maze.into_iter().cycle().zip(corners().zip(boards)) {
-        Court { layout, maze, origin, board, seconds }.add_to(&mut scene);
+        MazeInstance { layout, maze, origin, board, seconds }.add_to(&mut scene);
     }
     scene
 }
@@ -54,7 +54,7 @@ fn framing(min: Vec2, max: Vec2, size: Size) -> Camera {
     Camera::looking(eye, focus, FIELD_OF_VIEW_DEGREES, size)
 }
 
-struct Court<'a> {
+struct MazeInstance<'a> {
     layout: &'a Layout,
     maze: &'a Maze,
     origin: Vec2,
@@ -62,7 +62,7 @@ struct Court<'a> {
     seconds: f32,
 }
 
-impl Court<'_> {
+impl MazeInstance<'_> {
     fn add_to(&self, scene: &mut Scene) {
         self.add_runner(scene);
         let models = &self.maze.models;
@@ -97,14 +97,16 @@ impl Court<'_> {
             Phase::Over => return,
             Phase::Caught => {
                 let seconds = f32::from(board.phase_ticks) * TICK_SECONDS;
-                cast::pose_at(self.figure(model), State::Die, |length| Some(seconds.min(length)))
+                characters::pose_at(self.figure(model), State::Die, |length| {
+                    Some(seconds.min(length))
+                })
             }
             _ => self.looped(model, if board.is_running { State::Run } else { State::Idle }),
         };
         let runner = Actor { pose, ..self.actor(model, board.runner) };
         scene.actors.push(runner);
         scene.lights.push(glow(runner.position, 3.5));
-        cast::add_blob(scene, runner.position, 0.45);
+        characters::add_blob(scene, runner.position, 0.45);
     }
 
     fn figure(&self, model: &Ref<Figure>) -> &Figure {
@@ -112,7 +114,9 @@ impl Court<'_> {
     }
 
     fn looped(&self, model: &Ref<Figure>, state: State) -> Option<renderer::scene::Pose> {
-        cast::pose_at(self.figure(model), state, |length| Some(self.seconds % length.max(0.01)))
+        characters::pose_at(self.figure(model), state, |length| {
+            Some(self.seconds % length.max(0.01))
+        })
     }
 
     fn actor(&self, model: &Ref<Figure>, Piece { at, way }: Piece) -> Actor {

@@ -4,15 +4,15 @@ use protocol::{Size, TICK, frame::Appearance, play::QuestProgress};
 use renderer::scene::{Actor, Label, Scene};
 
 use super::{Holding, Holds, Viewpoint, bodies::MOST_BODIES, compose};
-use crate::staging::{SEAT, Staging, player};
+use crate::fixture::{ReplicaFixture, SEAT, player};
 
 /// From far out, looking south.
-fn scene(staging: &mut Staging) -> Scene {
+fn scene(fixture: &mut ReplicaFixture) -> Scene {
     let size = Size::new(1280, 720);
     let yaw = std::f32::consts::PI;
     let viewpoint = Viewpoint { seat: SEAT, size, yaw, zoom: 1.0, target: None };
-    let snapshot = staging.replica.snapshot();
-    compose(&snapshot, &viewpoint, staging.now, Holding::Smooth, &mut Holds::default())
+    let snapshot = fixture.replica.snapshot();
+    compose(&snapshot, &viewpoint, fixture.now, Holding::Smooth, &mut Holds::default())
         .unwrap()
         .scene
 }
@@ -25,8 +25,8 @@ fn texts(scene: &Scene) -> Vec<&str> {
     texts.collect()
 }
 
-fn mark_over(staging: &mut Staging, name: &str) -> Option<String> {
-    let scene = scene(staging);
+fn mark_over(fixture: &mut ReplicaFixture, name: &str) -> Option<String> {
+    let scene = scene(fixture);
     let texts = texts(&scene);
     let next = texts.get(texts.iter().position(|text| *text == name).unwrap() + 1)?;
     ["!", "?"].contains(next).then(|| (*next).to_owned())
@@ -34,40 +34,43 @@ fn mark_over(staging: &mut Staging, name: &str) -> Option<String> {
 
 #[test]
 fn the_mark_moves_from_a_quests_giver_to_its_receiver() {
-    let mut staging = Staging::in_village();
-    let marks = |staging: &mut Staging| {
-        ["Elder Rowan", "Brenna the Smith"].map(|villager| mark_over(staging, villager))
+    let mut fixture = ReplicaFixture::in_village();
+    let marks = |fixture: &mut ReplicaFixture| {
+        ["Elder Rowan", "Brenna the Smith"].map(|npc| mark_over(fixture, npc))
     };
-    assert_eq!(marks(&mut staging), [Some("!".into()), None]);
+    assert_eq!(marks(&mut fixture), [Some("!".into()), None]);
 
-    let quest = staging.quest("welcome");
-    staging.change_sheet(|sheet| sheet.quests.push(QuestProgress { quest, counts: vec![1] }));
+    let quest = fixture.quest("welcome");
+    fixture.change_sheet(|sheet| sheet.quests.push(QuestProgress { quest, counts: vec![1] }));
 
-    assert_eq!(marks(&mut staging), [None, Some("?".into())]);
+    assert_eq!(marks(&mut fixture), [None, Some("?".into())]);
 }
 
 #[test]
 fn a_portal_glows_and_names_the_zone_beyond() {
-    let mut staging = Staging::in_village();
-    staging.travel("ring");
+    let mut fixture = ReplicaFixture::in_village();
+    fixture.travel("ring");
 
-    let scene = scene(&mut staging);
+    let scene = scene(&mut fixture);
 
-    assert!(texts(&scene).contains(&staging.pack.zones.find("vale").unwrap().name.as_str()));
+    assert!(texts(&scene).contains(&fixture.pack.zones.find("vale").unwrap().name.as_str()));
     assert_eq!(scene.lights.len(), 1);
 }
 
 #[test]
 fn a_cap_is_where_its_wearer_is_and_in_the_same_pose() {
-    let mut staging = Staging::in_village();
-    let cap = staging.item("leather_cap");
-    staging.surround(&[(Vec2::X, Appearance { gear: [None, Some(cap), None], ..player("Bea") })]);
+    let mut fixture = ReplicaFixture::in_village();
+    let cap = fixture.item("leather_cap");
+    fixture.send_characters(&[(
+        Vec2::X,
+        Appearance { gear: [None, Some(cap), None], ..player("Bea") },
+    )]);
 
-    let scene = scene(&mut staging);
-    let pack = &staging.pack;
+    let scene = scene(&mut fixture);
+    let pack = &fixture.pack;
 
-    let [wearer, worn] = [0, 1].map(|place| {
-        let actor = scene.actors[place];
+    let [wearer, worn] = [0, 1].map(|index| {
+        let actor = scene.actors[index];
         let pose = actor.pose.unwrap();
         let clips = &pack.figures.items()[actor.model].model.clips;
         (actor.position, actor.turn, &clips[usize::from(pose.clip)].name, pose.frame)
@@ -77,28 +80,28 @@ fn a_cap_is_where_its_wearer_is_and_in_the_same_pose() {
 }
 
 /// A village whose bodies 0 to 399 are boulders.
-fn among_boulders() -> Staging {
+fn among_boulders() -> ReplicaFixture {
     let mut files = Files::bundled();
     let (_, vale) = files.iter().find(|(path, _)| *path == "zones/vale.toml").unwrap();
     let heap = "count = [1, 50, 8]";
     let vale = String::from_utf8_lossy(vale).replace("count = [1, 1, 3]", heap);
     files.insert("zones/vale.toml", vale);
-    Staging::in_village_of(Pack::load(&files).unwrap())
+    ReplicaFixture::in_village_of(Pack::load(&files).unwrap())
 }
 
-fn boulders(staging: &mut Staging) -> Vec<Actor> {
-    let model = staging.pack.bodies.find("boulder").unwrap().model.index();
-    scene(staging).actors.into_iter().filter(|actor| actor.model == model).collect()
+fn boulders(fixture: &mut ReplicaFixture) -> Vec<Actor> {
+    let model = fixture.pack.bodies.find("boulder").unwrap().model.index();
+    scene(fixture).actors.into_iter().filter(|actor| actor.model == model).collect()
 }
 
 #[test]
 fn a_body_turns_about_its_centre_between_the_poses_that_were_sent() {
-    let mut staging = among_boulders();
-    staging.lay(0, &[(0, Vec3::new(0.0, 2.0, 4.0), Quat::IDENTITY)]);
-    staging.lay(1, &[(0, Vec3::new(1.0, 3.0, 4.0), Quat::from_rotation_x(2.0))]);
-    staging.now += TICK.mul_f32(1.6 + 0.5);
+    let mut fixture = among_boulders();
+    fixture.send_bodies(0, &[(0, Vec3::new(0.0, 2.0, 4.0), Quat::IDENTITY)]);
+    fixture.send_bodies(1, &[(0, Vec3::new(1.0, 3.0, 4.0), Quat::from_rotation_x(2.0))]);
+    fixture.now += TICK.mul_f32(1.6 + 0.5);
 
-    let [boulder] = boulders(&mut staging)[..] else { panic!("one boulder is in view") };
+    let [boulder] = boulders(&mut fixture)[..] else { panic!("one boulder is in view") };
 
     let centre = boulder.position + boulder.turn * Vec3::Y * 0.6;
     assert!(boulder.turn.angle_between(Quat::from_rotation_x(1.0)) < 0.02);
@@ -107,20 +110,20 @@ fn a_body_turns_about_its_centre_between_the_poses_that_were_sent() {
 
 #[test]
 fn only_the_nearest_bodies_in_view_are_drawn() {
-    let mut staging = among_boulders();
+    let mut fixture = among_boulders();
     let ahead =
         (0..300).map(|id| (id, Vec3::new(0.0, 0.6, 2.0 + id as f32 / 16.0), Quat::IDENTITY));
     let behind = (300, Vec3::new(0.0, 0.6, -35.0), Quat::IDENTITY);
-    staging.lay(0, &[behind]);
-    staging.now += TICK * 2;
-    assert!(boulders(&mut staging).is_empty());
+    fixture.send_bodies(0, &[behind]);
+    fixture.now += TICK * 2;
+    assert!(boulders(&mut fixture).is_empty());
 
-    staging.now -= TICK * 2;
-    staging.lay(0, &ahead.collect::<Vec<_>>());
-    staging.now += TICK * 2;
+    fixture.now -= TICK * 2;
+    fixture.send_bodies(0, &ahead.collect::<Vec<_>>());
+    fixture.now += TICK * 2;
 
-    let own = staging.avatar().position();
-    let drawn = boulders(&mut staging);
+    let own = fixture.avatar().position();
+    let drawn = boulders(&mut fixture);
     let furthest = drawn.iter().map(|actor| actor.position.xz().distance(own)).fold(0.0, f32::max);
     assert_eq!(drawn.len(), MOST_BODIES);
     assert!(furthest < 2.0 + MOST_BODIES as f32 / 16.0, "{furthest}");

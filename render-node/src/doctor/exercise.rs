@@ -8,10 +8,10 @@ use protocol::{Size, channel::Quality, mode::FramePath};
 use renderer::{Conversion, Gpu, Renderer, Techniques};
 use serde::Serialize;
 
-use super::trial::{FPS, FULL_HD, Trial};
+use super::trial::{FPS, FULL_HD, TrialStream};
 use crate::{
     HeadlessStream, HeadlessView, VideoFrame, ViewConfig, WorkingEncoder, cuda_frames,
-    encoders::color_error, solo,
+    encoders::SMALL_FORMAT, offline, pipeline::color_error,
 };
 
 /// Both leave a stream its 1080p60, and the second is less than a turning camera would spend.
@@ -39,18 +39,18 @@ pub struct Check {
     pub detail: String,
 }
 
-/// What was found either way.
-type Finding = Result<String, Box<dyn Error>>;
+/// A check's detail, whether it passed or failed.
+type CheckResult = Result<String, Box<dyn Error>>;
 
 impl Check {
-    fn new(encoder: EncoderKind, name: &'static str, finding: Finding) -> Self {
-        let passed = finding.is_ok();
-        let detail = finding.unwrap_or_else(|error| error.to_string());
+    fn new(encoder: EncoderKind, name: &'static str, result: CheckResult) -> Self {
+        let passed = result.is_ok();
+        let detail = result.unwrap_or_else(|error| error.to_string());
         Self { encoder: encoder.name(), name, passed, detail }
     }
 }
 
-fn found(passed: bool, detail: String) -> Finding {
+fn verdict(passed: bool, detail: String) -> CheckResult {
     if passed { Ok(detail) } else { Err(detail.into()) }
 }
 
@@ -60,19 +60,19 @@ pub fn exercise(gpu: &Gpu, pack: &Arc<Pack>, encoders: &[WorkingEncoder]) -> Vec
     let mut renderer = Renderer::new(gpu, pack, techniques);
     let mut checks = Vec::new();
     if let Ok(allocator) = cuda_frames(gpu) {
-        let finding = same_bytes(&mut renderer, pack, allocator);
-        checks.push(Check::new(EncoderKind::NVENC, "same_bytes", finding));
+        let result = same_bytes(&mut renderer, pack, allocator);
+        checks.push(Check::new(EncoderKind::NVENC, "same_bytes", result));
     }
     for working in encoders {
         let kind = working.config.kind;
-        let mut note = |name, finding| checks.push(Check::new(kind, name, finding));
+        let mut note = |name, result| checks.push(Check::new(kind, name, result));
         if kind.is_hardware() {
             note("sessions", sessions(working));
         }
-        let mut trial = match Trial::start(gpu, pack, working) {
+        let mut trial = match TrialStream::start(gpu, pack, working) {
             Ok(trial) => trial,
             Err(error) => {
-                note("stream", Err(error.into()));
+                note("stream", Err(error));
                 continue;
             }
         };
@@ -100,12 +100,12 @@ fn same_bytes(
     renderer: &mut Renderer,
     pack: &Arc<Pack>,
     allocator: codec::GpuFrameAllocator,
-) -> Finding {
+) -> CheckResult {
     allocator.allocate(FULL_HD)?;
     let now = Instant::now();
-    let snapshot = Arc::new(solo::replica(pack, now).snapshot());
+    let snapshot = Arc::new(offline::replica(pack, now).snapshot());
     let mut draw = |allocator| {
-        let config = ViewConfig::headless(solo::SEAT, Quality::Low, FULL_HD, now);
+        let config = ViewConfig::headless(offline::SEAT, Quality::Low, FULL_HD, now);
         let stream = HeadlessStream::without_encoder(allocator);
         let frame =
             HeadlessView::new(config, snapshot.clone(), stream, now).next_frame(renderer, now)?;
@@ -117,32 +117,26 @@ fn same_bytes(
     let read_back = draw(None)?;
     let differing = imported.iter().zip(&read_back).filter(|(one, other)| one != other).count();
     let total = read_back.len();
-    found(
-        differing == 0,
-        format!("{differing} of a frame's {total} bytes differ between CUDA and a read-back"),
-    )
+    let detail =
+        format!("{differing} of a frame's {total} bytes differ between CUDA and a read-back");
+    verdict(differing == 0, detail)
 }
 
-fn sessions(working: &WorkingEncoder) -> Finding {
-    let format = VideoFormat {
-        size: Size::new(640, 360),
-        fps: FPS,
-        bits_per_second: 1_000_000,
-        regions: false,
-    };
+fn sessions(working: &WorkingEncoder) -> CheckResult {
+    let format = VideoFormat { fps: FPS, bits_per_second: 1_000_000, ..SMALL_FORMAT };
     let mut open = Vec::new();
     while open.len() < MOST_SESSIONS {
         match VideoEncoder::open(working.config.clone(), format) {
             Ok(encoder) => open.push(encoder),
             Err(error) => {
-                return found(!open.is_empty(), format!("the limit is {}: {error}", open.len()));
+                return verdict(!open.is_empty(), format!("the limit is {}: {error}", open.len()));
             }
         }
     }
     Ok(format!("{MOST_SESSIONS} opened at once, and no more were tried"))
 }
 
-fn stream(trial: &mut Trial) -> Finding {
+fn stream(trial: &mut TrialStream) -> CheckResult {
     trial.set_bandwidth(AMPLE_BANDWIDTH_BPS);
     // The first frames compile shaders and build the ground.
     let (first, _) = trial.stream(FPS / 6)?;
@@ -150,7 +144,7 @@ fn stream(trial: &mut Trial) -> Finding {
     let keyframes = first.iter().chain(&frames).filter(|frame| frame.encoded.is_keyframe).count();
     let encode_ms =
         frames.iter().map(|frame| frame.encode_time.as_secs_f32()).sum::<f32>() * 1000.0;
-    found(
+    verdict(
         keyframes == 1 && trial.decoded.size() == FULL_HD,
         format!(
             "a second of {} at {FPS} fps took {:.2} s and {} kbit, with {:.1} ms of encoding a frame \
@@ -163,13 +157,13 @@ fn stream(trial: &mut Trial) -> Finding {
     )
 }
 
-fn pixels(trial: &mut Trial, renderer: &mut Renderer) -> Finding {
+fn pixels(trial: &mut TrialStream, renderer: &mut Renderer) -> CheckResult {
     let source = trial.draw_again(renderer)?;
     let psnr_db = codec::psnr_db(source.mean_squared_error(&trial.decoded));
-    found(psnr_db >= LEAST_PSNR_DB, format!("a moving frame came back at {psnr_db:.1} dB"))
+    verdict(psnr_db >= LEAST_PSNR_DB, format!("a moving frame came back at {psnr_db:.1} dB"))
 }
 
-fn frame_path(trial: &mut Trial, working: &WorkingEncoder) -> Finding {
+fn frame_path(trial: &mut TrialStream, working: &WorkingEncoder) -> CheckResult {
     let (frames, _) = trial.stream(FRAMES_TO_SAMPLE)?;
     if frames.iter().all(|frame| frame.path == FramePath::Gpu) {
         return Ok("no pixel was read back".into());
@@ -181,30 +175,26 @@ fn frame_path(trial: &mut Trial, working: &WorkingEncoder) -> Finding {
 /// Enough to use each of a view's buffers.
 const FRAMES_TO_SAMPLE: u32 = 4;
 
-fn bitrate(trial: &mut Trial) -> Finding {
+fn bitrate(trial: &mut TrialStream) -> CheckResult {
     trial.set_bandwidth(SHORT_BANDWIDTH_BPS);
     let mut has_reopened = false;
     let mut spent = 0;
+    let mut has_followed = false;
     for _ in 0..SECONDS_TO_FOLLOW {
         let (frames, _) = trial.stream(FPS)?;
         has_reopened |= frames.iter().any(|frame| frame.is_first);
         spent = bits(&frames);
-        if spent as f32 <= trial.bits_per_second as f32 * TOLERATED_SHARE {
+        has_followed = spent as f32 <= trial.bits_per_second as f32 * TOLERATED_SHARE;
+        if has_followed {
             break;
         }
     }
     let how = if has_reopened { "by reopening" } else { "in place" };
-    found(
-        spent as f32 <= trial.bits_per_second as f32 * TOLERATED_SHARE,
-        format!(
-            "lowered {how} to {} kbit/s, it sent {}",
-            trial.bits_per_second / 1000,
-            spent / 1000
-        ),
-    )
+    let kbps = trial.bits_per_second / 1000;
+    verdict(has_followed, format!("lowered {how} to {kbps} kbit/s, it sent {}", spent / 1000))
 }
 
-fn keyframes(trial: &mut Trial) -> Finding {
+fn keyframes(trial: &mut TrialStream) -> CheckResult {
     const REQUESTS: usize = 3;
     for _ in 0..REQUESTS {
         trial.view.handle_keyframe_request();
@@ -217,7 +207,7 @@ fn keyframes(trial: &mut Trial) -> Finding {
     Ok(format!("each of {REQUESTS} came in the next frame, and a new decoder could start at it"))
 }
 
-fn resize(trial: &mut Trial) -> Finding {
+fn resize(trial: &mut TrialStream) -> CheckResult {
     // Neither side of the first is a whole number of blocks.
     let sizes = [Size::new(1366, 770), FULL_HD];
     for size in sizes {
@@ -231,7 +221,7 @@ fn resize(trial: &mut Trial) -> Finding {
     Ok(format!("to {} and back", sizes[0]))
 }
 
-fn padding(trial: &mut Trial) -> Finding {
+fn padding(trial: &mut TrialStream) -> CheckResult {
     trial.set_bandwidth(AMPLE_BANDWIDTH_BPS);
     trial.settings.color_bars = true;
     trial.view.handle_keyframe_request();
@@ -242,7 +232,7 @@ fn padding(trial: &mut Trial) -> Finding {
         0 => "it adds no filler".to_owned(),
         bytes => format!("{bytes} bytes of filler were taken out"),
     };
-    found(
+    verdict(
         bits_per_second as f32 <= trial.bits_per_second as f32 * STILL_SHARE,
         format!("a still picture costs {} kbit/s, and {filler}", bits_per_second / 1000),
     )

@@ -1,4 +1,4 @@
-//! Proving what a machine can do, by doing it.
+//! `realmcast doctor`'s checks of a machine's adapters and encoders.
 
 mod exercise;
 mod trial;

@@ -1,6 +1,7 @@
 //! A stream to no browser: a real view on the real threads, as fast as they go, decoded here.
 
 use std::{
+    error::Error,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -15,12 +16,8 @@ use renderer::{FRAMES_IN_FLIGHT, Gpu, Renderer, Techniques};
 
 use crate::{
     EncoderPool, FrameRequest, HeadlessStream, NetworkFeedback, Pipeline, PipelineError,
-    VideoFrame, View, ViewConfig, WorkingEncoder,
-    pipeline::{
-        threads::{RenderThread, VideoStream},
-        turns::TurnQueue,
-    },
-    solo,
+    VideoFrame, View, ViewConfig, WorkingEncoder, offline,
+    pipeline::{PermitQueue, RenderThread, VideoStream, poll_request},
 };
 
 pub(super) const FULL_HD: Size = Size::new(1920, 1080);
@@ -29,14 +26,14 @@ pub(super) const FPS: u32 = 60;
 /// Radians by which the camera turns in a frame: enough to tell each from the last.
 const TURN: f32 = 0.02;
 
-pub(super) struct Trial {
+pub(super) struct TrialStream {
     pub(super) view: View,
     pub(super) settings: ViewSettings,
     /// The last frame that was decoded, and the bitrate that was asked for it.
     pub(super) decoded: YuvFrame,
     pub(super) bits_per_second: u32,
     thread: RenderThread,
-    turns: TurnQueue,
+    permits: PermitQueue,
     stream: VideoStream,
     decoder: VideoDecoder,
     last_request: Option<FrameRequest>,
@@ -44,22 +41,22 @@ pub(super) struct Trial {
     yaw: f32,
 }
 
-impl Trial {
+impl TrialStream {
     pub(super) fn start(
         gpu: &Gpu,
         pack: &Arc<Pack>,
         working: &WorkingEncoder,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Box<dyn Error>> {
         let codec = working.config.kind.codec();
         let renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
         let pipeline = Pipeline { renderer, encoders: EncoderPool::new(vec![working.clone()]) };
-        let thread = RenderThread::spawn(pipeline).map_err(|error| error.to_string())?;
+        let thread = RenderThread::spawn(pipeline)?;
         let now = Instant::now();
         let quality = if gpu.report().software { Quality::Low } else { Quality::High };
-        let mut config = ViewConfig::headless(solo::SEAT, quality, FULL_HD, now);
+        let mut config = ViewConfig::headless(offline::SEAT, quality, FULL_HD, now);
         config.settings.fps = FPS;
         let settings = config.settings;
-        let snapshot = Arc::new(solo::replica(pack, now).snapshot());
+        let snapshot = Arc::new(offline::replica(pack, now).snapshot());
         let mut view = View::new(config, snapshot, now).expect("the seat is taken");
         view.handle_connected();
         Ok(Self {
@@ -67,10 +64,10 @@ impl Trial {
             settings,
             decoded: YuvFrame::new(FULL_HD),
             bits_per_second: 0,
-            stream: thread.open_stream(codec).map_err(|error| error.to_string())?,
-            turns: thread.turns(),
+            stream: thread.open_stream(codec)?,
+            permits: thread.permits(),
             thread,
-            decoder: VideoDecoder::open(codec).map_err(|error| error.to_string())?,
+            decoder: VideoDecoder::open(codec)?,
             last_request: None,
             now,
             yaw: 0.0,
@@ -113,7 +110,7 @@ impl Trial {
         renderer: &mut Renderer,
     ) -> Result<YuvFrame, PipelineError> {
         let request = self.last_request.clone().expect("a frame has been streamed");
-        let mut source = YuvFrame::new(request.order.format.size);
+        let mut source = YuvFrame::new(request.params.format.size);
         let frame = HeadlessStream::without_encoder(None).run(renderer, request)?;
         source.load(frame.drawn.pixels.frame())?;
         Ok(source)
@@ -124,19 +121,19 @@ impl Trial {
         self.yaw += TURN;
         let controls = Controls { yaw: self.yaw, ..Controls::default() };
         self.view.handle_message(FromPage::Controls(controls), self.now);
-        let request = FrameRequest::of(&mut self.view, self.now).expect("it is due, and has room");
-        self.bits_per_second = request.order.format.bits_per_second;
+        let request = poll_request(&mut self.view, self.now).expect("it is due, and has room");
+        self.bits_per_second = request.params.format.bits_per_second;
         self.last_request = Some(request.clone());
         loop {
-            match self.turns.take(true) {
-                Some(turn) => return self.stream.submit(request, turn),
-                None => block_on(self.turns.wait()),
+            match self.permits.take(true) {
+                Some(permit) => return self.stream.submit(request, permit),
+                None => block_on(self.permits.wait()),
             }
         }
     }
 }
 
-impl Drop for Trial {
+impl Drop for TrialStream {
     fn drop(&mut self) {
         self.thread.stop();
     }

@@ -1,4 +1,4 @@
-//! A node's encoders, and what to do when one lets a view down.
+//! A node's encoders, and falling back when one fails.
 
 use std::{
     sync::Arc,
@@ -6,15 +6,16 @@ use std::{
 };
 
 use codec::{Codec, CodecError, EncoderConfig, EncoderKind, VideoEncoder, VideoFormat};
+use itertools::Itertools;
 use parking_lot::{Mutex, RwLock};
 use protocol::{Size, calls::orchestrator::EncoderRefusal};
 
-use super::{WorkingEncoder, probe::SMALL_FORMAT};
+use super::{SMALL_FORMAT, WorkingEncoder};
 
 /// How long a failure counts against an encoder, with its view and in the node's reports.
-const FAILURE_LASTS: Duration = Duration::from_secs(300);
+const FAILURE_WINDOW: Duration = Duration::from_secs(300);
 
-/// One failure may be a hiccup, after which the same encoder is opened again.
+/// One failure may be transient, after which the same encoder is opened again.
 const FAILURES_TO_AVOID: usize = 2;
 
 pub struct EncoderPool {
@@ -36,39 +37,46 @@ pub(crate) struct EncoderSession {
     _counted: Option<Arc<()>>,
 }
 
-/// How encoders have lately let one view down.
+/// One view's recent encoder failures.
 #[derive(Default)]
-pub(crate) struct Failures {
+pub(crate) struct EncoderFailures {
     times: Vec<(EncoderKind, Instant)>,
     last: Option<String>,
-    /// The pixels that its encoder would not grow to, those that it had, and when.
-    too_large: Option<(u32, u32, Instant)>,
+    too_large: Option<RefusedResize>,
 }
 
-impl Failures {
+/// A larger picture that a view's encoder would not take.
+#[derive(Clone, Copy)]
+struct RefusedResize {
+    from: Size,
+    to: Size,
+    at: Instant,
+}
+
+impl EncoderFailures {
     /// Whether its encoder has lately refused to grow to a picture like this.
     pub(crate) fn is_too_large(&self, size: Size) -> bool {
-        self.recently_too_large().is_some_and(|(refused, _)| size.pixels() >= refused)
+        self.recently_too_large().is_some_and(|resize| size.pixels() >= resize.to.pixels())
     }
 
     /// The size to ask for instead. It stays clear of the refused one, however a size is rounded.
     pub(crate) fn most_pixels(&self) -> Option<u32> {
-        self.recently_too_large().map(|(refused, had)| had.min(refused / 10 * 9))
+        self.recently_too_large()
+            .map(|resize| resize.from.pixels().min(resize.to.pixels() / 10 * 9))
     }
 
-    fn recently_too_large(&self) -> Option<(u32, u32)> {
-        let (refused, had, at) = self.too_large?;
-        (at.elapsed() < FAILURE_LASTS).then_some((refused, had))
+    fn recently_too_large(&self) -> Option<RefusedResize> {
+        self.too_large.filter(|resize| resize.at.elapsed() < FAILURE_WINDOW)
     }
 
     fn note(&mut self, kind: EncoderKind, error: &CodecError, count: usize) {
-        self.times.retain(|(_, at)| at.elapsed() < FAILURE_LASTS);
+        self.times.retain(|(_, at)| at.elapsed() < FAILURE_WINDOW);
         self.times.extend(std::iter::repeat_n((kind, Instant::now()), count));
         self.last = Some(error.to_string());
     }
 
-    fn rule_out(&self, kind: EncoderKind) -> bool {
-        let recent = self.times.iter().filter(|(_, at)| at.elapsed() < FAILURE_LASTS);
+    fn rules_out(&self, kind: EncoderKind) -> bool {
+        let recent = self.times.iter().filter(|(_, at)| at.elapsed() < FAILURE_WINDOW);
         recent.filter(|(failed, _)| *failed == kind).count() >= FAILURES_TO_AVOID
     }
 }
@@ -82,9 +90,9 @@ impl EncoderPool {
     /// Without encoders.
     pub fn new(mut encoders: Vec<WorkingEncoder>) -> Arc<Self> {
         encoders.sort_by_key(|one| (!one.config.kind.is_hardware(), one.other_gpu().is_some()));
-        let place = |one: &WorkingEncoder| one.other_gpu().map(|gpu| gpu.pci_address.clone());
-        let best = place(&encoders[0]);
-        encoders.retain(|one| !one.config.kind.is_hardware() || place(one) == best);
+        let pci_address = |one: &WorkingEncoder| one.other_gpu().map(|gpu| gpu.pci_address.clone());
+        let best = pci_address(&encoders[0]);
+        encoders.retain(|one| !one.config.kind.is_hardware() || pci_address(one) == best);
         Arc::new(Self {
             encoders,
             hardware_sessions: Arc::default(),
@@ -109,9 +117,7 @@ impl EncoderPool {
 
     /// The codecs that this node can send, the best first.
     pub(crate) fn codecs(&self) -> Vec<Codec> {
-        let mut codecs: Vec<_> = self.encoders.iter().map(|one| one.config.kind.codec()).collect();
-        codecs.dedup();
-        codecs
+        self.encoders.iter().map(|one| one.config.kind.codec()).dedup().collect()
     }
 
     /// It stands until the hardware gives more sessions than it then did.
@@ -121,10 +127,10 @@ impl EncoderPool {
 
     pub(crate) fn recent_failure(&self) -> Option<String> {
         let (at, failure) = self.failure.lock().clone()?;
-        (at.elapsed() < FAILURE_LASTS).then_some(failure)
+        (at.elapsed() < FAILURE_WINDOW).then_some(failure)
     }
 
-    /// Tries one more session if the limit has been reached, since nobody else will be sent to.
+    /// Tries one more session if the limit has been reached, since no new view will come to try.
     /// What refused it, such as another program's sessions, may have passed.
     pub(crate) fn recheck_limit(&self) {
         if self.is_at_limit() {
@@ -133,25 +139,24 @@ impl EncoderPool {
         }
     }
 
-    /// The best encoder of `codec` that will have the view.
+    /// The best encoder of `codec` that accepts the view.
     pub(crate) fn open(
         &self,
         codec: Codec,
         format: VideoFormat,
-        failures: &mut Failures,
+        failures: &mut EncoderFailures,
     ) -> Result<EncoderSession, CodecError> {
         let opened = self.of(codec).find_map(|working| self.open_new(working, format, failures));
-        opened.ok_or_else(|| {
-            CodecError::Ffmpeg(failures.last.clone().unwrap_or_else(|| "none has its codec".into()))
-        })
+        let reason = failures.last.as_deref().unwrap_or("none has its codec");
+        opened.ok_or_else(|| CodecError::Ffmpeg(reason.into()))
     }
 
-    /// For a view that had to make do with `present`: a better encoder, if one now has room.
+    /// For a view that fell back to `present`: a better encoder, if one now has room.
     pub(crate) fn open_better(
         &self,
         present: &EncoderSession,
         format: VideoFormat,
-        failures: &mut Failures,
+        failures: &mut EncoderFailures,
     ) -> Option<EncoderSession> {
         let kind = present.working.config.kind;
         let better = self.of(kind.codec()).take_while(|one| one.config.kind != kind);
@@ -165,7 +170,7 @@ impl EncoderPool {
         old: EncoderSession,
         config: EncoderConfig,
         format: VideoFormat,
-        failures: &mut Failures,
+        failures: &mut EncoderFailures,
     ) -> Result<EncoderSession, CodecError> {
         let working = old.working.clone();
         let replaced = self.open_in_place_of(Some(old), &working, config, format, failures);
@@ -177,7 +182,7 @@ impl EncoderPool {
         &self,
         session: EncoderSession,
         error: CodecError,
-        failures: &mut Failures,
+        failures: &mut EncoderFailures,
     ) {
         let kind = session.working.config.kind;
         failures.note(kind, &error, 1);
@@ -200,9 +205,9 @@ impl EncoderPool {
         &self,
         working: &WorkingEncoder,
         format: VideoFormat,
-        failures: &mut Failures,
+        failures: &mut EncoderFailures,
     ) -> Option<EncoderSession> {
-        if failures.rule_out(working.config.kind) {
+        if failures.rules_out(working.config.kind) {
             return None;
         }
         self.open_in_place_of(None, working, working.config.clone(), format, failures)
@@ -214,7 +219,7 @@ impl EncoderPool {
         working: &WorkingEncoder,
         config: EncoderConfig,
         format: VideoFormat,
-        failures: &mut Failures,
+        failures: &mut EncoderFailures,
     ) -> Option<EncoderSession> {
         let beside_others = self.opening.read();
         if let Ok(session) = self.try_open(working, config.clone(), format) {
@@ -236,7 +241,7 @@ impl EncoderPool {
         {
             self.note_failure(refused);
             failures.too_large =
-                Some((format.size.pixels(), smaller.size.pixels(), Instant::now()));
+                Some(RefusedResize { from: smaller.size, to: format.size, at: Instant::now() });
             return Some(session);
         }
         // Drivers do not say which it is that they refuse: this picture, or any further session.
@@ -286,7 +291,8 @@ mod tests {
     fn a_view_falls_back_when_hardware_refuses_and_the_node_knows_its_limit() {
         let pool = pool();
 
-        let session = pool.open(Codec::H264, SMALL_FORMAT, &mut Failures::default()).unwrap();
+        let session =
+            pool.open(Codec::H264, SMALL_FORMAT, &mut EncoderFailures::default()).unwrap();
 
         assert_eq!(session.working.config.kind, EncoderKind::X264);
         let refusal = pool.refusal().unwrap();
@@ -297,7 +303,7 @@ mod tests {
     #[test]
     fn a_view_keeps_its_encoder_and_its_size_if_that_will_not_grow() {
         let pool = pool();
-        let mut failures = Failures::default();
+        let mut failures = EncoderFailures::default();
         let session = pool.open(Codec::Vp8, SMALL_FORMAT, &mut failures).unwrap();
         let config = session.encoder.config().clone();
         let too_wide = VideoFormat { size: Size::new(17_000, 360), ..SMALL_FORMAT };
@@ -312,7 +318,7 @@ mod tests {
     #[test]
     fn an_encoder_gets_a_second_chance_and_a_view_never_another_codec_than_it_agreed_to() {
         let pool = pool();
-        let mut failures = Failures::default();
+        let mut failures = EncoderFailures::default();
 
         for _ in 0..FAILURES_TO_AVOID {
             let session = pool.open(Codec::H264, SMALL_FORMAT, &mut failures).unwrap();

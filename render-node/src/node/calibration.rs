@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Instant};
 
 use bus::{Bus, Route};
 use content::Pack;
+use itertools::Itertools;
 use protocol::{
     Size,
     calls::orchestrator::{RecallCalibration, RememberCalibration},
@@ -11,68 +12,52 @@ use protocol::{
     cost::{Calibration, FRAME_INTERVAL, FrameCost},
 };
 
-use super::equipment::Equipment;
-use crate::{HeadlessStream, HeadlessView, Pipeline, PipelineError, ViewConfig, solo};
-
-/// Rates a device. It comes from outside, since it plays the game, and a node knows no rules.
-pub type Calibrator = fn(&mut Pipeline, &Arc<Pack>) -> Result<Calibration, PipelineError>;
+use super::{resources::NodeResources, settings::Calibrating};
+use crate::{HeadlessStream, HeadlessView, Pipeline, PipelineError, ViewConfig, offline};
 
 /// Frames of each mode that compile its shaders and build the ground, and those that are then timed.
-const FRAMES: (u32, u32) = (3, 7);
+const UNTIMED_FRAMES: u32 = 3;
+const TIMED_FRAMES: u32 = 7;
 
 const SMALL: Size = Size::new(640, 360);
 
-/// When a node runs its calibrator.
-#[derive(Clone, Copy, Debug)]
-pub enum Calibrating {
-    /// Unless the farm remembers the result.
-    Once(Calibrator),
-    Always(Calibrator),
-    Never,
-}
-
-impl Calibrating {
-    /// Without a calibrator, the estimate is that of the warm-up.
-    pub(super) async fn run(
-        self,
-        bus: &Bus,
-        equipment: &Equipment,
-        pipeline: &mut Pipeline,
-        pack: &Arc<Pack>,
-    ) -> Result<Calibration, PipelineError> {
-        let warm = tokio::task::block_in_place(|| warm_up(pipeline, pack));
-        let frames = unless_refused(warm, pipeline)?.unwrap_or_default();
-        let (Self::Once(calibrate) | Self::Always(calibrate)) = self else {
-            return Ok(Calibration { score: None, frames });
-        };
-        let key = identity(equipment, pack);
-        if matches!(self, Self::Once(_))
-            && let Ok(Some(known)) = bus.call(Route::Any, RecallCalibration { key }).await
-        {
-            tracing::info!(known.score, "the farm remembers this device");
-            return Ok(known);
-        }
-        tracing::info!("calibrating the device, which takes a few seconds");
-        let measured = tokio::task::block_in_place(|| calibrate(pipeline, pack));
-        // A view that had to make do with software says nothing of the devices that are like this one.
-        let is_hardware = pipeline.encoders.best().config.kind.is_hardware();
-        let is_typical = |frame: &FrameCost| frame.hardware_encoder_ms.is_some() == is_hardware;
-        let measured = unless_refused(measured, pipeline)?;
-        let Some(calibration) = measured.filter(|it| it.frames.iter().all(is_typical)) else {
-            tracing::warn!("the encoder had no session to calibrate with");
-            return Ok(Calibration { score: None, frames });
-        };
-        tracing::info!(calibration.score, "the device is calibrated");
-        let remember = RememberCalibration {
-            key,
-            calibration: calibration.clone(),
-            replaces: matches!(self, Self::Always(_)),
-        };
-        if !matches!(bus.call(Route::Any, remember).await, Ok(true)) {
-            tracing::warn!("the calibration could not be stored, and will run again");
-        }
-        Ok(calibration)
+/// Without a calibrator, the estimate is that of the warm-up.
+pub(super) async fn run(
+    policy: Calibrating,
+    bus: &Bus,
+    resources: &NodeResources,
+    pipeline: &mut Pipeline,
+    pack: &Arc<Pack>,
+) -> Result<Calibration, PipelineError> {
+    let warm = tokio::task::block_in_place(|| warm_up(pipeline, pack));
+    let frames = unless_refused(warm, pipeline)?.unwrap_or_default();
+    let (Calibrating::Once(calibrate) | Calibrating::Always(calibrate)) = policy else {
+        return Ok(Calibration { score: None, frames });
+    };
+    let key = identity(resources, pack);
+    if matches!(policy, Calibrating::Once(_))
+        && let Ok(Some(known)) = bus.call(Route::Any, RecallCalibration { key }).await
+    {
+        tracing::info!(known.score, "the farm remembers this device");
+        return Ok(known);
     }
+    tracing::info!("calibrating the device, which takes a few seconds");
+    let measured = tokio::task::block_in_place(|| calibrate(pipeline, pack));
+    // A view that fell back to software says nothing of the devices that are like this one.
+    let is_hardware = pipeline.encoders.best().config.kind.is_hardware();
+    let is_typical = |frame: &FrameCost| frame.hardware_encoder_ms.is_some() == is_hardware;
+    let measured = unless_refused(measured, pipeline)?;
+    let Some(calibration) = measured.filter(|it| it.frames.iter().all(is_typical)) else {
+        tracing::warn!("the encoder had no session to calibrate with");
+        return Ok(Calibration { score: None, frames });
+    };
+    tracing::info!(calibration.score, "the device is calibrated");
+    let replaces = matches!(policy, Calibrating::Always(_));
+    let remember = RememberCalibration { key, calibration: calibration.clone(), replaces };
+    if !matches!(bus.call(Route::Any, remember).await, Ok(true)) {
+        tracing::warn!("the calibration could not be stored, and will run again");
+    }
+    Ok(calibration)
 }
 
 /// Another program may have taken every session, and may give them back. That is no reason not to start.
@@ -88,11 +73,11 @@ fn unless_refused<T>(
 
 /// All GPUs of a model are alike. A software device is named alike on any processor, so it goes
 /// by its label too.
-fn identity(equipment: &Equipment, pack: &Pack) -> [u8; 32] {
-    let adapter = equipment.gpu.report();
-    let own = adapter.software.then_some((&equipment.device, equipment.cores));
+fn identity(resources: &NodeResources, pack: &Pack) -> [u8; 32] {
+    let adapter = resources.gpu.report();
+    let own = adapter.software.then_some((&resources.device, resources.cores));
     let device = (&adapter.name, adapter.api, &adapter.driver, own);
-    let encoder = equipment.encoders.best();
+    let encoder = resources.encoders.best();
     let encoding = (encoder.config.kind.name(), encoder.frame_path());
     let all = (device, encoding, env!("CARGO_PKG_VERSION"), pack.hash());
     protocol::sha256(format!("{all:?}").as_bytes())
@@ -103,31 +88,28 @@ fn identity(equipment: &Equipment, pack: &Pack) -> [u8; 32] {
 ///
 /// A software device would take seconds over the finer presets, which few of its players use.
 fn warm_up(pipeline: &mut Pipeline, pack: &Arc<Pack>) -> Result<Vec<FrameCost>, PipelineError> {
-    let modes = match pipeline.renderer.gpu().report().software {
-        true => vec![(Quality::Low, SMALL), (Quality::Low, Size::new(960, 540))],
-        false => Quality::ALL
-            .into_iter()
-            .flat_map(|quality| [(quality, SMALL), (quality, Size::new(1920, 1080))])
-            .collect(),
+    let (qualities, large) = match pipeline.renderer.gpu().report().software {
+        true => (&[Quality::Low][..], Size::new(960, 540)),
+        false => (&Quality::ALL[..], Size::new(1920, 1080)),
     };
     let start = Instant::now();
-    let snapshot = Arc::new(solo::replica(pack, start).snapshot());
+    let snapshot = Arc::new(offline::replica(pack, start).snapshot());
     let measure = |(quality, size): (Quality, Size)| {
-        let config = ViewConfig::headless(solo::SEAT, quality, size, start);
+        let config = ViewConfig::headless(offline::SEAT, quality, size, start);
         let codec = pipeline.encoders.best().config.kind.codec();
         let stream = HeadlessStream::new(&pipeline.encoders, codec);
         let mut headless =
             HeadlessView::new(config, snapshot.clone(), stream, start).with_sound(start);
         let mut costs = Vec::new();
-        for frame in 0..FRAMES.0 + FRAMES.1 {
+        for frame in 0..UNTIMED_FRAMES + TIMED_FRAMES {
             let now = start + FRAME_INTERVAL * frame;
             let controls = Controls { yaw: frame as f32 * 0.05, ..Controls::default() };
             headless.view.handle_message(FromPage::Controls(controls), now);
             let cost = headless.next_frame(&mut pipeline.renderer, now)?.at_full_bitrate();
-            costs.extend((frame >= FRAMES.0).then_some(cost));
+            costs.extend((frame >= UNTIMED_FRAMES).then_some(cost));
         }
         costs.sort_by(|a, b| a.frame_ms.total_cmp(&b.frame_ms));
         Ok(costs[costs.len() / 2])
     };
-    modes.into_iter().map(measure).collect()
+    qualities.iter().copied().cartesian_product([SMALL, large]).map(measure).collect()
 }

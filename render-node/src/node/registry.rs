@@ -1,10 +1,14 @@
-//! The way to each of a node's sessions, whose state is its own task's alone.
+//! Who is on a node, and a handle on each session, whose state belongs to its own task.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use protocol::{
-    SessionId, Signed,
+    CharacterId, SessionId, Signed,
     calls::{
         node::{ViewRefusal, WatchKey},
         orchestrator::ViewReport,
@@ -14,12 +18,12 @@ use protocol::{
 };
 use tokio::sync::{mpsc, oneshot};
 
-use super::spectators::Subscription;
+use super::broadcast::FeedSubscription;
 
-/// Messages that may wait for one session. Further senders wait for room.
-const WAITING_MESSAGES: usize = 16;
+/// Requests that may wait for one session. Further senders wait for room.
+const WAITING_REQUESTS: usize = 16;
 
-pub(super) enum Message {
+pub(super) enum SessionRequest {
     /// Also answers with its link's processor time, unless another session has taken that.
     Report(oneshot::Sender<(Option<ViewReport>, Duration)>),
     /// Its share of the way into each frame interval.
@@ -27,49 +31,49 @@ pub(super) enum Message {
     Limit(Option<Mode>),
     Migrate(Signed<Ticket>),
     /// Is not answered unless the player shares their game by this key.
-    Spectate(WatchKey, oneshot::Sender<Result<Subscription, ViewRefusal>>),
+    Spectate(WatchKey, oneshot::Sender<Result<FeedSubscription, ViewRefusal>>),
 }
 
 #[derive(Clone)]
 pub(super) struct SessionHandle {
     pub(super) id: SessionId,
-    messages: mpsc::Sender<Message>,
+    requests: mpsc::Sender<SessionRequest>,
 }
 
 impl SessionHandle {
-    pub(super) async fn tell(&self, message: Message) {
-        _ = self.messages.send(message).await;
+    pub(super) async fn send(&self, request: SessionRequest) {
+        _ = self.requests.send(request).await;
     }
 
     /// The answer fails if the session has none to give, or has ended.
-    pub(super) async fn ask<T>(
+    pub(super) async fn request<T>(
         &self,
-        question: impl FnOnce(oneshot::Sender<T>) -> Message,
+        question: impl FnOnce(oneshot::Sender<T>) -> SessionRequest,
     ) -> oneshot::Receiver<T> {
         let (reply, answer) = oneshot::channel();
-        self.tell(question(reply)).await;
+        self.send(question(reply)).await;
         answer
     }
 }
 
 /// By their numbers, which rise with each that is added.
 #[derive(Default)]
-pub(super) struct Registry(Mutex<BTreeMap<u64, SessionHandle>>);
+pub(super) struct SessionRegistry(Mutex<BTreeMap<u64, SessionHandle>>);
 
-impl Registry {
-    pub(super) fn add(&self, id: SessionId) -> (u64, mpsc::Receiver<Message>) {
-        let (messages, inbox) = mpsc::channel(WAITING_MESSAGES);
+impl SessionRegistry {
+    pub(super) fn add(&self, id: SessionId) -> (u64, mpsc::Receiver<SessionRequest>) {
+        let (requests, inbox) = mpsc::channel(WAITING_REQUESTS);
         let mut sessions = self.0.lock();
         let number = sessions.last_key_value().map_or(0, |(last, _)| last + 1);
-        sessions.insert(number, SessionHandle { id, messages });
-        spread(&sessions);
+        sessions.insert(number, SessionHandle { id, requests });
+        stagger(&sessions);
         (number, inbox)
     }
 
     pub(super) fn remove(&self, number: u64) {
         let mut sessions = self.0.lock();
         sessions.remove(&number);
-        spread(&sessions);
+        stagger(&sessions);
     }
 
     /// The oldest first.
@@ -78,9 +82,32 @@ impl Registry {
     }
 }
 
-/// A session that is too busy to hear of its phase keeps its last, until the next comes or goes.
-fn spread(sessions: &BTreeMap<u64, SessionHandle>) {
+/// Staggers the sessions' frames. One that is too busy to take a new phase keeps its last.
+fn stagger(sessions: &BTreeMap<u64, SessionHandle>) {
     for (rank, session) in sessions.values().enumerate() {
-        _ = session.messages.try_send(Message::Phase(rank as f32 / sessions.len() as f32));
+        _ = session.requests.try_send(SessionRequest::Phase(rank as f32 / sessions.len() as f32));
+    }
+}
+
+/// Keeps room for a character's view until it is dropped.
+pub(super) type ViewSlot = Arc<()>;
+
+/// A character's two views share a slot while a new connection replaces its old one.
+#[derive(Default)]
+pub(super) struct ViewSlots(Mutex<HashMap<CharacterId, Weak<()>>>);
+
+impl ViewSlots {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.lock().values().all(|slot| slot.strong_count() == 0)
+    }
+
+    /// `None` if `most` other characters are here. One that is here already therefore always fits.
+    pub(super) fn reserve(&self, character: CharacterId, most: usize) -> Option<ViewSlot> {
+        let mut slots = self.0.lock();
+        slots.retain(|_, slot| slot.strong_count() > 0);
+        let own = slots.get(&character).and_then(Weak::upgrade);
+        let slot = own.or_else(|| (slots.len() < most).then(ViewSlot::default))?;
+        slots.insert(character, Arc::downgrade(&slot));
+        Some(slot)
     }
 }

@@ -1,50 +1,42 @@
-//! Telling the orchestrators and `/metrics` how the node stands.
+//! Reporting the node's state to the orchestrators and `/metrics`, and passing their orders on.
 
 use std::{sync::Arc, time::Duration};
 
-use bus::{Bus, Route};
+use bus::Route;
 use protocol::{
     EngineId,
-    calls::orchestrator::NodeOrders,
-    calls::orchestrator::{self, HostReport, NodeReport, ViewReport},
+    calls::orchestrator::{self, HostReport, NodeOrders, NodeReport, StreamRecord, ViewReport},
     cost::{CpuPart, FrameCost, GpuPass},
 };
 use telemetry::{Counter, Gauge, Histogram, IdleCores, Seconds, Telemetry, Threads};
 
-use super::{Node, equipment::DRIVER_THREADS, registry::Message};
+use super::{registry::SessionRequest, resources::DRIVER_THREADS, state::NodeState};
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
-pub(super) struct Reporter {
-    bus: Bus,
-    node: Arc<Node>,
+pub(super) struct NodeReporter {
+    node: Arc<NodeState>,
     host: HostReport,
     idle_cores: IdleCores,
     driver: Threads,
-    metrics: Metrics,
+    metrics: NodeMetrics,
     /// The last that were logged.
     encoder_problems: [Option<String>; 2],
 }
 
-impl Reporter {
-    pub(super) fn new(
-        bus: &Bus,
-        node: &Arc<Node>,
-        uplink_mbps: u32,
-        telemetry: &Telemetry,
-    ) -> Self {
+impl NodeReporter {
+    pub(super) fn new(node: &Arc<NodeState>, uplink_mbps: u32, telemetry: &Telemetry) -> Self {
         Self {
-            bus: bus.clone(),
             node: node.clone(),
             host: HostReport {
                 id: telemetry::host_id(),
-                cores: node.equipment.cores,
+                cores: node.resources.cores,
                 idle_cores: None,
                 uplink_mbps,
             },
             idle_cores: IdleCores::default(),
             driver: Threads::named(&DRIVER_THREADS),
-            metrics: Metrics::new(telemetry),
+            metrics: NodeMetrics::new(telemetry),
             encoder_problems: Default::default(),
         }
     }
@@ -66,29 +58,29 @@ impl Reporter {
     pub(super) async fn report(&mut self) -> Vec<tokio::task::JoinHandle<()>> {
         let node = &self.node;
         let (mut reports, replica_time) = collect(node).await;
-        share_out(&mut reports, CpuPart::Replica, replica_time, |_| 1.0);
-        share_out(&mut reports, CpuPart::Driver, self.driver.lap(), |frame| {
+        apportion(&mut reports, CpuPart::Replica, replica_time, |_| 1.0);
+        apportion(&mut reports, CpuPart::Driver, self.driver.lap(), |frame| {
             frame.total_gpu_ms().unwrap_or(1.0)
         });
         self.metrics.record(&reports);
 
-        let equipment = &node.equipment;
+        let resources = &node.resources;
         let report = NodeReport {
             name: node.name.clone(),
-            device: equipment.device.clone(),
-            adapter: equipment.gpu.report().to_string(),
-            is_software: equipment.gpu.report().software,
-            memory_bytes: equipment.memory_bytes,
-            encoder: equipment.encoders.best().config.kind.name().to_owned(),
-            encoder_device: equipment.encoder_device.clone(),
-            read_back_reason: equipment.encoders.best().read_back_reason.clone(),
-            encoder_refusal: equipment.encoders.refusal(),
-            encoder_failure: equipment.encoders.recent_failure(),
+            device: resources.device.clone(),
+            adapter: resources.gpu.report().to_string(),
+            is_software: resources.gpu.report().software,
+            memory_bytes: resources.memory_bytes,
+            encoder: resources.encoders.best().config.kind.name().to_owned(),
+            encoder_device: resources.encoder_device.clone(),
+            read_back_reason: resources.encoders.best().read_back_reason.clone(),
+            encoder_refusal: resources.encoders.refusal(),
+            encoder_failure: resources.encoders.recent_failure(),
             host: HostReport { idle_cores: self.idle_cores.read(), ..self.host.clone() },
-            ceiling: equipment.ceiling,
-            calibration: equipment.calibration.clone(),
+            ceiling: resources.ceiling,
+            calibration: resources.calibration.clone(),
             pack: node.pack.hash(),
-            max_views: equipment.max_views,
+            max_views: resources.max_views,
             duty: *node.duty.lock(),
             views: reports,
             ended: node.ended.lock().iter().cloned().collect(),
@@ -102,18 +94,17 @@ impl Reporter {
         }
         self.encoder_problems = problems;
         // One that is stuck holds up no other, and loses only these frames.
-        let orchestrators = self.bus.find(orchestrator::MODULE, Route::Any).into_iter();
-        let delivery =
-            |to| node.tasks.spawn(deliver(self.bus.clone(), to, node.clone(), report.clone()));
+        let orchestrators = node.bus.find(orchestrator::MODULE, Route::Any).into_iter();
+        let delivery = |to| node.tasks.spawn(deliver(to, node.clone(), report.clone()));
         orchestrators.map(delivery).collect()
     }
 }
 
 /// Each view's report, and the processor time of the links that they share.
-async fn collect(node: &Node) -> (Vec<ViewReport>, Duration) {
+async fn collect(node: &NodeState) -> (Vec<ViewReport>, Duration) {
     let mut answers = Vec::new();
     for session in node.sessions.all() {
-        answers.push(session.ask(Message::Report).await);
+        answers.push(session.request(SessionRequest::Report).await);
     }
     let mut reports = Vec::new();
     let mut replica_time = Duration::ZERO;
@@ -125,31 +116,26 @@ async fn collect(node: &Node) -> (Vec<ViewReport>, Duration) {
     (reports, replica_time)
 }
 
-async fn deliver(bus: Bus, orchestrator: EngineId, node: Arc<Node>, report: NodeReport) {
-    let told: Vec<_> = report
-        .ended
-        .iter()
-        .map(|(record, _)| (record.session, record.began_unix_seconds))
-        .collect();
-    let orders = bus.call_within(REPORT_INTERVAL * 4, Route::Engine(orchestrator), report).await;
+async fn deliver(to: EngineId, node: Arc<NodeState>, report: NodeReport) {
+    let key = |(record, _): &(StreamRecord, String)| (record.session, record.began_unix_seconds);
+    let sent: Vec<_> = report.ended.iter().map(key).collect();
+    let orders = node.bus.call_within(REPORT_INTERVAL * 4, Route::Engine(to), report).await;
     let Ok(NodeOrders { limits, moves, duty }) = orders else { return };
-    node.ended
-        .lock()
-        .retain(|(record, _)| !told.contains(&(record.session, record.began_unix_seconds)));
+    node.ended.lock().retain(|ended| !sent.contains(&key(ended)));
     duty.into_iter().for_each(|duty| node.set_duty(duty));
-    let limits = limits.into_iter().map(|(id, limit)| (id, Message::Limit(limit)));
-    let moves = moves.into_iter().map(|(id, ticket)| (id, Message::Migrate(ticket)));
+    let limits = limits.into_iter().map(|(id, limit)| (id, SessionRequest::Limit(limit)));
+    let moves = moves.into_iter().map(|(id, ticket)| (id, SessionRequest::Migrate(ticket)));
     let sessions = node.sessions.all();
     for (id, order) in limits.chain(moves) {
         // Of two views of one session, the older has been replaced.
         if let Some(session) = sessions.iter().rfind(|session| session.id == id) {
-            session.tell(order).await;
+            session.send(order).await;
         }
     }
 }
 
 /// Charges frames with time that was spent on all of them, each by its `weight`.
-fn share_out(
+fn apportion(
     views: &mut [ViewReport],
     part: CpuPart,
     time: Duration,
@@ -161,7 +147,7 @@ fn share_out(
     }
 }
 
-struct Metrics {
+struct NodeMetrics {
     views: Gauge,
     memory_bytes: Gauge,
     frames: Counter,
@@ -173,7 +159,7 @@ struct Metrics {
     gpu_seconds: Seconds<{ GpuPass::COUNT }>,
 }
 
-impl Metrics {
+impl NodeMetrics {
     fn new(telemetry: &Telemetry) -> Self {
         Self {
             views: telemetry.gauge("render_views", "Players being streamed to"),
@@ -208,13 +194,8 @@ impl Metrics {
 
     fn record(&self, views: &[ViewReport]) {
         self.views.set(views.len() as f64);
-        self.memory_bytes.set(
-            views
-                .iter()
-                .filter_map(|view| view.frames.last())
-                .map(|frame| f64::from(frame.memory_bytes))
-                .sum(),
-        );
+        let latest = views.iter().filter_map(|view| view.frames.last());
+        self.memory_bytes.set(latest.map(|frame| f64::from(frame.memory_bytes)).sum());
         self.dropped_frames.inc_by(views.iter().map(|view| u64::from(view.missed_frames)).sum());
         for frame in views.iter().flat_map(|view| &view.frames) {
             self.frames.inc_by(frame.pictures.into());

@@ -10,33 +10,21 @@ use protocol::{
     calls::world::Crossing,
     channel::{CloseReason, ToPage},
     cost::CpuPart,
-    play::Command,
 };
-use replica::{ConnectError, Snapshot};
 use str0m::RtcError;
-use tokio::{
-    sync::{mpsc, watch},
-    task::JoinSet,
-};
+use tokio::sync::mpsc;
 
 use super::{
-    Node,
-    registry::Message,
-    seats::WorldSeat,
-    spectators::{Broadcast, Spectators},
+    broadcast::{FeedEvent, SpectatorFeed},
+    registry::SessionRequest,
+    state::NodeState,
+    world::{SessionWorld, WorldSeat},
 };
 use crate::{
-    FrameRequest, Page, SoundStage, VideoFrame, View, ViewEvent,
-    pipeline::{threads::VideoStream, turns::TurnQueue},
-    webrtc::{Peer, PeerEvent},
+    Page, SoundStage, VideoFrame, View, ViewEvent,
+    pipeline::{PermitQueue, VideoStream, poll_request},
+    webrtc::{PeerConnection, PeerEvent},
 };
-
-/// Commands that may wait for the world. One more ends the stream, since leaving it out would break
-/// their order: the page sends all that are unconfirmed when it has connected again.
-const WAITING_COMMANDS: usize = 256;
-
-/// The pause before a command that did not reach the world is sent again.
-const RESUBMIT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Sending that seems to take longer than this was interrupted by another thread.
 const LONGEST_SENDING: Duration = Duration::from_millis(1);
@@ -44,61 +32,23 @@ const LONGEST_SENDING: Duration = Duration::from_millis(1);
 /// Tokio's timers count whole milliseconds and round up, so on average they are this late.
 const TIMER_LAG: Duration = Duration::from_millis(1);
 
-/// Why a stream ends. `None` if it was the player who left.
-type End = Option<CloseReason>;
-
-pub(super) struct Session {
-    pub(super) node: Arc<Node>,
-    /// Its place in the node's registry.
+pub(super) struct ViewSession {
+    pub(super) node: Arc<NodeState>,
+    /// Its key in the node's registry.
     pub(super) number: u64,
-    pub(super) inbox: mpsc::Receiver<Message>,
+    pub(super) inbox: mpsc::Receiver<SessionRequest>,
     pub(super) view: View,
-    pub(super) peer: Peer,
-    pub(super) turns: TurnQueue,
+    pub(super) peer: PeerConnection,
+    pub(super) permits: PermitQueue,
     pub(super) video: VideoStream,
-    pub(super) sound: Option<SoundStage>,
-    pub(super) spectators: Spectators,
-    pub(super) world: WorldLink,
+    pub(super) audio: Option<SoundStage>,
+    pub(super) spectators: SpectatorFeed,
+    pub(super) world: SessionWorld,
 }
 
-/// A session's end of its world, whichever that is at the time.
-pub(super) struct WorldLink {
-    seat: watch::Sender<WorldSeat>,
-    snapshots: watch::Receiver<Arc<Snapshot>>,
-    commands: mpsc::Sender<(u32, Command)>,
-    /// The seat in the next world, while it is being taken.
-    hand_off: JoinSet<Result<WorldSeat, ConnectError>>,
-}
-
-impl WorldLink {
-    pub(super) fn new(seat: WorldSeat, snapshots: watch::Receiver<Arc<Snapshot>>) -> Self {
-        let (commands, waiting) = mpsc::channel(WAITING_COMMANDS);
-        let seat = watch::Sender::new(seat);
-        tokio::spawn(submit(seat.subscribe(), waiting));
-        Self { seat, snapshots, commands, hand_off: JoinSet::new() }
-    }
-}
-
-/// Passes a page's commands to the world, each only once the last has arrived. The world ignores
-/// one that comes twice.
-async fn submit(seats: watch::Receiver<WorldSeat>, mut commands: mpsc::Receiver<(u32, Command)>) {
-    while let Some((id, command)) = commands.recv().await {
-        loop {
-            let WorldSeat { connection, seat } = seats.borrow().clone();
-            if connection.submit(seat, id, command.clone()).await.is_ok() {
-                break;
-            }
-            if commands.is_closed() {
-                return;
-            }
-            tokio::time::sleep(RESUBMIT_PAUSE).await;
-        }
-    }
-}
-
-impl Session {
+impl ViewSession {
     pub(super) async fn run(mut self) {
-        let outcome = self.play().await;
+        let outcome = self.event_loop().await;
         let end = match outcome {
             _ if self.view.has_migrated() => "moved",
             Ok(None | Some(CloseReason::Revoked)) => "left",
@@ -118,11 +68,11 @@ impl Session {
         tracing::info!(end, "a stream ended");
         self.node.note_end(self.view.finish(Instant::now()), end);
         self.node.sessions.remove(self.number);
-        self.spectators.broadcast(Broadcast::End(CloseReason::Replaced));
-        // Hanging up takes a while, and others may be waiting for an answer or for its encoder.
-        drop((self.inbox, self.turns, self.video, self.spectators));
+        self.spectators.broadcast(FeedEvent::End(CloseReason::Replaced));
+        // Closing takes a while, and others may be waiting for an answer or for its encoder.
+        drop((self.inbox, self.permits, self.video, self.spectators));
         let seat = self.world.seat.borrow().clone();
-        tokio::join!(self.peer.hang_up(reason.ok().flatten()), seat.leave());
+        tokio::join!(self.peer.close(reason.ok().flatten()), seat.leave());
     }
 
     pub(super) fn handle_peer(&mut self, event: PeerEvent, now: Instant) {
@@ -132,9 +82,9 @@ impl Session {
                 tracing::info!("a player connected");
             }
             PeerEvent::ChannelOpen if self.peer.wants_audio() => match SoundStage::open() {
-                Ok(sound) => {
-                    self.sound = Some(sound);
-                    self.view.handle_sound_wanted(now);
+                Ok(audio) => {
+                    self.audio = Some(audio);
+                    self.view.handle_audio_wanted(now);
                 }
                 Err(error) => tracing::warn!(%error, "Opus cannot start, so there is no sound"),
             },
@@ -144,7 +94,8 @@ impl Session {
         }
     }
 
-    async fn play(&mut self) -> Result<End, RtcError> {
+    /// Returns why the stream ends, or `None` if it was the player who left.
+    async fn event_loop(&mut self) -> Result<Option<CloseReason>, RtcError> {
         let mut timer = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
         // The last timeout that the timer has stood for, which may still be a moment away.
         let mut reached = Instant::now();
@@ -165,29 +116,29 @@ impl Session {
                 }
                 None => {}
             }
-            let frame = self.view.poll_frame_timeout(now).filter(|_| !self.turns.is_waiting());
+            let frame = self.view.poll_frame_timeout(now).filter(|_| !self.permits.is_waiting());
             let timeout = frame.into_iter().fold(self.view.poll_timeout(now), Instant::min);
             timer.as_mut().reset((timeout - TIMER_LAG).into());
             tokio::select! {
                 received = self.peer.wait() => received?,
                 () = &mut timer => reached = timeout,
-                () = self.turns.wait(), if self.turns.is_waiting() => {}
+                () = self.permits.wait(), if self.permits.is_waiting() => {}
                 Ok(()) = self.world.snapshots.changed() => {
                     let snapshot = self.world.snapshots.borrow_and_update().clone();
                     self.view.handle_snapshot(snapshot, Instant::now());
                 }
                 outcome = self.video.next() => match outcome {
-                    Ok(frame) => self.send(frame)?,
+                    Ok(frame) => self.send_video(frame)?,
                     Err(error) => {
                         tracing::error!(%error, "a view cannot be encoded");
                         return Ok(Some(CloseReason::Failed));
                     }
                 },
-                Some(message) = self.inbox.recv() => self.handle_message(message),
-                Some(seat) = self.world.hand_off.join_next() => match seat {
-                    Ok(Ok(seat)) => self.finish_hand_off(seat),
+                Some(request) = self.inbox.recv() => self.handle_request(request),
+                Some(seat) = self.world.handoff.join_next() => match seat {
+                    Ok(Ok(seat)) => self.finish_handoff(seat),
                     Ok(Err(error)) => {
-                        tracing::warn!(%error, "a session could not cross to another world");
+                        tracing::warn!(%error, "a session could not be handed off to another world");
                         return Ok(Some(CloseReason::WorldLost));
                     }
                     Err(_) => return Ok(Some(CloseReason::WorldLost)),
@@ -206,14 +157,14 @@ impl Session {
             self.view.handle_keyframe_request();
         }
         let is_due = self.view.poll_frame_timeout(now).is_some_and(|due| due <= now);
-        if let Some(turn) = self.turns.take(is_due)
-            && let Some(request) = FrameRequest::of(&mut self.view, now)
+        if let Some(permit) = self.permits.take(is_due)
+            && let Some(request) = poll_request(&mut self.view, now)
         {
-            self.video.submit(request, turn);
+            self.video.submit(request, permit);
         }
-        while let Some(packet) = self.sound.as_mut().and_then(|it| it.poll(&mut self.view, now)) {
-            self.peer.send_audio(&packet.bytes, packet.samples)?;
-            self.spectators.broadcast(Broadcast::Sound(packet.bytes.into(), packet.samples));
+        while let Some(packet) = self.audio.as_mut().and_then(|it| it.poll(&mut self.view, now)) {
+            self.peer.send_audio(&packet.bytes, packet.timestamp)?;
+            self.spectators.broadcast(FeedEvent::Audio(packet.bytes.into(), packet.timestamp));
         }
         self.view.poll_page(&mut self.peer, now);
         self.poll_world(now);
@@ -228,7 +179,7 @@ impl Session {
                     let link = self.spectators.share(secret.as_deref());
                     self.peer.tell(|| ToPage::Sharing { link });
                 }
-                ViewEvent::HandOff(crossing) => self.begin_hand_off(crossing),
+                ViewEvent::Handoff(handoff) => self.begin_handoff(handoff),
                 ViewEvent::Close(reason) => return Ok(Some(reason)),
             }
         }
@@ -237,8 +188,8 @@ impl Session {
 
     fn poll_world(&mut self, now: Instant) {
         let WorldSeat { connection, seat } = &*self.world.seat.borrow();
-        if let Some(steering) = self.view.poll_steering() {
-            connection.steer(*seat, steering);
+        if let Some(input) = self.view.poll_steering() {
+            connection.steer(*seat, input);
         }
         if connection.is_closed() {
             // Its last snapshot may give a better reason.
@@ -247,43 +198,43 @@ impl Session {
         }
     }
 
-    fn send(&mut self, frame: Option<VideoFrame>) -> Result<(), RtcError> {
+    fn send_video(&mut self, frame: Option<VideoFrame>) -> Result<(), RtcError> {
         self.view.handle_frame(frame.as_ref(), Instant::now());
-        self.view.handle_encoder_limit(self.video.most_pixels());
+        self.view.handle_encoder_limit(self.video.needs.most_pixels);
         let Some(frame) = frame else { return Ok(()) };
         self.peer.send_video(&frame.encoded.bytes, frame.due, frame.timestamp)?;
-        self.spectators.broadcast(Broadcast::Video(Arc::new(frame)));
+        self.spectators.broadcast(FeedEvent::Video(Arc::new(frame)));
         Ok(())
     }
 
-    fn handle_message(&mut self, message: Message) {
-        match message {
-            Message::Report(reply) => {
+    fn handle_request(&mut self, request: SessionRequest) {
+        match request {
+            SessionRequest::Report(reply) => {
                 let connection = &self.world.seat.borrow().connection;
                 let mut report = self.view.poll_report(connection.world(), Instant::now());
                 report.iter_mut().for_each(|report| report.watch_key = self.spectators.key());
                 _ = reply.send((report, connection.take_cpu_time()));
             }
-            Message::Phase(share) => self.view.handle_phase(share),
-            Message::Limit(limit) => self.view.handle_limit(limit),
-            Message::Migrate(ticket) => self.view.handle_migration(ticket),
-            Message::Spectate(key, reply) => {
-                _ = self.spectators.admit(key).map(|admission| reply.send(admission));
+            SessionRequest::Phase(share) => self.view.handle_phase(share),
+            SessionRequest::Limit(limit) => self.view.handle_limit(limit),
+            SessionRequest::Migrate(ticket) => self.view.handle_migration(ticket),
+            SessionRequest::Spectate(key, reply) => {
+                _ = self.spectators.subscribe(key).map(|admission| reply.send(admission));
             }
         }
     }
 
-    fn begin_hand_off(&mut self, Crossing { world, ticket }: Crossing) {
+    fn begin_handoff(&mut self, handoff: Crossing) {
         let node = self.node.clone();
-        self.world.hand_off.spawn(async move {
-            WorldSeat::take(node.seats.connection(world).await?, ticket).await
+        self.world.handoff.spawn(async move {
+            WorldSeat::take(node.worlds.get(handoff.world).await?, handoff.ticket).await
         });
     }
 
-    fn finish_hand_off(&mut self, next: WorldSeat) {
+    fn finish_handoff(&mut self, next: WorldSeat) {
         self.world.snapshots = next.connection.snapshots();
         let snapshot = self.world.snapshots.borrow_and_update().clone();
-        self.view.handle_hand_off(next.seat, snapshot, Instant::now());
+        self.view.handle_handoff(next.seat, snapshot, Instant::now());
         tokio::spawn(self.world.seat.send_replace(next).leave());
     }
 }

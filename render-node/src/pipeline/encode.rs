@@ -1,21 +1,20 @@
-//! Encoding one view's frames, with whichever of the node's encoders will have it.
+//! Encoding one view's frames, with whichever of the node's encoders accepts it.
 
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use codec::{Codec, CodecError, EncodedFrame, EncoderKind, Frame, GpuFrameAllocator};
+use codec::{Codec, CodecError, Frame, GpuFrameAllocator};
 use protocol::{
     cost::{CpuPart, FrameCost, GpuPass, milliseconds},
     mode::FramePath,
 };
 use telemetry::Stopwatch;
 
-use super::{EncodeOrder, TIMESTAMPS_PER_SECOND};
 use crate::{
-    EncoderPool,
-    encoders::{EncoderSession, Failures},
+    encoders::{EncoderFailures, EncoderPool, EncoderSession},
+    frame::{EncodeOrder, TIMESTAMPS_PER_SECOND, VideoFrame},
 };
 
 /// The least time between two tries at getting back to a better encoder.
@@ -24,31 +23,16 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// One thread would answer slowly for any larger picture.
 pub(crate) const MOST_SOFTWARE_PIXELS: u32 = protocol::mode::PIXELS_1080P;
 
-pub struct VideoFrame {
-    pub encoded: EncodedFrame,
-    pub due: Instant,
-    /// By RTP's clock.
-    pub timestamp: u64,
-    pub encoder: EncoderKind,
-    pub path: FramePath,
-    /// Whether an encoder was opened for it.
-    pub is_first: bool,
-    /// The padding that was taken out of it.
-    pub filler_bytes: usize,
-    pub encode_time: Duration,
-    pub cost: FrameCost,
-}
-
 pub struct EncodeStage {
     pool: Arc<EncoderPool>,
     codec: Codec,
     session: Option<EncoderSession>,
     /// When an encoder was last chosen.
     chosen: Option<Instant>,
-    failures: Failures,
+    failures: EncoderFailures,
     is_first: bool,
     /// Whether a keyframe has been asked for, and has yet to come.
-    owes_keyframe: bool,
+    keyframe_pending: bool,
     /// Of the last frame that was timed, which stands for those that are not.
     gpu_ms: Option<[f32; GpuPass::COUNT]>,
 }
@@ -60,14 +44,14 @@ impl EncodeStage {
             codec,
             session: None,
             chosen: None,
-            failures: Failures::default(),
+            failures: EncoderFailures::default(),
             is_first: true,
-            owes_keyframe: false,
+            keyframe_pending: false,
             gpu_ms: None,
         }
     }
 
-    /// Where its next frame had best be drawn. `None` asks for one that is read back.
+    /// Where its next frame should be drawn. `None` asks for one that is read back.
     pub fn allocator(&self) -> Option<&GpuFrameAllocator> {
         match &self.session {
             Some(session) => session.working.allocator.as_ref(),
@@ -83,22 +67,22 @@ impl EncodeStage {
         self.failures.most_pixels().map_or(most, |refused| refused.min(most))
     }
 
-    /// `None` if the rate control skipped the frame, or if it is too large. An encoder that fails is replaced at once, so
-    /// this fails only when there is none left to try.
+    /// `None` if the rate control skipped the frame, or if it is too large. An encoder that fails
+    /// is replaced at once, so this fails only when there is none left to try.
     pub fn encode(
         &mut self,
         frame: Frame,
-        order: &EncodeOrder,
+        params: &EncodeOrder,
     ) -> Result<Option<VideoFrame>, CodecError> {
-        self.owes_keyframe |= order.keyframe;
-        self.gpu_ms = order.cost.gpu_ms.or(self.gpu_ms);
-        while !self.failures.is_too_large(order.format.size) {
-            let mut session = self.session_for(order)?;
-            if session.encoder.format().size != order.format.size {
+        self.keyframe_pending |= params.keyframe;
+        self.gpu_ms = params.cost.gpu_ms.or(self.gpu_ms);
+        while !self.failures.is_too_large(params.format.size) {
+            let mut session = self.session_for(params)?;
+            if session.encoder.format().size != params.format.size {
                 self.session = Some(session);
                 break;
             }
-            match self.encode_with(&mut session, frame, order) {
+            match self.encode_with(&mut session, frame, params) {
                 Ok(encoded) => {
                     self.session = Some(session);
                     return Ok(encoded);
@@ -109,9 +93,9 @@ impl EncodeStage {
         Ok(None)
     }
 
-    fn session_for(&mut self, order: &EncodeOrder) -> Result<EncoderSession, CodecError> {
-        let format = order.format;
-        let time = Duration::from_secs(order.timestamp) / TIMESTAMPS_PER_SECOND;
+    fn session_for(&mut self, params: &EncodeOrder) -> Result<EncoderSession, CodecError> {
+        let format = params.format;
+        let time = Duration::from_secs(params.timestamp) / TIMESTAMPS_PER_SECOND;
         let now = Instant::now();
         let kept = self.session.take();
         let may_retry = self.chosen.is_some_and(|chosen| now - chosen > RETRY_INTERVAL);
@@ -122,10 +106,12 @@ impl EncodeStage {
         let opened = match (better, kept) {
             (Some(better), _) => better,
             (None, None) => self.pool.open(self.codec, format, &mut self.failures)?,
-            (None, Some(mut kept)) => match kept.encoder.follow(format, self.owes_keyframe, time) {
-                None => return Ok(kept),
-                Some(config) => self.pool.reopen(kept, config, format, &mut self.failures)?,
-            },
+            (None, Some(mut kept)) => {
+                match kept.encoder.follow(format, self.keyframe_pending, time) {
+                    None => return Ok(kept),
+                    Some(config) => self.pool.reopen(kept, config, format, &mut self.failures)?,
+                }
+            }
         };
         self.chosen = Some(now);
         self.is_first = true;
@@ -136,34 +122,34 @@ impl EncodeStage {
         &mut self,
         session: &mut EncoderSession,
         frame: Frame,
-        order: &EncodeOrder,
+        params: &EncodeOrder,
     ) -> Result<Option<VideoFrame>, CodecError> {
         let EncoderSession { encoder, working, .. } = session;
-        let mut cost = FrameCost { gpu_ms: self.gpu_ms, ..order.cost };
+        let mut cost = FrameCost { gpu_ms: self.gpu_ms, ..params.cost };
         let mut stopwatch = Stopwatch::start();
         encoder.load(frame)?;
-        if order.format.regions {
-            encoder.set_regions(&order.regions);
+        if params.format.regions {
+            encoder.set_regions(&params.regions);
         }
         cost.charge(CpuPart::Conversion, stopwatch.lap());
 
         let earlier_filler = encoder.filler_bytes();
         let started = Instant::now();
-        let Some(encoded) = encoder.encode(self.owes_keyframe)? else { return Ok(None) };
+        let Some(encoded) = encoder.encode(self.keyframe_pending)? else { return Ok(None) };
         let encode_time = started.elapsed();
-        self.owes_keyframe &= !encoded.is_keyframe;
+        self.keyframe_pending &= !encoded.is_keyframe;
 
         let kind = working.config.kind;
         cost.charge(CpuPart::Encoding, stopwatch.lap());
         cost.hardware_encoder_ms = kind.is_hardware().then(|| milliseconds(encode_time));
-        cost.encoder_memory_bytes = working.memory_bytes(order.format.size);
+        cost.encoder_memory_bytes = working.memory.bytes(params.format.size);
         cost.memory_bytes += cost.encoder_memory_bytes;
         cost.bytes = encoded.bytes.len() as u32;
-        cost.frame_ms = milliseconds(order.due.elapsed());
+        cost.frame_ms = milliseconds(params.due.elapsed());
         Ok(Some(VideoFrame {
             encoded,
-            due: order.due,
-            timestamp: order.timestamp,
+            due: params.due,
+            timestamp: params.timestamp,
             encoder: kind,
             // An encoder that has no allocator reads even a GPU's frame back.
             path: if working.allocator.is_some() { frame.path() } else { FramePath::Cpu },

@@ -16,17 +16,17 @@ use renderer::{GpuError, Renderer};
 use replica::Snapshot;
 
 use super::{
-    DrawStage, DrawnFrame, EncodeStage, FrameRequest, PipelineError, SoundStage, VideoFrame,
+    DrawnFrame, EncodeStage, PipelineError, SoundStage, poll_request, render::ViewRenderer,
 };
-use crate::{EncoderPool, FrameClock, Page, View, ViewConfig};
+use crate::{EncoderPool, FrameClock, FrameRequest, Page, VideoFrame, View, ViewConfig};
 
 /// More than any size and rate can use.
 const AMPLE_BPS: u32 = 1_000_000_000;
 
-/// One view's two stages.
+/// One view's renderer and encoder.
 pub struct HeadlessStream {
-    draw: DrawStage,
-    encode: Option<EncodeStage>,
+    view_renderer: ViewRenderer,
+    encoder: Option<EncodeStage>,
     /// Where frames go if there is no encoder to say.
     allocator: Option<GpuFrameAllocator>,
 }
@@ -49,12 +49,12 @@ impl HeadlessFrame {
 
 impl HeadlessStream {
     pub fn new(encoders: &Arc<EncoderPool>, codec: Codec) -> Self {
-        Self { encode: Some(EncodeStage::new(encoders, codec)), ..Self::without_encoder(None) }
+        Self { encoder: Some(EncodeStage::new(encoders, codec)), ..Self::without_encoder(None) }
     }
 
     /// Its frames are from `allocator`, or else are read back.
     pub fn without_encoder(allocator: Option<GpuFrameAllocator>) -> Self {
-        Self { draw: DrawStage::default(), encode: None, allocator }
+        Self { view_renderer: ViewRenderer::default(), encoder: None, allocator }
     }
 
     pub fn run(
@@ -73,17 +73,17 @@ impl HeadlessStream {
         finished: &mut dyn FnMut(CpuPart),
     ) -> Result<HeadlessFrame, PipelineError> {
         let process_time = telemetry::cpu_time();
-        let earlier_ms = request.order.cost.total_cpu_ms();
+        let earlier_ms = request.params.cost.total_cpu_ms();
         // Its view may live in virtual time.
-        request.order.due = Instant::now();
+        request.params.due = Instant::now();
         let allocator =
-            self.encode.as_ref().map_or(self.allocator.as_ref(), EncodeStage::allocator);
-        let submitted = self.draw.draw(renderer, request, allocator)?;
+            self.encoder.as_ref().map_or(self.allocator.as_ref(), EncodeStage::allocator);
+        let submitted = self.view_renderer.draw(renderer, request, allocator)?;
         finished(CpuPart::Drawing);
         let drawn = submitted.wait()?;
         finished(CpuPart::Driver);
-        let video = match &mut self.encode {
-            Some(stage) => stage.encode(drawn.pixels.frame(), &drawn.order)?,
+        let video = match &mut self.encoder {
+            Some(encoder) => encoder.encode(drawn.pixels.frame(), &drawn.order)?,
             None => None,
         };
         finished(CpuPart::Encoding);
@@ -99,11 +99,11 @@ impl HeadlessStream {
 pub struct HeadlessView {
     pub view: View,
     stream: HeadlessStream,
-    sound: Option<SoundStage>,
+    audio: Option<SoundStage>,
 }
 
 impl ViewConfig {
-    /// For exactly this picture, on a connection that lacks nothing, with a frame due `now` and at
+    /// For exactly this picture, with unlimited bandwidth, with a frame due `now` and at
     /// each interval after.
     pub fn headless(seat: Seat, quality: Quality, size: Size, now: Instant) -> Self {
         Self {
@@ -122,10 +122,10 @@ impl ViewConfig {
     }
 }
 
-/// A page with endless room, that reads nothing.
-struct NoPage;
+/// Serialises each message, as a real channel would, and discards it.
+struct NullChannel;
 
-impl Page for NoPage {
+impl Page for NullChannel {
     fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
         !crate::view::encode_for_page(&message(), usize::MAX).is_empty()
     }
@@ -143,13 +143,13 @@ impl HeadlessView {
     ) -> Self {
         let mut view = View::new(config, snapshot, now).expect("the seat is taken");
         view.handle_connected();
-        Self { view, stream, sound: None }
+        Self { view, stream, audio: None }
     }
 
     /// Its frames' costs then include their sound, unless FFmpeg has no Opus.
     pub fn with_sound(mut self, now: Instant) -> Self {
-        self.sound = SoundStage::open().ok();
-        self.sound.iter().for_each(|_| self.view.handle_sound_wanted(now));
+        self.audio = SoundStage::open().ok();
+        self.audio.iter().for_each(|_| self.view.handle_audio_wanted(now));
         self
     }
 
@@ -161,10 +161,10 @@ impl HeadlessView {
         now: Instant,
     ) -> Result<Option<HeadlessFrame>, PipelineError> {
         self.view.poll_page(page, now);
-        let Some(request) = FrameRequest::of(&mut self.view, now) else { return Ok(None) };
+        let Some(request) = poll_request(&mut self.view, now) else { return Ok(None) };
         let mut frame = self.stream.run(renderer, request)?;
-        if let Some(sound) = &mut self.sound {
-            while let Some(packet) = sound.poll(&mut self.view, now) {
+        if let Some(audio) = &mut self.audio {
+            while let Some(packet) = audio.poll(&mut self.view, now) {
                 frame.cost.charge(CpuPart::Audio, packet.cpu_time);
             }
         }
@@ -178,6 +178,6 @@ impl HeadlessView {
         renderer: &mut Renderer,
         now: Instant,
     ) -> Result<HeadlessFrame, PipelineError> {
-        Ok(self.poll(renderer, &mut NoPage, now)?.ok_or(GpuError::Lost)?)
+        Ok(self.poll(renderer, &mut NullChannel, now)?.ok_or(GpuError::Lost)?)
     }
 }

@@ -10,20 +10,20 @@ use renderer::{FRAMES_IN_FLIGHT, GpuError, Renderer};
 use tokio::sync::mpsc;
 
 use super::{
-    DrawStage, EncodeStage, FrameRequest, Pipeline, PipelineError, VideoFrame,
-    draw::SubmittedFrame,
-    turns::{Turn, TurnQueue},
+    EncodeStage, Pipeline, PipelineError,
+    permits::{PermitQueue, RenderPermit},
+    render::{SubmittedFrame, ViewRenderer},
 };
-use crate::EncoderPool;
+use crate::{EncoderPool, FrameRequest, VideoFrame};
 
 type Submission = Result<SubmittedFrame, GpuError>;
 
 /// What came of a request. `None` if the encoder skipped the frame.
-pub(crate) type FrameOutcome = Result<Option<VideoFrame>, PipelineError>;
+pub(crate) type FrameResult = Result<Option<VideoFrame>, PipelineError>;
 
-enum Job {
+enum RenderCommand {
     Open(StreamId, Sender<Submission>),
-    Draw(StreamId, Box<FrameRequest>, Option<GpuFrameAllocator>, Turn),
+    Draw(StreamId, Box<FrameRequest>, Option<GpuFrameAllocator>, RenderPermit),
     Close(StreamId),
     Stop,
 }
@@ -31,9 +31,9 @@ enum Job {
 type StreamId = u64;
 
 pub(crate) struct RenderThread {
-    /// It needs no bound of its own, since each frame in it has had to take a turn.
-    jobs: Sender<Job>,
-    turns: TurnQueue,
+    /// It needs no bound of its own, since each frame in it holds a permit.
+    commands: Sender<RenderCommand>,
+    permits: PermitQueue,
     encoders: Arc<EncoderPool>,
     next_id: Mutex<StreamId>,
     thread: Mutex<Option<JoinHandle<()>>>,
@@ -41,34 +41,31 @@ pub(crate) struct RenderThread {
 
 impl RenderThread {
     pub(crate) fn spawn(Pipeline { renderer, encoders }: Pipeline) -> io::Result<Self> {
-        let (jobs, waiting) = unbounded();
-        let turns = TurnQueue::new(renderer.gpu().report().software);
+        let (commands, waiting) = unbounded();
+        let permits = PermitQueue::new(renderer.gpu().report().software);
         let builder = std::thread::Builder::new().name("render".into());
         let thread = builder.spawn(move || render(renderer, &waiting))?;
-        Ok(Self { jobs, turns, encoders, next_id: Mutex::new(0), thread: Mutex::new(Some(thread)) })
+        let thread = Mutex::new(Some(thread));
+        Ok(Self { commands, permits, encoders, next_id: Mutex::new(0), thread })
     }
 
     pub(crate) fn open_stream(&self, codec: Codec) -> io::Result<VideoStream> {
         let (submissions, submitted) = bounded(FRAMES_IN_FLIGHT);
-        let (results, outcomes) = mpsc::channel(FRAMES_IN_FLIGHT);
+        let (finished, results) = mpsc::channel(FRAMES_IN_FLIGHT);
         let encoders = self.encoders.clone();
         let allocator = encoders.best_for(codec).and_then(|best| best.allocator.clone());
         let builder = std::thread::Builder::new().name("encode".into());
-        builder.spawn(move || encode(EncodeStage::new(&encoders, codec), &submitted, &results))?;
+        builder.spawn(move || encode(EncodeStage::new(&encoders, codec), &submitted, &finished))?;
         let mut id = self.next_id.lock();
         *id += 1;
-        _ = self.jobs.send(Job::Open(*id, submissions));
-        Ok(VideoStream {
-            id: *id,
-            jobs: self.jobs.clone(),
-            outcomes,
-            wants: EncoderWants { allocator, most_pixels: u32::MAX },
-        })
+        _ = self.commands.send(RenderCommand::Open(*id, submissions));
+        let needs = EncoderNeeds { allocator, most_pixels: u32::MAX };
+        Ok(VideoStream { id: *id, commands: self.commands.clone(), results, needs })
     }
 
-    /// A place in the queue, for one view.
-    pub(crate) fn turns(&self) -> TurnQueue {
-        self.turns.join()
+    /// One view's handle on the queue for permits.
+    pub(crate) fn permits(&self) -> PermitQueue {
+        self.permits.join()
     }
 
     pub(crate) fn has_stopped(&self) -> bool {
@@ -76,85 +73,79 @@ impl RenderThread {
     }
 
     pub(crate) fn stop(&self) {
-        _ = self.jobs.send(Job::Stop);
+        _ = self.commands.send(RenderCommand::Stop);
         _ = self.thread.lock().take().map(JoinHandle::join);
     }
 }
 
-/// One view's way through the threads. Dropping it frees its render target and its encoder.
+/// One view's handle on the threads. Dropping it frees its render target and its encoder.
 pub(crate) struct VideoStream {
     id: StreamId,
-    jobs: Sender<Job>,
-    outcomes: mpsc::Receiver<(FrameOutcome, EncoderWants)>,
-    wants: EncoderWants,
+    commands: Sender<RenderCommand>,
+    results: mpsc::Receiver<(FrameResult, EncoderNeeds)>,
+    pub(crate) needs: EncoderNeeds,
 }
 
-/// What a stream's present encoder wants of the next frame.
-struct EncoderWants {
+/// What a stream's present encoder needs of the next frame.
+pub(crate) struct EncoderNeeds {
     allocator: Option<GpuFrameAllocator>,
-    most_pixels: u32,
+    pub(crate) most_pixels: u32,
 }
 
 impl VideoStream {
-    pub(crate) fn most_pixels(&self) -> u32 {
-        self.wants.most_pixels
-    }
-
-    pub(crate) fn submit(&self, request: FrameRequest, turn: Turn) {
-        _ = self.jobs.send(Job::Draw(
-            self.id,
-            Box::new(request),
-            self.wants.allocator.clone(),
-            turn,
-        ));
+    pub(crate) fn submit(&self, request: FrameRequest, permit: RenderPermit) {
+        let allocator = self.needs.allocator.clone();
+        _ = self.commands.send(RenderCommand::Draw(self.id, Box::new(request), allocator, permit));
     }
 
     /// Waits for the outcome of the oldest request. It is safe to cancel.
-    pub(crate) async fn next(&mut self) -> FrameOutcome {
-        let (outcome, wants) = self.outcomes.recv().await.ok_or(GpuError::Lost)?;
-        self.wants = wants;
-        outcome
+    pub(crate) async fn next(&mut self) -> FrameResult {
+        let (result, needs) = self.results.recv().await.ok_or(GpuError::Lost)?;
+        self.needs = needs;
+        result
     }
 }
 
 impl Drop for VideoStream {
     fn drop(&mut self) {
-        _ = self.jobs.send(Job::Close(self.id));
+        _ = self.commands.send(RenderCommand::Close(self.id));
     }
 }
 
-fn render(mut renderer: Renderer, jobs: &Receiver<Job>) {
+fn render(mut renderer: Renderer, commands: &Receiver<RenderCommand>) {
     let mut streams = HashMap::new();
-    for job in jobs {
-        match job {
-            Job::Open(id, encoder) => _ = streams.insert(id, (DrawStage::default(), encoder)),
-            Job::Draw(id, request, allocator, _turn) => {
-                if let Some((stage, encoder)) = streams.get_mut(&id) {
-                    _ = encoder.try_send(stage.draw(&mut renderer, *request, allocator.as_ref()));
+    for command in commands {
+        match command {
+            RenderCommand::Open(id, encoder) => {
+                _ = streams.insert(id, (ViewRenderer::default(), encoder))
+            }
+            RenderCommand::Draw(id, request, allocator, _permit) => {
+                if let Some((view, encoder)) = streams.get_mut(&id) {
+                    _ = encoder.try_send(view.draw(&mut renderer, *request, allocator.as_ref()));
                 }
             }
-            Job::Close(id) => _ = streams.remove(&id),
-            Job::Stop => return,
+            RenderCommand::Close(id) => _ = streams.remove(&id),
+            RenderCommand::Stop => return,
         }
     }
 }
 
 fn encode(
-    mut stage: EncodeStage,
+    mut encoder: EncodeStage,
     submitted: &Receiver<Submission>,
-    outcomes: &mpsc::Sender<(FrameOutcome, EncoderWants)>,
+    results: &mpsc::Sender<(FrameResult, EncoderNeeds)>,
 ) {
     for submission in submitted {
-        // The frame is free again before its view hears of it, and so can ask for another.
-        let outcome = match submission.and_then(SubmittedFrame::wait) {
-            Ok(drawn) => stage.encode(drawn.pixels.frame(), &drawn.order).map_err(Into::into),
+        // The frame is free again before its view gets the result, and so can ask for another.
+        let result = match submission.and_then(SubmittedFrame::wait) {
+            Ok(drawn) => encoder.encode(drawn.pixels.frame(), &drawn.order).map_err(Into::into),
             Err(error) => Err(error.into()),
         };
-        let wants = EncoderWants {
-            allocator: stage.allocator().cloned(),
-            most_pixels: stage.most_pixels(),
+        let needs = EncoderNeeds {
+            allocator: encoder.allocator().cloned(),
+            most_pixels: encoder.most_pixels(),
         };
-        if outcomes.blocking_send((outcome, wants)).is_err() {
+        if results.blocking_send((result, needs)).is_err() {
             return;
         }
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use protocol::channel::{FromPage, ToPage};
 
-use super::hud::Page;
+use super::Page;
 
 /// How long before the end a player is warned, unless that is over half of all that they have.
 const WARNING: Duration = Duration::from_secs(60);
@@ -22,9 +22,9 @@ impl IdleTimer {
         Self { timeout, active: now, is_warned: false, camera: None }
     }
 
-    /// What a page says by itself, such as its window's size, is no sign of its player.
-    pub(super) fn hear(&mut self, message: &FromPage, now: Instant) {
-        let is_a_sign = match message {
+    /// What a page sends by itself, such as its window's size, is no sign of its player.
+    pub(super) fn handle_message(&mut self, message: &FromPage, now: Instant) {
+        let is_activity = match message {
             FromPage::Controls(held) => {
                 let camera = (held.yaw, held.zoom);
                 let has_looked = self.camera.replace(camera).is_some_and(|last| last != camera);
@@ -33,7 +33,7 @@ impl IdleTimer {
             FromPage::Settings(_) | FromPage::Hidden { .. } | FromPage::Share { .. } => false,
             _ => true,
         };
-        if is_a_sign {
+        if is_activity {
             self.active = now;
         }
     }
@@ -59,9 +59,9 @@ mod tests {
 
     use super::*;
 
-    struct Heard(Vec<ToPage>);
+    struct RecordingChannel(Vec<ToPage>);
 
-    impl Page for Heard {
+    impl Page for RecordingChannel {
         fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
             self.0.push(message());
             true
@@ -71,13 +71,14 @@ mod tests {
     #[test]
     fn only_the_player_puts_off_the_end_of_which_they_are_warned_a_minute_before() {
         let start = Instant::now();
-        let mut page = Heard(Vec::new());
+        let mut page = RecordingChannel(Vec::new());
         let mut timer = IdleTimer::new(Duration::from_secs(600), start);
 
         let end = (0..2000).find(|second| {
             let now = start + Duration::from_secs(*second);
             let walk = if *second == 570 { [0.0, 1.0] } else { [0.0; 2] };
-            timer.hear(&FromPage::Controls(Controls { walk, ..Controls::default() }), now);
+            timer
+                .handle_message(&FromPage::Controls(Controls { walk, ..Controls::default() }), now);
             timer.warn(&mut page, now);
             timer.has_expired(now)
         });

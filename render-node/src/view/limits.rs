@@ -1,4 +1,4 @@
-//! All that holds a view below what its player asks for, and the video that results.
+//! The limits on a view's size, frame rate and bitrate, and the video format that results.
 
 use codec::{VideoFormat, h264::Level};
 use protocol::{
@@ -8,14 +8,14 @@ use protocol::{
     mode::{Ceiling, Mode},
 };
 
-use super::rate::Rate;
+use super::rate::RateControl;
 use crate::standard_bitrate;
 
-pub(super) struct Limits {
+pub(super) struct VideoLimits {
     pub(super) ceiling: Ceiling,
     /// The most that its present encoder takes.
     pub(super) encoder_pixels: u32,
-    pub(super) rate: Rate,
+    pub(super) rate: RateControl,
     /// An orchestrator's, while the device has no room for more.
     pub(super) device: Option<Mode>,
     /// What the browser has agreed to decode.
@@ -23,7 +23,7 @@ pub(super) struct Limits {
     pub(super) has_exact_size: bool,
 }
 
-impl Limits {
+impl VideoLimits {
     /// The mode that the view would have on an idle device and a perfect connection.
     fn possible(&self, settings: &ViewSettings) -> Mode {
         let mode = self.ceiling.wish(settings);
@@ -31,12 +31,12 @@ impl Limits {
     }
 
     /// The mode that the view would have on an idle device.
-    pub(super) fn wish(&self, settings: &ViewSettings) -> Mode {
-        self.rate.carry(self.possible(settings))
+    pub(super) fn wanted(&self, settings: &ViewSettings) -> Mode {
+        self.rate.fit(self.possible(settings))
     }
 
     pub(super) fn mode(&self, settings: &ViewSettings) -> Mode {
-        self.wish(settings).within(self.device)
+        self.wanted(settings).within(self.device)
     }
 
     pub(super) fn format(&self, settings: &ViewSettings) -> VideoFormat {
@@ -60,11 +60,11 @@ impl Limits {
         settings: &ViewSettings,
         estimate_bps: u32,
     ) -> Option<Bottleneck> {
-        let wish = self.wish(settings);
+        let wanted = self.wanted(settings);
         let is_capped = settings.max_kbps.is_some_and(|kbps| kbps <= estimate_bps / 1000);
-        if wish != self.possible(settings) {
+        if wanted != self.possible(settings) {
             return Some(if is_capped { Bottleneck::Cap } else { Bottleneck::Connection });
         }
-        (self.mode(settings) != wish).then_some(Bottleneck::Device)
+        (self.mode(settings) != wanted).then_some(Bottleneck::Device)
     }
 }

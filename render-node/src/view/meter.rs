@@ -14,7 +14,7 @@ use crate::VideoFrame;
 
 const STATISTICS_INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) struct Meter {
+pub(super) struct FrameMeter {
     pub(super) record: StreamRecord,
     /// How the last frame was encoded.
     pub(super) encoding: Option<(EncoderKind, FramePath)>,
@@ -25,12 +25,12 @@ pub(super) struct Meter {
     open_slot: Option<FrameCost>,
     /// Processor time since the last frame, which the next is charged with.
     unassigned_ms: [f32; CpuPart::COUNT],
-    second: Second,
+    window: StatsWindow,
 }
 
 /// The frames since the last statistics.
 #[derive(Default)]
-struct Second {
+struct StatsWindow {
     since: Option<Instant>,
     frames: u32,
     bytes: u32,
@@ -38,7 +38,7 @@ struct Second {
     encode_ms: f32,
 }
 
-impl Meter {
+impl FrameMeter {
     pub(super) fn new(record: StreamRecord) -> Self {
         Self {
             record,
@@ -47,7 +47,7 @@ impl Meter {
             slots: Vec::new(),
             open_slot: None,
             unassigned_ms: Default::default(),
-            second: Second::default(),
+            window: StatsWindow::default(),
         }
     }
 
@@ -56,7 +56,7 @@ impl Meter {
     }
 
     /// Spectators take their share of the host's uplink too.
-    pub(super) fn note(&mut self, frame: &VideoFrame, spectators: usize) {
+    pub(super) fn record_frame(&mut self, frame: &VideoFrame, spectators: usize) {
         self.encoding = Some((frame.encoder, frame.path));
         let unassigned_ms = std::mem::take(&mut self.unassigned_ms);
         let mut cost = FrameCost {
@@ -76,17 +76,17 @@ impl Meter {
 
     /// Gives the statistics once a second, with nothing yet of the device or the connection.
     pub(super) fn statistics(&mut self, frame: &VideoFrame, now: Instant) -> Option<StreamStats> {
-        let elapsed = now - *self.second.since.get_or_insert(now);
-        self.second.frames += 1;
-        self.second.bytes += frame.cost.bytes;
-        self.second.frame_ms += frame.cost.frame_ms;
-        self.second.encode_ms += milliseconds(frame.encode_time);
+        let elapsed = now - *self.window.since.get_or_insert(now);
+        self.window.frames += 1;
+        self.window.bytes += frame.cost.bytes;
+        self.window.frame_ms += frame.cost.frame_ms;
+        self.window.encode_ms += milliseconds(frame.encode_time);
         if elapsed < STATISTICS_INTERVAL {
             return None;
         }
-        let next = Second { since: Some(now), ..Second::default() };
-        let Second { frames, bytes, frame_ms, encode_ms, .. } =
-            std::mem::replace(&mut self.second, next);
+        let next = StatsWindow { since: Some(now), ..StatsWindow::default() };
+        let StatsWindow { frames, bytes, frame_ms, encode_ms, .. } =
+            std::mem::replace(&mut self.window, next);
         Some(StreamStats {
             adapter: String::new(),
             encoder: frame.encoder.name().to_owned(),
@@ -104,7 +104,7 @@ impl Meter {
 
     /// The time for which nothing is drawn is no part of any second's statistics.
     pub(super) fn pause(&mut self) {
-        self.second = Second::default();
+        self.window = StatsWindow::default();
         self.unassigned_ms = Default::default();
     }
 

@@ -1,16 +1,23 @@
-//! One player's view: what each frame shows, when it is due, and what the page is told.
+//! One player's view: what each frame shows, when it is due, and what the page is sent.
 //!
-//! A [`View`] has one owner, and no socket, lock or clock. `handle_*` takes input and the time, and
-//! `poll_*` gives work. Its owner polls after each input, and again at its timeouts.
+//! A [`View`] has one owner, a session or a headless view, and no socket, lock or clock. `handle_*`
+//! (here) takes input and the time, and `poll_*` (in `output`) gives work. Its owner polls after
+//! each input, and again at its timeouts.
+//!
+//! - A key press comes to [`View::handle_message`], and the `controller` makes an input of it.
+//!   [`View::poll_input`] gives that for the replica's avatar, which sends it over the state link.
+//! - A snapshot comes to [`View::handle_snapshot`]. [`View::poll_frame`] composes the latest for the
+//!   pipeline, and [`View::poll_page`] sends what it changed in the HUD.
 
+mod controller;
 mod frame_clock;
 mod hud;
 mod idle;
-mod input;
 mod limits;
 mod meter;
 mod migration;
 mod output;
+mod page;
 mod rate;
 #[cfg(test)]
 mod tests;
@@ -36,12 +43,12 @@ use protocol::{
 };
 use replica::Snapshot;
 
-pub(crate) use self::hud::encode as encode_for_page;
-pub use self::{frame_clock::FrameClock, hud::Page};
+pub(crate) use self::page::encode_for_page;
 use self::{
-    hud::HudState, idle::IdleTimer, input::Input, limits::Limits, meter::Meter,
-    migration::Migration, rate::Rate,
+    controller::PlayerController, hud::HudDiff, idle::IdleTimer, limits::VideoLimits,
+    meter::FrameMeter, migration::MigrationState, rate::RateControl,
 };
+pub use self::{frame_clock::FrameClock, page::Page};
 use crate::{Holds, Mixer, VideoFrame};
 
 /// How long a browser has to connect after its offer is answered. The page gives up as soon.
@@ -70,7 +77,7 @@ pub struct ViewConfig {
     pub adapter: String,
 }
 
-/// How the connection to the player stands.
+/// The state of the connection to the player.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NetworkFeedback {
     pub estimate_bps: u32,
@@ -91,8 +98,8 @@ pub enum ViewEvent {
     },
     /// Let others watch by this secret, or nobody.
     Share(Option<String>),
-    /// Take a seat in another world, and call [`View::handle_hand_off`].
-    HandOff(Crossing),
+    /// Take a seat in another world, and call [`View::handle_handoff`].
+    Handoff(Crossing),
     Close(CloseReason),
 }
 
@@ -100,48 +107,49 @@ pub struct View {
     seat: Seat,
     snapshot: Arc<Snapshot>,
     settings: ViewSettings,
-    limits: Limits,
+    limits: VideoLimits,
     network: NetworkFeedback,
     adapter: String,
     opened: Instant,
     is_connected: bool,
     /// Whether it still waits for the world, as [`ViewConfig::is_migrating`] says.
-    is_warming: bool,
+    awaits_world: bool,
     is_hidden: bool,
-    input: Input,
-    has_new_steering: bool,
+    controller: PlayerController,
+    has_new_input: bool,
     clock: FrameClock,
     frames_in_flight: usize,
     wants_keyframe: bool,
     holds: Holds,
     mixer: Mixer,
     /// When the next block of sound is due, and the blocks before it. `None` without sound.
-    next_sound: Option<(Instant, u64)>,
-    hud: HudState,
+    next_audio: Option<(Instant, u64)>,
+    hud: HudDiff,
     is_hud_stale: bool,
     statistics: Option<StreamStats>,
     spectators: usize,
-    told_spectators: usize,
+    spectators_sent: usize,
     idle: IdleTimer,
-    migration: Migration,
-    meter: Meter,
+    migration: MigrationState,
+    meter: FrameMeter,
     events: VecDeque<ViewEvent>,
 }
 
 impl View {
     /// `None` if the snapshot has nobody at the seat.
     pub fn new(config: ViewConfig, snapshot: Arc<Snapshot>, now: Instant) -> Option<Self> {
-        let attached = &snapshot.view(config.seat)?.0.attached;
+        let (avatar, _) = snapshot.view(config.seat)?;
         let began = config.clock.since_1970(now).as_secs();
+        let record = StreamRecord::begin(avatar.attached.session, avatar.attached.character, began);
         let mut view = Self {
             seat: config.seat,
-            meter: Meter::new(StreamRecord::begin(attached.session, attached.character, began)),
+            meter: FrameMeter::new(record),
             snapshot: snapshot.clone(),
             settings: config.settings,
-            limits: Limits {
+            limits: VideoLimits {
                 ceiling: config.ceiling,
                 encoder_pixels: u32::MAX,
-                rate: Rate::new(config.estimate_bps, config.settings.max_kbps),
+                rate: RateControl::new(config.estimate_bps, config.settings.max_kbps),
                 device: config.limit,
                 level: config.level,
                 has_exact_size: config.has_exact_size,
@@ -150,23 +158,23 @@ impl View {
             adapter: config.adapter,
             opened: now,
             is_connected: false,
-            is_warming: config.is_migrating,
+            awaits_world: config.is_migrating,
             is_hidden: false,
-            input: Input::new(now),
-            has_new_steering: false,
+            controller: PlayerController::new(now),
+            has_new_input: false,
             clock: config.clock,
             frames_in_flight: 0,
             wants_keyframe: false,
             holds: Holds::default(),
             mixer: Mixer::default(),
-            next_sound: None,
-            hud: HudState::default(),
+            next_audio: None,
+            hud: HudDiff::default(),
             is_hud_stale: true,
             statistics: None,
             spectators: 0,
-            told_spectators: 0,
+            spectators_sent: 0,
             idle: IdleTimer::new(config.idle_timeout, now),
-            migration: Migration::default(),
+            migration: MigrationState::default(),
             events: VecDeque::new(),
         };
         view.handle_snapshot(snapshot, now);
@@ -182,13 +190,13 @@ impl View {
         self.is_hidden
     }
 
-    /// Whether the session has gone on to another node at an orchestrator's wish.
+    /// Whether the session has gone on to another node on an orchestrator's order.
     pub fn has_migrated(&self) -> bool {
-        self.migration.is_done()
+        self.migration.migrated.is_some()
     }
 
     pub fn target(&self) -> Option<EntityId> {
-        self.input.target
+        self.controller.target
     }
 
     /// There is now a browser to send frames to.
@@ -197,20 +205,20 @@ impl View {
     }
 
     /// The browser is now ready for sound too.
-    pub fn handle_sound_wanted(&mut self, now: Instant) {
-        self.next_sound = Some((now, 0));
+    pub fn handle_audio_wanted(&mut self, now: Instant) {
+        self.next_audio = Some((now, 0));
     }
 
     pub fn handle_snapshot(&mut self, snapshot: Arc<Snapshot>, now: Instant) {
         self.snapshot = snapshot;
         self.is_hud_stale = true;
-        let Some((avatar, mirror)) = self.snapshot.view(self.seat) else { return };
-        self.is_warming &= mirror.get(avatar.attached.entity).is_none();
-        self.events.extend(self.migration.begin_hand_off(avatar).map(ViewEvent::HandOff));
-        self.steer(now);
+        let Some((avatar, zone)) = self.snapshot.view(self.seat) else { return };
+        self.awaits_world &= zone.get(avatar.attached.entity).is_none();
+        self.events.extend(self.migration.begin_handoff(avatar).map(ViewEvent::Handoff));
+        self.update_input(now);
     }
 
-    /// The link to the world is dead. That is no news to a view that has lost its seat already.
+    /// The link to the world is dead. A view that has already lost its seat closes for that instead.
     pub fn handle_world_lost(&mut self) {
         let is_seated = self.snapshot.view(self.seat).is_none_or(|(own, _)| own.unseated.is_none());
         if is_seated && !self.migration.is_handing_off {
@@ -219,27 +227,27 @@ impl View {
     }
 
     /// Goes on at a seat in another world, which counts its ticks, actions and chat apart.
-    pub fn handle_hand_off(&mut self, seat: Seat, snapshot: Arc<Snapshot>, now: Instant) {
+    pub fn handle_handoff(&mut self, seat: Seat, snapshot: Arc<Snapshot>, now: Instant) {
         self.seat = seat;
         self.migration.is_handing_off = false;
-        self.input.steering = Default::default();
+        self.controller.input = Default::default();
         self.hud.follow_new_avatar();
         self.mixer = Mixer::default();
         self.handle_snapshot(snapshot, now);
     }
 
     pub fn handle_message(&mut self, message: FromPage, now: Instant) {
-        self.idle.hear(&message, now);
+        self.idle.handle_message(&message, now);
         match message {
             FromPage::Present => {}
-            FromPage::Controls(controls) => self.input.hold(controls, now),
-            FromPage::Skill { slot } => self.input.press(slot, now),
+            FromPage::Controls(controls) => self.controller.set_controls(controls, now),
+            FromPage::Skill { slot } => self.controller.press(slot, now),
             FromPage::NextTarget => {
-                if let Some((avatar, mirror)) = self.snapshot.view(self.seat) {
-                    self.input.next_target(avatar, mirror);
+                if let Some((avatar, zone)) = self.snapshot.view(self.seat) {
+                    self.controller.next_target(avatar, zone);
                 }
             }
-            FromPage::Click { frame, x, y } => self.input.click(frame, Vec2::new(x, y), now),
+            FromPage::Click { frame, x, y } => self.controller.click(frame, Vec2::new(x, y), now),
             FromPage::Settings(settings) => self.change_settings(settings),
             FromPage::Hidden { hidden } => {
                 // A browser may have dropped frames that it was not showing.
@@ -255,11 +263,11 @@ impl View {
                 self.events.push_back(ViewEvent::Command { id, command });
             }
         }
-        self.steer(now);
+        self.update_input(now);
     }
 
     pub fn handle_feedback(&mut self, feedback: NetworkFeedback, now: Instant) {
-        self.limits.rate.follow(feedback.estimate_bps, self.settings.max_kbps, now);
+        self.limits.rate.update(feedback.estimate_bps, self.settings.max_kbps, now);
         self.meter.record.loss = feedback.loss;
         self.meter.record.round_trip_ms = milliseconds(feedback.round_trip);
         self.network = feedback;
@@ -298,7 +306,7 @@ impl View {
     pub fn handle_frame(&mut self, frame: Option<&VideoFrame>, now: Instant) {
         self.frames_in_flight = self.frames_in_flight.saturating_sub(1);
         let Some(frame) = frame else { return };
-        self.meter.note(frame, self.spectators);
+        self.meter.record_frame(frame, self.spectators);
         if let Some(statistics) = self.meter.statistics(frame, now) {
             self.statistics = Some(StreamStats {
                 adapter: self.adapter.clone(),
@@ -322,10 +330,10 @@ impl View {
         self.settings = settings;
     }
 
-    fn steer(&mut self, now: Instant) {
-        let Some((avatar, mirror)) = self.snapshot.view(self.seat) else { return };
-        self.input.follow(avatar);
-        self.input.steer(avatar, mirror, self.snapshot.moment(now), now);
-        self.has_new_steering = true;
+    fn update_input(&mut self, now: Instant) {
+        let Some((avatar, zone)) = self.snapshot.view(self.seat) else { return };
+        self.controller.follow_zone(avatar);
+        self.controller.update_input(avatar, zone, self.snapshot.moment(now), now);
+        self.has_new_input = true;
     }
 }

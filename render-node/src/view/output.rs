@@ -10,12 +10,12 @@ use protocol::{
 use renderer::{FRAMES_IN_FLIGHT, Passes, scene::Scene};
 use replica::Steering;
 
-use super::{CONNECT_TIMEOUT, Page, View, ViewEvent, hud::Time};
+use super::{CONNECT_TIMEOUT, Page, View, ViewEvent, hud::HudTime};
 use crate::{
-    Extras, FrameRequest, Holding, Viewpoint,
-    audio::{BLOCK, BLOCK_SAMPLES, Block},
+    Extras, FrameRequest, Holding, Mixer, Viewpoint,
+    audio::{AudioBlock, BLOCK_SAMPLES},
     bitrate_deficit, compose,
-    pipeline::TIMESTAMPS_PER_SECOND,
+    frame::TIMESTAMPS_PER_SECOND,
 };
 
 /// How often a view that has no sound to make looks at its deadlines.
@@ -25,7 +25,7 @@ impl View {
     /// When to poll for all but a frame again, if nothing happens before.
     pub fn poll_timeout(&self, now: Instant) -> Instant {
         let review = now + REVIEW_INTERVAL;
-        self.next_sound.map_or(review, |(due, _)| due.min(review))
+        self.next_audio.map_or(review, |(due, _)| due.min(review))
     }
 
     /// When the next frame is due, unless none is being drawn. It can be polled for any time after.
@@ -50,61 +50,68 @@ impl View {
             return None;
         }
 
-        let (yaw, zoom) = self.input.camera(now);
-        let viewpoint =
-            Viewpoint { seat: self.seat, size: format.size, yaw, zoom, target: self.input.target };
+        let viewpoint = Viewpoint {
+            seat: self.seat,
+            size: format.size,
+            yaw: self.controller.yaw(now),
+            zoom: self.controller.controls.zoom,
+            target: self.controller.target,
+        };
         let deficit = bitrate_deficit(format.bits_per_second, format.size, format.fps);
-        let holding = match self.settings.holding {
+        let policy = match self.settings.holding {
             true => Holding::Arcode { deficit, extras: Extras::SHIPPED },
             false => Holding::Smooth,
         };
         let composition = match self.settings.color_bars {
             true => Scene::color_bars(format.size).into(),
-            false => compose(&self.snapshot, &viewpoint, now, holding, &mut self.holds)?,
+            false => compose(&self.snapshot, &viewpoint, now, policy, &mut self.holds)?,
         };
         let timestamp = ((now - self.opened) * TIMESTAMPS_PER_SECOND).as_secs();
-        self.input.remember(&composition, timestamp as u32);
+        self.controller.remember_frame(&composition, timestamp as u32);
         self.frames_in_flight += 1;
 
         let mode = self.limits.mode(&self.settings);
         let mut request = FrameRequest::new(composition, mode.quality, format, due.at);
         request.passes = Passes::of(mode.quality, self.settings.motion_blur);
-        request.order.keyframe = std::mem::take(&mut self.wants_keyframe);
-        request.order.timestamp = timestamp;
-        request.order.cost.slot = due.slot;
-        request.order.cost.fps = mode.fps;
+        request.params.keyframe = std::mem::take(&mut self.wants_keyframe);
+        request.params.timestamp = timestamp;
+        request.params.cost.slot = due.slot;
+        request.params.cost.fps = mode.fps;
         Some(request)
     }
 
     /// The block of sound that is due, with the count of samples before it.
-    pub fn poll_sound(&mut self, now: Instant) -> Option<(Block, u64)> {
-        let (due, blocks) = self.next_sound.filter(|(due, _)| *due <= now)?;
-        self.next_sound = Some((due + BLOCK, blocks + 1));
-        let (avatar, mirror) = self.snapshot.view(self.seat)?;
-        let heard_until = self.snapshot.shown_moment(now).tick;
-        self.mixer.listen(avatar, mirror, heard_until, self.input.camera(now).0);
+    pub fn poll_audio(&mut self, now: Instant) -> Option<(AudioBlock, u64)> {
+        let (due, blocks) = self.next_audio.filter(|(due, _)| *due <= now)?;
+        self.next_audio = Some((due + Mixer::BLOCK, blocks + 1));
+        let (avatar, zone) = self.snapshot.view(self.seat)?;
+        let tick = self.snapshot.shown_moment(now).tick;
+        self.mixer.listen(avatar, zone, tick, self.controller.yaw(now));
         Some((self.mixer.mix(avatar.layout.pack()), blocks * BLOCK_SAMPLES as u64))
     }
 
-    /// What the character's next inputs are to be made of.
+    /// The avatar's next input, if it may have changed.
     pub fn poll_steering(&mut self) -> Option<Steering> {
-        std::mem::take(&mut self.has_new_steering).then_some(self.input.steering)
+        std::mem::take(&mut self.has_new_input).then_some(self.controller.input)
     }
 
-    /// Tells the page what has changed, as far as it has room. The rest waits for the next snapshot.
+    /// Sends the page what has changed, as far as it has room. The rest waits for the next snapshot.
     pub fn poll_page(&mut self, page: &mut impl Page, now: Instant) {
         if std::mem::take(&mut self.is_hud_stale)
-            && let Some(seen) = self.snapshot.view(self.seat)
+            && let Some((avatar, zone)) = self.snapshot.view(self.seat)
         {
-            let time =
-                Time { now, moment: self.snapshot.moment(now), period: self.snapshot.period() };
-            self.hud.update(page, seen, self.input.target, time);
+            let time = HudTime {
+                now,
+                tick_time: self.snapshot.moment(now),
+                period: self.snapshot.period(),
+            };
+            self.hud.update(page, avatar, zone, self.controller.target, time);
         }
-        self.migration.tell(page, now);
+        self.migration.send_ticket(page, now);
         self.idle.warn(page, now);
         let count = self.spectators;
-        if count != self.told_spectators && page.tell(|| ToPage::Watchers { count }) {
-            self.told_spectators = count;
+        if count != self.spectators_sent && page.tell(|| ToPage::Watchers { count }) {
+            self.spectators_sent = count;
         }
         if let Some(statistics) = self.statistics.take() {
             page.tell(|| ToPage::Stats(statistics));
@@ -113,7 +120,7 @@ impl View {
 
     /// After a [`ViewEvent::Close`] the view is of no more use.
     pub fn poll_event(&mut self, now: Instant) -> Option<ViewEvent> {
-        self.events.pop_front().or_else(|| self.end(now).map(ViewEvent::Close))
+        self.events.pop_front().or_else(|| self.close_reason(now).map(ViewEvent::Close))
     }
 
     /// Its frames since the last report. `None` once the session is no longer this node's.
@@ -127,7 +134,7 @@ impl View {
             world,
             zone: avatar.attached.zone,
             position: avatar.position(),
-            wish: self.limits.wish(&self.settings),
+            wish: self.limits.wanted(&self.settings),
             mode: self.limits.mode(&self.settings),
             settings: self.settings,
             watch_key: None,
@@ -150,14 +157,15 @@ impl View {
     }
 
     fn is_drawing(&self) -> bool {
-        self.is_connected && !self.is_warming && !self.is_hidden
+        self.is_connected && !self.awaits_world && !self.is_hidden
     }
 
-    fn end(&mut self, now: Instant) -> Option<CloseReason> {
-        if (!self.is_connected || self.is_warming) && now - self.opened > CONNECT_TIMEOUT {
+    fn close_reason(&mut self, now: Instant) -> Option<CloseReason> {
+        if (!self.is_connected || self.awaits_world) && now - self.opened > CONNECT_TIMEOUT {
             return Some(CloseReason::Failed);
         }
-        let unseated = self.migration.end(self.snapshot.view(self.seat)?.0, now);
+        let (avatar, _) = self.snapshot.view(self.seat)?;
+        let unseated = self.migration.close_reason(avatar, now);
         unseated.or(self.idle.has_expired(now).then_some(CloseReason::Idle))
     }
 }

@@ -13,18 +13,18 @@ use protocol::{
 use super::*;
 use crate::{
     FrameRequest,
-    staging::{SEAT, Staging},
+    fixture::{ReplicaFixture, SEAT},
 };
 
 struct Harness {
     view: View,
-    staging: Staging,
+    fixture: ReplicaFixture,
 }
 
 impl Harness {
     fn new(size: Size, fps: u32, level: Level) -> Self {
-        let mut staging = Staging::in_village();
-        let headless = ViewConfig::headless(SEAT, Quality::Low, size, staging.now);
+        let mut fixture = ReplicaFixture::in_village();
+        let headless = ViewConfig::headless(SEAT, Quality::Low, size, fixture.now);
         let config = ViewConfig {
             settings: ViewSettings { fps, color_bars: true, ..headless.settings },
             ceiling: Ceiling { automatic: Quality::High, pixels: [PIXELS_2160P; 3] },
@@ -33,9 +33,9 @@ impl Harness {
             ..headless
         };
         let mut view =
-            View::new(config, Arc::new(staging.replica.snapshot()), staging.now).unwrap();
+            View::new(config, Arc::new(fixture.replica.snapshot()), fixture.now).unwrap();
         view.handle_connected();
-        Self { view, staging }
+        Self { view, fixture }
     }
 
     fn small(fps: u32) -> Self {
@@ -44,55 +44,55 @@ impl Harness {
 
     /// The frames that it asks for in some time. Each is answered at once if the device `keeps_up`.
     fn run(&mut self, time: Duration, keeps_up: bool) -> Vec<FrameRequest> {
-        let end = self.staging.now + time;
+        let end = self.fixture.now + time;
         let mut requests = Vec::new();
         while let Some(due) =
-            self.view.poll_frame_timeout(self.staging.now).filter(|due| *due < end)
+            self.view.poll_frame_timeout(self.fixture.now).filter(|due| *due < end)
         {
-            self.staging.now = due;
-            let Some(request) = self.view.poll_frame(self.staging.now) else { continue };
+            self.fixture.now = due;
+            let Some(request) = self.view.poll_frame(self.fixture.now) else { continue };
             if keeps_up {
-                self.view.handle_frame(Some(&encoded(&request)), self.staging.now);
+                self.view.handle_frame(Some(&encoded(&request)), self.fixture.now);
             }
             requests.push(request);
         }
-        self.staging.now = end;
+        self.fixture.now = end;
         requests
     }
 
-    fn beat(&mut self) {
-        self.staging.now += protocol::TICK;
-        self.staging.replica.beat(self.staging.now);
-        self.view.handle_snapshot(Arc::new(self.staging.replica.snapshot()), self.staging.now);
+    fn tick(&mut self) {
+        self.fixture.now += protocol::TICK;
+        self.fixture.replica.beat(self.fixture.now);
+        self.view.handle_snapshot(Arc::new(self.fixture.replica.snapshot()), self.fixture.now);
     }
 }
 
 fn encoded(request: &FrameRequest) -> VideoFrame {
     VideoFrame {
         encoded: EncodedFrame { bytes: Vec::new(), is_keyframe: false },
-        due: request.order.due,
-        timestamp: request.order.timestamp,
+        due: request.params.due,
+        timestamp: request.params.timestamp,
         encoder: EncoderKind::X264,
         path: FramePath::Cpu,
         is_first: false,
         filler_bytes: 0,
         encode_time: Duration::ZERO,
-        cost: FrameCost { bytes: 100, ..request.order.cost },
+        cost: FrameCost { bytes: 100, ..request.params.cost },
     }
 }
 
 const SECOND: Duration = Duration::from_millis(999);
 
 #[test]
-fn at_any_rate_the_encoder_is_told_it_and_each_slot_is_reported_once() {
+fn at_any_rate_the_encoder_is_given_it_and_each_slot_is_reported_once() {
     for fps in [15, 24, 30, 50, 60, 90, 120] {
         let mut harness = Harness::small(fps);
 
         let requests = harness.run(SECOND, true);
 
         assert_eq!(requests.len() as u32, fps);
-        assert!(requests.iter().all(|request| request.order.format.fps == fps));
-        let report = harness.view.poll_report(EngineId(1), harness.staging.now).unwrap();
+        assert!(requests.iter().all(|request| request.params.format.fps == fps));
+        let report = harness.view.poll_report(EngineId(1), harness.fixture.now).unwrap();
         assert!(report.frames.is_sorted_by(|earlier, later| earlier.slot < later.slot));
         // The last slot of a fast view may yet have more to come.
         assert!((fps - 4..=fps).contains(&(report.record.frames as u32)), "{fps}: {report:?}");
@@ -106,7 +106,7 @@ fn a_device_that_stalls_is_given_two_frames_and_the_rest_count_as_missed() {
 
     let requests = harness.run(SECOND, false);
 
-    let report = harness.view.poll_report(EngineId(1), harness.staging.now).unwrap();
+    let report = harness.view.poll_report(EngineId(1), harness.fixture.now).unwrap();
     assert_eq!((requests.len(), report.missed_frames), (2, 28));
 }
 
@@ -115,11 +115,11 @@ fn frames_that_congestion_holds_back_are_not_the_devices_fault() {
     let mut harness = Harness::small(30);
     let congested =
         NetworkFeedback { estimate_bps: 5_000_000, is_congested: true, ..Default::default() };
-    harness.view.handle_feedback(congested, harness.staging.now);
+    harness.view.handle_feedback(congested, harness.fixture.now);
 
     let requests = harness.run(SECOND, true);
 
-    let report = harness.view.poll_report(EngineId(1), harness.staging.now).unwrap();
+    let report = harness.view.poll_report(EngineId(1), harness.fixture.now).unwrap();
     assert_eq!((requests.len(), report.missed_frames), (0, 0));
 }
 
@@ -127,7 +127,7 @@ fn frames_that_congestion_holds_back_are_not_the_devices_fault() {
 fn whatever_is_asked_for_stays_within_the_level_that_was_agreed() {
     let format = |size, fps, idc| {
         let level = Level::within(idc).unwrap();
-        let format = Harness::new(size, fps, level).run(SECOND / 10, true)[0].order.format;
+        let format = Harness::new(size, fps, level).run(SECOND / 10, true)[0].params.format;
         assert!(level.covers(format.size, format.fps), "{format:?} at level {idc}");
         (format.size, format.fps)
     };
@@ -142,18 +142,18 @@ fn whatever_is_asked_for_stays_within_the_level_that_was_agreed() {
 #[test]
 fn a_press_is_one_action_however_late_the_snapshots_come() {
     let mut harness = Harness::small(30);
-    harness.view.handle_message(FromPage::Skill { slot: 0 }, harness.staging.now);
-    let steering = harness.view.poll_steering().unwrap();
+    harness.view.handle_message(FromPage::Skill { slot: 0 }, harness.fixture.now);
+    let input = harness.view.poll_steering().unwrap();
 
     let taken = [(); 3].map(|()| {
-        harness.staging.avatar().steer(steering);
-        let action = harness.staging.avatar().action;
-        harness.beat();
+        harness.fixture.avatar().steer(input);
+        let action = harness.fixture.avatar().action;
+        harness.tick();
         action.is_some()
     });
 
     assert_eq!(taken, [true, false, false]);
-    assert_eq!(harness.view.poll_steering(), Some(steering));
+    assert_eq!(harness.view.poll_steering(), Some(input));
 }
 
 #[test]
@@ -167,12 +167,12 @@ fn sound_keeps_its_own_time_in_a_hidden_tab_and_the_hud_needs_none() {
     }
     let mut harness = Harness::small(30);
     let mut page = Counter(0);
-    let start = harness.staging.now;
+    let start = harness.fixture.now;
     harness.view.handle_message(FromPage::Hidden { hidden: true }, start);
 
     harness.view.poll_page(&mut page, start);
-    harness.view.handle_sound_wanted(start);
-    let blocks = std::iter::from_fn(|| harness.view.poll_sound(start + SECOND));
+    harness.view.handle_audio_wanted(start);
+    let blocks = std::iter::from_fn(|| harness.view.poll_audio(start + SECOND));
 
     assert_eq!(blocks.map(|(_, samples)| samples).last(), Some(49 * 960));
     assert!(page.0 > 0 && harness.view.poll_frame(start + SECOND).is_none());
@@ -184,5 +184,5 @@ fn a_view_keeps_to_the_size_that_its_present_encoder_takes() {
 
     harness.view.handle_encoder_limit(protocol::mode::PIXELS_1080P);
 
-    assert_eq!(harness.run(SECOND / 10, true)[0].order.format.size, Size::new(1920, 1080));
+    assert_eq!(harness.run(SECOND / 10, true)[0].params.format.size, Size::new(1920, 1080));
 }

@@ -11,7 +11,7 @@ use str0m::{
     rtp::Extension,
 };
 
-use super::media::{Inlet, MediaPort};
+use super::media::{MediaPort, PeerSocket};
 
 /// Bytes of HUD messages that may wait for a page that has stopped reading.
 pub(super) const WAITING_CHANNEL_BYTES: usize = 64 << 10;
@@ -21,13 +21,13 @@ pub(super) const WAITING_CHANNEL_BYTES: usize = 64 << 10;
 const USUAL_MESSAGE_BYTES: usize = 64 << 10;
 const LARGEST_MESSAGE_BYTES: usize = 256 << 10;
 
-/// While the channel is not clogged it has room for any message, and after that for a farewell.
+/// While the channel is not full it has room for any message, and after that for a close reason.
 const CHANNEL_BUFFER_BYTES: usize = WAITING_CHANNEL_BYTES + LARGEST_MESSAGE_BYTES + 1024;
 
 /// What both ends have agreed on.
-pub(super) struct Terms {
+pub(super) struct Negotiated {
     pub(super) rtc: Rtc,
-    pub(super) inlet: Inlet,
+    pub(super) socket: PeerSocket,
     pub(super) candidates: Vec<SocketAddr>,
     pub(super) codec: Codec,
     /// The most that may be sent. VP8 has no levels, and keeps to the same.
@@ -40,15 +40,15 @@ pub(super) fn answer(
     offer: &str,
     codecs: &[Codec],
     port: &Arc<MediaPort>,
-) -> Result<(Terms, String), String> {
+) -> Result<(Negotiated, String), String> {
     if offer.len() > OFFER_BYTES || offer.matches("\nm=").count() > OFFER_SECTIONS {
         let kib = OFFER_BYTES >> 10;
         return Err(format!("it may have {kib} KiB and {OFFER_SECTIONS} media sections"));
     }
-    let side_door = offer.contains("\no=mozilla").then(|| port.side_door()).flatten();
-    let candidates = side_door.map_or_else(|| port.candidates(), |door| vec![door]);
+    let local_port = offer.contains("\no=mozilla").then(|| port.local_port()).flatten();
+    let candidates = local_port.map_or_else(|| port.candidates(), |address| vec![address]);
     let protocols =
-        if side_door.is_some() { &[Protocol::Udp][..] } else { &[Protocol::Udp, Protocol::Tcp] };
+        if local_port.is_some() { &[Protocol::Udp][..] } else { &[Protocol::Udp, Protocol::Tcp] };
     for &codec in codecs {
         let level = if codec == Codec::H264 { h264_level(offer) } else { Some(Level::HIGHEST) };
         let Some(level) = level else { continue };
@@ -64,9 +64,12 @@ pub(super) fn answer(
         let answer = answer.to_sdp_string();
         let name = if codec == Codec::H264 { " H264/90000" } else { " VP8/90000" };
         if answer.contains(name) && !answer.contains("m=video 0 ") {
-            let inlet = port.inlet(&credentials.ufrag);
+            let socket = port.peer_socket(&credentials.ufrag);
             let message_bytes = message_bytes(offer);
-            return Ok((Terms { rtc, inlet, candidates, codec, level, message_bytes }, answer));
+            return Ok((
+                Negotiated { rtc, socket, candidates, codec, level, message_bytes },
+                answer,
+            ));
         }
     }
     Err(format!("it asks for no video that can be sent, which is {codecs:?}"))

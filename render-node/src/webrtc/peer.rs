@@ -19,18 +19,19 @@ use str0m::{
     net::{Receive, Transmit},
     rtp::{RawPacket, VideoColorSpace, rtcp::Rtcp},
 };
+use tokio::time::{timeout, timeout_at};
 
 use super::{
-    media::{Inlet, MediaPort, Remote},
-    offer::{self, Terms, WAITING_CHANNEL_BYTES},
-    outbox::{self, Outbox, Packet},
+    media::{MediaPort, PeerSocket, RemoteEndpoint},
+    offer::{self, Negotiated, WAITING_CHANNEL_BYTES},
+    pacer::{self, Pacer, RtpPacket},
 };
 use crate::{NetworkFeedback, Page, view::encode_for_page};
 
-/// Packets that are kept for a receiver to ask for again.
-const KEPT_PACKETS: usize = 1024;
+/// Packets that are kept to answer a NACK with.
+const RTX_PACKETS: usize = 1024;
 
-/// A request that comes within a round trip and this of a keyframe was made before that arrived.
+/// A PLI that comes within the RTT and this of a keyframe was made before that arrived.
 const KEYFRAME_PAUSE: Duration = Duration::from_millis(150);
 
 const BT709_LIMITED: VideoColorSpace = VideoColorSpace {
@@ -53,9 +54,9 @@ pub(crate) enum PeerEvent {
     Closed,
 }
 
-pub(crate) struct Peer {
+pub(crate) struct PeerConnection {
     rtc: Rtc,
-    inlet: Inlet,
+    socket: PeerSocket,
     candidates: Vec<SocketAddr>,
     pub(crate) codec: Codec,
     pub(crate) level: Level,
@@ -63,30 +64,31 @@ pub(crate) struct Peer {
     audio: Option<Mid>,
     channel: Option<ChannelId>,
     message_bytes: usize,
-    outbox: Outbox,
+    pacer: Pacer,
     /// A media packet, until the event that follows it tells its number.
-    unnumbered: Option<Packet>,
+    unnumbered: Option<RtpPacket>,
     last_keyframe: Option<Instant>,
     /// When the present second began, and the page's messages in it.
-    heard: (Instant, u32),
+    window_start: Instant,
+    window_messages: u32,
     opened: Instant,
     /// When the connection next needs the time.
     wake_at: Instant,
 }
 
-impl Peer {
+impl PeerConnection {
     /// Takes an offer, and answers it with the first of `codecs` that it has.
     pub(crate) fn answer(
         offer: &str,
         codecs: &[Codec],
         port: &Arc<MediaPort>,
     ) -> Result<(Self, String), String> {
-        let (Terms { rtc, inlet, candidates, codec, level, message_bytes }, answer) =
-            offer::answer(offer, codecs, port)?;
+        let (negotiated, answer) = offer::answer(offer, codecs, port)?;
+        let Negotiated { rtc, socket, candidates, codec, level, message_bytes } = negotiated;
         let now = Instant::now();
         let peer = Self {
             rtc,
-            inlet,
+            socket,
             candidates,
             codec,
             level,
@@ -94,21 +96,21 @@ impl Peer {
             audio: None,
             channel: None,
             message_bytes,
-            outbox: Outbox::new(now),
+            pacer: Pacer::new(now),
             unnumbered: None,
             last_keyframe: None,
-            heard: (now, 0),
+            window_start: now,
+            window_messages: 0,
             opened: now,
             wake_at: now,
         };
         Ok((peer, answer))
     }
 
-    /// Waits for a datagram or for [`Peer::wake_at`], and takes it in. It is safe to cancel.
+    /// Waits for a datagram or for [`PeerConnection::wake_at`], and takes it in. It is safe to cancel.
     pub(crate) async fn wait(&mut self) -> Result<(), RtcError> {
-        let Ok(Some((Remote { protocol, address: source }, bytes))) =
-            tokio::time::timeout_at(self.wake_at.into(), self.inlet.receive()).await
-        else {
+        let received = timeout_at(self.wake_at.into(), self.socket.datagrams.recv()).await;
+        let Ok(Some((RemoteEndpoint { protocol, address: source }, bytes))) = received else {
             return self.rtc.handle_input(Input::Timeout(Instant::now()));
         };
         // Behind NAT the socket cannot tell which candidate was used, and any will do.
@@ -138,29 +140,28 @@ impl Peer {
             match self.rtc.poll_output()? {
                 _ if !self.rtc.is_alive() => return Ok(Some(PeerEvent::Closed)),
                 Output::Transmit(Transmit { proto, destination, contents, .. }) => {
-                    let destination = Remote { protocol: proto, address: destination };
+                    let destination = RemoteEndpoint { protocol: proto, address: destination };
                     if !is_media(&contents) {
-                        self.inlet.send(destination, &contents);
-                    } else if let Some(earlier) = self.unnumbered.replace(Packet {
-                        destination,
-                        bytes: contents.into(),
-                        number: None,
-                    }) {
-                        self.outbox.push(earlier);
+                        self.socket.send(destination, &contents);
+                        continue;
+                    }
+                    let packet = RtpPacket { destination, bytes: contents.into(), number: None };
+                    if let Some(earlier) = self.unnumbered.replace(packet) {
+                        self.pacer.push(earlier);
                     }
                 }
                 Output::Timeout(at) if at <= Instant::now() => {
                     self.rtc.handle_input(Input::Timeout(Instant::now()))?
                 }
                 Output::Timeout(at) => {
-                    let departure = self.outbox.flush(Instant::now(), |destination, bytes| {
-                        self.inlet.send(destination, bytes)
+                    let departure = self.pacer.flush(Instant::now(), |destination, bytes| {
+                        self.socket.send(destination, bytes)
                     });
                     self.wake_at = departure.map_or(at, |departure| departure.min(at));
                     return Ok(None);
                 }
                 Output::Event(event) => {
-                    if let Some(event) = self.interpret(event) {
+                    if let Some(event) = self.handle_event(event) {
                         return Ok(Some(event));
                     }
                 }
@@ -168,14 +169,14 @@ impl Peer {
         }
     }
 
-    fn interpret(&mut self, event: Event) -> Option<PeerEvent> {
+    fn handle_event(&mut self, event: Event) -> Option<PeerEvent> {
         match event {
             Event::Connected => return Some(PeerEvent::Connected),
             Event::MediaAdded(media) if media.kind == MediaKind::Video => {
                 self.video = Some(media.mid);
-                // By default resends stop at 15% of the traffic, which a low bitrate soon reaches.
+                // By default RTX stops at 15% of the traffic, which a low bitrate soon reaches.
                 if let Some(stream) = self.rtc.direct_api().stream_tx_by_mid(media.mid, None) {
-                    stream.set_rtx_cache(KEPT_PACKETS, outbox::KEPT, None);
+                    stream.set_rtx_cache(RTX_PACKETS, pacer::RTX_WINDOW, None);
                 }
             }
             Event::MediaAdded(media) => self.audio = Some(media.mid),
@@ -183,9 +184,9 @@ impl Peer {
                 self.channel = Some(id);
                 return Some(PeerEvent::ChannelOpen);
             }
-            Event::ChannelData(message) => return self.hear(&message.data),
+            Event::ChannelData(message) => return self.handle_channel_data(&message.data),
             Event::KeyframeRequest(_) => return self.want_keyframe(),
-            Event::RawPacket(packet) => return self.account_for(*packet),
+            Event::RawPacket(packet) => return self.handle_raw_packet(*packet),
             Event::Closed
             | Event::ChannelClose(_)
             | Event::IceConnectionStateChange(IceConnectionState::Disconnected) => {
@@ -196,13 +197,16 @@ impl Peer {
         None
     }
 
-    /// A message that is not understood may be a newer page's, and is passed over.
-    fn hear(&mut self, message: &[u8]) -> Option<PeerEvent> {
-        if self.heard.0.elapsed().as_secs() > 0 {
-            self.heard = (Instant::now(), 0);
+    /// A message that is not understood is ignored.
+    fn handle_channel_data(&mut self, message: &[u8]) -> Option<PeerEvent> {
+        if self.window_start.elapsed().as_secs() > 0 {
+            self.window_start = Instant::now();
+            self.window_messages = 0;
         }
-        self.heard.1 += 1;
-        if message.len() > CHANNEL_MESSAGE_BYTES || self.heard.1 > CHANNEL_MESSAGES_PER_SECOND {
+        self.window_messages += 1;
+        if message.len() > CHANNEL_MESSAGE_BYTES
+            || self.window_messages > CHANNEL_MESSAGES_PER_SECOND
+        {
             return Some(PeerEvent::Flooding);
         }
         serde_json::from_slice(message).ok().map(PeerEvent::Message)
@@ -210,10 +214,10 @@ impl Peer {
 
     pub(crate) fn feedback(&self, now: Instant) -> NetworkFeedback {
         NetworkFeedback {
-            estimate_bps: self.outbox.bandwidth.estimate_bps(),
-            is_congested: self.outbox.is_congested(now),
-            round_trip: self.outbox.bandwidth.round_trip(),
-            loss: self.outbox.loss(),
+            estimate_bps: self.pacer.bandwidth.estimate_bps(),
+            is_congested: self.pacer.is_congested(now),
+            round_trip: self.pacer.bandwidth.rtt(),
+            loss: self.pacer.loss(),
         }
     }
 
@@ -221,11 +225,12 @@ impl Peer {
         self.audio.is_some()
     }
 
-    fn account_for(&mut self, packet: RawPacket) -> Option<PeerEvent> {
+    fn handle_raw_packet(&mut self, packet: RawPacket) -> Option<PeerEvent> {
         match packet {
-            RawPacket::RtpTx(header, _) => self
-                .outbox
-                .push(Packet { number: header.ext_vals.transport_cc, ..self.unnumbered.take()? }),
+            RawPacket::RtpTx(header, _) => {
+                let number = header.ext_vals.transport_cc;
+                self.pacer.push(RtpPacket { number, ..self.unnumbered.take()? });
+            }
             RawPacket::RtcpRx(Rtcp::Twcc(report)) => {
                 let first = u64::from(report.base_seq);
                 let zero = self.opened;
@@ -233,7 +238,7 @@ impl Peer {
                 let arrivals = arrivals.map(|(number, _, at)| {
                     (*number as u16, at.map(|at| (at - zero).as_secs_f64()))
                 });
-                if self.outbox.handle_report(arrivals, Instant::now()) {
+                if self.pacer.handle_twcc(arrivals, Instant::now()) {
                     return self.want_keyframe();
                 }
             }
@@ -243,7 +248,7 @@ impl Peer {
     }
 
     fn want_keyframe(&mut self) -> Option<PeerEvent> {
-        let pause = self.outbox.bandwidth.round_trip() + KEYFRAME_PAUSE;
+        let pause = self.pacer.bandwidth.rtt() + KEYFRAME_PAUSE;
         self.last_keyframe.is_none_or(|last| last.elapsed() > pause).then(|| {
             self.last_keyframe = Some(Instant::now());
             PeerEvent::KeyframeWanted
@@ -258,22 +263,27 @@ impl Peer {
         timestamp: u64,
     ) -> Result<(), RtcError> {
         let Some(writer) = self.video.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
-        let Some(pt) = first_pt(writer.payload_params(), [format::Codec::H264, format::Codec::Vp8])
-        else {
+        let codecs = [format::Codec::H264, format::Codec::Vp8];
+        let Some(pt) = first_pt(writer.payload_params(), codecs) else {
             return Ok(());
         };
-        // VP8 has no place of its own for the colour space.
+        // VP8 has no field of its own for the colour space.
         let writer =
             writer.playout_delay(MediaTime::ZERO, MediaTime::ZERO).color_space(BT709_LIMITED);
         writer.write(pt, drawn, MediaTime::new(timestamp, Frequency::NINETY_KHZ), bytes)
     }
 
-    pub(crate) fn send_audio(&mut self, bytes: &[u8], samples: u64) -> Result<(), RtcError> {
+    pub(crate) fn send_audio(&mut self, bytes: &[u8], timestamp: u64) -> Result<(), RtcError> {
         let Some(writer) = self.audio.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
         let Some(pt) = first_pt(writer.payload_params(), [format::Codec::Opus]) else {
             return Ok(());
         };
-        writer.write(pt, Instant::now(), MediaTime::new(samples, Frequency::FORTY_EIGHT_KHZ), bytes)
+        writer.write(
+            pt,
+            Instant::now(),
+            MediaTime::new(timestamp, Frequency::FORTY_EIGHT_KHZ),
+            bytes,
+        )
     }
 
     fn write(&mut self, message: &ToPage) -> bool {
@@ -283,35 +293,36 @@ impl Peer {
         channel.write(false, &encode_for_page(message, self.message_bytes)).unwrap_or(false)
     }
 
-    /// Delivers what the page has been told and why it is over, and hangs up.
-    pub(crate) async fn hang_up(mut self, reason: Option<CloseReason>) {
-        const PATIENCE: Duration = Duration::from_millis(500);
+    /// The bytes that wait in the data channel, if it is open.
+    fn buffered_bytes(&mut self) -> Option<usize> {
+        Some(self.rtc.channel(self.channel?)?.buffered_amount())
+    }
+
+    /// Flushes the data channel, with the reason last, and closes the connection.
+    pub(crate) async fn close(mut self, reason: Option<CloseReason>) {
+        const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
         if let Some(reason) = reason {
             self.write(&ToPage::Closed { reason });
         }
         let flush = async {
             while !matches!(self.poll()?, Some(PeerEvent::Closed))
-                && self
-                    .channel
-                    .and_then(|id| self.rtc.channel(id))
-                    .is_some_and(|mut channel| channel.buffered_amount() > 0)
+                && self.buffered_bytes() > Some(0)
             {
                 self.wait().await?;
             }
             Ok::<_, RtcError>(())
         };
-        _ = tokio::time::timeout(PATIENCE, flush).await;
+        _ = timeout(FLUSH_TIMEOUT, flush).await;
         if self.rtc.close().is_ok() {
             _ = self.poll();
         }
     }
 }
 
-impl Page for Peer {
-    /// There is no room before the channel opens, or while it is clogged.
+impl Page for PeerConnection {
+    /// There is no room before the channel opens, or while it is full.
     fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
-        let channel = self.channel.and_then(|id| self.rtc.channel(id));
-        channel.is_some_and(|mut channel| channel.buffered_amount() < WAITING_CHANNEL_BYTES)
+        self.buffered_bytes().is_some_and(|bytes| bytes < WAITING_CHANNEL_BYTES)
             && self.write(&message())
     }
 }

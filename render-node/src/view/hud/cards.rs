@@ -1,4 +1,4 @@
-//! Items, quests and villagers in words, for a page that has no content pack.
+//! Items, quests and NPCs as text, for a page that has no content pack.
 
 use content::Pack;
 use protocol::{
@@ -9,19 +9,19 @@ use protocol::{
     play::{Offer, QuestProgress, Sheet, Stack, TradeView},
 };
 
-use crate::errands;
+use crate::quests;
 
 /// Twice what loot can fill of the largest bag. Only a game master's gift goes beyond it, and the
 /// rest shows as the bag empties.
 const SHOWN_SLOTS: usize = 256;
 
 /// Makes the cards for a player of one class.
-pub(super) struct Cards<'a> {
+pub(super) struct CardBuilder<'a> {
     pub(super) pack: &'a Pack,
     pub(super) class: u8,
 }
 
-impl Cards<'_> {
+impl CardBuilder<'_> {
     pub(super) fn sheet(&self, sheet: &Sheet) -> SheetCard {
         let rules = &self.pack.rules;
         // The list begins with level 2.
@@ -49,20 +49,18 @@ impl Cards<'_> {
         }
     }
 
-    pub(super) fn villager(&self, index: u16, sheet: &Sheet) -> VillagerCard {
+    pub(super) fn npc(&self, index: u16, sheet: &Sheet) -> VillagerCard {
         let pack = self.pack;
-        let villager = &self.pack.villagers[index];
+        let npc = &self.pack.villagers[index];
+        let offers = quests::offers(pack, sheet, index);
+        let turn_ins = quests::turn_ins(pack, sheet, index);
         VillagerCard {
             id: pack.villagers.ids()[usize::from(index)].clone(),
-            name: villager.name.clone(),
-            greeting: villager.greeting.clone(),
-            wares: villager.wares.iter().map(|item| self.item(item.index() as u16)).collect(),
-            offers: errands::offers(pack, sheet, index)
-                .map(|quest| self.offer(quest, sheet))
-                .collect(),
-            awaits: errands::awaits(pack, sheet, index)
-                .map(|progress| self.quest_under_way(progress))
-                .collect(),
+            name: npc.name.clone(),
+            greeting: npc.greeting.clone(),
+            wares: npc.wares.iter().map(|item| self.item(item.index() as u16)).collect(),
+            offers: offers.map(|quest| self.offer(quest, sheet)).collect(),
+            awaits: turn_ins.map(|progress| self.quest_under_way(progress)).collect(),
         }
     }
 
@@ -101,9 +99,9 @@ impl Cards<'_> {
         let pack = self.pack;
         let quest = &self.pack.quests[index];
         let objectives =
-            quest.objectives.iter().enumerate().map(|(place, objective)| ObjectiveCard {
+            quest.objectives.iter().enumerate().map(|(index, objective)| ObjectiveCard {
                 text: objective.text.clone(),
-                have: counts.get(place).copied().unwrap_or(0),
+                have: counts.get(index).copied().unwrap_or(0),
                 need: objective.count,
             });
         let grants = quest.reward.items.iter();

@@ -2,6 +2,7 @@
 
 use content::{Layout, Site};
 use glam::Vec2;
+use itertools::Itertools;
 use protocol::{
     cards::{Blip, Chart, Goal, GoalKind, Sign},
     channel::ToPage,
@@ -10,13 +11,13 @@ use protocol::{
 };
 use replica::{Avatar, Entity, Mirror};
 
-use crate::{compose::LABEL_METRES, errands};
+use crate::{compose::LABEL_METRES, quests};
 
 /// The map goes out several times a second, and shares a connection with the video.
 const MOST_BLIPS: usize = 32;
 const MOST_GOALS: usize = 32;
 
-/// Places that are marked for one objective.
+/// Sites that are marked for one objective.
 const MOST_SITES: usize = 4;
 
 pub(super) fn chart(layout: &Layout) -> Chart {
@@ -24,51 +25,45 @@ pub(super) fn chart(layout: &Layout) -> Chart {
     let zone = layout.zone();
     let ground = &layout.ground;
     let sign = |name: &String, at| Sign { name: name.clone(), at: rounded(at), vendor: false };
-    let portals = layout.portals.iter();
-    let villagers = layout.villagers.iter();
+    let portals =
+        layout.portals.iter().map(|portal| sign(&pack.zones.items()[portal.to].name, portal.at));
+    let npcs = layout.villagers.iter().map(|post| {
+        let npc = &pack.villagers[post.villager];
+        Sign { vendor: !npc.wares.is_empty(), ..sign(&npc.name, post.at) }
+    });
+    let paths = ground.stretches().map(|(from, to, width)| (rounded(from), rounded(to), width));
     Chart {
         metres: layout.terrain.metres(),
         hostile_players: zone.hostile_players,
         grass: zone.colors.grass[0].to_string(),
         path: zone.colors.path.to_string(),
         water: zone.colors.water[1].to_string(),
-        paths: ground
-            .stretches()
-            .map(|(from, to, width)| (rounded(from), rounded(to), width))
-            .collect(),
+        paths: paths.collect(),
         ponds: ground.ponds().map(|(at, radius)| (rounded(at), radius)).collect(),
-        portals: portals
-            .map(|portal| sign(&pack.zones.items()[portal.to].name, portal.at))
-            .collect(),
-        villagers: villagers
-            .map(|post| {
-                let villager = &pack.villagers[post.villager];
-                Sign { vendor: !villager.wares.is_empty(), ..sign(&villager.name, post.at) }
-            })
-            .collect(),
+        portals: portals.collect(),
+        villagers: npcs.collect(),
     }
 }
 
-pub(super) fn map(avatar: &Avatar, mirror: &Mirror, goals: Vec<Goal>) -> ToPage {
+pub(super) fn map(avatar: &Avatar, zone: &Mirror, goals: Vec<Goal>) -> ToPage {
     let own = avatar.attached.entity;
     let position = avatar.position();
     let party = avatar.hud().party;
     let is_player = |entity: &Entity| matches!(entity.appearance.kind, Kind::Player { .. });
-    let is_companion = |entity: &Entity| party.is_some() && entity.appearance.party == party;
+    let is_in_party = |entity: &Entity| party.is_some() && entity.appearance.party == party;
     // A hostile player who hides behind a house stays hidden.
     let is_hidden = |entity: &Entity| is_player(entity) && avatar.is_foe(entity);
-    let mut shown: Vec<_> = mirror
+    let rank =
+        |entity: &&Entity| (entity.position().distance_squared(position).to_bits(), entity.id);
+    let mut shown = zone
         .near(position, LABEL_METRES)
         .filter(|entity| entity.id != own && entity.is_alive())
-        .filter(|entity| !is_companion(entity) && !is_hidden(entity))
-        .collect();
-    shown.sort_unstable_by_key(|entity| {
-        (entity.position().distance_squared(position).to_bits(), entity.id)
-    });
-    shown.truncate(MOST_BLIPS);
+        .filter(|entity| !is_in_party(entity) && !is_hidden(entity))
+        .k_smallest_relaxed_by_key(MOST_BLIPS, rank)
+        .collect_vec();
     if party.is_some() {
-        shown.extend(mirror.entities().filter(|entity| {
-            is_companion(entity) && is_player(entity) && entity.id != own && entity.gone.is_none()
+        shown.extend(zone.entities().filter(|entity| {
+            is_in_party(entity) && is_player(entity) && entity.id != own && entity.gone.is_none()
         }));
     }
     // The same blips in another order would count as a change.
@@ -76,7 +71,7 @@ pub(super) fn map(avatar: &Avatar, mirror: &Mirror, goals: Vec<Goal>) -> ToPage 
     let blips = shown.into_iter().map(|entity| {
         let at = rounded(entity.position());
         match &entity.appearance.name {
-            Some(name) if is_companion(entity) => {
+            Some(name) if is_in_party(entity) => {
                 let health = f32::from(entity.status.health) / 255.0;
                 Blip::Party { at, name: name.to_string(), health }
             }
@@ -92,7 +87,7 @@ pub(super) fn goals(layout: &Layout, sheet: &Sheet) -> Vec<Goal> {
     let pack = layout.pack();
     let mut goals = Vec::new();
     let mut mark = |kind, quest: u16, sites: &[Site]| {
-        for (at, radius) in ways_to(layout, sites) {
+        for (at, radius) in waypoints(layout, sites) {
             let quest = pack.quests.ids()[usize::from(quest)].clone();
             let goal = Goal { kind, quest, at: rounded(at), radius };
             if goals.len() < MOST_GOALS && !goals.contains(&goal) {
@@ -106,7 +101,7 @@ pub(super) fn goals(layout: &Layout, sheet: &Sheet) -> Vec<Goal> {
             let receiver = site_of(layout, quest.receiver.index() as u16);
             mark(GoalKind::Reward, progress.quest, receiver.as_slice());
         }
-        for task in errands::tasks_left(pack, progress) {
+        for task in quests::tasks_left(pack, progress) {
             mark(GoalKind::Objective, progress.quest, &pack.whither(task));
         }
     }
@@ -119,23 +114,23 @@ pub(super) fn goals(layout: &Layout, sheet: &Sheet) -> Vec<Goal> {
 }
 
 /// The layout knows better than the pack, since it may be stretched.
-fn site_of(layout: &Layout, villager: u16) -> Option<Site> {
-    match layout.villagers.iter().find(|post| post.villager == villager) {
+fn site_of(layout: &Layout, npc: u16) -> Option<Site> {
+    match layout.villagers.iter().find(|post| post.villager == npc) {
         Some(post) => Some(Site { zone: layout.zone_index(), at: post.at, radius: 0.0 }),
-        None => layout.pack().site_of(villager),
+        None => layout.pack().site_of(npc),
     }
 }
 
 /// The centres and radii of those `sites` that are in this zone, or else a portal towards one.
-fn ways_to(layout: &Layout, sites: &[Site]) -> Vec<(Vec2, f32)> {
+fn waypoints(layout: &Layout, sites: &[Site]) -> Vec<(Vec2, f32)> {
     let here = layout.zone_index();
     let near = sites.iter().filter(|site| site.zone == here);
-    let mut ways: Vec<_> = near.take(MOST_SITES).map(|site| (site.at, site.radius)).collect();
-    if ways.is_empty() {
+    let mut points: Vec<_> = near.take(MOST_SITES).map(|site| (site.at, site.radius)).collect();
+    if points.is_empty() {
         let portal = sites.iter().find_map(|site| layout.pack().portal_towards(here, site.zone));
-        ways.extend(portal.map(|portal| (layout.portals[portal].at, 0.0)));
+        points.extend(portal.map(|portal| (layout.portals[portal].at, 0.0)));
     }
-    ways
+    points
 }
 
 /// To a quarter of a metre, which is under a pixel of the map and short as JSON.

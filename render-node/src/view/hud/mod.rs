@@ -1,10 +1,9 @@
-//! Keeping a page's HUD up to date.
+//! Keeping a page's HUD up to date, by sending the differences.
 //!
-//! Nothing but chat is queued. Each part of the HUD is compared with what the page last took, so
-//! one that finds the channel clogged goes out later, as it is by then.
+//! Nothing but chat is queued. Each part of the HUD is compared with what was last sent, so
+//! one that finds the channel full goes out later, as it is by then.
 
 mod cards;
-mod fit;
 mod map;
 mod status;
 #[cfg(test)]
@@ -22,179 +21,155 @@ use protocol::{
     channel::ToPage,
     play::{Company, Sheet, TradeView},
 };
-use replica::{Avatar, Mirror, Moment};
+use replica::{Avatar, Mirror, ZoneVisit};
 
-use self::cards::Cards;
-pub(crate) use self::fit::encode;
-use crate::compose::Stay;
+use self::cards::CardBuilder;
+pub(super) use self::status::HudTime;
+use super::Page;
 
-/// The least time between two looks at the minimap.
+/// The least time between two updates of the minimap.
 const MAP_INTERVAL: Duration = Duration::from_millis(250);
 
-/// The way to a player's page.
-pub trait Page {
-    /// Says whether the message was taken. It is only made if there is room for it.
-    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool;
-}
-
-/// The time by the node's clock and by the world's.
-#[derive(Clone, Copy)]
-pub(super) struct Time {
-    pub(super) now: Instant,
-    pub(super) moment: Moment,
-    pub(super) period: Duration,
-}
-
-/// What the page's copy of one message was made from.
-struct Source<T>(Option<T>);
-
-impl<T> Default for Source<T> {
-    fn default() -> Self {
-        Self(None)
+/// Sends a message if its `source` differs from what was `sent`. `None` if the channel is full.
+fn send_changed<T: PartialEq + Clone>(
+    sent: &mut Option<T>,
+    source: &T,
+    page: &mut impl Page,
+    message: impl FnOnce() -> ToPage,
+) -> Option<()> {
+    if sent.as_ref() != Some(source) {
+        page.tell(message).then_some(())?;
+        *sent = Some(source.clone());
     }
+    Some(())
 }
 
-impl<T: PartialEq + Clone> Source<T> {
-    /// Tells the page if `source` has changed. `None` means that the page has no room.
-    fn follow(
-        &mut self,
-        source: &T,
-        page: &mut impl Page,
-        message: impl FnOnce() -> ToPage,
-    ) -> Option<()> {
-        if self.0.as_ref() != Some(source) {
-            page.tell(message).then_some(())?;
-            self.0 = Some(source.clone());
-        }
-        Some(())
-    }
-}
-
-/// What a page has been told since its last welcome.
+/// What each of the messages since the last welcome was made from.
 #[derive(Default)]
-struct Panels {
-    /// Sheets go by their [`HudState::edition`].
-    sheet: Source<u32>,
-    trade: Source<Option<Arc<TradeView>>>,
-    company: Source<Arc<Company>>,
-    hud: Source<Hud>,
-    arcade: Source<Option<protocol::arcade::ArcadeCard>>,
-    target: Source<Option<TargetCard>>,
-    villager: Source<Option<(u16, u32)>>,
+struct SentPanels {
+    /// Sheets go by their [`HudDiff::version`].
+    sheet: Option<u32>,
+    trade: Option<Option<Arc<TradeView>>>,
+    social: Option<Arc<Company>>,
+    hud: Option<Hud>,
+    arcade: Option<Option<protocol::arcade::ArcadeCard>>,
+    target: Option<Option<TargetCard>>,
+    npc: Option<Option<(u16, u32)>>,
     goals: Option<(u32, Vec<Goal>)>,
-    map: Source<ToPage>,
-    mapped: Option<Instant>,
+    map: Option<ToPage>,
+    map_checked: Option<Instant>,
 }
 
-/// What a page has been told. A new one has been told nothing.
+/// What a page has been sent, which for a new one is nothing.
 #[derive(Default)]
-pub(super) struct HudState {
-    welcome: Option<Stay>,
+pub(super) struct HudDiff {
+    welcome: Option<ZoneVisit>,
     /// That of the last welcome, by its position in the pack.
     zone: Option<usize>,
-    panels: Panels,
+    panels: SentPanels,
     sheet: Arc<Sheet>,
     /// Counts the changes of the sheet that a player would see.
-    edition: u32,
-    /// Counts the notices and the lines of chat, as the avatar does.
-    notices_told: u64,
-    lines_told: u64,
+    version: u32,
+    /// Counts the notices and the chat messages, as the avatar does.
+    notices_sent: u64,
+    chat_sent: u64,
 }
 
-impl HudState {
+impl HudDiff {
     /// A new avatar counts from the start.
     pub(super) fn follow_new_avatar(&mut self) {
-        self.notices_told = 0;
-        self.lines_told = 0;
+        self.notices_sent = 0;
+        self.chat_sent = 0;
     }
 
     /// Sends what has changed, as far as the page has room.
     pub(super) fn update(
         &mut self,
         page: &mut impl Page,
-        (avatar, mirror): (&Avatar, &Mirror),
+        avatar: &Avatar,
+        zone: &Mirror,
         target: Option<EntityId>,
-        time: Time,
+        time: HudTime,
     ) {
-        self.observe(avatar);
-        if self.tell_panels(page, (avatar, mirror), target, time).is_none() {
-            return;
-        }
-        for (line, count) in avatar.lines_after(self.lines_told) {
-            if !page.tell(|| ToPage::Chat(line.clone())) {
-                return;
-            }
-            self.lines_told = count;
-        }
-    }
-
-    fn observe(&mut self, avatar: &Avatar) {
-        let sheet = avatar.sheet();
-        if !Arc::ptr_eq(&self.sheet, sheet) {
+        if !Arc::ptr_eq(&self.sheet, avatar.sheet()) {
+            let sheet = avatar.sheet();
             let earlier = Arc::unwrap_or_clone(std::mem::replace(&mut self.sheet, sheet.clone()));
             let has_changed = Sheet { revision: sheet.revision, ..earlier } != **sheet;
-            self.edition = self.edition.wrapping_add(has_changed.into());
+            self.version = self.version.wrapping_add(has_changed.into());
+        }
+        if self.send_panels(page, avatar, zone, target, time).is_none() {
+            return;
+        }
+        for (message, count) in avatar.lines_after(self.chat_sent) {
+            if !page.tell(|| ToPage::Chat(message.clone())) {
+                return;
+            }
+            self.chat_sent = count;
         }
     }
 
     /// Stops at the first message for which there is no room, so that none overtakes another.
-    fn tell_panels(
+    fn send_panels(
         &mut self,
         page: &mut impl Page,
-        (avatar, mirror): (&Avatar, &Mirror),
+        avatar: &Avatar,
+        zone: &Mirror,
         target: Option<EntityId>,
-        time: Time,
+        time: HudTime,
     ) -> Option<()> {
-        if self.welcome != Some(Stay::of(avatar)) {
+        if self.welcome != Some(avatar.zone_visit()) {
             let zone = avatar.layout.zone_index();
             let has_travelled = self.zone.is_some_and(|last| last != zone);
             page.tell(|| status::welcome(avatar, has_travelled)).then_some(())?;
             self.zone = Some(zone);
             let arcade = std::mem::take(&mut self.panels.arcade);
-            self.welcome = Some(Stay::of(avatar));
-            self.panels = Panels { arcade, ..Panels::default() };
+            self.welcome = Some(avatar.zone_visit());
+            self.panels = SentPanels { arcade, ..SentPanels::default() };
         }
         let panels = &mut self.panels;
         let sheet = &*self.sheet;
-        let edition = self.edition;
-        let cards = Cards { pack: avatar.layout.pack(), class: avatar.attached.class };
+        let version = self.version;
+        let cards = CardBuilder { pack: avatar.layout.pack(), class: avatar.attached.class };
 
         // What a command changed comes before the HUD that confirms it.
-        panels.sheet.follow(&edition, page, || ToPage::Sheet(cards.sheet(sheet)))?;
-        panels.trade.follow(&avatar.trade, page, || ToPage::Trade {
+        send_changed(&mut panels.sheet, &version, page, || ToPage::Sheet(cards.sheet(sheet)))?;
+        send_changed(&mut panels.trade, &avatar.trade, page, || ToPage::Trade {
             trade: avatar.trade.as_deref().map(|trade| cards.trade(trade)),
         })?;
-        panels
-            .company
-            .follow(&avatar.company, page, || ToPage::Company((*avatar.company).clone()))?;
-        panels.hud.follow(avatar.hud(), page, || status::hud(avatar, time))?;
-        if let Some((notice, count)) = avatar.notice.filter(|(_, count)| *count > self.notices_told)
+        let social = &avatar.company;
+        send_changed(&mut panels.social, social, page, || ToPage::Company((**social).clone()))?;
+        send_changed(&mut panels.hud, avatar.hud(), page, || status::hud(avatar, time))?;
+        if let Some((notice, count)) = avatar.notice.filter(|(_, count)| *count > self.notices_sent)
         {
             page.tell(|| ToPage::Notice { text: notice.to_string() }).then_some(())?;
-            self.notices_told = count;
+            self.notices_sent = count;
         }
         let arcade = status::arcade(avatar);
-        if arcade.is_some() || panels.arcade.0.is_some() {
-            panels.arcade.follow(&arcade, page, || ToPage::Arcade { arcade: arcade.clone() })?;
+        if arcade.is_some() || panels.arcade.is_some() {
+            send_changed(&mut panels.arcade, &arcade, page, || ToPage::Arcade {
+                arcade: arcade.clone(),
+            })?;
         }
         if arcade.is_some() {
             return Some(());
         }
-        let target = target.and_then(|target| status::target(avatar, mirror, target));
-        panels.target.follow(&target, page, || ToPage::Target { target: target.clone() })?;
-        let villager = status::villager_within_reach(avatar);
-        panels.villager.follow(&villager.map(|villager| (villager, edition)), page, || {
-            ToPage::Villager { villager: villager.map(|villager| cards.villager(villager, sheet)) }
+        let target = target.and_then(|target| status::target(avatar, zone, target));
+        send_changed(&mut panels.target, &target, page, || ToPage::Target {
+            target: target.clone(),
+        })?;
+        let npc = status::npc_within_reach(avatar);
+        send_changed(&mut panels.npc, &npc.map(|npc| (npc, version)), page, || ToPage::Villager {
+            villager: npc.map(|npc| cards.npc(npc, sheet)),
         })?;
 
-        if panels.mapped.is_some_and(|mapped| time.now < mapped + MAP_INTERVAL) {
+        if panels.map_checked.is_some_and(|last| time.now < last + MAP_INTERVAL) {
             return Some(());
         }
-        panels.mapped = Some(time.now);
-        panels.goals.take_if(|(made_from, _)| *made_from != edition);
+        panels.map_checked = Some(time.now);
+        panels.goals.take_if(|(made_from, _)| *made_from != version);
         let (_, goals) =
-            panels.goals.get_or_insert_with(|| (edition, map::goals(&avatar.layout, sheet)));
-        let map = map::map(avatar, mirror, goals.clone());
-        panels.map.follow(&map, page, || map.clone())
+            panels.goals.get_or_insert_with(|| (version, map::goals(&avatar.layout, sheet)));
+        let map = map::map(avatar, zone, goals.clone());
+        send_changed(&mut panels.map, &map, page, || map.clone())
     }
 }

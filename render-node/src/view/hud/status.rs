@@ -1,5 +1,8 @@
 //! Who the player is, how they are doing, and whom they are dealing with.
 
+use std::time::{Duration, Instant};
+
+use content::Post;
 use protocol::{
     EntityId, TICK,
     arcade::ArcadeCard,
@@ -8,9 +11,17 @@ use protocol::{
     frame::Kind,
     limits::TALK_METRES,
 };
-use replica::{Avatar, Mirror};
+use replica::{Avatar, Mirror, Moment};
 
-use super::{Time, map};
+use super::map;
+
+/// The time by the node's clock and by the world's.
+#[derive(Clone, Copy)]
+pub(crate) struct HudTime {
+    pub(crate) now: Instant,
+    pub(crate) tick_time: Moment,
+    pub(crate) period: Duration,
+}
 
 /// One who `has_travelled` is turned, since the keys that took them into a portal are still held.
 pub(super) fn welcome(avatar: &Avatar, has_travelled: bool) -> ToPage {
@@ -37,11 +48,11 @@ pub(super) fn welcome(avatar: &Avatar, has_travelled: bool) -> ToPage {
     }
 }
 
-pub(super) fn hud(avatar: &Avatar, Time { moment, period, .. }: Time) -> ToPage {
+pub(super) fn hud(avatar: &Avatar, time: HudTime) -> ToPage {
     let hud = avatar.hud();
     let milliseconds = |ticks: u16| {
-        let left = f32::from(ticks) - moment.since(hud.tick).max(0.0);
-        (left * period.as_secs_f32() * 1000.0) as u32
+        let left = f32::from(ticks) - time.tick_time.since(hud.tick).max(0.0);
+        (left * time.period.as_secs_f32() * 1000.0) as u32
     };
     ToPage::Hud {
         health: hud.health,
@@ -69,8 +80,8 @@ pub(super) fn arcade(avatar: &Avatar) -> Option<ArcadeCard> {
     })
 }
 
-pub(super) fn target(avatar: &Avatar, mirror: &Mirror, target: EntityId) -> Option<TargetCard> {
-    let entity = mirror.get(target)?;
+pub(super) fn target(avatar: &Avatar, zone: &Mirror, target: EntityId) -> Option<TargetCard> {
+    let entity = zone.get(target)?;
     let name = match entity.appearance.kind {
         Kind::Monster { monster } => &*avatar.layout.pack().monsters[monster].name,
         _ => entity.appearance.name.as_deref()?,
@@ -84,11 +95,8 @@ pub(super) fn target(avatar: &Avatar, mirror: &Mirror, target: EntityId) -> Opti
 }
 
 /// The nearest, if there are several.
-pub(super) fn villager_within_reach(avatar: &Avatar) -> Option<u16> {
-    let posts = avatar.layout.villagers.iter();
-    posts
-        .map(|post| (post.at.distance(avatar.position()), post.villager))
-        .filter(|(metres, _)| *metres <= TALK_METRES)
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, villager)| villager)
+pub(super) fn npc_within_reach(avatar: &Avatar) -> Option<u16> {
+    let distance = |post: &Post| post.at.distance(avatar.position());
+    let near = avatar.layout.villagers.iter().filter(|post| distance(post) <= TALK_METRES);
+    Some(near.min_by(|a, b| distance(a).total_cmp(&distance(b)))?.villager)
 }

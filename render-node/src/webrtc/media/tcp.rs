@@ -2,6 +2,7 @@
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use protocol::{household_of, limits::PEER_TIMEOUT};
 use str0m::net::Protocol;
 use tokio::{
@@ -13,11 +14,13 @@ use tokio::{
     sync::mpsc,
     time::timeout,
 };
+use tokio_util::sync::CancellationToken;
 
-use super::{MediaPort, Remote, canonical, socket};
+use super::transport::{RemoteEndpoint, RouteTable, canonical, deliver, socket};
 
-/// Connections in all, and from one household. A browser opens one for each pair of addresses.
-const CONNECTIONS: (usize, usize) = (2048, 256);
+/// In all, and from one address prefix. A browser opens one for each pair of addresses.
+const CONNECTIONS: usize = 2048;
+const CONNECTIONS_PER_PREFIX: usize = 256;
 
 const DATAGRAM_BYTES: usize = 2048;
 
@@ -25,7 +28,7 @@ const DATAGRAM_BYTES: usize = 2048;
 const WAITING_DATAGRAMS: usize = 256;
 
 /// A browser checks a path that it may still use more often than this.
-const SILENCE: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = socket(address, socket2::Type::STREAM)?;
@@ -33,7 +36,11 @@ pub(super) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     TcpListener::from_std(socket.into())
 }
 
-pub(super) async fn accept(port: Arc<MediaPort>, listener: TcpListener) {
+pub(super) async fn accept(
+    listener: TcpListener,
+    routes: Arc<Mutex<RouteTable>>,
+    closed: CancellationToken,
+) {
     loop {
         let Ok((stream, address)) = listener.accept().await else {
             // Accepting fails when descriptors run out, which passes.
@@ -41,20 +48,20 @@ pub(super) async fn accept(port: Arc<MediaPort>, listener: TcpListener) {
             continue;
         };
         let address = canonical(address);
-        let streams = &mut port.routes.lock().streams;
-        let home = household_of(address.ip());
-        let neighbours = streams.keys().filter(|other| household_of(other.ip()) == home).count();
-        if streams.len() < CONNECTIONS.0 && neighbours < CONNECTIONS.1 {
+        let streams = &mut routes.lock().streams;
+        let prefix = household_of(address.ip());
+        let neighbours = streams.keys().filter(|other| household_of(other.ip()) == prefix).count();
+        if streams.len() < CONNECTIONS && neighbours < CONNECTIONS_PER_PREFIX {
             let (sender, outgoing) = mpsc::channel(WAITING_DATAGRAMS);
             streams.insert(address, sender);
-            let serving = serve(port.clone(), stream, address, outgoing);
-            tokio::spawn(port.closed.clone().run_until_cancelled_owned(serving));
+            let serving = serve(routes.clone(), stream, address, outgoing);
+            tokio::spawn(closed.clone().run_until_cancelled_owned(serving));
         }
     }
 }
 
 async fn serve(
-    port: Arc<MediaPort>,
+    routes: Arc<Mutex<RouteTable>>,
     stream: TcpStream,
     address: SocketAddr,
     outgoing: mpsc::Receiver<Vec<u8>>,
@@ -62,22 +69,26 @@ async fn serve(
     _ = stream.set_nodelay(true);
     let (reader, writer) = stream.into_split();
     tokio::select! {
-        _ = read(&port, Remote { protocol: Protocol::Tcp, address }, reader) => {}
+        _ = read(&routes, RemoteEndpoint { protocol: Protocol::Tcp, address }, reader) => {}
         _ = write(outgoing, writer) => {}
     }
-    port.routes.lock().streams.remove(&address);
+    routes.lock().streams.remove(&address);
 }
 
-/// Ends at the first datagram that is no view's, so a stranger holds a connection only briefly.
-async fn read(port: &MediaPort, remote: Remote, reader: OwnedReadHalf) -> Option<()> {
+/// Ends at the first datagram that is no view's, so an unknown client holds a connection only briefly.
+async fn read(
+    routes: &Mutex<RouteTable>,
+    remote: RemoteEndpoint,
+    reader: OwnedReadHalf,
+) -> Option<()> {
     let mut reader = BufReader::new(reader);
     let mut buffer = [0; DATAGRAM_BYTES];
-    let mut patience = PEER_TIMEOUT;
+    let mut limit = PEER_TIMEOUT;
     loop {
-        let length = timeout(patience, reader.read_u16()).await.ok()?.ok()?;
+        let length = timeout(limit, reader.read_u16()).await.ok()?.ok()?;
         let datagram = buffer.get_mut(..length.into())?;
-        timeout(patience, reader.read_exact(datagram)).await.ok()?.ok()?;
-        patience = port.deliver(remote, datagram).then_some(SILENCE)?;
+        timeout(limit, reader.read_exact(datagram)).await.ok()?.ok()?;
+        limit = deliver(routes, remote, datagram).then_some(IDLE_TIMEOUT)?;
     }
 }
 

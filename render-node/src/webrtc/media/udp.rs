@@ -11,24 +11,24 @@ use parking_lot::Mutex;
 use str0m::net::Protocol;
 use tokio::net::UdpSocket;
 
-use super::{Remote, canonical, socket};
+use super::transport::{RemoteEndpoint, canonical, socket};
 
-pub(super) struct Port {
+pub(super) struct UdpPort {
     socket: UdpSocket,
     pub(super) address: SocketAddr,
 }
 
-impl Port {
+impl UdpPort {
     pub(super) fn bind(address: SocketAddr) -> io::Result<Self> {
         let socket = UdpSocket::from_std(socket(address, socket2::Type::DGRAM)?.into())?;
         Ok(Self { address: socket.local_addr()?, socket })
     }
 
-    pub(super) async fn receive(&self, deliver: impl Fn(Remote, &[u8])) {
+    pub(super) async fn receive(&self, deliver: impl Fn(RemoteEndpoint, &[u8])) {
         let mut buffer = [0; 2048];
         loop {
             if let Ok((length, source)) = self.socket.recv_from(&mut buffer).await {
-                let remote = Remote { protocol: Protocol::Udp, address: canonical(source) };
+                let remote = RemoteEndpoint { protocol: Protocol::Udp, address: canonical(source) };
                 deliver(remote, &buffer[..length]);
             }
         }
@@ -47,18 +47,18 @@ pub(super) fn own_addresses() -> io::Result<Vec<IpAddr>> {
     Ok(interfaces.filter(|one| !one.is_link_local()).map(|one| one.ip()).collect())
 }
 
-/// A port on one of the machine's outer addresses that hears only the machine itself.
+/// A port on one of the machine's outer addresses that accepts only the machine itself.
 ///
 /// Firefox never sends to a loopback candidate, and this lets it play without letting others in.
 #[derive(Clone)]
-pub(super) struct SideDoor {
-    port: Arc<Port>,
+pub(super) struct LocalOnlyPort {
+    pub(super) port: Arc<UdpPort>,
     /// The latest first.
-    heard: Arc<Mutex<VecDeque<SocketAddr>>>,
+    sources: Arc<Mutex<VecDeque<SocketAddr>>>,
     own: Vec<IpAddr>,
 }
 
-impl SideDoor {
+impl LocalOnlyPort {
     /// Far more than the tabs of one machine.
     const REMEMBERED: usize = 256;
 
@@ -66,33 +66,29 @@ impl SideDoor {
         let mut own = own_addresses().ok()?;
         own.retain(|ip| !ip.is_loopback());
         let ip = *own.iter().min_by_key(|ip| ip.is_ipv6())?;
-        Some(Self { port: Arc::new(Port::bind((ip, 0).into()).ok()?), heard: Arc::default(), own })
+        Some(Self {
+            port: Arc::new(UdpPort::bind((ip, 0).into()).ok()?),
+            sources: Arc::default(),
+            own,
+        })
     }
 
-    pub(super) fn address(&self) -> SocketAddr {
-        self.port.address
-    }
-
-    pub(super) async fn receive(self, deliver: impl Fn(Remote, &[u8])) {
-        let admit = |remote: Remote, bytes: &[u8]| {
+    pub(super) async fn receive(self, deliver: impl Fn(RemoteEndpoint, &[u8])) {
+        let admit = |remote: RemoteEndpoint, bytes: &[u8]| {
             if !self.own.contains(&remote.address.ip()) {
                 return;
             }
-            if !self.has_heard(remote.address) {
-                let mut heard = self.heard.lock();
-                heard.truncate(Self::REMEMBERED - 1);
-                heard.push_front(remote.address);
+            if !self.knows(remote.address) {
+                let mut sources = self.sources.lock();
+                sources.truncate(Self::REMEMBERED - 1);
+                sources.push_front(remote.address);
             }
             deliver(remote, bytes);
         };
         self.port.receive(admit).await
     }
 
-    pub(super) fn has_heard(&self, address: SocketAddr) -> bool {
-        self.heard.lock().contains(&address)
-    }
-
-    pub(super) fn send(&self, destination: SocketAddr, bytes: &[u8]) {
-        self.port.send(destination, bytes);
+    pub(super) fn knows(&self, address: SocketAddr) -> bool {
+        self.sources.lock().contains(&address)
     }
 }

@@ -12,7 +12,7 @@ use protocol::{
 };
 use renderer::{Gpu, Renderer, Techniques};
 
-use super::{NodeError, NodeSettings};
+use super::settings::{NodeError, NodeSettings};
 use crate::{EncoderPool, Pipeline, WorkingEncoder, pipeline::MOST_SOFTWARE_PIXELS, probe};
 
 /// A thread takes its parent's name, so a driver's have the name of the one that opened the device,
@@ -22,7 +22,7 @@ pub(super) const DRIVER_THREADS: [&str; 2] = ["gpu-driver", "llvmpipe"];
 /// The share of a device's memory that views may use. What they share needs the rest.
 const VIEWS_MEMORY: f64 = 0.75;
 
-pub(super) struct Equipment {
+pub(super) struct NodeResources {
     pub(super) gpu: Gpu,
     pub(super) device: String,
     pub(super) memory_bytes: u64,
@@ -35,19 +35,16 @@ pub(super) struct Equipment {
     pub(super) max_views: usize,
 }
 
-impl Equipment {
-    pub(super) fn assemble(
+impl NodeResources {
+    pub(super) fn open(
         settings: &NodeSettings,
         pack: &Arc<Pack>,
     ) -> Result<(Self, Pipeline), NodeError> {
         let wanted = settings.adapter.clone();
-        let opener = std::thread::Builder::new()
-            .name(DRIVER_THREADS[0].into())
-            .spawn(move || Gpu::open(wanted.as_deref()));
-        let gpu = opener
-            .map_err(NodeError::Thread)?
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let thread = std::thread::Builder::new().name(DRIVER_THREADS[0].into());
+        let opener =
+            thread.spawn(move || Gpu::open(wanted.as_deref())).map_err(NodeError::Thread)?;
+        let gpu = opener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let adapter = gpu.report();
         if adapter.software && settings.require_hardware {
             return Err(NodeError::SoftwareAdapter(adapter.name.clone()));
@@ -82,7 +79,7 @@ impl Equipment {
             frame_path = %encoder.frame_path(),
             "the render node is ready"
         );
-        let equipment = Self {
+        let resources = Self {
             ceiling: ceiling(adapter.software, encoder.config.kind, cores),
             memory_bytes: views_memory_bytes(&GpuIdentity::of(gpu.device())),
             max_views: settings.max_views,
@@ -93,17 +90,17 @@ impl Equipment {
             encoder_device,
             calibration: Calibration::default(),
         };
-        Ok((equipment, Pipeline { renderer, encoders }))
+        Ok((resources, Pipeline { renderer, encoders }))
     }
 }
 
 /// A device with no memory of its own uses the host's.
 fn views_memory_bytes(gpu: &GpuIdentity) -> u64 {
-    (gpu.memory_bytes.unwrap_or_else(telemetry::available_memory_bytes) as f64 * VIEWS_MEMORY)
-        as u64
+    let total = gpu.memory_bytes.unwrap_or_else(telemetry::available_memory_bytes);
+    (total as f64 * VIEWS_MEMORY) as u64
 }
 
-/// A frame's parts follow one another, so past these sizes a software device or encoder would answer
+/// A frame's steps follow one another, so past these sizes a software device or encoder would answer
 /// slowly even with cores to spare.
 fn ceiling(is_software: bool, encoder: EncoderKind, cores: usize) -> Ceiling {
     if is_software {
@@ -119,14 +116,13 @@ fn choose_encoders(
     settings: &NodeSettings,
     renderer: &mut Renderer,
 ) -> Result<Vec<WorkingEncoder>, NodeError> {
-    if let Some(wanted) =
-        settings.encoder.filter(|wanted| settings.require_hardware && !wanted.is_hardware())
-    {
+    let is_refused = |kind: &EncoderKind| settings.require_hardware && !kind.is_hardware();
+    if let Some(wanted) = settings.encoder.filter(is_refused) {
         return Err(NodeError::SoftwareEncoder(wanted));
     }
     // VP8 stays beside a chosen encoder, for browsers that have nothing else.
     let is_allowed = |kind: &EncoderKind| {
-        (kind.is_hardware() || !settings.require_hardware)
+        !is_refused(kind)
             && settings.encoder.is_none_or(|wanted| [wanted, EncoderKind::VPX].contains(kind))
     };
     let mut usable = Vec::new();

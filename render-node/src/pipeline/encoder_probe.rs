@@ -1,25 +1,22 @@
 //! Finding out how an encoder works here. FFmpeg lists those that cannot, so the only test is to
 //! draw, encode and decode.
 
-use std::time::Instant;
+use std::{error::Error, time::Instant};
 
 use codec::{
     CodecError, EncoderApi, EncoderConfig, EncoderGpu, EncoderKind, GpuFrameAllocator, GpuIdentity,
-    VideoDecoder, VideoFormat, YuvFrame,
+    VideoDecoder, YuvFrame,
 };
-use protocol::{Size, channel::Quality, cost::FRAMES_PER_SECOND, mode::FramePath};
-use renderer::{Gpu, Renderer, scene::Scene};
+use content::Pack;
+use itertools::Itertools;
+use protocol::{Size, channel::Quality, mode::FramePath};
+use renderer::{Gpu, Renderer, Techniques, scene::Scene};
 use serde::Serialize;
 
-use super::{EncoderPool, SessionMemory, WorkingEncoder};
-use crate::{FrameRequest, HeadlessStream, PipelineError};
-
-/// One that every encoder takes.
-pub(super) const SMALL_FORMAT: VideoFormat = VideoFormat {
-    size: Size::new(640, 360),
-    fps: FRAMES_PER_SECOND,
-    bits_per_second: 1_500_000,
-    regions: false,
+use super::{HeadlessStream, Pipeline, PipelineError};
+use crate::{
+    FrameRequest,
+    encoders::{EncoderPool, SMALL_FORMAT, SessionMemory, WorkingEncoder},
 };
 
 /// Levels, of 255, by which a decoded colour may be off.
@@ -33,12 +30,22 @@ const KEYFRAMES: [bool; 7] = [true, false, false, false, false, false, true];
 pub struct EncoderReport {
     pub name: &'static str,
     pub usable: bool,
-    /// Why it is not usable, or how it proved that it is.
+    /// Why it is not usable, or the evidence that it is.
     pub reason: String,
     /// `None` if it is not usable.
     pub frame_path: Option<FramePath>,
     #[serde(skip)]
     pub working: Option<WorkingEncoder>,
+}
+
+impl Pipeline {
+    /// With just one encoder, once that has passed the probe.
+    pub fn with_encoder(gpu: &Gpu, pack: &Pack, kind: EncoderKind) -> Result<Self, PipelineError> {
+        let mut renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
+        let report = probe(&mut renderer, kind);
+        let working = report.working.ok_or(PipelineError::Unusable(kind, report.reason))?;
+        Ok(Self { renderer, encoders: EncoderPool::new(vec![working]) })
+    }
 }
 
 /// Tries each GPU that `kind` could run on, the one that draws first, in each way that its driver
@@ -49,10 +56,7 @@ pub fn probe(renderer: &mut Renderer, kind: EncoderKind) -> EncoderReport {
         false => with_best_path(renderer, EncoderConfig::new(kind)),
     };
     let (working, reason) = match outcome {
-        Ok((working, proof)) => {
-            let reason = describe(&working, proof);
-            (Some(working), reason)
-        }
+        Ok((working, proof)) => (Some(working.clone()), describe(&working, proof)),
         Err(error) => (None, format!("{error}. {}", kind.api().remedy())),
     };
     let frame_path = working.as_ref().map(WorkingEncoder::frame_path);
@@ -82,55 +86,45 @@ pub(crate) fn color_error(decoded: &YuvFrame) -> Result<String, String> {
     }
 }
 
-/// An encoder with how it proved itself, or else why the first attempt failed.
-type Outcome = Result<(WorkingEncoder, String), String>;
+/// An encoder with the evidence that it works, or else why the first attempt failed.
+type ProbeResult = Result<(WorkingEncoder, String), Box<dyn Error>>;
 
-fn first_success(attempts: impl Iterator<Item = Outcome>) -> Outcome {
-    let mut first_error = None;
-    for attempt in attempts {
-        match attempt {
-            Ok(success) => return Ok(success),
-            Err(error) => _ = first_error.get_or_insert(error),
-        }
-    }
-    Err(first_error.unwrap_or_default())
+fn first_success(attempts: impl Iterator<Item = ProbeResult>) -> ProbeResult {
+    attempts.find_or_first(Result::is_ok).unwrap_or_else(|| Err("".into()))
 }
 
-fn on_any_gpu(renderer: &mut Renderer, kind: EncoderKind) -> Outcome {
+fn on_any_gpu(renderer: &mut Renderer, kind: EncoderKind) -> ProbeResult {
     let drawing = GpuIdentity::of(renderer.gpu().device());
-    let gpus = EncoderGpu::all(kind.api(), &drawing).map_err(|error| error.to_string())?;
+    let gpus = EncoderGpu::all(kind.api(), &drawing)?;
     first_success(gpus.into_iter().map(|gpu| {
-        let variants =
-            EncoderConfig::variants(kind, gpu.open().map_err(|error| error.to_string())?);
+        let variants = EncoderConfig::variants(kind, gpu.open()?);
         first_success(variants.into_iter().map(|config| with_best_path(renderer, config)))
     }))
 }
 
 /// With frames that stay on the GPU if that works, and else with a read-back.
-fn with_best_path(renderer: &mut Renderer, config: EncoderConfig) -> Outcome {
+fn with_best_path(renderer: &mut Renderer, config: EncoderConfig) -> ProbeResult {
     let measured = SessionMemory::measure(&config);
     let mut working = WorkingEncoder::from(config);
     if let Some(allocator) = working.config.device.frame_allocator(renderer.gpu().device()) {
-        let attempt = || {
-            let allocator = allocator.map_err(|error| error.to_string())?;
-            allocator.allocate(SMALL_FORMAT.size).map_err(|error| error.to_string())?;
+        let attempt = || -> ProbeResult {
+            let allocator = allocator?;
+            allocator.allocate(SMALL_FORMAT.size)?;
             let memory = measured.unwrap_or(SessionMemory::ESTIMATE);
-            prove(
-                renderer,
-                WorkingEncoder { allocator: Some(allocator), memory, ..working.clone() },
-            )
+            let allocator = Some(allocator);
+            verify(renderer, WorkingEncoder { allocator, memory, ..working.clone() })
         };
         match attempt() {
             Ok(success) => return Ok(success),
-            Err(reason) => working.read_back_reason = Some(reason),
+            Err(reason) => working.read_back_reason = Some(reason.to_string()),
         }
     }
     working.memory = measured.map_or(SessionMemory::ESTIMATE, SessionMemory::with_uploads);
-    prove(renderer, working)
+    verify(renderer, working)
 }
 
-fn prove(renderer: &mut Renderer, working: WorkingEncoder) -> Outcome {
-    let decoded = send_color_bars(renderer, &working).map_err(|error| error.to_string())?;
+fn verify(renderer: &mut Renderer, working: WorkingEncoder) -> ProbeResult {
+    let decoded = send_color_bars(renderer, &working)?;
     Ok((working, color_error(&decoded)?))
 }
 
@@ -147,9 +141,9 @@ fn send_color_bars(
     for keyframe in KEYFRAMES {
         let bars = Scene::color_bars(SMALL_FORMAT.size).into();
         let mut request = FrameRequest::new(bars, Quality::Low, SMALL_FORMAT, Instant::now());
-        request.order.keyframe = keyframe;
+        request.params.keyframe = keyframe;
         if keyframe && !frames.is_empty() {
-            request.order.format.bits_per_second -= SMALL_FORMAT.bits_per_second / 10;
+            request.params.format.bits_per_second -= SMALL_FORMAT.bits_per_second / 10;
         }
         let video = stream.run(renderer, request)?.video;
         let video =

@@ -1,4 +1,5 @@
-//! Opening a view for a player's offer.
+//! A player's join: reserve a slot, answer their WebRTC offer, attach at the world with their ticket
+//! and start their session. Its view asks for a first frame as soon as the browser has connected.
 
 use std::{
     sync::Arc,
@@ -18,29 +19,33 @@ use replica::{ConnectError, Connection};
 use tracing::Instrument;
 
 use super::{
-    Node,
-    seats::{Place, WorldSeat},
-    session::{Session, WorldLink},
-    spectators::Spectators,
+    broadcast::SpectatorFeed,
+    registry::ViewSlot,
+    session::ViewSession,
+    state::NodeState,
+    world::{SessionWorld, WorldSeat},
 };
 use crate::{
     FrameClock, View, ViewConfig,
     view::CONNECT_TIMEOUT,
-    webrtc::{FIRST_ESTIMATE_BPS, Peer, PeerEvent},
+    webrtc::{FIRST_ESTIMATE_BPS, PeerConnection, PeerEvent},
 };
 
-/// A view that has all but its seat in the world.
-struct Opening {
-    node: Arc<Node>,
+/// A view that has everything but its seat in the world.
+struct PendingView {
+    node: Arc<NodeState>,
     settings: ViewSettings,
     limit: Option<Mode>,
-    peer: Peer,
-    place: Place,
+    peer: PeerConnection,
+    slot: ViewSlot,
     connection: Arc<Connection>,
     ticket: Signed<Ticket>,
 }
 
-pub(super) async fn open(node: Arc<Node>, call: OpenView) -> Result<ViewOpened, ViewRefusal> {
+pub(super) async fn open_view(
+    node: Arc<NodeState>,
+    call: OpenView,
+) -> Result<ViewOpened, ViewRefusal> {
     // A task of its own finishes, and so tidies up, even if the caller gives up.
     let opened = node.tasks.spawn(answer(node.clone(), call)).await;
     opened.map_err(|error| ViewRefusal::Failed(error.to_string()))?
@@ -53,34 +58,36 @@ fn refusal(error: ConnectError) -> ViewRefusal {
     }
 }
 
-async fn answer(node: Arc<Node>, call: OpenView) -> Result<ViewOpened, ViewRefusal> {
+async fn answer(node: Arc<NodeState>, call: OpenView) -> Result<ViewOpened, ViewRefusal> {
     let OpenView { ticket, world, offer, settings, limit } = call;
     // The world redeems the ticket. This reads whose it is, to know whether they are here already.
     let realm = node.realm.ok_or(Refusal::from(SignatureError::Forged))?;
     let Ticket { character, entry, .. } =
         ticket.open(realm, SystemTime::now()).map_err(Refusal::from)?.body;
-    let place = node.seats.reserve(character).ok_or(ViewRefusal::Full)?;
-    let (peer, answer) = Peer::answer(&offer, &node.equipment.encoders.codecs(), &node.media)
-        .map_err(ViewRefusal::BadOffer)?;
-    let connection = node.seats.connection(world).await.map_err(refusal)?;
-    let opening = Opening { node: node.clone(), settings, limit, peer, place, connection, ticket };
+    let slot = node.slots.reserve(character, node.resources.max_views).ok_or(ViewRefusal::Full)?;
+    let codecs = node.resources.encoders.codecs();
+    let (peer, answer) =
+        PeerConnection::answer(&offer, &codecs, &node.media).map_err(ViewRefusal::BadOffer)?;
+    let connection = node.worlds.get(world).await.map_err(refusal)?;
+    let pending =
+        PendingView { node: node.clone(), settings, limit, peer, slot, connection, ticket };
     let session = match entry {
         Entry::Move(session) => {
-            node.tasks.spawn(opening.take_over());
+            node.tasks.spawn(pending.migrate_in());
             session
         }
-        _ => opening.begin(false).await?,
+        _ => pending.attach(false).await?,
     };
     Ok(ViewOpened { answer, session })
 }
 
-impl Opening {
+impl PendingView {
     /// The old node keeps the session until the player has reached this one, so a move that fails
     /// costs them nothing, and one that works interrupts their input for a tick or two.
-    async fn take_over(mut self) {
+    async fn migrate_in(mut self) {
         let opened = tokio::time::timeout(CONNECT_TIMEOUT, self.peer.until_channel_opens());
         let outcome = match self.node.stopping.run_until_cancelled(opened).await {
-            Some(Ok(Ok(true))) => self.begin(true).await.map(drop),
+            Some(Ok(Ok(true))) => self.attach(true).await.map(drop),
             _ => Err(ViewRefusal::Failed("the player did not connect".into())),
         };
         if let Err(error) = outcome {
@@ -89,16 +96,16 @@ impl Opening {
     }
 
     /// A session that `is_migrating` has its channel open already.
-    async fn begin(self, is_migrating: bool) -> Result<protocol::SessionId, ViewRefusal> {
-        let Self { node, settings, limit, peer, place, connection, ticket } = self;
+    async fn attach(self, is_migrating: bool) -> Result<protocol::SessionId, ViewRefusal> {
+        let Self { node, settings, limit, peer, slot, connection, ticket } = self;
         let video = node.render_thread.open_stream(peer.codec);
         let video = video.map_err(|error| ViewRefusal::Failed(error.to_string()))?;
         let seat = WorldSeat::take(connection, ticket).await.map_err(refusal)?;
         let snapshots = seat.connection.snapshots();
         let snapshot = snapshots.borrow().clone();
-        let attached = &snapshot.view(seat.seat).ok_or(Refusal::NoSuchLink)?.0.attached;
-        let id = attached.session;
-        let spectators = Spectators::new(attached.name.clone(), peer.codec);
+        let (avatar, _) = snapshot.view(seat.seat).ok_or(Refusal::NoSuchLink)?;
+        let id = avatar.attached.session;
+        let spectators = SpectatorFeed::new(avatar.attached.name.clone(), peer.codec);
 
         let (number, inbox) = node.sessions.add(id);
         let now = Instant::now();
@@ -106,7 +113,7 @@ impl Opening {
         let config = ViewConfig {
             seat: seat.seat,
             settings,
-            ceiling: node.equipment.ceiling,
+            ceiling: node.resources.ceiling,
             limit,
             level: peer.level,
             has_exact_size: false,
@@ -114,19 +121,19 @@ impl Opening {
             clock: FrameClock::new(now, since_1970),
             idle_timeout: node.idle_timeout,
             is_migrating,
-            adapter: node.equipment.gpu.report().name.clone(),
+            adapter: node.resources.gpu.report().name.clone(),
         };
-        let mut session = Session {
+        let mut session = ViewSession {
             node: node.clone(),
             number,
             inbox,
             view: View::new(config, snapshot, now).expect("the snapshot has the seat"),
             peer,
-            turns: node.render_thread.turns(),
+            permits: node.render_thread.permits(),
             video,
-            sound: None,
+            audio: None,
             spectators,
-            world: WorldLink::new(seat, snapshots),
+            world: SessionWorld::new(seat, snapshots),
         };
         if is_migrating {
             session.handle_peer(PeerEvent::Connected, now);
@@ -134,7 +141,7 @@ impl Opening {
         }
         let task = async move {
             session.run().await;
-            drop(place);
+            drop(slot);
         };
         node.tasks.spawn(task.instrument(tracing::info_span!("view", session = %id)));
         Ok(id)

@@ -15,16 +15,16 @@ use protocol::{
 };
 use replica::{Avatar, Replica};
 
-pub(crate) use crate::solo::SEAT;
-use crate::solo::{self, FIRST_TICK};
+pub(crate) use crate::offline::SEAT;
+use crate::offline::{self, FIRST_TICK};
 
-pub(crate) struct Staging {
+pub(crate) struct ReplicaFixture {
     pub(crate) pack: Arc<Pack>,
     pub(crate) replica: Replica,
     pub(crate) now: Instant,
 }
 
-impl Staging {
+impl ReplicaFixture {
     /// A new character where players first arrive.
     pub(crate) fn in_village() -> Self {
         Self::in_village_of(Pack::bundled())
@@ -33,11 +33,11 @@ impl Staging {
     pub(crate) fn in_village_of(pack: Pack) -> Self {
         let pack = Arc::new(pack);
         let now = Instant::now();
-        Self { replica: solo::replica(&pack, now), pack, now }
+        Self { replica: offline::replica(&pack, now), pack, now }
     }
 
     pub(crate) fn travel(&mut self, zone: &str) {
-        let (attached, layout) = solo::arrival(&self.pack, zone);
+        let (attached, layout) = offline::attach(&self.pack, zone);
         self.replica.travel(SEAT, attached, layout);
         self.replica.beat(self.now);
     }
@@ -61,8 +61,8 @@ impl Staging {
         self.pack.quests.position(id).unwrap() as u16
     }
 
-    /// Puts each character at its offset from the player.
-    pub(crate) fn surround(&mut self, characters: &[(Vec2, Appearance)]) {
+    /// Sends characters, each at its offset from the player.
+    pub(crate) fn send_characters(&mut self, characters: &[(Vec2, Appearance)]) {
         let zone = self.avatar().attached.zone;
         let centre = self.avatar().position();
         let mut buffer = ChunkBuffer::default();
@@ -86,8 +86,8 @@ impl Staging {
         }
     }
 
-    /// Reports bodies, each at its offset from the player, as of some ticks after the first.
-    pub(crate) fn lay(&mut self, ticks: u32, bodies: &[(u32, Vec3, Quat)]) {
+    /// Sends bodies, each at its offset from the player, as of some ticks after the first.
+    pub(crate) fn send_bodies(&mut self, ticks: u32, bodies: &[(u32, Vec3, Quat)]) {
         let zone = self.avatar().attached.zone;
         let centre = self.avatar().position();
         let mut buffer = ChunkBuffer::default();

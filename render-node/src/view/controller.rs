@@ -1,4 +1,4 @@
-//! What a player holds, looks at and aims for, and the inputs that follow from it.
+//! Turns a page's controls into the camera, the target and the avatar's next input.
 
 use std::{
     collections::VecDeque,
@@ -6,6 +6,7 @@ use std::{
 };
 
 use glam::Vec2;
+use itertools::Itertools;
 use protocol::{
     EntityId, Tick,
     channel::Controls,
@@ -14,17 +15,18 @@ use protocol::{
     mode::FRAME_RATES,
 };
 use renderer::scene::Camera;
-use replica::{Avatar, Entity, Mirror, Moment, Steering};
+use replica::{Avatar, Entity, Mirror, Moment, Steering, ZoneVisit};
 
-use crate::compose::{Composition, Pickable, Stay};
+use crate::compose::{Composition, Pickable};
 
 /// Frames that a click can still name: two seconds at the fastest rate.
 const REMEMBERED_FRAMES: usize = 2 * *FRAME_RATES.end() as usize;
 
-/// How long a press waits for its skill to become ready, so that pressing a moment early works.
-const PRESS_LASTS: Duration = Duration::from_millis(400);
+/// Input buffering: how long a press that came a moment early waits for its skill to be ready.
+const PRESS_BUFFER: Duration = Duration::from_millis(400);
 
-/// Ticks between drawing a frame and its being seen, for a key press, which names no frame.
+/// For lag compensation: ticks between drawing a frame and its being seen, for a key press, which
+/// names no frame.
 const VIDEO_DELAY_TICKS: i32 = 2;
 
 /// Radians a second at which a camera may be said to turn.
@@ -33,14 +35,15 @@ const FASTEST_TURN: f32 = 20.0;
 /// The camera is drawn this far ahead of a held turn, so that the first frame after the key shows it.
 const TURN_LEAD: Duration = Duration::from_millis(16);
 
-struct Shown {
+/// What a frame showed, for picking.
+struct SentFrame {
     timestamp: u32,
     tick: Tick,
     camera: Camera,
     pickables: Vec<Pickable>,
 }
 
-impl Shown {
+impl SentFrame {
     /// Whoever is at a point of the picture, each part from 0 to 1.
     fn pick(&self, point: Vec2) -> Option<EntityId> {
         let pixel = point * self.camera.size.to_vec2();
@@ -50,45 +53,52 @@ impl Shown {
     }
 }
 
-pub(super) struct Input {
-    pub(super) steering: Steering,
-    pub(super) target: Option<EntityId>,
-    controls: Controls,
-    heard: Instant,
-    /// A slot that was pressed and not yet used: when, and the tick on screen if a click told it.
-    pressed: Option<(u8, Instant, Option<Tick>)>,
-    /// The newest last.
-    shown: VecDeque<Shown>,
-    /// What the target, the press and the frames belong to.
-    stay: Option<Stay>,
+/// A skill that was pressed and not yet used.
+struct BufferedPress {
+    slot: u8,
+    at: Instant,
+    /// The tick on screen, if a click named its frame.
+    seen: Option<Tick>,
 }
 
-impl Input {
+pub(super) struct PlayerController {
+    pub(super) input: Steering,
+    pub(super) target: Option<EntityId>,
+    pub(super) controls: Controls,
+    received: Instant,
+    pressed: Option<BufferedPress>,
+    /// The newest last.
+    frames: VecDeque<SentFrame>,
+    /// What the target, the press and the frames belong to.
+    visit: Option<ZoneVisit>,
+}
+
+impl PlayerController {
     pub(super) fn new(now: Instant) -> Self {
         Self {
-            steering: Steering::default(),
+            input: Steering::default(),
             target: None,
             controls: Controls::default(),
-            heard: now,
+            received: now,
             pressed: None,
-            shown: VecDeque::new(),
-            stay: None,
+            frames: VecDeque::new(),
+            visit: None,
         }
     }
 
     /// Forgets what belongs to a zone that the character has left. Held keys stay held.
-    pub(super) fn follow(&mut self, avatar: &Avatar) {
-        let stay = Some(Stay::of(avatar));
-        if self.stay != stay {
-            self.stay = stay;
+    pub(super) fn follow_zone(&mut self, avatar: &Avatar) {
+        let visit = Some(avatar.zone_visit());
+        if self.visit != visit {
+            self.visit = visit;
             self.target = None;
             self.pressed = None;
-            self.shown.clear();
+            self.frames.clear();
         }
     }
 
-    /// Takes the page's word, within bounds. JSON can hold numbers too large for an `f32`.
-    pub(super) fn hold(&mut self, mut controls: Controls, now: Instant) {
+    /// Clamps what the page sent. JSON can hold numbers too large for an `f32`.
+    pub(super) fn set_controls(&mut self, mut controls: Controls, now: Instant) {
         let bounded =
             |value: f32, most: f32| if value.is_finite() { value.clamp(-most, most) } else { 0.0 };
         controls.skills.truncate(SKILL_SLOTS);
@@ -98,24 +108,25 @@ impl Input {
         controls.aim = controls.aim.map(|point| point.map(|along| bounded(along, 1.0)));
         controls.zoom = bounded(controls.zoom, 1.0).max(0.0);
         self.controls = controls;
-        self.heard = now;
+        self.received = now;
     }
 
     pub(super) fn press(&mut self, slot: u8, now: Instant) {
-        self.pressed = Some((slot, now, None));
+        self.pressed = Some(BufferedPress { slot, at: now, seen: None });
     }
 
-    /// The camera's yaw and zoom.
-    pub(super) fn camera(&self, now: Instant) -> (f32, f32) {
-        let turning = (now.saturating_duration_since(self.heard) + TURN_LEAD).min(CONTROLS_TIMEOUT);
-        (self.controls.yaw + self.controls.turn * turning.as_secs_f32(), self.controls.zoom)
+    /// The camera's, extrapolated along a held turn.
+    pub(super) fn yaw(&self, now: Instant) -> f32 {
+        let turning =
+            (now.saturating_duration_since(self.received) + TURN_LEAD).min(CONTROLS_TIMEOUT);
+        self.controls.yaw + self.controls.turn * turning.as_secs_f32()
     }
 
-    pub(super) fn remember(&mut self, frame: &Composition, timestamp: u32) {
-        if self.shown.len() == REMEMBERED_FRAMES {
-            self.shown.pop_front();
+    pub(super) fn remember_frame(&mut self, frame: &Composition, timestamp: u32) {
+        if self.frames.len() == REMEMBERED_FRAMES {
+            self.frames.pop_front();
         }
-        self.shown.push_back(Shown {
+        self.frames.push_back(SentFrame {
             timestamp,
             tick: frame.tick,
             camera: frame.scene.camera,
@@ -125,99 +136,89 @@ impl Input {
 
     /// Targets whoever was at a point of the frame that was on screen. Clicking the target again
     /// strikes it with the weapon, judged at that frame's tick.
-    pub(super) fn click(&mut self, frame: Option<u32>, point: Vec2, now: Instant) {
-        let named = self.shown.iter().find(|shown| Some(shown.timestamp) == frame);
-        let Some(shown) = named.or(self.shown.back()) else { return };
-        let picked = shown.pick(point);
+    pub(super) fn click(&mut self, timestamp: Option<u32>, point: Vec2, now: Instant) {
+        let named = self.frames.iter().find(|frame| Some(frame.timestamp) == timestamp);
+        let Some(frame) = named.or(self.frames.back()) else { return };
+        let picked = frame.pick(point);
         if picked.is_some() && picked == self.target {
-            self.pressed = Some((0, now, Some(shown.tick)));
+            self.pressed = Some(BufferedPress { slot: 0, at: now, seen: Some(frame.tick) });
         }
         self.target = picked;
     }
 
     /// Targets the next foe outwards, and after the furthest, the nearest.
-    pub(super) fn next_target(&mut self, avatar: &Avatar, mirror: &Mirror) {
-        let mut foes: Vec<_> = mirror
-            .near(avatar.position(), RANGE_METRES)
-            .filter(|entity| entity.is_alive() && avatar.is_foe(entity))
-            .collect();
-        foes.sort_by_key(|foe| foe.position().distance(avatar.position()).to_bits());
-        let after = foes
-            .iter()
-            .position(|foe| Some(foe.id) == self.target)
-            .map_or(0, |current| current + 1);
+    pub(super) fn next_target(&mut self, avatar: &Avatar, zone: &Mirror) {
+        let near = zone.near(avatar.position(), RANGE_METRES);
+        let foes = near.filter(|entity| entity.is_alive() && avatar.is_foe(entity));
+        let distance = |foe: &&Entity| foe.position().distance(avatar.position()).to_bits();
+        let foes = foes.sorted_by_key(distance).collect_vec();
+        let current = foes.iter().position(|foe| Some(foe.id) == self.target);
+        let after = current.map_or(0, |current| current + 1);
         self.target = foes.get(after).or(foes.first()).map(|foe| foe.id);
     }
 
     /// Decides the avatar's next input. A page that has fallen silent holds nothing.
-    pub(super) fn steer(&mut self, avatar: &Avatar, mirror: &Mirror, moment: Moment, now: Instant) {
-        let is_held = now.saturating_duration_since(self.heard) < CONTROLS_TIMEOUT;
+    pub(super) fn update_input(
+        &mut self,
+        avatar: &Avatar,
+        zone: &Mirror,
+        time: Moment,
+        now: Instant,
+    ) {
+        let is_held = now.saturating_duration_since(self.received) < CONTROLS_TIMEOUT;
         let [right, forward] = if is_held { self.controls.walk } else { [0.0; 2] };
         // A maze is always seen from the south.
-        let yaw = if avatar.layout.zone().maze.is_some() { 0.0 } else { self.camera(now).0 };
-        self.steering.heading =
+        let yaw = if avatar.layout.zone().maze.is_some() { 0.0 } else { self.yaw(now) };
+        self.input.heading =
             Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::new(right, -forward)));
 
-        self.target =
-            self.target.filter(|target| mirror.get(*target).is_some_and(Entity::is_alive));
-        self.pressed =
-            self.pressed.filter(|(_, at, _)| now.saturating_duration_since(*at) < PRESS_LASTS);
-        if !avatar.has_obeyed(&self.steering) {
+        self.target = self.target.filter(|target| zone.get(*target).is_some_and(Entity::is_alive));
+        self.pressed.take_if(|press| now.saturating_duration_since(press.at) >= PRESS_BUFFER);
+        if !avatar.has_obeyed(&self.input) {
             return;
         }
-        let pressed = self
-            .pressed
-            .take_if(|(slot, ..)| avatar.is_ready(*slot, moment))
-            .map(|(slot, _, seen)| (slot, seen));
-        let held = || {
-            self.controls
-                .skills
-                .iter()
-                .rev()
-                .find(|slot| is_held && avatar.is_ready(**slot, moment))
-                .map(|slot| (*slot, None))
+        let pressed = self.pressed.take_if(|press| avatar.is_ready(press.slot, time));
+        let mut held = self.controls.skills.iter().copied().filter(|_| is_held);
+        let slot = pressed.as_ref().map(|press| press.slot);
+        let Some(slot) = slot.or_else(|| held.rfind(|slot| avatar.is_ready(*slot, time))) else {
+            return;
         };
-        if let Some((slot, seen)) = pressed.or_else(held) {
-            let seen = seen.unwrap_or_else(|| {
-                self.shown.back().map_or(moment.tick, |shown| shown.tick).plus(-VIDEO_DELAY_TICKS)
-            });
-            let (target, aim) = (self.point(slot, avatar, mirror))
-                .unwrap_or_else(|| (self.choose_target(slot, avatar, mirror), None));
-            self.steering.action = Some(Action { slot, target, seen, aim });
-            self.steering.action_number = self.steering.action_number.wrapping_add(1);
-        }
+        let newest = self.frames.back().map_or(time.tick, |frame| frame.tick);
+        let seen = pressed.and_then(|press| press.seen).unwrap_or(newest.plus(-VIDEO_DELAY_TICKS));
+        let aimed = self.aim(slot, avatar, zone);
+        let (target, aim) = aimed.unwrap_or_else(|| (self.choose_target(slot, avatar, zone), None));
+        self.input.action = Some(Action { slot, target, seen, aim });
+        self.input.action_number = self.input.action_number.wrapping_add(1);
     }
 
     /// The foe that a harmful skill is pointed at, or else the ground. `None` unless the player aims.
-    fn point(
+    fn aim(
         &self,
         slot: u8,
         avatar: &Avatar,
-        mirror: &Mirror,
+        zone: &Mirror,
     ) -> Option<(Option<EntityId>, Option<Aim>)> {
         let point = Vec2::from(self.controls.aim?);
-        let shown = self.shown.back()?;
+        let frame = self.frames.back()?;
         avatar.skill(slot).filter(|skill| !skill.is_friendly())?;
         let foe =
-            shown.pick(point).filter(|id| mirror.get(*id).is_some_and(|one| avatar.is_foe(one)));
-        Some((foe, Some(Aim::new(shown.camera.ground_at(point) - avatar.position()))))
+            frame.pick(point).filter(|id| zone.get(*id).is_some_and(|one| avatar.is_foe(one)));
+        Some((foe, Some(Aim::new(frame.camera.ground_at(point) - avatar.position()))))
     }
 
     /// A harmful skill goes to the target if that is in reach, and else makes a target of the
     /// nearest foe that is.
-    fn choose_target(&mut self, slot: u8, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
+    fn choose_target(&mut self, slot: u8, avatar: &Avatar, zone: &Mirror) -> Option<EntityId> {
         const BODY_METRES: f32 = 1.0;
         let skill = avatar.skill(slot)?;
-        let chosen = self
-            .target
-            .and_then(|target| mirror.get(target))
-            .filter(|target| avatar.is_foe(target) != skill.is_friendly());
+        let target = self.target.and_then(|target| zone.get(target));
+        let chosen = target.filter(|target| avatar.is_foe(target) != skill.is_friendly());
         if skill.is_friendly() {
             return chosen.map(|friend| friend.id);
         }
         let reach = skill.reach() + BODY_METRES;
         let in_reach = chosen.filter(|foe| foe.position().distance(avatar.position()) <= reach);
-        let foe = in_reach.or_else(|| avatar.nearest_foe(mirror, reach)).or(chosen)?;
+        let foe = in_reach.or_else(|| avatar.nearest_foe(zone, reach)).or(chosen)?;
         self.target = Some(foe.id);
         self.target
     }
@@ -229,17 +230,18 @@ mod tests {
     use renderer::scene::Scene;
 
     use super::*;
-    use crate::staging::Staging;
+    use crate::fixture::ReplicaFixture;
 
     #[test]
     fn numbers_that_are_too_large_leave_the_camera_finite() {
         let now = Instant::now();
         let json = r#"{"move": [1e39, -7], "yaw": 1e300, "turn": -1e39, "zoom": -4}"#;
-        let mut player = Input::new(now);
+        let mut player = PlayerController::new(now);
 
-        player.hold(serde_json::from_str(json).unwrap(), now);
+        player.set_controls(serde_json::from_str(json).unwrap(), now);
 
-        assert_eq!((player.camera(now), player.controls.walk), ((0.0, 0.0), [0.0, -1.0]));
+        assert_eq!((player.yaw(now), player.controls.zoom), (0.0, 0.0));
+        assert_eq!(player.controls.walk, [0.0, -1.0]);
     }
 
     #[test]
@@ -258,10 +260,10 @@ mod tests {
     fn a_click_picks_from_the_frame_that_was_on_screen() {
         let now = Instant::now();
         let wolf = EntityId::first_in(5);
-        let mut player = Input::new(now);
+        let mut player = PlayerController::new(now);
         for (timestamp, x) in [(3000, 100.0), (6000, 500.0)] {
             let pickables = vec![Pickable { id: wolf, centre: Vec2::new(x, 180.0), radius: 20.0 }];
-            player.remember(
+            player.remember_frame(
                 &Composition { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
                 timestamp,
             );
@@ -277,22 +279,22 @@ mod tests {
 
     #[test]
     fn an_id_from_the_last_zone_targets_nobody_in_the_next() {
-        let mut staging = Staging::in_village();
+        let mut fixture = ReplicaFixture::in_village();
         let wolf = EntityId::first_in(5);
-        let now = staging.now;
-        let mut player = Input::new(staging.now);
-        player.follow(staging.avatar());
+        let now = fixture.now;
+        let mut player = PlayerController::new(fixture.now);
+        player.follow_zone(fixture.avatar());
         let pickables = vec![Pickable { id: wolf, centre: Vec2::new(320.0, 180.0), radius: 20.0 }];
-        player.remember(
+        player.remember_frame(
             &Composition { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
             3000,
         );
         player.click(Some(3000), Vec2::splat(0.5), now);
-        player.follow(staging.avatar());
+        player.follow_zone(fixture.avatar());
         assert_eq!(player.target, Some(wolf));
 
-        staging.travel("ring");
-        player.follow(staging.avatar());
+        fixture.travel("ring");
+        player.follow_zone(fixture.avatar());
         player.click(Some(3000), Vec2::splat(0.5), now);
 
         assert_eq!(player.target, None);

@@ -1,4 +1,4 @@
-//! Making a message fit the data channel, however wordy the pack.
+//! The data channel to a player's page, and fitting a message into it however long the pack's texts.
 
 use protocol::channel::ToPage;
 use serde_json::Value;
@@ -6,9 +6,15 @@ use serde_json::Value;
 /// What is left of each text in a message that is too large.
 const ABRIDGED_CHARACTERS: usize = 120;
 
+/// Where a view sends its messages.
+pub trait Page {
+    /// Says whether the message was taken. It is only made if there is room for it.
+    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool;
+}
+
 /// `message` as JSON. To stay within `most` bytes it loses the ends of its stories and
 /// descriptions, and only then the ends of its largest lists.
-pub(crate) fn encode(message: &ToPage, most: usize) -> Vec<u8> {
+pub(crate) fn encode_for_page(message: &ToPage, most: usize) -> Vec<u8> {
     let mut json = serde_json::to_vec(message).expect("messages are plain data");
     if json.len() <= most {
         return json;

@@ -1,4 +1,4 @@
-//! Encoding one view's sound.
+//! Encoding one view's audio.
 
 use std::time::{Duration, Instant};
 
@@ -11,10 +11,10 @@ use crate::View;
 pub struct SoundStage(OpusEncoder);
 
 /// 20 ms of Opus.
-pub struct SoundPacket {
+pub struct AudioPacket {
     pub bytes: Vec<u8>,
-    /// The count of those before it.
-    pub samples: u64,
+    /// By RTP's clock: the count of samples before it.
+    pub timestamp: u64,
     /// What mixing and encoding it took.
     pub cpu_time: Duration,
 }
@@ -29,13 +29,13 @@ impl SoundStage {
     }
 
     /// A view's next packet, if one is due.
-    pub fn poll(&mut self, view: &mut View, now: Instant) -> Option<SoundPacket> {
+    pub fn poll(&mut self, view: &mut View, now: Instant) -> Option<AudioPacket> {
         // Most polls give nothing, and reading a thread's time is a system call.
         let mut stopwatch = (view.poll_timeout(now) <= now).then(Stopwatch::start)?;
-        let (block, samples) = view.poll_sound(now)?;
+        let (block, timestamp) = view.poll_audio(now)?;
         let bytes = self.encode(&block).ok()?;
         let cpu_time = stopwatch.lap();
         view.charge(CpuPart::Audio, cpu_time);
-        Some(SoundPacket { bytes, samples, cpu_time })
+        Some(AudioPacket { bytes, timestamp, cpu_time })
     }
 }

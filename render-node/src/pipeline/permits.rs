@@ -1,7 +1,7 @@
-//! Taking turns at the render thread.
+//! Backpressure from the render thread.
 //!
-//! A view composes only once its scene will be drawn soon. On a busy device it therefore waits with
-//! nothing in hand, and what it then shows has the latest input in it.
+//! A view composes only once its scene will be drawn soon. On a busy device it therefore waits
+//! before composing, and what it then shows has the latest input in it.
 
 use std::{future::poll_fn, sync::Arc};
 
@@ -13,17 +13,17 @@ use tokio_util::sync::PollSemaphore;
 const SOFTWARE_DEPTH: usize = 2;
 const GPU_DEPTH: usize = 16;
 
-/// Leave to hand the render thread one scene. It passes on when it is dropped.
-pub(crate) type Turn = OwnedSemaphorePermit;
+/// Permission to hand the render thread one scene. It passes on when it is dropped.
+pub(crate) type RenderPermit = OwnedSemaphorePermit;
 
-/// One view's place in the queue, which is served in order.
-pub(crate) struct TurnQueue {
+/// One view's handle on the queue, which is served in order.
+pub(crate) struct PermitQueue {
     semaphore: PollSemaphore,
     is_waiting: bool,
-    granted: Option<Turn>,
+    granted: Option<RenderPermit>,
 }
 
-impl TurnQueue {
+impl PermitQueue {
     pub(super) fn new(is_software: bool) -> Self {
         Self::of(Arc::new(Semaphore::new(if is_software { SOFTWARE_DEPTH } else { GPU_DEPTH })))
     }
@@ -32,7 +32,7 @@ impl TurnQueue {
         Self { semaphore: PollSemaphore::new(semaphore), is_waiting: false, granted: None }
     }
 
-    /// Another view's place in the same queue.
+    /// Another view's handle on the same queue.
     pub(crate) fn join(&self) -> Self {
         Self::of(self.semaphore.clone_inner())
     }
@@ -41,20 +41,20 @@ impl TurnQueue {
         self.is_waiting
     }
 
-    /// A turn if one `is_wanted` and free. If none is free, the view must [`TurnQueue::wait`].
-    pub(crate) fn take(&mut self, is_wanted: bool) -> Option<Turn> {
-        if let Some(turn) = self.granted.take() {
-            return is_wanted.then_some(turn);
+    /// A permit if one `is_wanted` and free. If none is free, the view must [`PermitQueue::wait`].
+    pub(crate) fn take(&mut self, is_wanted: bool) -> Option<RenderPermit> {
+        if let Some(permit) = self.granted.take() {
+            return is_wanted.then_some(permit);
         }
         if !is_wanted || self.is_waiting {
             return None;
         }
-        let turn = self.semaphore.clone_inner().try_acquire_owned().ok();
-        self.is_waiting = turn.is_none();
-        turn
+        let permit = self.semaphore.clone_inner().try_acquire_owned().ok();
+        self.is_waiting = permit.is_none();
+        permit
     }
 
-    /// Until [`TurnQueue::take`] has a turn to give. Cancelling it keeps the view's place.
+    /// Until [`PermitQueue::take`] has a permit to give. Cancelling it keeps the view's position.
     pub(crate) async fn wait(&mut self) {
         self.granted = poll_fn(|context| self.semaphore.poll_acquire(context)).await;
         self.is_waiting = false;
@@ -67,13 +67,13 @@ mod tests {
 
     use super::*;
 
-    fn is_granted(queue: &mut TurnQueue) -> bool {
+    fn is_granted(queue: &mut PermitQueue) -> bool {
         std::pin::pin!(queue.wait()).poll(&mut Context::from_waker(Waker::noop())).is_ready()
     }
 
     #[test]
-    fn views_are_served_in_order_and_a_turn_that_is_no_longer_wanted_passes_on() {
-        let mut busy = TurnQueue::new(true);
+    fn views_are_served_in_order_and_a_permit_that_is_no_longer_wanted_passes_on() {
+        let mut busy = PermitQueue::new(true);
         let mut drawing: Vec<_> = std::iter::from_fn(|| busy.join().take(true)).collect();
         let [mut first, mut second] = [busy.join(), busy.join()];
         for queue in [&mut first, &mut second] {

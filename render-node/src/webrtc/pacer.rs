@@ -1,15 +1,15 @@
-//! A connection's media packets on their way out: paced, accounted for, and sent again if lost.
+//! The pacer: spreads a connection's RTP packets over time, and retransmits those that TWCC shows lost.
 
 use std::{
     collections::VecDeque,
     time::{Duration, Instant},
 };
 
-use super::{bandwidth::Bandwidth, media::Remote};
+use super::{bandwidth::BandwidthEstimator, media::RemoteEndpoint};
 
 /// Packets leave at this many times the estimate: fast enough to show the link's rate, and slow
 /// enough that a keyframe does not overflow a shallow queue.
-const PACE: f64 = 3.0;
+const PACING_FACTOR: f64 = 3.0;
 
 /// What may leave at once, since timers are no finer.
 const BURST: Duration = Duration::from_millis(2);
@@ -18,45 +18,46 @@ const BURST: Duration = Duration::from_millis(2);
 const HEADER_BYTES: usize = 28;
 
 /// How long a packet is kept to be sent again. An older one would show a stale picture.
-pub(super) const KEPT: Duration = Duration::from_millis(600);
+pub(super) const RTX_WINDOW: Duration = Duration::from_millis(600);
 
-/// Packets lost while congested past which a new picture is quicker than mending the old.
+/// Packets lost while congested past which a new picture is quicker than repairing the old.
 const BEYOND_REPAIR: usize = 4;
 
 #[derive(Clone)]
-pub(super) struct Packet {
-    pub(super) destination: Remote,
+pub(super) struct RtpPacket {
+    pub(super) destination: RemoteEndpoint,
     pub(super) bytes: Vec<u8>,
     /// Its transport-wide sequence number.
     pub(super) number: Option<u16>,
 }
 
-pub(super) struct Outbox {
-    pub(super) bandwidth: Bandwidth,
-    waiting: VecDeque<Packet>,
+pub(super) struct Pacer {
+    pub(super) bandwidth: BandwidthEstimator,
+    waiting: VecDeque<RtpPacket>,
     next_departure: Instant,
-    sent: VecDeque<(Instant, Packet)>,
+    sent: VecDeque<(Instant, RtpPacket)>,
     /// Since the connection last became congested, while it is.
     lost_in_congestion: Option<usize>,
-    /// Packets ever sent, and those reported lost.
-    tally: (u64, u64),
+    packets_sent: u64,
+    packets_lost: u64,
 }
 
-impl Outbox {
+impl Pacer {
     pub(super) fn new(now: Instant) -> Self {
         Self {
-            bandwidth: Bandwidth::new(now),
+            bandwidth: BandwidthEstimator::new(now),
             waiting: VecDeque::new(),
             next_departure: now,
             sent: VecDeque::new(),
             lost_in_congestion: None,
-            tally: (0, 0),
+            packets_sent: 0,
+            packets_lost: 0,
         }
     }
 
     /// A packet that would wait longer than it is worth is lost, as it could be on the way.
-    pub(super) fn push(&mut self, packet: Packet) {
-        if self.waiting_seconds() < KEPT.as_secs_f64() {
+    pub(super) fn push(&mut self, packet: RtpPacket) {
+        if self.waiting_seconds() < RTX_WINDOW.as_secs_f64() {
             self.waiting.push_back(packet);
         }
     }
@@ -71,7 +72,7 @@ impl Outbox {
     pub(super) fn flush(
         &mut self,
         now: Instant,
-        mut send: impl FnMut(Remote, &[u8]),
+        mut send: impl FnMut(RemoteEndpoint, &[u8]),
     ) -> Option<Instant> {
         while self.next_departure <= now + BURST
             && let Some(packet) = self.waiting.pop_front()
@@ -83,32 +84,32 @@ impl Outbox {
             if let Some(number) = packet.number {
                 self.bandwidth.handle_sent(number, bytes, now);
                 self.sent.push_back((now, packet));
-                self.tally.0 += 1;
+                self.packets_sent += 1;
             }
         }
-        while self.sent.pop_front_if(|(at, _)| now - *at > KEPT).is_some() {}
+        while self.sent.pop_front_if(|(at, _)| now - *at > RTX_WINDOW).is_some() {}
         (!self.waiting.is_empty()).then(|| self.next_departure - BURST)
     }
 
-    /// Takes a report of arrivals, and says whether the picture is now best mended by a keyframe.
+    /// Takes a TWCC report, and says whether the picture is now best repaired by a keyframe.
     ///
-    /// The receiver also asks for what it lacks. Sending a stray loss again unasked is often sooner,
+    /// The receiver also sends a NACK, which `str0m` answers. Not waiting for it is often sooner,
     /// and means that both ways must fail for the picture to stall.
-    pub(super) fn handle_report(
+    pub(super) fn handle_twcc(
         &mut self,
         report: impl IntoIterator<Item = (u16, Option<f64>)>,
         now: Instant,
     ) -> bool {
         let was_congested = self.bandwidth.is_congested(now);
-        let lost = self.bandwidth.handle_report(report, now);
-        self.tally.1 += lost.len() as u64;
+        let lost = self.bandwidth.handle_twcc(report, now);
+        self.packets_lost += lost.len() as u64;
         if was_congested || self.lost_in_congestion.is_some() {
             *self.lost_in_congestion.get_or_insert(0) += lost.len();
         } else if lost.len() < BEYOND_REPAIR {
             let is_lost =
-                |packet: &&Packet| packet.number.is_some_and(|number| lost.contains(&number));
+                |packet: &&RtpPacket| packet.number.is_some_and(|number| lost.contains(&number));
             for packet in self.sent.iter().map(|(_, packet)| packet).filter(is_lost) {
-                self.waiting.push_front(Packet { number: None, ..packet.clone() });
+                self.waiting.push_front(RtpPacket { number: None, ..packet.clone() });
             }
         }
         self.lost_in_congestion.take_if(|_| !self.bandwidth.is_congested(now))
@@ -117,7 +118,7 @@ impl Outbox {
 
     /// The share of all packets so far that were lost.
     pub(super) fn loss(&self) -> f32 {
-        self.tally.1 as f32 / self.tally.0.max(1) as f32
+        self.packets_lost as f32 / self.packets_sent.max(1) as f32
     }
 
     fn waiting_seconds(&self) -> f64 {
@@ -126,7 +127,7 @@ impl Outbox {
     }
 
     fn pace_bps(&self) -> f64 {
-        f64::from(self.bandwidth.estimate_bps()) * PACE
+        f64::from(self.bandwidth.estimate_bps()) * PACING_FACTOR
     }
 }
 
@@ -135,25 +136,25 @@ mod tests {
     use super::*;
 
     struct Sender {
-        outbox: Outbox,
+        pacer: Pacer,
         now: Instant,
     }
 
     impl Sender {
         fn with(numbers: std::ops::Range<u16>) -> Self {
             let now = Instant::now();
-            let mut sender = Self { outbox: Outbox::new(now), now };
+            let mut sender = Self { pacer: Pacer::new(now), now };
             sender.push(numbers);
             sender
         }
 
         fn push(&mut self, numbers: std::ops::Range<u16>) {
             for number in numbers {
-                let destination = Remote {
+                let destination = RemoteEndpoint {
                     protocol: str0m::net::Protocol::Udp,
                     address: ([127, 0, 0, 1], 9).into(),
                 };
-                self.outbox.push(Packet {
+                self.pacer.push(RtpPacket {
                     destination,
                     bytes: vec![number as u8; 1200],
                     number: Some(number),
@@ -166,7 +167,7 @@ mod tests {
             let millisecond = |_| {
                 let mut sent = Vec::new();
                 self.now += Duration::from_millis(1);
-                self.outbox.flush(self.now, |_, bytes| sent.push(bytes[0]));
+                self.pacer.flush(self.now, |_, bytes| sent.push(bytes[0]));
                 sent
             };
             (0..ms).map(millisecond).collect()
@@ -175,7 +176,7 @@ mod tests {
         fn report(&mut self, numbers: std::ops::Range<u16>, lost: std::ops::Range<u16>) -> bool {
             let arrival =
                 |number| (number, (!lost.contains(&number)).then_some(f64::from(number) / 1000.0));
-            self.outbox.handle_report(numbers.map(arrival), self.now)
+            self.pacer.handle_twcc(numbers.map(arrival), self.now)
         }
     }
 
@@ -205,7 +206,7 @@ mod tests {
         sender.run(500);
         sender.push(10..11);
         sender.run(40);
-        assert!(sender.outbox.is_congested(sender.now));
+        assert!(sender.pacer.is_congested(sender.now));
 
         assert!(sender.report(1..11, 1..10));
         assert!(sender.run(40).concat().is_empty());
@@ -213,6 +214,6 @@ mod tests {
 
     #[test]
     fn endless_requests_for_resends_do_not_build_an_endless_queue() {
-        assert!(Sender::with(0..5000).outbox.waiting.len() < 500);
+        assert!(Sender::with(0..5000).pacer.waiting.len() < 500);
     }
 }

@@ -1,22 +1,22 @@
-//! What a villager has to do with a player's quests.
+//! Which of a player's quests an NPC gives or takes back.
 
 use content::{Pack, Task};
 use protocol::play::{QuestProgress, Sheet};
 
-/// The quests that `villager` would give.
-pub(crate) fn offers(pack: &Pack, sheet: &Sheet, villager: u16) -> impl Iterator<Item = u16> {
+/// The quests that `npc` would give.
+pub(crate) fn offers(pack: &Pack, sheet: &Sheet, npc: u16) -> impl Iterator<Item = u16> {
     let quests = pack.quests.items().iter().zip(0..=u16::MAX);
-    let given = quests.filter(move |(quest, _)| quest.giver.index() == usize::from(villager));
+    let given = quests.filter(move |(quest, _)| quest.giver.index() == usize::from(npc));
     given.map(|(_, quest)| quest).filter(move |quest| pack.is_open(*quest, sheet))
 }
 
-/// The quests under way that end at `villager`.
-pub(crate) fn awaits<'a>(
+/// The quests under way that end at `npc`.
+pub(crate) fn turn_ins<'a>(
     pack: &Pack,
     sheet: &'a Sheet,
-    villager: u16,
+    npc: u16,
 ) -> impl Iterator<Item = &'a QuestProgress> {
-    let ends_here = move |quest: u16| pack.quests[quest].receiver.index() == usize::from(villager);
+    let ends_here = move |quest: u16| pack.quests[quest].receiver.index() == usize::from(npc);
     sheet.quests.iter().filter(move |progress| ends_here(progress.quest))
 }
 

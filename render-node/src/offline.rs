@@ -1,4 +1,4 @@
-//! A character with no world behind it, for trying a device before there is one.
+//! A replica with no world behind it, for testing and warming up a device.
 
 use std::{sync::Arc, time::Instant};
 
@@ -14,16 +14,17 @@ pub(crate) const SEAT: Seat = Seat(0);
 
 pub(crate) const FIRST_TICK: Tick = Tick(100);
 
-/// Of a new character at [`SEAT`], alone where a pack's players first arrive.
+/// Has a new character at [`SEAT`], alone where a pack's players first arrive.
 pub(crate) fn replica(pack: &Arc<Pack>, now: Instant) -> Replica {
-    let (attached, layout) = arrival(pack, pack.rules.start_zone.id());
+    let (attached, layout) = attach(pack, pack.rules.start_zone.id());
     let mut replica = Replica::default();
     replica.seat(SEAT, attached, layout, now);
     replica.beat(now);
     replica
 }
 
-pub(crate) fn arrival(pack: &Arc<Pack>, zone: &str) -> (Attached, Arc<Layout>) {
+/// What a world would answer when the character attaches in `zone`.
+pub(crate) fn attach(pack: &Arc<Pack>, zone: &str) -> (Attached, Arc<Layout>) {
     let layout = Layout::new(pack, &ZoneSpec::named(zone)).expect("the zone is the pack's own");
     let attached = Attached {
         session: SessionId(1),

@@ -1,0 +1,164 @@
+//! Characters' models, gear and animation.
+
+use std::f32::consts::TAU;
+
+use codec::Region;
+use content::{Class, Figure, Pack, Ref, State};
+use glam::{Quat, Vec3};
+use protocol::frame::Kind;
+use renderer::scene::{Actor, POSES_PER_SECOND, Pose, Scene, Shapes};
+use replica::Entity;
+
+use super::{
+    Composition, Pickable, SceneContext,
+    visibility::{VisibleEntity, sunk},
+};
+
+/// Characters whose gear is drawn. Each piece costs a model of its own.
+pub(super) const MOST_WITH_GEAR: usize = 24;
+
+const FLASH_SECONDS: f32 = 0.12;
+
+/// What a character's class or kind says about it.
+pub(super) struct CharacterInfo<'a> {
+    pub(super) model: &'a Ref<Figure>,
+    pub(super) figure: &'a Figure,
+    pub(super) name: &'a str,
+    pub(super) radius: f32,
+    pub(super) is_boss: bool,
+}
+
+impl<'a> CharacterInfo<'a> {
+    pub(super) fn of(entity: &'a Entity, pack: &'a Pack) -> Option<Self> {
+        let new = |model: &'a Ref<Figure>, name: &'a str, radius, is_boss| {
+            Some(Self { model, figure: &pack.figures[model], name, radius, is_boss })
+        };
+        match entity.appearance.kind {
+            Kind::Player { class } => {
+                let name = entity.appearance.name.as_deref()?;
+                new(&pack.classes[class].model, name, Class::RADIUS, false)
+            }
+            Kind::Monster { monster } => {
+                let monster = &pack.monsters[monster];
+                new(&monster.model, &monster.name, monster.radius, monster.boss)
+            }
+            Kind::Missile { .. } | Kind::Area { .. } => None,
+        }
+    }
+
+    pub(super) fn height(&self) -> f32 {
+        self.figure.model.height * self.figure.scale
+    }
+}
+
+pub(super) fn add(
+    composition: &mut Composition,
+    context: &SceneContext,
+    visible: &VisibleEntity,
+    has_gear: bool,
+) {
+    let Composition { scene, pickables, regions, .. } = composition;
+    let entity = visible.entity;
+    let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
+    let damage = entity.numbers.iter().flatten().filter(|number| number.change < 0);
+    let hurt = damage.map(|number| context.seconds_since(number.tick));
+    let since_hurt = hurt.filter(|seconds| *seconds >= 0.0).fold(f32::INFINITY, f32::min);
+    let sunk = if entity.status.health > 0 || visible.is_own { 0.0 } else { sunk(entity, context) };
+    let position = visible.feet - Vec3::Y * sunk * info.height() * 0.5;
+    let body = Actor {
+        pose: pose(visible, info.figure, since_hurt, context),
+        flash: if since_hurt < FLASH_SECONDS && !info.is_boss { 0.45 } else { 0.0 },
+        ..context.actor(info.model, position, Quat::from_rotation_y(visible.radians))
+    };
+    scene.actors.push(body);
+    if has_gear {
+        let worn = entity.appearance.gear.iter().flatten();
+        scene.actors.extend(worn.filter_map(|item| gear_actor(*item, body, context.pack())));
+    }
+    add_blob(scene, visible.feet, info.radius * (1.0 - sunk));
+    let (centre, depth) = scene.camera.project(visible.feet + Vec3::Y * info.height() / 2.0);
+    let radius = (0.4 + info.height() / 2.0) * scene.camera.focal_pixels / depth;
+    if entity.is_alive() && !visible.is_own {
+        pickables.push(Pickable { id: entity.id, centre, radius });
+    }
+    let [min, max] = [centre - radius, centre + radius]
+        .map(|corner| corner.min(scene.camera.size.to_vec2()).as_uvec2());
+    if visible.importance > 0.0 && min.cmplt(max).all() {
+        regions.push(Region { min: min.into(), max: max.into(), importance: visible.importance });
+    }
+}
+
+/// An item's model over its wearer, at the same frame of its own clip of the same name.
+fn gear_actor(item: u16, wearer: Actor, pack: &Pack) -> Option<Actor> {
+    let model = pack.items.items().get(usize::from(item))?.model.as_ref()?;
+    let pose = wearer.pose.and_then(|pose| {
+        let name = &pack.figures.items()[wearer.model].model.clips[usize::from(pose.clip)].name;
+        let clip = pack.figures[model].model.clips.iter().position(|clip| clip.name == *name)?;
+        Some(Pose { clip: clip as u16, ..pose })
+    });
+    Some(Actor { model: model.index(), pose, ..wearer })
+}
+
+/// The blob shadow of a body of `radius`.
+pub(super) fn add_blob(scene: &mut Scene, feet: Vec3, radius: f32) {
+    let around = |side| {
+        let (x, z) = (side as f32 * TAU / 8.0).sin_cos();
+        feet + Vec3::new(x, 0.0, z) * radius * 1.3
+    };
+    scene.blobs.polygon((0..8).map(around), Shapes::SHADOW);
+}
+
+/// Each `number` is at its own point of the loop, or a crowd would march in step.
+pub(super) fn looped(
+    figure: &Figure,
+    state: State,
+    number: usize,
+    context: &SceneContext,
+) -> Option<Pose> {
+    pose_at(figure, state, |length| {
+        Some((context.clock_seconds() + number as f32 * 0.37) % length.max(0.01))
+    })
+}
+
+/// `pick` is given the length of the state's clip, and picks a point in it. Both are in seconds.
+pub(super) fn pose_at(
+    figure: &Figure,
+    state: State,
+    pick: impl Fn(f32) -> Option<f32>,
+) -> Option<Pose> {
+    let clip = figure.clip(state)?;
+    let seconds = pick(figure.model.clips[clip].seconds)?;
+    Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })
+}
+
+fn pose(
+    visible: &VisibleEntity,
+    figure: &Figure,
+    since_hurt: f32,
+    context: &SceneContext,
+) -> Option<Pose> {
+    let entity = visible.entity;
+    let once = |state, seconds: f32| {
+        pose_at(figure, state, |length| (0.0..length).contains(&seconds).then_some(seconds))
+    };
+    let looped = |state| looped(figure, state, entity.id.slot(), context);
+
+    let since_death = entity.died.map_or(f32::INFINITY, |died| context.seconds_since(died));
+    if entity.status.health == 0 && since_death >= 0.0 {
+        return pose_at(figure, State::Die, |length| Some(since_death.min(length)));
+    }
+    let moving = if visible.is_own {
+        context.avatar.shown_at(0.0) != context.avatar.shown_at(1.0)
+    } else {
+        entity.is_moving_at(context.time)
+    };
+    // The player's own blow is shown as soon as it is known, ahead of everyone else's.
+    let lead = if visible.is_own { 0.05 } else { 0.0 };
+    let acting = || {
+        let (tick, skill) = entity.used?;
+        once(context.pack().skills[skill].look.animation, context.seconds_since(tick) + lead)
+    };
+    acting()
+        .or_else(|| if moving { looped(State::Run) } else { once(State::Hit, since_hurt) })
+        .or_else(|| looped(State::Idle))
+}

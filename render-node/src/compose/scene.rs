@@ -1,0 +1,71 @@
+//! The steps of composing a scene, in order.
+
+use std::time::Instant;
+
+use renderer::scene::{Camera, Scene};
+use replica::Snapshot;
+
+use super::{
+    CharacterCounts, Composition, Holding, Holds, SceneContext, Viewpoint, bodies, characters,
+    compose_mazes, effects, labels, landmarks, visibility,
+};
+
+/// What `viewpoint` shows at `now`, with each entity as it was at its last update. `holds` belongs
+/// to one view. `None` if the seat is not in the snapshot.
+pub fn compose(
+    snapshot: &Snapshot,
+    viewpoint: &Viewpoint,
+    now: Instant,
+    policy: Holding,
+    holds: &mut Holds,
+) -> Option<Composition> {
+    let (avatar, zone) = snapshot.view(viewpoint.seat)?;
+    let time = snapshot.shown_moment(now);
+    let context = SceneContext {
+        avatar,
+        time,
+        own_position: avatar.shown_at(snapshot.beat_share(now)),
+        target: viewpoint.target,
+        effect_step_ticks: policy.effect_step_ticks(),
+    };
+    if avatar.layout.zone().maze.is_some() {
+        // Nothing predicts a runner, so its board is shown as early as it can be.
+        let board = avatar.arcade.at(time.plus(0.5));
+        let seconds = context.clock_seconds();
+        let scene = compose_mazes(&avatar.layout, board.as_slice(), viewpoint.size, seconds);
+        return Some(scene.into());
+    }
+
+    let feet = context.on_ground(context.own_position);
+    let camera = Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size);
+    let mut visible = visibility::select(&context, zone, &camera);
+    let errors = holds.apply(policy, &mut visible, &context, zone, &camera);
+    let scene = Scene {
+        layout: Some(avatar.layout.clone()),
+        seconds: context.clock_seconds(),
+        ..Scene::empty(camera)
+    };
+    let tick = time.plus(0.5).tick;
+    let mut composition = Composition { tick, crowd: visible.crowd, errors, ..scene.into() };
+    composition.characters =
+        CharacterCounts { in_view: visible.in_view, drawn: visible.characters.len() };
+
+    for (rank, character) in visible.characters.iter().enumerate() {
+        let context = context.at(character.time);
+        characters::add(&mut composition, &context, character, rank < characters::MOST_WITH_GEAR);
+        effects::add_character_effects(&mut composition.scene, &context, character);
+    }
+    let scene = &mut composition.scene;
+    for missile in &visible.missiles {
+        effects::add_missile(scene, &context.at(missile.time), missile);
+    }
+    for area in &visible.areas {
+        effects::add_area(scene, &context.at(area.time), area);
+    }
+    bodies::add(scene, &context, zone);
+    let captions = landmarks::add(scene, &context);
+    labels::add(scene, &context, &visible.characters, captions);
+    scene.lights.sort_by_key(|light| light.position.distance_squared(feet).to_bits());
+    composition.regions.sort_by(|a, b| b.importance.total_cmp(&a.importance));
+    Some(composition)
+}
