@@ -195,9 +195,11 @@ pub enum ToPage {
     Trade {
         trade: Option<TradeCard>,
     },
-    /// The game that the player has in a maze.
-    Arcade {
-        arcade: Option<crate::arcade::ArcadeCard>,
+    /// The HUD of the zone's game mode, as that mode writes it. `None` once the player has left it.
+    #[serde(rename = "arcade")]
+    Mode {
+        #[serde(rename = "arcade")]
+        hud: Option<serde_json::Value>,
     },
     Company(Company),
     Chat(Line),

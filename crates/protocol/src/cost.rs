@@ -193,7 +193,7 @@ impl FrameCost {
 /// What a device was measured to do before it had players.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Calibration {
-    /// In the maze benchmark, if that was run.
+    /// In the scoring benchmark, if that was run.
     pub score: Option<u32>,
     /// A usual frame of each mode that was tried.
     pub frames: Vec<FrameCost>,

@@ -3,7 +3,6 @@
 //! Nothing here touches a socket, a file or a clock.
 
 pub mod api;
-pub mod arcade;
 pub mod calls;
 pub mod cards;
 pub mod channel;
@@ -18,6 +17,7 @@ pub mod script;
 
 mod household;
 mod ids;
+mod rate_limit;
 mod realm;
 mod secret;
 mod signed;
@@ -30,6 +30,7 @@ pub use household::household_of;
 pub use ids::{
     CharacterId, EngineId, EntityId, ItemId, LinkId, LoginId, PartyId, Seat, SessionId, ZoneId,
 };
+pub use rate_limit::{Quota, RateLimiter};
 pub use realm::{RealmId, Stranger};
 pub use secret::{Secret, ShortSecret, random_bytes, sha256};
 pub use signed::{Claims, Proof, PublicKey, Purpose, Redeemer, SignatureError, Signed, SigningKey};

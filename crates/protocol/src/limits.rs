@@ -37,7 +37,7 @@ pub const ZONE_ENTITIES: usize = (1 << 17) - 1;
 /// Metres along a zone's side. Paths and ground take memory by the square metre.
 pub const ZONE_METRES: f32 = 2048.0;
 
-/// Zone instances in one world process. Dungeons and mazes use up their budget long before.
+/// Zone instances in one world process. Private ones use up their budget long before.
 pub const ZONES: usize = 4096;
 
 /// Load tests' fields in one world process.
@@ -178,10 +178,7 @@ pub const STEP_PUSHES: usize = 1024;
 /// Bytes of keys and values in one script's store. All of it is read when the script loads.
 pub const SCRIPT_STORE_BYTES: usize = 64 << 10;
 
-/// Tiles along a maze's side. A row is one 32-bit word on the wire, and the whole fits one picture.
-pub const MAZE_TILES: usize = 32;
-
-/// Places in a maze's table of high scores.
+/// Rows in a zone's leaderboard.
 pub const HIGH_SCORES: usize = 10;
 
 /// Messages a second from a page. Its busiest player sends a tenth of this.

@@ -1,6 +1,6 @@
 //! The mazes' tables of high scores.
 
-use protocol::{CharacterId, arcade::HighScore, limits::HIGH_SCORES};
+use protocol::{CharacterId, play::HighScore, limits::HIGH_SCORES};
 
 use crate::{Store, StoreError, clock::now, database::sql};
 

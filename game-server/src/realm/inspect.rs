@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    hash::{Hash, Hasher},
+    hash::{BuildHasher, Hash, Hasher},
 };
 
 use glam::Vec2;
@@ -12,15 +12,17 @@ use protocol::{
     calls::world::{SessionSummary, Surroundings, Survey},
     cost::CROWD_METRES,
     frame::{Appearance, Status},
+    physics::{BodyId, Pose},
 };
-use rustc_hash::FxHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::Realm;
-use crate::{
-    bodies::Bodies,
-    characters::{self, Afflictions, Health, Skills},
+use crate::sim::{
+    characters::{self, Health, Skills, Stats, StatusEffects},
     combat::Area,
-    zone::{Body, Dice, Id, Looks},
+    components::{Transform, Visual, ZoneRng},
+    entity_ids::NetId,
+    zone::Zone,
 };
 
 /// An entity as it truly is, to compare a replica with.
@@ -38,72 +40,70 @@ pub struct Sighting {
 impl Realm {
     /// Every entity of a zone, in the order of their ids.
     pub fn census(&mut self, zone: ZoneId) -> Vec<Sighting> {
-        let Some(world) = self.zones.get_mut(zone).map(|zone| &mut zone.world) else {
+        let Some(world) = self.state.zones.get_mut(zone).map(|zone| &mut zone.world) else {
             return Vec::new();
         };
         let mut query = world.query::<(
-            &Id,
-            &Looks,
-            &Body,
-            Option<(&Health, &Afflictions, &Skills)>,
+            &NetId,
+            &Visual,
+            &Transform,
+            Option<(&Health, &StatusEffects, &Skills)>,
             Option<&Area>,
         )>();
-        let sightings = query.iter(world).map(|(id, looks, body, character, area)| Sighting {
-            id: id.0,
-            appearance: looks.0.clone(),
-            position: body.position,
-            facing: body.facing,
-            status: character
-                .map(|(health, afflictions, skills)| {
-                    characters::status(health, afflictions, skills)
-                })
-                .or(area.map(Area::status))
-                .unwrap_or_default(),
-            health: character.map_or(0, |(health, ..)| health.current),
-        });
+        let sightings =
+            query.iter(world).map(|(id, visual, transform, character, area)| Sighting {
+                id: id.0,
+                appearance: visual.0.clone(),
+                position: transform.position,
+                facing: transform.facing,
+                status: character
+                    .map(|(health, status_effects, skills)| {
+                        characters::status(health, status_effects, skills)
+                    })
+                    .or(area.map(Area::status))
+                    .unwrap_or_default(),
+                health: character.map_or(0, |(health, ..)| health.current),
+            });
         let mut sightings: Vec<_> = sightings.collect();
         sightings.sort_unstable_by_key(|sighting| sighting.id);
         sightings
     }
 
+    /// Every loose object of a zone, in the order of their ids.
+    pub fn bodies(&mut self, zone: ZoneId) -> Vec<(BodyId, Pose)> {
+        self.state.zones.get_mut(zone).map(|zone| zone.mode.bodies()).unwrap_or_default()
+    }
+
     /// A digest of the game's state. Two realms that were given the same inputs have the same one.
     pub fn state_hash(&mut self) -> u64 {
         let mut hasher = FxHasher::default();
-        self.tick.hash(&mut hasher);
-        for (id, zone) in self.zones.iter_mut() {
+        self.state.tick.hash(&mut hasher);
+        for (id, zone) in self.state.zones.iter_mut() {
             let world = &mut zone.world;
-            (id, world.resource::<Dice>().0.get_seed()).hash(&mut hasher);
+            (id, world.resource::<ZoneRng>().0.get_seed()).hash(&mut hasher);
             // A new query's order follows the ECS's own ids, which publishing shifts. A sum has none.
             let mut sum = 0_u64;
-            for (id, body, character) in
-                world.query::<(&Id, &Body, Option<(&Health, &Skills, &Afflictions)>)>().iter(world)
+            for (id, transform, character) in world
+                .query::<(&NetId, &Transform, Option<(&Health, &Skills, &StatusEffects)>)>()
+                .iter(world)
             {
-                let character = character.map(|(health, skills, afflictions)| {
-                    (health, skills, afflictions.stun_ticks, afflictions.slow_ticks)
+                let character = character.map(|(health, skills, status_effects)| {
+                    (health, skills, status_effects.stun_ticks, status_effects.slow_ticks)
                 });
-                let state =
-                    (id.0, body.position.to_array().map(f32::to_bits), body.facing, character);
-                sum = sum.wrapping_add(std::hash::BuildHasher::hash_one(
-                    &rustc_hash::FxBuildHasher,
-                    state,
-                ));
+                let state = (
+                    id.0,
+                    transform.position.to_array().map(f32::to_bits),
+                    transform.facing,
+                    character,
+                );
+                sum = sum.wrapping_add(FxBuildHasher.hash_one(state));
             }
-            let layout = zone.layout().clone();
-            for game in zone.world.query::<&crate::arcade::Game>().iter(&zone.world) {
-                let board = game.board(crate::arcade::maze_of(&layout));
-                let ghosts =
-                    board.ghosts.map(|(ghost, mood)| (ghost.at.to_array().map(f32::to_bits), mood));
-                let state = (board.score, board.lives, board.phase, board.food, ghosts);
-                sum = sum.wrapping_add(std::hash::BuildHasher::hash_one(
-                    &rustc_hash::FxBuildHasher,
-                    state,
-                ));
-            }
-            (sum, zone.bodies.as_ref().map(Bodies::digest)).hash(&mut hasher);
+            let mode = zone.mode.digest(world);
+            (sum.wrapping_add(mode.entities), mode.bodies).hash(&mut hasher);
         }
-        self.dice.get_seed().hash(&mut hasher);
-        for session in self.sessions.iter() {
-            let store::Totals { kills, experience, gold, trades } = session.estate.totals();
+        self.state.rng.get_seed().hash(&mut hasher);
+        for session in self.state.sessions.iter() {
+            let store::Totals { kills, experience, gold, trades } = session.state.totals();
             (session.character, session.saves, kills, experience, gold, trades).hash(&mut hasher);
         }
         hasher.finish()
@@ -111,22 +111,22 @@ impl Realm {
 
     /// Where a character is or would appear, and how many are near there.
     pub fn survey(&mut self, Survey { character, zone, saved }: &Survey) -> Option<Surroundings> {
-        let session = self.sessions.get(*character);
+        let session = self.state.sessions.get(*character);
         let entered = || {
-            let saved = self.saved_zone(saved.as_ref().map(|(name, _)| &**name));
-            zone.or_else(|| self.zones.choose(saved, &self.traveller(*character)))
+            let saved = self.state.saved_zone(saved.as_ref().map(|(name, _)| &**name));
+            zone.or_else(|| self.state.zones.choose(saved, &self.state.traveller(*character)))
         };
         let id = session.map(|session| session.zone).or_else(entered)?;
-        let zone = self.zones.get_mut(id)?;
+        let zone = self.state.zones.get_mut(id)?;
         let saved = saved.as_ref().filter(|(name, _)| *name == zone.layout().spec().name);
         let position = match session {
             Some(session) => session.position(zone),
             None => saved.map_or(zone.layout().start(), |(_, position)| *position),
         };
-        let mut characters = zone.world.query::<(&Body, &Health)>();
+        let mut characters = zone.world.query::<(&Transform, &Health)>();
         let near = characters
             .iter(&zone.world)
-            .filter(|(body, _)| body.position.distance(position) <= CROWD_METRES);
+            .filter(|(transform, _)| transform.position.distance(position) <= CROWD_METRES);
         Some(Surroundings {
             zone: id,
             position,
@@ -137,16 +137,17 @@ impl Realm {
     /// Each running instance, with `rest` for what a realm cannot know.
     pub(crate) fn statuses(&mut self, rest: &ZoneStatus) -> Vec<ZoneStatus> {
         const SHOWN_PLAYERS: usize = 1000;
-        let status = |(id, zone): (ZoneId, &mut crate::zone::Zone)| {
+        let status = |(id, zone): (ZoneId, &mut Zone)| {
             let mut regions = BTreeMap::new();
             let mut positions = Vec::new();
-            let mut characters = zone.world.query::<(&Body, &characters::Nature)>();
-            for (body, nature) in characters.iter(&zone.world) {
-                let cell = (body.position / REGION_METRES).to_array().map(|along| along as u16);
+            let mut characters = zone.world.query::<(&Transform, &Stats)>();
+            for (transform, stats) in characters.iter(&zone.world) {
+                let cell =
+                    (transform.position / REGION_METRES).to_array().map(|along| along as u16);
                 let region =
                     regions.entry(cell).or_insert(RegionStatus { cell, players: 0, monsters: 0 });
-                *(if nature.is_player { &mut region.players } else { &mut region.monsters }) += 1;
-                positions.extend(nature.is_player.then_some(body.position.to_array()));
+                *(if stats.is_player { &mut region.players } else { &mut region.monsters }) += 1;
+                positions.extend(stats.is_player.then_some(transform.position.to_array()));
             }
             ZoneStatus {
                 name: zone.layout().spec().name.clone(),
@@ -158,23 +159,27 @@ impl Realm {
                 ..rest.clone()
             }
         };
-        self.zones.running().map(status).collect()
+        self.state.zones.running().map(status).collect()
     }
 
     pub(crate) fn has_zone(&self, id: ZoneId) -> bool {
-        self.zones.contains(id)
+        self.state.zones.contains(id)
     }
 
     pub(crate) fn session_count(&self) -> usize {
-        self.sessions.iter().len()
+        self.state.sessions.iter().len()
     }
 
     /// Each session, with the link that controls it.
     pub(crate) fn summaries(&self) -> Vec<(SessionSummary, Option<LinkId>)> {
-        self.sessions
+        self.state
+            .sessions
             .iter()
             .map(|session| {
-                (session.summary(&self.zones[session.zone]), session.seat.map(|(link, _)| link))
+                (
+                    session.summary(&self.state.zones[session.zone]),
+                    session.seat.map(|(link, _)| link),
+                )
             })
             .collect()
     }

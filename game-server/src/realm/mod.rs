@@ -1,99 +1,97 @@
 //! All the zones and sessions of one world process, stepped together.
+//!
+//! [`Realm::step`] hands each [`Event`] to the part that it is for. A part has its own state, is lent
+//! the [`RealmState`], and calls only the parts to its right:
+//!
+//! ```text
+//! commands, moderation ─▶ travel ─▶ handoff ─▶ logins ─▶ trade ─▶ chat
+//! commands, loot ─▶ scripts ─▶ grants, chat
+//! ```
 
-mod arcade;
-mod bodies;
+mod character;
+mod chat;
 mod commands;
-mod company;
-mod contact;
-mod crossing;
 mod dungeons;
-mod entering;
+mod grants;
+mod handoff;
 mod inspect;
-mod masters;
-mod rewards;
-mod script_effects;
+mod leaderboard;
+mod logins;
+mod loot;
+mod moderation;
+mod parties;
+pub(crate) mod recording;
+mod saving;
 mod scripts;
 mod session;
 mod sessions;
+mod social;
+mod state;
 mod tick;
 mod trade;
-mod trade_requests;
 mod travel;
 mod zones;
 
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{Tick, calls::world::Unseated, cost::TickPart, play::Notice};
+use protocol::{TICK, Tick, calls::world::Unseated, cost::TickPart, play::Channel};
+
+use self::{
+    logins::{Logins, PendingLogin},
+    moderation::Moderation,
+    scripts::ScriptBridge,
+    state::RealmState,
+    trade::Trades,
+};
+use crate::sim::{
+    entity_ids::EntityIds,
+    mode::ModeFactory,
+    players::{self, PlayerInput},
+    replication::{Publication, Regions, Watch},
+};
 
 pub(crate) use self::zones::FIRST_COPY;
-use self::{company::Parties, entering::Entering, sessions::Sessions, zones::Zones};
 pub use self::{
-    crossing::Departure,
     inspect::Sighting,
-    tick::{Event, JournalEntry, PlayerInput, Saving, SeatKey, TickInput, TickOutput},
-};
-use crate::{
-    Publication, Watch,
-    estate::Mint,
-    players,
-    replication::{self, Regions},
-    zone::Roster,
+    tick::{Departure, Event, JournalEntry, Saving, TickInput, TickOutput},
 };
 
 pub struct Realm {
-    pack: Arc<Pack>,
-    tick: Tick,
-    zones: Zones,
-    sessions: Sessions,
-    parties: Parties,
-    hooks: Arc<protocol::script::Hooks>,
-    /// Scripts' rewards that wait for a traveller to arrive, or for room in the journal.
-    held_rewards: Vec<protocol::script::Order>,
-    /// Likewise, whole calls that also wrote to their stores.
-    held_effects: std::collections::VecDeque<protocol::script::Effects>,
-    saving: Saving,
-    /// The world is stopping, and has sent everyone on.
-    is_evacuated: bool,
-    mint: Mint,
-    /// Chance for loot, apart from the zones' own, so that a drop changes no monster's mind.
-    dice: fastrand::Rng,
-    /// Offers made so far, which numbers the next.
-    offers: u32,
-    /// What this tick has given so far.
-    output: TickOutput,
+    state: RealmState,
+    logins: Logins,
+    trades: Trades,
+    scripts: ScriptBridge,
+    moderation: Moderation,
 }
 
 impl Realm {
     /// A realm with no zone open, whose first tick follows `tick`.
-    pub fn new(pack: Arc<Pack>, seed: u64, tick: Tick) -> Self {
+    pub fn new(pack: Arc<Pack>, modes: ModeFactory, seed: u64, tick: Tick) -> Self {
         Self {
-            zones: Zones::new(pack.clone(), seed),
-            pack,
-            tick,
-            sessions: Sessions::default(),
-            parties: Parties::default(),
-            hooks: Arc::default(),
-            held_rewards: Vec::new(),
-            held_effects: Default::default(),
-            saving: Saving::Well,
-            is_evacuated: false,
-            mint: Mint::new(seed),
-            dice: fastrand::Rng::with_seed(seed),
-            offers: 0,
-            output: TickOutput::default(),
+            state: RealmState::new(pack, modes, seed, tick),
+            logins: Logins::default(),
+            trades: Trades::default(),
+            scripts: ScriptBridge::default(),
+            moderation: Moderation::default(),
         }
     }
 
     /// Lays out every zone that portals lead to, which would otherwise hold up a tick.
     pub(crate) fn prepare_zones(&mut self) {
-        let linked = (0..self.pack.zones.ids().len()).filter(|zone| self.pack.is_linked(*zone));
-        linked.for_each(|zone| _ = self.zones.layout(zone));
+        let RealmState { pack, zones, .. } = &mut self.state;
+        let linked = (0..pack.zones.ids().len()).filter(|zone| pack.is_linked(*zone));
+        linked.for_each(|zone| _ = zones.layout(zone));
     }
 
     /// The last tick that ran.
     pub fn tick(&self) -> Tick {
-        self.tick
+        self.state.tick
+    }
+
+    /// Whether scripts have written anything that is not in the journal yet.
+    pub fn holds_writes(&self) -> bool {
+        self.scripts.holds_writes()
     }
 
     /// Runs the rules for one tick.
@@ -107,29 +105,39 @@ impl Realm {
         input: &TickInput,
         finished: &mut dyn FnMut(TickPart),
     ) -> TickOutput {
-        self.tick = self.tick.plus(1);
-        for (_, zone) in self.zones.iter_mut() {
-            zone.world.resource_mut::<Roster>().departed.clear();
+        self.state.tick = self.state.tick.plus(1);
+        self.state.game_time += TICK;
+        for (_, zone) in self.state.zones.iter_mut() {
+            zone.world.resource_mut::<EntityIds>().departed.clear();
         }
         input.events.iter().for_each(|event| self.handle(event));
-        self.retry_held_rewards();
+        self.scripts.retry_held_rewards(&mut self.state);
         self.take_inputs(&input.inputs);
-        self.brief_zones();
+        let Self { state: realm, logins, trades, scripts, .. } = self;
+        scripts.set_zone_hooks(realm);
         finished(TickPart::Sessions);
-        self.zones.iter_mut().for_each(|(_, zone)| zone.step(self.tick, finished));
-        self.gather_cues();
-        self.reward_kills();
-        self.enter_final_scores();
-        self.visit_landmarks();
-        self.send_out_strangers();
-        self.review_players();
-        self.end_abandoned();
-        self.settle();
-        self.zones.close_unused(&mut self.output.physics);
-        self.output.refused_instances = self.zones.take_refusals(self.tick);
+
+        realm.zones.iter_mut().for_each(|(_, zone)| zone.step(realm.tick, finished));
+
+        scripts.gather_events(realm);
+        loot::reward_kills(realm, scripts);
+        for (_, zone) in realm.zones.iter_mut() {
+            realm.output.journal.extend(leaderboard::take_scores(zone, None));
+        }
+        travel::check_triggers(realm, logins, trades);
+        dungeons::evict_outsiders(realm, logins, trades);
+        saving::review_players(realm, trades);
+        logins.expire_disconnected(realm, trades);
+        saving::settle_touched(realm);
+        realm.zones.close_unused(&mut realm.output.physics);
+        realm.output.refused_instances = realm.zones.take_refusals(realm.tick);
         finished(TickPart::Sessions);
-        self.touch_bodies(finished);
-        std::mem::take(&mut self.output)
+
+        for (id, zone) in realm.zones.iter_mut().filter(|(_, zone)| zone.mode.has_physics()) {
+            realm.output.physics.push((id, zone.mode.take_physics(&mut zone.world)));
+            finished(TickPart::Fight);
+        }
+        std::mem::take(&mut realm.output)
     }
 
     /// Encodes the tick that just ran. To replicate a realm, call this after every step.
@@ -143,127 +151,89 @@ impl Realm {
     ) {
         for watch in watches {
             let (Watch::Snapshot(region) | Watch::Stop(region)) = watch;
-            if let Some(zone) = self.zones.get_mut(region.zone) {
+            if let Some(zone) = self.state.zones.get_mut(region.zone) {
                 let is_watched = matches!(watch, Watch::Snapshot(_));
                 zone.world.resource_mut::<Regions>().watch(region.cell, is_watched);
             }
         }
-        publication.begin(self.tick, period);
-        for (id, zone) in self.zones.iter_mut() {
-            if let Some(bodies) = &mut zone.bodies {
-                bodies.publish(&mut zone.world.resource_mut::<Regions>());
-            }
-            let published =
-                zone.world.run_system_cached_with(replication::publish, (id, &mut *publication));
-            published.expect("every zone has the resources that publishing needs");
-        }
+        publication.begin(self.state.tick, period);
+        self.state.zones.iter_mut().for_each(|(id, zone)| zone.publish(id, publication));
         publication.end();
     }
 
     fn handle(&mut self, event: &Event) {
+        let Self { state: realm, logins, trades, scripts, moderation } = self;
         match *event {
             Event::OpenZone { id, ref spec, temporary, ref layout } => {
-                self.zones.open(id, spec, temporary, layout.clone(), self.tick)
+                realm.zones.open(id, spec, temporary, layout.clone(), realm.tick)
             }
-            Event::Attach { seat, character, session, zone } => self.attach(
-                character,
-                Entering { seat: Some(seat), session, zone, last_command: None },
-            ),
-            Event::Resume { seat, character, session, last_command } => self.attach(
-                character,
-                Entering {
-                    seat: Some(seat),
-                    session,
-                    zone: None,
-                    last_command: Some(last_command),
-                },
-            ),
-            Event::Reseat { seat, character, session } => self.reseat(seat, character, session),
-            Event::Host { ref zone, is_here } => self.host(zone, is_here),
-            Event::Evacuate => self.evacuate(),
-            Event::Claimed { character, ref claimed } => self.claimed(character, claimed.as_ref()),
-            Event::Detach { seat, log_out } => self.detach(seat, log_out),
-            Event::LinkClosed(link) => self.detach_link(link),
-            Event::Command { seat, id, ref command } => self.obey(seat, id, command),
-            Event::Committed { character, revision } => self.committed(character, revision),
+            Event::Attach { seat, character, session, zone } => {
+                let login = PendingLogin { seat: Some(seat), session, zone, last_command: None };
+                logins.attach(realm, trades, character, login);
+            }
+            Event::Resume { seat, character, session, last_command } => {
+                let last_command = Some(last_command);
+                let login = PendingLogin { seat: Some(seat), session, zone: None, last_command };
+                logins.attach(realm, trades, character, login);
+            }
+            Event::Reseat { seat, character, session } => {
+                logins.reseat(realm, trades, seat, character, session)
+            }
+            Event::Host { ref zone, is_here } => {
+                handoff::set_hosted(realm, logins, trades, zone, is_here)
+            }
+            Event::Evacuate => handoff::evacuate(realm, logins, trades),
+            Event::Claimed { character, ref claimed } => {
+                moderation.handle_claim(realm, logins, trades, character, claimed.as_ref())
+            }
+            Event::Detach { seat, log_out } => logins.detach(realm, trades, seat, log_out),
+            Event::LinkClosed(link) => logins.detach_link(realm, trades, link),
+            Event::Command { seat, id, ref command } => {
+                commands::handle_command(realm, logins, trades, scripts, seat, id, command)
+            }
+            Event::Committed { character, revision } => {
+                saving::handle_commit(realm, character, revision)
+            }
             Event::Fenced { character, epoch } => {
-                let session = self.sessions.get_mut(character);
+                let session = realm.sessions.get_mut(character);
                 if let Some(session) = session.filter(|session| session.epoch == epoch) {
                     session.is_fenced = true;
-                    self.end(character, Unseated::Removed);
+                    logins.end(realm, trades, character, Unseated::Removed);
                 }
             }
-            Event::Saving(saving) => self.saving = saving,
-            Event::Ruling(ref ruling) => self.follow(ruling),
+            Event::Saving(saving) => realm.saving = saving,
+            Event::Ruling(ref update) => social::apply_update(realm, trades, update),
             Event::Announce(ref text) => {
-                self.say_to(self.characters(|_| true), protocol::play::Channel::Announcement, text)
+                chat::announce(realm, realm.characters_where(|_| true), Channel::Announcement, text)
             }
-            Event::Hooks(ref hooks) => self.hooks = hooks.clone(),
-            Event::Script(ref effects) => self.apply_effects(effects),
-            Event::Order(ref order) => _ = self.heed(order, None),
-            Event::Act { order, character, ref act } => self.act(order, character, act),
-            Event::Bodies { zone, ref result } => self.follow_physics(zone, result),
-            Event::HighScores { ref zone, ref best } => self.show_high_scores(zone, best),
-            Event::RemoveTesters => self.end_all(|session| session.tester),
-            Event::Close => self.end_all(|_| true),
+            Event::Hooks(ref hooks) => scripts.hooks = hooks.clone(),
+            Event::Script(ref effects) => scripts.apply_effects(realm, effects),
+            Event::Order(ref order) => _ = scripts.run_order(realm, order, None),
+            Event::Act { order, character, ref act } => {
+                moderation.act(realm, logins, trades, order, character, act)
+            }
+            // The zone may have closed while the step ran.
+            Event::Bodies { zone, ref result } => {
+                if let Some(zone) = realm.zones.get_mut(zone) {
+                    zone.mode.apply_physics(&mut zone.world, result);
+                }
+            }
+            Event::HighScores { ref zone, ref best } => {
+                leaderboard::show_high_scores(realm, zone, best)
+            }
+            Event::RemoveTesters => logins.end_all(realm, trades, |session| session.tester),
+            Event::Close => logins.end_all(realm, trades, |_| true),
         }
     }
 
     fn take_inputs(&mut self, inputs: &[PlayerInput]) {
         let seated = inputs.iter().filter_map(|input| {
-            self.sessions.at(input.seat).map(|(_, zone, entity)| (zone, entity, *input))
+            self.state.sessions.at(input.seat).map(|(_, zone, entity)| (zone, entity, *input))
         });
         // Looking every seat up first lets the processor wait for many of them at once.
         for run in seated.collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0) {
-            let world = &mut self.zones[run[0].0].world;
+            let world = &mut self.state.zones[run[0].0].world;
             world.run_system_cached_with(players::offer_inputs, run).expect("it needs no resource");
-        }
-    }
-
-    /// Sends the HUDs that the rules have changed, and saves those whose turn it is.
-    fn review_players(&mut self) {
-        let mut traders = Vec::new();
-        for (_, zone) in self.zones.iter_mut() {
-            let reviewed = zone.world.run_system_cached(players::review);
-            for due in reviewed.expect("reviewing needs only the zone's setting") {
-                let Some(session) = self.sessions.get_mut(due.character) else { continue };
-                if due.out_of_range {
-                    session.notice = Some(Notice::OutOfRange);
-                }
-                if due.save && self.saving != Saving::Full {
-                    self.output.save(session.save(zone, self.tick));
-                }
-                if due.hud {
-                    self.output
-                        .huds
-                        .extend(session.seat.map(|seat| (seat, session.hud(zone, self.tick))));
-                }
-                traders.extend((due.save && session.dealing.is_some()).then_some(due.character));
-            }
-        }
-        traders.into_iter().for_each(|trader| self.review_trade(trader));
-    }
-
-    /// Makes each character that was touched in this tick match its estate, and saves it.
-    ///
-    /// While the journal is full, changes gather in the estates, where nothing can add to them.
-    fn settle(&mut self) {
-        for character in self.sessions.take_touched() {
-            let Some(session) = self.sessions.get_mut(character) else { continue };
-            let zone = &mut self.zones[session.zone];
-            session.refit(zone, self.parties.of(character));
-            if !session.estate.is_saved() && self.saving != Saving::Full {
-                self.output.save(session.save(zone, self.tick));
-            }
-            self.output.huds.extend(session.seat.map(|seat| (seat, session.hud(zone, self.tick))));
-        }
-    }
-
-    fn committed(&mut self, character: protocol::CharacterId, revision: (u32, u32)) {
-        let Some(session) = self.sessions.get_mut(character) else { return };
-        if let Some(word) = session.committed(revision) {
-            self.output.words.extend(session.seat.map(|seat| (seat, word)));
-            self.sessions.touch(character);
         }
     }
 }

@@ -1,24 +1,30 @@
-//! One character's stay in the world: what its player is shown, and what is saved.
+//! One character's session in the world: what its player is shown, and what is saved.
 
 use std::{collections::VecDeque, sync::Arc};
 
 use bevy_ecs::prelude::*;
+use content::Task;
 use glam::Vec2;
 use protocol::{
-    CharacterId, PartyId, SessionId, Tick, ZoneId,
+    CharacterId, PartyId, RateLimiter, SessionId, Tick, ZoneId,
     calls::world::{Attached, Hud, SessionSummary},
-    play::{ContactRules, Notice, Sheet, Word},
+    limits::TALK_METRES,
+    play::{ContactRules, Notice, Sheet, Stack, Word},
     ticks_in,
 };
-use store::{Save, Whereabouts};
+use store::{Reason, Save, Whereabouts};
 
-use super::{SeatKey, commands::Allowance, trade::Dealing};
-use crate::{
-    characters::{Afflictions, Health, Skills},
-    estate::Estate,
-    players::{self, Outfit},
-    zone::{Body, Id, Zone},
+use super::character::CharacterState;
+use crate::sim::{
+    characters::{Health, Skills, StatusEffects},
+    components::Transform,
+    entity_ids::NetId,
+    players::{self, Loadout, SeatKey},
+    zone::Zone,
 };
+
+/// A page offers a villager by where its player is predicted to be, which may be a step ahead.
+const TALK_MARGIN_METRES: f32 = 1.0;
 
 pub(super) struct Session {
     pub(super) id: SessionId,
@@ -30,17 +36,15 @@ pub(super) struct Session {
     pub(super) entity: Entity,
     pub(super) seat: Option<SeatKey>,
     pub(super) last_command: u32,
-    pub(super) allowance: Allowance,
+    pub(super) commands: RateLimiter,
     pub(super) notice: Option<Notice>,
     /// The character as the rules have it. Its player is shown `stored`.
-    pub(super) estate: Estate,
+    pub(super) state: CharacterState,
     /// What its entity was last made to match.
-    pub(super) outfit: Outfit,
+    pub(super) loadout: Loadout,
     pub(super) potion_ready: Tick,
     pub(super) contact: ContactRules,
-    pub(super) dealing: Option<Dealing>,
-    /// Those who wait for this player to answer a request to trade, the earliest first.
-    pub(super) askers: Vec<CharacterId>,
+
     /// Its last save names another zone, and it is being claimed anew. It can change no more.
     pub(super) is_travelling: bool,
     /// It is another world's now, or is about to be, and is saved no more.
@@ -59,11 +63,11 @@ impl Session {
     }
 
     pub(super) fn position(&self, zone: &Zone) -> Vec2 {
-        self.part::<Body>(zone).position
+        self.part::<Transform>(zone).position
     }
 
     pub(super) fn put_at(&self, zone: &mut Zone, position: Vec2) {
-        let body = Body { position, ..*self.part(zone) };
+        let body = Transform { position, ..*self.part(zone) };
         zone.world.entity_mut(self.entity).insert(body);
     }
 
@@ -74,23 +78,23 @@ impl Session {
     /// The HUD as it stands. A notice is in one HUD only.
     pub(super) fn hud(&mut self, zone: &Zone, tick: Tick) -> Hud {
         let health = self.part::<Health>(zone);
-        let afflictions = self.part::<Afflictions>(zone);
+        let status_effects = self.part::<StatusEffects>(zone);
         let respawn =
             || ticks_in(zone.layout().pack().rules.respawn).saturating_sub(health.dead_ticks);
         Hud {
             tick,
             health: health.current,
             max_health: health.max,
-            skills: self.outfit.skills,
+            skills: self.loadout.skills,
             potion: self.potion_ticks(tick),
-            party: self.outfit.party,
-            saving: !self.uncommitted.is_empty() || !self.estate.is_saved(),
+            party: self.loadout.party,
+            saving: !self.uncommitted.is_empty() || !self.state.is_saved(),
             travelling: self.is_travelling,
             cooldowns: self.part::<Skills>(zone).cooldowns,
             respawn: (!health.is_alive()).then(respawn),
             in_combat: health.in_combat(),
-            slowed: afflictions.slow_ticks > 0,
-            stunned: afflictions.stun_ticks > 0,
+            slowed: status_effects.slow_ticks > 0,
+            stunned: status_effects.stun_ticks > 0,
             confirmed: self.last_command,
             notice: self.notice.take(),
         }
@@ -104,7 +108,7 @@ impl Session {
             class: self.class,
             zone: self.zone,
             spec: zone.layout().spec().clone(),
-            entity: self.part::<Id>(zone).0,
+            entity: self.part::<NetId>(zone).0,
             position: self.position(zone),
             hud: self.hud(zone, tick),
             sheet: self.stored.clone(),
@@ -122,11 +126,16 @@ impl Session {
     }
 
     /// Gives its entity the numbers and the look that its level, gear and party call for.
-    pub(super) fn refit(&mut self, zone: &mut Zone, party: Option<PartyId>) {
-        let outfit = Outfit::of(&self.estate, self.class, party, zone.layout().pack());
-        let before = std::mem::replace(&mut self.outfit, outfit);
-        if outfit != before {
-            players::refit(&mut zone.world, self.entity, &outfit, outfit.level > before.level);
+    pub(super) fn apply_loadout(&mut self, zone: &mut Zone, party: Option<PartyId>) {
+        let loadout = self.state.loadout(party, zone.layout().pack());
+        let before = std::mem::replace(&mut self.loadout, loadout);
+        if loadout != before {
+            players::apply_loadout(
+                &mut zone.world,
+                self.entity,
+                &loadout,
+                loadout.level > before.level,
+            );
         }
     }
 
@@ -145,7 +154,7 @@ impl Session {
     /// A save, unless nothing has changed since the last, or no more are wanted.
     pub(super) fn save(&mut self, zone: &Zone, tick: Tick) -> Option<Save> {
         let whereabouts = self.whereabouts(zone, tick);
-        let is_saved = self.estate.is_saved() && self.last_saved.as_ref() == Some(&whereabouts);
+        let is_saved = self.state.is_saved() && self.last_saved.as_ref() == Some(&whereabouts);
         (!is_saved && !self.is_travelling && !self.is_fenced)
             .then(|| self.save_at(whereabouts, zone))
     }
@@ -154,9 +163,9 @@ impl Session {
         let pack = zone.layout().pack();
         self.saves += 1;
         self.last_saved = Some(whereabouts.clone());
-        let unsaved = self.estate.take_unsaved(pack);
+        let unsaved = self.state.take_unsaved(pack);
         if unsaved.is_some() {
-            self.uncommitted.push_back(Arc::new(self.estate.sheet((self.epoch, self.saves), pack)));
+            self.uncommitted.push_back(Arc::new(self.state.sheet((self.epoch, self.saves), pack)));
         }
         let (changes, progress) = unsaved.unwrap_or_default();
         Save {
@@ -164,7 +173,7 @@ impl Session {
             epoch: self.epoch,
             sequence: self.saves,
             whereabouts,
-            totals: self.estate.totals(),
+            totals: self.state.totals(),
             progress,
             changes,
         }
@@ -175,5 +184,38 @@ impl Session {
         let stored = || self.uncommitted.pop_front_if(|sheet| sheet.revision <= revision);
         self.stored = std::iter::from_fn(stored).last()?;
         Some(Word::Sheet(self.stored.clone()))
+    }
+
+    /// Any dealing with a villager counts as talking to them.
+    pub(super) fn talk(&mut self, villager: u16, zone: &Zone) -> Result<(), Notice> {
+        let layout = zone.layout();
+        let position = self.position(zone);
+        let is_in_reach = layout.villagers.iter().any(|post| {
+            post.villager == villager
+                && post.at.distance(position) <= TALK_METRES + TALK_MARGIN_METRES
+        });
+        if !is_in_reach {
+            return Err(Notice::OutOfRange);
+        }
+        let is_them =
+            |task: &Task| matches!(task, Task::Talk(who) if who.index() == usize::from(villager));
+        self.state.advance(layout.pack(), is_them);
+        Ok(())
+    }
+
+    pub(super) fn drink(&mut self, item: u16, zone: &mut Zone, tick: Tick) -> Result<(), Notice> {
+        let pack = zone.layout().pack().clone();
+        let health = self.part::<Health>(zone);
+        match pack.items[item].heals {
+            0 => Err(Notice::Unsuitable),
+            _ if self.potion_ticks(tick) > 0 => Err(Notice::PotionNotReady),
+            _ if health.current == health.max => Err(Notice::NotHurt),
+            heals => {
+                self.state.use_up(Stack { item, count: 1 }, Reason::Use, &pack)?;
+                self.potion_ready = tick.plus(ticks_in(pack.rules.potion_cooldown).into());
+                players::heal(&mut zone.world, self.entity, heals);
+                Ok(())
+            }
+        }
     }
 }

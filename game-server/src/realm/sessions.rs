@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::prelude::*;
-use protocol::{CharacterId, ZoneId, calls::world::Act, play::Name};
+use protocol::{CharacterId, ZoneId, play::Name};
 use rustc_hash::FxHashMap;
 
-use super::{SeatKey, entering::Entering, session::Session};
+use super::session::Session;
+use crate::sim::players::SeatKey;
 
 #[derive(Default)]
 pub(super) struct Sessions {
@@ -15,12 +16,6 @@ pub(super) struct Sessions {
     by_name: FxHashMap<String, CharacterId>,
     /// Those that something besides the rules of their zone has changed in this tick.
     touched: BTreeSet<CharacterId>,
-    /// Characters without a session whose claim is in the journal.
-    pub(super) entering: BTreeMap<CharacterId, Entering>,
-    /// Game masters' acts that wait for a claim, each with its order's number.
-    pub(super) waiting_acts: BTreeMap<CharacterId, Vec<(u64, Act)>>,
-    /// Sessions without a connection, each with the ticks for which it still waits for one.
-    pub(super) unattended: BTreeMap<CharacterId, u16>,
 }
 
 impl Sessions {
@@ -57,8 +52,8 @@ impl Sessions {
 
     pub(super) fn insert(&mut self, session: Session) {
         let character = session.character;
-        let place = (session.character, session.zone, session.entity);
-        self.by_seat.extend(session.seat.map(|seat| (seat, place)));
+        let location = (session.character, session.zone, session.entity);
+        self.by_seat.extend(session.seat.map(|seat| (seat, location)));
         self.by_name.insert(Name::key_of(&session.name), character);
         self.by_character.insert(character, Box::new(session));
     }

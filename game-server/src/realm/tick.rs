@@ -4,33 +4,24 @@ use std::sync::Arc;
 
 use content::Layout;
 use protocol::{
-    CharacterId, LinkId, Seat, SessionId, ZoneId,
+    CharacterId, LinkId, SessionId, ZoneId,
     calls::{
         company::{Happening, Ruling},
         world::{Act, Attached, Hud, Refusal, Unseated, ZoneSpec},
     },
-    input::Intent,
     physics::{Changes, Stepped},
-    play::{Command, Notice, Word},
+    play::{Command, HighScore, Notice, Word},
 };
 use serde::{Deserialize, Serialize};
 use store::{Claimed, Save, Write};
 
-/// One connection's control of one session.
-pub type SeatKey = (LinkId, Seat);
+use crate::sim::players::{PlayerInput, SeatKey};
 
 /// Everything from outside the rules. Recording these records the game.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TickInput {
     pub events: Vec<Event>,
     pub inputs: Vec<PlayerInput>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct PlayerInput {
-    pub seat: SeatKey,
-    pub number: u16,
-    pub intent: Intent,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -120,7 +111,7 @@ pub enum Event {
     /// The answer to [`JournalEntry::Score`].
     HighScores {
         zone: String,
-        best: Arc<[protocol::arcade::HighScore]>,
+        best: Arc<[HighScore]>,
     },
     RemoveTesters,
     /// Saves and ends every session.
@@ -149,7 +140,7 @@ impl Saving {
 pub enum JournalEntry {
     Claim(CharacterId),
     Write(Write),
-    /// Enters a game in a maze's table, if there is one to enter, and reads the table.
+    /// Enters a result in a zone's leaderboard, if there is one to enter, and reads that.
     Score {
         zone: String,
         feat: Option<store::Feat>,
@@ -165,12 +156,12 @@ pub struct TickOutput {
     pub unseated: Vec<(SeatKey, Unseated)>,
     pub journal: Vec<JournalEntry>,
     /// Their last saves are in the journal, this tick's included.
-    pub departures: Vec<super::Departure>,
+    pub departures: Vec<Departure>,
     /// For the module for chat and parties.
     pub happenings: Vec<Happening>,
     /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.
     pub acted: Vec<(u64, Result<(), Refusal>)>,
-    /// For physics: one for each zone that has loose objects or a maze.
+    /// For physics: one for each zone whose mode has any.
     pub physics: Vec<(ZoneId, Changes)>,
     /// For the scripts.
     pub cues: Vec<protocol::script::Cue>,
@@ -201,4 +192,14 @@ impl Event {
     pub(crate) fn committed(save: &Save) -> Self {
         Self::Committed { character: save.character, revision: (save.epoch, save.sequence) }
     }
+}
+
+/// A session that has ended here, to go on wherever its zone is run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Departure {
+    pub seat: SeatKey,
+    pub character: CharacterId,
+    pub session: SessionId,
+    pub last_command: u32,
+    pub zone: String,
 }

@@ -14,12 +14,12 @@ use protocol::{
     physics::Changes,
 };
 
-use crate::zone::Zone;
+use crate::sim::{mode::ModeFactory, zone::Zone};
 
-/// Ticks for which an instance that is not lasting may stand empty: a minute.
+/// Ticks for which an instance that is not permanent may stand empty: a minute.
 const EMPTY_TICKS: u32 = 2000;
 
-/// What all dungeons and mazes together may cost, by [`Zone::cost`]: about half of a tick.
+/// What all dungeons and solo zones together may cost, by [`Zone::cost`]: about half of a tick.
 const PRIVATE_BUDGET: usize = 32_000;
 
 /// Ticks after which a player who still finds no room counts again: half a minute.
@@ -30,8 +30,8 @@ pub(crate) const FIRST_COPY: u16 = 1 << 15;
 
 /// Whom an instance is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tenure {
-    Lasting,
+pub(super) enum InstanceOwner {
+    Permanent,
     /// Opened because the zone had no copy with room.
     Copy,
     /// A load test's.
@@ -42,7 +42,7 @@ pub(super) enum Tenure {
 
 struct Instance {
     zone: Zone,
-    tenure: Tenure,
+    owner: InstanceOwner,
     /// Its part of [`PRIVATE_BUDGET`].
     cost: usize,
     players: usize,
@@ -59,6 +59,7 @@ pub(super) struct Traveller {
 
 pub(super) struct Zones {
     pack: Arc<Pack>,
+    modes: ModeFactory,
     seed: u64,
     open: BTreeMap<ZoneId, Instance>,
     /// For each of the pack's zones, the layout that its copies share.
@@ -67,21 +68,24 @@ pub(super) struct Zones {
     foreign: BTreeSet<usize>,
     /// Ids are not reused soon, since a replica may remember the instance that had one.
     last_copy: u16,
-    /// Those who have lately found no room, and how many of them are news.
-    refused: (BTreeSet<CharacterId>, u64),
+    /// Those who have lately found no room.
+    refused: BTreeSet<CharacterId>,
+    new_refusals: u64,
 }
 
 impl Zones {
-    pub(super) fn new(pack: Arc<Pack>, seed: u64) -> Self {
+    pub(super) fn new(pack: Arc<Pack>, modes: ModeFactory, seed: u64) -> Self {
         let layouts = vec![None; pack.zones.ids().len()];
         Self {
             pack,
+            modes,
             seed,
             open: BTreeMap::new(),
             layouts,
             foreign: Default::default(),
             last_copy: u16::MAX,
             refused: Default::default(),
+            new_refusals: 0,
         }
     }
 
@@ -96,14 +100,14 @@ impl Zones {
     /// Whether an instance is of `zone`, and no load test's.
     pub(super) fn is_public_copy(&self, id: ZoneId, zone: usize) -> bool {
         self.open.get(&id).is_some_and(|one| {
-            one.tenure != Tenure::Field && one.zone.layout().zone_index() == zone
+            one.owner != InstanceOwner::Field && one.zone.layout().zone_index() == zone
         })
     }
 
     /// Each that this world runs for players, with its zone's name and how many are in it.
     pub(super) fn public_copies(&self) -> impl Iterator<Item = (ZoneId, &str, usize)> {
         let public = self.open.iter().filter(|(_, one)| {
-            one.tenure != Tenure::Field && !self.is_foreign(one.zone.layout().zone_index())
+            one.owner != InstanceOwner::Field && !self.is_foreign(one.zone.layout().zone_index())
         });
         public.map(|(id, one)| (*id, one.zone.layout().spec().name.as_str(), one.players))
     }
@@ -111,7 +115,8 @@ impl Zones {
     /// The instances that players can be in.
     pub(super) fn running(&mut self) -> impl Iterator<Item = (ZoneId, &mut Zone)> {
         let is_run = |one: &Instance| {
-            one.tenure == Tenure::Field || !self.foreign.contains(&one.zone.layout().zone_index())
+            one.owner == InstanceOwner::Field
+                || !self.foreign.contains(&one.zone.layout().zone_index())
         };
         self.open
             .iter_mut()
@@ -149,13 +154,19 @@ impl Zones {
         tick: Tick,
     ) {
         if let Some(layout) = layout.or_else(|| Layout::new(&self.pack, spec).map(Arc::new)) {
-            self.insert(id, layout, if temporary { Tenure::Field } else { Tenure::Lasting }, tick);
+            self.insert(
+                id,
+                layout,
+                if temporary { InstanceOwner::Field } else { InstanceOwner::Permanent },
+                tick,
+            );
         }
     }
 
     /// The zone of this name, if players can be in it without a load test's ticket.
     pub(super) fn public(&self, name: &str) -> Option<usize> {
-        let is_kept_open = |zone| self.of(zone).any(|(_, one)| one.tenure == Tenure::Lasting);
+        let is_kept_open =
+            |zone| self.of(zone).any(|(_, one)| one.owner == InstanceOwner::Permanent);
         self.pack
             .zones
             .position(name)
@@ -166,84 +177,88 @@ impl Zones {
     ///
     /// Joining a companion comes before a zone's capacity, so that no party is split.
     pub(super) fn choose(&self, zone: usize, traveller: &Traveller) -> Option<ZoneId> {
-        let written = &self.pack.zones.items()[zone];
+        let definition = &self.pack.zones.items()[zone];
         let Traveller { character, party, companions } = traveller;
-        let held_by = |tenure| self.of(zone).find(|(_, one)| one.tenure == tenure);
+        let held_by = |owner| self.of(zone).find(|(_, one)| one.owner == owner);
         let shared = || {
-            self.of(zone).filter(|(_, one)| matches!(one.tenure, Tenure::Lasting | Tenure::Copy))
+            self.of(zone).filter(|(_, one)| {
+                matches!(one.owner, InstanceOwner::Permanent | InstanceOwner::Copy)
+            })
         };
-        let chosen = if written.maze.is_some() {
+        let chosen = if definition.is_solo() {
             // Any that stands empty will do, so that going in and out uses up no instances.
             shared().find(|(_, one)| one.players == 0)
-        } else if written.instanced {
+        } else if definition.instanced {
             // A party that forms after one of them went in takes that one's instance.
             let mut members = companions.iter().map(|(member, _)| member).chain([character]);
-            let own = party.and_then(|party| held_by(Tenure::Party(party)));
-            own.or_else(|| members.find_map(|member| held_by(Tenure::Alone(*member))))
+            let own = party.and_then(|party| held_by(InstanceOwner::Party(party)));
+            own.or_else(|| members.find_map(|member| held_by(InstanceOwner::Alone(*member))))
         } else {
-            let capacity = written.capacity.map_or(usize::MAX, |players| players as usize);
+            let capacity = definition.capacity.map_or(usize::MAX, |players| players as usize);
             let joined = shared().find(|(id, _)| companions.iter().any(|(_, at)| *at == Some(*id)));
             joined.or_else(|| shared().find(|(_, one)| one.players < capacity))
         };
         chosen.map(|(id, _)| id)
     }
 
-    /// The same, opening one if need be. `None` only for a dungeon or a maze that finds no room.
+    /// The same, opening one if need be. `None` only for a dungeon or a solo zone that finds no room.
     pub(super) fn provide(&mut self, zone: usize, who: &Traveller, tick: Tick) -> Option<ZoneId> {
-        let tenure = match who.party {
-            _ if !self.pack.zones.items()[zone].instanced => Tenure::Copy,
-            Some(party) => Tenure::Party(party),
-            None => Tenure::Alone(who.character),
+        let owner = match who.party {
+            _ if !self.pack.zones.items()[zone].instanced => InstanceOwner::Copy,
+            Some(party) => InstanceOwner::Party(party),
+            None => InstanceOwner::Alone(who.character),
         };
         if let Some(id) = self.choose(zone, who) {
             let instance = self.open.get_mut(&id)?;
-            if matches!(instance.tenure, Tenure::Alone(_)) {
-                instance.tenure = tenure;
+            if matches!(instance.owner, InstanceOwner::Alone(_)) {
+                instance.owner = owner;
             }
             return Some(id);
         }
         let is_full = self.open.len() >= ZONES;
         if !self.is_private(zone) {
             // A crowded copy is better than none.
-            let copies = self.of(zone).filter(|(_, one)| one.tenure != Tenure::Field);
+            let copies = self.of(zone).filter(|(_, one)| one.owner != InstanceOwner::Field);
             if let Some((id, _)) = copies.min_by_key(|(_, one)| one.players).filter(|_| is_full) {
                 return Some(id);
             }
         } else if is_full || !self.make_room() {
-            self.refused.1 += u64::from(self.refused.0.insert(who.character));
+            self.new_refusals += u64::from(self.refused.insert(who.character));
             return None;
         }
         let ids = (1..).map(|ahead| self.last_copy.wrapping_add(ahead) | FIRST_COPY);
         self.last_copy = ids.into_iter().find(|id| !self.contains(ZoneId(*id)))?;
         let layout = self.layout(zone);
-        self.insert(ZoneId(self.last_copy), layout, tenure, tick)
+        self.insert(ZoneId(self.last_copy), layout, owner, tick)
     }
 
     /// The dungeons that have players in them, each with whom it is for.
-    pub(super) fn occupied_dungeons(&mut self) -> impl Iterator<Item = (Tenure, &mut Zone)> {
-        let is_dungeon = |tenure| matches!(tenure, Tenure::Party(_) | Tenure::Alone(_));
+    pub(super) fn occupied_dungeons(&mut self) -> impl Iterator<Item = (InstanceOwner, &mut Zone)> {
+        let is_dungeon = |owner| matches!(owner, InstanceOwner::Party(_) | InstanceOwner::Alone(_));
         let occupied = self.open.values_mut().filter(|one| one.players > 0);
-        occupied.filter(move |one| is_dungeon(one.tenure)).map(|one| (one.tenure, &mut one.zone))
+        occupied.filter(move |one| is_dungeon(one.owner)).map(|one| (one.owner, &mut one.zone))
     }
 
     /// Leaves the dungeons of a party that is over to its last member.
-    pub(super) fn bequeath(&mut self, party: PartyId, last: CharacterId) {
-        for instance in self.open.values_mut().filter(|one| one.tenure == Tenure::Party(party)) {
-            instance.tenure = Tenure::Alone(last);
+    pub(super) fn transfer_dungeons(&mut self, party: PartyId, last: CharacterId) {
+        for instance in
+            self.open.values_mut().filter(|one| one.owner == InstanceOwner::Party(party))
+        {
+            instance.owner = InstanceOwner::Alone(last);
         }
     }
 
     /// How many players have newly found no room since the last call.
     pub(super) fn take_refusals(&mut self, tick: Tick) -> u64 {
         if tick.is_turn_of::<REFUSAL_TICKS>(0) {
-            self.refused.0.clear();
+            self.refused.clear();
         }
-        std::mem::take(&mut self.refused.1)
+        std::mem::take(&mut self.new_refusals)
     }
 
     fn is_private(&self, zone: usize) -> bool {
-        let written = &self.pack.zones.items()[zone];
-        written.instanced || written.maze.is_some()
+        let definition = &self.pack.zones.items()[zone];
+        definition.instanced || definition.is_solo()
     }
 
     /// Says whether the budget has room for another. If not, the instance that has stood empty
@@ -269,10 +284,10 @@ impl Zones {
     /// Adds to `physics` the end of each one's bodies.
     pub(super) fn close_unused(&mut self, physics: &mut Vec<(ZoneId, Changes)>) {
         self.open.retain(|id, one| {
-            let is_used = one.players > 0 || one.tenure == Tenure::Lasting;
+            let is_used = one.players > 0 || one.owner == InstanceOwner::Permanent;
             one.empty_ticks = if is_used { 0 } else { one.empty_ticks + 1 };
             let stays = one.empty_ticks < EMPTY_TICKS;
-            if !stays && (one.zone.bodies.is_some() || one.zone.has_maze()) {
+            if !stays && one.zone.mode.has_physics() {
                 physics.push((*id, Changes { close: true, ..Changes::default() }));
             }
             stays
@@ -288,23 +303,23 @@ impl Zones {
         &mut self,
         id: ZoneId,
         layout: Arc<Layout>,
-        tenure: Tenure,
+        owner: InstanceOwner,
         tick: Tick,
     ) -> Option<ZoneId> {
-        let fields = || self.open.values().filter(|one| one.tenure == Tenure::Field).count();
-        if self.contains(id) || (tenure == Tenure::Field && fields() >= FIELDS) {
+        let fields = || self.open.values().filter(|one| one.owner == InstanceOwner::Field).count();
+        if self.contains(id) || (owner == InstanceOwner::Field && fields() >= FIELDS) {
             return None;
         }
         // A load test's field depends on its own seed alone, so that the test can be repeated.
-        let seed = match tenure {
-            Tenure::Field => layout.spec().seed,
+        let seed = match owner {
+            InstanceOwner::Field => layout.spec().seed,
             _ => self.seed.wrapping_add(id.0.into()),
         };
-        let is_budgeted = !matches!(tenure, Tenure::Field | Tenure::Lasting)
+        let is_budgeted = !matches!(owner, InstanceOwner::Field | InstanceOwner::Permanent)
             && self.is_private(layout.zone_index());
-        let mut zone = Zone::new(layout, seed, tick);
+        let mut zone = Zone::new(layout, self.modes, seed, tick);
         let cost = if is_budgeted { zone.cost() } else { 0 };
-        self.open.insert(id, Instance { zone, tenure, cost, players: 0, empty_ticks: 0 });
+        self.open.insert(id, Instance { zone, owner, cost, players: 0, empty_ticks: 0 });
         Some(id)
     }
 }

@@ -14,43 +14,43 @@ use protocol::{
     EngineId, SessionId, ZoneId,
     api::ZoneStatus,
     calls::world::{
-        Act, AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
-        ListSessions, News, OpenLink, RecentTicks, Refusal, SessionSummary, Submit, Survey, Vitals,
+        Act, AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, Entry,
+        LinkGrant, ListSessions, ListZones, News, OpenLink, RecentTicks, Refusal, SessionSummary,
+        Submit, Survey, Vitals,
     },
-    calls::world::{Entry, ListZones},
 };
 
-use super::Shared;
-use crate::{Event, realm::FIRST_COPY};
+use super::shared::WorldShared;
+use crate::realm::{Event, FIRST_COPY};
 
 #[derive(Clone)]
-struct Desk {
-    shared: Arc<Shared>,
+struct WorldCalls {
+    shared: Arc<WorldShared>,
     next_zone: Arc<AtomicU16>,
 }
 
 /// `lasting_zones` is how many zone ids are taken already.
-pub(super) fn serve(bus: &Bus, shared: &Arc<Shared>, lasting_zones: u16) {
-    let desk = Desk { shared: shared.clone(), next_zone: Arc::new(AtomicU16::new(lasting_zones)) };
-    bus.serve_with(&desk, Desk::open_link);
-    bus.serve_with(&desk, Desk::attach);
-    bus.serve_with(&desk, Desk::detach);
-    bus.serve_with(&desk, Desk::submit);
-    bus.serve_with(&desk, Desk::await_news);
-    bus.serve_with(&desk, Desk::list_sessions);
-    bus.serve_with(&desk, Desk::list_zones);
-    bus.serve_with(&desk, Desk::administer);
+pub(super) fn serve(bus: &Bus, shared: &Arc<WorldShared>, lasting_zones: u16) {
+    let calls =
+        WorldCalls { shared: shared.clone(), next_zone: Arc::new(AtomicU16::new(lasting_zones)) };
+    bus.serve_with(&calls, WorldCalls::open_link);
+    bus.serve_with(&calls, WorldCalls::attach);
+    bus.serve_with(&calls, WorldCalls::detach);
+    bus.serve_with(&calls, WorldCalls::submit);
+    bus.serve_with(&calls, WorldCalls::await_news);
+    bus.serve_with(&calls, WorldCalls::list_sessions);
+    bus.serve_with(&calls, WorldCalls::list_zones);
+    bus.serve_with(&calls, WorldCalls::administer);
     bus.serve_with(shared, |shared, _, survey: Survey| async move {
-        shared.inbox.enquire(move |realm| realm.survey(&survey)).await.flatten()
+        shared.io.inbox.inspect(move |realm| realm.survey(&survey)).await.flatten()
     });
     bus.serve_with(shared, |shared, _, RecentTicks| async move { shared.metrics.recent_ticks() });
-    bus.serve_with(
-        &desk,
-        |desk, _, Vitals { after }| async move { desk.shared.metrics.vitals(after) },
-    );
+    bus.serve_with(&calls, |calls, _, Vitals { after }| async move {
+        calls.shared.metrics.vitals(after)
+    });
 }
 
-impl Desk {
+impl WorldCalls {
     async fn open_link(
         self,
         caller: EngineId,
@@ -59,7 +59,7 @@ impl Desk {
         if pack != self.shared.pack.hash() {
             return Err(Refusal::OtherPack);
         }
-        Ok(self.shared.switchboard.open(caller, self.shared.link_address))
+        Ok(self.shared.io.router.open(caller, self.shared.link_address))
     }
     async fn attach(
         self,
@@ -74,10 +74,10 @@ impl Desk {
         let answer = {
             // Held until the event is in line, so that a sign-out is seen here or comes after it.
             let sign_outs = self.shared.sign_outs.lock();
-            if ticket.entry != Entry::Join && sign_outs.bars(character, Instant::now()) {
+            if ticket.entry != Entry::Join && sign_outs.is_barred(character, Instant::now()) {
                 return Err(Refusal::Unavailable("the character's sign-in has ended".into()));
             }
-            let answer = self.shared.switchboard.await_answer(seat)?;
+            let answer = self.shared.io.router.await_answer(seat)?;
             self.offer(match ticket.entry {
                 Entry::Join => {
                     Event::Attach { seat, character, session: SessionId::random(), zone }
@@ -94,8 +94,8 @@ impl Desk {
 
     async fn detach(self, caller: EngineId, Detach { link, seat, log_out }: Detach) {
         if self.check_holder(caller, link).is_ok() {
-            self.shared.switchboard.forget((link, seat));
-            self.shared.inbox.post(Event::Detach { seat: (link, seat), log_out });
+            self.shared.io.router.forget((link, seat));
+            self.shared.io.inbox.post(Event::Detach { seat: (link, seat), log_out });
         }
     }
 
@@ -112,13 +112,13 @@ impl Desk {
         AwaitNews { link }: AwaitNews,
     ) -> Result<News, Refusal> {
         self.check_holder(caller, link)?;
-        self.shared.switchboard.await_news(link).await
+        self.shared.io.router.await_news(link).await
     }
 
     async fn list_sessions(self, _: EngineId, _: ListSessions) -> Vec<SessionSummary> {
-        let summaries = self.shared.inbox.enquire(|realm| realm.summaries()).await;
+        let summaries = self.shared.io.inbox.inspect(|realm| realm.summaries()).await;
         let with_node = |(summary, link): (SessionSummary, Option<_>)| SessionSummary {
-            node: link.and_then(|link| self.shared.switchboard.holder(link)),
+            node: link.and_then(|link| self.shared.io.router.holder(link)),
             ..summary
         };
         summaries.unwrap_or_default().into_iter().map(with_node).collect()
@@ -138,7 +138,7 @@ impl Desk {
             tick_p99_ms,
             ..Default::default()
         };
-        self.shared.inbox.enquire(move |realm| realm.statuses(&rest)).await.unwrap_or_default()
+        self.shared.io.inbox.inspect(move |realm| realm.statuses(&rest)).await.unwrap_or_default()
     }
 
     async fn administer(
@@ -158,11 +158,11 @@ impl Desk {
                 if matches!(act, Act::SignOut { .. }) {
                     self.shared.sign_outs.lock().note(character, Instant::now());
                 }
-                let (order, answer) = self.shared.switchboard.await_act();
+                let (order, answer) = self.shared.io.router.await_act();
                 self.offer(Event::Act { order, character, act })?;
                 answer.await.map_err(|_| Refusal::Unavailable("it is stopping".into()))??;
                 if changes_it {
-                    self.shared.journal.flushed().await;
+                    self.shared.io.journal.flushed().await;
                 }
                 Ok(AdminOutcome::Done)
             }
@@ -187,7 +187,7 @@ impl Desk {
                     layout: Some(Arc::new(layout)),
                 })?;
                 // An enquiry is answered after every event that was posted before it.
-                let is_open = self.shared.inbox.enquire(move |realm| realm.has_zone(id)).await;
+                let is_open = self.shared.io.inbox.inspect(move |realm| realm.has_zone(id)).await;
                 if is_open == Some(true) {
                     Ok(AdminOutcome::Opened(id))
                 } else {
@@ -198,7 +198,7 @@ impl Desk {
     }
 
     fn check_holder(&self, caller: EngineId, link: protocol::LinkId) -> Result<(), Refusal> {
-        if self.shared.switchboard.holder(link) == Some(caller) {
+        if self.shared.io.router.holder(link) == Some(caller) {
             Ok(())
         } else {
             Err(Refusal::NoSuchLink)
@@ -206,7 +206,7 @@ impl Desk {
     }
 
     fn offer(&self, event: Event) -> Result<(), Refusal> {
-        if self.shared.inbox.offer(event) {
+        if self.shared.io.inbox.offer(event) {
             Ok(())
         } else {
             Err(Refusal::Unavailable("it is overloaded".into()))

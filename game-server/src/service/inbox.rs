@@ -6,7 +6,10 @@ use parking_lot::Mutex;
 use protocol::script::Effects;
 use tokio::sync::{oneshot, watch};
 
-use crate::{Event, PlayerInput, Realm, TickInput, Watch};
+use crate::{
+    realm::{Event, Realm, TickInput},
+    sim::{players::PlayerInput, replication::Watch},
+};
 
 /// Inputs that may wait for a tick. Further ones are dropped, and their senders repeat them.
 const INPUTS: usize = 1 << 18;
@@ -20,26 +23,26 @@ const ORDERS: usize = 256;
 /// Calls into scripts whose effects may wait so. A further one fails, and has none.
 const WAITING_EFFECTS: usize = 16_384;
 
-pub(super) type Enquiry = Box<dyn FnOnce(&mut Realm) + Send>;
+pub(super) type Inspection = Box<dyn FnOnce(&mut Realm) + Send>;
 
 #[derive(Default)]
-pub(super) struct Mail {
-    pub(super) input: TickInput,
+pub struct InboxContents {
+    pub input: TickInput,
     pub(super) watches: Vec<Watch>,
-    pub(super) enquiries: Vec<Enquiry>,
+    pub(super) inspections: Vec<Inspection>,
 }
 
 #[derive(Default)]
-struct Backlog {
+struct EffectsBacklog {
     waiting: VecDeque<Effects>,
     /// How many have ever been given to a tick.
     taken: u64,
 }
 
 #[derive(Default)]
-pub(super) struct Inbox {
-    mail: Mutex<Mail>,
-    effects: Mutex<Backlog>,
+pub struct Inbox {
+    contents: Mutex<InboxContents>,
+    effects: Mutex<EffectsBacklog>,
     /// How many effects the ticks that are over were given.
     applied: watch::Sender<u64>,
 }
@@ -47,17 +50,17 @@ pub(super) struct Inbox {
 impl Inbox {
     /// Posts an event that follows from the world's own work, which bounds how many there are.
     pub(super) fn post(&self, event: Event) {
-        self.mail.lock().input.events.push(event);
+        self.contents.lock().input.events.push(event);
     }
 
     /// The same, for many.
-    pub(super) fn post_all(&self, mut events: Vec<Event>) {
-        self.mail.lock().input.events.append(&mut events);
+    pub fn post_all(&self, mut events: Vec<Event>) {
+        self.contents.lock().input.events.append(&mut events);
     }
 
     /// Posts a caller's event if there is room, and says whether there was.
     pub(super) fn offer(&self, event: Event) -> bool {
-        let events = &mut self.mail.lock().input.events;
+        let events = &mut self.contents.lock().input.events;
         let has_room = events.len() < EVENTS;
         events.extend(has_room.then_some(event));
         has_room
@@ -84,32 +87,32 @@ impl Inbox {
         inputs: &mut Vec<PlayerInput>,
         watches: impl Iterator<Item = Watch>,
     ) {
-        let mut mail = self.mail.lock();
-        let room = INPUTS - mail.input.inputs.len();
-        mail.input.inputs.extend(inputs.drain(..).take(room));
-        mail.watches.extend(watches);
+        let mut contents = self.contents.lock();
+        let room = INPUTS - contents.input.inputs.len();
+        contents.input.inputs.extend(inputs.drain(..).take(room));
+        contents.watches.extend(watches);
     }
 
     /// Looks at the realm after its next tick. `None` if there is to be none.
-    pub(super) async fn enquire<T: Send + 'static>(
+    pub(super) async fn inspect<T: Send + 'static>(
         &self,
         look: impl FnOnce(&mut Realm) -> T + Send + 'static,
     ) -> Option<T> {
         let (reply, answer) = oneshot::channel();
-        self.mail.lock().enquiries.push(Box::new(move |realm| _ = reply.send(look(realm))));
+        self.contents.lock().inspections.push(Box::new(move |realm| _ = reply.send(look(realm))));
         answer.await.ok()
     }
 
-    pub(super) fn take(&self) -> Mail {
-        let mut mail = std::mem::take(&mut *self.mail.lock());
+    pub fn take(&self) -> InboxContents {
+        let mut contents = std::mem::take(&mut *self.contents.lock());
         let mut backlog = self.effects.lock();
         let mut orders = 0;
         while let Some(effects) = backlog.waiting.pop_front_if(|_| orders < ORDERS) {
             orders += effects.orders.len();
             backlog.taken += 1;
-            mail.input.events.push(Event::Script(effects));
+            contents.input.events.push(Event::Script(effects));
         }
-        mail
+        contents
     }
 
     /// The tick that was given the last mail has put its saves in the journal.

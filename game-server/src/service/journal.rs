@@ -12,13 +12,14 @@ use std::{
 use parking_lot::Mutex;
 use protocol::CharacterId;
 use store::{Committed, Feat, Store, StoreError, Write};
+use telemetry::Histogram;
 use tokio::{
     sync::{Notify, watch},
     time::sleep,
 };
 
-use super::Shared;
-use crate::{Event, JournalEntry, Saving};
+use super::inbox::Inbox;
+use crate::realm::{Event, JournalEntry, Saving};
 
 /// Entries at which the journal counts as full: half a minute of ten thousand players.
 const CAPACITY: u64 = 100_000;
@@ -29,10 +30,10 @@ const GATHER: Duration = Duration::from_millis(100);
 const RETRY: Duration = Duration::from_millis(500);
 
 /// How long a commit may go unanswered before the journal counts as stalled.
-const PATIENCE: Duration = Duration::from_secs(3);
+const STALL_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-struct Queue {
+struct JournalQueue {
     /// Those that no commit has taken yet.
     entries: VecDeque<JournalEntry>,
     /// Entries ever appended.
@@ -44,7 +45,7 @@ struct Queue {
 /// The entries of one commit. A character is not saved until its claim is answered, so writes may
 /// go first.
 #[derive(Default)]
-struct Prefix {
+struct CommitBatch {
     entries: usize,
     writes: Vec<Write>,
     claims: Vec<CharacterId>,
@@ -52,7 +53,7 @@ struct Prefix {
     feats: BTreeMap<String, Vec<Feat>>,
 }
 
-impl Prefix {
+impl CommitBatch {
     /// Scores go first, so that their failure repeats no claim.
     async fn store(&self, store: &Store) -> Result<(Committed, Vec<Event>), StoreError> {
         let mut tables = Vec::new();
@@ -65,8 +66,8 @@ impl Prefix {
 }
 
 #[derive(Default)]
-pub(super) struct Journal {
-    queue: Mutex<Queue>,
+pub struct Journal {
+    queue: Mutex<JournalQueue>,
     /// Entries ever stored.
     stored: watch::Sender<u64>,
     changed: Notify,
@@ -89,7 +90,7 @@ impl Journal {
         self.queue.lock().appended - stored
     }
 
-    pub(super) fn saving(&self, now: Instant) -> Saving {
+    pub fn saving(&self, now: Instant) -> Saving {
         let stalls_at = self.queue.lock().stalls_at;
         match stalls_at {
             _ if self.backlog() >= CAPACITY => Saving::Full,
@@ -99,39 +100,71 @@ impl Journal {
     }
 
     /// Waits until all that is in the journal now is stored.
-    pub(super) async fn flushed(&self) {
+    pub async fn flushed(&self) {
         let appended = self.queue.lock().appended;
         _ = self.stored.subscribe().wait_for(|stored| *stored >= appended).await;
     }
 
-    /// Lets [`run`] end once all is stored.
+    /// Lets [`Self::run`] end once all is stored.
     pub(super) fn close(&self) {
         self.closed.store(true, Ordering::Release);
         self.changed.notify_one();
     }
 
-    fn take(&self) -> Prefix {
-        let mut prefix = Prefix::default();
+    /// Commits the journal in batches, and tells the rules what became of each entry.
+    pub async fn run(self: Arc<Self>, store: Store, inbox: Arc<Inbox>, commit_seconds: Histogram) {
+        loop {
+            let closed = self.closed.load(Ordering::Acquire);
+            let batch = self.take();
+            let taken = batch.entries;
+            if taken == 0 {
+                if closed {
+                    return;
+                }
+                self.changed.notified().await;
+                continue;
+            }
+            let started = Instant::now();
+            let (Committed { fenced, claimed }, tables) = self.commit(&batch, &store).await;
+            let CommitBatch { writes, claims, .. } = batch;
+            commit_seconds.observe(started.elapsed().as_secs_f64());
+            let saves = writes.iter().flat_map(Write::saves);
+            let saves = saves.map(|save| match fenced.contains(&(save.character, save.epoch)) {
+                true => Event::Fenced { character: save.character, epoch: save.epoch },
+                false => Event::committed(save),
+            });
+            let claims = claims.into_iter().zip(claimed);
+            let claims = claims.map(|(character, claimed)| Event::Claimed { character, claimed });
+            inbox.post_all(saves.chain(claims).chain(tables).collect());
+            self.stored.send_modify(|stored| *stored += taken as u64);
+            if taken < ENTRIES_PER_COMMIT && !closed {
+                sleep(GATHER).await;
+            }
+        }
+    }
+
+    fn take(&self) -> CommitBatch {
+        let mut batch = CommitBatch::default();
         let entries = &mut self.queue.lock().entries;
-        prefix.entries = entries.len().min(ENTRIES_PER_COMMIT);
-        for entry in entries.drain(..prefix.entries) {
+        batch.entries = entries.len().min(ENTRIES_PER_COMMIT);
+        for entry in entries.drain(..batch.entries) {
             match entry {
-                JournalEntry::Write(write) => prefix.writes.push(write),
-                JournalEntry::Claim(character) => prefix.claims.push(character),
+                JournalEntry::Write(write) => batch.writes.push(write),
+                JournalEntry::Claim(character) => batch.claims.push(character),
                 JournalEntry::Score { zone, feat } => {
-                    prefix.feats.entry(zone).or_default().extend(feat)
+                    batch.feats.entry(zone).or_default().extend(feat)
                 }
             }
         }
-        prefix
+        batch
     }
 
     /// Tries until the database takes it. Repeating a commit whose answer was lost is harmless.
-    async fn commit(&self, prefix: &Prefix, store: &Store) -> (Committed, Vec<Event>) {
-        self.queue.lock().stalls_at = Some(Instant::now() + PATIENCE);
+    async fn commit(&self, batch: &CommitBatch, store: &Store) -> (Committed, Vec<Event>) {
+        self.queue.lock().stalls_at = Some(Instant::now() + STALL_TIMEOUT);
         let mut has_failed = false;
         loop {
-            match prefix.store(store).await {
+            match batch.store(store).await {
                 Ok(committed) => {
                     if has_failed {
                         tracing::info!("the database takes commits again");
@@ -146,39 +179,6 @@ impl Journal {
                 Err(error) => tracing::debug!(%error, "the database still refuses"),
             }
             sleep(RETRY).await;
-        }
-    }
-}
-
-/// Commits the journal in prefixes, and tells the rules what became of each entry.
-pub(super) async fn run(shared: Arc<Shared>, store: Store) {
-    let journal = &shared.journal;
-    loop {
-        let closed = journal.closed.load(Ordering::Acquire);
-        let prefix = journal.take();
-        let taken = prefix.entries;
-        if taken == 0 {
-            if closed {
-                return;
-            }
-            journal.changed.notified().await;
-            continue;
-        }
-        let started = Instant::now();
-        let (Committed { fenced, claimed }, tables) = journal.commit(&prefix, &store).await;
-        let Prefix { writes, claims, .. } = prefix;
-        shared.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
-        let saves = writes.iter().flat_map(Write::saves);
-        let saves = saves.map(|save| match fenced.contains(&(save.character, save.epoch)) {
-            true => Event::Fenced { character: save.character, epoch: save.epoch },
-            false => Event::committed(save),
-        });
-        let claims = claims.into_iter().zip(claimed);
-        let claims = claims.map(|(character, claimed)| Event::Claimed { character, claimed });
-        shared.inbox.post_all(saves.chain(claims).chain(tables).collect());
-        journal.stored.send_modify(|stored| *stored += taken as u64);
-        if taken < ENTRIES_PER_COMMIT && !closed {
-            sleep(GATHER).await;
         }
     }
 }

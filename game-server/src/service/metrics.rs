@@ -13,7 +13,7 @@ use protocol::{
 };
 use telemetry::{Counter, Gauge, Histogram, Seconds, Telemetry};
 
-use crate::Realm;
+use crate::realm::Realm;
 
 /// Ticks whose times are kept for load testers and admins: a minute.
 const REMEMBERED_TICKS: usize = 2000;

@@ -2,24 +2,25 @@
 //!
 //! ```text
 //! bus calls ──▶ inbox ──▶ tick thread ──▶ publications ──▶ network thread ──▶ links
-//!                ▲  ▲          │  └─────▶ switchboard (HUDs, answers) ──▶ bus      │
+//!                ▲  ▲          │  └─────▶ session router (HUDs, answers) ──▶ bus   │
 //!                │  └─ journal ◀┘                                                   │
 //!                └──────────────────────────── inputs ◀─────────────────────────────┘
 //! ```
 
 mod calls;
-mod envoy;
-mod ferry;
+mod handoff;
 mod inbox;
 mod journal;
+mod lease;
+mod lease_manager;
 mod metrics;
 mod network;
-mod physics;
+mod router;
+mod script_world;
+mod shared;
 mod sign_outs;
-mod stage;
-mod steward;
-mod switchboard;
-mod tenure;
+mod social_client;
+mod tick_io;
 mod ticker;
 
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, thread::JoinHandle, time::Duration};
@@ -35,10 +36,13 @@ use store::Store;
 use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use self::{
-    envoy::Envoy, inbox::Inbox, journal::Journal, metrics::Metrics, switchboard::Switchboard,
+use self::{lease_manager::LeaseManager, metrics::Metrics, shared::WorldShared};
+use crate::{
+    realm::{Event, Realm, recording::Recorder},
+    sim::mode::ModeFactory,
 };
-use crate::{Event, Realm, recording::Recorder};
+
+pub use self::tick_io::TickIo;
 
 /// How long a stopping world waits for its last saves.
 const FINAL_SAVE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -54,7 +58,8 @@ pub struct WorldSettings {
     /// Whether it is a whole realm's one process, which takes its zones back at once after a crash.
     pub is_whole_realm: bool,
     pub scripts: scripts::HostSettings,
-    pub physics: ::physics::PhysicsSettings,
+    pub physics: physics::PhysicsSettings,
+    pub modes: ModeFactory,
     /// A new file to record the run's inputs in.
     pub record: Option<PathBuf>,
 }
@@ -77,31 +82,13 @@ pub enum StartError {
     Store(#[from] store::StoreError),
 }
 
-/// What the world's threads and handlers share.
-struct Shared {
-    bus: Bus,
-    /// Signs the tickets of sessions that go on in another world.
-    key: protocol::SigningKey,
-    runtime: tokio::runtime::Handle,
-    ferries: TaskTracker,
-    pack: Arc<Pack>,
-    link_address: SocketAddr,
-    inbox: Arc<Inbox>,
-    scripts: Arc<scripts::Host>,
-    journal: Arc<Journal>,
-    envoy: Envoy,
-    switchboard: Switchboard,
-    sign_outs: parking_lot::Mutex<sign_outs::SignOuts>,
-    metrics: Metrics,
-}
-
 /// A running world.
 pub struct World {
-    shared: Arc<Shared>,
+    shared: Arc<WorldShared>,
     threads: [JoinHandle<()>; 2],
     saver: tokio::task::JoinHandle<()>,
-    envoy: tokio::task::JoinHandle<()>,
-    steward: tokio::task::JoinHandle<()>,
+    social: tokio::task::JoinHandle<()>,
+    lease_manager: tokio::task::JoinHandle<()>,
     stopping: CancellationToken,
 }
 
@@ -133,52 +120,56 @@ impl World {
         let recorder = settings.record.map(record).transpose()?;
 
         let bus = &bus.as_module(MODULE);
-        let inbox = Arc::<Inbox>::default();
-        let journal = Arc::<Journal>::default();
-        let stage = stage::Stage { inbox: inbox.clone(), journal: journal.clone() };
-        let game = (pack.clone(), Box::new(stage) as _);
-        let scripts = scripts::Host::start(settings.scripts, bus, Some(game))
+        let io = TickIo::start(bus, pack.clone(), settings.scripts)
             .await
             .map_err(StartError::Modules)?;
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(WorldShared {
             bus: bus.clone(),
             key: settings.realm_key,
             runtime: tokio::runtime::Handle::current(),
-            ferries: TaskTracker::new(),
+            handoffs: TaskTracker::new(),
             pack: pack.clone(),
             link_address,
-            inbox,
-            scripts,
-            journal,
-            envoy: Envoy::default(),
-            switchboard: Switchboard::default(),
+            io,
             sign_outs: Default::default(),
             metrics: Metrics::new(telemetry),
         });
-        let mut steward =
-            steward::Steward::new(&shared, store.clone(), &settings.zones, settings.is_whole_realm);
-        let mut realm = Realm::new(pack, seed, tick);
+        let mut lease_manager =
+            LeaseManager::new(&shared, store.clone(), &settings.zones, settings.is_whole_realm);
+        let mut realm = Realm::new(pack, settings.modes, seed, tick);
         realm.prepare_zones();
         for (name, id) in zones.iter().zip(0..) {
             let spec = ZoneSpec::named(name);
             let layout = content::Layout::new(&shared.pack, &spec).map(Arc::new);
-            shared.inbox.post(Event::OpenZone { id: ZoneId(id), spec, temporary: false, layout });
+            shared.io.inbox.post(Event::OpenZone {
+                id: ZoneId(id),
+                spec,
+                temporary: false,
+                layout,
+            });
         }
-        let (outlet, network) =
+        let (network_handle, network) =
             network::spawn(socket, shared.clone()).map_err(StartError::Thread)?;
         let for_ticker = shared.clone();
-        let physics = physics::Physics::new(settings.physics, &shared, telemetry);
-        let ticker = std::thread::Builder::new()
-            .name("tick".into())
-            .spawn(move || ticker::run(&mut realm, &for_ticker, &outlet, physics, recorder));
+        let physics = physics::Client::new(settings.physics, bus, &shared.runtime, telemetry);
+        let ticker = std::thread::Builder::new().name("tick".into()).spawn(move || {
+            ticker::run(&mut realm, &for_ticker, &network_handle, physics, recorder)
+        });
         let threads = [ticker.map_err(StartError::Thread)?, network];
-        let saver = tokio::spawn(journal::run(shared.clone(), store));
+        let saver = tokio::spawn(shared.io.journal.clone().run(
+            store,
+            shared.io.inbox.clone(),
+            shared.metrics.commit_seconds.clone(),
+        ));
         calls::serve(bus, &shared, zones.len() as u16);
-        steward.round().await?;
+        lease_manager.round().await?;
         let stopping = CancellationToken::new();
-        let steward = tokio::spawn(steward.run(stopping.clone()));
-        let envoy = tokio::spawn(envoy::run(shared.clone()));
-        Ok(Self { shared, threads, saver, envoy, steward, stopping })
+        let lease_manager = tokio::spawn(lease_manager.run(stopping.clone()));
+        let social = tokio::spawn({
+            let shared = shared.clone();
+            async move { shared.io.social.run(&shared.bus, &shared.io.inbox).await }
+        });
+        Ok(Self { shared, threads, saver, social, lease_manager, stopping })
     }
 
     /// Whether the world has stopped by itself, which only a bug can cause.
@@ -190,20 +181,20 @@ impl World {
     /// and stops. Says whether all was saved.
     pub async fn stop(mut self) -> bool {
         let deadline = tokio::time::Instant::now() + FINAL_SAVE_TIMEOUT;
-        self.shared.scripts.clone().stop().await;
+        self.shared.io.scripts.clone().stop().await;
         self.stopping.cancel();
         if !self.has_failed() {
             _ = tokio::time::timeout_at(deadline, self.hand_over()).await;
         }
-        self.steward.abort();
+        self.lease_manager.abort();
         self.shared.bus.retire(MODULE);
-        self.envoy.abort();
-        self.shared.inbox.post(Event::Close);
+        self.social.abort();
+        self.shared.io.inbox.post(Event::Close);
         let joined = tokio::task::spawn_blocking(|| {
             self.threads.into_iter().all(|thread| thread.join().is_ok())
         })
         .await;
-        self.shared.journal.close();
+        self.shared.io.journal.close();
         let saved = tokio::time::timeout_at(deadline, self.saver).await;
         matches!((joined, saved), (Ok(true), Ok(Ok(()))))
     }
@@ -211,11 +202,11 @@ impl World {
     async fn hand_over(&mut self) {
         /// A link that lives fetches its news within a round trip.
         const FETCHING_TICKS: usize = 16;
-        _ = (&mut self.steward).await;
-        self.shared.ferries.close();
-        self.shared.ferries.wait().await;
+        _ = (&mut self.lease_manager).await;
+        self.shared.handoffs.close();
+        self.shared.handoffs.wait().await;
         for _ in 0..FETCHING_TICKS {
-            let was_fetched = !self.shared.switchboard.has_news();
+            let was_fetched = !self.shared.io.router.has_news();
             tokio::time::sleep(protocol::TICK).await;
             if was_fetched {
                 break;

@@ -13,8 +13,14 @@ use link::{Batch, Link, Socket, Waker};
 use protocol::{LinkId, input::Request};
 use rustc_hash::FxHashMap;
 
-use super::Shared;
-use crate::{Event, Fanout, PlayerInput, Publication};
+use super::shared::WorldShared;
+use crate::{
+    realm::Event,
+    sim::{
+        players::PlayerInput,
+        replication::{Fanout, Publication},
+    },
+};
 
 /// Ticks that may wait to be sent. A further one is dropped, and replicas repair the gap.
 const WAITING_TICKS: usize = 2;
@@ -22,13 +28,13 @@ const WAITING_TICKS: usize = 2;
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 /// The tick thread's end. Dropping it ends the network's thread.
-pub(super) struct Outlet {
+pub(super) struct NetworkHandle {
     publications: Sender<Publication>,
     spares: Receiver<Publication>,
     waker: Waker,
 }
 
-impl Outlet {
+impl NetworkHandle {
     /// A publication to fill, with the memory of an earlier one if that has been sent.
     pub(super) fn spare(&self) -> Publication {
         self.spares.try_recv().unwrap_or_default()
@@ -50,17 +56,20 @@ struct Peer {
 
 struct Network {
     socket: Socket,
-    shared: Arc<Shared>,
+    shared: Arc<WorldShared>,
     peers: FxHashMap<LinkId, Peer>,
     fanout: Fanout,
     batch: Batch,
     inputs: Vec<PlayerInput>,
 }
 
-pub(super) fn spawn(socket: Socket, shared: Arc<Shared>) -> io::Result<(Outlet, JoinHandle<()>)> {
+pub(super) fn spawn(
+    socket: Socket,
+    shared: Arc<WorldShared>,
+) -> io::Result<(NetworkHandle, JoinHandle<()>)> {
     let (publications, waiting) = bounded(WAITING_TICKS);
     let (sent, spares) = bounded(WAITING_TICKS + 1);
-    let outlet = Outlet { publications, spares, waker: socket.waker() };
+    let network_handle = NetworkHandle { publications, spares, waker: socket.waker() };
     let mut network = Network {
         socket,
         shared,
@@ -82,13 +91,13 @@ pub(super) fn spawn(socket: Socket, shared: Arc<Shared>) -> io::Result<(Outlet, 
             }
         }
     })?;
-    Ok((outlet, thread))
+    Ok((network_handle, thread))
 }
 
 impl Network {
     fn receive(&mut self) {
         let now = Instant::now();
-        for grant in self.shared.switchboard.take_grants() {
+        for grant in self.shared.io.router.take_grants() {
             self.peers
                 .insert(grant.link, Peer { link: Link::at_world(&grant, now), address: None });
         }
@@ -113,7 +122,7 @@ impl Network {
                 }
             }
         });
-        self.shared.inbox.deliver(&mut self.inputs, self.fanout.take_watches());
+        self.shared.io.inbox.deliver(&mut self.inputs, self.fanout.take_watches());
     }
 
     fn send(&mut self, publication: &Publication) {
@@ -121,8 +130,8 @@ impl Network {
         self.peers.retain(|&id, peer| {
             if peer.link.is_dead(now) {
                 self.fanout.close(id);
-                self.shared.switchboard.close(id);
-                self.shared.inbox.post(Event::LinkClosed(id));
+                self.shared.io.router.close(id);
+                self.shared.io.inbox.post(Event::LinkClosed(id));
                 return false;
             }
             if let Some(address) = peer.address {

@@ -7,8 +7,8 @@ use protocol::{
     cost::{TickCost, TickPart, milliseconds},
 };
 
-use super::{Shared, inbox::Mail, network::Outlet, physics::Physics};
-use crate::{Event, Realm, Saving, recording::Recorder};
+use super::{handoff, inbox::InboxContents, network::NetworkHandle, shared::WorldShared};
+use crate::realm::{Event, Realm, Saving, recording::Recorder};
 
 /// The share of a period that work may fill before the clock slows. The rest absorbs its jitter.
 const FULL_LOAD: f32 = 0.9;
@@ -17,11 +17,11 @@ const FULL_LOAD: f32 = 0.9;
 ///
 /// An overloaded world slows its clock evenly, and tells replicas so, instead of stuttering.
 #[derive(Default)]
-struct Pace {
+struct TickPacer {
     usual_work: Duration,
 }
 
-impl Pace {
+impl TickPacer {
     fn after(&mut self, work: Duration) -> Duration {
         // One long tick, such as the one that opens a zone, is a hitch and not an overload.
         self.usual_work = (self.usual_work * 7 + work.min(self.period() * 2)) / 8;
@@ -36,21 +36,24 @@ impl Pace {
 /// Runs ticks until one has handled [`Event::Close`].
 pub(super) fn run(
     realm: &mut Realm,
-    shared: &std::sync::Arc<Shared>,
-    outlet: &Outlet,
-    mut physics: Physics,
+    shared: &std::sync::Arc<WorldShared>,
+    network_handle: &NetworkHandle,
+    mut physics: physics::Client,
     mut recorder: Option<Recorder>,
 ) {
-    let mut pace = Pace::default();
+    let mut pacer = TickPacer::default();
     let mut due = Instant::now();
     let mut saving = Saving::Well;
     let routine = shared.bus.routine("tick", TICK);
     loop {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
         let started = Instant::now();
-        let Mail { mut input, watches, enquiries, .. } = shared.inbox.take();
-        physics.deliver(&mut input);
-        if std::mem::replace(&mut saving, shared.journal.saving(started)) != saving {
+        let InboxContents { mut input, watches, inspections, .. } = shared.io.inbox.take();
+        // Results of physics are events, so a replay needs no solver. They go first, since other events may
+        // close their zones.
+        let results = physics.take().into_iter();
+        input.events.splice(0..0, results.map(|(zone, result)| Event::Bodies { zone, result }));
+        if std::mem::replace(&mut saving, shared.io.journal.saving(started)) != saving {
             input.events.insert(0, Event::Saving(saving));
             shared.metrics.journal_stalled.set(f64::from(saving != Saving::Well));
         }
@@ -64,30 +67,25 @@ pub(super) fn run(
             parts_ms[part as usize] += milliseconds(lap - began);
         };
         let mut output = realm.step_in_parts(&input, &mut finished);
-        physics.carry(&mut output);
-        let mut publication = outlet.spare();
-        realm.publish(watches, pace.period(), &mut publication);
+        output.physics.drain(..).for_each(|(zone, changes)| physics.submit(zone, changes));
+        let mut publication = network_handle.spare();
+        realm.publish(watches, pacer.period(), &mut publication);
         finished(TickPart::Publish);
-        if !outlet.send(publication) {
+        if !network_handle.send(publication) {
             shared.metrics.dropped_publications.inc();
         }
         shared.metrics.kills.inc_by(output.kills);
-        shared.journal.append(std::mem::take(&mut output.journal));
-        if !realm.holds_writes() {
-            shared.inbox.finish_tick();
-        }
+
         shared.metrics.count_refused_instances(output.refused_instances);
-        shared.metrics.journal_entries.set(shared.journal.backlog() as f64);
-        shared.scripts.cue(std::mem::take(&mut output.cues));
-        shared.envoy.carry(std::mem::take(&mut output.happenings));
         let departures = std::mem::take(&mut output.departures);
-        shared.switchboard.dispatch(output);
+        shared.io.dispatch(realm, output);
+        shared.metrics.journal_entries.set(shared.io.journal.backlog() as f64);
         if !departures.is_empty() {
             shared
-                .ferries
-                .spawn_on(super::ferry::carry(shared.clone(), departures), &shared.runtime);
+                .handoffs
+                .spawn_on(handoff::hand_off(shared.clone(), departures), &shared.runtime);
         }
-        enquiries.into_iter().for_each(|enquiry| enquiry(realm));
+        inspections.into_iter().for_each(|inspection| inspection(realm));
         if let Some(recorder) = &mut recorder {
             recorder.record(input, realm, is_last);
         }
@@ -96,7 +94,7 @@ pub(super) fn run(
         }
 
         let work = started.elapsed();
-        let period = pace.after(work);
+        let period = pacer.after(work);
         let late = due.elapsed() > TICK;
         routine.record(due);
         // Lost time is not made up: a burst of ticks would outrun the inputs that they wait for.
@@ -114,24 +112,24 @@ pub(super) fn run(
 mod tests {
     use super::*;
 
-    fn after_many(pace: &mut Pace, work_ms: u64) -> Duration {
-        (0..200).map(|_| pace.after(Duration::from_millis(work_ms))).last().unwrap()
+    fn after_many(pacer: &mut TickPacer, work_ms: u64) -> Duration {
+        (0..200).map(|_| pacer.after(Duration::from_millis(work_ms))).last().unwrap()
     }
 
     #[test]
     fn the_clock_slows_under_overload_and_recovers() {
-        let mut pace = Pace::default();
+        let mut pacer = TickPacer::default();
 
-        assert_eq!(after_many(&mut pace, 20), TICK);
-        assert_eq!(after_many(&mut pace, 90).as_millis().div_ceil(5), 20);
-        assert_eq!(after_many(&mut pace, 5), TICK);
+        assert_eq!(after_many(&mut pacer, 20), TICK);
+        assert_eq!(after_many(&mut pacer, 90).as_millis().div_ceil(5), 20);
+        assert_eq!(after_many(&mut pacer, 5), TICK);
     }
 
     #[test]
     fn one_hitch_does_not_slow_the_clock() {
-        let mut pace = Pace::default();
-        after_many(&mut pace, 5);
+        let mut pacer = TickPacer::default();
+        after_many(&mut pacer, 5);
 
-        assert_eq!(pace.after(Duration::from_secs(2)), TICK);
+        assert_eq!(pacer.after(Duration::from_secs(2)), TICK);
     }
 }

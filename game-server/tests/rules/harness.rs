@@ -87,7 +87,7 @@ impl TestRealm {
         pack.monsters.items_mut().iter_mut().for_each(|monster| monster.wanders = 0.0);
         let pack = Arc::new(pack);
         let mut test = Self {
-            realm: Realm::new(pack.clone(), 1, tick),
+            realm: Realm::new(pack.clone(), |_| None, 1, tick),
             pack,
             next: TickInput::default(),
             players: Vec::new(),

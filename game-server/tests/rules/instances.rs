@@ -27,7 +27,7 @@ fn log_in(realm: &mut Realm, number: u32, zone: &str) -> (Attached, u64) {
 
 #[test]
 fn dungeons_use_up_their_own_budget_and_public_zones_still_open() {
-    let mut realm = Realm::new(Arc::new(Pack::bundled()), 1, Tick::default());
+    let mut realm = Realm::new(Arc::new(Pack::bundled()), |_| None, 1, Tick::default());
 
     let mut entries = (0..4096).map(|number| (number, log_in(&mut realm, number, "depths")));
     let (dungeons, (turned_away, refusals)) =
@@ -42,7 +42,7 @@ fn dungeons_use_up_their_own_budget_and_public_zones_still_open() {
 
 #[test]
 fn one_who_logs_in_to_a_maze_is_told_that_the_game_is_a_new_one() {
-    let mut realm = Realm::new(Arc::new(Pack::bundled()), 1, Tick::default());
+    let mut realm = Realm::new(Arc::new(Pack::bundled()), |_| None, 1, Tick::default());
 
     assert_eq!(log_in(&mut realm, 1, "maze").0.hud.notice, Some(Notice::NewGame));
     assert_eq!(log_in(&mut realm, 2, "vale").0.hud.notice, None);

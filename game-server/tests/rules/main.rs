@@ -1,11 +1,11 @@
-mod belongings;
 mod bodies;
 mod combat;
 mod contact;
 mod crashes;
-mod crossing;
+mod handoff;
 mod harness;
 mod instances;
+mod inventory;
 mod monsters;
 mod movement;
 mod quests;

@@ -127,7 +127,7 @@ impl Town {
         let pack = load(&town_files());
         let url = format!("sqlite:{}/realm.db", folder.path().display());
         Self {
-            realm: Realm::new(pack.clone(), 1, Tick::default()),
+            realm: Realm::new(pack.clone(), |_| None, 1, Tick::default()),
             told: HashMap::new(),
             departures: Vec::new(),
             entries_left: usize::MAX,
@@ -143,7 +143,8 @@ impl Town {
     /// Loses all but the database, and starts again with this pack.
     pub(crate) fn restart(&mut self, files: &Files) {
         self.pack = load(files);
-        self.realm = Realm::new(self.pack.clone(), u64::from(self.seats) << 32, Tick::default());
+        self.realm =
+            Realm::new(self.pack.clone(), |_| None, u64::from(self.seats) << 32, Tick::default());
         self.next = TickInput::default();
         self.entries_left = usize::MAX;
     }

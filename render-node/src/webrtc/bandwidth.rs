@@ -325,7 +325,7 @@ mod tests {
 
             assert!(
                 totals.kilobits > 0.7 * 30.0 * kbps && totals.longest_queue_ms < 120.0,
-                "{kbps}: {outcome:?}"
+                "{kbps}: {totals:?}"
             );
         }
     }
@@ -349,7 +349,7 @@ mod tests {
 
         let totals = path.run(20, 10_000.0);
 
-        assert!(totals.kilobits > 20.0 * 2500.0 && totals.frames >= 600, "{outcome:?}");
+        assert!(totals.kilobits > 20.0 * 2500.0 && totals.frames >= 600, "{totals:?}");
     }
 
     #[test]

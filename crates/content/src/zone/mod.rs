@@ -26,7 +26,7 @@ use self::{
 };
 pub use self::{
     landscape::{GroundColors, Sky},
-    maze::{Block, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points},
+    maze::{Block, GHOSTS, MAZE_TILES, Tiles, Way, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points},
 };
 use crate::{Monster, Ref, Sound, Villager};
 
@@ -148,4 +148,11 @@ pub(crate) struct PortalFile {
     pub(crate) arrive: Option<Vec2>,
     #[serde_inline_default(1)]
     pub(crate) level: u8,
+}
+
+impl Zone {
+    /// Whether each player has an instance of their own, to play rounds of a game mode in.
+    pub fn is_solo(&self) -> bool {
+        self.maze.is_some()
+    }
 }

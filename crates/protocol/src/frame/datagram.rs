@@ -1,18 +1,18 @@
 //! Packing chunks and private records into datagrams, and reading them back.
 
-use std::{ops::Range, time::Duration};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use super::{
     chunk::{self, Changes, ChunkBuffer, ChunkHeader},
     encoding::Record,
     records::OwnState,
 };
-use crate::{Malformed, Seat, Tick, ZoneId, arcade::Board, limits::PAYLOAD_BYTES, wire::Bytes};
+use crate::{Malformed, Seat, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::Bytes};
 
 const PADDING: u8 = 0;
 const ZONE: u8 = 1;
 const OWN: u8 = 2;
-const BOARD: u8 = 3;
+const MODE_STATE: u8 = 3;
 
 const HEADER_BYTES: usize = 6;
 const ZONE_BYTES: usize = 3;
@@ -76,11 +76,13 @@ impl Packer {
         state.write(&mut self.bytes);
     }
 
-    pub fn board(&mut self, seat: Seat, board: &Board) {
-        self.make_room(5 + board.size());
-        self.bytes.push(BOARD);
+    /// `state` must fit one datagram. Only the game mode that wrote it can read it.
+    pub fn mode_state(&mut self, seat: Seat, state: &[u8]) {
+        self.make_room(7 + state.len());
+        self.bytes.push(MODE_STATE);
         self.bytes.extend(seat.0.to_le_bytes());
-        board.write(&mut self.bytes);
+        self.bytes.extend((state.len() as u16).to_le_bytes());
+        self.bytes.extend(state);
     }
 
     pub fn datagrams(&self) -> impl ExactSizeIterator<Item = &[u8]> {
@@ -103,7 +105,7 @@ pub enum Item {
     /// A chunk, whose records are in the [`Changes`] given to [`Datagram::next_item`].
     Chunk(ZoneId, ChunkHeader),
     Own(OwnState),
-    Board(Seat, Box<Board>),
+    ModeState(Seat, Arc<[u8]>),
 }
 
 /// A datagram from the world, being read.
@@ -130,9 +132,10 @@ impl<'a> Datagram<'a> {
                 PADDING => return Ok(None),
                 ZONE => self.zone = Some(ZoneId(self.bytes.u16()?)),
                 OWN => return Ok(Some(Item::Own(OwnState::read(&mut self.bytes)?))),
-                BOARD => {
+                MODE_STATE => {
                     let seat = Seat(self.bytes.u32()?);
-                    return Ok(Some(Item::Board(seat, Box::new(Board::read(&mut self.bytes)?))));
+                    let length = self.bytes.u16()?.into();
+                    return Ok(Some(Item::ModeState(seat, self.bytes.slice(length)?.into())));
                 }
                 flags if flags & chunk::CHUNK != 0 => {
                     let header = chunk::read(flags, &mut self.bytes, changes)?;

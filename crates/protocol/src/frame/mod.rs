@@ -8,13 +8,12 @@
 //! | `0`         | padding to the datagram's end |
 //! | `1`         | the zone that the following chunks belong to |
 //! | `2`         | one session's [`OwnState`] |
-//! | `3`         | one session's seat, and the [`crate::arcade::Board`] of its game in a maze |
+//! | `3`         | one session's seat (4), a length (2), and that many bytes of its game mode's state |
 //! | `1svvvvvv`  | a chunk of one region; `s` marks a snapshot, `v` the sections present |
 //!
 //! A chunk names its region (2 bytes) and its place in that region's sequence (2). A snapshot adds
 //! its part and the number of parts (2 each). Each section is a count and that many records.
 
-mod board;
 mod bodies;
 mod chunk;
 mod datagram;

@@ -69,7 +69,9 @@ pub enum Command {
     },
     /// Chat, parties and guilds, which are settled outside the tick.
     Company(Request),
-    Arcade(crate::arcade::ArcadeRequest),
+    /// A request that only the zone's game mode understands.
+    #[serde(rename = "arcade")]
+    Mode(String),
 }
 
 /// Some items of one kind.

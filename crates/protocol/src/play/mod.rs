@@ -16,7 +16,7 @@ pub use self::{
     company::{Channel, Company, Guild, Invitation, Line, Member, Request},
     contact::{Barrier, Contact, ContactRules},
     notice::Notice,
-    sheet::{Attributes, Gear, Offer, QuestProgress, Sheet, Slot, Stack, TradeView},
+    sheet::{Attributes, Gear, HighScore, Offer, QuestProgress, Sheet, Slot, Stack, TradeView},
     text::{BadName, Name, inert_line},
 };
 use crate::calls::world::Attached;
@@ -32,8 +32,8 @@ pub enum Word {
     Trade(Option<Arc<TradeView>>),
     Company(Arc<Company>),
     Line(Arc<Line>),
-    /// Those of the maze that the character is in, as they are stored.
-    HighScores(Arc<[crate::arcade::HighScore]>),
+    /// The leaderboard of the zone that the character is in, as it is stored.
+    HighScores(Arc<[HighScore]>),
 }
 
 impl Word {

@@ -106,3 +106,11 @@ pub enum TradeView {
     /// Each change to an offer makes a new `revision`.
     Open { with: String, revision: u32, mine: Offer, theirs: Offer },
 }
+
+/// A row of a zone's leaderboard.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HighScore {
+    pub name: String,
+    pub score: u32,
+    pub level: u16,
+}

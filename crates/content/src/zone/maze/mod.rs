@@ -2,13 +2,14 @@
 
 mod meshes;
 mod plan;
+mod tiles;
 
 use std::time::Duration;
 
-use protocol::arcade::GHOSTS;
+
 use serde::Deserialize;
 
-pub use self::plan::{Block, Plan};
+pub use self::{plan::{Block, Plan}, tiles::{GHOSTS, MAZE_TILES, Tiles, Way}};
 use crate::{Catalog, Figure, Files, Problem, Ref, Sound, check::Checker, decode_text, model};
 
 /// Tiles a second on the first level. At the fastest level a step must stay under half a tile.

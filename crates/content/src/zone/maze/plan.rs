@@ -3,10 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 
 use glam::{IVec2, Vec2};
-use protocol::{
-    arcade::{Tiles, Way},
-    limits::MAZE_TILES,
-};
+
+use super::tiles::{MAZE_TILES, Tiles, Way};
 
 const LEGEND: &str = "use # for a wall, . for a biscuit, o for an energizer, - for a bare corridor, \
                       R for the runner's start, P for the prison and = for its door";

@@ -1,0 +1,132 @@
+//! The four ghosts, after section 4.3 of "The Pacman Benchmark" by Antonín Šmíd.
+//!
+//! None plans a path. Each chooses at every tile the way that ends nearest its target.
+
+use content::Plan;
+use glam::{IVec2, Vec2};
+use protocol::{
+    TICK_SECONDS,
+    arcade::{GHOSTS, AiState, Piece, Way},
+};
+
+/// Ticks between two ghosts' leaving the prison, and that a caught one stays there.
+const SENTENCE_TICKS: u16 = 100;
+
+/// The share of the way between its cell and the gate that a ghost floats in a tick.
+const FLOAT: f32 = 0.04;
+
+/// Tiles within which the shy ghost loses its nerve.
+const SHY_TILES: i32 = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Temper {
+    Hunter,
+    Ambusher,
+    Flanker,
+    Shy,
+}
+
+/// What a ghost knows when it chooses.
+#[derive(Clone, Copy)]
+pub(super) struct Hunt {
+    pub(super) runner: IVec2,
+    pub(super) facing: Way,
+    pub(super) hunter: IVec2,
+    pub(super) is_scattering: bool,
+}
+
+impl Temper {
+    pub(super) const ALL: [Self; GHOSTS] = [Self::Hunter, Self::Ambusher, Self::Flanker, Self::Shy];
+
+    /// The tile that a ghost `at` another aims for, which need be no corridor.
+    pub(super) fn target(self, at: IVec2, hunt: Hunt, plan: &Plan) -> IVec2 {
+        let ahead = |tiles: i32| hunt.runner + hunt.facing.step() * tiles;
+        let corner = [IVec2::X, IVec2::ZERO, IVec2::ONE, IVec2::Y][self as usize] * (plan.size - 1);
+        match self {
+            _ if hunt.is_scattering => corner,
+            Self::Hunter => hunt.runner,
+            Self::Ambusher if hunt.facing == Way::Up => ahead(5) + Way::Left.step() * 5,
+            Self::Ambusher => ahead(5),
+            Self::Flanker => ahead(3) * 2 - hunt.hunter,
+            Self::Shy if at.distance_squared(hunt.runner) > SHY_TILES.pow(2) => hunt.runner,
+            Self::Shy => corner,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ghost {
+    pub(super) temper: Temper,
+    pub(super) mood: AiState,
+    /// It is `along` of the way from the middle of this tile to the next.
+    pub(super) tile: IVec2,
+    pub(super) way: Way,
+    along: f32,
+    /// From 0, at the gate or abroad, to 1, in its cell.
+    pub(super) depth: f32,
+    sentence_ticks: u16,
+}
+
+impl Ghost {
+    /// The first starts at the gate, and the others leave the prison in turn.
+    pub(super) fn new(temper: Temper, plan: &Plan) -> Self {
+        Self {
+            temper,
+            mood: AiState::Dangerous,
+            tile: plan.gate,
+            way: plan.exits(plan.gate).next().map_or(Way::Left, |(way, _)| way),
+            along: 0.0,
+            depth: f32::from(temper != Temper::Hunter),
+            sentence_ticks: SENTENCE_TICKS * temper as u16,
+        }
+    }
+
+    pub(super) fn piece(&self, plan: &Plan) -> Piece {
+        let abroad = self.tile.as_vec2() + 0.5 + self.way.direction() * self.along;
+        let aside = [0.0, 0.0, -1.0, 1.0][self.temper as usize] * plan.prison.size().x / 3.0;
+        let at = abroad.lerp(plan.prison.centre() + Vec2::X * aside, self.depth);
+        Piece {
+            at: at.rem_euclid(plan.size.as_vec2()),
+            way: if self.depth > 0.0 { Way::Down } else { self.way },
+        }
+    }
+
+    /// `speed` is that of a dangerous ghost, in tiles a second.
+    pub(super) fn step(&mut self, plan: &Plan, hunt: Hunt, speed: f32, rng: &mut fastrand::Rng) {
+        if self.mood == AiState::Beaten && self.tile == plan.gate {
+            self.depth = self.depth + FLOAT;
+            self.along = 0.0;
+            if self.depth >= 1.0 {
+                *self = Self {
+                    depth: 1.0,
+                    sentence_ticks: SENTENCE_TICKS,
+                    ..Self::new(self.temper, plan)
+                };
+            }
+        } else if self.sentence_ticks > 0 {
+            self.sentence_ticks -= 1;
+        } else if self.depth > 0.0 {
+            self.depth = (self.depth - FLOAT).max(0.0);
+        } else {
+            self.along += speed * [1.0, 0.55, 1.8][self.mood as usize] * TICK_SECONDS;
+            if self.along >= 1.0 {
+                self.tile = plan.wrapped(self.tile + self.way.step());
+                self.along = self.along - 1.0;
+                self.way = self.choose(plan, hunt, rng);
+            }
+        }
+    }
+
+    /// Never back. A plan has no dead ends, so there is always another way.
+    pub(super) fn choose(&self, plan: &Plan, hunt: Hunt, rng: &mut fastrand::Rng) -> Way {
+        let onwards = plan.exits(self.tile).filter(|(way, _)| *way != self.way.back());
+        let target = self.temper.target(self.tile, hunt, plan);
+        let cost = |(way, next): &(Way, IVec2)| match self.mood {
+            AiState::Dangerous => (self.tile + way.step()).distance_squared(target),
+            AiState::Frightened => rng.i32(..),
+            // Distance alone could keep it circling for ever.
+            AiState::Beaten => plan.steps_to_gate(*next).into(),
+        };
+        onwards.min_by_key(cost).map_or(self.way, |(way, _)| way)
+    }
+}

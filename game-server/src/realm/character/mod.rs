@@ -1,0 +1,206 @@
+//! What a character owns and has achieved, and each change to it since it was last saved.
+//!
+//! Every operation checks first and changes afterwards, so a refusal leaves all as it was.
+
+mod bag;
+mod quests;
+mod shop;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use content::{Pack, Reward};
+use protocol::{
+    ItemId, PartyId,
+    limits::GOLD,
+    play::{Attributes, Gear, Lot, Notice, QuestProgress, Sheet, Slot, Stack},
+};
+use store::{Change, Claimed, Progress, Reason, Totals};
+
+use crate::sim::players::Loadout;
+
+pub(crate) use self::bag::{ItemIds, stack_of};
+
+pub(crate) struct CharacterState {
+    class: u8,
+    totals: Totals,
+    /// The items of each kind that are not worn. An item that the pack has lost is not here, so
+    /// nothing can happen to it, and it stays in the database for the day that it returns.
+    bag: BTreeMap<u16, Vec<ItemId>>,
+    worn: [Option<(u16, ItemId)>; Slot::ALL.len()],
+    /// What can be bought back, the latest sale first.
+    sold: Vec<Stack>,
+    /// The count of an objective to collect is not kept here, but read from the bag.
+    quests: Vec<QuestProgress>,
+    finished: BTreeSet<u16>,
+    /// Quests that the pack has lost, which are written back as they were.
+    retired: Progress,
+    unsaved: Option<Unsaved>,
+}
+
+type Changes = Vec<(Reason, Change)>;
+
+#[derive(Default)]
+struct Unsaved {
+    changes: Changes,
+    progress: bool,
+}
+
+impl CharacterState {
+    /// A character that has never played gets the pack's starting goods.
+    pub(crate) fn load(claimed: &Claimed, class: u8, pack: &Pack, item_ids: &mut ItemIds) -> Self {
+        let mut state = Self {
+            class,
+            totals: claimed.totals,
+            bag: BTreeMap::new(),
+            worn: Default::default(),
+            sold: claimed.progress.sold.iter().filter_map(|lot| stack_of(lot, pack).ok()).collect(),
+            quests: Vec::new(),
+            finished: BTreeSet::new(),
+            retired: Progress::default(),
+            unsaved: None,
+        };
+        state.load_bag(&claimed.items, pack, item_ids);
+        let replacements = state.unsaved.take();
+        let worn = claimed.progress.worn.iter();
+        for item in worn.filter_map(|kind| pack.items.position_of_stored(kind)) {
+            // What can no longer be worn stays in the bag.
+            _ = state.equip(item as u16, pack);
+        }
+        state.load_quests(&claimed.progress, pack);
+        state.unsaved = replacements;
+        if !claimed.progress.started {
+            state.award(&pack.rules.start, Reason::Start, pack, item_ids);
+            state.note_progress();
+        }
+        state
+    }
+
+    pub(crate) fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    pub(crate) fn level(&self, pack: &Pack) -> u8 {
+        pack.rules.level_at(self.totals.experience)
+    }
+
+    pub(crate) fn gear(&self) -> Gear {
+        self.worn.map(|worn| worn.map(|(item, _)| item))
+    }
+
+    pub(crate) fn attributes(&self, pack: &Pack) -> Attributes {
+        let bonuses = self.gear().into_iter().flatten().map(|item| pack.items[item].bonus);
+        bonuses.fold(pack.classes[self.class].attributes_at(self.level(pack)), |sum, one| sum + one)
+    }
+
+    pub(crate) fn loadout(&self, party: Option<PartyId>, pack: &Pack) -> Loadout {
+        let level = self.level(pack);
+        let skills = pack.classes[self.class].skills_at(level);
+        Loadout { level, skills, party, attributes: self.attributes(pack), gear: self.gear() }
+    }
+
+    pub(crate) fn sheet(&self, revision: (u32, u32), pack: &Pack) -> Sheet {
+        let Totals { kills, experience, gold, trades } = self.totals;
+        Sheet {
+            revision,
+            level: self.level(pack),
+            experience,
+            attributes: self.attributes(pack),
+            gold,
+            kills,
+            trades,
+            bag: self.stacks().collect(),
+            gear: self.gear(),
+            sold: self.sold.clone(),
+            quests: self.quests.iter().map(|quest| self.with_collected(quest, pack)).collect(),
+            finished_quests: self.finished.iter().copied().collect(),
+        }
+    }
+
+    pub(crate) fn is_saved(&self) -> bool {
+        self.unsaved.is_none()
+    }
+
+    /// What a save must hold besides the totals. `None` when nothing at all has changed.
+    pub(crate) fn take_unsaved(&mut self, pack: &Pack) -> Option<(Changes, Option<Progress>)> {
+        let Unsaved { changes, progress } = self.unsaved.take()?;
+        Some((changes, progress.then(|| self.progress(pack))))
+    }
+
+    pub(crate) fn count_kill(&mut self) {
+        self.totals.kills += 1;
+        self.unsaved.get_or_insert_default();
+    }
+
+    pub(crate) fn count_trade(&mut self) {
+        self.totals.trades += 1;
+        self.unsaved.get_or_insert_default();
+    }
+
+    pub(crate) fn gain_experience(&mut self, experience: u64) {
+        // Experience is capped like gold, and for the same reason.
+        self.totals.experience = self.totals.experience.saturating_add(experience).min(GOLD);
+        self.unsaved.get_or_insert_default();
+    }
+
+    /// Whether the purse can pay `outgoing`, and then take `incoming`.
+    pub(crate) fn check_gold(&self, outgoing: u64, incoming: u64) -> Result<(), Notice> {
+        let left = self.totals.gold.checked_sub(outgoing).ok_or(Notice::TooPoor)?;
+        if left.saturating_add(incoming) <= GOLD { Ok(()) } else { Err(Notice::PurseFull) }
+    }
+
+    /// Takes as much of `gold` as the purse holds.
+    pub(crate) fn earn(&mut self, gold: u64, reason: Reason) {
+        let taken = gold.min(GOLD.saturating_sub(self.totals.gold));
+        if taken > 0 {
+            self.totals.gold += taken;
+            self.note(reason, Change::Gold(taken.cast_signed()));
+        }
+    }
+
+    /// Follows [`CharacterState::check_gold`].
+    pub(crate) fn pay(&mut self, gold: u64, reason: Reason) {
+        if gold > 0 {
+            self.totals.gold -= gold;
+            self.note(reason, Change::Gold(-gold.cast_signed()));
+        }
+    }
+
+    fn award(&mut self, reward: &Reward, reason: Reason, pack: &Pack, item_ids: &mut ItemIds) {
+        self.gain_experience(reward.experience);
+        self.earn(reward.gold, reason);
+        for stack in self.share_of(reward, pack) {
+            self.create(stack, reason, pack, item_ids);
+        }
+    }
+
+    /// The items of a reward that suit this character's class.
+    fn share_of(&self, reward: &Reward, pack: &Pack) -> Vec<Stack> {
+        let suitable =
+            reward.items.iter().filter(|grant| pack.items[&grant.item].suits(self.class));
+        suitable
+            .map(|grant| Stack { item: grant.item.index() as u16, count: grant.count })
+            .collect()
+    }
+
+    fn progress(&self, pack: &Pack) -> Progress {
+        let item = |item: u16| pack.items.ids()[usize::from(item)].clone();
+        let quest = |quest: u16| pack.quests.ids()[usize::from(quest)].clone();
+        let mut progress = Progress { started: true, ..self.retired.clone() };
+        progress.worn = self.gear().into_iter().flatten().map(item).collect();
+        progress.sold =
+            self.sold.iter().map(|sold| Lot { item: item(sold.item), count: sold.count }).collect();
+        progress
+            .quests
+            .extend(self.quests.iter().map(|one| (quest(one.quest), one.counts.clone())));
+        progress.finished.extend(self.finished.iter().copied().map(quest));
+        progress
+    }
+
+    fn note(&mut self, reason: Reason, change: Change) {
+        self.unsaved.get_or_insert_default().changes.push((reason, change));
+    }
+
+    fn note_progress(&mut self) {
+        self.unsaved.get_or_insert_default().progress = true;
+    }
+}

@@ -1,0 +1,122 @@
+//! Taking quests, getting on with them, and being rewarded.
+
+use content::{Pack, Task};
+use protocol::{
+    limits::QUEST_LOG,
+    play::{Notice, QuestProgress, Stack},
+};
+use store::{Progress, Reason};
+
+use super::{CharacterState, bag::ItemIds};
+
+impl CharacterState {
+    /// A quest whose objectives have changed in the pack keeps the counts that still fit.
+    pub(super) fn load_quests(&mut self, stored: &Progress, pack: &Pack) {
+        for id in &stored.finished {
+            match pack.quests.position_of_stored(id) {
+                Some(quest) => self.finished.insert(quest as u16),
+                None => self.retired.finished.insert(id.clone()),
+            };
+        }
+        for (id, counts) in &stored.quests {
+            let Some(quest) = pack.quests.position_of_stored(id).map(|quest| quest as u16) else {
+                self.retired.quests.insert(id.clone(), counts.clone());
+                continue;
+            };
+            // One quest may have replaced several.
+            if self.finished.contains(&quest) || self.quests.iter().any(|one| one.quest == quest) {
+                continue;
+            }
+            let counts = counts.iter().copied().chain(std::iter::repeat(0));
+            let counts = pack.quests[quest].objectives.iter().zip(counts);
+            let counts = counts.map(|(objective, count)| count.min(objective.count)).collect();
+            self.quests.push(QuestProgress { quest, counts });
+        }
+    }
+
+    pub(super) fn with_collected(&self, progress: &QuestProgress, pack: &Pack) -> QuestProgress {
+        let counts = pack.quests[progress.quest].objectives.iter().zip(&progress.counts);
+        let counts = counts.map(|(objective, count)| {
+            objective.collected(|item| self.count(item)).unwrap_or(*count)
+        });
+        QuestProgress { quest: progress.quest, counts: counts.collect() }
+    }
+
+    pub(crate) fn accept(&mut self, quest: u16, pack: &Pack) -> Result<(), Notice> {
+        if !pack.is_open(quest, &self.sheet((0, 0), pack)) {
+            return Err(Notice::QuestNotOpen);
+        }
+        if self.quests.len() >= QUEST_LOG {
+            return Err(Notice::QuestLogFull);
+        }
+        let counts = vec![0; pack.quests[quest].objectives.len()];
+        self.quests.push(QuestProgress { quest, counts });
+        self.note_progress();
+        Ok(())
+    }
+
+    pub(crate) fn abandon(&mut self, quest: u16) -> Result<(), Notice> {
+        self.quests.remove(self.index_in_log(quest)?);
+        self.note_progress();
+        Ok(())
+    }
+
+    /// Counts one deed towards each objective that it `serves`.
+    pub(crate) fn advance(&mut self, pack: &Pack, serves: impl Fn(&Task) -> bool) {
+        let mut has_advanced = false;
+        for QuestProgress { quest, counts } in &mut self.quests {
+            for (objective, count) in pack.quests[*quest].objectives.iter().zip(counts) {
+                if *count < objective.count && serves(&objective.task) {
+                    *count = *count + 1;
+                    has_advanced = true;
+                }
+            }
+        }
+        if has_advanced {
+            self.note_progress();
+        }
+    }
+
+    /// Whether a quest under way asks for more of `item` than the bag holds.
+    pub(crate) fn needs(&self, item: u16, pack: &Pack) -> bool {
+        let asked = self.quests.iter().flat_map(|progress| collected_by(progress.quest, pack));
+        asked.filter(|stack| stack.item == item).map(|stack| stack.count).sum::<u32>()
+            > self.count(item)
+    }
+
+    /// Hands in what was collected. A reward that does not fit leaves the quest ready for later.
+    pub(crate) fn finish(
+        &mut self,
+        quest: u16,
+        pack: &Pack,
+        item_ids: &mut ItemIds,
+    ) -> Result<(), Notice> {
+        let index = self.index_in_log(quest)?;
+        let definition = &pack.quests[quest];
+        if !definition.is_met(&self.with_collected(&self.quests[index], pack)) {
+            return Err(Notice::QuestNotDone);
+        }
+        let collected: Vec<_> = collected_by(quest, pack).collect();
+        self.check_bag(&collected, &self.share_of(&definition.reward, pack), pack)?;
+        self.check_gold(0, definition.reward.gold)?;
+        collected.into_iter().for_each(|stack| _ = self.give_up(stack, Reason::Quest, pack));
+        self.award(&definition.reward, Reason::Quest, pack, item_ids);
+        self.quests.remove(index);
+        self.finished.insert(quest);
+        self.note_progress();
+        Ok(())
+    }
+
+    fn index_in_log(&self, quest: u16) -> Result<usize, Notice> {
+        self.quests.iter().position(|progress| progress.quest == quest).ok_or(Notice::QuestNotOpen)
+    }
+}
+
+fn collected_by(quest: u16, pack: &Pack) -> impl Iterator<Item = Stack> {
+    pack.quests[quest].objectives.iter().filter_map(|objective| match &objective.task {
+        Task::Collect(item) => {
+            Some(Stack { item: item.index() as u16, count: objective.count.into() })
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,85 @@
+//! Buying from vendors, and selling to them.
+
+use content::{Pack, Villager};
+use protocol::{
+    limits::BUY_BACKS,
+    play::{Notice, Stack},
+};
+use store::Reason;
+
+use super::{CharacterState, bag::ItemIds};
+
+impl CharacterState {
+    pub(crate) fn buy(
+        &mut self,
+        vendor: &Villager,
+        stack: Stack,
+        pack: &Pack,
+        item_ids: &mut ItemIds,
+    ) -> Result<(), Notice> {
+        if !vendor.wares.iter().any(|ware| ware.index() == usize::from(stack.item)) {
+            return Err(Notice::Unknown);
+        }
+        self.purchase(stack, pack.items[stack.item].price, pack, item_ids)
+    }
+
+    pub(crate) fn sell(
+        &mut self,
+        vendor: &Villager,
+        stack: Stack,
+        pack: &Pack,
+    ) -> Result<(), Notice> {
+        let price = pack.sells_for(stack.item).saturating_mul(stack.count.into());
+        if vendor.wares.is_empty() {
+            return Err(Notice::Unknown);
+        }
+        if price == 0 {
+            return Err(Notice::Bound);
+        }
+        self.check_bag(&[stack], &[], pack)?;
+        self.check_gold(0, price)?;
+        self.give_up(stack, Reason::Sale, pack);
+        self.earn(price, Reason::Sale);
+        let earlier = self.sold.extract_if(.., |sold| sold.item == stack.item).next();
+        let count = earlier.map_or(0, |sold| sold.count).saturating_add(stack.count);
+        self.sold.insert(0, Stack { count, ..stack });
+        self.sold.truncate(BUY_BACKS);
+        self.note_progress();
+        Ok(())
+    }
+
+    /// Undoes a sale, for what it fetched.
+    pub(crate) fn buy_back(
+        &mut self,
+        vendor: &Villager,
+        stack: Stack,
+        pack: &Pack,
+        item_ids: &mut ItemIds,
+    ) -> Result<(), Notice> {
+        if vendor.wares.is_empty() {
+            return Err(Notice::Unknown);
+        }
+        let covers = |sold: &Stack| sold.item == stack.item && sold.count >= stack.count;
+        let index = self.sold.iter().position(covers).ok_or(Notice::NotSold)?;
+        self.purchase(stack, pack.sells_for(stack.item), pack, item_ids)?;
+        self.sold[index].count -= stack.count;
+        self.sold.retain(|sold| sold.count > 0);
+        self.note_progress();
+        Ok(())
+    }
+
+    fn purchase(
+        &mut self,
+        stack: Stack,
+        each: u64,
+        pack: &Pack,
+        item_ids: &mut ItemIds,
+    ) -> Result<(), Notice> {
+        let price = each.saturating_mul(stack.count.into());
+        self.check_gold(price, 0)?;
+        self.check_bag(&[], &[stack], pack)?;
+        self.pay(price, Reason::Purchase);
+        self.create(stack, Reason::Purchase, pack, item_ids);
+        Ok(())
+    }
+}

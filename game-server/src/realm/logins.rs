@@ -1,0 +1,386 @@
+//! Entering the world, changing connections, and leaving.
+//!
+//! A redeemed ticket arrives as [`super::tick::Event::Attach`]. The character is then claimed through the
+//! journal, which fences off any other world, and the claim's answer spawns it and begins its session.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
+
+use protocol::{
+    CharacterId, LinkId, RateLimiter, SessionId, ZoneId,
+    calls::{
+        company::Happening,
+        world::{Refusal, Unseated},
+    },
+    limits::{SESSION_GRACE, SKILL_SLOTS},
+    play::Notice,
+    ticks_in,
+};
+use store::{Claimed, Progress};
+
+use super::{
+    character::CharacterState,
+    leaderboard,
+    session::Session,
+    state::RealmState,
+    tick::{JournalEntry, Saving},
+    trade::Trades,
+};
+use crate::sim::players::{self, Controller, PlayerSpawn, SeatKey};
+
+/// The characters that are on their way in, or have lost their connection.
+#[derive(Default)]
+pub(super) struct Logins {
+    /// Characters without a session whose claim is in the journal.
+    pub(super) pending: BTreeMap<CharacterId, PendingLogin>,
+    /// Sessions without a connection, each with the ticks for which it still waits for one.
+    disconnected: BTreeMap<CharacterId, u16>,
+    /// The world is stopping, and has sent everyone on.
+    pub(super) is_closed: bool,
+}
+
+/// A character that waits to be claimed.
+pub(super) struct PendingLogin {
+    /// `None` when no connection wants it.
+    pub(super) seat: Option<SeatKey>,
+    pub(super) session: SessionId,
+    pub(super) zone: Option<ZoneId>,
+    /// Only for a session that comes from another world.
+    pub(super) last_command: Option<u32>,
+}
+
+impl PendingLogin {
+    pub(super) const UNATTENDED: Self =
+        Self { seat: None, session: SessionId(0), zone: None, last_command: None };
+}
+
+impl Logins {
+    pub(super) fn attach(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &Trades,
+        character: CharacterId,
+        entering: PendingLogin,
+    ) {
+        let Some(seat) = entering.seat else { return };
+        let unavailable = |why: &str| Err(Refusal::Unavailable(why.into()));
+        if self.is_closed {
+            return realm.output.attached.push((seat, unavailable("it is stopping")));
+        }
+        if realm.sessions.get(character).is_some() {
+            return self.assign_seat(realm, trades, character, seat);
+        }
+        if realm.saving == Saving::Full {
+            return realm
+                .output
+                .attached
+                .push((seat, unavailable("its database is not keeping up")));
+        }
+        match self.pending.insert(character, entering) {
+            Some(PendingLogin { seat: Some(earlier), .. }) => {
+                realm
+                    .output
+                    .attached
+                    .push((earlier, unavailable("another connection took the character")));
+            }
+            Some(_) => {}
+            None => realm.output.journal.push(JournalEntry::Claim(character)),
+        }
+    }
+
+    pub(super) fn reseat(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &Trades,
+        seat: SeatKey,
+        character: CharacterId,
+        session: SessionId,
+    ) {
+        match realm.sessions.get(character).filter(|present| present.id == session) {
+            Some(_) => self.assign_seat(realm, trades, character, seat),
+            None => realm
+                .output
+                .attached
+                .push((seat, Err(Refusal::Unavailable("the session has left it".into())))),
+        }
+    }
+
+    /// Begins a session, and says whether it is a player's, and not only for a game master's acts.
+    pub(super) fn enter(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &Trades,
+        character: CharacterId,
+        entering: &PendingLogin,
+        claimed: Option<&Claimed>,
+    ) -> Result<bool, Refusal> {
+        let admitted = claimed.ok_or(Refusal::NoSuchCharacter).and_then(|claimed| {
+            let session =
+                spawn_character(realm, character, entering.session, claimed, entering.zone)?;
+            // A round is not saved, so one who logs in to a solo zone was in the middle of another.
+            let has_lost_game = realm.zones[session.zone].layout().zone().is_solo()
+                && entering.last_command.is_none()
+                && entering.zone.is_none()
+                && claimed.whereabouts.is_some();
+            realm.sessions.insert(Session {
+                last_command: entering.last_command.unwrap_or(0),
+                notice: has_lost_game.then_some(Notice::NewGame),
+                ..session
+            });
+            Ok(claimed.banned)
+        });
+        match (entering.seat, &admitted) {
+            (Some(seat), Ok(false)) => self.assign_seat(realm, trades, character, seat),
+            (Some(seat), Ok(true)) => realm.output.attached.push((seat, Err(Refusal::Banned))),
+            (Some(seat), Err(refusal)) => realm.output.attached.push((seat, Err(refusal.clone()))),
+            (None, _) => {}
+        }
+        admitted.map(|is_banned| entering.seat.is_some() && !is_banned)
+    }
+
+    /// Gives a session to a seat, and tells it everything. The seat that had it loses its inputs.
+    fn assign_seat(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &Trades,
+        character: CharacterId,
+        seat: SeatKey,
+    ) {
+        let replaced = realm.sessions.reseat(character, Some(seat));
+        realm.output.unseated.extend(replaced.map(|old| (old, Unseated::Replaced)));
+        self.disconnected.remove(&character);
+        if !trades.partners(character).is_empty() {
+            trades.show(realm, character);
+        }
+        let Some(session) = realm.sessions.get_mut(character) else { return };
+        let zone = &mut realm.zones[session.zone];
+        zone.world.entity_mut(session.entity).insert(Controller::new(Some(seat)));
+        realm.output.attached.push((seat, Ok(session.attached(zone, realm.tick))));
+        realm.output.happenings.push(Happening::Present { character, name: session.name.clone() });
+        leaderboard::fetch_high_scores(realm, character);
+    }
+
+    pub(super) fn detach(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &mut Trades,
+        seat: SeatKey,
+        log_out: bool,
+    ) {
+        match realm.sessions.at(seat) {
+            Some((character, ..)) if log_out => {
+                self.unseat(realm, trades, character);
+                self.end(realm, trades, character, Unseated::Removed);
+            }
+            Some((character, ..)) => self.unseat(realm, trades, character),
+            None => self.cancel_pending(|other| other == seat),
+        }
+    }
+
+    pub(super) fn detach_link(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &mut Trades,
+        link: LinkId,
+    ) {
+        self.cancel_pending(|(other, _)| other == link);
+        let on_link =
+            realm.characters_where(|session| session.seat.is_some_and(|seat| seat.0 == link));
+        on_link.into_iter().for_each(|character| self.unseat(realm, trades, character));
+    }
+
+    fn cancel_pending(&mut self, leaves: impl Fn(SeatKey) -> bool) {
+        for entering in self.pending.values_mut() {
+            entering.seat.take_if(|seat| leaves(*seat));
+        }
+    }
+
+    pub(super) fn unseat(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &mut Trades,
+        character: CharacterId,
+    ) {
+        realm.sessions.reseat(character, None);
+        self.disconnected.insert(character, ticks_in(SESSION_GRACE));
+        trades.cancel_all(realm, character);
+        if let Some(session) = realm.sessions.get(character) {
+            realm.zones[session.zone]
+                .world
+                .entity_mut(session.entity)
+                .insert(Controller::new(None));
+        }
+    }
+
+    pub(super) fn expire_disconnected(&mut self, realm: &mut RealmState, trades: &mut Trades) {
+        let has_waited_enough = |_: &CharacterId, ticks: &mut u16| {
+            *ticks -= 1;
+            *ticks == 0
+        };
+        let abandoned: Vec<_> = self.disconnected.extract_if(.., has_waited_enough).collect();
+        abandoned
+            .into_iter()
+            .for_each(|(character, _)| self.end(realm, trades, character, Unseated::Removed));
+    }
+
+    pub(super) fn end_all(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &mut Trades,
+        ends: impl Fn(&Session) -> bool,
+    ) {
+        realm
+            .characters_where(ends)
+            .into_iter()
+            .for_each(|character| self.end(realm, trades, character, Unseated::Removed));
+    }
+
+    pub(super) fn end(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &mut Trades,
+        character: CharacterId,
+        why: Unseated,
+    ) {
+        let seat = self.release(realm, trades, character).and_then(|(_, seat)| seat);
+        realm.output.unseated.extend(seat.map(|seat| (seat, why)));
+    }
+
+    /// Ends a session, and gives it with the seat that had it.
+    ///
+    /// A last save is made even when the journal is full: there is at most one for each session.
+    pub(super) fn release(
+        &mut self,
+        realm: &mut RealmState,
+        trades: &mut Trades,
+        character: CharacterId,
+    ) -> Option<(Session, Option<SeatKey>)> {
+        trades.cancel_all(realm, character);
+        let seat = realm.sessions.reseat(character, None);
+        let session = despawn_character(realm, character)?;
+        if session.is_travelling {
+            // Its claim is still to be answered, and a second one would fence the first.
+            self.pending.insert(character, PendingLogin::UNATTENDED);
+        }
+        self.disconnected.remove(&character);
+        realm.output.happenings.push(Happening::Left(character));
+        Some((session, seat))
+    }
+}
+
+/// Puts a claimed character where it was saved, or somewhere safe if that will not do.
+pub(super) fn spawn_character(
+    realm: &mut RealmState,
+    character: CharacterId,
+    id: SessionId,
+    claimed: &Claimed,
+    wanted: Option<ZoneId>,
+) -> Result<Session, Refusal> {
+    let pack = realm.pack.clone();
+    let no_class = || Refusal::NoSuchClass(claimed.class.clone());
+    let class = pack.classes.position_of_stored(&claimed.class).ok_or_else(no_class)? as u8;
+    let saved = claimed.whereabouts.as_ref();
+    let (zone_id, keeps_place) = match wanted {
+        Some(id) => (id, true),
+        None => {
+            check_hosted(realm, saved.map(|saved| &*saved.zone))?;
+            find_instance(realm, character, saved.map(|saved| &*saved.zone)).ok_or(Refusal::Full)?
+        }
+    };
+    let no_zone = || Refusal::NoSuchZone(zone_id.0.to_string());
+    let zone = realm.zones.get_mut(zone_id).ok_or_else(no_zone)?;
+    let alive = saved.filter(|saved| saved.health > 0);
+    let layout = zone.layout();
+    let place = alive.filter(|saved| {
+        keeps_place && saved.zone == layout.spec().name && layout.terrain.is_free(saved.position)
+    });
+    let cooldown = |slot| saved.and_then(|saved| saved.cooldowns.get(slot).copied()).unwrap_or(0);
+    let state = CharacterState::load(claimed, class, &pack, &mut realm.item_ids);
+    let stored = match state.is_saved() {
+        true => state.sheet((claimed.epoch, 0), &pack),
+        // The starting goods show once they are stored, like everything else.
+        false => {
+            let progress = Progress { started: true, ..claimed.progress.clone() };
+            let bare = Claimed { progress, ..claimed.clone() };
+            CharacterState::load(&bare, class, &pack, &mut realm.item_ids)
+                .sheet((claimed.epoch, 0), &pack)
+        }
+    };
+    let player_spawn = PlayerSpawn {
+        character,
+        name: &claimed.name,
+        class,
+        position: place.map_or_else(|| zone.arrival(), |saved| saved.position),
+        health: alive.map(|saved| saved.health),
+        cooldowns: std::array::from_fn(cooldown),
+        loadout: state.loadout(realm.parties.of(character), &pack),
+    };
+    let entity = players::spawn(&mut zone.world, &player_spawn).ok_or(Refusal::Full)?;
+    zone.mode.add_player(&mut zone.world, entity);
+    realm.zones.count(zone_id, 1);
+    if !state.is_saved() {
+        realm.sessions.touch(character);
+    }
+    Ok(Session {
+        id,
+        character,
+        name: claimed.name.clone(),
+        class,
+        tester: claimed.tester,
+        zone: zone_id,
+        entity,
+        seat: None,
+        last_command: 0,
+        commands: RateLimiter::default(),
+        notice: None,
+        state,
+        loadout: player_spawn.loadout,
+        potion_ready: realm.tick.plus(cooldown(SKILL_SLOTS).into()),
+        contact: claimed.contact.clone(),
+
+        is_travelling: false,
+        is_fenced: false,
+        epoch: claimed.epoch,
+        saves: 0,
+        last_saved: None,
+        stored: Arc::new(stored),
+        uncommitted: VecDeque::new(),
+    })
+}
+
+/// Saves a character, and takes it out of its zone.
+pub(super) fn despawn_character(realm: &mut RealmState, character: CharacterId) -> Option<Session> {
+    let mut session = realm.sessions.remove(character)?;
+    let zone = &mut realm.zones[session.zone];
+    realm.output.save(session.save(zone, realm.tick));
+    realm.output.journal.extend(leaderboard::take_scores(zone, Some(session.entity)));
+    players::despawn(&mut zone.world, session.entity);
+    realm.zones.count(session.zone, -1);
+    Some(session)
+}
+
+/// Refuses a character who belongs in another world.
+fn check_hosted(realm: &RealmState, saved: Option<&str>) -> Result<(), Refusal> {
+    match realm.zones.is_foreign(realm.saved_zone(saved)) {
+        true => Err(Refusal::Unavailable("the character's zone has moved to another world".into())),
+        false => Ok(()),
+    }
+}
+
+/// The instance for a character that was `saved` in a zone of that name, and whether its
+/// saved position still means something there: in a dungeon that is new, it does not.
+fn find_instance(
+    realm: &mut RealmState,
+    character: CharacterId,
+    saved: Option<&str>,
+) -> Option<(ZoneId, bool)> {
+    let start = realm.pack.rules.start_zone.index();
+    let traveller = realm.traveller(character);
+    let zone = realm.saved_zone(saved);
+    let is_new_dungeon =
+        realm.pack.zones.items()[zone].instanced && realm.zones.choose(zone, &traveller).is_none();
+    let id = realm.zones.provide(zone, &traveller, realm.tick);
+    Some((id.or_else(|| realm.zones.provide(start, &traveller, realm.tick))?, !is_new_dungeon))
+}

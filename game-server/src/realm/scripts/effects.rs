@@ -1,0 +1,178 @@
+//! What becomes of scripts' orders, and of the writes that come with them.
+
+use std::collections::BTreeMap;
+
+use protocol::{
+    CharacterId, ZoneId,
+    play::{Channel, Goods, Notice},
+    script::{Effects, Order},
+};
+use store::{ScriptWrite, Write};
+
+use super::ScriptBridge;
+use crate::{
+    realm::{
+        chat::{self, NEARBY_METRES},
+        grants,
+        session::Session,
+        state::RealmState,
+        tick::{JournalEntry, Saving},
+    },
+    sim::{combat, monsters, spatial_index::SpatialIndex},
+};
+
+/// Rewards that may wait. A journey takes a fraction of a second, so only a full journal holds many.
+const HELD_REWARDS: usize = 16_384;
+
+impl ScriptBridge {
+    /// A call that wrote to its store has all of its effects, in one write, or none. One that must
+    /// wait for a player holds up the later ones, whose writes may rest on its own.
+    pub(in crate::realm) fn apply_effects(&mut self, realm: &mut RealmState, effects: &Effects) {
+        let must_wait = !effects.writes.is_empty()
+            && (!self.held_effects.is_empty() || waits_for_player(realm, effects));
+        if !must_wait {
+            self.commit_effects(realm, effects);
+        } else if self.held_effects.len() < HELD_REWARDS {
+            self.held_effects.push_back(effects.clone());
+        } else {
+            tracing::warn!(
+                script = &*effects.script,
+                "a script's call is dropped, since too many wait"
+            );
+        }
+    }
+
+    /// Whether scripts have written anything that is not in the journal yet.
+    pub(in crate::realm) fn holds_writes(&self) -> bool {
+        !self.held_effects.is_empty()
+    }
+
+    fn commit_effects(&mut self, realm: &mut RealmState, effects: &Effects) {
+        let Effects { script, speaker, orders, writes } = effects;
+        let mut gifts = BTreeMap::<CharacterId, Goods>::new();
+        for order in orders.iter().filter(|_| !writes.is_empty()) {
+            let Some(character) = order.beneficiary() else { continue };
+            let gift = gifts.entry(character).or_default();
+            if let Order::Grant { goods, .. } = order {
+                gift.gold = gift.gold.saturating_add(goods.gold);
+                gift.items.extend(goods.items.iter().cloned());
+            }
+        }
+        for (&character, gift) in &gifts {
+            let checked = check_rewardable(realm, character)
+                .and_then(|()| grants::check_grant(realm, character, gift));
+            if let Err(why) = checked {
+                tracing::warn!(script = &**script, %character, %why, "a script's call is dropped, since a player cannot take its reward");
+                return realm.refuse(character, Err(why));
+            }
+        }
+        orders.iter().for_each(|order| _ = self.run_order(realm, order, *speaker));
+        if writes.is_empty() {
+            return;
+        }
+        let saves = gifts.keys().filter_map(|character| {
+            let session = realm.sessions.get_mut(*character)?;
+            session.save(&realm.zones[session.zone], realm.tick)
+        });
+        let write =
+            ScriptWrite { script: script.clone(), entries: writes.clone(), saves: saves.collect() };
+        realm.output.journal.push(JournalEntry::Write(Write::Script(write)));
+    }
+
+    pub(in crate::realm) fn retry_held_rewards(&mut self, realm: &mut RealmState) {
+        for order in std::mem::take(&mut self.held_rewards) {
+            self.run_order(realm, &order, None);
+        }
+        while self.held_effects.front().is_some_and(|first| !waits_for_player(realm, first))
+            && let Some(effects) = self.held_effects.pop_front()
+        {
+            self.commit_effects(realm, &effects);
+        }
+    }
+
+    /// `None` if the order names something that is not there, which it may have been when given.
+    pub(in crate::realm) fn run_order(
+        &mut self,
+        realm: &mut RealmState,
+        order: &Order,
+        speaker: Option<CharacterId>,
+    ) -> Option<()> {
+        if let Some(character) = order.beneficiary()
+            && let Err(why) = check_rewardable(realm, character)
+        {
+            match why != Notice::Unknown && self.held_rewards.len() < HELD_REWARDS {
+                true => self.held_rewards.push(order.clone()),
+                false => {
+                    tracing::warn!(%character, ?order, "a script's reward cannot reach its player")
+                }
+            }
+            return None;
+        }
+        match *order {
+            Order::Cast { zone, monster, skill, target } => {
+                monsters::direct(world_of(realm, zone)?, monster, Some((skill, target)), None)?
+            }
+            Order::Walk { zone, monster, to } => {
+                monsters::direct(world_of(realm, zone)?, monster, None, Some(to))?
+            }
+            Order::Strike { zone, source, skill, victim } => {
+                combat::strike(world_of(realm, zone)?, source, skill, victim)?
+            }
+            Order::Blast { zone, source, skill, at } => {
+                combat::blast(world_of(realm, zone)?, source, skill, at)?
+            }
+            Order::Spawn { zone, kind, at, ticks } => {
+                monsters::spawn_temporary(world_of(realm, zone)?, kind, at, ticks)?
+            }
+            Order::Announce { zone, ref text } => {
+                let listeners = realm.characters_where(|session| session.zone == zone);
+                chat::announce_for(realm, speaker, listeners, Channel::Announcement, text);
+            }
+            Order::Say { zone, near, ref text } => {
+                let source = world_of(realm, zone)?.resource::<SpatialIndex>().get(near)?.position;
+                let hears = |session: &Session| {
+                    session.zone == zone
+                        && session.position(&realm.zones[zone]).distance(source) <= NEARBY_METRES
+                };
+                chat::announce_for(
+                    realm,
+                    speaker,
+                    realm.characters_where(hears),
+                    Channel::System,
+                    text,
+                );
+            }
+            Order::Tell { character, ref text } => {
+                let speaker = speaker.filter(|speaker| *speaker != character);
+                chat::announce_for(realm, speaker, vec![character], Channel::System, text);
+            }
+            Order::Advance { character, ref step } => {
+                let is_it = |task: &content::Task| matches!(task, content::Task::Step(name) if name == step);
+                realm.sessions.touch(character)?.state.advance(&realm.pack, is_it);
+            }
+            Order::Grant { character, ref goods, experience } => {
+                let granted = grants::grant(realm, character, goods, experience);
+                realm.refuse(character, granted);
+            }
+        }
+        Some(())
+    }
+}
+
+fn waits_for_player(realm: &RealmState, effects: &Effects) -> bool {
+    let mut players = effects.orders.iter().filter_map(Order::beneficiary);
+    players.any(|player| check_rewardable(realm, player).is_err_and(|why| why != Notice::Unknown))
+}
+
+fn world_of(realm: &mut RealmState, zone: ZoneId) -> Option<&mut bevy_ecs::world::World> {
+    Some(&mut realm.zones.get_mut(zone)?.world)
+}
+
+fn check_rewardable(realm: &RealmState, character: CharacterId) -> Result<(), Notice> {
+    match realm.sessions.get(character) {
+        None => Err(Notice::Unknown),
+        Some(session) if session.is_travelling => Err(Notice::Travelling),
+        Some(_) if realm.saving == Saving::Full => Err(Notice::Stalled),
+        Some(_) => Ok(()),
+    }
+}

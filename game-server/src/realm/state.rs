@@ -1,0 +1,94 @@
+//! What every part of a realm works on: its zones, its sessions and the tick's output.
+
+use std::{sync::Arc, time::Duration};
+
+use content::Pack;
+use protocol::{
+    CharacterId, Tick,
+    play::{Notice, Word},
+};
+
+use super::{
+    character::ItemIds,
+    parties::Parties,
+    session::Session,
+    sessions::Sessions,
+    tick::{Saving, TickOutput},
+    zones::{Traveller, Zones},
+};
+use crate::sim::mode::ModeFactory;
+
+pub(super) struct RealmState {
+    pub(super) pack: Arc<Pack>,
+    pub(super) tick: Tick,
+    /// Since the realm began. Unlike the tick's number, it never wraps.
+    pub(super) game_time: Duration,
+    pub(super) zones: Zones,
+    pub(super) sessions: Sessions,
+    pub(super) parties: Parties,
+    pub(super) saving: Saving,
+    pub(super) item_ids: ItemIds,
+    /// For loot. It is apart from the zones' own, so that a drop changes no monster's decision.
+    pub(super) rng: fastrand::Rng,
+    /// What this tick has given so far.
+    pub(super) output: TickOutput,
+}
+
+impl RealmState {
+    pub(super) fn new(pack: Arc<Pack>, modes: ModeFactory, seed: u64, tick: Tick) -> Self {
+        Self {
+            zones: Zones::new(pack.clone(), modes, seed),
+            pack,
+            tick,
+            game_time: Duration::ZERO,
+            sessions: Sessions::default(),
+            parties: Parties::default(),
+            saving: Saving::Well,
+            item_ids: ItemIds::new(seed),
+            rng: fastrand::Rng::with_seed(seed),
+            output: TickOutput::default(),
+        }
+    }
+
+    /// To those of the characters that are here and have a connection.
+    pub(super) fn send(&mut self, to: &[CharacterId], message: &Word) {
+        let seats = to.iter().filter_map(|character| self.sessions.get(*character)?.seat);
+        self.output.words.extend(seats.map(|seat| (seat, message.clone())));
+    }
+
+    /// Tells a player why, if `outcome` is a refusal.
+    pub(super) fn refuse(&mut self, character: CharacterId, outcome: Result<(), Notice>) {
+        if let (Err(notice), Some(session)) = (outcome, self.sessions.touch(character)) {
+            session.notice = Some(notice);
+        }
+    }
+
+    /// Whether two characters are this near in one instance, and neither is leaving it.
+    pub(super) fn are_within(&self, one: CharacterId, other: CharacterId, metres: f32) -> bool {
+        let turn = |character| {
+            let session = self.sessions.get(character).filter(|session| !session.is_travelling)?;
+            Some((session.zone, session.position(&self.zones[session.zone])))
+        };
+        turn(one).zip(turn(other)).is_some_and(|(a, b)| a.0 == b.0 && a.1.distance(b.1) <= metres)
+    }
+
+    pub(super) fn characters_where(&self, wanted: impl Fn(&Session) -> bool) -> Vec<CharacterId> {
+        self.sessions
+            .iter()
+            .filter(|session| wanted(session))
+            .map(|session| session.character)
+            .collect()
+    }
+
+    /// The zone of that name, or the starting zone if the pack has lost it or nobody may be in it.
+    pub(super) fn saved_zone(&self, name: Option<&str>) -> usize {
+        name.and_then(|name| self.zones.public(name)).unwrap_or(self.pack.rules.start_zone.index())
+    }
+
+    pub(super) fn traveller(&self, character: CharacterId) -> Traveller {
+        let others = self.parties.with(character).iter().filter(|member| **member != character);
+        let at = |member| self.sessions.get(member).map(|session| session.zone);
+        let companions = others.map(|member| (*member, at(*member))).collect();
+        Traveller { character, party: self.parties.of(character), companions }
+    }
+}

@@ -1,0 +1,44 @@
+//! The queues between the tick's thread and all that may wait.
+
+use std::{io, mem::take, sync::Arc};
+
+use bus::Bus;
+use content::Pack;
+use scripts::HostSettings;
+
+use super::{
+    inbox::Inbox, journal::Journal, router::SessionRouter, script_world::ScriptWorld,
+    social_client::SocialClient,
+};
+use crate::realm::{Realm, TickOutput};
+
+/// A tick takes its input from the inbox, and its output is dispatched to the rest.
+pub struct TickIo {
+    pub inbox: Arc<Inbox>,
+    pub journal: Arc<Journal>,
+    pub router: SessionRouter,
+    pub scripts: Arc<scripts::Host>,
+    pub(super) social: SocialClient,
+}
+
+impl TickIo {
+    /// Starts the scripts, which fails if their folder cannot be read.
+    pub async fn start(bus: &Bus, pack: Arc<Pack>, scripts: HostSettings) -> io::Result<Self> {
+        let inbox = Arc::<Inbox>::default();
+        let journal = Arc::<Journal>::default();
+        let world = ScriptWorld { inbox: inbox.clone(), journal: journal.clone() };
+        let scripts = scripts::Host::start(scripts, bus, Some((pack, Box::new(world)))).await?;
+        Ok(Self { inbox, journal, scripts, router: Default::default(), social: Default::default() })
+    }
+
+    /// Hands on what `realm` has just given, but for physics and departures. It never waits.
+    pub fn dispatch(&self, realm: &Realm, mut output: TickOutput) {
+        self.journal.append(take(&mut output.journal));
+        if !realm.holds_writes() {
+            self.inbox.finish_tick();
+        }
+        self.scripts.cue(take(&mut output.cues));
+        self.social.push(take(&mut output.happenings));
+        self.router.dispatch(output);
+    }
+}

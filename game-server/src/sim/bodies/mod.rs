@@ -1,0 +1,178 @@
+//! Loose objects: crates, barrels and boulders.
+//!
+//! The rules decide which bodies there are and what touches them, and say so in each tick's
+//! [`Changes`]. Physics decides where they go, and its results come back as a later tick's input.
+//! Until one does, a body stays where it is. Nothing else in the rules depends on a body.
+
+mod contact;
+mod grid;
+mod replication;
+
+use std::{hash::BuildHasher, sync::Arc};
+
+use content::{BodyKind, Layout, Yard};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use protocol::{
+    physics::{Body, BodyId, Changes, Pose, Stepped},
+    ticks_in,
+};
+use rustc_hash::FxBuildHasher;
+
+use self::{grid::Grid, replication::Replicated};
+
+pub(crate) use self::contact::touch;
+
+/// The heights between which a body's centre is still in the game.
+const HEIGHT_METRES: std::ops::Range<f32> = -1.0..500.0;
+
+/// Those of one zone instance. A body is known by its position in the yard's berths.
+pub(crate) struct Bodies {
+    layout: Arc<Layout>,
+    yard: Arc<Yard>,
+    /// `None` for one that is broken or lost, and for a piece of one that is whole.
+    poses: Vec<Option<Pose>>,
+    /// For each stack that has been disturbed, the ticks until it returns.
+    waits: Vec<Option<u16>>,
+    grid: Grid,
+    /// The radius of the largest body.
+    widest: f32,
+    /// What physics has not been told yet.
+    changes: Changes,
+    replicated: Replicated,
+}
+
+impl Bodies {
+    /// `None` for a zone without any.
+    pub(crate) fn new(layout: &Arc<Layout>) -> Option<Self> {
+        let yard = layout.yard.clone()?;
+        let radii = yard.berths.iter().map(|berth| layout.pack().bodies[berth.kind].radius());
+        let mut bodies = Self {
+            layout: layout.clone(),
+            yard: yard.clone(),
+            poses: vec![None; yard.berths.len()],
+            waits: vec![None; yard.stacks.len()],
+            grid: Grid::default(),
+            widest: radii.fold(0.0, f32::max),
+            changes: Changes { open: Some(yard.ground.clone()), ..Changes::default() },
+            replicated: Replicated::new(yard.berths.len()),
+        };
+        (0..yard.stacks.len()).for_each(|stack| bodies.restore(stack));
+        Some(bodies)
+    }
+
+    /// Takes a result of physics, which may be late, or wrong in any way.
+    pub(crate) fn apply_physics(&mut self, result: &Stepped) {
+        for &(BodyId(id), pose) in &result.moved {
+            let index = id as usize;
+            // A body may have been broken since the step that moved it.
+            if self.poses.get(index).copied().flatten().is_none_or(|old| old == pose) {
+                continue;
+            }
+            let stack = self.yard.berths[index].stack;
+            let wait = ticks_in(self.yard.stacks[stack].returns);
+            self.waits[stack].get_or_insert(wait);
+            if self.is_lost(index, pose.position()) {
+                self.remove(index);
+            } else {
+                self.set(index, Some(pose));
+            }
+        }
+    }
+
+    pub(crate) fn take_changes(&mut self) -> Changes {
+        let mut changes = std::mem::take(&mut self.changes);
+        // Removals take effect first, so they cannot undo what was added earlier in this tick.
+        changes.add.retain(|body| self.poses[body.id.0 as usize].is_some());
+        changes
+    }
+
+    /// In the order of their ids.
+    pub(crate) fn present(&self) -> impl Iterator<Item = (BodyId, Pose)> {
+        self.poses.iter().zip(0..).filter_map(|(pose, id)| Some((BodyId(id), (*pose)?)))
+    }
+
+    /// A digest that depends on no order in which things happened to them.
+    pub(crate) fn digest(&self) -> u64 {
+        let each =
+            self.present().map(|(id, pose)| FxBuildHasher.hash_one((id, pose.steps, pose.turn.0)));
+        each.fold(FxBuildHasher.hash_one(&self.waits), u64::wrapping_add)
+    }
+
+    fn kind(&self, index: usize) -> &BodyKind {
+        &self.layout.pack().bodies[self.yard.berths[index].kind]
+    }
+
+    /// Whether a body has sunk in a pond, or got to where it cannot be followed.
+    fn is_lost(&self, index: usize, centre: Vec3) -> bool {
+        let at = centre.xz();
+        let stack = &self.yard.stacks[self.yard.berths[index].stack];
+        let is_wet = |(at, radius): (Vec2, f32)| at.distance(at) < radius;
+        !HEIGHT_METRES.contains(&centre.y)
+            || at.min_element() < 0.0
+            || at.max_element() >= self.layout.terrain.metres()
+            || at.distance(stack.at) > Yard::LEASH_METRES
+            || (centre.y < self.kind(index).radius() * 2.0
+                && self.layout.ground.ponds().any(is_wet))
+    }
+
+    /// Puts off the return of a body's stack.
+    fn hold(&mut self, index: usize) {
+        let stack = self.yard.berths[index].stack;
+        if let Some(wait) = &mut self.waits[stack] {
+            *wait = ticks_in(self.yard.stacks[stack].returns);
+        }
+    }
+
+    /// Counts down, and returns each stack whose time has come unless someone `stands_in` its place.
+    fn restore_due(&mut self, stands_in: impl Fn(&content::Stack) -> bool) {
+        for stack in 0..self.waits.len() {
+            match self.waits[stack] {
+                None => {}
+                Some(wait @ 1..) => self.waits[stack] = Some(wait - 1),
+                Some(_) if stands_in(&self.yard.stacks[stack]) => {
+                    self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].returns));
+                }
+                Some(_) => self.restore(stack),
+            }
+        }
+    }
+
+    fn restore(&mut self, stack: usize) {
+        self.waits[stack] = None;
+        for index in self.yard.stacks[stack].berths.clone() {
+            match self.yard.berths[index].home {
+                Some(home) => self.add(Body { is_asleep: true, ..self.body(index, home) }),
+                None => self.remove(index),
+            }
+        }
+    }
+
+    fn body(&self, index: usize, pose: Pose) -> Body {
+        let kind = self.kind(index);
+        Body {
+            density: kind.density(),
+            friction: kind.friction,
+            restitution: kind.bounce,
+            damping: kind.drag,
+            ..Body::new(BodyId(index as u32), kind.shape(), pose)
+        }
+    }
+
+    fn add(&mut self, body: Body) {
+        self.set(body.id.0 as usize, Some(body.pose));
+        self.changes.add.push(body);
+    }
+
+    fn remove(&mut self, index: usize) {
+        if self.poses[index].is_some() {
+            self.set(index, None);
+            self.changes.remove.push(BodyId(index as u32));
+        }
+    }
+
+    fn set(&mut self, index: usize, pose: Option<Pose>) {
+        let old = std::mem::replace(&mut self.poses[index], pose);
+        self.grid.shift(index, old, pose);
+        self.replicated.mark(index);
+    }
+}

@@ -1,0 +1,142 @@
+//! Using a skill.
+
+use bevy_ecs::prelude::*;
+use content::Shape;
+use navigation::Cone;
+use protocol::{
+    Facing,
+    frame::{Appearance, Kind},
+    limits::REWIND_TICKS,
+    ticks_in,
+};
+
+use super::{areas::Area, hits::Hits, missiles::Missile};
+use crate::sim::{
+    characters::{CombatEvents, Control, Health, Skills, Stats, StatusEffects},
+    components::{Transform, Visual, ZoneContext},
+    entity_ids::{EntityIds, NetId},
+    spatial_index::SpatialIndex,
+};
+
+/// The share of its range at which a circle falls when it has no target and is not aimed.
+const BLIND_THROW: f32 = 0.5;
+
+type CasterQuery<'a> = (
+    &'a Control,
+    &'a NetId,
+    &'a Stats,
+    &'a StatusEffects,
+    &'a mut Health,
+    &'a mut Transform,
+    &'a mut Skills,
+    &'a mut CombatEvents,
+);
+
+/// Starts each character's action, with lag compensation: targets are rewound to the tick that it saw.
+pub(crate) fn use_skills(
+    mut commands: Commands,
+    context: Res<ZoneContext>,
+    index: Res<SpatialIndex>,
+    mut entity_ids: ResMut<EntityIds>,
+    mut hits: ResMut<Hits>,
+    mut characters: Query<CasterQuery>,
+) {
+    let combat_ticks = ticks_in(context.pack().rules.combat_timeout);
+    for (
+        control,
+        &NetId(id),
+        stats,
+        status_effects,
+        mut health,
+        mut transform,
+        mut skills,
+        mut combat_events,
+    ) in &mut characters
+    {
+        let Some(action) =
+            control.action.filter(|_| health.is_alive() && status_effects.stun_ticks == 0)
+        else {
+            continue;
+        };
+        let Some(skill_index) = skills.ready(action.slot) else { continue };
+        let skill = &context.pack().skills[skill_index];
+        let allegiance = stats.allegiance(id, &context);
+        let rewind = context.tick.since(action.seen).clamp(0, REWIND_TICKS as i32) as usize;
+
+        let target = action.target.and_then(|target| index.get(target));
+        let target = target.filter(|target| {
+            target.id != id
+                && !target.is_protected
+                && allegiance.is_friend(target) == skill.is_friendly()
+        });
+        let seen_at = target.map(|target| index.past_position(target, rewind));
+        let too_far = target.zip(seen_at).is_some_and(|(target, at)| {
+            at.distance(transform.position) > skill.range + target.radius
+        });
+        if too_far && skill.range > 0.0 && !matches!(skill.shape, Shape::Cone { .. }) {
+            combat_events.out_of_range = true;
+            continue;
+        }
+        let aimed = action.aim.map(|aim| aim.offset());
+        let direction = (seen_at.map(|at| at - transform.position).or(aimed))
+            .and_then(glam::Vec2::try_normalize)
+            .unwrap_or_else(|| transform.facing.direction());
+        transform.facing = Facing::towards(direction);
+        skills.cooldowns[usize::from(action.slot)] = ticks_in(skill.cooldown);
+        combat_events.used = Some((skill_index, target.map(|target| target.id)));
+        if target.is_some() && !skill.is_friendly() && stats.is_player {
+            health.combat_ticks = combat_ticks;
+        }
+
+        let visual = |kind| Visual(Appearance::plain(kind, stats.side, Some(id)));
+        match skill.shape {
+            Shape::Cone { degrees } => {
+                let cone = Cone::new(transform.position, direction, skill.range, degrees);
+                let mut area_query = hits.area_query(id, skill_index, transform.position);
+                index.around(
+                    transform.position,
+                    skill.range,
+                    rewind,
+                    allegiance,
+                    skill.is_friendly(),
+                    |victim, at| {
+                        if cone.touches(at, victim.radius) {
+                            area_query.consider(victim, at);
+                        }
+                    },
+                );
+                area_query.strike();
+            }
+            Shape::Missile { speed } => {
+                let missile = Missile::new(
+                    allegiance,
+                    skill_index,
+                    target.map(|target| target.id),
+                    direction * speed,
+                    skill.range,
+                );
+                let parts = (missile, *transform, visual(Kind::Missile { skill: skill_index }));
+                entity_ids.allocate().map(|id| commands.spawn((id, parts)).id());
+            }
+            Shape::Circle { delay, pulses, .. } => {
+                let throw =
+                    aimed.map_or(skill.range * BLIND_THROW, |at| at.length().min(skill.range));
+                let position = match seen_at {
+                    Some(at) if skill.range > 0.0 => at,
+                    _ if skill.is_friendly() => transform.position,
+                    _ => (transform.position + direction * throw).clamp(
+                        glam::Vec2::ZERO,
+                        glam::Vec2::splat(context.layout.terrain.metres() - 0.1),
+                    ),
+                };
+                let area = Area::new(allegiance, skill_index, ticks_in(delay), pulses);
+                let parts = (
+                    area,
+                    Transform { position, ..*transform },
+                    visual(Kind::Area { skill: skill_index }),
+                );
+                entity_ids.allocate().map(|id| commands.spawn((id, parts)).id());
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Blows that a script asks for. They are the pack's skills, and land as any others do.
+
+use bevy_ecs::prelude::*;
+use content::Shape;
+use glam::Vec2;
+use protocol::{
+    EntityId, Facing,
+    frame::{Appearance, Kind},
+    ticks_in,
+};
+
+use super::{areas::Area, hits::Hits};
+use crate::sim::{
+    characters::Stats,
+    components::{Transform, Visual, ZoneContext},
+    entity_ids::EntityIds,
+    spatial_index::SpatialIndex,
+};
+
+/// Circles on one zone's ground, past which a script can add none.
+const AREAS: usize = 1024;
+
+/// Nobody is harmed in the safe place.
+pub(crate) fn strike(
+    world: &mut World,
+    source: EntityId,
+    skill: u8,
+    victim: EntityId,
+) -> Option<()> {
+    let is_friendly = world
+        .resource::<ZoneContext>()
+        .pack()
+        .skills
+        .items()
+        .get(usize::from(skill))?
+        .is_friendly();
+    let victim = world
+        .resource::<SpatialIndex>()
+        .get(victim)
+        .filter(|victim| is_friendly || !victim.is_protected)?
+        .entity;
+    world.resource::<SpatialIndex>().get(source)?;
+    world.resource_mut::<Hits>().strike(source, skill, victim);
+    Some(())
+}
+
+pub(crate) fn blast(world: &mut World, source: EntityId, skill: u8, position: Vec2) -> Option<()> {
+    let has_room = world.query::<&Area>().iter(world).len() < AREAS;
+    let context = world.resource::<ZoneContext>();
+    let caster = world.resource::<SpatialIndex>().get(source)?;
+    let Shape::Circle { delay, pulses, .. } =
+        context.pack().skills.items().get(usize::from(skill))?.shape
+    else {
+        return None;
+    };
+    let is_within = position
+        .to_array()
+        .iter()
+        .all(|along| (0.0..context.layout.terrain.metres()).contains(along));
+    let stats = world.get::<Stats>(caster.entity).filter(|_| is_within && has_room)?;
+    let area = Area::new(stats.allegiance(source, context), skill, ticks_in(delay), pulses);
+    let visual = Visual(Appearance::plain(Kind::Area { skill }, stats.side, Some(source)));
+    let id = world.resource_mut::<EntityIds>().allocate()?;
+    world.spawn((id, area, Transform { position, facing: Facing::NORTH }, visual));
+    Some(())
+}

@@ -1,0 +1,111 @@
+//! Which link follows which regions, and each link's share of a tick.
+
+use protocol::{LinkId, RegionId, frame::Packer};
+use rustc_hash::FxHashMap;
+
+use super::{Publication, Watch};
+
+/// Regions that one link may follow: four of the largest zones. Further wishes are ignored.
+const REGIONS_PER_LINK: usize = 16_384;
+
+#[derive(Default)]
+struct Subscriptions {
+    /// Sorted, and so row by row.
+    regions: Vec<RegionId>,
+    awaiting_snapshots: Vec<RegionId>,
+}
+
+#[derive(Default)]
+pub struct Fanout {
+    links: FxHashMap<LinkId, Subscriptions>,
+    followers: FxHashMap<RegionId, u32>,
+    watches: Vec<Watch>,
+    packer: Packer,
+}
+
+impl Fanout {
+    /// Subscribes a link to a region, and owes it a snapshot.
+    pub fn want(&mut self, link: LinkId, region: RegionId) {
+        let Subscriptions { regions, awaiting_snapshots } = self.links.entry(link).or_default();
+        match regions.binary_search(&region) {
+            Ok(_) => awaiting_snapshots.retain(|other| *other != region),
+            Err(_) if regions.len() >= REGIONS_PER_LINK => return,
+            Err(place) => {
+                regions.insert(place, region);
+                *self.followers.entry(region).or_default() += 1;
+            }
+        }
+        awaiting_snapshots.push(region);
+        self.watches.push(Watch::Snapshot(region));
+    }
+
+    pub fn drop(&mut self, link: LinkId, region: RegionId) {
+        if let Some(Subscriptions { regions, awaiting_snapshots }) = self.links.get_mut(&link)
+            && let Ok(place) = regions.binary_search(&region)
+        {
+            regions.remove(place);
+            awaiting_snapshots.retain(|other| *other != region);
+            self.unfollow(region);
+        }
+    }
+
+    pub fn close(&mut self, link: LinkId) {
+        for region in self.links.remove(&link).unwrap_or_default().regions {
+            self.unfollow(region);
+        }
+    }
+
+    /// What the realm must be told before its next publication.
+    pub fn take_watches(&mut self) -> impl Iterator<Item = Watch> {
+        self.watches.drain(..)
+    }
+
+    /// A link's payloads for a tick. Private records come last, so that a replica which sees its
+    /// input acknowledged has seen that input's effects too.
+    pub fn pack(
+        &mut self,
+        link: LinkId,
+        publication: &Publication,
+    ) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.packer.begin(publication.tick, publication.period);
+        if let Some(Subscriptions { regions, awaiting_snapshots }) = self.links.get_mut(&link) {
+            let adjoin = |a: &RegionId, b: &RegionId| {
+                (a.zone, a.cell.z, a.cell.x.wrapping_add(1)) == (b.zone, b.cell.z, b.cell.x)
+            };
+            for row in regions.chunk_by(adjoin) {
+                let first = row[0];
+                let last = row[row.len() - 1];
+                if let Some(zone) = publication.zones.iter().find(|zone| zone.zone == first.zone) {
+                    self.packer.chunks(
+                        first.zone,
+                        &publication.chunks,
+                        zone.of_row(first.cell, last.cell),
+                    );
+                }
+            }
+            awaiting_snapshots.retain(|region| {
+                let snapshot = publication.snapshots.get(region);
+                snapshot
+                    .map(|chunks| {
+                        self.packer.chunks(region.zone, &publication.chunks, chunks.clone())
+                    })
+                    .is_none()
+            });
+        }
+        for ((_, seat), state) in publication.mode_states.iter().filter(|(key, _)| key.0 == link) {
+            self.packer.mode_state(*seat, state);
+        }
+        publication.own(link).for_each(|state| self.packer.own(state));
+        self.packer.datagrams()
+    }
+
+    fn unfollow(&mut self, region: RegionId) {
+        match self.followers.get_mut(&region) {
+            Some(followers @ 2..) => *followers -= 1,
+            _ => {
+                self.followers.remove(&region);
+                self.watches.push(Watch::Stop(region));
+            }
+        }
+    }
+}

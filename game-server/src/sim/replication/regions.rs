@@ -1,0 +1,238 @@
+//! Finding what changed in each region of a zone, and encoding it.
+
+use bevy_ecs::prelude::*;
+use protocol::{
+    Cell, EntityId, REGION_METRES, RegionId, Spot, ZoneId,
+    frame::{
+        Arrival, BodyChange, Changes, Effect, EffectKind, Motion, OwnState, Status, StatusChange,
+    },
+};
+use rustc_hash::FxHashMap;
+
+use super::{Publication, ZoneChunks};
+use crate::sim::{
+    characters::{self, CombatEvents, Health, Skills, Stats, StatusEffects},
+    combat::Area,
+    components::{LastPublished, PublishedState, Transform, Visual},
+    entity_ids::{EntityIds, NetId},
+    players::Controller,
+};
+
+/// Ticks between the beats of a region in which nothing changes.
+const HEARTBEAT_TICKS: u32 = 8;
+
+#[derive(Default)]
+struct Region {
+    watched: bool,
+    sequence: u16,
+
+    wants_snapshot: bool,
+}
+
+#[derive(Resource)]
+pub(crate) struct Regions {
+    per_side: usize,
+    /// Apart from the lists below, so that looking up every entity's region stays within the cache.
+    regions: Vec<Region>,
+    changes: Vec<Changes>,
+    snapshots: Vec<Vec<Arrival>>,
+    body_snapshots: FxHashMap<Cell, Vec<BodyChange>>,
+    /// For each entity's slot, the region that it was last published in.
+    whereabouts: Vec<Option<Cell>>,
+}
+
+impl Regions {
+    pub(crate) fn new(zone_metres: f32) -> Self {
+        let per_side = (zone_metres / REGION_METRES).ceil() as usize;
+        Self {
+            per_side,
+            regions: std::iter::repeat_with(Region::default).take(per_side * per_side).collect(),
+            changes: std::iter::repeat_with(Changes::default).take(per_side * per_side).collect(),
+            snapshots: vec![Vec::new(); per_side * per_side],
+            body_snapshots: FxHashMap::default(),
+            whereabouts: Vec::new(),
+        }
+    }
+
+    pub(crate) fn watch(&mut self, cell: Cell, watched: bool) {
+        let Some(region) = self.index(cell).map(|index| &mut self.regions[index]) else { return };
+        // Changes went unsent while nobody watched, so a replica from before must see a gap.
+        region.sequence = region.sequence.wrapping_add((!region.watched).into());
+        region.watched = watched;
+        region.wants_snapshot = watched;
+    }
+
+    #[inline]
+    pub(crate) fn note_body(&mut self, cell: Cell, change: BodyChange) {
+        if let Some(index) = self.watched(cell) {
+            self.changes[index].bodies.push(change);
+        }
+    }
+
+    /// Takes from `all` the bodies of the regions that want a snapshot. Mostly none does.
+    pub(crate) fn snapshot_bodies(&mut self, all: impl Iterator<Item = (Cell, BodyChange)>) {
+        if !self.regions.iter().any(|region| region.wants_snapshot) {
+            return;
+        }
+        for (cell, body) in all {
+            if self.index(cell).is_some_and(|index| self.regions[index].wants_snapshot) {
+                self.body_snapshots.entry(cell).or_default().push(body);
+            }
+        }
+    }
+
+    #[inline]
+    fn index(&self, cell: Cell) -> Option<usize> {
+        let x = usize::from(cell.x);
+        let z = usize::from(cell.z);
+        (x < self.per_side && z < self.per_side).then(|| z * self.per_side + x)
+    }
+
+    #[inline]
+    fn watched(&self, cell: Cell) -> Option<usize> {
+        self.index(cell).filter(|index| self.regions[*index].watched)
+    }
+
+    fn leave(&mut self, id: EntityId) {
+        let cell = self.whereabouts.get_mut(id.slot()).and_then(Option::take);
+        if let Some(index) = cell.and_then(|cell| self.watched(cell)) {
+            self.changes[index].left.push(id);
+        }
+    }
+
+    /// Notes how an entity differs from what was last published, and returns its region's changes.
+    #[inline]
+    fn note(
+        &mut self,
+        (&NetId(id), transform, visual): (&NetId, &Transform, &Visual),
+        status: Status,
+        published: &mut LastPublished,
+    ) -> Option<&mut Changes> {
+        let (cell, spot) = Spot::of(transform.position);
+        let before = published
+            .0
+            .replace(PublishedState { cell, spot, facing: transform.facing, status })
+            .filter(|old| old.cell == cell);
+        if before.is_none() {
+            self.leave(id);
+            self.whereabouts[id.slot()] = Some(cell);
+        }
+        let index = self.watched(cell)?;
+        let changes = &mut self.changes[index];
+        let motion = Motion { id, spot, facing: transform.facing };
+        let arrival = || Arrival { motion, status, appearance: visual.0.clone() };
+        match before {
+            Some(old) => {
+                if (old.spot, old.facing) != (spot, transform.facing) {
+                    changes.moved.push(motion);
+                }
+                if old.status != status {
+                    changes.statuses.push(StatusChange { id, status });
+                }
+            }
+            None => changes.arrived.push(arrival()),
+        }
+        if self.regions[index].wants_snapshot {
+            self.snapshots[index].push(arrival());
+        }
+        Some(changes)
+    }
+
+    fn encode(&mut self, zone: ZoneId, publication: &mut Publication) {
+        let cell_at = |index: usize| Cell {
+            x: (index % self.per_side) as u8,
+            z: (index / self.per_side) as u8,
+        };
+        let mut starts = Vec::with_capacity(self.regions.len() + 1);
+        let mut snapshots = Vec::new();
+        for (index, (region, changes)) in self.regions.iter_mut().zip(&mut self.changes).enumerate()
+        {
+            starts.push(publication.chunks.next_index());
+            if !changes.is_empty()
+                || (region.watched && publication.tick.is_turn_of::<HEARTBEAT_TICKS>(index))
+            {
+                let chunks =
+                    publication.chunks.push_changes(cell_at(index), &mut region.sequence, changes);
+                publication.movements += changes.moved.len();
+                publication.chunk_count += if changes.moved.is_empty() { 0 } else { chunks.len() };
+                changes.clear();
+            }
+            if std::mem::take(&mut region.wants_snapshot) {
+                snapshots.push((
+                    cell_at(index),
+                    region.sequence,
+                    std::mem::take(&mut self.snapshots[index]),
+                ));
+            }
+        }
+        starts.push(publication.chunks.next_index());
+        publication.zones.push(ZoneChunks { zone, per_side: self.per_side, starts });
+        for (cell, sequence, all) in snapshots {
+            let bodies = self.body_snapshots.remove(&cell).unwrap_or_default();
+            publication.snapshots.insert(
+                RegionId { zone, cell },
+                publication.chunks.push_snapshot(cell, sequence, &all, &bodies),
+            );
+        }
+    }
+}
+
+type Visible<'a> = (&'a NetId, &'a Transform, &'a Visual);
+
+/// Adds a zone's regions, and its players' private records, to `publication`.
+pub(crate) fn publish(
+    (In(zone), In(is_predicted), InMut(publication)): (In<ZoneId>, In<bool>, InMut<Publication>),
+    mut regions: ResMut<Regions>,
+    mut entity_ids: ResMut<EntityIds>,
+    mut characters: Query<(
+        Visible,
+        &mut LastPublished,
+        &Health,
+        &StatusEffects,
+        &Skills,
+        &CombatEvents,
+    )>,
+    mut skill_entities: Query<(Visible, &mut LastPublished, Option<&Area>), Without<Health>>,
+    players: Query<(&Controller, &Transform, &Stats, &Health, &StatusEffects)>,
+) {
+    let regions = &mut *regions;
+    regions.whereabouts.resize(entity_ids.slots(), None);
+    entity_ids.departed.drain(..).for_each(|id| regions.leave(id));
+    for (visible, mut published, health, status_effects, skills, combat_events) in &mut characters {
+        if let Some(changes) = regions.note(
+            visible,
+            characters::status(health, status_effects, skills),
+            &mut published,
+        ) {
+            let mut push =
+                |other, kind| changes.effects.push(Effect { subject: visible.0.0, other, kind });
+            if let Some((skill, target)) = combat_events.used {
+                push(target, EffectKind::Used { skill });
+            }
+            if let Some((amount, source)) = combat_events.hurt {
+                push(Some(source), EffectKind::Hurt { amount });
+            }
+            if let Some((amount, source)) = combat_events.healed {
+                push(Some(source), EffectKind::Healed { amount });
+            }
+        }
+    }
+    for (visible, mut published, area) in &mut skill_entities {
+        regions.note(visible, area.map(Area::status).unwrap_or_default(), &mut published);
+    }
+    regions.encode(zone, publication);
+
+    for (controller, transform, stats, health, status_effects) in &players {
+        if let Some((link, seat)) = controller.seat {
+            let speed = characters::speed(stats, health, status_effects) * f32::from(is_predicted);
+            let state = OwnState {
+                seat,
+                applied: controller.applied,
+                backlog: controller.backlog(),
+                position: transform.position,
+                speed,
+            };
+            publication.own.push((link, state));
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The rulings that wait for each world to fetch them.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+
+use protocol::{
+    CharacterId, EngineId, PartyId,
+    calls::company::Ruling,
+    limits::NAME_BYTES,
+    play::{Company, ContactRules, Line, Word},
+};
+use rustc_hash::FxHashSet;
+
+/// How long a world may go without fetching before it counts as gone. One that lives fetches
+/// every second.
+pub(super) const WORLD_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Bytes of chat that may wait for a world. Past this the oldest line is dropped.
+pub(super) const WAITING_BYTES: usize = 16 << 20;
+
+/// Changes to parties, mutes and ignoring that may wait for a world. None can be dropped, so one with
+/// more counts as gone.
+const WAITING_RELIABLE: usize = 1 << 18;
+
+/// Bytes after which an answer ends, which keeps it well within a bus message.
+const ANSWER_BYTES: usize = 1 << 20;
+
+struct Mailbox {
+    fetched: Duration,
+    /// Rulings that the rules of the game follow.
+    reliable: VecDeque<Ruling>,
+    /// Those whose company has changed. It is described when fetched, so many changes cost one word.
+    stale: FxHashSet<CharacterId>,
+    lines: VecDeque<Ruling>,
+    line_bytes: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Outbox(BTreeMap<EngineId, Mailbox>);
+
+impl Outbox {
+    /// Starts keeping rulings for `world`, if that is not done yet.
+    pub(super) fn open(&mut self, world: EngineId, now: Duration) {
+        self.0.entry(world).or_insert_with(|| Mailbox {
+            fetched: now,
+            reliable: VecDeque::new(),
+            stale: FxHashSet::default(),
+            lines: VecDeque::new(),
+            line_bytes: 0,
+        });
+    }
+
+    /// The same, beginning with a request to introduce itself and with `parties`.
+    pub(super) fn register_world(
+        &mut self,
+        world: EngineId,
+        now: Duration,
+        parties: impl Iterator<Item = Ruling>,
+    ) {
+        if !self.0.contains_key(&world) {
+            self.open(world, now);
+            let opening = [Ruling::Introduce].into_iter().chain(parties);
+            self.0.entry(world).and_modify(|mailbox| mailbox.reliable.extend(opening));
+        }
+    }
+
+    pub(super) fn send_chat(&mut self, world: EngineId, to: Vec<CharacterId>, line: &Arc<Line>) {
+        let Some(mailbox) = self.0.get_mut(&world) else { return };
+        let update = Ruling::Tell { to, word: Word::Line(line.clone()) };
+        mailbox.line_bytes += bytes(&update);
+        mailbox.lines.push_back(update);
+        while mailbox.line_bytes > WAITING_BYTES && mailbox.next_chat().is_some() {}
+    }
+
+    pub(super) fn send_social(&mut self, world: EngineId, to: CharacterId) {
+        self.0.entry(world).and_modify(|mailbox| _ = mailbox.stale.insert(to));
+    }
+
+    pub(super) fn send_contact_rules(
+        &mut self,
+        world: EngineId,
+        character: CharacterId,
+        rules: ContactRules,
+    ) {
+        let update = Ruling::Contact { character, rules };
+        self.0.entry(world).and_modify(|mailbox| mailbox.reliable.push_back(update));
+    }
+
+    /// Every world is told, since one that a member has left must hear the party's end too.
+    pub(super) fn send_party(&mut self, party: PartyId, members: &[CharacterId]) {
+        for mailbox in self.0.values_mut() {
+            mailbox.reliable.push_back(Ruling::Party { party, members: members.to_vec() });
+        }
+    }
+
+    /// What waits for `world`, as far as it fits one answer.
+    pub(super) fn fetch(
+        &mut self,
+        world: EngineId,
+        now: Duration,
+        social_of: impl Fn(CharacterId) -> Option<Company>,
+    ) -> Vec<Ruling> {
+        let Some(mailbox) = self.0.get_mut(&world) else { return Vec::new() };
+        mailbox.fetched = now;
+        let mut updates = Vec::new();
+        // Each kind has a share of its own, so that a flood of one holds up no other.
+        let mut take = |source: &mut dyn Iterator<Item = Ruling>| {
+            let mut taken = 0;
+            while taken < ANSWER_BYTES / 3
+                && let Some(update) = source.next()
+            {
+                taken += bytes(&update);
+                updates.push(update);
+            }
+        };
+        take(&mut std::iter::from_fn(|| mailbox.reliable.pop_front()));
+        take(&mut mailbox.stale.extract_if(|_| true).filter_map(|to| {
+            Some(Ruling::Tell { to: vec![to], word: Word::Company(social_of(to)?.into()) })
+        }));
+        take(&mut std::iter::from_fn(|| mailbox.next_chat()));
+        updates
+    }
+
+    /// Counts no world as late, after a time in which none could have been heard.
+    pub(super) fn reset_timeouts(&mut self, now: Duration) {
+        self.0.values_mut().for_each(|mailbox| mailbox.fetched = now);
+    }
+
+    /// Drops all that waits for the worlds that are gone, and names them.
+    pub(super) fn close_abandoned(&mut self, now: Duration) -> Vec<EngineId> {
+        let abandoned = self.0.extract_if(.., |_, mailbox| {
+            mailbox.fetched + WORLD_TIMEOUT <= now || mailbox.reliable.len() > WAITING_RELIABLE
+        });
+        abandoned.map(|(world, _)| world).collect()
+    }
+}
+
+impl Mailbox {
+    fn next_chat(&mut self) -> Option<Ruling> {
+        self.lines.pop_front().inspect(|line| self.line_bytes -= bytes(line))
+    }
+}
+
+/// No less than a ruling takes on the bus.
+fn bytes(update: &Ruling) -> usize {
+    const ENVELOPE: usize = 256;
+    const ID: usize = 9;
+    const MEMBER: usize = NAME_BYTES + 32;
+    let content = match update {
+        Ruling::Party { members, .. } => members.len() * ID,
+        Ruling::Contact { rules, .. } => rules.ignored.len() * ID,
+        Ruling::Tell { to, word: Word::Line(line) } => to.len() * ID + line.text.len(),
+        Ruling::Tell { word: Word::Company(company), .. } => {
+            let guild = company.guild.as_ref().map_or(0, |guild| guild.members.len());
+            (company.party.len() + company.ignored.len() + guild) * MEMBER
+        }
+        Ruling::Tell { .. } | Ruling::Introduce => 0,
+    };
+    ENVELOPE + content
+}

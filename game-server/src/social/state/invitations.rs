@@ -1,0 +1,70 @@
+//! Invitations to parties and guilds. A player considers one at a time.
+
+use std::time::Duration;
+
+use protocol::{CharacterId, Quota, play::Invitation};
+use store::GuildId;
+
+use super::SocialState;
+use crate::social::{error::SocialError, players::PendingInvitation, storage::WriteRequest};
+
+pub(super) const INVITATIONS: Quota = Quota { burst: 8, interval: Duration::from_secs(5) };
+
+/// How long an invitation stands.
+pub(super) const INVITATION_LIFETIME: Duration = Duration::from_secs(60);
+
+impl SocialState {
+    pub(super) fn invite(
+        &mut self,
+        host: CharacterId,
+        guest: CharacterId,
+        guild: Option<(GuildId, String)>,
+    ) -> Result<(), SocialError> {
+        let name = self.players[guest].name.clone();
+        if self.players[guest].invitation.is_some() {
+            return Err(SocialError::Considering(name));
+        }
+        self.players[host]
+            .invitations
+            .acquire(INVITATIONS, self.now)
+            .map_err(SocialError::too_fast)?;
+        let (guild, guild_name) = guild.unzip();
+        let shown = Invitation { from: self.players[host].name.clone(), guild: guild_name };
+        self.players[guest].invitation =
+            Some(PendingInvitation { host, guild, expires: self.now + INVITATION_LIFETIME, shown });
+        self.show_social(guest);
+        self.inform(host, format_args!("You have invited {name}."));
+        Ok(())
+    }
+
+    pub(super) fn answer(&mut self, guest: CharacterId, accept: bool) -> Result<(), SocialError> {
+        let PendingInvitation { host, guild, .. } =
+            self.withdraw(guest).ok_or(SocialError::NoInvitation)?;
+        match guild {
+            _ if !accept => {
+                self.inform(
+                    host,
+                    format!("{} has declined your invitation.", self.players[guest].name),
+                );
+                Ok(())
+            }
+            Some(guild) => self.queue_write(guest, WriteRequest::Join { guild, host }),
+            None => self.join_party(guest, host),
+        }
+    }
+
+    pub(super) fn expire_invitations(&mut self) {
+        let is_over = |invited: &PendingInvitation| invited.expires <= self.now;
+        for guest in self.players.matching(|player| player.invitation.as_ref().is_some_and(is_over))
+        {
+            let text = format!("{} did not answer your invitation.", self.players[guest].name);
+            if let Some(PendingInvitation { host, .. }) = self.withdraw(guest) {
+                self.inform(host, text);
+            }
+        }
+    }
+
+    pub(super) fn withdraw(&mut self, guest: CharacterId) -> Option<PendingInvitation> {
+        self.players[guest].invitation.take().inspect(|_| self.show_social(guest))
+    }
+}

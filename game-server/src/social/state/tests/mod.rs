@@ -1,0 +1,286 @@
+//! A hall in virtual time, with a world and a database that are played by the tests.
+
+mod chat;
+mod contact;
+mod guilds;
+mod outages;
+mod parties;
+mod service;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
+
+use protocol::{
+    CharacterId, EngineId, PartyId,
+    calls::company::{Happening, Ruling},
+    play::{Channel, Company, ContactRules, Line, Member, Name, Request, Word},
+};
+use store::{GuildId, Report, Sanction, Standing, StoredGuild};
+
+use crate::social::{
+    error::{SocialError, quoted},
+    state::SocialState,
+    storage::{StoreJob, StoreOutcome, StoreReading, StoreWrite, WriteResult},
+};
+
+const WORLD: EngineId = EngineId(1);
+const SECOND: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Health {
+    #[default]
+    Well,
+    /// It does not answer until it is well again.
+    Hanging,
+    Failing,
+    /// It stores, and its answer to that is lost.
+    Forgetful,
+}
+
+#[derive(Default)]
+struct Database {
+    health: Health,
+    /// Each character's id is its place here.
+    names: Vec<String>,
+    standings: HashMap<CharacterId, Standing>,
+    guilds: Vec<StoredGuild>,
+    reports: Vec<Report>,
+    /// How many characters each reading was for.
+    readings: Vec<usize>,
+}
+
+impl Database {
+    fn run(&mut self, job: StoreJob) -> StoreOutcome {
+        match (job, self.health) {
+            (StoreJob::Read(characters), Health::Failing) => StoreOutcome::Read(characters, None),
+            (StoreJob::Read(characters), _) => {
+                self.readings.push(characters.len());
+                let standing = |id: &CharacterId| Some((*id, self.standings.get(id)?.clone()));
+                let standings: HashMap<_, _> = characters.iter().filter_map(standing).collect();
+                let named = standings.values().filter_map(|standing| standing.guild);
+                let guilds = named.map(|guild| self.guilds[guild.0 as usize].clone()).collect();
+                StoreOutcome::Read(characters, Some(StoreReading { standings, guilds }))
+            }
+            (StoreJob::Write(asker, entry), health) => {
+                let concerned = entry.concerns(asker);
+                let written = (health != Health::Failing).then(|| self.write(asker, entry));
+                let answer = written.filter(|_| health == Health::Well);
+                StoreOutcome::Wrote(asker, answer.unwrap_or(WriteResult::InDoubt(concerned)))
+            }
+        }
+    }
+
+    fn write(&mut self, asker: CharacterId, entry: StoreWrite) -> WriteResult {
+        match entry {
+            StoreWrite::Ignore(name) => match self.find(&name) {
+                Some(other) => {
+                    self.standing(asker).ignored.push(other.clone());
+                    WriteResult::Ignored(other.0, other.1)
+                }
+                None => WriteResult::Refused(SocialError::NoSuchName(quoted(&name))),
+            },
+            StoreWrite::Unignore(other, name) => {
+                self.standing(asker).ignored.retain(|(ignored, _)| *ignored != other);
+                WriteResult::Unignored(other, name)
+            }
+            StoreWrite::Report(report) => {
+                self.reports.push(report.clone());
+                WriteResult::Reported(report.subject)
+            }
+            StoreWrite::Found(name) => {
+                let id = GuildId(self.guilds.len() as u64);
+                self.guilds.push(StoredGuild { id, name: name.as_str().into(), members: vec![] });
+                self.write(asker, StoreWrite::Join(id));
+                WriteResult::Founded(id, name)
+            }
+            StoreWrite::Join(guild) => {
+                let name = self.names[asker.0 as usize].clone();
+                self.guilds[guild.0 as usize].members.push((asker, name));
+                self.standing(asker).guild = Some(guild);
+                WriteResult::Joined(guild)
+            }
+            StoreWrite::Leave(guild, member) => {
+                self.guilds[guild.0 as usize].members.retain(|(other, _)| *other != member);
+                self.standing(member).guild = None;
+                WriteResult::Left(guild, member)
+            }
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<(CharacterId, String)> {
+        let index =
+            self.names.iter().position(|other| Name::key_of(other) == Name::key_of(name))?;
+        Some((CharacterId(index as u64), self.names[index].clone()))
+    }
+
+    fn standing(&mut self, character: CharacterId) -> &mut Standing {
+        self.standings.entry(character).or_default()
+    }
+}
+
+#[derive(Default)]
+struct Town {
+    state: SocialState,
+    now: Duration,
+    database: Database,
+    job: Option<StoreJob>,
+    /// What the world has passed on to each player, and what it knows of parties.
+    lines: HashMap<CharacterId, Vec<Line>>,
+    companies: HashMap<CharacterId, Company>,
+    parties: BTreeMap<PartyId, Vec<CharacterId>>,
+    contact_rules: HashMap<CharacterId, ContactRules>,
+}
+
+impl Town {
+    fn of(names: &[&str]) -> Self {
+        let mut town = Self::default();
+        names.iter().for_each(|name| town.enter(name));
+        town
+    }
+
+    fn id(&self, name: &str) -> CharacterId {
+        CharacterId(self.database.names.iter().position(|known| known == name).unwrap() as u64)
+    }
+
+    fn enter(&mut self, name: &str) {
+        if !self.database.names.iter().any(|known| known == name) {
+            self.database.names.push(name.into());
+        }
+        self.happen(Happening::Present { character: self.id(name), name: name.into() });
+    }
+
+    fn leave(&mut self, name: &str) {
+        self.happen(Happening::Left(self.id(name)));
+    }
+
+    fn delete(&mut self, name: &str) {
+        self.state.handle_deletion(&[self.id(name)].into_iter().collect(), self.now);
+        self.settle();
+    }
+
+    /// As a game master does it: in the database, and then with a word to the world.
+    fn mute(&mut self, name: &str, mute: Option<Sanction>) {
+        let character = self.id(name);
+        self.database.standing(character).mute = mute;
+        self.enter(name);
+    }
+
+    /// Everyone is in earshot.
+    fn ask(&mut self, name: &str, request: Request) {
+        let audience = (0..self.database.names.len() as u64).map(CharacterId).collect();
+        self.happen(Happening::Asked { character: self.id(name), request, audience });
+    }
+
+    fn say(&mut self, name: &str, channel: Channel, text: &str) {
+        self.ask(name, Request::Say { channel, text: text.into() });
+    }
+
+    fn whisper(&mut self, name: &str, to: &str, text: &str) {
+        self.ask(name, Request::Whisper { to: to.into(), text: text.into() });
+    }
+
+    fn invite(&mut self, host: &str, guest: &str) {
+        self.ask(host, Request::InviteToParty { name: guest.into() });
+    }
+
+    fn accept(&mut self, guest: &str) {
+        self.ask(guest, Request::Answer { accept: true });
+    }
+
+    fn form_party(&mut self, names: &[&str]) {
+        for guest in &names[1..] {
+            self.invite(names[0], guest);
+            self.accept(guest);
+        }
+        self.lines.clear();
+    }
+
+    fn form_guild(&mut self, name: &str, names: &[&str]) {
+        self.ask(names[0], Request::FoundGuild { name: name.into() });
+        for guest in &names[1..] {
+            self.ask(names[0], Request::InviteToGuild { name: (*guest).into() });
+            self.accept(guest);
+        }
+        self.lines.clear();
+    }
+
+    /// The lines since this was last asked, each with its author if it has one.
+    fn heard(&mut self, name: &str) -> Vec<String> {
+        let lines = self.lines.remove(&self.id(name)).unwrap_or_default().into_iter();
+        let shown = |line: Line| match line.from {
+            Some(from) => format!("{from}: {}", line.text),
+            None => line.text,
+        };
+        lines.map(shown).collect()
+    }
+
+    fn last_heard(&mut self, name: &str) -> String {
+        self.heard(name).pop().unwrap_or_default()
+    }
+
+    fn company(&self, name: &str) -> &Company {
+        &self.companies[&self.id(name)]
+    }
+
+    fn party(&self, name: &str) -> String {
+        roll(&self.company(name).party)
+    }
+
+    fn guild(&self, name: &str) -> String {
+        self.company(name).guild.as_ref().map(|guild| roll(&guild.members)).unwrap_or_default()
+    }
+
+    fn wait(&mut self, time: Duration) {
+        for _ in 0..time.as_secs() {
+            self.now += SECOND;
+            self.state.handle_time(self.now);
+            self.settle();
+        }
+    }
+
+    fn happen(&mut self, event: Happening) {
+        self.state.handle_event(WORLD, event, self.now);
+        self.settle();
+    }
+
+    fn settle(&mut self) {
+        loop {
+            self.job = self.job.take().or_else(|| self.state.poll_job(self.now));
+            let is_answered = self.database.health != Health::Hanging;
+            let Some(job) = self.job.take_if(|_| is_answered) else { break };
+            self.state.handle_outcome(self.database.run(job), self.now);
+        }
+        while let updates = self.state.poll_updates(WORLD, self.now)
+            && !updates.is_empty()
+        {
+            updates.into_iter().for_each(|update| self.obey(update));
+        }
+    }
+
+    fn obey(&mut self, update: Ruling) {
+        match update {
+            Ruling::Introduce => {}
+            Ruling::Contact { character, rules } => _ = self.contact_rules.insert(character, rules),
+            Ruling::Party { party, members } if members.is_empty() => {
+                _ = self.parties.remove(&party)
+            }
+            Ruling::Party { party, members } => _ = self.parties.insert(party, members),
+            Ruling::Tell { to, word } => to.into_iter().for_each(|to| match &word {
+                Word::Line(line) => self.lines.entry(to).or_default().push((**line).clone()),
+                Word::Company(company) => _ = self.companies.insert(to, (**company).clone()),
+                word => panic!("{word:?} is for the world to say"),
+            }),
+        }
+    }
+}
+
+/// The names, with a star on the leader and those who are away in brackets.
+fn roll(members: &[Member]) -> String {
+    let shown = members.iter().map(|Member { name, leader, online }| {
+        let name = format!("{name}{}", if *leader { "*" } else { "" });
+        if *online { name } else { format!("({name})") }
+    });
+    shown.collect::<Vec<_>>().join(" ")
+}
