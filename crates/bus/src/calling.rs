@@ -1,42 +1,26 @@
 //! Calling a function, wherever it is.
 
 use std::{
-    sync::{Arc, atomic::Ordering},
-    time::{Duration, Instant},
+    future::ready,
+    pin::Pin,
+    task::{Context, Poll, Waker},
+    time::Duration,
 };
 
 use protocol::{EngineId, calls::Call, limits::PEER_TIMEOUT};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use tokio::task::JoinSet;
+use tokio::{task::JoinSet, time::timeout};
 
 use crate::{
-    Access, Bus, CallError, Route,
-    connection::Outcome,
-    registry::{Function, Prompt, decode, encode},
-    tally::Tally,
+    advert::Route,
+    call_stats::CallStats,
+    connection::CallResult,
+    engine::Bus,
+    error::CallError,
+    registry::{BoxFuture, decode, encode},
+    trust::Access,
 };
-
-/// A function that has been looked up once. While it is offered in this process by
-/// [`Bus::serve_promptly`], a call costs little more than a function call.
-pub struct Resolved<C: Call> {
-    bus: Bus,
-    own: EngineId,
-    local: Option<(Arc<Function>, Prompt<C>)>,
-    tally: Arc<Tally>,
-}
-
-impl<C: Call> Resolved<C> {
-    #[inline]
-    pub async fn call(&self, call: C) -> Result<C::Reply, CallError> {
-        match &self.local {
-            Some((function, prompt)) if function.is_offered.load(Ordering::Relaxed) => {
-                Ok(self.tally.sample(|| prompt(self.own, call)))
-            }
-            _ => Box::pin(self.bus.call(Route::Any, call)).await,
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Target<'a> {
@@ -44,6 +28,12 @@ struct Target<'a> {
     function: &'a str,
     /// Who may answer, besides what the module itself demands.
     access: Access,
+}
+
+impl Target<'_> {
+    fn missing(self) -> CallError {
+        CallError::NoTarget(format!("{}.{}", self.module, self.function))
+    }
 }
 
 impl Bus {
@@ -59,7 +49,7 @@ impl Bus {
         call: C,
     ) -> Result<C::Reply, CallError> {
         let target = Target { module: C::MODULE, function: C::FUNCTION, access: Access::Cluster };
-        self.tallied(deadline, route, target, call).await
+        self.route(deadline, route, target, call).await
     }
 
     /// Calls a function whose types are not known here, as a script does. `access` says who may answer.
@@ -71,7 +61,7 @@ impl Bus {
         access: Access,
         arguments: Value,
     ) -> Result<Value, CallError> {
-        self.tallied(deadline, Route::Any, Target { module, function, access }, arguments).await
+        self.route(deadline, Route::Any, Target { module, function, access }, arguments).await
     }
 
     /// Calls every instance of a module, and gives each one's answer.
@@ -92,55 +82,76 @@ impl Bus {
             .await
     }
 
-    pub fn resolve<C: Call>(&self) -> Resolved<C> {
-        let function = self.engine.registry.read().find(C::MODULE, C::FUNCTION).ok();
-        let local = function.and_then(|function| {
-            let prompt = function.prompt.as_ref()?.downcast_ref::<Prompt<C>>()?.clone();
-            Some((function, prompt))
-        });
-        let tally = self.engine.tallies.of(&self.module, C::MODULE, C::FUNCTION);
-        Resolved { bus: self.clone(), own: self.id(), local, tally }
-    }
-
-    async fn tallied<A: Serialize + 'static, R: DeserializeOwned + 'static>(
+    /// The one path of every call. The deadline's timer is set only once a call has to wait.
+    #[inline]
+    async fn route<A: Serialize + 'static, R: DeserializeOwned + Send + 'static>(
         &self,
         deadline: Duration,
         route: Route<'_>,
-        target @ Target { module, function, .. }: Target<'_>,
+        target: Target<'_>,
         arguments: A,
     ) -> Result<R, CallError> {
-        let started = Instant::now();
-        let outcome = tokio::time::timeout(deadline, self.deliver(route, target, arguments)).await;
-        let outcome = outcome.unwrap_or(Err(CallError::Deadline(deadline)));
-        self.engine
-            .tallies
-            .of(&self.module, module, function)
-            .record(started.elapsed(), outcome.is_ok());
-        outcome
+        let stats = self.calls.of(target.module, target.function);
+        let timed = stats.and_then(CallStats::begin);
+        let answer = match self.call_locally(route, target, arguments) {
+            Ok(mut answer) => match poll_once(answer.as_mut()) {
+                Poll::Ready(result) => Ok(result),
+                Poll::Pending => timeout(deadline, answer).await,
+            },
+            Err(arguments) => {
+                timeout(deadline, Box::pin(self.call_remotely(route, target, arguments))).await
+            }
+        };
+        let result = answer.unwrap_or(Err(CallError::Deadline(deadline)));
+        if let Some(stats) = stats {
+            stats.end(timed, result.is_err());
+        }
+        result
+    }
+
+    /// Gives the arguments back if `route` leads to another engine.
+    #[inline]
+    fn call_locally<A: Serialize + 'static, R: DeserializeOwned + Send + 'static>(
+        &self,
+        route: Route<'_>,
+        target: Target<'_>,
+        arguments: A,
+    ) -> Result<BoxFuture<Result<R, CallError>>, A> {
+        let registry = self.engine.registry.load();
+        let is_here = match route {
+            Route::Any => true,
+            Route::Owner(key) => registry.owned_keys.contains(key),
+            Route::Engine(engine) => engine == self.id(),
+        };
+        let Some(functions) = registry.modules.get(target.module).filter(|_| is_here) else {
+            return Err(arguments);
+        };
+        let Some(function) = functions.get(target.function) else {
+            return Ok(Box::pin(ready(Err(target.missing()))));
+        };
+        if let Some(handler) = function.handler::<A, R>() {
+            return Ok(handler(self.id(), arguments));
+        }
+        // It was offered with other types, as a script's function is.
+        let answer = encode(&arguments).map(|encoded| (function.encoded)(self.id(), encoded));
+        Ok(Box::pin(async { decode(&answer?.await?) }))
     }
 
     /// A call that is known not to have run goes to the next instance. So does one that may have,
     /// if its function is repeatable.
-    async fn deliver<A: Serialize + 'static, R: DeserializeOwned + 'static>(
+    async fn call_remotely<A: Serialize + 'static, R: DeserializeOwned + 'static>(
         &self,
         route: Route<'_>,
         target @ Target { module, function, .. }: Target<'_>,
         arguments: A,
     ) -> Result<R, CallError> {
         let mut engines = self.find(module, route);
+        engines.retain(|engine| *engine != self.id());
         engines.truncate(if matches!(route, Route::Any) { usize::MAX } else { 1 });
         let mut failure = None;
-        for (place, &engine) in engines.iter().enumerate() {
-            if engine == self.id() {
-                let found = self.engine.registry.read().find(module, function)?;
-                if let Some(handler) = found.handler::<A, R>() {
-                    return handler(engine, arguments).await;
-                }
-                let encoded = encode(&arguments)?;
-                return decode(&(found.encoded)(engine, encoded).await?);
-            }
-            let others = &engines[place + 1..];
-            others.iter().for_each(|other| self.get_in_touch(*other));
+        for (index, &engine) in engines.iter().enumerate() {
+            let others = &engines[index + 1..];
+            others.iter().for_each(|other| self.preconnect(*other));
             let may_repeat = !others.is_empty()
                 && self.engine.directory.read().is_repeatable(engine, module, function);
             let encoded = encode(&arguments)?;
@@ -152,7 +163,7 @@ impl Bus {
                 outcome => return decode(&outcome?),
             }
         }
-        Err(failure.unwrap_or_else(|| CallError::NoTarget(format!("{module}.{function}"))))
+        Err(failure.unwrap_or_else(|| target.missing()))
     }
 
     /// With `may_give_up`, an engine that stops answering counts as disconnected.
@@ -162,7 +173,7 @@ impl Bus {
         Target { module, function, access }: Target<'_>,
         arguments: Vec<u8>,
         may_give_up: bool,
-    ) -> Outcome {
+    ) -> CallResult {
         let connection = self.connection_to(engine).await?;
         if !access.admits(connection.peer) || !Access::to(module).admits(connection.peer) {
             let cause = format!("the engine that offers {module} lacks the realm's database");
@@ -171,7 +182,13 @@ impl Bus {
         tokio::select! {
             biased;
             outcome = connection.call(module, function, arguments) => outcome,
-            () = connection.falters(), if may_give_up => Err(CallError::Disconnected),
+            () = connection.stops_answering(), if may_give_up => Err(CallError::Disconnected),
         }
     }
+}
+
+/// For a future that is polled again, with a real waker, if this leaves it pending.
+#[inline]
+fn poll_once<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
+    future.poll(&mut Context::from_waker(Waker::noop()))
 }

@@ -3,8 +3,7 @@
 use std::{
     collections::HashMap,
     net::SocketAddr,
-    sync::atomic::AtomicBool,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering},
     time::{Duration, Instant},
 };
 
@@ -14,21 +13,26 @@ use serde_bytes::ByteBuf;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::{CallError, directory::Gossip, trust::PeerIdentity};
+use crate::{
+    advert::{Advert, Gossip},
+    error::CallError,
+    noise::NoiseWriter,
+    trust::PeerIdentity,
+};
 
 /// Messages that may wait for the socket. Past this, callers wait, until their deadline.
 const OUTBOX_MESSAGES: usize = 1024;
 
 /// How long a call waits before its engine is asked whether it is still there.
-const DOUBT: Duration = Duration::from_millis(100);
+const PING_AFTER: Duration = Duration::from_millis(100);
 
 /// How long that may take to answer, besides four of its usual round trips.
-const PATIENCE: Duration = Duration::from_millis(300);
+const PING_TIMEOUT: Duration = Duration::from_millis(300);
 
-pub(crate) type Outcome = Result<ByteBuf, CallError>;
+pub(crate) type CallResult = Result<ByteBuf, CallError>;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Message {
+pub(crate) enum BusMessage {
     /// Follows the greetings, follows each change, and keeps the connection alive.
     Gossip(Gossip),
     Call {
@@ -43,37 +47,37 @@ pub(crate) enum Message {
     },
     Answer {
         id: u64,
-        outcome: Outcome,
+        outcome: CallResult,
     },
 }
 
-impl Message {
+impl BusMessage {
     pub(crate) fn encode(&self) -> std::io::Result<Vec<u8>> {
         rmp_serde::to_vec_named(self).map_err(std::io::Error::other)
     }
 }
 
 /// The sending end, with the last of this engine's adverts that has gone out through it.
-pub(crate) struct Line {
-    pub(crate) writer: crate::noise::Writer,
-    pub(crate) advert: tokio::sync::watch::Receiver<crate::directory::Advert>,
+pub(crate) struct Sender {
+    pub(crate) writer: NoiseWriter,
+    pub(crate) advert: tokio::sync::watch::Receiver<Advert>,
 }
 
 pub(crate) struct Connection {
     /// `None` once the connection has closed.
-    pub(crate) line: tokio::sync::Mutex<Option<Line>>,
+    pub(crate) sender: tokio::sync::Mutex<Option<Sender>>,
     pub(crate) remote: SocketAddr,
     pub(crate) peer: PeerIdentity,
     /// Whether an admin named its address.
     pub(crate) is_seed: bool,
-    pub(crate) version: u16,
+
     pub(crate) closed: CancellationToken,
-    outbox: mpsc::Sender<Message>,
+    outbox: mpsc::Sender<BusMessage>,
     next_id: AtomicU64,
     round_trip_us: AtomicU64,
     /// The last ping went unanswered.
     is_silent: AtomicBool,
-    waiting: Mutex<HashMap<u64, oneshot::Sender<Outcome>>>,
+    pending: Mutex<HashMap<u64, oneshot::Sender<CallResult>>>,
 }
 
 impl Connection {
@@ -81,31 +85,35 @@ impl Connection {
         remote: SocketAddr,
         peer: PeerIdentity,
         is_seed: bool,
-        version: u16,
-        line: Line,
+
+        sender: Sender,
         closed: CancellationToken,
-    ) -> (Self, mpsc::Receiver<Message>) {
+    ) -> (Self, mpsc::Receiver<BusMessage>) {
         let (outbox, outgoing) = mpsc::channel(OUTBOX_MESSAGES);
         (
             Self {
                 remote,
                 peer,
                 is_seed,
-                version,
-                line: Some(line).into(),
+                sender: Some(sender).into(),
                 closed,
                 outbox,
                 next_id: AtomicU64::new(0),
                 round_trip_us: AtomicU64::new(0),
                 is_silent: AtomicBool::new(false),
-                waiting: Mutex::default(),
+                pending: Mutex::default(),
             },
             outgoing,
         )
     }
 
-    pub(crate) async fn call(&self, module: &str, function: &str, arguments: Vec<u8>) -> Outcome {
-        self.exchange(|id| Message::Call {
+    pub(crate) async fn call(
+        &self,
+        module: &str,
+        function: &str,
+        arguments: Vec<u8>,
+    ) -> CallResult {
+        self.exchange(|id| BusMessage::Call {
             id,
             module: module.into(),
             function: function.into(),
@@ -125,9 +133,10 @@ impl Connection {
     pub(crate) async fn ping(&self) -> bool {
         let started = Instant::now();
         let usual_us = self.round_trip_us.load(Ordering::Relaxed);
-        let patience = PATIENCE + Duration::from_micros(usual_us) * 4;
-        let answered =
-            tokio::time::timeout(patience, self.exchange(|id| Message::Ping { id })).await.is_ok();
+        let timeout = PING_TIMEOUT + Duration::from_micros(usual_us) * 4;
+        let answered = tokio::time::timeout(timeout, self.exchange(|id| BusMessage::Ping { id }))
+            .await
+            .is_ok();
         self.round_trip_us
             .store(usual_us.midpoint(started.elapsed().as_micros() as u64), Ordering::Relaxed);
         self.is_silent.store(!answered, Ordering::Relaxed);
@@ -135,20 +144,20 @@ impl Connection {
     }
 
     /// Returns once the peer has stopped answering.
-    pub(crate) async fn falters(&self) {
+    pub(crate) async fn stops_answering(&self) {
         loop {
-            tokio::time::sleep(DOUBT).await;
+            tokio::time::sleep(PING_AFTER).await;
             if !self.ping().await {
                 return;
             }
         }
     }
 
-    async fn exchange(&self, message: impl FnOnce(u64) -> Message) -> Outcome {
+    async fn exchange(&self, message: impl FnOnce(u64) -> BusMessage) -> CallResult {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, answer) = oneshot::channel();
-        self.waiting.lock().insert(id, sender);
-        let _forget_when_abandoned = Waiting { connection: self, id };
+        self.pending.lock().insert(id, sender);
+        let _forget_when_abandoned = PendingCall { connection: self, id };
 
         self.post(message(id))
             .await
@@ -161,42 +170,42 @@ impl Connection {
     }
 
     /// Sends an answer. If the connection has closed, nobody is waiting for it.
-    pub(crate) async fn answer(&self, id: u64, outcome: Outcome) {
-        _ = self.post(Message::Answer { id, outcome }).await;
+    pub(crate) async fn answer(&self, id: u64, outcome: CallResult) {
+        _ = self.post(BusMessage::Answer { id, outcome }).await;
     }
 
-    /// On an idle line the sender writes its message itself, since waking the connection's task
+    /// On an idle connection the caller writes its message itself, since waking the connection's task
     /// costs a third as much as the round trip.
-    async fn post(&self, message: Message) -> Result<(), mpsc::error::SendError<Message>> {
-        let written = self.line.try_lock().ok().and_then(|mut line| {
-            let Line { writer, advert } = line.as_mut()?;
+    async fn post(&self, message: BusMessage) -> Result<(), mpsc::error::SendError<BusMessage>> {
+        let written = self.sender.try_lock().ok().and_then(|mut sender| {
+            let Sender { writer, advert } = sender.as_mut()?;
             let is_idle = writer.is_idle() && !advert.has_changed().ok()?;
             is_idle.then(|| writer.try_send(&message.encode().ok()?).ok())?
         });
         match written {
             Some(true) => {}
             // Any message has the connection's task send the rest.
-            Some(false) => _ = self.outbox.try_send(Message::Ping { id: u64::MAX }),
+            Some(false) => _ = self.outbox.try_send(BusMessage::Ping { id: u64::MAX }),
             None => self.outbox.send(message).await?,
         }
         Ok(())
     }
 
     /// Hands an answer to its caller, unless that one has given up.
-    pub(crate) fn settle(&self, id: u64, outcome: Outcome) {
-        if let Some(caller) = self.waiting.lock().remove(&id) {
+    pub(crate) fn settle(&self, id: u64, outcome: CallResult) {
+        if let Some(caller) = self.pending.lock().remove(&id) {
             _ = caller.send(outcome);
         }
     }
 }
 
-struct Waiting<'a> {
+struct PendingCall<'a> {
     connection: &'a Connection,
     id: u64,
 }
 
-impl Drop for Waiting<'_> {
+impl Drop for PendingCall<'_> {
     fn drop(&mut self) {
-        self.connection.waiting.lock().remove(&self.id);
+        self.connection.pending.lock().remove(&self.id);
     }
 }

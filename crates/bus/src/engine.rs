@@ -1,4 +1,4 @@
-//! A process's place on the bus, and the functions that it offers there.
+//! A process's engine on the bus, and the functions that it offers there.
 
 use std::{
     collections::HashMap,
@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use arc_swap::ArcSwap;
 use parking_lot::{Mutex, RwLock};
 use protocol::{EngineId, Secret, calls::Call};
 use serde_json::Value;
@@ -13,13 +14,14 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Access, CallError, Route, Versions,
-    directory::{Advert, Directory, Gossip},
-    manager::Manager,
-    registry::{Function, Handler, Prompt, Registry},
+    advert::{Advert, Gossip, Route},
+    call_stats::{CallStatsTable, CallerStats},
+    directory::Directory,
+    error::CallError,
+    loader::Modules,
+    registry::{Function, Handler, Registry},
     scheduler::Schedule,
-    tally::Tallies,
-    trust::Credentials,
+    trust::{Access, Credentials},
 };
 
 /// One module's handle to this process's engine. Clones share the engine.
@@ -28,20 +30,24 @@ pub struct Bus {
     pub(crate) engine: Arc<Engine>,
     /// Whose calls and routines those of this handle count as.
     pub(crate) module: Arc<str>,
+    pub(crate) calls: Arc<CallerStats>,
 }
 
 pub(crate) struct Engine {
     id: EngineId,
     pub(crate) key: [u8; 32],
     pub(crate) credentials: Credentials,
-    pub(crate) versions: Versions,
+
     /// Connections watch this, and pass each change on.
     pub(crate) advert: watch::Sender<Advert>,
-    pub(crate) registry: RwLock<Registry>,
+    /// Replaced whole, so that a call takes no lock.
+    pub(crate) registry: ArcSwap<Registry>,
+    /// Held while the registry is replaced.
+    registry_lock: Mutex<()>,
     pub(crate) directory: RwLock<Directory>,
     pub(crate) schedule: Schedule,
-    pub(crate) manager: Manager,
-    pub(crate) tallies: Tallies,
+    pub(crate) modules: Modules,
+    pub(crate) call_stats: CallStatsTable,
     pub(crate) stopped: CancellationToken,
     /// Held while an engine is dialled, so that a burst of calls opens one connection.
     pub(crate) dialling: Mutex<HashMap<EngineId, Arc<tokio::sync::Mutex<()>>>>,
@@ -49,11 +55,6 @@ pub(crate) struct Engine {
 
 impl Bus {
     pub fn new(secret: &Secret) -> Self {
-        Self::speaking(secret, Versions::THIS_RELEASE)
-    }
-
-    /// An engine that offers its peers these versions of the protocol.
-    pub fn speaking(secret: &Secret, versions: Versions) -> Self {
         let credentials = Credentials::generate();
         let id = credentials.engine();
         let advert = Advert {
@@ -66,22 +67,26 @@ impl Bus {
             id,
             key: secret.bus_key(),
             credentials,
-            versions,
             advert: watch::Sender::new(advert),
-            registry: RwLock::default(),
+            registry: ArcSwap::default(),
+            registry_lock: Mutex::default(),
             directory: RwLock::default(),
             schedule: Schedule::default(),
-            manager: Manager::default(),
-            tallies: Tallies::default(),
+            modules: Modules::default(),
+            call_stats: CallStatsTable::default(),
             stopped: CancellationToken::new(),
             dialling: Mutex::default(),
         };
-        Self { engine: Arc::new(engine), module: protocol::calls::engine::MODULE.into() }
+        Self::handle(Arc::new(engine), protocol::calls::engine::MODULE)
     }
 
     /// A handle to the same engine for another module.
     pub fn as_module(&self, module: &str) -> Self {
-        Self { engine: self.engine.clone(), module: module.into() }
+        Self::handle(self.engine.clone(), module)
+    }
+
+    fn handle(engine: Arc<Engine>, module: &str) -> Self {
+        Self { calls: engine.call_stats.of(module), engine, module: module.into() }
     }
 
     pub fn id(&self) -> EngineId {
@@ -113,18 +118,6 @@ impl Bus {
         self.serve(move |caller, call| handler(state.clone(), caller, call));
     }
 
-    /// Offers a function that never waits, which a [resolved](Bus::resolve) handle calls directly.
-    pub fn serve_promptly<C: Call>(
-        &self,
-        handler: impl Fn(EngineId, C) -> C::Reply + Send + Sync + 'static,
-    ) {
-        let prompt: Prompt<C> = Arc::new(handler);
-        let shared = prompt.clone();
-        let mut function = typed(move |caller, call: C| std::future::ready(shared(caller, call)));
-        function.prompt = Some(Box::new(prompt));
-        self.change_registry(|registry| registry.insert(C::MODULE, C::FUNCTION, function));
-    }
-
     /// Replaces all of this handle's module's functions at once, by some whose types are not known
     /// here. Each has its name and whether it is repeatable, and `handler` is given that name.
     pub fn serve_by_name<F>(
@@ -137,7 +130,7 @@ impl Bus {
     {
         let handler = Arc::new(handler);
         self.change_registry(|registry| {
-            registry.remove(&self.module);
+            registry.modules.remove(&*self.module);
             for (name, is_repeatable) in functions {
                 let handler = handler.clone();
                 let own = name.clone();
@@ -150,7 +143,7 @@ impl Bus {
 
     /// Takes all of a module's functions off the bus, and ends its routines.
     pub fn retire(&self, module: &str) {
-        self.change_registry(|registry| registry.remove(module));
+        self.change_registry(|registry| _ = registry.modules.remove(module));
         self.engine.schedule.retire(module);
     }
 
@@ -158,20 +151,17 @@ impl Bus {
     /// a later term.
     pub fn hold(&self, key: String, term: u64) {
         self.engine.advert.send_if_modified(|advert| advert.keys.insert(key, term) != Some(term));
+        self.refresh_owned_keys();
     }
 
     pub fn release(&self, key: &str) {
         self.engine.advert.send_if_modified(|advert| advert.keys.remove(key).is_some());
+        self.refresh_owned_keys();
     }
 
     /// The engines that offer `module` by `route`, the best first.
     pub fn find(&self, module: &str, route: Route) -> Vec<EngineId> {
         self.engine.directory.read().candidates(&self.engine.advert.borrow(), module, route)
-    }
-
-    /// The version of the protocol that was agreed with a connected engine.
-    pub fn version_with(&self, engine: EngineId) -> Option<u16> {
-        Some(self.engine.directory.read().connection(engine)?.version)
     }
 
     /// The IP address at which a connected engine was reached; `None` for this one.
@@ -182,8 +172,8 @@ impl Bus {
     /// Closes every connection, and ends every module.
     pub fn stop(&self) {
         self.engine.stopped.cancel();
-        self.engine.manager.clear();
-        self.change_registry(Registry::clear);
+        self.engine.modules.clear();
+        self.change_registry(|registry| *registry = Registry::default());
     }
 
     pub(crate) fn gossip(&self) -> Gossip {
@@ -191,10 +181,25 @@ impl Bus {
         Gossip { own, others: self.engine.directory.read().reachable() }
     }
 
+    /// Follows any change to who holds a key, so that a call need not ask the directory.
+    pub(crate) fn refresh_owned_keys(&self) {
+        let _replacing = self.engine.registry_lock.lock();
+        let registry = self.engine.registry.load();
+        let owned = self.engine.directory.read().owned_keys(&self.engine.advert.borrow());
+        if owned != registry.owned_keys {
+            self.engine
+                .registry
+                .store(Arc::new(Registry { owned_keys: owned, ..Registry::clone(&registry) }));
+        }
+    }
+
     fn change_registry(&self, change: impl FnOnce(&mut Registry)) {
-        let mut registry = self.engine.registry.write();
+        let _replacing = self.engine.registry_lock.lock();
+        let mut registry = Registry::clone(&self.engine.registry.load());
         change(&mut registry);
-        self.engine.advert.send_modify(|advert| advert.modules = registry.offers());
+        let offers = registry.offers();
+        self.engine.registry.store(Arc::new(registry));
+        self.engine.advert.send_modify(|advert| advert.modules = offers);
     }
 }
 

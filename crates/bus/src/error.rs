@@ -2,6 +2,7 @@
 
 use std::{io, time::Duration};
 
+use protocol::PROTOCOL;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
@@ -36,9 +37,9 @@ pub enum JoinError {
     #[error("it is not a Realmcast bus; pass the address that `--bus` set, not the web page's")]
     NotABus,
     #[error(
-        "it speaks protocol {theirs}, and this program speaks {ours}; upgrade the older of the two"
+        "it speaks protocol {0}, and this program speaks {PROTOCOL}; run one release on every machine"
     )]
-    Version { ours: crate::Versions, theirs: crate::Versions },
+    OtherProtocol(u16),
     #[error("it refused the cluster secret; REALMCAST_SECRET must be the same on both sides")]
     WrongSecret,
     #[error("it belongs to {0}")]

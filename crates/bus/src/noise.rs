@@ -2,7 +2,7 @@
 
 use std::{io, sync::Arc};
 
-use protocol::limits::BUS_MESSAGE_BYTES;
+use protocol::{PROTOCOL, limits::BUS_MESSAGE_BYTES};
 use snow::{HandshakeState, StatelessTransportState};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
@@ -12,7 +12,7 @@ use tokio::{
     },
 };
 
-use crate::{JoinError, Versions};
+use crate::error::JoinError;
 
 const PATTERN: &str = "Noise_NNpsk0_25519_AESGCM_SHA256";
 const MAGIC: &[u8; 10] = b"realmcast\n";
@@ -24,20 +24,18 @@ const HANDSHAKE_BYTES: usize = 32 + TAG_BYTES;
 const PIECE_BYTES: usize = u16::MAX as usize - TAG_BYTES - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum HandshakeRole {
     Dialler,
     Listener,
 }
 
-impl Role {
+impl HandshakeRole {
     pub(crate) fn other(self) -> Self {
         if self == Self::Dialler { Self::Listener } else { Self::Dialler }
     }
 }
 
-pub(crate) struct Reader {
-    /// The protocol that both ends have agreed on.
-    pub(crate) version: u16,
+pub(crate) struct NoiseReader {
     /// The same at both ends, and at no other connection's.
     hash: Vec<u8>,
     stream: BufReader<OwnedReadHalf>,
@@ -45,7 +43,7 @@ pub(crate) struct Reader {
     nonce: u64,
 }
 
-pub(crate) struct Writer {
+pub(crate) struct NoiseWriter {
     stream: OwnedWriteHalf,
     /// Sealed, and not yet taken by the socket.
     unsent: Vec<u8>,
@@ -55,25 +53,25 @@ pub(crate) struct Writer {
 
 pub(crate) async fn handshake(
     mut stream: TcpStream,
-    role: Role,
+    role: HandshakeRole,
     key: &[u8; 32],
-    ours: Versions,
-) -> Result<(Reader, Writer), JoinError> {
+) -> Result<(NoiseReader, NoiseWriter), JoinError> {
     stream.set_nodelay(true)?;
-    stream.write_all(&[&MAGIC[..], &ours.to_bytes()].concat()).await?;
+    // Every release opens with these 14 bytes, so that any two can name each other's protocol.
+    let greeting = [&MAGIC[..], &PROTOCOL.to_be_bytes(), &PROTOCOL.to_be_bytes()].concat();
+    stream.write_all(&greeting).await?;
     let mut magic = [0; MAGIC.len()];
     if stream.read_exact(&mut magic).await.is_err() || magic != *MAGIC {
         return Err(JoinError::NotABus);
     }
-    let theirs = Versions { oldest: stream.read_u16().await?, newest: stream.read_u16().await? };
-    let version = ours.agree(theirs).ok_or(JoinError::Version { ours, theirs })?;
+    let theirs = stream.read_u32().await? as u16;
+    if theirs != PROTOCOL {
+        return Err(JoinError::OtherProtocol(theirs));
+    }
 
-    // The handshake covers both offers, so that nobody between the peers can lower the version.
-    let offers = if role == Role::Dialler { [ours, theirs] } else { [theirs, ours] };
-    let mut noise = start(role, key, offers.map(Versions::to_bytes).as_flattened())
-        .expect("the pattern and its key are valid");
+    let mut noise = start(role, key, &greeting).expect("the pattern and its key are valid");
     let mut message = [0; HANDSHAKE_BYTES];
-    for speaker in [Role::Dialler, Role::Listener] {
+    for speaker in [HandshakeRole::Dialler, HandshakeRole::Listener] {
         if speaker == role {
             noise.write_message(&[], &mut message).map_err(io::Error::other)?;
             stream.write_all(&message).await?;
@@ -87,21 +85,25 @@ pub(crate) async fn handshake(
     let cipher = Arc::new(noise.into_stateless_transport_mode().map_err(io::Error::other)?);
     let (read, write) = stream.into_split();
     let reader =
-        Reader { version, hash, stream: BufReader::new(read), cipher: cipher.clone(), nonce: 0 };
-    Ok((reader, Writer { stream: write, unsent: Vec::new(), cipher, nonce: 0 }))
+        NoiseReader { hash, stream: BufReader::new(read), cipher: cipher.clone(), nonce: 0 };
+    Ok((reader, NoiseWriter { stream: write, unsent: Vec::new(), cipher, nonce: 0 }))
 }
 
-fn start(role: Role, key: &[u8; 32], prologue: &[u8]) -> Result<HandshakeState, snow::Error> {
+fn start(
+    role: HandshakeRole,
+    key: &[u8; 32],
+    prologue: &[u8],
+) -> Result<HandshakeState, snow::Error> {
     let builder = snow::Builder::new(PATTERN.parse()?).psk(0, key)?.prologue(prologue)?;
     match role {
-        Role::Dialler => builder.build_initiator(),
-        Role::Listener => builder.build_responder(),
+        HandshakeRole::Dialler => builder.build_initiator(),
+        HandshakeRole::Listener => builder.build_responder(),
     }
 }
 
-impl Reader {
+impl NoiseReader {
     /// What the end in `role` signs. The two differ, so that neither can echo the other's proof.
-    pub(crate) fn challenge(&self, role: Role) -> Vec<u8> {
+    pub(crate) fn challenge(&self, role: HandshakeRole) -> Vec<u8> {
         [&self.hash[..], &[role as u8]].concat()
     }
 
@@ -129,7 +131,7 @@ impl Reader {
     }
 }
 
-impl Writer {
+impl NoiseWriter {
     pub(crate) async fn send(&mut self, message: &[u8]) -> io::Result<()> {
         self.seal(message)?;
         self.stream.write_all(&std::mem::take(&mut self.unsent)).await

@@ -18,9 +18,11 @@ use tokio::{
 };
 
 use crate::{
-    Bus, CallError, JoinError,
-    connection::{Connection, Message},
-    noise::{self, Reader, Role},
+    advert::Gossip,
+    connection::{BusMessage, Connection, Sender},
+    engine::Bus,
+    error::{CallError, JoinError},
+    noise::{self, HandshakeRole, NoiseReader},
 };
 
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
@@ -49,22 +51,27 @@ impl Bus {
                     sleep(REDIAL_PAUSE).await;
                     continue;
                 };
-                let Ok(place) = handshakes.clone().try_acquire_owned() else { continue };
-                let greeter = bus.clone();
+                let Ok(permit) = handshakes.clone().try_acquire_owned() else { continue };
+                let acceptor = bus.clone();
                 bus.spawn(async move {
-                    match timeout(HANDSHAKE_TIMEOUT, greeter.open(stream, Role::Listener, false))
-                        .await
+                    match timeout(
+                        HANDSHAKE_TIMEOUT,
+                        acceptor.open(stream, HandshakeRole::Listener, false),
+                    )
+                    .await
                     {
                         Ok(Err(JoinError::WrongSecret)) => {
                             tracing::warn!(%remote, "refused a peer without the cluster secret")
                         }
-                        Ok(Err(error @ (JoinError::Version { .. } | JoinError::OtherRealm(_)))) => {
+                        Ok(Err(
+                            error @ (JoinError::OtherProtocol(_) | JoinError::OtherRealm(_)),
+                        )) => {
                             tracing::warn!(%remote, %error, "refused a peer")
                         }
                         Ok(Err(error)) => tracing::debug!(%remote, %error, "refused a peer"),
                         Ok(Ok(_)) | Err(_) => {}
                     }
-                    drop(place);
+                    drop(permit);
                 });
             }
         });
@@ -95,7 +102,7 @@ impl Bus {
     }
 
     /// Connects to a spare instance beforehand, so that its distance is known when it is needed.
-    pub(crate) fn get_in_touch(&self, engine: EngineId) {
+    pub(crate) fn preconnect(&self, engine: EngineId) {
         let is_dialling = || {
             self.engine
                 .dialling
@@ -109,10 +116,11 @@ impl Bus {
         }
     }
 
-    fn learn(&self, gossip: crate::directory::Gossip, connection: &Arc<Connection>) {
+    fn learn(&self, gossip: Gossip, connection: &Arc<Connection>) {
         let is_news =
             self.engine.directory.write().learn(gossip, connection, self.id(), Instant::now());
         self.engine.advert.send_if_modified(|_| is_news);
+        self.refresh_owned_keys();
     }
 
     pub(crate) async fn dial(
@@ -120,20 +128,20 @@ impl Bus {
         address: &str,
         is_seed: bool,
     ) -> Result<Arc<Connection>, JoinError> {
-        let attempt =
-            async { self.open(TcpStream::connect(address).await?, Role::Dialler, is_seed).await };
+        let attempt = async {
+            self.open(TcpStream::connect(address).await?, HandshakeRole::Dialler, is_seed).await
+        };
         timeout(HANDSHAKE_TIMEOUT, attempt).await.map_err(|_| JoinError::Timeout)?
     }
 
     async fn open(
         &self,
         stream: TcpStream,
-        role: Role,
+        role: HandshakeRole,
         is_seed: bool,
     ) -> Result<Arc<Connection>, JoinError> {
         let remote = stream.peer_addr()?;
-        let (mut reader, mut writer) =
-            noise::handshake(stream, role, &self.engine.key, self.engine.versions).await?;
+        let (mut reader, mut writer) = noise::handshake(stream, role, &self.engine.key).await?;
         let credentials = &self.engine.credentials;
         let hello = credentials.hello(&reader.challenge(role));
         writer.send(&rmp_serde::to_vec_named(&hello).map_err(io::Error::other)?).await?;
@@ -141,8 +149,8 @@ impl Bus {
         let identity = credentials.check(&hello, &reader.challenge(role.other()), is_seed)?;
 
         let advert = self.engine.advert.subscribe();
-        writer.send(&Message::Gossip(self.gossip()).encode()?).await?;
-        let Message::Gossip(gossip) = receive(&mut reader).await? else {
+        writer.send(&BusMessage::Gossip(self.gossip()).encode()?).await?;
+        let BusMessage::Gossip(gossip) = receive(&mut reader).await? else {
             return Err(JoinError::NotABus);
         };
         let peer = identity.engine;
@@ -150,8 +158,7 @@ impl Bus {
             remote,
             identity,
             is_seed,
-            reader.version,
-            crate::connection::Line { writer, advert },
+            Sender { writer, advert },
             self.engine.stopped.child_token(),
         );
         let connection = Arc::new(connection);
@@ -172,8 +179,9 @@ impl Bus {
             };
             tracing::debug!(%peer, %error, "a bus connection closed");
             bus.engine.directory.write().forget(&open);
+            bus.refresh_owned_keys();
             open.closed.cancel();
-            open.line.lock().await.take();
+            open.sender.lock().await.take();
         });
         Ok(connection)
     }
@@ -181,7 +189,7 @@ impl Bus {
     async fn write(
         &self,
         connection: &Connection,
-        mut outgoing: mpsc::Receiver<Message>,
+        mut outgoing: mpsc::Receiver<BusMessage>,
     ) -> io::Result<std::convert::Infallible> {
         let mut keep_alive = interval(KEEP_ALIVE);
         let mut advert = self.engine.advert.subscribe();
@@ -193,39 +201,36 @@ impl Bus {
                 _ = keep_alive.tick() => None,
                 Some(message) = outgoing.recv() => Some(message),
             };
-            let mut line = connection.line.lock().await;
-            let line = line.as_mut().ok_or(io::ErrorKind::NotConnected)?;
+            let mut sender = connection.sender.lock().await;
+            let sender = sender.as_mut().ok_or(io::ErrorKind::NotConnected)?;
             let message = message.unwrap_or_else(|| {
-                line.advert.mark_unchanged();
-                Message::Gossip(self.gossip())
+                sender.advert.mark_unchanged();
+                BusMessage::Gossip(self.gossip())
             });
-            line.writer.send(&message.encode()?).await?;
+            sender.writer.send(&message.encode()?).await?;
         }
     }
 
     async fn read(
         &self,
-        mut reader: Reader,
+        mut reader: NoiseReader,
         peer: EngineId,
         connection: &Arc<Connection>,
     ) -> io::Result<std::convert::Infallible> {
         let in_progress = Arc::new(Semaphore::new(CALLS_IN_PROGRESS));
         loop {
             match timeout(PEER_TIMEOUT, receive(&mut reader)).await?? {
-                Message::Gossip(gossip) => self.learn(gossip, connection),
-                Message::Ping { id } => connection.answer(id, Ok(Default::default())).await,
-                Message::Answer { id, outcome } => connection.settle(id, outcome),
-                Message::Call { id, module, function, arguments } => {
-                    let handler = self.engine.registry.read().find(&module, &function);
+                BusMessage::Gossip(gossip) => self.learn(gossip, connection),
+                BusMessage::Ping { id } => connection.answer(id, Ok(Default::default())).await,
+                BusMessage::Answer { id, outcome } => connection.settle(id, outcome),
+                BusMessage::Call { id, module, function, arguments } => {
+                    let handler = self.engine.registry.load().find(&module, &function).cloned();
                     match (handler, in_progress.clone().try_acquire_owned()) {
                         (Ok(handler), _) if !handler.access.admits(connection.peer) => {
                             let refusal = CallError::Forbidden(format!("{module}.{function}"));
                             connection.answer(id, Err(refusal)).await;
                         }
-                        (Ok(handler), _) if handler.prompt.is_some() => {
-                            let outcome = (handler.encoded)(peer, arguments.into_vec()).await;
-                            connection.answer(id, outcome.map(Into::into)).await;
-                        }
+
                         (Ok(handler), Ok(permit)) => {
                             let answer = (handler.encoded)(peer, arguments.into_vec());
                             let connection = connection.clone();
@@ -247,6 +252,6 @@ impl Bus {
     }
 }
 
-async fn receive(reader: &mut Reader) -> io::Result<Message> {
+async fn receive(reader: &mut NoiseReader) -> io::Result<BusMessage> {
     rmp_serde::from_slice(&reader.receive().await?).map_err(io::Error::other)
 }

@@ -1,38 +1,26 @@
 //! The functions that this process offers.
 
-use std::{
-    any::Any,
-    collections::BTreeMap,
-    pin::Pin,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{any::Any, collections::BTreeMap, pin::Pin, sync::Arc};
 
-use protocol::{EngineId, calls::Call, limits::BUS_MESSAGE_BYTES};
+use protocol::{EngineId, limits::BUS_MESSAGE_BYTES};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Access, CallError};
+use crate::{error::CallError, trust::Access};
 
-pub(crate) type Answer<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+pub(crate) type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
 /// A function from `A` to `R`, as a caller in this process reaches it.
 pub(crate) type Handler<A, R> =
-    Arc<dyn Fn(EngineId, A) -> Answer<Result<R, CallError>> + Send + Sync>;
-
-/// The same for one that never waits.
-pub(crate) type Prompt<C> = Arc<dyn Fn(EngineId, C) -> <C as Call>::Reply + Send + Sync>;
+    Arc<dyn Fn(EngineId, A) -> BoxFuture<Result<R, CallError>> + Send + Sync>;
 
 pub(crate) struct Function {
     /// A [`Handler`].
     handler: Box<dyn Any + Send + Sync>,
-    pub(crate) prompt: Option<Box<dyn Any + Send + Sync>>,
+
     pub(crate) encoded: Handler<Vec<u8>, Vec<u8>>,
     is_repeatable: bool,
     pub(crate) access: Access,
-    /// Until it is replaced or retired. A resolved handle looks at nothing else.
-    pub(crate) is_offered: AtomicBool,
 }
 
 impl Function {
@@ -46,14 +34,7 @@ impl Function {
             let answer = decode(&arguments).map(|arguments| shared(caller, arguments));
             Box::pin(async move { encode(&answer?.await?) })
         });
-        Self {
-            handler: Box::new(handler),
-            prompt: None,
-            encoded,
-            is_repeatable,
-            access,
-            is_offered: AtomicBool::new(true),
-        }
+        Self { handler: Box::new(handler), encoded, is_repeatable, access }
     }
 
     /// `None` if it was offered with other types.
@@ -62,27 +43,19 @@ impl Function {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Registry {
-    modules: BTreeMap<String, BTreeMap<String, Arc<Function>>>,
-}
-
-fn withdraw(function: &Arc<Function>) {
-    function.is_offered.store(false, Ordering::Relaxed);
+    pub(crate) modules: FxHashMap<String, FxHashMap<String, Arc<Function>>>,
+    /// Those for which [`crate::Route::Owner`] leads to this engine.
+    pub(crate) owned_keys: FxHashSet<String>,
 }
 
 impl Registry {
     pub(crate) fn insert(&mut self, module: &str, name: &str, function: Function) {
-        let functions = self.modules.entry(module.to_owned()).or_default();
-        functions.insert(name.to_owned(), Arc::new(function)).inspect(withdraw);
-    }
-
-    pub(crate) fn remove(&mut self, module: &str) {
-        self.modules.remove(module).iter().flat_map(BTreeMap::values).for_each(withdraw);
-    }
-
-    pub(crate) fn clear(&mut self) {
-        std::mem::take(&mut self.modules).values().flat_map(BTreeMap::values).for_each(withdraw);
+        self.modules
+            .entry(module.to_owned())
+            .or_default()
+            .insert(name.to_owned(), Arc::new(function));
     }
 
     /// Each module's functions, and whether each may be repeated.
@@ -95,13 +68,14 @@ impl Registry {
             .collect()
     }
 
-    pub(crate) fn find(&self, module: &str, function: &str) -> Result<Arc<Function>, CallError> {
+    #[inline]
+    pub(crate) fn find(&self, module: &str, function: &str) -> Result<&Arc<Function>, CallError> {
         let found = self.modules.get(module).and_then(|functions| functions.get(function));
-        found.cloned().ok_or_else(|| CallError::NoTarget(format!("{module}.{function}")))
+        found.ok_or_else(|| CallError::NoTarget(format!("{module}.{function}")))
     }
 }
 
-/// Fields go by name, so that a later release can add one.
+/// Fields go by name, since a script's arguments are JSON objects.
 pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>, CallError> {
     let bytes =
         rmp_serde::to_vec_named(value).map_err(|error| CallError::Malformed(error.to_string()))?;

@@ -13,10 +13,7 @@ use std::{
 
 use parking_lot::Mutex;
 use protocol::api;
-use tokio::time::MissedTickBehavior;
 use tokio_util::sync::CancellationToken;
-
-use crate::Bus;
 
 /// One routine's place in the schedule, for as long as this is kept.
 pub struct Routine {
@@ -25,7 +22,7 @@ pub struct Routine {
     period: Duration,
     runs: AtomicU64,
     overruns: AtomicU64,
-    retired: CancellationToken,
+    pub(crate) retired: CancellationToken,
 }
 
 impl Routine {
@@ -44,6 +41,21 @@ impl Routine {
 pub(crate) struct Schedule(Mutex<Vec<Weak<Routine>>>);
 
 impl Schedule {
+    pub(crate) fn add(&self, module: Arc<str>, name: &str, period: Duration) -> Arc<Routine> {
+        let routine = Arc::new(Routine {
+            module,
+            name: name.to_owned(),
+            period,
+            runs: AtomicU64::new(0),
+            overruns: AtomicU64::new(0),
+            retired: CancellationToken::new(),
+        });
+        let mut routines = self.0.lock();
+        routines.retain(|other| other.strong_count() > 0);
+        routines.push(Arc::downgrade(&routine));
+        routine
+    }
+
     fn routines(&self) -> Vec<Arc<Routine>> {
         self.0.lock().iter().filter_map(Weak::upgrade).collect()
     }
@@ -67,50 +79,5 @@ impl Schedule {
             )
         };
         self.routines().into_iter().map(describe).collect()
-    }
-}
-
-impl Bus {
-    /// Runs `job` now and once in each `period`, until this handle's module is retired. Work that
-    /// keeps the processor for long belongs on a thread, with a [`Bus::routine`].
-    pub fn every<F: Future<Output = ()> + Send>(
-        &self,
-        name: &str,
-        period: Duration,
-        mut job: impl FnMut() -> F + Send + 'static,
-    ) {
-        let routine = self.routine(name, period);
-        self.spawn(async move {
-            let mut turns = tokio::time::interval(period);
-            turns.set_missed_tick_behavior(MissedTickBehavior::Skip);
-            let runs = async {
-                loop {
-                    turns.tick().await;
-                    let started = Instant::now();
-                    job().await;
-                    routine.record(started);
-                    if started.elapsed() > period {
-                        turns.reset();
-                    }
-                }
-            };
-            routine.retired.run_until_cancelled(runs).await;
-        });
-    }
-
-    /// Puts a routine on the schedule that its module runs on a thread of its own.
-    pub fn routine(&self, name: &str, period: Duration) -> Arc<Routine> {
-        let routine = Arc::new(Routine {
-            module: self.module.clone(),
-            name: name.to_owned(),
-            period,
-            runs: AtomicU64::new(0),
-            overruns: AtomicU64::new(0),
-            retired: CancellationToken::new(),
-        });
-        let mut routines = self.engine.schedule.0.lock();
-        routines.retain(|other| other.strong_count() > 0);
-        routines.push(Arc::downgrade(&routine));
-        routine
     }
 }

@@ -4,10 +4,12 @@ use std::{collections::HashMap, io, net::SocketAddr, sync::Arc};
 
 use tokio::{net::lookup_host, task::JoinSet, time::sleep};
 
-use crate::{Bus, JoinError, Route, connection::Connection, peering::REDIAL_PAUSE};
+use crate::{
+    advert::Route, connection::Connection, engine::Bus, error::JoinError, peering::REDIAL_PAUSE,
+};
 
 /// The connection to each address that the seeds stand for.
-type Lines = HashMap<SocketAddr, Arc<Connection>>;
+type SeedConnections = HashMap<SocketAddr, Arc<Connection>>;
 
 impl Bus {
     /// Connects to the engines at `seeds`: `HOST:PORT`, or several with commas between. A name
@@ -16,25 +18,25 @@ impl Bus {
     /// Those that are away or are lost are tried again for as long as this engine runs. Other
     /// engines are learnt of from the seeds and then called directly.
     pub async fn join(&self, seeds: &str) -> Result<(), JoinError> {
-        let mut lines = Lines::new();
-        let outcome = self.dial_seeds(seeds, &mut lines).await;
-        if lines.is_empty() {
+        let mut connections = SeedConnections::new();
+        let outcome = self.dial_seeds(seeds, &mut connections).await;
+        if connections.is_empty() {
             return outcome;
         }
         let bus = self.clone();
         let seeds = seeds.to_owned();
         self.spawn(async move {
-            let mut last_stranger = None;
+            let mut last_wrong_realm = None;
             loop {
                 // A name is looked up less often while all is well.
-                let is_joined = !lines.is_empty();
+                let is_joined = !connections.is_empty();
                 sleep(REDIAL_PAUSE * if is_joined { 2 } else { 1 }).await;
-                if let Err(JoinError::OtherRealm(stranger)) = bus.dial_seeds(&seeds, &mut lines).await
-                    && last_stranger.replace(stranger) != Some(stranger)
+                if let Err(JoinError::OtherRealm(wrong_realm)) = bus.dial_seeds(&seeds, &mut connections).await
+                    && last_wrong_realm.replace(wrong_realm) != Some(wrong_realm)
                 {
-                    tracing::error!(%seeds, "the bus now belongs to {stranger}; restart this process to join that one");
+                    tracing::error!(%seeds, "the bus now belongs to {wrong_realm}; restart this process to join that one");
                 }
-                match (is_joined, lines.is_empty()) {
+                match (is_joined, connections.is_empty()) {
                     (true, true) => {
                         tracing::warn!(%seeds, "lost the connection to the bus; trying again")
                     }
@@ -67,15 +69,19 @@ impl Bus {
         });
     }
 
-    /// Dials those that have no open line. The error is the one that says most.
-    async fn dial_seeds(&self, seeds: &str, lines: &mut Lines) -> Result<(), JoinError> {
-        lines.retain(|_, line| !line.closed.is_cancelled());
+    /// Dials those that have no open connection. The error is the one that says most.
+    async fn dial_seeds(
+        &self,
+        seeds: &str,
+        connections: &mut SeedConnections,
+    ) -> Result<(), JoinError> {
+        connections.retain(|_, connection| !connection.closed.is_cancelled());
         let mut failure = JoinError::Io(io::Error::other("it has no address"));
         let mut dialling = JoinSet::new();
         for seed in seeds.split(',') {
             let found = lookup_host(seed.trim()).await.map(Vec::from_iter);
             for address in found.map_err(|error| failure = error.into()).unwrap_or_default() {
-                if !lines.contains_key(&address) {
+                if !connections.contains_key(&address) {
                     let bus = self.clone();
                     dialling.spawn(
                         async move { (address, bus.dial(&address.to_string(), true).await) },
@@ -85,11 +91,11 @@ impl Bus {
         }
         for (address, outcome) in dialling.join_all().await {
             match outcome {
-                Ok(line) => _ = lines.insert(address, line),
+                Ok(connection) => _ = connections.insert(address, connection),
                 Err(error) if matches!(failure, JoinError::Io(_)) => failure = error,
                 Err(_) => {}
             }
         }
-        if lines.is_empty() { Err(failure) } else { Ok(()) }
+        if connections.is_empty() { Err(failure) } else { Ok(()) }
     }
 }

@@ -4,13 +4,13 @@
 //! and with the realm's if it has that. A peer in the middle has two handshakes, so it can pass
 //! neither signature on.
 
-use std::{sync::OnceLock, time::SystemTime};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
-use protocol::{EngineId, Proof, Purpose, RealmId, Redeemer, SignatureError, Signed, SigningKey};
+use protocol::{EngineId, Proof, RealmId, Redeemer, SigningKey};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bus, JoinError};
+use crate::error::JoinError;
 
 /// Who may be at the other end of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,9 +34,9 @@ impl Access {
 
 pub(crate) struct Credentials {
     own_key: SigningKey,
-    realm: OnceLock<RealmId>,
-    realm_key: OnceLock<SigningKey>,
-    redeemer: Mutex<Redeemer>,
+    pub(crate) realm: OnceLock<RealmId>,
+    pub(crate) realm_key: OnceLock<SigningKey>,
+    pub(crate) redeemer: Mutex<Redeemer>,
 }
 
 /// The first message of a connection.
@@ -93,46 +93,5 @@ impl Credentials {
         ours.admit(hello.realm).map_err(JoinError::OtherRealm)?;
         let signer = hello.authority.as_ref().and_then(|proof| proof.signer(challenge));
         Ok(PeerIdentity { engine, has_authority: signer.is_some_and(|key| key.realm() == *ours) })
-    }
-}
-
-impl Bus {
-    /// Makes this engine refuse the peers of any other realm. It must come before any connection.
-    pub fn belong_to(&self, realm: RealmId) {
-        let known = self.engine.credentials.realm.get_or_init(|| realm);
-        assert_eq!(*known, realm, "an engine belongs to one realm");
-    }
-
-    /// The same, and gives it the authority of the realm whose key this is.
-    pub fn act_for(&self, realm_key: &SigningKey) {
-        self.belong_to(realm_key.public().realm());
-        self.engine.credentials.realm_key.get_or_init(|| realm_key.clone());
-    }
-
-    pub fn realm(&self) -> Option<RealmId> {
-        self.engine.credentials.realm.get().copied()
-    }
-
-    /// Whether this engine, or a connected one, has shown the realm's key.
-    pub fn has_authority(&self, engine: EngineId) -> bool {
-        if engine == self.id() {
-            return self.engine.credentials.realm_key.get().is_some();
-        }
-        let connection = self.engine.directory.read().connection(engine);
-        connection.is_some_and(|connection| connection.peer.has_authority)
-    }
-
-    /// What the realm signed, if it is fresh, unused, meant for this engine and `acceptable`.
-    pub fn redeem<T: Purpose>(
-        &self,
-        signed: &Signed<T>,
-        acceptable: impl FnOnce(&T) -> bool,
-    ) -> Result<T, SignatureError> {
-        let now = SystemTime::now();
-        let claims = signed.open(self.realm().ok_or(SignatureError::Forged)?, now)?;
-        if claims.world != self.id() || !acceptable(&claims.body) {
-            return Err(SignatureError::Misdirected);
-        }
-        self.engine.credentials.redeemer.lock().spend(claims, now)
     }
 }

@@ -1,8 +1,9 @@
 use std::{net::SocketAddr, time::Duration};
 
-use protocol::{Secret, SigningKey, calls::Call};
-use realmcast_bus::{Access, Bus, CallError, JoinError, Route, Versions};
+use protocol::{PROTOCOL, Secret, SigningKey, calls::Call};
+use realmcast_bus::{Access, Bus, CallError, JoinError, Route};
 use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 #[derive(Serialize, Deserialize)]
 struct Shout(String);
@@ -140,34 +141,6 @@ async fn one_seed_of_several_is_enough_and_the_rest_are_joined_when_they_come() 
 }
 
 #[tokio::test]
-async fn adjacent_releases_agree_on_a_version_and_distant_ones_name_both() {
-    let release = |oldest, newest| Bus::speaking(&secret(), Versions { oldest, newest });
-    let old = release(1, 2);
-    let next = release(2, 3);
-    let far = release(3, 4);
-    let address = old.listen(SocketAddr::from(([127, 0, 0, 1], 0))).await.unwrap().to_string();
-
-    next.join(&address).await.unwrap();
-    let refusal = far.join(&address).await.unwrap_err().to_string();
-
-    assert_eq!(next.version_with(old.id()), Some(2));
-    assert!(refusal.contains("protocol 1 to 2, and this program speaks 3 to 4"), "{refusal}");
-}
-
-#[tokio::test]
-async fn a_resolved_handle_outlives_its_modules_move_to_another_engine() {
-    let (_far, address) = crier().await;
-    let near = Bus::new(&secret());
-    near.join(&address).await.unwrap();
-    near.serve_promptly(|_, Shout(_)| "here".to_owned());
-    let handle = near.resolve::<Shout>();
-
-    assert_eq!(handle.call(Shout("there".into())).await, Ok("here".into()));
-    near.retire("crier");
-    assert_eq!(handle.call(Shout("there".into())).await, Ok("THERE".into()));
-}
-
-#[tokio::test]
 async fn a_call_whose_engine_dies_is_repeated_only_if_its_function_allows() {
     for is_repeatable in [true, false] {
         let first_call = std::sync::Arc::new(std::sync::Once::new());
@@ -265,4 +238,63 @@ async fn a_routine_that_overruns_is_counted_and_holds_up_no_other() {
         }
     };
     tokio::time::timeout(Duration::from_secs(20), waiting).await.unwrap();
+}
+
+#[tokio::test]
+async fn peers_of_different_protocols_refuse_each_other_and_name_both() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    let first_release = tokio::spawn(async move {
+        let (mut stream, _) = listener.accept().await.unwrap();
+        stream.write_all(b"realmcast\n\0\x01\0\x01").await.unwrap();
+        let mut heard = Vec::new();
+        stream.read_to_end(&mut heard).await.unwrap();
+        heard
+    });
+
+    let refusal = Bus::new(&secret()).join(&address).await.unwrap_err().to_string();
+
+    assert!(
+        refusal.contains(&format!("protocol 1, and this program speaks {PROTOCOL}")),
+        "{refusal}"
+    );
+    let ours = PROTOCOL.to_be_bytes();
+    assert_eq!(first_release.await.unwrap(), [&b"realmcast\n"[..], &ours, &ours].concat());
+}
+
+#[tokio::test]
+async fn calls_follow_a_module_and_a_key_to_another_engine_and_back() {
+    let (far, address) = crier().await;
+    let near = joined(&address).await;
+    near.serve(|_, Shout(_)| async { "here".to_owned() });
+    let shout = async |route| near.call(route, Shout("there".into())).await.unwrap();
+    let owner = Route::Owner("square");
+
+    near.hold("square".into(), 1);
+    assert_eq!([shout(Route::Any).await, shout(owner).await], ["here", "here"]);
+
+    far.hold("square".into(), 2);
+    until(|| near.find("crier", owner)[0] == far.id()).await;
+    assert_eq!([shout(Route::Any).await, shout(owner).await], ["here", "THERE"]);
+
+    near.hold("square".into(), 3);
+    assert_eq!(shout(owner).await, "here");
+    near.retire("crier");
+    assert_eq!(shout(Route::Any).await, "THERE");
+}
+
+#[tokio::test]
+async fn a_local_call_that_waits_is_woken_and_still_has_its_deadline() {
+    let bus = Bus::new(&secret());
+    bus.serve(|_, Shout(text)| async move {
+        tokio::time::sleep(Duration::from_millis(text.parse().unwrap())).await;
+        text
+    });
+    let call = async |deadline, text: &str| {
+        bus.call_within(deadline, Route::Any, Shout(text.into())).await
+    };
+    let short = Duration::from_millis(10);
+
+    assert_eq!(call(Duration::from_secs(60), "5").await, Ok("5".into()));
+    assert_eq!(call(short, "60000").await, Err(CallError::Deadline(short)));
 }

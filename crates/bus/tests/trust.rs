@@ -39,7 +39,7 @@ async fn holder_of_the_secret(seed: &str) -> Bus {
 }
 
 fn offer_pack(bus: &Bus, bytes: usize) {
-    bus.serve_promptly(move |_, DescribePack| PackSummary { hash: [0; 32], bytes });
+    bus.serve(move |_, DescribePack| async move { PackSummary { hash: [0; 32], bytes } });
 }
 
 #[tokio::test]
@@ -80,7 +80,7 @@ async fn a_peer_with_only_the_secret_cannot_pose_as_an_orchestrator_or_own_a_zon
 async fn the_secret_alone_writes_no_store_and_sees_no_engine() {
     let key = SigningKey::generate();
     let (keeper, seed) = authority(&key).await;
-    keeper.serve_promptly(|_, _: Save| Ok(()));
+    keeper.serve(|_, _: Save| async { Ok(()) });
     let (world, _) = authority(&key).await;
     world.join(&seed).await.unwrap();
     let node = holder_of_the_secret(&seed).await;

@@ -96,7 +96,6 @@ pub struct FrameCost {
     /// The view's render targets and its encoder's frames.
     pub memory_bytes: u32,
     /// The part of `memory_bytes` that is the encoder's, and so is wherever that runs.
-    #[serde(default)]
     pub encoder_memory_bytes: u32,
     pub size: [u32; 2],
     pub quality: Quality,

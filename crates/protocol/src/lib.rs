@@ -38,3 +38,7 @@ pub use size::Size;
 pub use space::{Cell, CellRect, Facing, REGION_METRES, RegionId, Spot};
 pub use time::{TICK, TICK_SECONDS, Tick, ticks_in};
 pub use wire::Malformed;
+
+/// The version of all that processes say to each other. It rises with any change to that, and peers of
+/// different versions refuse each other.
+pub const PROTOCOL: u16 = 3;

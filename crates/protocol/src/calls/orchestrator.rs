@@ -70,14 +70,11 @@ pub struct NodeReport {
     pub memory_bytes: u64,
     pub encoder: String,
     /// Where its hardware encoder runs, if that is not the device that draws.
-    #[serde(default)]
     pub encoder_device: Option<EncoderDeviceReport>,
     /// Why frames are read back for an encoder that could take them on the GPU.
-    #[serde(default)]
     pub read_back_reason: Option<String>,
     pub encoder_refusal: Option<EncoderRefusal>,
     /// What has lately gone wrong with a session that it had. That limits nothing.
-    #[serde(default)]
     pub encoder_failure: Option<String>,
     pub host: HostReport,
     pub ceiling: Ceiling,
@@ -191,9 +188,7 @@ pub struct ViewReport {
     pub watch_key: Option<super::node::WatchKey>,
     pub record: StreamRecord,
     /// Those of its last frame, if it has had one.
-    #[serde(default)]
     pub codec: Option<String>,
-    #[serde(default)]
     pub frame_path: Option<FramePath>,
     /// Those since the last report.
     pub frames: Vec<FrameCost>,
