@@ -6,7 +6,12 @@ use anyhow::Context;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use loadtest::{LinkPlan, LoadTest, LoadTestError, Results, Scenario, Second, html_report};
-use protocol::{Size, api::Receipt, channel::Quality, limits::ZONE_ENTITIES, mode::FRAME_RATES};
+use protocol::{
+    Size,
+    api::Receipt,
+    limits::ZONE_ENTITIES,
+    video::{FRAME_RATES, Quality},
+};
 
 use crate::{
     endpoint::EndpointOptions,

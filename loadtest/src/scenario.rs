@@ -10,8 +10,10 @@ use std::{
 use bot_ai::Activity;
 use content::{Document, Problem, nearest};
 use protocol::{
-    Size, api::NewZone, channel::QualityWish, cost::FRAMES_PER_SECOND, limits::ZONE_METRES,
-    mode::FRAME_RATES,
+    Size,
+    api::NewZone,
+    limits::ZONE_METRES,
+    video::{FRAME_RATES, FRAMES_PER_SECOND, QualityWish},
 };
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! The bus module that stores scripts' data, so that a script can run where there is no database.
 
 use bus::Bus;
-use protocol::calls::shelf::{Load, Save};
+use protocol::calls::script_store::{Load, Save};
 use store::Store;
 
 pub fn serve_shelf(bus: &Bus, store: Store) {

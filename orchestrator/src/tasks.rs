@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use protocol::calls::world::{Entry, Ticket};
+use protocol::ticket::{Entry, Ticket};
 use store::BoardError;
 
 use crate::{

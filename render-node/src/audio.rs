@@ -2,13 +2,12 @@
 
 use std::{f32::consts::FRAC_PI_4, time::Duration};
 
-use content::{Maze, Pack, Ref, SAMPLE_RATE, Sound};
+use content::{Pack, Ref, SAMPLE_RATE, Sound};
 use glam::Vec2;
-use protocol::{
-    Tick,
-    arcade::{Board, Mood, Phase},
-};
+use protocol::Tick;
 use replica::{Avatar, Mirror};
+
+use crate::ModeView;
 
 /// Those of [`AudioMixer::BLOCK`].
 pub(crate) const BLOCK_SAMPLES: usize = SAMPLE_RATE as usize / 50;
@@ -37,26 +36,22 @@ pub struct Mixer {
     ambience: Option<usize>,
     ambience_played: usize,
     last_tick: Option<Tick>,
-    last_board: Option<Board>,
 }
 
 impl Mixer {
     /// How much sound each [`AudioMixer::mix`] gives, which is Opus's usual frame.
     pub const BLOCK: Duration = Duration::from_millis(20);
 
+    /// Starts the sounds of a game mode's own.
+    pub fn play_mode(&mut self, mode: &mut dyn ModeView, avatar: &Avatar) {
+        mode.play_sounds(avatar, &mut |sound, offset| self.play(sound, gains(offset, 0.0)));
+    }
+
     /// Starts the sounds of what has happened since the last call, up to the tick `now`.
     pub fn listen(&mut self, avatar: &Avatar, zone: &Mirror, now: Tick, yaw: f32) {
         let pack = avatar.layout.pack();
         self.ambience = avatar.layout.zone().ambience.as_ref().map(Ref::index);
-        let before = std::mem::replace(&mut self.last_board, avatar.arcade.newest().copied());
-        if let Some((maze, board)) = avatar.layout.zone().maze.as_ref().zip(self.last_board) {
-            let aside = Vec2::X * (board.runner.at.x / maze.plan.size.x as f32 - 0.5) * 4.0;
-            for sound in
-                maze_sounds(maze, &before.unwrap_or(Board { phase: Phase::Over, ..board }), &board)
-            {
-                self.play(sound.index(), gains(aside, 0.0));
-            }
-        }
+
         let ticks =
             self.last_tick.replace(now).map_or(0, |before| now.since(before)).min(STALE_TICKS);
         if ticks <= 0 {
@@ -109,27 +104,6 @@ impl Mixer {
             self.voices.pop();
         }
     }
-}
-
-/// The sounds of what has happened between two boards.
-fn maze_sounds<'a>(
-    maze: &'a Maze,
-    before: &Board,
-    now: &Board,
-) -> impl Iterator<Item = &'a Ref<Sound>> + use<'a> {
-    let beaten =
-        |board: &Board| board.ghosts.iter().filter(|(_, mood)| *mood == Mood::Beaten).count();
-    let sounds = &maze.sounds;
-    let began = |phase| now.phase == phase && before.phase != phase;
-    let events = [
-        (&sounds.ready, began(Phase::Ready)),
-        (&sounds.biscuit, now.food.count() < before.food.count()),
-        (&sounds.energizer, now.fright_ticks > before.fright_ticks),
-        (&sounds.ghost, beaten(now) > beaten(before)),
-        (&sounds.caught, began(Phase::Caught)),
-        (&sounds.cleared, began(Phase::Cleared)),
-    ];
-    events.into_iter().filter_map(|(sound, happened)| sound.as_ref().filter(|_| happened))
 }
 
 /// How loud something at `offset` from the player is in each ear, for a camera turned by `yaw`.

@@ -3,7 +3,10 @@
 use std::time::{Duration, Instant};
 
 use codec::{EncodedFrame, EncoderKind, Region, VideoFormat};
-use protocol::{channel::Quality, cost::FrameCost, mode::FramePath};
+use protocol::{
+    cost::FrameCost,
+    video::{FramePath, Quality},
+};
 use renderer::{Passes, scene::Scene};
 
 use crate::compose::{CharacterCounts, Composition};

@@ -26,6 +26,7 @@ mod encoders;
 #[cfg(test)]
 mod fixture;
 mod frame;
+mod mode;
 mod node;
 mod offline;
 mod pipeline;
@@ -36,12 +37,13 @@ mod webrtc;
 pub use self::{
     audio::Mixer,
     compose::{
-        Composition, Extras, HoldError, Holding, Holds, Viewpoint, bitrate_deficit, compose,
-        compose_mazes, standard_bitrate,
+        Composition, Extras, HoldError, Holding, Holds, Viewpoint, add_blob, bitrate_deficit,
+        clock_seconds, compose, pose_at, standard_bitrate,
     },
     doctor::{Check, Diagnosis, diagnose, exercise},
     encoders::{EncoderPool, WorkingEncoder},
     frame::{EncodeOrder, FrameRequest, VideoFrame},
+    mode::{ModeView, ModeViewFactory},
     node::{Calibrating, Calibrator, NodeError, NodeSettings, RenderNode},
     pipeline::{
         DrawnFrame, EncodeStage, EncoderReport, HeadlessFrame, HeadlessStream, HeadlessView,

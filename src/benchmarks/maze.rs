@@ -6,7 +6,7 @@ use anyhow::Context;
 use bench::{MazeCase, MazeResult, Spread};
 use clap::Args;
 use codec::EncoderKind;
-use protocol::{Size, channel::Quality};
+use protocol::{Size, video::Quality};
 use render_node::EncoderPool;
 use renderer::Gpu;
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use bench::RenderCase;
 use clap::Args;
-use protocol::{Size, channel::Quality};
+use protocol::{Size, video::Quality};
 
 use super::cases::print_results;
 use crate::{

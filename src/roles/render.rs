@@ -78,6 +78,7 @@ impl NodeOptions {
     pub(super) fn settings(self, ip: IpAddr) -> NodeSettings {
         let EncoderChoice(encoder) = self.encoder;
         NodeSettings {
+            modes: maze::view,
             name: self.name.map(|name| protocol::play::inert_line(&name, 253)),
             duty: Default::default(),
             media: self.media.unwrap_or(SocketAddr::new(ip, 0)),

@@ -48,7 +48,11 @@ impl ServiceSettings {
             services.node = Some(RenderNode::start(settings, &bus, pack.clone(), telemetry).await?);
         }
         if let Some(WorldSetup { settings, store }) = &mut self.world {
-            let settings = WorldSettings { record: settings.record.take(), ..settings.clone() };
+            let settings = WorldSettings {
+                modes: maze::rules,
+                record: settings.record.take(),
+                ..settings.clone()
+            };
             let world = World::start(settings, bus, pack.clone(), store.clone(), telemetry).await;
             services.world = Some(world.map_err(|error| match error {
                 StartError::NoSuchZone(..) | StartError::Modules(_) | StartError::Recording(..) => {

@@ -57,6 +57,7 @@ impl WorldOptions {
     ) -> WorldSettings {
         let any_port = SocketAddr::new(process.bus.address().unwrap_or(process.address).ip(), 0);
         WorldSettings {
+            modes: maze::rules,
             realm_key,
             link: self.state_link.unwrap_or(any_port),
             zones,

@@ -4,7 +4,11 @@ use std::{sync::Arc, time::Duration};
 
 use calibration::Battle;
 use codec::{EncoderKind, Frame, GpuFrameAllocator, YuvFrame, psnr_db};
-use protocol::{Size, channel::Quality, cost::CpuPart, mode::FramePath};
+use protocol::{
+    Size,
+    cost::CpuPart,
+    video::{FramePath, Quality},
+};
 use render_node::{
     EncoderPool, HeadlessStream, HeadlessView, Pipeline, PipelineError, WorkingEncoder, cuda_frames,
 };

@@ -10,7 +10,7 @@ use protocol::{
     calls::{
         engine::{Describe, Manage, ModuleOrder},
         orchestrator::{self, DescribePack, PackSummary},
-        shelf::Save,
+        script_store::Save,
     },
 };
 use realmcast_bus::{Access, Bus, CallError, JoinError, Route};

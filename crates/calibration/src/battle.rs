@@ -10,9 +10,10 @@ use glam::Vec2;
 use protocol::{
     Seat, Size, TICK, Tick,
     calls::world::ZoneSpec,
-    channel::{Controls, FromPage, Quality},
+    channel::{Controls, FromPage},
     cost::FRAME_INTERVAL,
     input::Heading,
+    video::Quality,
 };
 use render_node::{
     HeadlessFrame, HeadlessStream, HeadlessView, Holding, Holds, PipelineError, ViewConfig,

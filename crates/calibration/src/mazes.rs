@@ -2,18 +2,12 @@
 
 use std::sync::Arc;
 
-use content::{Layout, Pack, Plan};
+use content::{Layout, MAZE_TILES, Pack, Plan, Way};
 use game_server::{Event, SeatKey};
 use glam::{IVec2, Vec2};
-use protocol::{
-    Size, TICK_SECONDS, Tick,
-    arcade::{ArcadeRequest, Board, Mood, Phase, Way},
-    calls::world::ZoneSpec,
-    input::Heading,
-    limits::MAZE_TILES,
-    play::Command,
-};
-use render_node::{Mixer, compose_mazes};
+use maze::{GhostMode, MazeState, Phase, compose_mazes};
+use protocol::{Size, TICK_SECONDS, Tick, calls::world::ZoneSpec, input::Heading, play::Command};
+use render_node::Mixer;
 use renderer::scene::Scene;
 use scripts::Pilot;
 use serde_json::{Map, Value, json};
@@ -47,31 +41,31 @@ impl Mazes {
         };
         let players = (0..count).map(player).collect();
         let mut mazes = Self { simulation, layout, players, ticks: 0 };
-        while mazes.boards().first().is_none_or(|board| board.phase == Phase::Ready) {
+        while mazes.states().first().is_none_or(|state| state.phase == Phase::Ready) {
             mazes.simulation.step();
         }
         mazes
     }
 
-    pub fn boards(&self) -> Vec<Board> {
-        let board = |((_, seat), _): &(SeatKey, _)| {
+    pub fn states(&self) -> Vec<MazeState> {
+        let state = |((_, seat), _): &(SeatKey, _)| {
             let (avatar, _) = self.simulation.replicas[0].view(*seat)?;
             avatar.arcade.newest().copied()
         };
-        self.players.iter().filter_map(board).collect()
+        self.players.iter().filter_map(state).collect()
     }
 
     /// Has each script choose what to hold, and asks for a new game where one is over.
     pub fn steer(&mut self) {
         self.ticks += 1;
-        for (&((link, seat), ref pilot), board) in self.players.iter().zip(self.boards()) {
-            let answer = pilot.ask(&state_json(&board)).expect("the bundled pilot works");
+        for (&((link, seat), ref pilot), state) in self.players.iter().zip(self.states()) {
+            let answer = pilot.ask(&state_json(&state)).expect("the bundled pilot works");
             let way = serde_json::from_value::<Way>(answer).map_or(Vec2::ZERO, Way::direction);
             if let Some((avatar, _)) = self.simulation.replicas[0].view_mut(seat) {
                 avatar.heading = Heading::new(way);
             }
-            if board.phase == Phase::Over {
-                let command = Command::Arcade(ArcadeRequest::Again);
+            if state.phase == Phase::Over {
+                let command = Command::Mode(maze::AGAIN.into());
                 let event = Event::Command { seat: (link, seat), id: self.ticks, command };
                 self.simulation.events.push(event);
             }
@@ -79,7 +73,7 @@ impl Mazes {
     }
 
     pub fn scene(&self, size: Size) -> Scene {
-        compose_mazes(&self.layout, &self.boards(), size, self.ticks as f32 * TICK_SECONDS)
+        compose_mazes(&self.layout, &self.states(), size, self.ticks as f32 * TICK_SECONDS)
     }
 
     /// Starts the sounds of the first maze.
@@ -104,16 +98,16 @@ fn corridors_json(plan: &Plan) -> Value {
     json!({ "exits": plan.corridors.iter().map(entry).collect::<Vec<_>>(), "runner": -1, "dangers": [] })
 }
 
-fn state_json(board: &Board) -> Value {
+fn state_json(state: &MazeState) -> Value {
     let tile = |at: Vec2| number(at.floor().as_ivec2());
     let ghosts = |wanted| {
-        let all = board.ghosts.iter().filter(|(_, mood)| *mood == wanted);
+        let all = state.ghosts.iter().filter(|(_, mood)| *mood == wanted);
         all.map(|(ghost, _)| tile(ghost.at)).collect::<Vec<_>>()
     };
     json!({
-        "runner": tile(board.runner.at),
-        "food": board.food.0,
-        "dangers": ghosts(Mood::Dangerous),
-        "prey": ghosts(Mood::Frightened),
+        "runner": tile(state.runner.at),
+        "food": state.food.0,
+        "dangers": ghosts(GhostMode::Dangerous),
+        "prey": ghosts(GhostMode::Frightened),
     })
 }

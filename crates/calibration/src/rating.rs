@@ -8,8 +8,8 @@ use std::{
 use content::Pack;
 use protocol::{
     Size,
-    channel::Quality,
     cost::{Calibration, CpuPart, FRAME_INTERVAL, FrameCost, milliseconds},
+    video::Quality,
 };
 use render_node::{HeadlessStream, HeadlessView, Pipeline, PipelineError};
 use serde::Serialize;

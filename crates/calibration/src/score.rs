@@ -9,8 +9,8 @@ use codec::VideoFormat;
 use content::Pack;
 use protocol::{
     Size,
-    channel::Quality,
-    cost::{CpuPart, FRAME_INTERVAL, FRAMES_PER_SECOND},
+    cost::{CpuPart, FRAME_INTERVAL},
+    video::{FRAMES_PER_SECOND, Quality},
 };
 use render_node::{
     EncoderPool, FrameRequest, HeadlessFrame, HeadlessStream, Mixer, Pipeline, PipelineError,

@@ -1,6 +1,6 @@
 //! What a renderer hands to an encoder.
 
-use protocol::{Size, mode::FramePath};
+use protocol::{Size, video::FramePath};
 
 use crate::GpuFrame;
 

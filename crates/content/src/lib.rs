@@ -60,6 +60,6 @@ pub use rules::GameRules;
 pub use skill::{Shape, Skill, SkillVisuals};
 pub use sound::{SAMPLE_RATE, Sound};
 pub use zone::{
-    Block, GHOSTS, MAZE_TILES, Tiles, Way, GroundColors, Maze, MazeModels, MazeRules, MazeSounds, NamedArea, Plan, Points, Sky,
-    Zone,
+    Block, GHOSTS, GroundColors, MAZE_TILES, Maze, MazeModels, MazeRules, MazeSounds, NamedArea,
+    Plan, Points, Sky, Tiles, Way, Zone,
 };

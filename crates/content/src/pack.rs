@@ -1,7 +1,7 @@
 //! A loaded pack, and the rules that need more than one of its files.
 
 use protocol::{
-    calls::orchestrator::PackHash,
+    PackHash,
     play::{Sheet, Stack},
 };
 

@@ -2,27 +2,29 @@
 
 use std::sync::Arc;
 
-use content::{Color, Figure, Layout, Maze, Ref, State};
+use content::{Color, Figure, Layout, Maze, Ref, State, Way};
 use glam::{Quat, Vec2, Vec3};
-use protocol::Size;
-use protocol::{
-    TICK_SECONDS,
-    arcade::{Board, Mood, Phase, Piece, Way},
-};
+use protocol::{Size, TICK_SECONDS};
 use renderer::scene::{Actor, Camera, Light, Scene};
 
-use super::characters;
+use crate::{GhostMode, MazeState, Phase, Piece};
 
 const PITCH_DEGREES: f32 = 60.0;
 const FIELD_OF_VIEW_DEGREES: f32 = 30.0;
 
 /// The last ticks of a fright, in which ghosts blink, and the ticks of one blink.
-const WARNING_TICKS: (u16, u16) = (66, 8);
+const WARNING_TICKS: u16 = 66;
+const BLINK_TICKS: u16 = 8;
 
 const GLOW: Color = Color([255, 214, 130]);
 
 /// One board in each of the layout's courts, `seconds` into their animations.
-pub fn compose_mazes(layout: &Arc<Layout>, boards: &[Board], size: Size, seconds: f32) -> Scene {
+pub fn compose_mazes(
+    layout: &Arc<Layout>,
+    states: &[MazeState],
+    size: Size,
+    seconds: f32,
+) -> Scene {
     let maze = layout.zone().maze.as_ref();
     let side = maze.map_or(Vec2::ONE, |maze| maze.plan.size.as_vec2());
     let corners = || layout.courts.iter().copied();
@@ -33,8 +35,8 @@ pub fn compose_mazes(layout: &Arc<Layout>, boards: &[Board], size: Size, seconds
         seconds,
         ..Scene::empty(framing(min, max + side, size))
     };
-    for (maze, (origin, board)) in maze.into_iter().cycle().zip(corners().zip(boards)) {
-        MazeInstance { layout, maze, origin, board, seconds }.add_to(&mut scene);
+    for (maze, (origin, state)) in maze.into_iter().cycle().zip(corners().zip(states)) {
+        MazeInstance { layout, maze, origin, state, seconds }.add_to(&mut scene);
     }
     scene
 }
@@ -58,7 +60,7 @@ struct MazeInstance<'a> {
     layout: &'a Layout,
     maze: &'a Maze,
     origin: Vec2,
-    board: &'a Board,
+    state: &'a MazeState,
     seconds: f32,
 }
 
@@ -66,8 +68,8 @@ impl MazeInstance<'_> {
     fn add_to(&self, scene: &mut Scene) {
         self.add_runner(scene);
         let models = &self.maze.models;
-        let board = self.board;
-        for tile in board.food.iter() {
+        let state = self.state;
+        for tile in state.food.iter() {
             let piece = Piece { at: tile.as_vec2() + 0.5, way: Way::Down };
             if !self.maze.plan.energizers.contains(tile) {
                 scene.actors.push(self.actor(&models.biscuit, piece));
@@ -78,13 +80,13 @@ impl MazeInstance<'_> {
             scene.actors.push(Actor { scale: lantern.scale * pulse, ..lantern });
             scene.lights.push(glow(lantern.position, 4.5));
         }
-        let is_warning = board.fright_ticks < WARNING_TICKS.0
-            && (board.fright_ticks / WARNING_TICKS.1).is_multiple_of(2);
-        for (own, (piece, mood)) in models.ghosts.iter().zip(board.ghosts) {
+        let is_warning = state.fright_ticks < WARNING_TICKS
+            && (state.fright_ticks / BLINK_TICKS).is_multiple_of(2);
+        for (own, (piece, mood)) in models.ghosts.iter().zip(state.ghosts) {
             let model = [own, &models.frightened, &models.eyes][mood as usize];
             scene.spectres.push(Actor {
                 pose: self.looped(model, State::Idle),
-                flash: if is_warning && mood == Mood::Frightened { 0.7 } else { 0.0 },
+                flash: if is_warning && mood == GhostMode::Frightened { 0.7 } else { 0.0 },
                 ..self.actor(model, piece)
             });
         }
@@ -92,21 +94,21 @@ impl MazeInstance<'_> {
 
     fn add_runner(&self, scene: &mut Scene) {
         let model = &self.maze.models.runner;
-        let board = self.board;
-        let pose = match board.phase {
+        let state = self.state;
+        let pose = match state.phase {
             Phase::Over => return,
             Phase::Caught => {
-                let seconds = f32::from(board.phase_ticks) * TICK_SECONDS;
-                characters::pose_at(self.figure(model), State::Die, |length| {
+                let seconds = f32::from(state.phase_ticks) * TICK_SECONDS;
+                render_node::pose_at(self.figure(model), State::Die, |length| {
                     Some(seconds.min(length))
                 })
             }
-            _ => self.looped(model, if board.is_running { State::Run } else { State::Idle }),
+            _ => self.looped(model, if state.is_running { State::Run } else { State::Idle }),
         };
-        let runner = Actor { pose, ..self.actor(model, board.runner) };
+        let runner = Actor { pose, ..self.actor(model, state.runner) };
         scene.actors.push(runner);
         scene.lights.push(glow(runner.position, 3.5));
-        characters::add_blob(scene, runner.position, 0.45);
+        render_node::add_blob(scene, runner.position, 0.45);
     }
 
     fn figure(&self, model: &Ref<Figure>) -> &Figure {
@@ -114,18 +116,18 @@ impl MazeInstance<'_> {
     }
 
     fn looped(&self, model: &Ref<Figure>, state: State) -> Option<renderer::scene::Pose> {
-        characters::pose_at(self.figure(model), state, |length| {
+        render_node::pose_at(self.figure(model), state, |length| {
             Some(self.seconds % length.max(0.01))
         })
     }
 
     fn actor(&self, model: &Ref<Figure>, Piece { at, way }: Piece) -> Actor {
-        let place = self.origin + at;
+        let position = self.origin + at;
         let ahead = way.direction();
         Actor {
             model: model.index(),
             pose: None,
-            position: Vec3::new(place.x, 0.0, place.y),
+            position: Vec3::new(position.x, 0.0, position.y),
             turn: Quat::from_rotation_y(ahead.x.atan2(ahead.y)),
             scale: self.figure(model).scale,
             flash: 0.0,

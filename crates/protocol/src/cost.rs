@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::channel::Quality;
-
-/// Frames a second in a stream whose player asks for no other rate.
-pub const FRAMES_PER_SECOND: u32 = 30;
+use crate::video::{FRAMES_PER_SECOND, Quality};
 
 /// The length of a slot: the unit in which costs are summed and compared, whatever a view's own rate.
 pub const FRAME_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / FRAMES_PER_SECOND as u64);
@@ -100,7 +97,7 @@ pub struct FrameCost {
     pub size: [u32; 2],
     pub quality: Quality,
     pub crowd: u16,
-    /// That of its view's [`crate::mode::Mode`].
+    /// That of its view's [`crate::video::Mode`].
     pub fps: u32,
     /// The frames that it stands for.
     pub pictures: u8,

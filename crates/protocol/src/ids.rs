@@ -122,3 +122,6 @@ impl EntityId {
         Self(u32::from_le_bytes([low, middle, high, 0]))
     }
 }
+
+/// The SHA-256 of a content pack's archive.
+pub type PackHash = [u8; 32];

@@ -1,6 +1,17 @@
 //! What Realmcast's roles say to each other: ids, units, limits and messages.
 //!
-//! Nothing here touches a socket, a file or a clock.
+//! Nothing here may touch a socket, a file or a clock.
+//!
+//! ```
+//! # use realmcast_protocol::{Seat, input::{Heading, Intent, LinkRequest}};
+//! let intent = Intent { heading: Heading::new(glam::Vec2::X), action: None };
+//! let request = LinkRequest::Input { seat: Seat(1), number: 7, intent };
+//! let mut datagrams = Vec::new();
+//!
+//! request.pack(&mut datagrams);
+//!
+//! assert_eq!(LinkRequest::unpack(&datagrams[0]).collect::<Vec<_>>(), [Ok(request)]);
+//! ```
 
 pub mod api;
 pub mod calls;
@@ -10,12 +21,13 @@ pub mod cost;
 pub mod frame;
 pub mod input;
 pub mod limits;
-pub mod mode;
 pub mod physics;
 pub mod play;
 pub mod script;
+pub mod ticket;
+pub mod video;
 
-mod household;
+mod address_prefix;
 mod ids;
 mod rate_limit;
 mod realm;
@@ -26,9 +38,10 @@ mod space;
 mod time;
 mod wire;
 
-pub use household::household_of;
+pub use address_prefix::household_of;
 pub use ids::{
-    CharacterId, EngineId, EntityId, ItemId, LinkId, LoginId, PartyId, Seat, SessionId, ZoneId,
+    CharacterId, EngineId, EntityId, ItemId, LinkId, LoginId, PackHash, PartyId, Seat, SessionId,
+    ZoneId,
 };
 pub use rate_limit::{Quota, RateLimiter};
 pub use realm::{RealmId, Stranger};

@@ -16,6 +16,7 @@ pub struct Hooks {
     pub monsters: BTreeSet<u8>,
     pub skills: BTreeSet<u8>,
     pub kills: BTreeSet<u8>,
+    #[serde(rename = "villagers")]
     pub villagers: BTreeSet<u16>,
     pub zones: BTreeSet<String>,
     pub commands: BTreeSet<String>,

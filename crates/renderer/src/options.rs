@@ -1,7 +1,7 @@
 //! What a frame shows, and how the renderer goes about it.
 
 use codec::RgbConverter;
-use protocol::channel::Quality;
+use protocol::video::Quality;
 
 use crate::Gpu;
 

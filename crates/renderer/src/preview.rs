@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use content::model::Model;
 use glam::{Quat, Vec3};
-use protocol::{Size, channel::Quality};
+use protocol::{Size, video::Quality};
 
 use crate::{
     Conversion, Gpu, GpuError, Passes, Renderer, Techniques,

@@ -10,11 +10,12 @@ use content::{Class, Layout, Skill};
 use glam::Vec2;
 use protocol::{
     CellRect, EntityId, Seat, Tick, ZoneId,
-    calls::world::{Attached, Crossing, Hud, Unseated},
+    calls::world::{Attached, Hud, Unseated, Word},
     frame::{OwnState, Side},
     input::{Action, Heading, Intent, Request},
     limits::{PENDING_INPUTS, SKILL_SLOTS, WAITING_LINES},
-    play::{Company, Line, Notice, Sheet, TradeView, Word},
+    play::{Company, Line, Notice, Sheet, TradeView},
+    ticket::Crossing,
 };
 
 use crate::{Entity, Mirror, Moment};
@@ -59,8 +60,9 @@ pub struct Avatar {
     pub crossing: Option<Crossing>,
     pub trade: Option<Arc<TradeView>>,
     pub company: Arc<Company>,
-    /// Empty outside a maze.
-    pub arcade: crate::Arcade,
+    pub mode_states: crate::ModeStates,
+    /// Empty in a zone without a leaderboard.
+    pub high_scores: Arc<[protocol::play::HighScore]>,
     /// Chat that has not been taken yet, the oldest first.
     pub lines: VecDeque<Arc<Line>>,
     /// Counts the chat messages that have ever come.
@@ -97,7 +99,8 @@ impl Avatar {
             crossing: None,
             trade: None,
             company: Arc::default(),
-            arcade: crate::Arcade::default(),
+            mode_states: Default::default(),
+            high_scores: Arc::default(),
             lines: VecDeque::new(),
             lines_heard: 0,
             notice: attached.hud.notice.map(|notice| (notice, 1)),
@@ -189,7 +192,7 @@ impl Avatar {
             Word::Sheet(sheet) => self.attached.sheet = sheet,
             Word::Trade(trade) => self.trade = trade,
             Word::Company(social) => self.company = social,
-            Word::HighScores(best) => self.arcade.best = best,
+            Word::HighScores(best) => self.high_scores = best,
             Word::Line(chat) => {
                 if self.lines.len() == WAITING_LINES {
                     self.lines.pop_front();

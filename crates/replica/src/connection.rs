@@ -15,8 +15,9 @@ use link::{Batch, Link, Socket};
 use parking_lot::{Mutex, MutexGuard};
 use protocol::{
     EngineId, LinkId, Seat, Signed,
-    calls::world::{Attach, AwaitNews, Detach, OpenLink, Submit, Ticket},
-    play::{Command, Word},
+    calls::world::{Attach, AwaitNews, Detach, OpenLink, Submit, Word},
+    play::Command,
+    ticket::Ticket,
 };
 use rustc_hash::FxHashMap;
 use telemetry::Stopwatch;

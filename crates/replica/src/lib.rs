@@ -16,7 +16,6 @@
 //! assert_eq!(subscriptions, [16, 0]);
 //! ```
 
-mod arcade;
 mod avatar;
 mod body;
 mod clock;
@@ -25,12 +24,12 @@ mod entity;
 mod error;
 mod interest;
 mod layouts;
+mod mode_states;
 mod pack;
 mod replica;
 mod snapshot;
 mod zone;
 
-pub use arcade::Arcade;
 pub use avatar::{Avatar, Steering, ZoneVisit};
 pub use body::Body;
 pub use clock::Moment;
@@ -38,6 +37,7 @@ pub use connection::Connection;
 pub use entity::{Entity, Number};
 pub use error::ConnectError;
 pub use interest::Interest;
+pub use mode_states::{ModeStates, StatesAround};
 pub use pack::{fetch_other_pack, fetch_pack};
 pub use replica::Replica;
 pub use snapshot::Snapshot;

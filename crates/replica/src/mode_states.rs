@@ -1,54 +1,43 @@
-//! A session's game in a maze: its last few boards, and the table of high scores.
+//! The last few states of a session's game mode, which only that mode can read.
 
 use std::{collections::VecDeque, sync::Arc};
 
-use protocol::{
-    Tick,
-    arcade::{Board, HighScore, Piece},
-};
+use protocol::Tick;
 
 use crate::Moment;
 
-const KEPT_BOARDS: usize = 6;
+const KEPT_STATES: usize = 6;
 
-/// Nothing runs this far between two boards, so it went through a tunnel or back to its start.
-const LEAP_TILES: f32 = 3.0;
-
+/// The newest first.
 #[derive(Clone, Debug, Default)]
-pub struct Arcade {
-    /// The newest first.
-    boards: VecDeque<(Tick, Board)>,
-    pub best: Arc<[HighScore]>,
+pub struct ModeStates(VecDeque<(Tick, Arc<[u8]>)>);
+
+/// The two states to interpolate between.
+pub struct StatesAround<'a> {
+    pub earlier: &'a [u8],
+    pub later: &'a [u8],
+    /// From 0, at `earlier`, to 1.
+    pub fraction: f32,
 }
 
-impl Arcade {
-    pub(crate) fn take(&mut self, board: Board, tick: Tick) {
-        if self.boards.front().is_none_or(|(newest, _)| tick.since(*newest) > 0) {
-            self.boards.truncate(KEPT_BOARDS - 1);
-            self.boards.push_front((tick, board));
+impl ModeStates {
+    pub(crate) fn push(&mut self, state: Arc<[u8]>, tick: Tick) {
+        if self.0.front().is_none_or(|(newest, _)| tick.since(*newest) > 0) {
+            self.0.truncate(KEPT_STATES - 1);
+            self.0.push_front((tick, state));
         }
     }
 
-    pub fn newest(&self) -> Option<&Board> {
-        Some(&self.boards.front()?.1)
+    pub fn newest(&self) -> Option<&[u8]> {
+        self.0.front().map(|(_, state)| &**state)
     }
 
-    /// The board with its pieces between the ticks around `time`.
-    pub fn at(&self, time: Moment) -> Option<Board> {
-        let past = self.boards.iter().position(|(tick, _)| time.since(*tick) >= 0.0);
-        let index = past.or(self.boards.len().checked_sub(1))?;
-        let (then, mut board) = self.boards[index];
-        let (next, later) = self.boards[index.saturating_sub(1)];
-        let share = (time.since(then) / next.since(then).max(1) as f32).clamp(0.0, 1.0);
-        let advance = |piece: &mut Piece, later: Piece| {
-            if piece.at.distance(later.at) < LEAP_TILES {
-                piece.at = piece.at.lerp(later.at, share);
-            }
-        };
-        advance(&mut board.runner, later.runner);
-        for ((ghost, _), (later, _)) in board.ghosts.iter_mut().zip(later.ghosts) {
-            advance(ghost, later);
-        }
-        Some(board)
+    pub fn around(&self, time: Moment) -> Option<StatesAround<'_>> {
+        let past = self.0.iter().position(|(tick, _)| time.since(*tick) >= 0.0);
+        let index = past.or(self.0.len().checked_sub(1))?;
+        let (then, earlier) = &self.0[index];
+        let (next, later) = &self.0[index.saturating_sub(1)];
+        let fraction = (time.since(*then) / next.since(*then).max(1) as f32).clamp(0.0, 1.0);
+        Some(StatesAround { earlier, later, fraction })
     }
 }

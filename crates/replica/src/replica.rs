@@ -156,11 +156,11 @@ impl Replica {
                         self.unwanted.insert(RegionId { zone, cell: header.cell });
                     }
                 }
-                Item::Board(seat, board) => {
+                Item::ModeState(seat, state) => {
                     // One may overtake the message of a zone change, or be overtaken by it.
                     let avatar = self.avatars.get_mut(&seat);
-                    if let Some(avatar) = avatar.filter(|one| one.layout.zone().maze.is_some()) {
-                        avatar.arcade.take(*board, tick);
+                    if let Some(avatar) = avatar.filter(|one| one.layout.zone().is_solo()) {
+                        avatar.mode_states.push(state, tick);
                     }
                 }
                 Item::Own(state) => {

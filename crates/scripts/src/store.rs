@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use bus::{Bus, Route};
 use parking_lot::Mutex;
 use protocol::{
-    calls::shelf::{Load, Save},
+    calls::script_store::{Load, Save},
     limits::SCRIPT_STORE_BYTES,
     script::{Effects, StoreWrites},
 };

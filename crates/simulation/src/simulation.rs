@@ -13,12 +13,12 @@ use game_server::{Event, Fanout, PlayerInput, Publication, Realm, SeatKey, TickI
 use protocol::{
     CharacterId, LinkId, PartyId, Seat, TICK, Tick, ZoneId,
     calls::{
-        company::{Happening, Ruling},
-        world::{News, ZoneSpec},
+        social::{Happening, Ruling},
+        world::{News, Word, ZoneSpec},
     },
     cost::TickPart,
     input::Request,
-    play::{self, Channel, Line, Word},
+    play::{self, Channel, Line},
 };
 use replica::Replica;
 use store::Claimed;
@@ -69,7 +69,7 @@ impl Simulation {
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec, links: usize, first_tick: Tick) -> Option<Self> {
         let layout = Arc::new(Layout::new(pack, spec)?);
         Some(Self {
-            realm: Realm::new(pack.clone(), spec.seed, first_tick),
+            realm: Realm::new(pack.clone(), maze::rules, spec.seed, first_tick),
             replicas: std::iter::repeat_with(Replica::default).take(links).collect(),
             faults: NetworkFaults::default(),
             events: vec![open_zone_event(&layout)],

@@ -1,6 +1,6 @@
 //! The mazes' tables of high scores.
 
-use protocol::{CharacterId, play::HighScore, limits::HIGH_SCORES};
+use protocol::{CharacterId, limits::HIGH_SCORES, play::HighScore};
 
 use crate::{Store, StoreError, clock::now, database::sql};
 

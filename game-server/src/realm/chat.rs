@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use protocol::{
     CharacterId,
+    calls::world::Word,
     limits::CHAT_CHARACTERS,
-    play::{Barrier, Channel, Contact, Line, Notice, Word, inert_line},
+    play::{Barrier, Channel, Contact, Line, Notice, inert_line},
 };
 
 use super::state::RealmState;

@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::entity::Entity;
-use protocol::{
-    CharacterId,
-    play::{HighScore, Word},
-};
+use protocol::{CharacterId, calls::world::Word, play::HighScore};
 use store::Feat;
 
 use super::{state::RealmState, tick::JournalEntry};

@@ -11,7 +11,7 @@ use std::{
 use protocol::{
     CharacterId, LinkId, RateLimiter, SessionId, ZoneId,
     calls::{
-        company::Happening,
+        social::Happening,
         world::{Refusal, Unseated},
     },
     limits::{SESSION_GRACE, SKILL_SLOTS},

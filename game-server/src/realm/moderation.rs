@@ -6,7 +6,7 @@ use glam::Vec2;
 use protocol::{
     CharacterId,
     calls::{
-        company::Happening,
+        social::Happening,
         world::{Act, Refusal, Unseated},
     },
 };

@@ -7,9 +7,9 @@ use content::Task;
 use glam::Vec2;
 use protocol::{
     CharacterId, PartyId, RateLimiter, SessionId, Tick, ZoneId,
-    calls::world::{Attached, Hud, SessionSummary},
+    calls::world::{Attached, Hud, SessionSummary, Word},
     limits::TALK_METRES,
-    play::{ContactRules, Notice, Sheet, Stack, Word},
+    play::{ContactRules, Notice, Sheet, Stack},
     ticks_in,
 };
 use store::{Reason, Save, Whereabouts};

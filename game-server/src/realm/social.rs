@@ -2,7 +2,7 @@
 
 use protocol::{
     CharacterId,
-    calls::company::{Happening, Ruling},
+    calls::social::{Happening, Ruling},
     play::{Channel, ContactRules, Request},
 };
 

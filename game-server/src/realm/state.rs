@@ -3,10 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{
-    CharacterId, Tick,
-    play::{Notice, Word},
-};
+use protocol::{CharacterId, Tick, calls::world::Word, play::Notice};
 
 use super::{
     character::ItemIds,

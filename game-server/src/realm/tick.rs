@@ -6,11 +6,11 @@ use content::Layout;
 use protocol::{
     CharacterId, LinkId, SessionId, ZoneId,
     calls::{
-        company::{Happening, Ruling},
-        world::{Act, Attached, Hud, Refusal, Unseated, ZoneSpec},
+        social::{Happening, Ruling},
+        world::{Act, Attached, Hud, Refusal, Unseated, Word, ZoneSpec},
     },
     physics::{Changes, Stepped},
-    play::{Command, HighScore, Notice, Word},
+    play::{Command, HighScore, Notice},
 };
 use serde::{Deserialize, Serialize};
 use store::{Claimed, Save, Write};
@@ -90,6 +90,7 @@ pub enum Event {
     },
     Saving(Saving),
     /// From the module for chat and parties.
+    #[serde(rename = "Ruling")]
     Ruling(Ruling),
     Announce(String),
     /// What the scripts are to be shown from now on.

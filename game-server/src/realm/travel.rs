@@ -7,8 +7,8 @@ use content::Task;
 use glam::Vec2;
 use protocol::{
     CharacterId,
-    calls::world::{Refusal, Unseated},
-    play::{Notice, Word},
+    calls::world::{Refusal, Unseated, Word},
+    play::Notice,
 };
 use store::{Claimed, Whereabouts};
 

@@ -14,10 +14,11 @@ use protocol::{
     EngineId, SessionId, ZoneId,
     api::ZoneStatus,
     calls::world::{
-        Act, AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, Entry,
-        LinkGrant, ListSessions, ListZones, News, OpenLink, RecentTicks, Refusal, SessionSummary,
-        Submit, Survey, Vitals,
+        Act, AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
+        ListSessions, ListZones, News, OpenLink, RecentTicks, Refusal, SessionSummary, Submit,
+        Survey, Vitals,
     },
+    ticket::Entry,
 };
 
 use super::shared::WorldShared;

@@ -8,8 +8,8 @@ use std::{
 use bus::Route;
 use protocol::{
     EngineId, TICK,
-    calls::world::{Crossing, Entry, MODULE, Ticket, Unseated, zone_key},
-    play::Word,
+    calls::world::{MODULE, Unseated, Word, zone_key},
+    ticket::{Crossing, Entry, Ticket},
 };
 
 use super::{shared::WorldShared, sign_outs::HANDOFF_TIMEOUT};

@@ -7,7 +7,7 @@ use std::{
 
 use bus::Route;
 use protocol::calls::{
-    company::MODULE as SOCIAL,
+    social::MODULE as SOCIAL,
     world::{MODULE, zone_key},
 };
 use store::{Store, StoreError, ZoneLease};

@@ -5,9 +5,8 @@ use std::{collections::hash_map::Entry, net::SocketAddr, sync::Arc, time::Durati
 use parking_lot::Mutex;
 use protocol::{
     EngineId, LinkId, Seat,
-    calls::world::{Attached, Hud, LinkGrant, News, Refusal, Unseated},
+    calls::world::{Attached, Hud, LinkGrant, News, Refusal, Unseated, Word},
     limits::WAITING_LINES,
-    play::Word,
     random_bytes,
 };
 use rustc_hash::FxHashMap;

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use bus::{Bus, Route};
 use parking_lot::Mutex;
-use protocol::calls::company::{AwaitRulings, Confer, Happening};
+use protocol::calls::social::{AwaitRulings, Confer, Happening};
 use tokio::{sync::Notify, time::sleep};
 
 use super::inbox::Inbox;
@@ -36,7 +36,7 @@ impl SocialClient {
 
     /// Sends events and fetches updates, until it is dropped.
     pub(super) async fn run(&self, bus: &Bus, inbox: &Inbox) {
-        let route = Route::Owner(protocol::calls::company::MODULE);
+        let route = Route::Owner(protocol::calls::social::MODULE);
         tokio::join!(submit(self, bus, route), fetch_updates(bus, inbox, route));
     }
 }

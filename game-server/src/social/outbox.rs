@@ -8,9 +8,9 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, PartyId,
-    calls::company::Ruling,
+    calls::{social::Ruling, world::Word},
     limits::NAME_BYTES,
-    play::{Company, ContactRules, Line, Word},
+    play::{Company, ContactRules, Line},
 };
 use rustc_hash::FxHashSet;
 

@@ -9,7 +9,7 @@ use bus::Bus;
 use parking_lot::Mutex;
 use protocol::{
     EngineId,
-    calls::company::{AwaitRulings, Confer, Forget, MODULE, Ruling},
+    calls::social::{AwaitRulings, Confer, Forget, MODULE, Ruling},
 };
 use store::Store;
 use tokio::{sync::Notify, task::JoinSet};

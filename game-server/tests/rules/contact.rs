@@ -1,6 +1,6 @@
 use protocol::{
     CharacterId,
-    calls::company::Ruling,
+    calls::social::Ruling,
     play::{Command, ContactRules, Notice, TradeView},
     script::{Effects, Order},
 };

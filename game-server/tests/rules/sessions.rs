@@ -1,9 +1,9 @@
 use glam::Vec2;
 use protocol::{
     CharacterId, LinkId, Seat, SessionId,
-    calls::world::Unseated,
+    calls::world::{Unseated, Word},
     limits::SESSION_GRACE,
-    play::{Command, Notice, Word},
+    play::{Command, Notice},
 };
 use realmcast_game_server::{Event, JournalEntry, Saving, TickOutput};
 

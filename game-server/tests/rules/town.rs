@@ -7,12 +7,12 @@ use glam::Vec2;
 use protocol::{
     CharacterId, LinkId, PartyId, Seat, SessionId, Tick,
     calls::{
-        company::Ruling,
-        world::{Act, Attached},
+        social::Ruling,
+        world::{Act, Attached, Word},
     },
     frame::Kind,
     input::{Action, Heading, Intent},
-    play::{Command, Goods, Lot, Notice, Sheet, TradeView, Word},
+    play::{Command, Goods, Lot, Notice, Sheet, TradeView},
 };
 use realmcast_game_server::{Event, JournalEntry, PlayerInput, Realm, SeatKey, TickInput};
 use store::{Audit, NewCharacter, Store};

@@ -4,13 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use bot_ai::BotAi;
 use protocol::{
-    CharacterId,
-    api::Receipt,
-    calls::{
-        orchestrator::PackHash,
-        world::{Crossing, Unseated},
-    },
-    play::Sheet,
+    CharacterId, PackHash, api::Receipt, calls::world::Unseated, play::Sheet, ticket::Crossing,
 };
 use replica::Avatar;
 

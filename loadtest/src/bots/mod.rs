@@ -14,20 +14,17 @@ use api_client::Client;
 use bot_ai::{Activity, BotAi};
 use bus::Bus;
 use content::Pack;
-use protocol::{
-    Signed, api,
-    calls::world::{Refusal, Ticket},
-    limits::BOTS_PER_REQUEST,
-};
+use protocol::{Signed, api, calls::world::Refusal, limits::BOTS_PER_REQUEST, ticket::Ticket};
 use replica::ConnectError;
 use tokio::task::JoinSet;
 
-pub(crate) use self::latency::ANSWER_TIMEOUT;
 use self::{
     bot::{Bot, DetachedBot},
     group::{BOTS_PER_LINK, BotGroup},
 };
 use crate::{LoadTestError, results::PlayerStats};
+
+pub(crate) use self::latency::ANSWER_TIMEOUT;
 
 #[derive(Clone, Debug, Default)]
 pub struct SwarmPlan {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use protocol::{api, calls::world::Crossing, limits::BOTS_PER_REQUEST};
+use protocol::{api, limits::BOTS_PER_REQUEST, ticket::Crossing};
 
 use super::{Swarm, bot::DetachedBot};
 use crate::LoadTestError;

@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use protocol::channel::ViewSettings;
+use protocol::video::ViewSettings;
 
 use super::{LoadTest, STEP};
 use crate::{

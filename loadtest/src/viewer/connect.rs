@@ -43,7 +43,7 @@ pub(super) async fn join(
 pub(super) async fn connect(
     client: &Client,
     plan: &ViewerPlan,
-    ticket: protocol::Signed<protocol::calls::world::Ticket>,
+    ticket: protocol::Signed<protocol::ticket::Ticket>,
 ) -> Result<Connection, LoadTestError> {
     // Packets go to our own jitter buffer, and the statistics bring it the round trip.
     let mut config = Rtc::builder()

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use protocol::channel::ViewSettings;
+use protocol::video::ViewSettings;
 
 use crate::LinkPlan;
 

@@ -7,7 +7,7 @@ use std::{
 
 use api_client::Client;
 use parking_lot::Mutex;
-use protocol::{Signed, calls::world::Ticket};
+use protocol::{Signed, ticket::Ticket};
 
 use super::{
     ViewerPlan,

@@ -36,7 +36,7 @@ const SILENCE_TIMEOUT: Duration = Duration::from_millis(1500);
 /// Why a session has stopped playing. After any but the last it can go on.
 pub(super) enum SessionEvent {
     FirstPicture,
-    Move(protocol::Signed<protocol::calls::world::Ticket>),
+    Move(protocol::Signed<protocol::ticket::Ticket>),
     Lost(&'static str),
 }
 

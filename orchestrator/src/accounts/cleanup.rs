@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bus::{Bus, Route};
 use protocol::{
     CharacterId,
-    calls::company::{self, Forget},
+    calls::social::{self, Forget},
     limits::TOKEN_LIFETIME,
 };
 use store::{Store, StoreError};
@@ -63,6 +63,6 @@ async fn sweep(store: &Store, bus: &Bus, guest_expiry: Duration) -> Result<(), S
 /// Tells the social module of a stored deletion. If it is down, it reloads the guilds at its start.
 pub(crate) async fn announce_deletion(bus: &Bus, deleted: &[CharacterId]) {
     for deleted in deleted.chunks(DELETION_BATCH) {
-        _ = bus.call(Route::Owner(company::MODULE), Forget(deleted.to_vec())).await;
+        _ = bus.call(Route::Owner(social::MODULE), Forget(deleted.to_vec())).await;
     }
 }

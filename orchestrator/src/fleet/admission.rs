@@ -3,8 +3,7 @@
 use protocol::{
     CharacterId, EngineId, REGION_METRES,
     calls::{orchestrator::Duty, world::Surroundings},
-    channel::ViewSettings,
-    mode::Mode,
+    video::{Mode, ViewSettings},
 };
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use protocol::{EngineId, calls::orchestrator::Duty, channel::ViewSettings};
+use protocol::{EngineId, calls::orchestrator::Duty, video::ViewSettings};
 
 use super::{Fleet, history, node::Node};
 use crate::placement;

@@ -7,9 +7,8 @@ use protocol::{
     EngineId, SessionId,
     api::{self, NodeState},
     calls::orchestrator::{Duty, ViewReport},
-    channel::Quality,
-    cost::{CpuPart, FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, GpuPass},
-    mode::{Mode, PIXELS_360P},
+    cost::{CpuPart, FRAME_INTERVAL, FrameCost, GpuPass},
+    video::{FRAMES_PER_SECOND, Mode, PIXELS_360P, Quality},
 };
 
 use super::{

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use protocol::{
     calls::orchestrator::{NodeReport, ViewReport},
-    cost::{CpuPart, FRAMES_PER_SECOND, FrameCost},
-    mode::Mode,
+    cost::{CpuPart, FrameCost},
+    video::{FRAMES_PER_SECOND, Mode},
 };
 
 use crate::placement::{CostPredictor, ViewFeatures};
@@ -169,7 +169,7 @@ pub(super) fn train<'a>(
 
 #[cfg(test)]
 mod tests {
-    use protocol::channel::Quality;
+    use protocol::video::Quality;
 
     use super::*;
     use crate::placement::Resource;

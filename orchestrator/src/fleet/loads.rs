@@ -1,6 +1,9 @@
 //! Summing sessions into the loads of their device and of their host.
 
-use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND, FrameCost, milliseconds};
+use protocol::{
+    cost::{FRAME_INTERVAL, FrameCost, milliseconds},
+    video::FRAMES_PER_SECOND,
+};
 
 use super::{
     history::{self, Topology, WINDOW},
@@ -201,7 +204,7 @@ mod tests {
 
     #[test]
     fn an_idle_device_has_room_for_as_many_as_its_scarcest_resource() {
-        let mut frame = FrameCost::new(0, [640, 360], protocol::channel::Quality::Low);
+        let mut frame = FrameCost::new(0, [640, 360], protocol::video::Quality::Low);
         frame.cpu_ms[0] = 8.0;
         frame.gpu_ms = Some([3.0, 0.0, 0.0, 0.0]);
 

@@ -3,9 +3,7 @@
 use std::sync::LazyLock;
 
 use protocol::{
-    EngineId, SessionId, Signed,
-    calls::{orchestrator::Duty, world::Ticket},
-    mode::Mode,
+    EngineId, SessionId, Signed, calls::orchestrator::Duty, ticket::Ticket, video::Mode,
 };
 
 use super::{Fleet, Reservation, history::ViewHistory, node::Node};

@@ -3,7 +3,10 @@
 
 use std::{collections::BTreeMap, time::Instant};
 
-use protocol::{EngineId, SessionId, channel::QualityWish, cost::FRAMES_PER_SECOND, mode::Mode};
+use protocol::{
+    EngineId, SessionId,
+    video::{FRAMES_PER_SECOND, Mode, QualityWish},
+};
 
 use super::{
     Fleet,

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use protocol::{CharacterId, EngineId, mode::Mode};
+use protocol::{CharacterId, EngineId, video::Mode};
 
 use super::{Fleet, Reservation, node::Node};
 

@@ -6,8 +6,8 @@ use std::{
 };
 
 use protocol::{
-    CharacterId, EngineId, SessionId, api,
-    calls::orchestrator::{Duty, NodeOrders, NodeReport, PackHash},
+    CharacterId, EngineId, PackHash, SessionId, api,
+    calls::orchestrator::{Duty, NodeOrders, NodeReport},
 };
 
 use super::{

@@ -12,10 +12,11 @@ use protocol::{
     CharacterId, EngineId, LoginId, Secret, ZoneId, api,
     calls::{
         node::OpenView,
-        world::{Entry, Refusal, Survey, Ticket},
+        world::{Refusal, Survey},
     },
-    channel::ViewSettings,
     random_bytes,
+    ticket::{Entry, Ticket},
+    video::ViewSettings,
 };
 use serde::Deserialize;
 use store::NewCharacter;

@@ -5,8 +5,9 @@
 use axum::Json;
 use protocol::{
     CharacterId, EngineId, ZoneId, api,
-    calls::world::{AdminOrder, AdminOutcome, Entry, Ticket, ZoneSpec},
+    calls::world::{AdminOrder, AdminOutcome, ZoneSpec},
     limits::BOTS_PER_REQUEST,
+    ticket::{Entry, Ticket},
 };
 
 use super::{

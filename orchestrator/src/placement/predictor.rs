@@ -2,7 +2,7 @@
 
 use std::{array, collections::BTreeMap, sync::OnceLock};
 
-use protocol::channel::Quality;
+use protocol::video::Quality;
 
 use super::{
     demand::{Resource, clamp_cost},

@@ -1,7 +1,7 @@
 //! Which device takes a session, and what a session is expected to cost.
 
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
-use protocol::channel::Quality;
+use protocol::video::Quality;
 use realmcast_orchestrator::placement::{
     Candidate, Cost, CostPredictor, Demand, Load, Resource, Risk, Strategy, ViewFeatures,
     late_share, pack, place, shortage,

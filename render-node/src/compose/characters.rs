@@ -100,7 +100,7 @@ fn gear_actor(item: u16, wearer: Actor, pack: &Pack) -> Option<Actor> {
 }
 
 /// The blob shadow of a body of `radius`.
-pub(super) fn add_blob(scene: &mut Scene, feet: Vec3, radius: f32) {
+pub fn add_blob(scene: &mut Scene, feet: Vec3, radius: f32) {
     let around = |side| {
         let (x, z) = (side as f32 * TAU / 8.0).sin_cos();
         feet + Vec3::new(x, 0.0, z) * radius * 1.3
@@ -116,16 +116,12 @@ pub(super) fn looped(
     context: &SceneContext,
 ) -> Option<Pose> {
     pose_at(figure, state, |length| {
-        Some((context.clock_seconds() + number as f32 * 0.37) % length.max(0.01))
+        Some((super::clock_seconds(context.time) + number as f32 * 0.37) % length.max(0.01))
     })
 }
 
 /// `pick` is given the length of the state's clip, and picks a point in it. Both are in seconds.
-pub(super) fn pose_at(
-    figure: &Figure,
-    state: State,
-    pick: impl Fn(f32) -> Option<f32>,
-) -> Option<Pose> {
+pub fn pose_at(figure: &Figure, state: State, pick: impl Fn(f32) -> Option<f32>) -> Option<Pose> {
     let clip = figure.clip(state)?;
     let seconds = pick(figure.model.clips[clip].seconds)?;
     Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })

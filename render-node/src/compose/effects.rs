@@ -53,7 +53,8 @@ pub(super) fn add_character_effects(
     }
     if entity.status.conditions.has(Conditions::STUNNED) {
         for star in 0..3 {
-            let orbit = facing(context.clock_seconds() * 6.0 + star as f32 * TAU / 3.0) * 0.45;
+            let orbit =
+                facing(super::clock_seconds(context.time) * 6.0 + star as f32 * TAU / 3.0) * 0.45;
             add_spark(scene, visible.feet + orbit + Vec3::Y * info.height(), 0.14, STARS);
         }
     }

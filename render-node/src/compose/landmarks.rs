@@ -84,7 +84,7 @@ fn mark(context: &SceneContext, npc: u16) -> Option<QuestMark> {
 fn add_portal(scene: &mut Scene, context: &SceneContext, portal: &Portal) -> Caption {
     let layout = &context.avatar.layout;
     let camera = scene.camera;
-    let seconds = context.clock_seconds();
+    let seconds = super::clock_seconds(context.time);
     let radius = portal.radius.clamp(1.2, 2.0);
     let centre = context.on_ground(portal.at) + Vec3::Y * radius * 1.1;
     let on_ring = |angle: f32, share: f32| {

@@ -12,7 +12,7 @@ mod effects;
 mod holding;
 mod labels;
 mod landmarks;
-mod maze;
+
 mod scene;
 #[cfg(test)]
 mod tests;
@@ -29,8 +29,8 @@ use replica::{Avatar, Moment};
 pub(crate) use self::labels::LABEL_METRES;
 pub use self::{
     arcode::{bitrate_deficit, standard_bitrate},
+    characters::{add_blob, pose_at},
     holding::{Extras, Holding, Holds},
-    maze::compose_mazes,
     scene::compose,
 };
 
@@ -105,6 +105,11 @@ impl Composition {
     }
 }
 
+/// The time that loops and particles run by. It wraps long before a float would lose its fractions.
+pub fn clock_seconds(time: Moment) -> f32 {
+    ((time.tick.0 % (1 << 16)) as f32 + time.fraction) * protocol::TICK_SECONDS
+}
+
 /// What every part of composing a scene needs to know.
 #[derive(Clone, Copy)]
 struct SceneContext<'a> {
@@ -120,10 +125,6 @@ impl SceneContext<'_> {
     /// The same scene at the earlier time at which an entity is held.
     fn at(&self, time: Moment) -> Self {
         Self { time, ..*self }
-    }
-
-    fn clock_seconds(&self) -> f32 {
-        ((self.time.tick.0 % (1 << 16)) as f32 + self.time.fraction) * protocol::TICK_SECONDS
     }
 
     fn pack(&self) -> &Pack {

@@ -7,7 +7,7 @@ use replica::Snapshot;
 
 use super::{
     CharacterCounts, Composition, Holding, Holds, SceneContext, Viewpoint, bodies, characters,
-    compose_mazes, effects, labels, landmarks, visibility,
+    effects, labels, landmarks, visibility,
 };
 
 /// What `viewpoint` shows at `now`, with each entity as it was at its last update. `holds` belongs
@@ -28,13 +28,6 @@ pub fn compose(
         target: viewpoint.target,
         effect_step_ticks: policy.effect_step_ticks(),
     };
-    if avatar.layout.zone().maze.is_some() {
-        // Nothing predicts a runner, so its board is shown as early as it can be.
-        let board = avatar.arcade.at(time.plus(0.5));
-        let seconds = context.clock_seconds();
-        let scene = compose_mazes(&avatar.layout, board.as_slice(), viewpoint.size, seconds);
-        return Some(scene.into());
-    }
 
     let feet = context.on_ground(context.own_position);
     let camera = Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size);
@@ -42,7 +35,7 @@ pub fn compose(
     let errors = holds.apply(policy, &mut visible, &context, zone, &camera);
     let scene = Scene {
         layout: Some(avatar.layout.clone()),
-        seconds: context.clock_seconds(),
+        seconds: super::clock_seconds(context.time),
         ..Scene::empty(camera)
     };
     let tick = time.plus(0.5).tick;

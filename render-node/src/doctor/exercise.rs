@@ -4,7 +4,10 @@ use std::{error::Error, sync::Arc, time::Instant};
 
 use codec::{EncoderApi, EncoderKind, VideoDecoder, VideoEncoder, VideoFormat, YuvFrame};
 use content::Pack;
-use protocol::{Size, channel::Quality, mode::FramePath};
+use protocol::{
+    Size,
+    video::{FramePath, Quality},
+};
 use renderer::{Conversion, Gpu, Renderer, Techniques};
 use serde::Serialize;
 

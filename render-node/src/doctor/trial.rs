@@ -10,7 +10,8 @@ use codec::{CodecError, VideoDecoder, YuvFrame};
 use content::Pack;
 use protocol::{
     Size,
-    channel::{Controls, FromPage, Quality, ViewSettings},
+    channel::{Controls, FromPage},
+    video::{Quality, ViewSettings},
 };
 use renderer::{FRAMES_IN_FLIGHT, Gpu, Renderer, Techniques};
 

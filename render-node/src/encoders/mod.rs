@@ -3,7 +3,10 @@
 mod pool;
 
 use codec::{EncoderConfig, GpuFrameAllocator, VideoEncoder, VideoFormat};
-use protocol::{Size, cost::FRAMES_PER_SECOND, mode::FramePath};
+use protocol::{
+    Size,
+    video::{FRAMES_PER_SECOND, FramePath},
+};
 
 pub use self::pool::EncoderPool;
 pub(crate) use self::pool::{EncoderFailures, EncoderSession};

@@ -8,8 +8,9 @@ use itertools::Itertools;
 use protocol::{
     Size,
     calls::orchestrator::{RecallCalibration, RememberCalibration},
-    channel::{Controls, FromPage, Quality},
+    channel::{Controls, FromPage},
     cost::{Calibration, FRAME_INTERVAL, FrameCost},
+    video::Quality,
 };
 
 use super::{resources::NodeResources, settings::Calibrating};

@@ -10,10 +10,10 @@ use protocol::{
     SignatureError, Signed,
     calls::{
         node::{OpenView, ViewOpened, ViewRefusal},
-        world::{Entry, Refusal, Ticket},
+        world::Refusal,
     },
-    channel::ViewSettings,
-    mode::Mode,
+    ticket::{Entry, Ticket},
+    video::{Mode, ViewSettings},
 };
 use replica::{ConnectError, Connection};
 use tracing::Instrument;
@@ -111,6 +111,7 @@ impl PendingView {
         let now = Instant::now();
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let config = ViewConfig {
+            modes: node.modes,
             seat: seat.seat,
             settings,
             ceiling: node.resources.ceiling,

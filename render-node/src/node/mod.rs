@@ -71,6 +71,7 @@ impl RenderNode {
             worlds: WorldConnections::new(bus, &pack),
             media,
             idle_timeout: settings.idle_timeout,
+            modes: settings.modes,
             pack,
             resources,
             stopping: CancellationToken::new(),

@@ -12,9 +12,9 @@ use protocol::{
     calls::{
         node::{ViewRefusal, WatchKey},
         orchestrator::ViewReport,
-        world::Ticket,
     },
-    mode::Mode,
+    ticket::Ticket,
+    video::Mode,
 };
 use tokio::sync::{mpsc, oneshot};
 

@@ -6,9 +6,8 @@ use codec::{EncoderKind, GpuIdentity};
 use content::Pack;
 use protocol::{
     calls::orchestrator::EncoderDeviceReport,
-    channel::Quality,
     cost::Calibration,
-    mode::{self, Ceiling},
+    video::{self, Ceiling, Quality},
 };
 use renderer::{Gpu, Renderer, Techniques};
 
@@ -104,11 +103,11 @@ fn views_memory_bytes(gpu: &GpuIdentity) -> u64 {
 /// slowly even with cores to spare.
 fn ceiling(is_software: bool, encoder: EncoderKind, cores: usize) -> Ceiling {
     if is_software {
-        let low = if cores >= 4 { mode::PIXELS_720P } else { mode::PIXELS_540P };
-        let pixels = [low, mode::PIXELS_360P, mode::PIXELS_360P];
+        let low = if cores >= 4 { video::PIXELS_720P } else { video::PIXELS_540P };
+        let pixels = [low, video::PIXELS_360P, video::PIXELS_360P];
         return Ceiling { automatic: Quality::Low, pixels };
     }
-    let largest = if encoder.is_hardware() { mode::PIXELS_2160P } else { MOST_SOFTWARE_PIXELS };
+    let largest = if encoder.is_hardware() { video::PIXELS_2160P } else { MOST_SOFTWARE_PIXELS };
     Ceiling { automatic: Quality::High, pixels: [largest; 3] }
 }
 

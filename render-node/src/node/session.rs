@@ -7,9 +7,9 @@ use std::{
 };
 
 use protocol::{
-    calls::world::Crossing,
     channel::{CloseReason, ToPage},
     cost::CpuPart,
+    ticket::Crossing,
 };
 use str0m::RtcError;
 use tokio::sync::mpsc;

@@ -43,6 +43,7 @@ pub struct NodeSettings {
     pub encoder: Option<EncoderKind>,
     pub require_hardware: bool,
     pub calibrating: Calibrating,
+    pub modes: crate::ModeViewFactory,
     /// How long a player may do nothing before their view is closed.
     pub idle_timeout: Duration,
 }

@@ -29,6 +29,7 @@ pub(super) struct NodeState {
     pub(super) slots: ViewSlots,
     pub(super) worlds: WorldConnections,
     pub(super) idle_timeout: Duration,
+    pub(super) modes: crate::ModeViewFactory,
     pub(super) stopping: CancellationToken,
     pub(super) tasks: TaskTracker,
 }

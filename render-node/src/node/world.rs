@@ -9,7 +9,7 @@ use std::{
 use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
-use protocol::{EngineId, Seat, Signed, calls::world::Ticket, play::Command};
+use protocol::{EngineId, Seat, Signed, play::Command, ticket::Ticket};
 use replica::{ConnectError, Connection, Snapshot};
 use tokio::{
     sync::{mpsc, watch},

@@ -8,7 +8,7 @@ use std::{
 use codec::{Codec, CodecError, Frame, GpuFrameAllocator};
 use protocol::{
     cost::{CpuPart, FrameCost, GpuPass, milliseconds},
-    mode::FramePath,
+    video::FramePath,
 };
 use telemetry::Stopwatch;
 
@@ -21,7 +21,7 @@ use crate::{
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 
 /// One thread would answer slowly for any larger picture.
-pub(crate) const MOST_SOFTWARE_PIXELS: u32 = protocol::mode::PIXELS_1080P;
+pub(crate) const MOST_SOFTWARE_PIXELS: u32 = protocol::video::PIXELS_1080P;
 
 pub struct EncodeStage {
     pool: Arc<EncoderPool>,

@@ -9,7 +9,10 @@ use codec::{
 };
 use content::Pack;
 use itertools::Itertools;
-use protocol::{Size, channel::Quality, mode::FramePath};
+use protocol::{
+    Size,
+    video::{FramePath, Quality},
+};
 use renderer::{Gpu, Renderer, Techniques, scene::Scene};
 use serde::Serialize;
 

@@ -8,9 +8,9 @@ use std::{
 use codec::{Codec, GpuFrameAllocator, h264::Level};
 use protocol::{
     Seat, Size,
-    channel::{Quality, ToPage, ViewSettings},
+    channel::ToPage,
     cost::{CpuPart, FrameCost, milliseconds},
-    mode::Ceiling,
+    video::{Ceiling, Quality, ViewSettings},
 };
 use renderer::{GpuError, Renderer};
 use replica::Snapshot;
@@ -117,6 +117,7 @@ impl ViewConfig {
             clock: FrameClock::new(now, Duration::ZERO),
             idle_timeout: Duration::MAX,
             is_migrating: false,
+            modes: |_| None,
             adapter: String::new(),
         }
     }

@@ -12,7 +12,7 @@ use protocol::{
     channel::Controls,
     input::{Action, Aim, Heading},
     limits::{CONTROLS_TIMEOUT, RANGE_METRES, SKILL_SLOTS},
-    mode::FRAME_RATES,
+    video::FRAME_RATES,
 };
 use renderer::scene::Camera;
 use replica::{Avatar, Entity, Mirror, Moment, Steering, ZoneVisit};
@@ -163,12 +163,12 @@ impl PlayerController {
         avatar: &Avatar,
         zone: &Mirror,
         time: Moment,
+        fixed_yaw: Option<f32>,
         now: Instant,
     ) {
         let is_held = now.saturating_duration_since(self.received) < CONTROLS_TIMEOUT;
         let [right, forward] = if is_held { self.controls.walk } else { [0.0; 2] };
-        // A maze is always seen from the south.
-        let yaw = if avatar.layout.zone().maze.is_some() { 0.0 } else { self.yaw(now) };
+        let yaw = fixed_yaw.unwrap_or_else(|| self.yaw(now));
         self.input.heading =
             Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::new(right, -forward)));
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use protocol::cost::{FRAME_INTERVAL, FRAMES_PER_SECOND};
+use protocol::{cost::FRAME_INTERVAL, video::FRAMES_PER_SECOND};
 
 const SLOT_NANOS: u128 = FRAME_INTERVAL.as_nanos();
 const SLOTS_PER_SECOND: u128 = FRAMES_PER_SECOND as u128;
@@ -84,7 +84,7 @@ impl FrameClock {
 
 #[cfg(test)]
 mod tests {
-    use protocol::mode::FRAME_RATES;
+    use protocol::video::FRAME_RATES;
 
     use super::*;
 

@@ -3,9 +3,8 @@
 use codec::{VideoFormat, h264::Level};
 use protocol::{
     Size,
-    channel::{Bottleneck, ViewSettings},
-    cost::FRAMES_PER_SECOND,
-    mode::{Ceiling, Mode},
+    channel::Bottleneck,
+    video::{Ceiling, FRAMES_PER_SECOND, Mode, ViewSettings},
 };
 
 use super::rate::RateControl;

@@ -6,8 +6,8 @@ use codec::EncoderKind;
 use protocol::{
     calls::orchestrator::StreamRecord,
     channel::StreamStats,
-    cost::{CpuPart, FRAMES_PER_SECOND, FrameCost, milliseconds},
-    mode::FramePath,
+    cost::{CpuPart, FrameCost, milliseconds},
+    video::{FRAMES_PER_SECOND, FramePath},
 };
 
 use crate::VideoFrame;

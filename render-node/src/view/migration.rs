@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use protocol::{
     Signed,
-    calls::world::{Crossing, Ticket, Unseated},
+    calls::world::Unseated,
     channel::{CloseReason, ToPage},
+    ticket::{Crossing, Ticket},
 };
 use replica::Avatar;
 

@@ -32,24 +32,26 @@ use codec::h264::Level;
 use glam::Vec2;
 use protocol::{
     EntityId, Seat, Signed,
-    calls::{
-        orchestrator::StreamRecord,
-        world::{Crossing, Ticket},
-    },
-    channel::{CloseReason, FromPage, StreamStats, ViewSettings},
+    calls::orchestrator::StreamRecord,
+    channel::{CloseReason, FromPage, StreamStats},
     cost::{CpuPart, milliseconds},
-    mode::{Ceiling, Mode},
     play::Command,
+    ticket::{Crossing, Ticket},
+    video::{Ceiling, Mode, ViewSettings},
 };
-use replica::Snapshot;
+use replica::{Snapshot, ZoneVisit};
 
-pub(crate) use self::page::encode_for_page;
 use self::{
     controller::PlayerController, hud::HudDiff, idle::IdleTimer, limits::VideoLimits,
     meter::FrameMeter, migration::MigrationState, rate::RateControl,
 };
+use crate::{
+    Mixer, VideoFrame,
+    mode::{ModeView, ModeViewFactory, RolePlayingView},
+};
+
+pub(crate) use self::page::encode_for_page;
 pub use self::{frame_clock::FrameClock, page::Page};
-use crate::{Holds, Mixer, VideoFrame};
 
 /// How long a browser has to connect after its offer is answered. The page gives up as soon.
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
@@ -75,6 +77,7 @@ pub struct ViewConfig {
     pub is_migrating: bool,
     /// What the page's statistics call the device.
     pub adapter: String,
+    pub modes: ModeViewFactory,
 }
 
 /// The state of the connection to the player.
@@ -120,7 +123,10 @@ pub struct View {
     clock: FrameClock,
     frames_in_flight: usize,
     wants_keyframe: bool,
-    holds: Holds,
+    modes: ModeViewFactory,
+    mode: Box<dyn ModeView>,
+    /// The visit that `mode` was made for.
+    mode_visit: Option<ZoneVisit>,
     mixer: Mixer,
     /// When the next block of sound is due, and the blocks before it. `None` without sound.
     next_audio: Option<(Instant, u64)>,
@@ -165,7 +171,9 @@ impl View {
             clock: config.clock,
             frames_in_flight: 0,
             wants_keyframe: false,
-            holds: Holds::default(),
+            modes: config.modes,
+            mode: Box::<RolePlayingView>::default(),
+            mode_visit: None,
             mixer: Mixer::default(),
             next_audio: None,
             hud: HudDiff::default(),
@@ -213,6 +221,10 @@ impl View {
         self.snapshot = snapshot;
         self.is_hud_stale = true;
         let Some((avatar, zone)) = self.snapshot.view(self.seat) else { return };
+        if self.mode_visit.replace(avatar.zone_visit()) != self.mode_visit {
+            self.mode =
+                (self.modes)(&avatar.layout).unwrap_or_else(|| Box::<RolePlayingView>::default());
+        }
         self.awaits_world &= zone.get(avatar.attached.entity).is_none();
         self.events.extend(self.migration.begin_handoff(avatar).map(ViewEvent::Handoff));
         self.update_input(now);
@@ -333,7 +345,13 @@ impl View {
     fn update_input(&mut self, now: Instant) {
         let Some((avatar, zone)) = self.snapshot.view(self.seat) else { return };
         self.controller.follow_zone(avatar);
-        self.controller.update_input(avatar, zone, self.snapshot.moment(now), now);
+        self.controller.update_input(
+            avatar,
+            zone,
+            self.snapshot.moment(now),
+            self.mode.fixed_yaw(),
+            now,
+        );
         self.has_new_input = true;
     }
 }

@@ -14,7 +14,7 @@ use super::{CONNECT_TIMEOUT, Page, View, ViewEvent, hud::HudTime};
 use crate::{
     Extras, FrameRequest, Holding, Mixer, Viewpoint,
     audio::{AudioBlock, BLOCK_SAMPLES},
-    bitrate_deficit, compose,
+    bitrate_deficit,
     frame::TIMESTAMPS_PER_SECOND,
 };
 
@@ -64,7 +64,7 @@ impl View {
         };
         let composition = match self.settings.color_bars {
             true => Scene::color_bars(format.size).into(),
-            false => compose(&self.snapshot, &viewpoint, now, policy, &mut self.holds)?,
+            false => self.mode.compose(&self.snapshot, &viewpoint, now, policy)?,
         };
         let timestamp = ((now - self.opened) * TIMESTAMPS_PER_SECOND).as_secs();
         self.controller.remember_frame(&composition, timestamp as u32);
@@ -86,6 +86,7 @@ impl View {
         self.next_audio = Some((due + Mixer::BLOCK, blocks + 1));
         let (avatar, zone) = self.snapshot.view(self.seat)?;
         let tick = self.snapshot.shown_moment(now).tick;
+        self.mixer.play_mode(&mut *self.mode, avatar);
         self.mixer.listen(avatar, zone, tick, self.controller.yaw(now));
         Some((self.mixer.mix(avatar.layout.pack()), blocks * BLOCK_SAMPLES as u64))
     }
@@ -105,7 +106,7 @@ impl View {
                 tick_time: self.snapshot.moment(now),
                 period: self.snapshot.period(),
             };
-            self.hud.update(page, avatar, zone, self.controller.target, time);
+            self.hud.update(page, avatar, zone, &*self.mode, self.controller.target, time);
         }
         self.migration.send_ticket(page, now);
         self.idle.warn(page, now);

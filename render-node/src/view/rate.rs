@@ -2,10 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use protocol::{
-    cost::FRAMES_PER_SECOND,
-    mode::{self, FRAME_RATES, Mode},
-};
+use protocol::video::{self, FRAME_RATES, FRAMES_PER_SECOND, Mode};
 
 /// Bits a second for sound and the HUD, with their headers.
 const BESIDE_VIDEO_BPS: u32 = 100_000;
@@ -26,12 +23,12 @@ struct LadderStep {
 }
 
 const LADDER: [LadderStep; 8] = [
-    LadderStep { pixels: mode::PIXELS_2160P, fps: *FRAME_RATES.end(), least_bps: 8_000_000 },
-    LadderStep { pixels: mode::PIXELS_1440P, fps: 60, least_bps: 4_000_000 },
-    LadderStep { pixels: mode::PIXELS_1080P, fps: 60, least_bps: 2_000_000 },
-    LadderStep { pixels: mode::PIXELS_720P, fps: FRAMES_PER_SECOND, least_bps: 900_000 },
-    LadderStep { pixels: mode::PIXELS_540P, fps: FRAMES_PER_SECOND, least_bps: 500_000 },
-    LadderStep { pixels: mode::PIXELS_360P, fps: FRAMES_PER_SECOND, least_bps: 240_000 },
+    LadderStep { pixels: video::PIXELS_2160P, fps: *FRAME_RATES.end(), least_bps: 8_000_000 },
+    LadderStep { pixels: video::PIXELS_1440P, fps: 60, least_bps: 4_000_000 },
+    LadderStep { pixels: video::PIXELS_1080P, fps: 60, least_bps: 2_000_000 },
+    LadderStep { pixels: video::PIXELS_720P, fps: FRAMES_PER_SECOND, least_bps: 900_000 },
+    LadderStep { pixels: video::PIXELS_540P, fps: FRAMES_PER_SECOND, least_bps: 500_000 },
+    LadderStep { pixels: video::PIXELS_360P, fps: FRAMES_PER_SECOND, least_bps: 240_000 },
     LadderStep { pixels: 426 * 240, fps: FRAMES_PER_SECOND, least_bps: 90_000 },
     LadderStep { pixels: 426 * 240, fps: *FRAME_RATES.start(), least_bps: 0 },
 ];
@@ -151,13 +148,13 @@ mod tests {
     #[test]
     fn a_high_frame_rate_needs_more_than_its_size_alone() {
         let fitted = |kbps: u32, pixels| {
-            let wanted = Mode { quality: protocol::channel::Quality::Low, pixels, fps: 120 };
+            let wanted = Mode { quality: protocol::video::Quality::Low, pixels, fps: 120 };
             RateControl::new(kbps * 1000, None).fit(wanted).fps
         };
 
-        assert_eq!([500, 800, 2500].map(|kbps| fitted(kbps, mode::PIXELS_360P)), [30, 60, 120]);
+        assert_eq!([500, 800, 2500].map(|kbps| fitted(kbps, video::PIXELS_360P)), [30, 60, 120]);
         assert_eq!(
-            [1500, 2500, 10_000].map(|kbps| fitted(kbps, mode::PIXELS_1080P)),
+            [1500, 2500, 10_000].map(|kbps| fitted(kbps, video::PIXELS_1080P)),
             [30, 60, 120]
         );
     }

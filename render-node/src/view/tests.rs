@@ -5,9 +5,9 @@ use std::time::Duration;
 use codec::{EncodedFrame, EncoderKind, h264::Level};
 use protocol::{
     EngineId, Size,
-    channel::{FromPage, Quality, ViewSettings},
+    channel::FromPage,
     cost::FrameCost,
-    mode::{Ceiling, FramePath, PIXELS_2160P},
+    video::{Ceiling, FramePath, PIXELS_2160P, Quality, ViewSettings},
 };
 
 use super::*;
@@ -182,7 +182,7 @@ fn sound_keeps_its_own_time_in_a_hidden_tab_and_the_hud_needs_none() {
 fn a_view_keeps_to_the_size_that_its_present_encoder_takes() {
     let mut harness = Harness::new(Size::new(3840, 2160), 30, Level::HIGHEST);
 
-    harness.view.handle_encoder_limit(protocol::mode::PIXELS_1080P);
+    harness.view.handle_encoder_limit(protocol::video::PIXELS_1080P);
 
     assert_eq!(harness.run(SECOND / 10, true)[0].params.format.size, Size::new(1920, 1080));
 }

@@ -78,7 +78,7 @@ impl Side {
             });
             events.push(Event::Claimed { character, claimed: Some(claimed) });
         }
-        let mut realm = Realm::new(pack, 1, Tick::default());
+        let mut realm = Realm::new(pack, maze::rules, 1, Tick::default());
         let attached = realm.step(&TickInput { events, inputs: Vec::new() }).attached;
 
         let address = SocketAddr::from(([127, 0, 0, 1], 0));

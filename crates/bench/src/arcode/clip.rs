@@ -11,7 +11,7 @@ use codec::{
     VideoFormat, YuvFrame,
 };
 use content::Pack;
-use protocol::channel::Quality;
+use protocol::video::Quality;
 use render_node::{
     DrawnFrame, EncodeOrder, EncodeStage, EncoderPool, FrameRequest, HeadlessStream, Holding,
     Holds, PipelineError,

@@ -12,16 +12,17 @@ use calibration::{MazeStream, Mazes};
 use codec::VideoDecoder;
 use content::Pack;
 use frametime::{Setting, Statistics, Variability};
-use protocol::{Size, channel::Quality};
+use protocol::{Size, video::Quality};
 use render_node::{EncoderPool, PipelineError};
 use renderer::{Gpu, Renderer, Techniques};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use strum::VariantNames;
 
-pub use self::chart::maze_chart;
 use self::components::{ComponentTimes, FrameComponent};
 use crate::figures::{milliseconds, rounded};
+
+pub use self::chart::maze_chart;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct MazeCase {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use calibration::Battle;
 use codec::{Codec, EncoderKind};
 use frametime::Capture;
-use protocol::{Size, channel::Quality};
+use protocol::{Size, video::Quality};
 use render_node::{EncoderPool, HeadlessStream, PipelineError};
 use renderer::{Gpu, Renderer, Techniques};
 

@@ -185,7 +185,7 @@ impl WorldBench {
         let seat = |number: u32| (LinkId(number / PLAYERS_PER_LINK as u32), Seat(number));
         let joins =
             (0..case.players as u32).flat_map(|number| join_events(&pack, seat(number), number));
-        let mut realm = Realm::new(pack.clone(), 1, Tick::default());
+        let mut realm = Realm::new(pack.clone(), maze::rules, 1, Tick::default());
         let output = realm.step(&TickInput {
             events: [open_zone_event(&layout)].into_iter().chain(joins).collect(),
             inputs: Vec::new(),

@@ -15,10 +15,11 @@ use game_server::{Fanout, Publication};
 use loadtest::Scenario;
 use protocol::{
     Cell, CharacterId, EngineId, LinkId, RegionId, Signed, SigningKey, TICK, Tick,
-    calls::world::{Entry, Ticket, ZoneSpec},
+    calls::world::ZoneSpec,
     channel::FromPage,
     input::{Action, Aim, Intent, Request},
     play::{Name, inert_line},
+    ticket::{Entry, Ticket},
 };
 use simulation::Simulation;
 

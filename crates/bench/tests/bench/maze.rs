@@ -3,24 +3,19 @@
 use std::{collections::HashSet, sync::Arc};
 
 use calibration::Mazes;
-use content::{Layout, Pack};
+use content::{Layout, Pack, Tiles, Way};
 use glam::{IVec2, Vec2};
-use protocol::{
-    Size,
-    arcade::{Board, Mood, Piece, Tiles, Way},
-    calls::world::ZoneSpec,
-    channel::Quality,
-};
-use render_node::compose_mazes;
+use maze::{GhostMode, MazeState, Piece, compose_mazes};
+use protocol::{Size, calls::world::ZoneSpec, video::Quality};
 use renderer::{Conversion, Gpu, Passes, Renderer, Techniques};
 
-fn played(ticks: u32) -> (u64, Vec<Board>) {
+fn played(ticks: u32) -> (u64, Vec<MazeState>) {
     let mut mazes = Mazes::new(&Arc::new(Pack::bundled()), 2);
     for _ in 0..ticks {
         mazes.steer();
         mazes.simulation.step();
     }
-    (mazes.simulation.realm.state_hash(), mazes.boards())
+    (mazes.simulation.realm.state_hash(), mazes.states())
 }
 
 #[test]
@@ -29,7 +24,7 @@ fn two_scripted_runs_end_in_the_same_state() {
     let other = played(1200);
 
     assert_eq!(one, other);
-    assert!(one.1.iter().all(|board| board.score > 1000), "{:?}", one.1);
+    assert!(one.1.iter().all(|state| state.score > 1000), "{:?}", one.1);
     assert_ne!(one.0, played(1199).0);
 }
 
@@ -48,18 +43,18 @@ fn each_preset_shows_roofs_and_a_ghost_that_the_ground_shows_through() {
     }
     let layout = Arc::new(Layout::new(&pack, &ZoneSpec::named("maze")).unwrap());
     // One ghost that stands between the camera and a biscuit, or nothing.
-    let mut lone = Board { food: Tiles::default(), ..mazes.boards()[0] };
-    lone.ghosts[0] = (Piece { at: Vec2::new(13.5, 29.8), way: Way::Up }, Mood::Dangerous);
-    let fed = Board { food: [IVec2::new(13, 29)].into_iter().collect(), ..lone };
+    let mut lone = MazeState { food: Tiles::default(), ..mazes.states()[0] };
+    lone.ghosts[0] = (Piece { at: Vec2::new(13.5, 29.8), way: Way::Up }, GhostMode::Dangerous);
+    let fed = MazeState { food: [IVec2::new(13, 29)].into_iter().collect(), ..lone };
 
     for quality in Quality::ALL {
-        let mut draw = |board| {
+        let mut draw = |state| {
             let mut target = renderer.target(SIZE, None);
-            let scene = compose_mazes(&layout, &[board], SIZE, 0.0);
+            let scene = compose_mazes(&layout, &[state], SIZE, 0.0);
             let pending = renderer.draw(&mut target, &scene, Passes::of(quality, false)).unwrap();
             pending.wait().unwrap().to_image()
         };
-        let image = draw(mazes.boards()[0]);
+        let image = draw(mazes.states()[0]);
         if let Some(folder) = std::env::var_os("REALMCAST_TEST_PICTURES") {
             image.save(std::path::Path::new(&folder).join(format!("maze-{quality}.png"))).unwrap();
         }

@@ -3,7 +3,7 @@
 use calibration::Battle;
 use codec::{EncoderConfig, EncoderKind, VideoDecoder, VideoEncoder, VideoFormat};
 use image::RgbImage;
-use protocol::{Size, channel::Quality};
+use protocol::{Size, video::Quality};
 use realmcast_bench::{RenderCase, render};
 use renderer::{Conversion, Gpu, Passes, RenderTarget, Renderer, Techniques, scene::Scene};
 

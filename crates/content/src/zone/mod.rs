@@ -26,7 +26,10 @@ use self::{
 };
 pub use self::{
     landscape::{GroundColors, Sky},
-    maze::{Block, GHOSTS, MAZE_TILES, Tiles, Way, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points},
+    maze::{
+        Block, GHOSTS, MAZE_TILES, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points, Tiles,
+        Way,
+    },
 };
 use crate::{Monster, Ref, Sound, Villager};
 

@@ -1,17 +1,15 @@
 //! One player's game: its phases, modes, levels and score.
 
 use bevy_ecs::prelude::*;
-use content::{Maze, MazeRules};
+use content::{GHOSTS, Maze, MazeRules, Tiles};
 use glam::Vec2;
-use protocol::{
-    arcade::{Board, GHOSTS, AiState, Phase, Piece, Tiles},
-    ticks_in,
-};
+use protocol::ticks_in;
 
 use super::{
-    ghost::{Ghost, Hunt, Temper},
+    ghost::{Ghost, GhostKind, GhostSenses},
     runner::Runner,
 };
+use crate::{GhostMode, MazeState, Phase, Piece};
 
 /// Ticks for which play waits before a life, and after one or a level.
 pub(super) const PAUSE_TICKS: u32 = 55;
@@ -22,12 +20,12 @@ const TOUCH_TILES: f32 = 0.7;
 const TOP_PACE: f32 = 1.6;
 
 #[derive(Component, Clone, Debug)]
-pub(crate) struct Game {
-    pub(crate) phase: Phase,
-    pub(crate) score: u32,
-    pub(crate) level: u16,
+pub(super) struct Game {
+    pub(super) phase: Phase,
+    pub(super) score: u32,
+    pub(super) level: u16,
     /// Whether the score has gone to the table.
-    pub(crate) is_entered: bool,
+    pub(super) is_entered: bool,
     pub(super) lives: u8,
     pub(super) runner: Runner,
     pub(super) ghosts: [Ghost; GHOSTS],
@@ -43,7 +41,7 @@ pub(crate) struct Game {
 }
 
 impl Game {
-    pub(crate) fn new(maze: &Maze) -> Self {
+    pub(super) fn new(maze: &Maze) -> Self {
         Self {
             phase: Phase::Ready,
             score: 0,
@@ -51,7 +49,7 @@ impl Game {
             is_entered: false,
             lives: maze.rules.lives,
             runner: Runner::at_start(&maze.plan, 0),
-            ghosts: Temper::ALL.map(|temper| Ghost::new(temper, &maze.plan)),
+            ghosts: GhostKind::ALL.map(|kind| Ghost::new(kind, &maze.plan)),
             food: maze.plan.food,
             speed: 1.0,
             phase_ticks: 0,
@@ -62,7 +60,7 @@ impl Game {
     }
 
     /// A new game, if this one is over.
-    pub(crate) fn again(&mut self, maze: &Maze) {
+    pub(super) fn again(&mut self, maze: &Maze) {
         if self.phase == Phase::Over {
             *self = self.lined_up(maze);
         }
@@ -90,8 +88,8 @@ impl Game {
         }
     }
 
-    pub(crate) fn board(&self, maze: &Maze) -> Board {
-        Board {
+    pub(super) fn state(&self, maze: &Maze) -> MazeState {
+        MazeState {
             phase: self.phase,
             phase_ticks: self.phase_ticks.try_into().unwrap_or(u16::MAX),
             fright_ticks: self.fright_ticks,
@@ -127,7 +125,7 @@ impl Game {
         self.runner.steer(plan, rules.runner_speed * self.speed);
         self.run_clocks();
         self.eat(maze);
-        let hunt = Hunt {
+        let hunt = GhostSenses {
             runner: self.runner.tile(),
             facing: self.runner.way,
             hunter: self.ghosts[0].tile,
@@ -138,14 +136,14 @@ impl Game {
             ghost.step(plan, hunt, rules.ghost_speed * self.speed, rng);
             match ghost.mood {
                 _ if ghost.piece(plan).at.distance(self.runner.at) > TOUCH_TILES => {}
-                AiState::Dangerous => is_caught = true,
-                AiState::Frightened => {
+                GhostMode::Dangerous => is_caught = true,
+                GhostMode::Frightened => {
                     let points = u32::from(rules.points.ghost) << self.catches;
                     self.score = self.score.saturating_add(points);
                     self.catches = self.catches + 1;
-                    ghost.mood = AiState::Beaten;
+                    ghost.mood = GhostMode::Beaten;
                 }
-                AiState::Beaten => {}
+                GhostMode::Beaten => {}
             }
         }
         if self.food.count() == 0 {
@@ -159,7 +157,7 @@ impl Game {
     fn run_clocks(&mut self) {
         match self.fright_ticks {
             0 => self.hunt_ticks = self.hunt_ticks.wrapping_add(1),
-            1 => self.change_moods(AiState::Frightened, AiState::Dangerous),
+            1 => self.change_moods(GhostMode::Frightened, GhostMode::Dangerous),
             _ => {}
         }
         self.fright_ticks = self.fright_ticks.saturating_sub(1);
@@ -175,12 +173,12 @@ impl Game {
             points = rules.points.energizer;
             self.catches = 0;
             self.fright_ticks = (f32::from(ticks_in(rules.fright)) / self.speed).ceil() as u16;
-            self.change_moods(AiState::Dangerous, AiState::Frightened);
+            self.change_moods(GhostMode::Dangerous, GhostMode::Frightened);
         }
         self.score = self.score.saturating_add(points.into());
     }
 
-    fn change_moods(&mut self, from: AiState, to: AiState) {
+    fn change_moods(&mut self, from: GhostMode, to: GhostMode) {
         self.ghosts.iter_mut().filter(|ghost| ghost.mood == from).for_each(|ghost| ghost.mood = to);
     }
 }

@@ -2,12 +2,11 @@
 //!
 //! None plans a path. Each chooses at every tile the way that ends nearest its target.
 
-use content::Plan;
+use content::{GHOSTS, Plan, Way};
 use glam::{IVec2, Vec2};
-use protocol::{
-    TICK_SECONDS,
-    arcade::{GHOSTS, AiState, Piece, Way},
-};
+use protocol::TICK_SECONDS;
+
+use crate::{GhostMode, Piece};
 
 /// Ticks between two ghosts' leaving the prison, and that a caught one stays there.
 const SENTENCE_TICKS: u16 = 100;
@@ -19,7 +18,7 @@ const FLOAT: f32 = 0.04;
 const SHY_TILES: i32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Temper {
+pub(super) enum GhostKind {
     Hunter,
     Ambusher,
     Flanker,
@@ -28,18 +27,18 @@ pub(super) enum Temper {
 
 /// What a ghost knows when it chooses.
 #[derive(Clone, Copy)]
-pub(super) struct Hunt {
+pub(super) struct GhostSenses {
     pub(super) runner: IVec2,
     pub(super) facing: Way,
     pub(super) hunter: IVec2,
     pub(super) is_scattering: bool,
 }
 
-impl Temper {
+impl GhostKind {
     pub(super) const ALL: [Self; GHOSTS] = [Self::Hunter, Self::Ambusher, Self::Flanker, Self::Shy];
 
     /// The tile that a ghost `at` another aims for, which need be no corridor.
-    pub(super) fn target(self, at: IVec2, hunt: Hunt, plan: &Plan) -> IVec2 {
+    pub(super) fn target(self, at: IVec2, hunt: GhostSenses, plan: &Plan) -> IVec2 {
         let ahead = |tiles: i32| hunt.runner + hunt.facing.step() * tiles;
         let corner = [IVec2::X, IVec2::ZERO, IVec2::ONE, IVec2::Y][self as usize] * (plan.size - 1);
         match self {
@@ -56,8 +55,8 @@ impl Temper {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ghost {
-    pub(super) temper: Temper,
-    pub(super) mood: AiState,
+    pub(super) kind: GhostKind,
+    pub(super) mood: GhostMode,
     /// It is `along` of the way from the middle of this tile to the next.
     pub(super) tile: IVec2,
     pub(super) way: Way,
@@ -69,21 +68,21 @@ pub(super) struct Ghost {
 
 impl Ghost {
     /// The first starts at the gate, and the others leave the prison in turn.
-    pub(super) fn new(temper: Temper, plan: &Plan) -> Self {
+    pub(super) fn new(kind: GhostKind, plan: &Plan) -> Self {
         Self {
-            temper,
-            mood: AiState::Dangerous,
+            kind,
+            mood: GhostMode::Dangerous,
             tile: plan.gate,
             way: plan.exits(plan.gate).next().map_or(Way::Left, |(way, _)| way),
             along: 0.0,
-            depth: f32::from(temper != Temper::Hunter),
-            sentence_ticks: SENTENCE_TICKS * temper as u16,
+            depth: f32::from(kind != GhostKind::Hunter),
+            sentence_ticks: SENTENCE_TICKS * kind as u16,
         }
     }
 
     pub(super) fn piece(&self, plan: &Plan) -> Piece {
         let abroad = self.tile.as_vec2() + 0.5 + self.way.direction() * self.along;
-        let aside = [0.0, 0.0, -1.0, 1.0][self.temper as usize] * plan.prison.size().x / 3.0;
+        let aside = [0.0, 0.0, -1.0, 1.0][self.kind as usize] * plan.prison.size().x / 3.0;
         let at = abroad.lerp(plan.prison.centre() + Vec2::X * aside, self.depth);
         Piece {
             at: at.rem_euclid(plan.size.as_vec2()),
@@ -92,15 +91,21 @@ impl Ghost {
     }
 
     /// `speed` is that of a dangerous ghost, in tiles a second.
-    pub(super) fn step(&mut self, plan: &Plan, hunt: Hunt, speed: f32, rng: &mut fastrand::Rng) {
-        if self.mood == AiState::Beaten && self.tile == plan.gate {
+    pub(super) fn step(
+        &mut self,
+        plan: &Plan,
+        hunt: GhostSenses,
+        speed: f32,
+        rng: &mut fastrand::Rng,
+    ) {
+        if self.mood == GhostMode::Beaten && self.tile == plan.gate {
             self.depth = self.depth + FLOAT;
             self.along = 0.0;
             if self.depth >= 1.0 {
                 *self = Self {
                     depth: 1.0,
                     sentence_ticks: SENTENCE_TICKS,
-                    ..Self::new(self.temper, plan)
+                    ..Self::new(self.kind, plan)
                 };
             }
         } else if self.sentence_ticks > 0 {
@@ -118,14 +123,14 @@ impl Ghost {
     }
 
     /// Never back. A plan has no dead ends, so there is always another way.
-    pub(super) fn choose(&self, plan: &Plan, hunt: Hunt, rng: &mut fastrand::Rng) -> Way {
+    pub(super) fn choose(&self, plan: &Plan, hunt: GhostSenses, rng: &mut fastrand::Rng) -> Way {
         let onwards = plan.exits(self.tile).filter(|(way, _)| *way != self.way.back());
-        let target = self.temper.target(self.tile, hunt, plan);
+        let target = self.kind.target(self.tile, hunt, plan);
         let cost = |(way, next): &(Way, IVec2)| match self.mood {
-            AiState::Dangerous => (self.tile + way.step()).distance_squared(target),
-            AiState::Frightened => rng.i32(..),
+            GhostMode::Dangerous => (self.tile + way.step()).distance_squared(target),
+            GhostMode::Frightened => rng.i32(..),
             // Distance alone could keep it circling for ever.
-            AiState::Beaten => plan.steps_to_gate(*next).into(),
+            GhostMode::Beaten => plan.steps_to_gate(*next).into(),
         };
         onwards.min_by_key(cost).map_or(self.way, |(way, _)| way)
     }

@@ -1,4 +1,4 @@
-//! The maze: an arcade game that takes the place of walking and fighting in its zone.
+//! The maze's rules, which take the place of walking and fighting in its zone.
 //!
 //! The runner is a rigid body. The rules say how fast it is to go, physics moves it between the
 //! walls, and its pose comes back as a later tick's input. Until one does, the runner stays put.
@@ -6,114 +6,119 @@
 mod game;
 mod ghost;
 mod runner;
+mod systems;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{hash::BuildHasher, mem, sync::Arc};
 
 use bevy_ecs::prelude::*;
-use content::{Layout, Maze, Plan};
-use glam::{Vec2, Vec3Swizzles};
-use navigation::raised;
+use content::{Layout, Maze};
+use game_server::{
+    Publication,
+    mode::{AfterCommand, GameMode, ModeDigest, RoundScore, index_schedule, schedule},
+};
 use protocol::{
-    Facing,
-    physics::{self, BodyId, Changes, Ground, Pose, Push, Shape, Stepped},
+    cost::TickPart,
+    physics::{Changes, Stepped},
+    play::Notice,
 };
+use rustc_hash::FxBuildHasher;
 
-pub(crate) use self::game::Game;
-use crate::{
-    characters::Control,
-    players::Controller,
-    zone::{Transform, ZoneRng, NetId, ZoneContext},
+use self::{
+    game::Game,
+    systems::{MazePhysics, maze_of},
 };
+use crate::Phase;
 
-const RUNNER_RADIUS: f32 = 0.42;
+/// The command for a new game, once the last is over.
+pub const AGAIN: &str = "again";
+/// The command to go back out.
+pub const LEAVE: &str = "leave";
 
-/// A maze's side of physics.
-#[derive(Resource)]
-pub(crate) struct Court {
-    /// The maze's north-west corner.
-    origin: Vec2,
-    bodies: Vec<BodyId>,
-    /// What physics has not been told yet.
-    pub(crate) changes: Changes,
+/// A [`game_server::mode::ModeFactory`].
+pub fn rules(layout: &Arc<Layout>) -> Option<Box<dyn GameMode>> {
+    layout.zone().maze.as_ref().map(|_| Box::new(MazeMode(layout.clone())) as _)
 }
 
-impl Court {
-    /// `None` for a zone without a maze.
-    pub(crate) fn new(layout: &Layout) -> Option<Self> {
-        let plan = &layout.zone().maze.as_ref()?.plan;
-        let origin = *layout.courts.first()?;
-        let blocks = [&plan.walls, &plan.doors].into_iter().flat_map(Plan::blocks);
-        let solids = blocks.map(|block| {
-            let half = raised(block.size() / 2.0, 1.0);
-            (Shape::Cuboid { half }, Pose::upright(raised(origin + block.centre(), 1.0)))
+struct MazeMode(Arc<Layout>);
+
+impl MazeMode {
+    fn maze(&self) -> &Maze {
+        maze_of(&self.0)
+    }
+}
+
+impl GameMode for MazeMode {
+    fn install(&mut self, world: &mut World) -> Vec<(TickPart, Schedule)> {
+        world.insert_resource(MazePhysics::new(&self.0));
+        vec![
+            (TickPart::Think, schedule(systems::play)),
+            (TickPart::Walk, schedule(systems::drive)),
+            index_schedule(),
+        ]
+    }
+
+    fn cost(&self) -> usize {
+        25
+    }
+
+    fn has_physics(&self) -> bool {
+        true
+    }
+
+    fn take_physics(&mut self, world: &mut World) -> Changes {
+        mem::take(&mut world.resource_mut::<MazePhysics>().changes)
+    }
+
+    fn apply_physics(&mut self, world: &mut World, result: &Stepped) {
+        world.run_system_cached_with(systems::follow, result).expect("it was installed");
+    }
+
+    fn is_predicted(&self) -> bool {
+        false
+    }
+
+    fn publish(&mut self, world: &mut World, publication: &mut Publication) {
+        world.run_system_cached_with(systems::publish, publication).expect("it was installed");
+    }
+
+    fn digest(&self, world: &mut World) -> ModeDigest {
+        let mut games = world.query::<&Game>();
+        let hashes = games.iter(world).map(|game| {
+            let state = game.state(self.maze());
+            let ghosts =
+                state.ghosts.map(|(ghost, mood)| (ghost.at.to_array().map(f32::to_bits), mood));
+            FxBuildHasher.hash_one((state.score, state.lives, state.phase, state.food, ghosts))
         });
-        let ground = Ground { fixed: solids.collect(), ..Ground::flat(layout.terrain.metres()) };
-        let changes = Changes { open: Some(Arc::new(ground)), ..Changes::default() };
-        Some(Self { origin, bodies: Vec::new(), changes })
+        ModeDigest { entities: hashes.fold(0, u64::wrapping_add), bodies: None }
     }
-}
 
-pub(crate) fn maze_of(layout: &Layout) -> &Maze {
-    layout.zone().maze.as_ref().expect("only a zone with a maze has games")
-}
-
-/// A runner that is put somewhere gets a new body, so that a late pose of the old one means nothing.
-fn body_of(NetId(id): &NetId, game: &Game) -> BodyId {
-    BodyId((id.slot() as u32) << 8 | u32::from(game.runner.placements))
-}
-
-/// Plays one tick of each game. One whose player is away waits for them.
-pub(crate) fn play(
-    context: Res<ZoneContext>,
-    mut rng: ResMut<ZoneRng>,
-    mut games: Query<(&mut Game, &Control, &Controller)>,
-) {
-    for (mut game, control, controller) in &mut games {
-        match controller.seat {
-            Some(_) => game.step(maze_of(&context.layout), control.direction, &mut rng.0),
-            None => game.runner.velocity = Vec2::ZERO,
-        }
+    fn add_player(&mut self, world: &mut World, player: Entity) {
+        world.entity_mut(player).insert(Game::new(self.maze()));
     }
-}
 
-/// Tells physics where each runner is to go, and keeps its character with it.
-pub(crate) fn drive(mut court: ResMut<Court>, mut games: Query<(&NetId, &Game, &mut Transform)>) {
-    let Court { origin, bodies, changes } = &mut *court;
-    let mut earlier = std::mem::take(bodies);
-    for (id, game, mut body) in &mut games {
-        let runner = &game.runner;
-        let id = body_of(id, game);
-        *body =
-            Transform { position: *origin + runner.at, facing: Facing::towards(runner.way.direction()) };
-        if earlier.extract_if(.., |known| *known == id).count() == 0 {
-            let pose = Pose::upright(raised(body.position, RUNNER_RADIUS));
-            let ball = physics::Body::new(id, Shape::Ball { radius: RUNNER_RADIUS }, pose);
-            changes.add.push(physics::Body {
-                friction: 0.0,
-                restitution: 0.0,
-                damping: 0.0,
-                ..ball
-            });
+    fn handle_command(
+        &mut self,
+        world: &mut World,
+        player: Entity,
+        command: &str,
+    ) -> Result<AfterCommand, Notice> {
+        match (command, world.get_mut::<Game>(player)) {
+            (AGAIN, Some(mut game)) => game.again(self.maze()),
+            (LEAVE, _) => return Ok(AfterCommand::Exit),
+            _ => return Err(Notice::Unknown),
         }
-        changes.pushes.push(Push::Velocity { body: id, velocity: raised(runner.velocity, 0.0) });
-        bodies.push(id);
+        Ok(AfterCommand::Stay)
     }
-    changes.remove.extend(earlier);
-}
 
-/// Takes a result of physics, which may be late, or wrong in any way.
-pub(crate) fn follow(
-    InRef(result): InRef<Stepped>,
-    context: Res<ZoneContext>,
-    court: Res<Court>,
-    mut games: Query<(&NetId, &mut Game)>,
-) {
-    for (id, mut game) in &mut games {
-        let own = body_of(id, &game);
-        if let Some((_, pose)) = result.moved.iter().find(|(body, _)| *body == own) {
-            game.runner.follow(&maze_of(&context.layout).plan, pose.position().xz() - court.origin);
-        }
+    fn take_scores(&mut self, world: &mut World, leaving: Option<Entity>) -> Vec<RoundScore> {
+        let mut games = world.query::<(Entity, &mut Game)>();
+        let scores = games.iter_mut(world).filter_map(|(player, mut game)| {
+            let is_due = leaving.map_or(game.phase == Phase::Over, |leaving| leaving == player);
+            let is_new = is_due && !mem::replace(&mut game.is_entered, true) && game.score > 0;
+            is_new.then_some(RoundScore { player, score: game.score, level: game.level })
+        });
+        scores.collect()
     }
 }

@@ -1,8 +1,8 @@
 //! Steering the runner, which keeps going until a wall and takes a held turn at the first opening.
 
-use content::Plan;
+use content::{Plan, Way};
 use glam::{IVec2, Vec2};
-use protocol::{TICK_SECONDS, arcade::Way};
+use protocol::TICK_SECONDS;
 
 /// Ticks for which a turn counts as held after it is let go, so that a tap works and a lost input
 /// costs no turn.
@@ -13,7 +13,7 @@ const WISH_TICKS: u8 = 8;
 const CENTRING: f32 = 0.5;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Runner {
+pub(super) struct Runner {
     pub(super) at: Vec2,
     pub(super) way: Way,
     /// Tiles a second, for physics to carry out.

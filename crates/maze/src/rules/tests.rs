@@ -3,34 +3,32 @@
 
 use std::sync::LazyLock;
 
-use content::{Maze, Pack};
+use content::{Maze, Pack, Way};
 use glam::{IVec2, Vec2, ivec2};
-use protocol::{
-    TICK_SECONDS,
-    arcade::{AiState, Phase, Way},
-};
+use protocol::TICK_SECONDS;
 
 use super::{
     game::{Game, PAUSE_TICKS},
-    ghost::{Ghost, Hunt, Temper},
+    ghost::{Ghost, GhostKind, GhostSenses},
 };
+use crate::{GhostMode, Phase};
 
 fn maze() -> &'static Maze {
     static PACK: LazyLock<Pack> = LazyLock::new(Pack::bundled);
     PACK.zones.find("maze").unwrap().maze.as_ref().unwrap()
 }
 
-fn chasing(runner: IVec2, facing: Way) -> Hunt {
-    Hunt { runner, facing, hunter: ivec2(6, 5), is_scattering: false }
+fn chasing(runner: IVec2, facing: Way) -> GhostSenses {
+    GhostSenses { runner, facing, hunter: ivec2(6, 5), is_scattering: false }
 }
 
-fn target(temper: Temper, at: IVec2, hunt: Hunt) -> IVec2 {
-    temper.target(at, hunt, &maze().plan)
+fn target(kind: GhostKind, at: IVec2, hunt: GhostSenses) -> IVec2 {
+    kind.target(at, hunt, &maze().plan)
 }
 
-fn ghost(temper: Temper, tile: IVec2, way: Way) -> Ghost {
-    let mut ghost = Ghost::new(Temper::Hunter, &maze().plan);
-    ghost.temper = temper;
+fn ghost(kind: GhostKind, tile: IVec2, way: Way) -> Ghost {
+    let mut ghost = Ghost::new(GhostKind::Hunter, &maze().plan);
+    ghost.kind = kind;
     ghost.tile = tile;
     ghost.way = way;
     ghost
@@ -69,7 +67,7 @@ impl Play {
         let tile = self.0.runner.tile();
         let way = maze().plan.exits(tile).next().unwrap().0;
         let mood = self.0.ghosts[number].mood;
-        self.0.ghosts[number] = ghost(Temper::ALL[number], tile, way);
+        self.0.ghosts[number] = ghost(GhostKind::ALL[number], tile, way);
         self.0.ghosts[number].mood = mood;
         self.wait(1);
         self.0.score - before
@@ -78,12 +76,15 @@ impl Play {
 
 #[test]
 fn the_hunter_aims_at_the_runner() {
-    assert_eq!(target(Temper::Hunter, ivec2(1, 1), chasing(ivec2(9, 23), Way::Left)), ivec2(9, 23));
+    assert_eq!(
+        target(GhostKind::Hunter, ivec2(1, 1), chasing(ivec2(9, 23), Way::Left)),
+        ivec2(9, 23)
+    );
 }
 
 #[test]
 fn the_ambusher_aims_five_ahead_and_five_left_as_well_when_the_runner_faces_up() {
-    let aim = |way| target(Temper::Ambusher, ivec2(1, 1), chasing(ivec2(9, 23), way));
+    let aim = |way| target(GhostKind::Ambusher, ivec2(1, 1), chasing(ivec2(9, 23), way));
 
     assert_eq!(Way::ALL.map(aim), [ivec2(4, 18), ivec2(4, 23), ivec2(9, 28), ivec2(14, 23)]);
 }
@@ -92,7 +93,7 @@ fn the_ambusher_aims_five_ahead_and_five_left_as_well_when_the_runner_faces_up()
 fn the_flanker_aims_at_the_hunter_mirrored_through_a_point_three_ahead() {
     // Three ahead is (12, 14), which is (6, 9) from the hunter.
     assert_eq!(
-        target(Temper::Flanker, ivec2(1, 1), chasing(ivec2(9, 14), Way::Right)),
+        target(GhostKind::Flanker, ivec2(1, 1), chasing(ivec2(9, 14), Way::Right)),
         ivec2(18, 23)
     );
 }
@@ -101,15 +102,15 @@ fn the_flanker_aims_at_the_hunter_mirrored_through_a_point_three_ahead() {
 fn the_shy_one_aims_at_the_runner_until_within_ten_tiles_and_then_at_its_corner() {
     let hunt = chasing(ivec2(12, 29), Way::Left);
 
-    assert_eq!(target(Temper::Shy, ivec2(1, 29), hunt), ivec2(12, 29));
-    assert_eq!(target(Temper::Shy, ivec2(2, 29), hunt), ivec2(0, 30));
+    assert_eq!(target(GhostKind::Shy, ivec2(1, 29), hunt), ivec2(12, 29));
+    assert_eq!(target(GhostKind::Shy, ivec2(2, 29), hunt), ivec2(0, 30));
 }
 
 #[test]
 fn scattering_ghosts_each_aim_at_a_corner_of_their_own() {
-    let hunt = Hunt { is_scattering: true, ..chasing(ivec2(9, 23), Way::Left) };
+    let hunt = GhostSenses { is_scattering: true, ..chasing(ivec2(9, 23), Way::Left) };
 
-    let corners = Temper::ALL.map(|temper| target(temper, ivec2(1, 1), hunt));
+    let corners = GhostKind::ALL.map(|kind| target(kind, ivec2(1, 1), hunt));
 
     assert_eq!(corners, [ivec2(27, 0), ivec2(0, 0), ivec2(27, 30), ivec2(0, 30)]);
 }
@@ -117,7 +118,7 @@ fn scattering_ghosts_each_aim_at_a_corner_of_their_own() {
 #[test]
 fn a_ghost_takes_the_nearest_way_but_never_back_and_of_equals_goes_up() {
     // A crossing of four ways, entered from the left.
-    let hunter = ghost(Temper::Hunter, ivec2(9, 23), Way::Right);
+    let hunter = ghost(GhostKind::Hunter, ivec2(9, 23), Way::Right);
     let rng = &mut fastrand::Rng::with_seed(1);
     let mut choice = |runner| hunter.choose(&maze().plan, chasing(runner, Way::Up), rng);
 
@@ -130,8 +131,10 @@ fn a_ghost_takes_the_nearest_way_but_never_back_and_of_equals_goes_up() {
 fn in_any_mood_a_ghost_keeps_to_the_corridors_and_a_caught_one_gets_home_from_anywhere() {
     let plan = &maze().plan;
     let rng = &mut fastrand::Rng::with_seed(2);
-    for (tile, mood) in plan.corridors.iter().flat_map(|tile| AiState::ALL.map(|mood| (tile, mood))) {
-        let mut ghost = ghost(Temper::Flanker, tile, plan.exits(tile).next().unwrap().0);
+    for (tile, mood) in
+        plan.corridors.iter().flat_map(|tile| GhostMode::ALL.map(|mood| (tile, mood)))
+    {
+        let mut ghost = ghost(GhostKind::Flanker, tile, plan.exits(tile).next().unwrap().0);
         ghost.mood = mood;
         let reached_its_cell = (0..300).any(|_| {
             let before = ghost.way;
@@ -140,7 +143,7 @@ fn in_any_mood_a_ghost_keeps_to_the_corridors_and_a_caught_one_gets_home_from_an
             assert!(ghost.way != before.back() || ghost.depth == 1.0);
             ghost.depth == 1.0
         });
-        assert_eq!(reached_its_cell, mood == AiState::Beaten, "from {tile}");
+        assert_eq!(reached_its_cell, mood == GhostMode::Beaten, "from {tile}");
     }
 }
 
@@ -149,7 +152,7 @@ fn ghosts_scatter_for_seven_seconds_and_chase_for_twenty_not_counting_a_fright()
     let mut play = Play::new();
     let mut is_scattering_after = |seconds: f32, tile| {
         for _ in 0..(seconds / TICK_SECONDS) as u32 {
-            play.0.ghosts = [ghost(Temper::Hunter, ivec2(26, 29), Way::Up); 4];
+            play.0.ghosts = [ghost(GhostKind::Hunter, ivec2(26, 29), Way::Up); 4];
             play.put(tile);
             play.wait(1);
         }
@@ -187,11 +190,11 @@ fn a_fright_wears_off() {
     let mut play = Play::new();
     play.put(ivec2(1, 23));
     play.wait(230);
-    assert!(play.0.ghosts.iter().all(|ghost| ghost.mood == AiState::Frightened));
+    assert!(play.0.ghosts.iter().all(|ghost| ghost.mood == GhostMode::Frightened));
 
     play.wait(6);
 
-    assert!(play.0.ghosts.iter().all(|ghost| ghost.mood == AiState::Dangerous));
+    assert!(play.0.ghosts.iter().all(|ghost| ghost.mood == GhostMode::Dangerous));
 }
 
 #[test]
@@ -243,7 +246,7 @@ fn tunnels_wrap_for_the_runner_and_for_ghosts() {
     let mut play = Play::new();
     play.put(ivec2(1, 17));
     play.0.runner.way = Way::Right;
-    play.0.ghosts[0] = ghost(Temper::Hunter, ivec2(26, 11), Way::Right);
+    play.0.ghosts[0] = ghost(GhostKind::Hunter, ivec2(26, 11), Way::Right);
 
     play.run(Vec2::NEG_X, 16);
 

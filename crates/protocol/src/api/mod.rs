@@ -2,13 +2,19 @@
 
 mod accounts;
 mod farm;
-mod masters;
+mod moderation;
 mod modules;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use crate::{
+    Signed,
+    ticket::Ticket,
+    video::{Quality, ViewSettings},
+};
 
 pub use self::{
     accounts::{
@@ -19,16 +25,11 @@ pub use self::{
         Content, Decision, Device, Drain, Farm, NewScale, RegionStatus, Scale, Stay, Usage,
         Waiting, ZoneStatus,
     },
-    masters::{
+    moderation::{
         Announcement, Audit, Done, Grant, GrantedItems, Kick, LoggedAct, Loss, NewAudit,
         NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport, Whose,
     },
     modules::{CallTally, Engine, Module, OnEngine, Routine},
-};
-use crate::{
-    Signed,
-    calls::world::Ticket,
-    channel::{Quality, ViewSettings},
 };
 
 /// An error, served as `application/problem+json`.
@@ -230,7 +231,7 @@ pub struct Session {
     pub encoder: Option<String>,
     /// `h264` or `vp8`.
     pub codec: Option<String>,
-    pub frame_path: Option<crate::mode::FramePath>,
+    pub frame_path: Option<crate::video::FramePath>,
     pub frames: Option<FrameSummary>,
 }
 

@@ -1,11 +1,11 @@
 //! Typed calls over the bus, grouped by the module that answers them.
 
-pub mod company;
 pub mod engine;
 pub mod node;
 pub mod orchestrator;
 pub mod physics;
-pub mod shelf;
+pub mod script_store;
+pub mod social;
 pub mod world;
 
 use serde::{Serialize, de::DeserializeOwned};
@@ -24,7 +24,7 @@ pub trait Call: Serialize + DeserializeOwned + Send + 'static {
 /// Whether callers act on this module's answers in the realm's name, so that only an engine with the
 /// realm's key may offer it.
 pub fn is_reserved(module: &str) -> bool {
-    [orchestrator::MODULE, world::MODULE, company::MODULE, shelf::MODULE].contains(&module)
+    [orchestrator::MODULE, world::MODULE, social::MODULE, script_store::MODULE].contains(&module)
 }
 
 /// Declares the functions of the module named by `MODULE` where this is used.

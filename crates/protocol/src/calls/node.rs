@@ -2,8 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::world::{Refusal, Ticket};
-use crate::{EngineId, SessionId, Signed, channel::ViewSettings, mode::Mode};
+use super::world::Refusal;
+use crate::{
+    EngineId, SessionId, Signed,
+    ticket::Ticket,
+    video::{Mode, ViewSettings},
+};
 
 pub const MODULE: &str = "render";
 

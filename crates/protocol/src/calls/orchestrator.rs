@@ -4,12 +4,11 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::world::Ticket;
 use crate::{
-    CharacterId, EngineId, SessionId, Signed, ZoneId,
-    channel::ViewSettings,
+    CharacterId, EngineId, PackHash, SessionId, Signed, ZoneId,
     cost::{Calibration, FrameCost},
-    mode::{Ceiling, FramePath, Mode},
+    ticket::Ticket,
+    video::{Ceiling, FramePath, Mode, ViewSettings},
 };
 
 pub const MODULE: &str = "orchestrator";
@@ -36,9 +35,6 @@ pub struct RememberCalibration {
     /// Without this the better score stands, since nodes that start together slow each other.
     pub replaces: bool,
 }
-
-/// The SHA-256 of a content pack's archive.
-pub type PackHash = [u8; 32];
 
 /// Asks which content pack the realm runs.
 #[derive(Debug, Serialize, Deserialize)]

@@ -6,11 +6,12 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CharacterId, EngineId, EntityId, LinkId, PartyId, Purpose, Seat, SessionId, SignatureError,
-    Signed, Tick, ZoneId,
+    CharacterId, EngineId, EntityId, LinkId, PackHash, PartyId, Purpose, Seat, SessionId,
+    SignatureError, Signed, Tick, ZoneId,
     cost::TickCost,
     limits::SKILL_SLOTS,
-    play::{Command, Goods, Notice, Sheet, Word},
+    play::{Command, Company, Goods, HighScore, Line, Notice, Sheet, TradeView},
+    ticket::{Crossing, Ticket},
 };
 
 pub const MODULE: &str = "world";
@@ -38,7 +39,7 @@ pub fn zone_key(name: &str) -> String {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct OpenLink {
     /// The caller's content pack. Frames name things by their place in it, so it must be the world's.
-    pub pack: super::orchestrator::PackHash,
+    pub pack: PackHash,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,41 +49,6 @@ pub struct LinkGrant {
     pub address: SocketAddr,
     pub up_key: [u8; 32],
     pub down_key: [u8; 32],
-}
-
-/// Leave for one engine to control one character.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ticket {
-    pub character: CharacterId,
-    pub node: EngineId,
-    /// A load test's field. Players go where they were saved.
-    pub zone: Option<ZoneId>,
-    pub entry: Entry,
-    /// The sign-in that asked for it, with which its stream ends. `None` for a bot, and for a session
-    /// that only goes on elsewhere.
-    pub login: Option<crate::LoginId>,
-}
-
-/// What a ticket does about the character's session.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Entry {
-    /// Takes it over, or begins one.
-    Join,
-    /// Takes this one over for another render node. It is refused if that has ended here.
-    Move(SessionId),
-    /// Goes on with one that another world has let go.
-    Crossing { session: SessionId, last_command: u32 },
-}
-
-/// Where a session goes on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Crossing {
-    pub world: EngineId,
-    pub ticket: Signed<Ticket>,
-}
-
-impl Purpose for Ticket {
-    const NAME: &str = "ticket";
 }
 
 /// Redeems a ticket, and makes `seat` the one connection that controls its character's session.
@@ -329,4 +295,29 @@ impl Purpose for AdminOrder {
 pub enum AdminOutcome {
     Opened(ZoneId),
     Done,
+}
+
+/// What a player is told besides their [`Hud`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Word {
+    /// The character is in another zone now.
+    Moved(Box<Attached>),
+    /// The character is in a zone that another world runs. This seat is of no more use.
+    Crossing(Box<Crossing>),
+    Sheet(Arc<Sheet>),
+    Trade(Option<Arc<TradeView>>),
+    #[serde(rename = "Company")]
+    Company(Arc<Company>),
+    #[serde(rename = "Line")]
+    Line(Arc<Line>),
+    /// The leaderboard of the zone that the character is in, as it is stored.
+    HighScores(Arc<[HighScore]>),
+}
+
+impl Word {
+    /// Whether someone who hears this has no more need of `earlier`.
+    pub fn outdates(&self, earlier: &Self) -> bool {
+        !matches!(self, Self::Line(_))
+            && std::mem::discriminant(self) == std::mem::discriminant(earlier)
+    }
 }

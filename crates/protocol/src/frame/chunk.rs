@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::{
     bodies::BodyChange,
-    datagram::CHUNK_BYTES,
-    encoding::Record,
+    encoding::{CHUNK_BYTES, Record},
     records::{Arrival, Effect, Motion, StatusChange},
 };
 use crate::{Cell, EntityId, Malformed, wire::Bytes};

@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use super::{
     chunk::{self, Changes, ChunkBuffer, ChunkHeader},
-    encoding::Record,
+    encoding::{HEADER_BYTES, Record, ZONE_BYTES},
     records::OwnState,
 };
 use crate::{Malformed, Seat, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::Bytes};
@@ -14,12 +14,7 @@ const ZONE: u8 = 1;
 const OWN: u8 = 2;
 const MODE_STATE: u8 = 3;
 
-const HEADER_BYTES: usize = 6;
-const ZONE_BYTES: usize = 3;
 const PERIOD_STEP_MICROS: u64 = 50;
-
-/// The most that a chunk may take and still fit a datagram of its own.
-pub(super) const CHUNK_BYTES: usize = PAYLOAD_BYTES - HEADER_BYTES - ZONE_BYTES;
 
 /// Fills one link's datagrams for one tick.
 ///

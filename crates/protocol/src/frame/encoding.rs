@@ -7,8 +7,18 @@ use super::records::{
     StatusChange,
 };
 use crate::{
-    EntityId, Facing, Malformed, PartyId, Seat, Spot, limits::NAME_BYTES, play::Gear, wire::Bytes,
+    EntityId, Facing, Malformed, PartyId, Seat, Spot,
+    limits::{NAME_BYTES, PAYLOAD_BYTES},
+    play::Gear,
+    wire::Bytes,
 };
+
+pub(super) const HEADER_BYTES: usize = 6;
+
+pub(super) const ZONE_BYTES: usize = 3;
+
+/// The most that a chunk may take and still fit a datagram of its own.
+pub(super) const CHUNK_BYTES: usize = PAYLOAD_BYTES - HEADER_BYTES - ZONE_BYTES;
 
 pub(super) trait Record: Sized {
     fn size(&self) -> usize;

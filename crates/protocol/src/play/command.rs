@@ -68,6 +68,7 @@ pub enum Command {
         text: String,
     },
     /// Chat, parties and guilds, which are settled outside the tick.
+    #[serde(rename = "company")]
     Company(Request),
     /// A request that only the zone's game mode understands.
     #[serde(rename = "arcade")]

@@ -1,4 +1,4 @@
-use realmcast_protocol::{channel::Quality, mode::Mode};
+use realmcast_protocol::video::{Mode, Quality};
 
 #[test]
 fn a_view_steps_down_in_frame_rate_then_quality_and_then_size_and_back_up_the_same_way() {

@@ -1,9 +1,8 @@
 use std::time::{Duration, SystemTime};
 
 use realmcast_protocol::{
-    CharacterId, EngineId, Secret, SignatureError, Signed, SigningKey,
-    calls::world::{AdminOrder, Ticket},
-    limits::SIGNATURE_LIFETIME,
+    CharacterId, EngineId, Secret, SignatureError, Signed, SigningKey, calls::world::AdminOrder,
+    limits::SIGNATURE_LIFETIME, ticket::Ticket,
 };
 
 fn ticket(key: &SigningKey, now: SystemTime) -> Signed<Ticket> {
@@ -12,7 +11,7 @@ fn ticket(key: &SigningKey, now: SystemTime) -> Signed<Ticket> {
             character: CharacterId(7),
             node: EngineId(1),
             zone: None,
-            entry: realmcast_protocol::calls::world::Entry::Join,
+            entry: realmcast_protocol::ticket::Entry::Join,
             login: None,
         },
         EngineId(2),

@@ -9,11 +9,10 @@ use orchestrator::{Applicant, Fleet, Reservation};
 use protocol::{
     CharacterId, EngineId, LinkId, Seat, SessionId,
     calls::orchestrator::{Duty, HostReport, NodeReport, StreamRecord, ViewReport},
-    channel::{Quality, ViewSettings},
     cost::{Calibration, CpuPart, FrameCost},
     limits::PEER_TIMEOUT,
-    mode::{Ceiling, PIXELS_360P},
     ticks_in,
+    video::{Ceiling, PIXELS_360P, Quality, ViewSettings},
 };
 use replica::Replica;
 

@@ -204,7 +204,8 @@ impl FaultSimulation {
             Fault::WorldCrash => {
                 self.farm.lose_world(simulation);
                 let pack = simulation.layout.pack().clone();
-                simulation.realm = Realm::new(pack, self.random.u64(..), Tick::default());
+                simulation.realm =
+                    Realm::new(pack, maze::rules, self.random.u64(..), Tick::default());
                 simulation.fanout = Fanout::default();
                 simulation.events = vec![open_zone_event(&simulation.layout)];
                 simulation.store.journal.clear();

@@ -5,13 +5,8 @@ use std::{sync::Arc, time::Duration};
 use content::Pack;
 use game_server::{Event, SeatKey};
 use glam::Vec2;
-use protocol::{
-    Tick,
-    arcade::{ArcadeRequest, Board, Phase},
-    calls::world::ZoneSpec,
-    input::Heading,
-    play::Command,
-};
+use maze::{MazeState, Phase};
+use protocol::{Tick, calls::world::ZoneSpec, input::Heading, play::Command};
 use realmcast_simulation::{NetworkFaults, Simulation};
 
 fn maze() -> Simulation {
@@ -19,7 +14,12 @@ fn maze() -> Simulation {
         .unwrap()
 }
 
-fn hold(simulation: &mut Simulation, (_, seat): SeatKey, direction: Vec2, seconds: f32) -> Board {
+fn hold(
+    simulation: &mut Simulation,
+    (_, seat): SeatKey,
+    direction: Vec2,
+    seconds: f32,
+) -> MazeState {
     simulation.step();
     simulation.replicas[0].view_mut(seat).unwrap().0.heading = Heading::new(direction);
     simulation.run_for(Duration::from_secs_f32(seconds));
@@ -56,10 +56,10 @@ fn a_body_runs_round_corners_and_through_a_tunnel_on_a_bad_network() {
     ] {
         hold(&mut simulation, seat, direction, tiles / 6.5 - 0.03);
     }
-    let board = hold(&mut simulation, seat, Vec2::NEG_X, 1.1);
+    let state = hold(&mut simulation, seat, Vec2::NEG_X, 1.1);
 
-    assert_eq!(board.phase, Phase::Playing);
-    assert!(board.runner.at.x > 23.0 && board.runner.at.y.floor() == 17.0, "{:?}", board.runner);
+    assert_eq!(state.phase, Phase::Playing);
+    assert!(state.runner.at.x > 23.0 && state.runner.at.y.floor() == 17.0, "{:?}", state.runner);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn leaving_takes_the_portal_back_to_the_village() {
     let seat = simulation.enter(0, false);
     hold(&mut simulation, seat, Vec2::NEG_X, 3.0);
 
-    let command = Command::Arcade(ArcadeRequest::Leave);
+    let command = Command::Mode(maze::LEAVE.into());
     simulation.events.push(Event::Command { seat, id: 1, command });
     simulation.run_for(Duration::from_secs(1));
 

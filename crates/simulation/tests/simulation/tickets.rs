@@ -7,7 +7,8 @@ use content::Pack;
 use game_server::{World, WorldSettings};
 use protocol::{
     CharacterId, EngineId, Secret, SignatureError, SigningKey,
-    calls::world::{Act, AdminOrder, Administer, Entry, Refusal, Ticket},
+    calls::world::{Act, AdminOrder, Administer, Refusal},
+    ticket::{Entry, Ticket},
 };
 use replica::{ConnectError, Connection};
 use store::{NewCharacter, Store};
@@ -32,6 +33,7 @@ async fn fixture() -> Fixture {
         NewCharacter { name: "Otter".into(), class: "mage".into(), token: None, tester: false };
     let character = store.create(vec![otter]).await.unwrap()[0].id;
     let settings = WorldSettings {
+        modes: maze::rules,
         realm_key: key.clone(),
         link: ([127, 0, 0, 1], 0).into(),
         zones: Vec::new(),

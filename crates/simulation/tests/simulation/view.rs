@@ -11,8 +11,10 @@ use game_server::{Event, SeatKey};
 use glam::Vec2;
 use protocol::{
     CharacterId, EngineId, LinkId, Seat, SessionId, SigningKey, Size, Tick,
-    calls::world::{Entry, Ticket, ZoneSpec},
-    channel::{CloseReason, Controls, FromPage, Quality, ToPage, ViewSettings},
+    calls::world::ZoneSpec,
+    channel::{CloseReason, Controls, FromPage, ToPage},
+    ticket::{Entry, Ticket},
+    video::{Quality, ViewSettings},
 };
 use realmcast_simulation::{NetworkFaults, Simulation};
 use render_node::{

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use protocol::{
     CharacterId, Tick,
+    calls::world::Word,
     limits::{TRADE_LOTS, TRADE_METRES},
-    play::{Goods, Notice, Offer, Stack, TradeView, Word},
+    play::{Goods, Notice, Offer, Stack, TradeView},
 };
 use rustc_hash::FxHashMap;
 use store::{Reason, Write};

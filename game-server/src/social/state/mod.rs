@@ -16,7 +16,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use protocol::{
     CharacterId, EngineId,
-    calls::company::{Happening, Ruling},
+    calls::social::{Happening, Ruling},
     play::{Company, Guild, Member, Request},
 };
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use protocol::{CharacterId, PartyId, calls::company::Ruling, limits::PARTY_MEMBERS, play::Name};
+use protocol::{CharacterId, PartyId, calls::social::Ruling, limits::PARTY_MEMBERS, play::Name};
 use rustc_hash::FxHashMap;
 
 use super::SocialState;

@@ -8,14 +8,13 @@ use std::time::{Duration, Instant};
 
 use glam::Vec2;
 use protocol::{
-    CharacterId, EngineId, SessionId, ZoneId,
+    CharacterId, EngineId, PackHash, SessionId, ZoneId,
     calls::{
-        orchestrator::{Duty, HostReport, NodeReport, PackHash, StreamRecord, ViewReport},
+        orchestrator::{Duty, HostReport, NodeReport, StreamRecord, ViewReport},
         world::Surroundings,
     },
-    channel::{Quality, ViewSettings},
     cost::{FRAME_INTERVAL, FrameCost},
-    mode::{Ceiling, Mode, PIXELS_360P, PIXELS_540P, PIXELS_1080P},
+    video::{Ceiling, Mode, PIXELS_360P, PIXELS_540P, PIXELS_1080P, Quality, ViewSettings},
 };
 
 use super::{Applicant, Fleet, Reservation, state::NODE_TIMEOUT};

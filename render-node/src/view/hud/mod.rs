@@ -24,8 +24,10 @@ use protocol::{
 use replica::{Avatar, Mirror, ZoneVisit};
 
 use self::cards::CardBuilder;
-pub(super) use self::status::HudTime;
 use super::Page;
+use crate::ModeView;
+
+pub(super) use self::status::HudTime;
 
 /// The least time between two updates of the minimap.
 const MAP_INTERVAL: Duration = Duration::from_millis(250);
@@ -52,7 +54,7 @@ struct SentPanels {
     trade: Option<Option<Arc<TradeView>>>,
     social: Option<Arc<Company>>,
     hud: Option<Hud>,
-    arcade: Option<Option<protocol::arcade::ArcadeCard>>,
+    mode: Option<Option<serde_json::Value>>,
     target: Option<Option<TargetCard>>,
     npc: Option<Option<(u16, u32)>>,
     goals: Option<(u32, Vec<Goal>)>,
@@ -88,6 +90,7 @@ impl HudDiff {
         page: &mut impl Page,
         avatar: &Avatar,
         zone: &Mirror,
+        mode: &dyn ModeView,
         target: Option<EntityId>,
         time: HudTime,
     ) {
@@ -97,7 +100,7 @@ impl HudDiff {
             let has_changed = Sheet { revision: sheet.revision, ..earlier } != **sheet;
             self.version = self.version.wrapping_add(has_changed.into());
         }
-        if self.send_panels(page, avatar, zone, target, time).is_none() {
+        if self.send_panels(page, avatar, zone, mode, target, time).is_none() {
             return;
         }
         for (message, count) in avatar.lines_after(self.chat_sent) {
@@ -114,6 +117,7 @@ impl HudDiff {
         page: &mut impl Page,
         avatar: &Avatar,
         zone: &Mirror,
+        mode: &dyn ModeView,
         target: Option<EntityId>,
         time: HudTime,
     ) -> Option<()> {
@@ -122,9 +126,9 @@ impl HudDiff {
             let has_travelled = self.zone.is_some_and(|last| last != zone);
             page.tell(|| status::welcome(avatar, has_travelled)).then_some(())?;
             self.zone = Some(zone);
-            let arcade = std::mem::take(&mut self.panels.arcade);
+            let mode = self.panels.mode.take();
             self.welcome = Some(avatar.zone_visit());
-            self.panels = SentPanels { arcade, ..SentPanels::default() };
+            self.panels = SentPanels { mode, ..SentPanels::default() };
         }
         let panels = &mut self.panels;
         let sheet = &*self.sheet;
@@ -144,13 +148,11 @@ impl HudDiff {
             page.tell(|| ToPage::Notice { text: notice.to_string() }).then_some(())?;
             self.notices_sent = count;
         }
-        let arcade = status::arcade(avatar);
-        if arcade.is_some() || panels.arcade.is_some() {
-            send_changed(&mut panels.arcade, &arcade, page, || ToPage::Arcade {
-                arcade: arcade.clone(),
-            })?;
+        let hud = mode.hud(avatar);
+        if hud.is_some() || panels.mode.is_some() {
+            send_changed(&mut panels.mode, &hud, page, || ToPage::Mode { hud: hud.clone() })?;
         }
-        if arcade.is_some() {
+        if hud.is_some() {
             return Some(());
         }
         let target = target.and_then(|target| status::target(avatar, zone, target));

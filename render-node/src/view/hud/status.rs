@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use content::Post;
 use protocol::{
     EntityId, TICK,
-    arcade::ArcadeCard,
     cards::{SkillCard, TargetCard},
     channel::ToPage,
     frame::Kind,
@@ -66,18 +65,6 @@ pub(super) fn hud(avatar: &Avatar, time: HudTime) -> ToPage {
         travelling: hud.travelling,
         confirmed: hud.confirmed,
     }
-}
-
-pub(super) fn arcade(avatar: &Avatar) -> Option<ArcadeCard> {
-    let board = avatar.arcade.newest()?;
-    Some(ArcadeCard {
-        score: board.score,
-        lives: board.lives,
-        level: board.level,
-        biscuits_left: board.food.count(),
-        phase: board.phase,
-        best: avatar.arcade.best.clone(),
-    })
 }
 
 pub(super) fn target(avatar: &Avatar, zone: &Mirror, target: EntityId) -> Option<TargetCard> {

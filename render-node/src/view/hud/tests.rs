@@ -3,11 +3,11 @@ use std::{num::NonZeroU32, sync::Arc};
 use glam::Vec2;
 use protocol::{
     PartyId, TICK,
-    calls::world::{Hud, News},
+    calls::world::{Hud, News, Word},
     cards::{Blip, GoalKind},
     channel::ToPage,
     frame::Appearance,
-    play::{Channel, Line, Notice, QuestProgress, Stack, Word},
+    play::{Channel, Line, Notice, QuestProgress, Stack},
 };
 
 use super::{HudDiff, HudTime, MAP_INTERVAL, Page};
@@ -34,7 +34,7 @@ fn update_within(room: usize, diff: &mut HudDiff, fixture: &mut ReplicaFixture) 
         HudTime { now: fixture.now, tick_time: fixture.replica.moment(fixture.now), period: TICK };
     let mut channel = BoundedChannel { room, messages: Vec::new() };
     let (avatar, zone) = fixture.replica.view(SEAT).unwrap();
-    diff.update(&mut channel, avatar, zone, None, time);
+    diff.update(&mut channel, avatar, zone, &crate::mode::RolePlayingView::default(), None, time);
     channel.messages
 }
 

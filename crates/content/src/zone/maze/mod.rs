@@ -6,10 +6,12 @@ mod tiles;
 
 use std::time::Duration;
 
-
 use serde::Deserialize;
 
-pub use self::{plan::{Block, Plan}, tiles::{GHOSTS, MAZE_TILES, Tiles, Way}};
+pub use self::{
+    plan::{Block, Plan},
+    tiles::{GHOSTS, MAZE_TILES, Tiles, Way},
+};
 use crate::{Catalog, Figure, Files, Problem, Ref, Sound, check::Checker, decode_text, model};
 
 /// Tiles a second on the first level. At the fastest level a step must stay under half a tile.

@@ -1,15 +1,15 @@
 //! A maze's grid: directions, and sets of tiles.
 
 use glam::{IVec2, Vec2};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-/// Tiles along a maze's side. A row is one 32-bit word on the wire, and the whole fits one picture.
+/// Tiles along a maze's side. A row is one 32-bit word, and the whole fits one picture.
 pub const MAZE_TILES: usize = 32;
 
 pub const GHOSTS: usize = 4;
 
 /// In the order in which a ghost prefers them when they are equally good.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Way {
     Up,
@@ -35,7 +35,7 @@ impl Way {
 }
 
 /// A set of tiles: one word for each row.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tiles(pub [u32; MAZE_TILES]);
 
 impl Tiles {

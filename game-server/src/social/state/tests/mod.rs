@@ -14,8 +14,11 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, PartyId,
-    calls::company::{Happening, Ruling},
-    play::{Channel, Company, ContactRules, Line, Member, Name, Request, Word},
+    calls::{
+        social::{Happening, Ruling},
+        world::Word,
+    },
+    play::{Channel, Company, ContactRules, Line, Member, Name, Request},
 };
 use store::{GuildId, Report, Sanction, Standing, StoredGuild};
 

@@ -1,7 +1,7 @@
 use bus::{Bus, CallError, Route};
 use protocol::{
     Secret,
-    calls::company::{AwaitRulings, Confer},
+    calls::social::{AwaitRulings, Confer},
 };
 use store::{NewCharacter, Owned, Store};
 

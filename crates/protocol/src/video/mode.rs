@@ -5,10 +5,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{
-    channel::{Quality, ViewSettings},
-    cost::FRAMES_PER_SECOND,
-};
+use super::settings::{FRAMES_PER_SECOND, Quality, ViewSettings};
 
 pub const PIXELS_2160P: u32 = 3840 * 2160;
 pub const PIXELS_1440P: u32 = 2560 * 1440;

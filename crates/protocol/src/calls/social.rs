@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CharacterId, PartyId,
-    play::{ContactRules, Request, Word},
+    calls::world::Word,
+    play::{ContactRules, Request},
 };
 
 pub const MODULE: &str = "company";
@@ -55,16 +56,11 @@ pub enum Ruling {
     Introduce,
     Tell {
         to: Vec<CharacterId>,
+        #[serde(rename = "word")]
         word: Word,
     },
     /// A player's mute, or whom they ignore, as it stands now.
-    Contact {
-        character: CharacterId,
-        rules: ContactRules,
-    },
+    Contact { character: CharacterId, rules: ContactRules },
     /// A party's members, those who are away included. With none, it is over.
-    Party {
-        party: PartyId,
-        members: Vec<CharacterId>,
-    },
+    Party { party: PartyId, members: Vec<CharacterId> },
 }

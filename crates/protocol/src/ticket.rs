@@ -1,0 +1,40 @@
+//! Tickets, by which a render node or a bot takes control of a character.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CharacterId, EngineId, LoginId, Purpose, SessionId, Signed, ZoneId};
+
+/// Permission for one engine to control one character.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ticket {
+    pub character: CharacterId,
+    pub node: EngineId,
+    /// A load test's field. Players go where they were saved.
+    pub zone: Option<ZoneId>,
+    pub entry: Entry,
+    /// The sign-in that asked for it, with which its stream ends. `None` for a bot, and for a session
+    /// that only goes on elsewhere.
+    pub login: Option<LoginId>,
+}
+
+impl Purpose for Ticket {
+    const NAME: &str = "ticket";
+}
+
+/// What a ticket does about the character's session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Entry {
+    /// Takes it over, or begins one.
+    Join,
+    /// Takes this one over for another render node. It is refused if that has ended here.
+    Move(SessionId),
+    /// Goes on with one that another world has let go.
+    Crossing { session: SessionId, last_command: u32 },
+}
+
+/// Where a session goes on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Crossing {
+    pub world: EngineId,
+    pub ticket: Signed<Ticket>,
+}
