@@ -6,7 +6,7 @@
 use std::{collections::BTreeSet, ffi::OsString, path::PathBuf};
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, builder::BoolishValueParser};
-use content::{Document, Problem, nearest};
+use content::{Problem, TomlDocument, closest_match};
 use toml::{Table, Value};
 
 use crate::{cli::Cli, output::BadInput};
@@ -17,7 +17,7 @@ pub(crate) fn parse() -> anyhow::Result<Cli> {
     let mut command = with_variables(Cli::command());
     check_variables(&command)?;
     if let Some(path) = config_path(std::env::args_os()) {
-        let document = Document::new(path.display(), &crate::output::read(&path)?);
+        let document = TomlDocument::new(path.display(), &crate::output::read(&path)?);
         command = document
             .parse()
             .and_then(|table| with_defaults(command, &table, &document, &[]))
@@ -80,7 +80,7 @@ fn check_variables(command: &Command) -> anyhow::Result<()> {
 fn with_defaults(
     mut command: Command,
     table: &Table,
-    document: &Document,
+    document: &TomlDocument,
     path: &[&str],
 ) -> Result<Command, Problem> {
     // A command's own section comes last, so that it overrides.
@@ -90,7 +90,8 @@ fn with_defaults(
         let path = [path, &[key.as_str()]].concat();
         let problem = |message: String| document.problem_at(&path, message);
         let unknown = |known: Vec<&str>| {
-            let hint = nearest(key, known).map(|likely| format!("; did you mean \"{likely}\"?"));
+            let hint =
+                closest_match(key, known).map(|likely| format!("; did you mean \"{likely}\"?"));
             problem(format!("unknown key \"{key}\"{}", hint.unwrap_or_default()))
         };
         if let Value::Table(section) = value {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::{Args, Subcommand};
-use content::{Files, Pack, Problems, model::Model, nearest};
+use content::{Pack, PackFiles, Problems, closest_match, model::Model};
 use protocol::Size;
 use renderer::Gpu;
 use serde_json::json;
@@ -81,7 +81,7 @@ fn export(dir: &Path, output: Output) -> CommandResult {
     if fs::read_dir(dir).map_err(|error| unwritable(dir, error))?.next().is_some() {
         return Err(BadInput::of(format!("{folder} is not empty; name a new or an empty folder")));
     }
-    let files = Files::bundled();
+    let files = PackFiles::bundled();
     for (path, contents) in files.iter() {
         let path = dir.join(path);
         ensure_folder(path.parent())?;
@@ -104,7 +104,7 @@ fn preview(arguments: PreviewArguments, output: Output) -> CommandResult {
     let model = Arc::new(Model::read(&path).map_err(BadInput::of)?);
     let animations: Vec<_> = model.clips.iter().map(|clip| clip.name.as_str()).collect();
     let unknown = |name: &str| {
-        let hint = match nearest(name, animations.iter().copied()) {
+        let hint = match closest_match(name, animations.iter().copied()) {
             Some(likely) => format!("did you mean \"{likely}\"?"),
             None => "leave --animation out to list them".to_owned(),
         };

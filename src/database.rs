@@ -44,7 +44,7 @@ impl DatabaseOptions {
         let store = self.open(global).await?;
         let key = async {
             store.check_integrity().await?;
-            store.found_realm().await
+            store.ensure_realm_key().await
         };
         let key = key.await.map_err(|error| self.open_error(error, global))?;
         Ok((store, key))
@@ -56,7 +56,7 @@ impl DatabaseOptions {
         global: &GlobalOptions,
     ) -> anyhow::Result<Option<Store>> {
         self.check_not_truncated(global)?;
-        match Store::open_as_it_is(&self.url(global)).await {
+        match Store::open_existing(&self.url(global)).await {
             Err(StoreError::Missing) => Ok(None),
             opened => opened.map(Some).map_err(|error| self.open_error(error, global)),
         }

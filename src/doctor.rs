@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use calibration::Capacity;
 use clap::Args;
 use content::Pack;
-use render_node::{Check, Diagnosis, EncoderPool, Pipeline};
+use render_node::{Diagnosis, EncoderCheck, EncoderPool, Pipeline};
 use renderer::{Gpu, Renderer, Techniques};
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ struct DoctorReport {
     diagnosis: Diagnosis,
     score: Option<u32>,
     capacity: Vec<Capacity>,
-    checks: Vec<Check>,
+    checks: Vec<EncoderCheck>,
 }
 
 pub(crate) fn run(arguments: &DoctorArguments, output: Output) -> CommandResult {

@@ -5,7 +5,9 @@ use std::{io::IsTerminal, num::NonZeroU32, path::PathBuf, time::Duration};
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use loadtest::{LinkPlan, LoadTest, LoadTestError, Results, Scenario, Second, html_report};
+use loadtest::{
+    LinkPlan, LoadTest, LoadTestError, LoadTestResults, Scenario, TimelinePoint, html_report,
+};
 use protocol::{
     Size,
     api::Receipt,
@@ -153,7 +155,7 @@ fn write_receipts(arguments: &LoadTestArguments, receipts: &[Receipt]) -> anyhow
 async fn test(
     arguments: &LoadTestArguments,
     global: &GlobalOptions,
-) -> anyhow::Result<(Results, Vec<Receipt>)> {
+) -> anyhow::Result<(LoadTestResults, Vec<Receipt>)> {
     let scenario = scenario(arguments)?;
     let link = scenario.link_plan().map_err(BadInput::of)?;
     if link.is_emulated() && scenario.viewers == 0 {
@@ -171,7 +173,7 @@ async fn test(
     let options = loadtest::TestOptions {
         record: arguments.record.clone(),
         keeps_receipts: arguments.receipts.is_some(),
-        patience: arguments.failover_timeout,
+        reconnect_timeout: arguments.failover_timeout,
     };
     let test = LoadTest::connect(endpoint, &secret, scenario, link, options).await;
     let test = test.map_err(|error| match error {
@@ -179,7 +181,7 @@ async fn test(
         error => error.into(),
     })?;
     let bar = ProgressBar::new(seconds).with_style(ProgressStyle::with_template("{bar:20} {msg}")?);
-    let show = |second: &Second| match std::io::stderr().is_terminal() {
+    let show = |second: &TimelinePoint| match std::io::stderr().is_terminal() {
         true => bar.clone().with_position(second.at as u64).set_message(progress(second)),
         false => eprintln!("{}", progress(second)),
     };
@@ -216,7 +218,7 @@ fn scenario(arguments: &LoadTestArguments) -> anyhow::Result<Scenario> {
     Ok(scenario)
 }
 
-fn progress(second: &Second) -> String {
+fn progress(second: &TimelinePoint) -> String {
     let figure = |name: &str, value: Option<f64>| {
         value.map(|value| format!("  {name} {value:.1}")).unwrap_or_default()
     };
@@ -233,14 +235,14 @@ fn progress(second: &Second) -> String {
         figure("link kbit/s", second.capacity_kbps),
         figure("received", second.received_kbps),
     ];
-    let Second { at, bots, viewers, errors, .. } = second;
+    let TimelinePoint { at, bots, viewers, errors, .. } = second;
     format!("{at:>4.0} s  bots {bots}  viewers {viewers}  errors {errors}{}", figures.concat())
 }
 
-fn merge(files: &[PathBuf]) -> anyhow::Result<Results> {
+fn merge(files: &[PathBuf]) -> anyhow::Result<LoadTestResults> {
     let mut all = files.iter().map(|path| {
         let name = path.display();
-        Results::from_json(&content::decode_text(&output::read(path)?)).map_err(|error| {
+        LoadTestResults::from_json(&content::decode_text(&output::read(path)?)).map_err(|error| {
             BadInput::of(format!(
                 "{name} is not the output of `realmcast loadtest --json`: {error}"
             ))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use frametime::Capture;
-use orchestrator::placement::{self, Load, Plan, Risk};
+use orchestrator::placement::{self, Load, PackingPlan, Risk};
 use serde_json::json;
 
 use crate::{
@@ -80,7 +80,7 @@ fn rounded(value: f32) -> f64 {
     (f64::from(value) * 1e5).round() / 1e5
 }
 
-fn describe(plan: &Plan, files: &[PathBuf]) -> String {
+fn describe(plan: &PackingPlan, files: &[PathBuf]) -> String {
     let mut rows = vec![["device", "mean ms", "late", "files"].map(str::to_owned)];
     for (device, (sessions, load)) in plan.devices.iter().zip(&plan.loads).enumerate() {
         let mut figures = Some([

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 use frametime::{
-    Architecture, Capture, CaptureError, Classification, Setting, Statistics, Variability,
+    Architecture, Capture, CaptureError, Classification, QualitySetting, Statistics, Variability,
     text_box_plots,
 };
 use serde::Serialize;
@@ -27,7 +27,7 @@ pub(crate) struct ProfileArguments {
     process: Option<String>,
     /// The setting that the game ran at, which the architecture is judged for
     #[arg(long, value_name = "good|fast", default_value = "good")]
-    quality: Setting,
+    quality: QualitySetting,
     /// A capture of the same game at fast quality; the worse verdict of each kind then counts
     #[arg(long, value_name = "FILE", conflicts_with = "quality")]
     fast: Option<PathBuf>,
@@ -45,7 +45,7 @@ struct CaptureProfile {
     playable_good: bool,
     playable_fast: bool,
     variability: Variability,
-    quality: Setting,
+    quality: QualitySetting,
     architecture: Architecture,
     cpu_gpu_correlation: Option<f64>,
     notes: Vec<String>,
@@ -61,7 +61,7 @@ pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> CommandResult
     output::ensure_writable(arguments.plot.as_deref())?;
     let files = arguments.files.iter().map(|path| (path, arguments.quality));
     let files: Vec<_> =
-        files.chain(arguments.fast.iter().map(|path| (path, Setting::Fast))).collect();
+        files.chain(arguments.fast.iter().map(|path| (path, QualitySetting::Fast))).collect();
     let mut profiles = Vec::new();
     for (path, quality) in &files {
         match profile_of(path, arguments.process.as_deref(), *quality) {
@@ -93,7 +93,7 @@ pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> CommandResult
 fn profile_of(
     path: &Path,
     process: Option<&str>,
-    quality: Setting,
+    quality: QualitySetting,
 ) -> Result<CaptureProfile, CaptureError> {
     let capture = Capture::read(path, process)?;
     let statistics = Statistics::of(&capture.frame_ms).expect("a capture has finite frame times");
@@ -101,8 +101,8 @@ fn profile_of(
         file: path.display().to_string(),
         process: capture.process,
         statistics,
-        playable_good: statistics.is_playable(Setting::Good),
-        playable_fast: statistics.is_playable(Setting::Fast),
+        playable_good: statistics.is_playable(QualitySetting::Good),
+        playable_fast: statistics.is_playable(QualitySetting::Fast),
         variability: statistics.variability(),
         quality,
         architecture: Classification::of(&statistics, quality).architecture(),

@@ -31,7 +31,7 @@ mod sim;
 mod social;
 
 pub use realm::{
-    Departure, Event, JournalEntry, Realm, Saving, Sighting, TickInput, TickOutput,
+    Departure, EntityState, Event, JournalEntry, JournalHealth, Realm, TickInput, TickOutput,
     recording::{RecordingError, Replay, replay},
 };
 pub use service::{StartError, TickIo, World, WorldSettings};

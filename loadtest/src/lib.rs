@@ -23,6 +23,6 @@ pub use bots::{Swarm, SwarmPlan};
 pub use emulation::LinkPlan;
 pub use error::LoadTestError;
 pub use report::html_report;
-pub use results::{Results, Second};
+pub use results::{LoadTestResults, TimelinePoint};
 pub use run::{LoadTest, TestOptions};
 pub use scenario::{Scenario, Thresholds};

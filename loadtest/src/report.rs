@@ -5,7 +5,7 @@ use std::fmt::Write;
 use api_client::table_rows;
 use frametime::plot::{Chart, ChartAxis, ChartSeries, svg_charts};
 
-use crate::{Results, Second};
+use crate::{LoadTestResults, TimelinePoint};
 
 const STYLE: &str = "
 body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 70rem; padding: 0 1rem; color: #1f2933 }
@@ -14,10 +14,10 @@ h1 span { font-size: .6em; padding: .2em .7em; border-radius: 1em; color: white;
 .warning { background: #fdf3d7; padding: .6rem 1rem; border-radius: .4rem }
 main { display: grid; grid-template-columns: repeat(auto-fit, minmax(26rem, 1fr)); gap: 1rem 2rem }
 figure { margin: 0 } figcaption { font-weight: 600 } svg { width: 100%; height: auto }
-table { border-collapse: collapse } th, td { padding: .2rem 2rem .2rem 0; border-bottom: 1px solid #e4e7eb; text-align: left }
+table { border-collapse } th, td { padding: .2rem 2rem .2rem 0; border-bottom: 1px solid #e4e7eb; text-align: left }
 th { font-weight: 400; color: #52606d }";
 
-type Figure = fn(&Second) -> Option<f64>;
+type Figure = fn(&TimelinePoint) -> Option<f64>;
 
 const CHARTS: [(&str, Figure); 9] = [
     ("Bots playing", |second| Some(second.bots as f64)),
@@ -34,7 +34,7 @@ const CHARTS: [(&str, Figure); 9] = [
 const LINK_SERIES: [(&str, Figure); 2] =
     [("capacity", |second| second.capacity_kbps), ("received", |second| second.received_kbps)];
 
-pub fn html_report(results: &Results) -> String {
+pub fn html_report(results: &LoadTestResults) -> String {
     let missed = results.missed();
     let title = escape(&format!("Load test: {}", results.scenario));
     let verdict = if missed.is_empty() { "passed" } else { "failed" };
@@ -66,7 +66,7 @@ pub fn html_report(results: &Results) -> String {
     html + "</table></html>\n"
 }
 
-fn line(label: Option<&str>, timeline: &[Second], series: Figure) -> ChartSeries {
+fn line(label: Option<&str>, timeline: &[TimelinePoint], series: Figure) -> ChartSeries {
     let points = timeline.iter().filter_map(|second| Some((second.at, series(second)?)));
     ChartSeries { label: label.map(str::to_owned), points: points.collect() }
 }
@@ -95,10 +95,10 @@ mod tests {
 
     #[test]
     fn text_in_a_report_stays_text() {
-        let mut document = Results::default().to_json();
+        let mut document = LoadTestResults::default().to_json();
         document["raw"]["scenario"] = "<script>alert(1)</script>".into();
 
-        let html = html_report(&Results::from_json(&document.to_string()).unwrap());
+        let html = html_report(&LoadTestResults::from_json(&document.to_string()).unwrap());
 
         assert!(html.contains("&lt;script&gt;") && !html.contains("<script>"));
     }

@@ -8,12 +8,12 @@ use std::{
 };
 
 use bot_ai::Activity;
-use content::{Document, Problem, nearest};
+use content::{Problem, TomlDocument, closest_match};
 use protocol::{
     Size,
     api::NewZone,
     limits::ZONE_METRES,
-    video::{FRAME_RATES, FRAMES_PER_SECOND, QualityWish},
+    video::{FRAME_RATES, FRAMES_PER_SECOND, QualityChoice},
 };
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,7 @@ pub struct Scenario {
     pub seed: u64,
     #[serde(deserialize_with = "size")]
     pub size: Size,
-    pub quality: QualityWish,
+    pub quality: QualityChoice,
     pub fps: u32,
     /// The viewers' own cap on their video.
     pub max_kbps: Option<NonZeroU32>,
@@ -120,7 +120,7 @@ impl Default for Scenario {
             play_time: None,
             seed: 1,
             size: Size::new(640, 360),
-            quality: QualityWish::Auto,
+            quality: QualityChoice::Auto,
             fps: FRAMES_PER_SECOND,
             max_kbps: None,
             holding: true,
@@ -172,7 +172,7 @@ impl Scenario {
             Some((_, text)) => text.as_bytes().to_vec(),
             None => std::fs::read(name).map_err(|error| {
                 let names = BUILT_IN.map(|(name, _)| name);
-                let hint = nearest(name, names).map_or_else(
+                let hint = closest_match(name, names).map_or_else(
                     || format!("those are {}", names.join(", ")),
                     |likely| format!("did you mean {likely}?"),
                 );
@@ -182,7 +182,7 @@ impl Scenario {
                 )
             })?,
         };
-        let document = Document::new(name, &bytes);
+        let document = TomlDocument::new(name, &bytes);
         let scenario: Self = document.parse()?;
         let invalid =
             |key: &str, rule: &str| Err(document.problem_at(&[key], format!("{key} {rule}")));

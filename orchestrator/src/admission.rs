@@ -9,9 +9,9 @@ use std::{sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use protocol::{CharacterId, EngineId, api::Decision, limits::QUEUED_PLAYERS};
 use serde::{Serialize, de::DeserializeOwned};
-use store::{Board, BoardError};
+use store::{Coordinator, CoordinatorError};
 
-use crate::fleet::{Applicant, Fleet, Reservation, SessionMove};
+use crate::fleet::{Fleet, JoinRequest, Reservation, SessionMove};
 
 /// How long capacity is reserved between the ticket and the offer.
 const RESERVATION_TTL: Duration = Duration::from_secs(10);
@@ -36,7 +36,7 @@ pub(crate) enum JoinStatus {
 
 pub(crate) struct Admission {
     fleet: Arc<Mutex<Fleet>>,
-    pub(crate) coordinator: Board,
+    pub(crate) coordinator: Coordinator,
     /// Held from a snapshot until its choices are confirmed or dropped.
     commit_lock: tokio::sync::Mutex<()>,
 }
@@ -50,7 +50,7 @@ fn decode<T: DeserializeOwned>(entries: impl IntoIterator<Item = Vec<u8>>) -> Ve
 }
 
 impl Admission {
-    pub(crate) fn new(fleet: Arc<Mutex<Fleet>>, coordinator: Board) -> Self {
+    pub(crate) fn new(fleet: Arc<Mutex<Fleet>>, coordinator: Coordinator) -> Self {
         Self { fleet, coordinator, commit_lock: tokio::sync::Mutex::default() }
     }
 
@@ -58,8 +58,8 @@ impl Admission {
     pub(crate) async fn status(
         &self,
         character: CharacterId,
-    ) -> Result<Option<JoinStatus>, BoardError> {
-        let placed = || self.fleet.lock().place_of(character).map(JoinStatus::Placed);
+    ) -> Result<Option<JoinStatus>, CoordinatorError> {
+        let placed = || self.fleet.lock().node_of(character).map(JoinStatus::Placed);
         if let Some(placed) = placed() {
             return Ok(Some(placed));
         }
@@ -71,7 +71,10 @@ impl Admission {
     }
 
     /// Places a player, or else queues them. `None` if even the queue is full.
-    pub(crate) async fn join(&self, request: Applicant) -> Result<Option<JoinStatus>, BoardError> {
+    pub(crate) async fn join(
+        &self,
+        request: JoinRequest,
+    ) -> Result<Option<JoinStatus>, CoordinatorError> {
         let character = request.character;
         self.coordinator.enqueue(character, encode(&request), QUEUE_TTL, QUEUED_PLAYERS).await?;
         self.admit().await?;
@@ -82,21 +85,21 @@ impl Admission {
         &self,
         node: EngineId,
         character: CharacterId,
-    ) -> Result<bool, BoardError> {
-        if !self.fleet.lock().holds(node, character) {
+    ) -> Result<bool, CoordinatorError> {
+        if !self.fleet.lock().may_connect(node, character) {
             self.refresh().await?;
         }
-        Ok(self.fleet.lock().holds(node, character))
+        Ok(self.fleet.lock().may_connect(node, character))
     }
 
     /// Takes a player out of the queue, and cancels any reservation of theirs.
-    pub(crate) async fn withdraw(&self, character: CharacterId) -> Result<(), BoardError> {
+    pub(crate) async fn withdraw(&self, character: CharacterId) -> Result<(), CoordinatorError> {
         self.coordinator.withdraw(character).await?;
         self.refresh().await.map(drop)
     }
 
     /// Places as many from the head of the queue as fit.
-    pub(crate) async fn admit(&self) -> Result<(), BoardError> {
+    pub(crate) async fn admit(&self) -> Result<(), CoordinatorError> {
         let _guard = self.commit_lock.lock().await;
         for _ in 0..MAX_ATTEMPTS {
             let (version, head) = self.snapshot(BATCH_SIZE).await?;
@@ -110,7 +113,7 @@ impl Admission {
     }
 
     /// Makes a reservation for each session that is to move.
-    pub(crate) async fn reserve_moves(&self) -> Result<Vec<SessionMove>, BoardError> {
+    pub(crate) async fn reserve_moves(&self) -> Result<Vec<SessionMove>, CoordinatorError> {
         let _guard = self.commit_lock.lock().await;
         let (version, _) = self.snapshot(0).await?;
         let moves = self.fleet.lock().plan_moves();
@@ -120,37 +123,39 @@ impl Admission {
     }
 
     /// The head of the queue.
-    pub(crate) async fn queue(&self) -> Result<Vec<Applicant>, BoardError> {
+    pub(crate) async fn queue(&self) -> Result<Vec<JoinRequest>, CoordinatorError> {
         let _guard = self.commit_lock.lock().await;
         self.snapshot(BATCH_SIZE).await.map(|(_, head)| head)
     }
 
     /// Puts this orchestrator's latest decisions with the others'.
-    pub(crate) async fn publish_decisions(&self) -> Result<(), BoardError> {
+    pub(crate) async fn publish_decisions(&self) -> Result<(), CoordinatorError> {
         let decisions: Vec<_> =
             self.fleet.lock().records.take_decisions().iter().map(encode).collect();
         if !decisions.is_empty() {
-            self.coordinator.note(&decisions, KEPT_DECISIONS).await?;
+            self.coordinator.append_log(&decisions, KEPT_DECISIONS).await?;
         }
         Ok(())
     }
 
-    pub(crate) async fn decisions(&self) -> Result<Vec<Decision>, BoardError> {
+    pub(crate) async fn decisions(&self) -> Result<Vec<Decision>, CoordinatorError> {
         self.publish_decisions().await?;
-        Ok(decode(self.coordinator.notes().await?))
+        Ok(decode(self.coordinator.read_log().await?))
     }
 
-    async fn refresh(&self) -> Result<(), BoardError> {
+    async fn refresh(&self) -> Result<(), CoordinatorError> {
         let _guard = self.commit_lock.lock().await;
         self.snapshot(0).await.map(drop)
     }
 
     /// Syncs the fleet with the coordinator, and returns its version and the head of its queue.
-    async fn snapshot(&self, head: usize) -> Result<(u64, Vec<Applicant>), BoardError> {
-        let snapshot = self.coordinator.survey(head).await?;
+    async fn snapshot(&self, head: usize) -> Result<(u64, Vec<JoinRequest>), CoordinatorError> {
+        let snapshot = self.coordinator.snapshot(head).await?;
         let payloads =
             |entries: Vec<(CharacterId, Vec<u8>)>| entries.into_iter().map(|(_, payload)| payload);
-        self.fleet.lock().follow(decode(payloads(snapshot.reservations)), snapshot.queued);
+        self.fleet
+            .lock()
+            .sync_reservations(decode(payloads(snapshot.reservations)), snapshot.queued);
         Ok((snapshot.version, decode(payloads(snapshot.head))))
     }
 
@@ -159,7 +164,7 @@ impl Admission {
         version: u64,
         action: &str,
         mut reserved: Vec<Reservation>,
-    ) -> Result<bool, BoardError> {
+    ) -> Result<bool, CoordinatorError> {
         let entries: Vec<_> = reserved.iter().map(|held| (held.character, encode(held))).collect();
         let committed = self.coordinator.reserve(version, &entries, RESERVATION_TTL).await;
         reserved.retain(|_| matches!(committed, Ok(true)));

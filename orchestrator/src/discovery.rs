@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use bus::Bus;
 use protocol::RealmId;
-use store::{Directory, Listing};
+use store::{OrchestratorDirectory, OrchestratorListing};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
-pub(crate) fn start(bus: &Bus, directory: Directory, realm: RealmId, address: String) {
-    let own = Listing { realm, engine: bus.id(), address };
+pub(crate) fn start(bus: &Bus, directory: OrchestratorDirectory, realm: RealmId, address: String) {
+    let own = OrchestratorListing { realm, engine: bus.id(), address };
     let own_bus = bus.clone();
     bus.every("discover", INTERVAL, move || {
         let bus = own_bus.clone();
@@ -18,7 +18,7 @@ pub(crate) fn start(bus: &Bus, directory: Directory, realm: RealmId, address: St
         let own = own.clone();
         async move {
             let listings = directory.announce(&own, INTERVAL * 6).await.unwrap_or_default();
-            for Listing { realm, engine, address } in listings {
+            for OrchestratorListing { realm, engine, address } in listings {
                 if realm == own.realm
                     && engine != own.engine
                     && bus.ip_of(engine).is_none()

@@ -46,11 +46,11 @@ mod turn;
 
 pub use self::{
     error::StartError,
-    fleet::{Applicant, Fleet, NodeLoss, Reservation, room_when_idle},
-    listener::{Certificate, CertificateError, Door},
-    role_lease::{Candidacy, HeldRole, Prospect, Role, RoleError},
-    script_store::serve_shelf,
+    fleet::{Fleet, JoinRequest, NodeLoss, Reservation, room_when_idle},
+    listener::{CertificateError, HttpListener, TlsCertificate},
+    role_lease::{ExclusiveRole, HeldRole, LeaseDecision, LeaseWatcher, RoleError},
+    script_store::serve_script_store,
     settings::OrchestratorSettings,
     startup::start,
-    turn::Relays,
+    turn::TurnRelays,
 };

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bus::Bus;
-use content::{Files, Pack, Problems};
+use content::{Pack, PackFiles, Problems};
 use parking_lot::RwLock;
 use protocol::{
     calls::orchestrator::{DescribePack, FetchPack, PackSummary},
@@ -37,7 +37,7 @@ pub(crate) struct PackRegistry {
 }
 
 pub(crate) async fn load(archive: Vec<u8>) -> Result<Pack, String> {
-    let load = move || Pack::load(&Files::from_archive(&archive).map_err(Problems::from)?);
+    let load = move || Pack::load(&PackFiles::from_archive(&archive).map_err(Problems::from)?);
     let loaded = tokio::task::spawn_blocking(load).await.map_err(|error| error.to_string())?;
     loaded.map_err(|problems| problems.to_string())
 }
@@ -95,7 +95,7 @@ impl PackRegistry {
             if origin != self.setting && last_origin.as_ref().is_none_or(|last| *last == origin) {
                 let detail = "the pushed pack no longer runs, because the pack that the realm starts with has changed; push it again if it should";
                 tracing::warn!(pushed, "{detail}");
-                store.log_act("content push dropped", &pushed, detail).await?;
+                store.log_admin_action("content push dropped", &pushed, detail).await?;
             }
         }
         store.set_setting(LAST_ORIGIN, Some(&self.setting)).await?;

@@ -23,7 +23,7 @@ impl AddressPrefix {
 
 impl From<IpAddr> for AddressPrefix {
     fn from(address: IpAddr) -> Self {
-        Self(protocol::household_of(address))
+        Self(protocol::address_prefix(address))
     }
 }
 

@@ -13,13 +13,13 @@ const LEASE_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ExclusiveRole {
     /// Orchestrators that share a queue through Redis hold it together.
     Queue,
     WholeRealm,
 }
 
-impl Role {
+impl ExclusiveRole {
     fn name(self) -> &'static str {
         match self {
             Self::Queue => "queue",
@@ -47,12 +47,12 @@ pub enum RoleError {
 /// A starting process's watch on a lease. It times the heartbeat by its own clock, so clocks need
 /// not agree.
 #[derive(Default)]
-pub struct Candidacy {
+pub struct LeaseWatcher {
     first_seen: Option<(RoleLease, Instant)>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Prospect {
+pub enum LeaseDecision {
     /// Take it, if it is still as it was seen.
     Take,
     Wait,
@@ -60,13 +60,15 @@ pub enum Prospect {
     Refused,
 }
 
-impl Candidacy {
-    pub fn look(&mut self, own: &str, lease: Option<&RoleLease>, now: Instant) -> Prospect {
-        let Some(lease) = lease.filter(|lease| lease.holder != own) else { return Prospect::Take };
+impl LeaseWatcher {
+    pub fn poll(&mut self, own: &str, lease: Option<&RoleLease>, now: Instant) -> LeaseDecision {
+        let Some(lease) = lease.filter(|lease| lease.holder != own) else {
+            return LeaseDecision::Take;
+        };
         match self.first_seen.get_or_insert_with(|| (lease.clone(), now)) {
-            (seen, _) if seen != lease => Prospect::Refused,
-            (_, since) if now - *since >= LEASE_TIMEOUT => Prospect::Take,
-            _ => Prospect::Wait,
+            (seen, _) if seen != lease => LeaseDecision::Refused,
+            (_, since) if now - *since >= LEASE_TIMEOUT => LeaseDecision::Take,
+            _ => LeaseDecision::Wait,
         }
     }
 }
@@ -75,41 +77,51 @@ impl Candidacy {
 #[derive(Clone)]
 pub struct HeldRole {
     store: Store,
-    role: Role,
+    role: ExclusiveRole,
     holder: String,
 }
 
 impl HeldRole {
-    pub const RENEWAL: Duration = Duration::from_secs(1);
+    pub const RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
 
     /// Begins the holder's name for all who share a queue. None of them knows whether it is the last.
-    pub const THROUGH_REDIS: &str = "redis/";
+    pub const REDIS_HOLDER_PREFIX: &str = "redis/";
 
     /// Takes a role at once from an earlier `holder` of the same name, and from any other only once
     /// that one's lease has expired.
-    pub async fn acquire(store: &Store, role: Role, holder: String) -> Result<Self, RoleError> {
+    pub async fn acquire(
+        store: &Store,
+        role: ExclusiveRole,
+        holder: String,
+    ) -> Result<Self, RoleError> {
         let held = Self { store: store.clone(), role, holder };
-        let mut watcher = Candidacy::default();
+        let mut watcher = LeaseWatcher::default();
         loop {
             let lease = store.role_lease(role.name()).await?;
-            match watcher.look(&held.holder, lease.as_ref(), Instant::now()) {
-                Prospect::Take
-                    if store.hold_role(role.name(), &held.holder, lease.as_ref()).await? =>
+            match watcher.poll(&held.holder, lease.as_ref(), Instant::now()) {
+                LeaseDecision::Take
+                    if store
+                        .acquire_role_lease(role.name(), &held.holder, lease.as_ref())
+                        .await? =>
                 {
                     return Ok(held);
                 }
-                Prospect::Refused => return Err(held.taken()),
-                Prospect::Take | Prospect::Wait => tokio::time::sleep(POLL_INTERVAL).await,
+                LeaseDecision::Refused => return Err(held.taken()),
+                LeaseDecision::Take | LeaseDecision::Wait => {
+                    tokio::time::sleep(POLL_INTERVAL).await
+                }
             }
         }
     }
 
     /// Renews it until another process has it, as one may after this one has stalled. An outage
     /// of the database ends nothing, since nobody can take the role meanwhile.
-    pub async fn keep(&self) -> RoleError {
+    pub async fn renew_until_lost(&self) -> RoleError {
         loop {
-            tokio::time::sleep(Self::RENEWAL).await;
-            if let Ok(false) = self.store.hold_role(self.role.name(), &self.holder, None).await {
+            tokio::time::sleep(Self::RENEWAL_INTERVAL).await;
+            if let Ok(false) =
+                self.store.acquire_role_lease(self.role.name(), &self.holder, None).await
+            {
                 return self.taken();
             }
         }
@@ -117,16 +129,16 @@ impl HeldRole {
 
     /// Lets a successor start at once. If this fails, that one waits for the lease to expire.
     pub async fn release(&self) {
-        if !self.holder.starts_with(Self::THROUGH_REDIS) {
-            let release = self.store.release_role(self.role.name(), &self.holder);
-            _ = tokio::time::timeout(Self::RENEWAL, release).await;
+        if !self.holder.starts_with(Self::REDIS_HOLDER_PREFIX) {
+            let release = self.store.release_role_lease(self.role.name(), &self.holder);
+            _ = tokio::time::timeout(Self::RENEWAL_INTERVAL, release).await;
         }
     }
 
     fn taken(&self) -> RoleError {
         match self.role {
-            Role::Queue => RoleError::QueueTaken,
-            Role::WholeRealm => RoleError::RealmTaken,
+            ExclusiveRole::Queue => RoleError::QueueTaken,
+            ExclusiveRole::WholeRealm => RoleError::RealmTaken,
         }
     }
 }

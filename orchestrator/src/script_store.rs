@@ -4,7 +4,7 @@ use bus::Bus;
 use protocol::calls::script_store::{Load, Save};
 use store::Store;
 
-pub fn serve_shelf(bus: &Bus, store: Store) {
+pub fn serve_script_store(bus: &Bus, store: Store) {
     bus.serve_with(&store, |store, _, Load { script }: Load| async move {
         store.script_entries(&script).await.map_err(|error| error.to_string())
     });

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use ipnet::IpNet;
 use protocol::{Secret, SigningKey};
-use store::Directory;
+use store::OrchestratorDirectory;
 
 use crate::{
-    placement::{Risk, Strategy},
-    scaling::Scaling,
-    turn::Relays,
+    placement::{PlacementStrategy, Risk},
+    scaling::ScalingSettings,
+    turn::TurnRelays,
 };
 
 #[derive(Clone)]
@@ -19,19 +19,19 @@ pub struct OrchestratorSettings {
     pub cluster_secret: Secret,
     pub admin_token: Secret,
     pub risk: Risk,
-    pub strategy: Strategy,
+    pub strategy: PlacementStrategy,
     /// How long a guest may stay away before it is deleted.
     pub guest_expiry: Duration,
     /// Peers whose `X-Forwarded-For` is trusted.
     pub trusted_proxies: Vec<IpNet>,
     /// Guests of one address who may play or queue at once. `None` goes by the farm's size.
     pub guests_per_address: Option<usize>,
-    pub relays: Option<Relays>,
+    pub relays: Option<TurnRelays>,
     /// Where other machines reach this one's bus.
     pub bus_address: String,
     /// Where processes of this machine do.
     pub local_bus_address: String,
     /// Where it is listed for others to find.
-    pub directory: Option<Directory>,
-    pub scaling: Option<Scaling>,
+    pub directory: Option<OrchestratorDirectory>,
+    pub scaling: Option<ScalingSettings>,
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Instant};
 use bus::Bus;
 use content::Pack;
 use protocol::calls::orchestrator::NodeReport;
-use store::{Board, Store};
+use store::{Coordinator, Store};
 use telemetry::Telemetry;
 
 use crate::{
@@ -13,8 +13,8 @@ use crate::{
     error::StartError,
     http,
     packs::PackRegistry,
-    scaling::{self, NodeBootstrap, Provider},
-    script_store::serve_shelf,
+    scaling::{self, NodeBootstrap, NodeProvider},
+    script_store::serve_script_store,
     settings::OrchestratorSettings,
     state::AppState,
     tasks,
@@ -29,7 +29,7 @@ pub async fn start(
     bus: &Bus,
     pack: Option<Pack>,
     store: Store,
-    coordinator: Board,
+    coordinator: Coordinator,
     telemetry: &Telemetry,
 ) -> Result<(axum::Router, Arc<Pack>), StartError> {
     let packs = Arc::new(PackRegistry::open(pack, store.clone()).await?);
@@ -38,9 +38,9 @@ pub async fn start(
     let AppState { settings, store, fleet, .. } = &*state;
 
     bus.serve_with(fleet, |fleet, node, report: NodeReport| async move {
-        fleet.lock().report(node, report, Instant::now())
+        fleet.lock().handle_report(node, report, Instant::now())
     });
-    serve_shelf(bus, store.clone());
+    serve_script_store(bus, store.clone());
     calibrations::serve(bus, store);
     state.packs.serve(bus);
     tasks::start(&state);
@@ -49,7 +49,7 @@ pub async fn start(
     }
     if let Some(scaling) = settings.scaling.clone() {
         let join = match scaling.provider {
-            Provider::Local { .. } => settings.local_bus_address.clone(),
+            NodeProvider::Local { .. } => settings.local_bus_address.clone(),
             _ => settings.bus_address.clone(),
         };
         let secret = settings.cluster_secret.clone();

@@ -8,7 +8,7 @@ use std::{
 use bus::Bus;
 use parking_lot::Mutex;
 use protocol::{CharacterId, EngineId, Purpose, RealmId, Secret, Signed, limits};
-use store::{Board, Store};
+use store::{Coordinator, Store};
 use telemetry::Telemetry;
 use tokio::sync::broadcast;
 
@@ -57,7 +57,7 @@ impl AppState {
         bus: &Bus,
         packs: Arc<PackRegistry>,
         store: Store,
-        coordinator: Board,
+        coordinator: Coordinator,
         telemetry: &Telemetry,
     ) -> Self {
         let fleet = Fleet::new(packs.current().hash(), settings.risk, settings.strategy);

@@ -6,8 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use protocol::ticket::{Entry, Ticket};
-use store::BoardError;
+use protocol::ticket::{Ticket, TicketKind};
+use store::CoordinatorError;
 
 use crate::{
     clock::unix_seconds,
@@ -51,7 +51,10 @@ pub(crate) fn start(state: &Arc<AppState>) {
     });
     state.every("record", RECORD_INTERVAL, async |state| flush_records(&state).await);
     state.every("forget", Duration::from_secs(3600), async |state| {
-        _ = state.store.forget_stays(unix_seconds() - PLAY_SESSION_RETENTION.as_secs()).await;
+        _ = state
+            .store
+            .prune_play_sessions(unix_seconds() - PLAY_SESSION_RETENTION.as_secs())
+            .await;
     });
 }
 
@@ -59,7 +62,9 @@ fn detect_lost_nodes(state: &AppState) {
     let is_connected = |node| node == state.bus.id() || state.bus.ip_of(node).is_some();
     let is_leader = state.is_leader.load(Ordering::Relaxed);
     let mut fleet = state.fleet.lock();
-    for NodeLoss { node, cause, characters } in fleet.sweep(Instant::now(), is_connected) {
+    for NodeLoss { node, cause, characters } in
+        fleet.remove_lost_nodes(Instant::now(), is_connected)
+    {
         let players = characters.len();
         tracing::warn!(node, players, "a render node is lost");
         state.metrics.lost_nodes.inc();
@@ -79,16 +84,17 @@ fn set_leader(state: &AppState, is_leader: bool) {
 }
 
 /// Sessions that must move come before players who are queued.
-async fn move_and_admit(state: &AppState) -> Result<(), BoardError> {
+async fn move_and_admit(state: &AppState) -> Result<(), CoordinatorError> {
     let admission = &state.admission;
-    let is_leader = admission.coordinator.lease("leader", state.bus.id(), LEADER_LEASE).await?;
+    let is_leader =
+        admission.coordinator.acquire_lease("leader", state.bus.id(), LEADER_LEASE).await?;
     set_leader(state, is_leader);
     if is_leader {
         state.fleet.lock().adjust_quality(Instant::now());
         for SessionMove { session, from, world, to } in admission.reserve_moves().await? {
             let character = to.character;
-            let entry = Entry::Move(session);
-            let ticket = Ticket { character, node: to.node, zone: None, entry, login: None };
+            let entry = TicketKind::Move(session);
+            let ticket = Ticket { character, node: to.node, zone: None, kind: entry, login: None };
             state.fleet.lock().order_move(from, session, state.sign(ticket, world));
             state.metrics.moves.inc();
         }
@@ -105,7 +111,8 @@ async fn flush_records(state: &AppState) {
         state.metrics.blocked_drains.set(fleet.blocked_drains() as f64);
         fleet.records.take_play_sessions()
     };
-    if !play_sessions.is_empty() && state.store.record_stays(&play_sessions).await.is_err() {
+    if !play_sessions.is_empty() && state.store.record_play_sessions(&play_sessions).await.is_err()
+    {
         state.fleet.lock().records.restore_play_sessions(play_sessions);
     }
 }

@@ -5,13 +5,13 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use protocol::{Secret, api::IceServer, limits::RELAY_CREDENTIALS_LIFETIME};
 
 #[derive(Clone, Debug)]
-pub struct Relays {
+pub struct TurnRelays {
     /// Each begins with `turn:` or `turns:`.
     pub urls: Vec<String>,
     pub secret: Secret,
 }
 
-impl Relays {
+impl TurnRelays {
     /// `user` distinguishes one connection from another in the relay's log and quotas.
     pub(crate) fn credentials(&self, user: &str, unix_seconds: u64) -> IceServer {
         let username = format!("{}:{user}", unix_seconds + RELAY_CREDENTIALS_LIFETIME.as_secs());

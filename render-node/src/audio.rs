@@ -5,7 +5,7 @@ use std::{f32::consts::FRAC_PI_4, time::Duration};
 use content::{Pack, Ref, SAMPLE_RATE, Sound};
 use glam::Vec2;
 use protocol::Tick;
-use replica::{Avatar, Mirror};
+use replica::{Avatar, ZoneReplica};
 
 use crate::ModeView;
 
@@ -31,14 +31,14 @@ struct Voice {
 
 /// One view's voices.
 #[derive(Default)]
-pub struct Mixer {
+pub struct AudioMixer {
     voices: Vec<Voice>,
     ambience: Option<usize>,
     ambience_played: usize,
     last_tick: Option<Tick>,
 }
 
-impl Mixer {
+impl AudioMixer {
     /// How much sound each [`AudioMixer::mix`] gives, which is Opus's usual frame.
     pub const BLOCK: Duration = Duration::from_millis(20);
 
@@ -48,7 +48,7 @@ impl Mixer {
     }
 
     /// Starts the sounds of what has happened since the last call, up to the tick `now`.
-    pub fn listen(&mut self, avatar: &Avatar, zone: &Mirror, now: Tick, yaw: f32) {
+    pub fn play_events(&mut self, avatar: &Avatar, zone: &ZoneReplica, now: Tick, yaw: f32) {
         let pack = avatar.layout.pack();
         self.ambience = avatar.layout.zone().ambience.as_ref().map(Ref::index);
 
@@ -59,9 +59,9 @@ impl Mixer {
         }
         let is_new = |tick: Tick| (0..ticks).contains(&now.since(tick));
         for entity in zone.near(avatar.position(), EARSHOT_METRES) {
-            let used = entity.used.filter(|(tick, _)| is_new(*tick));
+            let used = entity.last_skill.filter(|(tick, _)| is_new(*tick));
             let used = used.and_then(|(_, skill)| pack.skills[skill].look.sound.as_ref());
-            let mut changes = entity.numbers.iter().flatten();
+            let mut changes = entity.health_changes.iter().flatten();
             let is_hurt = changes.any(|number| number.change < 0 && is_new(number.tick));
             let hurt = pack.rules.hurt_sound.as_ref().filter(|_| is_hurt);
             let died = pack.rules.death_sound.as_ref().filter(|_| entity.died.is_some_and(is_new));
@@ -121,7 +121,7 @@ mod tests {
 
     fn energy_from(offset: Vec2, yaw: f32) -> [f32; 2] {
         let pack = Pack::bundled();
-        let mut mixer = Mixer::default();
+        let mut mixer = AudioMixer::default();
         mixer.play(pack.sounds.position("clang").unwrap(), gains(offset, yaw));
         let block = mixer.mix(&pack);
         [0, 1].map(|ear| block.iter().map(|pair| pair[ear].powi(2)).sum())

@@ -5,10 +5,10 @@ use std::{sync::Arc, time::Instant};
 use content::Pack;
 use glam::{Quat, Vec2, Vec3};
 use protocol::{
-    EntityId, Facing, Spot, TICK,
+    EntityId, Facing, RegionPosition, TICK,
     frame::{
-        Appearance, Arrival, BodyChange, Changes, ChunkBuffer, Kind, Lie, Motion, Packer, Side,
-        Status,
+        Appearance, BodyChange, ChunkBuffer, EntityKind, EntitySpawn, Motion, Packer,
+        RegionChanges, RegionPose, Side, Status,
     },
     physics::{BodyId, Pose},
     play::Sheet,
@@ -38,12 +38,12 @@ impl ReplicaFixture {
 
     pub(crate) fn travel(&mut self, zone: &str) {
         let (attached, layout) = offline::attach(&self.pack, zone);
-        self.replica.travel(SEAT, attached, layout);
-        self.replica.beat(self.now);
+        self.replica.change_zone(SEAT, attached, layout);
+        self.replica.make_inputs(self.now);
     }
 
     pub(crate) fn avatar(&mut self) -> &mut Avatar {
-        self.replica.view_mut(SEAT).unwrap().0
+        self.replica.at_seat_mut(SEAT).unwrap().0
     }
 
     pub(crate) fn change_sheet(&mut self, change: impl FnOnce(&mut Sheet)) {
@@ -69,8 +69,8 @@ impl ReplicaFixture {
         let mut packer = Packer::default();
         let mut regions = std::collections::HashMap::<_, Vec<_>>::new();
         for ((offset, appearance), slot) in characters.iter().zip(1..) {
-            let (cell, spot) = Spot::of(centre + *offset);
-            regions.entry(cell).or_default().push(Arrival {
+            let (cell, spot) = RegionPosition::of(centre + *offset);
+            regions.entry(cell).or_default().push(EntitySpawn {
                 motion: Motion { id: EntityId::first_in(slot), spot, facing: Facing::NORTH },
                 appearance: appearance.clone(),
                 status: Status { health: u8::MAX, ..Status::default() },
@@ -94,10 +94,14 @@ impl ReplicaFixture {
         let mut packer = Packer::default();
         packer.begin(FIRST_TICK.plus(ticks as i32), TICK);
         for &(id, offset, turn) in bodies {
-            let (cell, lie) = Lie::of(Pose::of(Vec3::new(centre.x, 0.0, centre.y) + offset, turn));
-            let bodies = vec![BodyChange { id: BodyId(id), lie: Some(lie) }];
-            let chunks =
-                buffer.push_changes(cell, &mut 0, &Changes { bodies, ..Changes::default() });
+            let (cell, lie) =
+                RegionPose::of(Pose::of(Vec3::new(centre.x, 0.0, centre.y) + offset, turn));
+            let bodies = vec![BodyChange { id: BodyId(id), pose: Some(lie) }];
+            let chunks = buffer.push_changes(
+                cell,
+                &mut 0,
+                &RegionChanges { bodies, ..RegionChanges::default() },
+            );
             packer.chunks(zone, &buffer, chunks);
         }
         for datagram in packer.datagrams() {
@@ -107,14 +111,14 @@ impl ReplicaFixture {
 }
 
 pub(crate) fn player(name: &str) -> Appearance {
-    let kind = Kind::Player { class: 0 };
+    let kind = EntityKind::Player { class: 0 };
     let side = Side::Players;
     Appearance { kind, side, name: Some(name.into()), ..monster() }
 }
 
 pub(crate) fn monster() -> Appearance {
     Appearance {
-        kind: Kind::Monster { monster: 0 },
+        kind: EntityKind::Monster { monster: 0 },
         side: Side::Monsters,
         caster: None,
         name: None,

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use codec::{EncodedFrame, EncoderKind, Region, VideoFormat};
+use codec::{EncodedFrame, EncoderKind, RegionOfInterest, VideoFormat};
 use protocol::{
     cost::FrameCost,
     video::{FramePath, Quality},
 };
 use renderer::{Passes, scene::Scene};
 
-use crate::compose::{CharacterCounts, Composition};
+use crate::compose::{CharacterCounts, ComposedScene};
 
 /// RTP's clock for video.
 pub(crate) const TIMESTAMPS_PER_SECOND: u32 = 90_000;
@@ -19,15 +19,15 @@ pub(crate) const TIMESTAMPS_PER_SECOND: u32 = 90_000;
 pub struct FrameRequest {
     pub scene: Scene,
     pub passes: Passes,
-    pub params: EncodeOrder,
+    pub params: EncodeParams,
 }
 
 /// The part of a request that goes on to the encoder.
 #[derive(Clone)]
-pub struct EncodeOrder {
+pub struct EncodeParams {
     pub format: VideoFormat,
     pub keyframe: bool,
-    pub regions: Vec<Region>,
+    pub regions: Vec<RegionOfInterest>,
     pub characters: CharacterCounts,
     pub due: Instant,
     /// By RTP's clock.
@@ -38,16 +38,16 @@ pub struct EncodeOrder {
 
 impl FrameRequest {
     pub fn new(
-        composition: Composition,
+        composition: ComposedScene,
         quality: Quality,
         format: VideoFormat,
         due: Instant,
     ) -> Self {
-        let Composition { scene, regions, crowd, characters, .. } = composition;
+        let ComposedScene { scene, regions, crowd, characters, .. } = composition;
         let size = [format.size.width, format.size.height];
         let cost = FrameCost { crowd, fps: format.fps, ..FrameCost::new(0, size, quality) };
         let params =
-            EncodeOrder { format, keyframe: false, regions, characters, due, timestamp: 0, cost };
+            EncodeParams { format, keyframe: false, regions, characters, due, timestamp: 0, cost };
         Self { scene, passes: Passes::of(quality, false), params }
     }
 }

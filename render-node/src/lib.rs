@@ -35,20 +35,20 @@ mod view;
 mod webrtc;
 
 pub use self::{
-    audio::Mixer,
+    audio::AudioMixer,
     compose::{
-        Composition, Extras, HoldError, Holding, Holds, Viewpoint, add_blob, bitrate_deficit,
-        clock_seconds, compose, pose_at, standard_bitrate,
+        ArcodeExtras, ComposedScene, HoldError, HoldPolicy, HoldState, Viewpoint, add_blob,
+        bitrate_deficit, clock_seconds, compose, pose_at, standard_bitrate,
     },
-    doctor::{Check, Diagnosis, diagnose, exercise},
+    doctor::{Diagnosis, EncoderCheck, diagnose, exercise},
     encoders::{EncoderPool, WorkingEncoder},
-    frame::{EncodeOrder, FrameRequest, VideoFrame},
+    frame::{EncodeParams, FrameRequest, VideoFrame},
     mode::{ModeView, ModeViewFactory},
-    node::{Calibrating, Calibrator, NodeError, NodeSettings, RenderNode},
+    node::{CalibrationPolicy, Calibrator, NodeError, NodeSettings, RenderNode},
     pipeline::{
-        DrawnFrame, EncodeStage, EncoderReport, HeadlessFrame, HeadlessStream, HeadlessView,
-        Pipeline, PipelineError, SoundStage, cuda_frames, probe,
+        AudioEncoder, DrawnFrame, EncoderReport, HeadlessFrame, HeadlessStream, HeadlessView,
+        Pipeline, PipelineError, ViewEncoder, cuda_frames, probe,
     },
-    view::{FrameClock, NetworkFeedback, Page, View, ViewConfig, ViewEvent},
-    webrtc::Announced,
+    view::{FrameClock, NetworkFeedback, PageChannel, View, ViewConfig, ViewEvent},
+    webrtc::AnnouncedAddress,
 };

@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use content::Layout;
+use content::ZoneLayout;
 use glam::Vec2;
 use replica::{Avatar, Snapshot};
 
-use crate::compose::{Composition, Holding, Holds, Viewpoint, compose};
+use crate::compose::{ComposedScene, HoldPolicy, HoldState, Viewpoint, compose};
 
 /// Gives the view of a zone that has a mode of its own. Any other is part of the role-playing game.
-pub type ModeViewFactory = fn(&Layout) -> Option<Box<dyn ModeView>>;
+pub type ModeViewFactory = fn(&ZoneLayout) -> Option<Box<dyn ModeView>>;
 
 /// What one player sees and hears of the zone that they are in. It decides nothing of the game.
 pub trait ModeView: Send {
@@ -19,8 +19,8 @@ pub trait ModeView: Send {
         snapshot: &Snapshot,
         viewpoint: &Viewpoint,
         now: Instant,
-        policy: Holding,
-    ) -> Option<Composition>;
+        policy: HoldPolicy,
+    ) -> Option<ComposedScene>;
 
     /// Where its camera always points, if the player cannot turn it.
     fn fixed_yaw(&self) -> Option<f32> {
@@ -38,7 +38,7 @@ pub trait ModeView: Send {
 }
 
 #[derive(Default)]
-pub(crate) struct RolePlayingView(Holds);
+pub(crate) struct RolePlayingView(HoldState);
 
 impl ModeView for RolePlayingView {
     fn compose(
@@ -46,8 +46,8 @@ impl ModeView for RolePlayingView {
         snapshot: &Snapshot,
         viewpoint: &Viewpoint,
         now: Instant,
-        policy: Holding,
-    ) -> Option<Composition> {
+        policy: HoldPolicy,
+    ) -> Option<ComposedScene> {
         compose(snapshot, viewpoint, now, policy, &mut self.0)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use content::{Layout, Pack};
+use content::{Pack, ZoneLayout};
 use protocol::{
     CharacterId, EntityId, Seat, SessionId, Tick, ZoneId,
     calls::world::{Attached, Hud, ZoneSpec},
@@ -18,14 +18,14 @@ pub(crate) const FIRST_TICK: Tick = Tick(100);
 pub(crate) fn replica(pack: &Arc<Pack>, now: Instant) -> Replica {
     let (attached, layout) = attach(pack, pack.rules.start_zone.id());
     let mut replica = Replica::default();
-    replica.seat(SEAT, attached, layout, now);
-    replica.beat(now);
+    replica.add_seat(SEAT, attached, layout, now);
+    replica.make_inputs(now);
     replica
 }
 
 /// What a world would answer when the character attaches in `zone`.
-pub(crate) fn attach(pack: &Arc<Pack>, zone: &str) -> (Attached, Arc<Layout>) {
-    let layout = Layout::new(pack, &ZoneSpec::named(zone)).expect("the zone is the pack's own");
+pub(crate) fn attach(pack: &Arc<Pack>, zone: &str) -> (Attached, Arc<ZoneLayout>) {
+    let layout = ZoneLayout::new(pack, &ZoneSpec::named(zone)).expect("the zone is the pack's own");
     let attached = Attached {
         session: SessionId(1),
         character: CharacterId(1),

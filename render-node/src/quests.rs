@@ -1,13 +1,13 @@
 //! Which of a player's quests an NPC gives or takes back.
 
-use content::{Pack, Task};
+use content::{Pack, QuestTask};
 use protocol::play::{QuestProgress, Sheet};
 
 /// The quests that `npc` would give.
 pub(crate) fn offers(pack: &Pack, sheet: &Sheet, npc: u16) -> impl Iterator<Item = u16> {
     let quests = pack.quests.items().iter().zip(0..=u16::MAX);
     let given = quests.filter(move |(quest, _)| quest.giver.index() == usize::from(npc));
-    given.map(|(_, quest)| quest).filter(move |quest| pack.is_open(*quest, sheet))
+    given.map(|(_, quest)| quest).filter(move |quest| pack.is_quest_available(*quest, sheet))
 }
 
 /// The quests under way that end at `npc`.
@@ -24,7 +24,7 @@ pub(crate) fn turn_ins<'a>(
 pub(crate) fn tasks_left<'a>(
     pack: &'a Pack,
     progress: &QuestProgress,
-) -> impl Iterator<Item = &'a Task> {
+) -> impl Iterator<Item = &'a QuestTask> {
     let objectives = pack.quests[progress.quest].objectives.iter().zip(&progress.counts);
     objectives
         .filter(|(objective, have)| **have < objective.count)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
-use protocol::{api, play::inert_line};
+use protocol::{api, play::sanitize_line};
 use store::{Store, StoreError};
 
 use crate::{
@@ -100,7 +100,9 @@ async fn restore(
             store.close().await;
             return Err(match error {
                 StoreError::BadBackup { .. } | StoreError::File { .. } => BadInput::of(error),
-                StoreError::Newer => BadInput::of(format!("{name} cannot be restored: {error}")),
+                StoreError::NewerSchema => {
+                    BadInput::of(format!("{name} cannot be restored: {error}"))
+                }
                 error => anyhow::Error::new(error).context(format!("{name} cannot be restored")),
             });
         }
@@ -127,7 +129,8 @@ async fn finish(
 async fn log(store: &Store, action: &str, file: &Path, detail: &str) {
     let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let [subject, detail] =
-        [&*file.to_string_lossy(), detail].map(|text| inert_line(text, usize::MAX));
-    let stored = store.is_current() && store.log_act(action, &subject, &detail).await.is_ok();
+        [&*file.to_string_lossy(), detail].map(|text| sanitize_line(text, usize::MAX));
+    let stored =
+        store.is_current() && store.log_admin_action(action, &subject, &detail).await.is_ok();
     tracing::info!(action, subject, detail, stored, "game master");
 }

@@ -6,7 +6,7 @@ use anyhow::bail;
 use clap::Args;
 use protocol::{
     api::{self, NodeState},
-    play::inert_line,
+    play::sanitize_line,
 };
 use tokio::time::{sleep, timeout};
 
@@ -99,5 +99,5 @@ fn describe(api::Drain { node, draining, sessions, blocked }: &api::Drain) -> St
         (true, _, None) => format!("Node {node} is draining, with {left} left."),
         (true, _, Some(why)) => format!("Node {node} is draining, and cannot move {left}: {why}"),
     };
-    inert_line(&line, usize::MAX)
+    sanitize_line(&line, usize::MAX)
 }

@@ -142,7 +142,7 @@ fn describe_farm(farm: &api::Farm) -> String {
     format!("{}\n\n{}", table(figures), devices.render())
 }
 
-fn describe_queue(queue: &[api::Waiting]) -> String {
+fn describe_queue(queue: &[api::QueuedPlayer]) -> String {
     Columns::of(queue)
         .column("POSITION", |waiting| waiting.position)
         .column("CHARACTER", |waiting| &waiting.character)
@@ -174,7 +174,7 @@ fn describe_decisions(decisions: &[api::Decision]) -> String {
         .render()
 }
 
-fn describe_streams(streams: &[api::Stay]) -> String {
+fn describe_streams(streams: &[api::PlaySession]) -> String {
     Columns::of(streams)
         .column("BEGAN", |stream| format_time(stream.began))
         .column("LASTED", |stream| format_seconds(stream.ended.saturating_sub(stream.began)))

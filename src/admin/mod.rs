@@ -12,7 +12,7 @@ mod records;
 
 use api_client::{ApiError, Client};
 use clap::{Args, Subcommand};
-use protocol::play::inert_line;
+use protocol::play::sanitize_line;
 
 use self::{
     backups::BackupCommand, client::AdminClient, farm::FarmCommand, fleet::FleetCommand,
@@ -86,7 +86,7 @@ pub(crate) async fn run(
 fn bad_input_message(error: &anyhow::Error) -> Option<String> {
     match error.downcast_ref::<ApiError>()? {
         ApiError::Refused(problem) if BAD_INPUT_CODES.contains(&problem.code.as_str()) => {
-            Some(inert_line(&problem.detail, usize::MAX))
+            Some(sanitize_line(&problem.detail, usize::MAX))
         }
         _ => None,
     }

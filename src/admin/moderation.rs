@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use protocol::api::{self, Whose};
+use protocol::api::{self, AccountName};
 
 use super::client::AdminClient;
 use crate::{output::CommandResult, parsers};
@@ -85,7 +85,8 @@ pub(super) struct SanctionArguments {
 impl AccountArguments {
     fn into_request(self) -> api::OneAccount {
         let Self { name, by_username } = self;
-        let account = if by_username { Whose::Username(name) } else { Whose::Character(name) };
+        let account =
+            if by_username { AccountName::Username(name) } else { AccountName::Character(name) };
         api::OneAccount { account }
     }
 }

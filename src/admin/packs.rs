@@ -23,7 +23,7 @@ pub(super) enum PackCommand {
 }
 
 pub(super) async fn run(command: PackCommand, client: &AdminClient) -> CommandResult {
-    let running: api::Content = match command {
+    let running: api::ContentPack = match command {
         PackCommand::Push { dir } => match read_pack(&dir) {
             Ok(pack) => client.api.upload("admin/content", pack.archive().to_vec()).await?,
             Err(problems) => return Ok(report_problems(&problems, client.output)),

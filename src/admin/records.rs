@@ -72,7 +72,7 @@ pub(super) fn format_time(unix_seconds: u64) -> String {
     humantime::format_rfc3339_seconds(time).to_string()
 }
 
-fn describe_log(entries: &[api::LoggedAct]) -> String {
+fn describe_log(entries: &[api::AdminLogEntry]) -> String {
     Columns::of(entries)
         .column("TIME", |entry| format_time(entry.time))
         .column("ACTION", |entry| &entry.action)

@@ -6,7 +6,9 @@ use std::{
 };
 
 use anyhow::Context;
-use bench::{ArcodeCase, ArcodeCodec, ArcodeMode, ArcodeResult, ArcodeScenario, Effort, Gain};
+use bench::{
+    ArcodeCase, ArcodeCodec, ArcodeEffort, ArcodeMode, ArcodeResult, ArcodeScenario, BdGain,
+};
 use clap::Args;
 use protocol::Size;
 use renderer::Gpu;
@@ -88,9 +90,9 @@ pub(super) fn run(arguments: &ArcodeArguments, output: Output) -> anyhow::Result
 
 fn cases(arguments: &ArcodeArguments) -> Vec<ArcodeCase> {
     let effort = match (arguments.quick, arguments.full) {
-        (true, _) => Effort::Quick,
-        (_, true) => Effort::Full,
-        _ => Effort::Usual,
+        (true, _) => ArcodeEffort::Quick,
+        (_, true) => ArcodeEffort::Full,
+        _ => ArcodeEffort::Usual,
     };
     let ArcodeArguments { codec, scenario, sweep, .. } = *arguments;
     let codecs = select(codec.as_slice(), sweep, &ArcodeCodec::ALL, ArcodeCodec::ALL[0]);
@@ -139,7 +141,7 @@ fn describe(result: &ArcodeResult) -> String {
     lines.join("\n")
 }
 
-fn gain(gain: Gain) -> String {
+fn gain(gain: BdGain) -> String {
     let rate = gain.bd_rate_percent.map(|percent| format!("{percent:+.1}%"));
     let psnr = gain.bd_psnr_db.map(|db| format!("{db:+.2} dB"));
     format!("{} {}", or_dash(rate), or_dash(psnr))

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::Context;
-use bench::{Demand, FleetCase, Sources};
+use bench::{DemandCurve, FleetCase, FrameSources};
 use clap::Args;
 
 use super::cases::print_results;
@@ -40,8 +40,8 @@ pub(crate) struct FleetArguments {
 pub(super) fn run(arguments: FleetArguments, output: Output) -> anyhow::Result<()> {
     let FleetArguments { demand, captures, divisor, session, node_start, buffer, seed, adapter } =
         arguments;
-    let demand = Demand::read(&demand, divisor).map_err(BadInput::of)?;
-    let mut sources = Sources::read(&captures).map_err(BadInput::of)?;
+    let demand = DemandCurve::read(&demand, divisor).map_err(BadInput::of)?;
+    let mut sources = FrameSources::read(&captures).map_err(BadInput::of)?;
     if captures.is_empty() {
         tracing::info!("recording views of a battle; naming captures skips this");
         sources.record_battle(adapter.as_deref())?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use bench::{MazeCase, MazeResult, Spread};
+use bench::{FrameTimeSummary, MazeCase, MazeResult};
 use clap::Args;
 use codec::EncoderKind;
 use protocol::{Size, video::Quality};
@@ -77,7 +77,8 @@ fn title(result: &MazeResult) -> String {
 }
 
 fn frame_times(results: &[MazeResult]) -> String {
-    let percentiles = |Spread { p50, p90, p99, .. }| format!("{p50:.2} / {p90:.2} / {p99:.2}");
+    let percentiles =
+        |FrameTimeSummary { p50, p90, p99, .. }| format!("{p50:.2} / {p90:.2} / {p99:.2}");
     let signed = |ms: f64| format!("{ms:+.2}");
     Columns::of(results)
         .column("quality", |result| result.case.quality)
@@ -108,7 +109,8 @@ fn components(results: &[MazeResult]) -> String {
 }
 
 fn architectures(results: &[MazeResult]) -> String {
-    let spread = |Spread { mean, p10, p90, .. }| format!("{mean:.2} ({p10:.2} to {p90:.2})");
+    let spread =
+        |FrameTimeSummary { mean, p10, p90, .. }| format!("{mean:.2} ({p10:.2} to {p90:.2})");
     let compared = results.iter().filter_map(|each| Some((each.architectures.as_ref()?, each)));
     let compared: Vec<_> = compared.collect();
     if compared.is_empty() {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use bench::{PackResult, Sources};
+use bench::{FrameSources, PackResult};
 use clap::Args;
 use serde_json::json;
 
@@ -41,7 +41,7 @@ pub(super) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Resu
         return Err(BadInput::of("there is nothing to pack; name a capture, or drop --no-battle"));
     }
     output::ensure_writable(plot.as_deref())?;
-    let mut sources = Sources::read(&captures).map_err(BadInput::of)?;
+    let mut sources = FrameSources::read(&captures).map_err(BadInput::of)?;
     if !no_battle {
         tracing::info!("recording views of a battle; --no-battle skips this");
         sources.record_battle(adapter.as_deref())?;

@@ -23,16 +23,16 @@ impl BotSettings {
         bus: &Bus,
         pack: Arc<Pack>,
     ) -> anyhow::Result<AbortOnDropHandle<()>> {
-        let plan = SwarmPlan { patience: Some(Duration::MAX), ..SwarmPlan::default() };
+        let plan = SwarmPlan { reconnect_timeout: Some(Duration::MAX), ..SwarmPlan::default() };
         let mut swarm = Swarm::new(self.client, &bus.as_module("bots"), pack, plan);
-        swarm.recruit(self.count).await.context("the bots cannot join")?;
+        swarm.add_bots(self.count).await.context("the bots cannot join")?;
         if let Some(problem) = swarm.first_problem() {
             tracing::warn!("{problem}");
         }
         Ok(AbortOnDropHandle::new(tokio::spawn(async move {
             loop {
                 tokio::time::sleep(POLL_INTERVAL).await;
-                swarm.tend().await;
+                swarm.reconnect_bots().await;
             }
         })))
     }

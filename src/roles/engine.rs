@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::Args;
-use scripts::{Host, HostSettings};
+use scripts::{ScriptHost, ScriptSettings};
 
 use super::{
     join::JoinOptions,
@@ -63,8 +63,12 @@ fn function(text: &str) -> Result<String, &'static str> {
 }
 
 impl ScriptOptions {
-    pub(super) fn settings(self) -> HostSettings {
-        HostSettings { folder: self.modules, allowed_calls: self.script_calls, has_terminal: false }
+    pub(super) fn settings(self) -> ScriptSettings {
+        ScriptSettings {
+            folder: self.modules,
+            allowed_calls: self.script_calls,
+            has_terminal: false,
+        }
     }
 }
 
@@ -93,13 +97,13 @@ pub(crate) async fn run(arguments: EngineArguments, global: &GlobalOptions) -> C
         None => {
             let (store, realm_key) = database.open_or_create_realm(global).await?;
             process.bus.act_for(&realm_key);
-            orchestrator::serve_shelf(&process.bus, store.clone());
+            orchestrator::serve_script_store(&process.bus, store.clone());
             process.store = Some(store);
         }
     }
     process.open_bus()?;
-    let settings = HostSettings { has_terminal: true, ..scripts.settings() };
-    let host = Host::start(settings, &process.bus, None).await;
+    let settings = ScriptSettings { has_terminal: true, ..scripts.settings() };
+    let host = ScriptHost::start(settings, &process.bus, None).await;
     let host = host.map_err(|error| BadInput::of(format!("--modules cannot be read: {error}")))?;
     forward_stdin(host.clone())?;
     let bus = process.bus.address().map_or(process.address, reachable);
@@ -107,7 +111,7 @@ pub(crate) async fn run(arguments: EngineArguments, global: &GlobalOptions) -> C
     process.run_until_stopped(&detail, host.stop()).await
 }
 
-fn forward_stdin(host: Arc<Host>) -> std::io::Result<()> {
+fn forward_stdin(host: Arc<ScriptHost>) -> std::io::Result<()> {
     let reader = std::thread::Builder::new().name("terminal".into()).spawn(move || {
         let mut line = Vec::new();
         let mut stdin = std::io::stdin().lock();

@@ -7,7 +7,7 @@ use std::{
 
 use clap::Args;
 use ipnet::IpNet;
-use orchestrator::{Certificate, Relays};
+use orchestrator::{TlsCertificate, TurnRelays};
 
 use crate::{output::BadInput, parsers, secrets};
 
@@ -37,7 +37,7 @@ pub(super) struct IngressOptions {
 
 pub(super) struct HttpsSettings {
     pub(super) address: SocketAddr,
-    pub(super) certificate: Certificate,
+    pub(super) certificate: TlsCertificate,
 }
 
 impl IngressOptions {
@@ -45,14 +45,14 @@ impl IngressOptions {
         match (self.https, &self.tls_cert, &self.tls_key) {
             (None, None, None) => Ok(None),
             (Some(address), Some(chain), Some(key)) => {
-                let certificate = Certificate::read(chain, key).map_err(BadInput::of)?;
+                let certificate = TlsCertificate::read(chain, key).map_err(BadInput::of)?;
                 Ok(Some(HttpsSettings { address, certificate }))
             }
             _ => Err(BadInput::of("--https, --tls-cert and --tls-key go together; give all three")),
         }
     }
 
-    pub(super) fn relays(&self) -> anyhow::Result<Option<Relays>> {
+    pub(super) fn relays(&self) -> anyhow::Result<Option<TurnRelays>> {
         if self.turn.is_empty() {
             return Ok(None);
         }
@@ -62,7 +62,7 @@ impl IngressOptions {
             )
         })?;
         let secret = secrets::parse("REALMCAST_TURN_SECRET", secret)?;
-        Ok(Some(Relays { urls: self.turn.clone(), secret }))
+        Ok(Some(TurnRelays { urls: self.turn.clone(), secret }))
     }
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, bail};
 use bus::{Bus, JoinError};
 use clap::Args;
 use protocol::{RealmId, Secret, calls::orchestrator};
-use store::{BoardError, Directory};
+use store::{CoordinatorError, OrchestratorDirectory};
 use tokio_util::sync::CancellationToken;
 
 use crate::{output::BadInput, parsers};
@@ -77,7 +77,7 @@ impl BusJoiner<'_> {
     }
 
     async fn join_listed(&self, bus: &Bus, may_wait: impl Fn() -> bool) -> anyhow::Result<()> {
-        let directory = Directory::open(&self.options.seeds, self.secret).await;
+        let directory = OrchestratorDirectory::open(&self.options.seeds, self.secret).await;
         let directory = directory.map_err(|error| redis_error("--join", error))?;
         while bus.realm().is_none() {
             let listings = directory.listings().await.unwrap_or_default();
@@ -103,16 +103,16 @@ impl BusJoiner<'_> {
 }
 
 /// The URL may hold a password, so no error repeats it.
-pub(super) fn redis_error(flag: &str, error: BoardError) -> anyhow::Error {
+pub(super) fn redis_error(flag: &str, error: CoordinatorError) -> anyhow::Error {
     match error {
-        BoardError::UnknownUrl | BoardError::Certificate(_) => {
+        CoordinatorError::UnknownUrl | CoordinatorError::Certificate(_) => {
             BadInput::of(format!("{flag}: {error}"))
         }
         error => anyhow::Error::new(error).context("Redis cannot be used"),
     }
 }
 
-async fn connect_to_listed(directory: Directory, bus: Bus) {
+async fn connect_to_listed(directory: OrchestratorDirectory, bus: Bus) {
     for listing in directory.listings().await.unwrap_or_default() {
         if Some(listing.realm) == bus.realm()
             && bus.ip_of(listing.engine).is_none()

@@ -11,12 +11,12 @@ use anyhow::bail;
 use clap::Args;
 use content::Pack;
 use orchestrator::{
-    HeldRole, OrchestratorSettings, Role, StartError,
-    placement::{Risk, Strategy},
-    scaling::{Provider, Scaling},
+    ExclusiveRole, HeldRole, OrchestratorSettings, StartError,
+    placement::{PlacementStrategy, Risk},
+    scaling::{NodeProvider, ScalingSettings},
 };
 use protocol::{Secret, SigningKey};
-use store::{Board, Directory, Store};
+use store::{Coordinator, OrchestratorDirectory, Store};
 
 use super::{
     folder_lock::{FolderInUse, FolderLock},
@@ -48,7 +48,7 @@ pub(crate) struct OrchestratorArguments {
     bus: SocketAddr,
     /// The bus's address as other machines are told it [default: the one that leads to Redis, PostgreSQL or the internet]
     #[arg(long, value_name = "HOST[:PORT]")]
-    advertise: Option<render_node::Announced>,
+    advertise: Option<render_node::AnnouncedAddress>,
     /// A private address for /metrics and the health routes, which need no token there
     #[arg(long, value_name = "ADDR", value_parser = parsers::address)]
     metrics: Option<SocketAddr>,
@@ -57,7 +57,7 @@ pub(crate) struct OrchestratorArguments {
     risk: Risk,
     /// fill: use few devices, so that others can be released; spread: use them all evenly
     #[arg(long, value_name = "fill|spread", default_value_t)]
-    placement: Strategy,
+    placement: PlacementStrategy,
     /// A content pack to run instead of the bundled game
     #[arg(long, value_name = "DIR")]
     content: Option<PathBuf>,
@@ -119,20 +119,20 @@ pub(super) async fn start(
     tracing::info!(%realm, "the database is open");
     process.store = Some(store.clone());
     if is_whole_realm {
-        process.acquire_role(&store, Role::WholeRealm, holder.clone()).await?;
+        process.acquire_role(&store, ExclusiveRole::WholeRealm, holder.clone()).await?;
     }
     let coordinator = match &arguments.redis {
-        Some(url) => Board::open(url, realm, &cluster_secret).await,
-        None => Ok(Board::in_memory()),
+        Some(url) => Coordinator::open(url, realm, &cluster_secret).await,
+        None => Ok(Coordinator::in_memory()),
     };
     let coordinator = coordinator.map_err(|error| redis_error("--redis", error))?;
     acquire_queue_role(&mut process, &store, &coordinator, holder).await?;
     process.bus.act_for(&realm_key);
     let bus = process.open_bus()?.unwrap_or(arguments.bus);
 
-    let servers = directory.iter().map(Directory::server).chain(store.server());
+    let servers = directory.iter().map(OrchestratorDirectory::server).chain(store.server());
     let uses_commands =
-        matches!(scaling, Some(Scaling { provider: Provider::Commands { .. }, .. }));
+        matches!(scaling, Some(ScalingSettings { provider: NodeProvider::Commands { .. }, .. }));
     let bus_address = match (&arguments.advertise, routable_address(bus, servers)) {
         (Some(given), _) => given.with_default_port(bus.port()),
         (None, Some(found)) => found.to_string(),
@@ -176,9 +176,9 @@ async fn open_directory(
     arguments: &OrchestratorArguments,
     secret: &Secret,
     global: &GlobalOptions,
-) -> anyhow::Result<Directory> {
+) -> anyhow::Result<OrchestratorDirectory> {
     let failure = |error| redis_error("--redis", error);
-    let directory = Directory::open(url, secret).await.map_err(failure)?;
+    let directory = OrchestratorDirectory::open(url, secret).await.map_err(failure)?;
     let database = &arguments.database;
     let is_new = !database.is_given() && database.file(global).is_some_and(|file| !file.exists());
     if let Some(listing) = directory.listings().await.map_err(failure)?.first().filter(|_| is_new) {
@@ -196,17 +196,19 @@ async fn open_directory(
 async fn acquire_queue_role(
     process: &mut Process,
     store: &Store,
-    coordinator: &Board,
+    coordinator: &Coordinator,
     own_name: String,
 ) -> anyhow::Result<()> {
     let Some(id) = coordinator.id().await.map_err(|error| redis_error("--redis", error))? else {
-        return process.acquire_role(store, Role::Queue, own_name).await;
+        return process.acquire_role(store, ExclusiveRole::Queue, own_name).await;
     };
-    process.acquire_role(store, Role::Queue, format!("{}{id}", HeldRole::THROUGH_REDIS)).await?;
+    process
+        .acquire_role(store, ExclusiveRole::Queue, format!("{}{id}", HeldRole::REDIS_HOLDER_PREFIX))
+        .await?;
     let coordinator = coordinator.clone();
-    process.bus.every("renew the coordinator id", HeldRole::RENEWAL / 4, move || {
+    process.bus.every("renew the coordinator id", HeldRole::RENEWAL_INTERVAL / 4, move || {
         let coordinator = coordinator.clone();
-        async move { _ = coordinator.keep_id(id).await }
+        async move { _ = coordinator.restore_id(id).await }
     });
     Ok(())
 }

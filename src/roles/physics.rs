@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use clap::Args;
-use physics::{Home, PhysicsService, PhysicsSettings};
+use physics::{PhysicsMode, PhysicsService, PhysicsSettings};
 use protocol::calls::physics::{Compression, MODULE};
 
 use super::{join::JoinOptions, process::Process};
@@ -13,7 +13,7 @@ use crate::{options::GlobalOptions, output::CommandResult, parsers, secrets::Sec
 pub(super) struct PhysicsOptions {
     /// Where rigid bodies are stepped: here, in `realmcast physics`, or there while that pays
     #[arg(long, value_name = "local|edge|auto", default_value_t)]
-    physics: Home,
+    physics: PhysicsMode,
     /// For what goes to and from `realmcast physics`: none, lz4, deflate1 or deflate3
     #[arg(long, value_name = "NAME", default_value_t)]
     physics_compression: Compression,
@@ -31,7 +31,7 @@ pub(crate) struct PhysicsArguments {
 impl PhysicsOptions {
     pub(super) fn settings(&self) -> PhysicsSettings {
         let compression = self.physics_compression;
-        PhysicsSettings { home: self.physics, compression, ..PhysicsSettings::default() }
+        PhysicsSettings { mode: self.physics, compression, ..PhysicsSettings::default() }
     }
 }
 

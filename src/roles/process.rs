@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ::orchestrator::{Door, HeldRole, Role, RoleError};
+use ::orchestrator::{ExclusiveRole, HeldRole, HttpListener, RoleError};
 use anyhow::{anyhow, bail, ensure};
 use axum::Router;
 use bus::{Bus, Route};
@@ -51,7 +51,7 @@ pub(super) struct Process {
     /// Each ends when another process has taken its role.
     role_renewals: JoinSet<RoleError>,
     /// Bound, but not yet served.
-    http_listeners: Vec<Door>,
+    http_listeners: Vec<HttpListener>,
     signals: ShutdownSignals,
 }
 
@@ -83,7 +83,7 @@ impl Process {
             bus_listener,
             roles: Vec::new(),
             role_renewals: JoinSet::new(),
-            http_listeners: vec![Door { listener, certificate: None, proxies: Vec::new() }],
+            http_listeners: vec![HttpListener { listener, certificate: None, proxies: Vec::new() }],
             signals: ShutdownSignals::watch()?,
         })
     }
@@ -102,7 +102,7 @@ impl Process {
             let listener = listen("--https", address).await?;
             tracing::info!(address = %listener.local_addr()?, "HTTPS is listening");
             let certificate = Some(certificate);
-            self.http_listeners.push(Door { listener, certificate, proxies: Vec::new() });
+            self.http_listeners.push(HttpListener { listener, certificate, proxies: Vec::new() });
         }
         self.http_listeners.iter_mut().for_each(|listener| listener.proxies = proxies.to_vec());
         Ok(())
@@ -125,7 +125,9 @@ impl Process {
         let listener = listen("--metrics", address).await?;
         tracing::info!(address = %listener.local_addr()?, "metrics are served");
         let routes = self.telemetry.metrics_routes().merge(self.telemetry.health_routes());
-        tokio::spawn(Door { listener, certificate: None, proxies: Vec::new() }.serve(routes));
+        tokio::spawn(
+            HttpListener { listener, certificate: None, proxies: Vec::new() }.serve(routes),
+        );
         Ok(())
     }
 
@@ -141,14 +143,14 @@ impl Process {
     pub(super) async fn acquire_role(
         &mut self,
         store: &Store,
-        role: Role,
+        role: ExclusiveRole,
         holder: String,
     ) -> anyhow::Result<()> {
         let held = HeldRole::acquire(store, role, holder).await?;
         self.roles.push(held.clone());
         let shutdown = self.signals.shutdown.clone();
         self.role_renewals.spawn(async move {
-            let loss = held.keep().await;
+            let loss = held.renew_until_lost().await;
             shutdown.cancel();
             loss
         });

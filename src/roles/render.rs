@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::Args;
-use render_node::{Calibrating, NodeSettings};
+use render_node::{CalibrationPolicy, NodeSettings};
 
 use super::{join::JoinOptions, process::Process, services::ServiceSettings};
 use crate::{
@@ -37,7 +37,7 @@ pub(super) struct NodeOptions {
     media: Option<SocketAddr>,
     /// An IP or a name, with or without a port, at which players reach --media; repeat it for several
     #[arg(long, value_name = "ADDR", value_delimiter = ',')]
-    announce: Vec<render_node::Announced>,
+    announce: Vec<render_node::AnnouncedAddress>,
     /// The most players at once, however much room the device has
     #[arg(long, value_name = "N", default_value = "32", value_parser = parsers::count)]
     max_views: usize,
@@ -79,7 +79,7 @@ impl NodeOptions {
         let EncoderChoice(encoder) = self.encoder;
         NodeSettings {
             modes: maze::view,
-            name: self.name.map(|name| protocol::play::inert_line(&name, 253)),
+            name: self.name.map(|name| protocol::play::sanitize_line(&name, 253)),
             duty: Default::default(),
             media: self.media.unwrap_or(SocketAddr::new(ip, 0)),
             idle_timeout: self.idle_timeout,
@@ -89,10 +89,10 @@ impl NodeOptions {
             adapter: self.adapter,
             device: self.device,
             encoder,
-            calibrating: match self.calibrate {
-                CalibrationMode::Once => Calibrating::Once(calibration::calibrate),
-                CalibrationMode::Always => Calibrating::Always(calibration::calibrate),
-                CalibrationMode::Never => Calibrating::Never,
+            calibration: match self.calibrate {
+                CalibrationMode::Once => CalibrationPolicy::Once(calibration::calibrate),
+                CalibrationMode::Always => CalibrationPolicy::Always(calibration::calibrate),
+                CalibrationMode::Never => CalibrationPolicy::Never,
             },
             require_hardware: self.require_hardware,
         }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::{Args, ValueEnum};
-use orchestrator::scaling::{Limits, Provider, Scaling};
+use orchestrator::scaling::{NodeProvider, ScalingLimits, ScalingSettings};
 
 use crate::{output::BadInput, parsers};
 
@@ -52,7 +52,7 @@ enum ScalerKind {
 
 impl ScalerOptions {
     /// Local nodes serve players at `ip`.
-    pub(super) fn scaling(&self, ip: IpAddr) -> anyhow::Result<Option<Scaling>> {
+    pub(super) fn scaling(&self, ip: IpAddr) -> anyhow::Result<Option<ScalingSettings>> {
         let needed = |value: &Option<String>, flag: &str| {
             value.clone().ok_or_else(|| BadInput::of(format!("this --scaler needs {flag}")))
         };
@@ -63,14 +63,14 @@ impl ScalerOptions {
                 let extra = self.node_args.as_deref().unwrap_or_default().split_whitespace();
                 let arguments = ["render", listen.as_str()].into_iter().chain(extra);
                 let arguments = arguments.map(str::to_owned).collect();
-                Provider::Local { program: std::env::current_exe()?, arguments }
+                NodeProvider::Local { program: std::env::current_exe()?, arguments }
             }
-            Some(ScalerKind::Command) => Provider::Commands {
+            Some(ScalerKind::Command) => NodeProvider::Commands {
                 start: needed(&self.start_command, "--start-command")?,
                 stop: needed(&self.stop_command, "--stop-command")?,
             },
             Some(ScalerKind::Kubernetes) => {
-                Provider::Kubernetes { template: needed(&self.pod_template, "--pod-template")? }
+                NodeProvider::Kubernetes { template: needed(&self.pod_template, "--pod-template")? }
             }
         };
         let Self { min_nodes, max_nodes, buffer, node_start, .. } = *self;
@@ -79,12 +79,12 @@ impl ScalerOptions {
                 "--min-nodes {min_nodes} is above --max-nodes {max_nodes}"
             )));
         }
-        let limits = Limits {
+        let limits = ScalingLimits {
             min_nodes: min_nodes.into(),
             max_nodes: max_nodes.into(),
             buffer: buffer.into(),
             node_start,
         };
-        Ok(Some(Scaling { provider, limits }))
+        Ok(Some(ScalingSettings { provider, limits }))
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use orchestrator::placement::{Candidate, Cost, Demand, Load, Resource, Risk, Strategy, place};
+use orchestrator::placement::{
+    Candidate, Cost, Demand, Load, PlacementStrategy, Resource, Risk, place,
+};
 
 /// One frame interval at 30 frames a second.
 pub(crate) const BUDGET_MS: f32 = 33.3;
@@ -26,7 +28,7 @@ pub(crate) fn choose<'a>(devices: impl Iterator<Item = &'a Load>, cost: Cost<'a>
     costs[Resource::Gpu as usize] = cost;
     let candidate =
         |gpu| Candidate { loads: loads(gpu), demand: Demand(costs), follows_player: false };
-    place(devices.map(candidate), Risk::default(), Strategy::Fill)
+    place(devices.map(candidate), Risk::default(), PlacementStrategy::Fill)
 }
 
 /// Places sessions in the order given, and opens a device whenever none has room. Gives the

@@ -25,19 +25,19 @@ mod world;
 
 pub use self::{
     arcode::{
-        ArcodeCase, ArcodeCodec, ArcodeMode, ArcodePoint, ArcodeResult, ArcodeScenario,
-        ControlResult, Effort, ErrorPixels, Gain, ModeResult, RegionsResult, Trial, arcode,
-        arcode_plot,
+        ArcodeCase, ArcodeCodec, ArcodeEffort, ArcodeMode, ArcodePoint, ArcodeResult,
+        ArcodeScenario, BdGain, ControlResult, ControlTrial, ErrorPixels, ModeResult,
+        RegionsResult, arcode, arcode_plot,
     },
     bjontegaard::{Fit, RatePoint, bd_psnr_db, bd_rate_percent},
     bus::{BusResult, bus},
-    fleet::{Demand, DemandError, FleetCase, FleetResult, fleet},
-    maze::{Architectures, MazeCase, MazeResult, Spread, maze, maze_chart, maze_score},
+    fleet::{DemandCurve, DemandError, FleetCase, FleetResult, fleet},
+    maze::{Architectures, FrameTimeSummary, MazeCase, MazeResult, maze, maze_chart, maze_score},
     pack::{
-        PackResult, Percentiles, PlacementTime, Rule, RuleResult, Score, Sources, SourcesError,
-        pack, pack_chart, placement_time,
+        FrameSources, FrameSourcesError, PackResult, PackingRule, PackingScore, Percentiles,
+        PlacementTime, RuleResult, pack, pack_chart, placement_time,
     },
-    paths::{Paths, paths},
+    paths::{PathsResult, paths},
     physics::{
         BodyShape, EdgeFigures, LocalFigures, PhysicsCase, PhysicsError, PhysicsResult, PhysicsRig,
         physics, physics_chart, physics_csv,

@@ -3,7 +3,7 @@
 use std::{path::Path, time::Instant};
 
 use content::{Problem, decode_text};
-use navigation::{Grid, Progress, Search, Tile, path_length};
+use navigation::{NavGrid, PathSearch, SearchProgress, Tile, path_length};
 use serde::Serialize;
 
 use crate::figures::rounded;
@@ -14,7 +14,7 @@ const TOLERANCE: f64 = 0.01;
 const LONGEST_SIDE: u32 = 8192;
 
 #[derive(Debug, Serialize)]
-pub struct Paths {
+pub struct PathsResult {
     /// `None` where the goal cannot be reached.
     pub lengths: Vec<Option<f64>>,
     /// Lengths that differ from the file's.
@@ -28,16 +28,16 @@ struct Query {
     length: f64,
 }
 
-pub fn paths(map: &Path, scenario: &Path) -> Result<Paths, Problem> {
+pub fn paths(map: &Path, scenario: &Path) -> Result<PathsResult, Problem> {
     let grid = read(map, parse_map)?;
     let queries = read(scenario, |lines| parse_queries(lines, &grid))?;
-    let mut search = Search::default();
+    let mut search = PathSearch::default();
     let started = Instant::now();
     let solve = |query: &Query| {
         search.begin(&grid, query.start, query.goal, f32::INFINITY);
         match search.advance(&grid, &mut { u32::MAX }) {
-            Progress::Found(path) => Some(path_length(&path)),
-            Progress::Searching | Progress::Unreachable => None,
+            SearchProgress::Found(path) => Some(path_length(&path)),
+            SearchProgress::Searching | SearchProgress::Unreachable => None,
         }
     };
     let lengths: Vec<_> = queries.iter().map(solve).collect();
@@ -47,7 +47,7 @@ pub fn paths(map: &Path, scenario: &Path) -> Result<Paths, Problem> {
     let differs = |(found, query): &(&Option<f64>, &Query)| {
         found.map_or(query.length > 0.0, |found| (found - query.length).abs() > TOLERANCE)
     };
-    Ok(Paths {
+    Ok(PathsResult {
         mismatches: lengths.iter().zip(&queries).filter(differs).count(),
         lengths,
         microseconds_per_path,
@@ -71,7 +71,7 @@ fn read<T>(path: &Path, parse: impl FnOnce(&[NumberedRow]) -> Parsed<T>) -> Resu
     })
 }
 
-fn parse_map(lines: &[NumberedRow]) -> Parsed<Grid> {
+fn parse_map(lines: &[NumberedRow]) -> Parsed<NavGrid> {
     let header_end = lines.iter().position(|(_, line)| line.eq_ignore_ascii_case("map"));
     let (header, rows) = lines.split_at(
         header_end.ok_or((None, "is not a Moving AI map: it has no line \"map\"".to_owned()))? + 1,
@@ -89,7 +89,7 @@ fn parse_map(lines: &[NumberedRow]) -> Parsed<Grid> {
     if rows.len() != height as usize {
         return Err((None, format!("has {} rows, and its header says {height}", rows.len())));
     }
-    let mut grid = Grid::open(width, height);
+    let mut grid = NavGrid::open(width, height);
     for ((number, row), y) in rows.iter().zip(0..) {
         let tiles = row.chars().count();
         if tiles != width as usize {
@@ -113,7 +113,7 @@ fn parse_map(lines: &[NumberedRow]) -> Parsed<Grid> {
     Ok(grid)
 }
 
-fn parse_queries(lines: &[NumberedRow], grid: &Grid) -> Parsed<Vec<Query>> {
+fn parse_queries(lines: &[NumberedRow], grid: &NavGrid) -> Parsed<Vec<Query>> {
     let is_header =
         |line: &str| line.starts_with('#') || line.to_lowercase().starts_with("version");
     let query = |&(number, line): &NumberedRow| {

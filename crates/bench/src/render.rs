@@ -12,7 +12,7 @@ use protocol::{
 use render_node::{
     EncoderPool, HeadlessStream, HeadlessView, Pipeline, PipelineError, WorkingEncoder, cuda_frames,
 };
-use renderer::{Api, Gpu, Renderer, Techniques};
+use renderer::{Gpu, GraphicsApi, Renderer, Techniques};
 use serde::Serialize;
 
 use crate::figures::rounded;
@@ -45,7 +45,7 @@ pub struct RenderResult {
     #[serde(flatten)]
     pub case: RenderCase,
     pub adapter: String,
-    pub api: Api,
+    pub api: GraphicsApi,
     pub encoder: &'static str,
     pub frame_path: FramePath,
     pub read_back_bytes_per_frame: usize,
@@ -198,8 +198,8 @@ impl VariantRun {
             totals.cpu_time[number % 2] += telemetry::cpu_time() - started + snapshot_share;
             totals.encode_ms += f64::from(frame.cost.cpu_ms[CpuPart::Encoding as usize]);
             totals.read_back_bytes += pixels.read_back_bytes();
-            totals.characters_in_view += frame.drawn.order.characters.in_view;
-            totals.characters_drawn += frame.drawn.order.characters.drawn;
+            totals.characters_in_view += frame.drawn.params.characters.in_view;
+            totals.characters_drawn += frame.drawn.params.characters.drawn;
             totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| passes.iter().sum::<f32>()));
             if let Some(picture) = self.pictures.get_mut(number) {
                 picture.load(pixels.frame())?;
@@ -225,7 +225,8 @@ pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
     let sink = FrameSink::best(&gpu, &battle, case.encoder)?;
     let mut variants = vec![(RenderVariant::Ours, gpu.clone())];
     if case.baseline {
-        let plain = if gpu.report().api == Api::Gl { Gpu::open(None)? } else { gpu.clone() };
+        let plain =
+            if gpu.report().api == GraphicsApi::Gl { Gpu::open(None)? } else { gpu.clone() };
         variants.extend(
             [RenderVariant::Baseline, RenderVariant::SharingAlone]
                 .map(|variant| (variant, plain.clone())),
@@ -238,7 +239,7 @@ pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
     let run = |(variant, gpu)| VariantRun::new(variant, &gpu, &sink, &battle, &case);
     let mut runs: Vec<_> = variants.into_iter().map(run).collect();
 
-    let has_pictures = case.baseline && gpu.report().api != Api::Null;
+    let has_pictures = case.baseline && gpu.report().api != GraphicsApi::Null;
     let mut errors = Vec::new();
     let mut order = Vec::from_iter(0..runs.len());
     let mut random = fastrand::Rng::with_seed(1);
@@ -299,7 +300,9 @@ fn summarise(
         sharing_gain: ratio(RenderVariant::Baseline, RenderVariant::SharingAlone).map(rounded),
         timing_overhead: ratio(RenderVariant::Ours, RenderVariant::Untimed)
             .map(|ratio| rounded(ratio - 1.0)),
-        gpu_ms_per_frame: mean(&gpu_ms).filter(|_| gpu.report().api != Api::Null).map(rounded),
+        gpu_ms_per_frame: mean(&gpu_ms)
+            .filter(|_| gpu.report().api != GraphicsApi::Null)
+            .map(rounded),
         psnr_db: mean(errors).map(psnr_db).map(rounded),
         worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr_db).map(rounded),
         case,

@@ -1,7 +1,7 @@
 //! A bot's whole AI: its combat tactics, and what it does besides fighting.
 
 use protocol::play::Command;
-use replica::{Avatar, Mirror, Moment};
+use replica::{Avatar, TickTime, ZoneReplica};
 use serde::Deserialize;
 
 use crate::{
@@ -59,8 +59,8 @@ impl BotAi {
     pub fn play(
         &mut self,
         avatar: &mut Avatar,
-        mirror: &Mirror,
-        moment: Moment,
+        mirror: &ZoneReplica,
+        moment: TickTime,
     ) -> Option<(u32, Command)> {
         match &mut self.activity_ai {
             Some(activity_ai) => activity_ai.play(&mut self.tactics, avatar, mirror, moment),
@@ -77,12 +77,12 @@ impl ActivityAi {
         &mut self,
         tactics: &mut Tactics,
         avatar: &mut Avatar,
-        mirror: &Mirror,
-        moment: Moment,
+        mirror: &ZoneReplica,
+        moment: TickTime,
     ) -> Option<(u32, Command)> {
         self.age += 1;
         let age = self.age;
-        let messages = std::mem::take(&mut avatar.lines);
+        let messages = std::mem::take(&mut avatar.chat);
         let senses = Senses { avatar, mirror, moment, age };
         match &mut self.state {
             ActivityState::Market(market) => {

@@ -1,6 +1,6 @@
 //! What a bot makes of its belongings: what to wear, drink, keep, sell and buy.
 
-use content::{Item, Pack, Task};
+use content::{Item, Pack, QuestTask};
 use protocol::play::{Command, Lot, Sheet, Stack};
 use replica::Avatar;
 
@@ -31,13 +31,13 @@ impl<'a> Inventory<'a> {
     }
 
     pub(crate) fn npc_id(self, npc: u16) -> String {
-        self.pack.villagers.ids()[usize::from(npc)].clone()
+        self.pack.npcs.ids()[usize::from(npc)].clone()
     }
 
     /// Those of a vendor's wares that `gold` pays for, while the bag has room.
     pub(crate) fn affordable(self, vendor: u16, gold: u64) -> impl Iterator<Item = u16> {
         let has_room = self.slots_used() < self.pack.rules.bag_slots;
-        let wares = self.pack.villagers[vendor].wares.iter().map(|ware| ware.index() as u16);
+        let wares = self.pack.npcs[vendor].wares.iter().map(|ware| ware.index() as u16);
         wares.filter(move |ware| has_room && self.pack.items[*ware].price <= gold)
     }
 
@@ -57,17 +57,18 @@ impl<'a> Inventory<'a> {
         if self.slots_used() + FREE_SLOTS <= self.pack.rules.bag_slots {
             return None;
         }
-        let Stack { item, count } = self.spare().min_by_key(|one| self.pack.sells_for(one.item))?;
+        let Stack { item, count } =
+            self.spare().min_by_key(|one| self.pack.sell_price(one.item))?;
         Some(Command::Discard(self.lot(item, count)))
     }
 
     /// The next thing to sell to or buy from a vendor. None of it undoes another, so it ends.
     pub(crate) fn shop(self, vendor: u16) -> Option<Command> {
-        if self.pack.villagers[vendor].wares.is_empty() {
+        if self.pack.npcs[vendor].wares.is_empty() {
             return None;
         }
         let villager = self.npc_id(vendor);
-        if let Some(stack) = self.spare().find(|stack| self.pack.sells_for(stack.item) > 0) {
+        if let Some(stack) = self.spare().find(|stack| self.pack.sell_price(stack.item) > 0) {
             return Some(Command::Sell { villager, lot: self.lot(stack.item, stack.count) });
         }
         let wares = || self.affordable(vendor, self.sheet.gold);
@@ -115,7 +116,9 @@ impl<'a> Inventory<'a> {
 
     fn asked_by(self, quest: u16, item: u16) -> u32 {
         let counts = self.pack.quests[quest].objectives.iter().map(|one| match &one.task {
-            Task::Collect(wanted) if wanted.index() == usize::from(item) => u32::from(one.count),
+            QuestTask::Collect(wanted) if wanted.index() == usize::from(item) => {
+                u32::from(one.count)
+            }
             _ => 0,
         });
         counts.sum()
@@ -125,7 +128,7 @@ impl<'a> Inventory<'a> {
     fn is_upgrade(self, item: u16) -> bool {
         let definition = &self.pack.items[item];
         let worn = |slot: usize| self.sheet.gear[slot].map(|worn| worth(&self.pack.items[worn]));
-        definition.suits(self.class)
+        definition.is_for_class(self.class)
             && definition.slot.is_some_and(|slot| Some(worth(definition)) > worn(slot as usize))
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use content::Post;
+use content::NpcSpawn;
 use glam::Vec2;
 use protocol::{
     limits::{TALK_METRES, TRADE_METRES},
@@ -106,16 +106,16 @@ impl Market {
 
     /// On each visit, one sale and then one purchase.
     fn shop(&mut self, senses: Senses) -> Option<Command> {
-        let is_due = |post: &&Post| {
+        let is_due = |post: &&NpcSpawn| {
             senses.age >= self.next_visit && senses.metres_to(post.at) <= TALK_METRES
         };
         let inventory = Inventory::of(senses.avatar);
-        let vendor = vendor(senses).filter(is_due)?.villager;
+        let vendor = vendor(senses).filter(is_due)?.npc;
         let villager = inventory.npc_id(vendor);
         if !std::mem::replace(&mut self.has_sold, true) {
             // The last item is kept for trading.
             let has_several = inventory.sheet.bag.iter().map(|stack| stack.count).sum::<u32>() > 1;
-            let sells = |stack: &Stack| has_several && inventory.pack.sells_for(stack.item) > 0;
+            let sells = |stack: &Stack| has_several && inventory.pack.sell_price(stack.item) > 0;
             if let Some(Stack { item, count }) = self.pick(inventory, sells) {
                 return Some(Command::Sell {
                     villager,
@@ -160,9 +160,9 @@ impl Market {
     }
 }
 
-fn vendor(senses: Senses<'_>) -> Option<&Post> {
+fn vendor(senses: Senses<'_>) -> Option<&NpcSpawn> {
     let layout = &senses.avatar.layout;
-    layout.villagers.iter().find(|post| !layout.pack().villagers[post.villager].wares.is_empty())
+    layout.npcs.iter().find(|post| !layout.pack().npcs[post.npc].wares.is_empty())
 }
 
 fn is_empty(offer: &Offer) -> bool {

@@ -1,8 +1,8 @@
 //! Pathfinding across a zone: round obstacles, and clear of portals that lead elsewhere.
 
-use content::Layout;
+use content::ZoneLayout;
 use glam::Vec2;
-use navigation::{Grid, Progress, Search, Tile, distance_to_segment};
+use navigation::{NavGrid, PathSearch, SearchProgress, Tile, distance_to_segment};
 use protocol::{Facing, limits::TALK_METRES};
 
 use crate::senses::Senses;
@@ -33,7 +33,7 @@ pub(crate) struct Navigator {
     random: fastrand::Rng,
     /// What the search or the waypoints are for.
     goal: Option<Vec2>,
-    search: Option<(Search, Grid)>,
+    search: Option<(PathSearch, NavGrid)>,
     /// The next one last.
     waypoints: Vec<Vec2>,
     /// Where the bot last was, and the ticks that it has walked since.
@@ -94,9 +94,9 @@ impl Navigator {
         if let Some((search, grid)) = &mut self.search {
             let mut budget = TILES_PER_TICK;
             self.waypoints = match search.advance(grid, &mut budget) {
-                Progress::Searching => return Vec2::ZERO,
-                Progress::Found(tiles) => tiles.into_iter().rev().map(centre_of).collect(),
-                Progress::Unreachable => Vec::new(),
+                SearchProgress::Searching => return Vec2::ZERO,
+                SearchProgress::Found(tiles) => tiles.into_iter().rev().map(centre_of).collect(),
+                SearchProgress::Unreachable => Vec::new(),
             };
             self.search = None;
         }
@@ -122,7 +122,7 @@ impl Navigator {
         }
     }
 
-    fn begin_search(&mut self, layout: &Layout, here: Vec2, goal: Vec2) {
+    fn begin_search(&mut self, layout: &ZoneLayout, here: Vec2, goal: Vec2) {
         self.clear_path();
         self.goal = Some(goal);
         let terrain = &layout.terrain;
@@ -142,14 +142,18 @@ impl Navigator {
                 }
             }
         }
-        let mut search = Search::default();
+        let mut search = PathSearch::default();
         search.begin(&grid, start, end, f32::INFINITY);
         self.search = Some((search, grid));
     }
 }
 
 /// The circles to keep out of on a walk. One who is in one already only goes no deeper.
-fn portal_clearances(layout: &Layout, from: Vec2, goal: Vec2) -> impl Iterator<Item = (Vec2, f32)> {
+fn portal_clearances(
+    layout: &ZoneLayout,
+    from: Vec2,
+    goal: Vec2,
+) -> impl Iterator<Item = (Vec2, f32)> {
     let unwanted = layout.portals.iter().filter(move |one| one.at.distance(goal) > one.radius);
     unwanted
         .map(move |one| (one.at, (one.radius + CLEARANCE_METRES).min(from.distance(one.at) - 0.01)))

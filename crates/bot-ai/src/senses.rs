@@ -1,15 +1,15 @@
 //! What a bot perceives.
 
 use glam::Vec2;
-use protocol::frame::Kind;
-use replica::{Avatar, Entity, Mirror, Moment};
+use protocol::frame::EntityKind;
+use replica::{Avatar, Entity, TickTime, ZoneReplica};
 
 /// All that a bot knows in one tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Senses<'a> {
     pub(crate) avatar: &'a Avatar,
-    pub(crate) mirror: &'a Mirror,
-    pub(crate) moment: Moment,
+    pub(crate) mirror: &'a ZoneReplica,
+    pub(crate) moment: TickTime,
     /// Ticks that the bot has played. Its deadlines are counted in these.
     pub(crate) age: u32,
 }
@@ -27,7 +27,7 @@ impl<'a> Senses<'a> {
     pub(crate) fn players(self, metres: f32) -> impl Iterator<Item = &'a Entity> {
         let own = self.avatar.attached.entity;
         self.mirror.near(self.here(), metres).filter(move |entity| {
-            matches!(entity.appearance.kind, Kind::Player { .. })
+            matches!(entity.appearance.kind, EntityKind::Player { .. })
                 && entity.id != own
                 && entity.is_alive()
         })

@@ -1,13 +1,13 @@
 //! How a bot fights, knowing only what its replica knows.
 
-use content::{Shape, Skill};
+use content::{Skill, SkillShape};
 use glam::Vec2;
 use protocol::{
     EntityId, Facing,
-    frame::Kind,
+    frame::EntityKind,
     input::{Action, Heading},
 };
-use replica::{Avatar, Entity, Mirror, Moment};
+use replica::{Avatar, Entity, TickTime, ZoneReplica};
 
 /// Ticks between two looks around: about a person's reaction time.
 const LOOK_TICKS: u32 = 8;
@@ -55,7 +55,7 @@ impl Tactics {
     }
 
     /// Sets the avatar's heading and action for the coming tick.
-    pub(crate) fn play(&mut self, avatar: &mut Avatar, mirror: &Mirror, moment: Moment) {
+    pub(crate) fn play(&mut self, avatar: &mut Avatar, mirror: &ZoneReplica, moment: TickTime) {
         if avatar.hud().health == 0 {
             avatar.heading = Heading::default();
             return;
@@ -79,8 +79,8 @@ impl Tactics {
     pub(crate) fn follow(
         &mut self,
         avatar: &mut Avatar,
-        mirror: &Mirror,
-        moment: Moment,
+        mirror: &ZoneReplica,
+        moment: TickTime,
         direction: Vec2,
         foe: Option<EntityId>,
     ) {
@@ -90,7 +90,13 @@ impl Tactics {
     }
 
     /// Uses the last skill that is ready and reaches someone.
-    fn act(&self, avatar: &mut Avatar, mirror: &Mirror, moment: Moment, foe: Option<&Entity>) {
+    fn act(
+        &self,
+        avatar: &mut Avatar,
+        mirror: &ZoneReplica,
+        moment: TickTime,
+        foe: Option<&Entity>,
+    ) {
         let heal_target = alive(mirror, self.heal_target);
         let slots = (0..avatar.class().skills.len() as u8).rev();
         avatar.action = slots.filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
@@ -102,7 +108,7 @@ impl Tactics {
     }
 
     /// Notes fire and wounded friends, and gives the nearest foe that is close by.
-    fn scan_nearby(&mut self, avatar: &Avatar, mirror: &Mirror) -> Option<EntityId> {
+    fn scan_nearby(&mut self, avatar: &Avatar, mirror: &ZoneReplica) -> Option<EntityId> {
         let here = avatar.position();
         let pack = avatar.layout.pack();
         let mut nearest_foe = None;
@@ -113,12 +119,12 @@ impl Tactics {
         for entity in mirror.near(here, NEARBY_METRES).take(MOST_CONSIDERED) {
             let distance = entity.position().distance(here);
             match entity.appearance.kind {
-                Kind::Area { skill }
+                EntityKind::Area { skill }
                     if entity.gone.is_none()
                         && avatar.is_foe(entity)
                         && !pack.skills[skill].is_friendly() =>
                 {
-                    if let Shape::Circle { radius, .. } = pack.skills[skill].shape
+                    if let SkillShape::Circle { radius, .. } = pack.skills[skill].shape
                         && distance < radius + 1.0
                     {
                         self.fire = Some((entity.position(), radius + 1.0));
@@ -139,7 +145,7 @@ impl Tactics {
         nearest_foe
     }
 
-    fn look(&mut self, avatar: &Avatar, mirror: &Mirror) {
+    fn look(&mut self, avatar: &Avatar, mirror: &ZoneReplica) {
         let here = avatar.position();
         let nearest_foe = self.scan_nearby(avatar, mirror);
         let current = self.foe.filter(|foe| mirror.get(*foe).is_some_and(Entity::is_alive));
@@ -180,7 +186,7 @@ impl Tactics {
     }
 }
 
-fn alive(mirror: &Mirror, id: Option<EntityId>) -> Option<&Entity> {
+fn alive(mirror: &ZoneReplica, id: Option<EntityId>) -> Option<&Entity> {
     mirror.get(id?).filter(|entity| entity.is_alive())
 }
 
@@ -191,7 +197,7 @@ pub fn engage(offset: Vec2, reach: f32, spin: f32) -> Vec2 {
 }
 
 /// The last skill that is ready and reaches a foe, aimed at the nearest. For scripted players.
-pub fn attack_nearest(avatar: &Avatar, mirror: &Mirror, moment: Moment) -> Option<Action> {
+pub fn attack_nearest(avatar: &Avatar, mirror: &ZoneReplica, moment: TickTime) -> Option<Action> {
     (0..4).rev().filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
         let foe = avatar.nearest_foe(mirror, avatar.skill(slot)?.reach())?;
         Some(Action { slot, aim: None, target: Some(foe.id), seen: moment.tick })

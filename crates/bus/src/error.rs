@@ -43,5 +43,5 @@ pub enum JoinError {
     #[error("it refused the cluster secret; REALMCAST_SECRET must be the same on both sides")]
     WrongSecret,
     #[error("it belongs to {0}")]
-    OtherRealm(protocol::Stranger),
+    OtherRealm(protocol::WrongRealm),
 }

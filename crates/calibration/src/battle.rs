@@ -16,7 +16,7 @@ use protocol::{
     video::Quality,
 };
 use render_node::{
-    HeadlessFrame, HeadlessStream, HeadlessView, Holding, Holds, PipelineError, ViewConfig,
+    HeadlessFrame, HeadlessStream, HeadlessView, HoldPolicy, HoldState, PipelineError, ViewConfig,
     Viewpoint, compose,
 };
 use renderer::{Renderer, scene::Scene};
@@ -129,20 +129,25 @@ impl Battle {
     /// What the player with this `number` sees, for trying the renderer by itself.
     pub fn scene(&self, number: usize, size: Size) -> Scene {
         let seat = self.seats[number];
-        let (avatar, mirror) = self.snapshot.view(seat).expect("every view has its seat");
+        let (avatar, mirror) = self.snapshot.at_seat(seat).expect("every view has its seat");
         let target = avatar.nearest_foe(mirror, 15.0).map(|foe| foe.id);
         let zoom = Controls::default().zoom;
         let viewpoint = Viewpoint { seat, size, yaw: self.yaw(number), zoom, target };
-        let seen =
-            compose(&self.snapshot, &viewpoint, self.now, Holding::Smooth, &mut Holds::default());
+        let seen = compose(
+            &self.snapshot,
+            &viewpoint,
+            self.now,
+            HoldPolicy::Smooth,
+            &mut HoldState::default(),
+        );
         seen.expect("every view has its seat").scene
     }
 
     /// The players follow a script, so that the battle is the same whoever looks at it.
     fn steer(&mut self, number: usize) {
         let yaw = self.yaw(number);
-        let moment = self.simulation.replicas[0].moment(self.simulation.now());
-        let Some((avatar, mirror)) = self.simulation.replicas[0].view_mut(self.seats[number])
+        let moment = self.simulation.replicas[0].tick_time(self.simulation.now());
+        let Some((avatar, mirror)) = self.simulation.replicas[0].at_seat_mut(self.seats[number])
         else {
             return;
         };
@@ -154,7 +159,7 @@ impl Battle {
 
     /// Each camera starts out facing the middle of the zone.
     fn yaw(&self, number: usize) -> f32 {
-        let Some((avatar, _)) = self.snapshot.view(self.seats[number]) else { return 0.0 };
+        let Some((avatar, _)) = self.snapshot.at_seat(self.seats[number]) else { return 0.0 };
         let outwards = avatar.attached.position - avatar.layout.terrain.metres() / 2.0;
         let ticks = (self.now - self.began).div_duration_f32(TICK);
         outwards.x.atan2(outwards.y) + if number.is_multiple_of(2) { ticks * TURN } else { 0.0 }

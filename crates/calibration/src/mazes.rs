@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use content::{Layout, MAZE_TILES, Pack, Plan, Way};
+use content::{Direction, MAZE_TILES, MazeGrid, Pack, ZoneLayout};
 use game_server::{Event, SeatKey};
 use glam::{IVec2, Vec2};
 use maze::{GhostMode, MazeState, Phase, compose_mazes};
 use protocol::{Size, TICK_SECONDS, Tick, calls::world::ZoneSpec, input::Heading, play::Command};
-use render_node::Mixer;
+use render_node::AudioMixer;
 use renderer::scene::Scene;
-use scripts::Pilot;
+use scripts::ScriptFunction;
 use serde_json::{Map, Value, json};
 use simulation::Simulation;
 
@@ -19,8 +19,8 @@ const ZONE: &str = "maze";
 pub struct Mazes {
     pub simulation: Simulation,
     /// For drawing: one zone with a court for each.
-    layout: Arc<Layout>,
-    players: Vec<(SeatKey, Pilot)>,
+    layout: Arc<ZoneLayout>,
+    players: Vec<(SeatKey, ScriptFunction)>,
     ticks: u32,
 }
 
@@ -31,12 +31,12 @@ impl Mazes {
         let simulation = Simulation::new(pack, &spec, 1, Tick::default());
         let mut simulation = simulation.expect("the bundled pack has a maze").with_physics();
         let layout =
-            Arc::new(Layout::new(pack, &spec).expect("it was laid out").with_courts(count));
+            Arc::new(ZoneLayout::new(pack, &spec).expect("it was laid out").with_mazes(count));
         let player = |_| {
-            let pilot = Pilot::load("pilot.luau", include_str!("pilot.luau"));
+            let pilot = ScriptFunction::load("pilot.luau", include_str!("pilot.luau"));
             let pilot = pilot.expect("the bundled pilot works");
             let plan = &layout.zone().maze.as_ref().expect("it has a maze").plan;
-            pilot.ask(&corridors_json(plan)).expect("the bundled pilot works");
+            pilot.call(&corridors_json(plan)).expect("the bundled pilot works");
             (simulation.enter_own_copy(0), pilot)
         };
         let players = (0..count).map(player).collect();
@@ -49,8 +49,8 @@ impl Mazes {
 
     pub fn states(&self) -> Vec<MazeState> {
         let state = |((_, seat), _): &(SeatKey, _)| {
-            let (avatar, _) = self.simulation.replicas[0].view(*seat)?;
-            avatar.arcade.newest().copied()
+            let (avatar, _) = self.simulation.replicas[0].at_seat(*seat)?;
+            MazeState::newest(avatar)
         };
         self.players.iter().filter_map(state).collect()
     }
@@ -59,9 +59,10 @@ impl Mazes {
     pub fn steer(&mut self) {
         self.ticks += 1;
         for (&((link, seat), ref pilot), state) in self.players.iter().zip(self.states()) {
-            let answer = pilot.ask(&state_json(&state)).expect("the bundled pilot works");
-            let way = serde_json::from_value::<Way>(answer).map_or(Vec2::ZERO, Way::direction);
-            if let Some((avatar, _)) = self.simulation.replicas[0].view_mut(seat) {
+            let answer = pilot.call(&state_json(&state)).expect("the bundled pilot works");
+            let way =
+                serde_json::from_value::<Direction>(answer).map_or(Vec2::ZERO, Direction::to_vec2);
+            if let Some((avatar, _)) = self.simulation.replicas[0].at_seat_mut(seat) {
                 avatar.heading = Heading::new(way);
             }
             if state.phase == Phase::Over {
@@ -77,10 +78,10 @@ impl Mazes {
     }
 
     /// Starts the sounds of the first maze.
-    pub(crate) fn sound(&self, mixer: &mut Mixer) {
+    pub(crate) fn sound(&self, mixer: &mut AudioMixer) {
         let ((_, seat), _) = self.players[0];
-        if let Some((avatar, mirror)) = self.simulation.replicas[0].view(seat) {
-            mixer.listen(avatar, mirror, self.simulation.realm.tick(), 0.0);
+        if let Some((avatar, mirror)) = self.simulation.replicas[0].at_seat(seat) {
+            mixer.play_events(avatar, mirror, self.simulation.realm.tick(), 0.0);
         }
     }
 }
@@ -90,9 +91,10 @@ fn number(tile: IVec2) -> i32 {
 }
 
 /// Tells a pilot where each corridor leads.
-fn corridors_json(plan: &Plan) -> Value {
+fn corridors_json(plan: &MazeGrid) -> Value {
     let entry = |tile| {
-        let exit = |(way, next): (Way, _)| (format!("{way:?}").to_lowercase(), number(next).into());
+        let exit =
+            |(way, next): (Direction, _)| (format!("{way:?}").to_lowercase(), number(next).into());
         json!([number(tile), plan.exits(tile).map(exit).collect::<Map<_, _>>()])
     };
     json!({ "exits": plan.corridors.iter().map(entry).collect::<Vec<_>>(), "runner": -1, "dangers": [] })

@@ -116,7 +116,7 @@ fn add_view(
 ) -> Result<Option<HeadlessView>, PipelineError> {
     let best = pipeline.encoders.best().config.kind;
     let stream = HeadlessStream::new(&pipeline.encoders, best.codec());
-    let mut view = battle.view(number, quality, size, stream).with_sound(battle.now());
+    let mut view = battle.view(number, quality, size, stream).with_audio(battle.now());
     let is_refused = match battle.frame(number, &mut view, &mut pipeline.renderer) {
         Ok(frame) => frame.video.is_some_and(|video| video.encoder != best),
         Err(PipelineError::Codec(_)) if number > 0 => true,

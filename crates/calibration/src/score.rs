@@ -13,8 +13,8 @@ use protocol::{
     video::{FRAMES_PER_SECOND, Quality},
 };
 use render_node::{
-    EncoderPool, FrameRequest, HeadlessFrame, HeadlessStream, Mixer, Pipeline, PipelineError,
-    SoundStage, standard_bitrate,
+    AudioEncoder, AudioMixer, EncoderPool, FrameRequest, HeadlessFrame, HeadlessStream, Pipeline,
+    PipelineError, standard_bitrate,
 };
 use renderer::{Renderer, Techniques};
 
@@ -35,9 +35,9 @@ pub struct MazeStream {
     quality: Quality,
     format: VideoFormat,
     video: HeadlessStream,
-    mixer: Mixer,
+    mixer: AudioMixer,
     /// Where FFmpeg has no Opus, a stream has no sound.
-    sound: Option<SoundStage>,
+    sound: Option<AudioEncoder>,
     unmixed: Duration,
 }
 
@@ -60,8 +60,8 @@ impl MazeStream {
             quality,
             format: VideoFormat { size, fps: FRAMES_PER_SECOND, bits_per_second, regions: false },
             video: HeadlessStream::new(encoders, encoders.best().config.kind.codec()),
-            mixer: Mixer::default(),
-            sound: SoundStage::open().ok(),
+            mixer: AudioMixer::default(),
+            sound: AudioEncoder::open().ok(),
             unmixed: Duration::ZERO,
         }
     }
@@ -78,7 +78,7 @@ impl MazeStream {
         self.mazes.simulation.step_in_parts(&mut |phase| finished(MazePhase::Simulation(phase)));
         self.mazes.sound(&mut self.mixer);
         self.unmixed += FRAME_INTERVAL;
-        while let Some(rest) = self.unmixed.checked_sub(Mixer::BLOCK) {
+        while let Some(rest) = self.unmixed.checked_sub(AudioMixer::BLOCK) {
             self.unmixed = rest;
             if let Some(sound) = &mut self.sound {
                 sound.encode(&self.mixer.mix(&self.pack))?;

@@ -2,13 +2,13 @@
 
 use protocol::Size;
 
-use crate::{Effort, EncoderApi, EncoderDevice, EncoderKind, RateControl, rate_control};
+use crate::{EncoderApi, EncoderDevice, EncoderEffort, EncoderKind, RateControl, rate_control};
 
 /// Which encoder to open, and how.
 #[derive(Clone, Debug)]
 pub struct EncoderConfig {
     pub kind: EncoderKind,
-    pub effort: Effort,
+    pub effort: EncoderEffort,
     pub device: EncoderDevice,
     pub rate_control: RateControl,
     /// Quick Sync's fixed-function mode, which is the only one that Intel's free driver has.
@@ -22,7 +22,7 @@ impl EncoderConfig {
     pub fn new(kind: EncoderKind) -> Self {
         Self {
             kind,
-            effort: Effort::default(),
+            effort: EncoderEffort::default(),
             device: EncoderDevice::default(),
             rate_control: RateControl::of(kind.api())[0],
             low_power: false,

@@ -25,7 +25,7 @@ const NVIDIA: &str = "0x10de";
 #[derive(Clone, Debug)]
 pub struct EncoderGpu {
     pub identity: GpuIdentity,
-    pub is_drawing: bool,
+    pub is_rendering: bool,
     address: GpuAddress,
 }
 
@@ -56,12 +56,12 @@ impl EncoderGpu {
 
     fn ranked(found: Vec<(GpuIdentity, GpuAddress)>, rendering: &GpuIdentity) -> Vec<Self> {
         let gpus = found.into_iter().map(|(identity, address)| Self {
-            is_drawing: identity.is_same_as(rendering),
+            is_rendering: identity.is_same_as(rendering),
             identity,
             address,
         });
         let mut gpus: Vec<_> = gpus.collect();
-        gpus.sort_by_key(|gpu| !gpu.is_drawing);
+        gpus.sort_by_key(|gpu| !gpu.is_rendering);
         gpus
     }
 
@@ -123,7 +123,7 @@ impl EncoderDevice {
         rendering: &wgpu::Device,
     ) -> Option<Result<GpuFrameAllocator, CodecError>> {
         let context = self.cuda.clone()?;
-        Some(match self.gpu.as_ref()?.is_drawing {
+        Some(match self.gpu.as_ref()?.is_rendering {
             true => Ok(GpuFrameAllocator::new(rendering.clone(), context)),
             false => Err(CodecError::Driver("the encoder is not on the GPU that draws".into())),
         })
@@ -186,7 +186,7 @@ mod tests {
         let gpus = EncoderGpu::ranked(render_nodes(root.path(), api), &rendering).into_iter();
         gpus.map(|gpu| {
             let GpuAddress::RenderNode(path) = gpu.address else { panic!("it is not CUDA's") };
-            (path.file_name().unwrap().to_str().unwrap().to_owned(), gpu.is_drawing)
+            (path.file_name().unwrap().to_str().unwrap().to_owned(), gpu.is_rendering)
         })
         .collect()
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use ffmpeg_next::{Packet, codec, color, encoder, format::Pixel, frame, picture};
 
 use crate::{
-    Codec, CodecError, EncoderApi, EncoderConfig, Frame, GpuFrame, RateControl, Region,
+    Codec, CodecError, EncoderApi, EncoderConfig, Frame, GpuFrame, RateControl, RegionOfInterest,
     VideoFormat, YuvFrame,
     ffi::{ffmpeg, hwcontext},
     h264, options,
@@ -99,7 +99,7 @@ impl VideoEncoder {
     ///
     /// A change that costs a keyframe is free if the frame `is_keyframe` in any case.
     #[must_use]
-    pub fn follow(
+    pub fn reconfigure(
         &mut self,
         wanted: VideoFormat,
         is_keyframe: bool,
@@ -173,7 +173,7 @@ impl VideoEncoder {
     }
 
     /// Names the parts of the loaded frame that matter most, the most important first.
-    pub fn set_regions(&mut self, regions: &[Region]) {
+    pub fn set_regions(&mut self, regions: &[RegionOfInterest]) {
         ffmpeg::set_regions(loaded(&mut self.surface, &mut self.staging), regions);
     }
 

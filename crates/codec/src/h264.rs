@@ -45,14 +45,14 @@ fn is_filler(unit: &[u8]) -> bool {
 
 /// The most that a stream may ask of a decoder, from table A-1 of the standard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Level {
+pub struct H264Level {
     /// Ten times its number, as in an SDP's `profile-level-id`.
     pub idc: u8,
     macroblocks_per_second: u32,
     macroblocks: u32,
 }
 
-impl Level {
+impl H264Level {
     const ALL: [Self; 9] = [
         Self::new(21, 19_800, 792),
         Self::new(30, 40_500, 1620),
@@ -107,14 +107,14 @@ mod tests {
 
     #[test]
     fn level_3_1_ends_at_720p30_and_the_highest_at_4k60() {
-        let usual = Level::within(31).unwrap();
+        let usual = H264Level::within(31).unwrap();
 
         assert_eq!([30, 31].map(|fps| usual.covers(Size::new(1280, 720), fps)), [true, false]);
         assert_eq!(
-            [60, 70].map(|fps| Level::HIGHEST.covers(Size::new(3840, 2160), fps)),
+            [60, 70].map(|fps| H264Level::HIGHEST.covers(Size::new(3840, 2160), fps)),
             [true, false]
         );
-        assert_eq!((Level::within(41).unwrap().idc, Level::within(13)), (40, None));
+        assert_eq!((H264Level::within(41).unwrap().idc, H264Level::within(13)), (40, None));
     }
 
     proptest! {

@@ -57,7 +57,7 @@ impl EncoderApi {
 
 /// How much time an encoder spends on saving bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Effort {
+pub enum EncoderEffort {
     #[default]
     Low,
     Medium,

@@ -48,10 +48,10 @@ pub use self::{
     frame::{Frame, Pixels, RgbConverter},
     gpu_identity::GpuIdentity,
     interop::{GpuFrame, GpuFrameAllocator},
-    kind::{Codec, Effort, EncoderApi, EncoderKind},
+    kind::{Codec, EncoderApi, EncoderEffort, EncoderKind},
     mp4::{ClipWriter, Mp4Writer},
     opus::OpusEncoder,
     rate_control::RateControl,
-    region::Region,
+    region::RegionOfInterest,
     yuv::{YuvFrame, psnr_db},
 };

@@ -108,7 +108,7 @@ mod tests {
     use protocol::Size;
 
     use super::*;
-    use crate::{Effort, EncoderKind, ffi::ffmpeg};
+    use crate::{EncoderEffort, EncoderKind, ffi::ffmpeg};
 
     /// FFmpeg reads the options before it looks for the hardware, so this needs none.
     #[test]
@@ -118,7 +118,7 @@ mod tests {
         let mut checked = 0;
         for kind in EncoderKind::ALL.into_iter().chain([EncoderKind::X265]) {
             let Some(found) = encoder::find_by_name(kind.name()) else { continue };
-            for effort in [Effort::Low, Effort::Medium, Effort::High] {
+            for effort in [EncoderEffort::Low, EncoderEffort::Medium, EncoderEffort::High] {
                 for config in EncoderConfig::variants(kind, Default::default()) {
                     let mut context = codec::Context::new_with_codec(found);
                     let wanted = options(&EncoderConfig { effort, ..config }, format);

@@ -2,7 +2,7 @@
 
 /// A part of a picture that deserves more bits than the rest.
 #[derive(Clone, Copy, Debug)]
-pub struct Region {
+pub struct RegionOfInterest {
     /// In pixels from the top left.
     pub min: [u32; 2],
     pub max: [u32; 2],

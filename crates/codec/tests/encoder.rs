@@ -2,7 +2,7 @@
 
 use protocol::Size;
 use realmcast_codec::{
-    Codec, Effort, EncodedFrame, EncoderConfig, EncoderKind, Frame, Pixels, RateControl,
+    Codec, EncodedFrame, EncoderConfig, EncoderEffort, EncoderKind, Frame, Pixels, RateControl,
     VideoDecoder, VideoEncoder, VideoFormat,
 };
 
@@ -24,7 +24,7 @@ impl TestStream {
 
     fn frame(&mut self, format: VideoFormat) -> EncodedFrame {
         let time = std::time::Duration::from_secs(self.frames.into()) / format.fps;
-        if let Some(config) = self.encoder.follow(format, false, time) {
+        if let Some(config) = self.encoder.reconfigure(format, false, time) {
             self.encoder = VideoEncoder::open(config, format).unwrap();
             self.reopenings += 1;
         }
@@ -84,8 +84,8 @@ fn a_fall_is_followed_after_a_second_however_few_frames_that_had_and_at_once_wit
     let lower = VideoFormat { bits_per_second: 250_000, ..FORMAT };
     let is_reopened = |is_keyframe, ms| {
         let mut encoder = TestStream::new(EncoderConfig::new(EncoderKind::VPX), FORMAT).encoder;
-        assert!(encoder.follow(FORMAT, false, Default::default()).is_none());
-        encoder.follow(lower, is_keyframe, std::time::Duration::from_millis(ms)).is_some()
+        assert!(encoder.reconfigure(FORMAT, false, Default::default()).is_none());
+        encoder.reconfigure(lower, is_keyframe, std::time::Duration::from_millis(ms)).is_some()
     };
 
     assert_eq!(
@@ -122,7 +122,7 @@ fn an_encoder_without_rate_control_is_steered_down_to_the_bitrate_and_back_up() 
 
 #[test]
 fn more_effort_takes_fewer_bits_for_the_same_quantiser() {
-    let bytes = [Effort::Low, Effort::High].map(|effort| {
+    let bytes = [EncoderEffort::Low, EncoderEffort::High].map(|effort| {
         let rate_control = RateControl::Quantiser(28);
         let config =
             EncoderConfig { effort, rate_control, ..EncoderConfig::new(EncoderKind::X264) };

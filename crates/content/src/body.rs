@@ -7,7 +7,7 @@ use protocol::physics;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Figure, Ref, check::Checker};
+use crate::{Catalog, ModelAsset, Ref, check::Checker};
 
 /// Newton seconds in a skill's force.
 pub(crate) const MAX_FORCE: f32 = 100_000.0;
@@ -17,7 +17,7 @@ pub(crate) const MAX_FORCE: f32 = 100_000.0;
 #[serde(deny_unknown_fields)]
 pub struct BodyKind {
     /// Its origin is the middle of the shape's underside.
-    pub model: Ref<Figure>,
+    pub model: Ref<ModelAsset>,
     shape: BodyShape,
     /// Kilograms.
     pub mass: f32,
@@ -92,7 +92,11 @@ impl BodyKind {
     }
 
     /// `None` if its shape is invalid, which would make a second problem of every stack of it.
-    pub(crate) fn checked(mut self, models: &Catalog<Figure>, check: &mut Checker) -> Option<Self> {
+    pub(crate) fn checked(
+        mut self,
+        models: &Catalog<ModelAsset>,
+        check: &mut Checker,
+    ) -> Option<Self> {
         check.resolve("model", [&mut self.model], models, "model");
         check.range("friction", self.friction, 0.0..=2.0, "");
         check.range("bounce", self.bounce, 0.0..=0.9, "");

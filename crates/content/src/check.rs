@@ -4,13 +4,13 @@ use std::{fmt::Display, ops::RangeInclusive, time::Duration};
 
 use protocol::TICK;
 
-use crate::{Catalog, Document, Problem, Ref, document::did_you_mean, nearest};
+use crate::{Catalog, Problem, Ref, TomlDocument, closest_match, document::did_you_mean};
 
 /// Timers count ticks in 16 bits, which is a little over this.
 const MAX_SECONDS: f32 = 30.0 * 60.0;
 
 pub(crate) struct Checker<'a> {
-    document: &'a Document,
+    document: &'a TomlDocument,
     problems: &'a mut Vec<Problem>,
     path: Vec<String>,
     /// What messages call this table, such as `skill "firestorm"`.
@@ -19,7 +19,7 @@ pub(crate) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub(crate) fn new(
-        document: &'a Document,
+        document: &'a TomlDocument,
         subject: impl Display,
         problems: &'a mut Vec<Problem>,
     ) -> Self {
@@ -28,7 +28,7 @@ impl<'a> Checker<'a> {
 
     /// A check of the top-level table `id`, which is a `kind` of thing.
     pub(crate) fn of_entry(
-        document: &'a Document,
+        document: &'a TomlDocument,
         kind: &str,
         id: &str,
         problems: &'a mut Vec<Problem>,
@@ -141,7 +141,8 @@ impl<'a> Checker<'a> {
             } else if !catalog.unreadable && !catalog.broken.contains(&reference.id) {
                 let known = || catalog.ids().iter().map(String::as_str);
                 self.within(key).unknown(&position.to_string(), kind, &reference.id, known());
-                let likely = nearest(&reference.id, known()).and_then(|id| catalog.position(id));
+                let likely =
+                    closest_match(&reference.id, known()).and_then(|id| catalog.position(id));
                 reference.index = likely.unwrap_or(reference.index);
             }
         }

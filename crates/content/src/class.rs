@@ -3,7 +3,7 @@
 use protocol::{limits::SKILL_SLOTS, play::Attributes};
 use serde::Deserialize;
 
-use crate::{Catalog, Figure, Ref, Skill, check::Checker, combatant::check_combatant};
+use crate::{Catalog, ModelAsset, Ref, Skill, check::Checker, combatant::check_combatant};
 
 /// What a player can be.
 #[derive(Debug, Deserialize)]
@@ -12,7 +12,7 @@ pub struct Class {
     pub name: String,
     #[serde(default)]
     pub description: String,
-    pub model: Ref<Figure>,
+    pub model: Ref<ModelAsset>,
     pub health: u32,
     /// Metres a second.
     pub speed: f32,
@@ -64,7 +64,7 @@ impl Class {
 
     pub(crate) fn checked(
         mut self,
-        models: &Catalog<Figure>,
+        models: &Catalog<ModelAsset>,
         skills: &Catalog<Skill>,
         check: &mut Checker,
     ) -> Self {

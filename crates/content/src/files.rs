@@ -6,19 +6,19 @@ use include_dir::{Dir, include_dir};
 use protocol::limits::{PACK_BYTES, PACK_FILES};
 use serde_bytes::ByteBuf;
 
-use crate::{Document, Problem};
+use crate::{Problem, TomlDocument};
 
 static BUNDLED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../content");
 
 /// Files by their path within the pack, with `/` between folders.
 #[derive(Clone, Debug, Default)]
-pub struct Files {
+pub struct PackFiles {
     /// What messages put before a path.
     folder: String,
     contents: BTreeMap<String, ByteBuf>,
 }
 
-impl Files {
+impl PackFiles {
     /// The game that is built into the program.
     pub fn bundled() -> Self {
         let mut files = Self { folder: "content/".into(), ..Self::default() };
@@ -122,9 +122,9 @@ impl Files {
         })
     }
 
-    pub(crate) fn document(&self, path: &str) -> Result<Document, Problem> {
+    pub(crate) fn document(&self, path: &str) -> Result<TomlDocument, Problem> {
         let bytes = self.get(path).map_err(|reason| Problem::in_file(self.name(path), reason))?;
-        Ok(Document::new(self.name(path), bytes))
+        Ok(TomlDocument::new(self.name(path), bytes))
     }
 }
 

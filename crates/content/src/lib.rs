@@ -46,20 +46,22 @@ pub use body::BodyKind;
 pub use catalog::{Catalog, Ref};
 pub use class::Class;
 pub use color::Color;
-pub use document::{Document, Problem, Problems, decode_text, nearest};
-pub use files::Files;
-pub use goods::{Item, ItemGrant, Loot, LootDrop, Reward};
-pub use layout::{BodySlot, Ground, Layout, Placed, Portal, Post, Stack, Yard};
-pub use locations::Site;
-pub use model_asset::{Collider, Figure, State};
+pub use document::{Problem, Problems, TomlDocument, closest_match, decode_text};
+pub use files::PackFiles;
+pub use goods::{Item, ItemGrant, LootDrop, LootTable, Reward};
+pub use layout::{
+    BodyLayout, BodySlot, BodyStack, Ground, NpcSpawn, Portal, PropInstance, ZoneLayout,
+};
+pub use locations::ZoneLocation;
+pub use model_asset::{AnimationState, Collider, ModelAsset};
 pub use monster::Monster;
-pub use npc::Villager;
+pub use npc::Npc;
 pub use pack::Pack;
-pub use quest::{Objective, Quest, Task};
+pub use quest::{Objective, Quest, QuestTask};
 pub use rules::GameRules;
-pub use skill::{Shape, Skill, SkillVisuals};
+pub use skill::{Skill, SkillShape, SkillVisuals};
 pub use sound::{SAMPLE_RATE, Sound};
 pub use zone::{
-    Block, GHOSTS, GroundColors, MAZE_TILES, Maze, MazeModels, MazeRules, MazeSounds, NamedArea,
-    Plan, Points, Sky, Tiles, Way, Zone,
+    Direction, GHOSTS, GroundColors, MAZE_TILES, Maze, MazeGrid, MazeModels, MazeRules, MazeSounds,
+    NamedArea, Points, Sky, TileRect, Tiles, Zone,
 };

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::{
-    BodyKind, Class, Files, GameRules, Item, Loot, Monster, Pack, Problems, Skill, Villager, Zone,
+    BodyKind, Class, GameRules, Item, LootTable, Monster, Npc, Pack, PackFiles, Problems, Skill,
+    Zone,
     locations::linked_zones,
     model_asset::ModelAssetFile,
     quest::{QuestFile, QuestTargets},
@@ -18,15 +19,15 @@ use crate::{
 
 impl Pack {
     pub fn bundled() -> Self {
-        Self::load(&Files::bundled())
+        Self::load(&PackFiles::bundled())
             .unwrap_or_else(|problems| panic!("the bundled pack is broken:\n{problems}"))
     }
 
     pub fn read(folder: &Path) -> Result<Self, Problems> {
-        Self::load(&Files::read(folder)?)
+        Self::load(&PackFiles::read(folder)?)
     }
 
-    pub fn load(files: &Files) -> Result<Self, Problems> {
+    pub fn load(files: &PackFiles) -> Result<Self, Problems> {
         rules::check_format(&files.document(RULES)?)?;
         let mut reader = PackReader::new(files);
         let mut pack = Self::assemble(files, &mut reader);
@@ -37,7 +38,7 @@ impl Pack {
     }
 
     /// As much of the pack as can be read. Its references may dangle.
-    fn assemble(files: &Files, reader: &mut PackReader) -> Option<Self> {
+    fn assemble(files: &PackFiles, reader: &mut PackReader) -> Option<Self> {
         let sounds = reader.catalog(&SOUNDS, |sound: SoundFile, check| sound.load(files, check));
         let mut models =
             reader.catalog(&MODELS, |model: ModelAssetFile, check| model.load(files, check));
@@ -47,12 +48,13 @@ impl Pack {
             .catalog(&CLASSES, |class: Class, check| Some(class.checked(&models, &skills, check)));
         let items = reader
             .catalog(&ITEMS, |item: Item, check| Some(item.checked(&models, &classes, check)));
-        let loot = reader.catalog(&LOOT, |loot: Loot, check| Some(loot.checked(&items, check)));
+        let loot =
+            reader.catalog(&LOOT, |loot: LootTable, check| Some(loot.checked(&items, check)));
         let monsters = reader.catalog(&MONSTERS, |monster: Monster, check| {
             Some(monster.checked(&models, &skills, &loot, check))
         });
         let npcs =
-            reader.catalog(&NPCS, |npc: Villager, check| Some(npc.checked(&models, &items, check)));
+            reader.catalog(&NPCS, |npc: Npc, check| Some(npc.checked(&models, &items, check)));
 
         let mut bodies =
             reader.catalog(&BODIES, |body: BodyKind, check| body.checked(&models, check));
@@ -95,9 +97,9 @@ impl Pack {
             items,
             loot,
             quests,
-            villagers: npcs,
+            npcs,
             bodies,
-            figures: models,
+            models,
             sounds,
             zones,
             linked,

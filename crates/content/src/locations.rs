@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use glam::Vec2;
 use protocol::frame::Side;
 
-use crate::{Catalog, Monster, Pack, Ref, Task, Villager, Zone};
+use crate::{Catalog, Monster, Npc, Pack, QuestTask, Ref, Zone};
 
 /// A spot in a zone as its file has it, before any stretching.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Site {
+pub struct ZoneLocation {
     /// A position in [`Pack::zones`].
     pub zone: usize,
     pub at: Vec2,
@@ -29,17 +29,17 @@ impl Pack {
     }
 
     /// Where an NPC stands, whether or not that zone is linked.
-    pub fn site_of(&self, npc: u16) -> Option<Site> {
+    pub fn npc_location(&self, npc: u16) -> Option<ZoneLocation> {
         self.npc_spawns(|other| other.index() == usize::from(npc)).next()
     }
 
     /// Every location in a linked zone at which `task` can be done.
-    pub fn whither(&self, task: &Task) -> Vec<Site> {
+    pub fn task_locations(&self, task: &QuestTask) -> Vec<ZoneLocation> {
         let mut locations: Vec<_> = match task {
-            Task::Kill(wanted) => {
+            QuestTask::Kill(wanted) => {
                 self.monster_spawns(|monster| monster.index() == wanted.index()).collect()
             }
-            Task::Collect(wanted) => {
+            QuestTask::Collect(wanted) => {
                 let drops = |monster: &Ref<Monster>| {
                     let foe = self.monsters.get_or_suggested(monster);
                     let foe = foe.filter(|foe| foe.side != Side::Players);
@@ -47,19 +47,25 @@ impl Pack {
                     let mut drops = loot.into_iter().flat_map(|loot| &loot.drops);
                     drops.any(|drop| drop.item.index() == wanted.index() && drop.chance != 0.0)
                 };
-                let sells = |npc: &Ref<Villager>| {
-                    let vendor = self.villagers.get_or_suggested(npc);
+                let sells = |npc: &Ref<Npc>| {
+                    let vendor = self.npcs.get_or_suggested(npc);
                     vendor.is_some_and(|vendor| {
                         vendor.wares.iter().any(|ware| ware.index() == wanted.index())
                     })
                 };
                 self.monster_spawns(drops).chain(self.npc_spawns(sells)).collect()
             }
-            Task::Step(_) => Vec::new(),
-            Task::Talk(wanted) => self.npc_spawns(|npc| npc.index() == wanted.index()).collect(),
-            &Task::Reach { zone, place } => {
+            QuestTask::Step(_) => Vec::new(),
+            QuestTask::Talk(wanted) => {
+                self.npc_spawns(|npc| npc.index() == wanted.index()).collect()
+            }
+            &QuestTask::Reach { zone, place } => {
                 let area = self.zones.items().get(zone).and_then(|it| it.places.get(place));
-                Vec::from_iter(area.map(|area| Site { zone, at: area.at, radius: area.radius }))
+                Vec::from_iter(area.map(|area| ZoneLocation {
+                    zone,
+                    at: area.at,
+                    radius: area.radius,
+                }))
             }
         };
         locations.retain(|location| self.is_linked(location.zone));
@@ -69,13 +75,13 @@ impl Pack {
     fn monster_spawns(
         &self,
         wanted: impl Fn(&Ref<Monster>) -> bool + Copy,
-    ) -> impl Iterator<Item = Site> {
+    ) -> impl Iterator<Item = ZoneLocation> {
         self.zones.items().iter().enumerate().flat_map(move |(zone, definition)| {
             let half = definition.metres / 2.0;
             definition.camps.iter().filter(move |camp| wanted(&camp.monster)).map(move |camp| {
                 match camp.at {
-                    Some(at) => Site { zone, at, radius: camp.radius },
-                    None => Site { zone, at: Vec2::splat(half), radius: half },
+                    Some(at) => ZoneLocation { zone, at, radius: camp.radius },
+                    None => ZoneLocation { zone, at: Vec2::splat(half), radius: half },
                 }
             })
         })
@@ -83,11 +89,11 @@ impl Pack {
 
     fn npc_spawns(
         &self,
-        wanted: impl Fn(&Ref<Villager>) -> bool + Copy,
-    ) -> impl Iterator<Item = Site> {
+        wanted: impl Fn(&Ref<Npc>) -> bool + Copy,
+    ) -> impl Iterator<Item = ZoneLocation> {
         self.zones.items().iter().enumerate().flat_map(move |(zone, definition)| {
             let npc_spawns = definition.npcs.iter().filter(move |spawn| wanted(&spawn.npc));
-            npc_spawns.map(move |spawn| Site { zone, at: spawn.at, radius: 0.0 })
+            npc_spawns.map(move |spawn| ZoneLocation { zone, at: spawn.at, radius: 0.0 })
         })
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use crate::{
-    Files,
+    PackFiles,
     check::Checker,
     model::{self, Model},
 };
@@ -15,7 +15,7 @@ use crate::{
 /// What a character is doing, as far as its model shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum AnimationState {
     Idle,
     Run,
     Attack,
@@ -24,7 +24,7 @@ pub enum State {
     Die,
 }
 
-impl State {
+impl AnimationState {
     const NAMES: [(Self, &str); 6] = [
         (Self::Idle, "idle"),
         (Self::Run, "run"),
@@ -37,20 +37,20 @@ impl State {
 
 /// A model with its scale, its collider and a clip for each state.
 #[derive(Debug)]
-pub struct Figure {
+pub struct ModelAsset {
     pub model: Arc<Model>,
     pub scale: f32,
     pub collider: Option<Collider>,
-    clips: [Option<usize>; State::NAMES.len()],
+    clips: [Option<usize>; AnimationState::NAMES.len()],
 }
 
-impl Figure {
+impl ModelAsset {
     pub(crate) fn fixed(model: Model) -> Self {
         Self { model: Arc::new(model), scale: 1.0, collider: None, clips: Default::default() }
     }
 
     /// The position among the model's clips of the one that shows `state`.
-    pub fn clip(&self, state: State) -> Option<usize> {
+    pub fn clip(&self, state: AnimationState) -> Option<usize> {
         self.clips[state as usize]
     }
 }
@@ -72,14 +72,14 @@ pub(crate) struct ModelAssetFile {
     scale: f32,
     collider: Option<Collider>,
     #[serde(default)]
-    animations: BTreeMap<State, String>,
+    animations: BTreeMap<AnimationState, String>,
     /// Nodes of a glTF model that are left out, such as spare weapons.
     #[serde(default)]
     hide: Vec<String>,
 }
 
 impl ModelAssetFile {
-    pub(crate) fn load(self, files: &Files, check: &mut Checker) -> Option<Figure> {
+    pub(crate) fn load(self, files: &PackFiles, check: &mut Checker) -> Option<ModelAsset> {
         let scale = self.scale;
         check.range("scale", scale, 0.001..=100.0, "");
         match self.collider {
@@ -95,7 +95,7 @@ impl ModelAssetFile {
         let model = model::load(files, &self.file, &self.hide)
             .map_err(|problems| check.report(problems.0))
             .ok()?;
-        let clips = State::NAMES.map(|(state, default_name)| {
+        let clips = AnimationState::NAMES.map(|(state, default_name)| {
             let named = self.animations.get(&state);
             let clip = model.clip_named(named.map_or(default_name, String::as_str));
             if let (Some(named), None) = (named, clip) {
@@ -104,6 +104,6 @@ impl ModelAssetFile {
             }
             clip
         });
-        Some(Figure { model: Arc::new(model), scale, collider: self.collider, clips })
+        Some(ModelAsset { model: Arc::new(model), scale, collider: self.collider, clips })
     }
 }

@@ -5,14 +5,16 @@ use std::time::Duration;
 use protocol::{frame::Side, limits::RANGE_METRES};
 use serde::Deserialize;
 
-use crate::{Catalog, Figure, Loot, Ref, Skill, check::Checker, combatant::check_combatant};
+use crate::{
+    Catalog, LootTable, ModelAsset, Ref, Skill, check::Checker, combatant::check_combatant,
+};
 
 /// A character that the world controls.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Monster {
     pub name: String,
-    pub model: Ref<Figure>,
+    pub model: Ref<ModelAsset>,
     /// A guard is a monster on the players' side.
     #[serde(default)]
     pub side: Side,
@@ -40,15 +42,15 @@ pub struct Monster {
     /// What killing it is worth.
     #[serde(default)]
     pub experience: u32,
-    pub loot: Option<Ref<Loot>>,
+    pub loot: Option<Ref<LootTable>>,
 }
 
 impl Monster {
     pub(crate) fn checked(
         mut self,
-        models: &Catalog<Figure>,
+        models: &Catalog<ModelAsset>,
         skills: &Catalog<Skill>,
-        loot: &Catalog<Loot>,
+        loot: &Catalog<LootTable>,
         check: &mut Checker,
     ) -> Self {
         check.resolve("model", [&mut self.model], models, "model");

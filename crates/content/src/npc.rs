@@ -2,25 +2,25 @@
 
 use serde::Deserialize;
 
-use crate::{Catalog, Figure, Item, Ref, check::Checker};
+use crate::{Catalog, Item, ModelAsset, Ref, check::Checker};
 
 /// An NPC stands in one spot of one zone, and takes no part in combat.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a villager")]
-pub struct Villager {
+pub struct Npc {
     pub name: String,
     #[serde(default)]
     pub greeting: String,
-    pub model: Ref<Figure>,
+    pub model: Ref<ModelAsset>,
     /// What it sells. An NPC that sells anything also buys.
     #[serde(default)]
     pub wares: Vec<Ref<Item>>,
 }
 
-impl Villager {
+impl Npc {
     pub(crate) fn checked(
         mut self,
-        models: &Catalog<Figure>,
+        models: &Catalog<ModelAsset>,
         items: &Catalog<Item>,
         check: &mut Checker,
     ) -> Self {

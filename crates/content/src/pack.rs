@@ -6,8 +6,8 @@ use protocol::{
 };
 
 use crate::{
-    BodyKind, Catalog, Class, Figure, GameRules, Item, Loot, Monster, Quest, Skill, Sound,
-    Villager, Zone,
+    BodyKind, Catalog, Class, GameRules, Item, LootTable, ModelAsset, Monster, Npc, Quest, Skill,
+    Sound, Zone,
 };
 
 /// A game.
@@ -18,11 +18,11 @@ pub struct Pack {
     pub monsters: Catalog<Monster>,
     pub skills: Catalog<Skill>,
     pub items: Catalog<Item>,
-    pub loot: Catalog<Loot>,
+    pub loot: Catalog<LootTable>,
     pub quests: Catalog<Quest>,
-    pub villagers: Catalog<Villager>,
+    pub npcs: Catalog<Npc>,
     pub bodies: Catalog<BodyKind>,
-    pub figures: Catalog<Figure>,
+    pub models: Catalog<ModelAsset>,
     pub sounds: Catalog<Sound>,
     pub zones: Catalog<Zone>,
     /// For each zone, whether players can get there.
@@ -42,7 +42,7 @@ impl Pack {
     }
 
     /// The gold that a vendor pays for one. At 0 no vendor takes it.
-    pub fn sells_for(&self, item: u16) -> u64 {
+    pub fn sell_price(&self, item: u16) -> u64 {
         let item = &self.items[item];
         if item.bound || item.price == 0 {
             return 0;
@@ -64,7 +64,7 @@ impl Pack {
     }
 
     /// Whether the character with this sheet can take the quest now.
-    pub fn is_open(&self, quest: u16, sheet: &Sheet) -> bool {
+    pub fn is_quest_available(&self, quest: u16, sheet: &Sheet) -> bool {
         let is_finished = |quest: u16| sheet.finished_quests.contains(&quest);
         self.quests.items().get(usize::from(quest)).is_some_and(|definition| {
             sheet.level >= definition.level

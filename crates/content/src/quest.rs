@@ -4,7 +4,7 @@ use protocol::play::QuestProgress;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Item, Monster, Ref, Reward, Villager, Zone, check::Checker};
+use crate::{Catalog, Item, Monster, Npc, Ref, Reward, Zone, check::Checker};
 
 /// A player's tracker shows them all, and each is sent whenever one changes.
 const MAX_OBJECTIVES: usize = 16;
@@ -18,8 +18,8 @@ pub struct Quest {
     pub story: String,
     /// What its receiver says when it is done.
     pub thanks: String,
-    pub giver: Ref<Villager>,
-    pub receiver: Ref<Villager>,
+    pub giver: Ref<Npc>,
+    pub receiver: Ref<Npc>,
     /// Those that must all be finished first.
     pub after: Vec<Ref<Quest>>,
     pub level: u8,
@@ -29,7 +29,7 @@ pub struct Quest {
 
 #[derive(Clone, Debug)]
 pub struct Objective {
-    pub task: Task,
+    pub task: QuestTask,
     pub count: u16,
     pub text: String,
 }
@@ -37,17 +37,17 @@ pub struct Objective {
 impl Objective {
     /// How far an objective to collect has come, with as many of each item as `held` says.
     pub fn collected(&self, held: impl FnOnce(u16) -> u32) -> Option<u16> {
-        let Task::Collect(item) = &self.task else { return None };
+        let QuestTask::Collect(item) = &self.task else { return None };
         Some(held(item.index() as u16).min(self.count.into()) as u16)
     }
 }
 
 #[derive(Clone, Debug)]
-pub enum Task {
+pub enum QuestTask {
     Kill(Ref<Monster>),
     /// What is in the bag counts, and is taken at the end.
     Collect(Ref<Item>),
-    Talk(Ref<Villager>),
+    Talk(Ref<Npc>),
     /// A script says when it is done.
     Step(String),
     /// Positions in [`crate::Pack::zones`], and in that zone's places.
@@ -58,7 +58,7 @@ pub enum Task {
 }
 
 impl Quest {
-    pub fn is_met(&self, progress: &QuestProgress) -> bool {
+    pub fn is_complete(&self, progress: &QuestProgress) -> bool {
         progress.counts.len() >= self.objectives.len()
             && self
                 .objectives
@@ -79,8 +79,8 @@ pub(crate) struct QuestFile {
     story: String,
     #[serde(default)]
     thanks: String,
-    giver: Ref<Villager>,
-    receiver: Option<Ref<Villager>>,
+    giver: Ref<Npc>,
+    receiver: Option<Ref<Npc>>,
     #[serde(default)]
     after: Vec<Ref<Quest>>,
     #[serde_inline_default(1)]
@@ -96,7 +96,7 @@ pub(crate) struct QuestFile {
 struct ObjectiveFile {
     kill: Option<Ref<Monster>>,
     collect: Option<Ref<Item>>,
-    talk: Option<Ref<Villager>>,
+    talk: Option<Ref<Npc>>,
     reach: Option<String>,
     step: Option<String>,
     #[serde_inline_default(1)]
@@ -105,14 +105,14 @@ struct ObjectiveFile {
 }
 
 /// Stands in for a task that was refused, so that those after it keep their lines.
-const REFUSED: Task = Task::Reach { zone: usize::MAX, place: usize::MAX };
+const REFUSED: QuestTask = QuestTask::Reach { zone: usize::MAX, place: usize::MAX };
 
 /// The catalogs that a quest can refer to.
 #[derive(Clone, Copy)]
 pub(crate) struct QuestTargets<'a> {
     pub(crate) monsters: &'a Catalog<Monster>,
     pub(crate) items: &'a Catalog<Item>,
-    pub(crate) npcs: &'a Catalog<Villager>,
+    pub(crate) npcs: &'a Catalog<Npc>,
     pub(crate) zones: &'a Catalog<Zone>,
 }
 
@@ -157,16 +157,16 @@ impl ObjectiveFile {
             check.range("count", self.count, 1..=u16::MAX, "");
         }
         let task = match (self.kill, self.collect, self.talk, self.reach, self.step) {
-            (Some(monster), None, None, None, None) => Task::Kill(monster),
-            (None, Some(item), None, None, None) => Task::Collect(item),
-            (None, None, Some(npc), None, None) => Task::Talk(npc),
+            (Some(monster), None, None, None, None) => QuestTask::Kill(monster),
+            (None, Some(item), None, None, None) => QuestTask::Collect(item),
+            (None, None, Some(npc), None, None) => QuestTask::Talk(npc),
             (None, None, None, Some(id), None) => reach_task(&id, targets.zones, check),
             (None, None, None, None, Some(step)) => {
                 if self.text.is_none() {
                     let message = "has a step without a text, which tells the player what to do";
                     check.fail("step", message);
                 }
-                Task::Step(step)
+                QuestTask::Step(step)
             }
             (.., Some(_)) => {
                 let message = "has a step beside kill, collect, talk or reach";
@@ -184,23 +184,23 @@ impl ObjectiveFile {
     }
 }
 
-fn default_text(task: &Task, targets: QuestTargets) -> Option<String> {
+fn default_text(task: &QuestTask, targets: QuestTargets) -> Option<String> {
     Some(match task {
-        Task::Kill(monster) => format!("Defeat {}", targets.monsters.get(monster)?.name),
-        Task::Collect(item) => format!("Collect {}", targets.items.get(item)?.name),
-        Task::Talk(npc) => format!("Talk to {}", targets.npcs.get(npc)?.name),
-        Task::Reach { zone, place } => {
+        QuestTask::Kill(monster) => format!("Defeat {}", targets.monsters.get(monster)?.name),
+        QuestTask::Collect(item) => format!("Collect {}", targets.items.get(item)?.name),
+        QuestTask::Talk(npc) => format!("Talk to {}", targets.npcs.get(npc)?.name),
+        QuestTask::Reach { zone, place } => {
             format!("Reach {}", targets.zones.items().get(*zone)?.places[*place].name)
         }
-        Task::Step(_) => return None,
+        QuestTask::Step(_) => return None,
     })
 }
 
 /// The task of reaching the place with this id, in whichever zone it is.
-fn reach_task(id: &str, zones: &Catalog<Zone>, check: &mut Checker) -> Task {
+fn reach_task(id: &str, zones: &Catalog<Zone>, check: &mut Checker) -> QuestTask {
     let found = zones.items().iter().enumerate().find_map(|(zone, definition)| {
         let place = definition.places.iter().position(|place| place.id == id)?;
-        Some(Task::Reach { zone, place })
+        Some(QuestTask::Reach { zone, place })
     });
     if found.is_none() && zones.is_complete() {
         let places = zones.items().iter().flat_map(|zone| &zone.places);

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use protocol::limits::{ENTRIES, KINDS};
 use serde::de::DeserializeOwned;
 
-use crate::{Catalog, Document, Files, Problem, Problems, check::Checker};
+use crate::{Catalog, PackFiles, Problem, Problems, TomlDocument, check::Checker};
 
 /// A file with one table for each thing of a kind.
 pub(crate) struct CatalogFile {
@@ -38,14 +38,14 @@ pub(crate) const NPCS: CatalogFile = optional("villagers.toml", "villager");
 pub(crate) const QUESTS: CatalogFile = optional("quests.toml", "quest");
 
 pub(crate) struct PackReader<'a> {
-    files: &'a Files,
+    files: &'a PackFiles,
     /// Those that were read, for the checks that need the whole pack.
-    documents: BTreeMap<String, Document>,
+    documents: BTreeMap<String, TomlDocument>,
     problems: Vec<Problem>,
 }
 
 impl<'a> PackReader<'a> {
-    pub(crate) fn new(files: &'a Files) -> Self {
+    pub(crate) fn new(files: &'a PackFiles) -> Self {
         Self { files, documents: BTreeMap::new(), problems: Vec::new() }
     }
 

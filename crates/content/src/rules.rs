@@ -6,7 +6,7 @@ use protocol::{limits::NAME_BYTES, play::Name};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Document, Item, Problem, Ref, Reward, Sound, Zone, check::Checker};
+use crate::{Catalog, Item, Problem, Ref, Reward, Sound, TomlDocument, Zone, check::Checker};
 
 /// The newest layout of a pack's files that this program reads.
 const FORMAT: u32 = 1;
@@ -53,7 +53,7 @@ pub struct GameRules {
 }
 
 /// Refuses a pack of another format before its files are misread.
-pub(crate) fn check_format(document: &Document) -> Result<(), Problem> {
+pub(crate) fn check_format(document: &TomlDocument) -> Result<(), Problem> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,

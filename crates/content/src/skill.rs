@@ -6,7 +6,9 @@ use protocol::limits::RANGE_METRES;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, Color, Figure, Ref, Sound, State, body::MAX_FORCE, check::Checker};
+use crate::{
+    AnimationState, Catalog, Color, ModelAsset, Ref, Sound, body::MAX_FORCE, check::Checker,
+};
 
 /// Something that a character can do. The first in a character's list is its weapon.
 #[serde_inline_default]
@@ -16,7 +18,7 @@ pub struct Skill {
     pub name: String,
     #[serde(default)]
     pub description: String,
-    pub shape: Shape,
+    pub shape: SkillShape,
     /// Metres to the edge of the target. A circle with range 0 falls on its caster.
     pub range: f32,
     #[serde(with = "humantime_serde")]
@@ -45,7 +47,7 @@ pub struct Skill {
 /// What a skill touches.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Shape {
+pub enum SkillShape {
     /// Everyone in a wedge, at once.
     Cone { degrees: f32 },
     /// The one whom it flies to.
@@ -86,12 +88,12 @@ pub struct SkillVisuals {
     pub color: Color,
     #[serde(default)]
     pub icon: String,
-    pub animation: State,
+    pub animation: AnimationState,
     /// A circle's particles come down from above, instead of rising.
     #[serde(default)]
     pub falls: bool,
     /// What flies, for a missile.
-    pub model: Option<Ref<Figure>>,
+    pub model: Option<Ref<ModelAsset>>,
     pub sound: Option<Ref<Sound>>,
 }
 
@@ -104,14 +106,14 @@ impl Skill {
     /// Metres within which a target can be touched.
     pub fn reach(&self) -> f32 {
         match self.shape {
-            Shape::Circle { radius, .. } if self.range == 0.0 => radius,
+            SkillShape::Circle { radius, .. } if self.range == 0.0 => radius,
             _ => self.range,
         }
     }
 
     pub(crate) fn checked(
         mut self,
-        models: &Catalog<Figure>,
+        models: &Catalog<ModelAsset>,
         sounds: &Catalog<Sound>,
         check: &mut Checker,
     ) -> Self {
@@ -123,13 +125,13 @@ impl Skill {
         check.duration("stun", self.stun);
         let mut shape = check.within("shape");
         match self.shape {
-            Shape::Cone { degrees } => {
+            SkillShape::Cone { degrees } => {
                 shape.within("cone").range("degrees", degrees, 1.0..=360.0, "");
             }
-            Shape::Missile { speed } => {
+            SkillShape::Missile { speed } => {
                 shape.within("missile").range("speed", speed, 1.0..=100.0, "metres a second");
             }
-            Shape::Circle { radius, delay, pulses, every } => {
+            SkillShape::Circle { radius, delay, pulses, every } => {
                 let mut check = shape.within("circle");
                 check.range("radius", radius, 0.1..=16.0, "metres");
                 check.range("pulses", pulses, 1..=1000, "");

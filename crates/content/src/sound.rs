@@ -5,7 +5,7 @@ use std::{f32::consts::TAU, io::Cursor};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Files, check::Checker};
+use crate::{PackFiles, check::Checker};
 
 /// Samples a second in every loaded sound: Opus's own rate.
 pub const SAMPLE_RATE: u32 = 48_000;
@@ -55,7 +55,7 @@ enum Waveform {
 }
 
 impl SoundFile {
-    pub(crate) fn load(mut self, files: &Files, check: &mut Checker) -> Option<Sound> {
+    pub(crate) fn load(mut self, files: &PackFiles, check: &mut Checker) -> Option<Sound> {
         check.range("volume", self.volume, 0.0..=4.0, "");
         let mut samples = match &self.file {
             Some(path) => check.file(path, files.get(path).and_then(decode))?,

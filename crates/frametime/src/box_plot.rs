@@ -10,12 +10,12 @@ const LEGEND: &str = "|-| min to max   [=] p25 to p75   # median   + p90   > off
 
 /// An axis from zero, in round steps, that several plots share.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Axis {
+pub struct TimeAxis {
     step_ms: f64,
     steps: usize,
 }
 
-impl Axis {
+impl TimeAxis {
     /// Reaches little beyond twice the greatest p90, or one hitch would squash every box.
     pub fn shared_by(plots: &[(String, Statistics)]) -> Self {
         let top_ms = plots
@@ -54,7 +54,7 @@ impl Axis {
 
 /// A line for each labelled series, then their axis and a legend.
 pub fn text_box_plots(plots: &[(String, Statistics)]) -> String {
-    let axis = Axis::shared_by(plots);
+    let axis = TimeAxis::shared_by(plots);
     let width = plots.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
     let line = |label: &str, drawing: &str| {
         let padding = " ".repeat(width - label.chars().count());
@@ -68,7 +68,7 @@ pub fn text_box_plots(plots: &[(String, Statistics)]) -> String {
 }
 
 /// Where marks fall in one column, the more telling one is drawn last.
-fn draw(statistics: &Statistics, axis: Axis) -> String {
+fn draw(statistics: &Statistics, axis: TimeAxis) -> String {
     let [min, p25, p50, p75, p90, max] = [
         statistics.min_ms,
         statistics.p25_ms,

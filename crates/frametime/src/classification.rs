@@ -15,12 +15,12 @@ const LOW_IQR_MS: f64 = 10.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Setting {
+pub enum QualitySetting {
     Good,
     Fast,
 }
 
-impl Setting {
+impl QualitySetting {
     /// What p90 must be under. A plainer picture has to make up for it with twice the frame rate.
     pub fn limit_ms(self) -> f64 {
         match self {
@@ -58,14 +58,15 @@ pub struct Classification {
 }
 
 impl Classification {
-    pub fn of(statistics: &Statistics, setting: Setting) -> Self {
+    pub fn of(statistics: &Statistics, setting: QualitySetting) -> Self {
         Self { playable: statistics.is_playable(setting), variability: statistics.variability() }
     }
 
     /// For one game captured at each setting. The worse verdict of each kind counts.
     pub fn of_both(good: &Statistics, fast: &Statistics) -> Self {
         Self {
-            playable: good.is_playable(Setting::Good) && fast.is_playable(Setting::Fast),
+            playable: good.is_playable(QualitySetting::Good)
+                && fast.is_playable(QualitySetting::Fast),
             variability: good.variability().max(fast.variability()),
         }
     }
@@ -80,7 +81,7 @@ impl Classification {
 }
 
 impl Statistics {
-    pub fn is_playable(&self, setting: Setting) -> bool {
+    pub fn is_playable(&self, setting: QualitySetting) -> bool {
         is_under(self.p90_ms, setting.limit_ms())
     }
 
@@ -98,7 +99,7 @@ fn is_under(ms: f64, limit_ms: f64) -> bool {
     ms < limit_ms - 1e-9
 }
 
-impl FromStr for Setting {
+impl FromStr for QualitySetting {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

@@ -11,7 +11,7 @@ use protocol::{
     limits::{PAYLOAD_BYTES, PEER_TIMEOUT},
 };
 
-use crate::seal::{Batch, Opener, Sealer};
+use crate::seal::{DatagramBatch, Opener, Sealer};
 
 const HEARTBEAT: Duration = Duration::from_millis(500);
 
@@ -49,7 +49,7 @@ impl Link {
     pub fn send<'a>(
         &mut self,
         payloads: impl IntoIterator<Item = &'a [u8]>,
-        batch: &mut Batch,
+        batch: &mut DatagramBatch,
         now: Instant,
     ) {
         let mut payloads = payloads.into_iter().peekable();
@@ -64,7 +64,7 @@ impl Link {
     }
 
     /// Adds a heartbeat to `batch` if nothing has been sent for a while.
-    pub fn keep_alive(&mut self, batch: &mut Batch, now: Instant) {
+    pub fn keep_alive(&mut self, batch: &mut DatagramBatch, now: Instant) {
         // Laminar's own heartbeats wait until both ends have sent, and the world cannot send
         // first: it learns where a replica is from that replica's datagrams.
         if self.connection.last_sent(now) >= HEARTBEAT || !self.connection.is_established() {
@@ -84,7 +84,7 @@ impl Link {
         messenger.received.map(Payload)
     }
 
-    pub fn is_dead(&self, now: Instant) -> bool {
+    pub fn has_timed_out(&self, now: Instant) -> bool {
         self.connection.last_heard(now) >= PEER_TIMEOUT
     }
 }

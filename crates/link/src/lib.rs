@@ -23,5 +23,5 @@ mod seal;
 mod socket;
 
 pub use endpoint::Link;
-pub use seal::{Batch, addressee};
-pub use socket::{Socket, Waker};
+pub use seal::{DatagramBatch, link_id_of};
+pub use socket::{LinkSocket, Waker};

@@ -11,18 +11,18 @@ use protocol::{LinkId, limits::DATAGRAM_BYTES};
 const REPLAY_WINDOW: u64 = 4096;
 
 /// The link that a datagram claims to belong to.
-pub fn addressee(datagram: &[u8]) -> Option<LinkId> {
+pub fn link_id_of(datagram: &[u8]) -> Option<LinkId> {
     Some(LinkId(u32::from_le_bytes(*datagram.first_chunk()?)))
 }
 
 /// Sealed datagrams for one peer, laid end to end.
 #[derive(Debug, Default)]
-pub struct Batch {
+pub struct DatagramBatch {
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
-impl Batch {
+impl DatagramBatch {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.ends.clear();
@@ -67,7 +67,7 @@ impl Sealer {
     }
 
     /// Seals a header and a payload as one datagram.
-    pub(crate) fn seal(&mut self, plain: [&[u8]; 2], batch: &mut Batch) {
+    pub(crate) fn seal(&mut self, plain: [&[u8]; 2], batch: &mut DatagramBatch) {
         self.counter += 1;
         let mut nonce = [0; NONCE_LEN];
         nonce[..4].copy_from_slice(&self.link.0.to_le_bytes());

@@ -12,7 +12,7 @@ use protocol::limits::DATAGRAM_BYTES;
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 
-use crate::Batch;
+use crate::DatagramBatch;
 
 /// The most that one call can carry: a UDP payload's 16-bit length.
 const RUN_BYTES: usize = 65_000;
@@ -23,7 +23,7 @@ const KERNEL_BUFFER_BYTES: usize = 4 << 20;
 /// Reads after which [`LinkSocket::receive`] returns, so that a flood cannot starve sending.
 const READS_PER_TURN: usize = 1024;
 
-pub struct Socket {
+pub struct LinkSocket {
     socket: UdpSocket,
     state: UdpSocketState,
     waker: Waker,
@@ -41,7 +41,7 @@ impl Waker {
     }
 }
 
-impl Socket {
+impl LinkSocket {
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
         let socket = UdpSocket::bind(address)?;
         let state = UdpSocketState::new((&socket).into())?;
@@ -60,7 +60,7 @@ impl Socket {
     }
 
     /// Sends a batch. What the kernel has no room for is lost, as it could be on the way.
-    pub fn send(&self, destination: SocketAddr, batch: &Batch) {
+    pub fn send(&self, destination: SocketAddr, batch: &DatagramBatch) {
         let max_segments = self.state.max_gso_segments().min(RUN_BYTES / DATAGRAM_BYTES);
         for contents in batch.gso_runs(max_segments) {
             let transmit = Transmit {

@@ -8,7 +8,7 @@ use protocol::{
     calls::world::LinkGrant,
     limits::{DATAGRAM_BYTES, PAYLOAD_BYTES, PEER_TIMEOUT},
 };
-use realmcast_link::{Batch, Link, Socket};
+use realmcast_link::{DatagramBatch, Link, LinkSocket};
 
 fn loopback() -> SocketAddr {
     SocketAddr::from(([127, 0, 0, 1], 0))
@@ -21,7 +21,7 @@ fn pair(now: Instant) -> (Link, Link) {
 }
 
 fn sealed(link: &mut Link, payload: &[u8], now: Instant) -> Vec<u8> {
-    let mut batch = Batch::default();
+    let mut batch = DatagramBatch::default();
     link.send([payload], &mut batch, now);
     batch.datagrams().next().unwrap().to_vec()
 }
@@ -64,25 +64,25 @@ fn heartbeats_keep_a_link_alive_and_silence_ends_it() {
     let start = Instant::now();
     let (mut world, mut node) = pair(start);
     let later = start + PEER_TIMEOUT - Duration::from_secs(1);
-    let mut batch = Batch::default();
+    let mut batch = DatagramBatch::default();
 
     node.keep_alive(&mut batch, later);
     assert_eq!(opened(&mut world, batch.datagrams().next().unwrap(), later), Some(Vec::new()));
 
-    assert!(!world.is_dead(start + PEER_TIMEOUT));
-    assert!(world.is_dead(later + PEER_TIMEOUT));
+    assert!(!world.has_timed_out(start + PEER_TIMEOUT));
+    assert!(world.has_timed_out(later + PEER_TIMEOUT));
 }
 
 #[test]
 fn a_batch_of_mixed_sizes_crosses_a_real_socket() {
     let now = Instant::now();
     let (mut world, mut node) = pair(now);
-    let sender = Socket::bind(loopback()).unwrap();
-    let mut receiver = Socket::bind(loopback()).unwrap();
+    let sender = LinkSocket::bind(loopback()).unwrap();
+    let mut receiver = LinkSocket::bind(loopback()).unwrap();
     let payloads: Vec<_> = (0..70)
         .map(|index| vec![index; if index % 61 == 3 { 20 } else { PAYLOAD_BYTES }])
         .collect();
-    let mut batch = Batch::default();
+    let mut batch = DatagramBatch::default();
     world.send(payloads.iter().map(Vec::as_slice), &mut batch, now);
     assert_eq!(batch.datagrams().map(<[u8]>::len).max(), Some(DATAGRAM_BYTES));
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use content::{Color, Figure, Layout, Maze, Ref, State, Way};
+use content::{AnimationState, Color, Direction, Maze, ModelAsset, Ref, ZoneLayout};
 use glam::{Quat, Vec2, Vec3};
 use protocol::{Size, TICK_SECONDS};
-use renderer::scene::{Actor, Camera, Light, Scene};
+use renderer::scene::{Actor, Camera, PointLight, Scene};
 
 use crate::{GhostMode, MazeState, Phase, Piece};
 
@@ -20,14 +20,14 @@ const GLOW: Color = Color([255, 214, 130]);
 
 /// One board in each of the layout's courts, `seconds` into their animations.
 pub fn compose_mazes(
-    layout: &Arc<Layout>,
+    layout: &Arc<ZoneLayout>,
     states: &[MazeState],
     size: Size,
     seconds: f32,
 ) -> Scene {
     let maze = layout.zone().maze.as_ref();
     let side = maze.map_or(Vec2::ONE, |maze| maze.plan.size.as_vec2());
-    let corners = || layout.courts.iter().copied();
+    let corners = || layout.maze_origins.iter().copied();
     let min = corners().fold(Vec2::MAX, Vec2::min);
     let max = corners().fold(Vec2::MIN, Vec2::max);
     let mut scene = Scene {
@@ -57,7 +57,7 @@ fn framing(min: Vec2, max: Vec2, size: Size) -> Camera {
 }
 
 struct MazeInstance<'a> {
-    layout: &'a Layout,
+    layout: &'a ZoneLayout,
     maze: &'a Maze,
     origin: Vec2,
     state: &'a MazeState,
@@ -70,7 +70,7 @@ impl MazeInstance<'_> {
         let models = &self.maze.models;
         let state = self.state;
         for tile in state.food.iter() {
-            let piece = Piece { at: tile.as_vec2() + 0.5, way: Way::Down };
+            let piece = Piece { at: tile.as_vec2() + 0.5, way: Direction::Down };
             if !self.maze.plan.energizers.contains(tile) {
                 scene.actors.push(self.actor(&models.biscuit, piece));
                 continue;
@@ -84,8 +84,8 @@ impl MazeInstance<'_> {
             && (state.fright_ticks / BLINK_TICKS).is_multiple_of(2);
         for (own, (piece, mood)) in models.ghosts.iter().zip(state.ghosts) {
             let model = [own, &models.frightened, &models.eyes][mood as usize];
-            scene.spectres.push(Actor {
-                pose: self.looped(model, State::Idle),
+            scene.translucent_actors.push(Actor {
+                pose: self.looped(model, AnimationState::Idle),
                 flash: if is_warning && mood == GhostMode::Frightened { 0.7 } else { 0.0 },
                 ..self.actor(model, piece)
             });
@@ -99,11 +99,14 @@ impl MazeInstance<'_> {
             Phase::Over => return,
             Phase::Caught => {
                 let seconds = f32::from(state.phase_ticks) * TICK_SECONDS;
-                render_node::pose_at(self.figure(model), State::Die, |length| {
+                render_node::pose_at(self.figure(model), AnimationState::Die, |length| {
                     Some(seconds.min(length))
                 })
             }
-            _ => self.looped(model, if state.is_running { State::Run } else { State::Idle }),
+            _ => self.looped(
+                model,
+                if state.is_running { AnimationState::Run } else { AnimationState::Idle },
+            ),
         };
         let runner = Actor { pose, ..self.actor(model, state.runner) };
         scene.actors.push(runner);
@@ -111,30 +114,34 @@ impl MazeInstance<'_> {
         render_node::add_blob(scene, runner.position, 0.45);
     }
 
-    fn figure(&self, model: &Ref<Figure>) -> &Figure {
-        &self.layout.pack().figures[model]
+    fn figure(&self, model: &Ref<ModelAsset>) -> &ModelAsset {
+        &self.layout.pack().models[model]
     }
 
-    fn looped(&self, model: &Ref<Figure>, state: State) -> Option<renderer::scene::Pose> {
+    fn looped(
+        &self,
+        model: &Ref<ModelAsset>,
+        state: AnimationState,
+    ) -> Option<renderer::scene::Pose> {
         render_node::pose_at(self.figure(model), state, |length| {
             Some(self.seconds % length.max(0.01))
         })
     }
 
-    fn actor(&self, model: &Ref<Figure>, Piece { at, way }: Piece) -> Actor {
+    fn actor(&self, model: &Ref<ModelAsset>, Piece { at, way }: Piece) -> Actor {
         let position = self.origin + at;
-        let ahead = way.direction();
+        let ahead = way.to_vec2();
         Actor {
             model: model.index(),
             pose: None,
             position: Vec3::new(position.x, 0.0, position.y),
-            turn: Quat::from_rotation_y(ahead.x.atan2(ahead.y)),
+            rotation: Quat::from_rotation_y(ahead.x.atan2(ahead.y)),
             scale: self.figure(model).scale,
             flash: 0.0,
         }
     }
 }
 
-fn glow(feet: Vec3, radius: f32) -> Light {
-    Light { position: feet + Vec3::Y * 1.4, radius, color: GLOW.to_vec3() }
+fn glow(feet: Vec3, radius: f32) -> PointLight {
+    PointLight { position: feet + Vec3::Y * 1.4, radius, color: GLOW.to_vec3() }
 }

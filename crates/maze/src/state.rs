@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
-use content::{GHOSTS, Tiles, Way};
+use content::{Direction, GHOSTS, Tiles};
 use glam::Vec2;
 use protocol::play::HighScore;
-use replica::{Avatar, Moment};
+use replica::{Avatar, TickTime};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub enum GhostMode {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Piece {
     pub at: Vec2,
-    pub way: Way,
+    pub way: Direction,
 }
 
 /// All of a game at one tick, so that losing one loses nothing.
@@ -80,7 +80,7 @@ impl MazeState {
     }
 
     /// With its pieces between the ticks around `time`.
-    pub fn at(avatar: &Avatar, time: Moment) -> Option<Self> {
+    pub fn at(avatar: &Avatar, time: TickTime) -> Option<Self> {
         /// Nothing runs this far between two states, so it went through a tunnel or back to its start.
         const TELEPORT_TILES: f32 = 3.0;
         let around = avatar.mode_states.around(time)?;

@@ -2,15 +2,15 @@
 
 use std::time::Instant;
 
-use content::{Layout, Maze, Ref, Sound};
+use content::{Maze, Ref, Sound, ZoneLayout};
 use glam::Vec2;
-use render_node::{Composition, Holding, ModeView, Viewpoint, clock_seconds};
+use render_node::{ComposedScene, HoldPolicy, ModeView, Viewpoint, clock_seconds};
 use replica::{Avatar, Snapshot};
 
 use crate::{GhostMode, MazeHud, MazeState, Phase, compose_mazes};
 
 /// A [`render_node::ModeViewFactory`].
-pub fn view(layout: &Layout) -> Option<Box<dyn ModeView>> {
+pub fn view(layout: &ZoneLayout) -> Option<Box<dyn ModeView>> {
     layout.zone().maze.as_ref().map(|_| Box::new(MazeView { last_heard: None }) as _)
 }
 
@@ -24,10 +24,10 @@ impl ModeView for MazeView {
         snapshot: &Snapshot,
         viewpoint: &Viewpoint,
         now: Instant,
-        _: Holding,
-    ) -> Option<Composition> {
-        let (avatar, _) = snapshot.view(viewpoint.seat)?;
-        let time = snapshot.shown_moment(now);
+        _: HoldPolicy,
+    ) -> Option<ComposedScene> {
+        let (avatar, _) = snapshot.at_seat(viewpoint.seat)?;
+        let time = snapshot.render_time(now);
         // Nothing predicts a runner, so its state is shown as early as it can be.
         let state = MazeState::at(avatar, time.plus(0.5));
         Some(

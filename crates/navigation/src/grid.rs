@@ -7,13 +7,13 @@ pub type Tile = UVec2;
 
 /// One bit a tile, so that a square kilometre stays in the processor's cache.
 #[derive(Clone, Debug)]
-pub struct Grid {
+pub struct NavGrid {
     width: u32,
     height: u32,
     blocked: Vec<u64>,
 }
 
-impl Grid {
+impl NavGrid {
     /// A grid with nothing blocked.
     pub fn open(width: u32, height: u32) -> Self {
         Self { width, height, blocked: vec![0; (width as usize * height as usize).div_ceil(64)] }

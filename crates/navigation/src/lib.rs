@@ -22,9 +22,9 @@ mod search;
 mod shapes;
 mod terrain;
 
-pub use grid::{Grid, Tile};
+pub use grid::{NavGrid, Tile};
 pub use noise::{noise, scatter_hash};
 pub use obstacle::Obstacle;
-pub use search::{Progress, Search, path_length};
-pub use shapes::{Cone, distance_to_segment, raised};
+pub use search::{PathSearch, SearchProgress, path_length};
+pub use shapes::{Cone, at_height, distance_to_segment};
 pub use terrain::Terrain;

@@ -6,7 +6,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use glam::IVec2;
 
-use crate::{Grid, Tile};
+use crate::{NavGrid, Tile};
 
 /// Whole-number costs compare exactly. 1393/985 is √2 to four parts in ten million.
 const STRAIGHT: u32 = 985;
@@ -24,7 +24,7 @@ const STEPS: [IVec2; 8] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Progress {
+pub enum SearchProgress {
     /// The budget ran out. Call [`PathSearch::advance`] again.
     Searching,
     /// The tiles from the start to the goal, both included.
@@ -51,7 +51,7 @@ struct OpenTile {
 
 /// One search at a time, with memory that is reused for the next.
 #[derive(Debug, Default)]
-pub struct Search {
+pub struct PathSearch {
     nodes: Vec<SearchNode>,
     open_set: BinaryHeap<Reverse<OpenTile>>,
     generation: u16,
@@ -60,9 +60,9 @@ pub struct Search {
     cost_limit: u32,
 }
 
-impl Search {
+impl PathSearch {
     /// Starts looking for a path of at most `longest` tiles' length, dropping any earlier search.
-    pub fn begin(&mut self, grid: &Grid, start: Tile, goal: Tile, longest: f32) {
+    pub fn begin(&mut self, grid: &NavGrid, start: Tile, goal: Tile, longest: f32) {
         let tiles = grid.width() as usize * grid.height() as usize;
         self.generation = self.generation.wrapping_add(1);
         if self.generation == 0 || self.nodes.len() != tiles {
@@ -79,10 +79,10 @@ impl Search {
     }
 
     /// Goes on, taking one from `budget` for each tile that it expands.
-    pub fn advance(&mut self, grid: &Grid, budget: &mut u32) -> Progress {
+    pub fn advance(&mut self, grid: &NavGrid, budget: &mut u32) -> SearchProgress {
         while *budget > 0 {
             let Some(Reverse(OpenTile { tile, .. })) = self.open_set.pop() else {
-                return Progress::Unreachable;
+                return SearchProgress::Unreachable;
             };
             let tile = Tile::from(tile);
             let node = &mut self.nodes[grid.index(tile)];
@@ -91,7 +91,7 @@ impl Search {
             }
             *budget -= 1;
             if tile == self.goal {
-                return Progress::Found(self.trace_path(grid));
+                return SearchProgress::Found(self.trace_path(grid));
             }
             let cost = node.cost;
             let open = STEPS.map(|step| grid.is_open(tile.wrapping_add_signed(step)));
@@ -106,10 +106,10 @@ impl Search {
                 }
             }
         }
-        Progress::Searching
+        SearchProgress::Searching
     }
 
-    fn relax(&mut self, grid: &Grid, tile: Tile, cost: u32, parent_step: u8) {
+    fn relax(&mut self, grid: &NavGrid, tile: Tile, cost: u32, parent_step: u8) {
         let node = &mut self.nodes[grid.index(tile)];
         if node.generation == self.generation && node.cost <= cost {
             return;
@@ -124,7 +124,7 @@ impl Search {
         }
     }
 
-    fn trace_path(&self, grid: &Grid) -> Vec<Tile> {
+    fn trace_path(&self, grid: &NavGrid) -> Vec<Tile> {
         let previous = |tile: &Tile| {
             let parent_step = usize::from(self.nodes[grid.index(*tile)].parent_step);
             (*tile != self.start).then(|| tile.wrapping_add_signed(-STEPS[parent_step]))

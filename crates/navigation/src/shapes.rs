@@ -36,6 +36,6 @@ pub fn distance_to_segment(point: Vec2, from: Vec2, to: Vec2) -> f32 {
 
 /// A point of the ground's plane, at a height in space.
 #[inline]
-pub fn raised(point: Vec2, height: f32) -> glam::Vec3 {
+pub fn at_height(point: Vec2, height: f32) -> glam::Vec3 {
     glam::Vec3::new(point.x, height, point.y)
 }

@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec2};
 use protocol::TICK_SECONDS;
 
-use crate::{Grid, Obstacle, Tile};
+use crate::{NavGrid, Obstacle, Tile};
 
 /// Metres that every character keeps from obstacles, whatever its size, so that all share one grid.
 const RADIUS_METRES: f32 = 0.4;
@@ -23,16 +23,16 @@ pub struct Terrain {
     starts: Vec<u32>,
     indexed: Vec<Obstacle>,
     /// Tiles that no obstacle comes near. Most steps need only this bit.
-    clear: Grid,
-    walkable: Grid,
+    clear: NavGrid,
+    walkable: NavGrid,
 }
 
 impl Terrain {
     pub fn new(metres: f32, obstacles: &[Obstacle]) -> Self {
         let side = metres.ceil() as u32;
         let buckets_per_side = (metres / BUCKET_METRES).ceil() as u32;
-        let mut clear = Grid::open(side, side);
-        let mut walkable = Grid::open(side, side);
+        let mut clear = NavGrid::open(side, side);
+        let mut walkable = NavGrid::open(side, side);
         let mut indexed = Vec::new();
         for obstacle in obstacles {
             let (min, max) = obstacle.bounds(RADIUS_METRES + HALF_DIAGONAL_METRES);
@@ -63,7 +63,7 @@ impl Terrain {
     }
 
     /// The one-metre tiles that paths may cross.
-    pub fn grid(&self) -> &Grid {
+    pub fn grid(&self) -> &NavGrid {
         &self.walkable
     }
 

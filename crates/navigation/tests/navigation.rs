@@ -3,20 +3,20 @@ use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use protocol::TICK_SECONDS;
 use realmcast_navigation::*;
 
-fn shortest(grid: &Grid, start: Tile, goal: Tile, budget: u32) -> Option<f64> {
-    let mut search = Search::default();
+fn shortest(grid: &NavGrid, start: Tile, goal: Tile, budget: u32) -> Option<f64> {
+    let mut search = PathSearch::default();
     search.begin(grid, start, goal, f32::INFINITY);
     loop {
         match search.advance(grid, &mut { budget }) {
-            Progress::Searching => {}
-            Progress::Found(path) => return Some(path_length(&path)),
-            Progress::Unreachable => return None,
+            SearchProgress::Searching => {}
+            SearchProgress::Found(path) => return Some(path_length(&path)),
+            SearchProgress::Unreachable => return None,
         }
     }
 }
 
 /// Relaxes every edge until nothing improves.
-fn brute_force(grid: &Grid, start: Tile, goal: Tile) -> Option<f64> {
+fn brute_force(grid: &NavGrid, start: Tile, goal: Tile) -> Option<f64> {
     let side = grid.width() as i32;
     let open = |x: i32, y: i32| grid.is_open(Tile::new(x as u32, y as u32));
     let mut best = vec![f64::INFINITY; (side * side) as usize];
@@ -62,7 +62,7 @@ proptest! {
 
     #[test]
     fn the_search_finds_the_shortest_path_on_any_budget(walls in vec((0..10u32, 0..10u32), 0..40), budget in 1..50u32) {
-        let mut grid = Grid::open(10, 10);
+        let mut grid = NavGrid::open(10, 10);
         walls.into_iter().for_each(|wall| grid.block(wall.into()));
         let start = Tile::new(0, 1);
         let goal = Tile::new(9, 7);
@@ -73,7 +73,7 @@ proptest! {
 
     #[test]
     fn a_flood_reaches_just_the_tiles_that_a_search_does(walls in vec((0..9u32, 0..9u32), 0..50)) {
-        let mut grid = Grid::open(9, 9);
+        let mut grid = NavGrid::open(9, 9);
         walls.into_iter().for_each(|wall| grid.block(wall.into()));
         let start = Tile::new(4, 4);
 

@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex};
 use protocol::{
     ZoneId,
     limits::STEP_PUSHES,
-    physics::{BodyId, Changes, Ground, Stepped},
+    physics::{BodyId, PhysicsChanges, StaticGeometry, StepResult},
 };
 use rustc_hash::FxHashSet;
 use telemetry::{Counter, Gauge, Histogram, Telemetry};
@@ -41,8 +41,8 @@ impl ClientMetrics {
 struct ZoneQueue {
     /// The changes since the step in progress began, merged. They share one step, so a
     /// scene that cannot keep up slows down, and builds no queue.
-    pending: Option<Changes>,
-    results: Vec<Stepped>,
+    pending: Option<PhysicsChanges>,
+    results: Vec<StepResult>,
     is_closed: bool,
 }
 
@@ -54,7 +54,7 @@ struct ZoneChannel {
 }
 
 impl ZoneChannel {
-    fn next(&self) -> Option<Changes> {
+    fn next(&self) -> Option<PhysicsChanges> {
         let mut queue = self.queue.lock();
         while !queue.is_closed {
             if queue.results.len() < MAX_RESULTS && queue.pending.is_some() {
@@ -65,7 +65,7 @@ impl ZoneChannel {
         None
     }
 
-    fn publish(&self, mut stepped: Stepped) {
+    fn publish(&self, mut stepped: StepResult) {
         let mut queue = self.queue.lock();
         if let Some(pending) = &queue.pending {
             drop_stale(std::slice::from_mut(&mut stepped), pending);
@@ -87,7 +87,7 @@ impl Drop for ZoneHandle {
 }
 
 /// The physics of one world's zones.
-pub struct Client {
+pub struct PhysicsClient {
     settings: PhysicsSettings,
     bus: Bus,
     runtime: Handle,
@@ -95,7 +95,7 @@ pub struct Client {
     zones: BTreeMap<ZoneId, ZoneHandle>,
 }
 
-impl Client {
+impl PhysicsClient {
     pub fn new(
         settings: PhysicsSettings,
         bus: &Bus,
@@ -120,7 +120,7 @@ impl Client {
     }
 
     /// Hands over a tick's changes. Those for a zone that is not open are dropped.
-    pub fn submit(&mut self, zone: ZoneId, mut changes: Changes) {
+    pub fn submit(&mut self, zone: ZoneId, mut changes: PhysicsChanges) {
         if changes.close || changes.open.is_some() {
             self.zones.remove(&zone);
         }
@@ -142,7 +142,7 @@ impl Client {
 
     /// The results that have come in, each zone's in order. None mentions a body that has since
     /// been removed or replaced.
-    pub fn take(&mut self) -> Vec<(ZoneId, Stepped)> {
+    pub fn take_results(&mut self) -> Vec<(ZoneId, StepResult)> {
         let mut taken = Vec::new();
         for (zone, ZoneHandle(channel)) in &self.zones {
             let results = std::mem::take(&mut channel.queue.lock().results);
@@ -157,7 +157,7 @@ impl Client {
     fn open(
         &mut self,
         zone: ZoneId,
-        ground: Arc<Ground>,
+        ground: Arc<StaticGeometry>,
     ) -> Result<(), Box<dyn std::error::Error>> {
         let stepper = Stepper::new(ground, self.settings, &self.bus, &self.runtime)?;
         let channel = Arc::new(ZoneChannel::default());
@@ -205,12 +205,12 @@ fn run(ZoneId(zone): ZoneId, mut stepper: Stepper, channel: &ZoneChannel, metric
     metrics.count(is_at_edge, bodies, -1.0);
 }
 
-fn edited_by(changes: &Changes) -> FxHashSet<BodyId> {
+fn edited_by(changes: &PhysicsChanges) -> FxHashSet<BodyId> {
     changes.remove.iter().copied().chain(changes.add.iter().map(|body| body.id)).collect()
 }
 
 /// Drops the results for bodies that `later` removes or replaces.
-fn drop_stale(results: &mut [Stepped], later: &Changes) {
+fn drop_stale(results: &mut [StepResult], later: &PhysicsChanges) {
     if results.is_empty() || (later.remove.is_empty() && later.add.is_empty()) {
         return;
     }
@@ -222,7 +222,7 @@ fn drop_stale(results: &mut [Stepped], later: &Changes) {
 }
 
 /// Two ticks' changes as one, which does not grow when the same bodies change again.
-pub(crate) fn merge(mut earlier: Changes, mut later: Changes) -> Changes {
+pub(crate) fn merge(mut earlier: PhysicsChanges, mut later: PhysicsChanges) -> PhysicsChanges {
     let edited = edited_by(&later);
     earlier.add.retain(|body| !edited.contains(&body.id));
     earlier.add.append(&mut later.add);
@@ -231,5 +231,5 @@ pub(crate) fn merge(mut earlier: Changes, mut later: Changes) -> Changes {
     earlier.remove.dedup();
     earlier.pushes.append(&mut later.pushes);
     earlier.pushes.truncate(STEP_PUSHES);
-    Changes { pushers: later.pushers, ..earlier }
+    PhysicsChanges { pushers: later.pushers, ..earlier }
 }

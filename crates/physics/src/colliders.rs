@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use protocol::{
     limits::ALTITUDE_METRES,
-    physics::{Ground, Pose, Shape},
+    physics::{Pose, Shape, StaticGeometry},
 };
 use rapier3d::prelude::{
     Array2, CoefficientCombineRule, ColliderBuilder, HeightFieldFlags, Pose as Isometry, RigidBody,
@@ -61,7 +61,7 @@ pub(crate) fn collider(shape: Shape) -> ColliderBuilder {
 
 /// The floor, the outer walls and the fixed solids. A body meets each with its own friction and
 /// restitution.
-pub(crate) fn static_colliders(ground: &Ground) -> impl Iterator<Item = ColliderBuilder> {
+pub(crate) fn static_colliders(ground: &StaticGeometry) -> impl Iterator<Item = ColliderBuilder> {
     let middle = ground.metres / 2.0;
     let far = ground.metres + WALL_METRES;
     let along_z = Vec3::new(WALL_METRES, ALTITUDE_METRES, middle + WALL_METRES);
@@ -87,8 +87,8 @@ fn cuboid(half: Vec3, centre: Vec3) -> ColliderBuilder {
     collider(Shape::Cuboid { half }).translation(to_rapier(centre))
 }
 
-fn floor(ground: &Ground) -> ColliderBuilder {
-    let Ground { metres, heights, .. } = ground;
+fn floor(ground: &StaticGeometry) -> ColliderBuilder {
+    let StaticGeometry { metres, heights, .. } = ground;
     let side = heights.len().isqrt();
     let middle = metres / 2.0;
     // A slab is cheaper than triangles, and nothing can be squeezed through it.
@@ -108,7 +108,12 @@ fn floor(ground: &Ground) -> ColliderBuilder {
 
 /// Where a body belongs if it has been squeezed through the floor or a wall, or flown too high.
 #[inline]
-pub(crate) fn depenetrate(ground: &Ground, side: usize, at: Vec3, half_width: f32) -> Option<Vec3> {
+pub(crate) fn depenetrate(
+    ground: &StaticGeometry,
+    side: usize,
+    at: Vec3,
+    half_width: f32,
+) -> Option<Vec3> {
     let far = Vec3::new(ground.metres, ALTITUDE_METRES, ground.metres);
     let mut inside = at.max(Vec3::new(0.0, f32::MIN, 0.0)).min(far);
     let cell = |metres: f32| ((metres / ground.metres * (side - 1) as f32) as usize).min(side - 2);

@@ -6,7 +6,7 @@ use protocol::{
     limits::BUS_MESSAGE_BYTES,
 };
 
-use crate::Refusal;
+use crate::InputError;
 
 /// Below this, no packet is saved, and setting DEFLATE up costs more than a quiet step.
 const WORTHWHILE_BYTES: usize = 256;
@@ -27,7 +27,7 @@ pub(crate) fn pack(plain: Vec<u8>, compression: Compression) -> Packed {
     }
 }
 
-pub(crate) fn unpack(packed: Packed) -> Result<Vec<u8>, Refusal> {
+pub(crate) fn unpack(packed: Packed) -> Result<Vec<u8>, InputError> {
     let Packed { compression, plain_bytes, bytes } = packed;
     let plain = match compression {
         _ if plain_bytes > BUS_MESSAGE_BYTES => None,
@@ -38,5 +38,5 @@ pub(crate) fn unpack(packed: Packed) -> Result<Vec<u8>, Refusal> {
             decompress_to_vec_with_limit(&bytes, plain_bytes + 1).ok()
         }
     };
-    plain.filter(|plain| plain.len() == plain_bytes).ok_or(Refusal::Malformed)
+    plain.filter(|plain| plain.len() == plain_bytes).ok_or(InputError::Malformed)
 }

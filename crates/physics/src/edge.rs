@@ -13,7 +13,7 @@ use protocol::{
 use tokio::runtime::Handle;
 
 use crate::{
-    Refusal,
+    InputError,
     compression::{pack, unpack},
     cost::StepCost,
     input::StepInput,
@@ -29,7 +29,7 @@ pub(crate) enum EdgeError {
     #[error("it refused: {0}")]
     Refused(#[from] StepRefused),
     #[error(transparent)]
-    Unreadable(#[from] Refusal),
+    Unreadable(#[from] InputError),
 }
 
 /// The bus, for a thread outside the runtime.

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use protocol::{
     EntityId,
     limits::STEP_PUSHES,
-    physics::{Body, BodyId, Ground, Push, Pusher},
+    physics::{Body, BodyId, Push, Pusher, StaticGeometry},
 };
 use serde::{Deserialize, Serialize};
 
-use crate::validate::{self, OverlapCounter, Refusal};
+use crate::validate::{self, InputError, OverlapCounter};
 
 /// Only what differs from the last step. It takes effect in the order of the fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StepInput {
-    pub(crate) open: Option<Arc<Ground>>,
+    pub(crate) open: Option<Arc<StaticGeometry>>,
     pub(crate) remove: Vec<BodyId>,
     pub(crate) add: Vec<Body>,
     pub(crate) gone_pushers: Vec<EntityId>,
@@ -29,7 +29,7 @@ impl StepInput {
     }
 
     /// Checks all that it holds, for a scene on this `ground`.
-    pub(crate) fn validate(&self, ground: &Ground) -> Result<(), Refusal> {
+    pub(crate) fn validate(&self, ground: &StaticGeometry) -> Result<(), InputError> {
         let mut overlaps = OverlapCounter::default();
         for body in &self.add {
             validate::body(body, ground)?;
@@ -45,7 +45,7 @@ impl StepInput {
         rmp_serde::to_vec(self).expect("an input is plain data")
     }
 
-    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, Refusal> {
-        rmp_serde::from_slice(bytes).map_err(|_| Refusal::Malformed)
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, InputError> {
+        rmp_serde::from_slice(bytes).map_err(|_| InputError::Malformed)
     }
 }

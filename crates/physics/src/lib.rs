@@ -36,9 +36,9 @@ mod stepper;
 mod tests;
 mod validate;
 
-pub use client::Client;
+pub use client::PhysicsClient;
 pub use cost::StepCost;
-pub use policy::Home;
+pub use policy::PhysicsMode;
 pub use service::PhysicsService;
 pub use stepper::{PhysicsSettings, StepOutcome, Stepper};
-pub use validate::Refusal;
+pub use validate::InputError;

@@ -6,11 +6,11 @@ use glam::Vec3;
 use protocol::{
     EntityId, TICK_SECONDS,
     limits::{PUSHERS, STEP_PUSHES, ZONE_BODIES},
-    physics::{Body, BodyId, Changes, Ground, Pose, Push, Pusher, Stepped},
+    physics::{Body, BodyId, PhysicsChanges, Pose, Push, Pusher, StaticGeometry, StepResult},
 };
 
 use crate::{
-    Refusal,
+    InputError,
     input::StepInput,
     report::StepReport,
     validate::{self, OverlapCounter},
@@ -44,7 +44,7 @@ impl MirroredBody {
 }
 
 pub(crate) struct SceneMirror {
-    pub(crate) ground: Arc<Ground>,
+    pub(crate) ground: Arc<StaticGeometry>,
     /// Whether every body slept after the last step.
     pub(crate) is_quiet: bool,
     bodies: BTreeMap<BodyId, MirroredBody>,
@@ -53,7 +53,7 @@ pub(crate) struct SceneMirror {
 }
 
 impl SceneMirror {
-    pub(crate) fn new(ground: Arc<Ground>) -> Result<Self, Refusal> {
+    pub(crate) fn new(ground: Arc<StaticGeometry>) -> Result<Self, InputError> {
         validate::ground(&ground)?;
         let bodies = BTreeMap::new();
         let pushers = BTreeMap::new();
@@ -66,10 +66,14 @@ impl SceneMirror {
 
     /// Applies the valid changes, and returns them as the input for a scene. An invalid item is
     /// left out, and does not affect the others.
-    pub(crate) fn apply(&mut self, changes: Changes, refusals: &mut Vec<Refusal>) -> StepInput {
-        let Changes { mut remove, mut add, pushers, mut pushes, .. } = changes;
+    pub(crate) fn apply(
+        &mut self,
+        changes: PhysicsChanges,
+        refusals: &mut Vec<InputError>,
+    ) -> StepInput {
+        let PhysicsChanges { mut remove, mut add, pushers, mut pushes, .. } = changes;
         let mut passes =
-            |result: Result<(), Refusal>| result.map_err(|why| refusals.push(why)).is_ok();
+            |result: Result<(), InputError>| result.map_err(|why| refusals.push(why)).is_ok();
 
         remove.retain(|id| self.bodies.remove(id).is_some());
         let mut overlaps = OverlapCounter::default();
@@ -115,7 +119,7 @@ impl SceneMirror {
         }
     }
 
-    pub(crate) fn record(&mut self, report: StepReport) -> Stepped {
+    pub(crate) fn record(&mut self, report: StepReport) -> StepResult {
         let StepReport { moves, mut slept, is_quiet } = report;
         self.steps += 1;
         self.is_quiet = is_quiet;
@@ -133,6 +137,6 @@ impl SceneMirror {
         slept.retain(|id| {
             self.bodies.get_mut(id).map(|entry| entry.body.is_asleep = true).is_some()
         });
-        Stepped { moved, slept }
+        StepResult { moved, slept }
     }
 }

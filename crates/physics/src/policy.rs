@@ -32,7 +32,7 @@ const MAX_BACKOFF: Duration = Duration::from_secs(32);
 const AVERAGED_STEPS: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Home {
+pub enum PhysicsMode {
     /// Inside the world.
     #[default]
     Local,
@@ -42,13 +42,13 @@ pub enum Home {
     Auto,
 }
 
-impl fmt::Display for Home {
+impl fmt::Display for PhysicsMode {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(["local", "edge", "auto"][*self as usize])
     }
 }
 
-impl FromStr for Home {
+impl FromStr for PhysicsMode {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -75,14 +75,14 @@ struct BackendStats {
 
 #[derive(Default)]
 pub(crate) struct OffloadPolicy {
-    mode: Home,
+    mode: PhysicsMode,
     stats: BackendStats,
     local_until: Duration,
     backoff: Duration,
 }
 
 impl OffloadPolicy {
-    pub(crate) fn new(mode: Home) -> Self {
+    pub(crate) fn new(mode: PhysicsMode) -> Self {
         Self { mode, ..Self::default() }
     }
 
@@ -103,10 +103,10 @@ impl OffloadPolicy {
     pub(crate) fn wants_edge(&mut self, now: Duration, round_trip: Option<Duration>) -> bool {
         let available = round_trip.filter(|_| now >= self.local_until).map(milliseconds);
         match (self.mode, self.stats.is_at_edge) {
-            (Home::Local, _) => false,
-            (Home::Edge, is_at_edge) => is_at_edge || available.is_some(),
-            (Home::Auto, true) => !self.should_return(now),
-            (Home::Auto, false) => {
+            (PhysicsMode::Local, _) => false,
+            (PhysicsMode::Edge, is_at_edge) => is_at_edge || available.is_some(),
+            (PhysicsMode::Auto, true) => !self.should_return(now),
+            (PhysicsMode::Auto, false) => {
                 let pays = |trip_ms: f32| self.stats.step_ms >= LARGE_MS.max(ROUND_TRIPS * trip_ms);
                 let has_reason = available.is_some_and(pays);
                 self.debounce(has_reason, now)

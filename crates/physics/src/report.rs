@@ -6,17 +6,17 @@
 use glam::IVec3;
 use protocol::{
     limits::ZONE_BODIES,
-    physics::{BodyId, Turn},
+    physics::{BodyId, PackedRotation},
 };
 
-use crate::Refusal;
+use crate::InputError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BodyMove {
     pub(crate) id: BodyId,
     /// From the pose that was last reported, in a pose's steps, so no error builds up.
     pub(crate) shift: IVec3,
-    pub(crate) turn: Turn,
+    pub(crate) turn: PackedRotation,
 }
 
 /// Each list is in order of id.
@@ -45,10 +45,10 @@ impl StepReport {
         bytes
     }
 
-    pub(crate) fn decode(mut bytes: &[u8]) -> Result<Self, Refusal> {
+    pub(crate) fn decode(mut bytes: &[u8]) -> Result<Self, InputError> {
         let is_quiet = read_varint(&mut bytes)? != 0;
         let slept = read_ids(&mut bytes)?;
-        let unmoved = |id| BodyMove { id, shift: IVec3::ZERO, turn: Turn(0) };
+        let unmoved = |id| BodyMove { id, shift: IVec3::ZERO, turn: PackedRotation(0) };
         let mut moves: Vec<BodyMove> = read_ids(&mut bytes)?.into_iter().map(unmoved).collect();
         for axis in 0..3 {
             for each in &mut moves {
@@ -58,11 +58,11 @@ impl StepReport {
         }
         let count = moves.len();
         if bytes.len() != 4 * count {
-            return Err(Refusal::Malformed);
+            return Err(InputError::Malformed);
         }
         for (index, each) in moves.iter_mut().enumerate() {
             let turn = [0, 1, 2, 3].map(|byte: usize| bytes[byte * count + index]);
-            each.turn = Turn(u32::from_le_bytes(turn));
+            each.turn = PackedRotation(u32::from_le_bytes(turn));
         }
         Ok(Self { moves, slept, is_quiet })
     }
@@ -79,17 +79,17 @@ fn write_varint(bytes: &mut Vec<u8>, mut value: u32) {
 }
 
 #[inline]
-fn read_varint(bytes: &mut &[u8]) -> Result<u32, Refusal> {
+fn read_varint(bytes: &mut &[u8]) -> Result<u32, InputError> {
     let mut value = 0;
     for shift in [0, 7, 14, 21, 28] {
-        let (byte, rest) = bytes.split_first().ok_or(Refusal::Malformed)?;
+        let (byte, rest) = bytes.split_first().ok_or(InputError::Malformed)?;
         *bytes = rest;
         value |= u32::from(*byte & 0x7f) << shift;
         if *byte < 0x80 {
             return Ok(value);
         }
     }
-    Err(Refusal::Malformed)
+    Err(InputError::Malformed)
 }
 
 fn write_ids(bytes: &mut Vec<u8>, ids: impl ExactSizeIterator<Item = BodyId>) {
@@ -101,10 +101,10 @@ fn write_ids(bytes: &mut Vec<u8>, ids: impl ExactSizeIterator<Item = BodyId>) {
     }
 }
 
-fn read_ids(bytes: &mut &[u8]) -> Result<Vec<BodyId>, Refusal> {
+fn read_ids(bytes: &mut &[u8]) -> Result<Vec<BodyId>, InputError> {
     let count = read_varint(bytes)? as usize;
     if count > ZONE_BODIES {
-        return Err(Refusal::Malformed);
+        return Err(InputError::Malformed);
     }
     let mut ids = Vec::with_capacity(count);
     let mut last = 0_u32;

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::Vec3;
 use protocol::{
     EntityId, TICK_SECONDS,
-    physics::{Body, BodyId, Ground, Pose, Push, Pusher, Shape},
+    physics::{Body, BodyId, Pose, Push, Pusher, Shape, StaticGeometry},
 };
 use rapier3d::prelude::{PhysicsWorld, RigidBody, RigidBodyBuilder, RigidBodyHandle, Vector};
 use rustc_hash::FxHashSet;
@@ -37,14 +37,14 @@ struct KinematicPusher {
 
 /// Its input must have been validated.
 pub(crate) struct Scene {
-    pub(crate) ground: Arc<Ground>,
+    pub(crate) ground: Arc<StaticGeometry>,
     world: PhysicsWorld,
     bodies: BTreeMap<BodyId, DynamicBody>,
     pushers: BTreeMap<EntityId, KinematicPusher>,
 }
 
 impl Scene {
-    pub(crate) fn new(ground: Arc<Ground>) -> Self {
+    pub(crate) fn new(ground: Arc<StaticGeometry>) -> Self {
         let mut world = PhysicsWorld::new();
         world.integration_parameters.dt = TICK_SECONDS;
         world.integration_parameters.normalized_max_linear_velocity = ground.top_speed;

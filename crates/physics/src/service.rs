@@ -16,14 +16,14 @@ use bus::Bus;
 use parking_lot::Mutex;
 use protocol::{
     EngineId,
-    calls::physics::{Close, Load, MODULE, Ping, Step, StepRefused, StepReply},
+    calls::physics::{Close, MODULE, PhysicsLoad, Ping, Step, StepRefused, StepReply},
     limits::{PUSHERS, WORLD_BODIES, ZONE_BODIES},
 };
 use telemetry::{Counter, Gauge, Histogram, Telemetry};
 use tokio::sync::oneshot;
 
 use crate::{
-    Refusal,
+    InputError,
     compression::{pack, unpack},
     input::StepInput,
     scene::Scene,
@@ -95,7 +95,7 @@ impl PhysicsService {
         });
         bus.serve_with(&state, |state: Arc<ServiceState>, _, _: Ping| async move {
             let bodies = state.contexts.lock().values().map(|context| context.bodies).sum();
-            Load { bodies }
+            PhysicsLoad { bodies }
         });
         Self { bus: bus.clone(), state }
     }
@@ -118,7 +118,7 @@ impl ServiceState {
         let is_taken = jobs.try_send(StepJob { step, reply }).is_ok();
         drop(jobs);
         let answer = if is_taken { answer.await.ok() } else { None };
-        let answer = answer.unwrap_or_else(|| Err(refused(Refusal::NotOpen)));
+        let answer = answer.unwrap_or_else(|| Err(refused(InputError::NotOpen)));
         if answer.is_err() {
             self.close(id);
         }
@@ -135,7 +135,7 @@ impl ServiceState {
             return Ok(context.jobs.clone());
         }
         if !opens {
-            return Err(refused(Refusal::NotOpen));
+            return Err(refused(InputError::NotOpen));
         }
         let own = contexts.keys().filter(|other| other.world == id.world).count();
         validate::at_most("zones of one world", own + 1, WORLD_CONTEXTS).map_err(refused)?;
@@ -166,7 +166,7 @@ impl ServiceState {
         id: ContextId,
         scene: &mut Option<Scene>,
         step: Step,
-    ) -> Result<StepReply, Refusal> {
+    ) -> Result<StepReply, InputError> {
         let started = Instant::now();
         let plain = unpack(step.order)?;
         let unpacked = Instant::now();
@@ -175,7 +175,7 @@ impl ServiceState {
             validate::ground(ground)?;
             *scene = Some(Scene::new(ground.clone()));
         }
-        let scene = scene.as_mut().ok_or(Refusal::NotOpen)?;
+        let scene = scene.as_mut().ok_or(InputError::NotOpen)?;
         let (bodies, pushers) = scene.counts_after(&input);
         validate::at_most("characters near bodies", pushers, PUSHERS)?;
         validate::at_most("bodies in a zone", bodies, ZONE_BODIES)?;
@@ -193,9 +193,9 @@ impl ServiceState {
         })
     }
 
-    fn reserve(&self, id: ContextId, bodies: usize) -> Result<(), Refusal> {
+    fn reserve(&self, id: ContextId, bodies: usize) -> Result<(), InputError> {
         let mut contexts = self.contexts.lock();
-        if contexts.get(&id).ok_or(Refusal::NotOpen)?.bodies == bodies {
+        if contexts.get(&id).ok_or(InputError::NotOpen)?.bodies == bodies {
             return Ok(());
         }
         let mut own = bodies;

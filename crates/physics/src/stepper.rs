@@ -9,12 +9,12 @@ use std::{
 use bus::Bus;
 use protocol::{
     calls::physics::Compression,
-    physics::{Changes, Ground, Stepped},
+    physics::{PhysicsChanges, StaticGeometry, StepResult},
 };
 use tokio::runtime::Handle;
 
 use crate::{
-    Home, Refusal,
+    InputError, PhysicsMode,
     cost::StepCost,
     edge::{BusHandle, EdgeContext, EdgeError, EdgeService, ServiceDiscovery},
     input::StepInput,
@@ -33,26 +33,26 @@ const MAX_TIMEOUT_FACTOR: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct PhysicsSettings {
-    pub home: Home,
+    pub mode: PhysicsMode,
     pub compression: Compression,
     /// How much later than usual the service may answer before the world falls back to local steps.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl Default for PhysicsSettings {
     fn default() -> Self {
         let timeout = Duration::from_millis(250);
-        Self { home: Home::default(), compression: Compression::default(), patience: timeout }
+        Self { mode: PhysicsMode::default(), compression: Compression::default(), timeout }
     }
 }
 
 #[derive(Debug, Default)]
 pub struct StepOutcome {
-    pub stepped: Stepped,
+    pub stepped: StepResult,
     /// `None` if there was nothing to step.
     pub cost: Option<StepCost>,
     /// One for each thing that was left out.
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<InputError>,
     /// Why this step ran locally although it was meant for a service.
     pub fallback: Option<String>,
 }
@@ -78,25 +78,25 @@ pub struct Stepper {
 
 impl Stepper {
     pub fn new(
-        ground: Arc<Ground>,
+        ground: Arc<StaticGeometry>,
         settings: PhysicsSettings,
         bus: &Bus,
         runtime: &Handle,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, InputError> {
         let handle = Some(BusHandle { bus: bus.clone(), runtime: runtime.clone() });
-        let policy = OffloadPolicy::new(settings.home);
+        let policy = OffloadPolicy::new(settings.mode);
         Ok(Self { settings, handle, policy, ..Self::local(ground)? })
     }
 
     /// One that always steps on its caller's thread, and needs no bus.
-    pub fn local(ground: Arc<Ground>) -> Result<Self, Refusal> {
-        let settings = PhysicsSettings { home: Home::Local, ..PhysicsSettings::default() };
+    pub fn local(ground: Arc<StaticGeometry>) -> Result<Self, InputError> {
+        let settings = PhysicsSettings { mode: PhysicsMode::Local, ..PhysicsSettings::default() };
         Ok(Self {
             settings,
             handle: None,
             mirror: SceneMirror::new(ground)?,
             backend: None,
-            policy: OffloadPolicy::new(settings.home),
+            policy: OffloadPolicy::new(settings.mode),
             discovery: ServiceDiscovery::default(),
             created: Instant::now(),
             last_step: None,
@@ -110,7 +110,7 @@ impl Stepper {
 
     /// Applies `changes`, but for `open` and `close`, and steps once. It blocks, so it must not
     /// run on one of the runtime's workers.
-    pub fn step(&mut self, changes: Changes) -> StepOutcome {
+    pub fn step(&mut self, changes: PhysicsChanges) -> StepOutcome {
         let started = Instant::now();
         let mut outcome = StepOutcome::default();
         let input = self.mirror.apply(changes, &mut outcome.refusals);
@@ -144,12 +144,14 @@ impl Stepper {
     }
 
     fn find_service(&mut self) -> Option<EdgeService> {
-        if self.settings.home == Home::Local || matches!(self.backend, Some(Backend::Edge(_))) {
+        if self.settings.mode == PhysicsMode::Local
+            || matches!(self.backend, Some(Backend::Edge(_)))
+        {
             return None;
         }
         // A scene that is meant for the service is not first built here for nothing.
-        let waits = self.settings.home == Home::Edge && self.last_step.is_none();
-        self.discovery.poll(self.handle.as_ref()?, self.settings.patience, waits)
+        let waits = self.settings.mode == PhysicsMode::Edge && self.last_step.is_none();
+        self.discovery.poll(self.handle.as_ref()?, self.settings.timeout, waits)
     }
 
     /// A local scene is kept until the service has made its first step.
@@ -158,7 +160,7 @@ impl Stepper {
         input: &StepInput,
         service: Option<EdgeService>,
     ) -> Option<Result<(StepReport, StepCost), EdgeError>> {
-        let PhysicsSettings { compression, patience: timeout, .. } = self.settings;
+        let PhysicsSettings { compression, timeout, .. } = self.settings;
         let longest = timeout * MAX_TIMEOUT_FACTOR;
         if let Some(Backend::Edge(context)) = &self.backend {
             let deadline = timeout + self.last_step.unwrap_or_default() * 3;

@@ -7,7 +7,7 @@ use protocol::{
     limits::{
         ALTITUDE_METRES, BODY_HALF_METRES, BODY_SPEED, FIXED_SOLIDS, GROUND_SAMPLES, ZONE_METRES,
     },
-    physics::{Body, Ground, Pose, Push, Pusher, Shape},
+    physics::{Body, Pose, Push, Pusher, Shape, StaticGeometry},
 };
 use rustc_hash::FxHashMap;
 
@@ -24,7 +24,7 @@ const IMPULSES: RangeInclusive<f32> = 0.0..=1e9;
 const MAX_OVERLAPPING: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
+pub enum InputError {
     #[error("{what} is {value}, and must be from {} to {}", .allowed.start(), .allowed.end())]
     OutOfRange { what: &'static str, value: f32, allowed: RangeInclusive<f32> },
     #[error("there are too many {what}; the limit is {limit}")]
@@ -37,24 +37,24 @@ pub enum Refusal {
     Malformed,
 }
 
-fn within(what: &'static str, value: f32, allowed: RangeInclusive<f32>) -> Result<(), Refusal> {
+fn within(what: &'static str, value: f32, allowed: RangeInclusive<f32>) -> Result<(), InputError> {
     if allowed.contains(&value) {
         Ok(())
     } else {
-        Err(Refusal::OutOfRange { what, value, allowed })
+        Err(InputError::OutOfRange { what, value, allowed })
     }
 }
 
-pub(crate) fn at_most(what: &'static str, count: usize, limit: usize) -> Result<(), Refusal> {
-    if count <= limit { Ok(()) } else { Err(Refusal::TooMany { what, limit }) }
+pub(crate) fn at_most(what: &'static str, count: usize, limit: usize) -> Result<(), InputError> {
+    if count <= limit { Ok(()) } else { Err(InputError::TooMany { what, limit }) }
 }
 
-fn near_a_zone(what: &'static str, point: Vec3) -> Result<(), Refusal> {
+fn near_a_zone(what: &'static str, point: Vec3) -> Result<(), InputError> {
     let allowed = -2.0 * ZONE_METRES..=2.0 * ZONE_METRES;
     point.to_array().into_iter().try_for_each(|metres| within(what, metres, allowed.clone()))
 }
 
-fn shape(shape: Shape, allowed: RangeInclusive<f32>) -> Result<(), Refusal> {
+fn shape(shape: Shape, allowed: RangeInclusive<f32>) -> Result<(), InputError> {
     let size = |metres: f32| within("a radius or half a side", metres, allowed.clone());
     match shape {
         Shape::Ball { radius } => size(radius),
@@ -65,13 +65,13 @@ fn shape(shape: Shape, allowed: RangeInclusive<f32>) -> Result<(), Refusal> {
     }
 }
 
-pub(crate) fn ground(ground: &Ground) -> Result<(), Refusal> {
+pub(crate) fn ground(ground: &StaticGeometry) -> Result<(), InputError> {
     within("the ground's side", ground.metres, 1.0..=ZONE_METRES)?;
     within("the top speed", ground.top_speed, 0.1..=BODY_SPEED)?;
     let samples = ground.heights.len();
     at_most("heights", samples, GROUND_SAMPLES.pow(2))?;
     if samples < 4 || samples.isqrt().pow(2) != samples {
-        return Err(Refusal::NotSquare(samples));
+        return Err(InputError::NotSquare(samples));
     }
     ground.heights.iter().try_for_each(|height| within("a height", *height, ALTITUDES))?;
     at_most("fixed solids", ground.fixed.len(), FIXED_SOLIDS)?;
@@ -81,7 +81,7 @@ pub(crate) fn ground(ground: &Ground) -> Result<(), Refusal> {
     })
 }
 
-pub(crate) fn body(body: &Body, ground: &Ground) -> Result<(), Refusal> {
+pub(crate) fn body(body: &Body, ground: &StaticGeometry) -> Result<(), InputError> {
     let position = body.pose.position();
     shape(body.shape, BODY_HALF_METRES)?;
     // Rounding may put a body that lies against the wall just past it.
@@ -96,13 +96,13 @@ pub(crate) fn body(body: &Body, ground: &Ground) -> Result<(), Refusal> {
     within("a body's damping", body.damping, 0.0..=100.0)
 }
 
-pub(crate) fn pusher(pusher: &Pusher) -> Result<(), Refusal> {
+pub(crate) fn pusher(pusher: &Pusher) -> Result<(), InputError> {
     near_a_zone("a character's position", pusher.feet)?;
     within("a character's radius", pusher.radius, BODY_HALF_METRES)?;
     within("a character's height", pusher.height, 0.0..=2.0 * *BODY_HALF_METRES.end())
 }
 
-pub(crate) fn push(push: &Push) -> Result<(), Refusal> {
+pub(crate) fn push(push: &Push) -> Result<(), InputError> {
     match *push {
         Push::Blast { centre, radius, impulse } => {
             near_a_zone("a blast's position", centre)?;
@@ -120,7 +120,7 @@ pub(crate) struct OverlapCounter(FxHashMap<(u32, IVec3), usize>);
 
 impl OverlapCounter {
     /// `body` has passed its own check.
-    pub(crate) fn add(&mut self, body: &Body) -> Result<(), Refusal> {
+    pub(crate) fn add(&mut self, body: &Body) -> Result<(), InputError> {
         let width = 2.0 * half_width(body.shape) * Pose::STEPS_PER_METRE;
         let cell = (width as u32).next_power_of_two();
         let count = self.0.entry((cell, body.pose.steps / cell as i32)).or_default();

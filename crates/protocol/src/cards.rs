@@ -100,7 +100,7 @@ pub struct SheetCard {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct VillagerCard {
+pub struct NpcCard {
     pub id: String,
     pub name: String,
     pub greeting: String,
@@ -129,7 +129,7 @@ pub enum TradeCard {
 
 /// What any traveller knows of a zone. Positions are `[x, z]` in metres, with north at z = 0.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Chart {
+pub struct ZoneMap {
     pub metres: f32,
     pub hostile_players: bool,
     /// CSS colours.
@@ -140,12 +140,12 @@ pub struct Chart {
     pub paths: Vec<([f32; 2], [f32; 2], f32)>,
     /// Each pond's centre and radius.
     pub ponds: Vec<([f32; 2], f32)>,
-    pub portals: Vec<Sign>,
-    pub villagers: Vec<Sign>,
+    pub portals: Vec<MapMarker>,
+    pub villagers: Vec<MapMarker>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sign {
+pub struct MapMarker {
     pub name: String,
     pub at: [f32; 2],
     /// A villager who buys and sells.
@@ -172,8 +172,8 @@ pub enum Blip {
 
 /// Where a quest leads. One that leads to another zone marks the portal on the way.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Goal {
-    pub kind: GoalKind,
+pub struct QuestMarker {
+    pub kind: QuestMarkerKind,
     /// The quest's id.
     pub quest: String,
     pub at: [f32; 2],
@@ -183,7 +183,7 @@ pub struct Goal {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum GoalKind {
+pub enum QuestMarkerKind {
     /// A villager has a quest to give.
     Offer,
     Objective,

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Signed,
-    cards::{Blip, Chart, Goal, SheetCard, SkillCard, TargetCard, TradeCard, VillagerCard},
-    play::{Command, Company, Line},
+    cards::{Blip, NpcCard, QuestMarker, SheetCard, SkillCard, TargetCard, TradeCard, ZoneMap},
+    play::{ChatMessage, Command, SocialStatus},
     ticket::Ticket,
     video::{Quality, ViewSettings},
 };
@@ -76,7 +76,7 @@ pub enum ToPage {
         zone: String,
         /// Those that are still locked included.
         skills: Vec<SkillCard>,
-        chart: Chart,
+        chart: ZoneMap,
         /// Where to point the camera, as in [`Controls`], so that it faces away from a portal nearby.
         yaw: Option<f32>,
     },
@@ -96,8 +96,8 @@ pub enum ToPage {
     Sheet(SheetCard),
     /// The NPC who is within reach.
     #[serde(rename = "villager")]
-    Villager {
-        villager: Option<VillagerCard>,
+    Npc {
+        villager: Option<NpcCard>,
     },
     Trade {
         trade: Option<TradeCard>,
@@ -109,13 +109,13 @@ pub enum ToPage {
         hud: Option<serde_json::Value>,
     },
     #[serde(rename = "company")]
-    Company(Company),
-    Chat(Line),
+    Social(SocialStatus),
+    Chat(ChatMessage),
     /// A few times a second, while anything on the minimap changes.
     Map {
         position: [f32; 2],
         blips: Vec<Blip>,
-        goals: Vec<Goal>,
+        goals: Vec<QuestMarker>,
     },
     Target {
         target: Option<TargetCard>,

@@ -97,7 +97,7 @@ pub struct FrameCost {
     pub size: [u32; 2],
     pub quality: Quality,
     pub crowd: u16,
-    /// That of its view's [`crate::video::Mode`].
+    /// That of its view's [`crate::video::VideoMode`].
     pub fps: u32,
     /// The frames that it stands for.
     pub pictures: u8,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Cell, EntityId, Malformed, RegionId, Seat, Tick, ZoneId,
     limits::{PAYLOAD_BYTES, PENDING_INPUTS},
-    wire::Bytes,
+    wire::ByteReader,
 };
 
 /// A wish to walk. Being whole numbers, it cannot be NaN or infinite.
@@ -63,10 +63,10 @@ pub struct Intent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Request {
+pub enum LinkRequest {
     /// Subscribes to a region, and asks for its snapshot.
-    Want(RegionId),
-    Drop(RegionId),
+    Subscribe(RegionId),
+    Unsubscribe(RegionId),
     Input {
         seat: Seat,
         number: u16,
@@ -83,7 +83,7 @@ const LARGEST_REQUEST_BYTES: usize = 19;
 
 const _: () = assert!(PENDING_INPUTS * LARGEST_REQUEST_BYTES < PAYLOAD_BYTES);
 
-impl Request {
+impl LinkRequest {
     /// Appends this to the last of `datagrams`, or to a new one when that is full.
     pub fn pack(self, datagrams: &mut Vec<Vec<u8>>) {
         let out = match datagrams.last_mut() {
@@ -91,8 +91,8 @@ impl Request {
             _ => datagrams.push_mut(Vec::with_capacity(PAYLOAD_BYTES)),
         };
         match self {
-            Self::Want(region) | Self::Drop(region) => {
-                let tag = if matches!(self, Self::Want(_)) { WANT } else { DROP };
+            Self::Subscribe(region) | Self::Unsubscribe(region) => {
+                let tag = if matches!(self, Self::Subscribe(_)) { WANT } else { DROP };
                 let [low, high] = region.zone.0.to_le_bytes();
                 out.extend([tag, low, high, region.cell.x, region.cell.z]);
             }
@@ -117,20 +117,20 @@ impl Request {
 
     /// The requests in a datagram. An error is the last item.
     pub fn unpack(payload: &[u8]) -> impl Iterator<Item = Result<Self, Malformed>> {
-        let mut bytes = Bytes(payload);
+        let mut bytes = ByteReader(payload);
         std::iter::from_fn(move || {
             let tag = bytes.u8().ok()?;
             Some(Self::read(tag, &mut bytes).inspect_err(|_| bytes.0 = &[]))
         })
     }
 
-    fn read(tag: u8, bytes: &mut Bytes) -> Result<Self, Malformed> {
+    fn read(tag: u8, bytes: &mut ByteReader) -> Result<Self, Malformed> {
         match tag {
             WANT | DROP => {
                 let zone = ZoneId(bytes.u16()?);
                 let [x, z] = bytes.array()?;
                 let region = RegionId { zone, cell: Cell { x, z } };
-                Ok(if tag == WANT { Self::Want(region) } else { Self::Drop(region) })
+                Ok(if tag == WANT { Self::Subscribe(region) } else { Self::Unsubscribe(region) })
             }
             WALK | WALK_AND_ACT | WALK_AND_AIM => {
                 let seat = Seat(bytes.u32()?);

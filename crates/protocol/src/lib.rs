@@ -38,17 +38,17 @@ mod space;
 mod time;
 mod wire;
 
-pub use address_prefix::household_of;
+pub use address_prefix::address_prefix;
 pub use ids::{
     CharacterId, EngineId, EntityId, ItemId, LinkId, LoginId, PackHash, PartyId, Seat, SessionId,
     ZoneId,
 };
 pub use rate_limit::{Quota, RateLimiter};
-pub use realm::{RealmId, Stranger};
+pub use realm::{RealmId, WrongRealm};
 pub use secret::{Secret, ShortSecret, random_bytes, sha256};
 pub use signed::{Claims, Proof, PublicKey, Purpose, Redeemer, SignatureError, Signed, SigningKey};
 pub use size::Size;
-pub use space::{Cell, CellRect, Facing, REGION_METRES, RegionId, Spot};
+pub use space::{Cell, CellRect, Facing, REGION_METRES, RegionId, RegionPosition};
 pub use time::{TICK, TICK_SECONDS, Tick, ticks_in};
 pub use wire::Malformed;
 

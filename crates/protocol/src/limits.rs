@@ -60,7 +60,7 @@ pub const EFFECT_TARGETS: usize = 16;
 
 /// Ticks that a hit may be judged in the past: 300 ms covers interpolation, video and an ordinary
 /// round trip, and stops a stalled player from hitting someone who left long ago.
-pub const REWIND_TICKS: usize = 10;
+pub const LAG_COMPENSATION_TICKS: usize = 10;
 
 /// Metres from a player to the edge of their area of interest.
 pub const VIEW_METRES: f32 = 40.0;
@@ -133,7 +133,7 @@ pub const GUILD_MEMBERS: usize = 200;
 pub const CHAT_CHARACTERS: usize = 300;
 
 /// Lines of chat that may wait for one player. Past this the oldest is dropped.
-pub const WAITING_LINES: usize = 64;
+pub const WAITING_CHAT_MESSAGES: usize = 64;
 
 /// Registrations, sign-ins and changes to accounts in a minute from one address.
 pub const ACCOUNT_REQUESTS_PER_MINUTE: u32 = 60;

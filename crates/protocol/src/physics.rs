@@ -16,9 +16,9 @@ pub struct BodyId(pub u32);
 /// A rotation in 32 bits, good to a third of a degree: which of the quaternion's parts is the
 /// largest, and the other three. Any bits are some rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Turn(pub u32);
+pub struct PackedRotation(pub u32);
 
-impl Turn {
+impl PackedRotation {
     /// Steps on each side of zero, which is itself exact so that upright things stay upright.
     const STEPS: u32 = 511;
     const STEP: f32 = FRAC_1_SQRT_2 / Self::STEPS as f32;
@@ -58,7 +58,7 @@ impl Turn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pose {
     pub steps: IVec3,
-    pub turn: Turn,
+    pub turn: PackedRotation,
 }
 
 impl Pose {
@@ -70,7 +70,7 @@ impl Pose {
     pub fn of(position: Vec3, rotation: Quat) -> Self {
         let position = if position.is_nan() || rotation.is_nan() { Vec3::MAX } else { position };
         let steps = (position * Self::STEPS_PER_METRE).round().as_ivec3();
-        Self { steps, turn: Turn::of(rotation) }
+        Self { steps, turn: PackedRotation::of(rotation) }
     }
 
     pub fn upright(position: Vec3) -> Self {
@@ -156,7 +156,7 @@ impl Body {
 
 /// All that never moves. Unseen walls stand along its edges.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ground {
+pub struct StaticGeometry {
     /// The length of a side.
     pub metres: f32,
     /// A square of evenly spaced samples from edge to edge, in rows of growing x, the rows in
@@ -168,7 +168,7 @@ pub struct Ground {
     pub top_speed: f32,
 }
 
-impl Ground {
+impl StaticGeometry {
     /// Bare ground at height 0.
     pub fn flat(metres: f32) -> Self {
         Self { metres, heights: vec![0.0; 4], fixed: Vec::new(), top_speed: 20.0 }
@@ -200,9 +200,9 @@ pub enum Push {
 ///
 /// Each also asks for one step, so a zone sends one in every tick, even if nothing has changed.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Changes {
+pub struct PhysicsChanges {
     /// Starts the zone's physics afresh, with no bodies.
-    pub open: Option<Arc<Ground>>,
+    pub open: Option<Arc<StaticGeometry>>,
     pub remove: Vec<BodyId>,
     /// One whose id is in use replaces that body, which is how a body is put somewhere else.
     pub add: Vec<Body>,
@@ -215,14 +215,14 @@ pub struct Changes {
 
 /// What has become of a zone's bodies since the last result. Each list is in order of id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stepped {
+pub struct StepResult {
     /// Only those whose pose is new. They are awake, unless `slept` names them too.
     pub moved: Vec<(BodyId, Pose)>,
     /// Those that have come to rest.
     pub slept: Vec<BodyId>,
 }
 
-impl Stepped {
+impl StepResult {
     pub fn is_empty(&self) -> bool {
         self.moved.is_empty() && self.slept.is_empty()
     }

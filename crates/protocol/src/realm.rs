@@ -12,20 +12,20 @@ pub struct RealmId(pub [u8; 16]);
 
 /// Something of another realm, or of none, was offered as this realm's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stranger {
+pub struct WrongRealm {
     pub expected: RealmId,
     pub found: Option<RealmId>,
 }
 
 impl RealmId {
     /// Whether a database or a peer that belongs to `found` may take part in this realm.
-    pub fn admit(self, found: Option<Self>) -> Result<(), Stranger> {
-        if found == Some(self) { Ok(()) } else { Err(Stranger { expected: self, found }) }
+    pub fn admit(self, found: Option<Self>) -> Result<(), WrongRealm> {
+        if found == Some(self) { Ok(()) } else { Err(WrongRealm { expected: self, found }) }
     }
 }
 
 /// Completes a sentence such as "the database belongs to".
-impl fmt::Display for Stranger {
+impl fmt::Display for WrongRealm {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.found {
             Some(found) => write!(formatter, "the realm {found}, not to {}", self.expected),

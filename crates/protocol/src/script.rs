@@ -1,6 +1,6 @@
 //! All that passes between a world's rules and its scripts.
 //!
-//! Scripts run outside the tick. They hear [`Cue`]s after one, and their [`Order`]s are a later
+//! Scripts run outside the tick. They hear [`ScriptEvent`]s after one, and their [`Order`]s are a later
 //! one's input, so a replay needs no script.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +17,7 @@ pub struct Hooks {
     pub skills: BTreeSet<u8>,
     pub kills: BTreeSet<u8>,
     #[serde(rename = "villagers")]
-    pub villagers: BTreeSet<u16>,
+    pub npcs: BTreeSet<u16>,
     pub zones: BTreeSet<String>,
     pub commands: BTreeSet<String>,
 }
@@ -27,7 +27,7 @@ impl Hooks {
         self.monsters.extend(&other.monsters);
         self.skills.extend(&other.skills);
         self.kills.extend(&other.kills);
-        self.villagers.extend(&other.villagers);
+        self.npcs.extend(&other.npcs);
         self.zones.extend(other.zones.iter().cloned());
         self.commands.extend(other.commands.iter().cloned());
     }
@@ -47,7 +47,7 @@ pub struct Creature {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Cue {
+pub enum ScriptEvent {
     /// A monster is fighting. `foes` are those that it hates, its target first.
     Fight {
         kind: u8,
@@ -87,15 +87,15 @@ pub type StoreWrites = BTreeMap<String, Option<String>>;
 
 /// All that one call into a script did. Its rewards and its writes are stored together or not at all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Effects {
+pub struct ScriptEffects {
     pub script: String,
     /// The player whose command this answers. What it says to others, that player says.
     pub speaker: Option<CharacterId>,
-    pub orders: Vec<Order>,
+    pub orders: Vec<ScriptOrder>,
     pub writes: StoreWrites,
 }
 
-impl Order {
+impl ScriptOrder {
     /// The character whose saved state it changes.
     pub fn beneficiary(&self) -> Option<CharacterId> {
         match self {
@@ -107,7 +107,7 @@ impl Order {
 
 /// Something that a script asks for. The rules check each, and drop one whose moment has passed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Order {
+pub enum ScriptOrder {
     /// Has a fighting monster use one of its own skills as soon as it can.
     Cast {
         zone: ZoneId,

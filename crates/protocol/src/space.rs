@@ -51,7 +51,7 @@ impl CellRect {
     /// The regions of a zone that a square reaching `reach` from `centre` overlaps.
     #[inline]
     pub fn around(centre: Vec2, reach: f32, zone_metres: f32) -> Self {
-        let cell = |corner: Vec2| Spot::of(corner.min(Vec2::splat(zone_metres - 0.01))).0;
+        let cell = |corner: Vec2| RegionPosition::of(corner.min(Vec2::splat(zone_metres - 0.01))).0;
         Self { min: cell(centre - reach), max: cell(centre + reach) }
     }
 
@@ -68,9 +68,9 @@ impl CellRect {
 
 /// A position within a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Spot(pub(crate) [u8; 3]);
+pub struct RegionPosition(pub(crate) [u8; 3]);
 
-impl Spot {
+impl RegionPosition {
     /// The region that holds `position`, and the place within it.
     #[inline]
     pub fn of(position: Vec2) -> (Cell, Self) {

@@ -11,7 +11,7 @@ pub struct Ticket {
     pub node: EngineId,
     /// A load test's field. Players go where they were saved.
     pub zone: Option<ZoneId>,
-    pub entry: Entry,
+    pub kind: TicketKind,
     /// The sign-in that asked for it, with which its stream ends. `None` for a bot, and for a session
     /// that only goes on elsewhere.
     pub login: Option<LoginId>,
@@ -23,18 +23,18 @@ impl Purpose for Ticket {
 
 /// What a ticket does about the character's session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Entry {
+pub enum TicketKind {
     /// Takes it over, or begins one.
     Join,
     /// Takes this one over for another render node. It is refused if that has ended here.
     Move(SessionId),
     /// Goes on with one that another world has let go.
-    Crossing { session: SessionId, last_command: u32 },
+    Handoff { session: SessionId, last_command: u32 },
 }
 
 /// Where a session goes on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Crossing {
+pub struct Handoff {
     pub world: EngineId,
     pub ticket: Signed<Ticket>,
 }

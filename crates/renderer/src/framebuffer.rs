@@ -8,14 +8,14 @@ use std::sync::{Arc, OnceLock, Weak};
 use protocol::Size;
 
 use crate::{
-    Conversion, Gpu,
+    Gpu, YuvConversion,
     output::BufferPool,
     texture::{Attachment, CHROMA, COLOR, DEPTH, LUMA},
 };
 
 pub(crate) struct Framebuffer {
     pub(crate) size: Size,
-    pub(crate) conversion: Conversion,
+    pub(crate) conversion: YuvConversion,
     pub(crate) color: Attachment,
     pub(crate) depth: Attachment,
     /// For the passes that read the whole picture and write another.
@@ -34,7 +34,7 @@ impl FramebufferCache {
         &mut self,
         gpu: &Gpu,
         size: Size,
-        conversion: Conversion,
+        conversion: YuvConversion,
     ) -> Arc<Framebuffer> {
         self.0.retain(|framebuffer| framebuffer.strong_count() > 0);
         let mut alive = self.0.iter().filter_map(Weak::upgrade);
@@ -49,7 +49,7 @@ impl FramebufferCache {
             color: attachment(size, COLOR),
             depth: attachment(size, DEPTH),
             scratch: OnceLock::new(),
-            nv12: (conversion == Conversion::Shader)
+            nv12: (conversion == YuvConversion::Shader)
                 .then(|| [attachment(size, LUMA), attachment(half, CHROMA)]),
             read_backs: BufferPool::default(),
         });

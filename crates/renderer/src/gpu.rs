@@ -14,7 +14,7 @@ use crate::bind_groups::BindGroupLayouts;
 /// The graphics API through which a device is driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Api {
+pub enum GraphicsApi {
     Vulkan,
     Gl,
     /// By nothing: see [`Gpu::null`].
@@ -25,7 +25,7 @@ pub enum Api {
 pub struct AdapterReport {
     pub index: usize,
     pub name: String,
-    pub api: Api,
+    pub api: GraphicsApi,
     /// Whether it is a software rasteriser, such as lavapipe.
     pub software: bool,
     pub driver: String,
@@ -36,9 +36,9 @@ pub struct AdapterReport {
 impl std::fmt::Display for AdapterReport {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.api {
-            Api::Vulkan => write!(formatter, "{} through Vulkan", self.name),
-            Api::Gl => write!(formatter, "{} through GL", self.name),
-            Api::Null => formatter.write_str(&self.name),
+            GraphicsApi::Vulkan => write!(formatter, "{} through Vulkan", self.name),
+            GraphicsApi::Gl => write!(formatter, "{} through GL", self.name),
+            GraphicsApi::Null => formatter.write_str(&self.name),
         }
     }
 }
@@ -184,9 +184,9 @@ fn enumerate(backends: Backends) -> Vec<(AdapterReport, Adapter)> {
         index,
         name: info.name,
         api: match info.backend {
-            Backend::Vulkan => Api::Vulkan,
-            Backend::Noop => Api::Null,
-            _ => Api::Gl,
+            Backend::Vulkan => GraphicsApi::Vulkan,
+            Backend::Noop => GraphicsApi::Null,
+            _ => GraphicsApi::Gl,
         },
         software: info.device_type == DeviceType::Cpu && info.backend != Backend::Noop,
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),

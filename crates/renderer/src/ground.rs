@@ -3,7 +3,7 @@
 //! Cutting the triangles keeps those edges sharp at any size of picture, and needs no texture,
 //! which a software rasteriser pays dearly for.
 
-use content::{Color, Layout, model::Material};
+use content::{Color, ZoneLayout, model::Material};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use navigation::scatter_hash;
 
@@ -26,7 +26,7 @@ pub(crate) struct GroundMesh {
     pub(crate) indices: Vec<u16>,
 }
 
-pub(crate) fn build(layout: &Layout, chunk: IVec2) -> GroundMesh {
+pub(crate) fn build(layout: &ZoneLayout, chunk: IVec2) -> GroundMesh {
     let corner = |cell: IVec2| {
         // Jittering the grid's points hides that it is a grid.
         let jitter =
@@ -34,8 +34,8 @@ pub(crate) fn build(layout: &Layout, chunk: IVec2) -> GroundMesh {
         let point = (cell.as_vec2() + jitter * 0.5) * (CHUNK_METRES / SQUARES as f32);
         GroundVertex {
             position: on_ground(layout, point),
-            to_path: layout.ground.to_path(point),
-            to_water: layout.ground.to_water(point),
+            to_path: layout.ground.distance_to_path(point),
+            to_water: layout.ground.distance_to_water(point),
         }
     };
     let mut mesh = GroundMesh::default();
@@ -54,11 +54,11 @@ pub(crate) fn build(layout: &Layout, chunk: IVec2) -> GroundMesh {
 
 impl GroundMesh {
     /// `mottle`, from -0.5 to 0.5, sets a facet a little apart from its neighbours.
-    fn add_facet(&mut self, layout: &Layout, corners: [GroundVertex; 3], mottle: f32) {
+    fn add_facet(&mut self, layout: &ZoneLayout, corners: [GroundVertex; 3], mottle: f32) {
         let [a, b, c] = corners.map(|corner| corner.position);
         let normal = (b - a).cross(c - a).normalize_or(Vec3::Y);
         let colors = &layout.zone().colors;
-        let lushness = layout.ground.lushness((a + b + c).xz() / 3.0) + mottle * 0.16;
+        let lushness = layout.ground.grass_blend((a + b + c).xz() / 3.0) + mottle * 0.16;
         let grass = colors.grass[0].to_vec3().lerp(colors.grass[1].to_vec3(), lushness);
         let shallows = colors.water[0].to_vec3();
 

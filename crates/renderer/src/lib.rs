@@ -51,8 +51,8 @@ mod uniforms;
 mod vertices;
 
 pub use self::{
-    gpu::{AdapterReport, Api, Gpu, GpuError},
-    options::{Conversion, Passes, Techniques},
+    gpu::{AdapterReport, Gpu, GpuError, GraphicsApi},
+    options::{Passes, Techniques, YuvConversion},
     output::{DrawTimes, FRAMES_IN_FLIGHT, FinishedFrame, PendingFrame},
     preview::preview,
     renderer::Renderer,

@@ -75,7 +75,7 @@ impl MeshCache {
             for (index, level) in model.levels.iter().enumerate() {
                 let first = indices.len() as u32;
                 indices.extend(&level.indices);
-                let surfaces = level.surfaces.iter().filter(|surface| !surface.indices.is_empty());
+                let surfaces = level.submeshes.iter().filter(|surface| !surface.indices.is_empty());
                 let of_level = surfaces.map(|surface| Submesh {
                     indices: first + surface.indices.start..first + surface.indices.end,
                     image: surface.image.map(|image| images[image].clone()),

@@ -9,16 +9,16 @@ use crate::Gpu;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Passes {
     /// Every model starts at its second level of detail.
-    pub simple_models: bool,
+    pub coarse_lod: bool,
     /// Decals in place of shadow maps: baked for props, and blob shadows for characters.
-    pub painted_shadows: bool,
+    pub decal_shadows: bool,
     /// Physically based shading for each pixel, instead of Gouraud shading.
-    pub physical: bool,
+    pub pbr: bool,
     pub sun_shadows: bool,
     pub point_lights: bool,
     pub reflections: bool,
     /// In screen space (SSAO).
-    pub occlusion: bool,
+    pub ssao: bool,
     pub anti_aliasing: bool,
     pub motion_blur: bool,
 }
@@ -29,13 +29,13 @@ impl Passes {
         let low = quality == Quality::Low;
         let high = quality == Quality::High;
         Self {
-            simple_models: low,
-            painted_shadows: low,
-            physical: !low,
+            coarse_lod: low,
+            decal_shadows: low,
+            pbr: !low,
             sun_shadows: !low,
             point_lights: !low,
             reflections: !low,
-            occlusion: high,
+            ssao: high,
             anti_aliasing: high,
             motion_blur: high && motion_blur,
         }
@@ -44,14 +44,14 @@ impl Passes {
 
 /// Where RGB becomes YUV.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Conversion {
+pub enum YuvConversion {
     /// After RGBA has been read back. Best for a software device.
     Cpu(RgbConverter),
     /// On the GPU, which also shrinks what is read back to three eighths.
     Shader,
 }
 
-impl Conversion {
+impl YuvConversion {
     pub const SIMD: Self = Self::Cpu(RgbConverter::Simd);
     pub const SWSCALE: Self = Self::Cpu(RgbConverter::Swscale);
 }
@@ -65,12 +65,12 @@ pub struct Techniques {
     /// Leaves out what is hidden behind the horizon.
     pub horizon_culling: bool,
     /// Caches the scenery's colour and depth while the camera stands still.
-    pub kept_scenery: bool,
+    pub scenery_cache: bool,
     /// The software back end: on `low`, the CPU rasterises the flat scenery itself, and gives
     /// the device only those of the other triangles that cover a pixel.
     pub software_rasteriser: bool,
     /// For frames that are read back.
-    pub conversion: Conversion,
+    pub conversion: YuvConversion,
     /// Times each pass on the device. This one costs work instead of saving it.
     pub timing: bool,
 }
@@ -81,20 +81,21 @@ impl Techniques {
         sharing: false,
         levels_of_detail: false,
         horizon_culling: false,
-        kept_scenery: false,
+        scenery_cache: false,
         software_rasteriser: false,
-        conversion: Conversion::SWSCALE,
+        conversion: YuvConversion::SWSCALE,
         timing: false,
     };
 
     pub fn best_for(gpu: &Gpu) -> Self {
         let software_rasteriser = gpu.report().software;
-        let conversion = if gpu.report().software { Conversion::SIMD } else { Conversion::Shader };
+        let conversion =
+            if gpu.report().software { YuvConversion::SIMD } else { YuvConversion::Shader };
         Self {
             sharing: true,
             levels_of_detail: true,
             horizon_culling: true,
-            kept_scenery: true,
+            scenery_cache: true,
             software_rasteriser,
             conversion,
             timing: true,

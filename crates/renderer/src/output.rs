@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use protocol::{Size, cost::GpuPass};
 use wgpu::{Buffer, BufferAsyncError, BufferUsages, CommandEncoder, SubmissionIndex, Texture};
 
-use crate::{Conversion, Gpu, GpuError, timer::PassTimer};
+use crate::{Gpu, GpuError, YuvConversion, timer::PassTimer};
 
 /// Frames of one view that can be under way at once: one being drawn, and one being encoded.
 pub const FRAMES_IN_FLIGHT: usize = 2;
@@ -17,14 +17,14 @@ pub const FRAMES_IN_FLIGHT: usize = 2;
 #[derive(Clone, Copy)]
 pub(crate) struct FrameLayout {
     pub(crate) size: Size,
-    pub(crate) conversion: Conversion,
+    pub(crate) conversion: YuvConversion,
 }
 
 impl FrameLayout {
     fn stride(self) -> u32 {
         match self.conversion {
-            Conversion::Shader => GpuFrame::stride(self.size),
-            Conversion::Cpu(_) => {
+            YuvConversion::Shader => GpuFrame::stride(self.size),
+            YuvConversion::Cpu(_) => {
                 (self.size.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
             }
         }
@@ -35,7 +35,7 @@ impl FrameLayout {
     }
 
     fn bytes(self) -> u64 {
-        self.first_plane_bytes() * if self.conversion == Conversion::Shader { 3 } else { 2 } / 2
+        self.first_plane_bytes() * if self.conversion == YuvConversion::Shader { 3 } else { 2 } / 2
     }
 }
 
@@ -205,8 +205,8 @@ impl FinishedFrame {
         let bytes = &self.bytes[..self.read_back_bytes()];
         let stride = layout.stride() as usize;
         let pixels = match layout.conversion {
-            Conversion::Shader => Pixels::Nv12 { bytes, stride },
-            Conversion::Cpu(converter) => Pixels::Rgba { bytes, stride, converter },
+            YuvConversion::Shader => Pixels::Nv12 { bytes, stride },
+            YuvConversion::Cpu(converter) => Pixels::Rgba { bytes, stride, converter },
         };
         Frame::Cpu(layout.size, pixels)
     }

@@ -45,7 +45,7 @@ impl FrameRecorder<'_> {
 
         self.timestamp(encoder, GpuPass::World);
         let mut pass = self.forward_pass(encoder);
-        let Passes { occlusion, motion_blur, anti_aliasing, .. } = self.passes;
+        let Passes { ssao: occlusion, motion_blur, anti_aliasing, .. } = self.passes;
         let has_post_processing = occlusion || motion_blur || anti_aliasing;
         if !has_post_processing {
             self.draw_labels(&mut pass);
@@ -100,7 +100,7 @@ impl FrameRecorder<'_> {
         };
         self.draw_tinted(&mut pass, PipelineKind::Tinted, &dynamic.decals);
         self.draw_opaque(&mut pass, &dynamic.actors);
-        if !self.scene.spectres.is_empty() {
+        if !self.scene.translucent_actors.is_empty() {
             // The depth test stays on: grass is alpha-tested, not blended, so it never pops in front.
             let kinds = [PipelineKind::Translucent, PipelineKind::TranslucentTextured];
             self.draw_batch(&mut pass, &dynamic.translucent, kinds);
@@ -132,7 +132,7 @@ impl FrameRecorder<'_> {
             pass.set_bind_group(1, &glyphs.bind_group, &[]);
             pass.set_bind_group(2, &shadows.bind_group, &[]);
         }
-        let [plain, textured] = match self.passes.physical {
+        let [plain, textured] = match self.passes.pbr {
             true => [PipelineKind::Pbr, PipelineKind::PbrTextured],
             false => [PipelineKind::Gouraud, PipelineKind::GouraudTextured],
         };

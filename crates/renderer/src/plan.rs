@@ -83,7 +83,7 @@ impl FramePlanner<'_> {
         let is_rasterised = scenery.as_ref().is_some_and(|scenery| scenery.opaque.is_rasterised);
         let dynamic = self.plan_dynamic(is_rasterised && !caches_scenery);
         let SharedResources { gpu, shadows, .. } = &mut *self.shared;
-        let shadows = self.passes.physical.then(|| shadows.prepare(gpu, self.scene));
+        let shadows = self.passes.pbr.then(|| shadows.prepare(gpu, self.scene));
         let stale = shadows.as_ref().filter(|shadows| shadows.is_new || !sharing);
         let static_casters = stale.map(|shadows| self.plan_static_casters(shadows));
         FramePlan { caches_scenery, scenery, dynamic, shadows, static_casters }
@@ -100,7 +100,8 @@ impl FramePlanner<'_> {
         let horizon = camera.horizon(-layout.zone().hills.max(0.5));
         let horizon_culling = self.shared.techniques.horizon_culling;
         let is_culled = |top: Vec3| horizon_culling && camera.is_behind(horizon, top);
-        let in_frustum = |bounds: BoundingSphere| camera.sees(bounds.centre, bounds.radius);
+        let in_frustum =
+            |bounds: BoundingSphere| camera.visible_depth(bounds.centre, bounds.radius);
 
         // A camera that follows nobody may stand far off.
         let centre = if camera.bend > 0.0 { camera.eye.xz() } else { camera.middle() };
@@ -117,9 +118,9 @@ impl FramePlanner<'_> {
                 let instance = prop.seen_by(camera);
                 props.push((self.select_lod(prop.model, None, instance.scale, depth), instance));
             }
-            if self.passes.painted_shadows
+            if self.passes.decal_shadows
                 && prop.is_tall()
-                && camera.sees(prop.foot(), bounds.radius * 2.0).is_some()
+                && camera.visible_depth(prop.foot(), bounds.radius * 2.0).is_some()
                 && !is_culled(prop.foot())
             {
                 shadows.extend(&prop.shadow.0);
@@ -138,18 +139,18 @@ impl FramePlanner<'_> {
         let scene = self.scene;
         let visible = |actor: &Actor| {
             let Actor { model, pose, position, scale, flash, .. } = *actor;
-            let reach = self.shared.meshes.models[model].model.reach;
+            let reach = self.shared.meshes.models[model].model.bounding_radius;
             // A preview's animation may carry its model any distance from its origin.
             let radius = if scene.layout.is_some() { reach * scale } else { f32::INFINITY };
-            let depth = scene.camera.sees(position, radius)?;
-            let rotation = actor.turn.to_array();
+            let depth = scene.camera.visible_depth(position, radius)?;
+            let rotation = actor.rotation.to_array();
             let instance = Instance { position, scale, rotation, y_scale: 1.0, flash };
             Some((self.select_lod(model, pose, scale, depth), instance))
         };
-        let [actors, translucent] =
-            [&scene.actors, &scene.spectres].map(|all| all.iter().filter_map(visible).collect());
+        let [actors, translucent] = [&scene.actors, &scene.translucent_actors]
+            .map(|all| all.iter().filter_map(visible).collect());
         let actors = self.plan_opaque(actors, Vec::new(), joins_raster);
-        let blobs = scene.blobs.0.iter().filter(|_| self.passes.painted_shadows);
+        let blobs = scene.blob_shadows.0.iter().filter(|_| self.passes.decal_shadows);
         let SharedResources { meshes, buffers, glyphs, .. } = &mut *self.shared;
         DynamicPlan {
             decals: buffers.tinted.push(blobs.chain(&scene.decals.0).copied()),
@@ -172,7 +173,7 @@ impl FramePlanner<'_> {
         let mut plan = OpaquePlan { ground, ..OpaquePlan::default() };
         if let Some(layout) = &self.scene.layout
             && techniques.software_rasteriser
-            && !self.passes.physical
+            && !self.passes.pbr
         {
             let is_untextured = |(key, _): &mut (MeshKey, _)| {
                 meshes.models[usize::from(key.model)].model.images.is_empty()
@@ -223,7 +224,7 @@ impl FramePlanner<'_> {
         };
         let levels = &self.shared.meshes.models[model].model.levels;
         let level = levels.iter().rposition(|level| level.error <= max_error).unwrap_or(0);
-        let level = level.max(self.passes.simple_models.into()) as u8;
+        let level = level.max(self.passes.coarse_lod.into()) as u8;
         MeshKey { model: model as u16, level, pose }
     }
 }

@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use protocol::{Size, video::Quality};
 
 use crate::{
-    Conversion, Gpu, GpuError, Passes, Renderer, Techniques,
+    Gpu, GpuError, Passes, Renderer, Techniques, YuvConversion,
     scene::{Actor, Camera, POSES_PER_SECOND, Pose, Scene},
 };
 
@@ -38,12 +38,12 @@ pub fn preview(
         model: 0,
         pose,
         position: -min.midpoint(max) * scale,
-        turn: Quat::IDENTITY,
+        rotation: Quat::IDENTITY,
         scale,
         flash: 0.0,
     });
 
-    let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN };
+    let techniques = Techniques { conversion: YuvConversion::SIMD, ..Techniques::PLAIN };
     let mut renderer = Renderer::with_models(gpu, vec![model], techniques);
     let mut target = renderer.target(size, None);
     let pending = renderer.draw(&mut target, &scene, Passes::of(Quality::High, false));

@@ -8,7 +8,7 @@ use glam::Mat4;
 use protocol::Size;
 
 use crate::{
-    Conversion, DrawTimes, Gpu, Passes, PendingFrame, RenderTarget, Techniques,
+    DrawTimes, Gpu, Passes, PendingFrame, RenderTarget, Techniques, YuvConversion,
     dynamic_buffers::DynamicBuffers, framebuffer::FramebufferCache, glyphs::GlyphAtlas,
     meshes::MeshCache, passes::FrameRecorder, pipelines::Pipelines, plan::FramePlanner,
     resources::SharedResources, scene::Scene, timer::PassTimer, uniforms::FrameUniform,
@@ -21,7 +21,7 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(gpu: &Gpu, pack: &Pack, techniques: Techniques) -> Self {
-        let models = pack.figures.items().iter().map(|figure| figure.model.clone());
+        let models = pack.models.items().iter().map(|figure| figure.model.clone());
         Self::with_models(gpu, models.collect(), techniques)
     }
 
@@ -49,7 +49,7 @@ impl Renderer {
     pub fn target(&mut self, size: Size, allocator: Option<GpuFrameAllocator>) -> RenderTarget {
         let SharedResources { gpu, techniques, .. } = &self.shared;
         let conversion =
-            if allocator.is_some() { Conversion::Shader } else { techniques.conversion };
+            if allocator.is_some() { YuvConversion::Shader } else { techniques.conversion };
         let framebuffer = match techniques.sharing {
             true => self.framebuffers.get(gpu, size, conversion),
             false => FramebufferCache::default().get(gpu, size, conversion),
@@ -70,8 +70,8 @@ impl Renderer {
         let output = target.outputs.acquire(self.gpu())?;
         target.invalidate_history(scene.layout.as_ref(), passes);
         // With PBR the scenery changes with the actors' shadows and lights, so it is not cached.
-        let caches_scenery = self.shared.techniques.kept_scenery
-            && !passes.physical
+        let caches_scenery = self.shared.techniques.scenery_cache
+            && !passes.pbr
             && scene.layout.is_some()
             && target.last_camera == Some(scene.camera);
         let planner = FramePlanner { shared: &mut self.shared, scene, passes };

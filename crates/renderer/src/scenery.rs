@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use content::{Layout, Placed, model::Model};
+use content::{PropInstance, ZoneLayout, model::Model};
 use glam::{IVec2, Quat, Vec2, Vec3, Vec3Swizzles};
 use navigation::distance_to_segment;
 use rustc_hash::FxHashMap;
@@ -48,8 +48,8 @@ pub(crate) struct Prop {
 }
 
 impl Prop {
-    fn new(placed: Placed, layout: &Layout) -> Self {
-        let model = &layout.pack().figures.items()[placed.figure].model;
+    fn new(placed: PropInstance, layout: &ZoneLayout) -> Self {
+        let model = &layout.pack().models.items()[placed.model].model;
         let position = on_ground(layout, placed.position);
         let instance = Instance {
             position,
@@ -58,10 +58,10 @@ impl Prop {
             ..Instance::IDENTITY
         };
         let mut prop = Self {
-            model: placed.figure,
+            model: placed.model,
             instance,
             height: model.height * placed.scale,
-            spread: model.spread * placed.scale,
+            spread: model.horizontal_radius * placed.scale,
             shadow: Shapes::default(),
         };
         if prop.is_tall() && placed.is_compact {
@@ -137,7 +137,7 @@ pub(crate) struct Chunk {
 }
 
 impl Chunk {
-    fn build(gpu: &Gpu, layout: &Layout, cell: IVec2) -> Self {
+    fn build(gpu: &Gpu, layout: &ZoneLayout, cell: IVec2) -> Self {
         let mesh = ground::build(layout, cell);
         let min = cell.as_vec2() * CHUNK_METRES;
         let centre = on_ground(layout, min + CHUNK_METRES / 2.0);
@@ -154,13 +154,13 @@ impl Chunk {
 }
 
 /// Names a layout for as long as a [`Weak`] to it is held, which keeps its address from being reused.
-pub(crate) fn layout_key(layout: &Arc<Layout>) -> usize {
+pub(crate) fn layout_key(layout: &Arc<ZoneLayout>) -> usize {
     Arc::as_ptr(layout).addr()
 }
 
 struct CachedChunk {
     chunk: Arc<Chunk>,
-    layout: Weak<Layout>,
+    layout: Weak<ZoneLayout>,
     last_use: u64,
 }
 
@@ -175,7 +175,7 @@ impl ChunkCache {
     pub(crate) fn near(
         &mut self,
         gpu: &Gpu,
-        layout: &Arc<Layout>,
+        layout: &Arc<ZoneLayout>,
         centre: Vec2,
         radius: f32,
         wanted: impl Fn(BoundingSphere) -> bool,

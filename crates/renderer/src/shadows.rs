@@ -4,7 +4,7 @@
 
 use std::sync::{Arc, Weak};
 
-use content::Layout;
+use content::ZoneLayout;
 use glam::{IVec2, Mat4, Vec2, Vec3, Vec3Swizzles, camera::rh};
 use protocol::Size;
 use wgpu::{BindGroup, BindingResource, SamplerDescriptor, TextureUsages, TextureView};
@@ -66,7 +66,7 @@ struct ShadowTile {
     /// The layout's key, or 0 without one.
     key: usize,
     cell: IVec2,
-    layout: Option<Weak<Layout>>,
+    layout: Option<Weak<ZoneLayout>>,
     map: ShadowMap,
     bind_group: BindGroup,
 }

@@ -18,7 +18,7 @@ fn vertex(pixel: Vec2, color: Vec3) -> TintedVertex {
 
 /// A strip across the picture that fades from one colour at one row to another at another.
 fn gradient(shapes: &mut Shapes, width: f32, rows: [f32; 2], colors: [Vec3; 2]) {
-    shapes.band(1, |x| [0, 1].map(|end| vertex(Vec2::new(x * width, rows[end]), colors[end])));
+    shapes.strip(1, |x| [0, 1].map(|end| vertex(Vec2::new(x * width, rows[end]), colors[end])));
 }
 
 /// For a model that is shown by itself.

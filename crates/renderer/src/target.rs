@@ -6,7 +6,7 @@ use std::{
 };
 
 use codec::GpuFrameAllocator;
-use content::Layout;
+use content::ZoneLayout;
 use protocol::Size;
 
 use crate::{
@@ -28,7 +28,7 @@ pub struct RenderTarget {
     pub(crate) is_scenery_cached: bool,
     pub(crate) last_camera: Option<Camera>,
     /// What `last_camera` looked at, and how that was drawn.
-    last_layout: Weak<Layout>,
+    last_layout: Weak<ZoneLayout>,
     last_passes: Option<Passes>,
     pub(crate) outputs: ViewOutputs,
     pub(crate) timer: Option<PassTimer>,
@@ -61,7 +61,7 @@ impl RenderTarget {
 
     /// Forgets the last frame if it showed another zone or preset: its cached scenery is stale,
     /// and a camera cut is not a motion to blur.
-    pub(crate) fn invalidate_history(&mut self, layout: Option<&Arc<Layout>>, passes: Passes) {
+    pub(crate) fn invalidate_history(&mut self, layout: Option<&Arc<ZoneLayout>>, passes: Passes) {
         let layout = layout.map(Arc::downgrade).unwrap_or_default();
         if self.last_layout.ptr_eq(&layout) && self.last_passes == Some(passes) {
             return;

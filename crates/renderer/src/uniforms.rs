@@ -60,7 +60,7 @@ impl FrameUniform {
             *slot = [light.position.extend(light.radius), light.color.extend(0.0)];
         }
         let last_view_projection = last_camera.unwrap_or(*camera).view_projection.as_dmat4();
-        let flags = [passes.sun_shadows, passes.reflections, passes.occlusion, passes.motion_blur];
+        let flags = [passes.sun_shadows, passes.reflections, passes.ssao, passes.motion_blur];
         Self {
             view_projection: camera.view_projection,
             unproject: unproject.as_mat4(),

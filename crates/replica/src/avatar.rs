@@ -6,19 +6,19 @@ use std::{
     time::{Duration, Instant},
 };
 
-use content::{Class, Layout, Skill};
+use content::{Class, Skill, ZoneLayout};
 use glam::Vec2;
 use protocol::{
     CellRect, EntityId, Seat, Tick, ZoneId,
-    calls::world::{Attached, Hud, Unseated, Word},
+    calls::world::{Attached, DisconnectReason, Hud, ServerMessage},
     frame::{OwnState, Side},
-    input::{Action, Heading, Intent, Request},
-    limits::{PENDING_INPUTS, SKILL_SLOTS, WAITING_LINES},
-    play::{Company, Line, Notice, Sheet, TradeView},
-    ticket::Crossing,
+    input::{Action, Heading, Intent, LinkRequest},
+    limits::{PENDING_INPUTS, SKILL_SLOTS, WAITING_CHAT_MESSAGES},
+    play::{ChatMessage, Notice, Sheet, SocialStatus, TradeView},
+    ticket::Handoff,
 };
 
-use crate::{Entity, Mirror, Moment};
+use crate::{Entity, TickTime, ZoneReplica};
 
 /// A wrong prediction within this is eased out, and a larger one is a teleport.
 const EASED_METRES: f32 = 3.0;
@@ -31,7 +31,7 @@ const BACKLOG_TICKS: u8 = 8;
 
 /// What a reader of snapshots wants its character to do. The latest replaces any before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Steering {
+pub struct AvatarInput {
     pub heading: Heading,
     /// The latest action, which is taken once however often it is repeated.
     pub action: Option<Action>,
@@ -51,22 +51,22 @@ pub struct ZoneVisit {
 pub struct Avatar {
     /// What the world said on attaching, or after the last portal. Its HUD and sheet are kept up to date.
     pub attached: Attached,
-    pub layout: Arc<Layout>,
+    pub layout: Arc<ZoneLayout>,
     /// When the character came to this seat or this zone, by its world's count.
     pub arrived: Tick,
     /// Set when the world has taken the seat away.
-    pub unseated: Option<Unseated>,
+    pub unseated: Option<DisconnectReason>,
     /// Set when the session is to go on in another world.
-    pub crossing: Option<Crossing>,
+    pub handoff: Option<Handoff>,
     pub trade: Option<Arc<TradeView>>,
-    pub company: Arc<Company>,
+    pub social: Arc<SocialStatus>,
     pub mode_states: crate::ModeStates,
     /// Empty in a zone without a leaderboard.
     pub high_scores: Arc<[protocol::play::HighScore]>,
     /// Chat that has not been taken yet, the oldest first.
-    pub lines: VecDeque<Arc<Line>>,
+    pub chat: VecDeque<Arc<ChatMessage>>,
     /// Counts the chat messages that have ever come.
-    pub lines_heard: u64,
+    pub chat_count: u64,
     /// The latest, with how many have ever come. The next HUD does not repeat it.
     pub notice: Option<(Notice, u64)>,
     /// Where to walk, until it is set again.
@@ -92,17 +92,17 @@ pub struct Avatar {
 }
 
 impl Avatar {
-    pub(crate) fn new(attached: Attached, layout: Arc<Layout>) -> Self {
+    pub(crate) fn new(attached: Attached, layout: Arc<ZoneLayout>) -> Self {
         Self {
             arrived: attached.hud.tick,
             unseated: None,
-            crossing: None,
+            handoff: None,
             trade: None,
-            company: Arc::default(),
+            social: Arc::default(),
             mode_states: Default::default(),
             high_scores: Arc::default(),
-            lines: VecDeque::new(),
-            lines_heard: 0,
+            chat: VecDeque::new(),
+            chat_count: 0,
             notice: attached.hud.notice.map(|notice| (notice, 1)),
             heading: Heading::default(),
             action: None,
@@ -149,13 +149,13 @@ impl Avatar {
     }
 
     /// The same character in another zone. The world goes on counting its inputs.
-    pub(crate) fn in_new_zone(self, attached: Attached, layout: Arc<Layout>) -> Self {
+    pub(crate) fn in_new_zone(self, attached: Attached, layout: Arc<ZoneLayout>) -> Self {
         Self {
             notice: self.notice_after(&attached.hud),
             unseated: self.unseated,
-            company: self.company,
-            lines: self.lines,
-            lines_heard: self.lines_heard,
+            social: self.social,
+            chat: self.chat,
+            chat_count: self.chat_count,
             action_number: self.action_number,
             pending: self.pending,
             applied: self.applied,
@@ -164,7 +164,7 @@ impl Avatar {
         }
     }
 
-    pub fn steer(&mut self, input: Steering) {
+    pub fn set_input(&mut self, input: AvatarInput) {
         self.heading = input.heading;
         if self.action_number != input.action_number {
             self.action_number = input.action_number;
@@ -173,32 +173,32 @@ impl Avatar {
     }
 
     /// Whether the action of `input` has gone out, so that another may follow.
-    pub fn has_obeyed(&self, input: &Steering) -> bool {
+    pub fn has_sent_action(&self, input: &AvatarInput) -> bool {
         self.action_number == input.action_number && self.action.is_none()
     }
 
     /// The chat after the first `known` messages, as far as it is still here, each with its count.
-    pub fn lines_after(&self, known: u64) -> impl Iterator<Item = (&Line, u64)> {
-        let first = self.lines_heard + 1 - self.lines.len() as u64;
-        self.lines.iter().map(Arc::as_ref).zip(first..).filter(move |(_, count)| *count > known)
+    pub fn chat_after(&self, known: u64) -> impl Iterator<Item = (&ChatMessage, u64)> {
+        let first = self.chat_count + 1 - self.chat.len() as u64;
+        self.chat.iter().map(Arc::as_ref).zip(first..).filter(move |(_, count)| *count > known)
     }
 
-    pub(crate) fn handle_message(&mut self, message: Word) {
+    pub(crate) fn handle_message(&mut self, message: ServerMessage) {
         match message {
             // It takes a layout, which the caller of `Replica::change_zone` must build.
-            Word::Moved(_) => {}
-            Word::Crossing(handoff) => self.crossing = Some(*handoff),
-            Word::Sheet(sheet) if sheet.revision < self.sheet().revision => {}
-            Word::Sheet(sheet) => self.attached.sheet = sheet,
-            Word::Trade(trade) => self.trade = trade,
-            Word::Company(social) => self.company = social,
-            Word::HighScores(best) => self.high_scores = best,
-            Word::Line(chat) => {
-                if self.lines.len() == WAITING_LINES {
-                    self.lines.pop_front();
+            ServerMessage::Moved(_) => {}
+            ServerMessage::Handoff(handoff) => self.handoff = Some(*handoff),
+            ServerMessage::Sheet(sheet) if sheet.revision < self.sheet().revision => {}
+            ServerMessage::Sheet(sheet) => self.attached.sheet = sheet,
+            ServerMessage::Trade(trade) => self.trade = trade,
+            ServerMessage::Social(social) => self.social = social,
+            ServerMessage::HighScores(best) => self.high_scores = best,
+            ServerMessage::Chat(chat) => {
+                if self.chat.len() == WAITING_CHAT_MESSAGES {
+                    self.chat.pop_front();
                 }
-                self.lines.push_back(chat);
-                self.lines_heard += 1;
+                self.chat.push_back(chat);
+                self.chat_count += 1;
             }
         }
     }
@@ -217,12 +217,12 @@ impl Avatar {
     }
 
     /// Where to draw the character, a share of the way from one input to the next.
-    pub fn shown_at(&self, fraction: f32) -> Vec2 {
+    pub fn render_position(&self, fraction: f32) -> Vec2 {
         self.rendered[0].lerp(self.rendered[1], fraction)
     }
 
     /// Whether using `slot` at `now` can be expected to work.
-    pub fn is_ready(&self, slot: u8, now: Moment) -> bool {
+    pub fn is_ready(&self, slot: u8, now: TickTime) -> bool {
         const ROUND_TRIP_TICKS: f32 = 6.0;
         let hud = self.hud();
         let index = usize::from(slot);
@@ -242,7 +242,7 @@ impl Avatar {
             || (self.layout.zone().hostile_players && !own && !is_party_member())
     }
 
-    pub fn nearest_foe<'a>(&self, zone: &'a Mirror, within: f32) -> Option<&'a Entity> {
+    pub fn nearest_foe<'a>(&self, zone: &'a ZoneReplica, within: f32) -> Option<&'a Entity> {
         let distance = |entity: &Entity| entity.position().distance_squared(self.predicted);
         let near = zone.near(self.predicted, within);
         let foes = near.filter(|entity| entity.is_alive() && self.is_foe(entity));
@@ -261,12 +261,12 @@ impl Avatar {
     }
 
     /// Whether so many inputs wait for the world that no further one is made.
-    pub fn is_held_up(&self) -> bool {
+    pub fn is_input_stalled(&self) -> bool {
         self.pending.len() >= PENDING_INPUTS
     }
 
     /// Goes where the world shows the character, while another connection controls it.
-    pub(crate) fn follow_world(&mut self, zone: &Mirror) {
+    pub(crate) fn follow_world(&mut self, zone: &ZoneReplica) {
         if let Some(own) = zone.get(self.attached.entity) {
             self.pending.clear();
             self.predicted = own.position();
@@ -281,13 +281,13 @@ impl Avatar {
         seat: Seat,
         tick: Tick,
         now: Instant,
-    ) -> impl Iterator<Item = Request> {
+    ) -> impl Iterator<Item = LinkRequest> {
         self.action_delays.clear();
         let correction = (self.rendered[1] - self.predicted) * CORRECTION_KEPT;
         let idle = self.heading == Heading::default() && self.action.is_none();
         if self.backlog_ticks >= BACKLOG_TICKS {
             self.backlog_ticks = 0;
-        } else if !idle && !self.is_held_up() {
+        } else if !idle && !self.is_input_stalled() {
             let intent = Intent { heading: self.heading, action: self.action.take() };
             let slot = intent.action.map(|action| usize::from(action.slot));
             if let Some(acted) = slot.and_then(|slot| self.acted.get_mut(slot)) {
@@ -302,7 +302,7 @@ impl Avatar {
         self.rendered =
             [self.rendered[1], if settled { self.predicted } else { self.predicted + correction }];
         let applied = self.applied;
-        self.pending.iter().zip(1..).map(move |((intent, _), ahead)| Request::Input {
+        self.pending.iter().zip(1..).map(move |((intent, _), ahead)| LinkRequest::Input {
             seat,
             number: applied.wrapping_add(ahead),
             intent: *intent,

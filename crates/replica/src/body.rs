@@ -5,7 +5,7 @@ use protocol::{Cell, Tick, frame::BodyChange, physics::BodyId};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Moment,
+    TickTime,
     entity::{LOST_TICKS, lerp_fraction},
 };
 
@@ -18,7 +18,7 @@ struct PoseSample {
 
 #[derive(Clone, Debug)]
 pub struct Body {
-    /// A position in the berths of its zone's [`content::Yard`], which says what it is.
+    /// A position in the berths of its zone's [`content::BodyLayout`], which says what it is.
     pub id: BodyId,
     appeared: Tick,
     /// The tick in which it left its region. It is kept, to ignore its late records.
@@ -38,7 +38,7 @@ impl Body {
 
     /// Its centre and rotation between the ticks around `time`, if it is there then.
     #[inline]
-    pub fn pose_at(&self, time: Moment) -> Option<(Vec3, Quat)> {
+    pub fn pose_at(&self, time: TickTime) -> Option<(Vec3, Quat)> {
         let has_come = |tick: Tick| time.since(tick) >= 0.0;
         if !has_come(self.appeared) || self.gone.is_some_and(has_come) {
             return None;
@@ -99,7 +99,7 @@ pub(crate) fn apply_changes(
     for change in changes {
         let id = change.id;
         let known = bodies.entry(id);
-        if let Some(pose) = change.lie {
+        if let Some(pose) = change.pose {
             let sample =
                 PoseSample { tick, position: pose.within(cell), rotation: pose.turn.rotation() };
             known

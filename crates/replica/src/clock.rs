@@ -9,13 +9,13 @@ pub(crate) const INPUT_PHASE_TICKS: f32 = 0.3;
 
 /// A time on the world's clock: a tick, and a fraction of the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Moment {
+pub struct TickTime {
     pub tick: Tick,
     /// From 0 up to 1.
     pub fraction: f32,
 }
 
-impl Moment {
+impl TickTime {
     /// Ticks since `tick`; negative when that is still to come.
     #[inline]
     pub fn since(self, tick: Tick) -> f32 {
@@ -53,9 +53,9 @@ impl WorldClock {
         self.period = period.max(TICK);
     }
 
-    pub(crate) fn moment(&self, now: Instant) -> Moment {
+    pub(crate) fn moment(&self, now: Instant) -> TickTime {
         let seconds = now.saturating_duration_since(self.due).as_secs_f32()
             - self.due.saturating_duration_since(now).as_secs_f32();
-        Moment { tick: self.newest, fraction: 0.0 }.plus(seconds / self.period.as_secs_f32())
+        TickTime { tick: self.newest, fraction: 0.0 }.plus(seconds / self.period.as_secs_f32())
     }
 }

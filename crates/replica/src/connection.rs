@@ -11,11 +11,11 @@ use std::{
 
 use bus::{Bus, CallError, Route};
 use content::Pack;
-use link::{Batch, Link, Socket};
+use link::{DatagramBatch, Link, LinkSocket};
 use parking_lot::{Mutex, MutexGuard};
 use protocol::{
     EngineId, LinkId, Seat, Signed,
-    calls::world::{Attach, AwaitNews, Detach, OpenLink, Submit, Word},
+    calls::world::{Attach, AwaitNews, Detach, OpenLink, ServerMessage, Submit},
     play::Command,
     ticket::Ticket,
 };
@@ -24,7 +24,7 @@ use telemetry::Stopwatch;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{ConnectError, Replica, Snapshot, Steering, layouts::LayoutCache};
+use crate::{AvatarInput, ConnectError, Replica, Snapshot, layouts::LayoutCache};
 
 /// A tick's datagrams come in a burst. Waiting this long for the rest makes one snapshot of them all.
 const BURST_WAIT: Duration = Duration::from_millis(1);
@@ -38,7 +38,7 @@ struct LinkState {
     closed: CancellationToken,
     replica: Mutex<Replica>,
     /// Each seat's latest, until the next inputs are made.
-    inputs: Mutex<FxHashMap<Seat, Steering>>,
+    inputs: Mutex<FxHashMap<Seat, AvatarInput>>,
     snapshots: watch::Sender<Arc<Snapshot>>,
     cpu_time: Mutex<Duration>,
 }
@@ -53,13 +53,13 @@ impl LinkState {
 }
 
 /// A state link to one world, on a thread of its own. Dropping it closes the link.
-pub struct Connection {
+pub struct ReplicaConnection {
     shared: Arc<LinkState>,
     next_seat: AtomicU32,
     _close_on_drop: DropGuard,
 }
 
-impl Connection {
+impl ReplicaConnection {
     /// Opens a link. `before_inputs` runs once a tick, just before the inputs are made.
     pub async fn open(
         bus: &Bus,
@@ -92,7 +92,7 @@ impl Connection {
             cpu_time: Mutex::default(),
         });
         let thread = LinkThread {
-            socket: Socket::bind(SocketAddr::new(local, 0))?,
+            socket: LinkSocket::bind(SocketAddr::new(local, 0))?,
             address,
             link: Link::at_replica(&grant, Instant::now()),
             shared: shared.clone(),
@@ -120,7 +120,7 @@ impl Connection {
     }
 
     /// Sets a seat's next input. It never waits for the replica.
-    pub fn steer(&self, seat: Seat, input: Steering) {
+    pub fn set_input(&self, seat: Seat, input: AvatarInput) {
         self.shared.inputs.lock().insert(seat, input);
     }
 
@@ -142,7 +142,7 @@ impl Connection {
             let attach = Attach { ticket, link: self.shared.id, seat };
             let attached = self.shared.bus.call(Route::Engine(self.shared.world), attach).await??;
             let layout = self.shared.layouts.get(&attached.spec).await?;
-            self.replica().seat(seat, attached, layout, Instant::now());
+            self.replica().add_seat(seat, attached, layout, Instant::now());
             Ok(seat)
         };
         let outcome = attempt.await;
@@ -154,7 +154,7 @@ impl Connection {
 
     /// Gives a seat up. Unless the player logs out, the session waits a while for their return.
     pub async fn detach(&self, seat: Seat, log_out: bool) {
-        self.replica().unseat(seat);
+        self.replica().remove_seat(seat);
         let detach = Detach { link: self.shared.id, seat, log_out };
         // If the world cannot be reached, the link is dying, and that frees its seats.
         _ = self.shared.bus.call(Route::Engine(self.shared.world), detach).await;
@@ -170,15 +170,15 @@ impl Connection {
 async fn poll_news(shared: Arc<LinkState>, _close_on_return: DropGuard) {
     let LinkState { bus, world, id, layouts, replica, .. } = &*shared;
     while let Ok(Ok(news)) = bus.call(Route::Engine(*world), AwaitNews { link: *id }).await {
-        for (seat, message) in &news.words {
-            let Word::Moved(attached) = message else { continue };
+        for (seat, message) in &news.messages {
+            let ServerMessage::Moved(attached) = message else { continue };
             let Ok(layout) = layouts.get(&attached.spec).await else { return };
             // Someone who enters standing in a portal can be through it before they are seated.
             let deadline = Instant::now() + protocol::limits::PEER_TIMEOUT;
             while replica.lock().awaits_seat(*seat) && Instant::now() < deadline {
                 tokio::time::sleep(protocol::TICK).await;
             }
-            replica.lock().travel(*seat, (**attached).clone(), layout);
+            replica.lock().change_zone(*seat, (**attached).clone(), layout);
         }
         let is_final = !news.unseated.is_empty();
         let mut replica = replica.lock();
@@ -192,7 +192,7 @@ async fn poll_news(shared: Arc<LinkState>, _close_on_return: DropGuard) {
 
 /// Receives the world's datagrams, and sends inputs once a tick.
 struct LinkThread {
-    socket: Socket,
+    socket: LinkSocket,
     address: SocketAddr,
     link: Link,
     shared: Arc<LinkState>,
@@ -200,7 +200,7 @@ struct LinkThread {
 
 impl LinkThread {
     fn run(mut self, mut before_inputs: impl FnMut(&mut Replica, Instant)) {
-        let mut batch = Batch::default();
+        let mut batch = DatagramBatch::default();
         let mut stopwatch = Stopwatch::start();
         let mut publish_at = None;
         while !self.shared.closed.is_cancelled() {
@@ -222,10 +222,10 @@ impl LinkThread {
             if replica.until_inputs(now).is_zero() {
                 *self.shared.cpu_time.lock() += stopwatch.lap();
                 for (seat, input) in self.shared.inputs.lock().drain() {
-                    replica.view_mut(seat).into_iter().for_each(|(own, _)| own.steer(input));
+                    replica.at_seat_mut(seat).into_iter().for_each(|(own, _)| own.set_input(input));
                 }
                 before_inputs(&mut replica, now);
-                self.link.send(replica.beat(now).iter().map(Vec::as_slice), &mut batch, now);
+                self.link.send(replica.make_inputs(now).iter().map(Vec::as_slice), &mut batch, now);
                 publish_at = Some(now);
             }
             if publish_at.take_if(|at| *at <= now).is_some() {
@@ -236,7 +236,7 @@ impl LinkThread {
             drop(replica);
             self.link.keep_alive(&mut batch, now);
             self.socket.send(self.address, &batch);
-            if self.link.is_dead(now) {
+            if self.link.has_timed_out(now) {
                 tracing::warn!(world = %self.address, "the state link is silent; UDP to this address must be open");
                 self.shared.closed.cancel();
             }

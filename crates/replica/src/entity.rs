@@ -5,10 +5,10 @@ use std::f32::consts::{PI, TAU};
 use glam::Vec2;
 use protocol::{
     Cell, EntityId, Facing, Tick,
-    frame::{Appearance, Arrival, Effect, EffectKind, Motion, Status},
+    frame::{Appearance, Effect, EffectKind, EntitySpawn, Motion, Status},
 };
 
-use crate::Moment;
+use crate::TickTime;
 
 /// A longer gap between two positions was a rest, and a shorter one was probably a lost datagram.
 pub(crate) const LOST_TICKS: i32 = 3;
@@ -18,7 +18,7 @@ const TELEPORT_METRES: f32 = 6.0;
 
 /// How far `time` is from one sample towards the next, which is `metres_squared` away.
 #[inline]
-pub(crate) fn lerp_fraction(from: Tick, to: Tick, metres_squared: f32, time: Moment) -> f32 {
+pub(crate) fn lerp_fraction(from: Tick, to: Tick, metres_squared: f32, time: TickTime) -> f32 {
     if metres_squared > TELEPORT_METRES.powi(2) {
         return 0.0;
     }
@@ -36,7 +36,7 @@ struct MotionSample {
 
 /// Health that an entity lost or gained in one tick.
 #[derive(Clone, Copy, Debug)]
-pub struct Number {
+pub struct HealthChange {
     pub tick: Tick,
     /// Negative for damage.
     pub change: i32,
@@ -55,11 +55,11 @@ pub struct Entity {
     /// The tick in which it was seen to die, while it is dead.
     pub died: Option<Tick>,
     /// Its last skill: when, and which.
-    pub used: Option<(Tick, u8)>,
+    pub last_skill: Option<(Tick, u8)>,
     /// The last one at whom it aimed a skill.
     pub target: Option<EntityId>,
     /// The newest first.
-    pub numbers: [Option<Number>; 3],
+    pub health_changes: [Option<HealthChange>; 3],
     pub(crate) cell: Cell,
     status_tick: Tick,
     appearance_tick: Tick,
@@ -68,7 +68,7 @@ pub struct Entity {
 }
 
 impl Entity {
-    pub(crate) fn new(arrival: &Arrival, cell: Cell, tick: Tick) -> Self {
+    pub(crate) fn new(arrival: &EntitySpawn, cell: Cell, tick: Tick) -> Self {
         let Motion { id, spot, facing } = arrival.motion;
         Self {
             id,
@@ -77,9 +77,9 @@ impl Entity {
             appeared: tick,
             gone: None,
             died: None,
-            used: None,
+            last_skill: None,
             target: None,
-            numbers: [None; 3],
+            health_changes: [None; 3],
             cell,
             status_tick: tick,
             appearance_tick: tick,
@@ -104,7 +104,7 @@ impl Entity {
     }
 
     /// The position, and the facing in radians, between the ticks around `time`.
-    pub fn place_at(&self, time: Moment) -> (Vec2, f32) {
+    pub fn pose_at(&self, time: TickTime) -> (Vec2, f32) {
         let Some(index) = self.samples.iter().position(|sample| time.since(sample.tick) >= 0.0)
         else {
             return (self.samples[3].position, self.samples[3].facing.radians());
@@ -118,9 +118,9 @@ impl Entity {
     }
 
     /// Whether it is on its way somewhere at `time`.
-    pub fn is_moving_at(&self, time: Moment) -> bool {
-        let (before, _) = self.place_at(time.plus(-0.9));
-        let (after, _) = self.place_at(time.plus(0.4));
+    pub fn is_moving_at(&self, time: TickTime) -> bool {
+        let (before, _) = self.pose_at(time.plus(-0.9));
+        let (after, _) = self.pose_at(time.plus(0.4));
         before != after
     }
 
@@ -168,14 +168,14 @@ impl Entity {
     pub(crate) fn apply_effect(&mut self, effect: &Effect, tick: Tick) {
         let change = match effect.kind {
             EffectKind::Used { skill } => {
-                self.used = Some((tick, skill));
+                self.last_skill = Some((tick, skill));
                 self.target = effect.other;
                 return;
             }
             EffectKind::Hurt { amount } => -i32::from(amount),
             EffectKind::Healed { amount } => i32::from(amount),
         };
-        self.numbers.rotate_right(1);
-        self.numbers[0] = Some(Number { tick, change, source: effect.other });
+        self.health_changes.rotate_right(1);
+        self.health_changes[0] = Some(HealthChange { tick, change, source: effect.other });
     }
 }

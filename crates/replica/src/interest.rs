@@ -20,7 +20,7 @@ impl Interest {
     ///
     /// `changed` is called for each region that becomes wanted (`true`) or unwanted (`false`).
     #[inline]
-    pub fn follow(
+    pub fn move_view(
         &mut self,
         area: &mut Option<CellRect>,
         position: Option<Vec2>,

@@ -5,14 +5,14 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use content::{Layout, Pack};
-use protocol::calls::world::{Refusal, ZoneSpec};
+use content::{Pack, ZoneLayout};
+use protocol::calls::world::{WorldError, ZoneSpec};
 
 use crate::ConnectError;
 
 pub(crate) struct LayoutCache {
     pack: Arc<Pack>,
-    in_use: tokio::sync::Mutex<Vec<Weak<Layout>>>,
+    in_use: tokio::sync::Mutex<Vec<Weak<ZoneLayout>>>,
 }
 
 impl LayoutCache {
@@ -20,7 +20,7 @@ impl LayoutCache {
         Self { pack, in_use: tokio::sync::Mutex::default() }
     }
 
-    pub(crate) async fn get(&self, spec: &ZoneSpec) -> Result<Arc<Layout>, ConnectError> {
+    pub(crate) async fn get(&self, spec: &ZoneSpec) -> Result<Arc<ZoneLayout>, ConnectError> {
         let mut in_use = self.in_use.lock().await;
         in_use.retain(|layout| layout.strong_count() > 0);
         if let Some(layout) = in_use.iter().filter_map(Weak::upgrade).find(|one| one.spec() == spec)
@@ -29,9 +29,9 @@ impl LayoutCache {
         }
         let pack = self.pack.clone();
         let wanted = spec.clone();
-        let built = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted));
+        let built = tokio::task::spawn_blocking(move || ZoneLayout::new(&pack, &wanted));
         let built = built.await.map_err(io::Error::other)?;
-        let layout = Arc::new(built.ok_or_else(|| Refusal::NoSuchZone(spec.name.clone()))?);
+        let layout = Arc::new(built.ok_or_else(|| WorldError::NoSuchZone(spec.name.clone()))?);
         in_use.push(Arc::downgrade(&layout));
         Ok(layout)
     }

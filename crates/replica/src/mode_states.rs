@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use protocol::Tick;
 
-use crate::Moment;
+use crate::TickTime;
 
 const KEPT_STATES: usize = 6;
 
@@ -32,7 +32,7 @@ impl ModeStates {
         self.0.front().map(|(_, state)| &**state)
     }
 
-    pub fn around(&self, time: Moment) -> Option<StatesAround<'_>> {
+    pub fn around(&self, time: TickTime) -> Option<StatesAround<'_>> {
         let past = self.0.iter().position(|(tick, _)| time.since(*tick) >= 0.0);
         let index = past.or(self.0.len().checked_sub(1))?;
         let (then, earlier) = &self.0[index];

@@ -6,38 +6,38 @@ use std::{
     time::{Duration, Instant},
 };
 
-use content::Layout;
+use content::ZoneLayout;
 use glam::Vec2;
 use protocol::{
     Malformed, RegionId, Seat, TICK, Tick, ZoneId,
-    calls::world::{Attached, Hud, News},
-    frame::{Changes, Datagram, Item},
-    input::Request,
+    calls::world::{Attached, Hud, SeatUpdates},
+    frame::{Datagram, DatagramItem, RegionChanges},
+    input::LinkRequest,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Avatar, Interest, Mirror, Moment, Snapshot,
+    Avatar, Interest, Snapshot, TickTime, ZoneReplica,
     clock::{INPUT_PHASE_TICKS, WorldClock},
 };
 
 #[derive(Debug)]
 struct TrackedZone {
     interest: Interest,
-    replica: Mirror,
+    replica: ZoneReplica,
     /// The last snapshot's copy of the replica, until a datagram makes it stale.
-    copy: Option<Arc<Mirror>>,
+    copy: Option<Arc<ZoneReplica>>,
 }
 
 impl TrackedZone {
     fn new(metres: f32) -> Self {
-        Self { interest: Interest::new(metres), replica: Mirror::new(metres), copy: None }
+        Self { interest: Interest::new(metres), replica: ZoneReplica::new(metres), copy: None }
     }
 
     /// Subscribes to the regions around an avatar's `position`. `None` gives them all up.
     fn move_avatar(&mut self, avatar: &mut Avatar, position: Option<Vec2>) {
         let changed = |cell, wanted| self.replica.set_wanted(cell, wanted);
-        self.interest.follow(&mut avatar.area, position, changed);
+        self.interest.move_view(&mut avatar.area, position, changed);
     }
 }
 
@@ -48,20 +48,26 @@ pub struct Replica {
     zones: BTreeMap<ZoneId, TrackedZone>,
     avatars: FxHashMap<Seat, Avatar>,
     /// News that overtook the answer to its seat's attachment.
-    early_news: FxHashMap<Seat, News>,
+    early_news: FxHashMap<Seat, SeatUpdates>,
     /// Regions that the world sends and nobody wants.
     unwanted: FxHashSet<RegionId>,
-    scratch: Changes,
+    scratch: RegionChanges,
 }
 
 impl Replica {
     /// Keeps any news for `seat` until [`Replica::add_seat`] or [`Replica::remove_seat`] is called.
     pub(crate) fn await_seat(&mut self, seat: Seat) {
-        self.early_news.insert(seat, News::default());
+        self.early_news.insert(seat, SeatUpdates::default());
     }
 
     /// Starts following a session that the world has attached to `seat`.
-    pub fn seat(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>, now: Instant) {
+    pub fn add_seat(
+        &mut self,
+        seat: Seat,
+        attached: Attached,
+        layout: Arc<ZoneLayout>,
+        now: Instant,
+    ) {
         self.clock.get_or_insert(WorldClock::new(attached.hud.tick, now));
         self.enter(seat, Avatar::new(attached, layout));
         if let Some(news) = self.early_news.remove(&seat) {
@@ -75,13 +81,13 @@ impl Replica {
     }
 
     /// Follows a session into another zone, as [`protocol::play::ServerMessage::Moved`] says.
-    pub fn travel(&mut self, seat: Seat, attached: Attached, layout: Arc<Layout>) {
+    pub fn change_zone(&mut self, seat: Seat, attached: Attached, layout: Arc<ZoneLayout>) {
         if let Some(avatar) = self.leave(seat) {
             self.enter(seat, avatar.in_new_zone(attached, layout));
         }
     }
 
-    pub fn unseat(&mut self, seat: Seat) {
+    pub fn remove_seat(&mut self, seat: Seat) {
         self.early_news.remove(&seat);
         self.leave(seat);
     }
@@ -106,19 +112,19 @@ impl Replica {
     }
 
     /// A session's character, and what is around it.
-    pub fn view(&self, seat: Seat) -> Option<(&Avatar, &Mirror)> {
+    pub fn at_seat(&self, seat: Seat) -> Option<(&Avatar, &ZoneReplica)> {
         let avatar = self.avatars.get(&seat)?;
         Some((avatar, &self.zones.get(&avatar.attached.zone)?.replica))
     }
 
-    pub fn view_mut(&mut self, seat: Seat) -> Option<(&mut Avatar, &Mirror)> {
+    pub fn at_seat_mut(&mut self, seat: Seat) -> Option<(&mut Avatar, &ZoneReplica)> {
         let avatar = self.avatars.get_mut(&seat)?;
         let replica = &self.zones.get(&avatar.attached.zone)?.replica;
         Some((avatar, replica))
     }
 
     /// The tick that is arriving at `now`.
-    pub fn moment(&self, now: Instant) -> Moment {
+    pub fn tick_time(&self, now: Instant) -> TickTime {
         self.clock.map(|clock| clock.moment(now)).unwrap_or_default()
     }
 
@@ -147,7 +153,7 @@ impl Replica {
         self.clock.get_or_insert(WorldClock::new(tick, now)).observe(tick, datagram.period, now);
         while let Some(item) = datagram.next_item(&mut self.scratch)? {
             match item {
-                Item::Chunk(zone, header) => {
+                DatagramItem::Chunk(zone, header) => {
                     let is_wanted = self.zones.get_mut(&zone).is_some_and(|known| {
                         known.copy = None;
                         known.replica.apply(header, &self.scratch, tick)
@@ -156,14 +162,14 @@ impl Replica {
                         self.unwanted.insert(RegionId { zone, cell: header.cell });
                     }
                 }
-                Item::ModeState(seat, state) => {
+                DatagramItem::ModeState(seat, state) => {
                     // One may overtake the message of a zone change, or be overtaken by it.
                     let avatar = self.avatars.get_mut(&seat);
                     if let Some(avatar) = avatar.filter(|one| one.layout.zone().is_solo()) {
                         avatar.mode_states.push(state, tick);
                     }
                 }
-                Item::Own(state) => {
+                DatagramItem::Own(state) => {
                     if let Some(avatar) = self.avatars.get_mut(&state.seat) {
                         avatar.reconcile(&state, tick, now);
                     }
@@ -173,12 +179,12 @@ impl Replica {
         Ok(())
     }
 
-    pub fn handle_news(&mut self, news: News) {
-        for (seat, message) in news.words {
+    pub fn handle_news(&mut self, news: SeatUpdates) {
+        for (seat, message) in news.messages {
             if let Some(avatar) = self.avatars.get_mut(&seat) {
                 avatar.handle_message(message);
             } else if let Some(early) = self.early_news.get_mut(&seat) {
-                early.words.push((seat, message));
+                early.messages.push((seat, message));
             }
         }
         for (seat, hud) in news.huds {
@@ -212,14 +218,16 @@ impl Replica {
     }
 
     /// Makes each session's input for the coming tick, and returns the payloads to send.
-    pub fn beat(&mut self, now: Instant) -> Vec<Vec<u8>> {
-        let due = self.moment(now).plus(-INPUT_PHASE_TICKS + 0.01).tick;
+    pub fn make_inputs(&mut self, now: Instant) -> Vec<Vec<u8>> {
+        let due = self.tick_time(now).plus(-INPUT_PHASE_TICKS + 0.01).tick;
         // A tick that was only just missed is made up, so that a busy thread costs no step.
         let next = self.last_input.map(|last| last.plus(1));
         let tick = next.filter(|next| due.since(*next) == 1).unwrap_or(due);
         self.last_input = Some(tick);
         let mut payloads = Vec::new();
-        self.unwanted.drain().for_each(|region| Request::Drop(region).pack(&mut payloads));
+        self.unwanted
+            .drain()
+            .for_each(|region| LinkRequest::Unsubscribe(region).pack(&mut payloads));
         for (seat, avatar) in &mut self.avatars {
             let zone = self.zones.get_mut(&avatar.attached.zone);
             if let Some(zone) = zone.as_ref().filter(|_| avatar.unseated.is_some()) {
@@ -233,7 +241,7 @@ impl Replica {
         }
         for (id, zone) in &mut self.zones {
             zone.replica.maintain(tick, |cell| {
-                Request::Want(RegionId { zone: *id, cell }).pack(&mut payloads)
+                LinkRequest::Subscribe(RegionId { zone: *id, cell }).pack(&mut payloads)
             });
         }
         payloads

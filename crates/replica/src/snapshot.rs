@@ -10,7 +10,7 @@ use protocol::{Seat, TICK, Tick, ZoneId};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Avatar, Mirror, Moment,
+    Avatar, TickTime, ZoneReplica,
     clock::{INPUT_PHASE_TICKS, WorldClock},
 };
 
@@ -22,31 +22,31 @@ const INTERPOLATION_TICKS: f32 = 1.6;
 pub struct Snapshot {
     pub(crate) clock: Option<WorldClock>,
     pub(crate) last_input: Option<Tick>,
-    pub(crate) zones: BTreeMap<ZoneId, Arc<Mirror>>,
+    pub(crate) zones: BTreeMap<ZoneId, Arc<ZoneReplica>>,
     pub(crate) avatars: FxHashMap<Seat, Avatar>,
 }
 
 impl Snapshot {
     /// A session's character, and what is around it.
-    pub fn view(&self, seat: Seat) -> Option<(&Avatar, &Mirror)> {
+    pub fn at_seat(&self, seat: Seat) -> Option<(&Avatar, &ZoneReplica)> {
         let avatar = self.avatars.get(&seat)?;
         Some((avatar, self.zones.get(&avatar.attached.zone)?))
     }
 
     /// The tick that is arriving at `now`.
-    pub fn moment(&self, now: Instant) -> Moment {
+    pub fn tick_time(&self, now: Instant) -> TickTime {
         self.clock.map(|clock| clock.moment(now)).unwrap_or_default()
     }
 
     /// The time at which to draw other entities.
-    pub fn shown_moment(&self, now: Instant) -> Moment {
-        self.moment(now).plus(-INTERPOLATION_TICKS)
+    pub fn render_time(&self, now: Instant) -> TickTime {
+        self.tick_time(now).plus(-INTERPOLATION_TICKS)
     }
 
     /// How far `now` is from the last input towards the next, for [`Avatar::render_position`].
-    pub fn beat_share(&self, now: Instant) -> f32 {
+    pub fn input_fraction(&self, now: Instant) -> f32 {
         let Some(last) = self.last_input else { return 1.0 };
-        (self.moment(now).since(last) - INPUT_PHASE_TICKS).clamp(0.0, 1.0)
+        (self.tick_time(now).since(last) - INPUT_PHASE_TICKS).clamp(0.0, 1.0)
     }
 
     /// Real time between ticks.

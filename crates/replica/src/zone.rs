@@ -9,7 +9,7 @@ use std::collections::hash_map::Entry;
 use glam::Vec2;
 use protocol::{
     Cell, CellRect, EntityId, Tick,
-    frame::{Arrival, Changes, ChunkHeader, ChunkKind, Motion},
+    frame::{ChunkHeader, ChunkKind, EntitySpawn, Motion, RegionChanges},
 };
 use rustc_hash::FxHashMap;
 
@@ -52,14 +52,14 @@ impl RegionSync {
 }
 
 #[derive(Clone, Debug)]
-pub struct Mirror {
+pub struct ZoneReplica {
     zone_metres: f32,
     entities: FxHashMap<EntityId, Entity>,
     bodies: BodyTable,
     regions: FxHashMap<Cell, RegionSync>,
 }
 
-impl Mirror {
+impl ZoneReplica {
     pub(crate) fn new(zone_metres: f32) -> Self {
         Self {
             zone_metres,
@@ -106,7 +106,12 @@ impl Mirror {
     }
 
     /// Applies a chunk, and says whether its region is wanted.
-    pub(crate) fn apply(&mut self, header: ChunkHeader, changes: &Changes, tick: Tick) -> bool {
+    pub(crate) fn apply(
+        &mut self,
+        header: ChunkHeader,
+        changes: &RegionChanges,
+        tick: Tick,
+    ) -> bool {
         let cell = header.cell;
         let Some(region) = self.regions.get_mut(&cell) else { return false };
         region.received = Some(tick);
@@ -114,7 +119,7 @@ impl Mirror {
         let mut completes_snapshot = false;
         match header.kind {
             _ if since_snapshot < 0 => return true,
-            ChunkKind::Beat => region.in_sync &= region.advance(header.sequence) <= Some(0),
+            ChunkKind::Heartbeat => region.in_sync &= region.advance(header.sequence) <= Some(0),
             ChunkKind::Changes => {
                 region.in_sync &= region.advance(header.sequence) == Some(1) || since_snapshot == 0
             }
@@ -179,7 +184,7 @@ impl Mirror {
         }
     }
 
-    fn apply_arrival(&mut self, arrival: &Arrival, cell: Cell, tick: Tick) {
+    fn apply_arrival(&mut self, arrival: &EntitySpawn, cell: Cell, tick: Tick) {
         match self.entities.entry(arrival.motion.id) {
             Entry::Occupied(known) => {
                 let known = known.into_mut();
@@ -211,7 +216,7 @@ mod tests {
 
     #[test]
     fn a_snapshot_is_asked_for_again_when_the_clock_leaps_by_half_its_range() {
-        let mut zone = Mirror::new(64.0);
+        let mut zone = ZoneReplica::new(64.0);
         let mut asked = 0;
         zone.set_wanted(Cell { x: 0, z: 0 }, true);
 

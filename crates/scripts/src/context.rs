@@ -10,7 +10,7 @@ use std::{
 use bus::{Access, Bus};
 use content::Pack;
 use mlua::{Error, Result, Value};
-use protocol::script::{Effects, Order, StoreWrites};
+use protocol::script::{ScriptEffects, ScriptOrder, StoreWrites};
 use tokio::runtime::Handle;
 
 use crate::{
@@ -31,7 +31,7 @@ pub(crate) struct ScriptContext {
     pub(crate) pack: Option<Arc<Pack>>,
     pub(crate) link: Option<HostLink>,
     /// These two belong to the current call, and take effect only if it completes.
-    pub(crate) orders: RefCell<Vec<Order>>,
+    pub(crate) orders: RefCell<Vec<ScriptOrder>>,
     pub(crate) writes: RefCell<StoreWrites>,
     actions: Cell<usize>,
     began: Cell<Instant>,
@@ -69,8 +69,8 @@ impl ScriptContext {
     }
 
     /// Takes what the current call has done so far.
-    pub(crate) fn take_effects(&self) -> Effects {
-        Effects {
+    pub(crate) fn take_effects(&self) -> ScriptEffects {
+        ScriptEffects {
             script: self.name.clone(),
             speaker: None,
             orders: self.orders.take(),

@@ -52,7 +52,7 @@ pub(crate) struct ScriptDefinition {
 pub(crate) fn index_of(kind: &str, id: &str, known: &[String]) -> Result<usize> {
     known.iter().position(|other| other == id).ok_or_else(|| {
         let id: String = id.chars().take(64).collect();
-        let hint = content::nearest(&id, known.iter().map(String::as_str))
+        let hint = content::closest_match(&id, known.iter().map(String::as_str))
             .map(|likely| format!("; did you mean \"{likely}\"?"));
         Error::runtime(format!("there is no {kind} \"{id}\"{}", hint.unwrap_or_default()))
     })
@@ -121,7 +121,7 @@ impl ScriptDefinition {
             definition.fights = hooks(&table, "fights", "monster", pack.monsters.ids())?;
             definition.hits = hooks(&table, "hits", "skill", pack.skills.ids())?;
             definition.kills = hooks(&table, "kills", "monster", pack.monsters.ids())?;
-            definition.talks = hooks(&table, "talks", "villager", pack.villagers.ids())?;
+            definition.talks = hooks(&table, "talks", "villager", pack.npcs.ids())?;
             definition.seconds = section(&table, "seconds", "functions")?;
             for zone in definition.seconds.keys() {
                 index_of("zone", zone, pack.zones.ids())?;
@@ -138,7 +138,7 @@ impl ScriptDefinition {
             monsters: self.fights.keys().copied().collect(),
             skills: self.hits.keys().copied().collect(),
             kills: self.kills.keys().copied().collect(),
-            villagers: self.talks.keys().copied().collect(),
+            npcs: self.talks.keys().copied().collect(),
             zones: self.seconds.keys().cloned().collect(),
             commands: self.commands.keys().cloned().collect(),
         }

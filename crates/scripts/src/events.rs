@@ -4,7 +4,7 @@ use content::Pack;
 use mlua::{FromLua, Lua, Result, Table, Value};
 use protocol::{
     CharacterId, EntityId, TICK_SECONDS, ZoneId,
-    script::{Creature, Cue},
+    script::{Creature, ScriptEvent},
 };
 
 use crate::definition::ScriptDefinition;
@@ -51,11 +51,11 @@ pub(crate) fn deliver(
     lua: &Lua,
     definition: &ScriptDefinition,
     pack: &Pack,
-    event: &Cue,
+    event: &ScriptEvent,
 ) -> Result<()> {
     let to_lua = |creature| creature_table(lua, creature);
     match event {
-        Cue::Fight { kind, monster, foes, ready, ticks }
+        ScriptEvent::Fight { kind, monster, foes, ready, ticks }
             if let Some(hook) = definition.fights.get(kind) =>
         {
             let fight = lua.create_table()?;
@@ -69,19 +69,27 @@ pub(crate) fn deliver(
             fight.raw_set("seconds", *ticks as f32 * TICK_SECONDS)?;
             hook.call(fight)
         }
-        Cue::Hit { skill, caster, victim } if let Some(hook) = definition.hits.get(skill) => {
+        ScriptEvent::Hit { skill, caster, victim }
+            if let Some(hook) = definition.hits.get(skill) =>
+        {
             hook.call((to_lua(caster)?, to_lua(victim)?))
         }
-        Cue::Kill { kind, player } if let Some(hook) = definition.kills.get(kind) => {
+        ScriptEvent::Kill { kind, player } if let Some(hook) = definition.kills.get(kind) => {
             hook.call(to_lua(player)?)
         }
-        Cue::Talk { villager: npc, player } if let Some(hook) = definition.talks.get(npc) => {
+        ScriptEvent::Talk { villager: npc, player }
+            if let Some(hook) = definition.talks.get(npc) =>
+        {
             hook.call(to_lua(player)?)
         }
-        Cue::Second { zone, name, players } if let Some(hook) = definition.seconds.get(name) => {
+        ScriptEvent::Second { zone, name, players }
+            if let Some(hook) = definition.seconds.get(name) =>
+        {
             hook.call((zone.0, *players))
         }
-        Cue::Command { name, text, player } if let Some(hook) = definition.commands.get(name) => {
+        ScriptEvent::Command { name, text, player }
+            if let Some(hook) = definition.commands.get(name) =>
+        {
             hook.call((to_lua(player)?, text.as_str()))
         }
         _ => Ok(()),

@@ -9,12 +9,12 @@ use crate::{
 };
 
 /// It has the usual sandbox and limits, but no access to the world or the bus.
-pub struct Pilot {
+pub struct ScriptFunction {
     function: Function,
     sandbox: Sandbox,
 }
 
-impl Pilot {
+impl ScriptFunction {
     /// `text` must return a function. Errors begin with `file` and the line.
     pub fn load(file: &str, text: &str) -> Result<Self, String> {
         let sandbox = Sandbox::new(file, |_| Ok(())).map_err(|error| error.to_string())?;
@@ -22,7 +22,7 @@ impl Pilot {
         Ok(Self { function: function.map_err(|error| error.to_string())?, sandbox })
     }
 
-    pub fn ask(&self, argument: &Value) -> Result<Value, String> {
+    pub fn call(&self, argument: &Value) -> Result<Value, String> {
         let result =
             self.sandbox.run(|lua| to_json(&self.function.call(from_json(lua, argument)?)?));
         result.map_err(|error| error.to_string())

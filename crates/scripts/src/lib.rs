@@ -29,7 +29,7 @@ mod store;
 mod terminal;
 mod world_handle;
 
-pub use function::Pilot;
-pub use host::{Host, HostSettings};
+pub use function::ScriptFunction;
+pub use host::{ScriptHost, ScriptSettings};
 pub use instance::check;
-pub use world_handle::Stage;
+pub use world_handle::WorldHandle;

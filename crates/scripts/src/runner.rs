@@ -9,7 +9,7 @@ use mlua::{Function, Lua};
 use parking_lot::Mutex;
 use protocol::{
     CharacterId,
-    script::{Cue, Effects},
+    script::{ScriptEffects, ScriptEvent},
 };
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -37,7 +37,7 @@ pub(crate) enum ScriptJob {
         state: Option<Value>,
         done: oneshot::Sender<Result<(), String>>,
     },
-    Events(Arc<[Cue]>),
+    Events(Arc<[ScriptEvent]>),
     Call {
         function: String,
         arguments: Value,
@@ -108,7 +108,7 @@ impl Runner {
                 let Some(pack) = self.setup.pack.clone() else { return };
                 for event in events.iter() {
                     let speaker = match event {
-                        Cue::Command { player, .. } => player.character,
+                        ScriptEvent::Command { player, .. } => player.character,
                         _ => None,
                     };
                     _ = self.call(speaker, |lua, hooks| events::deliver(lua, hooks, &pack, event));
@@ -207,7 +207,7 @@ impl Runner {
         };
         context.begin_call();
         let result = sandbox.run(|lua| work(lua, definition));
-        let effects = Effects { speaker, ..context.take_effects() };
+        let effects = ScriptEffects { speaker, ..context.take_effects() };
         let committed = result.and_then(|value| {
             self.setup.link.store.commit(effects).map_err(ScriptError::Runtime)?;
             Ok(Some(value))

@@ -116,7 +116,8 @@ impl Sandbox {
             }
             other => other.to_string(),
         };
-        let message = protocol::play::inert_line(message.lines().next().unwrap_or_default(), 300);
+        let message =
+            protocol::play::sanitize_line(message.lines().next().unwrap_or_default(), 300);
         if let Some(rest) = message.strip_prefix(CHUNK).filter(|rest| rest.starts_with(':')) {
             return format!("{}{rest}", self.file);
         }

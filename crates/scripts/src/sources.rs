@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use content::{Files, Pack};
+use content::{Pack, PackFiles};
 use serde::{Deserialize, Serialize};
 
 const MAX_FILE_BYTES: usize = 256 << 10;
@@ -47,7 +47,7 @@ fn module_of(file: &str) -> Option<&str> {
 }
 
 pub(crate) fn of_pack(pack: &Pack) -> BTreeMap<String, ScriptSource> {
-    let files = Files::from_archive(pack.archive()).unwrap_or_default();
+    let files = PackFiles::from_archive(pack.archive()).unwrap_or_default();
     let script = |(path, bytes): (&str, &[u8])| {
         let name = module_of(path.strip_prefix("scripts/")?)?.to_owned();
         Some((name, ScriptSource { file: path.to_owned(), text: content::decode_text(bytes) }))

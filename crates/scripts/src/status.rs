@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use parking_lot::Mutex;
 use protocol::script::Hooks;
 
-use crate::world_handle::Stage;
+use crate::world_handle::WorldHandle;
 
 #[derive(Default)]
 pub(crate) struct ScriptStatus {
@@ -15,7 +15,7 @@ pub(crate) struct ScriptStatus {
 }
 
 pub(crate) struct StatusRegistry {
-    pub(crate) world: Option<Arc<dyn Stage>>,
+    pub(crate) world: Option<Arc<dyn WorldHandle>>,
     pub(crate) statuses: Mutex<BTreeMap<String, Arc<Mutex<ScriptStatus>>>>,
 }
 
@@ -26,6 +26,6 @@ impl StatusRegistry {
         let statuses = self.statuses.lock();
         let mut all = Hooks::default();
         statuses.values().for_each(|status| all.add(&status.lock().hooks));
-        world.hook(all);
+        world.set_hooks(all);
     }
 }

@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 use protocol::{
     calls::script_store::{Load, Save},
     limits::SCRIPT_STORE_BYTES,
-    script::{Effects, StoreWrites},
+    script::{ScriptEffects, StoreWrites},
 };
 use serde_json::Value;
 
-use crate::world_handle::Stage;
+use crate::world_handle::WorldHandle;
 
 /// How long one call into a script may wait for the bus and its store, in all.
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(1);
@@ -22,7 +22,7 @@ pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(1);
 pub(crate) struct ScriptStore {
     bus: Bus,
     script: String,
-    world: Option<Arc<dyn Stage>>,
+    world: Option<Arc<dyn WorldHandle>>,
     /// `None` until the script first uses it.
     cache: Mutex<Option<StoreCache>>,
 }
@@ -52,7 +52,7 @@ impl StoreCache {
 }
 
 impl ScriptStore {
-    pub(crate) fn new(bus: &Bus, script: &str, world: Option<Arc<dyn Stage>>) -> Self {
+    pub(crate) fn new(bus: &Bus, script: &str, world: Option<Arc<dyn WorldHandle>>) -> Self {
         Self { bus: bus.clone(), script: script.to_owned(), world, cache: Mutex::default() }
     }
 
@@ -107,7 +107,7 @@ impl ScriptStore {
     }
 
     /// Applies the effects of a completed call atomically.
-    pub(crate) fn commit(&self, mut effects: Effects) -> Result<(), String> {
+    pub(crate) fn commit(&self, mut effects: ScriptEffects) -> Result<(), String> {
         // Held throughout, so that the world has every write that `synchronise` waits for.
         let mut cache = self.cache.lock();
         let writes = std::mem::take(&mut effects.writes);
@@ -144,7 +144,7 @@ impl ScriptStore {
         };
         match &self.world {
             _ if entries.is_empty() => {}
-            Some(world) => tokio::time::timeout(CALL_DEADLINE, world.stored())
+            Some(world) => tokio::time::timeout(CALL_DEADLINE, world.flushed())
                 .await
                 .map_err(|_| "the world's saves are behind")?,
             None => {
@@ -159,7 +159,7 @@ impl ScriptStore {
         self.read(calls).await
     }
 
-    fn submit_unsaved(&self, world: &dyn Stage, cache: &mut StoreCache) {
+    fn submit_unsaved(&self, world: &dyn WorldHandle, cache: &mut StoreCache) {
         let mut writes = StoreWrites::new();
         for (key, unsaved) in &mut cache.unsaved {
             if !std::mem::replace(&mut unsaved.is_submitted, true) {
@@ -167,7 +167,11 @@ impl ScriptStore {
             }
         }
         if !writes.is_empty() {
-            world.submit(Effects { script: self.script.clone(), writes, ..Effects::default() });
+            world.submit(ScriptEffects {
+                script: self.script.clone(),
+                writes,
+                ..ScriptEffects::default()
+            });
         }
     }
 

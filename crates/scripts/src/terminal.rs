@@ -36,7 +36,7 @@ pub(crate) fn write(text: &str) {
 pub(crate) fn sanitise(text: &str) -> String {
     let is_shown = |character: &char| {
         matches!(character, ' ' | '\n')
-            || !protocol::play::inert_line(&character.to_string(), 1).is_empty()
+            || !protocol::play::sanitize_line(&character.to_string(), 1).is_empty()
     };
     text.chars().take(MAX_CHARACTERS).filter(is_shown).collect()
 }

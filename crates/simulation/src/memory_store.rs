@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 
 use game_server::{Event, JournalEntry};
 use protocol::CharacterId;
-use store::{Change, Claimed, Save};
+use store::{CharacterSave, ClaimedCharacter, LedgerChange};
 
 #[derive(Default)]
 pub(crate) struct MemoryStore {
     /// Each with the revision of its last save.
-    pub(crate) characters: BTreeMap<CharacterId, (Claimed, (u32, u32))>,
+    pub(crate) characters: BTreeMap<CharacterId, (ClaimedCharacter, (u32, u32))>,
     /// What is not stored yet, and would be lost with the world.
     pub(crate) journal: VecDeque<JournalEntry>,
     pub(crate) is_away: bool,
@@ -19,7 +19,7 @@ pub(crate) struct MemoryStore {
 
 impl MemoryStore {
     /// With epoch 0 its first claim counts as answered already, so that it enters in one tick.
-    pub(crate) fn insert(&mut self, character: CharacterId, claimed: Claimed) {
+    pub(crate) fn insert(&mut self, character: CharacterId, claimed: ClaimedCharacter) {
         self.characters.insert(character, (claimed, (0, 0)));
     }
 
@@ -52,23 +52,23 @@ impl MemoryStore {
         (stored.epoch > 1).then(|| Event::Claimed { character, claimed: Some(stored.clone()) })
     }
 
-    fn apply(&mut self, save: &Save) {
+    fn apply(&mut self, save: &CharacterSave) {
         let Some((stored, revision)) = self.characters.get_mut(&save.character) else { return };
         let mut is_valid = save.epoch == stored.epoch && (save.epoch, save.sequence) > *revision;
         let mut gold = i128::from(stored.totals.gold);
         for (_, change) in &save.changes {
             match change {
-                Change::Gain(id, kind) => stored.items.push((*id, kind.to_string())),
-                Change::Loss(id, _) => {
+                LedgerChange::Gain(id, kind) => stored.items.push((*id, kind.to_string())),
+                LedgerChange::Loss(id, _) => {
                     is_valid &= stored.items.extract_if(.., |(held, _)| held == id).count() == 1
                 }
-                Change::Gold(amount) => gold += i128::from(*amount),
+                LedgerChange::Gold(amount) => gold += i128::from(*amount),
             }
         }
         if !is_valid || gold != save.totals.gold.into() {
             self.contradiction.get_or_insert_with(|| format!("{save:?}"));
         }
-        stored.whereabouts = Some(save.whereabouts.clone());
+        stored.avatar = Some(save.avatar.clone());
         stored.totals = save.totals;
         *revision = (save.epoch, save.sequence);
         if let Some(progress) = &save.progress {

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use content::{Layout, Pack};
+use content::{Pack, ZoneLayout};
 use game_server::{Event, SeatKey};
 use protocol::{CharacterId, SessionId, ZoneId};
-use store::{Claimed, Progress, Totals};
+use store::{CharacterProgress, CharacterTotals, ClaimedCharacter};
 
 /// The zone in which the players of a simulation or a benchmark enter.
 pub const ZONE: ZoneId = ZoneId(0);
 
 /// The event that opens a zone.
-pub fn open_zone_event(layout: &Arc<Layout>) -> Event {
+pub fn open_zone_event(layout: &Arc<ZoneLayout>) -> Event {
     Event::OpenZone {
         id: ZONE,
         spec: layout.spec().clone(),
@@ -30,19 +30,19 @@ pub(crate) fn class_in_turn(pack: &Pack, number: u32) -> &str {
     &classes[number as usize % classes.len()]
 }
 
-pub(crate) fn new_character(pack: &Pack, number: u32, class: &str) -> Claimed {
+pub(crate) fn new_character(pack: &Pack, number: u32, class: &str) -> ClaimedCharacter {
     let name_part = |list: usize, step: usize| {
         &pack.rules.guest_names[list][number as usize * step % pack.rules.guest_names[list].len()]
     };
-    Claimed {
+    ClaimedCharacter {
         name: format!("{}{}", name_part(0, 7), name_part(1, 3)),
         class: class.to_owned(),
         tester: true,
         banned: false,
         contact: Default::default(),
-        whereabouts: None,
-        totals: Totals::default(),
-        progress: Progress::default(),
+        avatar: None,
+        totals: CharacterTotals::default(),
+        progress: CharacterProgress::default(),
         items: Vec::new(),
         epoch: 1,
     }
@@ -52,7 +52,7 @@ pub(crate) fn join_events_of(
     seat: SeatKey,
     zone: ZoneId,
     number: u32,
-    claimed: Claimed,
+    claimed: ClaimedCharacter,
 ) -> [Event; 2] {
     let character = CharacterId(number.into());
     [

@@ -8,20 +8,20 @@ use std::{
 };
 
 use bot_ai::{Activity, BotAi};
-use content::{Layout, Pack};
+use content::{Pack, ZoneLayout};
 use game_server::{Event, Fanout, PlayerInput, Publication, Realm, SeatKey, TickInput};
 use protocol::{
     CharacterId, LinkId, PartyId, Seat, TICK, Tick, ZoneId,
     calls::{
-        social::{Happening, Ruling},
-        world::{News, Word, ZoneSpec},
+        social::{SocialEvent, SocialUpdate},
+        world::{SeatUpdates, ServerMessage, ZoneSpec},
     },
     cost::TickPart,
-    input::Request,
-    play::{self, Channel, Line},
+    input::LinkRequest,
+    play::{self, ChatChannel, ChatMessage},
 };
 use replica::Replica;
-use store::Claimed;
+use store::ClaimedCharacter;
 
 use crate::{
     memory_store::MemoryStore,
@@ -44,9 +44,9 @@ pub struct Simulation {
     pub faults: NetworkFaults,
     /// Goes into the next tick.
     pub events: Vec<Event>,
-    pub(crate) layout: Arc<Layout>,
+    pub(crate) layout: Arc<ZoneLayout>,
     /// Those of the zones that portals have led to.
-    other_layouts: Vec<Arc<Layout>>,
+    other_layouts: Vec<Arc<ZoneLayout>>,
     pub(crate) store: MemoryStore,
     solvers: Option<PhysicsSolvers>,
     parties: Vec<Vec<CharacterId>>,
@@ -67,7 +67,7 @@ impl Simulation {
 
     /// `None` if the pack has no such zone.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec, links: usize, first_tick: Tick) -> Option<Self> {
-        let layout = Arc::new(Layout::new(pack, spec)?);
+        let layout = Arc::new(ZoneLayout::new(pack, spec)?);
         Some(Self {
             realm: Realm::new(pack.clone(), maze::rules, spec.seed, first_tick),
             replicas: std::iter::repeat_with(Replica::default).take(links).collect(),
@@ -129,7 +129,7 @@ impl Simulation {
     fn enter_zone(&mut self, zone: ZoneId, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
         let claimed = new_character(self.layout.pack(), self.entered, class);
-        self.store.insert(character_at(seat), Claimed { epoch: 0, ..claimed.clone() });
+        self.store.insert(character_at(seat), ClaimedCharacter { epoch: 0, ..claimed.clone() });
         self.events.extend(join_events_of(seat, zone, self.entered, claimed));
         self.entered += 1;
         if is_bot {
@@ -148,12 +148,12 @@ impl Simulation {
         let party = PartyId(NonZeroU32::MIN.saturating_add(self.parties.len() as u32));
         let members: Vec<_> = seats.iter().copied().map(character_at).collect();
         self.parties.push(members.clone());
-        self.events.push(Event::Ruling(Ruling::Party { party, members }));
+        self.events.push(Event::Social(SocialUpdate::Party { party, members }));
     }
 
     pub fn log_out(&mut self, (link, seat): SeatKey) {
         self.events.push(Event::Detach { seat: (link, seat), log_out: true });
-        self.replicas[link.0 as usize].unseat(seat);
+        self.replicas[link.0 as usize].remove_seat(seat);
         self.bots.remove(&(link, seat));
     }
 
@@ -165,11 +165,11 @@ impl Simulation {
     pub fn step_in_parts(&mut self, finished: &mut dyn FnMut(StepPhase)) {
         let mut input = TickInput { events: std::mem::take(&mut self.events), inputs: Vec::new() };
         for (link, payload) in self.network.arrivals(LinkDirection::ToWorld) {
-            for request in Request::unpack(&payload).map_while(Result::ok) {
+            for request in LinkRequest::unpack(&payload).map_while(Result::ok) {
                 match request {
-                    Request::Want(region) => self.fanout.want(link, region),
-                    Request::Drop(region) => self.fanout.drop(link, region),
-                    Request::Input { seat, number, intent } => {
+                    LinkRequest::Subscribe(region) => self.fanout.subscribe(link, region),
+                    LinkRequest::Unsubscribe(region) => self.fanout.unsubscribe(link, region),
+                    LinkRequest::Input { seat, number, intent } => {
                         input.inputs.push(PlayerInput { seat: (link, seat), number, intent })
                     }
                 }
@@ -185,7 +185,7 @@ impl Simulation {
 
         self.store.journal.extend(output.journal);
         self.events.extend(self.store.commit());
-        output.happenings.into_iter().for_each(|happening| self.relay_party_chat(happening));
+        output.social_events.into_iter().for_each(|happening| self.relay_party_chat(happening));
 
         self.now += TICK / 2;
         for ((link, seat), attached) in output.attached {
@@ -193,16 +193,16 @@ impl Simulation {
                 self.refused.insert((link, seat));
                 continue;
             };
-            self.replicas[link.0 as usize].seat(seat, attached, self.layout.clone(), self.now);
+            self.replicas[link.0 as usize].add_seat(seat, attached, self.layout.clone(), self.now);
         }
         for ((link, seat), why) in output.unseated {
-            let news = News { unseated: vec![(seat, why)], ..News::default() };
+            let news = SeatUpdates { unseated: vec![(seat, why)], ..SeatUpdates::default() };
             self.replicas[link.0 as usize].handle_news(news);
         }
-        output.words.into_iter().for_each(|(seat, word)| self.deliver_message(seat, word));
+        output.messages.into_iter().for_each(|(seat, word)| self.deliver_message(seat, word));
         for ((link, seat), hud) in output.huds {
             self.replicas[link.0 as usize]
-                .handle_news(News { huds: vec![(seat, hud)], ..News::default() });
+                .handle_news(SeatUpdates { huds: vec![(seat, hud)], ..SeatUpdates::default() });
         }
         for link in (0..self.replicas.len() as u32).map(LinkId) {
             let payloads: Vec<_> =
@@ -221,13 +221,13 @@ impl Simulation {
         for (&seat, ai) in &mut self.bots {
             let (link, own_seat) = seat;
             let replica = &mut self.replicas[link.0 as usize];
-            let moment = replica.moment(self.now);
-            let view = replica.view_mut(own_seat);
+            let moment = replica.tick_time(self.now);
+            let view = replica.at_seat_mut(own_seat);
             let command = view.and_then(|(avatar, mirror)| ai.play(avatar, mirror, moment));
             self.events.extend(command.map(|(id, command)| Event::Command { seat, id, command }));
         }
         for link in 0..self.replicas.len() {
-            for payload in self.replicas[link].beat(self.now) {
+            for payload in self.replicas[link].make_inputs(self.now) {
                 self.send(LinkDirection::ToWorld, LinkId(link as u32), payload);
             }
         }
@@ -242,36 +242,41 @@ impl Simulation {
     /// Makes every bot let go of its controls.
     pub fn stop_bots(&mut self) {
         for ((link, seat), _) in std::mem::take(&mut self.bots) {
-            if let Some((avatar, _)) = self.replicas[link.0 as usize].view_mut(seat) {
+            if let Some((avatar, _)) = self.replicas[link.0 as usize].at_seat_mut(seat) {
                 avatar.heading = Default::default();
             }
         }
     }
 
-    fn deliver_message(&mut self, (link, seat): SeatKey, word: Word) {
+    fn deliver_message(&mut self, (link, seat): SeatKey, word: ServerMessage) {
         let replica = &mut self.replicas[link.0 as usize];
-        let Word::Moved(attached) = word else {
-            return replica.handle_news(News { words: vec![(seat, word)], ..News::default() });
+        let ServerMessage::Moved(attached) = word else {
+            return replica.handle_news(SeatUpdates {
+                messages: vec![(seat, word)],
+                ..SeatUpdates::default()
+            });
         };
         let mut known = self.other_layouts.iter().chain(std::iter::once(&self.layout));
         let layout = known.find(|layout| *layout.spec() == attached.spec).cloned();
         let layout = layout.unwrap_or_else(|| {
-            let layout = Layout::new(self.layout.pack(), &attached.spec);
+            let layout = ZoneLayout::new(self.layout.pack(), &attached.spec);
             let layout = Arc::new(layout.expect("the realm has laid it out too"));
             self.other_layouts.push(layout.clone());
             layout
         });
-        replica.travel(seat, *attached, layout);
+        replica.change_zone(seat, *attached, layout);
     }
 
-    fn relay_party_chat(&mut self, happening: Happening) {
-        if let Happening::Asked { character, request, .. } = happening
-            && let play::Request::Say { channel: channel @ Channel::Party, text } = request
+    fn relay_party_chat(&mut self, happening: SocialEvent) {
+        if let SocialEvent::Asked { character, request, .. } = happening
+            && let play::SocialRequest::Say { channel: channel @ ChatChannel::Party, text } =
+                request
             && let Some(party) = self.parties.iter().find(|party| party.contains(&character))
         {
-            let line = Line { channel, from: self.store.name_of(character), to: None, text };
-            let word = Word::Line(Arc::new(line));
-            self.events.push(Event::Ruling(Ruling::Tell { to: party.clone(), word }));
+            let line = ChatMessage { channel, from: self.store.name_of(character), to: None, text };
+            let word = ServerMessage::Chat(Arc::new(line));
+            self.events
+                .push(Event::Social(SocialUpdate::Tell { to: party.clone(), message: word }));
         }
     }
 

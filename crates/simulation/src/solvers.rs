@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use game_server::Event;
 use physics::Stepper;
-use protocol::{ZoneId, physics::Changes};
+use protocol::{ZoneId, physics::PhysicsChanges};
 
 #[derive(Default)]
 pub(crate) struct PhysicsSolvers(BTreeMap<ZoneId, Stepper>);
 
 impl PhysicsSolvers {
-    pub(crate) fn step(&mut self, (zone, mut changes): (ZoneId, Changes)) -> Option<Event> {
+    pub(crate) fn step(&mut self, (zone, mut changes): (ZoneId, PhysicsChanges)) -> Option<Event> {
         if let Some(ground) = changes.open.take() {
             self.0.insert(zone, Stepper::local(ground).expect("a zone's ground is sound"));
         }

@@ -11,6 +11,6 @@ pub(crate) async fn lock_account(
     transaction: &mut Transaction,
 ) -> Result<bool> {
     let query = sql("SELECT tester FROM accounts WHERE id = $1 FOR NO KEY UPDATE");
-    let tester: u64 = query.bind(account).first(transaction).await?.ok_or(StoreError::Gone)?;
+    let tester: u64 = query.bind(account).first(transaction).await?.ok_or(StoreError::Deleted)?;
     Ok(tester != 0)
 }

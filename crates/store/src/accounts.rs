@@ -4,7 +4,7 @@ use protocol::play::Name;
 use serde::Deserialize;
 
 use crate::{
-    AccountId, Owned, Result, Sanction, Store, StoreError,
+    AccountId, OwnedCharacter, Result, Sanction, Store, StoreError,
     account_lock::lock_account,
     characters,
     clock::now,
@@ -29,7 +29,7 @@ pub struct Account {
     pub ban: Option<Sanction>,
     pub mute: Option<Sanction>,
     /// Oldest first.
-    pub characters: Vec<Owned>,
+    pub characters: Vec<OwnedCharacter>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ impl Store {
     }
 
     /// Whether the response to the account's registration may have been lost.
-    pub async fn is_unanswered(&self, account: AccountId) -> Result<bool> {
+    pub async fn is_registration_unconfirmed(&self, account: AccountId) -> Result<bool> {
         self.last_seen.flush().await;
         Ok(!self.database.read::<u64>(sql(UNCONFIRMED).bind(account)).await?.is_empty())
     }

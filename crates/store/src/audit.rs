@@ -12,7 +12,7 @@ const SOURCES_AND_SINKS: &str =
     'replacement', 'deletion')";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Audit {
+pub struct AuditReport {
     /// No item is duplicated or missing, and no gold is unaccounted for.
     pub ok: bool,
     /// Items that characters hold.
@@ -31,7 +31,7 @@ pub struct Audit {
 
 impl Store {
     /// Reads one snapshot, while commits go on.
-    pub async fn audit(&self) -> Result<Audit> {
+    pub async fn audit(&self) -> Result<AuditReport> {
         let mut transaction = self.database.begin(Lane::Scanning).await?;
         let items = sql("SELECT COUNT(*) FROM items").number(&mut transaction).await?;
         let trades = sql("SELECT COUNT(*) FROM trades").number(&mut transaction).await?;
@@ -47,7 +47,15 @@ impl Store {
         let gold = sum(balances);
         let gold_unaccounted = sum(errors);
         let ok = (duplicated_items, missing_items, gold_unaccounted) == (0, 0, 0);
-        Ok(Audit { ok, items, duplicated_items, missing_items, gold, gold_unaccounted, trades })
+        Ok(AuditReport {
+            ok,
+            items,
+            duplicated_items,
+            missing_items,
+            gold,
+            gold_unaccounted,
+            trades,
+        })
     }
 }
 

@@ -92,7 +92,7 @@ impl Store {
         };
         source.close().await;
         outcome.map_err(|error| match error {
-            StoreError::Gone => {
+            StoreError::Deleted => {
                 let cause = "one of its rows refers to another that is missing".to_owned();
                 StoreError::BadBackup { path: backup.to_owned(), cause }
             }

@@ -30,7 +30,7 @@ pub struct NewCharacter {
 
 /// A character, as its owner knows it.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub struct Owned {
+pub struct OwnedCharacter {
     pub id: CharacterId,
     pub account: AccountId,
     pub name: String,
@@ -40,7 +40,7 @@ pub struct Owned {
     pub experience: u64,
 }
 
-impl Owned {
+impl OwnedCharacter {
     fn new(account: AccountId, name: &str, class: &str, tester: bool) -> Self {
         let name = name.to_owned();
         let class = class.to_owned();
@@ -59,7 +59,10 @@ pub(crate) fn select(condition: &str) -> Query {
 
 impl Store {
     /// Creates all of `characters` or none.
-    pub async fn create(&self, characters: Vec<NewCharacter>) -> Result<Vec<Owned>> {
+    pub async fn create_characters(
+        &self,
+        characters: Vec<NewCharacter>,
+    ) -> Result<Vec<OwnedCharacter>> {
         let mut accounts = Batch::new("id, tester, created_at, seen_at", []);
         let mut tokens = Batch::new("hash TEXT, account_id, ordinal", []);
         let mut created = Vec::new();
@@ -70,7 +73,7 @@ impl Store {
             if let Some(token) = token {
                 tokens.push(row![logins::hash(token), account, 1]);
             }
-            created.push(Owned::new(account, name, class, *tester));
+            created.push(OwnedCharacter::new(account, name, class, *tester));
         }
 
         let mut transaction = self.database.begin(Lane::Writing).await?;
@@ -101,7 +104,7 @@ impl Store {
         name: &Name,
         class: &str,
         most: usize,
-    ) -> Result<Option<Owned>> {
+    ) -> Result<Option<OwnedCharacter>> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let tester = lock_account(account, &mut transaction).await?;
         let query = sql("SELECT ordinal FROM characters WHERE account_id = $1 ORDER BY ordinal");
@@ -109,7 +112,7 @@ impl Store {
         if ordinals.len() >= most {
             return transaction.commit().await.map(|()| None);
         }
-        let new = [Owned::new(account, name.as_str(), class, tester)];
+        let new = [OwnedCharacter::new(account, name.as_str(), class, tester)];
         let ordinal = ordinals.last().map_or(1, |last| last + 1);
         let inserted = insert(&new, ordinal, &mut transaction).await?;
         transaction.commit().await?;
@@ -117,7 +120,7 @@ impl Store {
         if inserted.is_empty() { Err(StoreError::NameTaken) } else { Ok(Some(owned)) }
     }
 
-    pub async fn find_character(&self, name: &str) -> Result<Option<Owned>> {
+    pub async fn find_character(&self, name: &str) -> Result<Option<OwnedCharacter>> {
         let query = select("characters.name_key = $1").bind(Name::key_of(name));
         Ok(self.database.read(query).await?.pop())
     }
@@ -158,7 +161,7 @@ impl Store {
     }
 
     /// The zone and the position at which a character was last saved.
-    pub async fn place_of(&self, character: CharacterId) -> Result<Option<(String, Vec2)>> {
+    pub async fn saved_location(&self, character: CharacterId) -> Result<Option<(String, Vec2)>> {
         let query = sql("SELECT zone, x, z FROM characters WHERE id = $1").bind(character);
         let rows = self.database.read::<(Option<String>, Option<f32>, Option<f32>)>(query).await?;
         let Some((Some(zone), Some(x), Some(z))) = rows.into_iter().next() else { return Ok(None) };
@@ -169,12 +172,12 @@ impl Store {
 
 /// Returns those whose names were free.
 async fn insert(
-    characters: &[Owned],
+    characters: &[OwnedCharacter],
     ordinal: u64,
     transaction: &mut Transaction,
 ) -> Result<HashSet<CharacterId>> {
     let mut batch = Batch::new("id, account_id, name TEXT, name_key TEXT, class TEXT", []);
-    for Owned { id, account, name, class, .. } in characters {
+    for OwnedCharacter { id, account, name, class, .. } in characters {
         batch.push(row![id, account, name, Name::key_of(name), class]);
     }
     // Two transactions that want the same names take them in the same order.

@@ -16,11 +16,11 @@ pub enum StoreError {
     )]
     UnknownUrl,
     #[error("it was made by a newer Realmcast, and is left untouched")]
-    Newer,
+    NewerSchema,
     #[error("that name, or one that looks like it, is taken")]
     NameTaken,
     #[error("the account, character or guild no longer exists")]
-    Gone,
+    Deleted,
     #[error("the database already holds a realm; restore into a new one")]
     NotEmpty,
     #[error("only a SQLite file can be backed up this way; for PostgreSQL, use pg_dump")]
@@ -46,7 +46,7 @@ pub enum StoreError {
     #[error(
         "it is damaged ({0}). Move it aside with any -wal file, and then restore a backup with `realmcast admin restore`"
     )]
-    Damaged(String),
+    Corrupt(String),
     #[error(
         "TLS to PostgreSQL failed: {0}. Name the certificate of its authority with sslrootcert=FILE \
          in the URL, or add sslmode=disable for a server without TLS on a network that you trust"
@@ -73,9 +73,9 @@ impl StoreError {
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         match error {
-            sqlx::Error::Database(cause) if cause.is_foreign_key_violation() => Self::Gone,
+            sqlx::Error::Database(cause) if cause.is_foreign_key_violation() => Self::Deleted,
             sqlx::Error::Database(cause) if is_corruption(&*cause) => {
-                Self::Damaged(cause.message().to_owned())
+                Self::Corrupt(cause.message().to_owned())
             }
             sqlx::Error::Tls(cause) => Self::Tls(cause.to_string()),
             // This is how a handshake reports a certificate that it refuses.
@@ -99,14 +99,14 @@ fn is_corruption(error: &dyn DatabaseError) -> bool {
 impl From<MigrateError> for StoreError {
     fn from(error: MigrateError) -> Self {
         match error {
-            MigrateError::VersionMissing(_) => Self::Newer,
+            MigrateError::VersionMissing(_) => Self::NewerSchema,
             other => Self::Migration(other),
         }
     }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum BoardError {
+pub enum CoordinatorError {
     #[error(
         "write the URL as redis://HOST or redis://USER:PASSWORD@HOST:PORT/NUMBER, with any \
          punctuation in the password percent-encoded. For TLS, begin with rediss://, and end with \
@@ -128,7 +128,7 @@ pub enum BoardError {
     Refused(String),
 }
 
-impl BoardError {
+impl CoordinatorError {
     pub(crate) fn from_redis(error: &RedisError) -> Self {
         // What a server says about a password is left out, since it may quote it.
         if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("NOAUTH") {

@@ -22,7 +22,7 @@ pub struct ZoneLease {
     pub term: u64,
     /// Counts the renewals within the term.
     #[serde(rename = "beat")]
-    pub beat: u64,
+    pub heartbeat: u64,
 }
 
 impl Store {
@@ -39,7 +39,7 @@ impl Store {
 
     /// Takes the zone, but only if its lease is still exactly `seen`, or if it has none and none was
     /// seen. Returns the new term.
-    pub async fn take_lease(
+    pub async fn acquire_lease(
         &self,
         zone: &str,
         seen: Option<&ZoneLease>,

@@ -52,20 +52,21 @@ mod store;
 mod uptime;
 
 pub use accounts::{Account, Credentials};
-pub use audit::Audit;
-pub use characters::{NewCharacter, Owned};
-pub use coordination::{Board, Directory, Listing, QueueSnapshot};
+pub use audit::AuditReport;
+pub use characters::{NewCharacter, OwnedCharacter};
+pub use coordination::{Coordinator, OrchestratorDirectory, OrchestratorListing, QueueSnapshot};
 use error::Result;
-pub use error::{BoardError, StoreError};
+pub use error::{CoordinatorError, StoreError};
 pub use ids::{AccountId, GuildId};
 pub use launches::{Launch, LaunchPhase};
 pub use leases::ZoneLease;
-pub use moderation::{AdminAction, Report, Sanction};
-pub use receipts::Receipt;
+pub use moderation::{AdminAction, PlayerReport, Sanction};
+pub use receipts::SaveReceipt;
 pub use role_leases::RoleLease;
 pub use saves::{
-    Change, Claimed, Committed, Progress, Reason, Save, ScriptWrite, Totals, Whereabouts, Write,
+    AvatarState, CharacterProgress, CharacterSave, CharacterTotals, ClaimedCharacter, CommitResult,
+    JournalWrite, LedgerChange, LedgerReason, ScriptWrite,
 };
-pub use scores::Feat;
-pub use social::{Standing, StoredGuild};
+pub use scores::ScoreSubmission;
+pub use social::{SocialProfile, StoredGuild};
 pub use store::{Store, sqlite_url};

@@ -32,7 +32,7 @@ pub struct AdminAction {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub struct Report {
+pub struct PlayerReport {
     pub time: u64,
     pub reporter: String,
     pub subject: String,
@@ -73,21 +73,21 @@ impl Store {
         self.database.write(sql(update).bind(account).bind(reason).bind(until)).await
     }
 
-    pub async fn log_act(&self, action: &str, subject: &str, detail: &str) -> Result<()> {
+    pub async fn log_admin_action(&self, action: &str, subject: &str, detail: &str) -> Result<()> {
         let insert = sql("INSERT INTO acts (ordinal, time, action, subject, detail)
                           SELECT COALESCE(MAX(ordinal), 0) + 1, $1, $2, $3, $4 FROM acts");
         self.database.write(insert.bind(now()).bind(action).bind(subject).bind(detail)).await
     }
 
     /// Newest first.
-    pub async fn acts(&self, limit: u32) -> Result<Vec<AdminAction>> {
+    pub async fn admin_actions(&self, limit: u32) -> Result<Vec<AdminAction>> {
         let query =
             sql("SELECT time, action, subject, detail FROM acts ORDER BY ordinal DESC LIMIT $1");
         self.database.read(query.bind(limit)).await
     }
 
-    pub async fn file_report(&self, report: &Report) -> Result<()> {
-        let Report { time, reporter, subject, reason, lines } = report;
+    pub async fn file_report(&self, report: &PlayerReport) -> Result<()> {
+        let PlayerReport { time, reporter, subject, reason, lines } = report;
         let insert = sql("INSERT INTO reports (ordinal, time, reporter, subject, reason, lines)
                           SELECT COALESCE(MAX(ordinal), 0) + 1, $1, $2, $3, $4, $5 FROM reports");
         let insert = insert.bind(time).bind(reporter).bind(subject);
@@ -95,7 +95,7 @@ impl Store {
     }
 
     /// Newest first.
-    pub async fn reports(&self, limit: u32) -> Result<Vec<Report>> {
+    pub async fn reports(&self, limit: u32) -> Result<Vec<PlayerReport>> {
         let query = sql("SELECT time, reporter, subject, reason, lines FROM reports
                          ORDER BY ordinal DESC LIMIT $1");
         self.database.read(query.bind(limit)).await

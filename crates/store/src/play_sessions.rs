@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use protocol::{CharacterId, api::Stay, play::Name};
+use protocol::{CharacterId, api::PlaySession, play::Name};
 use serde_json::Value;
 
 use crate::{
@@ -22,24 +22,27 @@ impl Store {
     /// may record what nodes report. Those of deleted characters are dropped.
     ///
     /// The `character` field is ignored. It is read with the name that the character has then.
-    pub async fn record_stays(&self, sessions: &[(CharacterId, Stay)]) -> Result<()> {
+    pub async fn record_play_sessions(
+        &self,
+        sessions: &[(CharacterId, PlaySession)],
+    ) -> Result<()> {
         if sessions.is_empty() {
             return Ok(());
         }
         match self.database.write(insert(sessions)).await {
             // A character was deleted during the statement, and the next will not see it.
-            Err(StoreError::Gone) => self.database.write(insert(sessions)).await,
+            Err(StoreError::Deleted) => self.database.write(insert(sessions)).await,
             outcome => outcome,
         }
     }
 
     /// Those that ended last come first. `character` is a name.
-    pub async fn stays(
+    pub async fn play_sessions(
         &self,
         session_prefix: Option<&str>,
         character: Option<&str>,
         limit: u32,
-    ) -> Result<Vec<Stay>> {
+    ) -> Result<Vec<PlaySession>> {
         let mut conditions = Vec::new();
         if let Some(prefix) = session_prefix.map(str::to_ascii_lowercase) {
             // Unlike a pattern, a range has no characters with a meaning, and uses the key.
@@ -66,7 +69,7 @@ impl Store {
         self.database.read(query).await
     }
 
-    pub async fn forget_stays(&self, ended_before: u64) -> Result<()> {
+    pub async fn prune_play_sessions(&self, ended_before: u64) -> Result<()> {
         let ended_before = i64::try_from(ended_before).unwrap_or(i64::MAX);
         loop {
             let delete = sql("DELETE FROM stays WHERE (session, node, began) IN
@@ -79,7 +82,7 @@ impl Store {
     }
 }
 
-fn insert(sessions: &[(CharacterId, Stay)]) -> Query {
+fn insert(sessions: &[(CharacterId, PlaySession)]) -> Query {
     let mut seen = HashSet::new();
     let mut batch = Batch::new(PLAY_SESSION_COLUMNS, []);
     for (character, played) in sessions {
@@ -97,7 +100,7 @@ fn insert(sessions: &[(CharacterId, Stay)]) -> Query {
     insert.over(batch)
 }
 
-fn columns(character: CharacterId, played: &Stay) -> Vec<Value> {
+fn columns(character: CharacterId, played: &PlaySession) -> Vec<Value> {
     // A share of no packets is not a number, and would fail the whole batch.
     let finite = |number: f32| if number.is_finite() { number } else { 0.0 };
     row![

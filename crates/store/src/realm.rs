@@ -18,7 +18,7 @@ impl Store {
     }
 
     /// Makes the key, unless there is one, and returns the stored one.
-    pub async fn found_realm(&self) -> Result<SigningKey> {
+    pub async fn ensure_realm_key(&self) -> Result<SigningKey> {
         let insert = sql("INSERT INTO realm (id, seed) VALUES (1, $1) ON CONFLICT DO NOTHING");
         self.database.write(insert.bind(hex::encode(random_bytes::<32>()))).await?;
         self.realm_key().await?.ok_or(StoreError::Unreadable)

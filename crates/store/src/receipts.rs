@@ -12,7 +12,7 @@ use crate::{
 
 /// What a player saw confirmed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Receipt {
+pub struct SaveReceipt {
     pub character: CharacterId,
     /// The epoch and the sequence of the save that was confirmed. The sequence is 0 on entering.
     pub revision: (u32, u32),
@@ -48,7 +48,10 @@ impl Store {
     ///
     /// The ledgers up to a receipt's revision must give exactly its gold and its items. Experience
     /// and trades only rise, so the character must have at least those.
-    pub async fn unhonoured(&self, receipts: &[Receipt]) -> Result<Vec<(CharacterId, String)>> {
+    pub async fn check_receipts(
+        &self,
+        receipts: &[SaveReceipt],
+    ) -> Result<Vec<(CharacterId, String)>> {
         let batch = || {
             let rows = (0_u64..).zip(receipts).map(|(number, receipt)| {
                 let (epoch, sequence) = receipt.revision;
@@ -89,7 +92,7 @@ impl Store {
     }
 }
 
-fn differences(receipt: &Receipt, stored: &StoredTotals) -> Vec<String> {
+fn differences(receipt: &SaveReceipt, stored: &StoredTotals) -> Vec<String> {
     let mut differences = Vec::new();
     let (epoch, sequence) = receipt.revision;
     let last_save = (stored.saved_epoch, stored.saved_sequence);

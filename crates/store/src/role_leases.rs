@@ -13,7 +13,7 @@ pub struct RoleLease {
     pub holder: String,
     /// Counts its renewals.
     #[serde(rename = "beat")]
-    pub beat: u64,
+    pub heartbeat: u64,
 }
 
 impl Store {
@@ -24,7 +24,7 @@ impl Store {
 
     /// Takes or renews a lease that is free, is `holder`'s, or is still exactly `expired`. Says
     /// whether `holder` has it now.
-    pub async fn hold_role(
+    pub async fn acquire_role_lease(
         &self,
         role: &str,
         holder: &str,
@@ -36,11 +36,11 @@ impl Store {
                          OR (role_leases.holder = $3 AND role_leases.beat = CAST($4 AS BIGINT))";
         let upsert = sql(upsert).bind(role).bind(holder);
         let upsert = upsert.bind(expired.map(|lease| lease.holder.as_str()));
-        let upsert = upsert.bind(expired.map(|lease| lease.beat));
+        let upsert = upsert.bind(expired.map(|lease| lease.heartbeat));
         Ok(self.database.write_in(Lane::Leasing, upsert).await? > 0)
     }
 
-    pub async fn release_role(&self, role: &str, holder: &str) -> Result<()> {
+    pub async fn release_role_lease(&self, role: &str, holder: &str) -> Result<()> {
         let delete = sql("DELETE FROM role_leases WHERE role = $1 AND holder = $2");
         self.database.write(delete.bind(role).bind(holder)).await
     }

@@ -6,7 +6,7 @@ use crate::{Store, StoreError, clock::now, database::sql};
 
 /// How far a game got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Feat {
+pub struct ScoreSubmission {
     pub character: CharacterId,
     pub score: u32,
     pub level: u16,
@@ -16,12 +16,12 @@ impl Store {
     /// Keeps each of `feats` that is its character's best, and returns the table of `zone`.
     ///
     /// Repeating one is harmless, and so is one of a character that has been deleted.
-    pub async fn enter_scores(
+    pub async fn submit_scores(
         &self,
         zone: &str,
-        feats: &[Feat],
+        feats: &[ScoreSubmission],
     ) -> Result<Vec<HighScore>, StoreError> {
-        for Feat { character, score, level } in feats.iter().copied() {
+        for ScoreSubmission { character, score, level } in feats.iter().copied() {
             let upsert = sql("INSERT INTO high_scores (zone, character_id, score, level, time)
                  SELECT $1, id, $2, $3, $4 FROM characters WHERE id = $5
                  ON CONFLICT (character_id, zone) DO UPDATE

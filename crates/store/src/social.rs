@@ -24,14 +24,14 @@ pub struct StoredGuild {
 
 /// What chat needs to know of a character.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Standing {
+pub struct SocialProfile {
     /// Only while it is in force.
     pub mute: Option<Sanction>,
     pub ignored: Vec<(CharacterId, String)>,
     pub guild: Option<GuildId>,
 }
 
-impl Standing {
+impl SocialProfile {
     pub(crate) fn contact_rules(&self) -> ContactRules {
         let ignored = self.ignored.iter().map(|(other, _)| *other).collect();
         ContactRules { is_muted: self.mute.is_some(), ignored }
@@ -48,10 +48,10 @@ struct ProfileRow {
 
 impl Store {
     /// Characters that do not exist are left out.
-    pub async fn standing(
+    pub async fn social_profiles(
         &self,
         characters: &[CharacterId],
-    ) -> Result<HashMap<CharacterId, Standing>> {
+    ) -> Result<HashMap<CharacterId, SocialProfile>> {
         let mut transaction = self.database.begin(Lane::Reading).await?;
         let profiles = read_profiles(characters, &mut transaction).await?;
         transaction.commit().await?;
@@ -85,7 +85,7 @@ impl Store {
     }
 
     /// The founder leaves any other guild.
-    pub async fn found_guild(&self, name: &Name, founder: CharacterId) -> Result<GuildId> {
+    pub async fn create_guild(&self, name: &Name, founder: CharacterId) -> Result<GuildId> {
         let id = GuildId(random_id());
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let insert = sql("INSERT INTO guilds (id, name, name_key) VALUES ($1, $2, $3)");
@@ -114,7 +114,7 @@ impl Store {
 pub(crate) async fn read_profiles(
     characters: &[CharacterId],
     transaction: &mut Transaction,
-) -> Result<HashMap<CharacterId, Standing>> {
+) -> Result<HashMap<CharacterId, SocialProfile>> {
     let batch = || Batch::of_ids(characters);
     let query = sql("SELECT characters.id AS id, mute_reason, mute_until, guild_id
                      FROM characters JOIN accounts ON accounts.id = account_id
@@ -123,7 +123,7 @@ pub(crate) async fn read_profiles(
     let mut profiles = HashMap::new();
     for row in query.over(batch()).all::<ProfileRow>(transaction).await? {
         let mute = Sanction::in_force(row.mute_reason, row.mute_until);
-        profiles.insert(row.id, Standing { mute, ignored: Vec::new(), guild: row.guild_id });
+        profiles.insert(row.id, SocialProfile { mute, ignored: Vec::new(), guild: row.guild_id });
     }
     let query = sql("SELECT character_id, other_id, name
                      FROM ignores JOIN characters ON characters.id = other_id

@@ -24,7 +24,7 @@ impl Store {
     }
 
     /// Opens a database of any version that exists, and neither creates nor migrates anything.
-    pub async fn open_as_it_is(url: &str) -> Result<Self> {
+    pub async fn open_existing(url: &str) -> Result<Self> {
         Self::open_with(url, OpenMode::Existing).await
     }
 

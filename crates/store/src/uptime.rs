@@ -6,7 +6,7 @@ use crate::{Result, Store, database::sql};
 
 impl Store {
     /// Records that the realm was up between two Unix times. A later call may extend the period.
-    pub async fn note_uptime(&self, began: u64, ended: u64) -> Result<()> {
+    pub async fn record_uptime(&self, began: u64, ended: u64) -> Result<()> {
         let upsert = "INSERT INTO uptimes (began, ended) VALUES ($1, $2) ON CONFLICT (began)
                       DO UPDATE SET ended = excluded.ended WHERE uptimes.ended < excluded.ended";
         self.database.write(sql(upsert).bind(began).bind(ended)).await

@@ -23,9 +23,9 @@ use prometheus_client::{
 pub type Gauge = gauge::Gauge<f64, AtomicU64>;
 
 /// Time spent, with a counter for each of its parts.
-pub struct Seconds<const PARTS: usize>([Counter<f64, AtomicU64>; PARTS]);
+pub struct TimeCounters<const PARTS: usize>([Counter<f64, AtomicU64>; PARTS]);
 
-impl<const PARTS: usize> Seconds<PARTS> {
+impl<const PARTS: usize> TimeCounters<PARTS> {
     pub fn add_ms(&self, parts_ms: [f32; PARTS]) {
         for (counter, ms) in self.0.iter().zip(parts_ms) {
             counter.inc_by(f64::from(ms) / 1000.0);
@@ -83,10 +83,10 @@ impl Telemetry {
         help: &str,
         label: &'static str,
         parts: [&'static str; PARTS],
-    ) -> Seconds<PARTS> {
+    ) -> TimeCounters<PARTS> {
         let family = Family::<_, Counter<f64, AtomicU64>>::default();
         let family = self.register(&format!("{name}_seconds"), help, family);
-        Seconds(parts.map(|part| family.get_or_create(&[(label, part)]).clone()))
+        TimeCounters(parts.map(|part| family.get_or_create(&[(label, part)]).clone()))
     }
 
     pub fn set_ready(&self, ready: bool) {

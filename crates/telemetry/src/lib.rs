@@ -16,10 +16,11 @@ mod process;
 
 use std::io::IsTerminal;
 
-pub use health::{Counter, Gauge, Histogram, Seconds, Telemetry};
+pub use health::{Counter, Gauge, Histogram, Telemetry, TimeCounters};
 pub use host::{IdleCores, available_memory_bytes, host_id, host_name};
 pub use process::{
-    Stopwatch, Threads, cpu_time, raise_descriptor_limit, resident_memory_bytes, thread_cpu_time,
+    Stopwatch, ThreadCpuMeter, cpu_time, raise_descriptor_limit, resident_memory_bytes,
+    thread_cpu_time,
 };
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 

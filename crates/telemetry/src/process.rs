@@ -30,12 +30,12 @@ impl Stopwatch {
 }
 
 /// Some threads of this process that a library has started.
-pub struct Threads {
+pub struct ThreadCpuMeter {
     folders: Vec<PathBuf>,
     counted: Duration,
 }
 
-impl Threads {
+impl ThreadCpuMeter {
     /// Those that are running now, and whose names start with one of `prefixes`.
     pub fn named(prefixes: &[&str]) -> Self {
         let is_wanted = |folder: &PathBuf| {

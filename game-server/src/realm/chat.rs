@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use protocol::{
     CharacterId,
-    calls::world::Word,
+    calls::world::ServerMessage,
     limits::CHAT_CHARACTERS,
-    play::{Barrier, Channel, Contact, Line, Notice, inert_line},
+    play::{ChatChannel, ChatMessage, Contact, ContactBlock, Notice, sanitize_line},
 };
 
 use super::state::RealmState;
@@ -24,7 +24,7 @@ pub(super) fn check_contact(
     to: CharacterId,
 ) -> Result<(), Notice> {
     let (from, to) = contact(realm, from).zip(contact(realm, to)).ok_or(Notice::NobodyNear)?;
-    Ok(from.may_approach(to)?)
+    Ok(from.may_contact(to)?)
 }
 
 /// A line of the game's own, which `speaker` has had it say.
@@ -32,13 +32,13 @@ pub(super) fn announce_for(
     realm: &mut RealmState,
     speaker: Option<CharacterId>,
     mut listeners: Vec<CharacterId>,
-    channel: Channel,
+    channel: ChatChannel,
     text: &str,
 ) {
     if let Some(character) = speaker {
         // Leaving at once must not get a line past the check.
         let Some(speaker) = contact(realm, character) else { return };
-        if speaker.is_heard_by(speaker) == Err(Barrier::Muted) {
+        if speaker.is_heard_by(speaker) == Err(ContactBlock::Muted) {
             return realm.refuse(character, Err(Notice::Muted));
         }
         listeners.retain(|listener| {
@@ -49,7 +49,13 @@ pub(super) fn announce_for(
 }
 
 /// A line of the game's own.
-pub(super) fn announce(realm: &mut RealmState, to: Vec<CharacterId>, channel: Channel, text: &str) {
-    let line = Line { channel, from: None, to: None, text: inert_line(text, CHAT_CHARACTERS) };
-    realm.send(&to, &Word::Line(Arc::new(line)));
+pub(super) fn announce(
+    realm: &mut RealmState,
+    to: Vec<CharacterId>,
+    channel: ChatChannel,
+    text: &str,
+) {
+    let line =
+        ChatMessage { channel, from: None, to: None, text: sanitize_line(text, CHAT_CHARACTERS) };
+    realm.send(&to, &ServerMessage::Chat(Arc::new(line)));
 }

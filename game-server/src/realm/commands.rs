@@ -7,7 +7,7 @@ use protocol::{
     CharacterId, Quota,
     play::{Command, Notice},
 };
-use store::Reason;
+use store::LedgerReason;
 
 use super::{
     character::stack_of, logins::Logins, scripts::ScriptBridge, social, state::RealmState,
@@ -54,7 +54,7 @@ fn run(
     let zone = &mut realm.zones[session.zone];
     let health = *session.part::<Health>(zone);
     match command {
-        Command::Company(request) => social::forward_request(realm, character, request),
+        Command::Social(request) => social::forward_request(realm, character, request),
         Command::Script { name, text } => scripts.emit_command(realm, character, name, text)?,
         Command::CancelTrade => trades.cancel(realm, character),
         _ if session.is_travelling => return Err(Notice::Travelling),
@@ -71,7 +71,7 @@ fn run(
         Command::AbandonQuest { quest } => session.state.abandon(find(&pack.quests, quest)?)?,
         Command::Discard(lot) => {
             realm.saving.check_transfer()?;
-            session.state.use_up(stack_of(lot, pack)?, Reason::Discard, pack)?;
+            session.state.use_up(stack_of(lot, pack)?, LedgerReason::Discard, pack)?;
         }
         _ if !health.is_alive() => return Err(Notice::Dead),
         Command::Recall if health.in_combat() => return Err(Notice::InCombat),
@@ -81,10 +81,10 @@ fn run(
         }
         Command::Use { item } => session.drink(find(&pack.items, item)?, zone, realm.tick)?,
         Command::Talk { villager } => {
-            let villager = find(&pack.villagers, villager)?;
+            let villager = find(&pack.npcs, villager)?;
             session.talk(villager, zone)?;
-            if scripts.hooks.villagers.contains(&villager) {
-                scripts.emit(realm, character, |player| protocol::script::Cue::Talk {
+            if scripts.hooks.npcs.contains(&villager) {
+                scripts.emit(realm, character, |player| protocol::script::ScriptEvent::Talk {
                     villager,
                     player,
                 });
@@ -93,11 +93,11 @@ fn run(
         Command::Buy { villager, lot }
         | Command::Sell { villager, lot }
         | Command::BuyBack { villager, lot } => {
-            let vendor = find(&pack.villagers, villager)?;
+            let vendor = find(&pack.npcs, villager)?;
             let stack = stack_of(lot, pack)?;
             session.talk(vendor, zone)?;
             realm.saving.check_transfer()?;
-            let vendor = &pack.villagers[vendor];
+            let vendor = &pack.npcs[vendor];
             match command {
                 Command::Buy { .. } => {
                     session.state.buy(vendor, stack, pack, &mut realm.item_ids)?

@@ -4,7 +4,7 @@ use protocol::{
     CharacterId,
     play::{Goods, Notice, Stack},
 };
-use store::Reason;
+use store::LedgerReason;
 
 use super::{character::stack_of, state::RealmState};
 
@@ -32,9 +32,9 @@ pub(super) fn grant(
     let stacks = check_grant(realm, character, goods)?;
     let state = &mut realm.sessions.touch(character).ok_or(Notice::Unknown)?.state;
     state.gain_experience(experience);
-    state.earn(goods.gold, Reason::Grant);
-    stacks
-        .into_iter()
-        .for_each(|stack| state.create(stack, Reason::Grant, &realm.pack, &mut realm.item_ids));
+    state.earn(goods.gold, LedgerReason::Grant);
+    stacks.into_iter().for_each(|stack| {
+        state.create(stack, LedgerReason::Grant, &realm.pack, &mut realm.item_ids)
+    });
     Ok(())
 }

@@ -27,7 +27,7 @@ use crate::sim::{
 
 /// An entity as it truly is, to compare a replica with.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
+pub struct EntityState {
     pub id: EntityId,
     pub appearance: Appearance,
     pub position: Vec2,
@@ -39,7 +39,7 @@ pub struct Sighting {
 
 impl Realm {
     /// Every entity of a zone, in the order of their ids.
-    pub fn census(&mut self, zone: ZoneId) -> Vec<Sighting> {
+    pub fn entities(&mut self, zone: ZoneId) -> Vec<EntityState> {
         let Some(world) = self.state.zones.get_mut(zone).map(|zone| &mut zone.world) else {
             return Vec::new();
         };
@@ -51,7 +51,7 @@ impl Realm {
             Option<&Area>,
         )>();
         let sightings =
-            query.iter(world).map(|(id, visual, transform, character, area)| Sighting {
+            query.iter(world).map(|(id, visual, transform, character, area)| EntityState {
                 id: id.0,
                 appearance: visual.0.clone(),
                 position: transform.position,
@@ -103,7 +103,7 @@ impl Realm {
         }
         self.state.rng.get_seed().hash(&mut hasher);
         for session in self.state.sessions.iter() {
-            let store::Totals { kills, experience, gold, trades } = session.state.totals();
+            let store::CharacterTotals { kills, experience, gold, trades } = session.state.totals();
             (session.character, session.saves, kills, experience, gold, trades).hash(&mut hasher);
         }
         hasher.finish()

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use bevy_ecs::entity::Entity;
-use protocol::{CharacterId, calls::world::Word, play::HighScore};
-use store::Feat;
+use protocol::{CharacterId, calls::world::ServerMessage, play::HighScore};
+use store::ScoreSubmission;
 
 use super::{state::RealmState, tick::JournalEntry};
 use crate::sim::{mode::RoundScore, players::Player, zone::Zone};
@@ -14,14 +14,14 @@ pub(super) fn fetch_high_scores(realm: &mut RealmState, character: CharacterId) 
     let layout = realm.sessions.get(character).map(|session| realm.zones[session.zone].layout());
     if let Some(layout) = layout.filter(|layout| layout.zone().is_solo()) {
         let zone = layout.spec().name.clone();
-        realm.output.journal.push(JournalEntry::Score { zone, feat: None });
+        realm.output.journal.push(JournalEntry::Score { zone, score: None });
     }
 }
 
 pub(super) fn show_high_scores(realm: &mut RealmState, zone: &str, best: &Arc<[HighScore]>) {
     let there =
         realm.characters_where(|session| realm.zones[session.zone].layout().spec().name == zone);
-    realm.send(&there, &Word::HighScores(best.clone()));
+    realm.send(&there, &ServerMessage::HighScores(best.clone()));
 }
 
 /// The journal's entries for the rounds that are over, or else for that of one who is `leaving`.
@@ -29,8 +29,8 @@ pub(super) fn take_scores(zone: &mut Zone, leaving: Option<Entity>) -> Vec<Journ
     let scores = zone.mode.take_scores(&mut zone.world, leaving);
     let entry = |RoundScore { player, score, level }| {
         let character = zone.world.get::<Player>(player)?.0;
-        let feat = Some(Feat { character, score, level });
-        Some(JournalEntry::Score { zone: zone.layout().spec().name.clone(), feat })
+        let feat = Some(ScoreSubmission { character, score, level });
+        Some(JournalEntry::Score { zone: zone.layout().spec().name.clone(), score: feat })
     };
     scores.into_iter().filter_map(entry).collect()
 }

@@ -11,21 +11,21 @@ use std::{
 use protocol::{
     CharacterId, LinkId, RateLimiter, SessionId, ZoneId,
     calls::{
-        social::Happening,
-        world::{Refusal, Unseated},
+        social::SocialEvent,
+        world::{DisconnectReason, WorldError},
     },
     limits::{SESSION_GRACE, SKILL_SLOTS},
     play::Notice,
     ticks_in,
 };
-use store::{Claimed, Progress};
+use store::{CharacterProgress, ClaimedCharacter};
 
 use super::{
     character::CharacterState,
     leaderboard,
     session::Session,
     state::RealmState,
-    tick::{JournalEntry, Saving},
+    tick::{JournalEntry, JournalHealth},
     trade::Trades,
 };
 use crate::sim::players::{self, Controller, PlayerSpawn, SeatKey};
@@ -65,14 +65,14 @@ impl Logins {
         entering: PendingLogin,
     ) {
         let Some(seat) = entering.seat else { return };
-        let unavailable = |why: &str| Err(Refusal::Unavailable(why.into()));
+        let unavailable = |why: &str| Err(WorldError::Unavailable(why.into()));
         if self.is_closed {
             return realm.output.attached.push((seat, unavailable("it is stopping")));
         }
         if realm.sessions.get(character).is_some() {
             return self.assign_seat(realm, trades, character, seat);
         }
-        if realm.saving == Saving::Full {
+        if realm.saving == JournalHealth::Full {
             return realm
                 .output
                 .attached
@@ -103,7 +103,7 @@ impl Logins {
             None => realm
                 .output
                 .attached
-                .push((seat, Err(Refusal::Unavailable("the session has left it".into())))),
+                .push((seat, Err(WorldError::Unavailable("the session has left it".into())))),
         }
     }
 
@@ -114,16 +114,16 @@ impl Logins {
         trades: &Trades,
         character: CharacterId,
         entering: &PendingLogin,
-        claimed: Option<&Claimed>,
-    ) -> Result<bool, Refusal> {
-        let admitted = claimed.ok_or(Refusal::NoSuchCharacter).and_then(|claimed| {
+        claimed: Option<&ClaimedCharacter>,
+    ) -> Result<bool, WorldError> {
+        let admitted = claimed.ok_or(WorldError::NoSuchCharacter).and_then(|claimed| {
             let session =
                 spawn_character(realm, character, entering.session, claimed, entering.zone)?;
             // A round is not saved, so one who logs in to a solo zone was in the middle of another.
             let has_lost_game = realm.zones[session.zone].layout().zone().is_solo()
                 && entering.last_command.is_none()
                 && entering.zone.is_none()
-                && claimed.whereabouts.is_some();
+                && claimed.avatar.is_some();
             realm.sessions.insert(Session {
                 last_command: entering.last_command.unwrap_or(0),
                 notice: has_lost_game.then_some(Notice::NewGame),
@@ -133,7 +133,7 @@ impl Logins {
         });
         match (entering.seat, &admitted) {
             (Some(seat), Ok(false)) => self.assign_seat(realm, trades, character, seat),
-            (Some(seat), Ok(true)) => realm.output.attached.push((seat, Err(Refusal::Banned))),
+            (Some(seat), Ok(true)) => realm.output.attached.push((seat, Err(WorldError::Banned))),
             (Some(seat), Err(refusal)) => realm.output.attached.push((seat, Err(refusal.clone()))),
             (None, _) => {}
         }
@@ -149,7 +149,7 @@ impl Logins {
         seat: SeatKey,
     ) {
         let replaced = realm.sessions.reseat(character, Some(seat));
-        realm.output.unseated.extend(replaced.map(|old| (old, Unseated::Replaced)));
+        realm.output.unseated.extend(replaced.map(|old| (old, DisconnectReason::Replaced)));
         self.disconnected.remove(&character);
         if !trades.partners(character).is_empty() {
             trades.show(realm, character);
@@ -158,7 +158,10 @@ impl Logins {
         let zone = &mut realm.zones[session.zone];
         zone.world.entity_mut(session.entity).insert(Controller::new(Some(seat)));
         realm.output.attached.push((seat, Ok(session.attached(zone, realm.tick))));
-        realm.output.happenings.push(Happening::Present { character, name: session.name.clone() });
+        realm
+            .output
+            .social_events
+            .push(SocialEvent::Present { character, name: session.name.clone() });
         leaderboard::fetch_high_scores(realm, character);
     }
 
@@ -172,7 +175,7 @@ impl Logins {
         match realm.sessions.at(seat) {
             Some((character, ..)) if log_out => {
                 self.unseat(realm, trades, character);
-                self.end(realm, trades, character, Unseated::Removed);
+                self.end(realm, trades, character, DisconnectReason::Removed);
             }
             Some((character, ..)) => self.unseat(realm, trades, character),
             None => self.cancel_pending(|other| other == seat),
@@ -220,9 +223,9 @@ impl Logins {
             *ticks == 0
         };
         let abandoned: Vec<_> = self.disconnected.extract_if(.., has_waited_enough).collect();
-        abandoned
-            .into_iter()
-            .for_each(|(character, _)| self.end(realm, trades, character, Unseated::Removed));
+        abandoned.into_iter().for_each(|(character, _)| {
+            self.end(realm, trades, character, DisconnectReason::Removed)
+        });
     }
 
     pub(super) fn end_all(
@@ -234,7 +237,7 @@ impl Logins {
         realm
             .characters_where(ends)
             .into_iter()
-            .for_each(|character| self.end(realm, trades, character, Unseated::Removed));
+            .for_each(|character| self.end(realm, trades, character, DisconnectReason::Removed));
     }
 
     pub(super) fn end(
@@ -242,7 +245,7 @@ impl Logins {
         realm: &mut RealmState,
         trades: &mut Trades,
         character: CharacterId,
-        why: Unseated,
+        why: DisconnectReason,
     ) {
         let seat = self.release(realm, trades, character).and_then(|(_, seat)| seat);
         realm.output.unseated.extend(seat.map(|seat| (seat, why)));
@@ -265,7 +268,7 @@ impl Logins {
             self.pending.insert(character, PendingLogin::UNATTENDED);
         }
         self.disconnected.remove(&character);
-        realm.output.happenings.push(Happening::Left(character));
+        realm.output.social_events.push(SocialEvent::Left(character));
         Some((session, seat))
     }
 }
@@ -275,21 +278,22 @@ pub(super) fn spawn_character(
     realm: &mut RealmState,
     character: CharacterId,
     id: SessionId,
-    claimed: &Claimed,
+    claimed: &ClaimedCharacter,
     wanted: Option<ZoneId>,
-) -> Result<Session, Refusal> {
+) -> Result<Session, WorldError> {
     let pack = realm.pack.clone();
-    let no_class = || Refusal::NoSuchClass(claimed.class.clone());
+    let no_class = || WorldError::NoSuchClass(claimed.class.clone());
     let class = pack.classes.position_of_stored(&claimed.class).ok_or_else(no_class)? as u8;
-    let saved = claimed.whereabouts.as_ref();
+    let saved = claimed.avatar.as_ref();
     let (zone_id, keeps_place) = match wanted {
         Some(id) => (id, true),
         None => {
             check_hosted(realm, saved.map(|saved| &*saved.zone))?;
-            find_instance(realm, character, saved.map(|saved| &*saved.zone)).ok_or(Refusal::Full)?
+            find_instance(realm, character, saved.map(|saved| &*saved.zone))
+                .ok_or(WorldError::Full)?
         }
     };
-    let no_zone = || Refusal::NoSuchZone(zone_id.0.to_string());
+    let no_zone = || WorldError::NoSuchZone(zone_id.0.to_string());
     let zone = realm.zones.get_mut(zone_id).ok_or_else(no_zone)?;
     let alive = saved.filter(|saved| saved.health > 0);
     let layout = zone.layout();
@@ -302,8 +306,8 @@ pub(super) fn spawn_character(
         true => state.sheet((claimed.epoch, 0), &pack),
         // The starting goods show once they are stored, like everything else.
         false => {
-            let progress = Progress { started: true, ..claimed.progress.clone() };
-            let bare = Claimed { progress, ..claimed.clone() };
+            let progress = CharacterProgress { started: true, ..claimed.progress.clone() };
+            let bare = ClaimedCharacter { progress, ..claimed.clone() };
             CharacterState::load(&bare, class, &pack, &mut realm.item_ids)
                 .sheet((claimed.epoch, 0), &pack)
         }
@@ -317,7 +321,7 @@ pub(super) fn spawn_character(
         cooldowns: std::array::from_fn(cooldown),
         loadout: state.loadout(realm.parties.of(character), &pack),
     };
-    let entity = players::spawn(&mut zone.world, &player_spawn).ok_or(Refusal::Full)?;
+    let entity = players::spawn(&mut zone.world, &player_spawn).ok_or(WorldError::Full)?;
     zone.mode.add_player(&mut zone.world, entity);
     realm.zones.count(zone_id, 1);
     if !state.is_saved() {
@@ -362,9 +366,11 @@ pub(super) fn despawn_character(realm: &mut RealmState, character: CharacterId) 
 }
 
 /// Refuses a character who belongs in another world.
-fn check_hosted(realm: &RealmState, saved: Option<&str>) -> Result<(), Refusal> {
+fn check_hosted(realm: &RealmState, saved: Option<&str>) -> Result<(), WorldError> {
     match realm.zones.is_foreign(realm.saved_zone(saved)) {
-        true => Err(Refusal::Unavailable("the character's zone has moved to another world".into())),
+        true => {
+            Err(WorldError::Unavailable("the character's zone has moved to another world".into()))
+        }
         false => Ok(()),
     }
 }

@@ -1,13 +1,13 @@
 //! What a kill earns, and how a party shares it.
 
-use content::{Loot, Task};
+use content::{LootTable, QuestTask};
 use protocol::{
     CharacterId,
     play::{Notice, Stack},
 };
-use store::Reason;
+use store::LedgerReason;
 
-use super::{scripts::ScriptBridge, state::RealmState, tick::Saving};
+use super::{scripts::ScriptBridge, state::RealmState, tick::JournalHealth};
 use crate::sim::{combat::Kills, players::Player};
 
 /// Metres from the killer within which their party shares.
@@ -25,7 +25,7 @@ pub(super) fn reward_kills(realm: &mut RealmState, scripts: &ScriptBridge) {
     }
     for (killer, monster) in kills {
         match realm.sessions.touch(killer) {
-            Some(session) if realm.saving == Saving::Full => {
+            Some(session) if realm.saving == JournalHealth::Full => {
                 session.notice = Some(Notice::NotSaving)
             }
             Some(session) if !session.is_travelling => {
@@ -49,20 +49,21 @@ fn share(realm: &mut RealmState, scripts: &ScriptBridge, killer: CharacterId, sl
     for (sharer, turn) in sharers.iter().zip(0..) {
         let Some(session) = realm.sessions.touch(*sharer) else { continue };
         session.state.gain_experience(experience.div_ceil(100 * count));
-        session.state.earn(gold / count + u64::from(turn < gold % count), Reason::Loot);
-        let is_it =
-            |task: &Task| matches!(task, Task::Kill(kind) if kind.index() == usize::from(slain));
+        session.state.earn(gold / count + u64::from(turn < gold % count), LedgerReason::Loot);
+        let is_it = |task: &QuestTask| matches!(task, QuestTask::Kill(kind) if kind.index() == usize::from(slain));
         session.state.advance(&pack, is_it);
         if scripts.hooks.kills.contains(&slain) {
-            scripts
-                .emit(realm, *sharer, |player| protocol::script::Cue::Kill { kind: slain, player });
+            scripts.emit(realm, *sharer, |player| protocol::script::ScriptEvent::Kill {
+                kind: slain,
+                player,
+            });
         }
     }
     loot.into_iter().for_each(|loot| distribute(realm, loot, sharers.clone()));
 }
 
 /// Each sharer rolls for what their quests need. Everything else goes to them in turn.
-fn distribute(realm: &mut RealmState, loot: &Loot, mut sharers: Vec<CharacterId>) {
+fn distribute(realm: &mut RealmState, loot: &LootTable, mut sharers: Vec<CharacterId>) {
     for drop in &loot.drops {
         let item = drop.item.index() as u16;
         if realm.pack.items[item].bound {
@@ -90,7 +91,7 @@ fn give_item(realm: &mut RealmState, character: CharacterId, item: u16) -> bool 
     if has_room {
         session.state.create(
             Stack { item, count: 1 },
-            Reason::Loot,
+            LedgerReason::Loot,
             &realm.pack,
             &mut realm.item_ids,
         );

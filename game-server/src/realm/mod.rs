@@ -35,7 +35,7 @@ mod zones;
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{TICK, Tick, calls::world::Unseated, cost::TickPart, play::Channel};
+use protocol::{TICK, Tick, calls::world::DisconnectReason, cost::TickPart, play::ChatChannel};
 
 use self::{
     logins::{Logins, PendingLogin},
@@ -53,8 +53,8 @@ use crate::sim::{
 
 pub(crate) use self::zones::FIRST_COPY;
 pub use self::{
-    inspect::Sighting,
-    tick::{Departure, Event, JournalEntry, Saving, TickInput, TickOutput},
+    inspect::EntityState,
+    tick::{Departure, Event, JournalEntry, JournalHealth, TickInput, TickOutput},
 };
 
 pub struct Realm {
@@ -198,14 +198,17 @@ impl Realm {
                 let session = realm.sessions.get_mut(character);
                 if let Some(session) = session.filter(|session| session.epoch == epoch) {
                     session.is_fenced = true;
-                    logins.end(realm, trades, character, Unseated::Removed);
+                    logins.end(realm, trades, character, DisconnectReason::Removed);
                 }
             }
             Event::Saving(saving) => realm.saving = saving,
-            Event::Ruling(ref update) => social::apply_update(realm, trades, update),
-            Event::Announce(ref text) => {
-                chat::announce(realm, realm.characters_where(|_| true), Channel::Announcement, text)
-            }
+            Event::Social(ref update) => social::apply_update(realm, trades, update),
+            Event::Announce(ref text) => chat::announce(
+                realm,
+                realm.characters_where(|_| true),
+                ChatChannel::Announcement,
+                text,
+            ),
             Event::Hooks(ref hooks) => scripts.hooks = hooks.clone(),
             Event::Script(ref effects) => scripts.apply_effects(realm, effects),
             Event::Order(ref order) => _ = scripts.run_order(realm, order, None),

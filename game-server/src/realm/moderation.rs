@@ -6,11 +6,11 @@ use glam::Vec2;
 use protocol::{
     CharacterId,
     calls::{
-        social::Happening,
-        world::{Act, Refusal, Unseated},
+        social::SocialEvent,
+        world::{DisconnectReason, ModeratorAction, WorldError},
     },
 };
-use store::Claimed;
+use store::ClaimedCharacter;
 
 use super::{
     grants,
@@ -24,7 +24,7 @@ use super::{
 #[derive(Default)]
 pub(super) struct Moderation {
     /// Acts that wait for their character's claim, each with its order's number.
-    waiting_acts: BTreeMap<CharacterId, Vec<(u64, Act)>>,
+    waiting_acts: BTreeMap<CharacterId, Vec<(u64, ModeratorAction)>>,
 }
 
 impl Moderation {
@@ -35,7 +35,7 @@ impl Moderation {
         logins: &mut Logins,
         trades: &mut Trades,
         character: CharacterId,
-        claimed: Option<&Claimed>,
+        claimed: Option<&ClaimedCharacter>,
     ) {
         let acts = self.waiting_acts.remove(&character).unwrap_or_default();
         let entered = match logins.pending.remove(&character) {
@@ -50,7 +50,7 @@ impl Moderation {
             }
         }
         if entered == Ok(false) {
-            logins.end(realm, trades, character, Unseated::Removed);
+            logins.end(realm, trades, character, DisconnectReason::Removed);
         }
     }
 
@@ -61,43 +61,43 @@ impl Moderation {
         trades: &mut Trades,
         order: u64,
         character: CharacterId,
-        act: &Act,
+        act: &ModeratorAction,
     ) {
         let is_loaded = realm.sessions.get(character).is_some_and(|session| !session.is_travelling);
         let outcome = match (act, realm.saving.check_transfer()) {
-            (Act::Kick, _) => {
+            (ModeratorAction::Kick, _) => {
                 self.refuse_pending(realm, logins, character);
-                logins.end(realm, trades, character, Unseated::Kicked);
+                logins.end(realm, trades, character, DisconnectReason::Kicked);
                 Ok(())
             }
-            (Act::SignOut { keeps_session: false }, _) => {
+            (ModeratorAction::SignOut { keeps_session: false }, _) => {
                 self.refuse_pending(realm, logins, character);
-                logins.end(realm, trades, character, Unseated::SignedOut);
+                logins.end(realm, trades, character, DisconnectReason::SignedOut);
                 Ok(())
             }
-            (Act::SignOut { keeps_session: true }, _) => {
+            (ModeratorAction::SignOut { keeps_session: true }, _) => {
                 self.refuse_pending(realm, logins, character);
                 if let Some(seat) = realm.sessions.get(character).and_then(|session| session.seat) {
                     logins.unseat(realm, trades, character);
-                    realm.output.unseated.push((seat, Unseated::SignedOut));
+                    realm.output.unseated.push((seat, DisconnectReason::SignedOut));
                 }
                 Ok(())
             }
-            (Act::Recheck, _) => {
+            (ModeratorAction::Recheck, _) => {
                 let name = realm.sessions.get(character).map(|session| session.name.clone());
                 realm
                     .output
-                    .happenings
-                    .extend(name.map(|name| Happening::Present { character, name }));
+                    .social_events
+                    .extend(name.map(|name| SocialEvent::Present { character, name }));
                 Ok(())
             }
-            (_, Err(notice)) => Err(Refusal::Declined(notice)),
+            (_, Err(notice)) => Err(WorldError::Declined(notice)),
             _ if !is_loaded => return self.defer(realm, logins, order, character, act),
-            (Act::Teleport { zone, position }, _) => {
+            (ModeratorAction::Teleport { zone, position }, _) => {
                 self.teleport(realm, logins, trades, character, zone, *position)
             }
-            (Act::Grant { goods, experience }, _) => {
-                grants::grant(realm, character, goods, *experience).map_err(Refusal::Declined)
+            (ModeratorAction::Grant { goods, experience }, _) => {
+                grants::grant(realm, character, goods, *experience).map_err(WorldError::Declined)
             }
         };
         realm.output.acted.push((order, outcome));
@@ -110,7 +110,7 @@ impl Moderation {
         logins: &mut Logins,
         order: u64,
         character: CharacterId,
-        act: &Act,
+        act: &ModeratorAction,
     ) {
         self.waiting_acts.entry(character).or_default().push((order, act.clone()));
         if realm.sessions.get(character).is_none() && !logins.pending.contains_key(&character) {
@@ -122,7 +122,7 @@ impl Moderation {
     /// Refuses the seat that waits for a character to be loaded.
     fn refuse_pending(&self, realm: &mut RealmState, logins: &mut Logins, character: CharacterId) {
         let entering = logins.pending.get_mut(&character).and_then(|one| one.seat.take());
-        let refusal = Refusal::Unavailable("the character has been taken out of it".into());
+        let refusal = WorldError::Unavailable("the character has been taken out of it".into());
         realm.output.attached.extend(entering.map(|seat| (seat, Err(refusal))));
     }
 
@@ -134,15 +134,15 @@ impl Moderation {
         character: CharacterId,
         name: &str,
         to: Option<Vec2>,
-    ) -> Result<(), Refusal> {
-        let session = realm.sessions.get_mut(character).ok_or(Refusal::NoSuchCharacter)?;
+    ) -> Result<(), WorldError> {
+        let session = realm.sessions.get_mut(character).ok_or(WorldError::NoSuchCharacter)?;
         let here = &mut realm.zones[session.zone];
         if here.layout().spec().name != name {
             let unlinked =
-                || Refusal::NoSuchZone(format!("\"{name}\" among those that portals lead to"));
+                || WorldError::NoSuchZone(format!("\"{name}\" among those that portals lead to"));
             let zone = realm.zones.public(name).ok_or_else(unlinked)?;
             return travel::depart(realm, logins, trades, character, zone, to)
-                .map_err(Refusal::Declined);
+                .map_err(WorldError::Declined);
         }
         let to =
             to.filter(|to| here.layout().terrain.is_free(*to)).unwrap_or_else(|| here.arrival());

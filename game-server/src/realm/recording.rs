@@ -11,7 +11,7 @@ use std::{
     thread::JoinHandle,
 };
 
-use content::{Files, Pack, Problems};
+use content::{Pack, PackFiles, Problems};
 use crossbeam_channel::{Sender, bounded};
 use protocol::Tick;
 use serde::{Deserialize, Serialize};
@@ -118,7 +118,7 @@ pub fn replay(path: &Path, modes: ModeFactory) -> Result<Replay, RecordingError>
         return Err(RecordingError::NotARecording);
     }
     let header: Header = rmp_serde::from_read(&mut file).map_err(|_| RecordingError::Damaged(0))?;
-    let pack = Pack::load(&Files::from_archive(&header.pack).map_err(Problems::from)?)?;
+    let pack = Pack::load(&PackFiles::from_archive(&header.pack).map_err(Problems::from)?)?;
     let mut realm = Realm::new(Arc::new(pack), modes, header.seed, header.tick);
     let mut ticks = 0;
     let mut hashes = 0;

@@ -5,7 +5,7 @@
 
 use protocol::{CharacterId, play::Notice};
 
-use super::{state::RealmState, tick::Saving, trade::Trades};
+use super::{state::RealmState, tick::JournalHealth, trade::Trades};
 use crate::sim::players;
 
 /// Sends the HUDs that the rules have changed, and saves those whose turn it is.
@@ -18,7 +18,7 @@ pub(super) fn review_players(realm: &mut RealmState, trades: &mut Trades) {
             if due.out_of_range {
                 session.notice = Some(Notice::OutOfRange);
             }
-            if due.save && realm.saving != Saving::Full {
+            if due.save && realm.saving != JournalHealth::Full {
                 realm.output.save(session.save(zone, realm.tick));
             }
             if due.hud {
@@ -41,7 +41,7 @@ pub(super) fn settle_touched(realm: &mut RealmState) {
         let Some(session) = realm.sessions.get_mut(character) else { continue };
         let zone = &mut realm.zones[session.zone];
         session.apply_loadout(zone, realm.parties.of(character));
-        if !session.state.is_saved() && realm.saving != Saving::Full {
+        if !session.state.is_saved() && realm.saving != JournalHealth::Full {
             realm.output.save(session.save(zone, realm.tick));
         }
         realm.output.huds.extend(session.seat.map(|seat| (seat, session.hud(zone, realm.tick))));
@@ -51,7 +51,7 @@ pub(super) fn settle_touched(realm: &mut RealmState) {
 pub(super) fn handle_commit(realm: &mut RealmState, character: CharacterId, revision: (u32, u32)) {
     let Some(session) = realm.sessions.get_mut(character) else { return };
     if let Some(word) = session.committed(revision) {
-        realm.output.words.extend(session.seat.map(|seat| (seat, word)));
+        realm.output.messages.extend(session.seat.map(|seat| (seat, word)));
         realm.sessions.touch(character);
     }
 }

@@ -3,16 +3,16 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use bevy_ecs::prelude::*;
-use content::Task;
+use content::QuestTask;
 use glam::Vec2;
 use protocol::{
     CharacterId, PartyId, RateLimiter, SessionId, Tick, ZoneId,
-    calls::world::{Attached, Hud, SessionSummary, Word},
+    calls::world::{Attached, Hud, ServerMessage, SessionSummary},
     limits::TALK_METRES,
     play::{ContactRules, Notice, Sheet, Stack},
     ticks_in,
 };
-use store::{Reason, Save, Whereabouts};
+use store::{AvatarState, CharacterSave, LedgerReason};
 
 use super::character::CharacterState;
 use crate::sim::{
@@ -51,7 +51,7 @@ pub(super) struct Session {
     pub(super) is_fenced: bool,
     pub(super) epoch: u32,
     pub(super) saves: u32,
-    pub(super) last_saved: Option<Whereabouts>,
+    pub(super) last_saved: Option<AvatarState>,
     pub(super) stored: Arc<Sheet>,
     /// The sheets of the saves that are in the journal, the oldest first.
     pub(super) uncommitted: VecDeque<Arc<Sheet>>,
@@ -139,11 +139,11 @@ impl Session {
         }
     }
 
-    pub(super) fn whereabouts(&self, zone: &Zone, tick: Tick) -> Whereabouts {
+    pub(super) fn whereabouts(&self, zone: &Zone, tick: Tick) -> AvatarState {
         let cooldowns =
             self.part::<Skills>(zone).cooldowns.into_iter().chain([self.potion_ticks(tick)]);
         let is_cooling = cooldowns.clone().any(|ticks| ticks > 0);
-        Whereabouts {
+        AvatarState {
             zone: zone.layout().spec().name.clone(),
             position: self.position(zone),
             health: self.part::<Health>(zone).current,
@@ -152,14 +152,14 @@ impl Session {
     }
 
     /// A save, unless nothing has changed since the last, or no more are wanted.
-    pub(super) fn save(&mut self, zone: &Zone, tick: Tick) -> Option<Save> {
+    pub(super) fn save(&mut self, zone: &Zone, tick: Tick) -> Option<CharacterSave> {
         let whereabouts = self.whereabouts(zone, tick);
         let is_saved = self.state.is_saved() && self.last_saved.as_ref() == Some(&whereabouts);
         (!is_saved && !self.is_travelling && !self.is_fenced)
             .then(|| self.save_at(whereabouts, zone))
     }
 
-    pub(super) fn save_at(&mut self, whereabouts: Whereabouts, zone: &Zone) -> Save {
+    pub(super) fn save_at(&mut self, whereabouts: AvatarState, zone: &Zone) -> CharacterSave {
         let pack = zone.layout().pack();
         self.saves += 1;
         self.last_saved = Some(whereabouts.clone());
@@ -168,11 +168,11 @@ impl Session {
             self.uncommitted.push_back(Arc::new(self.state.sheet((self.epoch, self.saves), pack)));
         }
         let (changes, progress) = unsaved.unwrap_or_default();
-        Save {
+        CharacterSave {
             character: self.character,
             epoch: self.epoch,
             sequence: self.saves,
-            whereabouts,
+            avatar: whereabouts,
             totals: self.state.totals(),
             progress,
             changes,
@@ -180,25 +180,23 @@ impl Session {
     }
 
     /// What to tell the player, now that the saves up to `revision` are stored.
-    pub(super) fn committed(&mut self, revision: (u32, u32)) -> Option<Word> {
+    pub(super) fn committed(&mut self, revision: (u32, u32)) -> Option<ServerMessage> {
         let stored = || self.uncommitted.pop_front_if(|sheet| sheet.revision <= revision);
         self.stored = std::iter::from_fn(stored).last()?;
-        Some(Word::Sheet(self.stored.clone()))
+        Some(ServerMessage::Sheet(self.stored.clone()))
     }
 
     /// Any dealing with a villager counts as talking to them.
     pub(super) fn talk(&mut self, villager: u16, zone: &Zone) -> Result<(), Notice> {
         let layout = zone.layout();
         let position = self.position(zone);
-        let is_in_reach = layout.villagers.iter().any(|post| {
-            post.villager == villager
-                && post.at.distance(position) <= TALK_METRES + TALK_MARGIN_METRES
+        let is_in_reach = layout.npcs.iter().any(|post| {
+            post.npc == villager && post.at.distance(position) <= TALK_METRES + TALK_MARGIN_METRES
         });
         if !is_in_reach {
             return Err(Notice::OutOfRange);
         }
-        let is_them =
-            |task: &Task| matches!(task, Task::Talk(who) if who.index() == usize::from(villager));
+        let is_them = |task: &QuestTask| matches!(task, QuestTask::Talk(who) if who.index() == usize::from(villager));
         self.state.advance(layout.pack(), is_them);
         Ok(())
     }
@@ -211,7 +209,7 @@ impl Session {
             _ if self.potion_ticks(tick) > 0 => Err(Notice::PotionNotReady),
             _ if health.current == health.max => Err(Notice::NotHurt),
             heals => {
-                self.state.use_up(Stack { item, count: 1 }, Reason::Use, &pack)?;
+                self.state.use_up(Stack { item, count: 1 }, LedgerReason::Use, &pack)?;
                 self.potion_ready = tick.plus(ticks_in(pack.rules.potion_cooldown).into());
                 players::heal(&mut zone.world, self.entity, heals);
                 Ok(())

@@ -2,15 +2,19 @@
 
 use protocol::{
     CharacterId,
-    calls::social::{Happening, Ruling},
-    play::{Channel, ContactRules, Request},
+    calls::social::{SocialEvent, SocialUpdate},
+    play::{ChatChannel, ContactRules, SocialRequest},
 };
 
 use super::{chat::NEARBY_METRES, state::RealmState, trade::Trades};
 use crate::sim::{components::Transform, players::Player};
 
 /// Passes a request on to the module for chat, with those who can hear it.
-pub(super) fn forward_request(realm: &mut RealmState, character: CharacterId, request: &Request) {
+pub(super) fn forward_request(
+    realm: &mut RealmState,
+    character: CharacterId,
+    request: &SocialRequest,
+) {
     let Some(session) = realm.sessions.get(character) else { return };
     let zone = &mut realm.zones[session.zone];
     let speaker = session.position(zone);
@@ -21,32 +25,32 @@ pub(super) fn forward_request(realm: &mut RealmState, character: CharacterId, re
         near.map(|(player, _)| player.0).collect()
     };
     let audience = match request {
-        Request::Say { channel: Channel::Nearby, .. } => within(NEARBY_METRES),
-        Request::Say { channel: Channel::Zone, .. } => within(f32::INFINITY),
+        SocialRequest::Say { channel: ChatChannel::Nearby, .. } => within(NEARBY_METRES),
+        SocialRequest::Say { channel: ChatChannel::Zone, .. } => within(f32::INFINITY),
         _ => Vec::new(),
     };
-    realm.output.happenings.push(Happening::Asked {
+    realm.output.social_events.push(SocialEvent::Asked {
         character,
         request: request.clone(),
         audience,
     });
 }
 
-pub(super) fn apply_update(realm: &mut RealmState, trades: &mut Trades, ruling: &Ruling) {
+pub(super) fn apply_update(realm: &mut RealmState, trades: &mut Trades, ruling: &SocialUpdate) {
     match ruling {
-        Ruling::Introduce => {
-            let present = realm.sessions.iter().map(|session| Happening::Present {
+        SocialUpdate::Introduce => {
+            let present = realm.sessions.iter().map(|session| SocialEvent::Present {
                 character: session.character,
                 name: session.name.clone(),
             });
-            let parties = realm.parties.iter().map(|(party, members)| Happening::Remembered {
+            let parties = realm.parties.iter().map(|(party, members)| SocialEvent::Remembered {
                 party: *party,
                 members: members.clone(),
             });
-            realm.output.happenings.extend(present.chain(parties));
+            realm.output.social_events.extend(present.chain(parties));
         }
-        Ruling::Tell { to, word } => realm.send(to, word),
-        Ruling::Party { party, members } => {
+        SocialUpdate::Tell { to, message: word } => realm.send(to, word),
+        SocialUpdate::Party { party, members } => {
             let before = realm.parties.set(*party, members);
             if let ([last], []) = (&before[..], &members[..]) {
                 realm.zones.transfer_dungeons(*party, *last);
@@ -55,7 +59,9 @@ pub(super) fn apply_update(realm: &mut RealmState, trades: &mut Trades, ruling: 
                 realm.sessions.touch(*character);
             }
         }
-        Ruling::Contact { character, rules } => set_contact_rules(realm, trades, *character, rules),
+        SocialUpdate::Contact { character, rules } => {
+            set_contact_rules(realm, trades, *character, rules)
+        }
     }
 }
 

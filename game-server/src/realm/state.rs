@@ -3,14 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{CharacterId, Tick, calls::world::Word, play::Notice};
+use protocol::{CharacterId, Tick, calls::world::ServerMessage, play::Notice};
 
 use super::{
     character::ItemIds,
     parties::Parties,
     session::Session,
     sessions::Sessions,
-    tick::{Saving, TickOutput},
+    tick::{JournalHealth, TickOutput},
     zones::{Traveller, Zones},
 };
 use crate::sim::mode::ModeFactory;
@@ -23,7 +23,7 @@ pub(super) struct RealmState {
     pub(super) zones: Zones,
     pub(super) sessions: Sessions,
     pub(super) parties: Parties,
-    pub(super) saving: Saving,
+    pub(super) saving: JournalHealth,
     pub(super) item_ids: ItemIds,
     /// For loot. It is apart from the zones' own, so that a drop changes no monster's decision.
     pub(super) rng: fastrand::Rng,
@@ -40,7 +40,7 @@ impl RealmState {
             game_time: Duration::ZERO,
             sessions: Sessions::default(),
             parties: Parties::default(),
-            saving: Saving::Well,
+            saving: JournalHealth::Well,
             item_ids: ItemIds::new(seed),
             rng: fastrand::Rng::with_seed(seed),
             output: TickOutput::default(),
@@ -48,9 +48,9 @@ impl RealmState {
     }
 
     /// To those of the characters that are here and have a connection.
-    pub(super) fn send(&mut self, to: &[CharacterId], message: &Word) {
+    pub(super) fn send(&mut self, to: &[CharacterId], message: &ServerMessage) {
         let seats = to.iter().filter_map(|character| self.sessions.get(*character)?.seat);
-        self.output.words.extend(seats.map(|seat| (seat, message.clone())));
+        self.output.messages.extend(seats.map(|seat| (seat, message.clone())));
     }
 
     /// Tells a player why, if `outcome` is a refusal.

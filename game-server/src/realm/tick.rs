@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
-use content::Layout;
+use content::ZoneLayout;
 use protocol::{
     CharacterId, LinkId, SessionId, ZoneId,
     calls::{
-        social::{Happening, Ruling},
-        world::{Act, Attached, Hud, Refusal, Unseated, Word, ZoneSpec},
+        social::{SocialEvent, SocialUpdate},
+        world::{
+            Attached, DisconnectReason, Hud, ModeratorAction, ServerMessage, WorldError, ZoneSpec,
+        },
     },
-    physics::{Changes, Stepped},
+    physics::{PhysicsChanges, StepResult},
     play::{Command, HighScore, Notice},
 };
 use serde::{Deserialize, Serialize};
-use store::{Claimed, Save, Write};
+use store::{CharacterSave, ClaimedCharacter, JournalWrite};
 
 use crate::sim::players::{PlayerInput, SeatKey};
 
@@ -34,7 +36,7 @@ pub enum Event {
         temporary: bool,
         /// The spec laid out beforehand, since that takes longer than a tick.
         #[serde(skip)]
-        layout: Option<Arc<Layout>>,
+        layout: Option<Arc<ZoneLayout>>,
     },
     /// A ticket was redeemed. `session` names the session if a new one begins.
     Attach {
@@ -66,7 +68,7 @@ pub enum Event {
     /// The result of [`JournalEntry::Claim`].
     Claimed {
         character: CharacterId,
-        claimed: Option<Claimed>,
+        claimed: Option<ClaimedCharacter>,
     },
     Detach {
         seat: SeatKey,
@@ -88,28 +90,28 @@ pub enum Event {
         character: CharacterId,
         epoch: u32,
     },
-    Saving(Saving),
+    Saving(JournalHealth),
     /// From the module for chat and parties.
     #[serde(rename = "Ruling")]
-    Ruling(Ruling),
+    Social(SocialUpdate),
     Announce(String),
     /// What the scripts are to be shown from now on.
     Hooks(Arc<protocol::script::Hooks>),
-    Script(protocol::script::Effects),
+    Script(protocol::script::ScriptEffects),
     /// As recordings of the first release hold each of a script's orders.
-    Order(protocol::script::Order),
+    Order(protocol::script::ScriptOrder),
     /// A game master's, answered in [`TickOutput::acted`] under the number `order`.
     Act {
         order: u64,
         character: CharacterId,
-        act: Act,
+        act: ModeratorAction,
     },
     /// What physics has made of [`TickOutput::physics`] since its last result.
     Bodies {
         zone: ZoneId,
-        result: Stepped,
+        result: StepResult,
     },
-    /// The answer to [`JournalEntry::Score`].
+    /// The answer to [`JournalEntry::PackingScore`].
     HighScores {
         zone: String,
         best: Arc<[HighScore]>,
@@ -121,7 +123,7 @@ pub enum Event {
 
 /// How the journal is doing. Movement and combat go on regardless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Saving {
+pub enum JournalHealth {
     Well,
     /// The database is not taking commits. Nothing changes hands, and nobody changes zones.
     Stalled,
@@ -129,7 +131,7 @@ pub enum Saving {
     Full,
 }
 
-impl Saving {
+impl JournalHealth {
     pub(super) fn check_transfer(self) -> Result<(), Notice> {
         if self == Self::Well { Ok(()) } else { Err(Notice::Stalled) }
     }
@@ -140,39 +142,39 @@ impl Saving {
 #[allow(clippy::large_enum_variant, reason = "nearly all entries are writes")]
 pub enum JournalEntry {
     Claim(CharacterId),
-    Write(Write),
+    Write(JournalWrite),
     /// Enters a result in a zone's leaderboard, if there is one to enter, and reads that.
     Score {
         zone: String,
-        feat: Option<store::Feat>,
+        score: Option<store::ScoreSubmission>,
     },
 }
 
 #[derive(Debug, Default)]
 pub struct TickOutput {
     /// The answers to [`Event::Attach`].
-    pub attached: Vec<(SeatKey, Result<Attached, Refusal>)>,
-    pub words: Vec<(SeatKey, Word)>,
+    pub attached: Vec<(SeatKey, Result<Attached, WorldError>)>,
+    pub messages: Vec<(SeatKey, ServerMessage)>,
     pub huds: Vec<(SeatKey, Hud)>,
-    pub unseated: Vec<(SeatKey, Unseated)>,
+    pub unseated: Vec<(SeatKey, DisconnectReason)>,
     pub journal: Vec<JournalEntry>,
     /// Their last saves are in the journal, this tick's included.
     pub departures: Vec<Departure>,
     /// For the module for chat and parties.
-    pub happenings: Vec<Happening>,
-    /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.
-    pub acted: Vec<(u64, Result<(), Refusal>)>,
+    pub social_events: Vec<SocialEvent>,
+    /// The answers to [`Event::ModeratorAction`]. What an act changed is in this tick's journal.
+    pub acted: Vec<(u64, Result<(), WorldError>)>,
     /// For physics: one for each zone whose mode has any.
-    pub physics: Vec<(ZoneId, Changes)>,
+    pub physics: Vec<(ZoneId, PhysicsChanges)>,
     /// For the scripts.
-    pub cues: Vec<protocol::script::Cue>,
+    pub script_events: Vec<protocol::script::ScriptEvent>,
     pub kills: u64,
     /// Players who have newly found no room for an instance of their own.
     pub refused_instances: u64,
 }
 
 impl TickOutput {
-    pub fn saves(&self) -> impl Iterator<Item = &Save> {
+    pub fn saves(&self) -> impl Iterator<Item = &CharacterSave> {
         self.journal.iter().flat_map(|entry| match entry {
             JournalEntry::Write(write) => write.saves(),
             JournalEntry::Claim(_) | JournalEntry::Score { .. } => &[],
@@ -184,13 +186,13 @@ impl TickOutput {
         self.saves().map(Event::committed).collect()
     }
 
-    pub(super) fn save(&mut self, save: Option<Save>) {
-        self.journal.extend(save.map(|save| JournalEntry::Write(Write::Save(save))));
+    pub(super) fn save(&mut self, save: Option<CharacterSave>) {
+        self.journal.extend(save.map(|save| JournalEntry::Write(JournalWrite::Save(save))));
     }
 }
 
 impl Event {
-    pub(crate) fn committed(save: &Save) -> Self {
+    pub(crate) fn committed(save: &CharacterSave) -> Self {
         Self::Committed { character: save.character, revision: (save.epoch, save.sequence) }
     }
 }

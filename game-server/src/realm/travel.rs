@@ -3,21 +3,21 @@
 //! Every change of zone takes one path: a save that names the new zone, its commit, and a new claim.
 //! A crash at any step thus leaves the character in exactly one zone.
 
-use content::Task;
+use content::QuestTask;
 use glam::Vec2;
 use protocol::{
     CharacterId,
-    calls::world::{Refusal, Unseated, Word},
+    calls::world::{DisconnectReason, ServerMessage, WorldError},
     play::Notice,
 };
-use store::{Claimed, Whereabouts};
+use store::{AvatarState, ClaimedCharacter};
 
 use super::{
     handoff, leaderboard,
     logins::{self, Logins},
     session::Session,
     state::RealmState,
-    tick::{JournalEntry, Saving},
+    tick::{JournalEntry, JournalHealth},
     trade::Trades,
 };
 use crate::sim::players::{self, Controller, Trigger};
@@ -39,10 +39,10 @@ pub(super) fn check_triggers(realm: &mut RealmState, logins: &mut Logins, trades
         let Some(session) = realm.sessions.get_mut(character) else { continue };
         match trigger {
             _ if session.is_travelling => {}
-            Trigger::QuestArea(_) if realm.saving == Saving::Full => {}
+            Trigger::QuestArea(_) if realm.saving == JournalHealth::Full => {}
             Trigger::QuestArea(here) => {
                 let here = (layout.zone_index(), here);
-                let is_here = |task: &Task| matches!(*task, Task::Reach { zone, place } if (zone, place) == here);
+                let is_here = |task: &QuestTask| matches!(*task, QuestTask::Reach { zone, place } if (zone, place) == here);
                 session.state.advance(&realm.pack, is_here);
                 if !session.state.is_saved() {
                     realm.sessions.touch(character);
@@ -81,9 +81,9 @@ pub(super) fn depart(
     let position = position.filter(|position| layout.terrain.is_free(*position));
     let session = realm.sessions.touch(character).ok_or(Notice::Unknown)?;
     let zone = &realm.zones[session.zone];
-    let whereabouts = Whereabouts {
+    let whereabouts = AvatarState {
         zone: layout.spec().name.clone(),
-        position: position.unwrap_or_else(|| layout.arrival(&mut realm.rng)),
+        position: position.unwrap_or_else(|| layout.spawn_point(&mut realm.rng)),
         ..session.whereabouts(zone, realm.tick)
     };
     realm.output.save(Some(session.save_at(whereabouts, zone)));
@@ -103,29 +103,29 @@ pub(super) fn arrive(
     logins: &mut Logins,
     trades: &mut Trades,
     character: CharacterId,
-    claimed: Option<&Claimed>,
-) -> Result<(), Refusal> {
+    claimed: Option<&ClaimedCharacter>,
+) -> Result<(), WorldError> {
     let old = realm.sessions.get(character).filter(|session| session.is_travelling);
-    let old = old.ok_or(Refusal::NoSuchCharacter)?;
+    let old = old.ok_or(WorldError::NoSuchCharacter)?;
     let id = old.id;
     let seat = old.seat;
     let controller = old.part::<Controller>(&realm.zones[old.zone]).clone();
     let admitted =
-        claimed.ok_or(Refusal::NoSuchCharacter).and_then(|claimed| match claimed.banned {
-            true => Err(Refusal::Banned),
+        claimed.ok_or(WorldError::NoSuchCharacter).and_then(|claimed| match claimed.banned {
+            true => Err(WorldError::Banned),
             false => logins::spawn_character(realm, character, id, claimed, None),
         });
     let arrived = admitted.inspect_err(|_| {
-        logins.end(realm, trades, character, Unseated::Removed);
+        logins.end(realm, trades, character, DisconnectReason::Removed);
         logins.pending.remove(&character);
     })?;
     let Session { last_command, commands, contact, .. } =
-        logins::despawn_character(realm, character).ok_or(Refusal::NoSuchCharacter)?;
+        logins::despawn_character(realm, character).ok_or(WorldError::NoSuchCharacter)?;
     let mut session = Session { seat, last_command, commands, contact, ..arrived };
     let zone = &mut realm.zones[session.zone];
     zone.world.entity_mut(session.entity).insert(controller);
-    let moved = Word::Moved(Box::new(session.attached(zone, realm.tick)));
-    realm.output.words.extend(seat.map(|seat| (seat, moved)));
+    let moved = ServerMessage::Moved(Box::new(session.attached(zone, realm.tick)));
+    realm.output.messages.extend(seat.map(|seat| (seat, moved)));
     realm.sessions.insert(session);
     leaderboard::fetch_high_scores(realm, character);
     Ok(())

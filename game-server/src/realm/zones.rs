@@ -6,12 +6,12 @@ use std::{
     sync::Arc,
 };
 
-use content::{Layout, Pack};
+use content::{Pack, ZoneLayout};
 use protocol::{
     CharacterId, PartyId, Tick, ZoneId,
     calls::world::ZoneSpec,
     limits::{FIELDS, ZONES},
-    physics::Changes,
+    physics::PhysicsChanges,
 };
 
 use crate::sim::{mode::ModeFactory, zone::Zone};
@@ -63,7 +63,7 @@ pub(super) struct Zones {
     seed: u64,
     open: BTreeMap<ZoneId, Instance>,
     /// For each of the pack's zones, the layout that its copies share.
-    layouts: Vec<Option<Arc<Layout>>>,
+    layouts: Vec<Option<Arc<ZoneLayout>>>,
     /// Those of the pack's zones that another world runs, or none does.
     foreign: BTreeSet<usize>,
     /// Ids are not reused soon, since a replica may remember the instance that had one.
@@ -137,9 +137,10 @@ impl Zones {
     }
 
     /// The layout of one of the pack's zones, just as its file has it.
-    pub(super) fn layout(&mut self, zone: usize) -> Arc<Layout> {
+    pub(super) fn layout(&mut self, zone: usize) -> Arc<ZoneLayout> {
         let build = || {
-            let layout = Layout::new(&self.pack, &ZoneSpec::named(&self.pack.zones.ids()[zone]));
+            let layout =
+                ZoneLayout::new(&self.pack, &ZoneSpec::named(&self.pack.zones.ids()[zone]));
             Arc::new(layout.expect("a pack that loaded has only zones that can be laid out"))
         };
         self.layouts[zone].get_or_insert_with(build).clone()
@@ -150,10 +151,10 @@ impl Zones {
         id: ZoneId,
         spec: &ZoneSpec,
         temporary: bool,
-        layout: Option<Arc<Layout>>,
+        layout: Option<Arc<ZoneLayout>>,
         tick: Tick,
     ) {
-        if let Some(layout) = layout.or_else(|| Layout::new(&self.pack, spec).map(Arc::new)) {
+        if let Some(layout) = layout.or_else(|| ZoneLayout::new(&self.pack, spec).map(Arc::new)) {
             self.insert(
                 id,
                 layout,
@@ -282,13 +283,13 @@ impl Zones {
     }
 
     /// Adds to `physics` the end of each one's bodies.
-    pub(super) fn close_unused(&mut self, physics: &mut Vec<(ZoneId, Changes)>) {
+    pub(super) fn close_unused(&mut self, physics: &mut Vec<(ZoneId, PhysicsChanges)>) {
         self.open.retain(|id, one| {
             let is_used = one.players > 0 || one.owner == InstanceOwner::Permanent;
             one.empty_ticks = if is_used { 0 } else { one.empty_ticks + 1 };
             let stays = one.empty_ticks < EMPTY_TICKS;
             if !stays && one.zone.mode.has_physics() {
-                physics.push((*id, Changes { close: true, ..Changes::default() }));
+                physics.push((*id, PhysicsChanges { close: true, ..PhysicsChanges::default() }));
             }
             stays
         });
@@ -302,7 +303,7 @@ impl Zones {
     fn insert(
         &mut self,
         id: ZoneId,
-        layout: Arc<Layout>,
+        layout: Arc<ZoneLayout>,
         owner: InstanceOwner,
         tick: Tick,
     ) -> Option<ZoneId> {

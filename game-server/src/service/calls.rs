@@ -9,16 +9,16 @@ use std::{
 };
 
 use bus::Bus;
-use content::Layout;
+use content::ZoneLayout;
 use protocol::{
     EngineId, SessionId, ZoneId,
     api::ZoneStatus,
     calls::world::{
-        Act, AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
-        ListSessions, ListZones, News, OpenLink, RecentTicks, Refusal, SessionSummary, Submit,
-        Survey, Vitals,
+        AdminOrder, AdminOutcome, Administer, Attach, Attached, AwaitNews, Detach, LinkGrant,
+        ListSessions, ListZones, ModeratorAction, OpenLink, RecentTicks, SeatUpdates,
+        SessionSummary, Submit, Survey, Vitals, WorldError,
     },
-    ticket::Entry,
+    ticket::TicketKind,
 };
 
 use super::shared::WorldShared;
@@ -56,9 +56,9 @@ impl WorldCalls {
         self,
         caller: EngineId,
         OpenLink { pack }: OpenLink,
-    ) -> Result<LinkGrant, Refusal> {
+    ) -> Result<LinkGrant, WorldError> {
         if pack != self.shared.pack.hash() {
-            return Err(Refusal::OtherPack);
+            return Err(WorldError::OtherPack);
         }
         Ok(self.shared.io.router.open(caller, self.shared.link_address))
     }
@@ -66,7 +66,7 @@ impl WorldCalls {
         self,
         caller: EngineId,
         Attach { ticket, link, seat }: Attach,
-    ) -> Result<Attached, Refusal> {
+    ) -> Result<Attached, WorldError> {
         self.check_holder(caller, link)?;
         let ticket = self.shared.bus.redeem(&ticket, |ticket| ticket.node == caller)?;
         let seat = (link, seat);
@@ -75,22 +75,22 @@ impl WorldCalls {
         let answer = {
             // Held until the event is in line, so that a sign-out is seen here or comes after it.
             let sign_outs = self.shared.sign_outs.lock();
-            if ticket.entry != Entry::Join && sign_outs.is_barred(character, Instant::now()) {
-                return Err(Refusal::Unavailable("the character's sign-in has ended".into()));
+            if ticket.kind != TicketKind::Join && sign_outs.is_barred(character, Instant::now()) {
+                return Err(WorldError::Unavailable("the character's sign-in has ended".into()));
             }
             let answer = self.shared.io.router.await_answer(seat)?;
-            self.offer(match ticket.entry {
-                Entry::Join => {
+            self.offer(match ticket.kind {
+                TicketKind::Join => {
                     Event::Attach { seat, character, session: SessionId::random(), zone }
                 }
-                Entry::Move(session) => Event::Reseat { seat, character, session },
-                Entry::Crossing { session, last_command } => {
+                TicketKind::Move(session) => Event::Reseat { seat, character, session },
+                TicketKind::Handoff { session, last_command } => {
                     Event::Resume { seat, character, session, last_command }
                 }
             })?;
             answer
         };
-        answer.await.map_err(|_| Refusal::NoSuchLink)?
+        answer.await.map_err(|_| WorldError::NoSuchLink)?
     }
 
     async fn detach(self, caller: EngineId, Detach { link, seat, log_out }: Detach) {
@@ -111,7 +111,7 @@ impl WorldCalls {
         self,
         caller: EngineId,
         AwaitNews { link }: AwaitNews,
-    ) -> Result<News, Refusal> {
+    ) -> Result<SeatUpdates, WorldError> {
         self.check_holder(caller, link)?;
         self.shared.io.router.await_news(link).await
     }
@@ -146,7 +146,7 @@ impl WorldCalls {
         self,
         _: EngineId,
         Administer(order): Administer,
-    ) -> Result<AdminOutcome, Refusal> {
+    ) -> Result<AdminOutcome, WorldError> {
         match self.shared.bus.redeem(&order, |_| true)? {
             AdminOrder::RemoveTesters => {
                 self.offer(Event::RemoveTesters).map(|()| AdminOutcome::Done)
@@ -155,13 +155,14 @@ impl WorldCalls {
                 self.offer(Event::Announce(text)).map(|()| AdminOutcome::Done)
             }
             AdminOrder::Act(character, act) => {
-                let changes_it = matches!(act, Act::Teleport { .. } | Act::Grant { .. });
-                if matches!(act, Act::SignOut { .. }) {
+                let changes_it =
+                    matches!(act, ModeratorAction::Teleport { .. } | ModeratorAction::Grant { .. });
+                if matches!(act, ModeratorAction::SignOut { .. }) {
                     self.shared.sign_outs.lock().note(character, Instant::now());
                 }
                 let (order, answer) = self.shared.io.router.await_act();
                 self.offer(Event::Act { order, character, act })?;
-                answer.await.map_err(|_| Refusal::Unavailable("it is stopping".into()))??;
+                answer.await.map_err(|_| WorldError::Unavailable("it is stopping".into()))??;
                 if changes_it {
                     self.shared.io.journal.flushed().await;
                 }
@@ -170,17 +171,17 @@ impl WorldCalls {
             AdminOrder::OpenZone(spec) => {
                 let pack = self.shared.pack.clone();
                 let wanted = spec.clone();
-                let layout = tokio::task::spawn_blocking(move || Layout::new(&pack, &wanted))
+                let layout = tokio::task::spawn_blocking(move || ZoneLayout::new(&pack, &wanted))
                     .await
                     .ok()
                     .flatten();
                 let layout = layout.ok_or_else(|| {
-                    Refusal::NoSuchZone(format!("\"{}\" at that size", spec.name))
+                    WorldError::NoSuchZone(format!("\"{}\" at that size", spec.name))
                 })?;
                 let id = self.next_zone.try_update(Ordering::Relaxed, Ordering::Relaxed, |id| {
                     (id < FIRST_COPY).then_some(id + 1)
                 });
-                let id = ZoneId(id.map_err(|_| Refusal::Full)?);
+                let id = ZoneId(id.map_err(|_| WorldError::Full)?);
                 self.offer(Event::OpenZone {
                     id,
                     spec,
@@ -192,25 +193,25 @@ impl WorldCalls {
                 if is_open == Some(true) {
                     Ok(AdminOutcome::Opened(id))
                 } else {
-                    Err(Refusal::Full)
+                    Err(WorldError::Full)
                 }
             }
         }
     }
 
-    fn check_holder(&self, caller: EngineId, link: protocol::LinkId) -> Result<(), Refusal> {
+    fn check_holder(&self, caller: EngineId, link: protocol::LinkId) -> Result<(), WorldError> {
         if self.shared.io.router.holder(link) == Some(caller) {
             Ok(())
         } else {
-            Err(Refusal::NoSuchLink)
+            Err(WorldError::NoSuchLink)
         }
     }
 
-    fn offer(&self, event: Event) -> Result<(), Refusal> {
+    fn offer(&self, event: Event) -> Result<(), WorldError> {
         if self.shared.io.inbox.offer(event) {
             Ok(())
         } else {
-            Err(Refusal::Unavailable("it is overloaded".into()))
+            Err(WorldError::Unavailable("it is overloaded".into()))
         }
     }
 }

@@ -8,8 +8,8 @@ use std::{
 use bus::Route;
 use protocol::{
     EngineId, TICK,
-    calls::world::{MODULE, Unseated, Word, zone_key},
-    ticket::{Crossing, Entry, Ticket},
+    calls::world::{DisconnectReason, MODULE, ServerMessage, zone_key},
+    ticket::{Handoff, Ticket, TicketKind},
 };
 
 use super::{shared::WorldShared, sign_outs::HANDOFF_TIMEOUT};
@@ -26,12 +26,13 @@ pub(super) async fn hand_off(shared: Arc<WorldShared>, departures: Vec<Departure
         let may_go = is_saved && !shared.sign_outs.lock().is_barred(character, Instant::now());
         match world.ok().flatten().filter(|_| may_go).zip(shared.io.router.holder(seat.0)) {
             Some((world, node)) => {
-                let entry = Entry::Crossing { session, last_command };
-                let ticket = Ticket { character, node, zone: None, entry, login: None };
+                let entry = TicketKind::Handoff { session, last_command };
+                let ticket = Ticket { character, node, zone: None, kind: entry, login: None };
                 let ticket = shared.key.sign(ticket, world, SystemTime::now());
-                news.words.push((seat, Word::Crossing(Box::new(Crossing { world, ticket }))));
+                news.messages
+                    .push((seat, ServerMessage::Handoff(Box::new(Handoff { world, ticket }))));
             }
-            None => news.unseated.push((seat, Unseated::Removed)),
+            None => news.unseated.push((seat, DisconnectReason::Removed)),
         }
         shared.io.router.dispatch(news);
     }

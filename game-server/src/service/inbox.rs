@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use parking_lot::Mutex;
-use protocol::script::Effects;
+use protocol::script::ScriptEffects;
 use tokio::sync::{oneshot, watch};
 
 use crate::{
@@ -34,7 +34,7 @@ pub struct InboxContents {
 
 #[derive(Default)]
 struct EffectsBacklog {
-    waiting: VecDeque<Effects>,
+    waiting: VecDeque<ScriptEffects>,
     /// How many have ever been given to a tick.
     taken: u64,
 }
@@ -67,7 +67,7 @@ impl Inbox {
     }
 
     /// Says whether there was room.
-    pub(super) fn offer_effects(&self, effects: Effects) -> bool {
+    pub(super) fn offer_effects(&self, effects: ScriptEffects) -> bool {
         let waiting = &mut self.effects.lock().waiting;
         let has_room = waiting.len() < WAITING_EFFECTS || effects.orders.is_empty();
         waiting.extend(has_room.then_some(effects));

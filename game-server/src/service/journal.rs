@@ -11,7 +11,7 @@ use std::{
 
 use parking_lot::Mutex;
 use protocol::CharacterId;
-use store::{Committed, Feat, Store, StoreError, Write};
+use store::{CommitResult, JournalWrite, ScoreSubmission, Store, StoreError};
 use telemetry::Histogram;
 use tokio::{
     sync::{Notify, watch},
@@ -19,7 +19,7 @@ use tokio::{
 };
 
 use super::inbox::Inbox;
-use crate::realm::{Event, JournalEntry, Saving};
+use crate::realm::{Event, JournalEntry, JournalHealth};
 
 /// Entries at which the journal counts as full: half a minute of ten thousand players.
 const CAPACITY: u64 = 100_000;
@@ -47,18 +47,18 @@ struct JournalQueue {
 #[derive(Default)]
 struct CommitBatch {
     entries: usize,
-    writes: Vec<Write>,
+    writes: Vec<JournalWrite>,
     claims: Vec<CharacterId>,
     /// By zone.
-    feats: BTreeMap<String, Vec<Feat>>,
+    feats: BTreeMap<String, Vec<ScoreSubmission>>,
 }
 
 impl CommitBatch {
     /// Scores go first, so that their failure repeats no claim.
-    async fn store(&self, store: &Store) -> Result<(Committed, Vec<Event>), StoreError> {
+    async fn store(&self, store: &Store) -> Result<(CommitResult, Vec<Event>), StoreError> {
         let mut tables = Vec::new();
         for (zone, feats) in &self.feats {
-            let best = store.enter_scores(zone, feats).await?.into();
+            let best = store.submit_scores(zone, feats).await?.into();
             tables.push(Event::HighScores { zone: zone.clone(), best });
         }
         Ok((store.commit(&self.writes, &self.claims).await?, tables))
@@ -90,12 +90,12 @@ impl Journal {
         self.queue.lock().appended - stored
     }
 
-    pub fn saving(&self, now: Instant) -> Saving {
+    pub fn saving(&self, now: Instant) -> JournalHealth {
         let stalls_at = self.queue.lock().stalls_at;
         match stalls_at {
-            _ if self.backlog() >= CAPACITY => Saving::Full,
-            Some(stalls_at) if stalls_at <= now => Saving::Stalled,
-            _ => Saving::Well,
+            _ if self.backlog() >= CAPACITY => JournalHealth::Full,
+            Some(stalls_at) if stalls_at <= now => JournalHealth::Stalled,
+            _ => JournalHealth::Well,
         }
     }
 
@@ -125,10 +125,10 @@ impl Journal {
                 continue;
             }
             let started = Instant::now();
-            let (Committed { fenced, claimed }, tables) = self.commit(&batch, &store).await;
+            let (CommitResult { fenced, claimed }, tables) = self.commit(&batch, &store).await;
             let CommitBatch { writes, claims, .. } = batch;
             commit_seconds.observe(started.elapsed().as_secs_f64());
-            let saves = writes.iter().flat_map(Write::saves);
+            let saves = writes.iter().flat_map(JournalWrite::saves);
             let saves = saves.map(|save| match fenced.contains(&(save.character, save.epoch)) {
                 true => Event::Fenced { character: save.character, epoch: save.epoch },
                 false => Event::committed(save),
@@ -151,7 +151,7 @@ impl Journal {
             match entry {
                 JournalEntry::Write(write) => batch.writes.push(write),
                 JournalEntry::Claim(character) => batch.claims.push(character),
-                JournalEntry::Score { zone, feat } => {
+                JournalEntry::Score { zone, score: feat } => {
                     batch.feats.entry(zone).or_default().extend(feat)
                 }
             }
@@ -160,7 +160,7 @@ impl Journal {
     }
 
     /// Tries until the database takes it. Repeating a commit whose answer was lost is harmless.
-    async fn commit(&self, batch: &CommitBatch, store: &Store) -> (Committed, Vec<Event>) {
+    async fn commit(&self, batch: &CommitBatch, store: &Store) -> (CommitResult, Vec<Event>) {
         self.queue.lock().stalls_at = Some(Instant::now() + STALL_TIMEOUT);
         let mut has_failed = false;
         loop {

@@ -91,7 +91,12 @@ mod tests {
                 watch.reset();
                 return false;
             };
-            let lease = ZoneLease { zone: "vale".into(), holder: Some(EngineId(2)), term: 1, beat };
+            let lease = ZoneLease {
+                zone: "vale".into(),
+                holder: Some(EngineId(2)),
+                term: 1,
+                heartbeat: beat,
+            };
             let view = LeaseView { lease: Some(&lease), is_holder_on_the_bus, is_outranked: false };
             watch.step(OWN, &view, start + Duration::from_millis(500 * look)) == LeaseAction::Take
         })

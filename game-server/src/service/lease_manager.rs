@@ -161,7 +161,7 @@ impl LeaseManager {
             LeaseAction::Leave => self.host(index, None),
             LeaseAction::HandOver => self.hand_over(index).await?,
             LeaseAction::Take => {
-                let term = self.store.take_lease(&managed.zone, lease, bus.id()).await?;
+                let term = self.store.acquire_lease(&managed.zone, lease, bus.id()).await?;
                 self.host(index, term);
             }
         }

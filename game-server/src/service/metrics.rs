@@ -11,7 +11,7 @@ use protocol::{
     calls::world::WorldVitals,
     cost::{TickCost, TickPart},
 };
-use telemetry::{Counter, Gauge, Histogram, Seconds, Telemetry};
+use telemetry::{Counter, Gauge, Histogram, Telemetry, TimeCounters};
 
 use crate::realm::Realm;
 
@@ -33,7 +33,7 @@ pub(super) struct Metrics {
     pub(super) commit_seconds: Histogram,
     pub(super) send_seconds: Histogram,
     tick_seconds: Histogram,
-    part_seconds: Seconds<{ TickPart::COUNT }>,
+    part_seconds: TimeCounters<{ TickPart::COUNT }>,
     late_ticks: Counter,
     clock_rate: Gauge,
     sessions: Gauge,

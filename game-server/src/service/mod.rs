@@ -27,7 +27,7 @@ use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, thread::JoinHandle, tim
 
 use bus::Bus;
 use content::Pack;
-use link::Socket;
+use link::LinkSocket;
 use protocol::{
     Tick, ZoneId,
     calls::world::{MODULE, ZoneSpec},
@@ -57,7 +57,7 @@ pub struct WorldSettings {
     pub zones: Vec<String>,
     /// Whether it is a whole realm's one process, which takes its zones back at once after a crash.
     pub is_whole_realm: bool,
-    pub scripts: scripts::HostSettings,
+    pub scripts: scripts::ScriptSettings,
     pub physics: physics::PhysicsSettings,
     pub modes: ModeFactory,
     /// A new file to record the run's inputs in.
@@ -108,7 +108,8 @@ impl World {
         if let Some(unknown) = zones.iter().find(|name| pack.zones.find(name).is_none()) {
             return Err(StartError::NoSuchZone(unknown.clone(), pack.zones.ids().join(", ")));
         }
-        let bound = Socket::bind(settings.link).and_then(|socket| Ok((socket.address()?, socket)));
+        let bound =
+            LinkSocket::bind(settings.link).and_then(|socket| Ok((socket.address()?, socket)));
         let (link_address, socket) =
             bound.map_err(|error| StartError::Link(settings.link, error))?;
         let seed = u64::from_le_bytes(protocol::random_bytes());
@@ -140,7 +141,7 @@ impl World {
         realm.prepare_zones();
         for (name, id) in zones.iter().zip(0..) {
             let spec = ZoneSpec::named(name);
-            let layout = content::Layout::new(&shared.pack, &spec).map(Arc::new);
+            let layout = content::ZoneLayout::new(&shared.pack, &spec).map(Arc::new);
             shared.io.inbox.post(Event::OpenZone {
                 id: ZoneId(id),
                 spec,
@@ -151,7 +152,8 @@ impl World {
         let (network_handle, network) =
             network::spawn(socket, shared.clone()).map_err(StartError::Thread)?;
         let for_ticker = shared.clone();
-        let physics = physics::Client::new(settings.physics, bus, &shared.runtime, telemetry);
+        let physics =
+            physics::PhysicsClient::new(settings.physics, bus, &shared.runtime, telemetry);
         let ticker = std::thread::Builder::new().name("tick".into()).spawn(move || {
             ticker::run(&mut realm, &for_ticker, &network_handle, physics, recorder)
         });

@@ -9,8 +9,8 @@ use std::{
 };
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
-use link::{Batch, Link, Socket, Waker};
-use protocol::{LinkId, input::Request};
+use link::{DatagramBatch, Link, LinkSocket, Waker};
+use protocol::{LinkId, input::LinkRequest};
 use rustc_hash::FxHashMap;
 
 use super::shared::WorldShared;
@@ -55,16 +55,16 @@ struct Peer {
 }
 
 struct Network {
-    socket: Socket,
+    socket: LinkSocket,
     shared: Arc<WorldShared>,
     peers: FxHashMap<LinkId, Peer>,
     fanout: Fanout,
-    batch: Batch,
+    batch: DatagramBatch,
     inputs: Vec<PlayerInput>,
 }
 
 pub(super) fn spawn(
-    socket: Socket,
+    socket: LinkSocket,
     shared: Arc<WorldShared>,
 ) -> io::Result<(NetworkHandle, JoinHandle<()>)> {
     let (publications, waiting) = bounded(WAITING_TICKS);
@@ -75,7 +75,7 @@ pub(super) fn spawn(
         shared,
         peers: FxHashMap::default(),
         fanout: Fanout::default(),
-        batch: Batch::default(),
+        batch: DatagramBatch::default(),
         inputs: Vec::new(),
     };
     let thread = std::thread::Builder::new().name("network".into()).spawn(move || {
@@ -102,7 +102,7 @@ impl Network {
                 .insert(grant.link, Peer { link: Link::at_world(&grant, now), address: None });
         }
         self.socket.receive(|from, datagram| {
-            let opened = link::addressee(datagram).and_then(|id| {
+            let opened = link::link_id_of(datagram).and_then(|id| {
                 let peer = self.peers.get_mut(&id)?;
                 let payload = peer.link.receive(datagram, now)?;
                 peer.address = Some(from);
@@ -112,11 +112,11 @@ impl Network {
                 self.shared.metrics.rejected_datagrams.inc();
                 return;
             };
-            for request in Request::unpack(payload.as_ref()).map_while(Result::ok) {
+            for request in LinkRequest::unpack(payload.as_ref()).map_while(Result::ok) {
                 match request {
-                    Request::Want(region) => self.fanout.want(id, region),
-                    Request::Drop(region) => self.fanout.drop(id, region),
-                    Request::Input { seat, number, intent } => {
+                    LinkRequest::Subscribe(region) => self.fanout.subscribe(id, region),
+                    LinkRequest::Unsubscribe(region) => self.fanout.unsubscribe(id, region),
+                    LinkRequest::Input { seat, number, intent } => {
                         self.inputs.push(PlayerInput { seat: (id, seat), number, intent })
                     }
                 }
@@ -128,7 +128,7 @@ impl Network {
     fn send(&mut self, publication: &Publication) {
         let now = Instant::now();
         self.peers.retain(|&id, peer| {
-            if peer.link.is_dead(now) {
+            if peer.link.has_timed_out(now) {
                 self.fanout.close(id);
                 self.shared.io.router.close(id);
                 self.shared.io.inbox.post(Event::LinkClosed(id));

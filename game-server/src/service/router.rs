@@ -5,8 +5,10 @@ use std::{collections::hash_map::Entry, net::SocketAddr, sync::Arc, time::Durati
 use parking_lot::Mutex;
 use protocol::{
     EngineId, LinkId, Seat,
-    calls::world::{Attached, Hud, LinkGrant, News, Refusal, Unseated, Word},
-    limits::WAITING_LINES,
+    calls::world::{
+        Attached, DisconnectReason, Hud, LinkGrant, SeatUpdates, ServerMessage, WorldError,
+    },
+    limits::WAITING_CHAT_MESSAGES,
     random_bytes,
 };
 use rustc_hash::FxHashMap;
@@ -23,7 +25,7 @@ const HUDS_PER_ANSWER: usize = 8192;
 /// Words after which an answer takes no further seat's. A guild's list can be some kilobytes.
 const WORDS_PER_ANSWER: usize = 512;
 
-type AttachReply = Result<Attached, Refusal>;
+type AttachReply = Result<Attached, WorldError>;
 
 struct LinkState {
     holder: EngineId,
@@ -31,8 +33,8 @@ struct LinkState {
     /// Each seat's latest, so that a slow holder builds no queue.
     huds: FxHashMap<Seat, Hud>,
     /// Each seat's latest of each kind, and its latest lines of chat.
-    words: FxHashMap<Seat, Vec<Word>>,
-    unseated: Vec<(Seat, Unseated)>,
+    words: FxHashMap<Seat, Vec<ServerMessage>>,
+    unseated: Vec<(Seat, DisconnectReason)>,
     has_news: Arc<Notify>,
 }
 
@@ -43,7 +45,7 @@ struct RouterState {
     /// Keys that the network's thread has yet to take.
     grants: Vec<LinkGrant>,
     /// Game masters who wait for the tick's answer, by their order's number.
-    acts: FxHashMap<u64, oneshot::Sender<Result<(), Refusal>>>,
+    acts: FxHashMap<u64, oneshot::Sender<Result<(), WorldError>>>,
     orders: u64,
 }
 
@@ -52,11 +54,12 @@ impl LinkState {
         !self.huds.is_empty() || !self.words.is_empty() || !self.unseated.is_empty()
     }
 
-    fn push_message(&mut self, seat: Seat, word: Word) {
+    fn push_message(&mut self, seat: Seat, word: ServerMessage) {
         let words = self.words.entry(seat).or_default();
-        words.retain(|earlier| !word.outdates(earlier));
-        let is_chat = |word: &Word| matches!(word, Word::Line(_));
-        if let Some(oldest) = words.iter().position(is_chat).filter(|_| words.len() > WAITING_LINES)
+        words.retain(|earlier| !word.supersedes(earlier));
+        let is_chat = |word: &ServerMessage| matches!(word, ServerMessage::Chat(_));
+        if let Some(oldest) =
+            words.iter().position(is_chat).filter(|_| words.len() > WAITING_CHAT_MESSAGES)
         {
             words.remove(oldest);
         }
@@ -64,7 +67,7 @@ impl LinkState {
     }
 
     /// A seat's HUD never overtakes its words, so "no longer saving" comes with the saved sheet.
-    fn take_news(&mut self) -> News {
+    fn take_news(&mut self) -> SeatUpdates {
         let mut words = Vec::new();
         self.words.retain(|seat, waiting| {
             if words.len() < WORDS_PER_ANSWER {
@@ -74,7 +77,7 @@ impl LinkState {
         });
         let huds = self.huds.extract_if(|seat, _| !self.words.contains_key(seat));
         let huds = huds.take(HUDS_PER_ANSWER).collect();
-        News { words, huds, unseated: std::mem::take(&mut self.unseated) }
+        SeatUpdates { messages: words, huds, unseated: std::mem::take(&mut self.unseated) }
     }
 }
 
@@ -120,20 +123,20 @@ impl SessionRouter {
     pub(super) fn await_answer(
         &self,
         (link, seat): SeatKey,
-    ) -> Result<oneshot::Receiver<AttachReply>, Refusal> {
+    ) -> Result<oneshot::Receiver<AttachReply>, WorldError> {
         let (sender, answer) = oneshot::channel();
         self.0
             .lock()
             .links
             .get_mut(&link)
-            .ok_or(Refusal::NoSuchLink)?
+            .ok_or(WorldError::NoSuchLink)?
             .attaching
             .insert(seat, sender);
         Ok(answer)
     }
 
     /// A number for a game master's order, and where the realm's answer to it will come.
-    pub(super) fn await_act(&self) -> (u64, oneshot::Receiver<Result<(), Refusal>>) {
+    pub(super) fn await_act(&self) -> (u64, oneshot::Receiver<Result<(), WorldError>>) {
         let links = &mut *self.0.lock();
         let (sender, answer) = oneshot::channel();
         links.orders += 1;
@@ -151,11 +154,12 @@ impl SessionRouter {
         }
     }
 
-    pub async fn await_news(&self, link: LinkId) -> Result<News, Refusal> {
-        let has_news = self.0.lock().links.get(&link).ok_or(Refusal::NoSuchLink)?.has_news.clone();
+    pub async fn await_news(&self, link: LinkId) -> Result<SeatUpdates, WorldError> {
+        let has_news =
+            self.0.lock().links.get(&link).ok_or(WorldError::NoSuchLink)?.has_news.clone();
         _ = tokio::time::timeout(NEWS_WAIT, has_news.notified()).await;
         let mut links = self.0.lock();
-        let link_state = links.links.get_mut(&link).ok_or(Refusal::NoSuchLink)?;
+        let link_state = links.links.get_mut(&link).ok_or(WorldError::NoSuchLink)?;
         let news = link_state.take_news();
         if link_state.has_news() {
             has_news.notify_one();
@@ -173,7 +177,7 @@ impl SessionRouter {
         for (order, outcome) in output.acted {
             acts.remove(&order).map(|moderator| moderator.send(outcome));
         }
-        for ((link, seat), word) in output.words {
+        for ((link, seat), word) in output.messages {
             links.entry(link).and_modify(|link_state| link_state.push_message(seat, word));
         }
         for ((link, seat), answer) in output.attached {

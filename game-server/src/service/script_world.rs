@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bus::Loading;
-use protocol::script::{Effects, Hooks};
+use protocol::script::{Hooks, ScriptEffects};
 
 use super::{inbox::Inbox, journal::Journal};
 use crate::realm::Event;
@@ -13,16 +13,16 @@ pub(super) struct ScriptWorld {
     pub(super) journal: Arc<Journal>,
 }
 
-impl scripts::Stage for ScriptWorld {
-    fn hook(&self, hooks: Hooks) {
+impl scripts::WorldHandle for ScriptWorld {
+    fn set_hooks(&self, hooks: Hooks) {
         self.inbox.post(Event::Hooks(Arc::new(hooks)));
     }
 
-    fn submit(&self, effects: Effects) -> bool {
+    fn submit(&self, effects: ScriptEffects) -> bool {
         self.inbox.offer_effects(effects)
     }
 
-    fn stored(&self) -> Loading<'static, ()> {
+    fn flushed(&self) -> Loading<'static, ()> {
         let applied = self.inbox.effects_applied();
         let journal = self.journal.clone();
         Box::pin(async move {

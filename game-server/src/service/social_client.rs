@@ -4,7 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use bus::{Bus, Route};
 use parking_lot::Mutex;
-use protocol::calls::social::{AwaitRulings, Confer, Happening};
+use protocol::calls::social::{AwaitUpdates, SocialEvent, SubmitEvents};
 use tokio::{sync::Notify, time::sleep};
 
 use super::inbox::Inbox;
@@ -20,12 +20,12 @@ const RETRY: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(super) struct SocialClient {
-    waiting: Mutex<VecDeque<Happening>>,
+    waiting: Mutex<VecDeque<SocialEvent>>,
     changed: Notify,
 }
 
 impl SocialClient {
-    pub(super) fn push(&self, events: Vec<Happening>) {
+    pub(super) fn push(&self, events: Vec<SocialEvent>) {
         if !events.is_empty() {
             let mut waiting = self.waiting.lock();
             let room = WAITING - waiting.len();
@@ -46,7 +46,7 @@ async fn submit(social: &SocialClient, bus: &Bus, route: Route<'_>) {
         let next: Vec<_> = social.waiting.lock().iter().take(PER_CALL).cloned().collect();
         match next.len() {
             0 => social.changed.notified().await,
-            count => match bus.call(route, Confer(next)).await {
+            count => match bus.call(route, SubmitEvents(next)).await {
                 Ok(()) => _ = social.waiting.lock().drain(..count),
                 Err(_) => sleep(RETRY).await,
             },
@@ -56,8 +56,8 @@ async fn submit(social: &SocialClient, bus: &Bus, route: Route<'_>) {
 
 async fn fetch_updates(bus: &Bus, inbox: &Inbox, route: Route<'_>) {
     loop {
-        match bus.call(route, AwaitRulings).await {
-            Ok(updates) => inbox.post_all(updates.into_iter().map(Event::Ruling).collect()),
+        match bus.call(route, AwaitUpdates).await {
+            Ok(updates) => inbox.post_all(updates.into_iter().map(Event::Social).collect()),
             Err(_) => sleep(RETRY).await,
         }
     }

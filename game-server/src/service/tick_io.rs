@@ -4,7 +4,7 @@ use std::{io, mem::take, sync::Arc};
 
 use bus::Bus;
 use content::Pack;
-use scripts::HostSettings;
+use scripts::ScriptSettings;
 
 use super::{
     inbox::Inbox, journal::Journal, router::SessionRouter, script_world::ScriptWorld,
@@ -17,17 +17,18 @@ pub struct TickIo {
     pub inbox: Arc<Inbox>,
     pub journal: Arc<Journal>,
     pub router: SessionRouter,
-    pub scripts: Arc<scripts::Host>,
+    pub scripts: Arc<scripts::ScriptHost>,
     pub(super) social: SocialClient,
 }
 
 impl TickIo {
     /// Starts the scripts, which fails if their folder cannot be read.
-    pub async fn start(bus: &Bus, pack: Arc<Pack>, scripts: HostSettings) -> io::Result<Self> {
+    pub async fn start(bus: &Bus, pack: Arc<Pack>, scripts: ScriptSettings) -> io::Result<Self> {
         let inbox = Arc::<Inbox>::default();
         let journal = Arc::<Journal>::default();
         let world = ScriptWorld { inbox: inbox.clone(), journal: journal.clone() };
-        let scripts = scripts::Host::start(scripts, bus, Some((pack, Box::new(world)))).await?;
+        let scripts =
+            scripts::ScriptHost::start(scripts, bus, Some((pack, Box::new(world)))).await?;
         Ok(Self { inbox, journal, scripts, router: Default::default(), social: Default::default() })
     }
 
@@ -37,8 +38,8 @@ impl TickIo {
         if !realm.holds_writes() {
             self.inbox.finish_tick();
         }
-        self.scripts.cue(take(&mut output.cues));
-        self.social.push(take(&mut output.happenings));
+        self.scripts.send_events(take(&mut output.script_events));
+        self.social.push(take(&mut output.social_events));
         self.router.dispatch(output);
     }
 }

@@ -8,7 +8,7 @@ use protocol::{
 };
 
 use super::{handoff, inbox::InboxContents, network::NetworkHandle, shared::WorldShared};
-use crate::realm::{Event, Realm, Saving, recording::Recorder};
+use crate::realm::{Event, JournalHealth, Realm, recording::Recorder};
 
 /// The share of a period that work may fill before the clock slows. The rest absorbs its jitter.
 const FULL_LOAD: f32 = 0.9;
@@ -38,12 +38,12 @@ pub(super) fn run(
     realm: &mut Realm,
     shared: &std::sync::Arc<WorldShared>,
     network_handle: &NetworkHandle,
-    mut physics: physics::Client,
+    mut physics: physics::PhysicsClient,
     mut recorder: Option<Recorder>,
 ) {
     let mut pacer = TickPacer::default();
     let mut due = Instant::now();
-    let mut saving = Saving::Well;
+    let mut saving = JournalHealth::Well;
     let routine = shared.bus.routine("tick", TICK);
     loop {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
@@ -51,11 +51,11 @@ pub(super) fn run(
         let InboxContents { mut input, watches, inspections, .. } = shared.io.inbox.take();
         // Results of physics are events, so a replay needs no solver. They go first, since other events may
         // close their zones.
-        let results = physics.take().into_iter();
+        let results = physics.take_results().into_iter();
         input.events.splice(0..0, results.map(|(zone, result)| Event::Bodies { zone, result }));
         if std::mem::replace(&mut saving, shared.io.journal.saving(started)) != saving {
             input.events.insert(0, Event::Saving(saving));
-            shared.metrics.journal_stalled.set(f64::from(saving != Saving::Well));
+            shared.metrics.journal_stalled.set(f64::from(saving != JournalHealth::Well));
         }
         let is_last = input.events.iter().any(|event| matches!(event, Event::Close));
 

@@ -7,17 +7,17 @@ use bevy_ecs::{
     schedule::{LogLevel, ScheduleBuildSettings},
     system::ScheduleSystem,
 };
-use content::{Layout, Pack};
+use content::{Pack, ZoneLayout};
 use glam::Vec2;
 use protocol::{
-    Cell, Facing, Spot, Tick,
+    Cell, Facing, RegionPosition, Tick,
     frame::{Appearance, Status},
 };
 
 /// Where and when the rules are running.
 #[derive(Resource)]
 pub struct ZoneContext {
-    pub layout: Arc<Layout>,
+    pub layout: Arc<ZoneLayout>,
     pub(crate) tick: Tick,
 }
 
@@ -48,7 +48,7 @@ pub(crate) struct LastPublished(pub(crate) Option<PublishedState>);
 #[derive(Clone, Copy)]
 pub(crate) struct PublishedState {
     pub(crate) cell: Cell,
-    pub(crate) spot: Spot,
+    pub(crate) spot: RegionPosition,
     pub(crate) facing: Facing,
     pub(crate) status: Status,
 }

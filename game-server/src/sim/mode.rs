@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use content::Layout;
+use content::ZoneLayout;
 use protocol::{
     cost::TickPart,
-    physics::{BodyId, Changes, Pose, Stepped},
+    physics::{BodyId, PhysicsChanges, Pose, StepResult},
     play::Notice,
 };
 
 use super::replication::Publication;
 
 /// Gives the mode of a zone that has one of its own. Any other is part of the role-playing game.
-pub type ModeFactory = fn(&Arc<Layout>) -> Option<Box<dyn GameMode>>;
+pub type ModeFactory = fn(&Arc<ZoneLayout>) -> Option<Box<dyn GameMode>>;
 
 /// The rules of one zone instance. Like the rest of a tick, they may use no clock or socket, and no
 /// chance but the zone's.
@@ -28,10 +28,10 @@ pub trait GameMode: Send + Sync {
     fn cost(&self) -> usize;
 
     /// What physics is to be told of the tick that has just run, if the mode [`Self::has_physics`].
-    fn take_physics(&mut self, world: &mut World) -> Changes;
+    fn take_physics(&mut self, world: &mut World) -> PhysicsChanges;
 
     /// Takes a result of physics, which may be late, or wrong in any way.
-    fn apply_physics(&mut self, world: &mut World, result: &Stepped);
+    fn apply_physics(&mut self, world: &mut World, result: &StepResult);
 
     fn has_physics(&self) -> bool;
 
@@ -51,7 +51,7 @@ pub trait GameMode: Send + Sync {
 
     fn add_player(&mut self, _world: &mut World, _player: Entity) {}
 
-    /// Handles [`protocol::play::Command::Mode`].
+    /// Handles [`protocol::play::Command::VideoMode`].
     fn handle_command(
         &mut self,
         _world: &mut World,

@@ -7,7 +7,7 @@ use content::Class;
 use glam::Vec2;
 use protocol::{
     CharacterId, Facing, LinkId, PartyId, Seat, ZoneId,
-    frame::{Appearance, Kind, Side},
+    frame::{Appearance, EntityKind, Side},
     input::Intent,
     limits::{PENDING_INPUTS, SKILL_SLOTS},
     play::{Attributes, Gear},
@@ -103,7 +103,7 @@ pub(crate) struct Loadout {
 pub(crate) fn spawn(world: &mut World, player_spawn: &PlayerSpawn) -> Option<Entity> {
     let id = world.resource_mut::<EntityIds>().allocate()?;
     let class = &world.resource::<ZoneContext>().pack().classes[player_spawn.class];
-    let kind = Kind::Player { class: player_spawn.class };
+    let kind = EntityKind::Player { class: player_spawn.class };
     let mut skills = Skills::new(&class.skills);
     skills.cooldowns = player_spawn.cooldowns;
     let character = (
@@ -212,7 +212,7 @@ pub(crate) fn respawn(
     {
         *health = Health::full(health.max);
         *transform =
-            Transform { position: context.layout.arrival(&mut rng.0), facing: Facing::NORTH };
+            Transform { position: context.layout.spawn_point(&mut rng.0), facing: Facing::NORTH };
     }
 }
 

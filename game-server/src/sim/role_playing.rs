@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use content::Layout;
+use content::ZoneLayout;
 use protocol::{
     cost::TickPart,
-    physics::{BodyId, Changes, Pose, Stepped},
+    physics::{BodyId, PhysicsChanges, Pose, StepResult},
 };
 
 use super::{
@@ -25,7 +25,7 @@ pub(super) struct RolePlaying {
 }
 
 impl RolePlaying {
-    pub(super) fn new(layout: &Arc<Layout>) -> Self {
+    pub(super) fn new(layout: &Arc<ZoneLayout>) -> Self {
         Self { bodies: Bodies::new(layout) }
     }
 }
@@ -54,13 +54,13 @@ impl GameMode for RolePlaying {
         self.bodies().len()
     }
 
-    fn take_physics(&mut self, world: &mut World) -> Changes {
-        let Some(bodies) = &mut self.bodies else { return Changes::default() };
+    fn take_physics(&mut self, world: &mut World) -> PhysicsChanges {
+        let Some(bodies) = &mut self.bodies else { return PhysicsChanges::default() };
         world.run_system_cached_with(bodies::touch, &mut *bodies).expect("it needs no resource");
         bodies.take_changes()
     }
 
-    fn apply_physics(&mut self, _: &mut World, result: &Stepped) {
+    fn apply_physics(&mut self, _: &mut World, result: &StepResult) {
         self.bodies.iter_mut().for_each(|bodies| bodies.apply_physics(result));
     }
 

@@ -3,9 +3,9 @@
 use bevy_ecs::prelude::*;
 use protocol::{
     ZoneId,
-    frame::Kind,
+    frame::EntityKind,
     limits::SKILL_SLOTS,
-    script::{Creature, Cue},
+    script::{Creature, ScriptEvent},
 };
 
 use super::{
@@ -26,7 +26,7 @@ pub(crate) fn creature(world: &World, zone: ZoneId, entity: Entity) -> Option<Cr
     let visual = &entity.get::<Visual>()?.0;
     let health = entity.get::<Health>()?;
     let name = match visual.kind {
-        Kind::Monster { monster } => {
+        EntityKind::Monster { monster } => {
             world.resource::<ZoneContext>().pack().monsters[monster].name.clone()
         }
         _ => visual.name.as_deref()?.to_owned(),
@@ -43,12 +43,16 @@ pub(crate) fn creature(world: &World, zone: ZoneId, entity: Entity) -> Option<Cr
 }
 
 /// Adds the cues of the tick that a zone has just run.
-pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<Cue>) {
+pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<ScriptEvent>) {
     let hits = std::mem::take(&mut world.resource_mut::<ScriptHooks>().hits);
     let fighters = world.run_system_cached(fighters).expect("every zone has these resources");
     let by_id = |id| creature(world, zone, world.resource::<SpatialIndex>().get(id)?.entity);
     let hit = |(skill, source, victim)| {
-        Some(Cue::Hit { skill, caster: by_id(source)?, victim: creature(world, zone, victim)? })
+        Some(ScriptEvent::Hit {
+            skill,
+            caster: by_id(source)?,
+            victim: creature(world, zone, victim)?,
+        })
     };
     let fight = |(entity, ticks): (Entity, u32)| {
         let ai = world.get::<Ai>(entity)?;
@@ -56,7 +60,7 @@ pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<Cue>) {
         let foes: Vec<_> = ai.foes().filter_map(by_id).collect();
         let ready = (0..SKILL_SLOTS as u8).filter_map(|slot| skills.ready(slot)).collect();
         let monster = creature(world, zone, entity).filter(|_| !foes.is_empty())?;
-        Some(Cue::Fight { kind: ai.kind, monster, foes, ready, ticks })
+        Some(ScriptEvent::Fight { kind: ai.kind, monster, foes, ready, ticks })
     };
     cues.extend(hits.into_iter().filter_map(hit).chain(fighters.into_iter().filter_map(fight)));
 }

@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use glam::Vec2;
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
 use protocol::{
-    EntityId, PartyId, TICK_SECONDS, cost::TickPart, frame::Side, limits::REWIND_TICKS,
+    EntityId, PartyId, TICK_SECONDS, cost::TickPart, frame::Side, limits::LAG_COMPENSATION_TICKS,
 };
 
 use super::{
@@ -58,7 +58,7 @@ struct Team {
 pub(crate) struct SpatialIndex {
     by_slot: Vec<Option<Combatant>>,
     /// Positions by slot: this tick's, and then those of each tick before.
-    history: [Vec<Vec2>; REWIND_TICKS + 1],
+    history: [Vec<Vec2>; LAG_COMPENSATION_TICKS + 1],
     teams: [Team; 2],
 }
 
@@ -68,7 +68,7 @@ impl SpatialIndex {
         self.by_slot.get(id.slot())?.as_ref().filter(|combatant| combatant.id == id)
     }
 
-    /// Where a character was `rewind` ticks ago, which is at most [`REWIND_TICKS`].
+    /// Where a character was `rewind` ticks ago, which is at most [`LAG_COMPENSATION_TICKS`].
     #[inline]
     pub(crate) fn past_position(&self, combatant: &Combatant, rewind: usize) -> Vec2 {
         self.history[rewind][combatant.id.slot()]

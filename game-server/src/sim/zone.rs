@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use content::Layout;
+use content::ZoneLayout;
 use glam::Vec2;
 use protocol::{REGION_METRES, Tick, ZoneId, cost::TickPart};
 
@@ -29,7 +29,7 @@ pub(crate) struct Zone {
 }
 
 impl Zone {
-    pub(crate) fn new(layout: Arc<Layout>, modes: ModeFactory, seed: u64, tick: Tick) -> Self {
+    pub(crate) fn new(layout: Arc<ZoneLayout>, modes: ModeFactory, seed: u64, tick: Tick) -> Self {
         let mut mode = modes(&layout).unwrap_or_else(|| Box::new(RolePlaying::new(&layout)));
         let mut world = World::new();
         world.insert_resource(Regions::new(layout.terrain.metres()));
@@ -57,7 +57,7 @@ impl Zone {
         FIXED + regions / 4 + monsters + self.mode.cost()
     }
 
-    pub(crate) fn layout(&self) -> &Arc<Layout> {
+    pub(crate) fn layout(&self) -> &Arc<ZoneLayout> {
         &self.world.resource::<ZoneContext>().layout
     }
 
@@ -81,6 +81,6 @@ impl Zone {
     /// A random point among those at which players arrive.
     pub(crate) fn arrival(&mut self) -> Vec2 {
         let layout = self.layout().clone();
-        layout.arrival(&mut self.world.resource_mut::<ZoneRng>().0)
+        layout.spawn_point(&mut self.world.resource_mut::<ZoneRng>().0)
     }
 }

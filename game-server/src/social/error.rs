@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use protocol::{
     limits::{GUILD_MEMBERS, NAME_BYTES, PARTY_MEMBERS},
-    play::{BadName, inert_line},
+    play::{BadName, sanitize_line},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -85,7 +85,7 @@ impl SocialError {
 
 /// A name as a player typed it, made fit to be repeated to them.
 pub(super) fn quoted(name: &str) -> String {
-    format!("\"{}\"", inert_line(name, NAME_BYTES))
+    format!("\"{}\"", sanitize_line(name, NAME_BYTES))
 }
 
 /// A length of time in one unit, rounded up. Unlike a time of day it needs no time zone.

@@ -8,9 +8,9 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, PartyId,
-    calls::{social::Ruling, world::Word},
+    calls::{social::SocialUpdate, world::ServerMessage},
     limits::NAME_BYTES,
-    play::{Company, ContactRules, Line},
+    play::{ChatMessage, ContactRules, SocialStatus},
 };
 use rustc_hash::FxHashSet;
 
@@ -31,10 +31,10 @@ const ANSWER_BYTES: usize = 1 << 20;
 struct Mailbox {
     fetched: Duration,
     /// Rulings that the rules of the game follow.
-    reliable: VecDeque<Ruling>,
+    reliable: VecDeque<SocialUpdate>,
     /// Those whose company has changed. It is described when fetched, so many changes cost one word.
     stale: FxHashSet<CharacterId>,
-    lines: VecDeque<Ruling>,
+    lines: VecDeque<SocialUpdate>,
     line_bytes: usize,
 }
 
@@ -58,18 +58,23 @@ impl Outbox {
         &mut self,
         world: EngineId,
         now: Duration,
-        parties: impl Iterator<Item = Ruling>,
+        parties: impl Iterator<Item = SocialUpdate>,
     ) {
         if !self.0.contains_key(&world) {
             self.open(world, now);
-            let opening = [Ruling::Introduce].into_iter().chain(parties);
+            let opening = [SocialUpdate::Introduce].into_iter().chain(parties);
             self.0.entry(world).and_modify(|mailbox| mailbox.reliable.extend(opening));
         }
     }
 
-    pub(super) fn send_chat(&mut self, world: EngineId, to: Vec<CharacterId>, line: &Arc<Line>) {
+    pub(super) fn send_chat(
+        &mut self,
+        world: EngineId,
+        to: Vec<CharacterId>,
+        line: &Arc<ChatMessage>,
+    ) {
         let Some(mailbox) = self.0.get_mut(&world) else { return };
-        let update = Ruling::Tell { to, word: Word::Line(line.clone()) };
+        let update = SocialUpdate::Tell { to, message: ServerMessage::Chat(line.clone()) };
         mailbox.line_bytes += bytes(&update);
         mailbox.lines.push_back(update);
         while mailbox.line_bytes > WAITING_BYTES && mailbox.next_chat().is_some() {}
@@ -85,14 +90,14 @@ impl Outbox {
         character: CharacterId,
         rules: ContactRules,
     ) {
-        let update = Ruling::Contact { character, rules };
+        let update = SocialUpdate::Contact { character, rules };
         self.0.entry(world).and_modify(|mailbox| mailbox.reliable.push_back(update));
     }
 
     /// Every world is told, since one that a member has left must hear the party's end too.
     pub(super) fn send_party(&mut self, party: PartyId, members: &[CharacterId]) {
         for mailbox in self.0.values_mut() {
-            mailbox.reliable.push_back(Ruling::Party { party, members: members.to_vec() });
+            mailbox.reliable.push_back(SocialUpdate::Party { party, members: members.to_vec() });
         }
     }
 
@@ -101,13 +106,13 @@ impl Outbox {
         &mut self,
         world: EngineId,
         now: Duration,
-        social_of: impl Fn(CharacterId) -> Option<Company>,
-    ) -> Vec<Ruling> {
+        social_of: impl Fn(CharacterId) -> Option<SocialStatus>,
+    ) -> Vec<SocialUpdate> {
         let Some(mailbox) = self.0.get_mut(&world) else { return Vec::new() };
         mailbox.fetched = now;
         let mut updates = Vec::new();
         // Each kind has a share of its own, so that a flood of one holds up no other.
-        let mut take = |source: &mut dyn Iterator<Item = Ruling>| {
+        let mut take = |source: &mut dyn Iterator<Item = SocialUpdate>| {
             let mut taken = 0;
             while taken < ANSWER_BYTES / 3
                 && let Some(update) = source.next()
@@ -118,7 +123,10 @@ impl Outbox {
         };
         take(&mut std::iter::from_fn(|| mailbox.reliable.pop_front()));
         take(&mut mailbox.stale.extract_if(|_| true).filter_map(|to| {
-            Some(Ruling::Tell { to: vec![to], word: Word::Company(social_of(to)?.into()) })
+            Some(SocialUpdate::Tell {
+                to: vec![to],
+                message: ServerMessage::Social(social_of(to)?.into()),
+            })
         }));
         take(&mut std::iter::from_fn(|| mailbox.next_chat()));
         updates
@@ -139,25 +147,27 @@ impl Outbox {
 }
 
 impl Mailbox {
-    fn next_chat(&mut self) -> Option<Ruling> {
+    fn next_chat(&mut self) -> Option<SocialUpdate> {
         self.lines.pop_front().inspect(|line| self.line_bytes -= bytes(line))
     }
 }
 
 /// No less than a ruling takes on the bus.
-fn bytes(update: &Ruling) -> usize {
+fn bytes(update: &SocialUpdate) -> usize {
     const ENVELOPE: usize = 256;
     const ID: usize = 9;
     const MEMBER: usize = NAME_BYTES + 32;
     let content = match update {
-        Ruling::Party { members, .. } => members.len() * ID,
-        Ruling::Contact { rules, .. } => rules.ignored.len() * ID,
-        Ruling::Tell { to, word: Word::Line(line) } => to.len() * ID + line.text.len(),
-        Ruling::Tell { word: Word::Company(company), .. } => {
+        SocialUpdate::Party { members, .. } => members.len() * ID,
+        SocialUpdate::Contact { rules, .. } => rules.ignored.len() * ID,
+        SocialUpdate::Tell { to, message: ServerMessage::Chat(line) } => {
+            to.len() * ID + line.text.len()
+        }
+        SocialUpdate::Tell { message: ServerMessage::Social(company), .. } => {
             let guild = company.guild.as_ref().map_or(0, |guild| guild.members.len());
             (company.party.len() + company.ignored.len() + guild) * MEMBER
         }
-        Ruling::Tell { .. } | Ruling::Introduce => 0,
+        SocialUpdate::Tell { .. } | SocialUpdate::Introduce => 0,
     };
     ENVELOPE + content
 }

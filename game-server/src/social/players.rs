@@ -9,7 +9,7 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, PartyId, RateLimiter,
-    play::{ContactRules, Invitation, Line, Name, Request},
+    play::{ChatMessage, ContactRules, Invitation, Name, SocialRequest},
 };
 use rustc_hash::FxHashMap;
 use store::{GuildId, Sanction};
@@ -40,12 +40,12 @@ pub(super) struct Player {
     /// Until when their requests wait for those to be read afresh.
     pub(super) waits_until: Option<Duration>,
     /// Each with its audience, the oldest first.
-    pub(super) waiting: Vec<(Request, Vec<CharacterId>)>,
+    pub(super) waiting: Vec<(SocialRequest, Vec<CharacterId>)>,
 
     pub(super) party: Option<PartyId>,
     pub(super) invitation: Option<PendingInvitation>,
     /// Their last few lines, the oldest first.
-    pub(super) said: VecDeque<Arc<Line>>,
+    pub(super) said: VecDeque<Arc<ChatMessage>>,
 
     pub(super) speech: RateLimiter,
     pub(super) invitations: RateLimiter,

@@ -9,7 +9,7 @@ use bus::Bus;
 use parking_lot::Mutex;
 use protocol::{
     EngineId,
-    calls::social::{AwaitRulings, Confer, Forget, MODULE, Ruling},
+    calls::social::{AwaitUpdates, ForgetCharacters, MODULE, SocialUpdate, SubmitEvents},
 };
 use store::Store;
 use tokio::{sync::Notify, task::JoinSet};
@@ -83,7 +83,7 @@ impl SocialService {
     }
 }
 
-async fn submit(service: Arc<SocialService>, world: EngineId, Confer(events): Confer) {
+async fn submit(service: Arc<SocialService>, world: EngineId, SubmitEvents(events): SubmitEvents) {
     service.with_state(|state, now| {
         state.register_world(world, now);
         events.into_iter().for_each(|event| state.handle_event(world, event, now));
@@ -91,7 +91,11 @@ async fn submit(service: Arc<SocialService>, world: EngineId, Confer(events): Co
     service.wake();
 }
 
-async fn forget(service: Arc<SocialService>, _: EngineId, Forget(deleted): Forget) {
+async fn forget(
+    service: Arc<SocialService>,
+    _: EngineId,
+    ForgetCharacters(deleted): ForgetCharacters,
+) {
     service.with_state(|state, now| state.handle_deletion(&deleted.into_iter().collect(), now));
     service.wake();
 }
@@ -99,8 +103,8 @@ async fn forget(service: Arc<SocialService>, _: EngineId, Forget(deleted): Forge
 async fn await_updates(
     service: Arc<SocialService>,
     world: EngineId,
-    _: AwaitRulings,
-) -> Vec<Ruling> {
+    _: AwaitUpdates,
+) -> Vec<SocialUpdate> {
     service.with_state(|state, now| state.register_world(world, now));
     let some_updates = async {
         loop {

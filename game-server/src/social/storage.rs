@@ -6,7 +6,7 @@ use std::{
 };
 
 use protocol::{CharacterId, play::Name};
-use store::{GuildId, Report, Standing, Store, StoreError, StoredGuild};
+use store::{GuildId, PlayerReport, SocialProfile, Store, StoreError, StoredGuild};
 
 use super::error::{SocialError, quoted};
 
@@ -23,7 +23,7 @@ pub(super) enum StoreWrite {
     /// By name, since they need not be playing. So is a report's subject.
     Ignore(String),
     Unignore(CharacterId, String),
-    Report(Report),
+    Report(PlayerReport),
     Found(Name),
     Join(GuildId),
     /// Takes this member out.
@@ -44,7 +44,7 @@ pub(super) enum StoreOutcome {
 }
 
 pub(super) struct StoreReading {
-    pub(super) standings: HashMap<CharacterId, Standing>,
+    pub(super) standings: HashMap<CharacterId, SocialProfile>,
     /// Those that the standings name.
     pub(super) guilds: Vec<StoredGuild>,
 }
@@ -77,7 +77,7 @@ pub(super) async fn run(store: &Store, job: StoreJob) -> StoreOutcome {
 }
 
 async fn read(store: &Store, characters: &[CharacterId]) -> Option<StoreReading> {
-    let standings = with_timeout(store.standing(characters)).await?;
+    let standings = with_timeout(store.social_profiles(characters)).await?;
     let named: HashSet<_> = standings.values().filter_map(|standing| standing.guild).collect();
     let mut guilds = Vec::new();
     for guild in named {
@@ -106,10 +106,10 @@ async fn write(
             let Some(subject) = store.find_character(&report.subject).await? else {
                 return unknown(&report.subject);
             };
-            store.file_report(&Report { subject: subject.name.clone(), ..report }).await?;
+            store.file_report(&PlayerReport { subject: subject.name.clone(), ..report }).await?;
             WriteResult::Reported(subject.name)
         }
-        StoreWrite::Found(name) => match store.found_guild(&name, asker).await {
+        StoreWrite::Found(name) => match store.create_guild(&name, asker).await {
             Err(StoreError::NameTaken) => WriteResult::Refused(SocialError::NameTaken),
             guild => WriteResult::Founded(guild?, name),
         },
@@ -139,7 +139,7 @@ async fn with_timeout<T>(question: impl Future<Output = Result<T, StoreError>>) 
 pub(super) enum WriteRequest {
     Ignore(String),
     Unignore(String),
-    Report(Report),
+    Report(PlayerReport),
     Found(String),
     Join { guild: GuildId, host: CharacterId },
     Leave,

@@ -4,7 +4,7 @@ use glam::{IVec3, Vec2, Vec3, Vec3Swizzles};
 use protocol::{
     TICK, ZoneId,
     calls::world::ZoneSpec,
-    physics::{BodyId, Changes, Pose, Push, Stepped},
+    physics::{BodyId, PhysicsChanges, Pose, Push, StepResult},
 };
 use realmcast_game_server::{Event, Publication, TickOutput};
 
@@ -27,7 +27,7 @@ fn facing_it(realm: &mut TestRealm, class: &str, metres: f32) -> Player {
     player
 }
 
-fn changes(output: TickOutput) -> Changes {
+fn changes(output: TickOutput) -> PhysicsChanges {
     output.physics.into_iter().find(|(zone, _)| *zone == ZONE).unwrap().1
 }
 
@@ -43,7 +43,7 @@ fn lying_at(point: Vec2) -> Pose {
 }
 
 fn moving(id: BodyId, pose: Pose) -> Event {
-    Event::Bodies { zone: ZONE, result: Stepped { moved: vec![(id, pose)], slept: Vec::new() } }
+    Event::Bodies { zone: ZONE, result: StepResult { moved: vec![(id, pose)], slept: Vec::new() } }
 }
 
 #[test]
@@ -66,8 +66,8 @@ fn physics_opens_with_sleeping_bodies_and_closes_with_the_zone() {
 
     assert!(first.open.is_some());
     assert!(matches!(first.add[..], [body] if body.is_asleep && body.id == FIRST));
-    let news: Vec<_> = later.filter(|later| *later != Changes::default()).collect();
-    assert_eq!(news, [Changes { close: true, ..Changes::default() }]);
+    let news: Vec<_> = later.filter(|later| *later != PhysicsChanges::default()).collect();
+    assert_eq!(news, [PhysicsChanges { close: true, ..PhysicsChanges::default() }]);
 }
 
 #[test]

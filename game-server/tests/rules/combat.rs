@@ -1,8 +1,8 @@
 use glam::Vec2;
 use protocol::{
-    frame::Kind,
+    frame::EntityKind,
     input::{Action, Intent},
-    limits::{EFFECT_TARGETS, REWIND_TICKS},
+    limits::{EFFECT_TARGETS, LAG_COMPENSATION_TICKS},
     play::Notice,
 };
 
@@ -32,11 +32,11 @@ fn an_arrow_flies_before_it_hits() {
 
     realm.use_on(ranger, "bow", mage.entity);
     realm.wait(0.25);
-    let arrow = realm.find(|kind| matches!(kind, Kind::Missile { .. })).unwrap();
+    let arrow = realm.find(|kind| matches!(kind, EntityKind::Missile { .. })).unwrap();
     assert!((70.0..75.0).contains(&arrow.position.x) && realm.damage(mage.entity) == 0);
 
     realm.wait(0.3);
-    assert_eq!((realm.damage(mage.entity), realm.realm.census(ZONE).len()), (14, 2));
+    assert_eq!((realm.damage(mage.entity), realm.realm.entities(ZONE).len()), (14, 2));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_hit_is_judged_by_what_the_attacker_saw_within_a_bound() {
 
     assert!(!hits(6, 0));
     assert!(hits(6, 7));
-    assert!(!hits(REWIND_TICKS as u32 + 4, 1000));
+    assert!(!hits(LAG_COMPENSATION_TICKS as u32 + 4, 1000));
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn a_thousand_on_one_point_fight_on_and_each_effect_is_capped() {
 
     realm.use_late(crowd[0], "whirlwind", None, 0);
     assert_eq!(
-        realm.realm.census(ZONE).iter().filter(|one| one.health < 220).count(),
+        realm.realm.entities(ZONE).iter().filter(|one| one.health < 220).count(),
         EFFECT_TARGETS
     );
 
@@ -168,7 +168,7 @@ fn a_thousand_on_one_point_fight_on_and_each_effect_is_capped() {
         realm.send(*player, Intent { action: Some(action), ..Intent::default() });
     }
     assert!(realm.tick().kills > 0);
-    assert!(realm.realm.census(ZONE).iter().all(|one| one.position == CENTRE));
+    assert!(realm.realm.entities(ZONE).iter().all(|one| one.position == CENTRE));
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn an_aimed_circle_falls_where_it_is_aimed_but_no_further_than_its_range() {
         let skills = realm.pack.classes.find("mage").unwrap().skills.iter();
         let (slot, skill) = (skills.map(|skill| &realm.pack.skills[skill]).enumerate())
             .find(|(_, skill)| {
-                matches!(skill.shape, content::Shape::Circle { .. }) && skill.range > 6.0
+                matches!(skill.shape, content::SkillShape::Circle { .. }) && skill.range > 6.0
             })
             .unwrap();
         let expected = east(if is_in_range { metres } else { skill.range });
@@ -189,7 +189,8 @@ fn an_aimed_circle_falls_where_it_is_aimed_but_no_further_than_its_range() {
         realm.send(mage, Intent { action: Some(action), ..Intent::default() });
         realm.tick();
 
-        let area = realm.find(|kind| matches!(kind, protocol::frame::Kind::Area { .. })).unwrap();
+        let area =
+            realm.find(|kind| matches!(kind, protocol::frame::EntityKind::Area { .. })).unwrap();
         assert!(area.position.abs_diff_eq(expected, 0.01), "{}", area.position);
     }
 }

@@ -1,8 +1,8 @@
 use protocol::{
     CharacterId,
-    calls::social::Ruling,
+    calls::social::SocialUpdate,
     play::{Command, ContactRules, Notice, TradeView},
-    script::{Effects, Order},
+    script::{ScriptEffects, ScriptOrder},
 };
 use realmcast_game_server::Event;
 
@@ -14,15 +14,22 @@ fn ask(town: &mut Town, asker: CharacterId, name: &str) -> Result<(), Notice> {
 
 fn rule(town: &mut Town, character: CharacterId, is_muted: bool, ignored: &[CharacterId]) {
     let rules = ContactRules { is_muted, ignored: ignored.to_vec() };
-    town.happen(Event::Ruling(Ruling::Contact { character, rules }));
+    town.happen(Event::Social(SocialUpdate::Contact { character, rules }));
 }
 
 /// What `/roll` does.
 fn roll(town: &mut Town, player: CharacterId) {
     let attached = &town.told[&player].attached;
-    let orders =
-        vec![Order::Say { zone: attached.zone, near: attached.entity, text: "A roll".into() }];
-    town.happen(Event::Script(Effects { speaker: Some(player), orders, ..Effects::default() }));
+    let orders = vec![ScriptOrder::Say {
+        zone: attached.zone,
+        near: attached.entity,
+        text: "A roll".into(),
+    }];
+    town.happen(Event::Script(ScriptEffects {
+        speaker: Some(player),
+        orders,
+        ..ScriptEffects::default()
+    }));
 }
 
 fn view(town: &Town, player: CharacterId) -> Option<TradeView> {
@@ -132,7 +139,7 @@ fn a_load_tests_character_cannot_trade_with_a_players() {
     let ada = town.player("Ada");
     let bot =
         store::NewCharacter { name: "Bot".into(), class: "mage".into(), token: None, tester: true };
-    let bot = town.runtime.block_on(town.store.create(vec![bot])).unwrap()[0].id;
+    let bot = town.runtime.block_on(town.store.create_characters(vec![bot])).unwrap()[0].id;
     town.log_in(bot);
 
     assert_eq!([ask(&mut town, bot, "Ada"), ask(&mut town, ada, "Bot")], [Err(Notice::Tester); 2]);

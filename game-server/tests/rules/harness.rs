@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use content::{Files, Pack};
+use content::{Pack, PackFiles};
 use glam::Vec2;
 use protocol::{
     CharacterId, EntityId, LinkId, Seat, SessionId, Tick, ZoneId,
     calls::world::{Hud, ZoneSpec},
-    frame::Kind,
+    frame::EntityKind,
     input::{Action, Heading, Intent},
 };
-use realmcast_game_server::{Event, PlayerInput, Realm, SeatKey, Sighting, TickInput, TickOutput};
-use store::{Claimed, Progress, Totals, Whereabouts};
+use realmcast_game_server::{
+    EntityState, Event, PlayerInput, Realm, SeatKey, TickInput, TickOutput,
+};
+use store::{AvatarState, CharacterProgress, CharacterTotals, ClaimedCharacter};
 
 pub(crate) const ZONE: ZoneId = ZoneId(0);
 
@@ -37,26 +39,26 @@ pub(crate) struct TestRealm {
     players: Vec<(Hud, u16)>,
 }
 
-pub(crate) fn claimed(class: &str, position: Vec2) -> Claimed {
+pub(crate) fn claimed(class: &str, position: Vec2) -> ClaimedCharacter {
     let zone = "vale".into();
     let cooldowns = Vec::new();
-    Claimed {
+    ClaimedCharacter {
         name: "Otter".into(),
         class: class.into(),
         tester: false,
         banned: false,
         contact: Default::default(),
-        whereabouts: Some(Whereabouts { zone, position, health: u32::MAX, cooldowns }),
-        totals: Totals::default(),
-        progress: Progress { started: true, ..Progress::default() },
+        avatar: Some(AvatarState { zone, position, health: u32::MAX, cooldowns }),
+        totals: CharacterTotals::default(),
+        progress: CharacterProgress { started: true, ..CharacterProgress::default() },
         items: Vec::new(),
         epoch: 1,
     }
 }
 
 /// The bundled pack without its zones, villagers and quests.
-pub(crate) fn bare_pack() -> Files {
-    let mut files = Files::bundled();
+pub(crate) fn bare_pack() -> PackFiles {
+    let mut files = PackFiles::bundled();
     let paths: Vec<_> = files.iter().map(|(path, _)| path.to_owned()).collect();
     for path in paths.iter().filter(|path| {
         ["zones/", "quests", "villagers"].iter().any(|start| path.starts_with(start))
@@ -172,7 +174,7 @@ impl TestRealm {
         target: Option<EntityId>,
         ticks_behind: i32,
     ) -> TickOutput {
-        let Kind::Player { class } = self.see(player.entity).appearance.kind else {
+        let EntityKind::Player { class } = self.see(player.entity).appearance.kind else {
             unreachable!()
         };
         let slot =
@@ -192,25 +194,25 @@ impl TestRealm {
         self.players[player.seat.1.0 as usize].0
     }
 
-    pub(crate) fn see(&mut self, id: EntityId) -> Sighting {
-        self.realm.census(ZONE).into_iter().find(|one| one.id == id).unwrap()
+    pub(crate) fn see(&mut self, id: EntityId) -> EntityState {
+        self.realm.entities(ZONE).into_iter().find(|one| one.id == id).unwrap()
     }
 
     /// The health that a character lacks.
     pub(crate) fn damage(&mut self, id: EntityId) -> u32 {
         let seen = self.see(id);
         match seen.appearance.kind {
-            Kind::Player { class } => self.pack.classes[class].health - seen.health,
-            Kind::Monster { monster } => self.pack.monsters[monster].health - seen.health,
+            EntityKind::Player { class } => self.pack.classes[class].health - seen.health,
+            EntityKind::Monster { monster } => self.pack.monsters[monster].health - seen.health,
             _ => unreachable!(),
         }
     }
 
-    pub(crate) fn find(&mut self, wanted: fn(Kind) -> bool) -> Option<Sighting> {
-        self.realm.census(ZONE).into_iter().find(|one| wanted(one.appearance.kind))
+    pub(crate) fn find(&mut self, wanted: fn(EntityKind) -> bool) -> Option<EntityState> {
+        self.realm.entities(ZONE).into_iter().find(|one| wanted(one.appearance.kind))
     }
 
-    pub(crate) fn monster(&mut self) -> Sighting {
-        self.find(|kind| matches!(kind, Kind::Monster { .. })).unwrap()
+    pub(crate) fn monster(&mut self) -> EntityState {
+        self.find(|kind| matches!(kind, EntityKind::Monster { .. })).unwrap()
     }
 }

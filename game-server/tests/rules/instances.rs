@@ -3,7 +3,7 @@ use std::sync::Arc;
 use content::Pack;
 use protocol::{CharacterId, LinkId, Seat, SessionId, Tick, calls::world::Attached, play::Notice};
 use realmcast_game_server::{Event, Realm, TickInput};
-use store::{Claimed, Whereabouts};
+use store::{AvatarState, ClaimedCharacter};
 
 use crate::{
     harness::claimed,
@@ -15,11 +15,13 @@ fn log_in(realm: &mut Realm, number: u32, zone: &str) -> (Attached, u64) {
     let seat = (LinkId(1), Seat(number));
     let character = CharacterId(number.into());
     let stored = claimed("warrior", glam::Vec2::splat(30.0));
-    let whereabouts =
-        stored.whereabouts.clone().map(|saved| Whereabouts { zone: zone.into(), ..saved });
+    let whereabouts = stored.avatar.clone().map(|saved| AvatarState { zone: zone.into(), ..saved });
     let events = vec![
         Event::Attach { seat, character, session: SessionId(number.into()), zone: None },
-        Event::Claimed { character, claimed: Some(Claimed { whereabouts, ..stored }) },
+        Event::Claimed {
+            character,
+            claimed: Some(ClaimedCharacter { avatar: whereabouts, ..stored }),
+        },
     ];
     let mut output = realm.step(&TickInput { events, inputs: Vec::new() });
     (output.attached.remove(0).1.unwrap(), output.refused_instances)

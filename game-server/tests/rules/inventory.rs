@@ -3,7 +3,7 @@ use protocol::{
     limits::GOLD,
     play::{Command, Notice, Slot},
 };
-use realmcast_game_server::{Event, Saving};
+use realmcast_game_server::{Event, JournalHealth};
 
 use crate::town::{SLIME, SQUARE, Town, WELL, goods, lot, text_of, town_files};
 
@@ -49,7 +49,7 @@ fn gear_changes_the_numbers_and_the_look_and_is_still_worn_next_time() {
     town.log_in(ada);
 
     let attached = town.told[&ada].attached.clone();
-    let seen = town.realm.census(attached.zone).into_iter().find(|one| one.id == attached.entity);
+    let seen = town.realm.entities(attached.zone).into_iter().find(|one| one.id == attached.entity);
     assert_eq!((attached.hud.max_health, attached.sheet.attributes.armor), (235, 5));
     assert!(seen.unwrap().appearance.gear[Slot::Head as usize].is_some());
 }
@@ -91,7 +91,7 @@ fn while_the_database_is_away_combat_goes_on_and_nothing_changes_hands() {
     let [ada, bea] = ["Ada", "Bea"].map(|name| town.player(name));
     town.put(ada, SLIME - 2.0);
     town.put(bea, SLIME + 9.0);
-    town.happen(Event::Saving(Saving::Stalled));
+    town.happen(Event::Saving(JournalHealth::Stalled));
 
     town.whirl(ada);
 

@@ -1,5 +1,5 @@
 use glam::Vec2;
-use protocol::frame::{Conditions, Kind};
+use protocol::frame::{Conditions, EntityKind};
 
 use crate::harness::{CENTRE, TestRealm, east};
 
@@ -116,7 +116,7 @@ fn the_boss_announces_its_eruption_long_enough_to_step_out() {
     let slow = realm.player("mage", east(12.5));
     realm.wait(0.6);
 
-    let warning = realm.find(|kind| matches!(kind, Kind::Area { .. })).unwrap();
+    let warning = realm.find(|kind| matches!(kind, EntityKind::Area { .. })).unwrap();
     assert!(warning.status.conditions.has(Conditions::WARNING));
     realm.walk(nimble, Vec2::X, 55);
 

@@ -45,7 +45,7 @@ fn a_fight_across_the_wrap_of_the_tick_counter_goes_the_same() {
             realm.use_late(ranger, skill, Some(wolf), 5);
             realm.walk(ranger, Vec2::Y, 40);
         }
-        realm.realm.census(ZONE)
+        realm.realm.entities(ZONE)
     };
 
     assert_eq!(fight(0_u32.wrapping_sub(128)), fight(0));

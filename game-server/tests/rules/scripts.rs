@@ -3,9 +3,9 @@ use std::sync::Arc;
 use glam::Vec2;
 use protocol::{
     CharacterId, EntityId, ZoneId,
-    frame::Kind,
+    frame::EntityKind,
     play::{Command, Notice},
-    script::{Cue, Effects, Hooks, Order},
+    script::{Hooks, ScriptEffects, ScriptEvent, ScriptOrder},
 };
 use realmcast_game_server::Event;
 
@@ -18,8 +18,8 @@ fn position(ids: &[String], id: &str) -> u8 {
     ids.iter().position(|other| other == id).unwrap() as u8
 }
 
-fn is_area(kind: Kind) -> bool {
-    matches!(kind, Kind::Area { .. })
+fn is_area(kind: EntityKind) -> bool {
+    matches!(kind, EntityKind::Area { .. })
 }
 
 #[test]
@@ -30,14 +30,14 @@ fn a_scripted_monster_shows_its_fight_and_uses_its_skills_only_when_told() {
     realm.happen(Event::Hooks(Arc::new(Hooks { monsters: [golem].into(), ..Hooks::default() })));
     let mage = realm.player("mage", east(12.0));
 
-    let cues: Vec<_> = (0..30).flat_map(|_| realm.tick().cues).collect();
+    let cues: Vec<_> = (0..30).flat_map(|_| realm.tick().script_events).collect();
     assert!(
-        matches!(&cues[0], Cue::Fight { foes, ready, .. } if foes[0].id == mage.entity && ready.contains(&skill))
+        matches!(&cues[0], ScriptEvent::Fight { foes, ready, .. } if foes[0].id == mage.entity && ready.contains(&skill))
     );
     assert_eq!(realm.find(is_area), None);
 
     let monster = realm.monster().id;
-    realm.happen(Event::Order(Order::Cast { zone: ZONE, monster, skill, target: None }));
+    realm.happen(Event::Order(ScriptOrder::Cast { zone: ZONE, monster, skill, target: None }));
     assert_eq!(realm.find(is_area).unwrap().position, east(12.0));
 }
 
@@ -49,13 +49,19 @@ fn a_script_sees_a_hit_and_its_own_strike_earns_the_kill() {
     let warrior = realm.player("warrior", east(2.0));
     let slime = realm.monster().id;
 
-    let cues = realm.use_on(warrior, "axe", slime).cues;
+    let cues = realm.use_on(warrior, "axe", slime).script_events;
     assert!(
-        matches!(&cues[..], [Cue::Hit { caster, victim, .. }] if caster.name == "Otter" && victim.health == 29)
+        matches!(&cues[..], [ScriptEvent::Hit { caster, victim, .. }] if caster.name == "Otter" && victim.health == 29)
     );
 
-    let strike =
-        || Event::Order(Order::Strike { zone: ZONE, source: warrior.entity, skill, victim: slime });
+    let strike = || {
+        Event::Order(ScriptOrder::Strike {
+            zone: ZONE,
+            source: warrior.entity,
+            skill,
+            victim: slime,
+        })
+    };
     realm.happen(strike());
     assert_eq!(realm.happen(strike()).kills, 1);
 }
@@ -64,11 +70,11 @@ fn a_script_sees_a_hit_and_its_own_strike_earns_the_kill() {
 fn a_spawned_monster_goes_after_its_time() {
     let mut realm = TestRealm::with("");
 
-    realm.happen(Event::Order(Order::Spawn { zone: ZONE, kind: 0, at: CENTRE, ticks: 30 }));
+    realm.happen(Event::Order(ScriptOrder::Spawn { zone: ZONE, kind: 0, at: CENTRE, ticks: 30 }));
     assert_eq!(realm.monster().position, CENTRE);
     realm.wait(1.0);
 
-    assert_eq!(realm.realm.census(ZONE), []);
+    assert_eq!(realm.realm.entities(ZONE), []);
 }
 
 #[test]
@@ -77,23 +83,23 @@ fn orders_that_name_nothing_real_change_nothing() {
     let mage = realm.player("mage", CENTRE).entity;
     let nobody = EntityId::first_in(99);
     let circle = position(realm.pack.skills.ids(), "firestorm");
-    let before = realm.realm.census(ZONE);
+    let before = realm.realm.entities(ZONE);
 
     realm.next.events.extend(
         [
-            Order::Spawn { zone: ZoneId(9), kind: 0, at: CENTRE, ticks: 30 },
-            Order::Spawn { zone: ZONE, kind: 255, at: CENTRE, ticks: 30 },
-            Order::Spawn { zone: ZONE, kind: 0, at: Vec2::NAN, ticks: 30 },
-            Order::Blast { zone: ZONE, source: mage, skill: circle, at: Vec2::splat(1e9) },
-            Order::Blast { zone: ZONE, source: nobody, skill: circle, at: CENTRE },
-            Order::Strike { zone: ZONE, source: mage, skill: 255, victim: mage },
-            Order::Walk { zone: ZONE, monster: mage, to: east(5.0) },
+            ScriptOrder::Spawn { zone: ZoneId(9), kind: 0, at: CENTRE, ticks: 30 },
+            ScriptOrder::Spawn { zone: ZONE, kind: 255, at: CENTRE, ticks: 30 },
+            ScriptOrder::Spawn { zone: ZONE, kind: 0, at: Vec2::NAN, ticks: 30 },
+            ScriptOrder::Blast { zone: ZONE, source: mage, skill: circle, at: Vec2::splat(1e9) },
+            ScriptOrder::Blast { zone: ZONE, source: nobody, skill: circle, at: CENTRE },
+            ScriptOrder::Strike { zone: ZONE, source: mage, skill: 255, victim: mage },
+            ScriptOrder::Walk { zone: ZONE, monster: mage, to: east(5.0) },
         ]
         .map(Event::Order),
     );
     realm.wait(1.0);
 
-    assert_eq!(realm.realm.census(ZONE), before);
+    assert_eq!(realm.realm.entities(ZONE), before);
 }
 
 #[test]
@@ -108,8 +114,8 @@ fn a_script_finishes_a_quests_step_and_its_gift_is_in_the_ledger() {
         Err(Notice::NoSuchCommand)
     );
 
-    town.happen(Event::Order(Order::Advance { character, step: "answer".into() }));
-    town.happen(Event::Order(Order::Grant {
+    town.happen(Event::Order(ScriptOrder::Advance { character, step: "answer".into() }));
+    town.happen(Event::Order(ScriptOrder::Grant {
         character,
         goods: goods(5, &[("potion", 1)]),
         experience: 0,
@@ -128,7 +134,12 @@ fn killing_oneself_is_no_kill() {
 
     while realm.see(mage).health > 0 {
         kills += realm
-            .happen(Event::Order(Order::Strike { zone: ZONE, source: mage, skill, victim: mage }))
+            .happen(Event::Order(ScriptOrder::Strike {
+                zone: ZONE,
+                source: mage,
+                skill,
+                victim: mage,
+            }))
             .kills;
     }
 
@@ -137,13 +148,13 @@ fn killing_oneself_is_no_kill() {
 
 /// A call that gives each of these players gold, and notes that it has.
 fn gift(gifts: &[(CharacterId, u64)]) -> Event {
-    let grant = |&(character, gold): &(_, _)| Order::Grant {
+    let grant = |&(character, gold): &(_, _)| ScriptOrder::Grant {
         character,
         goods: goods(gold, &[]),
         experience: 0,
     };
     let writes = [("given".to_owned(), Some("true".to_owned()))].into();
-    Event::Script(Effects {
+    Event::Script(ScriptEffects {
         script: "gifts".into(),
         speaker: None,
         orders: gifts.iter().map(grant).collect(),
@@ -204,12 +215,12 @@ fn a_gift_that_is_noted_waits_whole_for_a_player_who_is_in_a_portal() {
 fn a_reward_waits_for_a_player_who_is_in_a_portal() {
     let mut town = Town::new();
     let character = town.player("Ada");
-    let orders = vec![Order::Grant { character, goods: goods(5, &[]), experience: 0 }];
+    let orders = vec![ScriptOrder::Grant { character, goods: goods(5, &[]), experience: 0 }];
     town.entries_left = 2;
     town.put(character, TO_CAVE);
     assert!(town.told[&character].attached.hud.travelling);
 
-    town.happen(Event::Script(Effects { orders, ..Effects::default() }));
+    town.happen(Event::Script(ScriptEffects { orders, ..ScriptEffects::default() }));
     town.entries_left = usize::MAX;
     let claimed =
         town.runtime.block_on(town.store.commit(&[], &[character])).unwrap().claimed.remove(0);

@@ -1,11 +1,11 @@
 use glam::Vec2;
 use protocol::{
     CharacterId, LinkId, Seat, SessionId,
-    calls::world::{Unseated, Word},
+    calls::world::{DisconnectReason, ServerMessage},
     limits::SESSION_GRACE,
     play::{Command, Notice},
 };
-use realmcast_game_server::{Event, JournalEntry, Saving, TickOutput};
+use realmcast_game_server::{Event, JournalEntry, JournalHealth, TickOutput};
 
 use crate::harness::{CENTRE, Player, TestRealm, ZONE, east};
 
@@ -27,9 +27,11 @@ fn a_kill_shows_only_once_it_is_stored() {
 
     let output = kill_a_slime(&mut realm, warrior);
 
-    assert!(output.words.is_empty() && realm.hud(warrior).saving);
+    assert!(output.messages.is_empty() && realm.hud(warrior).saving);
     realm.next.events = output.answers();
-    assert!(matches!(&realm.tick().words[..], [(_, Word::Sheet(sheet))] if sheet.kills == 1));
+    assert!(
+        matches!(&realm.tick().messages[..], [(_, ServerMessage::Sheet(sheet))] if sheet.kills == 1)
+    );
     assert!(!realm.hud(warrior).saving);
 }
 
@@ -37,7 +39,7 @@ fn a_kill_shows_only_once_it_is_stored() {
 fn a_full_journal_stops_rewards_and_entries_but_not_play() {
     let mut realm = TestRealm::with_monster("slime", "");
     let warrior = realm.player("warrior", east(2.0));
-    realm.happen(Event::Saving(Saving::Full));
+    realm.happen(Event::Saving(JournalHealth::Full));
 
     let output = kill_a_slime(&mut realm, warrior);
 
@@ -57,7 +59,10 @@ fn a_new_connection_takes_the_session_and_the_old_one_is_fenced_out() {
     realm.walk(old, Vec2::X, 5);
 
     assert_eq!(output.attached[0].1.as_ref().unwrap().session, SessionId(0));
-    assert_eq!((output.unseated, output.journal), (vec![(old.seat, Unseated::Replaced)], vec![]));
+    assert_eq!(
+        (output.unseated, output.journal),
+        (vec![(old.seat, DisconnectReason::Replaced)], vec![])
+    );
     assert_eq!(realm.see(old.entity).position, CENTRE);
 }
 
@@ -68,10 +73,10 @@ fn a_session_without_a_connection_waits_and_then_ends() {
 
     realm.happen(Event::LinkClosed(mage.seat.0));
     realm.wait(SESSION_GRACE.as_secs_f32() - 1.0);
-    assert_eq!(realm.realm.census(ZONE).len(), 1);
+    assert_eq!(realm.realm.entities(ZONE).len(), 1);
     realm.wait(1.1);
 
-    assert_eq!(realm.realm.census(ZONE).len(), 0);
+    assert_eq!(realm.realm.entities(ZONE).len(), 0);
     assert_eq!(
         realm.happen(attach(mage.character, 7)).journal,
         [JournalEntry::Claim(mage.character)]
@@ -88,7 +93,7 @@ fn a_character_that_another_world_has_claimed_leaves_this_one() {
     );
     assert_eq!(
         realm.happen(Event::Fenced { character: mage.character, epoch: 1 }).unseated,
-        [(mage.seat, Unseated::Removed)]
+        [(mage.seat, DisconnectReason::Removed)]
     );
 }
 

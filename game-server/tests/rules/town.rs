@@ -2,20 +2,20 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use content::{Files, Pack};
+use content::{Pack, PackFiles};
 use glam::Vec2;
 use protocol::{
     CharacterId, LinkId, PartyId, Seat, SessionId, Tick,
     calls::{
-        social::Ruling,
-        world::{Act, Attached, Word},
+        social::SocialUpdate,
+        world::{Attached, ModeratorAction, ServerMessage},
     },
-    frame::Kind,
+    frame::EntityKind,
     input::{Action, Heading, Intent},
     play::{Command, Goods, Lot, Notice, Sheet, TradeView},
 };
 use realmcast_game_server::{Event, JournalEntry, PlayerInput, Realm, SeatKey, TickInput};
-use store::{Audit, NewCharacter, Store};
+use store::{AuditReport, NewCharacter, Store};
 use tokio::runtime::Runtime;
 
 use crate::harness::bare_pack;
@@ -61,7 +61,7 @@ giver = 'grocer'
 objectives = [{ step = 'answer', text = 'Answer it' }]";
 
 /// A slime always drops a jelly and 4 gold.
-pub(crate) fn town_files() -> Files {
+pub(crate) fn town_files() -> PackFiles {
     let mut files = bare_pack();
     let slime = "gold = [1, 3]\ndrops = [{ item = \"jelly\", chance = 0.6 }, { item = \"potion\", chance = 0.05 }]";
     let loot = text_of(&files, "loot.toml")
@@ -75,7 +75,7 @@ pub(crate) fn town_files() -> Files {
     files
 }
 
-pub(crate) fn text_of(files: &Files, path: &str) -> String {
+pub(crate) fn text_of(files: &PackFiles, path: &str) -> String {
     String::from_utf8(files.iter().find(|(name, _)| *name == path).unwrap().1.to_vec()).unwrap()
 }
 
@@ -111,7 +111,7 @@ pub(crate) struct Town {
     _folder: tempfile::TempDir,
 }
 
-fn load(files: &Files) -> Arc<Pack> {
+fn load(files: &PackFiles) -> Arc<Pack> {
     let mut pack = Pack::load(files).unwrap();
     pack.monsters
         .items_mut()
@@ -141,7 +141,7 @@ impl Town {
     }
 
     /// Loses all but the database, and starts again with this pack.
-    pub(crate) fn restart(&mut self, files: &Files) {
+    pub(crate) fn restart(&mut self, files: &PackFiles) {
         self.pack = load(files);
         self.realm =
             Realm::new(self.pack.clone(), |_| None, u64::from(self.seats) << 32, Tick::default());
@@ -153,7 +153,8 @@ impl Town {
     pub(crate) fn player(&mut self, name: &str) -> CharacterId {
         let new =
             NewCharacter { name: name.into(), class: "warrior".into(), token: None, tester: false };
-        let character = self.runtime.block_on(self.store.create(vec![new])).unwrap()[0].id;
+        let character =
+            self.runtime.block_on(self.store.create_characters(vec![new])).unwrap()[0].id;
         self.log_in(character);
         character
     }
@@ -200,12 +201,12 @@ impl Town {
             self.told.insert(told.attached.character, told);
         }
         for told in self.told.values_mut() {
-            for (_, word) in output.words.iter().filter(|(seat, _)| *seat == told.seat) {
+            for (_, word) in output.messages.iter().filter(|(seat, _)| *seat == told.seat) {
                 match word.clone() {
-                    Word::Moved(attached) => told.attached = *attached,
-                    Word::Sheet(sheet) => told.attached.sheet = sheet,
-                    Word::Line(line) => told.lines.push(line.text.clone()),
-                    Word::Trade(trade) => told.trade = trade,
+                    ServerMessage::Moved(attached) => told.attached = *attached,
+                    ServerMessage::Sheet(sheet) => told.attached.sheet = sheet,
+                    ServerMessage::Chat(line) => told.lines.push(line.text.clone()),
+                    ServerMessage::Trade(trade) => told.trade = trade,
                     _ => {}
                 }
             }
@@ -302,7 +303,11 @@ impl Town {
     }
 
     pub(crate) fn grant(&mut self, character: CharacterId, goods: Goods) {
-        self.happen(Event::Act { order: 0, character, act: Act::Grant { goods, experience: 0 } });
+        self.happen(Event::Act {
+            order: 0,
+            character,
+            act: ModeratorAction::Grant { goods, experience: 0 },
+        });
     }
 
     pub(crate) fn put(&mut self, character: CharacterId, at: Vec2) {
@@ -310,13 +315,13 @@ impl Town {
         self.happen(Event::Act {
             order: 0,
             character,
-            act: Act::Teleport { zone, position: Some(at) },
+            act: ModeratorAction::Teleport { zone, position: Some(at) },
         });
     }
 
     pub(crate) fn party(&mut self, members: &[CharacterId]) {
         let party = PartyId(std::num::NonZeroU32::MIN);
-        self.happen(Event::Ruling(Ruling::Party { party, members: members.to_vec() }));
+        self.happen(Event::Social(SocialUpdate::Party { party, members: members.to_vec() }));
     }
 
     pub(crate) fn wait(&mut self, seconds: f32) {
@@ -357,11 +362,11 @@ impl Town {
 
     /// The players in the instance that this one is in.
     pub(crate) fn neighbours(&mut self, player: CharacterId) -> usize {
-        let census = self.realm.census(self.told[&player].attached.zone);
-        census.iter().filter(|one| matches!(one.appearance.kind, Kind::Player { .. })).count()
+        let census = self.realm.entities(self.told[&player].attached.zone);
+        census.iter().filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. })).count()
     }
 
-    pub(crate) fn audit(&self) -> Audit {
+    pub(crate) fn audit(&self) -> AuditReport {
         self.runtime.block_on(self.store.audit()).unwrap()
     }
 }

@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use bot_ai::BotAi;
 use protocol::{
-    CharacterId, PackHash, api::Receipt, calls::world::Unseated, play::Sheet, ticket::Crossing,
+    CharacterId, PackHash, api::Receipt, calls::world::DisconnectReason, play::Sheet,
+    ticket::Handoff,
 };
 use replica::Avatar;
 
@@ -18,7 +19,7 @@ pub(super) struct DetachedBot {
     pub(super) receipt: Receipt,
     /// The pack that it played.
     pub(super) pack: PackHash,
-    pub(super) handoff: Option<Crossing>,
+    pub(super) handoff: Option<Handoff>,
     pub(super) since: Instant,
     pub(super) was_kicked: bool,
     /// What counts as its error if it does not get back.
@@ -58,12 +59,12 @@ impl Bot {
     ) -> DetachedBot {
         // A sheet that came after the last beat is the one that a crash is likeliest to lose.
         self.count_progress(avatar, stats);
-        match avatar.crossing {
+        match avatar.handoff {
             Some(_) => self.latency.hand_off(),
             None => self.latency.lose_world(avatar.unanswered_actions(), Instant::now(), stats),
         }
         let character = avatar.attached.character;
-        let handoff = avatar.crossing.clone();
+        let handoff = avatar.handoff.clone();
         DetachedBot {
             bot: self,
             character,
@@ -71,7 +72,7 @@ impl Bot {
             pack: avatar.layout.pack().hash(),
             handoff,
             since: Instant::now(),
-            was_kicked: avatar.unseated == Some(Unseated::Kicked),
+            was_kicked: avatar.unseated == Some(DisconnectReason::Kicked),
             error,
         }
     }

@@ -10,7 +10,7 @@ use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
 use protocol::{EngineId, Seat, api::Receipt, play::Command};
-use replica::{Avatar, ConnectError, Connection, Replica};
+use replica::{Avatar, ConnectError, Replica, ReplicaConnection};
 use tokio::sync::mpsc;
 
 use super::{
@@ -52,15 +52,15 @@ impl GroupState {
         now: Instant,
         outbox: &mpsc::Sender<OutgoingCommand>,
     ) {
-        let moment = replica.moment(now);
+        let moment = replica.tick_time(now);
         let stats = &mut self.stats;
         let gap = self.last_beat.replace(now).map(|last| now.duration_since(last));
         stats.beats += 1;
         stats.late_beats += u64::from(gap > Some(replica.period().mul_f32(LATE_BEAT_TICKS)));
         for (seat, bot) in &mut self.bots {
-            let Some((avatar, mirror)) = replica.view_mut(*seat) else { continue };
+            let Some((avatar, mirror)) = replica.at_seat_mut(*seat) else { continue };
             bot.count_progress(avatar, stats);
-            bot.latency.note_actions(avatar.action_delays(), avatar.is_held_up(), now, stats);
+            bot.latency.note_actions(avatar.action_delays(), avatar.is_input_stalled(), now, stats);
             bot.latency.note_hud(avatar.hud(), self.answer_timeout, now, stats);
             let revision = avatar.sheet().revision;
             bot.latency.note_saving(avatar.hud().saving, revision, self.answer_timeout, now, stats);
@@ -77,7 +77,7 @@ impl GroupState {
 }
 
 pub(super) struct BotGroup {
-    pub(super) connection: Arc<Connection>,
+    pub(super) connection: Arc<ReplicaConnection>,
     /// The link's thread locks the replica first, so all who need both must.
     state: Arc<Mutex<GroupState>>,
 }
@@ -92,7 +92,7 @@ impl BotGroup {
         let state = Arc::new(Mutex::new(GroupState { answer_timeout, ..GroupState::default() }));
         let (outbox, commands) = mpsc::channel(BOTS_PER_LINK);
         let shared = state.clone();
-        let connection = Connection::open(bus, world, pack, move |replica, now| {
+        let connection = ReplicaConnection::open(bus, world, pack, move |replica, now| {
             shared.lock().play(replica, now, &outbox)
         });
         let connection = Arc::new(connection.await?);
@@ -116,7 +116,7 @@ impl BotGroup {
         let mut state = self.state.lock();
         state.is_finishing = true;
         state.bots.iter().all(|(seat, bot)| {
-            replica.view(*seat).is_none_or(|(avatar, _)| {
+            replica.at_seat(*seat).is_none_or(|(avatar, _)| {
                 avatar.unanswered_actions().next().is_none()
                     && avatar.action_delays().is_empty()
                     && !bot.latency.has_commands()
@@ -132,7 +132,7 @@ impl BotGroup {
         let GroupState { bots, stats, .. } = &mut *state;
         let now = Instant::now();
         for (seat, bot) in bots {
-            let Some((avatar, _)) = replica.view(*seat) else { continue };
+            let Some((avatar, _)) = replica.at_seat(*seat) else { continue };
             let actions = avatar.unanswered_actions().count() as u64;
             stats.fail("the world never answered a bot's action", actions);
             stats.fail(UNCONFIRMED, u64::from(bot.latency.has_commands() || avatar.hud().saving));
@@ -147,10 +147,10 @@ impl BotGroup {
         let mut state = self.state.lock();
         let GroupState { bots, stats, .. } = &mut *state;
         let has_left =
-            |avatar: &Avatar| is_lost || avatar.unseated.is_some() || avatar.crossing.is_some();
+            |avatar: &Avatar| is_lost || avatar.unseated.is_some() || avatar.handoff.is_some();
         let gone: Vec<_> = bots
             .extract_if(.., |seat, _| {
-                replica.view(*seat).is_some_and(|(avatar, _)| has_left(avatar))
+                replica.at_seat(*seat).is_some_and(|(avatar, _)| has_left(avatar))
             })
             .collect();
         let error = if is_lost {
@@ -159,9 +159,9 @@ impl BotGroup {
             "the world ended a bot's session"
         };
         let detached = |(seat, bot): (Seat, Bot)| {
-            let (avatar, _) = replica.view(seat)?;
+            let (avatar, _) = replica.at_seat(seat)?;
             let detached = bot.detach(avatar, error, stats);
-            replica.unseat(seat);
+            replica.remove_seat(seat);
             Some(detached)
         };
         gone.into_iter().filter_map(detached).collect()
@@ -178,10 +178,10 @@ impl BotGroup {
         let GroupState { bots, stats, receipts, is_finishing, .. } = &mut *state;
         let mut seats = Vec::new();
         for (seat, mut bot) in bots.extract_if(.., |_, bot| bot.joined.elapsed() >= play_time) {
-            if let Some((avatar, _)) = replica.view(seat) {
+            if let Some((avatar, _)) = replica.at_seat(seat) {
                 bot.count_progress(avatar, stats);
                 // One whose session ends in the middle of a stall has waited for this long at least.
-                if avatar.is_held_up() && !*is_finishing {
+                if avatar.is_input_stalled() && !*is_finishing {
                     bot.latency.lose_world(avatar.unanswered_actions(), Instant::now(), stats);
                     bot.latency.count_missed_actions(Instant::now(), stats);
                 }
@@ -200,7 +200,10 @@ impl BotGroup {
 }
 
 /// Takes commands to the world until the link closes. No bot's waits for another's.
-async fn deliver(mut commands: mpsc::Receiver<OutgoingCommand>, connection: Weak<Connection>) {
+async fn deliver(
+    mut commands: mpsc::Receiver<OutgoingCommand>,
+    connection: Weak<ReplicaConnection>,
+) {
     while let Some(OutgoingCommand { seat, id, command }) = commands.recv().await
         && let Some(connection) = connection.upgrade()
     {

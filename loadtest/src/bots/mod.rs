@@ -14,7 +14,7 @@ use api_client::Client;
 use bot_ai::{Activity, BotAi};
 use bus::Bus;
 use content::Pack;
-use protocol::{Signed, api, calls::world::Refusal, limits::BOTS_PER_REQUEST, ticket::Ticket};
+use protocol::{Signed, api, calls::world::WorldError, limits::BOTS_PER_REQUEST, ticket::Ticket};
 use replica::ConnectError;
 use tokio::task::JoinSet;
 
@@ -37,7 +37,7 @@ pub struct SwarmPlan {
     pub activity: Option<Activity>,
     pub keeps_receipts: bool,
     /// How long a bot tries to come back after losing its world. With none, that is an error.
-    pub patience: Option<Duration>,
+    pub reconnect_timeout: Option<Duration>,
 }
 
 /// Some bots in one realm.
@@ -86,7 +86,7 @@ impl Swarm {
     }
 
     /// Brings `count` more bots in, and returns when they are playing.
-    pub async fn recruit(&mut self, mut count: usize) -> Result<(), LoadTestError> {
+    pub async fn add_bots(&mut self, mut count: usize) -> Result<(), LoadTestError> {
         while count > 0 {
             let batch = count.min(BOTS_PER_REQUEST);
             let first = self.requested as usize % self.plan.classes.len();
@@ -127,7 +127,7 @@ impl Swarm {
             async move { BotGroup::open(&bus, world, pack, limit).await }
         };
         let group = match open(self).await {
-            Err(ConnectError::Refused(Refusal::OtherPack)) => {
+            Err(ConnectError::Refused(WorldError::OtherPack)) => {
                 self.reload_pack().await?;
                 open(self).await?
             }
@@ -154,7 +154,7 @@ impl Swarm {
 
     /// A test that tolerates losing its world for a while waits as long for its database.
     fn answer_timeout(&self) -> Duration {
-        self.plan.patience.unwrap_or_default().max(ANSWER_TIMEOUT)
+        self.plan.reconnect_timeout.unwrap_or_default().max(ANSWER_TIMEOUT)
     }
 
     /// Ends the bots' play, and gives the world a last while to answer what they have asked.

@@ -2,23 +2,23 @@
 
 use std::time::Instant;
 
-use protocol::{api, limits::BOTS_PER_REQUEST, ticket::Crossing};
+use protocol::{api, limits::BOTS_PER_REQUEST, ticket::Handoff};
 
 use super::{Swarm, bot::DetachedBot};
 use crate::LoadTestError;
 
 impl Swarm {
     /// Takes bots on to the worlds that they are sent to, and brings back those that lost theirs.
-    pub async fn tend(&mut self) {
+    pub async fn reconnect_bots(&mut self) {
         self.collect_detached();
         self.expire_detached(false);
-        if self.plan.patience.is_some() {
+        if self.plan.reconnect_timeout.is_some() {
             // Whatever fails here is tried again next time.
             _ = self.fetch_tickets().await;
         }
         let mut arrivals = Vec::new();
         for mut detached in std::mem::take(&mut self.detached) {
-            let Some(Crossing { world, ticket }) = detached.handoff.take() else {
+            let Some(Handoff { world, ticket }) = detached.handoff.take() else {
                 self.detached.push(detached);
                 continue;
             };
@@ -59,7 +59,10 @@ impl Swarm {
         let is_hopeless = |detached: &mut DetachedBot| {
             all || detached.was_kicked
                 || detached.handoff.is_none()
-                    && self.plan.patience.is_none_or(|timeout| detached.since.elapsed() > timeout)
+                    && self
+                        .plan
+                        .reconnect_timeout
+                        .is_none_or(|timeout| detached.since.elapsed() > timeout)
         };
         for mut detached in self.detached.extract_if(.., is_hopeless) {
             detached.bot.latency.count_missed_actions(Instant::now(), &mut self.stats);
@@ -78,7 +81,7 @@ impl Swarm {
             let returns: Vec<api::Bots> = self.client.post("testing/returns", &request).await?;
             for (detached, mut bots) in lost.into_iter().zip(returns) {
                 let route = bots.world.parse().ok().zip(bots.tickets.pop());
-                detached.handoff = route.map(|(world, ticket)| Crossing { world, ticket });
+                detached.handoff = route.map(|(world, ticket)| Handoff { world, ticket });
                 detached.bot.is_returning = true;
             }
         }

@@ -69,7 +69,7 @@ impl FrameRecord {
 
 /// One point of a test's charts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Second {
+pub struct TimelinePoint {
     /// Seconds since the test began.
     pub at: f64,
     pub bots: usize,
@@ -89,7 +89,7 @@ pub struct Second {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Results {
+pub struct LoadTestResults {
     pub(crate) scenario: String,
     pub(crate) seed: u64,
     pub(crate) thresholds: Thresholds,
@@ -104,18 +104,18 @@ pub struct Results {
     /// The share of its machine that the busiest tester used.
     pub(crate) tester_load: f64,
     /// One for each tester.
-    pub(crate) timelines: Vec<Vec<Second>>,
+    pub(crate) timelines: Vec<Vec<TimelinePoint>>,
     /// What merged testers missed by their own thresholds and their own view of the world.
     #[serde(default)]
     pub(crate) missed_apart: BTreeSet<String>,
 }
 
-impl Results {
+impl LoadTestResults {
     /// Reads what [`Self::to_json`] wrote.
     pub fn from_json(text: &str) -> Result<Self, serde_json::Error> {
         #[derive(Deserialize)]
         struct Document {
-            raw: Results,
+            raw: LoadTestResults,
         }
         serde_json::from_str(text).map(|Document { raw }| raw)
     }
@@ -210,8 +210,8 @@ impl Results {
 mod tests {
     use super::*;
 
-    fn tester(queued: u64, frames: u64, late: u64) -> Results {
-        let mut results = Results::default();
+    fn tester(queued: u64, frames: u64, late: u64) -> LoadTestResults {
+        let mut results = LoadTestResults::default();
         results.stats.counts.viewers_queued = queued;
         let before = FrameRecord { frames: 500, late: 70, predicted: 9.0 };
         let after = FrameRecord { frames: 500 + frames, late: 70 + late, predicted: 19.0 };

@@ -1,6 +1,6 @@
 //! Whether a test passed, and whether its figures can be believed.
 
-use super::Results;
+use super::LoadTestResults;
 
 /// The share of its machine's cores, or of late inputs, at which the tester is suspect.
 const BUSY_SHARE: f64 = 0.85;
@@ -9,7 +9,7 @@ const LATE_SHARE: f64 = 0.02;
 /// Unless a threshold says otherwise, a world fails that loses more of its time than this leaves.
 const LEAST_CLOCK_RATE: f64 = 0.8;
 
-impl Results {
+impl LoadTestResults {
     /// Why the test failed. It passed if there is nothing here.
     pub fn missed(&self) -> Vec<String> {
         let stats = &self.stats;

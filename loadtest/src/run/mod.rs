@@ -22,7 +22,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    LinkPlan, LoadTestError, Results, Scenario, Second, Swarm, SwarmPlan,
+    LinkPlan, LoadTestError, LoadTestResults, Scenario, Swarm, SwarmPlan, TimelinePoint,
     results::{FrameRecord, Headcount, PlayerStats},
     viewer::QueueCounter,
 };
@@ -42,7 +42,7 @@ pub struct TestOptions {
     pub record: Option<PathBuf>,
     pub keeps_receipts: bool,
     /// How long the world may be away. With none, its loss ends the test.
-    pub patience: Option<Duration>,
+    pub reconnect_timeout: Option<Duration>,
 }
 
 /// A test that has reached its realm, and has its zone.
@@ -58,7 +58,7 @@ pub struct LoadTest {
     viewer_stats: Arc<Mutex<PlayerStats>>,
     viewers_leave: CancellationToken,
     queue: QueueCounter,
-    results: Results,
+    results: LoadTestResults,
     /// The bus key of the world that is measured: the starting zone's, which runs the fields too.
     world_key: String,
     vitals: WorldVitals,
@@ -75,7 +75,7 @@ impl LoadTest {
         secret: &Secret,
         scenario: Scenario,
         link: LinkPlan,
-        TestOptions { record, keeps_receipts, patience }: TestOptions,
+        TestOptions { record, keeps_receipts, reconnect_timeout: patience }: TestOptions,
     ) -> Result<Self, LoadTestError> {
         let client = Client::new(endpoint.clone(), secret.tester_token());
         let bus = Bus::new(secret);
@@ -102,7 +102,7 @@ impl LoadTest {
             return Err(LoadTestError::NotInPack { kind, name, known: known.to_vec() });
         }
         let zone = match scenario.zone() {
-            Some(zone) => Some(client.post::<api::Zone>("testing/zones", &zone).await?.id),
+            Some(zone) => Some(client.post::<api::OpenedZone>("testing/zones", &zone).await?.id),
             None => None,
         };
         let plan = SwarmPlan {
@@ -111,21 +111,21 @@ impl LoadTest {
             seed: scenario.seed,
             activity: scenario.activity,
             keeps_receipts,
-            patience,
+            reconnect_timeout: patience,
         };
         let world_key = protocol::calls::world::zone_key(pack.rules.start_zone.id());
         let vitals = bus
             .call(Route::Owner(&world_key), Vitals { after: None })
             .await
             .map_err(replica::ConnectError::from)?;
-        let results = Results {
+        let results = LoadTestResults {
             scenario: scenario.name.clone(),
             seed: scenario.seed,
             thresholds: scenario.thresholds.clone(),
             asked: Headcount { bots: scenario.bots, viewers: scenario.viewers },
             quests_in_pack: pack.quests.ids().len(),
             timelines: vec![Vec::new()],
-            ..Results::default()
+            ..LoadTestResults::default()
         };
         Ok(Self {
             swarm: Swarm::new(client.clone(), &bus, pack, plan),
@@ -155,8 +155,8 @@ impl LoadTest {
     pub async fn run(
         mut self,
         interrupt: &CancellationToken,
-        progress: impl FnMut(&Second),
-    ) -> (Results, Vec<api::Receipt>) {
+        progress: impl FnMut(&TimelinePoint),
+    ) -> (LoadTestResults, Vec<api::Receipt>) {
         match interrupt.run_until_cancelled(self.play(progress)).await {
             Some(Ok(())) => {}
             Some(Err(error)) => {
@@ -184,7 +184,7 @@ impl LoadTest {
         };
         self.results.stats.merge(&waits);
         self.results.stats.merge(&rest.without_timings());
-        let Results { asked, joined, .. } = self.results;
+        let LoadTestResults { asked, joined, .. } = self.results;
         let queued = self.results.stats.counts.viewers_queued as usize;
         let bots = asked.bots.saturating_sub(joined.bots);
         let viewers = asked.viewers.saturating_sub(joined.viewers + queued);
@@ -197,7 +197,10 @@ impl LoadTest {
         (self.results, self.swarm.take_receipts())
     }
 
-    async fn play(&mut self, mut progress: impl FnMut(&Second)) -> Result<(), LoadTestError> {
+    async fn play(
+        &mut self,
+        mut progress: impl FnMut(&TimelinePoint),
+    ) -> Result<(), LoadTestError> {
         let began = Instant::now();
         let mut ramp = self.scenario.ramp();
         let mut bots_begun = 0;
@@ -234,8 +237,8 @@ impl LoadTest {
                 new_viewers += usize::from(self.note_viewer(outcome));
             }
             (0..new_viewers).for_each(|_| self.begin_viewer());
-            self.swarm.recruit(new_bots).await?;
-            self.swarm.tend().await;
+            self.swarm.add_bots(new_bots).await?;
+            self.swarm.reconnect_bots().await;
             self.note_bots();
 
             let now = Instant::now();
@@ -251,7 +254,7 @@ impl LoadTest {
             if now.duration_since(self.observed_at) >= Duration::from_secs(1)
                 || is_over
                 || settled_just_now
-                || (self.swarm.has_detached() && self.swarm.plan().patience.is_none())
+                || (self.swarm.has_detached() && self.swarm.plan().reconnect_timeout.is_none())
             {
                 let second = self.observe(began, is_measured).await?;
                 progress(&second);

@@ -10,7 +10,8 @@ use protocol::{
 
 use super::LoadTest;
 use crate::{
-    LoadTestError, Second, bots::ANSWER_TIMEOUT, results::FrameRecord, statistics::Distribution,
+    LoadTestError, TimelinePoint, bots::ANSWER_TIMEOUT, results::FrameRecord,
+    statistics::Distribution,
 };
 
 const HANDOVER: Duration = Duration::from_secs(3);
@@ -25,7 +26,7 @@ fn unanswered(error: &bus::CallError) -> LoadTestError {
 impl LoadTest {
     /// Play goes on without the orchestrator, so its silence costs only this figure.
     async fn count_frames(&mut self, is_measured: bool) {
-        let Ok(fleet) = self.client.get::<api::Frames>("testing/frames").await else { return };
+        let Ok(fleet) = self.client.get::<api::FrameCounts>("testing/frames").await else { return };
         let totals =
             FrameRecord { frames: fleet.frames, late: fleet.late, predicted: fleet.predicted_late };
         if let Some(before) = self.frames.replace(totals).filter(|_| is_measured) {
@@ -38,7 +39,7 @@ impl LoadTest {
         let call = Vitals { after: Some(self.vitals.tick) };
         // Between two worlds, a zone is nobody's for a moment.
         let handover = self.bus.find(MODULE, Route::Any).first().map(|_| HANDOVER);
-        let timeout = self.swarm.plan().patience.max(handover);
+        let timeout = self.swarm.plan().reconnect_timeout.max(handover);
         match self.bus.call(Route::Owner(&self.world_key), call).await {
             Ok(vitals) => {
                 self.world_answered_at = Instant::now();
@@ -83,7 +84,7 @@ impl LoadTest {
         &mut self,
         began: Instant,
         is_measured: bool,
-    ) -> Result<Second, LoadTestError> {
+    ) -> Result<TimelinePoint, LoadTestError> {
         let stats = self.take_stats();
         let action_p99_ms = stats.action_ms.percentile(99.0);
         let fps_p50 = stats.fps.percentile(50.0);
@@ -121,7 +122,7 @@ impl LoadTest {
         }
         let at = began.elapsed().as_secs_f64();
         let errors = self.results.error_count();
-        Ok(Second {
+        Ok(TimelinePoint {
             at,
             bots,
             viewers,

@@ -34,7 +34,10 @@ impl LoadTest {
             },
             link: self.link.clone(),
             seed: scenario.seed.wrapping_add(number as u64),
-            reconnect_timeout: swarm.patience.unwrap_or_default().max(VIEWER_RECONNECT_TIMEOUT),
+            reconnect_timeout: swarm
+                .reconnect_timeout
+                .unwrap_or_default()
+                .max(VIEWER_RECONNECT_TIMEOUT),
             play_time: scenario.play_time,
             decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
             record: self.record.as_ref().map(|folder| folder.join(file)),

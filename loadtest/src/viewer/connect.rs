@@ -37,7 +37,7 @@ pub(super) async fn join(
     zone: Option<u16>,
 ) -> Result<Connection, LoadTestError> {
     let request = api::NewSession { character: None, zone, settings: plan.settings };
-    connect(client, plan, client.post::<api::Place>("sessions", &request).await?.ticket).await
+    connect(client, plan, client.post::<api::Reservation>("sessions", &request).await?.ticket).await
 }
 
 pub(super) async fn connect(
@@ -62,7 +62,7 @@ pub(super) async fn connect(
         changes.apply().ok_or_else(|| LoadTestError::stream("there was nothing to offer"))?;
     let request =
         api::NewConnection { ticket, offer: offer.to_sdp_string(), settings: plan.settings };
-    let answer = client.post::<api::Connection>("connections", &request).await?.answer;
+    let answer = client.post::<api::ConnectionAnswer>("connections", &request).await?.answer;
 
     let socket = socket_towards(&answer).await.map_err(LoadTestError::stream)?;
     let address = socket.local_addr().map_err(LoadTestError::stream)?;

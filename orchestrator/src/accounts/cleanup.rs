@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bus::{Bus, Route};
 use protocol::{
     CharacterId,
-    calls::social::{self, Forget},
+    calls::social::{self, ForgetCharacters},
     limits::TOKEN_LIFETIME,
 };
 use store::{Store, StoreError};
@@ -32,7 +32,7 @@ pub(crate) async fn clean_up(store: Store, bus: Bus, guest_expiry: Duration) {
         // The machine has slept, its clock was set, or the database was down.
         let has_gap = now.abs_diff(last_stored) > 2 * heartbeat.as_secs() + 1;
         let began = if has_gap { now } else { up_since };
-        if store.note_uptime(began, now).await.is_ok() {
+        if store.record_uptime(began, now).await.is_ok() {
             up_since = began;
             last_stored = now;
         }
@@ -63,6 +63,6 @@ async fn sweep(store: &Store, bus: &Bus, guest_expiry: Duration) -> Result<(), S
 /// Tells the social module of a stored deletion. If it is down, it reloads the guilds at its start.
 pub(crate) async fn announce_deletion(bus: &Bus, deleted: &[CharacterId]) {
     for deleted in deleted.chunks(DELETION_BATCH) {
-        _ = bus.call(Route::Owner(social::MODULE), Forget(deleted.to_vec())).await;
+        _ = bus.call(Route::Owner(social::MODULE), ForgetCharacters(deleted.to_vec())).await;
     }
 }

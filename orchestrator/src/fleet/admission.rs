@@ -2,8 +2,8 @@
 
 use protocol::{
     CharacterId, EngineId, REGION_METRES,
-    calls::{orchestrator::Duty, world::Surroundings},
-    video::{Mode, ViewSettings},
+    calls::{orchestrator::DrainState, world::Surroundings},
+    video::{VideoMode, ViewSettings},
 };
 use serde::{Deserialize, Serialize};
 
@@ -12,14 +12,14 @@ use crate::placement::{self, Candidate, Demand, ViewFeatures};
 
 /// A player's request for a render node.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Applicant {
+pub struct JoinRequest {
     pub character: CharacterId,
     pub settings: ViewSettings,
     pub surroundings: Option<Surroundings>,
     pub since_unix_seconds: u64,
 }
 
-impl Applicant {
+impl JoinRequest {
     fn crowd(&self) -> f32 {
         self.surroundings.map_or(0.0, |around| around.crowd.into())
     }
@@ -29,16 +29,16 @@ impl Fleet {
     /// Reservations for the head of the queue. Nobody overtakes a player who does not fit.
     ///
     /// Each counts against its node from now on, and is a player's only once it is confirmed.
-    pub fn admit(&mut self, head: &[Applicant]) -> Vec<Reservation> {
-        let reserve = |request: &Applicant| {
+    pub fn admit(&mut self, head: &[JoinRequest]) -> Vec<Reservation> {
+        let reserve = |request: &JoinRequest| {
             // Someone who asked two orchestrators at once may have a node already.
-            let present = self.place_of(request.character).map(|id| {
-                let wish = self.nodes[&id].report.ceiling.wish(&request.settings);
+            let present = self.node_of(request.character).map(|id| {
+                let wish = self.nodes[&id].report.ceiling.mode_for(&request.settings);
                 (id, wish.within(self.limit(id, request.character)))
             });
             let (id, mode) = present.or_else(|| self.choose(request))?;
             let node = &self.nodes[&id];
-            let wish = node.report.ceiling.wish(&request.settings);
+            let wish = node.report.ceiling.mode_for(&request.settings);
             let lowered = if mode == wish { "" } else { ", for want of room for more" };
             let reason = format!(
                 "on {}, which the {} strategy prefers of those that fit, at {} quality{lowered}",
@@ -52,7 +52,7 @@ impl Fleet {
     }
 
     /// The node for a player, and the best mode that any has room for.
-    fn choose(&self, request: &Applicant) -> Option<(EngineId, Mode)> {
+    fn choose(&self, request: &JoinRequest) -> Option<(EngineId, VideoMode)> {
         self.choose_among(None, &request.settings, |node, mode| Candidate {
             follows_player: follows(node, request),
             ..self.candidate(node, history::features(mode, request.crowd()))
@@ -63,14 +63,14 @@ impl Fleet {
         &'a self,
         excluded: Option<EngineId>,
         settings: &ViewSettings,
-        candidate: impl Fn(&'a Node, Mode) -> Candidate<'a>,
-    ) -> Option<(EngineId, Mode)> {
+        candidate: impl Fn(&'a Node, VideoMode) -> Candidate<'a>,
+    ) -> Option<(EngineId, VideoMode)> {
         let open =
             self.nodes.iter().filter(|(id, node)| self.has_seat(node) && excluded != Some(**id));
         let mut open: Vec<_> = open.collect();
         // Nodes on one device tie, and the first wins.
         open.sort_by_key(|(_, node)| std::cmp::Reverse(node.occupancy()));
-        let modes = |node: &Node| node.report.ceiling.wish(settings).and_lower();
+        let modes = |node: &Node| node.report.ceiling.mode_for(settings).and_lower();
         for step in 0.. {
             let offers: Vec<_> =
                 open.iter().filter_map(|&(id, node)| Some((*id, modes(node).nth(step)?))).collect();
@@ -99,12 +99,12 @@ impl Fleet {
     }
 
     pub(super) fn is_open(&self, node: &Node) -> bool {
-        node.report.pack == self.pack && node.report.duty == Duty::Serving
+        node.report.pack == self.pack && node.report.drain_state == DrainState::Serving
     }
 }
 
 /// A view within a region's side of the player already follows most of the regions that they need.
-fn follows(node: &Node, request: &Applicant) -> bool {
+fn follows(node: &Node, request: &JoinRequest) -> bool {
     let Some(around) = request.surroundings else { return false };
     node.views().any(|view| {
         view.zone == around.zone && view.position.distance(around.position) <= REGION_METRES

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use protocol::{EngineId, calls::orchestrator::Duty, video::ViewSettings};
+use protocol::{EngineId, calls::orchestrator::DrainState, video::ViewSettings};
 
 use super::{Fleet, history, node::Node};
 use crate::placement;
@@ -11,7 +11,7 @@ use crate::placement;
 pub(crate) struct NodeCapacity {
     pub(crate) id: EngineId,
     pub(crate) name: String,
-    pub(crate) duty: Duty,
+    pub(crate) duty: DrainState,
     /// Including reservations.
     pub(crate) sessions: usize,
     pub(crate) room: usize,
@@ -37,7 +37,13 @@ impl Fleet {
             let room = if self.is_open(node) { seats.min(*left) } else { 0 };
             *left -= room;
             let sessions = node.occupancy();
-            NodeCapacity { id: *id, name: report.name.clone(), duty: report.duty, sessions, room }
+            NodeCapacity {
+                id: *id,
+                name: report.name.clone(),
+                duty: report.drain_state,
+                sessions,
+                room,
+            }
         };
         nodes.into_iter().map(capacity).collect()
     }
@@ -49,7 +55,7 @@ impl Fleet {
             .flat_map(|node| node.streams.values())
             .flat_map(|stream| stream.settled().rev().take(30));
         history::mean_usage(latest, &node.report).unwrap_or_else(|| {
-            let wish = node.report.ceiling.wish(&ViewSettings::default());
+            let wish = node.report.ceiling.mode_for(&ViewSettings::default());
             self.predict(node, history::features(wish, 0.0))
         })
     }

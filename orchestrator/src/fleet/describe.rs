@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use frametime::{Setting, Statistics};
+use frametime::{QualitySetting, Statistics};
 use protocol::{
     EngineId, SessionId,
     api::{self, NodeState},
-    calls::orchestrator::{Duty, ViewReport},
+    calls::orchestrator::{DrainState, ViewReport},
     cost::{CpuPart, FRAME_INTERVAL, FrameCost, GpuPass},
-    video::{FRAMES_PER_SECOND, Mode, PIXELS_360P, Quality},
+    video::{FRAMES_PER_SECOND, PIXELS_360P, Quality, VideoMode},
 };
 
 use super::{
@@ -38,7 +38,7 @@ impl Fleet {
                 self.nodes.iter().filter(|(_, node)| node.report.device == *label).collect();
             let (_, first) = nodes[0];
             let loads = self.loads(first);
-            let usage = |(resource, load): (&str, &placement::Load)| api::Usage {
+            let usage = |(resource, load): (&str, &placement::Load)| api::ResourceUsage {
                 resource: resource.to_owned(),
                 mean: load.mean(),
                 budget: load.budget(),
@@ -71,13 +71,13 @@ impl Fleet {
         found.next().filter(|_| found.next().is_none()).map(|(id, _)| *id)
     }
 
-    pub(crate) fn drain_of(&self, id: EngineId) -> Option<(Duty, api::Drain)> {
+    pub(crate) fn drain_of(&self, id: EngineId) -> Option<(DrainState, api::Drain)> {
         let node = self.nodes.get(&id)?;
-        let draining = node.report.duty != Duty::Serving;
+        let draining = node.report.drain_state != DrainState::Serving;
         let blocked = draining.then(|| self.drain_blocker(id, node)).flatten();
         let drain =
             api::Drain { node: id.to_string(), draining, sessions: node.occupancy(), blocked };
-        Some((node.report.duty, drain))
+        Some((node.report.drain_state, drain))
     }
 
     /// The node whose player is sharing their game by this key.
@@ -94,7 +94,8 @@ impl Fleet {
     fn describe(&self, id: EngineId, node: &Node) -> api::Node {
         let report = &node.report;
         let loads = self.loads(node);
-        let smallest = Mode { quality: Quality::Low, pixels: PIXELS_360P, fps: FRAMES_PER_SECOND };
+        let smallest =
+            VideoMode { quality: Quality::Low, pixels: PIXELS_360P, fps: FRAMES_PER_SECOND };
         let cheapest = history::features(smallest, 0.0);
         let shortage = match placement::shortage(&self.candidate(node, cheapest), self.risk) {
             _ if !self.has_seat(node) => Some("views".to_owned()),
@@ -102,8 +103,10 @@ impl Fleet {
             resource => resource.map(|resource| resource.to_string()),
         };
         let state = match shortage {
-            _ if report.duty != Duty::Serving && node.occupancy() == 0 => NodeState::Drained,
-            _ if report.duty != Duty::Serving => NodeState::Draining,
+            _ if report.drain_state != DrainState::Serving && node.occupancy() == 0 => {
+                NodeState::Drained
+            }
+            _ if report.drain_state != DrainState::Serving => NodeState::Draining,
             _ if report.pack != self.pack => NodeState::WrongPack,
             Some(_) => NodeState::Full,
             None => NodeState::Ready,
@@ -186,8 +189,8 @@ pub(crate) fn summarise(frames: &[FrameCost]) -> Option<api::FrameSummary> {
         iqr_ms: rounded(statistics.iqr_ms),
         range_ms: rounded(statistics.range_ms),
         p90_minus_p10_ms: rounded(statistics.p90_ms - statistics.p10_ms),
-        playable_good: statistics.is_playable(Setting::Good),
-        playable_fast: statistics.is_playable(Setting::Fast),
+        playable_good: statistics.is_playable(QualitySetting::Good),
+        playable_fast: statistics.is_playable(QualitySetting::Fast),
         variability: statistics.variability().to_string(),
         cpu_ms: named(CpuPart::NAMES, parts),
         gpu_ms: last.gpu_ms.map(|_| named(GpuPass::NAMES, passes)).unwrap_or_default(),

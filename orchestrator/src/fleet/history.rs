@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use protocol::{
     calls::orchestrator::{NodeReport, ViewReport},
     cost::{CpuPart, FrameCost},
-    video::{FRAMES_PER_SECOND, Mode},
+    video::{FRAMES_PER_SECOND, VideoMode},
 };
 
 use crate::placement::{CostPredictor, ViewFeatures};
@@ -80,7 +80,7 @@ impl ViewHistory {
         self.frames.range(self.frames.len().saturating_sub(count)..)
     }
 
-    pub(super) fn features(&self, mode: Mode) -> ViewFeatures {
+    pub(super) fn features(&self, mode: VideoMode) -> ViewFeatures {
         features(mode, self.frames.back().map_or(0.0, |frame| frame.crowd.into()))
     }
 }
@@ -95,8 +95,8 @@ pub(super) fn late_frames(view: &ViewReport) -> u32 {
 }
 
 /// A stream that is slowed for want of bandwidth keeps its room, for when the bandwidth returns.
-pub(super) fn features(mode: Mode, crowd: f32) -> ViewFeatures {
-    let Mode { pixels, fps, quality } = mode;
+pub(super) fn features(mode: VideoMode, crowd: f32) -> ViewFeatures {
+    let VideoMode { pixels, fps, quality } = mode;
     ViewFeatures { pixels, fps, quality, crowd: crowd.min(MAX_CROWD) }
 }
 
@@ -162,7 +162,7 @@ pub(super) fn train<'a>(
     if let Some((frame, costs)) = frames.clone().into_iter().next().zip(mean_usage(frames, node)) {
         let [width, height] = frame.size;
         let pixels = width.saturating_mul(height);
-        let mode = Mode { quality: frame.quality, pixels, fps: frame.fps };
+        let mode = VideoMode { quality: frame.quality, pixels, fps: frame.fps };
         predictor.observe(features(mode, frame.crowd.into()), costs);
     }
 }

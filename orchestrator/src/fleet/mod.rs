@@ -20,7 +20,7 @@ mod state;
 mod tests;
 
 pub use self::{
-    admission::Applicant,
+    admission::JoinRequest,
     loads::room_when_idle,
     reservation::Reservation,
     state::{Fleet, NodeLoss},

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use protocol::{
-    EngineId, SessionId, Signed, calls::orchestrator::Duty, ticket::Ticket, video::Mode,
+    EngineId, SessionId, Signed, calls::orchestrator::DrainState, ticket::Ticket, video::VideoMode,
 };
 
 use super::{Fleet, Reservation, history::ViewHistory, node::Node};
@@ -27,7 +27,9 @@ impl Fleet {
     /// confirmed.
     pub(crate) fn plan_moves(&mut self) -> Vec<SessionMove> {
         let mut wanted = std::mem::take(&mut self.pending_moves);
-        for (id, node) in self.nodes.iter().filter(|(_, node)| node.report.duty != Duty::Serving) {
+        for (id, node) in
+            self.nodes.iter().filter(|(_, node)| node.report.drain_state != DrainState::Serving)
+        {
             let next = self.unmoved_streams(node).take(MOVES_PER_ROUND);
             wanted.extend(next.map(|stream| (*id, stream.view.session)));
         }
@@ -44,8 +46,8 @@ impl Fleet {
         self.nodes.entry(from).and_modify(|node| node.orders.moves.push((session, ticket)));
     }
 
-    pub(crate) fn order_duty(&mut self, node: EngineId, duty: Duty) {
-        self.nodes.entry(node).and_modify(|node| node.orders.duty = Some(duty));
+    pub(crate) fn order_duty(&mut self, node: EngineId, duty: DrainState) {
+        self.nodes.entry(node).and_modify(|node| node.orders.drain_state = Some(duty));
     }
 
     /// Why a draining node's players cannot leave just now, if they cannot.
@@ -79,13 +81,13 @@ impl Fleet {
     fn plan_move(&mut self, from: EngineId, session: SessionId) -> Option<SessionMove> {
         let node = self.nodes.get(&from)?;
         let stream = node.streams.get(&session)?;
-        let (to, mode) = match node.report.duty {
-            Duty::Serving => (self.offload_target(node, stream)?, stream.view.mode),
+        let (to, mode) = match node.report.drain_state {
+            DrainState::Serving => (self.offload_target(node, stream)?, stream.view.mode),
             _ => self.drain_target(from, stream)?,
         };
-        let why = match node.report.duty {
-            Duty::Serving => "whose device is hot",
-            Duty::Leaving => "which is stopping",
+        let why = match node.report.drain_state {
+            DrainState::Serving => "whose device is hot",
+            DrainState::Leaving => "which is stopping",
             _ => "which is draining",
         };
         let reason = format!("to {}, from {}, {why}", self.nodes[&to].title(to), node.title(from));
@@ -93,7 +95,7 @@ impl Fleet {
         let crowd = stream.features(mode).crowd;
         let character = view.character;
         let world = view.world;
-        let wish = self.nodes[&to].report.ceiling.wish(&view.settings);
+        let wish = self.nodes[&to].report.ceiling.mode_for(&view.settings);
         let to = self.reserve(character, to, mode, wish, crowd, reason);
         Some(SessionMove { session, from, world, to })
     }
@@ -104,7 +106,7 @@ impl Fleet {
     }
 
     /// Any other node for a view, at a lower mode if need be.
-    fn drain_target(&self, from: EngineId, stream: &ViewHistory) -> Option<(EngineId, Mode)> {
+    fn drain_target(&self, from: EngineId, stream: &ViewHistory) -> Option<(EngineId, VideoMode)> {
         let (to, mode) = self.choose_among(Some(from), &stream.view.settings, |node, mode| {
             self.move_candidate(node, &self.nodes[&from], stream, mode)
         })?;
@@ -119,7 +121,7 @@ impl Fleet {
         node: &Node,
         from: &Node,
         stream: &ViewHistory,
-        mode: Mode,
+        mode: VideoMode,
     ) -> Candidate<'_> {
         let mut candidate = self.candidate(node, stream.features(mode));
         if node.kind == from.kind && mode == stream.view.mode {
@@ -130,7 +132,7 @@ impl Fleet {
                 Resource::Cpu | Resource::Bandwidth => node.report.host.id == from.report.host.id,
                 _ => node.report.device == from.report.device,
             };
-            if is_shared && from.report.duty != Duty::Serving {
+            if is_shared && from.report.drain_state != DrainState::Serving {
                 candidate.loads[resource as usize] = &UNCHANGED_LOAD;
             }
         }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Instant};
 
 use protocol::{
     EngineId, SessionId,
-    video::{FRAMES_PER_SECOND, Mode, QualityWish},
+    video::{FRAMES_PER_SECOND, QualityChoice, VideoMode},
 };
 
 use super::{
@@ -36,7 +36,7 @@ struct LimitChange {
     node: EngineId,
     session: SessionId,
     /// `None` lifts the limit.
-    limit: Option<Mode>,
+    limit: Option<VideoMode>,
 }
 
 impl Fleet {
@@ -135,7 +135,7 @@ impl Fleet {
             let view = &stream.view;
             // Someone who has chosen a quality, and slows nobody else, keeps it.
             let keeps_quality = is_alone
-                && view.settings.quality != QualityWish::Auto
+                && view.settings.quality != QualityChoice::Auto
                 && view.mode.fps <= FRAMES_PER_SECOND;
             let mode = if keeps_quality { view.mode.smaller() } else { view.mode.lower() };
             Some(LimitChange { node: id, session: view.session, limit: Some(mode?) })
@@ -143,8 +143,8 @@ impl Fleet {
         let raise = |&ViewOnNode { id, node, stream }: &ViewOnNode| {
             let view = &stream.view;
             let mode =
-                view.mode.higher(view.wish).filter(|mode| self.has_room(node, stream, *mode))?;
-            let limit = (mode != view.wish).then_some(mode);
+                view.mode.higher(view.wanted).filter(|mode| self.has_room(node, stream, *mode))?;
+            let limit = (mode != view.wanted).then_some(mode);
             Some(LimitChange { node: id, session: view.session, limit })
         };
         match step {
@@ -158,7 +158,7 @@ impl Fleet {
         history::mean_usage(stream.settled(), &node.report).unwrap_or_else(predicted)
     }
 
-    fn has_room(&self, node: &Node, stream: &ViewHistory, mode: Mode) -> bool {
+    fn has_room(&self, node: &Node, stream: &ViewHistory, mode: VideoMode) -> bool {
         let predict = |mode| self.predict(node, stream.features(mode));
         let present = predict(stream.view.mode);
         let raised = predict(mode);

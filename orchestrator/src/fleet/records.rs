@@ -13,7 +13,7 @@ const MAX_PENDING: usize = 10_000;
 #[derive(Default)]
 pub(crate) struct PendingRecords {
     decisions: Vec<api::Decision>,
-    play_sessions: Vec<(CharacterId, api::Stay)>,
+    play_sessions: Vec<(CharacterId, api::PlaySession)>,
 }
 
 impl PendingRecords {
@@ -24,7 +24,7 @@ impl PendingRecords {
         record: StreamRecord,
         end: String,
     ) {
-        let play_session = api::Stay {
+        let play_session = api::PlaySession {
             session: record.session.to_string(),
             character: String::new(),
             node: format!("{} ({id})", node.name),
@@ -59,12 +59,15 @@ impl PendingRecords {
         std::mem::take(&mut self.decisions)
     }
 
-    pub(crate) fn take_play_sessions(&mut self) -> Vec<(CharacterId, api::Stay)> {
+    pub(crate) fn take_play_sessions(&mut self) -> Vec<(CharacterId, api::PlaySession)> {
         std::mem::take(&mut self.play_sessions)
     }
 
     /// Takes back those that could not be stored.
-    pub(crate) fn restore_play_sessions(&mut self, play_sessions: Vec<(CharacterId, api::Stay)>) {
+    pub(crate) fn restore_play_sessions(
+        &mut self,
+        play_sessions: Vec<(CharacterId, api::PlaySession)>,
+    ) {
         self.play_sessions.extend(play_sessions);
         self.play_sessions.truncate(MAX_PENDING);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use protocol::{CharacterId, EngineId, video::Mode};
+use protocol::{CharacterId, EngineId, video::VideoMode};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,7 +11,7 @@ pub struct Reservation {
     pub node: EngineId,
     /// Distinguishes it from the character's earlier ones.
     pub(super) serial: u64,
-    pub(super) mode: Mode,
+    pub(super) mode: VideoMode,
     pub(super) is_lowered: bool,
     pub(super) crowd: f32,
     /// For the record of decisions.

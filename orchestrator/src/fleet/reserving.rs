@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use protocol::{CharacterId, EngineId, video::Mode};
+use protocol::{CharacterId, EngineId, video::VideoMode};
 
 use super::{Fleet, Reservation, node::Node};
 
 impl Fleet {
     /// Replaces the reservations and the queue's length with the coordinator's.
-    pub fn follow(&mut self, reservations: Vec<Reservation>, queued: usize) {
+    pub fn sync_reservations(&mut self, reservations: Vec<Reservation>, queued: usize) {
         self.queued = queued;
         let earlier = std::mem::take(&mut self.reservations).fulfilled;
         let (fulfilled, open): (Vec<_>, _) =
@@ -50,8 +50,8 @@ impl Fleet {
         &mut self,
         character: CharacterId,
         node: EngineId,
-        mode: Mode,
-        wish: Mode,
+        mode: VideoMode,
+        wish: VideoMode,
         crowd: f32,
         reason: String,
     ) -> Reservation {
@@ -65,14 +65,14 @@ impl Fleet {
     }
 
     /// The open node that has a reservation for a player, or else their stream.
-    pub fn place_of(&self, character: CharacterId) -> Option<EngineId> {
+    pub fn node_of(&self, character: CharacterId) -> Option<EngineId> {
         let held = self.held_for(character);
         let streaming = self.nodes.iter().filter(|(_, node)| node.view_of(character).is_some());
         held.into_iter().chain(streaming).find(|(_, node)| self.is_open(node)).map(|(id, _)| *id)
     }
 
     /// Whether a player may connect to `node`.
-    pub fn holds(&self, node: EngineId, character: CharacterId) -> bool {
+    pub fn may_connect(&self, node: EngineId, character: CharacterId) -> bool {
         let is_held = self.held_for(character).is_some_and(|(id, _)| *id == node);
         self.nodes.get(&node).is_some_and(|node| is_held || node.view_of(character).is_some())
     }
@@ -87,10 +87,10 @@ impl Fleet {
     }
 
     /// What a player's view on `node` is limited to.
-    pub(crate) fn limit(&self, node: EngineId, character: CharacterId) -> Option<Mode> {
+    pub(crate) fn limit(&self, node: EngineId, character: CharacterId) -> Option<VideoMode> {
         let node = self.nodes.get(&node)?;
         match node.view_of(character) {
-            Some(view) => (view.mode != view.wish).then_some(view.mode),
+            Some(view) => (view.mode != view.wanted).then_some(view.mode),
             None => {
                 node.expected.get(&character).filter(|held| held.is_lowered).map(|held| held.mode)
             }

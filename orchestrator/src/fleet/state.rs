@@ -7,7 +7,7 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, PackHash, SessionId, api,
-    calls::orchestrator::{Duty, NodeOrders, NodeReport},
+    calls::orchestrator::{DrainState, NodeOrders, NodeReport},
 };
 
 use super::{
@@ -18,7 +18,7 @@ use super::{
     records::PendingRecords,
     reservation::Reservations,
 };
-use crate::placement::{self, CostPredictor, Load, Risk, Strategy, ViewFeatures};
+use crate::placement::{self, CostPredictor, Load, PlacementStrategy, Risk, ViewFeatures};
 
 /// Silence after which a node is lost, even if it is connected. It reports four times a second.
 pub(super) const NODE_TIMEOUT: Duration = Duration::from_millis(1250);
@@ -35,7 +35,7 @@ pub struct NodeLoss {
 pub struct Fleet {
     pub(crate) pack: PackHash,
     pub(crate) risk: Risk,
-    pub(super) strategy: Strategy,
+    pub(super) strategy: PlacementStrategy,
     pub(super) nodes: BTreeMap<EngineId, Node>,
     /// By label. Each is summed again whenever one of its nodes changes.
     devices: BTreeMap<String, DeviceLoads>,
@@ -47,16 +47,21 @@ pub struct Fleet {
     /// Sessions that are to be moved off their overloaded devices.
     pub(super) pending_moves: Vec<(EngineId, SessionId)>,
     pub(crate) records: PendingRecords,
-    pub(crate) frames: api::Frames,
+    pub(crate) frames: api::FrameCounts,
 }
 
 impl Fleet {
-    pub fn new(pack: PackHash, risk: Risk, strategy: Strategy) -> Self {
+    pub fn new(pack: PackHash, risk: Risk, strategy: PlacementStrategy) -> Self {
         Self { pack, risk, strategy, ..Self::default() }
     }
 
     /// Takes a node's report, and returns the orders that are pending for it.
-    pub fn report(&mut self, id: EngineId, mut report: NodeReport, now: Instant) -> NodeOrders {
+    pub fn handle_report(
+        &mut self,
+        id: EngineId,
+        mut report: NodeReport,
+        now: Instant,
+    ) -> NodeOrders {
         for (record, end) in std::mem::take(&mut report.ended) {
             self.records.add_play_session(id, &report, record, end);
         }
@@ -103,7 +108,7 @@ impl Fleet {
     }
 
     /// Removes the nodes that have gone, and returns those that had not drained.
-    pub fn sweep(
+    pub fn remove_lost_nodes(
         &mut self,
         now: Instant,
         is_connected: impl Fn(EngineId) -> bool,
@@ -119,7 +124,7 @@ impl Fleet {
             for view in node.views() {
                 self.records.add_play_session(id, report, view.record.clone(), "node_lost".into());
             }
-            if report.duty == Duty::Serving || node.occupancy() > 0 {
+            if report.drain_state == DrainState::Serving || node.occupancy() > 0 {
                 let cause =
                     if is_connected(id) { "it stopped reporting" } else { "its connection closed" };
                 let mut characters: BTreeSet<_> = node.views().map(|view| view.character).collect();

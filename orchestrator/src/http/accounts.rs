@@ -93,7 +93,7 @@ async fn repeat_registration(
         return Ok(None);
     };
     // Only then is the password looked at, so that this is no second way to guess others'.
-    if !state.store.is_unanswered(account.id).await? {
+    if !state.store.is_registration_unconfirmed(account.id).await? {
         return Ok(None);
     }
     let target = LoginTarget::username(username.as_str());

@@ -1,6 +1,6 @@
 //! The audit log, which has every action of an admin or a game master.
 
-use protocol::play::inert_line;
+use protocol::play::sanitize_line;
 use store::Store;
 
 use super::Problem;
@@ -9,7 +9,7 @@ use super::Problem;
 const LOGGED_CHARACTERS: usize = 2000;
 
 pub(super) fn sanitise(text: &str) -> String {
-    inert_line(text, LOGGED_CHARACTERS)
+    sanitize_line(text, LOGGED_CHARACTERS)
 }
 
 /// Writes an action into the log, and only then carries it out. If it does not go through, a
@@ -41,7 +41,7 @@ pub(super) async fn write_log(
 ) -> Result<(), Problem> {
     let subject = sanitise(subject);
     let detail = sanitise(detail);
-    let stored = store.log_act(action, &subject, &detail).await;
+    let stored = store.log_admin_action(action, &subject, &detail).await;
     tracing::info!(action, subject, detail, stored = stored.is_ok(), "game master");
     Ok(stored?)
 }

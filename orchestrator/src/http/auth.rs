@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use protocol::{CharacterId, Secret};
-use store::{Account, Owned, Store};
+use store::{Account, OwnedCharacter, Store};
 
 use super::{Problem, State, moderation::sanctions::terms};
 
@@ -56,7 +56,10 @@ pub(super) fn ensure_not_banned(account: &Account) -> Result<(), Problem> {
 }
 
 /// The character with this id, or without one the account's first.
-pub(super) fn character<'a>(account: &'a Account, id: Option<&str>) -> Result<&'a Owned, Problem> {
+pub(super) fn character<'a>(
+    account: &'a Account,
+    id: Option<&str>,
+) -> Result<&'a OwnedCharacter, Problem> {
     let Some(id) = id else {
         let none = || Problem::no_such_character("This account has no character yet. Make one.");
         return account.characters.first().ok_or_else(none);

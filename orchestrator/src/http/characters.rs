@@ -6,7 +6,7 @@ use axum::{
 };
 use content::Pack;
 use protocol::{api, limits::ACCOUNT_CHARACTERS, play::Name};
-use store::Owned;
+use store::OwnedCharacter;
 
 use super::{
     Created, JsonBody, Problem, State, address::limit_attempts, auth, created,
@@ -26,7 +26,7 @@ pub(super) fn resolve_class(pack: &Pack, asked: Option<String>) -> Result<String
     Ok(class)
 }
 
-pub(super) fn describe_character(pack: &Pack, character: &Owned) -> api::Character {
+pub(super) fn describe_character(pack: &Pack, character: &OwnedCharacter) -> api::Character {
     let position = pack.classes.position_of_stored(&character.class);
     let class = position.map_or(&character.class, |position| &pack.classes.ids()[position]);
     api::Character {

@@ -8,7 +8,7 @@ use axum::{
     response::Response,
 };
 use protocol::{
-    api::{Event, Subscribe},
+    api::{QueueEvent, Subscribe},
     limits::{CHANNEL_MESSAGE_BYTES, PEER_TIMEOUT},
 };
 
@@ -48,14 +48,14 @@ async fn relay(state: &AppState, mut socket: WebSocket) -> Option<()> {
     loop {
         let event = tokio::select! {
             message = socket.recv() => matches!(message?, Ok(Message::Ping(_) | Message::Pong(_))).then_some(None)?,
-            lost = losses.recv() => lost.ok()?.contains(&character).then_some(Event::NodeLost),
+            lost = losses.recv() => lost.ok()?.contains(&character).then_some(QueueEvent::NodeLost),
             _ = poll.tick() => match state.admission.status(character).await {
                 Err(_) => None,
                 Ok(Some(JoinStatus::Queued(now))) => {
                     state.guests.lock().touch(character, std::time::Instant::now());
-                    (position.replace(now) != Some(now)).then_some(Event::Queued { position: now })
+                    (position.replace(now) != Some(now)).then_some(QueueEvent::Queued { position: now })
                 }
-                Ok(status) => position.take().and(status).map(|_| Event::Admitted),
+                Ok(status) => position.take().and(status).map(|_| QueueEvent::Admitted),
             },
         };
         if let Some(event) = event {

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use protocol::{CharacterId, calls::world::Act};
+use protocol::{CharacterId, calls::world::ModeratorAction};
 
 use super::{
     Problem,
@@ -18,7 +18,7 @@ const REVOKE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Streams that one pass ends.
 const REVOKE_BATCH: u32 = 256;
 
-pub(super) fn ids_of(characters: &[store::Owned]) -> Vec<CharacterId> {
+pub(super) fn ids_of(characters: &[store::OwnedCharacter]) -> Vec<CharacterId> {
     characters.iter().map(|character| character.id).collect()
 }
 
@@ -26,7 +26,7 @@ pub(super) fn ids_of(characters: &[store::Owned]) -> Vec<CharacterId> {
 pub(super) async fn evict(
     state: &AppState,
     characters: &[CharacterId],
-    act: Act,
+    act: ModeratorAction,
 ) -> Result<(), Problem> {
     for character in characters {
         // Without the coordinator nobody is placed anyway.
@@ -46,7 +46,7 @@ async fn revoke(state: &AppState) {
     let has_world = start_world(state).is_ok();
     let mut ended = Vec::new();
     for (character, keeps_session) in revoked {
-        if evict(state, &[character], Act::SignOut { keeps_session }).await.is_ok() {
+        if evict(state, &[character], ModeratorAction::SignOut { keeps_session }).await.is_ok() {
             ended.push(character);
         }
     }
@@ -61,10 +61,10 @@ pub(super) async fn delete_characters(
     characters: &[CharacterId],
     deletion: impl Future<Output = Result<(), store::StoreError>>,
 ) -> Result<(), Problem> {
-    evict(state, characters, Act::Kick).await?;
+    evict(state, characters, ModeratorAction::Kick).await?;
     deletion.await?;
     // A ticket that was out already may have been redeemed between the two.
-    if let Err(problem) = evict(state, characters, Act::Kick).await {
+    if let Err(problem) = evict(state, characters, ModeratorAction::Kick).await {
         tracing::warn!(problem = problem.detail(), "a character may still be in the world");
     }
     announce_deletion(&state.bus, characters).await;

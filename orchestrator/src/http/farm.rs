@@ -7,7 +7,7 @@ use bus::Route;
 use protocol::{
     CharacterId, EngineId, api,
     calls::{
-        orchestrator::{self, Duty},
+        orchestrator::{self, DrainState},
         world::{self, ListZones},
     },
 };
@@ -31,7 +31,8 @@ async fn describe_scale(state: &AppState) -> api::Scale {
     let limits = scaling.map(|scaling| scaling.limits);
     let prefix = scaling.map(|scaling| scaling.provider.prefix());
     let is_own = |name: &str| prefix.as_ref().is_some_and(|prefix| name.starts_with(prefix));
-    let serving = nodes.iter().filter(|node| node.duty == Duty::Serving && is_own(&node.name));
+    let serving =
+        nodes.iter().filter(|node| node.duty == DrainState::Serving && is_own(&node.name));
     api::Scale {
         scaler: scaling.map(|scaling| scaling.provider.name().to_owned()),
         min_nodes: limits.map_or(0, |limits| limits.min_nodes),
@@ -44,9 +45,9 @@ async fn describe_scale(state: &AppState) -> api::Scale {
 }
 
 /// Returns once the node has shown that it has the order.
-async fn set_duty(state: &AppState, typed: &str, duty: Duty) -> JsonResult<api::Drain> {
+async fn set_duty(state: &AppState, typed: &str, duty: DrainState) -> JsonResult<api::Drain> {
     let gone = || {
-        let typed = protocol::play::inert_line(typed, 64);
+        let typed = protocol::play::sanitize_line(typed, 64);
         let detail =
             format!("No one node has the id or the name {typed:?}. `admin nodes` lists them.");
         Problem::not_found("no_such_node", detail)
@@ -56,11 +57,11 @@ async fn set_duty(state: &AppState, typed: &str, duty: Duty) -> JsonResult<api::
         loop {
             let (present, drain) = state.fleet.lock().drain_of(id).ok_or_else(gone)?;
             match present {
-                Duty::Leaving if duty == Duty::Serving => {
+                DrainState::Leaving if duty == DrainState::Serving => {
                     let detail = "The node is stopping, which cannot be undone.";
                     return Err(Problem::conflict("declined", detail));
                 }
-                _ if present == duty || present == Duty::Leaving => return Ok(Json(drain)),
+                _ if present == duty || present == DrainState::Leaving => return Ok(Json(drain)),
                 _ => state.fleet.lock().order_duty(id, duty),
             }
             tokio::time::sleep(protocol::TICK).await;
@@ -90,13 +91,13 @@ pub(super) async fn overview(state: State) -> Json<api::Farm> {
 }
 
 /// The first hundred who wait for a place.
-#[utoipa::path(get, path = "/admin/queue", security(("admin" = [])), responses((status = 200, body = [api::Waiting])))]
-pub(super) async fn queue(state: State) -> JsonResult<Vec<api::Waiting>> {
+#[utoipa::path(get, path = "/admin/queue", security(("admin" = [])), responses((status = 200, body = [api::QueuedPlayer])))]
+pub(super) async fn queue(state: State) -> JsonResult<Vec<api::QueuedPlayer>> {
     let head = state.admission.queue().await?;
     let ids: Vec<_> = head.iter().map(|request| request.character).collect();
     let names = state.store.names_of(&ids).await.unwrap_or_default();
     let name_of = |id: CharacterId| names.get(&id).cloned().unwrap_or_else(|| id.to_string());
-    let waiting = head.iter().zip(1..).map(|(request, position)| api::Waiting {
+    let waiting = head.iter().zip(1..).map(|(request, position)| api::QueuedPlayer {
         position,
         character: name_of(request.character),
         waited_s: unix_seconds().saturating_sub(request.since_unix_seconds),
@@ -128,13 +129,13 @@ pub(super) async fn decisions(state: State) -> JsonResult<Vec<api::Decision>> {
 /// Moves a node's players to others, and sends it no more. `id` may be its name.
 #[utoipa::path(post, path = "/admin/nodes/{id}/drain", params(("id" = String, Path)), security(("admin" = [])), responses((status = 200, body = api::Drain), (status = 404, body = api::Problem)))]
 pub(super) async fn drain(state: State, Path(id): Path<String>) -> JsonResult<api::Drain> {
-    logged(&state.store, "drain", &id, "", set_duty(&state, &id, Duty::DrainedByAdmin)).await
+    logged(&state.store, "drain", &id, "", set_duty(&state, &id, DrainState::DrainedByAdmin)).await
 }
 
 /// Lets a drained node take players again.
 #[utoipa::path(delete, path = "/admin/nodes/{id}/drain", params(("id" = String, Path)), security(("admin" = [])), responses((status = 200, body = api::Drain), (status = 404, body = api::Problem)))]
 pub(super) async fn undrain(state: State, Path(id): Path<String>) -> JsonResult<api::Drain> {
-    logged(&state.store, "undrain", &id, "", set_duty(&state, &id, Duty::Serving)).await
+    logged(&state.store, "undrain", &id, "", set_duty(&state, &id, DrainState::Serving)).await
 }
 
 /// The scaler's limits, and where it stands.
@@ -172,11 +173,11 @@ pub(super) struct HistoryFilter {
 }
 
 /// The last week's streams, the newest first.
-#[utoipa::path(get, path = "/admin/history", params(HistoryFilter), security(("admin" = [])), responses((status = 200, body = [api::Stay]), (status = 400, body = api::Problem)))]
+#[utoipa::path(get, path = "/admin/history", params(HistoryFilter), security(("admin" = [])), responses((status = 200, body = [api::PlaySession]), (status = 400, body = api::Problem)))]
 pub(super) async fn history(
     state: State,
     QueryParams(filter): QueryParams<HistoryFilter>,
-) -> JsonResult<Vec<api::Stay>> {
+) -> JsonResult<Vec<api::PlaySession>> {
     let session = filter.session.map(|typed| typed.trim().to_ascii_lowercase());
     let is_id = |id: &String| {
         (6..=16).contains(&id.len()) && id.bytes().all(|digit| digit.is_ascii_hexdigit())
@@ -186,5 +187,5 @@ pub(super) async fn history(
         return Err(Problem::bad_request(detail));
     }
     let character = filter.character.as_deref();
-    Ok(Json(state.store.stays(session.as_deref(), character, LISTED_PLAY_SESSIONS).await?))
+    Ok(Json(state.store.play_sessions(session.as_deref(), character, LISTED_PLAY_SESSIONS).await?))
 }

@@ -10,7 +10,7 @@ use protocol::{
         Call,
         engine::{self, Describe, Export, Manage, ModuleOrder},
     },
-    play::inert_line,
+    play::sanitize_line,
 };
 use serde_bytes::ByteBuf;
 use tokio::task::JoinSet;
@@ -121,7 +121,7 @@ async fn send_module_order(
     answers.into_iter().try_for_each(|(engine, answer)| match answer {
         Ok(Ok(())) => Ok(()),
         Ok(Err(refusal)) => {
-            let refusal = inert_line(&refusal, REFUSAL_CHARACTERS);
+            let refusal = sanitize_line(&refusal, REFUSAL_CHARACTERS);
             let detail = format!("Engine {engine} declined: {}.", refusal.trim_end_matches('.'));
             Err(Problem::conflict("declined", detail))
         }

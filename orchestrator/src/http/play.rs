@@ -12,10 +12,10 @@ use protocol::{
     CharacterId, EngineId, LoginId, Secret, ZoneId, api,
     calls::{
         node::OpenView,
-        world::{Refusal, Survey},
+        world::{Survey, WorldError},
     },
     random_bytes,
-    ticket::{Entry, Ticket},
+    ticket::{Ticket, TicketKind},
     video::ViewSettings,
 };
 use serde::Deserialize;
@@ -31,7 +31,7 @@ use super::{
     worlds::world_for,
 };
 use crate::{
-    admission::JoinStatus, clock::unix_seconds, fleet::Applicant, rate_limit::AddressPrefix,
+    admission::JoinStatus, clock::unix_seconds, fleet::JoinRequest, rate_limit::AddressPrefix,
     state::AppState,
 };
 
@@ -69,7 +69,7 @@ fn limit_guests(state: &AppState, guest: CharacterId, from: AddressPrefix) -> Re
     let fleet = state.fleet.lock();
     let mut guests = state.guests.lock();
     let now = Instant::now();
-    guests.expire(|other| fleet.place_of(other).is_some(), now);
+    guests.expire(|other| fleet.node_of(other).is_some(), now);
     let others = guests.others(guest, from);
     let default_limit = || {
         if others < MIN_GUESTS_PER_ADDRESS {
@@ -96,7 +96,7 @@ async fn place_or_queue(
     zone: Option<ZoneId>,
     settings: ViewSettings,
 ) -> Result<(EngineId, JoinStatus), Problem> {
-    let saved = state.store.place_of(character).await?;
+    let saved = state.store.saved_location(character).await?;
     let home = saved.as_ref().filter(|_| zone.is_none()).map(|(zone, _)| zone.as_str());
     let world = world_for(state, home)?;
     if let Some(status) = state.admission.status(character).await? {
@@ -105,7 +105,7 @@ async fn place_or_queue(
     let survey = Survey { character, zone, saved };
     let surroundings = state.bus.call(Route::Engine(world), survey).await?;
     let since_unix_seconds = unix_seconds();
-    let request = Applicant { character, settings, surroundings, since_unix_seconds };
+    let request = JoinRequest { character, settings, surroundings, since_unix_seconds };
     Ok((world, state.admission.join(request).await?.ok_or_else(Problem::full)?))
 }
 
@@ -116,13 +116,13 @@ pub(super) async fn create_guest(
 ) -> Created<api::Guest> {
     let token = Secret::generate().expose().to_owned();
     let new = random_character(&state.packs.current(), class, Some(token.clone()), tester)?;
-    let character = state.store.create(vec![new]).await?.remove(0);
+    let character = state.store.create_characters(vec![new]).await?.remove(0);
     created(api::Guest { token, character: describe_character(&state.packs.current(), &character) })
 }
 
 /// The realm's name and classes.
-#[utoipa::path(get, path = "/realm", responses((status = 200, body = api::Realm)))]
-pub(super) async fn realm(state: State) -> Json<api::Realm> {
+#[utoipa::path(get, path = "/realm", responses((status = 200, body = api::RealmInfo)))]
+pub(super) async fn realm(state: State) -> Json<api::RealmInfo> {
     let pack = state.packs.current();
     let classes = pack.classes.ids().iter().zip(pack.classes.items());
     let cards = classes.map(|(id, class)| api::ClassCard {
@@ -130,7 +130,7 @@ pub(super) async fn realm(state: State) -> Json<api::Realm> {
         name: class.name.clone(),
         description: class.description.clone(),
     });
-    Json(api::Realm {
+    Json(api::RealmInfo {
         id: state.realm().to_string(),
         name: pack.rules.name.clone(),
         guest_expiry_seconds: state.settings.guest_expiry.as_secs(),
@@ -154,7 +154,7 @@ pub(super) async fn new_guest(
 ///
 /// When nothing fits, the problem has the code `full` and the player's `position` in the queue.
 #[utoipa::path(post, path = "/sessions", request_body = api::NewSession, security(("player" = [])),
-    responses((status = 201, body = api::Place), (status = 403, description = "`banned`", body = api::Problem),
+    responses((status = 201, body = api::Reservation), (status = 403, description = "`banned`", body = api::Problem),
         (status = 404, description = "`no_such_character`", body = api::Problem),
         (status = 429, description = "`too_many_guests` or `too_many_requests`", body = api::Problem), (status = 503, body = api::Problem)))]
 pub(super) async fn new_session(
@@ -162,7 +162,7 @@ pub(super) async fn new_session(
     from: AddressPrefix,
     headers: HeaderMap,
     JsonBody(new): JsonBody<api::NewSession>,
-) -> Created<api::Place> {
+) -> Created<api::Reservation> {
     let account = auth::player(&state.store, &headers).await?;
     let character = auth::character(&account, new.character.as_deref())?;
     if new.zone.is_some() && !character.tester {
@@ -180,8 +180,8 @@ pub(super) async fn new_session(
     };
     state.metrics.placements.inc();
     let login = Some(LoginId::of(auth::bearer(&headers)));
-    let ticket = Ticket { character: character.id, node, zone, entry: Entry::Join, login };
-    created(api::Place { ticket: state.sign(ticket, world), node: node.to_string() })
+    let ticket = Ticket { character: character.id, node, zone, kind: TicketKind::Join, login };
+    created(api::Reservation { ticket: state.sign(ticket, world), node: node.to_string() })
 }
 
 #[derive(Deserialize, utoipa::IntoParams)]
@@ -201,7 +201,7 @@ pub(super) async fn leave_queue(
     let account = auth::account(&state.store, &headers).await?;
     let character = auth::character(&account, filter.character.as_deref())?;
     state.admission.withdraw(character.id).await?;
-    if state.fleet.lock().place_of(character.id).is_none() {
+    if state.fleet.lock().node_of(character.id).is_none() {
         state.guests.lock().remove(character.id);
     }
     Ok(StatusCode::NO_CONTENT)
@@ -209,13 +209,13 @@ pub(super) async fn leave_queue(
 
 /// Relays a WebRTC offer to the ticket's node, and returns its answer.
 #[utoipa::path(post, path = "/connections", request_body = api::NewConnection,
-    responses((status = 201, body = api::Connection), (status = 401, body = api::Problem), (status = 403, body = api::Problem), (status = 503, body = api::Problem)))]
+    responses((status = 201, body = api::ConnectionAnswer), (status = 401, body = api::Problem), (status = 403, body = api::Problem), (status = 503, body = api::Problem)))]
 pub(super) async fn new_connection(
     state: State,
     JsonBody(new): JsonBody<api::NewConnection>,
-) -> Created<api::Connection> {
-    let claims = new.ticket.open(state.realm(), SystemTime::now()).map_err(Refusal::from)?;
-    let Ticket { node, character, zone, login, entry } = claims.body;
+) -> Created<api::ConnectionAnswer> {
+    let claims = new.ticket.open(state.realm(), SystemTime::now()).map_err(WorldError::from)?;
+    let Ticket { node, character, zone, login, kind: entry } = claims.body;
     limit_joins(&state, character)?;
     let signed_out = || Problem::unauthorized("This ticket's token has ended. Sign in again.");
     if let Some(login) = login
@@ -227,7 +227,7 @@ pub(super) async fn new_connection(
     // capacity may since have gone to someone in the queue.
     if !state.admission.holds(node, character).await? {
         let status = match entry {
-            Entry::Join => {
+            TicketKind::Join => {
                 let (_, status) = place_or_queue(&state, character, zone, new.settings).await?;
                 Some(status)
             }
@@ -261,5 +261,5 @@ pub(super) async fn new_connection(
     }
     let session = opened.session.to_string();
     let ice_servers = ice_servers(&state, &session);
-    created(api::Connection { answer: opened.answer, ice_servers, session })
+    created(api::ConnectionAnswer { answer: opened.answer, ice_servers, session })
 }

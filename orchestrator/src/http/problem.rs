@@ -12,7 +12,7 @@ use axum::{
 use bus::CallError;
 use protocol::{
     api,
-    calls::{node::ViewRefusal, world::Refusal},
+    calls::{node::ViewError, world::WorldError},
     play::BadName,
 };
 use store::StoreError;
@@ -133,11 +133,11 @@ impl From<StoreError> for Problem {
                     "That name is taken, or looks too much like one that is. Choose another.";
                 Self::conflict("name_taken", detail)
             }
-            StoreError::Gone => Self::conflict("gone", "The account has just been deleted."),
+            StoreError::Deleted => Self::conflict("gone", "The account has just been deleted."),
             error => {
                 tracing::error!(%error, "the database failed");
                 Self::unavailable(match error {
-                    StoreError::Damaged(_) => {
+                    StoreError::Corrupt(_) => {
                         "The realm's database is damaged. Its log has the details."
                     }
                     _ => "The database is not available.",
@@ -173,41 +173,43 @@ impl From<CallError> for Problem {
     }
 }
 
-impl From<Refusal> for Problem {
-    fn from(refusal: Refusal) -> Self {
+impl From<WorldError> for Problem {
+    fn from(refusal: WorldError) -> Self {
         match refusal {
-            Refusal::Signature(_) => Self::new(StatusCode::FORBIDDEN, "bad_ticket", refusal),
-            Refusal::NoSuchCharacter => Self::no_such_character("This character no longer exists."),
-            Refusal::Banned => {
+            WorldError::Signature(_) => Self::new(StatusCode::FORBIDDEN, "bad_ticket", refusal),
+            WorldError::NoSuchCharacter => {
+                Self::no_such_character("This character no longer exists.")
+            }
+            WorldError::Banned => {
                 Self::new(StatusCode::FORBIDDEN, "banned", "This account is banned.")
             }
-            Refusal::Declined(notice) => {
+            WorldError::Declined(notice) => {
                 let detail = format!("The world declined, with the notice \"{notice}\".");
                 Self::conflict("declined", detail)
             }
-            Refusal::NoSuchClass(_) | Refusal::NoSuchZone(_) => Self::bad_request(refusal),
-            Refusal::Full => Self::full(),
-            Refusal::NoSuchLink | Refusal::OtherPack | Refusal::Unavailable(_) => {
+            WorldError::NoSuchClass(_) | WorldError::NoSuchZone(_) => Self::bad_request(refusal),
+            WorldError::Full => Self::full(),
+            WorldError::NoSuchLink | WorldError::OtherPack | WorldError::Unavailable(_) => {
                 Self::unavailable(refusal)
             }
         }
     }
 }
 
-impl From<ViewRefusal> for Problem {
-    fn from(refusal: ViewRefusal) -> Self {
+impl From<ViewError> for Problem {
+    fn from(refusal: ViewError) -> Self {
         match refusal {
-            ViewRefusal::Full => Self::full(),
-            ViewRefusal::BadOffer(_) => Self::new(StatusCode::BAD_REQUEST, "bad_offer", refusal),
-            ViewRefusal::NotShared => Self::not_found("no_such_link", refusal),
-            ViewRefusal::World(refusal) => refusal.into(),
-            ViewRefusal::Failed(_) => Self::unavailable(refusal),
+            ViewError::Full => Self::full(),
+            ViewError::BadOffer(_) => Self::new(StatusCode::BAD_REQUEST, "bad_offer", refusal),
+            ViewError::NotShared => Self::not_found("no_such_link", refusal),
+            ViewError::World(refusal) => refusal.into(),
+            ViewError::Failed(_) => Self::unavailable(refusal),
         }
     }
 }
 
-impl From<store::BoardError> for Problem {
-    fn from(error: store::BoardError) -> Self {
+impl From<store::CoordinatorError> for Problem {
+    fn from(error: store::CoordinatorError) -> Self {
         tracing::debug!(%error, "a request needed the coordinator");
         Self::unavailable("The realm's queue cannot be reached just now.")
     }

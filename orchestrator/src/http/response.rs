@@ -1,7 +1,7 @@
 //! The shapes of successful responses.
 
 use axum::{Json, http::StatusCode};
-use protocol::{api, play::inert_line};
+use protocol::{api, play::sanitize_line};
 
 use super::Problem;
 
@@ -21,5 +21,5 @@ pub(super) fn done(done: String) -> Done {
 }
 
 pub(super) fn quoted(typed: &str) -> String {
-    format!("\"{}\"", inert_line(typed, QUOTED_CHARACTERS))
+    format!("\"{}\"", sanitize_line(typed, QUOTED_CHARACTERS))
 }

@@ -7,7 +7,7 @@ use protocol::{
     CharacterId, EngineId, ZoneId, api,
     calls::world::{AdminOrder, AdminOutcome, ZoneSpec},
     limits::BOTS_PER_REQUEST,
-    ticket::{Entry, Ticket},
+    ticket::{Ticket, TicketKind},
 };
 
 use super::{
@@ -25,22 +25,22 @@ pub(super) async fn cluster(state: State) -> JsonResult<api::Cluster> {
 
 /// How many frames have been late, and how many were predicted to be.
 #[utoipa::path(get, path = "/testing/frames", operation_id = "late_frames", security(("tester" = [])),
-    responses((status = 200, body = api::Frames)))]
-pub(super) async fn frames(state: State) -> Json<api::Frames> {
+    responses((status = 200, body = api::FrameCounts)))]
+pub(super) async fn frames(state: State) -> Json<api::FrameCounts> {
     Json(state.fleet.lock().frames)
 }
 
 /// Opens a zone instance, which closes after standing empty for a minute.
 #[utoipa::path(post, path = "/testing/zones", request_body = api::NewZone, security(("tester" = [])),
-    responses((status = 201, body = api::Zone)))]
+    responses((status = 201, body = api::OpenedZone)))]
 pub(super) async fn new_zone(
     state: State,
     JsonBody(new): JsonBody<api::NewZone>,
-) -> Created<api::Zone> {
+) -> Created<api::OpenedZone> {
     let api::NewZone { name, metres, monsters, seed } = new;
     let order = AdminOrder::OpenZone(ZoneSpec { name, metres, monsters, seed });
     match administer(&state, start_world(&state)?, order).await? {
-        AdminOutcome::Opened(ZoneId(id)) => created(api::Zone { id }),
+        AdminOutcome::Opened(ZoneId(id)) => created(api::OpenedZone { id }),
         AdminOutcome::Done => Err(Problem::unavailable("The world opened no zone.")),
     }
 }
@@ -59,7 +59,7 @@ pub(super) async fn new_bots(
     let bots =
         new.classes.into_iter().map(|class| random_character(&pack, Some(class), None, true));
     let bots = bots.collect::<Result<_, _>>()?;
-    let characters = state.store.create(bots).await?;
+    let characters = state.store.create_characters(bots).await?;
     let tickets = characters.iter().map(|bot| state.sign(bot_ticket(bot.id, node, zone), world));
     created(api::Bots { world: world.to_string(), tickets: tickets.collect() })
 }
@@ -87,7 +87,7 @@ pub(super) async fn returning_bots(
 }
 
 fn bot_ticket(character: CharacterId, node: EngineId, zone: Option<ZoneId>) -> Ticket {
-    Ticket { character, node, zone, entry: Entry::Join, login: None }
+    Ticket { character, node, zone, kind: TicketKind::Join, login: None }
 }
 
 fn engine_for(engine: &str, bots: usize) -> Result<EngineId, Problem> {

@@ -3,7 +3,7 @@
 use bus::Route;
 use protocol::{
     api,
-    calls::node::{ViewRefusal, Watch},
+    calls::node::{ViewError, Watch},
 };
 
 use super::{Created, JsonBody, State, address::throttle, created, play::ice_servers};
@@ -20,7 +20,7 @@ pub(super) async fn new_watcher(
 ) -> Created<api::Watcher> {
     throttle(&state.watch_limit, from, "Your address has tried to watch too often.")?;
     let key = protocol::sha256(new.key.as_bytes());
-    let node = state.fleet.lock().node_sharing(key).ok_or(ViewRefusal::NotShared)?;
+    let node = state.fleet.lock().node_sharing(key).ok_or(ViewError::NotShared)?;
     let answer = state.bus.call(Route::Engine(node), Watch { key, offer: new.offer }).await??;
     created(api::Watcher { answer, ice_servers: ice_servers(&state, "watcher") })
 }

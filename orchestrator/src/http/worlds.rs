@@ -7,7 +7,7 @@ use protocol::{
     CharacterId, EngineId,
     calls::{
         Call,
-        world::{self, Act, AdminOrder, AdminOutcome, Administer},
+        world::{self, AdminOrder, AdminOutcome, Administer, ModeratorAction},
     },
 };
 
@@ -37,7 +37,7 @@ pub(super) async fn world_of(
     state: &AppState,
     character: CharacterId,
 ) -> Result<EngineId, Problem> {
-    let saved = state.store.place_of(character).await?;
+    let saved = state.store.saved_location(character).await?;
     world_for(state, saved.as_ref().map(|(zone, _)| zone.as_str()))
 }
 
@@ -74,7 +74,7 @@ pub(super) async fn administer(
 pub(super) async fn act_on_online(
     state: &AppState,
     characters: &[CharacterId],
-    act: Act,
+    act: ModeratorAction,
 ) -> Result<(), Problem> {
     let mut outcome = Ok(());
     for world in all_worlds(&state.bus) {

@@ -24,14 +24,14 @@ pub enum CertificateError {
     Pair(#[from] tokio_rustls::rustls::Error),
 }
 
-pub struct Certificate {
+pub struct TlsCertificate {
     /// The chain and the key.
     files: [PathBuf; 2],
     modified: [Option<SystemTime>; 2],
     acceptor: TlsAcceptor,
 }
 
-impl Certificate {
+impl TlsCertificate {
     pub fn read(chain: &Path, key: &Path) -> Result<Self, CertificateError> {
         let files = [chain.to_owned(), key.to_owned()];
         Ok(Self { modified: modified(&files), acceptor: load(&files)?, files })

@@ -20,15 +20,15 @@ use tokio::{
     net::{TcpListener, TcpStream},
 };
 
-pub use self::certificate::{Certificate, CertificateError};
+pub use self::certificate::{CertificateError, TlsCertificate};
 use crate::rate_limit::AddressPrefix;
 
 type OpenConnections = Arc<Mutex<HashMap<AddressPrefix, usize>>>;
 
-pub struct Door {
+pub struct HttpListener {
     pub listener: TcpListener,
     /// `None` for plain HTTP.
-    pub certificate: Option<Certificate>,
+    pub certificate: Option<TlsCertificate>,
     /// Each carries many clients, and so has no limit of its own.
     pub proxies: Vec<IpNet>,
 }
@@ -49,7 +49,7 @@ impl Drop for ConnectionGuard {
     }
 }
 
-impl Door {
+impl HttpListener {
     /// Handlers find the peer's address as [`ConnectInfo`].
     pub async fn serve(mut self, routes: Router) {
         let open = OpenConnections::default();
@@ -60,7 +60,7 @@ impl Door {
                 continue;
             };
             let Some(guard) = self.admit(&open, peer) else { continue };
-            let tls = self.certificate.as_mut().map(Certificate::acceptor);
+            let tls = self.certificate.as_mut().map(TlsCertificate::acceptor);
             tokio::spawn(handle_connection(stream, tls, peer, routes.clone(), guard));
         }
     }

@@ -4,7 +4,7 @@ use super::{
     demand::{Cost, Demand, Resource, clamp_cost},
     load::{AddedCost, Load, LoadProjection, joint_late_share},
     series::CostSeries,
-    settings::{Risk, Strategy},
+    settings::{PlacementStrategy, Risk},
 };
 
 /// The difference in utilisation that is given up for a node which already subscribes to the
@@ -25,12 +25,12 @@ pub struct Candidate<'a> {
 
 impl Candidate<'_> {
     /// Counts every resource, so that one which a host's devices share cannot make them all tie.
-    fn score(&self, strategy: Strategy) -> f32 {
+    fn score(&self, strategy: PlacementStrategy) -> f32 {
         let utilisation: f32 = self.loads.iter().map(|load| load.utilisation()).sum();
         let bonus = if self.follows_player { LOCALITY_BONUS } else { 0.0 };
         match strategy {
-            Strategy::Fill => bonus + utilisation,
-            Strategy::Spread => bonus - utilisation,
+            PlacementStrategy::Fill => bonus + utilisation,
+            PlacementStrategy::Spread => bonus - utilisation,
         }
     }
 }
@@ -40,7 +40,7 @@ impl Candidate<'_> {
 pub fn place<'a>(
     candidates: impl IntoIterator<Item = Candidate<'a>>,
     risk: Risk,
-    strategy: Strategy,
+    strategy: PlacementStrategy,
 ) -> Option<usize> {
     let mut cache = DemandCache::default();
     let mut best: Option<(usize, f32)> = None;

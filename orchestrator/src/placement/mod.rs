@@ -17,6 +17,6 @@ pub use choice::{Candidate, late_share, place, room, shortage};
 pub use demand::{Cost, Demand, Resource};
 pub use load::Load;
 pub(crate) use load::{MAX_MARGIN, MAX_SPIKE_RATIO};
-pub use plan::{Plan, pack, reserve};
+pub use plan::{PackingPlan, pack, reserve};
 pub use predictor::{CostPredictor, ViewFeatures};
-pub use settings::{Risk, Strategy};
+pub use settings::{PlacementStrategy, Risk};

@@ -8,7 +8,7 @@ use super::{
 };
 
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct PackingPlan {
     /// For each device, the positions of its sessions, in order.
     pub devices: Vec<Vec<usize>>,
     pub loads: Vec<Load>,
@@ -22,7 +22,7 @@ pub struct Plan {
 
 /// Packs sessions whose first frames are at the same moment. One that is shorter than the longest
 /// is repeated, which keeps its share of spikes and hides nobody else's.
-pub fn pack(sessions: &[impl AsRef<[f32]>], budget: f32, risk: Risk) -> Plan {
+pub fn pack(sessions: &[impl AsRef<[f32]>], budget: f32, risk: Risk) -> PackingPlan {
     let frames = sessions.iter().map(|costs| costs.as_ref().len()).max().unwrap_or(0).max(1);
     let repeated = |costs: &[f32]| {
         let costs: Vec<f32> = costs.iter().copied().cycle().take(frames).collect();
@@ -42,7 +42,7 @@ pub fn pack(sessions: &[impl AsRef<[f32]>], budget: f32, risk: Risk) -> Plan {
     devices.sort_unstable();
 
     let peaks: Vec<f32> = packer.sessions.iter().map(|session| session.peak).collect();
-    Plan {
+    PackingPlan {
         loads: devices.iter().map(|device| packer.load_of(device)).collect(),
         devices,
         oversized,

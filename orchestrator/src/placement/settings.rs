@@ -45,7 +45,7 @@ impl FromStr for Risk {
 
 /// Which of the devices that fit a session takes it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Strategy {
+pub enum PlacementStrategy {
     /// The fullest, so that others empty and can be released.
     #[default]
     Fill,
@@ -53,13 +53,13 @@ pub enum Strategy {
     Spread,
 }
 
-impl fmt::Display for Strategy {
+impl fmt::Display for PlacementStrategy {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(["fill", "spread"][*self as usize])
     }
 }
 
-impl FromStr for Strategy {
+impl FromStr for PlacementStrategy {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

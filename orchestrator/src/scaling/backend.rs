@@ -8,7 +8,7 @@ use tokio::process::{Child, Command};
 use super::kubernetes::{Kubernetes, ListedNode};
 
 #[derive(Clone, Debug)]
-pub enum Provider {
+pub enum NodeProvider {
     /// Processes on this machine, which end with the orchestrator unless that crashes.
     Local { program: PathBuf, arguments: Vec<String> },
     /// The admin's own shell commands.
@@ -17,7 +17,7 @@ pub enum Provider {
     Kubernetes { template: String },
 }
 
-impl Provider {
+impl NodeProvider {
     pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Local { .. } => "local",
@@ -44,7 +44,7 @@ pub(crate) struct NodeBootstrap {
 }
 
 pub(super) struct ProviderBackend {
-    provider: Provider,
+    provider: NodeProvider,
     cluster: Option<Kubernetes>,
     bootstrap: NodeBootstrap,
     /// By the node's name, and whether the process is starting it.
@@ -54,9 +54,12 @@ pub(super) struct ProviderBackend {
 }
 
 impl ProviderBackend {
-    pub(super) async fn open(provider: Provider, bootstrap: NodeBootstrap) -> Result<Self, String> {
+    pub(super) async fn open(
+        provider: NodeProvider,
+        bootstrap: NodeBootstrap,
+    ) -> Result<Self, String> {
         let cluster = match &provider {
-            Provider::Kubernetes { template } => Some(Kubernetes::connect(template).await?),
+            NodeProvider::Kubernetes { template } => Some(Kubernetes::connect(template).await?),
             _ => None,
         };
         Ok(Self { provider, cluster, bootstrap, children: BTreeMap::new(), stopped: Vec::new() })
@@ -84,20 +87,22 @@ impl ProviderBackend {
     pub(super) async fn start(&mut self, name: &str) -> Result<(), String> {
         match (&self.cluster, self.provider.clone()) {
             (Some(cluster), _) => cluster.start(name).await,
-            (_, Provider::Local { program, arguments }) => {
+            (_, NodeProvider::Local { program, arguments }) => {
                 self.spawn(Command::new(program).args(arguments).kill_on_drop(true), name, true)
             }
-            (_, Provider::Commands { start, .. }) => {
+            (_, NodeProvider::Commands { start, .. }) => {
                 self.spawn(Command::new("sh").args(["-c", &start]), name, true)
             }
-            (None, Provider::Kubernetes { .. }) => unreachable!("opening connects to the cluster"),
+            (None, NodeProvider::Kubernetes { .. }) => {
+                unreachable!("opening connects to the cluster")
+            }
         }
     }
 
     pub(super) async fn stop(&mut self, name: &str) -> Result<(), String> {
         match (&self.cluster, self.provider.clone()) {
             (Some(cluster), _) => cluster.stop(name).await?,
-            (_, Provider::Commands { stop, .. }) => {
+            (_, NodeProvider::Commands { stop, .. }) => {
                 return self.spawn(Command::new("sh").args(["-c", &stop]), name, false);
             }
             _ => drop(self.children.remove(&(name.to_owned(), true))),
@@ -113,7 +118,7 @@ impl ProviderBackend {
 
     /// A local node ends by itself when it is told to leave, whichever orchestrator started it.
     pub(super) fn is_local(&self) -> bool {
-        matches!(self.provider, Provider::Local { .. })
+        matches!(self.provider, NodeProvider::Local { .. })
     }
 
     fn spawn(&mut self, command: &mut Command, name: &str, is_start: bool) -> Result<(), String> {

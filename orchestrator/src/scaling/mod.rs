@@ -13,7 +13,7 @@ pub(crate) use self::{
     scaler::{FIXED_NODES, fixed_nodes, start},
 };
 pub use self::{
-    backend::Provider,
-    policy::{Limits, Member, Order, Policy, Pool, Stage},
-    scaler::Scaling,
+    backend::NodeProvider,
+    policy::{NodePhase, NodePool, PoolNode, ScalingAction, ScalingLimits, ScalingPolicy},
+    scaler::ScalingSettings,
 };

@@ -9,7 +9,7 @@ const TREND_STARTS: u32 = 4;
 const STEADY_STARTS: u32 = 10;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
+pub struct ScalingLimits {
     pub min_nodes: usize,
     pub max_nodes: usize,
     /// Places that are kept free.
@@ -20,27 +20,27 @@ pub struct Limits {
 
 /// One of the scaler's own nodes.
 #[derive(Clone, Copy, Debug)]
-pub struct Member {
+pub struct PoolNode {
     pub sessions: usize,
     /// How many more it could take. 0 unless it is serving.
     pub room: usize,
-    pub stage: Stage,
+    pub phase: NodePhase,
     /// Made from an earlier description of a node, and so to be replaced.
     pub is_outdated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum NodePhase {
     Serving,
     /// On the policy's order, which it may cancel.
     Draining,
     /// Draining on someone else's order.
-    Condemned,
+    Decommissioning,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Pool {
-    pub members: Vec<Member>,
+pub struct NodePool {
+    pub members: Vec<PoolNode>,
     /// Nodes that were started and do not serve yet.
     pub starting: usize,
     /// On nodes that the scaler does not own.
@@ -55,15 +55,15 @@ pub struct Pool {
 
 /// A node is named by its position in [`NodePool::members`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
+pub enum ScalingAction {
     Start,
     Drain(usize),
     Undrain(usize),
     Stop(usize),
 }
 
-pub struct Policy {
-    limits: Limits,
+pub struct ScalingPolicy {
+    limits: ScalingLimits,
     /// Players, playing or waiting, at recent times.
     demand: VecDeque<(Duration, usize)>,
     /// Places on a node, when there last was one.
@@ -72,20 +72,20 @@ pub struct Policy {
     spare_since: [Option<Duration>; 2],
 }
 
-impl Member {
+impl PoolNode {
     fn size(&self) -> usize {
         self.sessions + self.room
     }
 }
 
-impl Pool {
-    fn in_phase(&self, stage: Stage) -> impl Iterator<Item = (usize, &Member)> {
-        self.members.iter().enumerate().filter(move |(_, member)| member.stage == stage)
+impl NodePool {
+    fn in_phase(&self, stage: NodePhase) -> impl Iterator<Item = (usize, &PoolNode)> {
+        self.members.iter().enumerate().filter(move |(_, member)| member.phase == stage)
     }
 }
 
-impl Policy {
-    pub fn new(limits: Limits) -> Self {
+impl ScalingPolicy {
+    pub fn new(limits: ScalingLimits) -> Self {
         Self {
             limits,
             demand: VecDeque::new(),
@@ -95,9 +95,10 @@ impl Policy {
     }
 
     /// What to do at `now`, each with its reason.
-    pub fn decide(&mut self, pool: &Pool, now: Duration) -> Vec<(Order, String)> {
-        let serving = pool.in_phase(Stage::Serving).count();
-        let places: usize = pool.in_phase(Stage::Serving).map(|(_, member)| member.size()).sum();
+    pub fn decide(&mut self, pool: &NodePool, now: Duration) -> Vec<(ScalingAction, String)> {
+        let serving = pool.in_phase(NodePhase::Serving).count();
+        let places: usize =
+            pool.in_phase(NodePhase::Serving).map(|(_, member)| member.size()).sum();
         self.node_size = places.checked_div(serving).map_or(self.node_size, |size| size.max(1));
         let room = pool.other_room + pool.members.iter().map(|member| member.room).sum::<usize>();
         let wanted = self.limits.buffer + pool.queued + pool.moving + self.growth(pool, now);
@@ -118,9 +119,9 @@ impl Policy {
         // A node that is starting may never serve, so nothing goes on the strength of it.
         let is_settled = more == 0 && pool.starting == 0 && pool.moving == 0;
         let least_needed = pool
-            .in_phase(Stage::Serving)
+            .in_phase(NodePhase::Serving)
             .min_by_key(|(_, member)| (!member.is_outdated, member.sessions));
-        let spares = |member: &Member, slack| {
+        let spares = |member: &PoolNode, slack| {
             serving > most || (serving > least && room >= wanted + member.size() + slack)
         };
         // Hysteresis, so that a load at the threshold does not start what was just stopped.
@@ -135,24 +136,28 @@ impl Policy {
         }
         match least_needed.filter(|_| is_settled) {
             Some((index, member)) if member.is_outdated => {
-                orders.push(if spares(member, 0) { Order::Drain(index) } else { Order::Start });
+                orders.push(if spares(member, 0) {
+                    ScalingAction::Drain(index)
+                } else {
+                    ScalingAction::Start
+                });
                 reason = "an outdated node is being replaced".to_owned();
             }
-            Some((index, _)) if is_due => orders.push(Order::Drain(index)),
+            Some((index, _)) if is_due => orders.push(ScalingAction::Drain(index)),
             _ => {}
         }
         let mut decided: Vec<_> = orders.iter().map(|order| (*order, reason.clone())).collect();
         for (index, member) in pool.members.iter().enumerate() {
-            let is_drained = member.stage != Stage::Serving && member.sessions == 0;
-            if is_drained && !orders.contains(&Order::Undrain(index)) {
-                decided.push((Order::Stop(index), "it is drained".to_owned()));
+            let is_drained = member.phase != NodePhase::Serving && member.sessions == 0;
+            if is_drained && !orders.contains(&ScalingAction::Undrain(index)) {
+                decided.push((ScalingAction::Stop(index), "it is drained".to_owned()));
             }
         }
         decided
     }
 
     /// The players who are expected to come while a node starts.
-    fn growth(&mut self, pool: &Pool, now: Duration) -> usize {
+    fn growth(&mut self, pool: &NodePool, now: Duration) -> usize {
         let sessions: usize = pool.members.iter().map(|member| member.sessions).sum();
         let demand = sessions + pool.other_sessions + pool.queued;
         self.demand.push_back((now, demand));
@@ -164,8 +169,8 @@ impl Policy {
 }
 
 /// Cancelling a drain is quicker than any start.
-fn grow(pool: &Pool, nodes: usize) -> Vec<Order> {
-    let draining = pool.in_phase(Stage::Draining).filter(|(_, member)| !member.is_outdated);
-    let undrains = draining.map(|(index, _)| Order::Undrain(index));
-    undrains.chain(std::iter::repeat(Order::Start)).take(nodes).collect()
+fn grow(pool: &NodePool, nodes: usize) -> Vec<ScalingAction> {
+    let draining = pool.in_phase(NodePhase::Draining).filter(|(_, member)| !member.is_outdated);
+    let undrains = draining.map(|(index, _)| ScalingAction::Undrain(index));
+    undrains.chain(std::iter::repeat(ScalingAction::Start)).take(nodes).collect()
 }

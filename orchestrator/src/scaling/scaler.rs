@@ -10,11 +10,11 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use protocol::calls::orchestrator::Duty;
+use protocol::calls::orchestrator::DrainState;
 use store::{LaunchPhase, Store, StoreError};
 
 use super::{
-    Limits, Member, Order, Policy, Pool, Provider, Stage,
+    NodePhase, NodePool, NodeProvider, PoolNode, ScalingAction, ScalingLimits, ScalingPolicy,
     backend::{NodeBootstrap, ProviderBackend},
     kubernetes::ListedNode,
     launches::LaunchTracker,
@@ -37,17 +37,17 @@ const TIMEOUT_STARTS: u32 = 3;
 const STOP_ATTEMPTS: u8 = 5;
 
 #[derive(Clone, Debug)]
-pub struct Scaling {
-    pub provider: Provider,
-    pub limits: Limits,
+pub struct ScalingSettings {
+    pub provider: NodeProvider,
+    pub limits: ScalingLimits,
 }
 
 struct Scaler {
     fleet: Arc<Mutex<Fleet>>,
     store: Store,
-    scaling: Scaling,
+    scaling: ScalingSettings,
     backend: ProviderBackend,
-    policy: Policy,
+    policy: ScalingPolicy,
     launches: LaunchTracker,
     /// Whether it has read the launches since it began to lead.
     has_inherited: bool,
@@ -59,7 +59,7 @@ pub(crate) async fn fixed_nodes(store: &Store) -> Result<Option<usize>, StoreErr
 }
 
 pub(crate) async fn start(
-    scaling: Scaling,
+    scaling: ScalingSettings,
     bootstrap: NodeBootstrap,
     fleet: &Arc<Mutex<Fleet>>,
     store: &Store,
@@ -67,11 +67,11 @@ pub(crate) async fn start(
 ) -> Result<(), String> {
     let backend = ProviderBackend::open(scaling.provider.clone(), bootstrap).await?;
     // Kubernetes lists its pods, and local nodes end with their orchestrator.
-    let is_stored = matches!(scaling.provider, Provider::Commands { .. });
+    let is_stored = matches!(scaling.provider, NodeProvider::Commands { .. });
     let mut scaler = Scaler {
         fleet: fleet.clone(),
         store: store.clone(),
-        policy: Policy::new(scaling.limits),
+        policy: ScalingPolicy::new(scaling.limits),
         scaling,
         backend,
         launches: LaunchTracker::new(is_stored.then(|| store.clone())),
@@ -108,8 +108,11 @@ impl Scaler {
             let fleet = self.fleet.lock();
             (fleet.capacities(), fleet.queued)
         };
-        let moving =
-            nodes.iter().filter(|node| node.duty != Duty::Serving).map(|node| node.sessions).sum();
+        let moving = nodes
+            .iter()
+            .filter(|node| node.duty != DrainState::Serving)
+            .map(|node| node.sessions)
+            .sum();
         let prefix = self.scaling.provider.prefix();
         let (mut own, others): (Vec<_>, Vec<_>) =
             nodes.into_iter().partition(|node| node.name.starts_with(&prefix));
@@ -119,18 +122,18 @@ impl Scaler {
         let is_outdated = |node: &NodeCapacity| {
             listed.iter().flatten().any(|machine| machine.name == node.name && machine.is_outdated)
         };
-        let member = |node: &NodeCapacity| Member {
+        let member = |node: &NodeCapacity| PoolNode {
             sessions: node.sessions,
             room: node.room,
-            stage: match node.duty {
-                Duty::Serving => Stage::Serving,
-                Duty::DrainedByScaler => Stage::Draining,
-                Duty::DrainedByAdmin | Duty::Leaving => Stage::Condemned,
+            phase: match node.duty {
+                DrainState::Serving => NodePhase::Serving,
+                DrainState::DrainedByScaler => NodePhase::Draining,
+                DrainState::DrainedByAdmin | DrainState::Leaving => NodePhase::Decommissioning,
             },
             is_outdated: is_outdated(node),
         };
         let starting = self.launches.names(Duration::ZERO, |phase| phase == LaunchPhase::Starting);
-        let pool = Pool {
+        let pool = NodePool {
             members: own.iter().map(member).collect(),
             starting: starting.len(),
             other_sessions: others.iter().map(|node| node.sessions).sum(),
@@ -141,7 +144,7 @@ impl Scaler {
         };
         // A start may fail for want of the very machine that is to be stopped.
         let mut orders = self.policy.decide(&pool, now);
-        orders.sort_by_key(|(order, _)| *order == Order::Start);
+        orders.sort_by_key(|(order, _)| *order == ScalingAction::Start);
         for (order, reason) in orders {
             let (action, name) = self.execute(order, &own).await?;
             self.fleet.lock().records.add_decision(action, name, reason);
@@ -203,7 +206,7 @@ impl Scaler {
 
     async fn execute(
         &mut self,
-        order: Order,
+        order: ScalingAction,
         own: &[NodeCapacity],
     ) -> Result<(&'static str, String), String> {
         let order_duty = |index: usize, duty| {
@@ -211,7 +214,7 @@ impl Scaler {
             own[index].name.clone()
         };
         match order {
-            Order::Start => {
+            ScalingAction::Start => {
                 let name =
                     self.scaling.provider.prefix() + &hex::encode(protocol::random_bytes::<4>());
                 // Stored first, so that no crash leaves a machine that nobody knows of.
@@ -222,12 +225,16 @@ impl Scaler {
                 }
                 Ok(("start", name))
             }
-            Order::Drain(index) => Ok(("drain", order_duty(index, Duty::DrainedByScaler))),
-            Order::Undrain(index) => Ok(("undrain", order_duty(index, Duty::Serving))),
-            Order::Stop(index) => {
+            ScalingAction::Drain(index) => {
+                Ok(("drain", order_duty(index, DrainState::DrainedByScaler)))
+            }
+            ScalingAction::Undrain(index) => {
+                Ok(("undrain", order_duty(index, DrainState::Serving)))
+            }
+            ScalingAction::Stop(index) => {
                 let name = own[index].name.clone();
                 match self.backend.is_local() {
-                    true => _ = order_duty(index, Duty::Leaving),
+                    true => _ = order_duty(index, DrainState::Leaving),
                     false => self.backend.stop(&name).await?,
                 }
                 self.launches.set(&name, Some(LaunchPhase::Stopping)).await?;

@@ -3,7 +3,7 @@
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use protocol::video::Quality;
 use realmcast_orchestrator::placement::{
-    Candidate, Cost, CostPredictor, Demand, Load, Resource, Risk, Strategy, ViewFeatures,
+    Candidate, Cost, CostPredictor, Demand, Load, PlacementStrategy, Resource, Risk, ViewFeatures,
     late_share, pack, place, shortage,
 };
 
@@ -61,7 +61,7 @@ impl Device {
     }
 }
 
-fn choose(devices: &[Device], cost: Cost<'_>, strategy: Strategy) -> Option<usize> {
+fn choose(devices: &[Device], cost: Cost<'_>, strategy: PlacementStrategy) -> Option<usize> {
     let candidates = devices.iter().map(|device| device.offered(Resource::Gpu, cost));
     place(candidates, Risk::default(), strategy)
 }
@@ -183,9 +183,9 @@ fn a_short_history_is_the_newest_frames_and_its_mean_before_them() {
 fn filling_takes_the_fullest_device_that_fits_and_spreading_the_emptiest() {
     let devices = [10.0, 32.0, 25.0, 3.0].map(|ms| Device::drawing(&steady(ms)));
 
-    assert_eq!(choose(&devices, Cost::Predicted(2.0), Strategy::Fill), Some(2));
-    assert_eq!(choose(&devices, Cost::Predicted(2.0), Strategy::Spread), Some(3));
-    assert_eq!(choose(&devices, Cost::Predicted(31.0), Strategy::Fill), None);
+    assert_eq!(choose(&devices, Cost::Predicted(2.0), PlacementStrategy::Fill), Some(2));
+    assert_eq!(choose(&devices, Cost::Predicted(2.0), PlacementStrategy::Spread), Some(3));
+    assert_eq!(choose(&devices, Cost::Predicted(31.0), PlacementStrategy::Fill), None);
 }
 
 #[test]
@@ -195,8 +195,14 @@ fn a_node_that_follows_the_player_wins_only_among_near_equals() {
         choose(&[device(20.0), device(follower_ms).following()], Cost::Predicted(2.0), strategy)
     };
 
-    assert_eq!([beside(19.0, Strategy::Fill), beside(21.0, Strategy::Spread)], [Some(1); 2]);
-    assert_eq!([beside(5.0, Strategy::Fill), beside(32.0, Strategy::Fill)], [Some(0); 2]);
+    assert_eq!(
+        [beside(19.0, PlacementStrategy::Fill), beside(21.0, PlacementStrategy::Spread)],
+        [Some(1); 2]
+    );
+    assert_eq!(
+        [beside(5.0, PlacementStrategy::Fill), beside(32.0, PlacementStrategy::Fill)],
+        [Some(0); 2]
+    );
 }
 
 #[test]
@@ -326,7 +332,7 @@ proptest! {
         let devices: Vec<Device> = present.iter().map(|costs| Device::drawing(costs)).collect();
         let cost = if is_new { Cost::Predicted(costs[0]) } else { Cost::Measured(&costs) };
 
-        let chosen = choose(&devices, cost, Strategy::Fill);
+        let chosen = choose(&devices, cost, PlacementStrategy::Fill);
 
         prop_assert_eq!(chosen.is_some(), devices.iter().any(|device| device.can_draw(cost)));
         if let Some(chosen) = chosen {

@@ -2,31 +2,37 @@
 
 use std::time::Duration;
 
-use realmcast_orchestrator::scaling::{Limits, Member, Order, Policy, Pool, Stage};
+use realmcast_orchestrator::scaling::{
+    NodePhase, NodePool, PoolNode, ScalingAction, ScalingLimits, ScalingPolicy,
+};
 
 const PLACES: usize = 10;
 
 struct Farm {
-    policy: Policy,
-    members: Vec<Member>,
+    policy: ScalingPolicy,
+    members: Vec<PoolNode>,
     /// When each will serve.
     starting: Vec<u64>,
     start_takes_s: u64,
     fixed: Option<usize>,
     now: u64,
-    orders: Vec<Order>,
+    orders: Vec<ScalingAction>,
 }
 
-fn node() -> Member {
-    Member { sessions: 0, room: PLACES, stage: Stage::Serving, is_outdated: false }
+fn node() -> PoolNode {
+    PoolNode { sessions: 0, room: PLACES, phase: NodePhase::Serving, is_outdated: false }
 }
 
 impl Farm {
     fn of(nodes: usize) -> Self {
-        let limits =
-            Limits { min_nodes: 1, max_nodes: 8, buffer: 4, node_start: Duration::from_secs(90) };
+        let limits = ScalingLimits {
+            min_nodes: 1,
+            max_nodes: 8,
+            buffer: 4,
+            node_start: Duration::from_secs(90),
+        };
         Self {
-            policy: Policy::new(limits),
+            policy: ScalingPolicy::new(limits),
             members: vec![node(); nodes],
             starting: Vec::new(),
             start_takes_s: 90,
@@ -47,24 +53,26 @@ impl Farm {
             .extend(self.starting.extract_if(.., |serves| *serves <= self.now).map(|_| node()));
         let mut queued = players;
         for member in &mut self.members {
-            let places = if member.stage == Stage::Serving { PLACES } else { 0 };
+            let places = if member.phase == NodePhase::Serving { PLACES } else { 0 };
             member.sessions = queued.min(places);
             member.room = places.saturating_sub(queued);
             queued -= member.sessions;
         }
-        let pool = Pool {
+        let pool = NodePool {
             members: self.members.clone(),
             starting: self.starting.len(),
             queued,
             fixed: self.fixed,
-            ..Pool::default()
+            ..NodePool::default()
         };
         for (order, _) in self.policy.decide(&pool, Duration::from_secs(self.now)) {
             match order {
-                Order::Start => self.starting.push(self.now + self.start_takes_s),
-                Order::Drain(index) => self.members[index].stage = Stage::Draining,
-                Order::Undrain(index) => self.members[index].stage = Stage::Serving,
-                Order::Stop(index) => assert_eq!(self.members.remove(index).stage, Stage::Draining),
+                ScalingAction::Start => self.starting.push(self.now + self.start_takes_s),
+                ScalingAction::Drain(index) => self.members[index].phase = NodePhase::Draining,
+                ScalingAction::Undrain(index) => self.members[index].phase = NodePhase::Serving,
+                ScalingAction::Stop(index) => {
+                    assert_eq!(self.members.remove(index).phase, NodePhase::Draining)
+                }
             }
             self.orders.push(order);
         }
@@ -78,7 +86,7 @@ fn a_load_that_sits_at_the_threshold_starts_one_node_and_stops_none() {
 
     farm.run(7200, |second| 15 + (second / 200 % 3) as usize);
 
-    assert_eq!(farm.orders, [Order::Start]);
+    assert_eq!(farm.orders, [ScalingAction::Start]);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use glam::{Vec3, Vec3Swizzles};
 use itertools::Itertools;
 use renderer::scene::Scene;
-use replica::Mirror;
+use replica::ZoneReplica;
 
 use super::{SceneContext, characters};
 
@@ -17,15 +17,15 @@ const MOST_BLOBS: usize = 32;
 /// Metres by which the ground in view may be above or below the player's feet.
 const HILL_METRES: f32 = 3.5;
 
-pub(super) fn add(scene: &mut Scene, context: &SceneContext, zone: &Mirror) {
-    let Some(yard) = &context.avatar.layout.yard else { return };
+pub(super) fn add(scene: &mut Scene, context: &SceneContext, zone: &ZoneReplica) {
+    let Some(yard) = &context.avatar.layout.bodies else { return };
     let pack = context.pack();
     let camera = scene.camera;
     let in_view = zone.bodies().filter_map(|body| {
         let (centre, turn) = body.pose_at(context.time)?;
-        let kind = &pack.bodies[yard.berths.get(body.id.0 as usize)?.kind];
+        let kind = &pack.bodies[yard.slots.get(body.id.0 as usize)?.kind];
         // The ground's height is costly, so this looks at the player's and leaves room for hills.
-        camera.sees(centre + Vec3::Y * camera.subject.y, kind.radius() + HILL_METRES)?;
+        camera.visible_depth(centre + Vec3::Y * camera.subject.y, kind.radius() + HILL_METRES)?;
         let rank = (centre.xz().distance_squared(context.own_position).to_bits(), body.id);
         Some((rank, kind, centre, turn))
     });

@@ -2,15 +2,15 @@
 
 use std::f32::consts::TAU;
 
-use codec::Region;
-use content::{Class, Figure, Pack, Ref, State};
+use codec::RegionOfInterest;
+use content::{AnimationState, Class, ModelAsset, Pack, Ref};
 use glam::{Quat, Vec3};
-use protocol::frame::Kind;
+use protocol::frame::EntityKind;
 use renderer::scene::{Actor, POSES_PER_SECOND, Pose, Scene, Shapes};
 use replica::Entity;
 
 use super::{
-    Composition, Pickable, SceneContext,
+    ComposedScene, Pickable, SceneContext,
     visibility::{VisibleEntity, sunk},
 };
 
@@ -21,8 +21,8 @@ const FLASH_SECONDS: f32 = 0.12;
 
 /// What a character's class or kind says about it.
 pub(super) struct CharacterInfo<'a> {
-    pub(super) model: &'a Ref<Figure>,
-    pub(super) figure: &'a Figure,
+    pub(super) model: &'a Ref<ModelAsset>,
+    pub(super) figure: &'a ModelAsset,
     pub(super) name: &'a str,
     pub(super) radius: f32,
     pub(super) is_boss: bool,
@@ -30,19 +30,19 @@ pub(super) struct CharacterInfo<'a> {
 
 impl<'a> CharacterInfo<'a> {
     pub(super) fn of(entity: &'a Entity, pack: &'a Pack) -> Option<Self> {
-        let new = |model: &'a Ref<Figure>, name: &'a str, radius, is_boss| {
-            Some(Self { model, figure: &pack.figures[model], name, radius, is_boss })
+        let new = |model: &'a Ref<ModelAsset>, name: &'a str, radius, is_boss| {
+            Some(Self { model, figure: &pack.models[model], name, radius, is_boss })
         };
         match entity.appearance.kind {
-            Kind::Player { class } => {
+            EntityKind::Player { class } => {
                 let name = entity.appearance.name.as_deref()?;
                 new(&pack.classes[class].model, name, Class::RADIUS, false)
             }
-            Kind::Monster { monster } => {
+            EntityKind::Monster { monster } => {
                 let monster = &pack.monsters[monster];
                 new(&monster.model, &monster.name, monster.radius, monster.boss)
             }
-            Kind::Missile { .. } | Kind::Area { .. } => None,
+            EntityKind::Missile { .. } | EntityKind::Area { .. } => None,
         }
     }
 
@@ -52,15 +52,15 @@ impl<'a> CharacterInfo<'a> {
 }
 
 pub(super) fn add(
-    composition: &mut Composition,
+    composition: &mut ComposedScene,
     context: &SceneContext,
     visible: &VisibleEntity,
     has_gear: bool,
 ) {
-    let Composition { scene, pickables, regions, .. } = composition;
+    let ComposedScene { scene, pickables, regions, .. } = composition;
     let entity = visible.entity;
     let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
-    let damage = entity.numbers.iter().flatten().filter(|number| number.change < 0);
+    let damage = entity.health_changes.iter().flatten().filter(|number| number.change < 0);
     let hurt = damage.map(|number| context.seconds_since(number.tick));
     let since_hurt = hurt.filter(|seconds| *seconds >= 0.0).fold(f32::INFINITY, f32::min);
     let sunk = if entity.status.health > 0 || visible.is_own { 0.0 } else { sunk(entity, context) };
@@ -84,7 +84,11 @@ pub(super) fn add(
     let [min, max] = [centre - radius, centre + radius]
         .map(|corner| corner.min(scene.camera.size.to_vec2()).as_uvec2());
     if visible.importance > 0.0 && min.cmplt(max).all() {
-        regions.push(Region { min: min.into(), max: max.into(), importance: visible.importance });
+        regions.push(RegionOfInterest {
+            min: min.into(),
+            max: max.into(),
+            importance: visible.importance,
+        });
     }
 }
 
@@ -92,8 +96,8 @@ pub(super) fn add(
 fn gear_actor(item: u16, wearer: Actor, pack: &Pack) -> Option<Actor> {
     let model = pack.items.items().get(usize::from(item))?.model.as_ref()?;
     let pose = wearer.pose.and_then(|pose| {
-        let name = &pack.figures.items()[wearer.model].model.clips[usize::from(pose.clip)].name;
-        let clip = pack.figures[model].model.clips.iter().position(|clip| clip.name == *name)?;
+        let name = &pack.models.items()[wearer.model].model.clips[usize::from(pose.clip)].name;
+        let clip = pack.models[model].model.clips.iter().position(|clip| clip.name == *name)?;
         Some(Pose { clip: clip as u16, ..pose })
     });
     Some(Actor { model: model.index(), pose, ..wearer })
@@ -105,13 +109,13 @@ pub fn add_blob(scene: &mut Scene, feet: Vec3, radius: f32) {
         let (x, z) = (side as f32 * TAU / 8.0).sin_cos();
         feet + Vec3::new(x, 0.0, z) * radius * 1.3
     };
-    scene.blobs.polygon((0..8).map(around), Shapes::SHADOW);
+    scene.blob_shadows.polygon((0..8).map(around), Shapes::SHADOW);
 }
 
 /// Each `number` is at its own point of the loop, or a crowd would march in step.
 pub(super) fn looped(
-    figure: &Figure,
-    state: State,
+    figure: &ModelAsset,
+    state: AnimationState,
     number: usize,
     context: &SceneContext,
 ) -> Option<Pose> {
@@ -121,7 +125,11 @@ pub(super) fn looped(
 }
 
 /// `pick` is given the length of the state's clip, and picks a point in it. Both are in seconds.
-pub fn pose_at(figure: &Figure, state: State, pick: impl Fn(f32) -> Option<f32>) -> Option<Pose> {
+pub fn pose_at(
+    figure: &ModelAsset,
+    state: AnimationState,
+    pick: impl Fn(f32) -> Option<f32>,
+) -> Option<Pose> {
     let clip = figure.clip(state)?;
     let seconds = pick(figure.model.clips[clip].seconds)?;
     Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })
@@ -129,7 +137,7 @@ pub fn pose_at(figure: &Figure, state: State, pick: impl Fn(f32) -> Option<f32>)
 
 fn pose(
     visible: &VisibleEntity,
-    figure: &Figure,
+    figure: &ModelAsset,
     since_hurt: f32,
     context: &SceneContext,
 ) -> Option<Pose> {
@@ -141,20 +149,22 @@ fn pose(
 
     let since_death = entity.died.map_or(f32::INFINITY, |died| context.seconds_since(died));
     if entity.status.health == 0 && since_death >= 0.0 {
-        return pose_at(figure, State::Die, |length| Some(since_death.min(length)));
+        return pose_at(figure, AnimationState::Die, |length| Some(since_death.min(length)));
     }
     let moving = if visible.is_own {
-        context.avatar.shown_at(0.0) != context.avatar.shown_at(1.0)
+        context.avatar.render_position(0.0) != context.avatar.render_position(1.0)
     } else {
         entity.is_moving_at(context.time)
     };
     // The player's own blow is shown as soon as it is known, ahead of everyone else's.
     let lead = if visible.is_own { 0.05 } else { 0.0 };
     let acting = || {
-        let (tick, skill) = entity.used?;
+        let (tick, skill) = entity.last_skill?;
         once(context.pack().skills[skill].look.animation, context.seconds_since(tick) + lead)
     };
     acting()
-        .or_else(|| if moving { looped(State::Run) } else { once(State::Hit, since_hurt) })
-        .or_else(|| looped(State::Idle))
+        .or_else(|| {
+            if moving { looped(AnimationState::Run) } else { once(AnimationState::Hit, since_hurt) }
+        })
+        .or_else(|| looped(AnimationState::Idle))
 }

@@ -2,11 +2,11 @@
 
 use std::f32::consts::TAU;
 
-use content::{Color, Shape, Skill};
+use content::{Color, Skill, SkillShape};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use navigation::scatter_hash;
-use protocol::frame::{Conditions, Kind};
-use renderer::scene::{Light, Scene, TintedVertex, tint};
+use protocol::frame::{Conditions, EntityKind};
+use renderer::scene::{PointLight, Scene, TintedVertex, tint};
 
 use super::{SceneContext, characters::CharacterInfo, visibility::VisibleEntity};
 
@@ -23,7 +23,7 @@ const SPARK_SECONDS: f32 = 0.28;
 const CHEST_METRES: f32 = 1.0;
 
 fn add_spark(scene: &mut Scene, centre: Vec3, half_size: f32, color: Color) {
-    scene.particles.spark(&scene.camera, centre, Vec2::splat(half_size), 0.0, tint(color, 1.0));
+    scene.particles.billboard(&scene.camera, centre, Vec2::splat(half_size), 0.0, tint(color, 1.0));
 }
 
 /// The direction of a model that is turned by `radians`.
@@ -58,11 +58,11 @@ pub(super) fn add_character_effects(
             add_spark(scene, visible.feet + orbit + Vec3::Y * info.height(), 0.14, STARS);
         }
     }
-    if let Some((tick, skill)) = entity.used {
+    if let Some((tick, skill)) = entity.last_skill {
         let progress = context.seconds_since(tick) / SLASH_SECONDS;
         add_slash(scene, visible, &context.pack().skills[skill], progress);
     }
-    if let Some(number) = entity.numbers[0].filter(|number| number.change < 0) {
+    if let Some(number) = entity.health_changes[0].filter(|number| number.change < 0) {
         let progress = context.stepped_seconds_since(number.tick) / SPARK_SECONDS;
         for spark in (0..4).filter(|_| (0.0..1.0).contains(&progress)) {
             let roll =
@@ -76,13 +76,13 @@ pub(super) fn add_character_effects(
 
 /// A crescent that sweeps across a cone, or for a full circle spreads out from its centre.
 fn add_slash(scene: &mut Scene, visible: &VisibleEntity, skill: &Skill, progress: f32) {
-    let (Shape::Cone { degrees }, 0.0..1.0) = (skill.shape, progress) else { return };
+    let (SkillShape::Cone { degrees }, 0.0..1.0) = (skill.shape, progress) else { return };
     let opening = degrees.to_radians();
     let centre = visible.feet + Vec3::Y * CHEST_METRES * 0.7;
     let whole = degrees > 300.0;
     let outer = skill.range * if whole { 0.4 + 0.6 * progress.sqrt() } else { 0.9 };
     let swept = if whole { 1.0 } else { (0.3 + progress * 2.0).min(1.0) };
-    scene.particles.band((degrees / 18.0).ceil() as u32, |share| {
+    scene.particles.strip((degrees / 18.0).ceil() as u32, |share| {
         let direction = facing(visible.radians + opening * (share * swept - 0.5));
         let width = if whole { 0.35 } else { 0.38 * (share * (1.0 - share * share) * 2.6) };
         [(outer * (1.0 - width), 0.1), (outer, 0.95)].map(|(radius, opacity)| TintedVertex {
@@ -91,7 +91,7 @@ fn add_slash(scene: &mut Scene, visible: &VisibleEntity, skill: &Skill, progress
         })
     });
     if whole {
-        scene.lights.push(Light {
+        scene.lights.push(PointLight {
             position: centre + Vec3::Y,
             radius: skill.range * 1.8,
             color: skill.look.color.to_vec3() * (1.0 - progress),
@@ -100,7 +100,7 @@ fn add_slash(scene: &mut Scene, visible: &VisibleEntity, skill: &Skill, progress
 }
 
 pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
-    let Kind::Missile { skill } = visible.entity.appearance.kind else { return };
+    let EntityKind::Missile { skill } = visible.entity.appearance.kind else { return };
     let look = &context.pack().skills[skill].look;
     let position = visible.feet + Vec3::Y * CHEST_METRES;
     let direction = facing(visible.radians);
@@ -118,16 +118,16 @@ pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &V
     ];
     let vertex = |(position, opacity)| TintedVertex { position, color: tint(look.color, opacity) };
     scene.particles.0.extend(corners.map(vertex));
-    scene.lights.push(Light { position, radius: 3.0, color: look.color.to_vec3() * 0.5 });
+    scene.lights.push(PointLight { position, radius: 3.0, color: look.color.to_vec3() * 0.5 });
 }
 
 pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
     let entity = visible.entity;
     let layout = &context.avatar.layout;
     let centre = visible.feet.xz();
-    let Kind::Area { skill } = entity.appearance.kind else { return };
+    let EntityKind::Area { skill } = entity.appearance.kind else { return };
     let skill = &context.pack().skills[skill];
-    let Shape::Circle { radius, delay, .. } = skill.shape else { return };
+    let SkillShape::Circle { radius, delay, .. } = skill.shape else { return };
     let age = context.seconds_since(entity.appeared);
     let is_harmful = context.avatar.is_foe(entity) && !skill.is_friendly();
     let edge = if is_harmful { DANGER } else { skill.look.color };
@@ -140,7 +140,7 @@ pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &Visi
     }
     scene.decals.disc(layout, centre, radius, tint(skill.look.color, 0.3));
     let flicker = 1.0 + 0.15 * (age * 17.0).sin();
-    scene.lights.push(Light {
+    scene.lights.push(PointLight {
         position: visible.feet + Vec3::Y * 1.6,
         radius: radius * 2.3,
         color: skill.look.color.to_vec3() * flicker,
@@ -157,7 +157,7 @@ pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &Visi
         let swell = (life * (1.0 - life).powi(2) * 6.7).sqrt();
         let mut spark = |height: f32, half_size, waist, color| {
             let centre = foot + Vec3::Y * height;
-            scene.particles.spark(&scene.camera, centre, half_size, waist, tint(color, 0.92))
+            scene.particles.billboard(&scene.camera, centre, half_size, waist, tint(color, 0.92))
         };
         if skill.look.falls {
             spark(5.0 * (1.0 - life), Vec2::new(0.06, 0.7), -0.7, core);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use glam::Vec3;
 use protocol::{EntityId, TICK, frame::Conditions};
 use renderer::scene::Camera;
-use replica::{Entity, Mirror, Moment, ZoneVisit};
+use replica::{Entity, TickTime, ZoneReplica, ZoneVisit};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -30,16 +30,16 @@ const EFFECT_STEP_TICKS: u32 = 4;
 
 /// When the entities other than the player's own are shown anew.
 #[derive(Clone, Copy, Debug)]
-pub enum Holding {
+pub enum HoldPolicy {
     /// In every frame.
     Smooth,
     /// All together, at one interval.
     Every(Duration),
     /// Each by its importance. With no deficit nothing is held.
-    Arcode { deficit: f32, extras: Extras },
+    Arcode { deficit: f32, extras: ArcodeExtras },
 }
 
-impl Holding {
+impl HoldPolicy {
     pub(super) fn effect_step_ticks(self) -> Option<u32> {
         matches!(self, Self::Arcode { deficit, extras } if deficit > 0.0 && extras.aligned)
             .then_some(EFFECT_STEP_TICKS)
@@ -48,7 +48,7 @@ impl Holding {
 
 /// What is added to the paper's model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extras {
+pub struct ArcodeExtras {
     /// An entity that would stray too far on screen is moved early, and a little ahead of itself.
     pub error_cap: bool,
     /// Intervals are rounded up to powers of two, so that updates fall on the same frames and leave others still.
@@ -57,7 +57,7 @@ pub struct Extras {
     pub screen_anchored: bool,
 }
 
-impl Extras {
+impl ArcodeExtras {
     pub const NONE: Self = Self { error_cap: false, aligned: false, screen_anchored: false };
     pub const SHIPPED: Self = Self { error_cap: true, aligned: true, screen_anchored: true };
 }
@@ -67,28 +67,28 @@ struct HeldEntity {
     entity: Entity,
     feet: Vec3,
     radians: f32,
-    time: Moment,
+    time: TickTime,
     is_in_fight: bool,
     importance: f32,
 }
 
 /// What one view is holding. Losing it costs only an early update.
 #[derive(Default)]
-pub struct Holds {
+pub struct HoldState {
     visit: Option<ZoneVisit>,
     held: FxHashMap<EntityId, HeldEntity>,
-    last_frame: Option<(Moment, Camera)>,
+    last_frame: Option<(TickTime, Camera)>,
 }
 
-impl Holds {
+impl HoldState {
     /// Puts each visible entity back to its last update, unless its next is due. Returns the errors
     /// of those on screen.
     pub(super) fn apply<'a>(
         &'a mut self,
-        policy: Holding,
+        policy: HoldPolicy,
         set: &mut VisibleSet<'a>,
         context: &SceneContext,
-        zone: &Mirror,
+        zone: &ZoneReplica,
         camera: &Camera,
     ) -> Vec<HoldError> {
         let visit = Some(context.avatar.zone_visit());
@@ -110,20 +110,20 @@ impl Holds {
             camera,
             last_camera,
         };
-        let deficit = if let Holding::Arcode { deficit, .. } = policy { deficit } else { 0.0 };
+        let deficit = if let HoldPolicy::Arcode { deficit, .. } = policy { deficit } else { 0.0 };
         let mut earlier = std::mem::take(&mut self.held);
         for visible in set.all().filter(|visible| !visible.is_own) {
             let threat = Threat::of(visible, context, range);
             let last = earlier.remove(&visible.entity.id);
             let interval = interval_ms(threat.subject, available, deficit);
             let kept = match policy {
-                Holding::Every(every) => last.filter(|held| {
+                HoldPolicy::Every(every) => last.filter(|held| {
                     !passes_multiple(held.time, frame.time, every.div_duration_f64(TICK))
                 }),
-                Holding::Arcode { extras, .. } if deficit > 0.0 => {
+                HoldPolicy::Arcode { extras, .. } if deficit > 0.0 => {
                     Some(frame.hold(visible, last, threat, interval / SHORTEST_MS, extras))
                 }
-                Holding::Arcode { .. } | Holding::Smooth => None,
+                HoldPolicy::Arcode { .. } | HoldPolicy::Smooth => None,
             };
             let mut held = kept.unwrap_or_else(|| HeldEntity::of(visible));
             held.is_in_fight = threat.is_in_fight;
@@ -136,7 +136,7 @@ impl Holds {
         for visible in set.all() {
             let Some(held) = self.held.get(&visible.entity.id) else { continue };
             let HeldEntity { feet, radians, time, is_in_fight, importance, .. } = *held;
-            if camera.sees(visible.feet, 0.0).is_some() {
+            if camera.visible_depth(visible.feet, 0.0).is_some() {
                 let pixels = frame.gap_pixels(feet, visible.feet);
                 errors.push(HoldError { pixels, is_in_fight });
             }
@@ -156,7 +156,7 @@ impl HeldEntity {
 
 /// This frame, and how it differs from the last.
 struct FrameDelta<'a> {
-    time: Moment,
+    time: TickTime,
     /// Since the last frame.
     ticks: f32,
     starts_tick: bool,
@@ -172,7 +172,7 @@ impl FrameDelta<'_> {
         last: Option<HeldEntity>,
         threat: Threat,
         ticks: f32,
-        extras: Extras,
+        extras: ArcodeExtras,
     ) -> HeldEntity {
         let ticks = if extras.aligned {
             ((ticks - 0.01).ceil() as u32).next_power_of_two() as f32
@@ -195,7 +195,7 @@ impl FrameDelta<'_> {
             return HeldEntity { feet: visible.feet, radians: visible.radians, ..held };
         }
         if extras.screen_anchored && !is_updated {
-            held.feet = self.camera.carried(&self.last_camera, held.feet);
+            held.feet = self.camera.reproject(&self.last_camera, held.feet);
             held.radians += self.camera.yaw() - self.last_camera.yaw();
         }
         if extras.error_cap {
@@ -217,12 +217,12 @@ impl FrameDelta<'_> {
     }
 
     /// How far an entity's true position moves from where it is held, in a tick.
-    fn drift(&self, visible: &VisibleEntity, extras: Extras) -> Vec3 {
-        let (present, _) = visible.entity.place_at(self.time);
-        let (next, _) = visible.entity.place_at(self.time.plus(1.0));
+    fn drift(&self, visible: &VisibleEntity, extras: ArcodeExtras) -> Vec3 {
+        let (present, _) = visible.entity.pose_at(self.time);
+        let (next, _) = visible.entity.pose_at(self.time.plus(1.0));
         let step = next - present;
         let carried = match extras.screen_anchored {
-            true => self.camera.carried(&self.last_camera, visible.feet),
+            true => self.camera.reproject(&self.last_camera, visible.feet),
             false => visible.feet,
         };
         Vec3::new(step.x, 0.0, step.y) - (carried - visible.feet) / self.ticks
@@ -235,8 +235,8 @@ impl FrameDelta<'_> {
 }
 
 /// Whether a multiple of `ticks` lies between two times.
-fn passes_multiple(then: Moment, now: Moment, ticks: f64) -> bool {
+fn passes_multiple(then: TickTime, now: TickTime, ticks: f64) -> bool {
     let index =
-        |time: Moment| ((f64::from(time.tick.0) + f64::from(time.fraction)) / ticks).floor();
+        |time: TickTime| ((f64::from(time.tick.0) + f64::from(time.fraction)) / ticks).floor();
     index(then) != index(now)
 }

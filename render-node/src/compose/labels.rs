@@ -2,7 +2,7 @@
 
 use content::Color;
 use glam::{Vec2, Vec3};
-use protocol::frame::{Conditions, Kind};
+use protocol::frame::{Conditions, EntityKind};
 use renderer::scene::{Label, Scene};
 
 use super::{SceneContext, characters::CharacterInfo, visibility::VisibleEntity};
@@ -85,7 +85,7 @@ pub(super) fn add(
         let collides = |(other, other_half): &(Vec2, f32)| {
             (top - *other).abs().cmplt(Vec2::new(half_width + other_half, text_pixels + 1.0)).all()
         };
-        let is_player = matches!(entity.appearance.kind, Kind::Player { .. });
+        let is_player = matches!(entity.appearance.kind, EntityKind::Player { .. });
         let is_near = distance(visible) < LABEL_METRES * 0.6;
         let notable = is_player || is_target || info.is_boss || is_near;
         if notable && names.len() < most_names && !names.iter().any(collides) {
@@ -136,7 +136,7 @@ fn numbers_of<'a>(
     head: Vec2,
     text_pixels: f32,
 ) -> impl Iterator<Item = Label> + 'a {
-    visible.entity.numbers.iter().flatten().filter_map(move |number| {
+    visible.entity.health_changes.iter().flatten().filter_map(move |number| {
         let progress = Some(context.stepped_seconds_since(number.tick) / NUMBER_SECONDS)
             .filter(|progress| (0.0..1.0).contains(progress))?;
         let by_player = number.source == Some(context.avatar.attached.entity);

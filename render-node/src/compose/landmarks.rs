@@ -2,10 +2,10 @@
 
 use std::f32::consts::TAU;
 
-use content::{Color, Portal, Post, State, Task};
+use content::{AnimationState, Color, NpcSpawn, Portal, QuestTask};
 use glam::{Quat, Vec2, Vec3};
 use itertools::Itertools;
-use renderer::scene::{Actor, Camera, Light, Scene, TintedVertex, tint};
+use renderer::scene::{Actor, Camera, PointLight, Scene, TintedVertex, tint};
 
 use super::{
     SceneContext, characters,
@@ -31,7 +31,7 @@ pub(super) fn add(scene: &mut Scene, context: &SceneContext) -> Vec<Caption> {
     let layout = &context.avatar.layout;
     let camera = scene.camera;
     let mut captions = Vec::new();
-    for post in in_view(&layout.villagers, |post| post.at, &camera).take(MOST_NPCS) {
+    for post in in_view(&layout.npcs, |post| post.at, &camera).take(MOST_NPCS) {
         captions.push(add_npc(scene, context, post));
     }
     for portal in in_view(&layout.portals, |portal| portal.at, &camera).take(MOST_PORTALS) {
@@ -44,23 +44,23 @@ pub(super) fn add(scene: &mut Scene, context: &SceneContext) -> Vec<Caption> {
 fn in_view<'a, T>(all: &'a [T], at: fn(&T) -> Vec2, camera: &Camera) -> std::vec::IntoIter<&'a T> {
     // The ground's height is costly, so this looks at the player's and leaves room for hills.
     let middle = |thing: &T| Vec3::new(at(thing).x, camera.subject.y + 1.0, at(thing).y);
-    let visible = all.iter().filter(|thing| camera.sees(middle(thing), 6.0).is_some());
+    let visible = all.iter().filter(|thing| camera.visible_depth(middle(thing), 6.0).is_some());
     visible.sorted_by_key(|thing| middle(thing).distance_squared(camera.subject).to_bits())
 }
 
-fn add_npc(scene: &mut Scene, context: &SceneContext, post: &Post) -> Caption {
-    let npc = &context.pack().villagers[post.villager];
-    let figure = &context.pack().figures[&npc.model];
+fn add_npc(scene: &mut Scene, context: &SceneContext, post: &NpcSpawn) -> Caption {
+    let npc = &context.pack().npcs[post.npc];
+    let figure = &context.pack().models[&npc.model];
     let feet = context.on_ground(post.at);
     let actor = context.actor(&npc.model, feet, Quat::from_rotation_y(post.radians));
-    let pose = characters::looped(figure, State::Idle, post.villager.into(), context);
+    let pose = characters::looped(figure, AnimationState::Idle, post.npc.into(), context);
     scene.actors.push(Actor { pose, ..actor });
     characters::add_blob(scene, feet, content::Class::RADIUS);
     Caption {
         top: feet + Vec3::Y * figure.model.height * figure.scale,
         text: npc.name.clone(),
         color: NPC,
-        mark: mark(context, post.villager),
+        mark: mark(context, post.npc),
     }
 }
 
@@ -68,9 +68,8 @@ fn add_npc(scene: &mut Scene, context: &SceneContext, post: &Post) -> Caption {
 fn mark(context: &SceneContext, npc: u16) -> Option<QuestMark> {
     let pack = context.pack();
     let sheet = &**context.avatar.sheet();
-    let is_sought =
-        |task: &Task| matches!(task, Task::Talk(whom) if whom.index() == usize::from(npc));
-    if quests::turn_ins(pack, sheet, npc).any(|done| pack.quests[done.quest].is_met(done)) {
+    let is_sought = |task: &QuestTask| matches!(task, QuestTask::Talk(whom) if whom.index() == usize::from(npc));
+    if quests::turn_ins(pack, sheet, npc).any(|done| pack.quests[done.quest].is_complete(done)) {
         Some(QuestMark { letter: '?', color: GOLD })
     } else if quests::offers(pack, sheet, npc).next().is_some() {
         Some(QuestMark { letter: '!', color: GOLD })
@@ -97,7 +96,7 @@ fn add_portal(scene: &mut Scene, context: &SceneContext, portal: &Portal) -> Cap
     let stops =
         [(0.0, PORTAL, 0.15), (0.78, PORTAL, 0.7), (0.92, PORTAL_RIM, 1.0), (1.12, PORTAL, 0.0)];
     for pair in stops.windows(2) {
-        scene.particles.band(RING_SIDES, |along| {
+        scene.particles.strip(RING_SIDES, |along| {
             let angle = along * TAU;
             let swirl = 0.85 + 0.15 * (angle * 3.0 - seconds * 3.0).sin();
             [pair[0], pair[1]].map(|(share, color, opacity)| TintedVertex {
@@ -110,9 +109,13 @@ fn add_portal(scene: &mut Scene, context: &SceneContext, portal: &Portal) -> Cap
         let life = (seconds * 0.4 + mote * 3.0).fract();
         let half_size = Vec2::splat(0.5 * life * (1.0 - life));
         let at = on_ring(mote * TAU + life * 2.5, 1.0 - life);
-        scene.particles.spark(&camera, at, half_size, 0.0, tint(PORTAL_RIM, 0.95));
+        scene.particles.billboard(&camera, at, half_size, 0.0, tint(PORTAL_RIM, 0.95));
     }
-    scene.lights.push(Light { position: centre, radius: radius * 4.0, color: PORTAL.to_vec3() });
+    scene.lights.push(PointLight {
+        position: centre,
+        radius: radius * 4.0,
+        color: PORTAL.to_vec3(),
+    });
 
     let beyond = &context.pack().zones.items()[portal.to].name;
     let text = match context.avatar.sheet().level < portal.level {

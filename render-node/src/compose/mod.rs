@@ -19,18 +19,18 @@ mod tests;
 mod threat;
 mod visibility;
 
-use codec::Region;
-use content::{Figure, Pack, Ref};
+use codec::RegionOfInterest;
+use content::{ModelAsset, Pack, Ref};
 use glam::{Quat, Vec2, Vec3};
 use protocol::{EntityId, Seat, Size, Tick};
 use renderer::scene::{Actor, Scene, on_ground};
-use replica::{Avatar, Moment};
+use replica::{Avatar, TickTime};
 
 pub(crate) use self::labels::LABEL_METRES;
 pub use self::{
     arcode::{bitrate_deficit, standard_bitrate},
     characters::{add_blob, pose_at},
-    holding::{Extras, Holding, Holds},
+    holding::{ArcodeExtras, HoldPolicy, HoldState},
     scene::compose,
 };
 
@@ -71,7 +71,7 @@ pub struct HoldError {
 }
 
 /// A scene, and what was learnt in composing it.
-pub struct Composition {
+pub struct ComposedScene {
     pub scene: Scene,
     pub(crate) tick: Tick,
     pub(crate) pickables: Vec<Pickable>,
@@ -81,10 +81,10 @@ pub struct Composition {
     /// One for each entity on screen but the player's own.
     pub errors: Vec<HoldError>,
     /// Where the player and those in their fight are, the most important first.
-    pub regions: Vec<Region>,
+    pub regions: Vec<RegionOfInterest>,
 }
 
-impl From<Scene> for Composition {
+impl From<Scene> for ComposedScene {
     fn from(scene: Scene) -> Self {
         Self {
             scene,
@@ -98,7 +98,7 @@ impl From<Scene> for Composition {
     }
 }
 
-impl Composition {
+impl ComposedScene {
     /// Whether `id` is among the characters that it shows.
     pub fn shows(&self, id: EntityId) -> bool {
         self.pickables.iter().any(|pickable| pickable.id == id)
@@ -106,7 +106,7 @@ impl Composition {
 }
 
 /// The time that loops and particles run by. It wraps long before a float would lose its fractions.
-pub fn clock_seconds(time: Moment) -> f32 {
+pub fn clock_seconds(time: TickTime) -> f32 {
     ((time.tick.0 % (1 << 16)) as f32 + time.fraction) * protocol::TICK_SECONDS
 }
 
@@ -114,7 +114,7 @@ pub fn clock_seconds(time: Moment) -> f32 {
 #[derive(Clone, Copy)]
 struct SceneContext<'a> {
     avatar: &'a Avatar,
-    time: Moment,
+    time: TickTime,
     own_position: Vec2,
     target: Option<EntityId>,
     /// Ticks between two moves of a damage number or a spark. `None` moves them in every frame.
@@ -123,7 +123,7 @@ struct SceneContext<'a> {
 
 impl SceneContext<'_> {
     /// The same scene at the earlier time at which an entity is held.
-    fn at(&self, time: Moment) -> Self {
+    fn at(&self, time: TickTime) -> Self {
         Self { time, ..*self }
     }
 
@@ -148,8 +148,8 @@ impl SceneContext<'_> {
     }
 
     /// An unposed model at its own scale.
-    fn actor(&self, model: &Ref<Figure>, position: Vec3, turn: Quat) -> Actor {
-        let scale = self.pack().figures[model].scale;
-        Actor { model: model.index(), pose: None, position, turn, scale, flash: 0.0 }
+    fn actor(&self, model: &Ref<ModelAsset>, position: Vec3, turn: Quat) -> Actor {
+        let scale = self.pack().models[model].scale;
+        Actor { model: model.index(), pose: None, position, rotation: turn, scale, flash: 0.0 }
     }
 }

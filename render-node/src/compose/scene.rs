@@ -6,8 +6,8 @@ use renderer::scene::{Camera, Scene};
 use replica::Snapshot;
 
 use super::{
-    CharacterCounts, Composition, Holding, Holds, SceneContext, Viewpoint, bodies, characters,
-    effects, labels, landmarks, visibility,
+    CharacterCounts, ComposedScene, HoldPolicy, HoldState, SceneContext, Viewpoint, bodies,
+    characters, effects, labels, landmarks, visibility,
 };
 
 /// What `viewpoint` shows at `now`, with each entity as it was at its last update. `holds` belongs
@@ -16,15 +16,15 @@ pub fn compose(
     snapshot: &Snapshot,
     viewpoint: &Viewpoint,
     now: Instant,
-    policy: Holding,
-    holds: &mut Holds,
-) -> Option<Composition> {
-    let (avatar, zone) = snapshot.view(viewpoint.seat)?;
-    let time = snapshot.shown_moment(now);
+    policy: HoldPolicy,
+    holds: &mut HoldState,
+) -> Option<ComposedScene> {
+    let (avatar, zone) = snapshot.at_seat(viewpoint.seat)?;
+    let time = snapshot.render_time(now);
     let context = SceneContext {
         avatar,
         time,
-        own_position: avatar.shown_at(snapshot.beat_share(now)),
+        own_position: avatar.render_position(snapshot.input_fraction(now)),
         target: viewpoint.target,
         effect_step_ticks: policy.effect_step_ticks(),
     };
@@ -39,7 +39,7 @@ pub fn compose(
         ..Scene::empty(camera)
     };
     let tick = time.plus(0.5).tick;
-    let mut composition = Composition { tick, crowd: visible.crowd, errors, ..scene.into() };
+    let mut composition = ComposedScene { tick, crowd: visible.crowd, errors, ..scene.into() };
     composition.characters =
         CharacterCounts { in_view: visible.in_view, drawn: visible.characters.len() };
 

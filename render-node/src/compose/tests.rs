@@ -1,9 +1,9 @@
-use content::{Files, Pack};
+use content::{Pack, PackFiles};
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use protocol::{Size, TICK, frame::Appearance, play::QuestProgress};
 use renderer::scene::{Actor, Label, Scene};
 
-use super::{Holding, Holds, Viewpoint, bodies::MOST_BODIES, compose};
+use super::{HoldPolicy, HoldState, Viewpoint, bodies::MOST_BODIES, compose};
 use crate::fixture::{ReplicaFixture, SEAT, player};
 
 /// From far out, looking south.
@@ -12,7 +12,7 @@ fn scene(fixture: &mut ReplicaFixture) -> Scene {
     let yaw = std::f32::consts::PI;
     let viewpoint = Viewpoint { seat: SEAT, size, yaw, zoom: 1.0, target: None };
     let snapshot = fixture.replica.snapshot();
-    compose(&snapshot, &viewpoint, fixture.now, Holding::Smooth, &mut Holds::default())
+    compose(&snapshot, &viewpoint, fixture.now, HoldPolicy::Smooth, &mut HoldState::default())
         .unwrap()
         .scene
 }
@@ -72,8 +72,8 @@ fn a_cap_is_where_its_wearer_is_and_in_the_same_pose() {
     let [wearer, worn] = [0, 1].map(|index| {
         let actor = scene.actors[index];
         let pose = actor.pose.unwrap();
-        let clips = &pack.figures.items()[actor.model].model.clips;
-        (actor.position, actor.turn, &clips[usize::from(pose.clip)].name, pose.frame)
+        let clips = &pack.models.items()[actor.model].model.clips;
+        (actor.position, actor.rotation, &clips[usize::from(pose.clip)].name, pose.frame)
     });
     assert_eq!(scene.actors[1].model, pack.items[cap].model.as_ref().unwrap().index());
     assert_eq!(worn, wearer);
@@ -81,7 +81,7 @@ fn a_cap_is_where_its_wearer_is_and_in_the_same_pose() {
 
 /// A village whose bodies 0 to 399 are boulders.
 fn among_boulders() -> ReplicaFixture {
-    let mut files = Files::bundled();
+    let mut files = PackFiles::bundled();
     let (_, vale) = files.iter().find(|(path, _)| *path == "zones/vale.toml").unwrap();
     let heap = "count = [1, 50, 8]";
     let vale = String::from_utf8_lossy(vale).replace("count = [1, 1, 3]", heap);
@@ -103,8 +103,8 @@ fn a_body_turns_about_its_centre_between_the_poses_that_were_sent() {
 
     let [boulder] = boulders(&mut fixture)[..] else { panic!("one boulder is in view") };
 
-    let centre = boulder.position + boulder.turn * Vec3::Y * 0.6;
-    assert!(boulder.turn.angle_between(Quat::from_rotation_x(1.0)) < 0.02);
+    let centre = boulder.position + boulder.rotation * Vec3::Y * 0.6;
+    assert!(boulder.rotation.angle_between(Quat::from_rotation_x(1.0)) < 0.02);
     assert!(centre.distance(Vec3::new(128.5, 2.5, 174.0)) < 0.02, "{centre}");
 }
 

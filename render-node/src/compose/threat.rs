@@ -1,9 +1,9 @@
 //! What an entity means to the player: how near it is, how far it reaches, and whether it is about
 //! to hit them.
 
-use content::{Ref, Shape, Skill};
+use content::{Ref, Skill, SkillShape};
 use glam::{Vec2, Vec3Swizzles};
-use protocol::frame::{Conditions, Kind};
+use protocol::frame::{Conditions, EntityKind};
 use replica::Entity;
 
 use super::{
@@ -28,9 +28,9 @@ pub(super) struct Threat {
 pub(super) fn reach(entity: &Entity, context: &SceneContext, ready: u8) -> AttackReach {
     let skills: &[Ref<Skill>] = match entity.appearance.kind {
         _ if !entity.is_alive() => &[],
-        Kind::Player { class } => &context.pack().classes[class].skills,
-        Kind::Monster { monster } => &context.pack().monsters[monster].skills,
-        Kind::Missile { .. } | Kind::Area { .. } => &[],
+        EntityKind::Player { class } => &context.pack().classes[class].skills,
+        EntityKind::Monster { monster } => &context.pack().monsters[monster].skills,
+        EntityKind::Missile { .. } | EntityKind::Area { .. } => &[],
     };
     // Another player's level is not known, so to be safe their locked skills count.
     let is_own = entity.id == context.avatar.attached.entity;
@@ -54,17 +54,17 @@ impl Threat {
             is_about_to_hit,
         };
         match entity.appearance.kind {
-            Kind::Missile { .. } => {
+            EntityKind::Missile { .. } => {
                 let flight = Vec2::from(visible.radians.sin_cos());
                 let is_coming = is_foe
                     && flight.dot(towards_player) > 0.0
                     && flight.perp_dot(towards_player).abs() <= TOUCH_METRES;
                 skill_entity(TOUCH_METRES / 2.0, is_coming, is_coming)
             }
-            Kind::Area { skill } => {
+            EntityKind::Area { skill } => {
                 let skill = &context.pack().skills[skill];
                 let radius =
-                    if let Shape::Circle { radius, .. } = skill.shape { radius } else { 0.0 };
+                    if let SkillShape::Circle { radius, .. } = skill.shape { radius } else { 0.0 };
                 let covers_player = distance <= radius + TOUCH_METRES / 2.0;
                 // Once it has struck, only its flames move.
                 let is_coming = is_foe
@@ -72,7 +72,7 @@ impl Threat {
                     && entity.status.conditions.has(Conditions::WARNING);
                 skill_entity(radius, covers_player && is_coming, covers_player)
             }
-            Kind::Player { .. } | Kind::Monster { .. } => {
+            EntityKind::Player { .. } | EntityKind::Monster { .. } => {
                 let body =
                     CharacterInfo::of(entity, context.pack()).map_or(0.0, |info| info.radius);
                 let radius = reach(entity, context, entity.status.ready).largest();

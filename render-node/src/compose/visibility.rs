@@ -5,11 +5,11 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{
     cost::CROWD_METRES,
-    frame::{Conditions, Kind},
+    frame::{Conditions, EntityKind},
     limits::VIEW_METRES,
 };
 use renderer::scene::Camera;
-use replica::{Entity, Mirror, Moment};
+use replica::{Entity, TickTime, ZoneReplica};
 
 use super::SceneContext;
 
@@ -30,7 +30,7 @@ pub(super) struct VisibleEntity<'a> {
     pub(super) radians: f32,
     pub(super) is_own: bool,
     /// The time that it is shown at, which is earlier than the scene's while it is held.
-    pub(super) time: Moment,
+    pub(super) time: TickTime,
     /// From 0 to 1: how much it deserves the encoder's care.
     pub(super) importance: f32,
     /// Its priority tier, and then its distance. Smaller matters more.
@@ -58,7 +58,7 @@ impl<'a> VisibleSet<'a> {
 /// The player, their target, bosses and whatever attacks them come first, and then the nearest.
 pub(super) fn select<'a>(
     context: &SceneContext,
-    zone: &'a Mirror,
+    zone: &'a ZoneReplica,
     camera: &Camera,
 ) -> VisibleSet<'a> {
     let own = context.avatar.attached.entity;
@@ -74,14 +74,14 @@ pub(super) fn select<'a>(
             continue;
         }
         let (position, radians) =
-            if is_own { own_pose(entity, context) } else { entity.place_at(context.time) };
+            if is_own { own_pose(entity, context) } else { entity.pose_at(context.time) };
         let distance_squared = position.distance_squared(context.own_position);
         let is_near = kind.is_character() && distance_squared <= CROWD_METRES.powi(2);
         set.crowd = set.crowd.saturating_add(is_near.into());
         // The ground's height is costly, so this looks at the player's and leaves room for hills.
         let feet = Vec3::new(position.x, camera.subject.y, position.y);
-        let margin = if matches!(kind, Kind::Area { .. }) { 9.0 } else { 4.5 };
-        if camera.sees(feet + Vec3::Y, margin).is_none() {
+        let margin = if matches!(kind, EntityKind::Area { .. }) { 9.0 } else { 4.5 };
+        if camera.visible_depth(feet + Vec3::Y, margin).is_none() {
             continue;
         }
         let attacks_player =
@@ -89,16 +89,16 @@ pub(super) fn select<'a>(
         let tier = match kind {
             _ if is_own => 0,
             _ if Some(entity.id) == context.target || entity.appearance.caster == Some(own) => 1,
-            Kind::Monster { monster } if context.pack().monsters[monster].boss => 1,
+            EntityKind::Monster { monster } if context.pack().monsters[monster].boss => 1,
             _ if attacks_player => 2,
             _ if kind.is_character() && !entity.is_alive() => 4,
             _ => 3,
         };
         let rank = (tier, distance_squared.to_bits());
         let list = match kind {
-            Kind::Missile { .. } => &mut set.missiles,
-            Kind::Area { .. } => &mut set.areas,
-            Kind::Player { .. } | Kind::Monster { .. } => &mut set.characters,
+            EntityKind::Missile { .. } => &mut set.missiles,
+            EntityKind::Area { .. } => &mut set.areas,
+            EntityKind::Player { .. } | EntityKind::Monster { .. } => &mut set.characters,
         };
         let importance = f32::from(is_own);
         let time = context.time;
@@ -120,7 +120,7 @@ pub(super) fn select<'a>(
 /// The player's own character is where it is predicted to be, and faces where it is steered.
 fn own_pose(entity: &Entity, context: &SceneContext) -> (Vec2, f32) {
     let heading = context.avatar.heading.direction();
-    let (_, known) = entity.place_at(context.time);
+    let (_, known) = entity.pose_at(context.time);
     if heading == Vec2::ZERO || !entity.is_alive() || context.avatar.hud().stunned {
         return (context.own_position, entity.facing().radians());
     }

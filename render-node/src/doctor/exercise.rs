@@ -8,7 +8,7 @@ use protocol::{
     Size,
     video::{FramePath, Quality},
 };
-use renderer::{Conversion, Gpu, Renderer, Techniques};
+use renderer::{Gpu, Renderer, Techniques, YuvConversion};
 use serde::Serialize;
 
 use super::trial::{FPS, FULL_HD, TrialStream};
@@ -35,7 +35,7 @@ const LEAST_PSNR_DB: f64 = 27.0;
 const MOST_SESSIONS: usize = 32;
 
 #[derive(Debug, Serialize)]
-pub struct Check {
+pub struct EncoderCheck {
     pub encoder: &'static str,
     pub name: &'static str,
     pub passed: bool,
@@ -45,7 +45,7 @@ pub struct Check {
 /// A check's detail, whether it passed or failed.
 type CheckResult = Result<String, Box<dyn Error>>;
 
-impl Check {
+impl EncoderCheck {
     fn new(encoder: EncoderKind, name: &'static str, result: CheckResult) -> Self {
         let passed = result.is_ok();
         let detail = result.unwrap_or_else(|error| error.to_string());
@@ -58,17 +58,17 @@ fn verdict(passed: bool, detail: String) -> CheckResult {
 }
 
 /// Exercises each of `encoders`, and CUDA's view of a frame wherever the GPU that draws has CUDA.
-pub fn exercise(gpu: &Gpu, pack: &Arc<Pack>, encoders: &[WorkingEncoder]) -> Vec<Check> {
-    let techniques = Techniques { conversion: Conversion::Shader, ..Techniques::best_for(gpu) };
+pub fn exercise(gpu: &Gpu, pack: &Arc<Pack>, encoders: &[WorkingEncoder]) -> Vec<EncoderCheck> {
+    let techniques = Techniques { conversion: YuvConversion::Shader, ..Techniques::best_for(gpu) };
     let mut renderer = Renderer::new(gpu, pack, techniques);
     let mut checks = Vec::new();
     if let Ok(allocator) = cuda_frames(gpu) {
         let result = same_bytes(&mut renderer, pack, allocator);
-        checks.push(Check::new(EncoderKind::NVENC, "same_bytes", result));
+        checks.push(EncoderCheck::new(EncoderKind::NVENC, "same_bytes", result));
     }
     for working in encoders {
         let kind = working.config.kind;
-        let mut note = |name, result| checks.push(Check::new(kind, name, result));
+        let mut note = |name, result| checks.push(EncoderCheck::new(kind, name, result));
         if kind.is_hardware() {
             note("sessions", sessions(working));
         }

@@ -7,7 +7,7 @@ use codec::EncoderKind;
 use renderer::{AdapterReport, Gpu, Renderer};
 use serde::Serialize;
 
-pub use self::exercise::{Check, exercise};
+pub use self::exercise::{EncoderCheck, exercise};
 use crate::{EncoderReport, probe};
 
 #[derive(Debug, Serialize)]

@@ -52,7 +52,7 @@ impl WorkingEncoder {
 
     /// The GPU that it runs on, if that is not the device that draws.
     pub fn other_gpu(&self) -> Option<&codec::GpuIdentity> {
-        self.config.device.gpu().filter(|gpu| !gpu.is_drawing).map(|gpu| &gpu.identity)
+        self.config.device.gpu().filter(|gpu| !gpu.is_rendering).map(|gpu| &gpu.identity)
     }
 }
 

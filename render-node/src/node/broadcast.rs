@@ -10,7 +10,7 @@ use std::{
 
 use codec::Codec;
 use protocol::{
-    calls::node::{ViewRefusal, WatchKey},
+    calls::node::{ViewError, WatchKey},
     channel::CloseReason,
     limits::{WATCH_KEY_CHARACTERS, WATCHERS},
 };
@@ -99,10 +99,10 @@ impl SpectatorFeed {
     }
 
     /// `None` unless the player is sharing by `key`.
-    pub(super) fn subscribe(&self, key: WatchKey) -> Option<Result<FeedSubscription, ViewRefusal>> {
+    pub(super) fn subscribe(&self, key: WatchKey) -> Option<Result<FeedSubscription, ViewError>> {
         let (_, sender) = self.shared.as_ref().filter(|(shared, _)| *shared == key)?;
         let new =
             || FeedSubscription { stream: self.stream.clone(), broadcasts: sender.subscribe() };
-        Some((sender.receiver_count() < WATCHERS).then(new).ok_or(ViewRefusal::Full))
+        Some((sender.receiver_count() < WATCHERS).then(new).ok_or(ViewError::Full))
     }
 }

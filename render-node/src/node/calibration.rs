@@ -13,7 +13,7 @@ use protocol::{
     video::Quality,
 };
 
-use super::{resources::NodeResources, settings::Calibrating};
+use super::{resources::NodeResources, settings::CalibrationPolicy};
 use crate::{HeadlessStream, HeadlessView, Pipeline, PipelineError, ViewConfig, offline};
 
 /// Frames of each mode that compile its shaders and build the ground, and those that are then timed.
@@ -24,7 +24,7 @@ const SMALL: Size = Size::new(640, 360);
 
 /// Without a calibrator, the estimate is that of the warm-up.
 pub(super) async fn run(
-    policy: Calibrating,
+    policy: CalibrationPolicy,
     bus: &Bus,
     resources: &NodeResources,
     pipeline: &mut Pipeline,
@@ -32,11 +32,11 @@ pub(super) async fn run(
 ) -> Result<Calibration, PipelineError> {
     let warm = tokio::task::block_in_place(|| warm_up(pipeline, pack));
     let frames = unless_refused(warm, pipeline)?.unwrap_or_default();
-    let (Calibrating::Once(calibrate) | Calibrating::Always(calibrate)) = policy else {
+    let (CalibrationPolicy::Once(calibrate) | CalibrationPolicy::Always(calibrate)) = policy else {
         return Ok(Calibration { score: None, frames });
     };
     let key = identity(resources, pack);
-    if matches!(policy, Calibrating::Once(_))
+    if matches!(policy, CalibrationPolicy::Once(_))
         && let Ok(Some(known)) = bus.call(Route::Any, RecallCalibration { key }).await
     {
         tracing::info!(known.score, "the farm remembers this device");
@@ -53,7 +53,7 @@ pub(super) async fn run(
         return Ok(Calibration { score: None, frames });
     };
     tracing::info!(calibration.score, "the device is calibrated");
-    let replaces = matches!(policy, Calibrating::Always(_));
+    let replaces = matches!(policy, CalibrationPolicy::Always(_));
     let remember = RememberCalibration { key, calibration: calibration.clone(), replaces };
     if !matches!(bus.call(Route::Any, remember).await, Ok(true)) {
         tracing::warn!("the calibration could not be stored, and will run again");
@@ -100,7 +100,7 @@ fn warm_up(pipeline: &mut Pipeline, pack: &Arc<Pack>) -> Result<Vec<FrameCost>, 
         let codec = pipeline.encoders.best().config.kind.codec();
         let stream = HeadlessStream::new(&pipeline.encoders, codec);
         let mut headless =
-            HeadlessView::new(config, snapshot.clone(), stream, start).with_sound(start);
+            HeadlessView::new(config, snapshot.clone(), stream, start).with_audio(start);
         let mut costs = Vec::new();
         for frame in 0..UNTIMED_FRAMES + TIMED_FRAMES {
             let now = start + FRAME_INTERVAL * frame;

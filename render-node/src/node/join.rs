@@ -9,13 +9,13 @@ use std::{
 use protocol::{
     SignatureError, Signed,
     calls::{
-        node::{OpenView, ViewOpened, ViewRefusal},
-        world::Refusal,
+        node::{OpenView, ViewError, ViewOpened},
+        world::WorldError,
     },
-    ticket::{Entry, Ticket},
-    video::{Mode, ViewSettings},
+    ticket::{Ticket, TicketKind},
+    video::{VideoMode, ViewSettings},
 };
-use replica::{ConnectError, Connection};
+use replica::{ConnectError, ReplicaConnection};
 use tracing::Instrument;
 
 use super::{
@@ -35,44 +35,44 @@ use crate::{
 struct PendingView {
     node: Arc<NodeState>,
     settings: ViewSettings,
-    limit: Option<Mode>,
+    limit: Option<VideoMode>,
     peer: PeerConnection,
     slot: ViewSlot,
-    connection: Arc<Connection>,
+    connection: Arc<ReplicaConnection>,
     ticket: Signed<Ticket>,
 }
 
 pub(super) async fn open_view(
     node: Arc<NodeState>,
     call: OpenView,
-) -> Result<ViewOpened, ViewRefusal> {
+) -> Result<ViewOpened, ViewError> {
     // A task of its own finishes, and so tidies up, even if the caller gives up.
     let opened = node.tasks.spawn(answer(node.clone(), call)).await;
-    opened.map_err(|error| ViewRefusal::Failed(error.to_string()))?
+    opened.map_err(|error| ViewError::Failed(error.to_string()))?
 }
 
-fn refusal(error: ConnectError) -> ViewRefusal {
+fn refusal(error: ConnectError) -> ViewError {
     match error {
-        ConnectError::Refused(refusal) => ViewRefusal::World(refusal),
-        error => ViewRefusal::World(Refusal::Unavailable(error.to_string())),
+        ConnectError::Refused(refusal) => ViewError::World(refusal),
+        error => ViewError::World(WorldError::Unavailable(error.to_string())),
     }
 }
 
-async fn answer(node: Arc<NodeState>, call: OpenView) -> Result<ViewOpened, ViewRefusal> {
+async fn answer(node: Arc<NodeState>, call: OpenView) -> Result<ViewOpened, ViewError> {
     let OpenView { ticket, world, offer, settings, limit } = call;
     // The world redeems the ticket. This reads whose it is, to know whether they are here already.
-    let realm = node.realm.ok_or(Refusal::from(SignatureError::Forged))?;
-    let Ticket { character, entry, .. } =
-        ticket.open(realm, SystemTime::now()).map_err(Refusal::from)?.body;
-    let slot = node.slots.reserve(character, node.resources.max_views).ok_or(ViewRefusal::Full)?;
+    let realm = node.realm.ok_or(WorldError::from(SignatureError::Forged))?;
+    let Ticket { character, kind: entry, .. } =
+        ticket.open(realm, SystemTime::now()).map_err(WorldError::from)?.body;
+    let slot = node.slots.reserve(character, node.resources.max_views).ok_or(ViewError::Full)?;
     let codecs = node.resources.encoders.codecs();
     let (peer, answer) =
-        PeerConnection::answer(&offer, &codecs, &node.media).map_err(ViewRefusal::BadOffer)?;
+        PeerConnection::answer(&offer, &codecs, &node.media).map_err(ViewError::BadOffer)?;
     let connection = node.worlds.get(world).await.map_err(refusal)?;
     let pending =
         PendingView { node: node.clone(), settings, limit, peer, slot, connection, ticket };
     let session = match entry {
-        Entry::Move(session) => {
+        TicketKind::Move(session) => {
             node.tasks.spawn(pending.migrate_in());
             session
         }
@@ -88,7 +88,7 @@ impl PendingView {
         let opened = tokio::time::timeout(CONNECT_TIMEOUT, self.peer.until_channel_opens());
         let outcome = match self.node.stopping.run_until_cancelled(opened).await {
             Some(Ok(Ok(true))) => self.attach(true).await.map(drop),
-            _ => Err(ViewRefusal::Failed("the player did not connect".into())),
+            _ => Err(ViewError::Failed("the player did not connect".into())),
         };
         if let Err(error) = outcome {
             tracing::warn!(%error, "a session could not move here");
@@ -96,14 +96,14 @@ impl PendingView {
     }
 
     /// A session that `is_migrating` has its channel open already.
-    async fn attach(self, is_migrating: bool) -> Result<protocol::SessionId, ViewRefusal> {
+    async fn attach(self, is_migrating: bool) -> Result<protocol::SessionId, ViewError> {
         let Self { node, settings, limit, peer, slot, connection, ticket } = self;
         let video = node.render_thread.open_stream(peer.codec);
-        let video = video.map_err(|error| ViewRefusal::Failed(error.to_string()))?;
+        let video = video.map_err(|error| ViewError::Failed(error.to_string()))?;
         let seat = WorldSeat::take(connection, ticket).await.map_err(refusal)?;
         let snapshots = seat.connection.snapshots();
         let snapshot = snapshots.borrow().clone();
-        let (avatar, _) = snapshot.view(seat.seat).ok_or(Refusal::NoSuchLink)?;
+        let (avatar, _) = snapshot.at_seat(seat.seat).ok_or(WorldError::NoSuchLink)?;
         let id = avatar.attached.session;
         let spectators = SpectatorFeed::new(avatar.attached.name.clone(), peer.codec);
 

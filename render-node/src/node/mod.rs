@@ -22,11 +22,11 @@ use std::sync::Arc;
 use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
-use protocol::calls::{node, orchestrator::Duty};
+use protocol::calls::{node, orchestrator::DrainState};
 use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-pub use self::settings::{Calibrating, Calibrator, NodeError, NodeSettings};
+pub use self::settings::{CalibrationPolicy, Calibrator, NodeError, NodeSettings};
 use self::{
     registry::{SessionRegistry, ViewSlots},
     reporter::NodeReporter,
@@ -54,7 +54,7 @@ impl RenderNode {
         let (mut resources, mut pipeline) =
             tokio::task::block_in_place(|| NodeResources::open(&settings, &pack))?;
         let measured =
-            calibration::run(settings.calibrating, bus, &resources, &mut pipeline, &pack).await;
+            calibration::run(settings.calibration, bus, &resources, &mut pipeline, &pack).await;
         let encoder = resources.encoders.best().config.kind;
         resources.calibration =
             measured.map_err(|error| NodeError::Encoder(encoder, error.to_string()))?;
@@ -95,16 +95,16 @@ impl RenderNode {
 
     /// Takes no more players, and has the orchestrators move those that it has.
     pub fn leave(&self) {
-        self.node.set_duty(Duty::Leaving);
+        self.node.set_duty(DrainState::Leaving);
     }
 
-    pub fn duty(&self) -> Duty {
+    pub fn duty(&self) -> DrainState {
         *self.node.duty.lock()
     }
 
     /// Whether it is leaving, by itself or on a scaler's order, and is empty.
     pub fn has_left(&self) -> bool {
-        *self.node.duty.lock() == Duty::Leaving && self.node.slots.is_empty()
+        *self.node.duty.lock() == DrainState::Leaving && self.node.slots.is_empty()
     }
 
     /// Tells every player, and stops. Their sessions wait in the world for another node.

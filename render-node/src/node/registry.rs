@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 use protocol::{
     CharacterId, SessionId, Signed,
     calls::{
-        node::{ViewRefusal, WatchKey},
+        node::{ViewError, WatchKey},
         orchestrator::ViewReport,
     },
     ticket::Ticket,
-    video::Mode,
+    video::VideoMode,
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -28,10 +28,10 @@ pub(super) enum SessionRequest {
     Report(oneshot::Sender<(Option<ViewReport>, Duration)>),
     /// Its share of the way into each frame interval.
     Phase(f32),
-    Limit(Option<Mode>),
+    Limit(Option<VideoMode>),
     Migrate(Signed<Ticket>),
     /// Is not answered unless the player shares their game by this key.
-    Spectate(WatchKey, oneshot::Sender<Result<FeedSubscription, ViewRefusal>>),
+    Spectate(WatchKey, oneshot::Sender<Result<FeedSubscription, ViewError>>),
 }
 
 #[derive(Clone)]

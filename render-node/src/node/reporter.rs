@@ -8,7 +8,7 @@ use protocol::{
     calls::orchestrator::{self, HostReport, NodeOrders, NodeReport, StreamRecord, ViewReport},
     cost::{CpuPart, FrameCost, GpuPass},
 };
-use telemetry::{Counter, Gauge, Histogram, IdleCores, Seconds, Telemetry, Threads};
+use telemetry::{Counter, Gauge, Histogram, IdleCores, Telemetry, ThreadCpuMeter, TimeCounters};
 
 use super::{registry::SessionRequest, resources::DRIVER_THREADS, state::NodeState};
 
@@ -18,7 +18,7 @@ pub(super) struct NodeReporter {
     node: Arc<NodeState>,
     host: HostReport,
     idle_cores: IdleCores,
-    driver: Threads,
+    driver: ThreadCpuMeter,
     metrics: NodeMetrics,
     /// The last that were logged.
     encoder_problems: [Option<String>; 2],
@@ -35,7 +35,7 @@ impl NodeReporter {
                 uplink_mbps,
             },
             idle_cores: IdleCores::default(),
-            driver: Threads::named(&DRIVER_THREADS),
+            driver: ThreadCpuMeter::named(&DRIVER_THREADS),
             metrics: NodeMetrics::new(telemetry),
             encoder_problems: Default::default(),
         }
@@ -81,7 +81,7 @@ impl NodeReporter {
             calibration: resources.calibration.clone(),
             pack: node.pack.hash(),
             max_views: resources.max_views,
-            duty: *node.duty.lock(),
+            drain_state: *node.duty.lock(),
             views: reports,
             ended: node.ended.lock().iter().cloned().collect(),
         };
@@ -120,7 +120,7 @@ async fn deliver(to: EngineId, node: Arc<NodeState>, report: NodeReport) {
     let key = |(record, _): &(StreamRecord, String)| (record.session, record.began_unix_seconds);
     let sent: Vec<_> = report.ended.iter().map(key).collect();
     let orders = node.bus.call_within(REPORT_INTERVAL * 4, Route::Engine(to), report).await;
-    let Ok(NodeOrders { limits, moves, duty }) = orders else { return };
+    let Ok(NodeOrders { limits, moves, drain_state: duty }) = orders else { return };
     node.ended.lock().retain(|ended| !sent.contains(&key(ended)));
     duty.into_iter().for_each(|duty| node.set_duty(duty));
     let limits = limits.into_iter().map(|(id, limit)| (id, SessionRequest::Limit(limit)));
@@ -155,8 +155,8 @@ struct NodeMetrics {
     dropped_frames: Counter,
     sent_bytes: Counter,
     frame_seconds: Histogram,
-    cpu_seconds: Seconds<{ CpuPart::COUNT }>,
-    gpu_seconds: Seconds<{ GpuPass::COUNT }>,
+    cpu_seconds: TimeCounters<{ CpuPart::COUNT }>,
+    gpu_seconds: TimeCounters<{ GpuPass::COUNT }>,
 }
 
 impl NodeMetrics {

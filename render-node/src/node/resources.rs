@@ -7,7 +7,7 @@ use content::Pack;
 use protocol::{
     calls::orchestrator::EncoderDeviceReport,
     cost::Calibration,
-    video::{self, Ceiling, Quality},
+    video::{self, Quality, VideoCeiling},
 };
 use renderer::{Gpu, Renderer, Techniques};
 
@@ -29,7 +29,7 @@ pub(super) struct NodeResources {
     pub(super) encoders: Arc<EncoderPool>,
     /// `None` unless a GPU encodes that does not draw.
     pub(super) encoder_device: Option<EncoderDeviceReport>,
-    pub(super) ceiling: Ceiling,
+    pub(super) ceiling: VideoCeiling,
     pub(super) calibration: Calibration,
     pub(super) max_views: usize,
 }
@@ -101,14 +101,14 @@ fn views_memory_bytes(gpu: &GpuIdentity) -> u64 {
 
 /// A frame's steps follow one another, so past these sizes a software device or encoder would answer
 /// slowly even with cores to spare.
-fn ceiling(is_software: bool, encoder: EncoderKind, cores: usize) -> Ceiling {
+fn ceiling(is_software: bool, encoder: EncoderKind, cores: usize) -> VideoCeiling {
     if is_software {
         let low = if cores >= 4 { video::PIXELS_720P } else { video::PIXELS_540P };
         let pixels = [low, video::PIXELS_360P, video::PIXELS_360P];
-        return Ceiling { automatic: Quality::Low, pixels };
+        return VideoCeiling { automatic: Quality::Low, pixels };
     }
     let largest = if encoder.is_hardware() { video::PIXELS_2160P } else { MOST_SOFTWARE_PIXELS };
-    Ceiling { automatic: Quality::High, pixels: [largest; 3] }
+    VideoCeiling { automatic: Quality::High, pixels: [largest; 3] }
 }
 
 fn choose_encoders(

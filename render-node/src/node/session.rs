@@ -9,7 +9,7 @@ use std::{
 use protocol::{
     channel::{CloseReason, ToPage},
     cost::CpuPart,
-    ticket::Crossing,
+    ticket::Handoff,
 };
 use str0m::RtcError;
 use tokio::sync::mpsc;
@@ -21,7 +21,7 @@ use super::{
     world::{SessionWorld, WorldSeat},
 };
 use crate::{
-    Page, SoundStage, VideoFrame, View, ViewEvent,
+    AudioEncoder, PageChannel, VideoFrame, View, ViewEvent,
     pipeline::{PermitQueue, VideoStream, poll_request},
     webrtc::{PeerConnection, PeerEvent},
 };
@@ -41,7 +41,7 @@ pub(super) struct ViewSession {
     pub(super) peer: PeerConnection,
     pub(super) permits: PermitQueue,
     pub(super) video: VideoStream,
-    pub(super) audio: Option<SoundStage>,
+    pub(super) audio: Option<AudioEncoder>,
     pub(super) spectators: SpectatorFeed,
     pub(super) world: SessionWorld,
 }
@@ -81,7 +81,7 @@ impl ViewSession {
                 self.view.handle_connected();
                 tracing::info!("a player connected");
             }
-            PeerEvent::ChannelOpen if self.peer.wants_audio() => match SoundStage::open() {
+            PeerEvent::ChannelOpen if self.peer.wants_audio() => match AudioEncoder::open() {
                 Ok(audio) => {
                     self.audio = Some(audio);
                     self.view.handle_audio_wanted(now);
@@ -177,7 +177,7 @@ impl ViewSession {
                 }
                 ViewEvent::Share(secret) => {
                     let link = self.spectators.share(secret.as_deref());
-                    self.peer.tell(|| ToPage::Sharing { link });
+                    self.peer.try_send(|| ToPage::Sharing { link });
                 }
                 ViewEvent::Handoff(handoff) => self.begin_handoff(handoff),
                 ViewEvent::Close(reason) => return Ok(Some(reason)),
@@ -188,8 +188,8 @@ impl ViewSession {
 
     fn poll_world(&mut self, now: Instant) {
         let WorldSeat { connection, seat } = &*self.world.seat.borrow();
-        if let Some(input) = self.view.poll_steering() {
-            connection.steer(*seat, input);
+        if let Some(input) = self.view.poll_input() {
+            connection.set_input(*seat, input);
         }
         if connection.is_closed() {
             // Its last snapshot may give a better reason.
@@ -224,7 +224,7 @@ impl ViewSession {
         }
     }
 
-    fn begin_handoff(&mut self, handoff: Crossing) {
+    fn begin_handoff(&mut self, handoff: Handoff) {
         let node = self.node.clone();
         self.world.handoff.spawn(async move {
             WorldSeat::take(node.worlds.get(handoff.world).await?, handoff.ticket).await

@@ -4,7 +4,7 @@ use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use codec::EncoderKind;
 use content::Pack;
-use protocol::{calls::orchestrator::Duty, cost::Calibration};
+use protocol::{calls::orchestrator::DrainState, cost::Calibration};
 use renderer::GpuError;
 
 use crate::{Pipeline, PipelineError};
@@ -14,7 +14,7 @@ pub type Calibrator = fn(&mut Pipeline, &Arc<Pack>) -> Result<Calibration, Pipel
 
 /// When a node runs its calibrator.
 #[derive(Clone, Copy, Debug)]
-pub enum Calibrating {
+pub enum CalibrationPolicy {
     /// Unless the farm remembers the result.
     Once(Calibrator),
     Always(Calibrator),
@@ -26,11 +26,11 @@ pub struct NodeSettings {
     /// What admins and scalers know it by. `None` is the host's name.
     pub name: Option<String>,
     /// That of the node which it replaces in this process, if any.
-    pub duty: Duty,
+    pub duty: DrainState,
     /// The address for all players' media, by UDP and by TCP.
     pub media: SocketAddr,
     /// Where players reach `media`, if not there. Port 0 stands for the port of `media`.
-    pub announce: Vec<crate::Announced>,
+    pub announce: Vec<crate::AnnouncedAddress>,
     /// The most, however much room the device has.
     pub max_views: usize,
     /// What the host can send, in megabits a second.
@@ -42,7 +42,7 @@ pub struct NodeSettings {
     /// `None` is the first that works.
     pub encoder: Option<EncoderKind>,
     pub require_hardware: bool,
-    pub calibrating: Calibrating,
+    pub calibration: CalibrationPolicy,
     pub modes: crate::ModeViewFactory,
     /// How long a player may do nothing before their view is closed.
     pub idle_timeout: Duration,

@@ -7,7 +7,7 @@ use std::{
 
 use protocol::{
     Size,
-    calls::node::{ViewRefusal, Watch, WatchKey},
+    calls::node::{ViewError, Watch, WatchKey},
     channel::{CloseReason, ToPage},
 };
 use str0m::RtcError;
@@ -19,7 +19,7 @@ use super::{
     state::NodeState,
 };
 use crate::{
-    Page, VideoFrame,
+    PageChannel, VideoFrame,
     view::CONNECT_TIMEOUT,
     webrtc::{PeerConnection, PeerEvent},
 };
@@ -27,10 +27,10 @@ use crate::{
 /// How often it looks whether the player has paused.
 const STATUS_INTERVAL: Duration = Duration::from_millis(100);
 
-pub(super) async fn watch(node: Arc<NodeState>, call: Watch) -> Result<String, ViewRefusal> {
+pub(super) async fn watch(node: Arc<NodeState>, call: Watch) -> Result<String, ViewError> {
     let FeedSubscription { stream, broadcasts } = subscribe(&node, call.key).await?;
     let (peer, answer) = PeerConnection::answer(&call.offer, &[stream.codec], &node.media)
-        .map_err(ViewRefusal::BadOffer)?;
+        .map_err(ViewError::BadOffer)?;
     let mut spectator =
         Spectator { stream, peer, is_open: false, is_in_sync: false, paused_sent: None };
     node.tasks.spawn(async move {
@@ -40,7 +40,7 @@ pub(super) async fn watch(node: Arc<NodeState>, call: Watch) -> Result<String, V
     Ok(answer)
 }
 
-async fn subscribe(node: &NodeState, key: WatchKey) -> Result<FeedSubscription, ViewRefusal> {
+async fn subscribe(node: &NodeState, key: WatchKey) -> Result<FeedSubscription, ViewError> {
     // The newest first, since a page that reloads has two views for a moment.
     for session in node.sessions.all().into_iter().rev() {
         let answer = session.request(|reply| SessionRequest::Spectate(key, reply)).await;
@@ -48,7 +48,7 @@ async fn subscribe(node: &NodeState, key: WatchKey) -> Result<FeedSubscription, 
             return admission;
         }
     }
-    Err(ViewRefusal::NotShared)
+    Err(ViewError::NotShared)
 }
 
 struct Spectator {
@@ -120,7 +120,7 @@ impl Spectator {
     fn send_status(&mut self) {
         let paused = self.stream.is_paused.load(Ordering::Relaxed);
         let message = || ToPage::Watching { name: self.stream.name.clone(), paused };
-        if self.paused_sent != Some(paused) && self.peer.tell(message) {
+        if self.paused_sent != Some(paused) && self.peer.try_send(message) {
             self.paused_sent = Some(paused);
         }
     }

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use content::Pack;
 use parking_lot::Mutex;
-use protocol::calls::orchestrator::{Duty, StreamRecord};
+use protocol::calls::orchestrator::{DrainState, StreamRecord};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
@@ -18,7 +18,7 @@ pub(super) struct NodeState {
     pub(super) bus: bus::Bus,
     pub(super) realm: Option<protocol::RealmId>,
     pub(super) name: String,
-    pub(super) duty: Mutex<Duty>,
+    pub(super) duty: Mutex<DrainState>,
     /// Streams that are over, until an orchestrator has been sent them.
     pub(super) ended: Mutex<VecDeque<(StreamRecord, String)>>,
     pub(super) pack: Arc<Pack>,
@@ -35,9 +35,9 @@ pub(super) struct NodeState {
 }
 
 impl NodeState {
-    pub(super) fn set_duty(&self, duty: Duty) {
+    pub(super) fn set_duty(&self, duty: DrainState) {
         let mut present = self.duty.lock();
-        if *present != duty && *present != Duty::Leaving {
+        if *present != duty && *present != DrainState::Leaving {
             tracing::info!(?duty, "the node's duty changes");
             *present = duty;
         }

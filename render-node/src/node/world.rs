@@ -10,7 +10,7 @@ use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
 use protocol::{EngineId, Seat, Signed, play::Command, ticket::Ticket};
-use replica::{ConnectError, Connection, Snapshot};
+use replica::{ConnectError, ReplicaConnection, Snapshot};
 use tokio::{
     sync::{mpsc, watch},
     task::JoinSet,
@@ -24,7 +24,7 @@ const WAITING_COMMANDS: usize = 256;
 const RESUBMIT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Locked while it is being opened, so that a world that hangs holds up only its own players.
-type ConnectionSlot = Arc<tokio::sync::Mutex<Weak<Connection>>>;
+type ConnectionSlot = Arc<tokio::sync::Mutex<Weak<ReplicaConnection>>>;
 
 pub(super) struct WorldConnections {
     bus: Bus,
@@ -39,7 +39,10 @@ impl WorldConnections {
     }
 
     /// The connection to `world`, which all its players on this node share.
-    pub(super) async fn get(&self, world: EngineId) -> Result<Arc<Connection>, ConnectError> {
+    pub(super) async fn get(
+        &self,
+        world: EngineId,
+    ) -> Result<Arc<ReplicaConnection>, ConnectError> {
         let slot = {
             let mut worlds = self.worlds.lock();
             worlds.retain(|_, slot| {
@@ -52,8 +55,9 @@ impl WorldConnections {
         if let Some(open) = link.upgrade().filter(|connection| !connection.is_closed()) {
             return Ok(open);
         }
-        let connection =
-            Arc::new(Connection::open(&self.bus, world, self.pack.clone(), |_, _| {}).await?);
+        let connection = Arc::new(
+            ReplicaConnection::open(&self.bus, world, self.pack.clone(), |_, _| {}).await?,
+        );
         *link = Arc::downgrade(&connection);
         Ok(connection)
     }
@@ -62,13 +66,13 @@ impl WorldConnections {
 /// A view's seat in a world.
 #[derive(Clone)]
 pub(super) struct WorldSeat {
-    pub(super) connection: Arc<Connection>,
+    pub(super) connection: Arc<ReplicaConnection>,
     pub(super) seat: Seat,
 }
 
 impl WorldSeat {
     pub(super) async fn take(
-        connection: Arc<Connection>,
+        connection: Arc<ReplicaConnection>,
         ticket: Signed<Ticket>,
     ) -> Result<Self, ConnectError> {
         Ok(Self { seat: connection.attach(ticket).await?, connection })

@@ -8,7 +8,7 @@ use telemetry::Stopwatch;
 
 use crate::View;
 
-pub struct SoundStage(OpusEncoder);
+pub struct AudioEncoder(OpusEncoder);
 
 /// 20 ms of Opus.
 pub struct AudioPacket {
@@ -19,7 +19,7 @@ pub struct AudioPacket {
     pub cpu_time: Duration,
 }
 
-impl SoundStage {
+impl AudioEncoder {
     pub fn open() -> Result<Self, CodecError> {
         OpusEncoder::open(content::SAMPLE_RATE).map(Self)
     }

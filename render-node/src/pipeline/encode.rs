@@ -14,7 +14,7 @@ use telemetry::Stopwatch;
 
 use crate::{
     encoders::{EncoderFailures, EncoderPool, EncoderSession},
-    frame::{EncodeOrder, TIMESTAMPS_PER_SECOND, VideoFrame},
+    frame::{EncodeParams, TIMESTAMPS_PER_SECOND, VideoFrame},
 };
 
 /// The least time between two tries at getting back to a better encoder.
@@ -23,7 +23,7 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// One thread would answer slowly for any larger picture.
 pub(crate) const MOST_SOFTWARE_PIXELS: u32 = protocol::video::PIXELS_1080P;
 
-pub struct EncodeStage {
+pub struct ViewEncoder {
     pool: Arc<EncoderPool>,
     codec: Codec,
     session: Option<EncoderSession>,
@@ -37,7 +37,7 @@ pub struct EncodeStage {
     gpu_ms: Option<[f32; GpuPass::COUNT]>,
 }
 
-impl EncodeStage {
+impl ViewEncoder {
     pub fn new(pool: &Arc<EncoderPool>, codec: Codec) -> Self {
         Self {
             pool: pool.clone(),
@@ -72,7 +72,7 @@ impl EncodeStage {
     pub fn encode(
         &mut self,
         frame: Frame,
-        params: &EncodeOrder,
+        params: &EncodeParams,
     ) -> Result<Option<VideoFrame>, CodecError> {
         self.keyframe_pending |= params.keyframe;
         self.gpu_ms = params.cost.gpu_ms.or(self.gpu_ms);
@@ -93,7 +93,7 @@ impl EncodeStage {
         Ok(None)
     }
 
-    fn session_for(&mut self, params: &EncodeOrder) -> Result<EncoderSession, CodecError> {
+    fn session_for(&mut self, params: &EncodeParams) -> Result<EncoderSession, CodecError> {
         let format = params.format;
         let time = Duration::from_secs(params.timestamp) / TIMESTAMPS_PER_SECOND;
         let now = Instant::now();
@@ -107,7 +107,7 @@ impl EncodeStage {
             (Some(better), _) => better,
             (None, None) => self.pool.open(self.codec, format, &mut self.failures)?,
             (None, Some(mut kept)) => {
-                match kept.encoder.follow(format, self.keyframe_pending, time) {
+                match kept.encoder.reconfigure(format, self.keyframe_pending, time) {
                     None => return Ok(kept),
                     Some(config) => self.pool.reopen(kept, config, format, &mut self.failures)?,
                 }
@@ -122,7 +122,7 @@ impl EncodeStage {
         &mut self,
         session: &mut EncoderSession,
         frame: Frame,
-        params: &EncodeOrder,
+        params: &EncodeParams,
     ) -> Result<Option<VideoFrame>, CodecError> {
         let EncoderSession { encoder, working, .. } = session;
         let mut cost = FrameCost { gpu_ms: self.gpu_ms, ..params.cost };

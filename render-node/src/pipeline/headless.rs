@@ -5,20 +5,20 @@ use std::{
     time::{Duration, Instant},
 };
 
-use codec::{Codec, GpuFrameAllocator, h264::Level};
+use codec::{Codec, GpuFrameAllocator, h264::H264Level};
 use protocol::{
     Seat, Size,
     channel::ToPage,
     cost::{CpuPart, FrameCost, milliseconds},
-    video::{Ceiling, Quality, ViewSettings},
+    video::{Quality, VideoCeiling, ViewSettings},
 };
 use renderer::{GpuError, Renderer};
 use replica::Snapshot;
 
 use super::{
-    DrawnFrame, EncodeStage, PipelineError, SoundStage, poll_request, render::ViewRenderer,
+    AudioEncoder, DrawnFrame, PipelineError, ViewEncoder, poll_request, render::ViewRenderer,
 };
-use crate::{EncoderPool, FrameClock, FrameRequest, Page, VideoFrame, View, ViewConfig};
+use crate::{EncoderPool, FrameClock, FrameRequest, PageChannel, VideoFrame, View, ViewConfig};
 
 /// More than any size and rate can use.
 const AMPLE_BPS: u32 = 1_000_000_000;
@@ -26,7 +26,7 @@ const AMPLE_BPS: u32 = 1_000_000_000;
 /// One view's renderer and encoder.
 pub struct HeadlessStream {
     view_renderer: ViewRenderer,
-    encoder: Option<EncodeStage>,
+    encoder: Option<ViewEncoder>,
     /// Where frames go if there is no encoder to say.
     allocator: Option<GpuFrameAllocator>,
 }
@@ -42,14 +42,14 @@ pub struct HeadlessFrame {
 impl HeadlessFrame {
     /// Its cost with the bytes that a player's frames may grow to, however plain this one was.
     pub fn at_full_bitrate(&self) -> FrameCost {
-        let format = self.drawn.order.format;
+        let format = self.drawn.params.format;
         FrameCost { bytes: format.bits_per_second / format.fps / 8, ..self.cost }
     }
 }
 
 impl HeadlessStream {
     pub fn new(encoders: &Arc<EncoderPool>, codec: Codec) -> Self {
-        Self { encoder: Some(EncodeStage::new(encoders, codec)), ..Self::without_encoder(None) }
+        Self { encoder: Some(ViewEncoder::new(encoders, codec)), ..Self::without_encoder(None) }
     }
 
     /// Its frames are from `allocator`, or else are read back.
@@ -77,18 +77,18 @@ impl HeadlessStream {
         // Its view may live in virtual time.
         request.params.due = Instant::now();
         let allocator =
-            self.encoder.as_ref().map_or(self.allocator.as_ref(), EncodeStage::allocator);
+            self.encoder.as_ref().map_or(self.allocator.as_ref(), ViewEncoder::allocator);
         let submitted = self.view_renderer.draw(renderer, request, allocator)?;
         finished(CpuPart::Drawing);
         let drawn = submitted.wait()?;
         finished(CpuPart::Driver);
         let video = match &mut self.encoder {
-            Some(encoder) => encoder.encode(drawn.pixels.frame(), &drawn.order)?,
+            Some(encoder) => encoder.encode(drawn.pixels.frame(), &drawn.params)?,
             None => None,
         };
         finished(CpuPart::Encoding);
 
-        let mut cost = video.as_ref().map_or(drawn.order.cost, |video| video.cost);
+        let mut cost = video.as_ref().map_or(drawn.params.cost, |video| video.cost);
         let all_ms = earlier_ms + milliseconds(telemetry::cpu_time() - process_time);
         cost.cpu_ms[CpuPart::Driver as usize] += (all_ms - cost.total_cpu_ms()).max(0.0);
         Ok(HeadlessFrame { drawn, video, cost })
@@ -99,7 +99,7 @@ impl HeadlessStream {
 pub struct HeadlessView {
     pub view: View,
     stream: HeadlessStream,
-    audio: Option<SoundStage>,
+    audio: Option<AudioEncoder>,
 }
 
 impl ViewConfig {
@@ -109,9 +109,9 @@ impl ViewConfig {
         Self {
             seat,
             settings: ViewSettings { width: size.width, height: size.height, ..Default::default() },
-            ceiling: Ceiling { automatic: quality, pixels: [u32::MAX; 3] },
+            ceiling: VideoCeiling { automatic: quality, pixels: [u32::MAX; 3] },
             limit: None,
-            level: Level::HIGHEST,
+            level: H264Level::HIGHEST,
             has_exact_size: true,
             estimate_bps: AMPLE_BPS,
             clock: FrameClock::new(now, Duration::ZERO),
@@ -126,8 +126,8 @@ impl ViewConfig {
 /// Serialises each message, as a real channel would, and discards it.
 struct NullChannel;
 
-impl Page for NullChannel {
-    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+impl PageChannel for NullChannel {
+    fn try_send(&mut self, message: impl FnOnce() -> ToPage) -> bool {
         !crate::view::encode_for_page(&message(), usize::MAX).is_empty()
     }
 }
@@ -148,8 +148,8 @@ impl HeadlessView {
     }
 
     /// Its frames' costs then include their sound, unless FFmpeg has no Opus.
-    pub fn with_sound(mut self, now: Instant) -> Self {
-        self.audio = SoundStage::open().ok();
+    pub fn with_audio(mut self, now: Instant) -> Self {
+        self.audio = AudioEncoder::open().ok();
         self.audio.iter().for_each(|_| self.view.handle_audio_wanted(now));
         self
     }
@@ -158,7 +158,7 @@ impl HeadlessView {
     pub fn poll(
         &mut self,
         renderer: &mut Renderer,
-        page: &mut impl Page,
+        page: &mut impl PageChannel,
         now: Instant,
     ) -> Result<Option<HeadlessFrame>, PipelineError> {
         self.view.poll_page(page, now);

@@ -20,8 +20,8 @@ use renderer::{GpuError, Renderer};
 use telemetry::Stopwatch;
 
 pub use self::{
-    audio::SoundStage,
-    encode::EncodeStage,
+    audio::AudioEncoder,
+    encode::ViewEncoder,
     encoder_probe::{EncoderReport, cuda_frames, probe},
     headless::{HeadlessFrame, HeadlessStream, HeadlessView},
     render::DrawnFrame,

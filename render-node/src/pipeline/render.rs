@@ -5,7 +5,7 @@ use protocol::cost::CpuPart;
 use renderer::{DrawTimes, FinishedFrame, GpuError, PendingFrame, RenderTarget, Renderer};
 use telemetry::Stopwatch;
 
-use crate::{EncodeOrder, FrameRequest};
+use crate::{EncodeParams, FrameRequest};
 
 /// What a view keeps on the device from one frame to the next.
 #[derive(Default)]
@@ -17,12 +17,12 @@ pub(super) struct ViewRenderer {
 /// A frame that the device has been given.
 pub(super) struct SubmittedFrame {
     pending: PendingFrame,
-    params: EncodeOrder,
+    params: EncodeParams,
 }
 
 pub struct DrawnFrame {
     pub pixels: FinishedFrame,
-    pub order: EncodeOrder,
+    pub params: EncodeParams,
     pub times: DrawTimes,
 }
 
@@ -60,6 +60,6 @@ impl SubmittedFrame {
         params.cost.gpu_ms = pixels.gpu_ms;
         params.cost.is_timed = pixels.gpu_ms.is_some();
         params.cost.charge(CpuPart::Drawing, stopwatch.lap());
-        Ok(DrawnFrame { pixels, order: params, times })
+        Ok(DrawnFrame { pixels, params, times })
     }
 }

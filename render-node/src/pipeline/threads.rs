@@ -10,7 +10,7 @@ use renderer::{FRAMES_IN_FLIGHT, GpuError, Renderer};
 use tokio::sync::mpsc;
 
 use super::{
-    EncodeStage, Pipeline, PipelineError,
+    Pipeline, PipelineError, ViewEncoder,
     permits::{PermitQueue, RenderPermit},
     render::{SubmittedFrame, ViewRenderer},
 };
@@ -55,7 +55,7 @@ impl RenderThread {
         let encoders = self.encoders.clone();
         let allocator = encoders.best_for(codec).and_then(|best| best.allocator.clone());
         let builder = std::thread::Builder::new().name("encode".into());
-        builder.spawn(move || encode(EncodeStage::new(&encoders, codec), &submitted, &finished))?;
+        builder.spawn(move || encode(ViewEncoder::new(&encoders, codec), &submitted, &finished))?;
         let mut id = self.next_id.lock();
         *id += 1;
         _ = self.commands.send(RenderCommand::Open(*id, submissions));
@@ -131,14 +131,14 @@ fn render(mut renderer: Renderer, commands: &Receiver<RenderCommand>) {
 }
 
 fn encode(
-    mut encoder: EncodeStage,
+    mut encoder: ViewEncoder,
     submitted: &Receiver<Submission>,
     results: &mpsc::Sender<(FrameResult, EncoderNeeds)>,
 ) {
     for submission in submitted {
         // The frame is free again before its view gets the result, and so can ask for another.
         let result = match submission.and_then(SubmittedFrame::wait) {
-            Ok(drawn) => encoder.encode(drawn.pixels.frame(), &drawn.order).map_err(Into::into),
+            Ok(drawn) => encoder.encode(drawn.pixels.frame(), &drawn.params).map_err(Into::into),
             Err(error) => Err(error.into()),
         };
         let needs = EncoderNeeds {

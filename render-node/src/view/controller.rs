@@ -15,9 +15,9 @@ use protocol::{
     video::FRAME_RATES,
 };
 use renderer::scene::Camera;
-use replica::{Avatar, Entity, Mirror, Moment, Steering, ZoneVisit};
+use replica::{Avatar, AvatarInput, Entity, TickTime, ZoneReplica, ZoneVisit};
 
-use crate::compose::{Composition, Pickable};
+use crate::compose::{ComposedScene, Pickable};
 
 /// Frames that a click can still name: two seconds at the fastest rate.
 const REMEMBERED_FRAMES: usize = 2 * *FRAME_RATES.end() as usize;
@@ -62,7 +62,7 @@ struct BufferedPress {
 }
 
 pub(super) struct PlayerController {
-    pub(super) input: Steering,
+    pub(super) input: AvatarInput,
     pub(super) target: Option<EntityId>,
     pub(super) controls: Controls,
     received: Instant,
@@ -76,7 +76,7 @@ pub(super) struct PlayerController {
 impl PlayerController {
     pub(super) fn new(now: Instant) -> Self {
         Self {
-            input: Steering::default(),
+            input: AvatarInput::default(),
             target: None,
             controls: Controls::default(),
             received: now,
@@ -122,7 +122,7 @@ impl PlayerController {
         self.controls.yaw + self.controls.turn * turning.as_secs_f32()
     }
 
-    pub(super) fn remember_frame(&mut self, frame: &Composition, timestamp: u32) {
+    pub(super) fn remember_frame(&mut self, frame: &ComposedScene, timestamp: u32) {
         if self.frames.len() == REMEMBERED_FRAMES {
             self.frames.pop_front();
         }
@@ -147,7 +147,7 @@ impl PlayerController {
     }
 
     /// Targets the next foe outwards, and after the furthest, the nearest.
-    pub(super) fn next_target(&mut self, avatar: &Avatar, zone: &Mirror) {
+    pub(super) fn next_target(&mut self, avatar: &Avatar, zone: &ZoneReplica) {
         let near = zone.near(avatar.position(), RANGE_METRES);
         let foes = near.filter(|entity| entity.is_alive() && avatar.is_foe(entity));
         let distance = |foe: &&Entity| foe.position().distance(avatar.position()).to_bits();
@@ -161,8 +161,8 @@ impl PlayerController {
     pub(super) fn update_input(
         &mut self,
         avatar: &Avatar,
-        zone: &Mirror,
-        time: Moment,
+        zone: &ZoneReplica,
+        time: TickTime,
         fixed_yaw: Option<f32>,
         now: Instant,
     ) {
@@ -174,7 +174,7 @@ impl PlayerController {
 
         self.target = self.target.filter(|target| zone.get(*target).is_some_and(Entity::is_alive));
         self.pressed.take_if(|press| now.saturating_duration_since(press.at) >= PRESS_BUFFER);
-        if !avatar.has_obeyed(&self.input) {
+        if !avatar.has_sent_action(&self.input) {
             return;
         }
         let pressed = self.pressed.take_if(|press| avatar.is_ready(press.slot, time));
@@ -196,7 +196,7 @@ impl PlayerController {
         &self,
         slot: u8,
         avatar: &Avatar,
-        zone: &Mirror,
+        zone: &ZoneReplica,
     ) -> Option<(Option<EntityId>, Option<Aim>)> {
         let point = Vec2::from(self.controls.aim?);
         let frame = self.frames.back()?;
@@ -208,7 +208,7 @@ impl PlayerController {
 
     /// A harmful skill goes to the target if that is in reach, and else makes a target of the
     /// nearest foe that is.
-    fn choose_target(&mut self, slot: u8, avatar: &Avatar, zone: &Mirror) -> Option<EntityId> {
+    fn choose_target(&mut self, slot: u8, avatar: &Avatar, zone: &ZoneReplica) -> Option<EntityId> {
         const BODY_METRES: f32 = 1.0;
         let skill = avatar.skill(slot)?;
         let target = self.target.and_then(|target| zone.get(target));
@@ -264,7 +264,7 @@ mod tests {
         for (timestamp, x) in [(3000, 100.0), (6000, 500.0)] {
             let pickables = vec![Pickable { id: wolf, centre: Vec2::new(x, 180.0), radius: 20.0 }];
             player.remember_frame(
-                &Composition { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
+                &ComposedScene { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
                 timestamp,
             );
         }
@@ -286,7 +286,7 @@ mod tests {
         player.follow_zone(fixture.avatar());
         let pickables = vec![Pickable { id: wolf, centre: Vec2::new(320.0, 180.0), radius: 20.0 }];
         player.remember_frame(
-            &Composition { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
+            &ComposedScene { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
             3000,
         );
         player.click(Some(3000), Vec2::splat(0.5), now);

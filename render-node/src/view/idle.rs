@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use protocol::channel::{FromPage, ToPage};
 
-use super::Page;
+use super::PageChannel;
 
 /// How long before the end a player is warned, unless that is over half of all that they have.
 const WARNING: Duration = Duration::from_secs(60);
@@ -43,11 +43,11 @@ impl IdleTimer {
     }
 
     /// Gives or withdraws the warning.
-    pub(super) fn warn(&mut self, page: &mut impl Page, now: Instant) {
+    pub(super) fn warn(&mut self, page: &mut impl PageChannel, now: Instant) {
         let left = self.timeout.saturating_sub(now.saturating_duration_since(self.active));
         let is_near = left <= WARNING.min(self.timeout / 2);
         let seconds_left = is_near.then(|| left.as_secs_f32().ceil() as u32);
-        if is_near != self.is_warned && page.tell(|| ToPage::Idle { seconds_left }) {
+        if is_near != self.is_warned && page.try_send(|| ToPage::Idle { seconds_left }) {
             self.is_warned = is_near;
         }
     }
@@ -61,8 +61,8 @@ mod tests {
 
     struct RecordingChannel(Vec<ToPage>);
 
-    impl Page for RecordingChannel {
-        fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+    impl PageChannel for RecordingChannel {
+        fn try_send(&mut self, message: impl FnOnce() -> ToPage) -> bool {
             self.0.push(message());
             true
         }

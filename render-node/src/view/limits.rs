@@ -1,40 +1,40 @@
 //! The limits on a view's size, frame rate and bitrate, and the video format that results.
 
-use codec::{VideoFormat, h264::Level};
+use codec::{VideoFormat, h264::H264Level};
 use protocol::{
     Size,
     channel::Bottleneck,
-    video::{Ceiling, FRAMES_PER_SECOND, Mode, ViewSettings},
+    video::{FRAMES_PER_SECOND, VideoCeiling, VideoMode, ViewSettings},
 };
 
 use super::rate::RateControl;
 use crate::standard_bitrate;
 
 pub(super) struct VideoLimits {
-    pub(super) ceiling: Ceiling,
+    pub(super) ceiling: VideoCeiling,
     /// The most that its present encoder takes.
     pub(super) encoder_pixels: u32,
     pub(super) rate: RateControl,
     /// An orchestrator's, while the device has no room for more.
-    pub(super) device: Option<Mode>,
+    pub(super) device: Option<VideoMode>,
     /// What the browser has agreed to decode.
-    pub(super) level: Level,
+    pub(super) level: H264Level,
     pub(super) has_exact_size: bool,
 }
 
 impl VideoLimits {
     /// The mode that the view would have on an idle device and a perfect connection.
-    fn possible(&self, settings: &ViewSettings) -> Mode {
-        let mode = self.ceiling.wish(settings);
-        Mode { pixels: mode.pixels.min(self.encoder_pixels), ..mode }
+    fn possible(&self, settings: &ViewSettings) -> VideoMode {
+        let mode = self.ceiling.mode_for(settings);
+        VideoMode { pixels: mode.pixels.min(self.encoder_pixels), ..mode }
     }
 
     /// The mode that the view would have on an idle device.
-    pub(super) fn wanted(&self, settings: &ViewSettings) -> Mode {
+    pub(super) fn wanted(&self, settings: &ViewSettings) -> VideoMode {
         self.rate.fit(self.possible(settings))
     }
 
-    pub(super) fn mode(&self, settings: &ViewSettings) -> Mode {
+    pub(super) fn mode(&self, settings: &ViewSettings) -> VideoMode {
         self.wanted(settings).within(self.device)
     }
 

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use protocol::{
     Signed,
-    calls::world::Unseated,
+    calls::world::DisconnectReason,
     channel::{CloseReason, ToPage},
-    ticket::{Crossing, Ticket},
+    ticket::{Handoff, Ticket},
 };
 use replica::Avatar;
 
-use super::Page;
+use super::PageChannel;
 
 /// How long after a page was asked to migrate the loss of the seat counts as that migration.
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(15);
@@ -30,15 +30,15 @@ pub(super) struct MigrationState {
 }
 
 impl MigrationState {
-    pub(super) fn send_ticket(&mut self, page: &mut impl Page, now: Instant) {
-        if self.ticket.take().is_some_and(|ticket| page.tell(|| ToPage::Move { ticket })) {
+    pub(super) fn send_ticket(&mut self, page: &mut impl PageChannel, now: Instant) {
+        if self.ticket.take().is_some_and(|ticket| page.try_send(|| ToPage::Move { ticket })) {
             self.ticket_sent = Some(now);
         }
     }
 
     /// The next world and its ticket, the first time that there is one.
-    pub(super) fn begin_handoff(&mut self, avatar: &Avatar) -> Option<Crossing> {
-        let handoff = avatar.crossing.as_ref().filter(|_| !self.is_handing_off)?;
+    pub(super) fn begin_handoff(&mut self, avatar: &Avatar) -> Option<Handoff> {
+        let handoff = avatar.handoff.as_ref().filter(|_| !self.is_handing_off)?;
         self.is_handing_off = true;
         Some(handoff.clone())
     }
@@ -48,14 +48,14 @@ impl MigrationState {
         let is_recent = |sent: Instant| now < sent + MIGRATION_TIMEOUT;
         let is_expected = self.migrated.is_some() || self.ticket_sent.is_some_and(is_recent);
         match avatar.unseated.filter(|_| !self.is_handing_off)? {
-            Unseated::Replaced if is_expected => {
+            DisconnectReason::Replaced if is_expected => {
                 let migrated = *self.migrated.get_or_insert(now);
                 (now > migrated + LINGER).then_some(CloseReason::Replaced)
             }
-            Unseated::Replaced => Some(CloseReason::Replaced),
-            Unseated::Removed => Some(CloseReason::WorldLost),
-            Unseated::Kicked => Some(CloseReason::Kicked),
-            Unseated::SignedOut => Some(CloseReason::SignedOut),
+            DisconnectReason::Replaced => Some(CloseReason::Replaced),
+            DisconnectReason::Removed => Some(CloseReason::WorldLost),
+            DisconnectReason::Kicked => Some(CloseReason::Kicked),
+            DisconnectReason::SignedOut => Some(CloseReason::SignedOut),
         }
     }
 }

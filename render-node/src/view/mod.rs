@@ -28,7 +28,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use codec::h264::Level;
+use codec::h264::H264Level;
 use glam::Vec2;
 use protocol::{
     EntityId, Seat, Signed,
@@ -36,8 +36,8 @@ use protocol::{
     channel::{CloseReason, FromPage, StreamStats},
     cost::{CpuPart, milliseconds},
     play::Command,
-    ticket::{Crossing, Ticket},
-    video::{Ceiling, Mode, ViewSettings},
+    ticket::{Handoff, Ticket},
+    video::{VideoCeiling, VideoMode, ViewSettings},
 };
 use replica::{Snapshot, ZoneVisit};
 
@@ -46,12 +46,12 @@ use self::{
     meter::FrameMeter, migration::MigrationState, rate::RateControl,
 };
 use crate::{
-    Mixer, VideoFrame,
+    AudioMixer, VideoFrame,
     mode::{ModeView, ModeViewFactory, RolePlayingView},
 };
 
 pub(crate) use self::page::encode_for_page;
-pub use self::{frame_clock::FrameClock, page::Page};
+pub use self::{frame_clock::FrameClock, page::PageChannel};
 
 /// How long a browser has to connect after its offer is answered. The page gives up as soon.
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
@@ -60,11 +60,11 @@ pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 pub struct ViewConfig {
     pub seat: Seat,
     pub settings: ViewSettings,
-    pub ceiling: Ceiling,
+    pub ceiling: VideoCeiling,
     /// The most that the device has room for, if that is less than the player would like.
-    pub limit: Option<Mode>,
+    pub limit: Option<VideoMode>,
     /// What the browser has agreed to decode.
-    pub level: Level,
+    pub level: H264Level,
     /// Whether the size in `settings` is kept as it is, though no browser would be sent it.
     pub has_exact_size: bool,
     /// The bandwidth to assume until there is feedback.
@@ -102,7 +102,7 @@ pub enum ViewEvent {
     /// Let others watch by this secret, or nobody.
     Share(Option<String>),
     /// Take a seat in another world, and call [`View::handle_handoff`].
-    Handoff(Crossing),
+    Handoff(Handoff),
     Close(CloseReason),
 }
 
@@ -127,7 +127,7 @@ pub struct View {
     mode: Box<dyn ModeView>,
     /// The visit that `mode` was made for.
     mode_visit: Option<ZoneVisit>,
-    mixer: Mixer,
+    mixer: AudioMixer,
     /// When the next block of sound is due, and the blocks before it. `None` without sound.
     next_audio: Option<(Instant, u64)>,
     hud: HudDiff,
@@ -144,7 +144,7 @@ pub struct View {
 impl View {
     /// `None` if the snapshot has nobody at the seat.
     pub fn new(config: ViewConfig, snapshot: Arc<Snapshot>, now: Instant) -> Option<Self> {
-        let (avatar, _) = snapshot.view(config.seat)?;
+        let (avatar, _) = snapshot.at_seat(config.seat)?;
         let began = config.clock.since_1970(now).as_secs();
         let record = StreamRecord::begin(avatar.attached.session, avatar.attached.character, began);
         let mut view = Self {
@@ -174,7 +174,7 @@ impl View {
             modes: config.modes,
             mode: Box::<RolePlayingView>::default(),
             mode_visit: None,
-            mixer: Mixer::default(),
+            mixer: AudioMixer::default(),
             next_audio: None,
             hud: HudDiff::default(),
             is_hud_stale: true,
@@ -220,7 +220,7 @@ impl View {
     pub fn handle_snapshot(&mut self, snapshot: Arc<Snapshot>, now: Instant) {
         self.snapshot = snapshot;
         self.is_hud_stale = true;
-        let Some((avatar, zone)) = self.snapshot.view(self.seat) else { return };
+        let Some((avatar, zone)) = self.snapshot.at_seat(self.seat) else { return };
         if self.mode_visit.replace(avatar.zone_visit()) != self.mode_visit {
             self.mode =
                 (self.modes)(&avatar.layout).unwrap_or_else(|| Box::<RolePlayingView>::default());
@@ -232,7 +232,8 @@ impl View {
 
     /// The link to the world is dead. A view that has already lost its seat closes for that instead.
     pub fn handle_world_lost(&mut self) {
-        let is_seated = self.snapshot.view(self.seat).is_none_or(|(own, _)| own.unseated.is_none());
+        let is_seated =
+            self.snapshot.at_seat(self.seat).is_none_or(|(own, _)| own.unseated.is_none());
         if is_seated && !self.migration.is_handing_off {
             self.events.push_back(ViewEvent::Close(CloseReason::WorldLost));
         }
@@ -244,7 +245,7 @@ impl View {
         self.migration.is_handing_off = false;
         self.controller.input = Default::default();
         self.hud.follow_new_avatar();
-        self.mixer = Mixer::default();
+        self.mixer = AudioMixer::default();
         self.handle_snapshot(snapshot, now);
     }
 
@@ -255,7 +256,7 @@ impl View {
             FromPage::Controls(controls) => self.controller.set_controls(controls, now),
             FromPage::Skill { slot } => self.controller.press(slot, now),
             FromPage::NextTarget => {
-                if let Some((avatar, zone)) = self.snapshot.view(self.seat) {
+                if let Some((avatar, zone)) = self.snapshot.at_seat(self.seat) {
                     self.controller.next_target(avatar, zone);
                 }
             }
@@ -290,7 +291,7 @@ impl View {
     }
 
     /// An orchestrator's order. `None` lifts the limit.
-    pub fn handle_limit(&mut self, limit: Option<Mode>) {
+    pub fn handle_limit(&mut self, limit: Option<VideoMode>) {
         self.limits.device = limit;
     }
 
@@ -343,12 +344,12 @@ impl View {
     }
 
     fn update_input(&mut self, now: Instant) {
-        let Some((avatar, zone)) = self.snapshot.view(self.seat) else { return };
+        let Some((avatar, zone)) = self.snapshot.at_seat(self.seat) else { return };
         self.controller.follow_zone(avatar);
         self.controller.update_input(
             avatar,
             zone,
-            self.snapshot.moment(now),
+            self.snapshot.tick_time(now),
             self.mode.fixed_yaw(),
             now,
         );

@@ -8,11 +8,11 @@ use protocol::{
     channel::{CloseReason, ToPage},
 };
 use renderer::{FRAMES_IN_FLIGHT, Passes, scene::Scene};
-use replica::Steering;
+use replica::AvatarInput;
 
-use super::{CONNECT_TIMEOUT, Page, View, ViewEvent, hud::HudTime};
+use super::{CONNECT_TIMEOUT, PageChannel, View, ViewEvent, hud::HudTime};
 use crate::{
-    Extras, FrameRequest, Holding, Mixer, Viewpoint,
+    ArcodeExtras, AudioMixer, FrameRequest, HoldPolicy, Viewpoint,
     audio::{AudioBlock, BLOCK_SAMPLES},
     bitrate_deficit,
     frame::TIMESTAMPS_PER_SECOND,
@@ -59,8 +59,8 @@ impl View {
         };
         let deficit = bitrate_deficit(format.bits_per_second, format.size, format.fps);
         let policy = match self.settings.holding {
-            true => Holding::Arcode { deficit, extras: Extras::SHIPPED },
-            false => Holding::Smooth,
+            true => HoldPolicy::Arcode { deficit, extras: ArcodeExtras::SHIPPED },
+            false => HoldPolicy::Smooth,
         };
         let composition = match self.settings.color_bars {
             true => Scene::color_bars(format.size).into(),
@@ -83,27 +83,27 @@ impl View {
     /// The block of sound that is due, with the count of samples before it.
     pub fn poll_audio(&mut self, now: Instant) -> Option<(AudioBlock, u64)> {
         let (due, blocks) = self.next_audio.filter(|(due, _)| *due <= now)?;
-        self.next_audio = Some((due + Mixer::BLOCK, blocks + 1));
-        let (avatar, zone) = self.snapshot.view(self.seat)?;
-        let tick = self.snapshot.shown_moment(now).tick;
+        self.next_audio = Some((due + AudioMixer::BLOCK, blocks + 1));
+        let (avatar, zone) = self.snapshot.at_seat(self.seat)?;
+        let tick = self.snapshot.render_time(now).tick;
         self.mixer.play_mode(&mut *self.mode, avatar);
-        self.mixer.listen(avatar, zone, tick, self.controller.yaw(now));
+        self.mixer.play_events(avatar, zone, tick, self.controller.yaw(now));
         Some((self.mixer.mix(avatar.layout.pack()), blocks * BLOCK_SAMPLES as u64))
     }
 
     /// The avatar's next input, if it may have changed.
-    pub fn poll_steering(&mut self) -> Option<Steering> {
+    pub fn poll_input(&mut self) -> Option<AvatarInput> {
         std::mem::take(&mut self.has_new_input).then_some(self.controller.input)
     }
 
     /// Sends the page what has changed, as far as it has room. The rest waits for the next snapshot.
-    pub fn poll_page(&mut self, page: &mut impl Page, now: Instant) {
+    pub fn poll_page(&mut self, page: &mut impl PageChannel, now: Instant) {
         if std::mem::take(&mut self.is_hud_stale)
-            && let Some((avatar, zone)) = self.snapshot.view(self.seat)
+            && let Some((avatar, zone)) = self.snapshot.at_seat(self.seat)
         {
             let time = HudTime {
                 now,
-                tick_time: self.snapshot.moment(now),
+                tick_time: self.snapshot.tick_time(now),
                 period: self.snapshot.period(),
             };
             self.hud.update(page, avatar, zone, &*self.mode, self.controller.target, time);
@@ -111,11 +111,11 @@ impl View {
         self.migration.send_ticket(page, now);
         self.idle.warn(page, now);
         let count = self.spectators;
-        if count != self.spectators_sent && page.tell(|| ToPage::Watchers { count }) {
+        if count != self.spectators_sent && page.try_send(|| ToPage::Watchers { count }) {
             self.spectators_sent = count;
         }
         if let Some(statistics) = self.statistics.take() {
-            page.tell(|| ToPage::Stats(statistics));
+            page.try_send(|| ToPage::Stats(statistics));
         }
     }
 
@@ -128,14 +128,14 @@ impl View {
     pub fn poll_report(&mut self, world: EngineId, now: Instant) -> Option<ViewReport> {
         let (frames, missed_frames) = self.meter.take();
         let record = self.record(now);
-        let (avatar, _) = self.snapshot.view(self.seat)?;
+        let (avatar, _) = self.snapshot.at_seat(self.seat)?;
         avatar.unseated.is_none().then(|| ViewReport {
             session: record.session,
             character: record.character,
             world,
             zone: avatar.attached.zone,
             position: avatar.position(),
-            wish: self.limits.wanted(&self.settings),
+            wanted: self.limits.wanted(&self.settings),
             mode: self.limits.mode(&self.settings),
             settings: self.settings,
             watch_key: None,
@@ -165,7 +165,7 @@ impl View {
         if (!self.is_connected || self.awaits_world) && now - self.opened > CONNECT_TIMEOUT {
             return Some(CloseReason::Failed);
         }
-        let (avatar, _) = self.snapshot.view(self.seat)?;
+        let (avatar, _) = self.snapshot.at_seat(self.seat)?;
         let unseated = self.migration.close_reason(avatar, now);
         unseated.or(self.idle.has_expired(now).then_some(CloseReason::Idle))
     }

@@ -7,9 +7,9 @@ use serde_json::Value;
 const ABRIDGED_CHARACTERS: usize = 120;
 
 /// Where a view sends its messages.
-pub trait Page {
+pub trait PageChannel {
     /// Says whether the message was taken. It is only made if there is room for it.
-    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool;
+    fn try_send(&mut self, message: impl FnOnce() -> ToPage) -> bool;
 }
 
 /// `message` as JSON. To stay within `most` bytes it loses the ends of its stories and

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use protocol::video::{self, FRAME_RATES, FRAMES_PER_SECOND, Mode};
+use protocol::video::{self, FRAME_RATES, FRAMES_PER_SECOND, VideoMode};
 
 /// Bits a second for sound and the HUD, with their headers.
 const BESIDE_VIDEO_BPS: u32 = 100_000;
@@ -60,12 +60,12 @@ impl RateControl {
 
     /// As much of `wanted` as the budget carries, down to the usual frame rate. A picture that is
     /// smaller than the step's may spend the difference on more frames.
-    pub(super) fn fit(&self, wanted: Mode) -> Mode {
+    pub(super) fn fit(&self, wanted: VideoMode) -> VideoMode {
         let step = self.step();
         let own = LADDER.iter().rfind(|own| own.pixels >= wanted.pixels).unwrap_or(&LADDER[0]);
         let most_fps =
             step.fps.max(FRAMES_PER_SECOND * step.least_bps / own.least_bps.max(LOWEST_BPS));
-        let mut fitted = Mode { pixels: wanted.pixels.min(step.pixels), ..wanted };
+        let mut fitted = VideoMode { pixels: wanted.pixels.min(step.pixels), ..wanted };
         while fitted.fps > most_fps
             && let Some(slower) = fitted.slower()
         {
@@ -148,7 +148,7 @@ mod tests {
     #[test]
     fn a_high_frame_rate_needs_more_than_its_size_alone() {
         let fitted = |kbps: u32, pixels| {
-            let wanted = Mode { quality: protocol::video::Quality::Low, pixels, fps: 120 };
+            let wanted = VideoMode { quality: protocol::video::Quality::Low, pixels, fps: 120 };
             RateControl::new(kbps * 1000, None).fit(wanted).fps
         };
 

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use codec::{EncodedFrame, EncoderKind, h264::Level};
+use codec::{EncodedFrame, EncoderKind, h264::H264Level};
 use protocol::{
     EngineId, Size,
     channel::FromPage,
     cost::FrameCost,
-    video::{Ceiling, FramePath, PIXELS_2160P, Quality, ViewSettings},
+    video::{FramePath, PIXELS_2160P, Quality, VideoCeiling, ViewSettings},
 };
 
 use super::*;
@@ -22,12 +22,12 @@ struct Harness {
 }
 
 impl Harness {
-    fn new(size: Size, fps: u32, level: Level) -> Self {
+    fn new(size: Size, fps: u32, level: H264Level) -> Self {
         let mut fixture = ReplicaFixture::in_village();
         let headless = ViewConfig::headless(SEAT, Quality::Low, size, fixture.now);
         let config = ViewConfig {
             settings: ViewSettings { fps, color_bars: true, ..headless.settings },
-            ceiling: Ceiling { automatic: Quality::High, pixels: [PIXELS_2160P; 3] },
+            ceiling: VideoCeiling { automatic: Quality::High, pixels: [PIXELS_2160P; 3] },
             has_exact_size: false,
             level,
             ..headless
@@ -39,7 +39,7 @@ impl Harness {
     }
 
     fn small(fps: u32) -> Self {
-        Self::new(Size::new(640, 360), fps, Level::HIGHEST)
+        Self::new(Size::new(640, 360), fps, H264Level::HIGHEST)
     }
 
     /// The frames that it asks for in some time. Each is answered at once if the device `keeps_up`.
@@ -62,7 +62,7 @@ impl Harness {
 
     fn tick(&mut self) {
         self.fixture.now += protocol::TICK;
-        self.fixture.replica.beat(self.fixture.now);
+        self.fixture.replica.make_inputs(self.fixture.now);
         self.view.handle_snapshot(Arc::new(self.fixture.replica.snapshot()), self.fixture.now);
     }
 }
@@ -126,7 +126,7 @@ fn frames_that_congestion_holds_back_are_not_the_devices_fault() {
 #[test]
 fn whatever_is_asked_for_stays_within_the_level_that_was_agreed() {
     let format = |size, fps, idc| {
-        let level = Level::within(idc).unwrap();
+        let level = H264Level::within(idc).unwrap();
         let format = Harness::new(size, fps, level).run(SECOND / 10, true)[0].params.format;
         assert!(level.covers(format.size, format.fps), "{format:?} at level {idc}");
         (format.size, format.fps)
@@ -143,24 +143,24 @@ fn whatever_is_asked_for_stays_within_the_level_that_was_agreed() {
 fn a_press_is_one_action_however_late_the_snapshots_come() {
     let mut harness = Harness::small(30);
     harness.view.handle_message(FromPage::Skill { slot: 0 }, harness.fixture.now);
-    let input = harness.view.poll_steering().unwrap();
+    let input = harness.view.poll_input().unwrap();
 
     let taken = [(); 3].map(|()| {
-        harness.fixture.avatar().steer(input);
+        harness.fixture.avatar().set_input(input);
         let action = harness.fixture.avatar().action;
         harness.tick();
         action.is_some()
     });
 
     assert_eq!(taken, [true, false, false]);
-    assert_eq!(harness.view.poll_steering(), Some(input));
+    assert_eq!(harness.view.poll_input(), Some(input));
 }
 
 #[test]
 fn sound_keeps_its_own_time_in_a_hidden_tab_and_the_hud_needs_none() {
     struct Counter(usize);
-    impl Page for Counter {
-        fn tell(&mut self, _: impl FnOnce() -> protocol::channel::ToPage) -> bool {
+    impl PageChannel for Counter {
+        fn try_send(&mut self, _: impl FnOnce() -> protocol::channel::ToPage) -> bool {
             self.0 += 1;
             true
         }
@@ -180,7 +180,7 @@ fn sound_keeps_its_own_time_in_a_hidden_tab_and_the_hud_needs_none() {
 
 #[test]
 fn a_view_keeps_to_the_size_that_its_present_encoder_takes() {
-    let mut harness = Harness::new(Size::new(3840, 2160), 30, Level::HIGHEST);
+    let mut harness = Harness::new(Size::new(3840, 2160), 30, H264Level::HIGHEST);
 
     harness.view.handle_encoder_limit(protocol::video::PIXELS_1080P);
 

@@ -10,7 +10,7 @@ mod offer;
 mod pacer;
 mod peer;
 
-pub use self::media::Announced;
+pub use self::media::AnnouncedAddress;
 pub(crate) use self::{
     bandwidth::FIRST_ESTIMATE_BPS,
     media::MediaPort,

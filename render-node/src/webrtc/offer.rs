@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Instant};
 
-use codec::{Codec, h264::Level};
+use codec::{Codec, h264::H264Level};
 use protocol::limits::{OFFER_BYTES, OFFER_SECTIONS};
 use str0m::{
     Candidate, IceCreds, Rtc,
@@ -31,7 +31,7 @@ pub(super) struct Negotiated {
     pub(super) candidates: Vec<SocketAddr>,
     pub(super) codec: Codec,
     /// The most that may be sent. VP8 has no levels, and keeps to the same.
-    pub(super) level: Level,
+    pub(super) level: H264Level,
     pub(super) message_bytes: usize,
 }
 
@@ -50,7 +50,7 @@ pub(super) fn answer(
     let protocols =
         if local_port.is_some() { &[Protocol::Udp][..] } else { &[Protocol::Udp, Protocol::Tcp] };
     for &codec in codecs {
-        let level = if codec == Codec::H264 { h264_level(offer) } else { Some(Level::HIGHEST) };
+        let level = if codec == Codec::H264 { h264_level(offer) } else { Some(H264Level::HIGHEST) };
         let Some(level) = level else { continue };
         let credentials = IceCreds::new();
         let mut rtc = configured(codec, level, credentials.clone());
@@ -75,7 +75,7 @@ pub(super) fn answer(
     Err(format!("it asks for no video that can be sent, which is {codecs:?}"))
 }
 
-fn configured(codec: Codec, level: Level, credentials: IceCreds) -> Rtc {
+fn configured(codec: Codec, level: H264Level, credentials: IceCreds) -> Rtc {
     let mut config = Rtc::builder()
         .set_ice_lite(true)
         .set_local_ice_credentials(credentials)
@@ -98,14 +98,14 @@ fn configured(codec: Codec, level: Level, credentials: IceCreds) -> Rtc {
 ///
 /// Browsers offer 3.1 whatever they can decode, and let the answer name another. An offer that does
 /// not allow that binds both ends to its own level (RFC 6184, section 8.2.2).
-fn h264_level(offer: &str) -> Option<Level> {
+fn h264_level(offer: &str) -> Option<H264Level> {
     let formats = offer.lines().filter(|line| line.starts_with("a=fmtp:"));
     let symmetric = formats.filter(|line| !line.contains("level-asymmetry-allowed=1"));
     let levels = symmetric.filter_map(|line| {
         let (_, after_profile) = line.split_once("profile-level-id=42")?;
         u8::from_str_radix(after_profile.get(2..4)?, 16).ok()
     });
-    Level::within(levels.min().unwrap_or(Level::HIGHEST.idc))
+    H264Level::within(levels.min().unwrap_or(H264Level::HIGHEST.idc))
 }
 
 fn candidate(protocol: Protocol, address: SocketAddr) -> Result<Candidate, String> {

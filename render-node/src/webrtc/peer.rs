@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use codec::{Codec, h264::Level};
+use codec::{Codec, h264::H264Level};
 use protocol::{
     channel::{CloseReason, FromPage, ToPage},
     limits::{CHANNEL_MESSAGE_BYTES, CHANNEL_MESSAGES_PER_SECOND},
@@ -26,7 +26,7 @@ use super::{
     offer::{self, Negotiated, WAITING_CHANNEL_BYTES},
     pacer::{self, Pacer, RtpPacket},
 };
-use crate::{NetworkFeedback, Page, view::encode_for_page};
+use crate::{NetworkFeedback, PageChannel, view::encode_for_page};
 
 /// Packets that are kept to answer a NACK with.
 const RTX_PACKETS: usize = 1024;
@@ -59,7 +59,7 @@ pub(crate) struct PeerConnection {
     socket: PeerSocket,
     candidates: Vec<SocketAddr>,
     pub(crate) codec: Codec,
-    pub(crate) level: Level,
+    pub(crate) level: H264Level,
     video: Option<Mid>,
     audio: Option<Mid>,
     channel: Option<ChannelId>,
@@ -319,9 +319,9 @@ impl PeerConnection {
     }
 }
 
-impl Page for PeerConnection {
+impl PageChannel for PeerConnection {
     /// There is no room before the channel opens, or while it is full.
-    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+    fn try_send(&mut self, message: impl FnOnce() -> ToPage) -> bool {
         self.buffered_bytes().is_some_and(|bytes| bytes < WAITING_CHANNEL_BYTES)
             && self.write(&message())
     }

@@ -4,7 +4,7 @@ use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use codec::EncoderKind;
 use protocol::Size;
-use render_node::{Extras, Holding};
+use render_node::{ArcodeExtras, HoldPolicy};
 use serde::Serialize;
 use strum::IntoStaticStr;
 
@@ -124,16 +124,16 @@ impl ArcodeMode {
     }
 
     /// The model at this deficit, for a mode that has sources of its own by it.
-    pub(super) fn model(self, deficit: f32) -> Option<Holding> {
+    pub(super) fn model(self, deficit: f32) -> Option<HoldPolicy> {
         let extras = match self {
-            Self::Paper => Extras::NONE,
-            Self::Arcode => Extras::SHIPPED,
-            Self::ErrorCap => Extras { error_cap: true, ..Extras::NONE },
-            Self::Aligned => Extras { aligned: true, ..Extras::NONE },
-            Self::ScreenAnchored => Extras { screen_anchored: true, ..Extras::NONE },
+            Self::Paper => ArcodeExtras::NONE,
+            Self::Arcode => ArcodeExtras::SHIPPED,
+            Self::ErrorCap => ArcodeExtras { error_cap: true, ..ArcodeExtras::NONE },
+            Self::Aligned => ArcodeExtras { aligned: true, ..ArcodeExtras::NONE },
+            Self::ScreenAnchored => ArcodeExtras { screen_anchored: true, ..ArcodeExtras::NONE },
             Self::Baseline | Self::Smooth | Self::Control | Self::Regions => return None,
         };
-        Some(Holding::Arcode { deficit, extras })
+        Some(HoldPolicy::Arcode { deficit, extras })
     }
 }
 
@@ -147,14 +147,14 @@ impl FromStr for ArcodeMode {
 
 /// How much time a run may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
+pub enum ArcodeEffort {
     Quick,
     Usual,
     /// As in the paper.
     Full,
 }
 
-impl Effort {
+impl ArcodeEffort {
     pub fn sizes(self) -> Vec<Size> {
         if self == Self::Full { vec![HD, FULL_HD] } else { vec![HD] }
     }
@@ -165,7 +165,7 @@ pub struct ArcodeCase {
     pub scenario: ArcodeScenario,
     pub codec: ArcodeCodec,
     pub size: Size,
-    pub effort: Effort,
+    pub effort: ArcodeEffort,
     /// Replaces the effort's length of a clip.
     pub duration: Option<Duration>,
     /// Beyond those that are always measured.
@@ -178,10 +178,10 @@ impl ArcodeCase {
     pub(super) fn frames(&self) -> u32 {
         // A frame of H.265 costs ten of H.264.
         let usual = Duration::from_millis(match (self.effort, self.codec) {
-            (Effort::Quick, ArcodeCodec::H265) => 1500,
-            (Effort::Quick, ArcodeCodec::H264) => 4000,
-            (Effort::Usual, _) => 10_000,
-            (Effort::Full, _) => 60_000,
+            (ArcodeEffort::Quick, ArcodeCodec::H265) => 1500,
+            (ArcodeEffort::Quick, ArcodeCodec::H264) => 4000,
+            (ArcodeEffort::Usual, _) => 10_000,
+            (ArcodeEffort::Full, _) => 60_000,
         });
         ((self.duration.unwrap_or(usual).as_secs_f64() * f64::from(FPS)).round() as u32).max(1)
     }
@@ -189,8 +189,8 @@ impl ArcodeCase {
     /// The most intervals that are recorded in search of the control's.
     pub(super) fn control_trials(&self) -> usize {
         match (self.effort, self.codec) {
-            (Effort::Quick, ArcodeCodec::H265) => 2,
-            (Effort::Quick, ArcodeCodec::H264) => 3,
+            (ArcodeEffort::Quick, ArcodeCodec::H265) => 2,
+            (ArcodeEffort::Quick, ArcodeCodec::H264) => 3,
             _ => 5,
         }
     }

@@ -13,8 +13,8 @@ use codec::{
 use content::Pack;
 use protocol::video::Quality;
 use render_node::{
-    DrawnFrame, EncodeOrder, EncodeStage, EncoderPool, FrameRequest, HeadlessStream, Holding,
-    Holds, PipelineError,
+    DrawnFrame, EncodeParams, EncoderPool, FrameRequest, HeadlessStream, HoldPolicy, HoldState,
+    PipelineError, ViewEncoder,
 };
 use renderer::{Gpu, Renderer, Techniques};
 
@@ -30,7 +30,7 @@ use crate::figures::rounded;
 pub(super) struct ClipPlan {
     /// What progress and its kept files call it.
     pub(super) name: String,
-    pub(super) holding: Holding,
+    pub(super) holding: HoldPolicy,
     /// The encodings that it feeds, each with its bits a second.
     pub(super) encodings: Vec<(ArcodeMode, u32)>,
 }
@@ -51,7 +51,7 @@ impl Clip {
 
 /// An encoder, and the file that it writes if clips are kept.
 struct Recorder {
-    encoder: EncodeStage,
+    encoder: ViewEncoder,
     format: VideoFormat,
     file: Option<(PathBuf, ClipWriter)>,
 }
@@ -71,13 +71,13 @@ impl Recorder {
             }
             None => None,
         };
-        let encoder = EncodeStage::new(&EncoderPool::new(vec![config.into()]), codec);
+        let encoder = ViewEncoder::new(&EncoderPool::new(vec![config.into()]), codec);
         Ok(Self { encoder, format, file })
     }
 
     /// Scores and kept files need one frame for each that is drawn.
     fn record(&mut self, drawn: &DrawnFrame) -> Result<EncodedFrame, CodecError> {
-        let order = EncodeOrder { format: self.format, ..drawn.order.clone() };
+        let order = EncodeParams { format: self.format, ..drawn.params.clone() };
         let video = self.encoder.encode(drawn.pixels.frame(), &order)?;
         let frame = video
             .ok_or_else(|| CodecError::Ffmpeg("the encoder held a frame back".into()))?
@@ -173,7 +173,7 @@ pub(super) fn record(
         reference.map(|path| Recorder::open(lossless, format, Some(path))).transpose()?;
     let has_regions = encodings.iter().any(|encoding| encoding.mode == ArcodeMode::Regions);
     let mut fight = Fight::new(case.scenario, pack);
-    let mut holds = Holds::default();
+    let mut holds = HoldState::default();
     let mut errors = PositionErrors::default();
 
     for frame in 0..case.frames() {

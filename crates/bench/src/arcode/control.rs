@@ -16,12 +16,12 @@ const TOLERANCE: f64 = 1.0;
 
 /// An interval that was recorded, and what it saved against the baseline.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Trial {
+pub struct ControlTrial {
     pub interval_ms: f64,
     pub bd_rate_percent: Option<f64>,
 }
 
-impl Trial {
+impl ControlTrial {
     /// Points by which it misses `target`.
     pub(super) fn miss(self, target: Option<f64>) -> f64 {
         self.bd_rate_percent.zip(target).map_or(f64::INFINITY, |(own, target)| (own - target).abs())
@@ -36,7 +36,7 @@ impl Trial {
 ///
 /// Each doubling of the interval saves about as much as the last, so its logarithm is what is
 /// interpolated, between the nearest trials on either side or else beyond the longest.
-pub(super) fn next_interval(trials: &[Trial], target: f64) -> Option<Duration> {
+pub(super) fn next_interval(trials: &[ControlTrial], target: f64) -> Option<Duration> {
     if trials.iter().any(|trial| trial.matches(Some(target))) {
         return None;
     }
@@ -64,13 +64,13 @@ mod tests {
     use super::*;
 
     /// The trials of a search in which stopping everything would save 70%.
-    fn search(target: f64) -> Vec<Trial> {
+    fn search(target: f64) -> Vec<ControlTrial> {
         let mut trials = Vec::new();
         let mut next = Some(FIRST_INTERVAL);
         while let Some(interval) = next.filter(|_| trials.len() < 10) {
             let interval_ms = interval.as_millis() as f64;
             let saving = 70.0 * (1.0 - (30.0 / interval_ms).powf(0.7));
-            trials.push(Trial { interval_ms, bd_rate_percent: Some(-saving) });
+            trials.push(ControlTrial { interval_ms, bd_rate_percent: Some(-saving) });
             next = next_interval(&trials, target);
         }
         trials

@@ -6,10 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use content::{Files, Pack};
+use content::{Pack, PackFiles};
 use glam::Vec2;
 use protocol::{Seat, Size, Tick, calls::world::ZoneSpec, channel::Controls, input::Heading};
-use render_node::{Composition, Holding, Holds, Viewpoint, compose};
+use render_node::{ComposedScene, HoldPolicy, HoldState, Viewpoint, compose};
 use simulation::Simulation;
 
 use super::case::{ArcodeScenario, FPS};
@@ -53,7 +53,7 @@ const REST_TICKS: usize = 33;
 
 /// The bundled pack, with the hero and what `scenario` needs to last for a whole clip.
 pub(super) fn pack_for(scenario: ArcodeScenario) -> Arc<Pack> {
-    let mut files = Files::bundled();
+    let mut files = PackFiles::bundled();
     files.insert("classes.toml", format!("{CLASSES}{HERO_CLASS}"));
     let mut pack = Pack::load(&files).expect("the hero fits the bundled pack");
     match scenario {
@@ -132,9 +132,9 @@ impl Fight {
         &mut self,
         frame: u32,
         size: Size,
-        holding: Holding,
-        holds: &mut Holds,
-    ) -> Composition {
+        holding: HoldPolicy,
+        holds: &mut HoldState,
+    ) -> ComposedScene {
         let elapsed = Duration::from_secs(u64::from(frame)) / FPS;
         let now = self.began + elapsed;
         while self.simulation.is_step_due(now) {
@@ -155,7 +155,7 @@ impl Fight {
     fn step(&mut self) {
         self.steer_hero();
         for (seat, goal) in &mut self.walkers {
-            let Some((avatar, _)) = self.simulation.replicas[BOT_LINK].view_mut(*seat) else {
+            let Some((avatar, _)) = self.simulation.replicas[BOT_LINK].at_seat_mut(*seat) else {
                 continue;
             };
             if avatar.position().distance(*goal) < ARRIVED_METRES {
@@ -169,8 +169,8 @@ impl Fight {
     fn steer_hero(&mut self) {
         let now = self.simulation.now();
         let replica = &mut self.simulation.replicas[HERO_LINK];
-        let moment = replica.moment(now);
-        let Some((avatar, mirror)) = replica.view_mut(self.hero) else { return };
+        let moment = replica.tick_time(now);
+        let Some((avatar, mirror)) = replica.at_seat_mut(self.hero) else { return };
         let here = avatar.position();
         if self.goal.is_some_and(|goal| goal.distance(here) < ARRIVED_METRES) {
             self.goal = self.other_end.and(self.goal);
@@ -193,12 +193,12 @@ mod tests {
     use super::*;
 
     /// For each second of ten: how many actors are in view, and where the hero is.
-    fn recorded(scenario: ArcodeScenario, holding: Holding) -> Vec<(usize, Vec2)> {
+    fn recorded(scenario: ArcodeScenario, holding: HoldPolicy) -> Vec<(usize, Vec2)> {
         let mut fight = Fight::new(scenario, &pack_for(scenario));
-        let mut holds = Holds::default();
+        let mut holds = HoldState::default();
         let seconds = (0..10).map(|second| {
             let scene = fight.scene(second * FPS, Size::new(1280, 720), holding, &mut holds);
-            let (avatar, _) = fight.simulation.replicas[HERO_LINK].view(fight.hero).unwrap();
+            let (avatar, _) = fight.simulation.replicas[HERO_LINK].at_seat(fight.hero).unwrap();
             (scene.scene.actors.len(), avatar.position())
         });
         seconds.collect()
@@ -207,7 +207,7 @@ mod tests {
     #[test]
     fn every_fight_stays_in_view_and_only_a_travelling_hero_moves() {
         for scenario in ArcodeScenario::ALL {
-            let seconds = recorded(scenario, Holding::Smooth);
+            let seconds = recorded(scenario, HoldPolicy::Smooth);
 
             assert!(seconds.iter().all(|(actors, _)| *actors >= 8), "{scenario:?}: {seconds:?}");
             let has_moved = seconds.iter().any(|(_, place)| *place != seconds[0].1);
@@ -220,14 +220,19 @@ mod tests {
     }
 
     /// The largest error in the fight, and outside it, over two seconds with a turning camera.
-    fn worst_errors(deficit: f32, extras: render_node::Extras) -> [f32; 2] {
+    fn worst_errors(deficit: f32, extras: render_node::ArcodeExtras) -> [f32; 2] {
         let scenario = ArcodeScenario::Rotating;
         let mut fight = Fight::new(scenario, &pack_for(scenario));
-        let mut holds = Holds::default();
+        let mut holds = HoldState::default();
         let mut worst = [0.0_f32; 2];
         for frame in 0..2 * FPS {
             for error in fight
-                .scene(frame, Size::new(1280, 720), Holding::Arcode { deficit, extras }, &mut holds)
+                .scene(
+                    frame,
+                    Size::new(1280, 720),
+                    HoldPolicy::Arcode { deficit, extras },
+                    &mut holds,
+                )
                 .errors
             {
                 let worst = &mut worst[usize::from(!error.is_in_fight)];
@@ -239,18 +244,18 @@ mod tests {
 
     #[test]
     fn a_full_budget_holds_nothing_and_a_short_one_stays_within_the_caps() {
-        use render_node::Extras;
-        let [fight, rest] = worst_errors(0.9, Extras::SHIPPED);
-        let uncapped = worst_errors(0.9, Extras::NONE);
+        use render_node::ArcodeExtras;
+        let [fight, rest] = worst_errors(0.9, ArcodeExtras::SHIPPED);
+        let uncapped = worst_errors(0.9, ArcodeExtras::NONE);
 
-        assert_eq!(worst_errors(0.0, Extras::SHIPPED), [0.0; 2]);
+        assert_eq!(worst_errors(0.0, ArcodeExtras::SHIPPED), [0.0; 2]);
         assert!((5.0..=10.0).contains(&fight) && (20.0..=40.0).contains(&rest), "{fight} {rest}");
         assert!(uncapped[0] > 10.0 && uncapped[1] > 40.0, "{uncapped:?}");
     }
 
     #[test]
     fn a_fight_is_the_same_each_time() {
-        let record = || recorded(ArcodeScenario::Travelling, Holding::Every(protocol::TICK));
+        let record = || recorded(ArcodeScenario::Travelling, HoldPolicy::Every(protocol::TICK));
 
         assert_eq!(record(), record());
     }

@@ -15,7 +15,7 @@ use std::{sync::Arc, time::Duration};
 use content::Pack;
 use parking_lot::Mutex;
 use protocol::TICK;
-use render_node::{Holding, PipelineError, bitrate_deficit};
+use render_node::{HoldPolicy, PipelineError, bitrate_deficit};
 use renderer::Gpu;
 
 use self::{
@@ -24,10 +24,10 @@ use self::{
     result::PositionErrors,
 };
 pub use self::{
-    case::{ArcodeCase, ArcodeCodec, ArcodeMode, ArcodeScenario, Effort},
-    control::Trial,
+    case::{ArcodeCase, ArcodeCodec, ArcodeEffort, ArcodeMode, ArcodeScenario},
+    control::ControlTrial,
     result::{
-        ArcodePoint, ArcodeResult, ControlResult, ErrorPixels, Gain, ModeResult, RegionsResult,
+        ArcodePoint, ArcodeResult, BdGain, ControlResult, ErrorPixels, ModeResult, RegionsResult,
         arcode_plot,
     },
 };
@@ -49,7 +49,7 @@ pub fn arcode(
     let baseline = overall(&clips, ArcodeMode::Baseline);
     let smooth = overall(&clips, ArcodeMode::Smooth);
     let shipped = overall(&clips, ArcodeMode::Arcode);
-    let gain = Gain::of(&shipped, &baseline);
+    let gain = BdGain::of(&shipped, &baseline);
     let (control, control_clip) =
         runner.find_control(first_control, &baseline, gain.bd_rate_percent)?;
     clips.push(control_clip);
@@ -57,8 +57,8 @@ pub fn arcode(
     let measured = ArcodeMode::ALL.into_iter().filter(|mode| case.measures(*mode));
     let modes = measured.map(|mode| ModeResult {
         mode,
-        against_baseline: Gain::of(&overall(&clips, mode), &baseline),
-        against_smooth: Gain::of(&overall(&clips, mode), &smooth),
+        against_baseline: BdGain::of(&overall(&clips, mode), &baseline),
+        against_smooth: BdGain::of(&overall(&clips, mode), &smooth),
         error_px: error_px(&clips, mode),
     });
     let within = |mode| curve(&clips, mode, ArcodePoint::within_regions);
@@ -75,8 +75,8 @@ pub fn arcode(
         control,
         modes: modes.collect(),
         regions: case.measures(ArcodeMode::Regions).then(|| RegionsResult {
-            overall: Gain::of(&overall(&clips, ArcodeMode::Regions), &shipped),
-            within_regions: Gain::of(&within(ArcodeMode::Regions), &within(ArcodeMode::Arcode)),
+            overall: BdGain::of(&overall(&clips, ArcodeMode::Regions), &shipped),
+            within_regions: BdGain::of(&within(ArcodeMode::Regions), &within(ArcodeMode::Arcode)),
         }),
         points: Vec::new(),
     };
@@ -86,20 +86,20 @@ pub fn arcode(
 }
 
 /// A source that does not depend on the bitrate, and so feeds all four.
-fn shared_plan(case: &ArcodeCase, mode: ArcodeMode, name: String, holding: Holding) -> ClipPlan {
+fn shared_plan(case: &ArcodeCase, mode: ArcodeMode, name: String, holding: HoldPolicy) -> ClipPlan {
     ClipPlan { name, holding, encodings: case.bitrates().map(|bitrate| (mode, bitrate)).to_vec() }
 }
 
 fn control_plan(case: &ArcodeCase, interval: Duration) -> ClipPlan {
     let name = format!("control-{}ms", interval.as_millis());
-    shared_plan(case, ArcodeMode::Control, name, Holding::Every(interval))
+    shared_plan(case, ArcodeMode::Control, name, HoldPolicy::Every(interval))
 }
 
 /// All but the control's. The longest come first, so that the threads end together.
 fn fixed_plans(case: &ArcodeCase) -> Vec<ClipPlan> {
     let mut plans = vec![
-        shared_plan(case, ArcodeMode::Baseline, "baseline".into(), Holding::Every(TICK)),
-        shared_plan(case, ArcodeMode::Smooth, "smooth".into(), Holding::Smooth),
+        shared_plan(case, ArcodeMode::Baseline, "baseline".into(), HoldPolicy::Every(TICK)),
+        shared_plan(case, ArcodeMode::Smooth, "smooth".into(), HoldPolicy::Smooth),
     ];
     for mode in ArcodeMode::ALL.into_iter().filter(|mode| case.measures(*mode)) {
         for bitrate in case.bitrates() {
@@ -187,8 +187,8 @@ impl ClipRunner<'_> {
     ) -> Result<(ControlResult, Clip), PipelineError> {
         let trial_of = |interval: Duration, clip: &Clip| {
             let points: Vec<_> = clip.points.iter().filter_map(ArcodePoint::overall).collect();
-            let Gain { bd_rate_percent, .. } = Gain::of(&points, baseline);
-            Trial { interval_ms: interval.as_millis() as f64, bd_rate_percent }
+            let BdGain { bd_rate_percent, .. } = BdGain::of(&points, baseline);
+            ControlTrial { interval_ms: interval.as_millis() as f64, bd_rate_percent }
         };
         let mut chosen = trial_of(control::FIRST_INTERVAL, &first);
         let mut best_clip = first;

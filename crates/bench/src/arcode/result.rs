@@ -7,7 +7,7 @@ use frametime::{
 use protocol::Size;
 use serde::Serialize;
 
-use super::{ArcodeCodec, ArcodeMode, ArcodeScenario, control::Trial};
+use super::{ArcodeCodec, ArcodeMode, ArcodeScenario, control::ControlTrial};
 use crate::{Fit, RatePoint, bd_psnr_db, bd_rate_percent, figures::rounded};
 
 /// Pixels between where entities were drawn and where they were, one value for each in each frame.
@@ -68,12 +68,12 @@ impl ArcodePoint {
 
 /// One curve against another. A negative rate is a saving; `None` means that they do not overlap.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Gain {
+pub struct BdGain {
     pub bd_rate_percent: Option<f64>,
     pub bd_psnr_db: Option<f64>,
 }
 
-impl Gain {
+impl BdGain {
     pub(super) fn of(test: &[RatePoint], anchor: &[RatePoint]) -> Self {
         Self {
             bd_rate_percent: bd_rate_percent(anchor, test, Fit::Pchip).map(rounded),
@@ -85,8 +85,8 @@ impl Gain {
 #[derive(Debug, Serialize)]
 pub struct ModeResult {
     pub mode: ArcodeMode,
-    pub against_baseline: Gain,
-    pub against_smooth: Gain,
+    pub against_baseline: BdGain,
+    pub against_smooth: BdGain,
     /// Over the sources of all four bitrates.
     pub error_px: ErrorPixels,
 }
@@ -95,17 +95,17 @@ pub struct ModeResult {
 pub struct ControlResult {
     /// The trial that came nearest to the saving of what ships.
     #[serde(flatten)]
-    pub chosen: Trial,
+    pub chosen: ControlTrial,
     /// Whether that was within a point of it.
     pub is_matched: bool,
-    pub trials: Vec<Trial>,
+    pub trials: Vec<ControlTrial>,
 }
 
 /// What ships with regions of interest, against the same without them.
 #[derive(Debug, Serialize)]
 pub struct RegionsResult {
-    pub overall: Gain,
-    pub within_regions: Gain,
+    pub overall: BdGain,
+    pub within_regions: BdGain,
 }
 
 #[derive(Debug, Serialize)]
@@ -118,7 +118,7 @@ pub struct ArcodeResult {
     pub adapter: String,
     /// What ships, against the baseline.
     #[serde(flatten)]
-    pub gain: Gain,
+    pub gain: BdGain,
     pub error_px: ErrorPixels,
     pub control_error_px: ErrorPixels,
     pub control: ControlResult,

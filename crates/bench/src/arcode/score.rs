@@ -1,6 +1,6 @@
 //! How far decoded pictures are from their sources.
 
-use codec::{Region, YuvFrame, psnr_db};
+use codec::{RegionOfInterest, YuvFrame, psnr_db};
 use protocol::Size;
 
 /// The squared errors of luma, summed over a clip.
@@ -39,7 +39,7 @@ fn square(one: u8, other: u8) -> u32 {
 }
 
 /// For each pixel, row by row, whether it is in a region that is favoured.
-pub(super) fn mask(regions: &[Region], size: Size) -> Vec<bool> {
+pub(super) fn mask(regions: &[RegionOfInterest], size: Size) -> Vec<bool> {
     let width = size.width as usize;
     let mut mask = vec![false; size.pixels() as usize];
     for region in regions.iter().filter(|region| region.importance > 0.0) {

@@ -24,7 +24,7 @@ pub struct FleetCase {
 pub struct DemandError(String);
 
 /// Seconds from the start, rising, each with its count of players.
-pub struct Demand(Vec<(u64, f64)>);
+pub struct DemandCurve(Vec<(u64, f64)>);
 
 #[derive(Clone, Copy)]
 pub(super) struct Visit {
@@ -32,7 +32,7 @@ pub(super) struct Visit {
     pub(super) leaves: u64,
 }
 
-impl Demand {
+impl DemandCurve {
     /// Reads CSV with the columns `minute` and `players`.
     pub fn read(path: &Path, divisor: u32) -> Result<Self, DemandError> {
         let bytes = std::fs::read(path)

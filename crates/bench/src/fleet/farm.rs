@@ -7,7 +7,7 @@ use std::{
 
 use orchestrator::{
     placement::{self, Cost, Load, Risk},
-    scaling::{Limits, Member, Order, Policy, Pool, Stage},
+    scaling::{NodePhase, NodePool, PoolNode, ScalingAction, ScalingLimits, ScalingPolicy},
 };
 
 use super::demand::{FleetCase, Visit};
@@ -43,7 +43,7 @@ struct Device {
     visits: Vec<usize>,
     load: Load,
     room: usize,
-    stage: Stage,
+    stage: NodePhase,
 }
 
 pub(super) struct SimulatedFarm<'a> {
@@ -52,7 +52,7 @@ pub(super) struct SimulatedFarm<'a> {
     costs: &'a [Vec<f32>],
     usual_ms: f32,
     slices: usize,
-    policy: Policy,
+    policy: ScalingPolicy,
     node_start_s: u64,
     buffer: usize,
     devices: Vec<Device>,
@@ -90,7 +90,7 @@ impl<'a> SimulatedFarm<'a> {
             costs,
             usual_ms: mean(&sessions().map(mean).collect::<Vec<_>>()),
             slices: ((BUDGET_MS / peaks[peaks.len() / 2]) as usize).max(1),
-            policy: Policy::new(Limits {
+            policy: ScalingPolicy::new(ScalingLimits {
                 min_nodes: 1,
                 max_nodes: usize::MAX,
                 buffer: case.buffer,
@@ -148,7 +148,7 @@ impl<'a> SimulatedFarm<'a> {
 
     fn add_device(&mut self) {
         let load = Load::new(BUDGET_MS, WINDOW_FRAMES);
-        self.devices.push(Device { visits: Vec::new(), load, room: 0, stage: Stage::Serving });
+        self.devices.push(Device { visits: Vec::new(), load, room: 0, stage: NodePhase::Serving });
         self.measure(self.devices.len() - 1);
     }
 
@@ -171,7 +171,7 @@ impl<'a> SimulatedFarm<'a> {
     /// Says whether a session that is expected to cost `mean_ms` found room.
     fn seat(&mut self, visit: usize, mean_ms: f32) -> bool {
         let devices = self.devices.iter().enumerate();
-        let open = devices.filter(|(_, device)| device.stage == Stage::Serving);
+        let open = devices.filter(|(_, device)| device.stage == NodePhase::Serving);
         let chosen = if self.strategy == FleetStrategy::FixedSlices {
             open.filter(|(_, device)| device.room > 0).min_by_key(|(_, device)| device.room)
         } else {
@@ -195,7 +195,7 @@ impl<'a> SimulatedFarm<'a> {
     fn move_sessions(&mut self) {
         for index in 0..self.devices.len() {
             while self.strategy == FleetStrategy::Moves
-                && self.devices[index].stage == Stage::Draining
+                && self.devices[index].stage == NodePhase::Draining
                 && let Some(&visit) = self.devices[index].visits.last()
                 && self.seat(visit, mean(measured(self.costs, visit)))
             {
@@ -207,37 +207,37 @@ impl<'a> SimulatedFarm<'a> {
     }
 
     fn scale(&mut self, now: u64) {
-        let member = |device: &Device| Member {
+        let member = |device: &Device| PoolNode {
             sessions: device.visits.len(),
-            room: if device.stage == Stage::Serving { device.room } else { 0 },
-            stage: device.stage,
+            room: if device.stage == NodePhase::Serving { device.room } else { 0 },
+            phase: device.stage,
             is_outdated: false,
         };
         let draining = self.devices.iter().filter(|device| {
-            device.stage == Stage::Draining && self.strategy == FleetStrategy::Moves
+            device.stage == NodePhase::Draining && self.strategy == FleetStrategy::Moves
         });
-        let pool = Pool {
+        let pool = NodePool {
             members: self.devices.iter().map(member).collect(),
             starting: self.starting.len(),
             queued: self.queue.len(),
             moving: draining.map(|device| device.visits.len()).sum(),
-            ..Pool::default()
+            ..NodePool::default()
         };
         // Stops go last, and backwards, so that the positions in the orders stay true.
         let orders = self.policy.decide(&pool, Duration::from_secs(now));
         let (stops, others): (Vec<_>, Vec<_>) = orders
             .into_iter()
             .map(|(order, _)| order)
-            .partition(|order| matches!(order, Order::Stop(_)));
+            .partition(|order| matches!(order, ScalingAction::Stop(_)));
         for order in others.into_iter().chain(stops.into_iter().rev()) {
             match order {
-                Order::Start => {
+                ScalingAction::Start => {
                     self.starting.push_back(now + self.node_start_s);
                     self.totals.starts += 1;
                 }
-                Order::Drain(index) => self.devices[index].stage = Stage::Draining,
-                Order::Undrain(index) => self.devices[index].stage = Stage::Serving,
-                Order::Stop(index) => _ = self.devices.remove(index),
+                ScalingAction::Drain(index) => self.devices[index].stage = NodePhase::Draining,
+                ScalingAction::Undrain(index) => self.devices[index].stage = NodePhase::Serving,
+                ScalingAction::Stop(index) => _ = self.devices.remove(index),
             }
         }
     }

@@ -6,9 +6,9 @@ mod farm;
 use serde::Serialize;
 use strum::IntoEnumIterator;
 
-pub use self::demand::{Demand, DemandError, FleetCase};
+pub use self::demand::{DemandCurve, DemandError, FleetCase};
 use self::farm::{FleetStrategy, SimulatedFarm};
-use crate::{Sources, figures::rounded, pack::session_costs};
+use crate::{FrameSources, figures::rounded, pack::session_costs};
 
 /// Sessions with different frames, which the week's players take in turn.
 const DISTINCT_SESSIONS: usize = 512;
@@ -33,7 +33,11 @@ pub struct FleetResult {
 }
 
 /// The product's strategy comes first. `None` without any source of frames.
-pub fn fleet(demand: &Demand, sources: &Sources, case: FleetCase) -> Option<Vec<FleetResult>> {
+pub fn fleet(
+    demand: &DemandCurve,
+    sources: &FrameSources,
+    case: FleetCase,
+) -> Option<Vec<FleetResult>> {
     let costs = session_costs(sources, DISTINCT_SESSIONS, case.seed)?;
     let visits = demand.visits(&case);
     let ideal = farm::ideal_device_hours(&visits, &costs, demand.seconds());

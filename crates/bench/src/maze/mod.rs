@@ -11,7 +11,7 @@ use std::{sync::Arc, time::Instant};
 use calibration::{MazeStream, Mazes};
 use codec::VideoDecoder;
 use content::Pack;
-use frametime::{Setting, Statistics, Variability};
+use frametime::{QualitySetting, Statistics, Variability};
 use protocol::{Size, video::Quality};
 use render_node::{EncoderPool, PipelineError};
 use renderer::{Gpu, Renderer, Techniques};
@@ -38,7 +38,7 @@ pub struct MazeCase {
 pub struct MazeResult {
     #[serde(flatten)]
     pub case: MazeCase,
-    pub frame_ms: Spread,
+    pub frame_ms: FrameTimeSummary,
     /// Each one's mean milliseconds a frame, by the clock.
     pub components: Map<String, Value>,
     /// Against the case before, if that had the same quality and fewer mazes.
@@ -56,7 +56,7 @@ pub struct MazeResult {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Spread {
+pub struct FrameTimeSummary {
     pub mean: f64,
     pub p10: f64,
     pub p50: f64,
@@ -69,18 +69,18 @@ pub struct Spread {
 #[derive(Debug, Serialize)]
 pub struct Architectures {
     /// Everything runs there.
-    pub local_cpu_ms: Spread,
+    pub local_cpu_ms: FrameTimeSummary,
     /// Physics and AI run elsewhere.
-    pub offloaded_cpu_ms: Spread,
+    pub offloaded_cpu_ms: FrameTimeSummary,
     /// It only decodes video.
-    pub streamed_cpu_ms: Spread,
+    pub streamed_cpu_ms: FrameTimeSummary,
 }
 
 fn statistics(ms: impl Iterator<Item = f64>) -> Statistics {
     Statistics::of(&ms.collect::<Vec<_>>()).expect("a case has frames")
 }
 
-impl From<Statistics> for Spread {
+impl From<Statistics> for FrameTimeSummary {
     fn from(all: Statistics) -> Self {
         let [mean, p10, p50, p90, p99] =
             [all.mean_ms, all.p10_ms, all.p50_ms, all.p90_ms, all.p99_ms].map(rounded);
@@ -158,7 +158,8 @@ fn summarise(case: MazeCase, frames: &[MazeFrame], mazes: &mut Mazes) -> MazeRes
     let without = |left_out: &[FrameComponent]| {
         statistics(frames.iter().map(|frame| frame.times.cpu_ms_without(left_out))).into()
     };
-    let setting = if case.quality == Quality::Low { Setting::Fast } else { Setting::Good };
+    let setting =
+        if case.quality == Quality::Low { QualitySetting::Fast } else { QualitySetting::Good };
     MazeResult {
         case,
         components: FrameComponent::VARIANTS.iter().enumerate().map(component).collect(),

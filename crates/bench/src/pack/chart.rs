@@ -2,7 +2,7 @@
 
 use plotters::{coord::Shift, prelude::*};
 
-use super::{PackResult, Rule, Score};
+use super::{PackResult, PackingRule, PackingScore};
 
 const PANEL_WIDTH: u32 = 480;
 const PANEL_HEIGHT: u32 = 220;
@@ -15,7 +15,7 @@ const NAMES_WIDTH: f64 = 0.55;
 const FIGURES_WIDTH: f64 = 0.5;
 
 /// A bar's length, and what is written after it.
-type Measure = fn(&Score) -> (f64, String);
+type Measure = fn(&PackingScore) -> (f64, String);
 
 const MEASURES: [(&str, Measure); 2] = [
     ("devices (times the means' need)", |score| {
@@ -61,7 +61,7 @@ fn draw_bars(
         let (value, figure) = measure(&each.score);
         let top = rows - row as f64;
         let end = value / longest;
-        let is_ours = matches!(each.rule, Rule::Ours | Rule::OursOnArrival);
+        let is_ours = matches!(each.rule, PackingRule::Ours | PackingRule::OursOnArrival);
         let color = if is_ours { OUR_COLOR } else { OTHER_COLOR };
         let bar = Rectangle::new([(0.0, top - 0.15), (end, top - 0.85)], color.filled());
         chart.draw_series(std::iter::once(bar)).ok()?;

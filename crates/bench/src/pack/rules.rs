@@ -8,7 +8,7 @@ use crate::device::{BUDGET_MS, fill, mean, peak};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
-pub enum Rule {
+pub enum PackingRule {
     /// As `realmcast pack` does it, with every session known beforehand.
     Ours,
     /// As a live fleet does it: sessions come in a random order, and are never moved.
@@ -23,7 +23,7 @@ pub enum Rule {
     Mean,
 }
 
-impl Rule {
+impl PackingRule {
     pub const ALL: [Self; 6] = [
         Self::Ours,
         Self::OursOnArrival,

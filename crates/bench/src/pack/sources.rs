@@ -23,7 +23,7 @@ const RECORDED_SIZE: Size = Size::new(426, 240);
 const WARM_UP_FRAMES: usize = 30;
 
 #[derive(Debug, thiserror::Error)]
-pub enum SourcesError {
+pub enum FrameSourcesError {
     #[error("{0}")]
     Unreadable(String),
     #[error("{0} has {1} frames; sessions are cut from captures of at least {FEWEST_FRAMES}")]
@@ -33,7 +33,7 @@ pub enum SourcesError {
 }
 
 #[derive(Debug, Default)]
-pub struct Sources {
+pub struct FrameSources {
     /// The files that the captures came from.
     pub files: Vec<String>,
     pub(super) captures: Vec<Vec<f32>>,
@@ -41,9 +41,9 @@ pub struct Sources {
     pub(super) battle: Vec<Vec<f32>>,
 }
 
-impl Sources {
+impl FrameSources {
     /// Reads captures, and folders of them. Whatever else is in a folder is passed over.
-    pub fn read(paths: &[PathBuf]) -> Result<Self, SourcesError> {
+    pub fn read(paths: &[PathBuf]) -> Result<Self, FrameSourcesError> {
         let mut sources = Self::default();
         for path in paths {
             if path.is_dir() {
@@ -55,24 +55,29 @@ impl Sources {
         Ok(sources)
     }
 
-    fn read_folder(&mut self, folder: &Path) -> Result<(), SourcesError> {
+    fn read_folder(&mut self, folder: &Path) -> Result<(), FrameSourcesError> {
         let name = folder.display().to_string();
-        let entries = std::fs::read_dir(folder)
-            .map_err(|error| SourcesError::Unreadable(format!("{name} cannot be read: {error}")))?;
+        let entries = std::fs::read_dir(folder).map_err(|error| {
+            FrameSourcesError::Unreadable(format!("{name} cannot be read: {error}"))
+        })?;
         let mut files: Vec<PathBuf> =
             entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
         files.sort();
         let before = self.captures.len();
         files.iter().for_each(|file| _ = self.read_file(file));
-        if self.captures.len() == before { Err(SourcesError::NoCaptures(name)) } else { Ok(()) }
+        if self.captures.len() == before {
+            Err(FrameSourcesError::NoCaptures(name))
+        } else {
+            Ok(())
+        }
     }
 
-    fn read_file(&mut self, file: &Path) -> Result<(), SourcesError> {
+    fn read_file(&mut self, file: &Path) -> Result<(), FrameSourcesError> {
         let capture = Capture::read(file, None)
-            .map_err(|error| SourcesError::Unreadable(error.to_string()))?;
+            .map_err(|error| FrameSourcesError::Unreadable(error.to_string()))?;
         let name = file.display().to_string();
         if capture.frame_ms.len() < FEWEST_FRAMES {
-            return Err(SourcesError::TooShort(name, capture.frame_ms.len()));
+            return Err(FrameSourcesError::TooShort(name, capture.frame_ms.len()));
         }
         self.files.push(name);
         self.captures.push(capture.frame_ms.iter().map(|ms| *ms as f32).collect());

@@ -4,7 +4,7 @@ use std::{hint::black_box, time::Instant};
 
 use frametime::Statistics;
 use orchestrator::placement::{
-    Candidate, Cost, Demand, Load, Resource, Risk, Strategy, place, shortage,
+    Candidate, Cost, Demand, Load, PlacementStrategy, Resource, Risk, place, shortage,
 };
 use serde::Serialize;
 
@@ -91,7 +91,7 @@ fn time<'a>(fleet: &[[Load; 6]], costs: impl Iterator<Item = Cost<'a>>) -> Perce
     for demand in costs.map(demand_of) {
         let started = Instant::now();
         let candidates = black_box(fleet).iter().map(|loads| candidate(loads, demand));
-        black_box(place(candidates, Risk::default(), Strategy::Fill));
+        black_box(place(candidates, Risk::default(), PlacementStrategy::Fill));
         times.push(started.elapsed().as_secs_f64() * 1e6);
     }
     let all = Statistics::of(&times);

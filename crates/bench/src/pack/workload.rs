@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::Sources;
+use super::FrameSources;
 use crate::device::{WINDOW_FRAMES, late_frames, mean};
 
 /// What traces are scaled to, so that a device holds about as many sessions as a GPU would.
@@ -20,7 +20,7 @@ pub(super) struct Workload {
 }
 
 impl Workload {
-    pub(super) fn all(sources: &Sources, count: usize, seed: u64) -> Vec<Self> {
+    pub(super) fn all(sources: &FrameSources, count: usize, seed: u64) -> Vec<Self> {
         let mut random = Rng::with_seed(seed);
         let mut workloads = Vec::new();
         if !sources.captures.is_empty() {

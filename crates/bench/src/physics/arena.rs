@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use glam::Vec3;
-use protocol::physics::{Body, BodyId, Ground, Pose, Shape};
+use protocol::physics::{Body, BodyId, Pose, Shape, StaticGeometry};
 use serde::Serialize;
 
 /// The paper's 0.477 kg/cm³. With no friction, a restitution over 1 keeps everything moving.
@@ -49,7 +49,7 @@ impl FromStr for BodyShape {
 }
 
 /// The box grows with the grid, so that a body meets about as many others at every size.
-pub(super) fn arena(count: usize, shape: BodyShape, is_swept: bool) -> (Ground, Vec<Body>) {
+pub(super) fn arena(count: usize, shape: BodyShape, is_swept: bool) -> (StaticGeometry, Vec<Body>) {
     let side = (1_usize..).find(|side| side.pow(3) >= count).unwrap_or(1);
     let grid_metres = side as f32 * SPACING_METRES;
     let metres = 2.0 * grid_metres + 6.0;
@@ -75,6 +75,6 @@ pub(super) fn arena(count: usize, shape: BodyShape, is_swept: bool) -> (Ground, 
         velocity: Vec3::new(1.0, 0.15, 0.05).normalize() * TOP_SPEED,
         ..body(count, Shape::Ball { radius: 1.0 }, Vec3::new(1.5, 1.1, metres / 2.0 + 0.2))
     };
-    let ground = Ground { fixed, top_speed: TOP_SPEED, ..Ground::flat(metres) };
+    let ground = StaticGeometry { fixed, top_speed: TOP_SPEED, ..StaticGeometry::flat(metres) };
     (ground, stacked.chain([striker]).collect())
 }

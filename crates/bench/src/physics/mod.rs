@@ -10,10 +10,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use physics::{Home, PhysicsSettings, Refusal, Stepper};
+use physics::{InputError, PhysicsMode, PhysicsSettings, Stepper};
 use protocol::{
     calls::physics::Compression,
-    physics::{Changes, Stepped},
+    physics::{PhysicsChanges, StepResult},
 };
 
 use self::record::StepRecord;
@@ -31,7 +31,7 @@ const STEP_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Debug, thiserror::Error)]
 pub enum PhysicsError {
     #[error("the scene was refused: {0}")]
-    Refused(#[from] Refusal),
+    Refused(#[from] InputError),
     #[error("the physics service failed: {0}")]
     Service(String),
 }
@@ -47,9 +47,9 @@ impl PhysicsRunner {
     fn step(
         &mut self,
         rig: &PhysicsRig,
-        changes: Changes,
+        changes: PhysicsChanges,
         share: f64,
-    ) -> Result<Stepped, PhysicsError> {
+    ) -> Result<StepResult, PhysicsError> {
         let started = Instant::now();
         let cpu_before = rig.host_cpu_time();
         let mut outcome = self.stepper.step(changes);
@@ -84,28 +84,29 @@ pub fn physics(
 ) -> Result<Vec<PhysicsResult>, PhysicsError> {
     let (ground, add) = arena::arena(case.bodies, case.shape, case.ccd);
     let ground = Arc::new(ground);
-    let runner = |home: Home, compression: Compression| -> Result<PhysicsRunner, Refusal> {
-        let settings = PhysicsSettings { home, compression, patience: STEP_TIMEOUT };
-        let stepper = Stepper::new(ground.clone(), settings, &rig.bus, &rig.runtime)?;
-        Ok(PhysicsRunner {
-            stepper,
-            is_at_edge: home == Home::Edge,
-            frames: Vec::new(),
-            has_diverged: false,
-        })
-    };
-    let mut local = runner(Home::Local, Compression::None)?;
-    let edges = compressions.iter().map(|compression| runner(Home::Edge, *compression));
+    let runner =
+        |home: PhysicsMode, compression: Compression| -> Result<PhysicsRunner, InputError> {
+            let settings = PhysicsSettings { mode: home, compression, timeout: STEP_TIMEOUT };
+            let stepper = Stepper::new(ground.clone(), settings, &rig.bus, &rig.runtime)?;
+            Ok(PhysicsRunner {
+                stepper,
+                is_at_edge: home == PhysicsMode::Edge,
+                frames: Vec::new(),
+                has_diverged: false,
+            })
+        };
+    let mut local = runner(PhysicsMode::Local, Compression::None)?;
+    let edges = compressions.iter().map(|compression| runner(PhysicsMode::Edge, *compression));
     let mut edges = edges.collect::<Result<Vec<_>, _>>()?;
 
-    let mut changes = Changes { add, ..Changes::default() };
+    let mut changes = PhysicsChanges { add, ..PhysicsChanges::default() };
     for _ in 0..=case.steps {
         let expected = local.step(rig, changes.clone(), case.host_share)?;
         for edge in &mut edges {
             let stepped = edge.step(rig, changes.clone(), case.host_share)?;
             edge.has_diverged |= stepped != expected;
         }
-        changes = Changes::default();
+        changes = PhysicsChanges::default();
     }
 
     let local_frames: Arc<[StepRecord]> = local.frames.into();

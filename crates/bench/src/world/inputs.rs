@@ -1,11 +1,11 @@
 //! What the benchmark's players do.
 
 use bot_ai::engage;
-use content::Shape;
-use game_server::{PlayerInput, Sighting};
+use content::SkillShape;
+use game_server::{EntityState, PlayerInput};
 use glam::Vec2;
 use protocol::{
-    frame::Kind,
+    frame::EntityKind,
     input::{Action, Heading, Intent},
 };
 use rustc_hash::FxHashMap;
@@ -19,20 +19,21 @@ const SEEN_TICKS_AGO: i32 = 4;
 impl WorldBench {
     /// Every player's input: go for the nearest foe, circle it, and use whatever is ready.
     pub(super) fn decide(&mut self) -> Vec<PlayerInput> {
-        let census = self.realm.census(ZONE);
+        let census = self.realm.entities(ZONE);
         let pack = self.layout.pack();
         let is_crowd = self.spacing == Spacing::Crowd;
         let square = |position: Vec2| (position / if is_crowd { 2.0 } else { 16.0 }).as_ivec2();
-        let mut foes: FxHashMap<_, Vec<&Sighting>> = FxHashMap::default();
+        let mut foes: FxHashMap<_, Vec<&EntityState>> = FxHashMap::default();
         for foe in census.iter().filter(|one| {
-            one.health > 0 && (is_crowd || matches!(one.appearance.kind, Kind::Monster { .. }))
+            one.health > 0
+                && (is_crowd || matches!(one.appearance.kind, EntityKind::Monster { .. }))
         }) {
             foes.entry(square(foe.position)).or_default().push(foe);
         }
         let seen = self.realm.tick().plus(-SEEN_TICKS_AGO);
         let inputs = self.players.iter_mut().filter_map(|player| {
             let own = &census[census.binary_search_by_key(&player.entity, |one| one.id).ok()?];
-            let Kind::Player { class } = own.appearance.kind else { return None };
+            let EntityKind::Player { class } = own.appearance.kind else { return None };
             let around = (0..9).filter_map(|index| {
                 foes.get(&(square(own.position) + glam::IVec2::new(index % 3 - 1, index / 3 - 1)))
             });
@@ -49,7 +50,7 @@ impl WorldBench {
                 .rev();
             let mut ready = skills.filter(|(slot, skill)| {
                 own.status.ready & (1 << slot) != 0
-                    && !(is_crowd && matches!(skill.shape, Shape::Missile { .. }))
+                    && !(is_crowd && matches!(skill.shape, SkillShape::Missile { .. }))
             });
             let action = ready.find(|(_, skill)| foe.is_some() && offset.length() <= skill.reach());
             let action = action.map(|(slot, _)| Action {

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use content::{Layout, Pack};
+use content::{Pack, ZoneLayout};
 use frametime::Statistics;
 use game_server::{Event, Fanout, Publication, Realm, SeatKey, TickInput};
 use glam::Vec2;
@@ -97,7 +97,7 @@ struct Player {
 }
 
 struct WorldBench {
-    layout: Arc<Layout>,
+    layout: Arc<ZoneLayout>,
     spacing: Spacing,
     realm: Realm,
     fanout: Fanout,
@@ -152,7 +152,7 @@ fn pack_with_arena_monsters() -> Pack {
         include_str!("../../../../content/zones/arena.toml"),
         "camps = [{ monster = 'wolf', count = 1 }]"
     );
-    let mut files = content::Files::bundled();
+    let mut files = content::PackFiles::bundled();
     files.insert("zones/arena.toml", ARENA);
     Pack::load(&files).expect("the bundled pack is sound")
 }
@@ -181,7 +181,7 @@ impl WorldBench {
                 "so many do not fit a zone, whose side is at most {ZONE_METRES} m"
             ))
         };
-        let layout = Arc::new(Layout::new(&pack, &spec).ok_or_else(too_many)?);
+        let layout = Arc::new(ZoneLayout::new(&pack, &spec).ok_or_else(too_many)?);
         let seat = |number: u32| (LinkId(number / PLAYERS_PER_LINK as u32), Seat(number));
         let joins =
             (0..case.players as u32).flat_map(|number| join_events(&pack, seat(number), number));
@@ -232,10 +232,10 @@ impl WorldBench {
         let rules = lap();
         // In a farm the nodes do this part. It is counted here all the same.
         for Player { seat: (link, _), position, area, .. } in &mut self.players {
-            self.interests[link.0 as usize].follow(area, Some(*position), |cell, wanted| {
+            self.interests[link.0 as usize].move_view(area, Some(*position), |cell, wanted| {
                 match wanted {
-                    true => self.fanout.want(*link, RegionId { zone: ZONE, cell }),
-                    false => self.fanout.drop(*link, RegionId { zone: ZONE, cell }),
+                    true => self.fanout.subscribe(*link, RegionId { zone: ZONE, cell }),
+                    false => self.fanout.unsubscribe(*link, RegionId { zone: ZONE, cell }),
                 }
             });
         }

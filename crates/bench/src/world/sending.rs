@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use link::{Batch, Link, Socket};
+use link::{DatagramBatch, Link, LinkSocket};
 use protocol::{LinkId, calls::world::LinkGrant};
 
 use super::{SendCost, WorldBench};
@@ -18,12 +18,12 @@ const SENT_TICKS: usize = 12;
 impl WorldBench {
     pub(super) fn send(&mut self) -> io::Result<SendCost> {
         let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
-        let socket = Socket::bind(loopback)?;
+        let socket = LinkSocket::bind(loopback)?;
         let plain = UdpSocket::bind(loopback)?;
-        let mut receiver = Socket::bind(loopback)?;
+        let mut receiver = LinkSocket::bind(loopback)?;
         let address = receiver.address()?;
         let now = Instant::now();
-        let mut batch = Batch::default();
+        let mut batch = DatagramBatch::default();
         let link = |id| {
             Link::at_world(
                 &LinkGrant { link: LinkId(id), address, up_key: [1; 32], down_key: [2; 32] },

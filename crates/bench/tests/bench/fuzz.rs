@@ -10,16 +10,16 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use content::{Files, Layout, Pack, Plan, model::Model};
+use content::{MazeGrid, Pack, PackFiles, ZoneLayout, model::Model};
 use game_server::{Fanout, Publication};
 use loadtest::Scenario;
 use protocol::{
     Cell, CharacterId, EngineId, LinkId, RegionId, Signed, SigningKey, TICK, Tick,
     calls::world::ZoneSpec,
     channel::FromPage,
-    input::{Action, Aim, Intent, Request},
-    play::{Name, inert_line},
-    ticket::{Entry, Ticket},
+    input::{Action, Aim, Intent, LinkRequest},
+    play::{Name, sanitize_line},
+    ticket::{Ticket, TicketKind},
 };
 use simulation::Simulation;
 
@@ -114,7 +114,7 @@ fn datagrams_from_the_world() {
         let mut samples = Vec::new();
         for cell in [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(x, z)| Cell { x, z }) {
             simulation.run_for(Duration::from_secs(1));
-            fanout.want(LinkId(0), RegionId { zone: Simulation::ZONE, cell });
+            fanout.subscribe(LinkId(0), RegionId { zone: Simulation::ZONE, cell });
             simulation.realm.step(&Default::default());
             simulation.realm.publish(fanout.take_watches(), TICK, &mut publication);
             samples.extend(fanout.pack(LinkId(0), &publication).map(<[u8]>::to_vec));
@@ -123,7 +123,7 @@ fn datagrams_from_the_world() {
 
         fuzz("datagram", &samples, 20_000, |_, input| {
             _ = simulation.replicas[0].handle_datagram(input, now);
-            simulation.replicas[0].beat(now);
+            simulation.replicas[0].make_inputs(now);
         });
     }
 }
@@ -132,9 +132,9 @@ fn datagrams_from_the_world() {
 fn datagrams_to_the_world() {
     let action = Some(Action { slot: 1, target: None, seen: Tick(7), aim: Some(Aim([3, -4])) });
     let mut samples = Vec::new();
-    Request::Want(RegionId { zone: Simulation::ZONE, cell: Cell { x: 1, z: 2 } })
+    LinkRequest::Subscribe(RegionId { zone: Simulation::ZONE, cell: Cell { x: 1, z: 2 } })
         .pack(&mut samples);
-    Request::Input {
+    LinkRequest::Input {
         seat: protocol::Seat(1),
         number: 2,
         intent: Intent { action, ..Intent::default() },
@@ -142,7 +142,7 @@ fn datagrams_to_the_world() {
     .pack(&mut samples);
 
     fuzz("request", &samples, 20_000, |_, input| {
-        assert!(Request::unpack(input).count() <= input.len())
+        assert!(LinkRequest::unpack(input).count() <= input.len())
     });
 }
 
@@ -152,7 +152,7 @@ fn what_a_page_sends() {
         character: CharacterId(1),
         node: EngineId(2),
         zone: None,
-        entry: Entry::Join,
+        kind: TicketKind::Join,
         login: None,
     };
     let ticket = SigningKey::generate().sign(ticket, EngineId(3), SystemTime::now());
@@ -170,18 +170,18 @@ fn what_a_page_sends() {
         let text = String::from_utf8_lossy(input);
         _ = Name::parse(&text).map_err(|error| error.to_string());
         _ = text.parse::<protocol::RealmId>();
-        _ = text.parse::<render_node::Announced>();
-        assert!(!inert_line(&text, 300).contains(char::is_control));
+        _ = text.parse::<render_node::AnnouncedAddress>();
+        assert!(!sanitize_line(&text, 300).contains(char::is_control));
     });
 }
 
 #[test]
 fn packs_and_the_zones_of_those_that_load() {
     let outpost =
-        Files::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/packs/outpost"))
+        PackFiles::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/packs/outpost"))
             .unwrap();
     for (name, files, cases) in
-        [("small-pack", outpost, 150), ("bundled-pack", Files::bundled(), 10)]
+        [("small-pack", outpost, 150), ("bundled-pack", PackFiles::bundled(), 10)]
     {
         let (paths, samples): (Vec<_>, Vec<_>) =
             files.iter().map(|(path, bytes)| (path, bytes.to_vec())).unzip();
@@ -193,7 +193,7 @@ fn packs_and_the_zones_of_those_that_load() {
             if let Some(zone) =
                 paths[sample].strip_prefix("zones/").and_then(|name| name.strip_suffix(".toml"))
             {
-                assert!(Layout::new(&pack, &ZoneSpec::named(zone)).is_some());
+                assert!(ZoneLayout::new(&pack, &ZoneSpec::named(zone)).is_some());
             }
         });
     }
@@ -203,7 +203,7 @@ fn packs_and_the_zones_of_those_that_load() {
 fn mazes() {
     let samples = [include_bytes!("../../../../content/mazes/lanterns.txt").to_vec()];
 
-    fuzz("maze", &samples, 2000, |_, input| _ = Plan::parse(&content::decode_text(input)));
+    fuzz("maze", &samples, 2000, |_, input| _ = MazeGrid::parse(&content::decode_text(input)));
 }
 
 #[test]
@@ -250,7 +250,7 @@ fn a_load_testers_files() {
             .map(|scenario| (scenario.ramp(), scenario.link_plan()));
     });
     fuzz_file("demand.csv", &["minute,players\n0,10\n5,12\n10,7\n"], 1000, |path| {
-        _ = realmcast_bench::Demand::read(path, 1)
+        _ = realmcast_bench::DemandCurve::read(path, 1)
     });
     fuzz_file(
         "walled.map",

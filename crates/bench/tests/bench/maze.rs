@@ -3,11 +3,11 @@
 use std::{collections::HashSet, sync::Arc};
 
 use calibration::Mazes;
-use content::{Layout, Pack, Tiles, Way};
+use content::{Direction, Pack, Tiles, ZoneLayout};
 use glam::{IVec2, Vec2};
 use maze::{GhostMode, MazeState, Piece, compose_mazes};
 use protocol::{Size, calls::world::ZoneSpec, video::Quality};
-use renderer::{Conversion, Gpu, Passes, Renderer, Techniques};
+use renderer::{Gpu, Passes, Renderer, Techniques, YuvConversion};
 
 fn played(ticks: u32) -> (u64, Vec<MazeState>) {
     let mut mazes = Mazes::new(&Arc::new(Pack::bundled()), 2);
@@ -34,17 +34,18 @@ fn each_preset_shows_roofs_and_a_ghost_that_the_ground_shows_through() {
     const SIZE: Size = Size::new(960, 540);
     let gpu = Gpu::open(None).unwrap();
     let pack = Arc::new(Pack::bundled());
-    let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) };
+    let techniques = Techniques { conversion: YuvConversion::SIMD, ..Techniques::best_for(&gpu) };
     let mut renderer = Renderer::new(&gpu, &pack, techniques);
     let mut mazes = Mazes::new(&pack, 1);
     for _ in 0..420 {
         mazes.steer();
         mazes.simulation.step();
     }
-    let layout = Arc::new(Layout::new(&pack, &ZoneSpec::named("maze")).unwrap());
+    let layout = Arc::new(ZoneLayout::new(&pack, &ZoneSpec::named("maze")).unwrap());
     // One ghost that stands between the camera and a biscuit, or nothing.
     let mut lone = MazeState { food: Tiles::default(), ..mazes.states()[0] };
-    lone.ghosts[0] = (Piece { at: Vec2::new(13.5, 29.8), way: Way::Up }, GhostMode::Dangerous);
+    lone.ghosts[0] =
+        (Piece { at: Vec2::new(13.5, 29.8), way: Direction::Up }, GhostMode::Dangerous);
     let fed = MazeState { food: [IVec2::new(13, 29)].into_iter().collect(), ..lone };
 
     for quality in Quality::ALL {

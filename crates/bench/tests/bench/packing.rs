@@ -1,9 +1,9 @@
-use realmcast_bench::{Rule, Sources, pack, pack_chart};
+use realmcast_bench::{FrameSources, PackingRule, pack, pack_chart};
 
 #[test]
 fn sessions_from_real_games_stay_in_time_on_little_more_than_their_means_need() {
     let Some(folder) = crate::samples::sample("frametimes") else { return };
-    let sources = Sources::read(&[folder]).unwrap();
+    let sources = FrameSources::read(&[folder]).unwrap();
     assert_eq!(sources.files.len(), 6);
 
     for seed in 1..=3 {
@@ -13,10 +13,13 @@ fn sessions_from_real_games_stay_in_time_on_little_more_than_their_means_need() 
         for (result, most) in [(steady, 1.2), (fights, 1.35)] {
             assert!(result.ours.late_percent <= 1.0 && result.ours.ratio <= most, "{result:?}");
             assert!(result.saving_over_peak_percent > 25.0, "{result:?}");
-            let on_arrival = result.rules[Rule::OursOnArrival as usize].score;
+            let on_arrival = result.rules[PackingRule::OursOnArrival as usize].score;
             assert!(on_arrival.late_percent <= 1.0, "{result:?}");
         }
-        assert!(fights.rules[Rule::SummedP90 as usize].score.late_percent > 5.0, "{fights:?}");
+        assert!(
+            fights.rules[PackingRule::SummedP90 as usize].score.late_percent > 5.0,
+            "{fights:?}"
+        );
     }
 }
 
@@ -26,7 +29,7 @@ fn the_chart_names_every_rule() {
     let file = folder.path().join("frames.txt");
     std::fs::write(&file, "9.5\n10.5\n".repeat(600)).unwrap();
 
-    let svg = pack_chart(&pack(&Sources::read(&[file]).unwrap(), 30, 1)).unwrap();
+    let svg = pack_chart(&pack(&FrameSources::read(&[file]).unwrap(), 30, 1)).unwrap();
 
-    assert!(Rule::ALL.iter().all(|rule| svg.contains(&rule.to_string())), "{svg}");
+    assert!(PackingRule::ALL.iter().all(|rule| svg.contains(&rule.to_string())), "{svg}");
 }

@@ -1,9 +1,9 @@
 use content::Problem;
-use realmcast_bench::{Paths, paths};
+use realmcast_bench::{PathsResult, paths};
 
 const MAP: &str = "type octile\nheight 3\nwidth 5\nmap\n..@@.\n.@.@.\n...@.\n";
 
-fn solve(map: &str, scenario: &str) -> Result<Paths, Problem> {
+fn solve(map: &str, scenario: &str) -> Result<PathsResult, Problem> {
     let folder = tempfile::tempdir().unwrap();
     let files = [("room.map", map), ("room.scen", scenario)].map(|(name, text)| {
         std::fs::write(folder.path().join(name), text).unwrap();

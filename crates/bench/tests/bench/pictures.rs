@@ -5,7 +5,7 @@ use codec::{EncoderConfig, EncoderKind, VideoDecoder, VideoEncoder, VideoFormat}
 use image::RgbImage;
 use protocol::{Size, video::Quality};
 use realmcast_bench::{RenderCase, render};
-use renderer::{Conversion, Gpu, Passes, RenderTarget, Renderer, Techniques, scene::Scene};
+use renderer::{Gpu, Passes, RenderTarget, Renderer, Techniques, YuvConversion, scene::Scene};
 
 const SIZE: Size = Size::new(640, 360);
 
@@ -36,7 +36,7 @@ impl Fixture {
             renderer: Renderer::new(
                 &gpu,
                 &battle.pack,
-                Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) },
+                Techniques { conversion: YuvConversion::SIMD, ..Techniques::best_for(&gpu) },
             ),
             scenes,
         }
@@ -111,13 +111,13 @@ fn low_paints_shadows_on_simple_models() {
     let mut fixture = Fixture::new();
     let low = Passes::of(Quality::Low, false);
 
-    let (darker, lighter) = fixture.effect_of(low, |passes| &mut passes.painted_shadows);
+    let (darker, lighter) = fixture.effect_of(low, |passes| &mut passes.decal_shadows);
 
     assert!(darker > 0.005 && lighter == 0.0, "{darker} {lighter}");
-    assert!(!low.physical);
+    assert!(!low.pbr);
     let gpu = Gpu::open(None).unwrap();
     fixture.renderer = Renderer::new(&gpu, &content::Pack::bundled(), Techniques::PLAIN);
-    assert!(fixture.effect_of(low, |passes| &mut passes.simple_models).0 > 0.001);
+    assert!(fixture.effect_of(low, |passes| &mut passes.coarse_lod).0 > 0.001);
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn medium_shades_physically_with_sun_shadows_point_lights_and_reflections() {
     let mut fixture = Fixture::new();
     let medium = Passes::of(Quality::Medium, false);
 
-    let shading = fixture.effect_of(medium, |passes| &mut passes.physical);
+    let shading = fixture.effect_of(medium, |passes| &mut passes.pbr);
     let shadows = fixture.effect_of(medium, |passes| &mut passes.sun_shadows);
     let lights = fixture.effect_of(medium, |passes| &mut passes.point_lights);
     let reflections = fixture.effect_of(medium, |passes| &mut passes.reflections);
@@ -142,7 +142,7 @@ fn high_adds_occlusion_smooth_edges_and_motion_blur() {
     let high = Passes::of(Quality::High, false);
 
     let occlusion =
-        fixture.effect_of(Passes { anti_aliasing: false, ..high }, |passes| &mut passes.occlusion);
+        fixture.effect_of(Passes { anti_aliasing: false, ..high }, |passes| &mut passes.ssao);
     let [jagged, smooth, blurred] =
         [Passes { anti_aliasing: false, ..high }, high, Passes::of(Quality::High, true)]
             .map(|passes| harshness(&fixture.draw(passes)));
@@ -155,9 +155,9 @@ fn high_adds_occlusion_smooth_edges_and_motion_blur() {
 fn kept_scenery_and_shared_poses_change_no_pixel() {
     let gpu = Gpu::open(None).unwrap();
     let mut battle = Battle::new(2);
-    let plain = Techniques { conversion: Conversion::SIMD, ..Techniques::PLAIN };
+    let plain = Techniques { conversion: YuvConversion::SIMD, ..Techniques::PLAIN };
     let mut renderers =
-        [plain, Techniques { kept_scenery: true, sharing: true, ..plain }].map(|techniques| {
+        [plain, Techniques { scenery_cache: true, sharing: true, ..plain }].map(|techniques| {
             let mut renderer = Renderer::new(&gpu, &battle.pack, techniques);
             (renderer.target(SIZE, None), renderer)
         });
@@ -176,7 +176,7 @@ fn kept_scenery_and_shared_poses_change_no_pixel() {
 fn views_that_share_their_surfaces_each_get_their_own_frame() {
     let gpu = Gpu::open(None).unwrap();
     let mut battle = Battle::new(2);
-    let techniques = Techniques { conversion: Conversion::SIMD, ..Techniques::best_for(&gpu) };
+    let techniques = Techniques { conversion: YuvConversion::SIMD, ..Techniques::best_for(&gpu) };
     let mut renderer = Renderer::new(&gpu, &battle.pack, techniques);
     let passes = Passes::of(Quality::Low, false);
     battle.step();
@@ -204,7 +204,11 @@ fn rasterising_on_the_processor_gives_the_shaders_picture() {
         let mut renderer = Renderer::new(
             &gpu,
             &battle.pack,
-            Techniques { software_rasteriser, conversion: Conversion::SIMD, ..Techniques::PLAIN },
+            Techniques {
+                software_rasteriser,
+                conversion: YuvConversion::SIMD,
+                ..Techniques::PLAIN
+            },
         );
         let mut target = renderer.target(SIZE, None);
         draw(&mut renderer, &mut target, &battle.scene(0, SIZE), Passes::of(Quality::Low, false))
@@ -239,7 +243,7 @@ fn colour_bars_come_out_alike_from_every_conversion_into_every_encoder() {
     let gpu = Gpu::open(None).unwrap();
     let pack = content::Pack::bundled();
     let size = Size::new(418, 242);
-    let conversions = [Conversion::SIMD, Conversion::Shader, Conversion::SWSCALE];
+    let conversions = [YuvConversion::SIMD, YuvConversion::Shader, YuvConversion::SWSCALE];
 
     for (conversion, kind) in conversions
         .into_iter()

@@ -1,9 +1,9 @@
 //! Whom an adventurer fights, and when it rests.
 
-use content::{Monster, Site};
+use content::{Monster, ZoneLocation};
 use protocol::{
     EntityId,
-    frame::{Conditions, Kind},
+    frame::{Conditions, EntityKind},
 };
 use replica::Entity;
 
@@ -64,11 +64,11 @@ impl Combat {
     pub(super) fn prey<'a>(
         &self,
         kinds: &[u8],
-        site: Site,
+        site: ZoneLocation,
         senses: Senses<'a>,
     ) -> Option<&'a Entity> {
         let prey = self.monsters(senses, HUNT_METRES).filter(|(entity, _)| {
-            matches!(entity.appearance.kind, Kind::Monster { monster } if kinds.contains(&monster))
+            matches!(entity.appearance.kind, EntityKind::Monster { monster } if kinds.contains(&monster))
                 && entity.position().distance(site.at) <= site.radius + CAMP_MARGIN_METRES
         });
         highest_priority(prey, senses)
@@ -109,7 +109,7 @@ impl Combat {
 }
 
 pub(super) fn monster_of<'a>(entity: &Entity, senses: Senses<'a>) -> Option<&'a Monster> {
-    let Kind::Monster { monster } = entity.appearance.kind else { return None };
+    let EntityKind::Monster { monster } = entity.appearance.kind else { return None };
     Some(&senses.avatar.layout.pack().monsters[monster])
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use protocol::{
     limits::VIEW_METRES,
-    play::{Channel, Command, Line, Request},
+    play::{ChatChannel, ChatMessage, Command, SocialRequest},
 };
 use replica::Entity;
 
@@ -45,8 +45,8 @@ impl Party {
         Self { leads: number.is_multiple_of(SIZE as u64), ..Self::default() }
     }
 
-    pub(super) fn handle_chat(&mut self, message: &Line, senses: Senses) {
-        if message.channel == Channel::Party
+    pub(super) fn handle_chat(&mut self, message: &ChatMessage, senses: Senses) {
+        if message.channel == ChatChannel::Party
             && let Some(from) = &message.from
             && *from != senses.avatar.attached.name
             && let Some(step) = QuestStep::read(&message.text, senses.avatar.layout.pack())
@@ -77,29 +77,32 @@ impl Party {
         }
         let request = self.request(own, senses)?;
         self.next_request = senses.age + REQUEST_TICKS;
-        Some(Command::Company(request))
+        Some(Command::Social(request))
     }
 
-    fn request(&mut self, own: QuestStep, senses: Senses) -> Option<Request> {
+    fn request(&mut self, own: QuestStep, senses: Senses) -> Option<SocialRequest> {
         let avatar = senses.avatar;
         let is_alone = senses.avatar.hud().party.is_none();
-        if let Some(invitation) = &avatar.company.invitation {
+        if let Some(invitation) = &avatar.social.invitation {
             let accept = is_alone && !self.leads && invitation.guild.is_none();
-            return Some(Request::Answer { accept });
+            return Some(SocialRequest::Answer { accept });
         }
         if !self.has_set_out {
             let ungrouped: Vec<_> = ungrouped(senses).filter(|_| self.leads).collect();
             let guest = ungrouped.get(self.invitations.checked_rem(ungrouped.len())?)?;
             self.invitations += 1;
             let name = guest.appearance.name.as_deref()?.to_owned();
-            return Some(Request::InviteToParty { name });
+            return Some(SocialRequest::InviteToParty { name });
         }
         let is_known = |(step, at): (QuestStep, u32)| step == own && senses.age - at < REPEAT_TICKS;
         if is_alone || self.announced.is_some_and(is_known) {
             return None;
         }
         self.announced = Some((own, senses.age));
-        Some(Request::Say { channel: Channel::Party, text: own.write(avatar.layout.pack()) })
+        Some(SocialRequest::Say {
+            channel: ChatChannel::Party,
+            text: own.write(avatar.layout.pack()),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a character must do next to get through a pack's quests, and where.
 
-use content::{Layout, Pack, Site, Task};
+use content::{Pack, QuestTask, ZoneLayout, ZoneLocation};
 use protocol::play::Sheet;
 
 /// What a line of chat that names a step begins with.
@@ -24,7 +24,7 @@ pub(super) enum QuestPhase {
 
 /// Where a step leads.
 pub(super) struct Goal {
-    pub(super) site: Site,
+    pub(super) site: ZoneLocation,
     pub(super) kind: GoalKind,
 }
 
@@ -38,7 +38,7 @@ pub(super) enum GoalKind {
 
 impl QuestStep {
     /// The first step of the first quest that can be got on with, once `level` is reached.
-    pub(super) fn next(layout: &Layout, sheet: &Sheet, level: u8) -> Self {
+    pub(super) fn next(layout: &ZoneLayout, sheet: &Sheet, level: u8) -> Self {
         let count = layout.pack().quests.ids().len();
         if sheet.finished_quests.len() == count {
             return Self::Done;
@@ -49,10 +49,11 @@ impl QuestStep {
     }
 
     /// It depends on the zone alone, so companions agree on it.
-    pub(super) fn goal(self, layout: &Layout) -> Option<Goal> {
+    pub(super) fn goal(self, layout: &ZoneLayout) -> Option<Goal> {
         let pack = layout.pack();
-        let visit =
-            |npc: usize| pack.site_of(npc as u16).map(|site| Goal { site, kind: GoalKind::Visit });
+        let visit = |npc: usize| {
+            pack.npc_location(npc as u16).map(|site| Goal { site, kind: GoalKind::Visit })
+        };
         match self {
             Self::Quest(quest, QuestPhase::Accept) => visit(pack.quests[quest].giver.index()),
             Self::Quest(quest, QuestPhase::Finish) => visit(pack.quests[quest].receiver.index()),
@@ -92,13 +93,13 @@ impl QuestStep {
 }
 
 /// `None` for a quest that is finished, or that nothing can be done about yet.
-fn phase(quest: u16, layout: &Layout, sheet: &Sheet) -> Option<QuestPhase> {
+fn phase(quest: u16, layout: &ZoneLayout, sheet: &Sheet) -> Option<QuestPhase> {
     let pack = layout.pack();
     let Some(progress) = sheet.progress(quest) else {
         let has_room = sheet.quests.len() < protocol::limits::QUEST_LOG;
-        return (has_room && pack.is_open(quest, sheet)).then_some(QuestPhase::Accept);
+        return (has_room && pack.is_quest_available(quest, sheet)).then_some(QuestPhase::Accept);
     };
-    if pack.quests[quest].is_met(progress) {
+    if pack.quests[quest].is_complete(progress) {
         return Some(QuestPhase::Finish);
     }
     let mut objectives = pack.quests[quest].objectives.iter().zip(&progress.counts);
@@ -107,7 +108,7 @@ fn phase(quest: u16, layout: &Layout, sheet: &Sheet) -> Option<QuestPhase> {
         missing > 0
             && goal_of(&objective.task, layout).is_some_and(|goal| {
                 match (&objective.task, goal.kind) {
-                    (Task::Collect(item), GoalKind::Visit) => {
+                    (QuestTask::Collect(item), GoalKind::Visit) => {
                         pack.items[item].price * missing <= sheet.gold
                     }
                     _ => true,
@@ -118,7 +119,7 @@ fn phase(quest: u16, layout: &Layout, sheet: &Sheet) -> Option<QuestPhase> {
 }
 
 /// The last hunt that is known to be within the character's strength, or else the pack's first.
-fn training(layout: &Layout, sheet: &Sheet) -> Option<QuestStep> {
+fn training(layout: &ZoneLayout, sheet: &Sheet) -> Option<QuestStep> {
     let pack = layout.pack();
     let hunt_in = |quest: u16| {
         let mut steps =
@@ -134,17 +135,17 @@ fn training(layout: &Layout, sheet: &Sheet) -> Option<QuestStep> {
     sheet.finished_quests.iter().rev().copied().chain(all).find_map(hunt_in)
 }
 
-fn goal_of(task: &Task, layout: &Layout) -> Option<Goal> {
+fn goal_of(task: &QuestTask, layout: &ZoneLayout) -> Option<Goal> {
     let pack = layout.pack();
-    let mut sites = layout.pack().whither(task);
+    let mut sites = layout.pack().task_locations(task);
     let kind = match task {
-        Task::Step(_) => return None,
-        Task::Talk(_) => GoalKind::Visit,
-        Task::Reach { .. } => GoalKind::Reach,
-        Task::Kill(monster) => GoalKind::Hunt(vec![monster.index() as u8]),
-        Task::Collect(item) => {
-            let npcs = 0..pack.villagers.ids().len() as u16;
-            let posts: Vec<_> = npcs.filter_map(|npc| pack.site_of(npc)).collect();
+        QuestTask::Step(_) => return None,
+        QuestTask::Talk(_) => GoalKind::Visit,
+        QuestTask::Reach { .. } => GoalKind::Reach,
+        QuestTask::Kill(monster) => GoalKind::Hunt(vec![monster.index() as u8]),
+        QuestTask::Collect(item) => {
+            let npcs = 0..pack.npcs.ids().len() as u16;
+            let posts: Vec<_> = npcs.filter_map(|npc| pack.npc_location(npc)).collect();
             if sites.iter().all(|site| posts.contains(site)) {
                 GoalKind::Visit
             } else {
@@ -153,7 +154,7 @@ fn goal_of(task: &Task, layout: &Layout) -> Option<Goal> {
             }
         }
     };
-    let remoteness = |site: &Site| {
+    let remoteness = |site: &ZoneLocation| {
         if site.zone == layout.zone_index() { site.at.distance(layout.start()) } else { f32::MAX }
     };
     let site = sites.into_iter().min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)))?;

@@ -10,7 +10,7 @@ use std::{
 use ffmpeg_next::{Dictionary, Error, codec::Context, ffi, format, frame};
 use protocol::Size;
 
-use crate::{CodecError, Region};
+use crate::{CodecError, RegionOfInterest};
 
 #[cfg(target_arch = "x86_64")]
 type VaList = *mut ffi::__va_list_tag;
@@ -112,7 +112,7 @@ pub(crate) fn use_bt709(scaler: &mut ffmpeg_next::software::scaling::Context) {
 }
 
 /// Replaces a frame's regions of interest.
-pub(crate) fn set_regions(frame: &mut frame::Video, regions: &[Region]) {
+pub(crate) fn set_regions(frame: &mut frame::Video, regions: &[RegionOfInterest]) {
     /// Hundredths of the quantiser's range by which the most important region is finer.
     const FINER: f32 = 12.0;
     let kind = frame::side_data::Type::REGIONS_OF_INTEREST;
@@ -121,7 +121,7 @@ pub(crate) fn set_regions(frame: &mut frame::Video, regions: &[Region]) {
     let Some(mut data) = (bytes > 0).then(|| frame.new_side_data(kind, bytes)).flatten() else {
         return;
     };
-    for (index, Region { min, max, importance }) in regions.iter().enumerate() {
+    for (index, RegionOfInterest { min, max, importance }) in regions.iter().enumerate() {
         let region = ffi::AVRegionOfInterest {
             self_size: size_of::<ffi::AVRegionOfInterest>() as u32,
             left: min[0] as c_int,

@@ -59,7 +59,7 @@ pub fn decode_text(bytes: &[u8]) -> String {
 }
 
 /// The one of `known` that `word` is most likely a typo for.
-pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest_match<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase());
     let best = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     best.filter(|best| likeness(best) > 0.7)
@@ -67,17 +67,19 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 
 /// The end of a message about an unknown `word`. It is empty when nothing `known` is like it.
 pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(word, known).map(|likely| format!("; did you mean \"{likely}\"?")).unwrap_or_default()
+    closest_match(word, known)
+        .map(|likely| format!("; did you mean \"{likely}\"?"))
+        .unwrap_or_default()
 }
 
 /// A TOML file's name and text.
 #[derive(Debug)]
-pub struct Document {
+pub struct TomlDocument {
     file: String,
     text: String,
 }
 
-impl Document {
+impl TomlDocument {
     pub fn new(file: impl fmt::Display, bytes: &[u8]) -> Self {
         // Text that was pasted from a web page has no-break spaces where it shows spaces.
         Self { file: file.to_string(), text: decode_text(bytes).replace('\u{a0}', " ") }
@@ -125,5 +127,5 @@ fn with_suggestion(message: &str) -> Option<String> {
 fn unknown_key(message: &str) -> Option<(&str, Option<&str>)> {
     let mut quoted = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2);
     let unknown = quoted.next()?;
-    Some((unknown, nearest(unknown, quoted)))
+    Some((unknown, closest_match(unknown, quoted)))
 }

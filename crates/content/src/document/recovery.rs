@@ -8,14 +8,14 @@ use toml::{
     de::{DeTable, DeValue, ValueDeserializer},
 };
 
-use super::{Document, Problem, unknown_key};
+use super::{Problem, TomlDocument, unknown_key};
 
 /// Each error in one table costs another parse of that table.
 const MAX_ERRORS: usize = 100;
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
-impl Document {
+impl TomlDocument {
     /// The whole file as a `T`, unless it has an error other than an unknown key.
     pub(crate) fn parse_lenient<T: DeserializeOwned>(
         &self,

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use super::MAX_AMOUNT;
-use crate::{Catalog, Class, Color, Figure, Ref, check::Checker, combatant::MAX_HEALTH};
+use crate::{Catalog, Class, Color, ModelAsset, Ref, check::Checker, combatant::MAX_HEALTH};
 
 /// A kind of thing that a bag can hold.
 #[serde_inline_default]
@@ -44,19 +44,19 @@ pub struct Item {
     #[serde(default)]
     pub classes: Vec<Ref<Class>>,
     /// Drawn over its wearer, in the wearer's pose.
-    pub model: Option<Ref<Figure>>,
+    pub model: Option<Ref<ModelAsset>>,
 }
 
 impl Item {
     /// Whether it is for the class at this position in [`crate::Pack::classes`].
-    pub fn suits(&self, class: u8) -> bool {
+    pub fn is_for_class(&self, class: u8) -> bool {
         self.classes.is_empty()
             || self.classes.iter().any(|suited| suited.index() == usize::from(class))
     }
 
     pub(crate) fn checked(
         mut self,
-        models: &Catalog<Figure>,
+        models: &Catalog<ModelAsset>,
         classes: &Catalog<Class>,
         check: &mut Checker,
     ) -> Self {

@@ -8,7 +8,7 @@ use crate::{Catalog, Item, Ref, check::Checker};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Loot {
+pub struct LootTable {
     /// The least and the most.
     #[serde(default)]
     pub gold: [u32; 2],
@@ -27,7 +27,7 @@ pub struct LootDrop {
     pub chance: f32,
 }
 
-impl Loot {
+impl LootTable {
     pub(crate) fn checked(mut self, items: &Catalog<Item>, check: &mut Checker) -> Self {
         let [min, max] = self.gold;
         check.range("gold", max, 0..=MAX_AMOUNT, "");

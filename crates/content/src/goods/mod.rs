@@ -5,7 +5,7 @@ mod loot;
 mod reward;
 
 pub use item::Item;
-pub use loot::{Loot, LootDrop};
+pub use loot::{LootDrop, LootTable};
 pub use reward::{ItemGrant, Reward};
 
 /// The most gold or experience in one price, drop or reward. It is far below what a purse holds.

@@ -9,32 +9,32 @@ use protocol::{
     physics::{self, Pose, Shape},
 };
 
-use super::props::{Placed, PropPlacer};
-use crate::{BodyKind, Catalog, Collider, Figure};
+use super::props::{PropInstance, PropPlacer};
+use crate::{BodyKind, Catalog, Collider, ModelAsset};
 
 /// Metres a second. A light piece in a strong blast would otherwise leave the picture at once.
 const MAX_SPEED: f32 = 14.0;
 
 /// A zone's rigid bodies, and what they can hit.
 #[derive(Debug)]
-pub struct Yard {
-    pub stacks: Vec<Stack>,
+pub struct BodyLayout {
+    pub stacks: Vec<BodyStack>,
     /// By [`physics::BodyId`]. Each whole body is followed by the pieces that it would break into,
     /// so an id always means one thing and no more bodies can come to be than these.
-    pub berths: Vec<BodySlot>,
+    pub slots: Vec<BodySlot>,
     /// Flat, like the plane that the rules run on.
-    pub ground: Arc<physics::Ground>,
+    pub ground: Arc<physics::StaticGeometry>,
 }
 
 /// Bodies that respawn together.
 #[derive(Clone, Debug)]
-pub struct Stack {
+pub struct BodyStack {
     pub at: Vec2,
     pub footprint: Obstacle,
     /// How long it must be left alone first.
-    pub returns: Duration,
+    pub respawn_delay: Duration,
     /// Positions in [`BodyLayout::slots`].
-    pub berths: Range<usize>,
+    pub slots: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ pub struct BodySlot {
     pub home: Option<Pose>,
 }
 
-impl Yard {
+impl BodyLayout {
     /// How far a body may get from its stack. Only props within this are solid to it.
     pub const LEASH_METRES: f32 = 64.0;
 
@@ -69,40 +69,44 @@ impl Yard {
                     slots.extend(std::iter::repeat_n(piece, kind.pieces()));
                 }
             }
-            stacks.push(Stack {
+            stacks.push(BodyStack {
                 at: definition.at,
                 footprint: definition.footprint(kind),
-                returns: definition.returns,
-                berths: first..slots.len(),
+                respawn_delay: definition.returns,
+                slots: first..slots.len(),
             });
         }
         let fixed = fixed_solids(props, &stacks);
-        let ground =
-            physics::Ground { fixed, top_speed: MAX_SPEED, ..physics::Ground::flat(props.metres) };
-        Some(Self { stacks, berths: slots, ground: Arc::new(ground) })
+        let ground = physics::StaticGeometry {
+            fixed,
+            top_speed: MAX_SPEED,
+            ..physics::StaticGeometry::flat(props.metres)
+        };
+        Some(Self { stacks, slots, ground: Arc::new(ground) })
     }
 }
 
 /// The props that block the way around the stacks. If they are too many, the nearest.
-fn fixed_solids(props: &PropPlacer, stacks: &[Stack]) -> Vec<(Shape, Pose)> {
+fn fixed_solids(props: &PropPlacer, stacks: &[BodyStack]) -> Vec<(Shape, Pose)> {
     let middles = || stacks.iter().map(|stack| stack.at);
-    let min = middles().fold(Vec2::INFINITY, Vec2::min) - Yard::LEASH_METRES;
-    let max = middles().fold(Vec2::ZERO, Vec2::max) + Yard::LEASH_METRES;
+    let min = middles().fold(Vec2::INFINITY, Vec2::min) - BodyLayout::LEASH_METRES;
+    let max = middles().fold(Vec2::ZERO, Vec2::max) + BodyLayout::LEASH_METRES;
     let min = min.max(Vec2::ZERO);
     let max = max.min(Vec2::splat(props.metres));
-    let distance =
-        |prop: &Placed| middles().map(|at| at.distance(prop.position)).fold(f32::MAX, f32::min);
+    let distance = |prop: &PropInstance| {
+        middles().map(|at| at.distance(prop.position)).fold(f32::MAX, f32::min)
+    };
     let solid = props.within(min, max, |asset| asset.collider.is_some());
     let mut near: Vec<_> = solid.iter().map(|prop| (distance(prop), prop)).collect();
-    near.retain(|(distance, _)| *distance <= Yard::LEASH_METRES);
+    near.retain(|(distance, _)| *distance <= BodyLayout::LEASH_METRES);
     near.sort_by(|(a, _), (b, _)| a.total_cmp(b));
     let models = props.models.items();
-    let solids = near.into_iter().filter_map(|(_, prop)| solid_of(prop, &models[prop.figure]));
+    let solids = near.into_iter().filter_map(|(_, prop)| solid_of(prop, &models[prop.model]));
     solids.take(FIXED_SOLIDS).collect()
 }
 
 /// A prop's collider, raised to its model's height.
-fn solid_of(prop: &Placed, asset: &Figure) -> Option<(Shape, Pose)> {
+fn solid_of(prop: &PropInstance, asset: &ModelAsset) -> Option<(Shape, Pose)> {
     let (min, max) = BODY_HALF_METRES.into_inner();
     let half_of = |metres: f32| (metres * prop.scale / 2.0).clamp(min, max);
     let half_height = half_of(asset.model.height);

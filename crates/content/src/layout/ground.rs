@@ -61,7 +61,7 @@ impl Ground {
     }
 
     /// Each segment of path: its two ends, and its width.
-    pub fn stretches(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
+    pub fn path_segments(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
         self.paths.iter().map(|path| (path.from, path.to, path.width))
     }
 
@@ -72,7 +72,7 @@ impl Ground {
 
     pub fn height(&self, point: Vec2) -> f32 {
         let ease = |share: f32| share.clamp(0.0, 1.0).powi(2) * (3.0 - 2.0 * share.clamp(0.0, 1.0));
-        let water = self.to_water(point);
+        let water = self.distance_to_water(point);
         let wild = ease(self.distance_to_clearing(point) / 14.0) * ease((water - 2.0) / 14.0);
         let rolling =
             0.75 * noise(self.seed, point / 26.0) + 0.25 * noise(self.seed ^ 1, point / 9.0);
@@ -82,7 +82,7 @@ impl Ground {
     }
 
     /// Metres to the edge of bare earth; negative on it.
-    pub fn to_path(&self, point: Vec2) -> f32 {
+    pub fn distance_to_path(&self, point: Vec2) -> f32 {
         // Looking the path up a little to one side makes a straight segment wind.
         let wander =
             Vec2::new(noise(self.seed ^ 2, point / 7.0), noise(self.seed ^ 3, point / 7.0));
@@ -98,7 +98,7 @@ impl Ground {
     }
 
     /// Metres to the water's edge; negative in the water.
-    pub fn to_water(&self, point: Vec2) -> f32 {
+    pub fn distance_to_water(&self, point: Vec2) -> f32 {
         let nearest = self
             .ponds
             .iter()
@@ -108,7 +108,7 @@ impl Ground {
     }
 
     /// From 0 to 1: which of its two colours the grass leans to.
-    pub fn lushness(&self, point: Vec2) -> f32 {
+    pub fn grass_blend(&self, point: Vec2) -> f32 {
         0.5 + 0.35 * noise(self.seed ^ 5, point / 15.0) + 0.15 * noise(self.seed ^ 6, point / 5.0)
     }
 

@@ -12,9 +12,9 @@ use protocol::{calls::world::ZoneSpec, limits::ZONE_METRES};
 
 pub(crate) use self::props::PropPlacer;
 pub use self::{
-    bodies::{BodySlot, Stack, Yard},
+    bodies::{BodyLayout, BodySlot, BodyStack},
     ground::Ground,
-    props::Placed,
+    props::PropInstance,
 };
 use crate::{
     NamedArea, Pack, Zone,
@@ -25,7 +25,7 @@ use crate::{
 const ATTEMPTS: usize = 24;
 
 #[derive(Debug)]
-pub struct Layout {
+pub struct ZoneLayout {
     pack: Arc<Pack>,
     spec: ZoneSpec,
     zone: usize,
@@ -34,20 +34,20 @@ pub struct Layout {
     start: PlayerSpawn,
     pub ground: Ground,
     pub terrain: Terrain,
-    pub villagers: Vec<Post>,
+    pub npcs: Vec<NpcSpawn>,
     pub places: Vec<NamedArea>,
     pub portals: Vec<Portal>,
     /// `None` for a zone without rigid bodies.
-    pub yard: Option<Arc<Yard>>,
+    pub bodies: Option<Arc<BodyLayout>>,
     /// Where the north-west corner of the zone's maze is. Only a benchmark shows more than one.
-    pub courts: Vec<Vec2>,
+    pub maze_origins: Vec<Vec2>,
 }
 
 /// Where an NPC stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Post {
+pub struct NpcSpawn {
     /// Its position in [`Pack::npcs`].
-    pub villager: u16,
+    pub npc: u16,
     pub at: Vec2,
     /// From facing south towards facing east.
     pub radians: f32,
@@ -66,7 +66,7 @@ pub struct Portal {
     pub level: u8,
 }
 
-impl Layout {
+impl ZoneLayout {
     /// `None` when the pack has no such zone, or the spec asks for too much.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec) -> Option<Self> {
         let index = pack.zones.position(&spec.name)?;
@@ -78,12 +78,12 @@ impl Layout {
         let seed = zone.seed.wrapping_add(spec.seed as u32);
         let stretch = metres / zone.metres;
         let ground = Ground::new(zone, seed, stretch);
-        let props = PropPlacer { zone, models: &pack.figures, ground: &ground, seed, metres };
+        let props = PropPlacer { zone, models: &pack.models, ground: &ground, seed, metres };
         let terrain = props.terrain(Vec2::ZERO, Vec2::splat(metres));
-        let yard = Yard::new(&props, &pack.bodies).map(Arc::new);
+        let yard = BodyLayout::new(&props, &pack.bodies).map(Arc::new);
         let PlayerSpawn { at, spread, safe } = zone.start;
-        let npcs = zone.npcs.iter().map(|spawn| Post {
-            villager: spawn.npc.index() as u16,
+        let npcs = zone.npcs.iter().map(|spawn| NpcSpawn {
+            npc: spawn.npc.index() as u16,
             at: spawn.at * stretch,
             radians: spawn.turn.to_radians(),
         });
@@ -105,17 +105,17 @@ impl Layout {
             start: PlayerSpawn { at: at * stretch, spread: spread * stretch, safe },
             ground,
             terrain,
-            villagers: npcs.collect(),
+            npcs: npcs.collect(),
             places: places.collect(),
             portals: portals.collect(),
-            yard,
-            courts: Vec::new(),
+            bodies: yard,
+            maze_origins: Vec::new(),
         };
-        Some(layout.with_courts(1))
+        Some(layout.with_mazes(1))
     }
 
     /// The same with `count` copies of its maze, if it has one, in rows around the zone's middle.
-    pub fn with_courts(self, count: usize) -> Self {
+    pub fn with_mazes(self, count: usize) -> Self {
         let Some(maze) = &self.zone().maze else { return self };
         let size = maze.plan.size.as_vec2();
         let rows = if count > 2 { 2 } else { 1 };
@@ -125,7 +125,7 @@ impl Layout {
         let first = (self.terrain.metres() - size - pitch * (grid - 1.0)) / 2.0;
         let court =
             |n: usize| first + pitch * Vec2::new((n % columns) as f32, (n / columns) as f32);
-        Self { courts: (0..count).map(court).collect(), ..self }
+        Self { maze_origins: (0..count).map(court).collect(), ..self }
     }
 
     pub fn pack(&self) -> &Arc<Pack> {
@@ -168,12 +168,12 @@ impl Layout {
     }
 
     /// Somewhere for a player to arrive.
-    pub fn arrival(&self, random: &mut fastrand::Rng) -> Vec2 {
+    pub fn spawn_point(&self, random: &mut fastrand::Rng) -> Vec2 {
         self.free_point(self.start.at, self.start.spread, random)
     }
 
     /// Each monster's position in [`Pack::monsters`], and its home.
-    pub fn homes(&self, random: &mut fastrand::Rng) -> Vec<(u8, Vec2)> {
+    pub fn monster_spawns(&self, random: &mut fastrand::Rng) -> Vec<(u8, Vec2)> {
         let camps = &self.zone().camps;
         let roaming: u64 =
             camps.iter().filter(|camp| camp.at.is_none()).map(|camp| u64::from(camp.count)).sum();
@@ -220,19 +220,21 @@ impl Layout {
     }
 
     /// The props that stand from `min` up to, but not at, `max`.
-    pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<Placed> {
-        let models = &self.pack.figures;
+    pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<PropInstance> {
+        let models = &self.pack.models;
         let metres = self.terrain.metres();
         let props =
             PropPlacer { zone: self.zone(), models, ground: &self.ground, seed: self.seed, metres };
         let mut props = props.within(min, max, |_| true);
         if let Some(maze) = &self.zone().maze {
-            for centre in self.courts.iter().map(|court| *court + maze.plan.size.as_vec2() / 2.0) {
-                let reach = |prop: &Placed| (prop.position - centre).abs().max_element();
+            for centre in
+                self.maze_origins.iter().map(|court| *court + maze.plan.size.as_vec2() / 2.0)
+            {
+                let reach = |prop: &PropInstance| (prop.position - centre).abs().max_element();
                 props.retain(|prop| reach(prop) > COURT_METRES / 2.0 || !prop.is_compact);
                 let is_here = centre.cmpge(min).all() && centre.cmplt(max).all();
-                props.extend(maze.scenery.iter().filter(|_| is_here).map(|figure| Placed {
-                    figure: *figure,
+                props.extend(maze.scenery.iter().filter(|_| is_here).map(|figure| PropInstance {
+                    model: *figure,
                     position: centre,
                     radians: 0.0,
                     scale: 1.0,

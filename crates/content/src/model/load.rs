@@ -6,7 +6,7 @@ use super::{
     Model, import, parts,
     resources::{Fetch, check_size, check_triangle_count},
 };
-use crate::{Document, Files, Problem, Problems, files::normalise};
+use crate::{PackFiles, Problem, Problems, TomlDocument, files::normalise};
 
 impl Model {
     /// Reads a model that is in no pack, with the files beside it that it names.
@@ -24,13 +24,13 @@ impl Model {
         let fetch_sibling = |name: &str| read(&folder.join(normalise(name)?));
         let rig = |name: &str| {
             let path = folder.join("..").join(normalise(name)?);
-            Ok(Document::new(path.display(), &read(&path)?))
+            Ok(TomlDocument::new(path.display(), &read(&path)?))
         };
         parse(&path.display().to_string(), &bytes, &[], &fetch_sibling, &rig)
     }
 }
 
-pub(crate) fn load(files: &Files, path: &str, hide: &[String]) -> Result<Model, Problems> {
+pub(crate) fn load(files: &PackFiles, path: &str, hide: &[String]) -> Result<Model, Problems> {
     let bytes = files.get(path).map_err(|reason| Problem::in_file(files.name(path), reason))?;
     let fetch_sibling = |name: &str| match name.starts_with(['/', '\\']) {
         true => normalise(name).map(String::into_bytes),
@@ -45,12 +45,12 @@ fn parse(
     bytes: &[u8],
     hide: &[String],
     fetch_sibling: Fetch<Vec<u8>>,
-    rig: Fetch<Document>,
+    rig: Fetch<TomlDocument>,
 ) -> Result<Model, Problems> {
     let refuse = |reason: String| Problems::from(Problem::in_file(name, reason));
     check_size(bytes.len() as u64).map_err(refuse)?;
     let model = match name.rsplit('.').next().map(str::to_ascii_lowercase).as_deref() {
-        Some("toml") => parts::build(&Document::new(name, bytes), rig)?,
+        Some("toml") => parts::build(&TomlDocument::new(name, bytes), rig)?,
         Some("glb" | "gltf") => import::import(bytes, hide, fetch_sibling).map_err(refuse)?,
         _ => return Err(refuse("is not a model; use .glb, .gltf or .toml".to_owned())),
     };

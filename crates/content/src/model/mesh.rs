@@ -20,8 +20,8 @@ pub struct Model {
     /// At rest: the height of its top, its furthest point from the vertical axis, and its furthest
     /// from the origin with room for an outstretched arm.
     pub height: f32,
-    pub spread: f32,
-    pub reach: f32,
+    pub horizontal_radius: f32,
+    pub bounding_radius: f32,
     /// Triangles that were added to show the backs of double-sided materials.
     pub(super) back_faces: usize,
 }
@@ -34,7 +34,7 @@ pub struct LodMesh {
     pub vertices: Vec<Vertex>,
     /// Triangles, counter-clockwise from outside.
     pub indices: Vec<u32>,
-    pub surfaces: Vec<Submesh>,
+    pub submeshes: Vec<Submesh>,
 }
 
 /// Triangles that share a texture.
@@ -68,8 +68,8 @@ pub struct Material {
 impl LodMesh {
     /// Makes a submesh of the triangles that were added since the last one.
     pub(super) fn end_submesh(&mut self, image: Option<usize>) {
-        let start = self.surfaces.last().map_or(0, |last| last.indices.end);
-        self.surfaces.push(Submesh { indices: start..self.indices.len() as u32, image });
+        let start = self.submeshes.last().map_or(0, |last| last.indices.end);
+        self.submeshes.push(Submesh { indices: start..self.indices.len() as u32, image });
     }
 }
 
@@ -107,7 +107,16 @@ impl Model {
         let height = positions().map(|point| point.y).fold(0.0, f32::max);
         let spread = positions().map(|point| point.x.hypot(point.z)).fold(0.0, f32::max);
         let reach = positions().map(Vec3::length).fold(0.0, f32::max) * 1.3;
-        Self { levels, skeleton, clips, images, height, spread, reach, back_faces: 0 }
+        Self {
+            levels,
+            skeleton,
+            clips,
+            images,
+            height,
+            horizontal_radius: spread,
+            bounding_radius: reach,
+            back_faces: 0,
+        }
     }
 
     /// One that never moves, and is as simple as it can be already.

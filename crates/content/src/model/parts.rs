@@ -12,7 +12,7 @@ use super::{
     resources::Fetch,
     rig::{Rig, rotation},
 };
-use crate::{Color, Document, Problems, check::Checker};
+use crate::{Color, Problems, TomlDocument, check::Checker};
 
 /// Finding hidden faces compares each part with every other.
 const MAX_PARTS: usize = 500;
@@ -77,7 +77,10 @@ struct ConvexSolid {
     material: Material,
 }
 
-pub(super) fn build(document: &Document, fetch_rig: Fetch<Document>) -> Result<Model, Problems> {
+pub(super) fn build(
+    document: &TomlDocument,
+    fetch_rig: Fetch<TomlDocument>,
+) -> Result<Model, Problems> {
     let mut file: ModelFile = document.parse()?;
     let mut problems = Vec::new();
     let (rig, rig_document) = match &file.rig {

@@ -20,7 +20,7 @@ pub(super) fn levels(full: LodMesh, rest: &[Affine3A]) -> Vec<LodMesh> {
 fn simplify(full: &LodMesh, positions: &[[f32; 3]], error: f32) -> LodMesh {
     let mut level = LodMesh { error, ..LodMesh::default() };
     let mut renumbered = vec![None; full.vertices.len()];
-    for surface in &full.surfaces {
+    for surface in &full.submeshes {
         let indices = &full.indices[surface.indices.start as usize..surface.indices.end as usize];
         let options = SimplifyOptions::ErrorAbsolute;
         let kept = meshopt::simplify_decoder(indices, positions, 0, error, options, None);

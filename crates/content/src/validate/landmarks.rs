@@ -42,8 +42,8 @@ pub(super) fn check_landmarks(pack: &Pack, reader: &mut PackReader) {
             check_portal_target(pack, id, portal, &mut check.within("portals").within(position));
         }
     }
-    for (id, npc) in pack.villagers.ids().iter().zip(0..=u16::MAX) {
-        if pack.zones.is_complete() && pack.site_of(npc).is_none() {
+    for (id, npc) in pack.npcs.ids().iter().zip(0..=u16::MAX) {
+        if pack.zones.is_complete() && pack.npc_location(npc).is_none() {
             let message = "stands nowhere; add them to the villagers of a zone";
             reader.entry(&NPCS, id).fail("", message);
         }

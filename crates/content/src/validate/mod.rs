@@ -44,7 +44,7 @@ fn check_growth(pack: &Pack, class: &Class, position: u8, check: &mut Checker) {
     }
     let best = Slot::ALL.map(|slot| {
         let items = pack.items.items().iter();
-        let worn = items.filter(|item| item.slot == Some(slot) && item.suits(position));
+        let worn = items.filter(|item| item.slot == Some(slot) && item.is_for_class(position));
         worn.map(|item| item.bonus.health).max().unwrap_or(0)
     });
     let health = best.into_iter().fold(class.attributes_at(top).health, u32::saturating_add);

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use protocol::{frame::Side, play::Stack};
 
 use crate::{
-    Item, Objective, Pack, Quest, Ref, Task, Villager,
+    Item, Npc, Objective, Pack, Quest, QuestTask, Ref,
     check::Checker,
     reader::{PackReader, QUESTS},
 };
@@ -42,17 +42,20 @@ pub(super) fn check_feasible(pack: &Pack, reader: &mut PackReader) {
 
 fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], check: &mut Checker) {
     match &objective.task {
-        Task::Kill(monster) => {
+        QuestTask::Kill(monster) => {
             let reason = match pack.monsters.get(monster) {
                 Some(definition) if definition.side == Side::Players => "is on the players' side",
-                Some(_) if pack.zones.is_complete() && pack.whither(&objective.task).is_empty() => {
+                Some(_)
+                    if pack.zones.is_complete()
+                        && pack.task_locations(&objective.task).is_empty() =>
+                {
                     "has no camp in a zone that players can get to"
                 }
                 _ => return,
             };
             check.fail("kill", format!("asks to kill \"{}\", which {reason}", monster.id()));
         }
-        Task::Collect(item) if !is_renewable(pack, item) => {
+        QuestTask::Collect(item) if !is_renewable(pack, item) => {
             let id = item.id();
             let count = objective.count;
             let in_time = granted(pack, item, |quest| finishable[quest]);
@@ -66,15 +69,15 @@ fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], chec
                 check.fail("collect", format!("asks to collect {count} of \"{id}\", {reason}"));
             }
         }
-        Task::Collect(_) | Task::Step(_) => {}
-        Task::Talk(npc) => check_npc(pack, "talk", npc, check),
-        Task::Reach { zone, .. } => check_linked(pack, "reach", "a place", *zone, check),
+        QuestTask::Collect(_) | QuestTask::Step(_) => {}
+        QuestTask::Talk(npc) => check_npc(pack, "talk", npc, check),
+        QuestTask::Reach { zone, .. } => check_linked(pack, "reach", "a place", *zone, check),
     }
 }
 
 /// An NPC that stands nowhere is reported in its own file.
-fn check_npc(pack: &Pack, key: &str, npc: &Ref<Villager>, check: &mut Checker) {
-    if let Some(location) = pack.villagers.get(npc).and_then(|_| pack.site_of(npc.index() as u16)) {
+fn check_npc(pack: &Pack, key: &str, npc: &Ref<Npc>, check: &mut Checker) {
+    if let Some(location) = pack.npcs.get(npc).and_then(|_| pack.npc_location(npc.index() as u16)) {
         check_linked(pack, key, &format!("\"{}\"", npc.id()), location.zone, check);
     }
 }
@@ -92,7 +95,7 @@ fn check_bag(pack: &Pack, quest: &Quest, check: &mut Checker) {
     };
     let mut wanted: Vec<Stack> = Vec::new();
     for (position, objective) in quest.objectives.iter().enumerate() {
-        if let Task::Collect(item) = &objective.task
+        if let QuestTask::Collect(item) = &objective.task
             && let Some(stack) = stack(item, objective.count.into())
         {
             // Both would count the same items in the bag.
@@ -111,8 +114,9 @@ fn check_bag(pack: &Pack, quest: &Quest, check: &mut Checker) {
     }
     let rewarded = (0..=u8::MAX).take(pack.classes.ids().len()).map(|class| {
         let grants = quest.reward.items.iter();
-        let suited = grants
-            .filter(|grant| pack.items.get(&grant.item).is_some_and(|item| item.suits(class)));
+        let suited = grants.filter(|grant| {
+            pack.items.get(&grant.item).is_some_and(|item| item.is_for_class(class))
+        });
         pack.slots_used(suited.filter_map(|grant| stack(&grant.item, grant.count)))
     });
     if let Some(needed) = rewarded.max().filter(|needed| *needed > slots) {
@@ -126,9 +130,9 @@ fn is_renewable(pack: &Pack, item: &Ref<Item>) -> bool {
         && pack.zones.is_complete()
         && pack.monsters.is_complete()
         && pack.loot.is_complete()
-        && pack.villagers.is_complete()
+        && pack.npcs.is_complete()
         && pack.quests.is_complete();
-    !is_known || !pack.whither(&Task::Collect(item.clone())).is_empty()
+    !is_known || !pack.task_locations(&QuestTask::Collect(item.clone())).is_empty()
 }
 
 /// How many of `item` a character gets at its start, and from the quests that `counts` picks.
@@ -151,7 +155,7 @@ fn finishable(pack: &Pack) -> Vec<bool> {
         for (position, quest) in quests.iter().enumerate() {
             let is_supplied = |objective: &Objective| match &objective.task {
                 // What there is never enough of is this quest's own problem, and holds up no other.
-                Task::Collect(item) if !is_renewable(pack, item) => {
+                QuestTask::Collect(item) if !is_renewable(pack, item) => {
                     let count = u64::from(objective.count);
                     granted(pack, item, |other| finishable[other]) >= count
                         || granted(pack, item, |_| true) < count

@@ -1,7 +1,7 @@
 //! Finding what cannot be walked to from a zone's start, and stacks that overlap something.
 
 use glam::{UVec2, Vec2, Vec3Swizzles};
-use navigation::{Grid, Obstacle, Terrain, Tile};
+use navigation::{NavGrid, Obstacle, Terrain, Tile};
 use protocol::limits::TALK_METRES;
 
 use crate::{
@@ -147,7 +147,7 @@ fn terrain(pack: &Pack, zone: &Zone, metres: f32) -> Terrain {
     let min = zone.start.at - metres;
     let max = zone.start.at + metres;
     let ground = &Ground::new(zone, zone.seed, 1.0);
-    PropPlacer { zone, models: &pack.figures, ground, seed: zone.seed, metres: zone.metres }
+    PropPlacer { zone, models: &pack.models, ground, seed: zone.seed, metres: zone.metres }
         .terrain(min.max(Vec2::ZERO), max.min(Vec2::splat(zone.metres)))
 }
 
@@ -161,7 +161,7 @@ fn first_tile(terrain: &Terrain, start: PlayerSpawn) -> Option<Tile> {
 }
 
 /// The open tiles whose centres are within `radius` of `centre`.
-fn open_tiles(grid: &Grid, centre: Vec2, radius: f32) -> impl Iterator<Item = Tile> {
+fn open_tiles(grid: &NavGrid, centre: Vec2, radius: f32) -> impl Iterator<Item = Tile> {
     let last = UVec2::new(grid.width(), grid.height()) - 1;
     let min = (centre - radius).as_uvec2();
     let max = (centre + radius).as_uvec2().min(last);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use protocol::limits::{ZONE_BODIES, ZONE_ENTITIES, ZONE_METRES};
 
 use super::{COURT_METRES, MAX_MONSTERS, MIN_METRES, Zone, bounds::check_inside};
-use crate::{BodyKind, Catalog, Figure, Files, Monster, Sound, Villager, check::Checker};
+use crate::{BodyKind, Catalog, ModelAsset, Monster, Npc, PackFiles, Sound, check::Checker};
 
 /// Each is compared with every other when a pack is checked.
 const MAX_STACKS: usize = 256;
@@ -13,10 +13,10 @@ const MAX_STACKS: usize = 256;
 impl Zone {
     pub(crate) fn checked(
         mut self,
-        files: &Files,
-        models: &Catalog<Figure>,
+        files: &PackFiles,
+        models: &Catalog<ModelAsset>,
         monsters: &Catalog<Monster>,
-        npcs: &Catalog<Villager>,
+        npcs: &Catalog<Npc>,
         sounds: &Catalog<Sound>,
         check: &mut Checker,
     ) -> Self {
@@ -77,8 +77,8 @@ impl Zone {
     /// Adds to `models`, so it waits until nothing else is reading them.
     pub(crate) fn load_maze(
         &mut self,
-        files: &Files,
-        models: &mut Catalog<Figure>,
+        files: &PackFiles,
+        models: &mut Catalog<ModelAsset>,
         sounds: &Catalog<Sound>,
         check: &mut Checker,
     ) {

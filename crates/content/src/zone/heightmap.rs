@@ -6,7 +6,7 @@ use glam::{FloatExt, UVec2, Vec2};
 use image::{ImageError, ImageFormat, ImageReader};
 use serde::Deserialize;
 
-use crate::{Files, check::Checker};
+use crate::{PackFiles, check::Checker};
 
 /// Pixels along a side. Terrain tools save a power of two, or one more.
 const MAX_PIXELS: u32 = 4097;
@@ -39,7 +39,7 @@ pub(crate) struct Heightmap {
 impl HeightmapFile {
     pub(super) fn load(
         &self,
-        files: &Files,
+        files: &PackFiles,
         zone_metres: f32,
         check: &mut Checker,
     ) -> Option<Heightmap> {

@@ -4,7 +4,7 @@ use glam::Vec2;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Color, Figure, Ref};
+use crate::{Color, ModelAsset, Ref};
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -71,7 +71,7 @@ pub(crate) struct Pond {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Prop {
-    pub(crate) model: Ref<Figure>,
+    pub(crate) model: Ref<ModelAsset>,
     pub(crate) at: Vec2,
     /// Degrees from facing south towards facing east.
     #[serde(default)]
@@ -84,7 +84,7 @@ pub(crate) struct Prop {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Scatter {
-    pub(crate) model: Ref<Figure>,
+    pub(crate) model: Ref<ModelAsset>,
     /// Metres between neighbours where they grow.
     pub(crate) spacing: f32,
     /// The share of the land that is covered, in patches.

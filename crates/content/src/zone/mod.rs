@@ -27,11 +27,11 @@ use self::{
 pub use self::{
     landscape::{GroundColors, Sky},
     maze::{
-        Block, GHOSTS, MAZE_TILES, Maze, MazeModels, MazeRules, MazeSounds, Plan, Points, Tiles,
-        Way,
+        Direction, GHOSTS, MAZE_TILES, Maze, MazeGrid, MazeModels, MazeRules, MazeSounds, Points,
+        TileRect, Tiles,
     },
 };
-use crate::{Monster, Ref, Sound, Villager};
+use crate::{Monster, Npc, Ref, Sound};
 
 pub(crate) const MIN_METRES: f32 = 16.0;
 
@@ -124,7 +124,7 @@ pub(crate) struct MonsterSpawn {
 #[serde(deny_unknown_fields, expecting = "a villager")]
 pub(crate) struct NpcSpawnFile {
     #[serde(rename = "villager")]
-    pub(crate) npc: Ref<Villager>,
+    pub(crate) npc: Ref<Npc>,
     pub(crate) at: Vec2,
     #[serde(default)]
     pub(crate) turn: f32,

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use protocol::{calls::world::ZoneSpec, physics::Shape};
-use realmcast_content::Layout;
+use realmcast_content::ZoneLayout;
 
 use crate::test_pack::TestPack;
 
@@ -31,24 +31,24 @@ fn test_pack() -> TestPack {
 
 #[test]
 fn a_pyramid_is_laid_out_from_the_bottom_with_room_for_its_pieces() {
-    let bodies = test_pack().lay_out("yard").yard.unwrap();
+    let bodies = test_pack().lay_out("yard").bodies.unwrap();
 
-    let kinds: Vec<_> = bodies.berths.iter().map(|slot| slot.kind).collect();
-    let homes = bodies.berths[..9].iter().filter_map(|slot| Some(slot.home?.position()));
+    let kinds: Vec<_> = bodies.slots.iter().map(|slot| slot.kind).collect();
+    let homes = bodies.slots[..9].iter().filter_map(|slot| Some(slot.home?.position()));
     assert_eq!(kinds, [0, 1, 1, 0, 1, 1, 0, 1, 1, 1]);
     assert_eq!(
         homes.collect::<Vec<_>>(),
         [Vec3::new(20.0, 0.5, 30.5), Vec3::new(20.0, 0.5, 29.5), Vec3::new(20.0, 1.5, 30.0)]
     );
     assert_eq!(
-        (bodies.stacks[1].at, bodies.stacks[1].berths.clone()),
+        (bodies.stacks[1].at, bodies.stacks[1].slots.clone()),
         (Vec2::new(40.0, 30.0), 9..10)
     );
 }
 
 #[test]
 fn props_are_solid_to_bodies_up_to_their_models_height() {
-    let bodies = test_pack().lay_out("yard").yard.unwrap();
+    let bodies = test_pack().lay_out("yard").bodies.unwrap();
 
     let [(Shape::Cuboid { half }, pose)] = bodies.ground.fixed[..] else { panic!("only the wall") };
     assert!(half.abs_diff_eq(Vec3::new(8.0, 0.125, 0.025), 1e-4), "{half}");
@@ -59,7 +59,7 @@ fn props_are_solid_to_bodies_up_to_their_models_height() {
 fn a_zone_at_another_size_has_no_bodies() {
     let spec = ZoneSpec { metres: Some(16.0), ..ZoneSpec::named("yard") };
 
-    assert!(Layout::new(&test_pack().load(), &spec).unwrap().yard.is_none());
+    assert!(ZoneLayout::new(&test_pack().load(), &spec).unwrap().bodies.is_none());
 }
 
 #[test]
@@ -95,6 +95,6 @@ fn each_mistake_is_one_problem_on_its_own_line() {
 fn pieces_count_towards_a_zones_limit() {
     let block = |count: &str| test_pack().editing(ZONE, "[2, 2, 1], pyramid = true", count);
 
-    assert_eq!(block("[21, 13, 20]").lay_out("yard").yard.unwrap().berths.len(), 16_381);
+    assert_eq!(block("[21, 13, 20]").lay_out("yard").bodies.unwrap().slots.len(), 16_381);
     block("[21, 14, 20]").assert_problems(&[(ZONE, "stacks", "from 0 to 16384")]);
 }

@@ -6,7 +6,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use glam::Vec2;
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma, Rgba, RgbaImage};
 use protocol::calls::world::ZoneSpec;
-use realmcast_content::Layout;
+use realmcast_content::ZoneLayout;
 
 use crate::test_pack::TestPack;
 
@@ -26,7 +26,7 @@ fn hill(png: Vec<u8>, more: &str) -> TestPack {
 }
 
 #[track_caller]
-fn assert_height(layout: &Layout, at: [f32; 2], metres: f32) {
+fn assert_height(layout: &ZoneLayout, at: [f32; 2], metres: f32) {
     let height = layout.ground.height(at.into());
     assert!((height - metres).abs() < 0.002, "{height} at {at:?} is not {metres}");
 }
@@ -101,15 +101,15 @@ fn on_any_picture_water_and_clearings_are_level_and_no_slope_hides_the_player() 
         );
         let metres = [32.0, 64.0, 200.0][seed as usize % 3];
         let spec = ZoneSpec { metres: Some(metres), ..ZoneSpec::named("hill") };
-        let ground = Layout::new(&hill(png(cliffs), &features).load(), &spec).unwrap().ground;
+        let ground = ZoneLayout::new(&hill(png(cliffs), &features).load(), &spec).unwrap().ground;
         let [pond, joined, clearing] = [pond, joined, clearing].map(|at| at * metres / 64.0);
 
         for _ in 0..2000 {
             let point = Vec2::new(random.f32(), random.f32()) * metres;
             let height = ground.height(point);
             let is_level_with = |other: Vec2| (height - ground.height(other)).abs() < 1e-4;
-            let is_dry = |point: Vec2| ground.to_water(point) > 4.0;
-            if ground.to_water(point) < 1.0 {
+            let is_dry = |point: Vec2| ground.distance_to_water(point) > 4.0;
+            if ground.distance_to_water(point) < 1.0 {
                 assert!(is_level_with(pond) || is_level_with(joined), "seed {seed}");
                 assert!(
                     metres > 64.0 || is_level_with(pond) && is_level_with(joined),

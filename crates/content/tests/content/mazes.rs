@@ -1,5 +1,5 @@
 use glam::ivec2;
-use realmcast_content::{Files, Pack, Plan};
+use realmcast_content::{MazeGrid, Pack, PackFiles};
 
 const MAZE: &str = include_str!("../../../../content/mazes/lanterns.txt");
 
@@ -12,8 +12,8 @@ fn with_tiles(tiles: &[(usize, usize, &str)]) -> String {
     rows.join("\n")
 }
 
-fn load(maze: impl Into<Vec<u8>>) -> Result<Plan, String> {
-    let mut files = Files::bundled();
+fn load(maze: impl Into<Vec<u8>>) -> Result<MazeGrid, String> {
+    let mut files = PackFiles::bundled();
     files.insert("mazes/lanterns.txt", maze);
     let pack = Pack::load(&files).map_err(|problems| problems.to_string())?;
     Ok(pack.zones.find("maze").unwrap().maze.as_ref().unwrap().plan.clone())
@@ -51,7 +51,7 @@ fn a_broken_maze_is_refused_with_its_row_and_column() {
         (&[(2, 2, "x")], "row 2, column 2: 'x' means nothing"),
         (&[(21, 14, "."), (21, 15, ".")], "the maze has no start"),
     ] {
-        let (_, message) = Plan::parse(&with_tiles(tiles)).unwrap_err();
+        let (_, message) = MazeGrid::parse(&with_tiles(tiles)).unwrap_err();
         assert!(message.starts_with(complaint), "{message}");
     }
     let refusal = load(format!("\n{}", with_tiles(&[(3, 4, ".")]))).unwrap_err();
@@ -60,9 +60,9 @@ fn a_broken_maze_is_refused_with_its_row_and_column() {
 
 #[test]
 fn blocks_cover_the_walls_and_nothing_else() {
-    let plan = Plan::parse(MAZE).unwrap();
+    let plan = MazeGrid::parse(MAZE).unwrap();
 
-    let blocks = Plan::blocks(&plan.walls);
+    let blocks = MazeGrid::blocks(&plan.walls);
 
     for tile in (0..31).flat_map(|y| (0..28).map(move |x| ivec2(x, y))) {
         let is_covered = blocks.iter().any(|block| tile.clamp(block.min, block.max) == tile);

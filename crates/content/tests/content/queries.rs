@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use protocol::play::{Attributes, QuestProgress, Sheet, Stack};
-use realmcast_content::{Site, Task};
+use realmcast_content::{QuestTask, ZoneLocation};
 
 use crate::test_pack::TestPack;
 
@@ -33,15 +33,15 @@ fn a_class_grows_and_unlocks_skills_with_its_level() {
     assert_eq!([0, 1, 2].map(|slot| knight.unlock_level(slot)), [1, 2, 3]);
     assert_eq!(knight.attributes_at(1), Attributes { health: 100, might: 0, armor: 0 });
     assert_eq!(knight.attributes_at(3), Attributes { health: 140, might: 8, armor: 4 });
-    assert_eq!([0, 1].map(|class| pack.items[HELM].suits(class)), [true, false]);
-    assert!(pack.items[POTION].suits(1));
+    assert_eq!([0, 1].map(|class| pack.items[HELM].is_for_class(class)), [true, false]);
+    assert!(pack.items[POTION].is_for_class(1));
 }
 
 #[test]
 fn a_vendor_pays_a_share_rounded_down_but_never_nothing_for_what_has_a_price() {
     let paid = |test_pack: TestPack| {
         let pack = test_pack.load();
-        [POTION, TAIL, SEAL, HELM].map(|item| pack.sells_for(item))
+        [POTION, TAIL, SEAL, HELM].map(|item| pack.sell_price(item))
     };
 
     assert_eq!(paid(TestPack::new()), [2, 1, 0, 0]);
@@ -65,17 +65,19 @@ fn a_quest_opens_at_its_level_after_its_chain_and_only_once() {
     let ready = Sheet { level: 2, finished_quests: vec![RATS], ..Sheet::default() };
     let under_way = vec![QuestProgress { quest: ERRAND, counts: vec![0; 3] }];
 
-    assert!(pack.is_open(ERRAND, &ready));
-    assert!(!pack.is_open(RATS, &ready) && !pack.is_open(9, &ready));
-    assert!(!pack.is_open(ERRAND, &Sheet { level: 1, ..ready.clone() }));
-    assert!(!pack.is_open(ERRAND, &Sheet { finished_quests: Vec::new(), ..ready.clone() }));
-    assert!(!pack.is_open(ERRAND, &Sheet { quests: under_way, ..ready }));
+    assert!(pack.is_quest_available(ERRAND, &ready));
+    assert!(!pack.is_quest_available(RATS, &ready) && !pack.is_quest_available(9, &ready));
+    assert!(!pack.is_quest_available(ERRAND, &Sheet { level: 1, ..ready.clone() }));
+    assert!(
+        !pack.is_quest_available(ERRAND, &Sheet { finished_quests: Vec::new(), ..ready.clone() })
+    );
+    assert!(!pack.is_quest_available(ERRAND, &Sheet { quests: under_way, ..ready }));
 }
 
 #[test]
 fn a_quest_is_met_when_every_objective_has_its_count() {
     let pack = TestPack::new().load();
-    let is_met = |counts| pack.quests[RATS].is_met(&QuestProgress { quest: RATS, counts });
+    let is_met = |counts| pack.quests[RATS].is_complete(&QuestProgress { quest: RATS, counts });
 
     assert_eq!(
         [vec![3, 2], vec![3, 1], vec![2, 2], vec![3]].map(is_met),
@@ -95,7 +97,7 @@ fn a_quest_is_worded_from_names_and_ends_at_its_giver_unless_it_says_otherwise()
         ["Defeat Rat", "Collect Tail", "Talk to Grocer", "Reach the Spring", "Drink"]
     );
     assert_eq!(
-        [RATS, ERRAND].map(|quest| pack.villagers[&pack.quests[quest].receiver].name.as_str()),
+        [RATS, ERRAND].map(|quest| pack.npcs[&pack.quests[quest].receiver].name.as_str()),
         ["Elder", "Grocer"]
     );
 }
@@ -103,21 +105,25 @@ fn a_quest_is_worded_from_names_and_ends_at_its_giver_unless_it_says_otherwise()
 #[test]
 fn tasks_lead_to_locations_in_linked_zones_only() {
     let pack = TestPack::new().load();
-    let location = |zone, at: [f32; 2], radius| Site {
+    let location = |zone, at: [f32; 2], radius| ZoneLocation {
         zone: pack.zones.position(zone).unwrap(),
         at: at.into(),
         radius,
     };
-    let locations =
-        |quest: u16, objective: usize| pack.whither(&pack.quests[quest].objectives[objective].task);
+    let locations = |quest: u16, objective: usize| {
+        pack.task_locations(&pack.quests[quest].objectives[objective].task)
+    };
     let camp = location("woods", [40.0, 40.0], 4.0);
     let stall = location("town", [40.0, 50.0], 0.0);
-    let potion = pack.villagers.find("grocer").unwrap().wares[0].clone();
+    let potion = pack.npcs.find("grocer").unwrap().wares[0].clone();
 
     assert_eq!([locations(RATS, 0), locations(RATS, 1)], [[camp], [camp]]);
-    assert_eq!([locations(ERRAND, 0), pack.whither(&Task::Collect(potion))], [[stall], [stall]]);
+    assert_eq!(
+        [locations(ERRAND, 0), pack.task_locations(&QuestTask::Collect(potion))],
+        [[stall], [stall]]
+    );
     assert_eq!(locations(ERRAND, 1), [location("cave", [20.0, 40.0], 3.0)]);
-    assert_eq!(pack.site_of(2), Some(location("island", [20.0, 20.0], 0.0)));
+    assert_eq!(pack.npc_location(2), Some(location("island", [20.0, 20.0], 0.0)));
 }
 
 #[test]
@@ -125,7 +131,7 @@ fn monsters_that_roam_are_anywhere_in_their_zone() {
     let pack =
         TestPack::new().editing("zones/woods.toml", ", at = [40, 40], radius = 4", "").load();
 
-    let locations = pack.whither(&pack.quests[RATS].objectives[0].task);
+    let locations = pack.task_locations(&pack.quests[RATS].objectives[0].task);
 
     assert_eq!(
         (locations.len(), locations[0].at, locations[0].radius),

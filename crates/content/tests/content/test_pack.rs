@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use protocol::calls::world::ZoneSpec;
-use realmcast_content::{Files, Layout, Pack};
+use realmcast_content::{Pack, PackFiles, ZoneLayout};
 
 const RULES: &str = "format = 1
 name = 'Small'
@@ -103,14 +103,14 @@ places = [{ id = 'beach', name = 'the Beach', at = [9, 9], radius = 3 }]",
     ),
 ];
 
-pub(crate) struct TestPack(Files);
+pub(crate) struct TestPack(PackFiles);
 
 impl TestPack {
     pub(crate) fn new() -> Self {
         let monsters = format!(
             "rat = {{ name = 'Rat', loot = 'vermin', {MONSTER} }}\ncrab = {{ name = 'Crab', {MONSTER} }}"
         );
-        let test_pack = Self(Files::default())
+        let test_pack = Self(PackFiles::default())
             .with("pack.toml", RULES)
             .with("models.toml", MODELS)
             .with("block.toml", BLOCK)
@@ -159,8 +159,8 @@ impl TestPack {
         Arc::new(Pack::load(&self.0).unwrap())
     }
 
-    pub(crate) fn lay_out(&self, zone: &str) -> Layout {
-        Layout::new(&self.load(), &ZoneSpec::named(zone)).unwrap()
+    pub(crate) fn lay_out(&self, zone: &str) -> ZoneLayout {
+        ZoneLayout::new(&self.load(), &ZoneSpec::named(zone)).unwrap()
     }
 
     /// It has just these problems, in this order: each a file, what its line holds, and some of its words.

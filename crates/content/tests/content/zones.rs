@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use protocol::calls::world::ZoneSpec;
-use realmcast_content::{Layout, Portal, Post};
+use realmcast_content::{NpcSpawn, Portal, ZoneLayout};
 
 use crate::test_pack::TestPack;
 
@@ -112,7 +112,7 @@ fn nobody_arrives_in_a_portal_however_wide_the_spread() {
         .lay_out("hub");
     let mut random = fastrand::Rng::with_seed(1);
 
-    assert!((0..500).all(|_| layout.arrival(&mut random).distance(layout.portals[0].at) > 3.0));
+    assert!((0..500).all(|_| layout.spawn_point(&mut random).distance(layout.portals[0].at) > 3.0));
 }
 
 #[test]
@@ -122,17 +122,17 @@ fn a_stretched_zone_moves_its_landmarks_but_not_where_its_portals_lead() {
         .load();
     let spec = ZoneSpec { metres: Some(128.0), ..ZoneSpec::named("town") };
 
-    let layout = Layout::new(&pack, &spec).unwrap();
+    let layout = ZoneLayout::new(&pack, &spec).unwrap();
 
     let zone = |id| pack.zones.position(id).unwrap();
     assert_eq!(layout.zone_index(), zone("town"));
     assert_eq!(
-        layout.villagers[0],
-        Post { villager: 0, at: Vec2::new(60.0, 20.0), radians: 90_f32.to_radians() }
+        layout.npcs[0],
+        NpcSpawn { npc: 0, at: Vec2::new(60.0, 20.0), radians: 90_f32.to_radians() }
     );
     let at = Vec2::new(20.0, 100.0);
     let arrive = Some(Vec2::splat(20.0));
     assert_eq!(layout.portals, [Portal { to: zone("woods"), at, radius: 1.5, arrive, level: 2 }]);
-    assert!(layout.ground.stretches().eq([(Vec2::new(2.0, 4.0), Vec2::new(6.0, 8.0), 3.0)]));
+    assert!(layout.ground.path_segments().eq([(Vec2::new(2.0, 4.0), Vec2::new(6.0, 8.0), 3.0)]));
     assert!(layout.ground.ponds().eq([(Vec2::new(100.0, 60.0), 2.0)]));
 }

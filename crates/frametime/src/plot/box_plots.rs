@@ -2,7 +2,7 @@
 
 use plotters::prelude::*;
 
-use crate::{Axis, Setting, Statistics};
+use crate::{QualitySetting, Statistics, TimeAxis};
 
 const WIDTH_PX: u32 = 900;
 const ROW_PX: u32 = 64;
@@ -18,11 +18,11 @@ const LIMIT: RGBColor = RGBColor(192, 57, 43);
 ///
 /// The boxes are drawn by hand because the library's whiskers stop at 1.5 IQR, and a verdict turns
 /// on the whole range.
-pub fn svg_box_plots(plots: &[(String, Statistics)], setting: Setting) -> Option<String> {
+pub fn svg_box_plots(plots: &[(String, Statistics)], setting: QualitySetting) -> Option<String> {
     if plots.is_empty() {
         return None;
     }
-    let end_ms = Axis::shared_by(plots).end_ms();
+    let end_ms = TimeAxis::shared_by(plots).end_ms();
     let rows = plots.len() as f64;
     let limit_ms = setting.limit_ms();
     let mut legend =

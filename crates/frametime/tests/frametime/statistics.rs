@@ -1,6 +1,7 @@
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use realmcast_frametime::{
-    Architecture, Classification, Setting, Statistics, Variability, correlation, text_box_plots,
+    Architecture, Classification, QualitySetting, Statistics, Variability, correlation,
+    text_box_plots,
 };
 
 use crate::harness::{steady, with_hitch};
@@ -19,8 +20,14 @@ fn percentiles_are_interpolated_between_frames() {
 fn reaching_a_limit_is_missing_it() {
     let variability = |frames: &[f64]| Statistics::of(frames).unwrap().variability();
 
-    assert!(steady(32.9).is_playable(Setting::Good) && !steady(33.0).is_playable(Setting::Good));
-    assert!(steady(15.9).is_playable(Setting::Fast) && !steady(16.0).is_playable(Setting::Fast));
+    assert!(
+        steady(32.9).is_playable(QualitySetting::Good)
+            && !steady(33.0).is_playable(QualitySetting::Good)
+    );
+    assert!(
+        steady(15.9).is_playable(QualitySetting::Fast)
+            && !steady(16.0).is_playable(QualitySetting::Fast)
+    );
     assert_eq!(variability(&[16.3, 16.3, 16.3, 16.3, 36.2]), Variability::Low);
     assert_eq!(variability(&[16.3, 16.3, 16.3, 16.3, 36.3]), Variability::High);
     assert_eq!(variability(&[5.0, 5.0, 14.9, 14.9]), Variability::Low);
@@ -30,7 +37,7 @@ fn reaching_a_limit_is_missing_it() {
 #[test]
 fn variability_decides_only_where_a_game_is_not_playable() {
     let advice = [with_hitch(10.0), steady(40.0), with_hitch(40.0)]
-        .map(|statistics| Classification::of(&statistics, Setting::Good).architecture());
+        .map(|statistics| Classification::of(&statistics, QualitySetting::Good).architecture());
 
     assert_eq!(advice, [Architecture::ClientServer, Architecture::Cloud, Architecture::Offload]);
     for architecture in advice {

@@ -2,7 +2,7 @@
 //!
 //! None plans a path. Each chooses at every tile the way that ends nearest its target.
 
-use content::{GHOSTS, Plan, Way};
+use content::{Direction, GHOSTS, MazeGrid};
 use glam::{IVec2, Vec2};
 use protocol::TICK_SECONDS;
 
@@ -29,7 +29,7 @@ pub(super) enum GhostKind {
 #[derive(Clone, Copy)]
 pub(super) struct GhostSenses {
     pub(super) runner: IVec2,
-    pub(super) facing: Way,
+    pub(super) facing: Direction,
     pub(super) hunter: IVec2,
     pub(super) is_scattering: bool,
 }
@@ -38,13 +38,13 @@ impl GhostKind {
     pub(super) const ALL: [Self; GHOSTS] = [Self::Hunter, Self::Ambusher, Self::Flanker, Self::Shy];
 
     /// The tile that a ghost `at` another aims for, which need be no corridor.
-    pub(super) fn target(self, at: IVec2, hunt: GhostSenses, plan: &Plan) -> IVec2 {
+    pub(super) fn target(self, at: IVec2, hunt: GhostSenses, plan: &MazeGrid) -> IVec2 {
         let ahead = |tiles: i32| hunt.runner + hunt.facing.step() * tiles;
         let corner = [IVec2::X, IVec2::ZERO, IVec2::ONE, IVec2::Y][self as usize] * (plan.size - 1);
         match self {
             _ if hunt.is_scattering => corner,
             Self::Hunter => hunt.runner,
-            Self::Ambusher if hunt.facing == Way::Up => ahead(5) + Way::Left.step() * 5,
+            Self::Ambusher if hunt.facing == Direction::Up => ahead(5) + Direction::Left.step() * 5,
             Self::Ambusher => ahead(5),
             Self::Flanker => ahead(3) * 2 - hunt.hunter,
             Self::Shy if at.distance_squared(hunt.runner) > SHY_TILES.pow(2) => hunt.runner,
@@ -59,7 +59,7 @@ pub(super) struct Ghost {
     pub(super) mood: GhostMode,
     /// It is `along` of the way from the middle of this tile to the next.
     pub(super) tile: IVec2,
-    pub(super) way: Way,
+    pub(super) way: Direction,
     along: f32,
     /// From 0, at the gate or abroad, to 1, in its cell.
     pub(super) depth: f32,
@@ -68,32 +68,32 @@ pub(super) struct Ghost {
 
 impl Ghost {
     /// The first starts at the gate, and the others leave the prison in turn.
-    pub(super) fn new(kind: GhostKind, plan: &Plan) -> Self {
+    pub(super) fn new(kind: GhostKind, plan: &MazeGrid) -> Self {
         Self {
             kind,
             mood: GhostMode::Dangerous,
             tile: plan.gate,
-            way: plan.exits(plan.gate).next().map_or(Way::Left, |(way, _)| way),
+            way: plan.exits(plan.gate).next().map_or(Direction::Left, |(way, _)| way),
             along: 0.0,
             depth: f32::from(kind != GhostKind::Hunter),
             sentence_ticks: SENTENCE_TICKS * kind as u16,
         }
     }
 
-    pub(super) fn piece(&self, plan: &Plan) -> Piece {
-        let abroad = self.tile.as_vec2() + 0.5 + self.way.direction() * self.along;
+    pub(super) fn piece(&self, plan: &MazeGrid) -> Piece {
+        let abroad = self.tile.as_vec2() + 0.5 + self.way.to_vec2() * self.along;
         let aside = [0.0, 0.0, -1.0, 1.0][self.kind as usize] * plan.prison.size().x / 3.0;
         let at = abroad.lerp(plan.prison.centre() + Vec2::X * aside, self.depth);
         Piece {
             at: at.rem_euclid(plan.size.as_vec2()),
-            way: if self.depth > 0.0 { Way::Down } else { self.way },
+            way: if self.depth > 0.0 { Direction::Down } else { self.way },
         }
     }
 
     /// `speed` is that of a dangerous ghost, in tiles a second.
     pub(super) fn step(
         &mut self,
-        plan: &Plan,
+        plan: &MazeGrid,
         hunt: GhostSenses,
         speed: f32,
         rng: &mut fastrand::Rng,
@@ -123,10 +123,15 @@ impl Ghost {
     }
 
     /// Never back. A plan has no dead ends, so there is always another way.
-    pub(super) fn choose(&self, plan: &Plan, hunt: GhostSenses, rng: &mut fastrand::Rng) -> Way {
-        let onwards = plan.exits(self.tile).filter(|(way, _)| *way != self.way.back());
+    pub(super) fn choose(
+        &self,
+        plan: &MazeGrid,
+        hunt: GhostSenses,
+        rng: &mut fastrand::Rng,
+    ) -> Direction {
+        let onwards = plan.exits(self.tile).filter(|(way, _)| *way != self.way.opposite());
         let target = self.kind.target(self.tile, hunt, plan);
-        let cost = |(way, next): &(Way, IVec2)| match self.mood {
+        let cost = |(way, next): &(Direction, IVec2)| match self.mood {
             GhostMode::Dangerous => (self.tile + way.step()).distance_squared(target),
             GhostMode::Frightened => rng.i32(..),
             // Distance alone could keep it circling for ever.

@@ -13,14 +13,14 @@ mod tests;
 use std::{hash::BuildHasher, mem, sync::Arc};
 
 use bevy_ecs::prelude::*;
-use content::{Layout, Maze};
+use content::{Maze, ZoneLayout};
 use game_server::{
     Publication,
     mode::{AfterCommand, GameMode, ModeDigest, RoundScore, index_schedule, schedule},
 };
 use protocol::{
     cost::TickPart,
-    physics::{Changes, Stepped},
+    physics::{PhysicsChanges, StepResult},
     play::Notice,
 };
 use rustc_hash::FxBuildHasher;
@@ -37,11 +37,11 @@ pub const AGAIN: &str = "again";
 pub const LEAVE: &str = "leave";
 
 /// A [`game_server::mode::ModeFactory`].
-pub fn rules(layout: &Arc<Layout>) -> Option<Box<dyn GameMode>> {
+pub fn rules(layout: &Arc<ZoneLayout>) -> Option<Box<dyn GameMode>> {
     layout.zone().maze.as_ref().map(|_| Box::new(MazeMode(layout.clone())) as _)
 }
 
-struct MazeMode(Arc<Layout>);
+struct MazeMode(Arc<ZoneLayout>);
 
 impl MazeMode {
     fn maze(&self) -> &Maze {
@@ -67,11 +67,11 @@ impl GameMode for MazeMode {
         true
     }
 
-    fn take_physics(&mut self, world: &mut World) -> Changes {
+    fn take_physics(&mut self, world: &mut World) -> PhysicsChanges {
         mem::take(&mut world.resource_mut::<MazePhysics>().changes)
     }
 
-    fn apply_physics(&mut self, world: &mut World, result: &Stepped) {
+    fn apply_physics(&mut self, world: &mut World, result: &StepResult) {
         world.run_system_cached_with(systems::follow, result).expect("it was installed");
     }
 

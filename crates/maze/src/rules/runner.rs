@@ -1,6 +1,6 @@
 //! Steering the runner, which keeps going until a wall and takes a held turn at the first opening.
 
-use content::{Plan, Way};
+use content::{Direction, MazeGrid};
 use glam::{IVec2, Vec2};
 use protocol::TICK_SECONDS;
 
@@ -15,7 +15,7 @@ const CENTRING: f32 = 0.5;
 #[derive(Clone, Debug)]
 pub(super) struct Runner {
     pub(super) at: Vec2,
-    pub(super) way: Way,
+    pub(super) way: Direction,
     /// Tiles a second, for physics to carry out.
     pub(super) velocity: Vec2,
     /// Counts the times that it was put somewhere instead of running there.
@@ -26,10 +26,10 @@ pub(super) struct Runner {
 }
 
 impl Runner {
-    pub(super) fn at_start(plan: &Plan, placements: u8) -> Self {
+    pub(super) fn at_start(plan: &MazeGrid, placements: u8) -> Self {
         Self {
             at: plan.start.as_vec2() + 0.5,
-            way: plan.exits(plan.start).next().map_or(Way::Left, |(way, _)| way),
+            way: plan.exits(plan.start).next().map_or(Direction::Left, |(way, _)| way),
             velocity: Vec2::ZERO,
             placements,
             lane: plan.start,
@@ -42,7 +42,7 @@ impl Runner {
     }
 
     /// Goes where physics says, and through a tunnel if that is past an edge.
-    pub(super) fn follow(&mut self, plan: &Plan, at: Vec2) {
+    pub(super) fn follow(&mut self, plan: &MazeGrid, at: Vec2) {
         let wrapped = at.rem_euclid(plan.size.as_vec2());
         let is_sound = plan.corridors.contains(wrapped.floor().as_ivec2());
         self.placements = self.placements.wrapping_add((wrapped != at || !is_sound).into());
@@ -59,10 +59,10 @@ impl Runner {
         };
     }
 
-    pub(super) fn steer(&mut self, plan: &Plan, speed: f32) {
+    pub(super) fn steer(&mut self, plan: &MazeGrid, speed: f32) {
         let tile = self.tile();
         let (wish, _) = self.wish;
-        let is_wished = |way: Way| wish.dot(way.direction()) > 0.6 * wish.abs().max_element();
+        let is_wished = |way: Direction| wish.dot(way.to_vec2()) > 0.6 * wish.abs().max_element();
         // With two keys down it would otherwise turn to and fro in one crossing.
         let has_just_turned = self.lane == tile && is_wished(self.way);
         let turn = plan.exits(tile).find(|(way, _)| *way != self.way && is_wished(*way));
@@ -70,8 +70,8 @@ impl Runner {
             self.way = way;
             self.lane = tile;
         }
-        let ahead = self.way.direction();
-        let across = self.way.direction().perp();
+        let ahead = self.way.to_vec2();
+        let across = self.way.to_vec2().perp();
         let short_of = |tile: IVec2| (tile.as_vec2() + 0.5 - self.at) / TICK_SECONDS;
         let onwards = match plan.neighbour(tile, self.way) {
             Some(_) => speed,

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use content::{Layout, Maze, Plan};
+use content::{Maze, MazeGrid, ZoneLayout};
 use game_server::{
     Publication,
     mode::{Control, Controller, NetId, Transform, ZoneContext, ZoneRng},
 };
 use glam::{Vec2, Vec3Swizzles};
-use navigation::raised;
+use navigation::at_height;
 use protocol::{
     Facing,
-    physics::{Body, BodyId, Changes, Ground, Pose, Push, Shape, Stepped},
+    physics::{Body, BodyId, PhysicsChanges, Pose, Push, Shape, StaticGeometry, StepResult},
 };
 
 use super::game::Game;
@@ -25,25 +25,28 @@ pub(super) struct MazePhysics {
     origin: Vec2,
     bodies: Vec<BodyId>,
     /// What physics has not been told yet.
-    pub(super) changes: Changes,
+    pub(super) changes: PhysicsChanges,
 }
 
 impl MazePhysics {
-    pub(super) fn new(layout: &Layout) -> Self {
+    pub(super) fn new(layout: &ZoneLayout) -> Self {
         let plan = &maze_of(layout).plan;
-        let origin = layout.courts[0];
-        let blocks = [&plan.walls, &plan.doors].into_iter().flat_map(Plan::blocks);
+        let origin = layout.maze_origins[0];
+        let blocks = [&plan.walls, &plan.doors].into_iter().flat_map(MazeGrid::blocks);
         let solids = blocks.map(|block| {
-            let half = raised(block.size() / 2.0, 1.0);
-            (Shape::Cuboid { half }, Pose::upright(raised(origin + block.centre(), 1.0)))
+            let half = at_height(block.size() / 2.0, 1.0);
+            (Shape::Cuboid { half }, Pose::upright(at_height(origin + block.centre(), 1.0)))
         });
-        let ground = Ground { fixed: solids.collect(), ..Ground::flat(layout.terrain.metres()) };
-        let changes = Changes { open: Some(Arc::new(ground)), ..Changes::default() };
+        let ground = StaticGeometry {
+            fixed: solids.collect(),
+            ..StaticGeometry::flat(layout.terrain.metres())
+        };
+        let changes = PhysicsChanges { open: Some(Arc::new(ground)), ..PhysicsChanges::default() };
         Self { origin, bodies: Vec::new(), changes }
     }
 }
 
-pub(super) fn maze_of(layout: &Layout) -> &Maze {
+pub(super) fn maze_of(layout: &ZoneLayout) -> &Maze {
     layout.zone().maze.as_ref().expect("only a zone with a maze has this mode")
 }
 
@@ -78,14 +81,14 @@ pub(super) fn drive(
         let id = body_of(id, game);
         *transform = Transform {
             position: *origin + runner.at,
-            facing: Facing::towards(runner.way.direction()),
+            facing: Facing::towards(runner.way.to_vec2()),
         };
         if earlier.extract_if(.., |known| *known == id).count() == 0 {
-            let pose = Pose::upright(raised(transform.position, RUNNER_RADIUS));
+            let pose = Pose::upright(at_height(transform.position, RUNNER_RADIUS));
             let ball = Body::new(id, Shape::Ball { radius: RUNNER_RADIUS }, pose);
             changes.add.push(Body { friction: 0.0, restitution: 0.0, damping: 0.0, ..ball });
         }
-        changes.pushes.push(Push::Velocity { body: id, velocity: raised(runner.velocity, 0.0) });
+        changes.pushes.push(Push::Velocity { body: id, velocity: at_height(runner.velocity, 0.0) });
         bodies.push(id);
     }
     changes.remove.extend(earlier);
@@ -93,7 +96,7 @@ pub(super) fn drive(
 
 /// Takes a result of physics, which may be late, or wrong in any way.
 pub(super) fn follow(
-    InRef(result): InRef<Stepped>,
+    InRef(result): InRef<StepResult>,
     context: Res<ZoneContext>,
     physics: Res<MazePhysics>,
     mut games: Query<(&NetId, &mut Game)>,

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use content::{Maze, Pack, Way};
+use content::{Direction, Maze, Pack};
 use glam::{IVec2, Vec2, ivec2};
 use protocol::TICK_SECONDS;
 
@@ -18,7 +18,7 @@ fn maze() -> &'static Maze {
     PACK.zones.find("maze").unwrap().maze.as_ref().unwrap()
 }
 
-fn chasing(runner: IVec2, facing: Way) -> GhostSenses {
+fn chasing(runner: IVec2, facing: Direction) -> GhostSenses {
     GhostSenses { runner, facing, hunter: ivec2(6, 5), is_scattering: false }
 }
 
@@ -26,7 +26,7 @@ fn target(kind: GhostKind, at: IVec2, hunt: GhostSenses) -> IVec2 {
     kind.target(at, hunt, &maze().plan)
 }
 
-fn ghost(kind: GhostKind, tile: IVec2, way: Way) -> Ghost {
+fn ghost(kind: GhostKind, tile: IVec2, way: Direction) -> Ghost {
     let mut ghost = Ghost::new(GhostKind::Hunter, &maze().plan);
     ghost.kind = kind;
     ghost.tile = tile;
@@ -77,7 +77,7 @@ impl Play {
 #[test]
 fn the_hunter_aims_at_the_runner() {
     assert_eq!(
-        target(GhostKind::Hunter, ivec2(1, 1), chasing(ivec2(9, 23), Way::Left)),
+        target(GhostKind::Hunter, ivec2(1, 1), chasing(ivec2(9, 23), Direction::Left)),
         ivec2(9, 23)
     );
 }
@@ -86,21 +86,21 @@ fn the_hunter_aims_at_the_runner() {
 fn the_ambusher_aims_five_ahead_and_five_left_as_well_when_the_runner_faces_up() {
     let aim = |way| target(GhostKind::Ambusher, ivec2(1, 1), chasing(ivec2(9, 23), way));
 
-    assert_eq!(Way::ALL.map(aim), [ivec2(4, 18), ivec2(4, 23), ivec2(9, 28), ivec2(14, 23)]);
+    assert_eq!(Direction::ALL.map(aim), [ivec2(4, 18), ivec2(4, 23), ivec2(9, 28), ivec2(14, 23)]);
 }
 
 #[test]
 fn the_flanker_aims_at_the_hunter_mirrored_through_a_point_three_ahead() {
     // Three ahead is (12, 14), which is (6, 9) from the hunter.
     assert_eq!(
-        target(GhostKind::Flanker, ivec2(1, 1), chasing(ivec2(9, 14), Way::Right)),
+        target(GhostKind::Flanker, ivec2(1, 1), chasing(ivec2(9, 14), Direction::Right)),
         ivec2(18, 23)
     );
 }
 
 #[test]
 fn the_shy_one_aims_at_the_runner_until_within_ten_tiles_and_then_at_its_corner() {
-    let hunt = chasing(ivec2(12, 29), Way::Left);
+    let hunt = chasing(ivec2(12, 29), Direction::Left);
 
     assert_eq!(target(GhostKind::Shy, ivec2(1, 29), hunt), ivec2(12, 29));
     assert_eq!(target(GhostKind::Shy, ivec2(2, 29), hunt), ivec2(0, 30));
@@ -108,7 +108,7 @@ fn the_shy_one_aims_at_the_runner_until_within_ten_tiles_and_then_at_its_corner(
 
 #[test]
 fn scattering_ghosts_each_aim_at_a_corner_of_their_own() {
-    let hunt = GhostSenses { is_scattering: true, ..chasing(ivec2(9, 23), Way::Left) };
+    let hunt = GhostSenses { is_scattering: true, ..chasing(ivec2(9, 23), Direction::Left) };
 
     let corners = GhostKind::ALL.map(|kind| target(kind, ivec2(1, 1), hunt));
 
@@ -118,29 +118,29 @@ fn scattering_ghosts_each_aim_at_a_corner_of_their_own() {
 #[test]
 fn a_ghost_takes_the_nearest_way_but_never_back_and_of_equals_goes_up() {
     // A crossing of four ways, entered from the left.
-    let hunter = ghost(GhostKind::Hunter, ivec2(9, 23), Way::Right);
+    let hunter = ghost(GhostKind::Hunter, ivec2(9, 23), Direction::Right);
     let rng = &mut fastrand::Rng::with_seed(1);
-    let mut choice = |runner| hunter.choose(&maze().plan, chasing(runner, Way::Up), rng);
+    let mut choice = |runner| hunter.choose(&maze().plan, chasing(runner, Direction::Up), rng);
 
-    assert_eq!(choice(ivec2(20, 23)), Way::Right);
-    assert_eq!(choice(ivec2(9, 29)), Way::Down);
-    assert_eq!(choice(ivec2(3, 23)), Way::Up);
+    assert_eq!(choice(ivec2(20, 23)), Direction::Right);
+    assert_eq!(choice(ivec2(9, 29)), Direction::Down);
+    assert_eq!(choice(ivec2(3, 23)), Direction::Up);
 }
 
 #[test]
 fn in_any_mood_a_ghost_keeps_to_the_corridors_and_a_caught_one_gets_home_from_anywhere() {
     let plan = &maze().plan;
     let rng = &mut fastrand::Rng::with_seed(2);
-    for (tile, mood) in
-        plan.corridors.iter().flat_map(|tile| GhostMode::ALL.map(|mood| (tile, mood)))
-    {
+    for (tile, mood) in plan.corridors.iter().flat_map(|tile| {
+        [GhostMode::Dangerous, GhostMode::Frightened, GhostMode::Beaten].map(|mood| (tile, mood))
+    }) {
         let mut ghost = ghost(GhostKind::Flanker, tile, plan.exits(tile).next().unwrap().0);
         ghost.mood = mood;
         let reached_its_cell = (0..300).any(|_| {
             let before = ghost.way;
-            ghost.step(plan, chasing(ivec2(9, 23), Way::Left), 6.0, rng);
+            ghost.step(plan, chasing(ivec2(9, 23), Direction::Left), 6.0, rng);
             assert!(plan.corridors.contains(ghost.tile));
-            assert!(ghost.way != before.back() || ghost.depth == 1.0);
+            assert!(ghost.way != before.opposite() || ghost.depth == 1.0);
             ghost.depth == 1.0
         });
         assert_eq!(reached_its_cell, mood == GhostMode::Beaten, "from {tile}");
@@ -152,7 +152,7 @@ fn ghosts_scatter_for_seven_seconds_and_chase_for_twenty_not_counting_a_fright()
     let mut play = Play::new();
     let mut is_scattering_after = |seconds: f32, tile| {
         for _ in 0..(seconds / TICK_SECONDS) as u32 {
-            play.0.ghosts = [ghost(GhostKind::Hunter, ivec2(26, 29), Way::Up); 4];
+            play.0.ghosts = [ghost(GhostKind::Hunter, ivec2(26, 29), Direction::Up); 4];
             play.put(tile);
             play.wait(1);
         }
@@ -245,8 +245,8 @@ fn the_runner_goes_on_until_a_wall_and_takes_a_held_turn_at_the_first_opening() 
 fn tunnels_wrap_for_the_runner_and_for_ghosts() {
     let mut play = Play::new();
     play.put(ivec2(1, 17));
-    play.0.runner.way = Way::Right;
-    play.0.ghosts[0] = ghost(GhostKind::Hunter, ivec2(26, 11), Way::Right);
+    play.0.runner.way = Direction::Right;
+    play.0.ghosts[0] = ghost(GhostKind::Hunter, ivec2(26, 11), Direction::Right);
 
     play.run(Vec2::NEG_X, 16);
 

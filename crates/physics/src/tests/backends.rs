@@ -2,7 +2,7 @@
 
 use protocol::{
     EntityId,
-    calls::physics::{Load, Ping, Step},
+    calls::physics::{PhysicsLoad, Ping, Step},
     physics::Pusher,
 };
 
@@ -14,23 +14,23 @@ fn is_at_edge(outcome: &StepOutcome) -> bool {
 }
 
 /// A heap that is walked through, blown up, thinned and added to.
-fn scenario(tick: u32) -> Changes {
+fn scenario(tick: u32) -> PhysicsChanges {
     let changes = match tick {
         0 => adding(heap(100)),
         40 => blast(),
-        60 => Changes { remove: (0..20).map(BodyId).collect(), ..Changes::default() },
+        60 => PhysicsChanges { remove: (0..20).map(BodyId).collect(), ..PhysicsChanges::default() },
         70 => adding(vec![Body { is_swept: true, ..crate_at(50, Vec3::new(16.0, 9.0, 16.0)) }]),
         80 => pushing(Push::Impulse { body: BodyId(50), impulse: Vec3::X * 4000.0 }),
-        _ => Changes::default(),
+        _ => PhysicsChanges::default(),
     };
     let feet = Vec3::new(12.0 + 0.1 * tick as f32, 0.0, 16.0);
     let walker = Pusher { id: EntityId::first_in(3), feet, radius: 0.4, height: 1.8 };
-    Changes { pushers: Vec::from_iter((tick < 90).then_some(walker)), ..changes }
+    PhysicsChanges { pushers: Vec::from_iter((tick < 90).then_some(walker)), ..changes }
 }
 
 /// A service that answers pings, and never finishes a step.
 fn hang(bus: &Bus) {
-    bus.serve(|_, _: Ping| async { Load { bodies: 0 } });
+    bus.serve(|_, _: Ping| async { PhysicsLoad { bodies: 0 } });
     bus.serve(|_, _: Step| std::future::pending());
 }
 
@@ -38,9 +38,9 @@ fn hang(bus: &Bus) {
 fn both_backends_give_the_same_trajectories_in_lockstep() {
     let test_bus = TestBus::new();
     let _service = test_bus.service();
-    let mut local = test_bus.stepper(settings(Home::Local));
+    let mut local = test_bus.stepper(settings(PhysicsMode::Local));
     let mut edges = Compression::ALL.map(|compression| {
-        test_bus.stepper(PhysicsSettings { compression, ..settings(Home::Edge) })
+        test_bus.stepper(PhysicsSettings { compression, ..settings(PhysicsMode::Edge) })
     });
 
     let mut moves = 0;
@@ -63,8 +63,8 @@ fn both_backends_give_the_same_trajectories_in_lockstep() {
 fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns() {
     let test_bus = TestBus::new();
     let (engine, _service) = test_bus.service();
-    let mut stepper = test_bus.stepper(settings(Home::Edge));
-    let mut unbroken = test_bus.stepper(settings(Home::Local));
+    let mut stepper = test_bus.stepper(settings(PhysicsMode::Edge));
+    let mut unbroken = test_bus.stepper(settings(PhysicsMode::Local));
     let flier = |id: u32| Body {
         velocity: Vec3::new(5.0, 8.0, 0.0),
         spin: Vec3::Z * 3.0,
@@ -77,8 +77,11 @@ fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns(
         if tick == 10 {
             engine.stop();
         }
-        let changes =
-            if tick == 0 { adding((0..40).map(flier).collect()) } else { Changes::default() };
+        let changes = if tick == 0 {
+            adding((0..40).map(flier).collect())
+        } else {
+            PhysicsChanges::default()
+        };
         expected.note(&unbroken.step(changes.clone()).stepped);
         let outcome = stepper.step(changes);
         seen.note(&outcome.stepped);
@@ -92,7 +95,7 @@ fn when_the_service_is_killed_every_body_flies_on_and_goes_back_when_it_returns(
     }
 
     let _returned = test_bus.service();
-    until("the zone to go back", || is_at_edge(&stepper.step(Changes::default())));
+    until("the zone to go back", || is_at_edge(&stepper.step(PhysicsChanges::default())));
     let centre = Vec3::splat(16.0);
     let thrown = stepper.step(pushing(Push::Blast { centre, radius: 99.0, impulse: 1e4 }));
     assert!(is_at_edge(&thrown));
@@ -104,10 +107,9 @@ fn a_step_that_the_service_sits_on_is_made_locally_with_its_pushes() {
     let test_bus = TestBus::new();
     let (engine, _service) = test_bus.service();
     let timeout = Duration::from_secs(2);
-    let mut stepper =
-        test_bus.stepper(PhysicsSettings { patience: timeout, ..settings(Home::Edge) });
+    let mut stepper = test_bus.stepper(PhysicsSettings { timeout, ..settings(PhysicsMode::Edge) });
     stepper.step(adding(vec![crate_at(1, Vec3::splat(16.0))]));
-    until("the zone to be served", || is_at_edge(&stepper.step(Changes::default())));
+    until("the zone to be served", || is_at_edge(&stepper.step(PhysicsChanges::default())));
     hang(&engine);
 
     let outcome =
@@ -121,7 +123,7 @@ fn a_step_that_the_service_sits_on_is_made_locally_with_its_pushes() {
 fn a_retired_module_hands_its_zones_back() {
     let test_bus = TestBus::new();
     let (_engine, service) = test_bus.service();
-    let mut stepper = test_bus.stepper(settings(Home::Edge));
+    let mut stepper = test_bus.stepper(settings(PhysicsMode::Edge));
     assert!(is_at_edge(&stepper.step(adding(heap(5)))));
 
     drop(service);
@@ -136,14 +138,14 @@ fn a_tumbling_crate_costs_at_most_twelve_bytes_a_step_and_an_unchanged_world_sen
 {
     let test_bus = TestBus::new();
     let _service = test_bus.service();
-    let plain = PhysicsSettings { compression: Compression::None, ..settings(Home::Edge) };
+    let plain = PhysicsSettings { compression: Compression::None, ..settings(PhysicsMode::Edge) };
     let mut stepper = test_bus.stepper(plain);
     let tumbler = |body: Body| Body { shape: Shape::Cuboid { half: Vec3::splat(0.3) }, ..body };
     stepper.step(adding(heap(200).into_iter().map(tumbler).collect()));
     stepper.step(blast());
 
     for _ in 0..20 {
-        let StepOutcome { stepped, cost, .. } = stepper.step(Changes::default());
+        let StepOutcome { stepped, cost, .. } = stepper.step(PhysicsChanges::default());
 
         assert!(stepped.moved.len() > 100);
         assert!((1..=12 * stepped.moved.len()).contains(&cost.unwrap().received_compressed_bytes));

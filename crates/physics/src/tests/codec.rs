@@ -6,7 +6,7 @@ use protocol::{
     TICK_SECONDS,
     calls::physics::{Compression, Packed},
     limits::{BODY_SPEED, ZONE_BODIES},
-    physics::{BodyId, Pose, Turn},
+    physics::{BodyId, PackedRotation, Pose},
 };
 
 use crate::{
@@ -21,7 +21,7 @@ fn report(random: &mut Rng, reach: i32) -> StepReport {
     for id in (0..ZONE_BODIES as u32).map(BodyId) {
         if random.f32() < share {
             let shift = IVec3::from_array([(); 3].map(|()| random.i32(-reach..=reach)));
-            report.moves.push(BodyMove { id, shift, turn: Turn(random.u32(..)) });
+            report.moves.push(BodyMove { id, shift, turn: PackedRotation(random.u32(..)) });
             report.slept.extend((random.u8(..20) == 0).then_some(id));
         }
     }
@@ -42,8 +42,8 @@ fn a_pose_is_within_four_millimetres_and_a_third_of_a_degree() {
         let error = 2.0 * (pose.rotation() * rotation.conjugate()).xyz().length();
         assert!(error.to_degrees() < 0.33, "{rotation}");
     }
-    assert_eq!(Turn::of(Quat::IDENTITY), Turn::UPRIGHT);
-    assert_eq!(Turn::UPRIGHT.rotation(), Quat::IDENTITY);
+    assert_eq!(PackedRotation::of(Quat::IDENTITY), PackedRotation::UPRIGHT);
+    assert_eq!(PackedRotation::UPRIGHT.rotation(), Quat::IDENTITY);
 }
 
 #[test]

@@ -19,12 +19,12 @@ use glam::Vec3;
 use protocol::{
     Secret,
     calls::physics::{Compression, MODULE},
-    physics::{Body, BodyId, Changes, Ground, Pose, Push, Shape, Stepped},
+    physics::{Body, BodyId, PhysicsChanges, Pose, Push, Shape, StaticGeometry, StepResult},
 };
 use telemetry::Telemetry;
 use tokio::runtime::Runtime;
 
-use crate::{Home, PhysicsService, PhysicsSettings, Stepper};
+use crate::{PhysicsMode, PhysicsService, PhysicsSettings, Stepper};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 const YARD_METRES: f32 = 32.0;
@@ -60,21 +60,21 @@ fn heap(count: u32) -> Vec<Body> {
     (0..count).map(body).collect()
 }
 
-fn adding(add: Vec<Body>) -> Changes {
-    Changes { add, ..Changes::default() }
+fn adding(add: Vec<Body>) -> PhysicsChanges {
+    PhysicsChanges { add, ..PhysicsChanges::default() }
 }
 
-fn pushing(push: Push) -> Changes {
-    Changes { pushes: vec![push], ..Changes::default() }
+fn pushing(push: Push) -> PhysicsChanges {
+    PhysicsChanges { pushes: vec![push], ..PhysicsChanges::default() }
 }
 
-fn blast() -> Changes {
+fn blast() -> PhysicsChanges {
     pushing(Push::Blast { centre: Vec3::new(16.0, 0.0, 16.0), radius: 30.0, impulse: 2000.0 })
 }
 
 /// Its timeout outlasts any test, so that a busy machine changes no outcome.
-fn settings(mode: Home) -> PhysicsSettings {
-    PhysicsSettings { home: mode, compression: Compression::default(), patience: DEADLINE }
+fn settings(mode: PhysicsMode) -> PhysicsSettings {
+    PhysicsSettings { mode, compression: Compression::default(), timeout: DEADLINE }
 }
 
 /// The last reported pose of each body.
@@ -82,7 +82,7 @@ fn settings(mode: Home) -> PhysicsSettings {
 struct SeenPoses(BTreeMap<BodyId, Pose>);
 
 impl SeenPoses {
-    fn note(&mut self, stepped: &Stepped) {
+    fn note(&mut self, stepped: &StepResult) {
         self.0.extend(stepped.moved.iter().copied());
     }
 
@@ -120,11 +120,11 @@ impl TestBus {
         self.engine(|bus| PhysicsService::start(bus, &Telemetry::default()))
     }
 
-    fn stepper_on(&self, ground: Ground, settings: PhysicsSettings) -> Stepper {
+    fn stepper_on(&self, ground: StaticGeometry, settings: PhysicsSettings) -> Stepper {
         Stepper::new(Arc::new(ground), settings, &self.bus, self.runtime.handle()).unwrap()
     }
 
     fn stepper(&self, settings: PhysicsSettings) -> Stepper {
-        self.stepper_on(Ground::flat(YARD_METRES), settings)
+        self.stepper_on(StaticGeometry::flat(YARD_METRES), settings)
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use protocol::TICK;
 
-use crate::{Home, policy::OffloadPolicy};
+use crate::{PhysicsMode, policy::OffloadPolicy};
 
 /// A service, as the world would measure it.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ const NEARBY: ServiceModel = ServiceModel { pace: 1.0, round_trip_ms: 0.3, trans
 /// The seconds at which the scene changes its backend, given a local step's time at each second.
 fn moves(seconds: u64, edge: ServiceModel, mut local_ms: impl FnMut(u64) -> f64) -> Vec<u64> {
     let time = |ms: f64| Duration::from_secs_f64(ms / 1000.0);
-    let mut policy = OffloadPolicy::new(Home::Auto);
+    let mut policy = OffloadPolicy::new(PhysicsMode::Auto);
     let mut now = Duration::ZERO;
     let mut moves = Vec::new();
     let mut was_at_edge = false;
@@ -83,7 +83,7 @@ fn a_service_that_proves_slower_is_left_alone_for_minutes() {
 
 #[test]
 fn the_backoff_doubles_while_a_service_keeps_failing() {
-    let mut policy = OffloadPolicy::new(Home::Edge);
+    let mut policy = OffloadPolicy::new(PhysicsMode::Edge);
     let mut attempts = Vec::new();
 
     for now in (0..100).map(Duration::from_secs) {

@@ -6,7 +6,7 @@ use protocol::{
 };
 
 use super::*;
-use crate::{Refusal, compression::pack, input::StepInput};
+use crate::{InputError, compression::pack, input::StepInput};
 
 /// Each with a part of its error's text.
 fn bad_bodies() -> Vec<(Body, &'static str)> {
@@ -33,7 +33,11 @@ fn sleeping_balls(count: usize) -> Vec<Body> {
 }
 
 fn opening(add: Vec<Body>) -> StepInput {
-    StepInput { open: Some(Arc::new(Ground::flat(YARD_METRES))), add, ..StepInput::default() }
+    StepInput {
+        open: Some(Arc::new(StaticGeometry::flat(YARD_METRES))),
+        add,
+        ..StepInput::default()
+    }
 }
 
 /// A service, and a second world that sends it whatever it likes.
@@ -71,31 +75,31 @@ impl SharedService {
 #[test]
 fn the_world_leaves_out_a_bad_body_or_push_and_steps_the_rest() {
     let test_bus = TestBus::new();
-    let mut stepper = test_bus.stepper(settings(Home::Local));
+    let mut stepper = test_bus.stepper(settings(PhysicsMode::Local));
     let (mut bodies, expected): (Vec<_>, Vec<_>) = bad_bodies().into_iter().unzip();
     bodies.push(crate_at(1, Vec3::splat(9.0)));
     let push = Push::Impulse { body: BodyId(1), impulse: Vec3::NAN };
 
-    let outcome = stepper.step(Changes { add: bodies, ..pushing(push) });
+    let outcome = stepper.step(PhysicsChanges { add: bodies, ..pushing(push) });
 
     assert_eq!(outcome.refusals.len(), expected.len() + 1);
     for (refusal, expected) in outcome.refusals.iter().zip(expected) {
         assert!(refusal.to_string().contains(expected), "{refusal}");
     }
     assert_eq!(stepper.body_count(), 1);
-    assert!(stepper.step(Changes::default()).stepped.moved[0].1.position().y < 9.0);
+    assert!(stepper.step(PhysicsChanges::default()).stepped.moved[0].1.position().y < 9.0);
 }
 
 #[test]
 fn a_zone_takes_no_more_bodies_than_its_limit() {
     let test_bus = TestBus::new();
-    let mut stepper = test_bus.stepper(settings(Home::Local));
+    let mut stepper = test_bus.stepper(settings(PhysicsMode::Local));
 
     let outcome = stepper.step(adding(sleeping_balls(ZONE_BODIES + 1)));
 
     assert_eq!(
         outcome.refusals,
-        [Refusal::TooMany { what: "bodies in a zone", limit: ZONE_BODIES }]
+        [InputError::TooMany { what: "bodies in a zone", limit: ZONE_BODIES }]
     );
     assert_eq!(stepper.body_count(), ZONE_BODIES);
 }
@@ -103,14 +107,18 @@ fn a_zone_takes_no_more_bodies_than_its_limit() {
 #[test]
 fn one_worlds_mistakes_are_refused_and_do_not_disturb_another() {
     let shared = SharedService::new();
-    let mut careful = shared.test_bus.stepper(settings(Home::Edge));
-    let mut alone = shared.test_bus.stepper(settings(Home::Local));
+    let mut careful = shared.test_bus.stepper(settings(PhysicsMode::Edge));
+    let mut alone = shared.test_bus.stepper(settings(PhysicsMode::Local));
     assert_eq!(careful.step(adding(heap(50))).stepped, alone.step(adding(heap(50))).stepped);
-    let on = |ground: Ground| StepInput { open: Some(Arc::new(ground)), ..StepInput::default() };
+    let on =
+        |ground: StaticGeometry| StepInput { open: Some(Arc::new(ground)), ..StepInput::default() };
     let mut mistakes = vec![
-        (on(Ground::flat(f32::NAN)), "side is NaN"),
-        (on(Ground { heights: vec![0.0; 5], ..Ground::flat(9.0) }), "square"),
-        (on(Ground { heights: vec![f32::NAN; 4], ..Ground::flat(9.0) }), "height is NaN"),
+        (on(StaticGeometry::flat(f32::NAN)), "side is NaN"),
+        (on(StaticGeometry { heights: vec![0.0; 5], ..StaticGeometry::flat(9.0) }), "square"),
+        (
+            on(StaticGeometry { heights: vec![f32::NAN; 4], ..StaticGeometry::flat(9.0) }),
+            "height is NaN",
+        ),
         (opening(sleeping_balls(ZONE_BODIES + 1)), "bodies in a zone"),
         (opening((0..5000).map(|id| crate_at(id, Vec3::ONE)).collect()), "in one place"),
         (StepInput::default(), "not open"),
@@ -120,11 +128,11 @@ fn one_worlds_mistakes_are_refused_and_do_not_disturb_another() {
 
     for ((input, expected), context) in mistakes.iter().zip(0..) {
         let StepRefused(reason) = shared.open(context, input).unwrap_err();
-        let outcome = careful.step(Changes::default());
+        let outcome = careful.step(PhysicsChanges::default());
 
         assert!(reason.contains(expected), "{reason}");
         assert!(outcome.cost.unwrap().is_at_edge);
-        assert_eq!(outcome.stepped, alone.step(Changes::default()).stepped);
+        assert_eq!(outcome.stepped, alone.step(PhysicsChanges::default()).stepped);
     }
     assert!(shared.send(&shared.careless, 99, true, vec![0xc1; 999]).is_err());
 }

@@ -5,7 +5,7 @@ use protocol::{EntityId, physics::Pusher};
 use super::*;
 
 /// Steps until `count` bodies have fallen asleep.
-fn settle(stepper: &mut Stepper, first: Changes, count: usize, seen: &mut SeenPoses) {
+fn settle(stepper: &mut Stepper, first: PhysicsChanges, count: usize, seen: &mut SeenPoses) {
     let mut changes = first;
     let mut asleep = 0;
     for _ in 0..2000 {
@@ -20,7 +20,7 @@ fn settle(stepper: &mut Stepper, first: Changes, count: usize, seen: &mut SeenPo
 }
 
 fn yard_with_a_crate(test_bus: &TestBus) -> (Stepper, SeenPoses) {
-    let mut stepper = test_bus.stepper(settings(Home::Local));
+    let mut stepper = test_bus.stepper(settings(PhysicsMode::Local));
     let mut seen = SeenPoses::default();
     settle(&mut stepper, adding(vec![crate_at(1, Vec3::new(18.0, 3.0, 16.0))]), 1, &mut seen);
     (stepper, seen)
@@ -30,7 +30,7 @@ fn yard_with_a_crate(test_bus: &TestBus) -> (Stepper, SeenPoses) {
 fn a_crate_falls_sleeps_and_then_costs_nothing() {
     let (mut stepper, seen) = yard_with_a_crate(&TestBus::new());
 
-    let later: Vec<_> = (0..100).map(|_| stepper.step(Changes::default())).collect();
+    let later: Vec<_> = (0..100).map(|_| stepper.step(PhysicsChanges::default())).collect();
 
     assert!(seen.position(1).distance(Vec3::new(18.0, 0.5, 16.0)) < 0.1);
     assert!(later.iter().all(|outcome| outcome.stepped.is_empty()));
@@ -54,7 +54,7 @@ fn a_walking_character_shoves_a_sleeper() {
     for tick in 0..30 {
         let feet = Vec3::new(16.0 + 0.1 * tick as f32, 0.0, 16.0);
         let pushers = vec![Pusher { id: EntityId::first_in(0), feet, radius: 0.4, height: 1.8 }];
-        seen.note(&stepper.step(Changes { pushers, ..Changes::default() }).stepped);
+        seen.note(&stepper.step(PhysicsChanges { pushers, ..PhysicsChanges::default() }).stepped);
     }
 
     assert!(seen.position(1).x > 19.0, "{}", seen.position(1));
@@ -73,10 +73,11 @@ fn a_body_can_be_steered_by_its_velocity() {
 #[test]
 fn bodies_rest_on_the_heightfield_even_if_they_start_under_it() {
     // A terrace 4 m high along the eastern edge.
-    let ground = Ground { heights: [0.0, 0.0, 4.0, 4.0].repeat(4), ..Ground::flat(30.0) };
+    let ground =
+        StaticGeometry { heights: [0.0, 0.0, 4.0, 4.0].repeat(4), ..StaticGeometry::flat(30.0) };
     let test_bus = TestBus::new();
     let mut seen = SeenPoses::default();
-    let mut stepper = test_bus.stepper_on(ground, settings(Home::Local));
+    let mut stepper = test_bus.stepper_on(ground, settings(PhysicsMode::Local));
     let bodies = vec![
         crate_at(1, Vec3::new(25.0, 6.0, 4.0)),
         crate_at(2, Vec3::new(4.0, 6.0, 25.0)),

@@ -32,13 +32,13 @@ pub struct Device {
     /// The share of frames in which it is expected to fall short.
     pub risk: f32,
     /// Those that have a budget.
-    pub resources: Vec<Usage>,
+    pub resources: Vec<ResourceUsage>,
     pub nodes: Vec<Node>,
 }
 
 /// One resource in one frame interval.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Usage {
+pub struct ResourceUsage {
     /// `gpu`, `encoder` or `cpu`, in milliseconds; `bandwidth` or `memory`, in bytes; or
     /// `encoder_sessions`.
     pub resource: String,
@@ -47,7 +47,7 @@ pub struct Usage {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Waiting {
+pub struct QueuedPlayer {
     /// From 1.
     pub position: usize,
     pub character: String,
@@ -126,7 +126,7 @@ pub struct NewScale {
 
 /// One session's stay on one render node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Stay {
+pub struct PlaySession {
     /// The id that the player's page shows.
     pub session: String,
     pub character: String,
@@ -148,7 +148,7 @@ pub struct Stay {
 
 /// The content pack that the realm runs.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Content {
+pub struct ContentPack {
     pub name: String,
     pub hash: String,
     /// Whether it was pushed, and is not the one that the orchestrator started with.

@@ -22,12 +22,12 @@ pub use self::{
         NewRecoveryCode, Recovery, Registration,
     },
     farm::{
-        Content, Decision, Device, Drain, Farm, NewScale, RegionStatus, Scale, Stay, Usage,
-        Waiting, ZoneStatus,
+        ContentPack, Decision, Device, Drain, Farm, NewScale, PlaySession, QueuedPlayer,
+        RegionStatus, ResourceUsage, Scale, ZoneStatus,
     },
     moderation::{
-        Announcement, Audit, Done, Grant, GrantedItems, Kick, LoggedAct, Loss, NewAudit,
-        NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport, Whose,
+        AccountName, AdminLogEntry, Announcement, Audit, Done, Grant, GrantedItems, Kick,
+        LostReceipt, NewAudit, NewSanction, OneAccount, Receipt, RecoveryCode, Report, Teleport,
     },
     modules::{CallTally, Engine, Module, OnEngine, Routine},
 };
@@ -47,7 +47,7 @@ pub struct Problem {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Realm {
+pub struct RealmInfo {
     /// Tells this realm from another that is served at the same address.
     pub id: String,
     pub name: String,
@@ -97,7 +97,7 @@ pub struct NewSession {
 
 /// A place on a render node.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Place {
+pub struct Reservation {
     #[schema(value_type = String)]
     pub ticket: Signed<Ticket>,
     pub node: String,
@@ -114,7 +114,7 @@ pub struct NewConnection {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Connection {
+pub struct ConnectionAnswer {
     pub answer: String,
     pub session: String,
     pub ice_servers: Vec<IceServer>,
@@ -153,7 +153,7 @@ pub struct Subscribe {
 /// News on the `/events` WebSocket.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Event {
+pub enum QueueEvent {
     NodeLost,
     /// The player's place in the queue, from 1.
     Queued {
@@ -261,7 +261,7 @@ pub struct FrameSummary {
 
 /// Every frame that was due in the fleet since the orchestrator started.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct Frames {
+pub struct FrameCounts {
     pub frames: u64,
     /// Those that were ready only after the next was due, or were left out.
     pub late: u64,
@@ -285,7 +285,7 @@ pub struct NewZone {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Zone {
+pub struct OpenedZone {
     pub id: u16,
 }
 

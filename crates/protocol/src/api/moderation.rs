@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 /// An account, by its username or by the name of any of its characters.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Whose {
+pub enum AccountName {
     Character(String),
     Username(String),
 }
@@ -16,14 +16,14 @@ pub enum Whose {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OneAccount {
-    pub account: Whose,
+    pub account: AccountName,
 }
 
 /// A ban or a mute. It replaces any that the account had.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSanction {
-    pub account: Whose,
+    pub account: AccountName,
     /// How long it lasts. For ever when absent.
     pub seconds: Option<u64>,
     /// The player is shown this.
@@ -92,7 +92,7 @@ pub struct RecoveryCode {
 
 /// An entry in the game masters' log.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct LoggedAct {
+pub struct AdminLogEntry {
     /// In unix seconds.
     pub time: u64,
     /// Such as `ban`. One that did not go through is followed by `ban refused` or `ban unconfirmed`.
@@ -147,11 +147,11 @@ pub struct Audit {
     pub trades: u64,
     /// The receipts that the database does not honour. Absent unless receipts were sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub lost: Option<Vec<Loss>>,
+    pub lost: Option<Vec<LostReceipt>>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Loss {
+pub struct LostReceipt {
     /// The character's id.
     pub character: String,
     pub problem: String,

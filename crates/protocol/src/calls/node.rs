@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::world::Refusal;
+use super::world::WorldError;
 use crate::{
     EngineId, SessionId, Signed,
     ticket::Ticket,
-    video::{Mode, ViewSettings},
+    video::{VideoMode, ViewSettings},
 };
 
 pub const MODULE: &str = "render";
 
 super::functions! {
-    OpenView -> Result<ViewOpened, ViewRefusal>;
-    Watch -> Result<String, ViewRefusal>;
+    OpenView -> Result<ViewOpened, ViewError>;
+    Watch -> Result<String, ViewError>;
 }
 
 /// The SHA-256 of the key in a link to watch.
@@ -34,7 +34,7 @@ pub struct OpenView {
     pub offer: String,
     pub settings: ViewSettings,
     /// The most that the device has room for, if that is less than the player would like.
-    pub limit: Option<Mode>,
+    pub limit: Option<VideoMode>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub struct ViewOpened {
 }
 
 #[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
-pub enum ViewRefusal {
+pub enum ViewError {
     #[error("the render node is full")]
     Full,
     #[error("nobody is sharing their game by this link")]
@@ -52,7 +52,7 @@ pub enum ViewRefusal {
     #[error("the WebRTC offer cannot be used: {0}")]
     BadOffer(String),
     #[error(transparent)]
-    World(#[from] Refusal),
+    World(#[from] WorldError),
     #[error("the render node failed: {0}")]
     Failed(String),
 }

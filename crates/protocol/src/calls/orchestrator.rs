@@ -8,7 +8,7 @@ use crate::{
     CharacterId, EngineId, PackHash, SessionId, Signed, ZoneId,
     cost::{Calibration, FrameCost},
     ticket::Ticket,
-    video::{Ceiling, FramePath, Mode, ViewSettings},
+    video::{FramePath, VideoCeiling, VideoMode, ViewSettings},
 };
 
 pub const MODULE: &str = "orchestrator";
@@ -73,12 +73,12 @@ pub struct NodeReport {
     /// What has lately gone wrong with a session that it had. That limits nothing.
     pub encoder_failure: Option<String>,
     pub host: HostReport,
-    pub ceiling: Ceiling,
+    pub ceiling: VideoCeiling,
     pub calibration: Calibration,
     pub pack: PackHash,
     pub max_views: usize,
     /// The node keeps this, so that it outlasts any orchestrator.
-    pub duty: Duty,
+    pub drain_state: DrainState,
     pub views: Vec<ViewReport>,
     /// Streams that are over, each with why. They are repeated until a report is answered.
     pub ended: Vec<(StreamRecord, String)>,
@@ -93,7 +93,7 @@ impl NodeReport {
 
 /// Whether a node takes players, and if not, who has said so.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Duty {
+pub enum DrainState {
     #[default]
     Serving,
     DrainedByAdmin,
@@ -105,10 +105,10 @@ pub enum Duty {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct NodeOrders {
     /// Views' new limits. `None` lifts one.
-    pub limits: Vec<(SessionId, Option<Mode>)>,
+    pub limits: Vec<(SessionId, Option<VideoMode>)>,
     /// Tickets to other nodes, to pass on to these sessions' players.
     pub moves: Vec<(SessionId, Signed<Ticket>)>,
-    pub duty: Option<Duty>,
+    pub drain_state: Option<DrainState>,
 }
 
 /// All of one stream so far.
@@ -178,8 +178,8 @@ pub struct ViewReport {
     pub zone: ZoneId,
     pub position: Vec2,
     /// The mode that it would have without its limit, and the one that it has.
-    pub wish: Mode,
-    pub mode: Mode,
+    pub wanted: VideoMode,
+    pub mode: VideoMode,
     pub settings: ViewSettings,
     pub watch_key: Option<super::node::WatchKey>,
     pub record: StreamRecord,

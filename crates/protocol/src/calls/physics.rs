@@ -8,7 +8,7 @@ use serde_bytes::ByteBuf;
 pub const MODULE: &str = "physics";
 
 super::functions! {
-    Ping -> Load, repeatable, public;
+    Ping -> PhysicsLoad, repeatable, public;
     Step -> Result<StepReply, StepRefused>, public;
     Close -> (), repeatable, public;
 }
@@ -17,7 +17,7 @@ super::functions! {
 pub struct Ping;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Load {
+pub struct PhysicsLoad {
     /// Those of every world.
     pub bodies: usize,
 }

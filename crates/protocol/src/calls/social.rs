@@ -4,24 +4,24 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CharacterId, PartyId,
-    calls::world::Word,
-    play::{ContactRules, Request},
+    calls::world::ServerMessage,
+    play::{ContactRules, SocialRequest},
 };
 
 pub const MODULE: &str = "company";
 
 super::functions! {
-    Confer -> ();
-    AwaitRulings -> Vec<Ruling>;
-    Forget -> (), repeatable;
+    SubmitEvents -> ();
+    AwaitUpdates -> Vec<SocialUpdate>;
+    ForgetCharacters -> (), repeatable;
 }
 
 /// What has happened in the caller's world, in order.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Confer(pub Vec<Happening>);
+pub struct SubmitEvents(pub Vec<SocialEvent>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Happening {
+pub enum SocialEvent {
     /// A connection has taken a character, or a game master has changed what it may do. Its
     /// player is told all of their company again.
     Present {
@@ -36,7 +36,7 @@ pub enum Happening {
     },
     Asked {
         character: CharacterId,
-        request: Request,
+        request: SocialRequest,
         /// Who can hear words on `nearby` or `zone`, the speaker included.
         audience: Vec<CharacterId>,
     },
@@ -44,20 +44,20 @@ pub enum Happening {
 
 /// These characters have been deleted.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Forget(pub Vec<CharacterId>);
+pub struct ForgetCharacters(pub Vec<CharacterId>);
 
 /// Waits, for a second at most, until there are rulings for the caller's world.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct AwaitRulings;
+pub struct AwaitUpdates;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Ruling {
+pub enum SocialUpdate {
     /// The module knows nothing of the caller's world, which is to name its players and parties.
     Introduce,
     Tell {
         to: Vec<CharacterId>,
         #[serde(rename = "word")]
-        word: Word,
+        message: ServerMessage,
     },
     /// A player's mute, or whom they ignore, as it stands now.
     Contact { character: CharacterId, rules: ContactRules },

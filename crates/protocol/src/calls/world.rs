@@ -10,24 +10,24 @@ use crate::{
     SignatureError, Signed, Tick, ZoneId,
     cost::TickCost,
     limits::SKILL_SLOTS,
-    play::{Command, Company, Goods, HighScore, Line, Notice, Sheet, TradeView},
-    ticket::{Crossing, Ticket},
+    play::{ChatMessage, Command, Goods, HighScore, Notice, Sheet, SocialStatus, TradeView},
+    ticket::{Handoff, Ticket},
 };
 
 pub const MODULE: &str = "world";
 
 super::functions! {
-    OpenLink -> Result<LinkGrant, Refusal>, public;
-    Attach -> Result<Attached, Refusal>, public;
+    OpenLink -> Result<LinkGrant, WorldError>, public;
+    Attach -> Result<Attached, WorldError>, public;
     Detach -> (), public;
     Submit -> (), public;
-    AwaitNews -> Result<News, Refusal>, public;
+    AwaitNews -> Result<SeatUpdates, WorldError>, public;
     ListSessions -> Vec<SessionSummary>;
     ListZones -> Vec<crate::api::ZoneStatus>;
     Survey -> Option<Surroundings>;
     Vitals -> WorldVitals, public;
     RecentTicks -> Vec<TickCost>;
-    Administer -> Result<AdminOutcome, Refusal>;
+    Administer -> Result<AdminOutcome, WorldError>;
 }
 
 /// The bus key that the owner of the zone named `name` holds.
@@ -94,7 +94,7 @@ impl ZoneSpec {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-pub enum Refusal {
+pub enum WorldError {
     #[error("the ticket or order was refused: {0}")]
     Signature(#[from] SignatureError),
     #[error("the state link is closed, or belongs to another process")]
@@ -144,16 +144,16 @@ pub struct AwaitNews {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct News {
+pub struct SeatUpdates {
     /// In the order in which they were said. They are no later than the HUDs.
-    pub words: Vec<(Seat, Word)>,
+    pub messages: Vec<(Seat, ServerMessage)>,
     pub huds: Vec<(Seat, Hud)>,
     /// Seats whose session another connection has taken, or that the world has ended.
-    pub unseated: Vec<(Seat, Unseated)>,
+    pub unseated: Vec<(Seat, DisconnectReason)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Unseated {
+pub enum DisconnectReason {
     Replaced,
     Removed,
     /// By a game master, or by the deletion of the character.
@@ -175,7 +175,7 @@ pub struct Hud {
     pub party: Option<PartyId>,
     /// Whether a change is still on its way to the database, and so to the [`Sheet`].
     pub saving: bool,
-    /// Between a portal and [`Word::Moved`].
+    /// Between a portal and [`ServerMessage::Moved`].
     pub travelling: bool,
     /// Ticks from `tick` until each slot is ready.
     pub cooldowns: [u16; SKILL_SLOTS],
@@ -262,12 +262,12 @@ pub enum AdminOrder {
     /// Shows a line to every player.
     Announce(String),
     /// Is done when what it changed is stored. The character need not be playing.
-    Act(CharacterId, Act),
+    Act(CharacterId, ModeratorAction),
 }
 
 /// What a game master does to one character.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Act {
+pub enum ModeratorAction {
     Kick,
     /// Ends its stream, because the sign-in that it was opened with has ended.
     SignOut {
@@ -299,25 +299,25 @@ pub enum AdminOutcome {
 
 /// What a player is told besides their [`Hud`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Word {
+pub enum ServerMessage {
     /// The character is in another zone now.
     Moved(Box<Attached>),
     /// The character is in a zone that another world runs. This seat is of no more use.
-    Crossing(Box<Crossing>),
+    Handoff(Box<Handoff>),
     Sheet(Arc<Sheet>),
     Trade(Option<Arc<TradeView>>),
     #[serde(rename = "Company")]
-    Company(Arc<Company>),
+    Social(Arc<SocialStatus>),
     #[serde(rename = "Line")]
-    Line(Arc<Line>),
+    Chat(Arc<ChatMessage>),
     /// The leaderboard of the zone that the character is in, as it is stored.
     HighScores(Arc<[HighScore]>),
 }
 
-impl Word {
+impl ServerMessage {
     /// Whether someone who hears this has no more need of `earlier`.
-    pub fn outdates(&self, earlier: &Self) -> bool {
-        !matches!(self, Self::Line(_))
+    pub fn supersedes(&self, earlier: &Self) -> bool {
+        !matches!(self, Self::Chat(_))
             && std::mem::discriminant(self) == std::mem::discriminant(earlier)
     }
 }

@@ -7,10 +7,10 @@ use glam::{Vec3, Vec3Swizzles};
 
 use super::encoding::Record;
 use crate::{
-    Cell, Malformed, Spot,
+    Cell, Malformed, RegionPosition,
     limits::ZONE_BODIES,
-    physics::{BodyId, Pose, Turn},
-    wire::Bytes,
+    physics::{BodyId, PackedRotation, Pose},
+    wire::ByteReader,
 };
 
 /// Set in the id of a body that has left, of which nothing more is said.
@@ -23,23 +23,23 @@ pub struct BodyChange {
     /// Below [`ZONE_BODIES`].
     pub id: BodyId,
     /// `None` when it is no longer in the region.
-    pub lie: Option<Lie>,
+    pub pose: Option<RegionPose>,
 }
 
 /// A body's pose within a region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lie {
-    spot: Spot,
+pub struct RegionPose {
+    spot: RegionPosition,
     /// Of its centre above the ground, in a [`Pose`]'s steps.
     height: u16,
-    pub turn: Turn,
+    pub turn: PackedRotation,
 }
 
-impl Lie {
+impl RegionPose {
     /// The region that holds `pose`, and the pose within it.
     #[inline]
     pub fn of(pose: Pose) -> (Cell, Self) {
-        let (cell, spot) = Spot::of(pose.position().xz());
+        let (cell, spot) = RegionPosition::of(pose.position().xz());
         let height = pose.steps.y.clamp(0, u16::MAX.into()) as u16;
         (cell, Self { spot, height, turn: pose.turn })
     }
@@ -55,14 +55,14 @@ impl Lie {
 impl Record for BodyChange {
     #[inline]
     fn size(&self) -> usize {
-        if self.lie.is_some() { 11 } else { 2 }
+        if self.pose.is_some() { 11 } else { 2 }
     }
 
     #[inline]
     fn write(&self, out: &mut Vec<u8>) {
-        let id = self.id.0 as u16 | if self.lie.is_some() { 0 } else { LEFT };
+        let id = self.id.0 as u16 | if self.pose.is_some() { 0 } else { LEFT };
         out.extend_from_slice(&id.to_le_bytes());
-        if let Some(Lie { spot, height, turn }) = self.lie {
+        if let Some(RegionPose { spot, height, turn }) = self.pose {
             out.extend_from_slice(&spot.0);
             out.extend_from_slice(&height.to_le_bytes());
             out.extend_from_slice(&turn.0.to_le_bytes());
@@ -70,16 +70,20 @@ impl Record for BodyChange {
     }
 
     #[inline]
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
         let bits = bytes.u16()?;
         if usize::from(bits & !LEFT) >= ZONE_BODIES {
             return Err(Malformed);
         }
         let lie = if bits & LEFT == 0 {
-            Some(Lie { spot: Spot(bytes.array()?), height: bytes.u16()?, turn: Turn(bytes.u32()?) })
+            Some(RegionPose {
+                spot: RegionPosition(bytes.array()?),
+                height: bytes.u16()?,
+                turn: PackedRotation(bytes.u32()?),
+            })
         } else {
             None
         };
-        Ok(Self { id: BodyId((bits & !LEFT).into()), lie })
+        Ok(Self { id: BodyId((bits & !LEFT).into()), pose: lie })
     }
 }

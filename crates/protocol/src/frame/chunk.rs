@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::{
     bodies::BodyChange,
     encoding::{CHUNK_BYTES, Record},
-    records::{Arrival, Effect, Motion, StatusChange},
+    records::{Effect, EntitySpawn, Motion, StatusChange},
 };
-use crate::{Cell, EntityId, Malformed, wire::Bytes};
+use crate::{Cell, EntityId, Malformed, wire::ByteReader};
 
 pub(super) const CHUNK: u8 = 0x80;
 const SNAPSHOT: u8 = 0x40;
@@ -18,16 +18,16 @@ const PARTS_OFFSET: usize = 7;
 
 /// What happened in one region in one tick.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Changes {
+pub struct RegionChanges {
     pub moved: Vec<Motion>,
     pub statuses: Vec<StatusChange>,
     pub effects: Vec<Effect>,
-    pub arrived: Vec<Arrival>,
+    pub arrived: Vec<EntitySpawn>,
     pub left: Vec<EntityId>,
     pub bodies: Vec<BodyChange>,
 }
 
-impl Changes {
+impl RegionChanges {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.moved.is_empty()
@@ -61,7 +61,7 @@ pub struct ChunkHeader {
 pub enum ChunkKind {
     Changes,
     /// Says that a quiet region is still there, so that losing its last change is noticed.
-    Beat,
+    Heartbeat,
     Snapshot {
         part: u16,
         parts: u16,
@@ -108,10 +108,10 @@ impl ChunkBuffer {
         &mut self,
         cell: Cell,
         sequence: &mut u16,
-        changes: &Changes,
+        changes: &RegionChanges,
     ) -> Range<u32> {
         let step = u16::from(!changes.is_empty());
-        let mut writer = Writer::open(self, |bytes, _| {
+        let mut writer = ChunkWriter::open(self, |bytes, _| {
             *sequence = sequence.wrapping_add(step);
             let [low, high] = sequence.to_le_bytes();
             bytes.extend_from_slice(&[CHUNK, cell.x, cell.z, low, high]);
@@ -130,10 +130,10 @@ impl ChunkBuffer {
         &mut self,
         cell: Cell,
         sequence: u16,
-        entities: &[Arrival],
+        entities: &[EntitySpawn],
         bodies: &[BodyChange],
     ) -> Range<u32> {
-        let mut writer = Writer::open(self, |bytes, part| {
+        let mut writer = ChunkWriter::open(self, |bytes, part| {
             bytes.extend_from_slice(&[CHUNK | SNAPSHOT, cell.x, cell.z]);
             bytes.extend([sequence, part, 0].into_iter().flat_map(u16::to_le_bytes));
         });
@@ -150,14 +150,14 @@ impl ChunkBuffer {
 }
 
 /// Writes sections, and opens a further chunk whenever one is full.
-struct Writer<'a, Header> {
+struct ChunkWriter<'a, Header> {
     buffer: &'a mut ChunkBuffer,
     write_header: Header,
     first: usize,
     start: usize,
 }
 
-impl<'a, Header: FnMut(&mut Vec<u8>, u16)> Writer<'a, Header> {
+impl<'a, Header: FnMut(&mut Vec<u8>, u16)> ChunkWriter<'a, Header> {
     fn open(buffer: &'a mut ChunkBuffer, mut write_header: Header) -> Self {
         let first = buffer.bounds.len() - 1;
         let start = buffer.bytes.len();
@@ -198,12 +198,12 @@ impl<'a, Header: FnMut(&mut Vec<u8>, u16)> Writer<'a, Header> {
 /// Reads the rest of the chunk that `flags` leads into `changes`.
 pub(super) fn read(
     flags: u8,
-    bytes: &mut Bytes,
-    changes: &mut Changes,
+    bytes: &mut ByteReader,
+    changes: &mut RegionChanges,
 ) -> Result<ChunkHeader, Malformed> {
     fn section<R: Record>(
         present: bool,
-        bytes: &mut Bytes,
+        bytes: &mut ByteReader,
         into: &mut Vec<R>,
     ) -> Result<(), Malformed> {
         into.clear();
@@ -217,7 +217,7 @@ pub(super) fn read(
     let sequence = bytes.u16()?;
     let kind = match (flags & SNAPSHOT, flags & SECTIONS) {
         (SNAPSHOT, _) => ChunkKind::Snapshot { part: bytes.u16()?, parts: bytes.u16()? },
-        (_, 0) => ChunkKind::Beat,
+        (_, 0) => ChunkKind::Heartbeat,
         _ => ChunkKind::Changes,
     };
     let has = |bit: u8| flags & (1 << bit) != 0;

@@ -3,11 +3,11 @@
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use super::{
-    chunk::{self, Changes, ChunkBuffer, ChunkHeader},
+    chunk::{self, ChunkBuffer, ChunkHeader, RegionChanges},
     encoding::{HEADER_BYTES, Record, ZONE_BYTES},
     records::OwnState,
 };
-use crate::{Malformed, Seat, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::Bytes};
+use crate::{Malformed, Seat, Tick, ZoneId, limits::PAYLOAD_BYTES, wire::ByteReader};
 
 const PADDING: u8 = 0;
 const ZONE: u8 = 1;
@@ -96,7 +96,7 @@ impl Packer {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Item {
+pub enum DatagramItem {
     /// A chunk, whose records are in the [`Changes`] given to [`Datagram::next_item`].
     Chunk(ZoneId, ChunkHeader),
     Own(OwnState),
@@ -109,32 +109,38 @@ pub struct Datagram<'a> {
     /// Real time between ticks. It is longer than [`crate::TICK`] while the world is overloaded.
     pub period: Duration,
     zone: Option<ZoneId>,
-    bytes: Bytes<'a>,
+    bytes: ByteReader<'a>,
 }
 
 impl<'a> Datagram<'a> {
     pub fn open(payload: &'a [u8]) -> Result<Self, Malformed> {
-        let mut bytes = Bytes(payload);
+        let mut bytes = ByteReader(payload);
         let tick = Tick(bytes.u32()?);
         let period = Duration::from_micros(u64::from(bytes.u16()?) * PERIOD_STEP_MICROS);
         Ok(Self { tick, period, zone: None, bytes })
     }
 
     /// The next item. A chunk's records replace those in `changes`, whose memory is reused.
-    pub fn next_item(&mut self, changes: &mut Changes) -> Result<Option<Item>, Malformed> {
+    pub fn next_item(
+        &mut self,
+        changes: &mut RegionChanges,
+    ) -> Result<Option<DatagramItem>, Malformed> {
         loop {
             match self.bytes.u8().unwrap_or(PADDING) {
                 PADDING => return Ok(None),
                 ZONE => self.zone = Some(ZoneId(self.bytes.u16()?)),
-                OWN => return Ok(Some(Item::Own(OwnState::read(&mut self.bytes)?))),
+                OWN => return Ok(Some(DatagramItem::Own(OwnState::read(&mut self.bytes)?))),
                 MODE_STATE => {
                     let seat = Seat(self.bytes.u32()?);
                     let length = self.bytes.u16()?.into();
-                    return Ok(Some(Item::ModeState(seat, self.bytes.slice(length)?.into())));
+                    return Ok(Some(DatagramItem::ModeState(
+                        seat,
+                        self.bytes.slice(length)?.into(),
+                    )));
                 }
                 flags if flags & chunk::CHUNK != 0 => {
                     let header = chunk::read(flags, &mut self.bytes, changes)?;
-                    return Ok(Some(Item::Chunk(self.zone.ok_or(Malformed)?, header)));
+                    return Ok(Some(DatagramItem::Chunk(self.zone.ok_or(Malformed)?, header)));
                 }
                 _ => return Err(Malformed),
             }

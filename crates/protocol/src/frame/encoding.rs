@@ -3,14 +3,14 @@
 use glam::Vec2;
 
 use super::records::{
-    Appearance, Arrival, Conditions, Effect, EffectKind, Kind, Motion, OwnState, Side, Status,
-    StatusChange,
+    Appearance, Conditions, Effect, EffectKind, EntityKind, EntitySpawn, Motion, OwnState, Side,
+    Status, StatusChange,
 };
 use crate::{
-    EntityId, Facing, Malformed, PartyId, Seat, Spot,
+    EntityId, Facing, Malformed, PartyId, RegionPosition, Seat,
     limits::{NAME_BYTES, PAYLOAD_BYTES},
     play::Gear,
-    wire::Bytes,
+    wire::ByteReader,
 };
 
 pub(super) const HEADER_BYTES: usize = 6;
@@ -23,7 +23,7 @@ pub(super) const CHUNK_BYTES: usize = PAYLOAD_BYTES - HEADER_BYTES - ZONE_BYTES;
 pub(super) trait Record: Sized {
     fn size(&self) -> usize;
     fn write(&self, out: &mut Vec<u8>);
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed>;
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed>;
 }
 
 impl Record for EntityId {
@@ -35,7 +35,7 @@ impl Record for EntityId {
         out.extend_from_slice(&self.to_bytes());
     }
 
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
         bytes.entity()
     }
 }
@@ -54,8 +54,12 @@ impl Record for Motion {
     }
 
     #[inline]
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
-        Ok(Self { id: bytes.entity()?, spot: Spot(bytes.array()?), facing: Facing(bytes.u8()?) })
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
+        Ok(Self {
+            id: bytes.entity()?,
+            spot: RegionPosition(bytes.array()?),
+            facing: Facing(bytes.u8()?),
+        })
     }
 }
 
@@ -80,7 +84,7 @@ impl Record for StatusChange {
         out.extend_from_slice(&self.status.to_bytes());
     }
 
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
         Ok(Self { id: bytes.entity()?, status: Status::from_bytes(bytes.array()?) })
     }
 }
@@ -92,7 +96,7 @@ impl Appearance {
     const ADORNMENT_BYTES: usize = 10;
 
     fn is_adorned(&self) -> bool {
-        matches!(self.kind, Kind::Player { .. })
+        matches!(self.kind, EntityKind::Player { .. })
             && (self.gear != Gear::default() || self.party.is_some())
     }
 
@@ -102,12 +106,12 @@ impl Appearance {
     }
 }
 
-impl Record for Arrival {
+impl Record for EntitySpawn {
     fn size(&self) -> usize {
         let tail = match self.appearance.kind {
-            Kind::Player { .. } => 1 + self.appearance.name_bytes().len(),
-            Kind::Monster { .. } => 0,
-            Kind::Missile { .. } | Kind::Area { .. } => 3,
+            EntityKind::Player { .. } => 1 + self.appearance.name_bytes().len(),
+            EntityKind::Monster { .. } => 0,
+            EntityKind::Missile { .. } | EntityKind::Area { .. } => 3,
         };
         let adornment = usize::from(self.appearance.is_adorned()) * Appearance::ADORNMENT_BYTES;
         Motion::BYTES + 5 + tail + adornment
@@ -117,23 +121,25 @@ impl Record for Arrival {
         let Appearance { kind, side, caster, gear, party, .. } = self.appearance;
         let adorned = u8::from(self.appearance.is_adorned()) * Appearance::ADORNED;
         let (tag, index) = match kind {
-            Kind::Player { class } => (0, class),
-            Kind::Monster { monster } => (1, monster),
-            Kind::Missile { skill } => (2, skill),
-            Kind::Area { skill } => (3, skill),
+            EntityKind::Player { class } => (0, class),
+            EntityKind::Monster { monster } => (1, monster),
+            EntityKind::Missile { skill } => (2, skill),
+            EntityKind::Area { skill } => (3, skill),
         };
         let side = if side == Side::Monsters { Appearance::MONSTER_SIDE } else { 0 };
         self.motion.write(out);
         out.extend_from_slice(&self.status.to_bytes());
         out.extend_from_slice(&[tag | side | adorned, index]);
         match kind {
-            Kind::Player { .. } => {
+            EntityKind::Player { .. } => {
                 let name = self.appearance.name_bytes();
                 out.push(name.len() as u8);
                 out.extend_from_slice(name);
             }
-            Kind::Monster { .. } => {}
-            Kind::Missile { .. } | Kind::Area { .. } => caster.unwrap_or(EntityId::NONE).write(out),
+            EntityKind::Monster { .. } => {}
+            EntityKind::Missile { .. } | EntityKind::Area { .. } => {
+                caster.unwrap_or(EntityId::NONE).write(out)
+            }
         }
         if adorned != 0 {
             out.extend(gear.into_iter().flat_map(|item| item.unwrap_or(u16::MAX).to_le_bytes()));
@@ -141,7 +147,7 @@ impl Record for Arrival {
         }
     }
 
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
         let motion = Motion::read(bytes)?;
         let status = Status::from_bytes(bytes.array()?);
         let [tag, index] = bytes.array()?;
@@ -150,11 +156,11 @@ impl Record for Arrival {
             0 | Appearance::ADORNED => {
                 let length = bytes.u8()?.into();
                 let name = str::from_utf8(bytes.slice(length)?).map_err(|_| Malformed)?;
-                (Kind::Player { class: index }, None, Some(name.into()))
+                (EntityKind::Player { class: index }, None, Some(name.into()))
             }
-            1 => (Kind::Monster { monster: index }, None, None),
-            2 => (Kind::Missile { skill: index }, bytes.optional_entity()?, None),
-            3 => (Kind::Area { skill: index }, bytes.optional_entity()?, None),
+            1 => (EntityKind::Monster { monster: index }, None, None),
+            2 => (EntityKind::Missile { skill: index }, bytes.optional_entity()?, None),
+            3 => (EntityKind::Area { skill: index }, bytes.optional_entity()?, None),
             _ => return Err(Malformed),
         };
         let mut appearance = Appearance { name, ..Appearance::plain(kind, side, caster) };
@@ -185,7 +191,7 @@ impl Record for Effect {
         out.extend_from_slice(&[tag, low, high]);
     }
 
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
         let subject = bytes.entity()?;
         let other = bytes.optional_entity()?;
         let kind = match (bytes.u8()?, bytes.u16()?) {
@@ -212,7 +218,7 @@ impl Record for OwnState {
         }
     }
 
-    fn read(bytes: &mut Bytes) -> Result<Self, Malformed> {
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
         Ok(Self {
             seat: Seat(bytes.u32()?),
             applied: bytes.u16()?,

@@ -20,10 +20,10 @@ mod datagram;
 mod encoding;
 mod records;
 
-pub use bodies::{BodyChange, Lie};
-pub use chunk::{Changes, ChunkBuffer, ChunkHeader, ChunkKind};
-pub use datagram::{Datagram, Item, Packer};
+pub use bodies::{BodyChange, RegionPose};
+pub use chunk::{ChunkBuffer, ChunkHeader, ChunkKind, RegionChanges};
+pub use datagram::{Datagram, DatagramItem, Packer};
 pub use records::{
-    Appearance, Arrival, Conditions, Effect, EffectKind, Kind, Motion, OwnState, Side, Status,
-    StatusChange,
+    Appearance, Conditions, Effect, EffectKind, EntityKind, EntitySpawn, Motion, OwnState, Side,
+    Status, StatusChange,
 };

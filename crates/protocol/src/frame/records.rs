@@ -5,18 +5,18 @@ use std::sync::Arc;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityId, Facing, PartyId, Seat, Spot, play::Gear};
+use crate::{EntityId, Facing, PartyId, RegionPosition, Seat, play::Gear};
 
 /// What an entity is, as an index into the content pack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum EntityKind {
     Player { class: u8 },
     Monster { monster: u8 },
     Missile { skill: u8 },
     Area { skill: u8 },
 }
 
-impl Kind {
+impl EntityKind {
     pub fn is_character(self) -> bool {
         matches!(self, Self::Player { .. } | Self::Monster { .. })
     }
@@ -34,7 +34,7 @@ pub enum Side {
 /// What seldom changes about an entity. When it does, the entity arrives again.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Appearance {
-    pub kind: Kind,
+    pub kind: EntityKind,
     pub side: Side,
     /// Who cast this missile or area.
     pub caster: Option<EntityId>,
@@ -48,7 +48,7 @@ pub struct Appearance {
 
 impl Appearance {
     /// That of something with no name, gear or party.
-    pub fn plain(kind: Kind, side: Side, caster: Option<EntityId>) -> Self {
+    pub fn plain(kind: EntityKind, side: Side, caster: Option<EntityId>) -> Self {
         Self { kind, side, caster, name: None, gear: Gear::default(), party: None }
     }
 }
@@ -57,7 +57,7 @@ impl Appearance {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Motion {
     pub id: EntityId,
-    pub spot: Spot,
+    pub spot: RegionPosition,
     pub facing: Facing,
 }
 
@@ -106,7 +106,7 @@ pub struct StatusChange {
 
 /// All there is to know about an entity that enters a region, or is in its snapshot.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Arrival {
+pub struct EntitySpawn {
     pub motion: Motion,
     pub status: Status,
     pub appearance: Appearance,

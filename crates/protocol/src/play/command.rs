@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Request, Slot};
+use super::{Slot, SocialRequest};
 
 /// Items, quests and villagers are named by their ids in the pack, and players by their names.
 ///
@@ -69,7 +69,7 @@ pub enum Command {
     },
     /// Chat, parties and guilds, which are settled outside the tick.
     #[serde(rename = "company")]
-    Company(Request),
+    Social(SocialRequest),
     /// A request that only the zone's game mode understands.
     #[serde(rename = "arcade")]
     Mode(String),

@@ -19,7 +19,7 @@ pub struct Contact<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Barrier {
+pub enum ContactBlock {
     /// The sender is muted.
     Muted,
     /// The receiver ignores the sender.
@@ -30,19 +30,23 @@ pub enum Barrier {
 
 impl Contact<'_> {
     /// Whether `listener` gets a line that this player says to many.
-    pub fn is_heard_by(self, listener: Self) -> Result<(), Barrier> {
+    pub fn is_heard_by(self, listener: Self) -> Result<(), ContactBlock> {
         if self.rules.is_muted {
-            Err(Barrier::Muted)
+            Err(ContactBlock::Muted)
         } else if listener.rules.ignored.contains(&self.character) {
-            Err(Barrier::Ignored)
+            Err(ContactBlock::Ignored)
         } else {
             Ok(())
         }
     }
 
     /// Whether this player may put something to `other` that calls for an answer.
-    pub fn may_approach(self, other: Self) -> Result<(), Barrier> {
+    pub fn may_contact(self, other: Self) -> Result<(), ContactBlock> {
         self.is_heard_by(other)?;
-        if self.rules.ignored.contains(&other.character) { Err(Barrier::Ignoring) } else { Ok(()) }
+        if self.rules.ignored.contains(&other.character) {
+            Err(ContactBlock::Ignoring)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -9,9 +9,9 @@ mod text;
 
 pub use self::{
     command::{Command, Goods, Lot},
-    contact::{Barrier, Contact, ContactRules},
+    contact::{Contact, ContactBlock, ContactRules},
     notice::Notice,
     sheet::{Attributes, Gear, HighScore, Offer, QuestProgress, Sheet, Slot, Stack, TradeView},
-    social::{Channel, Company, Guild, Invitation, Line, Member, Request},
-    text::{BadName, Name, inert_line},
+    social::{ChatChannel, ChatMessage, Guild, Invitation, Member, SocialRequest, SocialStatus},
+    text::{BadName, Name, sanitize_line},
 };

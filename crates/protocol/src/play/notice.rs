@@ -84,12 +84,12 @@ pub enum Notice {
     SentOut,
 }
 
-impl From<super::Barrier> for Notice {
-    fn from(barrier: super::Barrier) -> Self {
+impl From<super::ContactBlock> for Notice {
+    fn from(barrier: super::ContactBlock) -> Self {
         match barrier {
-            super::Barrier::Muted => Self::Muted,
-            super::Barrier::Ignored => Self::Ignored,
-            super::Barrier::Ignoring => Self::Ignoring,
+            super::ContactBlock::Muted => Self::Muted,
+            super::ContactBlock::Ignored => Self::Ignored,
+            super::ContactBlock::Ignoring => Self::Ignoring,
         }
     }
 }

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Request {
+pub enum SocialRequest {
     /// Speak on `nearby`, `zone`, `party` or `guild`.
     Say {
-        channel: Channel,
+        channel: ChatChannel,
         text: String,
     },
     Whisper {
@@ -42,7 +42,7 @@ pub enum Request {
     RemoveFromGuild {
         name: String,
     },
-    /// Answer [`Company::invitation`].
+    /// Answer [`SocialStatus::invitation`].
     Answer {
         accept: bool,
     },
@@ -50,7 +50,7 @@ pub enum Request {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Channel {
+pub enum ChatChannel {
     Nearby,
     Zone,
     Party,
@@ -64,8 +64,8 @@ pub enum Channel {
 
 /// One line of chat. Its text has been through [`super::inert_line`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Line {
-    pub channel: Channel,
+pub struct ChatMessage {
+    pub channel: ChatChannel,
     /// `None` when the game or a game master speaks.
     pub from: Option<String>,
     /// For a whisper, which both ends are shown.
@@ -75,7 +75,7 @@ pub struct Line {
 
 /// Whom a player keeps company with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Company {
+pub struct SocialStatus {
     /// The player included. Empty without a party.
     pub party: Vec<Member>,
     pub guild: Option<Guild>,

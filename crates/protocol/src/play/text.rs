@@ -113,7 +113,7 @@ fn is_writing(character: char) -> bool {
 /// `text` as one line of at most `longest` characters, which no page, log or terminal obeys.
 ///
 /// Markup stays as it is: whatever shows the line must show it as text.
-pub fn inert_line(text: &str, longest: usize) -> String {
+pub fn sanitize_line(text: &str, longest: usize) -> String {
     let mut marks = 0;
     let shown = text.chars().filter_map(|character| {
         marks = if is_mark(character) { marks + 1 } else { 0 };

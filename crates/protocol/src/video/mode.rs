@@ -26,7 +26,7 @@ pub const FRAME_RATES: RangeInclusive<u32> = 15..=120;
 const MOST_PIXELS_PER_SECOND: u32 = PIXELS_2160P * 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Mode {
+pub struct VideoMode {
     pub quality: Quality,
     pub pixels: u32,
     /// Within [`FRAME_RATES`].
@@ -50,7 +50,7 @@ impl std::fmt::Display for FramePath {
     }
 }
 
-impl Mode {
+impl VideoMode {
     pub fn within(self, limit: Option<Self>) -> Self {
         let limit = limit.unwrap_or(self);
         Self {
@@ -81,7 +81,7 @@ impl Mode {
         SIZES.into_iter().find(|pixels| *pixels < self.pixels).map(|pixels| Self { pixels, ..self })
     }
 
-    /// One step back towards `wish`, in the opposite order to [`Mode::lower`].
+    /// One step back towards `wish`, in the opposite order to [`VideoMode::lower`].
     pub fn higher(self, wish: Self) -> Option<Self> {
         let larger = SIZES.into_iter().rfind(|pixels| *pixels > self.pixels);
         let larger = larger.map(|pixels| Self { pixels, ..self });
@@ -105,20 +105,20 @@ impl Mode {
 
 /// The most that a node gives a view, however idle it is.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Ceiling {
+pub struct VideoCeiling {
     /// The quality of a player who has not chosen one.
     pub automatic: Quality,
     /// For each quality.
     pub pixels: [u32; 3],
 }
 
-impl Ceiling {
+impl VideoCeiling {
     /// What a player with these settings gets when there is room.
-    pub fn wish(&self, settings: &ViewSettings) -> Mode {
+    pub fn mode_for(&self, settings: &ViewSettings) -> VideoMode {
         let quality = settings.quality.or(self.automatic);
         let fps = settings.fps.clamp(*FRAME_RATES.start(), *FRAME_RATES.end());
         let most_pixels = self.pixels[quality as usize].min(MOST_PIXELS_PER_SECOND / fps);
-        Mode {
+        VideoMode {
             quality,
             pixels: settings.width.saturating_mul(settings.height).min(most_pixels),
             fps,
@@ -130,10 +130,10 @@ impl Ceiling {
 mod tests {
     use super::*;
 
-    const GPU: Ceiling = Ceiling { automatic: Quality::High, pixels: [PIXELS_2160P; 3] };
+    const GPU: VideoCeiling = VideoCeiling { automatic: Quality::High, pixels: [PIXELS_2160P; 3] };
 
-    fn wish_in_4k(fps: u32) -> Mode {
-        GPU.wish(&ViewSettings { width: 3840, height: 2160, fps, ..ViewSettings::default() })
+    fn wish_in_4k(fps: u32) -> VideoMode {
+        GPU.mode_for(&ViewSettings { width: 3840, height: 2160, fps, ..ViewSettings::default() })
     }
 
     #[test]
@@ -146,8 +146,8 @@ mod tests {
     fn a_view_gives_up_4k_and_its_high_rate_before_any_quality() {
         let steps: Vec<_> = wish_in_4k(90).and_lower().skip(1).take(5).collect();
 
-        let high = |pixels, fps| Mode { quality: Quality::High, pixels, fps };
-        let medium = Mode { quality: Quality::Medium, ..high(PIXELS_1080P, 30) };
+        let high = |pixels, fps| VideoMode { quality: Quality::High, pixels, fps };
+        let medium = VideoMode { quality: Quality::Medium, ..high(PIXELS_1080P, 30) };
         let full_hd = [90, 45, 30].map(|fps| high(PIXELS_1080P, fps));
         assert_eq!(steps, [high(PIXELS_1440P, 90), full_hd[0], full_hd[1], full_hd[2], medium]);
     }

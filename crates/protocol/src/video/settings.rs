@@ -40,7 +40,7 @@ impl FromStr for Quality {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum QualityWish {
+pub enum QualityChoice {
     /// The best that the node's device can hold.
     #[default]
     Auto,
@@ -49,7 +49,7 @@ pub enum QualityWish {
     High,
 }
 
-impl QualityWish {
+impl QualityChoice {
     pub fn or(self, automatic: Quality) -> Quality {
         match self {
             Self::Auto => automatic,
@@ -60,7 +60,7 @@ impl QualityWish {
     }
 }
 
-impl From<Quality> for QualityWish {
+impl From<Quality> for QualityChoice {
     fn from(quality: Quality) -> Self {
         [Self::Low, Self::Medium, Self::High][quality as usize]
     }
@@ -72,7 +72,7 @@ impl From<Quality> for QualityWish {
 pub struct ViewSettings {
     pub width: u32,
     pub height: u32,
-    pub quality: QualityWish,
+    pub quality: QualityChoice,
     /// From 15 to 120. Any other counts as the nearest of those.
     pub fps: u32,
     pub motion_blur: bool,
@@ -91,7 +91,7 @@ impl Default for ViewSettings {
         Self {
             width: 1280,
             height: 720,
-            quality: QualityWish::Auto,
+            quality: QualityChoice::Auto,
             fps: FRAMES_PER_SECOND,
             motion_blur: false,
             max_kbps: None,

@@ -11,7 +11,7 @@ fn id() -> impl Strategy<Value = EntityId> {
 fn motion() -> impl Strategy<Value = Motion> {
     (id(), 0f32..32.0, 0f32..32.0, any::<u8>()).prop_map(|(id, x, z, facing)| Motion {
         id,
-        spot: Spot::of(Vec2::new(x, z)).1,
+        spot: RegionPosition::of(Vec2::new(x, z)).1,
         facing: Facing(facing),
     })
 }
@@ -24,7 +24,7 @@ fn status() -> impl Strategy<Value = Status> {
     })
 }
 
-fn arrival() -> impl Strategy<Value = Arrival> {
+fn arrival() -> impl Strategy<Value = EntitySpawn> {
     let kinds = (0..4, any::<u8>(), option::of(id()), vec(any::<char>(), 0..12));
     let outfit = (proptest::array::uniform3(option::of(0..u16::MAX)), any::<u32>());
     (motion(), status(), kinds, outfit).prop_map(|(motion, status, kinds, (gear, party))| {
@@ -32,26 +32,30 @@ fn arrival() -> impl Strategy<Value = Arrival> {
         let (gear, party) =
             if tag == 0 { (gear, party.try_into().ok().map(PartyId)) } else { Default::default() };
         let (kind, caster, name) = match tag {
-            0 => (Kind::Player { class: index }, None, Some(String::from_iter(name).into())),
-            1 => (Kind::Monster { monster: index }, None, None),
-            2 => (Kind::Missile { skill: index }, caster, None),
-            _ => (Kind::Area { skill: index }, caster, None),
+            0 => (EntityKind::Player { class: index }, None, Some(String::from_iter(name).into())),
+            1 => (EntityKind::Monster { monster: index }, None, None),
+            2 => (EntityKind::Missile { skill: index }, caster, None),
+            _ => (EntityKind::Area { skill: index }, caster, None),
         };
         let side = if index % 2 == 0 { Side::Players } else { Side::Monsters };
-        Arrival { motion, status, appearance: Appearance { kind, side, caster, name, gear, party } }
+        EntitySpawn {
+            motion,
+            status,
+            appearance: Appearance { kind, side, caster, name, gear, party },
+        }
     })
 }
 
 fn body_change() -> impl Strategy<Value = BodyChange> {
     let lie = (0f32..32.0, 0f32..500.0, 0f32..32.0, any::<u32>()).prop_map(|(x, y, z, turn)| {
         let pose = physics::Pose::upright(Vec3::new(x, y, z));
-        Lie::of(physics::Pose { turn: physics::Turn(turn), ..pose }).1
+        RegionPose::of(physics::Pose { turn: physics::PackedRotation(turn), ..pose }).1
     });
     (0..limits::ZONE_BODIES as u32, option::of(lie))
-        .prop_map(|(id, lie)| BodyChange { id: physics::BodyId(id), lie })
+        .prop_map(|(id, lie)| BodyChange { id: physics::BodyId(id), pose: lie })
 }
 
-fn changes() -> impl Strategy<Value = Changes> {
+fn changes() -> impl Strategy<Value = RegionChanges> {
     let effect = (id(), option::of(id()), any::<u16>()).prop_map(|(subject, other, amount)| {
         Effect { subject, other, kind: EffectKind::Hurt { amount } }
     });
@@ -64,7 +68,7 @@ fn changes() -> impl Strategy<Value = Changes> {
         vec(id(), 0..400),
         vec(body_change(), 0..700),
     )
-        .prop_map(|(moved, statuses, effects, arrived, left, bodies)| Changes {
+        .prop_map(|(moved, statuses, effects, arrived, left, bodies)| RegionChanges {
             moved,
             statuses,
             effects,
@@ -74,7 +78,7 @@ fn changes() -> impl Strategy<Value = Changes> {
         })
 }
 
-fn request() -> impl Strategy<Value = Request> {
+fn request() -> impl Strategy<Value = LinkRequest> {
     let region = || {
         any::<(u16, u8, u8)>()
             .prop_map(|(zone, x, z)| RegionId { zone: ZoneId(zone), cell: Cell { x, z } })
@@ -88,13 +92,17 @@ fn request() -> impl Strategy<Value = Request> {
         },
     );
     let input = (any::<(u32, u16, [i8; 2])>(), option::of(action)).prop_map(
-        |((seat, number, heading), action)| Request::Input {
+        |((seat, number, heading), action)| LinkRequest::Input {
             seat: Seat(seat),
             number,
             intent: Intent { heading: Heading(heading), action },
         },
     );
-    prop_oneof![region().prop_map(Request::Want), region().prop_map(Request::Drop), input]
+    prop_oneof![
+        region().prop_map(LinkRequest::Subscribe),
+        region().prop_map(LinkRequest::Unsubscribe),
+        input
+    ]
 }
 
 proptest! {
@@ -109,8 +117,8 @@ proptest! {
         packer.begin(Tick(77), TICK);
         packer.chunks(ZoneId(5), &buffer, chunks);
 
-        let mut received = Changes::default();
-        let mut part = Changes::default();
+        let mut received = RegionChanges::default();
+        let mut part = RegionChanges::default();
         let mut expected = first;
         for payload in packer.datagrams() {
             prop_assert!(payload.len() <= PAYLOAD_BYTES);
@@ -119,7 +127,7 @@ proptest! {
             while let Some(item) = datagram.next_item(&mut part).unwrap() {
                 expected = expected.wrapping_add(1);
                 let header = ChunkHeader { cell: Cell { x: 3, z: 9 }, sequence: expected, kind: ChunkKind::Changes };
-                prop_assert_eq!(item, Item::Chunk(ZoneId(5), header));
+                prop_assert_eq!(item, DatagramItem::Chunk(ZoneId(5), header));
                 received.moved.append(&mut part.moved);
                 received.statuses.append(&mut part.statuses);
                 received.effects.append(&mut part.effects);
@@ -137,28 +145,28 @@ proptest! {
         sent.iter().for_each(|request| request.pack(&mut datagrams));
 
         prop_assert!(datagrams.iter().all(|payload| payload.len() <= PAYLOAD_BYTES));
-        let received: Result<Vec<_>, _> = datagrams.iter().flat_map(|payload| Request::unpack(payload)).collect();
+        let received: Result<Vec<_>, _> = datagrams.iter().flat_map(|payload| LinkRequest::unpack(payload)).collect();
         prop_assert_eq!(received, Ok(sent));
     }
 
     #[test]
     fn noise_is_read_to_an_end(payload in vec(any::<u8>(), 0..200)) {
-        prop_assert!(Request::unpack(&payload).count() <= payload.len());
+        prop_assert!(LinkRequest::unpack(&payload).count() <= payload.len());
         if let Ok(mut datagram) = Datagram::open(&payload) {
-            let items = std::iter::from_fn(|| datagram.next_item(&mut Changes::default()).ok()?);
+            let items = std::iter::from_fn(|| datagram.next_item(&mut RegionChanges::default()).ok()?);
             prop_assert!(items.count() <= payload.len());
         }
     }
 
     #[test]
     fn a_position_comes_back_within_half_a_step(x in 0f32..2048.0, z in 0f32..2048.0) {
-        let (cell, spot) = Spot::of(Vec2::new(x, z));
+        let (cell, spot) = RegionPosition::of(Vec2::new(x, z));
         prop_assert!((spot.within(cell) - Vec2::new(x, z)).abs().max_element() < 0.0042);
     }
 
     #[test]
     fn a_body_comes_back_within_a_step(x in 0f32..2048.0, y in 0f32..500.0, z in 0f32..2048.0) {
-        let (cell, lie) = Lie::of(physics::Pose::upright(Vec3::new(x, y, z)));
+        let (cell, lie) = RegionPose::of(physics::Pose::upright(Vec3::new(x, y, z)));
         prop_assert!((lie.within(cell) - Vec3::new(x, y, z)).abs().max_element() < 0.0082);
     }
 

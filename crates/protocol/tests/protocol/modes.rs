@@ -1,8 +1,8 @@
-use realmcast_protocol::video::{Mode, Quality};
+use realmcast_protocol::video::{Quality, VideoMode};
 
 #[test]
 fn a_view_steps_down_in_frame_rate_then_quality_and_then_size_and_back_up_the_same_way() {
-    let wish = Mode { quality: Quality::High, pixels: 1400 * 800, fps: 60 };
+    let wish = VideoMode { quality: Quality::High, pixels: 1400 * 800, fps: 60 };
 
     let down: Vec<_> = wish.and_lower().collect();
     let mut up: Vec<_> =

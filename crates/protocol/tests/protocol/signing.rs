@@ -11,7 +11,7 @@ fn ticket(key: &SigningKey, now: SystemTime) -> Signed<Ticket> {
             character: CharacterId(7),
             node: EngineId(1),
             zone: None,
-            entry: realmcast_protocol::ticket::Entry::Join,
+            kind: realmcast_protocol::ticket::TicketKind::Join,
             login: None,
         },
         EngineId(2),

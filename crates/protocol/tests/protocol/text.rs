@@ -1,5 +1,5 @@
 use proptest::{prelude::*, test_runner::RngSeed};
-use realmcast_protocol::play::{BadName, Name, inert_line};
+use realmcast_protocol::play::{BadName, Name, sanitize_line};
 
 #[test]
 fn real_names_in_any_one_script_are_accepted_and_told_apart() {
@@ -50,8 +50,8 @@ fn a_name_that_passes_for_another_is_refused_or_counts_as_the_same() {
 fn chat_becomes_one_line_that_no_terminal_obeys() {
     let forged = "hi\r\n[Admin] \u{1b}[2Jfree gold\u{2028}\u{202e}here <b>now</b>";
 
-    assert_eq!(inert_line(forged, 300), "hi [Admin] [2Jfree gold here <b>now</b>");
-    assert_eq!(inert_line("👩\u{200d}🚀 می\u{200c}روم", 300), "👩\u{200d}🚀 می\u{200c}روم");
+    assert_eq!(sanitize_line(forged, 300), "hi [Admin] [2Jfree gold here <b>now</b>");
+    assert_eq!(sanitize_line("👩\u{200d}🚀 می\u{200c}روم", 300), "👩\u{200d}🚀 می\u{200c}روم");
 }
 
 proptest! {
@@ -59,7 +59,7 @@ proptest! {
 
     #[test]
     fn any_text_gives_a_short_line_without_controls(text: Vec<char>) {
-        let line = inert_line(&String::from_iter(text), 20);
+        let line = sanitize_line(&String::from_iter(text), 20);
 
         prop_assert!(line.chars().count() <= 20 && !line.chars().any(char::is_control));
     }

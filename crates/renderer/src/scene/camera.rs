@@ -107,7 +107,7 @@ impl Camera {
 
     /// The point that this camera shows where `earlier` showed `point`, if they have one zoom.
     #[inline]
-    pub fn carried(&self, earlier: &Self, point: Vec3) -> Vec3 {
+    pub fn reproject(&self, earlier: &Self, point: Vec3) -> Vec3 {
         if (earlier.subject, earlier.forward) == (self.subject, self.forward) {
             return point;
         }
@@ -120,7 +120,7 @@ impl Camera {
 
     /// Frustum culling: the depth of a sphere's centre, if any of the sphere may be in the picture.
     #[inline]
-    pub fn sees(&self, centre: Vec3, radius: f32) -> Option<f32> {
+    pub fn visible_depth(&self, centre: Vec3, radius: f32) -> Option<f32> {
         let (pixel, depth) = self.project(centre);
         if depth < -radius || self.ahead(centre) - radius > DRAW_DISTANCE_METRES {
             return None;

@@ -5,7 +5,7 @@ mod shapes;
 
 use std::sync::Arc;
 
-use content::{Color, Layout};
+use content::{Color, ZoneLayout};
 use glam::{Quat, Vec2, Vec3};
 use protocol::Size;
 
@@ -31,14 +31,14 @@ pub struct Actor {
     pub model: usize,
     pub pose: Option<Pose>,
     pub position: Vec3,
-    pub turn: Quat,
+    pub rotation: Quat,
     pub scale: f32,
     /// Its hit flash: how far it is whitened, from 0 to 1.
     pub flash: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Light {
+pub struct PointLight {
     pub position: Vec3,
     pub radius: f32,
     pub color: Vec3,
@@ -65,19 +65,19 @@ pub enum Label {
 pub struct Scene {
     pub camera: Camera,
     /// `None` shows the actors against a plain backdrop.
-    pub layout: Option<Arc<Layout>>,
+    pub layout: Option<Arc<ZoneLayout>>,
     /// Drives what moves by itself, such as water. It starts again from 0 now and then.
     pub seconds: f32,
     pub actors: Vec<Actor>,
     /// Drawn after all that is opaque. They cast no shadow.
-    pub spectres: Vec<Actor>,
+    pub translucent_actors: Vec<Actor>,
     /// Drawn under the actors where there are no shadow maps.
-    pub blobs: Shapes,
+    pub blob_shadows: Shapes,
     /// Marks on the ground.
     pub decals: Shapes,
     pub particles: Shapes,
     /// The nearest first.
-    pub lights: Vec<Light>,
+    pub lights: Vec<PointLight>,
     pub labels: Vec<Label>,
 }
 
@@ -113,8 +113,8 @@ impl Scene {
             layout: None,
             seconds: 0.0,
             actors: Vec::new(),
-            spectres: Vec::new(),
-            blobs: Shapes::default(),
+            translucent_actors: Vec::new(),
+            blob_shadows: Shapes::default(),
             decals: Shapes::default(),
             particles: Shapes::default(),
             lights: Vec::new(),

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
-use content::{Color, Layout};
+use content::{Color, ZoneLayout};
 use glam::{Vec2, Vec3};
 
 use super::Camera;
@@ -15,7 +15,7 @@ pub struct TintedVertex {
     pub color: [u8; 4],
 }
 
-pub fn on_ground(layout: &Layout, point: Vec2) -> Vec3 {
+pub fn on_ground(layout: &ZoneLayout, point: Vec2) -> Vec3 {
     Vec3::new(point.x, layout.ground.height(point), point.y)
 }
 
@@ -42,7 +42,7 @@ impl Shapes {
     }
 
     /// A circle on the ground, which follows its slopes.
-    pub fn disc(&mut self, layout: &Layout, centre: Vec2, radius: f32, color: [u8; 4]) {
+    pub fn disc(&mut self, layout: &ZoneLayout, centre: Vec2, radius: f32, color: [u8; 4]) {
         let sides = sides_for(radius);
         let direction = |side: u32| Vec2::from_angle(TAU * side as f32 / sides as f32);
         let rim: Vec<_> =
@@ -52,16 +52,16 @@ impl Shapes {
     }
 
     /// The annulus on the ground between two radii.
-    pub fn ring(&mut self, layout: &Layout, centre: Vec2, radii: [f32; 2], color: [u8; 4]) {
+    pub fn ring(&mut self, layout: &ZoneLayout, centre: Vec2, radii: [f32; 2], color: [u8; 4]) {
         let point =
             |angle: f32, radius: f32| on_ground(layout, centre + Vec2::from_angle(angle) * radius);
-        self.band(sides_for(radii[1]), |share| {
+        self.strip(sides_for(radii[1]), |share| {
             radii.map(|radius| TintedVertex { position: point(share * TAU, radius), color })
         });
     }
 
     /// A strip, whose two edges `across` gives at each share of the way along.
-    pub fn band(&mut self, steps: u32, across: impl Fn(f32) -> [TintedVertex; 2]) {
+    pub fn strip(&mut self, steps: u32, across: impl Fn(f32) -> [TintedVertex; 2]) {
         let mut last = across(0.0);
         for step in 1..=steps {
             let next = across(step as f32 / steps as f32);
@@ -71,7 +71,7 @@ impl Shapes {
     }
 
     /// A diamond-shaped billboard. Its widest part is `waist` of the way up, from -1 to 1.
-    pub fn spark(
+    pub fn billboard(
         &mut self,
         camera: &Camera,
         centre: Vec3,

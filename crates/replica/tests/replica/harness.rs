@@ -6,17 +6,18 @@ use std::{
     time::Instant,
 };
 
-use content::{Layout, Pack};
+use content::{Pack, ZoneLayout};
 use glam::Vec2;
 use protocol::{
-    Cell, CharacterId, EntityId, Facing, Seat, SessionId, Spot, TICK, Tick, ZoneId,
+    Cell, CharacterId, EntityId, Facing, RegionPosition, Seat, SessionId, TICK, Tick, ZoneId,
     calls::world::{Attached, Hud, ZoneSpec},
     frame::{
-        Appearance, Arrival, Changes, ChunkBuffer, Kind, Motion, OwnState, Packer, Side, Status,
+        Appearance, ChunkBuffer, EntityKind, EntitySpawn, Motion, OwnState, Packer, RegionChanges,
+        Side, Status,
     },
-    input::Request,
+    input::LinkRequest,
 };
-use realmcast_replica::{Avatar, Entity, Mirror, Replica};
+use realmcast_replica::{Avatar, Entity, Replica, ZoneReplica};
 
 pub(crate) const SEAT: Seat = Seat(0);
 pub(crate) const ZONE: ZoneId = ZoneId(0);
@@ -35,7 +36,7 @@ pub(crate) struct Harness {
     pub(crate) replica: Replica,
     pub(crate) tick: Tick,
     pub(crate) now: Instant,
-    layout: Arc<Layout>,
+    layout: Arc<ZoneLayout>,
     sequences: BTreeMap<Cell, u16>,
 }
 
@@ -48,7 +49,7 @@ impl Harness {
     }
 
     /// The same, after a snapshot of these entities.
-    pub(crate) fn among(entities: &[Arrival]) -> Self {
+    pub(crate) fn among(entities: &[EntitySpawn]) -> Self {
         let mut harness = Self::in_arena();
         harness.send_snapshot(ARENA, entities);
         harness
@@ -65,7 +66,7 @@ impl Harness {
             // Most tests cross the wrap of the tick counter.
             tick: Tick(u32::MAX - 2),
             now: Instant::now(),
-            layout: Arc::new(Layout::new(&Arc::new(Pack::bundled()), spec).unwrap()),
+            layout: Arc::new(ZoneLayout::new(&Arc::new(Pack::bundled()), spec).unwrap()),
             sequences: BTreeMap::new(),
         };
         harness.attach(SEAT, position);
@@ -85,16 +86,16 @@ impl Harness {
             hud: Hud { tick: self.tick, health: 100, max_health: 100, ..Hud::default() },
             sheet: Arc::default(),
         };
-        self.replica.seat(seat, attached, self.layout.clone(), self.now);
+        self.replica.add_seat(seat, attached, self.layout.clone(), self.now);
     }
 
     pub(crate) fn avatar(&mut self) -> &mut Avatar {
-        let (avatar, _) = self.replica.view_mut(SEAT).unwrap();
+        let (avatar, _) = self.replica.at_seat_mut(SEAT).unwrap();
         avatar
     }
 
-    pub(crate) fn mirror(&self) -> &Mirror {
-        let (_, mirror) = self.replica.view(SEAT).unwrap();
+    pub(crate) fn mirror(&self) -> &ZoneReplica {
+        let (_, mirror) = self.replica.at_seat(SEAT).unwrap();
         mirror
     }
 
@@ -108,15 +109,19 @@ impl Harness {
     }
 
     /// What the replica sends halfway through this tick.
-    pub(crate) fn beat(&mut self) -> Vec<Request> {
-        let payloads = self.replica.beat(self.now + TICK / 2);
-        payloads.iter().flat_map(|payload| Request::unpack(payload)).map(Result::unwrap).collect()
+    pub(crate) fn beat(&mut self) -> Vec<LinkRequest> {
+        let payloads = self.replica.make_inputs(self.now + TICK / 2);
+        payloads
+            .iter()
+            .flat_map(|payload| LinkRequest::unpack(payload))
+            .map(Result::unwrap)
+            .collect()
     }
 
     /// Ticks in which nothing happens in the arena. Gives all that the replica sent in them.
-    pub(crate) fn idle(&mut self, ticks: usize) -> Vec<Request> {
+    pub(crate) fn idle(&mut self, ticks: usize) -> Vec<LinkRequest> {
         let tick = |_| {
-            self.send_changes(&Changes::default());
+            self.send_changes(&RegionChanges::default());
             self.beat()
         };
         (0..ticks).flat_map(tick).collect()
@@ -129,14 +134,14 @@ impl Harness {
         packer.datagrams().map(<[u8]>::to_vec).collect()
     }
 
-    pub(crate) fn pack_snapshot(&self, cell: Cell, entities: &[Arrival]) -> Datagrams {
+    pub(crate) fn pack_snapshot(&self, cell: Cell, entities: &[EntitySpawn]) -> Datagrams {
         let mut buffer = ChunkBuffer::default();
         let sequence = self.sequences.get(&cell).copied().unwrap_or_default();
         let chunks = buffer.push_snapshot(cell, sequence, entities, &[]);
         self.pack(|packer| packer.chunks(ZONE, &buffer, chunks))
     }
 
-    pub(crate) fn pack_changes(&mut self, cell: Cell, changes: &Changes) -> Datagrams {
+    pub(crate) fn pack_changes(&mut self, cell: Cell, changes: &RegionChanges) -> Datagrams {
         let mut buffer = ChunkBuffer::default();
         let chunks = buffer.push_changes(cell, self.sequences.entry(cell).or_default(), changes);
         self.pack(|packer| packer.chunks(ZONE, &buffer, chunks))
@@ -155,13 +160,13 @@ impl Harness {
     }
 
     /// In the next tick.
-    pub(crate) fn send_snapshot(&mut self, cell: Cell, entities: &[Arrival]) {
+    pub(crate) fn send_snapshot(&mut self, cell: Cell, entities: &[EntitySpawn]) {
         self.next_tick();
         self.deliver(&self.pack_snapshot(cell, entities));
     }
 
     /// To the arena, in the next tick.
-    pub(crate) fn send_changes(&mut self, changes: &Changes) {
+    pub(crate) fn send_changes(&mut self, changes: &RegionChanges) {
         self.next_tick();
         let datagrams = self.pack_changes(ARENA, changes);
         self.deliver(&datagrams);
@@ -179,30 +184,30 @@ pub(crate) fn id(slot: usize) -> EntityId {
 }
 
 fn motion(slot: usize, x: f32, z: f32) -> Motion {
-    let (_, spot) = Spot::of(Vec2::new(x, z));
+    let (_, spot) = RegionPosition::of(Vec2::new(x, z));
     Motion { id: id(slot), spot, facing: Facing::NORTH }
 }
 
-pub(crate) fn monster(slot: usize, x: f32, z: f32) -> Arrival {
-    Arrival {
+pub(crate) fn monster(slot: usize, x: f32, z: f32) -> EntitySpawn {
+    EntitySpawn {
         motion: motion(slot, x, z),
         status: Status { health: u8::MAX, ..Status::default() },
-        appearance: Appearance::plain(Kind::Monster { monster: 0 }, Side::Monsters, None),
+        appearance: Appearance::plain(EntityKind::Monster { monster: 0 }, Side::Monsters, None),
     }
 }
 
-pub(crate) fn moved(slot: usize, x: f32, z: f32) -> Changes {
-    Changes { moved: vec![motion(slot, x, z)], ..Changes::default() }
+pub(crate) fn moved(slot: usize, x: f32, z: f32) -> RegionChanges {
+    RegionChanges { moved: vec![motion(slot, x, z)], ..RegionChanges::default() }
 }
 
-pub(crate) fn left(slot: usize) -> Changes {
-    Changes { left: vec![id(slot)], ..Changes::default() }
+pub(crate) fn left(slot: usize) -> RegionChanges {
+    RegionChanges { left: vec![id(slot)], ..RegionChanges::default() }
 }
 
 /// The regions whose snapshots are asked for.
-pub(crate) fn wanted(requests: &[Request]) -> BTreeSet<Cell> {
-    let cell = |request: &Request| match request {
-        Request::Want(region) => Some(region.cell),
+pub(crate) fn wanted(requests: &[LinkRequest]) -> BTreeSet<Cell> {
+    let cell = |request: &LinkRequest| match request {
+        LinkRequest::Subscribe(region) => Some(region.cell),
         _ => None,
     };
     requests.iter().filter_map(cell).collect()

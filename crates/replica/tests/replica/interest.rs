@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::Vec2;
-use protocol::{Cell, RegionId, Seat, input::Request};
+use protocol::{Cell, RegionId, Seat, input::LinkRequest};
 
 use crate::harness::{Harness, SEAT, ZONE, id, monster, wanted};
 
@@ -29,7 +29,10 @@ fn a_region_that_is_sent_unasked_is_ignored_and_dropped() {
     harness.send_snapshot(CORNER_CELL, &[monster(1, 10.0, 10.0)]);
 
     assert_eq!(harness.mirror().entities().count(), 0);
-    assert_eq!(harness.beat(), [Request::Drop(RegionId { zone: ZONE, cell: CORNER_CELL })]);
+    assert_eq!(
+        harness.beat(),
+        [LinkRequest::Unsubscribe(RegionId { zone: ZONE, cell: CORNER_CELL })]
+    );
 }
 
 #[test]
@@ -57,11 +60,11 @@ fn sessions_share_a_region_until_the_last_of_them_leaves() {
     harness.send_snapshot(MIDDLE_CELL, &[monster(1, 100.0, 100.0)]);
 
     let is_kept = neighbours.map(|seat| {
-        harness.replica.unseat(seat);
+        harness.replica.remove_seat(seat);
         harness.mirror().get(id(1)).is_some()
     });
 
     assert_eq!(is_kept, [true, false]);
-    harness.replica.unseat(SEAT);
-    assert!(harness.replica.view(SEAT).is_none());
+    harness.replica.remove_seat(SEAT);
+    assert!(harness.replica.at_seat(SEAT).is_none());
 }

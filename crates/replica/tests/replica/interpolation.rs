@@ -2,12 +2,12 @@
 
 use glam::Vec2;
 use protocol::{TICK, Tick};
-use realmcast_replica::Moment;
+use realmcast_replica::TickTime;
 
 use crate::harness::{Harness, assert_at, monster, moved};
 
 fn drawn_at(harness: &Harness, tick: Tick, fraction: f32) -> Vec2 {
-    let (position, _) = harness.entity(1).place_at(Moment { tick, fraction });
+    let (position, _) = harness.entity(1).pose_at(TickTime { tick, fraction });
     position
 }
 
@@ -52,7 +52,7 @@ fn others_are_drawn_in_the_past_so_that_their_next_position_is_known() {
     let snapshot = harness.replica.snapshot();
 
     for now in [harness.now, harness.now + TICK] {
-        let ticks = snapshot.shown_moment(now).since(harness.tick);
+        let ticks = snapshot.render_time(now).since(harness.tick);
         assert!((-2.0..0.0).contains(&ticks), "{ticks}");
     }
 }

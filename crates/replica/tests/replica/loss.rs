@@ -1,10 +1,10 @@
 //! Datagrams that come late or never, and repair by snapshot.
 
-use protocol::input::Request;
+use protocol::input::LinkRequest;
 
 use crate::harness::{ARENA, Harness, assert_at, left, monster, moved, wanted};
 
-fn asks_for_snapshot(requests: &[Request]) -> bool {
+fn asks_for_snapshot(requests: &[LinkRequest]) -> bool {
     wanted(requests).contains(&ARENA)
 }
 

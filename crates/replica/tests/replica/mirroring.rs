@@ -3,7 +3,7 @@
 use glam::Vec2;
 use protocol::{
     Cell,
-    frame::{Changes, Effect, EffectKind, Status, StatusChange},
+    frame::{Effect, EffectKind, RegionChanges, Status, StatusChange},
 };
 
 use crate::harness::{Harness, SEAT, assert_at, id, left, monster, moved};
@@ -13,7 +13,10 @@ fn a_snapshot_brings_a_region_and_changes_keep_it_up_to_date() {
     let mut harness = Harness::among(&[monster(1, 10.0, 10.0), monster(2, 25.0, 25.0)]);
     assert_at(harness.entity(1).position(), 10.0, 10.0);
 
-    harness.send_changes(&Changes { arrived: vec![monster(3, 12.0, 9.0)], ..moved(1, 11.0, 10.0) });
+    harness.send_changes(&RegionChanges {
+        arrived: vec![monster(3, 12.0, 9.0)],
+        ..moved(1, 11.0, 10.0)
+    });
 
     assert_at(harness.entity(1).position(), 11.0, 10.0);
     assert_eq!(harness.entity(3).appeared, harness.tick);
@@ -27,16 +30,16 @@ fn a_killing_blow_shows_its_damage_and_the_tick_of_death() {
     let blow = Effect { subject: id(1), other: Some(id(0)), kind: EffectKind::Hurt { amount: 40 } };
     let death = StatusChange { id: id(1), status: Status { health: 0, ..Status::default() } };
 
-    harness.send_changes(&Changes {
+    harness.send_changes(&RegionChanges {
         effects: vec![blow],
         statuses: vec![death],
-        ..Changes::default()
+        ..RegionChanges::default()
     });
 
     let victim = harness.entity(1);
     assert!(!victim.is_alive());
     assert_eq!(victim.died, Some(harness.tick));
-    assert_eq!(victim.numbers[0].map(|it| (it.change, it.source)), Some((-40, Some(id(0)))));
+    assert_eq!(victim.health_changes[0].map(|it| (it.change, it.source)), Some((-40, Some(id(0)))));
 }
 
 #[test]
@@ -59,7 +62,8 @@ fn an_entity_that_changes_region_stays_whichever_region_reports_first() {
         harness.beat();
         harness.send_snapshot(west, &[monster(1, 31.5, 40.0)]);
         harness.next_tick();
-        let arrival = Changes { arrived: vec![monster(1, 32.5, 40.0)], ..Changes::default() };
+        let arrival =
+            RegionChanges { arrived: vec![monster(1, 32.5, 40.0)], ..RegionChanges::default() };
         let reports = [harness.pack_changes(west, &left(1)), harness.pack_changes(east, &arrival)];
 
         for report in order {
@@ -80,7 +84,7 @@ fn a_published_snapshot_does_not_change_with_its_replica() {
     harness.send_changes(&moved(1, 11.0, 10.0));
 
     for (snapshot, x) in [(before, 10.0), (harness.replica.snapshot(), 11.0)] {
-        let (_, mirror) = snapshot.view(SEAT).unwrap();
+        let (_, mirror) = snapshot.at_seat(SEAT).unwrap();
         assert_at(mirror.get(id(1)).unwrap().position(), x, 10.0);
     }
 }

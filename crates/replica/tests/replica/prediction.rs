@@ -3,7 +3,7 @@
 use glam::Vec2;
 use protocol::{
     TICK_SECONDS,
-    input::{Heading, Request},
+    input::{Heading, LinkRequest},
     limits::PENDING_INPUTS,
 };
 
@@ -20,7 +20,7 @@ fn walk(harness: &mut Harness, ticks: usize) -> Vec<u16> {
         sent = harness.beat();
     }
     let input_number = |request| match request {
-        Request::Input { number, .. } => Some(number),
+        LinkRequest::Input { number, .. } => Some(number),
         _ => None,
     };
     sent.into_iter().filter_map(input_number).collect()
@@ -55,9 +55,9 @@ fn a_wrong_prediction_is_replayed_from_the_worlds_position_and_eased_out() {
     let corrected = harness.avatar().position();
     assert_at(corrected, 16.0 + STRIDE, 15.0);
     harness.idle(1);
-    assert!(harness.avatar().shown_at(1.0).distance(corrected) > 0.5);
+    assert!(harness.avatar().render_position(1.0).distance(corrected) > 0.5);
     harness.idle(40);
-    assert_at(harness.avatar().shown_at(1.0), corrected.x, corrected.y);
+    assert_at(harness.avatar().render_position(1.0), corrected.x, corrected.y);
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_teleport_is_shown_at_once() {
 
     harness.send_own(3, Vec2::splat(10.0));
 
-    assert_at(harness.avatar().shown_at(0.0), 10.0, 10.0);
+    assert_at(harness.avatar().render_position(0.0), 10.0, 10.0);
 }
 
 #[test]
@@ -89,6 +89,6 @@ fn prediction_stops_when_the_world_does() {
     let unapplied = walk(&mut harness, 2 * PENDING_INPUTS);
 
     assert_eq!(unapplied.len(), PENDING_INPUTS);
-    assert!(harness.avatar().is_held_up());
+    assert!(harness.avatar().is_input_stalled());
     assert_at(harness.avatar().position(), CENTRE.x + PENDING_INPUTS as f32 * STRIDE, CENTRE.y);
 }

@@ -6,7 +6,7 @@ mod world;
 use std::rc::Rc;
 
 use mlua::{Error, Lua, Result, Value, Variadic};
-use protocol::play::inert_line;
+use protocol::play::sanitize_line;
 
 use self::library::LuaLibrary;
 use crate::{
@@ -19,7 +19,7 @@ pub(crate) fn register(lua: &Lua, context: &Rc<ScriptContext>) -> Result<()> {
     let globals = LuaLibrary { lua, context, table: lua.globals() };
     globals.add("print", |_, context, values: Variadic<Value>| {
         context.count_action()?;
-        let words = values.iter().take(16).map(|value| Ok(inert_line(&value.to_string()?, 300)));
+        let words = values.iter().take(16).map(|value| Ok(sanitize_line(&value.to_string()?, 300)));
         let line = words.collect::<Result<Vec<_>>>()?.join(" ");
         tracing::info!(script = context.name, "{line}");
         Ok(())

@@ -2,14 +2,14 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use content::{Pack, Shape, Task};
+use content::{Pack, QuestTask, SkillShape};
 use glam::Vec2;
 use mlua::{Error, FromLuaMulti, Result, Value};
 use protocol::{
     ZoneId,
     limits::{CHAT_CHARACTERS, TRADE_LOTS},
-    play::{Goods, Lot, inert_line},
-    script::Order,
+    play::{Goods, Lot, sanitize_line},
+    script::ScriptOrder,
 };
 use serde::Deserialize;
 
@@ -40,7 +40,7 @@ impl LuaLibrary<'_> {
     fn order<A: FromLuaMulti>(
         &self,
         name: &str,
-        make: impl Fn(&Pack, A) -> Result<Order> + 'static,
+        make: impl Fn(&Pack, A) -> Result<ScriptOrder> + 'static,
     ) -> Result<()> {
         self.add(name, move |_, context, arguments| {
             context.count_action()?;
@@ -60,25 +60,28 @@ pub(super) fn register(world: &LuaLibrary) -> Result<()> {
         |pack, (monster, id, foe): (CreatureRef, String, Option<CreatureRef>)| {
             let skill = skill(pack, &id)?;
             let target = foe.map(|foe| foe.id);
-            Ok(Order::Cast { zone: monster.zone, monster: monster.id, skill, target })
+            Ok(ScriptOrder::Cast { zone: monster.zone, monster: monster.id, skill, target })
         },
     )?;
     world.order("walk", |_, (monster, x, z): (CreatureRef, f32, f32)| {
-        Ok(Order::Walk { zone: monster.zone, monster: monster.id, to: point(x, z)? })
+        Ok(ScriptOrder::Walk { zone: monster.zone, monster: monster.id, to: point(x, z)? })
     })?;
     world.order("strike", |pack, (source, id, victim): (CreatureRef, String, CreatureRef)| {
         if source.zone != victim.zone {
             return Err(Error::runtime("the two are in different zones"));
         }
         let skill = skill(pack, &id)?;
-        Ok(Order::Strike { zone: source.zone, source: source.id, skill, victim: victim.id })
+        Ok(ScriptOrder::Strike { zone: source.zone, source: source.id, skill, victim: victim.id })
     })?;
     world.order("blast", |pack, (source, id, x, z): (CreatureRef, String, f32, f32)| {
         let skill = skill(pack, &id)?;
         match pack.skills[skill].shape {
-            Shape::Circle { .. } => {
-                Ok(Order::Blast { zone: source.zone, source: source.id, skill, at: point(x, z)? })
-            }
+            SkillShape::Circle { .. } => Ok(ScriptOrder::Blast {
+                zone: source.zone,
+                source: source.id,
+                skill,
+                at: point(x, z)?,
+            }),
             _ => Err(Error::runtime(format!("the skill \"{id}\" is not a circle"))),
         }
     })?;
@@ -88,25 +91,35 @@ pub(super) fn register(world: &LuaLibrary) -> Result<()> {
         }
         let kind = index_of("monster", &id, pack.monsters.ids())? as u8;
         let ticks = protocol::ticks_in(Duration::from_secs_f64(seconds));
-        Ok(Order::Spawn { zone: ZoneId(zone), kind, at: point(x, z)?, ticks })
+        Ok(ScriptOrder::Spawn { zone: ZoneId(zone), kind, at: point(x, z)?, ticks })
     })?;
     world.order("announce", |_, (zone, text): (u16, String)| {
-        Ok(Order::Announce { zone: ZoneId(zone), text: inert_line(&text, CHAT_CHARACTERS) })
+        Ok(ScriptOrder::Announce {
+            zone: ZoneId(zone),
+            text: sanitize_line(&text, CHAT_CHARACTERS),
+        })
     })?;
     world.order("say", |_, (near, text): (CreatureRef, String)| {
-        Ok(Order::Say { zone: near.zone, near: near.id, text: inert_line(&text, CHAT_CHARACTERS) })
+        Ok(ScriptOrder::Say {
+            zone: near.zone,
+            near: near.id,
+            text: sanitize_line(&text, CHAT_CHARACTERS),
+        })
     })?;
     world.order("tell", |_, (player, text): (CreatureRef, String)| {
-        Ok(Order::Tell { character: player.character()?, text: inert_line(&text, CHAT_CHARACTERS) })
+        Ok(ScriptOrder::Tell {
+            character: player.character()?,
+            text: sanitize_line(&text, CHAT_CHARACTERS),
+        })
     })?;
     world.order("advance", |pack, (player, step): (CreatureRef, String)| {
         let objectives = pack.quests.items().iter().flat_map(|quest| &quest.objectives);
         let steps = objectives.filter_map(|objective| match &objective.task {
-            Task::Step(step) => Some(step.clone()),
+            QuestTask::Step(step) => Some(step.clone()),
             _ => None,
         });
         index_of("quest step", &step, &steps.collect::<Vec<_>>())?;
-        Ok(Order::Advance { character: player.character()?, step })
+        Ok(ScriptOrder::Advance { character: player.character()?, step })
     })?;
     world.order("grant", |pack, (player, reward): (CreatureRef, Value)| {
         let Reward { gold, experience, items } =
@@ -120,6 +133,10 @@ pub(super) fn register(world: &LuaLibrary) -> Result<()> {
         let items =
             items.into_iter().map(|(item, count)| Lot { item, count: count.into() }).collect();
         let goods = Goods { gold: gold.into(), items };
-        Ok(Order::Grant { character: player.character()?, goods, experience: experience.into() })
+        Ok(ScriptOrder::Grant {
+            character: player.character()?,
+            goods,
+            experience: experience.into(),
+        })
     })
 }

@@ -8,10 +8,10 @@ use protocol::api;
 use serde_bytes::ByteBuf;
 use tokio::sync::oneshot;
 
-use super::Host;
+use super::ScriptHost;
 use crate::{runner::ScriptJob, status::ScriptStatus};
 
-impl Loader for Host {
+impl Loader for ScriptHost {
     fn describe(&self) -> Vec<api::Module> {
         let describe = |(name, status): (&String, &Arc<Mutex<ScriptStatus>>)| {
             let ScriptStatus { is_running, problem, .. } = &*status.lock();

@@ -11,7 +11,7 @@ use bus::{Access, Bus};
 use content::Pack;
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
-use protocol::script::Cue;
+use protocol::script::ScriptEvent;
 use serde_json::Value;
 use tokio::{runtime::Handle, sync::oneshot};
 
@@ -21,7 +21,7 @@ use crate::{
     sources::{self, ScriptSource},
     status::StatusRegistry,
     store::ScriptStore,
-    world_handle::Stage,
+    world_handle::WorldHandle,
 };
 
 const MODULE: &str = "scripts";
@@ -35,7 +35,7 @@ const MAX_SCRIPTS: usize = 64;
 const MAX_JOBS: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
-pub struct HostSettings {
+pub struct ScriptSettings {
     /// Its scripts replace those of the same name in the pack.
     pub folder: Option<PathBuf>,
     /// The functions that scripts may call, each as `MODULE.FUNCTION` or `MODULE.*`.
@@ -59,8 +59,8 @@ struct HostedScript {
     store: Arc<ScriptStore>,
 }
 
-pub struct Host {
-    settings: HostSettings,
+pub struct ScriptHost {
+    settings: ScriptSettings,
     bus: Bus,
     runtime: Handle,
     pack: Option<Arc<Pack>>,
@@ -71,13 +71,13 @@ pub struct Host {
 
 type LoadResult = oneshot::Receiver<Result<(), String>>;
 
-impl Host {
+impl ScriptHost {
     /// Returns once the scripts that are there have loaded or failed to. It fails only if the
     /// folder cannot be read.
     pub async fn start(
-        settings: HostSettings,
+        settings: ScriptSettings,
         bus: &Bus,
-        game: Option<(Arc<Pack>, Box<dyn Stage>)>,
+        game: Option<(Arc<Pack>, Box<dyn WorldHandle>)>,
     ) -> io::Result<Arc<Self>> {
         let (pack, world) = game.unzip();
         let registry = StatusRegistry { world: world.map(Arc::from), statuses: Mutex::default() };
@@ -106,13 +106,16 @@ impl Host {
     }
 
     /// Sends a tick's events to every script.
-    pub fn cue(&self, events: Vec<Cue>) {
+    pub fn send_events(&self, events: Vec<ScriptEvent>) {
         if events.is_empty() {
             return;
         }
-        let all: Arc<[Cue]> = events.into();
-        let must_deliver = |event: &&Cue| {
-            matches!(event, Cue::Kill { .. } | Cue::Talk { .. } | Cue::Command { .. })
+        let all: Arc<[ScriptEvent]> = events.into();
+        let must_deliver = |event: &&ScriptEvent| {
+            matches!(
+                event,
+                ScriptEvent::Kill { .. } | ScriptEvent::Talk { .. } | ScriptEvent::Command { .. }
+            )
         };
         for (name, script) in self.scripts.lock().iter() {
             let Some(ScriptThread { jobs, .. }) = &script.thread else { continue };
@@ -194,7 +197,7 @@ impl Host {
     fn spawn(&self, name: &str, bus: Bus, store: Arc<ScriptStore>) -> io::Result<ScriptThread> {
         let (control, control_queue) = crossbeam_channel::bounded(BUSY_JOBS);
         let (jobs, job_queue) = crossbeam_channel::bounded(MAX_JOBS);
-        let HostSettings { allowed_calls, has_terminal, .. } = self.settings.clone();
+        let ScriptSettings { allowed_calls, has_terminal, .. } = self.settings.clone();
         let setup = RunnerSetup {
             name: name.to_owned(),
             pack: self.pack.clone(),

@@ -2,13 +2,13 @@
 
 use std::io;
 
-use super::{Host, LoadResult};
+use super::{LoadResult, ScriptHost};
 use crate::sources::{self, ScriptSource};
 
 /// Scans for which a file may be missing, as it is while some editors save it.
 const MISSED_SCANS: u8 = 4;
 
-impl Host {
+impl ScriptHost {
     pub(super) fn scan(&self) -> io::Result<Vec<LoadResult>> {
         let folder = self.settings.folder.as_deref().map(sources::of_folder);
         let folder = folder.transpose()?.unwrap_or_default();

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use bot_ai::Activity;
 use game_server::{Event, SeatKey};
 use glam::Vec2;
-use orchestrator::{Applicant, Fleet, Reservation};
+use orchestrator::{Fleet, JoinRequest, Reservation};
 use protocol::{
     CharacterId, EngineId, LinkId, Seat, SessionId,
-    calls::orchestrator::{Duty, HostReport, NodeReport, StreamRecord, ViewReport},
+    calls::orchestrator::{DrainState, HostReport, NodeReport, StreamRecord, ViewReport},
     cost::{Calibration, CpuPart, FrameCost},
     limits::PEER_TIMEOUT,
     ticks_in,
-    video::{Ceiling, PIXELS_360P, Quality, ViewSettings},
+    video::{PIXELS_360P, Quality, VideoCeiling, ViewSettings},
 };
 use replica::Replica;
 
@@ -30,7 +30,7 @@ const PLAYERS: u32 = 12;
 const REPORT_TICKS: u32 = 8;
 const RESERVATION_TICKS: u32 = 333;
 
-const CEILING: Ceiling = Ceiling { automatic: Quality::Low, pixels: [PIXELS_360P; 3] };
+const CEILING: VideoCeiling = VideoCeiling { automatic: Quality::Low, pixels: [PIXELS_360P; 3] };
 
 struct FakeNode {
     id: EngineId,
@@ -153,7 +153,7 @@ impl FakeFarm {
         for (page, seat) in self.pages.iter_mut().zip(0..) {
             let (PageState::Connecting(id, _) | PageState::Playing(id)) = *page else { continue };
             let node = self.nodes.iter_mut().find(|node| node.id == id);
-            let is_held = self.fleet.holds(id, CharacterId(seat.into()));
+            let is_held = self.fleet.may_connect(id, CharacterId(seat.into()));
             *page = match (*page, node) {
                 (PageState::Connecting(_, at), _) if tick < at || !self.is_placing => continue,
                 (PageState::Connecting(..), Some(node)) if is_held && node.is_reachable(tick) => {
@@ -169,10 +169,10 @@ impl FakeFarm {
 
     fn handle_reports(&mut self, simulation: &Simulation, tick: u32) {
         for node in self.nodes.iter().filter(|node| node.is_reachable(tick)) {
-            self.fleet.report(node.id, node.report(simulation), simulation.now);
+            self.fleet.handle_report(node.id, node.report(simulation), simulation.now);
         }
         let is_connected = |id| self.nodes.iter().any(|node| node.id == id);
-        let losses = self.fleet.sweep(simulation.now, is_connected);
+        let losses = self.fleet.remove_lost_nodes(simulation.now, is_connected);
         for lost in losses.into_iter().flat_map(|loss| loss.characters) {
             self.pages[lost.0 as usize] = PageState::Waiting(tick);
         }
@@ -182,7 +182,7 @@ impl FakeFarm {
         let pages = self.pages.iter().zip(0..);
         let asking =
             pages.filter(|(page, _)| matches!(page, PageState::Waiting(from) if *from <= tick));
-        let applicant = |(_, number)| Applicant {
+        let applicant = |(_, number)| JoinRequest {
             character: CharacterId(number),
             settings: ViewSettings::default(),
             surroundings: None,
@@ -190,8 +190,10 @@ impl FakeFarm {
         };
         let queue: Vec<_> = asking.map(applicant).collect();
         self.reservations.retain(|(_, lapses)| tick < *lapses);
-        self.fleet
-            .follow(self.reservations.iter().map(|(held, _)| held.clone()).collect(), queue.len());
+        self.fleet.sync_reservations(
+            self.reservations.iter().map(|(held, _)| held.clone()).collect(),
+            queue.len(),
+        );
         let granted = self.fleet.admit(&queue);
         for grant in &granted {
             self.pages[grant.character.0 as usize] =
@@ -234,10 +236,10 @@ impl FakeNode {
         let replica = &simulation.replicas[self.link.0 as usize];
         let is_over = |seat: &u32| {
             simulation.refused.remove(&(link, Seat(*seat)))
-                || replica.view(Seat(*seat)).is_some_and(|(own, _)| own.unseated.is_some())
+                || replica.at_seat(Seat(*seat)).is_some_and(|(own, _)| own.unseated.is_some())
         };
         for seat in self.views.extract_if(.., is_over).collect::<Vec<_>>() {
-            simulation.replicas[link.0 as usize].unseat(Seat(seat));
+            simulation.replicas[link.0 as usize].remove_seat(Seat(seat));
             simulation.bots.remove(&(link, Seat(seat)));
         }
     }
@@ -288,7 +290,7 @@ impl FakeNode {
             calibration: Calibration { score: None, frames: vec![frame] },
             pack: simulation.layout.pack().hash(),
             max_views: VIEWS,
-            duty: Duty::Serving,
+            drain_state: DrainState::Serving,
             views: self.views.iter().map(|seat| view_report((*seat).into())).collect(),
             ended: Vec::new(),
         }
@@ -305,8 +307,8 @@ fn view_report(number: u64) -> ViewReport {
         world: EngineId(u64::MAX),
         zone: Simulation::ZONE,
         position: Vec2::ZERO,
-        wish: CEILING.wish(&settings),
-        mode: CEILING.wish(&settings),
+        wanted: CEILING.mode_for(&settings),
+        mode: CEILING.mode_for(&settings),
         settings,
         watch_key: None,
         record: StreamRecord::begin(session, character, 0),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use game_server::{SeatKey, Sighting};
-use protocol::{CellRect, Spot, limits::VIEW_METRES};
+use game_server::{EntityState, SeatKey};
+use protocol::{CellRect, RegionPosition, limits::VIEW_METRES};
 
 use crate::{Simulation, setup::character_at};
 
@@ -22,7 +22,9 @@ pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(
         ensure(items.insert(item), || format!("the item {item:?} has two owners"))?;
     }
     for &(link, seat) in seats {
-        let Some((avatar, _)) = simulation.replicas[link.0 as usize].view(seat) else { continue };
+        let Some((avatar, _)) = simulation.replicas[link.0 as usize].at_seat(seat) else {
+            continue;
+        };
         let (stored, revision) = &store.characters[&character_at((link, seat))];
         let shown = avatar.sheet();
         // A sheet that is loaded, and not saved, has the sequence 0.
@@ -34,7 +36,7 @@ pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(
         })?;
     }
     let mut names = BTreeSet::new();
-    for one in simulation.realm.census(Simulation::ZONE) {
+    for one in simulation.realm.entities(Simulation::ZONE) {
         ensure(one.position.is_finite(), || format!("{:?} is nowhere", one.id))?;
         if let Some(name) = one.appearance.name {
             ensure(names.insert(name.clone()), || format!("{name} is in the world twice"))?;
@@ -47,14 +49,14 @@ pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(
 pub(super) fn replicas_agree(
     simulation: &Simulation,
     seats: &[SeatKey],
-    census: &[Sighting],
+    census: &[EntityState],
 ) -> Result<(), String> {
     for &(link, seat) in seats {
-        let view = simulation.replicas[link.0 as usize].view(seat);
+        let view = simulation.replicas[link.0 as usize].at_seat(seat);
         let (avatar, mirror) = view.ok_or_else(|| format!("{seat:?} has no view"))?;
         let area = CellRect::around(avatar.position(), VIEW_METRES, avatar.layout.terrain.metres());
         for one in census {
-            let (cell, spot) = Spot::of(one.position);
+            let (cell, spot) = RegionPosition::of(one.position);
             let seen = mirror.get(one.id).map(|seen| (seen.position(), seen.status));
             ensure(!area.contains(cell) || seen == Some((spot.within(cell), one.status)), || {
                 format!("{} sees {one:?} as {seen:?}", avatar.attached.name)

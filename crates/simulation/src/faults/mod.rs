@@ -8,7 +8,7 @@ mod split_brain;
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use game_server::{Event, Fanout, Realm, Saving, Sighting};
+use game_server::{EntityState, Event, Fanout, JournalHealth, Realm};
 use protocol::{Tick, calls::world::ZoneSpec, ticks_in};
 use serde::Serialize;
 
@@ -151,12 +151,12 @@ impl FaultSimulation {
     }
 
     /// Runs until nothing changes any more, and gives the world as it then is.
-    fn settle(&mut self) -> Result<Vec<Sighting>, String> {
+    fn settle(&mut self) -> Result<Vec<EntityState>, String> {
         let deadline = self.ticks + u32::from(ticks_in(SETTLE_TIMEOUT));
         loop {
-            let before = self.simulation.realm.census(Simulation::ZONE);
+            let before = self.simulation.realm.entities(Simulation::ZONE);
             self.run_for(Duration::from_secs(6))?;
-            let after = self.simulation.realm.census(Simulation::ZONE);
+            let after = self.simulation.realm.entities(Simulation::ZONE);
             if before == after {
                 return Ok(after);
             }
@@ -175,7 +175,7 @@ impl FaultSimulation {
         self.ticks += 1;
         let is_away = self.ticks < self.database_returns;
         if std::mem::replace(&mut self.simulation.store.is_away, is_away) != is_away {
-            let saving = if is_away { Saving::Stalled } else { Saving::Well };
+            let saving = if is_away { JournalHealth::Stalled } else { JournalHealth::Well };
             self.simulation.events.push(Event::Saving(saving));
         }
         if self.orchestrators.step(self.ticks, self.simulation.now, !is_away)? {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use orchestrator::{Candidacy, HeldRole, Prospect};
+use orchestrator::{HeldRole, LeaseDecision, LeaseWatcher};
 use protocol::{RealmId, ticks_in};
 use store::RoleLease;
 
@@ -22,13 +22,13 @@ pub(super) struct Orchestrators {
     lease: RoleLease,
     /// Those that place players, each with the tick until which it stands still.
     serving: Vec<(String, u32)>,
-    starting: Vec<(String, Candidacy)>,
+    starting: Vec<(String, LeaseWatcher)>,
     started: u32,
 }
 
 impl Orchestrators {
     pub(super) fn new() -> Self {
-        let lease = RoleLease { holder: "0".into(), beat: 0 };
+        let lease = RoleLease { holder: "0".into(), heartbeat: 0 };
         Self { serving: vec![(lease.holder.clone(), 0)], lease, starting: Vec::new(), started: 0 }
     }
 
@@ -38,7 +38,7 @@ impl Orchestrators {
             .iter_mut()
             .for_each(|(_, asleep_until)| *asleep_until = wakes.max(*asleep_until));
         self.started += 1;
-        self.starting.push((self.started.to_string(), Candidacy::default()));
+        self.starting.push((self.started.to_string(), LeaseWatcher::default()));
     }
 
     /// Whether any is awake to hear reports and place players.
@@ -60,25 +60,27 @@ impl Orchestrators {
         }
         let lease = &mut self.lease;
         self.serving.retain(|(name, wakes)| {
-            let is_due = *wakes <= tick && tick.is_multiple_of(ticks_in(HeldRole::RENEWAL).into());
-            lease.beat += u64::from(is_due && *name == lease.holder);
+            let is_due =
+                *wakes <= tick && tick.is_multiple_of(ticks_in(HeldRole::RENEWAL_INTERVAL).into());
+            lease.heartbeat += u64::from(is_due && *name == lease.holder);
             !is_due || *name == lease.holder
         });
         let mut has_changed = false;
         for (name, mut candidacy) in std::mem::take(&mut self.starting) {
-            match candidacy.look(&name, Some(&self.lease), now) {
-                Prospect::Wait => self.starting.push((name, candidacy)),
-                Prospect::Refused => {}
+            match candidacy.poll(&name, Some(&self.lease), now) {
+                LeaseDecision::Wait => self.starting.push((name, candidacy)),
+                LeaseDecision::Refused => {}
                 // One that has only just woken has had no turn to renew.
-                Prospect::Take
+                LeaseDecision::Take
                     if self.is_placing(
-                        tick.saturating_sub(2 * u32::from(ticks_in(HeldRole::RENEWAL))),
+                        tick.saturating_sub(2 * u32::from(ticks_in(HeldRole::RENEWAL_INTERVAL))),
                     ) =>
                 {
                     return Err("a second orchestrator leads beside one that is well".into());
                 }
-                Prospect::Take => {
-                    self.lease = RoleLease { holder: name.clone(), beat: self.lease.beat + 1 };
+                LeaseDecision::Take => {
+                    self.lease =
+                        RoleLease { holder: name.clone(), heartbeat: self.lease.heartbeat + 1 };
                     self.serving.push((name, tick));
                     has_changed = true;
                 }

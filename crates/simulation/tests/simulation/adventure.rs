@@ -30,7 +30,7 @@ impl QuestRun {
     }
 
     fn avatars(&self) -> impl Iterator<Item = &Avatar> {
-        self.seats.iter().map(|(_, seat)| self.simulation.replicas[0].view(*seat).unwrap().0)
+        self.seats.iter().map(|(_, seat)| self.simulation.replicas[0].at_seat(*seat).unwrap().0)
     }
 
     fn is_together(&self) -> bool {

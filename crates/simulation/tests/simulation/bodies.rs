@@ -2,14 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use content::{Files, Pack};
+use content::{Pack, PackFiles};
 use game_server::{Event, Fanout, Publication, SeatKey};
 use glam::{Quat, Vec3};
 use protocol::{
     Cell, LinkId, RegionId, TICK, Tick,
     calls::world::ZoneSpec,
-    frame::{Changes, Datagram, Lie},
-    physics::{BodyId, Pose, Stepped},
+    frame::{Datagram, RegionChanges, RegionPose},
+    physics::{BodyId, Pose, StepResult},
 };
 use realmcast_simulation::{NetworkFaults, Simulation};
 
@@ -20,24 +20,24 @@ start = { at = [32, 10], spread = 1 }
 stacks = [{ body = 'boulder', at = [32, 32], count = [10, 4, 10], returns = '5m' }]";
 
 fn yard() -> Simulation {
-    let mut files = Files::bundled();
+    let mut files = PackFiles::bundled();
     files.insert("zones/yard.toml", YARD);
     let pack = Arc::new(Pack::load(&files).unwrap());
     Simulation::new(&pack, &ZoneSpec::named("yard"), 2, Tick(u32::MAX - 50)).unwrap()
 }
 
 fn moving(moved: Vec<(BodyId, Pose)>) -> Event {
-    Event::Bodies { zone: Simulation::ZONE, result: Stepped { moved, slept: Vec::new() } }
+    Event::Bodies { zone: Simulation::ZONE, result: StepResult { moved, slept: Vec::new() } }
 }
 
 fn assert_sees_the_truth(simulation: &mut Simulation, (link, seat): SeatKey) {
     let truth = simulation.realm.bodies(Simulation::ZONE).into_iter().map(|(id, pose)| {
-        let (cell, lie) = Lie::of(pose);
+        let (cell, lie) = RegionPose::of(pose);
         (id, (lie.within(cell), pose.rotation()))
     });
     let replica = simulation.replicas[link.0 as usize].snapshot();
-    let moment = replica.shown_moment(simulation.now());
-    let (_, mirror) = replica.view(seat).unwrap();
+    let moment = replica.render_time(simulation.now());
+    let (_, mirror) = replica.at_seat(seat).unwrap();
     let mut seen: Vec<_> =
         mirror.bodies().filter_map(|body| Some((body.id, body.pose_at(moment)?))).collect();
     seen.sort_by_key(|(id, _)| *id);
@@ -78,10 +78,10 @@ fn after_the_snapshot_only_a_body_that_moves_is_sent() {
     let link = LinkId(0);
     simulation.step();
     let (id, pose) = simulation.realm.bodies(Simulation::ZONE)[0];
-    fanout.want(link, RegionId { zone: Simulation::ZONE, cell: Cell { x: 0, z: 0 } });
+    fanout.subscribe(link, RegionId { zone: Simulation::ZONE, cell: Cell { x: 0, z: 0 } });
     let mut records_after = |events: Vec<Event>| {
         let mut publication = Publication::default();
-        let mut changes = Changes::default();
+        let mut changes = RegionChanges::default();
         simulation.realm.step(&game_server::TickInput { events, inputs: Vec::new() });
         simulation.realm.publish(fanout.take_watches(), TICK, &mut publication);
         let mut records = 0;

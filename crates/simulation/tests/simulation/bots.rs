@@ -1,9 +1,9 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{Size, Tick, calls::world::ZoneSpec, frame::Kind};
+use protocol::{Size, Tick, calls::world::ZoneSpec, frame::EntityKind};
 use realmcast_simulation::Simulation;
-use render_node::{Holding, Holds, Viewpoint, compose};
+use render_node::{HoldPolicy, HoldState, Viewpoint, compose};
 
 #[test]
 fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
@@ -11,7 +11,7 @@ fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
     let mut simulation =
         Simulation::new(&pack, &ZoneSpec::named("lair"), 1, Tick::default()).unwrap();
     let seats: Vec<_> = (0..9).map(|_| simulation.enter(0, true).1).collect();
-    let eruption = Kind::Area { skill: pack.skills.position("eruption").unwrap() as u8 };
+    let eruption = EntityKind::Area { skill: pack.skills.position("eruption").unwrap() as u8 };
     let mut used = BTreeSet::new();
     let mut healed_another = false;
     let mut warned = 0;
@@ -19,13 +19,14 @@ fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
 
     for _ in 0..1500 {
         simulation.step();
-        let mirror = simulation.replicas[0].view(seats[0]).unwrap().1;
-        let players =
-            || mirror.entities().filter(|one| matches!(one.appearance.kind, Kind::Player { .. }));
-        used.extend(players().filter_map(|player| Some(usize::from(player.used?.1))));
+        let mirror = simulation.replicas[0].at_seat(seats[0]).unwrap().1;
+        let players = || {
+            mirror.entities().filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. }))
+        };
+        used.extend(players().filter_map(|player| Some(usize::from(player.last_skill?.1))));
         healed_another |= players().any(|player| {
             player
-                .numbers
+                .health_changes
                 .iter()
                 .flatten()
                 .any(|number| number.change > 0 && number.source != Some(player.id))
@@ -61,7 +62,7 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
     let seat = simulation.enter(0, false).1;
     (0..600).for_each(|_| _ = simulation.enter(0, true));
     simulation.run_for(Duration::from_millis(400));
-    let (avatar, mirror) = simulation.replicas[0].view(seat).unwrap();
+    let (avatar, mirror) = simulation.replicas[0].at_seat(seat).unwrap();
     let outwards = avatar.position() - 16.0;
     let viewpoint = Viewpoint {
         seat,
@@ -76,8 +77,14 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
     let snapshot = simulation.replicas[0].snapshot();
     let [plain, aiming] = [None, Some(target)].map(|target| {
         let viewpoint = Viewpoint { target, ..viewpoint };
-        compose(&snapshot, &viewpoint, simulation.now(), Holding::Smooth, &mut Holds::default())
-            .unwrap()
+        compose(
+            &snapshot,
+            &viewpoint,
+            simulation.now(),
+            HoldPolicy::Smooth,
+            &mut HoldState::default(),
+        )
+        .unwrap()
     });
 
     assert!((64..=96).contains(&aiming.scene.actors.len()));

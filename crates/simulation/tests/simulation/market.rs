@@ -16,7 +16,8 @@ fn market(bots: usize) -> (Simulation, Vec<SeatKey>) {
 }
 
 fn sheets(simulation: &Simulation, seats: &[SeatKey]) -> Vec<Arc<Sheet>> {
-    let sheet = |(_, seat): &SeatKey| simulation.replicas[0].view(*seat).unwrap().0.sheet().clone();
+    let sheet =
+        |(_, seat): &SeatKey| simulation.replicas[0].at_seat(*seat).unwrap().0.sheet().clone();
     seats.iter().map(sheet).collect()
 }
 

@@ -21,9 +21,9 @@ fn hold(
     seconds: f32,
 ) -> MazeState {
     simulation.step();
-    simulation.replicas[0].view_mut(seat).unwrap().0.heading = Heading::new(direction);
+    simulation.replicas[0].at_seat_mut(seat).unwrap().0.heading = Heading::new(direction);
     simulation.run_for(Duration::from_secs_f32(seconds));
-    *simulation.replicas[0].view(seat).unwrap().0.arcade.newest().unwrap()
+    MazeState::newest(simulation.replicas[0].at_seat(seat).unwrap().0).unwrap()
 }
 
 #[test]
@@ -72,6 +72,6 @@ fn leaving_takes_the_portal_back_to_the_village() {
     simulation.events.push(Event::Command { seat, id: 1, command });
     simulation.run_for(Duration::from_secs(1));
 
-    let (avatar, _) = simulation.replicas[0].view(seat.1).unwrap();
-    assert_eq!((&*avatar.attached.spec.name, avatar.arcade.newest()), ("vale", None));
+    let (avatar, _) = simulation.replicas[0].at_seat(seat.1).unwrap();
+    assert_eq!((&*avatar.attached.spec.name, MazeState::newest(avatar)), ("vale", None));
 }

@@ -5,7 +5,7 @@ use game_server::{Event, SeatKey};
 use glam::Vec2;
 use proptest::{prelude::*, test_runner::RngSeed};
 use protocol::{
-    CellRect, Spot, Tick, calls::world::ZoneSpec, input::Heading, limits::VIEW_METRES,
+    CellRect, RegionPosition, Tick, calls::world::ZoneSpec, input::Heading, limits::VIEW_METRES,
     play::Command,
 };
 use realmcast_simulation::{NetworkFaults, Simulation};
@@ -26,13 +26,13 @@ fn field(seed: u64, monsters: u32, first_tick: Tick) -> Simulation {
 }
 
 fn assert_replicas_equal_brute_force(simulation: &mut Simulation, seats: &[SeatKey]) {
-    let census = simulation.realm.census(Simulation::ZONE);
+    let census = simulation.realm.entities(Simulation::ZONE);
     for &(link, seat) in seats {
         let replica = &simulation.replicas[link.0 as usize];
         let place_of = |seat| {
             census
                 .iter()
-                .find(|one| one.id == replica.view(seat).unwrap().0.attached.entity)
+                .find(|one| one.id == replica.at_seat(seat).unwrap().0.attached.entity)
                 .unwrap()
                 .position
         };
@@ -40,14 +40,14 @@ fn assert_replicas_equal_brute_force(simulation: &mut Simulation, seats: &[SeatK
         let areas: Vec<_> = neighbours
             .map(|(_, seat)| CellRect::around(place_of(*seat), VIEW_METRES, METRES))
             .collect();
-        let expected: Vec<_> = (census.iter().map(|one| (one, Spot::of(one.position))))
+        let expected: Vec<_> = (census.iter().map(|one| (one, RegionPosition::of(one.position))))
             .filter(|(_, (cell, _))| areas.iter().any(|area| area.contains(*cell)))
             .map(|(one, (cell, spot))| {
                 (one.id, spot.within(cell), one.facing, one.status, &one.appearance)
             })
             .collect();
 
-        let (avatar, mirror) = replica.view(seat).unwrap();
+        let (avatar, mirror) = replica.at_seat(seat).unwrap();
         let mut held: Vec<_> = mirror
             .entities()
             .map(|one| (one.id, one.position(), one.facing(), one.status, &one.appearance))
@@ -83,7 +83,7 @@ proptest! {
         }
         simulation.stop_bots();
         let mut last = Vec::new();
-        while std::mem::replace(&mut last, simulation.realm.census(Simulation::ZONE)) != last {
+        while std::mem::replace(&mut last, simulation.realm.entities(Simulation::ZONE)) != last {
             simulation.run_for(Duration::from_secs(8));
         }
 
@@ -100,10 +100,10 @@ fn a_region_whose_sequence_wraps_stays_whole() {
 
     for tick in 0..u32::from(u16::MAX) + 100 {
         let heading = Heading::new(Vec2::from_angle(tick as f32));
-        simulation.replicas[0].view_mut(walker.1).unwrap().0.heading = heading;
+        simulation.replicas[0].at_seat_mut(walker.1).unwrap().0.heading = heading;
         simulation.step();
     }
-    simulation.replicas[0].view_mut(walker.1).unwrap().0.heading = Heading::default();
+    simulation.replicas[0].at_seat_mut(walker.1).unwrap().0.heading = Heading::default();
     simulation.run_for(Duration::from_secs(2));
 
     assert_replicas_equal_brute_force(&mut simulation, &[walker, watcher]);
@@ -118,12 +118,12 @@ fn prediction_is_ahead_of_the_world_and_never_wrong_whatever_is_lost() {
     let mut predicted = Vec::new();
 
     for tick in 0..300 {
-        simulation.replicas[0].view_mut(seat).unwrap().0.heading =
+        simulation.replicas[0].at_seat_mut(seat).unwrap().0.heading =
             Heading::new(Vec2::from_angle(tick as f32 / 40.0));
-        predicted.push(simulation.replicas[0].view(seat).unwrap().0.position());
+        predicted.push(simulation.replicas[0].at_seat(seat).unwrap().0.position());
         simulation.step();
         assert!(
-            predicted.contains(&simulation.realm.census(Simulation::ZONE)[0].position),
+            predicted.contains(&simulation.realm.entities(Simulation::ZONE)[0].position),
             "at tick {tick}"
         );
     }

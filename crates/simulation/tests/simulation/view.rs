@@ -13,13 +13,13 @@ use protocol::{
     CharacterId, EngineId, LinkId, Seat, SessionId, SigningKey, Size, Tick,
     calls::world::ZoneSpec,
     channel::{CloseReason, Controls, FromPage, ToPage},
-    ticket::{Entry, Ticket},
+    ticket::{Ticket, TicketKind},
     video::{Quality, ViewSettings},
 };
 use realmcast_simulation::{NetworkFaults, Simulation};
 use render_node::{
-    EncoderPool, HeadlessStream, HeadlessView, NetworkFeedback, Page, VideoFrame, ViewConfig,
-    ViewEvent,
+    EncoderPool, HeadlessStream, HeadlessView, NetworkFeedback, PageChannel, VideoFrame,
+    ViewConfig, ViewEvent,
 };
 use renderer::{Gpu, Renderer, Techniques};
 
@@ -48,8 +48,8 @@ struct Browser {
 #[derive(Default)]
 struct Inbox(Vec<ToPage>);
 
-impl Page for Inbox {
-    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+impl PageChannel for Inbox {
+    fn try_send(&mut self, message: impl FnOnce() -> ToPage) -> bool {
         self.0.push(message());
         true
     }
@@ -101,7 +101,7 @@ impl Farm {
 
     fn connect(&mut self, seat: SeatKey, is_migrating: bool) {
         let link = seat.0.0 as usize;
-        while self.simulation.replicas[link].view(seat.1).is_none() {
+        while self.simulation.replicas[link].at_seat(seat.1).is_none() {
             self.run_ms(1);
         }
         let config = ViewConfig {
@@ -136,8 +136,8 @@ impl Farm {
                 if has_stepped {
                     view.handle_snapshot(Arc::new(replica.snapshot()), self.now);
                 }
-                if let Some(steering) = view.poll_steering() {
-                    replica.view_mut(browser.seat.1).unwrap().0.steer(steering);
+                if let Some(steering) = view.poll_input() {
+                    replica.at_seat_mut(browser.seat.1).unwrap().0.set_input(steering);
                 }
                 if let Some(ViewEvent::Close(reason)) = view.poll_event(self.now) {
                     browser.closed = Some(reason);
@@ -164,7 +164,7 @@ impl Farm {
     /// Where the world has the character, as the link of this browser has heard.
     fn position(&self, browser: usize) -> Vec2 {
         let (link, seat) = self.browsers[browser].seat;
-        let (avatar, mirror) = self.simulation.replicas[link.0 as usize].view(seat).unwrap();
+        let (avatar, mirror) = self.simulation.replicas[link.0 as usize].at_seat(seat).unwrap();
         mirror.get(avatar.attached.entity).unwrap().position()
     }
 
@@ -256,7 +256,7 @@ fn in_a_migration_the_old_picture_goes_on_until_the_new_one_shows_the_same_place
         character,
         node: EngineId(2),
         zone: None,
-        entry: Entry::Move(session),
+        kind: TicketKind::Move(session),
         login: None,
     };
     let ticket = SigningKey::generate().sign(ticket, EngineId(1), SystemTime::now());

@@ -12,7 +12,7 @@ use redis::{
 };
 use tokio::time::{Instant, timeout_at};
 
-use crate::BoardError;
+use crate::CoordinatorError;
 
 /// How long a call may take, connecting included.
 const CALL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -24,12 +24,12 @@ pub(super) struct RedisConnection {
     client: Client,
     connection: Mutex<Option<Arc<MultiplexedConnection>>>,
     /// Held while connecting. It keeps the last failure to do so.
-    attempt: tokio::sync::Mutex<Option<(Instant, BoardError)>>,
+    attempt: tokio::sync::Mutex<Option<(Instant, CoordinatorError)>>,
 }
 
 impl RedisConnection {
     /// The server must answer now. It may come and go later.
-    pub(super) async fn open(url: &str) -> Result<Self, BoardError> {
+    pub(super) async fn open(url: &str) -> Result<Self, CoordinatorError> {
         let client = client_for(url)?;
         let connection = Self { client, connection: Mutex::new(None), attempt: Default::default() };
         // Redis takes a long command without a password for an attack, and names no cause.
@@ -38,9 +38,9 @@ impl RedisConnection {
             redis::cmd("PING")
                 .exec_async(&mut handle)
                 .await
-                .map_err(|error| BoardError::from_redis(&error))
+                .map_err(|error| CoordinatorError::from_redis(&error))
         };
-        tokio::time::timeout(CALL_TIMEOUT, ping).await.map_err(|_| BoardError::Timeout)??;
+        tokio::time::timeout(CALL_TIMEOUT, ping).await.map_err(|_| CoordinatorError::Timeout)??;
         Ok(connection)
     }
 
@@ -52,22 +52,22 @@ impl RedisConnection {
     pub(super) async fn run<T: FromRedisValue>(
         &self,
         call: &ScriptInvocation<'_>,
-    ) -> Result<T, BoardError> {
+    ) -> Result<T, CoordinatorError> {
         let deadline = Instant::now() + CALL_TIMEOUT;
         let connecting = timeout_at(deadline, Box::pin(self.connect()));
-        let connection = connecting.await.map_err(|_| BoardError::Timeout)??;
+        let connection = connecting.await.map_err(|_| CoordinatorError::Timeout)??;
         let mut handle = MultiplexedConnection::clone(&connection);
         let error = match timeout_at(deadline, call.invoke_async::<T>(&mut handle)).await {
             Ok(Ok(answer)) => return Ok(answer),
-            Ok(Err(error)) => BoardError::from_redis(&error),
-            Err(_) => BoardError::Timeout,
+            Ok(Err(error)) => CoordinatorError::from_redis(&error),
+            Err(_) => CoordinatorError::Timeout,
         };
         // Another call may have made a new one already.
         self.connection.lock().take_if(|current| Arc::ptr_eq(current, &connection));
         Err(error)
     }
 
-    async fn connect(&self) -> Result<Arc<MultiplexedConnection>, BoardError> {
+    async fn connect(&self) -> Result<Arc<MultiplexedConnection>, CoordinatorError> {
         let mut attempt = self.attempt.lock().await;
         let current = self.connection.lock().clone();
         if let Some(connection) = current {
@@ -88,7 +88,7 @@ impl RedisConnection {
                 Ok(connection)
             }
             Err(error) => {
-                let error = BoardError::from_redis(&error);
+                let error = CoordinatorError::from_redis(&error);
                 *attempt = Some((Instant::now(), error.clone()));
                 Err(error)
             }
@@ -96,27 +96,28 @@ impl RedisConnection {
     }
 }
 
-fn client_for(url: &str) -> Result<Client, BoardError> {
-    let (scheme, rest) = url.split_once("://").ok_or(BoardError::UnknownUrl)?;
+fn client_for(url: &str) -> Result<Client, CoordinatorError> {
+    let (scheme, rest) = url.split_once("://").ok_or(CoordinatorError::UnknownUrl)?;
     let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
     // One of these in a password cuts it short, and its start would be taken for the server.
     let (user_and_password, _) = rest.rsplit_once('@').unwrap_or_default();
     if user_and_password.contains('/') || url.contains('#') {
-        return Err(BoardError::UnknownUrl);
+        return Err(CoordinatorError::UnknownUrl);
     }
     let address = format!("{scheme}://{rest}");
-    let client = Client::open(address.as_str()).map_err(|_| BoardError::UnknownUrl)?;
+    let client = Client::open(address.as_str()).map_err(|_| CoordinatorError::UnknownUrl)?;
     let parameters: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).collect();
     match (scheme, &parameters[..]) {
         ("redis" | "rediss", []) => Ok(client),
         ("rediss", [(name, file)]) if name == "sslrootcert" => {
-            let unusable =
-                |cause: &dyn std::fmt::Display| BoardError::Certificate(format!("{file}: {cause}"));
+            let unusable = |cause: &dyn std::fmt::Display| {
+                CoordinatorError::Certificate(format!("{file}: {cause}"))
+            };
             let root_cert = Some(std::fs::read(&**file).map_err(|error| unusable(&error))?);
             Client::build_with_tls(address, TlsCertificates { client_tls: None, root_cert })
                 .map_err(|error| unusable(&error))
         }
-        _ => Err(BoardError::UnknownUrl),
+        _ => Err(CoordinatorError::UnknownUrl),
     }
 }
 

@@ -15,16 +15,16 @@ use protocol::{CharacterId, EngineId, RealmId, Secret};
 
 use self::{connection::millis, memory_backend::MemoryBackend, redis_backend::RedisBackend};
 pub use self::{
-    directory::{Directory, Listing},
+    directory::{OrchestratorDirectory, OrchestratorListing},
     snapshot::QueueSnapshot,
 };
-use crate::{BoardError, ids::random_id};
+use crate::{CoordinatorError, ids::random_id};
 
 /// A handle to the orchestrators' shared state. Clones share it.
 ///
 /// Each call is atomic. One that fails may still have taken effect.
 #[derive(Clone)]
-pub struct Board {
+pub struct Coordinator {
     backend: Backend,
 }
 
@@ -34,7 +34,7 @@ enum Backend {
     Redis(Arc<RedisBackend>),
 }
 
-impl Board {
+impl Coordinator {
     /// For a single process.
     pub fn in_memory() -> Self {
         Self { backend: Backend::Memory(Arc::new(Mutex::new(MemoryBackend::new()))) }
@@ -42,34 +42,38 @@ impl Board {
 
     /// A realm's state in the Redis at a `redis://` or `rediss://` URL, which must answer now. It may
     /// come and go later.
-    pub async fn open(url: &str, realm: RealmId, secret: &Secret) -> Result<Self, BoardError> {
+    pub async fn open(
+        url: &str,
+        realm: RealmId,
+        secret: &Secret,
+    ) -> Result<Self, CoordinatorError> {
         let redis = RedisBackend::open(url, realm, secret).await?;
         let coordinator = Self { backend: Backend::Redis(Arc::new(redis)) };
         // This also shows that the server lets us run the script, and write.
-        coordinator.survey(0).await?;
+        coordinator.snapshot(0).await?;
         Ok(coordinator)
     }
 
     /// Tells this Redis from any other, whatever its URL. `None` in memory.
-    pub async fn id(&self) -> Result<Option<u64>, BoardError> {
+    pub async fn id(&self) -> Result<Option<u64>, CoordinatorError> {
         let Backend::Redis(redis) = &self.backend else { return Ok(None) };
         let proposed = u64::from_le_bytes(protocol::random_bytes());
         redis.call::<u64>("identify", proposed).await.map(Some)
     }
 
     /// Gives a Redis that may have come back empty its id again.
-    pub async fn keep_id(&self, id: u64) -> Result<(), BoardError> {
+    pub async fn restore_id(&self, id: u64) -> Result<(), CoordinatorError> {
         let Backend::Redis(redis) = &self.backend else { return Ok(()) };
         redis.call::<u64>("identify", (id, "overwrite")).await.map(drop)
     }
 
     /// Takes a free or expired lease, or renews `holder`'s. Returns whether `holder` has it.
-    pub async fn lease(
+    pub async fn acquire_lease(
         &self,
         name: &str,
         holder: EngineId,
         ttl: Duration,
-    ) -> Result<bool, BoardError> {
+    ) -> Result<bool, CoordinatorError> {
         match &self.backend {
             Backend::Memory(memory) => Ok(memory.lock().lease(name, holder, millis(ttl))),
             Backend::Redis(redis) => redis.call("lease", (name, holder.0, millis(ttl))).await,
@@ -86,7 +90,7 @@ impl Board {
         payload: Vec<u8>,
         idle_timeout: Duration,
         capacity: usize,
-    ) -> Result<Option<usize>, BoardError> {
+    ) -> Result<Option<usize>, CoordinatorError> {
         let idle_timeout = millis(idle_timeout);
         match &self.backend {
             Backend::Memory(memory) => {
@@ -103,7 +107,7 @@ impl Board {
         &self,
         character: CharacterId,
         idle_timeout: Duration,
-    ) -> Result<Option<usize>, BoardError> {
+    ) -> Result<Option<usize>, CoordinatorError> {
         let idle_timeout = millis(idle_timeout);
         match &self.backend {
             Backend::Memory(memory) => Ok(memory.lock().position(character, idle_timeout)),
@@ -112,7 +116,7 @@ impl Board {
     }
 
     /// Takes the character out of the queue, and ends its reservation.
-    pub async fn withdraw(&self, character: CharacterId) -> Result<(), BoardError> {
+    pub async fn withdraw(&self, character: CharacterId) -> Result<(), CoordinatorError> {
         match &self.backend {
             Backend::Memory(memory) => memory.lock().withdraw(character),
             Backend::Redis(redis) => redis.call::<()>("withdraw", character.0).await?,
@@ -121,7 +125,7 @@ impl Board {
     }
 
     /// Every reservation, and the first `head` of the queue.
-    pub async fn survey(&self, head: usize) -> Result<QueueSnapshot, BoardError> {
+    pub async fn snapshot(&self, head: usize) -> Result<QueueSnapshot, CoordinatorError> {
         let mut snapshot = match &self.backend {
             Backend::Memory(memory) => memory.lock().snapshot(head),
             Backend::Redis(redis) => {
@@ -143,7 +147,7 @@ impl Board {
         version: u64,
         reservations: &[(CharacterId, Vec<u8>)],
         ttl: Duration,
-    ) -> Result<bool, BoardError> {
+    ) -> Result<bool, CoordinatorError> {
         let ttl = millis(ttl);
         match &self.backend {
             Backend::Memory(memory) => Ok(memory.lock().reserve(version, reservations, ttl)),
@@ -156,7 +160,11 @@ impl Board {
     }
 
     /// Adds `entries`, oldest first, to the log, and forgets all but its newest `kept`.
-    pub async fn note(&self, entries: &[Vec<u8>], kept: usize) -> Result<(), BoardError> {
+    pub async fn append_log(
+        &self,
+        entries: &[Vec<u8>],
+        kept: usize,
+    ) -> Result<(), CoordinatorError> {
         match &self.backend {
             Backend::Memory(memory) => memory.lock().append_log(entries, kept),
             Backend::Redis(redis) => redis.call::<()>("append_log", (count(kept), entries)).await?,
@@ -165,7 +173,7 @@ impl Board {
     }
 
     /// The log, newest first.
-    pub async fn notes(&self) -> Result<Vec<Vec<u8>>, BoardError> {
+    pub async fn read_log(&self) -> Result<Vec<Vec<u8>>, CoordinatorError> {
         match &self.backend {
             Backend::Memory(memory) => Ok(memory.lock().read_log()),
             Backend::Redis(redis) => redis.call("read_log", None::<u64>).await,

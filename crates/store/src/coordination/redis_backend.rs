@@ -6,7 +6,7 @@ use protocol::{RealmId, Secret};
 use redis::{FromRedisValue, Script, ToRedisArgs};
 
 use super::connection::RedisConnection;
-use crate::BoardError;
+use crate::CoordinatorError;
 
 /// In the order that the script takes them.
 const KEYS: [&str; 9] =
@@ -24,7 +24,7 @@ impl RedisBackend {
         url: &str,
         realm: RealmId,
         secret: &Secret,
-    ) -> Result<Self, BoardError> {
+    ) -> Result<Self, CoordinatorError> {
         // The braces put all of a realm's keys in one hash slot. The tag keeps a restored copy of it
         // apart, which has the same id and another secret.
         let keys = KEYS.map(|key| format!("realmcast:{{{realm}}}:{}:{key}", secret.tag()));
@@ -36,7 +36,7 @@ impl RedisBackend {
         &self,
         operation: &str,
         arguments: impl ToRedisArgs,
-    ) -> Result<T, BoardError> {
+    ) -> Result<T, CoordinatorError> {
         let mut call = SCRIPT.prepare_invoke();
         call.key(&self.keys[..]).arg(operation).arg(arguments);
         self.connection.run(&call).await

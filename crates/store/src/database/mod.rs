@@ -59,7 +59,7 @@ impl Database {
         let backup = Self::from_sqlite(opened, OpenMode::Existing);
         let cause = match backup.check_integrity().await {
             Ok(()) => return Ok(backup),
-            Err(StoreError::Damaged(cause)) => cause,
+            Err(StoreError::Corrupt(cause)) => cause,
             Err(other) => other.to_string(),
         };
         Err(StoreError::BadBackup { path: path.to_owned(), cause })
@@ -121,7 +121,7 @@ impl Database {
             result if result == "ok" => Ok(()),
             // Its first line only names the schema.
             result => {
-                Err(StoreError::Damaged(result.lines().last().unwrap_or_default().to_owned()))
+                Err(StoreError::Corrupt(result.lines().last().unwrap_or_default().to_owned()))
             }
         }
     }

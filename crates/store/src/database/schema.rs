@@ -16,7 +16,7 @@ pub(crate) enum OpenMode {
 /// Whether a database that has had the migrations `applied` needs no more.
 pub(super) fn is_current(migrator: &Migrator, applied: &[(i64, Vec<u8>)]) -> Result<bool> {
     if applied.iter().any(|(version, _)| !migrator.version_exists(*version)) {
-        return Err(StoreError::Newer);
+        return Err(StoreError::NewerSchema);
     }
     Ok(migrator.iter().all(|known| applied.contains(&(known.version, known.checksum.to_vec()))))
 }

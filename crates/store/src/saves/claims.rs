@@ -6,7 +6,7 @@ use glam::Vec2;
 use protocol::{CharacterId, ItemId};
 use serde::Deserialize;
 
-use super::{Claimed, Progress, Totals, Whereabouts};
+use super::{AvatarState, CharacterProgress, CharacterTotals, ClaimedCharacter};
 use crate::{
     Result, Sanction,
     clock::now,
@@ -31,7 +31,7 @@ struct CharacterRow {
     health: Option<u64>,
     cooldowns: Option<String>,
     #[serde(flatten)]
-    totals: Totals,
+    totals: CharacterTotals,
     progress: Option<String>,
 }
 
@@ -39,7 +39,7 @@ struct CharacterRow {
 pub(super) async fn claim(
     claims: &[CharacterId],
     transaction: &mut Transaction,
-) -> Result<Vec<Option<Claimed>>> {
+) -> Result<Vec<Option<ClaimedCharacter>>> {
     let query = sql("SELECT characters.id AS id, epoch, name, class, tester, ban_reason,
                             ban_until, zone, x, z, health, cooldowns, kills, experience, gold,
                             trades, progress
@@ -78,9 +78,9 @@ pub(super) async fn claim(
     Ok(results)
 }
 
-fn to_claimed(row: CharacterRow) -> Option<(CharacterId, Claimed)> {
+fn to_claimed(row: CharacterRow) -> Option<(CharacterId, ClaimedCharacter)> {
     let progress = match row.progress.as_deref().map(serde_json::from_str) {
-        None => Progress::default(),
+        None => CharacterProgress::default(),
         Some(Ok(progress)) => progress,
         Some(Err(error)) => {
             tracing::error!(
@@ -90,8 +90,8 @@ fn to_claimed(row: CharacterRow) -> Option<(CharacterId, Claimed)> {
             return None;
         }
     };
-    let claimed = Claimed {
-        whereabouts: avatar_state(&row),
+    let claimed = ClaimedCharacter {
+        avatar: avatar_state(&row),
         name: row.name,
         class: row.class,
         tester: row.tester,
@@ -106,9 +106,9 @@ fn to_claimed(row: CharacterRow) -> Option<(CharacterId, Claimed)> {
 }
 
 /// A position that cannot be read is no reason to lock a player out: the world finds a safe one.
-fn avatar_state(row: &CharacterRow) -> Option<Whereabouts> {
+fn avatar_state(row: &CharacterRow) -> Option<AvatarState> {
     let cooldowns = row.cooldowns.as_deref().and_then(|text| serde_json::from_str(text).ok());
-    Some(Whereabouts {
+    Some(AvatarState {
         zone: row.zone.clone()?,
         position: Some(Vec2::new(row.x?, row.z?)).filter(|position| position.is_finite())?,
         health: row.health?.try_into().ok()?,

@@ -11,7 +11,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use protocol::{CharacterId, ItemId};
 pub use types::{
-    Change, Claimed, Committed, Progress, Reason, Save, ScriptWrite, Totals, Whereabouts, Write,
+    AvatarState, CharacterProgress, CharacterSave, CharacterTotals, ClaimedCharacter, CommitResult,
+    JournalWrite, LedgerChange, LedgerReason, ScriptWrite,
 };
 
 use self::plan::{CommitPlan, Holdings, SaveHead};
@@ -36,7 +37,11 @@ impl Store {
     ///
     /// A write is dropped, and its characters fenced, if one of them is deleted or claimed by another
     /// world, or if it contradicts what is stored. So only the database itself can fail a commit.
-    pub async fn commit(&self, writes: &[Write], claims: &[CharacterId]) -> Result<Committed> {
+    pub async fn commit(
+        &self,
+        writes: &[JournalWrite],
+        claims: &[CharacterId],
+    ) -> Result<CommitResult> {
         let mut transaction = self.database.begin(Lane::Saving).await?;
         let heads = lock_heads(writes, claims, &mut transaction).await?;
         let before = read_holdings(writes, &mut transaction).await?;
@@ -55,28 +60,28 @@ impl Store {
         }
         let claimed = claims::claim(claims, &mut transaction).await?;
         transaction.commit().await?;
-        Ok(Committed { fenced: plan.fenced, claimed })
+        Ok(CommitResult { fenced: plan.fenced, claimed })
     }
 }
 
 /// Everything that locks characters does so in order of id, which prevents deadlock.
 async fn lock_heads(
-    writes: &[Write],
+    writes: &[JournalWrite],
     claims: &[CharacterId],
     transaction: &mut Transaction,
 ) -> Result<HashMap<CharacterId, SaveHead>> {
     let mut characters = BTreeSet::from_iter(claims.iter().copied());
-    characters.extend(writes.iter().flat_map(Write::saves).map(|save| save.character));
+    characters.extend(writes.iter().flat_map(JournalWrite::saves).map(|save| save.character));
     let query = sql("SELECT id, epoch, saved_epoch, saved_sequence, gold FROM characters
                      WHERE id IN (SELECT id FROM batch) ORDER BY id FOR NO KEY UPDATE");
     let heads: Vec<SaveHead> = query.over(Batch::of_ids(characters)).all(transaction).await?;
     Ok(heads.into_iter().map(|head| (head.id, head)).collect())
 }
 
-async fn read_holdings(writes: &[Write], transaction: &mut Transaction) -> Result<Holdings> {
+async fn read_holdings(writes: &[JournalWrite], transaction: &mut Transaction) -> Result<Holdings> {
     let mut items = BTreeSet::new();
-    for (_, change) in writes.iter().flat_map(Write::saves).flat_map(|save| &save.changes) {
-        if let Change::Gain(item, _) | Change::Loss(item, _) = change {
+    for (_, change) in writes.iter().flat_map(JournalWrite::saves).flat_map(|save| &save.changes) {
+        if let LedgerChange::Gain(item, _) | LedgerChange::Loss(item, _) = change {
             items.insert(*item);
         }
     }
@@ -93,8 +98,8 @@ async fn write_characters(plan: &CommitPlan<'_>, transaction: &mut Transaction) 
         [],
     );
     for (save, progress) in plan.latest.values() {
-        let Whereabouts { zone, position, health, cooldowns } = &save.whereabouts;
-        let Totals { kills, experience, gold, trades } = save.totals;
+        let AvatarState { zone, position, health, cooldowns } = &save.avatar;
+        let CharacterTotals { kills, experience, gold, trades } = save.totals;
         batch.push(row![
             save.character,
             save.epoch,
@@ -149,7 +154,7 @@ async fn write_items(
     gained.insert_into("items").run(transaction).await.map(drop)
 }
 
-async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Result<()> {
+async fn write_ledgers(writes: &[&JournalWrite], transaction: &mut Transaction) -> Result<()> {
     let mut trades = Batch::new(TRADES, []);
     let mut gold = Batch::new(GOLD_LEDGER, []);
     let mut items = Batch::new(ITEM_LEDGER, []);
@@ -157,17 +162,17 @@ async fn write_ledgers(writes: &[&Write], transaction: &mut Transaction) -> Resu
     let mut trade = random_id();
     let time = now();
     for write in writes {
-        if let Write::Trade(sides) = write {
+        if let JournalWrite::Trade(sides) = write {
             trade += 1;
             trades.push(row![trade, sides[0].character, sides[1].character, time]);
         }
-        for Save { character, epoch, sequence, changes, .. } in write.saves() {
+        for CharacterSave { character, epoch, sequence, changes, .. } in write.saves() {
             for (reason, change) in changes {
-                let trade = (*reason == Reason::Trade).then_some(trade);
+                let trade = (*reason == LedgerReason::Trade).then_some(trade);
                 let (ledger, rest) = match change {
-                    Change::Gold(amount) => (&mut gold, row![amount]),
-                    Change::Gain(item, kind) => (&mut items, row![1, item, &**kind]),
-                    Change::Loss(item, kind) => (&mut items, row![-1, item, &**kind]),
+                    LedgerChange::Gold(amount) => (&mut gold, row![amount]),
+                    LedgerChange::Gain(item, kind) => (&mut items, row![1, item, &**kind]),
+                    LedgerChange::Loss(item, kind) => (&mut items, row![-1, item, &**kind]),
                 };
                 let mut entry = row![character, epoch, sequence, time, reason, trade];
                 entry.extend(rest);

@@ -8,7 +8,7 @@ use std::{
 use protocol::{CharacterId, ItemId, script::StoreWrites};
 use serde::Deserialize;
 
-use super::{Change, Progress, Reason, Save, Write};
+use super::{CharacterProgress, CharacterSave, JournalWrite, LedgerChange, LedgerReason};
 use crate::database::wrapping;
 
 /// What a character's next save is checked against.
@@ -45,9 +45,9 @@ pub(super) struct CommitPlan<'a> {
     taken: HashSet<ItemId>,
     /// Only the items that the writes name.
     pub(super) holdings: Holdings,
-    pub(super) accepted: Vec<&'a Write>,
+    pub(super) accepted: Vec<&'a JournalWrite>,
     /// Each character's last save, and the last progress in any of its saves.
-    pub(super) latest: HashMap<CharacterId, (&'a Save, Option<&'a Progress>)>,
+    pub(super) latest: HashMap<CharacterId, (&'a CharacterSave, Option<&'a CharacterProgress>)>,
     /// By script, in the order in which their stores are locked.
     pub(super) entries: BTreeMap<&'a str, StoreWrites>,
     pub(super) fenced: HashSet<(CharacterId, u32)>,
@@ -57,7 +57,7 @@ pub(super) struct CommitPlan<'a> {
 
 impl<'a> CommitPlan<'a> {
     pub(super) fn new(
-        writes: &'a [Write],
+        writes: &'a [JournalWrite],
         heads: HashMap<CharacterId, SaveHead>,
         holdings: Holdings,
     ) -> Self {
@@ -67,7 +67,7 @@ impl<'a> CommitPlan<'a> {
         plan
     }
 
-    fn add(&mut self, write: &'a Write) {
+    fn add(&mut self, write: &'a JournalWrite) {
         let saves = write.saves();
         let any = |status| saves.iter().any(|save| self.status(save) == status);
         if any(SaveStatus::Stored) && !any(SaveStatus::Next) && !any(SaveStatus::Ahead) {
@@ -87,7 +87,7 @@ impl<'a> CommitPlan<'a> {
             Ok(staged) => self.accept(write, staged),
             // Failing the commit would fail each retry too, and stop every other player's saves.
             Err(fault) => {
-                for Save { character, epoch, sequence, .. } in saves {
+                for CharacterSave { character, epoch, sequence, .. } in saves {
                     tracing::error!(
                         %character, epoch, sequence, fault,
                         "a save contradicts the database, so the character goes back to its last one"
@@ -98,15 +98,15 @@ impl<'a> CommitPlan<'a> {
         }
     }
 
-    fn keep_entries(&mut self, write: &'a Write) {
-        if let Write::Script(write) = write
+    fn keep_entries(&mut self, write: &'a JournalWrite) {
+        if let JournalWrite::Script(write) = write
             && !write.entries.is_empty()
         {
             self.entries.entry(&write.script).or_default().extend(write.entries.clone());
         }
     }
 
-    fn status(&self, save: &Save) -> SaveStatus {
+    fn status(&self, save: &CharacterSave) -> SaveStatus {
         let Some(head) = self.heads.get(&save.character) else { return SaveStatus::Fenced };
         let last = if head.saved_epoch == save.epoch { head.saved_sequence } else { 0 };
         if (1..=last).contains(&save.sequence) {
@@ -121,7 +121,7 @@ impl<'a> CommitPlan<'a> {
     }
 
     /// The holdings that `write` changes, or why it is invalid.
-    fn check(&self, write: &Write) -> Result<Holdings, &'static str> {
+    fn check(&self, write: &JournalWrite) -> Result<Holdings, &'static str> {
         if write.saves().iter().any(|save| self.status(save) != SaveStatus::Next) {
             return Err("it is out of sequence");
         }
@@ -132,11 +132,11 @@ impl<'a> CommitPlan<'a> {
             let mut gold = self.heads.get(&save.character).map_or(0, |head| i128::from(head.gold));
             for (reason, change) in &save.changes {
                 match change {
-                    Change::Gold(amount) => gold += i128::from(*amount),
-                    Change::Gain(item, kind) => {
+                    LedgerChange::Gold(amount) => gold += i128::from(*amount),
+                    LedgerChange::Gain(item, kind) => {
                         let key = (save.character, *item);
                         let exists = match reason {
-                            Reason::Trade => self.held(&staged, key).is_some(),
+                            LedgerReason::Trade => self.held(&staged, key).is_some(),
                             _ => self.taken.contains(item) || !made.insert(*item),
                         };
                         if exists {
@@ -144,7 +144,7 @@ impl<'a> CommitPlan<'a> {
                         }
                         staged.insert(key, Some(kind.clone()));
                     }
-                    Change::Loss(item, kind) => {
+                    LedgerChange::Loss(item, kind) => {
                         let key = (save.character, *item);
                         if self.held(&staged, key).as_ref() != Some(kind) {
                             return Err("it loses an item that the character does not hold");
@@ -164,7 +164,7 @@ impl<'a> CommitPlan<'a> {
         staged.get(&key).or_else(|| self.holdings.get(&key))?.clone()
     }
 
-    fn accept(&mut self, write: &'a Write, staged: Holdings) {
+    fn accept(&mut self, write: &'a JournalWrite, staged: Holdings) {
         self.taken.extend(staged.keys().map(|(_, item)| *item));
         self.holdings.extend(staged);
         self.accepted.push(write);
@@ -181,7 +181,7 @@ impl<'a> CommitPlan<'a> {
         }
     }
 
-    fn refuse(&mut self, write: &Write) {
+    fn refuse(&mut self, write: &JournalWrite) {
         for save in write.saves() {
             self.fenced.insert((save.character, save.epoch));
             if let Some(head) = self.heads.get_mut(&save.character)
@@ -195,21 +195,21 @@ impl<'a> CommitPlan<'a> {
 }
 
 /// A trade only moves things: what one side gains by it, the other loses.
-fn check_trade(write: &Write) -> Result<(), &'static str> {
+fn check_trade(write: &JournalWrite) -> Result<(), &'static str> {
     let changes = write.saves().iter().flat_map(|save| &save.changes);
-    let mut traded = changes.filter(|(reason, _)| *reason == Reason::Trade).peekable();
+    let mut traded = changes.filter(|(reason, _)| *reason == LedgerReason::Trade).peekable();
     match write {
-        Write::Save(_) | Write::Script(_) if traded.peek().is_none() => return Ok(()),
-        Write::Trade(sides) if sides[0].character != sides[1].character => {}
+        JournalWrite::Save(_) | JournalWrite::Script(_) if traded.peek().is_none() => return Ok(()),
+        JournalWrite::Trade(sides) if sides[0].character != sides[1].character => {}
         _ => return Err("it is a trade with only one side"),
     }
     let mut gold = 0;
     let mut items = HashMap::<_, i64>::new();
     for (_, change) in traded {
         match change {
-            Change::Gold(amount) => gold += i128::from(*amount),
-            Change::Gain(item, kind) => *items.entry((item, kind)).or_default() += 1,
-            Change::Loss(item, kind) => *items.entry((item, kind)).or_default() -= 1,
+            LedgerChange::Gold(amount) => gold += i128::from(*amount),
+            LedgerChange::Gain(item, kind) => *items.entry((item, kind)).or_default() += 1,
+            LedgerChange::Loss(item, kind) => *items.entry((item, kind)).or_default() -= 1,
         }
     }
     match gold == 0 && items.values().all(|balance| *balance == 0) {

@@ -15,7 +15,7 @@ use protocol::{
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Whereabouts {
+pub struct AvatarState {
     pub zone: String,
     pub position: Vec2,
     pub health: u32,
@@ -26,7 +26,7 @@ pub struct Whereabouts {
 /// Content is named by its ids in the pack, which stay here even if the pack drops them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Progress {
+pub struct CharacterProgress {
     /// Whether the character has had its starting goods.
     pub started: bool,
     /// Kinds of item.
@@ -40,7 +40,7 @@ pub struct Progress {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Totals {
+pub struct CharacterTotals {
     pub kills: u64,
     pub experience: u64,
     pub gold: u64,
@@ -49,7 +49,7 @@ pub struct Totals {
 
 /// A character that a world now owns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Claimed {
+pub struct ClaimedCharacter {
     pub name: String,
     pub class: String,
     pub tester: bool,
@@ -58,9 +58,9 @@ pub struct Claimed {
     pub contact: ContactRules,
     /// `None` until it has played.
     #[serde(rename = "whereabouts")]
-    pub whereabouts: Option<Whereabouts>,
-    pub totals: Totals,
-    pub progress: Progress,
+    pub avatar: Option<AvatarState>,
+    pub totals: CharacterTotals,
+    pub progress: CharacterProgress,
     /// Each with its kind, in order of id.
     pub items: Vec<(ItemId, String)>,
     /// The fencing token for its saves. Each claim raises it.
@@ -70,7 +70,7 @@ pub struct Claimed {
 /// Why gold or an item came or went. The ledgers store these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Reason {
+pub enum LedgerReason {
     Start,
     Loot,
     Quest,
@@ -87,7 +87,7 @@ pub enum Reason {
 
 /// Items come with their kinds.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Change {
+pub enum LedgerChange {
     Gold(i64),
     Gain(ItemId, Arc<str>),
     Loss(ItemId, Arc<str>),
@@ -95,25 +95,25 @@ pub enum Change {
 
 /// A character as it is now, and what has changed hands since its last save.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Save {
+pub struct CharacterSave {
     pub character: CharacterId,
     pub epoch: u32,
     /// From 1 within the epoch, and one more for each save.
     pub sequence: u32,
-    pub whereabouts: Whereabouts,
+    pub avatar: AvatarState,
     /// Its gold must be that of the last save, plus the changes.
-    pub totals: Totals,
+    pub totals: CharacterTotals,
     /// `None` if it has not changed.
-    pub progress: Option<Progress>,
-    pub changes: Vec<(Reason, Change)>,
+    pub progress: Option<CharacterProgress>,
+    pub changes: Vec<(LedgerReason, LedgerChange)>,
 }
 
 /// What is stored whole or not at all.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "nearly all writes are single saves")]
-pub enum Write {
-    Save(Save),
-    Trade(Box<[Save; 2]>),
+pub enum JournalWrite {
+    Save(CharacterSave),
+    Trade(Box<[CharacterSave; 2]>),
     Script(ScriptWrite),
 }
 
@@ -123,11 +123,11 @@ pub struct ScriptWrite {
     pub script: String,
     pub entries: StoreWrites,
     /// Each of another character.
-    pub saves: Vec<Save>,
+    pub saves: Vec<CharacterSave>,
 }
 
-impl Write {
-    pub fn saves(&self) -> &[Save] {
+impl JournalWrite {
+    pub fn saves(&self) -> &[CharacterSave] {
         match self {
             Self::Save(save) => slice::from_ref(save),
             Self::Trade(saves) => &saves[..],
@@ -137,11 +137,11 @@ impl Write {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Committed {
+pub struct CommitResult {
     /// Characters, each with an epoch in which a save was refused. No later save of that epoch will
     /// be stored, so the world must let the character go.
     pub fenced: HashSet<(CharacterId, u32)>,
     /// For each claim, the character. `None` if it does not exist, or if its progress cannot be
     /// read, which is logged: playing on would overwrite what an admin could still repair.
-    pub claimed: Vec<Option<Claimed>>,
+    pub claimed: Vec<Option<ClaimedCharacter>>,
 }

@@ -1,5 +1,5 @@
 use protocol::limits::NAME_BYTES;
-use realmcast_store::{AccountId, Reason, Report, Sanction, StoreError};
+use realmcast_store::{AccountId, LedgerReason, PlayerReport, Sanction, StoreError};
 
 use crate::harness::*;
 
@@ -45,7 +45,7 @@ async fn names_that_look_alike_are_refused(realm: TestRealm) {
     let account = register(&realm, "Coco").await;
     let guest = realm.guest("Otter").await;
     let coco = store.add_character(account, &name("Coco"), "mage", 9).await.unwrap().unwrap();
-    store.found_guild(&name("Coco"), coco.id).await.unwrap();
+    store.create_guild(&name("Coco"), coco.id).await.unwrap();
 
     // The last is in Cyrillic.
     for text in ["Coco", "cOCO", "C0c0", "Co-co", "Сосо"] {
@@ -53,7 +53,7 @@ async fn names_that_look_alike_are_refused(realm: TestRealm) {
             store.register(&credentials(text), None, "x").await.err(),
             store.register(&credentials(text), Some(guest.account), "x").await.err(),
             store.add_character(account, &name(text), "mage", 9).await.err(),
-            store.found_guild(&name(text), guest.id).await.err(),
+            store.create_guild(&name(text), guest.id).await.err(),
         ];
         let taken = |error: &Option<_>| matches!(error, Some(StoreError::NameTaken));
         assert!(refusals.iter().all(taken), "{text}: {refusals:?}");
@@ -72,7 +72,7 @@ async fn a_guest_with_a_taken_name_gets_digits(realm: TestRealm) {
     let longest = "é".repeat(NAME_BYTES / 2);
 
     let twins = vec![new_character(&longest, true), new_character(&longest, true)];
-    let twins = realm.store.create(twins).await.unwrap();
+    let twins = realm.store.create_characters(twins).await.unwrap();
 
     assert_ne!(twins[0].name, twins[1].name);
     for twin in twins {
@@ -153,7 +153,7 @@ async fn only_abandoned_guests_expire(realm: TestRealm) {
     let registered = register(&realm, "Ada").await;
     realm.execute("UPDATE accounts SET seen_at = 1; UPDATE characters SET played_at = 1").await;
     let since = now();
-    realm.commit(&[playing.does(Reason::Loot, &[])]).await;
+    realm.commit(&[playing.does(LedgerReason::Loot, &[])]).await;
     realm.claim(entering.id).await;
     signs_in(&realm, "Seen").await;
 
@@ -169,7 +169,8 @@ async fn only_abandoned_guests_expire(realm: TestRealm) {
 
 async fn purging_removes_only_testers(realm: TestRealm) {
     let player = realm.guest("Otter").await;
-    let tester = realm.store.create(vec![new_character("Bot", true)]).await.unwrap().remove(0);
+    let tester =
+        realm.store.create_characters(vec![new_character("Bot", true)]).await.unwrap().remove(0);
 
     assert_eq!(realm.store.purge_testers().await.unwrap(), [tester.id]);
 
@@ -194,13 +195,13 @@ async fn a_sanction_holds_until_it_ends_or_is_lifted(realm: TestRealm) {
         let expected = sanction.filter(|_| holds);
         let account = store.account(otter.account).await.unwrap().unwrap();
         assert_eq!((&account.ban, &account.mute), (&expected, &expected));
-        assert_eq!(store.standing(&[otter.id]).await.unwrap()[&otter.id].mute, expected);
+        assert_eq!(store.social_profiles(&[otter.id]).await.unwrap()[&otter.id].mute, expected);
         assert_eq!(realm.claim(otter.id).await.unwrap().banned, holds);
     }
 }
 
 async fn admin_actions_and_reports_are_listed_newest_first(realm: TestRealm) {
-    let reports = ["Otter", "Heron", "Stoat"].map(|subject| Report {
+    let reports = ["Otter", "Heron", "Stoat"].map(|subject| PlayerReport {
         time: 5,
         reporter: "Ada".into(),
         subject: subject.into(),
@@ -210,10 +211,10 @@ async fn admin_actions_and_reports_are_listed_newest_first(realm: TestRealm) {
 
     for report in &reports {
         realm.store.file_report(report).await.unwrap();
-        realm.store.log_act("kick", &report.subject, "rude").await.unwrap();
+        realm.store.log_admin_action("kick", &report.subject, "rude").await.unwrap();
     }
 
     assert!(realm.store.reports(2).await.unwrap().iter().eq([&reports[2], &reports[1]]));
-    let acts = realm.store.acts(2).await.unwrap();
+    let acts = realm.store.admin_actions(2).await.unwrap();
     assert!(acts.iter().map(|act| &act.subject).eq(["Stoat", "Heron"]));
 }

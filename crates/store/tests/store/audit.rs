@@ -1,5 +1,5 @@
 use protocol::{CharacterId, ItemId};
-use realmcast_store::{Audit, Receipt};
+use realmcast_store::{AuditReport, SaveReceipt};
 
 use crate::harness::*;
 
@@ -36,7 +36,7 @@ async fn market(realm: &TestRealm) -> Market {
 
 async fn honest_play_is_clean_even_after_deletions(realm: TestRealm) {
     let Market { otter, .. } = market(&realm).await;
-    let clean = |items, gold| Audit {
+    let clean = |items, gold| AuditReport {
         ok: true,
         items,
         duplicated_items: 0,
@@ -163,7 +163,7 @@ async fn an_audit_during_trades_sees_one_moment(realm: TestRealm) {
     };
     let auditing = async {
         loop {
-            let Audit { ok, items, gold, trades, .. } = realm.store.audit().await.unwrap();
+            let AuditReport { ok, items, gold, trades, .. } = realm.store.audit().await.unwrap();
             assert_eq!((ok, items, gold), (true, trades + 2, trades + 56));
             if trades > 40 {
                 return;
@@ -176,7 +176,7 @@ async fn an_audit_during_trades_sees_one_moment(realm: TestRealm) {
 
 async fn a_receipt_is_honoured_only_by_exactly_what_it_says(realm: TestRealm) {
     let Market { mut otter, kept, .. } = market(&realm).await;
-    let seen = Receipt {
+    let seen = SaveReceipt {
         character: otter.id,
         revision: (otter.epoch, otter.sequence),
         gold: 37,
@@ -186,22 +186,22 @@ async fn a_receipt_is_honoured_only_by_exactly_what_it_says(realm: TestRealm) {
     };
     realm.commit(&[otter.sells(kept, 1)]).await;
     let epoch = realm.claim(otter.id).await.unwrap().epoch;
-    let entered = Receipt { revision: (epoch, 0), gold: 38, items: [].into(), ..seen.clone() };
-    assert_eq!(realm.store.unhonoured(&[seen.clone(), entered.clone()]).await.unwrap(), []);
+    let entered = SaveReceipt { revision: (epoch, 0), gold: 38, items: [].into(), ..seen.clone() };
+    assert_eq!(realm.store.check_receipts(&[seen.clone(), entered.clone()]).await.unwrap(), []);
 
     let lost = [
-        (Receipt { gold: 38, ..seen.clone() }, "gold: 38 confirmed, 37 stored"),
-        (Receipt { experience: 31, ..seen.clone() }, "experience: 31 confirmed, 30 stored"),
-        (Receipt { trades: 2, ..seen.clone() }, "trades: 2 confirmed, 1 stored"),
+        (SaveReceipt { gold: 38, ..seen.clone() }, "gold: 38 confirmed, 37 stored"),
+        (SaveReceipt { experience: 31, ..seen.clone() }, "experience: 31 confirmed, 30 stored"),
+        (SaveReceipt { trades: 2, ..seen.clone() }, "trades: 2 confirmed, 1 stored"),
         (
-            Receipt { items: [("bow".into(), 1)].into(), ..seen.clone() },
+            SaveReceipt { items: [("bow".into(), 1)].into(), ..seen.clone() },
             "axe: 0 confirmed, 1 stored; bow: 1 confirmed, 0 stored",
         ),
-        (Receipt { revision: (epoch, 1), ..entered }, "save 1 of epoch 2 is not stored"),
-        (Receipt { character: CharacterId(1), ..seen }, "the character is not stored"),
+        (SaveReceipt { revision: (epoch, 1), ..entered }, "save 1 of epoch 2 is not stored"),
+        (SaveReceipt { character: CharacterId(1), ..seen }, "the character is not stored"),
     ];
     for (receipt, problem) in lost {
         let expected = [(receipt.character, problem.to_owned())];
-        assert_eq!(realm.store.unhonoured(&[receipt]).await.unwrap(), expected);
+        assert_eq!(realm.store.check_receipts(&[receipt]).await.unwrap(), expected);
     }
 }

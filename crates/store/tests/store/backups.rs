@@ -1,7 +1,9 @@
 use std::{cell::Cell, collections::BTreeMap, fs, path::PathBuf};
 
 use protocol::EngineId;
-use realmcast_store::{Feat, Progress, Report, Sanction, StoreError, Write};
+use realmcast_store::{
+    CharacterProgress, JournalWrite, PlayerReport, Sanction, ScoreSubmission, StoreError,
+};
 
 use crate::harness::*;
 
@@ -22,29 +24,33 @@ async fn populated_realm() -> TestRealm {
     let items = Vec::from_iter((0..6000).map(|_| new_item()));
     realm.commit(&Vec::from_iter(items.iter().map(|item| otter.loots(*item, 1)))).await;
     let mut save = otter.save(vec![]);
-    save.progress = Some(Progress { started: true, ..Progress::default() });
-    realm.commit(&[Write::Save(save), otter.trades(items[0], &mut heron, 0)]).await;
+    save.progress = Some(CharacterProgress { started: true, ..CharacterProgress::default() });
+    realm.commit(&[JournalWrite::Save(save), otter.trades(items[0], &mut heron, 0)]).await;
 
     let guest = store.find_character("Otter").await.unwrap().unwrap().account;
     let account = store.register(&credentials("Zoë"), Some(guest), "token").await.unwrap();
     let sanction = Sanction { until: Some(now() + 3600), reason: "007".into() };
     store.set_ban(account, Some(&sanction)).await.unwrap();
     store.set_mute(account, Some(&sanction)).await.unwrap();
-    store.found_guild(&name("River Folk"), otter.id).await.unwrap();
+    store.create_guild(&name("River Folk"), otter.id).await.unwrap();
     store.set_ignored(otter.id, heron.id, true).await.unwrap();
-    store.log_act("ban", "Otter", "spam").await.unwrap();
+    store.log_admin_action("ban", "Otter", "spam").await.unwrap();
     let [reporter, subject, reason] = ["Heron", "Otter", "spam"].map(String::from);
-    let report = Report { time: 5, reporter, subject, reason, lines: vec!["buy gold".into()] };
+    let report =
+        PlayerReport { time: 5, reporter, subject, reason, lines: vec!["buy gold".into()] };
     store.file_report(&report).await.unwrap();
-    store.found_realm().await.unwrap();
-    store.note_uptime(5, 9).await.unwrap();
+    store.ensure_realm_key().await.unwrap();
+    store.record_uptime(5, 9).await.unwrap();
     store.set_setting("nodes", Some("2")).await.unwrap();
     store.store_pack(&[7; 32], &[0, 7]).await.unwrap();
-    store.record_stays(&[(otter.id, play_session("0123", 5))]).await.unwrap();
+    store.record_play_sessions(&[(otter.id, play_session("0123", 5))]).await.unwrap();
     let entries = BTreeMap::from([("\0".to_owned(), Some("\"high\"".to_owned()))]);
     store.save_script_entries("tide", &entries).await.unwrap();
-    store.enter_scores("maze", &[Feat { character: otter.id, score: 10, level: 1 }]).await.unwrap();
-    store.take_lease("vale", None, EngineId(7)).await.unwrap();
+    store
+        .submit_scores("maze", &[ScoreSubmission { character: otter.id, score: 10, level: 1 }])
+        .await
+        .unwrap();
+    store.acquire_lease("vale", None, EngineId(7)).await.unwrap();
     realm
 }
 
@@ -58,7 +64,7 @@ async fn a_restored_realm_has_every_row_of_every_table(target: TestRealm) {
     let source = populated_realm().await;
     let backup = backup_of(&source).await;
     let bytes = fs::read(&backup).unwrap();
-    target.store.found_realm().await.unwrap();
+    target.store.ensure_realm_key().await.unwrap();
     target.store.set_setting("nodes", Some("9")).await.unwrap();
     target.store.store_pack(&[9; 32], &[9]).await.unwrap();
     target.store.save_script_entries("golem", &BTreeMap::new()).await.unwrap();

@@ -1,4 +1,4 @@
-use realmcast_store::{Change, Reason, Write};
+use realmcast_store::{JournalWrite, LedgerChange, LedgerReason};
 
 use crate::harness::*;
 
@@ -93,15 +93,15 @@ async fn a_write_that_cannot_be_true_fences_only_its_own_characters(realm: TestR
             0 => otter.loots(axe, 0),
             1 => otter.sells(axe, 1),
             2 => otter.trades(axe, &mut heron, 0),
-            3 => otter.does(Reason::Purchase, &[Change::Gold(-1)]),
-            4 => otter.does(Reason::Trade, &[gain(new_item())]),
+            3 => otter.does(LedgerReason::Purchase, &[LedgerChange::Gold(-1)]),
+            4 => otter.does(LedgerReason::Trade, &[gain(new_item())]),
             5 => {
-                let windfall = otter.save(because(Reason::Trade, &[Change::Gold(5)]));
-                Write::Trade(Box::new([windfall, heron.save(vec![])]))
+                let windfall = otter.save(because(LedgerReason::Trade, &[LedgerChange::Gold(5)]));
+                JournalWrite::Trade(Box::new([windfall, heron.save(vec![])]))
             }
             6 => {
                 otter.totals.gold += 1;
-                otter.does(Reason::Loot, &[])
+                otter.does(LedgerReason::Loot, &[])
             }
             _ => {
                 otter.sequence += 1;
@@ -110,7 +110,7 @@ async fn a_write_that_cannot_be_true_fences_only_its_own_characters(realm: TestR
         };
         let culprits = write.saves().iter().map(|save| (save.character, save.epoch)).collect();
 
-        let writes = [write, honest.does(Reason::Loot, &[Change::Gold(1)])];
+        let writes = [write, honest.does(LedgerReason::Loot, &[LedgerChange::Gold(1)])];
         let committed = realm.store.commit(&writes, &[]).await.unwrap();
 
         assert_eq!(committed.fenced, culprits, "fault {fault}");

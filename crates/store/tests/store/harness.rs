@@ -12,10 +12,10 @@ use std::{
 };
 
 use glam::Vec2;
-use protocol::{CharacterId, ItemId, api::Stay, play::Name};
+use protocol::{CharacterId, ItemId, api::PlaySession, play::Name};
 use realmcast_store::{
-    Change, Claimed, Credentials, NewCharacter, Owned, Reason, Save, Store, Totals, Whereabouts,
-    Write,
+    AvatarState, CharacterSave, CharacterTotals, ClaimedCharacter, Credentials, JournalWrite,
+    LedgerChange, LedgerReason, NewCharacter, OwnedCharacter, Store,
 };
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Connection, PgConnection, SqliteConnection,
@@ -106,8 +106,8 @@ impl TestRealm {
     }
 
     /// A guest whose token is its name.
-    pub(crate) async fn guest(&self, name: &str) -> Owned {
-        self.store.create(vec![new_character(name, false)]).await.unwrap().remove(0)
+    pub(crate) async fn guest(&self, name: &str) -> OwnedCharacter {
+        self.store.create_characters(vec![new_character(name, false)]).await.unwrap().remove(0)
     }
 
     /// A guest who has entered the world.
@@ -116,7 +116,7 @@ impl TestRealm {
         Player::new(id, &self.claim(id).await.unwrap())
     }
 
-    pub(crate) async fn claim(&self, character: CharacterId) -> Option<Claimed> {
+    pub(crate) async fn claim(&self, character: CharacterId) -> Option<ClaimedCharacter> {
         self.store.commit(&[], &[character]).await.unwrap().claimed.remove(0)
     }
 
@@ -127,7 +127,7 @@ impl TestRealm {
     }
 
     /// Commits writes that must all be stored.
-    pub(crate) async fn commit(&self, writes: &[Write]) {
+    pub(crate) async fn commit(&self, writes: &[JournalWrite]) {
         assert_eq!(self.store.commit(writes, &[]).await.unwrap().fenced, [].into());
     }
 
@@ -187,57 +187,68 @@ pub(crate) struct Player {
     pub(crate) id: CharacterId,
     pub(crate) epoch: u32,
     pub(crate) sequence: u32,
-    pub(crate) totals: Totals,
+    pub(crate) totals: CharacterTotals,
 }
 
 impl Player {
-    pub(crate) fn new(id: CharacterId, claimed: &Claimed) -> Self {
+    pub(crate) fn new(id: CharacterId, claimed: &ClaimedCharacter) -> Self {
         Self { id, epoch: claimed.epoch, sequence: 0, totals: claimed.totals }
     }
 
-    pub(crate) fn save(&mut self, changes: Vec<(Reason, Change)>) -> Save {
+    pub(crate) fn save(&mut self, changes: Vec<(LedgerReason, LedgerChange)>) -> CharacterSave {
         self.sequence += 1;
         for (_, change) in &changes {
-            if let Change::Gold(amount) = change {
+            if let LedgerChange::Gold(amount) = change {
                 self.totals.gold = self.totals.gold.wrapping_add_signed(*amount);
             }
         }
         let Self { id: character, epoch, sequence, totals } = *self;
-        let whereabouts = Whereabouts {
+        let whereabouts = AvatarState {
             zone: "vale".into(),
             position: Vec2::new(sequence as f32, 34.1),
             health: 56,
             cooldowns: vec![0, 7],
         };
-        Save { character, epoch, sequence, whereabouts, totals, progress: None, changes }
+        CharacterSave {
+            character,
+            epoch,
+            sequence,
+            avatar: whereabouts,
+            totals,
+            progress: None,
+            changes,
+        }
     }
 
-    pub(crate) fn does(&mut self, reason: Reason, changes: &[Change]) -> Write {
-        Write::Save(self.save(because(reason, changes)))
+    pub(crate) fn does(&mut self, reason: LedgerReason, changes: &[LedgerChange]) -> JournalWrite {
+        JournalWrite::Save(self.save(because(reason, changes)))
     }
 
-    pub(crate) fn loots(&mut self, item: ItemId, gold: i64) -> Write {
+    pub(crate) fn loots(&mut self, item: ItemId, gold: i64) -> JournalWrite {
         self.totals.kills += 1;
         self.totals.experience += 10;
-        self.does(Reason::Loot, &[gain(item), Change::Gold(gold)])
+        self.does(LedgerReason::Loot, &[gain(item), LedgerChange::Gold(gold)])
     }
 
-    pub(crate) fn sells(&mut self, item: ItemId, price: i64) -> Write {
-        self.does(Reason::Sale, &[loss(item), Change::Gold(price)])
+    pub(crate) fn sells(&mut self, item: ItemId, price: i64) -> JournalWrite {
+        self.does(LedgerReason::Sale, &[loss(item), LedgerChange::Gold(price)])
     }
 
-    pub(crate) fn trades(&mut self, item: ItemId, buyer: &mut Self, price: i64) -> Write {
+    pub(crate) fn trades(&mut self, item: ItemId, buyer: &mut Self, price: i64) -> JournalWrite {
         self.totals.trades += 1;
         buyer.totals.trades += 1;
         // The buyer is first, so that a gain is seen before its loss.
-        Write::Trade(Box::new([
-            buyer.save(because(Reason::Trade, &[gain(item), Change::Gold(-price)])),
-            self.save(because(Reason::Trade, &[loss(item), Change::Gold(price)])),
+        JournalWrite::Trade(Box::new([
+            buyer.save(because(LedgerReason::Trade, &[gain(item), LedgerChange::Gold(-price)])),
+            self.save(because(LedgerReason::Trade, &[loss(item), LedgerChange::Gold(price)])),
         ]))
     }
 }
 
-pub(crate) fn because(reason: Reason, changes: &[Change]) -> Vec<(Reason, Change)> {
+pub(crate) fn because(
+    reason: LedgerReason,
+    changes: &[LedgerChange],
+) -> Vec<(LedgerReason, LedgerChange)> {
     changes.iter().map(|change| (reason, change.clone())).collect()
 }
 
@@ -247,12 +258,12 @@ pub(crate) fn new_item() -> ItemId {
     ItemId(NEXT.fetch_add(1, Ordering::Relaxed))
 }
 
-pub(crate) fn gain(item: ItemId) -> Change {
-    Change::Gain(item, "axe".into())
+pub(crate) fn gain(item: ItemId) -> LedgerChange {
+    LedgerChange::Gain(item, "axe".into())
 }
 
-pub(crate) fn loss(item: ItemId) -> Change {
-    Change::Loss(item, "axe".into())
+pub(crate) fn loss(item: ItemId) -> LedgerChange {
+    LedgerChange::Loss(item, "axe".into())
 }
 
 pub(crate) fn new_character(name: &str, tester: bool) -> NewCharacter {
@@ -270,8 +281,8 @@ pub(crate) fn credentials(username: &str) -> Credentials {
     Credentials { username: name(username), password_hash, recovery_hash }
 }
 
-pub(crate) fn play_session(session: &str, began: u64) -> Stay {
-    Stay {
+pub(crate) fn play_session(session: &str, began: u64) -> PlaySession {
+    PlaySession {
         session: session.into(),
         character: String::new(),
         node: "birch".into(),

@@ -13,21 +13,21 @@ const FIRST: EngineId = EngineId((1 << 62) + 1);
 const SECOND: EngineId = EngineId((1 << 62) + 2);
 
 fn lease(zone: &str, holder: Option<EngineId>, term: u64, beat: u64) -> ZoneLease {
-    ZoneLease { zone: zone.into(), holder, term, beat }
+    ZoneLease { zone: zone.into(), holder, term, heartbeat: beat }
 }
 
 async fn a_zone_is_taken_only_from_a_holder_that_has_stopped_renewing(realm: TestRealm) {
     let store = &realm.store;
-    assert_eq!(store.take_lease("vale", None, FIRST).await.unwrap(), Some(1));
-    assert_eq!(store.take_lease("vale", None, SECOND).await.unwrap(), None);
+    assert_eq!(store.acquire_lease("vale", None, FIRST).await.unwrap(), Some(1));
+    assert_eq!(store.acquire_lease("vale", None, SECOND).await.unwrap(), None);
     let seen = store.renew_leases(SECOND).await.unwrap();
-    assert_eq!(store.take_lease("cave", seen.first(), SECOND).await.unwrap(), None);
+    assert_eq!(store.acquire_lease("cave", seen.first(), SECOND).await.unwrap(), None);
 
     store.renew_leases(FIRST).await.unwrap();
-    assert_eq!(store.take_lease("vale", seen.first(), SECOND).await.unwrap(), None);
+    assert_eq!(store.acquire_lease("vale", seen.first(), SECOND).await.unwrap(), None);
     let seen = store.renew_leases(SECOND).await.unwrap();
     assert_eq!(seen, [lease("vale", Some(FIRST), 1, 1)]);
-    assert_eq!(store.take_lease("vale", seen.first(), SECOND).await.unwrap(), Some(2));
+    assert_eq!(store.acquire_lease("vale", seen.first(), SECOND).await.unwrap(), Some(2));
 
     assert_eq!(store.renew_leases(FIRST).await.unwrap(), [lease("vale", Some(SECOND), 2, 0)]);
 }
@@ -35,7 +35,7 @@ async fn a_zone_is_taken_only_from_a_holder_that_has_stopped_renewing(realm: Tes
 async fn only_its_holder_releases_a_zone(realm: TestRealm) {
     let store = &realm.store;
     for zone in ["vale", "cave"] {
-        store.take_lease(zone, None, FIRST).await.unwrap();
+        store.acquire_lease(zone, None, FIRST).await.unwrap();
     }
 
     store.release_lease("cave", SECOND).await.unwrap();
@@ -43,7 +43,7 @@ async fn only_its_holder_releases_a_zone(realm: TestRealm) {
 
     let seen = store.renew_leases(FIRST).await.unwrap();
     assert_eq!(seen, [lease("cave", Some(FIRST), 1, 1), lease("vale", None, 1, 0)]);
-    assert_eq!(store.take_lease("vale", seen.last(), SECOND).await.unwrap(), Some(2));
+    assert_eq!(store.acquire_lease("vale", seen.last(), SECOND).await.unwrap(), Some(2));
 }
 
 async fn of_worlds_that_race_for_a_zone_one_wins(realm: TestRealm) {
@@ -53,8 +53,8 @@ async fn of_worlds_that_race_for_a_zone_one_wins(realm: TestRealm) {
         let seen = first.renew_leases(FIRST).await.unwrap();
 
         let (one, other) = tokio::join!(
-            first.take_lease("vale", seen.first(), FIRST),
-            second.take_lease("vale", seen.first(), SECOND),
+            first.acquire_lease("vale", seen.first(), FIRST),
+            second.acquire_lease("vale", seen.first(), SECOND),
         );
 
         assert_eq!(one.unwrap().xor(other.unwrap()), Some(term));
@@ -65,7 +65,7 @@ async fn of_worlds_that_race_for_a_zone_one_wins(realm: TestRealm) {
 async fn leases_wait_neither_for_other_changes_nor_for_a_frozen_world() {
     let Some(realm) = TestRealm::postgres().await else { return };
     let store = &realm.store;
-    store.take_lease("vale", None, FIRST).await.unwrap();
+    store.acquire_lease("vale", None, FIRST).await.unwrap();
     let mut frozen = realm.connect_directly().await;
     frozen.execute("BEGIN; LOCK TABLE settings; UPDATE zone_leases SET beat = 1").await;
     let change = || store.set_setting("nodes", Some("2"));
@@ -74,7 +74,7 @@ async fn leases_wait_neither_for_other_changes_nor_for_a_frozen_world() {
                        WHERE relation = CAST('settings' AS regclass) AND NOT granted";
         while frozen.texts(waiting).await.len() < 3 {}
         let seen = store.renew_leases(SECOND).await.unwrap();
-        assert_eq!(store.take_lease("vale", seen.first(), SECOND).await.unwrap(), None);
+        assert_eq!(store.acquire_lease("vale", seen.first(), SECOND).await.unwrap(), None);
         frozen.execute("ROLLBACK").await;
         Ok::<(), realmcast_store::StoreError>(())
     };

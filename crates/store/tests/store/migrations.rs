@@ -38,8 +38,8 @@ async fn assert_upgraded_whole_by_two_at_once(url: String, mut old: DirectConnec
     let otter = realm.claim(CharacterId(2)).await.unwrap();
     assert_eq!((otter.totals.gold, otter.items), (5, vec![(ItemId(3), "axe".to_owned())]));
     realm.assert_clean().await;
-    other.unwrap().record_stays(&[(CharacterId(2), play_session("aa", 1))]).await.unwrap();
-    assert_eq!(realm.store.stays(None, None, 9).await.unwrap()[0].character, "Otter");
+    other.unwrap().record_play_sessions(&[(CharacterId(2), play_session("aa", 1))]).await.unwrap();
+    assert_eq!(realm.store.play_sessions(None, None, 9).await.unwrap()[0].character, "Otter");
 }
 
 #[tokio::test]

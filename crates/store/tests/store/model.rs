@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use fastrand::Rng;
 use protocol::{CharacterId, ItemId};
-use realmcast_store::{Change, Progress, Receipt, Save, Totals, Write};
+use realmcast_store::{
+    CharacterProgress, CharacterSave, CharacterTotals, JournalWrite, LedgerChange, SaveReceipt,
+};
 
 use crate::harness::*;
 
@@ -15,8 +17,8 @@ const WRITES: usize = 150;
 
 #[derive(Default)]
 struct Modelled {
-    last: Option<Save>,
-    progress: Progress,
+    last: Option<CharacterSave>,
+    progress: CharacterProgress,
     items: BTreeSet<ItemId>,
 }
 
@@ -25,13 +27,13 @@ struct Modelled {
 struct Model {
     characters: HashMap<CharacterId, Modelled>,
     lost: HashSet<CharacterId>,
-    receipts: Vec<Receipt>,
+    receipts: Vec<SaveReceipt>,
     trades: u64,
 }
 
 impl Model {
     /// Returns whether the write is stored.
-    fn apply(&mut self, write: &Write) -> bool {
+    fn apply(&mut self, write: &JournalWrite) -> bool {
         if write.saves().iter().any(|save| self.lost.contains(&save.character)) {
             self.lost.extend(write.saves().iter().map(|save| save.character));
             return false;
@@ -41,15 +43,15 @@ impl Model {
             let character = self.characters.entry(save.character).or_default();
             for (_, change) in &save.changes {
                 match change {
-                    Change::Gain(item, _) => assert!(character.items.insert(*item)),
-                    Change::Loss(item, _) => assert!(character.items.remove(item)),
-                    Change::Gold(_) => {}
+                    LedgerChange::Gain(item, _) => assert!(character.items.insert(*item)),
+                    LedgerChange::Loss(item, _) => assert!(character.items.remove(item)),
+                    LedgerChange::Gold(_) => {}
                 }
             }
             character.progress = save.progress.clone().unwrap_or(character.progress.clone());
             character.last = Some(save.clone());
-            let Totals { gold, experience, trades, .. } = save.totals;
-            self.receipts.push(Receipt {
+            let CharacterTotals { gold, experience, trades, .. } = save.totals;
+            self.receipts.push(SaveReceipt {
                 character: save.character,
                 revision: (save.epoch, save.sequence),
                 gold,
@@ -62,7 +64,7 @@ impl Model {
     }
 }
 
-fn play(players: &mut [(Player, Vec<ItemId>)], random: &mut Rng) -> Write {
+fn play(players: &mut [(Player, Vec<ItemId>)], random: &mut Rng) -> JournalWrite {
     random.shuffle(players);
     let [(player, bag), (other, other_bag), ..] = players else { unreachable!() };
     random.shuffle(bag);
@@ -79,8 +81,8 @@ fn play(players: &mut [(Player, Vec<ItemId>)], random: &mut Rng) -> Write {
         (3, _) => {
             let mut save = player.save(vec![]);
             let quests = [("slimes".into(), vec![random.u16(..)])].into();
-            save.progress = Some(Progress { quests, ..Progress::default() });
-            Write::Save(save)
+            save.progress = Some(CharacterProgress { quests, ..CharacterProgress::default() });
+            JournalWrite::Save(save)
         }
         _ => {
             bag.push(new_item());
@@ -125,14 +127,14 @@ async fn random_play_in_repeated_prefixes_matches_the_model(realm: TestRealm) {
         for (player, _) in &players {
             let expected = model.characters.remove(&player.id).unwrap_or_default();
             let claimed = realm.claim(player.id).await.unwrap();
-            let last = expected.last.map(|save| (save.whereabouts, save.totals));
-            assert_eq!(claimed.whereabouts.map(|at| (at, claimed.totals)), last, "{seed}");
+            let last = expected.last.map(|save| (save.avatar, save.totals));
+            assert_eq!(claimed.avatar.map(|at| (at, claimed.totals)), last, "{seed}");
             assert_eq!(claimed.progress, expected.progress, "{seed}");
             assert!(claimed.items.iter().map(|(item, _)| item).eq(&expected.items), "{seed}");
         }
         trades += model.trades;
         let audit = realm.store.audit().await.unwrap();
         assert_eq!((audit.ok, audit.trades), (true, trades), "{seed}");
-        assert_eq!(realm.store.unhonoured(&model.receipts).await.unwrap(), [], "{seed}");
+        assert_eq!(realm.store.check_receipts(&model.receipts).await.unwrap(), [], "{seed}");
     }
 }

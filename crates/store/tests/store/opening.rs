@@ -14,7 +14,7 @@ const UPGRADE: &str = "INSERT INTO _sqlx_migrations
 async fn a_database_from_a_newer_release_is_refused(realm: TestRealm) {
     realm.execute(UPGRADE).await;
 
-    assert!(matches!(Store::open(&realm.url).await, Err(StoreError::Newer)));
+    assert!(matches!(Store::open(&realm.url).await, Err(StoreError::NewerSchema)));
 }
 
 /// All but SQLite's index of its log, which is shared memory and holds no data.
@@ -31,7 +31,10 @@ async fn assert_refused_untouched(folder: &TempDir) {
     let opened = Store::open(&format!("sqlite:{}", path.display())).await;
     let restored = TestRealm::sqlite().await.store.restore(&path).await;
 
-    assert!(matches!((opened, restored), (Err(StoreError::Newer), Err(StoreError::Newer))));
+    assert!(matches!(
+        (opened, restored),
+        (Err(StoreError::NewerSchema), Err(StoreError::NewerSchema))
+    ));
     assert!(files(folder) == before);
 }
 

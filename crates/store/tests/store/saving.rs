@@ -1,5 +1,7 @@
 use glam::Vec2;
-use realmcast_store::{Change, Claimed, Progress, Reason, Write};
+use realmcast_store::{
+    CharacterProgress, ClaimedCharacter, JournalWrite, LedgerChange, LedgerReason,
+};
 
 use crate::harness::*;
 
@@ -14,8 +16,8 @@ on_both_databases!(
     odd_values_do_not_fail_a_commit,
 );
 
-fn progress() -> Progress {
-    Progress {
+fn progress() -> CharacterProgress {
+    CharacterProgress {
         sold: vec![protocol::play::Lot { item: "axe".into(), count: 2 }],
         started: true,
         worn: vec!["axe".into()],
@@ -29,28 +31,28 @@ async fn a_saved_character_is_there_after_a_restart(realm: TestRealm) {
     let axe = new_item();
     let mut first = otter.save(vec![]);
     first.progress = Some(progress());
-    realm.commit(&[Write::Save(first), otter.loots(axe, 5)]).await;
+    realm.commit(&[JournalWrite::Save(first), otter.loots(axe, 5)]).await;
     let last = otter.save(vec![]);
-    realm.commit(&[Write::Save(last.clone())]).await;
+    realm.commit(&[JournalWrite::Save(last.clone())]).await;
     realm.store.close().await;
 
     let store = realm.reopened().await;
 
-    let expected = Claimed {
+    let expected = ClaimedCharacter {
         name: "Otter".into(),
         class: "mage".into(),
         tester: false,
         banned: false,
         contact: Default::default(),
-        whereabouts: Some(last.whereabouts.clone()),
+        avatar: Some(last.avatar.clone()),
         totals: otter.totals,
         progress: progress(),
         items: vec![(axe, "axe".into())],
         epoch: otter.epoch + 1,
     };
     assert_eq!(store.commit(&[], &[otter.id]).await.unwrap().claimed, [Some(expected)]);
-    let place = store.place_of(otter.id).await.unwrap();
-    assert_eq!(place, Some(("vale".into(), last.whereabouts.position)));
+    let place = store.saved_location(otter.id).await.unwrap();
+    assert_eq!(place, Some(("vale".into(), last.avatar.position)));
 }
 
 async fn a_repeated_commit_counts_once(realm: TestRealm) {
@@ -104,7 +106,8 @@ async fn an_item_can_be_looted_traded_and_sold_in_one_commit(realm: TestRealm) {
 
 async fn a_crowd_is_saved_in_one_commit(realm: TestRealm) {
     let bots = (0..4000).map(|_| new_character("Bot", true)).collect();
-    let ids = Vec::from_iter(realm.store.create(bots).await.unwrap().iter().map(|bot| bot.id));
+    let ids =
+        Vec::from_iter(realm.store.create_characters(bots).await.unwrap().iter().map(|bot| bot.id));
     let claimed = realm.store.commit(&[], &ids).await.unwrap().claimed;
     let bots = ids.iter().zip(claimed).map(|(id, claimed)| Player::new(*id, &claimed.unwrap()));
 
@@ -126,7 +129,7 @@ async fn a_position_that_cannot_be_read_locks_nobody_out(realm: TestRealm) {
 
         let claimed = realm.claim(id).await.unwrap();
 
-        assert_eq!((claimed.whereabouts, claimed.totals), (None, otter.totals), "{damage}");
+        assert_eq!((claimed.avatar, claimed.totals), (None, otter.totals), "{damage}");
     }
 }
 
@@ -135,7 +138,7 @@ async fn progress_that_cannot_be_read_is_kept_for_repair(realm: TestRealm) {
     let heron = realm.player("Heron").await;
     let mut save = otter.save(vec![]);
     save.progress = Some(progress());
-    realm.commit(&[Write::Save(save)]).await;
+    realm.commit(&[JournalWrite::Save(save)]).await;
     realm.execute("UPDATE characters SET progress = '?' || progress").await;
 
     let claimed = realm.store.commit(&[], &[otter.id, heron.id]).await.unwrap().claimed;
@@ -148,14 +151,15 @@ async fn progress_that_cannot_be_read_is_kept_for_repair(realm: TestRealm) {
 async fn odd_values_do_not_fail_a_commit(realm: TestRealm) {
     let mut otter = realm.player("Otter").await;
     let item = protocol::ItemId(u64::MAX);
-    let mut save = otter.save(because(Reason::Grant, &[Change::Gain(item, "'007\"\\".into())]));
-    save.whereabouts.zone = "va\0le".into();
-    save.whereabouts.position = Vec2::new(f32::NAN, f32::INFINITY);
+    let mut save =
+        otter.save(because(LedgerReason::Grant, &[LedgerChange::Gain(item, "'007\"\\".into())]));
+    save.avatar.zone = "va\0le".into();
+    save.avatar.position = Vec2::new(f32::NAN, f32::INFINITY);
     save.totals.experience = u64::MAX;
 
-    realm.commit(&[Write::Save(save)]).await;
+    realm.commit(&[JournalWrite::Save(save)]).await;
 
     let claimed = realm.claim(otter.id).await.unwrap();
-    assert_eq!((claimed.whereabouts, claimed.totals.experience), (None, u64::MAX));
+    assert_eq!((claimed.avatar, claimed.totals.experience), (None, u64::MAX));
     assert_eq!(claimed.items, [(item, "'007\"\\".into())]);
 }

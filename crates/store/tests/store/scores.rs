@@ -1,4 +1,4 @@
-use realmcast_store::Feat;
+use realmcast_store::ScoreSubmission;
 
 use crate::harness::*;
 
@@ -8,9 +8,9 @@ async fn a_table_keeps_each_characters_best_game_for_as_long_as_the_character(re
     let otter = realm.guest("Otter").await.id;
     let heron = realm.guest("Heron").await.id;
     let feats = [(otter, 900), (heron, 1200), (otter, 2400), (otter, 100)]
-        .map(|(character, score)| Feat { character, score, level: 1 });
+        .map(|(character, score)| ScoreSubmission { character, score, level: 1 });
     let table = async |zone, feats| {
-        let best = realm.reopened().await.enter_scores(zone, feats).await.unwrap();
+        let best = realm.reopened().await.submit_scores(zone, feats).await.unwrap();
         best.into_iter().map(|entry| format!("{} {}", entry.name, entry.score)).collect::<Vec<_>>()
     };
 

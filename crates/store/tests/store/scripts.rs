@@ -74,11 +74,11 @@ async fn of_two_saves_that_do_not_fit_together_one_is_refused(realm: TestRealm) 
 }
 
 async fn a_reward_and_its_note_are_stored_together_or_not_at_all(realm: TestRealm) {
-    use realmcast_store::{ScriptWrite, Write};
-    let note = |text: &str, reward: Option<Write>| {
+    use realmcast_store::{JournalWrite, ScriptWrite};
+    let note = |text: &str, reward: Option<JournalWrite>| {
         let entries = [("given".to_owned(), Some(text.to_owned()))].into();
-        let saves = reward.iter().flat_map(Write::saves).cloned().collect();
-        Write::Script(ScriptWrite { script: "gifts".into(), entries, saves })
+        let saves = reward.iter().flat_map(JournalWrite::saves).cloned().collect();
+        JournalWrite::Script(ScriptWrite { script: "gifts".into(), entries, saves })
     };
     let noted = async || realm.store.script_entries("gifts").await.unwrap()["given"].clone();
     let mut otter = realm.player("Otter").await;

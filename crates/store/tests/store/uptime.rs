@@ -14,7 +14,7 @@ async fn since(realm: &TestRealm, seconds: u64, now: u64) -> Option<u64> {
 async fn time_for_which_the_realm_was_down_does_not_count(realm: TestRealm) {
     assert_eq!(since(&realm, 1, 9000).await, None);
     for (began, ended) in [(100, 150), (100, 200), (9000, 9010)] {
-        realm.store.note_uptime(began, ended).await.unwrap();
+        realm.store.record_uptime(began, ended).await.unwrap();
     }
 
     assert_eq!(since(&realm, 5, 9010).await, Some(9005));
@@ -29,7 +29,7 @@ async fn any_periods_count_each_second_once(realm: TestRealm) {
         let began = random.usize(..460);
         let ended = began + random.usize(..40);
         was_up[began..ended].fill(true);
-        realm.store.note_uptime(began as u64, ended as u64).await.unwrap();
+        realm.store.record_uptime(began as u64, ended as u64).await.unwrap();
 
         let span = random.usize(1..200);
         let now = random.usize(200..500);

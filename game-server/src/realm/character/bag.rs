@@ -8,7 +8,7 @@ use protocol::{
     limits::HELD_ITEMS,
     play::{Lot, Notice, Slot, Stack},
 };
-use store::{Change, Reason};
+use store::{LedgerChange, LedgerReason};
 
 use super::CharacterState;
 
@@ -54,10 +54,10 @@ impl CharacterState {
             if pack.items.ids()[item] == *kind {
                 self.bag.entry(item as u16).or_default().push(*id);
             } else {
-                self.note(Reason::Replacement, Change::Loss(*id, kind.as_str().into()));
+                self.note(LedgerReason::Replacement, LedgerChange::Loss(*id, kind.as_str().into()));
                 self.create(
                     Stack { item: item as u16, count: 1 },
-                    Reason::Replacement,
+                    LedgerReason::Replacement,
                     pack,
                     item_ids,
                 );
@@ -122,7 +122,7 @@ impl CharacterState {
     pub(crate) fn create(
         &mut self,
         stack: Stack,
-        reason: Reason,
+        reason: LedgerReason,
         pack: &Pack,
         item_ids: &mut ItemIds,
     ) {
@@ -133,28 +133,33 @@ impl CharacterState {
         &mut self,
         item: u16,
         ids: impl IntoIterator<Item = ItemId>,
-        reason: Reason,
+        reason: LedgerReason,
         pack: &Pack,
     ) {
         let kind = kind(item, pack);
         for id in ids {
             self.bag.entry(item).or_default().push(id);
-            self.note(reason, Change::Gain(id, kind.clone()));
+            self.note(reason, LedgerChange::Gain(id, kind.clone()));
         }
     }
 
     /// Follows [`CharacterState::check_bag`].
-    pub(crate) fn give_up(&mut self, stack: Stack, reason: Reason, pack: &Pack) -> Vec<ItemId> {
+    pub(crate) fn give_up(
+        &mut self,
+        stack: Stack,
+        reason: LedgerReason,
+        pack: &Pack,
+    ) -> Vec<ItemId> {
         let ids = self.unpack(stack);
         let kind = kind(stack.item, pack);
-        ids.iter().for_each(|id| self.note(reason, Change::Loss(*id, kind.clone())));
+        ids.iter().for_each(|id| self.note(reason, LedgerChange::Loss(*id, kind.clone())));
         ids
     }
 
     pub(crate) fn use_up(
         &mut self,
         stack: Stack,
-        reason: Reason,
+        reason: LedgerReason,
         pack: &Pack,
     ) -> Result<(), Notice> {
         self.check_bag(&[stack], &[], pack)?;
@@ -166,7 +171,7 @@ impl CharacterState {
     pub(crate) fn equip(&mut self, item: u16, pack: &Pack) -> Result<(), Notice> {
         let definition = &pack.items[item];
         let slot = definition.slot.ok_or(Notice::Unsuitable)?;
-        if !definition.suits(self.class) {
+        if !definition.is_for_class(self.class) {
             return Err(Notice::OtherClass);
         }
         if self.level(pack) < definition.level {

@@ -14,7 +14,7 @@ use protocol::{
     limits::GOLD,
     play::{Attributes, Gear, Lot, Notice, QuestProgress, Sheet, Slot, Stack},
 };
-use store::{Change, Claimed, Progress, Reason, Totals};
+use store::{CharacterProgress, CharacterTotals, ClaimedCharacter, LedgerChange, LedgerReason};
 
 use crate::sim::players::Loadout;
 
@@ -22,7 +22,7 @@ pub(crate) use self::bag::{ItemIds, stack_of};
 
 pub(crate) struct CharacterState {
     class: u8,
-    totals: Totals,
+    totals: CharacterTotals,
     /// The items of each kind that are not worn. An item that the pack has lost is not here, so
     /// nothing can happen to it, and it stays in the database for the day that it returns.
     bag: BTreeMap<u16, Vec<ItemId>>,
@@ -33,11 +33,11 @@ pub(crate) struct CharacterState {
     quests: Vec<QuestProgress>,
     finished: BTreeSet<u16>,
     /// Quests that the pack has lost, which are written back as they were.
-    retired: Progress,
+    retired: CharacterProgress,
     unsaved: Option<Unsaved>,
 }
 
-type Changes = Vec<(Reason, Change)>;
+type Changes = Vec<(LedgerReason, LedgerChange)>;
 
 #[derive(Default)]
 struct Unsaved {
@@ -47,7 +47,12 @@ struct Unsaved {
 
 impl CharacterState {
     /// A character that has never played gets the pack's starting goods.
-    pub(crate) fn load(claimed: &Claimed, class: u8, pack: &Pack, item_ids: &mut ItemIds) -> Self {
+    pub(crate) fn load(
+        claimed: &ClaimedCharacter,
+        class: u8,
+        pack: &Pack,
+        item_ids: &mut ItemIds,
+    ) -> Self {
         let mut state = Self {
             class,
             totals: claimed.totals,
@@ -56,7 +61,7 @@ impl CharacterState {
             sold: claimed.progress.sold.iter().filter_map(|lot| stack_of(lot, pack).ok()).collect(),
             quests: Vec::new(),
             finished: BTreeSet::new(),
-            retired: Progress::default(),
+            retired: CharacterProgress::default(),
             unsaved: None,
         };
         state.load_bag(&claimed.items, pack, item_ids);
@@ -69,13 +74,13 @@ impl CharacterState {
         state.load_quests(&claimed.progress, pack);
         state.unsaved = replacements;
         if !claimed.progress.started {
-            state.award(&pack.rules.start, Reason::Start, pack, item_ids);
+            state.award(&pack.rules.start, LedgerReason::Start, pack, item_ids);
             state.note_progress();
         }
         state
     }
 
-    pub(crate) fn totals(&self) -> Totals {
+    pub(crate) fn totals(&self) -> CharacterTotals {
         self.totals
     }
 
@@ -99,7 +104,7 @@ impl CharacterState {
     }
 
     pub(crate) fn sheet(&self, revision: (u32, u32), pack: &Pack) -> Sheet {
-        let Totals { kills, experience, gold, trades } = self.totals;
+        let CharacterTotals { kills, experience, gold, trades } = self.totals;
         Sheet {
             revision,
             level: self.level(pack),
@@ -121,7 +126,10 @@ impl CharacterState {
     }
 
     /// What a save must hold besides the totals. `None` when nothing at all has changed.
-    pub(crate) fn take_unsaved(&mut self, pack: &Pack) -> Option<(Changes, Option<Progress>)> {
+    pub(crate) fn take_unsaved(
+        &mut self,
+        pack: &Pack,
+    ) -> Option<(Changes, Option<CharacterProgress>)> {
         let Unsaved { changes, progress } = self.unsaved.take()?;
         Some((changes, progress.then(|| self.progress(pack))))
     }
@@ -149,23 +157,29 @@ impl CharacterState {
     }
 
     /// Takes as much of `gold` as the purse holds.
-    pub(crate) fn earn(&mut self, gold: u64, reason: Reason) {
+    pub(crate) fn earn(&mut self, gold: u64, reason: LedgerReason) {
         let taken = gold.min(GOLD.saturating_sub(self.totals.gold));
         if taken > 0 {
             self.totals.gold += taken;
-            self.note(reason, Change::Gold(taken.cast_signed()));
+            self.note(reason, LedgerChange::Gold(taken.cast_signed()));
         }
     }
 
     /// Follows [`CharacterState::check_gold`].
-    pub(crate) fn pay(&mut self, gold: u64, reason: Reason) {
+    pub(crate) fn pay(&mut self, gold: u64, reason: LedgerReason) {
         if gold > 0 {
             self.totals.gold -= gold;
-            self.note(reason, Change::Gold(-gold.cast_signed()));
+            self.note(reason, LedgerChange::Gold(-gold.cast_signed()));
         }
     }
 
-    fn award(&mut self, reward: &Reward, reason: Reason, pack: &Pack, item_ids: &mut ItemIds) {
+    fn award(
+        &mut self,
+        reward: &Reward,
+        reason: LedgerReason,
+        pack: &Pack,
+        item_ids: &mut ItemIds,
+    ) {
         self.gain_experience(reward.experience);
         self.earn(reward.gold, reason);
         for stack in self.share_of(reward, pack) {
@@ -176,16 +190,16 @@ impl CharacterState {
     /// The items of a reward that suit this character's class.
     fn share_of(&self, reward: &Reward, pack: &Pack) -> Vec<Stack> {
         let suitable =
-            reward.items.iter().filter(|grant| pack.items[&grant.item].suits(self.class));
+            reward.items.iter().filter(|grant| pack.items[&grant.item].is_for_class(self.class));
         suitable
             .map(|grant| Stack { item: grant.item.index() as u16, count: grant.count })
             .collect()
     }
 
-    fn progress(&self, pack: &Pack) -> Progress {
+    fn progress(&self, pack: &Pack) -> CharacterProgress {
         let item = |item: u16| pack.items.ids()[usize::from(item)].clone();
         let quest = |quest: u16| pack.quests.ids()[usize::from(quest)].clone();
-        let mut progress = Progress { started: true, ..self.retired.clone() };
+        let mut progress = CharacterProgress { started: true, ..self.retired.clone() };
         progress.worn = self.gear().into_iter().flatten().map(item).collect();
         progress.sold =
             self.sold.iter().map(|sold| Lot { item: item(sold.item), count: sold.count }).collect();
@@ -196,7 +210,7 @@ impl CharacterState {
         progress
     }
 
-    fn note(&mut self, reason: Reason, change: Change) {
+    fn note(&mut self, reason: LedgerReason, change: LedgerChange) {
         self.unsaved.get_or_insert_default().changes.push((reason, change));
     }
 

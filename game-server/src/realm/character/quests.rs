@@ -1,17 +1,17 @@
 //! Taking quests, getting on with them, and being rewarded.
 
-use content::{Pack, Task};
+use content::{Pack, QuestTask};
 use protocol::{
     limits::QUEST_LOG,
     play::{Notice, QuestProgress, Stack},
 };
-use store::{Progress, Reason};
+use store::{CharacterProgress, LedgerReason};
 
 use super::{CharacterState, bag::ItemIds};
 
 impl CharacterState {
     /// A quest whose objectives have changed in the pack keeps the counts that still fit.
-    pub(super) fn load_quests(&mut self, stored: &Progress, pack: &Pack) {
+    pub(super) fn load_quests(&mut self, stored: &CharacterProgress, pack: &Pack) {
         for id in &stored.finished {
             match pack.quests.position_of_stored(id) {
                 Some(quest) => self.finished.insert(quest as u16),
@@ -43,7 +43,7 @@ impl CharacterState {
     }
 
     pub(crate) fn accept(&mut self, quest: u16, pack: &Pack) -> Result<(), Notice> {
-        if !pack.is_open(quest, &self.sheet((0, 0), pack)) {
+        if !pack.is_quest_available(quest, &self.sheet((0, 0), pack)) {
             return Err(Notice::QuestNotOpen);
         }
         if self.quests.len() >= QUEST_LOG {
@@ -62,7 +62,7 @@ impl CharacterState {
     }
 
     /// Counts one deed towards each objective that it `serves`.
-    pub(crate) fn advance(&mut self, pack: &Pack, serves: impl Fn(&Task) -> bool) {
+    pub(crate) fn advance(&mut self, pack: &Pack, serves: impl Fn(&QuestTask) -> bool) {
         let mut has_advanced = false;
         for QuestProgress { quest, counts } in &mut self.quests {
             for (objective, count) in pack.quests[*quest].objectives.iter().zip(counts) {
@@ -93,14 +93,14 @@ impl CharacterState {
     ) -> Result<(), Notice> {
         let index = self.index_in_log(quest)?;
         let definition = &pack.quests[quest];
-        if !definition.is_met(&self.with_collected(&self.quests[index], pack)) {
+        if !definition.is_complete(&self.with_collected(&self.quests[index], pack)) {
             return Err(Notice::QuestNotDone);
         }
         let collected: Vec<_> = collected_by(quest, pack).collect();
         self.check_bag(&collected, &self.share_of(&definition.reward, pack), pack)?;
         self.check_gold(0, definition.reward.gold)?;
-        collected.into_iter().for_each(|stack| _ = self.give_up(stack, Reason::Quest, pack));
-        self.award(&definition.reward, Reason::Quest, pack, item_ids);
+        collected.into_iter().for_each(|stack| _ = self.give_up(stack, LedgerReason::Quest, pack));
+        self.award(&definition.reward, LedgerReason::Quest, pack, item_ids);
         self.quests.remove(index);
         self.finished.insert(quest);
         self.note_progress();
@@ -114,7 +114,7 @@ impl CharacterState {
 
 fn collected_by(quest: u16, pack: &Pack) -> impl Iterator<Item = Stack> {
     pack.quests[quest].objectives.iter().filter_map(|objective| match &objective.task {
-        Task::Collect(item) => {
+        QuestTask::Collect(item) => {
             Some(Stack { item: item.index() as u16, count: objective.count.into() })
         }
         _ => None,

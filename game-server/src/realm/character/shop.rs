@@ -1,18 +1,18 @@
 //! Buying from vendors, and selling to them.
 
-use content::{Pack, Villager};
+use content::{Npc, Pack};
 use protocol::{
     limits::BUY_BACKS,
     play::{Notice, Stack},
 };
-use store::Reason;
+use store::LedgerReason;
 
 use super::{CharacterState, bag::ItemIds};
 
 impl CharacterState {
     pub(crate) fn buy(
         &mut self,
-        vendor: &Villager,
+        vendor: &Npc,
         stack: Stack,
         pack: &Pack,
         item_ids: &mut ItemIds,
@@ -23,13 +23,8 @@ impl CharacterState {
         self.purchase(stack, pack.items[stack.item].price, pack, item_ids)
     }
 
-    pub(crate) fn sell(
-        &mut self,
-        vendor: &Villager,
-        stack: Stack,
-        pack: &Pack,
-    ) -> Result<(), Notice> {
-        let price = pack.sells_for(stack.item).saturating_mul(stack.count.into());
+    pub(crate) fn sell(&mut self, vendor: &Npc, stack: Stack, pack: &Pack) -> Result<(), Notice> {
+        let price = pack.sell_price(stack.item).saturating_mul(stack.count.into());
         if vendor.wares.is_empty() {
             return Err(Notice::Unknown);
         }
@@ -38,8 +33,8 @@ impl CharacterState {
         }
         self.check_bag(&[stack], &[], pack)?;
         self.check_gold(0, price)?;
-        self.give_up(stack, Reason::Sale, pack);
-        self.earn(price, Reason::Sale);
+        self.give_up(stack, LedgerReason::Sale, pack);
+        self.earn(price, LedgerReason::Sale);
         let earlier = self.sold.extract_if(.., |sold| sold.item == stack.item).next();
         let count = earlier.map_or(0, |sold| sold.count).saturating_add(stack.count);
         self.sold.insert(0, Stack { count, ..stack });
@@ -51,7 +46,7 @@ impl CharacterState {
     /// Undoes a sale, for what it fetched.
     pub(crate) fn buy_back(
         &mut self,
-        vendor: &Villager,
+        vendor: &Npc,
         stack: Stack,
         pack: &Pack,
         item_ids: &mut ItemIds,
@@ -61,7 +56,7 @@ impl CharacterState {
         }
         let covers = |sold: &Stack| sold.item == stack.item && sold.count >= stack.count;
         let index = self.sold.iter().position(covers).ok_or(Notice::NotSold)?;
-        self.purchase(stack, pack.sells_for(stack.item), pack, item_ids)?;
+        self.purchase(stack, pack.sell_price(stack.item), pack, item_ids)?;
         self.sold[index].count -= stack.count;
         self.sold.retain(|sold| sold.count > 0);
         self.note_progress();
@@ -78,8 +73,8 @@ impl CharacterState {
         let price = each.saturating_mul(stack.count.into());
         self.check_gold(price, 0)?;
         self.check_bag(&[], &[stack], pack)?;
-        self.pay(price, Reason::Purchase);
-        self.create(stack, Reason::Purchase, pack, item_ids);
+        self.pay(price, LedgerReason::Purchase);
+        self.create(stack, LedgerReason::Purchase, pack, item_ids);
         Ok(())
     }
 }

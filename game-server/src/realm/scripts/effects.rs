@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use protocol::{
     CharacterId, ZoneId,
-    play::{Channel, Goods, Notice},
-    script::{Effects, Order},
+    play::{ChatChannel, Goods, Notice},
+    script::{ScriptEffects, ScriptOrder},
 };
-use store::{ScriptWrite, Write};
+use store::{JournalWrite, ScriptWrite};
 
 use super::ScriptBridge;
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         grants,
         session::Session,
         state::RealmState,
-        tick::{JournalEntry, Saving},
+        tick::{JournalEntry, JournalHealth},
     },
     sim::{combat, monsters, spatial_index::SpatialIndex},
 };
@@ -27,7 +27,11 @@ const HELD_REWARDS: usize = 16_384;
 impl ScriptBridge {
     /// A call that wrote to its store has all of its effects, in one write, or none. One that must
     /// wait for a player holds up the later ones, whose writes may rest on its own.
-    pub(in crate::realm) fn apply_effects(&mut self, realm: &mut RealmState, effects: &Effects) {
+    pub(in crate::realm) fn apply_effects(
+        &mut self,
+        realm: &mut RealmState,
+        effects: &ScriptEffects,
+    ) {
         let must_wait = !effects.writes.is_empty()
             && (!self.held_effects.is_empty() || waits_for_player(realm, effects));
         if !must_wait {
@@ -47,13 +51,13 @@ impl ScriptBridge {
         !self.held_effects.is_empty()
     }
 
-    fn commit_effects(&mut self, realm: &mut RealmState, effects: &Effects) {
-        let Effects { script, speaker, orders, writes } = effects;
+    fn commit_effects(&mut self, realm: &mut RealmState, effects: &ScriptEffects) {
+        let ScriptEffects { script, speaker, orders, writes } = effects;
         let mut gifts = BTreeMap::<CharacterId, Goods>::new();
         for order in orders.iter().filter(|_| !writes.is_empty()) {
             let Some(character) = order.beneficiary() else { continue };
             let gift = gifts.entry(character).or_default();
-            if let Order::Grant { goods, .. } = order {
+            if let ScriptOrder::Grant { goods, .. } = order {
                 gift.gold = gift.gold.saturating_add(goods.gold);
                 gift.items.extend(goods.items.iter().cloned());
             }
@@ -76,7 +80,7 @@ impl ScriptBridge {
         });
         let write =
             ScriptWrite { script: script.clone(), entries: writes.clone(), saves: saves.collect() };
-        realm.output.journal.push(JournalEntry::Write(Write::Script(write)));
+        realm.output.journal.push(JournalEntry::Write(JournalWrite::Script(write)));
     }
 
     pub(in crate::realm) fn retry_held_rewards(&mut self, realm: &mut RealmState) {
@@ -94,7 +98,7 @@ impl ScriptBridge {
     pub(in crate::realm) fn run_order(
         &mut self,
         realm: &mut RealmState,
-        order: &Order,
+        order: &ScriptOrder,
         speaker: Option<CharacterId>,
     ) -> Option<()> {
         if let Some(character) = order.beneficiary()
@@ -109,26 +113,26 @@ impl ScriptBridge {
             return None;
         }
         match *order {
-            Order::Cast { zone, monster, skill, target } => {
+            ScriptOrder::Cast { zone, monster, skill, target } => {
                 monsters::direct(world_of(realm, zone)?, monster, Some((skill, target)), None)?
             }
-            Order::Walk { zone, monster, to } => {
+            ScriptOrder::Walk { zone, monster, to } => {
                 monsters::direct(world_of(realm, zone)?, monster, None, Some(to))?
             }
-            Order::Strike { zone, source, skill, victim } => {
+            ScriptOrder::Strike { zone, source, skill, victim } => {
                 combat::strike(world_of(realm, zone)?, source, skill, victim)?
             }
-            Order::Blast { zone, source, skill, at } => {
+            ScriptOrder::Blast { zone, source, skill, at } => {
                 combat::blast(world_of(realm, zone)?, source, skill, at)?
             }
-            Order::Spawn { zone, kind, at, ticks } => {
+            ScriptOrder::Spawn { zone, kind, at, ticks } => {
                 monsters::spawn_temporary(world_of(realm, zone)?, kind, at, ticks)?
             }
-            Order::Announce { zone, ref text } => {
+            ScriptOrder::Announce { zone, ref text } => {
                 let listeners = realm.characters_where(|session| session.zone == zone);
-                chat::announce_for(realm, speaker, listeners, Channel::Announcement, text);
+                chat::announce_for(realm, speaker, listeners, ChatChannel::Announcement, text);
             }
-            Order::Say { zone, near, ref text } => {
+            ScriptOrder::Say { zone, near, ref text } => {
                 let source = world_of(realm, zone)?.resource::<SpatialIndex>().get(near)?.position;
                 let hears = |session: &Session| {
                     session.zone == zone
@@ -138,19 +142,19 @@ impl ScriptBridge {
                     realm,
                     speaker,
                     realm.characters_where(hears),
-                    Channel::System,
+                    ChatChannel::System,
                     text,
                 );
             }
-            Order::Tell { character, ref text } => {
+            ScriptOrder::Tell { character, ref text } => {
                 let speaker = speaker.filter(|speaker| *speaker != character);
-                chat::announce_for(realm, speaker, vec![character], Channel::System, text);
+                chat::announce_for(realm, speaker, vec![character], ChatChannel::System, text);
             }
-            Order::Advance { character, ref step } => {
-                let is_it = |task: &content::Task| matches!(task, content::Task::Step(name) if name == step);
+            ScriptOrder::Advance { character, ref step } => {
+                let is_it = |task: &content::QuestTask| matches!(task, content::QuestTask::Step(name) if name == step);
                 realm.sessions.touch(character)?.state.advance(&realm.pack, is_it);
             }
-            Order::Grant { character, ref goods, experience } => {
+            ScriptOrder::Grant { character, ref goods, experience } => {
                 let granted = grants::grant(realm, character, goods, experience);
                 realm.refuse(character, granted);
             }
@@ -159,8 +163,8 @@ impl ScriptBridge {
     }
 }
 
-fn waits_for_player(realm: &RealmState, effects: &Effects) -> bool {
-    let mut players = effects.orders.iter().filter_map(Order::beneficiary);
+fn waits_for_player(realm: &RealmState, effects: &ScriptEffects) -> bool {
+    let mut players = effects.orders.iter().filter_map(ScriptOrder::beneficiary);
     players.any(|player| check_rewardable(realm, player).is_err_and(|why| why != Notice::Unknown))
 }
 
@@ -172,7 +176,7 @@ fn check_rewardable(realm: &RealmState, character: CharacterId) -> Result<(), No
     match realm.sessions.get(character) {
         None => Err(Notice::Unknown),
         Some(session) if session.is_travelling => Err(Notice::Travelling),
-        Some(_) if realm.saving == Saving::Full => Err(Notice::Stalled),
+        Some(_) if realm.saving == JournalHealth::Full => Err(Notice::Stalled),
         Some(_) => Ok(()),
     }
 }

@@ -7,8 +7,8 @@ use std::{collections::VecDeque, sync::Arc};
 use protocol::{
     CharacterId,
     limits::CHAT_CHARACTERS,
-    play::{Notice, inert_line},
-    script::{Creature, Cue, Effects, Hooks, Order},
+    play::{Notice, sanitize_line},
+    script::{Creature, Hooks, ScriptEffects, ScriptEvent, ScriptOrder},
 };
 
 use super::state::RealmState;
@@ -21,9 +21,9 @@ const SECOND_TICKS: i32 = 33;
 pub(super) struct ScriptBridge {
     pub(super) hooks: Arc<Hooks>,
     /// Rewards that wait for a traveller to arrive, or for room in the journal.
-    held_rewards: Vec<Order>,
+    held_rewards: Vec<ScriptOrder>,
     /// Likewise, whole calls that also wrote to their stores.
-    held_effects: VecDeque<Effects>,
+    held_effects: VecDeque<ScriptEffects>,
 }
 
 impl ScriptBridge {
@@ -37,11 +37,15 @@ impl ScriptBridge {
     pub(super) fn gather_events(&self, realm: &mut RealmState) {
         let is_second = realm.tick.since(protocol::Tick::default()).rem_euclid(SECOND_TICKS) == 0;
         for (id, zone) in realm.zones.iter_mut() {
-            script_events::gather(&mut zone.world, id, &mut realm.output.cues);
+            script_events::gather(&mut zone.world, id, &mut realm.output.script_events);
         }
         for (zone, name, players) in realm.zones.public_copies().filter(|_| is_second) {
             if self.hooks.zones.contains(name) {
-                realm.output.cues.push(Cue::Second { zone, name: name.to_owned(), players });
+                realm.output.script_events.push(ScriptEvent::Second {
+                    zone,
+                    name: name.to_owned(),
+                    players,
+                });
             }
         }
     }
@@ -51,13 +55,13 @@ impl ScriptBridge {
         &self,
         realm: &mut RealmState,
         character: CharacterId,
-        cue: impl FnOnce(Creature) -> Cue,
+        cue: impl FnOnce(Creature) -> ScriptEvent,
     ) {
         let session = realm.sessions.get(character);
         let player = session.and_then(|session| {
             script_events::creature(&realm.zones[session.zone].world, session.zone, session.entity)
         });
-        realm.output.cues.extend(player.map(cue));
+        realm.output.script_events.extend(player.map(cue));
     }
 
     pub(super) fn emit_command(
@@ -69,9 +73,9 @@ impl ScriptBridge {
     ) -> Result<(), Notice> {
         let name =
             self.hooks.commands.get(&name.to_lowercase()).ok_or(Notice::NoSuchCommand)?.clone();
-        self.emit(realm, character, |player| Cue::Command {
+        self.emit(realm, character, |player| ScriptEvent::Command {
             name,
-            text: inert_line(text, CHAT_CHARACTERS),
+            text: sanitize_line(text, CHAT_CHARACTERS),
             player,
         });
         Ok(())

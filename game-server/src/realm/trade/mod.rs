@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use protocol::{
     CharacterId, Tick,
-    calls::world::Word,
+    calls::world::ServerMessage,
     limits::{TRADE_LOTS, TRADE_METRES},
     play::{Goods, Notice, Offer, Stack, TradeView},
 };
 use rustc_hash::FxHashMap;
-use store::{Reason, Write};
+use store::{JournalWrite, LedgerReason};
 
 use super::{
     character::{CharacterState, stack_of},
@@ -129,7 +129,10 @@ impl Trades {
             (_, Some(request)) => Some(TradeView::Asking { with: name(request.with) }),
             _ => self.askers(trader).first().map(|asker| TradeView::Asked { with: name(*asker) }),
         };
-        realm.output.words.extend(session.seat.map(|seat| (seat, Word::Trade(view.map(Arc::new)))));
+        realm
+            .output
+            .messages
+            .extend(session.seat.map(|seat| (seat, ServerMessage::Trade(view.map(Arc::new)))));
     }
 
     fn side_of(&self, trader: CharacterId) -> Option<&TradeSide> {
@@ -155,24 +158,26 @@ impl Trades {
             let session = realm.sessions.touch(*trader).expect("a trade ends with either session");
             // What came before is saved apart, so that the trade's write holds nothing else.
             realm.output.save(session.save(&realm.zones[session.zone], realm.tick));
-            session.state.pay(offer.gold, Reason::Trade);
+            session.state.pay(offer.gold, LedgerReason::Trade);
             for stack in &offer.items {
-                parcel
-                    .push((stack.item, session.state.give_up(*stack, Reason::Trade, &realm.pack)));
+                parcel.push((
+                    stack.item,
+                    session.state.give_up(*stack, LedgerReason::Trade, &realm.pack),
+                ));
             }
         }
         let saves = [0, 1].map(|side| {
             let session =
                 realm.sessions.touch(pair[side]).expect("a trade ends with either session");
-            session.state.earn(offers[1 - side].gold, Reason::Trade);
+            session.state.earn(offers[1 - side].gold, LedgerReason::Trade);
             for (item, ids) in std::mem::take(&mut parcels[1 - side]) {
-                session.state.receive(item, ids, Reason::Trade, &realm.pack);
+                session.state.receive(item, ids, LedgerReason::Trade, &realm.pack);
             }
             session.state.count_trade();
             let zone = &realm.zones[session.zone];
             session.save_at(session.whereabouts(zone, realm.tick), zone)
         });
-        realm.output.journal.push(JournalEntry::Write(Write::Trade(Box::new(saves))));
+        realm.output.journal.push(JournalEntry::Write(JournalWrite::Trade(Box::new(saves))));
         self.set_phases(realm, pair, None);
     }
 

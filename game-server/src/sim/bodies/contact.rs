@@ -3,12 +3,12 @@
 //! This reads what walking and combat have left behind, so neither knows of bodies.
 
 use bevy_ecs::prelude::*;
-use content::{Shape, Skill};
+use content::{Skill, SkillShape};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use navigation::{Cone, raised, scatter_hash};
+use navigation::{Cone, at_height, scatter_hash};
 use protocol::{
     TICK_SECONDS,
-    frame::Kind,
+    frame::EntityKind,
     limits::{PUSHERS, STEP_PUSHES},
     physics::{self, BodyId, Pose, Push, Pusher},
     ticks_in,
@@ -51,17 +51,17 @@ pub(crate) fn touch(
     let mut used = Vec::new();
     for (&NetId(id), transform, stats, health, combat_events) in &characters {
         if health.is_alive() && bodies.approach(transform.position, stats.radius) {
-            let feet = raised(transform.position, 0.0);
+            let feet = at_height(transform.position, 0.0);
             let radius = stats.radius;
             let height = CHARACTER_METRES.max(radius * 2.5);
             bodies.changes.pushers.push(Pusher { id, feet, radius, height });
         }
         let skill = combat_events.used.map(|(skill, _)| &skills[skill]);
-        let cone = skill.filter(|skill| matches!(skill.shape, Shape::Cone { .. }));
+        let cone = skill.filter(|skill| matches!(skill.shape, SkillShape::Cone { .. }));
         used.extend(cone.map(|skill| (id, skill, *transform)));
     }
     for (&NetId(id), transform, visual, area) in &skill_entities {
-        if let Kind::Missile { skill } | Kind::Area { skill } = visual.0.kind
+        if let EntityKind::Missile { skill } | EntityKind::Area { skill } = visual.0.kind
             && area.is_none_or(|area| area.has_just_struck(&skills[skill]))
         {
             used.push((id, &skills[skill], *transform));
@@ -102,11 +102,11 @@ impl Bodies {
     /// One tick of a skill at `origin`: a cone's swing, a circle's pulse or a missile's stride.
     fn strike(&mut self, skill: &Skill, origin: Vec2, direction: Vec2) {
         match skill.shape {
-            Shape::Circle { radius, .. } => self.blast(origin, radius, skill.force),
-            Shape::Cone { degrees } if degrees >= 360.0 => {
+            SkillShape::Circle { radius, .. } => self.blast(origin, radius, skill.force),
+            SkillShape::Cone { degrees } if degrees >= 360.0 => {
                 self.blast(origin, skill.range, skill.force)
             }
-            Shape::Cone { degrees } => {
+            SkillShape::Cone { degrees } => {
                 let cone = Cone::new(origin, direction, skill.range, degrees);
                 for (index, centre, radius) in self.near(origin, skill.range) {
                     if centre.y - radius < STRIKE_METRES && cone.touches(centre.xz(), radius) {
@@ -115,7 +115,7 @@ impl Bodies {
                     }
                 }
             }
-            Shape::Missile { speed } => {
+            SkillShape::Missile { speed } => {
                 let stride = speed * TICK_SECONDS;
                 for (index, centre, radius) in self.near(origin, stride) {
                     // Each is struck in the one tick in which the missile draws level with it.
@@ -132,7 +132,7 @@ impl Bodies {
     }
 
     fn shove(&mut self, index: usize, direction: Vec2, force: f32) {
-        let impulse = raised(direction, LIFT).normalize() * force;
+        let impulse = at_height(direction, LIFT).normalize() * force;
         self.hold(index);
         if !self.shatter(index, force, impulse / self.kind(index).mass) {
             self.push(Push::Impulse { body: BodyId(index as u32), impulse });
@@ -141,7 +141,7 @@ impl Bodies {
 
     /// Physics throws the bodies and any new pieces, so a blast is one push however many it moves.
     fn blast(&mut self, origin: Vec2, radius: f32, force: f32) {
-        let centre = raised(origin, 0.0);
+        let centre = at_height(origin, 0.0);
         let radius = (radius * SHOCK).max(NEAR_METRES);
         let near = self.near(origin, radius);
         for &(index, at, _) in &near {
@@ -167,8 +167,8 @@ impl Bodies {
         let pieces = kind.pieces();
         let height = kind.size().y;
         let turn = pose.rotation();
-        let stack = self.yard.berths[index].stack;
-        self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].returns));
+        let stack = self.yard.slots[index].stack;
+        self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].respawn_delay));
         self.remove(index);
         for piece in 0..pieces {
             // One above another within the space that it filled, so that none starts inside another.

@@ -10,10 +10,10 @@ mod replication;
 
 use std::{hash::BuildHasher, sync::Arc};
 
-use content::{BodyKind, Layout, Yard};
+use content::{BodyKind, BodyLayout, ZoneLayout};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use protocol::{
-    physics::{Body, BodyId, Changes, Pose, Stepped},
+    physics::{Body, BodyId, PhysicsChanges, Pose, StepResult},
     ticks_in,
 };
 use rustc_hash::FxBuildHasher;
@@ -27,8 +27,8 @@ const HEIGHT_METRES: std::ops::Range<f32> = -1.0..500.0;
 
 /// Those of one zone instance. A body is known by its position in the yard's berths.
 pub(crate) struct Bodies {
-    layout: Arc<Layout>,
-    yard: Arc<Yard>,
+    layout: Arc<ZoneLayout>,
+    yard: Arc<BodyLayout>,
     /// `None` for one that is broken or lost, and for a piece of one that is whole.
     poses: Vec<Option<Pose>>,
     /// For each stack that has been disturbed, the ticks until it returns.
@@ -37,39 +37,42 @@ pub(crate) struct Bodies {
     /// The radius of the largest body.
     widest: f32,
     /// What physics has not been told yet.
-    changes: Changes,
+    changes: PhysicsChanges,
     replicated: Replicated,
 }
 
 impl Bodies {
     /// `None` for a zone without any.
-    pub(crate) fn new(layout: &Arc<Layout>) -> Option<Self> {
-        let yard = layout.yard.clone()?;
-        let radii = yard.berths.iter().map(|berth| layout.pack().bodies[berth.kind].radius());
+    pub(crate) fn new(layout: &Arc<ZoneLayout>) -> Option<Self> {
+        let yard = layout.bodies.clone()?;
+        let radii = yard.slots.iter().map(|berth| layout.pack().bodies[berth.kind].radius());
         let mut bodies = Self {
             layout: layout.clone(),
             yard: yard.clone(),
-            poses: vec![None; yard.berths.len()],
+            poses: vec![None; yard.slots.len()],
             waits: vec![None; yard.stacks.len()],
             grid: Grid::default(),
             widest: radii.fold(0.0, f32::max),
-            changes: Changes { open: Some(yard.ground.clone()), ..Changes::default() },
-            replicated: Replicated::new(yard.berths.len()),
+            changes: PhysicsChanges {
+                open: Some(yard.ground.clone()),
+                ..PhysicsChanges::default()
+            },
+            replicated: Replicated::new(yard.slots.len()),
         };
         (0..yard.stacks.len()).for_each(|stack| bodies.restore(stack));
         Some(bodies)
     }
 
     /// Takes a result of physics, which may be late, or wrong in any way.
-    pub(crate) fn apply_physics(&mut self, result: &Stepped) {
+    pub(crate) fn apply_physics(&mut self, result: &StepResult) {
         for &(BodyId(id), pose) in &result.moved {
             let index = id as usize;
             // A body may have been broken since the step that moved it.
             if self.poses.get(index).copied().flatten().is_none_or(|old| old == pose) {
                 continue;
             }
-            let stack = self.yard.berths[index].stack;
-            let wait = ticks_in(self.yard.stacks[stack].returns);
+            let stack = self.yard.slots[index].stack;
+            let wait = ticks_in(self.yard.stacks[stack].respawn_delay);
             self.waits[stack].get_or_insert(wait);
             if self.is_lost(index, pose.position()) {
                 self.remove(index);
@@ -79,7 +82,7 @@ impl Bodies {
         }
     }
 
-    pub(crate) fn take_changes(&mut self) -> Changes {
+    pub(crate) fn take_changes(&mut self) -> PhysicsChanges {
         let mut changes = std::mem::take(&mut self.changes);
         // Removals take effect first, so they cannot undo what was added earlier in this tick.
         changes.add.retain(|body| self.poses[body.id.0 as usize].is_some());
@@ -99,38 +102,38 @@ impl Bodies {
     }
 
     fn kind(&self, index: usize) -> &BodyKind {
-        &self.layout.pack().bodies[self.yard.berths[index].kind]
+        &self.layout.pack().bodies[self.yard.slots[index].kind]
     }
 
     /// Whether a body has sunk in a pond, or got to where it cannot be followed.
     fn is_lost(&self, index: usize, centre: Vec3) -> bool {
         let at = centre.xz();
-        let stack = &self.yard.stacks[self.yard.berths[index].stack];
+        let stack = &self.yard.stacks[self.yard.slots[index].stack];
         let is_wet = |(at, radius): (Vec2, f32)| at.distance(at) < radius;
         !HEIGHT_METRES.contains(&centre.y)
             || at.min_element() < 0.0
             || at.max_element() >= self.layout.terrain.metres()
-            || at.distance(stack.at) > Yard::LEASH_METRES
+            || at.distance(stack.at) > BodyLayout::LEASH_METRES
             || (centre.y < self.kind(index).radius() * 2.0
                 && self.layout.ground.ponds().any(is_wet))
     }
 
     /// Puts off the return of a body's stack.
     fn hold(&mut self, index: usize) {
-        let stack = self.yard.berths[index].stack;
+        let stack = self.yard.slots[index].stack;
         if let Some(wait) = &mut self.waits[stack] {
-            *wait = ticks_in(self.yard.stacks[stack].returns);
+            *wait = ticks_in(self.yard.stacks[stack].respawn_delay);
         }
     }
 
     /// Counts down, and returns each stack whose time has come unless someone `stands_in` its place.
-    fn restore_due(&mut self, stands_in: impl Fn(&content::Stack) -> bool) {
+    fn restore_due(&mut self, stands_in: impl Fn(&content::BodyStack) -> bool) {
         for stack in 0..self.waits.len() {
             match self.waits[stack] {
                 None => {}
                 Some(wait @ 1..) => self.waits[stack] = Some(wait - 1),
                 Some(_) if stands_in(&self.yard.stacks[stack]) => {
-                    self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].returns));
+                    self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].respawn_delay));
                 }
                 Some(_) => self.restore(stack),
             }
@@ -139,8 +142,8 @@ impl Bodies {
 
     fn restore(&mut self, stack: usize) {
         self.waits[stack] = None;
-        for index in self.yard.stacks[stack].berths.clone() {
-            match self.yard.berths[index].home {
+        for index in self.yard.stacks[stack].slots.clone() {
+            match self.yard.slots[index].home {
                 Some(home) => self.add(Body { is_asleep: true, ..self.body(index, home) }),
                 None => self.remove(index),
             }

@@ -2,7 +2,7 @@
 
 use protocol::{
     Cell,
-    frame::{BodyChange, Lie},
+    frame::{BodyChange, RegionPose},
     physics::BodyId,
 };
 
@@ -12,7 +12,7 @@ use crate::sim::replication::Regions;
 /// The rules never read this.
 pub(super) struct Replicated {
     /// What replicas were last told of each body.
-    published: Vec<Option<(Cell, Lie)>>,
+    published: Vec<Option<(Cell, RegionPose)>>,
     /// Those that may differ from that. Each is here once, even in a realm that never publishes.
     marked: Vec<usize>,
     is_marked: Vec<bool>,
@@ -38,18 +38,18 @@ impl Bodies {
         for index in marked.drain(..) {
             is_marked[index] = false;
             let id = BodyId(index as u32);
-            let now = self.poses[index].map(Lie::of);
+            let now = self.poses[index].map(RegionPose::of);
             let before = std::mem::replace(&mut published[index], now);
             if let Some((old, _)) = before.filter(|(old, _)| now.is_none_or(|(new, _)| new != *old))
             {
-                regions.note_body(old, BodyChange { id, lie: None });
+                regions.note_body(old, BodyChange { id, pose: None });
             }
             if let Some((cell, lie)) = now.filter(|_| now != before) {
-                regions.note_body(cell, BodyChange { id, lie: Some(lie) });
+                regions.note_body(cell, BodyChange { id, pose: Some(lie) });
             }
         }
         regions.snapshot_bodies(published.iter().zip(0..).filter_map(|(at, id)| {
-            at.map(|(cell, lie)| (cell, BodyChange { id: BodyId(id), lie: Some(lie) }))
+            at.map(|(cell, lie)| (cell, BodyChange { id: BodyId(id), pose: Some(lie) }))
         }));
     }
 }

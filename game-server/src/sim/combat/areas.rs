@@ -1,7 +1,7 @@
 //! Circles on the ground that strike, or heal, in pulses.
 
 use bevy_ecs::prelude::*;
-use content::{Shape, Skill};
+use content::{Skill, SkillShape};
 use protocol::{
     frame::{Conditions, Status},
     ticks_in,
@@ -31,7 +31,7 @@ impl Area {
 
     /// Whether it pulsed in the tick that has just run. `skill` is its own.
     pub(crate) fn has_just_struck(&self, skill: &Skill) -> bool {
-        let Shape::Circle { every, .. } = skill.shape else { return false };
+        let SkillShape::Circle { every, .. } = skill.shape else { return false };
         self.has_struck && self.wait_ticks + 1 == ticks_in(every)
     }
 
@@ -58,7 +58,8 @@ pub(crate) fn pulse_areas(
             continue;
         }
         let skill = &context.pack().skills[area.skill];
-        let (Shape::Circle { radius, every, .. }, 1..) = (skill.shape, area.pulses_left) else {
+        let (SkillShape::Circle { radius, every, .. }, 1..) = (skill.shape, area.pulses_left)
+        else {
             entity_ids.release(*id);
             commands.entity(entity).despawn();
             continue;

@@ -1,12 +1,12 @@
 //! Using a skill.
 
 use bevy_ecs::prelude::*;
-use content::Shape;
+use content::SkillShape;
 use navigation::Cone;
 use protocol::{
     Facing,
-    frame::{Appearance, Kind},
-    limits::REWIND_TICKS,
+    frame::{Appearance, EntityKind},
+    limits::LAG_COMPENSATION_TICKS,
     ticks_in,
 };
 
@@ -61,7 +61,8 @@ pub(crate) fn use_skills(
         let Some(skill_index) = skills.ready(action.slot) else { continue };
         let skill = &context.pack().skills[skill_index];
         let allegiance = stats.allegiance(id, &context);
-        let rewind = context.tick.since(action.seen).clamp(0, REWIND_TICKS as i32) as usize;
+        let rewind =
+            context.tick.since(action.seen).clamp(0, LAG_COMPENSATION_TICKS as i32) as usize;
 
         let target = action.target.and_then(|target| index.get(target));
         let target = target.filter(|target| {
@@ -73,7 +74,7 @@ pub(crate) fn use_skills(
         let too_far = target.zip(seen_at).is_some_and(|(target, at)| {
             at.distance(transform.position) > skill.range + target.radius
         });
-        if too_far && skill.range > 0.0 && !matches!(skill.shape, Shape::Cone { .. }) {
+        if too_far && skill.range > 0.0 && !matches!(skill.shape, SkillShape::Cone { .. }) {
             combat_events.out_of_range = true;
             continue;
         }
@@ -90,7 +91,7 @@ pub(crate) fn use_skills(
 
         let visual = |kind| Visual(Appearance::plain(kind, stats.side, Some(id)));
         match skill.shape {
-            Shape::Cone { degrees } => {
+            SkillShape::Cone { degrees } => {
                 let cone = Cone::new(transform.position, direction, skill.range, degrees);
                 let mut area_query = hits.area_query(id, skill_index, transform.position);
                 index.around(
@@ -107,7 +108,7 @@ pub(crate) fn use_skills(
                 );
                 area_query.strike();
             }
-            Shape::Missile { speed } => {
+            SkillShape::Missile { speed } => {
                 let missile = Missile::new(
                     allegiance,
                     skill_index,
@@ -115,10 +116,11 @@ pub(crate) fn use_skills(
                     direction * speed,
                     skill.range,
                 );
-                let parts = (missile, *transform, visual(Kind::Missile { skill: skill_index }));
+                let parts =
+                    (missile, *transform, visual(EntityKind::Missile { skill: skill_index }));
                 entity_ids.allocate().map(|id| commands.spawn((id, parts)).id());
             }
-            Shape::Circle { delay, pulses, .. } => {
+            SkillShape::Circle { delay, pulses, .. } => {
                 let throw =
                     aimed.map_or(skill.range * BLIND_THROW, |at| at.length().min(skill.range));
                 let position = match seen_at {
@@ -133,7 +135,7 @@ pub(crate) fn use_skills(
                 let parts = (
                     area,
                     Transform { position, ..*transform },
-                    visual(Kind::Area { skill: skill_index }),
+                    visual(EntityKind::Area { skill: skill_index }),
                 );
                 entity_ids.allocate().map(|id| commands.spawn((id, parts)).id());
             }

@@ -1,11 +1,11 @@
 //! Blows that a script asks for. They are the pack's skills, and land as any others do.
 
 use bevy_ecs::prelude::*;
-use content::Shape;
+use content::SkillShape;
 use glam::Vec2;
 use protocol::{
     EntityId, Facing,
-    frame::{Appearance, Kind},
+    frame::{Appearance, EntityKind},
     ticks_in,
 };
 
@@ -48,7 +48,7 @@ pub(crate) fn blast(world: &mut World, source: EntityId, skill: u8, position: Ve
     let has_room = world.query::<&Area>().iter(world).len() < AREAS;
     let context = world.resource::<ZoneContext>();
     let caster = world.resource::<SpatialIndex>().get(source)?;
-    let Shape::Circle { delay, pulses, .. } =
+    let SkillShape::Circle { delay, pulses, .. } =
         context.pack().skills.items().get(usize::from(skill))?.shape
     else {
         return None;
@@ -59,7 +59,7 @@ pub(crate) fn blast(world: &mut World, source: EntityId, skill: u8, position: Ve
         .all(|along| (0.0..context.layout.terrain.metres()).contains(along));
     let stats = world.get::<Stats>(caster.entity).filter(|_| is_within && has_room)?;
     let area = Area::new(stats.allegiance(source, context), skill, ticks_in(delay), pulses);
-    let visual = Visual(Appearance::plain(Kind::Area { skill }, stats.side, Some(source)));
+    let visual = Visual(Appearance::plain(EntityKind::Area { skill }, stats.side, Some(source)));
     let id = world.resource_mut::<EntityIds>().allocate()?;
     world.spawn((id, area, Transform { position, facing: Facing::NORTH }, visual));
     Some(())

@@ -8,7 +8,7 @@ mod threat;
 use bevy_ecs::prelude::*;
 use protocol::{
     Facing,
-    frame::{Appearance, Kind},
+    frame::{Appearance, EntityKind},
     ticks_in,
 };
 
@@ -26,9 +26,9 @@ pub(crate) use self::{
 
 pub(crate) fn populate(world: &mut World) {
     let layout = world.resource::<ZoneContext>().layout.clone();
-    let mut homes = layout.homes(&mut world.resource_mut::<ZoneRng>().0);
+    let mut homes = layout.monster_spawns(&mut world.resource_mut::<ZoneRng>().0);
     // Neighbours on the ground become neighbours in memory, which every system then gains from.
-    homes.sort_by_key(|(_, home)| protocol::Spot::of(*home).0);
+    homes.sort_by_key(|(_, home)| protocol::RegionPosition::of(*home).0);
     homes.into_iter().try_for_each(|(kind, home)| spawn(world, Ai::new(kind, home, None)));
 }
 
@@ -44,7 +44,7 @@ fn spawn(world: &mut World, ai: Ai) -> Option<()> {
     world.spawn((
         id,
         ai,
-        Visual(Appearance::plain(Kind::Monster { monster: kind }, monster.side, None)),
+        Visual(Appearance::plain(EntityKind::Monster { monster: kind }, monster.side, None)),
         Transform { position: home, facing },
         Stats {
             side: monster.side,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use bevy_ecs::prelude::*;
 use glam::Vec2;
-use navigation::{Progress, Search};
+use navigation::{PathSearch, SearchProgress};
 use protocol::EntityId;
 
 use crate::sim::components::{Transform, ZoneContext};
@@ -72,7 +72,7 @@ impl Route {
 /// A zone's searches, served in turn. One that outlasts a tick's budget goes on in the next.
 #[derive(Resource, Default)]
 pub(crate) struct Pathfinder {
-    search: Search,
+    search: PathSearch,
     waiting: VecDeque<Entity>,
     /// Whether `search` is the first waiting monster's.
     begun: bool,
@@ -102,11 +102,11 @@ pub(crate) fn find_paths(
                 *begun = true;
             }
             route.waypoints = match begun.then(|| search.advance(terrain.grid(), &mut budget)) {
-                Some(Progress::Searching) => return,
-                Some(Progress::Found(tiles)) => {
+                Some(SearchProgress::Searching) => return,
+                Some(SearchProgress::Found(tiles)) => {
                     tiles.iter().skip(1).rev().map(|tile| tile.as_vec2() + 0.5).collect()
                 }
-                Some(Progress::Unreachable) | None => Vec::new(),
+                Some(SearchProgress::Unreachable) | None => Vec::new(),
             };
             route.searching = false;
         }

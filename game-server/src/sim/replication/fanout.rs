@@ -25,7 +25,7 @@ pub struct Fanout {
 
 impl Fanout {
     /// Subscribes a link to a region, and owes it a snapshot.
-    pub fn want(&mut self, link: LinkId, region: RegionId) {
+    pub fn subscribe(&mut self, link: LinkId, region: RegionId) {
         let Subscriptions { regions, awaiting_snapshots } = self.links.entry(link).or_default();
         match regions.binary_search(&region) {
             Ok(_) => awaiting_snapshots.retain(|other| *other != region),
@@ -39,7 +39,7 @@ impl Fanout {
         self.watches.push(Watch::Snapshot(region));
     }
 
-    pub fn drop(&mut self, link: LinkId, region: RegionId) {
+    pub fn unsubscribe(&mut self, link: LinkId, region: RegionId) {
         if let Some(Subscriptions { regions, awaiting_snapshots }) = self.links.get_mut(&link)
             && let Ok(place) = regions.binary_search(&region)
         {

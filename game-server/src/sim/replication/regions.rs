@@ -2,9 +2,10 @@
 
 use bevy_ecs::prelude::*;
 use protocol::{
-    Cell, EntityId, REGION_METRES, RegionId, Spot, ZoneId,
+    Cell, EntityId, REGION_METRES, RegionId, RegionPosition, ZoneId,
     frame::{
-        Arrival, BodyChange, Changes, Effect, EffectKind, Motion, OwnState, Status, StatusChange,
+        BodyChange, Effect, EffectKind, EntitySpawn, Motion, OwnState, RegionChanges, Status,
+        StatusChange,
     },
 };
 use rustc_hash::FxHashMap;
@@ -34,8 +35,8 @@ pub(crate) struct Regions {
     per_side: usize,
     /// Apart from the lists below, so that looking up every entity's region stays within the cache.
     regions: Vec<Region>,
-    changes: Vec<Changes>,
-    snapshots: Vec<Vec<Arrival>>,
+    changes: Vec<RegionChanges>,
+    snapshots: Vec<Vec<EntitySpawn>>,
     body_snapshots: FxHashMap<Cell, Vec<BodyChange>>,
     /// For each entity's slot, the region that it was last published in.
     whereabouts: Vec<Option<Cell>>,
@@ -47,7 +48,9 @@ impl Regions {
         Self {
             per_side,
             regions: std::iter::repeat_with(Region::default).take(per_side * per_side).collect(),
-            changes: std::iter::repeat_with(Changes::default).take(per_side * per_side).collect(),
+            changes: std::iter::repeat_with(RegionChanges::default)
+                .take(per_side * per_side)
+                .collect(),
             snapshots: vec![Vec::new(); per_side * per_side],
             body_snapshots: FxHashMap::default(),
             whereabouts: Vec::new(),
@@ -107,8 +110,8 @@ impl Regions {
         (&NetId(id), transform, visual): (&NetId, &Transform, &Visual),
         status: Status,
         published: &mut LastPublished,
-    ) -> Option<&mut Changes> {
-        let (cell, spot) = Spot::of(transform.position);
+    ) -> Option<&mut RegionChanges> {
+        let (cell, spot) = RegionPosition::of(transform.position);
         let before = published
             .0
             .replace(PublishedState { cell, spot, facing: transform.facing, status })
@@ -120,7 +123,7 @@ impl Regions {
         let index = self.watched(cell)?;
         let changes = &mut self.changes[index];
         let motion = Motion { id, spot, facing: transform.facing };
-        let arrival = || Arrival { motion, status, appearance: visual.0.clone() };
+        let arrival = || EntitySpawn { motion, status, appearance: visual.0.clone() };
         match before {
             Some(old) => {
                 if (old.spot, old.facing) != (spot, transform.facing) {

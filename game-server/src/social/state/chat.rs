@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, fmt::Display, sync::Arc, time::Duration};
 use protocol::{
     CharacterId, Quota,
     limits::CHAT_CHARACTERS,
-    play::{Channel, Line, inert_line},
+    play::{ChatChannel, ChatMessage, sanitize_line},
 };
-use store::Report;
+use store::PlayerReport;
 
 use super::SocialState;
 use crate::social::{error::SocialError, storage::WriteRequest};
@@ -20,10 +20,10 @@ pub(super) const REPORTS: Quota = Quota { burst: 3, interval: Duration::from_sec
 /// A player's lines that are kept for a report.
 pub(super) const REPORTED_LINES: usize = 10;
 
-pub(super) fn system_message(text: impl Display) -> Arc<Line> {
+pub(super) fn system_message(text: impl Display) -> Arc<ChatMessage> {
     // There is room for a sentence around a game master's longest reason.
-    let text = inert_line(&text.to_string(), 2 * CHAT_CHARACTERS);
-    Arc::new(Line { channel: Channel::System, from: None, to: None, text })
+    let text = sanitize_line(&text.to_string(), 2 * CHAT_CHARACTERS);
+    Arc::new(ChatMessage { channel: ChatChannel::System, from: None, to: None, text })
 }
 
 impl SocialState {
@@ -31,20 +31,20 @@ impl SocialState {
     pub(super) fn say(
         &mut self,
         speaker: CharacterId,
-        channel: Channel,
+        channel: ChatChannel,
         text: &str,
         audience: &[CharacterId],
     ) -> Result<(), SocialError> {
         self.check_mute(speaker)?;
         let player = &self.players[speaker];
         let listeners = match channel {
-            Channel::Nearby | Channel::Zone => audience.to_vec(),
-            Channel::Party if player.party.is_none() => return Err(SocialError::NoParty),
-            Channel::Party => self.parties.members(player.party).to_vec(),
-            Channel::Guild => {
+            ChatChannel::Nearby | ChatChannel::Zone => audience.to_vec(),
+            ChatChannel::Party if player.party.is_none() => return Err(SocialError::NoParty),
+            ChatChannel::Party => self.parties.members(player.party).to_vec(),
+            ChatChannel::Guild => {
                 self.guild_members(player.known_guild()?.ok_or(SocialError::NoGuild)?)
             }
-            Channel::Whisper | Channel::System | Channel::Announcement => {
+            ChatChannel::Whisper | ChatChannel::System | ChatChannel::Announcement => {
                 return Err(SocialError::Channel);
             }
         };
@@ -59,24 +59,24 @@ impl SocialState {
     ) -> Result<(), SocialError> {
         let listener = self.find_contactable(speaker, to)?;
         let to = Some(self.players[listener].name.clone());
-        self.speak(speaker, Channel::Whisper, to, text, vec![speaker, listener])
+        self.speak(speaker, ChatChannel::Whisper, to, text, vec![speaker, listener])
     }
 
     fn speak(
         &mut self,
         speaker: CharacterId,
-        channel: Channel,
+        channel: ChatChannel,
         to: Option<String>,
         text: &str,
         listeners: Vec<CharacterId>,
     ) -> Result<(), SocialError> {
         let player = &mut self.players[speaker];
-        let text = inert_line(text, CHAT_CHARACTERS);
+        let text = sanitize_line(text, CHAT_CHARACTERS);
         if text.is_empty() {
             return Err(SocialError::Empty);
         }
         player.speech.acquire(SPEECH, self.now).map_err(SocialError::too_fast)?;
-        let line = Arc::new(Line { channel, from: Some(player.name.clone()), to, text });
+        let line = Arc::new(ChatMessage { channel, from: Some(player.name.clone()), to, text });
         if player.said.len() == REPORTED_LINES {
             player.said.pop_front();
         }
@@ -106,11 +106,11 @@ impl SocialState {
             .map(|line| {
                 format!("[{}] {}", format!("{:?}", line.channel).to_lowercase(), line.text)
             });
-        let report = Report {
+        let report = PlayerReport {
             time: self.now.as_secs(),
             reporter: name.clone(),
             subject,
-            reason: inert_line(reason, CHAT_CHARACTERS),
+            reason: sanitize_line(reason, CHAT_CHARACTERS),
             lines: lines.collect(),
         };
         self.queue_write(reporter, WriteRequest::Report(report))
@@ -128,7 +128,7 @@ impl SocialState {
     /// To those of `listeners` who are playing, and do not ignore the speaker.
     fn deliver(
         &mut self,
-        line: &Arc<Line>,
+        line: &Arc<ChatMessage>,
         speaker: Option<CharacterId>,
         listeners: Vec<CharacterId>,
     ) {

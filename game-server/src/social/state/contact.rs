@@ -5,7 +5,7 @@ use std::time::Duration;
 use protocol::{
     CharacterId,
     limits::CHAT_CHARACTERS,
-    play::{Barrier, Contact, ContactRules, inert_line},
+    play::{Contact, ContactBlock, ContactRules, sanitize_line},
 };
 
 use super::SocialState;
@@ -39,10 +39,10 @@ impl SocialState {
         let other = self.players.named(name).filter(|other| self.players.is_present(*other));
         let other = other.ok_or_else(|| SocialError::NotPlaying(quoted(name)))?;
         let name = self.players[other].name.clone();
-        match self.contact(asker).may_approach(self.contact(other)) {
-            Err(Barrier::Muted) => Err(self.muted(asker)),
-            Err(Barrier::Ignored) => Err(SocialError::Ignored(name)),
-            Err(Barrier::Ignoring) => Err(SocialError::Ignoring(name)),
+        match self.contact(asker).may_contact(self.contact(other)) {
+            Err(ContactBlock::Muted) => Err(self.muted(asker)),
+            Err(ContactBlock::Ignored) => Err(SocialError::Ignored(name)),
+            Err(ContactBlock::Ignoring) => Err(SocialError::Ignoring(name)),
             Ok(()) if other == asker => Err(SocialError::Oneself),
             Ok(()) => Ok(other),
         }
@@ -70,8 +70,7 @@ impl SocialState {
         for guest in self.players.matching(|player| player.invitation.is_some()) {
             let host = self.players[guest].invitation.as_ref().map(|invited| invited.host);
             let host = host.filter(|host| self.players.get(*host).is_some());
-            if host
-                .is_some_and(|host| self.contact(host).may_approach(self.contact(guest)).is_err())
+            if host.is_some_and(|host| self.contact(host).may_contact(self.contact(guest)).is_err())
             {
                 self.withdraw(guest);
             }
@@ -87,7 +86,7 @@ impl SocialState {
 
     fn muted(&self, character: CharacterId) -> SocialError {
         let player = &self.players[character];
-        let given = player.mute.as_ref().map(|mute| inert_line(&mute.reason, CHAT_CHARACTERS));
+        let given = player.mute.as_ref().map(|mute| sanitize_line(&mute.reason, CHAT_CHARACTERS));
         let reason = given.filter(|reason| !reason.is_empty()).unwrap_or("none was given.".into());
         match player.mute_left(self.now) {
             Duration::MAX => SocialError::MutedForGood(reason),

@@ -16,8 +16,8 @@ use std::{collections::BTreeMap, time::Duration};
 
 use protocol::{
     CharacterId, EngineId,
-    calls::social::{Happening, Ruling},
-    play::{Company, Guild, Member, Request},
+    calls::social::{SocialEvent, SocialUpdate},
+    play::{Guild, Member, SocialRequest, SocialStatus},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use store::{GuildId, StoredGuild};
@@ -61,21 +61,21 @@ impl SocialState {
     pub(super) fn register_world(&mut self, world: EngineId, now: Duration) {
         self.outbox.register_world(world, now, self.parties.updates());
     }
-    pub(super) fn handle_event(&mut self, world: EngineId, event: Happening, now: Duration) {
+    pub(super) fn handle_event(&mut self, world: EngineId, event: SocialEvent, now: Duration) {
         self.advance(now);
         self.outbox.open(world, now);
         let is_here =
             |character| self.players.get(character).and_then(|player| player.world) == Some(world);
         match event {
-            Happening::Present { character, name } => self.arrive(character, name, world),
-            Happening::Left(character) if is_here(character) => self.depart(character),
+            SocialEvent::Present { character, name } => self.arrive(character, name, world),
+            SocialEvent::Left(character) if is_here(character) => self.depart(character),
             // They have entered another world since.
-            Happening::Left(_) => {}
-            Happening::Remembered { party, members } => self.remember_party(party, members),
-            Happening::Asked { character, request, audience } if is_here(character) => {
+            SocialEvent::Left(_) => {}
+            SocialEvent::Remembered { party, members } => self.remember_party(party, members),
+            SocialEvent::Asked { character, request, audience } if is_here(character) => {
                 self.ask(character, request, audience);
             }
-            Happening::Asked { character, .. } => {
+            SocialEvent::Asked { character, .. } => {
                 self.outbox.send_chat(
                     world,
                     vec![character],
@@ -143,7 +143,7 @@ impl SocialState {
         self.refuse_overdue_writes();
     }
 
-    pub(super) fn poll_updates(&mut self, world: EngineId, now: Duration) -> Vec<Ruling> {
+    pub(super) fn poll_updates(&mut self, world: EngineId, now: Duration) -> Vec<SocialUpdate> {
         self.advance(now);
         let mut outbox = std::mem::take(&mut self.outbox);
         let updates = outbox.fetch(world, now, |character| self.social_of(character));
@@ -185,7 +185,7 @@ impl SocialState {
         }
     }
 
-    fn ask(&mut self, character: CharacterId, request: Request, audience: Vec<CharacterId>) {
+    fn ask(&mut self, character: CharacterId, request: SocialRequest, audience: Vec<CharacterId>) {
         let player = &mut self.players[character];
         if player.waits_until.is_none() {
             self.handle_request(character, request, &audience);
@@ -204,22 +204,31 @@ impl SocialState {
     }
 
     /// Does what `asker` asks, or tells them why not.
-    fn handle_request(&mut self, asker: CharacterId, request: Request, audience: &[CharacterId]) {
+    fn handle_request(
+        &mut self,
+        asker: CharacterId,
+        request: SocialRequest,
+        audience: &[CharacterId],
+    ) {
         self.lift_mute_if_over(asker);
         let outcome = match request {
-            Request::Say { channel, text } => self.say(asker, channel, &text, audience),
-            Request::Whisper { to, text } => self.whisper(asker, &to, &text),
-            Request::Report { name, reason } => self.report(asker, name, &reason),
-            Request::InviteToParty { name } => self.invite_to_party(asker, &name),
-            Request::LeaveParty => self.leave_party(asker),
-            Request::RemoveFromParty { name } => self.remove_from_party(asker, &name),
-            Request::InviteToGuild { name } => self.invite_to_guild(asker, &name),
-            Request::Answer { accept } => self.answer(asker, accept),
-            Request::Ignore { name } => self.queue_write(asker, WriteRequest::Ignore(name)),
-            Request::Unignore { name } => self.queue_write(asker, WriteRequest::Unignore(name)),
-            Request::FoundGuild { name } => self.queue_write(asker, WriteRequest::Found(name)),
-            Request::LeaveGuild => self.queue_write(asker, WriteRequest::Leave),
-            Request::RemoveFromGuild { name } => {
+            SocialRequest::Say { channel, text } => self.say(asker, channel, &text, audience),
+            SocialRequest::Whisper { to, text } => self.whisper(asker, &to, &text),
+            SocialRequest::Report { name, reason } => self.report(asker, name, &reason),
+            SocialRequest::InviteToParty { name } => self.invite_to_party(asker, &name),
+            SocialRequest::LeaveParty => self.leave_party(asker),
+            SocialRequest::RemoveFromParty { name } => self.remove_from_party(asker, &name),
+            SocialRequest::InviteToGuild { name } => self.invite_to_guild(asker, &name),
+            SocialRequest::Answer { accept } => self.answer(asker, accept),
+            SocialRequest::Ignore { name } => self.queue_write(asker, WriteRequest::Ignore(name)),
+            SocialRequest::Unignore { name } => {
+                self.queue_write(asker, WriteRequest::Unignore(name))
+            }
+            SocialRequest::FoundGuild { name } => {
+                self.queue_write(asker, WriteRequest::Found(name))
+            }
+            SocialRequest::LeaveGuild => self.queue_write(asker, WriteRequest::Leave),
+            SocialRequest::RemoveFromGuild { name } => {
                 self.queue_write(asker, WriteRequest::Remove(name))
             }
         };
@@ -235,7 +244,7 @@ impl SocialState {
         }
     }
 
-    fn social_of(&self, character: CharacterId) -> Option<Company> {
+    fn social_of(&self, character: CharacterId) -> Option<SocialStatus> {
         let player = self.players.get(character).filter(|player| player.is_present())?;
         let member = |index: usize, character, name: &String| Member {
             name: name.clone(),
@@ -248,7 +257,7 @@ impl SocialState {
             let members = members.map(|(index, (id, name))| member(index, *id, name));
             Guild { name: guild.name.clone(), members: members.collect() }
         });
-        Some(Company {
+        Some(SocialStatus {
             party: party.map(|(index, id)| member(index, *id, &self.players[*id].name)).collect(),
             guild,
             ignored: player.ignored.iter().map(|(_, name)| name.clone()).collect(),

@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use protocol::{CharacterId, PartyId, calls::social::Ruling, limits::PARTY_MEMBERS, play::Name};
+use protocol::{
+    CharacterId, PartyId, calls::social::SocialUpdate, limits::PARTY_MEMBERS, play::Name,
+};
 use rustc_hash::FxHashMap;
 
 use super::SocialState;
@@ -20,10 +22,10 @@ impl Parties {
         Self { last_id, ..Self::default() }
     }
 
-    pub(super) fn updates(&self) -> impl Iterator<Item = Ruling> {
+    pub(super) fn updates(&self) -> impl Iterator<Item = SocialUpdate> {
         self.members
             .iter()
-            .map(|(party, members)| Ruling::Party { party: *party, members: members.clone() })
+            .map(|(party, members)| SocialUpdate::Party { party: *party, members: members.clone() })
     }
     pub(super) fn members(&self, party: Option<PartyId>) -> &[CharacterId] {
         party.and_then(|party| self.members.get(&party)).map_or(&[], Vec::as_slice)

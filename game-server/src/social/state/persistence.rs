@@ -9,7 +9,7 @@ use std::{
 };
 
 use protocol::{CharacterId, Quota, play::Name};
-use store::Standing;
+use store::SocialProfile;
 
 use super::SocialState;
 use crate::social::{
@@ -157,9 +157,9 @@ impl SocialState {
         }
     }
 
-    fn note_standing(&mut self, character: CharacterId, standing: Option<Standing>) {
+    fn note_standing(&mut self, character: CharacterId, standing: Option<SocialProfile>) {
         let Some(player) = self.players.get_mut(character) else { return };
-        let Standing { mute, ignored, guild } = standing.unwrap_or_default();
+        let SocialProfile { mute, ignored, guild } = standing.unwrap_or_default();
         let earlier_guild = player.guild;
         let has_other_mute = player.mute != mute;
         let has_changed = player.guild != guild || player.ignored != ignored;

@@ -11,7 +11,7 @@ use crate::admission::Admission;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_10_win() {
-    let coordinator = store::Board::in_memory();
+    let coordinator = store::Coordinator::in_memory();
     let admissions = [0; 2].map(|_| {
         let fleet = Arc::new(Mutex::new(TestFarm::new(&[4, 6]).fleet));
         Arc::new(Admission::new(fleet, coordinator.clone()))
@@ -26,7 +26,7 @@ async fn of_200_joins_that_race_through_two_orchestrators_for_10_places_exactly_
         };
         async move {
             admission
-                .join(Applicant {
+                .join(JoinRequest {
                     character: CharacterId(number),
                     settings,
                     surroundings: None,
@@ -79,7 +79,7 @@ fn a_new_orchestrator_does_not_give_back_a_place_that_was_left_and_taken() {
     farm.wait(0.3);
 
     assert_eq!(farm.reservations.len(), 2);
-    assert!(!farm.fleet.holds(EngineId(0), CharacterId(0)));
+    assert!(!farm.fleet.may_connect(EngineId(0), CharacterId(0)));
     assert_eq!([0, 1].map(|one| farm.status(one)), [None, Some(JoinStatus::Placed(EngineId(0)))]);
 }
 
@@ -120,9 +120,13 @@ fn a_silent_node_or_one_with_another_pack_takes_nobody() {
     let mut farm = TestFarm::new(&[4]);
     farm.join();
     farm.now += NODE_TIMEOUT * 2;
-    farm.fleet.report(EngineId(9), NodeReport { pack: [2; 32], ..farm.nodes[0].clone() }, farm.now);
+    farm.fleet.handle_report(
+        EngineId(9),
+        NodeReport { pack: [2; 32], ..farm.nodes[0].clone() },
+        farm.now,
+    );
 
-    assert_eq!(farm.fleet.sweep(farm.now, |_| true)[0].characters, [CharacterId(0)]);
+    assert_eq!(farm.fleet.remove_lost_nodes(farm.now, |_| true)[0].characters, [CharacterId(0)]);
     assert_eq!(farm.join(), JoinStatus::Queued(1));
 }
 

@@ -10,24 +10,26 @@ use glam::Vec2;
 use protocol::{
     CharacterId, EngineId, PackHash, SessionId, ZoneId,
     calls::{
-        orchestrator::{Duty, HostReport, NodeReport, StreamRecord, ViewReport},
+        orchestrator::{DrainState, HostReport, NodeReport, StreamRecord, ViewReport},
         world::Surroundings,
     },
     cost::{FRAME_INTERVAL, FrameCost},
-    video::{Ceiling, Mode, PIXELS_360P, PIXELS_540P, PIXELS_1080P, Quality, ViewSettings},
+    video::{
+        PIXELS_360P, PIXELS_540P, PIXELS_1080P, Quality, VideoCeiling, VideoMode, ViewSettings,
+    },
 };
 
-use super::{Applicant, Fleet, Reservation, state::NODE_TIMEOUT};
+use super::{Fleet, JoinRequest, Reservation, state::NODE_TIMEOUT};
 use crate::{
     admission::JoinStatus,
-    placement::{Risk, Strategy},
+    placement::{PlacementStrategy, Risk},
 };
 
 const PACK: PackHash = [1; 32];
-const CEILING: Ceiling = Ceiling { automatic: Quality::High, pixels: [PIXELS_1080P; 3] };
+const CEILING: VideoCeiling = VideoCeiling { automatic: Quality::High, pixels: [PIXELS_1080P; 3] };
 
 /// A frame takes 3 ms of the GPU at the smallest, twice that at 720p, and doubles with each quality.
-fn frame(slot: u64, mode: Mode, cost_factor: f32) -> FrameCost {
+fn frame(slot: u64, mode: VideoMode, cost_factor: f32) -> FrameCost {
     let gpu_ms = (2.0 + mode.pixels as f32 / PIXELS_360P as f32)
         * f32::from(1_u8 << mode.quality as u8)
         * cost_factor;
@@ -44,9 +46,9 @@ struct TestFarm {
     fleet: Fleet,
     /// Each has a GPU and a host of its own.
     nodes: Vec<NodeReport>,
-    players: Vec<Applicant>,
+    players: Vec<JoinRequest>,
     /// What a coordinator would hold. Each reservation has the time when it lapses.
-    queue: Vec<Applicant>,
+    queue: Vec<JoinRequest>,
     reservations: Vec<(Reservation, Instant)>,
     /// What a frame's cost is multiplied by, for a player in a slot.
     cost_factor: fn(u64, u64) -> f32,
@@ -60,11 +62,11 @@ struct TestFarm {
 impl TestFarm {
     fn new(seats: &[usize]) -> Self {
         let modes = Quality::ALL.into_iter().flat_map(|quality| {
-            [PIXELS_360P, PIXELS_1080P].map(|pixels| Mode { quality, pixels, fps: 30 })
+            [PIXELS_360P, PIXELS_1080P].map(|pixels| VideoMode { quality, pixels, fps: 30 })
         });
         let node = |(index, max_views): (usize, &usize)| NodeReport {
             name: format!("node-{index}"),
-            duty: Duty::Serving,
+            drain_state: DrainState::Serving,
             ended: Vec::new(),
             device: index.to_string(),
             adapter: "GPU".into(),
@@ -90,7 +92,7 @@ impl TestFarm {
             max_views: *max_views,
             views: Vec::new(),
         };
-        let fleet = Fleet::new(PACK, Risk::default(), Strategy::Fill);
+        let fleet = Fleet::new(PACK, Risk::default(), PlacementStrategy::Fill);
         let nodes = seats.iter().enumerate().map(node).collect();
         let mut farm = Self {
             fleet,
@@ -120,7 +122,7 @@ impl TestFarm {
             quality: quality.into(),
             ..ViewSettings::default()
         };
-        let request = Applicant {
+        let request = JoinRequest {
             character: CharacterId(self.players.len() as u64),
             settings,
             surroundings,
@@ -135,7 +137,7 @@ impl TestFarm {
     /// One round of a leading orchestrator.
     fn lead(&mut self) {
         self.reservations.retain(|(_, lapses)| *lapses > self.now);
-        self.fleet.follow(
+        self.fleet.sync_reservations(
             self.reservations.iter().map(|(one, _)| one.clone()).collect(),
             self.queue.len(),
         );
@@ -158,7 +160,7 @@ impl TestFarm {
 
     fn status(&mut self, player: u64) -> Option<JoinStatus> {
         let position = self.queue.iter().position(|waiting| waiting.character.0 == player);
-        let placed = self.fleet.place_of(CharacterId(player)).map(JoinStatus::Placed);
+        let placed = self.fleet.node_of(CharacterId(player)).map(JoinStatus::Placed);
         placed.or(position.map(|ahead| JoinStatus::Queued(ahead + 1)))
     }
 
@@ -189,35 +191,35 @@ impl TestFarm {
                     view.frames = (self.slot - SLOTS..self.slot).map(frame).collect();
                 }
                 for (session, limit) in
-                    self.fleet.report(EngineId(id), node.clone(), self.now).limits
+                    self.fleet.handle_report(EngineId(id), node.clone(), self.now).limits
                 {
                     node.views
                         .iter_mut()
                         .filter(|view| view.session == session)
-                        .for_each(|view| view.mode = view.wish.within(limit));
+                        .for_each(|view| view.mode = view.wanted.within(limit));
                     self.steps += 1;
                 }
             }
-            self.fleet.sweep(self.now, |_| true);
+            self.fleet.remove_lost_nodes(self.now, |_| true);
             self.lead();
             self.fleet.adjust_quality(self.now);
         }
     }
 
-    fn connect(&mut self, &Applicant { character, settings, surroundings, .. }: &Applicant) {
+    fn connect(&mut self, &JoinRequest { character, settings, surroundings, .. }: &JoinRequest) {
         let Some(JoinStatus::Placed(id)) = self.status(character.0) else { return };
         for (node, _) in self.nodes.iter_mut().zip(0..).filter(|(_, other)| *other != id.0) {
             node.views.retain(|view| view.character != character);
         }
         let views = &mut self.nodes[id.0 as usize].views;
-        let wish = CEILING.wish(&settings);
+        let wish = CEILING.mode_for(&settings);
         if views.iter().all(|view| view.character != character) {
             views.push(ViewReport {
                 session: SessionId(character.0),
                 character,
                 zone: ZoneId(0),
                 position: surroundings.map_or(Vec2::ZERO, |around| around.position),
-                wish,
+                wanted: wish,
                 mode: wish.within(self.fleet.limit(id, character)),
                 world: EngineId(99),
                 watch_key: None,
@@ -235,7 +237,7 @@ impl TestFarm {
         self.nodes.iter().map(|node| node.views.len()).collect()
     }
 
-    fn modes(&self) -> Vec<Mode> {
+    fn modes(&self) -> Vec<VideoMode> {
         self.nodes[0].views.iter().map(|view| view.mode).collect()
     }
 

@@ -2,13 +2,13 @@
 
 use super::*;
 
-const SMALLEST: Mode = Mode { quality: Quality::Low, pixels: PIXELS_360P, fps: 30 };
+const SMALLEST: VideoMode = VideoMode { quality: Quality::Low, pixels: PIXELS_360P, fps: 30 };
 
 #[test]
 fn a_drain_waits_while_there_is_nowhere_to_go_and_then_moves_everyone() {
     let mut farm = TestFarm::new(&[3, 3]);
     farm.join_slowly(5);
-    farm.nodes[0].duty = Duty::DrainedByAdmin;
+    farm.nodes[0].drain_state = DrainState::DrainedByAdmin;
 
     farm.wait(2.0);
     assert_eq!(farm.sessions(), [2, 3]);
@@ -24,14 +24,14 @@ fn a_drain_waits_while_there_is_nowhere_to_go_and_then_moves_everyone() {
 fn a_join_that_races_a_drain_keeps_the_node_from_counting_as_empty_and_is_moved() {
     let mut farm = TestFarm::new(&[3, 3]);
     assert_eq!(farm.join(), JoinStatus::Placed(EngineId(0)));
-    let drained = NodeReport { duty: Duty::DrainedByScaler, ..farm.nodes[0].clone() };
+    let drained = NodeReport { drain_state: DrainState::DrainedByScaler, ..farm.nodes[0].clone() };
     farm.connect(&farm.players[0].clone());
 
-    farm.fleet.report(EngineId(0), drained, farm.now);
+    farm.fleet.handle_report(EngineId(0), drained, farm.now);
     let (_, drain) = farm.fleet.drain_of(EngineId(0)).unwrap();
     assert_eq!(drain.sessions, 1);
 
-    farm.nodes[0].duty = Duty::DrainedByScaler;
+    farm.nodes[0].drain_state = DrainState::DrainedByScaler;
     farm.wait(2.0);
     assert_eq!(farm.sessions(), [0, 1]);
 }
@@ -60,7 +60,7 @@ fn a_hot_device_steps_its_costliest_view_down_and_later_back_up() {
     farm.wait(30.0);
     assert_eq!(
         farm.modes(),
-        [SMALLEST, Mode { quality: Quality::Low, pixels: PIXELS_540P, fps: 30 }]
+        [SMALLEST, VideoMode { quality: Quality::Low, pixels: PIXELS_540P, fps: 30 }]
     );
 
     farm.cost_factor = |_, _| 1.0;

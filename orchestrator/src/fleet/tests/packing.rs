@@ -37,7 +37,7 @@ fn players_who_spike_together_take_more_room_than_those_who_spike_apart() {
 #[test]
 fn spreading_uses_every_device() {
     let mut farm = TestFarm::new(&[32; 3]);
-    farm.fleet.strategy = Strategy::Spread;
+    farm.fleet.strategy = PlacementStrategy::Spread;
 
     farm.join_slowly(6);
 
@@ -47,7 +47,7 @@ fn spreading_uses_every_device() {
 #[test]
 fn at_equal_risk_a_player_goes_to_the_node_that_follows_their_regions() {
     let mut farm = TestFarm::new(&[32; 2]);
-    farm.fleet.strategy = Strategy::Spread;
+    farm.fleet.strategy = PlacementStrategy::Spread;
     let mut join_at = |x| {
         let status = farm.join_with(
             640,
@@ -72,5 +72,8 @@ fn a_player_who_does_not_fit_at_their_quality_is_placed_at_a_lower_one() {
     farm.join_with(1920, Quality::High, None);
     farm.wait(1.0);
 
-    assert_eq!(farm.modes(), [Mode { quality: Quality::Medium, pixels: PIXELS_1080P, fps: 30 }]);
+    assert_eq!(
+        farm.modes(),
+        [VideoMode { quality: Quality::Medium, pixels: PIXELS_1080P, fps: 30 }]
+    );
 }

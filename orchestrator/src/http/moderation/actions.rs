@@ -4,9 +4,9 @@ use axum::Json;
 use glam::Vec2;
 use protocol::{
     api,
-    calls::world::{Act, AdminOrder},
+    calls::world::{AdminOrder, ModeratorAction},
     limits::{CHAT_CHARACTERS, GOLD, HELD_ITEMS},
-    play::{Goods, Lot, inert_line},
+    play::{Goods, Lot, sanitize_line},
 };
 
 use super::{Lookup, account_named, character_named};
@@ -50,7 +50,7 @@ fn ensure_known(kind: &str, id: &str, known: &[String]) -> Result<(), Problem> {
     if known.iter().any(|other| other == id) {
         return Ok(());
     }
-    let hint = match content::nearest(id, known.iter().map(String::as_str)) {
+    let hint = match content::closest_match(id, known.iter().map(String::as_str)) {
         Some(likely) => format!("; did you mean \"{likely}\"?"),
         None if (1..=LISTED_IDS).contains(&known.len()) => {
             format!(". It has: {}.", known.join(", "))
@@ -66,7 +66,7 @@ fn ensure_known(kind: &str, id: &str, known: &[String]) -> Result<(), Problem> {
 pub(crate) async fn kick(state: State, JsonBody(order): JsonBody<api::Kick>) -> Done {
     let Lookup { name, found } = character_named(&state.store, &order.character).await?;
     let work = async {
-        evict(&state, &[found?.id], Act::Kick).await?;
+        evict(&state, &[found?.id], ModeratorAction::Kick).await?;
         done(format!("{name} is out of the world."))
     };
     logged(&state.store, "kick", &name, &order.reason, work).await
@@ -76,7 +76,7 @@ pub(crate) async fn kick(state: State, JsonBody(order): JsonBody<api::Kick>) -> 
 #[utoipa::path(post, path = "/admin/announce", request_body = api::Announcement, security(("admin" = [])),
     responses((status = 200, body = api::Done), (status = 400, body = api::Problem)))]
 pub(crate) async fn announce(state: State, JsonBody(order): JsonBody<api::Announcement>) -> Done {
-    let text = inert_line(&order.text, usize::MAX);
+    let text = sanitize_line(&order.text, usize::MAX);
     let work = async {
         let length = text.chars().count();
         if !(1..=CHAT_CHARACTERS).contains(&length) {
@@ -105,7 +105,7 @@ pub(crate) async fn teleport(state: State, JsonBody(order): JsonBody<api::Telepo
         if position.is_some_and(|position| !position.is_finite()) {
             return Err(Problem::bad_request("A position is two finite numbers, in metres."));
         }
-        let act = Act::Teleport { zone: zone.clone(), position };
+        let act = ModeratorAction::Teleport { zone: zone.clone(), position };
         send_order(&state, AdminOrder::Act(character.id, act)).await?;
         done(format!("Sent {name} to {zone}."))
     };
@@ -124,7 +124,7 @@ pub(crate) async fn grant(state: State, JsonBody(order): JsonBody<api::Grant>) -
         check_grant(&order, state.packs.current().items.ids())?;
         let lots = order.items.iter().map(|lot| Lot { item: lot.item.clone(), count: lot.count });
         let goods = Goods { gold: order.gold, items: lots.collect() };
-        let act = Act::Grant { goods, experience: order.experience };
+        let act = ModeratorAction::Grant { goods, experience: order.experience };
         send_order(&state, AdminOrder::Act(character.id, act)).await?;
         done(format!("Granted {name} {granted}."))
     };

@@ -5,7 +5,7 @@ pub(super) mod records;
 pub(super) mod sanctions;
 
 use protocol::api;
-use store::{Account, Owned, Store};
+use store::{Account, OwnedCharacter, Store};
 
 use super::{Problem, quoted};
 
@@ -16,7 +16,7 @@ struct Lookup<T> {
     found: Result<T, Problem>,
 }
 
-async fn character_named(store: &Store, typed: &str) -> Result<Lookup<Owned>, Problem> {
+async fn character_named(store: &Store, typed: &str) -> Result<Lookup<OwnedCharacter>, Problem> {
     let found = store.find_character(typed).await?;
     let nobody = || Problem::no_such_character(format!("No character is named {}.", quoted(typed)));
     let name = found.as_ref().map_or(typed, |character| character.name.as_str()).to_owned();
@@ -25,17 +25,20 @@ async fn character_named(store: &Store, typed: &str) -> Result<Lookup<Owned>, Pr
 
 /// A username and a character's name can be the same word for two people, so the subject says
 /// which it is.
-async fn account_named(store: &Store, whose: &api::Whose) -> Result<Lookup<Account>, Problem> {
+async fn account_named(
+    store: &Store,
+    whose: &api::AccountName,
+) -> Result<Lookup<Account>, Problem> {
     let nobody = |detail: String| Problem::not_found("no_such_account", detail);
     match whose {
-        api::Whose::Username(typed) => {
+        api::AccountName::Username(typed) => {
             let found = store.account_named(typed).await?;
             let stored = found.as_ref().and_then(|account| account.username.as_deref());
             let name = format!("account {}", stored.unwrap_or(typed));
             let detail = format!("No account has the username {}.", quoted(typed));
             Ok(Lookup { name, found: found.ok_or_else(|| nobody(detail)) })
         }
-        api::Whose::Character(typed) => {
+        api::AccountName::Character(typed) => {
             let Lookup { name, found } = character_named(store, typed).await?;
             let found = match found {
                 Ok(character) => {

@@ -5,7 +5,7 @@
 use axum::Json;
 use protocol::{CharacterId, api};
 use serde::Deserialize;
-use store::{Receipt, Store};
+use store::{SaveReceipt, Store};
 
 use crate::http::{
     JsonBody, JsonResult, Problem, QueryParams, State,
@@ -33,15 +33,15 @@ impl PageSize {
 
 /// What game masters have done, the newest first.
 #[utoipa::path(get, path = "/admin/log", params(PageSize), security(("admin" = [])),
-    responses((status = 200, body = [api::LoggedAct])))]
+    responses((status = 200, body = [api::AdminLogEntry])))]
 pub(crate) async fn log(
     state: State,
     QueryParams(size): QueryParams<PageSize>,
-) -> JsonResult<Vec<api::LoggedAct>> {
-    let acts = state.store.acts(size.count()?).await?;
+) -> JsonResult<Vec<api::AdminLogEntry>> {
+    let acts = state.store.admin_actions(size.count()?).await?;
     // Afterwards, or every answer would begin with itself.
     _ = write_log(&state.store, "log", "", "").await;
-    let acts = acts.into_iter().map(|act| api::LoggedAct {
+    let acts = acts.into_iter().map(|act| api::AdminLogEntry {
         time: act.time,
         action: sanitise(&act.action),
         subject: sanitise(&act.subject),
@@ -87,23 +87,26 @@ pub(crate) async fn audit_receipts(
     run_audit(&state.store, receipts).await.map(Json)
 }
 
-fn parse(receipts: Vec<api::Receipt>) -> Result<Vec<Receipt>, Problem> {
+fn parse(receipts: Vec<api::Receipt>) -> Result<Vec<SaveReceipt>, Problem> {
     let parse = |api::Receipt { character, revision, gold, experience, trades, items }| {
         let id = character.parse::<CharacterId>().map_err(|_| {
             let named = quoted(&character);
             Problem::bad_request(format!("A receipt names {named}, which is no character's id."))
         });
-        id.map(|character| Receipt { character, revision, gold, experience, trades, items })
+        id.map(|character| SaveReceipt { character, revision, gold, experience, trades, items })
     };
     receipts.into_iter().map(parse).collect()
 }
 
-async fn run_audit(store: &Store, receipts: Option<Vec<Receipt>>) -> Result<api::Audit, Problem> {
+async fn run_audit(
+    store: &Store,
+    receipts: Option<Vec<SaveReceipt>>,
+) -> Result<api::Audit, Problem> {
     let detail = receipts.as_ref().map(|receipts| format!("with {} receipts", receipts.len()));
     _ = write_log(store, "audit", "", &detail.unwrap_or_default()).await;
     let totals = store.audit().await?;
     let lost = match receipts {
-        Some(receipts) => Some(losses(store.unhonoured(&receipts).await?)),
+        Some(receipts) => Some(losses(store.check_receipts(&receipts).await?)),
         None => None,
     };
     Ok(api::Audit {
@@ -118,8 +121,8 @@ async fn run_audit(store: &Store, receipts: Option<Vec<Receipt>>) -> Result<api:
     })
 }
 
-fn losses(unhonoured: Vec<(CharacterId, String)>) -> Vec<api::Loss> {
-    let loss = |(character, problem): (CharacterId, String)| api::Loss {
+fn losses(unhonoured: Vec<(CharacterId, String)>) -> Vec<api::LostReceipt> {
+    let loss = |(character, problem): (CharacterId, String)| api::LostReceipt {
         character: character.to_string(),
         problem: sanitise(&problem),
     };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use protocol::{api, calls::world::Act, limits::CHAT_CHARACTERS, play::inert_line};
+use protocol::{api, calls::world::ModeratorAction, limits::CHAT_CHARACTERS, play::sanitize_line};
 use store::{Account, Sanction};
 
 use super::{Lookup, account_named};
@@ -34,7 +34,7 @@ pub(crate) fn terms(sanction: &Sanction) -> String {
             format!("until {}", time.replace('T', " ").replace('Z', " UTC"))
         },
     );
-    match inert_line(&sanction.reason, CHAT_CHARACTERS) {
+    match sanitize_line(&sanction.reason, CHAT_CHARACTERS) {
         reason if reason.is_empty() => format!("{end}."),
         reason => format!("{end}. Reason: {reason}"),
     }
@@ -50,7 +50,7 @@ async fn impose(state: &AppState, kind: SanctionKind, order: api::NewSanction) -
     let Lookup { name, found } = account_named(&state.store, &order.account).await?;
     let sanction = Sanction {
         until: order.seconds.map(|seconds| unix_seconds().saturating_add(seconds)),
-        reason: inert_line(&order.reason, CHAT_CHARACTERS),
+        reason: sanitize_line(&order.reason, CHAT_CHARACTERS),
     };
     let (action, past) = match kind {
         SanctionKind::Ban => ("ban", "Banned"),
@@ -102,13 +102,13 @@ async fn set_sanction(
             let current = state.store.account(account.id).await.ok().flatten();
             let characters = ids_of(&current.as_ref().unwrap_or(account).characters);
             match sanction {
-                Some(_) => evict(state, &characters, Act::Kick).await,
+                Some(_) => evict(state, &characters, ModeratorAction::Kick).await,
                 None => Ok(()),
             }
         }
         SanctionKind::Mute => {
             state.store.set_mute(account.id, sanction).await?;
-            act_on_online(state, &ids_of(&account.characters), Act::Recheck).await
+            act_on_online(state, &ids_of(&account.characters), ModeratorAction::Recheck).await
         }
     };
     applied.map_err(|problem| {

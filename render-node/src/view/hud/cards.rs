@@ -3,8 +3,7 @@
 use content::Pack;
 use protocol::{
     cards::{
-        ItemCard, ObjectiveCard, OfferCard, QuestCard, SheetCard, StackCard, TradeCard,
-        VillagerCard,
+        ItemCard, NpcCard, ObjectiveCard, OfferCard, QuestCard, SheetCard, StackCard, TradeCard,
     },
     play::{Offer, QuestProgress, Sheet, Stack, TradeView},
 };
@@ -49,13 +48,13 @@ impl CardBuilder<'_> {
         }
     }
 
-    pub(super) fn npc(&self, index: u16, sheet: &Sheet) -> VillagerCard {
+    pub(super) fn npc(&self, index: u16, sheet: &Sheet) -> NpcCard {
         let pack = self.pack;
-        let npc = &self.pack.villagers[index];
+        let npc = &self.pack.npcs[index];
         let offers = quests::offers(pack, sheet, index);
         let turn_ins = quests::turn_ins(pack, sheet, index);
-        VillagerCard {
-            id: pack.villagers.ids()[usize::from(index)].clone(),
+        NpcCard {
+            id: pack.npcs.ids()[usize::from(index)].clone(),
             name: npc.name.clone(),
             greeting: npc.greeting.clone(),
             wares: npc.wares.iter().map(|item| self.item(item.index() as u16)).collect(),
@@ -91,7 +90,7 @@ impl CardBuilder<'_> {
     }
 
     fn quest_under_way(&self, progress: &QuestProgress) -> QuestCard {
-        let ready = self.pack.quests[progress.quest].is_met(progress);
+        let ready = self.pack.quests[progress.quest].is_complete(progress);
         QuestCard { ready, ..self.quest(progress.quest, &progress.counts) }
     }
 
@@ -106,7 +105,7 @@ impl CardBuilder<'_> {
             });
         let grants = quest.reward.items.iter();
         let items = grants
-            .filter(|grant| pack.items[&grant.item].suits(self.class))
+            .filter(|grant| pack.items[&grant.item].is_for_class(self.class))
             .map(|grant| self.stack(Stack { item: grant.item.index() as u16, count: grant.count }));
         QuestCard {
             id: pack.quests.ids()[usize::from(index)].clone(),
@@ -115,7 +114,7 @@ impl CardBuilder<'_> {
             thanks: quest.thanks.clone(),
             objectives: objectives.collect(),
             ready: false,
-            receiver: pack.villagers[&quest.receiver].name.clone(),
+            receiver: pack.npcs[&quest.receiver].name.clone(),
             experience: quest.reward.experience,
             gold: quest.reward.gold,
             items: items.collect(),
@@ -135,12 +134,12 @@ impl CardBuilder<'_> {
             icon: item.icon.clone(),
             color: item.color.to_string(),
             price: item.price,
-            sells_for: self.pack.sells_for(index),
+            sells_for: self.pack.sell_price(index),
             bound: item.bound,
             slot: item.slot,
             bonus: item.bonus,
             level: item.level,
-            suits_class: item.suits(self.class),
+            suits_class: item.is_for_class(self.class),
             heals: item.heals,
         }
     }

@@ -1,15 +1,15 @@
 //! The minimap, which holds nothing that its player could not find out by looking around.
 
-use content::{Layout, Site};
+use content::{ZoneLayout, ZoneLocation};
 use glam::Vec2;
 use itertools::Itertools;
 use protocol::{
-    cards::{Blip, Chart, Goal, GoalKind, Sign},
+    cards::{Blip, MapMarker, QuestMarker, QuestMarkerKind, ZoneMap},
     channel::ToPage,
-    frame::Kind,
+    frame::EntityKind,
     play::Sheet,
 };
-use replica::{Avatar, Entity, Mirror};
+use replica::{Avatar, Entity, ZoneReplica};
 
 use crate::{compose::LABEL_METRES, quests};
 
@@ -20,19 +20,19 @@ const MOST_GOALS: usize = 32;
 /// Sites that are marked for one objective.
 const MOST_SITES: usize = 4;
 
-pub(super) fn chart(layout: &Layout) -> Chart {
+pub(super) fn chart(layout: &ZoneLayout) -> ZoneMap {
     let pack = layout.pack();
     let zone = layout.zone();
     let ground = &layout.ground;
-    let sign = |name: &String, at| Sign { name: name.clone(), at: rounded(at), vendor: false };
+    let sign = |name: &String, at| MapMarker { name: name.clone(), at: rounded(at), vendor: false };
     let portals =
         layout.portals.iter().map(|portal| sign(&pack.zones.items()[portal.to].name, portal.at));
-    let npcs = layout.villagers.iter().map(|post| {
-        let npc = &pack.villagers[post.villager];
-        Sign { vendor: !npc.wares.is_empty(), ..sign(&npc.name, post.at) }
+    let npcs = layout.npcs.iter().map(|post| {
+        let npc = &pack.npcs[post.npc];
+        MapMarker { vendor: !npc.wares.is_empty(), ..sign(&npc.name, post.at) }
     });
-    let paths = ground.stretches().map(|(from, to, width)| (rounded(from), rounded(to), width));
-    Chart {
+    let paths = ground.path_segments().map(|(from, to, width)| (rounded(from), rounded(to), width));
+    ZoneMap {
         metres: layout.terrain.metres(),
         hostile_players: zone.hostile_players,
         grass: zone.colors.grass[0].to_string(),
@@ -45,11 +45,11 @@ pub(super) fn chart(layout: &Layout) -> Chart {
     }
 }
 
-pub(super) fn map(avatar: &Avatar, zone: &Mirror, goals: Vec<Goal>) -> ToPage {
+pub(super) fn map(avatar: &Avatar, zone: &ZoneReplica, goals: Vec<QuestMarker>) -> ToPage {
     let own = avatar.attached.entity;
     let position = avatar.position();
     let party = avatar.hud().party;
-    let is_player = |entity: &Entity| matches!(entity.appearance.kind, Kind::Player { .. });
+    let is_player = |entity: &Entity| matches!(entity.appearance.kind, EntityKind::Player { .. });
     let is_in_party = |entity: &Entity| party.is_some() && entity.appearance.party == party;
     // A hostile player who hides behind a house stays hidden.
     let is_hidden = |entity: &Entity| is_player(entity) && avatar.is_foe(entity);
@@ -83,13 +83,13 @@ pub(super) fn map(avatar: &Avatar, zone: &Mirror, goals: Vec<Goal>) -> ToPage {
 }
 
 /// Where the quests under way lead, and then where new ones are given.
-pub(super) fn goals(layout: &Layout, sheet: &Sheet) -> Vec<Goal> {
+pub(super) fn goals(layout: &ZoneLayout, sheet: &Sheet) -> Vec<QuestMarker> {
     let pack = layout.pack();
     let mut goals = Vec::new();
-    let mut mark = |kind, quest: u16, sites: &[Site]| {
+    let mut mark = |kind, quest: u16, sites: &[ZoneLocation]| {
         for (at, radius) in waypoints(layout, sites) {
             let quest = pack.quests.ids()[usize::from(quest)].clone();
-            let goal = Goal { kind, quest, at: rounded(at), radius };
+            let goal = QuestMarker { kind, quest, at: rounded(at), radius };
             if goals.len() < MOST_GOALS && !goals.contains(&goal) {
                 goals.push(goal);
             }
@@ -97,32 +97,36 @@ pub(super) fn goals(layout: &Layout, sheet: &Sheet) -> Vec<Goal> {
     };
     for progress in &sheet.quests {
         let quest = &pack.quests[progress.quest];
-        if quest.is_met(progress) {
+        if quest.is_complete(progress) {
             let receiver = site_of(layout, quest.receiver.index() as u16);
-            mark(GoalKind::Reward, progress.quest, receiver.as_slice());
+            mark(QuestMarkerKind::Reward, progress.quest, receiver.as_slice());
         }
         for task in quests::tasks_left(pack, progress) {
-            mark(GoalKind::Objective, progress.quest, &pack.whither(task));
+            mark(QuestMarkerKind::Objective, progress.quest, &pack.task_locations(task));
         }
     }
     for (quest, index) in pack.quests.items().iter().zip(0..=u16::MAX) {
-        if pack.is_open(index, sheet) {
-            mark(GoalKind::Offer, index, site_of(layout, quest.giver.index() as u16).as_slice());
+        if pack.is_quest_available(index, sheet) {
+            mark(
+                QuestMarkerKind::Offer,
+                index,
+                site_of(layout, quest.giver.index() as u16).as_slice(),
+            );
         }
     }
     goals
 }
 
 /// The layout knows better than the pack, since it may be stretched.
-fn site_of(layout: &Layout, npc: u16) -> Option<Site> {
-    match layout.villagers.iter().find(|post| post.villager == npc) {
-        Some(post) => Some(Site { zone: layout.zone_index(), at: post.at, radius: 0.0 }),
-        None => layout.pack().site_of(npc),
+fn site_of(layout: &ZoneLayout, npc: u16) -> Option<ZoneLocation> {
+    match layout.npcs.iter().find(|post| post.npc == npc) {
+        Some(post) => Some(ZoneLocation { zone: layout.zone_index(), at: post.at, radius: 0.0 }),
+        None => layout.pack().npc_location(npc),
     }
 }
 
 /// The centres and radii of those `sites` that are in this zone, or else a portal towards one.
-fn waypoints(layout: &Layout, sites: &[Site]) -> Vec<(Vec2, f32)> {
+fn waypoints(layout: &ZoneLayout, sites: &[ZoneLocation]) -> Vec<(Vec2, f32)> {
     let here = layout.zone_index();
     let near = sites.iter().filter(|site| site.zone == here);
     let mut points: Vec<_> = near.take(MOST_SITES).map(|site| (site.at, site.radius)).collect();

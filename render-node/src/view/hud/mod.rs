@@ -17,14 +17,14 @@ use std::{
 use protocol::{
     EntityId,
     calls::world::Hud,
-    cards::{Goal, TargetCard},
+    cards::{QuestMarker, TargetCard},
     channel::ToPage,
-    play::{Company, Sheet, TradeView},
+    play::{Sheet, SocialStatus, TradeView},
 };
-use replica::{Avatar, Mirror, ZoneVisit};
+use replica::{Avatar, ZoneReplica, ZoneVisit};
 
 use self::cards::CardBuilder;
-use super::Page;
+use super::PageChannel;
 use crate::ModeView;
 
 pub(super) use self::status::HudTime;
@@ -36,11 +36,11 @@ const MAP_INTERVAL: Duration = Duration::from_millis(250);
 fn send_changed<T: PartialEq + Clone>(
     sent: &mut Option<T>,
     source: &T,
-    page: &mut impl Page,
+    page: &mut impl PageChannel,
     message: impl FnOnce() -> ToPage,
 ) -> Option<()> {
     if sent.as_ref() != Some(source) {
-        page.tell(message).then_some(())?;
+        page.try_send(message).then_some(())?;
         *sent = Some(source.clone());
     }
     Some(())
@@ -52,12 +52,12 @@ struct SentPanels {
     /// Sheets go by their [`HudDiff::version`].
     sheet: Option<u32>,
     trade: Option<Option<Arc<TradeView>>>,
-    social: Option<Arc<Company>>,
+    social: Option<Arc<SocialStatus>>,
     hud: Option<Hud>,
     mode: Option<Option<serde_json::Value>>,
     target: Option<Option<TargetCard>>,
     npc: Option<Option<(u16, u32)>>,
-    goals: Option<(u32, Vec<Goal>)>,
+    goals: Option<(u32, Vec<QuestMarker>)>,
     map: Option<ToPage>,
     map_checked: Option<Instant>,
 }
@@ -87,9 +87,9 @@ impl HudDiff {
     /// Sends what has changed, as far as the page has room.
     pub(super) fn update(
         &mut self,
-        page: &mut impl Page,
+        page: &mut impl PageChannel,
         avatar: &Avatar,
-        zone: &Mirror,
+        zone: &ZoneReplica,
         mode: &dyn ModeView,
         target: Option<EntityId>,
         time: HudTime,
@@ -103,8 +103,8 @@ impl HudDiff {
         if self.send_panels(page, avatar, zone, mode, target, time).is_none() {
             return;
         }
-        for (message, count) in avatar.lines_after(self.chat_sent) {
-            if !page.tell(|| ToPage::Chat(message.clone())) {
+        for (message, count) in avatar.chat_after(self.chat_sent) {
+            if !page.try_send(|| ToPage::Chat(message.clone())) {
                 return;
             }
             self.chat_sent = count;
@@ -114,9 +114,9 @@ impl HudDiff {
     /// Stops at the first message for which there is no room, so that none overtakes another.
     fn send_panels(
         &mut self,
-        page: &mut impl Page,
+        page: &mut impl PageChannel,
         avatar: &Avatar,
-        zone: &Mirror,
+        zone: &ZoneReplica,
         mode: &dyn ModeView,
         target: Option<EntityId>,
         time: HudTime,
@@ -124,7 +124,7 @@ impl HudDiff {
         if self.welcome != Some(avatar.zone_visit()) {
             let zone = avatar.layout.zone_index();
             let has_travelled = self.zone.is_some_and(|last| last != zone);
-            page.tell(|| status::welcome(avatar, has_travelled)).then_some(())?;
+            page.try_send(|| status::welcome(avatar, has_travelled)).then_some(())?;
             self.zone = Some(zone);
             let mode = self.panels.mode.take();
             self.welcome = Some(avatar.zone_visit());
@@ -140,12 +140,12 @@ impl HudDiff {
         send_changed(&mut panels.trade, &avatar.trade, page, || ToPage::Trade {
             trade: avatar.trade.as_deref().map(|trade| cards.trade(trade)),
         })?;
-        let social = &avatar.company;
-        send_changed(&mut panels.social, social, page, || ToPage::Company((**social).clone()))?;
+        let social = &avatar.social;
+        send_changed(&mut panels.social, social, page, || ToPage::Social((**social).clone()))?;
         send_changed(&mut panels.hud, avatar.hud(), page, || status::hud(avatar, time))?;
         if let Some((notice, count)) = avatar.notice.filter(|(_, count)| *count > self.notices_sent)
         {
-            page.tell(|| ToPage::Notice { text: notice.to_string() }).then_some(())?;
+            page.try_send(|| ToPage::Notice { text: notice.to_string() }).then_some(())?;
             self.notices_sent = count;
         }
         let hud = mode.hud(avatar);
@@ -160,7 +160,7 @@ impl HudDiff {
             target: target.clone(),
         })?;
         let npc = status::npc_within_reach(avatar);
-        send_changed(&mut panels.npc, &npc.map(|npc| (npc, version)), page, || ToPage::Villager {
+        send_changed(&mut panels.npc, &npc.map(|npc| (npc, version)), page, || ToPage::Npc {
             villager: npc.map(|npc| cards.npc(npc, sheet)),
         })?;
 

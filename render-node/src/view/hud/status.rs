@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use content::Post;
+use content::NpcSpawn;
 use protocol::{
     EntityId, TICK,
     cards::{SkillCard, TargetCard},
     channel::ToPage,
-    frame::Kind,
+    frame::EntityKind,
     limits::TALK_METRES,
 };
-use replica::{Avatar, Mirror, Moment};
+use replica::{Avatar, TickTime, ZoneReplica};
 
 use super::map;
 
@@ -18,7 +18,7 @@ use super::map;
 #[derive(Clone, Copy)]
 pub(crate) struct HudTime {
     pub(crate) now: Instant,
-    pub(crate) tick_time: Moment,
+    pub(crate) tick_time: TickTime,
     pub(crate) period: Duration,
 }
 
@@ -67,23 +67,23 @@ pub(super) fn hud(avatar: &Avatar, time: HudTime) -> ToPage {
     }
 }
 
-pub(super) fn target(avatar: &Avatar, zone: &Mirror, target: EntityId) -> Option<TargetCard> {
+pub(super) fn target(avatar: &Avatar, zone: &ZoneReplica, target: EntityId) -> Option<TargetCard> {
     let entity = zone.get(target)?;
     let name = match entity.appearance.kind {
-        Kind::Monster { monster } => &*avatar.layout.pack().monsters[monster].name,
+        EntityKind::Monster { monster } => &*avatar.layout.pack().monsters[monster].name,
         _ => entity.appearance.name.as_deref()?,
     };
     Some(TargetCard {
         name: name.to_owned(),
         health: f32::from(entity.status.health) / 255.0,
         hostile: avatar.is_foe(entity),
-        is_player: matches!(entity.appearance.kind, Kind::Player { .. }),
+        is_player: matches!(entity.appearance.kind, EntityKind::Player { .. }),
     })
 }
 
 /// The nearest, if there are several.
 pub(super) fn npc_within_reach(avatar: &Avatar) -> Option<u16> {
-    let distance = |post: &Post| post.at.distance(avatar.position());
-    let near = avatar.layout.villagers.iter().filter(|post| distance(post) <= TALK_METRES);
-    Some(near.min_by(|a, b| distance(a).total_cmp(&distance(b)))?.villager)
+    let distance = |post: &NpcSpawn| post.at.distance(avatar.position());
+    let near = avatar.layout.npcs.iter().filter(|post| distance(post) <= TALK_METRES);
+    Some(near.min_by(|a, b| distance(a).total_cmp(&distance(b)))?.npc)
 }

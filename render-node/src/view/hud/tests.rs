@@ -3,14 +3,14 @@ use std::{num::NonZeroU32, sync::Arc};
 use glam::Vec2;
 use protocol::{
     PartyId, TICK,
-    calls::world::{Hud, News, Word},
-    cards::{Blip, GoalKind},
+    calls::world::{Hud, SeatUpdates, ServerMessage},
+    cards::{Blip, QuestMarkerKind},
     channel::ToPage,
     frame::Appearance,
-    play::{Channel, Line, Notice, QuestProgress, Stack},
+    play::{ChatChannel, ChatMessage, Notice, QuestProgress, Stack},
 };
 
-use super::{HudDiff, HudTime, MAP_INTERVAL, Page};
+use super::{HudDiff, HudTime, MAP_INTERVAL, PageChannel};
 use crate::{
     fixture::{ReplicaFixture, SEAT, monster, player},
     view::encode_for_page,
@@ -21,8 +21,8 @@ struct BoundedChannel {
     messages: Vec<ToPage>,
 }
 
-impl Page for BoundedChannel {
-    fn tell(&mut self, message: impl FnOnce() -> ToPage) -> bool {
+impl PageChannel for BoundedChannel {
+    fn try_send(&mut self, message: impl FnOnce() -> ToPage) -> bool {
         (self.messages.len() < self.room).then(|| self.messages.push(message())).is_some()
     }
 }
@@ -30,10 +30,13 @@ impl Page for BoundedChannel {
 /// What is sent a moment later to a page with room for so many messages.
 fn update_within(room: usize, diff: &mut HudDiff, fixture: &mut ReplicaFixture) -> Vec<ToPage> {
     fixture.now += MAP_INTERVAL;
-    let time =
-        HudTime { now: fixture.now, tick_time: fixture.replica.moment(fixture.now), period: TICK };
+    let time = HudTime {
+        now: fixture.now,
+        tick_time: fixture.replica.tick_time(fixture.now),
+        period: TICK,
+    };
     let mut channel = BoundedChannel { room, messages: Vec::new() };
-    let (avatar, zone) = fixture.replica.view(SEAT).unwrap();
+    let (avatar, zone) = fixture.replica.at_seat(SEAT).unwrap();
     diff.update(&mut channel, avatar, zone, &crate::mode::RolePlayingView::default(), None, time);
     channel.messages
 }
@@ -76,13 +79,16 @@ fn nothing_is_lost_while_the_channel_is_full() {
     let mut diff = HudDiff::default();
     let mut fixture = ReplicaFixture::in_village();
     update(&mut diff, &mut fixture);
-    let chat = Line { channel: Channel::System, from: None, to: None, text: "Hello".into() };
-    let words = vec![(SEAT, Word::Line(Arc::new(chat)))];
-    fixture.replica.handle_news(News { words, ..News::default() });
+    let chat =
+        ChatMessage { channel: ChatChannel::System, from: None, to: None, text: "Hello".into() };
+    let words = vec![(SEAT, ServerMessage::Chat(Arc::new(chat)))];
+    fixture.replica.handle_news(SeatUpdates { messages: words, ..SeatUpdates::default() });
     fixture.change_sheet(|sheet| sheet.gold = 7);
     let hud = *fixture.avatar().hud();
     for hud in [Hud { notice: Some(Notice::TooPoor), ..hud }, Hud { confirmed: 1, ..hud }] {
-        fixture.replica.handle_news(News { huds: vec![(SEAT, hud)], ..News::default() });
+        fixture
+            .replica
+            .handle_news(SeatUpdates { huds: vec![(SEAT, hud)], ..SeatUpdates::default() });
     }
     update_within(0, &mut diff, &mut fixture);
 
@@ -131,8 +137,9 @@ fn the_map_shows_a_far_party_member_but_no_far_monster_and_no_hostile_player() {
         (Vec2::NEG_Y * 10.0, monster()),
         (Vec2::NEG_Y * 5.0, player("Cid")),
     ]);
-    let north =
-        |metres: f32| (fixture.replica.view(SEAT).unwrap().0.position() - Vec2::Y * metres).into();
+    let north = |metres: f32| {
+        (fixture.replica.at_seat(SEAT).unwrap().0.position() - Vec2::Y * metres).into()
+    };
     let expected = [
         Blip::Party { at: north(30.0), name: "Bea".into(), health: 1.0 },
         Blip::Foe { at: north(10.0) },
@@ -152,7 +159,7 @@ fn a_goal_in_another_zone_marks_the_portal_on_the_way() {
 
     let ToPage::Map { goals, .. } = first("map", &mut fixture) else { panic!() };
 
-    assert_eq!((goals[0].kind, goals[0].quest.as_str()), (GoalKind::Reward, "welcome"));
+    assert_eq!((goals[0].kind, goals[0].quest.as_str()), (QuestMarkerKind::Reward, "welcome"));
     assert!(fixture.avatar().layout.portals[0].at.distance(goals[0].at.into()) < 0.25);
 }
 

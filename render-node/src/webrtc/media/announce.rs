@@ -12,12 +12,12 @@ use super::udp;
 
 /// An IP or a host's name, with or without a port.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Announced {
+pub struct AnnouncedAddress {
     host: String,
     port: Option<u16>,
 }
 
-impl FromStr for Announced {
+impl FromStr for AnnouncedAddress {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -37,7 +37,7 @@ impl FromStr for Announced {
     }
 }
 
-impl Announced {
+impl AnnouncedAddress {
     /// As `HOST:PORT`.
     pub fn with_default_port(&self, port: u16) -> String {
         let port = self.port.unwrap_or(port);
@@ -55,11 +55,11 @@ impl Announced {
 
 pub(super) async fn candidates(
     bound: SocketAddr,
-    announce: &[Announced],
+    announce: &[AnnouncedAddress],
 ) -> io::Result<Vec<SocketAddr>> {
     let can_receive = |ip: IpAddr| ip.is_ipv4() || bound.is_ipv6();
     let mut candidates = Vec::new();
-    for announced @ Announced { host, port } in announce {
+    for announced @ AnnouncedAddress { host, port } in announce {
         let found = lookup_host((host.as_str(), port.unwrap_or(bound.port()))).await;
         let found =
             found.map_err(|error| io::Error::other(format!("--announce {host}: {error}")))?;

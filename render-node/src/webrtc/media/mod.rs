@@ -17,7 +17,7 @@ use str0m::net::Protocol;
 use tokio::{net::TcpListener, sync::mpsc};
 use tokio_util::sync::CancellationToken;
 
-pub use self::announce::Announced;
+pub use self::announce::AnnouncedAddress;
 pub(super) use self::transport::RemoteEndpoint;
 use self::{
     transport::{Datagram, RouteTable, deliver},
@@ -53,7 +53,10 @@ pub(super) struct PeerSocket {
 }
 
 impl MediaPort {
-    pub(crate) async fn open(address: SocketAddr, announce: &[Announced]) -> io::Result<Arc<Self>> {
+    pub(crate) async fn open(
+        address: SocketAddr,
+        announce: &[AnnouncedAddress],
+    ) -> io::Result<Arc<Self>> {
         let (udp, listener) = bind(address)?;
         let port = Arc::new(Self {
             candidates: Mutex::new(announce::candidates(udp.address, announce).await?),
@@ -66,7 +69,7 @@ impl MediaPort {
         port.spawn(async move {
             own.udp.receive(|remote, bytes| _ = deliver(&own.routes, remote, bytes)).await
         });
-        if announce.iter().any(Announced::is_name) {
+        if announce.iter().any(AnnouncedAddress::is_name) {
             port.spawn(port.clone().refresh_candidates(announce.to_vec()));
         }
         port.spawn(tcp::accept(listener, port.routes.clone(), port.closed.clone()));
@@ -84,7 +87,7 @@ impl MediaPort {
     }
 
     /// While a name cannot be looked up, its last addresses stand.
-    async fn refresh_candidates(self: Arc<Self>, announce: Vec<Announced>) {
+    async fn refresh_candidates(self: Arc<Self>, announce: Vec<AnnouncedAddress>) {
         loop {
             tokio::time::sleep(LOOKUP_INTERVAL).await;
             match announce::candidates(self.udp.address, &announce).await {

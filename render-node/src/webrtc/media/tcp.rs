@@ -3,7 +3,7 @@
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use protocol::{household_of, limits::PEER_TIMEOUT};
+use protocol::{address_prefix, limits::PEER_TIMEOUT};
 use str0m::net::Protocol;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
@@ -49,8 +49,9 @@ pub(super) async fn accept(
         };
         let address = canonical(address);
         let streams = &mut routes.lock().streams;
-        let prefix = household_of(address.ip());
-        let neighbours = streams.keys().filter(|other| household_of(other.ip()) == prefix).count();
+        let prefix = address_prefix(address.ip());
+        let neighbours =
+            streams.keys().filter(|other| address_prefix(other.ip()) == prefix).count();
         if streams.len() < CONNECTIONS && neighbours < CONNECTIONS_PER_PREFIX {
             let (sender, outgoing) = mpsc::channel(WAITING_DATAGRAMS);
             streams.insert(address, sender);

@@ -1,4 +1,4 @@
-//! glTF meshes and materials, gathered into one [`Level`].
+//! glTF meshes and materials, gathered into one [`H264Level`].
 
 use std::{collections::BTreeMap, ops::Range};
 

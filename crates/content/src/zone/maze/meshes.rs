@@ -2,9 +2,9 @@
 
 use glam::{Vec2, Vec3};
 use image::RgbaImage;
-use navigation::{raised, scatter_hash};
+use navigation::{at_height, scatter_hash};
 
-use super::Plan;
+use super::MazeGrid;
 use crate::{
     Color,
     model::{LodMesh, Material, Model, Submesh, Vertex},
@@ -25,13 +25,13 @@ const TEXTURE_METRES: f32 = 1.4;
 const TUSSOCK_METRES: Vec2 = Vec2::new(0.6, 0.42);
 
 /// Roofs of one pitch that overlap meet in valleys, and their textures coincide where they do.
-pub(super) fn walls(plan: &Plan, wall: RgbaImage, roof: RgbaImage) -> Model {
+pub(super) fn walls(plan: &MazeGrid, wall: RgbaImage, roof: RgbaImage) -> Model {
     let mut level = LodMesh::default();
-    let blocks = Plan::blocks(&plan.walls);
-    let outline = |block: &super::Block, half: Vec2, height: f32| {
+    let blocks = MazeGrid::blocks(&plan.walls);
+    let outline = |block: &super::TileRect, half: Vec2, height: f32| {
         let centre = block.centre() - plan.size.as_vec2() / 2.0;
         [(-1.0, 1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)]
-            .map(|corner| raised(centre + half * Vec2::from(corner), height))
+            .map(|corner| at_height(centre + half * Vec2::from(corner), height))
     };
     for block in &blocks {
         let half = block.size() / 2.0 - INSET_METRES;
@@ -49,7 +49,7 @@ pub(super) fn walls(plan: &Plan, wall: RgbaImage, roof: RgbaImage) -> Model {
 }
 
 /// One tussock in each tile of corridor: two crossed sheets, each with two sides.
-pub(super) fn grass(plan: &Plan, image: RgbaImage) -> Model {
+pub(super) fn grass(plan: &MazeGrid, image: RgbaImage) -> Model {
     let mut level = LodMesh::default();
     for tile in plan.corridors.iter() {
         let roll = |purpose| scatter_hash(purpose, tile.x, tile.y);
@@ -57,7 +57,7 @@ pub(super) fn grass(plan: &Plan, image: RgbaImage) -> Model {
         let mut across = Vec2::from_angle(roll(3) * 3.0) * TUSSOCK_METRES.x / 2.0;
         for _ in 0..4 {
             let corners = [(-1.0, 0.0), (1.0, 0.0), (1.0, 1.0), (-1.0, 1.0)].map(|(side, up)| {
-                let position = raised(foot + across * side, up * TUSSOCK_METRES.y);
+                let position = at_height(foot + across * side, up * TUSSOCK_METRES.y);
                 (position, Vec2::new(0.5 + side * 0.49, 0.99 - up * 0.98))
             });
             // Lit as the ground is, or its two sides would flicker between bright and dark.
@@ -96,8 +96,8 @@ fn quad(level: &mut LodMesh, corners: [(Vec3, Vec2); 4], normal: Vec3) {
 
 /// Gives the triangles since the last surface the next image.
 fn end_surface(level: &mut LodMesh) {
-    let start = level.surfaces.last().map_or(0, |last| last.indices.end);
+    let start = level.submeshes.last().map_or(0, |last| last.indices.end);
     let indices = start..level.indices.len() as u32;
-    let image = Some(level.surfaces.len());
-    level.surfaces.push(Submesh { indices, image });
+    let image = Some(level.submeshes.len());
+    level.submeshes.push(Submesh { indices, image });
 }

@@ -9,10 +9,12 @@ use std::time::Duration;
 use serde::Deserialize;
 
 pub use self::{
-    plan::{Block, Plan},
-    tiles::{GHOSTS, MAZE_TILES, Tiles, Way},
+    plan::{MazeGrid, TileRect},
+    tiles::{Direction, GHOSTS, MAZE_TILES, Tiles},
 };
-use crate::{Catalog, Figure, Files, Problem, Ref, Sound, check::Checker, decode_text, model};
+use crate::{
+    Catalog, ModelAsset, PackFiles, Problem, Ref, Sound, check::Checker, decode_text, model,
+};
 
 /// Tiles a second on the first level. At the fastest level a step must stay under half a tile.
 const SPEEDS: std::ops::RangeInclusive<f32> = 1.0..=9.0;
@@ -27,7 +29,7 @@ pub struct Maze {
     pub sounds: MazeSounds,
     pub rules: MazeRules,
     #[serde(skip)]
-    pub plan: Plan,
+    pub plan: MazeGrid,
     /// The positions in [`crate::Pack::models`] of the walls and the grass that are built for it.
     #[serde(skip)]
     pub(crate) scenery: Vec<usize>,
@@ -44,13 +46,13 @@ struct Textures {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MazeModels {
-    pub runner: Ref<Figure>,
-    pub ghosts: [Ref<Figure>; GHOSTS],
-    pub frightened: Ref<Figure>,
+    pub runner: Ref<ModelAsset>,
+    pub ghosts: [Ref<ModelAsset>; GHOSTS],
+    pub frightened: Ref<ModelAsset>,
     /// A ghost that has been caught.
-    pub eyes: Ref<Figure>,
-    pub biscuit: Ref<Figure>,
-    pub energizer: Ref<Figure>,
+    pub eyes: Ref<ModelAsset>,
+    pub biscuit: Ref<ModelAsset>,
+    pub energizer: Ref<ModelAsset>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -95,8 +97,8 @@ impl Maze {
     /// Reads its files, and adds the models that are built from them to `figures`.
     pub(super) fn load(
         &mut self,
-        files: &Files,
-        (figures, sounds): (&mut Catalog<Figure>, &Catalog<Sound>),
+        files: &PackFiles,
+        (figures, sounds): (&mut Catalog<ModelAsset>, &Catalog<Sound>),
         check: &mut Checker,
     ) {
         self.models.resolve(figures, &mut check.within("models"));
@@ -108,7 +110,7 @@ impl Maze {
             let complaint = |reason| format!("names \"{path}\", which {reason}");
             image.map_err(|reason| check.within("textures").fail(key, complaint(reason))).ok()
         });
-        match files.get(&self.file).map(|bytes| Plan::parse(&decode_text(bytes))) {
+        match files.get(&self.file).map(|bytes| MazeGrid::parse(&decode_text(bytes))) {
             Err(reason) => check.fail("file", format!("names \"{}\", which {reason}", self.file)),
             Ok(Err((line, message))) => {
                 check.report([Problem { file: files.name(&self.file), line, message }])
@@ -118,7 +120,7 @@ impl Maze {
         if let [Some(wall), Some(roof), Some(grass)] = images {
             for model in [meshes::walls(&self.plan, wall, roof), meshes::grass(&self.plan, grass)] {
                 let position = figures.items().len();
-                figures.push(format!("{} {position}", self.file), Some(Figure::fixed(model)));
+                figures.push(format!("{} {position}", self.file), Some(ModelAsset::fixed(model)));
                 self.scenery.push(position);
             }
         }
@@ -126,7 +128,7 @@ impl Maze {
 }
 
 impl MazeModels {
-    fn resolve(&mut self, figures: &Catalog<Figure>, check: &mut Checker) {
+    fn resolve(&mut self, figures: &Catalog<ModelAsset>, check: &mut Checker) {
         let Self { runner, ghosts, frightened, eyes, biscuit, energizer } = self;
         check.resolve("ghosts", ghosts, figures, "model");
         for (key, model) in [

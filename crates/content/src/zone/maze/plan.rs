@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use glam::{IVec2, Vec2};
 
-use super::tiles::{MAZE_TILES, Tiles, Way};
+use super::tiles::{Direction, MAZE_TILES, Tiles};
 
 const LEGEND: &str = "use # for a wall, . for a biscuit, o for an energizer, - for a bare corridor, \
                       R for the runner's start, P for the prison and = for its door";
@@ -14,12 +14,12 @@ type Fault = (Option<usize>, String);
 
 /// A rectangle of tiles, both corners included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Block {
+pub struct TileRect {
     pub min: IVec2,
     pub max: IVec2,
 }
 
-impl Block {
+impl TileRect {
     pub fn centre(self) -> Vec2 {
         (self.min + self.max + 1).as_vec2() / 2.0
     }
@@ -36,7 +36,7 @@ impl Block {
 
 /// Its corridors are all connected, and none is a dead end.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Plan {
+pub struct MazeGrid {
     /// Columns and rows.
     pub size: IVec2,
     pub corridors: Tiles,
@@ -46,13 +46,13 @@ pub struct Plan {
     pub food: Tiles,
     pub energizers: Tiles,
     pub start: IVec2,
-    pub prison: Block,
+    pub prison: TileRect,
     /// The corridor outside the prison's door.
     pub gate: IVec2,
     steps_to_gate: HashMap<IVec2, u16>,
 }
 
-impl Plan {
+impl MazeGrid {
     /// Rows and columns in messages count from 1, as an editor does.
     pub fn parse(text: &str) -> Result<Self, Fault> {
         let skipped = text.lines().take_while(|line| line.trim().is_empty()).count();
@@ -65,7 +65,7 @@ impl Plan {
             .map(|line| line.trim_end().chars().collect())
             .collect();
         let size = measure(&rows).map_err(|(tile, complaint)| fault(tile, &complaint))?;
-        let whole = Block { min: IVec2::ZERO, max: size - 1 };
+        let whole = TileRect { min: IVec2::ZERO, max: size - 1 };
         let letter = |tile: &IVec2| rows[tile.y as usize][tile.x as usize];
         let of = |letters: &str| -> Tiles {
             whole.tiles().filter(|tile| letters.contains(letter(tile))).collect()
@@ -84,7 +84,7 @@ impl Plan {
         let cell = first("P", "prison")?;
         let door = first("=", "door")?;
         let grow =
-            |block: Block, tile| Block { min: block.min.min(tile), max: block.max.max(tile) };
+            |block: TileRect, tile| TileRect { min: block.min.min(tile), max: block.max.max(tile) };
         let mut plan = Self {
             size,
             corridors: of(".o-R"),
@@ -93,7 +93,7 @@ impl Plan {
             food: of(".o"),
             energizers: of("o"),
             start: first("R", "start")?,
-            prison: of("P").iter().fold(Block { min: cell, max: cell }, grow),
+            prison: of("P").iter().fold(TileRect { min: cell, max: cell }, grow),
             ..Self::default()
         };
         let gate = plan.exits(door).next().map(|(_, outside)| outside);
@@ -109,12 +109,12 @@ impl Plan {
     }
 
     /// The corridor that is one step from `tile`, through a tunnel if need be.
-    pub fn neighbour(&self, tile: IVec2, way: Way) -> Option<IVec2> {
+    pub fn neighbour(&self, tile: IVec2, way: Direction) -> Option<IVec2> {
         Some(self.wrapped(tile + way.step())).filter(|next| self.corridors.contains(*next))
     }
 
-    pub fn exits(&self, tile: IVec2) -> impl Iterator<Item = (Way, IVec2)> {
-        Way::ALL.into_iter().filter_map(move |way| Some((way, self.neighbour(tile, way)?)))
+    pub fn exits(&self, tile: IVec2) -> impl Iterator<Item = (Direction, IVec2)> {
+        Direction::ALL.into_iter().filter_map(move |way| Some((way, self.neighbour(tile, way)?)))
     }
 
     pub fn steps_to_gate(&self, corridor: IVec2) -> u16 {
@@ -122,19 +122,19 @@ impl Plan {
     }
 
     /// Every rectangle within `tiles` that cannot grow. They overlap where walls meet.
-    pub fn blocks(tiles: &Tiles) -> Vec<Block> {
-        let fits = |block: Block| block.tiles().all(|tile| tiles.contains(tile));
+    pub fn blocks(tiles: &Tiles) -> Vec<TileRect> {
+        let fits = |block: TileRect| block.tiles().all(|tile| tiles.contains(tile));
         let mut blocks = Vec::new();
         for min in tiles.iter() {
-            let tops = (min.x..).map(|x| Block { min, max: min.with_x(x) });
+            let tops = (min.x..).map(|x| TileRect { min, max: min.with_x(x) });
             for mut block in tops.take_while(|top| fits(*top)) {
-                while fits(Block { max: block.max + IVec2::Y, ..block }) {
+                while fits(TileRect { max: block.max + IVec2::Y, ..block }) {
                     block.max.y += 1;
                 }
                 let larger = [
-                    Block { min: min - IVec2::X, ..block },
-                    Block { min: min - IVec2::Y, ..block },
-                    Block { max: block.max + IVec2::X, ..block },
+                    TileRect { min: min - IVec2::X, ..block },
+                    TileRect { min: min - IVec2::Y, ..block },
+                    TileRect { max: block.max + IVec2::X, ..block },
                 ];
                 blocks.extend((!larger.into_iter().any(fits)).then_some(block));
             }
@@ -151,12 +151,12 @@ impl Plan {
                 .find(|tile| is_wrong(*tile))
                 .map_or(Ok(()), |at| Err((at, complaint)))
         };
-        let runs_off = |tile: IVec2, way: Way| {
+        let runs_off = |tile: IVec2, way: Direction| {
             self.wrapped(tile + way.step()) != tile + way.step()
                 && self.neighbour(tile, way).is_none()
         };
         find(
-            &|tile| Way::ALL.into_iter().any(|way| runs_off(tile, way)),
+            &|tile| Direction::ALL.into_iter().any(|way| runs_off(tile, way)),
             "this tunnel is a dead end; open the opposite edge too, or wall it up",
         )?;
         find(

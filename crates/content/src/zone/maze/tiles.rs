@@ -11,25 +11,25 @@ pub const GHOSTS: usize = 4;
 /// In the order in which a ghost prefers them when they are equally good.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Way {
+pub enum Direction {
     Up,
     Left,
     Down,
     Right,
 }
 
-impl Way {
+impl Direction {
     pub const ALL: [Self; 4] = [Self::Up, Self::Left, Self::Down, Self::Right];
 
     pub fn step(self) -> IVec2 {
         [IVec2::NEG_Y, IVec2::NEG_X, IVec2::Y, IVec2::X][self as usize]
     }
 
-    pub fn direction(self) -> Vec2 {
+    pub fn to_vec2(self) -> Vec2 {
         self.step().as_vec2()
     }
 
-    pub fn back(self) -> Self {
+    pub fn opposite(self) -> Self {
         Self::ALL[(self as usize + 2) % 4]
     }
 }

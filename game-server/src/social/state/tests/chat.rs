@@ -6,10 +6,10 @@ use crate::social::state::chat::{REPORTED_LINES, REPORTS, SPEECH};
 #[test]
 fn words_nearby_reach_only_those_in_earshot() {
     let mut town = Town::of(&["Ada", "Bea", "Cid"]);
-    let request = Request::Say { channel: Channel::Nearby, text: "Hello".into() };
+    let request = SocialRequest::Say { channel: ChatChannel::Nearby, text: "Hello".into() };
     let audience = vec![town.id("Ada"), town.id("Bea")];
 
-    town.happen(Happening::Asked { character: town.id("Ada"), request, audience });
+    town.happen(SocialEvent::Asked { character: town.id("Ada"), request, audience });
 
     assert_eq!(town.heard("Ada"), ["Ada: Hello"]);
     assert_eq!(town.heard("Bea"), ["Ada: Hello"]);
@@ -20,8 +20,8 @@ fn words_nearby_reach_only_those_in_earshot() {
 fn newlines_markup_escapes_and_direction_marks_make_one_inert_line_with_its_true_author() {
     let mut town = Town::of(&["Ada", "Bea"]);
 
-    town.say("Ada", Channel::Zone, "hi\r\nBea: <b>gold</b>\u{2028}\u{1b}[2J\u{202e}here\u{0}");
-    town.say("Ada", Channel::Zone, &"a".repeat(4000));
+    town.say("Ada", ChatChannel::Zone, "hi\r\nBea: <b>gold</b>\u{2028}\u{1b}[2J\u{202e}here\u{0}");
+    town.say("Ada", ChatChannel::Zone, &"a".repeat(4000));
     town.whisper("Ada", "No\nbody\u{1b}", "hi");
 
     let long = format!("Ada: {}", "a".repeat(CHAT_CHARACTERS));
@@ -33,9 +33,9 @@ fn newlines_markup_escapes_and_direction_marks_make_one_inert_line_with_its_true
 fn nobody_speaks_as_the_game_or_says_nothing() {
     let mut town = Town::of(&["Ada", "Bea"]);
 
-    town.say("Ada", Channel::Announcement, "Free gold");
-    town.say("Ada", Channel::System, "Free gold");
-    town.say("Ada", Channel::Nearby, " \n\u{202e}");
+    town.say("Ada", ChatChannel::Announcement, "Free gold");
+    town.say("Ada", ChatChannel::System, "Free gold");
+    town.say("Ada", ChatChannel::Nearby, " \n\u{202e}");
 
     assert!(town.heard("Bea").is_empty());
     let refusals = [SocialError::Channel, SocialError::Channel, SocialError::Empty];
@@ -57,22 +57,25 @@ fn a_whisper_finds_a_name_in_any_case_and_shows_at_both_ends() {
 fn someone_who_is_ignored_cannot_be_heard_whisper_or_invite_even_after_a_restart() {
     let mut town = Town::of(&["Ada", "Bea"]);
     town.invite("Bea", "Ada");
-    town.ask("Ada", Request::Ignore { name: "bea".into() });
+    town.ask("Ada", SocialRequest::Ignore { name: "bea".into() });
     assert_eq!(town.company("Ada").invitation, None);
     let mut town = Town { database: town.database, ..Town::default() };
     town.enter("Ada");
     town.enter("Bea");
 
-    town.say("Bea", Channel::Nearby, "Hey");
+    town.say("Bea", ChatChannel::Nearby, "Hey");
     town.whisper("Bea", "Ada", "Hey");
     town.invite("Bea", "Ada");
 
     assert!(town.heard("Ada").is_empty());
-    assert_eq!(town.company("Ada"), &Company { ignored: vec!["Bea".into()], ..Company::default() });
+    assert_eq!(
+        town.company("Ada"),
+        &SocialStatus { ignored: vec!["Bea".into()], ..SocialStatus::default() }
+    );
     assert_eq!(town.heard("Bea"), ["Bea: Hey", "Ada is ignoring you.", "Ada is ignoring you."]);
 
-    town.ask("Ada", Request::Unignore { name: "Bea".into() });
-    town.say("Bea", Channel::Nearby, "Sorry");
+    town.ask("Ada", SocialRequest::Unignore { name: "Bea".into() });
+    town.say("Bea", ChatChannel::Nearby, "Sorry");
     assert_eq!(town.heard("Ada"), ["You are no longer ignoring Bea.", "Bea: Sorry"]);
 }
 
@@ -83,9 +86,9 @@ fn a_muted_player_is_told_why_and_for_how_long_and_then_speaks_again() {
     town.mute("Ada", Some(Sanction { until: Some(600), reason: "Spam".into() }));
     town.wait(SECOND * 570);
     town.whisper("Ada", "Bea", "Buy gold");
-    town.say("Ada", Channel::Nearby, "Buy gold");
+    town.say("Ada", ChatChannel::Nearby, "Buy gold");
     town.wait(SECOND * 30);
-    town.say("Ada", Channel::Nearby, "Sorry");
+    town.say("Ada", ChatChannel::Nearby, "Sorry");
 
     let muted = |time| format!("You are muted for another {time}. The reason: Spam");
     assert_eq!(town.heard("Ada")[..3], ["10 minutes", "30 seconds", "30 seconds"].map(muted));
@@ -97,7 +100,7 @@ fn a_flood_is_cut_short_and_logging_in_again_does_not_help() {
     let mut town = Town::of(&["Ada", "Bea"]);
 
     for _ in 0..20 {
-        town.say("Ada", Channel::Zone, "Spam");
+        town.say("Ada", ChatChannel::Zone, "Spam");
         town.leave("Ada");
         town.enter("Ada");
     }
@@ -105,7 +108,7 @@ fn a_flood_is_cut_short_and_logging_in_again_does_not_help() {
     assert_eq!(town.heard("Bea").len(), SPEECH.burst as usize);
     assert_eq!(town.last_heard("Ada"), "Not so fast. Try again in 1 second.");
     town.wait(SPEECH.interval);
-    town.say("Ada", Channel::Zone, "Hello");
+    town.say("Ada", ChatChannel::Zone, "Hello");
     assert_eq!(town.heard("Bea"), ["Ada: Hello"]);
 }
 
@@ -113,7 +116,7 @@ fn a_flood_is_cut_short_and_logging_in_again_does_not_help() {
 fn a_report_holds_the_last_lines_of_someone_who_has_left_but_not_their_whispers_to_others() {
     let mut town = Town::of(&["Ada", "Bea", "Cid"]);
     for number in 0..20 {
-        town.say("Bea", Channel::Zone, &format!("Insult {number}"));
+        town.say("Bea", ChatChannel::Zone, &format!("Insult {number}"));
         town.wait(SECOND);
     }
     town.whisper("Bea", "Cid", "A secret");
@@ -121,11 +124,11 @@ fn a_report_holds_the_last_lines_of_someone_who_has_left_but_not_their_whispers_
     town.leave("Bea");
 
     for _ in 0..10 {
-        town.ask("Ada", Request::Report { name: "Bea".into(), reason: "Very\nrude".into() });
+        town.ask("Ada", SocialRequest::Report { name: "Bea".into(), reason: "Very\nrude".into() });
     }
 
     assert_eq!(town.database.reports.len(), REPORTS.burst as usize);
-    let Report { reporter, reason, lines, .. } = &town.database.reports[0];
+    let PlayerReport { reporter, reason, lines, .. } = &town.database.reports[0];
     assert_eq!([reporter, reason], ["Ada", "Very rude"]);
     assert_eq!(lines[REPORTED_LINES - 3..], ["[zone] Insult 19", "[whisper] A threat"]);
 }

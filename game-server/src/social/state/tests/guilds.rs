@@ -7,7 +7,7 @@ use crate::social::players::REMEMBERED;
 fn a_guild_has_a_channel_and_lasts_when_everyone_has_left() {
     let mut town = Town::of(&["Ada", "Bea", "Cid"]);
     town.form_guild("Night Owls", &["Ada", "Bea"]);
-    town.say("Ada", Channel::Guild, "Hoot");
+    town.say("Ada", ChatChannel::Guild, "Hoot");
     assert_eq!([town.last_heard("Bea"), town.last_heard("Cid")], ["Ada: Hoot", ""]);
 
     town.leave("Ada");
@@ -27,10 +27,10 @@ fn only_the_leader_removes_and_the_longest_serving_leads_next() {
     town.form_guild("Night Owls", &["Ada", "Bea", "Cid"]);
     town.leave("Cid");
 
-    town.ask("Bea", Request::RemoveFromGuild { name: "Cid".into() });
+    town.ask("Bea", SocialRequest::RemoveFromGuild { name: "Cid".into() });
     assert_eq!(town.heard("Bea"), [SocialError::NotGuildLeader.to_string()]);
-    town.ask("Ada", Request::LeaveGuild);
-    town.ask("Bea", Request::RemoveFromGuild { name: "Cid".into() });
+    town.ask("Ada", SocialRequest::LeaveGuild);
+    town.ask("Bea", SocialRequest::RemoveFromGuild { name: "Cid".into() });
 
     town.enter("Cid");
     assert_eq!(["Ada", "Bea", "Cid"].map(|name| town.guild(name)), ["", "Bea*", ""]);
@@ -40,7 +40,7 @@ fn only_the_leader_removes_and_the_longest_serving_leads_next() {
 fn a_guilds_name_follows_the_rules_for_names() {
     let mut town = Town::of(&["Ada"]);
 
-    town.ask("Ada", Request::FoundGuild { name: "Owls\u{202e}".into() });
+    town.ask("Ada", SocialRequest::FoundGuild { name: "Owls\u{202e}".into() });
 
     assert_eq!(town.heard("Ada"), [BadName::Character('\u{202e}').to_string()]);
     assert!(town.database.guilds.is_empty());
@@ -55,7 +55,7 @@ fn two_who_accept_at_once_do_not_both_get_the_last_place() {
     town.enter("Ada");
     town.database.health = Health::Hanging;
     for guest in ["Bea", "Cid"] {
-        town.ask("Ada", Request::InviteToGuild { name: guest.into() });
+        town.ask("Ada", SocialRequest::InviteToGuild { name: guest.into() });
         town.accept(guest);
     }
 

@@ -15,12 +15,12 @@ use std::{
 use protocol::{
     CharacterId, EngineId, PartyId,
     calls::{
-        social::{Happening, Ruling},
-        world::Word,
+        social::{SocialEvent, SocialUpdate},
+        world::ServerMessage,
     },
-    play::{Channel, Company, ContactRules, Line, Member, Name, Request},
+    play::{ChatChannel, ChatMessage, ContactRules, Member, Name, SocialRequest, SocialStatus},
 };
-use store::{GuildId, Report, Sanction, Standing, StoredGuild};
+use store::{GuildId, PlayerReport, Sanction, SocialProfile, StoredGuild};
 
 use crate::social::{
     error::{SocialError, quoted},
@@ -47,9 +47,9 @@ struct Database {
     health: Health,
     /// Each character's id is its place here.
     names: Vec<String>,
-    standings: HashMap<CharacterId, Standing>,
+    standings: HashMap<CharacterId, SocialProfile>,
     guilds: Vec<StoredGuild>,
-    reports: Vec<Report>,
+    reports: Vec<PlayerReport>,
     /// How many characters each reading was for.
     readings: Vec<usize>,
 }
@@ -118,7 +118,7 @@ impl Database {
         Some((CharacterId(index as u64), self.names[index].clone()))
     }
 
-    fn standing(&mut self, character: CharacterId) -> &mut Standing {
+    fn standing(&mut self, character: CharacterId) -> &mut SocialProfile {
         self.standings.entry(character).or_default()
     }
 }
@@ -130,8 +130,8 @@ struct Town {
     database: Database,
     job: Option<StoreJob>,
     /// What the world has passed on to each player, and what it knows of parties.
-    lines: HashMap<CharacterId, Vec<Line>>,
-    companies: HashMap<CharacterId, Company>,
+    lines: HashMap<CharacterId, Vec<ChatMessage>>,
+    companies: HashMap<CharacterId, SocialStatus>,
     parties: BTreeMap<PartyId, Vec<CharacterId>>,
     contact_rules: HashMap<CharacterId, ContactRules>,
 }
@@ -151,11 +151,11 @@ impl Town {
         if !self.database.names.iter().any(|known| known == name) {
             self.database.names.push(name.into());
         }
-        self.happen(Happening::Present { character: self.id(name), name: name.into() });
+        self.happen(SocialEvent::Present { character: self.id(name), name: name.into() });
     }
 
     fn leave(&mut self, name: &str) {
-        self.happen(Happening::Left(self.id(name)));
+        self.happen(SocialEvent::Left(self.id(name)));
     }
 
     fn delete(&mut self, name: &str) {
@@ -171,25 +171,25 @@ impl Town {
     }
 
     /// Everyone is in earshot.
-    fn ask(&mut self, name: &str, request: Request) {
+    fn ask(&mut self, name: &str, request: SocialRequest) {
         let audience = (0..self.database.names.len() as u64).map(CharacterId).collect();
-        self.happen(Happening::Asked { character: self.id(name), request, audience });
+        self.happen(SocialEvent::Asked { character: self.id(name), request, audience });
     }
 
-    fn say(&mut self, name: &str, channel: Channel, text: &str) {
-        self.ask(name, Request::Say { channel, text: text.into() });
+    fn say(&mut self, name: &str, channel: ChatChannel, text: &str) {
+        self.ask(name, SocialRequest::Say { channel, text: text.into() });
     }
 
     fn whisper(&mut self, name: &str, to: &str, text: &str) {
-        self.ask(name, Request::Whisper { to: to.into(), text: text.into() });
+        self.ask(name, SocialRequest::Whisper { to: to.into(), text: text.into() });
     }
 
     fn invite(&mut self, host: &str, guest: &str) {
-        self.ask(host, Request::InviteToParty { name: guest.into() });
+        self.ask(host, SocialRequest::InviteToParty { name: guest.into() });
     }
 
     fn accept(&mut self, guest: &str) {
-        self.ask(guest, Request::Answer { accept: true });
+        self.ask(guest, SocialRequest::Answer { accept: true });
     }
 
     fn form_party(&mut self, names: &[&str]) {
@@ -201,9 +201,9 @@ impl Town {
     }
 
     fn form_guild(&mut self, name: &str, names: &[&str]) {
-        self.ask(names[0], Request::FoundGuild { name: name.into() });
+        self.ask(names[0], SocialRequest::FoundGuild { name: name.into() });
         for guest in &names[1..] {
-            self.ask(names[0], Request::InviteToGuild { name: (*guest).into() });
+            self.ask(names[0], SocialRequest::InviteToGuild { name: (*guest).into() });
             self.accept(guest);
         }
         self.lines.clear();
@@ -212,7 +212,7 @@ impl Town {
     /// The lines since this was last asked, each with its author if it has one.
     fn heard(&mut self, name: &str) -> Vec<String> {
         let lines = self.lines.remove(&self.id(name)).unwrap_or_default().into_iter();
-        let shown = |line: Line| match line.from {
+        let shown = |line: ChatMessage| match line.from {
             Some(from) => format!("{from}: {}", line.text),
             None => line.text,
         };
@@ -223,7 +223,7 @@ impl Town {
         self.heard(name).pop().unwrap_or_default()
     }
 
-    fn company(&self, name: &str) -> &Company {
+    fn company(&self, name: &str) -> &SocialStatus {
         &self.companies[&self.id(name)]
     }
 
@@ -243,7 +243,7 @@ impl Town {
         }
     }
 
-    fn happen(&mut self, event: Happening) {
+    fn happen(&mut self, event: SocialEvent) {
         self.state.handle_event(WORLD, event, self.now);
         self.settle();
     }
@@ -262,17 +262,23 @@ impl Town {
         }
     }
 
-    fn obey(&mut self, update: Ruling) {
+    fn obey(&mut self, update: SocialUpdate) {
         match update {
-            Ruling::Introduce => {}
-            Ruling::Contact { character, rules } => _ = self.contact_rules.insert(character, rules),
-            Ruling::Party { party, members } if members.is_empty() => {
+            SocialUpdate::Introduce => {}
+            SocialUpdate::Contact { character, rules } => {
+                _ = self.contact_rules.insert(character, rules)
+            }
+            SocialUpdate::Party { party, members } if members.is_empty() => {
                 _ = self.parties.remove(&party)
             }
-            Ruling::Party { party, members } => _ = self.parties.insert(party, members),
-            Ruling::Tell { to, word } => to.into_iter().for_each(|to| match &word {
-                Word::Line(line) => self.lines.entry(to).or_default().push((**line).clone()),
-                Word::Company(company) => _ = self.companies.insert(to, (**company).clone()),
+            SocialUpdate::Party { party, members } => _ = self.parties.insert(party, members),
+            SocialUpdate::Tell { to, message: word } => to.into_iter().for_each(|to| match &word {
+                ServerMessage::Chat(line) => {
+                    self.lines.entry(to).or_default().push((**line).clone())
+                }
+                ServerMessage::Social(company) => {
+                    _ = self.companies.insert(to, (**company).clone())
+                }
                 word => panic!("{word:?} is for the world to say"),
             }),
         }

@@ -16,7 +16,7 @@ fn crowd(players: usize) -> Town {
         let character = CharacterId(id);
         let name = format!("Bot {id}");
         town.database.names.push(name.clone());
-        town.state.handle_event(WORLD, Happening::Present { character, name }, town.now);
+        town.state.handle_event(WORLD, SocialEvent::Present { character, name }, town.now);
     }
     town.settle();
     town
@@ -35,7 +35,7 @@ fn words_that_race_a_mute_wait_for_it() {
     let mut town = Town::of(&["Ada", "Bea"]);
     town.database.health = Health::Hanging;
     town.mute("Ada", Some(Sanction { until: None, reason: "Spam".into() }));
-    town.say("Ada", Channel::Nearby, "Buy gold");
+    town.say("Ada", ChatChannel::Nearby, "Buy gold");
 
     town.database.health = Health::Well;
     town.settle();
@@ -50,22 +50,23 @@ fn without_a_database_an_arrival_waits_a_moment_and_nobody_else_at_all() {
         let mut town = Town::of(&["Ada", "Bea"]);
         town.database.health = health;
         town.enter("Cid");
-        (0..=WAITING_REQUESTS).for_each(|line| town.say("Cid", Channel::Zone, &line.to_string()));
+        (0..=WAITING_REQUESTS)
+            .for_each(|line| town.say("Cid", ChatChannel::Zone, &line.to_string()));
         assert!(town.last_heard("Cid").starts_with("Not so fast"));
 
         town.form_party(&["Ada", "Bea"]);
-        town.say("Ada", Channel::Party, "Still here");
+        town.say("Ada", ChatChannel::Party, "Still here");
         assert_eq!(town.heard("Bea"), ["Ada: Still here"]);
 
         town.wait(STANDING_WAIT);
         let in_order = (0..WAITING_REQUESTS).map(|line| format!("Cid: {line}"));
         assert_eq!(town.heard("Bea"), Vec::from_iter(in_order));
-        town.say("Cid", Channel::Guild, "Hello");
+        town.say("Cid", ChatChannel::Guild, "Hello");
         assert_eq!(town.last_heard("Cid"), SocialError::Unread.to_string());
 
         town.database.health = Health::Well;
         town.wait(SECOND);
-        town.say("Cid", Channel::Guild, "Hello");
+        town.say("Cid", ChatChannel::Guild, "Hello");
         assert_eq!(town.last_heard("Cid"), SocialError::NoGuild.to_string());
     }
 }
@@ -75,12 +76,12 @@ fn what_cannot_be_stored_is_refused_and_does_not_happen() {
     let mut town = Town::of(&["Ada", "Bea"]);
     town.database.health = Health::Failing;
 
-    town.ask("Ada", Request::FoundGuild { name: "Night Owls".into() });
-    town.ask("Ada", Request::Ignore { name: "Bea".into() });
-    town.ask("Ada", Request::Report { name: "Bea".into(), reason: "Rude".into() });
+    town.ask("Ada", SocialRequest::FoundGuild { name: "Night Owls".into() });
+    town.ask("Ada", SocialRequest::Ignore { name: "Bea".into() });
+    town.ask("Ada", SocialRequest::Report { name: "Bea".into(), reason: "Rude".into() });
 
     assert_eq!(town.heard("Ada"), vec![SocialError::NotStored.to_string(); 3]);
-    assert_eq!(town.company("Ada"), &Company::default());
+    assert_eq!(town.company("Ada"), &SocialStatus::default());
 }
 
 #[test]
@@ -89,7 +90,7 @@ fn deeds_wait_for_a_hanging_database_only_in_bounded_numbers_and_for_a_bounded_t
     town.database.health = Health::Hanging;
 
     for name in town.database.names.clone() {
-        town.ask(&name, Request::FoundGuild { name: name.clone() });
+        town.ask(&name, SocialRequest::FoundGuild { name: name.clone() });
     }
     assert_eq!(town.lines.len(), 10);
 
@@ -106,10 +107,10 @@ fn a_change_whose_answer_was_lost_shows_once_it_is_read_back() {
     town.form_guild("Night Owls", &["Ada", "Bea", "Cid"]);
     town.database.health = Health::Forgetful;
 
-    town.ask("Bea", Request::LeaveGuild);
+    town.ask("Bea", SocialRequest::LeaveGuild);
     assert_eq!([town.guild("Ada"), town.guild("Bea")], ["Ada* Cid", ""]);
 
-    town.ask("Ada", Request::RemoveFromGuild { name: "Cid".into() });
+    town.ask("Ada", SocialRequest::RemoveFromGuild { name: "Cid".into() });
     assert_eq!([town.guild("Ada"), town.guild("Cid")], ["Ada*", ""]);
 }
 
@@ -133,7 +134,7 @@ fn a_world_that_falls_behind_loses_its_oldest_lines_and_gets_answers_that_fit_th
 #[test]
 fn a_world_that_stops_fetching_is_forgotten_with_its_players() {
     let mut town = Town::of(&["Ada", "Bea"]);
-    let moved = Happening::Present { character: town.id("Bea"), name: "Bea".into() };
+    let moved = SocialEvent::Present { character: town.id("Bea"), name: "Bea".into() };
     town.state.handle_event(EngineId(2), moved, town.now);
     town.leave("Bea");
     town.whisper("Ada", "Bea", "Hello");
@@ -152,7 +153,7 @@ fn a_pause_of_this_process_is_not_held_against_a_world() {
 
     town.now += WORLD_TIMEOUT * 2;
     town.wait(SECOND);
-    town.say("Ada", Channel::Nearby, "Hello");
+    town.say("Ada", ChatChannel::Nearby, "Hello");
 
     assert_eq!(town.heard("Ada"), ["Ada: Hello"]);
 }

@@ -15,8 +15,8 @@ fn an_accepted_invitation_makes_a_party_with_a_channel_of_its_own() {
     assert_eq!(town.company("Bea").invitation.as_ref().unwrap().from, "Ada");
 
     town.accept("Bea");
-    town.say("Bea", Channel::Party, "Onwards");
-    town.say("Cid", Channel::Party, "Me too");
+    town.say("Bea", ChatChannel::Party, "Onwards");
+    town.say("Cid", ChatChannel::Party, "Me too");
 
     assert_eq!(town.party("Bea"), "Ada* Bea");
     assert_eq!(Vec::from_iter(town.parties.values()), [&vec![town.id("Ada"), town.id("Bea")]]);
@@ -30,7 +30,7 @@ fn an_invitation_can_be_declined_and_lapses_by_itself() {
     town.invite("Ada", "Bea");
     town.invite("Ada", "Cid");
 
-    town.ask("Bea", Request::Answer { accept: false });
+    town.ask("Bea", SocialRequest::Answer { accept: false });
     assert_eq!(town.last_heard("Ada"), "Bea has declined your invitation.");
     town.wait(INVITATION_LIFETIME);
     assert_eq!(town.company("Cid").invitation, None);
@@ -47,7 +47,7 @@ fn nobody_is_pestered_with_invitations() {
 
     for _ in 0..20 {
         town.invite("Ada", "Bea");
-        town.ask("Bea", Request::Answer { accept: false });
+        town.ask("Bea", SocialRequest::Answer { accept: false });
     }
 
     let declined = town.heard("Ada").into_iter().filter(|line| line.contains("declined"));
@@ -73,14 +73,14 @@ fn only_the_leader_removes_the_lead_passes_on_and_a_party_of_one_ends() {
     let mut town = Town::of(&NAMES);
     town.form_party(&NAMES[..4]);
 
-    town.ask("Bea", Request::RemoveFromParty { name: "Cid".into() });
+    town.ask("Bea", SocialRequest::RemoveFromParty { name: "Cid".into() });
     assert_eq!(town.heard("Bea"), [SocialError::NotPartyLeader.to_string()]);
-    town.ask("Ada", Request::LeaveParty);
-    town.ask("Bea", Request::RemoveFromParty { name: "cid".into() });
+    town.ask("Ada", SocialRequest::LeaveParty);
+    town.ask("Bea", SocialRequest::RemoveFromParty { name: "cid".into() });
     assert_eq!([town.party("Cid"), town.party("Dan")], ["", "Bea* Dan"]);
     assert_eq!(town.last_heard("Cid"), "Cid was removed from the party.");
 
-    town.ask("Dan", Request::LeaveParty);
+    town.ask("Dan", SocialRequest::LeaveParty);
     assert_eq!([town.party("Bea"), town.last_heard("Bea")], ["", "The party is over."]);
     assert!(town.parties.is_empty());
 }
@@ -112,13 +112,13 @@ fn whatever_players_do_the_world_the_pages_and_the_database_agree() {
             let name = other.to_owned();
             match random.u8(..18) {
                 0..3 => town.invite(one, other),
-                3..8 => town.ask(one, Request::Answer { accept: random.u8(..5) > 0 }),
-                8 => town.ask(one, Request::LeaveParty),
-                9 => town.ask(one, Request::RemoveFromParty { name }),
-                10 => town.ask(one, Request::FoundGuild { name }),
-                11 => town.ask(one, Request::InviteToGuild { name }),
-                12 => town.ask(one, Request::LeaveGuild),
-                13 => town.ask(one, Request::RemoveFromGuild { name }),
+                3..8 => town.ask(one, SocialRequest::Answer { accept: random.u8(..5) > 0 }),
+                8 => town.ask(one, SocialRequest::LeaveParty),
+                9 => town.ask(one, SocialRequest::RemoveFromParty { name }),
+                10 => town.ask(one, SocialRequest::FoundGuild { name }),
+                11 => town.ask(one, SocialRequest::InviteToGuild { name }),
+                12 => town.ask(one, SocialRequest::LeaveGuild),
+                13 => town.ask(one, SocialRequest::RemoveFromGuild { name }),
                 14 => town.leave(one),
                 15 | 16 => town.enter(one),
                 _ => town.wait(SECOND * random.u32(..120)),
