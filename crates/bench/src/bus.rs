@@ -1,11 +1,6 @@
 //! What a call over the bus costs, with the paper's function: the sum of two floats.
 
-use std::{
-    hint::black_box,
-    io::{self, Read, Write},
-    net::{Ipv4Addr, TcpListener, TcpStream},
-    time::Instant,
-};
+use std::{hint::black_box, io::{self, Read, Write}, net::{Ipv4Addr, TcpListener, TcpStream}, time::Instant, sync::Arc};
 
 use bus::{Bus, Route};
 use protocol::{Secret, calls::Call};
@@ -14,18 +9,21 @@ use tokio::runtime::Runtime;
 
 use crate::figures::rounded;
 
+
+
 /// The paths take turns, and each one's median round counts, so that a busy moment spoils none.
 const ROUNDS: usize = 15;
 const LOCAL_CALLS: u32 = 1_000_000;
 const REMOTE_CALLS: u32 = 2000;
+const KEY: &str = "zone/vale";
 
 #[derive(Debug, Serialize)]
 pub struct BusResult {
     pub direct_ns: f64,
-    /// Through a resolved handle.
-    pub local_ns: f64,
-    /// Looked up anew for each call, with a deadline.
-    pub unresolved_ns: f64,
+    /// By the slowest of the three routes.
+pub local_ns: f64,
+/// By [`Route::Any`], which names only the module.
+pub unresolved_ns: f64,
     /// Encrypted, to an engine with a runtime of its own.
     pub remote_us: f64,
     /// Eight bytes there and four back, between two blocking threads.
@@ -80,11 +78,13 @@ pub fn bus() -> io::Result<BusResult> {
     let theirs = Runtime::new()?;
     let ours = Runtime::new()?;
     let [far, near, caller] = [0; 3].map(|_| Bus::new(&secret));
-    [&far, &near].into_iter().for_each(|bus| bus.serve_promptly(|_, Sum(a, b)| sum(a, b)));
+    // As every service does it: an async handler, which is given a handle to its state.
+for bus in [&far, &near] { bus.serve_with(&Arc::new(()), async |_state, _, Sum(a, b)| sum(a, b)); }
+near.hold(KEY.into(), 1);
     let address = theirs.block_on(far.listen((Ipv4Addr::LOCALHOST, 0).into()))?;
     ours.block_on(caller.join(&address.to_string())).map_err(io::Error::other)?;
     let mut connection = bare_connection()?;
-    let resolved = near.resolve::<Sum>();
+    let local = async |route| time(LOCAL_CALLS, async |a| near.call(route, Sum(a, 2.0)).await.map_err(io::Error::other)).await;
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let caller = caller.clone();
@@ -104,27 +104,19 @@ pub fn bus() -> io::Result<BusResult> {
             };
             Ok::<_, io::Error>([
                 time(LOCAL_CALLS, async |a| Ok(sum(a, 2.0))).await?,
-                time(LOCAL_CALLS, async |a| {
-                    resolved.call(Sum(a, 2.0)).await.map_err(io::Error::other)
-                })
-                .await?,
-                time(LOCAL_CALLS / 10, async |a| {
-                    near.call(Route::Any, Sum(a, 2.0)).await.map_err(io::Error::other)
-                })
-                .await?,
-                remote,
-                time(REMOTE_CALLS, bare).await?,
+                local(Route::Any).await?, local(Route::Engine(near.id())).await?, local(Route::Owner(KEY)).await?, remote, time(REMOTE_CALLS, bare).await?,
             ])
         })?);
     }
-    let [direct, local, unresolved, remote, bare] = std::array::from_fn(|path| {
+    let [direct, any, engine, owner, remote, bare] = std::array::from_fn(|path| {
         rounds.sort_by(|a, b| a[path].total_cmp(&b[path]));
         rounds[ROUNDS / 2][path]
     });
-    Ok(BusResult {
+    let local = any.max(engine).max(owner);
+Ok(BusResult {
         direct_ns: rounded(direct),
         local_ns: rounded(local),
-        unresolved_ns: rounded(unresolved),
+        unresolved_ns: rounded(any),
         remote_us: rounded(remote / 1000.0),
         bare_tcp_us: rounded(bare / 1000.0),
         local_ratio: rounded(local / direct),

@@ -90,7 +90,7 @@ impl Journal {
         self.queue.lock().appended - stored
     }
 
-    pub fn saving(&self, now: Instant) -> JournalHealth {
+    pub(super) fn saving(&self, now: Instant) -> JournalHealth {
         let stalls_at = self.queue.lock().stalls_at;
         match stalls_at {
             _ if self.backlog() >= CAPACITY => JournalHealth::Full,

@@ -19,7 +19,7 @@ fn rule(town: &mut Town, character: CharacterId, is_muted: bool, ignored: &[Char
 
 /// What `/roll` does.
 fn roll(town: &mut Town, player: CharacterId) {
-    let attached = &town.told[&player].attached;
+    let attached = &town.views[&player].attached;
     let orders = vec![ScriptOrder::Say {
         zone: attached.zone,
         near: attached.entity,
@@ -33,7 +33,7 @@ fn roll(town: &mut Town, player: CharacterId) {
 }
 
 fn view(town: &Town, player: CharacterId) -> Option<TradeView> {
-    town.told[&player].trade.as_deref().cloned()
+    town.views[&player].trade.as_deref().cloned()
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn one_who_is_ignored_reaches_the_other_by_no_trade_and_no_script() {
 
     assert_eq!(ask(&mut town, ada, "Bea"), Err(Notice::Ignored));
     assert_eq!(view(&town, bea), None);
-    assert_eq!([ada, bea, cid].map(|player| town.told[&player].lines.len()), [1, 0, 1]);
+    assert_eq!([ada, bea, cid].map(|player| town.views[&player].lines.len()), [1, 0, 1]);
 }
 
 #[test]
@@ -58,8 +58,8 @@ fn a_muted_player_reaches_nobody_but_may_answer() {
 
     roll(&mut town, ada);
 
-    assert_eq!(town.told[&ada].attached.hud.notice, Some(Notice::Muted));
-    assert!(town.told[&bea].lines.is_empty());
+    assert_eq!(town.views[&ada].attached.hud.notice, Some(Notice::Muted));
+    assert!(town.views[&bea].lines.is_empty());
     assert_eq!(ask(&mut town, ada, "Bea"), Err(Notice::Muted));
     ask(&mut town, bea, "Ada").unwrap();
     ask(&mut town, ada, "Bea").unwrap();

@@ -36,7 +36,7 @@ fn a_crash_at_any_step_through_a_portal_leaves_the_character_in_one_zone() {
         town.restart(&town_files());
         town.log_in(ada);
         assert_eq!(town.neighbours(ada), 1);
-        town.told[&ada].attached.spec.name.clone()
+        town.views[&ada].attached.spec.name.clone()
     });
 
     assert_eq!((zones[0].as_str(), zones[3].as_str()), ("vale", "cave"));

@@ -27,7 +27,7 @@ fn a_portal_to_another_worlds_zone_saves_the_character_there_and_the_session_goe
         session,
         last_command,
     });
-    let attached = &town.told[&ada].attached;
+    let attached = &town.views[&ada].attached;
     assert_eq!(
         (&*attached.spec.name, attached.session, attached.hud.confirmed),
         ("cave", SessionId(1), 1)
@@ -56,10 +56,10 @@ fn a_move_to_another_node_keeps_an_open_trade() {
     town.happen(Event::Reseat {
         seat: (LinkId(2), Seat(0)),
         character: bea,
-        session: town.told[&bea].attached.session,
+        session: town.views[&bea].attached.session,
     });
 
-    assert!(town.told[&bea].trade.is_some());
+    assert!(town.views[&bea].trade.is_some());
     [ada, bea]
         .into_iter()
         .try_for_each(|trader| town.command(trader, Command::ConfirmTrade { revision }))

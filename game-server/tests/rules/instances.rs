@@ -51,7 +51,7 @@ fn one_who_logs_in_to_a_maze_is_told_that_the_game_is_a_new_one() {
 }
 
 fn zones<const N: usize>(town: &Town, players: [CharacterId; N]) -> [String; N] {
-    players.map(|player| town.told[&player].attached.spec.name.clone())
+    players.map(|player| town.views[&player].attached.spec.name.clone())
 }
 
 #[test]

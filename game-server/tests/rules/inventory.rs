@@ -48,7 +48,7 @@ fn gear_changes_the_numbers_and_the_look_and_is_still_worn_next_time() {
     town.log_out(ada);
     town.log_in(ada);
 
-    let attached = town.told[&ada].attached.clone();
+    let attached = town.views[&ada].attached.clone();
     let seen = town.realm.entities(attached.zone).into_iter().find(|one| one.id == attached.entity);
     assert_eq!((attached.hud.max_health, attached.sheet.attributes.armor), (235, 5));
     assert!(seen.unwrap().appearance.gear[Slot::Head as usize].is_some());
@@ -173,19 +173,19 @@ proptest! {
         let pair = ["Ada", "Bea"].map(|name| town.player(name));
         for (who, command) in commands {
             town.wait(0.3);
-            let revision = match town.told[&pair[0]].trade.as_deref() {
+            let revision = match town.views[&pair[0]].trade.as_deref() {
                 Some(protocol::play::TradeView::Open { revision, .. }) => *revision,
                 _ => town.table(pair, Default::default()),
             };
             let is_confirming = matches!(command, Command::ConfirmTrade { .. });
             _ = town.command(pair[who], if is_confirming { Command::ConfirmTrade { revision } } else { command });
         }
-        let told = pair.map(|player| town.bag(player));
+        let views = pair.map(|player| town.bag(player));
 
         town.restart(&town_files());
         pair.into_iter().for_each(|player| town.log_in(player));
 
-        prop_assert_eq!(pair.map(|player| town.bag(player)), told);
+        prop_assert_eq!(pair.map(|player| town.bag(player)), views);
         prop_assert!(town.audit().ok);
     }
 }

@@ -192,7 +192,7 @@ fn a_gift_that_one_player_cannot_take_is_given_to_none_and_not_noted() {
     town.happen(gift(&[(ada, 5), (bea, protocol::limits::GOLD)]));
 
     assert_eq!((town.bag(ada).gold, is_noted(&town)), (20, false));
-    assert_eq!(town.told[&bea].attached.hud.notice, Some(Notice::PurseFull));
+    assert_eq!(town.views[&bea].attached.hud.notice, Some(Notice::PurseFull));
 }
 
 #[test]
@@ -218,7 +218,7 @@ fn a_reward_waits_for_a_player_who_is_in_a_portal() {
     let orders = vec![ScriptOrder::Grant { character, goods: goods(5, &[]), experience: 0 }];
     town.entries_left = 2;
     town.put(character, TO_CAVE);
-    assert!(town.told[&character].attached.hud.travelling);
+    assert!(town.views[&character].attached.hud.travelling);
 
     town.happen(Event::Script(ScriptEffects { orders, ..ScriptEffects::default() }));
     town.entries_left = usize::MAX;

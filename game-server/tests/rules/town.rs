@@ -88,7 +88,7 @@ pub(crate) fn goods(gold: u64, items: &[(&str, u32)]) -> Goods {
 }
 
 /// All that a player has been told.
-pub(crate) struct Told {
+pub(crate) struct PlayerView {
     pub(crate) attached: Attached,
     pub(crate) trade: Option<Arc<TradeView>>,
     pub(crate) lines: Vec<String>,
@@ -99,7 +99,7 @@ pub(crate) struct Told {
 
 pub(crate) struct Town {
     pub(crate) realm: Realm,
-    pub(crate) told: HashMap<CharacterId, Told>,
+    pub(crate) views: HashMap<CharacterId, PlayerView>,
     pub(crate) departures: Vec<realmcast_game_server::Departure>,
     /// Journal entries that the database takes before it falls silent.
     pub(crate) entries_left: usize,
@@ -128,7 +128,7 @@ impl Town {
         let url = format!("sqlite:{}/realm.db", folder.path().display());
         Self {
             realm: Realm::new(pack.clone(), |_| None, 1, Tick::default()),
-            told: HashMap::new(),
+            views: HashMap::new(),
             departures: Vec::new(),
             entries_left: usize::MAX,
             store: runtime.block_on(Store::open(&url)).unwrap(),
@@ -167,7 +167,7 @@ impl Town {
     }
 
     pub(crate) fn log_out(&mut self, player: CharacterId) {
-        self.happen(Event::Detach { seat: self.told[&player].seat, log_out: true });
+        self.happen(Event::Detach { seat: self.views[&player].seat, log_out: true });
     }
 
     /// Runs ticks until the event and all that follows from it have been stored and told.
@@ -188,8 +188,8 @@ impl Town {
         output.journal.into_iter().for_each(|entry| self.commit(entry));
         self.departures.extend(output.departures);
         for (seat, attached) in output.attached {
-            let told = attached
-                .map(|attached| Told {
+            let views = attached
+                .map(|attached| PlayerView {
                     commands: attached.hud.confirmed,
                     attached,
                     trade: None,
@@ -198,21 +198,21 @@ impl Town {
                     inputs: 0,
                 })
                 .unwrap();
-            self.told.insert(told.attached.character, told);
+            self.views.insert(views.attached.character, views);
         }
-        for told in self.told.values_mut() {
-            for (_, word) in output.messages.iter().filter(|(seat, _)| *seat == told.seat) {
-                match word.clone() {
-                    ServerMessage::Moved(attached) => told.attached = *attached,
-                    ServerMessage::Sheet(sheet) => told.attached.sheet = sheet,
-                    ServerMessage::Chat(line) => told.lines.push(line.text.clone()),
-                    ServerMessage::Trade(trade) => told.trade = trade,
+        for views in self.views.values_mut() {
+            for (_, message) in output.messages.iter().filter(|(seat, _)| *seat == views.seat) {
+                match message.clone() {
+                    ServerMessage::Moved(attached) => views.attached = *attached,
+                    ServerMessage::Sheet(sheet) => views.attached.sheet = sheet,
+                    ServerMessage::Chat(line) => views.lines.push(line.text.clone()),
+                    ServerMessage::Trade(trade) => views.trade = trade,
                     _ => {}
                 }
             }
-            for (_, hud) in output.huds.iter().filter(|(seat, _)| *seat == told.seat) {
-                let notice = hud.notice.or(told.attached.hud.notice);
-                told.attached.hud = protocol::calls::world::Hud { notice, ..*hud };
+            for (_, hud) in output.huds.iter().filter(|(seat, _)| *seat == views.seat) {
+                let notice = hud.notice.or(views.attached.hud.notice);
+                views.attached.hud = protocol::calls::world::Hud { notice, ..*hud };
             }
         }
     }
@@ -250,13 +250,13 @@ impl Town {
     }
 
     pub(crate) fn command(&mut self, player: CharacterId, command: Command) -> Result<(), Notice> {
-        let told = self.told.get_mut(&player).unwrap();
-        told.commands = told.commands + 1;
-        told.attached.hud.notice = None;
-        let seat = told.seat;
-        let id = told.commands;
+        let views = self.views.get_mut(&player).unwrap();
+        views.commands += 1;
+        views.attached.hud.notice = None;
+        let seat = views.seat;
+        let id = views.commands;
         self.happen(Event::Command { seat, id, command });
-        self.told[&player].attached.hud.notice.map_or(Ok(()), Err)
+        self.views[&player].attached.hud.notice.map_or(Ok(()), Err)
     }
 
     pub(crate) fn buy(
@@ -280,13 +280,13 @@ impl Town {
     /// Opens a trade and lays both offers on the table. Returns its revision.
     pub(crate) fn table(&mut self, pair: [CharacterId; 2], offers: [Goods; 2]) -> u32 {
         for (asker, other) in [(pair[0], pair[1]), (pair[1], pair[0])] {
-            let with = self.told[&other].attached.name.clone();
+            let with = self.views[&other].attached.name.clone();
             self.command(asker, Command::Trade { with }).unwrap();
         }
         for (trader, offer) in pair.into_iter().zip(offers) {
             self.command(trader, Command::Offer(offer)).unwrap();
         }
-        let Some(TradeView::Open { revision, .. }) = self.told[&pair[0]].trade.as_deref() else {
+        let Some(TradeView::Open { revision, .. }) = self.views[&pair[0]].trade.as_deref() else {
             panic!("no trade is open")
         };
         *revision
@@ -311,7 +311,7 @@ impl Town {
     }
 
     pub(crate) fn put(&mut self, character: CharacterId, at: Vec2) {
-        let zone = self.told[&character].attached.spec.name.clone();
+        let zone = self.views[&character].attached.spec.name.clone();
         self.happen(Event::Act {
             order: 0,
             character,
@@ -330,11 +330,11 @@ impl Town {
 
     /// Uses the warrior's skill that hits all around.
     pub(crate) fn whirl(&mut self, player: CharacterId) {
-        let told = self.told.get_mut(&player).unwrap();
-        told.inputs += 1;
+        let views = self.views.get_mut(&player).unwrap();
+        views.inputs += 1;
         let action = Some(Action { slot: 1, aim: None, target: None, seen: self.realm.tick() });
         let intent = Intent { heading: Heading::default(), action };
-        self.next.inputs.push(PlayerInput { seat: told.seat, number: told.inputs, intent });
+        self.next.inputs.push(PlayerInput { seat: views.seat, number: views.inputs, intent });
         self.settle();
     }
 
@@ -345,7 +345,7 @@ impl Town {
     }
 
     pub(crate) fn sheet(&self, player: CharacterId) -> Arc<Sheet> {
-        self.told[&player].attached.sheet.clone()
+        self.views[&player].attached.sheet.clone()
     }
 
     /// What a player has been told that they carry.
@@ -362,8 +362,8 @@ impl Town {
 
     /// The players in the instance that this one is in.
     pub(crate) fn neighbours(&mut self, player: CharacterId) -> usize {
-        let census = self.realm.entities(self.told[&player].attached.zone);
-        census.iter().filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. })).count()
+        let entities = self.realm.entities(self.views[&player].attached.zone);
+        entities.iter().filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. })).count()
     }
 
     pub(crate) fn audit(&self) -> AuditReport {

@@ -14,12 +14,12 @@ fn cooldowns_hold_through_a_portal_and_a_log_out() {
     town.whirl(ada);
 
     town.put(ada, TO_CAVE);
-    assert_eq!(town.told[&ada].attached.spec.name, "cave");
-    assert!(town.told[&ada].attached.hud.cooldowns[1] > 150);
+    assert_eq!(town.views[&ada].attached.spec.name, "cave");
+    assert!(town.views[&ada].attached.hud.cooldowns[1] > 150);
     town.log_out(ada);
     town.log_in(ada);
 
-    assert!(town.told[&ada].attached.hud.cooldowns[1] > 150);
+    assert!(town.views[&ada].attached.hud.cooldowns[1] > 150);
     assert_eq!(town.command(ada, drink()), Err(Notice::PotionNotReady));
 }
 
@@ -59,7 +59,7 @@ fn where_players_may_fight_a_party_still_spares_its_own() {
     town.whirl(ada);
 
     assert_eq!(
-        [bea, cid].map(|player| town.told[&player].attached.hud.health < 220),
+        [bea, cid].map(|player| town.views[&player].attached.hud.health < 220),
         [false, true]
     );
 }

@@ -167,7 +167,7 @@ fn summarise(case: MazeCase, frames: &[MazeFrame], mazes: &mut Mazes) -> MazeRes
         playable: all.is_playable(setting),
         variability: all.variability(),
         score: (case.mazes as f64 * 1000.0 / all.mean_ms).round() as u32,
-        points: mazes.boards()[0].score,
+        points: mazes.states()[0].score,
         state_hash: format!("{:016x}", mazes.simulation.realm.state_hash()),
         architectures: case.compares_architectures.then(|| Architectures {
             local_cpu_ms: without(&[FrameComponent::Encoding]),

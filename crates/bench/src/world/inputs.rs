@@ -48,12 +48,11 @@ impl WorldBench {
                 .map(|skill| &pack.skills[skill])
                 .enumerate()
                 .rev();
-            let mut ready = skills.filter(|(slot, skill)| {
-                own.status.ready & (1 << slot) != 0
-                    && !(is_crowd && matches!(skill.shape, SkillShape::Missile { .. }))
-            });
+            let mut ready = skills.filter(|(slot, _)| own.status.ready & (1 << slot) != 0);
             let action = ready.find(|(_, skill)| foe.is_some() && offset.length() <= skill.reach());
-            let action = action.map(|(slot, _)| Action {
+            self.work.skills += usize::from(action.is_some());
+self.work.missiles += usize::from(action.is_some_and(|(_, skill)| matches!(skill.shape, SkillShape::Missile { .. })));
+let action = action.map(|(slot, _)| Action {
                 slot: slot as u8,
                 aim: None,
                 target: foe.map(|foe| foe.id),
@@ -73,8 +72,6 @@ impl WorldBench {
                 intent: Intent { heading, action },
             })
         });
-        let inputs: Vec<_> = inputs.collect();
-        self.skills += inputs.iter().filter(|input| input.intent.action.is_some()).count();
-        inputs
+        inputs.collect()
     }
 }

@@ -2,26 +2,24 @@
 
 mod inputs;
 mod sending;
+mod services;
 
-use std::{
-    io,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{io, sync::Arc, time::{Duration, Instant}};
 
 use content::{Pack, ZoneLayout};
 use frametime::Statistics;
 use game_server::{Event, Fanout, Publication, Realm, SeatKey, TickInput};
 use glam::Vec2;
-use protocol::{
-    CellRect, EntityId, LinkId, RegionId, Seat, TICK, Tick, calls::world::ZoneSpec,
-    limits::ZONE_METRES,
-};
+use protocol::{CellRect, EntityId, LinkId, RegionId, Seat, TICK, Tick, calls::world::ZoneSpec, limits::ZONE_METRES, SessionId};
 use replica::Interest;
 use serde::Serialize;
-use simulation::{ZONE, join_events, open_zone_event};
+use simulation::{ZONE, open_zone_event};
+use telemetry::Stopwatch;
 
 use crate::figures::rounded;
+use self::services::Services;
+
+
 
 const PLAYERS_PER_LINK: usize = 20;
 const SQUARE_METRES_EACH: f32 = 100.0;
@@ -34,7 +32,7 @@ const WARM_UP_TICKS: usize = 150;
 pub enum Spacing {
     /// One entity for each 100 m², players against monsters.
     Spread,
-    /// All in one region, each player against every other, with area skills.
+    /// All in one region, each player against every other.
     Crowd,
 }
 
@@ -50,16 +48,23 @@ pub struct WorldCase {
 pub struct WorldResult {
     #[serde(flatten)]
     pub case: WorldCase,
-    /// Rules, interest, encoding and packing for every link.
+    /// Rules, dispatch, interest, encoding and packing for every link.
     pub tick_ms: TickTimes,
-    /// The mean of each of those four.
+    /// The mean of each of those five.
     pub parts_ms: TickPartTimes,
     /// A movement update with its share of the chunks' headers.
     pub bytes_per_update: f64,
     pub updates_per_tick: usize,
     pub skills_per_tick: usize,
     pub kills: u64,
-    pub send: SendCost,
+/// Missiles, among the skills.
+pub missiles_per_tick: usize,
+pub saves: usize,
+pub huds_per_tick: usize,
+pub script_events: usize,
+/// The processor time of the threads that commit to SQLite, run scripts and fetch HUDs.
+pub other_threads_ms_per_tick: f64,
+pub send: SendCost,
 }
 
 #[derive(Debug, Serialize)]
@@ -72,6 +77,8 @@ pub struct TickTimes {
 #[derive(Debug, Serialize)]
 pub struct TickPartTimes {
     pub rules: f64,
+/// Taking the inbox, and handing saves, script events and HUDs to their queues.
+pub dispatch: f64,
     pub interest: f64,
     pub encoding: f64,
     pub packing: f64,
@@ -103,20 +110,32 @@ struct WorldBench {
     fanout: Fanout,
     publication: Publication,
     players: Vec<Player>,
-    interests: Vec<Interest>,
-    kills: u64,
-    skills: usize,
-    /// The commits of the last tick's saves.
-    answers: Vec<Event>,
+    links: Vec<(LinkId, Interest)>,
+services: Services,
+work: Work,
 }
 
+/// What the ticks have done.
+#[derive(Default)]
+struct Work {
+kills: u64,
+skills: usize,
+missiles: usize,
+saves: usize,
+huds: usize,
+script_events: usize,
+}
+
+/// It starts a runtime of its own, so it must not be called on one.
 pub fn world(case: WorldCase) -> io::Result<WorldResult> {
     let mut bench = WorldBench::new(case)?;
     (0..WARM_UP_TICKS).for_each(|_| _ = bench.tick());
-    bench.kills = 0;
-    bench.skills = 0;
+    bench.services.flush();
+bench.work = Work::default();
+let process_before = telemetry::cpu_time();
+let mut own_thread = Stopwatch::start();
     let mut ticks = Vec::new();
-    let mut parts = [Duration::ZERO; 4];
+    let mut parts = [Duration::ZERO; 5];
     let mut updates = 0;
     let mut bytes = 0;
     for _ in 0..case.ticks {
@@ -127,8 +146,10 @@ pub fn world(case: WorldCase) -> io::Result<WorldResult> {
         updates += tick_updates;
         bytes += tick_bytes;
     }
-    let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
-    let [rules, interest, encoding, packing] = parts.map(mean_ms);
+    bench.services.flush();
+let other_threads = (telemetry::cpu_time() - process_before).saturating_sub(own_thread.lap());
+let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
+    let [rules, dispatch, interest, encoding, packing] = parts.map(mean_ms);
     let ticks = Statistics::of(&ticks);
     Ok(WorldResult {
         case,
@@ -137,11 +158,10 @@ pub fn world(case: WorldCase) -> io::Result<WorldResult> {
             p50: ticks.map_or(0.0, |all| rounded(all.p50_ms)),
             p99: ticks.map_or(0.0, |all| rounded(all.p99_ms)),
         },
-        parts_ms: TickPartTimes { rules, interest, encoding, packing },
+        parts_ms: TickPartTimes { rules, dispatch, interest, encoding, packing },
         bytes_per_update: rounded(bytes as f64 / updates.max(1) as f64),
         updates_per_tick: updates / case.ticks,
-        skills_per_tick: bench.skills / case.ticks,
-        kills: bench.kills,
+        skills_per_tick: bench.work.skills / case.ticks, kills: bench.work.kills, missiles_per_tick: bench.work.missiles / case.ticks, saves: bench.work.saves, huds_per_tick: bench.work.huds / case.ticks, script_events: bench.work.script_events, other_threads_ms_per_tick: mean_ms(other_threads),
         send: bench.send()?,
     })
 }
@@ -182,16 +202,23 @@ impl WorldBench {
             ))
         };
         let layout = Arc::new(ZoneLayout::new(&pack, &spec).ok_or_else(too_many)?);
-        let seat = |number: u32| (LinkId(number / PLAYERS_PER_LINK as u32), Seat(number));
-        let joins =
-            (0..case.players as u32).flat_map(|number| join_events(&pack, seat(number), number));
-        let mut realm = Realm::new(pack.clone(), maze::rules, 1, Tick::default());
-        let output = realm.step(&TickInput {
-            events: [open_zone_event(&layout)].into_iter().chain(joins).collect(),
-            inputs: Vec::new(),
-        });
-        let answers = output.answers();
-        let players = output.attached.into_iter().map(|(seat, attached)| {
+        let services = Services::start(&pack)?;
+let link = |_| (services.open_link(), Interest::new(layout.terrain.metres()));
+let links: Vec<_> = (0..case.players.div_ceil(PLAYERS_PER_LINK)).map(link).collect();
+let characters = services.create_characters(&pack, case.players)?;
+let joins = characters.into_iter().enumerate().map(|(number, character)| Event::Attach {
+seat: (links[number / PLAYERS_PER_LINK].0, Seat(number as u32)), character, session: SessionId(number as u64), zone: Some(ZONE) });
+services.io.inbox.post_all([open_zone_event(&layout)].into_iter().chain(joins).collect());
+let mut realm = Realm::new(pack.clone(), maze::rules, 1, Tick::default());
+// The first tick claims the characters, and the second has them.
+let mut attached = Vec::new();
+for _ in 0..2 {
+let mut output = realm.step(&services.io.inbox.take().input);
+attached.append(&mut output.attached);
+services.io.dispatch(&realm, output);
+services.flush();
+}
+let players = attached.into_iter().map(|(seat, attached)| {
             attached
                 .map(|attached| Player {
                     seat,
@@ -202,37 +229,37 @@ impl WorldBench {
                 })
                 .map_err(io::Error::other)
         });
-        let interests = (0..case.players.div_ceil(PLAYERS_PER_LINK))
-            .map(|_| Interest::new(layout.terrain.metres()))
-            .collect();
-
-        Ok(Self {
+        
+Ok(Self {
             layout,
             spacing: case.layout,
             realm,
             fanout: Fanout::default(),
             publication: Publication::default(),
             players: players.collect::<Result<_, _>>()?,
-            interests,
-            kills: 0,
-            skills: 0,
-            answers,
+            links, services, work: Work::default(),
         })
     }
 
-    /// Runs a tick, and returns the time of its rules, interest, encoding and packing.
-    fn tick(&mut self) -> [Duration; 4] {
-        let input = TickInput { events: std::mem::take(&mut self.answers), inputs: self.decide() };
-        let mut mark = Instant::now();
-        let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
-        let output = self.realm.step(&input);
-        self.kills += output.kills;
-        self.answers = output.answers();
-        drop(output);
-        let rules = lap();
+    /// Runs a tick, and returns the time of each of [`TickPartTimes`].
+fn tick(&mut self) -> [Duration; 5] {
+let inputs = self.decide();
+let mut mark = Instant::now();
+let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
+let input = TickInput { inputs, ..self.services.io.inbox.take().input };
+let intake = lap();
+let output = self.realm.step(&input);
+let rules = lap();
+self.work.kills += output.kills;
+self.work.saves += output.saves().count();
+self.work.huds += output.huds.len();
+self.work.script_events += output.script_events.len();
+self.services.io.dispatch(&self.realm, output);
+let dispatch = intake + lap();
         // In a farm the nodes do this part. It is counted here all the same.
-        for Player { seat: (link, _), position, area, .. } in &mut self.players {
-            self.interests[link.0 as usize].move_view(area, Some(*position), |cell, wanted| {
+        for Player { seat: (_, seat), position, area, .. } in &mut self.players {
+let (link, interest) = &mut self.links[seat.0 as usize / PLAYERS_PER_LINK];
+interest.move_view(area, Some(*position), |cell, wanted| {
                 match wanted {
                     true => self.fanout.subscribe(*link, RegionId { zone: ZONE, cell }),
                     false => self.fanout.unsubscribe(*link, RegionId { zone: ZONE, cell }),
@@ -242,9 +269,9 @@ impl WorldBench {
         let interest = lap();
         self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
         let encoding = lap();
-        for link in 0..self.interests.len() as u32 {
-            std::hint::black_box(self.fanout.pack(LinkId(link), &self.publication).last());
+        for (link, _) in &self.links {
+            std::hint::black_box(self.fanout.pack(*link, &self.publication).last());
         }
-        [rules, interest, encoding, lap()]
+        [rules, dispatch, interest, encoding, lap()]
     }
 }

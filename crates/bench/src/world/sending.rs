@@ -1,16 +1,14 @@
 //! The cost of sealing a tick's datagrams and sending them.
 
-use std::{
-    io,
-    net::{SocketAddr, UdpSocket},
-    time::{Duration, Instant},
-};
+use std::{io, net::{SocketAddr, UdpSocket}, time::{Duration, Instant}};
 
 use link::{DatagramBatch, Link, LinkSocket};
-use protocol::{LinkId, calls::world::LinkGrant};
+use protocol::calls::world::LinkGrant;
 
 use super::{SendCost, WorldBench};
 use crate::figures::rounded;
+
+
 
 /// Ticks, after the timed ones, whose datagrams are really sent.
 const SENT_TICKS: usize = 12;
@@ -26,18 +24,18 @@ impl WorldBench {
         let mut batch = DatagramBatch::default();
         let link = |id| {
             Link::at_world(
-                &LinkGrant { link: LinkId(id), address, up_key: [1; 32], down_key: [2; 32] },
+                &LinkGrant { link: id, address, up_key: [1; 32], down_key: [2; 32] },
                 now,
             )
         };
-        let mut links: Vec<_> = (0..self.interests.len() as u32).map(link).collect();
+        let mut links: Vec<_> = self.links.iter().map(|(id, _)| link(*id)).collect();
         let mut ours = Duration::ZERO;
         let mut singly = Duration::ZERO;
         let mut datagrams = 0;
         for _ in 0..SENT_TICKS {
             self.tick();
-            for (link, id) in links.iter_mut().zip(0..) {
-                let payloads = self.fanout.pack(LinkId(id), &self.publication);
+            for (link, (id, _)) in links.iter_mut().zip(&self.links) {
+                let payloads = self.fanout.pack(*id, &self.publication);
                 datagrams += payloads.len();
                 let started = Instant::now();
                 batch.clear();

@@ -140,7 +140,7 @@ impl Game {
                 GhostMode::Frightened => {
                     let points = u32::from(rules.points.ghost) << self.catches;
                     self.score = self.score.saturating_add(points);
-                    self.catches = self.catches + 1;
+                    self.catches += 1;
                     ghost.mood = GhostMode::Beaten;
                 }
                 GhostMode::Beaten => {}

@@ -99,7 +99,7 @@ impl Ghost {
         rng: &mut fastrand::Rng,
     ) {
         if self.mood == GhostMode::Beaten && self.tile == plan.gate {
-            self.depth = self.depth + FLOAT;
+            self.depth += FLOAT;
             self.along = 0.0;
             if self.depth >= 1.0 {
                 *self = Self {
@@ -116,7 +116,7 @@ impl Ghost {
             self.along += speed * [1.0, 0.55, 1.8][self.mood as usize] * TICK_SECONDS;
             if self.along >= 1.0 {
                 self.tile = plan.wrapped(self.tile + self.way.step());
-                self.along = self.along - 1.0;
+                self.along -= 1.0;
                 self.way = self.choose(plan, hunt, rng);
             }
         }

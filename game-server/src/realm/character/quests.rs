@@ -67,7 +67,7 @@ impl CharacterState {
         for QuestProgress { quest, counts } in &mut self.quests {
             for (objective, count) in pack.quests[*quest].objectives.iter().zip(counts) {
                 if *count < objective.count && serves(&objective.task) {
-                    *count = *count + 1;
+                    *count += 1;
                     has_advanced = true;
                 }
             }

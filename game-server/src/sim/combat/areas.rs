@@ -76,7 +76,7 @@ pub(crate) fn pulse_areas(
         );
         area_query.strike();
         area.wait_ticks = ticks_in(every) - 1;
-        area.pulses_left = area.pulses_left - 1;
+        area.pulses_left -= 1;
         area.has_struck = true;
     }
 }
