@@ -28,7 +28,7 @@ lint:
 	@ops/install-packages lint
 	@$(MAKE) --no-print-directory node_modules
 	$(CARGO) fmt --all --check
-	$(CARGO) fmt --manifest-path loadtest/replicon/Cargo.toml --check
+	$(CARGO) fmt --manifest-path crates/bench/replicon/Cargo.toml --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	@# Its build treats every warning as an error.
 	ops/with-fake-nvidia true

@@ -17,7 +17,8 @@ pub(crate) fn parse() -> anyhow::Result<Cli> {
     let mut command = with_variables(Cli::command());
     check_variables(&command)?;
     if let Some(path) = config_path(std::env::args_os()) {
-        let document = TomlDocument::new(path.display(), &crate::output::read(&path)?);
+        let document = TomlDocument::new(path.display(), &crate::output::read(&path)?)
+            .map_err(BadInput::of)?;
         command = document
             .parse()
             .and_then(|table| with_defaults(command, &table, &document, &[]))

@@ -242,7 +242,7 @@ fn progress(second: &TimelinePoint) -> String {
 fn merge(files: &[PathBuf]) -> anyhow::Result<LoadTestResults> {
     let mut all = files.iter().map(|path| {
         let name = path.display();
-        LoadTestResults::from_json(&content::decode_text(&output::read(path)?)).map_err(|error| {
+        LoadTestResults::from_json(&output::read_text(path)?).map_err(|error| {
             BadInput::of(format!(
                 "{name} is not the output of `realmcast loadtest --json`: {error}"
             ))

@@ -94,3 +94,8 @@ impl Output {
         Ok(ExitStatus::Success)
     }
 }
+
+pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
+    protocol::decode_text(&read(path)?)
+        .map_err(|error| BadInput::of(format!("{} {error}", path.display())))
+}

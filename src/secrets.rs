@@ -59,9 +59,9 @@ impl SecretKind {
         let given =
             if matches!(self, Self::Cluster) { &global.secret } else { &global.admin_token };
         let path = global.data.join(file);
-        let (source, text) = match (given, fs::read(&path)) {
+        let (source, text) = match (given, fs::metadata(&path)) {
             (Some(text), _) => (variable.to_owned(), text.clone()),
-            (None, Ok(bytes)) => (path.display().to_string(), content::decode_text(&bytes)),
+            (None, Ok(_)) => (path.display().to_string(), crate::output::read_text(&path)?),
             (None, Err(error)) if error.kind() == ErrorKind::NotFound => return Ok(None),
             (None, Err(error)) => {
                 return Err(BadInput::of(format!("{} cannot be read: {error}", path.display())));

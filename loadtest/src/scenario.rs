@@ -182,7 +182,7 @@ impl Scenario {
                 )
             })?,
         };
-        let document = TomlDocument::new(name, &bytes);
+        let document = TomlDocument::new(name, &bytes)?;
         let scenario: Self = document.parse()?;
         let invalid =
             |key: &str, rule: &str| Err(document.problem_at(&[key], format!("{key} {rule}")));

@@ -1,4 +1,7 @@
 //! Fixed-window rate limits, and the address prefix that most are keyed by.
+//!
+//! Unlike [`protocol::RateLimiter`] these do not refill within a window, so a guesser is locked out, and
+//! a use can be refunded.
 
 use std::{
     collections::HashMap,
@@ -28,14 +31,14 @@ impl From<IpAddr> for AddressPrefix {
 }
 
 /// Counters by key, which are all cleared together when the window ends.
-pub(crate) struct RateLimiter<K> {
+pub(crate) struct FixedWindowLimiter<K> {
     allowed: u32,
     window: Duration,
     window_ends: Option<Instant>,
     counts: HashMap<K, u32>,
 }
 
-impl<K: Eq + Hash> RateLimiter<K> {
+impl<K: Eq + Hash> FixedWindowLimiter<K> {
     pub(crate) fn new(allowed: u32, window: Duration) -> Self {
         Self { allowed, window, window_ends: None, counts: HashMap::new() }
     }

@@ -10,7 +10,7 @@ use protocol::api;
 
 use super::client::AdminClient;
 use crate::{
-    output::{BadInput, CommandResult, ExitStatus, read},
+    output::{BadInput, CommandResult, ExitStatus, read_text},
     table::{Columns, table},
 };
 
@@ -62,7 +62,7 @@ pub(super) async fn run(command: RecordCommand, client: &AdminClient) -> Command
 
 fn read_receipts(file: &Path) -> anyhow::Result<Vec<api::Receipt>> {
     let name = file.display();
-    serde_json::from_str(&content::decode_text(&read(file)?)).map_err(|error| {
+    serde_json::from_str(&read_text(file)?).map_err(|error| {
         BadInput::of(format!("{name} is not what `loadtest --receipts` writes: {error}"))
     })
 }

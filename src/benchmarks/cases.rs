@@ -28,3 +28,9 @@ pub(super) fn describe_each<T>(results: &[T], describe: impl Fn(&T) -> String) -
 pub(super) fn print_results(results: &[impl Serialize], output: Output) {
     output.print(&to_json(results), || describe_each(results, fields));
 }
+
+/// For a benchmark that starts runtimes of its own.
+pub(super) fn off_the_runtime<T: Send>(benchmark: impl FnOnce() -> T + Send) -> T {
+    let result = std::thread::scope(|scope| scope.spawn(benchmark).join());
+    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

@@ -45,11 +45,7 @@ pub(crate) fn run(command: BenchCommand, output: Output) -> CommandResult {
     match command {
         BenchCommand::World(arguments) => world::run(arguments, output)?,
         BenchCommand::Pack(arguments) => pack::run(arguments, output)?,
-        BenchCommand::Bus => {
-            let result = std::thread::spawn(bench::bus).join();
-            let result = result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            cases::print_results(&[result], output);
-        }
+        BenchCommand::Bus => cases::print_results(&[cases::off_the_runtime(bench::bus)?], output),
         BenchCommand::Fleet(arguments) => fleet::run(arguments, output)?,
         BenchCommand::Paths { map, scen } => {
             let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;

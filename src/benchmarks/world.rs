@@ -3,7 +3,7 @@
 use bench::{Spacing, WorldCase};
 use clap::{Args, ValueEnum};
 
-use super::cases::print_results;
+use super::cases::{off_the_runtime, print_results};
 use crate::{
     output::{BadInput, Output},
     parsers,
@@ -50,7 +50,8 @@ pub(super) fn run(arguments: WorldArguments, output: Output) -> anyhow::Result<(
         ],
         false => vec![case(arguments.layout, arguments.players, arguments.monsters)],
     };
-    let results: Result<Vec<_>, _> = cases.into_iter().map(bench::world).collect();
+    let results: Result<Vec<_>, _> =
+        off_the_runtime(|| cases.into_iter().map(bench::world).collect());
     print_results(&results.map_err(BadInput::of)?, output);
     Ok(())
 }

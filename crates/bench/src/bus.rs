@@ -1,6 +1,12 @@
 //! What a call over the bus costs, with the paper's function: the sum of two floats.
 
-use std::{hint::black_box, io::{self, Read, Write}, net::{Ipv4Addr, TcpListener, TcpStream}, time::Instant, sync::Arc};
+use std::{
+    hint::black_box,
+    io::{self, Read, Write},
+    net::{Ipv4Addr, TcpListener, TcpStream},
+    sync::Arc,
+    time::Instant,
+};
 
 use bus::{Bus, Route};
 use protocol::{Secret, calls::Call};
@@ -8,8 +14,6 @@ use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
 
 use crate::figures::rounded;
-
-
 
 /// The paths take turns, and each one's median round counts, so that a busy moment spoils none.
 const ROUNDS: usize = 15;
@@ -21,9 +25,9 @@ const KEY: &str = "zone/vale";
 pub struct BusResult {
     pub direct_ns: f64,
     /// By the slowest of the three routes.
-pub local_ns: f64,
-/// By [`Route::Any`], which names only the module.
-pub unresolved_ns: f64,
+    pub local_ns: f64,
+    /// By [`Route::Any`], which names only the module.
+    pub unresolved_ns: f64,
     /// Encrypted, to an engine with a runtime of its own.
     pub remote_us: f64,
     /// Eight bytes there and four back, between two blocking threads.
@@ -79,12 +83,17 @@ pub fn bus() -> io::Result<BusResult> {
     let ours = Runtime::new()?;
     let [far, near, caller] = [0; 3].map(|_| Bus::new(&secret));
     // As every service does it: an async handler, which is given a handle to its state.
-for bus in [&far, &near] { bus.serve_with(&Arc::new(()), async |_state, _, Sum(a, b)| sum(a, b)); }
-near.hold(KEY.into(), 1);
+    for bus in [&far, &near] {
+        bus.serve_with(&Arc::new(()), async |_state, _, Sum(a, b)| sum(a, b));
+    }
+    near.hold(KEY.into(), 1);
     let address = theirs.block_on(far.listen((Ipv4Addr::LOCALHOST, 0).into()))?;
     ours.block_on(caller.join(&address.to_string())).map_err(io::Error::other)?;
     let mut connection = bare_connection()?;
-    let local = async |route| time(LOCAL_CALLS, async |a| near.call(route, Sum(a, 2.0)).await.map_err(io::Error::other)).await;
+    let local = async |route| {
+        time(LOCAL_CALLS, async |a| near.call(route, Sum(a, 2.0)).await.map_err(io::Error::other))
+            .await
+    };
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         let caller = caller.clone();
@@ -104,7 +113,11 @@ near.hold(KEY.into(), 1);
             };
             Ok::<_, io::Error>([
                 time(LOCAL_CALLS, async |a| Ok(sum(a, 2.0))).await?,
-                local(Route::Any).await?, local(Route::Engine(near.id())).await?, local(Route::Owner(KEY)).await?, remote, time(REMOTE_CALLS, bare).await?,
+                local(Route::Any).await?,
+                local(Route::Engine(near.id())).await?,
+                local(Route::Owner(KEY)).await?,
+                remote,
+                time(REMOTE_CALLS, bare).await?,
             ])
         })?);
     }
@@ -113,7 +126,7 @@ near.hold(KEY.into(), 1);
         rounds[ROUNDS / 2][path]
     });
     let local = any.max(engine).max(owner);
-Ok(BusResult {
+    Ok(BusResult {
         direct_ns: rounded(direct),
         local_ns: rounded(local),
         unresolved_ns: rounded(any),

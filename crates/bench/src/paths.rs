@@ -2,8 +2,9 @@
 
 use std::{path::Path, time::Instant};
 
-use content::{Problem, decode_text};
+use content::Problem;
 use navigation::{NavGrid, PathSearch, SearchProgress, Tile, path_length};
+use protocol::decode_text;
 use serde::Serialize;
 
 use crate::figures::rounded;
@@ -61,7 +62,7 @@ type Parsed<T> = Result<T, (Option<usize>, String)>;
 fn read<T>(path: &Path, parse: impl FnOnce(&[NumberedRow]) -> Parsed<T>) -> Result<T, Problem> {
     let bytes = std::fs::read(path)
         .map_err(|error| Problem::in_file(path.display(), format!("cannot be read: {error}")))?;
-    let text = decode_text(&bytes);
+    let text = decode_text(&bytes).map_err(|error| Problem::in_file(path.display(), error))?;
     let lines: Vec<_> =
         (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()).collect();
     parse(&lines).map_err(|(line, message)| Problem {

@@ -97,7 +97,21 @@ impl PackFiles {
     pub fn from_archive(archive: &[u8]) -> Result<Self, Problem> {
         let contents = rmp_serde::from_slice(archive)
             .map_err(|error| Problem::in_file("the realm's pack", error))?;
-        Ok(Self { folder: String::new(), contents })
+        let mut files = Self { folder: String::new(), contents };
+        files.migrate_text();
+        Ok(files)
+    }
+
+    /// Release 0.1.0 stored packs, in databases and recordings, whose text it read as Windows-1252.
+    fn migrate_text(&mut self) {
+        for (path, bytes) in &mut self.contents {
+            let is_text = [".toml", ".txt", ".luau", ".gltf"]
+                .iter()
+                .any(|end| path.to_lowercase().ends_with(end));
+            if is_text && protocol::decode_text(bytes).is_err() {
+                *bytes = encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned().into_bytes().into();
+            }
+        }
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
@@ -124,7 +138,7 @@ impl PackFiles {
 
     pub(crate) fn document(&self, path: &str) -> Result<TomlDocument, Problem> {
         let bytes = self.get(path).map_err(|reason| Problem::in_file(self.name(path), reason))?;
-        Ok(TomlDocument::new(self.name(path), bytes))
+        TomlDocument::new(self.name(path), bytes)
     }
 }
 

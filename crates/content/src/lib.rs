@@ -46,7 +46,7 @@ pub use body::BodyKind;
 pub use catalog::{Catalog, Ref};
 pub use class::Class;
 pub use color::Color;
-pub use document::{Problem, Problems, TomlDocument, closest_match, decode_text};
+pub use document::{Problem, Problems, TomlDocument, closest_match};
 pub use files::PackFiles;
 pub use goods::{Item, ItemGrant, LootDrop, LootTable, Reward};
 pub use layout::{

@@ -35,6 +35,7 @@ mod secret;
 mod signed;
 mod size;
 mod space;
+mod text_file;
 mod time;
 mod wire;
 
@@ -49,6 +50,7 @@ pub use secret::{Secret, ShortSecret, random_bytes, sha256};
 pub use signed::{Claims, Proof, PublicKey, Purpose, Redeemer, SignatureError, Signed, SigningKey};
 pub use size::Size;
 pub use space::{Cell, CellRect, Facing, REGION_METRES, RegionId, RegionPosition};
+pub use text_file::{NotUnicode, decode_text};
 pub use time::{TICK, TICK_SECONDS, Tick, ticks_in};
 pub use wire::Malformed;
 

@@ -18,9 +18,18 @@ const BUILT_IN: [&str; 9] =
 pub(crate) struct ScriptSource {
     pub(crate) file: String,
     pub(crate) text: String,
+    /// Why `text` is not what its author wrote.
+    encoding_error: Option<String>,
 }
 
 impl ScriptSource {
+    fn new(file: String, bytes: &[u8]) -> Self {
+        match protocol::decode_text(bytes) {
+            Ok(text) => Self { file, text, encoding_error: None },
+            Err(error) => Self { file, encoding_error: Some(error.to_string()), text: error.lossy },
+        }
+    }
+
     /// Checks its size and its module's name, without running it.
     pub(crate) fn check(&self, name: &str) -> Result<(), String> {
         let is_plain = !name.is_empty()
@@ -32,6 +41,8 @@ impl ScriptSource {
             "needs a name of up to 64 letters, digits, hyphens and underscores".to_owned()
         } else if self.text.len() > MAX_FILE_BYTES {
             format!("is larger than {} KiB", MAX_FILE_BYTES >> 10)
+        } else if let Some(error) = &self.encoding_error {
+            error.clone()
         } else {
             return Ok(());
         };
@@ -50,7 +61,7 @@ pub(crate) fn of_pack(pack: &Pack) -> BTreeMap<String, ScriptSource> {
     let files = PackFiles::from_archive(pack.archive()).unwrap_or_default();
     let script = |(path, bytes): (&str, &[u8])| {
         let name = module_of(path.strip_prefix("scripts/")?)?.to_owned();
-        Some((name, ScriptSource { file: path.to_owned(), text: content::decode_text(bytes) }))
+        Some((name, ScriptSource::new(path.to_owned(), bytes)))
     };
     files.iter().filter_map(script).collect()
 }
@@ -63,8 +74,8 @@ pub(crate) fn of_folder(folder: &Path) -> io::Result<BTreeMap<String, ScriptSour
         let file = path.is_file().then(|| std::fs::File::open(&path))?.ok()?;
         let mut bytes = Vec::new();
         file.take(2 * MAX_FILE_BYTES as u64 + 4).read_to_end(&mut bytes).ok()?;
-        let text = content::decode_text(&bytes);
-        Some((name, ScriptSource { file: path.display().to_string(), text }))
+
+        Some((name, ScriptSource::new(path.display().to_string(), &bytes)))
     };
     Ok(std::fs::read_dir(folder)?.flatten().filter_map(script).collect())
 }

@@ -363,7 +363,10 @@ impl Town {
     /// The players in the instance that this one is in.
     pub(crate) fn neighbours(&mut self, player: CharacterId) -> usize {
         let entities = self.realm.entities(self.views[&player].attached.zone);
-        entities.iter().filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. })).count()
+        entities
+            .iter()
+            .filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. }))
+            .count()
     }
 
     pub(crate) fn audit(&self) -> AuditReport {

@@ -2,7 +2,8 @@
 
 use std::{path::Path, time::Duration};
 
-use content::{Problem, decode_text};
+use content::Problem;
+use protocol::decode_text;
 use serde::Deserialize;
 
 /// The longest round trip that can be asked for, which bounds what a link holds.
@@ -44,7 +45,7 @@ impl Trace {
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, String> {
         // Text that was pasted from a web page has no-break spaces where it shows spaces.
-        let text = decode_text(bytes).replace('\u{a0}', " ");
+        let text = decode_text(bytes).map_err(|error| error.to_string())?.replace('\u{a0}', " ");
         let written: Vec<PeriodJson> = serde_json::from_str(&text)
             .map_err(|error| format!("is not a trace: {error}. Write one like {EXAMPLE}"))?;
         let mut periods = Vec::new();

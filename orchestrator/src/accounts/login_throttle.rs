@@ -8,7 +8,7 @@ use std::{
 use protocol::{play::Name, sha256};
 use store::AccountId;
 
-use crate::rate_limit::{AddressPrefix, RateLimiter};
+use crate::rate_limit::{AddressPrefix, FixedWindowLimiter};
 
 const WINDOW: Duration = Duration::from_secs(300);
 
@@ -41,8 +41,8 @@ impl LoginTarget {
 }
 
 pub(crate) struct LoginThrottle {
-    per_address: RateLimiter<(LoginTarget, AddressPrefix)>,
-    from_unknown: RateLimiter<LoginTarget>,
+    per_address: FixedWindowLimiter<(LoginTarget, AddressPrefix)>,
+    from_unknown: FixedWindowLimiter<LoginTarget>,
     /// Where the right password has been given. Two generations bound the memory.
     known: HashSet<(LoginTarget, AddressPrefix)>,
     known_before: HashSet<(LoginTarget, AddressPrefix)>,
@@ -51,8 +51,8 @@ pub(crate) struct LoginThrottle {
 impl Default for LoginThrottle {
     fn default() -> Self {
         Self {
-            per_address: RateLimiter::new(PER_ADDRESS, WINDOW),
-            from_unknown: RateLimiter::new(FROM_UNKNOWN_ADDRESSES, WINDOW),
+            per_address: FixedWindowLimiter::new(PER_ADDRESS, WINDOW),
+            from_unknown: FixedWindowLimiter::new(FROM_UNKNOWN_ADDRESSES, WINDOW),
             known: HashSet::new(),
             known_before: HashSet::new(),
         }

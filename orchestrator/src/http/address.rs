@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 use super::{Problem, State};
 use crate::{
-    rate_limit::{AddressPrefix, RateLimiter},
+    rate_limit::{AddressPrefix, FixedWindowLimiter},
     state::AppState,
 };
 
@@ -40,7 +40,7 @@ struct Client {
 
 /// Counts one use by `key`, or else refuses with `cause` and the time to wait.
 pub(super) fn throttle<K: Eq + Hash>(
-    limit: &Mutex<RateLimiter<K>>,
+    limit: &Mutex<FixedWindowLimiter<K>>,
     key: K,
     cause: &str,
 ) -> Result<(), Problem> {

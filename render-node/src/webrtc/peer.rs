@@ -8,6 +8,7 @@ use std::{
 
 use codec::{Codec, h264::H264Level};
 use protocol::{
+    Quota, RateLimiter,
     channel::{CloseReason, FromPage, ToPage},
     limits::{CHANNEL_MESSAGE_BYTES, CHANNEL_MESSAGES_PER_SECOND},
 };
@@ -68,9 +69,7 @@ pub(crate) struct PeerConnection {
     /// A media packet, until the event that follows it tells its number.
     unnumbered: Option<RtpPacket>,
     last_keyframe: Option<Instant>,
-    /// When the present second began, and the page's messages in it.
-    window_start: Instant,
-    window_messages: u32,
+    messages: RateLimiter,
     opened: Instant,
     /// When the connection next needs the time.
     wake_at: Instant,
@@ -99,8 +98,7 @@ impl PeerConnection {
             pacer: Pacer::new(now),
             unnumbered: None,
             last_keyframe: None,
-            window_start: now,
-            window_messages: 0,
+            messages: RateLimiter::default(),
             opened: now,
             wake_at: now,
         };
@@ -199,14 +197,12 @@ impl PeerConnection {
 
     /// A message that is not understood is ignored.
     fn handle_channel_data(&mut self, message: &[u8]) -> Option<PeerEvent> {
-        if self.window_start.elapsed().as_secs() > 0 {
-            self.window_start = Instant::now();
-            self.window_messages = 0;
-        }
-        self.window_messages += 1;
-        if message.len() > CHANNEL_MESSAGE_BYTES
-            || self.window_messages > CHANNEL_MESSAGES_PER_SECOND
-        {
+        const MESSAGES: Quota = Quota {
+            burst: CHANNEL_MESSAGES_PER_SECOND,
+            interval: Duration::from_micros(1_000_000 / CHANNEL_MESSAGES_PER_SECOND as u64),
+        };
+        let is_allowed = self.messages.acquire(MESSAGES, self.opened.elapsed()).is_ok();
+        if message.len() > CHANNEL_MESSAGE_BYTES || !is_allowed {
             return Some(PeerEvent::Flooding);
         }
         serde_json::from_slice(message).ok().map(PeerEvent::Message)

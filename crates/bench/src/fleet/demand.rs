@@ -37,12 +37,13 @@ impl DemandCurve {
     pub fn read(path: &Path, divisor: u32) -> Result<Self, DemandError> {
         let bytes = std::fs::read(path)
             .map_err(|error| DemandError(format!("{} cannot be read: {error}", path.display())))?;
-        let text = content::decode_text(&bytes);
+        let text = protocol::decode_text(&bytes)
+            .map_err(|error| DemandError(format!("{} {error}", path.display())))?;
         let fault =
             |line: usize, why: &str| DemandError(format!("{}:{line}: {why}", path.display()));
         let mut lines = text
-            .split_inclusive(['\n'])
-            .flat_map(|line| line.trim_end().split('\r'))
+            .lines()
+            .map(str::trim_end)
             .zip(1..)
             .filter(|(line, _)| !line.trim_matches([',', ';', ' ', '\t']).is_empty());
         let cells = |line: &str| {

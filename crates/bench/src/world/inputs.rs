@@ -51,8 +51,10 @@ impl WorldBench {
             let mut ready = skills.filter(|(slot, _)| own.status.ready & (1 << slot) != 0);
             let action = ready.find(|(_, skill)| foe.is_some() && offset.length() <= skill.reach());
             self.work.skills += usize::from(action.is_some());
-self.work.missiles += usize::from(action.is_some_and(|(_, skill)| matches!(skill.shape, SkillShape::Missile { .. })));
-let action = action.map(|(slot, _)| Action {
+            self.work.missiles += usize::from(
+                action.is_some_and(|(_, skill)| matches!(skill.shape, SkillShape::Missile { .. })),
+            );
+            let action = action.map(|(slot, _)| Action {
                 slot: slot as u8,
                 aim: None,
                 target: foe.map(|foe| foe.id),

@@ -4,22 +4,27 @@ mod inputs;
 mod sending;
 mod services;
 
-use std::{io, sync::Arc, time::{Duration, Instant}};
+use std::{
+    io,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use content::{Pack, ZoneLayout};
 use frametime::Statistics;
 use game_server::{Event, Fanout, Publication, Realm, SeatKey, TickInput};
 use glam::Vec2;
-use protocol::{CellRect, EntityId, LinkId, RegionId, Seat, TICK, Tick, calls::world::ZoneSpec, limits::ZONE_METRES, SessionId};
+use protocol::{
+    CellRect, EntityId, LinkId, RegionId, Seat, SessionId, TICK, Tick, calls::world::ZoneSpec,
+    limits::ZONE_METRES,
+};
 use replica::Interest;
 use serde::Serialize;
 use simulation::{ZONE, open_zone_event};
 use telemetry::Stopwatch;
 
-use crate::figures::rounded;
 use self::services::Services;
-
-
+use crate::figures::rounded;
 
 const PLAYERS_PER_LINK: usize = 20;
 const SQUARE_METRES_EACH: f32 = 100.0;
@@ -57,14 +62,14 @@ pub struct WorldResult {
     pub updates_per_tick: usize,
     pub skills_per_tick: usize,
     pub kills: u64,
-/// Missiles, among the skills.
-pub missiles_per_tick: usize,
-pub saves: usize,
-pub huds_per_tick: usize,
-pub script_events: usize,
-/// The processor time of the threads that commit to SQLite, run scripts and fetch HUDs.
-pub other_threads_ms_per_tick: f64,
-pub send: SendCost,
+    /// Missiles, among the skills.
+    pub missiles_per_tick: usize,
+    pub saves: usize,
+    pub huds_per_tick: usize,
+    pub script_events: usize,
+    /// The processor time of the threads that commit to SQLite, run scripts and fetch HUDs.
+    pub other_threads_ms_per_tick: f64,
+    pub send: SendCost,
 }
 
 #[derive(Debug, Serialize)]
@@ -77,8 +82,8 @@ pub struct TickTimes {
 #[derive(Debug, Serialize)]
 pub struct TickPartTimes {
     pub rules: f64,
-/// Taking the inbox, and handing saves, script events and HUDs to their queues.
-pub dispatch: f64,
+    /// Taking the inbox, and handing saves, script events and HUDs to their queues.
+    pub dispatch: f64,
     pub interest: f64,
     pub encoding: f64,
     pub packing: f64,
@@ -111,19 +116,19 @@ struct WorldBench {
     publication: Publication,
     players: Vec<Player>,
     links: Vec<(LinkId, Interest)>,
-services: Services,
-work: Work,
+    services: Services,
+    work: Work,
 }
 
 /// What the ticks have done.
 #[derive(Default)]
 struct Work {
-kills: u64,
-skills: usize,
-missiles: usize,
-saves: usize,
-huds: usize,
-script_events: usize,
+    kills: u64,
+    skills: usize,
+    missiles: usize,
+    saves: usize,
+    huds: usize,
+    script_events: usize,
 }
 
 /// It starts a runtime of its own, so it must not be called on one.
@@ -131,9 +136,9 @@ pub fn world(case: WorldCase) -> io::Result<WorldResult> {
     let mut bench = WorldBench::new(case)?;
     (0..WARM_UP_TICKS).for_each(|_| _ = bench.tick());
     bench.services.flush();
-bench.work = Work::default();
-let process_before = telemetry::cpu_time();
-let mut own_thread = Stopwatch::start();
+    bench.work = Work::default();
+    let process_before = telemetry::cpu_time();
+    let mut own_thread = Stopwatch::start();
     let mut ticks = Vec::new();
     let mut parts = [Duration::ZERO; 5];
     let mut updates = 0;
@@ -147,8 +152,8 @@ let mut own_thread = Stopwatch::start();
         bytes += tick_bytes;
     }
     bench.services.flush();
-let other_threads = (telemetry::cpu_time() - process_before).saturating_sub(own_thread.lap());
-let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
+    let other_threads = (telemetry::cpu_time() - process_before).saturating_sub(own_thread.lap());
+    let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.ticks as f64);
     let [rules, dispatch, interest, encoding, packing] = parts.map(mean_ms);
     let ticks = Statistics::of(&ticks);
     Ok(WorldResult {
@@ -161,7 +166,13 @@ let mean_ms = |total: Duration| rounded(total.as_secs_f64() * 1000.0 / case.tick
         parts_ms: TickPartTimes { rules, dispatch, interest, encoding, packing },
         bytes_per_update: rounded(bytes as f64 / updates.max(1) as f64),
         updates_per_tick: updates / case.ticks,
-        skills_per_tick: bench.work.skills / case.ticks, kills: bench.work.kills, missiles_per_tick: bench.work.missiles / case.ticks, saves: bench.work.saves, huds_per_tick: bench.work.huds / case.ticks, script_events: bench.work.script_events, other_threads_ms_per_tick: mean_ms(other_threads),
+        skills_per_tick: bench.work.skills / case.ticks,
+        kills: bench.work.kills,
+        missiles_per_tick: bench.work.missiles / case.ticks,
+        saves: bench.work.saves,
+        huds_per_tick: bench.work.huds / case.ticks,
+        script_events: bench.work.script_events,
+        other_threads_ms_per_tick: mean_ms(other_threads),
         send: bench.send()?,
     })
 }
@@ -174,6 +185,7 @@ fn pack_with_arena_monsters() -> Pack {
     );
     let mut files = content::PackFiles::bundled();
     files.insert("zones/arena.toml", ARENA);
+    files.insert("scripts/bounty.luau", include_str!("bounty.luau"));
     Pack::load(&files).expect("the bundled pack is sound")
 }
 
@@ -203,22 +215,26 @@ impl WorldBench {
         };
         let layout = Arc::new(ZoneLayout::new(&pack, &spec).ok_or_else(too_many)?);
         let services = Services::start(&pack)?;
-let link = |_| (services.open_link(), Interest::new(layout.terrain.metres()));
-let links: Vec<_> = (0..case.players.div_ceil(PLAYERS_PER_LINK)).map(link).collect();
-let characters = services.create_characters(&pack, case.players)?;
-let joins = characters.into_iter().enumerate().map(|(number, character)| Event::Attach {
-seat: (links[number / PLAYERS_PER_LINK].0, Seat(number as u32)), character, session: SessionId(number as u64), zone: Some(ZONE) });
-services.io.inbox.post_all([open_zone_event(&layout)].into_iter().chain(joins).collect());
-let mut realm = Realm::new(pack.clone(), maze::rules, 1, Tick::default());
-// The first tick claims the characters, and the second has them.
-let mut attached = Vec::new();
-for _ in 0..2 {
-let mut output = realm.step(&services.io.inbox.take().input);
-attached.append(&mut output.attached);
-services.io.dispatch(&realm, output);
-services.flush();
-}
-let players = attached.into_iter().map(|(seat, attached)| {
+        let link = |_| (services.open_link(), Interest::new(layout.terrain.metres()));
+        let links: Vec<_> = (0..case.players.div_ceil(PLAYERS_PER_LINK)).map(link).collect();
+        let characters = services.create_characters(&pack, case.players)?;
+        let joins = characters.into_iter().enumerate().map(|(number, character)| Event::Attach {
+            seat: (links[number / PLAYERS_PER_LINK].0, Seat(number as u32)),
+            character,
+            session: SessionId(number as u64),
+            zone: Some(ZONE),
+        });
+        services.io.inbox.post_all([open_zone_event(&layout)].into_iter().chain(joins).collect());
+        let mut realm = Realm::new(pack.clone(), maze::rules, 1, Tick::default());
+        // The first tick claims the characters, and the second has them.
+        let mut attached = Vec::new();
+        for _ in 0..2 {
+            let mut output = realm.step(&services.io.inbox.take().input);
+            attached.append(&mut output.attached);
+            services.io.dispatch(&realm, output);
+            services.flush();
+        }
+        let players = attached.into_iter().map(|(seat, attached)| {
             attached
                 .map(|attached| Player {
                     seat,
@@ -229,41 +245,41 @@ let players = attached.into_iter().map(|(seat, attached)| {
                 })
                 .map_err(io::Error::other)
         });
-        
-Ok(Self {
+
+        Ok(Self {
             layout,
             spacing: case.layout,
             realm,
             fanout: Fanout::default(),
             publication: Publication::default(),
             players: players.collect::<Result<_, _>>()?,
-            links, services, work: Work::default(),
+            links,
+            services,
+            work: Work::default(),
         })
     }
 
     /// Runs a tick, and returns the time of each of [`TickPartTimes`].
-fn tick(&mut self) -> [Duration; 5] {
-let inputs = self.decide();
-let mut mark = Instant::now();
-let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
-let input = TickInput { inputs, ..self.services.io.inbox.take().input };
-let intake = lap();
-let output = self.realm.step(&input);
-let rules = lap();
-self.work.kills += output.kills;
-self.work.saves += output.saves().count();
-self.work.huds += output.huds.len();
-self.work.script_events += output.script_events.len();
-self.services.io.dispatch(&self.realm, output);
-let dispatch = intake + lap();
+    fn tick(&mut self) -> [Duration; 5] {
+        let inputs = self.decide();
+        let mut mark = Instant::now();
+        let mut lap = || std::mem::replace(&mut mark, Instant::now()).elapsed();
+        let input = TickInput { inputs, ..self.services.io.inbox.take().input };
+        let intake = lap();
+        let output = self.realm.step(&input);
+        let rules = lap();
+        self.work.kills += output.kills;
+        self.work.saves += output.saves().count();
+        self.work.huds += output.huds.len();
+        self.work.script_events += output.script_events.len();
+        self.services.io.dispatch(&self.realm, output);
+        let dispatch = intake + lap();
         // In a farm the nodes do this part. It is counted here all the same.
         for Player { seat: (_, seat), position, area, .. } in &mut self.players {
-let (link, interest) = &mut self.links[seat.0 as usize / PLAYERS_PER_LINK];
-interest.move_view(area, Some(*position), |cell, wanted| {
-                match wanted {
-                    true => self.fanout.subscribe(*link, RegionId { zone: ZONE, cell }),
-                    false => self.fanout.unsubscribe(*link, RegionId { zone: ZONE, cell }),
-                }
+            let (link, interest) = &mut self.links[seat.0 as usize / PLAYERS_PER_LINK];
+            interest.move_view(area, Some(*position), |cell, wanted| match wanted {
+                true => self.fanout.subscribe(*link, RegionId { zone: ZONE, cell }),
+                false => self.fanout.unsubscribe(*link, RegionId { zone: ZONE, cell }),
             });
         }
         let interest = lap();

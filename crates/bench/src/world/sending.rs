@@ -1,14 +1,16 @@
 //! The cost of sealing a tick's datagrams and sending them.
 
-use std::{io, net::{SocketAddr, UdpSocket}, time::{Duration, Instant}};
+use std::{
+    io,
+    net::{SocketAddr, UdpSocket},
+    time::{Duration, Instant},
+};
 
 use link::{DatagramBatch, Link, LinkSocket};
 use protocol::calls::world::LinkGrant;
 
 use super::{SendCost, WorldBench};
 use crate::figures::rounded;
-
-
 
 /// Ticks, after the timed ones, whose datagrams are really sent.
 const SENT_TICKS: usize = 12;

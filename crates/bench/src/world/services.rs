@@ -29,16 +29,26 @@ impl Services {
         let store = runtime.block_on(Store::open(&url)).map_err(io::Error::other)?;
         let bus = Bus::new(&Secret::generate());
         runtime.block_on(async { orchestrator::serve_script_store(&bus, store.clone()) });
-        let io = Arc::new(runtime.block_on(TickIo::start(&bus, pack.clone(), Default::default()))?);
+        let io =
+            Arc::new(runtime.block_on(TickIo::start(&bus, pack.clone(), Default::default()))?);
         let commits = Telemetry::default().durations("commit_seconds", "");
         runtime.spawn(io.journal.clone().run(store.clone(), io.inbox.clone(), commits));
         Ok(Self { io, runtime, bus, store, _folder: folder })
     }
 
     /// Of each class in turn.
-    pub(super) fn create_characters(&self, pack: &Pack, count: usize) -> io::Result<Vec<CharacterId>> {
+    pub(super) fn create_characters(
+        &self,
+        pack: &Pack,
+        count: usize,
+    ) -> io::Result<Vec<CharacterId>> {
         let classes = pack.classes.ids().iter().cycle().take(count).enumerate();
-        let new = classes.map(|(number, class)| NewCharacter { name: format!("Bot {number}"), class: class.clone(), token: None, tester: true });
+        let new = classes.map(|(number, class)| NewCharacter {
+            name: format!("Bot {number}"),
+            class: class.clone(),
+            token: None,
+            tester: true,
+        });
         let created = self.runtime.block_on(self.store.create_characters(new.collect()));
         Ok(created.map_err(io::Error::other)?.iter().map(|character| character.id).collect())
     }

@@ -203,7 +203,9 @@ fn packs_and_the_zones_of_those_that_load() {
 fn mazes() {
     let samples = [include_bytes!("../../../../content/mazes/lanterns.txt").to_vec()];
 
-    fuzz("maze", &samples, 2000, |_, input| _ = MazeGrid::parse(&content::decode_text(input)));
+    fuzz("maze", &samples, 2000, |_, input| {
+        _ = protocol::decode_text(input).map(|text| MazeGrid::parse(&text))
+    });
 }
 
 #[test]

@@ -45,19 +45,6 @@ impl From<Problem> for Problems {
     }
 }
 
-/// The text of a file, whichever way an editor saved it: UTF-8 or UTF-16 with or without a
-/// byte-order mark, or Windows-1252, and with any line ending.
-pub fn decode_text(bytes: &[u8]) -> String {
-    let unmarked = match bytes {
-        [1..=255, 0, 1..=255, 0, ..] => encoding_rs::UTF_16LE,
-        [0, 1..=255, 0, 1..=255, ..] => encoding_rs::UTF_16BE,
-        _ if str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
-        _ => encoding_rs::WINDOWS_1252,
-    };
-    let text = unmarked.decode(bytes).0;
-    text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n")
-}
-
 /// The one of `known` that `word` is most likely a typo for.
 pub fn closest_match<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |other: &str| strsim::jaro_winkler(&word.to_lowercase(), &other.to_lowercase());
@@ -80,9 +67,10 @@ pub struct TomlDocument {
 }
 
 impl TomlDocument {
-    pub fn new(file: impl fmt::Display, bytes: &[u8]) -> Self {
+    pub fn new(file: impl fmt::Display, bytes: &[u8]) -> Result<Self, Problem> {
+        let text = protocol::decode_text(bytes).map_err(|error| Problem::in_file(&file, error))?;
         // Text that was pasted from a web page has no-break spaces where it shows spaces.
-        Self { file: file.to_string(), text: decode_text(bytes).replace('\u{a0}', " ") }
+        Ok(Self { file: file.to_string(), text: text.replace('\u{a0}', " ") })
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {

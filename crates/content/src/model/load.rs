@@ -24,7 +24,7 @@ impl Model {
         let fetch_sibling = |name: &str| read(&folder.join(normalise(name)?));
         let rig = |name: &str| {
             let path = folder.join("..").join(normalise(name)?);
-            Ok(TomlDocument::new(path.display(), &read(&path)?))
+            TomlDocument::new(path.display(), &read(&path)?)
         };
         parse(&path.display().to_string(), &bytes, &[], &fetch_sibling, &rig)
     }
@@ -50,7 +50,7 @@ fn parse(
     let refuse = |reason: String| Problems::from(Problem::in_file(name, reason));
     check_size(bytes.len() as u64).map_err(refuse)?;
     let model = match name.rsplit('.').next().map(str::to_ascii_lowercase).as_deref() {
-        Some("toml") => parts::build(&TomlDocument::new(name, bytes), rig)?,
+        Some("toml") => parts::build(&TomlDocument::new(name, bytes)?, rig)?,
         Some("glb" | "gltf") => import::import(bytes, hide, fetch_sibling).map_err(refuse)?,
         _ => return Err(refuse("is not a model; use .glb, .gltf or .toml".to_owned())),
     };

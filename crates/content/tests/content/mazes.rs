@@ -30,7 +30,8 @@ fn the_bundled_maze_is_symmetric_with_four_energizers_and_a_prison() {
 
 #[test]
 fn line_endings_marks_and_blank_edges_do_not_matter() {
-    let utf16 = MAZE.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 =
+        format!("\u{feff}{MAZE}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let marked = format!("\u{feff}\r\n{}\r\n", MAZE.replace('\n', " \t\r\n"));
     let clean = load(MAZE);
 

@@ -11,12 +11,13 @@ mod table;
 
 use std::{fs::File, io::Read, path::Path};
 
-pub use error::CaptureError;
 use error::{ParseError, counted};
 use header::HeaderRow;
 use row::FrameRow;
 
 use crate::{Statistics, correlation};
+
+pub use error::CaptureError;
 
 /// Hours of frames in the widest format. A file is read whole, so it needs some bound.
 const MAX_FILE_MIB: u64 = 1024;
@@ -63,7 +64,16 @@ impl Capture {
         bytes: &[u8],
         process: Option<&str>,
     ) -> Result<Self, CaptureError> {
-        Self::parse(&decode(bytes), process).map_err(|error| error.in_file(name))
+        let parsed = match protocol::decode_text(bytes) {
+            Err(error) if error.lossy.contains('\0') => Err(ParseError::new(format!("it {error}"))),
+            // Its numbers are the same in any code page.
+            Err(error) => Self::parse(&error.lossy, process).map(|mut capture| {
+                capture.notes.push(format!("names may be misspelt, since it {error}"));
+                capture
+            }),
+            Ok(text) => Self::parse(&text, process),
+        };
+        parsed.map_err(|error| error.in_file(name))
     }
 
     fn parse(text: &str, wanted: Option<&str>) -> Result<Self, ParseError> {
@@ -90,19 +100,6 @@ impl Capture {
         let cpu_gpu_correlation = correlation(&pairs);
         Ok(Self { frame_ms, aligned_ms, cpu_gpu_correlation, process, notes })
     }
-}
-
-/// A crash can leave zeros at the end of a file, and DOS tools an end-of-file mark.
-fn decode(bytes: &[u8]) -> String {
-    // A byte-order mark overrides this.
-    let unmarked = match bytes {
-        [1..=255, 0, 1..=255, 0, ..] => encoding_rs::UTF_16LE,
-        [0, 1..=255, 0, 1..=255, ..] => encoding_rs::UTF_16BE,
-        _ if str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
-        _ => encoding_rs::WINDOWS_1252,
-    };
-    let text = unmarked.decode(bytes).0;
-    text.trim_end_matches(['\0', '\x1a']).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, ParseError> {

@@ -84,7 +84,9 @@ proptest! {
 
         let capture = Capture::from_bytes("run.csv", &dialect.save(&times), None).unwrap();
 
-        prop_assert_eq!(capture.process.as_deref(), Some("Café.exe"));
+        let is_legacy = dialect.encoding == "windows-1252";
+        prop_assert_eq!(capture.process.as_deref(), Some(if is_legacy { "Caf\u{fffd}.exe" } else { "Café.exe" }));
+        prop_assert_eq!(capture.notes.iter().any(|note| note.contains("save it as UTF-8")), is_legacy);
         prop_assert_eq!(capture.frame_ms, times);
     }
 

@@ -12,10 +12,11 @@ use gltf::{
     Gltf,
     accessor::{DataType, Dimensions},
 };
+use protocol::decode_text;
 
 use self::{buffers::Buffers, meshes::MeshBuilder, tree::NodeTree};
 use super::{Model, Skeleton, resources::Fetch, simplify};
-use crate::{decode_text, document::did_you_mean};
+use crate::document::did_you_mean;
 
 pub(super) fn import(
     bytes: &[u8],
@@ -73,7 +74,9 @@ fn parse(bytes: &[u8]) -> Result<Gltf, String> {
             }
             Gltf::from_slice_without_validation(bytes)
         }
-        None => Gltf::from_slice_without_validation(decode_text(bytes).as_bytes()),
+        None => Gltf::from_slice_without_validation(
+            decode_text(bytes).map_err(|error| error.to_string())?.as_bytes(),
+        ),
     };
     let invalid = |error: gltf::Error| format!("is not valid glTF 2.0: {error}");
     let Gltf { document, blob } = gltf.map_err(invalid)?;

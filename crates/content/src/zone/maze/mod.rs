@@ -6,14 +6,14 @@ mod tiles;
 
 use std::time::Duration;
 
+use protocol::decode_text;
 use serde::Deserialize;
+
+use crate::{Catalog, ModelAsset, PackFiles, Problem, Ref, Sound, check::Checker, model};
 
 pub use self::{
     plan::{MazeGrid, TileRect},
     tiles::{Direction, GHOSTS, MAZE_TILES, Tiles},
-};
-use crate::{
-    Catalog, ModelAsset, PackFiles, Problem, Ref, Sound, check::Checker, decode_text, model,
 };
 
 /// Tiles a second on the first level. At the fastest level a step must stay under half a tile.
@@ -110,7 +110,10 @@ impl Maze {
             let complaint = |reason| format!("names \"{path}\", which {reason}");
             image.map_err(|reason| check.within("textures").fail(key, complaint(reason))).ok()
         });
-        match files.get(&self.file).map(|bytes| MazeGrid::parse(&decode_text(bytes))) {
+        let text = files
+            .get(&self.file)
+            .and_then(|bytes| decode_text(bytes).map_err(|error| error.to_string()));
+        match text.map(|text| MazeGrid::parse(&text)) {
             Err(reason) => check.fail("file", format!("names \"{}\", which {reason}", self.file)),
             Ok(Err((line, message))) => {
                 check.report([Problem { file: files.name(&self.file), line, message }])
