@@ -15,6 +15,7 @@ mod guards;
 mod identity;
 mod market;
 mod moderation;
+mod page_types;
 mod queue;
 mod replay;
 mod roles;

@@ -90,7 +90,7 @@ impl PackFiles {
     }
 
     /// The same bytes for the same files, on any machine.
-    pub(crate) fn to_archive(&self) -> Vec<u8> {
+    pub fn to_archive(&self) -> Vec<u8> {
         rmp_serde::to_vec(&self.contents).expect("files are plain data")
     }
 

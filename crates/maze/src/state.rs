@@ -9,8 +9,9 @@ use glam::Vec2;
 use protocol::play::HighScore;
 use replica::{Avatar, TickTime};
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     Ready,
@@ -53,7 +54,7 @@ pub struct MazeState {
 }
 
 /// What a page shows of a game.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct MazeHud {
     pub score: u32,
     pub lives: u8,

@@ -1,10 +1,11 @@
 //! The game as a page is shown it: with names and descriptions, since a page has no content pack.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::play::{Attributes, Slot};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct SkillCard {
     pub name: String,
     pub description: String,
@@ -15,7 +16,7 @@ pub struct SkillCard {
     pub level: u8,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct TargetCard {
     pub name: String,
     /// From 0 to 1.
@@ -24,7 +25,7 @@ pub struct TargetCard {
     pub is_player: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ItemCard {
     pub id: String,
     pub name: String,
@@ -46,20 +47,20 @@ pub struct ItemCard {
     pub heals: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct StackCard {
     pub item: ItemCard,
     pub count: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ObjectiveCard {
     pub text: String,
     pub have: u16,
     pub need: u16,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct QuestCard {
     pub id: String,
     pub name: String,
@@ -78,7 +79,7 @@ pub struct QuestCard {
 }
 
 /// What is stored of the character.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct SheetCard {
     pub level: u8,
     pub experience: u64,
@@ -99,7 +100,7 @@ pub struct SheetCard {
     pub finished_quests: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct NpcCard {
     pub id: String,
     pub name: String,
@@ -112,14 +113,14 @@ pub struct NpcCard {
     pub awaits: Vec<QuestCard>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct OfferCard {
     pub gold: u64,
     pub items: Vec<StackCard>,
     pub confirmed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum TradeCard {
     Asking { with: String },
@@ -128,7 +129,7 @@ pub enum TradeCard {
 }
 
 /// What any traveller knows of a zone. Positions are `[x, z]` in metres, with north at z = 0.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct ZoneMap {
     pub metres: f32,
     pub hostile_players: bool,
@@ -144,7 +145,7 @@ pub struct ZoneMap {
     pub villagers: Vec<MapMarker>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct MapMarker {
     pub name: String,
     pub at: [f32; 2],
@@ -153,7 +154,7 @@ pub struct MapMarker {
 }
 
 /// Someone who is near enough to be seen.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Blip {
     /// With their health, from 0 to 1.
@@ -171,7 +172,7 @@ pub enum Blip {
 }
 
 /// Where a quest leads. One that leads to another zone marks the portal on the way.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct QuestMarker {
     pub kind: QuestMarkerKind,
     /// The quest's id.
@@ -181,7 +182,7 @@ pub struct QuestMarker {
     pub radius: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum QuestMarkerKind {
     /// A villager has a quest to give.

@@ -1,6 +1,7 @@
 //! The JSON that the page and a render node exchange over their data channel.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::{
     Signed,
@@ -11,7 +12,7 @@ use crate::{
 };
 
 /// What the player holds down, and where their camera points.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Controls {
     /// To the camera's right and away from it, each from -1 to 1.
@@ -34,7 +35,7 @@ impl Default for Controls {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum FromPage {
     Controls(Controls),
@@ -65,7 +66,7 @@ pub enum FromPage {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ToPage {
     /// The first message, and the first again after each change of zone.
@@ -106,6 +107,7 @@ pub enum ToPage {
     #[serde(rename = "arcade")]
     Mode {
         #[serde(rename = "arcade")]
+        #[ts(type = "unknown")]
         hud: Option<serde_json::Value>,
     },
     #[serde(rename = "company")]
@@ -142,6 +144,7 @@ pub enum ToPage {
     },
     /// The page is to connect with this ticket, and to leave once that shows a picture.
     Move {
+        #[ts(type = "string")]
         ticket: Signed<Ticket>,
     },
     Closed {
@@ -149,7 +152,7 @@ pub enum ToPage {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct StreamStats {
     pub adapter: String,
     pub encoder: String,
@@ -165,7 +168,7 @@ pub struct StreamStats {
 }
 
 /// Why a picture is less than its player asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Bottleneck {
     Connection,
@@ -174,7 +177,7 @@ pub enum Bottleneck {
     Cap,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum CloseReason {
     Replaced,

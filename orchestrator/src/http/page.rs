@@ -66,7 +66,7 @@ fn assets() -> HashMap<&'static str, Asset> {
     let mut assets = HashMap::new();
     for (name, file) in files_in(&SOURCES) {
         let bytes = match name.rsplit('.').next() {
-            Some("js" | "css") => continue,
+            Some("js" | "ts" | "css") => continue,
             Some("html") => link(file.contents_utf8().unwrap_or_default(), &bundles).into(),
             _ => file.contents().into(),
         };

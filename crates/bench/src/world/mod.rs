@@ -63,7 +63,7 @@ pub struct WorldResult {
     pub skills_per_tick: usize,
     pub kills: u64,
     /// Missiles, among the skills.
-    pub missiles_per_tick: usize,
+    pub missiles: usize,
     pub saves: usize,
     pub huds_per_tick: usize,
     pub script_events: usize,
@@ -168,7 +168,7 @@ pub fn world(case: WorldCase) -> io::Result<WorldResult> {
         updates_per_tick: updates / case.ticks,
         skills_per_tick: bench.work.skills / case.ticks,
         kills: bench.work.kills,
-        missiles_per_tick: bench.work.missiles / case.ticks,
+        missiles: bench.work.missiles,
         saves: bench.work.saves,
         huds_per_tick: bench.work.huds / case.ticks,
         script_events: bench.work.script_events,

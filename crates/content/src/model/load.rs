@@ -24,7 +24,7 @@ impl Model {
         let fetch_sibling = |name: &str| read(&folder.join(normalise(name)?));
         let rig = |name: &str| {
             let path = folder.join("..").join(normalise(name)?);
-            TomlDocument::new(path.display(), &read(&path)?)
+            TomlDocument::new(path.display(), &read(&path)?).map_err(|problem| problem.message)
         };
         parse(&path.display().to_string(), &bytes, &[], &fetch_sibling, &rig)
     }

@@ -158,7 +158,7 @@ fn a_legacy_code_page_is_named_in_a_folder_and_migrated_in_a_stored_pack() {
     );
 
     let refusal = realmcast_content::Pack::load(&files).unwrap_err().to_string();
-    let stored = realmcast_content::PackFiles::from_archive(&files.archive()).unwrap();
+    let stored = realmcast_content::PackFiles::from_archive(&files.to_archive()).unwrap();
 
     assert!(refusal.contains("villagers.toml: is not UTF-8 text from line"), "{refusal}");
     assert_eq!(

@@ -1,11 +1,12 @@
 //! Accounts. What holds a password or a code has no `Debug`, so it cannot reach a log by accident.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use utoipa::ToSchema;
 
 use super::Character;
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Account {
     /// `null` for a guest.
     pub username: Option<String>,
@@ -21,14 +22,14 @@ pub struct Credentials {
     pub password: String,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema, TS)]
 pub struct Login {
     /// The bearer token for this account's later requests.
     pub token: String,
     pub account: Account,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema, TS)]
 pub struct Registration {
     /// The bearer token for this account's later requests.
     pub token: String,
@@ -48,7 +49,7 @@ pub struct Confirmation {
     pub password: String,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema, TS)]
 pub struct NewRecoveryCode {
     /// It is never shown again.
     pub recovery_code: String,

@@ -1,12 +1,13 @@
 //! Bodies of the routes with which an admin runs the farm.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use utoipa::ToSchema;
 
 use super::Node;
 
 /// The farm at a glance.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Farm {
     pub orchestrators: usize,
     pub worlds: usize,
@@ -22,7 +23,7 @@ pub struct Farm {
 }
 
 /// A GPU, with the nodes that share it.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Device {
     pub label: String,
     pub adapter: String,
@@ -37,7 +38,7 @@ pub struct Device {
 }
 
 /// One resource in one frame interval.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct ResourceUsage {
     /// `gpu`, `encoder` or `cpu`, in milliseconds; `bandwidth` or `memory`, in bytes; or
     /// `encoder_sessions`.
@@ -46,7 +47,7 @@ pub struct ResourceUsage {
     pub budget: f32,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct QueuedPlayer {
     /// From 1.
     pub position: usize,
@@ -55,7 +56,7 @@ pub struct QueuedPlayer {
 }
 
 /// A running instance of a zone.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema, TS)]
 pub struct ZoneStatus {
     pub name: String,
     pub instance: u16,
@@ -73,7 +74,7 @@ pub struct ZoneStatus {
     pub positions: Vec<[f32; 2]>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct RegionStatus {
     /// Its column and its row.
     pub cell: [u16; 2],
@@ -82,7 +83,7 @@ pub struct RegionStatus {
 }
 
 /// Something that an orchestrator chose to do.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Decision {
     /// Seconds since 1970.
     pub time: u64,
@@ -93,7 +94,7 @@ pub struct Decision {
     pub reason: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Drain {
     pub node: String,
     pub draining: bool,
@@ -103,7 +104,7 @@ pub struct Drain {
     pub blocked: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Scale {
     /// `local`, `command` or `kubernetes`. `null` when nothing starts and stops nodes.
     pub scaler: Option<String>,
@@ -125,7 +126,7 @@ pub struct NewScale {
 }
 
 /// One session's stay on one render node.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct PlaySession {
     /// The id that the player's page shows.
     pub session: String,

@@ -8,6 +8,7 @@ mod modules;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
@@ -33,7 +34,7 @@ pub use self::{
 };
 
 /// An error, served as `application/problem+json`.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Problem {
     pub title: String,
     pub status: u16,
@@ -46,7 +47,7 @@ pub struct Problem {
     pub position: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct RealmInfo {
     /// Tells this realm from another that is served at the same address.
     pub id: String,
@@ -56,7 +57,7 @@ pub struct RealmInfo {
     pub classes: Vec<ClassCard>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct ClassCard {
     pub id: String,
     pub name: String,
@@ -69,14 +70,14 @@ pub struct NewGuest {
     pub class: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Guest {
     /// The bearer token for this guest's later requests.
     pub token: String,
     pub character: Character,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Character {
     pub id: String,
     pub name: String,
@@ -96,8 +97,9 @@ pub struct NewSession {
 }
 
 /// A place on a render node.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Reservation {
+    #[ts(type = "string")]
     #[schema(value_type = String)]
     pub ticket: Signed<Ticket>,
     pub node: String,
@@ -113,7 +115,7 @@ pub struct NewConnection {
     pub settings: ViewSettings,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct ConnectionAnswer {
     pub answer: String,
     pub session: String,
@@ -121,7 +123,7 @@ pub struct ConnectionAnswer {
 }
 
 /// A TURN relay as `RTCPeerConnection` takes it. The credentials last ten minutes.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct IceServer {
     pub urls: Vec<String>,
     pub username: String,
@@ -136,7 +138,7 @@ pub struct NewWatcher {
     pub offer: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Watcher {
     pub answer: String,
     pub ice_servers: Vec<IceServer>,
@@ -151,7 +153,7 @@ pub struct Subscribe {
 }
 
 /// News on the `/events` WebSocket.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum QueueEvent {
     NodeLost,
@@ -171,7 +173,7 @@ pub struct Cluster {
     pub realm: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Node {
     pub id: String,
     /// Its `--name`.
@@ -200,7 +202,7 @@ pub struct Node {
     pub shortage: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum NodeState {
     Ready,
@@ -214,7 +216,7 @@ pub enum NodeState {
 }
 
 /// A session. One without a stream, such as a bot's, has 0 for its size and rates.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Session {
     pub id: String,
     pub character: String,
@@ -236,7 +238,7 @@ pub struct Session {
 }
 
 /// A stream's latest frames. A frame's time runs from when it is due until it is encoded.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct FrameSummary {
     /// The seconds that these figures cover.
     pub window_s: f64,

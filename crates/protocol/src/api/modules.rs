@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use utoipa::ToSchema;
 
 /// One process on the bus.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema, TS)]
 pub struct Engine {
     pub id: String,
     /// Its command, and its host.
@@ -20,7 +21,7 @@ pub struct Engine {
     pub calls: Vec<CallTally>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema, TS)]
 pub struct Module {
     pub name: String,
     pub is_script: bool,
@@ -33,7 +34,7 @@ pub struct Module {
 }
 
 /// Work that a module has asked to do at a rate.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Routine {
     pub name: String,
     pub period_ms: f64,
@@ -42,7 +43,7 @@ pub struct Routine {
     pub overruns: u64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct CallTally {
     pub caller: String,
     pub module: String,

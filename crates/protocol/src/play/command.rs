@@ -1,6 +1,7 @@
 //! What a player asks for once, unlike the stream of inputs.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::{Slot, SocialRequest};
 
@@ -8,7 +9,7 @@ use super::{Slot, SocialRequest};
 ///
 /// As JSON, one without fields is a string, and any other an object such as
 /// `{"equip": {"item": "iron_helm"}}`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     /// Return to the zone's safe place.
@@ -76,13 +77,13 @@ pub enum Command {
 }
 
 /// Some items of one kind.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Lot {
     pub item: String,
     pub count: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Goods {
     pub gold: u64,

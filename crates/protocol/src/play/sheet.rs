@@ -3,9 +3,10 @@
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 /// Where equipment is worn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Slot {
     Weapon,
@@ -21,7 +22,7 @@ impl Slot {
 pub type Gear = [Option<u16>; Slot::ALL.len()];
 
 /// The numbers that levels and equipment raise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Attributes {
     pub health: u32,
@@ -108,7 +109,7 @@ pub enum TradeView {
 }
 
 /// A row of a zone's leaderboard.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct HighScore {
     pub name: String,
     pub score: u32,

@@ -1,8 +1,9 @@
 //! Chat, parties and guilds.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum SocialRequest {
     /// Speak on `nearby`, `zone`, `party` or `guild`.
@@ -48,7 +49,7 @@ pub enum SocialRequest {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ChatChannel {
     Nearby,
@@ -63,7 +64,7 @@ pub enum ChatChannel {
 }
 
 /// One line of chat. Its text has been through [`super::inert_line`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct ChatMessage {
     pub channel: ChatChannel,
     /// `None` when the game or a game master speaks.
@@ -74,7 +75,7 @@ pub struct ChatMessage {
 }
 
 /// Whom a player keeps company with.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct SocialStatus {
     /// The player included. Empty without a party.
     pub party: Vec<Member>,
@@ -83,20 +84,20 @@ pub struct SocialStatus {
     pub invitation: Option<Invitation>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Member {
     pub name: String,
     pub leader: bool,
     pub online: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Guild {
     pub name: String,
     pub members: Vec<Member>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Invitation {
     pub from: String,
     /// The guild's name, or `None` for a party.

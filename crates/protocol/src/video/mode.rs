@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use utoipa::ToSchema;
 
 use super::settings::{FRAMES_PER_SECOND, Quality, ViewSettings};
@@ -34,7 +35,7 @@ pub struct VideoMode {
 }
 
 /// How a frame gets from the device that draws it to its encoder.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum FramePath {
     /// It is read back to the processor.

@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use utoipa::ToSchema;
 
 /// Frames a second in a stream whose player asks for no other rate.
@@ -10,7 +11,7 @@ pub const FRAMES_PER_SECOND: u32 = 30;
 
 /// How much work goes into each frame.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema, TS,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Quality {
@@ -38,7 +39,7 @@ impl FromStr for Quality {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum QualityChoice {
     /// The best that the node's device can hold.
@@ -67,7 +68,7 @@ impl From<Quality> for QualityChoice {
 }
 
 /// The picture that a player would like. The node rounds and clamps the size, keeping its shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(default)]
 pub struct ViewSettings {
     pub width: u32,
