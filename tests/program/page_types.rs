@@ -48,7 +48,7 @@ fn assert_up_to_date(file: &str, subject: &str, Declarations(types): Declaration
 
 #[test]
 fn the_data_channels_types_are_up_to_date() {
-    let types = declarations!(channel::FromPage, channel::ToPage, maze::MazeHud);
+    let types = declarations!(channel::FromPage, channel::ToPage, ::maze::MazeHud);
 
     assert_up_to_date(
         "web/generated/channel.d.ts",
