@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Pack } from "../program/support/pack.js";
+import { Pack } from "../support/pack.js";
 import { until } from "../support/wait.js";
 import { findColour } from "./support/picture.js";
 import { playing } from "./support/visit.js";

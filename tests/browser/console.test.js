@@ -166,7 +166,7 @@ test("modules are listed with their calls, chat is moved, and a script is retire
   const { page } = admin;
   const offered = (order) => page.getByRole("button", { name: order, exact: true }).waitFor();
 
-  await page.getByRole("img", { name: / calls company\.Confer: [\d,]+ calls?.*, [\d.]+ \S?s each$/ }).first().waitFor();
+  await page.getByRole("img", { name: / calls company\.SubmitEvents: [\d,]+ calls?.*, [\d.]+ \S?s each$/ }).first().waitFor();
   const [download] = await Promise.all([page.waitForEvent("download"), admin.press("Download for Graphviz")]);
   assert.equal(download.suggestedFilename(), "modules.dot");
   assert.match(await readFile(await download.path(), "utf8"), /^digraph .* -> "company"/s);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Pack } from "../program/support/pack.js";
+import { Pack } from "../support/pack.js";
 import { until } from "../support/wait.js";
 import { playing } from "./support/visit.js";
 import { teleport, walk } from "./support/walk.js";

@@ -6,8 +6,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { rawRequest, subscribe } from "../program/support/http.js";
-import { PASSWORD, Visitor } from "../program/support/visitor.js";
+import { rawRequest, subscribe } from "../support/http.js";
+import { PASSWORD, Visitor } from "../support/visitor.js";
 import { newDatabase } from "../support/postgres.js";
 import { FREE_PORTS, assertRefused, binary, run } from "../support/program.js";
 import { Realm } from "../support/realm.js";

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 
-import { Pack } from "../program/support/pack.js";
+import { Pack } from "../support/pack.js";
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
 import { forget, tapChannel, told } from "./support/channel.js";

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { BEHIND_PROXY, PASSWORD, Visitor, bodyOf } from "../program/support/visitor.js";
+import { BEHIND_PROXY, PASSWORD, Visitor, bodyOf } from "../support/visitor.js";
 import { Realm } from "../support/realm.js";
 import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 
-import { offerWith } from "../program/support/offer.js";
+import { offerWith } from "../support/offer.js";
 import { assertProblem } from "../support/problem.js";
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";

@@ -1,11 +1,8 @@
 //! The addresses that a realm gives to others, on a machine whose network and names the test sets.
 
-use std::{env, fs, process::Command};
+use std::fs;
 
-use crate::support::*;
-
-/// Root needs the first. Anyone else needs the second, which some systems forbid.
-const UNSHARE_FLAGS: [&[&str]; 2] = [&["--net"], &["--map-root-user", "--net"]];
+use crate::support::{isolation::in_own_network, *};
 
 /// A network on which the machine is 10.7.0.2. Its cable leads nowhere.
 const PLUG_IN: &str = "
@@ -15,59 +12,30 @@ const PLUG_IN: &str = "
     ip address add 10.7.0.2/24 dev lan
     ip route add default via 10.7.0.1";
 
-/// Runs the test `name` again in a network namespace of its own, which has only loopback. It is that
-/// run which calls `test`.
-fn in_own_network(name: &str, test: impl FnOnce()) {
-    if env::var("ISOLATED_TEST").is_ok_and(|isolated| isolated == name) {
-        output_of("sh", ["-ec", "ip link set lo up"]);
-        return test();
-    }
-    let path = format!("{}:/usr/sbin:/sbin", env::var("PATH").unwrap());
-    let unshare = |flags: &[&str]| {
-        let mut unshare = Command::new("unshare");
-        unshare.args(flags).env("PATH", &path);
-        unshare
-    };
-    for flags in UNSHARE_FLAGS {
-        let trial = unshare(flags).args(["sh", "-ec", PLUG_IN]).output();
-        if !trial.is_ok_and(|trial| trial.status.success()) {
-            continue;
-        }
-        let mut again = unshare(flags);
-        again.arg(env::current_exe().unwrap()).arg("--exact").arg(format!("addresses::{name}"));
-        let report = again.env("ISOLATED_TEST", name).output().unwrap().stdout;
-        return assert_match(&String::from_utf8_lossy(&report), r"test result: ok\. 1 passed");
-    }
-    skip("network namespaces cannot be made here");
-}
-
 #[test]
 fn a_scalers_nodes_are_told_an_address_that_leads_to_the_bus_or_it_is_refused() {
-    in_own_network(
-        "a_scalers_nodes_are_told_an_address_that_leads_to_the_bus_or_it_is_refused",
-        || {
-            let file = scratch_path("join");
-            let start = format!("echo $REALMCAST_JOIN > {file}");
-            let scaler =
-                args!["--scaler", "command", "--start-command", start, "--stop-command", "true"];
-            let arguments =
-                args!["orchestrator", "--listen", "127.0.0.1:0", "--bus", "0.0.0.0:7400", scaler];
-            run(&arguments).assert_refused(2, "--advertise");
+    in_own_network("", || {
+        let file = scratch_path("join");
+        let start = format!("echo $REALMCAST_JOIN > {file}");
+        let scaler =
+            args!["--scaler", "command", "--start-command", start, "--stop-command", "true"];
+        let arguments =
+            args!["orchestrator", "--listen", "127.0.0.1:0", "--bus", "0.0.0.0:7400", scaler];
+        run(&arguments).assert_refused(2, "--advertise");
 
-            output_of("sh", ["-ec", PLUG_IN]);
-            let _orchestrator = Process::start(arguments);
+        output_of("sh", ["-ec", PLUG_IN]);
+        let _orchestrator = Process::start(arguments);
 
-            let address = until_some("a start", || {
-                fs::read_to_string(&file).ok().filter(|text| text.ends_with('\n'))
-            });
-            assert_eq!(address.trim(), "10.7.0.2:7400");
-        },
-    );
+        let address = until_some("a start", || {
+            fs::read_to_string(&file).ok().filter(|text| text.ends_with('\n'))
+        });
+        assert_eq!(address.trim(), "10.7.0.2:7400");
+    });
 }
 
 #[test]
 fn announce_takes_a_name_and_follows_it_to_its_next_address() {
-    in_own_network("announce_takes_a_name_and_follows_it_to_its_next_address", || {
+    in_own_network("", || {
         output_of("sh", ["-ec", PLUG_IN]);
         let realm = Realm::without_rendering(args![]);
         let hosts = scratch_file("hosts", "192.0.2.10 play.example.com\n");

@@ -28,6 +28,7 @@ fn assert_world_is_measured(layout: &str) {
             result,
             &["kills", "updates_per_tick", "bytes_per_update", "send.datagrams_per_tick"],
         );
+        assert_positive(result, &["missiles", "saves", "huds_per_tick", "script_events"]);
     }
 }
 

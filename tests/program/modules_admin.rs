@@ -86,7 +86,9 @@ fn the_list_has_each_engines_modules_and_routines_and_a_scripts_problem_with_its
 fn calls_are_counted_and_timed_as_a_table_and_for_graphviz() {
     let TwoWorlds { realm, .. } = TwoWorlds::with_a_broken_script();
     let is_chat = |call: &&Value| {
-        call["module"] == "company" && call["function"] == "Confer" && call["count"].integer() > 0
+        call["module"] == "company"
+            && call["function"] == "SubmitEvents"
+            && call["count"].integer() > 0
     };
 
     let call = until_some("a call to chat", || {
@@ -94,11 +96,15 @@ fn calls_are_counted_and_timed_as_a_table_and_for_graphviz() {
     });
 
     assert!(call["mean_us"].number() > 0.0);
-    assert_match(&text_of(&realm, "calls"), r"(?m) company +Confer +[1-9]\d* +\d+ +[\d.]+\S?s$");
+    assert_match(
+        &text_of(&realm, "calls"),
+        r"(?m) company +SubmitEvents +[1-9]\d* +\d+ +[\d.]+\S?s$",
+    );
     let dot = text_of(&realm, ["calls", "--dot"]);
     assert_match(&dot, r"(?s)^digraph modules \{\n.*\n\}\n$");
     let caller = call["caller"].text();
-    let edge = format!(r#"(?m)^ +"{caller}" -> "company" \[label=".*Confer: [1-9]\d* × [\d.]+"#);
+    let edge =
+        format!(r#"(?m)^ +"{caller}" -> "company" \[label=".*SubmitEvents: [1-9]\d* × [\d.]+"#);
     assert_match(&dot, &edge);
     assert_match(modules(&realm, ["calls", "--dot"])["dot"].text(), "^digraph ");
 }

@@ -73,10 +73,6 @@ impl Farm {
         self.role("world").into_iter().chain(self.role("render")).find(|process| process.id() == id)
     }
 
-    pub(crate) fn url(&self) -> String {
-        self.role("orchestrator")[0].url()
-    }
-
     /// Starts a `world` or a `render`.
     pub(crate) fn add(&self, role: &str, flags: impl Arguments) -> Arc<Process> {
         let cluster = self.admin_api().get("admin/cluster").body;

@@ -4,6 +4,7 @@
 //! before the realm that uses it, so that the realm stops first.
 
 mod arguments;
+pub(crate) mod certificates;
 mod client;
 mod databases;
 mod engine;
@@ -14,12 +15,20 @@ mod files;
 mod fixtures;
 pub(crate) mod gltf;
 mod http;
+pub(crate) mod isolation;
+pub(crate) mod kubelet;
+pub(crate) mod kubernetes;
+pub(crate) mod lists;
 pub(crate) mod nvidia;
 mod offer;
 mod openapi;
+pub(crate) mod ops_tools;
 mod pack;
+pub(crate) mod pgbouncer;
 mod process;
 mod realm;
+pub(crate) mod shared_fixture;
+pub(crate) mod tap;
 mod text;
 mod values;
 mod visitor;

@@ -3,9 +3,9 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-import { scratchFolder } from "../../support/scratch.js";
+import { scratchFolder } from "./scratch.js";
 
-export const BUNDLED = fileURLToPath(new URL("../../../content", import.meta.url));
+export const BUNDLED = fileURLToPath(new URL("../../content", import.meta.url));
 
 /** A studio's copy of the bundled game, with `files` added. */
 export class Pack {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { until } from "../../support/wait.js";
+import { until } from "./wait.js";
 import { offerWith } from "./offer.js";
 
 export const PASSWORD = "correct horse battery";
