@@ -199,12 +199,16 @@ async fn acquire_queue_role(
     coordinator: &Coordinator,
     own_name: String,
 ) -> anyhow::Result<()> {
-    let Some(id) = coordinator.id().await.map_err(|error| redis_error("--redis", error))? else {
+    let read_id = async || coordinator.id().await.map_err(|error| redis_error("--redis", error));
+    let Some(mut id) = read_id().await? else {
         return process.acquire_role(store, ExclusiveRole::Queue, own_name).await;
     };
-    process
-        .acquire_role(store, ExclusiveRole::Queue, format!("{}{id}", HeldRole::REDIS_HOLDER_PREFIX))
-        .await?;
+    let holder = |id| format!("{}{id}", HeldRole::REDIS_HOLDER_PREFIX);
+    while let Err(refusal) = process.acquire_role(store, ExclusiveRole::Queue, holder(id)).await {
+        // A Redis that has just come back empty gets its id again from those that hold the role.
+        tokio::time::sleep(HeldRole::RENEWAL_INTERVAL).await;
+        id = read_id().await?.filter(|restored| *restored != id).ok_or(refusal)?;
+    }
     let coordinator = coordinator.clone();
     process.bus.every("renew the coordinator id", HeldRole::RENEWAL_INTERVAL / 4, move || {
         let coordinator = coordinator.clone();

@@ -209,7 +209,7 @@ shortage: string | null, };
 export type NodeState = "ready" | "full" | "draining" | "drained" | "wrong_pack";
 
 /**
- * One session's stay on one render node.
+ * One session's time on one render node.
  */
 export type PlaySession = {
 /**
@@ -225,7 +225,8 @@ began: number, ended: number, frames: number, late_frames: number,
  */
 loss: number, round_trip_ms: number, bitrate_kbps: number,
 /**
- * `left`, `moved`, `replaced`, `kicked`, `shutdown`, `world_lost`, `node_lost` or `failed`.
+ * `left`, `moved`, `replaced`, `kicked`, `signed_out`, `idle`, `flooding`, `shutdown`,
+ * `world_lost`, `node_lost` or `failed`.
  */
 end: string, };
 

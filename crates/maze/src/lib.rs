@@ -1,6 +1,6 @@
 //! The Lantern Maze: an arcade game, and an example of a game mode.
 //!
-//! The binary gives [`rules`] to the world and [`view`] to render nodes, and neither may import this
+//! The binary gives [`rules()`] to the world and [`view()`] to render nodes, and neither may import this
 //! crate. The two halves share only a [`MazeState`], which the engine carries as bytes. A pack's
 //! `[maze]` table is read by `content`, so that a pack can be checked without any rules.
 //!

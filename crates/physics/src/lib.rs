@@ -10,13 +10,13 @@
 //!
 //! ```
 //! use glam::Vec3;
-//! use protocol::physics::{Body, BodyId, Changes, Ground, Pose, Shape};
+//! use protocol::physics::{Body, BodyId, PhysicsChanges, StaticGeometry, Pose, Shape};
 //!
-//! let mut stepper = realmcast_physics::Stepper::local(Ground::flat(32.0).into()).unwrap();
+//! let mut stepper = realmcast_physics::Stepper::local(StaticGeometry::flat(32.0).into()).unwrap();
 //! let ball = Body::new(BodyId(1), Shape::Ball { radius: 0.5 }, Pose::upright(Vec3::splat(9.0)));
-//! stepper.step(Changes { add: vec![ball], ..Changes::default() });
+//! stepper.step(PhysicsChanges { add: vec![ball], ..Changes::default() });
 //!
-//! let (_, pose) = stepper.step(Changes::default()).stepped.moved[0];
+//! let (_, pose) = stepper.step(PhysicsChanges::default()).stepped.moved[0];
 //! assert!(pose.position().y < 9.0);
 //! ```
 

@@ -147,10 +147,10 @@ pub const PASSWORD_CHARACTERS: std::ops::RangeInclusive<usize> = 8..=256;
 /// Bytes of receipts in one audit, which holds those of 100,000 bots.
 pub const RECEIPTS_BYTES: usize = 64 << 20;
 
-/// Loose bodies in one zone instance. With the largest ground, they fit one bus message.
+/// Rigid bodies in one zone instance. With the largest ground, they fit one bus message.
 pub const ZONE_BODIES: usize = 16_384;
 
-/// Loose bodies that a physics service steps for one world, so that others find room.
+/// Rigid bodies that a physics service steps for one world, so that others find room.
 pub const WORLD_BODIES: usize = 4 * ZONE_BODIES;
 
 /// Samples of height along a side of the ground that bodies roll on.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
 
-/// A loose object, among those of one zone instance. Numbers that lie close together travel best.
+/// A rigid body, among those of one zone instance. Numbers that lie close together travel best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BodyId(pub u32);
 

@@ -1,6 +1,6 @@
 //! All that passes between a world's rules and its scripts.
 //!
-//! Scripts run outside the tick. They hear [`ScriptEvent`]s after one, and their [`Order`]s are a later
+//! Scripts run outside the tick. They hear [`ScriptEvent`]s after one, and their [`ScriptOrder`]s are a later
 //! one's input, so a replay needs no script.
 
 use std::collections::{BTreeMap, BTreeSet};

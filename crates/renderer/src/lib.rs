@@ -6,7 +6,7 @@
 //! for the GPU.
 //!
 //! ```
-//! use protocol::{Size, channel::Quality};
+//! use protocol::{Size, video::Quality};
 //! use realmcast_renderer::{Gpu, Passes, Renderer, Techniques, scene::Scene};
 //!
 //! let gpu = Gpu::open(None)?;

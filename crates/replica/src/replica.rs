@@ -80,7 +80,7 @@ impl Replica {
         self.early_news.contains_key(&seat)
     }
 
-    /// Follows a session into another zone, as [`protocol::play::ServerMessage::Moved`] says.
+    /// Follows a session into another zone, as [`protocol::calls::world::ServerMessage::Moved`] says.
     pub fn change_zone(&mut self, seat: Seat, attached: Attached, layout: Arc<ZoneLayout>) {
         if let Some(avatar) = self.leave(seat) {
             self.enter(seat, avatar.in_new_zone(attached, layout));

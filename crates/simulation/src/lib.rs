@@ -10,7 +10,7 @@
 //! let mut simulation = Simulation::new(&pack, &ZoneSpec::named("arena"), 1, Tick(0)).unwrap();
 //! let (_, seat) = simulation.enter(0, true);
 //! simulation.step();
-//! assert!(simulation.replicas[0].view(seat).is_some());
+//! assert!(simulation.replicas[0].at_seat(seat).is_some());
 //! ```
 
 mod faults;

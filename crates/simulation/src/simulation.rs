@@ -62,7 +62,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// The zone that [`Realm::census`] is to be asked for.
+    /// The zone that [`Realm::entities`] is to be asked for.
     pub const ZONE: ZoneId = ZONE;
 
     /// `None` if the pack has no such zone.

@@ -69,7 +69,7 @@ impl Realm {
         sightings
     }
 
-    /// Every loose object of a zone, in the order of their ids.
+    /// Every rigid body of a zone, in the order of their ids.
     pub fn bodies(&mut self, zone: ZoneId) -> Vec<(BodyId, Pose)> {
         self.state.zones.get_mut(zone).map(|zone| zone.mode.bodies()).unwrap_or_default()
     }

@@ -111,7 +111,7 @@ pub enum Event {
         zone: ZoneId,
         result: StepResult,
     },
-    /// The answer to [`JournalEntry::PackingScore`].
+    /// The answer to [`JournalEntry::Score`].
     HighScores {
         zone: String,
         best: Arc<[HighScore]>,
@@ -162,7 +162,7 @@ pub struct TickOutput {
     pub departures: Vec<Departure>,
     /// For the module for chat and parties.
     pub social_events: Vec<SocialEvent>,
-    /// The answers to [`Event::ModeratorAction`]. What an act changed is in this tick's journal.
+    /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.
     pub acted: Vec<(u64, Result<(), WorldError>)>,
     /// For physics: one for each zone whose mode has any.
     pub physics: Vec<(ZoneId, PhysicsChanges)>,

@@ -44,14 +44,14 @@ pub trait GameMode: Send + Sync {
     /// Its part of [`crate::Realm::state_hash`].
     fn digest(&self, world: &mut World) -> ModeDigest;
 
-    /// The loose objects that replicas are shown, in the order of their ids.
+    /// The rigid bodies that replicas are shown, in the order of their ids.
     fn bodies(&self) -> Vec<(BodyId, Pose)> {
         Vec::new()
     }
 
     fn add_player(&mut self, _world: &mut World, _player: Entity) {}
 
-    /// Handles [`protocol::play::Command::VideoMode`].
+    /// Handles [`protocol::play::Command::Mode`].
     fn handle_command(
         &mut self,
         _world: &mut World,

@@ -1,4 +1,4 @@
-//! The role-playing game as a game mode: monsters, walking, combat and loose objects.
+//! The role-playing game as a game mode: monsters, walking, combat and rigid bodies.
 
 use std::sync::Arc;
 

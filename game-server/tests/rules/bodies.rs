@@ -1,4 +1,4 @@
-//! Loose objects. The tests play the part of physics.
+//! Rigid bodies. The tests play the part of physics.
 
 use glam::{IVec3, Vec2, Vec3, Vec3Swizzles};
 use protocol::{

@@ -150,19 +150,15 @@ fn a_word_that_spoils_guests_names_is_reported_once() {
 fn a_legacy_code_page_is_named_in_a_folder_and_migrated_in_a_stored_pack() {
     let mut files = realmcast_content::PackFiles::bundled();
     let npcs = files.iter().find(|(path, _)| *path == "villagers.toml").unwrap().1;
-    let ascii: Vec<u8> = npcs.iter().copied().filter(u8::is_ascii).collect();
-    files.insert(
-        "villagers.toml",
-        [&ascii[..], b"\n[baker]\nname = 'Ren\xe9e'\nmodel = 'elder'\ngreeting = 'Hello'\n"]
-            .concat(),
-    );
+    let text = str::from_utf8(npcs).unwrap().replace("Elder Rowan", "Renée");
+    files.insert("villagers.toml", encoding_rs::WINDOWS_1252.encode(&text).0.into_owned());
 
     let refusal = realmcast_content::Pack::load(&files).unwrap_err().to_string();
     let stored = realmcast_content::PackFiles::from_archive(&files.to_archive()).unwrap();
 
     assert!(refusal.contains("villagers.toml: is not UTF-8 text from line"), "{refusal}");
     assert_eq!(
-        realmcast_content::Pack::load(&stored).unwrap().npcs.find("baker").unwrap().name,
+        realmcast_content::Pack::load(&stored).unwrap().npcs.find("elder").unwrap().name,
         "Renée"
     );
 }

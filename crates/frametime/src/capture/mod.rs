@@ -65,7 +65,6 @@ impl Capture {
         process: Option<&str>,
     ) -> Result<Self, CaptureError> {
         let parsed = match protocol::decode_text(bytes) {
-            Err(error) if error.lossy.contains('\0') => Err(ParseError::new(format!("it {error}"))),
             // Its numbers are the same in any code page.
             Err(error) => Self::parse(&error.lossy, process).map(|mut capture| {
                 capture.notes.push(format!("names may be misspelt, since it {error}"));
@@ -113,7 +112,7 @@ fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, Parse
         Some(header) if header.is_list() => list::read_with_header(&header),
         Some(header) => table::read(&header, notes),
         None if text.contains('\0') => Err(ParseError::new(
-            "it is not text; unpack an archive, or save a workbook as CSV, and give that",
+            "it is not text in UTF-8; unpack an archive, or save a workbook as CSV in UTF-8",
         )),
         None => list::read_without_header(text, notes),
     }

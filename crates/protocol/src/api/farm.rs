@@ -125,7 +125,7 @@ pub struct NewScale {
     pub nodes: Option<usize>,
 }
 
-/// One session's stay on one render node.
+/// One session's time on one render node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct PlaySession {
     /// The id that the player's page shows.
@@ -143,7 +143,8 @@ pub struct PlaySession {
     pub loss: f32,
     pub round_trip_ms: f32,
     pub bitrate_kbps: u32,
-    /// `left`, `moved`, `replaced`, `kicked`, `shutdown`, `world_lost`, `node_lost` or `failed`.
+    /// `left`, `moved`, `replaced`, `kicked`, `signed_out`, `idle`, `flooding`, `shutdown`,
+    /// `world_lost`, `node_lost` or `failed`.
     pub end: String,
 }
 

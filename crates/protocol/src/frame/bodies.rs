@@ -1,4 +1,4 @@
-//! Loose objects within region frames.
+//! Rigid bodies within region frames.
 //!
 //! What a body is follows from its id and the zone's layout, so one kind of record serves for its
 //! arrival, its movement and its place in a snapshot.

@@ -97,7 +97,7 @@ impl Packer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum DatagramItem {
-    /// A chunk, whose records are in the [`Changes`] given to [`Datagram::next_item`].
+    /// A chunk, whose records are in the [`RegionChanges`] given to [`Datagram::next_item`].
     Chunk(ZoneId, ChunkHeader),
     Own(OwnState),
     ModeState(Seat, Arc<[u8]>),

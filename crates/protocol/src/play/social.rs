@@ -63,7 +63,7 @@ pub enum ChatChannel {
     Announcement,
 }
 
-/// One line of chat. Its text has been through [`super::inert_line`].
+/// One line of chat. Its text has been through [`super::sanitize_line`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct ChatMessage {
     pub channel: ChatChannel,

@@ -1,4 +1,4 @@
-//! Loose objects on their way to replicas. The tests play the part of physics.
+//! Rigid bodies on their way to replicas. The tests play the part of physics.
 
 use std::{sync::Arc, time::Duration};
 

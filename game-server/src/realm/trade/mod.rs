@@ -151,7 +151,7 @@ impl Trades {
         Ok(OpenTrade { pair: [trader, other], revision, offers: [mine, theirs] })
     }
 
-    /// Follows [`Self::check_exchange`] for both.
+    /// Follows [`check_exchange`] for both.
     fn exchange(&mut self, realm: &mut RealmState, pair: [CharacterId; 2], offers: [Offer; 2]) {
         let mut parcels = [Vec::new(), Vec::new()];
         for ((trader, offer), parcel) in pair.iter().zip(&offers).zip(&mut parcels) {

@@ -1,7 +1,7 @@
-//! Loose objects: crates, barrels and boulders.
+//! Rigid bodies: crates, barrels and boulders.
 //!
 //! The rules decide which bodies there are and what touches them, and say so in each tick's
-//! [`Changes`]. Physics decides where they go, and its results come back as a later tick's input.
+//! [`PhysicsChanges`]. Physics decides where they go, and its results come back as a later tick's input.
 //! Until one does, a body stays where it is. Nothing else in the rules depends on a body.
 
 mod contact;
@@ -109,7 +109,7 @@ impl Bodies {
     fn is_lost(&self, index: usize, centre: Vec3) -> bool {
         let at = centre.xz();
         let stack = &self.yard.stacks[self.yard.slots[index].stack];
-        let is_wet = |(at, radius): (Vec2, f32)| at.distance(at) < radius;
+        let is_wet = |(pond, radius): (Vec2, f32)| at.distance(pond) < radius;
         !HEIGHT_METRES.contains(&centre.y)
             || at.min_element() < 0.0
             || at.max_element() >= self.layout.terrain.metres()

@@ -1,4 +1,4 @@
-//! glTF meshes and materials, gathered into one [`H264Level`].
+//! glTF meshes and materials, gathered into one [`LodMesh`].
 
 use std::{collections::BTreeMap, ops::Range};
 

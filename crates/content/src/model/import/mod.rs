@@ -75,7 +75,9 @@ fn parse(bytes: &[u8]) -> Result<Gltf, String> {
             Gltf::from_slice_without_validation(bytes)
         }
         None => Gltf::from_slice_without_validation(
-            decode_text(bytes).map_err(|error| error.to_string())?.as_bytes(),
+            decode_text(bytes)
+                .map_err(|error| format!("is not valid glTF 2.0: it {error}"))?
+                .as_bytes(),
         ),
     };
     let invalid = |error: gltf::Error| format!("is not valid glTF 2.0: {error}");
