@@ -2,18 +2,11 @@
 
 import { ROOT } from "./root.js";
 
-/** @import { SessionId, StreamSettings } from "./protocol.js" */
+/** @import { Account, Character, ConnectionAnswer, Guest, Login, NewRecoveryCode } from "./generated/api.js" */
+/** @import { Problem, RealmInfo, Registration, Reservation, Watcher } from "./generated/api.js" */
+/** @import { ViewSettings } from "./generated/channel.js" */
 
-/**
- * @typedef {{id: string, name: string, description: string}} CharacterClass
- * @typedef {{name: string, classes: CharacterClass[], guest_expiry_seconds: number}} Realm
- * @typedef {{id: string, name: string, class: string, level: number}} Character
- * @typedef {{username: string | null, characters: Character[], has_recovery_code: boolean}} Account
- * @typedef {{token: string, account: Account}} Login
- * @typedef {Login & {recovery_code: string}} Enrolment
- * @typedef {{token: string, character?: string}} Seat Without a character, the account's first plays.
- * @typedef {{answer: string, ice_servers: RTCIceServer[]}} Answer A node's SDP, and the relays that lead to it.
- */
+/** @typedef {{token: string, character?: string}} PlayerAuth Without a character, the account's first plays. */
 
 export const TIMEOUT_MS = 15_000;
 
@@ -21,7 +14,7 @@ export const TIMEOUT_MS = 15_000;
 export class ApiError extends Error {
   /**
    * @param {number} status 0 when no answer came.
-   * @param {{title?: string, detail?: string, code?: string, position?: number}} problem
+   * @param {Partial<Problem>} problem
    */
   constructor(status, problem) {
     super(problem.detail ?? problem.title ?? `The server answered with error ${status}.`);
@@ -51,15 +44,15 @@ export function isUnanswered(error) {
 /** @param {string} path */
 export const apiUrl = (path) => new URL(`api/v1/${path}`, ROOT);
 
-/** @type {() => Promise<Realm>} */
+/** @type {() => Promise<RealmInfo>} */
 export const getRealm = () => request("GET", "realm");
 
-/** @type {(classId: string) => Promise<{token: string}>} */
+/** @type {(classId: string) => Promise<Guest>} */
 export const createGuest = (classId) => request("POST", "guests", null, { class: classId });
 
 /**
  * With a guest's token, the account keeps that guest's character.
- * @type {(username: string, password: string, guest: string | null) => Promise<Enrolment>}
+ * @type {(username: string, password: string, guest: string | null) => Promise<Registration>}
  */
 export const createAccount = (username, password, guest) => request("POST", "accounts", guest, { username, password });
 
@@ -79,10 +72,10 @@ export const deleteAccount = (token, password) => request("DELETE", "account", t
 export const setPassword = (token, oldPassword, newPassword) =>
   request("PUT", "account/password", token, { old_password: oldPassword, new_password: newPassword });
 
-/** @type {(token: string, password: string) => Promise<{recovery_code: string}>} */
+/** @type {(token: string, password: string) => Promise<NewRecoveryCode>} */
 export const createRecoveryCode = (token, password) => request("POST", "account/recovery-code", token, { password });
 
-/** @type {(username: string, code: string, password: string) => Promise<Enrolment>} */
+/** @type {(username: string, code: string, password: string) => Promise<Registration>} */
 export const createRecovery = (username, code, password) =>
   request("POST", "recoveries", null, { username, code, password });
 
@@ -94,15 +87,15 @@ export const deleteCharacter = (token, id) => request("DELETE", `characters/${en
 
 /**
  * Reserves a place on a render node. The ticket works once.
- * @param {Seat} seat
- * @param {StreamSettings} settings What the connection will ask for, so that the place fits it.
- * @returns {Promise<{ticket: string}>}
+ * @param {PlayerAuth} seat
+ * @param {ViewSettings} settings What the connection will ask for, so that the place fits it.
+ * @returns {Promise<Reservation>}
  */
 export function createSession({ token, character }, settings) {
   return request("POST", "sessions", token, { character, settings });
 }
 
-/** @param {Seat} seat */
+/** @param {PlayerAuth} seat */
 export async function leaveQueue({ token, character }) {
   const path = character ? `queue?${new URLSearchParams({ character })}` : "queue";
   // If this does not arrive, the place lapses by itself.
@@ -110,14 +103,14 @@ export async function leaveQueue({ token, character }) {
 }
 
 /**
- * @param {{ticket: string, offer: string, settings: StreamSettings}} connection
- * @returns {Promise<Answer & {session: SessionId}>}
+ * @param {{ticket: string, offer: string, settings: ViewSettings}} connection
+ * @returns {Promise<ConnectionAnswer>}
  */
 export function createConnection(connection) {
   return request("POST", "connections", null, connection);
 }
 
-/** @type {(key: string, offer: string) => Promise<Answer>} */
+/** @type {(key: string, offer: string) => Promise<Watcher>} */
 export const createWatcher = (key, offer) => request("POST", "watchers", null, { key, offer });
 
 /**

@@ -30,18 +30,18 @@ import { Settings } from "./stream/settings.js";
 import { Share } from "./stream/share.js";
 import { measureStream, showNodeStats } from "./stream/statistics.js";
 
-/** @import { Arcade, Company } from "./cards.js" */
-/** @import { Issue, NodeMessage, Send } from "./protocol.js" */
+/** @import { MazeHud, SocialStatus, ToPage } from "./generated/channel.js" */
+/** @import { IssueCommand, SendMessage } from "./stream/messages.js" */
 
-/** @type {Company} */
+/** @type {SocialStatus} */
 const NO_COMPANY = { party: [], guild: null, ignored: [], invitation: null };
 const ZOOM_STEP = 0.15;
 
 /** Builds everything that needs no server, so that none of it stands between click and picture. */
 export function prepareGame() {
-  /** @type {Send} */
+  /** @type {SendMessage} */
   const send = (message) => session.send(message);
-  /** @type {Issue} */
+  /** @type {IssueCommand} */
   const issue = (command) => {
     if (!commands.issue(command)) {
       notify("The world has yet to answer. Try again in a moment");
@@ -101,12 +101,12 @@ export function prepareGame() {
     onMessage,
   });
 
-  /** @param {NodeMessage} message */
+  /** @param {ToPage} message */
   function onMessage(message) {
     switch (message.type) {
       case "welcome":
         chat.ownName = arcade.ownName = message.name;
-        find("#session-id").textContent = String(message.session).slice(0, 8);
+        find("#session-id").textContent = message.session.slice(0, 8);
         commands.resume();
         controls.arrive(message);
         for (const part of [hud, gains, maps, character]) part.welcome(message);
@@ -139,7 +139,7 @@ export function prepareGame() {
         if (message.target?.is_player) chat.learn([message.target.name]);
         return target.show(message.target, chat.ownName);
       case "arcade":
-        return setArcade(message.arcade);
+        return setArcade(/** @type {MazeHud | null} */ (message.arcade));
       case "notice":
         gains.intents.forget();
         return answers.hearNotice(message.text) || notify(message.text);
@@ -154,14 +154,14 @@ export function prepareGame() {
     }
   }
 
-  /** @param {Arcade | null} game */
+  /** @param {MazeHud | null} game */
   function setArcade(game) {
     help.setMaze(game !== null);
     if (game) arcade.show(game);
     else arcade.leave();
   }
 
-  /** @param {Company} company */
+  /** @param {SocialStatus} company */
   function setCompany(company) {
     chat.learn([...company.party, ...(company.guild?.members ?? [])].map(({ name }) => name).concat(company.ignored));
     for (const part of [party, lists]) part.setCompany(company, chat.ownName);

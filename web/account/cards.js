@@ -3,10 +3,10 @@
 import { find, findAs, instantiate, setText } from "../dom.js";
 import { setEmblem } from "../icons.js";
 
-/** @import { Character, CharacterClass } from "../api.js" */
+/** @import { Character, ClassCard } from "../generated/api.js" */
 
 /**
- * @param {CharacterClass[]} classes
+ * @param {ClassCard[]} classes
  * @param {unknown} chosen An id. The first is chosen if none has it.
  */
 export function classCards(classes, chosen) {
@@ -18,7 +18,7 @@ export function classCards(classes, chosen) {
 
 /**
  * @param {Character[]} characters
- * @param {CharacterClass[]} classes
+ * @param {ClassCard[]} classes
  * @param {unknown} chosen An id. The first is chosen if none has it.
  */
 export function characterCards(characters, classes, chosen) {

@@ -7,7 +7,7 @@ import { classCards } from "./cards.js";
 import * as credentials from "./credentials.js";
 import { forgetGuest, setAccountToken } from "./identity.js";
 
-/** @import { Character, CharacterClass, Enrolment } from "../api.js" */
+/** @import { Character, ClassCard, Registration } from "../generated/api.js" */
 /** @import { GuestToken } from "./credentials.js" */
 
 /**
@@ -36,7 +36,7 @@ export function signIn() {
 
 /**
  * @param {Guest | null} guest
- * @param {(enrolment: Enrolment) => void} [onRegistered] Called at once, since the guest's token has ended.
+ * @param {(enrolment: Registration) => void} [onRegistered] Called at once, since the guest's token has ended.
  */
 export async function register(guest, onRegistered) {
   const keep = make("input", { type: "checkbox", checked: true });
@@ -148,7 +148,7 @@ export function deleteAccount(token) {
 
 /**
  * @param {string} token
- * @param {CharacterClass[]} classes
+ * @param {ClassCard[]} classes
  */
 export function createCharacter(token, classes) {
   return ask({

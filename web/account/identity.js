@@ -3,7 +3,7 @@
 import { createGuest, isSignedOut } from "../api.js";
 import { load, save } from "../storage.js";
 
-/** @import { Seat } from "../api.js" */
+/** @import { PlayerAuth } from "../api.js" */
 
 export const accountToken = () => loadText("account");
 
@@ -54,7 +54,7 @@ export class Identity {
   #usedToken = "";
 
   /**
-   * @param {Seat} seat Its token is empty for a guest who has yet to be made.
+   * @param {PlayerAuth} seat Its token is empty for a guest who has yet to be made.
    * @param {string | null} guestClass Null for a registered player.
    */
   constructor(seat, guestClass) {
@@ -86,7 +86,7 @@ export class Identity {
   /**
    * Runs `task` as this player.
    * @template T
-   * @param {(seat: Seat) => Promise<T>} task
+   * @param {(seat: PlayerAuth) => Promise<T>} task
    * @returns {Promise<T>}
    */
   async use(task) {
@@ -114,7 +114,7 @@ export class Identity {
 
   /**
    * @template T
-   * @param {(seat: Seat) => Promise<T>} task
+   * @param {(seat: PlayerAuth) => Promise<T>} task
    */
   async #run(task) {
     this.#usedToken = this.seat.token;

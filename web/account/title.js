@@ -10,8 +10,8 @@ import { describeExpiry, describeExpiryRule } from "./expiry.js";
 import * as forms from "./forms.js";
 import { Identity, accountToken, guestToken, pendingUsername, setAccountToken, setPendingUsername } from "./identity.js";
 
-/** @import { Account, Character, Realm } from "../api.js" */
 /** @import { Child } from "../dom.js" */
+/** @import { Account, Character, RealmInfo } from "../generated/api.js" */
 
 const GONE = "Your earlier guest has lapsed, or has joined an account. Playing as a guest starts a new character.";
 
@@ -47,7 +47,7 @@ class Title {
   /** @type {Promise<Identity>} */
   chosen = new Promise((resolve) => (this.#choose = resolve));
 
-  /** @param {Realm} realm */
+  /** @param {RealmInfo} realm */
   constructor({ classes, guest_expiry_seconds: expirySeconds }) {
     this.#classes = classes;
     this.#expirySeconds = expirySeconds;

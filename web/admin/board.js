@@ -16,20 +16,20 @@ import { drawQueue, drawScale } from "./scale.js";
 import { drawSessions } from "./sessions.js";
 import { drawZones } from "./zones.js";
 
-/** @import { Readings } from "./api.js" */
+/** @import { DashboardData } from "./api.js" */
 
 const PERIOD_MS = 1000;
 
 /** An answer that takes longer is called overdue, long before its call times out. */
 const OVERDUE_MS = 4000;
 
-/** @type {(keyof Readings)[]} */
+/** @type {(keyof DashboardData)[]} */
 const PARTS = ["farm", "sessions", "queue", "zones", "decisions", "modules"];
 
 export class Board {
-  /** @type {Partial<Readings>} The latest that came of each part. */
+  /** @type {Partial<DashboardData>} The latest that came of each part. */
   #readings = {};
-  /** @type {Map<keyof Readings, string>} Why a part is out of date. */
+  /** @type {Map<keyof DashboardData, string>} Why a part is out of date. */
   #failures = new Map();
   #isPressed = false;
   #history = new History();
@@ -60,7 +60,7 @@ export class Board {
 
   /**
    * Each part is asked for by itself, so that a dead world does not hide the devices.
-   * @param {keyof Readings} part
+   * @param {keyof DashboardData} part
    */
   async #follow(part) {
     for (; ; await sleep(PERIOD_MS)) {
@@ -80,7 +80,7 @@ export class Board {
   }
 
   /**
-   * @param {keyof Readings} part
+   * @param {keyof DashboardData} part
    * @param {string} why
    */
   #fail(part, why) {

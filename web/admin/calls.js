@@ -7,7 +7,7 @@ import { figure, sentence } from "../words.js";
 import { getCallGraph } from "./api.js";
 import { brief, note, several, shape } from "./parts.js";
 
-/** @import { CallTally, Engine } from "./api.js" */
+/** @import { CallTally, Engine } from "../generated/api.js" */
 
 /** The download has the rest. */
 const MOST_EDGES = 60;

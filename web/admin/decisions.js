@@ -3,7 +3,7 @@
 import { isolated, make } from "../dom.js";
 import { badge, moment, note } from "./parts.js";
 
-/** @import { Decision } from "./api.js" */
+/** @import { Decision } from "../generated/api.js" */
 /** @import { Tone } from "./parts.js" */
 
 /** @type {Record<string, Tone>} */

@@ -6,7 +6,7 @@ import { figure } from "../words.js";
 import { drain, undoDrain } from "./api.js";
 import { badge, gauge, note, percent, several, twoLines } from "./parts.js";
 
-/** @import { Device, Farm, RenderNode, Usage } from "./api.js" */
+/** @import { Device, Farm, Node, ResourceUsage } from "../generated/api.js" */
 /** @import { Tone } from "./parts.js" */
 
 /** @type {Record<string, {label: string, unit: string, size: number, digits: number}>} */
@@ -44,14 +44,14 @@ function drawDevice({ label, adapter, sessions, room, risk, resources, nodes }, 
   );
 }
 
-/** @param {Usage} usage */
+/** @param {ResourceUsage} usage */
 function drawUsage({ resource, mean, budget }) {
   const { label, unit, size, digits } = RESOURCES[resource] ?? { label: resource, unit: "", size: 1, digits: 1 };
   const [used, allowed] = [mean, budget].map((amount) => (amount / size).toFixed(digits));
   return gauge(label, budget > 0 ? mean / budget : 0, `${used} / ${allowed}${unit}`);
 }
 
-/** @param {RenderNode} node */
+/** @param {Node} node */
 function drawNode(node) {
   const { id, name, state, sessions, max_views: most, encoder, shortage, encoder_problem: problem } = node;
   const action =
@@ -72,13 +72,13 @@ function drawNode(node) {
   );
 }
 
-/** @param {RenderNode} node */
+/** @param {Node} node */
 function askToDrain({ id, name }) {
   const words = "It takes no more players, and those on it move to other nodes as they play. With no room, they wait.";
   ask({ title: `Drain ${name}?`, content: [make("p", {}, words)], answer: "Drain", act: () => drain(id) });
 }
 
-/** @param {RenderNode} node */
+/** @param {Node} node */
 function askToUndo({ id, name }) {
   const content = [make("p", {}, "It keeps the players that it still has, and takes new ones.")];
   ask({ title: `Undo the drain of ${name}?`, content, answer: "Undo", act: () => undoDrain(id) });

@@ -6,7 +6,7 @@ import { figure, sentence } from "../words.js";
 import { getHistory } from "./api.js";
 import { badge, moment, note, percent, shortId, span, table, twoLines } from "./parts.js";
 
-/** @import { Stay } from "./api.js" */
+/** @import { PlaySession } from "../generated/api.js" */
 
 /** From here on a player is likely to have noticed. */
 const NOTICEABLE = { late: 0.02, loss: 0.02, roundTripMs: 100 };
@@ -46,13 +46,13 @@ export class History {
   }
 }
 
-/** @param {Stay[]} stays */
+/** @param {PlaySession[]} stays */
 function drawStays(stays) {
   if (stays.length === 0) return [note("Nothing in the last week. A stream is listed once it ends or moves.")];
   return [table(HEADINGS, stays.map(drawStay))];
 }
 
-/** @param {Stay} stay */
+/** @param {PlaySession} stay */
 function drawStay(stay) {
   const { began, ended, frames, late_frames: late, loss, round_trip_ms: roundTripMs, end } = stay;
   /** @type {(words: string, isNoticeable: boolean) => Node | string} */

@@ -6,7 +6,7 @@ import { figure } from "../words.js";
 import { orderModule } from "./api.js";
 import { badge, brief, note, several, shortId } from "./parts.js";
 
-/** @import { Engine, Module, Routine } from "./api.js" */
+/** @import { Engine, Module, Routine } from "../generated/api.js" */
 
 /** @param {Engine[]} engines */
 export function drawModules(engines) {

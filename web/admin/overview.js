@@ -4,7 +4,8 @@ import { make } from "../dom.js";
 import { figure } from "../words.js";
 import { TICK_MS, percent, several } from "./parts.js";
 
-/** @import { Device, Engine, Farm, Readings, RenderNode, Zone } from "./api.js" */
+/** @import { Device, Engine, Farm, Node, ZoneStatus } from "../generated/api.js" */
+/** @import { DashboardData } from "./api.js" */
 /** @import { Tone } from "./parts.js" */
 
 /** @typedef {[Tone, string]} Alarm */
@@ -14,7 +15,7 @@ const MOST_ALARMS = 6;
 
 /**
  * The gravest first.
- * @param {Partial<Readings>} readings
+ * @param {Partial<DashboardData>} readings
  * @param {string[]} failures What could not be read, and why.
  * @returns {Alarm[]}
  */
@@ -43,7 +44,7 @@ function* farmAlarms({ worlds, devices, queued, risk, alarms }) {
 }
 
 /**
- * @param {RenderNode} node
+ * @param {Node} node
  * @returns {Generator<Alarm>}
  */
 function* nodeAlarms({ name, state, shortage, encoder_problem: problem }) {
@@ -54,7 +55,7 @@ function* nodeAlarms({ name, state, shortage, encoder_problem: problem }) {
 
 /**
  * A world steps all of its zones in one tick, so each world is named once.
- * @param {Zone[]} zones
+ * @param {ZoneStatus[]} zones
  * @returns {Generator<Alarm>}
  */
 function* worldAlarms(zones) {

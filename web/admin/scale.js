@@ -6,7 +6,7 @@ import { figure } from "../words.js";
 import { setScale } from "./api.js";
 import { badge, note, several, span, table } from "./parts.js";
 
-/** @import { Scale, Waiting } from "./api.js" */
+/** @import { QueuedPlayer, Scale } from "../generated/api.js" */
 
 /** @param {Scale} scale */
 export function drawScale(scale) {
@@ -45,7 +45,7 @@ function askToRelease() {
 }
 
 /**
- * @param {Waiting[]} head The first in the queue.
+ * @param {QueuedPlayer[]} head The first in the queue.
  * @param {number} queued How many there are in all.
  */
 export function drawQueue(head, queued) {

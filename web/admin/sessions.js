@@ -6,7 +6,7 @@ import { figure } from "../words.js";
 import { kick } from "./api.js";
 import { PLAYABLE_MS, badge, note, shape, shortId, table, twoLines } from "./parts.js";
 
-/** @import { Farm, Frames, Session } from "./api.js" */
+/** @import { Farm, FrameSummary, Session } from "../generated/api.js" */
 
 /** A realm may have thousands. The filter finds the rest. */
 const MOST_ROWS = 50;
@@ -71,7 +71,7 @@ function drawStream({ width, height, quality, fps, bitrate_kbps: kbps, encoder, 
   return twoLines(picture, `${fps.toFixed(0)} fps · ${figure(kbps)} kbit/s`);
 }
 
-/** @param {Frames} frames */
+/** @param {FrameSummary} frames */
 function drawClass({ playable_good: isPlayable, variability }) {
   return twoLines(isPlayable ? badge("playable", "good") : badge("not playable", "bad"), `${variability} variability`);
 }
@@ -90,7 +90,7 @@ function drawAxis() {
   return shape("svg", { class: "axis", viewBox: `0 0 ${PLOT_WIDTH} 14` }, ...marks);
 }
 
-/** @param {Frames} frames */
+/** @param {FrameSummary} frames */
 function drawBoxPlot({ min_ms, p25_ms, p50_ms, p75_ms, p90_ms, range_ms, playable_good: isPlayable }) {
   const times = { least: min_ms, p25: p25_ms, median: p50_ms, p75: p75_ms, p90: p90_ms, most: min_ms + range_ms };
   const words = Object.entries(times).map(([name, ms]) => `${name} ${ms.toFixed(1)}`);

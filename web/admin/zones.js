@@ -3,14 +3,14 @@
 import { make } from "../dom.js";
 import { TICK_MS, gauge, note, several, shape, shortId } from "./parts.js";
 
-/** @import { Zone } from "./api.js" */
+/** @import { ZoneStatus } from "../generated/api.js" */
 
-/** @param {Zone[]} zones */
+/** @param {ZoneStatus[]} zones */
 export function drawZones(zones) {
   return zones.length === 0 ? [note("No zone is running.")] : zones.map(drawZone);
 }
 
-/** @param {Zone} zone */
+/** @param {ZoneStatus} zone */
 function drawZone(zone) {
   const { name, instance, world, players, metres } = zone;
   /** @type {(label: string, ms: number) => HTMLElement} */
@@ -27,7 +27,7 @@ function drawZone(zone) {
 
 /**
  * In metres, with north at the top as on the player's map.
- * @param {Zone} zone
+ * @param {ZoneStatus} zone
  */
 function drawMap({ name, metres, region_metres: side, regions, positions }) {
   const busiest = Math.max(1, ...regions.map((region) => region.players));

@@ -7,11 +7,11 @@ import { takesEveryKey } from "../input/focus.js";
 import { View } from "../view.js";
 import { result, withScoreEntered } from "./scores.js";
 
-/** @import { Arcade } from "../cards.js" */
+/** @import { MazeHud } from "../generated/channel.js" */
 /** @import { Controls } from "../input/controls.js" */
-/** @import { Issue } from "../protocol.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
-/** @type {Partial<Record<Arcade["phase"], string>>} */
+/** @type {Partial<Record<MazeHud["phase"], string>>} */
 const BANNERS = { ready: "Ready!", caught: "Caught!", cleared: "Cleared!" };
 
 export class ArcadeHud {
@@ -20,12 +20,12 @@ export class ArcadeHud {
   #lives = new View(find("#arcade-lives"));
   #table = new View(find(".table", this.#over));
   #parting = new Panel("arcade-left");
-  /** @type {Arcade | null} */
+  /** @type {MazeHud | null} */
   #game = null;
   #controls;
 
   /**
-   * @param {Issue} issue
+   * @param {IssueCommand} issue
    * @param {Controls} controls
    */
   constructor(issue, controls) {
@@ -46,7 +46,7 @@ export class ArcadeHud {
     this.#parting.toggle(true);
   }
 
-  /** @param {Arcade | null} game */
+  /** @param {MazeHud | null} game */
   show(game) {
     this.#game = game;
     if (game && !this.#controls.isOverhead) Panel.closeAll();
@@ -67,7 +67,7 @@ export class ArcadeHud {
     ]);
   }
 
-  /** @param {Arcade | null} game One that is over. */
+  /** @param {MazeHud | null} game One that is over. */
   #showEnd(game) {
     const isNews = game !== null && this.#over.hidden;
     this.#over.hidden = !game;

@@ -3,13 +3,13 @@
 import { isolated, make } from "../dom.js";
 import { figure } from "../words.js";
 
-/** @import { Arcade, HighScore } from "../cards.js" */
+/** @import { HighScore, MazeHud } from "../generated/channel.js" */
 
 /** As many as the server sends. */
 const PLACES = 10;
 
 /**
- * @param {Arcade} game
+ * @param {MazeHud} game
  * @param {string} ownName
  */
 export function result({ score, level, best }, ownName) {
@@ -31,9 +31,9 @@ export function result({ score, level, best }, ownName) {
 
 /**
  * A game that is left counts as far as it got, but the server tells the new table only to those in a maze.
- * @param {Arcade} game
+ * @param {MazeHud} game
  * @param {string} name
- * @returns {Arcade}
+ * @returns {MazeHud}
  */
 export function withScoreEntered(game, name) {
   const { score, level, best } = game;

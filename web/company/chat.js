@@ -5,8 +5,8 @@ import { icon } from "../icons.js";
 import { wellFormed } from "../words.js";
 import { interpret } from "./slash.js";
 
-/** @import { Line } from "../cards.js" */
-/** @import { Issue } from "../protocol.js" */
+/** @import { ChatMessage } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 const KEPT_LINES = 200;
 const KEPT_NAMES = 500;
@@ -29,7 +29,7 @@ export class Chat {
   #whisperer = null;
 
   /**
-   * @param {Issue} issue
+   * @param {IssueCommand} issue
    * @param {() => string | null} target The player who is targeted.
    */
   constructor(issue, target) {
@@ -82,7 +82,7 @@ export class Chat {
     for (const name of [...this.#names].slice(0, -KEPT_NAMES)) this.#names.delete(name);
   }
 
-  /** @param {Line} line */
+  /** @param {ChatMessage} line */
   hear(line) {
     this.learn([line.from, line.to].filter((name) => name !== null));
     if (line.channel === "whisper" && line.from !== this.ownName) this.#whisperer = line.from;
@@ -98,7 +98,7 @@ export class Chat {
   /**
    * A player's line always begins with its channel and its author. The game's begins with a
    * drawing, which nobody can type.
-   * @param {Line} line
+   * @param {ChatMessage} line
    */
   #draw({ channel, from, to, text }) {
     const words = make("bdi", "words", text);

@@ -7,8 +7,8 @@ import { View } from "../view.js";
 import { wellFormed } from "../words.js";
 import { memberName } from "./party.js";
 
-/** @import { Company, Member } from "../cards.js" */
-/** @import { CompanyRequest, Issue } from "../protocol.js" */
+/** @import { Member, SocialRequest, SocialStatus } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 /** In bytes on the server, so no name has more characters. */
 const LONGEST_NAME = 48;
@@ -21,7 +21,7 @@ export class CompanyLists {
   #ownName = "";
 
   /**
-   * @param {Issue} issue
+   * @param {IssueCommand} issue
    * @param {(name: string) => void} whisper
    */
   constructor(issue, whisper) {
@@ -30,7 +30,7 @@ export class CompanyLists {
   }
 
   /**
-   * @param {Company} company
+   * @param {SocialStatus} company
    * @param {string} ownName
    */
   setCompany({ party, guild, ignored }, ownName) {
@@ -46,7 +46,7 @@ export class CompanyLists {
     ]);
   }
 
-  /** @param {Company["guild"]} guild */
+  /** @param {SocialStatus["guild"]} guild */
   #guild(guild) {
     if (!guild) {
       return [
@@ -54,7 +54,7 @@ export class CompanyLists {
         this.#form("Found", "Name of a new guild", (name) => ({ found_guild: { name } })),
       ];
     }
-    /** @type {(title: string, answer: string, request: CompanyRequest) => unknown} */
+    /** @type {(title: string, answer: string, request: SocialRequest) => unknown} */
     const part = (title, answer, request) =>
       askFirst(title, "Only an invitation leads back in.", answer, () => this.#request(request));
     return [
@@ -104,7 +104,7 @@ export class CompanyLists {
   /**
    * @param {string} verb
    * @param {string} label
-   * @param {(name: string) => CompanyRequest} request
+   * @param {(name: string) => SocialRequest} request
    */
   #form(verb, label, request) {
     const input = make("input", {
@@ -128,7 +128,7 @@ export class CompanyLists {
     return form;
   }
 
-  /** @param {CompanyRequest} company */
+  /** @param {SocialRequest} company */
   #request(company) {
     return this.#issue({ company });
   }

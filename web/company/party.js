@@ -5,8 +5,8 @@ import { meter } from "../hud/bars.js";
 import { icon } from "../icons.js";
 import { View } from "../view.js";
 
-/** @import { Blip, Company, Member } from "../cards.js" */
-/** @import { Issue } from "../protocol.js" */
+/** @import { Blip, Member, SocialStatus } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 export class Party {
   #frames = new View(find("#party"));
@@ -17,13 +17,13 @@ export class Party {
   /** @type {Map<string, number>} Of those who are near enough to be seen. */
   #health = new Map();
 
-  /** @param {Issue} issue */
+  /** @param {IssueCommand} issue */
   constructor(issue) {
     this.#issue = issue;
   }
 
   /**
-   * @param {Company} company
+   * @param {SocialStatus} company
    * @param {string} ownName
    */
   setCompany({ party, invitation }, ownName) {

@@ -1,6 +1,6 @@
 // What a line that is typed into the chat asks for.
 
-/** @import { Command, CompanyRequest, OpenChannel } from "../protocol.js" */
+/** @import { ChatChannel, Command, SocialRequest } from "../generated/channel.js" */
 
 /**
  * @typedef {object} Context
@@ -27,7 +27,7 @@ const HELP = [
   'Put a name with spaces in "quotes". Without a name, your target is meant.',
 ];
 
-/** @type {Map<string, OpenChannel>} */
+/** @type {Map<string, ChatChannel>} */
 const CHANNELS = new Map([
   ["s", "nearby"],
   ["say", "nearby"],
@@ -122,7 +122,7 @@ function interpretGuild(line, target) {
 /**
  * @param {string} text
  * @param {string} usage
- * @param {(text: string) => CompanyRequest} request
+ * @param {(text: string) => SocialRequest} request
  * @returns {Meaning}
  */
 function withText(text, usage, request) {

@@ -6,10 +6,10 @@ import { SKILLS } from "../input/actions.js";
 import { showHints } from "../input/hints.js";
 import { Countdown } from "../time.js";
 
-/** @import { Sheet, Skill, Stack } from "../cards.js" */
+/** @import { SheetCard, SkillCard, StackCard } from "../generated/channel.js" */
 /** @import { Action } from "../input/actions.js" */
 /** @import { Controls } from "../input/controls.js" */
-/** @import { HudState, Issue } from "../protocol.js" */
+/** @import { HudMessage, IssueCommand } from "../stream/messages.js" */
 
 const NO_POTION = {
   name: "Potion",
@@ -26,13 +26,13 @@ export class ActionBar {
   #slots = [];
   #potion = slotButton("potion");
   #potionCooldown = cooldownOn(this.#potion, 0);
-  /** @type {Stack[]} The weakest first. */
+  /** @type {StackCard[]} The weakest first. */
   #potions = [];
   #missingHealth = 0;
 
   /**
    * @param {Controls} controls
-   * @param {Issue} issue
+   * @param {IssueCommand} issue
    * @param {(text: string) => void} notify
    */
   constructor(controls, issue, notify) {
@@ -49,7 +49,7 @@ export class ActionBar {
     }
   }
 
-  /** @param {Skill[]} skills */
+  /** @param {SkillCard[]} skills */
   setSkills(skills) {
     this.#slots = SKILLS.flatMap((action, slot) => {
       const skill = skills[slot];
@@ -64,7 +64,7 @@ export class ActionBar {
     showHints(find("#action-bar"));
   }
 
-  /** @param {HudState} state */
+  /** @param {HudMessage} state */
   update({ cooldowns_ms, potion_ms, health, max_health }) {
     this.#slots.forEach(({ button, cooldown }, slot) => {
       const isLocked = slot >= cooldowns_ms.length;
@@ -77,7 +77,7 @@ export class ActionBar {
     this.#showPotion();
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet({ bag, level }) {
     const potions = bag.filter(({ item }) => item.heals > 0 && item.level <= level && item.suits_class);
     this.#potions = potions.sort((one, other) => one.item.heals - other.item.heals);
@@ -116,7 +116,7 @@ export class ActionBar {
   }
 }
 
-/** @param {Skill} skill */
+/** @param {SkillCard} skill */
 export function skillTerms({ cooldown_ms, level }) {
   const cooldown = `Cooldown ${Math.round(cooldown_ms / 100) / 10} s`;
   return level > 1 ? `${cooldown} · From level ${level}` : cooldown;

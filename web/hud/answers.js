@@ -4,8 +4,7 @@ import { find } from "../dom.js";
 import { placeNextTo } from "./beside.js";
 import { CLOSED } from "./steady.js";
 
-/** @import { Line } from "../cards.js" */
-/** @import { Command } from "../protocol.js" */
+/** @import { ChatMessage, Command } from "../generated/channel.js" */
 
 /**
  * @typedef {object} Cause
@@ -63,7 +62,7 @@ export class Answers {
     return this.#cause?.confirmedAt !== null && this.#answer(text);
   }
 
-  /** @param {Line} line */
+  /** @param {ChatMessage} line */
   hearLine({ channel, text }) {
     const cause = this.#cause;
     if (channel !== "system" || !cause?.isSocial) return;

@@ -3,7 +3,7 @@
 import { make } from "../dom.js";
 import { figure } from "../words.js";
 
-/** @import { Sheet } from "../cards.js" */
+/** @import { SheetCard } from "../generated/channel.js" */
 
 /**
  * @param {HTMLElement} bar
@@ -24,12 +24,12 @@ export function meter(label, fraction) {
   return bar;
 }
 
-/** @param {Sheet} sheet */
+/** @param {SheetCard} sheet */
 export function levelShare({ experience, level_start, next_level }) {
   return next_level === null ? 1 : (experience - level_start) / (next_level - level_start);
 }
 
-/** @param {Sheet} sheet */
+/** @param {SheetCard} sheet */
 export function experienceWords({ experience, level_start, next_level }) {
   if (next_level === null) return "The highest level";
   return `${figure(experience - level_start)} / ${figure(next_level - level_start)} experience`;

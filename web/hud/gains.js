@@ -7,19 +7,19 @@ import { counted, signed } from "../words.js";
 import { Feed } from "./feed.js";
 import { Intents } from "./intents.js";
 
-/** @import { Sheet } from "../cards.js" */
-/** @import { Welcome } from "../protocol.js" */
+/** @import { SheetCard } from "../generated/channel.js" */
+/** @import { WelcomeMessage } from "../stream/messages.js" */
 
 export class Gains {
   intents = new Intents();
   #lines = new Feed("#gains", 6, 5000);
   #banner = new Feed("#banner", 2, 4000);
-  /** @type {Welcome | null} */
+  /** @type {WelcomeMessage | null} */
   #welcome = null;
-  /** @type {Sheet | null} */
+  /** @type {SheetCard | null} */
   #sheet = null;
 
-  /** @param {Welcome} welcome */
+  /** @param {WelcomeMessage} welcome */
   welcome(welcome) {
     if (welcome.name !== this.#welcome?.name) this.#sheet = null;
     if (welcome.zone !== this.#welcome?.zone) {
@@ -28,7 +28,7 @@ export class Gains {
     this.#welcome = welcome;
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet(sheet) {
     const before = this.#sheet;
     this.#sheet = sheet;
@@ -41,8 +41,8 @@ export class Gains {
   }
 
   /**
-   * @param {Sheet} before
-   * @param {Sheet} after
+   * @param {SheetCard} before
+   * @param {SheetCard} after
    */
   #tellOfGoods(before, after) {
     const experience = after.experience - before.experience;
@@ -61,8 +61,8 @@ export class Gains {
   }
 
   /**
-   * @param {Sheet} before
-   * @param {Sheet} after
+   * @param {SheetCard} before
+   * @param {SheetCard} after
    */
   #tellOfQuests(before, after) {
     for (const name of after.finished_quests) {
@@ -101,7 +101,7 @@ export class Gains {
 
 /**
  * What is worn counts too, so that taking something off is no gain.
- * @param {Sheet} sheet
+ * @param {SheetCard} sheet
  */
 function owned({ bag, worn }) {
   return byKind([...bag, ...worn.map((item) => ({ item, count: 1 }))]);

@@ -8,7 +8,7 @@ import { load, save } from "../storage.js";
 import { Panel, isCompact } from "./panel.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { Issue } from "../protocol.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 /** @typedef {Record<typeof device.kind, () => [how: Child[], what: string][]>} Lines */
 
@@ -72,7 +72,7 @@ export class Help {
   #recall = find("#recall");
   #isInMaze = false;
 
-  /** @param {Issue} issue */
+  /** @param {IssueCommand} issue */
   constructor(issue) {
     this.#draw();
     onHintsChange(() => this.#draw());

@@ -7,8 +7,8 @@ import { figure } from "../words.js";
 import { experienceWords, fill, levelShare } from "./bars.js";
 import { Feed } from "./feed.js";
 
-/** @import { Sheet } from "../cards.js" */
-/** @import { HudState, Welcome } from "../protocol.js" */
+/** @import { SheetCard } from "../generated/channel.js" */
+/** @import { HudMessage, WelcomeMessage } from "../stream/messages.js" */
 
 export class Hud {
   #player = find("#player");
@@ -18,13 +18,13 @@ export class Hud {
     setText(find("#death p"), seconds > 0 ? `You rise again in ${seconds}` : "You rise again…");
   });
 
-  /** @param {Welcome} welcome */
+  /** @param {WelcomeMessage} welcome */
   welcome(welcome) {
     setEmblem(find(".portrait", this.#player), welcome.class);
     setText(find(".name", this.#player), welcome.name);
   }
 
-  /** @param {HudState} state */
+  /** @param {HudMessage} state */
   update(state) {
     fill(find(".bar", this.#player), state.health / state.max_health);
     setText(find(".amount", this.#player), `${state.health} / ${state.max_health}`);
@@ -36,7 +36,7 @@ export class Hud {
     this.#respawn.set(state.respawn_ms ?? 0);
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet(sheet) {
     setText(find("#level"), String(sheet.level));
     setText(find("#gold"), figure(sheet.gold));

@@ -1,7 +1,7 @@
 // What the player has asked to have done with items. A sheet shows only that they came or went, and only once
 // that is stored, which may be well after the command was confirmed.
 
-/** @import { Command } from "../protocol.js" */
+/** @import { Command, Lot } from "../generated/channel.js" */
 
 /** @typedef {{verb: string, item: string, change: number}} Intent */
 
@@ -46,7 +46,7 @@ export class Intents {
  * @returns {Intent[]}
  */
 function intentsOf(command) {
-  /** @type {(verb: string, sign: number, lot: {item: string, count: number}) => Intent} */
+  /** @type {(verb: string, sign: number, lot: Lot) => Intent} */
   const intent = (verb, sign, { item, count }) => ({ verb, item, change: sign * count });
   if (typeof command === "string") return [];
   if ("buy" in command) return [intent("Bought", 1, command.buy.lot)];

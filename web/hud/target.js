@@ -4,8 +4,8 @@ import { find, setText } from "../dom.js";
 import { MARKS, markIcon } from "../map/marks.js";
 import { fill } from "./bars.js";
 
-/** @import { Target } from "../cards.js" */
-/** @import { Issue } from "../protocol.js" */
+/** @import { TargetCard } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 export class TargetFrame {
   /** @type {string | null} The target's name, if it is another player. */
@@ -13,7 +13,7 @@ export class TargetFrame {
   #frame = find("#target");
 
   /**
-   * @param {Issue} issue
+   * @param {IssueCommand} issue
    * @param {(name: string) => void} whisper
    */
   constructor(issue, whisper) {
@@ -29,7 +29,7 @@ export class TargetFrame {
   }
 
   /**
-   * @param {Target | null} target
+   * @param {TargetCard | null} target
    * @param {string} ownName
    */
   show(target, ownName) {

@@ -2,7 +2,7 @@
 
 import { SKILLS } from "./actions.js";
 
-/** @import { Send } from "../protocol.js" */
+/** @import { SendMessage, WelcomeMessage } from "../stream/messages.js" */
 /** @import { HeldAction } from "./actions.js" */
 
 /** @typedef {{right: number, forward: number, turn: number}} Tilt Of a pair of sticks, each from -1 to 1. */
@@ -41,7 +41,7 @@ export class Controls {
   #hasNews = false;
   #timer = 0;
 
-  /** @param {Send} send */
+  /** @param {SendMessage} send */
   constructor(send) {
     this.#send = send;
   }
@@ -121,12 +121,12 @@ export class Controls {
 
   /**
    * Faces away from a portal, so that walking on does not lead straight out again.
-   * @param {{zone: string, yaw?: number | null}} welcome Each new connection repeats it, which must turn nothing.
+   * @param {WelcomeMessage} welcome Each new connection repeats it, which must turn nothing.
    */
   arrive({ zone, yaw }) {
     const hasTravelled = this.#zone !== null && zone !== this.#zone;
     this.#zone = zone;
-    if (!hasTravelled || typeof yaw !== "number" || this.#isOverhead) return;
+    if (!hasTravelled || yaw === null || this.#isOverhead) return;
     const alreadyFacesAway = Math.cos(yaw - this.#yaw) > 0;
     if (alreadyFacesAway) return;
     this.#yaw = yaw;

@@ -9,14 +9,14 @@ import { bindMouse } from "./mouse.js";
 import { ControlsPanel } from "./panel.js";
 import { bindTouch } from "./touch.js";
 
-/** @import { Send } from "../protocol.js" */
+/** @import { SendMessage } from "../stream/messages.js" */
 /** @import { Playback } from "../stream/playback.js" */
 /** @import { Shortcuts } from "./actions.js" */
 /** @import { Controls } from "./controls.js" */
 /** @import { Pick } from "./mouse.js" */
 
 /**
- * @param {{controls: Controls, playback: Playback, send: Send}} game
+ * @param {{controls: Controls, playback: Playback, send: SendMessage}} game
  * @param {Shortcuts} shortcuts
  * @param {Record<string, () => void>} fixedKeys
  */

@@ -8,25 +8,25 @@ import { View } from "../view.js";
 import { coins, describe, hindrance, tile } from "./item.js";
 import { byKind } from "./stacks.js";
 
-/** @import { Item, Sheet, Stack } from "../cards.js" */
-/** @import { Issue } from "../protocol.js" */
+/** @import { ItemCard, SheetCard, StackCard } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 export class Bag {
   panel = new Panel("bag");
   #view = new View(find(".body", this.panel.card));
   #issue;
-  /** @type {Sheet | null} */
+  /** @type {SheetCard | null} */
   #sheet = null;
   /** @type {string | null} A kind and not a slot, since loot may move things along. */
   #picked = null;
 
-  /** @param {Issue} issue */
+  /** @param {IssueCommand} issue */
   constructor(issue) {
     this.#issue = issue;
     this.panel.onOpen = () => this.#pick(null);
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet(sheet) {
     this.#sheet = sheet;
     find("[aria-controls=bag]").classList.toggle("alarm", sheet.bag.length > sheet.bag_slots);
@@ -66,9 +66,9 @@ export class Bag {
   }
 
   /**
-   * @param {Stack} stack
+   * @param {StackCard} stack
    * @param {number} slot
-   * @param {Sheet} sheet
+   * @param {SheetCard} sheet
    */
   #tile(stack, slot, sheet) {
     const { item } = stack;
@@ -79,8 +79,8 @@ export class Bag {
   }
 
   /**
-   * @param {Stack} all
-   * @param {Sheet} sheet
+   * @param {StackCard} all
+   * @param {SheetCard} sheet
    */
   #actions(all, sheet) {
     const { item } = all;
@@ -94,13 +94,13 @@ export class Bag {
     );
   }
 
-  /** @param {Item} item */
+  /** @param {ItemCard} item */
   #use({ id: item, slot, heals }) {
     if (slot) this.#issue({ equip: { item } });
     else if (heals > 0) this.#issue({ use: { item } });
   }
 
-  /** @param {Stack} all */
+  /** @param {StackCard} all */
   #discard({ item, count }) {
     const range = { least: 1, most: count };
     const quantity = countField(range, { name: "count", value: "1" });

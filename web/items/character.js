@@ -9,33 +9,33 @@ import { View } from "../view.js";
 import { figure } from "../words.js";
 import { SLOTS, tile } from "./item.js";
 
-/** @import { Sheet, Skill, Slot } from "../cards.js" */
-/** @import { Issue, Welcome } from "../protocol.js" */
+/** @import { SheetCard, SkillCard, Slot } from "../generated/channel.js" */
+/** @import { IssueCommand, WelcomeMessage } from "../stream/messages.js" */
 
 export class CharacterSheet {
   panel = new Panel("character");
   #view = new View(find(".body", this.panel.card));
   #issue;
   #class = "";
-  /** @type {Skill[]} */
+  /** @type {SkillCard[]} */
   #skills = [];
-  /** @type {Sheet | null} */
+  /** @type {SheetCard | null} */
   #sheet = null;
 
-  /** @param {Issue} issue */
+  /** @param {IssueCommand} issue */
   constructor(issue) {
     this.#issue = issue;
     this.panel.onOpen = () => this.#draw();
   }
 
-  /** @param {Welcome} welcome */
+  /** @param {WelcomeMessage} welcome */
   welcome(welcome) {
     this.#class = welcome.class;
     this.#skills = welcome.skills;
     find("h2", this.panel.card).replaceChildren(isolated(welcome.name));
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet(sheet) {
     this.#sheet = sheet;
     this.#draw();
@@ -71,7 +71,7 @@ export class CharacterSheet {
   /**
    * @param {Slot} slot
    * @param {string} name
-   * @param {Sheet} sheet
+   * @param {SheetCard} sheet
    */
   #slot(slot, name, sheet) {
     const item = sheet.worn.find((each) => each.slot === slot);
@@ -87,7 +87,7 @@ export class CharacterSheet {
 
 /**
  * What the action bar tells a mouse that hovers.
- * @param {Skill} skill
+ * @param {SkillCard} skill
  */
 function skillRow(skill) {
   const drawing = make("span", "tile gem", icon(skill.icon));

@@ -7,9 +7,9 @@ import { icon } from "../icons.js";
 import { device } from "../input/device.js";
 import { counted, figure, signed } from "../words.js";
 
-/** @import { Attributes, Item, Sheet, Slot, Stack } from "../cards.js" */
+/** @import { Attributes, ItemCard, SheetCard, Slot, StackCard } from "../generated/channel.js" */
 
-/** @typedef {Pick<Sheet, "level" | "worn">} Wearer */
+/** @typedef {Pick<SheetCard, "level" | "worn">} Wearer */
 
 /** @type {[Slot, string][]} */
 export const SLOTS = [
@@ -45,7 +45,7 @@ addEventListener("touchstart", ({ target }) => {
 });
 
 /**
- * @param {Stack} stack
+ * @param {StackCard} stack
  * @param {Wearer} wearer
  * @param {Partial<HTMLButtonElement>} [properties]
  */
@@ -69,7 +69,7 @@ export function coins(gold) {
 }
 
 /**
- * @param {Item} item
+ * @param {ItemCard} item
  * @param {Wearer} wearer
  * @returns {string | null} Why they cannot wear or use it.
  */
@@ -79,7 +79,7 @@ export function hindrance(item, { level }) {
 }
 
 /**
- * @param {Item} item
+ * @param {ItemCard} item
  * @param {Wearer} wearer
  */
 export function describe(item, wearer) {
@@ -105,7 +105,7 @@ export function describe(item, wearer) {
 
 /**
  * What would change if `item` took the place of what is worn.
- * @param {Item} item
+ * @param {ItemCard} item
  * @param {Wearer} wearer
  */
 function comparison(item, { worn }) {

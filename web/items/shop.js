@@ -5,16 +5,16 @@ import { countField, readCount } from "../input/count.js";
 import { coins, tile } from "./item.js";
 import { byKind } from "./stacks.js";
 
-/** @import { Sheet, Stack, Villager } from "../cards.js" */
-/** @import { Issue, Lot } from "../protocol.js" */
+/** @import { Lot, NpcCard, SheetCard, StackCard } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 /** No bag holds more of a kind than this. */
 const MOST_AT_ONCE = 9999;
 
 /**
- * @param {Villager} vendor
- * @param {Sheet} sheet
- * @param {Issue} issue
+ * @param {NpcCard} vendor
+ * @param {SheetCard} sheet
+ * @param {IssueCommand} issue
  */
 export function shop({ id: villager, wares }, sheet, issue) {
   const goods = [...byKind(sheet.bag).values()].filter(({ item }) => item.sells_for > 0);
@@ -43,9 +43,9 @@ export function shop({ id: villager, wares }, sheet, issue) {
 
 /**
  * @param {string} verb
- * @param {Stack} stack
+ * @param {StackCard} stack
  * @param {{price: number, most: number}} terms
- * @param {Sheet} sheet
+ * @param {SheetCard} sheet
  * @param {(lot: Lot) => void} strike
  */
 function deal(verb, stack, { price, most }, sheet, strike) {

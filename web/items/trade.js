@@ -8,8 +8,8 @@ import { figure } from "../words.js";
 import { coins, describe, tile } from "./item.js";
 import { byKind } from "./stacks.js";
 
-/** @import { Item, Offer, OpenTrade, Sheet, Stack, Trade } from "../cards.js" */
-/** @import { Goods, Issue } from "../protocol.js" */
+/** @import { Goods, ItemCard, OfferCard, SheetCard, StackCard, TradeCard } from "../generated/channel.js" */
+/** @import { IssueCommand, OpenTrade } from "../stream/messages.js" */
 
 /** The kinds that one side may offer. */
 const MOST_LOTS = 12;
@@ -23,7 +23,7 @@ export class TradeWindow {
   #view = new View(find(".body", this.#panel.card));
   #request = new View(find("#trade-request"));
   #issue;
-  /** @type {Sheet | null} */
+  /** @type {SheetCard | null} */
   #sheet = null;
   /** @type {OpenTrade | null} */
   #trade = null;
@@ -34,11 +34,11 @@ export class TradeWindow {
   #wholeStacks = false;
   /** What the gold field holds, which only the player changes. */
   #typedGold = "";
-  /** @type {Item | null} The last of the player's own that was pressed. */
+  /** @type {ItemCard | null} The last of the player's own that was pressed. */
   #picked = null;
 
   /**
-   * @param {Issue} issue
+   * @param {IssueCommand} issue
    * @param {(text: string) => void} notify
    */
   constructor(issue, notify) {
@@ -50,13 +50,13 @@ export class TradeWindow {
     };
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet(sheet) {
     this.#sheet = sheet;
     this.#draw();
   }
 
-  /** @param {Trade | null} trade */
+  /** @param {TradeCard | null} trade */
   setTrade(trade) {
     const before = this.#trade;
     const open = trade?.state === "open" ? trade : null;
@@ -79,7 +79,7 @@ export class TradeWindow {
     this.#draw();
   }
 
-  /** @param {Trade} trade */
+  /** @param {TradeCard} trade */
   #requestCard({ state, with: other }) {
     const cancel = () => this.#issue("cancel_trade");
     if (state === "asking") {
@@ -112,7 +112,7 @@ export class TradeWindow {
       .map(({ item, count }) => ({ item, count: count - (offered.get(item.id)?.count ?? 0) }))
       .filter(({ item, count }) => count > 0 && !item.bound);
 
-    /** @type {(stack: Stack, verb: string, sign: number) => HTMLElement} */
+    /** @type {(stack: StackCard, verb: string, sign: number) => HTMLElement} */
     const mover = (stack, verb, sign) => {
       const name = `${verb} ${stack.item.name}`;
       const onclick = (/** @type {MouseEvent} */ event) => {
@@ -122,7 +122,7 @@ export class TradeWindow {
       };
       return tile(stack, sheet, { name, ariaLabel: name, onclick });
     };
-    /** @param {Stack} stack */
+    /** @param {StackCard} stack */
     const lot = (stack) => make("div", "row", tile(stack, sheet), make("span", "label", stack.item.name));
     const confirm = () => this.#issue({ confirm_trade: { revision } });
 
@@ -235,28 +235,28 @@ export class TradeWindow {
 
 /**
  * @param {string} label
- * @param {Offer} offer
+ * @param {OfferCard} offer
  * @param {HTMLElement[]} content
  */
 function side(label, { confirmed }, content) {
   return make("section", { className: confirmed ? "side confirmed" : "side", ariaLabel: label }, ...content);
 }
 
-/** @param {Offer} offer */
+/** @param {OfferCard} offer */
 function stance({ confirmed }) {
   return make("small", confirmed ? "better" : "", confirmed ? "✓ Confirmed" : "Deciding");
 }
 
 /**
  * The list may hold more than shows of it.
- * @param {Offer} offer
+ * @param {OfferCard} offer
  */
 function tally({ items }) {
   return items.length > 1 && `${items.length} kinds`;
 }
 
 /**
- * @param {Offer} offer
+ * @param {OfferCard} offer
  * @returns {Goods}
  */
 function goodsOf({ gold, items }) {

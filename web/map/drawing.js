@@ -3,8 +3,9 @@
 import { MARKS } from "./marks.js";
 import { placeNames } from "./names.js";
 
-/** @import { Chart, Point, Sightings } from "../cards.js" */
-/** @import { Mark } from "./marks.js" */
+/** @import { ZoneMap } from "../generated/channel.js" */
+/** @import { MapMessage } from "../stream/messages.js" */
+/** @import { Mark, Point } from "./marks.js" */
 /** @import { Label } from "./names.js" */
 
 /**
@@ -24,7 +25,7 @@ const LEAST_NAME_PX = 9;
 
 /**
  * @param {CanvasRenderingContext2D} pen Of a square canvas.
- * @param {{chart: Chart, sightings: Sightings, yaw: number}} scene
+ * @param {{chart: ZoneMap, sightings: MapMessage, yaw: number}} scene
  * @param {Framing} framing
  */
 export function drawMap(pen, { chart, sightings, yaw }, { centre, metres, labels, rem }) {
@@ -67,7 +68,7 @@ export function drawMap(pen, { chart, sightings, yaw }, { centre, metres, labels
 /**
  * Where the names go on a map of the whole zone.
  * @param {CanvasRenderingContext2D} pen
- * @param {Chart} chart
+ * @param {ZoneMap} chart
  * @param {number} rem
  */
 export function layOutNames(pen, chart, rem) {
@@ -81,7 +82,7 @@ export function layOutNames(pen, chart, rem) {
   return placeNames(signs, { side, lineHeight: 1.2 * size, widthOf: (text) => pen.measureText(text).width + 1.5 * size });
 }
 
-/** @param {Chart} chart */
+/** @param {ZoneMap} chart */
 function signsOf({ portals, villagers }) {
   return [
     ...portals.map((sign) => ({ ...sign, mark: MARKS.portal })),
@@ -101,7 +102,7 @@ function fontOf(size) {
 
 /**
  * @param {CanvasRenderingContext2D} pen
- * @param {Chart} chart
+ * @param {ZoneMap} chart
  * @param {(at: Point) => Point} place
  * @param {number} scale
  */

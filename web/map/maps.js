@@ -5,8 +5,8 @@ import { Panel } from "../hud/panel.js";
 import { drawMap, layOutNames } from "./drawing.js";
 import { MARKS, markIcon } from "./marks.js";
 
-/** @import { Chart, Sightings } from "../cards.js" */
-/** @import { Welcome } from "../protocol.js" */
+/** @import { ZoneMap } from "../generated/channel.js" */
+/** @import { MapMessage, WelcomeMessage } from "../stream/messages.js" */
 /** @import { Label } from "./names.js" */
 
 /** As far as a player can see, to either side. */
@@ -18,9 +18,9 @@ export class Maps {
   panel = new Panel("map");
   #small = findAs("#minimap canvas", HTMLCanvasElement);
   #large = findAs("canvas", HTMLCanvasElement, this.panel.card);
-  /** @type {Chart | null} */
+  /** @type {ZoneMap | null} */
   #chart = null;
-  /** @type {Sightings | null} */
+  /** @type {MapMessage | null} */
   #sightings = null;
   /** @type {{size: string, labels: Label[]} | null} Kept while the map has that size, since finding places is slow. */
   #names = null;
@@ -34,7 +34,7 @@ export class Maps {
     find(".legend", this.panel.card).append(...legend);
   }
 
-  /** @param {Welcome} welcome */
+  /** @param {WelcomeMessage} welcome */
   welcome({ zone, chart }) {
     this.#chart = chart;
     this.#sightings = this.#names = null;
@@ -48,7 +48,7 @@ export class Maps {
     this.#large.ariaLabel = [`A map of ${zone}`, ...signs].join(", ");
   }
 
-  /** @param {Sightings} sightings */
+  /** @param {MapMessage} sightings */
   setSightings(sightings) {
     this.#sightings = sightings;
     this.#drawSoon();
@@ -86,7 +86,7 @@ export class Maps {
 
   /**
    * @param {CanvasRenderingContext2D} pen
-   * @param {Chart} chart
+   * @param {ZoneMap} chart
    * @param {number} rem
    */
   #labels(pen, chart, rem) {

@@ -1,6 +1,8 @@
 // The marks on a map. Each kind has a shape of its own, so that none is told by its colour alone.
 
 /**
+ * @typedef {[x: number, z: number]} Point
+ *
  * @typedef {object} Mark
  * @property {string} name
  * @property {string} color

@@ -1,6 +1,6 @@
 // Finds each name on a map a place where it covers no other name and no sign.
 
-/** @import { Point } from "../cards.js" */
+/** @import { Point } from "./marks.js" */
 
 /**
  * @typedef {{x: number, y: number, width: number, height: number}} Box About its centre.

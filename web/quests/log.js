@@ -6,8 +6,8 @@ import { Panel } from "../hud/panel.js";
 import { View } from "../view.js";
 import { objectives, questCard } from "./quest.js";
 
-/** @import { Quest, Sheet } from "../cards.js" */
-/** @import { Issue } from "../protocol.js" */
+/** @import { QuestCard, SheetCard } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 const MOST_TRACKED = 4;
 
@@ -17,12 +17,12 @@ export class QuestLog {
   #tracker = new View(find("#tracker"));
   #issue;
 
-  /** @param {Issue} issue */
+  /** @param {IssueCommand} issue */
   constructor(issue) {
     this.#issue = issue;
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet(sheet) {
     const { quests, finished_quests: finished } = sheet;
     this.#tracker.show(quests, () => [
@@ -43,7 +43,7 @@ export class QuestLog {
     ]);
   }
 
-  /** @param {Quest} quest */
+  /** @param {QuestCard} quest */
   #abandon({ id, name }) {
     const words = "Your progress is lost, but you can take the quest again.";
     const abandon = () => this.#issue({ abandon_quest: { quest: id } });

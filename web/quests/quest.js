@@ -4,12 +4,12 @@ import { make } from "../dom.js";
 import { coins, tile } from "../items/item.js";
 import { figure } from "../words.js";
 
-/** @import { Quest } from "../cards.js" */
+/** @import { QuestCard } from "../generated/channel.js" */
 /** @import { Wearer } from "../items/item.js" */
 
 /**
  * What is left to do.
- * @param {Quest} quest
+ * @param {QuestCard} quest
  */
 export function objectives({ objectives: all, ready, receiver }) {
   if (ready) return make("ul", "objectives", make("li", "ready", `Go to ${receiver} for your reward`));
@@ -21,7 +21,7 @@ export function objectives({ objectives: all, ready, receiver }) {
 }
 
 /**
- * @param {Quest} quest
+ * @param {QuestCard} quest
  * @param {Wearer} wearer
  * @param {{words: string, showsObjectives: boolean, action: HTMLElement | null}} parts
  */

@@ -6,20 +6,20 @@ import { shop } from "../items/shop.js";
 import { View } from "../view.js";
 import { questCard } from "./quest.js";
 
-/** @import { Sheet, Villager } from "../cards.js" */
-/** @import { Command, Issue } from "../protocol.js" */
+/** @import { Command, NpcCard, SheetCard } from "../generated/channel.js" */
+/** @import { IssueCommand } from "../stream/messages.js" */
 
 export class Conversation {
   #panel = new Panel("villager");
   #view = new View(find(".body", this.#panel.card));
   #prompt = find("#talk");
   #issue;
-  /** @type {Villager | null} */
+  /** @type {NpcCard | null} */
   #villager = null;
-  /** @type {Sheet | null} */
+  /** @type {SheetCard | null} */
   #sheet = null;
 
-  /** @param {Issue} issue */
+  /** @param {IssueCommand} issue */
   constructor(issue) {
     this.#issue = issue;
     this.#prompt.addEventListener("click", () => this.toggle());
@@ -35,14 +35,14 @@ export class Conversation {
     if (this.#villager) this.#panel.toggle();
   }
 
-  /** @param {Villager | null} villager */
+  /** @param {NpcCard | null} villager */
   setVillager(villager) {
     if (villager?.id !== this.#villager?.id) this.#panel.close();
     this.#villager = villager;
     this.#draw();
   }
 
-  /** @param {Sheet} sheet */
+  /** @param {SheetCard} sheet */
   setSheet(sheet) {
     this.#sheet = sheet;
     this.#draw();

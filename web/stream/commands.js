@@ -1,7 +1,8 @@
 // Commands must happen exactly once, even across a reconnection. Each has an id, and is kept
 // until the world confirms it.
 
-/** @import { Command, Send, SessionId } from "../protocol.js" */
+/** @import { Command } from "../generated/channel.js" */
+/** @import { SendMessage } from "./messages.js" */
 
 /** Past this the world is not answering, and further commands are refused. */
 const MAX_WAITING = 16;
@@ -10,7 +11,7 @@ const MAX_COMMAND_BYTES = 4000;
 
 export class Commands {
   #send;
-  /** @type {SessionId | null} */
+  /** @type {string | null} */
   #session = null;
   /** @type {{id: number | null, command: Command}[]} Oldest first. */
   #waiting = [];
@@ -18,12 +19,12 @@ export class Commands {
   /** Whether this connection has said what is confirmed. No id can be chosen until it has. */
   #inStep = false;
 
-  /** @param {Send} send */
+  /** @param {SendMessage} send */
   constructor(send) {
     this.#send = send;
   }
 
-  /** @param {SessionId} session The session that a new connection belongs to. */
+  /** @param {string} session The session that a new connection belongs to. */
   attach(session) {
     if (session !== this.#session) this.#waiting = [];
     this.#session = session;

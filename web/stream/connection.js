@@ -2,8 +2,8 @@
 
 import { sleep } from "../time.js";
 
-/** @import { Answer } from "../api.js" */
-/** @import { CloseReason, NodeMessage, PageMessage } from "../protocol.js" */
+/** @import { ConnectionAnswer } from "../generated/api.js" */
+/** @import { CloseReason, FromPage, ToPage } from "../generated/channel.js" */
 
 /**
  * Why a connection ended: the node said so, the network failed after (`lost`) or before
@@ -24,7 +24,7 @@ const MAX_BUFFERED_BYTES = 16 * 1024;
 
 export class Connection {
   onOpen = () => {};
-  /** @type {(message: NodeMessage) => void} */
+  /** @type {(message: ToPage) => void} */
   onMessage = () => {};
 
   // The node is ICE-lite and puts its candidates in the answer, so the page need not send its own.
@@ -54,7 +54,7 @@ export class Connection {
       this.onOpen();
     };
     this.#channel.onmessage = ({ data }) => {
-      /** @type {NodeMessage} */
+      /** @type {ToPage} */
       const message = JSON.parse(data);
       if (message.type === "closed") this.close(message.reason);
       else this.onMessage(message);
@@ -71,7 +71,7 @@ export class Connection {
 
   /**
    * Trades the offer for a node's answer.
-   * @template {Answer} T
+   * @template {Pick<ConnectionAnswer, "answer" | "ice_servers">} T
    * @param {(offer: string) => Promise<T>} exchange
    */
   async negotiate(exchange) {
@@ -85,7 +85,7 @@ export class Connection {
   }
 
   /**
-   * @param {PageMessage} message
+   * @param {FromPage} message
    * @returns Whether it was sent.
    */
   send(message) {

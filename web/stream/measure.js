@@ -1,6 +1,6 @@
 // From WebRTC's counters and the node's report to figures, and to a verdict on the connection.
 
-/** @import { NodeStats } from "../protocol.js" */
+/** @import { StreamStats } from "../generated/channel.js" */
 
 /**
  * @typedef {{video: RTCInboundRtpStreamStats, audioPackets: number, roundTripS: number | undefined}} Sample
@@ -37,7 +37,7 @@ export function takeSample(report) {
 /**
  * @param {Sample | null} now
  * @param {Sample | null} before
- * @param {NodeStats | null} node
+ * @param {StreamStats | null} node
  * @returns {Reading}
  */
 export function compare(now, before, node) {
@@ -69,7 +69,7 @@ export function compare(now, before, node) {
 /**
  * What is wrong with the connection, or null. A slow server or decoder is not the connection's fault.
  * @param {Reading} reading
- * @param {NodeStats | null} node Null when it has not reported lately.
+ * @param {StreamStats | null} node Null when it has not reported lately.
  */
 export function diagnose({ isSilent, lossPercent, roundTripMs }, node) {
   if (isSilent) return "Connection interrupted";

@@ -5,8 +5,8 @@ import { sleep } from "../time.js";
 import { Connection } from "./connection.js";
 import { whenHidden } from "./wake.js";
 
+/** @import { FromPage } from "../generated/channel.js" */
 /** @import { Game } from "./session.js" */
-/** @import { PageMessage } from "../protocol.js" */
 
 /** The new node holds the place for ten seconds, and the orchestrator then offers another. */
 const DEADLINE_MS = 8000;
@@ -42,7 +42,7 @@ export class Move {
 
   /**
    * Either node may have the seat, so both are told everything. The world heeds only one.
-   * @param {PageMessage} message
+   * @param {FromPage} message
    */
   send(message) {
     return this.#connection.send(message);

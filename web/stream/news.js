@@ -2,16 +2,15 @@
 
 import { apiUrl } from "../api.js";
 
-/** @import { Seat } from "../api.js" */
-
-/** @typedef {{type: "node_lost" | "admitted"} | {type: "queued", position: number}} News */
+/** @import { PlayerAuth } from "../api.js" */
+/** @import { QueueEvent } from "../generated/api.js" */
 
 const REOPEN_MS = 2000;
 
 /**
  * Listens, reopening the socket whenever it closes. The stream never depends on it.
- * @param {() => Seat} seat A guest who registers gets another token.
- * @param {(news: News) => void} onNews
+ * @param {() => PlayerAuth} seat A guest who registers gets another token.
+ * @param {(news: QueueEvent) => void} onNews
  * @returns {() => void} Stops listening.
  */
 export function followNews(seat, onNews) {

@@ -3,7 +3,7 @@
 import { button, find, make, setText } from "../dom.js";
 import { Countdown } from "../time.js";
 
-/** @import { Send } from "../protocol.js" */
+/** @import { SendMessage } from "./messages.js" */
 
 const QUESTION = "Still there?";
 
@@ -20,7 +20,7 @@ export class Presence {
   );
   #countdown = new Countdown((leftMs) => this.#show(Math.ceil(leftMs / 1000)));
 
-  /** @param {Send} send */
+  /** @param {SendMessage} send */
   constructor(send) {
     this.#send = send;
     find("#top").append(this.#warning);

@@ -5,16 +5,16 @@ import { followNews } from "./news.js";
 import * as status from "./status.js";
 import { sleep } from "../time.js";
 
-/** @import { Seat } from "../api.js" */
-/** @import { StreamSettings } from "../protocol.js" */
+/** @import { PlayerAuth } from "../api.js" */
+/** @import { ViewSettings } from "../generated/channel.js" */
 
 const ASK_AGAIN_MS = 1000;
 
 /**
  * Asking keeps the player's place, and so does the socket. Both are needed: a hidden tab's timers
  * may sleep for a minute, and a proxy may refuse WebSockets.
- * @param {Seat} seat
- * @param {() => StreamSettings} settings
+ * @param {PlayerAuth} seat
+ * @param {() => ViewSettings} settings
  * @param {() => void} onQueued Called whenever the realm confirms their place in the queue.
  * @returns {Promise<string | null>} A ticket, or null if the player leaves the queue.
  */
@@ -50,8 +50,8 @@ export async function takePlace(seat, settings, onQueued) {
 }
 
 /**
- * @param {Seat} seat
- * @param {StreamSettings} settings
+ * @param {PlayerAuth} seat
+ * @param {ViewSettings} settings
  * @returns {Promise<{ticket: string} | {position: number}>}
  */
 async function ask(seat, settings) {

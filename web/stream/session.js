@@ -11,18 +11,18 @@ import * as status from "./status.js";
 import { nextWake, whenHidden } from "./wake.js";
 
 /** @import { Identity } from "../account/identity.js" */
-/** @import { NodeMessage, PageMessage, SessionId, StreamSettings } from "../protocol.js" */
+/** @import { FromPage, ToPage, ViewSettings } from "../generated/channel.js" */
 /** @import { Outcome } from "./recovery.js" */
 
 /**
  * What a session needs from the rest of the page.
  * @typedef {object} Game
- * @property {() => StreamSettings} settings
- * @property {(session: SessionId, tracks: Connection["tracks"]) => Promise<void>} attach
+ * @property {() => ViewSettings} settings
+ * @property {(session: string, tracks: Connection["tracks"]) => Promise<void>} attach
  *   Resolves on the first picture.
  * @property {(tracks: Connection["tracks"]) => import("./playback.js").Understudy} prepare
  * @property {() => void} onOpen
- * @property {(message: NodeMessage) => void} onMessage
+ * @property {(message: ToPage) => void} onMessage
  */
 
 /** A connection that lasted this long earns a fresh set of attempts. */
@@ -60,7 +60,7 @@ export class Session {
     }
   }
 
-  /** @param {PageMessage} message */
+  /** @param {FromPage} message */
   send(message) {
     const sent = this.#connection.send(message);
     return this.#move?.send(message) || sent;
@@ -170,7 +170,7 @@ export class Session {
    * Waits for a connection's first picture, or for its end. Past the deadline the player is told,
    * and the picture may still come.
    * @param {Connection} connection
-   * @param {SessionId} session
+   * @param {string} session
    * @param {number} deadline
    */
   async #show(connection, session, deadline) {

@@ -3,7 +3,8 @@
 import { find, findAs } from "../dom.js";
 import { load, save } from "../storage.js";
 
-/** @import { Quality, Send, StreamSettings } from "../protocol.js" */
+/** @import { QualityChoice, ViewSettings } from "../generated/channel.js" */
+/** @import { SendMessage } from "./messages.js" */
 
 /** A new size restarts the node's encoder, so a window that is being dragged gets to settle. */
 const RESIZE_SETTLE_MS = 250;
@@ -24,7 +25,7 @@ export class Settings {
   #told = "";
 
   /**
-   * @param {Send} send
+   * @param {SendMessage} send
    * @param {(volume: number) => void} setVolume
    */
   constructor(send, setVolume) {
@@ -64,17 +65,18 @@ export class Settings {
     if (this.#send({ type: "settings", ...settings })) this.#told = JSON.stringify(settings);
   }
 
-  /** @returns {StreamSettings} */
+  /** @returns {ViewSettings} */
   #current() {
     return {
       width: Math.max(1, Math.round(this.#picture.clientWidth * devicePixelRatio)),
       height: Math.max(1, Math.round(this.#picture.clientHeight * devicePixelRatio)),
-      quality: /** @type {Quality} */ (this.#quality.value),
+      quality: /** @type {QualityChoice} */ (this.#quality.value),
       fps: Number(this.#fps.value),
       motion_blur: this.#motionBlur.checked,
       max_kbps: Number(this.#maxKbps.value) || null,
       holding: this.#holding.checked,
       sharp_fight: this.#sharpFight.checked,
+      color_bars: false,
     };
   }
 

@@ -4,7 +4,7 @@ import { button, find, make, setText } from "../dom.js";
 import { ROOT } from "../root.js";
 import { sharing } from "./resume.js";
 
-/** @import { Send } from "../protocol.js" */
+/** @import { SendMessage } from "./messages.js" */
 
 const KEY_BYTES = 16;
 const IS_LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
@@ -28,7 +28,7 @@ export class Share {
   /** Stays in sight while the settings are closed, so that nobody is watched unawares. */
   #pill = make("p", { id: "watchers", className: "stream-pill", hidden: true });
 
-  /** @param {Send} send */
+  /** @param {SendMessage} send */
   constructor(send) {
     this.#send = send;
     const about = make("small", {}, "Anyone with the link sees and hears your game, but cannot play it or read your chat.");

@@ -5,8 +5,8 @@ import { compare, diagnose, takeSample } from "./measure.js";
 import { Signal } from "./signal.js";
 import { isPlaying } from "./status.js";
 
+/** @import { StreamStats } from "../generated/channel.js" */
 /** @import { Panel } from "../hud/panel.js" */
-/** @import { NodeStats } from "../protocol.js" */
 /** @import { Reading, Sample } from "./measure.js" */
 
 const SAMPLE_MS = 1000;
@@ -21,7 +21,7 @@ const STAGES = /** @type {const} */ ([
 ]);
 const LIMITS = { connection: "Your connection", device: "The server", cap: "Your bandwidth limit" };
 
-/** @type {{stats: NodeStats, at: number} | null} */
+/** @type {{stats: StreamStats, at: number} | null} */
 let lastReport = null;
 
 /**
@@ -52,7 +52,7 @@ export function measureStream(panel, getStats) {
   }, SAMPLE_MS);
 }
 
-/** @param {NodeStats} stats */
+/** @param {StreamStats} stats */
 export function showNodeStats(stats) {
   lastReport = { stats, at: performance.now() };
   showRows(find("#node-stats"), {
