@@ -87,7 +87,7 @@ export const deleteCharacter = (token, id) => request("DELETE", `characters/${en
 
 /**
  * Reserves a place on a render node. The ticket works once.
- * @param {PlayerAuth} seat
+ * @param {PlayerAuth} auth
  * @param {ViewSettings} settings What the connection will ask for, so that the place fits it.
  * @returns {Promise<Reservation>}
  */
@@ -95,7 +95,7 @@ export function createSession({ token, character }, settings) {
   return request("POST", "sessions", token, { character, settings });
 }
 
-/** @param {PlayerAuth} seat */
+/** @param {PlayerAuth} auth */
 export async function leaveQueue({ token, character }) {
   const path = character ? `queue?${new URLSearchParams({ character })}` : "queue";
   // If this does not arrive, the place lapses by itself.

@@ -3,7 +3,7 @@
 
 {
   const RETRY_MS = 2000;
-  /** A request that hangs raises no error. Each try gets this much longer, so that a slow line gets there too. */
+  /** A request that hangs raises no error. Each try gets this much longer, so that a slow connection finishes too. */
   const STALL_MS = 10_000;
 
   /** @typedef {HTMLScriptElement | HTMLLinkElement} Resource */

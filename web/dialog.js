@@ -1,39 +1,39 @@
-// A question that must be answered before anything else is done.
+// Modal dialogs.
 
 import { ApiError } from "./api.js";
 import { button, make } from "./dom.js";
-import { rearrange } from "./hud/steady.js";
-import { sentence, wellFormed } from "./words.js";
+import { toSentence, toWellFormed } from "./format.js";
+import { guardLayoutShift } from "./hud/layout-shift.js";
 
 /** @import { Child } from "./dom.js" */
 
 /**
  * @template T
- * @typedef {object} Question
+ * @typedef {object} DialogOptions
  * @property {string} title
  * @property {Child[]} content
- * @property {string} answer The label of the button that goes ahead.
- * @property {"grave" | "insistent"} [manner] Going ahead cannot be undone, or is the only way out.
- * @property {(value: (field: string) => string) => T | Promise<T>} act An `ApiError` is shown, and asks again.
+ * @property {string} submitLabel
+ * @property {"destructive" | "required"} [kind] Submitting cannot be undone, or the dialog cannot be cancelled.
+ * @property {(value: (field: string) => string) => T | Promise<T>} onSubmit It stays open to show an `ApiError`.
  */
 
 /**
  * @template T
- * @param {Question<T>} question
- * @returns {Promise<T | null>} Null if the player backs out.
+ * @param {DialogOptions<T>} question
+ * @returns {Promise<T | null>} Null if the player cancels.
  */
-export function ask({ title, content, answer, manner, act }) {
+export function showDialog({ title, content, submitLabel, kind, onSubmit }) {
   const problem = make("p", { role: "alert" });
-  const proceed = make("button", manner === "grave" ? "danger" : "primary", answer);
-  const cancel = button("Cancel", () => dialog.close(), { hidden: manner === "insistent" });
-  const form = make("form", {}, make("h2", {}, title), ...content, problem, make("div", "actions", cancel, proceed));
+  const submit = make("button", kind === "destructive" ? "danger" : "primary", submitLabel);
+  const cancel = button("Cancel", () => dialog.close(), { hidden: kind === "required" });
+  const form = make("form", {}, make("h2", {}, title), ...content, problem, make("div", "actions", cancel, submit));
   const dialog = make("dialog", { className: "panel", ariaLabel: title }, form);
   document.body.append(dialog);
-  rearrange(() => dialog.showModal());
+  guardLayoutShift(() => dialog.showModal());
 
   /** @param {boolean} busy The answer to a call must not be lost, since it may hold a recovery code. */
   const setBusy = (busy) => {
-    proceed.ariaDisabled = String(busy);
+    submit.ariaDisabled = String(busy);
     cancel.disabled = busy;
     dialog.setAttribute("closedby", busy || cancel.hidden ? "none" : "closerequest");
   };
@@ -54,12 +54,12 @@ export function ask({ title, content, answer, manner, act }) {
       problem.textContent = "";
       setBusy(true);
       try {
-        const result = await act((name) => wellFormed(String(values.get(name) ?? "")));
+        const result = await onSubmit((name) => toWellFormed(String(values.get(name) ?? "")));
         dialog.close();
         resolve(result);
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        problem.textContent = sentence(error.message);
+        problem.textContent = toSentence(error.message);
       } finally {
         setBusy(false);
       }
@@ -70,12 +70,12 @@ export function ask({ title, content, answer, manner, act }) {
 /**
  * Asks before something that cannot be undone.
  * @param {string} title
- * @param {string} words
- * @param {string} answer
- * @param {() => unknown} act
+ * @param {string} text
+ * @param {string} submitLabel
+ * @param {() => unknown} onSubmit
  */
-export function askFirst(title, words, answer, act) {
-  return ask({ title, content: [make("p", {}, words)], answer, manner: "grave", act });
+export function confirmAction(title, text, submitLabel, onSubmit) {
+  return showDialog({ title, content: [make("p", {}, text)], submitLabel, kind: "destructive", onSubmit });
 }
 
 /**

@@ -51,7 +51,7 @@ export function setText(element, text) {
 export function make(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
   Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  element.append(...present(children));
+  element.append(...compact(children));
   return element;
 }
 
@@ -66,15 +66,15 @@ export function button(label, onPress, properties) {
 }
 
 /**
- * A player's words or name, which cannot turn the text around them, whichever way they run.
+ * A player's text or name, isolated so that its direction cannot reorder the text around it.
  * @param {string} text
  */
-export function isolated(text) {
+export function bidiIsolated(text) {
   return make("bdi", {}, text);
 }
 
 /** @param {Child[]} children */
-export function present(children) {
+export function compact(children) {
   return children.flatMap((child) => (child ? [child] : []));
 }
 

@@ -2,12 +2,9 @@
 
 import { toggleFullScreen } from "./app.js";
 import { ArcadeHud } from "./arcade/arcade.js";
-import { Chat } from "./company/chat.js";
-import { CompanyLists } from "./company/lists.js";
-import { Party } from "./company/party.js";
 import { find } from "./dom.js";
 import { ActionBar } from "./hud/action-bar.js";
-import { Answers } from "./hud/answers.js";
+import { CommandFeedback } from "./hud/feedback.js";
 import { Gains } from "./hud/gains.js";
 import { Help } from "./hud/help.js";
 import { Hud } from "./hud/hud.js";
@@ -21,7 +18,10 @@ import { CharacterSheet } from "./items/character.js";
 import { TradeWindow } from "./items/trade.js";
 import { Maps } from "./map/maps.js";
 import { QuestLog } from "./quests/log.js";
-import { Conversation } from "./quests/villager.js";
+import { NpcPanel } from "./quests/npc.js";
+import { Chat } from "./social/chat.js";
+import { SocialPanel } from "./social/panel.js";
+import { Party } from "./social/party.js";
 import { Commands } from "./stream/commands.js";
 import { Playback } from "./stream/playback.js";
 import { Presence } from "./stream/presence.js";
@@ -34,7 +34,7 @@ import { measureStream, showNodeStats } from "./stream/statistics.js";
 /** @import { IssueCommand, SendMessage } from "./stream/messages.js" */
 
 /** @type {SocialStatus} */
-const NO_COMPANY = { party: [], guild: null, ignored: [], invitation: null };
+const EMPTY_SOCIAL_STATUS = { party: [], guild: null, ignored: [], invitation: null };
 const ZOOM_STEP = 0.15;
 
 /** Builds everything that needs no server, so that none of it stands between click and picture. */
@@ -47,8 +47,8 @@ export function prepareGame() {
       notify("The world has yet to answer. Try again in a moment");
       return false;
     }
-    answers.expect(command);
-    gains.intents.note(command);
+    feedback.expect(command);
+    gains.intents.record(command);
     return true;
   };
   /** @param {string} text */
@@ -64,7 +64,7 @@ export function prepareGame() {
   const commands = new Commands(send);
   const actionBar = new ActionBar(controls, issue, notify);
   const hud = new Hud();
-  const answers = new Answers();
+  const feedback = new CommandFeedback();
   const gains = new Gains();
   const target = new TargetFrame(issue, whisper);
   const maps = new Maps();
@@ -72,10 +72,10 @@ export function prepareGame() {
   const character = new CharacterSheet(issue);
   const trade = new TradeWindow(issue, notify);
   const questLog = new QuestLog(issue);
-  const conversation = new Conversation(issue);
+  const npcPanel = new NpcPanel(issue);
   const chat = new Chat(issue, () => target.player);
   const party = new Party(issue);
-  const lists = new CompanyLists(issue, whisper);
+  const socialPanel = new SocialPanel(issue, whisper);
   const arcade = new ArcadeHud(issue, controls);
   const help = new Help(issue);
   const statistics = new Panel("statistics");
@@ -85,18 +85,18 @@ export function prepareGame() {
     settings: () => settings.offer(),
     attach(id, tracks) {
       commands.attach(id);
-      // These may have ended meanwhile. The new connection tells of any that have not.
+      // These may have ended meanwhile. The new connection reports any that have not.
       target.show(null, "");
-      conversation.setVillager(null);
+      npcPanel.setNpc(null);
       trade.setTrade(null);
       arcade.show(null);
       help.setMaze(false);
-      setCompany(NO_COMPANY);
+      setSocialStatus(EMPTY_SOCIAL_STATUS);
       return playback.play(tracks);
     },
     prepare: (tracks) => playback.prepare(tracks),
     onOpen() {
-      for (const part of [controls, settings, presence, share]) part.report();
+      for (const component of [controls, settings, presence, share]) component.report();
     },
     onMessage,
   });
@@ -108,41 +108,41 @@ export function prepareGame() {
         chat.ownName = arcade.ownName = message.name;
         find("#session-id").textContent = message.session.slice(0, 8);
         commands.resume();
-        controls.arrive(message);
-        for (const part of [hud, gains, maps, character]) part.welcome(message);
+        controls.enterZone(message);
+        for (const component of [hud, gains, maps, character]) component.welcome(message);
         return actionBar.setSkills(message.skills);
       case "hud":
         hud.update(message);
         actionBar.update(message);
         commands.confirm(message.confirmed);
-        if (commands.areAllConfirmed) answers.confirm();
+        if (commands.areAllConfirmed) feedback.confirm();
         return;
       case "sheet":
-        for (const part of [hud, gains, actionBar, bag, character, trade, questLog, conversation]) {
-          part.setSheet(message);
+        for (const component of [hud, gains, actionBar, bag, character, trade, questLog, npcPanel]) {
+          component.setSheet(message);
         }
         return;
       case "villager":
-        return conversation.setVillager(message.villager);
+        return npcPanel.setNpc(message.villager);
       case "trade":
-        if (message.trade) chat.learn([message.trade.with]);
+        if (message.trade) chat.rememberNames([message.trade.with]);
         return trade.setTrade(message.trade);
       case "company":
-        return setCompany(message);
+        return setSocialStatus(message);
       case "chat":
-        answers.hearLine(message);
-        return chat.hear(message);
+        feedback.handleChat(message);
+        return chat.receive(message);
       case "map":
         party.setBlips(message.blips);
-        return maps.setSightings(message);
+        return maps.setNearby(message);
       case "target":
-        if (message.target?.is_player) chat.learn([message.target.name]);
+        if (message.target?.is_player) chat.rememberNames([message.target.name]);
         return target.show(message.target, chat.ownName);
       case "arcade":
         return setArcade(/** @type {MazeHud | null} */ (message.arcade));
       case "notice":
-        gains.intents.forget();
-        return answers.hearNotice(message.text) || notify(message.text);
+        gains.intents.clear();
+        return feedback.handleNotice(message.text) || notify(message.text);
       case "idle":
         return presence.warn(message.seconds_left);
       case "sharing":
@@ -161,10 +161,10 @@ export function prepareGame() {
     else arcade.leave();
   }
 
-  /** @param {SocialStatus} company */
-  function setCompany(company) {
-    chat.learn([...company.party, ...(company.guild?.members ?? [])].map(({ name }) => name).concat(company.ignored));
-    for (const part of [party, lists]) part.setCompany(company, chat.ownName);
+  /** @param {SocialStatus} social */
+  function setSocialStatus(social) {
+    chat.rememberNames([...social.party, ...(social.guild?.members ?? [])].map(({ name }) => name).concat(social.ignored));
+    for (const component of [party, socialPanel]) component.setSocialStatus(social, chat.ownName);
   }
 
   controls.onReport = ({ yaw, isAiming }) => {
@@ -176,14 +176,14 @@ export function prepareGame() {
     {
       target: () => send({ type: "next_target" }),
       potion: () => controls.isOverhead || actionBar.drink(),
-      talk: () => conversation.toggle(),
+      talk: () => npcPanel.toggle(),
       zoomIn: () => controls.zoomBy(-ZOOM_STEP),
       zoomOut: () => controls.zoomBy(ZOOM_STEP),
       chat: () => chat.open(),
       bag: () => bag.panel.toggle(),
       character: () => character.panel.toggle(),
       quests: () => questLog.panel.toggle(),
-      company: () => lists.panel.toggle(),
+      company: () => socialPanel.panel.toggle(),
       map: () => controls.isOverhead || maps.panel.toggle(),
       help: () => help.panel.toggle(),
       statistics: () => statistics.toggle(),

@@ -1,4 +1,4 @@
-// Chooses among the drawings in icons.svg. A content pack may name one that does not exist.
+// Chooses among the icons in icons.svg. A content pack may name one that does not exist.
 
 import { TIMEOUT_MS } from "./api.js";
 import { findAs } from "./dom.js";
@@ -12,7 +12,7 @@ const EMBLEMS = new Map([
   ["mage", { icon: "staff", color: "#8a3ff0" }],
 ]);
 
-/** The drawings join the document, which can then say whether it has one. */
+/** Adds the sprite to the document, so that an icon can be looked up by its id. */
 export async function loadIcons() {
   const response = await fetch(new URL("icons.svg", ROOT), { signal: AbortSignal.timeout(TIMEOUT_MS) });
   // A proxy's error page has no such element.
@@ -22,7 +22,7 @@ export async function loadIcons() {
 
 /**
  * @param {string} name
- * @param {string} [fallback] For a name that has no drawing.
+ * @param {string} [fallback] For a name that has no icon.
  */
 export function icon(name, fallback = "rune") {
   const svg = document.createElementNS(SVG, "svg");
@@ -33,23 +33,23 @@ export function icon(name, fallback = "rune") {
 }
 
 /**
- * Shows the icon called `name`, or a plain rune, in the `<use>` inside `holder`.
- * @param {HTMLElement} holder
+ * Shows the icon called `name`, or a plain rune, in the `<use>` inside `container`.
+ * @param {HTMLElement} container
  * @param {string} name
  */
-export function setIcon(holder, name) {
-  findAs("use", SVGUseElement, holder).setAttribute("href", drawing(name, "rune"));
+export function setIcon(container, name) {
+  findAs("use", SVGUseElement, container).setAttribute("href", drawing(name, "rune"));
 }
 
 /**
- * Gives `holder` the icon and the colour of a class.
- * @param {HTMLElement} holder
+ * Gives `container` the icon and the colour of a class.
+ * @param {HTMLElement} container
  * @param {string} classId Or its name.
  */
-export function setEmblem(holder, classId) {
+export function setEmblem(container, classId) {
   const emblem = EMBLEMS.get(classId.toLowerCase());
-  setIcon(holder, emblem?.icon ?? "shield");
-  holder.style.setProperty("--tint", emblem?.color ?? "#d9a441");
+  setIcon(container, emblem?.icon ?? "shield");
+  container.style.setProperty("--tint", emblem?.color ?? "#d9a441");
 }
 
 /**

@@ -1,7 +1,7 @@
 // The player's page. It sends intent, and shows video under a HUD; the game runs on the servers.
 
-import { offerToKeep } from "./account/keep.js";
-import { chooseIdentity, patiently, showProblem } from "./account/title.js";
+import { chooseIdentity, retryWithNotice, showProblem } from "./account/title.js";
+import { offerGuestUpgrade } from "./account/upgrade.js";
 import { offerFullScreen, offerToInstall } from "./app.js";
 import { prepareGame } from "./game.js";
 import { loadIcons } from "./icons.js";
@@ -9,13 +9,13 @@ import { resumedIdentity } from "./stream/resume.js";
 
 offerFullScreen();
 offerToInstall();
-await patiently(loadIcons);
+await retryWithNotice(loadIcons);
 
 if ("RTCPeerConnection" in window) {
   const session = prepareGame();
   const identity = resumedIdentity() ?? (await chooseIdentity());
   session.play(identity);
-  offerToKeep(identity);
+  offerGuestUpgrade(identity);
 } else {
   showProblem("This game arrives as WebRTC video, which this browser lacks or has turned off.");
 }

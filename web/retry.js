@@ -3,7 +3,7 @@
 import { isUnanswered } from "./api.js";
 import { sleep } from "./time.js";
 
-const PATIENT_RETRY_MS = 2000;
+const RETRY_MS = 2000;
 /** Short, because someone waits at a dialog that they cannot close meanwhile. */
 const BRIEF_DELAYS_MS = [500, 1500];
 
@@ -19,7 +19,7 @@ export async function retryForever(call, onFailure) {
       return await call();
     } catch (error) {
       onFailure?.(error);
-      await sleep(PATIENT_RETRY_MS);
+      await sleep(RETRY_MS);
     }
   }
 }

@@ -1,7 +1,7 @@
 // A part of the page that is drawn anew from values.
 
-import { present } from "./dom.js";
-import { mustWait, rearrange } from "./hud/steady.js";
+import { compact } from "./dom.js";
+import { deferRedraw, guardLayoutShift } from "./hud/layout-shift.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -9,12 +9,12 @@ import { mustWait, rearrange } from "./hud/steady.js";
 export class Redrawn extends Event {}
 
 export class View {
-  #holder;
+  #container;
   #signature = "";
 
-  /** @param {HTMLElement} holder */
-  constructor(holder) {
-    this.#holder = holder;
+  /** @param {HTMLElement} container */
+  constructor(container) {
+    this.#container = container;
   }
 
   /**
@@ -32,45 +32,45 @@ export class View {
 
   /** @param {() => Child[]} draw */
   #redraw(draw) {
-    const children = present(draw());
-    if (mustWait(this.#holder, children, () => this.#redraw(draw))) return;
+    const children = compact(draw());
+    if (deferRedraw(this.#container, children, () => this.#redraw(draw))) return;
     // Measuring the page is too dear for what changes several times a second, and has no buttons.
-    const hasButtons = [this.#holder, ...children].some((each) => each instanceof Element && each.querySelector("button"));
-    if (hasButtons) rearrange(() => this.#replace(children));
+    const hasButtons = [this.#container, ...children].some((each) => each instanceof Element && each.querySelector("button"));
+    if (hasButtons) guardLayoutShift(() => this.#replace(children));
     else this.#replace(children);
   }
 
   /** @param {(Node | string)[]} children */
   #replace(children) {
-    const focused = this.#holder.contains(document.activeElement) ? document.activeElement : null;
+    const focused = this.#container.contains(document.activeElement) ? document.activeElement : null;
     const edited = this.#fields().filter(({ value, defaultValue }) => value !== defaultValue);
     const typed = new Map(edited.map(({ name, value }) => [name, value]));
     const scrolled = this.#scrollers().map(({ scrollTop }) => scrollTop);
-    this.#holder.replaceChildren(...children);
+    this.#container.replaceChildren(...children);
 
     for (const field of this.#fields()) {
       field.value = typed.get(field.name) ?? field.value;
       field.dispatchEvent(new Redrawn("input"));
     }
-    this.#scrollers().forEach((scroller, place) => (scroller.scrollTop = scrolled[place] ?? 0));
+    this.#scrollers().forEach((scroller, index) => (scroller.scrollTop = scrolled[index] ?? 0));
     if (focused) this.#passFocus(focused);
   }
 
   /** @param {Element} from */
   #passFocus(from) {
-    const heir = this.#holder.querySelector(`[name="${CSS.escape(from.getAttribute("name") ?? "")}"]:enabled`);
-    const next = heir ?? this.#holder.closest("[tabindex]");
+    const replacement = this.#container.querySelector(`[name="${CSS.escape(from.getAttribute("name") ?? "")}"]:enabled`);
+    const next = replacement ?? this.#container.closest("[tabindex]");
     if (next instanceof HTMLElement) next.focus({ preventScroll: true });
-    if (from instanceof HTMLInputElement && heir instanceof HTMLInputElement && heir.type === "text") {
-      heir.setSelectionRange(from.selectionStart, from.selectionEnd, from.selectionDirection ?? "none");
+    if (from instanceof HTMLInputElement && replacement instanceof HTMLInputElement && replacement.type === "text") {
+      replacement.setSelectionRange(from.selectionStart, from.selectionEnd, from.selectionDirection ?? "none");
     }
   }
 
   #fields() {
-    return [...this.#holder.querySelectorAll("input")].filter(({ type }) => type === "text");
+    return [...this.#container.querySelectorAll("input")].filter(({ type }) => type === "text");
   }
 
   #scrollers() {
-    return [...this.#holder.querySelectorAll(".scrolls")];
+    return [...this.#container.querySelectorAll(".scrolls")];
   }
 }

@@ -24,7 +24,7 @@ let browser;
 try {
   browser = await launchChromium();
   const initScripts = options.audio ? [timeFirstPicture] : [timeFirstPicture, stripAudio];
-  const player = await Player.arrive(browser, realm.url, { viewport: options.viewport, initScripts });
+  const player = await Player.open(browser, realm.url, { viewport: options.viewport, initScripts });
   console.log(JSON.stringify(await measure(player), null, 2));
 } finally {
   await browser?.close();
@@ -78,7 +78,7 @@ async function measure(player) {
 async function timeTurn(player, key) {
   const watch = await player.page.evaluateHandle(watchForTurn, restMs());
   await sleep(Math.random() * 50);
-  const ms = await player.holding(key, () => watch.evaluate(({ turned }) => turned));
+  const ms = await player.whileHolding(key, () => watch.evaluate(({ turned }) => turned));
   await watch.dispose();
   return ms;
 }

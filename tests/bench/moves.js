@@ -39,7 +39,7 @@ function timeFreezes() {
 const realm = await Realm.start({ flags: ["--no-render", "--risk", "1%", "--bots", 6], nodes: [[], []] });
 const browser = await launchChromium();
 try {
-  const player = await Player.arrive(browser, realm.url, { viewport: { width: 960, height: 540 }, initScripts: [timeFreezes] });
+  const player = await Player.open(browser, realm.url, { viewport: { width: 960, height: 540 }, initScripts: [timeFreezes] });
   await player.join();
   const character = await player.name();
   const { id } = await realm.sessionOf(character);

@@ -8,7 +8,7 @@ import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { exposeChannel, reconnects, streamId } from "./support/tab.js";
+import { exposeChannel, streamId, waitForReconnect } from "./support/tab.js";
 
 const MESSAGE_BYTES = 4096;
 const MESSAGES_A_SECOND = 1000;
@@ -19,8 +19,8 @@ describe("a rogue page beside an honest one", () => {
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium();
-    rogue = await Player.arrive(browser, realm.url, { initScripts: [exposeChannel] });
-    honest = await Player.arrive(browser, realm.url);
+    rogue = await Player.open(browser, realm.url, { initScripts: [exposeChannel] });
+    honest = await Player.open(browser, realm.url);
     for (const player of [rogue, honest]) await player.join();
     honestStream = await streamId(honest);
   });
@@ -30,19 +30,19 @@ describe("a rogue page beside an honest one", () => {
     await realm?.stop();
   });
 
-  /** Sends each text `times` over, and keeps the node's farewell in `window.farewell`. */
-  function sends(texts, times = 1) {
+  /** Sends each text `times` over, and keeps the node's reason for closing in `window.closeReason`. */
+  function sendRaw(texts, times = 1) {
     const send = ([all, count]) => {
       const { channel } = window.peer;
-      window.farewell = null;
-      channel.addEventListener("message", ({ data }) => (window.farewell ??= JSON.parse(data).reason));
+      window.closeReason = null;
+      channel.addEventListener("message", ({ data }) => (window.closeReason ??= JSON.parse(data).reason));
       for (let round = 0; round < count; round++) all.forEach((text) => channel.send(text));
     };
     return rogue.page.evaluate(send, [texts, times]);
   }
 
   async function assertUndisturbed() {
-    await honest.receivesMoreFrames();
+    await honest.waitForFrames();
     assert.equal(await streamId(honest), honestStream, "the other player had to reconnect");
     assert.doesNotMatch(realm.server.log, /panicked/);
   }
@@ -61,45 +61,45 @@ describe("a rogue page beside an honest one", () => {
     ];
     const deep = `{"type":"controls","more":${"[".repeat(2000)}${"]".repeat(2000)}}`;
 
-    await sends(["", "{", "null", "\u0000", '{"type":"controls","yaw":1e999}', deep, ...absurd.map((each) => JSON.stringify(each))]);
+    await sendRaw(["", "{", "null", "\u0000", '{"type":"controls","yaw":1e999}', deep, ...absurd.map((each) => JSON.stringify(each))]);
 
-    await rogue.says("still here");
-    await honest.hears(`Nearby ${await rogue.name()}: still here`);
-    await rogue.receivesMoreFrames();
+    await rogue.sendChat("still here");
+    await honest.waitForChat(`Nearby ${await rogue.name()}: still here`);
+    await rogue.waitForFrames();
     assert.equal(await streamId(rogue), stream);
     assert.ok((await realm.sessionOf(await rogue.name())).position.every(Number.isFinite));
     await assertUndisturbed();
   });
 
-  const EXCESSES = {
+  const VIOLATIONS = {
     "a message that is too long": [[" ".repeat(MESSAGE_BYTES + 1)]],
     "a message of a quarter of a megabyte": [[" ".repeat(250_000)]],
     "a flood of messages": [['{"type":"next_target"}'], 3 * MESSAGES_A_SECOND],
   };
-  for (const [excess, sending] of Object.entries(EXCESSES)) {
-    test(`${excess} ends that connection alone, with the reason`, async () => {
+  for (const [violation, messages] of Object.entries(VIOLATIONS)) {
+    test(`${violation} ends that connection alone, with the reason`, async () => {
       const stream = await streamId(rogue);
 
-      await sends(...sending);
+      await sendRaw(...messages);
 
-      assert.equal(await until("a farewell", () => rogue.page.evaluate(() => window.farewell)), "flooding");
+      assert.equal(await until("a reason for closing", () => rogue.page.evaluate(() => window.closeReason)), "flooding");
       await assertUndisturbed();
-      await reconnects(rogue, stream);
+      await waitForReconnect(rogue, stream);
     });
   }
 
   test("what a player types is stored and shown as text, and reaches no export", async () => {
     const Rogue = await rogue.name();
     const Honest = await honest.name();
-    const words = `=1+1,"x'); DROP TABLE reports; -- <img src=x> %s {} $1`;
+    const payload = `=1+1,"x'); DROP TABLE reports; -- <img src=x> %s {} $1`;
 
-    await rogue.says(`/report ${Honest} ${words}\u001b[2J`);
+    await rogue.sendChat(`/report ${Honest} ${payload}\u001b[2J`);
 
     const [report] = await until("a report", async () => {
       const reports = await realm.resultOf(["admin", "reports"]);
       return reports.length > 0 && reports;
     });
-    assert.deepEqual([report.reporter, report.reason], [Rogue, `${words}[2J`]);
+    assert.deepEqual([report.reporter, report.reason], [Rogue, `${payload}[2J`]);
     const printed = async (what) => assertExit(await run(["admin", what, "--url", realm.url, "--data", realm.data]), 0).output;
     assert.ok(!((await printed("reports")) + realm.server.log).includes("\u001b[2J"));
     for (const table of [await printed("frames"), await printed("ticks")]) {

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { startInGame } from "./support/fixtures.js";
 import { barColours, decodedBarColours } from "./support/picture.js";
-import { playing } from "./support/visit.js";
 
 const BARS = [
   [235, 235, 235],
@@ -29,7 +29,7 @@ function areTheBars(colours, tolerated) {
   return colours.every(isNear);
 }
 
-/** Runs in the page, and adds a wish for colour bars wherever it sends its settings. */
+/** Runs in the page, and adds a request for colour bars wherever it sends its settings. */
 function askForBars() {
   const { send } = RTCDataChannel.prototype;
   RTCDataChannel.prototype.send = function (text) {
@@ -58,9 +58,9 @@ function offerNoH264() {
 
 for (const [codec, scripts] of Object.entries({ H264: [], VP8: [offerNoH264] })) {
   test(`colour bars come through ${codec} within a few levels`, async (t) => {
-    const { player } = await playing(t, { initScripts: [askForBars, ...scripts] });
+    const { player } = await startInGame(t, { initScripts: [askForBars, ...scripts] });
 
-    await player.receivesMoreFrames();
+    await player.waitForFrames();
 
     const { format, matrix, fullRange, planes } = await player.decodedRow();
     const decoded = decodedBarColours(planes, BARS.length);

@@ -14,7 +14,7 @@ import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";
 import { countColours } from "./support/picture.js";
 import { Player } from "./support/player.js";
-import { streamsBy } from "./support/route.js";
+import { waitForRoute } from "./support/route.js";
 import { metresBetween } from "./support/walk.js";
 
 const skip = isolate();
@@ -38,20 +38,20 @@ test("a guest in Firefox sees the world and walks, on a realm that listens on lo
   if (!browser) return t.skip("this Firefox is too old for Playwright to drive; update it");
   defer(t, () => browser.close());
   const realm = await Realm.during(t);
-  const player = await Player.arrive(browser, realm.url);
+  const player = await Player.open(browser, realm.url);
 
   await player.join();
 
   // Firefox sends nothing to a loopback candidate.
-  await streamsBy(player, { to: OWN_ADDRESS, protocol: "udp" });
+  await waitForRoute(player, { to: OWN_ADDRESS, protocol: "udp" });
   await until("a picture that is not flat", async () => countColours(await player.picture()) > 20);
   const codecs = await player.page.evaluate(() => RTCRtpReceiver.getCapabilities("video").codecs.map(({ mimeType }) => mimeType));
   assert.equal(await player.videoCodec(), codecs.includes("video/H264") ? "video/H264" : "video/VP8");
   await until("sound", async () => (await player.inbound("audio")).packetsReceived > 0);
 
   const character = await player.name();
-  const place = async () => (await realm.sessionOf(character)).position;
-  const start = await place();
-  await player.holding("KeyW", () => until("a short walk", async () => metresBetween(await place(), start) > 3));
+  const position = async () => (await realm.sessionOf(character)).position;
+  const start = await position();
+  await player.whileHolding("KeyW", () => until("a short walk", async () => metresBetween(await position(), start) > 3));
   assert.deepEqual(player.errors, []);
 });

@@ -5,17 +5,17 @@ import { after, before, describe, test } from "node:test";
 
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
-import { controlsShow, forget, hear, isAtRest, tapChannel, told } from "./support/channel.js";
+import { clearSent, injectMessage, isAtRest, sentMessages, tapChannel, waitForControls } from "./support/channel.js";
 import { launchChromium } from "./support/chromium.js";
 import { Gamepad, simulateGamepad } from "./support/gamepad.js";
 import { Player } from "./support/player.js";
-import { comesToRest, setsOff, teleport } from "./support/walk.js";
+import { teleport, waitForMovement, waitUntilStill } from "./support/walk.js";
 
 const CHARACTER = "wren";
 /** In content/zones/vale.toml: within sight of the slimes. */
 const GATE = [128, 160];
 
-// These tests are the chapters of one visit, and run in order.
+// These tests share one session, and run in order.
 describe("a gamepad", () => {
   let realm, browser, player, page, pad, character;
   const button = (name, within = page) => within.getByRole("button", { name, exact: true });
@@ -23,7 +23,7 @@ describe("a gamepad", () => {
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium();
-    player = await Player.arrive(browser, realm.url, { initScripts: [tapChannel, simulateGamepad] });
+    player = await Player.open(browser, realm.url, { initScripts: [tapChannel, simulateGamepad] });
     ({ page } = player);
     await page.getByRole("radio", { name: "Mage" }).waitFor();
     pad = new Gamepad(page);
@@ -62,29 +62,29 @@ describe("a gamepad", () => {
     await pad.choose(button("Create", dialog));
     await pad.choose(button("Play"));
 
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
     character = await player.name();
     assert.equal(character.toLowerCase(), CHARACTER);
-    await player.sees("#action-bar", "RT");
+    await player.waitForText("#action-bar", "RT");
     await button("Firestorm").waitFor();
   });
 
   test("talks and takes a quest, and the B that closes the panel is no skill", async () => {
-    await player.sees("#talk", "Talk to Elder Rowan");
+    await player.waitForText("#talk", "Talk to Elder Rowan");
     await pad.press("A");
     await pad.choose(button("Accept A Warm Welcome"));
-    await player.sees("#tracker", "A Warm Welcome");
+    await player.waitForText("#tracker", "A Warm Welcome");
 
     await pad.press("B");
 
-    assert.ok(await page.locator("#villager").isHidden());
-    assert.deepEqual(await told(player, "skill"), []);
+    assert.ok(await page.locator("#npc").isHidden());
+    assert.deepEqual(await sentMessages(player, "skill"), []);
   });
 
   test("works a switch, a list and a slider in the settings", async () => {
     await pad.press("menu");
     await pad.reach(button("Settings"));
-    await player.sees("#pad-prompts", "ASettings");
+    await player.waitForText("#pad-prompts", "ASettings");
     await pad.press("A");
 
     await pad.choose(page.getByRole("radio", { name: "Low" }));
@@ -94,7 +94,7 @@ describe("a gamepad", () => {
     await pad.reach(page.getByRole("slider", { name: "Volume" }));
     await pad.press("left", "left", "B", "B");
 
-    const { quality, motion_blur, max_kbps } = (await told(player, "settings")).at(-1);
+    const { quality, motion_blur, max_kbps } = (await sentMessages(player, "settings")).at(-1);
     assert.deepEqual({ quality, motion_blur, max_kbps }, { quality: "low", motion_blur: true, max_kbps: 4000 });
     assert.equal(await page.evaluate(() => document.querySelector("audio").volume), 0.6);
   });
@@ -127,20 +127,20 @@ describe("a gamepad", () => {
     await pad.type("U");
     await pad.press("menu");
 
-    await player.hears(`Nearby ${character}: hi U`);
+    await player.waitForChat(`Nearby ${character}: hi U`);
   });
 
   test("walks as far as the stick leans, turns and zooms, and ignores a stick's slack", async () => {
-    await forget(player);
+    await clearSent(player);
     await pad.tilt({ left: [0.1, -0.1], right: [0.15, 0] });
-    assert.deepEqual(await told(player, "controls"), []);
+    assert.deepEqual(await sentMessages(player, "controls"), []);
 
-    const { east } = await setsOff(realm, character, () => pad.tilt({ left: [0.6, 0] }));
+    const { east } = await waitForMovement(realm, character, () => pad.tilt({ left: [0.6, 0] }));
     assert.ok(east > 0);
-    assert.deepEqual((await controlsShow(player, "a walk")).move, [0.5, 0]);
+    assert.deepEqual((await waitForControls(player, "a walk")).move, [0.5, 0]);
 
     await pad.tilt({ right: [0.7, 0.7] });
-    await controlsShow(player, "a turn and a zoom", ({ turn, zoom }) => turn < 0 && zoom > 0.5);
+    await waitForControls(player, "a turn and a zoom", ({ turn, zoom }) => turn < 0 && zoom > 0.5);
     await pad.tilt();
   });
 
@@ -155,24 +155,24 @@ describe("a gamepad", () => {
 
     await pad.press("up");
 
-    assert.ok((await told(player, "command")).at(-1).command.use);
+    assert.ok((await sentMessages(player, "command")).at(-1).command.use);
   });
 
   test("steers in the maze, and answers its last screen", async () => {
     const game = { score: 10, lives: 1, level: 1, biscuits_left: 9, phase: "playing", best: [] };
-    await hear(player, { type: "arcade", arcade: game });
+    await injectMessage(player, { type: "arcade", arcade: game });
     await pad.hold("left");
-    assert.deepEqual((await controlsShow(player, "the D-pad")).move, [-1, 0]);
+    assert.deepEqual((await waitForControls(player, "the D-pad")).move, [-1, 0]);
     await pad.release("left");
     await pad.tilt({ left: [0.4, -0.6] });
-    await controlsShow(player, "straight up", ({ move }) => move[0] === 0 && move[1] === 1);
+    await waitForControls(player, "straight up", ({ move }) => move[0] === 0 && move[1] === 1);
 
-    await hear(player, { type: "arcade", arcade: { ...game, lives: 0, phase: "over" } });
+    await injectMessage(player, { type: "arcade", arcade: { ...game, lives: 0, phase: "over" } });
     await pad.tilt();
     await pad.press("A");
 
-    assert.deepEqual((await told(player, "command")).at(-1).command, { arcade: "again" });
-    await hear(player, { type: "arcade", arcade: null });
+    assert.deepEqual((await sentMessages(player, "command")).at(-1).command, { arcade: "again" });
+    await injectMessage(player, { type: "arcade", arcade: null });
   });
 
   for (const [event, happen, undo] of [
@@ -182,13 +182,13 @@ describe("a gamepad", () => {
     test(`the character stops when ${event}`, async () => {
       await teleport(realm, character, "vale", [128, 170]);
       await pad.hold("RT");
-      await setsOff(realm, character, () => pad.tilt({ left: [0, 0.5] }));
+      await waitForMovement(realm, character, () => pad.tilt({ left: [0, 0.5] }));
 
       await happen();
 
-      assert.ok(isAtRest(await controlsShow(player, "anything")));
-      await comesToRest(realm, character);
-      assert.ok(isAtRest(await controlsShow(player, "anything")), "the stick took hold again");
+      assert.ok(isAtRest(await waitForControls(player, "anything")));
+      await waitUntilStill(realm, character);
+      assert.ok(isAtRest(await waitForControls(player, "anything")), "the stick took hold again");
       await undo();
       await pad.release("RT");
       await pad.tilt();
@@ -200,7 +200,7 @@ describe("a gamepad", () => {
 
     await pad.choose(button("Join again"));
 
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
     assert.deepEqual(player.errors, []);
   });
 

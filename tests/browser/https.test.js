@@ -18,13 +18,13 @@ import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { streamsBy } from "./support/route.js";
-import { shares } from "./support/tab.js";
+import { waitForRoute } from "./support/route.js";
+import { createWatchLink } from "./support/tab.js";
 
 const NAME = "play.example";
 
 /** A new key and a certificate that it has signed, in files named as Certbot names them. */
-function certify() {
+function createCertificate() {
   const folder = scratchFolder();
   const chain = join(folder, "fullchain.pem");
   const key = join(folder, "privkey.pem");
@@ -42,17 +42,17 @@ async function statusOf(port, { pem }, { path = "/", body, headers, from: localA
   return response?.resume().statusCode ?? null;
 }
 
-/** A guest who plays in a browser that trusts this one certificate, and hears the realm's news over it. */
-async function plays(t, port, { pem }, path = "/") {
+/** A guest who plays in a browser that trusts this one certificate, and gets the realm's events over it. */
+async function joinOverHttps(t, port, { pem }, path = "/") {
   const publicKey = new X509Certificate(pem).publicKey.export({ type: "spki", format: "der" });
   const trust = `--ignore-certificate-errors-spki-list=${createHash("sha256").update(publicKey).digest("base64")}`;
   const browser = await launchChromium({ flags: [trust, `--host-resolver-rules=MAP ${NAME} 127.0.0.1`, "--no-proxy-server"] });
   defer(t, () => browser.close());
-  const player = await Player.arrive(browser, `https://${NAME}:${port}${path}`, { initScripts: [noteOpenSockets] });
+  const player = await Player.open(browser, `https://${NAME}:${port}${path}`, { initScripts: [recordOpenSockets] });
 
   await player.join();
 
-  await streamsBy(player, { to: "127.0.0.1", protocol: "udp" });
+  await waitForRoute(player, { to: "127.0.0.1", protocol: "udp" });
   const socket = await until("the WebSocket to open", () => player.page.evaluate(() => window.openedSocket));
   assert.equal(socket, `wss://${NAME}:${port}${path}api/v1/events`);
   assert.deepEqual(player.errors, []);
@@ -60,7 +60,7 @@ async function plays(t, port, { pem }, path = "/") {
 }
 
 /** Runs in the page. */
-function noteOpenSockets() {
+function recordOpenSockets() {
   window.WebSocket = class extends WebSocket {
     constructor(...args) {
       super(...args);
@@ -70,11 +70,11 @@ function noteOpenSockets() {
 }
 
 test("a realm serves HTTPS itself, and takes a renewed certificate while people play", async (t) => {
-  const first = certify();
-  const renewed = certify();
+  const first = createCertificate();
+  const renewed = createCertificate();
   const realm = await Realm.during(t, { flags: ["--https", "127.0.0.1:0", "--tls-cert", first.chain, "--tls-key", first.key] });
   const [, port] = await until("the HTTPS port", () => /HTTPS is listening.*address=\S+:(\d+)/.exec(realm.server.log));
-  const player = await plays(t, port, first);
+  const player = await joinOverHttps(t, port, first);
   const { ssrc } = await player.inbound("video");
   assert.equal(await statusOf(port, renewed), null);
 
@@ -84,7 +84,7 @@ test("a realm serves HTTPS itself, and takes a renewed certificate while people 
   copyFileSync(renewed.key, first.key);
 
   await until("the renewed certificate", async () => (await statusOf(port, renewed)) === 200);
-  await player.receivesMoreFrames();
+  await player.waitForFrames();
   assert.equal((await player.inbound("video")).ssrc, ssrc, "the page had to reconnect");
 });
 
@@ -93,7 +93,7 @@ describe("two realms behind nginx, at / and at /game/, set up as the manual says
 
   before(async () => {
     [port] = await freePorts(1);
-    certificate = certify();
+    certificate = createCertificate();
     realm = await Realm.start({ flags: ["--trusted-proxy", "127.0.0.1"] });
     nested = await Realm.start({ flags: ["--trusted-proxy", "127.0.0.1"] });
     const location = exampleIn("reference/networks.md", "location /game/", { "http://127.0.0.1:8080": nested.url });
@@ -122,7 +122,7 @@ describe("two realms behind nginx, at / and at /game/, set up as the manual says
   });
 
   test("are both played in one browser, which keeps each one's token from the other", async (t) => {
-    const player = await plays(t, port, certificate);
+    const player = await joinOverHttps(t, port, certificate);
     const { page } = player;
     const name = await player.name();
     // Browsers hold tokens under this key already.
@@ -144,14 +144,14 @@ describe("two realms behind nginx, at / and at /game/, set up as the manual says
 
   test("serve the game, its manifest, a watch link and the console without leaving /game/", async (t) => {
     const root = `https://${NAME}:${port}/game/`;
-    const player = await plays(t, port, certificate, "/game/");
+    const player = await joinOverHttps(t, port, certificate, "/game/");
     const { page } = player;
     const strays = [];
     page.context().on("response", (response) => {
       if (!response.url().startsWith(root) || response.status() === 404) strays.push(response.url());
     });
     await page.reload();
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
 
     const { manifest } = await (await page.context().newCDPSession(page)).send("Page.getAppManifest");
     assert.deepEqual([manifest.id, manifest.startUrl, manifest.scope], [root, root, root]);
@@ -160,7 +160,7 @@ describe("two realms behind nginx, at / and at /game/, set up as the manual says
       assert.equal(await statusOf(port, certificate, { path: new URL(url).pathname }), 200);
     }
 
-    const link = await shares(player);
+    const link = await createWatchLink(player);
     assert.ok(link.startsWith(`${root}watch#`), link);
     const other = new Player(await page.context().newPage());
     await other.page.goto(link.replace("#", "/#"));
@@ -170,11 +170,11 @@ describe("two realms behind nginx, at / and at /game/, set up as the manual says
     await other.page.goto(`${root}admin/`);
     await other.page.getByLabel("Admin token").fill(nested.adminToken);
     await other.press("Sign in");
-    await other.sees("#sessions", await player.name());
+    await other.waitForText("#sessions", await player.name());
 
     assert.equal(await page.locator("#status a").evaluate(({ href }) => href), root);
     await page.keyboard.press("Escape");
-    await player.press("Change character", await player.opens("character"));
+    await player.press("Change character", await player.openPanel("character"));
     await page.getByRole("button", { name: "Play as guest" }).waitFor();
     assert.equal(page.url(), root);
     assert.deepEqual([strays, player.errors, other.errors], [[], [], []]);

@@ -4,11 +4,11 @@ import assert from "node:assert/strict";
 import { after, before, beforeEach, describe, test } from "node:test";
 
 import { Realm } from "../support/realm.js";
-import { bystander, picksOut } from "./support/bystander.js";
-import { controlsShow, forget, hear, isAtRest, lose, tapChannel, told } from "./support/channel.js";
+import { clearSent, dropMessages, injectMessage, isAtRest, sentMessages, tapChannel, waitForControls } from "./support/channel.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { comesToRest, setsOff, teleport } from "./support/walk.js";
+import { selectTarget, spawnTarget } from "./support/target.js";
+import { teleport, waitForMovement, waitUntilStill } from "./support/walk.js";
 
 const START = [128, 170];
 const WINDOW = { width: 640, height: 360 };
@@ -22,15 +22,15 @@ function reportLayout() {
   navigator.keyboard.getLayoutMap = async () => new Map(window.layout);
 }
 
-// These tests are the chapters of one visit, and run in order.
+// These tests share one session, and run in order.
 describe("a keyboard and a mouse", () => {
   let realm, browser, player, page, keyboard, mouse, browserInput, character;
-  const latest = () => controlsShow(player, "anything");
+  const latest = () => waitForControls(player, "anything");
 
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium();
-    player = await Player.arrive(browser, realm.url, { viewport: WINDOW, initScripts: [tapChannel, reportLayout] });
+    player = await Player.open(browser, realm.url, { viewport: WINDOW, initScripts: [tapChannel, reportLayout] });
     ({ page } = player);
     ({ keyboard, mouse } = page);
     browserInput = await page.context().newCDPSession(page);
@@ -53,10 +53,10 @@ describe("a keyboard and a mouse", () => {
 
   test("whatever would take a key-up away lets go of the keys at that very moment", async () => {
     for (const [target, type] of [["window", "blur"], ["document", "visibilitychange"], ["window", "contextmenu"]]) {
-      await player.holding("KeyD", async () => {
+      await player.whileHolding("KeyD", async () => {
         const [held, then] = await page.evaluate(
           ([where, name]) => {
-            const controls = () => window.told.findLast((message) => message.type === "controls");
+            const controls = () => window.sent.findLast((message) => message.type === "controls");
             const earlier = controls();
             window[where].dispatchEvent(new Event(name));
             return [earlier, controls()];
@@ -69,39 +69,39 @@ describe("a keyboard and a mouse", () => {
   });
 
   test("a key-up that is lost on the way leaves nobody walking", async () => {
-    await setsOff(realm, character, () => keyboard.down("KeyW"));
+    await waitForMovement(realm, character, () => keyboard.down("KeyW"));
 
-    await lose(player, ["controls"]);
+    await dropMessages(player, ["controls"]);
     await keyboard.up("KeyW");
 
-    await comesToRest(realm, character);
-    await lose(player, []);
+    await waitUntilStill(realm, character);
+    await dropMessages(player, []);
     // Nothing in the way stopped them.
-    await setsOff(realm, character, () => keyboard.down("KeyW"));
+    await waitForMovement(realm, character, () => keyboard.down("KeyW"));
     await keyboard.up("KeyW");
   });
 
   test("on AZERTY the key where W lies walks, the digits need no Shift, and hints show what is printed", async () => {
-    await forget(player);
-    const { north } = await setsOff(realm, character, () => sendKey("keyDown", "KeyW", "z"));
+    await clearSent(player);
+    const { north } = await waitForMovement(realm, character, () => sendKey("keyDown", "KeyW", "z"));
     await sendKey("keyUp", "KeyW", "z");
     for (const type of ["keyDown", "keyUp"]) await sendKey(type, "Digit1", "&");
     await sendKey("keyDown", "KeyZ", "w");
 
     assert.ok(north > 0);
     assert.ok(isAtRest(await latest()), "the key that types W walks");
-    assert.deepEqual(await told(player, "skill"), [{ type: "skill", slot: 0 }]);
+    assert.deepEqual(await sentMessages(player, "skill"), [{ type: "skill", slot: 0 }]);
     await page.evaluate(() => {
       window.layout = [["KeyA", "q"], ["KeyQ", "a"], ["Digit1", "&"]];
       dispatchEvent(new Event("focus"));
     });
-    await player.sees("#potion", "A");
+    await player.waitForText("#potion", "A");
     assert.equal(await page.locator("#help dt").first().textContent(), "ZQSD");
-    await player.sees("#action-bar", "1");
+    await player.waitForText("#action-bar", "1");
   });
 
   test("AltGr types into the chat, and does nothing in the game", async () => {
-    await forget(player);
+    await clearSent(player);
     await sendKey("keyDown", "KeyQ", "@", { modifiers: ALT_GR });
     await keyboard.press("Enter");
 
@@ -111,15 +111,15 @@ describe("a keyboard and a mouse", () => {
     }
     await keyboard.press("Enter");
 
-    await player.hears(`Nearby ${character}: @€²`);
-    assert.equal((await told(player, "command")).length, 1);
-    assert.deepEqual(await told(player, "skill"), []);
+    await player.waitForChat(`Nearby ${character}: @€²`);
+    assert.equal((await sentMessages(player, "command")).length, 1);
+    assert.deepEqual(await sentMessages(player, "skill"), []);
   });
 
   test("8,000 moves of the mouse make few messages, and lose none of the turn", async () => {
     await mouse.move(300, 120);
     await mouse.down();
-    await forget(player);
+    await clearSent(player);
 
     const tookMs = await page.evaluate(async () => {
       const start = performance.now();
@@ -131,17 +131,17 @@ describe("a keyboard and a mouse", () => {
       return performance.now() - start;
     });
 
-    await controlsShow(player, "the whole turn", ({ yaw }) => Math.abs(yaw - 200 * RADIANS_PER_PX) < 1e-6);
-    assert.ok((await told(player, "controls")).length <= tookMs / POINTER_INTERVAL_MS + 2);
+    await waitForControls(player, "the whole turn", ({ yaw }) => Math.abs(yaw - 200 * RADIANS_PER_PX) < 1e-6);
+    assert.ok((await sentMessages(player, "controls")).length <= tookMs / POINTER_INTERVAL_MS + 2);
     await mouse.move(300, 120);
     await mouse.up();
-    await controlsShow(player, "north", ({ yaw }) => Math.abs(yaw) < 1e-6);
+    await waitForControls(player, "north", ({ yaw }) => Math.abs(yaw) < 1e-6);
   });
 
   test("at any size, pixel ratio and letterbox, a drag turns as far and a click lands where it points", async () => {
-    const mage = await bystander(browser, realm);
+    const mage = await spawnTarget(browser, realm);
     // The picture keeps its shape, so these windows put bars above it and beside it.
-    await lose(player, ["settings"]);
+    await dropMessages(player, ["settings"]);
     for (const screen of [
       { width: 500, height: 800, deviceScaleFactor: 2 },
       { width: 1100, height: 300, deviceScaleFactor: 1.5 },
@@ -151,28 +151,28 @@ describe("a keyboard and a mouse", () => {
       await mouse.move(screen.width / 2, screen.height / 2);
       await mouse.down();
       await mouse.move(screen.width / 2 + 50, screen.height / 2);
-      await controlsShow(player, "the same turn", ({ yaw }) => Math.abs(yaw + 50 * RADIANS_PER_PX) < 1e-6);
+      await waitForControls(player, "the same turn", ({ yaw }) => Math.abs(yaw + 50 * RADIANS_PER_PX) < 1e-6);
       await mouse.move(screen.width / 2, screen.height / 2);
       await mouse.up();
 
       const sky = await player.onScreen({ x: 0.6, y: 0.25 });
       await mouse.click(sky.x, sky.y);
-      const { x, y } = (await told(player, "click")).at(-1);
+      const { x, y } = (await sentMessages(player, "click")).at(-1);
       assert.ok(Math.hypot(x - 0.6, y - 0.25) < 0.01, `the click went to ${x},${y}`);
-      await picksOut(player, mage, (across, down) => mouse.click(across, down));
+      await selectTarget(player, mage, (across, down) => mouse.click(across, down));
     }
-    await lose(player, []);
+    await dropMessages(player, []);
   });
 
   test("with Shift held, the node hears where the mouse points before it hears of a skill", async () => {
     await mouse.move(100, 100);
-    await player.holding("ShiftLeft", async () => {
+    await player.whileHolding("ShiftLeft", async () => {
       await mouse.move(480, 180);
-      await forget(player);
+      await clearSent(player);
       await mouse.click(160, 180);
     });
 
-    const messages = await page.evaluate(() => window.told);
+    const messages = await page.evaluate(() => window.sent);
     const skill = messages.findIndex(({ type }) => type === "skill");
     assert.deepEqual(messages[skill - 1].aim.map((share) => share.toFixed(2)), ["0.25", "0.50"]);
     assert.equal((await latest()).aim, null);
@@ -180,17 +180,17 @@ describe("a keyboard and a mouse", () => {
 
   test("in the maze the arrows steer, and nothing turns, aims or fights", async () => {
     const arcade = { score: 120, lives: 3, level: 1, biscuits_left: 9, phase: "ready", best: [] };
-    await hear(player, { type: "arcade", arcade });
-    await forget(player);
+    await injectMessage(player, { type: "arcade", arcade });
+    await clearSent(player);
 
     await keyboard.press("Digit1");
-    const { move, turn } = await player.holding("ArrowLeft", latest);
+    const { move, turn } = await player.whileHolding("ArrowLeft", latest);
 
     assert.deepEqual({ move, turn }, { move: [-1, 0], turn: 0 });
-    assert.deepEqual(await told(player, "skill"), []);
-    await player.sees("#arcade-score", "120");
+    assert.deepEqual(await sentMessages(player, "skill"), []);
+    await player.waitForText("#arcade-score", "120");
     assert.ok(await page.locator("#action-bar").isHidden());
-    await hear(player, { type: "arcade", arcade: null });
+    await injectMessage(player, { type: "arcade", arcade: null });
     await keyboard.press("Escape");
   });
 
@@ -205,20 +205,20 @@ describe("a keyboard and a mouse", () => {
       await rebind("Walk back: S", "KeyK");
       await rebind("Talk: E", "KeyB");
 
-      await player.sees("#controls", "“Talk” is now B. “Bag” is now E.");
+      await player.waitForText("#controls", "“Talk” is now B. “Bag” is now E.");
       assert.ok(await page.locator("#bag").isHidden(), "the key that was being bound also acted");
-      assert.deepEqual((await player.holding("KeyK", latest)).move, [0, -1]);
-      assert.ok(isAtRest(await player.holding("KeyS", latest)));
-      await player.sees("#talk", "B");
+      assert.deepEqual((await player.whileHolding("KeyK", latest)).move, [0, -1]);
+      assert.ok(isAtRest(await player.whileHolding("KeyS", latest)));
+      await player.waitForText("#talk", "B");
     });
 
     test("Escape keeps a key, Delete clears it, and the browser's own are refused", async () => {
       await rebind("Skill 2: 2", "ControlLeft");
-      await player.sees("#controls", "The browser needs that key. Press another, or Esc.");
+      await player.waitForText("#controls", "The browser needs that key. Press another, or Esc.");
       await keyboard.press("Escape");
       await rebind("Skill 2: 2", "Delete");
 
-      await player.sees("#controls", "“Skill 2” has no key.");
+      await player.waitForText("#controls", "“Skill 2” has no key.");
     });
 
     test("keys and aiming are remembered, whatever else is found in storage, until they are reset", async () => {
@@ -229,15 +229,15 @@ describe("a keyboard and a mouse", () => {
       });
 
       await page.reload();
-      await player.entersTheWorld();
+      await player.waitUntilPlaying();
 
       await mouse.move(320, 90);
-      await controlsShow(player, "an aim", ({ aim }) => aim?.[0] === 0.5);
-      assert.deepEqual((await player.holding("KeyK", latest)).move, [0, -1]);
-      assert.deepEqual((await player.holding("KeyD", latest)).move, [1, 0]);
+      await waitForControls(player, "an aim", ({ aim }) => aim?.[0] === 0.5);
+      assert.deepEqual((await player.whileHolding("KeyK", latest)).move, [0, -1]);
+      assert.deepEqual((await player.whileHolding("KeyD", latest)).move, [1, 0]);
       await player.press("Controls");
       await player.press("Reset keys");
-      assert.deepEqual((await player.holding("KeyS", latest)).move, [0, -1]);
+      assert.deepEqual((await player.whileHolding("KeyS", latest)).move, [0, -1]);
       assert.deepEqual(player.errors, []);
     });
   });

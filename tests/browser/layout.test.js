@@ -5,10 +5,10 @@ import { after, before, describe, test } from "node:test";
 
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
-import { hear, lose, tapChannel } from "./support/channel.js";
+import { dropMessages, injectMessage, tapChannel } from "./support/channel.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { inSight } from "./support/sight.js";
+import { waitUntilUnobscured } from "./support/visibility.js";
 
 const WINDOWS = [
   { width: 430, height: 240 },
@@ -16,28 +16,28 @@ const WINDOWS = [
   { width: 400, height: 600 },
 ];
 /** In content/zones/vale.toml. */
-const VILLAGERS = ["Elder Rowan", "Brenna the Smith", "Marigold the Grocer", "Tamsin the Hunter"];
+const NPCS = ["Elder Rowan", "Brenna the Smith", "Marigold the Grocer", "Tamsin the Hunter"];
 const PORTALS = ["The Gloamwood", "The Ring of Blades", "The Lantern Maze"];
 
-/** Runs in the page. `window.drawn` has the words of the large map's last drawing, and the colours of its marks. */
-function watchTheMap() {
-  const pen = CanvasRenderingContext2D.prototype;
+/** Runs in the page. `window.drawn` has the labels of the large map's last drawing, and its markers' colours. */
+function recordMapDrawing() {
+  const context = CanvasRenderingContext2D.prototype;
   const watch = (name, note) => {
-    const original = pen[name];
-    pen[name] = function (...given) {
+    const original = context[name];
+    context[name] = function (...given) {
       if (this.canvas.closest?.("#map")) note.apply(this, given);
       return original.apply(this, given);
     };
   };
   watch("reset", function () {
-    window.drawn = { side: this.canvas.width, words: [], colors: [] };
+    window.drawn = { side: this.canvas.width, labels: [], colors: [] };
   });
   watch("fill", function () {
     window.drawn.colors.push(String(this.fillStyle));
   });
   watch("strokeText", function (text, x, y) {
     const height = parseFloat(this.font.match(/[\d.]+px/));
-    window.drawn.words.push({ text, x, y, width: this.measureText(text).width, height });
+    window.drawn.labels.push({ text, x, y, width: this.measureText(text).width, height });
   });
 }
 
@@ -48,7 +48,7 @@ describe("a small window", () => {
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium();
-    player = await Player.arrive(browser, realm.url, { initScripts: [tapChannel, watchTheMap] });
+    player = await Player.open(browser, realm.url, { initScripts: [tapChannel, recordMapDrawing] });
     ({ page } = player);
     await player.join();
     character = await player.name();
@@ -72,11 +72,11 @@ describe("a small window", () => {
     await player.press("Close", page.locator("#help"));
 
     await page.reload();
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
 
     assert.ok(await page.locator("#help").isHidden());
     // The picture may keep its size from here on, which spares the server.
-    await lose(player, ["settings"]);
+    await dropMessages(player, ["settings"]);
   });
 
   test("a vendor has a mark of their own on the map", async () => {
@@ -95,7 +95,7 @@ describe("a small window", () => {
       });
 
       test("no button lies over another", async () => {
-        const piled = await page.locator("#hud button:visible").evaluateAll((buttons) =>
+        const overlapping = await page.locator("#hud button:visible").evaluateAll((buttons) =>
           buttons.flatMap((one, place) =>
             buttons.slice(0, place).flatMap((other) => {
               const [a, b] = [one, other].map((each) => each.getBoundingClientRect());
@@ -105,19 +105,19 @@ describe("a small window", () => {
           ),
         );
 
-        assert.deepEqual(piled, []);
-        for (const name of ["Settings", "Help", "Healing Potion"]) await inSight(button(name));
+        assert.deepEqual(overlapping, []);
+        for (const name of ["Settings", "Help", "Healing Potion"]) await waitUntilUnobscured(button(name));
       });
 
-      test("the map names every villager and portal, and no name touches another", async () => {
-        const { side, words } = await drawnMap();
+      test("the map names every NPC and portal, and no name touches another", async () => {
+        const { side, labels } = await drawnMap();
         const key = await page.locator("#map .key li").allTextContents();
 
-        const named = words.map(({ text }) => key[Number(text) - 1] ?? text);
-        assert.deepEqual(named.sort(), [...VILLAGERS, ...PORTALS].sort());
-        words.forEach((one, place) => {
+        const named = labels.map(({ text }) => key[Number(text) - 1] ?? text);
+        assert.deepEqual(named.sort(), [...NPCS, ...PORTALS].sort());
+        labels.forEach((one, place) => {
           assert.ok(2 * Math.abs(one.x) + one.width <= side && 2 * Math.abs(one.y) + one.height <= side, one.text);
-          for (const other of words.slice(0, place)) {
+          for (const other of labels.slice(0, place)) {
             const isBeside = 2 * Math.abs(one.x - other.x) >= one.width + other.width;
             assert.ok(isBeside || Math.abs(one.y - other.y) >= one.height, `${one.text} is on ${other.text}`);
           }
@@ -125,12 +125,12 @@ describe("a small window", () => {
       });
 
       test("the bag's tiles stay where they are when one is picked", async () => {
-        const tile = (await player.opens("bag")).getByRole("button", { name: "Iron Axe" });
+        const tile = (await player.openPanel("bag")).getByRole("button", { name: "Iron Axe" });
         const place = await tile.boundingBox();
 
         await tile.click();
 
-        await inSight(button("Equip"));
+        await waitUntilUnobscured(button("Equip"));
         assert.deepEqual(await tile.boundingBox(), place);
       });
 
@@ -139,12 +139,12 @@ describe("a small window", () => {
           await page.keyboard.press("Escape");
           await page.keyboard.press(key);
           const gold = size.width + round;
-          await hear(player, { type: "chat", channel: "system", from: null, to: null, text: `Line ${round}` });
+          await injectMessage(player, { type: "chat", channel: "system", from: null, to: null, text: `Line ${round}` });
 
           await realm.resultOf(["admin", "grant", character, "--gold", String(gold)]);
 
-          await inSight(page.locator("#gains p").filter({ hasText: `+${gold} gold` }));
-          await inSight(page.locator("#chat .lines p").last());
+          await waitUntilUnobscured(page.locator("#gains p").filter({ hasText: `+${gold} gold` }));
+          await waitUntilUnobscured(page.locator("#chat .lines p").last());
         }
         assert.deepEqual(player.errors, []);
       });

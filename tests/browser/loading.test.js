@@ -8,10 +8,10 @@ import { Realm } from "../support/realm.js";
 import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
+import { HttpProxy } from "./support/http-proxy.js";
 import { Player } from "./support/player.js";
-import { LossyProxy } from "./support/proxy.js";
 
-const MOST_REQUESTS = 10;
+const MAX_REQUESTS = 10;
 const BUNDLES = ["/main.js", "/main.css"];
 const NOT_LOADED = "Part of this page did not load. Trying again…";
 
@@ -29,9 +29,9 @@ after(async () => {
 });
 
 /** A new browser profile that has begun to load `path` through a proxy. */
-async function loading(t, path, prepare) {
-  const proxy = await LossyProxy.during(t, realm);
-  const player = await Player.arrive(browser, "about:blank");
+async function startLoading(t, path, prepare) {
+  const proxy = await HttpProxy.during(t, realm);
+  const player = await Player.open(browser, "about:blank");
   defer(t, () => player.leave());
   await prepare?.(proxy, player);
   await player.page.goto(proxy.url + path, { waitUntil: "commit" });
@@ -39,7 +39,7 @@ async function loading(t, path, prepare) {
 }
 
 /** Waits until the script has run and nothing covers the page, and checks that it has its styles and icons. */
-async function isWhole({ page, errors }) {
+async function assertLoaded({ page, errors }) {
   await page.getByRole("button", { name: "Play as guest" }).click({ trial: true });
   assert.equal(await page.locator("#title").evaluate((title) => getComputedStyle(title).position), "fixed");
   assert.equal(await page.locator("#icons").count(), 1);
@@ -47,20 +47,20 @@ async function isWhole({ page, errors }) {
 }
 
 test("the page takes a few compressed requests, and a second visit fetches no file again", async (t) => {
-  const { proxy, player } = await loading(t, "/");
-  await isWhole(player);
+  const { proxy, player } = await startLoading(t, "/");
+  await assertLoaded(player);
   await player.page.waitForLoadState();
 
-  const first = proxy.answers.splice(0);
-  assert.ok(first.length <= MOST_REQUESTS, `${first.length} requests`);
+  const first = proxy.responses.splice(0);
+  assert.ok(first.length <= MAX_REQUESTS, `${first.length} requests`);
   for (const path of ["/", "/icons.svg", ...BUNDLES]) {
     assert.equal(first.find((answer) => answer.path === path).headers["content-encoding"], "gzip", path);
   }
 
   await player.page.goto("about:blank");
   await player.page.goto(proxy.url);
-  await isWhole(player);
-  const repeated = proxy.answers.filter(({ path }) => first.some((answer) => answer.path === path));
+  await assertLoaded(player);
+  const repeated = proxy.responses.filter(({ path }) => first.some((answer) => answer.path === path));
   const sentAgain = repeated.filter(({ path, status }) => status !== 304 || BUNDLES.includes(path));
   assert.deepEqual(sentAgain.map(({ path }) => path), ["/api/v1/realm"]);
 });
@@ -88,66 +88,66 @@ test("each bundled stylesheet has every rule of its sources", async (t) => {
 
 test("a player gets in though the first answer for every file and every call is lost", async (t) => {
   const seen = new Set(["/"]);
-  const { player } = await loading(t, "/", (proxy) => {
-    proxy.fate = (path) => !seen.has(path) && seen.add(path) && "cut";
+  const { player } = await startLoading(t, "/", (proxy) => {
+    proxy.policy = (path) => !seen.has(path) && seen.add(path) && "cut";
   });
 
-  await isWhole(player);
+  await assertLoaded(player);
   await player.join();
 
-  await player.receivesMoreFrames();
+  await player.waitForFrames();
   assert.ok(seen.has("/api/v1/connections"));
   assert.deepEqual(player.errors, []);
 });
 
-const WORDS = {
+const NOTICES = {
   "/main.js": NOT_LOADED,
   "/main.css": NOT_LOADED,
   "/icons.svg": "The server cannot be reached. Trying again…",
   "/api/v1/realm": "The server cannot be reached. Trying again…",
 };
 
-for (const [lost, words] of Object.entries(WORDS)) {
+for (const [lost, text] of Object.entries(NOTICES)) {
   test(`the page says so while ${lost} is lost, and goes on when it comes`, async (t) => {
-    const { proxy, player } = await loading(t, "/", (lossy) => (lossy.fate = (path) => path === lost && "cut"));
-    await player.sees("[role=alert]", words);
+    const { proxy, player } = await startLoading(t, "/", (lossy) => (lossy.policy = (path) => path === lost && "cut"));
+    await player.waitForText("[role=alert]", text);
 
     proxy.release();
 
-    await isWhole(player);
-    assert.ok(await player.page.getByText(words).isHidden());
+    await assertLoaded(player);
+    assert.ok(await player.page.getByText(text).isHidden());
   });
 }
 
 for (const stalled of BUNDLES) {
   test(`a request for ${stalled} that hangs is made again, and the page starts once though both arrive`, async (t) => {
-    const { proxy, player } = await loading(t, "/", (lossy, { page }) => {
-      lossy.fate = (path) => path === stalled && "hold";
+    const { proxy, player } = await startLoading(t, "/", (lossy, { page }) => {
+      lossy.policy = (path) => path === stalled && "hold";
       return page.clock.install();
     });
-    await until("the request", () => proxy.answers.some(({ path }) => path === stalled));
-    proxy.fate = () => "pass";
+    await until("the request", () => proxy.responses.some(({ path }) => path === stalled));
+    proxy.policy = () => "pass";
 
     await player.page.clock.fastForward(10_000);
-    await isWhole(player);
+    await assertLoaded(player);
     proxy.release();
 
     await player.page.waitForLoadState();
-    await isWhole(player);
+    await assertLoaded(player);
     assert.equal(await player.page.locator("#classes input[value=mage]").count(), 1);
   });
 }
 
 const OTHER_PAGES = { admin: "Admin token", watch: "Incomplete link" };
 
-for (const [name, words] of Object.entries(OTHER_PAGES)) {
+for (const [name, text] of Object.entries(OTHER_PAGES)) {
   test(`/${name} gets over a lost script and stylesheet too`, async (t) => {
     const lost = [`/${name}/main.js`, `/${name}/main.css`];
-    const { proxy, player } = await loading(t, `/${name}`, (lossy) => lossy.cutsOnce(lost));
+    const { proxy, player } = await startLoading(t, `/${name}`, (lossy) => lossy.cutOnce(lost));
 
-    await player.page.getByText(words, { exact: true }).click();
+    await player.page.getByText(text, { exact: true }).click();
 
-    for (const path of lost) assert.equal(proxy.answers.filter((answer) => answer.path === path).length, 2, path);
+    for (const path of lost) assert.equal(proxy.responses.filter((answer) => answer.path === path).length, 2, path);
     assert.deepEqual(player.errors, []);
   });
 }

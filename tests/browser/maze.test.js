@@ -5,7 +5,7 @@ import { test } from "node:test";
 
 import { Pack } from "../support/pack.js";
 import { until } from "../support/wait.js";
-import { playing } from "./support/visit.js";
+import { startInGame } from "./support/fixtures.js";
 import { teleport, walk } from "./support/walk.js";
 
 /** In content/zones/vale.toml. */
@@ -16,7 +16,7 @@ test("a player enters the maze and scores, and the score outlasts the server", a
   const pack = new Pack();
   pack.edit("zones/maze.toml", /lives = 3/, "lives = 1");
   pack.edit("zones/maze.toml", /scatter = "7s"/, 'scatter = "1s"');
-  const { realm, player } = await playing(t, { flags: ["--content", pack.folder] });
+  const { realm, player } = await startInGame(t, { flags: ["--content", pack.folder] });
   const name = await player.name();
   const shown = player.page.locator("#arcade-score");
   const score = async () => Number(await shown.textContent());
@@ -28,7 +28,7 @@ test("a player enters the maze and scores, and the score outlasts the server", a
 
   await enter();
   // Left alone, the runner eats four biscuits and stops at a wall. A fifth takes a turn.
-  await player.holding("KeyS", () => until("more than 40 points", async () => (await score()) > 40));
+  await player.whileHolding("KeyS", () => until("more than 40 points", async () => (await score()) > 40));
   const { rgba } = await player.picture();
   const roofs = rgba.filter((red, index) => index % 4 === 0 && red > 120 && red > rgba[index + 1] * 1.5);
   assert.ok(roofs.length > 5000, "the picture shows no maze");
@@ -42,7 +42,7 @@ test("a player enters the maze and scores, and the score outlasts the server", a
 
   await realm.stop();
   await realm.restart(["--content", pack.folder]);
-  await player.entersTheWorld();
+  await player.waitUntilPlaying();
   await enter();
   await entry().waitFor();
   assert.ok((await entry().textContent()).includes(final));
@@ -50,7 +50,7 @@ test("a player enters the maze and scores, and the score outlasts the server", a
 });
 
 test("a player who comes back after their game has ended is told that this one is new", async (t) => {
-  const { realm, player } = await playing(t);
+  const { realm, player } = await startInGame(t);
   const shown = player.page.locator("#arcade-score");
   await teleport(realm, await player.name(), "vale", BEFORE_THE_PORTAL);
   await walk(realm, player, PORTAL, () => shown.isVisible());
@@ -62,7 +62,7 @@ test("a player who comes back after their game has ended is told that this one i
 });
 
 test("a player who leaves in the middle of a game sees its score in the table", async (t) => {
-  const { realm, player } = await playing(t);
+  const { realm, player } = await startInGame(t);
   const name = await player.name();
   const shown = player.page.locator("#arcade-score");
   await teleport(realm, name, "vale", BEFORE_THE_PORTAL);
@@ -71,7 +71,7 @@ test("a player who leaves in the middle of a game sees its score in the table", 
 
   await player.press("Leave the maze");
 
-  await player.sees("#zone", "Greenhollow Vale");
+  await player.waitForText("#zone", "Greenhollow Vale");
   await player.page.locator("#arcade-left").getByRole("row").filter({ hasText: name }).waitFor();
   assert.deepEqual(player.errors, []);
 });

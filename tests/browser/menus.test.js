@@ -5,16 +5,16 @@ import { after, before, describe, test } from "node:test";
 
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
-import { hear, tapChannel, told } from "./support/channel.js";
+import { injectMessage, sentMessages, tapChannel } from "./support/channel.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { inSight } from "./support/sight.js";
+import { waitUntilUnobscured } from "./support/visibility.js";
 
 const NEEDS_A_NAME = /^(button|checkbox|combobox|dialog|image|link|meter|radio|slider|spinbutton|table|textbox)$/;
 /** More than the page has controls. */
-const MOST_TABS = 40;
+const MAX_TABS = 40;
 
-// These tests are the chapters of one visit, and run in order.
+// These tests share one session, and run in order.
 describe("the menus", () => {
   let realm, browser, player, page, keyboard, inspector;
   const button = (name) => page.getByRole("button", { name, exact: true });
@@ -23,7 +23,7 @@ describe("the menus", () => {
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium();
-    player = await Player.arrive(browser, realm.url, { initScripts: [tapChannel] });
+    player = await Player.open(browser, realm.url, { initScripts: [tapChannel] });
     ({ page } = player);
     ({ keyboard } = page);
     inspector = await page.context().newCDPSession(page);
@@ -37,13 +37,13 @@ describe("the menus", () => {
   async function moveTo(control, key) {
     await control.waitFor();
     for (let presses = 0; !(await hasFocus(control)); presses++) {
-      assert.ok(presses < MOST_TABS, `${key} does not lead to ${control}`);
+      assert.ok(presses < MAX_TABS, `${key} does not lead to ${control}`);
       await keyboard.press(key);
     }
   }
 
   /** The roles of whatever a screen reader could not name. */
-  async function nameless() {
+  async function unnamedControls() {
     const { nodes } = await inspector.send("Accessibility.getFullAXTree");
     const controls = nodes.filter(({ ignored, role }) => !ignored && NEEDS_A_NAME.test(role.value));
     assert.ok(controls.length > 0);
@@ -69,12 +69,12 @@ describe("the menus", () => {
 
   test("the title screen and its dialogs work by keyboard, and all in them has a name", async () => {
     await until("the focus to be on Play", () => hasFocus(button("Play as guest")));
-    assert.deepEqual(await nameless(), []);
+    assert.deepEqual(await unnamedControls(), []);
     await keyboard.press("ArrowDown");
     await moveTo(button("Lost password"), "ArrowRight");
     await keyboard.press("Enter");
     assert.ok(await hasFocus(page.getByRole("dialog", { name: "Lost password" })));
-    assert.deepEqual(await nameless(), []);
+    assert.deepEqual(await unnamedControls(), []);
     await keyboard.press("Escape");
     await until("the focus to be on Play", () => hasFocus(button("Play as guest")));
 
@@ -83,7 +83,7 @@ describe("the menus", () => {
     await keyboard.press("Enter");
 
     await button("Frost Arrow").waitFor();
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
   });
 
   test("each panel takes the focus from its button, names all in it, and gives the focus back", async () => {
@@ -94,7 +94,7 @@ describe("the menus", () => {
 
       await keyboard.press("Enter");
       assert.ok(await hasFocus(panel), name);
-      assert.deepEqual(await nameless(), [], name);
+      assert.deepEqual(await unnamedControls(), [], name);
       await moveTo(panel.getByRole("button", { name: "Close" }), "Tab");
       await keyboard.press("Space");
 
@@ -105,14 +105,14 @@ describe("the menus", () => {
 
   test("Escape gives Tab back to the fight, and a foe differs from a friend in words and shape", async () => {
     const shape = () => page.locator("#target .mark path").getAttribute("d");
-    await hear(player, { type: "target", target: { name: "Ann", health: 1, hostile: false, is_player: true } });
-    await player.sees("#target", "Friend");
+    await injectMessage(player, { type: "target", target: { name: "Ann", health: 1, hostile: false, is_player: true } });
+    await player.waitForText("#target", "Friend");
     const friendShape = await shape();
 
     await keyboard.press("Escape");
     await keyboard.press("Tab");
 
-    await player.sees("#target", "Foe");
+    await player.waitForText("#target", "Foe");
     assert.notEqual(await shape(), friendShape);
   });
 
@@ -122,33 +122,33 @@ describe("the menus", () => {
       { name: await player.name(), score: 1200, level: 2 },
     ];
     const arcade = { score: 1200, lives: 0, level: 2, biscuits_left: 9, phase: "over", best };
-    await hear(player, { type: "arcade", arcade });
+    await injectMessage(player, { type: "arcade", arcade });
 
-    await player.sees("#arcade-over", "<b>Ann</b>");
-    await player.sees("#arcade-over [aria-current=true]", "1,200");
-    assert.deepEqual(await nameless(), []);
+    await player.waitForText("#arcade-over", "<b>Ann</b>");
+    await player.waitForText("#arcade-over [aria-current=true]", "1,200");
+    assert.deepEqual(await unnamedControls(), []);
     await keyboard.press("ArrowDown");
     await keyboard.press("ArrowRight");
     await keyboard.press("Enter");
 
-    assert.deepEqual((await told(player, "command")).at(-1).command, { arcade: "leave" });
-    await hear(player, { type: "arcade", arcade: null });
+    assert.deepEqual((await sentMessages(player, "command")).at(-1).command, { arcade: "leave" });
+    await injectMessage(player, { type: "arcade", arcade: null });
   });
 
   test("the maze has its own help and shows notices, and leaving it shows the score in the table", async () => {
     const best = [{ name: "Ann", score: 9000, level: 3 }, { name: "Bob", score: 50, level: 1 }];
-    await hear(player, { type: "arcade", arcade: { score: 120, lives: 2, level: 1, biscuits_left: 9, phase: "playing", best } });
+    await injectMessage(player, { type: "arcade", arcade: { score: 120, lives: 2, level: 1, biscuits_left: 9, phase: "playing", best } });
 
     await keyboard.press("KeyH");
-    await player.sees("#help", "Steer");
+    await player.waitForText("#help", "Steer");
     assert.doesNotMatch(await page.locator("#help").innerText(), /skills|safety/);
-    await hear(player, { type: "notice", text: "This is a new game" });
-    await inSight(page.locator("#notices").getByText("This is a new game"));
+    await injectMessage(player, { type: "notice", text: "This is a new game" });
+    await waitUntilUnobscured(page.locator("#notices").getByText("This is a new game"));
 
-    await hear(player, { type: "arcade", arcade: null });
-    await player.sees("#arcade-left", "You scored 120, and reached level 1. You are number 2 in the table.");
+    await injectMessage(player, { type: "arcade", arcade: null });
+    await player.waitForText("#arcade-left", "You scored 120, and reached level 1. You are number 2 in the table.");
     assert.deepEqual(await page.locator("#arcade-left tbody bdi").allTextContents(), ["Ann", await player.name(), "Bob"]);
-    await player.sees("#help", "Use skills");
+    await player.waitForText("#help", "Use skills");
     await keyboard.press("Escape");
   });
 

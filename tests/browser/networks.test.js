@@ -11,8 +11,8 @@ import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { streamsBy } from "./support/route.js";
-import { FRIEND, HOUSEMATE, MEDIA_PORT, PAGE_PORT, REALM, RELAY, buildTown } from "./support/town.js";
+import { waitForRoute } from "./support/route.js";
+import { FRIEND, HOUSEMATE, MEDIA_PORT, PAGE_PORT, REALM, RELAY, buildTopology } from "./support/topology.js";
 import { metresBetween } from "./support/walk.js";
 
 const skip = isolate();
@@ -24,137 +24,137 @@ const IPV6 = "meta nfproto ipv6";
 const UDP = "meta l4proto udp";
 const MEDIA = `meta l4proto { tcp, udp } th dport ${MEDIA_PORT}`;
 
-let town, realm, friendsBrowser;
+let topology, realm, friendsBrowser;
 
-/** Serves with the manual's command that holds `words`, until the end of the suite. */
-function servingAsIn(words, changes) {
+/** Serves with the manual's command that holds `text`, until the end of the suite. */
+function serveAsDocumented(text, changes) {
   before(async () => {
-    town ??= await buildTown();
-    const command = exampleIn("reference/networks.md", words, changes).split("realmcast serve --listen ")[1];
+    topology ??= await buildTopology();
+    const command = exampleIn("reference/networks.md", text, changes).split("realmcast serve --listen ")[1];
     const [listen, ...flags] = command.match(/[^\s'\\]+/g);
     realm = await Realm.start({ listen, flags, env: { REALMCAST_TURN_SECRET: TURN_SECRET } });
-    friendsBrowser = await launchChromium({ host: town.friend });
+    friendsBrowser = await launchChromium({ host: topology.friend });
   });
-  afterEach(() => town.cafeRouter.blocks());
+  afterEach(() => topology.cafeRouter.block());
   after(async () => {
     await friendsBrowser?.close();
     await realm?.stop();
   });
 }
 
-async function arrives(t, browser, address) {
-  const player = await Player.arrive(browser, `http://${address}:${PAGE_PORT}`);
+async function openPage(t, browser, address) {
+  const player = await Player.open(browser, `http://${address}:${PAGE_PORT}`);
   defer(t, () => player.leave());
   return player;
 }
 
 async function friendJoins(t, address = REALM.public) {
-  const friend = await arrives(t, friendsBrowser, address);
+  const friend = await openPage(t, friendsBrowser, address);
   await friend.join();
   return friend;
 }
 
 async function housemateJoins(t) {
-  const browser = await launchChromium({ host: town.housemate });
+  const browser = await launchChromium({ host: topology.housemate });
   defer(t, () => browser.close());
-  const housemate = await arrives(t, browser, REALM.lan);
+  const housemate = await openPage(t, browser, REALM.lan);
   await housemate.join();
   return housemate;
 }
 
-async function walks(player) {
+async function assertCanWalk(player) {
   const character = await player.name();
-  const place = async () => (await realm.sessionOf(character)).position;
-  const start = await place();
-  await player.holding("KeyW", () => until("a step", async () => metresBetween(await place(), start) > 1));
+  const position = async () => (await realm.sessionOf(character)).position;
+  const start = await position();
+  await player.whileHolding("KeyW", () => until("a step", async () => metresBetween(await position(), start) > 1));
 }
 
 describe("a realm that listens on every interface", { skip }, () => {
-  servingAsIn("serve --listen 0.0.0.0:8080\n");
+  serveAsDocumented("serve --listen 0.0.0.0:8080\n");
 
   test("is played from the LAN with no other setting", async (t) => {
-    await streamsBy(await housemateJoins(t), { from: HOUSEMATE, to: REALM.lan, protocol: "udp" });
+    await waitForRoute(await housemateJoins(t), { from: HOUSEMATE, to: REALM.lan, protocol: "udp" });
   });
 });
 
 describe("a realm with IPv6", { skip }, () => {
-  servingAsIn("[::]");
+  serveAsDocumented("[::]");
 
   test("is played over IPv6 alone", async (t) => {
-    town.cafeRouter.blocks("meta nfproto ipv4");
+    topology.cafeRouter.block("meta nfproto ipv4");
 
-    await streamsBy(await friendJoins(t, `[${REALM.ipv6}]`), { from: FRIEND.ipv6, to: REALM.ipv6, protocol: "udp" });
+    await waitForRoute(await friendJoins(t, `[${REALM.ipv6}]`), { from: FRIEND.ipv6, to: REALM.ipv6, protocol: "udp" });
   });
 
   test("is played over IPv4 at the same ports", async (t) => {
-    town.cafeRouter.blocks(IPV6);
+    topology.cafeRouter.block(IPV6);
 
-    await streamsBy(await friendJoins(t), { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
+    await waitForRoute(await friendJoins(t), { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
   });
 });
 
 describe("a realm with a TURN relay", { skip }, () => {
   let coturn;
-  servingAsIn("--turn ", { "turn.example": RELAY });
+  serveAsDocumented("--turn ", { "turn.example": RELAY });
   before(async () => {
     const settings = scratchFile("turnserver.conf", exampleIn("reference/networks.md", "use-auth-secret", { SECRET: TURN_SECRET }));
     const own = scratchFolder();
     const files = ["--pidfile", `${own}/pid`, "--db", `${own}/db`, "--log-file", "stdout"];
-    coturn = town.relay.start("turnserver", ["-c", settings, ...files]);
+    coturn = topology.relay.start("turnserver", ["-c", settings, ...files]);
     await until("coturn to listen", () => {
       assert.equal(coturn.status, null, coturn.output);
-      return town.relay.listensAt(3478);
+      return topology.relay.isListening(3478);
     });
   });
   after(() => coturn?.kill());
 
   test("is played through it when the direct path is blocked", async (t) => {
-    town.cafeRouter.blocks(MEDIA);
+    topology.cafeRouter.block(MEDIA);
 
-    await streamsBy(await friendJoins(t), { from: RELAY, to: REALM.public, protocol: "udp", relay: "udp" });
+    await waitForRoute(await friendJoins(t), { from: RELAY, to: REALM.public, protocol: "udp", relay: "udp" });
   });
 
   test("is played through it when UDP is blocked as well", async (t) => {
-    town.cafeRouter.blocks(MEDIA, UDP);
+    topology.cafeRouter.block(MEDIA, UDP);
 
-    await streamsBy(await friendJoins(t), { from: RELAY, to: REALM.public, protocol: "udp", relay: "tcp" });
+    await waitForRoute(await friendJoins(t), { from: RELAY, to: REALM.public, protocol: "udp", relay: "tcp" });
   });
 
   test("is played without it when nothing is blocked", async (t) => {
-    await streamsBy(await friendJoins(t), { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
+    await waitForRoute(await friendJoins(t), { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
   });
 });
 
 describe("a realm behind NAT that announces two addresses", { skip }, () => {
-  servingAsIn(`--announce ${REALM.lan}\n`);
+  serveAsDocumented(`--announce ${REALM.lan}\n`);
 
   test("is played from the LAN and from behind another NAT at once", async (t) => {
     const housemate = await housemateJoins(t);
     const friend = await friendJoins(t);
 
-    await streamsBy(housemate, { from: HOUSEMATE, to: REALM.lan, protocol: "udp" });
-    await streamsBy(friend, { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
+    await waitForRoute(housemate, { from: HOUSEMATE, to: REALM.lan, protocol: "udp" });
+    await waitForRoute(friend, { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
   });
 
   test("is played over TCP when UDP is blocked", async (t) => {
-    town.cafeRouter.blocks(UDP);
+    topology.cafeRouter.block(UDP);
 
     const friend = await friendJoins(t);
 
-    await streamsBy(friend, { to: REALM.public, protocol: "tcp" });
-    await walks(friend);
+    await waitForRoute(friend, { to: REALM.public, protocol: "tcp" });
+    await assertCanWalk(friend);
   });
 
   test("says so when video cannot get through, and logs the settings to check", async (t) => {
-    town.cafeRouter.blocks(MEDIA);
-    const friend = await arrives(t, friendsBrowser, REALM.public);
+    topology.cafeRouter.block(MEDIA);
+    const friend = await openPage(t, friendsBrowser, REALM.public);
     const namesThem = (line) => ["WARN", "--media", "--announce", "--turn"].every((word) => line.includes(word));
     const hasWarned = () => realm.server.log.split("\n").some(namesThem);
     assert.ok(!hasWarned(), "it warned about players who had connected");
 
     await friend.pressPlay();
 
-    await friend.reads(/firewall/i);
+    await friend.waitForStatus(/firewall/i);
     await until("a warning in the log", hasWarned);
   });
 
@@ -162,14 +162,14 @@ describe("a realm behind NAT that announces two addresses", { skip }, () => {
   test("keeps the session of a player who changes networks", async (t) => {
     const friend = await friendJoins(t);
     const character = await friend.name();
-    await streamsBy(friend, { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
+    await waitForRoute(friend, { from: FRIEND.cafe, to: REALM.public, protocol: "udp" });
     const { id } = await realm.sessionOf(character);
 
-    town.friendLeavesTheCafe();
+    topology.friendLeavesTheCafe();
 
-    await streamsBy(friend, { from: FRIEND.mobile, to: REALM.public, protocol: "udp" });
-    await friend.entersTheWorld();
-    await walks(friend);
+    await waitForRoute(friend, { from: FRIEND.mobile, to: REALM.public, protocol: "udp" });
+    await friend.waitUntilPlaying();
+    await assertCanWalk(friend);
     assert.equal((await realm.sessionOf(character)).id, id);
     assert.deepEqual(friend.errors, []);
   });

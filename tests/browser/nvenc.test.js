@@ -9,16 +9,16 @@ import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { settingsOf, streamId } from "./support/tab.js";
+import { openSettings, streamId } from "./support/tab.js";
 
 async function playingOn(t, nvidia) {
   const realm = await Realm.during(t, { env: nvidia.env });
   const browser = await launchChromium();
   defer(t, () => browser.close());
-  const player = await Player.arrive(browser, realm.url);
+  const player = await Player.open(browser, realm.url);
   const since = nvidia.fromNow("open", "reconfigure", "download", "upload", "close");
   await player.join();
-  await player.receivesMoreFrames();
+  await player.waitForFrames();
   const name = await player.name();
   const session = () => until("an encoder", async () => (await realm.sessions()).find((one) => one.character === name && one.encoder));
   return { realm, player, session, since };
@@ -36,10 +36,10 @@ test("frames go from Vulkan to NVENC without a copy, on one CUDA context, at the
   assert.ok(new Set(rgba).size > 100, "the picture is blank");
   assert.match(await player.page.evaluate(() => window.peer.remoteDescription.sdp), /profile-level-id=42[0e]034/);
 
-  const settings = await settingsOf(player);
+  const settings = await openSettings(player);
   await settings.getByRole("radio", { name: "15" }).check();
   await until("an encoder for 15 frames a second", () => since("open").some(({ fps }) => fps === 15));
-  await player.receivesMoreFrames();
+  await player.waitForFrames();
   await player.leave();
 
   await until("every session to close", () => since("close").length === since("open").length);
@@ -53,7 +53,7 @@ test("with no session to spare, a bitrate changes in place and a resize keeps th
   const { realm, player, session, since } = await playingOn(t, new FakeNvidia({ SESSIONS: 1 }));
   const id = await streamId(player);
 
-  await (await settingsOf(player)).getByLabel("Bandwidth limit").selectOption("1000");
+  await (await openSettings(player)).getByLabel("Bandwidth limit").selectOption("1000");
   await until("a lower bitrate", () => since("reconfigure").some(({ max_bitrate }) => max_bitrate < 1_000_000));
   const formats = since("open").map(({ width, height, fps }) => `${width}x${height} at ${fps}`);
   assert.ok(formats.every((format, index) => format !== formats[index - 1]), `it was reopened for a bitrate: ${formats}`);

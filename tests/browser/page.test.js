@@ -4,42 +4,42 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { until } from "../support/wait.js";
-import { playing } from "./support/visit.js";
+import { startInGame } from "./support/fixtures.js";
 
 test("the page says that it is disconnected when the server stops, and returns when the server does", async (t) => {
-  const { realm, player } = await playing(t);
+  const { realm, player } = await startInGame(t);
 
   await realm.stop();
 
-  await player.reads("Disconnected");
+  await player.waitForStatus("Disconnected");
   await player.page.getByRole("button", { name: "Reconnect" }).waitFor();
   await realm.restart();
-  await player.entersTheWorld();
-  await player.receivesMoreFrames();
+  await player.waitUntilPlaying();
+  await player.waitForFrames();
   assert.deepEqual(player.errors, []);
 });
 
 test("a player who is kicked or banned is told, and the page waits for them", async (t) => {
-  const { realm, player } = await playing(t);
+  const { realm, player } = await startInGame(t);
   const character = await player.name();
 
   await realm.resultOf(["admin", "kick", character]);
 
-  await player.reads("Removed from the game");
+  await player.waitForStatus("Removed from the game");
   assert.deepEqual(await realm.sessions(), []);
   await realm.resultOf(["admin", "ban", character, "--reason", "feeding the slimes"]);
   await player.press("Join again");
-  await player.reads("Banned");
-  await player.reads("feeding the slimes");
+  await player.waitForStatus("Banned");
+  await player.waitForStatus("feeding the slimes");
   await realm.resultOf(["admin", "unban", character]);
   await player.press("Try again");
-  await player.entersTheWorld();
+  await player.waitUntilPlaying();
   assert.equal(await player.name(), character);
 });
 
 test("nothing lies over the middle of the picture until it is opened", async (t) => {
-  const { player } = await playing(t);
-  await player.sees("#talk", "Talk to Elder Rowan");
+  const { player } = await startInGame(t);
+  await player.waitForText("#talk", "Talk to Elder Rowan");
   const inTheMiddle = () =>
     player.page.evaluate(() => {
       const shares = [0.4, 0.5, 0.6];
@@ -53,19 +53,19 @@ test("nothing lies over the middle of the picture until it is opened", async (t)
 });
 
 test("a second tab takes over, and the first says so and leaves it be", async (t) => {
-  const { player } = await playing(t);
-  const twin = await player.openAnotherTab();
+  const { player } = await startInGame(t);
+  const secondTab = await player.openAnotherTab();
 
-  await twin.join();
+  await secondTab.join();
 
-  await player.reads("Another tab took over");
-  await twin.receivesMoreFrames(60);
-  assert.equal(await twin.name(), await player.name());
+  await player.waitForStatus("Another tab took over");
+  await secondTab.waitForFrames(60);
+  assert.equal(await secondTab.name(), await player.name());
   assert.ok(await player.page.getByRole("button", { name: "Play here" }).isVisible());
 });
 
 test("changing the quality keeps frames coming, and shows in the statistics", async (t) => {
-  const { player } = await playing(t);
+  const { player } = await startInGame(t);
   const { page } = player;
   await page.getByRole("button", { name: "Statistics" }).click();
   await page.getByRole("button", { name: "Settings" }).click();
@@ -75,15 +75,15 @@ test("changing the quality keeps frames coming, and shows in the statistics", as
     await page.getByRole("radio", { name: quality }).check();
 
     await page.locator("#node-stats").getByText(quality, { exact: true }).waitFor();
-    await player.receivesMoreFrames();
+    await player.waitForFrames();
   }
   assert.equal((await player.inbound("video")).ssrc, ssrc, "the page had to reconnect");
 });
 
 test("sound arrives, and nothing ties the picture to it", async (t) => {
-  const { player } = await playing(t);
+  const { player } = await startInGame(t);
 
-  await player.holding("Digit1", () =>
+  await player.whileHolding("Digit1", () =>
     until("some sound", async () => (await player.inbound("audio")).totalAudioEnergy > 0),
   );
 

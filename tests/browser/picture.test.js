@@ -6,23 +6,23 @@ import { after, before, describe, test } from "node:test";
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
-import { Detour } from "./support/detour.js";
 import { Player } from "./support/player.js";
-import { refuseAutoplay, settingsOf, streamId } from "./support/tab.js";
+import { openSettings, refuseAutoplay, streamId } from "./support/tab.js";
+import { UdpProxy } from "./support/udp-proxy.js";
 
 const SMALL = { width: 480, height: 270 };
-const FEWEST_PIXELS = 94_000;
-const MOST_PIXELS = 2_080_000;
+const MIN_PIXELS = 94_000;
+const MAX_PIXELS = 2_080_000;
 
 describe("one player's picture", () => {
-  let realm, browser, player, page, detour;
+  let realm, browser, player, page, udpProxy;
 
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium();
-    player = await Player.arrive(browser, realm.url, { initScripts: [refuseAutoplay] });
+    player = await Player.open(browser, realm.url, { initScripts: [refuseAutoplay] });
     page = player.page;
-    detour = await Detour.for(page);
+    udpProxy = await UdpProxy.for(page);
     await player.join();
   });
 
@@ -40,7 +40,7 @@ describe("one player's picture", () => {
       return Math.abs(size[0] / size[1] / shape - 1) < 0.01 && size;
     });
     assert.deepEqual([width % 2, height % 2], [0, 0]);
-    assert.ok(width * height > FEWEST_PIXELS && width * height < MOST_PIXELS, `it is ${width}x${height}`);
+    assert.ok(width * height > MIN_PIXELS && width * height < MAX_PIXELS, `it is ${width}x${height}`);
   }
 
   test("has the shape of a window that is odd, tiny, portrait or huge", async () => {
@@ -65,7 +65,7 @@ describe("one player's picture", () => {
     for (let step = 30; step >= 0; step--) await page.setViewportSize({ ...SMALL, height: SMALL.height + 7 * step });
 
     await until("the window's size", async () => String(await videoSize()) === "480,270");
-    await player.receivesMoreFrames();
+    await player.waitForFrames();
   });
 
   test("grows and shrinks with the pixel ratio alone", async () => {
@@ -95,19 +95,19 @@ describe("one player's picture", () => {
     await page.keyboard.press("Backquote");
   });
 
-  test("carries a sign while the connection loses packets, and not afterwards", async () => {
+  test("shows an indicator while the connection loses packets, and not afterwards", async () => {
     const sign = page.locator("#signal");
     await sign.waitFor({ state: "hidden" });
 
-    detour.losesOneIn = 4;
-    await player.holding("ArrowLeft", () => sign.filter({ hasText: /(Unsteady|Slow) connection/ }).waitFor());
+    udpProxy.dropOneIn = 4;
+    await player.whileHolding("ArrowLeft", () => sign.filter({ hasText: /(Unsteady|Slow) connection/ }).waitFor());
 
-    detour.losesOneIn = Infinity;
+    udpProxy.dropOneIn = Infinity;
     await sign.waitFor({ state: "hidden" });
   });
 
   test("keeps its frame rate, quality and volume across a reload", async () => {
-    const settings = await settingsOf(player);
+    const settings = await openSettings(player);
     await settings.getByRole("radio", { name: "Low" }).check();
     await settings.getByRole("radio", { name: "60" }).check();
     await settings.getByLabel("Volume").fill("0.25");
@@ -122,7 +122,7 @@ describe("one player's picture", () => {
 
   test("plays inline and silently where sound needs a tap, and with sound after one", async () => {
     const isPaused = (tag) => page.locator(tag).evaluate((media) => media.paused);
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
     await page.locator("#unmute").waitFor();
     assert.deepEqual([await isPaused("video"), await isPaused("audio")], [false, true]);
     assert.ok(await page.locator("video").evaluate((video) => video.playsInline && video.muted));

@@ -24,14 +24,14 @@ const START = [128, 170];
 const WALK_TO_SLIMES_M = 14;
 
 for (const [name, layout] of Object.entries(LAYOUTS)) {
-  // These tests are the chapters of one visit, and run in order.
+  // These tests share one session, and run in order.
   describe(name, () => {
     let realm, browser, mage;
 
     before(async () => {
       realm = await Realm.start(layout);
       browser = await launchChromium();
-      mage = await Player.arrive(browser, realm.url);
+      mage = await Player.open(browser, realm.url);
     });
 
     after(async () => {
@@ -42,18 +42,18 @@ for (const [name, layout] of Object.entries(LAYOUTS)) {
     test("a guest joins and sees the world", async () => {
       await mage.join("mage");
 
-      await mage.receivesMoreFrames();
+      await mage.waitForFrames();
       await until("a picture that is not flat", async () => countColours(await mage.picture()) > 20);
     });
 
     test("a second player sees the first one move", async (t) => {
-      const warrior = await Player.arrive(browser, realm.url);
+      const warrior = await Player.open(browser, realm.url);
       defer(t, () => warrior.leave());
       await warrior.join("warrior");
       const mageOnScreen = async () => findMage(await warrior.picture());
       const start = await until("the warrior to see the mage", mageOnScreen);
 
-      await mage.holding("KeyD", () =>
+      await mage.whileHolding("KeyD", () =>
         until("the mage to cross the warrior's screen", async () => (await mageOnScreen()) > start + 0.05),
       );
 
@@ -66,8 +66,8 @@ for (const [name, layout] of Object.entries(LAYOUTS)) {
       const northing = async () => -(await realm.sessionOf(character)).position[1];
       const goal = (await northing()) + WALK_TO_SLIMES_M;
 
-      await mage.holding("KeyW", () => until("the mage to reach the slimes", async () => (await northing()) >= goal));
-      await mage.holding("Digit1", () => until("a kill", () => keepFighting(mage), 2 * DEADLINE_MS));
+      await mage.whileHolding("KeyW", () => until("the mage to reach the slimes", async () => (await northing()) >= goal));
+      await mage.whileHolding("Digit1", () => until("a kill", () => keepFighting(mage), 2 * DEADLINE_MS));
 
       assert.deepEqual(mage.errors, []);
     });

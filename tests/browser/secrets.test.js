@@ -6,8 +6,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { ApiClient, PASSWORD } from "../support/api-client.js";
 import { rawRequest, subscribe } from "../support/http.js";
-import { PASSWORD, Visitor } from "../support/visitor.js";
 import { newDatabase } from "../support/postgres.js";
 import { FREE_PORTS, assertRefused, binary, run } from "../support/program.js";
 import { Realm } from "../support/realm.js";
@@ -16,14 +16,14 @@ import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
 import { Player } from "./support/player.js";
-import { shares } from "./support/tab.js";
+import { createWatchLink } from "./support/tab.js";
 
 const TURN_SECRET = "the-relay-knows-this-too";
 /** Nothing answers at the discard port, and nobody here needs a relay. */
 const RELAY = "turn:127.0.0.1:9";
 
 /** A realm whose whole log is kept, where a `Program` keeps only the end. */
-async function talkativeRealm(t, flags) {
+async function realmWithFullLog(t, flags) {
   const realm = new Realm();
   const args = ["serve", ...FREE_PORTS, "--data", realm.data, "--log", "debug", "--risk", "100%", ...flags];
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("REALMCAST_"));
@@ -42,22 +42,22 @@ async function talkativeRealm(t, flags) {
 test("no secret reaches the log, whether it is used well or badly", async (t) => {
   const database = new URL(await newDatabase(t));
   database.password ||= "the-database-password";
-  const realm = await talkativeRealm(t, ["--database", database.href, "--turn", RELAY]);
+  const realm = await realmWithFullLog(t, ["--database", database.href, "--turn", RELAY]);
   const browser = await launchChromium();
   defer(t, () => browser.close());
 
-  const player = await Player.arrive(browser, realm.url);
+  const player = await Player.open(browser, realm.url);
   const responses = ["**/guests", "**/sessions", "**/connections"].map((url) => player.page.waitForResponse(url));
   await player.join();
   const [{ token }, { ticket }, { ice_servers }] = await Promise.all(responses.map(async (each) => (await each).json()));
-  const link = await shares(player);
-  const watcher = await Player.arrive(browser, link);
+  const link = await createWatchLink(player);
+  const watcher = await Player.open(browser, link);
   await watcher.page.waitForFunction(() => window.peer);
   for (const { page } of [player, watcher]) {
     const { iceServers } = await page.evaluate(() => window.peer.getConfiguration());
     assert.deepEqual(iceServers.flatMap(({ urls }) => urls), [RELAY], "the page does not use the relay");
   }
-  const member = await Visitor.registered(realm, "Wren");
+  const member = await ApiClient.registered(realm, "Wren");
   await member.signIn("Wren", `${PASSWORD}, mistyped`);
   await realm.resultOf(["loadtest", "--bots", 1, "--duration", "1s"]);
 
@@ -81,7 +81,7 @@ test("no secret reaches the log, whether it is used well or badly", async (t) =>
     await realm.api("connections", { body: { ticket: secret, offer: "" } });
     await realm.api("watchers", { body: { key: secret, offer: "" } });
     await rawRequest(realm, "/api/v1/logins", { body: JSON.stringify(secret) });
-    (await subscribe(realm, JSON.stringify({ token: secret }))).close();
+    (await subscribe(realm, JSON.stringify({ token: secret }))).destroy();
   }
   await realm.resultOf(["admin", "announce", "That was all"]);
   await until("the log to catch up", () => realm.server.log.includes("That was all"));

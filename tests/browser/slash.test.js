@@ -3,10 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { interpret } from "../../web/company/slash.js";
+import { parseChatInput } from "../../web/social/slash.js";
 
-const meaning = (line, context) => interpret(line, { names: [], target: null, whisperer: null, ...context });
-const request = (line, context) => meaning(line, context).command?.company;
+const parse = (line, context) => parseChatInput(line, { names: [], target: null, whisperer: null, ...context });
+const request = (line, context) => parse(line, context).command?.company;
 
 test("a line goes to those nearby unless it names a channel", () => {
   assert.deepEqual(request("hello /z"), { say: { channel: "nearby", text: "hello /z" } });
@@ -29,15 +29,15 @@ test("a command that takes only a name needs no quotes, and falls back on the ta
 
   assert.deepEqual(request("/invite Ann Lee", target), { invite_to_party: { name: "Ann Lee" } });
   assert.deepEqual(request("/invite", target), { invite_to_party: { name: "Old Tom" } });
-  assert.deepEqual(meaning('/trade "Ann Lee"').command, { trade: { with: "Ann Lee" } });
+  assert.deepEqual(parse('/trade "Ann Lee"').command, { trade: { with: "Ann Lee" } });
 });
 
 test("a command that the page does not know goes to the scripts, and is never said aloud", () => {
   const script = (name, text) => ({ command: { script: { name, text } } });
 
-  assert.deepEqual(meaning("/Roll  2 Dice"), script("roll", "2 Dice"));
-  assert.deepEqual(meaning("/constructor"), script("constructor", ""));
-  assert.deepEqual(meaning("/wisper Ann a secret"), script("wisper", "Ann a secret"));
+  assert.deepEqual(parse("/Roll  2 Dice"), script("roll", "2 Dice"));
+  assert.deepEqual(parse("/constructor"), script("constructor", ""));
+  assert.deepEqual(parse("/wisper Ann a secret"), script("wisper", "Ann a secret"));
 });
 
 test("a slip is explained, and nothing is sent", () => {
@@ -53,6 +53,6 @@ test("a slip is explained, and nothing is sent", () => {
     "x".repeat(301),
   ];
 
-  for (const line of slips) assert.deepEqual(Object.keys(meaning(line)), ["problem"], line);
+  for (const line of slips) assert.deepEqual(Object.keys(parse(line)), ["problem"], line);
   assert.ok(request("😀".repeat(300)));
 });

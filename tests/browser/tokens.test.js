@@ -3,14 +3,14 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { BEHIND_PROXY, PASSWORD, Visitor, bodyOf } from "../support/visitor.js";
+import { ApiClient, BEHIND_PROXY, PASSWORD, bodyOf } from "../support/api-client.js";
 import { Realm } from "../support/realm.js";
 import { defer } from "../support/teardown.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
+import { HttpProxy } from "./support/http-proxy.js";
 import { Player } from "./support/player.js";
-import { LossyProxy } from "./support/proxy.js";
-import { reconnects, streamId } from "./support/tab.js";
+import { streamId, waitForReconnect } from "./support/tab.js";
 
 const OTHER = "another good password";
 const TOKENS_KEPT = 20;
@@ -28,27 +28,27 @@ after(async () => {
   await realm?.stop();
 });
 
-async function arrive(t, url = realm.url) {
-  const player = await Player.arrive(browser, url);
+async function openPage(t, url = realm.url) {
+  const player = await Player.open(browser, url);
   defer(t, () => player.leave());
   return player;
 }
 
 async function signIn(player, username) {
   await player.press("Sign in");
-  await player.answers({ Username: username, Password: PASSWORD }, "Sign in");
+  await player.submitDialog({ Username: username, Password: PASSWORD }, "Sign in");
 }
 
 /** The page says that it is signed out, and its one button leads to the title screen. */
-async function isSignedOut(player) {
-  await player.reads("Signed out");
+async function assertSignedOut(player) {
+  await player.waitForStatus("Signed out");
   await player.press("Sign in again");
   await player.page.locator("#title").getByRole("button", { name: "Register" }).waitFor();
   assert.deepEqual(player.errors, []);
 }
 
 /** Each is given the page that plays, and the account's owner on another device. */
-const ENDINGS = {
+const REVOCATIONS = {
   async "signing out in another tab"(player) {
     await (await player.openAnotherTab()).press("Sign out");
   },
@@ -63,130 +63,130 @@ const ENDINGS = {
   },
 };
 
-for (const [index, [cause, end]] of Object.entries(ENDINGS).entries()) {
+for (const [index, [cause, end]] of Object.entries(REVOCATIONS).entries()) {
   test(`a stream ends on ${cause}, and the page says so without reconnecting`, async (t) => {
     const username = `Wren ${index}`;
-    const owner = await Visitor.registered(realm, username, username);
-    const player = await arrive(t);
+    const owner = await ApiClient.registered(realm, username, username);
+    const player = await openPage(t);
     await signIn(player, username);
     await player.press("Play");
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
     const requests = [];
     player.page.on("request", (request) => requests.push(new URL(request.url()).pathname));
 
     await end(player, owner, username);
 
-    await isSignedOut(player);
+    await assertSignedOut(player);
     assert.ok(!requests.includes("/api/v1/sessions"));
   });
 }
 
 test("a change of password leaves the stream of the browser that made it, and shows that it has no code", async (t) => {
-  await Visitor.registered(realm, "Tern", "Tern");
-  const proxy = await LossyProxy.during(t, realm);
-  const player = await arrive(t, proxy.url);
+  await ApiClient.registered(realm, "Tern", "Tern");
+  const proxy = await HttpProxy.during(t, realm);
+  const player = await openPage(t, proxy.url);
   await signIn(player, "Tern");
   await player.press("Play");
-  await player.entersTheWorld();
+  await player.waitUntilPlaying();
   const stream = await streamId(player);
-  const twin = await player.openAnotherTab();
-  await twin.page.route("**/recovery-code", (route) => route.abort());
+  const secondTab = await player.openAnotherTab();
+  await secondTab.page.route("**/recovery-code", (route) => route.abort());
 
-  await twin.press("Change password");
-  await twin.answers({ "Current password": PASSWORD, "New password": OTHER }, "Change password");
+  await secondTab.press("Change password");
+  await secondTab.submitDialog({ "Current password": PASSWORD, "New password": OTHER }, "Change password");
 
-  const warning = twin.page.getByText("This account has no recovery code");
+  const warning = secondTab.page.getByText("This account has no recovery code");
   await warning.waitFor();
-  await player.receivesMoreFrames();
+  await player.waitForFrames();
   assert.equal(await streamId(player), stream);
-  await twin.page.unrouteAll();
-  await twin.press("New recovery code");
-  await twin.answers({ Password: OTHER }, "Make a new code");
-  await twin.savesTheCode();
+  await secondTab.page.unrouteAll();
+  await secondTab.press("New recovery code");
+  await secondTab.submitDialog({ Password: OTHER }, "Make a new code");
+  await secondTab.saveRecoveryCode();
   await warning.waitFor({ state: "hidden" });
 });
 
 test("a guest is told when they would lapse, and once they are gone are not replaced unawares", async (t) => {
-  const player = await arrive(t);
-  await player.sees("#title", "A guest's character is deleted after 30 days away. Register to keep it.");
+  const player = await openPage(t);
+  await player.waitForText("#title", "A guest's character is deleted after 30 days away. Register to keep it.");
   await player.join();
-  const twin = await player.openAnotherTab();
+  const secondTab = await player.openAnotherTab();
   const named = new RegExp(`Your guest is ${await player.name()}\\. .* 30 days away: on \\w+ \\d+, \\d{4}`);
-  await twin.page.getByText(named).waitFor();
+  await secondTab.page.getByText(named).waitFor();
   const token = await player.page.evaluate(() => JSON.parse(localStorage["realmcast.token.warrior"]));
 
-  bodyOf(await Object.assign(new Visitor(realm), { token }).register("Finch"), 201);
+  bodyOf(await Object.assign(new ApiClient(realm), { token }).register("Finch"), 201);
 
-  await isSignedOut(player);
+  await assertSignedOut(player);
   await player.page.getByText("Your earlier guest has lapsed, or has joined an account").waitFor();
 });
 
 /** A guest who has pressed Register in the game, through a proxy that `prepare` has set up. */
-async function registering(t, username, prepare) {
-  const proxy = await LossyProxy.during(t, realm);
-  const player = await arrive(t, proxy.url);
+async function startRegistering(t, username, prepare) {
+  const proxy = await HttpProxy.during(t, realm);
+  const player = await openPage(t, proxy.url);
   await player.join();
   const name = await player.name();
   const stream = await streamId(player);
   prepare(proxy);
   await player.press("Keep this character");
-  await player.answers({ Username: username, Password: PASSWORD }, "Register");
+  await player.submitDialog({ Username: username, Password: PASSWORD }, "Register");
   return { proxy, player, name, stream };
 }
 
 test("a guest whose answer to Register is lost gets the next, and plays on", async (t) => {
-  const { player, name, stream } = await registering(t, "Dunlin", (proxy) => proxy.cutsOnce(["/api/v1/accounts"]));
+  const { player, name, stream } = await startRegistering(t, "Dunlin", (proxy) => proxy.cutOnce(["/api/v1/accounts"]));
 
-  const code = await player.savesTheCode();
+  const code = await player.saveRecoveryCode();
 
-  await reconnects(player, stream);
+  await waitForReconnect(player, stream);
   assert.equal(await player.name(), name);
-  bodyOf(await new Visitor(realm).recover("Dunlin", code, OTHER), 201);
+  bodyOf(await new ApiClient(realm).recover("Dunlin", code, OTHER), 201);
   assert.deepEqual(player.errors, []);
 });
 
 test("a guest who reloads before the answer to Register is asked to finish, and keeps the character", async (t) => {
-  const { proxy, player, name } = await registering(t, "Knot", (lossy) => {
-    lossy.fate = (path) => path === "/api/v1/accounts" && "hold";
+  const { proxy, player, name } = await startRegistering(t, "Knot", (lossy) => {
+    lossy.policy = (path) => path === "/api/v1/accounts" && "hold";
   });
-  await until("the realm to register them", () => proxy.answers.some(({ path }) => path === "/api/v1/accounts"));
-  proxy.fate = () => "pass";
+  await until("the realm to register them", () => proxy.responses.some(({ path }) => path === "/api/v1/accounts"));
+  proxy.policy = () => "pass";
 
   await player.page.reload();
 
   await player.press("Cancel", player.page.getByRole("dialog", { name: "Finish registering" }));
   await player.pressPlay();
-  await player.answers({ Password: OTHER }, "Finish");
-  await player.sees("dialog", "The username or the password is wrong.");
-  await player.answers({ Password: PASSWORD }, "Finish");
-  await player.savesTheCode();
-  await player.sees("#characters", name);
-  assert.equal(proxy.answers.filter(({ path }) => path === "/api/v1/guests").length, 1);
+  await player.submitDialog({ Password: OTHER }, "Finish");
+  await player.waitForText("dialog", "The username or the password is wrong.");
+  await player.submitDialog({ Password: PASSWORD }, "Finish");
+  await player.saveRecoveryCode();
+  await player.waitForText("#characters", name);
+  assert.equal(proxy.responses.filter(({ path }) => path === "/api/v1/guests").length, 1);
   assert.doesNotMatch(JSON.stringify(await player.page.context().storageState()), new RegExp(PASSWORD));
   assert.deepEqual(player.errors, []);
 });
 
 test("a recovery and a change of password whose answers are lost still end with a code that works", async (t) => {
-  const { code } = await Visitor.registered(realm, "Crane");
-  const proxy = await LossyProxy.during(t, realm);
-  proxy.cutsOnce(["/api/v1/recoveries"]);
-  const player = await arrive(t, proxy.url);
+  const { code } = await ApiClient.registered(realm, "Crane");
+  const proxy = await HttpProxy.during(t, realm);
+  proxy.cutOnce(["/api/v1/recoveries"]);
+  const player = await openPage(t, proxy.url);
   // This answer has no body to cut short.
   await player.page.route("**/password", (route) => route.fetch().then(() => route.abort()));
 
   await player.press("Lost password");
-  await player.answers({ Username: "Crane", "Recovery code": code, "New password": OTHER }, "Set the password");
-  await player.savesTheCode();
+  await player.submitDialog({ Username: "Crane", "Recovery code": code, "New password": OTHER }, "Set the password");
+  await player.saveRecoveryCode();
   await player.press("Change password");
-  await player.answers({ "Current password": OTHER, "New password": PASSWORD }, "Change password");
+  await player.submitDialog({ "Current password": OTHER, "New password": PASSWORD }, "Change password");
 
-  bodyOf(await new Visitor(realm).recover("Crane", await player.savesTheCode(), OTHER), 201);
+  bodyOf(await new ApiClient(realm).recover("Crane", await player.saveRecoveryCode(), OTHER), 201);
   assert.deepEqual(player.errors, []);
 });
 
 test("a guest is still there after another realm has been served at the same address", async (t) => {
   const first = await Realm.during(t);
-  const player = await arrive(t, first.url);
+  const player = await openPage(t, first.url);
   const nameIn = async ({ url }) => {
     await player.page.goto(url);
     await player.join();

@@ -8,24 +8,24 @@ import { assertProblem } from "../support/problem.js";
 import { Realm } from "../support/realm.js";
 import { until } from "../support/wait.js";
 import { launchChromium } from "./support/chromium.js";
+import { startInGame } from "./support/fixtures.js";
 import { Player } from "./support/player.js";
-import { exposeChannel, reconnects, refuseAutoplay, setHidden, settingsOf, shares, streamId } from "./support/tab.js";
-import { playing } from "./support/visit.js";
+import { createWatchLink, exposeChannel, openSettings, refuseAutoplay, setHidden, streamId, waitForReconnect } from "./support/tab.js";
 import { metresBetween } from "./support/walk.js";
 
-const MOST_WATCHERS = 8;
+const MAX_WATCHERS = 8;
 
 /** The same machine, by a name that a browser trusts no more than an address on a LAN. */
 const asOnALan = (url) => url.replace("127.0.0.1", "realm.test");
 
-// These tests are the chapters of one visit, and run in order.
+// These tests share one session, and run in order.
 describe("a watch link over plain HTTP", () => {
   let realm, browser, player, watcher, name, link;
 
   before(async () => {
     realm = await Realm.start();
     browser = await launchChromium({ flags: ["--host-resolver-rules=MAP realm.test 127.0.0.1"] });
-    player = await Player.arrive(browser, asOnALan(realm.url));
+    player = await Player.open(browser, asOnALan(realm.url));
     await player.join();
     name = await player.name();
   });
@@ -37,11 +37,11 @@ describe("a watch link over plain HTTP", () => {
 
   test("is made and copied in the settings", async () => {
     assert.equal(await player.page.evaluate(() => isSecureContext), false);
-    link = await shares(player);
+    link = await createWatchLink(player);
 
     await player.press("Copy");
 
-    await player.sees("#share", "Copied");
+    await player.waitForText("#share", "Copied");
     await player.page.getByRole("button", { name: "Open chat" }).click();
     await player.page.keyboard.press("ControlOrMeta+KeyV");
     assert.equal(await player.page.getByRole("textbox", { name: "Message" }).inputValue(), link);
@@ -50,11 +50,11 @@ describe("a watch link over plain HTTP", () => {
   });
 
   test("shows the player's stream without taking a place, and the player sees that they are watched", async () => {
-    watcher = await Player.arrive(browser, link, { initScripts: [exposeChannel, refuseAutoplay] });
+    watcher = await Player.open(browser, link, { initScripts: [exposeChannel, refuseAutoplay] });
 
     await watcher.page.getByRole("heading", { name: `Watching ${name}` }).waitFor();
-    await watcher.receivesMoreFrames();
-    await player.sees("#top-left", "1 watching");
+    await watcher.waitForFrames();
+    await player.waitForText("#top-left", "1 watching");
     assert.equal((await realm.resultOf(["admin", "nodes"]))[0].sessions, 1);
   });
 
@@ -75,32 +75,32 @@ describe("a watch link over plain HTTP", () => {
     await watcher.page.evaluate(() => {
       const { channel } = window.peer;
       const send = (message) => channel.send(JSON.stringify(message));
-      window.heard = [];
-      channel.addEventListener("message", ({ data }) => window.heard.push(data));
+      window.received = [];
+      channel.addEventListener("message", ({ data }) => window.received.push(data));
       send({ type: "command", id: 1, command: { company: { say: { channel: "nearby", text: "not my words" } } } });
       send({ type: "hidden", hidden: true });
       send({ type: "share", key: null });
       window.walking = setInterval(() => send({ type: "controls", move: [1, 0] }), 50);
     });
 
-    await watcher.receivesMoreFrames(45);
-    await player.says("my words");
+    await watcher.waitForFrames(45);
+    await player.sendChat("my words");
 
-    await player.hears(`Nearby ${name}: my words`);
-    await watcher.receivesMoreFrames();
-    assert.ok(!(await player.lines()).join().includes("not my words"));
+    await player.waitForChat(`Nearby ${name}: my words`);
+    await watcher.waitForFrames();
+    assert.ok(!(await player.chatLines()).join().includes("not my words"));
     assert.ok(metresBetween((await realm.sessionOf(name)).position, position) < 0.1);
-    assert.deepEqual(await watcher.page.evaluate(() => (clearInterval(window.walking), window.heard)), []);
+    assert.deepEqual(await watcher.page.evaluate(() => (clearInterval(window.walking), window.received)), []);
   });
 
   test("is paused while the player's tab is hidden", async () => {
     await setHidden(player, true);
-    await watcher.reads("Paused");
+    await watcher.waitForStatus("Paused");
 
     await setHidden(player, false);
 
     await watcher.page.locator("#status").waitFor({ state: "hidden" });
-    await watcher.receivesMoreFrames();
+    await watcher.waitForFrames();
   });
 
   test("outlasts the player's reload", async () => {
@@ -108,9 +108,9 @@ describe("a watch link over plain HTTP", () => {
 
     await player.page.reload();
 
-    await reconnects(watcher, old);
-    await player.sees("#top-left", "1 watching");
-    assert.equal(await (await settingsOf(player)).getByLabel("Watch link").inputValue(), link);
+    await waitForReconnect(watcher, old);
+    await player.waitForText("#top-left", "1 watching");
+    assert.equal(await (await openSettings(player)).getByLabel("Watch link").inputValue(), link);
   });
 
   test("follows the player to another node", async () => {
@@ -119,58 +119,58 @@ describe("a watch link over plain HTTP", () => {
 
     await realm.resultOf(["admin", "drain", (await realm.sessionOf(name)).node]);
 
-    await reconnects(watcher, old);
-    await player.sees("#top-left", "1 watching");
+    await waitForReconnect(watcher, old);
+    await player.waitForText("#top-left", "1 watching");
   });
 
   test("ends for good when it is revoked", async () => {
-    await player.press("Revoke", await settingsOf(player));
+    await player.press("Revoke", await openSettings(player));
 
-    await watcher.reads("Link revoked");
+    await watcher.waitForStatus("Link revoked");
     assert.equal(await watcher.page.locator("video").evaluate((video) => video.srcObject), null);
     assert.ok(await player.page.locator("#watchers").isHidden());
     await player.page.reload();
-    await player.entersTheWorld();
+    await player.waitUntilPlaying();
     await watcher.press("Try again");
-    await watcher.reads("Nothing to watch");
+    await watcher.waitForStatus("Nothing to watch");
   });
 
   test("is another one the next time, and a watcher who leaves is no longer counted", async () => {
-    const next = await shares(player);
+    const next = await createWatchLink(player);
     assert.notEqual(next, link);
 
     await watcher.page.evaluate((url) => location.assign(url), next);
 
-    await player.sees("#share", "1 watching");
+    await player.waitForText("#share", "1 watching");
     await watcher.page.goto(asOnALan(`${realm.url}/watch#cut-short`));
-    await watcher.reads("Incomplete link");
+    await watcher.waitForStatus("Incomplete link");
     await until("the count to fall", () => player.page.locator("#watchers").isHidden());
     assert.deepEqual([player.errors, watcher.errors], [[], []]);
   });
 
   test("admits eight, and nobody who cannot play the player's codec", async () => {
     const key = new URL(await player.page.getByLabel("Watch link").inputValue()).hash.slice(1);
-    const knock = (offer) => realm.api("watchers", { body: { key, offer } });
+    const requestWatch = (offer) => realm.api("watchers", { body: { key, offer } });
     const inH264 = offerWith().replace("VP8/90000", "H264/90000\r\na=fmtp:96 packetization-mode=1;profile-level-id=42e01f");
-    assertProblem(await knock(offerWith()), 400, "bad_offer");
+    assertProblem(await requestWatch(offerWith()), 400, "bad_offer");
 
-    const answers = await Promise.all(Array.from({ length: MOST_WATCHERS + 2 }, () => knock(inH264)));
+    const responses = await Promise.all(Array.from({ length: MAX_WATCHERS + 2 }, () => requestWatch(inH264)));
 
-    const refused = answers.filter(({ status }) => status !== 201);
+    const refused = responses.filter(({ status }) => status !== 201);
     assert.equal(refused.length, 2);
     for (const answer of refused) assertProblem(answer, 503, "full");
-    await player.receivesMoreFrames();
+    await player.waitForFrames();
   });
 });
 
 test("a watcher is told when the player has left, and still follows one who was only slow to return", async (t) => {
-  const { browser, player } = await playing(t);
-  const watcher = await Player.arrive(browser, await shares(player));
-  await player.sees("#top-left", "1 watching");
+  const { browser, player } = await startInGame(t);
+  const watcher = await Player.open(browser, await createWatchLink(player));
+  await player.waitForText("#top-left", "1 watching");
   await watcher.page.getByRole("heading", { name: /^Watching/ }).waitFor();
   const old = await streamId(watcher);
-  const isToldOfTheEnd = async () => {
-    await watcher.reads("The stream has ended");
+  const assertEnded = async () => {
+    await watcher.waitForStatus("The stream has ended");
     assert.equal(await watcher.page.locator("video").evaluate((video) => video.srcObject), null);
     // That comes only when the page stops trying, after a minute.
     assert.ok(await watcher.page.getByRole("button", { name: "Try again" }).isHidden());
@@ -178,19 +178,19 @@ test("a watcher is told when the player has left, and still follows one who was 
   const held = new Promise((resolve) => player.page.route("**/sessions", resolve, { times: 1 }));
 
   await player.page.reload();
-  await isToldOfTheEnd();
+  await assertEnded();
   await (await held).continue();
-  await reconnects(watcher, old);
+  await waitForReconnect(watcher, old);
 
   // A browser may keep a page that was left, and show it again. The node must hear at once, as when the tab is closed.
   const second = await streamId(watcher);
   await player.page.evaluate(() => dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true })));
-  await watcher.reads(/Reconnecting|The stream has ended/);
+  await watcher.waitForStatus(/Reconnecting|The stream has ended/);
   await player.page.evaluate(() => dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true })));
-  await reconnects(watcher, second);
+  await waitForReconnect(watcher, second);
 
   await player.page.close();
 
-  await isToldOfTheEnd();
+  await assertEnded();
   assert.deepEqual(watcher.errors, []);
 });

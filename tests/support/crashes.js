@@ -18,7 +18,7 @@ const RAMP_MS = 1500;
 const WINDOW_MS = 1200;
 
 /** One database, and a server on it that can be started anew. */
-export class Marketplace {
+class MarketServer {
   #data = ["--data", scratchFolder()];
   #database;
   /** @type {Program} */
@@ -63,7 +63,7 @@ export class Marketplace {
 }
 
 /** The trades that a tester has reported as confirmed so far. */
-export function tradesOf(tester) {
+function tradesOf(tester) {
   return Number([...tester.log.matchAll(/trades (\d+)\s/g)].at(-1)?.[1] ?? 0);
 }
 
@@ -77,7 +77,7 @@ function chance(seed, round) {
  * @param {{ kills: number, database?: string, seed?: number, report?: (totals: object) => void }} plan
  */
 export async function surviveKills({ kills, database, seed = 1, report = () => {} }) {
-  const marketplace = new Marketplace(database);
+  const marketplace = new MarketServer(database);
   const totals = { kills: 0, receipts: 0, confirmed_trades: 0, stored_trades: 0, items: 0, gold: 0 };
   try {
     await marketplace.start();

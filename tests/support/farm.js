@@ -24,7 +24,7 @@ export class Farm {
     for (let count = 0; count < 2; count++) await farm.add("orchestrator", flags);
     for (const more of worlds) await farm.add("world", more);
     for (const more of nodes) await farm.add("render", more);
-    await farm.settles();
+    await farm.waitUntilSettled();
     const general = farm.roles.world[worlds.findIndex(({ length }) => length === 0)];
     await until("the village's world", () => /took a zone zone="vale"/.test(general.log));
     return farm;
@@ -56,7 +56,7 @@ export class Farm {
   }
 
   /** Waits until every orchestrator knows of every process. */
-  async settles() {
+  async waitUntilSettled() {
     for (const { url } of this.roles.orchestrator) {
       await until("the farm to settle", async () => {
         const { orchestrators, worlds, devices } = (await this.api("admin/farm", { url })).body;
@@ -91,15 +91,6 @@ export class Farm {
 
   sessionOf(character) {
     return until(`a session for ${character}`, async () => (await this.sessions()).find((one) => one.character === character));
-  }
-
-  /** Waits until this many bots are in the world, and this many viewers get pictures from living nodes. */
-  everyonePlays(bots, viewers) {
-    return until(`${bots} bots and ${viewers} viewers to play`, async () => {
-      const sessions = (await this.sessions()).filter(({ node }) => node);
-      const watching = sessions.filter(({ node, fps }) => fps > 0 && this.roles.render.some(({ id }) => id === node));
-      return watching.length === viewers && sessions.length === bots + viewers && sessions;
-    });
   }
 
   /** The world that runs a zone, once players are in it. */

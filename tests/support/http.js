@@ -25,8 +25,8 @@ export function rawRequest(realm, path, { body, method = body === undefined ? "G
 }
 
 /** Asks for the events' WebSocket. If the status is 101, the answer has its `socket`. */
-export function openEvents(realm, headers) {
-  return rawRequest(realm, "/api/v1/events", { headers: { ...UPGRADE, ...headers } });
+function openEvents(realm) {
+  return rawRequest(realm, "/api/v1/events", { headers: UPGRADE });
 }
 
 /** A WebSocket's text frame of 126 to 65,535 bytes, or padded to that, under a mask of zeros. */
@@ -35,12 +35,10 @@ function textFrame(text) {
   return Buffer.concat([Buffer.from([0x81, 0x80 | 126, payload.length >> 8, payload.length & 0xff, 0, 0, 0, 0]), payload]);
 }
 
-/** Sends a first message on the events' WebSocket, and gathers what comes until it closes. */
+/** Sends a first message on the events' WebSocket, and gives the socket. */
 export async function subscribe(realm, text) {
   const { socket } = await openEvents(realm);
-  const subscription = { heard: "", isClosed: false, close: () => socket.destroy() };
-  socket.on("data", (bytes) => (subscription.heard += bytes));
-  for (const event of ["end", "error"]) socket.on(event, () => ((subscription.isClosed = true), socket.destroy()));
+  socket.on("error", () => socket.destroy());
   socket.write(textFrame(text));
-  return subscription;
+  return socket;
 }

@@ -4,15 +4,15 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
 /**
- * The block of code in docs/`page` that holds `words`.
+ * The block of code in docs/`page` that holds `excerpt`.
  * @param {string} page
- * @param {string} words
+ * @param {string} excerpt
  * @param {Record<string, string | number>} [changes] Texts to replace, each of which must be there.
  */
-export function exampleIn(page, words, changes = {}) {
+export function exampleIn(page, excerpt, changes = {}) {
   const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
-  let block = [...text.matchAll(/^```\w*\n(.*?)^```/gms)].find(([, code]) => code.includes(words))?.[1];
-  assert.ok(block, `docs/${page} has no example with "${words}"`);
+  let block = [...text.matchAll(/^```\w*\n(.*?)^```/gms)].find(([, code]) => code.includes(excerpt))?.[1];
+  assert.ok(block, `docs/${page} has no example with "${excerpt}"`);
   for (const [old, replacement] of Object.entries(changes)) {
     assert.ok(block.includes(old), `"${old}" is not in:\n${block}`);
     block = block.replaceAll(old, replacement);

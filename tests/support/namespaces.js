@@ -1,4 +1,4 @@
-// Machines and cables made of network namespaces. They have no way to this machine's own network,
+// Hosts and switches made of network namespaces. They have no way to this machine's own network,
 // have no names that could be left behind, and end with the test's process.
 
 import { execFileSync, spawn, spawnSync } from "node:child_process";
@@ -9,7 +9,7 @@ import { Program, installed } from "./program.js";
 import { scratchFile } from "./scratch.js";
 
 /** Root needs the first. Anyone else needs the second, which some systems forbid. */
-const WAYS_IN = [["--net"], ["--map-root-user", "--net"]];
+const UNSHARE_FLAGS = [["--net"], ["--map-root-user", "--net"]];
 
 /** A browser drops its requests when an address appears, so none may wait for a check for duplicates. */
 const BOOT = `
@@ -17,7 +17,7 @@ const BOOT = `
   ip link set lo up`;
 
 /** Everything that the tests ask of the kernel. */
-const TRIAL = `${BOOT}
+const PROBE = `${BOOT}
   ip link add name one type veth peer name other
   ip link add name hub type bridge
   nft 'add table ip t; add chain ip t c { type nat hook postrouting priority 0; masquerade; }'`;
@@ -31,14 +31,14 @@ const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
  */
 export function isolate() {
   if (process.env.TEST_IS_ISOLATED) return false;
-  let trial;
-  for (const way of WAYS_IN) {
-    trial = spawnSync("unshare", [...way, "sh", "-ec", TRIAL], { env, encoding: "utf8" });
-    if (trial.status !== 0) continue;
-    const again = [...way, process.execPath, ...process.execArgv, ...process.argv.slice(1)];
+  let probe;
+  for (const flags of UNSHARE_FLAGS) {
+    probe = spawnSync("unshare", [...flags, "sh", "-ec", PROBE], { env, encoding: "utf8" });
+    if (probe.status !== 0) continue;
+    const again = [...flags, process.execPath, ...process.execArgv, ...process.argv.slice(1)];
     process.exit(spawnSync("unshare", again, { env: { ...env, TEST_IS_ISOLATED: "1" }, stdio: "inherit" }).status ?? 1);
   }
-  return `network namespaces cannot be made here: ${trial.error?.message ?? trial.stderr.split("\n")[0]}`;
+  return `network namespaces cannot be made here: ${probe.error?.message ?? probe.stderr.split("\n")[0]}`;
 }
 
 export class Host {
@@ -70,7 +70,7 @@ export class Host {
     return execFileSync("nsenter", [this.#entry, "sh", "-ec", script], { stdio: "pipe", encoding: "utf8" });
   }
 
-  listensAt(port) {
+  isListening(port) {
     return this.sh(`ss --no-header --listening --tcp sport = ${port}`) !== "";
   }
 
@@ -87,20 +87,20 @@ export class Host {
   }
 
   /** Makes it a router that hides its other networks' IPv4 addresses from `outside`. */
-  translates(outside) {
+  masquerade(outside) {
     this.sh("echo 1 >/proc/sys/net/ipv4/ip_forward; echo 1 >/proc/sys/net/ipv6/conf/all/forwarding");
     this.#chain("hiding", "nat hook postrouting", [`meta nfproto ipv4 oifname ${outside.name} masquerade`]);
   }
 
   /** Passes TCP and UDP that come to its address `from` at one of `ports` on to the address `to`. */
-  forwards(ports, { from, to }) {
+  forwardPorts(ports, { from, to }) {
     this.#chain("forwarding", "nat hook prerouting", [
       `ip daddr ${from} meta l4proto { tcp, udp } th dport { ${ports} } dnat ip to ${to}`,
     ]);
   }
 
   /** From now on silently drops what it would route, if it fits one of these nftables `matches`. */
-  blocks(...matches) {
+  block(...matches) {
     this.#chain("blocking", "filter hook forward", matches.map((match) => `${match} drop`));
   }
 

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 
 import { scratchFolder } from "./scratch.js";
 
-export const BUNDLED = fileURLToPath(new URL("../../content", import.meta.url));
+const BUNDLED = fileURLToPath(new URL("../../content", import.meta.url));
 
 /** A studio's copy of the bundled game, with `files` added. */
 export class Pack {
@@ -24,10 +24,5 @@ export class Pack {
     assert.match(text, old);
     writeFileSync(this.path(file), text.replace(old, replacement));
     return { file: this.path(file), line: text.slice(0, text.search(old)).split("\n").length };
-  }
-
-  /** Gives the warrior another model, with any further `settings`. */
-  dressWarrior(model, settings = "") {
-    return this.edit("models.toml", /file = "models\/warrior.toml"/, `file = "${model}"\n${settings}`);
   }
 }

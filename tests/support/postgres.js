@@ -25,7 +25,7 @@ async function outputOf(program, args) {
  * @param {string} text
  * @returns {Promise<string>}
  */
-export async function sql(url, text) {
+async function sql(url, text) {
   const psql = join(await outputOf(SCRIPT, ["bin"]), "psql");
   const plain = ["--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only"];
   return outputOf(psql, [...plain, "--dbname", url, "--command", text]);

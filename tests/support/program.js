@@ -48,8 +48,8 @@ export class Program {
     const options = { cwd, env: { ...environment(), ...env }, stdio: ["pipe", "pipe", "pipe"] };
     this.#child = spawn(path ?? binary(), args.map(String), options);
     this.#child.stdout.setEncoding("utf8").on("data", (text) => (this.output += text));
-    this.#child.stderr.setEncoding("utf8").on("data", (text) => this.#note(text));
-    this.#child.on("error", (error) => this.#note(error.message));
+    this.#child.stderr.setEncoding("utf8").on("data", (text) => this.#appendLog(text));
+    this.#child.on("error", (error) => this.#appendLog(error.message));
     running.add(this.#child);
     this.#child.on("close", (code, signal) => {
       this.status = signal ?? code;
@@ -106,7 +106,7 @@ export class Program {
     return this.ended();
   }
 
-  #note(text) {
+  #appendLog(text) {
     this.log = (this.log + text).slice(-LOG_TAIL_CHARS);
     if (process.env.SHOW_SERVER_LOGS) process.stderr.write(text);
   }
@@ -124,17 +124,17 @@ export async function resultOf(args, options) {
 
 export function assertExit(program, status) {
   const { name, output, log } = program;
-  const said = `${output.slice(0, LOG_TAIL_CHARS / 4)}\n${log}`;
-  assert.equal(program.status, status, `${name} ended with ${program.status}:\n${said}`);
+  const printed = `${output.slice(0, LOG_TAIL_CHARS / 4)}\n${log}`;
+  assert.equal(program.status, status, `${name} ended with ${program.status}:\n${printed}`);
   return program;
 }
 
-/** It ended with `status`, no result, and one error that holds each of `words`. */
-export function assertRefused(program, status, ...words) {
+/** It ended with `status`, no result, and one error that holds each of `text`. */
+export function assertRefused(program, status, ...text) {
   const { output, log } = assertExit(program, status);
   assert.equal(output, "");
   assert.equal(log.match(/^error: /gm)?.length, 1, `not exactly one error:\n${log}`);
   assert.doesNotMatch(log, /panicked/);
   const message = log.slice(log.search(/^error: /m));
-  for (const word of words) assert.ok(message.includes(word), `"${word}" is not in:\n${message}`);
+  for (const word of text) assert.ok(message.includes(word), `"${word}" is not in:\n${message}`);
 }

@@ -53,15 +53,6 @@ export class Realm {
     return createHmac("sha256", secret).update("realmcast tester").digest("hex");
   }
 
-  /** The text of /metrics, which the players' port gives only to the admin. */
-  async metrics() {
-    return (await fetch(`${this.url}/metrics`, { headers: { Authorization: `Bearer ${this.adminToken}` } })).text();
-  }
-
-  async id() {
-    return (await this.api("realm")).body.id;
-  }
-
   async busAddress() {
     return (await this.api("admin/cluster", { token: this.adminToken })).body.bus;
   }

@@ -24,8 +24,8 @@ export function classCards(classes, chosen) {
 export function characterCards(characters, classes, chosen) {
   const checked = characters.find(({ id }) => id === chosen) ?? characters[0];
   return characters.map((each) => {
-    const words = `Level ${each.level} ${classes.find(({ id }) => id === each.class)?.name ?? each.class}`;
-    return card({ name: "character", value: each.id, checked: each === checked }, each.class, each.name, words);
+    const text = `Level ${each.level} ${classes.find(({ id }) => id === each.class)?.name ?? each.class}`;
+    return card({ name: "character", value: each.id, checked: each === checked }, each.class, each.name, text);
   });
 }
 
@@ -33,13 +33,13 @@ export function characterCards(characters, classes, chosen) {
  * @param {Partial<HTMLInputElement>} radio
  * @param {string} classId
  * @param {string} title
- * @param {string} words
+ * @param {string} text
  */
-function card(radio, classId, title, words) {
-  const made = instantiate("#class-template");
-  Object.assign(findAs("input", HTMLInputElement, made), radio);
-  setEmblem(made, classId);
-  setText(find("strong", made), title);
-  setText(find("small", made), words);
-  return made;
+function card(radio, classId, title, text) {
+  const element = instantiate("#class-template");
+  Object.assign(findAs("input", HTMLInputElement, element), radio);
+  setEmblem(element, classId);
+  setText(find("strong", element), title);
+  setText(find("small", element), text);
+  return element;
 }

@@ -19,15 +19,15 @@ export async function register(username, password, guest) {
   if (guest) setPendingUsername(guest.classId, username);
   let mayHaveWorked = false;
   try {
-    const enrolment = await retryBriefly(() =>
+    const registration = await retryBriefly(() =>
       api.createAccount(username, password, guest?.token ?? null).catch((error) => {
         mayHaveWorked ||= api.isUnanswered(error);
         throw error;
       }),
     );
-    setAccountToken(enrolment.token);
+    setAccountToken(registration.token);
     if (guest) forgetGuest(guest.classId);
-    return enrolment;
+    return registration;
   } catch (error) {
     if (guest && !mayHaveWorked) setPendingUsername(guest.classId, earlier);
     if (earlier === null || !api.isSignedOut(error)) throw error;
@@ -86,9 +86,9 @@ export async function changePassword(token, oldPassword, newPassword) {
  */
 export async function recover(username, code, password) {
   try {
-    const enrolment = await api.createRecovery(username, code, password);
-    setAccountToken(enrolment.token);
-    return enrolment.recovery_code;
+    const registration = await api.createRecovery(username, code, password);
+    setAccountToken(registration.token);
+    return registration.recovery_code;
   } catch (error) {
     return confirmOrThrow(error, async () => {
       const { token } = await retryBriefly(() => api.createLogin(username, password));

@@ -11,7 +11,7 @@ const UNITS = [
 
 /** @param {number} seconds The realm's `guest_expiry_seconds`. */
 export function describeExpiryRule(seconds) {
-  return `A guest's character is deleted after ${duration(seconds)} away. Register to keep it.`;
+  return `A guest's character is deleted after ${formatDuration(seconds)} away. Register to keep it.`;
 }
 
 /**
@@ -21,14 +21,14 @@ export function describeExpiryRule(seconds) {
 export function describeExpiry(seconds) {
   const end = new Date(Date.now() + seconds * 1000);
   const date = end.toLocaleString("en", { dateStyle: "long", timeStyle: seconds < 2 * DAY_SECONDS ? "short" : undefined });
-  return `Unless you register, this character is deleted after ${duration(seconds)} away: on ${date} at the earliest.`;
+  return `Unless you register, this character is deleted after ${formatDuration(seconds)} away: on ${date} at the earliest.`;
 }
 
 /**
  * Rounded down, so that it never promises more time than there is.
  * @param {number} seconds
  */
-function duration(seconds) {
+function formatDuration(seconds) {
   const [unit, size] = UNITS.find(([, each]) => seconds >= 2 * each) ?? ["second", 1];
   return Math.floor(seconds / size).toLocaleString("en", { style: "unit", unit, unitDisplay: "long" });
 }

@@ -1,8 +1,8 @@
-// The questions about an account. Each resolves once it is settled, to null if the player backs out.
+// The account dialogs. Each resolves when it closes, to null if the player cancels.
 
 import * as api from "../api.js";
-import { ask, askFirst, field } from "../dialog.js";
-import { button, isolated, make } from "../dom.js";
+import { confirmAction, field, showDialog } from "../dialog.js";
+import { bidiIsolated, button, make } from "../dom.js";
 import { classCards } from "./cards.js";
 import * as credentials from "./credentials.js";
 import { forgetGuest, setAccountToken } from "./identity.js";
@@ -11,36 +11,36 @@ import { forgetGuest, setAccountToken } from "./identity.js";
 /** @import { GuestToken } from "./credentials.js" */
 
 /**
- * One whose character can be kept. `expiry` says when it would lapse otherwise.
- * @typedef {GuestToken & {name: string, expiry: string, optional: boolean}} Guest
+ * A guest whose character can join an account. `expiry` says when it would be deleted otherwise.
+ * @typedef {GuestToken & {name: string, expiry: string, optional: boolean}} UpgradableGuest
  */
 
 const username = (value = "") =>
   field("Username", { name: "username", autocomplete: "username", autocapitalize: "none", value });
 
 /** @param {string} label */
-const knownPassword = (label) => field(label, { name: "known", type: "password", autocomplete: "current-password" });
+const currentPassword = (label) => field(label, { name: "known", type: "password", autocomplete: "current-password" });
 
 /** @param {string} label */
 const newPassword = (label) =>
   field(label, { name: "new", type: "password", autocomplete: "new-password", minLength: 8 }, "At least 8 characters.");
 
 export function signIn() {
-  return ask({
+  return showDialog({
     title: "Sign in",
-    content: [username(), knownPassword("Password")],
-    answer: "Sign in",
-    act: async (value) => setAccountToken((await api.createLogin(value("username"), value("known"))).token),
+    content: [username(), currentPassword("Password")],
+    submitLabel: "Sign in",
+    onSubmit: async (value) => setAccountToken((await api.createLogin(value("username"), value("known"))).token),
   });
 }
 
 /**
- * @param {Guest | null} guest
- * @param {(enrolment: Registration) => void} [onRegistered] Called at once, since the guest's token has ended.
+ * @param {UpgradableGuest | null} guest
+ * @param {(registration: Registration) => void} [onRegistered] Called at once, since the guest's token has ended.
  */
 export async function register(guest, onRegistered) {
   const keep = make("input", { type: "checkbox", checked: true });
-  const enrolment = await ask({
+  const registration = await showDialog({
     title: "Register",
     content: [
       make("p", {}, "With an account you can play from any browser, and have several characters."),
@@ -52,17 +52,17 @@ export async function register(guest, onRegistered) {
           "label",
           "choice",
           guest.optional && keep,
-          make("span", {}, "Your guest ", isolated(guest.name), " joins the account."),
+          make("span", {}, "Your guest ", bidiIsolated(guest.name), " joins the account."),
         ),
     ],
-    answer: "Register",
-    async act(value) {
-      const made = await credentials.register(value("username"), value("new"), keep.checked ? guest : null);
-      onRegistered?.(made);
-      return made;
+    submitLabel: "Register",
+    async onSubmit(value) {
+      const created = await credentials.register(value("username"), value("new"), keep.checked ? guest : null);
+      onRegistered?.(created);
+      return created;
     },
   });
-  return enrolment && showCode(enrolment.recovery_code);
+  return registration && showRecoveryCode(registration.recovery_code);
 }
 
 /**
@@ -75,22 +75,22 @@ export async function finishRegistering(guest, name) {
     forgetGuest(guest.classId);
     giveUp.closest("dialog")?.close();
   });
-  const code = await ask({
+  const code = await showDialog({
     title: "Finish registering",
     content: [
       make("p", {}, "The server's answer was lost while you registered. Give the same password again to get your character."),
       username(name),
-      knownPassword("Password"),
+      currentPassword("Password"),
       giveUp,
     ],
-    answer: "Finish",
-    act: (value) => credentials.finishRegistering(value("username"), value("known"), guest),
+    submitLabel: "Finish",
+    onSubmit: (value) => credentials.finishRegistering(value("username"), value("known"), guest),
   });
-  return code && showCode(code);
+  return code && showRecoveryCode(code);
 }
 
 export async function recover() {
-  const code = await ask({
+  const code = await showDialog({
     title: "Lost password",
     content: [
       make(
@@ -102,47 +102,47 @@ export async function recover() {
       field("Recovery code", { name: "code", autocomplete: "off", autocapitalize: "none" }),
       newPassword("New password"),
     ],
-    answer: "Set the password",
-    act: (value) => credentials.recover(value("username"), value("code").trim(), value("new")),
+    submitLabel: "Set the password",
+    onSubmit: (value) => credentials.recover(value("username"), value("code").trim(), value("new")),
   });
-  return code && showCode(code);
+  return code && showRecoveryCode(code);
 }
 
 /** @param {string} token */
 export async function changePassword(token) {
-  const changed = await ask({
+  const changed = await showDialog({
     title: "Change password",
     content: [
       make("p", {}, "Every other browser will be signed out, and you will get a new recovery code."),
-      knownPassword("Current password"),
+      currentPassword("Current password"),
       newPassword("New password"),
     ],
-    answer: "Change password",
-    act: (value) => credentials.changePassword(token, value("known"), value("new")),
+    submitLabel: "Change password",
+    onSubmit: (value) => credentials.changePassword(token, value("known"), value("new")),
   });
-  if (changed?.code) await showCode(changed.code);
+  if (changed?.code) await showRecoveryCode(changed.code);
   return changed;
 }
 
 /** @param {string} token */
 export async function replaceRecoveryCode(token) {
-  const code = await ask({
+  const code = await showDialog({
     title: "New recovery code",
-    content: [make("p", {}, "Any earlier code will stop working."), knownPassword("Password")],
-    answer: "Make a new code",
-    act: (value) => credentials.newRecoveryCode(token, value("known")),
+    content: [make("p", {}, "Any earlier code will stop working."), currentPassword("Password")],
+    submitLabel: "Make a new code",
+    onSubmit: (value) => credentials.newRecoveryCode(token, value("known")),
   });
-  return code && showCode(code);
+  return code && showRecoveryCode(code);
 }
 
 /** @param {string} token */
 export function deleteAccount(token) {
-  return ask({
+  return showDialog({
     title: "Delete account",
-    content: [make("p", {}, "Its characters and all that they own will be gone for good."), knownPassword("Password")],
-    answer: "Delete for good",
-    manner: "grave",
-    act: (value) => api.deleteAccount(token, value("known")).then(() => setAccountToken(null)),
+    content: [make("p", {}, "Its characters and all that they own will be gone for good."), currentPassword("Password")],
+    submitLabel: "Delete for good",
+    kind: "destructive",
+    onSubmit: (value) => api.deleteAccount(token, value("known")).then(() => setAccountToken(null)),
   });
 }
 
@@ -151,14 +151,14 @@ export function deleteAccount(token) {
  * @param {ClassCard[]} classes
  */
 export function createCharacter(token, classes) {
-  return ask({
+  return showDialog({
     title: "New character",
     content: [
       field("Name", { name: "name", autocomplete: "off" }, "Other players see this name."),
       make("div", { className: "cards", role: "radiogroup", ariaLabel: "Class" }, ...classCards(classes, null)),
     ],
-    answer: "Create",
-    act: (value) => api.createCharacter(token, value("name"), value("class")),
+    submitLabel: "Create",
+    onSubmit: (value) => api.createCharacter(token, value("name"), value("class")),
   });
 }
 
@@ -167,30 +167,30 @@ export function createCharacter(token, classes) {
  * @param {Character} character
  */
 export function deleteCharacter(token, { id, name, level }) {
-  const words = `This character of level ${level} and all that it owns will be gone for good.`;
-  return askFirst(`Delete ${name}`, words, "Delete for good", () => api.deleteCharacter(token, id));
+  const text = `This character of level ${level} and all that it owns will be gone for good.`;
+  return confirmAction(`Delete ${name}`, text, "Delete for good", () => api.deleteCharacter(token, id));
 }
 
 /**
  * The server keeps only a hash of the code, so this is the one time that anyone sees it.
  * @param {string} code
  */
-function showCode(code) {
+function showRecoveryCode(code) {
   const copy = button("Copy", () =>
     navigator.clipboard.writeText(code).then(
       () => (copy.textContent = "Copied"),
       () => (copy.textContent = "Copy it by hand"),
     ),
   );
-  return ask({
+  return showDialog({
     title: "Your recovery code",
     content: [
       make("p", {}, "It sets a new password if you lose yours. Write it down now: it will not be shown again."),
       // A page that is not served securely has no clipboard.
       make("div", "secret", make("code", {}, code), "clipboard" in navigator && copy),
     ],
-    answer: "I have saved it",
-    manner: "insistent",
-    act: () => true,
+    submitLabel: "I have saved it",
+    kind: "required",
+    onSubmit: () => true,
   });
 }

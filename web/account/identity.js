@@ -14,7 +14,7 @@ export const setAccountToken = (token) => save("account", token);
 export const guestToken = (classId) => loadText(`token.${classId}`);
 
 /** @type {(classId: string, token: string | null) => void} */
-export const setGuestToken = (classId, token) => save(`token.${classId}`, token);
+const setGuestToken = (classId, token) => save(`token.${classId}`, token);
 
 /**
  * The username that a guest was being registered with when no answer came.
@@ -33,20 +33,20 @@ export function forgetGuest(classId) {
 }
 
 /** One address may serve several realms by turns, so a token that one refuses is kept for the others. */
-const KEPT_TOKENS = 8;
+const MAX_REFUSED_TOKENS = 8;
 
 /** @type {(classId: string) => string[]} The latest first. */
 const refusedTokens = (classId) => loadText(`refused.${classId}`)?.split(" ") ?? [];
 
 /** @type {(classId: string, token: string, known: string[]) => void} */
-function prefer(classId, token, known) {
-  const others = known.filter((other) => other !== token).slice(0, KEPT_TOKENS);
+function promoteToken(classId, token, known) {
+  const others = known.filter((other) => other !== token).slice(0, MAX_REFUSED_TOKENS);
   save(`refused.${classId}`, others.join(" ") || null);
   setGuestToken(classId, token);
 }
 
 export class Identity {
-  /** @type {Promise<unknown>} Resolves when the guest has registered, or has backed out of it. */
+  /** @type {Promise<unknown>} Resolves when the guest has registered, or has cancelled. */
   registration = Promise.resolve();
 
   /** True until a guest who comes from the title screen is in. After that, a new guest would be a silent swap. */
@@ -54,11 +54,11 @@ export class Identity {
   #usedToken = "";
 
   /**
-   * @param {PlayerAuth} seat Its token is empty for a guest who has yet to be made.
+   * @param {PlayerAuth} auth Its token is empty for a guest who has yet to be made.
    * @param {string | null} guestClass Null for a registered player.
    */
-  constructor(seat, guestClass) {
-    this.seat = seat;
+  constructor(auth, guestClass) {
+    this.auth = auth;
     this.guestClass = guestClass;
   }
 
@@ -77,29 +77,29 @@ export class Identity {
     return this.guestClass !== null && pendingUsername(this.guestClass) !== null;
   }
 
-  /** Whether the token that was last used has a successor. It waits for a registration that is under way. */
+  /** Whether the token that was last used has been replaced. It waits for a registration that is under way. */
   async hasNewToken() {
     await this.registration;
-    return this.seat.token !== this.#usedToken;
+    return this.auth.token !== this.#usedToken;
   }
 
   /**
    * Runs `task` as this player.
    * @template T
-   * @param {(seat: PlayerAuth) => Promise<T>} task
+   * @param {(auth: PlayerAuth) => Promise<T>} task
    * @returns {Promise<T>}
    */
   async use(task) {
     const classId = this.guestClass;
     if (classId === null || !this.#mayCreateGuest) return this.#run(task);
     // Another tab may have made this guest, or made it anew.
-    const latest = guestToken(classId) ?? this.seat.token;
+    const latest = guestToken(classId) ?? this.auth.token;
     const known = [latest, ...refusedTokens(classId)].filter(Boolean);
     for (const token of known) {
-      this.seat = { token };
+      this.auth = { token };
       try {
         const result = await this.#run(task);
-        if (token !== latest) prefer(classId, token, known);
+        if (token !== latest) promoteToken(classId, token, known);
         return result;
       } catch (error) {
         const hasRegistered = token === latest && (guestToken(classId) === null || this.isRegistering);
@@ -107,18 +107,18 @@ export class Identity {
       }
     }
     const { token } = await createGuest(classId);
-    prefer(classId, token, known);
-    this.seat = { token };
+    promoteToken(classId, token, known);
+    this.auth = { token };
     return this.#run(task);
   }
 
   /**
    * @template T
-   * @param {(seat: PlayerAuth) => Promise<T>} task
+   * @param {(auth: PlayerAuth) => Promise<T>} task
    */
   async #run(task) {
-    this.#usedToken = this.seat.token;
-    const result = await task(this.seat);
+    this.#usedToken = this.auth.token;
+    const result = await task(this.auth);
     this.#mayCreateGuest = false;
     return result;
   }

@@ -1,10 +1,10 @@
 // The title screen: a guest picks a class, and a player who is signed in picks a character.
 
 import { ApiError, deleteLogin, getAccount, getRealm, isSignedOut } from "../api.js";
-import { find, findAs, isolated, make, present, setText } from "../dom.js";
+import { bidiIsolated, compact, find, findAs, make, setText } from "../dom.js";
+import { toSentence } from "../format.js";
 import { retryBriefly, retryForever } from "../retry.js";
 import { load, save } from "../storage.js";
-import { sentence } from "../words.js";
 import { characterCards, classCards } from "./cards.js";
 import { describeExpiry, describeExpiryRule } from "./expiry.js";
 import * as forms from "./forms.js";
@@ -13,17 +13,18 @@ import { Identity, accountToken, guestToken, pendingUsername, setAccountToken, s
 /** @import { Child } from "../dom.js" */
 /** @import { Account, Character, RealmInfo } from "../generated/api.js" */
 
-const GONE = "Your earlier guest has lapsed, or has joined an account. Playing as a guest starts a new character.";
+const GUEST_GONE_TEXT =
+  "Your earlier guest has lapsed, or has joined an account. Playing as a guest starts a new character.";
 
 const guestForm = findAs("#as-guest", HTMLFormElement);
 const roster = findAs("#roster", HTMLFormElement);
 
 /** Shows the title screen until the player has chosen whom to play. */
 export async function chooseIdentity() {
-  const realm = await patiently(getRealm);
+  const realm = await retryWithNotice(getRealm);
   document.title = realm.name;
   setText(find("#title h1"), realm.name);
-  const identity = await new Title(realm).chosen;
+  const identity = await new TitleScreen(realm).chosen;
   find("#title").hidden = true;
   return identity;
 }
@@ -33,7 +34,7 @@ export function showProblem(text) {
   setText(find("#title [role=alert]"), text);
 }
 
-class Title {
+class TitleScreen {
   #classes;
   #expirySeconds;
   #guestNote = make("p", "note");
@@ -68,15 +69,15 @@ class Title {
     roster.addEventListener("submit", () => this.#play());
     roster.addEventListener("change", () => save("character", this.#character?.id));
 
-    this.#offer("sign-in", forms.signIn);
-    this.#offer("recover", forms.recover);
-    this.#offer("register", () => this.#register());
-    this.#offer("create", () => this.#create());
-    this.#offer("delete", async () => this.#character && forms.deleteCharacter(this.#token, this.#character));
-    this.#offer("close-account", () => forms.deleteAccount(this.#token));
-    this.#offer("password", () => forms.changePassword(this.#token), "Your password is changed.");
-    this.#offer("recovery-code", () => forms.replaceRecoveryCode(this.#token));
-    this.#offer("sign-out", async () => {
+    this.#bindLink("sign-in", forms.signIn);
+    this.#bindLink("recover", forms.recover);
+    this.#bindLink("register", () => this.#register());
+    this.#bindLink("create", () => this.#create());
+    this.#bindLink("delete", async () => this.#character && forms.deleteCharacter(this.#token, this.#character));
+    this.#bindLink("close-account", () => forms.deleteAccount(this.#token));
+    this.#bindLink("password", () => forms.changePassword(this.#token), "Your password is changed.");
+    this.#bindLink("recovery-code", () => forms.replaceRecoveryCode(this.#token));
+    this.#bindLink("sign-out", async () => {
       const token = this.#token;
       setAccountToken(null);
       // This browser forgets the token even when the server cannot be told.
@@ -98,7 +99,7 @@ class Title {
    * @param {() => Promise<unknown>} task
    * @param {string} [success] For a task whose effect does not show.
    */
-  #offer(name, task, success) {
+  #bindLink(name, task, success) {
     let busy = false;
     find(`#title .links [name=${name}]`).addEventListener("click", async () => {
       if (busy) return;
@@ -165,15 +166,15 @@ class Title {
     const guest = await findGuest(classId);
     if (classId !== this.#classId) return;
     /** @type {Child[]} */
-    let words = [describeExpiryRule(this.#expirySeconds)];
+    let note = [describeExpiryRule(this.#expirySeconds)];
     if (guest?.name) {
       // Asking for the name was a use of the token, so the time runs from now.
-      words = ["Your guest is ", isolated(guest.name), ". ", describeExpiry(this.#expirySeconds)];
+      note = ["Your guest is ", bidiIsolated(guest.name), ". ", describeExpiry(this.#expirySeconds)];
     } else if (guest?.isGone) {
       const isPending = pendingUsername(classId) !== null;
-      words = [isPending ? "Your guest has yet to finish registering." : GONE];
+      note = [isPending ? "Your guest has yet to finish registering." : GUEST_GONE_TEXT];
     }
-    this.#guestNote.replaceChildren(...present(words));
+    this.#guestNote.replaceChildren(...compact(note));
   }
 
   async #refresh() {
@@ -196,11 +197,11 @@ class Title {
     const token = (this.#token = accountToken() ?? "");
     showProblem("");
     try {
-      return token ? await patiently(() => getAccount(token)) : null;
+      return token ? await retryWithNotice(() => getAccount(token)) : null;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (isSignedOut(error)) setAccountToken(null);
-      showProblem(isSignedOut(error) ? "You were signed out." : sentence(error.message));
+      showProblem(isSignedOut(error) ? "You were signed out." : toSentence(error.message));
       return null;
     }
   }
@@ -214,7 +215,7 @@ async function findGuest(classId) {
   const token = guestToken(classId);
   if (token === null) return null;
   try {
-    const { characters } = await patiently(() => getAccount(token));
+    const { characters } = await retryWithNotice(() => getAccount(token));
     return { classId, token, name: characters[0]?.name, isGone: false };
   } catch (error) {
     return { classId, token, name: undefined, isGone: isSignedOut(error) };
@@ -226,7 +227,7 @@ async function findGuest(classId) {
  * @template T
  * @param {() => Promise<T>} call
  */
-export async function patiently(call) {
+export async function retryWithNotice(call) {
   let hasFailed = false;
   try {
     return await retryForever(call, (error) => {

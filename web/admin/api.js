@@ -17,8 +17,8 @@ const TOKEN_KEY = storageKey("admin-token");
 /** @type {string | null} */
 let token = null;
 
-/** Takes up the token from before a reload, and says whether there was one. */
-export function recallToken() {
+/** Restores the token from before a reload, and says whether there was one. */
+export function restoreToken() {
   try {
     token = sessionStorage.getItem(TOKEN_KEY);
   } catch {
@@ -29,19 +29,19 @@ export function recallToken() {
 
 /**
  * Keeps a token for this tab alone, if the server accepts it.
- * @param {string} offered
+ * @param {string} candidate
  */
-export async function signIn(offered) {
-  await request("GET", "admin/farm", offered);
-  token = offered;
+export async function signIn(candidate) {
+  await request("GET", "admin/farm", candidate);
+  token = candidate;
   try {
-    sessionStorage.setItem(TOKEN_KEY, offered);
+    sessionStorage.setItem(TOKEN_KEY, candidate);
   } catch {
     // Storage is blocked, so the token lasts until the page closes.
   }
 }
 
-export function forgetToken() {
+export function clearToken() {
   token = null;
   try {
     sessionStorage.removeItem(TOKEN_KEY);
@@ -53,8 +53,8 @@ export function forgetToken() {
 /** @type {(method: string, path: string, body?: object) => Promise<any>} */
 const call = (method, path, body) => request(method, `admin/${path}`, token, body);
 
-/** @type {<Part extends keyof DashboardData>(part: Part) => Promise<DashboardData[Part]>} */
-export const read = (part) => call("GET", part);
+/** @type {<Endpoint extends keyof DashboardData>(endpoint: Endpoint) => Promise<DashboardData[Endpoint]>} */
+export const read = (endpoint) => call("GET", endpoint);
 
 /** @type {(filters: URLSearchParams) => Promise<PlaySession[]>} */
 export const getHistory = (filters) => call("GET", `history?${filters}`);
@@ -71,9 +71,9 @@ export const setScale = (nodes) => call("PUT", "scale", { nodes });
 /** @type {(character: string, reason: string) => Promise<unknown>} */
 export const kick = (character, reason) => call("POST", "kick", { character, reason });
 
-/** @type {(order: "start" | "retire" | "move", name: string, engine: string) => Promise<unknown>} */
-export const orderModule = (order, name, engine) =>
-  call("POST", `modules/${encodeURIComponent(name)}/${order}`, { engine });
+/** @type {(action: "start" | "retire" | "move", name: string, engine: string) => Promise<unknown>} */
+export const controlModule = (action, name, engine) =>
+  call("POST", `modules/${encodeURIComponent(name)}/${action}`, { engine });
 
 /** @type {() => Promise<Blob>} */
 export const getCallGraph = async () => (await send("GET", "admin/modules.dot", token)).blob();

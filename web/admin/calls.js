@@ -3,14 +3,14 @@
 
 import { ApiError } from "../api.js";
 import { make } from "../dom.js";
-import { figure, sentence } from "../words.js";
+import { formatNumber, toSentence } from "../format.js";
 import { getCallGraph } from "./api.js";
-import { brief, note, several, shape } from "./parts.js";
+import { formatMicroseconds, note, pluralize, svgElement } from "./widgets.js";
 
 /** @import { CallTally, Engine } from "../generated/api.js" */
 
 /** The download has the rest. */
-const MOST_EDGES = 60;
+const MAX_EDGES = 60;
 
 const WIDTH = 1000;
 const ROW = 28;
@@ -24,22 +24,22 @@ const FUNCTION_CHARACTERS = 20;
 
 /** @param {Engine[]} engines */
 export function drawCalls(engines) {
-  const all = summed(engines);
+  const all = sumCalls(engines);
   if (all.length === 0) return [note("No calls have been made.")];
   /** @param {CallTally} call */
   const path = (call) => `${call.caller} ${call.module} ${call.function}`;
-  const busiest = all.toSorted((a, b) => b.count - a.count).slice(0, MOST_EDGES);
+  const busiest = all.toSorted((a, b) => b.count - a.count).slice(0, MAX_EDGES);
   const calls = busiest.toSorted((a, b) => path(a).localeCompare(path(b)));
   const callers = heightsOf(calls.map((call) => call.caller));
   const modules = heightsOf(calls.map((call) => call.module));
-  const graph = shape(
+  const graph = svgElement(
     "svg",
     { viewBox: `0 0 ${WIDTH} ${calls.length * ROW}`, role: "group", "aria-label": "Call graph" },
     ...calls.map((call, row) => drawEdge(call, callers.get(call.caller), middleOf(row), modules.get(call.module))),
     ...[...callers].map(([name, y]) => drawNode(name, 0, y)),
     ...[...modules].map(([name, y]) => drawNode(name, WIDTH - NODE_WIDTH, y)),
   );
-  return [graph, all.length > MOST_EDGES && note(`These are the busiest ${MOST_EDGES} of ${figure(all.length)}.`)];
+  return [graph, all.length > MAX_EDGES && note(`These are the busiest ${MAX_EDGES} of ${formatNumber(all.length)}.`)];
 }
 
 /**
@@ -53,7 +53,7 @@ export async function downloadCalls() {
     URL.revokeObjectURL(href);
     return "";
   } catch (error) {
-    return error instanceof ApiError ? sentence(error.message) : "The answer cannot be read.";
+    return error instanceof ApiError ? toSentence(error.message) : "The answer cannot be read.";
   }
 }
 
@@ -61,7 +61,7 @@ export async function downloadCalls() {
  * One tally for each caller and function, over all of the engines.
  * @param {Engine[]} engines
  */
-function summed(engines) {
+function sumCalls(engines) {
   /** @type {Map<string, CallTally>} */
   const sums = new Map();
   for (const call of engines.flatMap((engine) => engine.calls)) {
@@ -105,16 +105,16 @@ function drawEdge({ caller, module, function: name, count, failures, mean_us: me
   const line = y + 9;
   const outward = `M${NODE_WIDTH} ${from}C${bend} ${from} ${bend} ${line} ${STRAIGHT} ${line}H${WIDTH - STRAIGHT}`;
   const inward = `C${WIDTH - bend} ${line} ${WIDTH - bend} ${to} ${tip - 8} ${to}`;
-  const counts = several(count, "call") + (failures > 0 ? `, ${figure(failures)} failed` : "");
-  return shape(
+  const counts = pluralize(count, "call") + (failures > 0 ? `, ${formatNumber(failures)} failed` : "");
+  return svgElement(
     "g",
     { class: failures > 0 ? "edge warning" : "edge", role: "img" },
-    shape("title", {}, `${caller} calls ${module}.${name}: ${counts}, ${brief(meanUs)} each`),
-    shape("path", { class: "line", d: outward + inward, "stroke-width": 0.75 + Math.log10(count + 1) / 3 }),
-    shape("path", { d: `M${tip} ${to}l-9 -4v8z` }),
-    shape("text", { x: STRAIGHT, y: y + 3 }, clipped(name, FUNCTION_CHARACTERS)),
-    shape("text", { x: WIDTH - STRAIGHT - 80, y: y + 3, "text-anchor": "end" }, counts),
-    shape("text", { x: WIDTH - STRAIGHT, y: y + 3, "text-anchor": "end" }, brief(meanUs)),
+    svgElement("title", {}, `${caller} calls ${module}.${name}: ${counts}, ${formatMicroseconds(meanUs)} each`),
+    svgElement("path", { class: "line", d: outward + inward, "stroke-width": 0.75 + Math.log10(count + 1) / 3 }),
+    svgElement("path", { d: `M${tip} ${to}l-9 -4v8z` }),
+    svgElement("text", { x: STRAIGHT, y: y + 3 }, truncate(name, FUNCTION_CHARACTERS)),
+    svgElement("text", { x: WIDTH - STRAIGHT - 80, y: y + 3, "text-anchor": "end" }, counts),
+    svgElement("text", { x: WIDTH - STRAIGHT, y: y + 3, "text-anchor": "end" }, formatMicroseconds(meanUs)),
   );
 }
 
@@ -124,12 +124,12 @@ function drawEdge({ caller, module, function: name, count, failures, mean_us: me
  * @param {number} y
  */
 function drawNode(name, x, y) {
-  return shape(
+  return svgElement(
     "g",
     { class: "node" },
-    shape("title", {}, name),
-    shape("rect", { x, y: y - NODE_HEIGHT / 2, width: NODE_WIDTH, height: NODE_HEIGHT, rx: 5 }),
-    shape("text", { x: x + NODE_WIDTH / 2, y: y + 4.5, "text-anchor": "middle" }, clipped(name, NODE_CHARACTERS)),
+    svgElement("title", {}, name),
+    svgElement("rect", { x, y: y - NODE_HEIGHT / 2, width: NODE_WIDTH, height: NODE_HEIGHT, rx: 5 }),
+    svgElement("text", { x: x + NODE_WIDTH / 2, y: y + 4.5, "text-anchor": "middle" }, truncate(name, NODE_CHARACTERS)),
   );
 }
 
@@ -137,7 +137,7 @@ function drawNode(name, x, y) {
  * @param {string} text
  * @param {number} longest
  */
-function clipped(text, longest) {
+function truncate(text, longest) {
   const characters = [...text];
   return characters.length > longest ? `${characters.slice(0, longest - 1).join("")}…` : text;
 }

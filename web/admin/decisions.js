@@ -1,13 +1,13 @@
 // What the orchestrators have lately chosen to do, and why.
 
-import { isolated, make } from "../dom.js";
-import { badge, moment, note } from "./parts.js";
+import { bidiIsolated, make } from "../dom.js";
+import { badge, note, timestamp } from "./widgets.js";
 
 /** @import { Decision } from "../generated/api.js" */
-/** @import { Tone } from "./parts.js" */
+/** @import { Severity } from "./widgets.js" */
 
-/** @type {Record<string, Tone>} */
-const TONES = { start: "good", undrain: "good", wait: "warning", limit: "warning", drain: "warning", lose: "bad" };
+/** @type {Record<string, Severity>} */
+const SEVERITIES = { start: "good", undrain: "good", wait: "warning", limit: "warning", drain: "warning", lose: "bad" };
 
 /**
  * @param {Decision[]} decisions
@@ -16,13 +16,10 @@ const TONES = { start: "good", undrain: "good", wait: "warning", limit: "warning
 export function drawDecisions(decisions, withPlacements) {
   const shown = decisions.filter(({ action }) => withPlacements || action !== "place");
   if (shown.length === 0) return [note(decisions.length === 0 ? "None yet." : "Lately, only placements.")];
-  const items = shown.map(({ time, action, subject, reason }) =>
-    make(
-      "li",
-      {},
-      make("div", "row", badge(action, TONES[action] ?? "quiet"), isolated(subject), make("small", {}, moment(time))),
-      make("small", {}, reason),
-    ),
-  );
+  const items = shown.map(({ time, action, subject, reason }) => {
+    const kind = badge(action, SEVERITIES[action] ?? "quiet");
+    const heading = make("div", "row", kind, bidiIsolated(subject), make("small", {}, timestamp(time)));
+    return make("li", {}, heading, make("small", {}, reason));
+  });
   return [make("ul", {}, ...items)];
 }

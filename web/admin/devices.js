@@ -1,13 +1,13 @@
 // Each device's load against its budget, and the nodes that share it.
 
-import { ask } from "../dialog.js";
+import { showDialog } from "../dialog.js";
 import { button, make } from "../dom.js";
-import { figure } from "../words.js";
+import { formatNumber } from "../format.js";
 import { drain, undoDrain } from "./api.js";
-import { badge, gauge, note, percent, several, twoLines } from "./parts.js";
+import { badge, gauge, note, percent, pluralize, twoLines } from "./widgets.js";
 
 /** @import { Device, Farm, Node, ResourceUsage } from "../generated/api.js" */
-/** @import { Tone } from "./parts.js" */
+/** @import { Severity } from "./widgets.js" */
 
 /** @type {Record<string, {label: string, unit: string, size: number, digits: number}>} */
 const RESOURCES = {
@@ -19,8 +19,8 @@ const RESOURCES = {
   encoder_sessions: { label: "Encodes", unit: "", size: 1, digits: 0 },
 };
 
-/** @type {Record<string, Tone>} */
-const TONES = { ready: "good", full: "quiet", draining: "warning", drained: "quiet", wrong_pack: "bad" };
+/** @type {Record<string, Severity>} */
+const SEVERITIES = { ready: "good", full: "quiet", draining: "warning", drained: "quiet", wrong_pack: "bad" };
 
 /** @param {Farm} farm */
 export function drawDevices({ devices, risk }) {
@@ -33,12 +33,12 @@ export function drawDevices({ devices, risk }) {
  * @param {number} allowedRisk
  */
 function drawDevice({ label, adapter, sessions, room, risk, resources, nodes }, allowedRisk) {
-  const isHot = risk > allowedRisk;
+  const isAtRisk = risk > allowedRisk;
   return make(
     "article",
-    { className: isHot ? "device hot" : "device", ariaLabel: label },
-    make("div", "spread", make("h3", {}, label), badge(`${percent(risk)} risk`, isHot ? "warning" : "quiet")),
-    make("small", {}, `${adapter} · ${several(sessions, "session")} · room for ${figure(room)}`),
+    { className: isAtRisk ? "device hot" : "device", ariaLabel: label },
+    make("div", "spread", make("h3", {}, label), badge(`${percent(risk)} risk`, isAtRisk ? "warning" : "quiet")),
+    make("small", {}, `${adapter} · ${pluralize(sessions, "session")} · room for ${formatNumber(room)}`),
     make("div", "gauges", ...resources.map(drawUsage)),
     make("ul", {}, ...nodes.map(drawNode)),
   );
@@ -53,33 +53,33 @@ function drawUsage({ resource, mean, budget }) {
 
 /** @param {Node} node */
 function drawNode(node) {
-  const { id, name, state, sessions, max_views: most, encoder, shortage, encoder_problem: problem } = node;
+  const { id, name, state, sessions, max_views: max, encoder, shortage, encoder_problem: problem } = node;
   const action =
     state === "draining" || state === "drained"
       ? button("Undo", () => askToUndo(node), { name: id, ariaLabel: `Undo the drain of ${name}` })
       : button("Drain", () => askToDrain(node), { name: id, ariaLabel: `Drain ${name}` });
-  const about = twoLines(make("span", { title: id }, name), `${sessions} of ${most} · ${encoder}`);
-  /** @type {(topic: string, words: string, tone: string) => HTMLElement} */
-  const remark = (topic, words, tone) => make("small", tone, `${topic}: ${words}`);
+  const about = twoLines(make("span", { title: id }, name), `${sessions} of ${max} · ${encoder}`);
+  /** @type {(topic: string, text: string, severity: string) => HTMLElement} */
+  const detail = (topic, text, severity) => make("small", severity, `${topic}: ${text}`);
   return make(
     "li",
     {},
-    make("div", "row", about, badge(state.replace("_", " "), TONES[state] ?? "quiet"), action),
-    shortage && (state === "draining" ? remark("Blocked", shortage, "warning") : remark("Short of", shortage, "")),
-    problem && remark("Encoder", problem, "warning"),
-    node.encoder_device && remark("Encodes on", node.encoder_device, ""),
-    node.read_back_reason && remark("Reads frames back", node.read_back_reason, "warning"),
+    make("div", "row", about, badge(state.replace("_", " "), SEVERITIES[state] ?? "quiet"), action),
+    shortage && (state === "draining" ? detail("Blocked", shortage, "warning") : detail("Short of", shortage, "")),
+    problem && detail("Encoder", problem, "warning"),
+    node.encoder_device && detail("Encodes on", node.encoder_device, ""),
+    node.read_back_reason && detail("Reads frames back", node.read_back_reason, "warning"),
   );
 }
 
 /** @param {Node} node */
 function askToDrain({ id, name }) {
-  const words = "It takes no more players, and those on it move to other nodes as they play. With no room, they wait.";
-  ask({ title: `Drain ${name}?`, content: [make("p", {}, words)], answer: "Drain", act: () => drain(id) });
+  const text = "It takes no more players, and those on it move to other nodes as they play. With no room, they wait.";
+  showDialog({ title: `Drain ${name}?`, content: [make("p", {}, text)], submitLabel: "Drain", onSubmit: () => drain(id) });
 }
 
 /** @param {Node} node */
 function askToUndo({ id, name }) {
   const content = [make("p", {}, "It keeps the players that it still has, and takes new ones.")];
-  ask({ title: `Undo the drain of ${name}?`, content, answer: "Undo", act: () => undoDrain(id) });
+  showDialog({ title: `Undo the drain of ${name}?`, content, submitLabel: "Undo", onSubmit: () => undoDrain(id) });
 }

@@ -1,10 +1,10 @@
 // How the last week's streams went, for answering "it lagged last night".
 
 import { ApiError } from "../api.js";
-import { find, findAs, isolated, make, present } from "../dom.js";
-import { figure, sentence } from "../words.js";
+import { bidiIsolated, compact, find, findAs, make } from "../dom.js";
+import { formatNumber, toSentence } from "../format.js";
 import { getHistory } from "./api.js";
-import { badge, moment, note, percent, shortId, span, table, twoLines } from "./parts.js";
+import { badge, formatSeconds, note, percent, shortId, table, timestamp, twoLines } from "./widgets.js";
 
 /** @import { PlaySession } from "../generated/api.js" */
 
@@ -37,36 +37,37 @@ export class History {
     const typed = [...this.#form.querySelectorAll("input")].map(({ name, value }) => [name, value.trim()]);
     const filters = new URLSearchParams(typed.filter(([, value]) => value));
     const search = ++this.#searches;
-    const result = await getHistory(filters).then(drawStays, (error) => {
+    const result = await getHistory(filters).then(drawSessions, (error) => {
       if (!(error instanceof ApiError)) throw error;
-      return [make("p", { className: "bad", role: "alert" }, sentence(error.message))];
+      return [make("p", { className: "bad", role: "alert" }, toSentence(error.message))];
     });
     // A slow answer must not replace that of a later search.
-    if (search === this.#searches) find(".body", this.#section).replaceChildren(...present(result));
+    if (search === this.#searches) find(".body", this.#section).replaceChildren(...compact(result));
   }
 }
 
-/** @param {PlaySession[]} stays */
-function drawStays(stays) {
-  if (stays.length === 0) return [note("Nothing in the last week. A stream is listed once it ends or moves.")];
-  return [table(HEADINGS, stays.map(drawStay))];
+/** @param {PlaySession[]} sessions */
+function drawSessions(sessions) {
+  if (sessions.length === 0) return [note("Nothing in the last week. A stream is listed once it ends or moves.")];
+  return [table(HEADINGS, sessions.map(drawSession))];
 }
 
-/** @param {PlaySession} stay */
-function drawStay(stay) {
-  const { began, ended, frames, late_frames: late, loss, round_trip_ms: roundTripMs, end } = stay;
-  /** @type {(words: string, isNoticeable: boolean) => Node | string} */
-  const marked = (words, isNoticeable) => (isNoticeable ? badge(words, "warning") : words);
+/** @param {PlaySession} session */
+function drawSession(session) {
+  const { began, ended, frames, late_frames: late, loss, round_trip_ms: roundTripMs, end } = session;
+  /** @type {(text: string, isNoticeable: boolean) => Node | string} */
+  const marked = (text, isNoticeable) => (isNoticeable ? badge(text, "warning") : text);
   const lateShare = late / Math.max(frames, 1);
+  const id = make("span", { className: "hash", title: session.session }, shortId(session.session));
   return [
-    twoLines(moment(began), `for ${span(Math.max(0, ended - began))}`),
-    twoLines(isolated(stay.character), make("span", { className: "hash", title: stay.session }, shortId(stay.session))),
-    twoLines(stay.node, stay.device),
-    stay.encoder,
-    twoLines(marked(percent(lateShare), lateShare >= NOTICEABLE.late), `${figure(late)} of ${figure(frames)}`),
+    twoLines(timestamp(began), `for ${formatSeconds(Math.max(0, ended - began))}`),
+    twoLines(bidiIsolated(session.character), id),
+    twoLines(session.node, session.device),
+    session.encoder,
+    twoLines(marked(percent(lateShare), lateShare >= NOTICEABLE.late), `${formatNumber(late)} of ${formatNumber(frames)}`),
     marked(percent(loss), loss >= NOTICEABLE.loss),
     marked(`${roundTripMs.toFixed(0)} ms`, roundTripMs >= NOTICEABLE.roundTripMs),
-    `${figure(stay.bitrate_kbps)} kbit/s`,
+    `${formatNumber(session.bitrate_kbps)} kbit/s`,
     badge(end.replace("_", " "), FAULTS.includes(end) ? "bad" : "quiet"),
   ];
 }

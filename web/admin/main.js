@@ -2,34 +2,34 @@
 
 import { ApiError, isSignedOut } from "../api.js";
 import { find, findAs } from "../dom.js";
-import { sentence } from "../words.js";
-import { forgetToken, recallToken, signIn } from "./api.js";
-import { Board } from "./board.js";
+import { toSentence } from "../format.js";
+import { clearToken, restoreToken, signIn } from "./api.js";
+import { Dashboard } from "./dashboard.js";
 
 const WRONG_TOKEN = "That is not this realm's admin token.";
 
-const gate = findAs("#gate", HTMLFormElement);
-const input = findAs("input", HTMLInputElement, gate);
+const signInForm = findAs("#sign-in", HTMLFormElement);
+const input = findAs("input", HTMLInputElement, signInForm);
 
 /** Reloading leaves nothing of the farm in the page. */
 function signOut() {
-  forgetToken();
+  clearToken();
   location.reload();
 }
 
 async function open() {
-  gate.remove();
+  signInForm.remove();
   find("#console").hidden = false;
   find("#sign-out").onclick = signOut;
-  await new Board().run();
+  await new Dashboard().run();
   signOut();
 }
 
 /**
- * Why a token does not open the console, if it does not.
+ * Signs in, or says why the token was refused.
  * @param {string} token
  */
-async function refusalOf(token) {
+async function trySignIn(token) {
   // No other characters can be sent in a header.
   if (!/^[ -~]+$/.test(token)) return WRONG_TOKEN;
   try {
@@ -37,20 +37,20 @@ async function refusalOf(token) {
     return null;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    return isSignedOut(error) ? WRONG_TOKEN : sentence(error.message);
+    return isSignedOut(error) ? WRONG_TOKEN : toSentence(error.message);
   }
 }
 
-gate.addEventListener("submit", async (event) => {
+signInForm.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const refusal = await refusalOf(input.value.trim());
-  find("[role=alert]", gate).textContent = refusal;
-  if (!refusal && gate.isConnected) open();
+  const problem = await trySignIn(input.value.trim());
+  find("[role=alert]", signInForm).textContent = problem;
+  if (!problem && signInForm.isConnected) open();
 });
 
-if (recallToken()) {
+if (restoreToken()) {
   open();
 } else {
-  gate.hidden = false;
+  signInForm.hidden = false;
   input.focus();
 }

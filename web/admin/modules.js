@@ -1,10 +1,10 @@
-// What runs on each engine, and the orders that start, move and retire a module.
+// What runs on each engine, and the actions that start, move and retire a module.
 
-import { ask } from "../dialog.js";
-import { button, isolated, make } from "../dom.js";
-import { figure } from "../words.js";
-import { orderModule } from "./api.js";
-import { badge, brief, note, several, shortId } from "./parts.js";
+import { showDialog } from "../dialog.js";
+import { bidiIsolated, button, make } from "../dom.js";
+import { formatNumber } from "../format.js";
+import { controlModule } from "./api.js";
+import { badge, formatMicroseconds, note, pluralize, shortId } from "./widgets.js";
 
 /** @import { Engine, Module, Routine } from "../generated/api.js" */
 
@@ -25,7 +25,7 @@ function drawEngine(engine, engines) {
   return make(
     "article",
     { ariaLabel: `Engine ${shortId(id)}` },
-    make("div", "spread", make("h3", {}, isolated(title)), make("small", "hash", shortId(id))),
+    make("div", "spread", make("h3", {}, bidiIsolated(title)), make("small", "hash", shortId(id))),
     make("ul", {}, ...[...modules, ...stopped].map((module) => drawModule(module, engine, engines))),
   );
 }
@@ -46,38 +46,38 @@ function drawModule(module, engine, engines) {
       make("bdi", { title: functions.join(", ") }, name),
       isScript && badge("script", "quiet"),
       !isRunning && badge("stopped", problem ? "bad" : "quiet"),
-      make("div", "row orders", ...drawOrders(module, engine, engines)),
+      make("div", "row module-actions", ...drawActions(module, engine, engines)),
     ),
     ...routines.map(drawRoutine),
-    problem && make("small", "bad", isolated(problem)),
+    problem && make("small", "bad", bidiIsolated(problem)),
   );
 }
 
 /** @param {Routine} routine */
 function drawRoutine({ name, period_ms: periodMs, runs, overruns }) {
-  const late = make("span", overruns > 0 ? "warning" : "", `${figure(overruns)} of ${several(runs, "run")} overran`);
-  return make("small", {}, isolated(name), ` every ${brief(periodMs * 1000)}: `, late);
+  const late = make("span", overruns > 0 ? "warning" : "", `${formatNumber(overruns)} of ${pluralize(runs, "run")} overran`);
+  return make("small", {}, bidiIsolated(name), ` every ${formatMicroseconds(periodMs * 1000)}: `, late);
 }
 
 /**
- * Only scripts, and the built-in modules that an engine provides, take orders.
+ * Only scripts, and the built-in modules that an engine provides, have actions.
  * @param {Module} module
  * @param {Engine} engine
  * @param {Engine[]} engines
  */
-function drawOrders({ name, is_script: isScript, is_running: isRunning }, engine, engines) {
+function drawActions({ name, is_script: isScript, is_running: isRunning }, engine, engines) {
   /** @type {(label: string, onPress: () => void) => HTMLElement} */
-  const order = (label, onPress) => button(label, onPress, { ariaLabel: `${label} ${name} on ${shortId(engine.id)}` });
+  const action = (label, onPress) => button(label, onPress, { ariaLabel: `${label} ${name} on ${shortId(engine.id)}` });
   if (!isScript && !engine.provides.includes(name)) return [];
-  if (!isRunning) return [order("Start", () => askToStart(name, [engine]))];
+  if (!isRunning) return [action("Start", () => askToStart(name, [engine]))];
 
   const others = engines.filter((other) => other !== engine);
-  const able = others.filter((other) => (isScript ? other.hosts_scripts : other.provides.includes(name)));
-  const without = able.filter(({ modules }) => !modules.some((module) => module.name === name && module.is_running));
+  const capable = others.filter((other) => (isScript ? other.hosts_scripts : other.provides.includes(name)));
+  const notRunning = capable.filter(({ modules }) => !modules.some((module) => module.name === name && module.is_running));
   return [
-    without.length > 0 && order("Copy", () => askToStart(name, without)),
-    able.length > 0 && order("Move", () => askToMove(name, able)),
-    order("Retire", () => askToRetire(name, engine)),
+    notRunning.length > 0 && action("Copy", () => askToStart(name, notRunning)),
+    capable.length > 0 && action("Move", () => askToMove(name, capable)),
+    action("Retire", () => askToRetire(name, engine)),
   ];
 }
 
@@ -85,7 +85,7 @@ function drawOrders({ name, is_script: isScript, is_running: isRunning }, engine
 function drawChoices(engines) {
   return engines.map(({ id, title }, index) => {
     const input = make("input", { type: "radio", name: "engine", value: id, checked: index === 0 });
-    return make("label", "choice", input, isolated(title), make("small", "hash", shortId(id)));
+    return make("label", "choice", input, bidiIsolated(title), make("small", "hash", shortId(id)));
   });
 }
 
@@ -94,12 +94,12 @@ function drawChoices(engines) {
  * @param {Engine[]} engines
  */
 function askToStart(name, engines) {
-  const words = "It goes on running wherever it runs now. A script is copied from there with its state.";
-  ask({
+  const text = "It goes on running wherever it runs now. A script is copied from there with its state.";
+  showDialog({
     title: `Start ${name}?`,
-    content: [make("p", {}, words), ...drawChoices(engines)],
-    answer: "Start",
-    act: (value) => orderModule("start", name, value("engine")),
+    content: [make("p", {}, text), ...drawChoices(engines)],
+    submitLabel: "Start",
+    onSubmit: (value) => controlModule("start", name, value("engine")),
   });
 }
 
@@ -108,11 +108,11 @@ function askToStart(name, engines) {
  * @param {Engine[]} engines
  */
 function askToMove(name, engines) {
-  ask({
+  showDialog({
     title: `Move ${name}?`,
     content: [make("p", {}, "It starts on this engine, and is then retired on every other."), ...drawChoices(engines)],
-    answer: "Move",
-    act: (value) => orderModule("move", name, value("engine")),
+    submitLabel: "Move",
+    onSubmit: (value) => controlModule("move", name, value("engine")),
   });
 }
 
@@ -121,11 +121,11 @@ function askToMove(name, engines) {
  * @param {Engine} engine
  */
 function askToRetire(name, { id, title }) {
-  ask({
+  showDialog({
     title: `Retire ${name}?`,
-    content: [make("p", {}, "It stops on ", isolated(title), ". Calls to it fail unless it runs on another engine.")],
-    answer: "Retire",
-    manner: "grave",
-    act: () => orderModule("retire", name, id),
+    content: [make("p", {}, "It stops on ", bidiIsolated(title), ". Calls to it fail unless it runs on another engine.")],
+    submitLabel: "Retire",
+    kind: "destructive",
+    onSubmit: () => controlModule("retire", name, id),
   });
 }

@@ -1,20 +1,20 @@
 // What someone on call reads first: what is wrong, and how large the farm is.
 
 import { make } from "../dom.js";
-import { figure } from "../words.js";
-import { TICK_MS, percent, several } from "./parts.js";
+import { formatNumber } from "../format.js";
+import { TICK_MS, percent, pluralize } from "./widgets.js";
 
 /** @import { Device, Engine, Farm, Node, ZoneStatus } from "../generated/api.js" */
 /** @import { DashboardData } from "./api.js" */
-/** @import { Tone } from "./parts.js" */
+/** @import { Severity } from "./widgets.js" */
 
-/** @typedef {[Tone, string]} Alarm */
+/** @typedef {[Severity, string]} Alarm */
 
 /** More than these would push the farm itself off the screen. */
-const MOST_ALARMS = 6;
+const MAX_ALARMS = 6;
 
 /**
- * The gravest first.
+ * The most severe first.
  * @param {Partial<DashboardData>} readings
  * @param {string[]} failures What could not be read, and why.
  * @returns {Alarm[]}
@@ -35,7 +35,7 @@ function* farmAlarms({ worlds, devices, queued, risk, alarms }) {
   for (const alarm of alarms) yield ["bad", alarm];
   if (worlds === 0) yield ["bad", "No world is running, so nobody can play."];
   if (devices.length === 0) yield ["bad", "There is no render node, so nobody gets a picture."];
-  if (queued > 0) yield ["warning", `${several(queued, "player")} ${queued === 1 ? "waits" : "wait"} for a place.`];
+  if (queued > 0) yield ["warning", `${pluralize(queued, "player")} ${queued === 1 ? "waits" : "wait"} for a place.`];
   for (const device of devices) {
     const lateness = `${device.label} may be late on ${percent(device.risk)} of frames; ${percent(risk)} is allowed.`;
     if (device.risk > risk) yield ["warning", lateness];
@@ -72,34 +72,34 @@ function* worldAlarms(zones) {
  * @returns {Alarm[]}
  */
 function scriptAlarms(engines) {
-  const troubled = engines.flatMap(({ modules }) => modules).filter(({ problem }) => problem !== null);
-  const problems = new Map(troubled.map(({ name, problem }) => [name, problem]));
+  const failing = engines.flatMap(({ modules }) => modules).filter(({ problem }) => problem !== null);
+  const problems = new Map(failing.map(({ name, problem }) => [name, problem]));
   return [...problems].map(([name, problem]) => ["warning", `The script ${name} has a problem: ${problem}`]);
 }
 
 /** @param {Alarm[]} alarms */
 export function drawAlarms(alarms) {
   if (alarms.length === 0) return [make("li", "good", "All is well.")];
-  const more = alarms.length - MOST_ALARMS;
+  const more = alarms.length - MAX_ALARMS;
   return [
-    ...alarms.slice(0, MOST_ALARMS).map(([tone, words]) => make("li", tone, words)),
-    more > 0 && make("li", "quiet", `And ${figure(more)} more.`),
+    ...alarms.slice(0, MAX_ALARMS).map(([severity, text]) => make("li", severity, text)),
+    more > 0 && make("li", "quiet", `And ${formatNumber(more)} more.`),
   ];
 }
 
 /** @param {Farm} farm */
 export function drawFigures({ devices, scale, queued, worlds, orchestrators, pack }) {
   /** @param {(device: Device) => number} count */
-  const total = (count) => figure(devices.reduce((sum, device) => sum + count(device), 0));
-  /** @type {(name: string, value: string, manner?: string) => HTMLElement} */
-  const tile = (name, value, manner = "") => make("div", "panel", make("dt", {}, name), make("dd", manner, value));
+  const total = (count) => formatNumber(devices.reduce((sum, device) => sum + count(device), 0));
+  /** @type {(name: string, value: string, className?: string) => HTMLElement} */
+  const tile = (name, value, className = "") => make("div", "panel", make("dt", {}, name), make("dd", className, value));
   return [
     tile("Streams", total((device) => device.sessions)),
-    tile("Free places", figure(scale.room), scale.room === 0 ? "warning" : ""),
-    tile("In the queue", figure(queued), queued > 0 ? "warning" : ""),
+    tile("Free places", formatNumber(scale.room), scale.room === 0 ? "warning" : ""),
+    tile("In the queue", formatNumber(queued), queued > 0 ? "warning" : ""),
     tile("Render nodes", total((device) => device.nodes.length), devices.length === 0 ? "bad" : ""),
-    tile("Worlds", figure(worlds), worlds === 0 ? "bad" : ""),
-    tile("Orchestrators", figure(orchestrators)),
+    tile("Worlds", formatNumber(worlds), worlds === 0 ? "bad" : ""),
+    tile("Orchestrators", formatNumber(orchestrators)),
     tile("Content pack", pack, "hash"),
   ];
 }

@@ -1,11 +1,11 @@
-// The maze's HUD: the score, the lives, the words between rounds, and the table of the best.
+// The maze's HUD: the score, the lives, the banner between rounds, and the high scores.
 
 import { find, make, setText } from "../dom.js";
 import { Panel } from "../hud/panel.js";
 import { icon } from "../icons.js";
-import { takesEveryKey } from "../input/focus.js";
+import { capturesTyping } from "../input/focus.js";
 import { View } from "../view.js";
-import { result, withScoreEntered } from "./scores.js";
+import { describeResult, withScoreEntered } from "./scores.js";
 
 /** @import { MazeHud } from "../generated/channel.js" */
 /** @import { Controls } from "../input/controls.js" */
@@ -19,7 +19,7 @@ export class ArcadeHud {
   #over = find("#arcade-over");
   #lives = new View(find("#arcade-lives"));
   #table = new View(find(".table", this.#over));
-  #parting = new Panel("arcade-left");
+  #resultPanel = new Panel("arcade-left");
   /** @type {MazeHud | null} */
   #game = null;
   #controls;
@@ -41,9 +41,9 @@ export class ArcadeHud {
     const game = this.#game;
     this.show(null);
     if (!game || game.phase === "over") return;
-    const { words, table } = result(withScoreEntered(game, this.ownName), this.ownName);
-    find(".body", this.#parting.card).replaceChildren(make("p", {}, words), table || "");
-    this.#parting.toggle(true);
+    const { summary, table } = describeResult(withScoreEntered(game, this.ownName), this.ownName);
+    find(".body", this.#resultPanel.card).replaceChildren(make("p", {}, summary), table || "");
+    this.#resultPanel.toggle(true);
   }
 
   /** @param {MazeHud | null} game */
@@ -62,21 +62,21 @@ export class ArcadeHud {
     setText(find("#arcade-level"), String(game.level));
     setText(find("#arcade-biscuits"), String(game.biscuits_left));
     this.#lives.show(game.lives, () => [
-      make("span", "unseen", String(game.lives)),
+      make("span", "visually-hidden", String(game.lives)),
       ...Array.from({ length: game.lives }, () => icon("heart")),
     ]);
   }
 
   /** @param {MazeHud | null} game One that is over. */
   #showEnd(game) {
-    const isNews = game !== null && this.#over.hidden;
+    const isNew = game !== null && this.#over.hidden;
     this.#over.hidden = !game;
     find("#arcade-leave").hidden = game !== null;
     if (!game) return;
 
-    const { words, table } = result(game, this.ownName);
-    setText(find("#arcade-result"), words);
-    this.#table.show([game.best, words], () => [table]);
-    if (isNews && !takesEveryKey(document.activeElement)) find("[name=again]", this.#over).focus();
+    const { summary, table } = describeResult(game, this.ownName);
+    setText(find("#arcade-result"), summary);
+    this.#table.show([game.best, summary], () => [table]);
+    if (isNew && !capturesTyping(document.activeElement)) find("[name=again]", this.#over).focus();
   }
 }

@@ -1,18 +1,18 @@
-// A gamepad plays the game, or works whichever menu lies over it.
+// A gamepad plays the game, or navigates whichever menu lies over it.
 
 import { find, make } from "../dom.js";
 import { isHeld } from "../input/actions.js";
-import { builtIn, device } from "../input/device.js";
+import { defaultDevice, device } from "../input/device.js";
 import { currentMenu } from "../input/focus.js";
 import { View } from "../view.js";
 import { BUTTONS, IN_THE_MAZE, IN_THE_WORLD, padCaps } from "./layout.js";
-import { Menus, openMenu, waitingQuestion } from "./menus.js";
+import { Menus, openMenu, pendingRequestButton } from "./menus.js";
 import { readGamepads } from "./reader.js";
 
 /** @import { Shortcuts } from "../input/actions.js" */
 /** @import { Controls } from "../input/controls.js" */
 /** @import { Button } from "./layout.js" */
-/** @import { Reading } from "./reader.js" */
+/** @import { GamepadState } from "./reader.js" */
 
 /** @typedef {[buttons: Button[], effect: string]} Prompt */
 
@@ -29,7 +29,7 @@ export function bindGamepad(controls, shortcuts) {
   const bar = find("#pad-prompts");
   const prompts = new View(bar);
 
-  /** @param {Reading} reading */
+  /** @param {GamepadState} state */
   function play({ pressed, leftStick: [right, down], rightStick: [turn, zoom], seconds }) {
     controls.tilt("gamepad", { right, forward: -down, turn: -turn });
     if (Math.abs(zoom) > ZOOM_FROM_TILT) controls.zoomBy(zoom * ZOOM_PER_S * seconds);
@@ -44,33 +44,33 @@ export function bindGamepad(controls, shortcuts) {
   /** @returns {Prompt[]} */
   function promptsInPlay() {
     /** @type {Prompt} */
-    const menu = [["menu"], waitingQuestion() ? "Answer" : "Menu"];
+    const menu = [["menu"], pendingRequestButton() ? "Answer" : "Menu"];
     return controls.isOverhead ? [menu] : [[["LB"], "Target"], menu];
   }
 
-  readGamepads((reading) => {
-    const isTilted = [...reading.leftStick, ...reading.rightStick].some((along) => along !== 0);
-    if (reading.pressed.length > 0 || isTilted) device.use("gamepad");
-    const isInHand = device.kind === "gamepad";
-    const menu = isInHand ? currentMenu() : null;
+  readGamepads((state) => {
+    const isTilted = [...state.leftStick, ...state.rightStick].some((along) => along !== 0);
+    if (state.pressed.length > 0 || isTilted) device.use("gamepad");
+    const isActive = device.kind === "gamepad";
+    const menu = isActive ? currentMenu() : null;
     for (const button of BUTTONS) {
-      if (menu || !reading.down.includes(button)) controls.release(`gamepad ${button}`);
+      if (menu || !state.down.includes(button)) controls.release(`gamepad ${button}`);
     }
     if (menu || !isTilted) controls.release("gamepad");
-    if (!isInHand) return;
+    if (!isActive) return;
 
-    menus.work(menu, reading);
-    if (!menu) play(reading);
+    menus.update(menu, state);
+    if (!menu) play(state);
 
     // Nothing outside a modal dialog can lie over it.
-    const holder = menu?.closest("dialog") ?? document.body;
-    if (bar.parentElement !== holder) holder.append(bar);
+    const container = menu?.closest("dialog") ?? document.body;
+    if (bar.parentElement !== container) container.append(bar);
     const shown = menu ? menus.prompts(menu) : promptsInPlay();
     const captioned = shown.map(([buttons, effect]) => ({ caps: buttons.map((each) => padCaps.of(each)), effect }));
     prompts.show(captioned, () =>
       captioned.map(({ caps, effect }) => make("li", {}, ...caps.map((cap) => make("kbd", {}, cap)), effect)),
     );
   });
-  device.addEventListener("change", () => menus.putAwayKeypad());
-  addEventListener("gamepaddisconnected", () => device.kind === "gamepad" && device.use(builtIn()));
+  device.addEventListener("change", () => menus.closeKeypad());
+  addEventListener("gamepaddisconnected", () => device.kind === "gamepad" && device.use(defaultDevice()));
 }

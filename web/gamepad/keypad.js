@@ -110,12 +110,12 @@ function write(field, value) {
 }
 
 /**
- * The place before or after, going round, if `button` is one of the pair.
- * @param {number} place
+ * The previous or next index, wrapping around, if `button` is one of the pair.
+ * @param {number} index
  * @param {Button} button
  * @param {[back: Button, on: Button]} pair
  * @param {number} count
  */
-function cycle(place, button, [back, on], count) {
-  return (place + Number(button === on) - Number(button === back) + count) % count;
+function cycle(index, button, [back, on], count) {
+  return (index + Number(button === on) - Number(button === back) + count) % count;
 }

@@ -45,9 +45,9 @@ export const IN_THE_WORLD = {
 export const IN_THE_MAZE = { up: "forward", down: "back", left: "left", right: "right" };
 
 /** @type {Partial<Record<Button, string>>} */
-const SIGNS = { view: "❐", menu: "☰", up: "▲", down: "▼", left: "◀", right: "▶" };
-/** @type {[maker: RegExp, caps: Partial<Record<Button, string>>][]} By name or USB vendor. */
-const MAKERS = [
+const SYMBOLS = { view: "❐", menu: "☰", up: "▲", down: "▼", left: "◀", right: "▶" };
+/** @type {[vendor: RegExp, caps: Partial<Record<Button, string>>][]} By name or USB vendor. */
+const VENDORS = [
   [/054c|dualsense|dualshock/i, { A: "✕", B: "○", X: "□", Y: "△", LB: "L1", RB: "R1", LT: "L2", RT: "R2" }],
   [/057e|joy-con/i, { A: "B", B: "A", X: "Y", Y: "X", LB: "L", RB: "R", LT: "ZL", RT: "ZR", view: "−", menu: "+" }],
 ];
@@ -60,7 +60,7 @@ export function buttonFor(action) {
 /** Fires "change". */
 class PadCaps extends EventTarget {
   #id = "";
-  #caps = SIGNS;
+  #caps = SYMBOLS;
 
   /** @param {Button} button */
   of(button) {
@@ -69,10 +69,10 @@ class PadCaps extends EventTarget {
   }
 
   /** @param {string} id The browser's name for the pad in use. */
-  follow(id) {
+  setPad(id) {
     if (id === this.#id) return;
     this.#id = id;
-    this.#caps = { ...SIGNS, ...MAKERS.find(([maker]) => maker.test(id))?.[1] };
+    this.#caps = { ...SYMBOLS, ...VENDORS.find(([vendor]) => vendor.test(id))?.[1] };
     this.dispatchEvent(new Event("change"));
   }
 }

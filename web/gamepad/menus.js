@@ -1,4 +1,4 @@
-// Works any menu with a gamepad, through the controls that a mouse would use.
+// Navigates any menu with a gamepad, through the controls that a mouse would use.
 
 import { Panel } from "../hud/panel.js";
 import { isCountField, stepCount } from "../input/count.js";
@@ -8,26 +8,26 @@ import { Keypad, takesText } from "./keypad.js";
 /** @import { Direction } from "../input/focus.js" */
 /** @import { Prompt } from "./gamepad.js" */
 /** @import { Button } from "./layout.js" */
-/** @import { Reading } from "./reader.js" */
+/** @import { GamepadState } from "./reader.js" */
 
 /** A direction that is held moves once, waits, and then runs. */
 const FIRST_REPEAT_S = 0.4;
 const REPEAT_S = 0.11;
 /** A stick counts as a direction from this far over. */
-const PUSHED = 0.5;
+const STICK_THRESHOLD = 0.5;
 const SCROLL_PX_PER_S = 900;
 
 /** @type {Button[]} */
 const REPEATING = ["up", "down", "left", "right", "LB", "RB"];
 
 /** The first button of whatever waits for the player's answer. */
-export function waitingQuestion() {
+export function pendingRequestButton() {
   return shown(document, "#top .request button, #unmute")[0];
 }
 
 /** Leaves the game for the buttons around it. */
 export function openMenu() {
-  (waitingQuestion() ?? shown(document, "#arcade-leave, #toolbar button")[0])?.focus();
+  (pendingRequestButton() ?? shown(document, "#arcade-leave, #toolbar button")[0])?.focus();
 }
 
 export class Menus {
@@ -38,24 +38,24 @@ export class Menus {
 
   /**
    * @param {HTMLElement | null} menu Null in the game, so that a stick that is still pushed when a
-   *   menu opens is known not to be news.
-   * @param {Reading} reading
+   *   menu opens does not count as a new press.
+   * @param {GamepadState} state
    */
-  work(menu, reading) {
-    const step = this.#step(reading, menu !== null);
-    const buttons = [...reading.pressed.filter((button) => !REPEATING.includes(button)), ...(step ? [step] : [])];
-    if (!takesText(document.activeElement)) this.putAwayKeypad();
+  update(menu, state) {
+    const step = this.#step(state, menu !== null);
+    const buttons = [...state.pressed.filter((button) => !REPEATING.includes(button)), ...(step ? [step] : [])];
+    if (!takesText(document.activeElement)) this.closeKeypad();
     if (!menu) return;
     // Elsewhere, a button without the focus was left so on purpose.
     if (menu.matches("#hud .panel") && !focusedIn(menu)) enter(menu);
-    if (reading.rightStick[1] !== 0) menu.scrollBy(0, reading.rightStick[1] * SCROLL_PX_PER_S * reading.seconds);
+    if (state.rightStick[1] !== 0) menu.scrollBy(0, state.rightStick[1] * SCROLL_PX_PER_S * state.seconds);
     for (const button of buttons) {
       if (this.#keypad.isOpen) this.#keypad.press(button);
       else this.#press(button, menu);
     }
   }
 
-  putAwayKeypad() {
+  closeKeypad() {
     this.#keypad.close();
   }
 
@@ -68,7 +68,7 @@ export class Menus {
     const control = focusedIn(menu);
     /** @type {(Prompt | false)[]} */
     const prompts = [
-      slides(control) ? [["left", "right"], "Adjust"] : [["A"], effectOfPressing(control)],
+      isAdjustable(control) ? [["left", "right"], "Adjust"] : [["A"], pressLabel(control)],
       isCountField(control) && [["LB", "RB"], "Fewer, more"],
       !menu.matches("#title, #status, #arcade-over") && [["B"], "Back"],
     ];
@@ -77,7 +77,7 @@ export class Menus {
 
   /**
    * The repeating button, or the stick's direction, if it is due to act now.
-   * @param {Reading} reading
+   * @param {GamepadState} state
    * @param {boolean} isInMenu
    */
   #step({ down, leftStick, seconds }, isInMenu) {
@@ -112,10 +112,10 @@ export class Menus {
       case "LB":
       case "RB":
         if (isCountField(control)) return stepCount(control, button === "RB" ? 1 : -1);
-        return slides(control) ? adjust(control, button === "RB" ? 1 : -1) : undefined;
+        return isAdjustable(control) ? adjust(control, button === "RB" ? 1 : -1) : undefined;
       case "left":
       case "right":
-        return slides(control) ? adjust(control, button === "right" ? 1 : -1) : moveFocus(button);
+        return isAdjustable(control) ? adjust(control, button === "right" ? 1 : -1) : moveFocus(button);
       case "up":
       case "down":
         return moveFocus(button);
@@ -131,8 +131,8 @@ function goBack(menu) {
   } else if (menu.matches("#hud")) {
     Panel.dismissAll();
   } else if (menu.closest("#hud")) {
-    const [cross] = shown(menu, ".close");
-    if (cross) cross.click();
+    const [closeButton] = shown(menu, ".close");
+    if (closeButton) closeButton.click();
     else dropFocus();
   }
 }
@@ -141,7 +141,7 @@ function goBack(menu) {
  * @param {HTMLElement | null} control
  * @returns {control is HTMLInputElement | HTMLSelectElement}
  */
-function slides(control) {
+function isAdjustable(control) {
   return control?.matches("select, [type=range]") ?? false;
 }
 
@@ -156,10 +156,10 @@ function adjust(control, by) {
 }
 
 /**
- * A button that shows only a drawing is named here, since there is no hovering over it.
+ * A button that shows only an icon is named here, since there is no hovering over it.
  * @param {HTMLElement | null} control
  */
-function effectOfPressing(control) {
+function pressLabel(control) {
   if (takesText(control)) return "Type";
   return (control?.matches(".tool, #minimap") && control.ariaLabel) || "Choose";
 }
@@ -169,7 +169,7 @@ function effectOfPressing(control) {
  * @returns {Direction | undefined}
  */
 function directionOf([right, down]) {
-  if (Math.hypot(right, down) < PUSHED) return undefined;
+  if (Math.hypot(right, down) < STICK_THRESHOLD) return undefined;
   if (Math.abs(right) > Math.abs(down)) return right > 0 ? "right" : "left";
   return down > 0 ? "down" : "up";
 }

@@ -1,12 +1,12 @@
-// Reads the gamepad that was used last. Browsers tell nothing of buttons unless they are asked.
+// Reads the gamepad that was used last. Browsers have no button events, so it polls.
 
-import { beyondDeadZone } from "../input/deadzone.js";
+import { applyDeadZone } from "../input/deadzone.js";
 import { BUTTONS, padCaps } from "./layout.js";
 
 /** @import { Button } from "./layout.js" */
 
 /**
- * @typedef {object} Reading
+ * @typedef {object} GamepadState
  * @property {Button[]} down
  * @property {Button[]} pressed Those that were not down the time before.
  * @property {[right: number, down: number]} leftStick
@@ -16,16 +16,16 @@ import { BUTTONS, padCaps } from "./layout.js";
 
 const POLL_MS = 12;
 /** Worn sticks rest as far off as this. */
-const SLACK = 0.2;
-/** After a stall, nothing leaps by more than this much time. */
-const LONGEST_STEP_S = 0.1;
+const DEAD_ZONE = 0.2;
+/** After a stall, one step covers at most this much time. */
+const MAX_STEP_S = 0.1;
 
 /**
  * Polls only while a pad is plugged in. One that is unplugged, or whose window has lost the focus,
  * reads as let go.
- * @param {(reading: Reading) => void} onReading
+ * @param {(state: GamepadState) => void} onState
  */
-export function readGamepads(onReading) {
+export function readGamepads(onState) {
   /** @type {Button[]} */
   let before = [];
   let index = -1;
@@ -39,17 +39,17 @@ export function readGamepads(onReading) {
     const chosen = [last, ...pads].find((pad) => pad && isInUse(pad)) ?? last;
     const pad = hasFocus ? chosen : undefined;
     index = chosen?.index ?? -1;
-    if (pad) padCaps.follow(pad.id);
+    if (pad) padCaps.setPad(pad.id);
 
     const now = performance.now();
-    const down = BUTTONS.filter((_, place) => pad?.buttons[place]?.pressed);
+    const down = BUTTONS.filter((_, buttonIndex) => pad?.buttons[buttonIndex]?.pressed);
     const pressed = down.filter((button) => !before.includes(button));
-    const seconds = Math.min(LONGEST_STEP_S, (now - readAt) / 1000);
+    const seconds = Math.min(MAX_STEP_S, (now - readAt) / 1000);
     before = down;
     readAt = now;
     clearTimeout(timer);
     if (pads.length > 0) timer = setTimeout(poll, POLL_MS);
-    onReading({ down, pressed, leftStick: stick(pad, 0), rightStick: stick(pad, 2), seconds });
+    onState({ down, pressed, leftStick: stick(pad, 0), rightStick: stick(pad, 2), seconds });
   };
 
   addEventListener("gamepadconnected", poll);
@@ -73,5 +73,5 @@ function isInUse(pad) {
  * @param {number} firstAxis
  */
 function stick(pad, firstAxis) {
-  return beyondDeadZone(pad?.axes[firstAxis] ?? 0, pad?.axes[firstAxis + 1] ?? 0, SLACK);
+  return applyDeadZone(pad?.axes[firstAxis] ?? 0, pad?.axes[firstAxis + 1] ?? 0, DEAD_ZONE);
 }

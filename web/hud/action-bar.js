@@ -43,7 +43,7 @@ export class ActionBar {
     this.#potion.addEventListener("click", () => this.drink());
     this.#showPotion();
     find("#action-bar").addEventListener("contextmenu", (event) => event.preventDefault());
-    // Heard on the window, since a change of zone replaces the button under the finger.
+    // Handled on the window, since a change of zone replaces the button under the finger.
     for (const end of /** @type {const} */ (["pointerup", "pointercancel"])) {
       addEventListener(end, ({ pointerId }) => controls.release(`pointer ${pointerId}`));
     }
@@ -55,7 +55,7 @@ export class ActionBar {
       const skill = skills[slot];
       if (!skill) return [];
       const button = slotButton(action);
-      describe(button, skill, skillTerms(skill));
+      describe(button, skill, skillDetails(skill));
       setText(find(".lock", button), `Level ${skill.level}`);
       this.#makeHoldable(button, action);
       return { button, cooldown: cooldownOn(button, skill.cooldown_ms) };
@@ -117,7 +117,7 @@ export class ActionBar {
 }
 
 /** @param {SkillCard} skill */
-export function skillTerms({ cooldown_ms, level }) {
+export function skillDetails({ cooldown_ms, level }) {
   const cooldown = `Cooldown ${Math.round(cooldown_ms / 100) / 10} s`;
   return level > 1 ? `${cooldown} · From level ${level}` : cooldown;
 }

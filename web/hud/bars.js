@@ -1,7 +1,7 @@
 // Bars of health and experience.
 
 import { make } from "../dom.js";
-import { figure } from "../words.js";
+import { formatNumber } from "../format.js";
 
 /** @import { SheetCard } from "../generated/channel.js" */
 
@@ -25,12 +25,12 @@ export function meter(label, fraction) {
 }
 
 /** @param {SheetCard} sheet */
-export function levelShare({ experience, level_start, next_level }) {
+export function levelProgress({ experience, level_start, next_level }) {
   return next_level === null ? 1 : (experience - level_start) / (next_level - level_start);
 }
 
 /** @param {SheetCard} sheet */
-export function experienceWords({ experience, level_start, next_level }) {
+export function experienceText({ experience, level_start, next_level }) {
   if (next_level === null) return "The highest level";
-  return `${figure(experience - level_start)} / ${figure(next_level - level_start)} experience`;
+  return `${formatNumber(experience - level_start)} / ${formatNumber(next_level - level_start)} experience`;
 }

@@ -8,25 +8,25 @@ const MS_PER_CHARACTER = 100;
 
 export class Feed {
   #list;
-  #most;
-  #lastingMs;
+  #maxLines;
+  #durationMs;
 
   /**
    * @param {string} selector
-   * @param {number} most Past this the oldest goes early.
-   * @param {number} lastingMs A long line lasts longer.
+   * @param {number} maxLines Past this the oldest goes early.
+   * @param {number} durationMs A long line lasts longer.
    */
-  constructor(selector, most, lastingMs) {
+  constructor(selector, maxLines, durationMs) {
     this.#list = find(selector);
-    this.#most = most;
-    this.#lastingMs = lastingMs;
+    this.#maxLines = maxLines;
+    this.#durationMs = durationMs;
   }
 
   /** @param {HTMLElement} line */
   add(line) {
     this.#list.append(line);
-    for (const old of [...this.#list.children].slice(0, -this.#most)) old.remove();
-    let leftMs = Math.max(this.#lastingMs, MS_PER_CHARACTER * (line.textContent?.length ?? 0));
+    for (const old of [...this.#list.children].slice(0, -this.#maxLines)) old.remove();
+    let leftMs = Math.max(this.#durationMs, MS_PER_CHARACTER * (line.textContent?.length ?? 0));
     const timer = setInterval(() => {
       // A line may come before the first picture does, while the HUD is still out of sight.
       if (!document.hidden && !this.#list.closest("[inert]")) leftMs -= TICK_MS;

@@ -1,9 +1,9 @@
-// Tells the player what has come and gone. It compares sheets, so it tells only of what is stored.
+// The feed of items, gold, experience and quest progress. It compares sheets, so it reports only what is stored.
 
 import { make } from "../dom.js";
+import { formatCount, formatSigned } from "../format.js";
 import { icon } from "../icons.js";
 import { byKind } from "../items/stacks.js";
-import { counted, signed } from "../words.js";
 import { Feed } from "./feed.js";
 import { Intents } from "./intents.js";
 
@@ -23,7 +23,7 @@ export class Gains {
   welcome(welcome) {
     if (welcome.name !== this.#welcome?.name) this.#sheet = null;
     if (welcome.zone !== this.#welcome?.zone) {
-      this.#proclaim(welcome.zone, welcome.chart.hostile_players ? "Players may attack each other here" : "");
+      this.#showBanner(welcome.zone, welcome.chart.hostile_players ? "Players may attack each other here" : "");
     }
     this.#welcome = welcome;
   }
@@ -33,22 +33,22 @@ export class Gains {
     const before = this.#sheet;
     this.#sheet = sheet;
     if (!before) return;
-    this.#tellOfQuests(before, sheet);
-    this.#tellOfGoods(before, sheet);
+    this.#reportQuests(before, sheet);
+    this.#reportGoods(before, sheet);
     if (sheet.level <= before.level) return;
     const learnt = this.#welcome?.skills.filter(({ level }) => level > before.level && level <= sheet.level) ?? [];
-    this.#proclaim(`Level ${sheet.level}`, learnt.map(({ name }) => `You have learnt ${name}.`).join(" "));
+    this.#showBanner(`Level ${sheet.level}`, learnt.map(({ name }) => `You have learnt ${name}.`).join(" "));
   }
 
   /**
    * @param {SheetCard} before
    * @param {SheetCard} after
    */
-  #tellOfGoods(before, after) {
+  #reportGoods(before, after) {
     const experience = after.experience - before.experience;
     const gold = after.gold - before.gold;
-    if (experience > 0) this.#tell("nova", "#b9a2ff", `${signed(experience)} experience`);
-    if (gold !== 0) this.#tell("coin", "var(--gold)", `${signed(gold)} gold`);
+    if (experience > 0) this.#addLine("nova", "#b9a2ff", `${formatSigned(experience)} experience`);
+    if (gold !== 0) this.#addLine("coin", "var(--gold)", `${formatSigned(gold)} gold`);
     const had = owned(before);
     const has = owned(after);
     const hasFinishedQuest = after.finished_quests.length > before.finished_quests.length;
@@ -56,7 +56,7 @@ export class Gains {
       const change = (has.get(id)?.count ?? 0) - (had.get(id)?.count ?? 0);
       if (change === 0) continue;
       const verb = this.intents.explain(id, change) ?? (change > 0 ? "Got" : hasFinishedQuest ? "Handed in" : "Lost");
-      this.#tell(item.icon, item.color, `${verb} ${counted(item.name, Math.abs(change))}`);
+      this.#addLine(item.icon, item.color, `${verb} ${formatCount(item.name, Math.abs(change))}`);
     }
   }
 
@@ -64,38 +64,38 @@ export class Gains {
    * @param {SheetCard} before
    * @param {SheetCard} after
    */
-  #tellOfQuests(before, after) {
+  #reportQuests(before, after) {
     for (const name of after.finished_quests) {
-      if (!before.finished_quests.includes(name)) this.#proclaim("Quest complete", name);
+      if (!before.finished_quests.includes(name)) this.#showBanner("Quest complete", name);
     }
     for (const quest of after.quests) {
       const earlier = before.quests.find(({ id }) => id === quest.id);
-      if (!earlier) this.#tell("scroll", "var(--gold)", `New quest: ${quest.name}`);
-      quest.objectives.forEach(({ text, have, need }, place) => {
-        if (have > (earlier?.objectives[place]?.have ?? have)) {
-          this.#tell("scroll", "var(--gold)", `${text} ${have}/${need}`);
+      if (!earlier) this.#addLine("scroll", "var(--gold)", `New quest: ${quest.name}`);
+      quest.objectives.forEach(({ text, have, need }, index) => {
+        if (have > (earlier?.objectives[index]?.have ?? have)) {
+          this.#addLine("scroll", "var(--gold)", `${text} ${have}/${need}`);
         }
       });
     }
   }
 
   /**
-   * @param {string} drawing
+   * @param {string} iconName
    * @param {string} color
    * @param {string} text
    */
-  #tell(drawing, color, text) {
-    const line = make("p", {}, icon(drawing, "bag"), text);
+  #addLine(iconName, color, text) {
+    const line = make("p", {}, icon(iconName, "bag"), text);
     line.style.setProperty("--tint", color);
     this.#lines.add(line);
   }
 
   /**
    * @param {string} heading
-   * @param {string} words
+   * @param {string} text
    */
-  #proclaim(heading, words) {
-    this.#banner.add(make("p", {}, make("strong", {}, heading), words));
+  #showBanner(heading, text) {
+    this.#banner.add(make("p", {}, make("strong", {}, heading), text));
   }
 }
 

@@ -1,4 +1,4 @@
-// The help card, which tells of whatever the player is playing with.
+// The help panel, for the input device in use.
 
 import { find, make } from "../dom.js";
 import { padCaps } from "../gamepad/layout.js";
@@ -10,11 +10,11 @@ import { Panel, isCompact } from "./panel.js";
 /** @import { Child } from "../dom.js" */
 /** @import { IssueCommand } from "../stream/messages.js" */
 
-/** @typedef {Record<typeof device.kind, () => [how: Child[], what: string][]>} Lines */
+/** @typedef {Record<typeof device.kind, () => [how: Child[], what: string][]>} HelpRows */
 
 const SEEN = "help_closed";
 
-/** @type {Lines} */
+/** @type {HelpRows} */
 const IN_THE_WORLD = {
   keyboard: () => [
     [[hint("forward"), hint("left"), hint("back"), hint("right")], "Move"],
@@ -55,7 +55,7 @@ const MAZE_RULES = [
   [["Lanterns"], "Let you eat ghosts"],
 ];
 
-/** @type {Lines} */
+/** @type {HelpRows} */
 const IN_THE_MAZE = {
   keyboard: () => [
     [[hint("forward"), hint("left"), hint("back"), hint("right")], "Steer"],

@@ -1,10 +1,10 @@
 // The player's frame, notices, death and travel.
 
 import { find, make, setText } from "../dom.js";
+import { formatNumber } from "../format.js";
 import { setEmblem } from "../icons.js";
 import { Countdown } from "../time.js";
-import { figure } from "../words.js";
-import { experienceWords, fill, levelShare } from "./bars.js";
+import { experienceText, fill, levelProgress } from "./bars.js";
 import { Feed } from "./feed.js";
 
 /** @import { SheetCard } from "../generated/channel.js" */
@@ -39,11 +39,11 @@ export class Hud {
   /** @param {SheetCard} sheet */
   setSheet(sheet) {
     setText(find("#level"), String(sheet.level));
-    setText(find("#gold"), figure(sheet.gold));
+    setText(find("#gold"), formatNumber(sheet.gold));
     setText(find("#kills"), String(sheet.kills));
     const bar = find("#experience");
-    fill(bar, levelShare(sheet));
-    bar.title = bar.ariaValueText = experienceWords(sheet);
+    fill(bar, levelProgress(sheet));
+    bar.title = bar.ariaValueText = experienceText(sheet);
   }
 
   /** @param {string} text */

@@ -7,22 +7,22 @@
 
 const GAVE = "Gave";
 /** More than can be under way at once. */
-const MOST_KEPT = 64;
+const MAX_PENDING = 64;
 
 export class Intents {
   /** @type {Intent[]} Oldest first. */
-  #open = [];
+  #pending = [];
 
-  /** @param {Command} command One that is being given. */
-  note(command) {
+  /** @param {Command} command One that is being issued. */
+  record(command) {
     const replacesOffer = command === "cancel_trade" || (typeof command === "object" && "offer" in command);
-    const kept = this.#open.filter(({ verb }) => !replacesOffer || verb !== GAVE);
-    this.#open = [...kept, ...intentsOf(command)].slice(-MOST_KEPT);
+    const kept = this.#pending.filter(({ verb }) => !replacesOffer || verb !== GAVE);
+    this.#pending = [...kept, ...intentsOf(command)].slice(-MAX_PENDING);
   }
 
   /** Something was refused or called off, and must not explain a later change. */
-  forget() {
-    this.#open = [];
+  clear() {
+    this.#pending = [];
   }
 
   /**
@@ -31,10 +31,10 @@ export class Intents {
    * @param {number} change
    */
   explain(item, change) {
-    const matching = this.#open.filter((intent) => intent.item === item && intent.change * change > 0);
+    const matching = this.#pending.filter((intent) => intent.item === item && intent.change * change > 0);
     let left = Math.abs(change);
     for (const intent of matching) {
-      if (left > 0) this.#open.splice(this.#open.indexOf(intent), 1);
+      if (left > 0) this.#pending.splice(this.#pending.indexOf(intent), 1);
       left -= Math.abs(intent.change);
     }
     return matching[0]?.verb ?? null;

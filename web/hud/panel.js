@@ -2,8 +2,8 @@
 
 import { find } from "../dom.js";
 import { device } from "../input/device.js";
-import { dropFocus, takesEveryKey } from "../input/focus.js";
-import { CLOSED, rearrange } from "./steady.js";
+import { capturesTyping, dropFocus } from "../input/focus.js";
+import { CLOSED, guardLayoutShift } from "./layout-shift.js";
 
 /** A window with no room for two panels and the feed side by side. */
 const SMALL = matchMedia("(max-aspect-ratio: 6/5), (max-width: 620px), (max-height: 340px)");
@@ -19,8 +19,8 @@ export class Panel {
 
   onOpen = () => {};
   onClose = () => {};
-  /** @type {(() => void) | null} While this is set, a panel that needs its place stays shut, and this says why. */
-  onInsist = null;
+  /** @type {(() => void) | null} While this is set, a conflicting panel stays closed, and this is called instead. */
+  onBlocking = null;
   #button;
   /** Whether its button had the focus, which then goes back there. */
   #cameFromButton = false;
@@ -48,8 +48,8 @@ export class Panel {
   static fitWindow() {
     find("#hud").classList.toggle("compact", isCompact());
     const open = Panel.#all.filter(({ isOpen }) => isOpen);
-    const kept = open.find(({ onInsist }) => onInsist) ?? open.at(-1);
-    for (const rival of kept ? kept.#rivals() : []) rival.close();
+    const kept = open.find(({ onBlocking }) => onBlocking) ?? open.at(-1);
+    for (const conflict of kept ? kept.#conflicts() : []) conflict.close();
   }
 
   get isOpen() {
@@ -59,10 +59,10 @@ export class Panel {
   /** @param {boolean} [open] */
   toggle(open = !this.isOpen) {
     if (open === this.isOpen) return;
-    const insistent = open && this.#rivals().find(({ onInsist }) => onInsist);
-    if (insistent) return insistent.onInsist?.();
-    if (open) rearrange(() => this.#open());
-    else this.#shut();
+    const blocker = open && this.#conflicts().find(({ onBlocking }) => onBlocking);
+    if (blocker) return blocker.onBlocking?.();
+    if (open) guardLayoutShift(() => this.#open());
+    else this.#close();
   }
 
   close() {
@@ -72,15 +72,15 @@ export class Panel {
   #open() {
     this.#cameFromButton = document.activeElement === this.#button;
     this.#show(true);
-    for (const rival of this.#rivals()) rival.close();
+    for (const conflict of this.#conflicts()) conflict.close();
     Panel.#all = [...Panel.#all.filter((other) => other !== this), this];
     this.onOpen();
     // The others are for a glance, so Tab goes on targeting beside them.
     const wantsFocus = this.card.matches(".window") || this.#cameFromButton || device.kind === "gamepad";
-    if (wantsFocus && !takesEveryKey(document.activeElement)) this.card.focus();
+    if (wantsFocus && !capturesTyping(document.activeElement)) this.card.focus();
   }
 
-  #shut() {
+  #close() {
     if (this.#cameFromButton && this.card.contains(document.activeElement)) this.#button?.focus();
     this.#show(false);
     this.card.dispatchEvent(new Event(CLOSED, { bubbles: true }));
@@ -95,7 +95,7 @@ export class Panel {
   }
 
   /** The open panels that it would cover. Those that share a dock take turns, and the middle one needs them all. */
-  #rivals() {
+  #conflicts() {
     return Panel.#all.filter((other) => {
       const needsAll = [this, other].some(({ card }) => card.closest(".middle"));
       const collides = isCompact() || needsAll || other.card.parentElement === this.card.parentElement;

@@ -1,7 +1,7 @@
 // The target's frame, with what can be asked of another player.
 
 import { find, setText } from "../dom.js";
-import { MARKS, markIcon } from "../map/marks.js";
+import { MARKERS, markerIcon } from "../map/markers.js";
 import { fill } from "./bars.js";
 
 /** @import { TargetCard } from "../generated/channel.js" */
@@ -38,8 +38,9 @@ export class TargetFrame {
     if (!target) return;
     this.#frame.classList.toggle("hostile", target.hostile);
     const stance = find(".stance", this.#frame);
-    const word = target.hostile ? "Foe" : "Friend";
-    if (stance.textContent !== word) stance.replaceChildren(markIcon(target.hostile ? MARKS.foe : MARKS.friend), word);
+    const label = target.hostile ? "Foe" : "Friend";
+    const marker = target.hostile ? MARKERS.foe : MARKERS.friend;
+    if (stance.textContent !== label) stance.replaceChildren(markerIcon(marker), label);
     find(".actions", this.#frame).hidden = this.player === null;
     setText(find(".name", this.#frame), target.name);
     fill(find(".bar", this.#frame), target.health);

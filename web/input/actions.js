@@ -31,6 +31,7 @@ const ONCE = {
   bag: { label: "Bag", keys: ["KeyB"] },
   character: { label: "Character", keys: ["KeyC"] },
   quests: { label: "Quests", keys: ["KeyL"] },
+  // Saved key bindings use this name for the social panel.
   company: { label: "Company", keys: ["KeyP"] },
   map: { label: "Map", keys: ["KeyM"] },
   help: { label: "Help", keys: ["KeyH"] },

@@ -5,7 +5,7 @@ import { ACTIONS, EVERY_ACTION } from "./actions.js";
 
 /** @import { Action } from "./actions.js" */
 
-/** @typedef {Map<Action, (string | null)[]>} Table */
+/** @typedef {Map<Action, (string | null)[]>} BindingTable */
 
 /** Each action has room for a key and a spare. */
 const SLOTS = [0, 1];
@@ -44,8 +44,8 @@ class Bindings extends EventTarget {
    */
   bind(action, slot, code) {
     const slots = this.slotsOf(action);
-    const rival = code && this.actionOf(code);
-    if (rival) this.slotsOf(rival)[this.slotsOf(rival).indexOf(code)] = slots[slot] ?? null;
+    const conflict = code && this.actionOf(code);
+    if (conflict) this.slotsOf(conflict)[this.slotsOf(conflict).indexOf(code)] = slots[slot] ?? null;
     slots[slot] = code;
     save("keys", Object.fromEntries(this.#table));
     this.dispatchEvent(new Event("change"));
@@ -62,7 +62,7 @@ class Bindings extends EventTarget {
  * What was saved, as far as it makes sense. An action that it does not name gets those of its
  * default keys that are free.
  * @param {unknown} saved
- * @returns {Table}
+ * @returns {BindingTable}
  */
 function restore(saved) {
   const chosen = new Map(Object.entries(saved ?? {}).filter(([, keys]) => Array.isArray(keys)));

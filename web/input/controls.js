@@ -38,7 +38,7 @@ export class Controls {
   /** The rate that the node has been turning at since `#sentAt`. */
   #turn = 0;
   #sentAt = 0;
-  #hasNews = false;
+  #isDirty = false;
   #timer = 0;
 
   /** @param {SendMessage} send */
@@ -89,8 +89,8 @@ export class Controls {
   /** @param {number} slot */
   useSkill(slot) {
     if (this.#isOverhead) return;
-    // The skill goes where the node last heard that the player aims.
-    if (this.#hasNews) this.report();
+    // The skill goes to the last aim that the node received.
+    if (this.#isDirty) this.report();
     this.#send({ type: "skill", slot });
   }
 
@@ -123,7 +123,7 @@ export class Controls {
    * Faces away from a portal, so that walking on does not lead straight out again.
    * @param {WelcomeMessage} welcome Each new connection repeats it, which must turn nothing.
    */
-  arrive({ zone, yaw }) {
+  enterZone({ zone, yaw }) {
     const hasTravelled = this.#zone !== null && zone !== this.#zone;
     this.#zone = zone;
     if (!hasTravelled || yaw === null || this.#isOverhead) return;
@@ -141,16 +141,16 @@ export class Controls {
     this.#reportSoon();
   }
 
-  /** Tells the node the whole state, now. */
+  /** Sends the node the whole state, now. */
   report() {
     const now = performance.now();
-    const { right, forward, turn } = this.#wish();
+    const { right, forward, turn } = this.#combinedInput();
     const aim = this.isAiming ? this.#locate?.() : null;
 
     this.#yaw = wrapAngle(this.#yaw + (this.#turn * (now - this.#sentAt)) / 1000);
     this.#turn = turn * this.turnSpeed * TURN_RADIANS_PER_S;
     this.#sentAt = now;
-    this.#hasNews = false;
+    this.#isDirty = false;
     this.#send({
       type: "controls",
       move: [right, forward],
@@ -167,16 +167,16 @@ export class Controls {
   }
 
   /** @returns {Tilt} Keys and sticks together. */
-  #wish() {
-    const sticks = [...this.#tilts.values()].map((tilt) => (this.#isOverhead ? squared(tilt) : tilt));
+  #combinedInput() {
+    const sticks = [...this.#tilts.values()].map((tilt) => (this.#isOverhead ? snapToAxis(tilt) : tilt));
     /** @type {(name: keyof Tilt, positive: HeldAction, negative: HeldAction) => number} */
     const axis = (name, positive, negative) =>
       sticks.reduce((sum, tilt) => sum + tilt[name], Number(this.#holds(positive)) - Number(this.#holds(negative)));
     const right = axis("right", "right", "left");
     const turn = axis("turn", "turnLeft", "turnRight");
-    const forward = withinOne(axis("forward", "forward", "back"));
-    if (this.#isOverhead) return { right: withinOne(right - turn), forward, turn: 0 };
-    return { right: withinOne(right), forward, turn: withinOne(turn) };
+    const forward = clampAxis(axis("forward", "forward", "back"));
+    if (this.#isOverhead) return { right: clampAxis(right - turn), forward, turn: 0 };
+    return { right: clampAxis(right), forward, turn: clampAxis(turn) };
   }
 
   /** The latest last, since the node prefers that one. */
@@ -193,8 +193,8 @@ export class Controls {
   #reportSoon() {
     const wait = this.#sentAt + POINTER_INTERVAL_MS - performance.now();
     if (wait <= 0) return this.report();
-    if (this.#hasNews) return;
-    this.#hasNews = true;
+    if (this.#isDirty) return;
+    this.#isDirty = true;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.report(), Math.ceil(wait));
   }
@@ -205,13 +205,13 @@ export class Controls {
  * @param {Tilt} tilt
  * @returns {Tilt}
  */
-function squared({ right, forward }) {
+function snapToAxis({ right, forward }) {
   const isAcross = Math.abs(right) > Math.abs(forward);
   return { right: isAcross ? Math.sign(right) : 0, forward: isAcross ? 0 : Math.sign(forward), turn: 0 };
 }
 
 /** @param {number} value */
-function withinOne(value) {
+function clampAxis(value) {
   return Math.min(1, Math.max(-1, value));
 }
 

@@ -3,25 +3,25 @@
 // It is a text field, since a number field hides both its caret and whatever it cannot parse.
 
 import { make } from "../dom.js";
-import { figure } from "../words.js";
+import { formatNumber } from "../format.js";
 
 /** @type {Record<string, 1 | -1>} */
 const STEPS = { ArrowUp: 1, ArrowDown: -1 };
 
 /**
- * @param {{least: number, most: number}} range
+ * @param {{min: number, max: number}} range
  * @param {Partial<HTMLInputElement>} properties
  */
-export function countField({ least, most }, properties) {
+export function countField({ min, max }, properties) {
   const field = make("input", {
     type: "text",
     inputMode: "numeric",
     autocomplete: "off",
-    min: String(least),
-    max: String(most),
+    min: String(min),
+    max: String(max),
     ...properties,
   });
-  const check = () => field.setCustomValidity(readCount(field.value, { least, most }).problem ?? "");
+  const check = () => field.setCustomValidity(readCount(field.value, { min, max }).problem ?? "");
   check();
   field.addEventListener("input", check);
   field.addEventListener("keydown", (event) => {
@@ -36,15 +36,15 @@ export function countField({ least, most }, properties) {
 /**
  * An empty field holds 0. Points and commas are refused, since each means two things around the world.
  * @param {string} typed
- * @param {{least: number, most: number}} range
+ * @param {{min: number, max: number}} range
  * @returns {{count: number, problem: null} | {count: null, problem: string}}
  */
-export function readCount(typed, { least, most }) {
+export function readCount(typed, { min, max }) {
   const digits = typed.trim().replace(/[０-９]/g, (wide) => wide.normalize("NFKC"));
   if (!/^\d*$/.test(digits)) return { count: null, problem: "Write a whole number, in digits only." };
   const count = Number(digits);
-  if (count < least) return { count: null, problem: `The least is ${figure(least)}.` };
-  if (count > most) return { count: null, problem: `The most is ${figure(most)}.` };
+  if (count < min) return { count: null, problem: `The least is ${formatNumber(min)}.` };
+  if (count > max) return { count: null, problem: `The most is ${formatNumber(max)}.` };
   return { count, problem: null };
 }
 
@@ -61,7 +61,7 @@ export function isCountField(control) {
  * @param {1 | -1} step
  */
 export function stepCount(field, step) {
-  const count = readCount(field.value, { least: 0, most: Infinity }).count ?? 0;
+  const count = readCount(field.value, { min: 0, max: Infinity }).count ?? 0;
   field.value = String(Math.max(Number(field.min), Math.min(count + step, Number(field.max))));
   field.dispatchEvent(new Event("input", { bubbles: true }));
 }

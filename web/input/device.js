@@ -1,15 +1,15 @@
-// What the player is playing with just now. The styles follow `data-device` on the root.
+// The input device in use. The styles follow `data-device` on the root.
 
-/** @typedef {"keyboard" | "touch" | "gamepad"} Kind */
+/** @typedef {"keyboard" | "touch" | "gamepad"} DeviceKind */
 
-/** @returns {Kind} What this machine comes with. */
-export function builtIn() {
+/** @returns {DeviceKind} The device that this machine comes with. */
+export function defaultDevice() {
   return matchMedia("(pointer: coarse)").matches ? "touch" : "keyboard";
 }
 
 /** Fires "change". */
 class Device extends EventTarget {
-  kind = builtIn();
+  kind = defaultDevice();
 
   constructor() {
     super();
@@ -32,7 +32,7 @@ class Device extends EventTarget {
     addEventListener("click", ({ detail }) => detail > 0 && this.use(lastPointer), { capture: true });
   }
 
-  /** @param {Kind} kind */
+  /** @param {DeviceKind} kind */
   use(kind) {
     if (kind === this.kind) return;
     this.kind = document.documentElement.dataset.device = kind;

@@ -2,9 +2,9 @@
 
 /** @typedef {"up" | "down" | "left" | "right"} Direction */
 
-/** A panel's cross is left out: it stays in sight while the rest scrolls, and would lie in the way. */
+/** A panel's close button is left out: it stays in sight while the rest scrolls, and would lie in the way. */
 const CONTROLS = ":is(button:not(.close), input, select):enabled, a[href]";
-/** What can hold the player's attention. Each lies over those that follow it. */
+/** The menus that can take input. Each lies over those that follow it. */
 const MENUS = [
   "dialog[open]:last-of-type",
   "#status",
@@ -62,8 +62,8 @@ export function moveFocus(direction) {
   const from = focusedIn(menu);
   if (!from && controls.length > 0) return enter(menu);
 
-  const ways = from ? controls.map((to) => ({ to, cost: cost(boxOf(from), boxOf(to), direction) })) : [];
-  const best = ways.filter((way) => way.cost < Infinity).sort((one, other) => one.cost - other.cost)[0];
+  const candidates = from ? controls.map((to) => ({ to, cost: cost(boxOf(from), boxOf(to), direction) })) : [];
+  const best = candidates.filter((candidate) => candidate.cost < Infinity).sort((one, other) => one.cost - other.cost)[0];
   if (best) focus(best.to);
   else if (direction === "up" || direction === "down") menu.scrollBy(0, direction === "up" ? -SCROLL_PX : SCROLL_PX);
 }
@@ -77,7 +77,7 @@ export function dropFocus() {
  * Whether keys that are pressed on `target` are typing, which must never move the character.
  * @param {EventTarget | null} target
  */
-export function takesEveryKey(target) {
+export function capturesTyping(target) {
   return (
     target instanceof Element &&
     target.matches("input[type=text], #chat form *, #chat .lines, dialog *")

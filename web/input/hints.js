@@ -1,5 +1,5 @@
 // Keeps every hint true to the player's keys, keyboard and gamepad. An element with `data-hint`
-// shows the key for that action, and one with `data-shortcut` tells of it in its title.
+// shows the key for that action, and one with `data-shortcut` shows it in its title.
 
 import { make, setText } from "../dom.js";
 import { buttonFor, padCaps } from "../gamepad/layout.js";
@@ -16,9 +16,9 @@ export function onHintsChange(listener) {
 
 /** @param {Action} action */
 export function hint(action) {
-  const made = make("kbd", {}, capOf(action));
-  made.dataset.hint = action;
-  return made;
+  const element = make("kbd", {}, capOf(action));
+  element.dataset.hint = action;
+  return element;
 }
 
 /** @param {ParentNode} [within] */

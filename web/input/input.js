@@ -13,7 +13,7 @@ import { bindTouch } from "./touch.js";
 /** @import { Playback } from "../stream/playback.js" */
 /** @import { Shortcuts } from "./actions.js" */
 /** @import { Controls } from "./controls.js" */
-/** @import { Pick } from "./mouse.js" */
+/** @import { PickTarget } from "./mouse.js" */
 
 /**
  * @param {{controls: Controls, playback: Playback, send: SendMessage}} game
@@ -21,7 +21,7 @@ import { bindTouch } from "./touch.js";
  * @param {Record<string, () => void>} fixedKeys
  */
 export function bindInput({ controls, playback, send }, shortcuts, fixedKeys) {
-  /** @type {Pick} */
+  /** @type {PickTarget} */
   const pick = (clientX, clientY) => {
     const point = playback.locate(clientX, clientY);
     if (point && !controls.isOverhead) send({ type: "click", frame: playback.frame, ...point });

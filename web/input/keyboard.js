@@ -5,7 +5,7 @@ import { isPlaying } from "../stream/status.js";
 import { isHeld } from "./actions.js";
 import { bindings } from "./bindings.js";
 import { device } from "./device.js";
-import { moveFocus, takesEveryKey } from "./focus.js";
+import { capturesTyping, moveFocus } from "./focus.js";
 
 /** @import { Shortcuts } from "./actions.js" */
 /** @import { Controls } from "./controls.js" */
@@ -24,8 +24,8 @@ export function bindKeyboard(controls, shortcuts, fixed) {
     // macOS reports no key-up for a key that is let go while Command is down.
     if (event.metaKey) controls.releaseAll();
     // A phone's own keyboard sends keys too, and so do its volume buttons.
-    if (!takesEveryKey(event.target) && bindings.actionOf(event.code)) device.use("keyboard");
-    if (event.altKey || event.ctrlKey || event.metaKey || walksMenu(event)) return;
+    if (!capturesTyping(event.target) && bindings.actionOf(event.code)) device.use("keyboard");
+    if (event.altKey || event.ctrlKey || event.metaKey || navigatesMenu(event)) return;
     if (!isPlaying() || belongsToPage(event)) return;
 
     const action = bindings.actionOf(event.code);
@@ -45,7 +45,7 @@ export function bindKeyboard(controls, shortcuts, fixed) {
   addEventListener("blur", () => controls.releaseAll());
   addEventListener("contextmenu", (event) => event.defaultPrevented || controls.releaseAll());
   document.addEventListener("visibilitychange", () => controls.releaseAll());
-  addEventListener("focusin", ({ target }) => takesEveryKey(target) && controls.releaseAll());
+  addEventListener("focusin", ({ target }) => capturesTyping(target) && controls.releaseAll());
 
   // A button that was clicked would keep the focus, and take Enter from the chat and Tab from the fight.
   find("#hud").addEventListener(
@@ -59,7 +59,7 @@ export function bindKeyboard(controls, shortcuts, fixed) {
  * Moves the focus from button to button by the arrow keys, which are all that a television's remote has.
  * @param {KeyboardEvent} event
  */
-function walksMenu(event) {
+function navigatesMenu(event) {
   const direction = ARROWS[event.key];
   if (!direction || !(event.target instanceof Element) || !event.target.matches("button, a")) return false;
   event.preventDefault();
@@ -75,7 +75,7 @@ function walksMenu(event) {
 function belongsToPage({ code, target, shiftKey }) {
   if (!(target instanceof Element)) return false;
   if (document.querySelector("dialog[open]")) return true;
-  if (takesEveryKey(target)) return code !== "Escape" || !!target.closest("#chat");
+  if (capturesTyping(target)) return code !== "Escape" || !!target.closest("#chat");
   if (code === "Tab") return shiftKey || !!target.closest("#hud");
   if (code.endsWith("Enter")) return target.matches("button, a");
   if (code === "Space") return target.matches("button, input, select");

@@ -35,9 +35,9 @@ class Keycaps extends EventTarget {
 
   constructor() {
     super();
-    this.#ask();
-    addEventListener("focus", () => this.#ask());
-    // Only Chromium tells the layout, and only over HTTPS. Elsewhere each key is learnt as it is pressed.
+    this.#queryLayout();
+    addEventListener("focus", () => this.#queryLayout());
+    // Only Chromium reports the layout, and only over HTTPS. Elsewhere each key is learnt as it is pressed.
     addEventListener(
       "keydown",
       (event) => {
@@ -55,22 +55,22 @@ class Keycaps extends EventTarget {
     return this.#layout.get(code) ?? CAPS[code] ?? code.replace(/^(Key|Digit)/, "").replace(/^Numpad/, "Num ");
   }
 
-  async #ask() {
+  async #queryLayout() {
     const { keyboard } = /** @type {{keyboard?: LayoutSource}} */ (navigator);
     this.#learn((await keyboard?.getLayoutMap?.().catch(() => null)) ?? []);
   }
 
   /** @param {Iterable<[code: string, typed: string]>} keys */
   #learn(keys) {
-    let isNews = false;
+    let hasChanged = false;
     for (const [code, typed] of keys) {
       if (!VARIES.test(code) || typed.length !== 1) continue;
       // The capital of ß is two letters.
       const cap = typed.toUpperCase().length === 1 ? typed.toUpperCase() : typed;
-      isNews ||= cap !== this.of(code);
+      hasChanged ||= cap !== this.of(code);
       this.#layout.set(code, cap);
     }
-    if (isNews) this.dispatchEvent(new Event("change"));
+    if (hasChanged) this.dispatchEvent(new Event("change"));
   }
 }
 

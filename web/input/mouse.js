@@ -5,7 +5,7 @@ import { pointerListener } from "../dom.js";
 /** @import { Playback } from "../stream/playback.js" */
 /** @import { Controls } from "./controls.js" */
 
-/** @typedef {(clientX: number, clientY: number) => void} Pick Targets whoever is at a point of the window. */
+/** @typedef {(clientX: number, clientY: number) => void} PickTarget Targets whoever is at a point of the window. */
 
 // Distances are in CSS pixels, so the feel is the same at any resolution or pixel ratio.
 const RADIANS_PER_PX = 0.006;
@@ -17,7 +17,7 @@ const DRAG_THRESHOLD_PX = 4;
 /**
  * @param {Playback} playback
  * @param {Controls} controls
- * @param {Pick} pick
+ * @param {PickTarget} pick
  */
 export function bindMouse(playback, controls, pick) {
   const { surface } = playback;

@@ -12,27 +12,27 @@ import { keycaps } from "./keycaps.js";
 /** @import { Action } from "./actions.js" */
 /** @import { Controls } from "./controls.js" */
 
-const INVITATION = "Choose a key to change it.";
+const PROMPT = "Choose a key to change it.";
 
 export class ControlsPanel {
   #panel = new Panel("controls");
   #view = new View(find(".keys", this.#panel.card));
   #message = find("[role=status]", this.#panel.card);
   #controls;
-  /** @type {{action: Action, slot: number} | null} The place that waits for a key. */
-  #awaited = null;
+  /** @type {{action: Action, slot: number} | null} The slot that waits for a key. */
+  #capturing = null;
 
   /** @param {Controls} controls */
   constructor(controls) {
     this.#controls = controls;
     this.#bindPreferences();
-    this.#panel.onOpen = this.#panel.onClose = () => this.#settle(INVITATION);
+    this.#panel.onOpen = this.#panel.onClose = () => this.#endCapture(PROMPT);
     find("[name=reset]", this.#panel.card).addEventListener("click", () => {
       bindings.reset();
-      this.#settle("Every key is back where it began.");
+      this.#endCapture("Every key is back where it began.");
     });
-    addEventListener("keydown", (event) => this.#take(event), { capture: true });
-    addEventListener("click", () => this.#awaited && this.#settle(INVITATION), { capture: true });
+    addEventListener("keydown", (event) => this.#captureKey(event), { capture: true });
+    addEventListener("click", () => this.#capturing && this.#endCapture(PROMPT), { capture: true });
     onHintsChange(() => this.#draw());
   }
 
@@ -52,49 +52,50 @@ export class ControlsPanel {
   }
 
   /** @param {KeyboardEvent} event */
-  #take(event) {
-    if (!this.#awaited) return;
+  #captureKey(event) {
+    if (!this.#capturing) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     // The Enter that began this may still be down.
     if (event.repeat) return;
-    const { action, slot } = this.#awaited;
+    const { action, slot } = this.#capturing;
     const { code } = event;
-    if (code === "Escape") return this.#settle(INVITATION);
+    if (code === "Escape") return this.#endCapture(PROMPT);
     if (!canBind(code)) return setText(this.#message, "The browser needs that key. Press another, or Esc.");
 
     const key = code === "Backspace" || code === "Delete" ? null : code;
-    const rival = key && bindings.actionOf(key);
+    const conflict = key && bindings.actionOf(key);
     bindings.bind(action, slot, key);
-    this.#settle(rival && rival !== action ? `${standing(action)} ${standing(rival)}` : standing(action));
+    const changed = conflict && conflict !== action ? [action, conflict] : [action];
+    this.#endCapture(changed.map(describeBinding).join(" "));
   }
 
   /**
    * @param {Action} action
    * @param {number} slot
    */
-  #await(action, slot) {
+  #beginCapture(action, slot) {
     this.#controls.releaseAll();
-    this.#awaited = { action, slot };
+    this.#capturing = { action, slot };
     setText(this.#message, `Press a key for “${ACTIONS[action].label}”. Delete clears it, and Esc keeps it.`);
     this.#draw();
   }
 
-  /** @param {string} words */
-  #settle(words) {
-    this.#awaited = null;
-    setText(this.#message, words);
+  /** @param {string} text */
+  #endCapture(text) {
+    this.#capturing = null;
+    setText(this.#message, text);
     this.#draw();
   }
 
   #draw() {
     if (!this.#panel.isOpen) return;
     const caps = EVERY_ACTION.map((action) => bindings.slotsOf(action).map((code) => code && keycaps.of(code)));
-    this.#view.show([caps, this.#awaited], () =>
+    this.#view.show([caps, this.#capturing], () =>
       EVERY_ACTION.map((action, row) => {
-        const isLost = bindings.keyOf(action) === null && ACTIONS[action].keys.length > 0;
+        const isUnbound = bindings.keyOf(action) === null && ACTIONS[action].keys.length > 0;
         const keys = (caps[row] ?? []).map((cap, slot) => this.#key(action, slot, cap));
-        return make("li", {}, make("span", isLost ? "worse" : "", ACTIONS[action].label), ...keys);
+        return make("li", {}, make("span", isUnbound ? "worse" : "", ACTIONS[action].label), ...keys);
       }),
     );
   }
@@ -105,18 +106,18 @@ export class ControlsPanel {
    * @param {string | null} cap
    */
   #key(action, slot, cap) {
-    const isAwaited = this.#awaited?.action === action && this.#awaited.slot === slot;
-    return button(isAwaited ? "…" : (cap ?? "–"), () => this.#await(action, slot), {
+    const isCapturing = this.#capturing?.action === action && this.#capturing.slot === slot;
+    return button(isCapturing ? "…" : (cap ?? "–"), () => this.#beginCapture(action, slot), {
       name: `${action} ${slot}`,
       className: cap ? "" : "vacant",
       ariaLabel: `${ACTIONS[action].label}${slot > 0 ? ", spare key" : ""}: ${cap ?? "none"}`,
-      ariaPressed: String(isAwaited),
+      ariaPressed: String(isCapturing),
     });
   }
 }
 
 /** @param {Action} action */
-function standing(action) {
+function describeBinding(action) {
   const caps = bindings.slotsOf(action).flatMap((code) => (code ? [keycaps.of(code)] : []));
   return `“${ACTIONS[action].label}” ${caps.length > 0 ? `is now ${caps.join(" or ")}` : "has no key"}.`;
 }

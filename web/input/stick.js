@@ -1,13 +1,13 @@
 // The stick that appears under a thumb.
 
 import { find } from "../dom.js";
-import { beyondDeadZone } from "./deadzone.js";
+import { applyDeadZone } from "./deadzone.js";
 
 /** @import { Controls } from "./controls.js" */
 
 /** How far the thumb goes for full speed. */
 const REACH_PX = 44;
-const SLACK = 0.2;
+const DEAD_ZONE = 0.2;
 
 export class Stick {
   #base = find("#stick");
@@ -42,7 +42,7 @@ export class Stick {
     this.#centre = { x: x - across, y: y - down };
     this.#base.style.translate = `${this.#centre.x}px ${this.#centre.y}px`;
     this.#knob.style.translate = `${across}px ${down}px`;
-    const [right, forward] = beyondDeadZone(across / REACH_PX, -down / REACH_PX, SLACK);
+    const [right, forward] = applyDeadZone(across / REACH_PX, -down / REACH_PX, DEAD_ZONE);
     this.#controls.tilt("stick", { right, forward, turn: 0 });
   }
 

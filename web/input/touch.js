@@ -5,7 +5,7 @@ import { find, pointerListener } from "../dom.js";
 import { Stick } from "./stick.js";
 
 /** @import { Controls } from "./controls.js" */
-/** @import { Pick } from "./mouse.js" */
+/** @import { PickTarget } from "./mouse.js" */
 
 /** @typedef {{x: number, y: number, hasMoved: boolean, isTap: boolean}} Finger */
 
@@ -22,7 +22,7 @@ const STICK_AREA = { right: 0.45, top: 0.35 };
 /**
  * @param {HTMLElement} surface
  * @param {Controls} controls
- * @param {Pick} pick
+ * @param {PickTarget} pick
  */
 export function bindTouch(surface, controls, pick) {
   const on = pointerListener(surface, (pointerType) => pointerType !== "mouse");
@@ -79,18 +79,18 @@ export function bindTouch(surface, controls, pick) {
   // Safari would zoom the page at a pinch, and show its magnifier at a long press.
   document.addEventListener("gesturestart", (event) => event.preventDefault());
   surface.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
-  clickBesideOtherFingers(find("#hud"));
+  enableMultiTouchClicks(find("#hud"));
 }
 
 /**
  * A browser makes no click of a tap while another finger is down, and here a thumb usually is.
  * @param {HTMLElement} within
  */
-function clickBesideOtherFingers(within) {
-  let isCrowded = false;
-  addEventListener("touchstart", ({ touches }) => (isCrowded = touches.length > 1), { capture: true });
+function enableMultiTouchClicks(within) {
+  let isMultiTouch = false;
+  addEventListener("touchstart", ({ touches }) => (isMultiTouch = touches.length > 1), { capture: true });
   within.addEventListener("touchend", (event) => {
-    if (!isCrowded || event.defaultPrevented || !event.cancelable) return;
+    if (!isMultiTouch || event.defaultPrevented || !event.cancelable) return;
     for (const { target, clientX, clientY } of event.changedTouches) {
       const button = target instanceof Element && target.closest("button");
       if (!button || !button.contains(document.elementFromPoint(clientX, clientY))) continue;

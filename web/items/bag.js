@@ -1,11 +1,11 @@
 // The bag. A press on an item shows what can be done with it, and a second one does the usual thing.
 
-import { ask, labelled } from "../dialog.js";
+import { labelled, showDialog } from "../dialog.js";
 import { button, find, make } from "../dom.js";
 import { Panel } from "../hud/panel.js";
 import { countField, readCount } from "../input/count.js";
 import { View } from "../view.js";
-import { coins, describe, hindrance, tile } from "./item.js";
+import { coins, describe, tile, unusableReason } from "./item.js";
 import { byKind } from "./stacks.js";
 
 /** @import { ItemCard, SheetCard, StackCard } from "../generated/channel.js" */
@@ -90,7 +90,7 @@ export class Bag {
       "actions",
       button("Discard", () => this.#discard(all)),
       usual &&
-        button(usual, () => this.#use(item), { className: "primary", disabled: hindrance(item, sheet) !== null }),
+        button(usual, () => this.#use(item), { className: "primary", disabled: unusableReason(item, sheet) !== null }),
     );
   }
 
@@ -102,17 +102,17 @@ export class Bag {
 
   /** @param {StackCard} all */
   #discard({ item, count }) {
-    const range = { least: 1, most: count };
+    const range = { min: 1, max: count };
     const quantity = countField(range, { name: "count", value: "1" });
-    ask({
+    showDialog({
       title: `Discard ${item.name}`,
       content: [
         make("p", {}, "What you discard is gone for good."),
         count > 1 && labelled("How many", quantity, `You have ${count}.`),
       ],
-      answer: "Discard",
-      manner: "grave",
-      act: () => {
+      submitLabel: "Discard",
+      kind: "destructive",
+      onSubmit: () => {
         const chosen = readCount(quantity.value, range).count;
         if (chosen !== null) this.#issue({ discard: { item: item.id, count: chosen } });
       },

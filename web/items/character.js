@@ -1,12 +1,12 @@
 // The character's sheet: its level, its numbers and what it wears.
 
-import { button, find, isolated, make } from "../dom.js";
-import { skillTerms } from "../hud/action-bar.js";
-import { experienceWords, levelShare, meter } from "../hud/bars.js";
+import { bidiIsolated, button, find, make } from "../dom.js";
+import { formatNumber } from "../format.js";
+import { skillDetails } from "../hud/action-bar.js";
+import { experienceText, levelProgress, meter } from "../hud/bars.js";
 import { Panel } from "../hud/panel.js";
 import { icon } from "../icons.js";
 import { View } from "../view.js";
-import { figure } from "../words.js";
 import { SLOTS, tile } from "./item.js";
 
 /** @import { SheetCard, SkillCard, Slot } from "../generated/channel.js" */
@@ -32,7 +32,7 @@ export class CharacterSheet {
   welcome(welcome) {
     this.#class = welcome.class;
     this.#skills = welcome.skills;
-    find("h2", this.panel.card).replaceChildren(isolated(welcome.name));
+    find("h2", this.panel.card).replaceChildren(bidiIsolated(welcome.name));
   }
 
   /** @param {SheetCard} sheet */
@@ -48,11 +48,11 @@ export class CharacterSheet {
     /** @type {(name: string, value: number, meaning?: string) => HTMLElement[]} */
     const row = (name, value, meaning) => [
       make("dt", {}, name),
-      make("dd", {}, meaning && make("small", {}, `${meaning} `), make("b", {}, figure(value))),
+      make("dd", {}, meaning && make("small", {}, `${meaning} `), make("b", {}, formatNumber(value))),
     ];
     this.#view.show([sheet.experience, sheet.attributes, sheet.worn, this.#skills], () => [
-      make("p", "spread", `Level ${sheet.level} ${this.#class}`, make("small", {}, experienceWords(sheet))),
-      meter("Experience", levelShare(sheet)),
+      make("p", "spread", `Level ${sheet.level} ${this.#class}`, make("small", {}, experienceText(sheet))),
+      meter("Experience", levelProgress(sheet)),
       make(
         "dl",
         {},
@@ -90,8 +90,8 @@ export class CharacterSheet {
  * @param {SkillCard} skill
  */
 function skillRow(skill) {
-  const drawing = make("span", "tile gem", icon(skill.icon));
-  drawing.style.setProperty("--tint", skill.color);
-  const words = [skill.description, skillTerms(skill)].map((line) => make("small", {}, line));
-  return make("div", "row", drawing, make("span", "label", skill.name, ...words));
+  const gem = make("span", "tile gem", icon(skill.icon));
+  gem.style.setProperty("--tint", skill.color);
+  const details = [skill.description, skillDetails(skill)].map((line) => make("small", {}, line));
+  return make("div", "row", gem, make("span", "label", skill.name, ...details));
 }

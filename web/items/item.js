@@ -1,11 +1,11 @@
-// How an item looks: its tile, and the words about it.
+// How an item looks: its tile, and its description.
 
-import { find, make, present } from "../dom.js";
-import { placeNextTo, placeOutside } from "../hud/beside.js";
-import { CLOSED } from "../hud/steady.js";
+import { compact, find, make } from "../dom.js";
+import { formatCount, formatNumber, formatSigned } from "../format.js";
+import { CLOSED } from "../hud/layout-shift.js";
+import { placeNextTo, placeOutside } from "../hud/positioning.js";
 import { icon } from "../icons.js";
 import { device } from "../input/device.js";
-import { counted, figure, signed } from "../words.js";
 
 /** @import { Attributes, ItemCard, SheetCard, Slot, StackCard } from "../generated/channel.js" */
 
@@ -19,7 +19,7 @@ export const SLOTS = [
 ];
 
 /** @type {[keyof Attributes, string][]} */
-export const ATTRIBUTES = [
+const ATTRIBUTES = [
   ["health", "Health"],
   ["might", "Might"],
   ["armor", "Armor"],
@@ -33,7 +33,7 @@ const tips = new WeakMap();
 addEventListener("pointerover", ({ target, pointerType }) => pointerType === "mouse" && showTooltip(target));
 addEventListener("focusin", ({ target }) => device.kind !== "touch" && showTooltip(target));
 addEventListener("focusout", () => device.kind !== "touch" && showTooltip(null));
-// A finger cannot hover, so it taps, and the next tap puts the words away. A tile that does something when
+// A finger cannot hover, so it taps, and the next tap hides the tooltip. A tile that does something when
 // it is pressed has its panel describe it.
 addEventListener("click", ({ target, detail }) => {
   const pressed = target instanceof Element ? target.closest("button") : null;
@@ -50,22 +50,22 @@ addEventListener("touchstart", ({ target }) => {
  * @param {Partial<HTMLButtonElement>} [properties]
  */
 export function tile({ item, count }, wearer, properties) {
-  const made = make(
+  const element = make(
     "button",
-    { type: "button", className: "tile gem", name: item.id, ariaLabel: counted(item.name, count), ...properties },
+    { type: "button", className: "tile gem", name: item.id, ariaLabel: formatCount(item.name, count), ...properties },
     icon(item.icon, "bag"),
-    count > 1 && make("span", "count", figure(count)),
+    count > 1 && make("span", "count", formatNumber(count)),
   );
-  made.style.setProperty("--tint", item.color);
-  made.classList.toggle("unfit", hindrance(item, wearer) !== null);
-  made.setAttribute("aria-describedby", tooltip.id);
-  tips.set(made, () => describe(item, wearer));
-  return made;
+  element.style.setProperty("--tint", item.color);
+  element.classList.toggle("unfit", unusableReason(item, wearer) !== null);
+  element.setAttribute("aria-describedby", tooltip.id);
+  tips.set(element, () => describe(item, wearer));
+  return element;
 }
 
 /** @param {number} gold */
 export function coins(gold) {
-  return make("span", "coins", icon("coin"), figure(gold), make("span", "unseen", " gold"));
+  return make("span", "coins", icon("coin"), formatNumber(gold), make("span", "visually-hidden", " gold"));
 }
 
 /**
@@ -73,7 +73,7 @@ export function coins(gold) {
  * @param {Wearer} wearer
  * @returns {string | null} Why they cannot wear or use it.
  */
-export function hindrance(item, { level }) {
+export function unusableReason(item, { level }) {
   if (!item.suits_class) return "For another class";
   return item.level > level ? `Needs level ${item.level}` : null;
 }
@@ -85,9 +85,9 @@ export function hindrance(item, { level }) {
 export function describe(item, wearer) {
   const kind = item.bound ? "Quest item" : SLOTS.find(([slot]) => slot === item.slot)?.[1];
   const bonuses = ATTRIBUTES.filter(([key]) => item.bonus[key] > 0).map(
-    ([key, name]) => `${signed(item.bonus[key])} ${name}`,
+    ([key, name]) => `${formatSigned(item.bonus[key])} ${name}`,
   );
-  const hindered = hindrance(item, wearer);
+  const reason = unusableReason(item, wearer);
   return [
     make("div", "heading", make("strong", {}, item.name), kind && make("small", {}, kind)),
     make(
@@ -95,8 +95,8 @@ export function describe(item, wearer) {
       "facts",
       item.description && make("p", "lore", item.description),
       bonuses.length > 0 && make("p", {}, bonuses.join(" · ")),
-      item.heals > 0 && make("p", {}, `Restores ${figure(item.heals)} health`),
-      hindered && make("p", "worse", hindered),
+      item.heals > 0 && make("p", {}, `Restores ${formatNumber(item.heals)} health`),
+      reason && make("p", "worse", reason),
       comparison(item, wearer),
       make("small", {}, ...(item.sells_for > 0 ? ["Sells for ", coins(item.sells_for)] : ["Cannot be sold"])),
     ),
@@ -109,17 +109,17 @@ export function describe(item, wearer) {
  * @param {Wearer} wearer
  */
 function comparison(item, { worn }) {
-  const rival = worn.find(({ slot }) => slot === item.slot);
-  if (!rival || rival.id === item.id || !item.suits_class) return null;
+  const equipped = worn.find(({ slot }) => slot === item.slot);
+  if (!equipped || equipped.id === item.id || !item.suits_class) return null;
   const changes = ATTRIBUTES.map(([key, name]) => {
-    const change = item.bonus[key] - rival.bonus[key];
-    return change !== 0 && make("span", change > 0 ? "better" : "worse", `${signed(change)} ${name}`);
+    const change = item.bonus[key] - equipped.bonus[key];
+    return change !== 0 && make("span", change > 0 ? "better" : "worse", `${formatSigned(change)} ${name}`);
   });
-  const shown = present(changes);
+  const shown = compact(changes);
   return make(
     "p",
     "comparison",
-    make("small", {}, `Instead of ${rival.name}:`),
+    make("small", {}, `Instead of ${equipped.name}:`),
     ...(shown.length > 0 ? shown : ["No change"]),
   );
 }

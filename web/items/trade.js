@@ -1,10 +1,10 @@
 // A trade with another player: the request for one, and the window in which both confirm.
 
-import { button, find, isolated, make } from "../dom.js";
+import { bidiIsolated, button, find, make } from "../dom.js";
+import { formatNumber } from "../format.js";
 import { Panel } from "../hud/panel.js";
 import { countField, readCount } from "../input/count.js";
 import { Redrawn, View } from "../view.js";
-import { figure } from "../words.js";
 import { coins, describe, tile } from "./item.js";
 import { byKind } from "./stacks.js";
 
@@ -12,11 +12,11 @@ import { byKind } from "./stacks.js";
 /** @import { IssueCommand, OpenTrade } from "../stream/messages.js" */
 
 /** The kinds that one side may offer. */
-const MOST_LOTS = 12;
-/** Confirming rests this long after the other side changes, so that no swap slips in under a click. */
-const SECOND_LOOK_MS = 1000;
+const MAX_LOTS = 12;
+/** Confirming is disabled for this long after the other side changes, so that no swap slips in under a click. */
+const CONFIRM_DELAY_MS = 1000;
 /** An offer that has not come back by now was refused. */
-const ECHO_MS = 2000;
+const ECHO_TIMEOUT_MS = 2000;
 
 export class TradeWindow {
   #panel = new Panel("trade");
@@ -30,7 +30,7 @@ export class TradeWindow {
   /** @type {Goods | null} An offer on its way, which the next change must build on. */
   #sent = null;
   #echoTimer = 0;
-  #lookTimer = 0;
+  #confirmDelayTimer = 0;
   #wholeStacks = false;
   /** What the gold field holds, which only the player changes. */
   #typedGold = "";
@@ -44,7 +44,7 @@ export class TradeWindow {
   constructor(issue, notify) {
     this.#issue = issue;
     // A trade that is out of sight must not stay confirmed, so it gives way to no other panel.
-    this.#panel.onInsist = () => notify("Finish or cancel the trade first");
+    this.#panel.onBlocking = () => notify("Finish or cancel the trade first");
     this.#panel.onClose = () => {
       if (this.#trade && issue("cancel_trade")) notify("You called the trade off");
     };
@@ -64,16 +64,16 @@ export class TradeWindow {
     if (!before) {
       this.#typedGold = String(open?.mine.gold || "");
       this.#picked = null;
-      find("h2", this.#panel.card).replaceChildren("Trade with ", isolated(open?.with ?? ""));
+      find("h2", this.#panel.card).replaceChildren("Trade with ", bidiIsolated(open?.with ?? ""));
     }
     this.#request.show(open ? null : trade, () => [trade && !open && this.#requestCard(trade)]);
     if (!open || (this.#sent && areSame(this.#sent, goodsOf(open.mine)))) this.#sent = null;
     if (open && before && !areSame(goodsOf(before.theirs), goodsOf(open.theirs))) {
-      clearTimeout(this.#lookTimer);
-      this.#lookTimer = setTimeout(() => {
-        this.#lookTimer = 0;
+      clearTimeout(this.#confirmDelayTimer);
+      this.#confirmDelayTimer = setTimeout(() => {
+        this.#confirmDelayTimer = 0;
         this.#draw();
-      }, SECOND_LOOK_MS);
+      }, CONFIRM_DELAY_MS);
     }
     if (!open || !before) this.#panel.toggle(open !== null);
     this.#draw();
@@ -86,14 +86,14 @@ export class TradeWindow {
       return make(
         "div",
         "request",
-        make("p", {}, "Waiting for ", isolated(other), " to trade"),
+        make("p", {}, "Waiting for ", bidiIsolated(other), " to trade"),
         button("Withdraw", cancel),
       );
     }
     return make(
       "div",
       "request",
-      make("p", {}, isolated(other), " wants to trade"),
+      make("p", {}, bidiIsolated(other), " wants to trade"),
       button("Accept", () => this.#issue({ trade: { with: other } }), { className: "primary" }),
       button("Decline", cancel),
     );
@@ -106,14 +106,14 @@ export class TradeWindow {
     const { mine, theirs, revision } = trade;
     const picked = this.#picked;
     const problem = this.#goldProblem(mine.gold, sheet.gold);
-    const canConfirm = !mine.confirmed && !problem && this.#sent === null && this.#lookTimer === 0;
+    const canConfirm = !mine.confirmed && !problem && this.#sent === null && this.#confirmDelayTimer === 0;
     const offered = byKind(mine.items);
     const spare = [...byKind(sheet.bag).values()]
       .map(({ item, count }) => ({ item, count: count - (offered.get(item.id)?.count ?? 0) }))
       .filter(({ item, count }) => count > 0 && !item.bound);
 
     /** @type {(stack: StackCard, verb: string, sign: number) => HTMLElement} */
-    const mover = (stack, verb, sign) => {
+    const offerTile = (stack, verb, sign) => {
       const name = `${verb} ${stack.item.name}`;
       const onclick = (/** @type {MouseEvent} */ event) => {
         this.#picked = stack.item;
@@ -131,8 +131,8 @@ export class TradeWindow {
         "div",
         "terms",
         side("Their offer", theirs, [
-          make("p", "spread", make("b", {}, "They give"), make("small", {}, tally(theirs))),
-          make("p", "spread", coins(theirs.gold), stance(theirs)),
+          make("p", "spread", make("b", {}, "They give"), make("small", {}, kindCount(theirs))),
+          make("p", "spread", coins(theirs.gold), confirmationLabel(theirs)),
           make("div", "lots scrolls", ...theirs.items.map(lot)),
         ]),
         make(
@@ -146,8 +146,8 @@ export class TradeWindow {
         "div",
         "own",
         side("Your offer", mine, [
-          make("p", "spread", make("b", {}, "You give"), stance(mine)),
-          make("div", "tiles", ...[...offered.values()].map((stack) => mover(stack, "Take back", -1))),
+          make("p", "spread", make("b", {}, "You give"), confirmationLabel(mine)),
+          make("div", "tiles", ...[...offered.values()].map((stack) => offerTile(stack, "Take back", -1))),
           make(
             "div",
             "row gold",
@@ -161,7 +161,7 @@ export class TradeWindow {
           make("small", {}, spare.length > 0 ? "Press an item to offer it." : "You have no more items."),
           make("label", "row whole", this.#wholeStacksBox(), "Whole stacks"),
         ),
-        make("div", "tiles", ...spare.map((stack) => mover(stack, "Offer", 1))),
+        make("div", "tiles", ...spare.map((stack) => offerTile(stack, "Offer", 1))),
         picked && make("div", "picked", ...describe(picked, sheet)),
       ),
     ]);
@@ -175,11 +175,11 @@ export class TradeWindow {
 
   /**
    * It offers at every key, so that what it shows is what a confirmation agrees to. What is no amount offers none.
-   * @param {number} purse
+   * @param {number} ownedGold
    * @param {string | null} problem
    */
-  #goldField(purse, problem) {
-    const range = { least: 0, most: purse };
+  #goldField(ownedGold, problem) {
+    const range = { min: 0, max: ownedGold };
     const properties = { name: "gold", placeholder: "0", ariaInvalid: String(problem !== null) };
     const input = countField(range, { ...properties, defaultValue: this.#typedGold });
     input.setAttribute("aria-describedby", "gold-problem");
@@ -195,12 +195,12 @@ export class TradeWindow {
   /**
    * Why the gold that was typed is not the gold on offer.
    * @param {number} offered
-   * @param {number} purse
+   * @param {number} ownedGold
    */
-  #goldProblem(offered, purse) {
-    const { count, problem } = readCount(this.#typedGold, { least: 0, most: purse });
+  #goldProblem(offered, ownedGold) {
+    const { count, problem } = readCount(this.#typedGold, { min: 0, max: ownedGold });
     const isOffered = count === (this.#sent?.gold ?? offered);
-    return problem ?? (isOffered ? null : `Your offer is still ${figure(offered)}.`);
+    return problem ?? (isOffered ? null : `Your offer is still ${formatNumber(offered)}.`);
   }
 
   /**
@@ -213,7 +213,7 @@ export class TradeWindow {
       const counts = new Map(items.map(({ item, count }) => [item, count]));
       counts.set(id, Math.min(owned, (counts.get(id) ?? 0) + change));
       const lots = [...counts].filter(([, count]) => count > 0).map(([item, count]) => ({ item, count }));
-      return { gold, items: lots.slice(0, MOST_LOTS) };
+      return { gold, items: lots.slice(0, MAX_LOTS) };
     });
   }
 
@@ -229,7 +229,7 @@ export class TradeWindow {
     this.#echoTimer = setTimeout(() => {
       this.#sent = null;
       this.#draw();
-    }, ECHO_MS);
+    }, ECHO_TIMEOUT_MS);
   }
 }
 
@@ -243,7 +243,7 @@ function side(label, { confirmed }, content) {
 }
 
 /** @param {OfferCard} offer */
-function stance({ confirmed }) {
+function confirmationLabel({ confirmed }) {
   return make("small", confirmed ? "better" : "", confirmed ? "✓ Confirmed" : "Deciding");
 }
 
@@ -251,7 +251,7 @@ function stance({ confirmed }) {
  * The list may hold more than shows of it.
  * @param {OfferCard} offer
  */
-function tally({ items }) {
+function kindCount({ items }) {
   return items.length > 1 && `${items.length} kinds`;
 }
 
@@ -269,6 +269,6 @@ function goodsOf({ gold, items }) {
  */
 function areSame(one, other) {
   /** @param {Goods} goods */
-  const words = ({ gold, items }) => JSON.stringify([gold, items.map(({ item, count }) => `${count} ${item}`).sort()]);
-  return words(one) === words(other);
+  const signature = ({ gold, items }) => JSON.stringify([gold, items.map(({ item, count }) => `${count} ${item}`).sort()]);
+  return signature(one) === signature(other);
 }

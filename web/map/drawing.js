@@ -1,98 +1,99 @@
 // Draws a zone from above, with north at the top.
 
-import { MARKS } from "./marks.js";
-import { placeNames } from "./names.js";
+import { placeLabels } from "./labels.js";
+import { MARKERS } from "./markers.js";
 
 /** @import { ZoneMap } from "../generated/channel.js" */
 /** @import { MapMessage } from "../stream/messages.js" */
-/** @import { Mark, Point } from "./marks.js" */
-/** @import { Label } from "./names.js" */
+/** @import { Label } from "./labels.js" */
+/** @import { Marker, Point } from "./markers.js" */
 
 /**
- * @typedef {object} Framing
+ * @typedef {object} MapViewport
  * @property {Point} centre
  * @property {number} metres Across the canvas.
  * @property {Label[] | null} labels For the whole zone. Without them it is a disc, with far goals on its rim.
- * @property {number} rem In the canvas's pixels. Marks keep their size at any scale.
+ * @property {number} rem In the canvas's pixels. Markers keep their size at any scale.
  */
 
-const NIGHT = "#1c1420";
+const OUTLINE_COLOR = "#1c1420";
 const GLYPHS = { offer: "!", reward: "?" };
 /** Half of the angle of the wedge that shows where the camera looks. */
 const WEDGE_RADIANS = 0.55;
 /** Smaller letters cannot be read. */
-const LEAST_NAME_PX = 9;
+const MIN_LABEL_PX = 9;
 
 /**
- * @param {CanvasRenderingContext2D} pen Of a square canvas.
- * @param {{chart: ZoneMap, sightings: MapMessage, yaw: number}} scene
- * @param {Framing} framing
+ * @param {CanvasRenderingContext2D} context Of a square canvas.
+ * @param {{chart: ZoneMap, nearby: MapMessage, yaw: number}} scene
+ * @param {MapViewport} viewport
  */
-export function drawMap(pen, { chart, sightings, yaw }, { centre, metres, labels, rem }) {
-  const half = pen.canvas.width / 2;
-  const scale = pen.canvas.width / metres;
+export function drawMap(context, { chart: zoneMap, nearby, yaw }, { centre, metres, labels, rem }) {
+  const half = context.canvas.width / 2;
+  const scale = context.canvas.width / metres;
   /** @type {(at: Point) => Point} From the middle of the canvas, in its pixels. */
-  const place = ([x, z]) => [(x - centre[0]) * scale, (z - centre[1]) * scale];
+  const toCanvas = ([x, z]) => [(x - centre[0]) * scale, (z - centre[1]) * scale];
 
-  pen.reset();
-  pen.translate(half, half);
-  pen.lineCap = pen.lineJoin = "round";
-  pen.textAlign = "center";
-  pen.textBaseline = "middle";
-  drawGround(pen, chart, place, scale);
+  context.reset();
+  context.translate(half, half);
+  context.lineCap = context.lineJoin = "round";
+  context.textAlign = "center";
+  context.textBaseline = "middle";
+  drawGround(context, zoneMap, toCanvas, scale);
 
-  for (const { at, radius } of sightings.goals) {
-    if (radius > 0) disc(pen, place(at), radius * scale, `${MARKS.goal.color}44`, MARKS.goal.color);
+  for (const { at, radius } of nearby.goals) {
+    if (radius > 0) disc(context, toCanvas(at), radius * scale, `${MARKERS.goal.color}44`, MARKERS.goal.color);
   }
-  const signs = signsOf(chart).map(({ mark, at }) => ({ mark, at: place(at) }));
-  if (labels) drawLeaders(pen, signs, labels);
-  for (const { mark, at } of signs) stamp(pen, mark, at, rem);
-  for (const { at, kind } of sightings.blips) stamp(pen, MARKS[kind], place(at), rem);
-  if (!labels) label(pen, "N", [0, 0.7 * rem - half], 0.75 * rem);
+  const landmarks = landmarksOf(zoneMap).map(({ marker, at }) => ({ marker, at: toCanvas(at) }));
+  if (labels) drawLeaders(context, landmarks, labels);
+  for (const { marker, at } of landmarks) drawMarker(context, marker, at, rem);
+  for (const { at, kind } of nearby.blips) drawMarker(context, MARKERS[kind], toCanvas(at), rem);
+  if (!labels) label(context, "N", [0, 0.7 * rem - half], 0.75 * rem);
 
-  for (const { at, kind } of sightings.goals) {
-    const mark = labels ? place(at) : within(place(at), half - 0.6 * rem);
+  for (const { at, kind } of nearby.goals) {
+    const marker = labels ? toCanvas(at) : clampToRadius(toCanvas(at), half - 0.6 * rem);
     if (kind === "objective") {
-      stamp(pen, MARKS.goal, mark, rem);
+      drawMarker(context, MARKERS.goal, marker, rem);
       continue;
     }
-    disc(pen, mark, 0.46 * rem, MARKS.goal.color, NIGHT);
-    pen.font = fontOf(0.75 * rem);
-    pen.fillStyle = NIGHT;
-    pen.fillText(GLYPHS[kind], mark[0], mark[1] + 0.04 * rem);
+    disc(context, marker, 0.46 * rem, MARKERS.goal.color, OUTLINE_COLOR);
+    context.font = fontOf(0.75 * rem);
+    context.fillStyle = OUTLINE_COLOR;
+    context.fillText(GLYPHS[kind], marker[0], marker[1] + 0.04 * rem);
   }
-  if (labels) drawNames(pen, signs, labels, rem);
-  drawPlayer(pen, place(sightings.position), yaw, rem);
+  if (labels) drawNames(context, landmarks, labels, rem);
+  drawPlayer(context, toCanvas(nearby.position), yaw, rem);
 }
 
 /**
- * Where the names go on a map of the whole zone.
- * @param {CanvasRenderingContext2D} pen
- * @param {ZoneMap} chart
+ * Where the labels go on a map of the whole zone.
+ * @param {CanvasRenderingContext2D} context
+ * @param {ZoneMap} zoneMap
  * @param {number} rem
  */
-export function layOutNames(pen, chart, rem) {
-  const side = pen.canvas.width;
+export function layOutLabels(context, zoneMap, rem) {
+  const side = context.canvas.width;
   const size = nameSize(rem);
   /** @param {number} metres */
-  const place = (metres) => (metres / chart.metres - 0.5) * side;
-  const signs = signsOf(chart).map(({ name, at }) => ({ name, at: /** @type {Point} */ (at.map(place)) }));
-  pen.font = fontOf(size);
-  // Each has its mark before it.
-  return placeNames(signs, { side, lineHeight: 1.2 * size, widthOf: (text) => pen.measureText(text).width + 1.5 * size });
+  const toCanvas = (metres) => (metres / zoneMap.metres - 0.5) * side;
+  const landmarks = landmarksOf(zoneMap).map(({ name, at }) => ({ name, at: /** @type {Point} */ (at.map(toCanvas)) }));
+  context.font = fontOf(size);
+  // Each has its marker before it.
+  const widthOf = (/** @type {string} */ text) => context.measureText(text).width + 1.5 * size;
+  return placeLabels(landmarks, { side, lineHeight: 1.2 * size, widthOf });
 }
 
-/** @param {ZoneMap} chart */
-function signsOf({ portals, villagers }) {
+/** @param {ZoneMap} zoneMap */
+function landmarksOf({ portals, villagers }) {
   return [
-    ...portals.map((sign) => ({ ...sign, mark: MARKS.portal })),
-    ...villagers.map((sign) => ({ ...sign, mark: sign.vendor ? MARKS.vendor : MARKS.villager })),
+    ...portals.map((landmark) => ({ ...landmark, marker: MARKERS.portal })),
+    ...villagers.map((landmark) => ({ ...landmark, marker: landmark.vendor ? MARKERS.vendor : MARKERS.npc })),
   ];
 }
 
 /** @param {number} rem */
 function nameSize(rem) {
-  return Math.max(0.75 * rem, LEAST_NAME_PX * devicePixelRatio);
+  return Math.max(0.75 * rem, MIN_LABEL_PX * devicePixelRatio);
 }
 
 /** @param {number} size */
@@ -101,138 +102,138 @@ function fontOf(size) {
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
- * @param {ZoneMap} chart
- * @param {(at: Point) => Point} place
+ * @param {CanvasRenderingContext2D} context
+ * @param {ZoneMap} zoneMap
+ * @param {(at: Point) => Point} toCanvas
  * @param {number} scale
  */
-function drawGround(pen, chart, place, scale) {
-  const side = pen.canvas.width;
-  pen.fillStyle = chart.grass;
-  pen.fillRect(...place([0, 0]), chart.metres * scale, chart.metres * scale);
-  pen.strokeStyle = chart.path;
-  for (const [from, to, width] of chart.paths) {
-    pen.lineWidth = Math.max(1, width * scale);
-    pen.beginPath();
-    pen.moveTo(...place(from));
-    pen.lineTo(...place(to));
-    pen.stroke();
+function drawGround(context, zoneMap, toCanvas, scale) {
+  const side = context.canvas.width;
+  context.fillStyle = zoneMap.grass;
+  context.fillRect(...toCanvas([0, 0]), zoneMap.metres * scale, zoneMap.metres * scale);
+  context.strokeStyle = zoneMap.path;
+  for (const [from, to, width] of zoneMap.paths) {
+    context.lineWidth = Math.max(1, width * scale);
+    context.beginPath();
+    context.moveTo(...toCanvas(from));
+    context.lineTo(...toCanvas(to));
+    context.stroke();
   }
-  for (const [at, radius] of chart.ponds) disc(pen, place(at), radius * scale, chart.water, chart.path);
-  // Dimmed, so that the marks stand out on any pack's colours.
-  pen.fillStyle = `${NIGHT}40`;
-  pen.fillRect(-side, -side, 2 * side, 2 * side);
+  for (const [at, radius] of zoneMap.ponds) disc(context, toCanvas(at), radius * scale, zoneMap.water, zoneMap.path);
+  // Dimmed, so that the markers stand out on any pack's colours.
+  context.fillStyle = `${OUTLINE_COLOR}40`;
+  context.fillRect(-side, -side, 2 * side, 2 * side);
 }
 
 /**
- * A line from each sign to its name, which a crowd may have pushed some way off.
- * @param {CanvasRenderingContext2D} pen
- * @param {{at: Point}[]} signs
+ * A line from each landmark to its label, which a crowd may have pushed some way off.
+ * @param {CanvasRenderingContext2D} context
+ * @param {{at: Point}[]} landmarks
  * @param {Label[]} labels
  */
-function drawLeaders(pen, signs, labels) {
-  pen.strokeStyle = `${MARKS.villager.color}cc`;
-  pen.lineWidth = devicePixelRatio;
-  pen.beginPath();
+function drawLeaders(context, landmarks, labels) {
+  context.strokeStyle = `${MARKERS.npc.color}cc`;
+  context.lineWidth = devicePixelRatio;
+  context.beginPath();
   labels.forEach(({ box: { x, y, width, height } }, index) => {
-    const at = signs[index]?.at ?? [x, y];
+    const at = landmarks[index]?.at ?? [x, y];
     const reach = (width - height) / 2;
-    pen.moveTo(...at);
-    pen.lineTo(Math.max(x - reach, Math.min(at[0], x + reach)), y);
+    context.moveTo(...at);
+    context.lineTo(Math.max(x - reach, Math.min(at[0], x + reach)), y);
   });
-  pen.stroke();
+  context.stroke();
 }
 
 /**
- * A name repeats its sign's mark, which others may hide where they stand close.
- * @param {CanvasRenderingContext2D} pen
- * @param {{mark: Mark}[]} signs
+ * A label repeats its landmark's marker, which others may hide where they stand close.
+ * @param {CanvasRenderingContext2D} context
+ * @param {{marker: Marker}[]} landmarks
  * @param {Label[]} labels
  * @param {number} rem
  */
-function drawNames(pen, signs, labels, rem) {
+function drawNames(context, landmarks, labels, rem) {
   const size = nameSize(rem);
   labels.forEach(({ text, box: { x, y, width, height } }, index) => {
-    pen.fillStyle = `${NIGHT}c0`;
-    pen.fillRect(x - width / 2, y - height / 2, width, height);
-    stamp(pen, signs[index]?.mark ?? MARKS.villager, [x - width / 2 + 0.65 * size, y], 1.1 * size);
-    label(pen, text, [x + 0.5 * size, y], size);
+    context.fillStyle = `${OUTLINE_COLOR}c0`;
+    context.fillRect(x - width / 2, y - height / 2, width, height);
+    drawMarker(context, landmarks[index]?.marker ?? MARKERS.npc, [x - width / 2 + 0.65 * size, y], 1.1 * size);
+    label(context, text, [x + 0.5 * size, y], size);
   });
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
+ * @param {CanvasRenderingContext2D} context
  * @param {Point} at
  * @param {number} yaw Radians to the left of north.
  * @param {number} rem
  */
-function drawPlayer(pen, at, yaw, rem) {
-  pen.translate(...at);
-  pen.rotate(-yaw);
-  pen.scale(rem, rem);
-  const glow = pen.createRadialGradient(0, 0, 0, 0, 0, 3);
+function drawPlayer(context, at, yaw, rem) {
+  context.translate(...at);
+  context.rotate(-yaw);
+  context.scale(rem, rem);
+  const glow = context.createRadialGradient(0, 0, 0, 0, 0, 3);
   glow.addColorStop(0, "#ffffff88");
   glow.addColorStop(1, "#ffffff00");
-  pen.fillStyle = glow;
-  pen.beginPath();
-  pen.moveTo(0, 0);
-  pen.arc(0, 0, 3, -Math.PI / 2 - WEDGE_RADIANS, -Math.PI / 2 + WEDGE_RADIANS);
-  pen.fill();
+  context.fillStyle = glow;
+  context.beginPath();
+  context.moveTo(0, 0);
+  context.arc(0, 0, 3, -Math.PI / 2 - WEDGE_RADIANS, -Math.PI / 2 + WEDGE_RADIANS);
+  context.fill();
 
   const arrow = new Path2D("M0-.48.36.38 0 .18-.36.38z");
-  pen.fillStyle = "#fff";
-  pen.strokeStyle = NIGHT;
-  pen.lineWidth = 0.16;
-  pen.stroke(arrow);
-  pen.fill(arrow);
+  context.fillStyle = "#fff";
+  context.strokeStyle = OUTLINE_COLOR;
+  context.lineWidth = 0.16;
+  context.stroke(arrow);
+  context.fill(arrow);
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
- * @param {Mark} mark
+ * @param {CanvasRenderingContext2D} context
+ * @param {Marker} marker
  * @param {Point} at
  * @param {number} rem
  */
-function stamp(pen, { path, color, size }, [x, y], rem) {
+function drawMarker(context, { path, color, size }, [x, y], rem) {
   const shape = new Path2D();
   shape.addPath(new Path2D(path), { a: size * rem, d: size * rem, e: x, f: y });
-  pen.strokeStyle = NIGHT;
-  pen.lineWidth = 2 * devicePixelRatio;
-  pen.stroke(shape);
-  pen.fillStyle = color;
-  pen.fill(shape);
+  context.strokeStyle = OUTLINE_COLOR;
+  context.lineWidth = 2 * devicePixelRatio;
+  context.stroke(shape);
+  context.fillStyle = color;
+  context.fill(shape);
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
+ * @param {CanvasRenderingContext2D} context
  * @param {Point} at
  * @param {number} radius
  * @param {string} fill
  * @param {string} edge
  */
-function disc(pen, [x, y], radius, fill, edge) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  pen.fillStyle = fill;
-  pen.fill();
-  pen.strokeStyle = edge;
-  pen.lineWidth = devicePixelRatio;
-  pen.stroke();
+function disc(context, [x, y], radius, fill, edge) {
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+  context.fillStyle = fill;
+  context.fill();
+  context.strokeStyle = edge;
+  context.lineWidth = devicePixelRatio;
+  context.stroke();
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
+ * @param {CanvasRenderingContext2D} context
  * @param {string} text
  * @param {Point} at
  * @param {number} size
  */
-function label(pen, text, at, size) {
-  pen.font = fontOf(size);
-  pen.strokeStyle = NIGHT;
-  pen.lineWidth = size / 4;
-  pen.strokeText(text, ...at);
-  pen.fillStyle = MARKS.villager.color;
-  pen.fillText(text, ...at);
+function label(context, text, at, size) {
+  context.font = fontOf(size);
+  context.strokeStyle = OUTLINE_COLOR;
+  context.lineWidth = size / 4;
+  context.strokeText(text, ...at);
+  context.fillStyle = MARKERS.npc.color;
+  context.fillText(text, ...at);
 }
 
 /**
@@ -241,7 +242,7 @@ function label(pen, text, at, size) {
  * @param {number} radius
  * @returns {Point}
  */
-function within([x, y], radius) {
+function clampToRadius([x, y], radius) {
   const shrink = Math.min(1, radius / Math.hypot(x, y));
   return [x * shrink, y * shrink];
 }

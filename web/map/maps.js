@@ -2,12 +2,12 @@
 
 import { find, findAs, make, setText } from "../dom.js";
 import { Panel } from "../hud/panel.js";
-import { drawMap, layOutNames } from "./drawing.js";
-import { MARKS, markIcon } from "./marks.js";
+import { drawMap, layOutLabels } from "./drawing.js";
+import { MARKERS, markerIcon } from "./markers.js";
 
 /** @import { ZoneMap } from "../generated/channel.js" */
 /** @import { MapMessage, WelcomeMessage } from "../stream/messages.js" */
-/** @import { Label } from "./names.js" */
+/** @import { Label } from "./labels.js" */
 
 /** As far as a player can see, to either side. */
 const MINIMAP_METRES = 80;
@@ -19,10 +19,10 @@ export class Maps {
   #small = findAs("#minimap canvas", HTMLCanvasElement);
   #large = findAs("canvas", HTMLCanvasElement, this.panel.card);
   /** @type {ZoneMap | null} */
-  #chart = null;
+  #zoneMap = null;
   /** @type {MapMessage | null} */
-  #sightings = null;
-  /** @type {{size: string, labels: Label[]} | null} Kept while the map has that size, since finding places is slow. */
+  #nearby = null;
+  /** @type {{size: string, labels: Label[]} | null} Kept while the map has that size, since label placement is slow. */
   #names = null;
   #yaw = 0;
   #isDue = false;
@@ -30,27 +30,27 @@ export class Maps {
   constructor() {
     const sizes = new ResizeObserver(() => this.#draw());
     for (const canvas of [this.#small, this.#large]) sizes.observe(canvas);
-    const legend = Object.values(MARKS).map((mark) => make("li", {}, markIcon(mark), mark.name));
+    const legend = Object.values(MARKERS).map((marker) => make("li", {}, markerIcon(marker), marker.name));
     find(".legend", this.panel.card).append(...legend);
   }
 
   /** @param {WelcomeMessage} welcome */
-  welcome({ zone, chart }) {
-    this.#chart = chart;
-    this.#sightings = this.#names = null;
+  welcome({ zone, chart: zoneMap }) {
+    this.#zoneMap = zoneMap;
+    this.#nearby = this.#names = null;
     setText(find("#zone"), zone);
     setText(find("h2", this.panel.card), zone);
-    find("#minimap").classList.toggle("hostile", chart.hostile_players);
-    const signs = [
-      ...chart.villagers.map(({ name, vendor }) => (vendor ? `${name} (vendor)` : name)),
-      ...chart.portals.map(({ name }) => `the way to ${name}`),
+    find("#minimap").classList.toggle("hostile", zoneMap.hostile_players);
+    const landmarks = [
+      ...zoneMap.villagers.map(({ name, vendor }) => (vendor ? `${name} (vendor)` : name)),
+      ...zoneMap.portals.map(({ name }) => `the way to ${name}`),
     ];
-    this.#large.ariaLabel = [`A map of ${zone}`, ...signs].join(", ");
+    this.#large.ariaLabel = [`A map of ${zone}`, ...landmarks].join(", ");
   }
 
-  /** @param {MapMessage} sightings */
-  setSightings(sightings) {
-    this.#sightings = sightings;
+  /** @param {MapMessage} nearby */
+  setNearby(nearby) {
+    this.#nearby = nearby;
     this.#drawSoon();
   }
 
@@ -71,28 +71,28 @@ export class Maps {
   }
 
   #draw() {
-    const chart = this.#chart;
-    const sightings = this.#sightings;
-    if (!chart || !sightings) return;
+    const zoneMap = this.#zoneMap;
+    const nearby = this.#nearby;
+    if (!zoneMap || !nearby) return;
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize) * devicePixelRatio;
-    const scene = { chart, sightings, yaw: this.#yaw };
-    const small = penOf(this.#small);
-    if (small) drawMap(small, scene, { centre: sightings.position, metres: MINIMAP_METRES, labels: null, rem });
-    const large = penOf(this.#large);
+    const scene = { chart: zoneMap, nearby, yaw: this.#yaw };
+    const small = contextOf(this.#small);
+    if (small) drawMap(small, scene, { centre: nearby.position, metres: MINIMAP_METRES, labels: null, rem });
+    const large = contextOf(this.#large);
     if (!large) return;
-    const { metres } = chart;
-    drawMap(large, scene, { centre: [metres / 2, metres / 2], metres, labels: this.#labels(large, chart, rem), rem });
+    const { metres } = zoneMap;
+    drawMap(large, scene, { centre: [metres / 2, metres / 2], metres, labels: this.#labels(large, zoneMap, rem), rem });
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {ZoneMap} chart
+   * @param {CanvasRenderingContext2D} context
+   * @param {ZoneMap} zoneMap
    * @param {number} rem
    */
-  #labels(pen, chart, rem) {
-    const size = `${pen.canvas.width} ${rem}`;
+  #labels(context, zoneMap, rem) {
+    const size = `${context.canvas.width} ${rem}`;
     if (this.#names?.size === size) return this.#names.labels;
-    const { labels, key } = layOutNames(pen, chart, rem);
+    const { labels, key } = layOutLabels(context, zoneMap, rem);
     find(".key", this.panel.card).replaceChildren(...key.map((name) => make("li", {}, name)));
     this.#names = { size, labels };
     return labels;
@@ -103,7 +103,7 @@ export class Maps {
  * Gives a canvas as many pixels as it covers. Null while it is out of sight.
  * @param {HTMLCanvasElement} canvas
  */
-function penOf(canvas) {
+function contextOf(canvas) {
   const side = Math.round(canvas.clientWidth * devicePixelRatio);
   if (side === 0) return null;
   if (canvas.width !== side || canvas.height !== side) canvas.width = canvas.height = side;

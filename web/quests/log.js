@@ -1,6 +1,6 @@
 // The quests under way: in short beside the minimap, and in full in the log.
 
-import { askFirst } from "../dialog.js";
+import { confirmAction } from "../dialog.js";
 import { button, find, make } from "../dom.js";
 import { Panel } from "../hud/panel.js";
 import { View } from "../view.js";
@@ -9,7 +9,7 @@ import { objectives, questCard } from "./quest.js";
 /** @import { QuestCard, SheetCard } from "../generated/channel.js" */
 /** @import { IssueCommand } from "../stream/messages.js" */
 
-const MOST_TRACKED = 4;
+const MAX_TRACKED = 4;
 
 export class QuestLog {
   panel = new Panel("quests");
@@ -27,16 +27,16 @@ export class QuestLog {
     const { quests, finished_quests: finished } = sheet;
     this.#tracker.show(quests, () => [
       ...quests
-        .slice(0, MOST_TRACKED)
+        .slice(0, MAX_TRACKED)
         .map((quest) => make("li", {}, make("strong", {}, quest.name), objectives(quest))),
-      quests.length > MOST_TRACKED &&
-        make("li", {}, make("small", {}, `${quests.length - MOST_TRACKED} more in your log`)),
+      quests.length > MAX_TRACKED &&
+        make("li", {}, make("small", {}, `${quests.length - MAX_TRACKED} more in your log`)),
     ]);
     this.#log.show([quests, finished, sheet.level, sheet.worn], () => [
       quests.length === 0 &&
         make("p", "lore", "None is under way. A villager with work for you is marked ! on the map."),
       ...quests.map((quest) =>
-        questCard(quest, sheet, { words: quest.story, showsObjectives: true, action: this.#abandon(quest) }),
+        questCard(quest, sheet, { text: quest.story, showsObjectives: true, action: this.#abandon(quest) }),
       ),
       finished.length > 0 && make("h3", {}, "Finished"),
       finished.length > 0 && make("ul", "finished", ...finished.map((name) => make("li", {}, name))),
@@ -45,9 +45,9 @@ export class QuestLog {
 
   /** @param {QuestCard} quest */
   #abandon({ id, name }) {
-    const words = "Your progress is lost, but you can take the quest again.";
+    const text = "Your progress is lost, but you can take the quest again.";
     const abandon = () => this.#issue({ abandon_quest: { quest: id } });
-    return button("Abandon", () => askFirst(`Abandon ${name}`, words, "Abandon", abandon), {
+    return button("Abandon", () => confirmAction(`Abandon ${name}`, text, "Abandon", abandon), {
       ariaLabel: `Abandon ${name}`,
     });
   }

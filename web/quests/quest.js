@@ -1,8 +1,8 @@
 // How a quest reads, wherever it is shown.
 
 import { make } from "../dom.js";
+import { formatNumber } from "../format.js";
 import { coins, tile } from "../items/item.js";
-import { figure } from "../words.js";
 
 /** @import { QuestCard } from "../generated/channel.js" */
 /** @import { Wearer } from "../items/item.js" */
@@ -23,21 +23,21 @@ export function objectives({ objectives: all, ready, receiver }) {
 /**
  * @param {QuestCard} quest
  * @param {Wearer} wearer
- * @param {{words: string, showsObjectives: boolean, action: HTMLElement | null}} parts
+ * @param {{text: string, showsObjectives: boolean, action: HTMLElement | null}} parts
  */
-export function questCard(quest, wearer, { words, showsObjectives, action }) {
+export function questCard(quest, wearer, { text, showsObjectives, action }) {
   const reward = make(
     "div",
     { className: "reward", role: "group", ariaLabel: "Reward" },
     ...quest.items.map((stack) => tile(stack, wearer, { name: `${quest.id} ${stack.item.id}` })),
-    quest.experience > 0 && make("span", "experience", `${figure(quest.experience)} experience`),
+    quest.experience > 0 && make("span", "experience", `${formatNumber(quest.experience)} experience`),
     quest.gold > 0 && coins(quest.gold),
   );
   return make(
     "article",
     { className: "quest", ariaLabel: quest.name },
     make("h3", {}, quest.name),
-    make("p", "story", words),
+    make("p", "story", text),
     showsObjectives && objectives(quest),
     make("div", "spread", reward, action),
   );

@@ -5,7 +5,7 @@
 /** @import { SendMessage } from "./messages.js" */
 
 /** Past this the world is not answering, and further commands are refused. */
-const MAX_WAITING = 16;
+const MAX_PENDING = 16;
 /** A node drops a message of over 4096 bytes, and every later command would wait for it for ever. */
 const MAX_COMMAND_BYTES = 4000;
 
@@ -14,10 +14,10 @@ export class Commands {
   /** @type {string | null} */
   #session = null;
   /** @type {{id: number | null, command: Command}[]} Oldest first. */
-  #waiting = [];
+  #pending = [];
   #lastId = 0;
   /** Whether this connection has said what is confirmed. No id can be chosen until it has. */
-  #inStep = false;
+  #isSynced = false;
 
   /** @param {SendMessage} send */
   constructor(send) {
@@ -26,18 +26,18 @@ export class Commands {
 
   /** @param {string} session The session that a new connection belongs to. */
   attach(session) {
-    if (session !== this.#session) this.#waiting = [];
+    if (session !== this.#session) this.#pending = [];
     this.#session = session;
     this.resume();
   }
 
   get areAllConfirmed() {
-    return this.#waiting.length === 0;
+    return this.#pending.length === 0;
   }
 
   /** Sends what is unconfirmed again, once the next HUD comes. The last world may have missed it. */
   resume() {
-    this.#inStep = false;
+    this.#isSynced = false;
   }
 
   /**
@@ -46,20 +46,20 @@ export class Commands {
    */
   issue(command) {
     const bytes = new TextEncoder().encode(JSON.stringify(command)).length;
-    if (this.#waiting.length >= MAX_WAITING || bytes > MAX_COMMAND_BYTES) return false;
+    if (this.#pending.length >= MAX_PENDING || bytes > MAX_COMMAND_BYTES) return false;
     const entry = { id: null, command };
-    this.#waiting.push(entry);
-    if (this.#inStep) this.#transmit(entry);
+    this.#pending.push(entry);
+    if (this.#isSynced) this.#transmit(entry);
     return true;
   }
 
   /** @param {number} confirmed */
   confirm(confirmed) {
-    this.#waiting = this.#waiting.filter(({ id }) => id === null || id > confirmed);
-    this.#lastId = Math.max(confirmed, ...this.#waiting.map(({ id }) => id ?? 0));
-    if (this.#inStep) return;
-    this.#inStep = true;
-    for (const entry of this.#waiting) this.#transmit(entry);
+    this.#pending = this.#pending.filter(({ id }) => id === null || id > confirmed);
+    this.#lastId = Math.max(confirmed, ...this.#pending.map(({ id }) => id ?? 0));
+    if (this.#isSynced) return;
+    this.#isSynced = true;
+    for (const entry of this.#pending) this.#transmit(entry);
   }
 
   /** @param {{id: number | null, command: Command}} entry */

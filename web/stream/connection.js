@@ -50,7 +50,7 @@ export class Connection {
     this.#channel.onclose = () => this.#fail();
     this.#channel.onopen = () => {
       this.#hasOpened = true;
-      this.#hangUpWithThePage();
+      this.#closeOnPageHide();
       this.onOpen();
     };
     this.#channel.onmessage = ({ data }) => {
@@ -135,7 +135,7 @@ export class Connection {
   }
 
   /** A tab that is closed says nothing by itself, so the node and any watchers would wait for it to time out. */
-  #hangUpWithThePage() {
+  #closeOnPageHide() {
     const listening = new AbortController();
     const { signal } = listening;
     this.ended.then(() => listening.abort());

@@ -1,11 +1,11 @@
-// From WebRTC's counters and the node's report to figures, and to a verdict on the connection.
+// From WebRTC's counters and the node's report to figures, and to a diagnosis of the connection.
 
 /** @import { StreamStats } from "../generated/channel.js" */
 
 /**
- * @typedef {{video: RTCInboundRtpStreamStats, audioPackets: number, roundTripS: number | undefined}} Sample
+ * @typedef {{video: RTCInboundRtpStreamStats, audioPackets: number, roundTripS: number | undefined}} StatsSample
  *
- * @typedef {object} Reading What happened between two samples. A figure that cannot be had is NaN.
+ * @typedef {object} StreamMetrics What happened between two samples. A figure that cannot be had is NaN.
  * @property {number} fps
  * @property {number} kbps
  * @property {boolean} isSilent Not even sound arrived, which goes on while a node is slow to draw.
@@ -21,7 +21,7 @@ const LONG_ROUND_TRIP_MS = 200;
 
 /**
  * @param {RTCStatsReport} report
- * @returns {Sample | null}
+ * @returns {StatsSample | null}
  */
 export function takeSample(report) {
   const entries = [...report.values()];
@@ -35,10 +35,10 @@ export function takeSample(report) {
 }
 
 /**
- * @param {Sample | null} now
- * @param {Sample | null} before
+ * @param {StatsSample | null} now
+ * @param {StatsSample | null} before
  * @param {StreamStats | null} node
- * @returns {Reading}
+ * @returns {StreamMetrics}
  */
 export function compare(now, before, node) {
   // Counters start again with each connection.
@@ -68,7 +68,7 @@ export function compare(now, before, node) {
 
 /**
  * What is wrong with the connection, or null. A slow server or decoder is not the connection's fault.
- * @param {Reading} reading
+ * @param {StreamMetrics} metrics
  * @param {StreamStats | null} node Null when it has not reported lately.
  */
 export function diagnose({ isSilent, lossPercent, roundTripMs }, node) {

@@ -4,17 +4,17 @@ import { find, findAs } from "../dom.js";
 
 /**
  * A stream that is not on screen yet.
- * @typedef {{ready: Promise<void>, show: () => void, discard: () => void}} Understudy
+ * @typedef {{ready: Promise<void>, show: () => void, discard: () => void}} StandbyVideo
  */
 
-/** What one browser or another takes as leave to play sound. */
+/** The user gestures that one browser or another requires before it plays sound. */
 const GESTURES = ["click", "keydown", "pointerup", "touchend"];
 
 export class Playback {
-  /** What the pointer acts on. The video within it is replaced at each move to another node. */
+  /** What the pointer acts on. The video within it is replaced at each migration to another node. */
   surface = find("#picture");
   video = findAs("video", HTMLVideoElement);
-  /** @type {number | null} The RTP timestamp of the frame on screen, where the browser tells it. */
+  /** @type {number | null} The RTP timestamp of the frame on screen, where the browser reports it. */
   frame = null;
 
   #audio = findAs("audio", HTMLAudioElement);
@@ -44,7 +44,7 @@ export class Playback {
   /**
    * Decodes another stream beneath the picture, which goes on meanwhile.
    * @param {{video: MediaStreamTrack, audio: MediaStreamTrack}} tracks
-   * @returns {Understudy}
+   * @returns {StandbyVideo}
    */
   prepare(tracks) {
     const next = /** @type {HTMLVideoElement} */ (this.video.cloneNode());

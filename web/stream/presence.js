@@ -10,12 +10,12 @@ const QUESTION = "Still there?";
 export class Presence {
   #send;
   // A screen reader would otherwise read out every second.
-  #words = make("p", { ariaLive: "off" });
+  #text = make("p", { ariaLive: "off" });
   #warning = make(
     "div",
     { id: "idle", className: "request", role: "alert", hidden: true },
     make("h2", {}, QUESTION),
-    this.#words,
+    this.#text,
     button("I am here", () => this.#answer(), { className: "primary" }),
   );
   #countdown = new Countdown((leftMs) => this.#show(Math.ceil(leftMs / 1000)));
@@ -44,7 +44,7 @@ export class Presence {
 
   /** @param {number} seconds */
   #show(seconds) {
-    setText(this.#words, `You will leave the game in ${seconds} s.`);
+    setText(this.#text, `You will leave the game in ${seconds} s.`);
     if (this.#warning.hidden === (seconds === 0)) return;
     this.#warning.hidden = seconds === 0;
     // The title is all that shows of a hidden tab.

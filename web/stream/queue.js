@@ -1,62 +1,62 @@
-// Getting a place on a render node, and waiting in line when there is none.
+// Reserving room on a render node, and queueing when there is none.
 
 import { ApiError, createSession, leaveQueue } from "../api.js";
-import { followNews } from "./news.js";
-import * as status from "./status.js";
 import { sleep } from "../time.js";
+import { subscribeToEvents } from "./events.js";
+import * as status from "./status.js";
 
 /** @import { PlayerAuth } from "../api.js" */
 /** @import { ViewSettings } from "../generated/channel.js" */
 
-const ASK_AGAIN_MS = 1000;
+const POLL_MS = 1000;
 
 /**
- * Asking keeps the player's place, and so does the socket. Both are needed: a hidden tab's timers
+ * Polling keeps the player's position, and so does the socket. Both are needed: a hidden tab's timers
  * may sleep for a minute, and a proxy may refuse WebSockets.
- * @param {PlayerAuth} seat
+ * @param {PlayerAuth} auth
  * @param {() => ViewSettings} settings
  * @param {() => void} onQueued Called whenever the realm confirms their place in the queue.
  * @returns {Promise<string | null>} A ticket, or null if the player leaves the queue.
  */
-export async function takePlace(seat, settings, onQueued) {
+export async function requestTicket(auth, settings, onQueued) {
   let leave = () => {};
   let wake = () => {};
   /** @type {Promise<null>} */
   const left = new Promise((resolve) => (leave = () => resolve(null)));
-  left.then(() => leaveQueue(seat));
+  left.then(() => leaveQueue(auth));
   /** @type {(() => void) | undefined} */
-  let stopNews;
+  let unsubscribe;
   try {
     for (;;) {
-      // Made first, so that news which overtakes the answer is not missed.
+      // Made first, so that an event which overtakes the response is not missed.
       const admitted = new Promise((resolve) => (wake = () => resolve(true)));
-      const answer = await Promise.race([left, ask(seat, settings())]);
-      if (answer === null) return null;
-      if ("ticket" in answer) {
-        if (stopNews) status.connecting();
-        return answer.ticket;
+      const result = await Promise.race([left, tryReserve(auth, settings())]);
+      if (result === null) return null;
+      if ("ticket" in result) {
+        if (unsubscribe) status.connecting();
+        return result.ticket;
       }
       onQueued();
-      status.queued(answer.position, leave);
-      stopNews ??= followNews(() => seat, (news) => {
-        if (news.type === "queued") status.queued(news.position, leave);
-        if (news.type === "admitted") wake();
+      status.queued(result.position, leave);
+      unsubscribe ??= subscribeToEvents(() => auth, (event) => {
+        if (event.type === "queued") status.queued(event.position, leave);
+        if (event.type === "admitted") wake();
       });
-      if ((await Promise.race([left, admitted, sleep(ASK_AGAIN_MS)])) === null) return null;
+      if ((await Promise.race([left, admitted, sleep(POLL_MS)])) === null) return null;
     }
   } finally {
-    stopNews?.();
+    unsubscribe?.();
   }
 }
 
 /**
- * @param {PlayerAuth} seat
+ * @param {PlayerAuth} auth
  * @param {ViewSettings} settings
  * @returns {Promise<{ticket: string} | {position: number}>}
  */
-async function ask(seat, settings) {
+async function tryReserve(auth, settings) {
   try {
-    return await createSession(seat, settings);
+    return await createSession(auth, settings);
   } catch (error) {
     if (error instanceof ApiError && error.position) return { position: error.position };
     throw error;

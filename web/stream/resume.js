@@ -4,16 +4,16 @@ import { Identity, accountToken, guestToken } from "../account/identity.js";
 import { find } from "../dom.js";
 import { storageKey } from "../storage.js";
 
-/** @typedef {{title: string, guestClass: string | null, character?: string, watchKey: string | null}} Visit */
+/** @typedef {{title: string, guestClass: string | null, character?: string, watchKey: string | null}} SavedSession */
 
 const KEY = storageKey("visit");
 
-const previous = takeVisit();
+const previous = takeSavedSession();
 
-/** The key of the link that is shared, if any. It ends with the visit, so it never shows another character. */
+/** The key of the link that is shared, if any. It ends with the session, so it never shows another character. */
 export const sharing = { key: /** @type {string | null} */ (null) };
 
-/** Whoever was playing before a reload, in which case the title screen is put away. */
+/** Whoever was playing before a reload, in which case the title screen is hidden. */
 export function resumedIdentity() {
   const identity = previous && identityOf(previous);
   if (!identity) return null;
@@ -28,15 +28,15 @@ export function resumeOnReload(player) {
   const { title } = document;
   const store = () => {
     const identity = player();
-    /** @type {Visit | null} */
-    const visit = identity && {
+    /** @type {SavedSession | null} */
+    const saved = identity && {
       title,
       guestClass: identity.guestClass,
-      character: identity.seat.character,
+      character: identity.auth.character,
       watchKey: sharing.key,
     };
     try {
-      sessionStorage.setItem(KEY, JSON.stringify(visit));
+      sessionStorage.setItem(KEY, JSON.stringify(saved));
     } catch {
       // Where storage is blocked, a reload leads to the title screen.
     }
@@ -47,10 +47,10 @@ export function resumeOnReload(player) {
 }
 
 /**
- * Following a link, to the title screen above all, begins a new visit.
- * @returns {Visit | null}
+ * Following a link, to the title screen above all, does not resume.
+ * @returns {SavedSession | null}
  */
-function takeVisit() {
+function takeSavedSession() {
   const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   const isReturn = navigation?.type === "reload" || ("wasDiscarded" in document && document.wasDiscarded);
   try {
@@ -62,7 +62,7 @@ function takeVisit() {
   }
 }
 
-/** @param {Visit} visit */
+/** @param {SavedSession} saved */
 function identityOf({ guestClass, character }) {
   const token = guestClass ? guestToken(guestClass) : accountToken();
   return token ? new Identity({ token, character }, guestClass) : null;

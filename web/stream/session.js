@@ -2,25 +2,25 @@
 
 import { ApiError, createConnection } from "../api.js";
 import { CONNECT_DEADLINE_MS, Connection } from "./connection.js";
-import { Move } from "./move.js";
-import { followNews } from "./news.js";
-import { takePlace } from "./queue.js";
-import { Recovery, refusal } from "./recovery.js";
+import { subscribeToEvents } from "./events.js";
+import { Migration } from "./migration.js";
+import { requestTicket } from "./queue.js";
+import { Reconnector, classifyFailure } from "./reconnect.js";
 import { resumeOnReload } from "./resume.js";
 import * as status from "./status.js";
 import { nextWake, whenHidden } from "./wake.js";
 
 /** @import { Identity } from "../account/identity.js" */
 /** @import { FromPage, ToPage, ViewSettings } from "../generated/channel.js" */
-/** @import { Outcome } from "./recovery.js" */
+/** @import { AttemptResult } from "./reconnect.js" */
 
 /**
  * What a session needs from the rest of the page.
- * @typedef {object} Game
+ * @typedef {object} SessionCallbacks
  * @property {() => ViewSettings} settings
  * @property {(session: string, tracks: Connection["tracks"]) => Promise<void>} attach
  *   Resolves on the first picture.
- * @property {(tracks: Connection["tracks"]) => import("./playback.js").Understudy} prepare
+ * @property {(tracks: Connection["tracks"]) => import("./playback.js").StandbyVideo} prepare
  * @property {() => void} onOpen
  * @property {(message: ToPage) => void} onMessage
  */
@@ -29,15 +29,15 @@ import { nextWake, whenHidden } from "./wake.js";
 const STABLE_MS = 10_000;
 
 export class Session {
-  #game;
+  #callbacks;
   #connection = new Connection();
-  /** @type {Move | null} The last that the present connection asked for. */
-  #move = null;
-  #recovery = new Recovery();
+  /** @type {Migration | null} The last that the present connection asked for. */
+  #migration = null;
+  #reconnector = new Reconnector();
 
-  /** @param {Game} game */
-  constructor(game) {
-    this.#game = game;
+  /** @param {SessionCallbacks} callbacks */
+  constructor(callbacks) {
+    this.#callbacks = callbacks;
   }
 
   /**
@@ -47,7 +47,7 @@ export class Session {
   async play(identity) {
     status.connecting();
     // Only the title screen can finish a registration that a reload cuts short.
-    resumeOnReload(() => (this.#recovery.isDismissed || identity.isRegistering ? null : identity));
+    resumeOnReload(() => (this.#reconnector.isDismissed || identity.isRegistering ? null : identity));
     this.#checkOnEachWake();
     for (;;) {
       const outcome = await this.#attempt(identity);
@@ -56,14 +56,14 @@ export class Session {
         // Registering ends the guest's token, and the node may say so before the new one has come.
         if (await identity.hasNewToken()) continue;
       }
-      await this.#recovery.after(outcome);
+      await this.#reconnector.after(outcome);
     }
   }
 
   /** @param {FromPage} message */
   send(message) {
     const sent = this.#connection.send(message);
-    return this.#move?.send(message) || sent;
+    return this.#migration?.send(message) || sent;
   }
 
   getStats() {
@@ -83,16 +83,16 @@ export class Session {
 
   /**
    * @param {Identity} identity
-   * @returns {Promise<Outcome>}
+   * @returns {Promise<AttemptResult>}
    */
   async #attempt(identity) {
     try {
       // Hiccups that are far apart in a long wait must not add up to giving up.
-      const onQueued = () => this.#recovery.startAfresh();
-      const ticket = await identity.use((seat) => takePlace(seat, this.#game.settings, onQueued));
+      const onQueued = () => this.#reconnector.resetBackoff();
+      const ticket = await identity.use((auth) => requestTicket(auth, this.#callbacks.settings, onQueued));
       return { reason: ticket === null ? "left_queue" : await this.#connect(identity, ticket) };
     } catch (error) {
-      if (error instanceof ApiError) return { reason: refusal(error), detail: error.message };
+      if (error instanceof ApiError) return { reason: classifyFailure(error), detail: error.message };
       console.error(error);
       return { reason: "failed" };
     }
@@ -105,26 +105,26 @@ export class Session {
    */
   async #connect(identity, ticket) {
     const connection = this.#connection;
-    connection.onOpen = this.#game.onOpen;
+    connection.onOpen = this.#callbacks.onOpen;
     this.#listenTo(connection);
-    let stopNews = () => {};
+    let unsubscribe = () => {};
     try {
       const deadline = performance.now() + CONNECT_DEADLINE_MS;
-      const settings = this.#game.settings();
+      const settings = this.#callbacks.settings();
       const { session } = await connection.negotiate((offer) => createConnection({ ticket, offer, settings }));
-      stopNews = followNews(() => identity.seat, ({ type }) => {
+      unsubscribe = subscribeToEvents(() => identity.auth, ({ type }) => {
         if (type === "node_lost") this.#connection.close("abandoned");
       });
       await this.#show(connection, session, deadline);
 
       const since = performance.now();
-      const reason = await this.#ending();
-      if (performance.now() - since > STABLE_MS) this.#recovery.startAfresh();
+      const reason = await this.#waitForEnd();
+      if (performance.now() - since > STABLE_MS) this.#reconnector.resetBackoff();
       return reason;
     } finally {
-      stopNews();
-      this.#move?.cancel();
-      this.#move = null;
+      unsubscribe();
+      this.#migration?.cancel();
+      this.#migration = null;
       this.#connection.close("abandoned");
       this.#connection = new Connection();
     }
@@ -133,36 +133,36 @@ export class Session {
   /** @param {Connection} connection */
   #listenTo(connection) {
     connection.onMessage = (message) => {
-      if (message.type === "move") this.#beginMove(message.ticket);
-      else if (!this.#move?.hasTakenOver) this.#game.onMessage(message);
+      if (message.type === "move") this.#beginMigration(message.ticket);
+      else if (!this.#migration?.hasTakenOver) this.#callbacks.onMessage(message);
     };
   }
 
   /** @param {string} ticket */
-  #beginMove(ticket) {
-    if (this.#move?.isUnderWay) return;
-    this.#move = new Move(ticket, this.#game, (next) => {
+  #beginMigration(ticket) {
+    if (this.#migration?.isInProgress) return;
+    this.#migration = new Migration(ticket, this.#callbacks, (next) => {
       const old = this.#connection;
       this.#connection = next;
-      this.#move = null;
+      this.#migration = null;
       this.#listenTo(next);
       old.close("abandoned");
     });
     // One that failed after it had taken the seat has left the old connection a picture and no more.
-    this.#move.over.then(() => {
-      if (this.#move?.hasTakenOver && !this.#move.isUnderWay) this.#connection.close("abandoned");
+    this.#migration.finished.then(() => {
+      if (this.#migration?.hasTakenOver && !this.#migration.isInProgress) this.#connection.close("abandoned");
     });
   }
 
-  /** Why the stream has ended, however many moves it has made by then. */
-  async #ending() {
+  /** Why the stream has ended, however many migrations it has made by then. */
+  async #waitForEnd() {
     for (;;) {
       const connection = this.#connection;
       const reason = await connection.ended;
-      const hadMove = this.#move?.hasBegunToConnect;
-      await this.#move?.over;
+      const wasMigrating = this.#migration?.hasOpened;
+      await this.#migration?.finished;
       // A new node that took the seat and then failed is no second tab.
-      if (this.#connection === connection) return hadMove && reason === "replaced" ? "abandoned" : reason;
+      if (this.#connection === connection) return wasMigrating && reason === "replaced" ? "abandoned" : reason;
     }
   }
 
@@ -174,7 +174,7 @@ export class Session {
    * @param {number} deadline
    */
   async #show(connection, session, deadline) {
-    const picture = this.#game.attach(session, connection.tracks);
+    const picture = this.#callbacks.attach(session, connection.tracks);
     // A hidden tab is sent no frames.
     const settled = Promise.race([connection.ended, picture, connection.opened.then(whenHidden)]);
     const timer = setTimeout(async () => {
@@ -185,7 +185,7 @@ export class Session {
     const endedEarly = await settled;
     clearTimeout(timer);
     if (endedEarly) return;
-    this.#recovery.noteArrival();
+    this.#reconnector.markConnected();
     status.playing();
   }
 }

@@ -21,8 +21,8 @@ export class Settings {
   #volume = findAs("[name=volume]", HTMLInputElement, this.#form);
   #picture = find("#picture");
   #send;
-  /** What the node was last told, as JSON. */
-  #told = "";
+  /** What the node was last sent, as JSON. */
+  #lastSent = "";
 
   /**
    * @param {SendMessage} send
@@ -50,19 +50,19 @@ export class Settings {
     followPixelRatio(reportOnceSettled);
   }
 
-  /** The settings that a new place or connection is asked for with. */
+  /** The settings that a new reservation or connection is requested with. */
   offer() {
     const settings = this.#current();
-    this.#told = JSON.stringify(settings);
+    this.#lastSent = JSON.stringify(settings);
     return settings;
   }
 
-  /** Tells the node of any change since it last heard. */
+  /** Sends the node any change since the last report. */
   report() {
     const settings = this.#current();
-    if (JSON.stringify(settings) === this.#told) return;
+    if (JSON.stringify(settings) === this.#lastSent) return;
     // The channel may not be open yet, in which case the next report must try again.
-    if (this.#send({ type: "settings", ...settings })) this.#told = JSON.stringify(settings);
+    if (this.#send({ type: "settings", ...settings })) this.#lastSent = JSON.stringify(settings);
   }
 
   /** @returns {ViewSettings} */
@@ -105,7 +105,7 @@ export class Settings {
 }
 
 /**
- * A window that is dragged to another screen changes its ratio and keeps its size, and no event tells of that.
+ * A window that is dragged to another screen changes its ratio and keeps its size, and no event reports that.
  * @param {() => void} onChange
  */
 function followPixelRatio(onChange) {

@@ -1,12 +1,12 @@
-// Plain words for every time that the player is not playing.
+// The status messages for when the player is not playing.
 // A function that asks something of them resolves when they press its button.
 
 import { find } from "../dom.js";
+import { toSentence } from "../format.js";
 import { ROOT } from "../root.js";
-import { sentence } from "../words.js";
-import * as card from "./card.js";
+import * as overlay from "./overlay.js";
 
-/** @typedef {{reason: string, detail: string | undefined, hasPlayed: boolean}} Trouble */
+/** @typedef {{reason: string, detail: string | undefined, hasPlayed: boolean}} ConnectionProblem */
 
 /** @type {Record<string, string>} */
 const CAUSES = {
@@ -18,13 +18,13 @@ const CAUSES = {
 };
 
 export function playing() {
-  card.hide();
+  overlay.hide();
   find("#hud").inert = false;
   document.body.classList.add("entered");
 }
 
 export function isPlaying() {
-  return !card.isShown() && document.body.classList.contains("entered");
+  return !overlay.isShown() && document.body.classList.contains("entered");
 }
 
 export function connecting() {
@@ -42,8 +42,8 @@ export function full() {
  */
 export function queued(position, onLeave) {
   const place = position === 1 ? "next" : `number ${position.toLocaleString("en")}`;
-  const words = `You are ${place} in the queue. Keep this page open, and you will enter when your turn comes.`;
-  show("The realm is full", words, { label: "Leave the queue", onPress: onLeave });
+  const text = `You are ${place} in the queue. Keep this page open, and you will enter when your turn comes.`;
+  show("The realm is full", text, { label: "Leave the queue", onPress: onLeave });
 }
 
 export function leftQueue() {
@@ -51,7 +51,7 @@ export function leftQueue() {
 }
 
 export function cannotConnect() {
-  return ask("Cannot connect", card.BLOCKED, "Try again");
+  return ask("Cannot connect", overlay.BLOCKED, "Try again");
 }
 
 export function noPicture() {
@@ -72,7 +72,7 @@ export function kicked() {
 
 /** @param {string} detail Why, and for how long. */
 export function banned(detail) {
-  return ask("Banned", sentence(detail), "Try again");
+  return ask("Banned", toSentence(detail), "Try again");
 }
 
 /**
@@ -80,48 +80,48 @@ export function banned(detail) {
  * @returns {Promise<void>}
  */
 export function signedOut() {
-  const words = "You signed out or registered in another tab, the password was changed, or this sign-in has lapsed.";
-  return ask("Signed out", words, "Sign in again").then(() => new Promise(() => location.assign(ROOT)));
+  const text = "You signed out or registered in another tab, the password was changed, or this sign-in has lapsed.";
+  return ask("Signed out", text, "Sign in again").then(() => new Promise(() => location.assign(ROOT)));
 }
 
 /**
- * @param {Trouble} trouble
+ * @param {ConnectionProblem} problem
  * @returns {Promise<void>}
  */
-export function awaitingServer(trouble) {
-  const words = `${cause(trouble)} Keep this page open, and you will return as soon as it is back.`;
-  return new Promise((resolve) => show(heading(trouble), words, { label: "Reconnect", onPress: () => resolve() }));
+export function awaitingServer(problem) {
+  const text = `${cause(problem)} Keep this page open, and you will return as soon as it is back.`;
+  return new Promise((resolve) => show(heading(problem), text, { label: "Reconnect", onPress: () => resolve() }));
 }
 
-/** @param {Trouble} trouble */
-export function retrying(trouble) {
-  show(heading(trouble), `${cause(trouble)} Trying again…`);
+/** @param {ConnectionProblem} problem */
+export function retrying(problem) {
+  show(heading(problem), `${cause(problem)} Trying again…`);
 }
 
-/** @param {Trouble} trouble */
-export function gaveUp(trouble) {
-  return ask(heading(trouble), cause(trouble), trouble.hasPlayed ? "Reconnect" : "Try again");
+/** @param {ConnectionProblem} problem */
+export function gaveUp(problem) {
+  return ask(heading(problem), cause(problem), problem.hasPlayed ? "Reconnect" : "Try again");
 }
 
-/** @param {Trouble} trouble */
+/** @param {ConnectionProblem} problem */
 function heading({ hasPlayed }) {
   return hasPlayed ? "Disconnected" : "Cannot join";
 }
 
-/** @param {Trouble} trouble */
+/** @param {ConnectionProblem} problem */
 function cause({ reason, detail }) {
-  if (reason === "absent" && !navigator.onLine) return "This device is offline.";
-  return sentence(detail || CAUSES[reason] || "The connection was lost.");
+  if (reason === "unavailable" && !navigator.onLine) return "This device is offline.";
+  return toSentence(detail || CAUSES[reason] || "The connection was lost.");
 }
 
-/** @type {typeof card.show} */
-function show(title, words, action) {
+/** @type {typeof overlay.show} */
+function show(title, text, action) {
   find("#hud").inert = true;
-  card.show(title, words, action);
+  overlay.show(title, text, action);
 }
 
-/** @type {typeof card.ask} */
-function ask(title, words, label) {
+/** @type {typeof overlay.ask} */
+function ask(title, text, label) {
   find("#hud").inert = true;
-  return card.ask(title, words, label);
+  return overlay.ask(title, text, label);
 }

@@ -1,7 +1,7 @@
 // The moments when a page's attention or its network may have changed.
 
-const BEAT_MS = 1000;
-/** No event tells of a sleep, but the clock runs on while timers do not. */
+const HEARTBEAT_MS = 1000;
+/** No event reports a sleep, but the clock runs on while timers do not. */
 const SLEPT_MS = 4000;
 
 /** @type {(() => void)[]} */
@@ -34,13 +34,13 @@ function release(waiting) {
 const wake = () => release(awaitingWake);
 
 addEventListener("online", wake);
-// From Wi-Fi to a mobile network, a phone is never offline. Only Chromium tells of that.
+// From Wi-Fi to a mobile network, a phone is never offline. Only Chromium reports that.
 /** @type {{connection?: EventTarget}} */ (navigator).connection?.addEventListener("change", wake);
 document.addEventListener("visibilitychange", () => release(document.hidden ? awaitingHiding : awaitingWake));
 
-let lastBeat = Date.now();
+let lastHeartbeat = Date.now();
 setInterval(() => {
   // A hidden tab's timers are late as a rule.
-  if (Date.now() - lastBeat > SLEPT_MS && !document.hidden) wake();
-  lastBeat = Date.now();
-}, BEAT_MS);
+  if (Date.now() - lastHeartbeat > SLEPT_MS && !document.hidden) wake();
+  lastHeartbeat = Date.now();
+}, HEARTBEAT_MS);

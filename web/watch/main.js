@@ -1,7 +1,7 @@
 // The watcher's page. It shows the stream that a player has shared, and sends no input.
 
 import { find } from "../dom.js";
-import * as card from "../stream/card.js";
+import * as overlay from "../stream/overlay.js";
 import { Playback } from "../stream/playback.js";
 import { watch } from "./watcher.js";
 
@@ -14,9 +14,9 @@ offerMute();
 offerFullScreen();
 
 if (!("RTCPeerConnection" in window)) {
-  card.show("Cannot watch", "This game arrives as WebRTC video, which this browser lacks or has turned off.");
+  overlay.show("Cannot watch", "This game arrives as WebRTC video, which this browser lacks or has turned off.");
 } else if (!/^[\w-]{22,64}$/.test(key)) {
-  card.show("Incomplete link", "Part of this link is missing. Ask the player to send it again.");
+  overlay.show("Incomplete link", "Part of this link is missing. Ask the player to send it again.");
 } else {
   watch(key, playback);
 }

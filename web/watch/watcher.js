@@ -2,11 +2,11 @@
 
 import { ApiError, createWatcher } from "../api.js";
 import { find, setText } from "../dom.js";
-import * as card from "../stream/card.js";
+import { toSentence } from "../format.js";
 import { CONNECT_DEADLINE_MS, Connection } from "../stream/connection.js";
+import * as overlay from "../stream/overlay.js";
 import { nextWake } from "../stream/wake.js";
 import { sleep } from "../time.js";
-import { sentence } from "../words.js";
 
 /** @import { EndReason } from "../stream/connection.js" */
 /** @import { Playback } from "../stream/playback.js" */
@@ -14,11 +14,11 @@ import { sentence } from "../words.js";
 const RETRY_MS = 1000;
 const FULL_RETRY_MS = 5000;
 /** A link that was only just made takes a moment to work. */
-const NEW_LINK_PATIENCE_MS = 3000;
-/** A node cannot tell a player who has left from one who reloads. Most reloads and moves are over by now. */
+const NEW_LINK_TIMEOUT_MS = 3000;
+/** A node cannot tell a player who has left from one who reloads. Most reloads and migrations are over by now. */
 const INTERRUPTION_MS = 3000;
 /** The link is tried for this long all the same, since a slow reload or a change of network takes longer. */
-const RETURN_PATIENCE_MS = 60_000;
+const RETURN_TIMEOUT_MS = 60_000;
 
 const ENDED = "The stream has ended";
 const PLAYER_LEFT = "The player has left the game.";
@@ -29,15 +29,15 @@ const PLAYER_LEFT = "The player has left the game.";
  */
 export async function watch(key, playback) {
   for (;;) {
-    card.show("Connecting", "Opening a window on the realm…");
-    const [title, words] = await follow(key, playback);
+    overlay.show("Connecting", "Opening a window on the realm…");
+    const [title, text] = await follow(key, playback);
     clearPicture(playback);
-    await card.ask(title, words, "Try again");
+    await overlay.ask(title, text, "Try again");
   }
 }
 
 /**
- * The last frame must not outlast the leave to see it.
+ * The last frame must not stay on screen once the permission to watch has ended.
  * @param {Playback} playback
  */
 function clearPicture(playback) {
@@ -48,32 +48,32 @@ function clearPicture(playback) {
 /**
  * @param {string} key
  * @param {Playback} playback
- * @returns {Promise<[title: string, words: string]>} Why there is no more to see.
+ * @returns {Promise<[title: string, text: string]>} Why there is no more to see.
  */
 async function follow(key, playback) {
   let hasWatched = false;
   let waitingSince = performance.now();
   for (;;) {
-    const outcome = await attend(key, playback);
+    const outcome = await watchConnection(key, playback);
     const waitedMs = performance.now() - waitingSince;
     if (outcome === "revoked") return ["Link revoked", "The player has stopped sharing their game."];
-    if (outcome === "unreachable") return ["Cannot connect", card.BLOCKED];
+    if (outcome === "unreachable") return ["Cannot connect", overlay.BLOCKED];
     if (!(outcome instanceof ApiError)) {
       hasWatched = true;
       waitingSince = performance.now();
-      card.show("Reconnecting", "The stream was interrupted. It will go on as soon as it is back.");
+      overlay.show("Reconnecting", "The stream was interrupted. It will go on as soon as it is back.");
     } else if (outcome.code === "full") {
-      card.show("Too many watchers", "Keep this page open, and you will join as soon as there is room.");
+      overlay.show("Too many watchers", "Keep this page open, and you will join as soon as there is room.");
       await sleep(FULL_RETRY_MS - RETRY_MS);
     } else if (outcome.code === "bad_offer") {
       return ["Cannot watch", "This browser cannot play the player's video. Try another."];
-    } else if (waitedMs > (hasWatched ? RETURN_PATIENCE_MS : NEW_LINK_PATIENCE_MS)) {
-      if (outcome.code !== "no_such_link") return ["Cannot watch", sentence(outcome.message)];
+    } else if (waitedMs > (hasWatched ? RETURN_TIMEOUT_MS : NEW_LINK_TIMEOUT_MS)) {
+      if (outcome.code !== "no_such_link") return ["Cannot watch", toSentence(outcome.message)];
       if (hasWatched) return [ENDED, PLAYER_LEFT];
       return ["Nothing to watch", "This link was revoked, or its player is not in the game."];
     } else if (hasWatched && outcome.code === "no_such_link" && waitedMs > INTERRUPTION_MS) {
       clearPicture(playback);
-      card.showWithWayOut(ENDED, PLAYER_LEFT);
+      overlay.showWithExitLink(ENDED, PLAYER_LEFT);
     }
     await Promise.race([sleep(RETRY_MS), nextWake()]);
   }
@@ -85,7 +85,7 @@ async function follow(key, playback) {
  * @param {Playback} playback
  * @returns {Promise<EndReason | ApiError>}
  */
-async function attend(key, playback) {
+async function watchConnection(key, playback) {
   const connection = new Connection();
   try {
     await connection.negotiate((offer) => createWatcher(key, offer));
@@ -98,8 +98,8 @@ async function attend(key, playback) {
     if (message.type !== "watching") return;
     setText(find("#watching bdi"), message.name);
     document.title = `Watching ${message.name}`;
-    if (message.paused) card.show("Paused", "The player is looking at something else. The picture returns when they do.");
-    else card.hide();
+    if (message.paused) overlay.show("Paused", "The player is looking at something else. The picture returns when they do.");
+    else overlay.hide();
   };
   sleep(CONNECT_DEADLINE_MS).then(() => connection.hasOpened || connection.close("unreachable"));
   return connection.ended;

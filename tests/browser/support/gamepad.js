@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 
 const BUTTONS = "A B X Y LB RB LT RT view menu LS RS up down left right".split(" ");
 /** More than any menu is long. */
-const MOST_STEPS = 40;
+const MAX_STEPS = 40;
 
 /** Runs in the page, as one of its `initScripts`. */
 export function simulateGamepad() {
@@ -64,7 +64,7 @@ export class Gamepad {
   /** Steers the focus to a control as a person would: up or down to its row, and then along it. */
   async reach(control) {
     await control.waitFor();
-    for (let step = 0; step < MOST_STEPS; step++) {
+    for (let step = 0; step < MAX_STEPS; step++) {
       const way = await control.evaluate((goal) => {
         if (goal === document.activeElement) return null;
         const boxOf = (each) => (each.closest("label") ?? each).getBoundingClientRect();

@@ -1,10 +1,10 @@
-// A person at a browser tab. The page has no hooks for tests: this sees what they would see, and
+// The page object for a player's tab. The page has no hooks for tests: this sees what a player would, and
 // reaches WebRTC by wrapping its constructor.
 
 import { DEADLINE_MS, until } from "../../support/wait.js";
 
 const SMALL_WINDOW = { width: 640, height: 360 };
-const PANEL_KEYS = { bag: "KeyB", character: "KeyC", quests: "KeyL", company: "KeyP", villager: "KeyE" };
+const PANEL_KEYS = { bag: "KeyB", character: "KeyC", quests: "KeyL", social: "KeyP", npc: "KeyE" };
 
 export class Player {
   /** Uncaught exceptions and refusals by the content security policy. */
@@ -19,7 +19,7 @@ export class Player {
   }
 
   /** Opens the title screen in a browser profile of its own. `device` holds Playwright's options, such as `hasTouch`. */
-  static async arrive(browser, url, { viewport = SMALL_WINDOW, initScripts = [], device = {} } = {}) {
+  static async open(browser, url, { viewport = SMALL_WINDOW, initScripts = [], device = {} } = {}) {
     const context = await browser.newContext({ viewport, ...device });
     context.setDefaultTimeout(DEADLINE_MS);
     for (const script of [exposePeer, ...initScripts]) await context.addInitScript(script);
@@ -30,9 +30,9 @@ export class Player {
 
   /** The same person, in a second tab. */
   async openAnotherTab() {
-    const twin = new Player(await this.page.context().newPage());
-    await twin.page.goto(this.page.url());
-    return twin;
+    const secondTab = new Player(await this.page.context().newPage());
+    await secondTab.page.goto(this.page.url());
+    return secondTab;
   }
 
   async pressPlay(classId) {
@@ -42,10 +42,10 @@ export class Player {
 
   async join(classId) {
     await this.pressPlay(classId);
-    await this.entersTheWorld();
+    await this.waitUntilPlaying();
   }
 
-  async entersTheWorld() {
+  async waitUntilPlaying() {
     await this.page.locator("#status").waitFor({ state: "hidden" });
     await this.page.locator("#action-bar button").first().waitFor();
   }
@@ -58,8 +58,8 @@ export class Player {
   }
 
   /** Waits for the page to say something about the connection. */
-  reads(words) {
-    return this.page.locator("#status").getByText(words).first().waitFor();
+  waitForStatus(text) {
+    return this.page.locator("#status").getByText(text).first().waitFor();
   }
 
   name() {
@@ -76,50 +76,50 @@ export class Player {
   }
 
   /** Opens a panel with its key, unless it is open. */
-  async opens(id) {
+  async openPanel(id) {
     const panel = this.page.locator(`#${id}`);
     if (await panel.isHidden()) await this.page.keyboard.press(PANEL_KEYS[id]);
     await panel.waitFor();
     return panel;
   }
 
-  /** Waits for exactly these words in a part of the page. */
-  sees(selector, words) {
-    return this.page.locator(selector).getByText(words, { exact: true }).first().waitFor();
+  /** Waits for exactly this text in a part of the page. */
+  waitForText(selector, text) {
+    return this.page.locator(selector).getByText(text, { exact: true }).first().waitFor();
   }
 
-  /** Fills in the dialog that is open, by its fields' labels, and goes ahead. */
-  async answers(fields, button) {
+  /** Fills in the dialog that is open, by its fields' labels, and submits it. */
+  async submitDialog(fields, button) {
     const dialog = this.page.getByRole("dialog");
     for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label, { exact: true }).fill(value);
     await this.press(button, dialog);
   }
 
-  /** Reads the recovery code, and puts it away. */
-  async savesTheCode() {
+  /** Reads the recovery code, and closes its dialog. */
+  async saveRecoveryCode() {
     const code = await this.page.getByRole("dialog").locator("code").textContent();
     await this.press("I have saved it");
     return code;
   }
 
   /** Sends a line or a command through the chat. */
-  async says(line) {
+  async sendChat(line) {
     await this.page.keyboard.press("Enter");
     await this.page.getByRole("textbox", { name: "Message" }).fill(line);
     await this.page.keyboard.press("Enter");
   }
 
   /** Every line of chat so far, also those that have faded. */
-  lines() {
+  chatLines() {
     return this.page.locator("#chat .lines p").allTextContents();
   }
 
-  hears(line) {
-    return until(`the line "${line}"`, async () => (await this.lines()).includes(line));
+  waitForChat(line) {
+    return until(`the line "${line}"`, async () => (await this.chatLines()).includes(line));
   }
 
   /** Holds a key for as long as `task` takes. */
-  async holding(key, task) {
+  async whileHolding(key, task) {
     await this.page.keyboard.down(key);
     try {
       return await task();
@@ -141,7 +141,7 @@ export class Player {
     return this.page.evaluate(async (id) => (await window.peer.getStats()).get(id).mimeType, codecId);
   }
 
-  async receivesMoreFrames(count = 10) {
+  async waitForFrames(count = 10) {
     const decoded = async () => (await this.inbound("video")).framesDecoded ?? 0;
     const start = await decoded();
     await until(`${count} more decoded frames`, async () => (await decoded()) >= start + count);

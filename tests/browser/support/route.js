@@ -24,7 +24,7 @@ async function selectedPair() {
  * @param {{ from?: string, to: string, protocol: "udp" | "tcp", relay?: "udp" | "tcp" }} route
  *   `from` is the address that the node sees, and `relay` how the browser reaches a TURN server.
  */
-export async function streamsBy(player, route) {
+export async function waitForRoute(player, route) {
   let pair;
   const isTaken = async () => {
     pair = await player.page.evaluate(selectedPair);
@@ -33,5 +33,5 @@ export async function streamsBy(player, route) {
   await until(`the route ${JSON.stringify(route)}`, isTaken).catch((error) => {
     throw new Error(`${error.message}, and the last was ${JSON.stringify(pair)}`);
   });
-  await player.receivesMoreFrames();
+  await player.waitForFrames();
 }

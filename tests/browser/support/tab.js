@@ -1,4 +1,4 @@
-// What befalls a tab, and what it does on the wire.
+// A tab's visibility, autoplay, connection and settings.
 
 import { until } from "../../support/wait.js";
 
@@ -34,22 +34,22 @@ export async function streamId(player) {
 }
 
 /** Waits for pictures on a connection other than `oldId`. */
-export async function reconnects(player, oldId) {
+export async function waitForReconnect(player, oldId) {
   await until("a new connection", async () => ![oldId, undefined].includes(await streamId(player).catch(() => {})));
   await player.page.locator("#status").waitFor({ state: "hidden" });
-  await player.receivesMoreFrames();
+  await player.waitForFrames();
 }
 
 /** Opens the settings, unless they are open. */
-export async function settingsOf(player) {
+export async function openSettings(player) {
   const panel = player.page.locator("#settings");
   if (await panel.isHidden()) await player.press("Settings");
   return panel;
 }
 
 /** Makes a watch link, and gives its address. */
-export async function shares(player) {
-  const settings = await settingsOf(player);
+export async function createWatchLink(player) {
+  const settings = await openSettings(player);
   await player.press("Create a watch link", settings);
   const field = settings.getByLabel("Watch link");
   // It is hidden and empty until the node has answered.

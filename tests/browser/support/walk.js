@@ -2,7 +2,7 @@
 
 import { until } from "../../support/wait.js";
 
-/** Short enough that a slow machine cannot stride past a villager or a portal. */
+/** Short enough that a slow machine cannot stride past an NPC or a portal. */
 const STEP_MS = 150;
 /** A position in `admin sessions` is at most half as old as this. */
 const STILL_MS = 1000;
@@ -34,7 +34,7 @@ export async function walk(realm, player, [toX, toZ], arrived) {
 }
 
 /** Waits until the world shows a character `metres` from where they were before `begin`, and returns the way they went. */
-export async function setsOff(realm, character, begin, metres = 1) {
+export async function waitForMovement(realm, character, begin, metres = 1) {
   const start = (await realm.sessionOf(character)).position;
   await begin();
   return until(`${character} to walk ${metres} m`, async () => {
@@ -44,13 +44,16 @@ export async function setsOff(realm, character, begin, metres = 1) {
 }
 
 /** Waits until the world has shown a character in one place for longer than its reports can lag. */
-export async function comesToRest(realm, character) {
-  let place = null;
+export async function waitUntilStill(realm, character) {
+  let last = null;
   let since = 0;
   await until(`${character} to stand still`, async () => {
     const { position } = await realm.sessionOf(character);
-    if (!place || metresBetween(position, place) > 0) [place, since] = [position, performance.now()];
+    if (!last || metresBetween(position, last) > 0) {
+      last = position;
+      since = performance.now();
+    }
     return performance.now() - since > STILL_MS;
   });
-  return place;
+  return last;
 }
