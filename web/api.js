@@ -1,5 +1,6 @@
 // The orchestrator's HTTP API.
 
+import { checkRelease, postponeReload } from "./release.js";
 import { ROOT } from "./root.js";
 
 /** @import { Account, Character, ConnectionAnswer, Guest, Login, NewRecoveryCode } from "./generated/api.js" */
@@ -47,8 +48,11 @@ export const apiUrl = (path) => new URL(`api/v1/${path}`, ROOT);
 /** @type {() => Promise<RealmInfo>} */
 export const getRealm = () => request("GET", "realm");
 
-/** @type {(classId: string) => Promise<Guest>} */
-export const createGuest = (classId) => request("POST", "guests", null, { class: classId });
+/**
+ * The response has the only copy of the token, so a reload waits for it.
+ * @type {(classId: string) => Promise<Guest>}
+ */
+export const createGuest = (classId) => postponeReload(request("POST", "guests", null, { class: classId }));
 
 /**
  * With a guest's token, the account keeps that guest's character.
@@ -137,6 +141,7 @@ export async function send(method, path, token, body) {
   if (body) headers.set("Content-Type", "application/json");
   const options = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(TIMEOUT_MS) };
   const response = await fetch(apiUrl(path), options).catch(noAnswer);
+  await checkRelease(response);
   if (response.ok) return response;
   // A proxy's error page is not JSON.
   throw new ApiError(response.status, await response.json().catch(() => ({})));

@@ -4,6 +4,7 @@ import { ApiError } from "./api.js";
 import { button, make } from "./dom.js";
 import { toSentence, toWellFormed } from "./format.js";
 import { guardLayoutShift } from "./hud/layout-shift.js";
+import { postponeReload } from "./release.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -19,7 +20,7 @@ import { guardLayoutShift } from "./hud/layout-shift.js";
 
 /**
  * @template T
- * @param {DialogOptions<T>} question
+ * @param {DialogOptions<T>} options
  * @returns {Promise<T | null>} Null if the player cancels.
  */
 export function showDialog({ title, content, submitLabel, kind, onSubmit }) {
@@ -42,7 +43,8 @@ export function showDialog({ title, content, submitLabel, kind, onSubmit }) {
     if (cancel.disabled || cancel.hidden) event.preventDefault();
   };
 
-  return new Promise((resolve) => {
+  /** @type {Promise<T | null>} */
+  const closed = new Promise((resolve) => {
     dialog.onclose = () => {
       dialog.remove();
       if (!cancel.disabled) resolve(null);
@@ -65,6 +67,8 @@ export function showDialog({ title, content, submitLabel, kind, onSubmit }) {
       }
     };
   });
+  // A reload would lose what was typed, a call that is under way, or a recovery code.
+  return postponeReload(closed);
 }
 
 /**

@@ -1,6 +1,7 @@
 // The routes under /api/v1/admin/, and the token that opens them.
 
 import { request, send } from "../api.js";
+import { postponeReload } from "../release.js";
 import { storageKey } from "../storage.js";
 
 /** @import { Decision, Drain, Engine, Farm, PlaySession } from "../generated/api.js" */
@@ -32,7 +33,7 @@ export function restoreToken() {
  * @param {string} candidate
  */
 export async function signIn(candidate) {
-  await request("GET", "admin/farm", candidate);
+  await postponeReload(request("GET", "admin/farm", candidate));
   token = candidate;
   try {
     sessionStorage.setItem(TOKEN_KEY, candidate);

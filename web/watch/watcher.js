@@ -3,6 +3,7 @@
 import { ApiError, createWatcher } from "../api.js";
 import { find, setText } from "../dom.js";
 import { toSentence } from "../format.js";
+import { wasUpgraded } from "../release.js";
 import { CONNECT_DEADLINE_MS, Connection } from "../stream/connection.js";
 import * as overlay from "../stream/overlay.js";
 import { nextWake } from "../stream/wake.js";
@@ -53,6 +54,8 @@ function clearPicture(playback) {
 async function follow(key, playback) {
   let hasWatched = false;
   let waitingSince = performance.now();
+  // After an upgrade the player has yet to reconnect too.
+  const firstTimeoutMs = wasUpgraded() ? RETURN_TIMEOUT_MS : NEW_LINK_TIMEOUT_MS;
   for (;;) {
     const outcome = await watchConnection(key, playback);
     const waitedMs = performance.now() - waitingSince;
@@ -67,7 +70,7 @@ async function follow(key, playback) {
       await sleep(FULL_RETRY_MS - RETRY_MS);
     } else if (outcome.code === "bad_offer") {
       return ["Cannot watch", "This browser cannot play the player's video. Try another."];
-    } else if (waitedMs > (hasWatched ? RETURN_TIMEOUT_MS : NEW_LINK_TIMEOUT_MS)) {
+    } else if (waitedMs > (hasWatched ? RETURN_TIMEOUT_MS : firstTimeoutMs)) {
       if (outcome.code !== "no_such_link") return ["Cannot watch", toSentence(outcome.message)];
       if (hasWatched) return [ENDED, PLAYER_LEFT];
       return ["Nothing to watch", "This link was revoked, or its player is not in the game."];

@@ -29,7 +29,7 @@ use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, Request},
     http::StatusCode,
-    middleware::{Next, from_fn, from_fn_with_state},
+    middleware::{Next, from_fn, from_fn_with_state, map_response},
     response::Response,
     routing::{delete, get, post, put},
 };
@@ -172,6 +172,7 @@ pub(crate) fn routes(state: Arc<AppState>, telemetry: &telemetry::Telemetry) -> 
         .layer(DefaultBodyLimit::max(HTTP_BODY_BYTES))
         .with_state(state)
         .merge(metrics)
+        .layer(map_response(page::add_release_header))
 }
 
 /// Runs a request to its end even if the client hangs up, which would otherwise stop it between two

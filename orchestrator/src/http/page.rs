@@ -7,7 +7,7 @@ use std::{collections::HashMap, io::Write, sync::LazyLock};
 use axum::{
     body::Bytes,
     http::{
-        HeaderMap, StatusCode, Uri,
+        HeaderMap, HeaderValue, StatusCode, Uri,
         header::{
             ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY,
             CONTENT_TYPE, ETAG, IF_NONE_MATCH, REFERRER_POLICY, VARY, X_CONTENT_TYPE_OPTIONS,
@@ -35,6 +35,14 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
+/// A hash of the bundles. Each page holds it and each response names it, so that a page from another
+/// release can tell, and reload itself: see `web/release.js`.
+static RELEASE: LazyLock<String> = LazyLock::new(|| {
+    let contents: Vec<_> =
+        files_in(&BUNDLES).into_iter().map(|(_, file)| file.contents()).collect();
+    short_hash(&contents.concat())
+});
+
 static ASSETS: LazyLock<HashMap<&str, Asset>> = LazyLock::new(assets);
 
 struct Asset {
@@ -53,10 +61,14 @@ impl Asset {
         Self {
             content_type: content_type(name),
             gzipped: gzipped.filter(|gzipped| gzipped.len() < plain.len()).map(Bytes::from),
-            version: hex::encode(&protocol::sha256(&plain)[..8]),
+            version: short_hash(&plain),
             plain,
         }
     }
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    hex::encode(&protocol::sha256(bytes)[..8])
 }
 
 fn assets() -> HashMap<&'static str, Asset> {
@@ -85,7 +97,9 @@ fn link(page: &str, bundles: &[(&str, Asset)]) -> String {
     let versioned = bundles.iter().fold(page.to_owned(), |page, (name, bundle)| {
         page.replace(&format!("\"{name}\""), &format!("\"{name}?v={}\"", bundle.version))
     });
-    versioned.replace(r#"<script src="boot.js">"#, &format!("<script>{BOOT_SCRIPT}"))
+    versioned
+        .replace(r#""release" content="""#, &format!(r#""release" content="{}""#, *RELEASE))
+        .replace(r#"<script src="boot.js">"#, &format!("<script>{BOOT_SCRIPT}"))
 }
 
 /// Every text file of the pages is UTF-8.
@@ -93,6 +107,11 @@ fn content_type(name: &str) -> String {
     let mime = mime_guess::from_path(name).first_or_octet_stream();
     let charset = if mime.type_() == mime_guess::mime::TEXT { "; charset=utf-8" } else { "" };
     format!("{mime}{charset}")
+}
+
+pub(super) async fn add_release_header(mut response: Response) -> Response {
+    response.headers_mut().insert("realmcast-release", HeaderValue::from_static(RELEASE.as_str()));
+    response
 }
 
 pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
@@ -134,6 +153,14 @@ pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response, Probl
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_page_holds_the_release() {
+        let tag = format!(r#"<meta name="release" content="{}" />"#, *RELEASE);
+        for name in ["index.html", "admin/index.html", "watch/index.html"] {
+            assert!(str::from_utf8(&ASSETS[name].plain).unwrap().contains(&tag), "{name}");
+        }
+    }
 
     #[test]
     fn each_kind_of_file_has_its_content_type() {
