@@ -37,45 +37,46 @@ export async function countFrames(durationMs) {
 }
 
 /**
- * Lets the picture rest, then resolves to `{turned}`: a promise of the ms from the next key press
- * to the first frame that has turned. That is null if none did, or if the picture was moving anyway.
+ * Lets the picture rest, then resolves to `{changed}`: a promise of the ms from the next key press to the first frame
+ * in which more than `share` of `region` has changed. That is null if none did, or if the picture was changing anyway.
+ * The region is about the picture's vertical middle line, in heights of the picture. Without one, all of it counts.
  *
  * The clock stops in the browser's rendering step for that frame, so it leaves out only the final
  * composite and the display.
  */
-export async function watchForTurn(restMs) {
+export async function watchForChange({ restMs, share, region }) {
   const WIDTH = 64;
   const HEIGHT = 36;
   /** More than a codec's noise in a still picture. */
   const CHANGED_LEVELS = 6;
-  /** More of the picture than a few monsters cover. */
-  const TURNED_SHARE = 0.1;
   const GIVE_UP_MS = 2000;
 
   const video = document.querySelector("video");
   const canvas = new OffscreenCanvas(WIDTH, HEIGHT).getContext("2d", { willReadFrequently: true });
   const grab = () => {
-    canvas.drawImage(video, 0, 0, WIDTH, HEIGHT);
+    const { videoWidth, videoHeight } = video;
+    const { top, width, height } = region ?? { top: 0, width: videoWidth / videoHeight, height: 1 };
+    const source = [(videoWidth - width * videoHeight) / 2, top * videoHeight, width * videoHeight, height * videoHeight];
+    canvas.drawImage(video, ...source, 0, 0, WIDTH, HEIGHT);
     return canvas.getImageData(0, 0, WIDTH, HEIGHT).data;
   };
-  const hasTurned = (from, to) => {
-    let changed = 0;
+  const hasChanged = (from, to) => {
+    let pixels = 0;
     for (let at = 0; at < from.length; at += 4) {
-      if ([0, 1, 2].some((channel) => Math.abs(from[at + channel] - to[at + channel]) > CHANGED_LEVELS)) changed++;
+      if ([0, 1, 2].some((channel) => Math.abs(from[at + channel] - to[at + channel]) > CHANGED_LEVELS)) pixels++;
     }
-    return changed > TURNED_SHARE * WIDTH * HEIGHT;
+    return pixels > share * WIDTH * HEIGHT;
   };
 
   await new Promise((resolve) => setTimeout(resolve, restMs));
   let still = grab();
   let pressedAt = null;
   addEventListener("keydown", (event) => (pressedAt = event.timeStamp), { once: true, capture: true });
-
-  const turned = new Promise((resolve) => {
+  const changed = new Promise((resolve) => {
     let request = video.requestVideoFrameCallback(function inspect() {
       const shownAt = performance.now();
       const picture = grab();
-      if (hasTurned(still, picture)) return resolve(pressedAt === null ? null : shownAt - pressedAt);
+      if (hasChanged(still, picture)) return resolve(pressedAt === null ? null : shownAt - pressedAt);
       if (pressedAt === null) still = picture;
       request = video.requestVideoFrameCallback(inspect);
     });
@@ -84,5 +85,5 @@ export async function watchForTurn(restMs) {
       resolve(null);
     }, GIVE_UP_MS);
   });
-  return { turned };
+  return { changed };
 }
