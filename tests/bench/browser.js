@@ -89,6 +89,7 @@ async function measure(player) {
     height: frameHeight,
     fps: round(fps),
     trials: TRIALS,
+    discarded_trials: latencies.input_ms.discarded_trials,
     ...latencies,
   };
 }
