@@ -163,7 +163,7 @@ describe("two players in the village", () => {
   test("a party forms by invitation, has frames and a channel, and can be left", async () => {
     await ann.sendChat(`/invite ${Bob}`);
     await bob.waitForText("#invitation", `${Ann} invites you to a party`);
-    await bob.press("Accept");
+    await bob.press("Accept", bob.page.locator("#invitation"));
 
     await ann.waitForText("#party", Bob);
     await bob.page.locator("#party").getByRole("img", { name: "Leader" }).waitFor();
