@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    hash::BuildHasher,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -12,18 +11,18 @@ use std::{
 
 use parking_lot::Mutex;
 use protocol::api::CallTally;
-use rustc_hash::FxBuildHasher;
 
 /// Functions that are counted for one caller. A script can make names up without end.
 const FUNCTIONS: usize = 256;
 
 /// A function's first calls are all timed, and then one in so many. The clock costs more than a call.
 const ALWAYS_TIMED: u64 = 4096;
-const TIMED_ONE_IN: u64 = 64;
+const TIMED_ONE_IN: u64 = 256;
 
 /// One module's calls to one function.
 #[derive(Default)]
 pub(crate) struct CallStats {
+    id: u64,
     module: String,
     function: String,
     count: AtomicU64,
@@ -33,28 +32,23 @@ pub(crate) struct CallStats {
     nanoseconds: AtomicU64,
 }
 
-/// A call that is being timed, and the calls that it stands for.
-pub(crate) struct TimedCall {
-    started: Instant,
-    weight: u64,
+/// A call that is under way.
+pub(crate) struct CountedCall<'a> {
+    stats: Option<&'a CallStats>,
+    /// If it is timed: when it began, and the calls that it stands for.
+    timing: Option<(Instant, u64)>,
 }
 
-impl CallStats {
+impl CountedCall<'_> {
     #[inline]
-    pub(crate) fn begin(&self) -> Option<TimedCall> {
-        let count = self.count.fetch_add(1, Relaxed);
-        let weight = if count < ALWAYS_TIMED { 1 } else { TIMED_ONE_IN };
-        count.is_multiple_of(weight).then(|| TimedCall { started: Instant::now(), weight })
-    }
-
-    #[inline]
-    pub(crate) fn end(&self, timed: Option<TimedCall>, has_failed: bool) {
+    pub(crate) fn end(self, has_failed: bool) {
+        let Some(stats) = self.stats else { return };
         if has_failed {
-            self.failures.fetch_add(1, Relaxed);
+            stats.failures.fetch_add(1, Relaxed);
         }
-        if let Some(TimedCall { started, weight }) = timed {
-            self.timed.fetch_add(weight, Relaxed);
-            self.nanoseconds.fetch_add(started.elapsed().as_nanos() as u64 * weight, Relaxed);
+        if let Some((started, weight)) = self.timing {
+            stats.timed.fetch_add(weight, Relaxed);
+            stats.nanoseconds.fetch_add(started.elapsed().as_nanos() as u64 * weight, Relaxed);
         }
     }
 }
@@ -63,12 +57,13 @@ impl CallStats {
 pub(crate) struct CallerStats([OnceLock<Box<CallStats>>; FUNCTIONS]);
 
 impl CallerStats {
-    /// `None` once the table is full.
+    /// Once the table is full, a further function's calls go uncounted.
     #[inline]
-    pub(crate) fn of(&self, module: &str, function: &str) -> Option<&CallStats> {
-        let first = FxBuildHasher.hash_one(function) as usize % FUNCTIONS;
+    pub(crate) fn begin(&self, id: u64, module: &str, function: &str) -> CountedCall<'_> {
+        let first = id as usize % FUNCTIONS;
         let new = || {
             Box::new(CallStats {
+                id,
                 module: module.into(),
                 function: function.into(),
                 ..Default::default()
@@ -76,7 +71,12 @@ impl CallerStats {
         };
         let mut slots =
             (first..first + FUNCTIONS).map(|slot| &**self.0[slot % FUNCTIONS].get_or_init(new));
-        slots.find(|stats| stats.function == function && stats.module == module)
+        let stats = slots.find(|stats| stats.id == id);
+        let timing = stats.and_then(|stats| match stats.count.fetch_add(1, Relaxed) {
+            ..ALWAYS_TIMED => Some((Instant::now(), 1)),
+            count => count.is_multiple_of(TIMED_ONE_IN).then(|| (Instant::now(), TIMED_ONE_IN)),
+        });
+        CountedCall { stats, timing }
     }
 }
 

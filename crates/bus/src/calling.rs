@@ -1,12 +1,8 @@
 //! Calling a function, wherever it is.
 
-use std::{
-    future::ready,
-    pin::Pin,
-    task::{Context, Poll, Waker},
-    time::Duration,
-};
+use std::{pin::pin, time::Duration};
 
+use futures_util::FutureExt;
 use protocol::{EngineId, calls::Call, limits::PEER_TIMEOUT};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -14,11 +10,10 @@ use tokio::{task::JoinSet, time::timeout};
 
 use crate::{
     advert::Route,
-    call_stats::CallStats,
     connection::CallResult,
     engine::Bus,
     error::CallError,
-    registry::{BoxFuture, decode, encode},
+    registry::{Registry, decode, encode, function_id},
     trust::Access,
 };
 
@@ -30,26 +25,45 @@ struct Target<'a> {
     access: Access,
 }
 
-impl Target<'_> {
-    fn missing(self) -> CallError {
-        CallError::NoTarget(format!("{}.{}", self.module, self.function))
-    }
-}
-
 impl Bus {
     /// Calls a function, and waits for as long as a silent peer counts as alive.
-    pub async fn call<C: Call>(&self, route: Route<'_>, call: C) -> Result<C::Reply, CallError> {
-        self.call_within(PEER_TIMEOUT, route, call).await
+    #[inline]
+    pub fn call<C: Call>(
+        &self,
+        route: Route<'_>,
+        call: C,
+    ) -> impl Future<Output = Result<C::Reply, CallError>> {
+        self.call_within(PEER_TIMEOUT, route, call)
     }
 
+    /// The deadline's timer is set only once the call has to wait.
+    #[inline]
     pub async fn call_within<C: Call>(
         &self,
         deadline: Duration,
         route: Route<'_>,
         call: C,
     ) -> Result<C::Reply, CallError> {
+        let id = const { function_id(C::MODULE, C::FUNCTION) };
         let target = Target { module: C::MODULE, function: C::FUNCTION, access: Access::Cluster };
-        self.route(deadline, route, target, call).await
+        let counted = self.calls.begin(id, C::MODULE, C::FUNCTION);
+        let registry = self.engine.registry.load();
+        let result = match registry.handler::<C>().filter(|_| self.leads_here(&registry, route)) {
+            Some(handler) => {
+                let mut answer = pin!(handler(self.id(), call));
+                drop(registry);
+                match answer.as_mut().now_or_never() {
+                    Some(result) => result,
+                    None => within(deadline, answer).await,
+                }
+            }
+            None => {
+                drop(registry);
+                Box::pin(within(deadline, self.call_encoded(route, target, call))).await
+            }
+        };
+        counted.end(result.is_err());
+        result
     }
 
     /// Calls a function whose types are not known here, as a script does. `access` says who may answer.
@@ -61,7 +75,12 @@ impl Bus {
         access: Access,
         arguments: Value,
     ) -> Result<Value, CallError> {
-        self.route(deadline, Route::Any, Target { module, function, access }, arguments).await
+        let id = function_id(module, function);
+        let counted = self.calls.begin(id, module, function);
+        let target = Target { module, function, access };
+        let result = within(deadline, self.call_encoded(Route::Any, target, arguments)).await;
+        counted.end(result.is_err());
+        result
     }
 
     /// Calls every instance of a module, and gives each one's answer.
@@ -82,69 +101,32 @@ impl Bus {
             .await
     }
 
-    /// The one path of every call. The deadline's timer is set only once a call has to wait.
     #[inline]
-    async fn route<A: Serialize + 'static, R: DeserializeOwned + Send + 'static>(
-        &self,
-        deadline: Duration,
-        route: Route<'_>,
-        target: Target<'_>,
-        arguments: A,
-    ) -> Result<R, CallError> {
-        let stats = self.calls.of(target.module, target.function);
-        let timed = stats.and_then(CallStats::begin);
-        let answer = match self.call_locally(route, target, arguments) {
-            Ok(mut answer) => match poll_once(answer.as_mut()) {
-                Poll::Ready(result) => Ok(result),
-                Poll::Pending => timeout(deadline, answer).await,
-            },
-            Err(arguments) => {
-                timeout(deadline, Box::pin(self.call_remotely(route, target, arguments))).await
-            }
-        };
-        let result = answer.unwrap_or(Err(CallError::Deadline(deadline)));
-        if let Some(stats) = stats {
-            stats.end(timed, result.is_err());
-        }
-        result
-    }
-
-    /// Gives the arguments back if `route` leads to another engine.
-    #[inline]
-    fn call_locally<A: Serialize + 'static, R: DeserializeOwned + Send + 'static>(
-        &self,
-        route: Route<'_>,
-        target: Target<'_>,
-        arguments: A,
-    ) -> Result<BoxFuture<Result<R, CallError>>, A> {
-        let registry = self.engine.registry.load();
-        let is_here = match route {
+    fn leads_here(&self, registry: &Registry, route: Route<'_>) -> bool {
+        match route {
             Route::Any => true,
             Route::Owner(key) => registry.owned_keys.contains(key),
             Route::Engine(engine) => engine == self.id(),
-        };
-        let Some(functions) = registry.modules.get(target.module).filter(|_| is_here) else {
-            return Err(arguments);
-        };
-        let Some(function) = functions.get(target.function) else {
-            return Ok(Box::pin(ready(Err(target.missing()))));
-        };
-        if let Some(handler) = function.handler::<A, R>() {
-            return Ok(handler(self.id(), arguments));
         }
-        // It was offered with other types, as a script's function is.
-        let answer = encode(&arguments).map(|encoded| (function.encoded)(self.id(), encoded));
-        Ok(Box::pin(async { decode(&answer?.await?) }))
     }
 
+    /// For a function in another process, or one here that has other types, as a script's has.
+    ///
     /// A call that is known not to have run goes to the next instance. So does one that may have,
     /// if its function is repeatable.
-    async fn call_remotely<A: Serialize + 'static, R: DeserializeOwned + 'static>(
+    async fn call_encoded<A: Serialize + 'static, R: DeserializeOwned + 'static>(
         &self,
         route: Route<'_>,
         target @ Target { module, function, .. }: Target<'_>,
         arguments: A,
     ) -> Result<R, CallError> {
+        let registry = self.engine.registry.load_full();
+        if registry.has_module(module) && self.leads_here(&registry, route) {
+            let answer = (registry.find(module, function)?.encoded)(self.id(), encode(&arguments)?);
+            drop(registry);
+            return decode(&answer.await?);
+        }
+        drop(registry);
         let mut engines = self.find(module, route);
         engines.retain(|engine| *engine != self.id());
         engines.truncate(if matches!(route, Route::Any) { usize::MAX } else { 1 });
@@ -163,7 +145,7 @@ impl Bus {
                 outcome => return decode(&outcome?),
             }
         }
-        Err(failure.unwrap_or_else(|| target.missing()))
+        Err(failure.unwrap_or_else(|| CallError::NoTarget(format!("{module}.{function}"))))
     }
 
     /// With `may_give_up`, an engine that stops answering counts as disconnected.
@@ -187,8 +169,9 @@ impl Bus {
     }
 }
 
-/// For a future that is polled again, with a real waker, if this leaves it pending.
-#[inline]
-fn poll_once<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
-    future.poll(&mut Context::from_waker(Waker::noop()))
+async fn within<R>(
+    deadline: Duration,
+    answer: impl Future<Output = Result<R, CallError>>,
+) -> Result<R, CallError> {
+    timeout(deadline, answer).await.unwrap_or(Err(CallError::Deadline(deadline)))
 }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
+use futures_util::FutureExt;
 use parking_lot::{Mutex, RwLock};
 use protocol::{EngineId, Secret, calls::Call};
 use serde_json::Value;
@@ -19,7 +20,7 @@ use crate::{
     directory::Directory,
     error::CallError,
     loader::Modules,
-    registry::{Function, Handler, Registry},
+    registry::{Answer, Function, Handler, Registry},
     scheduler::Schedule,
     trust::{Access, Credentials},
 };
@@ -130,12 +131,12 @@ impl Bus {
     {
         let handler = Arc::new(handler);
         self.change_registry(|registry| {
-            registry.modules.remove(&*self.module);
+            registry.remove(&self.module);
             for (name, is_repeatable) in functions {
                 let handler = handler.clone();
                 let own = name.clone();
                 let named: Handler<Value, Value> =
-                    Arc::new(move |_, arguments| Box::pin(handler(&own, arguments)));
+                    Arc::new(move |_, arguments| Answer::from_or_box(handler(&own, arguments)));
                 registry.insert(&self.module, &name, Function::new(named, is_repeatable, access));
             }
         });
@@ -143,7 +144,7 @@ impl Bus {
 
     /// Takes all of a module's functions off the bus, and ends its routines.
     pub fn retire(&self, module: &str) {
-        self.change_registry(|registry| _ = registry.modules.remove(module));
+        self.change_registry(|registry| registry.remove(module));
         self.engine.schedule.retire(module);
     }
 
@@ -187,9 +188,9 @@ impl Bus {
         let registry = self.engine.registry.load();
         let owned = self.engine.directory.read().owned_keys(&self.engine.advert.borrow());
         if owned != registry.owned_keys {
-            self.engine
-                .registry
-                .store(Arc::new(Registry { owned_keys: owned, ..Registry::clone(&registry) }));
+            let mut registry = Registry::clone(&registry);
+            registry.owned_keys = owned;
+            self.engine.registry.store(Arc::new(registry));
         }
     }
 
@@ -207,10 +208,8 @@ fn typed<C: Call, F>(handler: impl Fn(EngineId, C) -> F + Send + Sync + 'static)
 where
     F: Future<Output = C::Reply> + Send + 'static,
 {
-    let handler: Handler<C, C::Reply> = Arc::new(move |caller, call| {
-        let answer = handler(caller, call);
-        Box::pin(async { Ok(answer.await) })
-    });
+    let handler: Handler<C, C::Reply> =
+        Arc::new(move |caller, call| Answer::from_or_box(handler(caller, call).map(Ok)));
     let access = if C::PUBLIC { Access::Cluster } else { Access::Realm };
     Function::new(handler, C::REPEATABLE, access)
 }
