@@ -3,11 +3,11 @@
 use std::f32::consts::PI;
 
 use glam::Vec3;
-use protocol::physics;
+use protocol::physics::Shape;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use crate::{Catalog, ModelAsset, Ref, check::Checker};
+use crate::{Catalog, ModelAsset, Models, Ref, check::Checker};
 
 /// Newton seconds in a skill's force.
 pub(crate) const MAX_FORCE: f32 = 100_000.0;
@@ -66,12 +66,12 @@ impl BodyKind {
         self.size().max_element() / 2.0
     }
 
-    pub fn shape(&self) -> physics::Shape {
+    pub fn shape(&self) -> Shape {
         match self.shape {
-            BodyShape::Box { size } => physics::Shape::Cuboid { half: size / 2.0 },
-            BodyShape::Ball { radius } => physics::Shape::Ball { radius },
+            BodyShape::Box { size } => Shape::Cuboid { half: size / 2.0 },
+            BodyShape::Ball { radius } => Shape::Ball { radius },
             BodyShape::Cylinder { radius, height } => {
-                physics::Shape::Cylinder { radius, half_height: height / 2.0 }
+                Shape::Cylinder { radius, half_height: height / 2.0 }
             }
         }
     }
@@ -92,12 +92,8 @@ impl BodyKind {
     }
 
     /// `None` if its shape is invalid, which would make a second problem of every stack of it.
-    pub(crate) fn checked(
-        mut self,
-        models: &Catalog<ModelAsset>,
-        check: &mut Checker,
-    ) -> Option<Self> {
-        check.resolve("model", [&mut self.model], models, "model");
+    pub(crate) fn checked(mut self, models: &Models, check: &mut Checker) -> Option<Self> {
+        check.resolve("model", [&mut self.model], models);
         check.range("friction", self.friction, 0.0..=2.0, "");
         check.range("bounce", self.bounce, 0.0..=0.9, "");
         check.range("drag", self.drag, 0.0..=10.0, "");
@@ -110,25 +106,19 @@ impl BodyKind {
             check.fail("shape", format!("is {side} metres across; it must be from 0.05 to 8"));
             return None;
         }
-        if !(1.0..=20_000.0).contains(&self.density()) {
-            let mass = self.mass;
-            let density = self.density();
-            let message = format!("has mass {mass}, which is {density:.1} kg a cubic metre");
+        let density = self.density();
+        if !(1.0..=20_000.0).contains(&density) {
+            let message = format!("has mass {}, which is {density:.1} kg a cubic metre", self.mass);
             check.fail("mass", format!("{message}; it must be from 1 to 20000"));
         }
         Some(self)
     }
 
     /// Pieces are kinds of body too, so they are resolved once all have been read.
-    pub(crate) fn link(
-        &mut self,
-        kinds: &Catalog<Self>,
-        breakable: &[String],
-        check: &mut Checker,
-    ) {
+    pub(crate) fn link(&mut self, ids: &Catalog<Self>, breakable: &[String], check: &mut Checker) {
         let Some(Breakage { into, .. }) = &mut self.breaks else { return };
         let mut check = check.within("breaks");
-        check.resolve("into", [&mut *into], kinds, "body");
+        check.resolve("into", [&mut *into], ids);
         if breakable.contains(&into.id) {
             let message = format!("breaks into \"{}\", which breaks too", into.id);
             check.fail("into", format!("{message}; name a body without `breaks`"));

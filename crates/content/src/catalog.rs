@@ -7,6 +7,8 @@ use serde::Deserialize;
 /// One file's entries, in the file's order.
 #[derive(Debug)]
 pub struct Catalog<T> {
+    /// What messages call an entry.
+    pub(crate) kind: &'static str,
     ids: Vec<String>,
     positions: BTreeMap<String, usize>,
     items: Vec<T>,
@@ -18,9 +20,10 @@ pub struct Catalog<T> {
     pub(crate) unreadable: bool,
 }
 
-impl<T> Default for Catalog<T> {
-    fn default() -> Self {
+impl<T> Catalog<T> {
+    pub(crate) fn new(kind: &'static str) -> Self {
         Self {
+            kind,
             ids: Vec::new(),
             positions: BTreeMap::new(),
             items: Vec::new(),
@@ -29,9 +32,7 @@ impl<T> Default for Catalog<T> {
             unreadable: false,
         }
     }
-}
 
-impl<T> Catalog<T> {
     pub(crate) fn push(&mut self, id: String, item: Option<T>) {
         match item {
             Some(item) => {
@@ -50,7 +51,7 @@ impl<T> Catalog<T> {
             positions: self.positions.clone(),
             broken: self.broken.clone(),
             unreadable: self.unreadable,
-            ..Self::default()
+            ..Self::new(self.kind)
         }
     }
 
@@ -62,13 +63,7 @@ impl<T> Catalog<T> {
     /// What `reference` names, in a pack that may have problems.
     #[inline]
     pub(crate) fn get(&self, reference: &Ref<T>) -> Option<&T> {
-        self.get_or_suggested(reference).filter(|_| !reference.is_dangling)
-    }
-
-    /// What `reference` names, or is probably a typo for.
-    #[inline]
-    pub(crate) fn get_or_suggested(&self, reference: &Ref<T>) -> Option<&T> {
-        self.items.get(reference.index)
+        self.items.get(reference.index).filter(|_| !reference.is_dangling)
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &T)> {
@@ -106,30 +101,14 @@ impl<T> Catalog<T> {
     }
 }
 
-impl<T> Index<u8> for Catalog<T> {
+/// By a position, or by a [`Ref`].
+impl<T, Position: Into<usize>> Index<Position> for Catalog<T> {
     type Output = T;
 
     #[inline]
-    fn index(&self, index: u8) -> &T {
-        &self.items[usize::from(index)]
-    }
-}
-
-impl<T> Index<u16> for Catalog<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, index: u16) -> &T {
-        &self.items[usize::from(index)]
-    }
-}
-
-impl<T> Index<&Ref<T>> for Catalog<T> {
-    type Output = T;
-
-    #[inline]
-    fn index(&self, reference: &Ref<T>) -> &T {
-        &self.items[reference.index]
+    fn index(&self, position: Position) -> &T {
+        let position: usize = position.into();
+        &self.items[position]
     }
 }
 
@@ -159,6 +138,13 @@ impl<T> Ref<T> {
 impl<T> From<String> for Ref<T> {
     fn from(id: String) -> Self {
         Self { id, index: usize::MAX, is_dangling: true, kind: PhantomData }
+    }
+}
+
+impl<T> From<&Ref<T>> for usize {
+    #[inline]
+    fn from(reference: &Ref<T>) -> Self {
+        reference.index
     }
 }
 

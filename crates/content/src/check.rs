@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, ops::RangeInclusive, time::Duration};
 
+use glam::Vec2;
 use protocol::TICK;
 
 use crate::{Catalog, Problem, Ref, TomlDocument, closest_match, document::did_you_mean};
@@ -26,14 +27,10 @@ impl<'a> Checker<'a> {
         Self { document, problems, path: Vec::new(), subject: subject.to_string() }
     }
 
-    /// A check of the top-level table `id`, which is a `kind` of thing.
-    pub(crate) fn of_entry(
-        document: &'a TomlDocument,
-        kind: &str,
-        id: &str,
-        problems: &'a mut Vec<Problem>,
-    ) -> Self {
-        Self { document, problems, path: vec![id.to_owned()], subject: format!("{kind} \"{id}\"") }
+    /// Narrows this to the table or array item under `key`.
+    pub(crate) fn into_child(mut self, key: impl Display) -> Self {
+        self.path.push(key.to_string());
+        self
     }
 
     /// How many problems the pack has so far.
@@ -41,15 +38,11 @@ impl<'a> Checker<'a> {
         self.problems.len()
     }
 
-    /// The same check, for the table or array item under `key`.
+    /// Like [`Checker::into_child`], but only for as long as the result lives.
     pub(crate) fn within(&mut self, key: impl Display) -> Checker<'_> {
-        let path = self.path.iter().cloned().chain([key.to_string()]).collect();
-        Checker {
-            document: self.document,
-            problems: self.problems,
-            path,
-            subject: self.subject.clone(),
-        }
+        let path = self.path.clone();
+        let subject = self.subject.clone();
+        Checker { document: self.document, problems: self.problems, path, subject }.into_child(key)
     }
 
     /// Checks each item of the array under `key`.
@@ -111,9 +104,17 @@ impl<'a> Checker<'a> {
         values.into_iter().for_each(|value| self.range(key, value, allowed.clone(), unit));
     }
 
-    /// What was read from the `path` that the key `file` gives, or `None` with a problem reported.
-    pub(crate) fn file<T>(&mut self, path: &str, read: Result<T, String>) -> Option<T> {
-        read.map_err(|reason| self.fail("file", format!("names \"{path}\", which {reason}"))).ok()
+    /// A point that must be within a zone that is `metres` wide.
+    pub(crate) fn point(&mut self, key: &str, point: Vec2, metres: f32) {
+        if !is_inside(metres, point) {
+            let reason = format!("is outside its 0 to {metres} metres");
+            self.fail(key, format!("has the point {point}, which {reason}"));
+        }
+    }
+
+    /// What was read from the `path` that `key` gives, or `None` with a problem reported.
+    pub(crate) fn file<T>(&mut self, key: &str, path: &str, read: Result<T, String>) -> Option<T> {
+        read.map_err(|reason| self.fail(key, format!("names \"{path}\", which {reason}"))).ok()
     }
 
     /// A duration that may be zero.
@@ -126,23 +127,22 @@ impl<'a> Checker<'a> {
         self.range(key, value.as_secs_f32(), TICK.as_secs_f32()..=MAX_SECONDS, "seconds");
     }
 
-    /// Resolves the references under `key`, each of which must name a `kind`.
+    /// Resolves the references under `key`, each of which must name an entry of `catalog`.
     pub(crate) fn resolve<'r, T: 'r>(
         &mut self,
         key: &str,
         references: impl IntoIterator<Item = &'r mut Ref<T>>,
         catalog: &Catalog<T>,
-        kind: &str,
     ) {
+        let known = || catalog.ids().iter().map(String::as_str);
         for (position, reference) in references.into_iter().enumerate() {
-            if let Some(index) = catalog.position(&reference.id) {
+            let id = &reference.id;
+            if let Some(index) = catalog.position(id) {
                 reference.index = index;
                 reference.is_dangling = false;
-            } else if !catalog.unreadable && !catalog.broken.contains(&reference.id) {
-                let known = || catalog.ids().iter().map(String::as_str);
-                self.within(key).unknown(&position.to_string(), kind, &reference.id, known());
-                let likely =
-                    closest_match(&reference.id, known()).and_then(|id| catalog.position(id));
+            } else if !catalog.unreadable && !catalog.broken.contains(id) {
+                self.within(key).unknown(&position.to_string(), catalog.kind, id, known());
+                let likely = closest_match(id, known()).and_then(|id| catalog.position(id));
                 reference.index = likely.unwrap_or(reference.index);
             }
         }
@@ -166,4 +166,8 @@ impl<'a> Checker<'a> {
         let hint = did_you_mean(id, known);
         self.fail(key, format!("names the {kind} \"{id}\", which does not exist{hint}"));
     }
+}
+
+pub(crate) fn is_inside(metres: f32, point: Vec2) -> bool {
+    point.to_array().iter().all(|along| (0.0..=metres).contains(along))
 }

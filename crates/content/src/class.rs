@@ -1,9 +1,12 @@
-//! `classes.toml`.
+//! `classes.toml`, and the limits that monsters share with classes.
 
 use protocol::{limits::SKILL_SLOTS, play::Attributes};
 use serde::Deserialize;
 
-use crate::{Catalog, ModelAsset, Ref, Skill, check::Checker, combatant::check_combatant};
+use crate::{Catalog, ModelAsset, Models, Ref, Skill, check::Checker};
+
+/// Health is shown and healed as a share, and an `f32` holds whole numbers up to a little over this.
+pub(crate) const MAX_HEALTH: u32 = 10_000_000;
 
 /// What a player can be.
 #[derive(Debug, Deserialize)]
@@ -62,20 +65,15 @@ impl Class {
         }
     }
 
-    pub(crate) fn checked(
-        mut self,
-        models: &Catalog<ModelAsset>,
-        skills: &Catalog<Skill>,
-        check: &mut Checker,
-    ) -> Self {
-        check.resolve("model", [&mut self.model], models, "model");
+    pub(crate) fn check(&mut self, models: &Models, skills: &Catalog<Skill>, check: &mut Checker) {
+        check.resolve("model", [&mut self.model], models);
         check_combatant(self.health, self.speed, &mut self.skills, skills, check);
         let mut earlier = 0;
         check.each("unlocks", &mut self.unlocks, |unlock, check| {
-            check.resolve("skill", [&mut unlock.skill], skills, "skill");
+            check.resolve("skill", [&mut unlock.skill], skills);
             if unlock.level < earlier {
-                let message =
-                    format!("unlocks a skill at level {} after one at {earlier}", unlock.level);
+                let level = unlock.level;
+                let message = format!("unlocks a skill at level {level} after one at {earlier}");
                 check.fail("level", format!("{message}; list them from the lowest level up"));
             }
             earlier = unlock.level;
@@ -85,6 +83,22 @@ impl Class {
             let message = format!("has {} skills with its unlocks", self.skills.len());
             check.fail("unlocks", format!("{message}; it may have {SKILL_SLOTS}"));
         }
-        self
     }
+}
+
+pub(crate) fn check_combatant(
+    health: u32,
+    speed: f32,
+    known: &mut [Ref<Skill>],
+    skills: &Catalog<Skill>,
+    check: &mut Checker,
+) {
+    check.range("health", health, 1..=MAX_HEALTH, "");
+    // A faster step could pass through a thin wall within one tick.
+    check.range("speed", speed, 0.0..=12.0, "metres a second");
+    let count = known.len();
+    if !(1..=SKILL_SLOTS).contains(&count) {
+        check.fail("skills", format!("has {count} skills; it must have from 1 to {SKILL_SLOTS}"));
+    }
+    check.resolve("skills", known, skills);
 }

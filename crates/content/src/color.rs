@@ -1,12 +1,11 @@
 //! Colours as people write them.
 
-use std::fmt;
-
 use glam::Vec3;
 use serde::Deserialize;
 
 /// An sRGB colour, written `"#rrggbb"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, derive_more::Display)]
+#[display("#{:02x}{:02x}{:02x}", _0[0], _0[1], _0[2])]
 #[serde(try_from = "String")]
 pub struct Color(pub [u8; 3]);
 
@@ -30,12 +29,5 @@ impl TryFrom<String> for Color {
             Some([_, red, green, blue]) => Ok(Self([red, green, blue])),
             None => Err(format!("{text:?} is not a colour; write one like \"#ff8800\"")),
         }
-    }
-}
-
-impl fmt::Display for Color {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [red, green, blue] = self.0;
-        write!(formatter, "#{red:02x}{green:02x}{blue:02x}")
     }
 }

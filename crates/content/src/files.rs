@@ -34,41 +34,41 @@ impl PackFiles {
 
     /// Everything under `folder`, apart from hidden files.
     pub fn read(folder: &Path) -> Result<Self, Problem> {
-        let failed = |path: &Path, error: io::Error| {
+        let unreadable = |path: &Path, error: io::Error| {
             Problem::in_file(path.display(), format!("cannot be read: {error}"))
         };
-        let root = folder.canonicalize().map_err(|error| failed(folder, error))?;
+        let root = folder.canonicalize().map_err(|error| unreadable(folder, error))?;
         let mut files = Self { folder: folder.join("").display().to_string(), ..Self::default() };
         let mut pending = vec![folder.to_owned()];
         let mut total_bytes = 0;
         let mut entries = 0;
         while let Some(path) = pending.pop() {
-            let real = path.canonicalize().map_err(|error| failed(&path, error))?;
+            let failed = |error| unreadable(&path, error);
+            let refuse = |message: &str| Problem::in_file(path.display(), message);
+            let real = path.canonicalize().map_err(failed)?;
             if !real.starts_with(&root) {
-                let message = "is a link that leaves the pack; copy the file in";
-                return Err(Problem::in_file(path.display(), message));
+                return Err(refuse("is a link that leaves the pack; copy the file in"));
             }
             if real.is_dir() {
-                for entry in fs::read_dir(&path).map_err(|error| failed(&path, error))? {
-                    let entry = entry.map_err(|error| failed(&path, error))?;
+                for entry in fs::read_dir(&path).map_err(failed)? {
+                    let entry = entry.map_err(failed)?;
                     entries += 1;
                     if entries > PACK_FILES {
-                        let message =
-                            format!("gives the pack more than {PACK_FILES} files and folders");
-                        return Err(Problem::in_file(path.display(), message));
+                        let limit = format!("{PACK_FILES} files and folders");
+                        return Err(refuse(&format!("gives the pack more than {limit}")));
                     }
                     if !entry.file_name().as_encoded_bytes().starts_with(b".") {
                         pending.push(entry.path());
                     }
                 }
             } else if real.is_file() {
-                total_bytes += real.metadata().map_err(|error| failed(&path, error))?.len();
+                total_bytes += real.metadata().map_err(failed)?.len();
                 if total_bytes > PACK_BYTES as u64 {
-                    let message = format!("makes the pack larger than {} MiB", PACK_BYTES >> 20);
-                    return Err(Problem::in_file(path.display(), message));
+                    let mib = PACK_BYTES >> 20;
+                    return Err(refuse(&format!("makes the pack larger than {mib} MiB")));
                 }
                 let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
-                files.insert(&name, fs::read(&path).map_err(|error| failed(&path, error))?);
+                files.insert(&name, fs::read(&path).map_err(failed)?);
             }
         }
         Ok(files)
@@ -127,12 +127,9 @@ impl PackFiles {
     pub(crate) fn get(&self, path: &str) -> Result<&[u8], String> {
         let path = normalise(path)?;
         self.contents.get(&path).map(|bytes| &bytes[..]).ok_or_else(|| {
-            match self.paths().find(|known| known.eq_ignore_ascii_case(&path)) {
-                Some(known) => {
-                    format!("is not in the pack; \"{known}\" is, and letter case matters")
-                }
-                None => "is not in the pack".to_owned(),
-            }
+            let known = self.paths().find(|known| known.eq_ignore_ascii_case(&path));
+            let hint = known.map(|known| format!("; \"{known}\" is, and letter case matters"));
+            format!("is not in the pack{}", hint.unwrap_or_default())
         })
     }
 

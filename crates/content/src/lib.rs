@@ -23,7 +23,6 @@ mod catalog;
 mod check;
 mod class;
 mod color;
-mod combatant;
 mod document;
 mod files;
 mod goods;
@@ -31,7 +30,6 @@ mod layout;
 mod load;
 mod locations;
 mod model_asset;
-mod monster;
 mod npc;
 mod pack;
 mod quest;
@@ -53,9 +51,9 @@ pub use layout::{
     BodyLayout, BodySlot, BodyStack, Ground, NpcSpawn, Portal, PropInstance, ZoneLayout,
 };
 pub use locations::ZoneLocation;
+pub(crate) use model_asset::Models;
 pub use model_asset::{AnimationState, Collider, ModelAsset};
-pub use monster::Monster;
-pub use npc::Npc;
+pub use npc::{Monster, Npc};
 pub use pack::Pack;
 pub use quest::{Objective, Quest, QuestTask};
 pub use rules::GameRules;

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use crate::{
-    BodyKind, Class, GameRules, Item, LootTable, Monster, Npc, Pack, PackFiles, Problems, Skill,
-    Zone,
+    BodyKind, Class, GameRules, Item, LootTable, Monster, Npc, Pack, PackFiles, Problems, Quest,
+    Skill,
     locations::linked_zones,
     model_asset::ModelAssetFile,
-    quest::{QuestFile, QuestTargets},
+    quest::QuestTargets,
     reader::{
         BODIES, CLASSES, ITEMS, LOOT, MODELS, MONSTERS, NPCS, PackReader, QUESTS, RULES, SKILLS,
         SOUNDS,
@@ -39,25 +39,21 @@ impl Pack {
 
     /// As much of the pack as can be read. Its references may dangle.
     fn assemble(files: &PackFiles, reader: &mut PackReader) -> Option<Self> {
-        let sounds = reader.catalog(&SOUNDS, |sound: SoundFile, check| sound.load(files, check));
-        let mut models =
-            reader.catalog(&MODELS, |model: ModelAssetFile, check| model.load(files, check));
-        let skills = reader
-            .catalog(&SKILLS, |skill: Skill, check| Some(skill.checked(&models, &sounds, check)));
-        let classes = reader
-            .catalog(&CLASSES, |class: Class, check| Some(class.checked(&models, &skills, check)));
-        let items = reader
-            .catalog(&ITEMS, |item: Item, check| Some(item.checked(&models, &classes, check)));
-        let loot =
-            reader.catalog(&LOOT, |loot: LootTable, check| Some(loot.checked(&items, check)));
-        let monsters = reader.catalog(&MONSTERS, |monster: Monster, check| {
-            Some(monster.checked(&models, &skills, &loot, check))
+        let sounds = reader.catalog(&SOUNDS, |it: SoundFile, check| it.load(files, check));
+        let mut models = reader.catalog(&MODELS, |it: ModelAssetFile, check| it.load(files, check));
+        let skills =
+            reader.checked(&SKILLS, |it: &mut Skill, check| it.check(&models, &sounds, check));
+        let classes =
+            reader.checked(&CLASSES, |it: &mut Class, check| it.check(&models, &skills, check));
+        let items =
+            reader.checked(&ITEMS, |it: &mut Item, check| it.check(&models, &classes, check));
+        let loot = reader.checked(&LOOT, |it: &mut LootTable, check| it.check(&items, check));
+        let monsters = reader.checked(&MONSTERS, |monster: &mut Monster, check| {
+            monster.check(&models, &skills, &loot, check);
         });
-        let npcs =
-            reader.catalog(&NPCS, |npc: Npc, check| Some(npc.checked(&models, &items, check)));
+        let npcs = reader.checked(&NPCS, |it: &mut Npc, check| it.check(&models, &items, check));
 
-        let mut bodies =
-            reader.catalog(&BODIES, |body: BodyKind, check| body.checked(&models, check));
+        let mut bodies = reader.catalog(&BODIES, |it: BodyKind, check| it.checked(&models, check));
         let breakable = bodies.entries().filter(|(_, body)| body.breaks.is_some());
         let breakable: Vec<_> = breakable.map(|(id, _)| id.to_owned()).collect();
         let ids = bodies.ids_only();
@@ -65,9 +61,9 @@ impl Pack {
             body.link(&ids, &breakable, &mut reader.entry(&BODIES, id));
         }
 
-        let mut zones = reader.zones(|mut zone: Zone, check| {
+        let mut zones = reader.zones(|zone, check| {
             zone.check_stacks(&bodies, check);
-            zone.checked(files, &models, &monsters, &npcs, &sounds, check)
+            zone.check(files, &models, &monsters, &npcs, &sounds, check);
         });
         let ids = zones.ids_only();
         for (id, zone) in zones.entries_mut() {
@@ -77,11 +73,10 @@ impl Pack {
 
         let targets =
             QuestTargets { monsters: &monsters, items: &items, npcs: &npcs, zones: &zones };
-        let mut quests =
-            reader.catalog(&QUESTS, |quest: QuestFile, check| Some(quest.load(targets, check)));
+        let mut quests = reader.checked(&QUESTS, |it: &mut Quest, check| it.check(targets, check));
         let ids = quests.ids_only();
         for (id, quest) in quests.entries_mut() {
-            reader.entry(&QUESTS, id).resolve("after", &mut quest.after, &ids, "quest");
+            reader.entry(&QUESTS, id).resolve("after", &mut quest.after, &ids);
         }
 
         let mut rules: GameRules = reader.single(RULES)?;

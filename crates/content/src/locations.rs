@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use glam::Vec2;
 use protocol::frame::Side;
 
-use crate::{Catalog, Monster, Npc, Pack, QuestTask, Ref, Zone};
+use crate::{Catalog, Pack, QuestTask, Ref, Zone};
 
 /// A spot in a zone as its file has it, before any stretching.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,70 +30,57 @@ impl Pack {
 
     /// Where an NPC stands, whether or not that zone is linked.
     pub fn npc_location(&self, npc: u16) -> Option<ZoneLocation> {
-        self.npc_spawns(|other| other.index() == usize::from(npc)).next()
+        self.npcs(|other| other == usize::from(npc)).next()
     }
 
     /// Every location in a linked zone at which `task` can be done.
     pub fn task_locations(&self, task: &QuestTask) -> Vec<ZoneLocation> {
         let mut locations: Vec<_> = match task {
-            QuestTask::Kill(wanted) => {
-                self.monster_spawns(|monster| monster.index() == wanted.index()).collect()
-            }
+            QuestTask::Kill(wanted) => self.camps(|monster| monster == wanted.index()).collect(),
             QuestTask::Collect(wanted) => {
-                let drops = |monster: &Ref<Monster>| {
-                    let foe = self.monsters.get_or_suggested(monster);
-                    let foe = foe.filter(|foe| foe.side != Side::Players);
-                    let loot = foe.and_then(|foe| self.loot.get_or_suggested(foe.loot.as_ref()?));
+                // A reference that dangles counts as the entry that was probably meant.
+                let drops = |monster: usize| {
+                    let monster = self.monsters.items().get(monster);
+                    let foe = monster.filter(|monster| monster.side != Side::Players);
+                    let table = foe.and_then(|foe| foe.loot.as_ref()).map(Ref::index);
+                    let loot = table.and_then(|table| self.loot.items().get(table));
                     let mut drops = loot.into_iter().flat_map(|loot| &loot.drops);
                     drops.any(|drop| drop.item.index() == wanted.index() && drop.chance != 0.0)
                 };
-                let sells = |npc: &Ref<Npc>| {
-                    let vendor = self.npcs.get_or_suggested(npc);
-                    vendor.is_some_and(|vendor| {
-                        vendor.wares.iter().any(|ware| ware.index() == wanted.index())
-                    })
+                let sells = |npc: usize| {
+                    let mut wares = self.npcs.items().get(npc).into_iter().flat_map(|it| &it.wares);
+                    wares.any(|ware| ware.index() == wanted.index())
                 };
-                self.monster_spawns(drops).chain(self.npc_spawns(sells)).collect()
+                self.camps(drops).chain(self.npcs(sells)).collect()
             }
             QuestTask::Step(_) => Vec::new(),
-            QuestTask::Talk(wanted) => {
-                self.npc_spawns(|npc| npc.index() == wanted.index()).collect()
-            }
+            QuestTask::Talk(wanted) => self.npcs(|npc| npc == wanted.index()).collect(),
             &QuestTask::Reach { zone, place } => {
                 let area = self.zones.items().get(zone).and_then(|it| it.places.get(place));
-                Vec::from_iter(area.map(|area| ZoneLocation {
-                    zone,
-                    at: area.at,
-                    radius: area.radius,
-                }))
+                Vec::from_iter(area.map(|it| ZoneLocation { zone, at: it.at, radius: it.radius }))
             }
         };
         locations.retain(|location| self.is_linked(location.zone));
         locations
     }
 
-    fn monster_spawns(
-        &self,
-        wanted: impl Fn(&Ref<Monster>) -> bool + Copy,
-    ) -> impl Iterator<Item = ZoneLocation> {
+    /// The camps of the `wanted` monsters.
+    fn camps(&self, wanted: impl Fn(usize) -> bool + Copy) -> impl Iterator<Item = ZoneLocation> {
         self.zones.items().iter().enumerate().flat_map(move |(zone, definition)| {
             let half = definition.metres / 2.0;
-            definition.camps.iter().filter(move |camp| wanted(&camp.monster)).map(move |camp| {
-                match camp.at {
-                    Some(at) => ZoneLocation { zone, at, radius: camp.radius },
-                    None => ZoneLocation { zone, at: Vec2::splat(half), radius: half },
-                }
+            let camps = definition.camps.iter().filter(move |camp| wanted(camp.monster.index()));
+            camps.map(move |camp| match camp.at {
+                Some(at) => ZoneLocation { zone, at, radius: camp.radius },
+                None => ZoneLocation { zone, at: Vec2::splat(half), radius: half },
             })
         })
     }
 
-    fn npc_spawns(
-        &self,
-        wanted: impl Fn(&Ref<Npc>) -> bool + Copy,
-    ) -> impl Iterator<Item = ZoneLocation> {
+    /// Where the `wanted` NPCs stand.
+    fn npcs(&self, wanted: impl Fn(usize) -> bool + Copy) -> impl Iterator<Item = ZoneLocation> {
         self.zones.items().iter().enumerate().flat_map(move |(zone, definition)| {
-            let npc_spawns = definition.npcs.iter().filter(move |spawn| wanted(&spawn.npc));
-            npc_spawns.map(move |spawn| ZoneLocation { zone, at: spawn.at, radius: 0.0 })
+            let spawns = definition.npcs.iter().filter(move |spawn| wanted(spawn.npc.index()));
+            spawns.map(move |spawn| ZoneLocation { zone, at: spawn.at, radius: 0.0 })
         })
     }
 }
@@ -115,9 +102,8 @@ fn first_portals(zones: &Catalog<Zone>, from: usize) -> Vec<Option<usize>> {
     let mut firsts = vec![None; zones.len()];
     let mut pending = VecDeque::from([(from, None)]);
     while let Some((zone, first)) = pending.pop_front() {
-        for (position, portal) in
-            zones.get(zone).into_iter().flat_map(|zone| &zone.portals).enumerate()
-        {
+        let Some(zone) = zones.get(zone) else { continue };
+        for (position, portal) in zone.portals.iter().enumerate() {
             let to = portal.to.index();
             if to != from && firsts.get(to) == Some(&None) {
                 firsts[to] = Option::or(first, Some(position));

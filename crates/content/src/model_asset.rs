@@ -5,16 +5,17 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::Vec2;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
+use strum::{IntoStaticStr, VariantArray};
 
-use crate::{
-    PackFiles,
-    check::Checker,
-    model::{self, Model},
-};
+use crate::{Catalog, PackFiles, check::Checker, model::Model};
+
+pub(crate) type Models = Catalog<ModelAsset>;
 
 /// What a character is doing, as far as its model shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[derive(IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum AnimationState {
     Idle,
     Run,
@@ -24,24 +25,13 @@ pub enum AnimationState {
     Die,
 }
 
-impl AnimationState {
-    const NAMES: [(Self, &str); 6] = [
-        (Self::Idle, "idle"),
-        (Self::Run, "run"),
-        (Self::Attack, "attack"),
-        (Self::Cast, "cast"),
-        (Self::Hit, "hit"),
-        (Self::Die, "die"),
-    ];
-}
-
 /// A model with its scale, its collider and a clip for each state.
 #[derive(Debug)]
 pub struct ModelAsset {
     pub model: Arc<Model>,
     pub scale: f32,
     pub collider: Option<Collider>,
-    clips: [Option<usize>; AnimationState::NAMES.len()],
+    clips: [Option<usize>; AnimationState::VARIANTS.len()],
 }
 
 impl ModelAsset {
@@ -91,11 +81,12 @@ impl ModelAssetFile {
             }
             None => {}
         }
-        check.file(&self.file, files.get(&self.file))?;
-        let model = model::load(files, &self.file, &self.hide)
-            .map_err(|problems| check.report(problems.0))
-            .ok()?;
-        let clips = AnimationState::NAMES.map(|(state, default_name)| {
+        check.file("file", &self.file, files.get(&self.file))?;
+        let model = Model::load(files, &self.file, &self.hide);
+        let model = model.map_err(|problems| check.report(problems.0)).ok()?;
+        let clips = std::array::from_fn(|index| {
+            let state = AnimationState::VARIANTS[index];
+            let default_name: &str = state.into();
             let named = self.animations.get(&state);
             let clip = model.clip_named(named.map_or(default_name, String::as_str));
             if let (Some(named), None) = (named, clip) {

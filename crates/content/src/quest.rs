@@ -9,22 +9,38 @@ use crate::{Catalog, Item, Monster, Npc, Ref, Reward, Zone, check::Checker};
 /// A player's tracker shows them all, and each is sent whenever one changes.
 const MAX_OBJECTIVES: usize = 16;
 
-#[derive(Debug)]
+#[serde_inline_default]
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Quest {
     pub name: String,
     /// The ids of former quests, whose progress counts for this one.
+    #[serde(default)]
     pub replaces: Vec<String>,
     /// What its giver says.
+    #[serde(default)]
     pub story: String,
     /// What its receiver says when it is done.
+    #[serde(default)]
     pub thanks: String,
     pub giver: Ref<Npc>,
-    pub receiver: Ref<Npc>,
+    #[serde(rename = "receiver")]
+    listed_receiver: Option<Ref<Npc>>,
     /// Those that must all be finished first.
+    #[serde(default)]
     pub after: Vec<Ref<Quest>>,
+    #[serde_inline_default(1)]
     pub level: u8,
-    pub objectives: Vec<Objective>,
+    #[serde(rename = "objectives")]
+    listed_objectives: Vec<ObjectiveFile>,
+    #[serde(default)]
     pub reward: Reward,
+    /// The giver, unless the file names another.
+    #[serde_inline_default(Ref::from(String::new()))]
+    #[serde(skip)]
+    pub receiver: Ref<Npc>,
+    #[serde(skip)]
+    pub objectives: Vec<Objective>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,39 +75,27 @@ pub enum QuestTask {
 
 impl Quest {
     pub fn is_complete(&self, progress: &QuestProgress) -> bool {
+        let mut counts = self.objectives.iter().zip(&progress.counts);
         progress.counts.len() >= self.objectives.len()
-            && self
-                .objectives
-                .iter()
-                .zip(&progress.counts)
-                .all(|(objective, have)| *have >= objective.count)
+            && counts.all(|(objective, have)| *have >= objective.count)
+    }
+
+    /// `after` is left to resolve once every quest has been read.
+    pub(crate) fn check(&mut self, targets: QuestTargets, check: &mut Checker) {
+        check.resolve("giver", [&mut self.giver], targets.npcs);
+        check.resolve("receiver", &mut self.listed_receiver, targets.npcs);
+        self.receiver = self.listed_receiver.take().unwrap_or_else(|| self.giver.clone());
+        check.range("objectives", self.listed_objectives.len(), 0..=MAX_OBJECTIVES, "");
+        self.reward.check(targets.items, &mut check.within("reward"));
+        let mut list = check.within("objectives");
+        for (position, objective) in self.listed_objectives.drain(..).enumerate() {
+            self.objectives.push(objective.load(targets, &mut list.within(position)));
+        }
     }
 }
 
 #[serde_inline_default]
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct QuestFile {
-    name: String,
-    #[serde(default)]
-    replaces: Vec<String>,
-    #[serde(default)]
-    story: String,
-    #[serde(default)]
-    thanks: String,
-    giver: Ref<Npc>,
-    receiver: Option<Ref<Npc>>,
-    #[serde(default)]
-    after: Vec<Ref<Quest>>,
-    #[serde_inline_default(1)]
-    level: u8,
-    objectives: Vec<ObjectiveFile>,
-    #[serde(default)]
-    reward: Reward,
-}
-
-#[serde_inline_default]
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ObjectiveFile {
     kill: Option<Ref<Monster>>,
@@ -116,39 +120,11 @@ pub(crate) struct QuestTargets<'a> {
     pub(crate) zones: &'a Catalog<Zone>,
 }
 
-impl QuestFile {
-    /// `after` is left to resolve once every quest has been read.
-    pub(crate) fn load(mut self, targets: QuestTargets, check: &mut Checker) -> Quest {
-        check.resolve("giver", [&mut self.giver], targets.npcs, "villager");
-        check.resolve("receiver", &mut self.receiver, targets.npcs, "villager");
-        check.range("objectives", self.objectives.len(), 0..=MAX_OBJECTIVES, "");
-        self.reward.check(targets.items, &mut check.within("reward"));
-        let mut list = check.within("objectives");
-        let objectives = self
-            .objectives
-            .into_iter()
-            .enumerate()
-            .map(|(position, objective)| objective.load(targets, &mut list.within(position)));
-        Quest {
-            objectives: objectives.collect(),
-            name: self.name,
-            replaces: self.replaces,
-            story: self.story,
-            thanks: self.thanks,
-            receiver: self.receiver.unwrap_or_else(|| self.giver.clone()),
-            giver: self.giver,
-            after: self.after,
-            level: self.level,
-            reward: self.reward,
-        }
-    }
-}
-
 impl ObjectiveFile {
     fn load(mut self, targets: QuestTargets, check: &mut Checker) -> Objective {
-        check.resolve("kill", &mut self.kill, targets.monsters, "monster");
-        check.resolve("collect", &mut self.collect, targets.items, "item");
-        check.resolve("talk", &mut self.talk, targets.npcs, "villager");
+        check.resolve("kill", &mut self.kill, targets.monsters);
+        check.resolve("collect", &mut self.collect, targets.items);
+        check.resolve("talk", &mut self.talk, targets.npcs);
         let is_done_once = self.talk.is_some() || self.reach.is_some();
         if is_done_once && self.count != 1 {
             let message = "has a count for talking or reaching, which is done once; leave it out";

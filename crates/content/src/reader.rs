@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 use protocol::limits::{ENTRIES, KINDS};
 use serde::de::DeserializeOwned;
 
-use crate::{Catalog, PackFiles, Problem, Problems, TomlDocument, check::Checker};
+use crate::{Catalog, PackFiles, Problem, Problems, TomlDocument, Zone, check::Checker};
 
 /// A file with one table for each thing of a kind.
 pub(crate) struct CatalogFile {
@@ -20,22 +20,21 @@ const fn required(path: &'static str, kind: &'static str, min: usize, max: usize
     CatalogFile { path, kind, is_optional: false, entries: min..=max }
 }
 
-const fn optional(path: &'static str, kind: &'static str) -> CatalogFile {
-    CatalogFile { path, kind, is_optional: true, entries: 0..=ENTRIES }
+const fn optional(path: &'static str, kind: &'static str, max: usize) -> CatalogFile {
+    CatalogFile { path, kind, is_optional: true, entries: 0..=max }
 }
 
 pub(crate) const RULES: &str = "pack.toml";
-pub(crate) const SOUNDS: CatalogFile = optional("sounds.toml", "sound");
+pub(crate) const SOUNDS: CatalogFile = optional("sounds.toml", "sound", ENTRIES);
 pub(crate) const MODELS: CatalogFile = required("models.toml", "model", 0, ENTRIES);
 pub(crate) const SKILLS: CatalogFile = required("skills.toml", "skill", 0, KINDS);
 pub(crate) const CLASSES: CatalogFile = required("classes.toml", "class", 1, KINDS);
-pub(crate) const ITEMS: CatalogFile = optional("items.toml", "item");
-pub(crate) const LOOT: CatalogFile = optional("loot.toml", "loot table");
+pub(crate) const ITEMS: CatalogFile = optional("items.toml", "item", ENTRIES);
+pub(crate) const LOOT: CatalogFile = optional("loot.toml", "loot table", ENTRIES);
 pub(crate) const MONSTERS: CatalogFile = required("monsters.toml", "monster", 0, KINDS);
-pub(crate) const BODIES: CatalogFile =
-    CatalogFile { is_optional: true, ..required("bodies.toml", "body", 0, KINDS) };
-pub(crate) const NPCS: CatalogFile = optional("villagers.toml", "villager");
-pub(crate) const QUESTS: CatalogFile = optional("quests.toml", "quest");
+pub(crate) const BODIES: CatalogFile = optional("bodies.toml", "body", KINDS);
+pub(crate) const NPCS: CatalogFile = optional("villagers.toml", "villager", ENTRIES);
+pub(crate) const QUESTS: CatalogFile = optional("quests.toml", "quest", ENTRIES);
 
 pub(crate) struct PackReader<'a> {
     files: &'a PackFiles,
@@ -52,7 +51,7 @@ impl<'a> PackReader<'a> {
     /// A file that describes one thing.
     pub(crate) fn single<T: DeserializeOwned>(&mut self, path: &str) -> Option<T> {
         self.open(path)?;
-        self.documents[path].parse_lenient(&mut self.problems)
+        self.documents[path].recover(&mut self.problems)
     }
 
     pub(crate) fn catalog<Parsed: DeserializeOwned, T>(
@@ -61,22 +60,20 @@ impl<'a> PackReader<'a> {
         load: impl Fn(Parsed, &mut Checker) -> Option<T>,
     ) -> Catalog<T> {
         let path = file.path;
-        let mut catalog = Catalog::default();
+        let mut catalog = Catalog::new(file.kind);
         // A file whose name is wrong only in its case is reported, not passed over.
         if file.is_optional && !self.files.paths().any(|known| known.eq_ignore_ascii_case(path)) {
             return catalog;
         }
-        let entries = self.open(path).and_then(|()| {
-            self.documents[path].parse_entries_lenient::<Parsed>(&mut self.problems)
-        });
+        let document = self.open(path).map(|()| &self.documents[path]);
+        let entries = document.and_then(|it| it.recover_entries::<Parsed>(&mut self.problems));
         let Some(entries) = entries else {
             catalog.unreadable = true;
             return catalog;
         };
         if !file.entries.contains(&entries.len()) {
             let count = entries.len();
-            let min = file.entries.start();
-            let max = file.entries.end();
+            let (min, max) = file.entries.clone().into_inner();
             let message = format!("has {count} entries; it must have from {min} to {max}");
             self.problems.push(Problem::in_file(self.files.name(path), message));
         }
@@ -87,27 +84,33 @@ impl<'a> PackReader<'a> {
         catalog
     }
 
-    /// One entry for each file in `zones/`.
-    pub(crate) fn zones<T: DeserializeOwned>(
+    /// A catalog whose entries are used as they are written, once `check` has resolved them.
+    pub(crate) fn checked<T: DeserializeOwned>(
         &mut self,
-        checked: impl Fn(T, &mut Checker) -> T,
+        file: &CatalogFile,
+        check: impl Fn(&mut T, &mut Checker),
     ) -> Catalog<T> {
+        self.catalog(file, |mut entry: T, checker| {
+            check(&mut entry, checker);
+            Some(entry)
+        })
+    }
+
+    /// One entry for each file in `zones/`.
+    pub(crate) fn zones(&mut self, check: impl Fn(&mut Zone, &mut Checker)) -> Catalog<Zone> {
         let files = self.files;
-        let mut zones = Catalog::default();
-        for path in files.paths() {
-            if let Some(id) =
-                path.strip_prefix("zones/").and_then(|name| name.strip_suffix(".toml"))
-            {
-                let zone = self.single(path).map(|zone| checked(zone, &mut self.zone(id)));
-                zones.push(id.to_owned(), zone);
-            }
+        let mut zones = Catalog::new("zone");
+        for id in files.paths().filter_map(|it| it.strip_prefix("zones/")?.strip_suffix(".toml")) {
+            let mut zone: Option<Zone> = self.single(&format!("zones/{id}.toml"));
+            zone.iter_mut().for_each(|zone| check(zone, &mut self.zone(id)));
+            zones.push(id.to_owned(), zone);
         }
         zones
     }
 
     /// A check of an entry that has been read.
     pub(crate) fn entry(&mut self, file: &CatalogFile, id: &str) -> Checker<'_> {
-        Checker::of_entry(&self.documents[file.path], file.kind, id, &mut self.problems)
+        self.file(file.path, &format!("{} \"{id}\"", file.kind)).into_child(id)
     }
 
     /// A check of a zone that has been read.
@@ -127,8 +130,7 @@ impl<'a> PackReader<'a> {
     }
 
     fn open(&mut self, path: &str) -> Option<()> {
-        let document =
-            self.files.document(path).map_err(|problem| self.problems.push(problem)).ok()?;
+        let document = self.files.document(path).map_err(|it| self.problems.push(it)).ok()?;
         self.documents.insert(path.to_owned(), document);
         Some(())
     }

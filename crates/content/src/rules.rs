@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use itertools::iproduct;
 use protocol::{limits::NAME_BYTES, play::Name};
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
@@ -85,14 +86,14 @@ impl GameRules {
         sounds: &Catalog<Sound>,
         check: &mut Checker,
     ) {
-        check.resolve("start_zone", [&mut self.start_zone], zones, "zone");
+        check.resolve("start_zone", [&mut self.start_zone], zones);
         if zones.get(&self.start_zone).is_some_and(|zone| zone.instanced || zone.maze.is_some()) {
             let message =
                 format!("starts in the zone \"{}\", which is instanced", self.start_zone.id());
             check.fail("start_zone", format!("{message}; start in one that players share"));
         }
-        check.resolve("hurt_sound", &mut self.hurt_sound, sounds, "sound");
-        check.resolve("death_sound", &mut self.death_sound, sounds, "sound");
+        check.resolve("hurt_sound", &mut self.hurt_sound, sounds);
+        check.resolve("death_sound", &mut self.death_sound, sounds);
         check.interval("respawn", self.respawn);
         check.interval("combat_timeout", self.combat_timeout);
         check.duration("potion_cooldown", self.potion_cooldown);
@@ -133,23 +134,20 @@ impl GameRules {
         let [firsts, lasts] = &self.guest_names;
         let mut refused = Vec::new();
         let mut refusals = [vec![0_usize; firsts.len()], vec![0; lasts.len()]];
-        for pair in
-            (0..firsts.len()).flat_map(|first| (0..lasts.len()).map(move |last| [first, last]))
-        {
-            let name = format!("{}{}", firsts[pair[0]], lasts[pair[1]]);
+        for (first, last) in iproduct!(0..firsts.len(), 0..lasts.len()) {
+            let name = format!("{}{}", firsts[first], lasts[last]);
             if let Err(reason) = Name::parse(&name) {
-                refusals[0][pair[0]] += 1;
-                refusals[1][pair[1]] += 1;
-                refused.push((pair, name, reason));
+                refusals[0][first] += 1;
+                refusals[1][last] += 1;
+                refused.push(([first, last], name, reason));
             }
         }
         // One bad word spoils many names. Of a pair, the word that spoils the larger share of its
         // names is reported, once.
         let mut reported = Vec::new();
         for (pair, name, reason) in refused {
-            let blame = |list: usize| {
-                (refusals[list][pair[list]] * refusals[list].len(), refusals[list][pair[list]])
-            };
+            let spoiled = |list: usize| refusals[list][pair[list]];
+            let blame = |list: usize| (spoiled(list) * refusals[list].len(), spoiled(list));
             let list = usize::from(blame(1) > blame(0));
             if !reported.contains(&(0, pair[0])) && !reported.contains(&(1, pair[1])) {
                 reported.push((list, pair[list]));

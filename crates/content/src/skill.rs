@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use crate::{
-    AnimationState, Catalog, Color, ModelAsset, Ref, Sound, body::MAX_FORCE, check::Checker,
+    AnimationState, Catalog, Color, ModelAsset, Models, Ref, Sound, body::MAX_FORCE, check::Checker,
 };
 
 /// Something that a character can do. The first in a character's list is its weapon.
@@ -111,12 +111,7 @@ impl Skill {
         }
     }
 
-    pub(crate) fn checked(
-        mut self,
-        models: &Catalog<ModelAsset>,
-        sounds: &Catalog<Sound>,
-        check: &mut Checker,
-    ) -> Self {
+    pub(crate) fn check(&mut self, models: &Models, sounds: &Catalog<Sound>, check: &mut Checker) {
         check.range("range", self.range, 0.0..=RANGE_METRES, "metres");
         check.range("threat", self.threat, 0.0..=100.0, "");
         check.range("force", self.force, 0.0..=MAX_FORCE, "newton seconds");
@@ -147,13 +142,11 @@ impl Skill {
             check.within("wound").range("pulses", wound.pulses, 1..=1000, "");
             check.within("wound").interval("every", wound.every);
         }
-        let harms =
-            self.damage > 0 || self.slow.is_some() || self.wound.is_some() || !self.stun.is_zero();
-        if harms && self.is_friendly() {
+        let has_debuff = self.slow.is_some() || self.wound.is_some() || !self.stun.is_zero();
+        if (self.damage > 0 || has_debuff) && self.is_friendly() {
             check.fail("heal", "both heals and harms; a skill does one or the other");
         }
-        check.within("look").resolve("model", &mut self.look.model, models, "model");
-        check.within("look").resolve("sound", &mut self.look.sound, sounds, "sound");
-        self
+        check.within("look").resolve("model", &mut self.look.model, models);
+        check.within("look").resolve("sound", &mut self.look.sound, sounds);
     }
 }

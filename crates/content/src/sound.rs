@@ -2,6 +2,7 @@
 
 use std::{f32::consts::TAU, io::Cursor};
 
+use hound::SampleFormat;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
@@ -58,7 +59,7 @@ impl SoundFile {
     pub(crate) fn load(mut self, files: &PackFiles, check: &mut Checker) -> Option<Sound> {
         check.range("volume", self.volume, 0.0..=4.0, "");
         let mut samples = match &self.file {
-            Some(path) => check.file(path, files.get(path).and_then(decode))?,
+            Some(path) => check.file("file", path, files.get(path).and_then(decode))?,
             None => Vec::new(),
         };
         check.each("layers", &mut self.layers, |layer, check| {
@@ -66,9 +67,8 @@ impl SoundFile {
             check.ranges("hertz", layer.hertz, 10.0..=20_000.0, "");
             check.range("volume", layer.volume, 0.0..=4.0, "");
             check.range("swell", layer.swell, 0.0..=0.9, "");
-            if within(&layer.seconds)
-                && layer.at.iter().all(|at| within(at) && within(&(at + layer.seconds)))
-            {
+            let fits = |at: &f32| within(at) && within(&(at + layer.seconds));
+            if within(&layer.seconds) && layer.at.iter().all(fits) {
                 layer.at.iter().for_each(|at| layer.add_to(&mut samples, *at));
             } else {
                 check.fail("seconds", format!("has a layer outside 0 to {MAX_SECONDS} seconds"));
@@ -116,19 +116,17 @@ impl SynthLayer {
 
 /// The error continues a sentence about the file.
 fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
-    let Pcm { rate, channels, interleaved } = match bytes {
-        [b'R', b'I', b'F', b'F', ..] => {
+    let Pcm { rate, channels, interleaved } = match bytes.first_chunk::<4>() {
+        Some(b"RIFF") => {
             decode_wav(bytes).map_err(|error| format!("is a broken WAV file: {error}"))?
         }
-        [b'O', b'g', b'g', b'S', ..] => {
+        Some(b"OggS") => {
             decode_ogg(bytes).map_err(|error| format!("is not valid Ogg Vorbis: {error}"))?
         }
         _ => return Err("is neither WAV nor Ogg Vorbis".to_owned()),
     };
-    let mono: Vec<f32> = interleaved
-        .chunks(channels.max(1))
-        .map(|frame| frame.iter().sum::<f32>() / frame.len() as f32)
-        .collect();
+    let mean = |frame: &[f32]| frame.iter().sum::<f32>() / frame.len() as f32;
+    let mono: Vec<f32> = interleaved.chunks(channels.max(1)).map(mean).collect();
     if mono.len() as f32 > MAX_SECONDS * rate as f32 || interleaved.len() >= MAX_SAMPLES {
         return Err(format!("is longer than {MAX_SECONDS} seconds"));
     }
@@ -137,9 +135,8 @@ fn decode(bytes: &[u8]) -> Result<Vec<f32>, String> {
         let position = index as f64 * step;
         let before = mono[position as usize];
         let after = mono[(position as usize + 1).min(mono.len() - 1)];
-        Some(before + (after - before) * position.fract() as f32)
-            .filter(|sample| sample.is_finite())
-            .unwrap_or(0.0)
+        let sample = before + (after - before) * position.fract() as f32;
+        if sample.is_finite() { sample } else { 0.0 }
     };
     Ok((0..(mono.len() as f64 / step) as usize).map(resample).collect())
 }
@@ -157,13 +154,10 @@ fn decode_wav(bytes: &[u8]) -> Result<Pcm, hound::Error> {
     let reader = hound::WavReader::new(bytes)?;
     let spec = reader.spec();
     let full_scale = 2_f32.powi(i32::from(spec.bits_per_sample) - 1);
+    let scaled = |sample: hound::Result<i32>| sample.map(|sample| sample as f32 / full_scale);
     let samples: Result<_, _> = match spec.sample_format {
-        hound::SampleFormat::Float => reader.into_samples().take(MAX_SAMPLES).collect(),
-        hound::SampleFormat::Int => reader
-            .into_samples::<i32>()
-            .take(MAX_SAMPLES)
-            .map(|sample| Ok(sample? as f32 / full_scale))
-            .collect(),
+        SampleFormat::Float => reader.into_samples().take(MAX_SAMPLES).collect(),
+        SampleFormat::Int => reader.into_samples::<i32>().take(MAX_SAMPLES).map(scaled).collect(),
     };
     Ok(Pcm { rate: spec.sample_rate, channels: spec.channels.into(), interleaved: samples? })
 }

@@ -1,6 +1,6 @@
 //! A map of open and blocked tiles.
 
-use glam::{IVec2, UVec2};
+use glam::{IVec2, UVec2, Vec2};
 
 /// A column and a row.
 pub type Tile = UVec2;
@@ -42,6 +42,11 @@ impl NavGrid {
             && self.blocked[index / 64] & (1 << (index % 64)) == 0
     }
 
+    /// The open tiles of a square grid that the box between two corners overlaps, row by row.
+    pub fn open_tiles(&self, min: Vec2, max: Vec2) -> impl Iterator<Item = Tile> {
+        squares(min, max, 1.0, self.width).filter(|tile| self.is_open(*tile))
+    }
+
     /// This grid with only those tiles open to which there is a path from `start`.
     pub fn reachable_from(&self, start: Tile) -> Self {
         let mut unseen = self.clone();
@@ -68,4 +73,11 @@ impl NavGrid {
     pub(crate) fn index(&self, tile: Tile) -> usize {
         tile.y as usize * self.width as usize + tile.x as usize
     }
+}
+
+/// The squares of side `metres`, of `count` a side, that the box between two corners overlaps.
+pub(crate) fn squares(min: Vec2, max: Vec2, metres: f32, count: u32) -> impl Iterator<Item = Tile> {
+    let min = (min / metres).as_uvec2();
+    let max = (max / metres).as_uvec2().min(UVec2::splat(count - 1));
+    (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| UVec2::new(x, y)))
 }

@@ -1,9 +1,9 @@
 //! Where characters can stand, and the step that moves them.
 
-use glam::{UVec2, Vec2};
+use glam::Vec2;
 use protocol::TICK_SECONDS;
 
-use crate::{NavGrid, Obstacle, Tile};
+use crate::{NavGrid, Obstacle, Tile, grid::squares};
 
 /// Metres that every character keeps from obstacles, whatever its size, so that all share one grid.
 const RADIUS_METRES: f32 = 0.4;
@@ -47,8 +47,7 @@ impl Terrain {
                 }
             }
             let buckets = squares(min, max, BUCKET_METRES, buckets_per_side);
-            indexed
-                .extend(buckets.map(|bucket| (bucket.y * buckets_per_side + bucket.x, *obstacle)));
+            indexed.extend(buckets.map(|at| (at.y * buckets_per_side + at.x, *obstacle)));
         }
         indexed.sort_by_key(|(bucket, _)| *bucket);
         let start = |bucket| indexed.partition_point(|(other, _)| *other < bucket) as u32;
@@ -97,11 +96,9 @@ impl Terrain {
 
     /// The walkable tile that someone at `point` would step onto first.
     pub fn tile_near(&self, point: Vec2) -> Option<Tile> {
-        let around = squares(point - 1.0, point + 1.0, 1.0, self.walkable.width());
+        let around = self.walkable.open_tiles(point - 1.0, point + 1.0);
         let distance = |tile: &Tile| centre_of(*tile).distance_squared(point);
-        around
-            .filter(|tile| self.walkable.is_open(*tile))
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        around.min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     fn slide(&self, from: Vec2, mut to: Vec2, stride_metres: f32) -> Vec2 {
@@ -134,11 +131,4 @@ impl Terrain {
 
 fn centre_of(tile: Tile) -> Vec2 {
     tile.as_vec2() + 0.5
-}
-
-/// The squares of side `metres`, of `count` a side, that the box between two corners overlaps.
-fn squares(min: Vec2, max: Vec2, metres: f32, count: u32) -> impl Iterator<Item = UVec2> {
-    let min = (min / metres).as_uvec2();
-    let max = (max / metres).as_uvec2().min(UVec2::splat(count - 1));
-    (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| UVec2::new(x, y)))
 }

@@ -4,6 +4,7 @@ mod recovery;
 
 use std::{fmt, ops::Range};
 
+use itertools::Itertools;
 use serde::{Serialize, de::DeserializeOwned};
 use toml::{
     Spanned,
@@ -12,6 +13,7 @@ use toml::{
 
 /// One thing that is wrong with a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[error("{file}{}: {message}", .line.map_or(String::new(), |number| format!(":{number}")))]
 pub struct Problem {
     pub file: String,
     /// From 1. `None` when the file as a whole is at fault.
@@ -25,18 +27,9 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Problem {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(formatter, "{}:{line}: {}", self.file, self.message),
-            None => write!(formatter, "{}: {}", self.file, self.message),
-        }
-    }
-}
-
 /// All that is wrong with a pack. It prints one problem a line.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{}", .0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n"))]
+#[error("{}", .0.iter().join("\n"))]
 pub struct Problems(pub Vec<Problem>);
 
 impl From<Problem> for Problems {
@@ -54,9 +47,8 @@ pub fn closest_match<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -
 
 /// The end of a message about an unknown `word`. It is empty when nothing `known` is like it.
 pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    closest_match(word, known)
-        .map(|likely| format!("; did you mean \"{likely}\"?"))
-        .unwrap_or_default()
+    let likely = closest_match(word, known);
+    likely.map_or(String::new(), |likely| format!("; did you mean \"{likely}\"?"))
 }
 
 /// A TOML file's name and text.
@@ -93,9 +85,13 @@ impl TomlDocument {
         self.problem(span, message.to_string())
     }
 
+    /// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.
     fn explain(&self, error: &toml::de::Error) -> Problem {
-        let message = error.message().trim().replace('\n', "; ");
-        self.problem(error.span(), with_suggestion(&message).unwrap_or(message))
+        let mut message = error.message().trim().replace('\n', "; ");
+        if let Some((unknown, Some(likely))) = unknown_key(&message) {
+            message = format!("unknown key \"{unknown}\"; did you mean \"{likely}\"?");
+        }
+        self.problem(error.span(), message)
     }
 
     fn problem(&self, span: Option<Range<usize>>, message: String) -> Problem {
@@ -103,12 +99,6 @@ impl TomlDocument {
         let line = before.map(|before| before.matches('\n').count() + 1);
         Problem { file: self.file.clone(), line, message }
     }
-}
-
-/// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.
-fn with_suggestion(message: &str) -> Option<String> {
-    let (unknown, likely) = unknown_key(message)?;
-    Some(format!("unknown key \"{unknown}\"; did you mean \"{}\"?", likely?))
 }
 
 /// The key that serde's `message` calls unknown, and the one that it is most likely a typo for.

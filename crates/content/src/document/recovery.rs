@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use toml::{
     Spanned,
@@ -17,25 +18,19 @@ type Value<'a> = Spanned<DeValue<'a>>;
 
 impl TomlDocument {
     /// The whole file as a `T`, unless it has an error other than an unknown key.
-    pub(crate) fn parse_lenient<T: DeserializeOwned>(
-        &self,
-        problems: &mut Vec<Problem>,
-    ) -> Option<T> {
+    pub(crate) fn recover<T: DeserializeOwned>(&self, problems: &mut Vec<Problem>) -> Option<T> {
         let table = self.table(problems)?;
-        self.parse_value(Spanned::new(0..0, DeValue::Table(table)), problems)
+        self.recover_value(Spanned::new(0..0, DeValue::Table(table)), problems)
     }
 
     /// Each top-level table in the file's order, or `None` if the file is not TOML.
-    pub(crate) fn parse_entries_lenient<T: DeserializeOwned>(
+    pub(crate) fn recover_entries<T: DeserializeOwned>(
         &self,
         problems: &mut Vec<Problem>,
     ) -> Option<Vec<(String, Option<T>)>> {
-        let mut entries: Vec<_> = self.table(problems)?.into_iter().collect();
-        entries.sort_by_key(|(key, _)| key.span().start);
-        let entries = entries
-            .into_iter()
-            .map(|(key, value)| (key.into_inner().into_owned(), self.parse_value(value, problems)));
-        Some(entries.collect())
+        let entries = self.table(problems)?.into_iter().sorted_by_key(|(key, _)| key.span().start);
+        let entries = entries.map(|(key, value)| (key.into_inner().into_owned(), value));
+        Some(entries.map(|(id, value)| (id, self.recover_value(value, problems))).collect())
     }
 
     fn table(&self, problems: &mut Vec<Problem>) -> Option<DeTable<'_>> {
@@ -43,7 +38,7 @@ impl TomlDocument {
         table.ok().map(Spanned::into_inner)
     }
 
-    fn parse_value<T: DeserializeOwned>(
+    fn recover_value<T: DeserializeOwned>(
         &self,
         mut value: Value<'_>,
         problems: &mut Vec<Problem>,
@@ -92,11 +87,8 @@ fn fix_key(value: &mut Value<'_>, span: &Range<usize>, likely: Option<&str>) -> 
 /// Takes out the key of `value` that holds `span`, or only that item if the key lists tables.
 fn remove_invalid(value: &mut Value<'_>, span: &Range<usize>) -> bool {
     let DeValue::Table(table) = value.get_mut() else { return false };
-    let Some(key) =
-        table.iter().find(|(_, part)| contains_span(part, span)).map(|(key, _)| key.clone())
-    else {
-        return false;
-    };
+    let found = table.iter().find(|(_, part)| contains_span(part, span));
+    let Some(key) = found.map(|(key, _)| key.clone()) else { return false };
     let is_at_fault = |item: &Value<'_>| item.get_ref().is_table() && contains_span(item, span);
     match table.get_mut(&key).map(Spanned::get_mut) {
         Some(DeValue::Array(items)) if items.iter().any(is_at_fault) => {

@@ -3,10 +3,10 @@
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use glam::{Quat, Vec2, Vec3};
-use navigation::Obstacle;
+use navigation::{Obstacle, at_height};
 use protocol::{
     limits::{BODY_HALF_METRES, FIXED_SOLIDS},
-    physics::{self, Pose, Shape},
+    physics::{Pose, Shape, StaticGeometry},
 };
 
 use super::props::{PropInstance, PropPlacer};
@@ -19,11 +19,11 @@ const MAX_SPEED: f32 = 14.0;
 #[derive(Debug)]
 pub struct BodyLayout {
     pub stacks: Vec<BodyStack>,
-    /// By [`physics::BodyId`]. Each whole body is followed by the pieces that it would break into,
-    /// so an id always means one thing and no more bodies can come to be than these.
+    /// By body id. Each whole body is followed by the pieces that it would break into, so an id
+    /// always means one thing, and there are never more bodies than these.
     pub slots: Vec<BodySlot>,
     /// Flat, like the plane that the rules run on.
-    pub ground: Arc<physics::StaticGeometry>,
+    pub ground: Arc<StaticGeometry>,
 }
 
 /// Bodies that respawn together.
@@ -76,37 +76,30 @@ impl BodyLayout {
                 slots: first..slots.len(),
             });
         }
-        let fixed = fixed_solids(props, &stacks);
-        let ground = physics::StaticGeometry {
-            fixed,
-            top_speed: MAX_SPEED,
-            ..physics::StaticGeometry::flat(props.metres)
-        };
+        let fixed = static_colliders(props, &stacks);
+        let flat = StaticGeometry::flat(props.metres);
+        let ground = StaticGeometry { fixed, top_speed: MAX_SPEED, ..flat };
         Some(Self { stacks, slots, ground: Arc::new(ground) })
     }
 }
 
 /// The props that block the way around the stacks. If they are too many, the nearest.
-fn fixed_solids(props: &PropPlacer, stacks: &[BodyStack]) -> Vec<(Shape, Pose)> {
+fn static_colliders(props: &PropPlacer, stacks: &[BodyStack]) -> Vec<(Shape, Pose)> {
     let middles = || stacks.iter().map(|stack| stack.at);
     let min = middles().fold(Vec2::INFINITY, Vec2::min) - BodyLayout::LEASH_METRES;
     let max = middles().fold(Vec2::ZERO, Vec2::max) + BodyLayout::LEASH_METRES;
-    let min = min.max(Vec2::ZERO);
     let max = max.min(Vec2::splat(props.metres));
-    let distance = |prop: &PropInstance| {
-        middles().map(|at| at.distance(prop.position)).fold(f32::MAX, f32::min)
-    };
-    let solid = props.within(min, max, |asset| asset.collider.is_some());
-    let mut near: Vec<_> = solid.iter().map(|prop| (distance(prop), prop)).collect();
+    let solid = props.within(min.max(Vec2::ZERO), max, |asset| asset.collider.is_some());
+    let distance = |to: Vec2| middles().map(|at| at.distance(to)).fold(f32::MAX, f32::min);
+    let mut near: Vec<_> = solid.iter().map(|prop| (distance(prop.position), prop)).collect();
     near.retain(|(distance, _)| *distance <= BodyLayout::LEASH_METRES);
     near.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-    let models = props.models.items();
-    let solids = near.into_iter().filter_map(|(_, prop)| solid_of(prop, &models[prop.model]));
+    let solids = near.iter().filter_map(|(_, prop)| collider_of(prop, &props.models[prop.model]));
     solids.take(FIXED_SOLIDS).collect()
 }
 
 /// A prop's collider, raised to its model's height.
-fn solid_of(prop: &PropInstance, asset: &ModelAsset) -> Option<(Shape, Pose)> {
+fn collider_of(prop: &PropInstance, asset: &ModelAsset) -> Option<(Shape, Pose)> {
     let (min, max) = BODY_HALF_METRES.into_inner();
     let half_of = |metres: f32| (metres * prop.scale / 2.0).clamp(min, max);
     let half_height = half_of(asset.model.height);
@@ -116,6 +109,6 @@ fn solid_of(prop: &PropInstance, asset: &ModelAsset) -> Option<(Shape, Pose)> {
             Shape::Cuboid { half: Vec3::new(half_of(size.x), half_height, half_of(size.y)) }
         }
     };
-    let centre = Vec3::new(prop.position.x, half_height, prop.position.y);
+    let centre = at_height(prop.position, half_height);
     Some((shape, Pose::of(centre, Quat::from_rotation_y(prop.radians))))
 }

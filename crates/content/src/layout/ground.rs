@@ -1,6 +1,7 @@
 //! A zone's ground: its height, and how far each point is from paths and water.
 
 use glam::Vec2;
+use itertools::Itertools;
 use navigation::{distance_to_segment, noise};
 
 use crate::zone::{Clearing, Pond, TerracedHeightmap, Zone};
@@ -35,28 +36,18 @@ impl Ground {
     /// `stretch` scales every position, for a zone that is opened at another size.
     pub(crate) fn new(zone: &Zone, seed: u32, stretch: f32) -> Self {
         let paths = zone.paths.iter().flat_map(|path| {
+            let points = path.points.iter().map(move |point| *point * stretch);
             let width = path.width;
-            let ends = path.points.array_windows().copied();
-            ends.map(move |[from, to]| PathSegment {
-                from: from * stretch,
-                to: to * stretch,
-                width,
-            })
+            points.tuple_windows().map(move |(from, to)| PathSegment { from, to, width })
         });
-        let clearings: Vec<_> = zone
-            .clearings
-            .iter()
-            .map(|clearing| Clearing { at: clearing.at * stretch, ..*clearing })
-            .collect();
-        let ponds: Vec<_> =
-            zone.ponds.iter().map(|pond| Pond { at: pond.at * stretch, ..*pond }).collect();
+        let mut clearings = zone.clearings.clone();
+        clearings.iter_mut().for_each(|clearing| clearing.at *= stretch);
+        let mut ponds = zone.ponds.clone();
+        ponds.iter_mut().for_each(|pond| pond.at *= stretch);
         // Water is drawn as the ground's own surface, so the ground under it has to be level.
-        let level = clearings
-            .iter()
-            .map(|clearing| (clearing.at, clearing.radius))
-            .chain(ponds.iter().map(|pond| (pond.at, pond.radius + SHORE_METRES)));
-        let heightmap =
-            zone.heights.clone().map(|heights| TerracedHeightmap::new(heights, stretch, level));
+        let shores = ponds.iter().map(|pond| (pond.at, pond.radius + SHORE_METRES));
+        let level: Vec<_> = clearings.iter().map(|it| (it.at, it.radius)).chain(shores).collect();
+        let heightmap = zone.heights.clone().map(|it| TerracedHeightmap::new(it, stretch, &level));
         Self { seed, hills: zone.hills, paths: paths.collect(), clearings, ponds, heightmap }
     }
 
@@ -84,27 +75,19 @@ impl Ground {
     /// Metres to the edge of bare earth; negative on it.
     pub fn distance_to_path(&self, point: Vec2) -> f32 {
         // Looking the path up a little to one side makes a straight segment wind.
-        let wander =
-            Vec2::new(noise(self.seed ^ 2, point / 7.0), noise(self.seed ^ 3, point / 7.0));
-        let point = point + wander * 0.8;
-        let paths = self
-            .paths
-            .iter()
-            .map(|path| distance_to_segment(point, path.from, path.to) - path.width / 2.0);
+        let wander = [2, 3].map(|axis| noise(self.seed ^ axis, point / 7.0));
+        let point = point + Vec2::from(wander) * 0.8;
+        let to_edge =
+            |it: &PathSegment| distance_to_segment(point, it.from, it.to) - it.width / 2.0;
         let bare = self.clearings.iter().filter(|clearing| clearing.bare > 0.0);
-        paths
-            .chain(bare.map(|clearing| point.distance(clearing.at) - clearing.bare))
-            .fold(FAR_METRES, f32::min)
+        let bare = bare.map(|clearing| point.distance(clearing.at) - clearing.bare);
+        self.paths.iter().map(to_edge).chain(bare).fold(FAR_METRES, f32::min)
     }
 
     /// Metres to the water's edge; negative in the water.
     pub fn distance_to_water(&self, point: Vec2) -> f32 {
-        let nearest = self
-            .ponds
-            .iter()
-            .map(|pond| point.distance(pond.at) - pond.radius)
-            .fold(FAR_METRES, f32::min);
-        nearest + 0.5 * noise(self.seed ^ 4, point / 4.0)
+        let ponds = self.ponds.iter().map(|pond| point.distance(pond.at) - pond.radius);
+        ponds.fold(FAR_METRES, f32::min) + 0.5 * noise(self.seed ^ 4, point / 4.0)
     }
 
     /// From 0 to 1: which of its two colours the grass leans to.
@@ -113,9 +96,7 @@ impl Ground {
     }
 
     pub(super) fn distance_to_clearing(&self, point: Vec2) -> f32 {
-        self.clearings
-            .iter()
-            .map(|clearing| point.distance(clearing.at) - clearing.radius)
-            .fold(FAR_METRES, f32::min)
+        let clearings = self.clearings.iter().map(|it| point.distance(it.at) - it.radius);
+        clearings.fold(FAR_METRES, f32::min)
     }
 }

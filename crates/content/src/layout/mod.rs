@@ -18,7 +18,7 @@ pub use self::{
 };
 use crate::{
     NamedArea, Pack, Zone,
-    zone::{COURT_METRES, MAX_MONSTERS, MIN_METRES, PORTAL_MARGIN_METRES, PlayerSpawn},
+    zone::{MAX_MONSTERS, MAZE_METRES, MIN_METRES, PORTAL_MARGIN_METRES, PlayerSpawn},
 };
 
 /// Random points that are tried before a search for free ground turns systematic.
@@ -70,7 +70,7 @@ impl ZoneLayout {
     /// `None` when the pack has no such zone, or the spec asks for too much.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec) -> Option<Self> {
         let index = pack.zones.position(&spec.name)?;
-        let zone = &pack.zones.items()[index];
+        let zone = &pack.zones[index];
         let metres = spec.metres.unwrap_or(zone.metres);
         if !(MIN_METRES..=ZONE_METRES).contains(&metres) || spec.monsters > Some(MAX_MONSTERS) {
             return None;
@@ -80,15 +80,14 @@ impl ZoneLayout {
         let ground = Ground::new(zone, seed, stretch);
         let props = PropPlacer { zone, models: &pack.models, ground: &ground, seed, metres };
         let terrain = props.terrain(Vec2::ZERO, Vec2::splat(metres));
-        let yard = BodyLayout::new(&props, &pack.bodies).map(Arc::new);
+        let bodies = BodyLayout::new(&props, &pack.bodies).map(Arc::new);
         let PlayerSpawn { at, spread, safe } = zone.start;
         let npcs = zone.npcs.iter().map(|spawn| NpcSpawn {
             npc: spawn.npc.index() as u16,
             at: spawn.at * stretch,
             radians: spawn.turn.to_radians(),
         });
-        let places =
-            zone.places.iter().map(|place| NamedArea { at: place.at * stretch, ..place.clone() });
+        let places = zone.places.iter().map(|it| NamedArea { at: it.at * stretch, ..it.clone() });
         let portals = zone.portals.iter().map(|portal| Portal {
             to: portal.to.index(),
             at: portal.at * stretch,
@@ -108,7 +107,7 @@ impl ZoneLayout {
             npcs: npcs.collect(),
             places: places.collect(),
             portals: portals.collect(),
-            bodies: yard,
+            bodies,
             maze_origins: Vec::new(),
         };
         Some(layout.with_mazes(1))
@@ -123,9 +122,8 @@ impl ZoneLayout {
         let pitch = size + 2.0;
         let grid = Vec2::new(columns as f32, rows as f32);
         let first = (self.terrain.metres() - size - pitch * (grid - 1.0)) / 2.0;
-        let court =
-            |n: usize| first + pitch * Vec2::new((n % columns) as f32, (n / columns) as f32);
-        Self { maze_origins: (0..count).map(court).collect(), ..self }
+        let cells = (0..count).map(|n| Vec2::new((n % columns) as f32, (n / columns) as f32));
+        Self { maze_origins: cells.map(|cell| first + pitch * cell).collect(), ..self }
     }
 
     pub fn pack(&self) -> &Arc<Pack> {
@@ -138,7 +136,7 @@ impl ZoneLayout {
 
     #[inline]
     pub fn zone(&self) -> &Zone {
-        &self.pack.zones.items()[self.zone]
+        &self.pack.zones[self.zone]
     }
 
     /// The zone's position in [`Pack::zones`].
@@ -175,8 +173,8 @@ impl ZoneLayout {
     /// Each monster's position in [`Pack::monsters`], and its home.
     pub fn monster_spawns(&self, random: &mut fastrand::Rng) -> Vec<(u8, Vec2)> {
         let camps = &self.zone().camps;
-        let roaming: u64 =
-            camps.iter().filter(|camp| camp.at.is_none()).map(|camp| u64::from(camp.count)).sum();
+        let roaming = camps.iter().filter(|camp| camp.at.is_none());
+        let roaming: u64 = roaming.map(|camp| u64::from(camp.count)).sum();
         let wanted = self.spec.monsters.map_or(roaming, u64::from);
         let mut homes = Vec::new();
         let mut roaming_so_far = 0;
@@ -203,44 +201,39 @@ impl ZoneLayout {
         let metres = self.terrain.metres();
         let min = (centre - radius).max(Vec2::ZERO);
         let max = (centre + radius).min(Vec2::splat(metres));
-        let guesses =
-            std::iter::repeat_with(|| min + (max - min) * Vec2::new(random.f32(), random.f32()));
+        let guess = |_| min + (max - min) * Vec2::new(random.f32(), random.f32());
         // A Fermat spiral covers the ground evenly, from the centre outwards.
         let spiral = (0..(metres * metres) as u32)
-            .map(|seed| centre + Vec2::from_angle(seed as f32 * 2.4) * (seed as f32).sqrt());
-        let near = guesses.take(ATTEMPTS).filter(|point| point.distance(centre) <= radius);
-        let is_in_portal = |point: Vec2| {
-            self.portals
-                .iter()
-                .any(|portal| point.distance(portal.at) < portal.radius + PORTAL_MARGIN_METRES)
+            .map(|step| centre + Vec2::from_angle(step as f32 * 2.4) * (step as f32).sqrt());
+        let near = (0..ATTEMPTS).map(guess).filter(|point| point.distance(centre) <= radius);
+        let is_clear = |point: &Vec2| {
+            let is_in = |it: &Portal| point.distance(it.at) < it.radius + PORTAL_MARGIN_METRES;
+            self.terrain.is_free(*point) && !self.portals.iter().any(is_in)
         };
-        near.chain(spiral)
-            .find(|point| self.terrain.is_free(*point) && !is_in_portal(*point))
-            .unwrap_or(centre)
+        near.chain(spiral).find(is_clear).unwrap_or(centre)
     }
 
     /// The props that stand from `min` up to, but not at, `max`.
     pub fn props_in(&self, min: Vec2, max: Vec2) -> Vec<PropInstance> {
+        let zone = self.zone();
         let models = &self.pack.models;
         let metres = self.terrain.metres();
-        let props =
-            PropPlacer { zone: self.zone(), models, ground: &self.ground, seed: self.seed, metres };
-        let mut props = props.within(min, max, |_| true);
-        if let Some(maze) = &self.zone().maze {
-            for centre in
-                self.maze_origins.iter().map(|court| *court + maze.plan.size.as_vec2() / 2.0)
-            {
-                let reach = |prop: &PropInstance| (prop.position - centre).abs().max_element();
-                props.retain(|prop| reach(prop) > COURT_METRES / 2.0 || !prop.is_compact);
-                let is_here = centre.cmpge(min).all() && centre.cmplt(max).all();
-                props.extend(maze.scenery.iter().filter(|_| is_here).map(|figure| PropInstance {
-                    model: *figure,
-                    position: centre,
-                    radians: 0.0,
-                    scale: 1.0,
-                    is_compact: false,
-                }));
-            }
+        let placer = PropPlacer { zone, models, ground: &self.ground, seed: self.seed, metres };
+        let mut props = placer.within(min, max, |_| true);
+        let Some(maze) = &zone.maze else { return props };
+        for origin in &self.maze_origins {
+            let position = *origin + maze.plan.size.as_vec2() / 2.0;
+            let distance = |prop: &PropInstance| (prop.position - position).abs().max_element();
+            props.retain(|prop| distance(prop) > MAZE_METRES / 2.0 || !prop.is_compact);
+            let is_here = position.cmpge(min).all() && position.cmplt(max).all();
+            let prop = |model| PropInstance {
+                model,
+                position,
+                radians: 0.0,
+                scale: 1.0,
+                is_compact: false,
+            };
+            props.extend(maze.scenery.iter().copied().filter(|_| is_here).map(prop));
         }
         props
     }

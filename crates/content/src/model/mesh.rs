@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{Affine3A, Vec2, Vec3};
+use image::RgbaImage;
 
 use super::skeleton::{AnimationClip, Skeleton};
 use crate::Color;
@@ -16,7 +17,7 @@ pub struct Model {
     pub levels: Vec<LodMesh>,
     pub skeleton: Skeleton,
     pub clips: Vec<AnimationClip>,
-    pub images: Vec<image::RgbaImage>,
+    pub images: Vec<RgbaImage>,
     /// At rest: the height of its top, its furthest point from the vertical axis, and its furthest
     /// from the origin with room for an outstretched arm.
     pub height: f32,
@@ -66,8 +67,27 @@ pub struct Material {
 }
 
 impl LodMesh {
+    /// Adds a flat, convex face that follows one joint. Each corner is a position and a UV.
+    pub(crate) fn add_face(
+        &mut self,
+        corners: &[(Vec3, Vec2)],
+        normal: Vec3,
+        material: Material,
+        joint: u16,
+    ) {
+        let first = self.vertices.len() as u32;
+        for corner in 2..corners.len() as u32 {
+            self.indices.extend([first, first + corner - 1, first + corner]);
+        }
+        let joints = [joint, 0, 0, 0];
+        let weights = [1.0, 0.0, 0.0, 0.0];
+        for &(position, uv) in corners {
+            self.vertices.push(Vertex { position, normal, uv, material, joints, weights });
+        }
+    }
+
     /// Makes a submesh of the triangles that were added since the last one.
-    pub(super) fn end_submesh(&mut self, image: Option<usize>) {
+    pub(crate) fn end_submesh(&mut self, image: Option<usize>) {
         let start = self.submeshes.last().map_or(0, |last| last.indices.end);
         self.submeshes.push(Submesh { indices: start..self.indices.len() as u32, image });
     }
@@ -79,9 +99,8 @@ impl Vertex {
     pub fn posed(&self, pose: &[Affine3A]) -> (Vec3, Vec3) {
         let mut position = Vec3::ZERO;
         let mut normal = Vec3::ZERO;
-        for (joint, weight) in
-            self.joints.into_iter().zip(self.weights).filter(|(_, weight)| *weight > 0.0)
-        {
+        let bindings = self.joints.into_iter().zip(self.weights);
+        for (joint, weight) in bindings.filter(|(_, weight)| *weight > 0.0) {
             let matrix = &pose[usize::from(joint)];
             position += matrix.transform_point3(self.position) * weight;
             normal += matrix.transform_vector3(self.normal) * weight;
@@ -96,32 +115,26 @@ impl Vertex {
 }
 
 impl Model {
-    pub(super) fn new(
-        levels: Vec<LodMesh>,
-        skeleton: Skeleton,
-        clips: Vec<AnimationClip>,
-        images: Vec<image::RgbaImage>,
-    ) -> Self {
+    /// One without clips or images.
+    pub(super) fn new(levels: Vec<LodMesh>, skeleton: Skeleton) -> Self {
         let rest = skeleton.pose(None);
         let positions = || levels[0].vertices.iter().map(|vertex| vertex.posed_position(&rest));
-        let height = positions().map(|point| point.y).fold(0.0, f32::max);
-        let spread = positions().map(|point| point.x.hypot(point.z)).fold(0.0, f32::max);
-        let reach = positions().map(Vec3::length).fold(0.0, f32::max) * 1.3;
+        let largest = |measure: fn(Vec3) -> f32| positions().map(measure).fold(0.0, f32::max);
         Self {
+            height: largest(|point| point.y),
+            horizontal_radius: largest(|point| point.x.hypot(point.z)),
+            bounding_radius: largest(Vec3::length) * 1.3,
             levels,
             skeleton,
-            clips,
-            images,
-            height,
-            horizontal_radius: spread,
-            bounding_radius: reach,
+            clips: Vec::new(),
+            images: Vec::new(),
             back_faces: 0,
         }
     }
 
     /// One that never moves, and is as simple as it can be already.
-    pub(crate) fn fixed(level: LodMesh, images: Vec<image::RgbaImage>) -> Self {
-        Self::new(vec![level; LEVEL_ERRORS.len()], Skeleton::rigid(), Vec::new(), images)
+    pub(crate) fn fixed(level: LodMesh, images: Vec<RgbaImage>) -> Self {
+        Self { images, ..Self::new(vec![level; LEVEL_ERRORS.len()], Skeleton::rigid()) }
     }
 
     /// As its artist counts them.
@@ -138,8 +151,6 @@ impl Model {
     /// The corners of the box around the model in a pose.
     pub fn bounds(&self, pose: &[Affine3A]) -> (Vec3, Vec3) {
         let positions = self.levels[0].vertices.iter().map(|vertex| vertex.posed_position(pose));
-        positions.fold((Vec3::MAX, Vec3::MIN), |(min, max), position| {
-            (min.min(position), max.max(position))
-        })
+        positions.fold((Vec3::MAX, Vec3::MIN), |(min, max), at| (min.min(at), max.max(at)))
     }
 }

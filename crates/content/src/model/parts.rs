@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 use super::{
-    mesh::{LEVEL_ERRORS, LodMesh, Material, Model, Vertex},
+    mesh::{LEVEL_ERRORS, LodMesh, Material, Model},
     primitives::{self, Face, area_vector},
     resources::Fetch,
     rig::{Rig, rotation},
@@ -77,33 +77,26 @@ struct ConvexSolid {
     material: Material,
 }
 
-pub(super) fn build(
-    document: &TomlDocument,
-    fetch_rig: Fetch<TomlDocument>,
-) -> Result<Model, Problems> {
-    let mut file: ModelFile = document.parse()?;
-    let mut problems = Vec::new();
-    let (rig, rig_document) = match &file.rig {
-        Some(name) => {
-            let path = format!("rigs/{name}.toml");
-            let missing = |reason| {
-                document.problem_at(&["rig"], format!("the model needs \"{path}\", which {reason}"))
-            };
-            let rig_document = fetch_rig(&path).map_err(missing)?;
-            (rig_document.parse()?, Some(rig_document))
-        }
-        None => (Rig::rigid(), None),
+pub(super) fn build(source: &TomlDocument, rigs: Fetch<TomlDocument>) -> Result<Model, Problems> {
+    let mut file: ModelFile = source.parse()?;
+    let fetch_rig = |name: &String| {
+        let path = format!("rigs/{name}.toml");
+        let missing = |reason: String| format!("the model needs \"{path}\", which {reason}");
+        rigs(&path).map_err(|reason| source.problem_at(&["rig"], missing(reason)))
     };
-    let rig_document = rig_document.as_ref().unwrap_or(document);
-    let (skeleton, clips) = rig.build(&mut Checker::new(rig_document, "the rig", &mut problems));
-    let mut check = Checker::new(document, "the model", &mut problems);
+    let rig_source = file.rig.as_ref().map(fetch_rig).transpose()?;
+    let rig: Rig = rig_source.as_ref().map_or(Ok(Rig::rigid()), TomlDocument::parse)?;
+    let mut problems = Vec::new();
+    let mut check = Checker::new(rig_source.as_ref().unwrap_or(source), "the rig", &mut problems);
+    let (skeleton, clips) = rig.build(&mut check);
+    let mut check = Checker::new(source, "the model", &mut problems);
     check.range("parts", file.parts.len(), 1..=MAX_PARTS, "");
     check.each("parts", &mut file.parts, |part, check| part.check(&rig, check));
     if !problems.is_empty() {
         return Err(Problems(problems));
     }
     let levels = LEVEL_ERRORS.map(|share| level(&file.parts, share * CHARACTER_METRES)).into();
-    Ok(Model::new(levels, skeleton, clips, Vec::new()))
+    Ok(Model { clips, ..Model::new(levels, skeleton) })
 }
 
 fn level(parts: &[ModelPart], error: f32) -> LodMesh {
@@ -113,21 +106,10 @@ fn level(parts: &[ModelPart], error: f32) -> LodMesh {
     for solid in &solids {
         let neighbours = || solids.iter().filter(|other| other.joint == solid.joint);
         for (face, (normal, _)) in solid.faces.iter().zip(&solid.planes) {
-            if neighbours().any(|other| face.iter().all(|corner| other.encloses(*corner))) {
-                continue;
+            if !neighbours().any(|other| face.iter().all(|corner| other.encloses(*corner))) {
+                let corners: Vec<_> = face.iter().map(|corner| (*corner, Vec2::ZERO)).collect();
+                level.add_face(&corners, *normal, solid.material, solid.joint);
             }
-            let first = level.vertices.len() as u32;
-            for corner in 2..face.len() as u32 {
-                level.indices.extend([first, first + corner - 1, first + corner]);
-            }
-            level.vertices.extend(face.iter().map(|corner| Vertex {
-                position: *corner,
-                normal: *normal,
-                uv: Vec2::ZERO,
-                material: solid.material,
-                joints: [solid.joint, 0, 0, 0],
-                weights: [1.0, 0.0, 0.0, 0.0],
-            }));
         }
     }
     level.end_submesh(None);
@@ -158,8 +140,8 @@ impl ModelPart {
             false => bone.clone(),
         };
         if let Some(joint) = rig.bone(bone, usize::MAX, "bone", check) {
-            self.joints = [joint, rig.bone(&twin, usize::MAX, "bone", check).unwrap_or(joint)]
-                .map(|joint| joint as u16);
+            let twin = rig.bone(&twin, usize::MAX, "bone", check).unwrap_or(joint);
+            self.joints = [joint as u16, twin as u16];
         }
     }
 
@@ -170,20 +152,13 @@ impl ModelPart {
         if (sides_by_length[1] * sides_by_length[2]).sqrt() < 3.0 * error {
             return Vec::new();
         }
-        let transform = |corner: &Vec3| self.at + rotation(self.turn) * (*corner * self.size);
-        let faces: Vec<Face> = self
-            .unit_faces(error, seed)
-            .iter()
-            .map(|face| face.iter().map(transform).collect())
-            .collect();
+        let transform = |corner: Vec3| self.at + rotation(self.turn) * (corner * self.size);
+        let mut faces = self.unit_faces(error, seed);
+        faces.iter_mut().flatten().for_each(|corner| *corner = transform(*corner));
         let flip = |face: &Face| face.iter().rev().map(|corner| corner.with_x(-corner.x)).collect();
         let mirrored = self.mirror.then(|| faces.iter().map(flip).collect());
-        let material = Material {
-            color: self.color,
-            glow: self.glow,
-            metal: self.metal,
-            roughness: self.roughness,
-        };
+        let Self { color, glow, metal, roughness, .. } = *self;
+        let material = Material { color, glow, metal, roughness };
         let solid = |(faces, joint): (Vec<Face>, u16)| {
             let plane = |face: &Face| {
                 let normal = area_vector(face).normalize_or(Vec3::Y);
@@ -202,12 +177,10 @@ impl ModelPart {
         };
         let radius = self.size.x.max(self.size.z) / 2.0;
         let gap = |sides: u32| radius * (1.0 - (PI / sides as f32).cos());
-        let sides = (4..self.sides)
-            .find(|sides| gap(*sides) - gap(self.sides) <= error)
-            .unwrap_or(self.sides);
+        let fewer = (4..self.sides).find(|sides| gap(*sides) - gap(self.sides) <= error);
 
         // Fewer sides enclose less, so the simpler solid is grown back to the same volume.
-        let mut faces = shape(sides);
+        let mut faces = shape(fewer.unwrap_or(self.sides));
         let lost = primitives::volume(&shape(self.sides)) / primitives::volume(&faces);
         let growth = match self.shape {
             Primitive::Ball => Vec3::splat(lost.cbrt()),

@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3};
-use navigation::scatter_hash;
+use navigation::{at_height, scatter_hash};
 
 /// Corners, counter-clockwise from outside.
 pub(super) type Face = Vec<Vec3>;
@@ -38,21 +38,17 @@ pub(super) fn ball(sides: u32, lumpy: f32, seed: u32) -> Vec<Face> {
 }
 
 fn ring(sides: u32) -> Vec<Vec2> {
-    (0..sides)
-        .map(|side| Vec2::from(((side as f32 + 0.5) / sides as f32 * TAU).sin_cos()) / 2.0)
-        .collect()
+    let angles = (0..sides).map(|side| (side as f32 + 0.5) / sides as f32 * TAU);
+    angles.map(|angle| Vec2::from(angle.sin_cos()) / 2.0).collect()
 }
 
 fn prism(outline: &[Vec2], taper: Vec2) -> Vec<Face> {
-    let bottom = |side: usize| {
-        Vec3::new(outline[side % outline.len()].x, -0.5, outline[side % outline.len()].y)
-    };
+    let bottom = |side: usize| at_height(outline[side % outline.len()], -0.5);
     let top = |side: usize| bottom(side) * Vec3::new(taper.x, -1.0, taper.y);
-    let walls = (0..outline.len())
-        .map(|side| vec![bottom(side), bottom(side + 1), top(side + 1), top(side)]);
+    let wall = |side: usize| vec![bottom(side), bottom(side + 1), top(side + 1), top(side)];
     let roof = (0..outline.len()).map(top).collect();
     let floor = (0..outline.len()).rev().map(bottom).collect();
-    drop_degenerate(walls.chain([roof, floor]))
+    drop_degenerate((0..outline.len()).map(wall).chain([roof, floor]))
 }
 
 /// Merges the corners that a taper or a pole has brought together, and drops faces with no area.

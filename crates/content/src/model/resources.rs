@@ -1,22 +1,22 @@
 //! The files that a model names, and the limits on their size.
 
+use std::io::Cursor;
+
+use image::{ImageReader, RgbaImage};
 use protocol::limits::{MODEL_BYTES, MODEL_TRIANGLES, TEXTURE_SIDE};
 
 /// Fetches a file that a model names. The error continues a sentence about that file.
-pub(super) type Fetch<'a, T> = &'a dyn Fn(&str) -> Result<T, String>;
+pub(super) type Fetch<'a, T = Vec<u8>> = &'a dyn Fn(&str) -> Result<T, String>;
 
 /// The error continues a sentence about the file.
-pub(crate) fn decode_texture(bytes: &[u8]) -> Result<image::RgbaImage, String> {
+pub(crate) fn decode_texture(bytes: &[u8]) -> Result<RgbaImage, String> {
     let broken = |error: &dyn std::error::Error| format!("is not a whole PNG or JPEG: {error}");
-    let reader = || {
-        let reader = image::ImageReader::new(std::io::Cursor::new(bytes));
-        reader.with_guessed_format().map_err(|error| broken(&error))
-    };
+    let reader =
+        || ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|it| broken(&it));
     let (width, height) = reader()?.into_dimensions().map_err(|error| broken(&error))?;
     if width.max(height) > TEXTURE_SIDE || width.min(height) == 0 {
-        return Err(format!(
-            "is a texture of {width}x{height}; a side may have {TEXTURE_SIDE} pixels"
-        ));
+        let limit = format!("a side may have {TEXTURE_SIDE} pixels");
+        return Err(format!("is a texture of {width}x{height}; {limit}"));
     }
     Ok(reader()?.decode().map_err(|error| broken(&error))?.into_rgba8())
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, EulerRot, Quat, Vec3, Vec4};
+use gltf::animation::{Interpolation, Property};
 use serde::Deserialize;
 
-use super::skeleton::{AnimationClip, Channel, Easing, Node, Property, Skeleton};
+use super::skeleton::{AnimationClip, Channel, Skeleton, SkeletonNode};
 use crate::check::Checker;
 
 #[derive(Deserialize)]
@@ -51,10 +52,8 @@ pub(super) fn rotation(degrees: Vec3) -> Quat {
 impl Rig {
     /// For a model that never moves.
     pub(super) fn rigid() -> Self {
-        Self {
-            bones: vec![Bone { name: String::new(), parent: None, pivot: Vec3::ZERO }],
-            animations: BTreeMap::new(),
-        }
+        let root = Bone { name: String::new(), parent: None, pivot: Vec3::ZERO };
+        Self { bones: vec![root], animations: BTreeMap::new() }
     }
 
     /// The position of the bone that `key` names, among the first `count` bones.
@@ -75,42 +74,32 @@ impl Rig {
 
     pub(super) fn build(&self, check: &mut Checker) -> (Skeleton, Vec<AnimationClip>) {
         check.range("bones", self.bones.len(), 1..=protocol::limits::MODEL_NODES, "");
-        let mut skeleton = Skeleton {
-            bones: self.bones.iter().filter(|bone| !bone.name.is_empty()).count(),
-            ..Skeleton::default()
-        };
+        let named = self.bones.iter().filter(|bone| !bone.name.is_empty());
+        let mut skeleton = Skeleton { bones: named.count(), ..Skeleton::default() };
         for (index, bone) in self.bones.iter().enumerate() {
-            let mut bones = check.within("bones");
-            let check = &mut bones.within(index);
-            let parent =
-                bone.parent.as_ref().and_then(|name| self.bone(name, index, "parent", check));
+            let check = &mut check.within("bones").into_child(index);
+            let parent = bone.parent.as_ref().and_then(|it| self.bone(it, index, "parent", check));
             check.ranges("pivot", bone.pivot.to_array(), -100.0..=100.0, "metres");
-            let translation =
-                bone.pivot - parent.map_or(Vec3::ZERO, |parent| self.bones[parent].pivot);
-            skeleton.nodes.push(Node::at(parent, translation));
+            let origin = parent.map_or(Vec3::ZERO, |parent| self.bones[parent].pivot);
+            skeleton.nodes.push(SkeletonNode::at(parent, bone.pivot - origin));
             skeleton.joints.push((index, Affine3A::from_translation(-bone.pivot)));
         }
-        let mut check = check.within("animations");
-        let clips = self.animations.iter().map(|(name, animation)| {
-            let mut check = check.within(name);
-            check.range("seconds", animation.seconds, 0.01..=60.0, "");
-            let channels = animation.bones.iter().filter_map(|(bone, keys)| {
-                let node = self.bone(bone, usize::MAX, bone, &mut check)?;
-                for (key, values) in
-                    [("turn", &keys.turn), ("move", &keys.shift), ("scale", &keys.scale)]
-                {
+        let mut clips = Vec::new();
+        for (name, &Animation { seconds, ref bones }) in &self.animations {
+            let check = &mut check.within("animations").into_child(name);
+            check.range("seconds", seconds, 0.01..=60.0, "");
+            let mut channels = Vec::new();
+            for (bone, keys) in bones {
+                let Some(node) = self.bone(bone, usize::MAX, bone, check) else { continue };
+                let tracks = [("turn", &keys.turn), ("move", &keys.shift), ("scale", &keys.scale)];
+                for (key, values) in tracks {
                     let numbers = values.iter().flat_map(Vec3::to_array);
                     check.within(bone).ranges(key, numbers, -3600.0..=3600.0, "");
                 }
-                Some(keys.channels(node, skeleton.nodes[node].translation, animation.seconds))
-            });
-            AnimationClip {
-                name: name.clone(),
-                seconds: animation.seconds,
-                channels: channels.flatten().collect(),
+                channels.extend(keys.channels(node, skeleton.nodes[node].translation, seconds));
             }
-        });
-        let clips = clips.collect();
+            clips.push(AnimationClip { name: name.clone(), seconds, channels });
+        }
         (skeleton, clips)
     }
 }
@@ -120,7 +109,7 @@ impl Keyframes {
         let channel = |property, values: Vec<Vec4>| {
             let step = seconds / values.len().checked_sub(1)?.max(1) as f32;
             let times = (0..values.len()).map(|key| key as f32 * step).collect();
-            Some(Channel { node, property, easing: Easing::Linear, times, values })
+            Some(Channel { node, property, interpolation: Interpolation::Linear, times, values })
         };
         let rotations = self.turn.iter().map(|turn| Vec4::from(rotation(*turn)));
         let translations = self.shift.iter().map(|shift| (rest + *shift).extend(0.0));

@@ -1,11 +1,12 @@
 //! A model's tree of nodes, and the clips that move it.
 
 use glam::{Affine3A, Quat, Vec3, Vec4};
+use gltf::animation::{Interpolation, Property};
 
 #[derive(Debug, Default)]
 pub struct Skeleton {
     /// Parents come before their children.
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<SkeletonNode>,
     /// What vertices follow: a node, and the matrix from the model's space into that node's.
     pub(super) joints: Vec<(usize, Affine3A)>,
     /// The nodes that the model's author made to be bones.
@@ -13,7 +14,7 @@ pub struct Skeleton {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Node {
+pub(super) struct SkeletonNode {
     pub(super) parent: Option<usize>,
     pub(super) translation: Vec3,
     pub(super) rotation: Quat,
@@ -32,27 +33,13 @@ pub struct AnimationClip {
 pub(super) struct Channel {
     pub(super) node: usize,
     pub(super) property: Property,
-    pub(super) easing: Easing,
+    pub(super) interpolation: Interpolation,
     pub(super) times: Vec<f32>,
     /// One for each time; for a spline three: the tangent in, the value and the tangent out.
     pub(super) values: Vec<Vec4>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Property {
-    Translation,
-    Rotation,
-    Scale,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Easing {
-    Step,
-    Linear,
-    Spline,
-}
-
-impl Node {
+impl SkeletonNode {
     /// One that is neither rotated nor scaled.
     pub(super) fn at(parent: Option<usize>, translation: Vec3) -> Self {
         Self { parent, translation, rotation: Quat::IDENTITY, scale: Vec3::ONE }
@@ -62,7 +49,7 @@ impl Node {
 impl Skeleton {
     /// One joint that stays where it is.
     pub(super) fn rigid() -> Self {
-        let root = Node::at(None, Vec3::ZERO);
+        let root = SkeletonNode::at(None, Vec3::ZERO);
         Self { nodes: vec![root], joints: vec![(0, Affine3A::IDENTITY)], bones: 0 }
     }
 
@@ -79,15 +66,16 @@ impl Skeleton {
                         node.rotation = Quat::from_vec4(value.normalize_or(Vec4::W))
                     }
                     Property::Scale => node.scale = value.truncate(),
+                    Property::MorphTargetWeights => {}
                 }
             }
         }
-        let mut placed: Vec<Affine3A> = Vec::with_capacity(nodes.len());
-        for Node { parent, translation, rotation, scale } in nodes {
+        let mut global: Vec<Affine3A> = Vec::with_capacity(nodes.len());
+        for SkeletonNode { parent, translation, rotation, scale } in nodes {
             let local = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
-            placed.push(parent.map_or(local, |parent| placed[parent] * local));
+            global.push(parent.map_or(local, |parent| global[parent] * local));
         }
-        self.joints.iter().map(|(node, into_node)| placed[*node] * *into_node).collect()
+        self.joints.iter().map(|(node, into_node)| global[*node] * *into_node).collect()
     }
 }
 
@@ -98,15 +86,14 @@ impl Channel {
         let after = reached.min(self.times.len() - 1);
         let span = self.times[after] - self.times[before];
         let share = if span > 0.0 { (seconds - self.times[before]) / span } else { 0.0 };
-        match self.easing {
-            Easing::Step => self.values[before],
-            Easing::Linear if self.property == Property::Rotation => {
-                Quat::from_vec4(self.values[before])
-                    .slerp(Quat::from_vec4(self.values[after]), share)
-                    .into()
+        match self.interpolation {
+            Interpolation::Step => self.values[before],
+            Interpolation::Linear if self.property == Property::Rotation => {
+                let [from, to] = [before, after].map(|key| Quat::from_vec4(self.values[key]));
+                from.slerp(to, share).into()
             }
-            Easing::Linear => self.values[before].lerp(self.values[after], share),
-            Easing::Spline => {
+            Interpolation::Linear => self.values[before].lerp(self.values[after], share),
+            Interpolation::CubicSpline => {
                 let from = &self.values[before * 3..];
                 let to = &self.values[after * 3..];
                 let square = share.powi(2);

@@ -1,16 +1,19 @@
 //! The checks that span several of a pack's files. They run once all of them have been read.
 
-mod landmarks;
 mod quests;
 mod reachability;
 
+use std::collections::BTreeMap;
+
+use glam::Vec2;
 use protocol::play::Slot;
 
 use crate::{
-    Catalog, Class, Pack,
-    check::Checker,
-    combatant::MAX_HEALTH,
-    reader::{CLASSES, CatalogFile, ITEMS, PackReader, QUESTS},
+    Catalog, Class, Pack, Zone,
+    check::{Checker, is_inside},
+    class::MAX_HEALTH,
+    reader::{CLASSES, CatalogFile, ITEMS, NPCS, PackReader, QUESTS},
+    zone::{PORTAL_MARGIN_METRES, PortalFile},
 };
 
 pub(crate) fn validate(pack: &mut Pack, reader: &mut PackReader) {
@@ -18,7 +21,7 @@ pub(crate) fn validate(pack: &mut Pack, reader: &mut PackReader) {
     index_former_ids(&mut pack.classes, |class| &class.replaces, &CLASSES, reader);
     index_former_ids(&mut pack.items, |item| &item.replaces, &ITEMS, reader);
     index_former_ids(&mut pack.quests, |quest| &quest.replaces, &QUESTS, reader);
-    landmarks::check_landmarks(pack, reader);
+    check_landmarks(pack, reader);
     reachability::check_reachability(pack, reader);
     quests::check_feasible(pack, reader);
 }
@@ -62,7 +65,7 @@ fn index_former_ids<T>(
     reader: &mut PackReader,
 ) {
     for position in 0..catalog.items().len() {
-        for former in replaces(&catalog.items()[position]).clone() {
+        for former in replaces(&catalog[position]).clone() {
             if let Some(other) = catalog.position_of_stored(&former).filter(|at| *at != position) {
                 let other = &catalog.ids()[other];
                 let message = format!("replaces \"{former}\", which stands for \"{other}\"");
@@ -72,4 +75,64 @@ fn index_former_ids<T>(
             }
         }
     }
+}
+
+/// Checks the NPCs, places and portals of different zones against each other.
+fn check_landmarks(pack: &Pack, reader: &mut PackReader) {
+    let mut npc_spawns = BTreeMap::new();
+    let mut places = BTreeMap::new();
+    for (id, zone) in pack.zones.entries() {
+        let check = &mut reader.zone(id);
+        for (position, spawn) in zone.npcs.iter().enumerate() {
+            let npc = spawn.npc.id();
+            if !spawn.npc.is_dangling
+                && let Some(other) = npc_spawns.insert(npc, id)
+            {
+                let message =
+                    format!("has the villager \"{npc}\", who already stands in \"{other}\"");
+                check.fail_item("villagers", position, message + "; a villager stands in one spot");
+            }
+        }
+        for (position, place) in zone.places.iter().enumerate() {
+            if let Some(other) = places.insert(place.id.as_str(), id) {
+                let message =
+                    format!("has the place \"{}\", and \"{other}\" has one already", place.id);
+                check.fail_item("places", position, format!("{message}; give one another id"));
+            }
+        }
+        if let Some(portal) = portal_over(zone, zone.start.at) {
+            let to = portal.to.id();
+            check.fail("start", format!("starts in its portal to \"{to}\"; move them apart"));
+        }
+        for (position, portal) in zone.portals.iter().enumerate() {
+            check_portal_target(pack, id, portal, &mut check.within("portals").within(position));
+        }
+    }
+    for (id, npc) in pack.npcs.ids().iter().zip(0..=u16::MAX) {
+        if pack.zones.is_complete() && pack.npc_location(npc).is_none() {
+            let message = "stands nowhere; add them to the villagers of a zone";
+            reader.entry(&NPCS, id).fail("", message);
+        }
+    }
+}
+
+fn check_portal_target(pack: &Pack, from: &str, portal: &PortalFile, check: &mut Checker) {
+    check.level(portal.level, pack.rules.top_level());
+    let to = portal.to.id();
+    if to == from {
+        return check.fail("to", "has a portal to itself; a portal leads to another zone");
+    }
+    let Some((other, arrive)) = pack.zones.get(&portal.to).zip(portal.arrive) else { return };
+    let metres = other.metres;
+    let fault = match portal_over(other, arrive) {
+        _ if !is_inside(metres, arrive) => format!("outside its 0 to {metres} metres"),
+        Some(next) => format!("in its portal to \"{}\"; move it a few metres away", next.to.id()),
+        None => return,
+    };
+    let message = format!("has a portal that arrives at {arrive} in \"{to}\", which is {fault}");
+    check.fail("arrive", message);
+}
+
+fn portal_over(zone: &Zone, point: Vec2) -> Option<&PortalFile> {
+    zone.portals.iter().find(|it| point.distance(it.at) < it.radius + PORTAL_MARGIN_METRES)
 }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use itertools::Itertools;
 use protocol::{frame::Side, play::Stack};
 
 use crate::{
@@ -23,18 +24,17 @@ pub(super) fn check_feasible(pack: &Pack, reader: &mut PackReader) {
             && let Some(cycle) = cycle_through(pack, position)
         {
             cycle.iter().for_each(|member| in_cycle[*member] = true);
-            let ids: Vec<_> =
-                cycle.iter().map(|member| pack.quests.ids()[*member].as_str()).collect();
-            let circle = format!("{id} after {}", ids.join(" after "));
-            check.fail("after", format!("comes after itself ({circle}); break the cycle"));
+            let chain = cycle.iter().map(|member| &pack.quests.ids()[*member]).join(" after ");
+            let message = format!("comes after itself ({id} after {chain}); break the cycle");
+            check.fail("after", message);
         }
         check_npc(pack, "giver", &quest.giver, check);
         if quest.receiver.index() != quest.giver.index() {
             check_npc(pack, "receiver", &quest.receiver, check);
         }
         for (index, objective) in quest.objectives.iter().enumerate() {
-            let mut objectives = check.within("objectives");
-            check_objective(pack, objective, &finishable, &mut objectives.within(index));
+            let check = &mut check.within("objectives").into_child(index);
+            check_objective(pack, objective, &finishable, check);
         }
         check_bag(pack, quest, check);
     }
@@ -43,14 +43,11 @@ pub(super) fn check_feasible(pack: &Pack, reader: &mut PackReader) {
 fn check_objective(pack: &Pack, objective: &Objective, finishable: &[bool], check: &mut Checker) {
     match &objective.task {
         QuestTask::Kill(monster) => {
+            let has_no_camp =
+                pack.zones.is_complete() && pack.task_locations(&objective.task).is_empty();
             let reason = match pack.monsters.get(monster) {
                 Some(definition) if definition.side == Side::Players => "is on the players' side",
-                Some(_)
-                    if pack.zones.is_complete()
-                        && pack.task_locations(&objective.task).is_empty() =>
-                {
-                    "has no camp in a zone that players can get to"
-                }
+                Some(_) if has_no_camp => "has no camp in a zone that players can get to",
                 _ => return,
             };
             check.fail("kill", format!("asks to kill \"{}\", which {reason}", monster.id()));
@@ -113,10 +110,9 @@ fn check_bag(pack: &Pack, quest: &Quest, check: &mut Checker) {
         check.fail("objectives", format!("collects items that fill {needed} slots; {limit}"));
     }
     let rewarded = (0..=u8::MAX).take(pack.classes.ids().len()).map(|class| {
-        let grants = quest.reward.items.iter();
-        let suited = grants.filter(|grant| {
-            pack.items.get(&grant.item).is_some_and(|item| item.is_for_class(class))
-        });
+        let suits =
+            |item: &Ref<Item>| pack.items.get(item).is_some_and(|it| it.is_for_class(class));
+        let suited = quest.reward.items.iter().filter(|grant| suits(&grant.item));
         pack.slots_used(suited.filter_map(|grant| stack(&grant.item, grant.count)))
     });
     if let Some(needed) = rewarded.max().filter(|needed| *needed > slots) {
@@ -140,10 +136,8 @@ fn granted(pack: &Pack, item: &Ref<Item>, counts: impl Fn(usize) -> bool) -> u64
     let quests = pack.quests.items().iter().enumerate().filter(|(position, _)| counts(*position));
     let rewards = quests.map(|(_, quest)| &quest.reward).chain([&pack.rules.start]);
     let grants = rewards.flat_map(|reward| &reward.items);
-    grants
-        .filter(|grant| grant.item.index() == item.index())
-        .map(|grant| u64::from(grant.count))
-        .sum()
+    let of_item = grants.filter(|grant| grant.item.index() == item.index());
+    of_item.map(|grant| u64::from(grant.count)).sum()
 }
 
 /// For each quest, whether some order of play gives it the quests and the rewards that it needs.
@@ -185,7 +179,7 @@ fn cycle_through(pack: &Pack, start: usize) -> Option<Vec<usize>> {
     let mut came_from = BTreeMap::new();
     let mut pending = VecDeque::from([start]);
     while let Some(quest) = pending.pop_front() {
-        for other in earlier(&pack.quests.items()[quest]) {
+        for other in earlier(&pack.quests[quest]) {
             came_from.entry(other).or_insert_with(|| {
                 pending.push_back(other);
                 quest

@@ -1,15 +1,15 @@
 //! Finding what cannot be walked to from a zone's start, and stacks that overlap something.
 
-use glam::{UVec2, Vec2, Vec3Swizzles};
+use glam::{Vec2, Vec3Swizzles};
 use navigation::{NavGrid, Obstacle, Terrain, Tile};
 use protocol::limits::TALK_METRES;
 
 use crate::{
     Ground, Pack, Zone,
-    check::Checker,
+    check::{Checker, is_inside},
     layout::PropPlacer,
     reader::PackReader,
-    zone::{PlayerSpawn, is_inside},
+    zone::PlayerSpawn,
 };
 
 /// How near a walk must come to an NPC, who may be behind a counter, or to a lone monster.
@@ -19,6 +19,7 @@ const NEAR_METRES: f32 = TALK_METRES - 1.0;
 const START_METRES: f32 = 64.0;
 
 const BLOCKED: &str = "is in a pond, a prop or the zone's edge";
+const CUT_OFF: &str = "is cut off from that zone's start";
 
 /// Something that an item of one of a zone's lists puts on the ground.
 struct Destination {
@@ -54,9 +55,7 @@ pub(super) fn check_reachability(pack: &Pack, reader: &mut PackReader) {
         for PortalArrival { from, portal, at } in arrivals {
             let fault = match reached.as_ref().zip(terrain.tile_near(at)) {
                 _ if !terrain.is_free(at) => BLOCKED,
-                Some((reached, tile)) if !reached.is_open(tile) => {
-                    "is cut off from that zone's start"
-                }
+                Some((reached, tile)) if !reached.is_open(tile) => CUT_OFF,
                 _ => continue,
             };
             let message = format!("has a portal that arrives at {at} in \"{id}\", which {fault}");
@@ -81,11 +80,9 @@ fn check_stacks(pack: &Pack, zone: &Zone, terrain: &Terrain, check: &mut Checker
         let lowest = stack.poses(kind).take((stack.count.x * stack.count.z) as usize);
         let feet: Vec<_> = lowest.map(|pose| pose.position().xz()).collect();
         let half = kind.size().xz().min_element() / 2.0;
-        let is_clear = |foot: &Vec2| {
-            terrain.is_free(*foot)
-                && is_inside(zone.metres, *foot - half)
-                && is_inside(zone.metres, *foot + half)
-        };
+        let is_in_zone =
+            |foot: Vec2| is_inside(zone.metres, foot - half) && is_inside(zone.metres, foot + half);
+        let is_clear = |foot: &Vec2| terrain.is_free(*foot) && is_in_zone(*foot);
         let is_taken = |foot: &Vec2| earlier.iter().any(|it| it.distance(*foot) < half - 0.02);
         let fault = if !feet.iter().all(is_clear) {
             Some("a pond, a prop or the zone's edge; move it, or put a clearing there")
@@ -132,10 +129,9 @@ fn destinations(zone: &Zone) -> Vec<Destination> {
 fn arrivals<'a>(pack: &'a Pack, id: &str, zone: &Zone) -> Vec<PortalArrival<'a>> {
     let mut arrivals = Vec::new();
     for (from, other) in pack.zones.entries() {
-        for (portal, definition) in
-            other.portals.iter().enumerate().filter(|(_, portal)| portal.to.id() == id)
-        {
-            let at = definition.arrive.filter(|at| is_inside(zone.metres, *at));
+        for (portal, definition) in other.portals.iter().enumerate() {
+            let leads_here = definition.to.id() == id;
+            let at = definition.arrive.filter(|at| leads_here && is_inside(zone.metres, *at));
             arrivals.extend(at.map(|at| PortalArrival { from, portal, at }));
         }
     }
@@ -154,19 +150,13 @@ fn terrain(pack: &Pack, zone: &Zone, metres: f32) -> Terrain {
 /// The tile from which those who arrive set out. A start may be spread around a well or a tree.
 fn first_tile(terrain: &Terrain, start: PlayerSpawn) -> Option<Tile> {
     let distance = |tile: &Tile| (tile.as_vec2() + 0.5).distance_squared(start.at);
-    terrain.tile_near(start.at).filter(|_| terrain.is_free(start.at)).or_else(|| {
-        open_tiles(terrain.grid(), start.at, start.spread)
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-    })
+    let around = open_tiles(terrain.grid(), start.at, start.spread);
+    let own = terrain.tile_near(start.at).filter(|_| terrain.is_free(start.at));
+    own.or_else(|| around.min_by(|a, b| distance(a).total_cmp(&distance(b))))
 }
 
 /// The open tiles whose centres are within `radius` of `centre`.
 fn open_tiles(grid: &NavGrid, centre: Vec2, radius: f32) -> impl Iterator<Item = Tile> {
-    let last = UVec2::new(grid.width(), grid.height()) - 1;
-    let min = (centre - radius).as_uvec2();
-    let max = (centre + radius).as_uvec2().min(last);
-    let square = (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
-    square.filter(move |tile| {
-        grid.is_open(*tile) && (tile.as_vec2() + 0.5).distance(centre) <= radius
-    })
+    let square = grid.open_tiles(centre - radius, centre + radius);
+    square.filter(move |tile| (tile.as_vec2() + 0.5).distance(centre) <= radius)
 }

@@ -1,71 +1,65 @@
 //! Checking a zone's file, and resolving what it names.
 
-use std::sync::Arc;
-
 use protocol::limits::{ZONE_BODIES, ZONE_ENTITIES, ZONE_METRES};
 
-use super::{COURT_METRES, MAX_MONSTERS, MIN_METRES, Zone, bounds::check_inside};
-use crate::{BodyKind, Catalog, ModelAsset, Monster, Npc, PackFiles, Sound, check::Checker};
+use super::{MAX_MONSTERS, MAZE_METRES, MIN_METRES, Zone};
+use crate::{BodyKind, Catalog, Models, Monster, Npc, PackFiles, Sound, check::Checker};
 
 /// Each is compared with every other when a pack is checked.
 const MAX_STACKS: usize = 256;
 
 impl Zone {
-    pub(crate) fn checked(
-        mut self,
+    pub(crate) fn check(
+        &mut self,
         files: &PackFiles,
-        models: &Catalog<ModelAsset>,
+        models: &Models,
         monsters: &Catalog<Monster>,
         npcs: &Catalog<Npc>,
         sounds: &Catalog<Sound>,
         check: &mut Checker,
-    ) -> Self {
+    ) {
         let metres = self.metres;
         let before = check.found();
         self.check_terrain(check);
         self.has_valid_terrain = check.found() == before;
         if let Some(heightmap) = &self.heightmap {
-            self.heights =
-                heightmap.load(files, metres, &mut check.within("heightmap")).map(Arc::new);
+            self.heights = heightmap.load(files, metres, &mut check.within("heightmap"));
         }
-        check.resolve("ambience", &mut self.ambience, sounds, "sound");
+        check.resolve("ambience", &mut self.ambience, sounds);
         check.range("capacity", self.capacity.unwrap_or(1), 1..=ZONE_ENTITIES as u32, "players");
         check.each("props", &mut self.props, |prop, check| {
-            check.resolve("model", [&mut prop.model], models, "model");
+            check.resolve("model", [&mut prop.model], models);
         });
         check.each("scatter", &mut self.scatter, |scatter, check| {
-            check.resolve("model", [&mut scatter.model], models, "model");
+            check.resolve("model", [&mut scatter.model], models);
         });
         check.each("camps", &mut self.camps, |camp, check| {
-            check.resolve("monster", [&mut camp.monster], monsters, "monster");
+            check.resolve("monster", [&mut camp.monster], monsters);
             check.range("count", camp.count, 1..=MAX_MONSTERS, "");
             check.range("radius", camp.radius, 0.0..=ZONE_METRES, "metres");
-            camp.at.into_iter().for_each(|at| check_inside(metres, check, "at", at));
+            camp.at.into_iter().for_each(|at| check.point("at", at, metres));
         });
         let count: u64 = self.camps.iter().map(|camp| u64::from(camp.count)).sum();
         check.range("camps", count, 0..=MAX_MONSTERS.into(), "monsters in all");
         check.each("villagers", &mut self.npcs, |spawn, check| {
-            check.resolve("villager", [&mut spawn.npc], npcs, "villager");
-            check_inside(metres, check, "at", spawn.at);
+            check.resolve("villager", [&mut spawn.npc], npcs);
+            check.point("at", spawn.at, metres);
             check.range("turn", spawn.turn, -360.0..=360.0, "degrees");
         });
         check.each("places", &mut self.places, |place, check| {
-            check_inside(metres, check, "at", place.at);
+            check.point("at", place.at, metres);
             check.range("radius", place.radius, 1.0..=ZONE_METRES, "metres");
         });
         check.each("portals", &mut self.portals, |portal, check| {
-            check_inside(metres, check, "at", portal.at);
+            check.point("at", portal.at, metres);
             check.range("radius", portal.radius, 1.0..=16.0, "metres");
         });
-        self
     }
 
     pub(crate) fn check_stacks(&mut self, kinds: &Catalog<BodyKind>, check: &mut Checker) {
         let metres = self.metres;
         check.each("stacks", &mut self.stacks, |stack, check| stack.check(metres, kinds, check));
-        let bodies =
-            self.stacks.iter().filter_map(|stack| Some(stack.body_count(stack.kind(kinds)?)));
-        let count: usize = bodies.sum();
+        let count: usize = self.stacks.iter().filter_map(|stack| stack.body_count(kinds)).sum();
         let before = check.found();
         check.range("stacks", self.stacks.len(), 0..=MAX_STACKS, "stacks");
         check.range("stacks", count, 0..=ZONE_BODIES, "bodies in all, counting their pieces");
@@ -78,12 +72,13 @@ impl Zone {
     pub(crate) fn load_maze(
         &mut self,
         files: &PackFiles,
-        models: &mut Catalog<ModelAsset>,
+        models: &mut Models,
         sounds: &Catalog<Sound>,
         check: &mut Checker,
     ) {
         let Some(maze) = &mut self.maze else { return };
-        maze.load(files, (models, sounds), &mut check.within("maze"));
+        maze.check(models, sounds, &mut check.within("maze"));
+        maze.load(files, models, &mut check.within("maze"));
         let has_more = !self.camps.is_empty() || !self.stacks.is_empty();
         let is_level = self.hills == 0.0 && self.heightmap.is_none() && self.ponds.is_empty();
         for (is_wrong, message) in [
@@ -91,7 +86,7 @@ impl Zone {
             (self.instanced, "and is instanced; each player has a maze of their own already"),
             (has_more, "and camps or stacks; it leaves no place for them"),
             (!is_level, "on hills, a heightmap or ponds; it needs level ground"),
-            (self.metres < COURT_METRES, "that may not fit; give the zone 36 metres or more"),
+            (self.metres < MAZE_METRES, "that may not fit; give the zone 36 metres or more"),
         ] {
             if is_wrong {
                 check.fail("maze", format!("has a maze {message}"));
@@ -102,7 +97,7 @@ impl Zone {
     /// Portals name zones, so they are resolved once all have been read.
     pub(crate) fn link(&mut self, zones: &Catalog<Self>, check: &mut Checker) {
         check.each("portals", &mut self.portals, |portal, check| {
-            check.resolve("to", [&mut portal.to], zones, "zone");
+            check.resolve("to", [&mut portal.to], zones);
         });
     }
 
@@ -110,24 +105,24 @@ impl Zone {
         let metres = self.metres;
         check.range("metres", metres, MIN_METRES..=ZONE_METRES, "");
         check.range("hills", self.hills, 0.0..=6.0, "metres");
-        check_inside(metres, &mut check.within("start"), "at", self.start.at);
+        check.within("start").point("at", self.start.at, metres);
         check.within("start").range("spread", self.start.spread, 0.0..=ZONE_METRES, "metres");
         check.within("start").range("safe", self.start.safe, 0.0..=ZONE_METRES, "metres");
         check.each("paths", &mut self.paths, |path, check| {
             check.range("width", path.width, 0.5..=20.0, "metres");
-            path.points.iter().for_each(|point| check_inside(metres, check, "points", *point));
+            path.points.iter().for_each(|point| check.point("points", *point, metres));
         });
         check.each("clearings", &mut self.clearings, |clearing, check| {
-            check_inside(metres, check, "at", clearing.at);
+            check.point("at", clearing.at, metres);
             check.range("radius", clearing.radius, 1.0..=ZONE_METRES, "metres");
             check.range("bare", clearing.bare, 0.0..=ZONE_METRES, "metres");
         });
         check.each("ponds", &mut self.ponds, |pond, check| {
-            check_inside(metres, check, "at", pond.at);
+            check.point("at", pond.at, metres);
             check.range("radius", pond.radius, 1.0..=100.0, "metres");
         });
         check.each("props", &mut self.props, |prop, check| {
-            check_inside(metres, check, "at", prop.at);
+            check.point("at", prop.at, metres);
             check.range("turn", prop.turn, -360.0..=360.0, "degrees");
             check.range("scale", prop.scale, 0.1..=10.0, "");
         });

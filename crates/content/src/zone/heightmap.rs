@@ -42,9 +42,10 @@ impl HeightmapFile {
         files: &PackFiles,
         zone_metres: f32,
         check: &mut Checker,
-    ) -> Option<Heightmap> {
+    ) -> Option<Arc<Heightmap>> {
         check.range("metres", self.metres, 0.0..=MAX_HEIGHT_METRES, "");
-        let (size, levels) = check.file(&self.file, files.get(&self.file).and_then(decode))?;
+        let decoded = files.get(&self.file).and_then(decode);
+        let (size, levels) = check.file("file", &self.file, decoded)?;
         let mut heightmap = Heightmap {
             size,
             levels,
@@ -52,7 +53,7 @@ impl HeightmapFile {
             pixels_per_metre: (size - 1).as_vec2() / zone_metres,
         };
         heightmap.limit_slopes();
-        Some(heightmap)
+        Some(Arc::new(heightmap))
     }
 }
 
@@ -79,17 +80,15 @@ impl Heightmap {
         let rise = MAX_SLOPE / self.pixels_per_metre / self.metres_per_level;
         let [across, down] = rise.to_array().map(|levels| levels as u16);
         let width = self.size.x as usize;
+        let levels = &mut self.levels;
         // A sweep carries limits east and south. Reversed, the picture is turned half round.
         for _ in 0..2 {
-            for index in 0..self.levels.len() {
-                let west =
-                    (index % width > 0).then(|| self.levels[index - 1].saturating_add(across));
-                let north =
-                    index.checked_sub(width).map(|above| self.levels[above].saturating_add(down));
-                self.levels[index] =
-                    west.into_iter().chain(north).fold(self.levels[index], u16::min);
+            for index in 0..levels.len() {
+                let west = (index % width > 0).then(|| levels[index - 1].saturating_add(across));
+                let north = (index >= width).then(|| levels[index - width].saturating_add(down));
+                levels[index] = west.into_iter().chain(north).fold(levels[index], u16::min);
             }
-            self.levels.reverse();
+            levels.reverse();
         }
     }
 
@@ -130,22 +129,19 @@ impl Terrace {
 
 impl TerracedHeightmap {
     /// `level` gives the centre and the radius of each circle that must be level.
-    pub(crate) fn new(
-        heights: Arc<Heightmap>,
-        stretch: f32,
-        level: impl Iterator<Item = (Vec2, f32)>,
-    ) -> Self {
+    pub(crate) fn new(heights: Arc<Heightmap>, stretch: f32, level: &[(Vec2, f32)]) -> Self {
         let mut heightmap = Self { heights, stretch, terraces: Vec::new() };
-        let mut unsettled: Vec<_> =
-            level.map(|(at, radius)| Terrace { at, radius, height: heightmap.drawn(at) }).collect();
+        let terrace =
+            |&(at, radius): &(Vec2, f32)| Terrace { at, radius, height: heightmap.original(at) };
+        let mut unsettled: Vec<_> = level.iter().map(terrace).collect();
         // From the lowest up, each pulls the others to within a slope of it. Those that touch end
         // at one height, as the water of joined ponds must.
         while !unsettled.is_empty() {
             unsettled.sort_by(|a, b| a.height.total_cmp(&b.height));
             let lowest = unsettled.remove(0);
             for other in &mut unsettled {
-                other.height =
-                    other.height.min(lowest.height + lowest.max_difference(other.at, other.radius));
+                let highest = lowest.height + lowest.max_difference(other.at, other.radius);
+                other.height = other.height.min(highest);
             }
             heightmap.terraces.push(lowest);
         }
@@ -154,14 +150,14 @@ impl TerracedHeightmap {
 
     /// Never below 0, which a renderer relies on to find what is behind the horizon.
     pub(crate) fn height(&self, point: Vec2) -> f32 {
-        self.terraces.iter().fold(self.drawn(point), |height, terrace| {
+        self.terraces.iter().fold(self.original(point), |height, terrace| {
             let max_difference = terrace.max_difference(point, 0.0);
             height.max(terrace.height - max_difference).min(terrace.height + max_difference)
         })
     }
 
     /// A zone that is opened smaller is lower too, so that it is no steeper.
-    fn drawn(&self, point: Vec2) -> f32 {
+    fn original(&self, point: Vec2) -> f32 {
         self.heights.height(point / self.stretch) * self.stretch.min(1.0)
     }
 }

@@ -1,6 +1,5 @@
 //! `zones/NAME.toml`: a zone, as its file describes it.
 
-mod bounds;
 mod checks;
 mod heightmap;
 mod landscape;
@@ -15,7 +14,6 @@ use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
 pub(crate) use self::{
-    bounds::is_inside,
     heightmap::TerracedHeightmap,
     landscape::{Clearing, Habitat, Pond, Scatter},
     stacks::StackFile,
@@ -42,7 +40,7 @@ pub(crate) const MAX_MONSTERS: u32 = ZONE_ENTITIES as u32 / 2;
 pub(crate) const PORTAL_MARGIN_METRES: f32 = 0.5;
 
 /// The side of the square that is kept clear for a maze.
-pub(crate) const COURT_METRES: f32 = 36.0;
+pub(crate) const MAZE_METRES: f32 = 36.0;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -8,7 +8,6 @@ use protocol::physics::Pose;
 use serde::Deserialize;
 use serde_inline_default::serde_inline_default;
 
-use super::bounds::check_inside;
 use crate::{BodyKind, Catalog, Ref, check::Checker};
 
 /// Bodies along one side of a stack.
@@ -40,9 +39,9 @@ pub(crate) struct StackFile {
 
 impl StackFile {
     pub(super) fn check(&mut self, metres: f32, kinds: &Catalog<BodyKind>, check: &mut Checker) {
-        check.resolve("body", [&mut self.body], kinds, "body");
+        check.resolve("body", [&mut self.body], kinds);
         let before = check.found();
-        check_inside(metres, check, "at", self.at);
+        check.point("at", self.at, metres);
         check.range("turn", self.turn, -360.0..=360.0, "degrees");
         check.range("gap", self.gap, 0.0..=8.0, "metres");
         check.range("returns", self.returns.as_secs_f32(), 1.0..=1800.0, "seconds");
@@ -62,18 +61,17 @@ impl StackFile {
     }
 
     /// How many bodies it has, counting the pieces that they break into.
-    pub(super) fn body_count(&self, kind: &BodyKind) -> usize {
-        let unbroken: usize = self.layers().map(|(across, deep)| (across * deep) as usize).sum();
-        unbroken * (1 + kind.pieces())
+    pub(super) fn body_count(&self, kinds: &Catalog<BodyKind>) -> Option<usize> {
+        let each = 1 + self.kind(kinds)?.pieces();
+        Some(self.layers().map(|(across, deep)| (across * deep) as usize * each).sum())
     }
 
     /// How many stand across and deep in each layer, from the bottom.
     fn layers(&self) -> impl Iterator<Item = (u32, u32)> {
         let count = self.count;
-        let inset = u32::from(self.pyramid);
-        (0..count.y).map(move |layer| {
-            (count.x - layer * inset, count.z.saturating_sub(layer * inset).max(1))
-        })
+        let step = u32::from(self.pyramid);
+        let insets = (0..count.y).map(move |layer| layer * step);
+        insets.map(move |inset| (count.x - inset, count.z.saturating_sub(inset).max(1)))
     }
 
     /// From the bottom up.

@@ -11,10 +11,14 @@ use protocol::limits::MODEL_TRIANGLES;
 
 use crate::model::resources::{Fetch, check_size, decode_texture};
 
-pub(super) struct Buffers(Vec<Vec<u8>>);
+pub(super) struct Buffers<'a> {
+    pub(super) gltf: &'a Gltf,
+    fetch_sibling: Fetch<'a>,
+    bytes: Vec<Vec<u8>>,
+}
 
-impl Buffers {
-    pub(super) fn load(gltf: &Gltf, fetch_sibling: Fetch<Vec<u8>>) -> Result<Self, String> {
+impl<'a> Buffers<'a> {
+    pub(super) fn load(gltf: &'a Gltf, fetch_sibling: Fetch<'a>) -> Result<Self, String> {
         let mut total_bytes = 0;
         let buffers = gltf.buffers().map(|buffer| {
             let bytes = match buffer.source() {
@@ -30,11 +34,11 @@ impl Buffers {
             }
             Ok(bytes)
         });
-        buffers.collect::<Result<_, _>>().map(Self)
+        buffers.collect::<Result<_, String>>().map(|bytes| Self { gltf, fetch_sibling, bytes })
     }
 
     pub(super) fn get(&self, buffer: &gltf::Buffer) -> Option<&[u8]> {
-        self.0.get(buffer.index()).map(Vec::as_slice)
+        self.bytes.get(buffer.index()).map(Vec::as_slice)
     }
 
     /// Refuses an accessor of another type, or one that reads past its bytes. The library's
@@ -50,48 +54,41 @@ impl Buffers {
         if !shapes.contains(&accessor.dimensions()) || !types.contains(&accessor.data_type()) {
             return message("of the wrong type for its use");
         }
-        if !(1..=MODEL_TRIANGLES * 3).contains(&accessor.count()) {
+        let count = accessor.count();
+        if !(1..=MODEL_TRIANGLES * 3).contains(&count) {
             let limit = format!("a model may have {MODEL_TRIANGLES} triangles");
-            return message(&format!("with {} items; {limit}", accessor.count()));
+            return message(&format!("with {count} items; {limit}"));
         }
         let holds = |view: View, offset: usize, count: usize, size: usize| {
             let stride = view.stride().unwrap_or(size);
-            let end = count
-                .checked_sub(1)
-                .and_then(|last| last.checked_mul(stride)?.checked_add(offset)?.checked_add(size));
-            stride >= size
-                && self.view(&view).zip(end).is_some_and(|(bytes, end)| end <= bytes.len())
+            let last = count.checked_sub(1).and_then(|last| last.checked_mul(stride));
+            let end = last.and_then(|last| last.checked_add(offset)?.checked_add(size));
+            stride >= size && self.view(&view).zip(end).is_some_and(|(all, end)| end <= all.len())
         };
-        let dense = accessor
-            .view()
-            .is_none_or(|view| holds(view, accessor.offset(), accessor.count(), accessor.size()));
+        let size = accessor.size();
+        let dense = accessor.view().is_none_or(|view| holds(view, accessor.offset(), count, size));
         let sparse = accessor.sparse().is_none_or(|sparse| {
             let indices = sparse.indices();
             let values = sparse.values();
             holds(indices.view(), indices.offset(), sparse.count(), indices.index_type().size())
-                && holds(values.view(), values.offset(), sparse.count(), accessor.size())
+                && holds(values.view(), values.offset(), sparse.count(), size)
         });
         if dense && sparse { Ok(()) } else { message("that reads past the end of its buffer") }
     }
 
-    pub(super) fn image(
-        &self,
-        image: &gltf::Image,
-        json: &gltf::json::Image,
-        fetch_sibling: Fetch<Vec<u8>>,
-    ) -> Result<RgbaImage, String> {
+    pub(super) fn image(&self, index: usize) -> Result<RgbaImage, String> {
+        let image = self.gltf.images().nth(index).ok_or("has a texture without an image")?;
+        let json = &self.gltf.as_json().images[index];
         let bytes = match (&json.uri, json.buffer_view.is_some() && json.mime_type.is_some()) {
             (_, true) => match image.source() {
                 gltf::image::Source::View { view, .. } => self.view(&view).map(<[u8]>::to_vec),
                 gltf::image::Source::Uri { .. } => None,
             },
-            (Some(uri), false) => Some(fetch(uri, fetch_sibling)?),
+            (Some(uri), false) => Some(fetch(uri, self.fetch_sibling)?),
             (None, false) => None,
         };
-        let bytes =
-            bytes.ok_or_else(|| format!("has image {} without its bytes", image.index()))?;
-        decode_texture(&bytes)
-            .map_err(|reason| format!("has image {}, which {reason}", image.index()))
+        let bytes = bytes.ok_or_else(|| format!("has image {index} without its bytes"))?;
+        decode_texture(&bytes).map_err(|reason| format!("has image {index}, which {reason}"))
     }
 
     fn view(&self, view: &View) -> Option<&[u8]> {
@@ -99,15 +96,11 @@ impl Buffers {
     }
 }
 
-fn fetch(uri: &str, fetch_sibling: Fetch<Vec<u8>>) -> Result<Vec<u8>, String> {
-    match uri.strip_prefix("data:") {
-        Some(data) => data
-            .split_once(";base64,")
-            .and_then(|(_, encoded)| STANDARD.decode(encoded).ok())
-            .ok_or_else(|| "has embedded data that is not base64".to_owned()),
-        None => {
-            let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-            fetch_sibling(&path).map_err(|reason| format!("needs \"{path}\", which {reason}"))
-        }
-    }
+fn fetch(uri: &str, fetch_sibling: Fetch) -> Result<Vec<u8>, String> {
+    let Some(data) = uri.strip_prefix("data:") else {
+        let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
+        return fetch_sibling(&path).map_err(|reason| format!("needs \"{path}\", which {reason}"));
+    };
+    let bytes = data.split_once(";base64,").and_then(|(_, encoded)| STANDARD.decode(encoded).ok());
+    bytes.ok_or_else(|| "has embedded data that is not base64".to_owned())
 }

@@ -17,56 +17,35 @@ use image::RgbaImage;
 use super::buffers::Buffers;
 use crate::{
     Color,
-    model::{
-        LodMesh, Material, Vertex,
-        resources::{Fetch, check_triangle_count},
-    },
+    model::{LodMesh, Material, Vertex, resources::check_triangle_count},
 };
 
 /// Decoded textures in one model: four of the largest size.
 const TEXTURE_BYTES: usize = 256 << 20;
 
-pub(super) struct MeshBuilder<'a> {
-    document: &'a gltf::Document,
-    buffers: &'a Buffers,
-    fetch_sibling: Fetch<'a, Vec<u8>>,
+#[derive(Default)]
+pub(super) struct MeshBuilder {
     vertices: Vec<Vertex>,
     pub(super) back_faces: usize,
     /// Triangles by their position in `images`.
-    surfaces: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
+    submeshes: BTreeMap<Option<usize>, Vec<[u32; 3]>>,
     images: Vec<RgbaImage>,
     /// Positions in `images`, by the file's index for one and the alpha below which it is cut out.
     image_positions: BTreeMap<(usize, u8), usize>,
 }
 
-impl<'a> MeshBuilder<'a> {
-    pub(super) fn new(
-        document: &'a gltf::Document,
-        buffers: &'a Buffers,
-        fetch_sibling: Fetch<'a, Vec<u8>>,
-    ) -> Self {
-        Self {
-            document,
-            buffers,
-            fetch_sibling,
-            vertices: Vec::new(),
-            back_faces: 0,
-            surfaces: BTreeMap::new(),
-            images: Vec::new(),
-            image_positions: BTreeMap::new(),
-        }
-    }
-
+impl MeshBuilder {
     /// Adds a mesh that follows the joints of its `skin`, or else the joint of its `node`.
     pub(super) fn add(
         &mut self,
+        buffers: &Buffers,
         mesh: &gltf::Mesh,
         node: u16,
         skin: Option<Range<u16>>,
         mirrored: bool,
     ) -> Result<(), String> {
         for primitive in mesh.primitives() {
-            let (mut vertices, mut triangles) = self.read(&primitive, node, skin.clone())?;
+            let (mut vertices, mut triangles) = read(buffers, &primitive, node, skin.clone())?;
             if primitive.get(&Semantic::Normals).is_none() {
                 (vertices, triangles) = faceted(&vertices, &triangles);
             }
@@ -75,123 +54,45 @@ impl<'a> MeshBuilder<'a> {
             }
             let material = primitive.material();
             let texture = material.pbr_metallic_roughness().base_color_texture();
-            let cutoff = match material.alpha_mode() {
-                AlphaMode::Opaque => 0,
-                AlphaMode::Mask | AlphaMode::Blend => {
-                    (material.alpha_cutoff().unwrap_or(0.5) * 255.0) as u8
-                }
-            };
-            let image =
-                texture.map(|texture| self.image(&texture.texture(), cutoff)).transpose()?;
+            let texture = texture.map(|info| info.texture().index());
+            let is_opaque = material.alpha_mode() == AlphaMode::Opaque;
+            let cutoff = if is_opaque { 0.0 } else { material.alpha_cutoff().unwrap_or(0.5) };
+            let cutoff = (cutoff * 255.0) as u8;
+            let image = texture.map(|it| self.image(buffers, it, cutoff)).transpose()?;
             let first = self.vertices.len() as u32;
-            let surface = self.surfaces.entry(image).or_default();
-            surface.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
+            let submesh = self.submeshes.entry(image).or_default();
+            submesh.extend(triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
             self.vertices.extend(&vertices);
             // Only a sheet, such as a leaf or a cape, shows its back. Exporters mark solids too.
             if material.double_sided() && (cutoff > 0 || is_open(&vertices, &triangles)) {
                 let first = self.vertices.len() as u32;
-                surface.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
+                submesh.extend(triangles.iter().map(|[a, b, c]| [first + a, first + c, first + b]));
                 self.back_faces += triangles.len();
-                self.vertices.extend(
-                    vertices.iter().map(|vertex| Vertex { normal: -vertex.normal, ..*vertex }),
-                );
+                let back = |vertex: &Vertex| Vertex { normal: -vertex.normal, ..*vertex };
+                self.vertices.extend(vertices.iter().map(back));
             }
-            check_triangle_count(
-                self.surfaces.values().map(Vec::len).sum::<usize>().max(self.vertices.len() / 3),
-            )?;
+            let count: usize = self.submeshes.values().map(Vec::len).sum();
+            check_triangle_count(count.max(self.vertices.len() / 3))?;
         }
         Ok(())
     }
 
     pub(super) fn finish(self) -> (LodMesh, Vec<RgbaImage>) {
         let mut level = LodMesh { vertices: self.vertices, ..LodMesh::default() };
-        for (image, triangles) in self.surfaces {
+        for (image, triangles) in self.submeshes {
             level.indices.extend(triangles.as_flattened());
             level.end_submesh(image);
         }
         (level, self.images)
     }
 
-    fn read(
-        &self,
-        primitive: &Primitive,
-        node: u16,
-        skin: Option<Range<u16>>,
-    ) -> Result<(Vec<Vertex>, Vec<[u32; 3]>), String> {
-        let material = primitive.material();
-        let surface = material.pbr_metallic_roughness();
-        let uv_set = surface.base_color_texture().map_or(0, |texture| texture.tex_coord());
-        let expect =
-            |semantic, shapes, types| self.buffers.expect(primitive.get(&semantic), shapes, types);
-        expect(Semantic::Positions, &[Dimensions::Vec3], &[F32])?;
-        expect(Semantic::Normals, &[Dimensions::Vec3], &[F32])?;
-        expect(Semantic::TexCoords(uv_set), &[Dimensions::Vec2], &[U8, U16, F32])?;
-        expect(Semantic::Colors(0), &[Dimensions::Vec3, Dimensions::Vec4], &[U8, U16, F32])?;
-        expect(Semantic::Joints(0), &[Dimensions::Vec4], &[U8, U16])?;
-        expect(Semantic::Weights(0), &[Dimensions::Vec4], &[U8, U16, F32])?;
-        self.buffers.expect(primitive.indices(), &[Dimensions::Scalar], &[U8, U16, U32])?;
-
-        let reader = primitive.reader(|buffer| self.buffers.get(&buffer));
-        let mut normals = reader.read_normals().into_iter().flatten();
-        let mut uvs = reader.read_tex_coords(uv_set).into_iter().flat_map(|uvs| uvs.into_f32());
-        let mut colors = reader.read_colors(0).into_iter().flat_map(|colors| colors.into_rgb_f32());
-        let joints = reader.read_joints(0).into_iter().flat_map(|joints| joints.into_u16());
-        let mut bindings =
-            joints.zip(reader.read_weights(0).into_iter().flat_map(|weights| weights.into_f32()));
-
-        // A factor that scales a texture says nothing without it, so those materials are matte.
-        let mapped = surface.metallic_roughness_texture().is_some() || material.index().is_none();
-        let (metal, roughness) = if mapped {
-            (0.0, 0.7)
-        } else {
-            (surface.metallic_factor(), surface.roughness_factor())
-        };
-        let emitted = Vec3::from(material.emissive_factor())
-            * f32::from(material.emissive_texture().is_none());
-        let base = Vec4::from(surface.base_color_factor()).truncate().max(emitted);
-
-        let mut vertices = Vec::new();
-        for position in reader.read_positions().into_iter().flatten() {
-            let linear = base * colors.next().map_or(Vec3::ONE, Vec3::from);
-            let (joints, weights) = match (&skin, bindings.next()) {
-                (Some(skin), Some((joints, weights))) => bind(skin, joints, weights.into())?,
-                _ => ([node, 0, 0, 0], [1.0, 0.0, 0.0, 0.0]),
-            };
-            vertices.push(Vertex {
-                position: position.into(),
-                normal: normals.next().unwrap_or_default().into(),
-                uv: uvs.next().unwrap_or_default().into(),
-                material: Material {
-                    color: Color::from_vec3(linear.powf(1.0 / 2.2)),
-                    glow: emitted.max_element(),
-                    metal,
-                    roughness,
-                },
-                joints,
-                weights,
-            });
-        }
-        let indices: Vec<u32> = match reader.read_indices() {
-            Some(indices) => indices.into_u32().collect(),
-            None => (0..vertices.len() as u32).collect(),
-        };
-        if let Some(index) = indices.iter().find(|index| **index as usize >= vertices.len()) {
-            return Err(format!("has the index {index} in a mesh of {} vertices", vertices.len()));
-        }
-        Ok((vertices, triangles(primitive.mode(), &indices)))
-    }
-
-    fn image(&mut self, texture: &gltf::Texture, cutoff: u8) -> Result<usize, String> {
-        let json = self.document.as_json();
-        let source = json.textures[texture.index()].source.value();
+    fn image(&mut self, buffers: &Buffers, texture: usize, cutoff: u8) -> Result<usize, String> {
+        let source = buffers.gltf.as_json().textures[texture].source.value();
         if let Some(known) = self.image_positions.get(&(source, cutoff)) {
             return Ok(*known);
         }
-        let image = self.document.images().nth(source).ok_or("has a texture without an image")?;
-        let mut pixels = self.buffers.image(&image, &json.images[source], self.fetch_sibling)?;
-        pixels
-            .pixels_mut()
-            .for_each(|pixel| pixel[3] = if pixel[3] < cutoff { 0 } else { u8::MAX });
+        let mut pixels = buffers.image(source)?;
+        pixels.pixels_mut().for_each(|it| it[3] = if it[3] < cutoff { 0 } else { u8::MAX });
         self.image_positions.insert((source, cutoff), self.images.len());
         self.images.push(pixels);
         if self.images.iter().map(|image| image.len()).sum::<usize>() > TEXTURE_BYTES {
@@ -202,22 +103,77 @@ impl<'a> MeshBuilder<'a> {
     }
 }
 
+fn read(
+    buffers: &Buffers,
+    primitive: &Primitive,
+    node: u16,
+    skin: Option<Range<u16>>,
+) -> Result<(Vec<Vertex>, Vec<[u32; 3]>), String> {
+    let material = primitive.material();
+    let pbr = material.pbr_metallic_roughness();
+    let uv_set = pbr.base_color_texture().map_or(0, |texture| texture.tex_coord());
+    let expect = |semantic, shapes, types| buffers.expect(primitive.get(&semantic), shapes, types);
+    expect(Semantic::Positions, &[Dimensions::Vec3], &[F32])?;
+    expect(Semantic::Normals, &[Dimensions::Vec3], &[F32])?;
+    expect(Semantic::TexCoords(uv_set), &[Dimensions::Vec2], &[U8, U16, F32])?;
+    expect(Semantic::Colors(0), &[Dimensions::Vec3, Dimensions::Vec4], &[U8, U16, F32])?;
+    expect(Semantic::Joints(0), &[Dimensions::Vec4], &[U8, U16])?;
+    expect(Semantic::Weights(0), &[Dimensions::Vec4], &[U8, U16, F32])?;
+    buffers.expect(primitive.indices(), &[Dimensions::Scalar], &[U8, U16, U32])?;
+
+    let reader = primitive.reader(|buffer| buffers.get(&buffer));
+    let mut normals = reader.read_normals().into_iter().flatten();
+    let mut uvs = reader.read_tex_coords(uv_set).into_iter().flat_map(|uvs| uvs.into_f32());
+    let mut colors = reader.read_colors(0).into_iter().flat_map(|colors| colors.into_rgb_f32());
+    let joints = reader.read_joints(0).into_iter().flat_map(|joints| joints.into_u16());
+    let mut bindings =
+        joints.zip(reader.read_weights(0).into_iter().flat_map(|weights| weights.into_f32()));
+
+    // A factor that scales a texture says nothing without it, so those materials are matte.
+    let mapped = pbr.metallic_roughness_texture().is_some() || material.index().is_none();
+    let metal = if mapped { 0.0 } else { pbr.metallic_factor() };
+    let roughness = if mapped { 0.7 } else { pbr.roughness_factor() };
+    let emitted =
+        Vec3::from(material.emissive_factor()) * f32::from(material.emissive_texture().is_none());
+    let base = Vec4::from(pbr.base_color_factor()).truncate().max(emitted);
+
+    let mut vertices = Vec::new();
+    for position in reader.read_positions().into_iter().flatten() {
+        let linear = base * colors.next().map_or(Vec3::ONE, Vec3::from);
+        let color = Color::from_vec3(linear.powf(1.0 / 2.2));
+        let (joints, weights) = match (&skin, bindings.next()) {
+            (Some(skin), Some((joints, weights))) => bind(skin, joints, weights.into())?,
+            _ => ([node, 0, 0, 0], Vec4::X),
+        };
+        vertices.push(Vertex {
+            position: position.into(),
+            normal: normals.next().unwrap_or_default().into(),
+            uv: uvs.next().unwrap_or_default().into(),
+            material: Material { color, glow: emitted.max_element(), metal, roughness },
+            joints,
+            weights: weights.into(),
+        });
+    }
+    let indices: Vec<u32> = match reader.read_indices() {
+        Some(indices) => indices.into_u32().collect(),
+        None => (0..vertices.len() as u32).collect(),
+    };
+    if let Some(index) = indices.iter().find(|index| **index as usize >= vertices.len()) {
+        return Err(format!("has the index {index} in a mesh of {} vertices", vertices.len()));
+    }
+    Ok((vertices, triangles(primitive.mode(), &indices)))
+}
+
 /// A vertex's joints as positions in the skeleton, with weights that add up to 1.
-fn bind(
-    skin: &Range<u16>,
-    joints: [u16; 4],
-    weights: Vec4,
-) -> Result<([u16; 4], [f32; 4]), String> {
-    let weights =
-        if weights.element_sum() > 0.0 { weights / weights.element_sum() } else { Vec4::X };
+fn bind(skin: &Range<u16>, joints: [u16; 4], weights: Vec4) -> Result<([u16; 4], Vec4), String> {
+    let total = weights.element_sum();
+    let weights = if total > 0.0 { weights / total } else { Vec4::X };
     let mut bound = [0; 4];
     for (slot, joint) in joints.into_iter().enumerate().filter(|(slot, _)| weights[*slot] > 0.0) {
-        bound[slot] = skin
-            .clone()
-            .nth(joint.into())
-            .ok_or_else(|| format!("has a vertex on joint {joint} of a skin of {}", skin.len()))?;
+        let outside = || format!("has a vertex on joint {joint} of a skin of {}", skin.len());
+        bound[slot] = skin.clone().nth(joint.into()).ok_or_else(outside)?;
     }
-    Ok((bound, weights.into()))
+    Ok((bound, weights))
 }
 
 /// Points and lines give no triangles.

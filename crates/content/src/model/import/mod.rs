@@ -1,28 +1,23 @@
 //! Importing glTF 2.0. An error continues a sentence about the file.
 
-mod animations;
 mod buffers;
 mod meshes;
-mod tree;
+mod simplify;
+mod skeleton;
 
-use std::collections::BTreeSet;
-
-use glam::{Affine3A, Mat4};
-use gltf::{
-    Gltf,
-    accessor::{DataType, Dimensions},
-};
+use gltf::{Gltf, json::validation::Checked};
+use itertools::Itertools;
 use protocol::decode_text;
 
-use self::{buffers::Buffers, meshes::MeshBuilder, tree::NodeTree};
-use super::{Model, Skeleton, resources::Fetch, simplify};
+use self::{
+    buffers::Buffers,
+    meshes::MeshBuilder,
+    skeleton::{NodeTree, add_skin, clip},
+};
+use super::{Model, resources::Fetch};
 use crate::document::did_you_mean;
 
-pub(super) fn import(
-    bytes: &[u8],
-    hide: &[String],
-    fetch_sibling: Fetch<Vec<u8>>,
-) -> Result<Model, String> {
+pub(super) fn import(bytes: &[u8], hide: &[String], fetch_sibling: Fetch) -> Result<Model, String> {
     let gltf = parse(bytes)?;
     let buffers = Buffers::load(&gltf, fetch_sibling)?;
     let tree = NodeTree::of(&gltf)?;
@@ -32,14 +27,12 @@ pub(super) fn import(
     }
 
     let mut skeleton = tree.skeleton();
-    let skins = gltf
-        .skins()
-        .map(|skin| add_skin(&skin, &tree, &buffers, &mut skeleton))
-        .collect::<Result<Vec<_>, _>>()?;
+    let skins = gltf.skins().map(|skin| add_skin(&skin, &tree, &buffers, &mut skeleton));
+    let skins: Vec<_> = skins.collect::<Result<_, _>>()?;
     let bones = gltf.skins().flat_map(|skin| skin.joints().map(|joint| joint.index()));
-    skeleton.bones = bones.collect::<BTreeSet<_>>().len();
+    skeleton.bones = bones.unique().count();
 
-    let mut builder = MeshBuilder::new(&gltf, &buffers, fetch_sibling);
+    let mut builder = MeshBuilder::default();
     let rest = skeleton.pose(None);
     let mut hidden = Vec::new();
     for (position, (node, parent)) in tree.nodes.iter().enumerate() {
@@ -48,7 +41,7 @@ pub(super) fn import(
         if let (Some(mesh), false) = (node.mesh(), hidden[position]) {
             let skin = node.skin().map(|skin| skins[skin.index()].clone());
             let mirrored = skin.is_none() && rest[position].matrix3.determinant() < 0.0;
-            builder.add(&mesh, position as u16, skin, mirrored)?;
+            builder.add(&buffers, &mesh, position as u16, skin, mirrored)?;
         }
     }
     let back_faces = builder.back_faces;
@@ -56,74 +49,44 @@ pub(super) fn import(
     if !full.vertices.iter().all(|vertex| vertex.posed_position(&rest).is_finite()) {
         return Err("has a vertex or a transform that is not a finite number".to_owned());
     }
-    let clips = gltf
-        .animations()
-        .map(|animation| animations::clip(&animation, &tree, &buffers))
-        .collect::<Result<_, _>>()?;
-    Ok(Model { back_faces, ..Model::new(simplify::levels(full, &rest), skeleton, clips, images) })
+    let clips = gltf.animations().map(|animation| clip(&animation, &tree, &buffers));
+    let clips = clips.collect::<Result<_, _>>()?;
+    Ok(Model { clips, images, back_faces, ..Model::new(simplify::levels(full, &rest), skeleton) })
 }
 
 fn parse(bytes: &[u8]) -> Result<Gltf, String> {
-    let gltf = match bytes.strip_prefix(b"glTF").map(|rest| rest.get(4..8)) {
-        Some(length) => {
-            let declared = length.map(|length| {
-                u32::from_le_bytes([length[0], length[1], length[2], length[3]]) as usize
-            });
-            if !declared.is_some_and(|declared| (20..=bytes.len()).contains(&declared)) {
+    let gltf = match bytes.strip_prefix(b"glTF") {
+        Some(header) => {
+            let length = header.get(4..).and_then(|rest| rest.first_chunk::<4>());
+            let declared = length.map_or(0, |length| u32::from_le_bytes(*length) as usize);
+            if !(20..=bytes.len()).contains(&declared) {
                 return Err("is cut short: it is smaller than its header says".to_owned());
             }
             Gltf::from_slice_without_validation(bytes)
         }
-        None => Gltf::from_slice_without_validation(
-            decode_text(bytes)
-                .map_err(|error| format!("is not valid glTF 2.0: it {error}"))?
-                .as_bytes(),
-        ),
+        None => {
+            let text =
+                decode_text(bytes).map_err(|error| format!("is not valid glTF 2.0: it {error}"))?;
+            Gltf::from_slice_without_validation(text.as_bytes())
+        }
     };
     let invalid = |error: gltf::Error| format!("is not valid glTF 2.0: {error}");
     let Gltf { document, blob } = gltf.map_err(invalid)?;
     let json = document.into_json();
     if let Some(extension) = json.extensions_required.first() {
-        return Err(format!(
-            "needs the extension {extension}, which is not supported; export it without"
-        ));
+        let reason = "which is not supported; export it without";
+        return Err(format!("needs the extension {extension}, {reason}"));
     }
     // The library's own validation indexes with these before it has checked them.
     let primitives = json.meshes.iter().flat_map(|mesh| &mesh.primitives);
     let mut attributes = primitives.flat_map(|primitive| primitive.attributes.values());
     let channels = json.animations.iter().flat_map(|animation| &animation.channels);
+    let mut targets = channels.map(|channel| &channel.target);
     if attributes.any(|accessor| accessor.value() >= json.accessors.len())
-        || channels.map(|channel| &channel.target).any(|target| {
-            target.node.value() >= json.nodes.len()
-                || target.path == gltf::json::validation::Checked::Invalid
-        })
+        || targets.any(|it| it.node.value() >= json.nodes.len() || it.path == Checked::Invalid)
     {
         let reason = "a mesh or an animation refers to something that does not exist";
         return Err(format!("is not valid glTF 2.0: {reason}"));
     }
     Ok(Gltf { document: gltf::Document::from_json(json).map_err(invalid)?, blob })
-}
-
-/// Adds a skin's joints to the skeleton, and returns where they are in it.
-fn add_skin(
-    skin: &gltf::Skin,
-    tree: &NodeTree,
-    buffers: &Buffers,
-    skeleton: &mut Skeleton,
-) -> Result<std::ops::Range<u16>, String> {
-    buffers.expect(skin.inverse_bind_matrices(), &[Dimensions::Mat4], &[DataType::F32])?;
-    let reader = skin.reader(|buffer| buffers.get(&buffer));
-    let mut matrices = reader.read_inverse_bind_matrices().into_iter().flatten();
-    let first = skeleton.joints.len();
-    for joint in skin.joints() {
-        let node = tree.positions[joint.index()]
-            .ok_or("has a skin with a joint that is not in the scene")?;
-        let into_node = matrices.next().map_or(Affine3A::IDENTITY, |matrix| {
-            Affine3A::from_mat4(Mat4::from_cols_array_2d(&matrix))
-        });
-        skeleton.joints.push((node, into_node));
-    }
-    let end =
-        u16::try_from(skeleton.joints.len()).map_err(|_| "has too many joints in its skins")?;
-    Ok(first as u16..end)
 }

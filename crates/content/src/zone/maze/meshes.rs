@@ -7,7 +7,7 @@ use navigation::{at_height, scatter_hash};
 use super::MazeGrid;
 use crate::{
     Color,
-    model::{LodMesh, Material, Model, Submesh, Vertex},
+    model::{LodMesh, Material, Model},
 };
 
 /// Walls stand this far inside their tiles, which leaves corridors room for wide characters.
@@ -24,6 +24,9 @@ const TEXTURE_METRES: f32 = 1.4;
 /// The width and the height of a tussock. It is too low to cast a shadow, which would be square.
 const TUSSOCK_METRES: Vec2 = Vec2::new(0.6, 0.42);
 
+const MATERIAL: Material =
+    Material { color: Color([255; 3]), glow: 0.0, metal: 0.0, roughness: 0.8 };
+
 /// Roofs of one pitch that overlap meet in valleys, and their textures coincide where they do.
 pub(super) fn walls(plan: &MazeGrid, wall: RgbaImage, roof: RgbaImage) -> Model {
     let mut level = LodMesh::default();
@@ -35,16 +38,16 @@ pub(super) fn walls(plan: &MazeGrid, wall: RgbaImage, roof: RgbaImage) -> Model 
     };
     for block in &blocks {
         let half = block.size() / 2.0 - INSET_METRES;
-        band(&mut level, outline(block, half, 0.0), outline(block, half, WALL_METRES));
+        add_sides(&mut level, outline(block, half, 0.0), outline(block, half, WALL_METRES));
     }
-    end_surface(&mut level);
+    level.end_submesh(Some(0));
     for block in &blocks {
         let half = block.size() / 2.0 - INSET_METRES + EAVES_METRES;
         let run = half.min_element();
         let ridge = outline(block, half - run, WALL_METRES + run * ROOF_PITCH);
-        band(&mut level, outline(block, half, WALL_METRES), ridge);
+        add_sides(&mut level, outline(block, half, WALL_METRES), ridge);
     }
-    end_surface(&mut level);
+    level.end_submesh(Some(1));
     Model::fixed(level, vec![wall, roof])
 }
 
@@ -61,43 +64,22 @@ pub(super) fn grass(plan: &MazeGrid, image: RgbaImage) -> Model {
                 (position, Vec2::new(0.5 + side * 0.49, 0.99 - up * 0.98))
             });
             // Lit as the ground is, or its two sides would flicker between bright and dark.
-            quad(&mut level, corners, Vec3::Y);
+            level.add_face(&corners, Vec3::Y, MATERIAL, 0);
             across = across.perp();
         }
     }
-    end_surface(&mut level);
+    level.end_submesh(Some(0));
     Model::fixed(level, vec![image])
 }
 
 /// The four faces between two outlines.
-fn band(level: &mut LodMesh, lower: [Vec3; 4], upper: [Vec3; 4]) {
+fn add_sides(level: &mut LodMesh, lower: [Vec3; 4], upper: [Vec3; 4]) {
     for (this, next) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
         let along = (lower[next] - lower[this]).normalize();
         let normal = along.cross(upper[this] - lower[this]).normalize();
         let down = along.cross(normal);
         let corners = [lower[this], lower[next], upper[next], upper[this]];
         let textured = |at: Vec3| (at, Vec2::new(at.dot(along), at.dot(down)) / TEXTURE_METRES);
-        quad(level, corners.map(textured), normal);
+        level.add_face(&corners.map(textured), normal, MATERIAL, 0);
     }
-}
-
-fn quad(level: &mut LodMesh, corners: [(Vec3, Vec2); 4], normal: Vec3) {
-    let first = level.vertices.len() as u32;
-    level.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
-    level.vertices.extend(corners.map(|(position, uv)| Vertex {
-        position,
-        normal,
-        uv,
-        material: Material { color: Color([255; 3]), glow: 0.0, metal: 0.0, roughness: 0.8 },
-        joints: [0; 4],
-        weights: [1.0, 0.0, 0.0, 0.0],
-    }));
-}
-
-/// Gives the triangles since the last surface the next image.
-fn end_surface(level: &mut LodMesh) {
-    let start = level.submeshes.last().map_or(0, |last| last.indices.end);
-    let indices = start..level.indices.len() as u32;
-    let image = Some(level.submeshes.len());
-    level.submeshes.push(Submesh { indices, image });
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use protocol::decode_text;
 use serde::Deserialize;
 
-use crate::{Catalog, ModelAsset, PackFiles, Problem, Ref, Sound, check::Checker, model};
+use crate::{Catalog, ModelAsset, Models, PackFiles, Problem, Ref, Sound, check::Checker, model};
 
 pub use self::{
     plan::{MazeGrid, TileRect},
@@ -94,81 +94,51 @@ pub struct Points {
 }
 
 impl Maze {
-    /// Reads its files, and adds the models that are built from them to `figures`.
-    pub(super) fn load(
-        &mut self,
-        files: &PackFiles,
-        (figures, sounds): (&mut Catalog<ModelAsset>, &Catalog<Sound>),
-        check: &mut Checker,
-    ) {
-        self.models.resolve(figures, &mut check.within("models"));
-        self.sounds.resolve(sounds, &mut check.within("sounds"));
-        self.rules.check(&mut check.within("rules"));
+    pub(super) fn check(&mut self, models: &Models, sounds: &Catalog<Sound>, check: &mut Checker) {
+        let mut table = check.within("models");
+        table.resolve("ghosts", &mut self.models.ghosts, models);
+        table.resolve("runner", [&mut self.models.runner], models);
+        table.resolve("frightened", [&mut self.models.frightened], models);
+        table.resolve("eyes", [&mut self.models.eyes], models);
+        table.resolve("biscuit", [&mut self.models.biscuit], models);
+        table.resolve("energizer", [&mut self.models.energizer], models);
+        let mut table = check.within("sounds");
+        table.resolve("ready", &mut self.sounds.ready, sounds);
+        table.resolve("biscuit", &mut self.sounds.biscuit, sounds);
+        table.resolve("energizer", &mut self.sounds.energizer, sounds);
+        table.resolve("ghost", &mut self.sounds.ghost, sounds);
+        table.resolve("caught", &mut self.sounds.caught, sounds);
+        table.resolve("cleared", &mut self.sounds.cleared, sounds);
+        let mut table = check.within("rules");
+        table.range("lives", self.rules.lives, 1..=9, "");
+        table.range("runner_speed", self.rules.runner_speed, SPEEDS, "tiles a second");
+        table.range("ghost_speed", self.rules.ghost_speed, SPEEDS, "tiles a second");
+        table.interval("scatter", self.rules.scatter);
+        table.interval("chase", self.rules.chase);
+        table.interval("fright", self.rules.fright);
+    }
+
+    /// Reads its files, and adds the models that are built from them to `models`.
+    pub(super) fn load(&mut self, files: &PackFiles, models: &mut Models, check: &mut Checker) {
         let Textures { wall, roof, grass } = &self.textures;
         let images = [("wall", wall), ("roof", roof), ("grass", grass)].map(|(key, path)| {
             let image = files.get(path).and_then(model::decode_texture);
-            let complaint = |reason| format!("names \"{path}\", which {reason}");
-            image.map_err(|reason| check.within("textures").fail(key, complaint(reason))).ok()
+            check.within("textures").file(key, path, image)
         });
-        let text = files
-            .get(&self.file)
-            .and_then(|bytes| decode_text(bytes).map_err(|error| error.to_string()));
-        match text.map(|text| MazeGrid::parse(&text)) {
-            Err(reason) => check.fail("file", format!("names \"{}\", which {reason}", self.file)),
-            Ok(Err((line, message))) => {
-                check.report([Problem { file: files.name(&self.file), line, message }])
-            }
-            Ok(Ok(plan)) => self.plan = plan,
+        let bytes = files.get(&self.file);
+        let text = bytes.and_then(|bytes| decode_text(bytes).map_err(|error| error.to_string()));
+        let file = files.name(&self.file);
+        match check.file("file", &self.file, text).map(|text| MazeGrid::parse(&text)) {
+            Some(Ok(plan)) => self.plan = plan,
+            Some(Err((line, message))) => check.report([Problem { file, line, message }]),
+            None => {}
         }
         if let [Some(wall), Some(roof), Some(grass)] = images {
             for model in [meshes::walls(&self.plan, wall, roof), meshes::grass(&self.plan, grass)] {
-                let position = figures.items().len();
-                figures.push(format!("{} {position}", self.file), Some(ModelAsset::fixed(model)));
+                let position = models.items().len();
+                models.push(format!("{} {position}", self.file), Some(ModelAsset::fixed(model)));
                 self.scenery.push(position);
             }
         }
-    }
-}
-
-impl MazeModels {
-    fn resolve(&mut self, figures: &Catalog<ModelAsset>, check: &mut Checker) {
-        let Self { runner, ghosts, frightened, eyes, biscuit, energizer } = self;
-        check.resolve("ghosts", ghosts, figures, "model");
-        for (key, model) in [
-            ("runner", runner),
-            ("frightened", frightened),
-            ("eyes", eyes),
-            ("biscuit", biscuit),
-            ("energizer", energizer),
-        ] {
-            check.resolve(key, [model], figures, "model");
-        }
-    }
-}
-
-impl MazeSounds {
-    fn resolve(&mut self, sounds: &Catalog<Sound>, check: &mut Checker) {
-        let Self { ready, biscuit, energizer, ghost, caught, cleared } = self;
-        for (key, sound) in [
-            ("ready", ready),
-            ("biscuit", biscuit),
-            ("energizer", energizer),
-            ("ghost", ghost),
-            ("caught", caught),
-            ("cleared", cleared),
-        ] {
-            check.resolve(key, sound, sounds, "sound");
-        }
-    }
-}
-
-impl MazeRules {
-    fn check(&self, check: &mut Checker) {
-        check.range("lives", self.lives, 1..=9, "");
-        check.range("runner_speed", self.runner_speed, SPEEDS, "tiles a second");
-        check.range("ghost_speed", self.ghost_speed, SPEEDS, "tiles a second");
-        check.interval("scatter", self.scatter);
-        check.interval("chase", self.chase);
-        check.interval("fright", self.fright);
     }
 }

@@ -10,7 +10,7 @@ const LEGEND: &str = "use # for a wall, . for a biscuit, o for an energizer, - f
                       R for the runner's start, P for the prison and = for its door";
 
 /// A line of the file if one is to blame, and what is wrong.
-type Fault = (Option<usize>, String);
+type MazeError = (Option<usize>, String);
 
 /// A rectangle of tiles, both corners included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,27 +54,24 @@ pub struct MazeGrid {
 
 impl MazeGrid {
     /// Rows and columns in messages count from 1, as an editor does.
-    pub fn parse(text: &str) -> Result<Self, Fault> {
+    pub fn parse(text: &str) -> Result<Self, MazeError> {
         let skipped = text.lines().take_while(|line| line.trim().is_empty()).count();
-        let fault = |tile: IVec2, complaint: &str| {
+        let error_at = |tile: IVec2, message: &str| {
             let row = tile.y as usize + skipped + 1;
             let column = tile.x + 1;
-            (Some(row), format!("row {row}, column {column}: {complaint}"))
+            (Some(row), format!("row {row}, column {column}: {message}"))
         };
-        let rows: Vec<Vec<char>> = (text.trim_end().lines().skip(skipped))
-            .map(|line| line.trim_end().chars().collect())
-            .collect();
-        let size = measure(&rows).map_err(|(tile, complaint)| fault(tile, &complaint))?;
+        let lines = text.trim_end().lines().skip(skipped);
+        let rows: Vec<Vec<char>> = lines.map(|line| line.trim_end().chars().collect()).collect();
+        let size = measure(&rows).map_err(|(tile, message)| error_at(tile, &message))?;
         let whole = TileRect { min: IVec2::ZERO, max: size - 1 };
         let letter = |tile: &IVec2| rows[tile.y as usize][tile.x as usize];
         let of = |letters: &str| -> Tiles {
             whole.tiles().filter(|tile| letters.contains(letter(tile))).collect()
         };
         if let Some(odd) = whole.tiles().find(|tile| !"#.o-RP=".contains(letter(tile))) {
-            return Err(fault(
-                odd,
-                &format!("{:?} means nothing in a maze; {LEGEND}", letter(&odd)),
-            ));
+            let message = format!("{:?} means nothing in a maze; {LEGEND}", letter(&odd));
+            return Err(error_at(odd, &message));
         }
         let first = |letters: &str, what: &str| {
             let lack = || (None, format!("the maze has no {what}; {LEGEND}"));
@@ -83,8 +80,7 @@ impl MazeGrid {
         first(".o", "biscuit")?;
         let cell = first("P", "prison")?;
         let door = first("=", "door")?;
-        let grow =
-            |block: TileRect, tile| TileRect { min: block.min.min(tile), max: block.max.max(tile) };
+        let grow = |it: TileRect, tile| TileRect { min: it.min.min(tile), max: it.max.max(tile) };
         let mut plan = Self {
             size,
             corridors: of(".o-R"),
@@ -97,8 +93,8 @@ impl MazeGrid {
             ..Self::default()
         };
         let gate = plan.exits(door).next().map(|(_, outside)| outside);
-        plan.gate = gate.ok_or_else(|| fault(door, "the prison's door opens on no corridor"))?;
-        plan.check_corridors().map_err(|(tile, complaint)| fault(tile, complaint))?;
+        plan.gate = gate.ok_or_else(|| error_at(door, "the prison's door opens on no corridor"))?;
+        plan.check_corridors().map_err(|(tile, message)| error_at(tile, message))?;
         plan.steps_to_gate = plan.steps_from(plan.gate);
         Ok(plan)
     }
@@ -109,12 +105,12 @@ impl MazeGrid {
     }
 
     /// The corridor that is one step from `tile`, through a tunnel if need be.
-    pub fn neighbour(&self, tile: IVec2, way: Direction) -> Option<IVec2> {
-        Some(self.wrapped(tile + way.step())).filter(|next| self.corridors.contains(*next))
+    pub fn neighbour(&self, tile: IVec2, direction: Direction) -> Option<IVec2> {
+        Some(self.wrapped(tile + direction.step())).filter(|next| self.corridors.contains(*next))
     }
 
     pub fn exits(&self, tile: IVec2) -> impl Iterator<Item = (Direction, IVec2)> {
-        Direction::ALL.into_iter().filter_map(move |way| Some((way, self.neighbour(tile, way)?)))
+        Direction::ALL.into_iter().filter_map(move |to| Some((to, self.neighbour(tile, to)?)))
     }
 
     pub fn steps_to_gate(&self, corridor: IVec2) -> u16 {
@@ -145,28 +141,20 @@ impl MazeGrid {
     /// A ghost never turns back, so a dead end would trap it.
     fn check_corridors(&self) -> Result<(), (IVec2, &'static str)> {
         let reached = self.steps_from(self.start);
-        let find = |is_wrong: &dyn Fn(IVec2) -> bool, complaint| {
-            self.corridors
-                .iter()
-                .find(|tile| is_wrong(*tile))
-                .map_or(Ok(()), |at| Err((at, complaint)))
+        let refuse = |is_wrong: &dyn Fn(IVec2) -> bool, message: &'static str| {
+            let wrong = self.corridors.iter().find(|tile| is_wrong(*tile));
+            wrong.map_or(Ok(()), |tile| Err((tile, message)))
         };
-        let runs_off = |tile: IVec2, way: Direction| {
-            self.wrapped(tile + way.step()) != tile + way.step()
-                && self.neighbour(tile, way).is_none()
+        let runs_off = |tile: IVec2| {
+            let mut beyond = Direction::ALL.into_iter().map(|direction| tile + direction.step());
+            beyond.any(|to| self.wrapped(to) != to && !self.corridors.contains(self.wrapped(to)))
         };
-        find(
-            &|tile| Direction::ALL.into_iter().any(|way| runs_off(tile, way)),
-            "this tunnel is a dead end; open the opposite edge too, or wall it up",
-        )?;
-        find(
-            &|tile| !reached.contains_key(&tile),
-            "this corridor is disconnected from the runner's start; join it up, or wall it up",
-        )?;
-        find(
-            &|tile| self.exits(tile).count() < 2,
-            "this corridor is a dead end; give it a second way out, or wall it up",
-        )
+        refuse(&runs_off, "this tunnel is a dead end; open the opposite edge too, or wall it up")?;
+        let message =
+            "this corridor is disconnected from the runner's start; join it up, or wall it up";
+        refuse(&|tile| !reached.contains_key(&tile), message)?;
+        let message = "this corridor is a dead end; give it a second way out, or wall it up";
+        refuse(&|tile| self.exits(tile).count() < 2, message)
     }
 
     fn steps_from(&self, origin: IVec2) -> HashMap<IVec2, u16> {

@@ -60,9 +60,8 @@ impl Tiles {
     /// Row by row.
     pub fn iter(&self) -> impl Iterator<Item = IVec2> {
         let side = MAZE_TILES as i32;
-        (0..side * side)
-            .map(move |index| IVec2::new(index % side, index / side))
-            .filter(|tile| self.contains(*tile))
+        let tiles = (0..side * side).map(move |index| IVec2::new(index % side, index / side));
+        tiles.filter(|tile| self.contains(*tile))
     }
 }
 

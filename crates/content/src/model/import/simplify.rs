@@ -3,25 +3,24 @@
 use glam::Affine3A;
 use meshopt::SimplifyOptions;
 
-use super::mesh::{LEVEL_ERRORS, LodMesh};
+use crate::model::mesh::{LEVEL_ERRORS, LodMesh};
 
 /// `full` and its simpler levels. `rest` is the pose in which their error is judged.
 pub(super) fn levels(full: LodMesh, rest: &[Affine3A]) -> Vec<LodMesh> {
     let positions: Vec<[f32; 3]> =
         full.vertices.iter().map(|vertex| vertex.posed_position(rest).into()).collect();
     let extent = meshopt::simplify_scale_decoder(&positions);
-    let simpler: Vec<_> = LEVEL_ERRORS[1..]
-        .iter()
-        .map(|share| simplify(&full, &positions, share * extent / 2.0))
-        .collect();
-    [full].into_iter().chain(simpler).collect()
+    let simpler = |share: &f32| simplify(&full, &positions, share * extent / 2.0);
+    let mut levels: Vec<_> = LEVEL_ERRORS[1..].iter().map(simpler).collect();
+    levels.insert(0, full);
+    levels
 }
 
 fn simplify(full: &LodMesh, positions: &[[f32; 3]], error: f32) -> LodMesh {
     let mut level = LodMesh { error, ..LodMesh::default() };
     let mut renumbered = vec![None; full.vertices.len()];
-    for surface in &full.submeshes {
-        let indices = &full.indices[surface.indices.start as usize..surface.indices.end as usize];
+    for submesh in &full.submeshes {
+        let indices = &full.indices[submesh.indices.start as usize..submesh.indices.end as usize];
         let options = SimplifyOptions::ErrorAbsolute;
         let kept = meshopt::simplify_decoder(indices, positions, 0, error, options, None);
         for index in kept.into_iter().map(|index| index as usize) {
@@ -30,7 +29,7 @@ fn simplify(full: &LodMesh, positions: &[[f32; 3]], error: f32) -> LodMesh {
                 level.vertices.len() as u32 - 1
             }));
         }
-        level.end_submesh(surface.image);
+        level.end_submesh(submesh.image);
     }
     level
 }

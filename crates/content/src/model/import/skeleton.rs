@@ -1,0 +1,131 @@
+//! A glTF scene's node hierarchy, and the skins and animations that use it.
+
+use std::ops::Range;
+
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use gltf::{
+    Gltf,
+    accessor::{
+        DataType::{F32, I8, I16, U8, U16},
+        Dimensions,
+    },
+    animation::{Interpolation, Property, util::ReadOutputs},
+};
+use protocol::limits::MODEL_NODES;
+
+use super::buffers::Buffers;
+use crate::model::skeleton::{AnimationClip, Channel, Skeleton, SkeletonNode};
+
+/// The nodes of the scene, parents first.
+pub(super) struct NodeTree<'a> {
+    pub(super) nodes: Vec<(gltf::Node<'a>, Option<usize>)>,
+    /// For each of the file's nodes, its position in `nodes`.
+    positions: Vec<Option<usize>>,
+}
+
+impl<'a> NodeTree<'a> {
+    pub(super) fn of(gltf: &'a Gltf) -> Result<Self, String> {
+        let count = gltf.nodes().len();
+        if count > MODEL_NODES {
+            return Err(format!("has {count} nodes; a model may have {MODEL_NODES}"));
+        }
+        let is_root = |node: &gltf::Node| {
+            !gltf.nodes().any(|other| other.children().any(|child| child.index() == node.index()))
+        };
+        let roots: Vec<_> = match gltf.default_scene().or_else(|| gltf.scenes().next()) {
+            Some(scene) => scene.nodes().collect(),
+            None => gltf.nodes().filter(is_root).collect(),
+        };
+        let mut pending: Vec<_> = roots.into_iter().map(|node| (node, None)).collect();
+        let mut tree = Self { nodes: Vec::new(), positions: vec![None; count] };
+        while let Some((node, parent)) = pending.pop() {
+            if tree.positions[node.index()].replace(tree.nodes.len()).is_some() {
+                return Err(format!("has node {} in two places, or within itself", node.index()));
+            }
+            pending.extend(node.children().map(|child| (child, Some(tree.nodes.len()))));
+            tree.nodes.push((node, parent));
+        }
+        Ok(tree)
+    }
+
+    /// A skeleton whose first joints are the nodes themselves, for meshes without a skin.
+    pub(super) fn skeleton(&self) -> Skeleton {
+        let nodes = self.nodes.iter().map(|(node, parent)| {
+            let (translation, rotation, scale) = node.transform().decomposed();
+            SkeletonNode {
+                parent: *parent,
+                translation: translation.into(),
+                rotation: Quat::from_array(rotation),
+                scale: scale.into(),
+            }
+        });
+        let joints = (0..self.nodes.len()).map(|node| (node, Affine3A::IDENTITY)).collect();
+        Skeleton { nodes: nodes.collect(), joints, bones: 0 }
+    }
+}
+
+/// Adds a skin's joints to the skeleton, and returns where they are in it.
+pub(super) fn add_skin(
+    skin: &gltf::Skin,
+    tree: &NodeTree,
+    buffers: &Buffers,
+    skeleton: &mut Skeleton,
+) -> Result<Range<u16>, String> {
+    buffers.expect(skin.inverse_bind_matrices(), &[Dimensions::Mat4], &[F32])?;
+    let reader = skin.reader(|buffer| buffers.get(&buffer));
+    let mut matrices = reader.read_inverse_bind_matrices().into_iter().flatten();
+    let first = skeleton.joints.len();
+    for joint in skin.joints() {
+        let node = tree.positions[joint.index()];
+        let node = node.ok_or("has a skin with a joint that is not in the scene")?;
+        let matrix = matrices.next().map(|columns| Mat4::from_cols_array_2d(&columns));
+        skeleton.joints.push((node, matrix.map_or(Affine3A::IDENTITY, Affine3A::from_mat4)));
+    }
+    let end =
+        u16::try_from(skeleton.joints.len()).map_err(|_| "has too many joints in its skins")?;
+    Ok(first as u16..end)
+}
+
+/// Morph targets are left out.
+pub(super) fn clip(
+    animation: &gltf::Animation,
+    tree: &NodeTree,
+    buffers: &Buffers,
+) -> Result<AnimationClip, String> {
+    let name = animation.name().map_or(format!("animation {}", animation.index()), str::to_owned);
+    let mut channels = Vec::new();
+    for channel in animation.channels() {
+        let sampler = channel.sampler();
+        let target = channel.target();
+        let Some(node) = tree.positions[target.node().index()] else { continue };
+        let property = target.property();
+        let (shape, types) = match property {
+            Property::Translation | Property::Scale => (Dimensions::Vec3, &[F32][..]),
+            Property::Rotation => (Dimensions::Vec4, &[F32, I8, U8, I16, U16][..]),
+            Property::MorphTargetWeights => continue,
+        };
+        buffers.expect(Some(sampler.input()), &[Dimensions::Scalar], &[F32])?;
+        buffers.expect(Some(sampler.output()), &[shape], types)?;
+        let reader = channel.reader(|buffer| buffers.get(&buffer));
+        let times: Vec<f32> = reader.read_inputs().into_iter().flatten().collect();
+        let values: Vec<Vec4> = match reader.read_outputs() {
+            Some(ReadOutputs::Translations(values) | ReadOutputs::Scales(values)) => {
+                values.map(|value| Vec3::from(value).extend(0.0)).collect()
+            }
+            Some(ReadOutputs::Rotations(values)) => values.into_f32().map(Vec4::from).collect(),
+            _ => Vec::new(),
+        };
+        let interpolation = sampler.interpolation();
+        let values_per_key = if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
+        let is_complete = !times.is_empty() && values.len() == times.len() * values_per_key;
+        let is_finite =
+            times.iter().all(|it| it.is_finite()) && values.iter().all(|it| it.is_finite());
+        if !(is_complete && is_finite && times.is_sorted()) {
+            let reason = "that are missing, out of order or not finite";
+            return Err(format!("has keys in \"{name}\" {reason}"));
+        }
+        channels.push(Channel { node, property, interpolation, times, values });
+    }
+    let seconds = channels.iter().filter_map(|it| it.times.last().copied()).fold(0.0, f32::max);
+    Ok(AnimationClip { name, seconds, channels })
+}
