@@ -1,25 +1,35 @@
-//! The glyph atlas: letters, rasterised once at each size into a texture that all views share.
+//! Labels as triangles, and the glyph atlas: letters, rasterised once at each size for all views.
 
+use content::Color;
 use fontdue::{Font, FontSettings};
 use glam::{UVec2, Vec2};
+use itertools::iproduct;
 use protocol::Size;
 use rustc_hash::FxHashMap;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::{Gpu, texture};
+use crate::{
+    Gpu,
+    scene::{Label, tint},
+    texture,
+    vertices::LabelVertex,
+};
 
 const ATLAS_SIDE: u32 = 512;
 
 /// The width of the dark outline, which keeps text legible on any ground and at a low bitrate.
 const OUTLINE: usize = 1;
 
+/// A texel that has full coverage, for drawing boxes.
+const SOLID: Vec2 = Vec2::splat(0.5);
+
 #[derive(Clone, Copy)]
-pub(crate) struct Glyph {
+struct Glyph {
     /// Its top left corner, from the pen on the baseline.
-    pub(crate) offset: Vec2,
-    pub(crate) size: Vec2,
-    pub(crate) texel: Vec2,
-    pub(crate) advance: f32,
+    offset: Vec2,
+    size: Vec2,
+    texel: Vec2,
+    advance: f32,
 }
 
 pub(crate) struct GlyphAtlas {
@@ -34,9 +44,6 @@ pub(crate) struct GlyphAtlas {
 }
 
 impl GlyphAtlas {
-    /// A texel that has full coverage, for drawing boxes.
-    pub(crate) const SOLID: Vec2 = Vec2::splat(0.5);
-
     pub(crate) fn new(gpu: &Gpu) -> Self {
         let size = Size::new(ATLAS_SIDE, ATLAS_SIDE);
         let view = texture::create(gpu, size, TextureFormat::Rg8Unorm, TextureUsages::COPY_DST);
@@ -46,8 +53,7 @@ impl GlyphAtlas {
             bind_group: gpu.layouts.bind_image(&view, &gpu.layouts.screen_sampler),
             queue: gpu.queue.clone(),
             view,
-            font: Font::from_bytes(dejavu::sans::bold(), settings)
-                .expect("the bundled font is whole"),
+            font: Font::from_bytes(dejavu::sans::bold(), settings).expect("the font is bundled"),
             cached: FxHashMap::default(),
             cursor: UVec2::X,
             bottom: 1,
@@ -56,17 +62,42 @@ impl GlyphAtlas {
         glyphs
     }
 
-    /// Empties the atlas, between frames, when there may not be room for another frame's letters.
-    pub(crate) fn begin_frame(&mut self) {
+    pub(crate) fn triangles(&mut self, labels: &[Label]) -> Vec<LabelVertex> {
+        let mut vertices = Vec::new();
+        let mut quad = |min: Vec2, size: Vec2, texel: Vec2, texels: Vec2, color: Color| {
+            let corners = [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::ZERO, Vec2::ONE, Vec2::X];
+            vertices.extend(corners.map(|corner| LabelVertex {
+                pixel: min + size * corner,
+                texel: texel + texels * corner,
+                color: tint(color, 1.0),
+            }));
+        };
+        // The atlas is emptied when there may not be room for this frame's letters.
         if self.bottom > ATLAS_SIDE * 3 / 4 {
             self.cached.clear();
             self.cursor = UVec2::X;
             self.bottom = 1;
         }
+        for label in labels {
+            match *label {
+                Label::Box { min, max, color } => quad(min, max - min, SOLID, Vec2::ZERO, color),
+                Label::Text { foot, ref text, pixels, color } => {
+                    let letters: Vec<_> =
+                        text.chars().filter_map(|it| self.get(it, pixels)).collect();
+                    let width: f32 = letters.iter().map(|glyph| glyph.advance).sum();
+                    let mut pen = foot - Vec2::X * (width / 2.0).round();
+                    for Glyph { offset, size, texel, advance } in letters {
+                        quad(pen + offset, size, texel, size, color);
+                        pen.x += advance;
+                    }
+                }
+            }
+        }
+        vertices
     }
 
     /// `None` when the atlas is full, which lasts for one frame.
-    pub(crate) fn get(&mut self, letter: char, pixels: u8) -> Option<Glyph> {
+    fn get(&mut self, letter: char, pixels: u8) -> Option<Glyph> {
         if let Some(cached) = self.cached.get(&(letter, pixels)) {
             return Some(*cached);
         }
@@ -78,29 +109,20 @@ impl GlyphAtlas {
         if (self.cursor + size).max_element() > ATLAS_SIDE {
             return None;
         }
-        let ink =
-            |x: usize, y: usize| match (x.checked_sub(2 * OUTLINE), y.checked_sub(2 * OUTLINE)) {
-                (Some(x), Some(y)) if x < metrics.width && y < metrics.height => {
-                    coverage[y * metrics.width + x]
-                }
-                _ => 0,
-            };
-        let texels = (0..size.y as usize)
-            .flat_map(|y| (0..size.x as usize).map(move |x| (x, y)))
-            .flat_map(|(x, y)| {
-                let around =
-                    (y..=y + 2 * OUTLINE).flat_map(|y| (x..=x + 2 * OUTLINE).map(move |x| (x, y)));
-                [ink(x + OUTLINE, y + OUTLINE), around.map(|(x, y)| ink(x, y)).max().unwrap_or(0)]
-            });
-        self.write(self.cursor, size, &texels.collect::<Vec<_>>());
-        let offset = Vec2::new(metrics.xmin as f32, -(metrics.ymin as f32) - metrics.height as f32)
-            - OUTLINE as f32;
-        let glyph = Glyph {
-            offset,
-            size: size.as_vec2(),
-            texel: self.cursor.as_vec2(),
-            advance: (metrics.advance_width + 0.4).round(),
+        let ink = |x: usize, y: usize| {
+            let x = x.checked_sub(2 * OUTLINE).filter(|x| *x < metrics.width);
+            let y = y.checked_sub(2 * OUTLINE).filter(|y| *y < metrics.height);
+            x.zip(y).map_or(0, |(x, y)| coverage[y * metrics.width + x])
         };
+        let texels = iproduct!(0..size.y as usize, 0..size.x as usize).flat_map(|(y, x)| {
+            let around = iproduct!(x..=x + 2 * OUTLINE, y..=y + 2 * OUTLINE);
+            [ink(x + OUTLINE, y + OUTLINE), around.map(|(x, y)| ink(x, y)).max().unwrap_or(0)]
+        });
+        self.write(self.cursor, size, &texels.collect::<Vec<_>>());
+        let top = -(metrics.ymin as f32) - metrics.height as f32;
+        let offset = Vec2::new(metrics.xmin as f32, top) - OUTLINE as f32;
+        let advance = (metrics.advance_width + 0.4).round();
+        let glyph = Glyph { offset, size: size.as_vec2(), texel: self.cursor.as_vec2(), advance };
         self.bottom = self.bottom.max(self.cursor.y + size.y);
         self.cursor.x += size.x;
         self.cached.insert((letter, pixels), glyph);

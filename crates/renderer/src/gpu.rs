@@ -131,10 +131,10 @@ impl Gpu {
     }
 
     fn open_adapter(report: AdapterReport, adapter: &Adapter) -> Result<Self, GpuError> {
+        let timestamps =
+            wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS;
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features()
-                & (wgpu::Features::TIMESTAMP_QUERY
-                    | wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS),
+            required_features: adapter.features() & timestamps,
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -165,16 +165,11 @@ impl Gpu {
 
 /// Real GPUs before software devices, and within each, Vulkan before GL.
 fn enumerate(backends: Backends) -> Vec<(AdapterReport, Adapter)> {
-    let flags = wgpu::InstanceFlags::empty();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends,
-        flags,
-        backend_options: wgpu::BackendOptions {
-            noop: wgpu::NoopBackendOptions::enabled(),
-            ..Default::default()
-        },
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = backends;
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    descriptor.backend_options.noop = wgpu::NoopBackendOptions::enabled();
+    let instance = wgpu::Instance::new(descriptor);
     let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
     adapters.sort_by_cached_key(|adapter| {
         let wgpu::AdapterInfo { device_type: kind, backend, .. } = adapter.get_info();

@@ -29,8 +29,7 @@ pub(crate) struct GroundMesh {
 pub(crate) fn build(layout: &ZoneLayout, chunk: IVec2) -> GroundMesh {
     let corner = |cell: IVec2| {
         // Jittering the grid's points hides that it is a grid.
-        let jitter =
-            Vec2::new(scatter_hash(1, cell.x, cell.y), scatter_hash(2, cell.x, cell.y)) - 0.5;
+        let jitter = Vec2::from([1, 2].map(|seed| scatter_hash(seed, cell.x, cell.y))) - 0.5;
         let point = (cell.as_vec2() + jitter * 0.5) * (CHUNK_METRES / SQUARES as f32);
         GroundVertex {
             position: on_ground(layout, point),
@@ -58,15 +57,15 @@ impl GroundMesh {
         let [a, b, c] = corners.map(|corner| corner.position);
         let normal = (b - a).cross(c - a).normalize_or(Vec3::Y);
         let colors = &layout.zone().colors;
-        let lushness = layout.ground.grass_blend((a + b + c).xz() / 3.0) + mottle * 0.16;
-        let grass = colors.grass[0].to_vec3().lerp(colors.grass[1].to_vec3(), lushness);
+        let blend = layout.ground.grass_blend((a + b + c).xz() / 3.0) + mottle * 0.16;
+        let grass = colors.grass[0].to_vec3().lerp(colors.grass[1].to_vec3(), blend);
         let shallows = colors.water[0].to_vec3();
 
         // Each layer takes, from what is left of the facet, the part within some metres of something.
         let mut rest = corners.to_vec();
         let mut layer =
             |distance: fn(&GroundVertex) -> f32, within: f32, color: Vec3, is_water: bool| {
-                let (inside, outside) = split(&rest, |corner| distance(corner) - within);
+                let [inside, outside] = split(&rest, |corner| distance(corner) - within);
                 rest = outside;
                 let color =
                     Color::from_vec3(color * (1.0 + mottle * if is_water { 0.05 } else { 0.03 }));
@@ -91,10 +90,7 @@ impl GroundMesh {
 }
 
 /// Sutherland-Hodgman clipping: the parts of a convex polygon where `level` is negative, and the rest.
-fn split(
-    polygon: &[GroundVertex],
-    level: impl Fn(&GroundVertex) -> f32,
-) -> (Vec<GroundVertex>, Vec<GroundVertex>) {
+fn split(polygon: &[GroundVertex], level: impl Fn(&GroundVertex) -> f32) -> [Vec<GroundVertex>; 2] {
     let mut below = Vec::new();
     let mut above = Vec::new();
     for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
@@ -111,5 +107,5 @@ fn split(
             above.push(intersection);
         }
     }
-    (below, above)
+    [below, above]
 }

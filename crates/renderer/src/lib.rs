@@ -21,24 +21,20 @@
 //! # Ok::<(), realmcast_renderer::GpuError>(())
 //! ```
 
-mod batch;
 mod bind_groups;
 mod dynamic_buffers;
-mod framebuffer;
 mod glyphs;
 mod gpu;
 mod ground;
 mod meshes;
 mod options;
 mod output;
-mod overlay;
 mod passes;
 mod pipelines;
 mod plan;
 mod preview;
 mod rasteriser;
 mod renderer;
-mod resources;
 pub mod scene;
 mod scenery;
 mod shadows;

@@ -3,7 +3,7 @@
 //! A character is skinned on the CPU, once for each frame of its clip. After that it is a
 //! rigid mesh like any prop, for every character of its kind and for every view.
 
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use content::model::Model;
 use rustc_hash::FxHashMap;
@@ -12,9 +12,10 @@ use wgpu::{BindGroup, Buffer, BufferUsages};
 use crate::{
     Gpu,
     bind_groups::bilinear,
+    dynamic_buffers::DynamicBuffer,
     scene::{POSES_PER_SECOND, Pose},
     texture,
-    vertices::MeshVertex,
+    vertices::{Instance, MeshVertex},
 };
 
 /// Posed vertices that are kept. When they run out, all are dropped and posed again as needed.
@@ -26,6 +27,16 @@ pub(crate) struct MeshKey {
     pub(crate) model: u16,
     pub(crate) level: u8,
     pub(crate) pose: Option<Pose>,
+}
+
+/// Models to draw, each a mesh and where it stands.
+pub(crate) type DrawList = Vec<(MeshKey, Instance)>;
+
+/// All the instances of one mesh.
+pub(crate) struct DrawCall {
+    pub(crate) key: MeshKey,
+    pub(crate) first_vertex: u32,
+    pub(crate) instances: Range<u32>,
 }
 
 /// Triangles in the shared index buffer, and their texture.
@@ -54,7 +65,7 @@ pub(crate) struct MeshCache {
     uploaded: usize,
     needed: usize,
     /// Spent on posing since the frame began.
-    pub(crate) animation_time: std::time::Duration,
+    pub(crate) animation_time: Duration,
 }
 
 impl MeshCache {
@@ -75,10 +86,10 @@ impl MeshCache {
             for (index, level) in model.levels.iter().enumerate() {
                 let first = indices.len() as u32;
                 indices.extend(&level.indices);
-                let surfaces = level.submeshes.iter().filter(|surface| !surface.indices.is_empty());
-                let of_level = surfaces.map(|surface| Submesh {
-                    indices: first + surface.indices.start..first + surface.indices.end,
-                    image: surface.image.map(|image| images[image].clone()),
+                let drawn = level.submeshes.iter().filter(|submesh| !submesh.indices.is_empty());
+                let of_level = drawn.map(|submesh| Submesh {
+                    indices: first + submesh.indices.start..first + submesh.indices.end,
+                    image: submesh.image.map(|image| images[image].clone()),
                 });
                 submeshes.push(of_level.collect());
                 at_rest.push(vertices.len() as u32);
@@ -96,13 +107,13 @@ impl MeshCache {
             buffer: gpu.create_buffer(size, BufferUsages::VERTEX | BufferUsages::COPY_DST),
             uploaded: 0,
             needed: 0,
-            animation_time: Default::default(),
+            animation_time: Duration::ZERO,
         }
     }
 
     /// Evicts every pose unless it `keeps_poses`, and also when the cache is nearly full.
     pub(crate) fn begin_frame(&mut self, keeps_poses: bool) {
-        self.animation_time = Default::default();
+        self.animation_time = Duration::ZERO;
         if !keeps_poses || self.vertices.len() - self.rest_count > MAX_POSED_VERTICES * 3 / 4 {
             self.posed.clear();
             self.vertices.truncate(self.rest_count);
@@ -111,11 +122,22 @@ impl MeshCache {
         }
     }
 
-    /// Where a mesh's vertices will start in the GPU's buffer.
-    pub(crate) fn first_vertex(&mut self, key: MeshKey) -> u32 {
-        let first = self.pose(key);
-        self.needed = self.vertices.len();
-        first
+    /// Instancing: gathers models into one draw call for each mesh.
+    pub(crate) fn batch(
+        &mut self,
+        mut models: DrawList,
+        buffer: &mut DynamicBuffer<Instance>,
+    ) -> Vec<DrawCall> {
+        // Finer levels are nearer, and drawing those first reduces overdraw.
+        models.sort_by_key(|(key, _)| (key.level, *key));
+        let calls = models.chunk_by(|(one, _), (other, _)| one == other).map(|alike| {
+            let (key, _) = alike[0];
+            let instances = buffer.push(alike.iter().map(|(_, instance)| *instance));
+            let first_vertex = self.pose(key);
+            self.needed = self.vertices.len();
+            DrawCall { key, first_vertex, instances }
+        });
+        calls.collect()
     }
 
     /// A mesh's vertices and indices.
@@ -144,8 +166,8 @@ impl MeshCache {
         let gpu_model = &self.models[usize::from(key.model)];
         let level = usize::from(key.level);
         let next = self.vertices.len();
-        let has_room = next - self.rest_count + gpu_model.model.levels[level].vertices.len()
-            <= MAX_POSED_VERTICES;
+        let count = gpu_model.model.levels[level].vertices.len();
+        let has_room = next - self.rest_count + count <= MAX_POSED_VERTICES;
         match key.pose.map(|_| self.posed.get(&key)) {
             Some(Some(first)) => *first,
             Some(None) if has_room => {
@@ -161,9 +183,9 @@ impl MeshCache {
 }
 
 fn skin(model: &Model, level: usize, pose: Option<Pose>, into: &mut Vec<MeshVertex>) {
-    let matrices = model.skeleton.pose(pose.map(|pose| {
-        (&model.clips[usize::from(pose.clip)], f32::from(pose.frame) / POSES_PER_SECOND)
-    }));
+    let seconds = |pose: Pose| f32::from(pose.frame) / POSES_PER_SECOND;
+    let moment = pose.map(|pose| (&model.clips[usize::from(pose.clip)], seconds(pose)));
+    let matrices = model.skeleton.pose(moment);
     into.extend(model.levels[level].vertices.iter().map(|vertex| {
         let (position, normal) = vertex.posed(&matrices);
         MeshVertex::new(position, normal, &vertex.material, vertex.uv)

@@ -88,16 +88,14 @@ impl Techniques {
     };
 
     pub fn best_for(gpu: &Gpu) -> Self {
-        let software_rasteriser = gpu.report().software;
-        let conversion =
-            if gpu.report().software { YuvConversion::SIMD } else { YuvConversion::Shader };
+        let is_software = gpu.report().software;
         Self {
             sharing: true,
             levels_of_detail: true,
             horizon_culling: true,
             scenery_cache: true,
-            software_rasteriser,
-            conversion,
+            software_rasteriser: is_software,
+            conversion: if is_software { YuvConversion::SIMD } else { YuvConversion::Shader },
             timing: true,
         }
     }

@@ -14,7 +14,7 @@ use crate::{Gpu, GpuError, YuvConversion, timer::PassTimer};
 pub const FRAMES_IN_FLIGHT: usize = 2;
 
 /// Where a frame's rows lie in its buffer: RGBA, or luma and then chroma.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct FrameLayout {
     pub(crate) size: Size,
     pub(crate) conversion: YuvConversion,
@@ -92,11 +92,10 @@ impl ViewOutputs {
     }
 
     fn allocate(&self, gpu: &Gpu) -> OutputBuffers {
-        let shared = self.allocator.as_ref().and_then(|allocator| {
-            let frame = allocator.allocate(self.layout.size);
-            frame
-                .inspect_err(|error| tracing::warn!(%error, "a view's frames must be read back"))
-                .ok()
+        let frame = self.allocator.as_ref().map(|allocator| allocator.allocate(self.layout.size));
+        let shared = frame.transpose().unwrap_or_else(|error| {
+            tracing::warn!(%error, "a view's frames must be read back");
+            None
         });
         let size = PassTimer::BYTES + if shared.is_some() { 0 } else { self.layout.bytes() };
         let read_back = gpu.create_buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);

@@ -4,25 +4,23 @@
 use std::ops::Range;
 
 use protocol::cost::GpuPass;
-use wgpu::{
-    CommandEncoder, LoadOp, Operations, RenderPass, RenderPassColorAttachment,
-    RenderPassDepthStencilAttachment, StoreOp, TextureFormat, TextureView,
-};
+use wgpu::{CommandEncoder, LoadOp, Operations, RenderPass, StoreOp, TextureFormat, TextureView};
 
 use crate::{
     Passes, RenderTarget,
-    batch::DrawBatch,
-    framebuffer::Framebuffer,
+    meshes::{DrawCall, Submesh},
     output::FrameOutput,
     pipelines::PipelineKind,
-    plan::{FramePlan, OpaquePlan, SceneryPlan, clear_color},
-    resources::SharedResources,
+    plan::{FramePlan, OpaquePlan, SceneryPlan, SharedResources, clear_color},
     scene::Scene,
     shadows::ShadowMap,
+    target::Framebuffer,
     texture::{Attachment, COLOR, DEPTH},
     timer::PassTimer,
     uniforms::UniformBuffer,
 };
+
+const CLEAR: Option<wgpu::Color> = Some(wgpu::Color::BLACK);
 
 pub(crate) struct FrameRecorder<'a> {
     pub(crate) shared: &'a SharedResources,
@@ -45,8 +43,8 @@ impl FrameRecorder<'_> {
 
         self.timestamp(encoder, GpuPass::World);
         let mut pass = self.forward_pass(encoder);
-        let Passes { ssao: occlusion, motion_blur, anti_aliasing, .. } = self.passes;
-        let has_post_processing = occlusion || motion_blur || anti_aliasing;
+        let Passes { ssao, motion_blur, anti_aliasing, .. } = self.passes;
+        let has_post_processing = ssao || motion_blur || anti_aliasing;
         if !has_post_processing {
             self.draw_labels(&mut pass);
         }
@@ -74,9 +72,8 @@ impl FrameRecorder<'_> {
         self.timer.iter().for_each(|timer| timer.begin(encoder, pass));
     }
 
-    fn shadow_pass(&self, encoder: &mut CommandEncoder, map: &ShadowMap, casters: &DrawBatch) {
-        let depth = depth_attachment(&map.view, LoadOp::Clear(1.0));
-        let mut pass = begin_pass(encoder, &map.uniforms, &[], Some(depth));
+    fn shadow_pass(&self, encoder: &mut CommandEncoder, map: &ShadowMap, casters: &[DrawCall]) {
+        let mut pass = begin_pass(encoder, &map.uniforms, None, Some(&map.view), CLEAR);
         self.shared.buffers.instances.bind(&mut pass, 1);
         self.draw_batch(&mut pass, casters, [PipelineKind::Shadow; 2]);
     }
@@ -152,10 +149,29 @@ impl FrameRecorder<'_> {
         }
     }
 
-    fn draw_batch(&self, pass: &mut RenderPass, batch: &DrawBatch, kinds: [PipelineKind; 2]) {
+    /// Draws the submeshes without a texture through the first of `kinds`, and then the others.
+    fn draw_batch(&self, pass: &mut RenderPass, batch: &[DrawCall], kinds: [PipelineKind; 2]) {
         let SharedResources { meshes, pipelines, .. } = self.shared;
         let [plain, textured] = kinds;
-        batch.draw(pass, meshes, pipelines.get(plain), || pipelines.get(textured));
+        let plain = pipelines.get(plain);
+        if batch.is_empty() {
+            return;
+        }
+        pass.set_vertex_buffer(0, meshes.buffer());
+        pass.set_index_buffer(meshes.indices.slice(..), wgpu::IndexFormat::Uint32);
+        for is_textured in [false, true] {
+            for DrawCall { key, first_vertex, instances } in batch {
+                let all = &meshes.models[usize::from(key.model)].submeshes[usize::from(key.level)];
+                let wanted = all.iter().filter(|submesh| submesh.image.is_some() == is_textured);
+                for Submesh { indices, image } in wanted {
+                    pass.set_pipeline(if is_textured { pipelines.get(textured) } else { plain });
+                    if let Some(image) = image {
+                        pass.set_bind_group(1, image, &[]);
+                    }
+                    pass.draw_indexed(indices.clone(), *first_vertex as i32, instances.clone());
+                }
+            }
+        }
     }
 
     fn draw_tinted(&self, pass: &mut RenderPass, kind: PipelineKind, vertices: &Range<u32>) {
@@ -195,8 +211,7 @@ impl FrameRecorder<'_> {
         sources: &[&Attachment],
         target: &Attachment,
     ) {
-        let color = color_attachment(&target.view, LoadOp::Clear(wgpu::Color::BLACK));
-        let mut pass = begin_pass(encoder, &self.target.uniforms, &[Some(color)], None);
+        let mut pass = begin_pass(encoder, &self.target.uniforms, Some(&target.view), None, CLEAR);
         pass.set_pipeline(self.shared.pipelines.get(kind));
         for (source, group) in sources.iter().zip(1..) {
             pass.set_bind_group(group, &source.bind_group, &[]);
@@ -211,12 +226,8 @@ impl FrameRecorder<'_> {
         clear: bool,
     ) -> RenderPass<'e> {
         let [r, g, b] = clear_color(self.scene).to_vec3().as_dvec3().into();
-        let load =
-            if clear { LoadOp::Clear(wgpu::Color { r, g, b, a: 1.0 }) } else { LoadOp::Load };
-        let color = color_attachment(&color.view, load);
-        let load = if clear { LoadOp::Clear(1.0) } else { LoadOp::Load };
-        let depth = depth_attachment(&depth.view, load);
-        begin_pass(encoder, &self.target.uniforms, &[Some(color)], Some(depth))
+        let clear = clear.then_some(wgpu::Color { r, g, b, a: 1.0 });
+        begin_pass(encoder, &self.target.uniforms, Some(&color.view), Some(&depth.view), clear)
     }
 
     fn attachment(&self, format: TextureFormat) -> Attachment {
@@ -224,30 +235,29 @@ impl FrameRecorder<'_> {
     }
 }
 
+/// With a colour to `clear` to, the depth is cleared as well.
 fn begin_pass<'e>(
     encoder: &'e mut CommandEncoder,
     uniforms: &UniformBuffer,
-    color_attachments: &[Option<RenderPassColorAttachment>],
-    depth_stencil_attachment: Option<RenderPassDepthStencilAttachment>,
+    color: Option<&TextureView>,
+    depth: Option<&TextureView>,
+    clear: Option<wgpu::Color>,
 ) -> RenderPass<'e> {
+    let store = StoreOp::Store;
+    let color = color.map(|view| {
+        let ops = Operations { load: clear.map_or(LoadOp::Load, LoadOp::Clear), store };
+        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
+    });
+    let depth = depth.map(|view| {
+        let load = if clear.is_some() { LoadOp::Clear(1.0) } else { LoadOp::Load };
+        let depth_ops = Some(Operations { load, store });
+        wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
+    });
     let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments,
-        depth_stencil_attachment,
+        color_attachments: color.as_slice(),
+        depth_stencil_attachment: depth,
         ..Default::default()
     });
     pass.set_bind_group(0, &uniforms.bind_group, &[]);
     pass
-}
-
-fn color_attachment(
-    view: &TextureView,
-    load: LoadOp<wgpu::Color>,
-) -> RenderPassColorAttachment<'_> {
-    let ops = Operations { load, store: StoreOp::Store };
-    RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
-}
-
-fn depth_attachment(view: &TextureView, load: LoadOp<f32>) -> RenderPassDepthStencilAttachment<'_> {
-    let depth_ops = Some(Operations { load, store: StoreOp::Store });
-    RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
 }

@@ -41,16 +41,14 @@ impl Pipelines {
     }
 
     pub(crate) fn get(&self, kind: PipelineKind) -> &RenderPipeline {
-        self.pipelines[kind as usize].get_or_init(|| self.compile(&PipelineSpec::of(kind)))
+        self.pipelines[kind as usize].get_or_init(|| self.compile(&kind.spec()))
     }
 
     fn compile(&self, spec: &PipelineSpec) -> RenderPipeline {
         let Gpu { device, layouts, .. } = &self.gpu;
         let source = [include_str!("shaders/frame.wgsl"), spec.source].concat();
-        let module = device.create_shader_module(ShaderModuleDescriptor {
-            label: None,
-            source: ShaderSource::Wgsl(source.into()),
-        });
+        let source = ShaderSource::Wgsl(source.into());
+        let module = device.create_shader_module(ShaderModuleDescriptor { label: None, source });
         let kinds = [Frame].iter().chain(spec.groups);
         let groups: Vec<_> = kinds.map(|kind| Some(layouts.get(*kind))).collect();
         let layout = device.create_pipeline_layout(&PipelineLayoutDescriptor {
@@ -58,11 +56,7 @@ impl Pipelines {
             bind_group_layouts: &groups,
             immediate_size: 0,
         });
-        let targets = [Some(ColorTargetState {
-            format: spec.target,
-            blend: spec.blend,
-            write_mask: ColorWrites::ALL,
-        })];
+        let targets = [Some(ColorTargetState { blend: spec.blend, ..spec.target.into() })];
         let fragment = |entry_point| FragmentState {
             module: &module,
             entry_point: Some(entry_point),
@@ -101,8 +95,8 @@ struct PipelineSpec {
     blend: Option<BlendState>,
 }
 
-impl PipelineSpec {
-    fn of(kind: PipelineKind) -> Self {
+impl PipelineKind {
+    fn spec(self) -> PipelineSpec {
         let depth = |writes, bias| DepthStencilState {
             format: DEPTH,
             depth_write_enabled: Some(writes),
@@ -110,7 +104,7 @@ impl PipelineSpec {
             stencil: Default::default(),
             bias,
         };
-        let fullscreen = |fragment, groups, target| Self {
+        let fullscreen = |fragment, groups, target| PipelineSpec {
             source: include_str!("shaders/post_process.wgsl"),
             vertex: "fullscreen_vertex",
             fragment: Some(fragment),
@@ -121,7 +115,7 @@ impl PipelineSpec {
             target,
             blend: None,
         };
-        let mesh = |vertex, fragment, groups| Self {
+        let mesh = |vertex, fragment, groups| PipelineSpec {
             source: concat!(include_str!("shaders/mesh.wgsl"), include_str!("shaders/pbr.wgsl")),
             vertex,
             buffers: &[vertices::MESH_LAYOUT, vertices::INSTANCE_LAYOUT],
@@ -129,11 +123,11 @@ impl PipelineSpec {
             depth: Some(depth(true, DepthBiasState::default())),
             ..fullscreen(fragment, groups, COLOR)
         };
-        let translucent = |fragment, groups| Self {
+        let translucent = |fragment, groups| PipelineSpec {
             blend: Some(BlendState::ALPHA_BLENDING),
             ..mesh("translucent_vertex", fragment, groups)
         };
-        let unlit = |vertex, blend| Self {
+        let unlit = |vertex, blend| PipelineSpec {
             source: include_str!("shaders/unlit.wgsl"),
             vertex,
             buffers: &[vertices::TINTED_LAYOUT],
@@ -141,43 +135,39 @@ impl PipelineSpec {
             blend,
             ..fullscreen("tinted_fragment", &[], COLOR)
         };
-        match kind {
-            PipelineKind::Gouraud => mesh("gouraud_vertex", "gouraud_fragment", &[]),
-            PipelineKind::GouraudTextured => {
+        match self {
+            Self::Gouraud => mesh("gouraud_vertex", "gouraud_fragment", &[]),
+            Self::GouraudTextured => {
                 mesh("gouraud_textured_vertex", "gouraud_textured_fragment", &[Image])
             }
-            PipelineKind::Pbr => mesh("pbr_vertex", "pbr_fragment", &[Image, Shadows]),
-            PipelineKind::PbrTextured => {
-                mesh("pbr_vertex", "pbr_textured_fragment", &[Image, Shadows])
-            }
-            PipelineKind::Translucent => translucent("translucent_fragment", &[]),
-            PipelineKind::TranslucentTextured => {
-                translucent("translucent_textured_fragment", &[Image])
-            }
-            PipelineKind::Shadow => {
+            Self::Pbr => mesh("pbr_vertex", "pbr_fragment", &[Image, Shadows]),
+            Self::PbrTextured => mesh("pbr_vertex", "pbr_textured_fragment", &[Image, Shadows]),
+            Self::Translucent => translucent("translucent_fragment", &[]),
+            Self::TranslucentTextured => translucent("translucent_textured_fragment", &[Image]),
+            Self::Shadow => {
                 let bias = DepthBiasState { constant: 8, slope_scale: 2.0, clamp: 0.0 };
                 let depth = Some(depth(true, bias));
-                Self { fragment: None, depth, ..mesh("depth_vertex", "", &[]) }
+                PipelineSpec { fragment: None, depth, ..mesh("depth_vertex", "", &[]) }
             }
-            PipelineKind::Pretransformed => Self {
+            Self::Pretransformed => PipelineSpec {
                 source: include_str!("shaders/unlit.wgsl"),
                 buffers: &[vertices::PRETRANSFORMED_LAYOUT],
                 ..mesh("pretransformed_vertex", "pretransformed_fragment", &[])
             },
-            PipelineKind::Sky => unlit("sky_vertex", None),
-            PipelineKind::Tinted => unlit("tinted_vertex", Some(BlendState::ALPHA_BLENDING)),
-            PipelineKind::Label => Self {
+            Self::Sky => unlit("sky_vertex", None),
+            Self::Tinted => unlit("tinted_vertex", Some(BlendState::ALPHA_BLENDING)),
+            Self::Label => PipelineSpec {
                 fragment: Some("label_fragment"),
                 groups: &[Image],
                 buffers: &[vertices::LABEL_LAYOUT],
                 ..unlit("label_vertex", Some(BlendState::ALPHA_BLENDING))
             },
-            PipelineKind::SsaoAndMotionBlur => {
+            Self::SsaoAndMotionBlur => {
                 fullscreen("ssao_motion_blur_fragment", &[Image, Depth], COLOR)
             }
-            PipelineKind::AntiAliasing => fullscreen("anti_aliasing_fragment", &[Image], COLOR),
-            PipelineKind::Luma => fullscreen("luma_fragment", &[Image], LUMA),
-            PipelineKind::Chroma => fullscreen("chroma_fragment", &[Image], CHROMA),
+            Self::AntiAliasing => fullscreen("anti_aliasing_fragment", &[Image], COLOR),
+            Self::Luma => fullscreen("luma_fragment", &[Image], LUMA),
+            Self::Chroma => fullscreen("chroma_fragment", &[Image], CHROMA),
         }
     }
 }

@@ -5,14 +5,15 @@ use std::{ops::Range, sync::Arc};
 use glam::{Vec3, Vec3Swizzles};
 
 use crate::{
-    Passes,
-    batch::DrawBatch,
-    meshes::MeshKey,
-    overlay,
-    resources::SharedResources,
-    scene::{Actor, DRAW_DISTANCE_METRES, Pose, Scene},
-    scenery::{BoundingSphere, Chunk},
-    shadows::{FrameShadows, SCENERY_RADIUS},
+    Gpu, Passes, Techniques,
+    dynamic_buffers::DynamicBuffers,
+    glyphs::GlyphAtlas,
+    meshes::{DrawCall, DrawList, MeshCache, MeshKey},
+    pipelines::Pipelines,
+    rasteriser::Rasteriser,
+    scene::{Actor, DRAW_DISTANCE_METRES, Pose, Scene, tint},
+    scenery::{BoundingSphere, Chunk, ChunkCache},
+    shadows::{FrameShadows, SCENERY_RADIUS, ShadowCache},
     sky,
     triangle_culling::TriangleCuller,
     vertices::Instance,
@@ -24,6 +25,19 @@ const MAX_ERROR_PIXELS: f32 = 0.9;
 /// The level of detail that casts the scenery's shadows.
 const SHADOW_LEVEL: u8 = 2;
 
+/// What all the views on a device share.
+pub(crate) struct SharedResources {
+    pub(crate) gpu: Gpu,
+    pub(crate) techniques: Techniques,
+    pub(crate) pipelines: Pipelines,
+    pub(crate) meshes: MeshCache,
+    pub(crate) chunks: ChunkCache,
+    pub(crate) shadows: ShadowCache,
+    pub(crate) glyphs: GlyphAtlas,
+    pub(crate) buffers: DynamicBuffers,
+    pub(crate) rasteriser: Rasteriser,
+}
+
 pub(crate) struct FramePlan {
     /// Whether the scenery goes through the target's cache.
     pub(crate) caches_scenery: bool,
@@ -32,13 +46,13 @@ pub(crate) struct FramePlan {
     pub(crate) dynamic: DynamicPlan,
     pub(crate) shadows: Option<FrameShadows>,
     /// The props to draw into the scenery's shadow map, unless it has them already.
-    pub(crate) static_casters: Option<DrawBatch>,
+    pub(crate) static_casters: Option<Vec<DrawCall>>,
 }
 
 /// Models and ground. Each is either left to the device, or among the pretransformed triangles.
 #[derive(Default)]
 pub(crate) struct OpaquePlan {
-    pub(crate) models: DrawBatch,
+    pub(crate) models: Vec<DrawCall>,
     pub(crate) ground: Vec<Arc<Chunk>>,
     /// The instance that leaves the ground where it is.
     pub(crate) identity: Range<u32>,
@@ -59,7 +73,7 @@ pub(crate) struct SceneryPlan {
 pub(crate) struct DynamicPlan {
     pub(crate) decals: Range<u32>,
     pub(crate) actors: OpaquePlan,
-    pub(crate) translucent: DrawBatch,
+    pub(crate) translucent: Vec<DrawCall>,
     pub(crate) particles: Range<u32>,
     pub(crate) labels: Range<u32>,
 }
@@ -100,8 +114,7 @@ impl FramePlanner<'_> {
         let horizon = camera.horizon(-layout.zone().hills.max(0.5));
         let horizon_culling = self.shared.techniques.horizon_culling;
         let is_culled = |top: Vec3| horizon_culling && camera.is_behind(horizon, top);
-        let in_frustum =
-            |bounds: BoundingSphere| camera.visible_depth(bounds.centre, bounds.radius);
+        let in_frustum = |it: BoundingSphere| camera.visible_depth(it.centre, it.radius);
 
         // A camera that follows nobody may stand far off.
         let centre = if camera.bend > 0.0 { camera.eye.xz() } else { camera.middle() };
@@ -155,15 +168,15 @@ impl FramePlanner<'_> {
         DynamicPlan {
             decals: buffers.tinted.push(blobs.chain(&scene.decals.0).copied()),
             actors,
-            translucent: DrawBatch::new(translucent, meshes, &mut buffers.instances),
+            translucent: meshes.batch(translucent, &mut buffers.instances),
             particles: buffers.tinted.push(scene.particles.0.iter().copied()),
-            labels: buffers.labels.push(overlay::triangles(&scene.labels, glyphs)),
+            labels: buffers.labels.push(glyphs.triangles(&scene.labels)),
         }
     }
 
     fn plan_opaque(
         &mut self,
-        mut models: Vec<(MeshKey, Instance)>,
+        mut models: DrawList,
         ground: Vec<Arc<Chunk>>,
         joins_raster: bool,
     ) -> OpaquePlan {
@@ -185,10 +198,9 @@ impl FramePlanner<'_> {
             // What is rasterised here is beneath all else, so it starts with the ground.
             plan.is_rasterised = !plan.ground.is_empty() && gpu.can_upload_depth;
             if plan.is_rasterised {
-                let [red, green, blue] = clear_color(self.scene).0;
-                rasteriser.clear(camera.size, [red, green, blue, u8::MAX]);
+                rasteriser.clear(camera.size, tint(clear_color(self.scene), 1.0));
             }
-            let fog_color = layout.zone().sky.horizon.to_vec3();
+            let fog_color = layout.zone().sky.horizon.to_vec3().into();
             let rasteriser = (plan.is_rasterised || joins_raster).then_some(rasteriser);
             let mut culler = TriangleCuller::new(camera, fog_color, buffers, rasteriser);
             for (key, instance) in untextured {
@@ -201,19 +213,18 @@ impl FramePlanner<'_> {
             plan.pretransformed = culler.finish();
         }
         plan.identity = buffers.instances.push([Instance::IDENTITY]);
-        plan.models = DrawBatch::new(models, meshes, &mut buffers.instances);
+        plan.models = meshes.batch(models, &mut buffers.instances);
         plan
     }
 
-    fn plan_static_casters(&mut self, shadows: &FrameShadows) -> DrawBatch {
-        let Some(layout) = &self.scene.layout else { return DrawBatch::default() };
+    fn plan_static_casters(&mut self, shadows: &FrameShadows) -> Vec<DrawCall> {
+        let Some(layout) = &self.scene.layout else { return Vec::new() };
         let SharedResources { gpu, chunks, meshes, buffers, .. } = &mut *self.shared;
         let chunks = chunks.near(gpu, layout, shadows.scenery.centre, SCENERY_RADIUS, |_| true);
         let tall = chunks.iter().flat_map(|chunk| &chunk.props).filter(|prop| prop.is_tall());
-        let casters = tall.map(|prop| {
-            (MeshKey { model: prop.model as u16, level: SHADOW_LEVEL, pose: None }, prop.instance)
-        });
-        DrawBatch::new(casters.collect(), meshes, &mut buffers.instances)
+        let key = |model: usize| MeshKey { model: model as u16, level: SHADOW_LEVEL, pose: None };
+        let casters = tall.map(|prop| (key(prop.model), prop.instance));
+        meshes.batch(casters.collect(), &mut buffers.instances)
     }
 
     /// The coarsest level of detail that looks like the model from `depth` metres away.

@@ -4,14 +4,21 @@ use std::{sync::Arc, time::Instant};
 
 use codec::GpuFrameAllocator;
 use content::{Pack, model::Model};
-use glam::Mat4;
 use protocol::Size;
 
 use crate::{
     DrawTimes, Gpu, Passes, PendingFrame, RenderTarget, Techniques, YuvConversion,
-    dynamic_buffers::DynamicBuffers, framebuffer::FramebufferCache, glyphs::GlyphAtlas,
-    meshes::MeshCache, passes::FrameRecorder, pipelines::Pipelines, plan::FramePlanner,
-    resources::SharedResources, scene::Scene, timer::PassTimer, uniforms::FrameUniform,
+    dynamic_buffers::DynamicBuffers,
+    glyphs::GlyphAtlas,
+    meshes::MeshCache,
+    output::FrameLayout,
+    passes::FrameRecorder,
+    pipelines::Pipelines,
+    plan::{FramePlanner, SharedResources},
+    scene::Scene,
+    target::FramebufferCache,
+    timer::PassTimer,
+    uniforms::FrameUniform,
 };
 
 pub struct Renderer {
@@ -21,7 +28,7 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(gpu: &Gpu, pack: &Pack, techniques: Techniques) -> Self {
-        let models = pack.models.items().iter().map(|figure| figure.model.clone());
+        let models = pack.models.items().iter().map(|asset| asset.model.clone());
         Self::with_models(gpu, models.collect(), techniques)
     }
 
@@ -50,9 +57,10 @@ impl Renderer {
         let SharedResources { gpu, techniques, .. } = &self.shared;
         let conversion =
             if allocator.is_some() { YuvConversion::Shader } else { techniques.conversion };
+        let layout = FrameLayout { size, conversion };
         let framebuffer = match techniques.sharing {
-            true => self.framebuffers.get(gpu, size, conversion),
-            false => FramebufferCache::default().get(gpu, size, conversion),
+            true => self.framebuffers.get(gpu, layout),
+            false => FramebufferCache::default().get(gpu, layout),
         };
         RenderTarget::new(gpu, framebuffer, allocator, techniques.timing)
     }
@@ -77,9 +85,7 @@ impl Renderer {
         let planner = FramePlanner { shared: &mut self.shared, scene, passes };
         let plan = planner.plan(caches_scenery, target.is_scenery_cached);
 
-        let shadows = plan.shadows.as_ref();
-        let matrices =
-            shadows.map_or([Mat4::IDENTITY; 2], |maps| [maps.scenery.matrix, maps.actors.matrix]);
+        let matrices = plan.shadows.as_ref().map(|maps| [maps.scenery.matrix, maps.actors.matrix]);
         let uniform = FrameUniform::new(scene, passes, target.last_camera, matrices);
         let gpu = &self.shared.gpu;
         target.uniforms.write(&gpu.queue, &uniform);

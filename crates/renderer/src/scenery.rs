@@ -7,6 +7,7 @@ use std::{
 
 use content::{PropInstance, ZoneLayout, model::Model};
 use glam::{IVec2, Quat, Vec2, Vec3, Vec3Swizzles};
+use itertools::{Itertools, iproduct};
 use navigation::distance_to_segment;
 use rustc_hash::FxHashMap;
 use wgpu::{Buffer, BufferUsages};
@@ -49,14 +50,10 @@ pub(crate) struct Prop {
 
 impl Prop {
     fn new(placed: PropInstance, layout: &ZoneLayout) -> Self {
-        let model = &layout.pack().models.items()[placed.model].model;
+        let model = &layout.pack().models[placed.model].model;
         let position = on_ground(layout, placed.position);
-        let instance = Instance {
-            position,
-            scale: placed.scale,
-            rotation: Quat::from_rotation_y(placed.radians).to_array(),
-            ..Instance::IDENTITY
-        };
+        let rotation = Quat::from_rotation_y(placed.radians).to_array();
+        let instance = Instance { position, scale: placed.scale, rotation, ..Instance::IDENTITY };
         let mut prop = Self {
             model: placed.model,
             instance,
@@ -65,8 +62,7 @@ impl Prop {
             shadow: Shapes::default(),
         };
         if prop.is_tall() && placed.is_compact {
-            let outline =
-                prop.shadow_outline(model).into_iter().map(|point| on_ground(layout, point));
+            let outline = prop.shadow_outline(model).into_iter().map(|at| on_ground(layout, at));
             prop.shadow.polygon(outline, Shapes::SHADOW);
         }
         prop
@@ -88,12 +84,11 @@ impl Prop {
     /// As `camera` sees it: shrunk, if it would hide the player.
     pub(crate) fn seen_by(&self, camera: &Camera) -> Instance {
         let behind = -camera.ahead(self.foot());
-        let sight_line = camera.subject.y
-            + 0.6
-            + (camera.eye.y - camera.subject.y) * (behind - self.spread * 0.5)
-                / -camera.ahead(camera.eye);
-        let aside = distance_to_segment(self.foot().xz(), camera.subject.xz(), camera.eye.xz())
-            - self.spread * 0.7;
+        let Camera { eye, subject, .. } = *camera;
+        let rise = (eye.y - subject.y) * (behind - self.spread * 0.5) / -camera.ahead(eye);
+        let sight_line = subject.y + 0.6 + rise;
+        let aside =
+            distance_to_segment(self.foot().xz(), subject.xz(), eye.xz()) - self.spread * 0.7;
         let ramp = |metres: f32| metres.clamp(0.0, 1.0);
         let hiding = ramp(behind - 0.5)
             * ramp(1.2 - aside)
@@ -113,17 +108,11 @@ impl Prop {
         });
         let projected: Vec<_> = projected.collect();
         let sides = if self.height > 2.0 { 10 } else { 6 };
-        let mut outline: Vec<_> = (0..sides)
-            .map(|side| Vec2::from_angle(side as f32 * TAU / sides as f32))
-            .filter_map(|direction| {
-                projected
-                    .iter()
-                    .copied()
-                    .max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction)))
-            })
-            .collect();
-        outline.dedup();
-        outline
+        let outline = (0..sides).filter_map(|side| {
+            let direction = Vec2::from_angle(side as f32 * TAU / sides as f32);
+            projected.iter().copied().max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction)))
+        });
+        outline.dedup().collect()
     }
 }
 
@@ -192,8 +181,7 @@ impl ChunkCache {
         let first = ((centre - radius) / CHUNK_METRES).floor().as_ivec2();
         let last = ((centre + radius) / CHUNK_METRES).floor().as_ivec2();
         let middle = |cell: &IVec2| (cell.as_vec2() + 0.5) * CHUNK_METRES;
-        let cells =
-            (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));
+        let cells = iproduct!(first.y..=last.y, first.x..=last.x).map(|(z, x)| IVec2::new(x, z));
         let bounds = |cell: &IVec2| BoundingSphere {
             centre: on_ground(layout, middle(cell)) + Vec3::Y * 2.0,
             radius: CHUNK_METRES,

@@ -6,14 +6,13 @@ use content::{Color, Sky};
 use glam::{Vec2, Vec3};
 use navigation::scatter_hash;
 
-use crate::scene::{Camera, Shapes, TintedVertex};
+use crate::scene::{Camera, Shapes, TintedVertex, tint};
 
 const PEAKS: i32 = 44;
 const CLOUDS: i32 = 17;
 
 fn vertex(pixel: Vec2, color: Vec3) -> TintedVertex {
-    let [red, green, blue] = Color::from_vec3(color).0;
-    TintedVertex { position: pixel.extend(0.0), color: [red, green, blue, u8::MAX] }
+    TintedVertex { position: pixel.extend(0.0), color: tint(Color::from_vec3(color), 1.0) }
 }
 
 /// A strip across the picture that fades from one colour at one row to another at another.
@@ -66,9 +65,8 @@ pub(crate) fn above_horizon(camera: &Camera, sky: &Sky) -> Shapes {
             let Some(x) = column((peak as f32 + random(0)) / PEAKS as f32) else { continue };
             let top = Vec2::new(x, horizon - height * (0.4 + 0.6 * random(1)) * focal);
             let half_width = (0.13 + 0.08 * random(2)) * focal;
-            let base = |share: f32| {
-                vertex(Vec2::new(x + share * half_width, horizon + 0.03 * focal), haze)
-            };
+            let foot = horizon + 0.03 * focal;
+            let base = |share: f32| vertex(Vec2::new(x + share * half_width, foot), haze);
             shapes.0.extend([vertex(top, rock.lerp(Vec3::ONE, 0.15)), base(-1.0), base(0.2)]);
             shapes.0.extend([vertex(top, rock * 0.93), base(0.2), base(1.0)]);
         }

@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    sync::{Arc, Weak},
+    sync::{Arc, OnceLock, Weak},
 };
 
 use codec::GpuFrameAllocator;
@@ -10,14 +10,56 @@ use content::ZoneLayout;
 use protocol::Size;
 
 use crate::{
-    Gpu, Passes,
-    framebuffer::Framebuffer,
-    output::{FrameLayout, ViewOutputs},
+    Gpu, Passes, YuvConversion,
+    output::{BufferPool, FrameLayout, ViewOutputs},
     scene::Camera,
-    texture::Attachment,
+    texture::{Attachment, CHROMA, COLOR, DEPTH, LUMA},
     timer::PassTimer,
     uniforms::UniformBuffer,
 };
+
+/// The attachments that all views of one size draw on in turn.
+///
+/// Frames run one after another, and each is copied out before the next begins. Sharing keeps the
+/// memory that a frame touches in the caches, however many views there are.
+pub(crate) struct Framebuffer {
+    layout: FrameLayout,
+    pub(crate) color: Attachment,
+    pub(crate) depth: Attachment,
+    /// For the passes that read the whole picture and write another.
+    pub(crate) scratch: OnceLock<Attachment>,
+    /// Luma and chroma, when they are made on the GPU.
+    pub(crate) nv12: Option<[Attachment; 2]>,
+    read_backs: BufferPool,
+}
+
+/// Those that some view still uses.
+#[derive(Default)]
+pub(crate) struct FramebufferCache(Vec<Weak<Framebuffer>>);
+
+impl FramebufferCache {
+    pub(crate) fn get(&mut self, gpu: &Gpu, layout: FrameLayout) -> Arc<Framebuffer> {
+        self.0.retain(|framebuffer| framebuffer.strong_count() > 0);
+        let mut alive = self.0.iter().filter_map(Weak::upgrade);
+        if let Some(alike) = alive.find(|framebuffer| framebuffer.layout == layout) {
+            return alike;
+        }
+        let FrameLayout { size, conversion } = layout;
+        let attachment = |size, format| Attachment::new(gpu, size, format);
+        let half = Size::new(size.width / 2, size.height / 2);
+        let framebuffer = Arc::new(Framebuffer {
+            layout,
+            color: attachment(size, COLOR),
+            depth: attachment(size, DEPTH),
+            scratch: OnceLock::new(),
+            nv12: (conversion == YuvConversion::Shader)
+                .then(|| [attachment(size, LUMA), attachment(half, CHROMA)]),
+            read_backs: BufferPool::default(),
+        });
+        self.0.push(Arc::downgrade(&framebuffer));
+        framebuffer
+    }
+}
 
 pub struct RenderTarget {
     pub(crate) framebuffer: Arc<Framebuffer>,
@@ -41,7 +83,6 @@ impl RenderTarget {
         allocator: Option<GpuFrameAllocator>,
         is_timed: bool,
     ) -> Self {
-        let layout = FrameLayout { size: framebuffer.size, conversion: framebuffer.conversion };
         Self {
             uniforms: UniformBuffer::new(gpu),
             cached_scenery: OnceCell::new(),
@@ -49,28 +90,27 @@ impl RenderTarget {
             last_camera: None,
             last_layout: Weak::new(),
             last_passes: None,
-            outputs: ViewOutputs::new(layout, &framebuffer.read_backs, allocator),
+            outputs: ViewOutputs::new(framebuffer.layout, &framebuffer.read_backs, allocator),
             framebuffer,
             timer: is_timed.then(|| PassTimer::new(gpu)).flatten(),
         }
     }
 
     pub fn size(&self) -> Size {
-        self.framebuffer.size
+        self.framebuffer.layout.size
     }
 
     /// Forgets the last frame if it showed another zone or preset: its cached scenery is stale,
     /// and a camera cut is not a motion to blur.
     pub(crate) fn invalidate_history(&mut self, layout: Option<&Arc<ZoneLayout>>, passes: Passes) {
         let layout = layout.map(Arc::downgrade).unwrap_or_default();
-        if self.last_layout.ptr_eq(&layout) && self.last_passes == Some(passes) {
-            return;
+        if !self.last_layout.ptr_eq(&layout) || self.last_passes != Some(passes) {
+            self.last_layout = layout;
+            self.last_passes = Some(passes);
+            self.last_camera = None;
+            self.is_scenery_cached = false;
+            self.cached_scenery.take();
         }
-        self.last_layout = layout;
-        self.last_passes = Some(passes);
-        self.last_camera = None;
-        self.is_scenery_cached = false;
-        self.cached_scenery.take();
     }
 
     /// It counts in full what it shares with others of its size, since those may leave or change.

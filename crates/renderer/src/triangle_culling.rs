@@ -46,18 +46,12 @@ pub(crate) struct TriangleCuller<'a> {
 impl<'a> TriangleCuller<'a> {
     pub(crate) fn new(
         camera: &'a Camera,
-        fog_color: Vec3,
+        fog_color: Vec3A,
         buffers: &'a mut DynamicBuffers,
         rasteriser: Option<&'a mut Rasteriser>,
     ) -> Self {
-        Self {
-            camera,
-            fog_color: fog_color.into(),
-            buffers,
-            rasteriser,
-            corners: Vec::new(),
-            triangles: Default::default(),
-        }
+        let triangles = Default::default();
+        Self { camera, fog_color, buffers, rasteriser, corners: Vec::new(), triangles }
     }
 
     /// Adds the triangles of a mesh that can show. Add the nearest meshes first.
@@ -86,8 +80,7 @@ impl<'a> TriangleCuller<'a> {
             ProjectedVertex { clip, pixel, beyond, emitted: NOT_EMITTED }
         }));
 
-        let [sun, up] =
-            [SUN, Vec3::Y].map(|direction| Vec3A::from(rotation.transpose() * direction));
+        let [sun, up] = [SUN, Vec3::Y].map(|towards| Vec3A::from(rotation.transpose() * towards));
         let lighting = Lighting { sun, up, fog_color: self.fog_color, flash: instance.flash };
         let color_of = |index: usize, corner: &ProjectedVertex| {
             lighting.shade(&vertices[index], corner.beyond * camera.bend)
@@ -137,10 +130,8 @@ fn classify([a, b, c]: [&ProjectedVertex; 3], size: Vec2) -> Option<bool> {
     let max = a.pixel.max(b.pixel).max(c.pixel);
     // The pixels' centres that lie before each of the two corners. Casting rounds down here.
     let centres_before = |corner: Vec2| (corner + 0.5).clamp(Vec2::ZERO, size).as_ivec2();
-    centres_before(min - ROUNDING)
-        .cmplt(centres_before(max + ROUNDING))
-        .all()
-        .then(|| min.min_element() < 0.0 || max.cmpgt(size).any())
+    let is_visible = centres_before(min - ROUNDING).cmplt(centres_before(max + ROUNDING)).all();
+    is_visible.then(|| min.min_element() < 0.0 || max.cmpgt(size).any())
 }
 
 /// The light on one instance. `sun` and `up` are in its model space.

@@ -48,13 +48,13 @@ impl FrameUniform {
         scene: &Scene,
         passes: Passes,
         last_camera: Option<Camera>,
-        shadow_maps: [Mat4; 2],
+        shadow_maps: Option<[Mat4; 2]>,
     ) -> Self {
         let camera = &scene.camera;
         let sky = scene.layout.as_ref().map_or_else(Sky::default, |layout| layout.zone().sky);
         let unproject = camera.view_projection.as_dmat4().inverse();
-        let light_count =
-            if passes.point_lights { scene.lights.len().min(MAX_POINT_LIGHTS) } else { 0 };
+        let max_lights = if passes.point_lights { MAX_POINT_LIGHTS } else { 0 };
+        let light_count = scene.lights.len().min(max_lights);
         let mut lights = [[Vec4::ZERO; 2]; MAX_POINT_LIGHTS];
         for (slot, light) in lights.iter_mut().zip(&scene.lights[..light_count]) {
             *slot = [light.position.extend(light.radius), light.color.extend(0.0)];
@@ -65,7 +65,7 @@ impl FrameUniform {
             view_projection: camera.view_projection,
             unproject: unproject.as_mat4(),
             reproject: (last_view_projection * unproject).as_mat4(),
-            shadow_maps,
+            shadow_maps: shadow_maps.unwrap_or([Mat4::IDENTITY; 2]),
             eye: camera.eye,
             seconds: scene.seconds,
             subject: camera.subject,

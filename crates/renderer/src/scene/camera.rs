@@ -134,12 +134,12 @@ impl Camera {
 
     /// Where level ground at `height` meets the sky.
     pub(crate) fn horizon(&self, height: f32) -> Horizon {
-        let candidates =
-            (BEND_START_METRES as u8..DRAW_DISTANCE_METRES as u8).map(f32::from).map(|ahead| {
-                let point = self.subject.xz() + self.forward * ahead;
-                let (pixel, _) = self.project(point.extend(height).xzy());
-                Horizon { row: pixel.y, metres_ahead: ahead }
-            });
+        let distances = BEND_START_METRES as u8..DRAW_DISTANCE_METRES as u8;
+        let candidates = distances.map(f32::from).map(|ahead| {
+            let point = self.subject.xz() + self.forward * ahead;
+            let (pixel, _) = self.project(point.extend(height).xzy());
+            Horizon { row: pixel.y, metres_ahead: ahead }
+        });
         candidates.min_by(|a, b| a.row.total_cmp(&b.row)).unwrap_or_default()
     }
 

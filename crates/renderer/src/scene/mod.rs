@@ -47,18 +47,10 @@ pub struct PointLight {
 /// Something drawn over the picture, in its pixels.
 #[derive(Clone, Debug)]
 pub enum Label {
-    Box {
-        min: Vec2,
-        max: Vec2,
-        color: Color,
-    },
+    /// A filled rectangle.
+    Box { min: Vec2, max: Vec2, color: Color },
     /// Centred above `foot`.
-    Text {
-        foot: Vec2,
-        text: String,
-        pixels: u8,
-        color: Color,
-    },
+    Text { foot: Vec2, text: String, pixels: u8, color: Color },
 }
 
 #[derive(Clone)]
@@ -101,10 +93,8 @@ impl Scene {
             let min = Vec2::X * bar.x * index as f32;
             Label::Box { min, max: min + bar, color: Color(*color) }
         });
-        Self {
-            labels: labels.collect(),
-            ..Self::empty(Camera::following(Vec3::ZERO, 0.0, 0.5, size))
-        }
+        let camera = Camera::following(Vec3::ZERO, 0.0, 0.5, size);
+        Self { labels: labels.collect(), ..Self::empty(camera) }
     }
 
     pub fn empty(camera: Camera) -> Self {
