@@ -14,7 +14,7 @@ h1 span { font-size: .6em; padding: .2em .7em; border-radius: 1em; color: white;
 .warning { background: #fdf3d7; padding: .6rem 1rem; border-radius: .4rem }
 main { display: grid; grid-template-columns: repeat(auto-fit, minmax(26rem, 1fr)); gap: 1rem 2rem }
 figure { margin: 0 } figcaption { font-weight: 600 } svg { width: 100%; height: auto }
-table { border-collapse } th, td { padding: .2rem 2rem .2rem 0; border-bottom: 1px solid #e4e7eb; text-align: left }
+table { border-collapse: collapse } th, td { padding: .2rem 2rem .2rem 0; border-bottom: 1px solid #e4e7eb; text-align: left }
 th { font-weight: 400; color: #52606d }";
 
 type Figure = fn(&TimelinePoint) -> Option<f64>;
