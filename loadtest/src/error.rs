@@ -14,6 +14,8 @@ pub enum LoadTestError {
     Stream(String),
 }
 
+pub(crate) type Result<T, E = LoadTestError> = std::result::Result<T, E>;
+
 impl LoadTestError {
     pub(crate) fn stream(cause: impl ToString) -> Self {
         Self::Stream(cause.to_string())

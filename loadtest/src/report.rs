@@ -17,22 +17,22 @@ figure { margin: 0 } figcaption { font-weight: 600 } svg { width: 100%; height: 
 table { border-collapse: collapse } th, td { padding: .2rem 2rem .2rem 0; border-bottom: 1px solid #e4e7eb; text-align: left }
 th { font-weight: 400; color: #52606d }";
 
-type Figure = fn(&TimelinePoint) -> Option<f64>;
+type Metric = fn(&TimelinePoint) -> Option<f64>;
 
-const CHARTS: [(&str, Figure); 9] = [
-    ("Bots playing", |second| Some(second.bots as f64)),
-    ("Viewers playing", |second| Some(second.viewers as f64)),
-    ("Viewers in the queue", |second| Some(second.queued as f64)),
-    ("Trades confirmed so far", |second| Some(second.trades as f64)),
-    ("Quests finished so far", |second| Some(second.quests as f64)),
-    ("From action to result, p99 (ms)", |second| second.action_p99_ms),
-    ("World tick, p99 (ms)", |second| second.tick_p99_ms),
-    ("Viewers' frames a second, median", |second| second.fps_p50),
-    ("World process (cores)", |second| second.server_cores),
+const CHARTS: [(&str, Metric); 9] = [
+    ("Bots playing", |point| Some(point.bots as f64)),
+    ("Viewers playing", |point| Some(point.viewers as f64)),
+    ("Viewers in the queue", |point| Some(point.queued as f64)),
+    ("Trades confirmed so far", |point| Some(point.trades as f64)),
+    ("Quests finished so far", |point| Some(point.quests as f64)),
+    ("From action to result, p99 (ms)", |point| point.action_p99_ms),
+    ("World tick, p99 (ms)", |point| point.tick_p99_ms),
+    ("Viewers' frames a second, median", |point| point.fps_p50),
+    ("World process (cores)", |point| point.server_cores),
 ];
 
-const LINK_SERIES: [(&str, Figure); 2] =
-    [("capacity", |second| second.capacity_kbps), ("received", |second| second.received_kbps)];
+const LINK_SERIES: [(&str, Metric); 2] =
+    [("capacity", |point| point.capacity_kbps), ("received", |point| point.received_kbps)];
 
 pub fn html_report(results: &LoadTestResults) -> String {
     let missed = results.missed();
@@ -46,16 +46,16 @@ pub fn html_report(results: &LoadTestResults) -> String {
         _ = writeln!(html, "<p class=\"warning\">{}</p>", escape(&warning));
     }
     html += "<main>\n";
-    let by_tester = CHARTS.into_iter().map(|(caption, series)| {
-        let lines = results.timelines.iter().map(|timeline| line(None, timeline, series));
+    let by_tester = CHARTS.into_iter().map(|(caption, metric)| {
+        let lines = results.timelines.iter().map(|timeline| line(None, timeline, metric));
         (caption, lines.collect::<Vec<_>>())
     });
     let links = results.timelines.iter().map(|timeline| {
-        let lines = LINK_SERIES.map(|(label, series)| line(Some(label), timeline, series));
+        let lines = LINK_SERIES.map(|(label, metric)| line(Some(label), timeline, metric));
         ("A viewer's link, mean (kbit/s)", Vec::from(lines))
     });
     for (caption, lines) in by_tester.chain(links) {
-        if let Some(svg) = over_time(lines) {
+        if let Some(svg) = chart_svg(lines) {
             _ = writeln!(html, "<figure><figcaption>{caption}</figcaption>{svg}</figure>");
         }
     }
@@ -66,13 +66,13 @@ pub fn html_report(results: &LoadTestResults) -> String {
     html + "</table></html>\n"
 }
 
-fn line(label: Option<&str>, timeline: &[TimelinePoint], series: Figure) -> ChartSeries {
-    let points = timeline.iter().filter_map(|second| Some((second.at, series(second)?)));
+fn line(label: Option<&str>, timeline: &[TimelinePoint], metric: Metric) -> ChartSeries {
+    let points = timeline.iter().filter_map(|point| Some((point.at, metric(point)?)));
     ChartSeries { label: label.map(str::to_owned), points: points.collect() }
 }
 
 /// `None` when there is nothing to show.
-fn over_time(mut lines: Vec<ChartSeries>) -> Option<String> {
+fn chart_svg(mut lines: Vec<ChartSeries>) -> Option<String> {
     lines.retain(|line| !line.points.is_empty());
     let points = || lines.iter().flat_map(|line| &line.points);
     let end = points().map(|(at, _)| *at).fold(1.0, f64::max);

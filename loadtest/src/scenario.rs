@@ -16,6 +16,7 @@ use protocol::{
     video::{FRAME_RATES, FRAMES_PER_SECOND, QualityChoice},
 };
 use serde::{Deserialize, Serialize};
+use serde_inline_default::serde_inline_default;
 
 use crate::{LinkPlan, emulation::Trace};
 
@@ -33,8 +34,9 @@ const BUILT_IN: [(&str, &str); 7] = [
 const LEAST_FIELD_METRES: f32 = 48.0;
 const FEWEST_MONSTERS: u32 = 10;
 
+#[serde_inline_default]
 #[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 pub struct Scenario {
     #[serde(skip)]
     pub name: String,
@@ -43,45 +45,56 @@ pub struct Scenario {
     /// Sizes the zone to this much ground for each bot, viewer and monster.
     square_metres_each: Option<f32>,
     monsters_per_bot: Option<f32>,
+    #[serde(default)]
     pub bots: usize,
     /// What the bots do besides fighting.
     #[serde(rename = "errand")]
     pub(crate) activity: Option<Activity>,
+    #[serde(default)]
     pub viewers: usize,
     /// Ends the ramp once viewers have to queue, which makes `viewers` the most.
+    #[serde(default)]
     pub(crate) until_queue: bool,
     /// How many of the viewers decode. `None` is all.
     pub decode: Option<usize>,
+    #[serde(default)]
     pub(crate) classes: Vec<String>,
     /// Over how long everyone joins. `None` is a second for each 500 bots or 4 viewers, or
     /// with `until_queue` two for each viewer.
-    #[serde(with = "humantime_serde")]
+    #[serde(default, with = "humantime_serde")]
     pub ramp: Option<Duration>,
     /// How long the test measures once they have.
     #[serde(with = "humantime_serde")]
+    #[serde_inline_default(Duration::from_secs(30))]
     pub duration: Duration,
     /// How long each plays before a new one takes its place.
-    #[serde(rename = "stay", with = "humantime_serde")]
+    #[serde(default, rename = "stay", with = "humantime_serde")]
     pub(crate) play_time: Option<Duration>,
+    #[serde_inline_default(1)]
     pub seed: u64,
     #[serde(deserialize_with = "size")]
+    #[serde_inline_default(Size::new(640, 360))]
     pub size: Size,
+    #[serde_inline_default(QualityChoice::Auto)]
     pub quality: QualityChoice,
+    #[serde_inline_default(FRAMES_PER_SECOND)]
     pub fps: u32,
     /// The viewers' own cap on their video.
     pub max_kbps: Option<NonZeroU32>,
     /// Whether the node may hold entities still to save bits.
+    #[serde_inline_default(true)]
     pub holding: bool,
     /// The trace that each viewer's link follows, and how far into it a link begins.
     pub link: Option<PathBuf>,
-    #[serde(with = "humantime_serde")]
+    #[serde(default, with = "humantime_serde")]
     pub link_start: Duration,
     /// The share of datagrams that a link loses, in each direction.
-    #[serde(deserialize_with = "loss")]
+    #[serde(default, deserialize_with = "loss")]
     pub loss: f64,
     /// A round trip, on top of the trace's.
-    #[serde(deserialize_with = "delay")]
+    #[serde(default, deserialize_with = "delay")]
     pub delay: Duration,
+    #[serde(default)]
     pub thresholds: Thresholds,
 }
 
@@ -102,38 +115,7 @@ fn delay<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Duration, 
     LinkPlan::checked_delay(delay).map_err(serde::de::Error::custom)
 }
 
-impl Default for Scenario {
-    fn default() -> Self {
-        Self {
-            name: String::new(),
-            zone: None,
-            square_metres_each: None,
-            monsters_per_bot: None,
-            bots: 0,
-            activity: None,
-            viewers: 0,
-            until_queue: false,
-            decode: None,
-            classes: Vec::new(),
-            ramp: None,
-            duration: Duration::from_secs(30),
-            play_time: None,
-            seed: 1,
-            size: Size::new(640, 360),
-            quality: QualityChoice::Auto,
-            fps: FRAMES_PER_SECOND,
-            max_kbps: None,
-            holding: true,
-            link: None,
-            link_start: Duration::ZERO,
-            loss: 0.0,
-            delay: Duration::ZERO,
-            thresholds: Thresholds::default(),
-        }
-    }
-}
-
-/// A test fails when a figure is above its threshold, or for `fps_p10` and `clock_rate` below it.
+/// A test fails when a measurement is above its threshold, or for `fps_p10` and `clock_rate` below it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
@@ -176,10 +158,9 @@ impl Scenario {
                     || format!("those are {}", names.join(", ")),
                     |likely| format!("did you mean {likely}?"),
                 );
-                Problem::in_file(
-                    name,
-                    format!("cannot be read ({error}), and is not a built-in scenario; {hint}"),
-                )
+                let why =
+                    format!("cannot be read ({error}), and is not a built-in scenario; {hint}");
+                Problem::in_file(name, why)
             })?,
         };
         let document = TomlDocument::new(name, &bytes)?;
@@ -228,28 +209,20 @@ impl Scenario {
     pub fn ramp(&self) -> Duration {
         // The node should have measured one viewer before the next asks whether it fits.
         let each_viewer = if self.until_queue { 2.0 } else { 0.25 };
-        self.ramp.unwrap_or(Duration::from_secs_f32(
-            self.bots as f32 / 500.0 + self.viewers as f32 * each_viewer,
-        ))
+        let seconds = self.bots as f32 / 500.0 + self.viewers as f32 * each_viewer;
+        self.ramp.unwrap_or(Duration::from_secs_f32(seconds))
     }
 
     /// The instance to ask for.
     pub(crate) fn zone(&self) -> Option<NewZone> {
         let players = (self.bots + self.viewers) as f32;
-        let monsters = self
-            .monsters_per_bot
-            .map(|each| ((players * each) as u32).max(FEWEST_MONSTERS * u32::from(each > 0.0)));
-        let side = |each: f32| {
-            ((players + monsters.unwrap_or(0) as f32) * each)
-                .sqrt()
-                .clamp(LEAST_FIELD_METRES, ZONE_METRES)
-        };
-        Some(NewZone {
-            name: self.zone.clone()?,
-            metres: self.square_metres_each.map(side),
-            monsters,
-            seed: self.seed,
-        })
+        let count =
+            |each: f32| ((players * each) as u32).max(FEWEST_MONSTERS * u32::from(each > 0.0));
+        let monsters = self.monsters_per_bot.map(count);
+        let characters = players + monsters.unwrap_or(0) as f32;
+        let side = |each: f32| (characters * each).sqrt().clamp(LEAST_FIELD_METRES, ZONE_METRES);
+        let metres = self.square_metres_each.map(side);
+        Some(NewZone { name: self.zone.clone()?, metres, monsters, seed: self.seed })
     }
 }
 

@@ -10,12 +10,14 @@ use std::{
 };
 
 use protocol::{Secret, api::Problem};
-use reqwest::{Certificate, Method, Url, header::CONTENT_TYPE, redirect::Policy};
+use reqwest::{
+    Certificate, Method, RequestBuilder, Response, Url, header::CONTENT_TYPE, redirect::Policy,
+};
 use serde::{Serialize, de::DeserializeOwned};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// How long a question may take, and how long an order may: opening a large zone takes seconds.
+/// How long a GET may take, and how long other requests may: opening a large zone takes seconds.
 const GET_TIMEOUT: Duration = Duration::from_secs(6);
 const TIMEOUT: Duration = Duration::from_secs(40);
 
@@ -42,6 +44,8 @@ pub enum ApiError {
     Refused(Problem),
 }
 
+type Result<T, E = ApiError> = std::result::Result<T, E>;
+
 /// Where a realm's API is, and how it is reached.
 #[derive(Clone)]
 pub struct Endpoint {
@@ -52,16 +56,15 @@ pub struct Endpoint {
 impl Endpoint {
     /// `urls` may name several orchestrators, with commas between. An `authority`, in PEM, replaces
     /// the system's.
-    pub fn new(urls: &str, authority: Option<&[u8]>, allows_http: bool) -> Result<Self, ApiError> {
+    pub fn new(urls: &str, authority: Option<&[u8]>, allows_http: bool) -> Result<Self> {
         let base = |url: &str| {
             let scheme = if url.contains("://") { "" } else { "http://" };
             let base = Url::parse(&format!("{scheme}{}/api/v1/", url.trim().trim_end_matches('/')));
-            match base {
-                Ok(base) if base.scheme() == "https" => Ok(base),
-                Ok(base) if base.scheme() == "http" && (allows_http || is_loopback(&base)) => {
-                    Ok(base)
-                }
-                Ok(base) if base.scheme() == "http" => Err(ApiError::Unencrypted(url.to_owned())),
+            let base = base.map_err(|_| ApiError::Url(url.to_owned()))?;
+            match base.scheme() {
+                "https" => Ok(base),
+                "http" if allows_http || is_loopback(&base) => Ok(base),
+                "http" => Err(ApiError::Unencrypted(url.to_owned())),
                 _ => Err(ApiError::Url(url.to_owned())),
             }
         };
@@ -104,14 +107,14 @@ pub struct Client {
     http: reqwest::Client,
     bases: Arc<[Url]>,
     /// Counts the failures to reach an orchestrator, after each of which the next is asked.
-    turn: Arc<AtomicUsize>,
+    failures: Arc<AtomicUsize>,
     token: Secret,
 }
 
 impl Client {
     /// `token` goes with every request.
     pub fn new(Endpoint { http, bases }: Endpoint, token: Secret) -> Self {
-        Self { http, bases, turn: Arc::default(), token }
+        Self { http, bases, failures: Arc::default(), token }
     }
 
     pub fn with_token(&self, token: Secret) -> Self {
@@ -119,74 +122,57 @@ impl Client {
     }
 
     fn base(&self) -> &Url {
-        &self.bases[self.turn.load(Ordering::Relaxed) % self.bases.len()]
+        &self.bases[self.failures.load(Ordering::Relaxed) % self.bases.len()]
     }
 
     pub fn host(&self) -> &str {
         self.base().host_str().unwrap_or_default()
     }
 
-    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(self.request(Method::GET, path).timeout(GET_TIMEOUT)).await
     }
 
-    pub async fn get_text(&self, path: &str) -> Result<String, ApiError> {
+    pub async fn get_text(&self, path: &str) -> Result<String> {
         let response = self.respond(self.request(Method::GET, path)).await?;
         response.text().await.map_err(|_| ApiError::NotRealmcast(self.server()))
     }
 
-    pub async fn post<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        body: &impl Serialize,
-    ) -> Result<T, ApiError> {
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
         self.send(self.request(Method::POST, path).json(body)).await
     }
 
-    /// For an order that takes as long as the realm is large.
+    /// For a request that takes as long as the realm is large.
     pub async fn post_within<T: DeserializeOwned>(
         &self,
         timeout: Duration,
         path: &str,
         body: &impl Serialize,
-    ) -> Result<T, ApiError> {
+    ) -> Result<T> {
         self.send(self.request(Method::POST, path).json(body).timeout(timeout)).await
     }
 
-    pub async fn put<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        body: &impl Serialize,
-    ) -> Result<T, ApiError> {
+    pub async fn put<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
         self.send(self.request(Method::PUT, path).json(body)).await
     }
 
     /// Puts a body that is not JSON.
-    pub async fn upload<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        bytes: Vec<u8>,
-    ) -> Result<T, ApiError> {
+    pub async fn upload<T: DeserializeOwned>(&self, path: &str, bytes: Vec<u8>) -> Result<T> {
         let request =
             self.request(Method::PUT, path).header(CONTENT_TYPE, "application/octet-stream");
         self.send(request.body(bytes).timeout(UPLOAD_TIMEOUT)).await
     }
 
-    pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
+    pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(self.request(Method::DELETE, path)).await
     }
 
-    fn request(&self, method: Method, path: &str) -> reqwest::RequestBuilder {
-        self.http
-            .request(method, format!("{}{path}", self.base()))
-            .bearer_auth(self.token.expose())
-            .timeout(TIMEOUT)
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let url = format!("{}{path}", self.base());
+        self.http.request(method, url).bearer_auth(self.token.expose()).timeout(TIMEOUT)
     }
 
-    async fn send<T: DeserializeOwned>(
-        &self,
-        request: reqwest::RequestBuilder,
-    ) -> Result<T, ApiError> {
+    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         self.respond(request).await?.json().await.map_err(|_| ApiError::NotRealmcast(self.server()))
     }
 
@@ -194,21 +180,16 @@ impl Client {
         self.base().join("../..").unwrap_or_else(|_| self.base().clone())
     }
 
-    async fn respond(
-        &self,
-        request: reqwest::RequestBuilder,
-    ) -> Result<reqwest::Response, ApiError> {
+    async fn respond(&self, request: RequestBuilder) -> Result<Response> {
         let response = request.send().await.map_err(|error| {
             let server = self.server();
-            self.turn.fetch_add(1, Ordering::Relaxed);
+            self.failures.fetch_add(1, Ordering::Relaxed);
             ApiError::Unreachable(server, root_cause(&error))
         })?;
         if response.status().is_success() {
             return Ok(response);
         }
-        Err(response
-            .json()
-            .await
-            .map_or_else(|_| ApiError::NotRealmcast(self.server()), ApiError::Refused))
+        let problem = response.json().await.map_err(|_| ApiError::NotRealmcast(self.server()))?;
+        Err(ApiError::Refused(problem))
     }
 }

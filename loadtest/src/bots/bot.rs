@@ -1,6 +1,10 @@
 //! One bot, on a link or between two.
 
-use std::{collections::BTreeMap, sync::Arc, time::Instant};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use bot_ai::BotAi;
 use protocol::{
@@ -39,11 +43,11 @@ pub(super) struct Bot {
 }
 
 impl Bot {
-    pub(super) fn new(ai: BotAi, number: u64) -> Self {
+    pub(super) fn new(ai: BotAi, number: u64, answer_timeout: Duration) -> Self {
         Self {
             ai,
             number,
-            latency: LatencyTracker::new(Instant::now()),
+            latency: LatencyTracker::new(answer_timeout, Instant::now()),
             joined: Instant::now(),
             sheet: Arc::default(),
             has_had_party: false,
@@ -57,20 +61,19 @@ impl Bot {
         error: &'static str,
         stats: &mut PlayerStats,
     ) -> DetachedBot {
-        // A sheet that came after the last beat is the one that a crash is likeliest to lose.
+        // A sheet that came after the last tick is the one that a crash is likeliest to lose.
         self.count_progress(avatar, stats);
         match avatar.handoff {
             Some(_) => self.latency.hand_off(),
-            None => self.latency.lose_world(avatar.unanswered_actions(), Instant::now(), stats),
+            None => self.latency.lose_world(avatar, Instant::now(), stats),
         }
-        let character = avatar.attached.character;
-        let handoff = avatar.handoff.clone();
+
         DetachedBot {
             bot: self,
-            character,
+            character: avatar.attached.character,
             receipt: receipt(avatar),
             pack: avatar.layout.pack().hash(),
-            handoff,
+            handoff: avatar.handoff.clone(),
             since: Instant::now(),
             was_kicked: avatar.unseated == Some(DisconnectReason::Kicked),
             error,

@@ -10,8 +10,8 @@ use bus::Bus;
 use content::Pack;
 use parking_lot::Mutex;
 use protocol::{EngineId, Seat, api::Receipt, play::Command};
-use replica::{Avatar, ConnectError, Replica, ReplicaConnection};
-use tokio::sync::mpsc;
+use replica::{Avatar, ConnectError, Replica, ReplicaConnection, ZoneReplica};
+use tokio::sync::mpsc::{self, Receiver, Sender};
 
 use super::{
     bot::{Bot, DetachedBot, receipt},
@@ -23,8 +23,8 @@ use crate::results::PlayerStats;
 /// fewer links are cheaper for both ends.
 pub(super) const BOTS_PER_LINK: usize = 1000;
 
-/// Ticks between two beats of a link's thread beyond which the tester was late.
-const LATE_BEAT_TICKS: f32 = 1.7;
+/// Ticks between two rounds of inputs beyond which the tester was late.
+const LATE_ROUND_TICKS: f32 = 1.7;
 
 struct OutgoingCommand {
     seat: Seat,
@@ -35,39 +35,32 @@ struct OutgoingCommand {
 #[derive(Default)]
 struct GroupState {
     bots: BTreeMap<Seat, Bot>,
-    /// How long a command may take.
-    answer_timeout: Duration,
+
     /// The test is over, and they only wait for their last answers.
     is_finishing: bool,
-    last_beat: Option<Instant>,
+    last_round: Option<Instant>,
     stats: PlayerStats,
     /// Those of bots that have left.
     receipts: Vec<Receipt>,
 }
 
 impl GroupState {
-    fn play(
-        &mut self,
-        replica: &mut Replica,
-        now: Instant,
-        outbox: &mpsc::Sender<OutgoingCommand>,
-    ) {
-        let moment = replica.tick_time(now);
+    fn play(&mut self, replica: &mut Replica, now: Instant, outbox: &Sender<OutgoingCommand>) {
+        let time = replica.tick_time(now);
         let stats = &mut self.stats;
-        let gap = self.last_beat.replace(now).map(|last| now.duration_since(last));
+        let gap = self.last_round.replace(now).map(|last| now.duration_since(last));
         stats.beats += 1;
-        stats.late_beats += u64::from(gap > Some(replica.period().mul_f32(LATE_BEAT_TICKS)));
+        stats.late_beats += u64::from(gap > Some(replica.period().mul_f32(LATE_ROUND_TICKS)));
         for (seat, bot) in &mut self.bots {
-            let Some((avatar, mirror)) = replica.at_seat_mut(*seat) else { continue };
+            let Some((avatar, zone)) = replica.at_seat_mut(*seat) else { continue };
             bot.count_progress(avatar, stats);
             bot.latency.note_actions(avatar.action_delays(), avatar.is_input_stalled(), now, stats);
-            bot.latency.note_hud(avatar.hud(), self.answer_timeout, now, stats);
-            let revision = avatar.sheet().revision;
-            bot.latency.note_saving(avatar.hud().saving, revision, self.answer_timeout, now, stats);
+            bot.latency.note_hud(avatar.hud(), now, stats);
+            bot.latency.note_saving(avatar, now, stats);
             if self.is_finishing {
                 avatar.heading = Default::default();
                 avatar.action = None;
-            } else if let Some((id, command)) = bot.ai.play(avatar, mirror, moment) {
+            } else if let Some((id, command)) = bot.ai.play(avatar, zone, time) {
                 bot.latency.send_command(id, now);
                 // A command that finds no room is lost, which its bot finds out by waiting.
                 _ = outbox.try_send(OutgoingCommand { seat: *seat, id, command });
@@ -87,9 +80,8 @@ impl BotGroup {
         bus: &Bus,
         world: EngineId,
         pack: Arc<Pack>,
-        answer_timeout: Duration,
     ) -> Result<Self, ConnectError> {
-        let state = Arc::new(Mutex::new(GroupState { answer_timeout, ..GroupState::default() }));
+        let state = Arc::new(Mutex::new(GroupState::default()));
         let (outbox, commands) = mpsc::channel(BOTS_PER_LINK);
         let shared = state.clone();
         let connection = ReplicaConnection::open(bus, world, pack, move |replica, now| {
@@ -136,7 +128,7 @@ impl BotGroup {
             let actions = avatar.unanswered_actions().count() as u64;
             stats.fail("the world never answered a bot's action", actions);
             stats.fail(UNCONFIRMED, u64::from(bot.latency.has_commands() || avatar.hud().saving));
-            bot.latency.lose_world(avatar.unanswered_actions(), now, stats);
+            bot.latency.lose_world(avatar, now, stats);
             bot.latency.count_missed_actions(now, stats);
         }
     }
@@ -146,25 +138,22 @@ impl BotGroup {
         let mut replica = self.connection.replica();
         let mut state = self.state.lock();
         let GroupState { bots, stats, .. } = &mut *state;
-        let has_left =
-            |avatar: &Avatar| is_lost || avatar.unseated.is_some() || avatar.handoff.is_some();
-        let gone: Vec<_> = bots
-            .extract_if(.., |seat, _| {
-                replica.at_seat(*seat).is_some_and(|(avatar, _)| has_left(avatar))
-            })
-            .collect();
         let error = if is_lost {
             "a bot lost its link to the world"
         } else {
             "the world ended a bot's session"
         };
-        let detached = |(seat, bot): (Seat, Bot)| {
-            let (avatar, _) = replica.at_seat(seat)?;
-            let detached = bot.detach(avatar, error, stats);
-            replica.remove_seat(seat);
-            Some(detached)
+        let mut detached = Vec::new();
+        let has_left = |(avatar, _): (&Avatar, &ZoneReplica)| {
+            is_lost || avatar.unseated.is_some() || avatar.handoff.is_some()
         };
-        gone.into_iter().filter_map(detached).collect()
+        let gone = bots.extract_if(.., |seat, _| replica.at_seat(*seat).is_some_and(has_left));
+        for (seat, bot) in gone.collect::<Vec<_>>() {
+            detached
+                .extend(replica.at_seat(seat).map(|(avatar, _)| bot.detach(avatar, error, stats)));
+            replica.remove_seat(seat);
+        }
+        detached
     }
 
     pub(super) fn have_all_finished(&self, quests: usize) -> bool {
@@ -182,7 +171,7 @@ impl BotGroup {
                 bot.count_progress(avatar, stats);
                 // One whose session ends in the middle of a stall has waited for this long at least.
                 if avatar.is_input_stalled() && !*is_finishing {
-                    bot.latency.lose_world(avatar.unanswered_actions(), Instant::now(), stats);
+                    bot.latency.lose_world(avatar, Instant::now(), stats);
                     bot.latency.count_missed_actions(Instant::now(), stats);
                 }
                 receipts.push(receipt(avatar));
@@ -200,10 +189,7 @@ impl BotGroup {
 }
 
 /// Takes commands to the world until the link closes. No bot's waits for another's.
-async fn deliver(
-    mut commands: mpsc::Receiver<OutgoingCommand>,
-    connection: Weak<ReplicaConnection>,
-) {
+async fn deliver(mut commands: Receiver<OutgoingCommand>, connection: Weak<ReplicaConnection>) {
     while let Some(OutgoingCommand { seat, id, command }) = commands.recv().await
         && let Some(connection) = connection.upgrade()
     {

@@ -1,6 +1,6 @@
 //! Timing what a bot asks of the world, whether or not an answer ever comes.
 //!
-//! A bot that is held up stops acting, so timing only what it sends would leave the worst moments
+//! A bot that is stalled stops acting, so timing only what it sends would leave the worst moments
 //! out (coordinated omission). The actions that it would have taken meanwhile count too, each from
 //! when it was due.
 
@@ -10,6 +10,7 @@ use std::{
 };
 
 use protocol::{calls::world::Hud, limits::PEER_TIMEOUT};
+use replica::Avatar;
 
 use crate::results::PlayerStats;
 
@@ -17,14 +18,16 @@ use crate::results::PlayerStats;
 pub(crate) const ANSWER_TIMEOUT: Duration = PEER_TIMEOUT;
 
 /// How often a bot acts, until it has shown its own pace.
-const USUAL_PAUSE: Duration = Duration::from_secs(1);
+const DEFAULT_ACTION_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct LatencyTracker {
+    /// How long a command or a save may take before it is an error.
+    timeout: Duration,
     began: Instant,
-    /// The time since then for which it was held up, and the actions that it has really taken.
+    /// The time since then for which it was stalled, and the actions that it has really taken.
     lost_time: Duration,
     actions: u32,
-    held_up_since: Option<Instant>,
+    stalled_since: Option<Instant>,
     /// When the actions were sent that were lost with a world.
     lost_actions: Vec<Instant>,
     /// Each with when it was sent, the oldest first.
@@ -34,12 +37,13 @@ pub(super) struct LatencyTracker {
 }
 
 impl LatencyTracker {
-    pub(super) fn new(now: Instant) -> Self {
+    pub(super) fn new(timeout: Duration, now: Instant) -> Self {
         Self {
+            timeout,
             began: now,
             lost_time: Duration::ZERO,
             actions: 0,
-            held_up_since: None,
+            stalled_since: None,
             lost_actions: Vec::new(),
             commands: VecDeque::new(),
             unsaved: None,
@@ -58,32 +62,25 @@ impl LatencyTracker {
     pub(super) fn note_actions(
         &mut self,
         delays: &[Duration],
-        is_held_up: bool,
+        is_stalled: bool,
         now: Instant,
         stats: &mut PlayerStats,
     ) {
         self.actions += delays.len() as u32;
         delays.iter().for_each(|delay| stats.action_ms.record_ms(*delay));
-        if is_held_up {
-            self.held_up_since.get_or_insert(now);
-        } else if self.held_up_since.is_some() {
+        if is_stalled {
+            self.stalled_since.get_or_insert(now);
+        } else if self.stalled_since.is_some() {
             self.count_missed_actions(now, stats);
         }
     }
 
-    /// A command is confirmed once the world has handled it and stored all that came of it. One
-    /// that takes longer than `limit` is an error.
+    /// A command is confirmed once the world has handled it and stored all that came of it.
     #[inline]
-    pub(super) fn note_hud(
-        &mut self,
-        hud: &Hud,
-        limit: Duration,
-        now: Instant,
-        stats: &mut PlayerStats,
-    ) {
+    pub(super) fn note_hud(&mut self, hud: &Hud, now: Instant, stats: &mut PlayerStats) {
         while let Some(&(id, sent)) = self.commands.front() {
             if id > hud.confirmed || hud.saving {
-                if now - sent < limit {
+                if now - sent < self.timeout {
                     break;
                 }
                 stats.counts.unanswered += 1;
@@ -94,19 +91,14 @@ impl LatencyTracker {
         }
     }
 
-    /// Times a change such as a kill's loot, until the stored character has a new `revision`.
+    /// Times a change such as a kill's loot, until the stored character has a new revision.
     #[inline]
-    pub(super) fn note_saving(
-        &mut self,
-        is_saving: bool,
-        revision: (u32, u32),
-        limit: Duration,
-        now: Instant,
-        stats: &mut PlayerStats,
-    ) {
+    pub(super) fn note_saving(&mut self, avatar: &Avatar, now: Instant, stats: &mut PlayerStats) {
+        let is_saving = avatar.hud().saving;
+        let revision = avatar.sheet().revision;
         if let Some((since, earlier)) = self.unsaved {
             let is_pending = is_saving && revision == earlier;
-            if is_pending && now - since < limit {
+            if is_pending && now - since < self.timeout {
                 return;
             }
             stats.counts.unanswered += u64::from(is_pending);
@@ -116,15 +108,10 @@ impl LatencyTracker {
         self.unsaved = (is_saving && !self.has_commands()).then_some((now, revision));
     }
 
-    /// The bot has lost its world, and with it the actions that were `sent` at these times.
-    pub(super) fn lose_world(
-        &mut self,
-        sent: impl Iterator<Item = Instant>,
-        now: Instant,
-        stats: &mut PlayerStats,
-    ) {
-        self.lost_actions.extend(sent);
-        self.held_up_since.get_or_insert(now);
+    /// The bot has lost its world, and with it the actions that were not answered yet.
+    pub(super) fn lose_world(&mut self, avatar: &Avatar, now: Instant, stats: &mut PlayerStats) {
+        self.lost_actions.extend(avatar.unanswered_actions());
+        self.stalled_since.get_or_insert(now);
         let unsaved = self.unsaved.take().map(|(since, _)| since);
         for sent in self.commands.drain(..).map(|(_, sent)| sent).chain(unsaved) {
             stats.counts.unanswered += 1;
@@ -144,10 +131,10 @@ impl LatencyTracker {
         for sent in self.lost_actions.drain(..) {
             stats.action_ms.record_ms(now - sent);
         }
-        let Some(since) = self.held_up_since.take() else { return };
+        let Some(since) = self.stalled_since.take() else { return };
         let played = (since - self.began).saturating_sub(self.lost_time);
-        let pause = (played + USUAL_PAUSE) / (self.actions + 1);
-        let waits = std::iter::successors(Some(now - since), |wait| wait.checked_sub(pause));
+        let interval = (played + DEFAULT_ACTION_INTERVAL) / (self.actions + 1);
+        let waits = std::iter::successors(Some(now - since), |wait| wait.checked_sub(interval));
         waits.skip(1).for_each(|wait| stats.action_ms.record_ms(wait));
         self.lost_time += now - since;
     }
@@ -163,10 +150,10 @@ mod tests {
     const SECOND: Duration = Duration::from_secs(1);
 
     #[test]
-    fn a_bot_that_is_held_up_counts_the_actions_that_it_would_have_taken() {
+    fn a_stalled_bot_counts_the_actions_that_it_would_have_taken() {
         let start = Instant::now();
         let mut stats = PlayerStats::default();
-        let mut latency = LatencyTracker::new(start);
+        let mut latency = LatencyTracker::new(ANSWER_TIMEOUT, start);
         latency.note_actions(
             &[Duration::from_millis(20); 19],
             false,
@@ -185,16 +172,16 @@ mod tests {
     fn a_command_is_timed_until_it_is_stored_and_is_an_error_if_it_never_is() {
         let start = Instant::now();
         let mut stats = PlayerStats::default();
-        let mut latency = LatencyTracker::new(start);
+        let mut latency = LatencyTracker::new(ANSWER_TIMEOUT, start);
         let hud = |confirmed, saving| Hud { confirmed, saving, ..Hud::default() };
 
         latency.send_command(1, start);
-        latency.note_hud(&hud(1, true), ANSWER_TIMEOUT, start + SECOND, &mut stats);
-        latency.note_hud(&hud(1, false), ANSWER_TIMEOUT, start + 2 * SECOND, &mut stats);
+        latency.note_hud(&hud(1, true), start + SECOND, &mut stats);
+        latency.note_hud(&hud(1, false), start + 2 * SECOND, &mut stats);
         assert_eq!((stats.confirm_ms.percentile(100.0), stats.errors.len()), (Some(2000.0), 0));
 
         latency.send_command(2, start + 2 * SECOND);
-        latency.note_hud(&hud(2, true), ANSWER_TIMEOUT, start + 8 * SECOND, &mut stats);
+        latency.note_hud(&hud(2, true), start + 8 * SECOND, &mut stats);
         assert_eq!((stats.counts.unanswered, stats.errors[UNCONFIRMED]), (1, 1));
     }
 }

@@ -14,7 +14,9 @@ use api_client::Client;
 use bot_ai::{Activity, BotAi};
 use bus::Bus;
 use content::Pack;
-use protocol::{Signed, api, calls::world::WorldError, limits::BOTS_PER_REQUEST, ticket::Ticket};
+use protocol::{
+    EngineId, Signed, api, calls::world::WorldError, limits::BOTS_PER_REQUEST, ticket::Ticket,
+};
 use replica::ConnectError;
 use tokio::task::JoinSet;
 
@@ -22,7 +24,7 @@ use self::{
     bot::{Bot, DetachedBot},
     group::{BOTS_PER_LINK, BotGroup},
 };
-use crate::{LoadTestError, results::PlayerStats};
+use crate::{LoadTestError, error::Result, results::PlayerStats};
 
 pub(crate) use self::latency::ANSWER_TIMEOUT;
 
@@ -45,7 +47,7 @@ pub struct Swarm {
     client: Client,
     bus: Bus,
     pack: Arc<Pack>,
-    plan: SwarmPlan,
+    pub(crate) plan: SwarmPlan,
     groups: Vec<BotGroup>,
     detached: Vec<DetachedBot>,
     /// Bots that have been asked for so far, which numbers the next.
@@ -77,16 +79,12 @@ impl Swarm {
         self.stats.errors.keys().next().map(String::as_str)
     }
 
-    pub(crate) fn plan(&self) -> &SwarmPlan {
-        &self.plan
-    }
-
     pub(crate) fn playing(&self) -> usize {
         self.groups.iter().map(BotGroup::size).sum()
     }
 
     /// Brings `count` more bots in, and returns when they are playing.
-    pub async fn add_bots(&mut self, mut count: usize) -> Result<(), LoadTestError> {
+    pub async fn add_bots(&mut self, mut count: usize) -> Result<()> {
         while count > 0 {
             let batch = count.min(BOTS_PER_REQUEST);
             let first = self.requested as usize % self.plan.classes.len();
@@ -97,10 +95,8 @@ impl Swarm {
                 zone: self.plan.zone,
             };
             let api::Bots { world, tickets } = self.client.post("testing/bots", &request).await?;
-            let world = world
-                .parse()
-                .map_err(|_| LoadTestError::Stream("the server named no world".into()))?;
-            let group = self.group_in(world, batch - 1).await?;
+            let no_world = |_| LoadTestError::stream("the server named no world");
+            let group = self.group_in(world.parse().map_err(no_world)?, batch - 1).await?;
             self.seat(group, tickets).await;
             count -= batch;
         }
@@ -108,11 +104,7 @@ impl Swarm {
     }
 
     /// A bot group in `world` with room for a bot and `others` more, opened if need be.
-    async fn group_in(
-        &mut self,
-        world: protocol::EngineId,
-        others: usize,
-    ) -> Result<usize, LoadTestError> {
+    async fn group_in(&mut self, world: EngineId, others: usize) -> Result<usize> {
         let suits = |group: &BotGroup| {
             group.connection.world() == world
                 && group.size() + others.min(BOTS_PER_REQUEST) < BOTS_PER_LINK
@@ -120,20 +112,12 @@ impl Swarm {
         if let Some(group) = self.groups.iter().position(suits) {
             return Ok(group);
         }
-        let open = |swarm: &Self| {
-            let bus = swarm.bus.clone();
-            let pack = swarm.pack.clone();
-            let limit = swarm.answer_timeout();
-            async move { BotGroup::open(&bus, world, pack, limit).await }
-        };
-        let group = match open(self).await {
-            Err(ConnectError::Refused(WorldError::OtherPack)) => {
-                self.reload_pack().await?;
-                open(self).await?
-            }
-            opened => opened?,
-        };
-        self.groups.push(group);
+        let mut opened = BotGroup::open(&self.bus, world, self.pack.clone()).await;
+        if matches!(opened, Err(ConnectError::Refused(WorldError::OtherPack))) {
+            self.reload_pack().await?;
+            opened = BotGroup::open(&self.bus, world, self.pack.clone()).await;
+        }
+        self.groups.push(opened?);
         Ok(self.groups.len() - 1)
     }
 
@@ -150,11 +134,6 @@ impl Swarm {
     fn new_ai(&self, number: u64) -> BotAi {
         let seed = self.plan.seed.wrapping_mul(1 << 32).wrapping_add(number);
         BotAi::new(seed, self.plan.activity, number)
-    }
-
-    /// A test that tolerates losing its world for a while waits as long for its database.
-    fn answer_timeout(&self) -> Duration {
-        self.plan.reconnect_timeout.unwrap_or_default().max(ANSWER_TIMEOUT)
     }
 
     /// Ends the bots' play, and gives the world a last while to answer what they have asked.
@@ -212,6 +191,8 @@ impl Swarm {
     }
 
     async fn seat(&mut self, group: usize, tickets: Vec<Signed<Ticket>>) {
+        // A test that tolerates losing its world for a while waits as long for its database.
+        let timeout = self.plan.reconnect_timeout.unwrap_or_default().max(ANSWER_TIMEOUT);
         let group = &self.groups[group];
         let attach = |(ticket, number): (_, u64)| {
             let connection = group.connection.clone();
@@ -222,7 +203,7 @@ impl Swarm {
         for (number, outcome) in attaching.join_all().await {
             match outcome {
                 Ok(seat) => {
-                    group.add(seat, Bot::new(self.new_ai(number), number));
+                    group.add(seat, Bot::new(self.new_ai(number), number, timeout));
                     self.stats.counts.bot_joins += 1;
                 }
                 Err(error) => self.stats.fail(format!("a bot could not join: {error}"), 1),

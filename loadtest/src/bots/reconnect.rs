@@ -5,7 +5,7 @@ use std::time::Instant;
 use protocol::{api, limits::BOTS_PER_REQUEST, ticket::Handoff};
 
 use super::{Swarm, bot::DetachedBot};
-use crate::LoadTestError;
+use crate::error::Result;
 
 impl Swarm {
     /// Takes bots on to the worlds that they are sent to, and brings back those that lost theirs.
@@ -56,13 +56,10 @@ impl Swarm {
 
     /// Counts the detached bots that have no way back as errors.
     pub(super) fn expire_detached(&mut self, all: bool) {
+        let timeout = self.plan.reconnect_timeout;
         let is_hopeless = |detached: &mut DetachedBot| {
-            all || detached.was_kicked
-                || detached.handoff.is_none()
-                    && self
-                        .plan
-                        .reconnect_timeout
-                        .is_none_or(|timeout| detached.since.elapsed() > timeout)
+            let is_late = timeout.is_none_or(|timeout| detached.since.elapsed() > timeout);
+            all || detached.was_kicked || (detached.handoff.is_none() && is_late)
         };
         for mut detached in self.detached.extract_if(.., is_hopeless) {
             detached.bot.latency.count_missed_actions(Instant::now(), &mut self.stats);
@@ -72,7 +69,7 @@ impl Swarm {
         }
     }
 
-    async fn fetch_tickets(&mut self) -> Result<(), LoadTestError> {
+    async fn fetch_tickets(&mut self) -> Result<()> {
         let lost = self.detached.iter_mut().filter(|detached| detached.handoff.is_none());
         let lost: Vec<_> = lost.take(BOTS_PER_REQUEST).collect();
         if !lost.is_empty() {

@@ -38,10 +38,6 @@ struct LinkDirection {
 }
 
 impl LinkDirection {
-    fn new(random: fastrand::Rng) -> Self {
-        Self { random, in_flight: VecDeque::new() }
-    }
-
     /// A latency that falls lets nothing overtake.
     fn carry(&mut self, datagram: Datagram, due: Duration) -> Delivery {
         let due = self.in_flight.back().map_or(due, |(last, _)| due.max(*last));
@@ -54,7 +50,7 @@ impl LinkDirection {
     }
 
     fn poll(&mut self, now: Duration) -> Option<(Duration, Datagram)> {
-        if self.next_due()? <= now { self.in_flight.pop_front() } else { None }
+        self.in_flight.pop_front_if(|(due, _)| *due <= now)
     }
 }
 
@@ -70,9 +66,8 @@ pub(crate) struct EmulatedLink {
 impl EmulatedLink {
     pub(crate) fn new(plan: LinkPlan, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
-        let down = LinkDirection::new(random.fork());
-        let up = LinkDirection::new(random.fork());
-        Self { plan, down, up, busy_until: Duration::ZERO }
+        let mut direction = || LinkDirection { random: random.fork(), in_flight: VecDeque::new() };
+        Self { plan, down: direction(), up: direction(), busy_until: Duration::ZERO }
     }
 
     pub(crate) fn handle_down(&mut self, datagram: Datagram, now: Duration) -> Delivery {

@@ -184,7 +184,7 @@ impl LinkMonitor {
         self.second_frames = 0;
     }
 
-    /// Goes on in steps within which nothing changes, so that the figures do not depend on how
+    /// Goes on in steps within which nothing changes, so that the record does not depend on how
     /// often it is called.
     fn advance(&mut self, now: Duration) {
         while self.clock < now {
@@ -261,23 +261,23 @@ mod tests {
 
     #[test]
     fn a_dip_and_the_second_after_it_are_not_held_against_a_stream() {
-        let figures = watched(5800);
+        let summary = watched(5800);
 
-        assert_eq!(figures["judged_seconds"], 7);
-        assert_eq!(figures["share_at_24_fps"], 1.0);
-        assert_eq!(figures["capacity_used"], 0.5);
-        assert_eq!(figures["longest_freeze_ms"], 40.0);
-        assert_eq!(figures["dips"], 1);
-        assert_eq!(figures["dips_recovered"], 1);
+        assert_eq!(summary["judged_seconds"], 7);
+        assert_eq!(summary["share_at_24_fps"], 1.0);
+        assert_eq!(summary["capacity_used"], 0.5);
+        assert_eq!(summary["longest_freeze_ms"], 40.0);
+        assert_eq!(summary["dips"], 1);
+        assert_eq!(summary["dips_recovered"], 1);
     }
 
     #[test]
     fn a_picture_that_is_not_back_in_time_is_frozen_from_then_on() {
-        let figures = watched(6600);
+        let summary = watched(6600);
 
-        assert_eq!(figures["share_at_24_fps"], 0.85714);
-        assert_eq!(figures["longest_freeze_ms"], 600.0);
-        assert_eq!(figures["dips_recovered"], 0);
+        assert_eq!(summary["share_at_24_fps"], 0.85714);
+        assert_eq!(summary["longest_freeze_ms"], 600.0);
+        assert_eq!(summary["dips_recovered"], 0);
     }
 
     #[test]

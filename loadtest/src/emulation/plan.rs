@@ -26,20 +26,13 @@ impl LinkPlan {
     }
 
     pub(crate) fn checked_loss(share: f64) -> Result<f64, String> {
-        if (0.0..1.0).contains(&share) {
-            Ok(share)
-        } else {
-            Err("write a loss as a share below 1, like 0.02, or as a percentage, like \"2%\""
-                .into())
-        }
+        let rule = "write a loss as a share below 1, like 0.02, or as a percentage, like \"2%\"";
+        if (0.0..1.0).contains(&share) { Ok(share) } else { Err(rule.into()) }
     }
 
     pub fn checked_delay(delay: Duration) -> Result<Duration, String> {
-        if delay <= LONGEST_ROUND_TRIP {
-            Ok(delay)
-        } else {
-            Err(format!("a delay is at most {LONGEST_ROUND_TRIP:?}; write one like 40ms"))
-        }
+        let rule = format!("a delay is at most {LONGEST_ROUND_TRIP:?}; write one like 40ms");
+        if delay <= LONGEST_ROUND_TRIP { Ok(delay) } else { Err(rule) }
     }
 
     /// Whether the link does anything to what it carries.
@@ -52,12 +45,8 @@ impl LinkPlan {
         let Some(trace) = &self.trace else {
             return Period { end: Duration::MAX, kbps: f64::INFINITY, round_trip: self.delay };
         };
-        let period = trace.period_at(self.start + now);
-        Period {
-            end: period.end - self.start,
-            round_trip: period.round_trip + self.delay,
-            ..period
-        }
+        let Period { end, kbps, round_trip } = trace.period_at(self.start + now);
+        Period { end: end - self.start, kbps, round_trip: round_trip + self.delay }
     }
 
     /// A plan whose trace has these periods: milliseconds, kbit/s, and milliseconds of latency.

@@ -50,18 +50,16 @@ impl Trace {
             .map_err(|error| format!("is not a trace: {error}. Write one like {EXAMPLE}"))?;
         let mut periods = Vec::new();
         let mut end = Duration::ZERO;
-        for (PeriodJson { duration_ms, bandwidth_kbps, latency_ms }, number) in
-            written.into_iter().zip(1_usize..)
-        {
+        for (period, number) in written.into_iter().zip(1_usize..) {
+            let PeriodJson { duration_ms, bandwidth_kbps, latency_ms } = period;
             for (key, value, most) in [
                 ("duration_ms", duration_ms, LONGEST_PERIOD_MS),
                 ("bandwidth_kbps", bandwidth_kbps, 1e9),
                 ("latency_ms", latency_ms, LONGEST_ROUND_TRIP.as_secs_f64() * 1000.0),
             ] {
                 if !(0.0..=most).contains(&value) {
-                    return Err(format!(
-                        "period {number} has {key} {value}; it must be from 0 to {most}"
-                    ));
+                    let rule = format!("it must be from 0 to {most}");
+                    return Err(format!("period {number} has {key} {value}; {rule}"));
                 }
             }
             let duration = from_ms(duration_ms);
@@ -127,7 +125,7 @@ mod tests {
 
     #[test]
     fn a_trace_that_cannot_be_followed_says_why() {
-        for (text, words) in [
+        for (text, expected) in [
             (String::new(), "is not a trace"),
             ("[]".to_owned(), "has no period"),
             (TEXT.replace("800.5", "0"), "carries nothing"),
@@ -135,7 +133,7 @@ mod tests {
             (TEXT.replace("latency_ms", "latency"), "missing field `latency_ms` at line 2"),
         ] {
             let reason = Trace::parse(text.as_bytes()).unwrap_err();
-            assert!(reason.contains(words), "{reason}");
+            assert!(reason.contains(expected), "{reason}");
         }
     }
 }

@@ -23,17 +23,22 @@ pub(crate) struct WorldRecord {
     pub(crate) cpu_seconds: f64,
     pub(crate) seconds: f64,
     pub(crate) peak_memory_bytes: u64,
-    /// What its ticks add up to, and how long they took by its own clock.
-    #[serde(default)]
+    #[serde(flatten)]
+    pub(crate) clock: WorldClock,
+}
+
+/// What a world's ticks add up to, and how long they took by its own clock.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct WorldClock {
     pub(crate) game_seconds: f64,
-    #[serde(default)]
     pub(crate) real_seconds: f64,
 }
 
-impl WorldRecord {
-    /// Game time for each second of real time. Both ends of a watch fall between two ticks, so a
+impl WorldClock {
+    /// Game time for each second of real time. Both readings fall between two ticks, so a
     /// tick's worth is given to the world.
-    pub(crate) fn clock_rate(&self) -> Option<f64> {
+    pub(crate) fn rate(self) -> Option<f64> {
         let rate = (self.game_seconds + protocol::TICK.as_secs_f64()) / self.real_seconds;
         (self.real_seconds > 0.0).then(|| (rate.min(1.0) * 100.0).round() / 100.0)
     }
@@ -126,7 +131,7 @@ impl LoadTestResults {
         self.asked += other.asked;
         self.joined += other.joined;
         self.stats.merge(&other.stats);
-        // Both watched the same world and the same nodes, so the longer watch stands for them.
+        // Both watched the same world and the same nodes, so the longer record stands for them.
         if other.world.tick_ms.count() > self.world.tick_ms.count() {
             self.world = other.world;
         }
@@ -141,7 +146,7 @@ impl LoadTestResults {
         self.stats.errors.values().sum()
     }
 
-    /// The figures. One that was not measured is `null`.
+    /// A value that was not measured is `null`.
     pub fn summary(&self) -> Value {
         let stats = &self.stats;
         let world = &self.world;
@@ -187,7 +192,7 @@ impl LoadTestResults {
             "world": {
                 "tick_ms": { "p50": world.tick_ms.percentile(50.0), "p99": world.tick_ms.percentile(99.0) },
                 "late_ticks": world.late_ticks,
-                "clock_rate": world.clock_rate(),
+                "clock_rate": world.clock.rate(),
                 "process_cores": rounded(world.cpu_seconds / world.seconds),
                 "process_memory_mb": world.peak_memory_bytes / 1_000_000,
             },

@@ -48,7 +48,7 @@ pub(crate) struct PlayerStats {
     pub(crate) keyframe_requests: u64,
     pub(crate) link: LinkRecord,
     pub(crate) sizes: BTreeSet<String>,
-    /// Turns that the bots' threads took, and those that came late.
+    /// Rounds of inputs that the bots' threads made, and those that came late.
     pub(crate) beats: u64,
     pub(crate) late_beats: u64,
     pub(crate) errors: BTreeMap<String, u64>,

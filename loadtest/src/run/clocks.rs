@@ -4,45 +4,40 @@ use std::collections::BTreeMap;
 
 use protocol::{TICK, Tick, calls::world::WorldVitals};
 
-/// What a world's ticks add up to, and how long they took by its own clock.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Elapsed {
-    pub(super) game_seconds: f64,
-    pub(super) real_seconds: f64,
-}
+use crate::results::WorldClock;
 
-struct Clock {
+struct Reading {
     tick: Tick,
     uptime_seconds: f64,
-    measured: Elapsed,
+    measured: WorldClock,
 }
 
 /// By each world's run.
 #[derive(Default)]
-pub(super) struct Clocks(BTreeMap<u64, Clock>);
+pub(super) struct Clocks(BTreeMap<u64, Reading>);
 
 impl Clocks {
     /// The time since that world's last reading counts only if it `is_measured`.
     pub(super) fn read(&mut self, vitals: &WorldVitals, is_measured: bool) {
         let WorldVitals { run, tick, uptime_seconds, .. } = *vitals;
-        let first = Clock { tick, uptime_seconds, measured: Elapsed::default() };
-        let clock = self.0.entry(run).or_insert(first);
+        let first = Reading { tick, uptime_seconds, measured: WorldClock::default() };
+        let last = self.0.entry(run).or_insert(first);
         if is_measured {
-            clock.measured.game_seconds += f64::from(tick.since(clock.tick)) * TICK.as_secs_f64();
-            clock.measured.real_seconds += uptime_seconds - clock.uptime_seconds;
+            last.measured.game_seconds += f64::from(tick.since(last.tick)) * TICK.as_secs_f64();
+            last.measured.real_seconds += uptime_seconds - last.uptime_seconds;
         }
-        clock.tick = tick;
-        clock.uptime_seconds = uptime_seconds;
+        last.tick = tick;
+        last.uptime_seconds = uptime_seconds;
     }
 
     /// The time for which any world was watched, less the most that one of them has lost.
-    pub(super) fn slowest(&self) -> Elapsed {
-        let most = |seconds: fn(Elapsed) -> f64| {
-            self.0.values().map(|clock| seconds(clock.measured)).fold(0.0, f64::max)
+    pub(super) fn slowest(&self) -> WorldClock {
+        let most = |seconds: fn(WorldClock) -> f64| {
+            self.0.values().map(|last| seconds(last.measured)).fold(0.0, f64::max)
         };
         let real_seconds = most(|one| one.real_seconds);
         let lost_seconds = most(|one| one.real_seconds - one.game_seconds);
-        Elapsed { game_seconds: real_seconds - lost_seconds, real_seconds }
+        WorldClock { game_seconds: real_seconds - lost_seconds, real_seconds }
     }
 }
 
@@ -60,7 +55,7 @@ mod tests {
             clocks.read(&WorldVitals { tick, uptime_seconds: 30.0, ..first }, true);
         }
 
-        let Elapsed { game_seconds, real_seconds } = clocks.slowest();
+        let WorldClock { game_seconds, real_seconds } = clocks.slowest();
 
         assert_eq!((game_seconds.round(), real_seconds), (3.0, 30.0));
     }

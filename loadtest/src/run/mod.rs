@@ -13,18 +13,18 @@ use std::{
 
 use api_client::{Client, Endpoint};
 use bus::{Bus, Route};
-use parking_lot::Mutex;
 use protocol::{
     Secret, api,
-    calls::world::{Vitals, WorldVitals},
+    calls::world::{MODULE, Vitals, WorldVitals, zone_key},
 };
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     LinkPlan, LoadTestError, LoadTestResults, Scenario, Swarm, SwarmPlan, TimelinePoint,
+    error::Result,
     results::{FrameRecord, Headcount, PlayerStats},
-    viewer::QueueCounter,
+    viewer::ViewerGroup,
 };
 
 const STEP: Duration = Duration::from_millis(200);
@@ -53,11 +53,9 @@ pub struct LoadTest {
     client: Client,
     bus: Bus,
     swarm: Swarm,
-    viewers: JoinSet<Result<(), LoadTestError>>,
+    viewers: JoinSet<Result<()>>,
     viewers_begun: usize,
-    viewer_stats: Arc<Mutex<PlayerStats>>,
-    viewers_leave: CancellationToken,
-    queue: QueueCounter,
+    viewer_group: ViewerGroup,
     results: LoadTestResults,
     /// The bus key of the world that is measured: the starting zone's, which runs the fields too.
     world_key: String,
@@ -75,8 +73,8 @@ impl LoadTest {
         secret: &Secret,
         scenario: Scenario,
         link: LinkPlan,
-        TestOptions { record, keeps_receipts, reconnect_timeout: patience }: TestOptions,
-    ) -> Result<Self, LoadTestError> {
+        TestOptions { record, keeps_receipts, reconnect_timeout }: TestOptions,
+    ) -> Result<Self> {
         let client = Client::new(endpoint.clone(), secret.tester_token());
         let bus = Bus::new(secret);
         for orchestrator in endpoint.each() {
@@ -85,19 +83,19 @@ impl LoadTest {
             if let (None, Ok(realm)) = (bus.realm(), realm.parse()) {
                 bus.belong_to(realm);
             }
-            if let Some(any) =
-                address.parse::<SocketAddr>().ok().filter(|address| address.ip().is_unspecified())
+            if let Ok(any) = address.parse::<SocketAddr>()
+                && any.ip().is_unspecified()
             {
                 address = format!("{}:{}", client.host(), any.port());
             }
             bus.join(&address).await.map_err(|error| LoadTestError::Bus(address, error))?;
         }
-        bus.follow(protocol::calls::world::MODULE);
+        bus.follow(MODULE);
         let pack = Arc::new(replica::fetch_pack(&bus).await?);
-        let named =
+        let classes =
             scenario.classes.iter().map(|class| ("class", class.clone(), pack.classes.ids()));
         let mut named =
-            named.chain(scenario.zone().map(|zone| ("zone", zone.name, pack.zones.ids())));
+            classes.chain(scenario.zone().map(|zone| ("zone", zone.name, pack.zones.ids())));
         if let Some((kind, name, known)) = named.find(|(_, name, known)| !known.contains(name)) {
             return Err(LoadTestError::NotInPack { kind, name, known: known.to_vec() });
         }
@@ -111,13 +109,11 @@ impl LoadTest {
             seed: scenario.seed,
             activity: scenario.activity,
             keeps_receipts,
-            reconnect_timeout: patience,
+            reconnect_timeout,
         };
-        let world_key = protocol::calls::world::zone_key(pack.rules.start_zone.id());
-        let vitals = bus
-            .call(Route::Owner(&world_key), Vitals { after: None })
-            .await
-            .map_err(replica::ConnectError::from)?;
+        let world_key = zone_key(pack.rules.start_zone.id());
+        let vitals = bus.call(Route::Owner(&world_key), Vitals { after: None }).await;
+        let vitals = vitals.map_err(replica::ConnectError::from)?;
         let results = LoadTestResults {
             scenario: scenario.name.clone(),
             seed: scenario.seed,
@@ -136,9 +132,7 @@ impl LoadTest {
             bus,
             viewers: JoinSet::new(),
             viewers_begun: 0,
-            viewer_stats: Arc::default(),
-            viewers_leave: CancellationToken::new(),
-            queue: QueueCounter::default(),
+            viewer_group: ViewerGroup::default(),
             results,
             world_key,
             world_answered_at: Instant::now(),
@@ -164,7 +158,7 @@ impl LoadTest {
             }
             None => self.results.stats.fail("the test was interrupted", 1),
         }
-        self.viewers_leave.cancel();
+        self.viewer_group.leave.cancel();
         while let Some(outcome) = self.viewers.join_next().await {
             self.note_viewer(outcome);
         }
@@ -177,12 +171,8 @@ impl LoadTest {
         self.swarm.log_out(Duration::ZERO).await;
         rest.merge(&self.take_stats());
         // What bots still waited for belongs to the test. Viewers' last part of a second does not.
-        let waits = PlayerStats {
-            action_ms: rest.action_ms.clone(),
-            confirm_ms: rest.confirm_ms.clone(),
-            ..PlayerStats::default()
-        };
-        self.results.stats.merge(&waits);
+        self.results.stats.action_ms.merge(&rest.action_ms);
+        self.results.stats.confirm_ms.merge(&rest.confirm_ms);
         self.results.stats.merge(&rest.without_timings());
         let LoadTestResults { asked, joined, .. } = self.results;
         let queued = self.results.stats.counts.viewers_queued as usize;
@@ -197,10 +187,7 @@ impl LoadTest {
         (self.results, self.swarm.take_receipts())
     }
 
-    async fn play(
-        &mut self,
-        mut progress: impl FnMut(&TimelinePoint),
-    ) -> Result<(), LoadTestError> {
+    async fn play(&mut self, mut progress: impl FnMut(&TimelinePoint)) -> Result<()> {
         let began = Instant::now();
         let mut ramp = self.scenario.ramp();
         let mut bots_begun = 0;
@@ -212,11 +199,11 @@ impl LoadTest {
         steps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
         loop {
             steps.tick().await;
-            queued_since =
-                (self.queue.waiting() > 0).then(|| queued_since.unwrap_or_else(Instant::now));
-            if self.scenario.until_queue
-                && queued_since.is_some_and(|since| since.elapsed() >= STANDING_QUEUE)
-            {
+            let has_queue = self.viewer_group.queued() > 0;
+            queued_since = has_queue.then(|| queued_since.unwrap_or_else(Instant::now));
+            let has_queue_formed =
+                queued_since.is_some_and(|since| since.elapsed() >= STANDING_QUEUE);
+            if self.scenario.until_queue && has_queue_formed {
                 ramp = Duration::ZERO;
                 self.results.asked.viewers = viewer_slots;
             }
@@ -254,17 +241,16 @@ impl LoadTest {
             if now.duration_since(self.observed_at) >= Duration::from_secs(1)
                 || is_over
                 || settled_just_now
-                || (self.swarm.has_detached() && self.swarm.plan().reconnect_timeout.is_none())
+                || (self.swarm.has_detached() && self.swarm.plan.reconnect_timeout.is_none())
             {
-                let second = self.observe(began, is_measured).await?;
-                progress(&second);
-                self.results.timelines[0].push(second);
+                let point = self.observe(began, is_measured).await?;
+                progress(&point);
+                self.results.timelines[0].push(point);
             }
             if let Some((start, cpu_time)) = measuring.filter(|_| is_measured) {
                 let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-                self.results.tester_load = (telemetry::cpu_time() - cpu_time)
-                    .div_duration_f64(now + SETTLE - start)
-                    / cores;
+                let used = telemetry::cpu_time() - cpu_time;
+                self.results.tester_load = used.div_duration_f64(now + SETTLE - start) / cores;
             }
             if is_over {
                 return self.await_world().await;
@@ -278,7 +264,7 @@ impl LoadTest {
 
     fn take_stats(&mut self) -> PlayerStats {
         let mut stats = self.swarm.take_stats();
-        stats.merge(&std::mem::take(&mut self.viewer_stats.lock()));
+        stats.merge(&std::mem::take(&mut self.viewer_group.stats.lock()));
         stats
     }
 }

@@ -1,4 +1,4 @@
-//! Each second's figures, from the testers, the fleet and the world.
+//! Each second's measurements, from the testers, the fleet and the world.
 
 use std::time::{Duration, Instant};
 
@@ -10,21 +10,22 @@ use protocol::{
 
 use super::LoadTest;
 use crate::{
-    LoadTestError, TimelinePoint, bots::ANSWER_TIMEOUT, results::FrameRecord,
+    LoadTestError, TimelinePoint, bots::ANSWER_TIMEOUT, error::Result, results::FrameRecord,
     statistics::Distribution,
 };
 
-const HANDOVER: Duration = Duration::from_secs(3);
+/// Between two worlds, a zone is nobody's for a moment.
+const TAKEOVER_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A world that stands still must not hold the test up. Its next reading has the time that it lost.
-const CLOCK_DEADLINE: Duration = Duration::from_millis(300);
+const CLOCK_TIMEOUT: Duration = Duration::from_millis(300);
 
 fn unanswered(error: &bus::CallError) -> LoadTestError {
     LoadTestError::stream(format!("the world stopped answering: {error}"))
 }
 
 impl LoadTest {
-    /// Play goes on without the orchestrator, so its silence costs only this figure.
+    /// Play goes on without the orchestrator, so its silence costs only these counts.
     async fn count_frames(&mut self, is_measured: bool) {
         let Ok(fleet) = self.client.get::<api::FrameCounts>("testing/frames").await else { return };
         let totals =
@@ -35,11 +36,10 @@ impl LoadTest {
     }
 
     /// While a test waits for a world to return, it has the last vitals again, without their ticks.
-    async fn read_vitals(&mut self) -> Result<WorldVitals, LoadTestError> {
+    async fn read_vitals(&mut self) -> Result<WorldVitals> {
         let call = Vitals { after: Some(self.vitals.tick) };
-        // Between two worlds, a zone is nobody's for a moment.
-        let handover = self.bus.find(MODULE, Route::Any).first().map(|_| HANDOVER);
-        let timeout = self.swarm.plan().reconnect_timeout.max(handover);
+        let takeover = self.bus.find(MODULE, Route::Any).first().map(|_| TAKEOVER_TIMEOUT);
+        let timeout = self.swarm.plan.reconnect_timeout.max(takeover);
         match self.bus.call(Route::Owner(&self.world_key), call).await {
             Ok(vitals) => {
                 self.world_answered_at = Instant::now();
@@ -54,21 +54,18 @@ impl LoadTest {
 
     async fn read_other_clocks(&mut self, is_measured: bool) {
         let measured = self.bus.find(MODULE, Route::Owner(&self.world_key));
-        for world in self.bus.find(MODULE, Route::Any) {
-            if measured.contains(&world) {
-                continue;
-            }
-            let call = Vitals { after: None };
-            if let Ok(vitals) =
-                self.bus.call_within(CLOCK_DEADLINE, Route::Engine(world), call).await
-            {
+        let worlds = self.bus.find(MODULE, Route::Any);
+        for world in worlds.into_iter().filter(|world| !measured.contains(world)) {
+            let call =
+                self.bus.call_within(CLOCK_TIMEOUT, Route::Engine(world), Vitals { after: None });
+            if let Ok(vitals) = call.await {
                 self.clocks.read(&vitals, is_measured);
             }
         }
     }
 
     /// However long its reconnect timeout, it must not end without a world.
-    pub(super) async fn await_world(&self) -> Result<(), LoadTestError> {
+    pub(super) async fn await_world(&self) -> Result<()> {
         let deadline = Instant::now() + ANSWER_TIMEOUT;
         loop {
             match self.bus.call(Route::Owner(&self.world_key), Vitals { after: None }).await {
@@ -84,14 +81,14 @@ impl LoadTest {
         &mut self,
         began: Instant,
         is_measured: bool,
-    ) -> Result<TimelinePoint, LoadTestError> {
+    ) -> Result<TimelinePoint> {
         let stats = self.take_stats();
         let action_p99_ms = stats.action_ms.percentile(99.0);
         let fps_p50 = stats.fps.percentile(50.0);
         let [capacity_kbps, received_kbps] = stats.link.mean_kbps();
         self.results.stats.merge(&if is_measured { stats } else { stats.without_timings() });
         let bots = self.swarm.playing();
-        let queued = self.queue.waiting();
+        let queued = self.viewer_group.queued();
         let placed = self.viewers.len().saturating_sub(queued);
         let viewers = placed.min(self.results.stats.counts.viewer_joins as usize);
         self.results.joined.viewers = self.results.joined.viewers.max(viewers);
@@ -111,23 +108,19 @@ impl LoadTest {
         let cpu_seconds = (vitals.process_cpu_seconds - before.process_cpu_seconds).max(0.0);
         let world = &mut self.results.world;
         world.peak_memory_bytes = world.peak_memory_bytes.max(vitals.process_memory_bytes);
-        let slowest = self.clocks.slowest();
-        world.game_seconds = slowest.game_seconds;
-        world.real_seconds = slowest.real_seconds;
+        world.clock = self.clocks.slowest();
         if is_measured {
             world.tick_ms.merge(&ticks);
             world.late_ticks += vitals.late_ticks.saturating_sub(before.late_ticks);
             world.cpu_seconds += cpu_seconds;
             world.seconds += seconds;
         }
-        let at = began.elapsed().as_secs_f64();
-        let errors = self.results.error_count();
         Ok(TimelinePoint {
-            at,
+            at: began.elapsed().as_secs_f64(),
             bots,
             viewers,
             queued,
-            errors,
+            errors: self.results.error_count(),
             trades: self.results.stats.trades(),
             quests: self.results.stats.counts.quests,
             action_p99_ms,

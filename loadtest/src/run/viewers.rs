@@ -3,12 +3,10 @@
 use std::{num::NonZeroU32, time::Duration};
 
 use protocol::video::ViewSettings;
+use tokio::task::JoinError;
 
 use super::{LoadTest, STEP};
-use crate::{
-    LoadTestError,
-    viewer::{self, ViewerPlan},
-};
+use crate::{LoadTestError, error::Result, viewer::ViewerPlan};
 
 /// How long a viewer tries to come back, unless the test allows longer.
 const VIEWER_RECONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -18,7 +16,8 @@ impl LoadTest {
         let number = self.viewers_begun;
         let scenario = &self.scenario;
         self.viewers_begun += 1;
-        let swarm = self.swarm.plan();
+        let swarm = &self.swarm.plan;
+        let reconnect_timeout = swarm.reconnect_timeout.unwrap_or_default();
         let file = format!("viewer-{}.mp4", number + 1);
         let plan = ViewerPlan {
             class: swarm.classes[number % swarm.classes.len()].clone(),
@@ -34,34 +33,25 @@ impl LoadTest {
             },
             link: self.link.clone(),
             seed: scenario.seed.wrapping_add(number as u64),
-            reconnect_timeout: swarm
-                .reconnect_timeout
-                .unwrap_or_default()
-                .max(VIEWER_RECONNECT_TIMEOUT),
+            reconnect_timeout: reconnect_timeout.max(VIEWER_RECONNECT_TIMEOUT),
             play_time: scenario.play_time,
             decodes: scenario.decode.is_none_or(|decoders| number % scenario.viewers < decoders),
             record: self.record.as_ref().map(|folder| folder.join(file)),
         };
         let client = self.client.clone();
-        let stats = self.viewer_stats.clone();
-        let queue = self.queue.clone();
-        let leave = self.viewers_leave.clone();
+        let group = self.viewer_group.clone();
         self.viewers.spawn(async move {
-            viewer::watch(&client, plan, stats, &queue, &leave).await?;
+            group.play(&client, plan).await?;
             // The node reports its free slot within this time.
-            leave.run_until_cancelled(tokio::time::sleep(STEP * 3)).await;
+            group.leave.run_until_cancelled(tokio::time::sleep(STEP * 3)).await;
             Ok(())
         });
     }
 
     /// Says whether the viewer left of its own accord, and so is to be replaced.
-    pub(super) fn note_viewer(
-        &mut self,
-        outcome: Result<Result<(), LoadTestError>, tokio::task::JoinError>,
-    ) -> bool {
-        let outcome = outcome.map_err(LoadTestError::stream).flatten();
-        outcome
-            .map_err(|error| self.viewer_stats.lock().fail(format!("a viewer failed: {error}"), 1))
-            .is_ok()
+    pub(super) fn note_viewer(&self, outcome: Result<Result<()>, JoinError>) -> bool {
+        let Err(error) = outcome.map_err(LoadTestError::stream).flatten() else { return true };
+        self.viewer_group.stats.lock().fail(format!("a viewer failed: {error}"), 1);
+        false
     }
 }

@@ -9,10 +9,11 @@ use std::{
 use codec::{Codec, EncodedFrame, Mp4Writer, VideoDecoder, YuvFrame};
 use parking_lot::Mutex;
 
-use super::ViewerPlan;
+use super::connect::ViewerPlan;
 use crate::{
     LoadTestError,
     emulation::{Datagram, Delivery, LinkMonitor},
+    error::Result,
     results::PlayerStats,
 };
 
@@ -36,15 +37,15 @@ struct Recording {
 }
 
 pub(super) struct VideoMeter {
-    stats: Arc<Mutex<PlayerStats>>,
+    pub(super) stats: Arc<Mutex<PlayerStats>>,
     /// Only behind an emulated link.
     monitor: Option<LinkMonitor>,
-    /// What the monitor counts its time from.
-    began: Instant,
+    /// What the monitor and the viewer's links count their time from.
+    pub(super) began: Instant,
     decoder: Option<VideoDecoder>,
     record: Option<PathBuf>,
     recording: Option<Recording>,
-    last_frame: Option<Instant>,
+    pub(super) last_frame: Option<Instant>,
     /// Which of the viewer's connections is on screen.
     pub(super) generation: u32,
     /// When the current second began, and its frames and bytes.
@@ -58,21 +59,15 @@ pub(super) struct VideoMeter {
 }
 
 impl VideoMeter {
-    pub(super) fn new(
-        plan: &ViewerPlan,
-        stats: Arc<Mutex<PlayerStats>>,
-        began: Instant,
-    ) -> Result<Self, LoadTestError> {
-        let decoder = (plan.decodes || plan.record.is_some())
-            .then(|| VideoDecoder::open(Codec::H264))
-            .transpose()
-            .map_err(LoadTestError::stream)?;
-
+    pub(super) fn new(plan: &ViewerPlan, stats: Arc<Mutex<PlayerStats>>) -> Result<Self> {
+        let began = Instant::now();
+        let decodes = plan.decodes || plan.record.is_some();
+        let decoder = decodes.then(|| VideoDecoder::open(Codec::H264)).transpose();
         Ok(Self {
             stats,
             monitor: plan.link.is_emulated().then(|| LinkMonitor::new(plan.link.clone())),
             began,
-            decoder,
+            decoder: decoder.map_err(LoadTestError::stream)?,
             record: plan.record.clone(),
             recording: None,
             last_frame: None,
@@ -84,10 +79,6 @@ impl VideoMeter {
             last_change: 0.0,
             turn: None,
         })
-    }
-
-    pub(super) fn has_picture(&self) -> bool {
-        self.last_frame.is_some()
     }
 
     pub(super) fn is_dip(&self, now: Instant) -> bool {
@@ -104,10 +95,6 @@ impl VideoMeter {
         if let Some(monitor) = &mut self.monitor {
             monitor.handle_arrival(datagram.wire_kbits(), now - self.began);
         }
-    }
-
-    pub(super) fn count_keyframe_request(&self) {
-        self.stats.lock().keyframe_requests += 1;
     }
 
     pub(super) fn expect_turn(&mut self, now: Instant) {
@@ -127,9 +114,8 @@ impl VideoMeter {
         }
         let Some(last_frame) = self.last_frame else { return };
         let mut stats = self.stats.lock();
-
-        stats.longest_freeze_ms =
-            stats.longest_freeze_ms.max(now.duration_since(last_frame).as_secs_f64() * 1000.0);
+        let freeze_ms = now.duration_since(last_frame).as_secs_f64() * 1000.0;
+        stats.longest_freeze_ms = stats.longest_freeze_ms.max(freeze_ms);
         let elapsed = now.duration_since(self.second_began);
         if elapsed >= Duration::from_secs(1) {
             stats.fps.record(f64::from(self.frames) / elapsed.as_secs_f64());
@@ -141,11 +127,7 @@ impl VideoMeter {
     }
 
     /// Says whether the frame could be shown. If not, a keyframe is needed.
-    pub(super) fn handle_frame(
-        &mut self,
-        frame: &EncodedFrame,
-        arrived: Instant,
-    ) -> Result<bool, LoadTestError> {
+    pub(super) fn handle_frame(&mut self, frame: &EncodedFrame, arrived: Instant) -> Result<bool> {
         let decoded = self.decoder.as_mut().map(|decoder| decoder.decode(&frame.bytes)).transpose();
         let Ok(picture) = decoded else {
             self.stats.lock().counts.decode_errors += 1;
@@ -172,10 +154,9 @@ impl VideoMeter {
     fn compare(&mut self, picture: &YuvFrame, is_keyframe: bool) {
         let size = picture.size();
         let point = |index: u32| {
-            picture.luma(
-                (index % GRID * 2 + 1) * size.width / GRID / 2,
-                (index / GRID * 2 + 1) * size.height / GRID / 2,
-            )
+            let x = (index % GRID * 2 + 1) * size.width / GRID / 2;
+            let y = (index / GRID * 2 + 1) * size.height / GRID / 2;
+            picture.luma(x, y)
         };
         let points: Vec<_> = (0..GRID * GRID).map(point).collect();
         let pairs = points.iter().zip(&self.last_points);
@@ -204,23 +185,16 @@ impl VideoMeter {
     }
 
     /// A keyframe carries its own parameters, so one file holds every size that the stream had.
-    fn save(
-        &mut self,
-        frame: &EncodedFrame,
-        picture: &YuvFrame,
-        arrived: Instant,
-    ) -> Result<(), LoadTestError> {
+    fn save(&mut self, frame: &EncodedFrame, picture: &YuvFrame, arrived: Instant) -> Result<()> {
         if let Some(path) = self.record.take_if(|_| frame.is_keyframe) {
             let writer = Mp4Writer::create(&path, picture.size()).map_err(|error| {
                 LoadTestError::stream(format!("{} cannot be written: {error}", path.display()))
             })?;
             self.recording = Some(Recording { writer, started: arrived, earliest: Duration::ZERO });
         }
-        let Some(Recording { writer, started, earliest }) = &mut self.recording else {
-            return Ok(());
-        };
-        let at = arrived.duration_since(*started).max(*earliest);
-        *earliest = at + LEAST_RECORDED_STEP;
-        writer.write(frame, at).map_err(LoadTestError::stream)
+        let Some(recording) = &mut self.recording else { return Ok(()) };
+        let at = arrived.duration_since(recording.started).max(recording.earliest);
+        recording.earliest = at + LEAST_RECORDED_STEP;
+        recording.writer.write(frame, at).map_err(LoadTestError::stream)
     }
 }

@@ -5,78 +5,35 @@ use std::{
     time::{Duration, Instant},
 };
 
-use api_client::Client;
 use parking_lot::Mutex;
 use protocol::{Signed, ticket::Ticket};
 
 use super::{
-    ViewerPlan,
-    connect::{self, Connection},
+    connect::{Connection, Connector},
     meter::VideoMeter,
     session::{SessionEvent, ViewerSession},
 };
-use crate::{LoadTestError, results::PlayerStats};
+use crate::{LoadTestError, error::Result};
 
 const REJOIN_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Viewer {
     connector: Connector,
+    meter: Arc<Mutex<VideoMeter>>,
     session: ViewerSession,
     /// While it looks for another stream, why it lost the last.
     loss: Option<&'static str>,
 }
 
-/// What each of a viewer's connections is made from.
-struct Connector {
-    client: Client,
-    plan: ViewerPlan,
-    stats: Arc<Mutex<PlayerStats>>,
-    meter: Arc<Mutex<VideoMeter>>,
-    began: Instant,
-}
-
-impl Connector {
-    fn session(&self, connection: Connection) -> ViewerSession {
-        ViewerSession::new(connection, &self.plan, self.meter.clone(), self.began)
-    }
-
-    /// The new node's session, once it shows a picture.
-    async fn migrate(&self, ticket: Signed<Ticket>) -> Option<ViewerSession> {
-        let mut next = self.session(connect::connect(&self.client, &self.plan, ticket).await.ok()?);
-        matches!(next.play().await, Ok(SessionEvent::FirstPicture)).then_some(next)
-    }
-
-    async fn rejoin(&self, why: &str) -> Result<ViewerSession, LoadTestError> {
-        let deadline = Instant::now() + self.plan.reconnect_timeout;
-        loop {
-            // The test's field lasts only as long as its world, in which the session would still be.
-            match connect::join(&self.client, &self.plan, None).await {
-                Ok(connection) => return Ok(self.session(connection)),
-                Err(error) if Instant::now() > deadline => {
-                    return Err(LoadTestError::stream(format!("{why}, and then {error}")));
-                }
-                Err(_) => tokio::time::sleep(REJOIN_INTERVAL).await,
-            }
-            self.meter.lock().advance(Instant::now());
-        }
-    }
-}
-
 impl Viewer {
-    pub(super) fn new(
-        client: Client,
-        plan: ViewerPlan,
-        stats: Arc<Mutex<PlayerStats>>,
-        connection: Connection,
-    ) -> Result<Self, LoadTestError> {
-        let began = Instant::now();
-        let meter = Arc::new(Mutex::new(VideoMeter::new(&plan, stats.clone(), began)?));
-        let connector = Connector { client, plan, stats, meter, began };
-        Ok(Self { session: connector.session(connection), connector, loss: None })
+    pub(super) fn new(connector: Connector, peer: Connection, meter: VideoMeter) -> Self {
+        let meter = Arc::new(Mutex::new(meter));
+        let session = ViewerSession::new(peer, &connector.plan, &meter);
+        Self { connector, meter, session, loss: None }
     }
 
     /// Returns only with an error.
-    pub(super) async fn play(&mut self) -> Result<(), LoadTestError> {
+    pub(super) async fn play(&mut self) -> Result<()> {
         loop {
             match self.session.play().await? {
                 SessionEvent::FirstPicture => {}
@@ -84,9 +41,8 @@ impl Viewer {
                 SessionEvent::Lost(why) => {
                     self.session.close();
                     self.loss = Some(why);
-                    self.session = self.connector.rejoin(why).await?;
-                    self.loss = None;
-                    self.connector.stats.lock().counts.reconnections += 1;
+                    self.rejoin(self.connector.plan.reconnect_timeout).await?;
+                    self.meter.lock().stats.lock().counts.reconnections += 1;
                 }
             }
         }
@@ -94,31 +50,49 @@ impl Viewer {
 
     /// The old connection plays on until the new one has a picture.
     async fn migrate(&mut self, ticket: Signed<Ticket>) {
+        let Self { connector, meter, session, .. } = self;
+        let new = async {
+            let peer = connector.connect(ticket).await.ok()?;
+            let mut next = ViewerSession::new(peer, &connector.plan, meter);
+            matches!(next.play().await, Ok(SessionEvent::FirstPicture)).then_some(next)
+        };
         let old = async {
-            _ = self.session.play().await;
+            _ = session.play().await;
             std::future::pending().await
         };
-        let next = tokio::select! {
-            next = self.connector.migrate(ticket) => next,
+        let next: Option<ViewerSession> = tokio::select! {
+            next = new => next,
             never = old => never,
         };
         if let Some(next) = next {
-            std::mem::replace(&mut self.session, next).close();
-            self.connector.stats.lock().counts.moves += 1;
+            std::mem::replace(session, next).close();
+            meter.lock().stats.lock().counts.moves += 1;
         }
     }
 
-    /// Fails if the viewer has lost its stream and is not back, unless it gets back now.
-    pub(super) async fn finish(&mut self) -> Result<(), LoadTestError> {
+    /// Gets another stream, if it has lost its own.
+    pub(super) async fn rejoin(&mut self, timeout: Duration) -> Result<()> {
         let Some(why) = self.loss else { return Ok(()) };
-        self.connector.plan.reconnect_timeout = crate::bots::ANSWER_TIMEOUT;
-        self.session = self.connector.rejoin(why).await?;
+        let deadline = Instant::now() + timeout;
+        let peer = loop {
+            // The test's field lasts only as long as its world, in which the session would still be.
+            match self.connector.join(None).await {
+                Ok(peer) => break peer,
+                Err(error) if Instant::now() > deadline => {
+                    return Err(LoadTestError::stream(format!("{why}, and then {error}")));
+                }
+                Err(_) => tokio::time::sleep(REJOIN_INTERVAL).await,
+            }
+            self.meter.lock().advance(Instant::now());
+        };
+        self.session = ViewerSession::new(peer, &self.connector.plan, &self.meter);
+        self.loss = None;
         Ok(())
     }
 
     /// Says whether it ever had a picture.
     pub(super) fn leave(mut self) -> bool {
         self.session.close();
-        self.connector.meter.lock().has_picture()
+        self.meter.lock().last_frame.is_some()
     }
 }

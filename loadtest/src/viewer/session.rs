@@ -6,7 +6,11 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use protocol::channel::{CloseReason, ToPage};
+use protocol::{
+    Signed,
+    channel::{CloseReason, ToPage},
+    ticket::Ticket,
+};
 use str0m::{
     Event, IceConnectionState, Input, Output,
     media::KeyframeRequestKind,
@@ -15,12 +19,15 @@ use str0m::{
 };
 
 use super::{
-    ViewerPlan, connect::Connection, jitter_buffer::JitterBuffer, meter::VideoMeter,
+    connect::{Connection, ViewerPlan},
+    jitter_buffer::JitterBuffer,
+    meter::VideoMeter,
     script::InputScript,
 };
 use crate::{
     LinkPlan, LoadTestError,
     emulation::{Datagram, EmulatedLink},
+    error::Result,
 };
 
 /// How long a viewer waits for its first picture, on a link that could bring one.
@@ -36,7 +43,7 @@ const SILENCE_TIMEOUT: Duration = Duration::from_millis(1500);
 /// Why a session has stopped playing. After any but the last it can go on.
 pub(super) enum SessionEvent {
     FirstPicture,
-    Move(protocol::Signed<protocol::ticket::Ticket>),
+    Move(Signed<Ticket>),
     Lost(&'static str),
 }
 
@@ -45,7 +52,7 @@ pub(super) struct ViewerSession {
     link: EmulatedLink,
     /// What the link counts its time from.
     began: Instant,
-    /// The latest time that the connection was told, which must never go back.
+    /// The latest time that was given to the connection, which must never go back.
     clock: Instant,
     jitter_buffer: JitterBuffer,
     script: InputScript,
@@ -58,13 +65,9 @@ pub(super) struct ViewerSession {
 }
 
 impl ViewerSession {
-    pub(super) fn new(
-        peer: Connection,
-        plan: &ViewerPlan,
-        meter: Arc<Mutex<VideoMeter>>,
-        began: Instant,
-    ) -> Self {
-        let generation = meter.lock().generation + 1;
+    pub(super) fn new(peer: Connection, plan: &ViewerPlan, meter: &Arc<Mutex<VideoMeter>>) -> Self {
+        let VideoMeter { began, generation, .. } = *meter.lock();
+
         Self {
             peer,
             link: EmulatedLink::new(plan.link.clone(), plan.seed),
@@ -72,8 +75,8 @@ impl ViewerSession {
             clock: Instant::now(),
             jitter_buffer: JitterBuffer::default(),
             script: InputScript::new(plan.seed),
-            meter,
-            generation,
+            meter: meter.clone(),
+            generation: generation + 1,
             has_picture: false,
             last_received: None,
             event: None,
@@ -81,7 +84,7 @@ impl ViewerSession {
     }
 
     /// It is safe to cancel.
-    pub(super) async fn play(&mut self) -> Result<SessionEvent, LoadTestError> {
+    pub(super) async fn play(&mut self) -> Result<SessionEvent> {
         let mut next_controls = Instant::now();
         let mut expecting_since = Instant::now();
         let mut buffer = [0; 2048];
@@ -92,14 +95,11 @@ impl ViewerSession {
             }
             let link_due = self.link.poll_timeout().map_or(rtc_due, |due| self.began + due);
             let wake_at = rtc_due.min(link_due).min(next_controls);
-            let received =
-                tokio::time::timeout_at(wake_at.into(), self.peer.socket.recv_from(&mut buffer))
-                    .await;
+            let receiving = self.peer.socket.recv_from(&mut buffer);
+            let received = tokio::time::timeout_at(wake_at.into(), receiving).await;
             let now = Instant::now();
-            if received.is_err()
-                && self.has_picture
-                && self.last_received.is_some_and(|at| now - at > SILENCE_TIMEOUT)
-            {
+            let is_silent = self.last_received.is_some_and(|at| now - at > SILENCE_TIMEOUT);
+            if received.is_err() && self.has_picture && is_silent {
                 return Ok(SessionEvent::Lost("the node fell silent"));
             }
             if let Ok(Ok((length, peer))) = received {
@@ -142,17 +142,14 @@ impl ViewerSession {
 
     /// Hands over what has come out of the link, at the time when it did: the node's estimate of
     /// the bandwidth rests on those times, and this task wakes later and less evenly.
-    fn deliver(&mut self, now: Instant) -> Result<(), LoadTestError> {
+    fn deliver(&mut self, now: Instant) -> Result<()> {
         while let Some((arrived, datagram)) = self.link.poll_down(now - self.began) {
             self.clock = self.clock.max(self.began + arrived);
             self.meter.lock().handle_datagram(&datagram, now);
-            if let Ok(receive) =
-                Receive::new(Protocol::Udp, datagram.peer, self.peer.address, &datagram.bytes)
-            {
-                self.peer
-                    .rtc
-                    .handle_input(Input::Receive(self.clock, receive))
-                    .map_err(LoadTestError::stream)?;
+            let Datagram { peer, bytes } = &datagram;
+            if let Ok(receive) = Receive::new(Protocol::Udp, *peer, self.peer.address, bytes) {
+                let input = Input::Receive(self.clock, receive);
+                self.peer.rtc.handle_input(input).map_err(LoadTestError::stream)?;
                 self.drain()?;
             }
         }
@@ -164,27 +161,23 @@ impl ViewerSession {
             let mut api = self.peer.rtc.direct_api();
             if let Some(stream) = api.stream_rx_by_mid(self.peer.video, None) {
                 stream.request_keyframe(KeyframeRequestKind::Pli);
-                self.meter.lock().count_keyframe_request();
+                self.meter.lock().stats.lock().keyframe_requests += 1;
             }
         }
     }
 
     fn send_controls(&mut self, now: Instant) {
-        let Some(mut channel) =
-            self.peer.rtc.channel(self.peer.channel).filter(|_| self.has_picture)
-        else {
-            return;
-        };
+        let channel = self.peer.rtc.channel(self.peer.channel).filter(|_| self.has_picture);
+        let Some(mut channel) = channel else { return };
         let (message, is_probe) = self.script.next();
-        let sent =
-            channel.write(false, &serde_json::to_vec(&message).expect("messages are plain data"));
-        if is_probe && matches!(sent, Ok(true)) {
+        let json = serde_json::to_vec(&message).expect("messages are plain data");
+        if matches!(channel.write(false, &json), Ok(true)) && is_probe {
             self.meter.lock().expect_turn(now);
         }
     }
 
     /// Handles all that the connection has to give, and returns when it next needs the time.
-    fn drain(&mut self) -> Result<Instant, LoadTestError> {
+    fn drain(&mut self) -> Result<Instant> {
         loop {
             while let Some(datagram) = self.link.poll_up(self.began.elapsed()) {
                 _ = self.peer.socket.try_send_to(&datagram.bytes, datagram.peer);
@@ -197,42 +190,33 @@ impl ViewerSession {
                     let delivery = self.link.handle_up(datagram, self.began.elapsed());
                     self.meter.lock().handle_delivery(delivery);
                 }
-                Output::Event(Event::RtpPacket(packet)) => self.handle_packet(packet)?,
-                Output::Event(Event::MediaIngressStats(stats)) if stats.mid == self.peer.video => {
-                    if let Some(round_trip) = stats.rtt {
-                        self.jitter_buffer.handle_round_trip(round_trip);
-                    }
-                }
-                Output::Event(Event::ChannelData(message)) => self.handle_message(&message.data)?,
-                Output::Event(
-                    Event::Closed
-                    | Event::IceConnectionStateChange(IceConnectionState::Disconnected),
-                ) => {
-                    self.event
-                        .get_or_insert(SessionEvent::Lost("the connection to the node was lost"));
-                }
-                Output::Event(_) => {}
+                Output::Event(event) => self.handle_event(event)?,
             }
         }
     }
 
-    fn handle_message(&mut self, json: &[u8]) -> Result<(), LoadTestError> {
-        self.event = Some(match serde_json::from_slice(json) {
-            Ok(ToPage::Move { ticket }) => SessionEvent::Move(ticket),
-            Ok(ToPage::Closed { reason }) => SessionEvent::Lost(match reason {
-                CloseReason::Shutdown => "the node stopped",
-                CloseReason::WorldLost => "the world was lost",
-                _ => {
-                    let cause = format!("the node closed the stream: {reason:?}");
-                    return Err(LoadTestError::Stream(cause));
+    fn handle_event(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::RtpPacket(packet) => self.handle_packet(packet)?,
+            Event::MediaIngressStats(stats) if stats.mid == self.peer.video => {
+                if let Some(round_trip) = stats.rtt {
+                    self.jitter_buffer.handle_round_trip(round_trip);
                 }
-            }),
-            _ => return Ok(()),
-        });
+            }
+            Event::ChannelData(message) => match serde_json::from_slice(&message.data) {
+                Ok(ToPage::Move { ticket }) => self.event = Some(SessionEvent::Move(ticket)),
+                Ok(ToPage::Closed { reason }) => self.event = Some(closed(reason)?),
+                _ => {}
+            },
+            Event::Closed | Event::IceConnectionStateChange(IceConnectionState::Disconnected) => {
+                self.event.get_or_insert(SessionEvent::Lost("the connection to the node was lost"));
+            }
+            _ => {}
+        }
         Ok(())
     }
 
-    fn handle_packet(&mut self, packet: RtpPacket) -> Result<(), LoadTestError> {
+    fn handle_packet(&mut self, packet: RtpPacket) -> Result<()> {
         let codec =
             self.peer.rtc.codec_config().find(|params| params.pt() == packet.header.payload_type);
         if !codec.is_some_and(|params| params.spec().codec.is_video()) {
@@ -253,5 +237,14 @@ impl ViewerSession {
             }
         }
         Ok(())
+    }
+}
+
+/// A viewer comes back after a failure in the realm. Any other reason fails it.
+fn closed(reason: CloseReason) -> Result<SessionEvent> {
+    match reason {
+        CloseReason::Shutdown => Ok(SessionEvent::Lost("the node stopped")),
+        CloseReason::WorldLost => Ok(SessionEvent::Lost("the world was lost")),
+        _ => Err(LoadTestError::Stream(format!("the node closed the stream: {reason:?}"))),
     }
 }
