@@ -9,8 +9,8 @@ mod theirs;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use game_server::Sighting;
-use protocol::{CellRect, EntityId, Spot, frame::Kind, limits::VIEW_METRES};
+use game_server::EntityState;
+use protocol::{CellRect, EntityId, RegionPosition, frame::EntityKind, limits::VIEW_METRES};
 
 const PLAYERS: usize = 1000;
 const MONSTERS: u32 = 1000;
@@ -44,19 +44,17 @@ fn steps(position: [f32; 2]) -> [u32; 2] {
 }
 
 /// What each link should hold: everything in the regions that its players' views overlap.
-fn brute_force(census: &[Sighting], players_per_link: usize) -> Vec<View> {
-    let players: Vec<_> =
-        census.iter().filter(|one| matches!(one.appearance.kind, Kind::Player { .. })).collect();
-    let cells: Vec<_> = census.iter().map(|one| Spot::of(one.position).0).collect();
-    let view = |players: &[&Sighting]| {
-        let areas: Vec<_> = players
-            .iter()
-            .map(|player| CellRect::around(player.position, VIEW_METRES, METRES))
-            .collect();
-        let visible = census
-            .iter()
-            .zip(&cells)
-            .filter(|(_, cell)| areas.iter().any(|area| area.contains(**cell)));
+fn brute_force(states: &[EntityState], players_per_link: usize) -> Vec<View> {
+    let players: Vec<_> = states
+        .iter()
+        .filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. }))
+        .collect();
+    let cells: Vec<_> = states.iter().map(|one| RegionPosition::of(one.position).0).collect();
+    let view = |players: &[&EntityState]| {
+        let area = |player: &&EntityState| CellRect::around(player.position, VIEW_METRES, METRES);
+        let areas: Vec<_> = players.iter().map(area).collect();
+        let all = states.iter().zip(&cells);
+        let visible = all.filter(|(_, cell)| areas.iter().any(|area| area.contains(**cell)));
         visible.map(|(one, _)| (one.id, (steps(one.position.into()), one.facing.0))).collect()
     };
     players.chunks(players_per_link).map(view).collect()
@@ -67,17 +65,17 @@ fn main() {
         "players a link | ms a tick: replicon, ours, ratio | with sockets: replicon, ours, ratio"
     );
     for players_per_link in [1, 20] {
-        let mut ours = ours::Side::new(players_per_link);
-        let mut theirs = theirs::Side::new(PLAYERS / players_per_link);
+        let mut ours = ours::RealmcastServer::new(players_per_link);
+        let mut theirs = theirs::RepliconServer::new(PLAYERS / players_per_link);
         let mut costs = [Cost::default(); 2];
         let mut truth = Vec::new();
         for tick in 0..WARM_UP_TICKS + TIMED_TICKS + SETTLING_TICKS {
             let is_timed = (WARM_UP_TICKS..WARM_UP_TICKS + TIMED_TICKS).contains(&tick);
             let [our_cost, their_cost] =
                 if is_timed { &mut costs } else { &mut [Cost::default(); 2] };
-            let census = ours.tick(tick < WARM_UP_TICKS + TIMED_TICKS, our_cost);
-            truth = brute_force(&census, players_per_link);
-            theirs.tick(&census, &truth, their_cost);
+            let states = ours.tick(tick < WARM_UP_TICKS + TIMED_TICKS, our_cost);
+            truth = brute_force(&states, players_per_link);
+            theirs.tick(&states, &truth, their_cost);
         }
         assert!(truth.iter().all(|view| !view.is_empty()));
         assert!(ours.views() == truth, "Realmcast's replicas differ from the world");

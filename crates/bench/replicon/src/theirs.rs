@@ -17,8 +17,8 @@ use bevy_replicon::{
     shared::replication::registry::ReplicationRegistry,
     test_app::{ServerTestAppExt, TestClientEntity},
 };
-use game_server::Sighting;
-use link::Socket;
+use game_server::EntityState;
+use link::LinkSocket;
 use protocol::{EntityId, limits::DATAGRAM_BYTES};
 use serde::{Deserialize, Serialize};
 
@@ -30,64 +30,55 @@ struct Tag(EntityId);
 #[derive(Component, Serialize, Deserialize, PartialEq)]
 struct GridPose([u32; 2], u8);
 
-struct Client {
+struct RepliconClient {
     app: App,
     /// Its entity on the server.
     entity: Entity,
     visible: BTreeSet<EntityId>,
 }
 
-pub struct Side {
+pub struct RepliconServer {
     server: App,
-    clients: Vec<Client>,
+    clients: Vec<RepliconClient>,
     entities: BTreeMap<EntityId, Entity>,
     in_view: FilterBit,
     socket: UdpSocket,
-    sink: Socket,
+    sink: LinkSocket,
 }
 
 fn app() -> App {
     let mut app = App::new();
-    app.add_plugins((
-        MinimalPlugins,
-        StatesPlugin,
-        RepliconPlugins.set(ServerPlugin::new(PostUpdate)),
-    ));
+    let replicon = RepliconPlugins.set(ServerPlugin::new(PostUpdate));
+    app.add_plugins((MinimalPlugins, StatesPlugin, replicon));
     app.replicate_once::<Tag>().replicate::<GridPose>().finish();
     app
 }
 
-impl Side {
+impl RepliconServer {
     pub fn new(links: usize) -> Self {
         let mut server = app();
         let in_view =
             server.world_mut().resource_scope(|world, mut filters: Mut<FilterRegistry>| {
                 world.resource_scope(|world, mut registry: Mut<ReplicationRegistry>| {
-                    filters.register_scope::<Entity>(
-                        world,
-                        &mut registry,
-                        ScopeLifetime::WhileVisible,
-                    )
+                    let lifetime = ScopeLifetime::WhileVisible;
+                    filters.register_scope::<Entity>(world, &mut registry, lifetime)
                 })
             });
         let client = |_| {
             let mut app = app();
             server.connect_client(&mut app);
-            Client {
-                entity: **app.world().resource::<TestClientEntity>(),
-                app,
-                visible: BTreeSet::new(),
-            }
+            let entity = **app.world().resource::<TestClientEntity>();
+            RepliconClient { app, entity, visible: BTreeSet::new() }
         };
         let clients = (0..links).map(client).collect();
         let loopback = SocketAddr::from(([127, 0, 0, 1], 0));
         let socket = UdpSocket::bind(loopback).expect("loopback has a free port");
-        let sink = Socket::bind(loopback).expect("and another");
+        let sink = LinkSocket::bind(loopback).expect("and another");
         Self { server, clients, entities: BTreeMap::new(), in_view, socket, sink }
     }
 
-    pub fn tick(&mut self, census: &[Sighting], views: &[View], cost: &mut Cost) {
-        self.mirror(census, views);
+    pub fn tick(&mut self, states: &[EntityState], views: &[View], cost: &mut Cost) {
+        self.sync_world(states, views);
         let messages: Vec<_> = timed(&mut cost.replication, || {
             self.server.update();
             self.server.world_mut().resource_mut::<ServerMessages>().drain_sent().collect()
@@ -104,12 +95,8 @@ impl Side {
         let mut by_entity: BTreeMap<_, _> =
             self.clients.iter_mut().map(|client| (client.entity, &mut client.app)).collect();
         for (entity, channel, message) in messages {
-            by_entity
-                .get_mut(&entity)
-                .expect("it is connected")
-                .world_mut()
-                .resource_mut::<ClientMessages>()
-                .insert_received(channel, message);
+            let app = by_entity.get_mut(&entity).expect("it is connected");
+            app.world_mut().resource_mut::<ClientMessages>().insert_received(channel, message);
         }
         for app in by_entity.into_values() {
             app.update();
@@ -118,32 +105,26 @@ impl Side {
     }
 
     pub fn views(&mut self) -> Vec<View> {
-        let view = |client: &mut Client| {
+        let view = |client: &mut RepliconClient| {
             let world = client.app.world_mut();
-            world
-                .query::<(&Tag, &GridPose)>()
-                .iter(world)
-                .map(|(tag, place)| (tag.0, (place.0, place.1)))
-                .collect()
+            let mut query = world.query::<(&Tag, &GridPose)>();
+            query.iter(world).map(|(tag, pose)| (tag.0, (pose.0, pose.1))).collect()
         };
         self.clients.iter_mut().map(view).collect()
     }
 
     /// Makes the server's entities, and what each client may see, match the world.
-    fn mirror(&mut self, census: &[Sighting], views: &[View]) {
+    fn sync_world(&mut self, states: &[EntityState], views: &[View]) {
         let world = self.server.world_mut();
         let mut new = Vec::new();
-        for one in census {
-            let place = GridPose(steps(one.position.into()), one.facing.0);
+        for one in states {
+            let pose = GridPose(steps(one.position.into()), one.facing.0);
             match self.entities.get(&one.id) {
                 Some(entity) => {
-                    _ = world
-                        .get_mut::<GridPose>(*entity)
-                        .expect("it has a place")
-                        .set_if_neq(place)
+                    world.get_mut::<GridPose>(*entity).expect("it has a pose").set_if_neq(pose);
                 }
                 None => {
-                    let entity = world.spawn((Replicated, Tag(one.id), place)).id();
+                    let entity = world.spawn((Replicated, Tag(one.id), pose)).id();
                     self.entities.insert(one.id, entity);
                     new.push(entity);
                 }
