@@ -9,7 +9,7 @@ use crate::{
     market::Market,
     pacer::CommandPacer,
     senses::Senses,
-    tactics::Tactics,
+    tactics::{Tactics, alive},
 };
 
 /// What a bot does besides fighting.
@@ -24,17 +24,14 @@ pub enum Activity {
 
 pub struct BotAi {
     tactics: Tactics,
-    /// Boxed, so that thousands of bots that only fight stay small.
-    activity_ai: Option<Box<ActivityAi>>,
-}
-
-struct ActivityAi {
-    state: ActivityState,
+    activity: Option<ActivityAi>,
     pacer: CommandPacer,
+    /// Ticks for which it has had its activity.
     age: u32,
 }
 
-enum ActivityState {
+/// Boxed, so that thousands of bots that only fight stay small.
+enum ActivityAi {
     Market(Box<Market>),
     Adventure(Box<Adventure>),
 }
@@ -43,15 +40,11 @@ impl BotAi {
     /// `number` counts a test's bots from 0, and decides which of them gather parties.
     pub fn new(seed: u64, activity: Option<Activity>, number: u64) -> Self {
         let random = fastrand::Rng::with_seed(!seed);
-        let state = activity.map(|activity| match activity {
-            Activity::Market => ActivityState::Market(Box::new(Market::new(random))),
-            Activity::Adventure => {
-                ActivityState::Adventure(Box::new(Adventure::new(random, number)))
-            }
+        let activity = activity.map(|activity| match activity {
+            Activity::Market => ActivityAi::Market(Box::new(Market::new(random))),
+            Activity::Adventure => ActivityAi::Adventure(Box::new(Adventure::new(random, number))),
         });
-        let activity_ai =
-            |state| Box::new(ActivityAi { state, pacer: CommandPacer::default(), age: 0 });
-        Self { tactics: Tactics::new(seed), activity_ai: state.map(activity_ai) }
+        Self { tactics: Tactics::new(seed), activity, pacer: CommandPacer::default(), age: 0 }
     }
 
     /// Sets the avatar's heading and action for the coming tick, and may give a command with its id.
@@ -59,47 +52,34 @@ impl BotAi {
     pub fn play(
         &mut self,
         avatar: &mut Avatar,
-        mirror: &ZoneReplica,
-        moment: TickTime,
+        zone: &ZoneReplica,
+        time: TickTime,
     ) -> Option<(u32, Command)> {
-        match &mut self.activity_ai {
-            Some(activity_ai) => activity_ai.play(&mut self.tactics, avatar, mirror, moment),
-            None => {
-                self.tactics.play(avatar, mirror, moment);
-                None
-            }
-        }
-    }
-}
-
-impl ActivityAi {
-    fn play(
-        &mut self,
-        tactics: &mut Tactics,
-        avatar: &mut Avatar,
-        mirror: &ZoneReplica,
-        moment: TickTime,
-    ) -> Option<(u32, Command)> {
+        let Some(activity) = &mut self.activity else {
+            self.tactics.play(avatar, zone, time);
+            return None;
+        };
         self.age += 1;
-        let age = self.age;
         let messages = std::mem::take(&mut avatar.chat);
-        let senses = Senses { avatar, mirror, moment, age };
-        match &mut self.state {
-            ActivityState::Market(market) => {
+        let senses = Senses { avatar, zone, time, age: self.age };
+        match activity {
+            ActivityAi::Market(market) => {
                 let direction = market.direction(senses);
-                tactics.play(avatar, mirror, moment);
-                tactics.divert(avatar, direction);
+                self.tactics.play(avatar, zone, time);
+                self.tactics.divert(avatar, direction);
             }
-            ActivityState::Adventure(adventure) => {
-                messages.iter().for_each(|message| adventure.handle_chat(message, senses));
-                let Decision { direction, foe } = adventure.decide(senses);
-                tactics.follow(avatar, mirror, moment, direction, foe);
+            ActivityAi::Adventure(adventure) => {
+                let Decision { direction, foe } = adventure.decide(&messages, senses);
+                // Of their own accord, an adventurer's tactics only heal and step out of fire.
+                self.tactics.scan_nearby(avatar, zone);
+                self.tactics.divert(avatar, Some(direction));
+                self.tactics.act(avatar, zone, time, alive(zone, foe));
             }
         }
-        let senses = Senses { avatar, mirror, moment, age };
-        self.pacer.send(avatar.hud(), age, || match &mut self.state {
-            ActivityState::Market(market) => market.command(senses),
-            ActivityState::Adventure(adventure) => adventure.command(senses),
+        let senses = Senses { avatar, zone, time, age: self.age };
+        self.pacer.send(avatar.hud(), self.age, || match activity {
+            ActivityAi::Market(market) => market.command(senses),
+            ActivityAi::Adventure(adventure) => adventure.command(senses),
         })
     }
 }

@@ -115,13 +115,12 @@ impl<'a> Inventory<'a> {
     }
 
     fn asked_by(self, quest: u16, item: u16) -> u32 {
-        let counts = self.pack.quests[quest].objectives.iter().map(|one| match &one.task {
-            QuestTask::Collect(wanted) if wanted.index() == usize::from(item) => {
-                u32::from(one.count)
-            }
-            _ => 0,
-        });
-        counts.sum()
+        let is_wanted = |task: &QuestTask| match task {
+            QuestTask::Collect(wanted) => wanted.index() == usize::from(item),
+            _ => false,
+        };
+        let objectives = self.pack.quests[quest].objectives.iter();
+        objectives.filter(|one| is_wanted(&one.task)).map(|one| u32::from(one.count)).sum()
     }
 
     /// Whether `item` would be better than what is worn, at whatever level it can be.
@@ -133,11 +132,9 @@ impl<'a> Inventory<'a> {
     }
 
     fn best_upgrade(self, items: impl Iterator<Item = u16>) -> Option<u16> {
-        items
-            .filter(|item| {
-                self.is_upgrade(*item) && self.pack.items[*item].level <= self.sheet.level
-            })
-            .max_by_key(|item| worth(&self.pack.items[*item]))
+        let is_wearable = |item: u16| self.pack.items[item].level <= self.sheet.level;
+        let upgrades = items.filter(|item| self.is_upgrade(*item) && is_wearable(*item));
+        upgrades.max_by_key(|item| worth(&self.pack.items[*item]))
     }
 }
 

@@ -62,7 +62,7 @@ impl Market {
 
     /// Where to walk instead of after a foe, if anywhere.
     pub(crate) fn direction(&mut self, senses: Senses) -> Option<Vec2> {
-        let vendor = vendor(senses).map(|post| post.at);
+        let vendor = vendor(senses).map(|spawn| spawn.at);
         let meeting = vendor.unwrap_or(senses.avatar.layout.start());
         match vendor {
             Some(at) if senses.age >= self.next_visit => {
@@ -106,8 +106,8 @@ impl Market {
 
     /// On each visit, one sale and then one purchase.
     fn shop(&mut self, senses: Senses) -> Option<Command> {
-        let is_due = |post: &&NpcSpawn| {
-            senses.age >= self.next_visit && senses.metres_to(post.at) <= TALK_METRES
+        let is_due = |spawn: &&NpcSpawn| {
+            senses.age >= self.next_visit && senses.metres_to(spawn.at) <= TALK_METRES
         };
         let inventory = Inventory::of(senses.avatar);
         let vendor = vendor(senses).filter(is_due)?.npc;
@@ -117,10 +117,8 @@ impl Market {
             let has_several = inventory.sheet.bag.iter().map(|stack| stack.count).sum::<u32>() > 1;
             let sells = |stack: &Stack| has_several && inventory.pack.sell_price(stack.item) > 0;
             if let Some(Stack { item, count }) = self.pick(inventory, sells) {
-                return Some(Command::Sell {
-                    villager,
-                    lot: inventory.lot(item, count.div_ceil(2)),
-                });
+                let lot = inventory.lot(item, count.div_ceil(2));
+                return Some(Command::Sell { villager, lot });
             }
         }
         self.next_visit = senses.age + self.random.u32(HUNT_TICKS);
@@ -162,7 +160,7 @@ impl Market {
 
 fn vendor(senses: Senses<'_>) -> Option<&NpcSpawn> {
     let layout = &senses.avatar.layout;
-    layout.npcs.iter().find(|post| !layout.pack().npcs[post.npc].wares.is_empty())
+    layout.npcs.iter().find(|spawn| !layout.pack().npcs[spawn.npc].wares.is_empty())
 }
 
 fn is_empty(offer: &Offer) -> bool {

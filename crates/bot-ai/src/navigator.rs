@@ -78,7 +78,7 @@ impl Navigator {
         let is_clear = |to: Vec2| {
             here.distance(to) <= SIGHT_METRES
                 && layout.terrain.is_line_free(here, to)
-                && portal_clearances(layout, here, goal)
+                && portal_circles(layout, here, goal)
                     .all(|(at, radius)| distance_to_segment(at, here, to) >= radius)
         };
         if is_clear(goal) {
@@ -131,13 +131,12 @@ impl Navigator {
             return;
         };
         let mut grid = terrain.grid().clone();
-        for (at, radius) in portal_clearances(layout, centre_of(start), goal) {
+        for (at, radius) in portal_circles(layout, centre_of(start), goal) {
             let min = (at - radius).as_uvec2();
             let max = (at + radius).as_uvec2();
             let tiles = (min.y..=max.y).flat_map(|y| (min.x..=max.x).map(move |x| Tile::new(x, y)));
-            for tile in tiles.filter(|tile| *tile != end && centre_of(*tile).distance(at) < radius)
-            {
-                if grid.is_open(tile) {
+            for tile in tiles {
+                if tile != end && centre_of(tile).distance(at) < radius && grid.is_open(tile) {
                     grid.block(tile);
                 }
             }
@@ -149,7 +148,7 @@ impl Navigator {
 }
 
 /// The circles to keep out of on a walk. One who is in one already only goes no deeper.
-fn portal_clearances(
+fn portal_circles(
     layout: &ZoneLayout,
     from: Vec2,
     goal: Vec2,

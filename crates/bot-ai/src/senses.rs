@@ -8,8 +8,8 @@ use replica::{Avatar, Entity, TickTime, ZoneReplica};
 #[derive(Clone, Copy)]
 pub(crate) struct Senses<'a> {
     pub(crate) avatar: &'a Avatar,
-    pub(crate) mirror: &'a ZoneReplica,
-    pub(crate) moment: TickTime,
+    pub(crate) zone: &'a ZoneReplica,
+    pub(crate) time: TickTime,
     /// Ticks that the bot has played. Its deadlines are counted in these.
     pub(crate) age: u32,
 }
@@ -26,7 +26,7 @@ impl<'a> Senses<'a> {
     /// The other living players within `metres`.
     pub(crate) fn players(self, metres: f32) -> impl Iterator<Item = &'a Entity> {
         let own = self.avatar.attached.entity;
-        self.mirror.near(self.here(), metres).filter(move |entity| {
+        self.zone.near(self.here(), metres).filter(move |entity| {
             matches!(entity.appearance.kind, EntityKind::Player { .. })
                 && entity.id != own
                 && entity.is_alive()

@@ -55,60 +55,46 @@ impl Tactics {
     }
 
     /// Sets the avatar's heading and action for the coming tick.
-    pub(crate) fn play(&mut self, avatar: &mut Avatar, mirror: &ZoneReplica, moment: TickTime) {
+    pub(crate) fn play(&mut self, avatar: &mut Avatar, zone: &ZoneReplica, time: TickTime) {
         if avatar.hud().health == 0 {
             avatar.heading = Heading::default();
             return;
         }
-        if moment.tick.is_turn_of::<LOOK_TICKS>(avatar.attached.entity.slot()) {
-            self.look(avatar, mirror);
+        if time.tick.is_turn_of::<LOOK_TICKS>(avatar.attached.entity.slot()) {
+            self.look(avatar, zone);
         }
-        let foe = alive(mirror, self.foe);
+        let foe = alive(zone, self.foe);
         avatar.heading = Heading::new(self.direction(avatar, foe));
-        self.act(avatar, mirror, moment, foe);
+        self.act(avatar, zone, time, foe);
     }
 
-    /// After [`Tactics::play`], walks in `direction` instead, if there is one.
+    /// Walks in `direction` instead, if there is one, unless it must step out of fire.
     pub(crate) fn divert(&mut self, avatar: &mut Avatar, direction: Option<Vec2>) {
         if let Some(direction) = direction {
             avatar.heading = Heading::new(self.escape(avatar.position()).unwrap_or(direction));
         }
     }
 
-    /// Plays as it is told, and of its own accord only heals and steps out of fire.
-    pub(crate) fn follow(
-        &mut self,
-        avatar: &mut Avatar,
-        mirror: &ZoneReplica,
-        moment: TickTime,
-        direction: Vec2,
-        foe: Option<EntityId>,
-    ) {
-        self.scan_nearby(avatar, mirror);
-        self.divert(avatar, Some(direction));
-        self.act(avatar, mirror, moment, alive(mirror, foe));
-    }
-
     /// Uses the last skill that is ready and reaches someone.
-    fn act(
+    pub(crate) fn act(
         &self,
         avatar: &mut Avatar,
-        mirror: &ZoneReplica,
-        moment: TickTime,
+        zone: &ZoneReplica,
+        time: TickTime,
         foe: Option<&Entity>,
     ) {
-        let heal_target = alive(mirror, self.heal_target);
+        let heal_target = alive(zone, self.heal_target);
         let slots = (0..avatar.class().skills.len() as u8).rev();
-        avatar.action = slots.filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
+        avatar.action = slots.filter(|slot| avatar.is_ready(*slot, time)).find_map(|slot| {
             let skill = avatar.skill(slot)?;
             let target = if skill.is_friendly() { heal_target } else { foe }?;
-            let action = Action { slot, aim: None, target: Some(target.id), seen: moment.tick };
+            let action = Action { slot, aim: None, target: Some(target.id), seen: time.tick };
             (target.position().distance(avatar.position()) <= skill.reach()).then_some(action)
         });
     }
 
     /// Notes fire and wounded friends, and gives the nearest foe that is close by.
-    fn scan_nearby(&mut self, avatar: &Avatar, mirror: &ZoneReplica) -> Option<EntityId> {
+    pub(crate) fn scan_nearby(&mut self, avatar: &Avatar, zone: &ZoneReplica) -> Option<EntityId> {
         let here = avatar.position();
         let pack = avatar.layout.pack();
         let mut nearest_foe = None;
@@ -116,7 +102,7 @@ impl Tactics {
         let mut least_health = WOUNDED;
         self.heal_target = None;
         self.fire = None;
-        for entity in mirror.near(here, NEARBY_METRES).take(MOST_CONSIDERED) {
+        for entity in zone.near(here, NEARBY_METRES).take(MOST_CONSIDERED) {
             let distance = entity.position().distance(here);
             match entity.appearance.kind {
                 EntityKind::Area { skill }
@@ -145,13 +131,11 @@ impl Tactics {
         nearest_foe
     }
 
-    fn look(&mut self, avatar: &Avatar, mirror: &ZoneReplica) {
+    fn look(&mut self, avatar: &Avatar, zone: &ZoneReplica) {
         let here = avatar.position();
-        let nearest_foe = self.scan_nearby(avatar, mirror);
-        let current = self.foe.filter(|foe| mirror.get(*foe).is_some_and(Entity::is_alive));
-        self.foe = nearest_foe
-            .or(current)
-            .or_else(|| avatar.nearest_foe(mirror, SEEK_METRES).map(|foe| foe.id));
+        let nearest_foe = self.scan_nearby(avatar, zone);
+        let kept = || alive(zone, self.foe).or_else(|| avatar.nearest_foe(zone, SEEK_METRES));
+        self.foe = nearest_foe.or_else(|| kept().map(|foe| foe.id));
 
         let is_stuck = std::mem::replace(&mut self.looked_from, here).distance(here) < 0.15
             && !avatar.hud().stunned;
@@ -186,8 +170,8 @@ impl Tactics {
     }
 }
 
-fn alive(mirror: &ZoneReplica, id: Option<EntityId>) -> Option<&Entity> {
-    mirror.get(id?).filter(|entity| entity.is_alive())
+pub(crate) fn alive(zone: &ZoneReplica, id: Option<EntityId>) -> Option<&Entity> {
+    zone.get(id?).filter(|entity| entity.is_alive())
 }
 
 /// The way to go to fight someone at `offset`: in to a weapon's `reach`, and then slowly round.
@@ -197,9 +181,9 @@ pub fn engage(offset: Vec2, reach: f32, spin: f32) -> Vec2 {
 }
 
 /// The last skill that is ready and reaches a foe, aimed at the nearest. For scripted players.
-pub fn attack_nearest(avatar: &Avatar, mirror: &ZoneReplica, moment: TickTime) -> Option<Action> {
-    (0..4).rev().filter(|slot| avatar.is_ready(*slot, moment)).find_map(|slot| {
-        let foe = avatar.nearest_foe(mirror, avatar.skill(slot)?.reach())?;
-        Some(Action { slot, aim: None, target: Some(foe.id), seen: moment.tick })
+pub fn attack_nearest(avatar: &Avatar, zone: &ZoneReplica, time: TickTime) -> Option<Action> {
+    (0..4).rev().filter(|slot| avatar.is_ready(*slot, time)).find_map(|slot| {
+        let foe = avatar.nearest_foe(zone, avatar.skill(slot)?.reach())?;
+        Some(Action { slot, aim: None, target: Some(foe.id), seen: time.tick })
     })
 }

@@ -41,7 +41,7 @@ pub struct Battle {
     snapshot: Arc<Snapshot>,
     began: Instant,
     /// The time of the present frame.
-    now: Instant,
+    pub(crate) now: Instant,
     /// The processor time that the present frame's snapshots took, for all views together.
     pub snapshot_time: Duration,
 }
@@ -105,10 +105,6 @@ impl Battle {
         HeadlessView::new(config, self.snapshot.clone(), stream, self.now)
     }
 
-    pub(crate) fn now(&self) -> Instant {
-        self.now
-    }
-
     /// The present frame of the player with this `number`.
     pub fn frame(
         &self,
@@ -129,32 +125,26 @@ impl Battle {
     /// What the player with this `number` sees, for trying the renderer by itself.
     pub fn scene(&self, number: usize, size: Size) -> Scene {
         let seat = self.seats[number];
-        let (avatar, mirror) = self.snapshot.at_seat(seat).expect("every view has its seat");
-        let target = avatar.nearest_foe(mirror, 15.0).map(|foe| foe.id);
+        let (avatar, zone) = self.snapshot.at_seat(seat).expect("every view has its seat");
+        let target = avatar.nearest_foe(zone, 15.0).map(|foe| foe.id);
         let zoom = Controls::default().zoom;
         let viewpoint = Viewpoint { seat, size, yaw: self.yaw(number), zoom, target };
-        let seen = compose(
-            &self.snapshot,
-            &viewpoint,
-            self.now,
-            HoldPolicy::Smooth,
-            &mut HoldState::default(),
-        );
+        let holds = &mut HoldState::default();
+        let seen = compose(&self.snapshot, &viewpoint, self.now, HoldPolicy::Smooth, holds);
         seen.expect("every view has its seat").scene
     }
 
     /// The players follow a script, so that the battle is the same whoever looks at it.
     fn steer(&mut self, number: usize) {
         let yaw = self.yaw(number);
-        let moment = self.simulation.replicas[0].tick_time(self.simulation.now());
-        let Some((avatar, mirror)) = self.simulation.replicas[0].at_seat_mut(self.seats[number])
-        else {
-            return;
-        };
+        let now = self.simulation.now();
+        let replica = &mut self.simulation.replicas[0];
+        let time = replica.tick_time(now);
+        let Some((avatar, zone)) = replica.at_seat_mut(self.seats[number]) else { return };
         if number.is_multiple_of(2) {
             avatar.heading = Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::NEG_Y));
         }
-        avatar.action = bot_ai::attack_nearest(avatar, mirror, moment);
+        avatar.action = bot_ai::attack_nearest(avatar, zone, time);
     }
 
     /// Each camera starts out facing the middle of the zone.

@@ -18,7 +18,7 @@ const ZONE: &str = "maze";
 /// Each has a zone instance, a player and a script of its own.
 pub struct Mazes {
     pub simulation: Simulation,
-    /// For drawing: one zone with a court for each.
+    /// For drawing: one zone with a maze for each.
     layout: Arc<ZoneLayout>,
     players: Vec<(SeatKey, ScriptFunction)>,
     ticks: u32,
@@ -48,11 +48,9 @@ impl Mazes {
     }
 
     pub fn states(&self) -> Vec<MazeState> {
-        let state = |((_, seat), _): &(SeatKey, _)| {
-            let (avatar, _) = self.simulation.replicas[0].at_seat(*seat)?;
-            MazeState::newest(avatar)
-        };
-        self.players.iter().filter_map(state).collect()
+        let replica = &self.simulation.replicas[0];
+        let avatars = self.players.iter().filter_map(|((_, seat), _)| replica.at_seat(*seat));
+        avatars.filter_map(|(avatar, _)| MazeState::newest(avatar)).collect()
     }
 
     /// Has each script choose what to hold, and asks for a new game where one is over.
@@ -60,10 +58,10 @@ impl Mazes {
         self.ticks += 1;
         for (&((link, seat), ref pilot), state) in self.players.iter().zip(self.states()) {
             let answer = pilot.call(&state_json(&state)).expect("the bundled pilot works");
-            let way =
+            let direction =
                 serde_json::from_value::<Direction>(answer).map_or(Vec2::ZERO, Direction::to_vec2);
             if let Some((avatar, _)) = self.simulation.replicas[0].at_seat_mut(seat) {
-                avatar.heading = Heading::new(way);
+                avatar.heading = Heading::new(direction);
             }
             if state.phase == Phase::Over {
                 let command = Command::Mode(maze::AGAIN.into());
@@ -80,30 +78,31 @@ impl Mazes {
     /// Starts the sounds of the first maze.
     pub(crate) fn sound(&self, mixer: &mut AudioMixer) {
         let ((_, seat), _) = self.players[0];
-        if let Some((avatar, mirror)) = self.simulation.replicas[0].at_seat(seat) {
-            mixer.play_events(avatar, mirror, self.simulation.realm.tick(), 0.0);
+        if let Some((avatar, zone)) = self.simulation.replicas[0].at_seat(seat) {
+            mixer.play_events(avatar, zone, self.simulation.realm.tick(), 0.0);
         }
     }
 }
 
-fn number(tile: IVec2) -> i32 {
+fn tile_index(tile: IVec2) -> i32 {
     tile.y * MAZE_TILES as i32 + tile.x
 }
 
 /// Tells a pilot where each corridor leads.
 fn corridors_json(plan: &MazeGrid) -> Value {
     let entry = |tile| {
-        let exit =
-            |(way, next): (Direction, _)| (format!("{way:?}").to_lowercase(), number(next).into());
-        json!([number(tile), plan.exits(tile).map(exit).collect::<Map<_, _>>()])
+        let exit = |(direction, next): (Direction, _)| {
+            (format!("{direction:?}").to_lowercase(), tile_index(next).into())
+        };
+        json!([tile_index(tile), plan.exits(tile).map(exit).collect::<Map<_, _>>()])
     };
     json!({ "exits": plan.corridors.iter().map(entry).collect::<Vec<_>>(), "runner": -1, "dangers": [] })
 }
 
 fn state_json(state: &MazeState) -> Value {
-    let tile = |at: Vec2| number(at.floor().as_ivec2());
+    let tile = |at: Vec2| tile_index(at.floor().as_ivec2());
     let ghosts = |wanted| {
-        let all = state.ghosts.iter().filter(|(_, mood)| *mood == wanted);
+        let all = state.ghosts.iter().filter(|(_, mode)| *mode == wanted);
         all.map(|(ghost, _)| tile(ghost.at)).collect::<Vec<_>>()
     };
     json!({

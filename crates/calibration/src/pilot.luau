@@ -1,8 +1,8 @@
 --!strict
 -- Plays a maze: the shortest way to the nearest biscuit or frightened ghost, around the dangerous ones.
--- A tile is row * 32 + column. Each call is shown the board, and answers with the way to hold.
+-- A tile is row * 32 + column. Each call is given the state, and answers with the direction to hold.
 
-type Board = { exits: { { any } }?, runner: number, food: { number }, dangers: { number }, prey: { number } }
+type State = { exits: { { any } }?, runner: number, food: { number }, dangers: { number }, prey: { number } }
 
 local exits: { [number]: { [string]: number } } = {}
 local WAYS = { "up", "left", "down", "right" }
@@ -31,16 +31,16 @@ local function bar(tile: number, steps: number, is_barred: { [number]: boolean }
 	end
 end
 
-return function(board: Board): string?
-	for _, entry in board.exits or {} :: { { any } } do
+return function(state: State): string?
+	for _, entry in state.exits or {} :: { { any } } do
 		exits[entry[1]] = entry[2]
 	end
 	local is_barred = {}
-	for _, tile in board.dangers do
+	for _, tile in state.dangers do
 		bar(tile, 2, is_barred)
 	end
 	local function is_wanted(tile: number): boolean
-		return bit32.extract(board.food[tile // 32 + 1], tile % 32) == 1 or table.find(board.prey, tile) ~= nil
+		return bit32.extract(state.food[tile // 32 + 1], tile % 32) == 1 or table.find(state.prey, tile) ~= nil
 	end
-	return if exits[board.runner] then search(board.runner, is_wanted, is_barred) else nil
+	return if exits[state.runner] then search(state.runner, is_wanted, is_barred) else nil
 end

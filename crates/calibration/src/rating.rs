@@ -11,7 +11,7 @@ use protocol::{
     cost::{Calibration, CpuPart, FRAME_INTERVAL, FrameCost, milliseconds},
     video::Quality,
 };
-use render_node::{HeadlessStream, HeadlessView, Pipeline, PipelineError};
+use render_node::{HeadlessStream, Pipeline, PipelineError};
 use serde::Serialize;
 
 use crate::{Battle, score::device_score};
@@ -80,9 +80,19 @@ fn ramp(
     let mut views = Vec::new();
     let mut wanted = if quality == Quality::Low { 2 } else { 1 };
     loop {
-        while views.len() < wanted
-            && let Some(view) = add_view(pipeline, battle, views.len(), quality, size)?
-        {
+        for number in views.len()..wanted {
+            let best = pipeline.encoders.best().config.kind;
+            let stream = HeadlessStream::new(&pipeline.encoders, best.codec());
+            let mut view = battle.view(number, quality, size, stream).with_audio(battle.now);
+            let is_refused = match battle.frame(number, &mut view, &mut pipeline.renderer) {
+                Ok(frame) => frame.video.is_some_and(|video| video.encoder != best),
+                Err(PipelineError::Codec(_)) if number > 0 => true,
+                Err(error) => return Err(error),
+            };
+            // The first view takes whichever encoder it can get.
+            if is_refused && number > 0 {
+                break;
+            }
             views.push(view);
         }
         let mut frames = Vec::new();
@@ -103,24 +113,4 @@ fn ramp(
         }
         wanted *= 2;
     }
-}
-
-/// A view that has had its first frame. `None` if the best encoder would not have it, unless it is
-/// the first, which takes what it can get.
-fn add_view(
-    pipeline: &mut Pipeline,
-    battle: &Battle,
-    number: usize,
-    quality: Quality,
-    size: Size,
-) -> Result<Option<HeadlessView>, PipelineError> {
-    let best = pipeline.encoders.best().config.kind;
-    let stream = HeadlessStream::new(&pipeline.encoders, best.codec());
-    let mut view = battle.view(number, quality, size, stream).with_audio(battle.now());
-    let is_refused = match battle.frame(number, &mut view, &mut pipeline.renderer) {
-        Ok(frame) => frame.video.is_some_and(|video| video.encoder != best),
-        Err(PipelineError::Codec(_)) if number > 0 => true,
-        Err(error) => return Err(error),
-    };
-    Ok((!is_refused || number == 0).then_some(view))
 }

@@ -18,9 +18,8 @@ mod memory_store;
 mod network;
 mod setup;
 mod simulation;
-mod solvers;
 
 pub use faults::{FaultReport, simulate_faults};
 pub use network::NetworkFaults;
-pub use setup::{ZONE, join_events, open_zone_event};
+pub use setup::{ZONE, open_zone_event};
 pub use simulation::{Simulation, StepPhase};

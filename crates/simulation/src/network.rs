@@ -13,27 +13,6 @@ pub struct NetworkFaults {
     pub delay: f32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum LinkDirection {
-    ToWorld,
-    ToReplica,
-}
-
-struct InFlight {
-    /// Ticks until it arrives.
-    delay: u8,
-    direction: LinkDirection,
-    link: LinkId,
-    payload: Vec<u8>,
-}
-
-#[derive(Default)]
-pub(crate) struct Network {
-    /// Links that carry nothing.
-    pub(crate) severed: BTreeSet<LinkId>,
-    in_flight: Vec<InFlight>,
-}
-
 impl NetworkFaults {
     /// The ticks by which the next datagram is held back, or `None` if it is lost.
     pub(crate) fn draw_delay(self, random: &mut fastrand::Rng) -> Option<u8> {
@@ -42,23 +21,29 @@ impl NetworkFaults {
     }
 }
 
-impl Network {
-    pub(crate) fn send(
-        &mut self,
-        direction: LinkDirection,
-        link: LinkId,
-        payload: Vec<u8>,
-        delay: u8,
-    ) {
-        self.in_flight.push(InFlight { delay, direction, link, payload });
+struct InFlight {
+    /// Ticks until it arrives.
+    delay: u8,
+    link: LinkId,
+    payload: Vec<u8>,
+}
+
+/// The datagrams that are going one way.
+#[derive(Default)]
+pub(crate) struct DelayQueue(Vec<InFlight>);
+
+impl DelayQueue {
+    /// `delay` is from [`NetworkFaults::draw_delay`].
+    pub(crate) fn send(&mut self, link: LinkId, payload: Vec<u8>, delay: Option<u8>) {
+        self.0.extend(delay.map(|delay| InFlight { delay, link, payload }));
     }
 
-    /// Moves those that are going one way on by a tick.
-    pub(crate) fn arrivals(&mut self, wanted: LinkDirection) -> Vec<(LinkId, Vec<u8>)> {
-        let is_due = |InFlight { delay, direction, .. }: &mut InFlight| {
-            *direction == wanted && std::mem::replace(delay, delay.saturating_sub(1)) == 0
+    /// Moves all on by a tick. Those that come due on a `severed` link are lost.
+    pub(crate) fn arrivals(&mut self, severed: &BTreeSet<LinkId>) -> Vec<(LinkId, Vec<u8>)> {
+        let is_due = |InFlight { delay, .. }: &mut InFlight| {
+            std::mem::replace(delay, delay.saturating_sub(1)) == 0
         };
-        let due = self.in_flight.extract_if(.., is_due).map(|it| (it.link, it.payload));
-        due.filter(|(link, _)| !self.severed.contains(link)).collect()
+        let due = self.0.extract_if(.., is_due).map(|datagram| (datagram.link, datagram.payload));
+        due.filter(|(link, _)| !severed.contains(link)).collect()
     }
 }

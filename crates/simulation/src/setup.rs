@@ -1,28 +1,18 @@
-//! The events that open a zone and bring new characters in.
+//! The zone and the characters that a simulation starts with.
 
 use std::sync::Arc;
 
 use content::{Pack, ZoneLayout};
 use game_server::{Event, SeatKey};
-use protocol::{CharacterId, SessionId, ZoneId};
+use protocol::{CharacterId, ZoneId};
 use store::{CharacterProgress, CharacterTotals, ClaimedCharacter};
 
 /// The zone in which the players of a simulation or a benchmark enter.
 pub const ZONE: ZoneId = ZoneId(0);
 
-/// The event that opens a zone.
 pub fn open_zone_event(layout: &Arc<ZoneLayout>) -> Event {
-    Event::OpenZone {
-        id: ZONE,
-        spec: layout.spec().clone(),
-        temporary: false,
-        layout: Some(layout.clone()),
-    }
-}
-
-/// The events that bring in a new character with this number, of the class that is its turn.
-pub fn join_events(pack: &Pack, seat: SeatKey, number: u32) -> [Event; 2] {
-    join_events_of(seat, ZONE, number, new_character(pack, number, class_in_turn(pack, number)))
+    let spec = layout.spec().clone();
+    Event::OpenZone { id: ZONE, spec, temporary: false, layout: Some(layout.clone()) }
 }
 
 pub(crate) fn class_in_turn(pack: &Pack, number: u32) -> &str {
@@ -46,19 +36,6 @@ pub(crate) fn new_character(pack: &Pack, number: u32, class: &str) -> ClaimedCha
         items: Vec::new(),
         epoch: 1,
     }
-}
-
-pub(crate) fn join_events_of(
-    seat: SeatKey,
-    zone: ZoneId,
-    number: u32,
-    claimed: ClaimedCharacter,
-) -> [Event; 2] {
-    let character = CharacterId(number.into());
-    [
-        Event::Attach { seat, character, session: SessionId(number.into()), zone: Some(zone) },
-        Event::Claimed { character, claimed: Some(claimed) },
-    ]
 }
 
 pub(crate) fn character_at((_, seat): SeatKey) -> CharacterId {

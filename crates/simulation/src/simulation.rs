@@ -10,24 +10,24 @@ use std::{
 use bot_ai::{Activity, BotAi};
 use content::{Pack, ZoneLayout};
 use game_server::{Event, Fanout, PlayerInput, Publication, Realm, SeatKey, TickInput};
+use physics::Stepper;
 use protocol::{
-    CharacterId, LinkId, PartyId, Seat, TICK, Tick, ZoneId,
+    CharacterId, LinkId, PartyId, Seat, SessionId, TICK, Tick, ZoneId,
     calls::{
         social::{SocialEvent, SocialUpdate},
         world::{SeatUpdates, ServerMessage, ZoneSpec},
     },
     cost::TickPart,
     input::LinkRequest,
-    play::{self, ChatChannel, ChatMessage},
+    play::{ChatChannel, ChatMessage, SocialRequest},
 };
 use replica::Replica;
 use store::ClaimedCharacter;
 
 use crate::{
     memory_store::MemoryStore,
-    network::{LinkDirection, Network, NetworkFaults},
-    setup::{ZONE, character_at, class_in_turn, join_events_of, new_character, open_zone_event},
-    solvers::PhysicsSolvers,
+    network::{DelayQueue, NetworkFaults},
+    setup::{ZONE, character_at, class_in_turn, new_character, open_zone_event},
 };
 
 /// A part of a step.
@@ -48,23 +48,24 @@ pub struct Simulation {
     /// Those of the zones that portals have led to.
     other_layouts: Vec<Arc<ZoneLayout>>,
     pub(crate) store: MemoryStore,
-    solvers: Option<PhysicsSolvers>,
+    /// Each zone's physics, if bodies move.
+    steppers: Option<BTreeMap<ZoneId, Stepper>>,
     parties: Vec<Vec<CharacterId>>,
     pub(crate) fanout: Fanout,
     publication: Publication,
     pub(crate) bots: BTreeMap<SeatKey, BotAi>,
     /// Seats that the world has refused, until whoever asked for them takes note.
     pub(crate) refused: BTreeSet<SeatKey>,
-    pub(crate) network: Network,
+    to_world: DelayQueue,
+    to_replicas: DelayQueue,
+    /// Links that carry nothing.
+    pub(crate) severed: BTreeSet<LinkId>,
     random: fastrand::Rng,
     entered: u32,
     pub(crate) now: Instant,
 }
 
 impl Simulation {
-    /// The zone that [`Realm::entities`] is to be asked for.
-    pub const ZONE: ZoneId = ZONE;
-
     /// `None` if the pack has no such zone.
     pub fn new(pack: &Arc<Pack>, spec: &ZoneSpec, links: usize, first_tick: Tick) -> Option<Self> {
         let layout = Arc::new(ZoneLayout::new(pack, spec)?);
@@ -76,13 +77,15 @@ impl Simulation {
             layout,
             other_layouts: Vec::new(),
             store: MemoryStore::default(),
-            solvers: None,
+            steppers: None,
             parties: Vec::new(),
             fanout: Fanout::default(),
             publication: Publication::default(),
             bots: BTreeMap::new(),
             refused: BTreeSet::new(),
-            network: Network::default(),
+            to_world: DelayQueue::default(),
+            to_replicas: DelayQueue::default(),
+            severed: BTreeSet::new(),
             random: fastrand::Rng::with_seed(spec.seed),
             entered: 0,
             now: Instant::now(),
@@ -91,7 +94,7 @@ impl Simulation {
 
     /// Has Rapier answer each tick before the next. Without this, no body moves.
     pub fn with_physics(self) -> Self {
-        Self { solvers: Some(PhysicsSolvers::default()), ..self }
+        Self { steppers: Some(BTreeMap::new()), ..self }
     }
 
     /// The virtual time: a little after the last tick's inputs were made.
@@ -129,8 +132,11 @@ impl Simulation {
     fn enter_zone(&mut self, zone: ZoneId, link: usize, is_bot: bool, class: &str) -> SeatKey {
         let seat = (LinkId(link as u32), Seat(self.entered));
         let claimed = new_character(self.layout.pack(), self.entered, class);
-        self.store.insert(character_at(seat), ClaimedCharacter { epoch: 0, ..claimed.clone() });
-        self.events.extend(join_events_of(seat, zone, self.entered, claimed));
+        let character = character_at(seat);
+        let session = SessionId(self.entered.into());
+        self.store.insert(character, ClaimedCharacter { epoch: 0, ..claimed.clone() });
+        self.events.push(Event::Attach { seat, character, session, zone: Some(zone) });
+        self.events.push(Event::Claimed { character, claimed: Some(claimed) });
         self.entered += 1;
         if is_bot {
             self.assign_bot(seat, None);
@@ -164,7 +170,7 @@ impl Simulation {
 
     pub fn step_in_parts(&mut self, finished: &mut dyn FnMut(StepPhase)) {
         let mut input = TickInput { events: std::mem::take(&mut self.events), inputs: Vec::new() };
-        for (link, payload) in self.network.arrivals(LinkDirection::ToWorld) {
+        for (link, payload) in self.to_world.arrivals(&self.severed) {
             for request in LinkRequest::unpack(&payload).map_while(Result::ok) {
                 match request {
                     LinkRequest::Subscribe(region) => self.fanout.subscribe(link, region),
@@ -177,15 +183,25 @@ impl Simulation {
         }
         let mut output =
             self.realm.step_in_parts(&input, &mut |part| finished(StepPhase::Tick(part)));
-        if let Some(solvers) = &mut self.solvers {
-            self.events.extend(output.physics.drain(..).filter_map(|order| solvers.step(order)));
+        if let Some(steppers) = &mut self.steppers {
+            for (zone, mut changes) in output.physics.drain(..) {
+                if let Some(ground) = changes.open.take() {
+                    let stepper = Stepper::local(ground).expect("a zone's ground is valid");
+                    steppers.insert(zone, stepper);
+                }
+                if changes.close {
+                    steppers.remove(&zone);
+                }
+                let result = steppers.get_mut(&zone).map(|stepper| stepper.step(changes).stepped);
+                self.events.extend(result.map(|result| Event::Bodies { zone, result }));
+            }
             finished(StepPhase::Physics);
         }
         self.realm.publish(self.fanout.take_watches(), TICK, &mut self.publication);
 
         self.store.journal.extend(output.journal);
         self.events.extend(self.store.commit());
-        output.social_events.into_iter().for_each(|happening| self.relay_party_chat(happening));
+        output.social_events.into_iter().for_each(|event| self.relay_party_chat(event));
 
         self.now += TICK / 2;
         for ((link, seat), attached) in output.attached {
@@ -196,39 +212,37 @@ impl Simulation {
             self.replicas[link.0 as usize].add_seat(seat, attached, self.layout.clone(), self.now);
         }
         for ((link, seat), why) in output.unseated {
-            let news = SeatUpdates { unseated: vec![(seat, why)], ..SeatUpdates::default() };
-            self.replicas[link.0 as usize].handle_news(news);
+            let updates = SeatUpdates { unseated: vec![(seat, why)], ..SeatUpdates::default() };
+            self.replicas[link.0 as usize].handle_news(updates);
         }
-        output.messages.into_iter().for_each(|(seat, word)| self.deliver_message(seat, word));
+        output.messages.into_iter().for_each(|(seat, message)| self.deliver_message(seat, message));
         for ((link, seat), hud) in output.huds {
-            self.replicas[link.0 as usize]
-                .handle_news(SeatUpdates { huds: vec![(seat, hud)], ..SeatUpdates::default() });
+            let updates = SeatUpdates { huds: vec![(seat, hud)], ..SeatUpdates::default() };
+            self.replicas[link.0 as usize].handle_news(updates);
         }
         for link in (0..self.replicas.len() as u32).map(LinkId) {
-            let payloads: Vec<_> =
-                self.fanout.pack(link, &self.publication).map(<[u8]>::to_vec).collect();
-            payloads
-                .into_iter()
-                .for_each(|payload| self.send(LinkDirection::ToReplica, link, payload));
+            for payload in self.fanout.pack(link, &self.publication) {
+                let delay = self.faults.draw_delay(&mut self.random);
+                self.to_replicas.send(link, payload.to_vec(), delay);
+            }
         }
-        for (link, payload) in self.network.arrivals(LinkDirection::ToReplica) {
-            self.replicas[link.0 as usize]
-                .handle_datagram(&payload, self.now)
-                .expect("the world's datagrams are well formed");
+        for (link, payload) in self.to_replicas.arrivals(&self.severed) {
+            let handled = self.replicas[link.0 as usize].handle_datagram(&payload, self.now);
+            handled.expect("the world's datagrams are well formed");
         }
 
         self.now += TICK / 2;
         for (&seat, ai) in &mut self.bots {
             let (link, own_seat) = seat;
             let replica = &mut self.replicas[link.0 as usize];
-            let moment = replica.tick_time(self.now);
+            let time = replica.tick_time(self.now);
             let view = replica.at_seat_mut(own_seat);
-            let command = view.and_then(|(avatar, mirror)| ai.play(avatar, mirror, moment));
+            let command = view.and_then(|(avatar, zone)| ai.play(avatar, zone, time));
             self.events.extend(command.map(|(id, command)| Event::Command { seat, id, command }));
         }
-        for link in 0..self.replicas.len() {
-            for payload in self.replicas[link].make_inputs(self.now) {
-                self.send(LinkDirection::ToWorld, LinkId(link as u32), payload);
+        for (replica, link) in self.replicas.iter_mut().zip((0..).map(LinkId)) {
+            for payload in replica.make_inputs(self.now) {
+                self.to_world.send(link, payload, self.faults.draw_delay(&mut self.random));
             }
         }
         finished(StepPhase::Network);
@@ -248,13 +262,11 @@ impl Simulation {
         }
     }
 
-    fn deliver_message(&mut self, (link, seat): SeatKey, word: ServerMessage) {
+    fn deliver_message(&mut self, (link, seat): SeatKey, message: ServerMessage) {
         let replica = &mut self.replicas[link.0 as usize];
-        let ServerMessage::Moved(attached) = word else {
-            return replica.handle_news(SeatUpdates {
-                messages: vec![(seat, word)],
-                ..SeatUpdates::default()
-            });
+        let ServerMessage::Moved(attached) = message else {
+            let updates = SeatUpdates { messages: vec![(seat, message)], ..SeatUpdates::default() };
+            return replica.handle_news(updates);
         };
         let mut known = self.other_layouts.iter().chain(std::iter::once(&self.layout));
         let layout = known.find(|layout| *layout.spec() == attached.spec).cloned();
@@ -267,22 +279,14 @@ impl Simulation {
         replica.change_zone(seat, *attached, layout);
     }
 
-    fn relay_party_chat(&mut self, happening: SocialEvent) {
-        if let SocialEvent::Asked { character, request, .. } = happening
-            && let play::SocialRequest::Say { channel: channel @ ChatChannel::Party, text } =
-                request
+    fn relay_party_chat(&mut self, event: SocialEvent) {
+        if let SocialEvent::Asked { character, request, .. } = event
+            && let SocialRequest::Say { channel: channel @ ChatChannel::Party, text } = request
             && let Some(party) = self.parties.iter().find(|party| party.contains(&character))
         {
-            let line = ChatMessage { channel, from: self.store.name_of(character), to: None, text };
-            let word = ServerMessage::Chat(Arc::new(line));
-            self.events
-                .push(Event::Social(SocialUpdate::Tell { to: party.clone(), message: word }));
-        }
-    }
-
-    fn send(&mut self, direction: LinkDirection, link: LinkId, payload: Vec<u8>) {
-        if let Some(delay) = self.faults.draw_delay(&mut self.random) {
-            self.network.send(direction, link, payload, delay);
+            let chat = ChatMessage { channel, from: self.store.name_of(character), to: None, text };
+            let message = ServerMessage::Chat(Arc::new(chat));
+            self.events.push(Event::Social(SocialUpdate::Tell { to: party.clone(), message }));
         }
     }
 }

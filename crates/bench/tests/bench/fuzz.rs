@@ -21,7 +21,7 @@ use protocol::{
     play::{Name, sanitize_line},
     ticket::{Ticket, TicketKind},
 };
-use simulation::Simulation;
+use simulation::{Simulation, ZONE};
 
 /// What parsers trip over: the edges of numbers, and of encodings.
 const WORDS: [&[u8]; 20] = [
@@ -114,7 +114,7 @@ fn datagrams_from_the_world() {
         let mut samples = Vec::new();
         for cell in [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(x, z)| Cell { x, z }) {
             simulation.run_for(Duration::from_secs(1));
-            fanout.subscribe(LinkId(0), RegionId { zone: Simulation::ZONE, cell });
+            fanout.subscribe(LinkId(0), RegionId { zone: ZONE, cell });
             simulation.realm.step(&Default::default());
             simulation.realm.publish(fanout.take_watches(), TICK, &mut publication);
             samples.extend(fanout.pack(LinkId(0), &publication).map(<[u8]>::to_vec));
@@ -132,8 +132,7 @@ fn datagrams_from_the_world() {
 fn datagrams_to_the_world() {
     let action = Some(Action { slot: 1, target: None, seen: Tick(7), aim: Some(Aim([3, -4])) });
     let mut samples = Vec::new();
-    LinkRequest::Subscribe(RegionId { zone: Simulation::ZONE, cell: Cell { x: 1, z: 2 } })
-        .pack(&mut samples);
+    LinkRequest::Subscribe(RegionId { zone: ZONE, cell: Cell { x: 1, z: 2 } }).pack(&mut samples);
     LinkRequest::Input {
         seat: protocol::Seat(1),
         number: 2,

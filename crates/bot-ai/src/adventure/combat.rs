@@ -24,6 +24,9 @@ const GIVE_UP_TICKS: u32 = 700;
 const REST_BELOW: u8 = 160;
 const REST_UNTIL: u8 = 235;
 
+/// A monster in view, and its definition in the pack.
+type Foe<'a> = (&'a Entity, &'a Monster);
+
 #[derive(Clone, Copy)]
 struct Engagement {
     foe: EntityId,
@@ -57,7 +60,7 @@ impl Combat {
                     && here.distance(entity.position()) <= monster.notices
                     && avatar.layout.terrain.is_line_free(here, entity.position()))
         });
-        highest_priority(threats, senses)
+        best_target(threats, senses)
     }
 
     /// The best of the monsters of these `kinds` at a site in this zone.
@@ -71,7 +74,7 @@ impl Combat {
             matches!(entity.appearance.kind, EntityKind::Monster { monster } if kinds.contains(&monster))
                 && entity.position().distance(site.at) <= site.radius + CAMP_MARGIN_METRES
         });
-        highest_priority(prey, senses)
+        best_target(prey, senses)
     }
 
     /// Notes whom the bot fights in this tick.
@@ -87,7 +90,7 @@ impl Combat {
 
     /// Whether someone in the party should get their health back before it goes on.
     pub(super) fn rests(&mut self, senses: Senses) -> bool {
-        let own = senses.mirror.get(senses.avatar.attached.entity);
+        let own = senses.zone.get(senses.avatar.attached.entity);
         let party = companions(senses, HELP_METRES).chain(own);
         let weakest = party.map(|one| one.status.health).min().unwrap_or(u8::MAX);
         self.is_resting = senses.avatar.layout.pack().rules.regeneration > 0.0
@@ -95,13 +98,9 @@ impl Combat {
         self.is_resting
     }
 
-    fn monsters<'a>(
-        &self,
-        senses: Senses<'a>,
-        metres: f32,
-    ) -> impl Iterator<Item = (&'a Entity, &'a Monster)> + use<'a> {
+    fn monsters<'a>(&self, senses: Senses<'a>, metres: f32) -> impl Iterator<Item = Foe<'a>> {
         let ignored = self.ignored.filter(|(_, until)| senses.age < *until).map(|(id, _)| id);
-        let foes = senses.mirror.near(senses.here(), metres).filter(move |entity| {
+        let foes = senses.zone.near(senses.here(), metres).filter(move |entity| {
             entity.is_alive() && senses.avatar.is_foe(entity) && Some(entity.id) != ignored
         });
         foes.filter_map(move |entity| Some((entity, monster_of(entity, senses)?)))
@@ -114,14 +113,11 @@ pub(super) fn monster_of<'a>(entity: &Entity, senses: Senses<'a>) -> Option<&'a 
 }
 
 /// The near before the far, the wounded before the whole, and a boss's helpers before the boss.
-fn highest_priority<'a>(
-    monsters: impl Iterator<Item = (&'a Entity, &'a Monster)>,
-    senses: Senses,
-) -> Option<&'a Entity> {
-    let rank = |(entity, monster): &(&Entity, &Monster)| {
+fn best_target<'a>(foes: impl Iterator<Item = Foe<'a>>, senses: Senses) -> Option<&'a Entity> {
+    let rank = |(entity, monster): &Foe| {
         senses.metres_to(entity.position())
             + f32::from(entity.status.health) / 32.0
             + if monster.boss { 15.0 } else { 0.0 }
     };
-    monsters.min_by(|a, b| rank(a).total_cmp(&rank(b))).map(|(entity, _)| entity)
+    foes.min_by(|a, b| rank(a).total_cmp(&rank(b))).map(|(entity, _)| entity)
 }

@@ -98,11 +98,8 @@ impl Adventure {
         }
     }
 
-    pub(crate) fn handle_chat(&mut self, message: &ChatMessage, senses: Senses) {
-        self.party.handle_chat(message, senses);
-    }
-
-    pub(crate) fn decide(&mut self, senses: Senses) -> Decision {
+    pub(crate) fn decide(&mut self, chat: &[ChatMessage], senses: Senses) -> Decision {
+        chat.iter().for_each(|message| self.party.handle_chat(message, senses));
         self.update_plan(senses);
         let hud = senses.avatar.hud();
         let (foe, direction) = if hud.health == 0 || hud.travelling {
@@ -121,21 +118,20 @@ impl Adventure {
     }
 
     pub(crate) fn command(&mut self, senses: Senses) -> Option<Command> {
-        let avatar = senses.avatar;
         let hud = senses.avatar.hud();
         let inventory = Inventory::of(senses.avatar);
         let needs_potion = hud.in_combat
             && hud.health > 0
             && (hud.health as f32) < hud.max_health as f32 * POTION_BELOW
-            && senses.moment.since(hud.tick) >= f32::from(hud.potion);
-        let posts = avatar.layout.npcs.iter();
+            && senses.time.since(hud.tick) >= f32::from(hud.potion);
+        let spawns = senses.avatar.layout.npcs.iter();
         let mut in_reach =
-            posts.filter(|post| hud.health > 0 && senses.metres_to(post.at) <= TALK_METRES);
+            spawns.filter(|spawn| hud.health > 0 && senses.metres_to(spawn.at) <= TALK_METRES);
         (needs_potion.then(|| inventory.drink()).flatten())
             .or_else(|| self.party.command(self.own_step, senses))
             .or_else(|| inventory.equip())
             .or_else(|| inventory.make_room())
-            .or_else(|| in_reach.find_map(|post| npc_command(post.npc, inventory)))
+            .or_else(|| in_reach.find_map(|spawn| npc_command(spawn.npc, inventory)))
     }
 
     /// Brings the bot's own step and the party's goal up to date.
@@ -182,11 +178,11 @@ impl Adventure {
     fn vendor_to_visit(&mut self, senses: Senses) -> Option<Vec2> {
         let inventory = Inventory::of(senses.avatar);
         if self.shopped_at.is_none_or(|set_out| senses.age - set_out > SHOPPING_TICKS) {
-            let vendor = senses.avatar.layout.npcs.iter().find(|post| {
-                senses.metres_to(post.at) <= DETOUR_METRES && inventory.shop(post.npc).is_some()
+            let vendor = senses.avatar.layout.npcs.iter().find(|spawn| {
+                senses.metres_to(spawn.at) <= DETOUR_METRES && inventory.shop(spawn.npc).is_some()
             });
             let vendor = vendor.filter(|_| self.goal.is_some());
-            self.vendor = vendor.map(|post| (post.npc, post.at));
+            self.vendor = vendor.map(|spawn| (spawn.npc, spawn.at));
             self.shopped_at = vendor.map(|_| senses.age);
         }
         self.vendor.take_if(|(vendor, _)| inventory.shop(*vendor).is_none());
@@ -243,16 +239,16 @@ impl Adventure {
 /// The next thing to ask of an NPC who is within reach, whatever the bot came for.
 fn npc_command(npc: u16, inventory: Inventory) -> Option<Command> {
     let Inventory { pack, sheet, .. } = inventory;
-    let them = usize::from(npc);
+    let npc_index = usize::from(npc);
     let id = |quest: u16| pack.quests.ids()[usize::from(quest)].clone();
     for progress in &sheet.quests {
         let quest = &pack.quests[progress.quest];
-        if quest.receiver.index() == them && quest.is_complete(progress) {
+        if quest.receiver.index() == npc_index && quest.is_complete(progress) {
             return Some(Command::FinishQuest { quest: id(progress.quest) });
         }
         let sends_here = quest.objectives.iter().zip(&progress.counts).any(|(objective, count)| {
             *count < objective.count
-                && matches!(&objective.task, QuestTask::Talk(who) if who.index() == them)
+                && matches!(&objective.task, QuestTask::Talk(who) if who.index() == npc_index)
         });
         if sends_here {
             return Some(Command::Talk { villager: inventory.npc_id(npc) });
@@ -260,7 +256,7 @@ fn npc_command(npc: u16, inventory: Inventory) -> Option<Command> {
     }
     let offered = (0..pack.quests.ids().len() as u16).find(|quest| {
         sheet.quests.len() < QUEST_LOG
-            && pack.quests[*quest].giver.index() == them
+            && pack.quests[*quest].giver.index() == npc_index
             && pack.is_quest_available(*quest, sheet)
     });
     offered.map(|quest| Command::AcceptQuest { quest: id(quest) }).or_else(|| inventory.shop(npc))
@@ -268,7 +264,7 @@ fn npc_command(npc: u16, inventory: Inventory) -> Option<Command> {
 
 /// A spot in a camp at which to look for prey. It goes by the world's clock, so a party agrees.
 fn patrol_point(site: ZoneLocation, senses: Senses) -> Vec2 {
-    let turn = senses.moment.tick.0 / PATROL_TICKS % 16;
+    let turn = senses.time.tick.0 / PATROL_TICKS % 16;
     // A sunflower's spiral covers the camp evenly.
     site.at + Vec2::from_angle(turn as f32 * 2.4) * site.radius * (turn as f32 / 16.0).sqrt()
 }

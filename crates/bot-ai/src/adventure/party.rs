@@ -99,10 +99,8 @@ impl Party {
             return None;
         }
         self.announced = Some((own, senses.age));
-        Some(SocialRequest::Say {
-            channel: ChatChannel::Party,
-            text: own.write(avatar.layout.pack()),
-        })
+        let text = own.write(avatar.layout.pack());
+        Some(SocialRequest::Say { channel: ChatChannel::Party, text })
     }
 }
 

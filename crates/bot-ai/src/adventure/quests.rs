@@ -3,7 +3,7 @@
 use content::{Pack, QuestTask, ZoneLayout, ZoneLocation};
 use protocol::play::Sheet;
 
-/// What a line of chat that names a step begins with.
+/// What a chat message that names a step begins with.
 const CHAT_PREFIX: &str = "Next: ";
 
 /// The order is that of play, so the least of a party's steps is that of whoever is furthest behind.
@@ -51,21 +51,19 @@ impl QuestStep {
     /// It depends on the zone alone, so companions agree on it.
     pub(super) fn goal(self, layout: &ZoneLayout) -> Option<Goal> {
         let pack = layout.pack();
-        let visit = |npc: usize| {
-            pack.npc_location(npc as u16).map(|site| Goal { site, kind: GoalKind::Visit })
-        };
+        let visit =
+            |npc: usize| Some(Goal { site: pack.npc_location(npc as u16)?, kind: GoalKind::Visit });
         match self {
             Self::Quest(quest, QuestPhase::Accept) => visit(pack.quests[quest].giver.index()),
             Self::Quest(quest, QuestPhase::Finish) => visit(pack.quests[quest].receiver.index()),
-            Self::Quest(quest, QuestPhase::Objective(objective))
-            | Self::Train(quest, objective) => {
-                goal_of(&pack.quests[quest].objectives.get(objective)?.task, layout)
+            Self::Quest(quest, QuestPhase::Objective(index)) | Self::Train(quest, index) => {
+                goal_of(&pack.quests[quest].objectives.get(index)?.task, layout)
             }
             Self::Done => None,
         }
     }
 
-    /// As a line of chat.
+    /// As a chat message.
     pub(super) fn write(self, pack: &Pack) -> String {
         let id = |quest: u16| &pack.quests.ids()[usize::from(quest)];
         let text = match self {
@@ -79,9 +77,9 @@ impl QuestStep {
     }
 
     /// The opposite of [`QuestStep::write`].
-    pub(super) fn read(line: &str, pack: &Pack) -> Option<Self> {
+    pub(super) fn read(text: &str, pack: &Pack) -> Option<Self> {
         let quest = |id: &str| pack.quests.position(id).map(|quest| quest as u16);
-        Some(match line.strip_prefix(CHAT_PREFIX)?.split(' ').collect::<Vec<_>>()[..] {
+        Some(match text.strip_prefix(CHAT_PREFIX)?.split(' ').collect::<Vec<_>>()[..] {
             ["train", id, objective] => Self::Train(quest(id)?, objective.parse().ok()?),
             ["accept", id] => Self::Quest(quest(id)?, QuestPhase::Accept),
             ["do", id, one] => Self::Quest(quest(id)?, QuestPhase::Objective(one.parse().ok()?)),
@@ -105,15 +103,13 @@ fn phase(quest: u16, layout: &ZoneLayout, sheet: &Sheet) -> Option<QuestPhase> {
     let mut objectives = pack.quests[quest].objectives.iter().zip(&progress.counts);
     let next = objectives.position(|(objective, count)| {
         let missing = u64::from(objective.count.saturating_sub(*count));
-        missing > 0
-            && goal_of(&objective.task, layout).is_some_and(|goal| {
-                match (&objective.task, goal.kind) {
-                    (QuestTask::Collect(item), GoalKind::Visit) => {
-                        pack.items[item].price * missing <= sheet.gold
-                    }
-                    _ => true,
-                }
-            })
+        let is_possible = |goal: Goal| match (&objective.task, goal.kind) {
+            (QuestTask::Collect(item), GoalKind::Visit) => {
+                pack.items[item].price * missing <= sheet.gold
+            }
+            _ => true,
+        };
+        missing > 0 && goal_of(&objective.task, layout).is_some_and(is_possible)
     });
     next.map(QuestPhase::Objective)
 }
@@ -121,15 +117,13 @@ fn phase(quest: u16, layout: &ZoneLayout, sheet: &Sheet) -> Option<QuestPhase> {
 /// The last hunt that is known to be within the character's strength, or else the pack's first.
 fn training(layout: &ZoneLayout, sheet: &Sheet) -> Option<QuestStep> {
     let pack = layout.pack();
+    let is_easy_hunt = |step: &QuestStep| {
+        let Some(Goal { kind: GoalKind::Hunt(prey), .. }) = step.goal(layout) else { return false };
+        prey.iter().all(|monster| !pack.monsters[*monster].boss)
+    };
     let hunt_in = |quest: u16| {
-        let mut steps =
-            (0..pack.quests[quest].objectives.len()).map(|one| QuestStep::Train(quest, one));
-        steps.find(|step| match step.goal(layout) {
-            Some(Goal { kind: GoalKind::Hunt(prey), .. }) => {
-                prey.iter().all(|monster| !pack.monsters[*monster].boss)
-            }
-            _ => false,
-        })
+        let objectives = 0..pack.quests[quest].objectives.len();
+        objectives.map(|index| QuestStep::Train(quest, index)).find(is_easy_hunt)
     };
     let all = 0..pack.quests.ids().len() as u16;
     sheet.finished_quests.iter().rev().copied().chain(all).find_map(hunt_in)
@@ -137,7 +131,7 @@ fn training(layout: &ZoneLayout, sheet: &Sheet) -> Option<QuestStep> {
 
 fn goal_of(task: &QuestTask, layout: &ZoneLayout) -> Option<Goal> {
     let pack = layout.pack();
-    let mut sites = layout.pack().task_locations(task);
+    let mut sites = pack.task_locations(task);
     let kind = match task {
         QuestTask::Step(_) => return None,
         QuestTask::Talk(_) => GoalKind::Visit,
@@ -145,11 +139,11 @@ fn goal_of(task: &QuestTask, layout: &ZoneLayout) -> Option<Goal> {
         QuestTask::Kill(monster) => GoalKind::Hunt(vec![monster.index() as u8]),
         QuestTask::Collect(item) => {
             let npcs = 0..pack.npcs.ids().len() as u16;
-            let posts: Vec<_> = npcs.filter_map(|npc| pack.npc_location(npc)).collect();
-            if sites.iter().all(|site| posts.contains(site)) {
+            let npc_sites: Vec<_> = npcs.filter_map(|npc| pack.npc_location(npc)).collect();
+            if sites.iter().all(|site| npc_sites.contains(site)) {
                 GoalKind::Visit
             } else {
-                sites.retain(|site| !posts.contains(site));
+                sites.retain(|site| !npc_sites.contains(site));
                 GoalKind::Hunt(droppers(item.index(), pack))
             }
         }
@@ -182,8 +176,8 @@ mod tests {
         for step in steps.into_iter().chain([QuestStep::Train(1, 0), QuestStep::Done]) {
             assert_eq!(QuestStep::read(&step.write(&pack), &pack), Some(step));
         }
-        for line in ["hello", "Next: ", "Next: accept no_such_quest", "Next: do welcome -1"] {
-            assert_eq!(QuestStep::read(line, &pack), None);
+        for text in ["hello", "Next: ", "Next: accept no_such_quest", "Next: do welcome -1"] {
+            assert_eq!(QuestStep::read(text, &pack), None);
         }
     }
 }

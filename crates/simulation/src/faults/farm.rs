@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bot_ai::Activity;
+use fastrand::Rng;
 use game_server::{Event, SeatKey};
 use glam::Vec2;
 use orchestrator::{Fleet, JoinRequest, Reservation};
@@ -16,10 +17,10 @@ use protocol::{
 };
 use replica::Replica;
 
-use super::invariants::ensure;
+use super::invariants::{Checked, ensure};
 use crate::{
     Simulation,
-    setup::{class_in_turn, new_character},
+    setup::{ZONE, class_in_turn, new_character},
 };
 
 /// One node may be lost, and a second leaves players waiting.
@@ -88,20 +89,13 @@ impl FakeFarm {
         };
         let nodes = (0..NODES).map(node).collect();
         let pages = vec![PageState::Waiting(0); PLAYERS as usize];
-        Self {
-            is_placing: true,
-            fleet: empty_fleet(simulation),
-            nodes,
-            pages,
-            reservations: Vec::new(),
-        }
+        let fleet = empty_fleet(simulation);
+        Self { is_placing: true, fleet, nodes, pages, reservations: Vec::new() }
     }
 
     pub(super) fn seats(&self) -> Vec<SeatKey> {
-        self.nodes
-            .iter()
-            .flat_map(|node| node.views.iter().map(|seat| (node.link, Seat(*seat))))
-            .collect()
+        let nodes = self.nodes.iter();
+        nodes.flat_map(|node| node.views.iter().map(|seat| (node.link, Seat(*seat)))).collect()
     }
 
     pub(super) fn cut_off(&mut self, node: usize, until: u32) {
@@ -130,7 +124,7 @@ impl FakeFarm {
         self.reservations.clear();
     }
 
-    pub(super) fn check_everyone_plays(&self) -> Result<(), String> {
+    pub(super) fn check_everyone_plays(&self) -> Checked {
         let playing =
             self.pages.iter().filter(|page| matches!(page, PageState::Playing(_))).count();
         let views = self.seats().len();
@@ -143,8 +137,8 @@ impl FakeFarm {
         &mut self,
         simulation: &mut Simulation,
         tick: u32,
-        random: &mut fastrand::Rng,
-    ) -> Result<(), String> {
+        random: &mut Rng,
+    ) -> Checked {
         self.nodes.iter_mut().for_each(|node| node.step(simulation, tick));
         if self.is_placing && tick.is_multiple_of(REPORT_TICKS) {
             self.handle_reports(simulation, tick);
@@ -178,22 +172,20 @@ impl FakeFarm {
         }
     }
 
-    fn place_waiting(&mut self, tick: u32, random: &mut fastrand::Rng) {
+    fn place_waiting(&mut self, tick: u32, random: &mut Rng) {
         let pages = self.pages.iter().zip(0..);
         let asking =
             pages.filter(|(page, _)| matches!(page, PageState::Waiting(from) if *from <= tick));
-        let applicant = |(_, number)| JoinRequest {
+        let request = |(_, number)| JoinRequest {
             character: CharacterId(number),
             settings: ViewSettings::default(),
             surroundings: None,
             since_unix_seconds: 0,
         };
-        let queue: Vec<_> = asking.map(applicant).collect();
+        let queue: Vec<_> = asking.map(request).collect();
         self.reservations.retain(|(_, lapses)| tick < *lapses);
-        self.fleet.sync_reservations(
-            self.reservations.iter().map(|(held, _)| held.clone()).collect(),
-            queue.len(),
-        );
+        let held = self.reservations.iter().map(|(held, _)| held.clone());
+        self.fleet.sync_reservations(held.collect(), queue.len());
         let granted = self.fleet.admit(&queue);
         for grant in &granted {
             self.pages[grant.character.0 as usize] =
@@ -215,7 +207,7 @@ impl FakeNode {
         let old = std::mem::replace(&mut self.link, open_link(simulation));
         simulation.events.push(Event::LinkClosed(old));
         simulation.fanout.close(old);
-        simulation.network.severed.insert(old);
+        simulation.severed.insert(old);
         simulation.bots.retain(|(link, _), _| *link != old);
         simulation.replicas[old.0 as usize] = Replica::default();
         self.views.clear();
@@ -223,14 +215,14 @@ impl FakeNode {
 
     fn step(&mut self, simulation: &mut Simulation, tick: u32) {
         if tick < self.reachable_at {
-            simulation.network.severed.insert(self.link);
+            simulation.severed.insert(self.link);
             self.silent_ticks += 1;
             if self.silent_ticks == ticks_in(PEER_TIMEOUT) {
                 self.relink(simulation);
             }
             return;
         }
-        simulation.network.severed.remove(&self.link);
+        simulation.severed.remove(&self.link);
         self.silent_ticks = 0;
         let link = self.link;
         let replica = &simulation.replicas[self.link.0 as usize];
@@ -244,24 +236,17 @@ impl FakeNode {
         }
     }
 
-    fn open_view(
-        &mut self,
-        simulation: &mut Simulation,
-        number: u32,
-        session: u64,
-    ) -> Result<(), String> {
+    fn open_view(&mut self, simulation: &mut Simulation, number: u32, session: u64) -> Checked {
         // A page that comes back to its node finds its stream still running.
         if !self.views.insert(number) {
             return Ok(());
         }
-        if self.views.len() > VIEWS {
-            return Err(format!("node {} was sent more players than it has views", self.id));
-        }
+        let has_room = self.views.len() <= VIEWS;
+        ensure(has_room, || format!("node {} was sent more players than it has views", self.id))?;
         let seat = (self.link, Seat(number));
         let character = CharacterId(number.into());
         let session = SessionId(session);
-        let zone = Some(Simulation::ZONE);
-        simulation.events.push(Event::Attach { seat, character, session, zone });
+        simulation.events.push(Event::Attach { seat, character, session, zone: Some(ZONE) });
         simulation.assign_bot(seat, Some(Activity::Market));
         Ok(())
     }
@@ -269,9 +254,10 @@ impl FakeNode {
     fn report(&self, simulation: &Simulation) -> NodeReport {
         let mut frame = FrameCost::new(0, [640, 360], Quality::Low);
         frame.charge(CpuPart::Drawing, std::time::Duration::from_millis(2));
+        let name = self.id.to_string();
         NodeReport {
-            name: self.id.to_string(),
-            device: self.id.to_string(),
+            name: name.clone(),
+            device: name.clone(),
             adapter: "none".into(),
             is_software: false,
             memory_bytes: 1 << 30,
@@ -280,12 +266,7 @@ impl FakeNode {
             read_back_reason: None,
             encoder_refusal: None,
             encoder_failure: None,
-            host: HostReport {
-                id: self.id.to_string(),
-                cores: 4,
-                idle_cores: None,
-                uplink_mbps: 1000,
-            },
+            host: HostReport { id: name, cores: 4, idle_cores: None, uplink_mbps: 1000 },
             ceiling: CEILING,
             calibration: Calibration { score: None, frames: vec![frame] },
             pack: simulation.layout.pack().hash(),
@@ -305,7 +286,7 @@ fn view_report(number: u64) -> ViewReport {
         session,
         character,
         world: EngineId(u64::MAX),
-        zone: Simulation::ZONE,
+        zone: ZONE,
         position: Vec2::ZERO,
         wanted: CEILING.mode_for(&settings),
         mode: CEILING.mode_for(&settings),

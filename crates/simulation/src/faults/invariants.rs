@@ -2,17 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use game_server::{EntityState, SeatKey};
+use game_server::SeatKey;
 use protocol::{CellRect, RegionPosition, limits::VIEW_METRES};
 
-use crate::{Simulation, setup::character_at};
+use crate::{
+    Simulation,
+    setup::{ZONE, character_at},
+};
 
-pub(super) fn ensure(holds: bool, violation: impl FnOnce() -> String) -> Result<(), String> {
+/// The error is the invariant that did not hold.
+pub(super) type Checked<T = ()> = Result<T, String>;
+
+pub(super) fn ensure(holds: bool, violation: impl FnOnce() -> String) -> Checked {
     if holds { Ok(()) } else { Err(violation()) }
 }
 
 /// After every tick.
-pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(), String> {
+pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Checked {
     let store = &simulation.store;
     if let Some(save) = &store.contradiction {
         return Err(format!("a save contradicts what is stored: {save}"));
@@ -22,9 +28,8 @@ pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(
         ensure(items.insert(item), || format!("the item {item:?} has two owners"))?;
     }
     for &(link, seat) in seats {
-        let Some((avatar, _)) = simulation.replicas[link.0 as usize].at_seat(seat) else {
-            continue;
-        };
+        let replica = &simulation.replicas[link.0 as usize];
+        let Some((avatar, _)) = replica.at_seat(seat) else { continue };
         let (stored, revision) = &store.characters[&character_at((link, seat))];
         let shown = avatar.sheet();
         // A sheet that is loaded, and not saved, has the sequence 0.
@@ -36,7 +41,7 @@ pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(
         })?;
     }
     let mut names = BTreeSet::new();
-    for one in simulation.realm.entities(Simulation::ZONE) {
+    for one in simulation.realm.entities(ZONE) {
         ensure(one.position.is_finite(), || format!("{:?} is nowhere", one.id))?;
         if let Some(name) = one.appearance.name {
             ensure(names.insert(name.clone()), || format!("{name} is in the world twice"))?;
@@ -46,29 +51,24 @@ pub(super) fn always(simulation: &mut Simulation, seats: &[SeatKey]) -> Result<(
 }
 
 /// Once the world is quiet, each player sees all that is near them as it is, and nothing that is not.
-pub(super) fn replicas_agree(
-    simulation: &Simulation,
-    seats: &[SeatKey],
-    census: &[EntityState],
-) -> Result<(), String> {
+pub(super) fn replicas_agree(simulation: &mut Simulation, seats: &[SeatKey]) -> Checked {
+    let entities = simulation.realm.entities(ZONE);
     for &(link, seat) in seats {
         let view = simulation.replicas[link.0 as usize].at_seat(seat);
-        let (avatar, mirror) = view.ok_or_else(|| format!("{seat:?} has no view"))?;
+        let (avatar, zone) = view.ok_or_else(|| format!("{seat:?} has no view"))?;
         let area = CellRect::around(avatar.position(), VIEW_METRES, avatar.layout.terrain.metres());
-        for one in census {
+        let name = &avatar.attached.name;
+        for one in &entities {
             let (cell, spot) = RegionPosition::of(one.position);
-            let seen = mirror.get(one.id).map(|seen| (seen.position(), seen.status));
-            ensure(!area.contains(cell) || seen == Some((spot.within(cell), one.status)), || {
-                format!("{} sees {one:?} as {seen:?}", avatar.attached.name)
-            })?;
-            ensure(one.id != avatar.attached.entity || one.position == avatar.position(), || {
-                format!("{} is predicted to be where they are not", avatar.attached.name)
-            })?;
+            let seen = zone.get(one.id).map(|seen| (seen.position(), seen.status));
+            let is_seen = !area.contains(cell) || seen == Some((spot.within(cell), one.status));
+            ensure(is_seen, || format!("{name} sees {one:?} as {seen:?}"))?;
+            let is_predicted =
+                one.id != avatar.attached.entity || one.position == avatar.position();
+            ensure(is_predicted, || format!("{name} is predicted to be where they are not"))?;
         }
-        let ghost = mirror.entities().find(|seen| census.iter().all(|one| one.id != seen.id));
-        ensure(ghost.is_none(), || {
-            format!("{} sees {ghost:?}, which is gone", avatar.attached.name)
-        })?;
+        let ghost = zone.entities().find(|seen| entities.iter().all(|one| one.id != seen.id));
+        ensure(ghost.is_none(), || format!("{name} sees {ghost:?}, which is gone"))?;
     }
     Ok(())
 }

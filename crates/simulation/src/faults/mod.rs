@@ -8,15 +8,16 @@ mod split_brain;
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use game_server::{EntityState, Event, Fanout, JournalHealth, Realm};
+use game_server::{Event, Fanout, JournalHealth, Realm};
 use protocol::{Tick, calls::world::ZoneSpec, ticks_in};
 use serde::Serialize;
 
 use self::{
     farm::{FakeFarm, NODES},
+    invariants::Checked,
     split_brain::Orchestrators,
 };
-use crate::{NetworkFaults, Simulation, open_zone_event};
+use crate::{NetworkFaults, Simulation, open_zone_event, setup::ZONE};
 
 /// For how long faults are injected.
 const FAULT_PERIOD: Duration = Duration::from_secs(40);
@@ -40,33 +41,21 @@ pub struct FaultReport {
     pub state_hash: String,
 }
 
+/// A stray world has another realm's database, or none. A second orchestrator may start while the
+/// first stands still.
 #[derive(Debug)]
-enum Fault {
+enum InjectedFault {
     BadNetwork(NetworkFaults),
-    Partition {
-        node: usize,
-        ticks: u32,
-    },
-    NodeCrash {
-        node: usize,
-        ticks: u32,
-    },
-    DatabaseAway {
-        ticks: u32,
-    },
+    Partition { node: usize, ticks: u32 },
+    NodeCrash { node: usize, ticks: u32 },
+    DatabaseAway { ticks: u32 },
     WorldCrash,
     OrchestratorRestart,
-    /// With another realm's database, or with none.
-    StrayWorld {
-        database: Option<u8>,
-    },
-    /// The first may be standing still meanwhile.
-    SecondOrchestrator {
-        first_pauses_ticks: u32,
-    },
+    StrayWorld { database: Option<u8> },
+    SecondOrchestrator { first_pauses_ticks: u32 },
 }
 
-impl Fault {
+impl InjectedFault {
     fn draw(random: &mut fastrand::Rng) -> Self {
         let node = random.usize(..NODES);
         let ticks = random.u32(5..250);
@@ -132,10 +121,10 @@ pub fn simulate_faults(seed: u64) -> FaultReport {
 }
 
 impl FaultSimulation {
-    fn run(&mut self) -> Result<(), String> {
+    fn run(&mut self) -> Checked {
         for _ in 0..ticks_in(FAULT_PERIOD) {
             if self.random.u8(..60) == 0 {
-                let fault = Fault::draw(&mut self.random);
+                let fault = InjectedFault::draw(&mut self.random);
                 self.faults.push(format!("tick {}: {fault:?}", self.ticks));
                 self.inject(fault)?;
             }
@@ -146,19 +135,19 @@ impl FaultSimulation {
         self.orchestrators.check_one_is_left()?;
 
         self.simulation.stop_bots();
-        let census = self.settle()?;
-        invariants::replicas_agree(&self.simulation, &self.farm.seats(), &census)
+        self.settle()?;
+        invariants::replicas_agree(&mut self.simulation, &self.farm.seats())
     }
 
-    /// Runs until nothing changes any more, and gives the world as it then is.
-    fn settle(&mut self) -> Result<Vec<EntityState>, String> {
+    /// Runs until nothing changes any more.
+    fn settle(&mut self) -> Checked {
         let deadline = self.ticks + u32::from(ticks_in(SETTLE_TIMEOUT));
         loop {
-            let before = self.simulation.realm.entities(Simulation::ZONE);
+            let before = self.simulation.realm.entities(ZONE);
             self.run_for(Duration::from_secs(6))?;
-            let after = self.simulation.realm.entities(Simulation::ZONE);
+            let after = self.simulation.realm.entities(ZONE);
             if before == after {
-                return Ok(after);
+                return Ok(());
             }
             if self.ticks > deadline {
                 let changed: Vec<_> = after.iter().filter(|one| !before.contains(one)).collect();
@@ -167,11 +156,11 @@ impl FaultSimulation {
         }
     }
 
-    fn run_for(&mut self, duration: Duration) -> Result<(), String> {
+    fn run_for(&mut self, duration: Duration) -> Checked {
         (0..ticks_in(duration)).try_for_each(|_| self.step())
     }
 
-    fn step(&mut self) -> Result<(), String> {
+    fn step(&mut self) -> Checked {
         self.ticks += 1;
         let is_away = self.ticks < self.database_returns;
         if std::mem::replace(&mut self.simulation.store.is_away, is_away) != is_away {
@@ -187,21 +176,22 @@ impl FaultSimulation {
         invariants::always(&mut self.simulation, &self.farm.seats())
     }
 
-    fn inject(&mut self, fault: Fault) -> Result<(), String> {
+    fn inject(&mut self, fault: InjectedFault) -> Checked {
         let simulation = &mut self.simulation;
+        let now = self.ticks;
         match fault {
-            Fault::BadNetwork(faults) => simulation.faults = faults,
-            Fault::Partition { node, ticks } => self.farm.cut_off(node, self.ticks + ticks),
-            Fault::NodeCrash { node, ticks } => {
-                self.farm.crash(simulation, node, self.ticks + ticks)
+            InjectedFault::BadNetwork(faults) => simulation.faults = faults,
+            InjectedFault::Partition { node, ticks } => self.farm.cut_off(node, now + ticks),
+            InjectedFault::NodeCrash { node, ticks } => {
+                self.farm.crash(simulation, node, now + ticks)
             }
-            Fault::DatabaseAway { ticks } => self.database_returns = self.ticks + ticks,
-            Fault::OrchestratorRestart => self.farm.restart_orchestrator(simulation),
-            Fault::StrayWorld { database } => split_brain::check_stray_world(database)?,
-            Fault::SecondOrchestrator { first_pauses_ticks } => {
-                self.orchestrators.start_another(self.ticks + first_pauses_ticks)
+            InjectedFault::DatabaseAway { ticks } => self.database_returns = now + ticks,
+            InjectedFault::OrchestratorRestart => self.farm.restart_orchestrator(simulation),
+            InjectedFault::StrayWorld { database } => split_brain::check_stray_world(database)?,
+            InjectedFault::SecondOrchestrator { first_pauses_ticks } => {
+                self.orchestrators.start_another(now + first_pauses_ticks)
             }
-            Fault::WorldCrash => {
+            InjectedFault::WorldCrash => {
                 self.farm.lose_world(simulation);
                 let pack = simulation.layout.pack().clone();
                 simulation.realm =

@@ -6,15 +6,15 @@ use orchestrator::{HeldRole, LeaseDecision, LeaseWatcher};
 use protocol::{RealmId, ticks_in};
 use store::RoleLease;
 
+use super::invariants::{Checked, ensure};
+
 const REALM: RealmId = RealmId([1; 16]);
 
 /// A world with the cluster secret and the wrong database: another realm's, or one that has none.
 /// One that got in would take the zones, and know none of their characters.
-pub(super) fn check_stray_world(database: Option<u8>) -> Result<(), String> {
-    match REALM.admit(database.map(|other| RealmId([other; 16]))) {
-        Ok(()) => Err("a world with the wrong database has taken the zones".into()),
-        Err(_) => Ok(()),
-    }
+pub(super) fn check_stray_world(database: Option<u8>) -> Checked {
+    let is_refused = REALM.admit(database.map(|other| RealmId([other; 16]))).is_err();
+    ensure(is_refused, || "a world with the wrong database has taken the zones".into())
 }
 
 /// The orchestrators on one database without Redis, and the lease that they share there.
@@ -34,53 +34,42 @@ impl Orchestrators {
 
     /// Starts another, while the one that serves stands still until the tick `wakes`.
     pub(super) fn start_another(&mut self, wakes: u32) {
-        self.serving
-            .iter_mut()
-            .for_each(|(_, asleep_until)| *asleep_until = wakes.max(*asleep_until));
+        self.serving.iter_mut().for_each(|(_, until)| *until = wakes.max(*until));
         self.started += 1;
         self.starting.push((self.started.to_string(), LeaseWatcher::default()));
     }
 
-    /// Whether any is awake to hear reports and place players.
+    /// Whether any is awake to take reports and place players.
     pub(super) fn is_placing(&self, tick: u32) -> bool {
         self.serving.iter().any(|(name, wakes)| *wakes <= tick && *name == self.lease.holder)
     }
 
     /// Says whether a new one has taken over.
-    pub(super) fn step(
-        &mut self,
-        tick: u32,
-        now: Instant,
-        has_database: bool,
-    ) -> Result<bool, String> {
+    pub(super) fn step(&mut self, tick: u32, now: Instant, has_database: bool) -> Checked<bool> {
         if !has_database {
             // One that cannot read its database does not start.
             self.starting.clear();
             return Ok(false);
         }
+        let renewal_ticks = u32::from(ticks_in(HeldRole::RENEWAL_INTERVAL));
         let lease = &mut self.lease;
         self.serving.retain(|(name, wakes)| {
-            let is_due =
-                *wakes <= tick && tick.is_multiple_of(ticks_in(HeldRole::RENEWAL_INTERVAL).into());
+            let is_due = *wakes <= tick && tick.is_multiple_of(renewal_ticks);
             lease.heartbeat += u64::from(is_due && *name == lease.holder);
             !is_due || *name == lease.holder
         });
         let mut has_changed = false;
-        for (name, mut candidacy) in std::mem::take(&mut self.starting) {
-            match candidacy.poll(&name, Some(&self.lease), now) {
-                LeaseDecision::Wait => self.starting.push((name, candidacy)),
+        for (name, mut watcher) in std::mem::take(&mut self.starting) {
+            match watcher.poll(&name, Some(&self.lease), now) {
+                LeaseDecision::Wait => self.starting.push((name, watcher)),
                 LeaseDecision::Refused => {}
                 // One that has only just woken has had no turn to renew.
-                LeaseDecision::Take
-                    if self.is_placing(
-                        tick.saturating_sub(2 * u32::from(ticks_in(HeldRole::RENEWAL_INTERVAL))),
-                    ) =>
-                {
+                LeaseDecision::Take if self.is_placing(tick.saturating_sub(2 * renewal_ticks)) => {
                     return Err("a second orchestrator leads beside one that is well".into());
                 }
                 LeaseDecision::Take => {
-                    self.lease =
-                        RoleLease { holder: name.clone(), heartbeat: self.lease.heartbeat + 1 };
+                    self.lease.holder = name.clone();
+                    self.lease.heartbeat += 1;
                     self.serving.push((name, tick));
                     has_changed = true;
                 }
@@ -89,10 +78,8 @@ impl Orchestrators {
         Ok(has_changed)
     }
 
-    pub(super) fn check_one_is_left(&self) -> Result<(), String> {
-        match self.serving.len() + self.starting.len() {
-            1 => Ok(()),
-            count => Err(format!("{count} orchestrators run, though all is well")),
-        }
+    pub(super) fn check_one_is_left(&self) -> Checked {
+        let count = self.serving.len() + self.starting.len();
+        ensure(count == 1, || format!("{count} orchestrators run, though all is well"))
     }
 }

@@ -11,7 +11,7 @@ use protocol::{
     frame::{Datagram, RegionChanges, RegionPose},
     physics::{BodyId, Pose, StepResult},
 };
-use realmcast_simulation::{NetworkFaults, Simulation};
+use realmcast_simulation::{NetworkFaults, Simulation, ZONE};
 
 /// 400 boulders around the corner of four regions, all within sight of the start.
 const YARD: &str = "name = 'Yard'
@@ -27,19 +27,19 @@ fn yard() -> Simulation {
 }
 
 fn moving(moved: Vec<(BodyId, Pose)>) -> Event {
-    Event::Bodies { zone: Simulation::ZONE, result: StepResult { moved, slept: Vec::new() } }
+    Event::Bodies { zone: ZONE, result: StepResult { moved, slept: Vec::new() } }
 }
 
 fn assert_sees_the_truth(simulation: &mut Simulation, (link, seat): SeatKey) {
-    let truth = simulation.realm.bodies(Simulation::ZONE).into_iter().map(|(id, pose)| {
-        let (cell, lie) = RegionPose::of(pose);
-        (id, (lie.within(cell), pose.rotation()))
+    let truth = simulation.realm.bodies(ZONE).into_iter().map(|(id, pose)| {
+        let (cell, local_pose) = RegionPose::of(pose);
+        (id, (local_pose.within(cell), pose.rotation()))
     });
     let replica = simulation.replicas[link.0 as usize].snapshot();
-    let moment = replica.render_time(simulation.now());
-    let (_, mirror) = replica.at_seat(seat).unwrap();
+    let time = replica.render_time(simulation.now());
+    let (_, zone) = replica.at_seat(seat).unwrap();
     let mut seen: Vec<_> =
-        mirror.bodies().filter_map(|body| Some((body.id, body.pose_at(moment)?))).collect();
+        zone.bodies().filter_map(|body| Some((body.id, body.pose_at(time)?))).collect();
     seen.sort_by_key(|(id, _)| *id);
     assert_eq!(seen, truth.collect::<Vec<_>>());
 }
@@ -52,7 +52,7 @@ fn once_they_rest_a_replica_on_a_bad_network_and_a_latecomer_see_every_body_as_i
     let watcher = simulation.enter(0, false);
 
     for _ in 0..100 {
-        let bodies = simulation.realm.bodies(Simulation::ZONE);
+        let bodies = simulation.realm.bodies(ZONE);
         let tumbled = bodies.into_iter().filter_map(|(id, pose)| {
             let step = Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5);
             // A few fall out of the world, which removes them.
@@ -66,7 +66,7 @@ fn once_they_rest_a_replica_on_a_bad_network_and_a_latecomer_see_every_body_as_i
     let latecomer = simulation.enter(1, false);
     simulation.run_for(Duration::from_secs(10));
 
-    assert!((300..400).contains(&simulation.realm.bodies(Simulation::ZONE).len()));
+    assert!((300..400).contains(&simulation.realm.bodies(ZONE).len()));
     assert_sees_the_truth(&mut simulation, watcher);
     assert_sees_the_truth(&mut simulation, latecomer);
 }
@@ -77,8 +77,8 @@ fn after_the_snapshot_only_a_body_that_moves_is_sent() {
     let mut fanout = Fanout::default();
     let link = LinkId(0);
     simulation.step();
-    let (id, pose) = simulation.realm.bodies(Simulation::ZONE)[0];
-    fanout.subscribe(link, RegionId { zone: Simulation::ZONE, cell: Cell { x: 0, z: 0 } });
+    let (id, pose) = simulation.realm.bodies(ZONE)[0];
+    fanout.subscribe(link, RegionId { zone: ZONE, cell: Cell { x: 0, z: 0 } });
     let mut records_after = |events: Vec<Event>| {
         let mut publication = Publication::default();
         let mut changes = RegionChanges::default();

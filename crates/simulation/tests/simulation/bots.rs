@@ -19,9 +19,9 @@ fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
 
     for _ in 0..1500 {
         simulation.step();
-        let mirror = simulation.replicas[0].at_seat(seats[0]).unwrap().1;
+        let zone = simulation.replicas[0].at_seat(seats[0]).unwrap().1;
         let players = || {
-            mirror.entities().filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. }))
+            zone.entities().filter(|one| matches!(one.appearance.kind, EntityKind::Player { .. }))
         };
         used.extend(players().filter_map(|player| Some(usize::from(player.last_skill?.1))));
         healed_another |= players().any(|player| {
@@ -31,7 +31,7 @@ fn a_raid_of_bots_uses_every_skill_heals_and_keeps_out_of_the_fire() {
                 .flatten()
                 .any(|number| number.change > 0 && number.source != Some(player.id))
         });
-        for fire in mirror.entities().filter(|one| one.appearance.kind == eruption) {
+        for fire in zone.entities().filter(|one| one.appearance.kind == eruption) {
             let inside = players()
                 .filter(|player| {
                     player.is_alive() && player.position().distance(fire.position()) < 3.5
@@ -62,7 +62,7 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
     let seat = simulation.enter(0, false).1;
     (0..600).for_each(|_| _ = simulation.enter(0, true));
     simulation.run_for(Duration::from_millis(400));
-    let (avatar, mirror) = simulation.replicas[0].at_seat(seat).unwrap();
+    let (avatar, zone) = simulation.replicas[0].at_seat(seat).unwrap();
     let outwards = avatar.position() - 16.0;
     let viewpoint = Viewpoint {
         seat,
@@ -72,7 +72,7 @@ fn a_view_in_a_crowd_draws_a_bounded_cast_with_its_target_in_it() {
         target: None,
     };
     let distant = avatar.position() - outwards.normalize() * 14.0;
-    let target = mirror.near(distant, 3.0).find(|one| one.is_alive()).unwrap().id;
+    let target = zone.near(distant, 3.0).find(|one| one.is_alive()).unwrap().id;
 
     let snapshot = simulation.replicas[0].snapshot();
     let [plain, aiming] = [None, Some(target)].map(|target| {

@@ -1,4 +1,4 @@
-//! The maze in the real world, with its runner moved by Rapier and its board replicated.
+//! The maze in the real world, with its runner moved by Rapier and its state replicated.
 
 use std::{sync::Arc, time::Duration};
 

@@ -8,7 +8,7 @@ use protocol::{
     CellRect, RegionPosition, Tick, calls::world::ZoneSpec, input::Heading, limits::VIEW_METRES,
     play::Command,
 };
-use realmcast_simulation::{NetworkFaults, Simulation};
+use realmcast_simulation::{NetworkFaults, Simulation, ZONE};
 
 const METRES: f32 = 200.0;
 const LINKS: usize = 5;
@@ -26,11 +26,11 @@ fn field(seed: u64, monsters: u32, first_tick: Tick) -> Simulation {
 }
 
 fn assert_replicas_equal_brute_force(simulation: &mut Simulation, seats: &[SeatKey]) {
-    let census = simulation.realm.entities(Simulation::ZONE);
+    let entities = simulation.realm.entities(ZONE);
     for &(link, seat) in seats {
         let replica = &simulation.replicas[link.0 as usize];
-        let place_of = |seat| {
-            census
+        let position_of = |seat| {
+            entities
                 .iter()
                 .find(|one| one.id == replica.at_seat(seat).unwrap().0.attached.entity)
                 .unwrap()
@@ -38,23 +38,23 @@ fn assert_replicas_equal_brute_force(simulation: &mut Simulation, seats: &[SeatK
         };
         let neighbours = seats.iter().filter(|(other, _)| *other == link);
         let areas: Vec<_> = neighbours
-            .map(|(_, seat)| CellRect::around(place_of(*seat), VIEW_METRES, METRES))
+            .map(|(_, seat)| CellRect::around(position_of(*seat), VIEW_METRES, METRES))
             .collect();
-        let expected: Vec<_> = (census.iter().map(|one| (one, RegionPosition::of(one.position))))
+        let expected: Vec<_> = (entities.iter().map(|one| (one, RegionPosition::of(one.position))))
             .filter(|(_, (cell, _))| areas.iter().any(|area| area.contains(*cell)))
             .map(|(one, (cell, spot))| {
                 (one.id, spot.within(cell), one.facing, one.status, &one.appearance)
             })
             .collect();
 
-        let (avatar, mirror) = replica.at_seat(seat).unwrap();
-        let mut held: Vec<_> = mirror
+        let (avatar, zone) = replica.at_seat(seat).unwrap();
+        let mut held: Vec<_> = zone
             .entities()
             .map(|one| (one.id, one.position(), one.facing(), one.status, &one.appearance))
             .collect();
         held.sort_by_key(|one| one.0);
         assert_eq!(held, expected);
-        assert_eq!(avatar.position(), place_of(seat));
+        assert_eq!(avatar.position(), position_of(seat));
     }
 }
 
@@ -83,7 +83,7 @@ proptest! {
         }
         simulation.stop_bots();
         let mut last = Vec::new();
-        while std::mem::replace(&mut last, simulation.realm.entities(Simulation::ZONE)) != last {
+        while std::mem::replace(&mut last, simulation.realm.entities(ZONE)) != last {
             simulation.run_for(Duration::from_secs(8));
         }
 
@@ -122,10 +122,7 @@ fn prediction_is_ahead_of_the_world_and_never_wrong_whatever_is_lost() {
             Heading::new(Vec2::from_angle(tick as f32 / 40.0));
         predicted.push(simulation.replicas[0].at_seat(seat).unwrap().0.position());
         simulation.step();
-        assert!(
-            predicted.contains(&simulation.realm.entities(Simulation::ZONE)[0].position),
-            "at tick {tick}"
-        );
+        assert!(predicted.contains(&simulation.realm.entities(ZONE)[0].position), "at tick {tick}");
     }
     assert!(predicted[0].distance(predicted[100]) > 5.0);
 }

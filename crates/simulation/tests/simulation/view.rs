@@ -164,8 +164,8 @@ impl Farm {
     /// Where the world has the character, as the link of this browser has heard.
     fn position(&self, browser: usize) -> Vec2 {
         let (link, seat) = self.browsers[browser].seat;
-        let (avatar, mirror) = self.simulation.replicas[link.0 as usize].at_seat(seat).unwrap();
-        mirror.get(avatar.attached.entity).unwrap().position()
+        let (avatar, zone) = self.simulation.replicas[link.0 as usize].at_seat(seat).unwrap();
+        zone.get(avatar.attached.entity).unwrap().position()
     }
 
     /// Milliseconds until the picture shows another place than now, if that is within `most`.
