@@ -79,9 +79,9 @@ impl Curve {
             |a: &[f64], b: &[f64]| a.iter().zip(b).take(count).map(|(a, b)| a * b).sum::<f64>();
         let mut basis = vec![vec![1.0_f64; count + 1]];
         while basis.len() < 4 {
-            let places = self.xs.iter().copied().chain([x]);
+            let inputs = self.xs.iter().copied().chain([x]);
             let mut next: Vec<f64> =
-                places.zip(&basis[basis.len() - 1]).map(|(place, value)| place * value).collect();
+                inputs.zip(&basis[basis.len() - 1]).map(|(input, value)| input * value).collect();
             for earlier in &basis {
                 let share = dot(&next, earlier) / dot(earlier, earlier);
                 next.iter_mut().zip(earlier).for_each(|(value, other)| *value -= share * other);

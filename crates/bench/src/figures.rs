@@ -1,4 +1,4 @@
-//! Figures for results that people read.
+//! Numbers for results that people read.
 
 use std::time::Duration;
 

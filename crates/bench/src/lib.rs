@@ -39,7 +39,7 @@ pub use self::{
     },
     paths::{PathsResult, paths},
     physics::{
-        BodyShape, EdgeFigures, LocalFigures, PhysicsCase, PhysicsError, PhysicsResult, PhysicsRig,
+        BodyShape, EdgeMeans, LocalMeans, PhysicsCase, PhysicsError, PhysicsResult, PhysicsRig,
         physics, physics_chart, physics_csv,
     },
     render::{RenderCase, RenderResult, render},

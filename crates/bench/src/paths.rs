@@ -48,15 +48,14 @@ pub fn paths(map: &Path, scenario: &Path) -> Result<PathsResult, Problem> {
     let differs = |(found, query): &(&Option<f64>, &Query)| {
         found.map_or(query.length > 0.0, |found| (found - query.length).abs() > TOLERANCE)
     };
-    Ok(PathsResult {
-        mismatches: lengths.iter().zip(&queries).filter(differs).count(),
-        lengths,
-        microseconds_per_path,
-    })
+    let mismatches = lengths.iter().zip(&queries).filter(differs).count();
+    Ok(PathsResult { lengths, mismatches, microseconds_per_path })
 }
 
 /// A line that is not blank, with its number.
 type NumberedRow<'a> = (usize, &'a str);
+
+/// The error has the number of the line at fault, if one is.
 type Parsed<T> = Result<T, (Option<usize>, String)>;
 
 fn read<T>(path: &Path, parse: impl FnOnce(&[NumberedRow]) -> Parsed<T>) -> Result<T, Problem> {
@@ -65,25 +64,18 @@ fn read<T>(path: &Path, parse: impl FnOnce(&[NumberedRow]) -> Parsed<T>) -> Resu
     let text = decode_text(&bytes).map_err(|error| Problem::in_file(path.display(), error))?;
     let lines: Vec<_> =
         (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()).collect();
-    parse(&lines).map_err(|(line, message)| Problem {
-        file: path.display().to_string(),
-        line,
-        message,
-    })
+    parse(&lines).map_err(|(line, why)| Problem { line, ..Problem::in_file(path.display(), why) })
 }
 
 fn parse_map(lines: &[NumberedRow]) -> Parsed<NavGrid> {
-    let header_end = lines.iter().position(|(_, line)| line.eq_ignore_ascii_case("map"));
-    let (header, rows) = lines.split_at(
-        header_end.ok_or((None, "is not a Moving AI map: it has no line \"map\"".to_owned()))? + 1,
-    );
+    let map_line = lines.iter().position(|(_, line)| line.eq_ignore_ascii_case("map"));
+    let no_map = "is not a Moving AI map: it has no line \"map\"";
+    let (header, rows) = lines.split_at(map_line.ok_or((None, no_map.to_owned()))? + 1);
     let side = |name: &str| {
-        let value = header
-            .iter()
-            .find_map(|(_, line)| line.to_lowercase().strip_prefix(name)?.trim().parse().ok());
-        value
-            .filter(|side| (1..=LONGEST_SIDE).contains(side))
-            .ok_or((None, format!("needs a line \"{name} N\", with N from 1 to {LONGEST_SIDE}")))
+        let parse = |line: &str| line.to_lowercase().strip_prefix(name)?.trim().parse::<u32>().ok();
+        let side = header.iter().find_map(|(_, line)| parse(line));
+        let why = format!("needs a line \"{name} N\", with N from 1 to {LONGEST_SIDE}");
+        side.filter(|side| (1..=LONGEST_SIDE).contains(side)).ok_or((None, why))
     };
     let width = side("width")?;
     let height = side("height")?;
@@ -94,10 +86,8 @@ fn parse_map(lines: &[NumberedRow]) -> Parsed<NavGrid> {
     for ((number, row), y) in rows.iter().zip(0..) {
         let tiles = row.chars().count();
         if tiles != width as usize {
-            return Err((
-                Some(*number),
-                format!("this row has {tiles} tiles, and the header says {width}"),
-            ));
+            let why = format!("this row has {tiles} tiles, and the header says {width}");
+            return Err((Some(*number), why));
         }
         for (tile, x) in row.chars().zip(0..) {
             match tile.to_ascii_uppercase() {
@@ -120,13 +110,11 @@ fn parse_queries(lines: &[NumberedRow], grid: &NavGrid) -> Parsed<Vec<Query>> {
     let query = |&(number, line): &NumberedRow| {
         // Counting from the end leaves room for a map's name with spaces in it.
         let fields: Vec<_> = line.split_whitespace().map(|field| field.trim_matches('"')).collect();
-        let numbers = fields.last_chunk::<7>().filter(|_| fields.len() >= 9).and_then(
-            |[whole @ .., length]| {
-                let whole: Vec<u32> =
-                    whole.iter().map(|field| field.parse().ok()).collect::<Option<_>>()?;
-                Some((<[u32; 6]>::try_from(whole).ok()?, length.replace(',', ".").parse().ok()?))
-            },
-        );
+        let numbers = fields.last_chunk::<7>().filter(|_| fields.len() >= 9);
+        let numbers = numbers.and_then(|[whole @ .., length]| {
+            let whole: Vec<u32> = whole.iter().filter_map(|field| field.parse().ok()).collect();
+            Some((<[u32; 6]>::try_from(whole).ok()?, length.replace(',', ".").parse().ok()?))
+        });
         let expected = "expected bucket, map, width, height, start x, start y, goal x, goal y and length, between tabs or spaces";
         let ([width, height, start_x, start_y, goal_x, goal_y], length) =
             numbers.ok_or((Some(number), expected.to_owned()))?;

@@ -15,7 +15,10 @@ use render_node::{
 use renderer::{Gpu, GraphicsApi, Renderer, Techniques};
 use serde::Serialize;
 
+use self::RenderVariant::{Baseline, Ours, ReadBack, SharingAlone, Untimed};
 use crate::figures::rounded;
+
+type Result<T> = std::result::Result<T, PipelineError>;
 
 /// Frames before timing starts, in which shaders compile and the first ground is built.
 const WARM_UP_FRAMES: usize = 15;
@@ -73,7 +76,6 @@ pub struct RenderResult {
 }
 
 /// Where a variant's frames go.
-#[derive(Clone)]
 enum FrameSink {
     Encoder(Arc<EncoderPool>),
     /// Into memory that CUDA has, or else into a frame of FFmpeg's.
@@ -81,21 +83,6 @@ enum FrameSink {
 }
 
 impl FrameSink {
-    /// The path that a node would take on this device.
-    fn best(
-        gpu: &Gpu,
-        battle: &Battle,
-        encoder: Option<EncoderKind>,
-    ) -> Result<Self, PipelineError> {
-        Ok(match encoder {
-            None => Self::Nowhere(cuda_frames(gpu).ok()),
-            Some(kind) if kind.is_hardware() => {
-                Self::Encoder(Pipeline::with_encoder(gpu, &battle.pack, kind)?.encoders)
-            }
-            Some(kind) => Self::Encoder(EncoderPool::software(kind)),
-        })
-    }
-
     fn frame_path(&self) -> FramePath {
         match self {
             Self::Encoder(pool) => pool.best().frame_path(),
@@ -129,6 +116,7 @@ enum RenderVariant {
 /// One way of drawing every view.
 struct VariantRun {
     variant: RenderVariant,
+    frame_path: FramePath,
     renderer: Renderer,
     views: Vec<HeadlessView>,
     /// What stands for an encoder's input where there is no encoder.
@@ -147,44 +135,12 @@ struct RenderTotals {
     read_back_bytes: usize,
     characters_in_view: usize,
     characters_drawn: usize,
-    gpu_ms: Vec<f32>,
+    gpu_ms: Vec<f64>,
 }
 
 impl VariantRun {
-    fn new(
-        variant: RenderVariant,
-        gpu: &Gpu,
-        sink: &FrameSink,
-        battle: &Battle,
-        case: &RenderCase,
-    ) -> Self {
-        let (techniques, sink) = match variant {
-            RenderVariant::Ours => (Techniques::best_for(gpu), sink.clone()),
-            RenderVariant::Untimed => {
-                (Techniques { timing: false, ..Techniques::best_for(gpu) }, sink.clone())
-            }
-            RenderVariant::ReadBack => (Techniques::best_for(gpu), sink.reading_back()),
-            RenderVariant::Baseline => (Techniques::PLAIN, sink.reading_back()),
-            RenderVariant::SharingAlone => {
-                (Techniques { sharing: true, ..Techniques::PLAIN }, sink.reading_back())
-            }
-        };
-        let view = |number| battle.view(number, case.quality, case.size, sink.stream());
-        let is_compared =
-            case.baseline && matches!(variant, RenderVariant::Ours | RenderVariant::Baseline);
-        let pictures = if is_compared { case.views } else { 0 };
-        Self {
-            variant,
-            renderer: Renderer::new(gpu, &battle.pack, techniques),
-            views: (0..case.views).map(view).collect(),
-            input: YuvFrame::new(case.size),
-            pictures: (0..pictures).map(|_| YuvFrame::new(case.size)).collect(),
-            totals: RenderTotals::default(),
-        }
-    }
-
     /// Counts every thread of the process, and so the driver's too.
-    fn frame(&mut self, battle: &Battle) -> Result<(), PipelineError> {
+    fn frame(&mut self, battle: &Battle) -> Result<()> {
         let snapshot_share = battle.snapshot_time / self.views.len() as u32;
         let totals = &mut self.totals;
         for (number, view) in self.views.iter_mut().enumerate() {
@@ -200,7 +156,7 @@ impl VariantRun {
             totals.read_back_bytes += pixels.read_back_bytes();
             totals.characters_in_view += frame.drawn.params.characters.in_view;
             totals.characters_drawn += frame.drawn.params.characters.drawn;
-            totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| passes.iter().sum::<f32>()));
+            totals.gpu_ms.extend(pixels.gpu_ms.map(|passes| f64::from(passes.iter().sum::<f32>())));
             if let Some(picture) = self.pictures.get_mut(number) {
                 picture.load(pixels.frame())?;
             }
@@ -212,8 +168,48 @@ impl VariantRun {
     }
 }
 
+/// Ours comes first, and then the baseline if there is one.
+fn variants(case: &RenderCase, gpu: &Gpu, battle: &Battle) -> Result<Vec<VariantRun>> {
+    // The path that a node would take on this device.
+    let sink = &match case.encoder {
+        None => FrameSink::Nowhere(cuda_frames(gpu).ok()),
+        Some(kind) if kind.is_hardware() => {
+            FrameSink::Encoder(Pipeline::with_encoder(gpu, &battle.pack, kind)?.encoders)
+        }
+        Some(kind) => FrameSink::Encoder(EncoderPool::software(kind)),
+    };
+    let run = |variant: RenderVariant, gpu: &Gpu, techniques, sink: &FrameSink| {
+        let view = |number| battle.view(number, case.quality, case.size, sink.stream());
+        let is_compared = case.baseline && matches!(variant, Ours | Baseline);
+        let pictures = if is_compared { case.views } else { 0 };
+        VariantRun {
+            variant,
+            frame_path: sink.frame_path(),
+            renderer: Renderer::new(gpu, &battle.pack, techniques),
+            views: (0..case.views).map(view).collect(),
+            input: YuvFrame::new(case.size),
+            pictures: (0..pictures).map(|_| YuvFrame::new(case.size)).collect(),
+            totals: RenderTotals::default(),
+        }
+    };
+    let avoids_gl = case.baseline && gpu.report().api == GraphicsApi::Gl;
+    let plain = if avoids_gl { Gpu::open(None)? } else { gpu.clone() };
+    let best = Techniques::best_for(gpu);
+    let mut runs = vec![run(Ours, gpu, best, sink)];
+    if case.baseline {
+        let sharing = Techniques { sharing: true, ..Techniques::PLAIN };
+        runs.push(run(Baseline, &plain, Techniques::PLAIN, &sink.reading_back()));
+        runs.push(run(SharingAlone, &plain, sharing, &sink.reading_back()));
+        runs.push(run(Untimed, gpu, Techniques { timing: false, ..best }, sink));
+    }
+    if sink.frame_path() == FramePath::Gpu {
+        runs.push(run(ReadBack, gpu, best, &sink.reading_back()));
+    }
+    Ok(runs)
+}
+
 /// The variants take turns at each frame, so that a change in the machine's speed touches all alike.
-pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
+pub fn render(case: RenderCase) -> Result<RenderResult> {
     let gpu = match case.adapter.as_deref() {
         Some("null") => Gpu::null()?,
         wanted => Gpu::open(wanted)?,
@@ -222,22 +218,7 @@ pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
         Some(characters) => Battle::among(characters, case.views),
         None => Battle::new(case.views),
     };
-    let sink = FrameSink::best(&gpu, &battle, case.encoder)?;
-    let mut variants = vec![(RenderVariant::Ours, gpu.clone())];
-    if case.baseline {
-        let plain =
-            if gpu.report().api == GraphicsApi::Gl { Gpu::open(None)? } else { gpu.clone() };
-        variants.extend(
-            [RenderVariant::Baseline, RenderVariant::SharingAlone]
-                .map(|variant| (variant, plain.clone())),
-        );
-        variants.push((RenderVariant::Untimed, gpu.clone()));
-    }
-    if sink.frame_path() == FramePath::Gpu {
-        variants.push((RenderVariant::ReadBack, gpu.clone()));
-    }
-    let run = |(variant, gpu)| VariantRun::new(variant, &gpu, &sink, &battle, &case);
-    let mut runs: Vec<_> = variants.into_iter().map(run).collect();
+    let mut runs = variants(&case, &gpu, &battle)?;
 
     let has_pictures = case.baseline && gpu.report().api != GraphicsApi::Null;
     let mut errors = Vec::new();
@@ -258,16 +239,10 @@ pub fn render(case: RenderCase) -> Result<RenderResult, PipelineError> {
             errors.extend(pairs.map(|(ours, plain)| ours.mean_squared_error(plain)));
         }
     }
-    Ok(summarise(case, &gpu, sink.frame_path(), &runs, &errors))
+    Ok(summarise(case, &gpu, &runs, &errors))
 }
 
-fn summarise(
-    case: RenderCase,
-    gpu: &Gpu,
-    frame_path: FramePath,
-    runs: &[VariantRun],
-    errors: &[f64],
-) -> RenderResult {
+fn summarise(case: RenderCase, gpu: &Gpu, runs: &[VariantRun], errors: &[f64]) -> RenderResult {
     let frames = case.views * case.frames;
     let ms =
         |time: Duration, views: usize| time.as_secs_f64() * 1000.0 / (views * case.frames) as f64;
@@ -280,29 +255,26 @@ fn summarise(
         (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
     };
     let ours = &runs[0].totals;
-    let gpu_ms: Vec<_> = ours.gpu_ms.iter().copied().map(f64::from).collect();
+    let draws = gpu.report().api != GraphicsApi::Null;
     RenderResult {
         adapter: gpu.report().name.clone(),
         api: gpu.report().api,
         encoder: case.encoder.map_or("none", EncoderKind::name),
-        frame_path,
+        frame_path: runs[0].frame_path,
         read_back_bytes_per_frame: ours.read_back_bytes / frames,
         characters_in_view: rounded(ours.characters_in_view as f64 / frames as f64),
         characters_drawn: rounded(ours.characters_drawn as f64 / frames as f64),
-        cpu_ms_per_frame: cost(RenderVariant::Ours).map_or(0.0, rounded),
+        cpu_ms_per_frame: cost(Ours).map_or(0.0, rounded),
         moving_cpu_ms_per_frame: rounded(ms(ours.cpu_time[0], case.views.div_ceil(2))),
         standing_cpu_ms_per_frame: (case.views > 1)
             .then(|| rounded(ms(ours.cpu_time[1], case.views / 2))),
         encode_cpu_ms_per_frame: rounded(ours.encode_ms / frames as f64),
-        read_back_cpu_ms_per_frame: cost(RenderVariant::ReadBack).map(rounded),
-        baseline_cpu_ms_per_frame: cost(RenderVariant::Baseline).map(rounded),
-        gain: ratio(RenderVariant::Baseline, RenderVariant::Ours).map(rounded),
-        sharing_gain: ratio(RenderVariant::Baseline, RenderVariant::SharingAlone).map(rounded),
-        timing_overhead: ratio(RenderVariant::Ours, RenderVariant::Untimed)
-            .map(|ratio| rounded(ratio - 1.0)),
-        gpu_ms_per_frame: mean(&gpu_ms)
-            .filter(|_| gpu.report().api != GraphicsApi::Null)
-            .map(rounded),
+        read_back_cpu_ms_per_frame: cost(ReadBack).map(rounded),
+        baseline_cpu_ms_per_frame: cost(Baseline).map(rounded),
+        gain: ratio(Baseline, Ours).map(rounded),
+        sharing_gain: ratio(Baseline, SharingAlone).map(rounded),
+        timing_overhead: ratio(Ours, Untimed).map(|ratio| rounded(ratio - 1.0)),
+        gpu_ms_per_frame: mean(&ours.gpu_ms).filter(|_| draws).map(rounded),
         psnr_db: mean(errors).map(psnr_db).map(rounded),
         worst_psnr_db: errors.iter().copied().reduce(f64::max).map(psnr_db).map(rounded),
         case,

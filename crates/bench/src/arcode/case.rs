@@ -6,7 +6,7 @@ use codec::EncoderKind;
 use protocol::Size;
 use render_node::{ArcodeExtras, HoldPolicy};
 use serde::Serialize;
-use strum::IntoStaticStr;
+use strum::{IntoStaticStr, VariantArray};
 
 pub(super) const FPS: u32 = 60;
 
@@ -16,9 +16,8 @@ const FULL_HD: Size = Size::new(1920, 1080);
 /// One of `all`, by its name in any letter case.
 fn named<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, String> {
     let found = all.iter().copied().find(|each| name(*each).eq_ignore_ascii_case(text.trim()));
-    found.ok_or_else(|| {
-        format!("use one of {}", all.iter().copied().map(name).collect::<Vec<_>>().join(", "))
-    })
+    let names: Vec<_> = all.iter().copied().map(name).collect();
+    found.ok_or_else(|| format!("use one of {}", names.join(", ")))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
@@ -82,8 +81,8 @@ impl FromStr for ArcodeCodec {
     }
 }
 
-/// A way of showing the fight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
+/// A way of showing the fight. The first five are always measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum ArcodeMode {
@@ -106,19 +105,6 @@ pub enum ArcodeMode {
 }
 
 impl ArcodeMode {
-    /// The first five are always measured.
-    pub const ALL: [Self; 9] = [
-        Self::Baseline,
-        Self::Smooth,
-        Self::Paper,
-        Self::Arcode,
-        Self::Control,
-        Self::ErrorCap,
-        Self::Aligned,
-        Self::ScreenAnchored,
-        Self::Regions,
-    ];
-
     pub fn name(self) -> &'static str {
         self.into()
     }
@@ -141,7 +127,7 @@ impl FromStr for ArcodeMode {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        named(&text.replace('_', "-"), &Self::ALL, Self::name)
+        named(&text.replace('_', "-"), Self::VARIANTS, Self::name)
     }
 }
 
@@ -202,15 +188,18 @@ impl ArcodeCase {
         [1, 2, 3, 4].map(|step| step * lowest)
     }
 
+    pub(super) fn measured_modes(&self) -> impl Iterator<Item = ArcodeMode> {
+        ArcodeMode::VARIANTS.iter().copied().filter(|mode| self.measures(*mode))
+    }
+
     pub(super) fn measures(&self, mode: ArcodeMode) -> bool {
-        ArcodeMode::ALL[..5].contains(&mode) || self.modes.contains(&mode)
+        mode as usize <= ArcodeMode::Control as usize || self.modes.contains(&mode)
     }
 
     /// Where to keep one of its clips, if they are kept.
     pub(super) fn kept(&self, clip: &str) -> Option<PathBuf> {
-        let scenario = self.scenario.name();
-        let codec = self.codec.name();
-        let size = self.size;
-        Some(self.keep.as_ref()?.join(format!("{scenario}-{codec}-{size}-{clip}.mp4")))
+        let name =
+            format!("{}-{}-{}-{clip}.mp4", self.scenario.name(), self.codec.name(), self.size);
+        Some(self.keep.as_ref()?.join(name))
     }
 }

@@ -41,7 +41,7 @@ pub(super) fn next_interval(trials: &[ControlTrial], target: f64) -> Option<Dura
         return None;
     }
     let baseline_ms = TICK.as_millis() as f64;
-    // A trial without a figure saved so much that its curve left the baseline's behind.
+    // A trial without a BD-rate saved so much that its curve left the baseline's behind.
     let measured =
         trials.iter().map(|trial| (trial.interval_ms, trial.bd_rate_percent.unwrap_or(-100.0)));
     let mut known: Vec<(f64, f64)> = measured.chain([(baseline_ms, 0.0)]).collect();
@@ -52,9 +52,8 @@ pub(super) fn next_interval(trials: &[ControlTrial], target: f64) -> Option<Dura
     let &(long_ms, long_rate) = known.get(beyond)?;
     let share =
         if long_rate < short_rate { (target - short_rate) / (long_rate - short_rate) } else { 2.0 };
-    let ms = (short_ms * (long_ms / short_ms).powf(share))
-        .clamp(baseline_ms, LONGEST_INTERVAL_MS)
-        .round();
+    let ms = short_ms * (long_ms / short_ms).powf(share);
+    let ms = ms.clamp(baseline_ms, LONGEST_INTERVAL_MS).round();
     let is_new = trials.iter().all(|trial| (trial.interval_ms - ms).abs() >= 1.0);
     is_new.then(|| Duration::from_millis(ms as u64))
 }

@@ -96,25 +96,18 @@ impl Fight {
             .expect("the bundled pack has an arena and a lair");
         let mut random = fastrand::Rng::with_seed(1);
         let mut walkers = Vec::new();
-        let do_fight = scenario != ArcodeScenario::Movement;
+        let bots_fight = scenario != ArcodeScenario::Movement;
         for class in pack.classes.ids().iter().filter(|id| id.as_str() != HERO).cycle().take(bots) {
-            let (_, seat) = simulation.enter_as(BOT_LINK, do_fight, class);
-            if !do_fight {
+            let (_, seat) = simulation.enter_as(BOT_LINK, bots_fight, class);
+            if !bots_fight {
                 walkers.push((seat, somewhere(&mut random)));
             }
         }
         let (_, hero) = simulation.enter_as(HERO_LINK, false, HERO);
         let began = simulation.now();
-        let mut fight = Self {
-            scenario,
-            simulation,
-            hero,
-            goal: Some(stand),
-            other_end: None,
-            walkers,
-            random,
-            began,
-        };
+        let goal = Some(stand);
+        let mut fight =
+            Self { scenario, simulation, hero, goal, other_end: None, walkers, random, began };
 
         (0..WARM_UP_TICKS).for_each(|_| fight.step());
         fight.goal = None;
@@ -155,9 +148,8 @@ impl Fight {
     fn step(&mut self) {
         self.steer_hero();
         for (seat, goal) in &mut self.walkers {
-            let Some((avatar, _)) = self.simulation.replicas[BOT_LINK].at_seat_mut(*seat) else {
-                continue;
-            };
+            let replica = &mut self.simulation.replicas[BOT_LINK];
+            let Some((avatar, _)) = replica.at_seat_mut(*seat) else { continue };
             if avatar.position().distance(*goal) < ARRIVED_METRES {
                 *goal = somewhere(&mut self.random);
             }
@@ -169,17 +161,17 @@ impl Fight {
     fn steer_hero(&mut self) {
         let now = self.simulation.now();
         let replica = &mut self.simulation.replicas[HERO_LINK];
-        let moment = replica.tick_time(now);
-        let Some((avatar, mirror)) = replica.at_seat_mut(self.hero) else { return };
+        let time = replica.tick_time(now);
+        let Some((avatar, zone)) = replica.at_seat_mut(self.hero) else { return };
         let here = avatar.position();
         if self.goal.is_some_and(|goal| goal.distance(here) < ARRIVED_METRES) {
             self.goal = self.other_end.and(self.goal);
             std::mem::swap(&mut self.goal, &mut self.other_end);
         }
-        let way = self.goal.map_or(Vec2::ZERO, |goal| (goal - here).normalize_or_zero());
-        avatar.heading = Heading::new(way);
+        let direction = self.goal.map_or(Vec2::ZERO, |goal| (goal - here).normalize_or_zero());
+        avatar.heading = Heading::new(direction);
         if self.scenario != ArcodeScenario::Movement {
-            avatar.action = bot_ai::attack_nearest(avatar, mirror, moment);
+            avatar.action = bot_ai::attack_nearest(avatar, zone, time);
         }
     }
 }
@@ -210,7 +202,7 @@ mod tests {
             let seconds = recorded(scenario, HoldPolicy::Smooth);
 
             assert!(seconds.iter().all(|(actors, _)| *actors >= 8), "{scenario:?}: {seconds:?}");
-            let has_moved = seconds.iter().any(|(_, place)| *place != seconds[0].1);
+            let has_moved = seconds.iter().any(|(_, position)| *position != seconds[0].1);
             assert_eq!(
                 has_moved,
                 scenario == ArcodeScenario::Travelling,

@@ -10,9 +10,8 @@ mod fight;
 mod result;
 mod score;
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use content::Pack;
 use parking_lot::Mutex;
 use protocol::TICK;
 use render_node::{HoldPolicy, PipelineError, bitrate_deficit};
@@ -20,9 +19,11 @@ use renderer::Gpu;
 
 use self::{
     case::FPS,
-    clip::{Clip, ClipPlan},
+    clip::{Clip, ClipPlan, ClipRunner},
     result::PositionErrors,
 };
+use crate::RatePoint;
+
 pub use self::{
     case::{ArcodeCase, ArcodeCodec, ArcodeEffort, ArcodeMode, ArcodeScenario},
     control::ControlTrial,
@@ -31,7 +32,6 @@ pub use self::{
         arcode_plot,
     },
 };
-use crate::RatePoint;
 
 /// Measures one case. `progress` is given a line for each clip that is done.
 pub fn arcode(
@@ -45,7 +45,6 @@ pub fn arcode(
     let mut clips = runner.record_all(&plans)?;
     let first_control = clips.remove(0);
 
-    let overall = |clips: &[Clip], mode| curve(clips, mode, ArcodePoint::overall);
     let baseline = overall(&clips, ArcodeMode::Baseline);
     let smooth = overall(&clips, ArcodeMode::Smooth);
     let shipped = overall(&clips, ArcodeMode::Arcode);
@@ -54,14 +53,17 @@ pub fn arcode(
         runner.find_control(first_control, &baseline, gain.bd_rate_percent)?;
     clips.push(control_clip);
 
-    let measured = ArcodeMode::ALL.into_iter().filter(|mode| case.measures(*mode));
-    let modes = measured.map(|mode| ModeResult {
+    let modes = case.measured_modes().map(|mode| ModeResult {
         mode,
         against_baseline: BdGain::of(&overall(&clips, mode), &baseline),
         against_smooth: BdGain::of(&overall(&clips, mode), &smooth),
         error_px: error_px(&clips, mode),
     });
-    let within = |mode| curve(&clips, mode, ArcodePoint::within_regions);
+    let within = |mode| -> Vec<RatePoint> {
+        points_of(&clips, mode)
+            .filter_map(|point| Some((point.kbps, point.regions_psnr_db?)))
+            .collect()
+    };
     let mut result = ArcodeResult {
         scenario: case.scenario,
         codec: case.codec,
@@ -101,11 +103,10 @@ fn fixed_plans(case: &ArcodeCase) -> Vec<ClipPlan> {
         shared_plan(case, ArcodeMode::Baseline, "baseline".into(), HoldPolicy::Every(TICK)),
         shared_plan(case, ArcodeMode::Smooth, "smooth".into(), HoldPolicy::Smooth),
     ];
-    for mode in ArcodeMode::ALL.into_iter().filter(|mode| case.measures(*mode)) {
+    for mode in case.measured_modes() {
         for bitrate in case.bitrates() {
-            let Some(holding) = mode.model(bitrate_deficit(bitrate, case.size, FPS)) else {
-                continue;
-            };
+            let deficit = bitrate_deficit(bitrate, case.size, FPS);
+            let Some(holding) = mode.model(deficit) else { continue };
             let mut encodings = vec![(mode, bitrate)];
             if mode == ArcodeMode::Arcode && case.measures(ArcodeMode::Regions) {
                 encodings.push((ArcodeMode::Regions, bitrate));
@@ -117,13 +118,13 @@ fn fixed_plans(case: &ArcodeCase) -> Vec<ClipPlan> {
     plans
 }
 
-fn curve(
-    clips: &[Clip],
-    mode: ArcodeMode,
-    figures: fn(&ArcodePoint) -> Option<RatePoint>,
-) -> Vec<RatePoint> {
-    let points = clips.iter().flat_map(|clip| &clip.points);
-    points.filter(|point| point.mode == mode).filter_map(figures).collect()
+/// The points of all the encodings in one mode.
+fn points_of(clips: &[Clip], mode: ArcodeMode) -> impl Iterator<Item = &ArcodePoint> {
+    clips.iter().flat_map(|clip| &clip.points).filter(move |point| point.mode == mode)
+}
+
+fn overall(clips: &[Clip], mode: ArcodeMode) -> Vec<RatePoint> {
+    points_of(clips, mode).map(ArcodePoint::overall).collect()
 }
 
 fn error_px(clips: &[Clip], mode: ArcodeMode) -> ErrorPixels {
@@ -134,24 +135,7 @@ fn error_px(clips: &[Clip], mode: ArcodeMode) -> ErrorPixels {
     errors.percentiles()
 }
 
-struct ClipRunner<'a> {
-    gpu: &'a Gpu,
-    pack: Arc<Pack>,
-    case: &'a ArcodeCase,
-    progress: &'a (dyn Fn(&str) + Sync),
-}
-
 impl ClipRunner<'_> {
-    fn record(&self, plan: &ClipPlan) -> Result<Clip, PipelineError> {
-        let clip = clip::record(self.gpu, &self.pack, self.case, plan)?;
-        let points = clip
-            .points
-            .iter()
-            .map(|point| format!("{:.2} dB at {:.0} kbit/s", point.psnr_db, point.kbps));
-        (self.progress)(&format!("{}: {}", plan.name, points.collect::<Vec<_>>().join(", ")));
-        Ok(clip)
-    }
-
     /// On every core. The clips are in the order of `plans`.
     fn record_all(&self, plans: &[ClipPlan]) -> Result<Vec<Clip>, PipelineError> {
         let waiting = Mutex::new(plans.iter().enumerate());
@@ -168,11 +152,7 @@ impl ClipRunner<'_> {
             }
         };
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(plans.len());
-        std::thread::scope(|scope| {
-            for _ in 0..threads {
-                scope.spawn(work);
-            }
-        });
+        std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
         let mut done = done.into_inner();
         done.sort_by_key(|(number, _)| *number);
         done.into_iter().map(|(_, outcome)| outcome).collect()
@@ -186,7 +166,7 @@ impl ClipRunner<'_> {
         target: Option<f64>,
     ) -> Result<(ControlResult, Clip), PipelineError> {
         let trial_of = |interval: Duration, clip: &Clip| {
-            let points: Vec<_> = clip.points.iter().filter_map(ArcodePoint::overall).collect();
+            let points: Vec<_> = clip.points.iter().map(ArcodePoint::overall).collect();
             let BdGain { bd_rate_percent, .. } = BdGain::of(&points, baseline);
             ControlTrial { interval_ms: interval.as_millis() as f64, bd_rate_percent }
         };

@@ -57,12 +57,8 @@ pub struct ArcodePoint {
 }
 
 impl ArcodePoint {
-    pub(super) fn overall(&self) -> Option<RatePoint> {
-        Some((self.kbps, self.psnr_db))
-    }
-
-    pub(super) fn within_regions(&self) -> Option<RatePoint> {
-        Some((self.kbps, self.regions_psnr_db?))
+    pub(super) fn overall(&self) -> RatePoint {
+        (self.kbps, self.psnr_db)
     }
 }
 
@@ -135,10 +131,8 @@ impl ArcodeResult {
     fn chart(&self) -> Chart {
         let lines = self.modes.iter().map(|each| {
             let points = self.points.iter().filter(|point| point.mode == each.mode);
-            ChartSeries {
-                label: Some(each.mode.name().to_owned()),
-                points: points.filter_map(ArcodePoint::overall).collect(),
-            }
+            let points = points.map(ArcodePoint::overall).collect();
+            ChartSeries { label: Some(each.mode.name().to_owned()), points }
         });
         let most_kbps = self.points.iter().map(|point| point.kbps).fold(1.0, f64::max);
         let qualities = || self.points.iter().map(|point| point.psnr_db);

@@ -22,7 +22,7 @@ impl LumaError {
         let rows = source.luma_rows().zip(decoded.luma_rows());
         for ((one, other), marks) in rows.zip(mask.chunks(source.size().width as usize)) {
             for ((a, b), _) in one.iter().zip(other).zip(marks).filter(|(_, mark)| **mark) {
-                self.squares += u64::from(square(*a, *b));
+                self.squares += u64::from(a.abs_diff(*b)).pow(2);
                 self.pixels += 1;
             }
         }
@@ -34,10 +34,6 @@ impl LumaError {
     }
 }
 
-fn square(one: u8, other: u8) -> u32 {
-    u32::from(one.abs_diff(other)).pow(2)
-}
-
 /// For each pixel, row by row, whether it is in a region that is favoured.
 pub(super) fn mask(regions: &[RegionOfInterest], size: Size) -> Vec<bool> {
     let width = size.width as usize;
@@ -45,10 +41,8 @@ pub(super) fn mask(regions: &[RegionOfInterest], size: Size) -> Vec<bool> {
     for region in regions.iter().filter(|region| region.importance > 0.0) {
         let right = (region.max[0] as usize).min(width);
         let left = (region.min[0] as usize).min(right);
-        for row in mask.chunks_mut(width).take(region.max[1] as usize).skip(region.min[1] as usize)
-        {
-            row[left..right].fill(true);
-        }
+        let rows = mask.chunks_mut(width).take(region.max[1] as usize);
+        rows.skip(region.min[1] as usize).for_each(|row| row[left..right].fill(true));
     }
     mask
 }

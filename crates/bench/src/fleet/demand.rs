@@ -3,13 +3,16 @@
 use std::path::Path;
 
 use fastrand::Rng;
-use serde::Serialize;
+use protocol::decode_text;
 
 /// Players in a simulation at once, and its length: a year.
 const MOST_PLAYERS: f64 = 100_000.0;
 const MOST_MINUTES: f64 = 366.0 * 24.0 * 60.0;
 
-#[derive(Clone, Copy, Debug, Serialize)]
+const ROW_RULE: &str = "write plain whole numbers, one for each column: a minute within a year, \
+    and at most 100000 players times --divisor";
+
+#[derive(Clone, Copy, Debug)]
 pub struct FleetCase {
     /// What the counts of players are divided by.
     pub divisor: u32,
@@ -35,27 +38,23 @@ pub(super) struct Visit {
 impl DemandCurve {
     /// Reads CSV with the columns `minute` and `players`.
     pub fn read(path: &Path, divisor: u32) -> Result<Self, DemandError> {
-        let bytes = std::fs::read(path)
-            .map_err(|error| DemandError(format!("{} cannot be read: {error}", path.display())))?;
-        let text = protocol::decode_text(&bytes)
-            .map_err(|error| DemandError(format!("{} {error}", path.display())))?;
-        let fault =
-            |line: usize, why: &str| DemandError(format!("{}:{line}: {why}", path.display()));
-        let mut lines = text
-            .lines()
-            .map(str::trim_end)
-            .zip(1..)
-            .filter(|(line, _)| !line.trim_matches([',', ';', ' ', '\t']).is_empty());
-        let cells = |line: &str| {
-            line.split([',', ';', '\t'])
-                .map(|cell| cell.trim().trim_matches('"').to_lowercase())
-                .collect::<Vec<_>>()
+        let file = path.display();
+        let bytes = std::fs::read(path);
+        let bytes =
+            bytes.map_err(|error| DemandError(format!("{file} cannot be read: {error}")))?;
+        let text = decode_text(&bytes).map_err(|error| DemandError(format!("{file} {error}")))?;
+        let invalid = |line: usize, why: &str| Err(DemandError(format!("{file}:{line}: {why}")));
+        let is_blank = |line: &str| line.trim_matches([',', ';', ' ', '\t']).is_empty();
+        let mut lines =
+            text.lines().map(str::trim_end).zip(1..).filter(|(line, _)| !is_blank(line));
+        let cells = |line: &str| -> Vec<String> {
+            let cells = line.split([',', ';', '\t']);
+            cells.map(|cell| cell.trim().trim_matches('"').to_lowercase()).collect()
         };
         let header = cells(lines.next().unwrap_or_default().0);
-        let [Some(minute), Some(players)] =
-            ["minute", "players"].map(|name| header.iter().position(|cell| cell == name))
-        else {
-            return Err(fault(1, "the first line must name the columns minute and players"));
+        let column = |name: &str| header.iter().position(|cell| cell == name);
+        let Some((minute, players)) = column("minute").zip(column("players")) else {
+            return invalid(1, "the first line must name the columns minute and players");
         };
         let mut points: Vec<(u64, f64)> = Vec::new();
         for (line, number) in lines {
@@ -65,22 +64,20 @@ impl DemandCurve {
                 let cell = cells.get(column).filter(|_| cells.len() == header.len())?;
                 cell.parse::<u32>().ok().map(f64::from).filter(|value| (0.0..=most).contains(value))
             };
+            let most_players = MOST_PLAYERS * f64::from(divisor);
             let Some((minute, players)) =
-                read(minute, MOST_MINUTES).zip(read(players, MOST_PLAYERS * f64::from(divisor)))
+                read(minute, MOST_MINUTES).zip(read(players, most_players))
             else {
-                return Err(fault(
-                    number,
-                    "write plain whole numbers, one for each column: a minute within a year, and at most 100000 players times --divisor",
-                ));
+                return invalid(number, ROW_RULE);
             };
             let second = (minute * 60.0) as u64;
             if points.last().is_some_and(|(last, _)| *last >= second) {
-                return Err(fault(number, "each minute must come after the one before"));
+                return invalid(number, "each minute must come after the one before");
             }
             points.push((second, players));
         }
         let Some(&(first, _)) = points.first().filter(|_| points.len() > 1) else {
-            return Err(fault(1, "it needs at least two rows of counts"));
+            return invalid(1, "it needs at least two rows of counts");
         };
         Ok(Self(points.into_iter().map(|(second, players)| (second - first, players)).collect()))
     }
@@ -119,10 +116,9 @@ impl DemandCurve {
 /// How many events come in one second, at `rate` a second.
 fn poisson(rate: f64, random: &mut Rng) -> usize {
     let mut elapsed = 0.0;
-    std::iter::repeat_with(|| -(1.0 - random.f64()).ln())
-        .take_while(|gap| {
-            elapsed += gap;
-            elapsed < rate
-        })
-        .count()
+    let arrivals = std::iter::repeat_with(|| {
+        elapsed -= (1.0 - random.f64()).ln();
+        elapsed
+    });
+    arrivals.take_while(|at| *at < rate).count()
 }

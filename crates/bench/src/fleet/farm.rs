@@ -43,7 +43,7 @@ struct Device {
     visits: Vec<usize>,
     load: Load,
     room: usize,
-    stage: NodePhase,
+    phase: NodePhase,
 }
 
 pub(super) struct SimulatedFarm<'a> {
@@ -53,8 +53,7 @@ pub(super) struct SimulatedFarm<'a> {
     usual_ms: f32,
     slices: usize,
     policy: ScalingPolicy,
-    node_start_s: u64,
-    buffer: usize,
+    case: FleetCase,
     devices: Vec<Device>,
     /// When each node that is starting will serve.
     starting: VecDeque<u64>,
@@ -85,19 +84,15 @@ impl<'a> SimulatedFarm<'a> {
         let mut peaks: Vec<_> = sessions().map(peak).collect();
         peaks.sort_by(f32::total_cmp);
         let node_start = Duration::from_secs(case.node_start_s);
+        let limits =
+            ScalingLimits { min_nodes: 1, max_nodes: usize::MAX, buffer: case.buffer, node_start };
         Self {
             strategy,
             costs,
             usual_ms: mean(&sessions().map(mean).collect::<Vec<_>>()),
             slices: ((BUDGET_MS / peaks[peaks.len() / 2]) as usize).max(1),
-            policy: ScalingPolicy::new(ScalingLimits {
-                min_nodes: 1,
-                max_nodes: usize::MAX,
-                buffer: case.buffer,
-                node_start,
-            }),
-            node_start_s: case.node_start_s,
-            buffer: case.buffer,
+            policy: ScalingPolicy::new(limits),
+            case: *case,
             devices: Vec::new(),
             starting: VecDeque::new(),
             queue: VecDeque::new(),
@@ -113,7 +108,7 @@ impl<'a> SimulatedFarm<'a> {
                 self.add_device();
             }
         }
-        while self.devices.iter().map(|device| device.room).sum::<usize>() < self.buffer {
+        while self.devices.iter().map(|device| device.room).sum::<usize>() < self.case.buffer {
             self.add_device();
         }
         let mut leavers: BTreeSet<_> =
@@ -148,7 +143,7 @@ impl<'a> SimulatedFarm<'a> {
 
     fn add_device(&mut self) {
         let load = Load::new(BUDGET_MS, WINDOW_FRAMES);
-        self.devices.push(Device { visits: Vec::new(), load, room: 0, stage: NodePhase::Serving });
+        self.devices.push(Device { visits: Vec::new(), load, room: 0, phase: NodePhase::Serving });
         self.measure(self.devices.len() - 1);
     }
 
@@ -158,20 +153,17 @@ impl<'a> SimulatedFarm<'a> {
         for visit in &device.visits {
             device.load.add(Cost::Measured(measured(self.costs, *visit)));
         }
+        let usual = [self.usual_ms, 0.0, 0.0, 0.0, 0.0, 0.0];
         device.room = match self.strategy {
             FleetStrategy::FixedSlices => self.slices - device.visits.len(),
-            _ => placement::room(
-                loads(&device.load),
-                [self.usual_ms, 0.0, 0.0, 0.0, 0.0, 0.0],
-                Risk::default(),
-            ),
+            _ => placement::room(loads(&device.load), usual, Risk::default()),
         };
     }
 
     /// Says whether a session that is expected to cost `mean_ms` found room.
     fn seat(&mut self, visit: usize, mean_ms: f32) -> bool {
         let devices = self.devices.iter().enumerate();
-        let open = devices.filter(|(_, device)| device.stage == NodePhase::Serving);
+        let open = devices.filter(|(_, device)| device.phase == NodePhase::Serving);
         let chosen = if self.strategy == FleetStrategy::FixedSlices {
             open.filter(|(_, device)| device.room > 0).min_by_key(|(_, device)| device.room)
         } else {
@@ -195,7 +187,7 @@ impl<'a> SimulatedFarm<'a> {
     fn move_sessions(&mut self) {
         for index in 0..self.devices.len() {
             while self.strategy == FleetStrategy::Moves
-                && self.devices[index].stage == NodePhase::Draining
+                && self.devices[index].phase == NodePhase::Draining
                 && let Some(&visit) = self.devices[index].visits.last()
                 && self.seat(visit, mean(measured(self.costs, visit)))
             {
@@ -209,12 +201,12 @@ impl<'a> SimulatedFarm<'a> {
     fn scale(&mut self, now: u64) {
         let member = |device: &Device| PoolNode {
             sessions: device.visits.len(),
-            room: if device.stage == NodePhase::Serving { device.room } else { 0 },
-            phase: device.stage,
+            room: if device.phase == NodePhase::Serving { device.room } else { 0 },
+            phase: device.phase,
             is_outdated: false,
         };
         let draining = self.devices.iter().filter(|device| {
-            device.stage == NodePhase::Draining && self.strategy == FleetStrategy::Moves
+            device.phase == NodePhase::Draining && self.strategy == FleetStrategy::Moves
         });
         let pool = NodePool {
             members: self.devices.iter().map(member).collect(),
@@ -223,23 +215,20 @@ impl<'a> SimulatedFarm<'a> {
             moving: draining.map(|device| device.visits.len()).sum(),
             ..NodePool::default()
         };
-        // Stops go last, and backwards, so that the positions in the orders stay true.
-        let orders = self.policy.decide(&pool, Duration::from_secs(now));
-        let (stops, others): (Vec<_>, Vec<_>) = orders
-            .into_iter()
-            .map(|(order, _)| order)
-            .partition(|order| matches!(order, ScalingAction::Stop(_)));
-        for order in others.into_iter().chain(stops.into_iter().rev()) {
-            match order {
+        let mut stops = Vec::new();
+        for (action, _) in self.policy.decide(&pool, Duration::from_secs(now)) {
+            match action {
                 ScalingAction::Start => {
-                    self.starting.push_back(now + self.node_start_s);
+                    self.starting.push_back(now + self.case.node_start_s);
                     self.totals.starts += 1;
                 }
-                ScalingAction::Drain(index) => self.devices[index].stage = NodePhase::Draining,
-                ScalingAction::Undrain(index) => self.devices[index].stage = NodePhase::Serving,
-                ScalingAction::Stop(index) => _ = self.devices.remove(index),
+                ScalingAction::Drain(index) => self.devices[index].phase = NodePhase::Draining,
+                ScalingAction::Undrain(index) => self.devices[index].phase = NodePhase::Serving,
+                ScalingAction::Stop(index) => stops.push(index),
             }
         }
+        // Stops go last, and backwards, so that the positions in the actions stay true.
+        stops.into_iter().rev().for_each(|index| _ = self.devices.remove(index));
     }
 
     /// A node is paid for from when it is started.

@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 
 pub use self::demand::{DemandCurve, DemandError, FleetCase};
 use self::farm::{FleetStrategy, SimulatedFarm};
-use crate::{FrameSources, figures::rounded, pack::session_costs};
+use crate::{FrameSources, figures::rounded, pack::Workload};
 
 /// Sessions with different frames, which the week's players take in turn.
 const DISTINCT_SESSIONS: usize = 512;
@@ -38,9 +38,10 @@ pub fn fleet(
     sources: &FrameSources,
     case: FleetCase,
 ) -> Option<Vec<FleetResult>> {
-    let costs = session_costs(sources, DISTINCT_SESSIONS, case.seed)?;
+    let costs = Workload::first(sources, DISTINCT_SESSIONS, case.seed)?.sessions;
     let visits = demand.visits(&case);
     let ideal = farm::ideal_device_hours(&visits, &costs, demand.seconds());
+    let percent = |part: u64, whole: u64| rounded(100.0 * part as f64 / whole.max(1) as f64);
     let result = |strategy: FleetStrategy| {
         let totals = SimulatedFarm::new(strategy, &costs, &case).run(&visits, demand.seconds());
         let device_hours = totals.device_seconds as f64 / 3600.0;
@@ -50,14 +51,12 @@ pub fn fleet(
             device_hours: rounded(device_hours),
             ideal_device_hours: rounded(ideal),
             ratio: rounded(device_hours / ideal.max(f64::MIN_POSITIVE)),
-            joins_within_5_s_percent: rounded(
-                100.0 * totals.prompt_joins as f64 / totals.joins.max(1) as f64,
-            ),
+            joins_within_5_s_percent: percent(totals.prompt_joins, totals.joins),
             longest_wait_s: totals.longest_wait_s,
             peak_devices: totals.peak_devices,
             starts: totals.starts,
             moves: totals.moves,
-            late_percent: rounded(100.0 * totals.late_frames as f64 / totals.frames.max(1) as f64),
+            late_percent: percent(totals.late_frames, totals.frames),
         }
     };
     Some(FleetStrategy::iter().map(result).collect())

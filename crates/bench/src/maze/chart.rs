@@ -1,38 +1,25 @@
 //! Frame times and their components, against the number of mazes.
 
 use frametime::plot::{Chart, ChartSeries, svg_charts};
+use strum::VariantNames;
 
-use super::MazeResult;
-
-/// The components of each of two charts, whose scales are far apart.
-const GROUPS: [(&str, &[&str]); 2] = [
-    (
-        "Rendering and encoding",
-        &[
-            "render_commands",
-            "render_shadows",
-            "render_world",
-            "render_effects",
-            "render_read_back",
-            "encoding",
-        ],
-    ),
-    ("The game", &["scripts", "ai", "physics", "replication", "scene", "animation", "audio"]),
-];
+use super::{MazeResult, components::FrameComponent};
 
 /// A row of three charts for each quality.
 pub fn maze_chart(results: &[MazeResult]) -> Option<String> {
+    // The scales of these two groups are far apart, so each has its own chart.
+    let is_video = |name: &&str| name.starts_with("render_") || *name == "encoding";
+    let (video, game): (Vec<&str>, _) =
+        FrameComponent::VARIANTS.iter().copied().partition(is_video);
     let mut charts = Vec::new();
     for row in results.chunk_by(|a, b| a.case.quality == b.case.quality) {
         let quality = row[0].case.quality;
-        let line = |label: &str, figure: &dyn Fn(&MazeResult) -> f64| {
-            let points = row.iter().map(|each| (each.case.mazes as f64, figure(each)));
+        let line = |label: &str, metric: &dyn Fn(&MazeResult) -> f64| {
+            let points = row.iter().map(|each| (each.case.mazes as f64, metric(each)));
             // One case alone would make no line.
             let origin = (row.len() == 1).then_some((0.0, 0.0));
-            ChartSeries {
-                label: Some(label.to_owned()),
-                points: origin.into_iter().chain(points).collect(),
-            }
+            let points = origin.into_iter().chain(points).collect();
+            ChartSeries { label: Some(label.to_owned()), points }
         };
         let frames = vec![
             line("p99", &|each| each.frame_ms.p99),
@@ -41,12 +28,12 @@ pub fn maze_chart(results: &[MazeResult]) -> Option<String> {
             line("p10", &|each| each.frame_ms.p10),
         ];
         charts.push(Chart::from_zero(format!("A frame at {quality}"), "mazes", "ms", frames));
-        charts.extend(GROUPS.map(|(title, names)| {
-            let lines = names.iter().map(|name| {
-                line(name, &|each| each.components[*name].as_f64().unwrap_or_default())
-            });
-            Chart::from_zero(format!("{title} at {quality}"), "mazes", "ms", lines.collect())
-        }));
+        for (title, names) in [("Rendering and encoding", &video), ("The game", &game)] {
+            let mean_ms =
+                |name: &str, each: &MazeResult| each.components[name].as_f64().unwrap_or_default();
+            let lines = names.iter().map(|name| line(name, &|each| mean_ms(name, each))).collect();
+            charts.push(Chart::from_zero(format!("{title} at {quality}"), "mazes", "ms", lines));
+        }
     }
     svg_charts(charts, 3, 480, 380)
 }

@@ -35,32 +35,24 @@ impl FrameComponent {
     /// By [`GpuPass`].
     const PASSES: [Self; GpuPass::COUNT] =
         [Self::RenderShadows, Self::RenderWorld, Self::RenderEffects, Self::RenderReadBack];
-}
 
-impl From<MazePhase> for FrameComponent {
-    fn from(phase: MazePhase) -> Self {
+    fn of(phase: MazePhase) -> Self {
         match phase {
             MazePhase::Scripts => Self::Scripts,
-            MazePhase::Simulation(StepPhase::Tick(TickPart::Think)) => Self::Ai,
-            MazePhase::Simulation(StepPhase::Tick(TickPart::Walk) | StepPhase::Physics) => {
-                Self::Physics
-            }
-            MazePhase::Simulation(StepPhase::Tick(_) | StepPhase::Network) => Self::Replication,
-            MazePhase::Pipeline(part) => part.into(),
-        }
-    }
-}
-
-impl From<CpuPart> for FrameComponent {
-    fn from(part: CpuPart) -> Self {
-        match part {
-            CpuPart::Replica | CpuPart::Sending => Self::Replication,
-            CpuPart::Animation => Self::Animation,
-            CpuPart::Scene => Self::Scene,
-            CpuPart::Drawing => Self::RenderCommands,
-            CpuPart::Driver => Self::RenderWorld,
-            CpuPart::Conversion | CpuPart::Encoding => Self::Encoding,
-            CpuPart::Audio => Self::Audio,
+            MazePhase::Simulation(phase) => match phase {
+                StepPhase::Tick(TickPart::Think) => Self::Ai,
+                StepPhase::Tick(TickPart::Walk) | StepPhase::Physics => Self::Physics,
+                StepPhase::Tick(_) | StepPhase::Network => Self::Replication,
+            },
+            MazePhase::Pipeline(part) => match part {
+                CpuPart::Replica | CpuPart::Sending => Self::Replication,
+                CpuPart::Animation => Self::Animation,
+                CpuPart::Scene => Self::Scene,
+                CpuPart::Drawing => Self::RenderCommands,
+                CpuPart::Driver => Self::RenderWorld,
+                CpuPart::Conversion | CpuPart::Encoding => Self::Encoding,
+                CpuPart::Audio => Self::Audio,
+            },
         }
     }
 }
@@ -84,10 +76,10 @@ impl ComponentTimes {
         }
     }
 
-    pub(super) fn finish(&mut self, component: impl Into<FrameComponent>) {
+    pub(super) fn finish(&mut self, phase: MazePhase) {
         let began = std::mem::replace(&mut self.lap_began, Instant::now());
         let cpu_before = std::mem::replace(&mut self.cpu_at_lap, telemetry::cpu_time());
-        let index = component.into() as usize;
+        let index = FrameComponent::of(phase) as usize;
         self.wall_ms[index] += milliseconds(self.lap_began - began);
         self.cpu_ms[index] += milliseconds(self.cpu_at_lap - cpu_before);
     }

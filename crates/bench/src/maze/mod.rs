@@ -13,7 +13,7 @@ use codec::VideoDecoder;
 use content::Pack;
 use frametime::{QualitySetting, Statistics, Variability};
 use protocol::{Size, video::Quality};
-use render_node::{EncoderPool, PipelineError};
+use render_node::{EncoderPool, Pipeline, PipelineError};
 use renderer::{Gpu, Renderer, Techniques};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -23,6 +23,8 @@ use self::components::{ComponentTimes, FrameComponent};
 use crate::figures::{milliseconds, rounded};
 
 pub use self::chart::maze_chart;
+
+type Result<T> = std::result::Result<T, PipelineError>;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct MazeCase {
@@ -95,16 +97,13 @@ struct MazeFrame {
 }
 
 /// Runs each case in turn.
-pub fn maze(
-    gpu: &Gpu,
-    encoders: &Arc<EncoderPool>,
-    cases: &[MazeCase],
-) -> Result<Vec<MazeResult>, PipelineError> {
+pub fn maze(gpu: &Gpu, encoders: &Arc<EncoderPool>, cases: &[MazeCase]) -> Result<Vec<MazeResult>> {
     let pack = &Arc::new(Pack::bundled());
-    let mut renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
+    let renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
+    let mut pipeline = Pipeline { renderer, encoders: encoders.clone() };
     let mut results = Vec::<MazeResult>::new();
     for case in cases {
-        let mut result = run(&mut renderer, encoders, pack, *case)?;
+        let mut result = run(&mut pipeline, pack, *case)?;
         let is_smaller =
             |last: &&MazeResult| last.case.quality == case.quality && last.case.mazes < case.mazes;
         result.ms_per_added_maze = results.last().filter(is_smaller).map(|last| {
@@ -122,12 +121,8 @@ pub fn maze_score(results: &[MazeResult]) -> u32 {
     (logs.sum::<f64>() / results.len() as f64).exp().round() as u32
 }
 
-fn run(
-    renderer: &mut Renderer,
-    encoders: &Arc<EncoderPool>,
-    pack: &Arc<Pack>,
-    case: MazeCase,
-) -> Result<MazeResult, PipelineError> {
+fn run(pipeline: &mut Pipeline, pack: &Arc<Pack>, case: MazeCase) -> Result<MazeResult> {
+    let Pipeline { renderer, encoders } = pipeline;
     let mut stream = MazeStream::new(pack, encoders, case.mazes, case.quality, case.size);
     let codec = encoders.best().config.kind.codec();
     let mut decoder = case.compares_architectures.then(|| VideoDecoder::open(codec)).transpose()?;
@@ -150,6 +145,7 @@ fn run(
 }
 
 fn summarise(case: MazeCase, frames: &[MazeFrame], mazes: &mut Mazes) -> MazeResult {
+    use FrameComponent::{Ai, Encoding, Physics};
     let all = statistics(frames.iter().map(|frame| frame.ms));
     let component = |(index, name): (usize, &&str)| {
         let total: f64 = frames.iter().map(|frame| frame.times.wall_ms[index]).sum();
@@ -170,12 +166,8 @@ fn summarise(case: MazeCase, frames: &[MazeFrame], mazes: &mut Mazes) -> MazeRes
         points: mazes.states()[0].score,
         state_hash: format!("{:016x}", mazes.simulation.realm.state_hash()),
         architectures: case.compares_architectures.then(|| Architectures {
-            local_cpu_ms: without(&[FrameComponent::Encoding]),
-            offloaded_cpu_ms: without(&[
-                FrameComponent::Encoding,
-                FrameComponent::Physics,
-                FrameComponent::Ai,
-            ]),
+            local_cpu_ms: without(&[Encoding]),
+            offloaded_cpu_ms: without(&[Encoding, Physics, Ai]),
             streamed_cpu_ms: statistics(frames.iter().map(|frame| frame.decode_ms)).into(),
         }),
         frame_ms: all.into(),

@@ -10,9 +10,9 @@ const PANEL_HEIGHT: u32 = 220;
 const OUR_COLOR: RGBColor = RGBColor(38, 110, 190);
 const OTHER_COLOR: RGBColor = RGBColor(160, 170, 180);
 
-/// The room for names before the bars and for figures after them, where the longest bar is 1.
+/// The room for names before the bars and for values after them, where the longest bar is 1.
 const NAMES_WIDTH: f64 = 0.55;
-const FIGURES_WIDTH: f64 = 0.5;
+const VALUES_WIDTH: f64 = 0.5;
 
 /// A bar's length, and what is written after it.
 type Measure = fn(&PackingScore) -> (f64, String);
@@ -55,17 +55,17 @@ fn draw_bars(
     let mut chart = ChartBuilder::on(panel)
         .margin(12)
         .caption(format!("{}: {title}", result.workload), ("sans-serif", 18))
-        .build_cartesian_2d(-NAMES_WIDTH..1.0 + FIGURES_WIDTH, 0.0..rows)
+        .build_cartesian_2d(-NAMES_WIDTH..1.0 + VALUES_WIDTH, 0.0..rows)
         .ok()?;
     for (row, each) in result.rules.iter().enumerate() {
-        let (value, figure) = measure(&each.score);
+        let (value, caption) = measure(&each.score);
         let top = rows - row as f64;
         let end = value / longest;
         let is_ours = matches!(each.rule, PackingRule::Ours | PackingRule::OursOnArrival);
         let color = if is_ours { OUR_COLOR } else { OTHER_COLOR };
         let bar = Rectangle::new([(0.0, top - 0.15), (end, top - 0.85)], color.filled());
         chart.draw_series(std::iter::once(bar)).ok()?;
-        for (text, left) in [(each.rule.to_string(), -NAMES_WIDTH), (figure, end + 0.03)] {
+        for (text, left) in [(each.rule.to_string(), -NAMES_WIDTH), (caption, end + 0.03)] {
             let label = Text::new(text, (left, top - 0.3), ("sans-serif", 16));
             chart.draw_series(std::iter::once(label)).ok()?;
         }

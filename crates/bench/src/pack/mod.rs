@@ -7,13 +7,14 @@ mod timing;
 mod workload;
 
 use serde::Serialize;
+use strum::VariantArray;
 
-use self::workload::Workload;
+pub(crate) use self::workload::Workload;
 pub use self::{
     chart::pack_chart,
     rules::PackingRule,
     sources::{FrameSources, FrameSourcesError},
-    timing::{Percentiles, PlacementTime},
+    timing::{Percentiles, PlacementTime, placement_time},
 };
 use crate::{
     device::{BUDGET_MS, mean},
@@ -54,25 +55,19 @@ pub fn pack(sources: &FrameSources, sessions: usize, seed: u64) -> Vec<PackResul
     Workload::all(sources, sessions, seed).iter().map(|workload| compare(workload, seed)).collect()
 }
 
-/// Times one placement in a large fleet that is nearly full. `None` without any source.
-pub fn placement_time(sources: &FrameSources, seed: u64) -> Option<PlacementTime> {
-    Workload::all(sources, timing::DISTINCT_SESSIONS, seed).first().map(timing::measure)
-}
-
 fn compare(workload: &Workload, seed: u64) -> PackResult {
     let histories = workload.histories();
     let total_ms: f64 = histories.iter().map(|history| f64::from(mean(history))).sum();
     let devices_by_mean = total_ms / f64::from(BUDGET_MS);
-    let scores = PackingRule::ALL.map(|rule| {
+    let judge = |&rule: &PackingRule| {
         let devices = rule.pack(&histories, seed);
-        PackingScore {
-            devices: devices.len(),
-            ratio: rounded(devices.len() as f64 / devices_by_mean),
-            late_percent: rounded(workload.replay(&devices) * 100.0),
-        }
-    });
-    let ours = scores[PackingRule::Ours as usize];
-    let peak = scores[PackingRule::Peak as usize];
+        let ratio = rounded(devices.len() as f64 / devices_by_mean);
+        let late_percent = rounded(workload.replay(&devices) * 100.0);
+        RuleResult { rule, score: PackingScore { devices: devices.len(), ratio, late_percent } }
+    };
+    let rules: Vec<_> = PackingRule::VARIANTS.iter().map(judge).collect();
+    let ours = rules[PackingRule::Ours as usize].score;
+    let peak = rules[PackingRule::Peak as usize].score;
     let saving = 1.0 - ours.devices as f64 / peak.devices as f64;
     PackResult {
         workload: workload.name,
@@ -80,17 +75,6 @@ fn compare(workload: &Workload, seed: u64) -> PackResult {
         devices_by_mean: rounded(devices_by_mean),
         ours,
         saving_over_peak_percent: rounded(saving * 100.0),
-        rules: PackingRule::ALL
-            .map(|rule| RuleResult { rule, score: scores[rule as usize] })
-            .into(),
+        rules,
     }
-}
-
-/// Two windows of frames for each session of the first workload that the sources can give.
-pub(crate) fn session_costs(
-    sources: &FrameSources,
-    sessions: usize,
-    seed: u64,
-) -> Option<Vec<Vec<f32>>> {
-    Some(Workload::all(sources, sessions, seed).into_iter().next()?.sessions)
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::device::{BUDGET_MS, fill, mean, peak};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
 pub enum PackingRule {
@@ -24,19 +24,10 @@ pub enum PackingRule {
 }
 
 impl PackingRule {
-    pub const ALL: [Self; 6] = [
-        Self::Ours,
-        Self::OursOnArrival,
-        Self::FixedSlices,
-        Self::Peak,
-        Self::SummedP90,
-        Self::Mean,
-    ];
-
     /// For each device, the positions of its sessions.
     pub(super) fn pack(self, histories: &[&[f32]], seed: u64) -> Vec<Vec<usize>> {
-        let each = |figure: fn(&[f32]) -> f32| -> Vec<f32> {
-            histories.iter().map(|history| figure(history)).collect()
+        let each = |metric: fn(&[f32]) -> f32| -> Vec<f32> {
+            histories.iter().map(|history| metric(history)).collect()
         };
         match self {
             Self::Ours => placement::pack(histories, BUDGET_MS, Risk::default()).devices,

@@ -57,19 +57,15 @@ impl FrameSources {
 
     fn read_folder(&mut self, folder: &Path) -> Result<(), FrameSourcesError> {
         let name = folder.display().to_string();
-        let entries = std::fs::read_dir(folder).map_err(|error| {
-            FrameSourcesError::Unreadable(format!("{name} cannot be read: {error}"))
-        })?;
+        let unreadable =
+            |error| FrameSourcesError::Unreadable(format!("{name} cannot be read: {error}"));
+        let entries = std::fs::read_dir(folder).map_err(unreadable)?;
         let mut files: Vec<PathBuf> =
             entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
         files.sort();
         let before = self.captures.len();
         files.iter().for_each(|file| _ = self.read_file(file));
-        if self.captures.len() == before {
-            Err(FrameSourcesError::NoCaptures(name))
-        } else {
-            Ok(())
-        }
+        (self.captures.len() > before).then_some(()).ok_or(FrameSourcesError::NoCaptures(name))
     }
 
     fn read_file(&mut self, file: &Path) -> Result<(), FrameSourcesError> {

@@ -8,7 +8,7 @@ use orchestrator::placement::{
 };
 use serde::Serialize;
 
-use super::workload::Workload;
+use super::{sources::FrameSources, workload::Workload};
 use crate::{
     device::{BUDGET_MS, WINDOW_FRAMES, mean},
     figures::rounded,
@@ -20,7 +20,7 @@ const DEVICES: usize = 1000;
 const ROOMY_EVERY: usize = 100;
 
 /// A prime, so that devices which are filled from them in turn hold different mixes.
-pub(super) const DISTINCT_SESSIONS: usize = 401;
+const DISTINCT_SESSIONS: usize = 401;
 
 /// The encoder sessions of a device, which also bound its filling when frames cost next to nothing.
 const MOST_SESSIONS: f32 = 64.0;
@@ -41,22 +41,19 @@ pub struct Percentiles {
     pub p99: Option<f64>,
 }
 
-pub(super) fn measure(workload: &Workload) -> PlacementTime {
+/// Times one placement in a large fleet that is nearly full. `None` without any source.
+pub fn placement_time(sources: &FrameSources, seed: u64) -> Option<PlacementTime> {
+    let workload = Workload::first(sources, DISTINCT_SESSIONS, seed)?;
     let histories = workload.histories();
     let mut arrivals = histories.iter().copied().cycle();
-    let fleet: Vec<[Load; 6]> = (0..DEVICES)
-        .map(|index| {
-            let most = if index.is_multiple_of(ROOMY_EVERY) { 4 } else { usize::MAX };
-            filled(arrivals.by_ref().take(most))
-        })
-        .collect();
-    let measured = histories.iter().copied().map(Cost::Measured);
-    let predicted = histories.iter().copied().map(mean).map(Cost::Predicted);
-    PlacementTime {
-        devices: DEVICES,
-        new_session_us: time(&fleet, predicted),
-        moved_session_us: time(&fleet, measured),
-    }
+    let device = |index: usize| {
+        let most = if index.is_multiple_of(ROOMY_EVERY) { 4 } else { usize::MAX };
+        filled(arrivals.by_ref().take(most))
+    };
+    let fleet: Vec<_> = (0..DEVICES).map(device).collect();
+    let new_session_us = time(&fleet, histories.iter().copied().map(mean).map(Cost::Predicted));
+    let moved_session_us = time(&fleet, histories.iter().copied().map(Cost::Measured));
+    Some(PlacementTime { devices: DEVICES, new_session_us, moved_session_us })
 }
 
 /// A device that has taken sessions until one did not fit.

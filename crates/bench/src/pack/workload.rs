@@ -13,10 +13,10 @@ const FIGHTERS: usize = 10;
 const FIGHT_FRAMES: usize = 24;
 const FIGHT_PERIOD_FRAMES: usize = 300;
 
-pub(super) struct Workload {
+pub(crate) struct Workload {
     pub(super) name: &'static str,
     /// Two windows of frames each.
-    pub(super) sessions: Vec<Vec<f32>>,
+    pub(crate) sessions: Vec<Vec<f32>>,
 }
 
 impl Workload {
@@ -34,6 +34,11 @@ impl Workload {
             workloads.push(Self { name: "battle", sessions });
         }
         workloads
+    }
+
+    /// `None` without any source.
+    pub(crate) fn first(sources: &FrameSources, count: usize, seed: u64) -> Option<Self> {
+        Self::all(sources, count, seed).into_iter().next()
     }
 
     /// The frames that a rule may see.

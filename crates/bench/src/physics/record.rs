@@ -31,8 +31,8 @@ pub struct PhysicsResult {
     pub compression: Compression,
     pub link_mbps: Option<u32>,
     pub speed_cap: f32,
-    pub local: LocalFigures,
-    pub edge: EdgeFigures,
+    pub local: LocalMeans,
+    pub edge: EdgeMeans,
     /// The service's step over the local one.
     pub step_ratio: f64,
     pub host_cpu_freed_percent: f64,
@@ -53,7 +53,7 @@ pub(super) struct StepRecord {
 
 /// Means for a step.
 #[derive(Debug, Serialize)]
-pub struct LocalFigures {
+pub struct LocalMeans {
     pub step_ms: f64,
     pub host_cpu_ms: f64,
     pub moving_bodies: f64,
@@ -61,7 +61,7 @@ pub struct LocalFigures {
 
 /// Means for a step.
 #[derive(Debug, Serialize)]
-pub struct EdgeFigures {
+pub struct EdgeMeans {
     pub step_ms: f64,
     pub host_cpu_ms: f64,
     pub simulation_ms: f64,
@@ -77,6 +77,10 @@ fn ms(time: Duration) -> f64 {
     rounded(time.as_secs_f64() * 1000.0)
 }
 
+fn cells(times: &[Duration]) -> String {
+    times.iter().map(|time| ms(*time).to_string()).collect::<Vec<_>>().join(",")
+}
+
 fn mean_ms(frames: &[StepRecord], time: impl Fn(&StepRecord) -> Duration) -> f64 {
     ms(frames.iter().map(time).sum::<Duration>() / frames.len().max(1) as u32)
 }
@@ -85,7 +89,7 @@ fn moves(frames: &[StepRecord]) -> f64 {
     frames.iter().map(|frame| frame.moved as f64).sum()
 }
 
-impl LocalFigures {
+impl LocalMeans {
     pub(super) fn of(frames: &[StepRecord]) -> Self {
         Self {
             step_ms: mean_ms(frames, |frame| frame.time),
@@ -95,7 +99,7 @@ impl LocalFigures {
     }
 }
 
-impl EdgeFigures {
+impl EdgeMeans {
     pub(super) fn of(frames: &[StepRecord]) -> Self {
         let per_body = |bytes: fn(&StepCost) -> usize| {
             let all: usize = frames.iter().map(|frame| bytes(&frame.cost)).sum();
@@ -143,21 +147,11 @@ fn write_rows(csv: &mut String, run: &str, frames: &[StepRecord]) {
     let mut elapsed = Duration::ZERO;
     for (number, StepRecord { time, host_cpu, cost, moved }) in frames.iter().enumerate() {
         elapsed += *time;
-        let times = [*time, cost.total, cost.network].map(ms);
-        let bytes = [
-            cost.sent_bytes,
-            cost.sent_compressed_bytes,
-            cost.received_bytes,
-            cost.received_compressed_bytes,
-        ];
-        let figures = [rounded(elapsed.as_secs_f64()), number as f64]
-            .into_iter()
-            .chain(times)
-            .chain(bytes.map(|count| count as f64))
-            .chain(coding_times(cost).map(ms))
-            .chain([ms(cost.simulation), ms(*host_cpu), *moved as f64]);
-        csv.push_str(run);
-        figures.for_each(|figure| _ = write!(csv, ",{figure}"));
-        csv.push('\n');
+        let seconds = rounded(elapsed.as_secs_f64());
+        _ = write!(csv, "{run},{seconds},{number},{}", cells(&[*time, cost.total, cost.network]));
+        _ = write!(csv, ",{},{}", cost.sent_bytes, cost.sent_compressed_bytes);
+        _ = write!(csv, ",{},{}", cost.received_bytes, cost.received_compressed_bytes);
+        _ = write!(csv, ",{}", cells(&coding_times(cost)));
+        _ = writeln!(csv, ",{},{moved}", cells(&[cost.simulation, *host_cpu]));
     }
 }

@@ -36,7 +36,7 @@ impl PhysicsRig {
         let link_cpu_ns = Arc::<AtomicU64>::default();
         let mut address = bus.listen(ANY_PORT.into()).await?;
         if let Some(mbps) = link_mbps {
-            address = throttled_proxy(address, mbps, link_cpu_ns.clone())?;
+            address = throttle(address, mbps, link_cpu_ns.clone())?;
         }
         let service = Command::new(program)
             .args(["physics", "--listen", "127.0.0.1:0", "--bus", "127.0.0.1:0", "--log", "warn"])
@@ -76,11 +76,7 @@ impl Drop for PhysicsRig {
 }
 
 /// An address that leads one connection to `target`, at `mbps`.
-fn throttled_proxy(
-    target: SocketAddr,
-    mbps: u32,
-    cpu_ns: Arc<AtomicU64>,
-) -> io::Result<SocketAddr> {
+fn throttle(target: SocketAddr, mbps: u32, cpu_ns: Arc<AtomicU64>) -> io::Result<SocketAddr> {
     let listener = TcpListener::bind(ANY_PORT)?;
     let address = listener.local_addr()?;
     std::thread::Builder::new().name("link".into()).spawn(move || -> io::Result<()> {

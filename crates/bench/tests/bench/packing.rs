@@ -1,4 +1,5 @@
 use realmcast_bench::{FrameSources, PackingRule, pack, pack_chart};
+use strum::VariantArray;
 
 #[test]
 fn sessions_from_real_games_stay_in_time_on_little_more_than_their_means_need() {
@@ -31,5 +32,5 @@ fn the_chart_names_every_rule() {
 
     let svg = pack_chart(&pack(&FrameSources::read(&[file]).unwrap(), 30, 1)).unwrap();
 
-    assert!(PackingRule::ALL.iter().all(|rule| svg.contains(&rule.to_string())), "{svg}");
+    assert!(PackingRule::VARIANTS.iter().all(|rule| svg.contains(&rule.to_string())), "{svg}");
 }
