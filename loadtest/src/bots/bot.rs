@@ -67,7 +67,6 @@ impl Bot {
             Some(_) => self.latency.hand_off(),
             None => self.latency.lose_world(avatar, Instant::now(), stats),
         }
-
         DetachedBot {
             bot: self,
             character: avatar.attached.character,

@@ -35,7 +35,6 @@ struct OutgoingCommand {
 #[derive(Default)]
 struct GroupState {
     bots: BTreeMap<Seat, Bot>,
-
     /// The test is over, and they only wait for their last answers.
     is_finishing: bool,
     last_round: Option<Instant>,
@@ -149,8 +148,8 @@ impl BotGroup {
         };
         let gone = bots.extract_if(.., |seat, _| replica.at_seat(*seat).is_some_and(has_left));
         for (seat, bot) in gone.collect::<Vec<_>>() {
-            detached
-                .extend(replica.at_seat(seat).map(|(avatar, _)| bot.detach(avatar, error, stats)));
+            let Some((avatar, _)) = replica.at_seat(seat) else { continue };
+            detached.push(bot.detach(avatar, error, stats));
             replica.remove_seat(seat);
         }
         detached

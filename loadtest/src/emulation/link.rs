@@ -7,13 +7,13 @@ use super::LinkPlan;
 /// The bottleneck drops what would wait for longer than this.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);
 
-pub(crate) struct Datagram {
+pub(crate) struct UdpPacket {
     /// Where it comes from on the way down, and where it goes on the way up.
     pub(crate) peer: SocketAddr,
     pub(crate) bytes: Vec<u8>,
 }
 
-impl Datagram {
+impl UdpPacket {
     /// With its UDP and IP headers.
     pub(crate) fn wire_kbits(&self) -> f64 {
         let headers = if self.peer.is_ipv4() { 28 } else { 48 };
@@ -34,12 +34,12 @@ pub(crate) enum Delivery {
 struct LinkDirection {
     random: fastrand::Rng,
     /// In order, each with when it arrives.
-    in_flight: VecDeque<(Duration, Datagram)>,
+    in_flight: VecDeque<(Duration, UdpPacket)>,
 }
 
 impl LinkDirection {
     /// A latency that falls lets nothing overtake.
-    fn carry(&mut self, datagram: Datagram, due: Duration) -> Delivery {
+    fn carry(&mut self, datagram: UdpPacket, due: Duration) -> Delivery {
         let due = self.in_flight.back().map_or(due, |(last, _)| due.max(*last));
         self.in_flight.push_back((due, datagram));
         Delivery::Carried
@@ -49,7 +49,7 @@ impl LinkDirection {
         self.in_flight.front().map(|(due, _)| *due)
     }
 
-    fn poll(&mut self, now: Duration) -> Option<(Duration, Datagram)> {
+    fn poll(&mut self, now: Duration) -> Option<(Duration, UdpPacket)> {
         self.in_flight.pop_front_if(|(due, _)| *due <= now)
     }
 }
@@ -70,7 +70,7 @@ impl EmulatedLink {
         Self { plan, down: direction(), up: direction(), busy_until: Duration::ZERO }
     }
 
-    pub(crate) fn handle_down(&mut self, datagram: Datagram, now: Duration) -> Delivery {
+    pub(crate) fn handle_down(&mut self, datagram: UdpPacket, now: Duration) -> Delivery {
         if self.down.random.f64() < self.plan.loss {
             return Delivery::Lost;
         }
@@ -79,7 +79,7 @@ impl EmulatedLink {
         self.down.carry(datagram, sent + self.plan.period_at(sent).round_trip / 2)
     }
 
-    pub(crate) fn handle_up(&mut self, datagram: Datagram, now: Duration) -> Delivery {
+    pub(crate) fn handle_up(&mut self, datagram: UdpPacket, now: Duration) -> Delivery {
         if self.up.random.f64() < self.plan.loss {
             return Delivery::Lost;
         }
@@ -87,12 +87,12 @@ impl EmulatedLink {
     }
 
     /// A datagram that has reached the viewer, and when it did.
-    pub(crate) fn poll_down(&mut self, now: Duration) -> Option<(Duration, Datagram)> {
+    pub(crate) fn poll_down(&mut self, now: Duration) -> Option<(Duration, UdpPacket)> {
         self.down.poll(now)
     }
 
     /// A datagram that has reached the node's end.
-    pub(crate) fn poll_up(&mut self, now: Duration) -> Option<Datagram> {
+    pub(crate) fn poll_up(&mut self, now: Duration) -> Option<UdpPacket> {
         self.up.poll(now).map(|(_, datagram)| datagram)
     }
 
@@ -131,8 +131,8 @@ mod tests {
     }
 
     /// Ten kilobits with its headers.
-    fn datagram() -> Datagram {
-        Datagram { peer: SocketAddr::from(([127, 0, 0, 1], 9)), bytes: vec![0; 1222] }
+    fn datagram() -> UdpPacket {
+        UdpPacket { peer: SocketAddr::from(([127, 0, 0, 1], 9)), bytes: vec![0; 1222] }
     }
 
     fn arrivals_ms(link: &mut EmulatedLink) -> Vec<u128> {

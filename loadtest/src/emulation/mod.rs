@@ -9,7 +9,7 @@ mod trace;
 
 pub use self::plan::LinkPlan;
 pub(crate) use self::{
-    link::{Datagram, Delivery, EmulatedLink},
+    link::{Delivery, EmulatedLink, UdpPacket},
     monitor::{LinkMonitor, LinkRecord},
     trace::Trace,
 };

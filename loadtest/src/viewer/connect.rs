@@ -37,7 +37,7 @@ pub(crate) struct ViewerPlan {
     pub(crate) record: Option<PathBuf>,
 }
 
-pub(super) struct Connection {
+pub(super) struct PeerConnection {
     pub(super) rtc: Rtc,
     pub(super) socket: UdpSocket,
     pub(super) address: SocketAddr,
@@ -53,13 +53,13 @@ pub(super) struct Connector {
 }
 
 impl Connector {
-    pub(super) async fn join(&self, zone: Option<u16>) -> Result<Connection> {
+    pub(super) async fn join(&self, zone: Option<u16>) -> Result<PeerConnection> {
         let request = api::NewSession { character: None, zone, settings: self.plan.settings };
         let reservation: api::Reservation = self.client.post("sessions", &request).await?;
         self.connect(reservation.ticket).await
     }
 
-    pub(super) async fn connect(&self, ticket: Signed<Ticket>) -> Result<Connection> {
+    pub(super) async fn connect(&self, ticket: Signed<Ticket>) -> Result<PeerConnection> {
         // Packets go to our own jitter buffer, and the statistics bring it the round trip.
         let mut config = Rtc::builder()
             .set_rtp_mode(true)
@@ -85,7 +85,7 @@ impl Connector {
         rtc.add_local_candidate(Candidate::host(address, "udp").map_err(LoadTestError::stream)?);
         let answer = SdpAnswer::from_sdp_string(&answer).map_err(LoadTestError::stream)?;
         rtc.sdp_api().accept_answer(pending, answer).map_err(LoadTestError::stream)?;
-        Ok(Connection { rtc, socket, address, channel, video })
+        Ok(PeerConnection { rtc, socket, address, channel, video })
     }
 }
 

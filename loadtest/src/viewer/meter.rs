@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::connect::ViewerPlan;
 use crate::{
     LoadTestError,
-    emulation::{Datagram, Delivery, LinkMonitor},
+    emulation::{Delivery, LinkMonitor, UdpPacket},
     error::Result,
     results::PlayerStats,
 };
@@ -91,7 +91,7 @@ impl VideoMeter {
         }
     }
 
-    pub(super) fn handle_datagram(&mut self, datagram: &Datagram, now: Instant) {
+    pub(super) fn handle_datagram(&mut self, datagram: &UdpPacket, now: Instant) {
         if let Some(monitor) = &mut self.monitor {
             monitor.handle_arrival(datagram.wire_kbits(), now - self.began);
         }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use protocol::{Signed, ticket::Ticket};
 
 use super::{
-    connect::{Connection, Connector},
+    connect::{Connector, PeerConnection},
     meter::VideoMeter,
     session::{SessionEvent, ViewerSession},
 };
@@ -26,7 +26,7 @@ pub(super) struct Viewer {
 }
 
 impl Viewer {
-    pub(super) fn new(connector: Connector, peer: Connection, meter: VideoMeter) -> Self {
+    pub(super) fn new(connector: Connector, peer: PeerConnection, meter: VideoMeter) -> Self {
         let meter = Arc::new(Mutex::new(meter));
         let session = ViewerSession::new(peer, &connector.plan, &meter);
         Self { connector, meter, session, loss: None }

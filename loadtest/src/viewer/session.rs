@@ -19,14 +19,14 @@ use str0m::{
 };
 
 use super::{
-    connect::{Connection, ViewerPlan},
+    connect::{PeerConnection, ViewerPlan},
     jitter_buffer::JitterBuffer,
     meter::VideoMeter,
     script::InputScript,
 };
 use crate::{
     LinkPlan, LoadTestError,
-    emulation::{Datagram, EmulatedLink},
+    emulation::{EmulatedLink, UdpPacket},
     error::Result,
 };
 
@@ -48,7 +48,7 @@ pub(super) enum SessionEvent {
 }
 
 pub(super) struct ViewerSession {
-    peer: Connection,
+    peer: PeerConnection,
     link: EmulatedLink,
     /// What the link counts its time from.
     began: Instant,
@@ -65,9 +65,12 @@ pub(super) struct ViewerSession {
 }
 
 impl ViewerSession {
-    pub(super) fn new(peer: Connection, plan: &ViewerPlan, meter: &Arc<Mutex<VideoMeter>>) -> Self {
+    pub(super) fn new(
+        peer: PeerConnection,
+        plan: &ViewerPlan,
+        meter: &Arc<Mutex<VideoMeter>>,
+    ) -> Self {
         let VideoMeter { began, generation, .. } = *meter.lock();
-
         Self {
             peer,
             link: EmulatedLink::new(plan.link.clone(), plan.seed),
@@ -104,7 +107,7 @@ impl ViewerSession {
             }
             if let Ok(Ok((length, peer))) = received {
                 self.last_received = Some(now);
-                let datagram = Datagram { peer, bytes: buffer[..length].to_vec() };
+                let datagram = UdpPacket { peer, bytes: buffer[..length].to_vec() };
                 let delivery = self.link.handle_down(datagram, now - self.began);
                 self.meter.lock().handle_delivery(delivery);
             }
@@ -146,7 +149,7 @@ impl ViewerSession {
         while let Some((arrived, datagram)) = self.link.poll_down(now - self.began) {
             self.clock = self.clock.max(self.began + arrived);
             self.meter.lock().handle_datagram(&datagram, now);
-            let Datagram { peer, bytes } = &datagram;
+            let UdpPacket { peer, bytes } = &datagram;
             if let Ok(receive) = Receive::new(Protocol::Udp, *peer, self.peer.address, bytes) {
                 let input = Input::Receive(self.clock, receive);
                 self.peer.rtc.handle_input(input).map_err(LoadTestError::stream)?;
@@ -186,7 +189,7 @@ impl ViewerSession {
                 Output::Timeout(at) => return Ok(at),
                 Output::Transmit(transmit) => {
                     let datagram =
-                        Datagram { peer: transmit.destination, bytes: transmit.contents.into() };
+                        UdpPacket { peer: transmit.destination, bytes: transmit.contents.into() };
                     let delivery = self.link.handle_up(datagram, self.began.elapsed());
                     self.meter.lock().handle_delivery(delivery);
                 }
