@@ -37,7 +37,7 @@ pub use realm::{
 pub use service::{StartError, TickIo, World, WorldSettings};
 pub use sim::{
     players::{PlayerInput, SeatKey},
-    replication::{Fanout, Publication, Watch},
+    replication::{Fanout, Publication, RegionWatch},
 };
 
 /// What a game mode in another crate is built from.

@@ -11,7 +11,7 @@ use protocol::{
 
 use super::state::RealmState;
 
-/// Metres within which words on `nearby` are heard.
+/// The range of the `nearby` channel.
 pub(super) const NEARBY_METRES: f32 = 30.0;
 
 fn contact(realm: &RealmState, character: CharacterId) -> Option<Contact<'_>> {
@@ -27,8 +27,9 @@ pub(super) fn check_contact(
     Ok(from.may_contact(to)?)
 }
 
-/// A line of the game's own, which `speaker` has had it say.
-pub(super) fn announce_for(
+/// Sends a message of the game's own. If a player's command is behind it, that `speaker`'s mute and
+/// the listeners' ignore lists apply.
+pub(super) fn announce(
     realm: &mut RealmState,
     speaker: Option<CharacterId>,
     mut listeners: Vec<CharacterId>,
@@ -36,7 +37,7 @@ pub(super) fn announce_for(
     text: &str,
 ) {
     if let Some(character) = speaker {
-        // Leaving at once must not get a line past the check.
+        // Leaving at once must not get a message past the check.
         let Some(speaker) = contact(realm, character) else { return };
         if speaker.is_heard_by(speaker) == Err(ContactBlock::Muted) {
             return realm.refuse(character, Err(Notice::Muted));
@@ -45,17 +46,7 @@ pub(super) fn announce_for(
             contact(realm, *listener).is_some_and(|listener| speaker.is_heard_by(listener).is_ok())
         });
     }
-    announce(realm, listeners, channel, text);
-}
-
-/// A line of the game's own.
-pub(super) fn announce(
-    realm: &mut RealmState,
-    to: Vec<CharacterId>,
-    channel: ChatChannel,
-    text: &str,
-) {
-    let line =
-        ChatMessage { channel, from: None, to: None, text: sanitize_line(text, CHAT_CHARACTERS) };
-    realm.send(&to, &ServerMessage::Chat(Arc::new(line)));
+    let text = sanitize_line(text, CHAT_CHARACTERS);
+    let message = ChatMessage { channel, from: None, to: None, text };
+    realm.send(&listeners, &ServerMessage::Chat(Arc::new(message)));
 }

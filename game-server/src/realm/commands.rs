@@ -5,7 +5,9 @@ use std::time::Duration;
 use content::Catalog;
 use protocol::{
     CharacterId, Quota,
-    play::{Command, Notice},
+    limits::CHAT_CHARACTERS,
+    play::{Command, Notice, sanitize_line},
+    script::ScriptEvent,
 };
 use store::LedgerReason;
 
@@ -22,26 +24,19 @@ fn find<T>(catalog: &Catalog<T>, id: &str) -> Result<u16, Notice> {
     catalog.position(id).map(|index| index as u16).ok_or(Notice::Unknown)
 }
 
-pub(super) fn handle_command(
-    realm: &mut RealmState,
-    logins: &mut Logins,
-    trades: &mut Trades,
-    scripts: &ScriptBridge,
-    seat: SeatKey,
-    id: u32,
-    command: &Command,
-) {
-    let session =
-        realm.sessions.at(seat).and_then(|(character, ..)| realm.sessions.touch(character));
-    let Some(session) = session.filter(|session| id > session.last_command) else { return };
+/// The character whose command this is, unless it is a repeat or over the rate limit.
+pub(super) fn admit(realm: &mut RealmState, seat: SeatKey, id: u32) -> Option<CharacterId> {
+    let (character, ..) = realm.sessions.at(seat)?;
+    let session = realm.sessions.touch(character).filter(|session| id > session.last_command)?;
     session.last_command = id;
-    let character = session.character;
-    let allowed = session.commands.acquire(COMMANDS, realm.game_time).map_err(|_| Notice::TooFast);
-    let outcome = allowed.and_then(|()| run(realm, logins, trades, scripts, character, command));
-    realm.refuse(character, outcome);
+    if session.commands.acquire(COMMANDS, realm.game_time).is_err() {
+        session.notice = Some(Notice::TooFast);
+        return None;
+    }
+    Some(character)
 }
 
-fn run(
+pub(super) fn run(
     realm: &mut RealmState,
     logins: &mut Logins,
     trades: &mut Trades,
@@ -52,26 +47,29 @@ fn run(
     let session = realm.sessions.get_mut(character).ok_or(Notice::Unknown)?;
     let pack = &*realm.pack;
     let zone = &mut realm.zones[session.zone];
-    let health = *session.part::<Health>(zone);
+    let health = *session.component::<Health>(zone);
     match command {
-        Command::Social(request) => social::forward_request(realm, character, request),
-        Command::Script { name, text } => scripts.emit_command(realm, character, name, text)?,
+        Command::Social(request) => social::forward(realm, character, request),
+        Command::Script { name, text } => {
+            let name = scripts.command_named(name)?;
+            let text = sanitize_line(text, CHAT_CHARACTERS);
+            realm.emit(character, |player| ScriptEvent::Command { name, text, player });
+        }
         Command::CancelTrade => trades.cancel(realm, character),
         _ if session.is_travelling => return Err(Notice::Travelling),
         Command::Mode(command) => {
-            if zone.mode.handle_command(&mut zone.world, session.entity, command)?
-                == AfterCommand::Exit
-            {
+            let after = zone.mode.handle_command(&mut zone.world, session.entity, command)?;
+            if after == AfterCommand::Exit {
                 let exit = *zone.layout().portals.first().ok_or(Notice::Unknown)?;
                 travel::depart(realm, logins, trades, character, exit.to, exit.arrive)?;
             }
         }
-        Command::Equip { item } => session.state.equip(find(&pack.items, item)?, pack)?,
-        Command::Unequip { slot } => session.state.unequip(*slot, pack)?,
+        Command::Equip { item } => session.state.equip(find(&pack.items, item)?)?,
+        Command::Unequip { slot } => session.state.unequip(*slot)?,
         Command::AbandonQuest { quest } => session.state.abandon(find(&pack.quests, quest)?)?,
         Command::Discard(lot) => {
             realm.saving.check_transfer()?;
-            session.state.use_up(stack_of(lot, pack)?, LedgerReason::Discard, pack)?;
+            session.state.use_up(stack_of(lot, pack)?, LedgerReason::Discard)?;
         }
         _ if !health.is_alive() => return Err(Notice::Dead),
         Command::Recall if health.in_combat() => return Err(Notice::InCombat),
@@ -81,13 +79,10 @@ fn run(
         }
         Command::Use { item } => session.drink(find(&pack.items, item)?, zone, realm.tick)?,
         Command::Talk { villager } => {
-            let villager = find(&pack.npcs, villager)?;
-            session.talk(villager, zone)?;
-            if scripts.hooks.npcs.contains(&villager) {
-                scripts.emit(realm, character, |player| protocol::script::ScriptEvent::Talk {
-                    villager,
-                    player,
-                });
+            let npc = find(&pack.npcs, villager)?;
+            session.talk(npc, zone)?;
+            if scripts.hooks.npcs.contains(&npc) {
+                realm.emit(character, |player| ScriptEvent::Talk { villager: npc, player });
             }
         }
         Command::Buy { villager, lot }
@@ -97,27 +92,26 @@ fn run(
             let stack = stack_of(lot, pack)?;
             session.talk(vendor, zone)?;
             realm.saving.check_transfer()?;
-            let vendor = &pack.npcs[vendor];
+            let wares = &pack.npcs[vendor].wares;
+            let is_stocked = wares.iter().any(|ware| ware.index() == usize::from(stack.item));
             match command {
-                Command::Buy { .. } => {
-                    session.state.buy(vendor, stack, pack, &mut realm.item_ids)?
-                }
-                Command::BuyBack { .. } => {
-                    session.state.buy_back(vendor, stack, pack, &mut realm.item_ids)?
-                }
-                _ => session.state.sell(vendor, stack, pack)?,
+                _ if wares.is_empty() => return Err(Notice::Unknown),
+                Command::Buy { .. } if !is_stocked => return Err(Notice::Unknown),
+                Command::Buy { .. } => session.state.buy(stack, &mut realm.item_ids)?,
+                Command::BuyBack { .. } => session.state.buy_back(stack, &mut realm.item_ids)?,
+                _ => session.state.sell(stack)?,
             }
         }
         Command::AcceptQuest { quest } => {
             let quest = find(&pack.quests, quest)?;
             session.talk(pack.quests[quest].giver.index() as u16, zone)?;
-            session.state.accept(quest, pack)?;
+            session.state.accept(quest)?;
         }
         Command::FinishQuest { quest } => {
             let quest = find(&pack.quests, quest)?;
             session.talk(pack.quests[quest].receiver.index() as u16, zone)?;
             realm.saving.check_transfer()?;
-            session.state.finish(quest, pack, &mut realm.item_ids)?;
+            session.state.finish(quest, &mut realm.item_ids)?;
         }
         Command::Trade { with } => trades.request(realm, character, with)?,
         Command::Offer(goods) => trades.offer(realm, character, goods)?,

@@ -18,7 +18,7 @@ pub(super) fn check_grant(
         goods.items.iter().map(|lot| stack_of(lot, &realm.pack)).collect::<Result<_, _>>()?;
     let state = &realm.sessions.get(character).ok_or(Notice::Unknown)?.state;
     state.check_gold(0, goods.gold)?;
-    state.slots_after(&[], &stacks, &realm.pack)?;
+    state.slots_after(&[], &stacks)?;
     Ok(stacks)
 }
 
@@ -33,8 +33,8 @@ pub(super) fn grant(
     let state = &mut realm.sessions.touch(character).ok_or(Notice::Unknown)?.state;
     state.gain_experience(experience);
     state.earn(goods.gold, LedgerReason::Grant);
-    stacks.into_iter().for_each(|stack| {
-        state.create(stack, LedgerReason::Grant, &realm.pack, &mut realm.item_ids)
-    });
+    for stack in stacks {
+        state.create(stack, LedgerReason::Grant, &mut realm.item_ids);
+    }
     Ok(())
 }

@@ -5,7 +5,7 @@
 
 use protocol::{CharacterId, calls::world::Hud};
 
-use super::{logins::Logins, session::Session, state::RealmState, tick::Departure, trade::Trades};
+use super::{logins::Logins, state::RealmState, tick::Departure, trade::Trades};
 
 /// Takes a zone on, or gives it up with all who are in it. A load test's fields stay.
 pub(super) fn set_hosted(
@@ -17,19 +17,17 @@ pub(super) fn set_hosted(
 ) {
     let Some(zone) = realm.pack.zones.position(name) else { return };
     realm.zones.set_foreign(zone, !is_here);
-    let is_in_it = |session: &Session| realm.zones.is_public_copy(session.zone, zone);
-    realm
-        .characters_where(|session| !is_here && is_in_it(session))
-        .into_iter()
-        .for_each(|character| hand_off(realm, logins, trades, character));
+    if !is_here {
+        let inside = realm.characters_where(|one| realm.zones.is_public_copy(one.zone, zone));
+        inside.into_iter().for_each(|character| hand_off(realm, logins, trades, character));
+    }
 }
 
 pub(super) fn evacuate(realm: &mut RealmState, logins: &mut Logins, trades: &mut Trades) {
     (0..realm.pack.zones.ids().len()).for_each(|zone| realm.zones.set_foreign(zone, true));
-    realm
-        .characters_where(|_| true)
-        .into_iter()
-        .for_each(|character| hand_off(realm, logins, trades, character));
+    for character in realm.characters_where(|_| true) {
+        hand_off(realm, logins, trades, character);
+    }
     logins.is_closed = true;
 }
 

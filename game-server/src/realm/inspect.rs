@@ -25,6 +25,8 @@ use crate::sim::{
     zone::Zone,
 };
 
+type Character<'a> = (&'a Health, &'a StatusEffects, &'a Skills);
+
 /// An entity as it truly is, to compare a replica with.
 #[derive(Clone, Debug, PartialEq)]
 pub struct EntityState {
@@ -40,33 +42,24 @@ pub struct EntityState {
 impl Realm {
     /// Every entity of a zone, in the order of their ids.
     pub fn entities(&mut self, zone: ZoneId) -> Vec<EntityState> {
-        let Some(world) = self.state.zones.get_mut(zone).map(|zone| &mut zone.world) else {
-            return Vec::new();
-        };
-        let mut query = world.query::<(
-            &NetId,
-            &Visual,
-            &Transform,
-            Option<(&Health, &StatusEffects, &Skills)>,
-            Option<&Area>,
-        )>();
-        let sightings =
+        let Some(Zone { world, .. }) = self.state.zones.get_mut(zone) else { return Vec::new() };
+        let mut query =
+            world.query::<(&NetId, &Visual, &Transform, Option<Character>, Option<&Area>)>();
+        let states =
             query.iter(world).map(|(id, visual, transform, character, area)| EntityState {
                 id: id.0,
                 appearance: visual.0.clone(),
                 position: transform.position,
                 facing: transform.facing,
-                status: character
-                    .map(|(health, status_effects, skills)| {
-                        characters::status(health, status_effects, skills)
-                    })
-                    .or(area.map(Area::status))
-                    .unwrap_or_default(),
+                status: match character {
+                    Some((health, effects, skills)) => characters::status(health, effects, skills),
+                    None => area.map(Area::status).unwrap_or_default(),
+                },
                 health: character.map_or(0, |(health, ..)| health.current),
             });
-        let mut sightings: Vec<_> = sightings.collect();
-        sightings.sort_unstable_by_key(|sighting| sighting.id);
-        sightings
+        let mut states: Vec<_> = states.collect();
+        states.sort_unstable_by_key(|state| state.id);
+        states
     }
 
     /// Every rigid body of a zone, in the order of their ids.
@@ -83,19 +76,13 @@ impl Realm {
             (id, world.resource::<ZoneRng>().0.get_seed()).hash(&mut hasher);
             // A new query's order follows the ECS's own ids, which publishing shifts. A sum has none.
             let mut sum = 0_u64;
-            for (id, transform, character) in world
-                .query::<(&NetId, &Transform, Option<(&Health, &Skills, &StatusEffects)>)>()
-                .iter(world)
-            {
-                let character = character.map(|(health, skills, status_effects)| {
-                    (health, skills, status_effects.stun_ticks, status_effects.slow_ticks)
+            let mut entities = world.query::<(&NetId, &Transform, Option<Character>)>();
+            for (id, transform, character) in entities.iter(world) {
+                let character = character.map(|(health, effects, skills)| {
+                    (health, skills, effects.stun_ticks, effects.slow_ticks)
                 });
-                let state = (
-                    id.0,
-                    transform.position.to_array().map(f32::to_bits),
-                    transform.facing,
-                    character,
-                );
+                let position = transform.position.to_array().map(f32::to_bits);
+                let state = (id.0, position, transform.facing, character);
                 sum = sum.wrapping_add(FxBuildHasher.hash_one(state));
             }
             let mode = zone.mode.digest(world);
@@ -124,14 +111,9 @@ impl Realm {
             None => saved.map_or(zone.layout().start(), |(_, position)| *position),
         };
         let mut characters = zone.world.query::<(&Transform, &Health)>();
-        let near = characters
-            .iter(&zone.world)
-            .filter(|(transform, _)| transform.position.distance(position) <= CROWD_METRES);
-        Some(Surroundings {
-            zone: id,
-            position,
-            crowd: near.count().try_into().unwrap_or(u16::MAX),
-        })
+        let positions = characters.iter(&zone.world).map(|(transform, _)| transform.position);
+        let near = positions.filter(|other| other.distance(position) <= CROWD_METRES).count();
+        Some(Surroundings { zone: id, position, crowd: near.try_into().unwrap_or(u16::MAX) })
     }
 
     /// Each running instance, with `rest` for what a realm cannot know.
@@ -172,15 +154,9 @@ impl Realm {
 
     /// Each session, with the link that controls it.
     pub(crate) fn summaries(&self) -> Vec<(SessionSummary, Option<LinkId>)> {
-        self.state
-            .sessions
-            .iter()
-            .map(|session| {
-                (
-                    session.summary(&self.state.zones[session.zone]),
-                    session.seat.map(|(link, _)| link),
-                )
-            })
-            .collect()
+        let summaries = self.state.sessions.iter().map(|session| {
+            (session.summary(&self.state.zones[session.zone]), session.seat.map(|(link, _)| link))
+        });
+        summaries.collect()
     }
 }

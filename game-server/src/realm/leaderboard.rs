@@ -29,8 +29,8 @@ pub(super) fn take_scores(zone: &mut Zone, leaving: Option<Entity>) -> Vec<Journ
     let scores = zone.mode.take_scores(&mut zone.world, leaving);
     let entry = |RoundScore { player, score, level }| {
         let character = zone.world.get::<Player>(player)?.0;
-        let feat = Some(ScoreSubmission { character, score, level });
-        Some(JournalEntry::Score { zone: zone.layout().spec().name.clone(), score: feat })
+        let score = Some(ScoreSubmission { character, score, level });
+        Some(JournalEntry::Score { zone: zone.layout().spec().name.clone(), score })
     };
     scores.into_iter().filter_map(entry).collect()
 }

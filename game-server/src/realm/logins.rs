@@ -1,7 +1,8 @@
 //! Entering the world, changing connections, and leaving.
 //!
-//! A redeemed ticket arrives as [`super::tick::Event::Attach`]. The character is then claimed through the
-//! journal, which fences off any other world, and the claim's answer spawns it and begins its session.
+//! A redeemed ticket leads to [`Logins::attach`], which claims the character through the journal and
+//! so fences off any other world. The claim's answer leads to [`Logins::enter`], which spawns it,
+//! begins its session and answers the seat.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -62,86 +63,59 @@ impl Logins {
         realm: &mut RealmState,
         trades: &Trades,
         character: CharacterId,
-        entering: PendingLogin,
+        login: PendingLogin,
     ) {
-        let Some(seat) = entering.seat else { return };
-        let unavailable = |why: &str| Err(WorldError::Unavailable(why.into()));
+        let Some(seat) = login.seat else { return };
         if self.is_closed {
-            return realm.output.attached.push((seat, unavailable("it is stopping")));
+            return realm.output.turn_away(seat, "it is stopping");
         }
         if realm.sessions.get(character).is_some() {
             return self.assign_seat(realm, trades, character, seat);
         }
         if realm.saving == JournalHealth::Full {
-            return realm
-                .output
-                .attached
-                .push((seat, unavailable("its database is not keeping up")));
+            return realm.output.turn_away(seat, "its database is not keeping up");
         }
-        match self.pending.insert(character, entering) {
-            Some(PendingLogin { seat: Some(earlier), .. }) => {
-                realm
-                    .output
-                    .attached
-                    .push((earlier, unavailable("another connection took the character")));
-            }
-            Some(_) => {}
+        match self.pending.insert(character, login).map(|earlier| earlier.seat) {
+            Some(Some(old)) => realm.output.turn_away(old, "another connection took the character"),
+            Some(None) => {}
             None => realm.output.journal.push(JournalEntry::Claim(character)),
         }
     }
 
-    pub(super) fn reseat(
-        &mut self,
-        realm: &mut RealmState,
-        trades: &Trades,
-        seat: SeatKey,
-        character: CharacterId,
-        session: SessionId,
-    ) {
-        match realm.sessions.get(character).filter(|present| present.id == session) {
-            Some(_) => self.assign_seat(realm, trades, character, seat),
-            None => realm
-                .output
-                .attached
-                .push((seat, Err(WorldError::Unavailable("the session has left it".into())))),
-        }
-    }
-
-    /// Begins a session, and says whether it is a player's, and not only for a game master's acts.
+    /// Begins a session, and says whether it is a player's, and not only for a moderator's actions.
     pub(super) fn enter(
         &mut self,
         realm: &mut RealmState,
         trades: &Trades,
         character: CharacterId,
-        entering: &PendingLogin,
+        login: &PendingLogin,
         claimed: Option<&ClaimedCharacter>,
     ) -> Result<bool, WorldError> {
         let admitted = claimed.ok_or(WorldError::NoSuchCharacter).and_then(|claimed| {
-            let session =
-                spawn_character(realm, character, entering.session, claimed, entering.zone)?;
+            let session = spawn_character(realm, character, login.session, claimed, login.zone)?;
             // A round is not saved, so one who logs in to a solo zone was in the middle of another.
             let has_lost_game = realm.zones[session.zone].layout().zone().is_solo()
-                && entering.last_command.is_none()
-                && entering.zone.is_none()
+                && login.last_command.is_none()
+                && login.zone.is_none()
                 && claimed.avatar.is_some();
             realm.sessions.insert(Session {
-                last_command: entering.last_command.unwrap_or(0),
+                last_command: login.last_command.unwrap_or(0),
                 notice: has_lost_game.then_some(Notice::NewGame),
                 ..session
             });
             Ok(claimed.banned)
         });
-        match (entering.seat, &admitted) {
+        match (login.seat, &admitted) {
             (Some(seat), Ok(false)) => self.assign_seat(realm, trades, character, seat),
             (Some(seat), Ok(true)) => realm.output.attached.push((seat, Err(WorldError::Banned))),
             (Some(seat), Err(refusal)) => realm.output.attached.push((seat, Err(refusal.clone()))),
             (None, _) => {}
         }
-        admitted.map(|is_banned| entering.seat.is_some() && !is_banned)
+        admitted.map(|is_banned| login.seat.is_some() && !is_banned)
     }
 
     /// Gives a session to a seat, and tells it everything. The seat that had it loses its inputs.
-    fn assign_seat(
+    pub(super) fn assign_seat(
         &mut self,
         realm: &mut RealmState,
         trades: &Trades,
@@ -158,10 +132,7 @@ impl Logins {
         let zone = &mut realm.zones[session.zone];
         zone.world.entity_mut(session.entity).insert(Controller::new(Some(seat)));
         realm.output.attached.push((seat, Ok(session.attached(zone, realm.tick))));
-        realm
-            .output
-            .social_events
-            .push(SocialEvent::Present { character, name: session.name.clone() });
+        realm.output.social_events.push(session.presence());
         leaderboard::fetch_high_scores(realm, character);
     }
 
@@ -172,31 +143,26 @@ impl Logins {
         seat: SeatKey,
         log_out: bool,
     ) {
-        match realm.sessions.at(seat) {
-            Some((character, ..)) if log_out => {
-                self.unseat(realm, trades, character);
-                self.end(realm, trades, character, DisconnectReason::Removed);
-            }
-            Some((character, ..)) => self.unseat(realm, trades, character),
-            None => self.cancel_pending(|other| other == seat),
+        let Some((character, ..)) = realm.sessions.at(seat) else {
+            return self.cancel_pending(|other| other == seat);
+        };
+        self.unseat(realm, trades, character);
+        if log_out {
+            self.end(realm, trades, character, DisconnectReason::Removed);
         }
     }
 
-    pub(super) fn detach_link(
-        &mut self,
-        realm: &mut RealmState,
-        trades: &mut Trades,
-        link: LinkId,
-    ) {
-        self.cancel_pending(|(other, _)| other == link);
-        let on_link =
-            realm.characters_where(|session| session.seat.is_some_and(|seat| seat.0 == link));
-        on_link.into_iter().for_each(|character| self.unseat(realm, trades, character));
+    pub(super) fn detach_link(&mut self, realm: &mut RealmState, trades: &mut Trades, id: LinkId) {
+        self.cancel_pending(|(other, _)| other == id);
+        let is_on_link = |session: &Session| session.seat.is_some_and(|(other, _)| other == id);
+        for character in realm.characters_where(is_on_link) {
+            self.unseat(realm, trades, character);
+        }
     }
 
     fn cancel_pending(&mut self, leaves: impl Fn(SeatKey) -> bool) {
-        for entering in self.pending.values_mut() {
-            entering.seat.take_if(|seat| leaves(*seat));
+        for login in self.pending.values_mut() {
+            login.seat.take_if(|seat| leaves(*seat));
         }
     }
 
@@ -210,10 +176,8 @@ impl Logins {
         self.disconnected.insert(character, ticks_in(SESSION_GRACE));
         trades.cancel_all(realm, character);
         if let Some(session) = realm.sessions.get(character) {
-            realm.zones[session.zone]
-                .world
-                .entity_mut(session.entity)
-                .insert(Controller::new(None));
+            let world = &mut realm.zones[session.zone].world;
+            world.entity_mut(session.entity).insert(Controller::new(None));
         }
     }
 
@@ -223,21 +187,9 @@ impl Logins {
             *ticks == 0
         };
         let abandoned: Vec<_> = self.disconnected.extract_if(.., has_waited_enough).collect();
-        abandoned.into_iter().for_each(|(character, _)| {
-            self.end(realm, trades, character, DisconnectReason::Removed)
-        });
-    }
-
-    pub(super) fn end_all(
-        &mut self,
-        realm: &mut RealmState,
-        trades: &mut Trades,
-        ends: impl Fn(&Session) -> bool,
-    ) {
-        realm
-            .characters_where(ends)
-            .into_iter()
-            .for_each(|character| self.end(realm, trades, character, DisconnectReason::Removed));
+        for (character, _) in abandoned {
+            self.end(realm, trades, character, DisconnectReason::Removed);
+        }
     }
 
     pub(super) fn end(
@@ -285,43 +237,38 @@ pub(super) fn spawn_character(
     let no_class = || WorldError::NoSuchClass(claimed.class.clone());
     let class = pack.classes.position_of_stored(&claimed.class).ok_or_else(no_class)? as u8;
     let saved = claimed.avatar.as_ref();
-    let (zone_id, keeps_place) = match wanted {
+    let (zone_id, keeps_position) = match wanted {
         Some(id) => (id, true),
-        None => {
-            check_hosted(realm, saved.map(|saved| &*saved.zone))?;
-            find_instance(realm, character, saved.map(|saved| &*saved.zone))
-                .ok_or(WorldError::Full)?
-        }
+        None => find_instance(realm, character, saved.map(|saved| &*saved.zone))?,
     };
     let no_zone = || WorldError::NoSuchZone(zone_id.0.to_string());
     let zone = realm.zones.get_mut(zone_id).ok_or_else(no_zone)?;
     let alive = saved.filter(|saved| saved.health > 0);
     let layout = zone.layout();
-    let place = alive.filter(|saved| {
-        keeps_place && saved.zone == layout.spec().name && layout.terrain.is_free(saved.position)
+    let resumed = alive.filter(|saved| {
+        keeps_position && saved.zone == layout.spec().name && layout.terrain.is_free(saved.position)
     });
     let cooldown = |slot| saved.and_then(|saved| saved.cooldowns.get(slot).copied()).unwrap_or(0);
     let state = CharacterState::load(claimed, class, &pack, &mut realm.item_ids);
     let stored = match state.is_saved() {
-        true => state.sheet((claimed.epoch, 0), &pack),
+        true => state.sheet((claimed.epoch, 0)),
         // The starting goods show once they are stored, like everything else.
         false => {
             let progress = CharacterProgress { started: true, ..claimed.progress.clone() };
             let bare = ClaimedCharacter { progress, ..claimed.clone() };
-            CharacterState::load(&bare, class, &pack, &mut realm.item_ids)
-                .sheet((claimed.epoch, 0), &pack)
+            CharacterState::load(&bare, class, &pack, &mut realm.item_ids).sheet((claimed.epoch, 0))
         }
     };
-    let player_spawn = PlayerSpawn {
+    let player = PlayerSpawn {
         character,
         name: &claimed.name,
         class,
-        position: place.map_or_else(|| zone.arrival(), |saved| saved.position),
+        position: resumed.map_or_else(|| zone.arrival(), |saved| saved.position),
         health: alive.map(|saved| saved.health),
         cooldowns: std::array::from_fn(cooldown),
-        loadout: state.loadout(realm.parties.of(character), &pack),
+        loadout: state.loadout(realm.parties.of(character)),
     };
-    let entity = players::spawn(&mut zone.world, &player_spawn).ok_or(WorldError::Full)?;
+    let entity = players::spawn(&mut zone.world, &player).ok_or(WorldError::Full)?;
     zone.mode.add_player(&mut zone.world, entity);
     realm.zones.count(zone_id, 1);
     if !state.is_saved() {
@@ -340,10 +287,9 @@ pub(super) fn spawn_character(
         commands: RateLimiter::default(),
         notice: None,
         state,
-        loadout: player_spawn.loadout,
+        loadout: player.loadout,
         potion_ready: realm.tick.plus(cooldown(SKILL_SLOTS).into()),
         contact: claimed.contact.clone(),
-
         is_travelling: false,
         is_fenced: false,
         epoch: claimed.epoch,
@@ -365,28 +311,23 @@ pub(super) fn despawn_character(realm: &mut RealmState, character: CharacterId) 
     Some(session)
 }
 
-/// Refuses a character who belongs in another world.
-fn check_hosted(realm: &RealmState, saved: Option<&str>) -> Result<(), WorldError> {
-    match realm.zones.is_foreign(realm.saved_zone(saved)) {
-        true => {
-            Err(WorldError::Unavailable("the character's zone has moved to another world".into()))
-        }
-        false => Ok(()),
-    }
-}
-
 /// The instance for a character that was `saved` in a zone of that name, and whether its
 /// saved position still means something there: in a dungeon that is new, it does not.
 fn find_instance(
     realm: &mut RealmState,
     character: CharacterId,
     saved: Option<&str>,
-) -> Option<(ZoneId, bool)> {
+) -> Result<(ZoneId, bool), WorldError> {
+    let zone = realm.saved_zone(saved);
+    if realm.zones.is_foreign(zone) {
+        let why = "the character's zone has moved to another world";
+        return Err(WorldError::Unavailable(why.into()));
+    }
     let start = realm.pack.rules.start_zone.index();
     let traveller = realm.traveller(character);
-    let zone = realm.saved_zone(saved);
     let is_new_dungeon =
         realm.pack.zones.items()[zone].instanced && realm.zones.choose(zone, &traveller).is_none();
     let id = realm.zones.provide(zone, &traveller, realm.tick);
-    Some((id.or_else(|| realm.zones.provide(start, &traveller, realm.tick))?, !is_new_dungeon))
+    let id = id.or_else(|| realm.zones.provide(start, &traveller, realm.tick));
+    Ok((id.ok_or(WorldError::Full)?, !is_new_dungeon))
 }

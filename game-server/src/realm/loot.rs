@@ -4,6 +4,7 @@ use content::{LootTable, QuestTask};
 use protocol::{
     CharacterId,
     play::{Notice, Stack},
+    script::ScriptEvent,
 };
 use store::LedgerReason;
 
@@ -13,7 +14,7 @@ use crate::sim::{combat::Kills, players::Player};
 /// Metres from the killer within which their party shares.
 const SHARE_METRES: f32 = 40.0;
 
-/// The percent more experience that a kill gives in all for each companion, so that company pays.
+/// The percent more experience that a kill gives in all for each companion, so that parties pay.
 const COMPANION_PERCENT: u64 = 25;
 
 pub(super) fn reward_kills(realm: &mut RealmState, scripts: &ScriptBridge) {
@@ -40,7 +41,7 @@ pub(super) fn reward_kills(realm: &mut RealmState, scripts: &ScriptBridge) {
 
 fn share(realm: &mut RealmState, scripts: &ScriptBridge, killer: CharacterId, slain: u8) {
     let pack = realm.pack.clone();
-    let sharers = sharers(realm, killer);
+    let mut sharers = sharers(realm, killer);
     let monster = &pack.monsters[slain];
     let count = sharers.len() as u64;
     let loot = monster.loot.as_ref().map(|loot| &pack.loot[loot]);
@@ -50,28 +51,23 @@ fn share(realm: &mut RealmState, scripts: &ScriptBridge, killer: CharacterId, sl
         let Some(session) = realm.sessions.touch(*sharer) else { continue };
         session.state.gain_experience(experience.div_ceil(100 * count));
         session.state.earn(gold / count + u64::from(turn < gold % count), LedgerReason::Loot);
-        let is_it = |task: &QuestTask| matches!(task, QuestTask::Kill(kind) if kind.index() == usize::from(slain));
-        session.state.advance(&pack, is_it);
+        let kind = usize::from(slain);
+        session.state.advance(|task| matches!(task, QuestTask::Kill(it) if it.index() == kind));
         if scripts.hooks.kills.contains(&slain) {
-            scripts.emit(realm, *sharer, |player| protocol::script::ScriptEvent::Kill {
-                kind: slain,
-                player,
-            });
+            realm.emit(*sharer, |player| ScriptEvent::Kill { kind: slain, player });
         }
     }
-    loot.into_iter().for_each(|loot| distribute(realm, loot, sharers.clone()));
+    loot.into_iter().for_each(|loot| distribute(realm, loot, &mut sharers));
 }
 
 /// Each sharer rolls for what their quests need. Everything else goes to them in turn.
-fn distribute(realm: &mut RealmState, loot: &LootTable, mut sharers: Vec<CharacterId>) {
+fn distribute(realm: &mut RealmState, loot: &LootTable, sharers: &mut [CharacterId]) {
     for drop in &loot.drops {
         let item = drop.item.index() as u16;
         if realm.pack.items[item].bound {
-            for sharer in &sharers {
+            for sharer in sharers.iter() {
                 let state = realm.sessions.get(*sharer).map(|session| &session.state);
-                if state.is_some_and(|state| state.needs(item, &realm.pack))
-                    && realm.rng.f32() < drop.chance
-                {
+                if state.is_some_and(|state| state.needs(item)) && realm.rng.f32() < drop.chance {
                     give_item(realm, *sharer, item);
                 }
             }
@@ -84,17 +80,12 @@ fn distribute(realm: &mut RealmState, loot: &LootTable, mut sharers: Vec<Charact
     }
 }
 
-/// Says whether there was room.
+/// Says whether there was room. [`share`] has touched the session, so the tick's end saves the item.
 fn give_item(realm: &mut RealmState, character: CharacterId, item: u16) -> bool {
     let Some(session) = realm.sessions.get_mut(character) else { return false };
-    let has_room = session.state.has_room_for_loot(item, &realm.pack);
+    let has_room = session.state.has_room_for_loot(item);
     if has_room {
-        session.state.create(
-            Stack { item, count: 1 },
-            LedgerReason::Loot,
-            &realm.pack,
-            &mut realm.item_ids,
-        );
+        session.state.create(Stack { item, count: 1 }, LedgerReason::Loot, &mut realm.item_ids);
     } else {
         session.notice = Some(Notice::Overflowing);
     }

@@ -7,11 +7,12 @@
 //! commands, moderation ─▶ travel ─▶ handoff ─▶ logins ─▶ trade ─▶ chat
 //! commands, loot ─▶ scripts ─▶ grants, chat
 //! ```
+//!
+//! [`logins`] describes a join, and [`saving`] an item's way to the database and to its player.
 
 mod character;
 mod chat;
 mod commands;
-mod dungeons;
 mod grants;
 mod handoff;
 mod inspect;
@@ -35,7 +36,10 @@ mod zones;
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{TICK, Tick, calls::world::DisconnectReason, cost::TickPart, play::ChatChannel};
+use protocol::{
+    CharacterId, TICK, Tick, calls::world::DisconnectReason, cost::TickPart, play::ChatChannel,
+};
+use store::ClaimedCharacter;
 
 use self::{
     logins::{Logins, PendingLogin},
@@ -48,7 +52,7 @@ use crate::sim::{
     entity_ids::EntityIds,
     mode::ModeFactory,
     players::{self, PlayerInput},
-    replication::{Publication, Regions, Watch},
+    replication::{Publication, RegionWatch, Regions},
 };
 
 pub(crate) use self::zones::FIRST_COPY;
@@ -125,7 +129,7 @@ impl Realm {
             realm.output.journal.extend(leaderboard::take_scores(zone, None));
         }
         travel::check_triggers(realm, logins, trades);
-        dungeons::evict_outsiders(realm, logins, trades);
+        travel::evict_outsiders(realm, logins, trades);
         saving::review_players(realm, trades);
         logins.expire_disconnected(realm, trades);
         saving::settle_touched(realm);
@@ -145,14 +149,14 @@ impl Realm {
     /// `period` is the real time between ticks, for replicas to pace themselves by.
     pub fn publish(
         &mut self,
-        watches: impl IntoIterator<Item = Watch>,
+        watches: impl IntoIterator<Item = RegionWatch>,
         period: Duration,
         publication: &mut Publication,
     ) {
         for watch in watches {
-            let (Watch::Snapshot(region) | Watch::Stop(region)) = watch;
+            let (RegionWatch::Snapshot(region) | RegionWatch::Stop(region)) = watch;
             if let Some(zone) = self.state.zones.get_mut(region.zone) {
-                let is_watched = matches!(watch, Watch::Snapshot(_));
+                let is_watched = matches!(watch, RegionWatch::Snapshot(_));
                 zone.world.resource_mut::<Regions>().watch(region.cell, is_watched);
             }
         }
@@ -177,19 +181,25 @@ impl Realm {
                 logins.attach(realm, trades, character, login);
             }
             Event::Reseat { seat, character, session } => {
-                logins.reseat(realm, trades, seat, character, session)
+                if realm.sessions.get(character).is_some_and(|present| present.id == session) {
+                    logins.assign_seat(realm, trades, character, seat);
+                } else {
+                    realm.output.turn_away(seat, "the session has left it");
+                }
             }
             Event::Host { ref zone, is_here } => {
                 handoff::set_hosted(realm, logins, trades, zone, is_here)
             }
             Event::Evacuate => handoff::evacuate(realm, logins, trades),
             Event::Claimed { character, ref claimed } => {
-                moderation.handle_claim(realm, logins, trades, character, claimed.as_ref())
+                self.handle_claim(character, claimed.as_ref())
             }
             Event::Detach { seat, log_out } => logins.detach(realm, trades, seat, log_out),
             Event::LinkClosed(link) => logins.detach_link(realm, trades, link),
             Event::Command { seat, id, ref command } => {
-                commands::handle_command(realm, logins, trades, scripts, seat, id, command)
+                let Some(character) = commands::admit(realm, seat, id) else { return };
+                let outcome = commands::run(realm, logins, trades, scripts, character, command);
+                realm.refuse(character, outcome);
             }
             Event::Committed { character, revision } => {
                 saving::handle_commit(realm, character, revision)
@@ -203,12 +213,10 @@ impl Realm {
             }
             Event::Saving(saving) => realm.saving = saving,
             Event::Social(ref update) => social::apply_update(realm, trades, update),
-            Event::Announce(ref text) => chat::announce(
-                realm,
-                realm.characters_where(|_| true),
-                ChatChannel::Announcement,
-                text,
-            ),
+            Event::Announce(ref text) => {
+                let everyone = realm.characters_where(|_| true);
+                chat::announce(realm, None, everyone, ChatChannel::Announcement, text);
+            }
             Event::Hooks(ref hooks) => scripts.hooks = hooks.clone(),
             Event::Script(ref effects) => scripts.apply_effects(realm, effects),
             Event::Order(ref order) => _ = scripts.run_order(realm, order, None),
@@ -224,8 +232,32 @@ impl Realm {
             Event::HighScores { ref zone, ref best } => {
                 leaderboard::show_high_scores(realm, zone, best)
             }
-            Event::RemoveTesters => logins.end_all(realm, trades, |session| session.tester),
-            Event::Close => logins.end_all(realm, trades, |_| true),
+            Event::RemoveTesters | Event::Close => {
+                let ends_all = matches!(event, Event::Close);
+                for character in realm.characters_where(|session| ends_all || session.tester) {
+                    logins.end(realm, trades, character, DisconnectReason::Removed);
+                }
+            }
+        }
+    }
+
+    /// Completes a login or a journey, and then the moderators' actions that waited for the character.
+    fn handle_claim(&mut self, character: CharacterId, claimed: Option<&ClaimedCharacter>) {
+        let Self { state: realm, logins, trades, moderation, .. } = self;
+        let acts = moderation.take_waiting(character);
+        let is_playing = match logins.pending.remove(&character) {
+            Some(PendingLogin { seat: None, .. }) if acts.is_empty() => return,
+            Some(login) => logins.enter(realm, trades, character, &login, claimed),
+            None => travel::arrive(realm, logins, trades, character, claimed).map(|()| true),
+        };
+        for (order, act) in acts {
+            match &is_playing {
+                Ok(_) => moderation.act(realm, logins, trades, order, character, &act),
+                Err(error) => realm.output.acted.push((order, Err(error.clone()))),
+            }
+        }
+        if is_playing == Ok(false) {
+            logins.end(realm, trades, character, DisconnectReason::Removed);
         }
     }
 

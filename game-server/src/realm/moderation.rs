@@ -5,16 +5,13 @@ use std::collections::BTreeMap;
 use glam::Vec2;
 use protocol::{
     CharacterId,
-    calls::{
-        social::SocialEvent,
-        world::{DisconnectReason, ModeratorAction, WorldError},
-    },
+    calls::world::{DisconnectReason, ModeratorAction, WorldError},
 };
-use store::ClaimedCharacter;
 
 use super::{
     grants,
     logins::{Logins, PendingLogin},
+    session::Session,
     state::RealmState,
     tick::JournalEntry,
     trade::Trades,
@@ -23,35 +20,13 @@ use super::{
 
 #[derive(Default)]
 pub(super) struct Moderation {
-    /// Acts that wait for their character's claim, each with its order's number.
-    waiting_acts: BTreeMap<CharacterId, Vec<(u64, ModeratorAction)>>,
+    /// Actions that wait for their character's claim, each with its order's number.
+    waiting: BTreeMap<CharacterId, Vec<(u64, ModeratorAction)>>,
 }
 
 impl Moderation {
-    /// Takes the answer to a claim: begins or continues a session, and does the acts that waited for it.
-    pub(super) fn handle_claim(
-        &mut self,
-        realm: &mut RealmState,
-        logins: &mut Logins,
-        trades: &mut Trades,
-        character: CharacterId,
-        claimed: Option<&ClaimedCharacter>,
-    ) {
-        let acts = self.waiting_acts.remove(&character).unwrap_or_default();
-        let entered = match logins.pending.remove(&character) {
-            Some(PendingLogin { seat: None, .. }) if acts.is_empty() => return,
-            Some(entering) => logins.enter(realm, trades, character, &entering, claimed),
-            None => travel::arrive(realm, logins, trades, character, claimed).map(|()| true),
-        };
-        for (order, act) in acts {
-            match &entered {
-                Ok(_) => self.act(realm, logins, trades, order, character, &act),
-                Err(refusal) => realm.output.acted.push((order, Err(refusal.clone()))),
-            }
-        }
-        if entered == Ok(false) {
-            logins.end(realm, trades, character, DisconnectReason::Removed);
-        }
+    pub(super) fn take_waiting(&mut self, character: CharacterId) -> Vec<(u64, ModeratorAction)> {
+        self.waiting.remove(&character).unwrap_or_default()
     }
 
     pub(super) fn act(
@@ -63,38 +38,44 @@ impl Moderation {
         character: CharacterId,
         act: &ModeratorAction,
     ) {
-        let is_loaded = realm.sessions.get(character).is_some_and(|session| !session.is_travelling);
+        if matches!(act, ModeratorAction::Kick | ModeratorAction::SignOut { .. })
+            && let Some(seat) = logins.pending.get_mut(&character).and_then(|one| one.seat.take())
+        {
+            realm.output.turn_away(seat, "the character has been taken out of it");
+        }
+        let session = realm.sessions.get(character);
         let outcome = match (act, realm.saving.check_transfer()) {
             (ModeratorAction::Kick, _) => {
-                self.refuse_pending(realm, logins, character);
                 logins.end(realm, trades, character, DisconnectReason::Kicked);
                 Ok(())
             }
             (ModeratorAction::SignOut { keeps_session: false }, _) => {
-                self.refuse_pending(realm, logins, character);
                 logins.end(realm, trades, character, DisconnectReason::SignedOut);
                 Ok(())
             }
             (ModeratorAction::SignOut { keeps_session: true }, _) => {
-                self.refuse_pending(realm, logins, character);
-                if let Some(seat) = realm.sessions.get(character).and_then(|session| session.seat) {
+                if let Some(seat) = session.and_then(|session| session.seat) {
                     logins.unseat(realm, trades, character);
                     realm.output.unseated.push((seat, DisconnectReason::SignedOut));
                 }
                 Ok(())
             }
             (ModeratorAction::Recheck, _) => {
-                let name = realm.sessions.get(character).map(|session| session.name.clone());
-                realm
-                    .output
-                    .social_events
-                    .extend(name.map(|name| SocialEvent::Present { character, name }));
+                realm.output.social_events.extend(session.map(Session::presence));
                 Ok(())
             }
             (_, Err(notice)) => Err(WorldError::Declined(notice)),
-            _ if !is_loaded => return self.defer(realm, logins, order, character, act),
+            // The action waits for a claim, which is made here if none is under way.
+            _ if session.is_none_or(|session| session.is_travelling) => {
+                self.waiting.entry(character).or_default().push((order, act.clone()));
+                if session.is_none() && !logins.pending.contains_key(&character) {
+                    logins.pending.insert(character, PendingLogin::UNATTENDED);
+                    realm.output.journal.push(JournalEntry::Claim(character));
+                }
+                return;
+            }
             (ModeratorAction::Teleport { zone, position }, _) => {
-                self.teleport(realm, logins, trades, character, zone, *position)
+                teleport(realm, logins, trades, character, zone, *position)
             }
             (ModeratorAction::Grant { goods, experience }, _) => {
                 grants::grant(realm, character, goods, *experience).map_err(WorldError::Declined)
@@ -102,52 +83,27 @@ impl Moderation {
         };
         realm.output.acted.push((order, outcome));
     }
+}
 
-    /// Keeps an act until its character has been claimed, and claims it if nothing else is doing so.
-    fn defer(
-        &mut self,
-        realm: &mut RealmState,
-        logins: &mut Logins,
-        order: u64,
-        character: CharacterId,
-        act: &ModeratorAction,
-    ) {
-        self.waiting_acts.entry(character).or_default().push((order, act.clone()));
-        if realm.sessions.get(character).is_none() && !logins.pending.contains_key(&character) {
-            logins.pending.insert(character, PendingLogin::UNATTENDED);
-            realm.output.journal.push(JournalEntry::Claim(character));
-        }
+fn teleport(
+    realm: &mut RealmState,
+    logins: &mut Logins,
+    trades: &mut Trades,
+    character: CharacterId,
+    name: &str,
+    to: Option<Vec2>,
+) -> Result<(), WorldError> {
+    let session = realm.sessions.get_mut(character).ok_or(WorldError::NoSuchCharacter)?;
+    let here = &mut realm.zones[session.zone];
+    if here.layout().spec().name != name {
+        let unlinked =
+            || WorldError::NoSuchZone(format!("\"{name}\" among those that portals lead to"));
+        let zone = realm.zones.public(name).ok_or_else(unlinked)?;
+        return travel::depart(realm, logins, trades, character, zone, to)
+            .map_err(WorldError::Declined);
     }
-
-    /// Refuses the seat that waits for a character to be loaded.
-    fn refuse_pending(&self, realm: &mut RealmState, logins: &mut Logins, character: CharacterId) {
-        let entering = logins.pending.get_mut(&character).and_then(|one| one.seat.take());
-        let refusal = WorldError::Unavailable("the character has been taken out of it".into());
-        realm.output.attached.extend(entering.map(|seat| (seat, Err(refusal))));
-    }
-
-    fn teleport(
-        &self,
-        realm: &mut RealmState,
-        logins: &mut Logins,
-        trades: &mut Trades,
-        character: CharacterId,
-        name: &str,
-        to: Option<Vec2>,
-    ) -> Result<(), WorldError> {
-        let session = realm.sessions.get_mut(character).ok_or(WorldError::NoSuchCharacter)?;
-        let here = &mut realm.zones[session.zone];
-        if here.layout().spec().name != name {
-            let unlinked =
-                || WorldError::NoSuchZone(format!("\"{name}\" among those that portals lead to"));
-            let zone = realm.zones.public(name).ok_or_else(unlinked)?;
-            return travel::depart(realm, logins, trades, character, zone, to)
-                .map_err(WorldError::Declined);
-        }
-        let to =
-            to.filter(|to| here.layout().terrain.is_free(*to)).unwrap_or_else(|| here.arrival());
-        session.put_at(here, to);
-        realm.output.save(session.save(here, realm.tick));
-        Ok(())
-    }
+    let to = to.filter(|to| here.layout().terrain.is_free(*to)).unwrap_or_else(|| here.arrival());
+    session.put_at(here, to);
+    realm.output.save(session.save(here, realm.tick));
+    Ok(())
 }

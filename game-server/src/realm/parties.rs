@@ -25,7 +25,7 @@ impl Parties {
         self.of(character).and_then(|party| self.members.get(&party)).map_or(&[], Vec::as_slice)
     }
 
-    /// Sends a character who has had their turn at loot to the back of the line.
+    /// Sends a character who has had their turn at loot to the back of the queue.
     pub(super) fn served(&mut self, character: CharacterId) {
         if let Some(members) = self.of(character).and_then(|party| self.members.get_mut(&party)) {
             members.sort_by_key(|member| *member == character);

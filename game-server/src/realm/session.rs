@@ -7,7 +7,10 @@ use content::QuestTask;
 use glam::Vec2;
 use protocol::{
     CharacterId, PartyId, RateLimiter, SessionId, Tick, ZoneId,
-    calls::world::{Attached, Hud, ServerMessage, SessionSummary},
+    calls::{
+        social::SocialEvent,
+        world::{Attached, Hud, ServerMessage, SessionSummary},
+    },
     limits::TALK_METRES,
     play::{ContactRules, Notice, Sheet, Stack},
     ticks_in,
@@ -23,7 +26,7 @@ use crate::sim::{
     zone::Zone,
 };
 
-/// A page offers a villager by where its player is predicted to be, which may be a step ahead.
+/// A page offers an NPC by where its player is predicted to be, which may be a step ahead.
 const TALK_MARGIN_METRES: f32 = 1.0;
 
 pub(super) struct Session {
@@ -49,7 +52,9 @@ pub(super) struct Session {
     pub(super) is_travelling: bool,
     /// It is another world's now, or is about to be, and is saved no more.
     pub(super) is_fenced: bool,
+    /// The fencing token of its claim: the database refuses saves from an earlier epoch.
     pub(super) epoch: u32,
+    /// Saves in this epoch so far, which numbers the next.
     pub(super) saves: u32,
     pub(super) last_saved: Option<AvatarState>,
     pub(super) stored: Arc<Sheet>,
@@ -58,17 +63,17 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn part<'a, C: Component>(&self, zone: &'a Zone) -> &'a C {
+    pub(super) fn component<'a, C: Component>(&self, zone: &'a Zone) -> &'a C {
         zone.world.get(self.entity).expect("a session's character is whole while the session lasts")
     }
 
     pub(super) fn position(&self, zone: &Zone) -> Vec2 {
-        self.part::<Transform>(zone).position
+        self.component::<Transform>(zone).position
     }
 
     pub(super) fn put_at(&self, zone: &mut Zone, position: Vec2) {
-        let body = Transform { position, ..*self.part(zone) };
-        zone.world.entity_mut(self.entity).insert(body);
+        let transform = Transform { position, ..*self.component(zone) };
+        zone.world.entity_mut(self.entity).insert(transform);
     }
 
     pub(super) fn potion_ticks(&self, tick: Tick) -> u16 {
@@ -77,8 +82,8 @@ impl Session {
 
     /// The HUD as it stands. A notice is in one HUD only.
     pub(super) fn hud(&mut self, zone: &Zone, tick: Tick) -> Hud {
-        let health = self.part::<Health>(zone);
-        let status_effects = self.part::<StatusEffects>(zone);
+        let health = self.component::<Health>(zone);
+        let status_effects = self.component::<StatusEffects>(zone);
         let respawn =
             || ticks_in(zone.layout().pack().rules.respawn).saturating_sub(health.dead_ticks);
         Hud {
@@ -90,7 +95,7 @@ impl Session {
             party: self.loadout.party,
             saving: !self.uncommitted.is_empty() || !self.state.is_saved(),
             travelling: self.is_travelling,
-            cooldowns: self.part::<Skills>(zone).cooldowns,
+            cooldowns: self.component::<Skills>(zone).cooldowns,
             respawn: (!health.is_alive()).then(respawn),
             in_combat: health.in_combat(),
             slowed: status_effects.slow_ticks > 0,
@@ -98,6 +103,10 @@ impl Session {
             confirmed: self.last_command,
             notice: self.notice.take(),
         }
+    }
+
+    pub(super) fn seat_hud(&mut self, zone: &Zone, tick: Tick) -> Option<(SeatKey, Hud)> {
+        Some((self.seat?, self.hud(zone, tick)))
     }
 
     pub(super) fn attached(&mut self, zone: &Zone, tick: Tick) -> Attached {
@@ -108,11 +117,16 @@ impl Session {
             class: self.class,
             zone: self.zone,
             spec: zone.layout().spec().clone(),
-            entity: self.part::<NetId>(zone).0,
+            entity: self.component::<NetId>(zone).0,
             position: self.position(zone),
             hud: self.hud(zone, tick),
             sheet: self.stored.clone(),
         }
+    }
+
+    /// What tells the social module that this character is playing.
+    pub(super) fn presence(&self) -> SocialEvent {
+        SocialEvent::Present { character: self.character, name: self.name.clone() }
     }
 
     pub(super) fn summary(&self, zone: &Zone) -> SessionSummary {
@@ -127,89 +141,80 @@ impl Session {
 
     /// Gives its entity the numbers and the look that its level, gear and party call for.
     pub(super) fn apply_loadout(&mut self, zone: &mut Zone, party: Option<PartyId>) {
-        let loadout = self.state.loadout(party, zone.layout().pack());
+        let loadout = self.state.loadout(party);
         let before = std::mem::replace(&mut self.loadout, loadout);
         if loadout != before {
-            players::apply_loadout(
-                &mut zone.world,
-                self.entity,
-                &loadout,
-                loadout.level > before.level,
-            );
+            let has_levelled = loadout.level > before.level;
+            players::apply_loadout(&mut zone.world, self.entity, &loadout, has_levelled);
         }
     }
 
-    pub(super) fn whereabouts(&self, zone: &Zone, tick: Tick) -> AvatarState {
+    pub(super) fn avatar_state(&self, zone: &Zone, tick: Tick) -> AvatarState {
         let cooldowns =
-            self.part::<Skills>(zone).cooldowns.into_iter().chain([self.potion_ticks(tick)]);
+            self.component::<Skills>(zone).cooldowns.into_iter().chain([self.potion_ticks(tick)]);
         let is_cooling = cooldowns.clone().any(|ticks| ticks > 0);
         AvatarState {
             zone: zone.layout().spec().name.clone(),
             position: self.position(zone),
-            health: self.part::<Health>(zone).current,
+            health: self.component::<Health>(zone).current,
             cooldowns: if is_cooling { cooldowns.collect() } else { Vec::new() },
         }
     }
 
     /// A save, unless nothing has changed since the last, or no more are wanted.
     pub(super) fn save(&mut self, zone: &Zone, tick: Tick) -> Option<CharacterSave> {
-        let whereabouts = self.whereabouts(zone, tick);
-        let is_saved = self.state.is_saved() && self.last_saved.as_ref() == Some(&whereabouts);
-        (!is_saved && !self.is_travelling && !self.is_fenced)
-            .then(|| self.save_at(whereabouts, zone))
+        let avatar = self.avatar_state(zone, tick);
+        let is_saved = self.state.is_saved() && self.last_saved.as_ref() == Some(&avatar);
+        (!is_saved && !self.is_travelling && !self.is_fenced).then(|| self.save_at(avatar))
     }
 
-    pub(super) fn save_at(&mut self, whereabouts: AvatarState, zone: &Zone) -> CharacterSave {
-        let pack = zone.layout().pack();
+    pub(super) fn save_at(&mut self, avatar: AvatarState) -> CharacterSave {
         self.saves += 1;
-        self.last_saved = Some(whereabouts.clone());
-        let unsaved = self.state.take_unsaved(pack);
+        self.last_saved = Some(avatar.clone());
+        let unsaved = self.state.take_unsaved();
         if unsaved.is_some() {
-            self.uncommitted.push_back(Arc::new(self.state.sheet((self.epoch, self.saves), pack)));
+            self.uncommitted.push_back(Arc::new(self.state.sheet((self.epoch, self.saves))));
         }
-        let (changes, progress) = unsaved.unwrap_or_default();
+        let unsaved = unsaved.unwrap_or_default();
         CharacterSave {
             character: self.character,
             epoch: self.epoch,
             sequence: self.saves,
-            avatar: whereabouts,
+            avatar,
             totals: self.state.totals(),
-            progress,
-            changes,
+            progress: unsaved.progress.then(|| self.state.progress()),
+            changes: unsaved.changes,
         }
     }
 
-    /// What to tell the player, now that the saves up to `revision` are stored.
+    /// The newest sheet that the player may be shown, now that the saves up to `revision` are stored.
     pub(super) fn committed(&mut self, revision: (u32, u32)) -> Option<ServerMessage> {
         let stored = || self.uncommitted.pop_front_if(|sheet| sheet.revision <= revision);
         self.stored = std::iter::from_fn(stored).last()?;
         Some(ServerMessage::Sheet(self.stored.clone()))
     }
 
-    /// Any dealing with a villager counts as talking to them.
-    pub(super) fn talk(&mut self, villager: u16, zone: &Zone) -> Result<(), Notice> {
-        let layout = zone.layout();
+    /// Any dealing with an NPC counts as talking to them.
+    pub(super) fn talk(&mut self, npc: u16, zone: &Zone) -> Result<(), Notice> {
         let position = self.position(zone);
-        let is_in_reach = layout.npcs.iter().any(|post| {
-            post.npc == villager && post.at.distance(position) <= TALK_METRES + TALK_MARGIN_METRES
-        });
-        if !is_in_reach {
+        let mut posts = zone.layout().npcs.iter().filter(|post| post.npc == npc);
+        if !posts.any(|post| post.at.distance(position) <= TALK_METRES + TALK_MARGIN_METRES) {
             return Err(Notice::OutOfRange);
         }
-        let is_them = |task: &QuestTask| matches!(task, QuestTask::Talk(who) if who.index() == usize::from(villager));
-        self.state.advance(layout.pack(), is_them);
+        let npc = usize::from(npc);
+        self.state.advance(|task| matches!(task, QuestTask::Talk(who) if who.index() == npc));
         Ok(())
     }
 
     pub(super) fn drink(&mut self, item: u16, zone: &mut Zone, tick: Tick) -> Result<(), Notice> {
         let pack = zone.layout().pack().clone();
-        let health = self.part::<Health>(zone);
+        let health = self.component::<Health>(zone);
         match pack.items[item].heals {
             0 => Err(Notice::Unsuitable),
             _ if self.potion_ticks(tick) > 0 => Err(Notice::PotionNotReady),
             _ if health.current == health.max => Err(Notice::NotHurt),
             heals => {
-                self.state.use_up(Stack { item, count: 1 }, LedgerReason::Use, &pack)?;
+                self.state.use_up(Stack { item, count: 1 }, LedgerReason::Use)?;
                 self.potion_ready = tick.plus(ticks_in(pack.rules.potion_cooldown).into());
                 players::heal(&mut zone.world, self.entity, heals);
                 Ok(())

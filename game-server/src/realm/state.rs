@@ -3,7 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use content::Pack;
-use protocol::{CharacterId, Tick, calls::world::ServerMessage, play::Notice};
+use protocol::{
+    CharacterId, Tick,
+    calls::world::ServerMessage,
+    play::Notice,
+    script::{Creature, ScriptEvent},
+};
 
 use super::{
     character::ItemIds,
@@ -13,7 +18,7 @@ use super::{
     tick::{JournalHealth, TickOutput},
     zones::{Traveller, Zones},
 };
-use crate::sim::mode::ModeFactory;
+use crate::sim::{mode::ModeFactory, script_events};
 
 pub(super) struct RealmState {
     pub(super) pack: Arc<Pack>,
@@ -53,6 +58,13 @@ impl RealmState {
         self.output.messages.extend(seats.map(|seat| (seat, message.clone())));
     }
 
+    /// Shows scripts something that a player did.
+    pub(super) fn emit(&mut self, player: CharacterId, make: impl FnOnce(Creature) -> ScriptEvent) {
+        let Some(&Session { zone, entity, .. }) = self.sessions.get(player) else { return };
+        let creature = script_events::creature(&self.zones[zone].world, zone, entity);
+        self.output.script_events.extend(creature.map(make));
+    }
+
     /// Tells a player why, if `outcome` is a refusal.
     pub(super) fn refuse(&mut self, character: CharacterId, outcome: Result<(), Notice>) {
         if let (Err(notice), Some(session)) = (outcome, self.sessions.touch(character)) {
@@ -62,19 +74,15 @@ impl RealmState {
 
     /// Whether two characters are this near in one instance, and neither is leaving it.
     pub(super) fn are_within(&self, one: CharacterId, other: CharacterId, metres: f32) -> bool {
-        let turn = |character| {
-            let session = self.sessions.get(character).filter(|session| !session.is_travelling)?;
-            Some((session.zone, session.position(&self.zones[session.zone])))
-        };
-        turn(one).zip(turn(other)).is_some_and(|(a, b)| a.0 == b.0 && a.1.distance(b.1) <= metres)
+        let staying = |character| self.sessions.get(character).filter(|it| !it.is_travelling);
+        let (Some(one), Some(other)) = (staying(one), staying(other)) else { return false };
+        let zone = &self.zones[one.zone];
+        one.zone == other.zone && one.position(zone).distance(other.position(zone)) <= metres
     }
 
     pub(super) fn characters_where(&self, wanted: impl Fn(&Session) -> bool) -> Vec<CharacterId> {
-        self.sessions
-            .iter()
-            .filter(|session| wanted(session))
-            .map(|session| session.character)
-            .collect()
+        let sessions = self.sessions.iter().filter(|session| wanted(session));
+        sessions.map(|session| session.character).collect()
     }
 
     /// The zone of that name, or the starting zone if the pack has lost it or nobody may be in it.

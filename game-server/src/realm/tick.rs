@@ -13,6 +13,7 @@ use protocol::{
     },
     physics::{PhysicsChanges, StepResult},
     play::{Command, HighScore, Notice},
+    script::{Hooks, ScriptEffects, ScriptEvent, ScriptOrder},
 };
 use serde::{Deserialize, Serialize};
 use store::{CharacterSave, ClaimedCharacter, JournalWrite};
@@ -91,16 +92,16 @@ pub enum Event {
         epoch: u32,
     },
     Saving(JournalHealth),
-    /// From the module for chat and parties.
+    /// From the social module.
     #[serde(rename = "Ruling")]
     Social(SocialUpdate),
     Announce(String),
     /// What the scripts are to be shown from now on.
-    Hooks(Arc<protocol::script::Hooks>),
-    Script(protocol::script::ScriptEffects),
+    Hooks(Arc<Hooks>),
+    Script(ScriptEffects),
     /// As recordings of the first release hold each of a script's orders.
-    Order(protocol::script::ScriptOrder),
-    /// A game master's, answered in [`TickOutput::acted`] under the number `order`.
+    Order(ScriptOrder),
+    /// A moderator's action, answered in [`TickOutput::acted`] under the number `order`.
     Act {
         order: u64,
         character: CharacterId,
@@ -137,10 +138,11 @@ impl JournalHealth {
     }
 }
 
-/// Work for the database, which must be done in this order.
+/// Work for the database. The entries of any one character take effect in their order.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "nearly all entries are writes")]
 pub enum JournalEntry {
+    /// Loads a character, and raises its epoch so that no earlier holder can save it.
     Claim(CharacterId),
     Write(JournalWrite),
     /// Enters a result in a zone's leaderboard, if there is one to enter, and reads that.
@@ -160,14 +162,14 @@ pub struct TickOutput {
     pub journal: Vec<JournalEntry>,
     /// Their last saves are in the journal, this tick's included.
     pub departures: Vec<Departure>,
-    /// For the module for chat and parties.
+    /// For the social module.
     pub social_events: Vec<SocialEvent>,
     /// The answers to [`Event::Act`]. What an act changed is in this tick's journal.
     pub acted: Vec<(u64, Result<(), WorldError>)>,
     /// For physics: one for each zone whose mode has any.
     pub physics: Vec<(ZoneId, PhysicsChanges)>,
     /// For the scripts.
-    pub script_events: Vec<protocol::script::ScriptEvent>,
+    pub script_events: Vec<ScriptEvent>,
     pub kills: u64,
     /// Players who have newly found no room for an instance of their own.
     pub refused_instances: u64,
@@ -184,6 +186,11 @@ impl TickOutput {
     /// What a database that never fails would say to these saves, for a realm that has none.
     pub fn answers(&self) -> Vec<Event> {
         self.saves().map(Event::committed).collect()
+    }
+
+    /// Refuses a seat that is waiting to be attached.
+    pub(super) fn turn_away(&mut self, seat: SeatKey, why: &str) {
+        self.attached.push((seat, Err(WorldError::Unavailable(why.into()))));
     }
 
     pub(super) fn save(&mut self, save: Option<CharacterSave>) {

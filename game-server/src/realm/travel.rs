@@ -1,4 +1,4 @@
-//! Portals, and the places that quests lead to.
+//! Changing zones, by a portal or on being put out of a dungeon, and reaching quests' areas.
 //!
 //! Every change of zone takes one path: a save that names the new zone, its commit, and a new claim.
 //! A crash at any step thus leaves the character in exactly one zone.
@@ -19,11 +19,15 @@ use super::{
     state::RealmState,
     tick::{JournalEntry, JournalHealth},
     trade::Trades,
+    zones::InstanceOwner,
 };
-use crate::sim::players::{self, Controller, Trigger};
+use crate::sim::players::{self, Controller, Player, Trigger};
 
 /// Ticks between two refusals to someone who stands in a portal.
 const REMINDER_TICKS: u32 = 32;
+
+/// Ticks between two checks of who is in a dungeon: less than an invitation and a journey take.
+const EVICTION_TICKS: u32 = 4;
 
 pub(super) fn check_triggers(realm: &mut RealmState, logins: &mut Logins, trades: &mut Trades) {
     let mut visits = Vec::new();
@@ -31,7 +35,7 @@ pub(super) fn check_triggers(realm: &mut RealmState, logins: &mut Logins, trades
         let layout = zone.layout().clone();
         if !layout.portals.is_empty() || !layout.places.is_empty() {
             let found = zone.world.run_system_cached(players::in_triggers);
-            let found = found.expect("it needs only the zone's setting").into_iter();
+            let found = found.expect("it needs only the zone's context").into_iter();
             visits.extend(found.map(|(character, at)| (character, at, layout.clone())));
         }
     }
@@ -43,7 +47,7 @@ pub(super) fn check_triggers(realm: &mut RealmState, logins: &mut Logins, trades
             Trigger::QuestArea(here) => {
                 let here = (layout.zone_index(), here);
                 let is_here = |task: &QuestTask| matches!(*task, QuestTask::Reach { zone, place } if (zone, place) == here);
-                session.state.advance(&realm.pack, is_here);
+                session.state.advance(is_here);
                 if !session.state.is_saved() {
                     realm.sessions.touch(character);
                 }
@@ -58,6 +62,32 @@ pub(super) fn check_triggers(realm: &mut RealmState, logins: &mut Logins, trades
                     realm.refuse(character, outcome);
                 }
             }
+        }
+    }
+}
+
+/// A dungeon is for its own party or player alone. One who cannot travel just now goes later.
+pub(super) fn evict_outsiders(realm: &mut RealmState, logins: &mut Logins, trades: &mut Trades) {
+    if !realm.tick.is_turn_of::<EVICTION_TICKS>(0) {
+        return;
+    }
+    let mut outsiders = Vec::new();
+    for (owner, zone) in realm.zones.occupied_dungeons() {
+        let exit = zone.layout().portals.first().copied();
+        let mut players = zone.world.query::<&Player>();
+        let inside = players.iter(&zone.world).map(|player| player.0);
+        let others = inside.filter(|character| {
+            owner != InstanceOwner::Alone(*character)
+                && Some(owner) != realm.parties.of(*character).map(InstanceOwner::Party)
+        });
+        outsiders.extend(others.map(|character| (character, exit)));
+    }
+    for (character, exit) in outsiders {
+        let start = (realm.pack.rules.start_zone.index(), None);
+        let (to, position) = exit.map_or(start, |portal| (portal.to, portal.arrive));
+        let is_here = realm.sessions.get(character).is_some_and(|session| !session.is_travelling);
+        if is_here && depart(realm, logins, trades, character, to, position).is_ok() {
+            realm.refuse(character, Err(Notice::SentOut));
         }
     }
 }
@@ -81,12 +111,12 @@ pub(super) fn depart(
     let position = position.filter(|position| layout.terrain.is_free(*position));
     let session = realm.sessions.touch(character).ok_or(Notice::Unknown)?;
     let zone = &realm.zones[session.zone];
-    let whereabouts = AvatarState {
+    let avatar = AvatarState {
         zone: layout.spec().name.clone(),
         position: position.unwrap_or_else(|| layout.spawn_point(&mut realm.rng)),
-        ..session.whereabouts(zone, realm.tick)
+        ..session.avatar_state(zone, realm.tick)
     };
-    realm.output.save(Some(session.save_at(whereabouts, zone)));
+    realm.output.save(Some(session.save_at(avatar)));
     if is_foreign {
         session.is_fenced = true;
         handoff::hand_off(realm, logins, trades, character);
@@ -109,7 +139,7 @@ pub(super) fn arrive(
     let old = old.ok_or(WorldError::NoSuchCharacter)?;
     let id = old.id;
     let seat = old.seat;
-    let controller = old.part::<Controller>(&realm.zones[old.zone]).clone();
+    let controller = old.component::<Controller>(&realm.zones[old.zone]).clone();
     let admitted =
         claimed.ok_or(WorldError::NoSuchCharacter).and_then(|claimed| match claimed.banned {
             true => Err(WorldError::Banned),

@@ -49,6 +49,12 @@ struct Instance {
     empty_ticks: u32,
 }
 
+impl Instance {
+    fn zone_index(&self) -> usize {
+        self.zone.layout().zone_index()
+    }
+}
+
 /// Someone who wants to enter a zone.
 pub(super) struct Traveller {
     pub(super) character: CharacterId,
@@ -99,29 +105,24 @@ impl Zones {
 
     /// Whether an instance is of `zone`, and no load test's.
     pub(super) fn is_public_copy(&self, id: ZoneId, zone: usize) -> bool {
-        self.open.get(&id).is_some_and(|one| {
-            one.owner != InstanceOwner::Field && one.zone.layout().zone_index() == zone
-        })
+        let instance = self.open.get(&id);
+        instance.is_some_and(|one| one.owner != InstanceOwner::Field && one.zone_index() == zone)
     }
 
     /// Each that this world runs for players, with its zone's name and how many are in it.
     pub(super) fn public_copies(&self) -> impl Iterator<Item = (ZoneId, &str, usize)> {
         let public = self.open.iter().filter(|(_, one)| {
-            one.owner != InstanceOwner::Field && !self.is_foreign(one.zone.layout().zone_index())
+            one.owner != InstanceOwner::Field && !self.is_foreign(one.zone_index())
         });
         public.map(|(id, one)| (*id, one.zone.layout().spec().name.as_str(), one.players))
     }
 
     /// The instances that players can be in.
     pub(super) fn running(&mut self) -> impl Iterator<Item = (ZoneId, &mut Zone)> {
-        let is_run = |one: &Instance| {
-            one.owner == InstanceOwner::Field
-                || !self.foreign.contains(&one.zone.layout().zone_index())
-        };
-        self.open
-            .iter_mut()
-            .filter(move |(_, one)| is_run(one))
-            .map(|(id, one)| (*id, &mut one.zone))
+        let running = self.open.iter_mut().filter(|(_, one)| {
+            one.owner == InstanceOwner::Field || !self.foreign.contains(&one.zone_index())
+        });
+        running.map(|(id, one)| (*id, &mut one.zone))
     }
 
     pub(super) fn contains(&self, id: ZoneId) -> bool {
@@ -139,8 +140,8 @@ impl Zones {
     /// The layout of one of the pack's zones, just as its file has it.
     pub(super) fn layout(&mut self, zone: usize) -> Arc<ZoneLayout> {
         let build = || {
-            let layout =
-                ZoneLayout::new(&self.pack, &ZoneSpec::named(&self.pack.zones.ids()[zone]));
+            let spec = ZoneSpec::named(&self.pack.zones.ids()[zone]);
+            let layout = ZoneLayout::new(&self.pack, &spec);
             Arc::new(layout.expect("a pack that loaded has only zones that can be laid out"))
         };
         self.layouts[zone].get_or_insert_with(build).clone()
@@ -155,12 +156,8 @@ impl Zones {
         tick: Tick,
     ) {
         if let Some(layout) = layout.or_else(|| ZoneLayout::new(&self.pack, spec).map(Arc::new)) {
-            self.insert(
-                id,
-                layout,
-                if temporary { InstanceOwner::Field } else { InstanceOwner::Permanent },
-                tick,
-            );
+            let owner = if temporary { InstanceOwner::Field } else { InstanceOwner::Permanent };
+            self.insert(id, layout, owner, tick);
         }
     }
 
@@ -168,10 +165,8 @@ impl Zones {
     pub(super) fn public(&self, name: &str) -> Option<usize> {
         let is_kept_open =
             |zone| self.of(zone).any(|(_, one)| one.owner == InstanceOwner::Permanent);
-        self.pack
-            .zones
-            .position(name)
-            .filter(|zone| self.pack.is_linked(*zone) || is_kept_open(*zone))
+        let zone = self.pack.zones.position(name);
+        zone.filter(|zone| self.pack.is_linked(*zone) || is_kept_open(*zone))
     }
 
     /// The open instance of `zone` in which a traveller belongs.
@@ -181,11 +176,8 @@ impl Zones {
         let definition = &self.pack.zones.items()[zone];
         let Traveller { character, party, companions } = traveller;
         let held_by = |owner| self.of(zone).find(|(_, one)| one.owner == owner);
-        let shared = || {
-            self.of(zone).filter(|(_, one)| {
-                matches!(one.owner, InstanceOwner::Permanent | InstanceOwner::Copy)
-            })
-        };
+        let is_shared = |owner| matches!(owner, InstanceOwner::Permanent | InstanceOwner::Copy);
+        let shared = || self.of(zone).filter(|(_, one)| is_shared(one.owner));
         let chosen = if definition.is_solo() {
             // Any that stands empty will do, so that going in and out uses up no instances.
             shared().find(|(_, one)| one.players == 0)
@@ -242,11 +234,8 @@ impl Zones {
 
     /// Leaves the dungeons of a party that is over to its last member.
     pub(super) fn transfer_dungeons(&mut self, party: PartyId, last: CharacterId) {
-        for instance in
-            self.open.values_mut().filter(|one| one.owner == InstanceOwner::Party(party))
-        {
-            instance.owner = InstanceOwner::Alone(last);
-        }
+        let held = self.open.values_mut().filter(|one| one.owner == InstanceOwner::Party(party));
+        held.for_each(|one| one.owner = InstanceOwner::Alone(last));
     }
 
     /// How many players have newly found no room since the last call.
@@ -297,7 +286,7 @@ impl Zones {
 
     fn of(&self, zone: usize) -> impl Iterator<Item = (ZoneId, &Instance)> {
         let all = self.open.iter().map(|(id, instance)| (*id, instance));
-        all.filter(move |(_, instance)| instance.zone.layout().zone_index() == zone)
+        all.filter(move |(_, instance)| instance.zone_index() == zone)
     }
 
     fn insert(

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use parking_lot::Mutex;
-use protocol::script::ScriptEffects;
+use protocol::{calls::world::WorldError, script::ScriptEffects};
 use tokio::sync::{oneshot, watch};
 
 use crate::{
     realm::{Event, Realm, TickInput},
-    sim::{players::PlayerInput, replication::Watch},
+    sim::{players::PlayerInput, replication::RegionWatch},
 };
 
 /// Inputs that may wait for a tick. Further ones are dropped, and their senders repeat them.
@@ -28,7 +28,7 @@ pub(super) type Inspection = Box<dyn FnOnce(&mut Realm) + Send>;
 #[derive(Default)]
 pub struct InboxContents {
     pub input: TickInput,
-    pub(super) watches: Vec<Watch>,
+    pub(super) watches: Vec<RegionWatch>,
     pub(super) inspections: Vec<Inspection>,
 }
 
@@ -58,12 +58,14 @@ impl Inbox {
         self.contents.lock().input.events.append(&mut events);
     }
 
-    /// Posts a caller's event if there is room, and says whether there was.
-    pub(super) fn offer(&self, event: Event) -> bool {
+    /// Posts a caller's event, if there is room.
+    pub(super) fn offer(&self, event: Event) -> Result<(), WorldError> {
         let events = &mut self.contents.lock().input.events;
-        let has_room = events.len() < EVENTS;
-        events.extend(has_room.then_some(event));
-        has_room
+        if events.len() >= EVENTS {
+            return Err(WorldError::Unavailable("it is overloaded".into()));
+        }
+        events.push(event);
+        Ok(())
     }
 
     /// Says whether there was room.
@@ -85,7 +87,7 @@ impl Inbox {
     pub(super) fn deliver(
         &self,
         inputs: &mut Vec<PlayerInput>,
-        watches: impl Iterator<Item = Watch>,
+        watches: impl Iterator<Item = RegionWatch>,
     ) {
         let mut contents = self.contents.lock();
         let room = INPUTS - contents.input.inputs.len();
@@ -115,7 +117,7 @@ impl Inbox {
         contents
     }
 
-    /// The tick that was given the last mail has put its saves in the journal.
+    /// The tick that was given the last contents has put its saves in the journal.
     pub(super) fn finish_tick(&self) {
         let taken = self.effects.lock().taken;
         self.applied.send_if_modified(|applied| std::mem::replace(applied, taken) != taken);

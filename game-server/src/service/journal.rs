@@ -38,30 +38,30 @@ struct JournalQueue {
     entries: VecDeque<JournalEntry>,
     /// Entries ever appended.
     appended: u64,
-    /// When the commit under way counts as stalled: at once, if it has failed before.
+    /// When the commit under way counts as stalled: after [`STALL_TIMEOUT`], or as soon as it fails.
     stalls_at: Option<Instant>,
 }
 
-/// The entries of one commit. A character is not saved until its claim is answered, so writes may
-/// go first.
+/// The entries of one commit, by kind. A character is not saved between a claim and its answer, so
+/// storing the writes before the claims keeps each character's order.
 #[derive(Default)]
 struct CommitBatch {
     entries: usize,
     writes: Vec<JournalWrite>,
     claims: Vec<CharacterId>,
     /// By zone.
-    feats: BTreeMap<String, Vec<ScoreSubmission>>,
+    scores: BTreeMap<String, Vec<ScoreSubmission>>,
 }
 
 impl CommitBatch {
     /// Scores go first, so that their failure repeats no claim.
     async fn store(&self, store: &Store) -> Result<(CommitResult, Vec<Event>), StoreError> {
-        let mut tables = Vec::new();
-        for (zone, feats) in &self.feats {
-            let best = store.submit_scores(zone, feats).await?.into();
-            tables.push(Event::HighScores { zone: zone.clone(), best });
+        let mut leaderboards = Vec::new();
+        for (zone, scores) in &self.scores {
+            let best = store.submit_scores(zone, scores).await?.into();
+            leaderboards.push(Event::HighScores { zone: zone.clone(), best });
         }
-        Ok((store.commit(&self.writes, &self.claims).await?, tables))
+        Ok((store.commit(&self.writes, &self.claims).await?, leaderboards))
     }
 }
 
@@ -90,7 +90,7 @@ impl Journal {
         self.queue.lock().appended - stored
     }
 
-    pub(super) fn saving(&self, now: Instant) -> JournalHealth {
+    pub(super) fn health(&self, now: Instant) -> JournalHealth {
         let stalls_at = self.queue.lock().stalls_at;
         match stalls_at {
             _ if self.backlog() >= CAPACITY => JournalHealth::Full,
@@ -111,7 +111,8 @@ impl Journal {
         self.changed.notify_one();
     }
 
-    /// Commits the journal in batches, and tells the rules what became of each entry.
+    /// Commits the journal in batches. The rules hear of each save as [`Event::Committed`] or
+    /// [`Event::Fenced`], and of each claim as [`Event::Claimed`].
     pub async fn run(self: Arc<Self>, store: Store, inbox: Arc<Inbox>, commit_seconds: Histogram) {
         loop {
             let closed = self.closed.load(Ordering::Acquire);
@@ -125,7 +126,8 @@ impl Journal {
                 continue;
             }
             let started = Instant::now();
-            let (CommitResult { fenced, claimed }, tables) = self.commit(&batch, &store).await;
+            let (CommitResult { fenced, claimed }, leaderboards) =
+                self.commit(&batch, &store).await;
             let CommitBatch { writes, claims, .. } = batch;
             commit_seconds.observe(started.elapsed().as_secs_f64());
             let saves = writes.iter().flat_map(JournalWrite::saves);
@@ -135,7 +137,7 @@ impl Journal {
             });
             let claims = claims.into_iter().zip(claimed);
             let claims = claims.map(|(character, claimed)| Event::Claimed { character, claimed });
-            inbox.post_all(saves.chain(claims).chain(tables).collect());
+            inbox.post_all(saves.chain(claims).chain(leaderboards).collect());
             self.stored.send_modify(|stored| *stored += taken as u64);
             if taken < ENTRIES_PER_COMMIT && !closed {
                 sleep(GATHER).await;
@@ -151,8 +153,8 @@ impl Journal {
             match entry {
                 JournalEntry::Write(write) => batch.writes.push(write),
                 JournalEntry::Claim(character) => batch.claims.push(character),
-                JournalEntry::Score { zone, score: feat } => {
-                    batch.feats.entry(zone).or_default().extend(feat)
+                JournalEntry::Score { zone, score } => {
+                    batch.scores.entry(zone).or_default().extend(score)
                 }
             }
         }

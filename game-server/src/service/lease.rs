@@ -1,8 +1,8 @@
 //! Which world runs a zone. This decides, and [`super::lease_manager`] acts.
 //!
-//! A zone's lease is a row in the database, whose beat its holder raises twice a second. Each world
-//! times a still beat by its own clock, and only while it can read it. So no clocks need agree, and
-//! an outage of the database moves no zone.
+//! A zone's lease is a row in the database, whose heartbeat its holder raises twice a second. Each
+//! world times a stalled heartbeat by its own clock, and only while it can read it. So no clocks need
+//! agree, and an outage of the database moves no zone.
 
 use std::time::{Duration, Instant};
 
@@ -43,6 +43,7 @@ pub(super) enum LeaseAction {
 /// One world's watch on one zone's lease.
 #[derive(Default)]
 pub(super) struct LeaseWatch {
+    /// The lease as it was last seen, and since when it has been so.
     still: Option<(ZoneLease, Instant)>,
     /// For a realm in one process, whose last run is known to be over.
     pub(super) is_eager: bool,
@@ -54,12 +55,11 @@ impl LeaseWatch {
         self.still.take_if(|(seen, _)| Some(&*seen) != view.lease);
         let is_free = match view.lease.filter(|lease| lease.holder.is_some()) {
             None => true,
+            Some(lease) if lease.holder == Some(own) && view.is_outranked => {
+                return LeaseAction::HandOver;
+            }
             Some(lease) if lease.holder == Some(own) => {
-                return if view.is_outranked {
-                    LeaseAction::HandOver
-                } else {
-                    LeaseAction::Run { term: lease.term }
-                };
+                return LeaseAction::Run { term: lease.term };
             }
             Some(lease) => {
                 let still = now - self.still.get_or_insert_with(|| (lease.clone(), now)).1;

@@ -49,8 +49,8 @@ impl LeaseManager {
         is_eager: bool,
     ) -> Self {
         let bus = shared.bus.as_module(SOCIAL);
-        let records = store.clone();
-        shared.bus.provide(SOCIAL, move || social::start(&bus, records.clone()));
+        let social_store = store.clone();
+        shared.bus.provide(SOCIAL, move || social::start(&bus, social_store.clone()));
         let zones = shared.pack.zones.ids().iter().enumerate();
         let zones =
             zones.filter(|(index, zone)| shared.pack.is_linked(*index) || named.contains(zone));
@@ -76,7 +76,8 @@ impl LeaseManager {
                 // Players are waiting for a zone that nobody runs.
                 for _ in 0..ROUND.div_duration_f32(HURRIED_ROUND) as u32 {
                     tokio::time::sleep(HURRIED_ROUND).await;
-                    if self.zones.iter().any(|managed| self.owner(&managed.zone).is_none()) {
+                    let mut zones = self.zones.iter();
+                    if zones.any(|managed| self.shared.zone_owner(&managed.zone).is_none()) {
                         break;
                     }
                 }
@@ -102,7 +103,7 @@ impl LeaseManager {
     pub(super) async fn round(&mut self) -> Result<(), StoreError> {
         // The bus tells of a successor even while the database cannot.
         for index in 0..self.zones.len() {
-            if self.owner(&self.zones[index].zone) != Some(self.shared.bus.id()) {
+            if self.shared.zone_owner(&self.zones[index].zone) != Some(self.shared.bus.id()) {
                 self.host(index, None);
             }
         }
@@ -115,47 +116,34 @@ impl LeaseManager {
             self.renew(index, lease).await?;
         }
         self.supervise_social();
-        self.shared
-            .metrics
-            .zones
-            .set(self.zones.iter().filter(|managed| managed.is_here).count() as f64);
+        let hosted = self.zones.iter().filter(|managed| managed.is_here).count();
+        self.shared.metrics.zones.set(hosted as f64);
         Ok(())
     }
 
-    /// There is one module for chat and parties. The starting zone's world starts it if none runs,
+    /// There is one social module. The starting zone's world starts it if none runs,
     /// and one that has a successor ends.
     fn supervise_social(&self) {
         let bus = &self.shared.bus;
         let start = self.shared.pack.rules.start_zone.id();
+        let has_start = self.zones.iter().any(|managed| managed.is_here && managed.zone == start);
         match bus.find(SOCIAL, Route::Owner(SOCIAL)).first() {
-            Some(latest) => _ = *latest != bus.id() && bus.halt(SOCIAL),
-            None => {
-                _ = self.zones.iter().any(|managed| managed.is_here && managed.zone == start)
-                    && bus.launch(SOCIAL)
-            }
+            Some(latest) if *latest != bus.id() => _ = bus.halt(SOCIAL),
+            None if has_start => _ = bus.launch(SOCIAL),
+            _ => {}
         }
-    }
-
-    fn owner(&self, zone: &str) -> Option<protocol::EngineId> {
-        self.shared.bus.find(MODULE, Route::Owner(&zone_key(zone))).first().copied()
     }
 
     async fn renew(&mut self, index: usize, lease: Option<&ZoneLease>) -> Result<(), StoreError> {
         let bus = &self.shared.bus;
         let managed = &mut self.zones[index];
-        let is_there = |route| !bus.find(MODULE, route).is_empty();
-        let mut stronger = [ZonePriority::General, ZonePriority::Named]
-            .into_iter()
-            .filter(|priority| *priority > managed.priority);
-        let view = LeaseView {
-            lease,
-            is_holder_on_the_bus: lease
-                .and_then(|lease| lease.holder)
-                .is_some_and(|holder| is_there(Route::Engine(holder))),
-            is_outranked: stronger.any(|priority| {
-                !bus.find(MODULE, Route::Owner(&priority_key(&managed.zone, priority))).is_empty()
-            }),
-        };
+        let is_there = |route: Route<'_>| !bus.find(MODULE, route).is_empty();
+        let holder = lease.and_then(|lease| lease.holder);
+        let is_outranked = [ZonePriority::General, ZonePriority::Named].into_iter().any(|other| {
+            other > managed.priority && is_there(Route::Owner(&priority_key(&managed.zone, other)))
+        });
+        let is_holder_on_the_bus = holder.is_some_and(|holder| is_there(Route::Engine(holder)));
+        let view = LeaseView { lease, is_holder_on_the_bus, is_outranked };
         match managed.watch.step(bus.id(), &view, Instant::now()) {
             LeaseAction::Run { term } => self.host(index, Some(term)),
             LeaseAction::Leave => self.host(index, None),
@@ -187,7 +175,6 @@ impl LeaseManager {
         }
         tracing::info!(zone, term, "{}", if is_here { "took a zone" } else { "gave a zone up" });
         io.inbox.post(Event::Host { zone: zone.clone(), is_here });
-
         match term {
             Some(term) => bus.hold(zone_key(&zone), term),
             None => bus.release(&zone_key(&zone)),

@@ -97,8 +97,8 @@ impl Metrics {
         self.part_seconds.add_ms(cost.parts_ms);
         self.late_ticks.inc_by(late.into());
         self.sessions.set(realm.session_count() as f64);
-        let was_slow =
-            (f64::MIN_POSITIVE..1.0).contains(&self.clock_rate.set(TICK.div_duration_f64(period)));
+        let last_rate = self.clock_rate.set(TICK.div_duration_f64(period));
+        let was_slow = (f64::MIN_POSITIVE..1.0).contains(&last_rate);
         if period > TICK && !was_slow {
             tracing::warn!(cost.tick_ms, "the world is overloaded, and slows its clock");
         }
@@ -140,17 +140,13 @@ impl Metrics {
         let process_memory_bytes = telemetry::resident_memory_bytes();
         let (tick, times) = &*self.recent.lock();
         let wanted = after.map_or(0, |after| tick.since(after).max(0) as usize);
-        let tick_ms = times
-            .iter()
-            .skip(times.len().saturating_sub(wanted))
-            .map(|cost| cost.tick_ms)
-            .collect();
+        let newest = times.iter().skip(times.len().saturating_sub(wanted));
         WorldVitals {
             run: self.run.0,
             uptime_seconds: self.run.1.elapsed().as_secs_f64(),
             tick: *tick,
             lacks_instances: self.lacks_instances(),
-            tick_ms,
+            tick_ms: newest.map(|cost| cost.tick_ms).collect(),
             late_ticks: self.late_ticks.get(),
             process_cpu_seconds,
             process_memory_bytes,

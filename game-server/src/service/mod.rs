@@ -16,9 +16,7 @@ mod lease_manager;
 mod metrics;
 mod network;
 mod router;
-mod script_world;
 mod shared;
-mod sign_outs;
 mod social_client;
 mod tick_io;
 mod ticker;
@@ -100,11 +98,10 @@ impl World {
         store: Store,
         telemetry: &Telemetry,
     ) -> Result<Self, StartError> {
-        let zones = if settings.zones.is_empty() {
-            vec![pack.rules.start_zone.id().to_owned()]
-        } else {
-            settings.zones.clone()
-        };
+        let mut zones = settings.zones.clone();
+        if zones.is_empty() {
+            zones.push(pack.rules.start_zone.id().to_owned());
+        }
         if let Some(unknown) = zones.iter().find(|name| pack.zones.find(name).is_none()) {
             return Err(StartError::NoSuchZone(unknown.clone(), pack.zones.ids().join(", ")));
         }
@@ -121,9 +118,7 @@ impl World {
         let recorder = settings.record.map(record).transpose()?;
 
         let bus = &bus.as_module(MODULE);
-        let io = TickIo::start(bus, pack.clone(), settings.scripts)
-            .await
-            .map_err(StartError::Modules)?;
+        let io = TickIo::start(bus, pack.clone(), settings.scripts).await;
         let shared = Arc::new(WorldShared {
             bus: bus.clone(),
             key: settings.realm_key,
@@ -131,7 +126,8 @@ impl World {
             handoffs: TaskTracker::new(),
             pack: pack.clone(),
             link_address,
-            io,
+            next_zone: (zones.len() as u16).into(),
+            io: io.map_err(StartError::Modules)?,
             sign_outs: Default::default(),
             metrics: Metrics::new(telemetry),
         });
@@ -139,15 +135,10 @@ impl World {
             LeaseManager::new(&shared, store.clone(), &settings.zones, settings.is_whole_realm);
         let mut realm = Realm::new(pack, settings.modes, seed, tick);
         realm.prepare_zones();
-        for (name, id) in zones.iter().zip(0..) {
+        for (name, id) in zones.iter().zip((0..).map(ZoneId)) {
             let spec = ZoneSpec::named(name);
             let layout = content::ZoneLayout::new(&shared.pack, &spec).map(Arc::new);
-            shared.io.inbox.post(Event::OpenZone {
-                id: ZoneId(id),
-                spec,
-                temporary: false,
-                layout,
-            });
+            shared.io.inbox.post(Event::OpenZone { id, spec, temporary: false, layout });
         }
         let (network_handle, network) =
             network::spawn(socket, shared.clone()).map_err(StartError::Thread)?;
@@ -158,12 +149,10 @@ impl World {
             ticker::run(&mut realm, &for_ticker, &network_handle, physics, recorder)
         });
         let threads = [ticker.map_err(StartError::Thread)?, network];
-        let saver = tokio::spawn(shared.io.journal.clone().run(
-            store,
-            shared.io.inbox.clone(),
-            shared.metrics.commit_seconds.clone(),
-        ));
-        calls::serve(bus, &shared, zones.len() as u16);
+        let TickIo { journal, inbox, .. } = &shared.io;
+        let commit_seconds = shared.metrics.commit_seconds.clone();
+        let saver = tokio::spawn(journal.clone().run(store, inbox.clone(), commit_seconds));
+        calls::serve(&shared);
         lease_manager.round().await?;
         let stopping = CancellationToken::new();
         let lease_manager = tokio::spawn(lease_manager.run(stopping.clone()));
@@ -192,10 +181,8 @@ impl World {
         self.shared.bus.retire(MODULE);
         self.social.abort();
         self.shared.io.inbox.post(Event::Close);
-        let joined = tokio::task::spawn_blocking(|| {
-            self.threads.into_iter().all(|thread| thread.join().is_ok())
-        })
-        .await;
+        let join_all = || self.threads.into_iter().all(|thread| thread.join().is_ok());
+        let joined = tokio::task::spawn_blocking(join_all).await;
         self.shared.io.journal.close();
         let saved = tokio::time::timeout_at(deadline, self.saver).await;
         matches!((joined, saved), (Ok(true), Ok(Ok(()))))

@@ -98,8 +98,8 @@ impl Network {
     fn receive(&mut self) {
         let now = Instant::now();
         for grant in self.shared.io.router.take_grants() {
-            self.peers
-                .insert(grant.link, Peer { link: Link::at_world(&grant, now), address: None });
+            let peer = Peer { link: Link::at_world(&grant, now), address: None };
+            self.peers.insert(grant.link, peer);
         }
         self.socket.receive(|from, datagram| {
             let opened = link::link_id_of(datagram).and_then(|id| {
@@ -139,10 +139,8 @@ impl Network {
                 peer.link.send(self.fanout.pack(id, publication), &mut self.batch, now);
                 peer.link.keep_alive(&mut self.batch, now);
                 self.socket.send(address, &self.batch);
-                self.shared
-                    .metrics
-                    .sent_bytes
-                    .inc_by(self.batch.datagrams().map(|datagram| datagram.len() as u64).sum());
+                let bytes = self.batch.datagrams().map(|datagram| datagram.len() as u64).sum();
+                self.shared.metrics.sent_bytes.inc_by(bytes);
             }
             true
         });

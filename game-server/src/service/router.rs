@@ -22,20 +22,22 @@ const NEWS_WAIT: Duration = Duration::from_secs(1);
 /// HUDs in one answer, which keeps it well within a bus message.
 const HUDS_PER_ANSWER: usize = 8192;
 
-/// Words after which an answer takes no further seat's. A guild's list can be some kilobytes.
-const WORDS_PER_ANSWER: usize = 512;
+/// Messages after which an answer takes no further seat's. A guild's list can be some kilobytes.
+const MESSAGES_PER_ANSWER: usize = 512;
 
 type AttachReply = Result<Attached, WorldError>;
+type AttachAnswer = oneshot::Receiver<AttachReply>;
 
 struct LinkState {
     holder: EngineId,
     attaching: FxHashMap<Seat, oneshot::Sender<AttachReply>>,
     /// Each seat's latest, so that a slow holder builds no queue.
     huds: FxHashMap<Seat, Hud>,
-    /// Each seat's latest of each kind, and its latest lines of chat.
-    words: FxHashMap<Seat, Vec<ServerMessage>>,
+    /// Each seat's latest of each kind, and its latest chat messages.
+    messages: FxHashMap<Seat, Vec<ServerMessage>>,
     unseated: Vec<(Seat, DisconnectReason)>,
-    has_news: Arc<Notify>,
+    /// Notified when there is news.
+    wake: Arc<Notify>,
 }
 
 #[derive(Default)]
@@ -44,40 +46,39 @@ struct RouterState {
     opened: u32,
     /// Keys that the network's thread has yet to take.
     grants: Vec<LinkGrant>,
-    /// Game masters who wait for the tick's answer, by their order's number.
+    /// Moderators who wait for the tick's answer, by their order's number.
     acts: FxHashMap<u64, oneshot::Sender<Result<(), WorldError>>>,
     orders: u64,
 }
 
 impl LinkState {
     fn has_news(&self) -> bool {
-        !self.huds.is_empty() || !self.words.is_empty() || !self.unseated.is_empty()
+        !self.huds.is_empty() || !self.messages.is_empty() || !self.unseated.is_empty()
     }
 
-    fn push_message(&mut self, seat: Seat, word: ServerMessage) {
-        let words = self.words.entry(seat).or_default();
-        words.retain(|earlier| !word.supersedes(earlier));
-        let is_chat = |word: &ServerMessage| matches!(word, ServerMessage::Chat(_));
-        if let Some(oldest) =
-            words.iter().position(is_chat).filter(|_| words.len() > WAITING_CHAT_MESSAGES)
-        {
-            words.remove(oldest);
+    fn push_message(&mut self, seat: Seat, message: ServerMessage) {
+        let messages = self.messages.entry(seat).or_default();
+        messages.retain(|earlier| !message.supersedes(earlier));
+        let is_chat = |message: &ServerMessage| matches!(message, ServerMessage::Chat(_));
+        let is_full = messages.len() > WAITING_CHAT_MESSAGES;
+        if is_full && let Some(oldest) = messages.iter().position(is_chat) {
+            messages.remove(oldest);
         }
-        words.push(word);
+        messages.push(message);
     }
 
-    /// A seat's HUD never overtakes its words, so "no longer saving" comes with the saved sheet.
+    /// A seat's HUD never overtakes its messages, so "no longer saving" comes with the saved sheet.
     fn take_news(&mut self) -> SeatUpdates {
-        let mut words = Vec::new();
-        self.words.retain(|seat, waiting| {
-            if words.len() < WORDS_PER_ANSWER {
-                words.extend(waiting.drain(..).map(|word| (*seat, word)));
+        let mut messages = Vec::new();
+        self.messages.retain(|seat, waiting| {
+            if messages.len() < MESSAGES_PER_ANSWER {
+                messages.extend(waiting.drain(..).map(|message| (*seat, message)));
             }
             !waiting.is_empty()
         });
-        let huds = self.huds.extract_if(|seat, _| !self.words.contains_key(seat));
+        let huds = self.huds.extract_if(|seat, _| !self.messages.contains_key(seat));
         let huds = huds.take(HUDS_PER_ANSWER).collect();
-        SeatUpdates { messages: words, huds, unseated: std::mem::take(&mut self.unseated) }
+        SeatUpdates { messages, huds, unseated: std::mem::take(&mut self.unseated) }
     }
 }
 
@@ -86,24 +87,24 @@ pub struct SessionRouter(Mutex<RouterState>);
 
 impl SessionRouter {
     pub fn open(&self, holder: EngineId, address: SocketAddr) -> LinkGrant {
-        let mut links = self.0.lock();
-        links.opened = links.opened.wrapping_add(1);
+        let mut router = self.0.lock();
+        router.opened = router.opened.wrapping_add(1);
         let grant = LinkGrant {
-            link: LinkId(links.opened),
+            link: LinkId(router.opened),
             address,
             up_key: random_bytes(),
             down_key: random_bytes(),
         };
-        let link_state = LinkState {
+        let state = LinkState {
             holder,
             attaching: FxHashMap::default(),
             huds: FxHashMap::default(),
-            words: FxHashMap::default(),
+            messages: FxHashMap::default(),
             unseated: Vec::new(),
-            has_news: Arc::default(),
+            wake: Arc::default(),
         };
-        links.links.insert(grant.link, link_state);
-        links.grants.push(grant.clone());
+        router.links.insert(grant.link, state);
+        router.grants.push(grant.clone());
         grant
     }
 
@@ -119,50 +120,45 @@ impl SessionRouter {
         Some(self.0.lock().links.get(&link)?.holder)
     }
 
+    pub(super) fn is_held_by(&self, link: LinkId, engine: EngineId) -> bool {
+        self.holder(link) == Some(engine)
+    }
+
     /// Where the realm's answer to an attachment will come.
-    pub(super) fn await_answer(
-        &self,
-        (link, seat): SeatKey,
-    ) -> Result<oneshot::Receiver<AttachReply>, WorldError> {
+    pub(super) fn await_answer(&self, (link, seat): SeatKey) -> Result<AttachAnswer, WorldError> {
         let (sender, answer) = oneshot::channel();
-        self.0
-            .lock()
-            .links
-            .get_mut(&link)
-            .ok_or(WorldError::NoSuchLink)?
-            .attaching
-            .insert(seat, sender);
+        let links = &mut self.0.lock().links;
+        links.get_mut(&link).ok_or(WorldError::NoSuchLink)?.attaching.insert(seat, sender);
         Ok(answer)
     }
 
-    /// A number for a game master's order, and where the realm's answer to it will come.
+    /// A number for a moderator's order, and where the realm's answer to it will come.
     pub(super) fn await_act(&self) -> (u64, oneshot::Receiver<Result<(), WorldError>>) {
-        let links = &mut *self.0.lock();
+        let router = &mut *self.0.lock();
         let (sender, answer) = oneshot::channel();
-        links.orders += 1;
-        links.acts.retain(|_, waiting| !waiting.is_closed());
-        links.acts.insert(links.orders, sender);
-        (links.orders, answer)
+        router.orders += 1;
+        router.acts.retain(|_, waiting| !waiting.is_closed());
+        router.acts.insert(router.orders, sender);
+        (router.orders, answer)
     }
 
     /// Stops keeping anything for a seat that has been given up.
     pub(super) fn forget(&self, (link, seat): SeatKey) {
-        if let Some(link_state) = self.0.lock().links.get_mut(&link) {
-            link_state.attaching.remove(&seat);
-            link_state.huds.remove(&seat);
-            link_state.words.remove(&seat);
+        if let Some(state) = self.0.lock().links.get_mut(&link) {
+            state.attaching.remove(&seat);
+            state.huds.remove(&seat);
+            state.messages.remove(&seat);
         }
     }
 
     pub async fn await_news(&self, link: LinkId) -> Result<SeatUpdates, WorldError> {
-        let has_news =
-            self.0.lock().links.get(&link).ok_or(WorldError::NoSuchLink)?.has_news.clone();
-        _ = tokio::time::timeout(NEWS_WAIT, has_news.notified()).await;
-        let mut links = self.0.lock();
-        let link_state = links.links.get_mut(&link).ok_or(WorldError::NoSuchLink)?;
-        let news = link_state.take_news();
-        if link_state.has_news() {
-            has_news.notify_one();
+        let wake = self.0.lock().links.get(&link).ok_or(WorldError::NoSuchLink)?.wake.clone();
+        _ = tokio::time::timeout(NEWS_WAIT, wake.notified()).await;
+        let mut router = self.0.lock();
+        let state = router.links.get_mut(&link).ok_or(WorldError::NoSuchLink)?;
+        let news = state.take_news();
+        if state.has_news() {
+            wake.notify_one();
         }
         Ok(news)
     }
@@ -177,18 +173,17 @@ impl SessionRouter {
         for (order, outcome) in output.acted {
             acts.remove(&order).map(|moderator| moderator.send(outcome));
         }
-        for ((link, seat), word) in output.messages {
-            links.entry(link).and_modify(|link_state| link_state.push_message(seat, word));
+        for ((link, seat), message) in output.messages {
+            links.entry(link).and_modify(|state| state.push_message(seat, message));
         }
         for ((link, seat), answer) in output.attached {
-            if let Some(caller) =
-                links.get_mut(&link).and_then(|link_state| link_state.attaching.remove(&seat))
-            {
+            let caller = links.get_mut(&link).and_then(|state| state.attaching.remove(&seat));
+            if let Some(caller) = caller {
                 _ = caller.send(answer);
             }
         }
         for ((link, seat), hud) in output.huds {
-            match links.get_mut(&link).map(|link_state| link_state.huds.entry(seat)) {
+            match links.get_mut(&link).map(|state| state.huds.entry(seat)) {
                 Some(Entry::Occupied(mut unsent)) => {
                     _ = unsent.insert(Hud { notice: hud.notice.or(unsent.get().notice), ..hud })
                 }
@@ -197,11 +192,10 @@ impl SessionRouter {
             }
         }
         for ((link, seat), why) in output.unseated {
-            links.entry(link).and_modify(|link_state| link_state.unseated.push((seat, why)));
+            links.entry(link).and_modify(|state| state.unseated.push((seat, why)));
         }
-        links
-            .values()
-            .filter(|link_state| link_state.has_news())
-            .for_each(|link_state| link_state.has_news.notify_one());
+        for state in links.values().filter(|state| state.has_news()) {
+            state.wake.notify_one();
+        }
     }
 }

@@ -10,10 +10,10 @@ use tokio::{sync::Notify, time::sleep};
 use super::inbox::Inbox;
 use crate::realm::Event;
 
-/// Happenings that may wait for the module. Further ones are dropped.
+/// Events that may wait for the module. Further ones are dropped.
 const WAITING: usize = 1 << 16;
 
-/// Happenings in one call. Each may name a whole zone's players, and a call's size is limited.
+/// Events in one call. Each may name a whole zone's players, and a call's size is limited.
 const PER_CALL: usize = 64;
 
 const RETRY: Duration = Duration::from_millis(250);

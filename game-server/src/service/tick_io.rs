@@ -2,22 +2,20 @@
 
 use std::{io, mem::take, sync::Arc};
 
-use bus::Bus;
+use bus::{Bus, Loading};
 use content::Pack;
-use scripts::ScriptSettings;
+use protocol::script::{Hooks, ScriptEffects};
+use scripts::{ScriptHost, ScriptSettings};
 
-use super::{
-    inbox::Inbox, journal::Journal, router::SessionRouter, script_world::ScriptWorld,
-    social_client::SocialClient,
-};
-use crate::realm::{Realm, TickOutput};
+use super::{inbox::Inbox, journal::Journal, router::SessionRouter, social_client::SocialClient};
+use crate::realm::{Event, Realm, TickOutput};
 
 /// A tick takes its input from the inbox, and its output is dispatched to the rest.
 pub struct TickIo {
     pub inbox: Arc<Inbox>,
     pub journal: Arc<Journal>,
     pub router: SessionRouter,
-    pub scripts: Arc<scripts::ScriptHost>,
+    pub scripts: Arc<ScriptHost>,
     pub(super) social: SocialClient,
 }
 
@@ -27,8 +25,7 @@ impl TickIo {
         let inbox = Arc::<Inbox>::default();
         let journal = Arc::<Journal>::default();
         let world = ScriptWorld { inbox: inbox.clone(), journal: journal.clone() };
-        let scripts =
-            scripts::ScriptHost::start(scripts, bus, Some((pack, Box::new(world)))).await?;
+        let scripts = ScriptHost::start(scripts, bus, Some((pack, Box::new(world)))).await?;
         Ok(Self { inbox, journal, scripts, router: Default::default(), social: Default::default() })
     }
 
@@ -41,5 +38,30 @@ impl TickIo {
         self.scripts.send_events(take(&mut output.script_events));
         self.social.push(take(&mut output.social_events));
         self.router.dispatch(output);
+    }
+}
+
+/// The world, as its scripts reach it.
+struct ScriptWorld {
+    inbox: Arc<Inbox>,
+    journal: Arc<Journal>,
+}
+
+impl scripts::WorldHandle for ScriptWorld {
+    fn set_hooks(&self, hooks: Hooks) {
+        self.inbox.post(Event::Hooks(Arc::new(hooks)));
+    }
+
+    fn submit(&self, effects: ScriptEffects) -> bool {
+        self.inbox.offer_effects(effects)
+    }
+
+    fn flushed(&self) -> Loading<'static, ()> {
+        let applied = self.inbox.effects_applied();
+        let journal = self.journal.clone();
+        Box::pin(async move {
+            applied.await;
+            journal.flushed().await;
+        })
     }
 }

@@ -48,12 +48,12 @@ pub(super) fn run(
     loop {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
         let started = Instant::now();
-        let InboxContents { mut input, watches, inspections, .. } = shared.io.inbox.take();
+        let InboxContents { mut input, watches, inspections } = shared.io.inbox.take();
         // Results of physics are events, so a replay needs no solver. They go first, since other events may
         // close their zones.
         let results = physics.take_results().into_iter();
         input.events.splice(0..0, results.map(|(zone, result)| Event::Bodies { zone, result }));
-        if std::mem::replace(&mut saving, shared.io.journal.saving(started)) != saving {
+        if std::mem::replace(&mut saving, shared.io.journal.health(started)) != saving {
             input.events.insert(0, Event::Saving(saving));
             shared.metrics.journal_stalled.set(f64::from(saving != JournalHealth::Well));
         }
@@ -75,15 +75,13 @@ pub(super) fn run(
             shared.metrics.dropped_publications.inc();
         }
         shared.metrics.kills.inc_by(output.kills);
-
         shared.metrics.count_refused_instances(output.refused_instances);
         let departures = std::mem::take(&mut output.departures);
         shared.io.dispatch(realm, output);
         shared.metrics.journal_entries.set(shared.io.journal.backlog() as f64);
         if !departures.is_empty() {
-            shared
-                .handoffs
-                .spawn_on(handoff::hand_off(shared.clone(), departures), &shared.runtime);
+            let handoff = handoff::hand_off(shared.clone(), departures);
+            shared.handoffs.spawn_on(handoff, &shared.runtime);
         }
         inspections.into_iter().for_each(|inspection| inspection(realm));
         if let Some(recorder) = &mut recorder {
@@ -99,12 +97,8 @@ pub(super) fn run(
         routine.record(due);
         // Lost time is not made up: a burst of ticks would outrun the inputs that they wait for.
         due = (due + period).max(Instant::now());
-        shared.metrics.record_tick(
-            realm,
-            TickCost { time_ms, tick_ms: milliseconds(work), parts_ms },
-            period,
-            late,
-        );
+        let cost = TickCost { time_ms, tick_ms: milliseconds(work), parts_ms };
+        shared.metrics.record_tick(realm, cost, period, late);
     }
 }
 

@@ -1,4 +1,4 @@
-//! What players and monsters have in common: health, skills, afflictions and walking.
+//! What players and monsters have in common: health, skills, status effects and walking.
 //!
 //! Every timer counts down, so none is upset when the tick's number wraps.
 
@@ -35,12 +35,8 @@ pub(crate) struct Stats {
 
 impl Stats {
     pub(crate) fn allegiance(&self, caster: EntityId, context: &ZoneContext) -> Allegiance {
-        Allegiance {
-            caster,
-            side: self.side,
-            party: self.party,
-            alone: self.is_player && context.layout.zone().hostile_players,
-        }
+        let alone = self.is_player && context.layout.zone().hostile_players;
+        Allegiance { caster, side: self.side, party: self.party, alone }
     }
 }
 
@@ -119,7 +115,7 @@ pub struct Control {
     pub(crate) action: Option<Action>,
 }
 
-/// What a character did and suffered this tick, summed so that a crowd's blows make one number.
+/// What a character did and suffered this tick, summed so that a crowd's hits make one number.
 #[derive(Component, Clone, Copy, Default)]
 pub(crate) struct CombatEvents {
     /// The skill, and its target.
@@ -132,8 +128,8 @@ pub(crate) struct CombatEvents {
 
 /// Metres a second at which a character can walk now.
 #[inline]
-pub(crate) fn speed(stats: &Stats, health: &Health, status_effects: &StatusEffects) -> f32 {
-    match status_effects {
+pub(crate) fn speed(stats: &Stats, health: &Health, effects: &StatusEffects) -> f32 {
+    match effects {
         _ if !health.is_alive() => 0.0,
         StatusEffects { stun_ticks: 1.., .. } => 0.0,
         StatusEffects { slow_ticks: 1.., slow_to, .. } => stats.speed * slow_to,
@@ -143,11 +139,11 @@ pub(crate) fn speed(stats: &Stats, health: &Health, status_effects: &StatusEffec
 
 /// A character as others see it.
 #[inline]
-pub(crate) fn status(health: &Health, status_effects: &StatusEffects, skills: &Skills) -> Status {
+pub(crate) fn status(health: &Health, effects: &StatusEffects, skills: &Skills) -> Status {
     let conditions = Conditions::default()
-        .with(Conditions::SLOWED, status_effects.slow_ticks > 0)
-        .with(Conditions::STUNNED, status_effects.stun_ticks > 0)
-        .with(Conditions::WOUNDED, status_effects.wound.is_some())
+        .with(Conditions::SLOWED, effects.slow_ticks > 0)
+        .with(Conditions::STUNNED, effects.stun_ticks > 0)
+        .with(Conditions::WOUNDED, effects.wound.is_some())
         .with(Conditions::IN_COMBAT, health.in_combat());
     let ready =
         (0..SKILL_SLOTS).fold(0, |bits, slot| bits | u8::from(skills.cooldowns[slot] == 0) << slot);
@@ -156,25 +152,25 @@ pub(crate) fn status(health: &Health, status_effects: &StatusEffects, skills: &S
     Status { health, conditions, ready: ready & ((1 << skills.count) - 1) }
 }
 
-/// Runs the timers down, and mends those who are not fighting.
+/// Runs the timers down, and heals those who are not fighting.
 pub(crate) fn recover(
     context: Res<ZoneContext>,
     mut characters: Query<(&mut Health, &mut Skills, &mut StatusEffects, &mut CombatEvents)>,
 ) {
     let share = context.pack().rules.regeneration * TICK_SECONDS * REGENERATION_TICKS as f32;
-    for (turn, (mut health, mut skills, mut status_effects, mut combat_events)) in
+    for (turn, (mut health, mut skills, mut effects, mut events)) in
         characters.iter_mut().enumerate()
     {
-        *combat_events = CombatEvents::default();
+        *events = CombatEvents::default();
         skills.cooldowns = skills.cooldowns.map(|ticks| ticks.saturating_sub(1));
-        status_effects.stun_ticks = status_effects.stun_ticks.saturating_sub(1);
-        status_effects.slow_ticks = status_effects.slow_ticks.saturating_sub(1);
+        effects.stun_ticks = effects.stun_ticks.saturating_sub(1);
+        effects.slow_ticks = effects.slow_ticks.saturating_sub(1);
         health.combat_ticks = health.combat_ticks.saturating_sub(1);
         if !health.is_alive() {
             health.dead_ticks = health.dead_ticks.saturating_add(1);
         } else if !health.in_combat() && context.tick.is_turn_of::<REGENERATION_TICKS>(turn) {
-            health.current =
-                health.max.min(health.current + (health.max as f32 * share).ceil() as u32);
+            let regained = (health.max as f32 * share).ceil() as u32;
+            health.current = health.max.min(health.current + regained);
         }
     }
 }
@@ -184,8 +180,8 @@ pub(crate) fn walk(
     mut characters: Query<(&mut Transform, &Control, &Stats, &Health, &StatusEffects)>,
 ) {
     let terrain = &context.layout.terrain;
-    for (mut transform, control, stats, health, status_effects) in &mut characters {
-        let speed = speed(stats, health, status_effects);
+    for (mut transform, control, stats, health, effects) in &mut characters {
+        let speed = speed(stats, health, effects);
         if control.direction != Vec2::ZERO && speed > 0.0 {
             *transform = Transform {
                 position: terrain.step(transform.position, control.direction, speed),

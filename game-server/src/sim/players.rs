@@ -49,7 +49,7 @@ pub struct Controller {
     pub seat: Option<SeatKey>,
     /// The number of the last input that was applied.
     pub(crate) applied: u16,
-    /// The first input in line is nearly always the only one, so it is kept at hand.
+    /// The first input in the queue is nearly always the only one, so it is kept at hand.
     next: Option<Intent>,
     later: VecDeque<Intent>,
 }
@@ -100,21 +100,21 @@ pub(crate) struct Loadout {
 }
 
 /// `None` when the zone is full.
-pub(crate) fn spawn(world: &mut World, player_spawn: &PlayerSpawn) -> Option<Entity> {
+pub(crate) fn spawn(world: &mut World, player: &PlayerSpawn) -> Option<Entity> {
     let id = world.resource_mut::<EntityIds>().allocate()?;
-    let class = &world.resource::<ZoneContext>().pack().classes[player_spawn.class];
-    let kind = EntityKind::Player { class: player_spawn.class };
+    let class = &world.resource::<ZoneContext>().pack().classes[player.class];
+    let kind = EntityKind::Player { class: player.class };
     let mut skills = Skills::new(&class.skills);
-    skills.cooldowns = player_spawn.cooldowns;
+    skills.cooldowns = player.cooldowns;
     let character = (
         id,
-        Player(player_spawn.character),
+        Player(player.character),
         Controller::default(),
         Visual(Appearance {
-            name: Some(player_spawn.name.into()),
+            name: Some(player.name.into()),
             ..Appearance::plain(kind, Side::Players, None)
         }),
-        Transform { position: player_spawn.position, facing: Facing::NORTH },
+        Transform { position: player.position, facing: Facing::NORTH },
         Stats {
             side: Side::Players,
             is_player: true,
@@ -125,22 +125,16 @@ pub(crate) fn spawn(world: &mut World, player_spawn: &PlayerSpawn) -> Option<Ent
             armor: 0,
             party: None,
         },
-        Health::full(player_spawn.health.unwrap_or(u32::MAX)),
+        Health::full(player.health.unwrap_or(u32::MAX)),
         skills,
     );
     let entity = world.spawn(character).id();
-    apply_loadout(world, entity, &player_spawn.loadout, false);
-
+    apply_loadout(world, entity, &player.loadout, false);
     Some(entity)
 }
 
 /// Only a new level brings its health with it, or changing hats would heal.
-pub(crate) fn apply_loadout(
-    world: &mut World,
-    entity: Entity,
-    loadout: &Loadout,
-    has_levelled: bool,
-) {
+pub(crate) fn apply_loadout(world: &mut World, entity: Entity, loadout: &Loadout, levelled: bool) {
     type Parts<'a> =
         (&'a mut Stats, &'a mut Health, &'a mut Skills, &'a mut Visual, &'a mut LastPublished);
     let mut player = world.entity_mut(entity);
@@ -150,7 +144,7 @@ pub(crate) fn apply_loadout(
     stats.might = attributes.might;
     stats.armor = attributes.armor;
     stats.party = party;
-    if has_levelled && health.is_alive() {
+    if levelled && health.is_alive() {
         health.current += attributes.health.saturating_sub(health.max);
     }
     health.current = health.current.min(attributes.health);
@@ -176,7 +170,7 @@ pub(crate) fn despawn(world: &mut World, entity: Entity) {
     }
 }
 
-/// Puts numbered inputs in line for their characters.
+/// Queues numbered inputs for their characters.
 pub(crate) fn offer_inputs(
     InRef(inputs): InRef<[(ZoneId, Entity, PlayerInput)]>,
     mut controllers: Query<&mut Controller>,
@@ -207,12 +201,12 @@ pub(crate) fn respawn(
     mut players: Query<(&mut Health, &mut Transform), With<Player>>,
 ) {
     let ticks = ticks_in(context.pack().rules.respawn);
-    for (mut health, mut transform) in
-        players.iter_mut().filter(|(health, _)| health.dead_ticks >= ticks)
-    {
-        *health = Health::full(health.max);
-        *transform =
-            Transform { position: context.layout.spawn_point(&mut rng.0), facing: Facing::NORTH };
+    for (mut health, mut transform) in &mut players {
+        if health.dead_ticks >= ticks {
+            *health = Health::full(health.max);
+            transform.position = context.layout.spawn_point(&mut rng.0);
+            transform.facing = Facing::NORTH;
+        }
     }
 }
 
@@ -222,7 +216,7 @@ pub(crate) enum Trigger {
     Portal(usize),
 }
 
-/// The living players who are within a place or a portal.
+/// The living players who are within a quest area or a portal.
 pub(crate) fn in_triggers(
     context: Res<ZoneContext>,
     players: Query<(&Player, &Transform, &Health)>,
@@ -231,9 +225,9 @@ pub(crate) fn in_triggers(
     for (player, transform, _) in players.iter().filter(|(.., health)| health.is_alive()) {
         let is_within =
             |at: Vec2, radius: f32| at.distance_squared(transform.position) <= radius * radius;
-        let places = context.layout.places.iter().enumerate();
-        let places = places.filter(|(_, place)| is_within(place.at, place.radius));
-        found.extend(places.map(|(place, _)| (player.0, Trigger::QuestArea(place))));
+        let areas = context.layout.places.iter().enumerate();
+        let areas = areas.filter(|(_, area)| is_within(area.at, area.radius));
+        found.extend(areas.map(|(index, _)| (player.0, Trigger::QuestArea(index))));
         let portal = context.layout.portals.iter().position(|one| is_within(one.at, one.radius));
         found.extend(portal.map(|portal| (player.0, Trigger::Portal(portal))));
     }
@@ -245,26 +239,17 @@ pub(crate) fn review(
     context: Res<ZoneContext>,
     mut players: Query<(&Player, &NetId, &Health, &StatusEffects, &CombatEvents, &mut LastHud)>,
 ) -> Vec<PlayerUpdate> {
-    let due = players.iter_mut().map(
-        |(player, id, health, status_effects, combat_events, mut last_hud)| {
-            let changed = last_hud.set_if_neq(LastHud {
-                health: health.current,
-                conditions: [
-                    health.in_combat(),
-                    status_effects.slow_ticks > 0,
-                    status_effects.stun_ticks > 0,
-                ],
-            });
-            let hud = changed || combat_events.used.is_some() || combat_events.out_of_range;
-            PlayerUpdate {
-                character: player.0,
-                hud,
-                out_of_range: combat_events.out_of_range,
-                save: context.tick.is_turn_of::<SAVE_TICKS>(id.0.slot()),
-            }
-        },
-    );
-    due.filter(|due| due.hud || due.save).collect()
+    let mut updates = Vec::new();
+    for (&Player(character), &NetId(id), health, effects, events, mut last_hud) in &mut players {
+        let conditions = [health.in_combat(), effects.slow_ticks > 0, effects.stun_ticks > 0];
+        let changed = last_hud.set_if_neq(LastHud { health: health.current, conditions });
+        let hud = changed || events.used.is_some() || events.out_of_range;
+        let save = context.tick.is_turn_of::<SAVE_TICKS>(id.slot());
+        if hud || save {
+            updates.push(PlayerUpdate { character, hud, out_of_range: events.out_of_range, save });
+        }
+    }
+    updates
 }
 
 /// One connection's control of one session.

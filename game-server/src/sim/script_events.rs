@@ -42,17 +42,14 @@ pub(crate) fn creature(world: &World, zone: ZoneId, entity: Entity) -> Option<Cr
     })
 }
 
-/// Adds the cues of the tick that a zone has just run.
-pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<ScriptEvent>) {
+/// Adds the script events of the tick that a zone has just run.
+pub(crate) fn gather(world: &mut World, zone: ZoneId, events: &mut Vec<ScriptEvent>) {
     let hits = std::mem::take(&mut world.resource_mut::<ScriptHooks>().hits);
     let fighters = world.run_system_cached(fighters).expect("every zone has these resources");
     let by_id = |id| creature(world, zone, world.resource::<SpatialIndex>().get(id)?.entity);
     let hit = |(skill, source, victim)| {
-        Some(ScriptEvent::Hit {
-            skill,
-            caster: by_id(source)?,
-            victim: creature(world, zone, victim)?,
-        })
+        let caster = by_id(source)?;
+        Some(ScriptEvent::Hit { skill, caster, victim: creature(world, zone, victim)? })
     };
     let fight = |(entity, ticks): (Entity, u32)| {
         let ai = world.get::<Ai>(entity)?;
@@ -62,7 +59,7 @@ pub(crate) fn gather(world: &mut World, zone: ZoneId, cues: &mut Vec<ScriptEvent
         let monster = creature(world, zone, entity).filter(|_| !foes.is_empty())?;
         Some(ScriptEvent::Fight { kind: ai.kind, monster, foes, ready, ticks })
     };
-    cues.extend(hits.into_iter().filter_map(hit).chain(fighters.into_iter().filter_map(fight)));
+    events.extend(hits.into_iter().filter_map(hit).chain(fighters.into_iter().filter_map(fight)));
 }
 
 /// The scripted monsters whose turn it is, each with the ticks for which it has fought.

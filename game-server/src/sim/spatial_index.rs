@@ -26,7 +26,7 @@ pub(crate) struct Combatant {
     pub(crate) side: Side,
     pub(crate) is_player: bool,
     pub(crate) party: Option<PartyId>,
-    /// In the safe place, where no foe finds it or can aim at it.
+    /// In the safe area, where no foe finds it or can aim at it.
     pub(crate) is_protected: bool,
 }
 
@@ -35,6 +35,17 @@ impl Allegiance {
         let is_companion = || self.party.is_some() && other.party == self.party;
         other.id == self.caster || (other.side == self.side && (!self.alone || is_companion()))
     }
+}
+
+/// A search for the friends, or else the foes, whose bodies were within `radius` of `centre`.
+#[derive(Clone, Copy)]
+pub(crate) struct TargetSearch {
+    pub(crate) centre: Vec2,
+    pub(crate) radius: f32,
+    /// Ticks by which lag compensation takes the positions back.
+    pub(crate) rewind: usize,
+    pub(crate) allegiance: Allegiance,
+    pub(crate) friends: bool,
 }
 
 /// A team larger than this has its tree built every other tick, and searched one step wider in
@@ -74,17 +85,9 @@ impl SpatialIndex {
         self.history[rewind][combatant.id.slot()]
     }
 
-    /// Visits the friends, or else the foes, whose bodies were within `radius` of `centre` some
-    /// ticks ago, each with its position then.
-    pub(crate) fn around(
-        &self,
-        centre: Vec2,
-        radius: f32,
-        rewind: usize,
-        allegiance: Allegiance,
-        friends: bool,
-        mut visit: impl FnMut(&Combatant, Vec2),
-    ) {
+    /// Visits those that `search` finds, each with its position at the time searched.
+    pub(crate) fn around(&self, search: TargetSearch, mut visit: impl FnMut(&Combatant, Vec2)) {
+        let TargetSearch { centre, radius, rewind, allegiance, friends } = search;
         for (side, team) in [Side::Players, Side::Monsters].into_iter().zip(&self.teams) {
             let may_hold =
                 if side == allegiance.side { friends || allegiance.alone } else { !friends };
@@ -92,27 +95,21 @@ impl SpatialIndex {
             let reach = radius
                 + team.widest
                 + team.fastest * TICK_SECONDS * rewind.max(team.is_stale.into()) as f32;
-            tree.query(&centre.to_array())
-                .within::<SquaredEuclidean<f32>>(reach * reach)
-                .unsorted()
-                .visit(|found| {
-                    let Some(combatant) = &self.by_slot[team.slots[found.item as usize] as usize]
-                    else {
-                        return;
-                    };
-                    let position = if rewind == 0 {
-                        combatant.position
-                    } else {
-                        self.past_position(combatant, rewind)
-                    };
-                    if combatant.side == side
-                        && (friends || !combatant.is_protected)
-                        && allegiance.is_friend(combatant) == friends
-                        && position.distance_squared(centre) <= (radius + combatant.radius).powi(2)
-                    {
-                        visit(combatant, position);
-                    }
-                });
+            let point = centre.to_array();
+            let near = tree.query(&point).within::<SquaredEuclidean<f32>>(reach * reach);
+            near.unsorted().visit(|found| {
+                let slot = team.slots[found.item as usize] as usize;
+                let Some(combatant) = &self.by_slot[slot] else { return };
+                let position =
+                    if rewind == 0 { combatant.position } else { self.history[rewind][slot] };
+                if combatant.side == side
+                    && (friends || !combatant.is_protected)
+                    && allegiance.is_friend(combatant) == friends
+                    && position.distance_squared(centre) <= (radius + combatant.radius).powi(2)
+                {
+                    visit(combatant, position);
+                }
+            });
         }
     }
 
@@ -123,7 +120,8 @@ impl SpatialIndex {
         allegiance: Allegiance,
     ) -> Option<Combatant> {
         let mut nearest: Option<(f32, Combatant)> = None;
-        self.around(centre, radius, 0, allegiance, false, |combatant, position| {
+        let search = TargetSearch { centre, radius, rewind: 0, allegiance, friends: false };
+        self.around(search, |combatant, position| {
             let distance = position.distance_squared(centre);
             if nearest.is_none_or(|(best, other)| (distance, combatant.id) < (best, other.id)) {
                 nearest = Some((distance, *combatant));
@@ -163,21 +161,14 @@ fn rebuild(
         if history[1][slot].distance_squared(position) > TELEPORT_METRES.powi(2) {
             history.iter_mut().for_each(|positions| positions[slot] = position);
         }
-        // Whoever starts a fight from the safe place gives its protection up.
+        // Whoever starts a fight from the safe area gives its protection up.
         let is_protected =
             stats.is_player && !health.in_combat() && context.layout.is_safe(position);
         if health.is_alive() {
             let Stats { radius, side, is_player, party, .. } = *stats;
-            by_slot[slot] = Some(Combatant {
-                id,
-                entity,
-                position,
-                radius,
-                side,
-                is_player,
-                party,
-                is_protected,
-            });
+            let combatant =
+                Combatant { id, entity, position, radius, side, is_player, party, is_protected };
+            by_slot[slot] = Some(combatant);
             let team = &mut teams[side as usize];
             if !team.is_stale {
                 team.points.push(position.to_array());
@@ -188,8 +179,7 @@ fn rebuild(
         }
     }
     for team in teams.iter_mut().filter(|team| !team.is_stale) {
-        team.tree = (!team.points.is_empty())
-            .then(|| ImmutableKdTree::new_from_slice(&team.points).ok())
-            .flatten();
+        let tree = (!team.points.is_empty()).then(|| ImmutableKdTree::new_from_slice(&team.points));
+        team.tree = tree.transpose().ok().flatten();
     }
 }

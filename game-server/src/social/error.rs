@@ -1,20 +1,22 @@
 //! Why a request came to nothing, in the words that its player is told.
 
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
 use protocol::{
     limits::{GUILD_MEMBERS, NAME_BYTES, PARTY_MEMBERS},
     play::{BadName, sanitize_line},
 };
 
+pub(super) type SocialResult<T = ()> = Result<T, SocialError>;
+
 #[derive(Debug, thiserror::Error)]
 pub(super) enum SocialError {
     #[error("Chat has lost track of you. Reload the page to join it again.")]
     UnknownPlayer,
-    #[error("Not so fast. Try again in {0}.")]
-    TooFast(RoughDuration),
-    #[error("You are muted for another {0}. The reason: {1}")]
-    MutedFor(RoughDuration, String),
+    #[error("Not so fast. Try again in {wait}.", wait = roughly(.0))]
+    TooFast(Duration),
+    #[error("You are muted for another {left}. The reason: {1}", left = roughly(.0))]
+    MutedFor(Duration, String),
     #[error("You are muted until a game master lifts it. The reason: {0}")]
     MutedForGood(String),
     #[error("There is nothing in that line to say.")]
@@ -77,35 +79,18 @@ pub(super) enum SocialError {
     NotStored,
 }
 
-impl SocialError {
-    pub(super) fn too_fast(wait: Duration) -> Self {
-        Self::TooFast(wait.into())
-    }
-}
-
 /// A name as a player typed it, made fit to be repeated to them.
 pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", sanitize_line(name, NAME_BYTES))
 }
 
 /// A length of time in one unit, rounded up. Unlike a time of day it needs no time zone.
-#[derive(Debug)]
-pub(super) struct RoughDuration(Duration);
-
-impl From<Duration> for RoughDuration {
-    fn from(duration: Duration) -> Self {
-        Self(duration)
-    }
-}
-
-impl fmt::Display for RoughDuration {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let seconds = self.0.as_millis().div_ceil(1000);
-        let (length, unit) = [(86_400_u128, "day"), (3600, "hour"), (60, "minute")]
-            .into_iter()
-            .find(|(length, _)| seconds >= length * 2)
-            .unwrap_or((1, "second"));
-        let count = seconds.div_ceil(length);
-        write!(formatter, "{count} {unit}{}", if count == 1 { "" } else { "s" })
-    }
+fn roughly(duration: &Duration) -> String {
+    let seconds = duration.as_millis().div_ceil(1000);
+    let (length, unit) = [(86_400_u128, "day"), (3600, "hour"), (60, "minute")]
+        .into_iter()
+        .find(|(length, _)| seconds >= length * 2)
+        .unwrap_or((1, "second"));
+    let count = seconds.div_ceil(length);
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,4 +1,4 @@
-//! The rulings that wait for each world to fetch them.
+//! The updates that wait for each world to fetch them.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -10,7 +10,7 @@ use protocol::{
     CharacterId, EngineId, PartyId,
     calls::{social::SocialUpdate, world::ServerMessage},
     limits::NAME_BYTES,
-    play::{ChatMessage, ContactRules, SocialStatus},
+    play::{ChatMessage, SocialStatus},
 };
 use rustc_hash::FxHashSet;
 
@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 /// every second.
 pub(super) const WORLD_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Bytes of chat that may wait for a world. Past this the oldest line is dropped.
+/// Bytes of chat that may wait for a world. Past this the oldest message is dropped.
 pub(super) const WAITING_BYTES: usize = 16 << 20;
 
 /// Changes to parties, mutes and ignoring that may wait for a world. None can be dropped, so one with
@@ -28,29 +28,24 @@ const WAITING_RELIABLE: usize = 1 << 18;
 /// Bytes after which an answer ends, which keeps it well within a bus message.
 const ANSWER_BYTES: usize = 1 << 20;
 
+#[derive(Default)]
 struct Mailbox {
     fetched: Duration,
-    /// Rulings that the rules of the game follow.
+    /// Updates that the rules of the game follow.
     reliable: VecDeque<SocialUpdate>,
-    /// Those whose company has changed. It is described when fetched, so many changes cost one word.
+    /// Those whose social status has changed. It is built when fetched, so changes coalesce.
     stale: FxHashSet<CharacterId>,
-    lines: VecDeque<SocialUpdate>,
-    line_bytes: usize,
+    chat: VecDeque<SocialUpdate>,
+    chat_bytes: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Outbox(BTreeMap<EngineId, Mailbox>);
 
 impl Outbox {
-    /// Starts keeping rulings for `world`, if that is not done yet.
+    /// Starts keeping updates for `world`, if that is not done yet.
     pub(super) fn open(&mut self, world: EngineId, now: Duration) {
-        self.0.entry(world).or_insert_with(|| Mailbox {
-            fetched: now,
-            reliable: VecDeque::new(),
-            stale: FxHashSet::default(),
-            lines: VecDeque::new(),
-            line_bytes: 0,
-        });
+        self.0.entry(world).or_insert_with(|| Mailbox { fetched: now, ..Mailbox::default() });
     }
 
     /// The same, beginning with a request to introduce itself and with `parties`.
@@ -71,26 +66,20 @@ impl Outbox {
         &mut self,
         world: EngineId,
         to: Vec<CharacterId>,
-        line: &Arc<ChatMessage>,
+        chat: Arc<ChatMessage>,
     ) {
         let Some(mailbox) = self.0.get_mut(&world) else { return };
-        let update = SocialUpdate::Tell { to, message: ServerMessage::Chat(line.clone()) };
-        mailbox.line_bytes += bytes(&update);
-        mailbox.lines.push_back(update);
-        while mailbox.line_bytes > WAITING_BYTES && mailbox.next_chat().is_some() {}
+        let update = SocialUpdate::Tell { to, message: ServerMessage::Chat(chat) };
+        mailbox.chat_bytes += bytes(&update);
+        mailbox.chat.push_back(update);
+        while mailbox.chat_bytes > WAITING_BYTES && mailbox.next_chat().is_some() {}
     }
 
     pub(super) fn send_social(&mut self, world: EngineId, to: CharacterId) {
         self.0.entry(world).and_modify(|mailbox| _ = mailbox.stale.insert(to));
     }
 
-    pub(super) fn send_contact_rules(
-        &mut self,
-        world: EngineId,
-        character: CharacterId,
-        rules: ContactRules,
-    ) {
-        let update = SocialUpdate::Contact { character, rules };
+    pub(super) fn send_reliably(&mut self, world: EngineId, update: SocialUpdate) {
         self.0.entry(world).and_modify(|mailbox| mailbox.reliable.push_back(update));
     }
 
@@ -123,10 +112,8 @@ impl Outbox {
         };
         take(&mut std::iter::from_fn(|| mailbox.reliable.pop_front()));
         take(&mut mailbox.stale.extract_if(|_| true).filter_map(|to| {
-            Some(SocialUpdate::Tell {
-                to: vec![to],
-                message: ServerMessage::Social(social_of(to)?.into()),
-            })
+            let message = ServerMessage::Social(social_of(to)?.into());
+            Some(SocialUpdate::Tell { to: vec![to], message })
         }));
         take(&mut std::iter::from_fn(|| mailbox.next_chat()));
         updates
@@ -148,11 +135,11 @@ impl Outbox {
 
 impl Mailbox {
     fn next_chat(&mut self) -> Option<SocialUpdate> {
-        self.lines.pop_front().inspect(|line| self.line_bytes -= bytes(line))
+        self.chat.pop_front().inspect(|chat| self.chat_bytes -= bytes(chat))
     }
 }
 
-/// No less than a ruling takes on the bus.
+/// No less than an update takes on the bus.
 fn bytes(update: &SocialUpdate) -> usize {
     const ENVELOPE: usize = 256;
     const ID: usize = 9;
@@ -160,12 +147,12 @@ fn bytes(update: &SocialUpdate) -> usize {
     let content = match update {
         SocialUpdate::Party { members, .. } => members.len() * ID,
         SocialUpdate::Contact { rules, .. } => rules.ignored.len() * ID,
-        SocialUpdate::Tell { to, message: ServerMessage::Chat(line) } => {
-            to.len() * ID + line.text.len()
+        SocialUpdate::Tell { to, message: ServerMessage::Chat(chat) } => {
+            to.len() * ID + chat.text.len()
         }
-        SocialUpdate::Tell { message: ServerMessage::Social(company), .. } => {
-            let guild = company.guild.as_ref().map_or(0, |guild| guild.members.len());
-            (company.party.len() + company.ignored.len() + guild) * MEMBER
+        SocialUpdate::Tell { message: ServerMessage::Social(status), .. } => {
+            let guild = status.guild.as_ref().map_or(0, |guild| guild.members.len());
+            (status.party.len() + status.ignored.len() + guild) * MEMBER
         }
         SocialUpdate::Tell { .. } | SocialUpdate::Introduce => 0,
     };

@@ -14,17 +14,17 @@ use protocol::{
 use rustc_hash::FxHashMap;
 use store::{GuildId, Sanction};
 
-use super::error::SocialError;
+use super::error::{SocialError, SocialResult};
 
-/// How long someone who has left is remembered. They keep their place in a party and their spent
-/// allowances, and can be reported with what they said.
+/// How long someone who has left is remembered. They stay in their party, keep their
+/// rate limits, and can be reported with what they said.
 pub(super) const REMEMBERED: Duration = Duration::from_secs(300);
 
 /// Departures that are remembered. Past this the oldest is forgotten early.
 const MOST_DEPARTED: usize = 20_000;
 
 #[derive(Default)]
-pub(super) struct Player {
+pub(super) struct SocialPlayer {
     pub(super) name: String,
     /// `None` while they are away.
     pub(super) world: Option<EngineId>,
@@ -44,7 +44,7 @@ pub(super) struct Player {
 
     pub(super) party: Option<PartyId>,
     pub(super) invitation: Option<PendingInvitation>,
-    /// Their last few lines, the oldest first.
+    /// Their last few messages, the oldest first.
     pub(super) said: VecDeque<Arc<ChatMessage>>,
 
     pub(super) speech: RateLimiter,
@@ -53,13 +53,13 @@ pub(super) struct Player {
     pub(super) writes: RateLimiter,
 }
 
-impl Player {
+impl SocialPlayer {
     pub(super) fn is_present(&self) -> bool {
         self.world.is_some()
     }
 
     /// Their guild, if it is known whether they have one.
-    pub(super) fn known_guild(&self) -> Result<Option<GuildId>, SocialError> {
+    pub(super) fn known_guild(&self) -> SocialResult<Option<GuildId>> {
         if self.is_known { Ok(self.guild) } else { Err(SocialError::Unread) }
     }
 }
@@ -67,7 +67,7 @@ impl Player {
 /// Indexing is for a character that has just asked for something, or is in a party.
 #[derive(Default)]
 pub(super) struct Players {
-    by_character: FxHashMap<CharacterId, Player>,
+    by_character: FxHashMap<CharacterId, SocialPlayer>,
     /// By [`Name::key_of`]. Players choose these keys, so the hash is the standard, keyed one.
     by_name: HashMap<String, CharacterId>,
     /// The oldest first. Some have come back since.
@@ -105,7 +105,7 @@ impl Players {
         None
     }
 
-    pub(super) fn forget(&mut self, character: CharacterId) -> Option<Player> {
+    pub(super) fn forget(&mut self, character: CharacterId) -> Option<SocialPlayer> {
         let player = self.by_character.remove(&character)?;
         // A deleted character's name may have been taken since.
         let key = Name::key_of(&player.name);
@@ -115,19 +115,19 @@ impl Players {
         Some(player)
     }
 
-    pub(super) fn get(&self, character: CharacterId) -> Option<&Player> {
+    pub(super) fn get(&self, character: CharacterId) -> Option<&SocialPlayer> {
         self.by_character.get(&character)
     }
 
-    pub(super) fn get_mut(&mut self, character: CharacterId) -> Option<&mut Player> {
+    pub(super) fn get_mut(&mut self, character: CharacterId) -> Option<&mut SocialPlayer> {
         self.by_character.get_mut(&character)
     }
 
     pub(super) fn is_present(&self, character: CharacterId) -> bool {
-        self.get(character).is_some_and(Player::is_present)
+        self.get(character).is_some_and(SocialPlayer::is_present)
     }
 
-    pub(super) fn matching(&self, chosen: impl Fn(&Player) -> bool) -> Vec<CharacterId> {
+    pub(super) fn matching(&self, chosen: impl Fn(&SocialPlayer) -> bool) -> Vec<CharacterId> {
         let players = self.by_character.iter();
         players.filter(|(_, player)| chosen(player)).map(|(character, _)| *character).collect()
     }
@@ -138,15 +138,15 @@ impl Players {
 }
 
 impl Index<CharacterId> for Players {
-    type Output = Player;
+    type Output = SocialPlayer;
 
-    fn index(&self, character: CharacterId) -> &Player {
+    fn index(&self, character: CharacterId) -> &SocialPlayer {
         &self.by_character[&character]
     }
 }
 
 impl IndexMut<CharacterId> for Players {
-    fn index_mut(&mut self, character: CharacterId) -> &mut Player {
+    fn index_mut(&mut self, character: CharacterId) -> &mut SocialPlayer {
         self.get_mut(character).expect("the character is remembered")
     }
 }

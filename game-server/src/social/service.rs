@@ -16,10 +16,10 @@ use tokio::{sync::Notify, task::JoinSet};
 
 use super::{state::SocialState, storage};
 
-/// How long a request for rulings is held when there are none.
+/// How long a request for updates is held when there are none.
 const UPDATES_WAIT: Duration = Duration::from_secs(1);
 
-/// How often the hall is told the time.
+/// How often the state is told the time.
 const TICK_INTERVAL: Duration = Duration::from_millis(250);
 
 struct SocialService {
@@ -27,7 +27,7 @@ struct SocialService {
     /// When the module started, and how long after 1970 that was. Its time never runs backwards.
     started: Instant,
     started_unix: Duration,
-    /// Wakes the worlds that wait for rulings.
+    /// Wakes the worlds that wait for updates.
     has_changed: Notify,
     may_have_job: Notify,
 }
@@ -46,10 +46,9 @@ impl Drop for RunningModule {
 }
 
 pub(crate) fn start(bus: &Bus, store: Store) -> RunningModule {
+    let first_party = u32::from_le_bytes(protocol::random_bytes());
     let service = Arc::new(SocialService {
-        state: Mutex::new(SocialState::numbering_parties_from(u32::from_le_bytes(
-            protocol::random_bytes(),
-        ))),
+        state: Mutex::new(SocialState::numbering_parties_from(first_party)),
         started: Instant::now(),
         started_unix: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
         has_changed: Notify::new(),
@@ -91,11 +90,8 @@ async fn submit(service: Arc<SocialService>, world: EngineId, SubmitEvents(event
     service.wake();
 }
 
-async fn forget(
-    service: Arc<SocialService>,
-    _: EngineId,
-    ForgetCharacters(deleted): ForgetCharacters,
-) {
+async fn forget(service: Arc<SocialService>, _: EngineId, call: ForgetCharacters) {
+    let ForgetCharacters(deleted) = call;
     service.with_state(|state, now| state.handle_deletion(&deleted.into_iter().collect(), now));
     service.wake();
 }
@@ -123,7 +119,7 @@ async fn await_updates(
 async fn run_storage(service: Arc<SocialService>, store: Store) {
     loop {
         let job = service.with_state(SocialState::poll_job);
-        // The last outcome has made rulings, and so has any deed that was just refused.
+        // The last outcome has made updates, and so has any write that was just refused.
         service.has_changed.notify_waiters();
         match job {
             Some(job) => {

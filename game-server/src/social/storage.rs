@@ -1,4 +1,4 @@
-//! The module's dealings with the database.
+//! The module's database queries.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -10,7 +10,7 @@ use store::{GuildId, PlayerReport, SocialProfile, Store, StoreError, StoredGuild
 
 use super::error::{SocialError, quoted};
 
-/// How long the database has for one question.
+/// How long the database has for one query.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) enum StoreJob {
@@ -31,7 +31,7 @@ pub(super) enum StoreWrite {
 }
 
 impl StoreWrite {
-    /// Whose standing it changes.
+    /// Whose profile it changes.
     pub(super) fn concerns(&self, asker: CharacterId) -> CharacterId {
         if let Self::Leave(_, member) = self { *member } else { asker }
     }
@@ -44,8 +44,8 @@ pub(super) enum StoreOutcome {
 }
 
 pub(super) struct StoreReading {
-    pub(super) standings: HashMap<CharacterId, SocialProfile>,
-    /// Those that the standings name.
+    pub(super) profiles: HashMap<CharacterId, SocialProfile>,
+    /// Those that the profiles name.
     pub(super) guilds: Vec<StoredGuild>,
 }
 
@@ -58,7 +58,7 @@ pub(super) enum WriteResult {
     Joined(GuildId),
     Left(GuildId, CharacterId),
     Refused(SocialError),
-    /// The database did not answer, so this character's standing may have changed or not.
+    /// The database did not answer, so this character's profile may have changed or not.
     InDoubt(CharacterId),
 }
 
@@ -68,31 +68,31 @@ pub(super) async fn run(store: &Store, job: StoreJob) -> StoreOutcome {
             let reading = read(store, &characters).await;
             StoreOutcome::Read(characters, reading)
         }
-        StoreJob::Write(asker, entry) => {
-            let concerned = entry.concerns(asker);
-            let written = with_timeout(write(store, asker, entry)).await;
+        StoreJob::Write(asker, change) => {
+            let concerned = change.concerns(asker);
+            let written = with_timeout(write(store, asker, change)).await;
             StoreOutcome::Wrote(asker, written.unwrap_or(WriteResult::InDoubt(concerned)))
         }
     }
 }
 
 async fn read(store: &Store, characters: &[CharacterId]) -> Option<StoreReading> {
-    let standings = with_timeout(store.social_profiles(characters)).await?;
-    let named: HashSet<_> = standings.values().filter_map(|standing| standing.guild).collect();
+    let profiles = with_timeout(store.social_profiles(characters)).await?;
+    let named: HashSet<_> = profiles.values().filter_map(|profile| profile.guild).collect();
     let mut guilds = Vec::new();
     for guild in named {
         guilds.extend(with_timeout(store.guild(guild)).await?);
     }
-    Some(StoreReading { standings, guilds })
+    Some(StoreReading { profiles, guilds })
 }
 
 async fn write(
     store: &Store,
     asker: CharacterId,
-    entry: StoreWrite,
+    change: StoreWrite,
 ) -> Result<WriteResult, StoreError> {
     let unknown = |name: &str| Ok(WriteResult::Refused(SocialError::NoSuchName(quoted(name))));
-    Ok(match entry {
+    Ok(match change {
         StoreWrite::Ignore(name) => {
             let Some(other) = store.find_character(&name).await? else { return unknown(&name) };
             store.set_ignored(asker, other.id, true).await?;
@@ -124,8 +124,8 @@ async fn write(
     })
 }
 
-async fn with_timeout<T>(question: impl Future<Output = Result<T, StoreError>>) -> Option<T> {
-    match tokio::time::timeout(TIMEOUT, question).await {
+async fn with_timeout<T>(query: impl Future<Output = Result<T, StoreError>>) -> Option<T> {
+    match tokio::time::timeout(TIMEOUT, query).await {
         Ok(Ok(answer)) => return Some(answer),
         Ok(Err(error)) => {
             tracing::warn!(%error, "guilds, mutes and reports cannot use the database")

@@ -37,30 +37,17 @@ pub(crate) fn stack_of(lot: &Lot, pack: &Pack) -> Result<Stack, Notice> {
     if lot.count > 0 { Ok(Stack { item, count: lot.count }) } else { Err(Notice::NoQuantity) }
 }
 
-fn kind(item: u16, pack: &Pack) -> Arc<str> {
-    pack.items.ids()[usize::from(item)].as_str().into()
-}
-
 impl CharacterState {
     /// An item that the pack lacks stays in the database, for its return.
-    pub(super) fn load_bag(
-        &mut self,
-        stored: &[(ItemId, String)],
-        pack: &Pack,
-        item_ids: &mut ItemIds,
-    ) {
+    pub(super) fn load_bag(&mut self, stored: &[(ItemId, String)], item_ids: &mut ItemIds) {
         for (id, kind) in stored {
-            let Some(item) = pack.items.position_of_stored(kind) else { continue };
-            if pack.items.ids()[item] == *kind {
+            let Some(item) = self.pack.items.position_of_stored(kind) else { continue };
+            if self.pack.items.ids()[item] == *kind {
                 self.bag.entry(item as u16).or_default().push(*id);
             } else {
-                self.note(LedgerReason::Replacement, LedgerChange::Loss(*id, kind.as_str().into()));
-                self.create(
-                    Stack { item: item as u16, count: 1 },
-                    LedgerReason::Replacement,
-                    pack,
-                    item_ids,
-                );
+                let reason = LedgerReason::Replacement;
+                self.note(reason, LedgerChange::Loss(*id, kind.as_str().into()));
+                self.create(Stack { item: item as u16, count: 1 }, reason, item_ids);
             }
         }
     }
@@ -73,118 +60,83 @@ impl CharacterState {
         self.bag.get(&item).map_or(0, |ids| ids.len() as u32)
     }
 
-    /// Whether the bag holds `outgoing`, and then has room for `incoming`.
+    /// Whether the bag holds `gives`, and then has room for `gets`.
     ///
     /// An exchange that takes no more room is allowed even in a bag that overflows.
-    pub(crate) fn check_bag(
-        &self,
-        outgoing: &[Stack],
-        incoming: &[Stack],
-        pack: &Pack,
-    ) -> Result<(), Notice> {
-        let allowed = pack.rules.bag_slots.max(pack.slots_used(self.stacks()));
-        if self.slots_after(outgoing, incoming, pack)? <= allowed {
-            Ok(())
-        } else {
-            Err(Notice::BagFull)
-        }
+    pub(crate) fn check_bag(&self, gives: &[Stack], gets: &[Stack]) -> Result<(), Notice> {
+        let allowed = self.pack.rules.bag_slots.max(self.pack.slots_used(self.stacks()));
+        let needed = self.slots_after(gives, gets)?;
+        if needed <= allowed { Ok(()) } else { Err(Notice::BagFull) }
     }
 
-    pub(crate) fn has_room_for_loot(&self, item: u16, pack: &Pack) -> bool {
-        let slots = self.slots_after(&[], &[Stack { item, count: 1 }], pack);
-        slots.is_ok_and(|slots| slots <= pack.rules.bag_slots * OVERFLOW)
+    pub(crate) fn has_room_for_loot(&self, item: u16) -> bool {
+        let slots = self.slots_after(&[], &[Stack { item, count: 1 }]);
+        slots.is_ok_and(|slots| slots <= self.pack.rules.bag_slots * OVERFLOW)
     }
 
     /// The slots that would be in use after an exchange that is possible at all.
-    pub(crate) fn slots_after(
-        &self,
-        outgoing: &[Stack],
-        incoming: &[Stack],
-        pack: &Pack,
-    ) -> Result<usize, Notice> {
+    pub(crate) fn slots_after(&self, gives: &[Stack], gets: &[Stack]) -> Result<usize, Notice> {
         let mut counts: BTreeMap<_, _> = self.stacks().map(|one| (one.item, one.count)).collect();
-        for Stack { item, count } in outgoing {
+        for Stack { item, count } in gives {
             let held = counts.entry(*item).or_default();
             *held = held.checked_sub(*count).ok_or(Notice::NotOwned)?;
         }
-        for Stack { item, count } in incoming {
+        for Stack { item, count } in gets {
             let held = counts.entry(*item).or_default();
             *held = held.saturating_add(*count);
         }
         let items: u64 = counts.values().copied().map(u64::from).sum();
-        if items > HELD_ITEMS as u64 && !incoming.is_empty() {
+        if items > HELD_ITEMS as u64 && !gets.is_empty() {
             return Err(Notice::BagFull);
         }
-        Ok(pack.slots_used(counts.into_iter().map(|(item, count)| Stack { item, count })))
+        Ok(self.pack.slots_used(counts.into_iter().map(|(item, count)| Stack { item, count })))
     }
 
     /// Brings new items into the world.
-    pub(crate) fn create(
-        &mut self,
-        stack: Stack,
-        reason: LedgerReason,
-        pack: &Pack,
-        item_ids: &mut ItemIds,
-    ) {
-        self.receive(stack.item, (0..stack.count).map(|_| item_ids.next()), reason, pack);
+    pub(crate) fn create(&mut self, stack: Stack, reason: LedgerReason, item_ids: &mut ItemIds) {
+        self.receive(stack.item, (0..stack.count).map(|_| item_ids.next()).collect(), reason);
     }
 
-    pub(crate) fn receive(
-        &mut self,
-        item: u16,
-        ids: impl IntoIterator<Item = ItemId>,
-        reason: LedgerReason,
-        pack: &Pack,
-    ) {
-        let kind = kind(item, pack);
+    pub(crate) fn receive(&mut self, item: u16, ids: Vec<ItemId>, reason: LedgerReason) {
+        let kind = self.kind(item);
         for id in ids {
             self.bag.entry(item).or_default().push(id);
             self.note(reason, LedgerChange::Gain(id, kind.clone()));
         }
     }
 
-    /// Follows [`CharacterState::check_bag`].
-    pub(crate) fn give_up(
-        &mut self,
-        stack: Stack,
-        reason: LedgerReason,
-        pack: &Pack,
-    ) -> Vec<ItemId> {
-        let ids = self.unpack(stack);
-        let kind = kind(stack.item, pack);
+    /// The caller must have passed [`Self::check_bag`].
+    pub(crate) fn give_up(&mut self, stack: Stack, reason: LedgerReason) -> Vec<ItemId> {
+        let ids = self.take_out(stack);
+        let kind = self.kind(stack.item);
         ids.iter().for_each(|id| self.note(reason, LedgerChange::Loss(*id, kind.clone())));
         ids
     }
 
-    pub(crate) fn use_up(
-        &mut self,
-        stack: Stack,
-        reason: LedgerReason,
-        pack: &Pack,
-    ) -> Result<(), Notice> {
-        self.check_bag(&[stack], &[], pack)?;
-        self.give_up(stack, reason, pack);
+    pub(crate) fn use_up(&mut self, stack: Stack, reason: LedgerReason) -> Result<(), Notice> {
+        self.check_bag(&[stack], &[])?;
+        self.give_up(stack, reason);
         Ok(())
     }
 
     /// What was worn in its slot goes to the bag, even if that overflows it.
-    pub(crate) fn equip(&mut self, item: u16, pack: &Pack) -> Result<(), Notice> {
-        let definition = &pack.items[item];
+    pub(crate) fn equip(&mut self, item: u16) -> Result<(), Notice> {
+        let definition = &self.pack.items[item];
         let slot = definition.slot.ok_or(Notice::Unsuitable)?;
         if !definition.is_for_class(self.class) {
             return Err(Notice::OtherClass);
         }
-        if self.level(pack) < definition.level {
+        if self.level() < definition.level {
             return Err(Notice::LevelTooLow(definition.level));
         }
-        let id = self.unpack(Stack { item, count: 1 }).pop().ok_or(Notice::NotOwned)?;
+        let id = self.take_out(Stack { item, count: 1 }).pop().ok_or(Notice::NotOwned)?;
         self.wear(slot, Some((item, id)));
         Ok(())
     }
 
-    pub(crate) fn unequip(&mut self, slot: Slot, pack: &Pack) -> Result<(), Notice> {
+    pub(crate) fn unequip(&mut self, slot: Slot) -> Result<(), Notice> {
         let (item, _) = self.worn[slot as usize].ok_or(Notice::NotOwned)?;
-        self.check_bag(&[], &[Stack { item, count: 1 }], pack)?;
+        self.check_bag(&[], &[Stack { item, count: 1 }])?;
         self.wear(slot, None);
         Ok(())
     }
@@ -196,8 +148,13 @@ impl CharacterState {
         self.note_progress();
     }
 
+    /// An item's id in the pack, by which the ledger knows its kind.
+    fn kind(&self, item: u16) -> Arc<str> {
+        self.pack.items.ids()[usize::from(item)].as_str().into()
+    }
+
     /// Takes as many of `stack` out of the bag as there are.
-    fn unpack(&mut self, Stack { item, count }: Stack) -> Vec<ItemId> {
+    fn take_out(&mut self, Stack { item, count }: Stack) -> Vec<ItemId> {
         let Some(ids) = self.bag.get_mut(&item) else { return Vec::new() };
         let taken = ids.split_off(ids.len().saturating_sub(count as usize));
         if ids.is_empty() {

@@ -6,7 +6,10 @@ mod bag;
 mod quests;
 mod shop;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use content::{Pack, Reward};
 use protocol::{
@@ -21,6 +24,7 @@ use crate::sim::players::Loadout;
 pub(crate) use self::bag::{ItemIds, stack_of};
 
 pub(crate) struct CharacterState {
+    pack: Arc<Pack>,
     class: u8,
     totals: CharacterTotals,
     /// The items of each kind that are not worn. An item that the pack has lost is not here, so
@@ -37,12 +41,11 @@ pub(crate) struct CharacterState {
     unsaved: Option<Unsaved>,
 }
 
-type Changes = Vec<(LedgerReason, LedgerChange)>;
-
 #[derive(Default)]
-struct Unsaved {
-    changes: Changes,
-    progress: bool,
+pub(crate) struct Unsaved {
+    pub(crate) changes: Vec<(LedgerReason, LedgerChange)>,
+    /// Whether gear, sales or quests have changed, which are stored as one [`CharacterProgress`].
+    pub(crate) progress: bool,
 }
 
 impl CharacterState {
@@ -50,10 +53,11 @@ impl CharacterState {
     pub(crate) fn load(
         claimed: &ClaimedCharacter,
         class: u8,
-        pack: &Pack,
+        pack: &Arc<Pack>,
         item_ids: &mut ItemIds,
     ) -> Self {
         let mut state = Self {
+            pack: pack.clone(),
             class,
             totals: claimed.totals,
             bag: BTreeMap::new(),
@@ -64,17 +68,17 @@ impl CharacterState {
             retired: CharacterProgress::default(),
             unsaved: None,
         };
-        state.load_bag(&claimed.items, pack, item_ids);
+        state.load_bag(&claimed.items, item_ids);
         let replacements = state.unsaved.take();
         let worn = claimed.progress.worn.iter();
         for item in worn.filter_map(|kind| pack.items.position_of_stored(kind)) {
             // What can no longer be worn stays in the bag.
-            _ = state.equip(item as u16, pack);
+            _ = state.equip(item as u16);
         }
-        state.load_quests(&claimed.progress, pack);
+        state.load_quests(&claimed.progress);
         state.unsaved = replacements;
         if !claimed.progress.started {
-            state.award(&pack.rules.start, LedgerReason::Start, pack, item_ids);
+            state.award(&pack.rules.start, LedgerReason::Start, item_ids);
             state.note_progress();
         }
         state
@@ -84,39 +88,40 @@ impl CharacterState {
         self.totals
     }
 
-    pub(crate) fn level(&self, pack: &Pack) -> u8 {
-        pack.rules.level_at(self.totals.experience)
+    pub(crate) fn level(&self) -> u8 {
+        self.pack.rules.level_at(self.totals.experience)
     }
 
     pub(crate) fn gear(&self) -> Gear {
         self.worn.map(|worn| worn.map(|(item, _)| item))
     }
 
-    pub(crate) fn attributes(&self, pack: &Pack) -> Attributes {
-        let bonuses = self.gear().into_iter().flatten().map(|item| pack.items[item].bonus);
-        bonuses.fold(pack.classes[self.class].attributes_at(self.level(pack)), |sum, one| sum + one)
+    pub(crate) fn attributes(&self) -> Attributes {
+        let bonuses = self.gear().into_iter().flatten().map(|item| self.pack.items[item].bonus);
+        let base = self.pack.classes[self.class].attributes_at(self.level());
+        bonuses.fold(base, |sum, bonus| sum + bonus)
     }
 
-    pub(crate) fn loadout(&self, party: Option<PartyId>, pack: &Pack) -> Loadout {
-        let level = self.level(pack);
-        let skills = pack.classes[self.class].skills_at(level);
-        Loadout { level, skills, party, attributes: self.attributes(pack), gear: self.gear() }
+    pub(crate) fn loadout(&self, party: Option<PartyId>) -> Loadout {
+        let level = self.level();
+        let skills = self.pack.classes[self.class].skills_at(level);
+        Loadout { level, skills, party, attributes: self.attributes(), gear: self.gear() }
     }
 
-    pub(crate) fn sheet(&self, revision: (u32, u32), pack: &Pack) -> Sheet {
+    pub(crate) fn sheet(&self, revision: (u32, u32)) -> Sheet {
         let CharacterTotals { kills, experience, gold, trades } = self.totals;
         Sheet {
             revision,
-            level: self.level(pack),
+            level: self.level(),
             experience,
-            attributes: self.attributes(pack),
+            attributes: self.attributes(),
             gold,
             kills,
             trades,
             bag: self.stacks().collect(),
             gear: self.gear(),
             sold: self.sold.clone(),
-            quests: self.quests.iter().map(|quest| self.with_collected(quest, pack)).collect(),
+            quests: self.quests.iter().map(|quest| self.with_collected(quest)).collect(),
             finished_quests: self.finished.iter().copied().collect(),
         }
     }
@@ -126,12 +131,8 @@ impl CharacterState {
     }
 
     /// What a save must hold besides the totals. `None` when nothing at all has changed.
-    pub(crate) fn take_unsaved(
-        &mut self,
-        pack: &Pack,
-    ) -> Option<(Changes, Option<CharacterProgress>)> {
-        let Unsaved { changes, progress } = self.unsaved.take()?;
-        Some((changes, progress.then(|| self.progress(pack))))
+    pub(crate) fn take_unsaved(&mut self) -> Option<Unsaved> {
+        self.unsaved.take()
     }
 
     pub(crate) fn count_kill(&mut self) {
@@ -165,7 +166,7 @@ impl CharacterState {
         }
     }
 
-    /// Follows [`CharacterState::check_gold`].
+    /// The caller must have passed [`Self::check_gold`].
     pub(crate) fn pay(&mut self, gold: u64, reason: LedgerReason) {
         if gold > 0 {
             self.totals.gold -= gold;
@@ -173,39 +174,30 @@ impl CharacterState {
         }
     }
 
-    fn award(
-        &mut self,
-        reward: &Reward,
-        reason: LedgerReason,
-        pack: &Pack,
-        item_ids: &mut ItemIds,
-    ) {
+    fn award(&mut self, reward: &Reward, reason: LedgerReason, item_ids: &mut ItemIds) {
         self.gain_experience(reward.experience);
         self.earn(reward.gold, reason);
-        for stack in self.share_of(reward, pack) {
-            self.create(stack, reason, pack, item_ids);
+        for stack in self.share_of(reward) {
+            self.create(stack, reason, item_ids);
         }
     }
 
     /// The items of a reward that suit this character's class.
-    fn share_of(&self, reward: &Reward, pack: &Pack) -> Vec<Stack> {
-        let suitable =
-            reward.items.iter().filter(|grant| pack.items[&grant.item].is_for_class(self.class));
-        suitable
-            .map(|grant| Stack { item: grant.item.index() as u16, count: grant.count })
-            .collect()
+    fn share_of(&self, reward: &Reward) -> Vec<Stack> {
+        let grants = reward.items.iter();
+        let suited = grants.filter(|grant| self.pack.items[&grant.item].is_for_class(self.class));
+        suited.map(|grant| Stack { item: grant.item.index() as u16, count: grant.count }).collect()
     }
 
-    fn progress(&self, pack: &Pack) -> CharacterProgress {
-        let item = |item: u16| pack.items.ids()[usize::from(item)].clone();
-        let quest = |quest: u16| pack.quests.ids()[usize::from(quest)].clone();
+    pub(crate) fn progress(&self) -> CharacterProgress {
+        let item = |item: u16| self.pack.items.ids()[usize::from(item)].clone();
+        let quest = |quest: u16| self.pack.quests.ids()[usize::from(quest)].clone();
         let mut progress = CharacterProgress { started: true, ..self.retired.clone() };
         progress.worn = self.gear().into_iter().flatten().map(item).collect();
         progress.sold =
             self.sold.iter().map(|sold| Lot { item: item(sold.item), count: sold.count }).collect();
-        progress
-            .quests
-            .extend(self.quests.iter().map(|one| (quest(one.quest), one.counts.clone())));
+        let quests = self.quests.iter().map(|one| (quest(one.quest), one.counts.clone()));
+        progress.quests.extend(quests);
         progress.finished.extend(self.finished.iter().copied().map(quest));
         progress
     }

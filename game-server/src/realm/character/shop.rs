@@ -1,6 +1,5 @@
 //! Buying from vendors, and selling to them.
 
-use content::{Npc, Pack};
 use protocol::{
     limits::BUY_BACKS,
     play::{Notice, Stack},
@@ -10,30 +9,18 @@ use store::LedgerReason;
 use super::{CharacterState, bag::ItemIds};
 
 impl CharacterState {
-    pub(crate) fn buy(
-        &mut self,
-        vendor: &Npc,
-        stack: Stack,
-        pack: &Pack,
-        item_ids: &mut ItemIds,
-    ) -> Result<(), Notice> {
-        if !vendor.wares.iter().any(|ware| ware.index() == usize::from(stack.item)) {
-            return Err(Notice::Unknown);
-        }
-        self.purchase(stack, pack.items[stack.item].price, pack, item_ids)
+    pub(crate) fn buy(&mut self, stack: Stack, item_ids: &mut ItemIds) -> Result<(), Notice> {
+        self.purchase(stack, self.pack.items[stack.item].price, item_ids)
     }
 
-    pub(crate) fn sell(&mut self, vendor: &Npc, stack: Stack, pack: &Pack) -> Result<(), Notice> {
-        let price = pack.sell_price(stack.item).saturating_mul(stack.count.into());
-        if vendor.wares.is_empty() {
-            return Err(Notice::Unknown);
-        }
+    pub(crate) fn sell(&mut self, stack: Stack) -> Result<(), Notice> {
+        let price = self.pack.sell_price(stack.item).saturating_mul(stack.count.into());
         if price == 0 {
             return Err(Notice::Bound);
         }
-        self.check_bag(&[stack], &[], pack)?;
+        self.check_bag(&[stack], &[])?;
         self.check_gold(0, price)?;
-        self.give_up(stack, LedgerReason::Sale, pack);
+        self.give_up(stack, LedgerReason::Sale);
         self.earn(price, LedgerReason::Sale);
         let earlier = self.sold.extract_if(.., |sold| sold.item == stack.item).next();
         let count = earlier.map_or(0, |sold| sold.count).saturating_add(stack.count);
@@ -44,37 +31,22 @@ impl CharacterState {
     }
 
     /// Undoes a sale, for what it fetched.
-    pub(crate) fn buy_back(
-        &mut self,
-        vendor: &Npc,
-        stack: Stack,
-        pack: &Pack,
-        item_ids: &mut ItemIds,
-    ) -> Result<(), Notice> {
-        if vendor.wares.is_empty() {
-            return Err(Notice::Unknown);
-        }
+    pub(crate) fn buy_back(&mut self, stack: Stack, item_ids: &mut ItemIds) -> Result<(), Notice> {
         let covers = |sold: &Stack| sold.item == stack.item && sold.count >= stack.count;
         let index = self.sold.iter().position(covers).ok_or(Notice::NotSold)?;
-        self.purchase(stack, pack.sell_price(stack.item), pack, item_ids)?;
+        self.purchase(stack, self.pack.sell_price(stack.item), item_ids)?;
         self.sold[index].count -= stack.count;
         self.sold.retain(|sold| sold.count > 0);
         self.note_progress();
         Ok(())
     }
 
-    fn purchase(
-        &mut self,
-        stack: Stack,
-        each: u64,
-        pack: &Pack,
-        item_ids: &mut ItemIds,
-    ) -> Result<(), Notice> {
+    fn purchase(&mut self, stack: Stack, each: u64, item_ids: &mut ItemIds) -> Result<(), Notice> {
         let price = each.saturating_mul(stack.count.into());
         self.check_gold(price, 0)?;
-        self.check_bag(&[], &[stack], pack)?;
+        self.check_bag(&[], &[stack])?;
         self.pay(price, LedgerReason::Purchase);
-        self.create(stack, LedgerReason::Purchase, pack, item_ids);
+        self.create(stack, LedgerReason::Purchase, item_ids);
         Ok(())
     }
 }

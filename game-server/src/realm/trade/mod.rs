@@ -9,25 +9,19 @@ use protocol::{
     CharacterId, Tick,
     calls::world::ServerMessage,
     limits::{TRADE_LOTS, TRADE_METRES},
-    play::{Goods, Notice, Offer, Stack, TradeView},
+    play::{Goods, Notice, Offer, TradeView},
 };
 use rustc_hash::FxHashMap;
 use store::{JournalWrite, LedgerReason};
 
-use super::{
-    character::{CharacterState, stack_of},
-    state::RealmState,
-    tick::JournalEntry,
-};
+use super::{character::stack_of, state::RealmState, tick::JournalEntry};
 
 /// A player's request, or their side of an open trade. Then the other player has the matching one.
-#[derive(Clone)]
 struct TradeSide {
     with: CharacterId,
     phase: TradePhase,
 }
 
-#[derive(Clone)]
 enum TradePhase {
     Asking { since: Tick },
     Open { revision: u32, offer: Offer },
@@ -43,7 +37,7 @@ pub(super) struct Trades {
     revisions: u32,
 }
 
-/// An open trade. Each pair has first the part of the player who looks at it.
+/// An open trade as one player sees it: theirs is the first of `pair` and of `offers`.
 struct OpenTrade {
     pair: [CharacterId; 2],
     revision: u32,
@@ -58,7 +52,7 @@ impl Trades {
         goods: &Goods,
     ) -> Result<(), Notice> {
         let OpenTrade { pair, offers: [_, theirs], .. } = self.open_trade(trader)?;
-        let mut items: Vec<Stack> = Vec::new();
+        let mut items = Vec::new();
         for lot in goods.items.iter().take(TRADE_LOTS + 1) {
             let stack = stack_of(lot, &realm.pack)?;
             if realm.pack.items[stack.item].bound {
@@ -93,54 +87,36 @@ impl Trades {
         if let Err(why) = check_exchange(realm, pair[1], &theirs, &mine) {
             // The other has no room, or has since parted with what they offered.
             realm.refuse(pair[1], Err(why));
-            self.set_offers(
-                realm,
-                pair,
-                [mine, theirs].map(|offer| Offer { confirmed: false, ..offer }),
-            );
-            return Err(if why == Notice::BagFull {
-                Notice::OtherBagFull
-            } else {
-                Notice::TradeChanged
-            });
+            let offers = [mine, theirs].map(|offer| Offer { confirmed: false, ..offer });
+            self.set_offers(realm, pair, offers);
+            let is_full = why == Notice::BagFull;
+            return Err(if is_full { Notice::OtherBagFull } else { Notice::TradeChanged });
         }
         if theirs.confirmed {
             self.exchange(realm, pair, [mine, theirs]);
         } else {
             let offers = [Offer { confirmed: true, ..mine }, theirs];
-            self.set_phases(
-                realm,
-                pair,
-                Some(offers.map(|offer| TradePhase::Open { revision, offer })),
-            );
+            self.store(realm, OpenTrade { pair, revision, offers });
         }
         Ok(())
     }
 
     /// Tells a player how their trade stands, or else who has asked them first.
     pub(super) fn show(&self, realm: &mut RealmState, trader: CharacterId) {
-        let Some(session) = realm.sessions.get(trader) else { return };
         let name =
             |other| realm.sessions.get(other).map(|one| one.name.clone()).unwrap_or_default();
-        let view = match (self.open_trade(trader), self.side_of(trader)) {
+        let view = match (self.open_trade(trader), self.sides.get(&trader)) {
             (Ok(OpenTrade { pair: [_, other], revision, offers: [mine, theirs] }), _) => {
                 Some(TradeView::Open { with: name(other), revision, mine, theirs })
             }
             (_, Some(request)) => Some(TradeView::Asking { with: name(request.with) }),
             _ => self.askers(trader).first().map(|asker| TradeView::Asked { with: name(*asker) }),
         };
-        realm
-            .output
-            .messages
-            .extend(session.seat.map(|seat| (seat, ServerMessage::Trade(view.map(Arc::new)))));
-    }
-
-    fn side_of(&self, trader: CharacterId) -> Option<&TradeSide> {
-        self.sides.get(&trader)
+        realm.send(&[trader], &ServerMessage::Trade(view.map(Arc::new)));
     }
 
     fn open_trade(&self, trader: CharacterId) -> Result<OpenTrade, Notice> {
-        let side = |trader| match self.side_of(trader) {
+        let side = |trader: CharacterId| match self.sides.get(&trader) {
             Some(TradeSide { with, phase: TradePhase::Open { revision, offer } }) => {
                 Ok((*with, *revision, offer.clone()))
             }
@@ -151,7 +127,7 @@ impl Trades {
         Ok(OpenTrade { pair: [trader, other], revision, offers: [mine, theirs] })
     }
 
-    /// Follows [`check_exchange`] for both.
+    /// Swaps the goods, and journals both saves as one write. Both have passed [`check_exchange`].
     fn exchange(&mut self, realm: &mut RealmState, pair: [CharacterId; 2], offers: [Offer; 2]) {
         let mut parcels = [Vec::new(), Vec::new()];
         for ((trader, offer), parcel) in pair.iter().zip(&offers).zip(&mut parcels) {
@@ -159,11 +135,8 @@ impl Trades {
             // What came before is saved apart, so that the trade's write holds nothing else.
             realm.output.save(session.save(&realm.zones[session.zone], realm.tick));
             session.state.pay(offer.gold, LedgerReason::Trade);
-            for stack in &offer.items {
-                parcel.push((
-                    stack.item,
-                    session.state.give_up(*stack, LedgerReason::Trade, &realm.pack),
-                ));
+            for &stack in &offer.items {
+                parcel.push((stack.item, session.state.give_up(stack, LedgerReason::Trade)));
             }
         }
         let saves = [0, 1].map(|side| {
@@ -171,42 +144,27 @@ impl Trades {
                 realm.sessions.touch(pair[side]).expect("a trade ends with either session");
             session.state.earn(offers[1 - side].gold, LedgerReason::Trade);
             for (item, ids) in std::mem::take(&mut parcels[1 - side]) {
-                session.state.receive(item, ids, LedgerReason::Trade, &realm.pack);
+                session.state.receive(item, ids, LedgerReason::Trade);
             }
             session.state.count_trade();
-            let zone = &realm.zones[session.zone];
-            session.save_at(session.whereabouts(zone, realm.tick), zone)
+            session.save_at(session.avatar_state(&realm.zones[session.zone], realm.tick))
         });
         realm.output.journal.push(JournalEntry::Write(JournalWrite::Trade(Box::new(saves))));
-        self.set_phases(realm, pair, None);
+        pair.iter().for_each(|trader| _ = self.sides.remove(trader));
+        pair.into_iter().for_each(|trader| self.show(realm, trader));
     }
 
     /// Sets the offers, under a revision that no earlier confirmation can name.
     fn set_offers(&mut self, realm: &mut RealmState, pair: [CharacterId; 2], offers: [Offer; 2]) {
         self.revisions = self.revisions.wrapping_add(1);
-        let revision = self.revisions;
-        self.set_phases(
-            realm,
-            pair,
-            Some(offers.map(|offer| TradePhase::Open { revision, offer })),
-        );
+        self.store(realm, OpenTrade { pair, revision: self.revisions, offers });
     }
 
     /// Sets both sides of a trade, and shows it to both players.
-    fn set_phases(
-        &mut self,
-        realm: &mut RealmState,
-        pair: [CharacterId; 2],
-        phases: Option<[TradePhase; 2]>,
-    ) {
-        for (mine, theirs) in [(0, 1), (1, 0)] {
-            match &phases {
-                Some(both) => self.sides.insert(
-                    pair[mine],
-                    TradeSide { with: pair[theirs], phase: both[mine].clone() },
-                ),
-                None => self.sides.remove(&pair[mine]),
-            };
+    fn store(&mut self, realm: &mut RealmState, OpenTrade { pair, revision, offers }: OpenTrade) {
+        for (side, offer) in offers.into_iter().enumerate() {
+            let phase = TradePhase::Open { revision, offer };
+            self.sides.insert(pair[side], TradeSide { with: pair[1 - side], phase });
         }
         pair.into_iter().for_each(|trader| self.show(realm, trader));
     }
@@ -218,7 +176,7 @@ fn check_exchange(
     gives: &Offer,
     gets: &Offer,
 ) -> Result<(), Notice> {
-    let state: &CharacterState = &realm.sessions.get(trader).ok_or(Notice::NotTrading)?.state;
+    let state = &realm.sessions.get(trader).ok_or(Notice::NotTrading)?.state;
     state.check_gold(gives.gold, gets.gold)?;
-    state.check_bag(&gives.items, &gets.items, &realm.pack)
+    state.check_bag(&gives.items, &gets.items)
 }

@@ -27,7 +27,7 @@ impl Trades {
         let other = other.map(|other| other.character).filter(|other| *other != asker);
         let other = other.filter(|other| realm.are_within(asker, *other, TRADE_METRES));
         let other = other.ok_or(Notice::NobodyNear)?;
-        match (self.side_of(asker), self.side_of(other)) {
+        match (self.sides.get(&asker), self.sides.get(&other)) {
             (Some(TradeSide { with, .. }), _) if *with == other => {}
             (Some(TradeSide { phase: TradePhase::Open { .. }, .. }), _) => {
                 return Err(Notice::AlreadyTrading);
@@ -45,35 +45,30 @@ impl Trades {
 
     /// Closes the open trade, withdraws the player's request, or declines the one that they see.
     pub(in crate::realm) fn cancel(&mut self, realm: &mut RealmState, trader: CharacterId) {
-        match self.side_of(trader) {
-            Some(&TradeSide { with, .. }) => self.cancel_between(realm, trader, with),
-            None => self
-                .askers(trader)
-                .first()
-                .into_iter()
-                .for_each(|asker| self.cancel_between(realm, trader, *asker)),
+        let own = self.sides.get(&trader).map(|side| side.with);
+        if let Some(other) = own.or_else(|| self.askers(trader).first().copied()) {
+            self.cancel_between(realm, trader, other);
         }
     }
 
     /// Ends all that a player has going with others.
     pub(in crate::realm) fn cancel_all(&mut self, realm: &mut RealmState, trader: CharacterId) {
-        self.partners(trader)
-            .into_iter()
-            .for_each(|other| self.cancel_between(realm, trader, other));
+        for other in self.partners(trader) {
+            self.cancel_between(realm, trader, other);
+        }
     }
 
+    /// Ends what an ignore or a mute would not have let begin. An open trade outlasts a mute.
     pub(in crate::realm) fn cancel_barred(&mut self, realm: &mut RealmState, trader: CharacterId) {
         for other in self.partners(trader) {
-            let is_barred =
-                |from, to| match (self.side_of(from), chat::check_contact(realm, from, to)) {
-                    (
-                        Some(TradeSide { phase: TradePhase::Open { .. }, .. }),
-                        Err(Notice::Muted),
-                    ) => false,
-                    (dealing, approach) => {
-                        dealing.is_some_and(|one| one.with == to) && approach.is_err()
-                    }
+            let is_barred = |from: CharacterId, to| {
+                let Some(side) = self.sides.get(&from).filter(|side| side.with == to) else {
+                    return false;
                 };
+                let is_open = matches!(side.phase, TradePhase::Open { .. });
+                chat::check_contact(realm, from, to)
+                    .is_err_and(|why| !is_open || why != Notice::Muted)
+            };
             if is_barred(trader, other) || is_barred(other, trader) {
                 self.cancel_between(realm, trader, other);
             }
@@ -82,7 +77,7 @@ impl Trades {
 
     /// Calls off a trade whose players have parted, or whose request has gone unanswered.
     pub(in crate::realm) fn review(&mut self, realm: &mut RealmState, trader: CharacterId) {
-        let Some(&TradeSide { with, ref phase }) = self.side_of(trader) else { return };
+        let Some(&TradeSide { with, ref phase }) = self.sides.get(&trader) else { return };
         let has_lapsed = matches!(phase, TradePhase::Asking { since } if realm.tick.since(*since) > ASKING_TICKS);
         if has_lapsed || !realm.are_within(trader, with, TRADE_METRES) {
             self.cancel_between(realm, trader, with);
@@ -108,8 +103,8 @@ impl Trades {
         {
             self.cancel_between(realm, other, earliest);
         }
-        let dealing = TradeSide { with: other, phase: TradePhase::Asking { since: realm.tick } };
-        self.sides.insert(asker, dealing);
+        let side = TradeSide { with: other, phase: TradePhase::Asking { since: realm.tick } };
+        self.sides.insert(asker, side);
         self.askers.entry(other).or_default().push(asker);
         [asker, other].into_iter().for_each(|trader| self.show(realm, trader));
         Ok(())
@@ -130,7 +125,7 @@ impl Trades {
     /// Ends whatever there is between two players, and tells `other` so.
     fn cancel_between(&mut self, realm: &mut RealmState, trader: CharacterId, other: CharacterId) {
         for (from, to) in [(trader, other), (other, trader)] {
-            if self.side_of(from).is_some_and(|dealing| dealing.with == to) {
+            if self.sides.get(&from).is_some_and(|side| side.with == to) {
                 self.remove_side(from);
             }
         }
@@ -144,7 +139,7 @@ impl Trades {
 
     pub(in crate::realm) fn partners(&self, trader: CharacterId) -> Vec<CharacterId> {
         let mut partners = self.askers(trader);
-        partners.extend(self.side_of(trader).map(|dealing| dealing.with));
+        partners.extend(self.sides.get(&trader).map(|side| side.with));
         partners
     }
 }

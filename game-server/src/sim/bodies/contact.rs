@@ -11,7 +11,6 @@ use protocol::{
     frame::EntityKind,
     limits::{PUSHERS, STEP_PUSHES},
     physics::{self, BodyId, Pose, Push, Pusher},
-    ticks_in,
 };
 
 use super::Bodies;
@@ -49,14 +48,14 @@ pub(crate) fn touch(
     let layout = bodies.layout.clone();
     let skills = &layout.pack().skills;
     let mut used = Vec::new();
-    for (&NetId(id), transform, stats, health, combat_events) in &characters {
+    for (&NetId(id), transform, stats, health, events) in &characters {
         if health.is_alive() && bodies.approach(transform.position, stats.radius) {
             let feet = at_height(transform.position, 0.0);
             let radius = stats.radius;
             let height = CHARACTER_METRES.max(radius * 2.5);
             bodies.changes.pushers.push(Pusher { id, feet, radius, height });
         }
-        let skill = combat_events.used.map(|(skill, _)| &skills[skill]);
+        let skill = events.used.map(|(skill, _)| &skills[skill]);
         let cone = skill.filter(|skill| matches!(skill.shape, SkillShape::Cone { .. }));
         used.extend(cone.map(|skill| (id, skill, *transform)));
     }
@@ -167,14 +166,14 @@ impl Bodies {
         let pieces = kind.pieces();
         let height = kind.size().y;
         let turn = pose.rotation();
-        let stack = self.yard.slots[index].stack;
-        self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].respawn_delay));
+        let stack = self.plan.slots[index].stack;
+        self.waits[stack] = Some(self.respawn_ticks(stack));
         self.remove(index);
         for piece in 0..pieces {
             // One above another within the space that it filled, so that none starts inside another.
             let along = ((piece as f32 + 0.5) / pieces as f32 - 0.5) * height;
             let pose = Pose::of(pose.position() + turn * Vec3::Y * along, turn);
-            // The zone's dice are left alone, so that a broken crate changes no monster's mind.
+            // The zone's generator is left alone, so that a broken crate changes no monster's decision.
             let id = index + 1 + piece;
             let chance = |purpose: u32| {
                 let parts = [0, 1, 2].map(|axis| scatter_hash(purpose, id as i32, axis));
@@ -182,7 +181,7 @@ impl Bodies {
             };
             let velocity = velocity + chance(0) * SCATTER_SPEED;
             self.add(physics::Body {
-                velocity: velocity.clamp_length_max(self.yard.ground.top_speed),
+                velocity: velocity.clamp_length_max(self.plan.ground.top_speed),
                 spin: chance(1) * SCATTER_SPIN,
                 ..self.body(id, pose)
             });

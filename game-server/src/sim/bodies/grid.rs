@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 const BUCKET_METRES: f32 = 4.0;
 
 #[derive(Default)]
-pub(super) struct Grid(FxHashMap<IVec2, Vec<usize>>);
+pub(super) struct BodyGrid(FxHashMap<IVec2, Vec<usize>>);
 
-impl Grid {
+impl BodyGrid {
     #[inline]
     pub(super) fn shift(&mut self, index: usize, from: Option<Pose>, to: Option<Pose>) {
         let [from, to] = [from, to].map(|pose| pose.map(|pose| bucket_of(pose.position().xz())));

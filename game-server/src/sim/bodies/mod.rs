@@ -18,22 +18,22 @@ use protocol::{
 };
 use rustc_hash::FxBuildHasher;
 
-use self::{grid::Grid, replication::Replicated};
+use self::{grid::BodyGrid, replication::Replicated};
 
 pub(crate) use self::contact::touch;
 
 /// The heights between which a body's centre is still in the game.
 const HEIGHT_METRES: std::ops::Range<f32> = -1.0..500.0;
 
-/// Those of one zone instance. A body is known by its position in the yard's berths.
+/// Those of one zone instance. A body is known by its position in the slots of `plan`.
 pub(crate) struct Bodies {
     layout: Arc<ZoneLayout>,
-    yard: Arc<BodyLayout>,
+    plan: Arc<BodyLayout>,
     /// `None` for one that is broken or lost, and for a piece of one that is whole.
     poses: Vec<Option<Pose>>,
     /// For each stack that has been disturbed, the ticks until it returns.
     waits: Vec<Option<u16>>,
-    grid: Grid,
+    grid: BodyGrid,
     /// The radius of the largest body.
     widest: f32,
     /// What physics has not been told yet.
@@ -44,22 +44,19 @@ pub(crate) struct Bodies {
 impl Bodies {
     /// `None` for a zone without any.
     pub(crate) fn new(layout: &Arc<ZoneLayout>) -> Option<Self> {
-        let yard = layout.bodies.clone()?;
-        let radii = yard.slots.iter().map(|berth| layout.pack().bodies[berth.kind].radius());
+        let plan = layout.bodies.clone()?;
+        let radii = plan.slots.iter().map(|slot| layout.pack().bodies[slot.kind].radius());
         let mut bodies = Self {
             layout: layout.clone(),
-            yard: yard.clone(),
-            poses: vec![None; yard.slots.len()],
-            waits: vec![None; yard.stacks.len()],
-            grid: Grid::default(),
+            plan: plan.clone(),
+            poses: vec![None; plan.slots.len()],
+            waits: vec![None; plan.stacks.len()],
+            grid: BodyGrid::default(),
             widest: radii.fold(0.0, f32::max),
-            changes: PhysicsChanges {
-                open: Some(yard.ground.clone()),
-                ..PhysicsChanges::default()
-            },
-            replicated: Replicated::new(yard.slots.len()),
+            changes: PhysicsChanges { open: Some(plan.ground.clone()), ..Default::default() },
+            replicated: Replicated::new(plan.slots.len()),
         };
-        (0..yard.stacks.len()).for_each(|stack| bodies.restore(stack));
+        (0..plan.stacks.len()).for_each(|stack| bodies.restore(stack));
         Some(bodies)
     }
 
@@ -71,8 +68,8 @@ impl Bodies {
             if self.poses.get(index).copied().flatten().is_none_or(|old| old == pose) {
                 continue;
             }
-            let stack = self.yard.slots[index].stack;
-            let wait = ticks_in(self.yard.stacks[stack].respawn_delay);
+            let stack = self.plan.slots[index].stack;
+            let wait = self.respawn_ticks(stack);
             self.waits[stack].get_or_insert(wait);
             if self.is_lost(index, pose.position()) {
                 self.remove(index);
@@ -102,13 +99,17 @@ impl Bodies {
     }
 
     fn kind(&self, index: usize) -> &BodyKind {
-        &self.layout.pack().bodies[self.yard.slots[index].kind]
+        &self.layout.pack().bodies[self.plan.slots[index].kind]
+    }
+
+    fn respawn_ticks(&self, stack: usize) -> u16 {
+        ticks_in(self.plan.stacks[stack].respawn_delay)
     }
 
     /// Whether a body has sunk in a pond, or got to where it cannot be followed.
     fn is_lost(&self, index: usize, centre: Vec3) -> bool {
         let at = centre.xz();
-        let stack = &self.yard.stacks[self.yard.slots[index].stack];
+        let stack = &self.plan.stacks[self.plan.slots[index].stack];
         let is_wet = |(pond, radius): (Vec2, f32)| at.distance(pond) < radius;
         !HEIGHT_METRES.contains(&centre.y)
             || at.min_element() < 0.0
@@ -120,10 +121,8 @@ impl Bodies {
 
     /// Puts off the return of a body's stack.
     fn hold(&mut self, index: usize) {
-        let stack = self.yard.slots[index].stack;
-        if let Some(wait) = &mut self.waits[stack] {
-            *wait = ticks_in(self.yard.stacks[stack].respawn_delay);
-        }
+        let stack = self.plan.slots[index].stack;
+        self.waits[stack] = self.waits[stack].map(|_| self.respawn_ticks(stack));
     }
 
     /// Counts down, and returns each stack whose time has come unless someone `stands_in` its place.
@@ -132,8 +131,8 @@ impl Bodies {
             match self.waits[stack] {
                 None => {}
                 Some(wait @ 1..) => self.waits[stack] = Some(wait - 1),
-                Some(_) if stands_in(&self.yard.stacks[stack]) => {
-                    self.waits[stack] = Some(ticks_in(self.yard.stacks[stack].respawn_delay));
+                Some(_) if stands_in(&self.plan.stacks[stack]) => {
+                    self.waits[stack] = Some(self.respawn_ticks(stack));
                 }
                 Some(_) => self.restore(stack),
             }
@@ -142,8 +141,8 @@ impl Bodies {
 
     fn restore(&mut self, stack: usize) {
         self.waits[stack] = None;
-        for index in self.yard.stacks[stack].slots.clone() {
-            match self.yard.slots[index].home {
+        for index in self.plan.stacks[stack].slots.clone() {
+            match self.plan.slots[index].home {
                 Some(home) => self.add(Body { is_asleep: true, ..self.body(index, home) }),
                 None => self.remove(index),
             }

@@ -40,16 +40,17 @@ impl Bodies {
             let id = BodyId(index as u32);
             let now = self.poses[index].map(RegionPose::of);
             let before = std::mem::replace(&mut published[index], now);
-            if let Some((old, _)) = before.filter(|(old, _)| now.is_none_or(|(new, _)| new != *old))
+            if let Some((old, _)) = before
+                && now.is_none_or(|(new, _)| new != old)
             {
                 regions.note_body(old, BodyChange { id, pose: None });
             }
-            if let Some((cell, lie)) = now.filter(|_| now != before) {
-                regions.note_body(cell, BodyChange { id, pose: Some(lie) });
+            if let Some((cell, pose)) = now.filter(|_| now != before) {
+                regions.note_body(cell, BodyChange { id, pose: Some(pose) });
             }
         }
         regions.snapshot_bodies(published.iter().zip(0..).filter_map(|(at, id)| {
-            at.map(|(cell, lie)| (cell, BodyChange { id: BodyId(id), pose: Some(lie) }))
+            at.map(|(cell, pose)| (cell, BodyChange { id: BodyId(id), pose: Some(pose) }))
         }));
     }
 }

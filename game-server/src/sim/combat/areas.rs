@@ -12,7 +12,7 @@ use crate::sim::{
     characters::Allegiance,
     components::{Transform, ZoneContext},
     entity_ids::{EntityIds, NetId},
-    spatial_index::SpatialIndex,
+    spatial_index::{SpatialIndex, TargetSearch},
 };
 
 #[derive(Component)]
@@ -36,10 +36,8 @@ impl Area {
     }
 
     pub(crate) fn status(&self) -> Status {
-        Status {
-            conditions: Conditions::default().with(Conditions::WARNING, !self.has_struck),
-            ..Status::default()
-        }
+        let conditions = Conditions::default().with(Conditions::WARNING, !self.has_struck);
+        Status { conditions, ..Status::default() }
     }
 }
 
@@ -64,17 +62,11 @@ pub(crate) fn pulse_areas(
             commands.entity(entity).despawn();
             continue;
         };
-        let mut area_query =
-            hits.area_query(area.allegiance.caster, area.skill, transform.position);
-        index.around(
-            transform.position,
-            radius,
-            0,
-            area.allegiance,
-            skill.is_friendly(),
-            |victim, at| area_query.consider(victim, at),
-        );
-        area_query.strike();
+        let allegiance = area.allegiance;
+        let centre = transform.position;
+        let search =
+            TargetSearch { centre, radius, rewind: 0, allegiance, friends: skill.is_friendly() };
+        hits.strike_area(&index, search, area.skill, |_, _| true);
         area.wait_ticks = ticks_in(every) - 1;
         area.pulses_left -= 1;
         area.has_struck = true;

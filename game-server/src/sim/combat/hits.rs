@@ -1,4 +1,4 @@
-//! Damage, healing and afflictions, applied in one place.
+//! Damage, healing and status effects, applied in one place.
 
 use bevy_ecs::prelude::*;
 use content::Skill;
@@ -10,7 +10,7 @@ use crate::sim::{
     components::ZoneContext,
     monsters::Ai,
     script_hooks::ScriptHooks,
-    spatial_index::{Combatant, SpatialIndex},
+    spatial_index::{SpatialIndex, TargetSearch},
 };
 
 struct Hit {
@@ -21,10 +21,11 @@ struct Hit {
     is_wound: bool,
 }
 
-/// This tick's blows, in the order in which they were struck.
+/// This tick's hits, in the order in which they were struck.
 #[derive(Resource, Default)]
 pub(crate) struct Hits {
     pending: Vec<Hit>,
+    /// Scratch space for [`Self::strike_area`], each with its squared distance.
     candidates: Vec<(f32, EntityId, Entity)>,
 }
 
@@ -43,37 +44,22 @@ impl Hits {
         self.pending.push(Hit { source, skill, victim, is_wound: false });
     }
 
-    pub(super) fn area_query(
+    /// Strikes the nearest [`EFFECT_TARGETS`] of those that `search` finds and the skill `touches`,
+    /// which is given each one's position and radius.
+    pub(super) fn strike_area(
         &mut self,
-        source: EntityId,
+        index: &SpatialIndex,
+        search: TargetSearch,
         skill: u8,
-        centre: Vec2,
-    ) -> AreaQuery<'_> {
-        self.candidates.clear();
-        AreaQuery { hits: self, source, skill, centre }
-    }
-}
-
-/// One effect that may touch many, of whom it strikes the nearest [`EFFECT_TARGETS`].
-pub(super) struct AreaQuery<'a> {
-    hits: &'a mut Hits,
-    source: EntityId,
-    skill: u8,
-    centre: Vec2,
-}
-
-impl AreaQuery<'_> {
-    #[inline]
-    pub(super) fn consider(&mut self, victim: &Combatant, position: Vec2) {
-        self.hits.candidates.push((
-            position.distance_squared(self.centre),
-            victim.id,
-            victim.entity,
-        ));
-    }
-
-    pub(super) fn strike(self) {
-        let Hits { pending, candidates } = self.hits;
+        touches: impl Fn(Vec2, f32) -> bool,
+    ) {
+        let Self { pending, candidates } = self;
+        candidates.clear();
+        index.around(search, |victim, at| {
+            if touches(at, victim.radius) {
+                candidates.push((at.distance_squared(search.centre), victim.id, victim.entity));
+            }
+        });
         if candidates.len() > EFFECT_TARGETS {
             candidates.select_nth_unstable_by_key(EFFECT_TARGETS, |(distance, id, _)| {
                 (distance.to_bits(), *id)
@@ -82,14 +68,9 @@ impl AreaQuery<'_> {
         }
         // The order in which a tree finds its points depends on the processor's instructions.
         candidates.sort_unstable_by_key(|(_, id, _)| *id);
-        let source = self.source;
-        let skill = self.skill;
-        pending.extend(candidates.iter().map(|&(.., victim)| Hit {
-            source,
-            skill,
-            victim,
-            is_wound: false,
-        }));
+        let source = search.allegiance.caster;
+        let victims = candidates.iter().map(|&(.., victim)| victim);
+        pending.extend(victims.map(|victim| Hit { source, skill, victim, is_wound: false }));
     }
 }
 
@@ -99,22 +80,17 @@ pub(crate) fn tick_wounds(
     mut hits: ResMut<Hits>,
     mut wounded: Query<(Entity, &mut StatusEffects)>,
 ) {
-    for (victim, mut status_effects) in &mut wounded {
-        let Some(mut wound) = status_effects.wound else { continue };
+    for (victim, mut effects) in &mut wounded {
+        let Some(mut wound) = effects.wound else { continue };
         wound.wait_ticks -= 1;
         if wound.wait_ticks == 0 {
-            hits.pending.push(Hit {
-                source: wound.source,
-                skill: wound.skill,
-                victim,
-                is_wound: true,
-            });
+            let Wound { source, skill, .. } = wound;
+            hits.pending.push(Hit { source, skill, victim, is_wound: true });
             wound.pulses -= 1;
-            wound.wait_ticks = context.pack().skills[wound.skill]
-                .wound
-                .map_or(1, |written| ticks_in(written.every));
+            wound.wait_ticks =
+                context.pack().skills[skill].wound.map_or(1, |it| ticks_in(it.every));
         }
-        status_effects.wound = Some(wound).filter(|wound| wound.pulses > 0);
+        effects.wound = Some(wound).filter(|wound| wound.pulses > 0);
     }
 }
 
@@ -135,7 +111,7 @@ pub(crate) fn apply_hits(
         let player = source.filter(|source| source.is_player);
         let might = player.and_then(|player| characters.get(player.entity).ok());
         let might = might.map_or(0, |(stats, ..)| stats.might);
-        let Ok((stats, mut health, mut status_effects, mut combat_events, mut ai)) =
+        let Ok((stats, mut health, mut effects, mut events, mut ai)) =
             characters.get_mut(hit.victim)
         else {
             continue;
@@ -154,11 +130,9 @@ pub(crate) fn apply_hits(
         if skill.is_friendly() {
             let healed = u32::from(scaled(skill.heal, might, 0)).min(health.max - health.current);
             health.current += healed;
-            combat_events.healed = if healed > 0 {
-                add(combat_events.healed, healed as u16)
-            } else {
-                combat_events.healed
-            };
+            if healed > 0 {
+                events.healed = add(events.healed, healed as u16);
+            }
             continue;
         }
 
@@ -167,22 +141,17 @@ pub(crate) fn apply_hits(
         let damage = scaled(damage, might, stats.armor);
         health.current = health.current.saturating_sub(damage.into());
         health.combat_ticks = combat_ticks;
-        combat_events.hurt = add(combat_events.hurt, damage);
+        events.hurt = add(events.hurt, damage);
         if !hit.is_wound {
-            apply_status_effects(&mut status_effects, stats, skill, &hit);
+            apply_status_effects(&mut effects, stats, skill, &hit);
         }
         if let Some(ai) = &mut ai {
             ai.add_threat(hit.source, f32::from(damage) * skill.threat);
         }
         if !health.is_alive() {
-            *status_effects = StatusEffects::default();
+            *effects = StatusEffects::default();
             health.combat_ticks = 0;
-            let player = |id| {
-                index
-                    .get(id)
-                    .filter(|combatant| combatant.is_player)
-                    .map(|combatant| combatant.entity)
-            };
+            let player = |id| index.get(id).filter(|it| it.is_player).map(|player| player.entity);
             let killer = match &ai {
                 Some(ai) => ai.top_threat(player),
                 None => player(hit.source).filter(|killer| *killer != hit.victim),
@@ -190,15 +159,14 @@ pub(crate) fn apply_hits(
             let monster = ai.map(|ai| ai.kind);
             kills.0.extend(killer.map(|killer| Kill { killer, monster }));
         }
-        if let Some((_, mut attacker, ..)) =
-            source.and_then(|source| characters.get_mut(source.entity).ok())
-        {
+        let attacker = source.and_then(|source| characters.get_mut(source.entity).ok());
+        if let Some((_, mut attacker, ..)) = attacker {
             attacker.combat_ticks = if attacker.is_alive() { combat_ticks } else { 0 };
         }
     }
 }
 
-/// An amount after its giver's might and its taker's armor. No armor stops a blow altogether.
+/// An amount after its giver's might and its taker's armor. No armor stops a hit altogether.
 fn scaled(amount: u16, might: u16, armor: u16) -> u16 {
     let more = 100 + u64::from(might);
     let less = 100 + u64::from(armor);
@@ -206,25 +174,20 @@ fn scaled(amount: u16, might: u16, armor: u16) -> u16 {
     rounded.clamp(amount.min(1).into(), u16::MAX.into()) as u16
 }
 
-fn apply_status_effects(
-    status_effects: &mut StatusEffects,
-    stats: &Stats,
-    skill: &Skill,
-    hit: &Hit,
-) {
+fn apply_status_effects(effects: &mut StatusEffects, stats: &Stats, skill: &Skill, hit: &Hit) {
     if let Some(wound) = skill.wound {
-        let wait_ticks = status_effects.wound.map_or(ticks_in(wound.every), |open| open.wait_ticks);
-        status_effects.wound =
+        let wait_ticks = effects.wound.map_or(ticks_in(wound.every), |open| open.wait_ticks);
+        effects.wound =
             Some(Wound { source: hit.source, skill: hit.skill, pulses: wound.pulses, wait_ticks });
     }
     if stats.unstoppable {
         return;
     }
     if let Some(slow) = skill.slow {
-        status_effects.slow_ticks = ticks_in(slow.lasts);
-        status_effects.slow_to = slow.to;
+        effects.slow_ticks = ticks_in(slow.lasts);
+        effects.slow_to = slow.to;
     }
     if !skill.stun.is_zero() {
-        status_effects.stun_ticks = status_effects.stun_ticks.max(ticks_in(skill.stun));
+        effects.stun_ticks = effects.stun_ticks.max(ticks_in(skill.stun));
     }
 }

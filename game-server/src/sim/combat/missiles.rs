@@ -62,10 +62,8 @@ pub(crate) fn fly_missiles(
             None if context.pack().skills[missile.skill].is_friendly() => (None, true),
             None => {
                 let halfway = transform.position + missile.stride / 2.0;
-                (
-                    index.nearest_foe(halfway, stride / 2.0, missile.allegiance),
-                    !terrain.is_free(transform.position + missile.stride),
-                )
+                let foe = index.nearest_foe(halfway, stride / 2.0, missile.allegiance);
+                (foe, !terrain.is_free(transform.position + missile.stride))
             }
         };
         missile.metres_left -= stride;

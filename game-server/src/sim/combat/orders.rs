@@ -1,4 +1,4 @@
-//! Blows that a script asks for. They are the pack's skills, and land as any others do.
+//! Hits that a script asks for. They are the pack's skills, and land as any others do.
 
 use bevy_ecs::prelude::*;
 use content::SkillShape;
@@ -20,26 +20,19 @@ use crate::sim::{
 /// Circles on one zone's ground, past which a script can add none.
 const AREAS: usize = 1024;
 
-/// Nobody is harmed in the safe place.
+/// Nobody is harmed in the safe area.
 pub(crate) fn strike(
     world: &mut World,
     source: EntityId,
     skill: u8,
     victim: EntityId,
 ) -> Option<()> {
-    let is_friendly = world
-        .resource::<ZoneContext>()
-        .pack()
-        .skills
-        .items()
-        .get(usize::from(skill))?
-        .is_friendly();
-    let victim = world
-        .resource::<SpatialIndex>()
-        .get(victim)
-        .filter(|victim| is_friendly || !victim.is_protected)?
-        .entity;
-    world.resource::<SpatialIndex>().get(source)?;
+    let definition =
+        world.resource::<ZoneContext>().pack().skills.items().get(usize::from(skill))?;
+    let index = world.resource::<SpatialIndex>();
+    index.get(source)?;
+    let victim =
+        index.get(victim).filter(|it| definition.is_friendly() || !it.is_protected)?.entity;
     world.resource_mut::<Hits>().strike(source, skill, victim);
     Some(())
 }
@@ -48,15 +41,10 @@ pub(crate) fn blast(world: &mut World, source: EntityId, skill: u8, position: Ve
     let has_room = world.query::<&Area>().iter(world).len() < AREAS;
     let context = world.resource::<ZoneContext>();
     let caster = world.resource::<SpatialIndex>().get(source)?;
-    let SkillShape::Circle { delay, pulses, .. } =
-        context.pack().skills.items().get(usize::from(skill))?.shape
-    else {
-        return None;
-    };
-    let is_within = position
-        .to_array()
-        .iter()
-        .all(|along| (0.0..context.layout.terrain.metres()).contains(along));
+    let shape = context.pack().skills.items().get(usize::from(skill))?.shape;
+    let SkillShape::Circle { delay, pulses, .. } = shape else { return None };
+    let side = 0.0..context.layout.terrain.metres();
+    let is_within = side.contains(&position.x) && side.contains(&position.y);
     let stats = world.get::<Stats>(caster.entity).filter(|_| is_within && has_room)?;
     let area = Area::new(stats.allegiance(source, context), skill, ticks_in(delay), pulses);
     let visual = Visual(Appearance::plain(EntityKind::Area { skill }, stats.side, Some(source)));

@@ -1,4 +1,4 @@
-//! What a monster decides to do: rest, stroll, chase or retreat.
+//! What a monster decides to do: rest, wander, chase or retreat.
 
 use bevy_ecs::prelude::*;
 use content::Monster;
@@ -26,7 +26,7 @@ const GIVE_UP_TICKS: u16 = 300;
 /// Ticks after which a retreating monster is simply put back home: six seconds.
 const RETREAT_TICKS: u16 = 200;
 
-/// Ticks after which a stroll ends, even if something was in the way.
+/// Ticks after which a wander ends, even if something was in the way.
 const WANDER_TICKS: u16 = 150;
 
 const WANDER_SPEED: f32 = 0.4;
@@ -94,7 +94,7 @@ impl Ai {
         }
     }
 
-    /// The most hated of those that `find` finds.
+    /// The highest in threat of those that `find` finds.
     pub(crate) fn top_threat<T>(&self, find: impl Fn(EntityId) -> Option<T>) -> Option<T> {
         self.threat.top_threat(find)
     }
@@ -120,11 +120,8 @@ impl Ai {
         let goal =
             self.home + Facing(rng.0.u8(..)).direction() * monster.wanders * rng.0.f32().sqrt();
         self.state = AiState::Wandering { goal, ticks: WANDER_TICKS };
-        if monster.wanders > 0.0 {
-            (goal - position).normalize_or_zero() * WANDER_SPEED
-        } else {
-            Vec2::ZERO
-        }
+        let direction = (goal - position).normalize_or_zero();
+        if monster.wanders > 0.0 { direction * WANDER_SPEED } else { Vec2::ZERO }
     }
 }
 
@@ -159,21 +156,18 @@ pub(crate) fn think(
         mut route,
         mut transform,
         mut health,
-        mut status_effects,
+        mut effects,
     ) in &mut monsters
     {
         *control = Control::default();
-        if !health.is_alive() || status_effects.stun_ticks > 0 {
+        if !health.is_alive() || effects.stun_ticks > 0 {
             continue;
         }
         let monster = &context.pack().monsters[ai.kind];
         let position = transform.position;
         let mut steer = |goal| route.steer(entity, id, position, goal, &context, &mut pathfinder);
-        ai.fight_ticks = if matches!(ai.state, AiState::Chasing { .. }) {
-            ai.fight_ticks.saturating_add(1)
-        } else {
-            0
-        };
+        let is_chasing = matches!(ai.state, AiState::Chasing { .. });
+        ai.fight_ticks = if is_chasing { ai.fight_ticks.saturating_add(1) } else { 0 };
         match ai.state {
             AiState::Resting { .. } | AiState::Wandering { .. } => {
                 control.direction = ai.idle(monster, position, &mut rng);
@@ -195,23 +189,20 @@ pub(crate) fn think(
                 let Some(foe) = ai.threat.target(exposed).filter(|_| willing) else {
                     ai.state = AiState::Retreating { ticks: RETREAT_TICKS };
                     ai.threat = Threat::default();
-                    *status_effects = StatusEffects::default();
+                    *effects = StatusEffects::default();
                     continue;
                 };
                 let gap = foe.position.distance(position) - foe.radius;
                 let weapon_reach = context.pack().skills[&monster.skills[0]].reach() * CLOSE_IN;
                 // Left to itself, a scripted monster uses only its weapon.
-                let slots = if script_hooks.hooks.monsters.contains(&ai.kind) {
-                    1
-                } else {
-                    SKILL_SLOTS as u8
-                };
+                let is_scripted = script_hooks.hooks.monsters.contains(&ai.kind);
+                let slots = if is_scripted { 1 } else { SKILL_SLOTS as u8 };
                 let (ordered, target) =
                     ai.cast.take().filter(|(slot, _)| skills.ready(*slot).is_some()).unzip();
                 let slot = ordered.or_else(|| choose_skill(skills, slots, gap, &context));
-                let recovery_ticks = slot
-                    .and_then(|slot| skills.ready(slot))
-                    .map(|skill| ticks_in(context.pack().skills[skill].recovery));
+                let used = slot.and_then(|slot| skills.ready(slot));
+                let recovery_ticks =
+                    used.map_or(0, |skill| ticks_in(context.pack().skills[skill].recovery));
                 let target = target.flatten().or(Some(foe.id));
                 control.action =
                     slot.map(|slot| Action { slot, aim: None, target, seen: context.tick });
@@ -222,10 +213,7 @@ pub(crate) fn think(
                     control.direction = steer(approach_point(id, foe, weapon_reach, position));
                 }
                 let fruitless_ticks = if gap > weapon_reach { fruitless_ticks + 1 } else { 0 };
-                ai.state = AiState::Chasing {
-                    fruitless_ticks,
-                    recovery_ticks: recovery_ticks.unwrap_or(0),
-                };
+                ai.state = AiState::Chasing { fruitless_ticks, recovery_ticks };
             }
             AiState::Retreating { ticks: ticks @ 1.. }
                 if position.distance_squared(ai.home) > ARRIVED_METRES.powi(2) =>
@@ -244,11 +232,8 @@ pub(crate) fn think(
 
 /// The last of the first `slots` that is ready and reaches across `gap`.
 fn choose_skill(skills: &Skills, slots: u8, gap: f32, context: &ZoneContext) -> Option<u8> {
-    (0..slots).rev().find(|slot| {
-        skills
-            .ready(*slot)
-            .is_some_and(|skill| gap <= context.pack().skills[skill].reach() * CLOSE_IN)
-    })
+    let reaches = |skill: u8| gap <= context.pack().skills[skill].reach() * CLOSE_IN;
+    (0..slots).rev().find(|slot| skills.ready(*slot).is_some_and(reaches))
 }
 
 /// Where to make for. Each monster aims a little to its own side, so that a pack fans out.

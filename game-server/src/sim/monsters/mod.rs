@@ -1,13 +1,13 @@
 //! Characters that the world controls.
 
 mod ai;
-mod orders;
 mod pathfinding;
 mod threat;
 
 use bevy_ecs::prelude::*;
+use glam::Vec2;
 use protocol::{
-    Facing,
+    EntityId, Facing,
     frame::{Appearance, EntityKind},
     ticks_in,
 };
@@ -16,13 +16,16 @@ use super::{
     characters::{Health, Skills, Stats},
     components::{Transform, Visual, ZoneContext, ZoneRng},
     entity_ids::{EntityIds, NetId},
+    spatial_index::SpatialIndex,
 };
 
 pub(crate) use self::{
     ai::{Ai, think},
-    orders::{direct, spawn_temporary},
     pathfinding::{Pathfinder, find_paths},
 };
+
+/// Monsters of scripts' making in one zone.
+const SUMMONED: usize = 200;
 
 pub(crate) fn populate(world: &mut World) {
     let layout = world.resource::<ZoneContext>().layout.clone();
@@ -35,9 +38,7 @@ pub(crate) fn populate(world: &mut World) {
 /// `None` when the zone is full.
 fn spawn(world: &mut World, ai: Ai) -> Option<()> {
     let layout = world.resource::<ZoneContext>().layout.clone();
-    let Ai { kind, home, .. } = &ai;
-    let kind = *kind;
-    let home = *home;
+    let Ai { kind, home, .. } = ai;
     let id = world.resource_mut::<EntityIds>().allocate()?;
     let monster = &layout.pack().monsters[kind];
     let facing = Facing(world.resource_mut::<ZoneRng>().0.u8(..));
@@ -90,4 +91,33 @@ pub(crate) fn respawn(
             None => {}
         }
     }
+}
+
+/// For a script, gives a fighting monster a skill of its own to use, or a place to go to.
+pub(crate) fn direct(
+    world: &mut World,
+    monster: EntityId,
+    cast: Option<(u8, Option<EntityId>)>,
+    goal: Option<Vec2>,
+) -> Option<()> {
+    let layout = world.resource::<ZoneContext>().layout.clone();
+    let entity = world.resource::<SpatialIndex>().get(monster)?.entity;
+    let mut ai = world.get_mut::<Ai>(entity).filter(|ai| ai.fight_ticks > 0)?;
+    if let Some((skill, target)) = cast {
+        let skills = &layout.pack().monsters[ai.kind].skills;
+        let slot = skills.iter().position(|known| known.index() == usize::from(skill))?;
+        ai.cast = Some((slot as u8, target));
+    }
+    ai.goal = goal.filter(|goal| layout.terrain.is_free(*goal)).or(ai.goal);
+    Some(())
+}
+
+/// Brings in a monster that stays for some ticks, and does not come back after death.
+pub(crate) fn spawn_temporary(world: &mut World, kind: u8, home: Vec2, ticks: u16) -> Option<()> {
+    let summoned =
+        world.query::<&Ai>().iter(world).filter(|ai| ai.lifetime_ticks.is_some()).count();
+    let context = world.resource::<ZoneContext>();
+    let is_possible = usize::from(kind) < context.pack().monsters.ids().len()
+        && context.layout.terrain.is_free(home);
+    (is_possible && summoned < SUMMONED).then(|| spawn(world, Ai::new(kind, home, Some(ticks))))?
 }

@@ -57,11 +57,9 @@ impl Route {
                 pathfinder.waiting.push_back(entity);
             }
         }
-        while self
-            .waypoints
-            .pop_if(|next| next.distance_squared(position) < WAYPOINT_METRES.powi(2))
-            .is_some()
-        {
+        let is_reached =
+            |next: &mut Vec2| next.distance_squared(position) < WAYPOINT_METRES.powi(2);
+        while self.waypoints.pop_if(is_reached).is_some() {
             // At the path's end, a goal that is still out of sight deserves another search.
             self.goal = self.goal.filter(|_| self.searching || !self.waypoints.is_empty());
         }
@@ -89,16 +87,11 @@ pub(crate) fn find_paths(
     while let Some(&entity) = waiting.front() {
         if let Ok((transform, mut route)) = monsters.get_mut(entity) {
             if !*begun
-                && let Some((start, goal)) = terrain
-                    .tile_near(transform.position)
-                    .zip(route.goal.and_then(|goal| terrain.tile_near(goal)))
+                && let Some(start) = terrain.tile_near(transform.position)
+                && let Some(goal) = route.goal.and_then(|goal| terrain.tile_near(goal))
             {
-                search.begin(
-                    terrain.grid(),
-                    start,
-                    goal,
-                    2.0 * start.as_vec2().distance(goal.as_vec2()) + DETOUR_METRES,
-                );
+                let longest = 2.0 * start.as_vec2().distance(goal.as_vec2()) + DETOUR_METRES;
+                search.begin(terrain.grid(), start, goal, longest);
                 *begun = true;
             }
             route.waypoints = match begun.then(|| search.advance(terrain.grid(), &mut budget)) {

@@ -3,7 +3,7 @@
 use protocol::{LinkId, RegionId, frame::Packer};
 use rustc_hash::FxHashMap;
 
-use super::{Publication, Watch};
+use super::{Publication, RegionWatch};
 
 /// Regions that one link may follow: four of the largest zones. Further wishes are ignored.
 const REGIONS_PER_LINK: usize = 16_384;
@@ -19,7 +19,7 @@ struct Subscriptions {
 pub struct Fanout {
     links: FxHashMap<LinkId, Subscriptions>,
     followers: FxHashMap<RegionId, u32>,
-    watches: Vec<Watch>,
+    watches: Vec<RegionWatch>,
     packer: Packer,
 }
 
@@ -30,20 +30,20 @@ impl Fanout {
         match regions.binary_search(&region) {
             Ok(_) => awaiting_snapshots.retain(|other| *other != region),
             Err(_) if regions.len() >= REGIONS_PER_LINK => return,
-            Err(place) => {
-                regions.insert(place, region);
+            Err(index) => {
+                regions.insert(index, region);
                 *self.followers.entry(region).or_default() += 1;
             }
         }
         awaiting_snapshots.push(region);
-        self.watches.push(Watch::Snapshot(region));
+        self.watches.push(RegionWatch::Snapshot(region));
     }
 
     pub fn unsubscribe(&mut self, link: LinkId, region: RegionId) {
         if let Some(Subscriptions { regions, awaiting_snapshots }) = self.links.get_mut(&link)
-            && let Ok(place) = regions.binary_search(&region)
+            && let Ok(index) = regions.binary_search(&region)
         {
-            regions.remove(place);
+            regions.remove(index);
             awaiting_snapshots.retain(|other| *other != region);
             self.unfollow(region);
         }
@@ -56,7 +56,7 @@ impl Fanout {
     }
 
     /// What the realm must be told before its next publication.
-    pub fn take_watches(&mut self) -> impl Iterator<Item = Watch> {
+    pub fn take_watches(&mut self) -> impl Iterator<Item = RegionWatch> {
         self.watches.drain(..)
     }
 
@@ -76,20 +76,14 @@ impl Fanout {
                 let first = row[0];
                 let last = row[row.len() - 1];
                 if let Some(zone) = publication.zones.iter().find(|zone| zone.zone == first.zone) {
-                    self.packer.chunks(
-                        first.zone,
-                        &publication.chunks,
-                        zone.of_row(first.cell, last.cell),
-                    );
+                    let chunks = zone.of_row(first.cell, last.cell);
+                    self.packer.chunks(first.zone, &publication.chunks, chunks);
                 }
             }
             awaiting_snapshots.retain(|region| {
-                let snapshot = publication.snapshots.get(region);
-                snapshot
-                    .map(|chunks| {
-                        self.packer.chunks(region.zone, &publication.chunks, chunks.clone())
-                    })
-                    .is_none()
+                let Some(chunks) = publication.snapshots.get(region) else { return true };
+                self.packer.chunks(region.zone, &publication.chunks, chunks.clone());
+                false
             });
         }
         for ((_, seat), state) in publication.mode_states.iter().filter(|(key, _)| key.0 == link) {
@@ -104,7 +98,7 @@ impl Fanout {
             Some(followers @ 2..) => *followers -= 1,
             _ => {
                 self.followers.remove(&region);
-                self.watches.push(Watch::Stop(region));
+                self.watches.push(RegionWatch::Stop(region));
             }
         }
     }

@@ -21,7 +21,7 @@ pub(crate) use self::regions::{Regions, publish};
 
 /// A change in which regions the links need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Watch {
+pub enum RegionWatch {
     /// Encode the region from now on, and take a snapshot of it once.
     Snapshot(RegionId),
     Stop(RegionId),
@@ -44,9 +44,8 @@ impl ZoneChunks {
         let start_of = |x: usize| {
             self.starts.get(usize::from(first.z) * self.per_side + x.min(self.per_side)).copied()
         };
-        start_of(first.x.into())
-            .zip(start_of(usize::from(last.x) + 1))
-            .map_or(0..0, |(start, end)| start..end)
+        let bounds = start_of(first.x.into()).zip(start_of(usize::from(last.x) + 1));
+        bounds.map_or(0..0, |(start, end)| start..end)
     }
 }
 
@@ -95,9 +94,7 @@ impl Publication {
 
     /// The movement updates, and their bytes with the headers of the chunks that carry them.
     pub fn movement_cost(&self) -> (usize, usize) {
-        (
-            self.movements,
-            self.movements * Motion::BYTES + self.chunk_count * ChunkBuffer::HEADER_BYTES,
-        )
+        let headers = self.chunk_count * ChunkBuffer::HEADER_BYTES;
+        (self.movements, self.movements * Motion::BYTES + headers)
     }
 }

@@ -19,14 +19,13 @@ use crate::sim::{
     players::Controller,
 };
 
-/// Ticks between the beats of a region in which nothing changes.
+/// Ticks between the heartbeats of a region in which nothing changes.
 const HEARTBEAT_TICKS: u32 = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Region {
     watched: bool,
     sequence: u16,
-
     wants_snapshot: bool,
 }
 
@@ -39,7 +38,7 @@ pub(crate) struct Regions {
     snapshots: Vec<Vec<EntitySpawn>>,
     body_snapshots: FxHashMap<Cell, Vec<BodyChange>>,
     /// For each entity's slot, the region that it was last published in.
-    whereabouts: Vec<Option<Cell>>,
+    cells: Vec<Option<Cell>>,
 }
 
 impl Regions {
@@ -47,13 +46,11 @@ impl Regions {
         let per_side = (zone_metres / REGION_METRES).ceil() as usize;
         Self {
             per_side,
-            regions: std::iter::repeat_with(Region::default).take(per_side * per_side).collect(),
-            changes: std::iter::repeat_with(RegionChanges::default)
-                .take(per_side * per_side)
-                .collect(),
+            regions: vec![Region::default(); per_side * per_side],
+            changes: vec![RegionChanges::default(); per_side * per_side],
             snapshots: vec![Vec::new(); per_side * per_side],
             body_snapshots: FxHashMap::default(),
-            whereabouts: Vec::new(),
+            cells: Vec::new(),
         }
     }
 
@@ -97,7 +94,7 @@ impl Regions {
     }
 
     fn leave(&mut self, id: EntityId) {
-        let cell = self.whereabouts.get_mut(id.slot()).and_then(Option::take);
+        let cell = self.cells.get_mut(id.slot()).and_then(Option::take);
         if let Some(index) = cell.and_then(|cell| self.watched(cell)) {
             self.changes[index].left.push(id);
         }
@@ -112,13 +109,11 @@ impl Regions {
         published: &mut LastPublished,
     ) -> Option<&mut RegionChanges> {
         let (cell, spot) = RegionPosition::of(transform.position);
-        let before = published
-            .0
-            .replace(PublishedState { cell, spot, facing: transform.facing, status })
-            .filter(|old| old.cell == cell);
+        let now = PublishedState { cell, spot, facing: transform.facing, status };
+        let before = published.0.replace(now).filter(|old| old.cell == cell);
         if before.is_none() {
             self.leave(id);
-            self.whereabouts[id.slot()] = Some(cell);
+            self.cells[id.slot()] = Some(cell);
         }
         let index = self.watched(cell)?;
         let changes = &mut self.changes[index];
@@ -142,18 +137,16 @@ impl Regions {
     }
 
     fn encode(&mut self, zone: ZoneId, publication: &mut Publication) {
-        let cell_at = |index: usize| Cell {
-            x: (index % self.per_side) as u8,
-            z: (index / self.per_side) as u8,
-        };
+        let per_side = self.per_side;
+        let cell_at =
+            |index: usize| Cell { x: (index % per_side) as u8, z: (index / per_side) as u8 };
         let mut starts = Vec::with_capacity(self.regions.len() + 1);
         let mut snapshots = Vec::new();
         for (index, (region, changes)) in self.regions.iter_mut().zip(&mut self.changes).enumerate()
         {
             starts.push(publication.chunks.next_index());
-            if !changes.is_empty()
-                || (region.watched && publication.tick.is_turn_of::<HEARTBEAT_TICKS>(index))
-            {
+            let is_due = region.watched && publication.tick.is_turn_of::<HEARTBEAT_TICKS>(index);
+            if !changes.is_empty() || is_due {
                 let chunks =
                     publication.chunks.push_changes(cell_at(index), &mut region.sequence, changes);
                 publication.movements += changes.moved.len();
@@ -161,63 +154,48 @@ impl Regions {
                 changes.clear();
             }
             if std::mem::take(&mut region.wants_snapshot) {
-                snapshots.push((
-                    cell_at(index),
-                    region.sequence,
-                    std::mem::take(&mut self.snapshots[index]),
-                ));
+                let entities = std::mem::take(&mut self.snapshots[index]);
+                snapshots.push((cell_at(index), region.sequence, entities));
             }
         }
         starts.push(publication.chunks.next_index());
-        publication.zones.push(ZoneChunks { zone, per_side: self.per_side, starts });
+        publication.zones.push(ZoneChunks { zone, per_side, starts });
         for (cell, sequence, all) in snapshots {
             let bodies = self.body_snapshots.remove(&cell).unwrap_or_default();
-            publication.snapshots.insert(
-                RegionId { zone, cell },
-                publication.chunks.push_snapshot(cell, sequence, &all, &bodies),
-            );
+            let chunks = publication.chunks.push_snapshot(cell, sequence, &all, &bodies);
+            publication.snapshots.insert(RegionId { zone, cell }, chunks);
         }
     }
 }
 
 type Visible<'a> = (&'a NetId, &'a Transform, &'a Visual);
+type Character<'a> = (&'a Health, &'a StatusEffects, &'a Skills, &'a CombatEvents);
 
 /// Adds a zone's regions, and its players' private records, to `publication`.
 pub(crate) fn publish(
     (In(zone), In(is_predicted), InMut(publication)): (In<ZoneId>, In<bool>, InMut<Publication>),
     mut regions: ResMut<Regions>,
     mut entity_ids: ResMut<EntityIds>,
-    mut characters: Query<(
-        Visible,
-        &mut LastPublished,
-        &Health,
-        &StatusEffects,
-        &Skills,
-        &CombatEvents,
-    )>,
+    mut characters: Query<(Visible, &mut LastPublished, Character)>,
     mut skill_entities: Query<(Visible, &mut LastPublished, Option<&Area>), Without<Health>>,
     players: Query<(&Controller, &Transform, &Stats, &Health, &StatusEffects)>,
 ) {
     let regions = &mut *regions;
-    regions.whereabouts.resize(entity_ids.slots(), None);
+    regions.cells.resize(entity_ids.slots(), None);
     entity_ids.departed.drain(..).for_each(|id| regions.leave(id));
-    for (visible, mut published, health, status_effects, skills, combat_events) in &mut characters {
-        if let Some(changes) = regions.note(
-            visible,
-            characters::status(health, status_effects, skills),
-            &mut published,
-        ) {
-            let mut push =
-                |other, kind| changes.effects.push(Effect { subject: visible.0.0, other, kind });
-            if let Some((skill, target)) = combat_events.used {
-                push(target, EffectKind::Used { skill });
-            }
-            if let Some((amount, source)) = combat_events.hurt {
-                push(Some(source), EffectKind::Hurt { amount });
-            }
-            if let Some((amount, source)) = combat_events.healed {
-                push(Some(source), EffectKind::Healed { amount });
-            }
+    for (visible, mut published, (health, effects, skills, events)) in &mut characters {
+        let status = characters::status(health, effects, skills);
+        let Some(changes) = regions.note(visible, status, &mut published) else { continue };
+        let (&NetId(subject), ..) = visible;
+        let mut push = |other, kind| changes.effects.push(Effect { subject, other, kind });
+        if let Some((skill, target)) = events.used {
+            push(target, EffectKind::Used { skill });
+        }
+        if let Some((amount, source)) = events.hurt {
+            push(Some(source), EffectKind::Hurt { amount });
+        }
+        if let Some((amount, source)) = events.healed {
+            push(Some(source), EffectKind::Healed { amount });
         }
     }
     for (visible, mut published, area) in &mut skill_entities {
@@ -225,17 +203,12 @@ pub(crate) fn publish(
     }
     regions.encode(zone, publication);
 
-    for (controller, transform, stats, health, status_effects) in &players {
-        if let Some((link, seat)) = controller.seat {
-            let speed = characters::speed(stats, health, status_effects) * f32::from(is_predicted);
-            let state = OwnState {
-                seat,
-                applied: controller.applied,
-                backlog: controller.backlog(),
-                position: transform.position,
-                speed,
-            };
-            publication.own.push((link, state));
-        }
+    for (controller, transform, stats, health, effects) in &players {
+        let Some((link, seat)) = controller.seat else { continue };
+        let speed = characters::speed(stats, health, effects) * f32::from(is_predicted);
+        let applied = controller.applied;
+        let backlog = controller.backlog();
+        let state = OwnState { seat, applied, backlog, position: transform.position, speed };
+        publication.own.push((link, state));
     }
 }

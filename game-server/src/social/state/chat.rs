@@ -10,31 +10,34 @@ use protocol::{
 use store::PlayerReport;
 
 use super::SocialState;
-use crate::social::{error::SocialError, storage::WriteRequest};
+use crate::social::{
+    error::{SocialError, SocialResult},
+    storage::WriteRequest,
+};
 
 pub(super) const SPEECH: Quota = Quota { burst: 8, interval: Duration::from_secs(1) };
 
-/// A game master reads each one.
+/// A moderator reads each one.
 pub(super) const REPORTS: Quota = Quota { burst: 3, interval: Duration::from_secs(60) };
 
-/// A player's lines that are kept for a report.
+/// A player's messages that are kept for a report.
 pub(super) const REPORTED_LINES: usize = 10;
 
 pub(super) fn system_message(text: impl Display) -> Arc<ChatMessage> {
-    // There is room for a sentence around a game master's longest reason.
+    // There is room for a sentence around a moderator's longest reason.
     let text = sanitize_line(&text.to_string(), 2 * CHAT_CHARACTERS);
     Arc::new(ChatMessage { channel: ChatChannel::System, from: None, to: None, text })
 }
 
 impl SocialState {
-    /// `audience` is who is in earshot, for the channels that go by place.
+    /// `audience` is who is near enough, for the channels that go by position.
     pub(super) fn say(
         &mut self,
         speaker: CharacterId,
         channel: ChatChannel,
         text: &str,
         audience: &[CharacterId],
-    ) -> Result<(), SocialError> {
+    ) -> SocialResult {
         self.check_mute(speaker)?;
         let player = &self.players[speaker];
         let listeners = match channel {
@@ -51,12 +54,7 @@ impl SocialState {
         self.speak(speaker, channel, None, text, listeners)
     }
 
-    pub(super) fn whisper(
-        &mut self,
-        speaker: CharacterId,
-        to: &str,
-        text: &str,
-    ) -> Result<(), SocialError> {
+    pub(super) fn whisper(&mut self, speaker: CharacterId, to: &str, text: &str) -> SocialResult {
         let listener = self.find_contactable(speaker, to)?;
         let to = Some(self.players[listener].name.clone());
         self.speak(speaker, ChatChannel::Whisper, to, text, vec![speaker, listener])
@@ -69,42 +67,42 @@ impl SocialState {
         to: Option<String>,
         text: &str,
         listeners: Vec<CharacterId>,
-    ) -> Result<(), SocialError> {
+    ) -> SocialResult {
         let player = &mut self.players[speaker];
         let text = sanitize_line(text, CHAT_CHARACTERS);
         if text.is_empty() {
             return Err(SocialError::Empty);
         }
-        player.speech.acquire(SPEECH, self.now).map_err(SocialError::too_fast)?;
-        let line = Arc::new(ChatMessage { channel, from: Some(player.name.clone()), to, text });
+        player.speech.acquire(SPEECH, self.now).map_err(SocialError::TooFast)?;
+        let message = Arc::new(ChatMessage { channel, from: Some(player.name.clone()), to, text });
         if player.said.len() == REPORTED_LINES {
             player.said.pop_front();
         }
-        player.said.push_back(line.clone());
-        self.deliver(&line, Some(speaker), listeners);
+        player.said.push_back(message.clone());
+        self.deliver(message, Some(speaker), listeners);
         Ok(())
     }
 
-    /// The lines are taken now, so that the subject cannot talk them away while the report waits.
+    /// The messages are taken now, so that the subject cannot talk them away while the report waits.
     pub(super) fn report(
         &mut self,
         reporter: CharacterId,
         subject: String,
         reason: &str,
-    ) -> Result<(), SocialError> {
+    ) -> SocialResult {
         let known = self.players.named(&subject);
         if known == Some(reporter) {
             return Err(SocialError::Oneself);
         }
-        self.players[reporter].reports.acquire(REPORTS, self.now).map_err(SocialError::too_fast)?;
+        self.players[reporter].reports.acquire(REPORTS, self.now).map_err(SocialError::TooFast)?;
         let name = &self.players[reporter].name;
         // What was whispered to others is not the reporter's to pass on.
         let lines = known
             .iter()
             .flat_map(|subject| &self.players[*subject].said)
-            .filter(|line| line.to.as_ref().is_none_or(|to| to == name))
-            .map(|line| {
-                format!("[{}] {}", format!("{:?}", line.channel).to_lowercase(), line.text)
+            .filter(|message| message.to.as_ref().is_none_or(|to| to == name))
+            .map(|message| {
+                format!("[{}] {}", format!("{:?}", message.channel).to_lowercase(), message.text)
             });
         let report = PlayerReport {
             time: self.now.as_secs(),
@@ -116,19 +114,19 @@ impl SocialState {
         self.queue_write(reporter, WriteRequest::Report(report))
     }
 
-    /// Gives one player a line from the game itself.
+    /// Gives one player a message from the game itself.
     pub(super) fn inform(&mut self, character: CharacterId, text: impl Display) {
         self.inform_all(vec![character], text);
     }
 
     pub(super) fn inform_all(&mut self, characters: Vec<CharacterId>, text: impl Display) {
-        self.deliver(&system_message(text), None, characters);
+        self.deliver(system_message(text), None, characters);
     }
 
     /// To those of `listeners` who are playing, and do not ignore the speaker.
     fn deliver(
         &mut self,
-        line: &Arc<ChatMessage>,
+        message: Arc<ChatMessage>,
         speaker: Option<CharacterId>,
         listeners: Vec<CharacterId>,
     ) {
@@ -143,6 +141,8 @@ impl SocialState {
                 by_world.entry(world).or_default().push(listener);
             }
         }
-        by_world.into_iter().for_each(|(world, to)| self.outbox.send_chat(world, to, line));
+        for (world, to) in by_world {
+            self.outbox.send_chat(world, to, message.clone());
+        }
     }
 }

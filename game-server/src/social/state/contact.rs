@@ -4,17 +4,18 @@ use std::time::Duration;
 
 use protocol::{
     CharacterId,
+    calls::social::SocialUpdate,
     limits::CHAT_CHARACTERS,
     play::{Contact, ContactBlock, ContactRules, sanitize_line},
 };
 
 use super::SocialState;
 use crate::social::{
-    error::{SocialError, quoted},
-    players::Player,
+    error::{SocialError, SocialResult, quoted},
+    players::SocialPlayer,
 };
 
-impl Player {
+impl SocialPlayer {
     /// How much longer they are muted for: `Duration::MAX` until it is lifted.
     fn mute_left(&self, now: Duration) -> Duration {
         match self.mute.as_ref().map(|mute| mute.until) {
@@ -35,7 +36,7 @@ impl SocialState {
         &self,
         asker: CharacterId,
         name: &str,
-    ) -> Result<CharacterId, SocialError> {
+    ) -> SocialResult<CharacterId> {
         let other = self.players.named(name).filter(|other| self.players.is_present(*other));
         let other = other.ok_or_else(|| SocialError::NotPlaying(quoted(name)))?;
         let name = self.players[other].name.clone();
@@ -48,7 +49,7 @@ impl SocialState {
         }
     }
 
-    pub(super) fn check_mute(&self, character: CharacterId) -> Result<(), SocialError> {
+    pub(super) fn check_mute(&self, character: CharacterId) -> SocialResult {
         if self.players[character].contact.is_muted { Err(self.muted(character)) } else { Ok(()) }
     }
 
@@ -62,16 +63,16 @@ impl SocialState {
         };
         let has_changed = std::mem::replace(&mut player.contact, rules.clone()) != rules;
         if let Some(world) = player.world {
-            self.outbox.send_contact_rules(world, character, rules);
+            self.outbox.send_reliably(world, SocialUpdate::Contact { character, rules });
         }
         if !has_changed {
             return;
         }
         for guest in self.players.matching(|player| player.invitation.is_some()) {
-            let host = self.players[guest].invitation.as_ref().map(|invited| invited.host);
+            let host = self.players[guest].invitation.as_ref().map(|invitation| invitation.host);
             let host = host.filter(|host| self.players.get(*host).is_some());
-            if host.is_some_and(|host| self.contact(host).may_contact(self.contact(guest)).is_err())
-            {
+            let host = host.map(|host| self.contact(host));
+            if host.is_some_and(|host| host.may_contact(self.contact(guest)).is_err()) {
                 self.withdraw(guest);
             }
         }
@@ -90,7 +91,7 @@ impl SocialState {
         let reason = given.filter(|reason| !reason.is_empty()).unwrap_or("none was given.".into());
         match player.mute_left(self.now) {
             Duration::MAX => SocialError::MutedForGood(reason),
-            left => SocialError::MutedFor(left.into(), reason),
+            left => SocialError::MutedFor(left, reason),
         }
     }
 }

@@ -5,17 +5,13 @@ use store::{GuildId, StoredGuild};
 
 use super::SocialState;
 use crate::social::{
-    error::{SocialError, quoted},
+    error::{SocialError, SocialResult, quoted},
     players::find_named,
     storage::StoreWrite,
 };
 
 impl SocialState {
-    pub(super) fn invite_to_guild(
-        &mut self,
-        host: CharacterId,
-        name: &str,
-    ) -> Result<(), SocialError> {
+    pub(super) fn invite_to_guild(&mut self, host: CharacterId, name: &str) -> SocialResult {
         let guild = self.guild_of(host)?;
         let guest = self.find_contactable(host, name)?;
         if guild.members.len() >= GUILD_MEMBERS {
@@ -31,7 +27,7 @@ impl SocialState {
         &self,
         founder: CharacterId,
         name: &str,
-    ) -> Result<StoreWrite, SocialError> {
+    ) -> SocialResult<StoreWrite> {
         self.check_mute(founder)?;
         self.check_guildless(founder)?;
         Ok(StoreWrite::Found(Name::parse(name)?))
@@ -42,7 +38,7 @@ impl SocialState {
         guest: CharacterId,
         guild: GuildId,
         host: CharacterId,
-    ) -> Result<StoreWrite, SocialError> {
+    ) -> SocialResult<StoreWrite> {
         self.check_guildless(guest)?;
         match self.guild_members(guild) {
             members if !members.contains(&host) => Err(SocialError::Withdrawn),
@@ -51,7 +47,7 @@ impl SocialState {
         }
     }
 
-    pub(super) fn validate_leaving(&self, member: CharacterId) -> Result<StoreWrite, SocialError> {
+    pub(super) fn validate_leaving(&self, member: CharacterId) -> SocialResult<StoreWrite> {
         Ok(StoreWrite::Leave(self.guild_of(member)?.id, member))
     }
 
@@ -59,7 +55,7 @@ impl SocialState {
         &self,
         leader: CharacterId,
         name: &str,
-    ) -> Result<StoreWrite, SocialError> {
+    ) -> SocialResult<StoreWrite> {
         let guild = self.guild_of(leader)?;
         if guild.members.first().is_none_or(|(first, _)| *first != leader) {
             return Err(SocialError::NotGuildLeader);
@@ -80,10 +76,8 @@ impl SocialState {
 
     pub(super) fn note_joined(&mut self, member: CharacterId, guild: GuildId) {
         if let Some(name) = self.add_to_guild(member, guild) {
-            self.inform_all(
-                self.guild_members(guild),
-                format_args!("{name} has joined the guild."),
-            );
+            let members = self.guild_members(guild);
+            self.inform_all(members, format_args!("{name} has joined the guild."));
         }
     }
 
@@ -145,12 +139,12 @@ impl SocialState {
         Some(name)
     }
 
-    fn guild_of(&self, member: CharacterId) -> Result<&StoredGuild, SocialError> {
+    fn guild_of(&self, member: CharacterId) -> SocialResult<&StoredGuild> {
         let guild = self.players[member].known_guild()?;
         guild.and_then(|guild| self.guilds.get(&guild)).ok_or(SocialError::NoGuild)
     }
 
-    fn check_guildless(&self, character: CharacterId) -> Result<(), SocialError> {
+    fn check_guildless(&self, character: CharacterId) -> SocialResult {
         self.players[character].known_guild()?.map_or(Ok(()), |_| Err(SocialError::InGuild))
     }
 }

@@ -6,7 +6,11 @@ use protocol::{CharacterId, Quota, play::Invitation};
 use store::GuildId;
 
 use super::SocialState;
-use crate::social::{error::SocialError, players::PendingInvitation, storage::WriteRequest};
+use crate::social::{
+    error::{SocialError, SocialResult},
+    players::PendingInvitation,
+    storage::WriteRequest,
+};
 
 pub(super) const INVITATIONS: Quota = Quota { burst: 8, interval: Duration::from_secs(5) };
 
@@ -19,17 +23,15 @@ impl SocialState {
         host: CharacterId,
         guest: CharacterId,
         guild: Option<(GuildId, String)>,
-    ) -> Result<(), SocialError> {
+    ) -> SocialResult {
         let name = self.players[guest].name.clone();
         if self.players[guest].invitation.is_some() {
             return Err(SocialError::Considering(name));
         }
-        self.players[host]
-            .invitations
-            .acquire(INVITATIONS, self.now)
-            .map_err(SocialError::too_fast)?;
+        let inviter = &mut self.players[host];
+        inviter.invitations.acquire(INVITATIONS, self.now).map_err(SocialError::TooFast)?;
         let (guild, guild_name) = guild.unzip();
-        let shown = Invitation { from: self.players[host].name.clone(), guild: guild_name };
+        let shown = Invitation { from: inviter.name.clone(), guild: guild_name };
         self.players[guest].invitation =
             Some(PendingInvitation { host, guild, expires: self.now + INVITATION_LIFETIME, shown });
         self.show_social(guest);
@@ -37,15 +39,13 @@ impl SocialState {
         Ok(())
     }
 
-    pub(super) fn answer(&mut self, guest: CharacterId, accept: bool) -> Result<(), SocialError> {
+    pub(super) fn answer(&mut self, guest: CharacterId, accept: bool) -> SocialResult {
         let PendingInvitation { host, guild, .. } =
             self.withdraw(guest).ok_or(SocialError::NoInvitation)?;
         match guild {
             _ if !accept => {
-                self.inform(
-                    host,
-                    format!("{} has declined your invitation.", self.players[guest].name),
-                );
+                let text = format!("{} has declined your invitation.", self.players[guest].name);
+                self.inform(host, text);
                 Ok(())
             }
             Some(guild) => self.queue_write(guest, WriteRequest::Join { guild, host }),
@@ -54,9 +54,8 @@ impl SocialState {
     }
 
     pub(super) fn expire_invitations(&mut self) {
-        let is_over = |invited: &PendingInvitation| invited.expires <= self.now;
-        for guest in self.players.matching(|player| player.invitation.as_ref().is_some_and(is_over))
-        {
+        let is_over = |invitation: &PendingInvitation| invitation.expires <= self.now;
+        for guest in self.players.matching(|one| one.invitation.as_ref().is_some_and(is_over)) {
             let text = format!("{} did not answer your invitation.", self.players[guest].name);
             if let Some(PendingInvitation { host, .. }) = self.withdraw(guest) {
                 self.inform(host, text);

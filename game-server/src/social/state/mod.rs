@@ -8,11 +8,10 @@ mod guilds;
 mod invitations;
 mod parties;
 mod persistence;
-mod recovery;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use protocol::{
     CharacterId, EngineId,
@@ -22,19 +21,17 @@ use protocol::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use store::{GuildId, StoredGuild};
 
-use self::{
-    chat::system_message, parties::Parties, persistence::Persistence, recovery::PartyRecovery,
-};
+use self::{chat::system_message, parties::Parties, persistence::Persistence};
 use super::{
     error::SocialError,
     outbox::{Outbox, WORLD_TIMEOUT},
-    players::{Player, Players},
+    players::{Players, SocialPlayer},
     storage::WriteRequest,
 };
 
-/// How long an arrival's requests wait for their standing. After that they go on with what was
+/// How long an arrival's requests wait for their profile. After that they go on with what was
 /// known before, or with no mute and nobody ignored.
-pub(super) const STANDING_WAIT: Duration = Duration::from_secs(3);
+pub(super) const PROFILE_WAIT: Duration = Duration::from_secs(3);
 
 /// Requests of one character that may wait so. A further one is refused.
 pub(super) const WAITING_REQUESTS: usize = 8;
@@ -44,7 +41,6 @@ pub(super) struct SocialState {
     now: Duration,
     players: Players,
     parties: Parties,
-    recoveries: BTreeMap<protocol::PartyId, PartyRecovery>,
     /// Those with a member among `players`.
     guilds: FxHashMap<GuildId, StoredGuild>,
     persistence: Persistence,
@@ -61,6 +57,7 @@ impl SocialState {
     pub(super) fn register_world(&mut self, world: EngineId, now: Duration) {
         self.outbox.register_world(world, now, self.parties.updates());
     }
+
     pub(super) fn handle_event(&mut self, world: EngineId, event: SocialEvent, now: Duration) {
         self.advance(now);
         self.outbox.open(world, now);
@@ -76,11 +73,8 @@ impl SocialState {
                 self.ask(character, request, audience);
             }
             SocialEvent::Asked { character, .. } => {
-                self.outbox.send_chat(
-                    world,
-                    vec![character],
-                    &system_message(SocialError::UnknownPlayer),
-                );
+                let message = system_message(SocialError::UnknownPlayer);
+                self.outbox.send_chat(world, vec![character], message);
             }
         }
     }
@@ -102,7 +96,7 @@ impl SocialState {
                 self.players.forget(character);
             }
         }
-        let knows_one = |player: &Player| {
+        let knows_one = |player: &SocialPlayer| {
             player.ignored.iter().any(|(other, _)| deleted.contains(other))
                 || player.invitation.as_ref().is_some_and(|invited| deleted.contains(&invited.host))
         };
@@ -130,9 +124,8 @@ impl SocialState {
                 self.release_guild(guild);
             }
         }
-        for character in
-            self.players.matching(|player| player.waits_until.is_some_and(|end| end <= now))
-        {
+        let has_waited = |player: &SocialPlayer| player.waits_until.is_some_and(|end| end <= now);
+        for character in self.players.matching(has_waited) {
             self.stop_waiting(character);
         }
         for character in self.players.matching(|player| player.contact.is_muted) {
@@ -162,7 +155,7 @@ impl SocialState {
     fn arrive(&mut self, character: CharacterId, name: String, world: EngineId) {
         let was_present = self.players.is_present(character);
         self.players.arrive(character, name, world);
-        self.players[character].waits_until = Some(self.now + STANDING_WAIT);
+        self.players[character].waits_until = Some(self.now + PROFILE_WAIT);
         self.persistence.read(character);
         self.show_social(character);
         if let Some(party) = self.players[character].party {
@@ -192,7 +185,7 @@ impl SocialState {
         } else if player.waiting.len() < WAITING_REQUESTS {
             player.waiting.push((request, audience));
         } else {
-            self.inform(character, SocialError::TooFast(STANDING_WAIT.into()));
+            self.inform(character, SocialError::TooFast(PROFILE_WAIT));
         }
     }
 
@@ -237,7 +230,7 @@ impl SocialState {
         }
     }
 
-    /// Has a player told all of their company again, if they are playing.
+    /// Has a player sent their whole social status again, if they are playing.
     pub(super) fn show_social(&mut self, character: CharacterId) {
         if let Some(world) = self.players.get(character).and_then(|player| player.world) {
             self.outbox.send_social(world, character);

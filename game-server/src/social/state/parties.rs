@@ -1,6 +1,7 @@
-//! Parties, which last only while their members play.
+//! Parties, which last only while their members play. After a restart of this module they are put
+//! together again from what the worlds remember.
 
-use std::num::NonZeroU32;
+use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use protocol::{
     CharacterId, PartyId, calls::social::SocialUpdate, limits::PARTY_MEMBERS, play::Name,
@@ -8,13 +9,23 @@ use protocol::{
 use rustc_hash::FxHashMap;
 
 use super::SocialState;
-use crate::social::error::{SocialError, quoted};
+use crate::social::error::{SocialError, SocialResult, quoted};
+
+/// How long a remembered party waits for its members to come back.
+const RECOVERY_WAIT: Duration = Duration::from_secs(60);
+
+struct PartyRecovery {
+    until: Duration,
+    /// Those who have not come back yet.
+    awaited: Vec<CharacterId>,
+}
 
 #[derive(Default)]
 pub(super) struct Parties {
     /// The leader first. Between requests each has at least two.
     members: FxHashMap<PartyId, Vec<CharacterId>>,
     last_id: u32,
+    recoveries: BTreeMap<PartyId, PartyRecovery>,
 }
 
 impl Parties {
@@ -23,10 +34,10 @@ impl Parties {
     }
 
     pub(super) fn updates(&self) -> impl Iterator<Item = SocialUpdate> {
-        self.members
-            .iter()
-            .map(|(party, members)| SocialUpdate::Party { party: *party, members: members.clone() })
+        let parties = self.members.iter();
+        parties.map(|(&party, members)| SocialUpdate::Party { party, members: members.clone() })
     }
+
     pub(super) fn members(&self, party: Option<PartyId>) -> &[CharacterId] {
         party.and_then(|party| self.members.get(&party)).map_or(&[], Vec::as_slice)
     }
@@ -45,11 +56,7 @@ impl Parties {
 }
 
 impl SocialState {
-    pub(super) fn invite_to_party(
-        &mut self,
-        host: CharacterId,
-        name: &str,
-    ) -> Result<(), SocialError> {
+    pub(super) fn invite_to_party(&mut self, host: CharacterId, name: &str) -> SocialResult {
         self.check_may_add(host)?;
         let guest = self.find_contactable(host, name)?;
         if self.players[guest].party.is_some() {
@@ -59,11 +66,7 @@ impl SocialState {
     }
 
     /// Much may have changed since `host` made the invitation.
-    pub(super) fn join_party(
-        &mut self,
-        guest: CharacterId,
-        host: CharacterId,
-    ) -> Result<(), SocialError> {
+    pub(super) fn join_party(&mut self, guest: CharacterId, host: CharacterId) -> SocialResult {
         if self.players[guest].party.is_some() {
             return Err(SocialError::InParty);
         }
@@ -81,33 +84,26 @@ impl SocialState {
         Ok(())
     }
 
-    pub(super) fn add_to_party(&mut self, party: PartyId, member: CharacterId) {
+    fn add_to_party(&mut self, party: PartyId, member: CharacterId) {
         self.players[member].party = Some(party);
         self.parties.members.entry(party).or_default().push(member);
     }
 
-    pub(super) fn leave_party(&mut self, member: CharacterId) -> Result<(), SocialError> {
+    pub(super) fn leave_party(&mut self, member: CharacterId) -> SocialResult {
         let party = self.players[member].party.ok_or(SocialError::NoParty)?;
         self.remove_member(party, member, "has left the party");
         Ok(())
     }
 
-    pub(super) fn remove_from_party(
-        &mut self,
-        leader: CharacterId,
-        name: &str,
-    ) -> Result<(), SocialError> {
+    pub(super) fn remove_from_party(&mut self, leader: CharacterId, name: &str) -> SocialResult {
         let party = self.players[leader].party.ok_or(SocialError::NoParty)?;
         let members = self.parties.members(Some(party));
         let key = Name::key_of(name);
         if members.first() != Some(&leader) {
             return Err(SocialError::NotPartyLeader);
         }
-        match members
-            .iter()
-            .copied()
-            .find(|member| Name::key_of(&self.players[*member].name) == key)
-        {
+        let is_named = |member: &CharacterId| Name::key_of(&self.players[*member].name) == key;
+        match members.iter().copied().find(is_named) {
             None => return Err(SocialError::NotInParty(quoted(name))),
             Some(member) if member == leader => return Err(SocialError::Oneself),
             Some(member) => self.remove_member(party, member, "was removed from the party"),
@@ -134,7 +130,37 @@ impl SocialState {
         self.parties.members.insert(party, members);
     }
 
-    fn check_may_add(&self, host: CharacterId) -> Result<(), SocialError> {
+    pub(super) fn remember_party(&mut self, party: PartyId, mut awaited: Vec<CharacterId>) {
+        awaited.truncate(PARTY_MEMBERS);
+        if self.parties.members(Some(party)).is_empty() {
+            let until = self.now + RECOVERY_WAIT;
+            self.parties.recoveries.entry(party).or_insert(PartyRecovery { until, awaited });
+        }
+    }
+
+    /// Brings those who are back into their parties, and gives up on the rest in time.
+    pub(super) fn recover_parties(&mut self) {
+        for (party, mut recovery) in std::mem::take(&mut self.parties.recoveries) {
+            let is_back = |member: &CharacterId| {
+                self.players.get(*member).is_some_and(|one| one.is_present() && one.party.is_none())
+            };
+            let (back, away): (Vec<_>, Vec<_>) =
+                recovery.awaited.iter().partition(|member| is_back(member));
+            let size = self.parties.members(Some(party)).len();
+            if !back.is_empty() && (2..=PARTY_MEMBERS).contains(&(size + back.len())) {
+                back.into_iter().for_each(|member| self.add_to_party(party, member));
+                self.settle_party(party);
+                recovery.awaited = away;
+            } else if size == 0 && recovery.until <= self.now {
+                self.outbox.send_party(party, &[]);
+            }
+            if recovery.until > self.now && !recovery.awaited.is_empty() {
+                self.parties.recoveries.insert(party, recovery);
+            }
+        }
+    }
+
+    fn check_may_add(&self, host: CharacterId) -> SocialResult {
         match self.parties.members(self.players[host].party) {
             [leader, ..] if *leader != host => Err(SocialError::NotPartyLeader),
             members if members.len() >= PARTY_MEMBERS => Err(SocialError::PartyFull),

@@ -1,7 +1,7 @@
 //! What must be read from the database or written to it, and what follows when that is done.
 //!
-//! There is one job at a time, and a deed is judged only when its turn comes. So nothing that was
-//! read can undo a later change, and two deeds cannot both take a guild's last place.
+//! There is one job at a time, and a write is judged only when its turn comes. So nothing that was
+//! read can undo a later change, and two writes cannot both take a guild's last free slot.
 
 use std::{
     collections::{BTreeSet, VecDeque},
@@ -13,35 +13,35 @@ use store::SocialProfile;
 
 use super::SocialState;
 use crate::social::{
-    error::{SocialError, quoted},
+    error::{SocialError, SocialResult, quoted},
     players::find_named,
     storage::{StoreJob, StoreOutcome, StoreReading, StoreWrite, WriteRequest, WriteResult},
 };
 
-/// Each deed costs a commit.
+/// Each write costs a commit.
 const WRITES: Quota = Quota { burst: 20, interval: Duration::from_secs(2) };
 
-/// Deeds that may wait for the database, and for how long. Any other is refused.
+/// Writes that may wait for the database, and for how long. Any other is refused.
 pub(super) const WAITING_WRITES: usize = 256;
 pub(super) const WRITE_WAIT: Duration = Duration::from_secs(10);
 
-/// Standings that are read at once.
+/// Profiles that are read at once.
 pub(super) const BATCH: usize = 500;
 
-/// The pause before a reading that failed is tried again.
-const READING_PAUSE: Duration = Duration::from_secs(1);
+/// The pause before a read that failed is tried again.
+const READ_RETRY: Duration = Duration::from_secs(1);
 
-/// Players whom one can ignore. The list is searched for each line that they would hear.
+/// Players whom one can ignore. The list is searched for each message that they would hear.
 const MOST_IGNORED: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Persistence {
-    /// Those who are playing, and whose standing is yet to be asked for.
+    /// Those who are playing, and whose profile is yet to be asked for.
     unread: BTreeSet<CharacterId>,
     read_after: Duration,
     /// Each with its asker and when it is given up, the oldest first.
     writes: VecDeque<(CharacterId, WriteRequest, Duration)>,
-    /// Readings and deeds take turns, so that neither can starve the other.
+    /// Reads and writes take turns, so that neither can starve the other.
     has_just_read: bool,
 }
 
@@ -54,7 +54,7 @@ impl Persistence {
         self.unread.remove(&character);
     }
 
-    fn next_reading(&mut self, now: Duration) -> Option<StoreJob> {
+    fn next_read(&mut self, now: Duration) -> Option<StoreJob> {
         (!self.unread.is_empty() && self.read_after <= now).then(|| {
             StoreJob::Read(std::iter::from_fn(|| self.unread.pop_first()).take(BATCH).collect())
         })
@@ -66,11 +66,11 @@ impl SocialState {
         &mut self,
         asker: CharacterId,
         request: WriteRequest,
-    ) -> Result<(), SocialError> {
+    ) -> SocialResult {
         if self.persistence.writes.len() >= WAITING_WRITES {
             return Err(SocialError::NotStored);
         }
-        self.players[asker].writes.acquire(WRITES, self.now).map_err(SocialError::too_fast)?;
+        self.players[asker].writes.acquire(WRITES, self.now).map_err(SocialError::TooFast)?;
         self.persistence.writes.push_back((asker, request, self.now + WRITE_WAIT));
         Ok(())
     }
@@ -87,8 +87,8 @@ impl SocialState {
     pub(in crate::social) fn poll_job(&mut self, now: Duration) -> Option<StoreJob> {
         self.advance(now);
         let job = match self.persistence.has_just_read {
-            true => self.next_writing().or_else(|| self.persistence.next_reading(now)),
-            false => self.persistence.next_reading(now).or_else(|| self.next_writing()),
+            true => self.next_write().or_else(|| self.persistence.next_read(now)),
+            false => self.persistence.next_read(now).or_else(|| self.next_write()),
         };
         self.persistence.has_just_read = matches!(job, Some(StoreJob::Read(_)));
         job
@@ -97,14 +97,14 @@ impl SocialState {
     pub(in crate::social) fn handle_outcome(&mut self, outcome: StoreOutcome, now: Duration) {
         self.advance(now);
         match outcome {
-            StoreOutcome::Read(characters, Some(StoreReading { mut standings, guilds })) => {
+            StoreOutcome::Read(characters, Some(StoreReading { mut profiles, guilds })) => {
                 guilds.into_iter().for_each(|guild| self.note_guild(guild));
                 for character in characters {
-                    self.note_standing(character, standings.remove(&character));
+                    self.note_profile(character, profiles.remove(&character));
                 }
             }
             StoreOutcome::Read(characters, None) => {
-                self.persistence.read_after = now + READING_PAUSE;
+                self.persistence.read_after = now + READ_RETRY;
                 characters.into_iter().for_each(|character| self.reread(character));
             }
             StoreOutcome::Wrote(asker, written) => self.note_written(asker, written),
@@ -117,21 +117,17 @@ impl SocialState {
         }
     }
 
-    fn next_writing(&mut self) -> Option<StoreJob> {
+    fn next_write(&mut self) -> Option<StoreJob> {
         while let Some((asker, request, _)) = self.persistence.writes.pop_front() {
             match self.validate(asker, request) {
-                Ok(entry) => return Some(StoreJob::Write(asker, entry)),
+                Ok(write) => return Some(StoreJob::Write(asker, write)),
                 Err(error) => self.inform(asker, error),
             }
         }
         None
     }
 
-    fn validate(
-        &self,
-        asker: CharacterId,
-        request: WriteRequest,
-    ) -> Result<StoreWrite, SocialError> {
+    fn validate(&self, asker: CharacterId, request: WriteRequest) -> SocialResult<StoreWrite> {
         let player = self.players.get(asker).ok_or(SocialError::UnknownPlayer)?;
         match request {
             WriteRequest::Report(report) => Ok(StoreWrite::Report(report)),
@@ -157,9 +153,9 @@ impl SocialState {
         }
     }
 
-    fn note_standing(&mut self, character: CharacterId, standing: Option<SocialProfile>) {
+    fn note_profile(&mut self, character: CharacterId, profile: Option<SocialProfile>) {
         let Some(player) = self.players.get_mut(character) else { return };
-        let SocialProfile { mute, ignored, guild } = standing.unwrap_or_default();
+        let SocialProfile { mute, ignored, guild } = profile.unwrap_or_default();
         let earlier_guild = player.guild;
         let has_other_mute = player.mute != mute;
         let has_changed = player.guild != guild || player.ignored != ignored;
@@ -182,7 +178,7 @@ impl SocialState {
             Ok(()) => self.inform(character, "You are no longer muted."),
             Err(muted) => self.inform(character, muted),
         }
-        // A game master may have changed it again since this was read.
+        // A moderator may have changed it again since this was read.
         if !self.persistence.unread.contains(&character) {
             self.stop_waiting(character);
         }

@@ -4,7 +4,7 @@ use super::*;
 use crate::social::state::chat::{REPORTED_LINES, REPORTS, SPEECH};
 
 #[test]
-fn words_nearby_reach_only_those_in_earshot() {
+fn messages_nearby_reach_only_those_in_earshot() {
     let mut town = Town::of(&["Ada", "Bea", "Cid"]);
     let request = SocialRequest::Say { channel: ChatChannel::Nearby, text: "Hello".into() };
     let audience = vec![town.id("Ada"), town.id("Bea")];
@@ -58,7 +58,7 @@ fn someone_who_is_ignored_cannot_be_heard_whisper_or_invite_even_after_a_restart
     let mut town = Town::of(&["Ada", "Bea"]);
     town.invite("Bea", "Ada");
     town.ask("Ada", SocialRequest::Ignore { name: "bea".into() });
-    assert_eq!(town.company("Ada").invitation, None);
+    assert_eq!(town.status("Ada").invitation, None);
     let mut town = Town { database: town.database, ..Town::default() };
     town.enter("Ada");
     town.enter("Bea");
@@ -69,7 +69,7 @@ fn someone_who_is_ignored_cannot_be_heard_whisper_or_invite_even_after_a_restart
 
     assert!(town.heard("Ada").is_empty());
     assert_eq!(
-        town.company("Ada"),
+        town.status("Ada"),
         &SocialStatus { ignored: vec!["Bea".into()], ..SocialStatus::default() }
     );
     assert_eq!(town.heard("Bea"), ["Bea: Hey", "Ada is ignoring you.", "Ada is ignoring you."]);

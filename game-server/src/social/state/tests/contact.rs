@@ -10,14 +10,14 @@ fn a_muted_player_invites_nobody_and_what_they_had_sent_is_withdrawn() {
     let mut town = Town::of(&["Ada", "Bea", "Cid"]);
     town.form_guild("Bea Is A Toad", &["Ada"]);
     town.ask("Ada", SocialRequest::InviteToGuild { name: "Bea".into() });
-    assert!(town.company("Bea").invitation.is_some());
+    assert!(town.status("Bea").invitation.is_some());
 
     town.mute("Ada", mute_for(60));
     town.ask("Ada", SocialRequest::InviteToGuild { name: "Bea".into() });
     town.invite("Ada", "Cid");
 
     assert!(town.last_heard("Ada").starts_with("You are muted"));
-    assert_eq!(["Bea", "Cid"].map(|name| town.company(name).invitation.clone()), [None, None]);
+    assert_eq!(["Bea", "Cid"].map(|name| town.status(name).invitation.clone()), [None, None]);
 }
 
 #[test]
@@ -57,5 +57,5 @@ fn so_is_one_who_has_long_been_away() {
     town.delete("Ada");
 
     assert_eq!(town.guild("Bea"), "Bea*");
-    assert!(town.company("Bea").ignored.is_empty());
+    assert!(town.status("Bea").ignored.is_empty());
 }

@@ -1,4 +1,4 @@
-//! A hall in virtual time, with a world and a database that are played by the tests.
+//! The social state in virtual time, with a world and a database that are played by the tests.
 
 mod chat;
 mod contact;
@@ -47,7 +47,7 @@ struct Database {
     health: Health,
     /// Each character's id is its place here.
     names: Vec<String>,
-    standings: HashMap<CharacterId, SocialProfile>,
+    profiles: HashMap<CharacterId, SocialProfile>,
     guilds: Vec<StoredGuild>,
     reports: Vec<PlayerReport>,
     /// How many characters each reading was for.
@@ -60,11 +60,11 @@ impl Database {
             (StoreJob::Read(characters), Health::Failing) => StoreOutcome::Read(characters, None),
             (StoreJob::Read(characters), _) => {
                 self.readings.push(characters.len());
-                let standing = |id: &CharacterId| Some((*id, self.standings.get(id)?.clone()));
-                let standings: HashMap<_, _> = characters.iter().filter_map(standing).collect();
-                let named = standings.values().filter_map(|standing| standing.guild);
+                let profile = |id: &CharacterId| Some((*id, self.profiles.get(id)?.clone()));
+                let profiles: HashMap<_, _> = characters.iter().filter_map(profile).collect();
+                let named = profiles.values().filter_map(|profile| profile.guild);
                 let guilds = named.map(|guild| self.guilds[guild.0 as usize].clone()).collect();
-                StoreOutcome::Read(characters, Some(StoreReading { standings, guilds }))
+                StoreOutcome::Read(characters, Some(StoreReading { profiles, guilds }))
             }
             (StoreJob::Write(asker, entry), health) => {
                 let concerned = entry.concerns(asker);
@@ -79,13 +79,13 @@ impl Database {
         match entry {
             StoreWrite::Ignore(name) => match self.find(&name) {
                 Some(other) => {
-                    self.standing(asker).ignored.push(other.clone());
+                    self.profile(asker).ignored.push(other.clone());
                     WriteResult::Ignored(other.0, other.1)
                 }
                 None => WriteResult::Refused(SocialError::NoSuchName(quoted(&name))),
             },
             StoreWrite::Unignore(other, name) => {
-                self.standing(asker).ignored.retain(|(ignored, _)| *ignored != other);
+                self.profile(asker).ignored.retain(|(ignored, _)| *ignored != other);
                 WriteResult::Unignored(other, name)
             }
             StoreWrite::Report(report) => {
@@ -101,12 +101,12 @@ impl Database {
             StoreWrite::Join(guild) => {
                 let name = self.names[asker.0 as usize].clone();
                 self.guilds[guild.0 as usize].members.push((asker, name));
-                self.standing(asker).guild = Some(guild);
+                self.profile(asker).guild = Some(guild);
                 WriteResult::Joined(guild)
             }
             StoreWrite::Leave(guild, member) => {
                 self.guilds[guild.0 as usize].members.retain(|(other, _)| *other != member);
-                self.standing(member).guild = None;
+                self.profile(member).guild = None;
                 WriteResult::Left(guild, member)
             }
         }
@@ -118,8 +118,8 @@ impl Database {
         Some((CharacterId(index as u64), self.names[index].clone()))
     }
 
-    fn standing(&mut self, character: CharacterId) -> &mut SocialProfile {
-        self.standings.entry(character).or_default()
+    fn profile(&mut self, character: CharacterId) -> &mut SocialProfile {
+        self.profiles.entry(character).or_default()
     }
 }
 
@@ -131,7 +131,7 @@ struct Town {
     job: Option<StoreJob>,
     /// What the world has passed on to each player, and what it knows of parties.
     lines: HashMap<CharacterId, Vec<ChatMessage>>,
-    companies: HashMap<CharacterId, SocialStatus>,
+    statuses: HashMap<CharacterId, SocialStatus>,
     parties: BTreeMap<PartyId, Vec<CharacterId>>,
     contact_rules: HashMap<CharacterId, ContactRules>,
 }
@@ -163,10 +163,10 @@ impl Town {
         self.settle();
     }
 
-    /// As a game master does it: in the database, and then with a word to the world.
+    /// As a moderator does it: in the database, and then with a call to the world.
     fn mute(&mut self, name: &str, mute: Option<Sanction>) {
         let character = self.id(name);
-        self.database.standing(character).mute = mute;
+        self.database.profile(character).mute = mute;
         self.enter(name);
     }
 
@@ -223,16 +223,16 @@ impl Town {
         self.heard(name).pop().unwrap_or_default()
     }
 
-    fn company(&self, name: &str) -> &SocialStatus {
-        &self.companies[&self.id(name)]
+    fn status(&self, name: &str) -> &SocialStatus {
+        &self.statuses[&self.id(name)]
     }
 
     fn party(&self, name: &str) -> String {
-        roll(&self.company(name).party)
+        roll(&self.status(name).party)
     }
 
     fn guild(&self, name: &str) -> String {
-        self.company(name).guild.as_ref().map(|guild| roll(&guild.members)).unwrap_or_default()
+        self.status(name).guild.as_ref().map(|guild| roll(&guild.members)).unwrap_or_default()
     }
 
     fn wait(&mut self, time: Duration) {
@@ -272,14 +272,12 @@ impl Town {
                 _ = self.parties.remove(&party)
             }
             SocialUpdate::Party { party, members } => _ = self.parties.insert(party, members),
-            SocialUpdate::Tell { to, message: word } => to.into_iter().for_each(|to| match &word {
+            SocialUpdate::Tell { to, message } => to.into_iter().for_each(|to| match &message {
                 ServerMessage::Chat(line) => {
                     self.lines.entry(to).or_default().push((**line).clone())
                 }
-                ServerMessage::Social(company) => {
-                    _ = self.companies.insert(to, (**company).clone())
-                }
-                word => panic!("{word:?} is for the world to say"),
+                ServerMessage::Social(status) => _ = self.statuses.insert(to, (**status).clone()),
+                other => panic!("{other:?} is for the world to say"),
             }),
         }
     }

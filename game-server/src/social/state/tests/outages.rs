@@ -4,7 +4,7 @@ use super::*;
 use crate::social::{
     outbox::{WAITING_BYTES, WORLD_TIMEOUT},
     state::{
-        STANDING_WAIT, WAITING_REQUESTS,
+        PROFILE_WAIT, WAITING_REQUESTS,
         persistence::{BATCH, WAITING_WRITES, WRITE_WAIT},
     },
 };
@@ -27,11 +27,11 @@ fn ten_thousand_arrivals_are_read_in_batches_and_each_is_told() {
     let town = crowd(10_000);
 
     assert_eq!(town.database.readings, [BATCH; 10_000 / BATCH]);
-    assert_eq!(town.companies.len(), 10_000);
+    assert_eq!(town.statuses.len(), 10_000);
 }
 
 #[test]
-fn words_that_race_a_mute_wait_for_it() {
+fn messages_that_race_a_mute_wait_for_it() {
     let mut town = Town::of(&["Ada", "Bea"]);
     town.database.health = Health::Hanging;
     town.mute("Ada", Some(Sanction { until: None, reason: "Spam".into() }));
@@ -58,7 +58,7 @@ fn without_a_database_an_arrival_waits_a_moment_and_nobody_else_at_all() {
         town.say("Ada", ChatChannel::Party, "Still here");
         assert_eq!(town.heard("Bea"), ["Ada: Still here"]);
 
-        town.wait(STANDING_WAIT);
+        town.wait(PROFILE_WAIT);
         let in_order = (0..WAITING_REQUESTS).map(|line| format!("Cid: {line}"));
         assert_eq!(town.heard("Bea"), Vec::from_iter(in_order));
         town.say("Cid", ChatChannel::Guild, "Hello");
@@ -81,11 +81,11 @@ fn what_cannot_be_stored_is_refused_and_does_not_happen() {
     town.ask("Ada", SocialRequest::Report { name: "Bea".into(), reason: "Rude".into() });
 
     assert_eq!(town.heard("Ada"), vec![SocialError::NotStored.to_string(); 3]);
-    assert_eq!(town.company("Ada"), &SocialStatus::default());
+    assert_eq!(town.status("Ada"), &SocialStatus::default());
 }
 
 #[test]
-fn deeds_wait_for_a_hanging_database_only_in_bounded_numbers_and_for_a_bounded_time() {
+fn writes_wait_for_a_hanging_database_only_in_bounded_numbers_and_for_a_bounded_time() {
     let mut town = crowd(WAITING_WRITES + 11);
     town.database.health = Health::Hanging;
 

@@ -12,7 +12,7 @@ const NAMES: [&str; 7] = ["Ada", "Bea", "Cid", "Dan", "Eve", "Fay", "Gus"];
 fn an_accepted_invitation_makes_a_party_with_a_channel_of_its_own() {
     let mut town = Town::of(&NAMES);
     town.invite("Ada", "Bea");
-    assert_eq!(town.company("Bea").invitation.as_ref().unwrap().from, "Ada");
+    assert_eq!(town.status("Bea").invitation.as_ref().unwrap().from, "Ada");
 
     town.accept("Bea");
     town.say("Bea", ChatChannel::Party, "Onwards");
@@ -33,7 +33,7 @@ fn an_invitation_can_be_declined_and_lapses_by_itself() {
     town.ask("Bea", SocialRequest::Answer { accept: false });
     assert_eq!(town.last_heard("Ada"), "Bea has declined your invitation.");
     town.wait(INVITATION_LIFETIME);
-    assert_eq!(town.company("Cid").invitation, None);
+    assert_eq!(town.status("Cid").invitation, None);
     town.accept("Cid");
 
     assert_eq!(town.heard("Ada"), ["Cid did not answer your invitation."]);
@@ -127,24 +127,24 @@ fn whatever_players_do_the_world_the_pages_and_the_database_agree() {
                 NAMES.into_iter().filter(|name| town.state.players.is_present(town.id(name)))
             {
                 let id = town.id(name);
-                let company = town.company(name);
+                let status = town.status(name);
                 let ids = |members: &[Member]| {
                     Vec::from_iter(members.iter().map(|one| town.id(&one.name)))
                 };
                 let parties = town.parties.values().filter(|members| members.contains(&id));
                 assert_eq!(
                     Vec::from_iter(parties.flatten().copied()),
-                    ids(&company.party),
+                    ids(&status.party),
                     "seed {seed}"
                 );
-                assert!(matches!(company.party.len(), 0 | 2..=PARTY_MEMBERS), "seed {seed}");
-                assert!(company.party.first().is_none_or(|leader| leader.online), "seed {seed}");
+                assert!(matches!(status.party.len(), 0 | 2..=PARTY_MEMBERS), "seed {seed}");
+                assert!(status.party.first().is_none_or(|leader| leader.online), "seed {seed}");
 
                 let guilds = town.database.guilds.iter().map(|guild| &guild.members);
                 let stored =
                     guilds.filter(|members| members.iter().any(|(member, _)| *member == id));
                 let shown =
-                    company.guild.as_ref().map(|guild| ids(&guild.members)).unwrap_or_default();
+                    status.guild.as_ref().map(|guild| ids(&guild.members)).unwrap_or_default();
                 assert_eq!(
                     Vec::from_iter(stored.flatten().map(|(id, _)| *id)),
                     shown,

@@ -1,37 +1,72 @@
-//! What becomes of scripts' orders, and of the writes that come with them.
+//! The tick's side of scripts: events go out to them, and their effects come back in a later tick.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
 
+use content::QuestTask;
 use protocol::{
-    CharacterId, ZoneId,
+    CharacterId, Tick, ZoneId,
     play::{ChatChannel, Goods, Notice},
-    script::{ScriptEffects, ScriptOrder},
+    script::{Hooks, ScriptEffects, ScriptEvent, ScriptOrder},
 };
 use store::{JournalWrite, ScriptWrite};
 
-use super::ScriptBridge;
-use crate::{
-    realm::{
-        chat::{self, NEARBY_METRES},
-        grants,
-        session::Session,
-        state::RealmState,
-        tick::{JournalEntry, JournalHealth},
-    },
-    sim::{combat, monsters, spatial_index::SpatialIndex},
+use super::{
+    chat::{self, NEARBY_METRES},
+    grants,
+    session::Session,
+    state::RealmState,
+    tick::{JournalEntry, JournalHealth},
 };
+use crate::sim::{
+    combat, monsters, script_events, script_hooks::ScriptHooks, spatial_index::SpatialIndex,
+};
+
+/// Ticks between two of [`ScriptEvent::Second`].
+const SECOND_TICKS: i32 = 33;
 
 /// Rewards that may wait. A journey takes a fraction of a second, so only a full journal holds many.
 const HELD_REWARDS: usize = 16_384;
 
+#[derive(Default)]
+pub(super) struct ScriptBridge {
+    pub(super) hooks: Arc<Hooks>,
+    /// Rewards that wait for a traveller to arrive, or for room in the journal.
+    held_rewards: Vec<ScriptOrder>,
+    /// Likewise, whole calls that also wrote to their stores.
+    held_effects: VecDeque<ScriptEffects>,
+}
+
 impl ScriptBridge {
+    /// Tells each zone what to watch for in this tick.
+    pub(super) fn set_zone_hooks(&self, realm: &mut RealmState) {
+        for (_, zone) in realm.zones.iter_mut() {
+            zone.world.resource_mut::<ScriptHooks>().hooks.clone_from(&self.hooks);
+        }
+    }
+
+    pub(super) fn gather_events(&self, realm: &mut RealmState) {
+        let is_second = realm.tick.since(Tick::default()).rem_euclid(SECOND_TICKS) == 0;
+        for (id, zone) in realm.zones.iter_mut() {
+            script_events::gather(&mut zone.world, id, &mut realm.output.script_events);
+        }
+        for (zone, name, players) in realm.zones.public_copies().filter(|_| is_second) {
+            if self.hooks.zones.contains(name) {
+                let name = name.to_owned();
+                realm.output.script_events.push(ScriptEvent::Second { zone, name, players });
+            }
+        }
+    }
+
+    pub(super) fn command_named(&self, name: &str) -> Result<String, Notice> {
+        self.hooks.commands.get(&name.to_lowercase()).cloned().ok_or(Notice::NoSuchCommand)
+    }
+
     /// A call that wrote to its store has all of its effects, in one write, or none. One that must
     /// wait for a player holds up the later ones, whose writes may rest on its own.
-    pub(in crate::realm) fn apply_effects(
-        &mut self,
-        realm: &mut RealmState,
-        effects: &ScriptEffects,
-    ) {
+    pub(super) fn apply_effects(&mut self, realm: &mut RealmState, effects: &ScriptEffects) {
         let must_wait = !effects.writes.is_empty()
             && (!self.held_effects.is_empty() || waits_for_player(realm, effects));
         if !must_wait {
@@ -39,15 +74,13 @@ impl ScriptBridge {
         } else if self.held_effects.len() < HELD_REWARDS {
             self.held_effects.push_back(effects.clone());
         } else {
-            tracing::warn!(
-                script = &*effects.script,
-                "a script's call is dropped, since too many wait"
-            );
+            let script = &*effects.script;
+            tracing::warn!(script, "a script's call is dropped, since too many wait");
         }
     }
 
     /// Whether scripts have written anything that is not in the journal yet.
-    pub(in crate::realm) fn holds_writes(&self) -> bool {
+    pub(super) fn holds_writes(&self) -> bool {
         !self.held_effects.is_empty()
     }
 
@@ -78,12 +111,12 @@ impl ScriptBridge {
             let session = realm.sessions.get_mut(*character)?;
             session.save(&realm.zones[session.zone], realm.tick)
         });
-        let write =
-            ScriptWrite { script: script.clone(), entries: writes.clone(), saves: saves.collect() };
+        let saves = saves.collect();
+        let write = ScriptWrite { script: script.clone(), entries: writes.clone(), saves };
         realm.output.journal.push(JournalEntry::Write(JournalWrite::Script(write)));
     }
 
-    pub(in crate::realm) fn retry_held_rewards(&mut self, realm: &mut RealmState) {
+    pub(super) fn retry_held_rewards(&mut self, realm: &mut RealmState) {
         for order in std::mem::take(&mut self.held_rewards) {
             self.run_order(realm, &order, None);
         }
@@ -95,7 +128,7 @@ impl ScriptBridge {
     }
 
     /// `None` if the order names something that is not there, which it may have been when given.
-    pub(in crate::realm) fn run_order(
+    pub(super) fn run_order(
         &mut self,
         realm: &mut RealmState,
         order: &ScriptOrder,
@@ -104,11 +137,10 @@ impl ScriptBridge {
         if let Some(character) = order.beneficiary()
             && let Err(why) = check_rewardable(realm, character)
         {
-            match why != Notice::Unknown && self.held_rewards.len() < HELD_REWARDS {
-                true => self.held_rewards.push(order.clone()),
-                false => {
-                    tracing::warn!(%character, ?order, "a script's reward cannot reach its player")
-                }
+            if why != Notice::Unknown && self.held_rewards.len() < HELD_REWARDS {
+                self.held_rewards.push(order.clone());
+            } else {
+                tracing::warn!(%character, ?order, "a script's reward cannot reach its player");
             }
             return None;
         }
@@ -130,7 +162,7 @@ impl ScriptBridge {
             }
             ScriptOrder::Announce { zone, ref text } => {
                 let listeners = realm.characters_where(|session| session.zone == zone);
-                chat::announce_for(realm, speaker, listeners, ChatChannel::Announcement, text);
+                chat::announce(realm, speaker, listeners, ChatChannel::Announcement, text);
             }
             ScriptOrder::Say { zone, near, ref text } => {
                 let source = world_of(realm, zone)?.resource::<SpatialIndex>().get(near)?.position;
@@ -138,21 +170,17 @@ impl ScriptBridge {
                     session.zone == zone
                         && session.position(&realm.zones[zone]).distance(source) <= NEARBY_METRES
                 };
-                chat::announce_for(
-                    realm,
-                    speaker,
-                    realm.characters_where(hears),
-                    ChatChannel::System,
-                    text,
-                );
+                let listeners = realm.characters_where(hears);
+                chat::announce(realm, speaker, listeners, ChatChannel::System, text);
             }
             ScriptOrder::Tell { character, ref text } => {
                 let speaker = speaker.filter(|speaker| *speaker != character);
-                chat::announce_for(realm, speaker, vec![character], ChatChannel::System, text);
+                chat::announce(realm, speaker, vec![character], ChatChannel::System, text);
             }
             ScriptOrder::Advance { character, ref step } => {
-                let is_it = |task: &content::QuestTask| matches!(task, content::QuestTask::Step(name) if name == step);
-                realm.sessions.touch(character)?.state.advance(&realm.pack, is_it);
+                let is_it =
+                    |task: &QuestTask| matches!(task, QuestTask::Step(name) if name == step);
+                realm.sessions.touch(character)?.state.advance(is_it);
             }
             ScriptOrder::Grant { character, ref goods, experience } => {
                 let granted = grants::grant(realm, character, goods, experience);
