@@ -5,7 +5,8 @@ use std::sync::Arc;
 use content::{AnimationState, Color, Direction, Maze, ModelAsset, Ref, ZoneLayout};
 use glam::{Quat, Vec2, Vec3};
 use protocol::{Size, TICK_SECONDS};
-use renderer::scene::{Actor, Camera, PointLight, Scene};
+use render_node::{add_blob, pose_at};
+use renderer::scene::{Actor, Camera, PointLight, Pose, Scene};
 
 use crate::{GhostMode, MazeState, Phase, Piece};
 
@@ -18,7 +19,7 @@ const BLINK_TICKS: u16 = 8;
 
 const GLOW: Color = Color([255, 214, 130]);
 
-/// One board in each of the layout's courts, `seconds` into their animations.
+/// One game in each of the layout's mazes, `seconds` into their animations.
 pub fn compose_mazes(
     layout: &Arc<ZoneLayout>,
     states: &[MazeState],
@@ -30,11 +31,8 @@ pub fn compose_mazes(
     let corners = || layout.maze_origins.iter().copied();
     let min = corners().fold(Vec2::MAX, Vec2::min);
     let max = corners().fold(Vec2::MIN, Vec2::max);
-    let mut scene = Scene {
-        layout: Some(layout.clone()),
-        seconds,
-        ..Scene::empty(framing(min, max + side, size))
-    };
+    let empty = Scene::empty(framing(min, max + side, size));
+    let mut scene = Scene { layout: Some(layout.clone()), seconds, ..empty };
     for (maze, (origin, state)) in maze.into_iter().cycle().zip(corners().zip(states)) {
         MazeInstance { layout, maze, origin, state, seconds }.add_to(&mut scene);
     }
@@ -82,11 +80,11 @@ impl MazeInstance<'_> {
         }
         let is_warning = state.fright_ticks < WARNING_TICKS
             && (state.fright_ticks / BLINK_TICKS).is_multiple_of(2);
-        for (own, (piece, mood)) in models.ghosts.iter().zip(state.ghosts) {
-            let model = [own, &models.frightened, &models.eyes][mood as usize];
+        for (own, (piece, mode)) in models.ghosts.iter().zip(state.ghosts) {
+            let model = [own, &models.frightened, &models.eyes][mode as usize];
             scene.translucent_actors.push(Actor {
                 pose: self.looped(model, AnimationState::Idle),
-                flash: if is_warning && mood == GhostMode::Frightened { 0.7 } else { 0.0 },
+                flash: if is_warning && mode == GhostMode::Frightened { 0.7 } else { 0.0 },
                 ..self.actor(model, piece)
             });
         }
@@ -99,33 +97,23 @@ impl MazeInstance<'_> {
             Phase::Over => return,
             Phase::Caught => {
                 let seconds = f32::from(state.phase_ticks) * TICK_SECONDS;
-                render_node::pose_at(self.figure(model), AnimationState::Die, |length| {
-                    Some(seconds.min(length))
-                })
+                pose_at(self.asset(model), AnimationState::Die, |length| Some(seconds.min(length)))
             }
-            _ => self.looped(
-                model,
-                if state.is_running { AnimationState::Run } else { AnimationState::Idle },
-            ),
+            _ if state.is_running => self.looped(model, AnimationState::Run),
+            _ => self.looped(model, AnimationState::Idle),
         };
         let runner = Actor { pose, ..self.actor(model, state.runner) };
         scene.actors.push(runner);
         scene.lights.push(glow(runner.position, 3.5));
-        render_node::add_blob(scene, runner.position, 0.45);
+        add_blob(scene, runner.position, 0.45);
     }
 
-    fn figure(&self, model: &Ref<ModelAsset>) -> &ModelAsset {
+    fn asset(&self, model: &Ref<ModelAsset>) -> &ModelAsset {
         &self.layout.pack().models[model]
     }
 
-    fn looped(
-        &self,
-        model: &Ref<ModelAsset>,
-        state: AnimationState,
-    ) -> Option<renderer::scene::Pose> {
-        render_node::pose_at(self.figure(model), state, |length| {
-            Some(self.seconds % length.max(0.01))
-        })
+    fn looped(&self, model: &Ref<ModelAsset>, state: AnimationState) -> Option<Pose> {
+        pose_at(self.asset(model), state, |length| Some(self.seconds % length.max(0.01)))
     }
 
     fn actor(&self, model: &Ref<ModelAsset>, Piece { at, way }: Piece) -> Actor {
@@ -136,7 +124,7 @@ impl MazeInstance<'_> {
             pose: None,
             position: Vec3::new(position.x, 0.0, position.y),
             rotation: Quat::from_rotation_y(ahead.x.atan2(ahead.y)),
-            scale: self.figure(model).scale,
+            scale: self.asset(model).scale,
             flash: 0.0,
         }
     }

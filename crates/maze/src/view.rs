@@ -30,10 +30,8 @@ impl ModeView for MazeView {
         let time = snapshot.render_time(now);
         // Nothing predicts a runner, so its state is shown as early as it can be.
         let state = MazeState::at(avatar, time.plus(0.5));
-        Some(
-            compose_mazes(&avatar.layout, state.as_slice(), viewpoint.size, clock_seconds(time))
-                .into(),
-        )
+        let seconds = clock_seconds(time);
+        Some(compose_mazes(&avatar.layout, state.as_slice(), viewpoint.size, seconds).into())
     }
 
     /// A maze is always seen from the south.
@@ -44,15 +42,8 @@ impl ModeView for MazeView {
     fn hud(&self, avatar: &Avatar) -> Option<serde_json::Value> {
         let MazeState { score, lives, level, food, phase, .. } = MazeState::newest(avatar)?;
         let best = avatar.high_scores.clone();
-        serde_json::to_value(MazeHud {
-            score,
-            lives,
-            level,
-            biscuits_left: food.count(),
-            phase,
-            best,
-        })
-        .ok()
+        let hud = MazeHud { score, lives, level, biscuits_left: food.count(), phase, best };
+        serde_json::to_value(hud).ok()
     }
 
     fn play_sounds(&mut self, avatar: &Avatar, play: &mut dyn FnMut(usize, Vec2)) {
@@ -66,14 +57,14 @@ impl ModeView for MazeView {
     }
 }
 
-/// The sounds of what has happened between two boards.
+/// The sounds of what has happened between two states.
 fn maze_sounds<'a>(
     maze: &'a Maze,
     before: &MazeState,
     now: &MazeState,
 ) -> impl Iterator<Item = &'a Ref<Sound>> + use<'a> {
     let beaten = |state: &MazeState| {
-        state.ghosts.iter().filter(|(_, mood)| *mood == GhostMode::Beaten).count()
+        state.ghosts.iter().filter(|(_, mode)| *mode == GhostMode::Beaten).count()
     };
     let sounds = &maze.sounds;
     let began = |phase| now.phase == phase && before.phase != phase;

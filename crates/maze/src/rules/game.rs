@@ -7,7 +7,7 @@ use protocol::ticks_in;
 
 use super::{
     ghost::{Ghost, GhostKind, GhostSenses},
-    runner::Runner,
+    runner::MazeRunner,
 };
 use crate::{GhostMode, MazeState, Phase, Piece};
 
@@ -17,17 +17,17 @@ pub(super) const PAUSE_TICKS: u32 = 55;
 const TOUCH_TILES: f32 = 0.7;
 
 /// Each level makes up a tenth of what it lacks of this many times the first one's speed.
-const TOP_PACE: f32 = 1.6;
+const TOP_SPEED: f32 = 1.6;
 
 #[derive(Component, Clone, Debug)]
 pub(super) struct Game {
     pub(super) phase: Phase,
     pub(super) score: u32,
     pub(super) level: u16,
-    /// Whether the score has gone to the table.
-    pub(super) is_entered: bool,
+    /// Whether the score has gone to the leaderboard.
+    pub(super) is_submitted: bool,
     pub(super) lives: u8,
-    pub(super) runner: Runner,
+    pub(super) runner: MazeRunner,
     pub(super) ghosts: [Ghost; GHOSTS],
     pub(super) food: Tiles,
     /// Speeds, as a multiple of the first level's.
@@ -46,9 +46,9 @@ impl Game {
             phase: Phase::Ready,
             score: 0,
             level: 1,
-            is_entered: false,
+            is_submitted: false,
             lives: maze.rules.lives,
-            runner: Runner::at_start(&maze.plan, 0),
+            runner: MazeRunner::at_start(&maze.plan, 0),
             ghosts: GhostKind::ALL.map(|kind| Ghost::new(kind, &maze.plan)),
             food: maze.plan.food,
             speed: 1.0,
@@ -82,7 +82,7 @@ impl Game {
             }
             Phase::Cleared => {
                 let level = level.saturating_add(1);
-                let speed = speed + (TOP_PACE - speed) / 10.0;
+                let speed = speed + (TOP_SPEED - speed) / 10.0;
                 *self = Self { score, level, lives, speed, ..self.lined_up(maze) };
             }
         }
@@ -98,7 +98,7 @@ impl Game {
             lives: self.lives,
             runner: Piece { at: self.runner.at, way: self.runner.way },
             is_running: self.runner.velocity.length() > 0.5,
-            ghosts: self.ghosts.map(|ghost| (ghost.piece(&maze.plan), ghost.mood)),
+            ghosts: self.ghosts.map(|ghost| (ghost.piece(&maze.plan), ghost.mode)),
             food: self.food,
         }
     }
@@ -110,7 +110,7 @@ impl Game {
 
     /// A new game whose runner takes over from this one's.
     fn lined_up(&self, maze: &Maze) -> Self {
-        let runner = Runner::at_start(&maze.plan, self.runner.placements.wrapping_add(1));
+        let runner = MazeRunner::at_start(&maze.plan, self.runner.placements.wrapping_add(1));
         Self { runner, ..Self::new(maze) }
     }
 
@@ -125,7 +125,7 @@ impl Game {
         self.runner.steer(plan, rules.runner_speed * self.speed);
         self.run_clocks();
         self.eat(maze);
-        let hunt = GhostSenses {
+        let senses = GhostSenses {
             runner: self.runner.tile(),
             facing: self.runner.way,
             hunter: self.ghosts[0].tile,
@@ -133,15 +133,15 @@ impl Game {
         };
         let mut is_caught = false;
         for ghost in &mut self.ghosts {
-            ghost.step(plan, hunt, rules.ghost_speed * self.speed, rng);
-            match ghost.mood {
+            ghost.step(plan, senses, rules.ghost_speed * self.speed, rng);
+            match ghost.mode {
                 _ if ghost.piece(plan).at.distance(self.runner.at) > TOUCH_TILES => {}
                 GhostMode::Dangerous => is_caught = true,
                 GhostMode::Frightened => {
                     let points = u32::from(rules.points.ghost) << self.catches;
                     self.score = self.score.saturating_add(points);
                     self.catches += 1;
-                    ghost.mood = GhostMode::Beaten;
+                    ghost.mode = GhostMode::Beaten;
                 }
                 GhostMode::Beaten => {}
             }
@@ -157,7 +157,7 @@ impl Game {
     fn run_clocks(&mut self) {
         match self.fright_ticks {
             0 => self.hunt_ticks = self.hunt_ticks.wrapping_add(1),
-            1 => self.change_moods(GhostMode::Frightened, GhostMode::Dangerous),
+            1 => self.change_modes(GhostMode::Frightened, GhostMode::Dangerous),
             _ => {}
         }
         self.fright_ticks = self.fright_ticks.saturating_sub(1);
@@ -173,12 +173,12 @@ impl Game {
             points = rules.points.energizer;
             self.catches = 0;
             self.fright_ticks = (f32::from(ticks_in(rules.fright)) / self.speed).ceil() as u16;
-            self.change_moods(GhostMode::Dangerous, GhostMode::Frightened);
+            self.change_modes(GhostMode::Dangerous, GhostMode::Frightened);
         }
         self.score = self.score.saturating_add(points.into());
     }
 
-    fn change_moods(&mut self, from: GhostMode, to: GhostMode) {
-        self.ghosts.iter_mut().filter(|ghost| ghost.mood == from).for_each(|ghost| ghost.mood = to);
+    fn change_modes(&mut self, from: GhostMode, to: GhostMode) {
+        self.ghosts.iter_mut().filter(|ghost| ghost.mode == from).for_each(|ghost| ghost.mode = to);
     }
 }

@@ -3,13 +3,14 @@
 //! None plans a path. Each chooses at every tile the way that ends nearest its target.
 
 use content::{Direction, GHOSTS, MazeGrid};
+use fastrand::Rng;
 use glam::{IVec2, Vec2};
 use protocol::TICK_SECONDS;
 
 use crate::{GhostMode, Piece};
 
 /// Ticks between two ghosts' leaving the prison, and that a caught one stays there.
-const SENTENCE_TICKS: u16 = 100;
+const PRISON_TICKS: u16 = 100;
 
 /// The share of the way between its cell and the gate that a ghost floats in a tick.
 const FLOAT: f32 = 0.04;
@@ -38,16 +39,18 @@ impl GhostKind {
     pub(super) const ALL: [Self; GHOSTS] = [Self::Hunter, Self::Ambusher, Self::Flanker, Self::Shy];
 
     /// The tile that a ghost `at` another aims for, which need be no corridor.
-    pub(super) fn target(self, at: IVec2, hunt: GhostSenses, plan: &MazeGrid) -> IVec2 {
-        let ahead = |tiles: i32| hunt.runner + hunt.facing.step() * tiles;
+    pub(super) fn target(self, at: IVec2, senses: GhostSenses, plan: &MazeGrid) -> IVec2 {
+        let ahead = |tiles: i32| senses.runner + senses.facing.step() * tiles;
         let corner = [IVec2::X, IVec2::ZERO, IVec2::ONE, IVec2::Y][self as usize] * (plan.size - 1);
         match self {
-            _ if hunt.is_scattering => corner,
-            Self::Hunter => hunt.runner,
-            Self::Ambusher if hunt.facing == Direction::Up => ahead(5) + Direction::Left.step() * 5,
+            _ if senses.is_scattering => corner,
+            Self::Hunter => senses.runner,
+            Self::Ambusher if senses.facing == Direction::Up => {
+                ahead(5) + Direction::Left.step() * 5
+            }
             Self::Ambusher => ahead(5),
-            Self::Flanker => ahead(3) * 2 - hunt.hunter,
-            Self::Shy if at.distance_squared(hunt.runner) > SHY_TILES.pow(2) => hunt.runner,
+            Self::Flanker => ahead(3) * 2 - senses.hunter,
+            Self::Shy if at.distance_squared(senses.runner) > SHY_TILES.pow(2) => senses.runner,
             Self::Shy => corner,
         }
     }
@@ -56,14 +59,14 @@ impl GhostKind {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ghost {
     pub(super) kind: GhostKind,
-    pub(super) mood: GhostMode,
+    pub(super) mode: GhostMode,
     /// It is `along` of the way from the middle of this tile to the next.
     pub(super) tile: IVec2,
     pub(super) way: Direction,
     along: f32,
     /// From 0, at the gate or abroad, to 1, in its cell.
     pub(super) depth: f32,
-    sentence_ticks: u16,
+    prison_ticks: u16,
 }
 
 impl Ghost {
@@ -71,12 +74,12 @@ impl Ghost {
     pub(super) fn new(kind: GhostKind, plan: &MazeGrid) -> Self {
         Self {
             kind,
-            mood: GhostMode::Dangerous,
+            mode: GhostMode::Dangerous,
             tile: plan.gate,
             way: plan.exits(plan.gate).next().map_or(Direction::Left, |(way, _)| way),
             along: 0.0,
             depth: f32::from(kind != GhostKind::Hunter),
-            sentence_ticks: SENTENCE_TICKS * kind as u16,
+            prison_ticks: PRISON_TICKS * kind as u16,
         }
     }
 
@@ -84,54 +87,38 @@ impl Ghost {
         let abroad = self.tile.as_vec2() + 0.5 + self.way.to_vec2() * self.along;
         let aside = [0.0, 0.0, -1.0, 1.0][self.kind as usize] * plan.prison.size().x / 3.0;
         let at = abroad.lerp(plan.prison.centre() + Vec2::X * aside, self.depth);
-        Piece {
-            at: at.rem_euclid(plan.size.as_vec2()),
-            way: if self.depth > 0.0 { Direction::Down } else { self.way },
-        }
+        let way = if self.depth > 0.0 { Direction::Down } else { self.way };
+        Piece { at: at.rem_euclid(plan.size.as_vec2()), way }
     }
 
     /// `speed` is that of a dangerous ghost, in tiles a second.
-    pub(super) fn step(
-        &mut self,
-        plan: &MazeGrid,
-        hunt: GhostSenses,
-        speed: f32,
-        rng: &mut fastrand::Rng,
-    ) {
-        if self.mood == GhostMode::Beaten && self.tile == plan.gate {
+    pub(super) fn step(&mut self, plan: &MazeGrid, senses: GhostSenses, speed: f32, rng: &mut Rng) {
+        if self.mode == GhostMode::Beaten && self.tile == plan.gate {
             self.depth += FLOAT;
             self.along = 0.0;
             if self.depth >= 1.0 {
-                *self = Self {
-                    depth: 1.0,
-                    sentence_ticks: SENTENCE_TICKS,
-                    ..Self::new(self.kind, plan)
-                };
+                *self =
+                    Self { depth: 1.0, prison_ticks: PRISON_TICKS, ..Self::new(self.kind, plan) };
             }
-        } else if self.sentence_ticks > 0 {
-            self.sentence_ticks -= 1;
+        } else if self.prison_ticks > 0 {
+            self.prison_ticks -= 1;
         } else if self.depth > 0.0 {
             self.depth = (self.depth - FLOAT).max(0.0);
         } else {
-            self.along += speed * [1.0, 0.55, 1.8][self.mood as usize] * TICK_SECONDS;
+            self.along += speed * [1.0, 0.55, 1.8][self.mode as usize] * TICK_SECONDS;
             if self.along >= 1.0 {
                 self.tile = plan.wrapped(self.tile + self.way.step());
                 self.along -= 1.0;
-                self.way = self.choose(plan, hunt, rng);
+                self.way = self.choose(plan, senses, rng);
             }
         }
     }
 
     /// Never back. A plan has no dead ends, so there is always another way.
-    pub(super) fn choose(
-        &self,
-        plan: &MazeGrid,
-        hunt: GhostSenses,
-        rng: &mut fastrand::Rng,
-    ) -> Direction {
+    pub(super) fn choose(&self, plan: &MazeGrid, senses: GhostSenses, rng: &mut Rng) -> Direction {
         let onwards = plan.exits(self.tile).filter(|(way, _)| *way != self.way.opposite());
-        let target = self.kind.target(self.tile, hunt, plan);
-        let cost = |(way, next): &(Direction, IVec2)| match self.mood {
+        let target = self.kind.target(self.tile, senses, plan);
+        let cost = |(way, next): &(Direction, IVec2)| match self.mode {
             GhostMode::Dangerous => (self.tile + way.step()).distance_squared(target),
             GhostMode::Frightened => rng.i32(..),
             // Distance alone could keep it circling for ever.

@@ -88,7 +88,7 @@ impl GameMode for MazeMode {
         let hashes = games.iter(world).map(|game| {
             let state = game.state(self.maze());
             let ghosts =
-                state.ghosts.map(|(ghost, mood)| (ghost.at.to_array().map(f32::to_bits), mood));
+                state.ghosts.map(|(ghost, mode)| (ghost.at.to_array().map(f32::to_bits), mode));
             FxBuildHasher.hash_one((state.score, state.lives, state.phase, state.food, ghosts))
         });
         ModeDigest { entities: hashes.fold(0, u64::wrapping_add), bodies: None }
@@ -116,7 +116,7 @@ impl GameMode for MazeMode {
         let mut games = world.query::<(Entity, &mut Game)>();
         let scores = games.iter_mut(world).filter_map(|(player, mut game)| {
             let is_due = leaving.map_or(game.phase == Phase::Over, |leaving| leaving == player);
-            let is_new = is_due && !mem::replace(&mut game.is_entered, true) && game.score > 0;
+            let is_new = is_due && !mem::replace(&mut game.is_submitted, true) && game.score > 0;
             is_new.then_some(RoundScore { player, score: game.score, level: game.level })
         });
         scores.collect()

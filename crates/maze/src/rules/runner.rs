@@ -6,14 +6,14 @@ use protocol::TICK_SECONDS;
 
 /// Ticks for which a turn counts as held after it is let go, so that a tap works and a lost input
 /// costs no turn.
-const WISH_TICKS: u8 = 8;
+const TURN_BUFFER_TICKS: u8 = 8;
 
 /// The share of its distance from its lane's middle that the runner makes up in a tick. Any more
 /// would overshoot when physics answers late.
 const CENTRING: f32 = 0.5;
 
 #[derive(Clone, Debug)]
-pub(super) struct Runner {
+pub(super) struct MazeRunner {
     pub(super) at: Vec2,
     pub(super) way: Direction,
     /// Tiles a second, for physics to carry out.
@@ -25,7 +25,7 @@ pub(super) struct Runner {
     wish: (Vec2, u8),
 }
 
-impl Runner {
+impl MazeRunner {
     pub(super) fn at_start(plan: &MazeGrid, placements: u8) -> Self {
         Self {
             at: plan.start.as_vec2() + 0.5,
@@ -53,7 +53,7 @@ impl Runner {
 
     pub(super) fn hold(&mut self, held: Vec2) {
         self.wish = match self.wish {
-            _ if held.length() > 0.3 => (held, WISH_TICKS),
+            _ if held.length() > 0.3 => (held, TURN_BUFFER_TICKS),
             (wish, ticks @ 1..) => (wish, ticks - 1),
             _ => (Vec2::ZERO, 0),
         };

@@ -37,10 +37,8 @@ impl MazePhysics {
             let half = at_height(block.size() / 2.0, 1.0);
             (Shape::Cuboid { half }, Pose::upright(at_height(origin + block.centre(), 1.0)))
         });
-        let ground = StaticGeometry {
-            fixed: solids.collect(),
-            ..StaticGeometry::flat(layout.terrain.metres())
-        };
+        let flat = StaticGeometry::flat(layout.terrain.metres());
+        let ground = StaticGeometry { fixed: solids.collect(), ..flat };
         let changes = PhysicsChanges { open: Some(Arc::new(ground)), ..PhysicsChanges::default() };
         Self { origin, bodies: Vec::new(), changes }
     }
@@ -79,10 +77,8 @@ pub(super) fn drive(
     for (id, game, mut transform) in &mut games {
         let runner = &game.runner;
         let id = body_of(id, game);
-        *transform = Transform {
-            position: *origin + runner.at,
-            facing: Facing::towards(runner.way.to_vec2()),
-        };
+        transform.position = *origin + runner.at;
+        transform.facing = Facing::towards(runner.way.to_vec2());
         if earlier.extract_if(.., |known| *known == id).count() == 0 {
             let pose = Pose::upright(at_height(transform.position, RUNNER_RADIUS));
             let ball = Body::new(id, Shape::Ball { radius: RUNNER_RADIUS }, pose);

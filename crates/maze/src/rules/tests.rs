@@ -22,8 +22,8 @@ fn chasing(runner: IVec2, facing: Direction) -> GhostSenses {
     GhostSenses { runner, facing, hunter: ivec2(6, 5), is_scattering: false }
 }
 
-fn target(kind: GhostKind, at: IVec2, hunt: GhostSenses) -> IVec2 {
-    kind.target(at, hunt, &maze().plan)
+fn target(kind: GhostKind, at: IVec2, senses: GhostSenses) -> IVec2 {
+    kind.target(at, senses, &maze().plan)
 }
 
 fn ghost(kind: GhostKind, tile: IVec2, way: Direction) -> Ghost {
@@ -66,9 +66,9 @@ impl Play {
         let before = self.0.score;
         let tile = self.0.runner.tile();
         let way = maze().plan.exits(tile).next().unwrap().0;
-        let mood = self.0.ghosts[number].mood;
+        let mode = self.0.ghosts[number].mode;
         self.0.ghosts[number] = ghost(GhostKind::ALL[number], tile, way);
-        self.0.ghosts[number].mood = mood;
+        self.0.ghosts[number].mode = mode;
         self.wait(1);
         self.0.score - before
     }
@@ -100,17 +100,17 @@ fn the_flanker_aims_at_the_hunter_mirrored_through_a_point_three_ahead() {
 
 #[test]
 fn the_shy_one_aims_at_the_runner_until_within_ten_tiles_and_then_at_its_corner() {
-    let hunt = chasing(ivec2(12, 29), Direction::Left);
+    let senses = chasing(ivec2(12, 29), Direction::Left);
 
-    assert_eq!(target(GhostKind::Shy, ivec2(1, 29), hunt), ivec2(12, 29));
-    assert_eq!(target(GhostKind::Shy, ivec2(2, 29), hunt), ivec2(0, 30));
+    assert_eq!(target(GhostKind::Shy, ivec2(1, 29), senses), ivec2(12, 29));
+    assert_eq!(target(GhostKind::Shy, ivec2(2, 29), senses), ivec2(0, 30));
 }
 
 #[test]
 fn scattering_ghosts_each_aim_at_a_corner_of_their_own() {
-    let hunt = GhostSenses { is_scattering: true, ..chasing(ivec2(9, 23), Direction::Left) };
+    let senses = GhostSenses { is_scattering: true, ..chasing(ivec2(9, 23), Direction::Left) };
 
-    let corners = GhostKind::ALL.map(|kind| target(kind, ivec2(1, 1), hunt));
+    let corners = GhostKind::ALL.map(|kind| target(kind, ivec2(1, 1), senses));
 
     assert_eq!(corners, [ivec2(27, 0), ivec2(0, 0), ivec2(27, 30), ivec2(0, 30)]);
 }
@@ -128,14 +128,14 @@ fn a_ghost_takes_the_nearest_way_but_never_back_and_of_equals_goes_up() {
 }
 
 #[test]
-fn in_any_mood_a_ghost_keeps_to_the_corridors_and_a_caught_one_gets_home_from_anywhere() {
+fn in_any_mode_a_ghost_keeps_to_the_corridors_and_a_caught_one_gets_home_from_anywhere() {
     let plan = &maze().plan;
     let rng = &mut fastrand::Rng::with_seed(2);
-    for (tile, mood) in plan.corridors.iter().flat_map(|tile| {
-        [GhostMode::Dangerous, GhostMode::Frightened, GhostMode::Beaten].map(|mood| (tile, mood))
+    for (tile, mode) in plan.corridors.iter().flat_map(|tile| {
+        [GhostMode::Dangerous, GhostMode::Frightened, GhostMode::Beaten].map(|mode| (tile, mode))
     }) {
         let mut ghost = ghost(GhostKind::Flanker, tile, plan.exits(tile).next().unwrap().0);
-        ghost.mood = mood;
+        ghost.mode = mode;
         let reached_its_cell = (0..300).any(|_| {
             let before = ghost.way;
             ghost.step(plan, chasing(ivec2(9, 23), Direction::Left), 6.0, rng);
@@ -143,7 +143,7 @@ fn in_any_mood_a_ghost_keeps_to_the_corridors_and_a_caught_one_gets_home_from_an
             assert!(ghost.way != before.opposite() || ghost.depth == 1.0);
             ghost.depth == 1.0
         });
-        assert_eq!(reached_its_cell, mood == GhostMode::Beaten, "from {tile}");
+        assert_eq!(reached_its_cell, mode == GhostMode::Beaten, "from {tile}");
     }
 }
 
@@ -190,11 +190,11 @@ fn a_fright_wears_off() {
     let mut play = Play::new();
     play.put(ivec2(1, 23));
     play.wait(230);
-    assert!(play.0.ghosts.iter().all(|ghost| ghost.mood == GhostMode::Frightened));
+    assert!(play.0.ghosts.iter().all(|ghost| ghost.mode == GhostMode::Frightened));
 
     play.wait(6);
 
-    assert!(play.0.ghosts.iter().all(|ghost| ghost.mood == GhostMode::Dangerous));
+    assert!(play.0.ghosts.iter().all(|ghost| ghost.mode == GhostMode::Dangerous));
 }
 
 #[test]
