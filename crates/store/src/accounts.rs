@@ -4,16 +4,13 @@ use protocol::play::Name;
 use serde::Deserialize;
 
 use crate::{
-    AccountId, OwnedCharacter, Result, Sanction, Store, StoreError,
-    account_lock::lock_account,
-    characters,
-    clock::now,
-    database::{Lane, Query, Transaction, flag, sql},
+    AccountId, OwnedCharacter, Result, Sanction, Store, StoreError, characters,
+    database::{Lane, Query, Transaction, flag, now, sql},
     ids::random_id,
     logins,
 };
 
-/// Its one token has never been used.
+/// Gives a row if the account's one token has never been used.
 const UNCONFIRMED: &str = "SELECT 1 FROM tokens WHERE account_id = $1 GROUP BY account_id
                            HAVING COUNT(*) = 1 AND COUNT(used_at) = 0";
 
@@ -82,18 +79,18 @@ impl Store {
     ) -> Result<AccountId> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let account = match guest {
-            Some(guest) if upgrade_guest(guest, credentials, &mut transaction).await? => guest,
+            Some(guest) if transaction.upgrade_guest(guest, credentials).await? => guest,
             _ => {
                 let account = AccountId(random_id());
                 let insert = "INSERT INTO accounts (id, tester, created_at, seen_at)
                               VALUES ($1, 0, $2, $2)";
-                sql(insert).bind(account).bind(now()).run(&mut transaction).await?;
-                upgrade_guest(account, credentials, &mut transaction).await?;
+                transaction.run(sql(insert).bind(account).bind(now())).await?;
+                transaction.upgrade_guest(account, credentials).await?;
                 account
             }
         };
-        logins::revoke_guest(account, &mut transaction).await?;
-        logins::insert(account, token, &mut transaction).await?;
+        transaction.revoke_guest(account).await?;
+        transaction.insert_token(account, token).await?;
         transaction.commit().await?;
         Ok(account)
     }
@@ -101,7 +98,7 @@ impl Store {
     /// Whether the response to the account's registration may have been lost.
     pub async fn is_registration_unconfirmed(&self, account: AccountId) -> Result<bool> {
         self.last_seen.flush().await;
-        Ok(!self.database.read::<u64>(sql(UNCONFIRMED).bind(account)).await?.is_empty())
+        Ok(self.database.read_one::<u64>(sql(UNCONFIRMED).bind(account)).await?.is_some())
     }
 
     /// Gives such a registration another token and code. Returns false if it is one no longer.
@@ -112,13 +109,13 @@ impl Store {
         token: &str,
     ) -> Result<bool> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        lock_account(account, &mut transaction).await?;
-        let is_unconfirmed = sql(UNCONFIRMED).bind(account).number(&mut transaction).await? > 0;
+        transaction.lock_account(account).await?;
+        let is_unconfirmed = transaction.number(sql(UNCONFIRMED).bind(account)).await? > 0;
         if is_unconfirmed {
             let update = sql("UPDATE accounts SET recovery_hash = $2 WHERE id = $1");
-            update.bind(account).bind(recovery_hash).run(&mut transaction).await?;
-            logins::revoke_all(account, None, &mut transaction).await?;
-            logins::insert(account, token, &mut transaction).await?;
+            transaction.run(update.bind(account).bind(recovery_hash)).await?;
+            transaction.revoke_account(account, None).await?;
+            transaction.insert_token(account, token).await?;
         }
         transaction.commit().await?;
         Ok(is_unconfirmed)
@@ -135,8 +132,8 @@ impl Store {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let update =
             sql("UPDATE accounts SET password_hash = $2, recovery_hash = NULL WHERE id = $1");
-        update.bind(account).bind(password_hash).run(&mut transaction).await?;
-        logins::revoke_all(account, keep_token, &mut transaction).await?;
+        transaction.run(update.bind(account).bind(password_hash)).await?;
+        transaction.revoke_account(account, keep_token).await?;
         transaction.commit().await
     }
 
@@ -172,9 +169,9 @@ impl Store {
                       WHERE id = $1 AND recovery_hash = $2";
         let update = sql(update).bind(account).bind(spent_recovery_hash);
         let update = update.bind(password_hash).bind(new_recovery_hash);
-        let recovered = update.run(&mut transaction).await? > 0;
+        let recovered = transaction.run(update).await? > 0;
         if recovered {
-            logins::revoke_all(account, None, &mut transaction).await?;
+            transaction.revoke_account(account, None).await?;
         }
         transaction.commit().await?;
         Ok(recovered)
@@ -183,7 +180,7 @@ impl Store {
     async fn find_account(&self, query: Query) -> Result<Option<Account>> {
         let mut transaction = self.database.begin(Lane::Reading).await?;
         let mut account = None;
-        if let Some(row) = query.first::<AccountRow>(&mut transaction).await? {
+        if let Some(row) = transaction.first::<AccountRow>(query).await? {
             let characters = characters::select("account_id = $1").bind(row.id);
             account = Some(Account {
                 id: row.id,
@@ -193,7 +190,7 @@ impl Store {
                 tester: row.tester,
                 ban: Sanction::in_force(row.ban_reason, row.ban_until),
                 mute: Sanction::in_force(row.mute_reason, row.mute_until),
-                characters: characters.all(&mut transaction).await?,
+                characters: transaction.all(characters).await?,
             });
         }
         transaction.commit().await?;
@@ -209,16 +206,15 @@ fn select(condition: &str) -> Query {
     ))
 }
 
-/// Returns false if there is no such guest.
-async fn upgrade_guest(
-    guest: AccountId,
-    Credentials { username, password_hash, recovery_hash }: &Credentials,
-    transaction: &mut Transaction,
-) -> Result<bool> {
-    let update = "UPDATE accounts
-                  SET username = $2, name_key = $3, password_hash = $4, recovery_hash = $5
-                  WHERE id = $1 AND username IS NULL";
-    let update = sql(update).bind(guest).bind(username.as_str()).bind(username.key());
-    let update = update.bind(password_hash).bind(recovery_hash);
-    Ok(update.run(transaction).await.map_err(StoreError::or_name_taken)? > 0)
+impl Transaction {
+    /// Returns false if there is no such guest.
+    async fn upgrade_guest(&mut self, guest: AccountId, credentials: &Credentials) -> Result<bool> {
+        let Credentials { username, password_hash, recovery_hash } = credentials;
+        let update = "UPDATE accounts
+                      SET username = $2, name_key = $3, password_hash = $4, recovery_hash = $5
+                      WHERE id = $1 AND username IS NULL";
+        let update = sql(update).bind(guest).bind(username.as_str()).bind(username.key());
+        let update = update.bind(password_hash).bind(recovery_hash);
+        Ok(self.run(update).await.map_err(StoreError::or_name_taken)? > 0)
+    }
 }

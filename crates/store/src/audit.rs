@@ -33,26 +33,23 @@ impl Store {
     /// Reads one snapshot, while commits go on.
     pub async fn audit(&self) -> Result<AuditReport> {
         let mut transaction = self.database.begin(Lane::Scanning).await?;
-        let items = sql("SELECT COUNT(*) FROM items").number(&mut transaction).await?;
-        let trades = sql("SELECT COUNT(*) FROM trades").number(&mut transaction).await?;
-        let balances =
-            sql("SELECT gold FROM characters WHERE gold > 0").all(&mut transaction).await?;
-        let faults = sql(item_faults()).first(&mut transaction).await?;
-        let errors = sql(gold_errors()).all(&mut transaction).await?;
+        let items = transaction.number(sql("SELECT COUNT(*) FROM items")).await?;
+        let trades = transaction.number(sql("SELECT COUNT(*) FROM trades")).await?;
+        let balances = transaction.all(sql("SELECT gold FROM characters WHERE gold > 0")).await?;
+        let faults = transaction.first(sql(item_faults())).await?;
+        let errors = transaction.all(sql(gold_errors())).await?;
         transaction.commit().await?;
 
         let (duplicated_items, missing_items) = faults.ok_or(StoreError::Unreadable)?;
         // An edited balance may hold so much that the database would overflow in adding it up.
         let sum = |amounts: Vec<u64>| amounts.into_iter().fold(0, u64::saturating_add);
-        let gold = sum(balances);
         let gold_unaccounted = sum(errors);
-        let ok = (duplicated_items, missing_items, gold_unaccounted) == (0, 0, 0);
         Ok(AuditReport {
-            ok,
+            ok: (duplicated_items, missing_items, gold_unaccounted) == (0, 0, 0),
             items,
             duplicated_items,
             missing_items,
-            gold,
+            gold: sum(balances),
             gold_unaccounted,
             trades,
         })

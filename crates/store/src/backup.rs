@@ -118,43 +118,39 @@ impl Store {
         let mut to = self.database.begin(Lane::Writing).await?;
         // An orchestrator leaves these even if nobody ever plays, and the backup's replace them.
         for table in ["realm", "uptimes", "settings", "packs", "script_stores"] {
-            sql(format!("DELETE FROM {table}")).run(&mut to).await?;
+            to.run(sql(format!("DELETE FROM {table}"))).await?;
         }
         for (table, _) in TABLES {
-            if sql(format!("SELECT 1 FROM {table} LIMIT 1")).number(&mut to).await? > 0 {
+            if to.number(sql(format!("SELECT 1 FROM {table} LIMIT 1"))).await? > 0 {
                 return Err(StoreError::NotEmpty);
             }
         }
         for (table, columns) in TABLES {
-            copy_table(table, columns, &mut from, &mut to).await?;
+            to.copy(&mut from, table, columns).await?;
         }
         from.commit().await?;
         to.commit().await
     }
 }
 
-async fn copy_table(
-    table: &str,
-    columns: &'static str,
-    from: &mut Transaction,
-    to: &mut Transaction,
-) -> Result<()> {
-    let names = Batch::names(columns);
-    let at_once = if table == "pack_pieces" { PACK_PIECES_AT_ONCE } else { ROWS_AT_ONCE };
-    let mut next = Some(i64::MIN);
-    while let Some(first) = next {
-        let query = sql(format!(
-            "SELECT rowid, {names} FROM {table} WHERE rowid >= $1 ORDER BY rowid LIMIT $2"
-        ));
-        let rows: Vec<Vec<Value>> = query.bind(first).bind(at_once).all(from).await?;
-        next = rows.last().and_then(|row| row[0].as_u64()?.cast_signed().checked_add(1));
-        let mut batch = Batch::new(columns, []);
-        for row in rows {
-            batch.push(row[1..].iter().map(encode).collect());
+impl Transaction {
+    async fn copy(&mut self, from: &mut Self, table: &str, columns: &'static str) -> Result<()> {
+        let names = Batch::names(columns);
+        let at_once = if table == "pack_pieces" { PACK_PIECES_AT_ONCE } else { ROWS_AT_ONCE };
+        let page = "WHERE rowid >= $1 ORDER BY rowid LIMIT $2";
+        let mut next = Some(i64::MIN);
+        while let Some(first) = next {
+            let query = sql(format!("SELECT rowid, {names} FROM {table} {page}"));
+            let rows: Vec<Vec<Value>> = from.all(query.bind(first).bind(at_once)).await?;
+            next = rows.last().and_then(|row| row[0].as_u64()?.cast_signed().checked_add(1));
+            let mut batch = Batch::new(columns);
+            for row in rows {
+                batch.push(Vec::from_iter(row[1..].iter().map(encode)));
+            }
+            self.run(batch.insert_into(table)).await?;
         }
-        batch.insert_into(table).run(to).await?;
+        Ok(())
     }
-    Ok(())
 }
 
 /// Only its owner may read it, since it holds password hashes.

@@ -1,12 +1,11 @@
-//! Deleting characters and accounts. What they held leaves through the ledgers, which stay.
+//! Deleting characters and accounts. Their goods are entered in the ledgers as lost, which keeps
+//! the audit clean.
 
 use protocol::CharacterId;
 
 use crate::{
     AccountId, Result, Store,
-    clock::now,
-    database::{Batch, Lane, Transaction, sql},
-    social,
+    database::{Lane, Transaction, now, sql},
 };
 
 /// Accounts in one transaction, so that commits get their turn during a large purge.
@@ -16,8 +15,8 @@ impl Store {
     pub async fn delete_character(&self, character: CharacterId) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
         let query = sql("SELECT id FROM characters WHERE id = $1 FOR NO KEY UPDATE");
-        let characters = query.bind(character).all(&mut transaction).await?;
-        delete_characters(characters, &mut transaction).await?;
+        let characters = transaction.all(query.bind(character)).await?;
+        transaction.delete_characters(characters).await?;
         transaction.commit().await
     }
 
@@ -44,54 +43,50 @@ impl Store {
         let candidates: Vec<AccountId> = self.database.read(query.bind(argument)).await?;
         let mut deleted = Vec::new();
         for candidates in candidates.chunks(ACCOUNTS_AT_ONCE) {
-            let batch = || Batch::of_ids(candidates);
             let mut transaction = self.database.begin(Lane::Writing).await?;
             let lock = "SELECT id FROM accounts WHERE id IN (SELECT id FROM batch)
                         ORDER BY id FOR NO KEY UPDATE";
-            sql(lock).over(batch()).run(&mut transaction).await?;
+            transaction.run(sql(lock).over_ids(candidates)).await?;
             let lock = "SELECT id, account_id FROM characters
                         WHERE account_id IN (SELECT id FROM batch) ORDER BY id FOR NO KEY UPDATE";
-            let mut characters: Vec<(CharacterId, AccountId)> =
-                sql(lock).over(batch()).all(&mut transaction).await?;
+            let mut owners: Vec<(CharacterId, AccountId)> =
+                transaction.all(sql(lock).over_ids(candidates)).await?;
 
             // A guest may have come back or registered before the locks were taken.
             let query = sql(format!(
                 "SELECT id FROM accounts WHERE id IN (SELECT id FROM batch) AND {condition}"
             ));
             let accounts: Vec<AccountId> =
-                query.bind(argument).over(batch()).all(&mut transaction).await?;
-            characters.retain(|(_, account)| accounts.contains(account));
-            let characters: Vec<_> =
-                characters.into_iter().map(|(character, _)| character).collect();
+                transaction.all(query.bind(argument).over_ids(candidates)).await?;
+            owners.retain(|(_, account)| accounts.contains(account));
+            let characters: Vec<_> = owners.into_iter().map(|(character, _)| character).collect();
             deleted.extend(&characters);
 
-            delete_characters(characters, &mut transaction).await?;
+            transaction.delete_characters(characters).await?;
             let delete = sql("DELETE FROM accounts WHERE id IN (SELECT id FROM batch)");
-            delete.over(Batch::of_ids(accounts)).run(&mut transaction).await?;
+            transaction.run(delete.over_ids(accounts)).await?;
             transaction.commit().await?;
         }
         Ok(deleted)
     }
 }
 
-/// The characters must be locked already. Their last entries come in an epoch of their own.
-async fn delete_characters(
-    characters: Vec<CharacterId>,
-    transaction: &mut Transaction,
-) -> Result<()> {
-    let entries = [
-        "INSERT INTO gold_ledger (character_id, epoch, sequence, time, reason, amount)
-         SELECT id, epoch + 1, 0, $1, 'deletion', -gold FROM characters
-         WHERE id IN (SELECT id FROM batch) AND gold <> 0",
-        "INSERT INTO item_ledger (character_id, epoch, sequence, time, reason, amount, item_id, kind)
-         SELECT character_id, epoch + 1, 0, $1, 'deletion', -1, items.id, kind
-         FROM items JOIN characters ON characters.id = character_id
-         WHERE character_id IN (SELECT id FROM batch)",
-    ];
-    for insert in entries {
-        sql(insert).bind(now()).over(Batch::of_ids(&characters)).run(transaction).await?;
+impl Transaction {
+    /// The characters must be locked already. Their last entries come in an epoch of their own.
+    async fn delete_characters(&mut self, characters: Vec<CharacterId>) -> Result<()> {
+        let gold = "INSERT INTO gold_ledger (character_id, epoch, sequence, time, reason, amount)
+            SELECT id, epoch + 1, 0, $1, 'deletion', -gold FROM characters
+            WHERE id IN (SELECT id FROM batch) AND gold <> 0";
+        let items = "INSERT INTO item_ledger
+                (character_id, epoch, sequence, time, reason, amount, item_id, kind)
+            SELECT character_id, epoch + 1, 0, $1, 'deletion', -1, items.id, kind
+            FROM items JOIN characters ON characters.id = character_id
+            WHERE character_id IN (SELECT id FROM batch)";
+        for insert in [gold, items] {
+            self.run(sql(insert).bind(now()).over_ids(&characters)).await?;
+        }
+        self.leave_guilds(&characters).await?;
+        let delete = sql("DELETE FROM characters WHERE id IN (SELECT id FROM batch)");
+        self.run(delete.over_ids(characters)).await.map(drop)
     }
-    social::leave(&characters, transaction).await?;
-    let delete = sql("DELETE FROM characters WHERE id IN (SELECT id FROM batch)");
-    delete.over(Batch::of_ids(characters)).run(transaction).await.map(drop)
 }

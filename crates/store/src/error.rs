@@ -3,7 +3,6 @@
 use std::{io, path::PathBuf};
 
 use protocol::limits::{PACK_BYTES, SCRIPT_STORE_BYTES};
-use redis::{ErrorKind, RedisError};
 use sqlx::{error::DatabaseError, migrate::MigrateError, sqlite::SqliteError};
 
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
@@ -62,9 +61,7 @@ impl StoreError {
     /// For a statement in which only a name can be a duplicate.
     pub(crate) fn or_name_taken(self) -> Self {
         match self {
-            Self::Sql(sqlx::Error::Database(cause)) if cause.is_unique_violation() => {
-                Self::NameTaken
-            }
+            Self::Sql(sqlx::Error::Database(why)) if why.is_unique_violation() => Self::NameTaken,
             other => other,
         }
     }
@@ -101,42 +98,6 @@ impl From<MigrateError> for StoreError {
         match error {
             MigrateError::VersionMissing(_) => Self::NewerSchema,
             other => Self::Migration(other),
-        }
-    }
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum CoordinatorError {
-    #[error(
-        "write the URL as redis://HOST or redis://USER:PASSWORD@HOST:PORT/NUMBER, with any \
-         punctuation in the password percent-encoded. For TLS, begin with rediss://, and end with \
-         ?sslrootcert=FILE for an authority of your own"
-    )]
-    UnknownUrl,
-    #[error("the certificate in sslrootcert cannot be used: {0}")]
-    Certificate(String),
-    #[error("Redis cannot be reached: {0}; check that it runs, and its address in the URL")]
-    Unreachable(String),
-    #[error("Redis does not answer; check that it runs and can be reached")]
-    Timeout,
-    #[error("Redis does not let us in; check the user and the password in its URL")]
-    Denied,
-    #[error(
-        "Redis refused: {0}; it must be a primary that runs scripts and has memory to spare, with \
-         nothing else under the keys realmcast:*"
-    )]
-    Refused(String),
-}
-
-impl CoordinatorError {
-    pub(crate) fn from_redis(error: &RedisError) -> Self {
-        // What a server says about a password is left out, since it may quote it.
-        if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("NOAUTH") {
-            Self::Denied
-        } else if error.is_io_error() {
-            Self::Unreachable(error.to_string())
-        } else {
-            Self::Refused(error.to_string())
         }
     }
 }

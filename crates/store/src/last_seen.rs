@@ -7,8 +7,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Result,
-    clock::now,
-    database::{Batch, Database, Lane, row, sql},
+    database::{Batch, Database, Lane, now, sql},
 };
 
 /// Any more tokens are dropped, and those guests are seen when they next play.
@@ -58,8 +57,8 @@ impl LastSeenWriter {
         ];
         let mut transaction = self.database.begin(Lane::Writing).await?;
         for update in updates {
-            let batch = Batch::new("hash TEXT", tokens.iter().map(|hash| row![hash]));
-            sql(update).bind(now()).over(batch).run(&mut transaction).await?;
+            let batch = Batch::column("hash TEXT", tokens);
+            transaction.run(sql(update).bind(now()).over(batch)).await?;
         }
         transaction.commit().await
     }

@@ -41,9 +41,7 @@ impl Store {
         let upsert = "INSERT INTO launches (name, phase, since) VALUES ($1, $2, $3)
                       ON CONFLICT (name) DO UPDATE SET phase = $2, since = $3";
         let change = match launch {
-            Some(launch) => {
-                sql(upsert).bind(name).bind(launch.phase).bind(launch.since_unix_seconds)
-            }
+            Some(new) => sql(upsert).bind(name).bind(new.phase).bind(new.since_unix_seconds),
             None => sql("DELETE FROM launches WHERE name = $1").bind(name),
         };
         self.database.write(change).await

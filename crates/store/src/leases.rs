@@ -1,4 +1,4 @@
-//! Which world runs each zone.
+//! Which world runs each zone, and which process has each role that only one may have.
 //!
 //! These are kept beside the characters and not in Redis, so that whichever world can save can
 //! also keep its zones, and a Redis that restarts empty gives no zone to two worlds.
@@ -21,7 +21,14 @@ pub struct ZoneLease {
     /// Counts the times that it was taken, from 1.
     pub term: u64,
     /// Counts the renewals within the term.
-    #[serde(rename = "beat")]
+    pub heartbeat: u64,
+}
+
+/// It expires as a [`ZoneLease`] does.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct RoleLease {
+    pub holder: String,
+    /// Counts its renewals.
     pub heartbeat: u64,
 }
 
@@ -30,9 +37,9 @@ impl Store {
     pub async fn renew_leases(&self, holder: EngineId) -> Result<Vec<ZoneLease>> {
         let mut transaction = self.database.begin(Lane::Leasing).await?;
         let renew = sql("UPDATE zone_leases SET beat = beat + 1 WHERE holder = $1");
-        renew.bind(holder).run(&mut transaction).await?;
+        transaction.run(renew.bind(holder)).await?;
         let query = sql("SELECT zone, holder, term, beat FROM zone_leases ORDER BY zone");
-        let leases = query.all(&mut transaction).await?;
+        let leases = transaction.all(query).await?;
         transaction.commit().await?;
         Ok(leases)
     }
@@ -55,7 +62,7 @@ impl Store {
                 // Waiting for a world that froze as it renewed would hold up our own renewals.
                 let query = sql("SELECT zone, holder, term, beat FROM zone_leases
                                  WHERE zone = $1 FOR NO KEY UPDATE SKIP LOCKED");
-                let found: Option<ZoneLease> = query.bind(zone).first(&mut transaction).await?;
+                let found: Option<ZoneLease> = transaction.first(query.bind(zone)).await?;
                 if found.as_ref() != Some(seen) {
                     transaction.commit().await?;
                     return Ok(None);
@@ -64,7 +71,7 @@ impl Store {
                  WHERE zone = $1 RETURNING term"
             }
         };
-        let term: Option<u64> = sql(take).bind(zone).bind(holder).first(&mut transaction).await?;
+        let term: Option<u64> = transaction.first(sql(take).bind(zone).bind(holder)).await?;
         transaction.commit().await?;
         Ok(term)
     }
@@ -73,5 +80,33 @@ impl Store {
     pub async fn release_lease(&self, zone: &str, holder: EngineId) -> Result<()> {
         let release = sql("UPDATE zone_leases SET holder = NULL WHERE zone = $1 AND holder = $2");
         self.database.write_in(Lane::Leasing, release.bind(zone).bind(holder)).await.map(drop)
+    }
+
+    pub async fn role_lease(&self, role: &str) -> Result<Option<RoleLease>> {
+        let query = sql("SELECT holder, beat FROM role_leases WHERE role = $1");
+        self.database.read_one(query.bind(role)).await
+    }
+
+    /// Takes or renews a lease that is free, is `holder`'s, or is still exactly `expired`. Says
+    /// whether `holder` has it now.
+    pub async fn acquire_role_lease(
+        &self,
+        role: &str,
+        holder: &str,
+        expired: Option<&RoleLease>,
+    ) -> Result<bool> {
+        let upsert = "INSERT INTO role_leases (role, holder, beat) VALUES ($1, $2, 0)
+                      ON CONFLICT (role) DO UPDATE SET holder = $2, beat = role_leases.beat + 1
+                      WHERE role_leases.holder = $2
+                         OR (role_leases.holder = $3 AND role_leases.beat = CAST($4 AS BIGINT))";
+        let upsert = sql(upsert).bind(role).bind(holder);
+        let upsert = upsert.bind(expired.map(|lease| lease.holder.as_str()));
+        let upsert = upsert.bind(expired.map(|lease| lease.heartbeat));
+        Ok(self.database.write_in(Lane::Leasing, upsert).await? > 0)
+    }
+
+    pub async fn release_role_lease(&self, role: &str, holder: &str) -> Result<()> {
+        let delete = sql("DELETE FROM role_leases WHERE role = $1 AND holder = $2");
+        self.database.write(delete.bind(role).bind(holder)).await
     }
 }

@@ -22,12 +22,10 @@
 //! # }
 //! ```
 
-mod account_lock;
 mod accounts;
 mod audit;
 mod backup;
 mod characters;
-mod clock;
 mod coordination;
 mod database;
 mod deletion;
@@ -42,27 +40,25 @@ mod packs;
 mod play_sessions;
 mod realm;
 mod receipts;
-mod role_leases;
 mod saves;
 mod scores;
 mod scripts;
-mod settings;
 mod social;
 mod store;
-mod uptime;
 
 pub use accounts::{Account, Credentials};
 pub use audit::AuditReport;
 pub use characters::{NewCharacter, OwnedCharacter};
-pub use coordination::{Coordinator, OrchestratorDirectory, OrchestratorListing, QueueSnapshot};
+pub use coordination::{
+    Coordinator, CoordinatorError, OrchestratorDirectory, OrchestratorListing, QueueSnapshot,
+};
 use error::Result;
-pub use error::{CoordinatorError, StoreError};
+pub use error::StoreError;
 pub use ids::{AccountId, GuildId};
 pub use launches::{Launch, LaunchPhase};
-pub use leases::ZoneLease;
-pub use moderation::{AdminAction, PlayerReport, Sanction};
+pub use leases::{RoleLease, ZoneLease};
+pub use moderation::{PlayerReport, Sanction};
 pub use receipts::SaveReceipt;
-pub use role_leases::RoleLease;
 pub use saves::{
     AvatarState, CharacterProgress, CharacterSave, CharacterTotals, ClaimedCharacter, CommitResult,
     JournalWrite, LedgerChange, LedgerReason, ScriptWrite,

@@ -1,15 +1,13 @@
 //! Tokens, and the streams that were opened with them.
 //!
-//! Every token ends in [`revoke`], which marks its streams in the same transaction. So however a
-//! token goes, and whichever process crashes just after, its streams are still known to need ending.
+//! Every token ends in `revoke_tokens`, which marks its streams in the same transaction. So however
+//! it goes, and whichever process crashes just after, its streams are still known to need ending.
 
 use protocol::{CharacterId, LoginId};
 
 use crate::{
-    AccountId, Result, Store,
-    account_lock::lock_account,
-    clock::now,
-    database::{Batch, Lane, Query, Transaction, row, sql},
+    AccountId, Result, Store, StoreError,
+    database::{Batch, Lane, Query, Transaction, now, sql},
 };
 
 /// Devices on which an account can be signed in at once.
@@ -19,20 +17,20 @@ impl Store {
     /// Ends the account's oldest token if it has too many.
     pub async fn add_token(&self, account: AccountId, token: &str) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        lock_account(account, &mut transaction).await?;
-        insert(account, token, &mut transaction).await?;
+        transaction.lock_account(account).await?;
+        transaction.insert_token(account, token).await?;
         // A sign-in shows that the account's owner knows of it, as a token's use does.
         let used = sql("UPDATE tokens SET used_at = created_at WHERE hash = $1");
-        used.bind(hash(token)).run(&mut transaction).await?;
+        transaction.run(used.bind(hash(token))).await?;
         let surplus = "account_id = $1 AND hash NOT IN
                        (SELECT hash FROM tokens WHERE account_id = $1 ORDER BY ordinal DESC LIMIT $2)";
-        revoke(delete_where(surplus).bind(account).bind(MOST_TOKENS), &mut transaction).await?;
+        transaction.revoke_tokens(delete_where(surplus).bind(account).bind(MOST_TOKENS)).await?;
         transaction.commit().await
     }
 
     pub async fn remove_token(&self, token: &str) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        revoke(delete_where("hash = $1").bind(hash(token)), &mut transaction).await?;
+        transaction.revoke_tokens(delete_where("hash = $1").bind(hash(token))).await?;
         transaction.commit().await
     }
 
@@ -43,7 +41,7 @@ impl Store {
         let unused = "COALESCE(used_at, created_at) < $1
                       AND account_id IN (SELECT id FROM accounts WHERE username IS NOT NULL)";
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        revoke(delete_where(unused).bind(unused_since), &mut transaction).await?;
+        transaction.revoke_tokens(delete_where(unused).bind(unused_since)).await?;
         transaction.commit().await
     }
 
@@ -51,11 +49,11 @@ impl Store {
     pub async fn begin_stream(&self, character: CharacterId, login: LoginId) -> Result<bool> {
         let login = hex::encode(login.0);
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        let is_live = lock_token(&login, &mut transaction).await?;
+        let is_live = transaction.lock_token(&login).await?;
         let insert = "INSERT INTO streams (character_id, token_hash, is_revoked) VALUES ($1, $2, 0)
                       ON CONFLICT DO NOTHING";
         if is_live {
-            sql(insert).bind(character).bind(login).run(&mut transaction).await?;
+            transaction.run(sql(insert).bind(character).bind(login)).await?;
         }
         transaction.commit().await?;
         Ok(is_live)
@@ -66,13 +64,13 @@ impl Store {
     pub async fn confirm_stream(&self, character: CharacterId, login: LoginId) -> Result<bool> {
         let login = hex::encode(login.0);
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        let is_live = lock_token(&login, &mut transaction).await?;
-        let upsert =
-            "INSERT INTO streams (character_id, token_hash, is_revoked) VALUES ($1, $2, $3)
+        let is_live = transaction.lock_token(&login).await?;
+        let upsert = "INSERT INTO streams (character_id, token_hash, is_revoked)
+                      VALUES ($1, $2, $3)
                       ON CONFLICT (character_id, token_hash) DO UPDATE SET is_revoked = $3";
-        sql(upsert).bind(character).bind(&login).bind(!is_live).run(&mut transaction).await?;
+        transaction.run(sql(upsert).bind(character).bind(&login).bind(!is_live)).await?;
         let replaced = sql("DELETE FROM streams WHERE character_id = $1 AND token_hash <> $2");
-        replaced.bind(character).bind(login).run(&mut transaction).await?;
+        transaction.run(replaced.bind(character).bind(login)).await?;
         transaction.commit().await?;
         Ok(is_live)
     }
@@ -89,7 +87,7 @@ impl Store {
     pub async fn forget_revoked_streams(&self, ended: &[CharacterId]) -> Result<()> {
         let delete =
             "DELETE FROM streams WHERE is_revoked = 1 AND character_id IN (SELECT id FROM batch)";
-        self.database.write(sql(delete).over(Batch::of_ids(ended))).await
+        self.database.write(sql(delete).over_ids(ended)).await
     }
 }
 
@@ -97,46 +95,50 @@ pub(crate) fn hash(token: &str) -> String {
     hex::encode(LoginId::of(token).0)
 }
 
-/// Returns whether the token exists.
-async fn lock_token(hash: &str, transaction: &mut Transaction) -> Result<bool> {
-    let lock = sql("SELECT 1 FROM tokens WHERE hash = $1 FOR NO KEY UPDATE");
-    Ok(lock.bind(hash).number(transaction).await? > 0)
-}
-
-pub(crate) async fn insert(
-    account: AccountId,
-    token: &str,
-    transaction: &mut Transaction,
-) -> Result<()> {
-    let insert = "INSERT INTO tokens (account_id, hash, created_at, ordinal)
-                  SELECT $1, $2, $3, COALESCE(MAX(ordinal), 0) + 1 FROM tokens WHERE account_id = $1";
-    sql(insert).bind(account).bind(hash(token)).bind(now()).run(transaction).await.map(drop)
-}
-
-pub(crate) async fn revoke_all(
-    account: AccountId,
-    except: Option<&str>,
-    transaction: &mut Transaction,
-) -> Result<()> {
-    let tokens = delete_where("account_id = $1 AND hash <> $2").bind(account);
-    revoke(tokens.bind(except.map(hash).unwrap_or_default()), transaction).await
-}
-
-/// Ends a guest's tokens, in favour of the account that they have become.
-pub(crate) async fn revoke_guest(account: AccountId, transaction: &mut Transaction) -> Result<()> {
-    let mark = "UPDATE streams SET is_upgraded = 1
-                WHERE token_hash IN (SELECT hash FROM tokens WHERE account_id = $1)";
-    sql(mark).bind(account).run(transaction).await?;
-    revoke_all(account, None, transaction).await
-}
-
 fn delete_where(condition: &str) -> Query {
     sql(format!("DELETE FROM tokens WHERE {condition} RETURNING hash"))
 }
 
-async fn revoke(tokens: Query, transaction: &mut Transaction) -> Result<()> {
-    let ended: Vec<String> = tokens.all(transaction).await?;
-    let ended = Batch::new("hash TEXT", ended.into_iter().map(|hash| row![hash]));
-    let mark = "UPDATE streams SET is_revoked = 1 WHERE token_hash IN (SELECT hash FROM batch)";
-    sql(mark).over(ended).run(transaction).await.map(drop)
+impl Transaction {
+    /// Serialises additions to an account: tokens and characters. Returns whether it is a tester's.
+    pub(crate) async fn lock_account(&mut self, account: AccountId) -> Result<bool> {
+        let query = sql("SELECT tester FROM accounts WHERE id = $1 FOR NO KEY UPDATE");
+        let tester: Option<u64> = self.first(query.bind(account)).await?;
+        Ok(tester.ok_or(StoreError::Deleted)? != 0)
+    }
+
+    /// Returns whether the token exists.
+    async fn lock_token(&mut self, hash: &str) -> Result<bool> {
+        let lock = sql("SELECT 1 FROM tokens WHERE hash = $1 FOR NO KEY UPDATE");
+        Ok(self.number(lock.bind(hash)).await? > 0)
+    }
+
+    pub(crate) async fn insert_token(&mut self, account: AccountId, token: &str) -> Result<()> {
+        let insert = "INSERT INTO tokens (account_id, hash, created_at, ordinal)
+            SELECT $1, $2, $3, COALESCE(MAX(ordinal), 0) + 1 FROM tokens WHERE account_id = $1";
+        self.run(sql(insert).bind(account).bind(hash(token)).bind(now())).await.map(drop)
+    }
+
+    pub(crate) async fn revoke_account(
+        &mut self,
+        account: AccountId,
+        except: Option<&str>,
+    ) -> Result<()> {
+        let tokens = delete_where("account_id = $1 AND hash <> $2").bind(account);
+        self.revoke_tokens(tokens.bind(except.map(hash).unwrap_or_default())).await
+    }
+
+    /// Ends a guest's tokens, in favour of the account that they have become.
+    pub(crate) async fn revoke_guest(&mut self, account: AccountId) -> Result<()> {
+        let mark = "UPDATE streams SET is_upgraded = 1
+                    WHERE token_hash IN (SELECT hash FROM tokens WHERE account_id = $1)";
+        self.run(sql(mark).bind(account)).await?;
+        self.revoke_account(account, None).await
+    }
+
+    async fn revoke_tokens(&mut self, tokens: Query) -> Result<()> {
+        let ended: Vec<String> = self.all(tokens).await?;
+        let mark = "UPDATE streams SET is_revoked = 1 WHERE token_hash IN (SELECT hash FROM batch)";
+        self.run(sql(mark).over(Batch::column("hash TEXT", ended))).await.map(drop)
+    }
 }

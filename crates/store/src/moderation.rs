@@ -1,11 +1,11 @@
 //! Bans and mutes, the log of what admins do, and players' reports.
 
+use protocol::api::AdminLogEntry;
 use serde::{Deserialize, Deserializer};
 
 use crate::{
     AccountId, Result, Store,
-    clock::now,
-    database::{json, sql},
+    database::{Query, json, now, sql},
 };
 
 /// A ban or a mute.
@@ -21,14 +21,6 @@ impl Sanction {
     pub(crate) fn in_force(reason: Option<String>, until: Option<u64>) -> Option<Self> {
         until.is_none_or(|until| now() < until).then_some(Self { until, reason: reason? })
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub struct AdminAction {
-    pub time: u64,
-    pub action: String,
-    pub subject: String,
-    pub detail: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -51,26 +43,12 @@ fn chat_log<'de, D: Deserializer<'de>>(column: D) -> Result<Vec<String>, D::Erro
 impl Store {
     /// `None` lifts it.
     pub async fn set_ban(&self, account: AccountId, ban: Option<&Sanction>) -> Result<()> {
-        self.set_sanction("ban", account, ban).await
+        self.database.write(set_sanction("ban", account, ban)).await
     }
 
     /// `None` lifts it.
     pub async fn set_mute(&self, account: AccountId, mute: Option<&Sanction>) -> Result<()> {
-        self.set_sanction("mute", account, mute).await
-    }
-
-    async fn set_sanction(
-        &self,
-        kind: &str,
-        account: AccountId,
-        sanction: Option<&Sanction>,
-    ) -> Result<()> {
-        let reason = sanction.map(|sanction| sanction.reason.as_str());
-        let until = sanction.and_then(|sanction| sanction.until);
-        let update = format!(
-            "UPDATE accounts SET {kind}_reason = $2, {kind}_until = CAST($3 AS BIGINT) WHERE id = $1"
-        );
-        self.database.write(sql(update).bind(account).bind(reason).bind(until)).await
+        self.database.write(set_sanction("mute", account, mute)).await
     }
 
     pub async fn log_admin_action(&self, action: &str, subject: &str, detail: &str) -> Result<()> {
@@ -80,7 +58,7 @@ impl Store {
     }
 
     /// Newest first.
-    pub async fn admin_actions(&self, limit: u32) -> Result<Vec<AdminAction>> {
+    pub async fn admin_actions(&self, limit: u32) -> Result<Vec<AdminLogEntry>> {
         let query =
             sql("SELECT time, action, subject, detail FROM acts ORDER BY ordinal DESC LIMIT $1");
         self.database.read(query.bind(limit)).await
@@ -100,4 +78,12 @@ impl Store {
                          ORDER BY ordinal DESC LIMIT $1");
         self.database.read(query.bind(limit)).await
     }
+}
+
+fn set_sanction(kind: &str, account: AccountId, sanction: Option<&Sanction>) -> Query {
+    let reason = sanction.map(|sanction| sanction.reason.as_str());
+    let until = sanction.and_then(|sanction| sanction.until);
+    let columns = format!("{kind}_reason = $2, {kind}_until = CAST($3 AS BIGINT)");
+    let update = sql(format!("UPDATE accounts SET {columns} WHERE id = $1"));
+    update.bind(account).bind(reason).bind(until)
 }

@@ -21,16 +21,15 @@ impl Store {
             return Err(StoreError::PackTooLarge);
         }
         let hash = hex::encode(hash);
-        let pieces = archive.len().div_ceil(PACK_PIECE_BYTES) as u64;
+        let pieces = archive.len().div_ceil(PACK_PIECE_BYTES);
         let upsert = sql("INSERT INTO packs (hash, pieces, ordinal)
                           VALUES ($1, $2, (SELECT COALESCE(MAX(ordinal), 0) + 1 FROM packs))
                           ON CONFLICT (hash) DO UPDATE SET ordinal = excluded.ordinal");
-        self.database.write(upsert.bind(hash.as_str()).bind(pieces)).await?;
+        self.database.write(upsert.bind(&hash).bind(pieces)).await?;
         for (number, piece) in archive.chunks(PACK_PIECE_BYTES).enumerate() {
             let insert = sql("INSERT INTO pack_pieces (hash, number, hex) VALUES ($1, $2, $3)
                               ON CONFLICT DO NOTHING");
-            let insert = insert.bind(hash.as_str()).bind(number as u64).bind(hex::encode(piece));
-            self.database.write(insert).await?;
+            self.database.write(insert.bind(&hash).bind(number).bind(hex::encode(piece))).await?;
         }
         self.delete_old_packs().await
     }
@@ -38,15 +37,13 @@ impl Store {
     /// The archive, if all of it is stored.
     pub async fn pack(&self, hash: &[u8; 32]) -> Result<Option<Vec<u8>>> {
         let hash = hex::encode(hash);
-        let query = sql("SELECT pieces FROM packs WHERE hash = $1").bind(hash.as_str());
-        let Some(pieces) = self.database.read::<u64>(query).await?.pop() else { return Ok(None) };
+        let query = sql("SELECT pieces FROM packs WHERE hash = $1").bind(&hash);
+        let Some(pieces) = self.database.read_one::<u64>(query).await? else { return Ok(None) };
         let mut archive = Vec::new();
         for number in 0..pieces {
             let query = sql("SELECT hex FROM pack_pieces WHERE hash = $1 AND number = $2");
-            let query = query.bind(hash.as_str()).bind(number);
-            let Some(piece) = self.database.read::<String>(query).await?.pop() else {
-                return Ok(None);
-            };
+            let piece = self.database.read_one::<String>(query.bind(&hash).bind(number)).await?;
+            let Some(piece) = piece else { return Ok(None) };
             archive.extend(hex::decode(piece).map_err(|_| StoreError::Unreadable)?);
         }
         Ok(Some(archive))
@@ -57,20 +54,19 @@ impl Store {
         let query = sql("SELECT ordinal FROM packs
                          WHERE pieces = (SELECT COUNT(*) FROM pack_pieces WHERE hash = packs.hash)
                          ORDER BY ordinal DESC LIMIT 1 OFFSET $1");
-        let Some(oldest_kept) = self.database.read::<u64>(query.bind(KEPT - 1)).await?.pop() else {
-            return Ok(());
-        };
+        let oldest_kept: Option<u64> = self.database.read_one(query.bind(KEPT - 1)).await?;
+        let Some(oldest_kept) = oldest_kept else { return Ok(()) };
         loop {
             let mut transaction = self.database.begin(Lane::Writing).await?;
             // It is chosen anew for each piece, since it may be pushed again meanwhile.
             let query = sql("SELECT hash FROM packs WHERE ordinal < $1
                              ORDER BY ordinal LIMIT 1 FOR NO KEY UPDATE");
-            let old: Option<String> = query.bind(oldest_kept).first(&mut transaction).await?;
+            let old: Option<String> = transaction.first(query.bind(oldest_kept)).await?;
             let Some(hash) = old else { return transaction.commit().await };
             let piece = sql("DELETE FROM pack_pieces WHERE hash = $1
                              AND number = (SELECT MIN(number) FROM pack_pieces WHERE hash = $1)");
-            if piece.bind(hash.as_str()).run(&mut transaction).await? == 0 {
-                sql("DELETE FROM packs WHERE hash = $1").bind(hash).run(&mut transaction).await?;
+            if transaction.run(piece.bind(&hash)).await? == 0 {
+                transaction.run(sql("DELETE FROM packs WHERE hash = $1").bind(hash)).await?;
             }
             transaction.commit().await?;
         }

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use protocol::{CharacterId, api::PlaySession, play::Name};
-use serde_json::Value;
 
 use crate::{
     Result, Store, StoreError,
@@ -22,16 +21,13 @@ impl Store {
     /// may record what nodes report. Those of deleted characters are dropped.
     ///
     /// The `character` field is ignored. It is read with the name that the character has then.
-    pub async fn record_play_sessions(
-        &self,
-        sessions: &[(CharacterId, PlaySession)],
-    ) -> Result<()> {
-        if sessions.is_empty() {
+    pub async fn record_play_sessions(&self, ended: &[(CharacterId, PlaySession)]) -> Result<()> {
+        if ended.is_empty() {
             return Ok(());
         }
-        match self.database.write(insert(sessions)).await {
+        match self.database.write(insert(ended)).await {
             // A character was deleted during the statement, and the next will not see it.
-            Err(StoreError::Deleted) => self.database.write(insert(sessions)).await,
+            Err(StoreError::Deleted) => self.database.write(insert(ended)).await,
             outcome => outcome,
         }
     }
@@ -57,8 +53,8 @@ impl Store {
             filter += &format!(" AND {test} ${}", index + 2);
         }
         let mut query = sql(format!(
-            "SELECT session, name AS \"character\", node, device, encoder, began, ended, frames,
-                    late_frames, loss, round_trip_ms, bitrate_kbps, reason AS \"end\"
+            "SELECT session, name, node, device, encoder, began, ended, frames,
+                    late_frames, loss, round_trip_ms, bitrate_kbps, reason
              FROM stays JOIN characters ON characters.id = character_id{filter}
              ORDER BY ended DESC, began DESC, session, node LIMIT $1"
         ))
@@ -83,11 +79,27 @@ impl Store {
 }
 
 fn insert(sessions: &[(CharacterId, PlaySession)]) -> Query {
+    // A share of no packets is not a number, and would fail the whole batch.
+    let finite = |number: f32| if number.is_finite() { number } else { 0.0 };
     let mut seen = HashSet::new();
-    let mut batch = Batch::new(PLAY_SESSION_COLUMNS, []);
+    let mut batch = Batch::new(PLAY_SESSION_COLUMNS);
     for (character, played) in sessions {
         if seen.insert((&played.session, &played.node, played.began)) {
-            batch.push(columns(*character, played));
+            batch.push(row![
+                &played.session,
+                &played.node,
+                played.began,
+                played.ended,
+                character,
+                &played.device,
+                &played.encoder,
+                played.frames,
+                played.late_frames,
+                finite(played.loss),
+                finite(played.round_trip_ms),
+                played.bitrate_kbps,
+                &played.end,
+            ]);
         }
     }
     // The order keeps two orchestrators with the same rows from each waiting for the other.
@@ -98,24 +110,4 @@ fn insert(sessions: &[(CharacterId, PlaySession)]) -> Query {
          ORDER BY session, node, began ON CONFLICT DO NOTHING"
     ));
     insert.over(batch)
-}
-
-fn columns(character: CharacterId, played: &PlaySession) -> Vec<Value> {
-    // A share of no packets is not a number, and would fail the whole batch.
-    let finite = |number: f32| if number.is_finite() { number } else { 0.0 };
-    row![
-        played.session.as_str(),
-        played.node.as_str(),
-        played.began,
-        played.ended,
-        character,
-        played.device.as_str(),
-        played.encoder.as_str(),
-        played.frames,
-        played.late_frames,
-        finite(played.loss),
-        finite(played.round_trip_ms),
-        played.bitrate_kbps,
-        played.end.as_str(),
-    ]
 }

@@ -52,32 +52,28 @@ impl Store {
         &self,
         receipts: &[SaveReceipt],
     ) -> Result<Vec<(CharacterId, String)>> {
-        let batch = || {
-            let rows = (0_u64..).zip(receipts).map(|(number, receipt)| {
-                let (epoch, sequence) = receipt.revision;
-                row![number, receipt.character, epoch, sequence]
-            });
-            Batch::new("receipt, id, last_epoch, last_sequence", rows)
-        };
+        let mut batch = Batch::new("receipt, id, last_epoch, last_sequence");
+        for (number, receipt) in receipts.iter().enumerate() {
+            let (epoch, sequence) = receipt.revision;
+            batch.push(row![number, receipt.character, epoch, sequence]);
+        }
         let mut transaction = self.database.begin(Lane::Scanning).await?;
         let query = sql("SELECT receipt, epoch, saved_epoch, saved_sequence, experience, trades
                          FROM batch JOIN characters ON characters.id = batch.id");
-        let mut found = HashMap::<u64, StoredTotals>::new();
-        for stored in query.over(batch()).all::<StoredTotals>(&mut transaction).await? {
-            found.insert(stored.receipt, stored);
-        }
+        let stored: Vec<StoredTotals> = transaction.all(query.over(batch.clone())).await?;
+        let mut found: HashMap<_, _> = stored.into_iter().map(|one| (one.receipt, one)).collect();
         let query = sql(format!(
             "SELECT receipt, CAST(SUM(amount) AS BIGINT) FROM gold_ledger {UP_TO_REVISION}
              GROUP BY receipt"
         ));
-        for (receipt, gold) in query.over(batch()).all::<(u64, u64)>(&mut transaction).await? {
+        for (receipt, gold) in transaction.all::<(u64, u64)>(query.over(batch.clone())).await? {
             found.entry(receipt).and_modify(|stored| stored.gold = gold.cast_signed());
         }
         let query = sql(format!(
             "SELECT receipt, kind, CAST(SUM(amount) AS BIGINT) FROM item_ledger {UP_TO_REVISION}
              GROUP BY receipt, kind"
         ));
-        let counts: Vec<(u64, String, u64)> = query.over(batch()).all(&mut transaction).await?;
+        let counts: Vec<(u64, String, u64)> = transaction.all(query.over(batch)).await?;
         for (receipt, kind, count) in counts {
             let count = count.cast_signed();
             found.entry(receipt).and_modify(|stored| _ = stored.items.insert(kind, count));

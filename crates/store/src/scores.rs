@@ -2,7 +2,10 @@
 
 use protocol::{CharacterId, limits::HIGH_SCORES, play::HighScore};
 
-use crate::{Store, StoreError, clock::now, database::sql};
+use crate::{
+    Result, Store,
+    database::{now, sql},
+};
 
 /// How far a game got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,29 +16,26 @@ pub struct ScoreSubmission {
 }
 
 impl Store {
-    /// Keeps each of `feats` that is its character's best, and returns the table of `zone`.
+    /// Keeps each of `scores` that is its character's best, and returns the table of `zone`.
     ///
     /// Repeating one is harmless, and so is one of a character that has been deleted.
     pub async fn submit_scores(
         &self,
         zone: &str,
-        feats: &[ScoreSubmission],
-    ) -> Result<Vec<HighScore>, StoreError> {
-        for ScoreSubmission { character, score, level } in feats.iter().copied() {
+        scores: &[ScoreSubmission],
+    ) -> Result<Vec<HighScore>> {
+        for ScoreSubmission { character, score, level } in scores.iter().copied() {
             let upsert = sql("INSERT INTO high_scores (zone, character_id, score, level, time)
                  SELECT $1, id, $2, $3, $4 FROM characters WHERE id = $5
                  ON CONFLICT (character_id, zone) DO UPDATE
                  SET score = excluded.score, level = excluded.level, time = excluded.time
                  WHERE excluded.score > high_scores.score");
-            let upsert = upsert.bind(zone).bind(score).bind(u32::from(level)).bind(now());
+            let upsert = upsert.bind(zone).bind(score).bind(level).bind(now());
             self.database.write(upsert.bind(character)).await?;
         }
         let query = sql("SELECT name, score, level FROM high_scores
                          JOIN characters ON characters.id = character_id
                          WHERE high_scores.zone = $1 ORDER BY score DESC, time, name LIMIT $2");
-        let rows: Vec<(String, u32, u32)> =
-            self.database.read(query.bind(zone).bind(HIGH_SCORES as u32)).await?;
-        let entry = |(name, score, level)| HighScore { name, score, level: level as u16 };
-        Ok(rows.into_iter().map(entry).collect())
+        self.database.read(query.bind(zone).bind(HIGH_SCORES)).await
     }
 }

@@ -12,41 +12,43 @@ use crate::{
 impl Store {
     pub async fn script_entries(&self, script: &str) -> Result<BTreeMap<String, String>> {
         let query = sql("SELECT entries FROM script_stores WHERE script = $1");
-        parse(self.database.read::<String>(query.bind(script)).await?.pop())
+        parse(self.database.read_one(query.bind(script)).await?)
     }
 
     /// Makes all of the changes, or none if the script would then hold too much. `None` removes an
     /// entry, and those that are not named stay.
     pub async fn save_script_entries(&self, script: &str, changes: &StoreWrites) -> Result<()> {
         let mut transaction = self.database.begin(Lane::Writing).await?;
-        if change_entries(script, changes, &mut transaction).await? > SCRIPT_STORE_BYTES {
+        if transaction.update_script(script, changes).await? > SCRIPT_STORE_BYTES {
             return Err(StoreError::ScriptStoreFull);
         }
         transaction.commit().await
     }
 }
 
-/// Returns the bytes that the script then holds.
-pub(crate) async fn change_entries(
-    script: &str,
-    changes: &StoreWrites,
-    transaction: &mut Transaction,
-) -> Result<usize> {
-    let insert = sql("INSERT INTO script_stores (script, entries) VALUES ($1, '{}')
-                      ON CONFLICT DO NOTHING");
-    insert.bind(script).run(transaction).await?;
-    // The same script may be saving on another engine.
-    let lock = sql("SELECT entries FROM script_stores WHERE script = $1 FOR NO KEY UPDATE");
-    let mut entries = parse(lock.bind(script).first(transaction).await?)?;
-    for (key, value) in changes {
-        match value {
-            Some(value) => entries.insert(key.clone(), value.clone()),
-            None => entries.remove(key),
-        };
+impl Transaction {
+    /// Returns the bytes that the script then holds.
+    pub(crate) async fn update_script(
+        &mut self,
+        script: &str,
+        changes: &StoreWrites,
+    ) -> Result<usize> {
+        let insert = sql("INSERT INTO script_stores (script, entries) VALUES ($1, '{}')
+                          ON CONFLICT DO NOTHING");
+        self.run(insert.bind(script)).await?;
+        // The same script may be saving on another engine.
+        let lock = sql("SELECT entries FROM script_stores WHERE script = $1 FOR NO KEY UPDATE");
+        let mut entries = parse(self.first(lock.bind(script)).await?)?;
+        for (key, value) in changes {
+            match value {
+                Some(value) => entries.insert(key.clone(), value.clone()),
+                None => entries.remove(key),
+            };
+        }
+        let update = sql("UPDATE script_stores SET entries = $2 WHERE script = $1");
+        self.run(update.bind(script).bind(json(&entries))).await?;
+        Ok(entries.iter().map(|(key, value)| key.len() + value.len()).sum())
     }
-    let update = sql("UPDATE script_stores SET entries = $2 WHERE script = $1");
-    update.bind(script).bind(json(&entries)).run(transaction).await?;
-    Ok(entries.iter().map(|(key, value)| key.len() + value.len()).sum())
 }
 
 fn parse(stored: Option<String>) -> Result<BTreeMap<String, String>> {

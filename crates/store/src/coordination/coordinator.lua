@@ -33,12 +33,12 @@ local function sweep(expiries, remove)
   end
 end
 
-local function refresh(character, idle_timeout)
+local function refresh(character, ttl)
   local ahead = redis.call("ZRANK", queue, character)
   if not ahead then
     return false
   end
-  redis.call("ZADD", queue_expiries, now + idle_timeout, character)
+  redis.call("ZADD", queue_expiries, now + ttl, character)
   return ahead + 1
 end
 
@@ -68,7 +68,7 @@ function operations.lease(name, holder, ttl)
   return 1
 end
 
-function operations.enqueue(character, payload, idle_timeout, capacity)
+function operations.enqueue(character, payload, ttl, capacity)
   sweep(queue_expiries, dequeue)
   if not redis.call("ZSCORE", queue, character) then
     if redis.call("ZCARD", queue) >= tonumber(capacity) then
@@ -78,12 +78,12 @@ function operations.enqueue(character, payload, idle_timeout, capacity)
     redis.call("ZADD", queue, last + 1, character)
   end
   redis.call("HSET", requests, character, payload)
-  return refresh(character, idle_timeout)
+  return refresh(character, ttl)
 end
 
-function operations.position(character, idle_timeout)
+function operations.position(character, ttl)
   sweep(queue_expiries, dequeue)
-  return refresh(character, idle_timeout)
+  return refresh(character, ttl)
 end
 
 function operations.withdraw(character)

@@ -1,19 +1,12 @@
 //! Where the orchestrators of every realm on one Redis list their bus addresses, for discovery.
 
-use std::{
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use protocol::{EngineId, RealmId, Secret};
-use redis::Script;
 
-use super::connection::{RedisConnection, millis};
-use crate::CoordinatorError;
+use super::redis_script::{RedisScript, Result, millis};
 
 const KEY: &str = "realmcast:orchestrators";
-
-static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("directory.lua")));
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OrchestratorListing {
@@ -26,18 +19,19 @@ pub struct OrchestratorListing {
 /// The listings that one cluster secret can join. Clones share a connection.
 #[derive(Clone)]
 pub struct OrchestratorDirectory {
-    connection: Arc<RedisConnection>,
+    redis: Arc<RedisScript>,
     tag: String,
 }
 
 impl OrchestratorDirectory {
-    pub async fn open(url: &str, secret: &Secret) -> Result<Self, CoordinatorError> {
-        Ok(Self { connection: Arc::new(RedisConnection::open(url).await?), tag: secret.tag() })
+    pub async fn open(url: &str, secret: &Secret) -> Result<Self> {
+        let redis = RedisScript::open(url, include_str!("directory.lua"), vec![KEY.into()]).await?;
+        Ok(Self { redis: Arc::new(redis), tag: secret.tag() })
     }
 
     /// Redis's `HOST:PORT`.
     pub fn server(&self) -> String {
-        self.connection.server()
+        self.redis.server()
     }
 
     /// Adds a listing for `ttl`, and returns all that are there.
@@ -45,20 +39,17 @@ impl OrchestratorDirectory {
         &self,
         own: &OrchestratorListing,
         ttl: Duration,
-    ) -> Result<Vec<OrchestratorListing>, CoordinatorError> {
+    ) -> Result<Vec<OrchestratorListing>> {
         let entry = format!("{} {} {} {}", self.tag, own.realm, own.engine, own.address);
-        self.read(self.connection.run(SCRIPT.key(KEY).arg(entry).arg(millis(ttl))).await)
+        Ok(self.parse(self.redis.call((entry, millis(ttl))).await?))
     }
 
     /// Those that have not expired, in no order.
-    pub async fn listings(&self) -> Result<Vec<OrchestratorListing>, CoordinatorError> {
-        self.read(self.connection.run(&SCRIPT.key(KEY)).await)
+    pub async fn listings(&self) -> Result<Vec<OrchestratorListing>> {
+        Ok(self.parse(self.redis.call(None::<u64>).await?))
     }
 
-    fn read(
-        &self,
-        entries: Result<Vec<String>, CoordinatorError>,
-    ) -> Result<Vec<OrchestratorListing>, CoordinatorError> {
+    fn parse(&self, entries: Vec<String>) -> Vec<OrchestratorListing> {
         let listing = |entry: &String| {
             let mut parts = entry.strip_prefix(&self.tag)?.split_whitespace();
             Some(OrchestratorListing {
@@ -67,6 +58,6 @@ impl OrchestratorDirectory {
                 address: parts.next()?.to_owned(),
             })
         };
-        Ok(entries?.iter().filter_map(listing).collect())
+        entries.iter().filter_map(listing).collect()
     }
 }

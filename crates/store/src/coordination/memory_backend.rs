@@ -1,55 +1,61 @@
-//! What `coordinator.lua` does, for a lone orchestrator. Times are milliseconds since its start.
+//! What `coordinator.lua` does, for a lone orchestrator. Each `ttl` is in milliseconds.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use protocol::{CharacterId, EngineId};
-use tokio::time::Instant;
+use tokio::time::{Duration, Instant};
 
-use super::QueueSnapshot;
 use crate::ids::random_id;
+
+/// One moment of the queue and the reservations, without what has expired.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QueueSnapshot {
+    /// For the compare-and-set in `reserve`. Versions are drawn at random, so they have no order,
+    /// and a decision from before Redis restarted empty is refused.
+    pub version: u64,
+    pub queued: usize,
+    /// The front of the queue, in order.
+    pub head: Vec<(CharacterId, Vec<u8>)>,
+    /// In the order of their characters' ids.
+    pub reservations: Vec<(CharacterId, Vec<u8>)>,
+}
+
+/// Characters, each with bytes that only the orchestrators read.
+pub(super) type Payloads = [(CharacterId, Vec<u8>)];
 
 struct QueuedPlayer {
     /// Rises from the front of the queue to its back.
     number: u64,
-    expires: u64,
+    expires: Instant,
     payload: Vec<u8>,
 }
 
+#[derive(Default)]
 pub(super) struct MemoryBackend {
-    started: Instant,
     /// Each with its holder, and when it expires.
-    leases: HashMap<String, (EngineId, u64)>,
-    waiters: HashMap<CharacterId, QueuedPlayer>,
-    /// The waiters by number and by when they expire. All of them keep asking where they are, so
+    leases: HashMap<String, (EngineId, Instant)>,
+    queued: HashMap<CharacterId, QueuedPlayer>,
+    /// Queued players by number and by when they expire. All of them keep asking where they are, so
     /// answering must not walk the queue.
     queue: VecDeque<(u64, CharacterId)>,
-    expiries: BTreeSet<(u64, CharacterId)>,
+    expiries: BTreeSet<(Instant, CharacterId)>,
     /// Each with when it expires.
-    reservations: HashMap<CharacterId, (Vec<u8>, u64)>,
+    reservations: HashMap<CharacterId, (Vec<u8>, Instant)>,
     version: u64,
     log: VecDeque<Vec<u8>>,
 }
 
 impl MemoryBackend {
     pub(super) fn new() -> Self {
-        Self {
-            started: Instant::now(),
-            leases: HashMap::new(),
-            waiters: HashMap::new(),
-            queue: VecDeque::new(),
-            expiries: BTreeSet::new(),
-            reservations: HashMap::new(),
-            version: random_id(),
-            log: VecDeque::new(),
-        }
+        Self { version: random_id(), ..Self::default() }
     }
 
     pub(super) fn lease(&mut self, name: &str, holder: EngineId, ttl: u64) -> bool {
-        let now = self.now();
+        let now = Instant::now();
         if self.leases.get(name).is_some_and(|&(other, expires)| other != holder && expires > now) {
             return false;
         }
-        self.leases.insert(name.to_owned(), (holder, now + ttl));
+        self.leases.insert(name.to_owned(), (holder, now + Duration::from_millis(ttl)));
         true
     }
 
@@ -57,23 +63,24 @@ impl MemoryBackend {
         &mut self,
         character: CharacterId,
         payload: Vec<u8>,
-        idle_timeout: u64,
+        ttl: u64,
         capacity: usize,
     ) -> Option<usize> {
         self.drop_expired();
-        if let Some(waiter) = self.waiters.get_mut(&character) {
-            waiter.payload = payload;
+        if let Some(player) = self.queued.get_mut(&character) {
+            player.payload = payload;
         } else if self.queue.len() < capacity {
             let number = self.queue.back().map_or(0, |(last, _)| last + 1);
             self.queue.push_back((number, character));
-            self.waiters.insert(character, QueuedPlayer { number, expires: 0, payload });
+            let player = QueuedPlayer { number, expires: Instant::now(), payload };
+            self.queued.insert(character, player);
         }
-        self.refresh(character, idle_timeout)
+        self.refresh(character, ttl)
     }
 
-    pub(super) fn position(&mut self, character: CharacterId, idle_timeout: u64) -> Option<usize> {
+    pub(super) fn position(&mut self, character: CharacterId, ttl: u64) -> Option<usize> {
         self.drop_expired();
-        self.refresh(character, idle_timeout)
+        self.refresh(character, ttl)
     }
 
     pub(super) fn withdraw(&mut self, character: CharacterId) {
@@ -83,10 +90,10 @@ impl MemoryBackend {
 
     pub(super) fn snapshot(&mut self, head: usize) -> QueueSnapshot {
         self.drop_expired();
-        let now = self.now();
+        let now = Instant::now();
         self.reservations.retain(|_, (_, expires)| *expires > now);
         let head = self.queue.iter().take(head).filter_map(|(_, character)| {
-            Some((*character, self.waiters.get(character)?.payload.clone()))
+            Some((*character, self.queued.get(character)?.payload.clone()))
         });
         let reservations =
             self.reservations.iter().map(|(character, (payload, _))| (*character, payload.clone()));
@@ -98,17 +105,12 @@ impl MemoryBackend {
         }
     }
 
-    pub(super) fn reserve(
-        &mut self,
-        version: u64,
-        reservations: &[(CharacterId, Vec<u8>)],
-        ttl: u64,
-    ) -> bool {
+    pub(super) fn reserve(&mut self, version: u64, reservations: &Payloads, ttl: u64) -> bool {
         if version != self.version {
             return false;
         }
         self.version = random_id();
-        let expires = self.now() + ttl;
+        let expires = Instant::now() + Duration::from_millis(ttl);
         for (character, payload) in reservations {
             self.dequeue(*character);
             self.reservations.insert(*character, (payload.clone(), expires));
@@ -117,9 +119,7 @@ impl MemoryBackend {
     }
 
     pub(super) fn append_log(&mut self, entries: &[Vec<u8>], kept: usize) {
-        for entry in entries {
-            self.log.push_front(entry.clone());
-        }
+        entries.iter().for_each(|entry| self.log.push_front(entry.clone()));
         self.log.truncate(kept);
     }
 
@@ -127,29 +127,25 @@ impl MemoryBackend {
         self.log.iter().cloned().collect()
     }
 
-    fn now(&self) -> u64 {
-        self.started.elapsed().as_millis() as u64
-    }
-
-    fn refresh(&mut self, character: CharacterId, idle_timeout: u64) -> Option<usize> {
-        let expires = self.now() + idle_timeout;
-        let waiter = self.waiters.get_mut(&character)?;
-        self.expiries.remove(&(waiter.expires, character));
+    fn refresh(&mut self, character: CharacterId, ttl: u64) -> Option<usize> {
+        let expires = Instant::now() + Duration::from_millis(ttl);
+        let player = self.queued.get_mut(&character)?;
+        self.expiries.remove(&(player.expires, character));
         self.expiries.insert((expires, character));
-        waiter.expires = expires;
-        self.queue.binary_search(&(waiter.number, character)).ok().map(|ahead| ahead + 1)
+        player.expires = expires;
+        self.queue.binary_search(&(player.number, character)).ok().map(|ahead| ahead + 1)
     }
 
     fn dequeue(&mut self, character: CharacterId) {
-        let Some(waiter) = self.waiters.remove(&character) else { return };
-        self.expiries.remove(&(waiter.expires, character));
-        if let Ok(ahead) = self.queue.binary_search(&(waiter.number, character)) {
+        let Some(player) = self.queued.remove(&character) else { return };
+        self.expiries.remove(&(player.expires, character));
+        if let Ok(ahead) = self.queue.binary_search(&(player.number, character)) {
             self.queue.remove(ahead);
         }
     }
 
     fn drop_expired(&mut self) {
-        let now = self.now();
+        let now = Instant::now();
         while let Some(&(expires, character)) = self.expiries.first()
             && expires <= now
         {

@@ -9,31 +9,23 @@ use std::{mem, sync::Arc};
 use parking_lot::Mutex;
 use serde_json::Value;
 use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection as _, Encode, Executor, PgConnection, Postgres,
-    Sqlite, SqliteConnection, Type, postgres::PgConnectOptions, query::Query,
-    sqlite::SqliteConnectOptions,
+    AssertSqlSafe, Connection as _, Encode, Executor, PgConnection, Postgres, Sqlite,
+    SqliteConnection, Type, postgres::PgConnectOptions, query::Query, sqlite::SqliteConnectOptions,
 };
 use tokio::sync::Semaphore;
 
-use super::{postgres, rows::ResultSet, sqlite};
+use super::{postgres, sqlite};
 use crate::Result;
 
 #[derive(Clone)]
-pub(super) enum Backend {
+pub(super) enum SqlBackend {
     Sqlite(Arc<SqliteConnectOptions>),
     Postgres(Arc<PgConnectOptions>),
 }
 
-impl Backend {
+impl SqlBackend {
     pub(super) fn is_postgres(&self) -> bool {
         matches!(self, Self::Postgres(_))
-    }
-
-    pub(super) async fn connect(&self) -> Result<Connection> {
-        Ok(match self {
-            Self::Sqlite(options) => Connection::Sqlite(options.connect().await?),
-            Self::Postgres(options) => Connection::Postgres(postgres::connect(options).await?),
-        })
     }
 }
 
@@ -62,12 +54,12 @@ impl Statement {
     }
 }
 
-pub(super) enum Connection {
+pub(super) enum SqlConnection {
     Sqlite(SqliteConnection),
     Postgres(PgConnection),
 }
 
-impl Connection {
+impl SqlConnection {
     /// Runs statements that have no arguments, in one round trip.
     pub(super) async fn command(&mut self, text: &'static str) -> Result<()> {
         match self {
@@ -90,16 +82,15 @@ impl Connection {
         }
     }
 
-    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<ResultSet> {
+    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<Vec<Vec<Value>>> {
         match self {
             Self::Sqlite(connection) => {
                 let rows = statement.bind::<Sqlite>().fetch_all(connection).await?;
-                Ok(ResultSet::new(&rows, sqlite::read_column)?)
+                rows.iter().map(sqlite::read_row).collect()
             }
             Self::Postgres(connection) => {
                 let query = statement.bind::<Postgres>().persistent(false);
-                let rows = query.fetch_all(connection).await?;
-                Ok(ResultSet::new(&rows, postgres::read_column)?)
+                query.fetch_all(connection).await?.iter().map(postgres::read_row).collect()
             }
         }
     }
@@ -108,11 +99,11 @@ impl Connection {
 pub(super) struct Pool {
     size: u32,
     pub(super) permits: Arc<Semaphore>,
-    pub(super) idle: Mutex<Vec<Connection>>,
+    pub(super) idle: Mutex<Vec<SqlConnection>>,
 }
 
 impl Pool {
-    pub(super) fn new(size: u32, idle: Vec<Connection>) -> Arc<Self> {
+    pub(super) fn new(size: u32, idle: Vec<SqlConnection>) -> Arc<Self> {
         let permits = Arc::new(Semaphore::new(size as usize));
         Arc::new(Self { size, permits, idle: Mutex::new(idle) })
     }
@@ -124,8 +115,8 @@ impl Pool {
         for connection in idle {
             // All that was committed is safe whether or not this works.
             match connection {
-                Connection::Sqlite(connection) => drop(connection.close().await),
-                Connection::Postgres(connection) => postgres::close(connection).await,
+                SqlConnection::Sqlite(connection) => drop(connection.close().await),
+                SqlConnection::Postgres(connection) => postgres::close(connection).await,
             }
         }
     }

@@ -10,9 +10,9 @@ mod transaction;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use connection::{Backend, Connection, Pool};
+use connection::{Pool, SqlBackend, SqlConnection};
 pub(crate) use query::{Batch, Query, sql};
-pub(crate) use rows::{encode, flag, json, row, wrapping};
+pub(crate) use rows::{encode, flag, json, now, row, wrapping};
 pub(crate) use schema::OpenMode;
 use serde::de::DeserializeOwned;
 use tokio::{sync::Semaphore, time::timeout};
@@ -20,13 +20,14 @@ pub(crate) use transaction::{Lane, Transaction};
 
 use crate::{Result, StoreError};
 
-/// How many of each [`Lane`], in its order, may run or queue for a pool at once. With SQLite's one
-/// writer, this keeps a commit or a lease from waiting behind more than one change of another lane.
+/// How many of each [`Lane`], in its order, may run or queue for a pool at once. So on SQLite, which
+/// has one writer, a lease renewal waits for one commit and one other change at most. Sign-ins and
+/// audits read on connections of their own.
 const SQLITE_LANE_LIMITS: [usize; 5] = [1, 1, 3, 1, 1];
 const POSTGRES_LANE_LIMITS: [usize; 5] = [2, 3, 4, 1, 1];
 
 pub(crate) struct Database {
-    backend: Backend,
+    backend: SqlBackend,
     pub(crate) is_current: bool,
     lanes: [Arc<Semaphore>; 5],
     writers: Arc<Pool>,
@@ -36,13 +37,11 @@ pub(crate) struct Database {
 impl Database {
     pub(crate) async fn open(url: &str, mode: OpenMode) -> Result<Self> {
         match url.split_once(':') {
-            Some(("sqlite", _)) => {
-                Ok(Self::from_sqlite(Box::pin(sqlite::open(url, mode)).await?, mode))
-            }
+            Some(("sqlite", _)) => Ok(Self::sqlite(Box::pin(sqlite::open(url, mode)).await?, mode)),
             Some(("postgres" | "postgresql", _)) => {
                 let (options, is_current) = Box::pin(postgres::open(url, mode)).await?;
                 Ok(Self {
-                    backend: Backend::Postgres(Arc::new(options)),
+                    backend: SqlBackend::Postgres(Arc::new(options)),
                     is_current,
                     lanes: POSTGRES_LANE_LIMITS.map(Semaphore::new).map(Arc::new),
                     writers: Pool::new(6, Vec::new()),
@@ -56,7 +55,7 @@ impl Database {
     /// Opens a SQLite file of this or an earlier version for reading, and leaves it as it is.
     pub(crate) async fn open_backup(path: &Path) -> Result<Self> {
         let opened = Box::pin(sqlite::open_backup(path)).await?;
-        let backup = Self::from_sqlite(opened, OpenMode::Existing);
+        let backup = Self::sqlite(opened, OpenMode::Existing);
         let cause = match backup.check_integrity().await {
             Ok(()) => return Ok(backup),
             Err(StoreError::Corrupt(cause)) => cause,
@@ -65,12 +64,12 @@ impl Database {
         Err(StoreError::BadBackup { path: path.to_owned(), cause })
     }
 
-    fn from_sqlite(opened: sqlite::OpenedSqlite, mode: OpenMode) -> Self {
-        let writers = Pool::new(1, vec![Connection::Sqlite(opened.connection)]);
+    fn sqlite(opened: sqlite::OpenedSqlite, mode: OpenMode) -> Self {
+        let writers = Pool::new(1, vec![SqlConnection::Sqlite(opened.connection)]);
         // Only a file has a write-ahead log, which lets readers and the writer work at once.
         let has_log = mode == OpenMode::Migrate && opened.options.get_filename().is_file();
         Self {
-            backend: Backend::Sqlite(Arc::new(opened.options)),
+            backend: SqlBackend::Sqlite(Arc::new(opened.options)),
             is_current: opened.is_current,
             lanes: SQLITE_LANE_LIMITS.map(Semaphore::new).map(Arc::new),
             readers: if has_log { Pool::new(4, Vec::new()) } else { writers.clone() },
@@ -87,9 +86,13 @@ impl Database {
     /// Runs one query that changes nothing.
     pub(crate) async fn read<R: DeserializeOwned>(&self, query: Query) -> Result<Vec<R>> {
         let mut transaction = self.begin(Lane::Reading).await?;
-        let rows = query.all(&mut transaction).await?;
+        let rows = transaction.all(query).await?;
         transaction.commit().await?;
         Ok(rows)
+    }
+
+    pub(crate) async fn read_one<R: DeserializeOwned>(&self, query: Query) -> Result<Option<R>> {
+        Ok(self.read(query).await?.pop())
     }
 
     /// Makes one change.
@@ -100,43 +103,35 @@ impl Database {
     /// Makes one change, and returns how many rows it changed.
     pub(crate) async fn write_in(&self, lane: Lane, query: Query) -> Result<u64> {
         let mut transaction = self.begin(lane).await?;
-        let changed = query.run(&mut transaction).await?;
+        let changed = transaction.run(query).await?;
         transaction.commit().await?;
         Ok(changed)
     }
 
     pub(crate) async fn has_table(&self, name: &str) -> Result<bool> {
-        let query = sql(match self.backend {
-            Backend::Sqlite(_) => "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = $1",
-            Backend::Postgres(_) => "SELECT 1 WHERE to_regclass($1) IS NOT NULL",
-        });
-        Ok(!self.read::<u64>(query.bind(name)).await?.is_empty())
+        let sqlite = "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = $1";
+        let postgres = "SELECT 1 WHERE to_regclass($1) IS NOT NULL";
+        let query = sql(if self.backend.is_postgres() { postgres } else { sqlite });
+        Ok(self.read_one::<u64>(query.bind(name)).await?.is_some())
     }
 
     pub(crate) async fn check_integrity(&self) -> Result<()> {
         if self.backend.is_postgres() {
             return Ok(());
         }
-        match self.read::<String>(sql("PRAGMA quick_check(1)")).await?.concat() {
-            result if result == "ok" => Ok(()),
-            // Its first line only names the schema.
-            result => {
-                Err(StoreError::Corrupt(result.lines().last().unwrap_or_default().to_owned()))
-            }
-        }
+        let result = self.read::<String>(sql("PRAGMA quick_check(1)")).await?.concat();
+        // Its first line only names the schema.
+        let cause = result.lines().last().unwrap_or_default();
+        if result == "ok" { Ok(()) } else { Err(StoreError::Corrupt(cause.to_owned())) }
     }
 
     pub(crate) fn server(&self) -> Option<String> {
-        match &self.backend {
-            Backend::Postgres(options) => {
-                Some(format!("{}:{}", options.get_host(), options.get_port()))
-            }
-            Backend::Sqlite(_) => None,
-        }
+        let SqlBackend::Postgres(options) = &self.backend else { return None };
+        Some(format!("{}:{}", options.get_host(), options.get_port()))
     }
 
     pub(crate) fn is_sqlite_file(&self) -> bool {
-        matches!(&self.backend, Backend::Sqlite(options) if options.get_filename().is_file())
+        matches!(&self.backend, SqlBackend::Sqlite(options) if options.get_filename().is_file())
     }
 
     /// Writes one snapshot of a SQLite file into the empty file at `path`.
@@ -144,7 +139,7 @@ impl Database {
         // SQLite refuses to do this within a transaction.
         let mut transaction = self.acquire(Lane::Scanning).await?;
         transaction.connect().await?;
-        sql("VACUUM INTO $1").bind(path).run(&mut transaction).await.map(drop)
+        transaction.run(sql("VACUUM INTO $1").bind(path)).await.map(drop)
     }
 
     pub(crate) async fn close(&self) {
@@ -163,7 +158,9 @@ impl Database {
             Some([in_lane, pool.permits.clone().acquire_owned().await.ok()?])
         };
         let permits = timeout(queue_timeout, permits).await.map_err(|_| StoreError::Busy)?;
-        let permits = permits.ok_or(sqlx::Error::PoolClosed)?;
-        Ok(Transaction::new(self.backend.clone(), lane, pool.clone(), permits))
+        let permits = Some(permits.ok_or(sqlx::Error::PoolClosed)?);
+        let connection = pool.idle.lock().pop();
+        let backend = self.backend.clone();
+        Ok(Transaction { backend, lane, pool: pool.clone(), connection, permits })
     }
 }

@@ -52,8 +52,8 @@ const BEGIN_MIGRATING: &str = "
 pub(super) async fn open(url: &str, mode: OpenMode) -> Result<(PgConnectOptions, bool)> {
     let options = parse(url).ok_or(StoreError::UnknownUrl)?.disable_statement_logging();
     let mut connection = connect(&options).await?;
-    let is_current =
-        while_alive(&options, MIGRATION_TIMEOUT, migrate(&mut connection, mode)).await?;
+    let migration = migrate(&mut connection, mode);
+    let is_current = while_alive(&options, MIGRATION_TIMEOUT, migration).await?;
     close(connection).await;
     Ok((options, is_current))
 }
@@ -149,11 +149,15 @@ pub(super) async fn while_alive<T>(
     }
 }
 
-pub(super) fn read_column(row: &PgRow, index: usize) -> Result<Value, sqlx::Error> {
-    Ok(match row.column(index).type_info().name() {
-        "INT8" => integer(row.try_get(index)?),
-        "INT4" => integer(row.try_get::<Option<i32>, _>(index)?.map(i64::from)),
-        "FLOAT8" => row.try_get::<Option<f64>, _>(index)?.into(),
-        _ => row.try_get::<Option<String>, _>(index)?.into(),
-    })
+pub(super) fn read_row(row: &PgRow) -> Result<Vec<Value>> {
+    let mut columns = Vec::with_capacity(row.len());
+    for index in 0..row.len() {
+        columns.push(match row.column(index).type_info().name() {
+            "INT8" => integer(row.try_get(index)?),
+            "INT4" => integer(row.try_get::<Option<i32>, _>(index)?.map(i64::from)),
+            "FLOAT8" => row.try_get::<Option<f64>, _>(index)?.into(),
+            _ => row.try_get::<Option<String>, _>(index)?.into(),
+        });
+    }
+    Ok(columns)
 }

@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    connection::Statement,
-    rows::{encode, json},
-    transaction::Transaction,
+    connection::{SqlBackend, Statement},
+    rows::encode,
 };
-use crate::Result;
 
 /// These keep others from changing the selected rows until the transaction ends. SQLite has one
 /// writer at a time, so it needs no such clause.
@@ -18,24 +16,29 @@ const LOCKS: [&str; 2] = ["FOR NO KEY UPDATE", "FOR NO KEY UPDATE SKIP LOCKED"];
 
 /// Any number of rows for one statement. They travel as one JSON argument, so there is one
 /// statement, however many they are.
+#[derive(Clone)]
 pub(crate) struct Batch {
     columns: &'static str,
-    rows: Vec<Vec<Value>>,
+    /// A JSON array without its closing bracket, or nothing while there are no rows.
+    json: Vec<u8>,
 }
 
 impl Batch {
     /// `columns` is a list such as `"id, name TEXT, x FLOAT8"`. Those with no type are integers.
-    pub(crate) fn new(columns: &'static str, rows: impl IntoIterator<Item = Vec<Value>>) -> Self {
-        Self { columns, rows: rows.into_iter().collect() }
+    pub(crate) fn new(columns: &'static str) -> Self {
+        Self { columns, json: Vec::new() }
     }
 
-    /// One column, named `id`.
-    pub(crate) fn of_ids<T: Serialize>(ids: impl IntoIterator<Item = T>) -> Self {
-        Self::new("id", ids.into_iter().map(|id| vec![encode(id)]))
+    pub(crate) fn column(name: &'static str, values: impl IntoIterator<Item: Serialize>) -> Self {
+        let mut batch = Self::new(name);
+        values.into_iter().for_each(|value| batch.push([encode(value)]));
+        batch
     }
 
-    pub(crate) fn push(&mut self, row: Vec<Value>) {
-        self.rows.push(row);
+    /// Writes the row out at once, so that a large commit does not keep a `Value` for each cell.
+    pub(crate) fn push(&mut self, row: impl AsRef<[Value]>) {
+        self.json.push(if self.json.is_empty() { b'[' } else { b',' });
+        serde_json::to_writer(&mut self.json, row.as_ref()).expect("a Vec takes any Value");
     }
 
     /// The names in a list of columns, without their types.
@@ -91,44 +94,25 @@ impl Query {
         self
     }
 
-    /// Returns how many rows it changed.
-    pub(crate) async fn run(self, transaction: &mut Transaction) -> Result<u64> {
-        let Some(statement) = self.build(transaction.is_postgres()) else { return Ok(0) };
-        transaction.execute(statement).await
+    /// With a batch of one column, named `id`.
+    pub(crate) fn over_ids(self, ids: impl IntoIterator<Item: Serialize>) -> Self {
+        self.over(Batch::column("id", ids))
     }
 
-    pub(crate) async fn all<R: DeserializeOwned>(
-        self,
-        transaction: &mut Transaction,
-    ) -> Result<Vec<R>> {
-        let Some(statement) = self.build(transaction.is_postgres()) else { return Ok(Vec::new()) };
-        transaction.fetch(statement).await?.decode()
-    }
-
-    pub(crate) async fn first<R: DeserializeOwned>(
-        self,
-        transaction: &mut Transaction,
-    ) -> Result<Option<R>> {
-        Ok(self.all(transaction).await?.into_iter().next())
-    }
-
-    /// For a query that gives one number. With no row, that is 0.
-    pub(crate) async fn number(self, transaction: &mut Transaction) -> Result<u64> {
-        Ok(self.first(transaction).await?.unwrap_or(0))
-    }
-
-    fn build(self, postgres: bool) -> Option<Statement> {
+    /// `None` for an empty batch.
+    pub(super) fn build(self, backend: &SqlBackend) -> Option<Statement> {
         let Self { text, mut arguments, batch } = self;
         let mut whole = String::new();
-        if let Some(batch) = batch {
-            if batch.rows.is_empty() {
+        if let Some(mut batch) = batch {
+            if batch.json.is_empty() {
                 return None;
             }
-            arguments.push(json(&batch.rows).into());
-            whole = batch.clause(arguments.len(), postgres);
+            whole = batch.clause(arguments.len() + 1, backend.is_postgres());
+            batch.json.push(b']');
+            arguments.push(String::from_utf8(batch.json).expect("JSON is UTF-8").into());
         }
         let unlocked = LOCKS.into_iter().find_map(|lock| text.strip_suffix(lock));
-        whole += unlocked.filter(|_| !postgres).unwrap_or(&text);
+        whole += unlocked.filter(|_| !backend.is_postgres()).unwrap_or(&text);
         Some(Statement { text: whole, arguments })
     }
 }

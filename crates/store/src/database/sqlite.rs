@@ -113,14 +113,18 @@ async fn applied_migrations(path: &Path) -> Result<Vec<(i64, Vec<u8>)>> {
     Ok(applied?)
 }
 
-pub(super) fn read_column(row: &SqliteRow, index: usize) -> Result<Value, sqlx::Error> {
-    Ok(match row.try_get_raw(index)?.type_info().name() {
-        "INTEGER" => integer(row.try_get_unchecked(index)?),
-        "REAL" => row.try_get_unchecked::<Option<f64>, _>(index)?.into(),
-        // SQLite does not check that text is UTF-8, and one bad name must not stop a commit.
-        _ => {
-            let bytes: Option<Vec<u8>> = row.try_get_unchecked(index)?;
-            bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).into()
-        }
-    })
+pub(super) fn read_row(row: &SqliteRow) -> Result<Vec<Value>> {
+    let mut columns = Vec::with_capacity(row.len());
+    for index in 0..row.len() {
+        columns.push(match row.try_get_raw(index)?.type_info().name() {
+            "INTEGER" => integer(row.try_get_unchecked(index)?),
+            "REAL" => row.try_get_unchecked::<Option<f64>, _>(index)?.into(),
+            // SQLite does not check that text is UTF-8, and one bad name must not stop a commit.
+            _ => {
+                let bytes: Option<Vec<u8>> = row.try_get_unchecked(index)?;
+                bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).into()
+            }
+        });
+    }
+    Ok(columns)
 }

@@ -2,12 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
+use serde::de::DeserializeOwned;
+use sqlx::ConnectOptions;
 use tokio::{runtime::Handle, sync::OwnedSemaphorePermit, time::timeout};
 
 use super::{
-    connection::{Backend, Connection, Pool, Statement},
+    connection::{Pool, SqlBackend, SqlConnection},
     postgres,
-    rows::ResultSet,
+    query::Query,
+    rows::decode,
 };
 use crate::Result;
 
@@ -36,46 +39,38 @@ impl Lane {
     }
 }
 
-/// Dropping it rolls it back.
+/// Dropping it rolls it back. Other modules add the methods for their own tables.
 pub(crate) struct Transaction {
-    backend: Backend,
-    lane: Lane,
-    pool: Arc<Pool>,
-    connection: Option<Connection>,
-    permits: Option<[OwnedSemaphorePermit; 2]>,
+    pub(super) backend: SqlBackend,
+    pub(super) lane: Lane,
+    pub(super) pool: Arc<Pool>,
+    pub(super) connection: Option<SqlConnection>,
+    /// The lane's and the pool's.
+    pub(super) permits: Option<[OwnedSemaphorePermit; 2]>,
 }
 
 impl Transaction {
-    pub(super) fn new(
-        backend: Backend,
-        lane: Lane,
-        pool: Arc<Pool>,
-        permits: [OwnedSemaphorePermit; 2],
-    ) -> Self {
-        let connection = pool.idle.lock().pop();
-        Self { backend, lane, pool, connection, permits: Some(permits) }
-    }
-
-    pub(super) fn is_postgres(&self) -> bool {
-        self.backend.is_postgres()
-    }
-
     /// Makes a connection, unless one was idle.
     pub(super) async fn connect(&mut self) -> Result<()> {
         if self.connection.is_none() {
-            self.connection = Some(self.backend.connect().await?);
+            self.connection = Some(match &self.backend {
+                SqlBackend::Sqlite(options) => SqlConnection::Sqlite(options.connect().await?),
+                SqlBackend::Postgres(options) => {
+                    SqlConnection::Postgres(postgres::connect(options).await?)
+                }
+            });
         }
         Ok(())
     }
 
     pub(super) async fn begin(&mut self) -> Result<()> {
-        let begin = match (self.is_postgres(), self.lane.writes()) {
+        let begin = match (self.backend.is_postgres(), self.lane.writes()) {
             (true, true) => postgres::BEGIN_WRITING,
             (true, false) => postgres::BEGIN_READING,
             (false, true) => "BEGIN IMMEDIATE",
             (false, false) => "BEGIN",
         };
-        if self.is_postgres() && self.connection.is_some() {
+        if self.backend.is_postgres() && self.connection.is_some() {
             if let Ok(Ok(())) = timeout(postgres::RESPONSE_TIMEOUT, self.command(begin)).await {
                 return Ok(());
             }
@@ -98,24 +93,37 @@ impl Transaction {
         Box::pin(with_timeout(&self.backend, self.lane, connection.command(text))).await
     }
 
-    pub(super) async fn execute(&mut self, statement: Statement) -> Result<u64> {
+    /// Returns how many rows it changed.
+    pub(crate) async fn run(&mut self, query: Query) -> Result<u64> {
+        let Some(statement) = query.build(&self.backend) else { return Ok(0) };
         let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
         Box::pin(with_timeout(&self.backend, self.lane, connection.execute(statement))).await
     }
 
-    pub(super) async fn fetch(&mut self, statement: Statement) -> Result<ResultSet> {
+    pub(crate) async fn all<R: DeserializeOwned>(&mut self, query: Query) -> Result<Vec<R>> {
+        let Some(statement) = query.build(&self.backend) else { return Ok(Vec::new()) };
         let connection = self.connection.as_mut().ok_or(sqlx::Error::PoolClosed)?;
-        Box::pin(with_timeout(&self.backend, self.lane, connection.fetch(statement))).await
+        let rows = Box::pin(with_timeout(&self.backend, self.lane, connection.fetch(statement)));
+        rows.await?.into_iter().map(decode).collect()
+    }
+
+    pub(crate) async fn first<R: DeserializeOwned>(&mut self, query: Query) -> Result<Option<R>> {
+        Ok(self.all(query).await?.into_iter().next())
+    }
+
+    /// For a query that gives one number. With no row, that is 0.
+    pub(crate) async fn number(&mut self, query: Query) -> Result<u64> {
+        Ok(self.first(query).await?.unwrap_or(0))
     }
 }
 
 /// SQLite runs in this process, so only PostgreSQL can stop answering.
 async fn with_timeout<T>(
-    backend: &Backend,
+    backend: &SqlBackend,
     lane: Lane,
     work: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    let Backend::Postgres(options) = backend else { return work.await };
+    let SqlBackend::Postgres(options) = backend else { return work.await };
     let limit = if lane == Lane::Scanning { SCAN_TIMEOUT } else { STATEMENT_TIMEOUT };
     postgres::while_alive(options, limit, work).await
 }
@@ -124,7 +132,7 @@ impl Drop for Transaction {
     fn drop(&mut self) {
         // PostgreSQL rolls back when its connection closes, which needs no answer from it. SQLite's
         // connection is kept, since a database in memory would go with it.
-        if let Some(mut connection @ Connection::Sqlite(_)) = self.connection.take()
+        if let Some(mut connection @ SqlConnection::Sqlite(_)) = self.connection.take()
             && let Ok(runtime) = Handle::try_current()
         {
             let pool = self.pool.clone();

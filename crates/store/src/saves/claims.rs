@@ -9,9 +9,7 @@ use serde::Deserialize;
 use super::{AvatarState, CharacterProgress, CharacterTotals, ClaimedCharacter};
 use crate::{
     Result, Sanction,
-    clock::now,
-    database::{Batch, Transaction, flag, row, sql, wrapping},
-    social,
+    database::{Batch, Transaction, flag, now, row, sql, wrapping},
 };
 
 #[derive(Deserialize)]
@@ -30,52 +28,56 @@ struct CharacterRow {
     z: Option<f32>,
     health: Option<u64>,
     cooldowns: Option<String>,
-    #[serde(flatten)]
-    totals: CharacterTotals,
+    kills: u64,
+    experience: u64,
+    gold: u64,
+    trades: u64,
     progress: Option<String>,
 }
 
-/// The characters must be locked already.
-pub(super) async fn claim(
-    claims: &[CharacterId],
-    transaction: &mut Transaction,
-) -> Result<Vec<Option<ClaimedCharacter>>> {
-    let query = sql("SELECT characters.id AS id, epoch, name, class, tester, ban_reason,
-                            ban_until, zone, x, z, health, cooldowns, kills, experience, gold,
-                            trades, progress
-                     FROM characters JOIN accounts ON accounts.id = account_id
-                     WHERE characters.id IN (SELECT id FROM batch)");
-    let rows: Vec<CharacterRow> = query.over(Batch::of_ids(claims)).all(transaction).await?;
-    let mut found: HashMap<_, _> = rows.into_iter().filter_map(to_claimed).collect();
+impl Transaction {
+    /// The characters must be locked already.
+    pub(super) async fn claim(
+        &mut self,
+        ids: &[CharacterId],
+    ) -> Result<Vec<Option<ClaimedCharacter>>> {
+        let query = sql("SELECT characters.id, epoch, name, class, tester, ban_reason,
+                                ban_until, zone, x, z, health, cooldowns, kills, experience, gold,
+                                trades, progress
+                         FROM characters JOIN accounts ON accounts.id = account_id
+                         WHERE characters.id IN (SELECT id FROM batch)");
+        let rows: Vec<CharacterRow> = self.all(query.over_ids(ids)).await?;
+        let mut found: HashMap<_, _> = rows.into_iter().filter_map(to_claimed).collect();
 
-    let query = sql("SELECT character_id, id, kind FROM items
-                     WHERE character_id IN (SELECT id FROM batch)");
-    let mut items: Vec<(CharacterId, ItemId, String)> =
-        query.over(Batch::of_ids(claims)).all(transaction).await?;
-    items.sort_unstable();
-    for (character, item, kind) in items {
-        if let Some(claimed) = found.get_mut(&character) {
-            claimed.items.push((item, kind));
+        let query = sql("SELECT character_id, id, kind FROM items
+                         WHERE character_id IN (SELECT id FROM batch)");
+        let mut items: Vec<(CharacterId, ItemId, String)> = self.all(query.over_ids(ids)).await?;
+        items.sort_unstable();
+        for (character, item, kind) in items {
+            if let Some(claimed) = found.get_mut(&character) {
+                claimed.items.push((item, kind));
+            }
         }
-    }
 
-    for (character, profile) in social::read_profiles(claims, transaction).await? {
-        found.entry(character).and_modify(|claimed| claimed.contact = profile.contact_rules());
-    }
+        for (character, profile) in self.read_profiles(ids).await? {
+            found.entry(character).and_modify(|claimed| claimed.contact = profile.contact_rules());
+        }
 
-    // Of two claims to one character, the later wins here as it would in a later commit.
-    let mut results = Vec::new();
-    for character in claims {
-        results.push(found.get_mut(character).map(|claimed| {
-            claimed.epoch = claimed.epoch.wrapping_add(1);
-            claimed.clone()
-        }));
+        // Of two claims to one character, the later wins here as it would in a later commit.
+        let mut results = Vec::new();
+        for character in ids {
+            results.push(found.get_mut(character).map(|claimed| {
+                claimed.epoch = claimed.epoch.wrapping_add(1);
+                claimed.clone()
+            }));
+        }
+        let mut epochs = Batch::new("id, epoch");
+        found.iter().for_each(|(id, claimed)| epochs.push(row![id, claimed.epoch]));
+        let update = sql("UPDATE characters SET epoch = batch.epoch, played_at = $1
+                          FROM batch WHERE characters.id = batch.id");
+        self.run(update.bind(now()).over(epochs)).await?;
+        Ok(results)
     }
-    let epochs = Batch::new("id, epoch", found.iter().map(|(id, found)| row![id, found.epoch]));
-    let update = sql("UPDATE characters SET epoch = batch.epoch, played_at = $1
-                      FROM batch WHERE characters.id = batch.id");
-    update.bind(now()).over(epochs).run(transaction).await?;
-    Ok(results)
 }
 
 fn to_claimed(row: CharacterRow) -> Option<(CharacterId, ClaimedCharacter)> {
@@ -90,6 +92,7 @@ fn to_claimed(row: CharacterRow) -> Option<(CharacterId, ClaimedCharacter)> {
             return None;
         }
     };
+    let CharacterRow { kills, experience, gold, trades, .. } = row;
     let claimed = ClaimedCharacter {
         avatar: avatar_state(&row),
         name: row.name,
@@ -97,7 +100,7 @@ fn to_claimed(row: CharacterRow) -> Option<(CharacterId, ClaimedCharacter)> {
         tester: row.tester,
         banned: Sanction::in_force(row.ban_reason, row.ban_until).is_some(),
         contact: Default::default(),
-        totals: row.totals,
+        totals: CharacterTotals { kills, experience, gold, trades },
         progress,
         items: Vec::new(),
         epoch: row.epoch,

@@ -7,7 +7,7 @@ mod claims;
 mod plan;
 mod types;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use protocol::{CharacterId, ItemId};
 pub use types::{
@@ -15,13 +15,11 @@ pub use types::{
     JournalWrite, LedgerChange, LedgerReason, ScriptWrite,
 };
 
-use self::plan::{CommitPlan, Holdings, SaveHead};
+use self::plan::{CommitPlan, Holdings, SaveHead, SaveHeads};
 use crate::{
     Result, Store, StoreError,
-    clock::now,
-    database::{Batch, Lane, Transaction, json, row, sql},
+    database::{Batch, Lane, Query, Transaction, json, now, row, sql},
     ids::random_id,
-    scripts,
 };
 
 pub(crate) const TRADES: &str = "id, first_id, second_id, time";
@@ -30,6 +28,8 @@ pub(crate) const GOLD_LEDGER: &str =
 pub(crate) const ITEM_LEDGER: &str =
     "character_id, epoch, sequence, time, reason TEXT, trade_id, amount, item_id, kind TEXT";
 pub(crate) const ITEMS: &str = "character_id, id, kind TEXT";
+const SAVE: &str = "id, epoch, sequence, zone TEXT, x FLOAT8, z FLOAT8, health, cooldowns TEXT,
+    progress TEXT, kills, experience, gold, trades";
 
 impl Store {
     /// Stores `writes` in order and then takes `claims`, in one transaction that is on disk when
@@ -42,122 +42,115 @@ impl Store {
         writes: &[JournalWrite],
         claims: &[CharacterId],
     ) -> Result<CommitResult> {
+        let mut characters = BTreeSet::from_iter(claims.iter().copied());
+        characters.extend(writes.iter().flat_map(JournalWrite::saves).map(|save| save.character));
         let mut transaction = self.database.begin(Lane::Saving).await?;
-        let heads = lock_heads(writes, claims, &mut transaction).await?;
-        let before = read_holdings(writes, &mut transaction).await?;
+        let heads = transaction.lock_heads(characters).await?;
+        let before = transaction.read_holdings(writes).await?;
         let plan = CommitPlan::new(writes, heads, before.clone());
-        write_characters(&plan, &mut transaction).await?;
-        write_items(&before, &plan.holdings, &mut transaction).await?;
-        write_ledgers(&plan.accepted, &mut transaction).await?;
+        transaction.write_characters(&plan).await?;
+        transaction.write_items(&before, &plan.holdings).await?;
+        for insert in ledger_inserts(&plan.accepted) {
+            transaction.run(insert).await?;
+        }
         for (script, entries) in &plan.entries {
             // Each instance of a script keeps to the limit, and a commit must not fail for their sum.
-            match scripts::change_entries(script, entries, &mut transaction).await {
+            match transaction.update_script(script, entries).await {
                 Err(error @ StoreError::Unreadable) => {
                     tracing::error!(script, %error, "a script's store cannot be changed");
                 }
                 outcome => _ = outcome?,
             }
         }
-        let claimed = claims::claim(claims, &mut transaction).await?;
+        let claimed = transaction.claim(claims).await?;
         transaction.commit().await?;
         Ok(CommitResult { fenced: plan.fenced, claimed })
     }
 }
 
-/// Everything that locks characters does so in order of id, which prevents deadlock.
-async fn lock_heads(
-    writes: &[JournalWrite],
-    claims: &[CharacterId],
-    transaction: &mut Transaction,
-) -> Result<HashMap<CharacterId, SaveHead>> {
-    let mut characters = BTreeSet::from_iter(claims.iter().copied());
-    characters.extend(writes.iter().flat_map(JournalWrite::saves).map(|save| save.character));
-    let query = sql("SELECT id, epoch, saved_epoch, saved_sequence, gold FROM characters
-                     WHERE id IN (SELECT id FROM batch) ORDER BY id FOR NO KEY UPDATE");
-    let heads: Vec<SaveHead> = query.over(Batch::of_ids(characters)).all(transaction).await?;
-    Ok(heads.into_iter().map(|head| (head.id, head)).collect())
-}
-
-async fn read_holdings(writes: &[JournalWrite], transaction: &mut Transaction) -> Result<Holdings> {
-    let mut items = BTreeSet::new();
-    for (_, change) in writes.iter().flat_map(JournalWrite::saves).flat_map(|save| &save.changes) {
-        if let LedgerChange::Gain(item, _) | LedgerChange::Loss(item, _) = change {
-            items.insert(*item);
-        }
+impl Transaction {
+    /// Everything that locks characters does so in order of id, which prevents deadlock.
+    async fn lock_heads(&mut self, characters: BTreeSet<CharacterId>) -> Result<SaveHeads> {
+        let query = sql("SELECT id, epoch, saved_epoch, saved_sequence, gold FROM characters
+                         WHERE id IN (SELECT id FROM batch) ORDER BY id FOR NO KEY UPDATE");
+        let heads: Vec<SaveHead> = self.all(query.over_ids(characters)).await?;
+        Ok(heads.into_iter().map(|head| (head.id, head)).collect())
     }
-    let query = sql("SELECT character_id, id, kind FROM items WHERE id IN (SELECT id FROM batch)");
-    let rows: Vec<(CharacterId, ItemId, String)> =
-        query.over(Batch::of_ids(items)).all(transaction).await?;
-    Ok(rows.into_iter().map(|(owner, item, kind)| ((owner, item), Some(kind.into()))).collect())
-}
 
-async fn write_characters(plan: &CommitPlan<'_>, transaction: &mut Transaction) -> Result<()> {
-    let mut batch = Batch::new(
-        "id, epoch, sequence, zone TEXT, x FLOAT8, z FLOAT8, health, cooldowns TEXT, progress TEXT,
-         kills, experience, gold, trades",
-        [],
-    );
-    for (save, progress) in plan.latest.values() {
-        let AvatarState { zone, position, health, cooldowns } = &save.avatar;
-        let CharacterTotals { kills, experience, gold, trades } = save.totals;
-        batch.push(row![
-            save.character,
-            save.epoch,
-            save.sequence,
-            zone,
-            position.x,
-            position.y,
-            health,
-            json(cooldowns),
-            progress.and_then(json),
-            kills,
-            experience,
-            gold,
-            trades,
-        ]);
+    async fn read_holdings(&mut self, writes: &[JournalWrite]) -> Result<Holdings> {
+        let mut items = BTreeSet::new();
+        let saves = writes.iter().flat_map(JournalWrite::saves);
+        for (_, change) in saves.flat_map(|save| &save.changes) {
+            if let LedgerChange::Gain(item, _) | LedgerChange::Loss(item, _) = change {
+                items.insert(*item);
+            }
+        }
+        let query = "SELECT character_id, id, kind FROM items WHERE id IN (SELECT id FROM batch)";
+        let rows: Vec<(CharacterId, ItemId, String)> = self.all(sql(query).over_ids(items)).await?;
+        Ok(rows.into_iter().map(|(owner, item, kind)| ((owner, item), Some(kind.into()))).collect())
     }
-    let update = "UPDATE characters
-        SET saved_epoch = batch.epoch, saved_sequence = batch.sequence, played_at = $1,
-            zone = batch.zone, x = batch.x, z = batch.z, health = batch.health,
-            cooldowns = batch.cooldowns, progress = COALESCE(batch.progress, characters.progress),
-            kills = batch.kills, experience = batch.experience, gold = batch.gold,
-            trades = batch.trades
-        FROM batch WHERE characters.id = batch.id";
-    sql(update).bind(now()).over(batch).run(transaction).await?;
 
-    let evict = sql("UPDATE characters SET epoch = epoch + 1 WHERE id IN (SELECT id FROM batch)");
-    evict.over(Batch::of_ids(&plan.evicted)).run(transaction).await.map(drop)
-}
+    async fn write_characters(&mut self, plan: &CommitPlan<'_>) -> Result<()> {
+        let mut batch = Batch::new(SAVE);
+        for (save, progress) in plan.latest.values() {
+            let AvatarState { zone, position, health, cooldowns } = &save.avatar;
+            let CharacterTotals { kills, experience, gold, trades } = save.totals;
+            batch.push(row![
+                save.character,
+                save.epoch,
+                save.sequence,
+                zone,
+                position.x,
+                position.y,
+                health,
+                json(cooldowns),
+                progress.and_then(json),
+                kills,
+                experience,
+                gold,
+                trades,
+            ]);
+        }
+        let update = "UPDATE characters
+            SET saved_epoch = batch.epoch, saved_sequence = batch.sequence, played_at = $1,
+                zone = batch.zone, x = batch.x, z = batch.z, health = batch.health,
+                cooldowns = batch.cooldowns, progress = COALESCE(batch.progress, characters.progress),
+                kills = batch.kills, experience = batch.experience, gold = batch.gold,
+                trades = batch.trades
+            FROM batch WHERE characters.id = batch.id";
+        self.run(sql(update).bind(now()).over(batch)).await?;
 
-/// An item that came and went within the commit is only in the ledger.
-async fn write_items(
-    before: &Holdings,
-    after: &Holdings,
-    transaction: &mut Transaction,
-) -> Result<()> {
-    let mut lost = Vec::new();
-    let mut gained = Batch::new(ITEMS, []);
-    for (&(character, item), kind) in after {
-        let former = before.get(&(character, item));
-        if former == Some(kind) {
-            continue;
-        }
-        if former.is_some() {
-            lost.push(item);
-        }
-        if let Some(kind) = kind {
-            gained.push(row![character, item, &**kind]);
-        }
+        let evict = "UPDATE characters SET epoch = epoch + 1 WHERE id IN (SELECT id FROM batch)";
+        self.run(sql(evict).over_ids(&plan.evicted)).await.map(drop)
     }
-    let delete = sql("DELETE FROM items WHERE id IN (SELECT id FROM batch)");
-    delete.over(Batch::of_ids(lost)).run(transaction).await?;
-    gained.insert_into("items").run(transaction).await.map(drop)
+
+    /// An item that came and went within the commit is only in the ledger.
+    async fn write_items(&mut self, before: &Holdings, after: &Holdings) -> Result<()> {
+        let mut lost = Vec::new();
+        let mut gained = Batch::new(ITEMS);
+        for (&(character, item), kind) in after {
+            let former = before.get(&(character, item));
+            if former == Some(kind) {
+                continue;
+            }
+            if former.is_some() {
+                lost.push(item);
+            }
+            if let Some(kind) = kind {
+                gained.push(row![character, item, &**kind]);
+            }
+        }
+        let delete = sql("DELETE FROM items WHERE id IN (SELECT id FROM batch)");
+        self.run(delete.over_ids(lost)).await?;
+        self.run(gained.insert_into("items")).await.map(drop)
+    }
 }
 
-async fn write_ledgers(writes: &[&JournalWrite], transaction: &mut Transaction) -> Result<()> {
-    let mut trades = Batch::new(TRADES, []);
-    let mut gold = Batch::new(GOLD_LEDGER, []);
-    let mut items = Batch::new(ITEM_LEDGER, []);
+/// The statements that enter `writes` in the ledgers.
+fn ledger_inserts(writes: &[&JournalWrite]) -> [Query; 3] {
+    let mut trades = Batch::new(TRADES);
+    let mut gold = Batch::new(GOLD_LEDGER);
+    let mut items = Batch::new(ITEM_LEDGER);
     // Neighbouring ids put a commit's trades on few pages.
     let mut trade = random_id();
     let time = now();
@@ -169,18 +162,18 @@ async fn write_ledgers(writes: &[&JournalWrite], transaction: &mut Transaction) 
         for CharacterSave { character, epoch, sequence, changes, .. } in write.saves() {
             for (reason, change) in changes {
                 let trade = (*reason == LedgerReason::Trade).then_some(trade);
-                let (ledger, rest) = match change {
-                    LedgerChange::Gold(amount) => (&mut gold, row![amount]),
-                    LedgerChange::Gain(item, kind) => (&mut items, row![1, item, &**kind]),
-                    LedgerChange::Loss(item, kind) => (&mut items, row![-1, item, &**kind]),
+                let (sign, item, kind) = match change {
+                    LedgerChange::Gold(amount) => {
+                        gold.push(row![character, epoch, sequence, time, reason, trade, amount]);
+                        continue;
+                    }
+                    LedgerChange::Gain(item, kind) => (1, item, &**kind),
+                    LedgerChange::Loss(item, kind) => (-1, item, &**kind),
                 };
-                let mut entry = row![character, epoch, sequence, time, reason, trade];
-                entry.extend(rest);
-                ledger.push(entry);
+                items.push(row![character, epoch, sequence, time, reason, trade, sign, item, kind]);
             }
         }
     }
-    trades.insert_into("trades").run(transaction).await?;
-    gold.insert_into("gold_ledger").run(transaction).await?;
-    items.insert_into("item_ledger").run(transaction).await.map(drop)
+    let trades = trades.insert_into("trades");
+    [trades, gold.insert_into("gold_ledger"), items.insert_into("item_ledger")]
 }

@@ -25,6 +25,8 @@ pub(super) struct SaveHead {
     gold: u64,
 }
 
+pub(super) type SaveHeads = HashMap<CharacterId, SaveHead>;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum SaveStatus {
     Stored,
@@ -40,7 +42,7 @@ pub(super) type Holdings = HashMap<(CharacterId, ItemId), Option<Arc<str>>>;
 
 #[derive(Default)]
 pub(super) struct CommitPlan<'a> {
-    heads: HashMap<CharacterId, SaveHead>,
+    heads: SaveHeads,
     /// The ids of stored items, and of those made since.
     taken: HashSet<ItemId>,
     /// Only the items that the writes name.
@@ -56,11 +58,7 @@ pub(super) struct CommitPlan<'a> {
 }
 
 impl<'a> CommitPlan<'a> {
-    pub(super) fn new(
-        writes: &'a [JournalWrite],
-        heads: HashMap<CharacterId, SaveHead>,
-        holdings: Holdings,
-    ) -> Self {
+    pub(super) fn new(writes: &'a [JournalWrite], heads: SaveHeads, holdings: Holdings) -> Self {
         let taken = holdings.keys().map(|(_, item)| *item).collect();
         let mut plan = Self { heads, taken, holdings, ..Self::default() };
         writes.iter().for_each(|write| plan.add(write));
@@ -212,8 +210,6 @@ fn check_trade(write: &JournalWrite) -> Result<(), &'static str> {
             LedgerChange::Loss(item, kind) => *items.entry((item, kind)).or_default() -= 1,
         }
     }
-    match gold == 0 && items.values().all(|balance| *balance == 0) {
-        true => Ok(()),
-        false => Err("the sides of its trade do not match"),
-    }
+    let is_balanced = gold == 0 && items.values().all(|balance| *balance == 0);
+    if is_balanced { Ok(()) } else { Err("the sides of its trade do not match") }
 }
