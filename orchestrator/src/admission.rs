@@ -27,6 +27,8 @@ const MAX_ATTEMPTS: usize = 16;
 
 const KEPT_DECISIONS: usize = 200;
 
+type Result<T> = std::result::Result<T, CoordinatorError>;
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum JoinStatus {
     Placed(EngineId),
@@ -55,10 +57,7 @@ impl Admission {
     }
 
     /// Whether a player is placed or queued. Asking keeps their position in the queue.
-    pub(crate) async fn status(
-        &self,
-        character: CharacterId,
-    ) -> Result<Option<JoinStatus>, CoordinatorError> {
+    pub(crate) async fn status(&self, character: CharacterId) -> Result<Option<JoinStatus>> {
         let placed = || self.fleet.lock().node_of(character).map(JoinStatus::Placed);
         if let Some(placed) = placed() {
             return Ok(Some(placed));
@@ -71,21 +70,15 @@ impl Admission {
     }
 
     /// Places a player, or else queues them. `None` if even the queue is full.
-    pub(crate) async fn join(
-        &self,
-        request: JoinRequest,
-    ) -> Result<Option<JoinStatus>, CoordinatorError> {
+    pub(crate) async fn join(&self, request: JoinRequest) -> Result<Option<JoinStatus>> {
         let character = request.character;
         self.coordinator.enqueue(character, encode(&request), QUEUE_TTL, QUEUED_PLAYERS).await?;
         self.admit().await?;
         self.status(character).await
     }
 
-    pub(crate) async fn holds(
-        &self,
-        node: EngineId,
-        character: CharacterId,
-    ) -> Result<bool, CoordinatorError> {
+    /// Whether a player has a reservation or a stream on `node`.
+    pub(crate) async fn may_connect(&self, node: EngineId, character: CharacterId) -> Result<bool> {
         if !self.fleet.lock().may_connect(node, character) {
             self.refresh().await?;
         }
@@ -93,13 +86,13 @@ impl Admission {
     }
 
     /// Takes a player out of the queue, and cancels any reservation of theirs.
-    pub(crate) async fn withdraw(&self, character: CharacterId) -> Result<(), CoordinatorError> {
+    pub(crate) async fn withdraw(&self, character: CharacterId) -> Result<()> {
         self.coordinator.withdraw(character).await?;
-        self.refresh().await.map(drop)
+        self.refresh().await
     }
 
     /// Places as many from the head of the queue as fit.
-    pub(crate) async fn admit(&self) -> Result<(), CoordinatorError> {
+    pub(crate) async fn admit(&self) -> Result<()> {
         let _guard = self.commit_lock.lock().await;
         for _ in 0..MAX_ATTEMPTS {
             let (version, head) = self.snapshot(BATCH_SIZE).await?;
@@ -113,7 +106,7 @@ impl Admission {
     }
 
     /// Makes a reservation for each session that is to move.
-    pub(crate) async fn reserve_moves(&self) -> Result<Vec<SessionMove>, CoordinatorError> {
+    pub(crate) async fn reserve_moves(&self) -> Result<Vec<SessionMove>> {
         let _guard = self.commit_lock.lock().await;
         let (version, _) = self.snapshot(0).await?;
         let moves = self.fleet.lock().plan_moves();
@@ -123,56 +116,48 @@ impl Admission {
     }
 
     /// The head of the queue.
-    pub(crate) async fn queue(&self) -> Result<Vec<JoinRequest>, CoordinatorError> {
+    pub(crate) async fn queue(&self) -> Result<Vec<JoinRequest>> {
         let _guard = self.commit_lock.lock().await;
         self.snapshot(BATCH_SIZE).await.map(|(_, head)| head)
     }
 
     /// Puts this orchestrator's latest decisions with the others'.
-    pub(crate) async fn publish_decisions(&self) -> Result<(), CoordinatorError> {
-        let decisions: Vec<_> =
-            self.fleet.lock().records.take_decisions().iter().map(encode).collect();
+    pub(crate) async fn publish_decisions(&self) -> Result<()> {
+        let decisions = std::mem::take(&mut self.fleet.lock().records.decisions);
+        let decisions: Vec<_> = decisions.iter().map(encode).collect();
         if !decisions.is_empty() {
             self.coordinator.append_log(&decisions, KEPT_DECISIONS).await?;
         }
         Ok(())
     }
 
-    pub(crate) async fn decisions(&self) -> Result<Vec<Decision>, CoordinatorError> {
+    pub(crate) async fn decisions(&self) -> Result<Vec<Decision>> {
         self.publish_decisions().await?;
         Ok(decode(self.coordinator.read_log().await?))
     }
 
-    async fn refresh(&self) -> Result<(), CoordinatorError> {
+    async fn refresh(&self) -> Result<()> {
         let _guard = self.commit_lock.lock().await;
         self.snapshot(0).await.map(drop)
     }
 
     /// Syncs the fleet with the coordinator, and returns its version and the head of its queue.
-    async fn snapshot(&self, head: usize) -> Result<(u64, Vec<JoinRequest>), CoordinatorError> {
+    async fn snapshot(&self, head: usize) -> Result<(u64, Vec<JoinRequest>)> {
         let snapshot = self.coordinator.snapshot(head).await?;
-        let payloads =
-            |entries: Vec<(CharacterId, Vec<u8>)>| entries.into_iter().map(|(_, payload)| payload);
-        self.fleet
-            .lock()
-            .sync_reservations(decode(payloads(snapshot.reservations)), snapshot.queued);
-        Ok((snapshot.version, decode(payloads(snapshot.head))))
+        let reservations = decode(snapshot.reservations.into_iter().map(|(_, payload)| payload));
+        self.fleet.lock().sync_reservations(reservations, snapshot.queued);
+        Ok((snapshot.version, decode(snapshot.head.into_iter().map(|(_, payload)| payload))))
     }
 
-    async fn reserve(
-        &self,
-        version: u64,
-        action: &str,
-        mut reserved: Vec<Reservation>,
-    ) -> Result<bool, CoordinatorError> {
-        let entries: Vec<_> = reserved.iter().map(|held| (held.character, encode(held))).collect();
+    async fn reserve(&self, version: u64, action: &str, mut new: Vec<Reservation>) -> Result<bool> {
+        let entries: Vec<_> = new.iter().map(|held| (held.character, encode(held))).collect();
         let committed = self.coordinator.reserve(version, &entries, RESERVATION_TTL).await;
-        reserved.retain(|_| matches!(committed, Ok(true)));
+        new.retain(|_| matches!(committed, Ok(true)));
         let mut fleet = self.fleet.lock();
-        for held in &reserved {
+        for held in &new {
             fleet.records.add_decision(action, held.character, held.reason.clone());
         }
-        fleet.confirm(reserved);
+        fleet.confirm(new);
         committed
     }
 }

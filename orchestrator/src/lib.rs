@@ -23,34 +23,25 @@ pub mod scaling;
 
 mod accounts;
 mod admission;
-mod alarms;
-mod calibrations;
 mod clock;
-mod discovery;
-mod error;
 mod fleet;
-mod graphviz;
-mod guest_tracker;
 mod http;
 mod listener;
-mod metrics;
+mod monitoring;
 mod packs;
 mod rate_limit;
 mod role_lease;
-mod script_store;
 mod settings;
 mod startup;
 mod state;
+mod storage_calls;
 mod tasks;
-mod turn;
 
 pub use self::{
-    error::StartError,
     fleet::{Fleet, JoinRequest, NodeLoss, Reservation, room_when_idle},
     listener::{CertificateError, HttpListener, TlsCertificate},
     role_lease::{ExclusiveRole, HeldRole, LeaseDecision, LeaseWatcher, RoleError},
-    script_store::serve_script_store,
-    settings::OrchestratorSettings,
+    settings::{OrchestratorSettings, StartError, TurnRelays},
     startup::start,
-    turn::TurnRelays,
+    storage_calls::serve_script_store,
 };

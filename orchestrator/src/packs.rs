@@ -15,7 +15,7 @@ use protocol::{
 use serde_bytes::ByteBuf;
 use store::{Store, StoreError};
 
-use crate::error::StartError;
+use crate::settings::StartError;
 
 /// Each setting under this names the pack that was pushed over one origin.
 const PUSHES: &str = "pack/";
@@ -45,16 +45,11 @@ pub(crate) async fn load(archive: Vec<u8>) -> Result<Pack, String> {
 impl PackRegistry {
     /// A new release's bundled game does not undo a push.
     pub(crate) async fn open(own: Option<Pack>, store: Store) -> Result<Self, StartError> {
-        let origin =
-            own.as_ref().map_or_else(|| "bundled".to_owned(), |pack| hex::encode(pack.hash()));
+        let origin = own.as_ref().map_or("bundled".to_owned(), |pack| hex::encode(pack.hash()));
         let own = Arc::new(own.unwrap_or_else(Pack::bundled));
-        let registry = Self {
-            store,
-            setting: format!("{PUSHES}{origin}"),
-            current: RwLock::new(own.clone()),
-            own,
-            update_lock: Default::default(),
-        };
+        let setting = format!("{PUSHES}{origin}");
+        let current = RwLock::new(own.clone());
+        let registry = Self { store, own, setting, current, update_lock: Default::default() };
         registry.refresh().await?;
         registry.check_against_last_run().await?;
         Ok(registry)

@@ -1,7 +1,7 @@
 //! Roles that two processes must not have at once, held by a lease in the realm's database.
 //!
-//! Orchestrators that do not share a queue would each lead, and hand out the same capacity twice. A second
-//! `serve` would take every zone from the first.
+//! Orchestrators that do not share a queue would each lead, and hand out the same capacity twice. A
+//! second `serve` would take every zone from the first.
 
 use std::time::{Duration, Instant};
 
@@ -12,20 +12,13 @@ const LEASE_TIMEOUT: Duration = Duration::from_secs(5);
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr)]
 pub enum ExclusiveRole {
     /// Orchestrators that share a queue through Redis hold it together.
+    #[strum(serialize = "queue")]
     Queue,
+    #[strum(serialize = "serve")]
     WholeRealm,
-}
-
-impl ExclusiveRole {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Queue => "queue",
-            Self::WholeRealm => "serve",
-        }
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -97,20 +90,15 @@ impl HeldRole {
         let held = Self { store: store.clone(), role, holder };
         let mut watcher = LeaseWatcher::default();
         loop {
-            let lease = store.role_lease(role.name()).await?;
-            match watcher.poll(&held.holder, lease.as_ref(), Instant::now()) {
-                LeaseDecision::Take
-                    if store
-                        .acquire_role_lease(role.name(), &held.holder, lease.as_ref())
-                        .await? =>
-                {
-                    return Ok(held);
-                }
-                LeaseDecision::Refused => return Err(held.taken()),
-                LeaseDecision::Take | LeaseDecision::Wait => {
-                    tokio::time::sleep(POLL_INTERVAL).await
-                }
+            let lease = store.role_lease(role.as_ref()).await?;
+            let decision = watcher.poll(&held.holder, lease.as_ref(), Instant::now());
+            if decision == LeaseDecision::Refused {
+                return Err(held.taken());
             }
+            if decision == LeaseDecision::Take && held.try_take(lease.as_ref()).await? {
+                return Ok(held);
+            }
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 
@@ -119,9 +107,7 @@ impl HeldRole {
     pub async fn renew_until_lost(&self) -> RoleError {
         loop {
             tokio::time::sleep(Self::RENEWAL_INTERVAL).await;
-            if let Ok(false) =
-                self.store.acquire_role_lease(self.role.name(), &self.holder, None).await
-            {
+            if let Ok(false) = self.try_take(None).await {
                 return self.taken();
             }
         }
@@ -130,9 +116,13 @@ impl HeldRole {
     /// Lets a successor start at once. If this fails, that one waits for the lease to expire.
     pub async fn release(&self) {
         if !self.holder.starts_with(Self::REDIS_HOLDER_PREFIX) {
-            let release = self.store.release_role_lease(self.role.name(), &self.holder);
+            let release = self.store.release_role_lease(self.role.as_ref(), &self.holder);
             _ = tokio::time::timeout(Self::RENEWAL_INTERVAL, release).await;
         }
+    }
+
+    async fn try_take(&self, expired: Option<&RoleLease>) -> Result<bool, StoreError> {
+        self.store.acquire_role_lease(self.role.as_ref(), &self.holder, expired).await
     }
 
     fn taken(&self) -> RoleError {

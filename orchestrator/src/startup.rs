@@ -4,21 +4,28 @@ use std::{sync::Arc, time::Instant};
 
 use bus::Bus;
 use content::Pack;
-use protocol::calls::orchestrator::NodeReport;
+use parking_lot::Mutex;
+use protocol::{calls::orchestrator::NodeReport, limits};
 use store::{Coordinator, Store};
 use telemetry::Telemetry;
 
 use crate::{
-    accounts, calibrations, discovery,
-    error::StartError,
+    accounts::{self, HashingPool},
+    admission::Admission,
+    fleet::Fleet,
     http,
+    monitoring::{Alarms, Metrics},
     packs::PackRegistry,
+    rate_limit::FixedWindowLimiter,
     scaling::{self, NodeBootstrap, NodeProvider},
-    script_store::serve_script_store,
-    settings::OrchestratorSettings,
+    settings::{OrchestratorSettings, StartError},
     state::AppState,
+    storage_calls::{serve_calibrations, serve_script_store},
     tasks,
 };
+
+/// Node losses that are buffered for a slow WebSocket. A page that misses one finds out by itself.
+const BUFFERED_LOSSES: usize = 64;
 
 /// Puts an orchestrator on the bus, and returns its routes for the caller to serve.
 ///
@@ -34,19 +41,37 @@ pub async fn start(
 ) -> Result<(axum::Router, Arc<Pack>), StartError> {
     let packs = Arc::new(PackRegistry::open(pack, store.clone()).await?);
     let pack = packs.current();
-    let state = Arc::new(AppState::new(settings, bus, packs, store, coordinator, telemetry));
+    let fleet = Arc::new(Mutex::new(Fleet::new(pack.hash(), settings.risk, settings.strategy)));
+    let state = Arc::new(AppState {
+        tester_token: settings.cluster_secret.tester_token(),
+        settings,
+        bus: bus.clone(),
+        store,
+        packs,
+        admission: Admission::new(fleet.clone(), coordinator),
+        fleet,
+        is_leader: Arc::default(),
+        guests: Mutex::default(),
+        join_limit: FixedWindowLimiter::per_minute(limits::JOINS_PER_MINUTE),
+        watch_limit: FixedWindowLimiter::per_minute(limits::WATCHES_PER_MINUTE),
+        request_limit: FixedWindowLimiter::per_minute(limits::REQUESTS_PER_MINUTE),
+        new_guest_limit: FixedWindowLimiter::per_minute(limits::GUESTS_PER_MINUTE),
+        account_limit: FixedWindowLimiter::per_minute(limits::ACCOUNT_REQUESTS_PER_MINUTE),
+        login_throttle: Mutex::default(),
+        hashing: HashingPool::new(),
+        losses: tokio::sync::broadcast::Sender::new(BUFFERED_LOSSES),
+        alarms: Alarms::new(telemetry),
+        metrics: Metrics::new(telemetry),
+    });
     let AppState { settings, store, fleet, .. } = &*state;
 
     bus.serve_with(fleet, |fleet, node, report: NodeReport| async move {
         fleet.lock().handle_report(node, report, Instant::now())
     });
     serve_script_store(bus, store.clone());
-    calibrations::serve(bus, store);
+    serve_calibrations(bus, store);
     state.packs.serve(bus);
     tasks::start(&state);
-    if let Some(directory) = settings.directory.clone() {
-        discovery::start(bus, directory, state.realm(), settings.bus_address.clone());
-    }
     if let Some(scaling) = settings.scaling.clone() {
         let join = match scaling.provider {
             NodeProvider::Local { .. } => settings.local_bus_address.clone(),

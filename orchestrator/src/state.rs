@@ -7,25 +7,19 @@ use std::{
 
 use bus::Bus;
 use parking_lot::Mutex;
-use protocol::{CharacterId, EngineId, Purpose, RealmId, Secret, Signed, limits};
-use store::{Coordinator, Store};
-use telemetry::Telemetry;
+use protocol::{CharacterId, EngineId, Purpose, RealmId, Secret, Signed};
+use store::Store;
 use tokio::sync::broadcast;
 
 use crate::{
     accounts::{HashingPool, LoginThrottle},
     admission::Admission,
-    alarms::Alarms,
     fleet::Fleet,
-    guest_tracker::GuestTracker,
-    metrics::Metrics,
+    monitoring::{Alarms, Metrics},
     packs::PackRegistry,
-    rate_limit::{AddressPrefix, FixedWindowLimiter},
+    rate_limit::{AddressPrefix, FixedWindowLimiter, GuestTracker},
     settings::OrchestratorSettings,
 };
-
-/// Node losses that are buffered for a slow WebSocket. A page that misses one finds out by itself.
-const BUFFERED_LOSSES: usize = 64;
 
 pub(crate) struct AppState {
     pub(crate) settings: OrchestratorSettings,
@@ -52,41 +46,6 @@ pub(crate) struct AppState {
 }
 
 impl AppState {
-    pub(crate) fn new(
-        settings: OrchestratorSettings,
-        bus: &Bus,
-        packs: Arc<PackRegistry>,
-        store: Store,
-        coordinator: Coordinator,
-        telemetry: &Telemetry,
-    ) -> Self {
-        let fleet = Fleet::new(packs.current().hash(), settings.risk, settings.strategy);
-        let fleet = Arc::new(Mutex::new(fleet));
-        Self {
-            tester_token: settings.cluster_secret.tester_token(),
-            settings,
-            bus: bus.clone(),
-            store,
-            packs,
-            admission: Admission::new(fleet.clone(), coordinator),
-            fleet,
-            is_leader: Arc::default(),
-            guests: Mutex::default(),
-            join_limit: Mutex::new(FixedWindowLimiter::per_minute(limits::JOINS_PER_MINUTE)),
-            watch_limit: Mutex::new(FixedWindowLimiter::per_minute(limits::WATCHES_PER_MINUTE)),
-            request_limit: Mutex::new(FixedWindowLimiter::per_minute(limits::REQUESTS_PER_MINUTE)),
-            new_guest_limit: Mutex::new(FixedWindowLimiter::per_minute(limits::GUESTS_PER_MINUTE)),
-            account_limit: Mutex::new(FixedWindowLimiter::per_minute(
-                limits::ACCOUNT_REQUESTS_PER_MINUTE,
-            )),
-            login_throttle: Mutex::default(),
-            hashing: HashingPool::new(),
-            losses: broadcast::Sender::new(BUFFERED_LOSSES),
-            alarms: Alarms::new(telemetry),
-            metrics: Metrics::new(telemetry),
-        }
-    }
-
     pub(crate) fn realm(&self) -> RealmId {
         self.settings.realm_key.public().realm()
     }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use protocol::ticket::{Ticket, TicketKind};
-use store::CoordinatorError;
+use store::{CoordinatorError, OrchestratorListing};
 
 use crate::{
     clock::unix_seconds,
@@ -19,6 +19,7 @@ const CONTENT_INTERVAL: Duration = Duration::from_secs(1);
 const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
 const PLACEMENT_INTERVAL: Duration = Duration::from_millis(250);
 const RECORD_INTERVAL: Duration = Duration::from_secs(1);
+const DISCOVERY_INTERVAL: Duration = Duration::from_millis(500);
 
 /// How long a leader that has died goes unreplaced.
 const LEADER_LEASE: Duration = Duration::from_secs(2);
@@ -51,20 +52,38 @@ pub(crate) fn start(state: &Arc<AppState>) {
     });
     state.every("record", RECORD_INTERVAL, async |state| flush_records(&state).await);
     state.every("forget", Duration::from_secs(3600), async |state| {
-        _ = state
-            .store
-            .prune_play_sessions(unix_seconds() - PLAY_SESSION_RETENTION.as_secs())
-            .await;
+        let ended_before = unix_seconds() - PLAY_SESSION_RETENTION.as_secs();
+        _ = state.store.prune_play_sessions(ended_before).await;
     });
+    if state.settings.directory.is_some() {
+        state.every("discover", DISCOVERY_INTERVAL, async |state| discover(&state).await);
+    }
+}
+
+/// Each orchestrator lists its bus address in Redis, and connects to the others there. Nodes and
+/// worlds then learn of all from any one.
+async fn discover(state: &AppState) {
+    let Some(directory) = &state.settings.directory else { return };
+    let address = state.settings.bus_address.clone();
+    let own = OrchestratorListing { realm: state.realm(), engine: state.bus.id(), address };
+    let listings = directory.announce(&own, DISCOVERY_INTERVAL * 6).await.unwrap_or_default();
+    for OrchestratorListing { realm, engine, address } in listings {
+        let is_peer = realm == own.realm && engine != own.engine;
+        if is_peer
+            && state.bus.ip_of(engine).is_none()
+            && let Err(error) = state.bus.meet(&address).await
+        {
+            tracing::debug!(%address, %error, "another orchestrator cannot be reached");
+        }
+    }
 }
 
 fn detect_lost_nodes(state: &AppState) {
     let is_connected = |node| node == state.bus.id() || state.bus.ip_of(node).is_some();
     let is_leader = state.is_leader.load(Ordering::Relaxed);
     let mut fleet = state.fleet.lock();
-    for NodeLoss { node, cause, characters } in
-        fleet.remove_lost_nodes(Instant::now(), is_connected)
-    {
+    let losses = fleet.remove_lost_nodes(Instant::now(), is_connected);
+    for NodeLoss { node, cause, characters } in losses {
         let players = characters.len();
         tracing::warn!(node, players, "a render node is lost");
         state.metrics.lost_nodes.inc();
@@ -85,17 +104,17 @@ fn set_leader(state: &AppState, is_leader: bool) {
 
 /// Sessions that must move come before players who are queued.
 async fn move_and_admit(state: &AppState) -> Result<(), CoordinatorError> {
-    let admission = &state.admission;
-    let is_leader =
-        admission.coordinator.acquire_lease("leader", state.bus.id(), LEADER_LEASE).await?;
+    let AppState { admission, bus, .. } = state;
+    let is_leader = admission.coordinator.acquire_lease("leader", bus.id(), LEADER_LEASE).await?;
     set_leader(state, is_leader);
     if is_leader {
         state.fleet.lock().adjust_quality(Instant::now());
         for SessionMove { session, from, world, to } in admission.reserve_moves().await? {
             let character = to.character;
-            let entry = TicketKind::Move(session);
-            let ticket = Ticket { character, node: to.node, zone: None, kind: entry, login: None };
-            state.fleet.lock().order_move(from, session, state.sign(ticket, world));
+            let kind = TicketKind::Move(session);
+            let ticket = Ticket { character, node: to.node, zone: None, kind, login: None };
+            let ticket = state.sign(ticket, world);
+            state.fleet.lock().order(from, |orders| orders.moves.push((session, ticket)));
             state.metrics.moves.inc();
         }
     }
@@ -109,10 +128,9 @@ async fn flush_records(state: &AppState) {
         let room: usize = fleet.capacities().iter().map(|node| node.room).sum();
         state.metrics.room.set(room as f64);
         state.metrics.blocked_drains.set(fleet.blocked_drains() as f64);
-        fleet.records.take_play_sessions()
+        std::mem::take(&mut fleet.records.play_sessions)
     };
-    if !play_sessions.is_empty() && state.store.record_play_sessions(&play_sessions).await.is_err()
-    {
+    if state.store.record_play_sessions(&play_sessions).await.is_err() {
         state.fleet.lock().records.restore_play_sessions(play_sessions);
     }
 }

@@ -27,16 +27,12 @@ pub(crate) enum LoginTarget {
     /// A username, whether or not an account has it.
     Username([u8; 32]),
     /// Those who hold a token are counted apart, so that others cannot use their guesses up.
-    SignedIn(u64),
+    SignedIn(AccountId),
 }
 
 impl LoginTarget {
     pub(crate) fn username(typed: &str) -> Self {
         Self::Username(sha256(Name::key_of(typed).as_bytes()))
-    }
-
-    pub(crate) fn signed_in(account: AccountId) -> Self {
-        Self::SignedIn(account.0)
     }
 }
 
@@ -72,9 +68,8 @@ impl LoginThrottle {
         if self.is_known(target, from) {
             return Ok(());
         }
-        self.from_unknown
-            .check(target, now)
-            .inspect_err(|_| self.per_address.refund(&(target, from)))
+        let allowed = self.from_unknown.check(target, now);
+        allowed.inspect_err(|_| self.per_address.refund(&(target, from)))
     }
 
     /// Takes back a guess that was right.

@@ -36,21 +36,19 @@ impl Password {
     }
 
     /// The hash names its own parameters, so they can be raised later.
-    fn hash(&self) -> String {
+    pub(crate) fn hash(&self) -> String {
         let salt = SaltString::encode_b64(&random_bytes::<16>()).expect("16 bytes make a salt");
         let hash = Argon2::default().hash_password(self.0.as_bytes(), &salt);
         hash.expect("the default parameters take any short password").to_string()
     }
 
-    fn matches(&self, hash: Option<&str>) -> bool {
-        match hash.and_then(|hash| PasswordHash::new(hash).ok()) {
-            Some(hash) => Argon2::default().verify_password(self.0.as_bytes(), &hash).is_ok(),
-            None => {
-                // The same work, so that the time taken does not tell whether the account exists.
-                std::hint::black_box(self.hash());
-                false
-            }
-        }
+    pub(crate) fn matches(&self, hash: Option<&str>) -> bool {
+        let Some(hash) = hash.and_then(|hash| PasswordHash::new(hash).ok()) else {
+            // The same work, so that the time taken does not tell whether the account exists.
+            std::hint::black_box(self.hash());
+            return false;
+        };
+        Argon2::default().verify_password(self.0.as_bytes(), &hash).is_ok()
     }
 }
 
@@ -80,20 +78,8 @@ pub(crate) struct HashingSlot<'a> {
 }
 
 impl HashingSlot<'_> {
-    pub(crate) async fn hash(&self, password: Password) -> Result<String, JoinError> {
-        self.run(move || password.hash()).await
-    }
-
-    /// Takes as long without a hash as with one.
-    pub(crate) async fn matches(
-        &self,
-        password: Password,
-        hash: Option<String>,
-    ) -> Result<bool, JoinError> {
-        self.run(move || password.matches(hash.as_deref())).await
-    }
-
-    async fn run<T: Send + 'static>(
+    /// Runs [`Password::hash`] or [`Password::matches`] once a core is free for it.
+    pub(crate) async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, JoinError> {

@@ -14,7 +14,7 @@ use protocol::{
 use super::{
     Fleet,
     history::{self, ViewHistory},
-    node::Node,
+    node::FleetNode,
 };
 use crate::placement;
 
@@ -28,34 +28,31 @@ impl Fleet {
     }
 
     pub(crate) fn nodes(&self) -> Vec<api::Node> {
-        self.nodes.iter().map(|(id, node)| self.describe(*id, node)).collect()
+        self.nodes.values().map(|node| self.describe(node)).collect()
     }
 
     pub(crate) fn devices(&self) -> Vec<api::Device> {
         let capacities = self.capacities();
         let device = |label: &String| {
-            let nodes: Vec<_> =
-                self.nodes.iter().filter(|(_, node)| node.report.device == *label).collect();
-            let (_, first) = nodes[0];
-            let loads = self.loads(first);
+            let is_here = |node: &&FleetNode| node.report.device == *label;
+            let nodes: Vec<_> = self.nodes.values().filter(is_here).collect();
+            let loads = self.loads(nodes[0]);
             let usage = |(resource, load): (&str, &placement::Load)| api::ResourceUsage {
                 resource: resource.to_owned(),
                 mean: load.mean(),
                 budget: load.budget(),
             };
             let resources = RESOURCE_KEYS.into_iter().zip(loads);
+            let limited = resources.filter(|(_, load)| load.budget().is_finite());
             let own = capacities.iter().filter(|one| self.nodes[&one.id].report.device == *label);
             api::Device {
                 label: label.clone(),
-                adapter: first.report.adapter.clone(),
-                sessions: nodes.iter().map(|(_, node)| node.streams.len()).sum(),
+                adapter: nodes[0].report.adapter.clone(),
+                sessions: nodes.iter().map(|node| node.streams.len()).sum(),
                 room: own.map(|one| one.room).sum(),
                 risk: placement::late_share(loads),
-                resources: resources
-                    .filter(|(_, load)| load.budget().is_finite())
-                    .map(usage)
-                    .collect(),
-                nodes: nodes.iter().map(|(id, node)| self.describe(**id, node)).collect(),
+                resources: limited.map(usage).collect(),
+                nodes: nodes.iter().map(|node| self.describe(node)).collect(),
             }
         };
         // A GPU that only encodes shows with the nodes that it encodes for.
@@ -66,32 +63,32 @@ impl Fleet {
     /// The one node with this id or this name.
     pub(crate) fn find(&self, typed: &str) -> Option<EngineId> {
         let is_named =
-            |id: EngineId, node: &Node| id.to_string() == typed || node.report.name == typed;
-        let mut found = self.nodes.iter().filter(|(id, node)| is_named(**id, node));
-        found.next().filter(|_| found.next().is_none()).map(|(id, _)| *id)
+            |node: &&FleetNode| node.id.to_string() == typed || node.report.name == typed;
+        let mut found = self.nodes.values().filter(is_named);
+        found.next().filter(|_| found.next().is_none()).map(|node| node.id)
     }
 
     pub(crate) fn drain_of(&self, id: EngineId) -> Option<(DrainState, api::Drain)> {
         let node = self.nodes.get(&id)?;
-        let draining = node.report.drain_state != DrainState::Serving;
-        let blocked = draining.then(|| self.drain_blocker(id, node)).flatten();
-        let drain =
-            api::Drain { node: id.to_string(), draining, sessions: node.occupancy(), blocked };
+        let draining = !node.is_serving();
+        let blocked = draining.then(|| self.drain_blocker(node)).flatten();
+        let sessions = node.occupancy();
+        let drain = api::Drain { node: id.to_string(), draining, sessions, blocked };
         Some((node.report.drain_state, drain))
     }
 
     /// The node whose player is sharing their game by this key.
     pub(crate) fn node_sharing(&self, key: protocol::calls::node::WatchKey) -> Option<EngineId> {
-        let shares = |node: &Node| node.views().any(|view| view.watch_key == Some(key));
-        self.nodes.iter().find(|(_, node)| shares(node)).map(|(id, _)| *id)
+        let shares = |node: &FleetNode| node.views().any(|view| view.watch_key == Some(key));
+        self.nodes.values().find(|node| shares(node)).map(|node| node.id)
     }
 
     pub(crate) fn blocked_drains(&self) -> usize {
-        let drains = self.nodes.keys().filter_map(|id| self.drain_of(*id));
-        drains.filter(|(_, drain)| drain.blocked.is_some()).count()
+        let draining = self.nodes.values().filter(|node| !node.is_serving());
+        draining.filter_map(|node| self.drain_blocker(node)).count()
     }
 
-    fn describe(&self, id: EngineId, node: &Node) -> api::Node {
+    fn describe(&self, node: &FleetNode) -> api::Node {
         let report = &node.report;
         let loads = self.loads(node);
         let smallest =
@@ -103,10 +100,8 @@ impl Fleet {
             resource => resource.map(|resource| resource.to_string()),
         };
         let state = match shortage {
-            _ if report.drain_state != DrainState::Serving && node.occupancy() == 0 => {
-                NodeState::Drained
-            }
-            _ if report.drain_state != DrainState::Serving => NodeState::Draining,
+            _ if !node.is_serving() && node.occupancy() == 0 => NodeState::Drained,
+            _ if !node.is_serving() => NodeState::Draining,
             _ if report.pack != self.pack => NodeState::WrongPack,
             Some(_) => NodeState::Full,
             None => NodeState::Ready,
@@ -115,7 +110,7 @@ impl Fleet {
         // A limit is no problem until it is reached.
         let reached = refusal.filter(|refusal| node.streams.len() >= refusal.sessions);
         api::Node {
-            id: id.to_string(),
+            id: node.id.to_string(),
             name: report.name.clone(),
             device: report.device.clone(),
             state,
@@ -131,7 +126,7 @@ impl Fleet {
             load: named(RESOURCE_KEYS, loads.map(|load| load.utilisation().min(f32::MAX))),
             risk: placement::late_share(loads),
             shortage: match state {
-                NodeState::Draining => self.drain_blocker(id, node),
+                NodeState::Draining => self.drain_blocker(node),
                 _ => shortage.filter(|_| state == NodeState::Full),
             },
         }

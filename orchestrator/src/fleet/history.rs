@@ -1,6 +1,6 @@
 //! One view's latest frames, and what they took of each resource.
 
-use std::collections::VecDeque;
+use std::collections::{VecDeque, vec_deque};
 
 use protocol::{
     calls::orchestrator::{NodeReport, ViewReport},
@@ -73,9 +73,7 @@ impl ViewHistory {
     }
 
     /// The frames that say what the next will cost.
-    pub(super) fn settled(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = &FrameCost> + ExactSizeIterator + Clone {
+    pub(super) fn settled(&self) -> vec_deque::Iter<'_, FrameCost> {
         let count = self.in_this_mode.saturating_sub(SETTLING_FRAMES);
         self.frames.range(self.frames.len().saturating_sub(count)..)
     }
@@ -90,8 +88,8 @@ pub(super) fn due_frames(view: &ViewReport) -> u32 {
 }
 
 pub(super) fn late_frames(view: &ViewReport) -> u32 {
-    view.missed_frames
-        + view.frames.iter().map(|frame| u32::from(frame.late_pictures())).sum::<u32>()
+    let late: u32 = view.frames.iter().map(|frame| u32::from(frame.late_pictures())).sum();
+    view.missed_frames + late
 }
 
 /// A stream that is slowed for want of bandwidth keeps its room, for when the bandwidth returns.

@@ -7,7 +7,7 @@ use protocol::{
 
 use super::{
     history::{self, Topology, WINDOW},
-    node::Node,
+    node::FleetNode,
 };
 use crate::placement::{Cost, CostPredictor, Demand, Load, MAX_MARGIN, MAX_SPIKE_RATIO, Resource};
 
@@ -26,7 +26,7 @@ const USABLE_CPU: f32 = 0.8;
 const FAIR_CPU: f32 = 0.6;
 
 /// The nodes that share a device or a host, each with the regression for its kind of device.
-type NodeGroup<'a> = [(&'a Node, &'a CostPredictor)];
+type NodeGroup<'a> = [(&'a FleetNode, &'a CostPredictor)];
 
 pub(super) struct DeviceLoads {
     pub(super) gpu: Load,
@@ -108,7 +108,7 @@ pub fn room_when_idle(frame: &FrameCost, is_software: bool, cores: usize) -> usi
 }
 
 /// The latest frame of each of a node's views that has a hardware encoder.
-fn open_sessions(node: &Node) -> impl Iterator<Item = &FrameCost> {
+fn open_sessions(node: &FleetNode) -> impl Iterator<Item = &FrameCost> {
     let latest = node.streams.values().filter_map(|stream| stream.frames.back());
     latest.filter(|frame| frame.hardware_encoder_ms.is_some())
 }
@@ -122,14 +122,12 @@ fn remote_sessions(encoding: &NodeGroup) -> Vec<f32> {
 
 /// A driver does not tell its limit on sessions until it refuses one.
 fn session_limit(nodes: &NodeGroup) -> f32 {
-    let open = |node: &Node| open_sessions(node).count();
-    let when_refused =
-        |node: &Node| node.report.encoder_refusal.as_ref().map(|refusal| refusal.sessions);
-    if nodes.iter().all(|(node, _)| when_refused(node).is_none()) {
+    let refused_at = |node: &FleetNode| Some(node.report.encoder_refusal.as_ref()?.sessions);
+    if nodes.iter().all(|(node, _)| refused_at(node).is_none()) {
         return f32::INFINITY;
     }
-    nodes.iter().map(|(node, _)| when_refused(node).unwrap_or_else(|| open(node))).sum::<usize>()
-        as f32
+    let limit = |node: &FleetNode| refused_at(node).unwrap_or_else(|| open_sessions(node).count());
+    nodes.iter().map(|(node, _)| limit(node)).sum::<usize>() as f32
 }
 
 fn sum(nodes: &NodeGroup, resource: Resource, budget: f32) -> Load {

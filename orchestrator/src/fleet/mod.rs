@@ -4,7 +4,6 @@
 //! coordinator's next snapshot.
 
 mod admission;
-mod capacity;
 mod describe;
 mod governor;
 mod history;
@@ -13,8 +12,7 @@ mod moves;
 mod node;
 mod overload;
 mod records;
-mod reservation;
-mod reserving;
+mod reservations;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -22,11 +20,11 @@ mod tests;
 pub use self::{
     admission::JoinRequest,
     loads::room_when_idle,
-    reservation::Reservation,
+    node::Reservation,
     state::{Fleet, NodeLoss},
 };
 pub(crate) use self::{
-    capacity::NodeCapacity,
+    admission::NodeCapacity,
     describe::{rates, summarise},
     moves::SessionMove,
 };

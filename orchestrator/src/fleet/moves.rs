@@ -1,12 +1,13 @@
 //! Moving sessions: off a node that drains, and off a device that is overloaded.
+//!
+//! A session is not moved again while it has a reservation. So a move that fails is retried, if it
+//! is still needed, once that has expired: after 10 seconds.
 
 use std::sync::LazyLock;
 
-use protocol::{
-    EngineId, SessionId, Signed, calls::orchestrator::DrainState, ticket::Ticket, video::VideoMode,
-};
+use protocol::{EngineId, SessionId, calls::orchestrator::DrainState, video::VideoMode};
 
-use super::{Fleet, Reservation, history::ViewHistory, node::Node};
+use super::{Fleet, Reservation, admission::NodeChoice, history::ViewHistory, node::FleetNode};
 use crate::placement::{self, Candidate, Demand, Load, Resource};
 
 /// Moves off one node in one round. A view's first frames are its costliest.
@@ -27,99 +28,84 @@ impl Fleet {
     /// confirmed.
     pub(crate) fn plan_moves(&mut self) -> Vec<SessionMove> {
         let mut wanted = std::mem::take(&mut self.pending_moves);
-        for (id, node) in
-            self.nodes.iter().filter(|(_, node)| node.report.drain_state != DrainState::Serving)
-        {
+        for node in self.nodes.values().filter(|node| !node.is_serving()) {
             let next = self.unmoved_streams(node).take(MOVES_PER_ROUND);
-            wanted.extend(next.map(|stream| (*id, stream.view.session)));
+            wanted.extend(next.map(|stream| (node.id, stream.view.session)));
         }
         wanted.into_iter().filter_map(|(from, session)| self.plan_move(from, session)).collect()
     }
 
-    /// Has a node pass a ticket on to a session's player.
-    pub(crate) fn order_move(
-        &mut self,
-        from: EngineId,
-        session: SessionId,
-        ticket: Signed<Ticket>,
-    ) {
-        self.nodes.entry(from).and_modify(|node| node.orders.moves.push((session, ticket)));
-    }
-
-    pub(crate) fn order_duty(&mut self, node: EngineId, duty: DrainState) {
-        self.nodes.entry(node).and_modify(|node| node.orders.drain_state = Some(duty));
-    }
-
     /// Why a draining node's players cannot leave just now, if they cannot.
-    pub(super) fn drain_blocker(&self, id: EngineId, node: &Node) -> Option<String> {
+    pub(super) fn drain_blocker(&self, node: &FleetNode) -> Option<String> {
         let stream = self.unmoved_streams(node).next()?;
-        self.drain_target(id, stream).is_none().then(|| {
+        self.drain_target(node, stream).is_none().then(|| {
             let has_others = self.nodes.values().any(|other| self.is_open(other));
-            let cause =
-                if has_others { "no other node has room" } else { "there is no other node" };
-            format!("{cause}; add one, or undo the drain")
+            let why = if has_others { "no other node has room" } else { "there is no other node" };
+            format!("{why}; add one, or undo the drain")
         })
     }
 
     /// The node on another device that has room for a view just as it is.
-    pub(super) fn offload_target(&self, from: &Node, stream: &ViewHistory) -> Option<EngineId> {
+    pub(super) fn move_target(&self, from: &FleetNode, stream: &ViewHistory) -> Option<EngineId> {
         // Software devices on one host are one processor under several names.
-        let is_apart = |node: &Node| match from.report.is_software {
+        let is_apart = |node: &FleetNode| match from.report.is_software {
             true => node.report.host.id != from.report.host.id,
             false => node.report.device != from.report.device,
         };
-        let others: Vec<_> =
-            self.nodes.iter().filter(|(_, node)| self.has_seat(node) && is_apart(node)).collect();
-        let candidates = others
-            .iter()
-            .map(|(_, node)| self.move_candidate(node, from, stream, stream.view.mode));
+        let others = self.nodes.values().filter(|node| self.has_seat(node) && is_apart(node));
+        let others: Vec<_> = others.collect();
+        let mode = stream.view.mode;
+        let candidates = others.iter().map(|node| self.move_candidate(node, from, stream, mode));
         let chosen = placement::place(candidates, self.risk, self.strategy)?;
-        let (id, _) = others[chosen];
-        (!self.reservations.has(stream.view.character)).then_some(*id)
+        (!self.is_moving(stream)).then_some(others[chosen].id)
     }
 
     fn plan_move(&mut self, from: EngineId, session: SessionId) -> Option<SessionMove> {
         let node = self.nodes.get(&from)?;
         let stream = node.streams.get(&session)?;
         let (to, mode) = match node.report.drain_state {
-            DrainState::Serving => (self.offload_target(node, stream)?, stream.view.mode),
-            _ => self.drain_target(from, stream)?,
+            DrainState::Serving => (self.move_target(node, stream)?, stream.view.mode),
+            _ => self.drain_target(node, stream)?,
         };
         let why = match node.report.drain_state {
             DrainState::Serving => "whose device is hot",
             DrainState::Leaving => "which is stopping",
             _ => "which is draining",
         };
-        let reason = format!("to {}, from {}, {why}", self.nodes[&to].title(to), node.title(from));
+        let reason = format!("to {}, from {}, {why}", self.nodes[&to].title(), node.title());
         let view = &stream.view;
         let crowd = stream.features(mode).crowd;
         let character = view.character;
         let world = view.world;
-        let wish = self.nodes[&to].report.ceiling.mode_for(&view.settings);
-        let to = self.reserve(character, to, mode, wish, crowd, reason);
+        let wanted = self.nodes[&to].report.ceiling.mode_for(&view.settings);
+        let to = self.reserve(character, to, mode, wanted, crowd, reason);
         Some(SessionMove { session, from, world, to })
     }
 
     /// A node's streams that are not on their way to another.
-    fn unmoved_streams<'a>(&self, node: &'a Node) -> impl Iterator<Item = &'a ViewHistory> {
-        node.streams.values().filter(|stream| !self.reservations.has(stream.view.character))
+    fn unmoved_streams<'a>(&self, node: &'a FleetNode) -> impl Iterator<Item = &'a ViewHistory> {
+        node.streams.values().filter(|stream| !self.is_moving(stream))
+    }
+
+    fn is_moving(&self, stream: &ViewHistory) -> bool {
+        self.reservations.contains_key(&stream.view.character)
     }
 
     /// Any other node for a view, at a lower mode if need be.
-    fn drain_target(&self, from: EngineId, stream: &ViewHistory) -> Option<(EngineId, VideoMode)> {
-        let (to, mode) = self.choose_among(Some(from), &stream.view.settings, |node, mode| {
-            self.move_candidate(node, &self.nodes[&from], stream, mode)
+    fn drain_target(&self, from: &FleetNode, stream: &ViewHistory) -> Option<NodeChoice> {
+        let (to, mode) = self.choose_among(Some(from.id), &stream.view.settings, |to, mode| {
+            self.move_candidate(to, from, stream, mode)
         })?;
         // Resources of a shared host were not checked, so there the view must not grow.
-        let is_near = self.nodes[&to].report.host.id == self.nodes[&from].report.host.id;
+        let is_near = self.nodes[&to].report.host.id == from.report.host.id;
         Some((to, mode.within(is_near.then_some(stream.view.mode))))
     }
 
     /// `node`, with a view that comes from another.
     fn move_candidate(
         &self,
-        node: &Node,
-        from: &Node,
+        node: &FleetNode,
+        from: &FleetNode,
         stream: &ViewHistory,
         mode: VideoMode,
     ) -> Candidate<'_> {
@@ -132,7 +118,7 @@ impl Fleet {
                 Resource::Cpu | Resource::Bandwidth => node.report.host.id == from.report.host.id,
                 _ => node.report.device == from.report.device,
             };
-            if is_shared && from.report.drain_state != DrainState::Serving {
+            if is_shared && !from.is_serving() {
                 candidate.loads[resource as usize] = &UNCHANGED_LOAD;
             }
         }

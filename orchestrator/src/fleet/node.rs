@@ -1,15 +1,33 @@
-//! One render node, as its reports have shown it.
+//! One render node, as its reports have shown it, and the capacity that is held on it.
 
 use std::{collections::BTreeMap, time::Instant};
 
 use protocol::{
     CharacterId, EngineId, SessionId,
-    calls::orchestrator::{NodeOrders, NodeReport, ViewReport},
+    calls::orchestrator::{DrainState, NodeOrders, NodeReport, ViewReport},
+    video::VideoMode,
 };
+use serde::{Deserialize, Serialize};
 
-use super::{history::ViewHistory, reservation::Reservation};
+use super::history::ViewHistory;
 
-pub(super) struct Node {
+/// For a player who has a ticket and has not connected yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reservation {
+    pub character: CharacterId,
+    pub node: EngineId,
+    /// Distinguishes it from the character's earlier ones.
+    pub(super) serial: u64,
+    pub(super) mode: VideoMode,
+    pub(super) is_lowered: bool,
+    pub(super) crowd: f32,
+    /// For the record of decisions.
+    #[serde(skip)]
+    pub(crate) reason: String,
+}
+
+pub(super) struct FleetNode {
+    pub(super) id: EngineId,
     /// Without its views, which are in `streams`.
     pub(super) report: NodeReport,
     /// Its adapter, its encoder and how frames reach that. Devices of one kind share a regression.
@@ -22,14 +40,18 @@ pub(super) struct Node {
     pub(super) orders: NodeOrders,
 }
 
-impl Node {
+impl FleetNode {
     pub(super) fn occupancy(&self) -> usize {
         self.streams.len() + self.expected.len()
     }
 
     /// Includes the id, since nodes on one host may have the same name.
-    pub(super) fn title(&self, id: EngineId) -> String {
-        format!("{} ({id})", self.report.name)
+    pub(super) fn title(&self) -> String {
+        format!("{} ({})", self.report.name, self.id)
+    }
+
+    pub(super) fn is_serving(&self) -> bool {
+        self.report.drain_state == DrainState::Serving
     }
 
     pub(super) fn views(&self) -> impl Iterator<Item = &ViewReport> {

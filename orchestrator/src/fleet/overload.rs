@@ -12,7 +12,7 @@ use super::{
     Fleet,
     governor::{QualityGovernor, QualityStep, REVIEW_INTERVAL},
     history::{self, ViewHistory},
-    node::Node,
+    node::FleetNode,
 };
 use crate::placement::{self, Candidate, Demand, Resource};
 
@@ -25,12 +25,6 @@ const STEP_UP_HEADROOM: f32 = 1.5;
 /// The least that a step up is assumed to add. The regression may have seen the higher mode only
 /// under a lighter load.
 const MIN_STEP_UP_GROWTH: f32 = 0.3;
-
-struct ViewOnNode<'a> {
-    id: EngineId,
-    node: &'a Node,
-    stream: &'a ViewHistory,
-}
 
 struct LimitChange {
     node: EngineId,
@@ -64,10 +58,9 @@ impl Fleet {
         // While players wait, what room there is elsewhere is theirs.
         let may_move = step == QualityStep::Down && self.queued == 0;
         let mut costliest = self.by_cost(ids).into_iter().rev().filter(|_| may_move);
-        let movable = costliest.find(|view| {
-            self.is_open(view.node) && self.offload_target(view.node, view.stream).is_some()
-        });
-        if let Some(pending) = movable.map(|view| (view.id, view.stream.view.session)) {
+        let movable = costliest
+            .find(|(node, stream)| self.is_open(node) && self.move_target(node, stream).is_some());
+        if let Some(pending) = movable.map(|(node, stream)| (node.id, stream.view.session)) {
             self.pending_moves.push(pending);
             return true;
         }
@@ -82,9 +75,9 @@ impl Fleet {
             QualityStep::Up => "has room again",
         };
         let character = node.streams[&session].view.character;
-        let reason = format!("to {what}, as {} {why}", node.title(id));
+        let reason = format!("to {what}, as {} {why}", node.title());
         self.records.add_decision("limit", character, reason);
-        self.nodes.entry(id).and_modify(|node| node.orders.limits.push((session, limit)));
+        self.order(id, |orders| orders.limits.push((session, limit)));
         true
     }
 
@@ -114,15 +107,13 @@ impl Fleet {
     }
 
     /// The cheapest first.
-    fn by_cost(&self, ids: &[EngineId]) -> Vec<ViewOnNode<'_>> {
+    fn by_cost(&self, ids: &[EngineId]) -> Vec<(&FleetNode, &ViewHistory)> {
         let mut views = Vec::new();
-        for &id in ids {
-            let node = &self.nodes[&id];
-            views.extend(node.streams.values().map(|stream| ViewOnNode { id, node, stream }));
+        for node in ids.iter().map(|id| &self.nodes[id]) {
+            views.extend(node.streams.values().map(|stream| (node, stream)));
         }
-        views.sort_by_cached_key(|view| {
-            let means = self.means(view.node, view.stream);
-            means[..=Resource::Cpu as usize].iter().sum::<f32>().to_bits()
+        views.sort_by_cached_key(|(node, stream)| {
+            self.means(node, stream)[..=Resource::Cpu as usize].iter().sum::<f32>().to_bits()
         });
         views
     }
@@ -131,21 +122,21 @@ impl Fleet {
     fn pick(&self, ids: &[EngineId], step: QualityStep) -> Option<LimitChange> {
         let views = self.by_cost(ids);
         let is_alone = views.len() == 1 && self.queued == 0;
-        let lower = |&ViewOnNode { id, stream, .. }: &ViewOnNode| {
+        let lower = |&(node, stream): &(&FleetNode, &ViewHistory)| {
             let view = &stream.view;
             // Someone who has chosen a quality, and slows nobody else, keeps it.
             let keeps_quality = is_alone
                 && view.settings.quality != QualityChoice::Auto
                 && view.mode.fps <= FRAMES_PER_SECOND;
             let mode = if keeps_quality { view.mode.smaller() } else { view.mode.lower() };
-            Some(LimitChange { node: id, session: view.session, limit: Some(mode?) })
+            Some(LimitChange { node: node.id, session: view.session, limit: Some(mode?) })
         };
-        let raise = |&ViewOnNode { id, node, stream }: &ViewOnNode| {
+        let raise = |&(node, stream): &(&FleetNode, &ViewHistory)| {
             let view = &stream.view;
             let mode =
                 view.mode.higher(view.wanted).filter(|mode| self.has_room(node, stream, *mode))?;
             let limit = (mode != view.wanted).then_some(mode);
-            Some(LimitChange { node: id, session: view.session, limit })
+            Some(LimitChange { node: node.id, session: view.session, limit })
         };
         match step {
             QualityStep::Down => views.iter().rev().find_map(lower),
@@ -153,12 +144,12 @@ impl Fleet {
         }
     }
 
-    pub(super) fn means(&self, node: &Node, stream: &ViewHistory) -> [f32; 6] {
+    pub(super) fn means(&self, node: &FleetNode, stream: &ViewHistory) -> [f32; 6] {
         let predicted = || self.predict(node, stream.features(stream.view.mode));
         history::mean_usage(stream.settled(), &node.report).unwrap_or_else(predicted)
     }
 
-    fn has_room(&self, node: &Node, stream: &ViewHistory, mode: VideoMode) -> bool {
+    fn has_room(&self, node: &FleetNode, stream: &ViewHistory, mode: VideoMode) -> bool {
         let predict = |mode| self.predict(node, stream.features(mode));
         let present = predict(stream.view.mode);
         let raised = predict(mode);

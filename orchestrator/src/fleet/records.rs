@@ -1,10 +1,8 @@
 //! Decisions and finished play sessions, buffered until they are stored.
 
-use protocol::{
-    CharacterId, EngineId, api,
-    calls::orchestrator::{NodeReport, StreamRecord},
-};
+use protocol::{CharacterId, api, calls::orchestrator::StreamRecord};
 
+use super::node::FleetNode;
 use crate::clock::unix_seconds;
 
 /// Entries of each kind that are buffered while the store is down. Further ones are dropped.
@@ -12,23 +10,17 @@ const MAX_PENDING: usize = 10_000;
 
 #[derive(Default)]
 pub(crate) struct PendingRecords {
-    decisions: Vec<api::Decision>,
-    play_sessions: Vec<(CharacterId, api::PlaySession)>,
+    pub(crate) decisions: Vec<api::Decision>,
+    pub(crate) play_sessions: Vec<(CharacterId, api::PlaySession)>,
 }
 
 impl PendingRecords {
-    pub(super) fn add_play_session(
-        &mut self,
-        id: EngineId,
-        node: &NodeReport,
-        record: StreamRecord,
-        end: String,
-    ) {
+    pub(super) fn add_play_session(&mut self, node: &FleetNode, record: StreamRecord, end: String) {
         let play_session = api::PlaySession {
             session: record.session.to_string(),
             character: String::new(),
-            node: format!("{} ({id})", node.name),
-            device: node.device.clone(),
+            node: node.title(),
+            device: node.report.device.clone(),
             encoder: record.encoder,
             began: record.began_unix_seconds,
             ended: record.began_unix_seconds.saturating_add(record.seconds.round() as u64),
@@ -55,20 +47,9 @@ impl PendingRecords {
         self.decisions.extend((self.decisions.len() < MAX_PENDING).then_some(decision));
     }
 
-    pub(crate) fn take_decisions(&mut self) -> Vec<api::Decision> {
-        std::mem::take(&mut self.decisions)
-    }
-
-    pub(crate) fn take_play_sessions(&mut self) -> Vec<(CharacterId, api::PlaySession)> {
-        std::mem::take(&mut self.play_sessions)
-    }
-
     /// Takes back those that could not be stored.
-    pub(crate) fn restore_play_sessions(
-        &mut self,
-        play_sessions: Vec<(CharacterId, api::PlaySession)>,
-    ) {
-        self.play_sessions.extend(play_sessions);
+    pub(crate) fn restore_play_sessions(&mut self, unstored: Vec<(CharacterId, api::PlaySession)>) {
+        self.play_sessions.extend(unstored);
         self.play_sessions.truncate(MAX_PENDING);
     }
 }

@@ -7,16 +7,15 @@ use std::{
 
 use protocol::{
     CharacterId, EngineId, PackHash, SessionId, api,
-    calls::orchestrator::{DrainState, NodeOrders, NodeReport},
+    calls::orchestrator::{NodeOrders, NodeReport},
 };
 
 use super::{
     governor::QualityGovernor,
     history::{self, ViewHistory},
     loads::{DeviceLoads, HostLoads},
-    node::Node,
+    node::{FleetNode, Reservation},
     records::PendingRecords,
-    reservation::Reservations,
 };
 use crate::placement::{self, CostPredictor, Load, PlacementStrategy, Risk, ViewFeatures};
 
@@ -36,14 +35,17 @@ pub struct Fleet {
     pub(crate) pack: PackHash,
     pub(crate) risk: Risk,
     pub(super) strategy: PlacementStrategy,
-    pub(super) nodes: BTreeMap<EngineId, Node>,
+    pub(super) nodes: BTreeMap<EngineId, FleetNode>,
     /// By label. Each is summed again whenever one of its nodes changes.
     devices: BTreeMap<String, DeviceLoads>,
     pub(super) hosts: BTreeMap<String, HostLoads>,
     pub(super) governors: BTreeMap<String, QualityGovernor>,
     pub(super) predictors: BTreeMap<String, CostPredictor>,
     pub(crate) queued: usize,
-    pub(super) reservations: Reservations,
+    /// The coordinator's, whose players have not been seen yet.
+    pub(super) reservations: BTreeMap<CharacterId, Reservation>,
+    /// The serials of those whose players have.
+    pub(super) fulfilled: BTreeSet<u64>,
     /// Sessions that are to be moved off their overloaded devices.
     pub(super) pending_moves: Vec<(EngineId, SessionId)>,
     pub(crate) records: PendingRecords,
@@ -62,10 +64,9 @@ impl Fleet {
         mut report: NodeReport,
         now: Instant,
     ) -> NodeOrders {
-        for (record, end) in std::mem::take(&mut report.ended) {
-            self.records.add_play_session(id, &report, record, end);
-        }
+        let ended = std::mem::take(&mut report.ended);
         let views = std::mem::take(&mut report.views);
+        views.iter().for_each(|view| self.fulfil(id, view.character));
         let earlier = self.nodes.remove(&id);
         let risk = earlier.as_ref().map_or(0.0, |node| placement::late_share(self.loads(node)));
         let is_new = earlier.is_none();
@@ -73,7 +74,8 @@ impl Fleet {
             earlier.map(|node| (node.streams, node.expected, node.orders)).unwrap_or_default();
         let reads_back = report.read_back_reason.is_some();
         let kind = format!("{}, {}, {reads_back}", report.adapter, report.encoder);
-        let mut node = Node {
+        let mut node = FleetNode {
+            id,
             report,
             kind,
             last_report: now,
@@ -81,6 +83,9 @@ impl Fleet {
             expected,
             orders: NodeOrders::default(),
         };
+        for (record, end) in ended {
+            self.records.add_play_session(&node, record, end);
+        }
         let predictor = self.predictors.entry(node.kind.clone()).or_default();
         for frame in node.report.calibration.frames.iter().filter(|_| is_new) {
             history::train(predictor, [frame], &node.report);
@@ -91,7 +96,6 @@ impl Fleet {
             self.frames.late += u64::from(history::late_frames(&view));
             self.frames.predicted_late += f64::from(risk) * due as f64;
             node.expected.remove(&view.character);
-            self.reservations.fulfil(id, view.character);
             let mut stream =
                 streams.remove(&view.session).unwrap_or_else(|| ViewHistory::new(view.clone()));
             stream.extend(view, predictor, &node.report);
@@ -100,6 +104,11 @@ impl Fleet {
         self.nodes.insert(id, node);
         self.update_loads_of(id);
         orders
+    }
+
+    /// Adds to what a node is told in the reply to its next report.
+    pub(crate) fn order(&mut self, node: EngineId, add: impl FnOnce(&mut NodeOrders)) {
+        self.nodes.entry(node).and_modify(|node| add(&mut node.orders));
     }
 
     /// Counts every node as having just reported, after this process itself has stalled.
@@ -113,7 +122,7 @@ impl Fleet {
         now: Instant,
         is_connected: impl Fn(EngineId) -> bool,
     ) -> Vec<NodeLoss> {
-        let is_gone = |id: &EngineId, node: &mut Node| {
+        let is_gone = |id: &EngineId, node: &mut FleetNode| {
             now.saturating_duration_since(node.last_report) > NODE_TIMEOUT || !is_connected(*id)
         };
         let gone: Vec<_> = self.nodes.extract_if(.., is_gone).collect();
@@ -122,18 +131,17 @@ impl Fleet {
             let report = &node.report;
             self.update_loads(&report.device, report.encoding_device(), &report.host.id);
             for view in node.views() {
-                self.records.add_play_session(id, report, view.record.clone(), "node_lost".into());
+                self.records.add_play_session(&node, view.record.clone(), "node_lost".into());
             }
-            if report.drain_state == DrainState::Serving || node.occupancy() > 0 {
+            if node.is_serving() || node.occupancy() > 0 {
                 let cause =
                     if is_connected(id) { "it stopped reporting" } else { "its connection closed" };
                 let mut characters: BTreeSet<_> = node.views().map(|view| view.character).collect();
                 characters.extend(node.expected.keys());
                 // Someone who was only about to move here still has their stream.
-                characters
-                    .retain(|one| self.nodes.values().all(|node| node.view_of(*one).is_none()));
+                characters.retain(|one| self.streaming(*one).next().is_none());
                 let characters = Vec::from_iter(characters);
-                losses.push(NodeLoss { node: node.title(id), cause, characters });
+                losses.push(NodeLoss { node: node.title(), cause, characters });
             }
         }
         losses
@@ -166,12 +174,12 @@ impl Fleet {
     }
 
     /// The mean use of each resource by a view with these features, on a device like `node`'s.
-    pub(super) fn predict(&self, node: &Node, features: ViewFeatures) -> [f32; 6] {
+    pub(super) fn predict(&self, node: &FleetNode, features: ViewFeatures) -> [f32; 6] {
         self.predictors[&node.kind].predict(features)
     }
 
     /// By [`placement::Resource`].
-    pub(super) fn loads(&self, node: &Node) -> [&Load; 6] {
+    pub(super) fn loads(&self, node: &FleetNode) -> [&Load; 6] {
         let drawing = &self.devices[&node.report.device];
         let encoding = &self.devices[node.report.encoding_device()];
         let host = &self.hosts[&node.report.host.id];

@@ -11,12 +11,12 @@ use protocol::{Secret, api, play::Name};
 use store::{Account, Credentials};
 
 use super::{
-    Created, JsonBody, JsonResult, Problem, State,
+    Created, JsonBody, JsonResult, Problem, Result, State,
     address::limit_attempts,
     auth,
     characters::describe_character,
     created,
-    eviction::{delete_characters, end_revoked_streams, ids_of},
+    worlds::{delete_characters, end_revoked_streams, ids_of},
 };
 use crate::{
     accounts::{HashingSlot, LoginTarget, Password, RecoveryCode},
@@ -37,21 +37,17 @@ struct PasswordAttempt<'a> {
 }
 
 impl<'a> PasswordAttempt<'a> {
-    fn begin(state: &'a AppState, from: AddressPrefix) -> Result<Self, Problem> {
+    fn begin(state: &'a AppState, from: AddressPrefix) -> Result<Self> {
         limit_attempts(state, from)?;
         let busy = || Problem::unavailable("Too many are signing in. Try again in a moment.");
         Ok(Self { state, from, slot: state.hashing.try_reserve().ok_or_else(busy)? })
     }
 
-    async fn check(
-        &self,
-        target: LoginTarget,
-        typed: &str,
-        hash: Option<String>,
-    ) -> Result<bool, Problem> {
+    async fn check(&self, target: LoginTarget, typed: &str, hash: Option<String>) -> Result<bool> {
         let admitted = self.state.login_throttle.lock().check(target, self.from, Instant::now());
         admitted.map_err(|wait| Problem::too_many("Too many passwords were wrong.", wait))?;
-        let is_right = self.slot.matches(Password::typed(typed), hash).await?;
+        let password = Password::typed(typed);
+        let is_right = self.slot.run(move || password.matches(hash.as_deref())).await?;
         if is_right {
             self.state.login_throttle.lock().record_success(target, self.from);
         }
@@ -59,8 +55,8 @@ impl<'a> PasswordAttempt<'a> {
     }
 
     /// Makes the holder of a token show that they know the password too.
-    async fn confirm(&self, account: &Account, typed: &str) -> Result<(), Problem> {
-        let target = LoginTarget::signed_in(account.id);
+    async fn confirm(&self, account: &Account, typed: &str) -> Result<()> {
+        let target = LoginTarget::SignedIn(account.id);
         let is_right = self.check(target, typed, account.password_hash.clone()).await?;
         is_right.then_some(()).ok_or_else(|| Problem::wrong_password("The password is wrong."))
     }
@@ -85,13 +81,11 @@ async fn repeat_registration(
     attempt: &PasswordAttempt<'_>,
     username: &Name,
     password: &str,
-) -> Result<Option<api::Registration>, Problem> {
+) -> Result<Option<api::Registration>> {
     let state = attempt.state;
     let account = state.store.account_named(username.as_str()).await?;
-    let Some(account) = account.filter(|one| one.username.as_deref() == Some(username.as_str()))
-    else {
-        return Ok(None);
-    };
+    let account = account.filter(|one| one.username.as_deref() == Some(username.as_str()));
+    let Some(account) = account else { return Ok(None) };
     // Only then is the password looked at, so that this is no second way to guess others'.
     if !state.store.is_registration_unconfirmed(account.id).await? {
         return Ok(None);
@@ -141,7 +135,7 @@ pub(super) async fn register(
         return created(repeated);
     }
     let guest = guest?;
-    let password_hash = attempt.slot.hash(password).await?;
+    let password_hash = attempt.slot.run(move || password.hash()).await?;
     if guest.as_ref().is_some_and(|account| account.username.is_some()) {
         let detail = "This account is registered already. Sign out to register another.";
         return Err(Problem::conflict("already_registered", detail));
@@ -201,7 +195,7 @@ pub(super) async fn sign_in(
 
 /// Signs out, which ends this token alone, and its streams.
 #[utoipa::path(delete, path = "/logins", security(("player" = [])), responses((status = 204)))]
-pub(super) async fn sign_out(state: State, headers: HeaderMap) -> Result<StatusCode, Problem> {
+pub(super) async fn sign_out(state: State, headers: HeaderMap) -> Result<StatusCode> {
     auth::account(&state.store, &headers).await?;
     state.store.remove_token(auth::bearer(&headers)).await?;
     end_revoked_streams(&state).await;
@@ -225,7 +219,7 @@ pub(super) async fn delete_account(
     from: AddressPrefix,
     headers: HeaderMap,
     JsonBody(deletion): JsonBody<api::Deletion>,
-) -> Result<StatusCode, Problem> {
+) -> Result<StatusCode> {
     let account = auth::player(&state.store, &headers).await?;
     if account.username.is_some() {
         let typed = deletion.password.unwrap_or_default();
@@ -245,14 +239,14 @@ pub(super) async fn change_password(
     from: AddressPrefix,
     headers: HeaderMap,
     JsonBody(new): JsonBody<api::NewPassword>,
-) -> Result<StatusCode, Problem> {
+) -> Result<StatusCode> {
     let account = auth::account(&state.store, &headers).await?;
     let no_password = || Problem::forbidden("A guest has no password. Register to choose one.");
     let username = account.username.as_deref().ok_or_else(no_password)?;
     let attempt = PasswordAttempt::begin(&state, from)?;
     let password = Password::chosen(&new.new_password)?;
     attempt.confirm(&account, &new.old_password).await?;
-    let hash = attempt.slot.hash(password).await?;
+    let hash = attempt.slot.run(move || password.hash()).await?;
     // The owner may have recovered the account from this token's holder in the meantime.
     auth::account(&state.store, &headers).await?;
     state.store.set_password(account.id, &hash, Some(auth::bearer(&headers))).await?;
@@ -297,7 +291,7 @@ pub(super) async fn recover(
     let password = Password::chosen(&recovery.password)?;
     let username = typed_name(&recovery.username);
     let spent = RecoveryCode::typed(&recovery.code).digest();
-    let hash = attempt.slot.hash(password).await?;
+    let hash = attempt.slot.run(move || password.hash()).await?;
     let account = state.store.account_named(username).await?;
     let account = account.filter(|account| account.recovery_hash.as_ref() == Some(&spent));
     let account = account.ok_or_else(wrong)?;

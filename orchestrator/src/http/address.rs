@@ -15,7 +15,7 @@ use axum::{
 };
 use parking_lot::Mutex;
 
-use super::{Problem, State};
+use super::{Problem, Result, State};
 use crate::{
     rate_limit::{AddressPrefix, FixedWindowLimiter},
     state::AppState,
@@ -24,15 +24,14 @@ use crate::{
 impl FromRequestParts<Arc<AppState>> for AddressPrefix {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, state: &Arc<AppState>) -> Result<Self, Problem> {
+    async fn from_request_parts(parts: &mut Parts, state: &Arc<AppState>) -> Result<Self> {
         let missing = || Problem::unavailable("The request has no address.");
-        let ConnectInfo(peer) =
-            parts.extensions.get::<ConnectInfo<SocketAddr>>().ok_or_else(missing)?;
+        let peer: &ConnectInfo<SocketAddr> = parts.extensions.get().ok_or_else(missing)?;
         Ok(client(peer.ip(), &parts.headers, &state.settings.trusted_proxies).address.into())
     }
 }
 
-struct Client {
+struct ClientAddress {
     address: IpAddr,
     /// Whether it sends forwarding headers without being a trusted proxy.
     claims_to_forward: bool,
@@ -43,11 +42,11 @@ pub(super) fn throttle<K: Eq + Hash>(
     limit: &Mutex<FixedWindowLimiter<K>>,
     key: K,
     cause: &str,
-) -> Result<(), Problem> {
+) -> Result<()> {
     limit.lock().check(key, Instant::now()).map_err(|wait| Problem::too_many(cause, wait))
 }
 
-pub(super) fn limit_attempts(state: &AppState, from: AddressPrefix) -> Result<(), Problem> {
+pub(super) fn limit_attempts(state: &AppState, from: AddressPrefix) -> Result<()> {
     throttle(&state.account_limit, from, "Your address has tried too often.")
 }
 
@@ -57,7 +56,7 @@ pub(super) async fn limit_requests(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
-) -> Result<Response, Problem> {
+) -> Result<Response> {
     let client = client(peer.ip(), request.headers(), &state.settings.trusted_proxies);
     // Anyone on the internet can send such a header, and must not be able to raise an alarm.
     if client.claims_to_forward && is_private(client.address) {
@@ -72,7 +71,7 @@ pub(super) async fn limit_requests(
 
 /// Each proxy adds its own peer to the end of the header. What comes before the first that is not
 /// trusted could have been written by anyone.
-fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[ipnet::IpNet]) -> Client {
+fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[ipnet::IpNet]) -> ClientAddress {
     let lines = headers.get_all("x-forwarded-for").into_iter().rev();
     let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
     let mut client = peer.to_canonical();
@@ -84,10 +83,8 @@ fn client(peer: IpAddr, headers: &HeaderMap, trusted: &[ipnet::IpNet]) -> Client
     let has_other_header =
         ["forwarded", "x-real-ip"].iter().any(|name| headers.contains_key(*name));
     let is_unread = client == peer.to_canonical() && !headers.contains_key("x-forwarded-for");
-    Client {
-        address: client,
-        claims_to_forward: hops.next().is_some() || (has_other_header && is_unread),
-    }
+    let claims_to_forward = hops.next().is_some() || (has_other_header && is_unread);
+    ClientAddress { address: client, claims_to_forward }
 }
 
 fn is_private(address: IpAddr) -> bool {

@@ -1,6 +1,7 @@
-//! Routes behind the admin token.
+//! Admin routes for the cluster, its sessions and its content pack.
 
-use axum::Json;
+use axum::{Json, body::Bytes, extract::rejection::BytesRejection, http::StatusCode};
+use content::Pack;
 use protocol::{
     api,
     calls::world::{AdminOrder, ListSessions},
@@ -11,7 +12,7 @@ use super::{
     admin_log::logged,
     worlds::{administer, all_worlds, list_from_worlds},
 };
-use crate::{accounts::announce_deletion, fleet};
+use crate::{accounts::announce_deletion, fleet, packs, settings::StartError, state::AppState};
 
 /// Where other roles join the bus.
 #[utoipa::path(get, path = "/admin/cluster", security(("admin" = [])), responses((status = 200, body = api::Cluster)))]
@@ -73,4 +74,50 @@ pub(super) async fn purge_testers(state: State) -> JsonResult<api::Purged> {
         Ok(Json(api::Purged { characters: deleted.len() as u64 }))
     };
     logged(&state.store, "purge-testers", "", "", purge).await
+}
+
+fn describe_content(state: &AppState) -> Json<api::ContentPack> {
+    let pack = state.packs.current();
+    Json(api::ContentPack {
+        name: pack.rules.name.clone(),
+        hash: hex::encode(pack.hash()),
+        pushed: state.packs.is_pushed(),
+    })
+}
+
+async fn publish_pack(state: &AppState, pack: Option<Pack>) -> JsonResult<api::ContentPack> {
+    state.packs.publish(pack).await.map_err(|error| match error {
+        StartError::Store(error) => error.into(),
+        error => Problem::new(StatusCode::BAD_REQUEST, "bad_content", error),
+    })?;
+    state.fleet.lock().pack = state.packs.current().hash();
+    Ok(describe_content(state))
+}
+
+/// The pack that the realm runs.
+#[utoipa::path(get, path = "/admin/content", security(("admin" = [])), responses((status = 200, body = api::ContentPack)))]
+pub(super) async fn show_content(state: State) -> Json<api::ContentPack> {
+    describe_content(&state)
+}
+
+/// Checks and publishes a pack, as `admin content push` sends it. Every role loads it by itself.
+#[utoipa::path(put, path = "/admin/content", request_body(content = Vec<u8>, content_type = "application/octet-stream"), security(("admin" = [])), responses((status = 200, body = api::ContentPack), (status = 400, description = "`bad_content`", body = api::Problem)))]
+pub(super) async fn push_content(
+    state: State,
+    archive: Result<Bytes, BytesRejection>,
+) -> JsonResult<api::ContentPack> {
+    let bad = |detail: String| Problem::new(StatusCode::BAD_REQUEST, "bad_content", detail);
+    let archive = archive.map_err(|rejection| bad(rejection.body_text()))?;
+    let hash = hex::encode(protocol::sha256(&archive));
+    let work = async {
+        let pack = packs::load(archive.into()).await.map_err(bad)?;
+        publish_pack(&state, Some(pack)).await
+    };
+    logged(&state.store, "content push", "", &hash, work).await
+}
+
+/// Goes back to the pack that the orchestrator started with.
+#[utoipa::path(delete, path = "/admin/content", security(("admin" = [])), responses((status = 200, body = api::ContentPack)))]
+pub(super) async fn reset_content(state: State) -> JsonResult<api::ContentPack> {
+    logged(&state.store, "content reset", "", "", publish_pack(&state, None)).await
 }

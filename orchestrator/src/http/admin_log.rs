@@ -1,9 +1,9 @@
-//! The audit log, which has every action of an admin or a game master.
+//! The audit log, which has every action of an admin or a moderator.
 
 use protocol::play::sanitize_line;
 use store::Store;
 
-use super::Problem;
+use super::{Problem, Result};
 
 /// Characters in a field of the log. The longest real action fits.
 const LOGGED_CHARACTERS: usize = 2000;
@@ -19,26 +19,21 @@ pub(super) async fn logged<T>(
     action: &str,
     subject: &str,
     detail: &str,
-    work: impl Future<Output = Result<T, Problem>>,
-) -> Result<T, Problem> {
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
     let unlogged = |problem: Problem| problem.and("Nothing was done, since it cannot be logged.");
-    write_log(store, action, subject, detail).await.map_err(unlogged)?;
+    append(store, action, subject, detail).await.map_err(unlogged)?;
     let problem = match work.await {
         Ok(result) => return Ok(result),
         Err(problem) => problem,
     };
     let outcome = if problem.is_refusal() { "refused" } else { "unconfirmed" };
-    _ = write_log(store, &format!("{action} {outcome}"), subject, problem.detail()).await;
+    _ = append(store, &format!("{action} {outcome}"), subject, &problem.detail).await;
     Err(problem)
 }
 
 /// The process's log has the entry even when the database cannot take it.
-pub(super) async fn write_log(
-    store: &Store,
-    action: &str,
-    subject: &str,
-    detail: &str,
-) -> Result<(), Problem> {
+pub(super) async fn append(store: &Store, action: &str, subject: &str, detail: &str) -> Result<()> {
     let subject = sanitise(subject);
     let detail = sanitise(detail);
     let stored = store.log_admin_action(action, &subject, &detail).await;

@@ -9,13 +9,13 @@ use protocol::{api, limits::ACCOUNT_CHARACTERS, play::Name};
 use store::OwnedCharacter;
 
 use super::{
-    Created, JsonBody, Problem, State, address::limit_attempts, auth, created,
-    eviction::delete_characters,
+    Created, JsonBody, Problem, Result, State, address::limit_attempts, auth, created,
+    worlds::delete_characters,
 };
 use crate::rate_limit::AddressPrefix;
 
 /// The id of the class that was asked for, or of the first.
-pub(super) fn resolve_class(pack: &Pack, asked: Option<String>) -> Result<String, Problem> {
+pub(super) fn resolve_class(pack: &Pack, asked: Option<String>) -> Result<String> {
     let classes = pack.classes.ids();
     let class = asked.unwrap_or_else(|| classes[0].clone());
     if !classes.contains(&class) {
@@ -72,7 +72,7 @@ pub(super) async fn delete_character(
     state: State,
     headers: HeaderMap,
     id: Result<Path<String>, PathRejection>,
-) -> Result<StatusCode, Problem> {
+) -> Result<StatusCode> {
     let account = auth::player(&state.store, &headers).await?;
     let Path(id) = id.map_err(|refused| Problem::bad_request(refused.body_text()))?;
     let character = auth::character(&account, Some(id.as_str()))?;

@@ -14,7 +14,7 @@ use protocol::{
 };
 use serde::Deserialize;
 
-use super::{Problem, State, worlds::start_world};
+use super::{Problem, Result, State, worlds::start_world};
 
 #[derive(Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -26,10 +26,7 @@ pub(super) struct FrameFilter {
 /// The last 20 seconds of each stream's frames.
 #[utoipa::path(get, path = "/admin/frames", params(FrameFilter), security(("admin" = [])),
     responses((status = 200, content_type = "text/csv", body = String)))]
-pub(super) async fn frames(
-    state: State,
-    Query(filter): Query<FrameFilter>,
-) -> Result<Response, Problem> {
+pub(super) async fn frames(state: State, Query(filter): Query<FrameFilter>) -> Result<Response> {
     let mut streams = state.fleet.lock().recent_frames();
     if let Some(wanted) = filter.session {
         streams.retain(|session, _| session.to_string() == wanted);
@@ -62,7 +59,7 @@ pub(super) async fn frames(
 /// The last minute of the world's ticks.
 #[utoipa::path(get, path = "/admin/ticks", security(("admin" = [])),
     responses((status = 200, content_type = "text/csv", body = String)))]
-pub(super) async fn ticks(state: State) -> Result<Response, Problem> {
+pub(super) async fn ticks(state: State) -> Result<Response> {
     let mut text = format!("time_ms,frame_ms{}\n", columns("", TickPart::NAMES));
     for tick in state.bus.call(Route::Engine(start_world(&state)?), RecentTicks).await? {
         let parts = cells(tick.parts_ms.map(Some));

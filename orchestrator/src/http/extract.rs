@@ -10,7 +10,7 @@ use axum::{
 use protocol::limits::HTTP_BODY_TIMEOUT;
 use serde::de::DeserializeOwned;
 
-use super::Problem;
+use super::{Problem, Result};
 use crate::state::AppState;
 
 pub(super) type State = axum::extract::State<Arc<AppState>>;
@@ -21,7 +21,7 @@ pub(crate) struct JsonBody<T>(pub(super) T);
 impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
         let bytes = tokio::time::timeout(HTTP_BODY_TIMEOUT, Bytes::from_request(request, state));
         let Ok(bytes) = bytes.await else {
             let detail = "The request's body came too slowly.";
@@ -42,9 +42,8 @@ pub(crate) struct QueryParams<T>(pub(super) T);
 impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for QueryParams<T> {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        Query::<T>::try_from_uri(&parts.uri)
-            .map(|Query(params)| Self(params))
-            .map_err(|refused| Problem::bad_request(refused.body_text()))
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let query = Query::<T>::try_from_uri(&parts.uri).map(|Query(params)| Self(params));
+        query.map_err(|refused| Problem::bad_request(refused.body_text()))
     }
 }

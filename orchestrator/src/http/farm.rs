@@ -32,9 +32,9 @@ async fn describe_scale(state: &AppState) -> api::Scale {
     let prefix = scaling.map(|scaling| scaling.provider.prefix());
     let is_own = |name: &str| prefix.as_ref().is_some_and(|prefix| name.starts_with(prefix));
     let serving =
-        nodes.iter().filter(|node| node.duty == DrainState::Serving && is_own(&node.name));
+        nodes.iter().filter(|node| node.drain_state == DrainState::Serving && is_own(&node.name));
     api::Scale {
-        scaler: scaling.map(|scaling| scaling.provider.name().to_owned()),
+        scaler: scaling.map(|scaling| scaling.provider.as_ref().to_owned()),
         min_nodes: limits.map_or(0, |limits| limits.min_nodes),
         max_nodes: limits.map_or(0, |limits| limits.max_nodes),
         fixed_nodes,
@@ -45,7 +45,7 @@ async fn describe_scale(state: &AppState) -> api::Scale {
 }
 
 /// Returns once the node has shown that it has the order.
-async fn set_duty(state: &AppState, typed: &str, duty: DrainState) -> JsonResult<api::Drain> {
+async fn set_drain(state: &AppState, typed: &str, wanted: DrainState) -> JsonResult<api::Drain> {
     let gone = || {
         let typed = protocol::play::sanitize_line(typed, 64);
         let detail =
@@ -57,19 +57,18 @@ async fn set_duty(state: &AppState, typed: &str, duty: DrainState) -> JsonResult
         loop {
             let (present, drain) = state.fleet.lock().drain_of(id).ok_or_else(gone)?;
             match present {
-                DrainState::Leaving if duty == DrainState::Serving => {
+                DrainState::Leaving if wanted == DrainState::Serving => {
                     let detail = "The node is stopping, which cannot be undone.";
                     return Err(Problem::conflict("declined", detail));
                 }
-                _ if present == duty || present == DrainState::Leaving => return Ok(Json(drain)),
-                _ => state.fleet.lock().order_duty(id, duty),
+                _ if present == wanted || present == DrainState::Leaving => return Ok(Json(drain)),
+                _ => state.fleet.lock().order(id, |orders| orders.drain_state = Some(wanted)),
             }
             tokio::time::sleep(protocol::TICK).await;
         }
     };
-    tokio::time::timeout(ORDER_DEADLINE, acknowledged)
-        .await
-        .map_err(|_| Problem::unavailable("The node has not taken the order yet."))?
+    let outcome = tokio::time::timeout(ORDER_DEADLINE, acknowledged).await;
+    outcome.map_err(|_| Problem::unavailable("The node has not taken the order yet."))?
 }
 
 /// The devices with their loads, and the farm's size.
@@ -129,13 +128,13 @@ pub(super) async fn decisions(state: State) -> JsonResult<Vec<api::Decision>> {
 /// Moves a node's players to others, and sends it no more. `id` may be its name.
 #[utoipa::path(post, path = "/admin/nodes/{id}/drain", params(("id" = String, Path)), security(("admin" = [])), responses((status = 200, body = api::Drain), (status = 404, body = api::Problem)))]
 pub(super) async fn drain(state: State, Path(id): Path<String>) -> JsonResult<api::Drain> {
-    logged(&state.store, "drain", &id, "", set_duty(&state, &id, DrainState::DrainedByAdmin)).await
+    logged(&state.store, "drain", &id, "", set_drain(&state, &id, DrainState::DrainedByAdmin)).await
 }
 
 /// Lets a drained node take players again.
 #[utoipa::path(delete, path = "/admin/nodes/{id}/drain", params(("id" = String, Path)), security(("admin" = [])), responses((status = 200, body = api::Drain), (status = 404, body = api::Problem)))]
 pub(super) async fn undrain(state: State, Path(id): Path<String>) -> JsonResult<api::Drain> {
-    logged(&state.store, "undrain", &id, "", set_duty(&state, &id, DrainState::Serving)).await
+    logged(&state.store, "undrain", &id, "", set_drain(&state, &id, DrainState::Serving)).await
 }
 
 /// The scaler's limits, and where it stands.

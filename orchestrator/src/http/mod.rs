@@ -6,21 +6,16 @@ mod admin;
 mod admin_log;
 mod auth;
 mod characters;
-mod content;
 mod events;
-mod eviction;
 mod export;
 mod extract;
 mod farm;
 mod moderation;
 mod modules;
-mod origin;
 mod page;
 mod play;
-mod problem;
 mod response;
 mod testing;
-mod watch;
 mod worlds;
 
 use std::sync::Arc;
@@ -39,12 +34,11 @@ use utoipa::{
     openapi::security::{Http, HttpAuthScheme, SecurityScheme},
 };
 
-pub(crate) use self::eviction::retry_revocations;
+pub(crate) use self::worlds::retry_revocations;
 use self::{
     extract::{JsonBody, QueryParams, State},
     moderation::{actions, records, sanctions},
-    problem::Problem,
-    response::{Created, Done, JsonResult, created, done, quoted},
+    response::{Created, Done, JsonResult, Problem, Result, created, done, quoted},
 };
 use crate::state::AppState;
 
@@ -53,7 +47,7 @@ use crate::state::AppState;
     info(title = "Realmcast", description = "Errors are `application/problem+json`, with a stable `code`."),
     servers((url = "/api/v1")),
     paths(
-        play::realm, play::new_guest, play::new_session, play::leave_queue, play::new_connection, watch::new_watcher, events::subscribe,
+        play::realm, play::new_guest, play::new_session, play::leave_queue, play::new_connection, play::new_watcher, events::subscribe,
         accounts::register, accounts::sign_in, accounts::sign_out, accounts::show, accounts::delete_account,
         accounts::change_password, accounts::replace_recovery_code, accounts::recover, characters::new_character, characters::delete_character,
         actions::kick, actions::announce, actions::teleport, actions::grant, actions::new_recovery_code,
@@ -64,7 +58,7 @@ use crate::state::AppState;
         farm::drain, farm::undrain, farm::scale, farm::set_scale, farm::history,
         modules::list_modules, modules::call_graph,
         modules::start_module, modules::retire_module, modules::move_module,
-        content::show, content::push, content::reset,
+        admin::show_content, admin::push_content, admin::reset_content,
         export::frames, export::ticks,
         testing::cluster, testing::frames, testing::new_zone, testing::new_bots,
         testing::returning_bots, testing::new_guest,
@@ -79,9 +73,8 @@ struct BearerTokens;
 impl Modify for BearerTokens {
     fn modify(&self, api: &mut utoipa::openapi::OpenApi) {
         for name in ["player", "admin", "tester"] {
-            api.components
-                .get_or_insert_default()
-                .add_security_scheme(name, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+            let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+            api.components.get_or_insert_default().add_security_scheme(name, scheme);
         }
     }
 }
@@ -92,7 +85,7 @@ pub(crate) fn routes(state: Arc<AppState>, telemetry: &telemetry::Telemetry) -> 
     let unknown = || async {
         Problem::not_found("not_found", "There is no such route. /api/v1/openapi.json lists them.")
     };
-    let content_routes = get(content::show).put(content::push).delete(content::reset);
+    let content = get(admin::show_content).put(admin::push_content).delete(admin::reset_content);
     let audit_routes = get(records::audit).post(records::audit_receipts);
     let admin = Router::new()
         .route("/cluster", get(admin::cluster))
@@ -110,7 +103,7 @@ pub(crate) fn routes(state: Arc<AppState>, telemetry: &telemetry::Telemetry) -> 
         .route("/modules/{name}/start", post(modules::start_module))
         .route("/modules/{name}/retire", post(modules::retire_module))
         .route("/modules/{name}/move", post(modules::move_module))
-        .route("/content", content_routes.layer(DefaultBodyLimit::max(PACK_BYTES * 2)))
+        .route("/content", content.layer(DefaultBodyLimit::max(PACK_BYTES * 2)))
         .route("/frames", get(export::frames))
         .route("/ticks", get(export::ticks))
         .route("/testers", delete(admin::purge_testers))
@@ -154,7 +147,7 @@ pub(crate) fn routes(state: Arc<AppState>, telemetry: &telemetry::Telemetry) -> 
         .route("/sessions", post(play::new_session))
         .route("/queue", delete(play::leave_queue))
         .route("/connections", post(play::new_connection).layer(from_fn(run_to_completion)))
-        .route("/watchers", post(watch::new_watcher))
+        .route("/watchers", post(play::new_watcher))
         .route("/events", get(events::subscribe))
         .merge(accounts)
         .nest("/admin", admin)
@@ -165,7 +158,7 @@ pub(crate) fn routes(state: Arc<AppState>, telemetry: &telemetry::Telemetry) -> 
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", detail)
         })
         .layer(from_fn_with_state(state.clone(), address::limit_requests))
-        .layer(from_fn(origin::require_own));
+        .layer(from_fn(auth::require_own_origin));
     Router::new()
         .nest("/api/v1", api)
         .fallback(get(page::file))
@@ -177,6 +170,6 @@ pub(crate) fn routes(state: Arc<AppState>, telemetry: &telemetry::Telemetry) -> 
 
 /// Runs a request to its end even if the client hangs up, which would otherwise stop it between two
 /// steps: a ban stored and nobody kicked, say.
-async fn run_to_completion(request: Request, next: Next) -> Result<Response, Problem> {
+async fn run_to_completion(request: Request, next: Next) -> Result<Response> {
     Ok(tokio::spawn(next.run(request)).await?)
 }

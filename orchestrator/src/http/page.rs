@@ -6,20 +6,14 @@ use std::{collections::HashMap, io::Write, sync::LazyLock};
 
 use axum::{
     body::Bytes,
-    http::{
-        HeaderMap, HeaderValue, StatusCode, Uri,
-        header::{
-            ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY,
-            CONTENT_TYPE, ETAG, IF_NONE_MATCH, REFERRER_POLICY, VARY, X_CONTENT_TYPE_OPTIONS,
-        },
-    },
+    http::{HeaderMap, HeaderValue, StatusCode, Uri, header},
     response::{IntoResponse, Redirect, Response},
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use flate2::{Compression, write::GzEncoder};
 use include_dir::{Dir, File, include_dir};
 
-use super::Problem;
+use super::{Problem, Result};
 
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../web");
 static BUNDLES: Dir = include_dir!("$OUT_DIR/bundles");
@@ -114,7 +108,7 @@ pub(super) async fn add_release_header(mut response: Response) -> Response {
     response
 }
 
-pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response, Problem> {
+pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response> {
     let name = match uri.path().trim_start_matches('/') {
         "" => "index.html",
         "admin" => "admin/index.html",
@@ -131,21 +125,22 @@ pub(super) async fn file(uri: Uri, request: HeaderMap) -> Result<Response, Probl
     // Weak, since it stands for the compressed bytes too.
     let tag = format!("W/\"{}\"", asset.version);
     let headers = [
-        (CONTENT_TYPE, asset.content_type.as_str()),
-        (CONTENT_SECURITY_POLICY, &POLICY),
-        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (REFERRER_POLICY, "same-origin"),
-        (CACHE_CONTROL, caching),
-        (ETAG, &tag),
-        (VARY, "Accept-Encoding"),
+        (header::CONTENT_TYPE, asset.content_type.as_str()),
+        (header::CONTENT_SECURITY_POLICY, &POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, caching),
+        (header::ETAG, &tag),
+        (header::VARY, "Accept-Encoding"),
     ];
-    let lists = |header, item: &str| {
-        let lines = request.get_all(header).into_iter().filter_map(|line| line.to_str().ok());
+    let lists = |name, item: &str| {
+        let lines = request.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
         lines.flat_map(|line| line.split(',')).any(|listed| listed.trim() == item)
     };
-    Ok(match asset.gzipped.clone().filter(|_| lists(ACCEPT_ENCODING, "gzip")) {
-        _ if lists(IF_NONE_MATCH, &tag) => (StatusCode::NOT_MODIFIED, headers).into_response(),
-        Some(gzipped) => (headers, [(CONTENT_ENCODING, "gzip")], gzipped).into_response(),
+    let is_cached = lists(header::IF_NONE_MATCH, &tag);
+    Ok(match asset.gzipped.clone().filter(|_| lists(header::ACCEPT_ENCODING, "gzip")) {
+        _ if is_cached => (StatusCode::NOT_MODIFIED, headers).into_response(),
+        Some(gzipped) => (headers, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response(),
         None => (headers, asset.plain.clone()).into_response(),
     })
 }

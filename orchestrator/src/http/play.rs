@@ -1,4 +1,5 @@
-//! How a player joins: a guest account, a ticket, and a WebRTC connection.
+//! How a player joins: a guest account, a ticket, and a WebRTC connection. A spectator needs only
+//! the last.
 
 use std::time::{Instant, SystemTime};
 
@@ -11,7 +12,7 @@ use content::Pack;
 use protocol::{
     CharacterId, EngineId, LoginId, Secret, ZoneId, api,
     calls::{
-        node::OpenView,
+        node::{OpenView, ViewError, Watch},
         world::{Survey, WorldError},
     },
     random_bytes,
@@ -22,20 +23,19 @@ use serde::Deserialize;
 use store::NewCharacter;
 
 use super::{
-    Created, JsonBody, Problem, QueryParams, State,
+    Created, JsonBody, Problem, QueryParams, Result, State,
     address::throttle,
     auth,
     characters::{describe_character, resolve_class},
     created,
-    eviction::end_revoked_streams,
-    worlds::world_for,
+    worlds::{end_revoked_streams, world_for},
 };
 use crate::{
     admission::JoinStatus, clock::unix_seconds, fleet::JoinRequest, rate_limit::AddressPrefix,
     state::AppState,
 };
 
-/// Unless an admin says otherwise, one address's guests get half of the farm's places, within these.
+/// Unless an admin says otherwise, one address's guests get half of the farm, within these.
 const MIN_GUESTS_PER_ADDRESS: usize = 2;
 const MAX_GUESTS_PER_ADDRESS: usize = 16;
 
@@ -45,24 +45,23 @@ pub(super) fn random_character(
     class: Option<String>,
     token: Option<String>,
     tester: bool,
-) -> Result<NewCharacter, Problem> {
+) -> Result<NewCharacter> {
     let class = resolve_class(pack, class)?;
-    let pick = |words: &Vec<String>| {
-        words[u32::from_le_bytes(random_bytes()) as usize % words.len()].clone()
-    };
+    let random = || u32::from_le_bytes(random_bytes()) as usize;
+    let pick = |words: &Vec<String>| words[random() % words.len()].clone();
     let name = pack.rules.guest_names.iter().map(pick).collect();
     Ok(NewCharacter { name, class, token, tester })
 }
 
-pub(super) fn ice_servers(state: &AppState, user: &str) -> Vec<api::IceServer> {
+fn ice_servers(state: &AppState, user: &str) -> Vec<api::IceServer> {
     state.settings.relays.iter().map(|relays| relays.credentials(user, unix_seconds())).collect()
 }
 
-fn limit_joins(state: &AppState, character: CharacterId) -> Result<(), Problem> {
+fn limit_joins(state: &AppState, character: CharacterId) -> Result<()> {
     throttle(&state.join_limit, character, "This character has asked to join too often.")
 }
 
-fn limit_guests(state: &AppState, guest: CharacterId, from: AddressPrefix) -> Result<(), Problem> {
+fn limit_guests(state: &AppState, guest: CharacterId, from: AddressPrefix) -> Result<()> {
     if from.is_local() && state.settings.guests_per_address.is_none() {
         return Ok(());
     }
@@ -95,7 +94,7 @@ async fn place_or_queue(
     character: CharacterId,
     zone: Option<ZoneId>,
     settings: ViewSettings,
-) -> Result<(EngineId, JoinStatus), Problem> {
+) -> Result<(EngineId, JoinStatus)> {
     let saved = state.store.saved_location(character).await?;
     let home = saved.as_ref().filter(|_| zone.is_none()).map(|(zone, _)| zone.as_str());
     let world = world_for(state, home)?;
@@ -197,7 +196,7 @@ pub(super) async fn leave_queue(
     state: State,
     headers: HeaderMap,
     QueryParams(filter): QueryParams<QueueFilter>,
-) -> Result<StatusCode, Problem> {
+) -> Result<StatusCode> {
     let account = auth::account(&state.store, &headers).await?;
     let character = auth::character(&account, filter.character.as_deref())?;
     state.admission.withdraw(character.id).await?;
@@ -215,7 +214,7 @@ pub(super) async fn new_connection(
     JsonBody(new): JsonBody<api::NewConnection>,
 ) -> Created<api::ConnectionAnswer> {
     let claims = new.ticket.open(state.realm(), SystemTime::now()).map_err(WorldError::from)?;
-    let Ticket { node, character, zone, login, kind: entry } = claims.body;
+    let Ticket { node, character, zone, login, kind } = claims.body;
     limit_joins(&state, character)?;
     let signed_out = || Problem::unauthorized("This ticket's token has ended. Sign in again.");
     if let Some(login) = login
@@ -225,18 +224,15 @@ pub(super) async fn new_connection(
     }
     // A ticket outlives its reservation, as when the stream that a reload replaces ends first. The
     // capacity may since have gone to someone in the queue.
-    if !state.admission.holds(node, character).await? {
-        let status = match entry {
-            TicketKind::Join => {
-                let (_, status) = place_or_queue(&state, character, zone, new.settings).await?;
-                Some(status)
-            }
-            _ => None,
-        };
-        if status != Some(JoinStatus::Placed(node)) {
-            if matches!(status, Some(JoinStatus::Queued(_))) {
-                state.admission.withdraw(character).await?;
-            }
+    if !state.admission.may_connect(node, character).await? {
+        if !matches!(kind, TicketKind::Join) {
+            return Err(Problem::full());
+        }
+        let (_, status) = place_or_queue(&state, character, zone, new.settings).await?;
+        if matches!(status, JoinStatus::Queued(_)) {
+            state.admission.withdraw(character).await?;
+        }
+        if status != JoinStatus::Placed(node) {
             return Err(Problem::full());
         }
     }
@@ -262,4 +258,20 @@ pub(super) async fn new_connection(
     let session = opened.session.to_string();
     let ice_servers = ice_servers(&state, &session);
     created(api::ConnectionAnswer { answer: opened.answer, ice_servers, session })
+}
+
+/// Relays a WebRTC offer to the node of the player who has shared `key`, and returns its answer.
+#[utoipa::path(post, path = "/watchers", request_body = api::NewWatcher,
+    responses((status = 201, body = api::Watcher), (status = 404, description = "`no_such_link`", body = api::Problem),
+        (status = 503, description = "`full`", body = api::Problem)))]
+pub(super) async fn new_watcher(
+    state: State,
+    from: AddressPrefix,
+    JsonBody(new): JsonBody<api::NewWatcher>,
+) -> Created<api::Watcher> {
+    throttle(&state.watch_limit, from, "Your address has tried to watch too often.")?;
+    let key = protocol::sha256(new.key.as_bytes());
+    let node = state.fleet.lock().node_sharing(key).ok_or(ViewError::NotShared)?;
+    let answer = state.bus.call(Route::Engine(node), Watch { key, offer: new.offer }).await??;
+    created(api::Watcher { answer, ice_servers: ice_servers(&state, "watcher") })
 }

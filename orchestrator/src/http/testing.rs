@@ -11,7 +11,7 @@ use protocol::{
 };
 
 use super::{
-    Created, JsonBody, JsonResult, Problem, State, admin, created,
+    Created, JsonBody, JsonResult, Problem, Result, State, admin, created,
     play::{create_guest, random_character},
     worlds::{administer, start_world, world_of},
 };
@@ -90,7 +90,7 @@ fn bot_ticket(character: CharacterId, node: EngineId, zone: Option<ZoneId>) -> T
     Ticket { character, node, zone, kind: TicketKind::Join, login: None }
 }
 
-fn engine_for(engine: &str, bots: usize) -> Result<EngineId, Problem> {
+fn engine_for(engine: &str, bots: usize) -> Result<EngineId> {
     if bots > BOTS_PER_REQUEST {
         return Err(Problem::bad_request(format!("One request may name {BOTS_PER_REQUEST} bots.")));
     }

@@ -46,9 +46,8 @@ pub fn place<'a>(
     let mut best: Option<(usize, f32)> = None;
     for (position, candidate) in candidates.into_iter().enumerate() {
         let score = candidate.score(strategy);
-        if best.is_none_or(|(_, highest)| score > highest)
-            && cache.shortage(&candidate, risk).is_none()
-        {
+        let is_better = best.is_none_or(|(_, highest)| score > highest);
+        if is_better && cache.shortage(&candidate, risk).is_none() {
             best = Some((position, score));
         }
     }

@@ -1,34 +1,24 @@
 //! What a session asks of a device and its host.
 
-use std::fmt;
-
 /// `resource as usize` is its index in every array of six.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Resource {
+    #[strum(to_string = "GPU time")]
     Gpu,
+    #[strum(to_string = "encoder time")]
     Encoder,
+    #[strum(to_string = "processor time")]
     Cpu,
     Bandwidth,
     Memory,
+    #[strum(to_string = "encoder sessions")]
     EncoderSessions,
 }
 
 impl Resource {
     pub const ALL: [Self; 6] =
         [Self::Gpu, Self::Encoder, Self::Cpu, Self::Bandwidth, Self::Memory, Self::EncoderSessions];
-}
-
-impl fmt::Display for Resource {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Gpu => "GPU time",
-            Self::Encoder => "encoder time",
-            Self::Cpu => "processor time",
-            Self::Bandwidth => "bandwidth",
-            Self::Memory => "memory",
-            Self::EncoderSessions => "encoder sessions",
-        })
-    }
 }
 
 /// What one session takes of one resource in each frame interval.

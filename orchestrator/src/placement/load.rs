@@ -25,7 +25,7 @@ const PREDICTION_ALLOWANCE: f32 = 1.25;
 #[derive(Clone, Debug)]
 pub struct Load {
     budget: f32,
-    measured: CostSeries,
+    pub(super) measured: CostSeries,
     /// Kept apart from the frames, so that the order of adding does not matter.
     predicted: f32,
     fixed: f32,
@@ -69,10 +69,6 @@ impl Load {
 
     pub fn frames(&self) -> usize {
         self.measured.frames.len()
-    }
-
-    pub(super) fn measured(&self) -> &CostSeries {
-        &self.measured
     }
 
     pub(super) fn add_series(&mut self, series: &CostSeries) {
@@ -187,9 +183,8 @@ impl LoadProjection<'_> {
 /// The share of frames that are late in any of these.
 pub(super) fn joint_late_share(projections: &[LoadProjection<'_>]) -> f32 {
     let tight = || projections.iter().filter(|projection| !projection.is_never_late());
-    let Some(frames) = tight().map(|projection| projection.present.frames.len()).max() else {
-        return 0.0;
-    };
+    let longest = tight().map(|projection| projection.present.frames.len()).max();
+    let Some(frames) = longest else { return 0.0 };
     let mut flags = vec![false; frames];
     tight().for_each(|projection| projection.mark_late(&mut flags));
     flags.iter().map(|flag| u32::from(*flag)).sum::<u32>() as f32 / frames as f32

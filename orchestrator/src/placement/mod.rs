@@ -9,7 +9,6 @@ mod demand;
 mod load;
 mod plan;
 mod predictor;
-mod regression;
 mod series;
 mod settings;
 

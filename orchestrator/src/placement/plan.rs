@@ -54,8 +54,7 @@ pub fn pack(sessions: &[impl AsRef<[f32]>], budget: f32, risk: Risk) -> PackingP
 /// First-fit decreasing bin packing, with one fixed amount for each session.
 /// Gives the positions of each device's sessions.
 pub fn reserve(amounts: &[f32], budget: f32) -> Vec<Vec<usize>> {
-    let mut order: Vec<(usize, f32)> =
-        amounts.iter().copied().map(clamp_cost).enumerate().collect();
+    let mut order: Vec<_> = amounts.iter().copied().map(clamp_cost).enumerate().collect();
     order.sort_by(|(_, one), (_, other)| other.total_cmp(one));
     let mut devices: Vec<(f32, Vec<usize>)> = Vec::new();
     for (session, amount) in order {
@@ -121,7 +120,7 @@ impl Packer {
         for &session in sessions {
             let series = &self.sessions[session];
             let mut ranked: Vec<(usize, f32)> =
-                loads.iter().map(|load| load.measured().overlap(series)).enumerate().collect();
+                loads.iter().map(|load| load.measured.overlap(series)).enumerate().collect();
             ranked.sort_by(|(_, one), (_, other)| one.total_cmp(other));
             let extra = AddedCost { measured: Some(series), ..AddedCost::default() };
             let device = ranked.into_iter().map(|(device, _)| device).find(|device| {

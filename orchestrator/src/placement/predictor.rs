@@ -4,10 +4,7 @@ use std::{array, collections::BTreeMap, sync::OnceLock};
 
 use protocol::video::Quality;
 
-use super::{
-    demand::{Resource, clamp_cost},
-    regression::Regression,
-};
+use super::demand::{Resource, clamp_cost};
 
 /// The units of the regression: an ordinary view has about 1 of each.
 const UNIT_PIXELS: f64 = 640.0 * 360.0;
@@ -135,11 +132,64 @@ impl CostPredictor {
     fn fit(&self, resource: usize) -> [f64; TERMS] {
         let measured = || self.modes.values().filter(move |mode| mode.costs[resource] > 0.0);
         let largest = measured().map(|mode| mode.costs[resource]).fold(0.0, f64::max);
-        let mut regression = Regression::new(PENALTIES);
+        let mut regression = Regression::new();
         for mode in measured() {
             let cost = mode.costs[resource] / largest;
             regression.add(&mode.terms, cost, mode.count.sqrt() / cost.max(SMALL_COST).powi(2));
         }
         regression.fit().map(|coefficient| coefficient * largest)
+    }
+}
+
+/// Weighted, non-negative ridge regression: the normal equations of the observations so far.
+struct Regression {
+    products: [[f64; TERMS]; TERMS],
+    targets: [f64; TERMS],
+}
+
+impl Regression {
+    /// Each penalty draws its coefficient towards 0. All are above 0, so that there is one solution
+    /// however few or alike the observations are.
+    fn new() -> Self {
+        let mut products = [[0.0; TERMS]; TERMS];
+        (0..TERMS).for_each(|term| products[term][term] = PENALTIES[term]);
+        Self { products, targets: [0.0; TERMS] }
+    }
+
+    fn add(&mut self, terms: &[f64; TERMS], value: f64, weight: f64) {
+        for ((row, target), term) in self.products.iter_mut().zip(&mut self.targets).zip(terms) {
+            *target += weight * term * value;
+            for (product, other) in row.iter_mut().zip(terms) {
+                *product += weight * term * other;
+            }
+        }
+    }
+
+    /// Drops the term that comes out most negative, until none does.
+    fn fit(mut self) -> [f64; TERMS] {
+        loop {
+            let fitted = self.solve();
+            let negative = (0..TERMS).filter(|term| fitted[*term] < 0.0);
+            let by_value = |one: &usize, two: &usize| fitted[*one].total_cmp(&fitted[*two]);
+            let Some(term) = negative.min_by(by_value) else { return fitted };
+            self.products.iter_mut().for_each(|row| row[term] = 0.0);
+            self.products[term] = array::from_fn(|column| if column == term { 1.0 } else { 0.0 });
+            self.targets[term] = 0.0;
+        }
+    }
+
+    /// Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix.
+    fn solve(&self) -> [f64; TERMS] {
+        let mut rows = self.products;
+        let mut targets = self.targets;
+        for pivot in 0..TERMS {
+            let pivot_row = rows[pivot];
+            for row in (0..TERMS).filter(|row| *row != pivot) {
+                let factor = rows[row][pivot] / pivot_row[pivot];
+                rows[row].iter_mut().zip(pivot_row).for_each(|(cell, by)| *cell -= factor * by);
+                targets[row] -= factor * targets[pivot];
+            }
+        }
+        array::from_fn(|term| targets[term] / rows[term][term])
     }
 }

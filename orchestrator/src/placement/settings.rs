@@ -37,14 +37,15 @@ impl FromStr for Risk {
         let share = number.trim().parse::<f64>().ok().map(|number| (number / whole) as f32);
         // A bare 1 is more likely meant as 1% than as all.
         let share = share.filter(|share| *share < 1.0 || text.ends_with('%'));
-        share
-            .and_then(Self::new)
-            .ok_or_else(|| "write the share of frames that may be late like 0.01 or 1%".to_owned())
+        let hint = "write the share of frames that may be late like 0.01 or 1%";
+        share.and_then(Self::new).ok_or_else(|| hint.to_owned())
     }
 }
 
 /// Which of the devices that fit a session takes it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = unknown_strategy)]
 pub enum PlacementStrategy {
     /// The fullest, so that others empty and can be released.
     #[default]
@@ -53,20 +54,6 @@ pub enum PlacementStrategy {
     Spread,
 }
 
-impl fmt::Display for PlacementStrategy {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(["fill", "spread"][*self as usize])
-    }
-}
-
-impl FromStr for PlacementStrategy {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.to_ascii_lowercase().as_str() {
-            "fill" => Ok(Self::Fill),
-            "spread" => Ok(Self::Spread),
-            _ => Err("use fill or spread".to_owned()),
-        }
-    }
+fn unknown_strategy(_: &str) -> String {
+    "use fill or spread".to_owned()
 }

@@ -5,27 +5,24 @@ use std::{collections::BTreeMap, ffi::OsStr, path::PathBuf, process::Stdio};
 use protocol::{RealmId, Secret};
 use tokio::process::{Child, Command};
 
-use super::kubernetes::{Kubernetes, ListedNode};
+use super::{
+    Result,
+    kubernetes::{Kubernetes, ListedNode},
+};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum NodeProvider {
     /// Processes on this machine, which end with the orchestrator unless that crashes.
     Local { program: PathBuf, arguments: Vec<String> },
     /// The admin's own shell commands.
+    #[strum(serialize = "command")]
     Commands { start: String, stop: String },
     /// Pods that are made from a `PodTemplate`.
     Kubernetes { template: String },
 }
 
 impl NodeProvider {
-    pub(crate) fn name(&self) -> &'static str {
-        match self {
-            Self::Local { .. } => "local",
-            Self::Commands { .. } => "command",
-            Self::Kubernetes { .. } => "kubernetes",
-        }
-    }
-
     /// What the names of the scaler's nodes begin with. It touches no other node.
     pub(crate) fn prefix(&self) -> String {
         match self {
@@ -49,15 +46,12 @@ pub(super) struct ProviderBackend {
     bootstrap: NodeBootstrap,
     /// By the node's name, and whether the process is starting it.
     children: BTreeMap<(String, bool), Child>,
-    /// The nodes that have been stopped since they were last taken.
-    stopped: Vec<String>,
+    /// The nodes whose stops have worked, until the scaler takes them.
+    pub(super) stopped: Vec<String>,
 }
 
 impl ProviderBackend {
-    pub(super) async fn open(
-        provider: NodeProvider,
-        bootstrap: NodeBootstrap,
-    ) -> Result<Self, String> {
+    pub(super) async fn open(provider: NodeProvider, bootstrap: NodeBootstrap) -> Result<Self> {
         let cluster = match &provider {
             NodeProvider::Kubernetes { template } => Some(Kubernetes::connect(template).await?),
             _ => None,
@@ -66,7 +60,7 @@ impl ProviderBackend {
     }
 
     /// The machines that the provider knows of, if it keeps a list.
-    pub(super) async fn list(&mut self) -> Result<Option<Vec<ListedNode>>, String> {
+    pub(super) async fn list(&mut self) -> Result<Option<Vec<ListedNode>>> {
         self.children.retain(|(node, is_start), child| match child.try_wait() {
             Ok(Some(status)) if !status.success() => {
                 tracing::error!(node, %status, "a process that the scaler started has failed");
@@ -78,13 +72,11 @@ impl ProviderBackend {
             }
             ended => matches!(ended, Ok(None)),
         });
-        match &self.cluster {
-            Some(cluster) => cluster.list().await.map(Some),
-            None => Ok(None),
-        }
+        let Some(cluster) = &self.cluster else { return Ok(None) };
+        cluster.list().await.map(Some)
     }
 
-    pub(super) async fn start(&mut self, name: &str) -> Result<(), String> {
+    pub(super) async fn start(&mut self, name: &str) -> Result<()> {
         match (&self.cluster, self.provider.clone()) {
             (Some(cluster), _) => cluster.start(name).await,
             (_, NodeProvider::Local { program, arguments }) => {
@@ -93,13 +85,11 @@ impl ProviderBackend {
             (_, NodeProvider::Commands { start, .. }) => {
                 self.spawn(Command::new("sh").args(["-c", &start]), name, true)
             }
-            (None, NodeProvider::Kubernetes { .. }) => {
-                unreachable!("opening connects to the cluster")
-            }
+            (None, NodeProvider::Kubernetes { .. }) => unreachable!("`open` has connected"),
         }
     }
 
-    pub(super) async fn stop(&mut self, name: &str) -> Result<(), String> {
+    pub(super) async fn stop(&mut self, name: &str) -> Result<()> {
         match (&self.cluster, self.provider.clone()) {
             (Some(cluster), _) => cluster.stop(name).await?,
             (_, NodeProvider::Commands { stop, .. }) => {
@@ -111,17 +101,12 @@ impl ProviderBackend {
         Ok(())
     }
 
-    /// The nodes whose stops have worked since the last call.
-    pub(super) fn take_stopped(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.stopped)
-    }
-
     /// A local node ends by itself when it is told to leave, whichever orchestrator started it.
     pub(super) fn is_local(&self) -> bool {
         matches!(self.provider, NodeProvider::Local { .. })
     }
 
-    fn spawn(&mut self, command: &mut Command, name: &str, is_start: bool) -> Result<(), String> {
+    fn spawn(&mut self, command: &mut Command, name: &str, is_start: bool) -> Result<()> {
         let NodeBootstrap { join, secret, realm } = &self.bootstrap;
         for (variable, value) in std::env::vars_os() {
             if !is_passed_on(&variable, &value, self.is_local()) {
@@ -146,13 +131,12 @@ impl ProviderBackend {
 fn is_passed_on(variable: &OsStr, value: &OsStr, is_local: bool) -> bool {
     const PRIVATE: [&str; 4] = ["DATABASE", "REDIS", "ADMIN_TOKEN", "TURN_SECRET"];
     const SCHEMES: [&str; 4] = ["postgres://", "postgresql://", "redis://", "rediss://"];
+    const PREFIXES: [&str; 4] = ["PG", "POSTGRES_", "REDIS", "NOTIFY_SOCKET"];
     let variable = variable.to_string_lossy();
     let value = value.to_string_lossy();
     match variable.strip_prefix("REALMCAST_") {
         _ if SCHEMES.iter().any(|scheme| value.contains(scheme)) => false,
         Some(setting) => is_local && !PRIVATE.contains(&setting),
-        None => !["PG", "POSTGRES_", "REDIS", "NOTIFY_SOCKET"]
-            .iter()
-            .any(|start| variable.starts_with(start)),
+        None => !PREFIXES.iter().any(|start| variable.starts_with(start)),
     }
 }

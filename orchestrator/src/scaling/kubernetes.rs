@@ -12,6 +12,8 @@ use kube::{
     config::KubeConfigOptions,
 };
 
+use super::Result;
+
 /// The label that holds the name of a pod's template.
 const TEMPLATE: &str = "realmcast/template";
 
@@ -36,7 +38,7 @@ pub(super) struct Kubernetes {
 }
 
 impl Kubernetes {
-    pub(super) async fn connect(template: &str) -> Result<Self, String> {
+    pub(super) async fn connect(template: &str) -> Result<Self> {
         let client = Client::try_from(settings().await?)
             .map_err(|error| format!("Kubernetes cannot be used: {}", explain(&error)))?;
         let kubernetes = Self {
@@ -49,7 +51,7 @@ impl Kubernetes {
     }
 
     /// The pods that run or are yet to. Those that have finished are deleted.
-    pub(super) async fn list(&self) -> Result<Vec<ListedNode>, String> {
+    pub(super) async fn list(&self) -> Result<Vec<ListedNode>> {
         let version = version_of(&self.read_template().await?)?;
         let labelled = ListParams::default().labels(&format!("{TEMPLATE}={}", self.template));
         let pods = with_timeout("list the render pods", self.pods.list(&labelled)).await?.items;
@@ -73,7 +75,7 @@ impl Kubernetes {
         Ok(living.iter().map(machine).collect())
     }
 
-    pub(super) async fn start(&self, name: &str) -> Result<(), String> {
+    pub(super) async fn start(&self, name: &str) -> Result<()> {
         let template = self.read_template().await?;
         let version = version_of(&template)?;
         // So that the pods go when the chart is uninstalled.
@@ -91,13 +93,11 @@ impl Kubernetes {
         pod.labels_mut().insert(TEMPLATE.to_owned(), self.template.clone());
         pod.annotations_mut().insert(VERSION.to_owned(), version);
         let action = format!("make the pod {name}");
-        let parameters = PostParams::default();
-        with_timeout(&action, self.pods.create(&parameters, &pod)).await.map(drop)
+        with_timeout(&action, self.pods.create(&PostParams::default(), &pod)).await.map(drop)
     }
 
-    pub(super) async fn stop(&self, name: &str) -> Result<(), String> {
-        let action = format!("read the pod {name}");
-        match with_timeout(&action, self.pods.get_opt(name)).await? {
+    pub(super) async fn stop(&self, name: &str) -> Result<()> {
+        match with_timeout(&format!("read the pod {name}"), self.pods.get_opt(name)).await? {
             None => Ok(()),
             Some(pod) if self.owns(&pod) => self.delete(&pod).await,
             Some(_) => Err(format!(
@@ -108,7 +108,7 @@ impl Kubernetes {
     }
 
     /// Read anew each time, since an upgrade of the chart changes it.
-    async fn read_template(&self) -> Result<PodTemplate, String> {
+    async fn read_template(&self) -> Result<PodTemplate> {
         let name = &self.template;
         let action = format!("read the PodTemplate {name}");
         with_timeout(&action, self.templates.get_opt(name)).await?.ok_or_else(|| {
@@ -120,13 +120,12 @@ impl Kubernetes {
 
     /// A label is not enough: anyone may copy one.
     fn owns(&self, pod: &Pod) -> bool {
-        pod.owner_references()
-            .iter()
-            .any(|owner| owner.kind == "PodTemplate" && owner.name == self.template)
+        let mut owners = pod.owner_references().iter();
+        owners.any(|owner| owner.kind == "PodTemplate" && owner.name == self.template)
     }
 
     /// Deletes this very pod, and not another that has taken its name since.
-    async fn delete(&self, pod: &Pod) -> Result<(), String> {
+    async fn delete(&self, pod: &Pod) -> Result<()> {
         let name = pod.name_any();
         let same = Preconditions { uid: pod.uid(), resource_version: None };
         let parameters = DeleteParams::default().preconditions(same);
@@ -138,14 +137,13 @@ impl Kubernetes {
                 outcome => outcome.map(drop),
             }
         };
-        let action = format!("delete the pod {name}");
-        with_timeout(&action, request).await
+        with_timeout(&format!("delete the pod {name}"), request).await
     }
 }
 
 /// Neither source is a fallback for the other, and `~/.kube/config` is not read unless it is named:
 /// a guess could start paying for GPUs in the wrong cluster.
-async fn settings() -> Result<Config, String> {
+async fn settings() -> Result<Config> {
     if std::env::var_os("KUBECONFIG").is_none_or(|path| path.is_empty()) {
         return Config::incluster().map_err(|error| {
             format!(
@@ -165,11 +163,8 @@ async fn settings() -> Result<Config, String> {
 }
 
 /// `action` completes "Kubernetes did not …".
-async fn with_timeout<T>(
-    action: &str,
-    request: impl Future<Output = Result<T, kube::Error>>,
-) -> Result<T, String> {
-    match tokio::time::timeout(REQUEST_TIMEOUT, request).await {
+async fn with_timeout<T>(action: &str, call: impl Future<Output = kube::Result<T>>) -> Result<T> {
+    match tokio::time::timeout(REQUEST_TIMEOUT, call).await {
         Ok(Ok(answer)) => Ok(answer),
         Ok(Err(error)) => Err(format!("Kubernetes did not {action}: {}", explain(&error))),
         Err(_) => Err(format!(
@@ -210,7 +205,7 @@ fn explain(error: &kube::Error) -> String {
 }
 
 /// A hash rather than a counter, so that a rollback keeps the pods that were not yet replaced.
-fn version_of(template: &PodTemplate) -> Result<String, String> {
+fn version_of(template: &PodTemplate) -> Result<String> {
     let text = serde_json::to_vec(&template.template)
         .map_err(|error| format!("the PodTemplate cannot be encoded: {error}"))?;
     Ok(hex::encode(&protocol::sha256(&text)[..8]))

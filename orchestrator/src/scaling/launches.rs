@@ -1,9 +1,12 @@
 //! The machines that a scaler is responsible for, whether or not their nodes are reporting.
+//!
+//! `command` launches are stored before they run, so a new leader waits for the same nodes.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use store::{Launch, LaunchPhase, Store};
 
+use super::Result;
 use crate::clock::unix_seconds;
 
 pub(super) struct LaunchTracker {
@@ -19,7 +22,7 @@ impl LaunchTracker {
     }
 
     /// Takes over from the last leader. No node has had the chance to report to this one before.
-    pub(super) async fn inherit(&mut self) -> Result<(), String> {
+    pub(super) async fn inherit(&mut self) -> Result<()> {
         if let Some(store) = &self.store {
             let stored = store.launches().await.map_err(|error| error.to_string())?;
             self.known = stored.into_iter().collect();
@@ -44,11 +47,7 @@ impl LaunchTracker {
     }
 
     /// `None` forgets it. A change of phase is stored before it counts.
-    pub(super) async fn set(
-        &mut self,
-        name: &str,
-        phase: Option<LaunchPhase>,
-    ) -> Result<(), String> {
+    pub(super) async fn set(&mut self, name: &str, phase: Option<LaunchPhase>) -> Result<()> {
         let launch = phase.map(|phase| Launch { phase, since_unix_seconds: unix_seconds() });
         if let Some(store) = self.store.as_ref().filter(|_| self.phase(name) != phase) {
             store.set_launch(name, launch).await.map_err(|error| error.to_string())?;

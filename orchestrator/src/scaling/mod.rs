@@ -17,3 +17,6 @@ pub use self::{
     policy::{NodePhase, NodePool, PoolNode, ScalingAction, ScalingLimits, ScalingPolicy},
     scaler::ScalingSettings,
 };
+
+/// The scaler only logs its errors, so they are text.
+type Result<T, E = String> = std::result::Result<T, E>;

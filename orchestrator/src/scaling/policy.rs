@@ -12,7 +12,7 @@ const STEADY_STARTS: u32 = 10;
 pub struct ScalingLimits {
     pub min_nodes: usize,
     pub max_nodes: usize,
-    /// Places that are kept free.
+    /// Session slots that are kept free.
     pub buffer: usize,
     /// How long a node takes to start.
     pub node_start: Duration,
@@ -54,7 +54,8 @@ pub struct NodePool {
 }
 
 /// A node is named by its position in [`NodePool::members`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum ScalingAction {
     Start,
     Drain(usize),
@@ -66,7 +67,7 @@ pub struct ScalingPolicy {
     limits: ScalingLimits,
     /// Players, playing or waiting, at recent times.
     demand: VecDeque<(Duration, usize)>,
-    /// Places on a node, when there last was one.
+    /// Session slots on a node, when there last was one.
     node_size: usize,
     /// Since when a node could have been spared: with room left over, and at all.
     spare_since: [Option<Duration>; 2],
@@ -79,27 +80,22 @@ impl PoolNode {
 }
 
 impl NodePool {
-    fn in_phase(&self, stage: NodePhase) -> impl Iterator<Item = (usize, &PoolNode)> {
-        self.members.iter().enumerate().filter(move |(_, member)| member.phase == stage)
+    fn in_phase(&self, phase: NodePhase) -> impl Iterator<Item = (usize, &PoolNode)> {
+        self.members.iter().enumerate().filter(move |(_, member)| member.phase == phase)
     }
 }
 
 impl ScalingPolicy {
     pub fn new(limits: ScalingLimits) -> Self {
-        Self {
-            limits,
-            demand: VecDeque::new(),
-            node_size: limits.buffer.max(1),
-            spare_since: [None; 2],
-        }
+        let node_size = limits.buffer.max(1);
+        Self { limits, demand: VecDeque::new(), node_size, spare_since: [None; 2] }
     }
 
     /// What to do at `now`, each with its reason.
     pub fn decide(&mut self, pool: &NodePool, now: Duration) -> Vec<(ScalingAction, String)> {
         let serving = pool.in_phase(NodePhase::Serving).count();
-        let places: usize =
-            pool.in_phase(NodePhase::Serving).map(|(_, member)| member.size()).sum();
-        self.node_size = places.checked_div(serving).map_or(self.node_size, |size| size.max(1));
+        let slots: usize = pool.in_phase(NodePhase::Serving).map(|(_, node)| node.size()).sum();
+        self.node_size = slots.checked_div(serving).map_or(self.node_size, |size| size.max(1));
         let room = pool.other_room + pool.members.iter().map(|member| member.room).sum::<usize>();
         let wanted = self.limits.buffer + pool.queued + pool.moving + self.growth(pool, now);
         let least = pool.fixed.unwrap_or(self.limits.min_nodes);
@@ -114,7 +110,7 @@ impl ScalingPolicy {
             None if count < least => format!("there are {count} nodes, and the minimum is {least}"),
             None => format!("{room} places are free, and {wanted} are wanted"),
         };
-        let mut orders = grow(pool, more);
+        let mut actions = grow(pool, more);
 
         // A node that is starting may never serve, so nothing goes on the strength of it.
         let is_settled = more == 0 && pool.starting == 0 && pool.moving == 0;
@@ -126,30 +122,25 @@ impl ScalingPolicy {
         };
         // Hysteresis, so that a load at the threshold does not start what was just stopped.
         let mut is_due = serving > most;
-        for (since, (slack, starts)) in
-            self.spare_since.iter_mut().zip([(self.node_size / 2, 1), (0, STEADY_STARTS)])
-        {
-            *since = least_needed
-                .is_some_and(|(_, member)| spares(member, slack))
-                .then(|| since.unwrap_or(now));
+        let thresholds = [(self.node_size / 2, 1), (0, STEADY_STARTS)];
+        for (since, (slack, starts)) in self.spare_since.iter_mut().zip(thresholds) {
+            let is_spare = least_needed.is_some_and(|(_, member)| spares(member, slack));
+            *since = is_spare.then(|| since.unwrap_or(now));
             is_due |= since.is_some_and(|since| now - since >= self.limits.node_start * starts);
         }
         match least_needed.filter(|_| is_settled) {
             Some((index, member)) if member.is_outdated => {
-                orders.push(if spares(member, 0) {
-                    ScalingAction::Drain(index)
-                } else {
-                    ScalingAction::Start
-                });
+                let drain = spares(member, 0).then_some(ScalingAction::Drain(index));
+                actions.push(drain.unwrap_or(ScalingAction::Start));
                 reason = "an outdated node is being replaced".to_owned();
             }
-            Some((index, _)) if is_due => orders.push(ScalingAction::Drain(index)),
+            Some((index, _)) if is_due => actions.push(ScalingAction::Drain(index)),
             _ => {}
         }
-        let mut decided: Vec<_> = orders.iter().map(|order| (*order, reason.clone())).collect();
+        let mut decided: Vec<_> = actions.iter().map(|action| (*action, reason.clone())).collect();
         for (index, member) in pool.members.iter().enumerate() {
             let is_drained = member.phase != NodePhase::Serving && member.sessions == 0;
-            if is_drained && !orders.contains(&ScalingAction::Undrain(index)) {
+            if is_drained && !actions.contains(&ScalingAction::Undrain(index)) {
                 decided.push((ScalingAction::Stop(index), "it is drained".to_owned()));
             }
         }

@@ -14,7 +14,8 @@ use protocol::calls::orchestrator::DrainState;
 use store::{LaunchPhase, Store, StoreError};
 
 use super::{
-    NodePhase, NodePool, NodeProvider, PoolNode, ScalingAction, ScalingLimits, ScalingPolicy,
+    NodePhase, NodePool, NodeProvider, PoolNode, Result, ScalingAction, ScalingLimits,
+    ScalingPolicy,
     backend::{NodeBootstrap, ProviderBackend},
     kubernetes::ListedNode,
     launches::LaunchTracker,
@@ -64,7 +65,7 @@ pub(crate) async fn start(
     fleet: &Arc<Mutex<Fleet>>,
     store: &Store,
     is_leader: Arc<AtomicBool>,
-) -> Result<(), String> {
+) -> Result<()> {
     let backend = ProviderBackend::open(scaling.provider.clone(), bootstrap).await?;
     // Kubernetes lists its pods, and local nodes end with their orchestrator.
     let is_stored = matches!(scaling.provider, NodeProvider::Commands { .. });
@@ -97,7 +98,7 @@ pub(crate) async fn start(
 }
 
 impl Scaler {
-    async fn round(&mut self, now: Duration) -> Result<(), String> {
+    async fn round(&mut self, now: Duration) -> Result<()> {
         if !self.has_inherited {
             self.launches.inherit().await?;
             self.has_inherited = true;
@@ -108,11 +109,8 @@ impl Scaler {
             let fleet = self.fleet.lock();
             (fleet.capacities(), fleet.queued)
         };
-        let moving = nodes
-            .iter()
-            .filter(|node| node.duty != DrainState::Serving)
-            .map(|node| node.sessions)
-            .sum();
+        let draining = nodes.iter().filter(|node| node.drain_state != DrainState::Serving);
+        let moving = draining.map(|node| node.sessions).sum();
         let prefix = self.scaling.provider.prefix();
         let (mut own, others): (Vec<_>, Vec<_>) =
             nodes.into_iter().partition(|node| node.name.starts_with(&prefix));
@@ -125,7 +123,7 @@ impl Scaler {
         let member = |node: &NodeCapacity| PoolNode {
             sessions: node.sessions,
             room: node.room,
-            phase: match node.duty {
+            phase: match node.drain_state {
                 DrainState::Serving => NodePhase::Serving,
                 DrainState::DrainedByScaler => NodePhase::Draining,
                 DrainState::DrainedByAdmin | DrainState::Leaving => NodePhase::Decommissioning,
@@ -143,11 +141,11 @@ impl Scaler {
             fixed,
         };
         // A start may fail for want of the very machine that is to be stopped.
-        let mut orders = self.policy.decide(&pool, now);
-        orders.sort_by_key(|(order, _)| *order == ScalingAction::Start);
-        for (order, reason) in orders {
-            let (action, name) = self.execute(order, &own).await?;
-            self.fleet.lock().records.add_decision(action, name, reason);
+        let mut actions = self.policy.decide(&pool, now);
+        actions.sort_by_key(|(action, _)| *action == ScalingAction::Start);
+        for (action, reason) in actions {
+            let name = self.execute(action, &own).await?;
+            self.fleet.lock().records.add_decision(action.as_ref(), name, reason);
         }
         Ok(())
     }
@@ -157,9 +155,9 @@ impl Scaler {
         &mut self,
         reporting: &[NodeCapacity],
         listed: Option<&[ListedNode]>,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let is_running = LaunchPhase::is_running;
-        for name in self.backend.take_stopped() {
+        for name in std::mem::take(&mut self.backend.stopped) {
             self.launches.set(&name, Some(LaunchPhase::Stopped)).await?;
         }
         if let Some(listed) = listed {
@@ -204,42 +202,35 @@ impl Scaler {
         Ok(())
     }
 
-    async fn execute(
-        &mut self,
-        order: ScalingAction,
-        own: &[NodeCapacity],
-    ) -> Result<(&'static str, String), String> {
-        let order_duty = |index: usize, duty| {
-            self.fleet.lock().order_duty(own[index].id, duty);
+    /// Returns the node's name.
+    async fn execute(&mut self, action: ScalingAction, own: &[NodeCapacity]) -> Result<String> {
+        let order_drain = |index: usize, state| {
+            self.fleet.lock().order(own[index].id, |orders| orders.drain_state = Some(state));
             own[index].name.clone()
         };
-        match order {
+        Ok(match action {
             ScalingAction::Start => {
-                let name =
-                    self.scaling.provider.prefix() + &hex::encode(protocol::random_bytes::<4>());
+                let suffix = hex::encode(protocol::random_bytes::<4>());
+                let name = self.scaling.provider.prefix() + &suffix;
                 // Stored first, so that no crash leaves a machine that nobody knows of.
                 self.launches.set(&name, Some(LaunchPhase::Starting)).await?;
                 if let Err(error) = self.backend.start(&name).await {
                     self.launches.set(&name, None).await?;
                     return Err(error);
                 }
-                Ok(("start", name))
+                name
             }
-            ScalingAction::Drain(index) => {
-                Ok(("drain", order_duty(index, DrainState::DrainedByScaler)))
-            }
-            ScalingAction::Undrain(index) => {
-                Ok(("undrain", order_duty(index, DrainState::Serving)))
-            }
+            ScalingAction::Drain(index) => order_drain(index, DrainState::DrainedByScaler),
+            ScalingAction::Undrain(index) => order_drain(index, DrainState::Serving),
             ScalingAction::Stop(index) => {
                 let name = own[index].name.clone();
                 match self.backend.is_local() {
-                    true => _ = order_duty(index, DrainState::Leaving),
+                    true => _ = order_drain(index, DrainState::Leaving),
                     false => self.backend.stop(&name).await?,
                 }
                 self.launches.set(&name, Some(LaunchPhase::Stopping)).await?;
-                Ok(("stop", name))
+                name
             }
-        }
+        })
     }
 }

@@ -47,7 +47,7 @@ struct TestFarm {
     /// Each has a GPU and a host of its own.
     nodes: Vec<NodeReport>,
     players: Vec<JoinRequest>,
-    /// What a coordinator would hold. Each reservation has the time when it lapses.
+    /// What a coordinator would hold. Each reservation has the time when it expires.
     queue: Vec<JoinRequest>,
     reservations: Vec<(Reservation, Instant)>,
     /// What a frame's cost is multiplied by, for a player in a slot.
@@ -136,7 +136,7 @@ impl TestFarm {
 
     /// One round of a leading orchestrator.
     fn lead(&mut self) {
-        self.reservations.retain(|(_, lapses)| *lapses > self.now);
+        self.reservations.retain(|(_, expires)| *expires > self.now);
         self.fleet.sync_reservations(
             self.reservations.iter().map(|(one, _)| one.clone()).collect(),
             self.queue.len(),
@@ -147,9 +147,8 @@ impl TestFarm {
         reserved.extend(admitted);
         self.reservations
             .retain(|(old, _)| reserved.iter().all(|new| new.character != old.character));
-        self.reservations.extend(
-            reserved.iter().map(|place| (place.clone(), self.now + Duration::from_secs(10))),
-        );
+        self.reservations
+            .extend(reserved.iter().map(|held| (held.clone(), self.now + Duration::from_secs(10))));
         self.fleet.confirm(reserved);
         self.fleet.queued = self.queue.len();
     }
@@ -212,15 +211,15 @@ impl TestFarm {
             node.views.retain(|view| view.character != character);
         }
         let views = &mut self.nodes[id.0 as usize].views;
-        let wish = CEILING.mode_for(&settings);
+        let wanted = CEILING.mode_for(&settings);
         if views.iter().all(|view| view.character != character) {
             views.push(ViewReport {
                 session: SessionId(character.0),
                 character,
                 zone: ZoneId(0),
                 position: surroundings.map_or(Vec2::ZERO, |around| around.position),
-                wanted: wish,
-                mode: wish.within(self.fleet.limit(id, character)),
+                wanted,
+                mode: wanted.within(self.fleet.limit(id, character)),
                 world: EngineId(99),
                 watch_key: None,
                 settings,

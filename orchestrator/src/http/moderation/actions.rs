@@ -1,4 +1,4 @@
-//! What a game master does once: to a character, to an account or to everyone.
+//! What a moderator does once: to a character, to an account or to everyone.
 
 use axum::Json;
 use glam::Vec2;
@@ -13,12 +13,10 @@ use super::{Lookup, account_named, character_named};
 use crate::{
     accounts::RecoveryCode,
     http::{
-        Done, JsonBody, JsonResult, Problem, State,
+        Done, JsonBody, JsonResult, Problem, Result, State,
         admin_log::logged,
-        done,
-        eviction::evict,
-        quoted,
-        worlds::{administer, all_worlds, start_world, world_of},
+        done, quoted,
+        worlds::{administer, all_worlds, evict, start_world, world_of},
     },
     state::AppState,
 };
@@ -29,24 +27,20 @@ const GRANTED_EXPERIENCE: u64 = 1_000_000_000_000;
 /// Ids that a refusal lists in full.
 const LISTED_IDS: usize = 12;
 
-async fn send_order(state: &AppState, order: AdminOrder) -> Result<(), Problem> {
+async fn send_order(state: &AppState, order: AdminOrder) -> Result<()> {
     let worlds = match &order {
         AdminOrder::Act(character, _) => vec![world_of(state, *character).await?],
         _ => start_world(state).map(|_| all_worlds(&state.bus))?,
     };
     for world in worlds {
-        match administer(state, world, order.clone()).await {
-            Ok(_) => {}
-            Err(problem) if problem.is_refusal() => return Err(problem),
-            Err(problem) => {
-                return Err(problem.and("It may still take effect, so look before repeating it."));
-            }
-        }
+        let in_doubt = "It may still take effect, so look before repeating it.";
+        let outcome = administer(state, world, order.clone()).await;
+        outcome.map_err(|error| if error.is_refusal() { error } else { error.and(in_doubt) })?;
     }
     Ok(())
 }
 
-fn ensure_known(kind: &str, id: &str, known: &[String]) -> Result<(), Problem> {
+fn ensure_known(kind: &str, id: &str, known: &[String]) -> Result<()> {
     if known.iter().any(|other| other == id) {
         return Ok(());
     }
@@ -139,7 +133,7 @@ fn describe_grant(order: &api::Grant) -> String {
     granted.collect::<Vec<_>>().join(", ")
 }
 
-fn check_grant(order: &api::Grant, known_items: &[String]) -> Result<(), Problem> {
+fn check_grant(order: &api::Grant, known_items: &[String]) -> Result<()> {
     order.items.iter().try_for_each(|lot| ensure_known("item", &lot.item, known_items))?;
     let items: u64 = order.items.iter().map(|lot| u64::from(lot.count)).sum();
     let fault = if order.items.iter().any(|lot| lot.count == 0) {

@@ -1,4 +1,4 @@
-//! Moderation: what game masters do to characters and accounts.
+//! Moderation: what moderators do to characters and accounts.
 
 pub(super) mod actions;
 pub(super) mod records;
@@ -7,16 +7,16 @@ pub(super) mod sanctions;
 use protocol::api;
 use store::{Account, OwnedCharacter, Store};
 
-use super::{Problem, quoted};
+use super::{Problem, Result, quoted};
 
 /// Whom an action names. A name that nobody has is a refusal, which belongs in the log as well.
 struct Lookup<T> {
     /// As it is stored, or else as it was typed.
     name: String,
-    found: Result<T, Problem>,
+    found: Result<T>,
 }
 
-async fn character_named(store: &Store, typed: &str) -> Result<Lookup<OwnedCharacter>, Problem> {
+async fn character_named(store: &Store, typed: &str) -> Result<Lookup<OwnedCharacter>> {
     let found = store.find_character(typed).await?;
     let nobody = || Problem::no_such_character(format!("No character is named {}.", quoted(typed)));
     let name = found.as_ref().map_or(typed, |character| character.name.as_str()).to_owned();
@@ -25,10 +25,7 @@ async fn character_named(store: &Store, typed: &str) -> Result<Lookup<OwnedChara
 
 /// A username and a character's name can be the same word for two people, so the subject says
 /// which it is.
-async fn account_named(
-    store: &Store,
-    whose: &api::AccountName,
-) -> Result<Lookup<Account>, Problem> {
+async fn account_named(store: &Store, whose: &api::AccountName) -> Result<Lookup<Account>> {
     let nobody = |detail: String| Problem::not_found("no_such_account", detail);
     match whose {
         api::AccountName::Username(typed) => {

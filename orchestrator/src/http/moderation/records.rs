@@ -1,4 +1,4 @@
-//! What a game master reads.
+//! What a moderator reads.
 //!
 //! Reading is logged too, but goes on if it cannot be: a full disk is when an audit is wanted.
 
@@ -8,8 +8,8 @@ use serde::Deserialize;
 use store::{SaveReceipt, Store};
 
 use crate::http::{
-    JsonBody, JsonResult, Problem, QueryParams, State,
-    admin_log::{sanitise, write_log},
+    JsonBody, JsonResult, Problem, QueryParams, Result, State,
+    admin_log::{self, sanitise},
     quoted,
 };
 
@@ -24,7 +24,7 @@ pub(crate) struct PageSize {
 }
 
 impl PageSize {
-    fn count(&self) -> Result<u32, Problem> {
+    fn count(&self) -> Result<u32> {
         Some(self.limit.unwrap_or(DEFAULT_ENTRIES))
             .filter(|limit| (1..=MAX_ENTRIES).contains(limit))
             .ok_or_else(|| Problem::bad_request(format!("The limit is from 1 to {MAX_ENTRIES}.")))
@@ -38,16 +38,15 @@ pub(crate) async fn log(
     state: State,
     QueryParams(size): QueryParams<PageSize>,
 ) -> JsonResult<Vec<api::AdminLogEntry>> {
-    let acts = state.store.admin_actions(size.count()?).await?;
+    let mut entries = state.store.admin_actions(size.count()?).await?;
     // Afterwards, or every answer would begin with itself.
-    _ = write_log(&state.store, "log", "", "").await;
-    let acts = acts.into_iter().map(|act| api::AdminLogEntry {
-        time: act.time,
-        action: sanitise(&act.action),
-        subject: sanitise(&act.subject),
-        detail: sanitise(&act.detail),
-    });
-    Ok(Json(acts.collect()))
+    _ = admin_log::append(&state.store, "log", "", "").await;
+    for entry in &mut entries {
+        entry.action = sanitise(&entry.action);
+        entry.subject = sanitise(&entry.subject);
+        entry.detail = sanitise(&entry.detail);
+    }
+    Ok(Json(entries))
 }
 
 /// What players have reported, the newest first.
@@ -58,7 +57,7 @@ pub(crate) async fn reports(
     QueryParams(size): QueryParams<PageSize>,
 ) -> JsonResult<Vec<api::Report>> {
     let count = size.count()?;
-    _ = write_log(&state.store, "reports", "", "").await;
+    _ = admin_log::append(&state.store, "reports", "", "").await;
     let filed = state.store.reports(count).await?;
     let filed = filed.into_iter().map(|report| api::Report {
         time: report.time,
@@ -83,30 +82,25 @@ pub(crate) async fn audit_receipts(
     state: State,
     JsonBody(new): JsonBody<api::NewAudit>,
 ) -> JsonResult<api::Audit> {
-    let receipts = new.receipts.map(parse).transpose()?;
-    run_audit(&state.store, receipts).await.map(Json)
+    let receipts = new.receipts.map(|all| all.into_iter().map(parse).collect::<Result<_>>());
+    run_audit(&state.store, receipts.transpose()?).await.map(Json)
 }
 
-fn parse(receipts: Vec<api::Receipt>) -> Result<Vec<SaveReceipt>, Problem> {
-    let parse = |api::Receipt { character, revision, gold, experience, trades, items }| {
-        let id = character.parse::<CharacterId>().map_err(|_| {
-            let named = quoted(&character);
-            Problem::bad_request(format!("A receipt names {named}, which is no character's id."))
-        });
-        id.map(|character| SaveReceipt { character, revision, gold, experience, trades, items })
-    };
-    receipts.into_iter().map(parse).collect()
+fn parse(receipt: api::Receipt) -> Result<SaveReceipt> {
+    let api::Receipt { character, revision, gold, experience, trades, items } = receipt;
+    let character = character.parse().map_err(|_| {
+        let named = quoted(&character);
+        Problem::bad_request(format!("A receipt names {named}, which is no character's id."))
+    })?;
+    Ok(SaveReceipt { character, revision, gold, experience, trades, items })
 }
 
-async fn run_audit(
-    store: &Store,
-    receipts: Option<Vec<SaveReceipt>>,
-) -> Result<api::Audit, Problem> {
+async fn run_audit(store: &Store, receipts: Option<Vec<SaveReceipt>>) -> Result<api::Audit> {
     let detail = receipts.as_ref().map(|receipts| format!("with {} receipts", receipts.len()));
-    _ = write_log(store, "audit", "", &detail.unwrap_or_default()).await;
+    _ = admin_log::append(store, "audit", "", &detail.unwrap_or_default()).await;
     let totals = store.audit().await?;
-    let lost = match receipts {
-        Some(receipts) => Some(losses(store.check_receipts(&receipts).await?)),
+    let lost: Option<Vec<_>> = match receipts {
+        Some(sent) => Some(store.check_receipts(&sent).await?.into_iter().map(loss).collect()),
         None => None,
     };
     Ok(api::Audit {
@@ -121,10 +115,6 @@ async fn run_audit(
     })
 }
 
-fn losses(unhonoured: Vec<(CharacterId, String)>) -> Vec<api::LostReceipt> {
-    let loss = |(character, problem): (CharacterId, String)| api::LostReceipt {
-        character: character.to_string(),
-        problem: sanitise(&problem),
-    };
-    unhonoured.into_iter().map(loss).collect()
+fn loss((character, problem): (CharacterId, String)) -> api::LostReceipt {
+    api::LostReceipt { character: character.to_string(), problem: sanitise(&problem) }
 }

@@ -9,11 +9,10 @@ use super::{Lookup, account_named};
 use crate::{
     clock::unix_seconds,
     http::{
-        Done, JsonBody, Problem, State,
+        Done, JsonBody, Problem, Result, State,
         admin_log::logged,
         done,
-        eviction::{evict, ids_of},
-        worlds::act_on_online,
+        worlds::{act_on_online, evict, ids_of},
     },
     state::AppState,
 };
@@ -26,21 +25,19 @@ const LAST_UNIX_SECOND: u64 = 253_402_300_799;
 
 /// Until when and why, as the end of a sentence.
 pub(crate) fn terms(sanction: &Sanction) -> String {
-    let end = sanction.until.map_or_else(
-        || "for good".to_owned(),
-        |until| {
-            let time = UNIX_EPOCH + Duration::from_secs(until.min(LAST_UNIX_SECOND));
-            let time = humantime::format_rfc3339_seconds(time).to_string();
-            format!("until {}", time.replace('T', " ").replace('Z', " UTC"))
-        },
-    );
+    let end = sanction.until.map_or("for good".to_owned(), |until| {
+        let time = UNIX_EPOCH + Duration::from_secs(until.min(LAST_UNIX_SECOND));
+        let time = humantime::format_rfc3339_seconds(time).to_string();
+        format!("until {}", time.replace('T', " ").replace('Z', " UTC"))
+    });
     match sanitize_line(&sanction.reason, CHAT_CHARACTERS) {
         reason if reason.is_empty() => format!("{end}."),
         reason => format!("{end}. Reason: {reason}"),
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 enum SanctionKind {
     Ban,
     Mute,
@@ -52,40 +49,32 @@ async fn impose(state: &AppState, kind: SanctionKind, order: api::NewSanction) -
         until: order.seconds.map(|seconds| unix_seconds().saturating_add(seconds)),
         reason: sanitize_line(&order.reason, CHAT_CHARACTERS),
     };
-    let (action, past) = match kind {
-        SanctionKind::Ban => ("ban", "Banned"),
-        SanctionKind::Mute => ("mute", "Muted"),
-    };
+    let past = if matches!(kind, SanctionKind::Ban) { "Banned" } else { "Muted" };
     let terms = terms(&sanction);
     let work = async {
         if order.seconds.is_some_and(|seconds| !(1..=MAX_SECONDS).contains(&seconds)) {
             let detail = "It must last from a second to a century, or else have no end.";
             return Err(Problem::bad_request(detail));
         }
-        let account = found?;
-        set_sanction(state, kind, &account, Some(&sanction)).await?;
+        set_sanction(state, kind, &found?, Some(&sanction)).await?;
         done(format!("{past} {name} {terms}"))
     };
-    logged(&state.store, action, &name, &terms, work).await
+    logged(&state.store, &kind.to_string(), &name, &terms, work).await
 }
 
 async fn lift(state: &AppState, kind: SanctionKind, order: api::OneAccount) -> Done {
     let Lookup { name, found } = account_named(&state.store, &order.account).await?;
-    let (action, noun) = match kind {
-        SanctionKind::Ban => ("unban", "ban"),
-        SanctionKind::Mute => ("unmute", "mute"),
-    };
     let work = async {
         let account = found?;
         set_sanction(state, kind, &account, None).await?;
         done(match (kind, &account.ban, &account.mute) {
             (SanctionKind::Ban, None, _) | (SanctionKind::Mute, _, None) => {
-                format!("There was no {noun} on {name}.")
+                format!("There was no {kind} on {name}.")
             }
-            _ => format!("Lifted the {noun} on {name}."),
+            _ => format!("Lifted the {kind} on {name}."),
         })
     };
-    logged(&state.store, action, &name, "", work).await
+    logged(&state.store, &format!("un{kind}"), &name, "", work).await
 }
 
 /// Stores it before the world is told, so that a player who returns at once is subject to it.
@@ -94,7 +83,7 @@ async fn set_sanction(
     kind: SanctionKind,
     account: &Account,
     sanction: Option<&Sanction>,
-) -> Result<(), Problem> {
+) -> Result<()> {
     let applied = match kind {
         SanctionKind::Ban => {
             state.store.set_ban(account.id, sanction).await?;
@@ -113,7 +102,7 @@ async fn set_sanction(
     };
     applied.map_err(|problem| {
         let stored = "It is stored, but may not hold until the player next enters. Repeat it.";
-        Problem::unavailable(problem.detail()).and(stored)
+        Problem::unavailable(problem.detail).and(stored)
     })
 }
 

@@ -7,16 +7,16 @@ use std::collections::BTreeMap;
 
 use protocol::{CharacterId, EngineId, video::VideoMode};
 
-use super::{Fleet, Reservation, node::Node};
+use super::{Fleet, Reservation, node::FleetNode};
 
 impl Fleet {
     /// Replaces the reservations and the queue's length with the coordinator's.
     pub fn sync_reservations(&mut self, reservations: Vec<Reservation>, queued: usize) {
         self.queued = queued;
-        let earlier = std::mem::take(&mut self.reservations).fulfilled;
+        self.reservations.clear();
         let (fulfilled, open): (Vec<_>, _) =
-            reservations.into_iter().partition(|one| earlier.contains(&one.serial));
-        self.reservations.fulfilled.extend(fulfilled.iter().map(|one| one.serial));
+            reservations.into_iter().partition(|one| self.fulfilled.contains(&one.serial));
+        self.fulfilled = fulfilled.iter().map(|one| one.serial).collect();
         self.confirm(open);
     }
 
@@ -24,13 +24,13 @@ impl Fleet {
     pub fn confirm(&mut self, reservations: Vec<Reservation>) {
         for reservation in reservations {
             let Reservation { character, node, .. } = reservation;
-            self.reservations.held.insert(character, reservation);
+            self.reservations.insert(character, reservation);
             if self.nodes.get(&node).is_some_and(|node| node.view_of(character).is_some()) {
-                self.reservations.fulfil(node, character);
+                self.fulfil(node, character);
             }
         }
         let mut by_node = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for held in self.reservations.held.values() {
+        for held in self.reservations.values() {
             let counted = Reservation { reason: String::new(), ..*held };
             by_node.entry(held.node).or_default().insert(held.character, counted);
         }
@@ -45,18 +45,25 @@ impl Fleet {
         changed.into_iter().for_each(|id| self.update_loads_of(id));
     }
 
+    /// A report shows `character` on `node`.
+    pub(super) fn fulfil(&mut self, node: EngineId, character: CharacterId) {
+        if self.reservations.get(&character).is_some_and(|held| held.node == node) {
+            self.fulfilled.extend(self.reservations.remove(&character).map(|held| held.serial));
+        }
+    }
+
     /// Counts a player against a node, until the next sync with the coordinator.
     pub(super) fn reserve(
         &mut self,
         character: CharacterId,
         node: EngineId,
         mode: VideoMode,
-        wish: VideoMode,
+        wanted: VideoMode,
         crowd: f32,
         reason: String,
     ) -> Reservation {
         let serial = u64::from_le_bytes(protocol::random_bytes());
-        let is_lowered = mode != wish;
+        let is_lowered = mode != wanted;
         let held = Reservation { character, node, serial, mode, is_lowered, crowd, reason };
         let counted = Reservation { reason: String::new(), ..held };
         self.nodes.entry(node).and_modify(|node| _ = node.expected.insert(character, counted));
@@ -66,14 +73,18 @@ impl Fleet {
 
     /// The open node that has a reservation for a player, or else their stream.
     pub fn node_of(&self, character: CharacterId) -> Option<EngineId> {
-        let held = self.held_for(character);
-        let streaming = self.nodes.iter().filter(|(_, node)| node.view_of(character).is_some());
-        held.into_iter().chain(streaming).find(|(_, node)| self.is_open(node)).map(|(id, _)| *id)
+        let mut nodes = self.held_for(character).into_iter().chain(self.streaming(character));
+        nodes.find(|node| self.is_open(node)).map(|node| node.id)
+    }
+
+    /// The nodes that have a view of a player.
+    pub(super) fn streaming(&self, character: CharacterId) -> impl Iterator<Item = &FleetNode> {
+        self.nodes.values().filter(move |node| node.view_of(character).is_some())
     }
 
     /// Whether a player may connect to `node`.
     pub fn may_connect(&self, node: EngineId, character: CharacterId) -> bool {
-        let is_held = self.held_for(character).is_some_and(|(id, _)| *id == node);
+        let is_held = self.held_for(character).is_some_and(|held| held.id == node);
         self.nodes.get(&node).is_some_and(|node| is_held || node.view_of(character).is_some())
     }
 
@@ -81,19 +92,17 @@ impl Fleet {
     ///
     /// An orchestrator that has just started cannot tell which reservations were used by players
     /// who have left again, and whose capacity has gone to others.
-    fn held_for(&self, character: CharacterId) -> Option<(&EngineId, &Node)> {
-        let node = self.nodes.get_key_value(&self.reservations.held.get(&character)?.node);
-        node.filter(|(_, node)| node.occupancy() <= node.report.max_views)
+    fn held_for(&self, character: CharacterId) -> Option<&FleetNode> {
+        let node = self.nodes.get(&self.reservations.get(&character)?.node);
+        node.filter(|node| node.occupancy() <= node.report.max_views)
     }
 
     /// What a player's view on `node` is limited to.
     pub(crate) fn limit(&self, node: EngineId, character: CharacterId) -> Option<VideoMode> {
         let node = self.nodes.get(&node)?;
-        match node.view_of(character) {
-            Some(view) => (view.mode != view.wanted).then_some(view.mode),
-            None => {
-                node.expected.get(&character).filter(|held| held.is_lowered).map(|held| held.mode)
-            }
+        if let Some(view) = node.view_of(character) {
+            return (view.mode != view.wanted).then_some(view.mode);
         }
+        node.expected.get(&character).filter(|held| held.is_lowered).map(|held| held.mode)
     }
 }

@@ -1,4 +1,4 @@
-//! Misconfiguration and exhausted resources that harm players until an admin acts.
+//! Prometheus metrics, and alarms.
 
 use std::{
     net::IpAddr,
@@ -8,7 +8,7 @@ use std::{
 use bus::{Bus, Route};
 use parking_lot::Mutex;
 use protocol::calls::world::{MODULE, Vitals};
-use telemetry::{Counter, Telemetry};
+use telemetry::{Counter, Gauge, Telemetry};
 
 /// How long an alarm stays raised after its last cause.
 const ALARM_DURATION: Duration = Duration::from_secs(300);
@@ -16,6 +16,37 @@ const ALARM_DURATION: Duration = Duration::from_secs(300);
 /// The console asks every second, and a paused world must not hold it up.
 const WORLD_DEADLINE: Duration = Duration::from_millis(300);
 
+pub(crate) struct Metrics {
+    pub(crate) placements: Counter,
+    pub(crate) moves: Counter,
+    pub(crate) lost_nodes: Counter,
+    pub(crate) nodes: Gauge,
+    pub(crate) queued: Gauge,
+    pub(crate) room: Gauge,
+    pub(crate) blocked_drains: Gauge,
+    pub(crate) leader: Gauge,
+    pub(crate) coordinator_up: Gauge,
+}
+
+impl Metrics {
+    pub(crate) fn new(telemetry: &Telemetry) -> Self {
+        let counter = |name: &str, help: &str| telemetry.counter(name, help);
+        let gauge = |name: &str, help: &str| telemetry.gauge(name, help);
+        Self {
+            placements: counter("orchestrator_placements", "Tickets given to players"),
+            moves: counter("orchestrator_moves", "Session migrations that were ordered"),
+            lost_nodes: counter("orchestrator_lost_nodes", "Nodes that went without draining"),
+            nodes: gauge("orchestrator_nodes", "Render nodes that are reporting"),
+            queued: gauge("orchestrator_queued", "Players in the queue"),
+            room: gauge("orchestrator_room", "Free places for sessions of the usual cost"),
+            blocked_drains: gauge("orchestrator_blocked_drains", "Drains with nowhere to go"),
+            leader: gauge("orchestrator_leader", "1 while this one moves sessions and scales"),
+            coordinator_up: gauge("orchestrator_board_up", "1 while the queue can be reached"),
+        }
+    }
+}
+
+/// Misconfiguration and exhausted resources that harm players until an admin acts.
 pub(crate) struct Alarms {
     untrusted_proxy: Mutex<Option<(IpAddr, Instant)>>,
     untrusted_proxy_requests: Counter,
@@ -40,8 +71,8 @@ impl Alarms {
         let proxy = self.untrusted_proxy.lock().filter(|(_, when)| when.elapsed() < ALARM_DURATION);
         let mut alarms = Vec::from_iter(proxy.map(|(proxy, _)| about_proxy(proxy)));
         for world in bus.find(MODULE, Route::Any) {
-            let vitals =
-                bus.call_within(WORLD_DEADLINE, Route::Engine(world), Vitals { after: None });
+            let call = Vitals { after: None };
+            let vitals = bus.call_within(WORLD_DEADLINE, Route::Engine(world), call);
             if vitals.await.is_ok_and(|vitals| vitals.lacks_instances) {
                 alarms.push(format!(
                     "The world {world} has no room for more dungeons or mazes. Give such zones a \

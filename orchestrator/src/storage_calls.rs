@@ -1,13 +1,26 @@
-//! Stored calibrations, so that a known kind of device need not be measured again.
+//! Bus functions that store data for processes with no database: scripts' entries, and
+//! calibrations, so that a known kind of device need not be measured again.
 
 use bus::Bus;
 use protocol::{
-    calls::orchestrator::{RecallCalibration, RememberCalibration},
+    calls::{
+        orchestrator::{RecallCalibration, RememberCalibration},
+        script_store::{Load, Save},
+    },
     cost::Calibration,
 };
 use store::Store;
 
-pub(crate) fn serve(bus: &Bus, store: &Store) {
+pub fn serve_script_store(bus: &Bus, store: Store) {
+    bus.serve_with(&store, |store, _, Load { script }: Load| async move {
+        store.script_entries(&script).await.map_err(|error| error.to_string())
+    });
+    bus.serve_with(&store, |store, _, Save { script, entries }: Save| async move {
+        store.save_script_entries(&script, &entries).await.map_err(|error| error.to_string())
+    });
+}
+
+pub(crate) fn serve_calibrations(bus: &Bus, store: &Store) {
     bus.serve_with(store, |store, _, RecallCalibration { key }| async move {
         recall(&store, key).await
     });
