@@ -20,7 +20,7 @@ const PEER: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
 
 pub struct Link {
     connection: VirtualConnection,
-    config: Config,
+    messenger: Messenger,
     sealer: Sealer,
     opener: Opener,
 }
@@ -37,12 +37,11 @@ impl Link {
     }
 
     fn new(sealer: Sealer, opener: Opener, now: Instant) -> Self {
-        let config = Config {
-            max_packet_size: PAYLOAD_BYTES,
-            fragment_reassembly_buffer_size: 1,
-            ..Config::default()
-        };
-        Self { connection: VirtualConnection::new(PEER, &config, now), config, sealer, opener }
+        let mut messenger = Messenger::default();
+        messenger.config.max_packet_size = PAYLOAD_BYTES;
+        messenger.config.fragment_reassembly_buffer_size = 1;
+        let connection = VirtualConnection::new(PEER, &messenger.config, now);
+        Self { connection, messenger, sealer, opener }
     }
 
     /// Adds payloads, each of at most [`PAYLOAD_BYTES`], to `batch`.
@@ -58,9 +57,9 @@ impl Link {
         }
         // Every unreliable packet has the same header. Having laminar frame one empty packet for
         // the batch spares three allocations and copies for each datagram.
-        let mut messenger = Messenger { config: &self.config, sent: Vec::new(), received: None };
-        self.connection.process_event(&mut messenger, Packet::unreliable(PEER, Vec::new()), now);
-        payloads.for_each(|payload| self.sealer.seal([&messenger.sent, payload], batch));
+        let empty = Packet::unreliable(PEER, Vec::new());
+        self.connection.process_event(&mut self.messenger, empty, now);
+        payloads.for_each(|payload| self.sealer.seal([&self.messenger.sent, payload], batch));
     }
 
     /// Adds a heartbeat to `batch` if nothing has been sent for a while.
@@ -79,9 +78,8 @@ impl Link {
         now: Instant,
     ) -> Option<impl AsRef<[u8]> + use<>> {
         let plain = self.opener.open(datagram)?;
-        let mut messenger = Messenger { config: &self.config, sent: Vec::new(), received: None };
-        self.connection.process_packet(&mut messenger, plain, now);
-        messenger.received.map(Payload)
+        self.connection.process_packet(&mut self.messenger, plain, now);
+        self.messenger.received.take().map(Payload)
     }
 
     pub fn has_timed_out(&self, now: Instant) -> bool {
@@ -98,15 +96,16 @@ impl AsRef<[u8]> for Payload {
 }
 
 /// Replaces laminar's socket and its unbounded channels.
-struct Messenger<'a> {
-    config: &'a Config,
+#[derive(Default)]
+struct Messenger {
+    config: Config,
     sent: Vec<u8>,
     received: Option<Packet>,
 }
 
-impl ConnectionMessenger<SocketEvent> for Messenger<'_> {
+impl ConnectionMessenger<SocketEvent> for Messenger {
     fn config(&self) -> &Config {
-        self.config
+        &self.config
     }
 
     fn send_event(&mut self, _: &SocketAddr, event: SocketEvent) {
@@ -116,6 +115,6 @@ impl ConnectionMessenger<SocketEvent> for Messenger<'_> {
     }
 
     fn send_packet(&mut self, _: &SocketAddr, payload: &[u8]) {
-        self.sent = payload.to_vec();
+        payload.clone_into(&mut self.sent);
     }
 }

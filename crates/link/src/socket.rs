@@ -62,14 +62,10 @@ impl LinkSocket {
     /// Sends a batch. What the kernel has no room for is lost, as it could be on the way.
     pub fn send(&self, destination: SocketAddr, batch: &DatagramBatch) {
         let max_segments = self.state.max_gso_segments().min(RUN_BYTES / DATAGRAM_BYTES);
+        let segment_size = Some(DATAGRAM_BYTES);
         for contents in batch.gso_runs(max_segments) {
-            let transmit = Transmit {
-                destination,
-                ecn: None,
-                contents,
-                segment_size: Some(DATAGRAM_BYTES),
-                src_ip: None,
-            };
+            let transmit =
+                Transmit { destination, ecn: None, contents, segment_size, src_ip: None };
             _ = self.state.try_send((&self.socket).into(), &transmit);
         }
     }

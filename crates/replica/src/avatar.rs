@@ -14,11 +14,11 @@ use protocol::{
     frame::{OwnState, Side},
     input::{Action, Heading, Intent, LinkRequest},
     limits::{PENDING_INPUTS, SKILL_SLOTS, WAITING_CHAT_MESSAGES},
-    play::{ChatMessage, Notice, Sheet, SocialStatus, TradeView},
+    play::{ChatMessage, HighScore, Notice, Sheet, SocialStatus, TradeView},
     ticket::Handoff,
 };
 
-use crate::{Entity, TickTime, ZoneReplica};
+use crate::{Entity, ModeStates, TickTime, ZoneReplica};
 
 /// A wrong prediction within this is eased out, and a larger one is a teleport.
 const EASED_METRES: f32 = 3.0;
@@ -60,9 +60,9 @@ pub struct Avatar {
     pub handoff: Option<Handoff>,
     pub trade: Option<Arc<TradeView>>,
     pub social: Arc<SocialStatus>,
-    pub mode_states: crate::ModeStates,
+    pub mode_states: ModeStates,
     /// Empty in a zone without a leaderboard.
-    pub high_scores: Arc<[protocol::play::HighScore]>,
+    pub high_scores: Arc<[HighScore]>,
     /// Chat that has not been taken yet, the oldest first.
     pub chat: VecDeque<Arc<ChatMessage>>,
     /// Counts the chat messages that have ever come.
@@ -99,7 +99,7 @@ impl Avatar {
             handoff: None,
             trade: None,
             social: Arc::default(),
-            mode_states: Default::default(),
+            mode_states: ModeStates::default(),
             high_scores: Arc::default(),
             chat: VecDeque::new(),
             chat_count: 0,
@@ -275,13 +275,8 @@ impl Avatar {
         }
     }
 
-    /// Makes this tick's input, and gives all that the world has not applied yet.
-    pub(crate) fn make_input(
-        &mut self,
-        seat: Seat,
-        tick: Tick,
-        now: Instant,
-    ) -> impl Iterator<Item = LinkRequest> {
+    /// Makes this tick's input, and predicts where it leads.
+    pub(crate) fn make_input(&mut self, tick: Tick, now: Instant) {
         self.action_delays.clear();
         let correction = (self.rendered[1] - self.predicted) * CORRECTION_KEPT;
         let idle = self.heading == Heading::default() && self.action.is_none();
@@ -301,10 +296,13 @@ impl Avatar {
         let settled = correction.length_squared() < 1e-6;
         self.rendered =
             [self.rendered[1], if settled { self.predicted } else { self.predicted + correction }];
-        let applied = self.applied;
+    }
+
+    /// The inputs that the world has not applied, which are all sent again in each tick.
+    pub(crate) fn pending_inputs(&self, seat: Seat) -> impl Iterator<Item = LinkRequest> {
         self.pending.iter().zip(1..).map(move |((intent, _), ahead)| LinkRequest::Input {
             seat,
-            number: applied.wrapping_add(ahead),
+            number: self.applied.wrapping_add(ahead),
             intent: *intent,
         })
     }

@@ -18,7 +18,7 @@ struct PoseSample {
 
 #[derive(Clone, Debug)]
 pub struct Body {
-    /// A position in the berths of its zone's [`content::BodyLayout`], which says what it is.
+    /// An index into the slots of its zone's [`content::BodyLayout`], which says what it is.
     pub id: BodyId,
     appeared: Tick,
     /// The tick in which it left its region. It is kept, to ignore its late records.
@@ -29,14 +29,8 @@ pub struct Body {
 }
 
 impl Body {
-    /// The newest position known of its centre, whose height counts from the ground. `None` once
-    /// it has gone.
-    #[inline]
-    pub fn position(&self) -> Option<Vec3> {
-        self.gone.is_none().then_some(self.samples[0].position)
-    }
-
-    /// Its centre and rotation between the ticks around `time`, if it is there then.
+    /// Its centre and rotation between the ticks around `time`, if it is there then. The centre's
+    /// height counts from the ground.
     #[inline]
     pub fn pose_at(&self, time: TickTime) -> Option<(Vec3, Quat)> {
         let has_come = |tick: Tick| time.since(tick) >= 0.0;
@@ -90,23 +84,14 @@ impl Body {
 pub(crate) type BodyTable = FxHashMap<BodyId, Body>;
 
 #[inline]
-pub(crate) fn apply_changes(
-    bodies: &mut BodyTable,
-    changes: &[BodyChange],
-    cell: Cell,
-    tick: Tick,
-) {
-    for change in changes {
-        let id = change.id;
-        let known = bodies.entry(id);
-        if let Some(pose) = change.pose {
-            let sample =
-                PoseSample { tick, position: pose.within(cell), rotation: pose.turn.rotation() };
-            known
-                .and_modify(|body| body.apply_pose(cell, sample))
-                .or_insert_with(|| Body::new(id, cell, sample));
-        } else {
-            known.and_modify(|body| body.leave(cell, tick));
-        }
+pub(crate) fn apply_change(bodies: &mut BodyTable, change: &BodyChange, cell: Cell, tick: Tick) {
+    let known = bodies.entry(change.id);
+    if let Some(pose) = change.pose {
+        let sample =
+            PoseSample { tick, position: pose.within(cell), rotation: pose.turn.rotation() };
+        let known = known.and_modify(|body| body.apply_pose(cell, sample));
+        known.or_insert_with(|| Body::new(change.id, cell, sample));
+    } else {
+        known.and_modify(|body| body.leave(cell, tick));
     }
 }

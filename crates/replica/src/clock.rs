@@ -53,7 +53,7 @@ impl WorldClock {
         self.period = period.max(TICK);
     }
 
-    pub(crate) fn moment(&self, now: Instant) -> TickTime {
+    pub(crate) fn tick_time(&self, now: Instant) -> TickTime {
         let seconds = now.saturating_duration_since(self.due).as_secs_f32()
             - self.due.saturating_duration_since(now).as_secs_f32();
         TickTime { tick: self.newest, fraction: 0.0 }.plus(seconds / self.period.as_secs_f32())

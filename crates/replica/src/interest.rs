@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 #[derive(Debug)]
 pub struct Interest {
     zone_metres: f32,
-    watchers: FxHashMap<Cell, u32>,
+    views: FxHashMap<Cell, u32>,
 }
 
 impl Interest {
     pub fn new(zone_metres: f32) -> Self {
-        Self { zone_metres, watchers: FxHashMap::default() }
+        Self { zone_metres, views: FxHashMap::default() }
     }
 
     /// Moves a view, whose `area` is kept here between calls, to `position`; `None` removes it.
@@ -38,17 +38,17 @@ impl Interest {
                 .filter(move |cell| !other.is_some_and(|other| other.contains(*cell)))
         };
         for cell in only_in(new, old) {
-            let watchers = self.watchers.entry(cell).or_default();
-            *watchers += 1;
-            if *watchers == 1 {
+            let views = self.views.entry(cell).or_default();
+            *views += 1;
+            if *views == 1 {
                 changed(cell, true);
             }
         }
         for cell in only_in(old, new) {
-            match self.watchers.get_mut(&cell) {
-                Some(watchers @ 2..) => *watchers -= 1,
+            match self.views.get_mut(&cell) {
+                Some(views @ 2..) => *views -= 1,
                 _ => {
-                    self.watchers.remove(&cell);
+                    self.views.remove(&cell);
                     changed(cell, false);
                 }
             }

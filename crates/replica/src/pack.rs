@@ -35,7 +35,7 @@ pub async fn fetch_pack(bus: &Bus) -> Result<Pack, ConnectError> {
     if protocol::sha256(&archive) != summary.hash {
         return Err(ConnectError::Pack("it changed while it was being fetched".into()));
     }
-    let files = PackFiles::from_archive(&archive)
-        .map_err(|problem| ConnectError::Pack(problem.to_string()))?;
+    let files = PackFiles::from_archive(&archive);
+    let files = files.map_err(|problem| ConnectError::Pack(problem.to_string()))?;
     Pack::load(&files).map_err(|problems| ConnectError::Pack(problems.to_string()))
 }

@@ -1,4 +1,4 @@
-//! All that one link knows.
+//! All that one link knows, and snapshots of it.
 
 use std::{
     collections::BTreeMap,
@@ -17,9 +17,12 @@ use protocol::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Avatar, Interest, Snapshot, TickTime, ZoneReplica,
+    Avatar, Interest, TickTime, ZoneReplica,
     clock::{INPUT_PHASE_TICKS, WorldClock},
 };
+
+/// Others are drawn this far in the past, so that the next position has nearly always arrived.
+const INTERPOLATION_TICKS: f32 = 1.6;
 
 #[derive(Debug)]
 struct TrackedZone {
@@ -61,15 +64,9 @@ impl Replica {
     }
 
     /// Starts following a session that the world has attached to `seat`.
-    pub fn add_seat(
-        &mut self,
-        seat: Seat,
-        attached: Attached,
-        layout: Arc<ZoneLayout>,
-        now: Instant,
-    ) {
-        self.clock.get_or_insert(WorldClock::new(attached.hud.tick, now));
-        self.enter(seat, Avatar::new(attached, layout));
+    pub fn add_seat(&mut self, seat: Seat, reply: Attached, layout: Arc<ZoneLayout>, now: Instant) {
+        self.clock.get_or_insert(WorldClock::new(reply.hud.tick, now));
+        self.enter(seat, Avatar::new(reply, layout));
         if let Some(news) = self.early_news.remove(&seat) {
             self.handle_news(news);
         }
@@ -119,13 +116,12 @@ impl Replica {
 
     pub fn at_seat_mut(&mut self, seat: Seat) -> Option<(&mut Avatar, &ZoneReplica)> {
         let avatar = self.avatars.get_mut(&seat)?;
-        let replica = &self.zones.get(&avatar.attached.zone)?.replica;
-        Some((avatar, replica))
+        self.zones.get(&avatar.attached.zone).map(|zone| (avatar, &zone.replica))
     }
 
     /// The tick that is arriving at `now`.
     pub fn tick_time(&self, now: Instant) -> TickTime {
-        self.clock.map(|clock| clock.moment(now)).unwrap_or_default()
+        self.clock.map(|clock| clock.tick_time(now)).unwrap_or_default()
     }
 
     /// All that is known now. A zone's entities are copied only if they have been updated since
@@ -210,7 +206,7 @@ impl Replica {
             (None, _) => TICK,
             (Some(_), None) => Duration::ZERO,
             (Some(clock), Some(last)) => {
-                let ticks = 1.0 + INPUT_PHASE_TICKS - clock.moment(now).since(last);
+                let ticks = 1.0 + INPUT_PHASE_TICKS - clock.tick_time(now).since(last);
                 // A far-off deadline means that the clock was set back, and so starts the count anew.
                 if ticks > 2.0 { Duration::ZERO } else { clock.period.mul_f32(ticks.max(0.0)) }
             }
@@ -233,7 +229,8 @@ impl Replica {
             if let Some(zone) = zone.as_ref().filter(|_| avatar.unseated.is_some()) {
                 avatar.follow_world(&zone.replica);
             }
-            avatar.make_input(*seat, tick, now).for_each(|input| input.pack(&mut payloads));
+            avatar.make_input(tick, now);
+            avatar.pending_inputs(*seat).for_each(|input| input.pack(&mut payloads));
             if let Some(zone) = zone {
                 let position = avatar.position();
                 zone.move_avatar(avatar, Some(position));
@@ -245,5 +242,43 @@ impl Replica {
             });
         }
         payloads
+    }
+}
+
+/// A copy of a [`Replica`] that never changes, so any number of views read it with no lock.
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    clock: Option<WorldClock>,
+    last_input: Option<Tick>,
+    zones: BTreeMap<ZoneId, Arc<ZoneReplica>>,
+    avatars: FxHashMap<Seat, Avatar>,
+}
+
+impl Snapshot {
+    /// A session's character, and what is around it.
+    pub fn at_seat(&self, seat: Seat) -> Option<(&Avatar, &ZoneReplica)> {
+        let avatar = self.avatars.get(&seat)?;
+        Some((avatar, self.zones.get(&avatar.attached.zone)?))
+    }
+
+    /// The tick that is arriving at `now`.
+    pub fn tick_time(&self, now: Instant) -> TickTime {
+        self.clock.map(|clock| clock.tick_time(now)).unwrap_or_default()
+    }
+
+    /// The time at which to draw other entities.
+    pub fn render_time(&self, now: Instant) -> TickTime {
+        self.tick_time(now).plus(-INTERPOLATION_TICKS)
+    }
+
+    /// How far `now` is from the last input towards the next, for [`Avatar::render_position`].
+    pub fn input_fraction(&self, now: Instant) -> f32 {
+        let Some(last) = self.last_input else { return 1.0 };
+        (self.tick_time(now).since(last) - INPUT_PHASE_TICKS).clamp(0.0, 1.0)
+    }
+
+    /// Real time between ticks.
+    pub fn period(&self) -> Duration {
+        self.clock.map_or(TICK, |clock| clock.period)
     }
 }

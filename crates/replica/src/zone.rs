@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Body, Entity,
-    body::{self, BodyTable},
+    body::{BodyTable, apply_change},
 };
 
 /// Ticks before a snapshot is asked for again: a round trip, with room to spare.
@@ -51,7 +51,7 @@ impl RegionSync {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ZoneReplica {
     zone_metres: f32,
     entities: FxHashMap<EntityId, Entity>,
@@ -61,12 +61,7 @@ pub struct ZoneReplica {
 
 impl ZoneReplica {
     pub(crate) fn new(zone_metres: f32) -> Self {
-        Self {
-            zone_metres,
-            entities: FxHashMap::default(),
-            bodies: BodyTable::default(),
-            regions: FxHashMap::default(),
-        }
+        Self { zone_metres, ..Self::default() }
     }
 
     #[inline]
@@ -106,12 +101,7 @@ impl ZoneReplica {
     }
 
     /// Applies a chunk, and says whether its region is wanted.
-    pub(crate) fn apply(
-        &mut self,
-        header: ChunkHeader,
-        changes: &RegionChanges,
-        tick: Tick,
-    ) -> bool {
+    pub(crate) fn apply(&mut self, header: ChunkHeader, delta: &RegionChanges, tick: Tick) -> bool {
         let cell = header.cell;
         let Some(region) = self.regions.get_mut(&cell) else { return false };
         region.received = Some(tick);
@@ -133,22 +123,22 @@ impl ZoneReplica {
             }
         }
 
-        changes.arrived.iter().for_each(|arrival| self.apply_arrival(arrival, cell, tick));
-        changes.moved.iter().for_each(|motion| self.relocate(motion, cell, tick));
-        for change in &changes.statuses {
+        delta.arrived.iter().for_each(|arrival| self.apply_arrival(arrival, cell, tick));
+        delta.moved.iter().for_each(|motion| self.relocate(motion, cell, tick));
+        for change in &delta.statuses {
             let known = self.entities.entry(change.id);
             known.and_modify(|entity| entity.apply_status(change.status, tick));
         }
-        for effect in &changes.effects {
+        for effect in &delta.effects {
             let known = self.entities.entry(effect.subject);
             known.and_modify(|entity| entity.apply_effect(effect, tick));
         }
-        body::apply_changes(&mut self.bodies, &changes.bodies, cell, tick);
+        delta.bodies.iter().for_each(|body| apply_change(&mut self.bodies, body, cell, tick));
         // Whatever a whole snapshot did not just mention is no longer in the region.
         if completes_snapshot {
             self.bodies.values_mut().for_each(|body| body.leave(cell, tick));
         }
-        let absent = if completes_snapshot { &self.regions[&cell].members } else { &changes.left };
+        let absent = if completes_snapshot { &self.regions[&cell].members } else { &delta.left };
         for id in absent {
             if let Some(entity) = self.entities.get_mut(id)
                 && entity.cell == cell
@@ -164,10 +154,8 @@ impl ZoneReplica {
     pub(crate) fn maintain(&mut self, tick: Tick, mut ask: impl FnMut(Cell)) {
         for (cell, region) in &mut self.regions {
             if region.received.is_some_and(|received| tick.since(received) > TIMEOUT_TICKS) {
-                *region = RegionSync {
-                    members: std::mem::take(&mut region.members),
-                    ..RegionSync::default()
-                };
+                let members = std::mem::take(&mut region.members);
+                *region = RegionSync { members, ..RegionSync::default() };
             }
             let has_waited = |asked| tick.since(asked).saturating_abs() >= ASK_AGAIN_TICKS;
             if !region.in_sync && region.asked.is_none_or(has_waited) {
@@ -186,10 +174,9 @@ impl ZoneReplica {
 
     fn apply_arrival(&mut self, arrival: &EntitySpawn, cell: Cell, tick: Tick) {
         match self.entities.entry(arrival.motion.id) {
-            Entry::Occupied(known) => {
-                let known = known.into_mut();
-                known.apply_status(arrival.status, tick);
-                known.apply_appearance(&arrival.appearance, tick);
+            Entry::Occupied(mut known) => {
+                known.get_mut().apply_status(arrival.status, tick);
+                known.get_mut().apply_appearance(&arrival.appearance, tick);
                 self.relocate(&arrival.motion, cell, tick);
             }
             Entry::Vacant(vacant) => {

@@ -44,7 +44,7 @@ impl Harness {
     /// With a session in the arena, which has asked for its region and has had no answer.
     pub(crate) fn in_arena() -> Self {
         let mut harness = Self::new(&ZoneSpec::named("arena"), CENTRE);
-        assert_eq!(wanted(&harness.beat()), BTreeSet::from([ARENA]));
+        assert_eq!(wanted(&harness.make_inputs()), BTreeSet::from([ARENA]));
         harness
     }
 
@@ -94,13 +94,13 @@ impl Harness {
         avatar
     }
 
-    pub(crate) fn mirror(&self) -> &ZoneReplica {
-        let (_, mirror) = self.replica.at_seat(SEAT).unwrap();
-        mirror
+    pub(crate) fn zone(&self) -> &ZoneReplica {
+        let (_, zone) = self.replica.at_seat(SEAT).unwrap();
+        zone
     }
 
     pub(crate) fn entity(&self, slot: usize) -> &Entity {
-        self.mirror().get(id(slot)).unwrap()
+        self.zone().get(id(slot)).unwrap()
     }
 
     pub(crate) fn next_tick(&mut self) {
@@ -109,7 +109,7 @@ impl Harness {
     }
 
     /// What the replica sends halfway through this tick.
-    pub(crate) fn beat(&mut self) -> Vec<LinkRequest> {
+    pub(crate) fn make_inputs(&mut self) -> Vec<LinkRequest> {
         let payloads = self.replica.make_inputs(self.now + TICK / 2);
         payloads
             .iter()
@@ -122,7 +122,7 @@ impl Harness {
     pub(crate) fn idle(&mut self, ticks: usize) -> Vec<LinkRequest> {
         let tick = |_| {
             self.send_changes(&RegionChanges::default());
-            self.beat()
+            self.make_inputs()
         };
         (0..ticks).flat_map(tick).collect()
     }

@@ -18,19 +18,19 @@ fn a_session_wants_the_regions_in_sight_and_no_others() {
 
     let in_sight: BTreeSet<_> = (1..=4).flat_map(|z| (1..=4).map(move |x| Cell { x, z })).collect();
 
-    assert_eq!(wanted(&harness.beat()), in_sight);
+    assert_eq!(wanted(&harness.make_inputs()), in_sight);
 }
 
 #[test]
 fn a_region_that_is_sent_unasked_is_ignored_and_dropped() {
     let mut harness = Harness::in_field(MIDDLE);
-    harness.beat();
+    harness.make_inputs();
 
     harness.send_snapshot(CORNER_CELL, &[monster(1, 10.0, 10.0)]);
 
-    assert_eq!(harness.mirror().entities().count(), 0);
+    assert_eq!(harness.zone().entities().count(), 0);
     assert_eq!(
-        harness.beat(),
+        harness.make_inputs(),
         [LinkRequest::Unsubscribe(RegionId { zone: ZONE, cell: CORNER_CELL })]
     );
 }
@@ -38,14 +38,14 @@ fn a_region_that_is_sent_unasked_is_ignored_and_dropped() {
 #[test]
 fn interest_follows_the_session_and_what_is_left_behind_is_forgotten() {
     let mut harness = Harness::in_field(MIDDLE);
-    harness.beat();
+    harness.make_inputs();
     harness.send_snapshot(MIDDLE_CELL, &[monster(1, 100.0, 100.0)]);
     assert!(harness.entity(1).is_alive());
 
     harness.send_own(0, CORNER);
 
-    assert!(wanted(&harness.beat()).contains(&CORNER_CELL));
-    assert!(harness.mirror().get(id(1)).is_none());
+    assert!(wanted(&harness.make_inputs()).contains(&CORNER_CELL));
+    assert!(harness.zone().get(id(1)).is_none());
 }
 
 #[test]
@@ -55,13 +55,13 @@ fn sessions_share_a_region_until_the_last_of_them_leaves() {
     for seat in neighbours {
         harness.attach(seat, MIDDLE);
     }
-    let requests = harness.beat();
+    let requests = harness.make_inputs();
     assert_eq!(requests.len(), wanted(&requests).len(), "each region is asked for once");
     harness.send_snapshot(MIDDLE_CELL, &[monster(1, 100.0, 100.0)]);
 
     let is_kept = neighbours.map(|seat| {
         harness.replica.remove_seat(seat);
-        harness.mirror().get(id(1)).is_some()
+        harness.zone().get(id(1)).is_some()
     });
 
     assert_eq!(is_kept, [true, false]);

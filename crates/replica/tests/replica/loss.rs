@@ -53,11 +53,11 @@ fn a_snapshot_that_lacks_a_part_shows_the_rest_and_is_asked_for_again() {
     let parts = harness.pack_snapshot(ARENA, &crowd);
 
     harness.deliver(&parts[1..]);
-    assert!((1..300).contains(&harness.mirror().entities().count()));
+    assert!((1..300).contains(&harness.zone().entities().count()));
     assert!(asks_for_snapshot(&harness.idle(8)));
     harness.send_snapshot(ARENA, &crowd);
 
-    assert_eq!(harness.mirror().entities().filter(|it| it.is_alive()).count(), 300);
+    assert_eq!(harness.zone().entities().filter(|it| it.is_alive()).count(), 300);
     assert!(!asks_for_snapshot(&harness.idle(20)));
 }
 
@@ -67,7 +67,7 @@ fn a_region_that_falls_silent_is_subscribed_to_again() {
 
     let first = (1..=64).find(|_| {
         harness.next_tick();
-        asks_for_snapshot(&harness.beat())
+        asks_for_snapshot(&harness.make_inputs())
     });
 
     assert!(first.is_some_and(|ticks| ticks > 16), "{first:?}");

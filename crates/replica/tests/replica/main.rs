@@ -5,5 +5,5 @@ mod interest;
 mod interpolation;
 mod loss;
 mod malformed;
-mod mirroring;
 mod prediction;
+mod replication;

@@ -21,7 +21,7 @@ fn a_datagram_that_is_cut_short_is_refused_and_the_whole_one_still_works() {
         assert_eq!(result.is_ok(), [HEADER_END, ZONE_END].contains(&length), "{length} bytes");
     }
 
-    assert_eq!(harness.mirror().entities().count(), 0);
+    assert_eq!(harness.zone().entities().count(), 0);
     harness.deliver(&datagrams);
     assert!(harness.entity(1).is_alive());
 }
@@ -40,6 +40,6 @@ fn an_unknown_item_a_chunk_of_no_zone_and_a_position_that_is_no_number_are_refus
         assert_eq!(harness.replica.handle_datagram(&datagram, harness.now), Err(Malformed));
     }
 
-    assert_eq!(harness.mirror().entities().count(), 0);
+    assert_eq!(harness.zone().entities().count(), 0);
     assert_eq!(harness.avatar().position(), CENTRE);
 }

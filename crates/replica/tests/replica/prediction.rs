@@ -17,7 +17,7 @@ fn walk(harness: &mut Harness, ticks: usize) -> Vec<u16> {
     let mut sent = Vec::new();
     for _ in 0..ticks {
         harness.next_tick();
-        sent = harness.beat();
+        sent = harness.make_inputs();
     }
     let input_number = |request| match request {
         LinkRequest::Input { number, .. } => Some(number),

@@ -20,7 +20,7 @@ fn a_snapshot_brings_a_region_and_changes_keep_it_up_to_date() {
 
     assert_at(harness.entity(1).position(), 11.0, 10.0);
     assert_eq!(harness.entity(3).appeared, harness.tick);
-    let near: Vec<_> = harness.mirror().near(Vec2::splat(10.0), 5.0).map(|it| it.id).collect();
+    let near: Vec<_> = harness.zone().near(Vec2::splat(10.0), 5.0).map(|it| it.id).collect();
     assert_eq!(near, [id(1), id(3)]);
 }
 
@@ -50,7 +50,7 @@ fn an_entity_that_leaves_lingers_and_is_then_forgotten() {
     assert_eq!(harness.entity(1).gone, Some(harness.tick));
     harness.idle(64);
 
-    assert_eq!(harness.mirror().entities().count(), 0);
+    assert_eq!(harness.zone().entities().count(), 0);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn an_entity_that_changes_region_stays_whichever_region_reports_first() {
     let east = Cell { x: 1, z: 1 };
     for order in [[0, 1], [1, 0]] {
         let mut harness = Harness::in_field(Vec2::splat(50.0));
-        harness.beat();
+        harness.make_inputs();
         harness.send_snapshot(west, &[monster(1, 31.5, 40.0)]);
         harness.next_tick();
         let arrival =
@@ -72,7 +72,7 @@ fn an_entity_that_changes_region_stays_whichever_region_reports_first() {
 
         assert!(harness.entity(1).is_alive());
         assert_at(harness.entity(1).position(), 32.5, 40.0);
-        assert_eq!(harness.mirror().near(Vec2::new(32.0, 40.0), 2.0).count(), 1);
+        assert_eq!(harness.zone().near(Vec2::new(32.0, 40.0), 2.0).count(), 1);
     }
 }
 
@@ -84,7 +84,7 @@ fn a_published_snapshot_does_not_change_with_its_replica() {
     harness.send_changes(&moved(1, 11.0, 10.0));
 
     for (snapshot, x) in [(before, 10.0), (harness.replica.snapshot(), 11.0)] {
-        let (_, mirror) = snapshot.at_seat(SEAT).unwrap();
-        assert_at(mirror.get(id(1)).unwrap().position(), x, 10.0);
+        let (_, zone) = snapshot.at_seat(SEAT).unwrap();
+        assert_at(zone.get(id(1)).unwrap().position(), x, 10.0);
     }
 }
