@@ -62,7 +62,7 @@ impl AudioMixer {
             let used = entity.last_skill.filter(|(tick, _)| is_new(*tick));
             let used = used.and_then(|(_, skill)| pack.skills[skill].look.sound.as_ref());
             let mut changes = entity.health_changes.iter().flatten();
-            let is_hurt = changes.any(|number| number.change < 0 && is_new(number.tick));
+            let is_hurt = changes.any(|health| health.change < 0 && is_new(health.tick));
             let hurt = pack.rules.hurt_sound.as_ref().filter(|_| is_hurt);
             let died = pack.rules.death_sound.as_ref().filter(|_| entity.died.is_some_and(is_new));
             for sound in [used, hurt, died].into_iter().flatten() {

@@ -1,6 +1,6 @@
 //! A replica for tests, which play the world's part.
 
-use std::{sync::Arc, time::Instant};
+use std::{collections::HashMap, ops::Range, sync::Arc, time::Instant};
 
 use content::Pack;
 use glam::{Quat, Vec2, Vec3};
@@ -63,11 +63,8 @@ impl ReplicaFixture {
 
     /// Sends characters, each at its offset from the player.
     pub(crate) fn send_characters(&mut self, characters: &[(Vec2, Appearance)]) {
-        let zone = self.avatar().attached.zone;
         let centre = self.avatar().position();
-        let mut buffer = ChunkBuffer::default();
-        let mut packer = Packer::default();
-        let mut regions = std::collections::HashMap::<_, Vec<_>>::new();
+        let mut regions = HashMap::<_, Vec<_>>::new();
         for ((offset, appearance), slot) in characters.iter().zip(1..) {
             let (cell, spot) = RegionPosition::of(centre + *offset);
             regions.entry(cell).or_default().push(EntitySpawn {
@@ -76,34 +73,29 @@ impl ReplicaFixture {
                 status: Status { health: u8::MAX, ..Status::default() },
             });
         }
-        packer.begin(FIRST_TICK, TICK);
         for (cell, arrivals) in regions {
-            let chunks = buffer.push_snapshot(cell, 0, &arrivals, &[]);
-            packer.chunks(zone, &buffer, chunks);
-        }
-        for datagram in packer.datagrams() {
-            self.replica.handle_datagram(datagram, self.now).unwrap();
+            self.send(0, |buffer| buffer.push_snapshot(cell, 0, &arrivals, &[]));
         }
     }
 
     /// Sends bodies, each at its offset from the player, as of some ticks after the first.
     pub(crate) fn send_bodies(&mut self, ticks: u32, bodies: &[(u32, Vec3, Quat)]) {
-        let zone = self.avatar().attached.zone;
         let centre = self.avatar().position();
+        for &(id, offset, rotation) in bodies {
+            let position = Vec3::new(centre.x, 0.0, centre.y) + offset;
+            let (cell, pose) = RegionPose::of(Pose::of(position, rotation));
+            let bodies = vec![BodyChange { id: BodyId(id), pose: Some(pose) }];
+            let changes = RegionChanges { bodies, ..RegionChanges::default() };
+            self.send(ticks, |buffer| buffer.push_changes(cell, &mut 0, &changes));
+        }
+    }
+
+    fn send(&mut self, ticks: u32, write: impl FnOnce(&mut ChunkBuffer) -> Range<u32>) {
         let mut buffer = ChunkBuffer::default();
+        let chunks = write(&mut buffer);
         let mut packer = Packer::default();
         packer.begin(FIRST_TICK.plus(ticks as i32), TICK);
-        for &(id, offset, turn) in bodies {
-            let (cell, lie) =
-                RegionPose::of(Pose::of(Vec3::new(centre.x, 0.0, centre.y) + offset, turn));
-            let bodies = vec![BodyChange { id: BodyId(id), pose: Some(lie) }];
-            let chunks = buffer.push_changes(
-                cell,
-                &mut 0,
-                &RegionChanges { bodies, ..RegionChanges::default() },
-            );
-            packer.chunks(zone, &buffer, chunks);
-        }
+        packer.chunks(self.avatar().attached.zone, &buffer, chunks);
         for datagram in packer.datagrams() {
             self.replica.handle_datagram(datagram, self.now + TICK * ticks).unwrap();
         }

@@ -37,13 +37,8 @@ pub struct EncodeParams {
 }
 
 impl FrameRequest {
-    pub fn new(
-        composition: ComposedScene,
-        quality: Quality,
-        format: VideoFormat,
-        due: Instant,
-    ) -> Self {
-        let ComposedScene { scene, regions, crowd, characters, .. } = composition;
+    pub fn new(scene: ComposedScene, quality: Quality, format: VideoFormat, due: Instant) -> Self {
+        let ComposedScene { scene, regions, crowd, characters, .. } = scene;
         let size = [format.size.width, format.size.height];
         let cost = FrameCost { crowd, fps: format.fps, ..FrameCost::new(0, size, quality) };
         let params =

@@ -26,7 +26,6 @@ pub(crate) fn tasks_left<'a>(
     progress: &QuestProgress,
 ) -> impl Iterator<Item = &'a QuestTask> {
     let objectives = pack.quests[progress.quest].objectives.iter().zip(&progress.counts);
-    objectives
-        .filter(|(objective, have)| **have < objective.count)
-        .map(|(objective, _)| &objective.task)
+    let unmet = objectives.filter(|(objective, have)| **have < objective.count);
+    unmet.map(|(objective, _)| &objective.task)
 }

@@ -22,7 +22,7 @@ const FLASH_SECONDS: f32 = 0.12;
 /// What a character's class or kind says about it.
 pub(super) struct CharacterInfo<'a> {
     pub(super) model: &'a Ref<ModelAsset>,
-    pub(super) figure: &'a ModelAsset,
+    pub(super) asset: &'a ModelAsset,
     pub(super) name: &'a str,
     pub(super) radius: f32,
     pub(super) is_boss: bool,
@@ -31,7 +31,7 @@ pub(super) struct CharacterInfo<'a> {
 impl<'a> CharacterInfo<'a> {
     pub(super) fn of(entity: &'a Entity, pack: &'a Pack) -> Option<Self> {
         let new = |model: &'a Ref<ModelAsset>, name: &'a str, radius, is_boss| {
-            Some(Self { model, figure: &pack.models[model], name, radius, is_boss })
+            Some(Self { model, asset: &pack.models[model], name, radius, is_boss })
         };
         match entity.appearance.kind {
             EntityKind::Player { class } => {
@@ -47,26 +47,26 @@ impl<'a> CharacterInfo<'a> {
     }
 
     pub(super) fn height(&self) -> f32 {
-        self.figure.model.height * self.figure.scale
+        self.asset.model.height * self.asset.scale
     }
 }
 
 pub(super) fn add(
-    composition: &mut ComposedScene,
+    composed: &mut ComposedScene,
     context: &SceneContext,
     visible: &VisibleEntity,
     has_gear: bool,
 ) {
-    let ComposedScene { scene, pickables, regions, .. } = composition;
+    let ComposedScene { scene, pickables, regions, .. } = composed;
     let entity = visible.entity;
     let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
-    let damage = entity.health_changes.iter().flatten().filter(|number| number.change < 0);
-    let hurt = damage.map(|number| context.seconds_since(number.tick));
+    let damage = entity.health_changes.iter().flatten().filter(|health| health.change < 0);
+    let hurt = damage.map(|health| context.seconds_since(health.tick));
     let since_hurt = hurt.filter(|seconds| *seconds >= 0.0).fold(f32::INFINITY, f32::min);
     let sunk = if entity.status.health > 0 || visible.is_own { 0.0 } else { sunk(entity, context) };
     let position = visible.feet - Vec3::Y * sunk * info.height() * 0.5;
     let body = Actor {
-        pose: pose(visible, info.figure, since_hurt, context),
+        pose: pose(visible, info.asset, since_hurt, context),
         flash: if since_hurt < FLASH_SECONDS && !info.is_boss { 0.45 } else { 0.0 },
         ..context.actor(info.model, position, Quat::from_rotation_y(visible.radians))
     };
@@ -83,12 +83,9 @@ pub(super) fn add(
     }
     let [min, max] = [centre - radius, centre + radius]
         .map(|corner| corner.min(scene.camera.size.to_vec2()).as_uvec2());
-    if visible.importance > 0.0 && min.cmplt(max).all() {
-        regions.push(RegionOfInterest {
-            min: min.into(),
-            max: max.into(),
-            importance: visible.importance,
-        });
+    let importance = visible.importance;
+    if importance > 0.0 && min.cmplt(max).all() {
+        regions.push(RegionOfInterest { min: min.into(), max: max.into(), importance });
     }
 }
 
@@ -112,59 +109,46 @@ pub fn add_blob(scene: &mut Scene, feet: Vec3, radius: f32) {
     scene.blob_shadows.polygon((0..8).map(around), Shapes::SHADOW);
 }
 
-/// Each `number` is at its own point of the loop, or a crowd would march in step.
-pub(super) fn looped(
-    figure: &ModelAsset,
-    state: AnimationState,
-    number: usize,
-    context: &SceneContext,
-) -> Option<Pose> {
-    pose_at(figure, state, |length| {
-        Some((super::clock_seconds(context.time) + number as f32 * 0.37) % length.max(0.01))
-    })
+pub(super) fn looped(asset: &ModelAsset, state: AnimationState, seconds: f32) -> Option<Pose> {
+    pose_at(asset, state, |length| Some(seconds % length.max(0.01)))
 }
 
 /// `pick` is given the length of the state's clip, and picks a point in it. Both are in seconds.
 pub fn pose_at(
-    figure: &ModelAsset,
+    asset: &ModelAsset,
     state: AnimationState,
     pick: impl Fn(f32) -> Option<f32>,
 ) -> Option<Pose> {
-    let clip = figure.clip(state)?;
-    let seconds = pick(figure.model.clips[clip].seconds)?;
+    let clip = asset.clip(state)?;
+    let seconds = pick(asset.model.clips[clip].seconds)?;
     Some(Pose { clip: clip as u16, frame: (seconds * POSES_PER_SECOND).round() as u16 })
 }
 
 fn pose(
     visible: &VisibleEntity,
-    figure: &ModelAsset,
+    asset: &ModelAsset,
     since_hurt: f32,
     context: &SceneContext,
 ) -> Option<Pose> {
     let entity = visible.entity;
     let once = |state, seconds: f32| {
-        pose_at(figure, state, |length| (0.0..length).contains(&seconds).then_some(seconds))
+        pose_at(asset, state, |length| (0.0..length).contains(&seconds).then_some(seconds))
     };
-    let looped = |state| looped(figure, state, entity.id.slot(), context);
+    let looped = |state| looped(asset, state, context.loop_seconds(entity.id.slot()));
 
     let since_death = entity.died.map_or(f32::INFINITY, |died| context.seconds_since(died));
     if entity.status.health == 0 && since_death >= 0.0 {
-        return pose_at(figure, AnimationState::Die, |length| Some(since_death.min(length)));
+        return pose_at(asset, AnimationState::Die, |length| Some(since_death.min(length)));
     }
-    let moving = if visible.is_own {
-        context.avatar.render_position(0.0) != context.avatar.render_position(1.0)
-    } else {
-        entity.is_moving_at(context.time)
-    };
+    let own_moves = || context.avatar.render_position(0.0) != context.avatar.render_position(1.0);
+    let moving = if visible.is_own { own_moves() } else { entity.is_moving_at(context.time) };
     // The player's own blow is shown as soon as it is known, ahead of everyone else's.
     let lead = if visible.is_own { 0.05 } else { 0.0 };
     let acting = || {
         let (tick, skill) = entity.last_skill?;
         once(context.pack().skills[skill].look.animation, context.seconds_since(tick) + lead)
     };
-    acting()
-        .or_else(|| {
-            if moving { looped(AnimationState::Run) } else { once(AnimationState::Hit, since_hurt) }
-        })
-        .or_else(|| looped(AnimationState::Idle))
+    let reacting =
+        || if moving { looped(AnimationState::Run) } else { once(AnimationState::Hit, since_hurt) };
+    acting().or_else(reacting).or_else(|| looped(AnimationState::Idle))
 }

@@ -32,11 +32,7 @@ fn facing(radians: f32) -> Vec3 {
     Vec3::new(x, 0.0, z)
 }
 
-pub(super) fn add_character_effects(
-    scene: &mut Scene,
-    context: &SceneContext,
-    visible: &VisibleEntity,
-) {
+pub(super) fn add_character(scene: &mut Scene, context: &SceneContext, visible: &VisibleEntity) {
     let entity = visible.entity;
     let layout = &context.avatar.layout;
     let Some(info) = CharacterInfo::of(entity, context.pack()) else { return };
@@ -62,11 +58,11 @@ pub(super) fn add_character_effects(
         let progress = context.seconds_since(tick) / SLASH_SECONDS;
         add_slash(scene, visible, &context.pack().skills[skill], progress);
     }
-    if let Some(number) = entity.health_changes[0].filter(|number| number.change < 0) {
-        let progress = context.stepped_seconds_since(number.tick) / SPARK_SECONDS;
+    if let Some(hurt) = entity.health_changes[0].filter(|hurt| hurt.change < 0) {
+        let progress = context.stepped_seconds_since(hurt.tick) / SPARK_SECONDS;
         for spark in (0..4).filter(|_| (0.0..1.0).contains(&progress)) {
             let roll =
-                |purpose| scatter_hash(number.tick.0, spark, purpose + entity.id.slot() as i32 * 2);
+                |purpose| scatter_hash(hurt.tick.0, spark, purpose + entity.id.slot() as i32 * 2);
             let flight = (facing(roll(0) * TAU) + Vec3::Y * roll(1)) * (0.3 + progress);
             let centre = visible.feet + Vec3::Y * info.height() * 0.55 + flight;
             add_spark(scene, centre, 0.16 * (1.0 - progress), STARS);
@@ -91,11 +87,9 @@ fn add_slash(scene: &mut Scene, visible: &VisibleEntity, skill: &Skill, progress
         })
     });
     if whole {
-        scene.lights.push(PointLight {
-            position: centre + Vec3::Y,
-            radius: skill.range * 1.8,
-            color: skill.look.color.to_vec3() * (1.0 - progress),
-        });
+        let color = skill.look.color.to_vec3() * (1.0 - progress);
+        let radius = skill.range * 1.8;
+        scene.lights.push(PointLight { position: centre + Vec3::Y, radius, color });
     }
 }
 
@@ -111,11 +105,8 @@ pub(super) fn add_missile(scene: &mut Scene, context: &SceneContext, visible: &V
     }
     let length = (context.seconds_since(visible.entity.appeared) * 20.0).min(2.6);
     let across = direction.cross(position - scene.camera.eye).normalize_or(Vec3::X) * 0.1;
-    let corners = [
-        (position + across, 0.85),
-        (position - across, 0.85),
-        (position - direction * length, 0.0),
-    ];
+    let tail = position - direction * length;
+    let corners = [(position + across, 0.85), (position - across, 0.85), (tail, 0.0)];
     let vertex = |(position, opacity)| TintedVertex { position, color: tint(look.color, opacity) };
     scene.particles.0.extend(corners.map(vertex));
     scene.lights.push(PointLight { position, radius: 3.0, color: look.color.to_vec3() * 0.5 });
@@ -140,11 +131,9 @@ pub(super) fn add_area(scene: &mut Scene, context: &SceneContext, visible: &Visi
     }
     scene.decals.disc(layout, centre, radius, tint(skill.look.color, 0.3));
     let flicker = 1.0 + 0.15 * (age * 17.0).sin();
-    scene.lights.push(PointLight {
-        position: visible.feet + Vec3::Y * 1.6,
-        radius: radius * 2.3,
-        color: skill.look.color.to_vec3() * flicker,
-    });
+    let position = visible.feet + Vec3::Y * 1.6;
+    let color = skill.look.color.to_vec3() * flicker;
+    scene.lights.push(PointLight { position, radius: radius * 2.3, color });
 
     let core = Color::from_vec3(skill.look.color.to_vec3().lerp(Vec3::new(1.0, 1.0, 0.6), 0.7));
     for particle in 0..(radius * 5.0) as i32 {

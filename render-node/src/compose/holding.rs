@@ -7,7 +7,7 @@ use std::time::Duration;
 use glam::Vec3;
 use protocol::{EntityId, TICK, frame::Conditions};
 use renderer::scene::Camera;
-use replica::{Entity, TickTime, ZoneReplica, ZoneVisit};
+use replica::{Entity, TickTime, ZoneVisit};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -88,14 +88,13 @@ impl HoldState {
         policy: HoldPolicy,
         set: &mut VisibleSet<'a>,
         context: &SceneContext,
-        zone: &ZoneReplica,
         camera: &Camera,
     ) -> Vec<HoldError> {
         let visit = Some(context.avatar.zone_visit());
         if self.visit != visit {
             *self = Self { visit, ..Self::default() };
         }
-        let player = zone.get(context.avatar.attached.entity);
+        let player = context.zone.get(context.avatar.attached.entity);
         let players_reach = |ready: fn(&Entity) -> u8| {
             player.map(|own| reach(own, context, ready(own))).unwrap_or_default()
         };

@@ -62,7 +62,7 @@ pub(super) fn add(
         if depth < 1.0 {
             continue;
         }
-        numbers.extend(numbers_of(visible, &context.at(visible.time), head, text_pixels));
+        numbers.extend(damage_numbers(visible, &context.at(visible.time), head, text_pixels));
         if !entity.is_alive() {
             continue;
         }
@@ -130,24 +130,24 @@ fn half_width(text: &str, text_pixels: f32) -> f32 {
 }
 
 /// The numbers that float up from a character. Those that concern the player are larger.
-fn numbers_of<'a>(
+fn damage_numbers<'a>(
     visible: &'a VisibleEntity,
     context: &'a SceneContext,
     head: Vec2,
     text_pixels: f32,
 ) -> impl Iterator<Item = Label> + 'a {
-    visible.entity.health_changes.iter().flatten().filter_map(move |number| {
-        let progress = Some(context.stepped_seconds_since(number.tick) / NUMBER_SECONDS)
+    visible.entity.health_changes.iter().flatten().filter_map(move |health| {
+        let progress = Some(context.stepped_seconds_since(health.tick) / NUMBER_SECONDS)
             .filter(|progress| (0.0..1.0).contains(progress))?;
-        let by_player = number.source == Some(context.avatar.attached.entity);
-        let (text, color) = match number.change {
+        let by_player = health.source == Some(context.avatar.attached.entity);
+        let (text, color) = match health.change {
             0 => return None,
             healed @ 1.. => (format!("+{healed}"), Color([140, 255, 150])),
             hurt if visible.is_own => (hurt.to_string(), Color([255, 104, 88])),
             hurt if by_player => ((-hurt).to_string(), Color([255, 226, 84])),
             hurt => ((-hurt).to_string(), Color([244, 240, 232])),
         };
-        let drift = Vec2::new((number.tick.0 % 5) as f32 - 2.0, -3.2)
+        let drift = Vec2::new((health.tick.0 % 5) as f32 - 2.0, -3.2)
             * text_pixels
             * (0.45 + 0.55 * progress.sqrt());
         let pixels = text_pixels * if by_player || visible.is_own { 1.6 } else { 1.1 };

@@ -31,8 +31,8 @@ pub(super) fn add(scene: &mut Scene, context: &SceneContext) -> Vec<Caption> {
     let layout = &context.avatar.layout;
     let camera = scene.camera;
     let mut captions = Vec::new();
-    for post in in_view(&layout.npcs, |post| post.at, &camera).take(MOST_NPCS) {
-        captions.push(add_npc(scene, context, post));
+    for spawn in in_view(&layout.npcs, |spawn| spawn.at, &camera).take(MOST_NPCS) {
+        captions.push(add_npc(scene, context, spawn));
     }
     for portal in in_view(&layout.portals, |portal| portal.at, &camera).take(MOST_PORTALS) {
         captions.push(add_portal(scene, context, portal));
@@ -48,20 +48,17 @@ fn in_view<'a, T>(all: &'a [T], at: fn(&T) -> Vec2, camera: &Camera) -> std::vec
     visible.sorted_by_key(|thing| middle(thing).distance_squared(camera.subject).to_bits())
 }
 
-fn add_npc(scene: &mut Scene, context: &SceneContext, post: &NpcSpawn) -> Caption {
-    let npc = &context.pack().npcs[post.npc];
-    let figure = &context.pack().models[&npc.model];
-    let feet = context.on_ground(post.at);
-    let actor = context.actor(&npc.model, feet, Quat::from_rotation_y(post.radians));
-    let pose = characters::looped(figure, AnimationState::Idle, post.npc.into(), context);
+fn add_npc(scene: &mut Scene, context: &SceneContext, spawn: &NpcSpawn) -> Caption {
+    let npc = &context.pack().npcs[spawn.npc];
+    let asset = &context.pack().models[&npc.model];
+    let feet = context.on_ground(spawn.at);
+    let actor = context.actor(&npc.model, feet, Quat::from_rotation_y(spawn.radians));
+    let pose =
+        characters::looped(asset, AnimationState::Idle, context.loop_seconds(spawn.npc.into()));
     scene.actors.push(Actor { pose, ..actor });
     characters::add_blob(scene, feet, content::Class::RADIUS);
-    Caption {
-        top: feet + Vec3::Y * figure.model.height * figure.scale,
-        text: npc.name.clone(),
-        color: NPC,
-        mark: mark(context, post.npc),
-    }
+    let top = feet + Vec3::Y * asset.model.height * asset.scale;
+    Caption { top, text: npc.name.clone(), color: NPC, mark: mark(context, spawn.npc) }
 }
 
 /// Gold for a reward or a new quest, and silver for someone whom a quest sends the player to.
@@ -111,11 +108,8 @@ fn add_portal(scene: &mut Scene, context: &SceneContext, portal: &Portal) -> Cap
         let at = on_ring(mote * TAU + life * 2.5, 1.0 - life);
         scene.particles.billboard(&camera, at, half_size, 0.0, tint(PORTAL_RIM, 0.95));
     }
-    scene.lights.push(PointLight {
-        position: centre,
-        radius: radius * 4.0,
-        color: PORTAL.to_vec3(),
-    });
+    let color = PORTAL.to_vec3();
+    scene.lights.push(PointLight { position: centre, radius: radius * 4.0, color });
 
     let beyond = &context.pack().zones.items()[portal.to].name;
     let text = match context.avatar.sheet().level < portal.level {

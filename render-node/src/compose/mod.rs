@@ -12,7 +12,6 @@ mod effects;
 mod holding;
 mod labels;
 mod landmarks;
-
 mod scene;
 #[cfg(test)]
 mod tests;
@@ -24,7 +23,7 @@ use content::{ModelAsset, Pack, Ref};
 use glam::{Quat, Vec2, Vec3};
 use protocol::{EntityId, Seat, Size, Tick};
 use renderer::scene::{Actor, Scene, on_ground};
-use replica::{Avatar, TickTime};
+use replica::{Avatar, TickTime, ZoneReplica};
 
 pub(crate) use self::labels::LABEL_METRES;
 pub use self::{
@@ -114,6 +113,7 @@ pub fn clock_seconds(time: TickTime) -> f32 {
 #[derive(Clone, Copy)]
 struct SceneContext<'a> {
     avatar: &'a Avatar,
+    zone: &'a ZoneReplica,
     time: TickTime,
     own_position: Vec2,
     target: Option<EntityId>,
@@ -143,13 +143,18 @@ impl SceneContext<'_> {
         Tick(now.0 - now.0 % step).since(tick).max(0) as f32 * protocol::TICK_SECONDS
     }
 
+    /// How far a looping animation is. Each `number` has its own phase, or a crowd would march in step.
+    fn loop_seconds(&self, number: usize) -> f32 {
+        clock_seconds(self.time) + number as f32 * 0.37
+    }
+
     fn on_ground(&self, point: Vec2) -> Vec3 {
         on_ground(&self.avatar.layout, point)
     }
 
     /// An unposed model at its own scale.
-    fn actor(&self, model: &Ref<ModelAsset>, position: Vec3, turn: Quat) -> Actor {
+    fn actor(&self, model: &Ref<ModelAsset>, position: Vec3, rotation: Quat) -> Actor {
         let scale = self.pack().models[model].scale;
-        Actor { model: model.index(), pose: None, position, rotation: turn, scale, flash: 0.0 }
+        Actor { model: model.index(), pose: None, position, rotation, scale, flash: 0.0 }
     }
 }

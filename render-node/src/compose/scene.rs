@@ -23,6 +23,7 @@ pub fn compose(
     let time = snapshot.render_time(now);
     let context = SceneContext {
         avatar,
+        zone,
         time,
         own_position: avatar.render_position(snapshot.input_fraction(now)),
         target: viewpoint.target,
@@ -31,34 +32,34 @@ pub fn compose(
 
     let feet = context.on_ground(context.own_position);
     let camera = Camera::following(feet, viewpoint.yaw, viewpoint.zoom, viewpoint.size);
-    let mut visible = visibility::select(&context, zone, &camera);
-    let errors = holds.apply(policy, &mut visible, &context, zone, &camera);
+    let mut visible = visibility::select(&context, &camera);
+    let errors = holds.apply(policy, &mut visible, &context, &camera);
     let scene = Scene {
         layout: Some(avatar.layout.clone()),
         seconds: super::clock_seconds(context.time),
         ..Scene::empty(camera)
     };
     let tick = time.plus(0.5).tick;
-    let mut composition = ComposedScene { tick, crowd: visible.crowd, errors, ..scene.into() };
-    composition.characters =
+    let mut composed = ComposedScene { tick, crowd: visible.crowd, errors, ..scene.into() };
+    composed.characters =
         CharacterCounts { in_view: visible.in_view, drawn: visible.characters.len() };
 
     for (rank, character) in visible.characters.iter().enumerate() {
         let context = context.at(character.time);
-        characters::add(&mut composition, &context, character, rank < characters::MOST_WITH_GEAR);
-        effects::add_character_effects(&mut composition.scene, &context, character);
+        characters::add(&mut composed, &context, character, rank < characters::MOST_WITH_GEAR);
+        effects::add_character(&mut composed.scene, &context, character);
     }
-    let scene = &mut composition.scene;
+    let scene = &mut composed.scene;
     for missile in &visible.missiles {
         effects::add_missile(scene, &context.at(missile.time), missile);
     }
     for area in &visible.areas {
         effects::add_area(scene, &context.at(area.time), area);
     }
-    bodies::add(scene, &context, zone);
+    bodies::add(scene, &context);
     let captions = landmarks::add(scene, &context);
     labels::add(scene, &context, &visible.characters, captions);
     scene.lights.sort_by_key(|light| light.position.distance_squared(feet).to_bits());
-    composition.regions.sort_by(|a, b| b.importance.total_cmp(&a.importance));
-    Some(composition)
+    composed.regions.sort_by(|a, b| b.importance.total_cmp(&a.importance));
+    Some(composed)
 }

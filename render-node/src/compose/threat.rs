@@ -35,10 +35,8 @@ pub(super) fn reach(entity: &Entity, context: &SceneContext, ready: u8) -> Attac
     // Another player's level is not known, so to be safe their locked skills count.
     let is_own = entity.id == context.avatar.attached.entity;
     let unlocked = if is_own { context.avatar.hud().skills.into() } else { skills.len() };
-    AttackReach::of(
-        skills.iter().take(unlocked).map(|skill| context.pack().skills[skill].reach()),
-        ready,
-    )
+    let ranges = skills.iter().take(unlocked).map(|skill| context.pack().skills[skill].reach());
+    AttackReach::of(ranges, ready)
 }
 
 impl Threat {
@@ -80,13 +78,9 @@ impl Threat {
                 let can_hit =
                     |range: f32| is_foe && range > 0.0 && distance <= range + TOUCH_METRES / 2.0;
                 let is_after_player = entity.target == Some(context.avatar.attached.entity);
+                let width = body * 2.0;
                 Self {
-                    subject: ArcodeSubject {
-                        is_character: true,
-                        distance,
-                        radius,
-                        width: body * 2.0,
-                    },
+                    subject: ArcodeSubject { is_character: true, distance, radius, width },
                     is_in_fight: can_hit(range)
                         || (entity.is_alive() && distance <= players_range + body),
                     is_about_to_hit: is_after_player && can_hit(radius),

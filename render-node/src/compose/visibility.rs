@@ -9,7 +9,7 @@ use protocol::{
     limits::VIEW_METRES,
 };
 use renderer::scene::Camera;
-use replica::{Entity, TickTime, ZoneReplica};
+use replica::{Entity, TickTime};
 
 use super::SceneContext;
 
@@ -56,14 +56,10 @@ impl<'a> VisibleSet<'a> {
 }
 
 /// The player, their target, bosses and whatever attacks them come first, and then the nearest.
-pub(super) fn select<'a>(
-    context: &SceneContext,
-    zone: &'a ZoneReplica,
-    camera: &Camera,
-) -> VisibleSet<'a> {
+pub(super) fn select<'a>(context: &SceneContext<'a>, camera: &Camera) -> VisibleSet<'a> {
     let own = context.avatar.attached.entity;
     let mut set = VisibleSet::default();
-    for entity in zone.near(context.own_position, VIEW_METRES * 1.25) {
+    for entity in context.zone.near(context.own_position, VIEW_METRES * 1.25) {
         let kind = entity.appearance.kind;
         let is_own = entity.id == own;
         let is_absent = match kind.is_character() {

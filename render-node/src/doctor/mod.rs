@@ -1,20 +1,24 @@
-//! Putting an encoder through all that a stream will ask of it.
+//! `realmcast doctor`'s checks of a machine's adapters, and of all that a stream asks of an encoder.
 
-use std::{error::Error, sync::Arc, time::Instant};
+mod trial;
 
-use codec::{EncoderApi, EncoderKind, VideoDecoder, VideoEncoder, VideoFormat, YuvFrame};
+use std::{sync::Arc, time::Instant};
+
+use codec::{
+    EncoderApi, EncoderKind, GpuFrameAllocator, VideoDecoder, VideoEncoder, VideoFormat, YuvFrame,
+};
 use content::Pack;
 use protocol::{
     Size,
     video::{FramePath, Quality},
 };
-use renderer::{Gpu, Renderer, Techniques, YuvConversion};
+use renderer::{AdapterReport, Gpu, Renderer, Techniques, YuvConversion};
 use serde::Serialize;
 
-use super::trial::{FPS, FULL_HD, TrialStream};
+use self::trial::{CheckResult, FPS, FULL_HD, TrialStream};
 use crate::{
-    HeadlessStream, HeadlessView, VideoFrame, ViewConfig, WorkingEncoder, cuda_frames,
-    encoders::SMALL_FORMAT, offline, pipeline::color_error,
+    EncoderReport, HeadlessStream, HeadlessView, VideoFrame, ViewConfig, WorkingEncoder,
+    cuda_frames, encoders::SMALL_FORMAT, offline, pipeline::color_error, probe,
 };
 
 /// Both leave a stream its 1080p60, and the second is less than a turning camera would spend.
@@ -34,23 +38,29 @@ const LEAST_PSNR_DB: f64 = 27.0;
 /// More than the drivers that have a limit allow.
 const MOST_SESSIONS: usize = 32;
 
+/// Enough to use each of a view's buffers.
+const FRAMES_TO_SAMPLE: u32 = 4;
+
+#[derive(Debug, Serialize)]
+pub struct Diagnosis {
+    pub adapters: Vec<AdapterReport>,
+    /// The adapter that the encoders were tried with.
+    pub chosen: AdapterReport,
+    pub encoders: Vec<EncoderReport>,
+}
+
+/// Lists the adapters, and tries each encoder as a node does when it starts.
+pub fn diagnose(renderer: &mut Renderer) -> Diagnosis {
+    let encoders = EncoderKind::ALL.map(|kind| probe(renderer, kind)).into();
+    Diagnosis { adapters: Gpu::adapters(), chosen: renderer.gpu().report().clone(), encoders }
+}
+
 #[derive(Debug, Serialize)]
 pub struct EncoderCheck {
     pub encoder: &'static str,
     pub name: &'static str,
     pub passed: bool,
     pub detail: String,
-}
-
-/// A check's detail, whether it passed or failed.
-type CheckResult = Result<String, Box<dyn Error>>;
-
-impl EncoderCheck {
-    fn new(encoder: EncoderKind, name: &'static str, result: CheckResult) -> Self {
-        let passed = result.is_ok();
-        let detail = result.unwrap_or_else(|error| error.to_string());
-        Self { encoder: encoder.name(), name, passed, detail }
-    }
 }
 
 fn verdict(passed: bool, detail: String) -> CheckResult {
@@ -62,61 +72,53 @@ pub fn exercise(gpu: &Gpu, pack: &Arc<Pack>, encoders: &[WorkingEncoder]) -> Vec
     let techniques = Techniques { conversion: YuvConversion::Shader, ..Techniques::best_for(gpu) };
     let mut renderer = Renderer::new(gpu, pack, techniques);
     let mut checks = Vec::new();
+    let mut note = |kind: EncoderKind, name, result: CheckResult| {
+        let passed = result.is_ok();
+        let detail = result.unwrap_or_else(|error| error.to_string());
+        checks.push(EncoderCheck { encoder: kind.name(), name, passed, detail });
+    };
     if let Ok(allocator) = cuda_frames(gpu) {
-        let result = same_bytes(&mut renderer, pack, allocator);
-        checks.push(EncoderCheck::new(EncoderKind::NVENC, "same_bytes", result));
+        note(EncoderKind::NVENC, "same_bytes", same_bytes(&mut renderer, pack, allocator));
     }
     for working in encoders {
         let kind = working.config.kind;
-        let mut note = |name, result| checks.push(EncoderCheck::new(kind, name, result));
         if kind.is_hardware() {
-            note("sessions", sessions(working));
+            note(kind, "sessions", sessions(working));
         }
-        let mut trial = match TrialStream::start(gpu, pack, working) {
-            Ok(trial) => trial,
-            Err(error) => {
-                note("stream", Err(error));
-                continue;
-            }
-        };
-        let streamed = stream(&mut trial);
-        let has_streamed = streamed.is_ok();
-        note("stream", streamed);
-        if !has_streamed {
-            continue;
-        }
-        note("pixels", pixels(&mut trial, &mut renderer));
+        let started = TrialStream::new(gpu, pack, working).and_then(|mut trial| {
+            note(kind, "stream", Ok(stream(&mut trial)?));
+            Ok(trial)
+        });
+        // No further check means anything unless a plain stream works.
+        let Ok(mut trial) = started.map_err(|why| note(kind, "stream", Err(why))) else { continue };
+        note(kind, "pixels", pixels(&mut trial, &mut renderer));
         if kind.api() == EncoderApi::Nvenc {
-            note("frame_path", frame_path(&mut trial, working));
+            note(kind, "frame_path", frame_path(&mut trial, working));
         }
-        note("bitrate", bitrate(&mut trial));
-        note("keyframes", keyframes(&mut trial));
-        note("resize", resize(&mut trial));
-        note("padding", padding(&mut trial));
-        note("colours", color_error(&trial.decoded).map_err(Into::into));
+        note(kind, "bitrate", bitrate(&mut trial));
+        note(kind, "keyframes", keyframes(&mut trial));
+        note(kind, "resize", resize(&mut trial));
+        note(kind, "padding", padding(&mut trial));
+        note(kind, "colours", color_error(&trial.decoded).map_err(Into::into));
     }
     checks
 }
 
 /// Draws one scene twice, and reads one frame back through CUDA and the other through Vulkan.
-fn same_bytes(
-    renderer: &mut Renderer,
-    pack: &Arc<Pack>,
-    allocator: codec::GpuFrameAllocator,
-) -> CheckResult {
-    allocator.allocate(FULL_HD)?;
+fn same_bytes(renderer: &mut Renderer, pack: &Arc<Pack>, cuda: GpuFrameAllocator) -> CheckResult {
+    cuda.allocate(FULL_HD)?;
     let now = Instant::now();
     let snapshot = Arc::new(offline::replica(pack, now).snapshot());
-    let mut draw = |allocator| {
+    let mut draw = |allocator| -> CheckResult<Vec<u8>> {
         let config = ViewConfig::headless(offline::SEAT, Quality::Low, FULL_HD, now);
         let stream = HeadlessStream::without_encoder(allocator);
         let frame =
             HeadlessView::new(config, snapshot.clone(), stream, now).next_frame(renderer, now)?;
         let mut pixels = YuvFrame::new(FULL_HD);
         pixels.load(frame.drawn.pixels.frame())?;
-        Ok::<_, Box<dyn Error>>(pixels.rows().flatten().copied().collect::<Vec<_>>())
+        Ok(pixels.rows().flatten().copied().collect())
     };
-    let imported = draw(Some(allocator))?;
+    let imported = draw(Some(cuda))?;
     let read_back = draw(None)?;
     let differing = imported.iter().zip(&read_back).filter(|(one, other)| one != other).count();
     let total = read_back.len();
@@ -147,17 +149,15 @@ fn stream(trial: &mut TrialStream) -> CheckResult {
     let keyframes = first.iter().chain(&frames).filter(|frame| frame.encoded.is_keyframe).count();
     let encode_ms =
         frames.iter().map(|frame| frame.encode_time.as_secs_f32()).sum::<f32>() * 1000.0;
-    verdict(
-        keyframes == 1 && trial.decoded.size() == FULL_HD,
-        format!(
-            "a second of {} at {FPS} fps took {:.2} s and {} kbit, with {:.1} ms of encoding a frame \
-             and {keyframes} keyframe",
-            trial.decoded.size(),
-            elapsed.as_secs_f32(),
-            bits(&frames) / 1000,
-            encode_ms / FPS as f32,
-        ),
-    )
+    let size = trial.decoded.size();
+    let detail = format!(
+        "a second of {size} at {FPS} fps took {:.2} s and {} kbit, with {:.1} ms of encoding a frame \
+         and {keyframes} keyframe",
+        elapsed.as_secs_f32(),
+        bits(&frames) / 1000,
+        encode_ms / FPS as f32,
+    );
+    verdict(keyframes == 1 && size == FULL_HD, detail)
 }
 
 fn pixels(trial: &mut TrialStream, renderer: &mut Renderer) -> CheckResult {
@@ -174,9 +174,6 @@ fn frame_path(trial: &mut TrialStream, working: &WorkingEncoder) -> CheckResult 
     let reason = working.read_back_reason.as_deref().unwrap_or("the log has the cause");
     Err(format!("frames are read back: {reason}").into())
 }
-
-/// Enough to use each of a view's buffers.
-const FRAMES_TO_SAMPLE: u32 = 4;
 
 fn bitrate(trial: &mut TrialStream) -> CheckResult {
     trial.set_bandwidth(SHORT_BANDWIDTH_BPS);
@@ -235,10 +232,8 @@ fn padding(trial: &mut TrialStream) -> CheckResult {
         0 => "it adds no filler".to_owned(),
         bytes => format!("{bytes} bytes of filler were taken out"),
     };
-    verdict(
-        bits_per_second as f32 <= trial.bits_per_second as f32 * STILL_SHARE,
-        format!("a still picture costs {} kbit/s, and {filler}", bits_per_second / 1000),
-    )
+    let detail = format!("a still picture costs {} kbit/s, and {filler}", bits_per_second / 1000);
+    verdict(bits_per_second as f32 <= trial.bits_per_second as f32 * STILL_SHARE, detail)
 }
 
 fn bits(frames: &[VideoFrame]) -> usize {

@@ -16,9 +16,9 @@ use protocol::{
 use renderer::{FRAMES_IN_FLIGHT, Gpu, Renderer, Techniques};
 
 use crate::{
-    EncoderPool, FrameRequest, HeadlessStream, NetworkFeedback, Pipeline, PipelineError,
-    VideoFrame, View, ViewConfig, WorkingEncoder, offline,
-    pipeline::{PermitQueue, RenderThread, VideoStream, poll_request},
+    EncoderPool, FrameRequest, HeadlessStream, NetworkFeedback, Pipeline, VideoFrame, View,
+    ViewConfig, WorkingEncoder, offline,
+    pipeline::{PipelineResult, RenderThread, VideoStream, poll_request},
 };
 
 pub(super) const FULL_HD: Size = Size::new(1920, 1080);
@@ -27,6 +27,9 @@ pub(super) const FPS: u32 = 60;
 /// Radians by which the camera turns in a frame: enough to tell each from the last.
 const TURN: f32 = 0.02;
 
+/// A check's detail, whether it passed or failed, or else what it goes on with.
+pub(super) type CheckResult<T = String> = Result<T, Box<dyn Error>>;
+
 pub(super) struct TrialStream {
     pub(super) view: View,
     pub(super) settings: ViewSettings,
@@ -34,7 +37,6 @@ pub(super) struct TrialStream {
     pub(super) decoded: YuvFrame,
     pub(super) bits_per_second: u32,
     thread: RenderThread,
-    permits: PermitQueue,
     stream: VideoStream,
     decoder: VideoDecoder,
     last_request: Option<FrameRequest>,
@@ -43,15 +45,11 @@ pub(super) struct TrialStream {
 }
 
 impl TrialStream {
-    pub(super) fn start(
-        gpu: &Gpu,
-        pack: &Arc<Pack>,
-        working: &WorkingEncoder,
-    ) -> Result<Self, Box<dyn Error>> {
+    pub(super) fn new(gpu: &Gpu, pack: &Arc<Pack>, working: &WorkingEncoder) -> CheckResult<Self> {
         let codec = working.config.kind.codec();
         let renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
-        let pipeline = Pipeline { renderer, encoders: EncoderPool::new(vec![working.clone()]) };
-        let thread = RenderThread::spawn(pipeline)?;
+        let encoders = EncoderPool::new(vec![working.clone()]);
+        let thread = RenderThread::spawn(Pipeline { renderer, encoders })?;
         let now = Instant::now();
         let quality = if gpu.report().software { Quality::Low } else { Quality::High };
         let mut config = ViewConfig::headless(offline::SEAT, quality, FULL_HD, now);
@@ -66,7 +64,6 @@ impl TrialStream {
             decoded: YuvFrame::new(FULL_HD),
             bits_per_second: 0,
             stream: thread.open_stream(codec)?,
-            permits: thread.permits(),
             thread,
             decoder: VideoDecoder::open(codec)?,
             last_request: None,
@@ -81,10 +78,7 @@ impl TrialStream {
 
     /// Streams so many frames, with as many under way at once as a player's view may have. Also
     /// gives the time that they took, without their decoding.
-    pub(super) fn stream(
-        &mut self,
-        count: u32,
-    ) -> Result<(Vec<VideoFrame>, Duration), PipelineError> {
+    pub(super) fn stream(&mut self, count: u32) -> PipelineResult<(Vec<VideoFrame>, Duration)> {
         self.view.handle_message(FromPage::Settings(self.settings), self.now);
         let started = Instant::now();
         let mut frames = Vec::new();
@@ -106,10 +100,7 @@ impl TrialStream {
     }
 
     /// The last frame as it is without an encoder.
-    pub(super) fn draw_again(
-        &mut self,
-        renderer: &mut Renderer,
-    ) -> Result<YuvFrame, PipelineError> {
+    pub(super) fn draw_again(&mut self, renderer: &mut Renderer) -> PipelineResult<YuvFrame> {
         let request = self.last_request.clone().expect("a frame has been streamed");
         let mut source = YuvFrame::new(request.params.format.size);
         let frame = HeadlessStream::without_encoder(None).run(renderer, request)?;
@@ -126,9 +117,9 @@ impl TrialStream {
         self.bits_per_second = request.params.format.bits_per_second;
         self.last_request = Some(request.clone());
         loop {
-            match self.permits.take(true) {
+            match self.thread.permits.take(true) {
                 Some(permit) => return self.stream.submit(request, permit),
-                None => block_on(self.permits.wait()),
+                None => block_on(self.thread.permits.wait()),
             }
         }
     }

@@ -9,7 +9,7 @@ use protocol::{
 };
 
 pub use self::pool::EncoderPool;
-pub(crate) use self::pool::{EncoderFailures, EncoderSession};
+pub(crate) use self::pool::{EncoderChooser, EncoderSession};
 
 /// A format that every encoder takes.
 pub(crate) const SMALL_FORMAT: VideoFormat = VideoFormat {

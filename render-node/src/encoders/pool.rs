@@ -37,11 +37,14 @@ pub(crate) struct EncoderSession {
     _counted: Option<Arc<()>>,
 }
 
-/// One view's recent encoder failures.
-#[derive(Default)]
-pub(crate) struct EncoderFailures {
-    times: Vec<(EncoderKind, Instant)>,
-    last: Option<String>,
+type OpenResult = Result<EncoderSession, CodecError>;
+
+/// Opens one view's encoders, and avoids what has lately failed for that view.
+pub(crate) struct EncoderChooser {
+    pool: Arc<EncoderPool>,
+    codec: Codec,
+    failures: Vec<(EncoderKind, Instant)>,
+    last_error: Option<String>,
     too_large: Option<RefusedResize>,
 }
 
@@ -51,34 +54,6 @@ struct RefusedResize {
     from: Size,
     to: Size,
     at: Instant,
-}
-
-impl EncoderFailures {
-    /// Whether its encoder has lately refused to grow to a picture like this.
-    pub(crate) fn is_too_large(&self, size: Size) -> bool {
-        self.recently_too_large().is_some_and(|resize| size.pixels() >= resize.to.pixels())
-    }
-
-    /// The size to ask for instead. It stays clear of the refused one, however a size is rounded.
-    pub(crate) fn most_pixels(&self) -> Option<u32> {
-        self.recently_too_large()
-            .map(|resize| resize.from.pixels().min(resize.to.pixels() / 10 * 9))
-    }
-
-    fn recently_too_large(&self) -> Option<RefusedResize> {
-        self.too_large.filter(|resize| resize.at.elapsed() < FAILURE_WINDOW)
-    }
-
-    fn note(&mut self, kind: EncoderKind, error: &CodecError, count: usize) {
-        self.times.retain(|(_, at)| at.elapsed() < FAILURE_WINDOW);
-        self.times.extend(std::iter::repeat_n((kind, Instant::now()), count));
-        self.last = Some(error.to_string());
-    }
-
-    fn rules_out(&self, kind: EncoderKind) -> bool {
-        let recent = self.times.iter().filter(|(_, at)| at.elapsed() < FAILURE_WINDOW);
-        recent.filter(|(failed, _)| *failed == kind).count() >= FAILURES_TO_AVOID
-    }
 }
 
 impl EncoderPool {
@@ -135,58 +110,8 @@ impl EncoderPool {
     pub(crate) fn recheck_limit(&self) {
         if self.is_at_limit() {
             let _alone = self.opening.write();
-            _ = self.try_open(self.best(), self.best().config.clone(), SMALL_FORMAT);
+            _ = self.try_open(self.best(), SMALL_FORMAT);
         }
-    }
-
-    /// The best encoder of `codec` that accepts the view.
-    pub(crate) fn open(
-        &self,
-        codec: Codec,
-        format: VideoFormat,
-        failures: &mut EncoderFailures,
-    ) -> Result<EncoderSession, CodecError> {
-        let opened = self.of(codec).find_map(|working| self.open_new(working, format, failures));
-        let reason = failures.last.as_deref().unwrap_or("none has its codec");
-        opened.ok_or_else(|| CodecError::Ffmpeg(reason.into()))
-    }
-
-    /// For a view that fell back to `present`: a better encoder, if one now has room.
-    pub(crate) fn open_better(
-        &self,
-        present: &EncoderSession,
-        format: VideoFormat,
-        failures: &mut EncoderFailures,
-    ) -> Option<EncoderSession> {
-        let kind = present.working.config.kind;
-        let better = self.of(kind.codec()).take_while(|one| one.config.kind != kind);
-        better.filter(|_| !self.is_at_limit()).find_map(|one| self.open_new(one, format, failures))
-    }
-
-    /// Replaces a session. The old one is closed first only if there is no room for both, and then
-    /// no other view of this node can take its place. If `format` is too large, the result keeps the old one.
-    pub(crate) fn reopen(
-        &self,
-        old: EncoderSession,
-        config: EncoderConfig,
-        format: VideoFormat,
-        failures: &mut EncoderFailures,
-    ) -> Result<EncoderSession, CodecError> {
-        let working = old.working.clone();
-        let replaced = self.open_in_place_of(Some(old), &working, config, format, failures);
-        replaced.map_or_else(|| self.open(working.config.kind.codec(), format, failures), Ok)
-    }
-
-    /// A failure in mid-stream says nothing about how many sessions there can be.
-    pub(crate) fn close_failed(
-        &self,
-        session: EncoderSession,
-        error: CodecError,
-        failures: &mut EncoderFailures,
-    ) {
-        let kind = session.working.config.kind;
-        failures.note(kind, &error, 1);
-        self.note_failure(format!("{kind} failed in mid-stream: {error}"));
     }
 
     fn of(&self, codec: Codec) -> impl Iterator<Item = &WorkingEncoder> {
@@ -201,79 +126,137 @@ impl EncoderPool {
         self.refusal.lock().as_ref().is_some_and(|refusal| self.open_sessions() >= refusal.sessions)
     }
 
-    fn open_new(
-        &self,
-        working: &WorkingEncoder,
+    fn try_open(&self, working: &WorkingEncoder, format: VideoFormat) -> OpenResult {
+        let is_hardware = working.config.kind.is_hardware();
+        let encoder = VideoEncoder::open(working.config.clone(), format)?;
+        let counted = is_hardware.then(|| self.hardware_sessions.clone());
+        let mut refusal = self.refusal.lock();
+        refusal.take_if(|refusal| is_hardware && self.open_sessions() > refusal.sessions);
+        Ok(EncoderSession { encoder, working: working.clone(), _counted: counted })
+    }
+
+    fn report_failure(&self, failure: String) {
+        *self.failure.lock() = Some((Instant::now(), failure));
+    }
+}
+
+impl EncoderChooser {
+    pub(crate) fn new(pool: &Arc<EncoderPool>, codec: Codec) -> Self {
+        Self { pool: pool.clone(), codec, failures: Vec::new(), last_error: None, too_large: None }
+    }
+
+    pub(crate) fn best(&self) -> Option<&WorkingEncoder> {
+        self.pool.best_for(self.codec)
+    }
+
+    /// Whether its encoder has lately refused to grow to a picture like this.
+    pub(crate) fn is_too_large(&self, size: Size) -> bool {
+        self.recently_too_large().is_some_and(|resize| size.pixels() >= resize.to.pixels())
+    }
+
+    /// The size to ask for instead. It stays clear of the refused one, however a size is rounded.
+    pub(crate) fn most_pixels(&self) -> Option<u32> {
+        let RefusedResize { from, to, .. } = self.recently_too_large()?;
+        Some(from.pixels().min(to.pixels() / 10 * 9))
+    }
+
+    /// The best encoder that accepts the view.
+    pub(crate) fn open(&mut self, format: VideoFormat) -> OpenResult {
+        let pool = self.pool.clone();
+        let opened = pool.of(self.codec).find_map(|working| self.try_new(working, format));
+        let reason = self.last_error.as_deref().unwrap_or("none has its codec");
+        opened.ok_or_else(|| CodecError::Ffmpeg(reason.into()))
+    }
+
+    /// For a view that fell back to `present`: a better encoder, if one now has room.
+    pub(crate) fn open_better(
+        &mut self,
+        present: EncoderKind,
         format: VideoFormat,
-        failures: &mut EncoderFailures,
     ) -> Option<EncoderSession> {
-        if failures.rules_out(working.config.kind) {
+        let pool = self.pool.clone();
+        let better = pool.of(self.codec).take_while(|one| one.config.kind != present);
+        better.filter(|_| !pool.is_at_limit()).find_map(|one| self.try_new(one, format))
+    }
+
+    /// Replaces a session. The old one is closed first only if there is no room for both, and then
+    /// no other view can take its room. If `format` is too large, the result has the old format.
+    pub(crate) fn reopen(
+        &mut self,
+        old: EncoderSession,
+        config: EncoderConfig,
+        format: VideoFormat,
+    ) -> OpenResult {
+        let working = WorkingEncoder { config, ..old.working.clone() };
+        self.open_in_place_of(Some(old), &working, format).map_or_else(|| self.open(format), Ok)
+    }
+
+    /// A failure in mid-stream says nothing about how many sessions there can be.
+    pub(crate) fn close_failed(&mut self, session: EncoderSession, error: CodecError) {
+        let kind = session.working.config.kind;
+        self.count_failures(kind, &error, 1);
+        self.pool.report_failure(format!("{kind} failed in mid-stream: {error}"));
+    }
+
+    fn recently_too_large(&self) -> Option<RefusedResize> {
+        self.too_large.filter(|resize| resize.at.elapsed() < FAILURE_WINDOW)
+    }
+
+    fn count_failures(&mut self, kind: EncoderKind, error: &CodecError, count: usize) {
+        self.failures.extend(std::iter::repeat_n((kind, Instant::now()), count));
+        self.last_error = Some(error.to_string());
+    }
+
+    fn try_new(&mut self, working: &WorkingEncoder, format: VideoFormat) -> Option<EncoderSession> {
+        self.failures.retain(|(_, at)| at.elapsed() < FAILURE_WINDOW);
+        let own = self.failures.iter().filter(|(kind, _)| *kind == working.config.kind);
+        if own.count() >= FAILURES_TO_AVOID {
             return None;
         }
-        self.open_in_place_of(None, working, working.config.clone(), format, failures)
+        self.open_in_place_of(None, working, format)
     }
 
     fn open_in_place_of(
-        &self,
+        &mut self,
         old: Option<EncoderSession>,
         working: &WorkingEncoder,
-        config: EncoderConfig,
         format: VideoFormat,
-        failures: &mut EncoderFailures,
     ) -> Option<EncoderSession> {
-        let beside_others = self.opening.read();
-        if let Ok(session) = self.try_open(working, config.clone(), format) {
+        let pool = self.pool.clone();
+        let beside_others = pool.opening.read();
+        if let Ok(session) = pool.try_open(working, format) {
             drop(old);
             return Some(session);
         }
         drop(beside_others);
 
-        let _alone = self.opening.write();
+        let _alone = pool.opening.write();
         let old_format = old.map(|old| old.encoder.format());
-        let kind = config.kind;
-        let error = match self.try_open(working, config.clone(), format) {
+        let kind = working.config.kind;
+        let error = match pool.try_open(working, format) {
             Ok(session) => return Some(session),
             Err(error) => error,
         };
         let refused = format!("{kind} refused {} at {} fps: {error}", format.size, format.fps);
         if let Some(smaller) = old_format.filter(|old| old.size.pixels() < format.size.pixels())
-            && let Ok(session) = self.try_open(working, config.clone(), smaller)
+            && let Ok(session) = pool.try_open(working, smaller)
         {
-            self.note_failure(refused);
-            failures.too_large =
+            pool.report_failure(refused);
+            self.too_large =
                 Some(RefusedResize { from: smaller.size, to: format.size, at: Instant::now() });
             return Some(session);
         }
         // Drivers do not say which it is that they refuse: this picture, or any further session.
-        if kind.is_hardware() && self.try_open(working, config, SMALL_FORMAT).is_err() {
-            let sessions = self.open_sessions();
+        if kind.is_hardware() && pool.try_open(working, SMALL_FORMAT).is_err() {
+            let sessions = pool.open_sessions();
             let reason = format!("{kind} refused a session with {sessions} open: {error}");
-            *self.refusal.lock() = Some(EncoderRefusal { reason, sessions });
-            failures.note(kind, &error, 0);
+            *pool.refusal.lock() = Some(EncoderRefusal { reason, sessions });
+            self.count_failures(kind, &error, 0);
         } else {
-            self.note_failure(refused);
-            failures.note(kind, &error, FAILURES_TO_AVOID);
+            pool.report_failure(refused);
+            self.count_failures(kind, &error, FAILURES_TO_AVOID);
         }
         None
-    }
-
-    fn try_open(
-        &self,
-        working: &WorkingEncoder,
-        config: EncoderConfig,
-        format: VideoFormat,
-    ) -> Result<EncoderSession, CodecError> {
-        let is_hardware = config.kind.is_hardware();
-        let encoder = VideoEncoder::open(config, format)?;
-        let counted = is_hardware.then(|| self.hardware_sessions.clone());
-        self.refusal
-            .lock()
-            .take_if(|refusal| is_hardware && self.open_sessions() > refusal.sessions);
-        Ok(EncoderSession { encoder, working: working.clone(), _counted: counted })
-    }
-
-    fn note_failure(&self, failure: String) {
-        *self.failure.lock() = Some((Instant::now(), failure));
     }
 }
 
@@ -291,8 +274,7 @@ mod tests {
     fn a_view_falls_back_when_hardware_refuses_and_the_node_knows_its_limit() {
         let pool = pool();
 
-        let session =
-            pool.open(Codec::H264, SMALL_FORMAT, &mut EncoderFailures::default()).unwrap();
+        let session = EncoderChooser::new(&pool, Codec::H264).open(SMALL_FORMAT).unwrap();
 
         assert_eq!(session.working.config.kind, EncoderKind::X264);
         let refusal = pool.refusal().unwrap();
@@ -303,29 +285,29 @@ mod tests {
     #[test]
     fn a_view_keeps_its_encoder_and_its_size_if_that_will_not_grow() {
         let pool = pool();
-        let mut failures = EncoderFailures::default();
-        let session = pool.open(Codec::Vp8, SMALL_FORMAT, &mut failures).unwrap();
+        let mut chooser = EncoderChooser::new(&pool, Codec::Vp8);
+        let session = chooser.open(SMALL_FORMAT).unwrap();
         let config = session.encoder.config().clone();
         let too_wide = VideoFormat { size: Size::new(17_000, 360), ..SMALL_FORMAT };
 
-        let kept = pool.reopen(session, config, too_wide, &mut failures).unwrap();
+        let kept = chooser.reopen(session, config, too_wide).unwrap();
 
         assert_eq!(kept.encoder.format(), SMALL_FORMAT);
-        assert!(failures.is_too_large(too_wide.size) && pool.refusal().is_none());
-        assert_eq!(failures.most_pixels(), Some(SMALL_FORMAT.size.pixels()));
+        assert!(chooser.is_too_large(too_wide.size) && pool.refusal().is_none());
+        assert_eq!(chooser.most_pixels(), Some(SMALL_FORMAT.size.pixels()));
     }
 
     #[test]
     fn an_encoder_gets_a_second_chance_and_a_view_never_another_codec_than_it_agreed_to() {
         let pool = pool();
-        let mut failures = EncoderFailures::default();
+        let mut chooser = EncoderChooser::new(&pool, Codec::H264);
 
         for _ in 0..FAILURES_TO_AVOID {
-            let session = pool.open(Codec::H264, SMALL_FORMAT, &mut failures).unwrap();
-            pool.close_failed(session, CodecError::Missing, &mut failures);
+            let session = chooser.open(SMALL_FORMAT).unwrap();
+            chooser.close_failed(session, CodecError::Missing);
         }
 
-        assert!(pool.open(Codec::H264, SMALL_FORMAT, &mut failures).is_err());
+        assert!(chooser.open(SMALL_FORMAT).is_err());
         assert!(pool.recent_failure().unwrap().starts_with("libx264 failed in mid-stream"));
     }
 }

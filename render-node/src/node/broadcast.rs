@@ -11,7 +11,6 @@ use std::{
 use codec::Codec;
 use protocol::{
     calls::node::{ViewError, WatchKey},
-    channel::CloseReason,
     limits::{WATCH_KEY_CHARACTERS, WATCHERS},
 };
 use tokio::sync::broadcast;
@@ -19,7 +18,7 @@ use tokio::sync::broadcast;
 use crate::VideoFrame;
 
 /// Frames and blocks of sound that may wait for one spectator, who then starts again at a keyframe.
-const WAITING_BROADCASTS: usize = 64;
+const WAITING_EVENTS: usize = 64;
 
 /// The player pays for each keyframe, so all their spectators together get one no more often than this.
 const KEYFRAME_INTERVAL: Duration = Duration::from_secs(2);
@@ -29,7 +28,8 @@ pub(super) enum FeedEvent {
     Video(Arc<VideoFrame>),
     /// With its RTP timestamp.
     Audio(Arc<[u8]>, u64),
-    End(CloseReason),
+    /// The player's stream is over, though it may go on elsewhere.
+    End,
 }
 
 /// What spectators know of the stream, and can ask of it.
@@ -49,10 +49,12 @@ pub(super) struct SpectatorFeed {
     last_keyframe: Option<Instant>,
 }
 
+pub(super) type FeedReceiver = broadcast::Receiver<FeedEvent>;
+
 /// One spectator's end.
 pub(super) struct FeedSubscription {
     pub(super) stream: Arc<StreamInfo>,
-    pub(super) broadcasts: broadcast::Receiver<FeedEvent>,
+    pub(super) events: FeedReceiver,
 }
 
 impl SpectatorFeed {
@@ -62,13 +64,14 @@ impl SpectatorFeed {
         Self { stream: Arc::new(stream), shared: None, last_keyframe: None }
     }
 
-    /// Returns the link's key. A secret that could be guessed counts as none.
+    /// Returns the link's key, which is derived from the page's secret so that a spectator cannot
+    /// pose as the player. A secret that could be guessed counts as none.
     pub(super) fn share(&mut self, secret: Option<&str>) -> Option<String> {
         let secret = secret.filter(|secret| WATCH_KEY_CHARACTERS.contains(&secret.len()));
         let link = secret.map(|secret| hex::encode(&protocol::sha256(secret.as_bytes())[..16]));
         let key = link.as_ref().map(|link| protocol::sha256(link.as_bytes()));
         if key != self.key() {
-            self.shared = key.map(|key| (key, broadcast::Sender::new(WAITING_BROADCASTS)));
+            self.shared = key.map(|key| (key, broadcast::Sender::new(WAITING_EVENTS)));
         }
         link
     }
@@ -81,8 +84,8 @@ impl SpectatorFeed {
         self.shared.as_ref().map_or(0, |(_, sender)| sender.receiver_count())
     }
 
-    pub(super) fn broadcast(&self, broadcast: FeedEvent) {
-        _ = self.shared.as_ref().map(|(_, sender)| sender.send(broadcast));
+    pub(super) fn broadcast(&self, event: FeedEvent) {
+        _ = self.shared.as_ref().map(|(_, sender)| sender.send(event));
     }
 
     pub(super) fn set_paused(&self, is_paused: bool) {
@@ -101,8 +104,7 @@ impl SpectatorFeed {
     /// `None` unless the player is sharing by `key`.
     pub(super) fn subscribe(&self, key: WatchKey) -> Option<Result<FeedSubscription, ViewError>> {
         let (_, sender) = self.shared.as_ref().filter(|(shared, _)| *shared == key)?;
-        let new =
-            || FeedSubscription { stream: self.stream.clone(), broadcasts: sender.subscribe() };
+        let new = || FeedSubscription { stream: self.stream.clone(), events: sender.subscribe() };
         Some((sender.receiver_count() < WATCHERS).then(new).ok_or(ViewError::Full))
     }
 }

@@ -7,14 +7,17 @@ use content::Pack;
 use itertools::Itertools;
 use protocol::{
     Size,
-    calls::orchestrator::{RecallCalibration, RememberCalibration},
+    calls::orchestrator::{NodeReport, RecallCalibration, RememberCalibration},
     channel::{Controls, FromPage},
     cost::{Calibration, FRAME_INTERVAL, FrameCost},
     video::Quality,
 };
 
-use super::{resources::NodeResources, settings::CalibrationPolicy};
-use crate::{HeadlessStream, HeadlessView, Pipeline, PipelineError, ViewConfig, offline};
+use super::setup::CalibrationPolicy;
+use crate::{
+    HeadlessStream, HeadlessView, Pipeline, PipelineError, ViewConfig, offline,
+    pipeline::PipelineResult,
+};
 
 /// Frames of each mode that compile its shaders and build the ground, and those that are then timed.
 const UNTIMED_FRAMES: u32 = 3;
@@ -26,16 +29,16 @@ const SMALL: Size = Size::new(640, 360);
 pub(super) async fn run(
     policy: CalibrationPolicy,
     bus: &Bus,
-    resources: &NodeResources,
+    node: &NodeReport,
     pipeline: &mut Pipeline,
     pack: &Arc<Pack>,
-) -> Result<Calibration, PipelineError> {
+) -> PipelineResult<Calibration> {
     let warm = tokio::task::block_in_place(|| warm_up(pipeline, pack));
     let frames = unless_refused(warm, pipeline)?.unwrap_or_default();
     let (CalibrationPolicy::Once(calibrate) | CalibrationPolicy::Always(calibrate)) = policy else {
         return Ok(Calibration { score: None, frames });
     };
-    let key = identity(resources, pack);
+    let key = identity(pipeline, node);
     if matches!(policy, CalibrationPolicy::Once(_))
         && let Ok(Some(known)) = bus.call(Route::Any, RecallCalibration { key }).await
     {
@@ -62,10 +65,7 @@ pub(super) async fn run(
 }
 
 /// Another program may have taken every session, and may give them back. That is no reason not to start.
-fn unless_refused<T>(
-    outcome: Result<T, PipelineError>,
-    pipeline: &Pipeline,
-) -> Result<Option<T>, PipelineError> {
+fn unless_refused<T>(outcome: PipelineResult<T>, pipeline: &Pipeline) -> PipelineResult<Option<T>> {
     match outcome {
         Err(PipelineError::Codec(_)) if pipeline.encoders.refusal().is_some() => Ok(None),
         outcome => outcome.map(Some),
@@ -74,13 +74,13 @@ fn unless_refused<T>(
 
 /// All GPUs of a model are alike. A software device is named alike on any processor, so it goes
 /// by its label too.
-fn identity(resources: &NodeResources, pack: &Pack) -> [u8; 32] {
-    let adapter = resources.gpu.report();
-    let own = adapter.software.then_some((&resources.device, resources.cores));
+fn identity(pipeline: &Pipeline, node: &NodeReport) -> [u8; 32] {
+    let adapter = pipeline.renderer.gpu().report();
+    let own = adapter.software.then_some((&node.device, node.host.cores));
     let device = (&adapter.name, adapter.api, &adapter.driver, own);
-    let encoder = resources.encoders.best();
+    let encoder = pipeline.encoders.best();
     let encoding = (encoder.config.kind.name(), encoder.frame_path());
-    let all = (device, encoding, env!("CARGO_PKG_VERSION"), pack.hash());
+    let all = (device, encoding, env!("CARGO_PKG_VERSION"), node.pack);
     protocol::sha256(format!("{all:?}").as_bytes())
 }
 
@@ -88,7 +88,7 @@ fn identity(resources: &NodeResources, pack: &Pack) -> [u8; 32] {
 /// of a few modes from turning around where players arrive.
 ///
 /// A software device would take seconds over the finer presets, which few of its players use.
-fn warm_up(pipeline: &mut Pipeline, pack: &Arc<Pack>) -> Result<Vec<FrameCost>, PipelineError> {
+fn warm_up(pipeline: &mut Pipeline, pack: &Arc<Pack>) -> PipelineResult<Vec<FrameCost>> {
     let (qualities, large) = match pipeline.renderer.gpu().report().software {
         true => (&[Quality::Low][..], Size::new(960, 540)),
         false => (&Quality::ALL[..], Size::new(1920, 1080)),

@@ -7,13 +7,12 @@ use std::{
 };
 
 use protocol::{
-    SignatureError, Signed,
+    SignatureError,
     calls::{
         node::{OpenView, ViewError, ViewOpened},
         world::WorldError,
     },
     ticket::{Ticket, TicketKind},
-    video::{VideoMode, ViewSettings},
 };
 use replica::{ConnectError, ReplicaConnection};
 use tracing::Instrument;
@@ -34,24 +33,19 @@ use crate::{
 /// A view that has everything but its seat in the world.
 struct PendingView {
     node: Arc<NodeState>,
-    settings: ViewSettings,
-    limit: Option<VideoMode>,
+    call: OpenView,
     peer: PeerConnection,
     slot: ViewSlot,
     connection: Arc<ReplicaConnection>,
-    ticket: Signed<Ticket>,
 }
 
-pub(super) async fn open_view(
-    node: Arc<NodeState>,
-    call: OpenView,
-) -> Result<ViewOpened, ViewError> {
+pub(super) async fn open(node: Arc<NodeState>, call: OpenView) -> Result<ViewOpened, ViewError> {
     // A task of its own finishes, and so tidies up, even if the caller gives up.
     let opened = node.tasks.spawn(answer(node.clone(), call)).await;
     opened.map_err(|error| ViewError::Failed(error.to_string()))?
 }
 
-fn refusal(error: ConnectError) -> ViewError {
+fn view_error(error: ConnectError) -> ViewError {
     match error {
         ConnectError::Refused(refusal) => ViewError::World(refusal),
         error => ViewError::World(WorldError::Unavailable(error.to_string())),
@@ -59,19 +53,15 @@ fn refusal(error: ConnectError) -> ViewError {
 }
 
 async fn answer(node: Arc<NodeState>, call: OpenView) -> Result<ViewOpened, ViewError> {
-    let OpenView { ticket, world, offer, settings, limit } = call;
     // The world redeems the ticket. This reads whose it is, to know whether they are here already.
-    let realm = node.realm.ok_or(WorldError::from(SignatureError::Forged))?;
-    let Ticket { character, kind: entry, .. } =
-        ticket.open(realm, SystemTime::now()).map_err(WorldError::from)?.body;
-    let slot = node.slots.reserve(character, node.resources.max_views).ok_or(ViewError::Full)?;
-    let codecs = node.resources.encoders.codecs();
-    let (peer, answer) =
-        PeerConnection::answer(&offer, &codecs, &node.media).map_err(ViewError::BadOffer)?;
-    let connection = node.worlds.get(world).await.map_err(refusal)?;
-    let pending =
-        PendingView { node: node.clone(), settings, limit, peer, slot, connection, ticket };
-    let session = match entry {
+    let realm = node.bus.realm().ok_or(WorldError::from(SignatureError::Forged))?;
+    let Ticket { character, kind, .. } =
+        call.ticket.open(realm, SystemTime::now()).map_err(WorldError::from)?.body;
+    let slot = node.slots.reserve(character, node.settings.max_views).ok_or(ViewError::Full)?;
+    let (peer, answer) = PeerConnection::answer(&call.offer, &node.encoders.codecs(), &node.media)?;
+    let connection = node.connect(call.world).await.map_err(view_error)?;
+    let pending = PendingView { node: node.clone(), call, peer, slot, connection };
+    let session = match kind {
         TicketKind::Move(session) => {
             node.tasks.spawn(pending.migrate_in());
             session
@@ -97,40 +87,39 @@ impl PendingView {
 
     /// A session that `is_migrating` has its channel open already.
     async fn attach(self, is_migrating: bool) -> Result<protocol::SessionId, ViewError> {
-        let Self { node, settings, limit, peer, slot, connection, ticket } = self;
+        let Self { node, call, peer, slot, connection } = self;
         let video = node.render_thread.open_stream(peer.codec);
         let video = video.map_err(|error| ViewError::Failed(error.to_string()))?;
-        let seat = WorldSeat::take(connection, ticket).await.map_err(refusal)?;
+        let seat = WorldSeat::take(connection, call.ticket).await.map_err(view_error)?;
         let snapshots = seat.connection.snapshots();
         let snapshot = snapshots.borrow().clone();
         let (avatar, _) = snapshot.at_seat(seat.seat).ok_or(WorldError::NoSuchLink)?;
         let id = avatar.attached.session;
         let spectators = SpectatorFeed::new(avatar.attached.name.clone(), peer.codec);
 
-        let (number, inbox) = node.sessions.add(id);
+        let inbox = node.sessions.add(id);
         let now = Instant::now();
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let config = ViewConfig {
-            modes: node.modes,
+            modes: node.settings.modes,
             seat: seat.seat,
-            settings,
-            ceiling: node.resources.ceiling,
-            limit,
+            settings: call.settings,
+            ceiling: node.description.ceiling,
+            limit: call.limit,
             level: peer.level,
             has_exact_size: false,
             estimate_bps: FIRST_ESTIMATE_BPS,
             clock: FrameClock::new(now, since_1970),
-            idle_timeout: node.idle_timeout,
+            idle_timeout: node.settings.idle_timeout,
             is_migrating,
-            adapter: node.resources.gpu.report().name.clone(),
+            adapter: node.gpu.report().name.clone(),
         };
         let mut session = ViewSession {
             node: node.clone(),
-            number,
             inbox,
             view: View::new(config, snapshot, now).expect("the snapshot has the seat"),
             peer,
-            permits: node.render_thread.permits(),
+            permits: node.render_thread.permits.join(),
             video,
             audio: None,
             spectators,

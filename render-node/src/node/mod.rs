@@ -10,9 +10,8 @@ mod calibration;
 mod join;
 mod registry;
 mod reporter;
-mod resources;
 mod session;
-mod settings;
+mod setup;
 mod spectators;
 mod state;
 mod world;
@@ -26,14 +25,8 @@ use protocol::calls::{node, orchestrator::DrainState};
 use telemetry::Telemetry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-pub use self::settings::{CalibrationPolicy, Calibrator, NodeError, NodeSettings};
-use self::{
-    registry::{SessionRegistry, ViewSlots},
-    reporter::NodeReporter,
-    resources::NodeResources,
-    state::NodeState,
-    world::WorldConnections,
-};
+pub use self::setup::{CalibrationPolicy, Calibrator, NodeError, NodeSettings};
+use self::{reporter::NodeReporter, state::NodeState};
 use crate::{pipeline::RenderThread, webrtc::MediaPort};
 
 /// A running render node.
@@ -51,35 +44,34 @@ impl RenderNode {
         let media = MediaPort::open(settings.media, &settings.announce)
             .await
             .map_err(|error| NodeError::Media(settings.media, error))?;
-        let (mut resources, mut pipeline) =
-            tokio::task::block_in_place(|| NodeResources::open(&settings, &pack))?;
+        let (mut pipeline, mut description) =
+            tokio::task::block_in_place(|| setup::open(&settings, &pack))?;
+        let encoder = pipeline.encoders.best().config.kind;
         let measured =
-            calibration::run(settings.calibration, bus, &resources, &mut pipeline, &pack).await;
-        let encoder = resources.encoders.best().config.kind;
-        resources.calibration =
-            measured.map_err(|error| NodeError::Encoder(encoder, error.to_string()))?;
+            calibration::run(settings.calibration, bus, &description, &mut pipeline, &pack);
+        description.calibration =
+            measured.await.map_err(|error| NodeError::Encoder(encoder, error.to_string()))?;
 
         let node = Arc::new(NodeState {
-            name: settings.name.unwrap_or_else(telemetry::host_name),
-            duty: Mutex::new(settings.duty),
-            ended: Mutex::default(),
-            render_thread: RenderThread::spawn(pipeline).map_err(NodeError::Thread)?,
-            sessions: SessionRegistry::default(),
             bus: bus.clone(),
-            realm: bus.realm(),
-            slots: ViewSlots::default(),
-            worlds: WorldConnections::new(bus, &pack),
-            media,
-            idle_timeout: settings.idle_timeout,
-            modes: settings.modes,
+            drain_state: Mutex::new(settings.duty),
+            settings,
+            description,
+            ended: Mutex::default(),
             pack,
-            resources,
+            gpu: pipeline.renderer.gpu().clone(),
+            encoders: pipeline.encoders.clone(),
+            media,
+            render_thread: RenderThread::spawn(pipeline).map_err(NodeError::Thread)?,
+            sessions: Default::default(),
+            slots: Default::default(),
+            worlds: Mutex::default(),
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
         });
-        bus.serve_with(&node, |node, _, call| join::open_view(node, call));
+        bus.serve_with(&node, |node, _, call| join::open(node, call));
         bus.serve_with(&node, |node, _, call| spectators::watch(node, call));
-        let mut reporter = NodeReporter::new(&node, settings.uplink_mbps, telemetry);
+        let mut reporter = NodeReporter::new(&node, telemetry);
         for delivery in reporter.report().await {
             _ = delivery.await;
         }
@@ -90,21 +82,21 @@ impl RenderNode {
 
     /// Whether the device has failed, after which only a restart helps.
     pub fn has_failed(&self) -> bool {
-        self.node.resources.gpu.has_failed() || self.node.render_thread.has_stopped()
+        self.node.gpu.has_failed() || self.node.render_thread.has_stopped()
     }
 
     /// Takes no more players, and has the orchestrators move those that it has.
     pub fn leave(&self) {
-        self.node.set_duty(DrainState::Leaving);
+        self.node.set_drain_state(DrainState::Leaving);
     }
 
     pub fn duty(&self) -> DrainState {
-        *self.node.duty.lock()
+        *self.node.drain_state.lock()
     }
 
     /// Whether it is leaving, by itself or on a scaler's order, and is empty.
     pub fn has_left(&self) -> bool {
-        *self.node.duty.lock() == DrainState::Leaving && self.node.slots.is_empty()
+        *self.node.drain_state.lock() == DrainState::Leaving && self.node.slots.is_empty()
     }
 
     /// Tells every player, and stops. Their sessions wait in the world for another node.

@@ -1,7 +1,7 @@
 //! Who is on a node, and a handle on each session, whose state belongs to its own task.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::HashMap,
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -56,36 +56,31 @@ impl SessionHandle {
     }
 }
 
-/// By their numbers, which rise with each that is added.
+/// The oldest first.
 #[derive(Default)]
-pub(super) struct SessionRegistry(Mutex<BTreeMap<u64, SessionHandle>>);
+pub(super) struct SessionRegistry(Mutex<Vec<SessionHandle>>);
 
 impl SessionRegistry {
-    pub(super) fn add(&self, id: SessionId) -> (u64, mpsc::Receiver<SessionRequest>) {
+    pub(super) fn add(&self, id: SessionId) -> mpsc::Receiver<SessionRequest> {
         let (requests, inbox) = mpsc::channel(WAITING_REQUESTS);
-        let mut sessions = self.0.lock();
-        let number = sessions.last_key_value().map_or(0, |(last, _)| last + 1);
-        sessions.insert(number, SessionHandle { id, requests });
-        stagger(&sessions);
-        (number, inbox)
+        self.0.lock().push(SessionHandle { id, requests });
+        self.refresh();
+        inbox
     }
 
-    pub(super) fn remove(&self, number: u64) {
+    /// Forgets those that have dropped their inboxes, and staggers the others' frames. One that is
+    /// too busy to take a new phase keeps its last.
+    pub(super) fn refresh(&self) {
         let mut sessions = self.0.lock();
-        sessions.remove(&number);
-        stagger(&sessions);
+        sessions.retain(|session| !session.requests.is_closed());
+        for (rank, session) in sessions.iter().enumerate() {
+            let phase = rank as f32 / sessions.len() as f32;
+            _ = session.requests.try_send(SessionRequest::Phase(phase));
+        }
     }
 
-    /// The oldest first.
     pub(super) fn all(&self) -> Vec<SessionHandle> {
-        self.0.lock().values().cloned().collect()
-    }
-}
-
-/// Staggers the sessions' frames. One that is too busy to take a new phase keeps its last.
-fn stagger(sessions: &BTreeMap<u64, SessionHandle>) {
-    for (rank, session) in sessions.values().enumerate() {
-        _ = session.requests.try_send(SessionRequest::Phase(rank as f32 / sessions.len() as f32));
+        self.0.lock().clone()
     }
 }
 
@@ -104,8 +99,9 @@ impl ViewSlots {
     /// `None` if `most` other characters are here. One that is here already therefore always fits.
     pub(super) fn reserve(&self, character: CharacterId, most: usize) -> Option<ViewSlot> {
         let mut slots = self.0.lock();
-        slots.retain(|_, slot| slot.strong_count() > 0);
+        // A slot is dropped without the lock. In this order a character's own never counts against it.
         let own = slots.get(&character).and_then(Weak::upgrade);
+        slots.retain(|_, slot| slot.strong_count() > 0);
         let slot = own.or_else(|| (slots.len() < most).then(ViewSlot::default))?;
         slots.insert(character, Arc::downgrade(&slot));
         Some(slot)

@@ -10,13 +10,12 @@ use protocol::{
 };
 use telemetry::{Counter, Gauge, Histogram, IdleCores, Telemetry, ThreadCpuMeter, TimeCounters};
 
-use super::{registry::SessionRequest, resources::DRIVER_THREADS, state::NodeState};
+use super::{registry::SessionRequest, setup::DRIVER_THREADS, state::NodeState};
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct NodeReporter {
     node: Arc<NodeState>,
-    host: HostReport,
     idle_cores: IdleCores,
     driver: ThreadCpuMeter,
     metrics: NodeMetrics,
@@ -25,15 +24,9 @@ pub(super) struct NodeReporter {
 }
 
 impl NodeReporter {
-    pub(super) fn new(node: &Arc<NodeState>, uplink_mbps: u32, telemetry: &Telemetry) -> Self {
+    pub(super) fn new(node: &Arc<NodeState>, telemetry: &Telemetry) -> Self {
         Self {
             node: node.clone(),
-            host: HostReport {
-                id: telemetry::host_id(),
-                cores: node.resources.cores,
-                idle_cores: None,
-                uplink_mbps,
-            },
             idle_cores: IdleCores::default(),
             driver: ThreadCpuMeter::named(&DRIVER_THREADS),
             metrics: NodeMetrics::new(telemetry),
@@ -57,33 +50,21 @@ impl NodeReporter {
     /// Gives the deliveries, which go on whether or not they are waited for.
     pub(super) async fn report(&mut self) -> Vec<tokio::task::JoinHandle<()>> {
         let node = &self.node;
-        let (mut reports, replica_time) = collect(node).await;
-        apportion(&mut reports, CpuPart::Replica, replica_time, |_| 1.0);
-        apportion(&mut reports, CpuPart::Driver, self.driver.lap(), |frame| {
-            frame.total_gpu_ms().unwrap_or(1.0)
-        });
-        self.metrics.record(&reports);
+        let (mut views, replica_time) = collect(node).await;
+        spread(&mut views, CpuPart::Replica, replica_time, |_| 1.0);
+        let gpu_ms = |frame: &FrameCost| frame.total_gpu_ms().unwrap_or(1.0);
+        spread(&mut views, CpuPart::Driver, self.driver.lap(), gpu_ms);
+        self.metrics.record(&views);
 
-        let resources = &node.resources;
+        let idle_cores = self.idle_cores.read();
         let report = NodeReport {
-            name: node.name.clone(),
-            device: resources.device.clone(),
-            adapter: resources.gpu.report().to_string(),
-            is_software: resources.gpu.report().software,
-            memory_bytes: resources.memory_bytes,
-            encoder: resources.encoders.best().config.kind.name().to_owned(),
-            encoder_device: resources.encoder_device.clone(),
-            read_back_reason: resources.encoders.best().read_back_reason.clone(),
-            encoder_refusal: resources.encoders.refusal(),
-            encoder_failure: resources.encoders.recent_failure(),
-            host: HostReport { idle_cores: self.idle_cores.read(), ..self.host.clone() },
-            ceiling: resources.ceiling,
-            calibration: resources.calibration.clone(),
-            pack: node.pack.hash(),
-            max_views: resources.max_views,
-            drain_state: *node.duty.lock(),
-            views: reports,
+            encoder_refusal: node.encoders.refusal(),
+            encoder_failure: node.encoders.recent_failure(),
+            host: HostReport { idle_cores, ..node.description.host.clone() },
+            drain_state: *node.drain_state.lock(),
+            views,
             ended: node.ended.lock().iter().cloned().collect(),
+            ..node.description.clone()
         };
         let refusal = report.encoder_refusal.as_ref().map(|refusal| refusal.reason.clone());
         let problems = [refusal, report.encoder_failure.clone()];
@@ -120,9 +101,9 @@ async fn deliver(to: EngineId, node: Arc<NodeState>, report: NodeReport) {
     let key = |(record, _): &(StreamRecord, String)| (record.session, record.began_unix_seconds);
     let sent: Vec<_> = report.ended.iter().map(key).collect();
     let orders = node.bus.call_within(REPORT_INTERVAL * 4, Route::Engine(to), report).await;
-    let Ok(NodeOrders { limits, moves, drain_state: duty }) = orders else { return };
+    let Ok(NodeOrders { limits, moves, drain_state }) = orders else { return };
     node.ended.lock().retain(|ended| !sent.contains(&key(ended)));
-    duty.into_iter().for_each(|duty| node.set_duty(duty));
+    drain_state.into_iter().for_each(|state| node.set_drain_state(state));
     let limits = limits.into_iter().map(|(id, limit)| (id, SessionRequest::Limit(limit)));
     let moves = moves.into_iter().map(|(id, ticket)| (id, SessionRequest::Migrate(ticket)));
     let sessions = node.sessions.all();
@@ -135,12 +116,7 @@ async fn deliver(to: EngineId, node: Arc<NodeState>, report: NodeReport) {
 }
 
 /// Charges frames with time that was spent on all of them, each by its `weight`.
-fn apportion(
-    views: &mut [ViewReport],
-    part: CpuPart,
-    time: Duration,
-    weight: fn(&FrameCost) -> f32,
-) {
+fn spread(views: &mut [ViewReport], part: CpuPart, time: Duration, weight: fn(&FrameCost) -> f32) {
     let total: f32 = views.iter().flat_map(|view| &view.frames).map(weight).sum();
     for frame in views.iter_mut().flat_map(|view| &mut view.frames).filter(|_| total > 0.0) {
         frame.charge(part, time.mul_f32(weight(frame) / total));
@@ -155,12 +131,14 @@ struct NodeMetrics {
     dropped_frames: Counter,
     sent_bytes: Counter,
     frame_seconds: Histogram,
-    cpu_seconds: TimeCounters<{ CpuPart::COUNT }>,
-    gpu_seconds: TimeCounters<{ GpuPass::COUNT }>,
+    cpu: TimeCounters<{ CpuPart::COUNT }>,
+    gpu: TimeCounters<{ GpuPass::COUNT }>,
 }
 
 impl NodeMetrics {
     fn new(telemetry: &Telemetry) -> Self {
+        let cpu =
+            telemetry.seconds("render_cpu", "Processor time of frames", "part", CpuPart::NAMES);
         Self {
             views: telemetry.gauge("render_views", "Players being streamed to"),
             memory_bytes: telemetry
@@ -177,18 +155,8 @@ impl NodeMetrics {
                 "render_frame_seconds",
                 "Time from when a frame is due until it is encoded",
             ),
-            cpu_seconds: telemetry.seconds(
-                "render_cpu",
-                "Processor time of frames",
-                "part",
-                CpuPart::NAMES,
-            ),
-            gpu_seconds: telemetry.seconds(
-                "render_gpu",
-                "Device time of frames",
-                "pass",
-                GpuPass::NAMES,
-            ),
+            cpu,
+            gpu: telemetry.seconds("render_gpu", "Device time of frames", "pass", GpuPass::NAMES),
         }
     }
 
@@ -202,8 +170,8 @@ impl NodeMetrics {
             self.late_frames.inc_by(frame.late_pictures().into());
             self.sent_bytes.inc_by(frame.bytes.into());
             self.frame_seconds.observe(f64::from(frame.frame_ms) / 1000.0);
-            self.cpu_seconds.add_ms(frame.cpu_ms);
-            self.gpu_seconds.add_ms(frame.gpu_ms.unwrap_or_default());
+            self.cpu.add_ms(frame.cpu_ms);
+            self.gpu.add_ms(frame.gpu_ms.unwrap_or_default());
         }
     }
 }

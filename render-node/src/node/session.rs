@@ -34,8 +34,6 @@ const TIMER_LAG: Duration = Duration::from_millis(1);
 
 pub(super) struct ViewSession {
     pub(super) node: Arc<NodeState>,
-    /// Its key in the node's registry.
-    pub(super) number: u64,
     pub(super) inbox: mpsc::Receiver<SessionRequest>,
     pub(super) view: View,
     pub(super) peer: PeerConnection,
@@ -61,16 +59,16 @@ impl ViewSession {
             Ok(Some(CloseReason::SignedOut)) => "signed_out",
             Ok(Some(CloseReason::Failed)) | Err(_) => "failed",
         };
-        if matches!(outcome, Ok(Some(CloseReason::Failed))) && !self.view.is_connected() {
+        if matches!(outcome, Ok(Some(CloseReason::Failed))) && !self.view.is_connected {
             tracing::warn!(candidates = ?self.node.media.candidates(), "a browser reached none of these addresses by UDP or TCP; check --media, --announce and the firewall, or add a relay with --turn");
         }
         let reason = outcome.inspect_err(|error| tracing::warn!(%error, "the connection failed"));
         tracing::info!(end, "a stream ended");
         self.node.note_end(self.view.finish(Instant::now()), end);
-        self.node.sessions.remove(self.number);
-        self.spectators.broadcast(FeedEvent::End(CloseReason::Replaced));
+        self.spectators.broadcast(FeedEvent::End);
         // Closing takes a while, and others may be waiting for an answer or for its encoder.
         drop((self.inbox, self.permits, self.video, self.spectators));
+        self.node.sessions.refresh();
         let seat = self.world.seat.borrow().clone();
         tokio::join!(self.peer.close(reason.ok().flatten()), seat.leave());
     }
@@ -116,13 +114,13 @@ impl ViewSession {
                 }
                 None => {}
             }
-            let frame = self.view.poll_frame_timeout(now).filter(|_| !self.permits.is_waiting());
+            let frame = self.view.poll_frame_timeout(now).filter(|_| !self.permits.is_waiting);
             let timeout = frame.into_iter().fold(self.view.poll_timeout(now), Instant::min);
             timer.as_mut().reset((timeout - TIMER_LAG).into());
             tokio::select! {
                 received = self.peer.wait() => received?,
                 () = &mut timer => reached = timeout,
-                () = self.permits.wait(), if self.permits.is_waiting() => {}
+                () = self.permits.wait(), if self.permits.is_waiting => {}
                 Ok(()) = self.world.snapshots.changed() => {
                     let snapshot = self.world.snapshots.borrow_and_update().clone();
                     self.view.handle_snapshot(snapshot, Instant::now());
@@ -152,7 +150,7 @@ impl ViewSession {
     fn poll_view(&mut self, now: Instant) -> Result<Option<CloseReason>, RtcError> {
         self.view.handle_feedback(self.peer.feedback(now), now);
         self.view.handle_spectators(self.spectators.count());
-        self.spectators.set_paused(self.view.is_hidden());
+        self.spectators.set_paused(self.view.is_hidden);
         if self.spectators.take_keyframe_request(now) {
             self.view.handle_keyframe_request();
         }
@@ -170,7 +168,7 @@ impl ViewSession {
         self.poll_world(now);
         while let Some(event) = self.view.poll_event(now) {
             match event {
-                ViewEvent::Command { id, command } => {
+                ViewEvent::Command(id, command) => {
                     if self.world.commands.try_send((id, command)).is_err() {
                         return Ok(Some(CloseReason::Failed));
                     }
@@ -202,7 +200,7 @@ impl ViewSession {
         self.view.handle_frame(frame.as_ref(), Instant::now());
         self.view.handle_encoder_limit(self.video.needs.most_pixels);
         let Some(frame) = frame else { return Ok(()) };
-        self.peer.send_video(&frame.encoded.bytes, frame.due, frame.timestamp)?;
+        self.peer.send_video(&frame)?;
         self.spectators.broadcast(FeedEvent::Video(Arc::new(frame)));
         Ok(())
     }
@@ -219,7 +217,7 @@ impl ViewSession {
             SessionRequest::Limit(limit) => self.view.handle_limit(limit),
             SessionRequest::Migrate(ticket) => self.view.handle_migration(ticket),
             SessionRequest::Spectate(key, reply) => {
-                _ = self.spectators.subscribe(key).map(|admission| reply.send(admission));
+                _ = self.spectators.subscribe(key).map(|subscription| reply.send(subscription));
             }
         }
     }
@@ -227,7 +225,7 @@ impl ViewSession {
     fn begin_handoff(&mut self, handoff: Handoff) {
         let node = self.node.clone();
         self.world.handoff.spawn(async move {
-            WorldSeat::take(node.worlds.get(handoff.world).await?, handoff.ticket).await
+            WorldSeat::take(node.connect(handoff.world).await?, handoff.ticket).await
         });
     }
 

@@ -1,18 +1,17 @@
-//! Choosing a node's device and encoders.
+//! Setting a node up: its settings, the device and encoders that they choose, and why it may fail.
 
-use std::sync::Arc;
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use codec::{EncoderKind, GpuIdentity};
 use content::Pack;
 use protocol::{
-    calls::orchestrator::EncoderDeviceReport,
+    calls::orchestrator::{DrainState, EncoderDeviceReport, HostReport, NodeReport},
     cost::Calibration,
     video::{self, Quality, VideoCeiling},
 };
-use renderer::{Gpu, Renderer, Techniques};
+use renderer::{Gpu, GpuError, Renderer, Techniques};
 
-use super::settings::{NodeError, NodeSettings};
-use crate::{EncoderPool, Pipeline, WorkingEncoder, pipeline::MOST_SOFTWARE_PIXELS, probe};
+use crate::{EncoderPool, Pipeline, PipelineError, pipeline::MOST_SOFTWARE_PIXELS, probe};
 
 /// A thread takes its parent's name, so a driver's have the name of the one that opened the device,
 /// unless it is Mesa's rasteriser.
@@ -21,76 +20,122 @@ pub(super) const DRIVER_THREADS: [&str; 2] = ["gpu-driver", "llvmpipe"];
 /// The share of a device's memory that views may use. What they share needs the rest.
 const VIEWS_MEMORY: f64 = 0.75;
 
-pub(super) struct NodeResources {
-    pub(super) gpu: Gpu,
-    pub(super) device: String,
-    pub(super) memory_bytes: u64,
-    pub(super) cores: usize,
-    pub(super) encoders: Arc<EncoderPool>,
-    /// `None` unless a GPU encodes that does not draw.
-    pub(super) encoder_device: Option<EncoderDeviceReport>,
-    pub(super) ceiling: VideoCeiling,
-    pub(super) calibration: Calibration,
-    pub(super) max_views: usize,
+/// Rates a device. It comes from outside, since it plays the game, and a node knows no rules.
+pub type Calibrator = fn(&mut Pipeline, &Arc<Pack>) -> Result<Calibration, PipelineError>;
+
+/// When a node runs its calibrator.
+#[derive(Clone, Copy, Debug)]
+pub enum CalibrationPolicy {
+    /// Unless the farm remembers the result.
+    Once(Calibrator),
+    Always(Calibrator),
+    Never,
 }
 
-impl NodeResources {
-    pub(super) fn open(
-        settings: &NodeSettings,
-        pack: &Arc<Pack>,
-    ) -> Result<(Self, Pipeline), NodeError> {
-        let wanted = settings.adapter.clone();
-        let thread = std::thread::Builder::new().name(DRIVER_THREADS[0].into());
-        let opener =
-            thread.spawn(move || Gpu::open(wanted.as_deref())).map_err(NodeError::Thread)?;
-        let gpu = opener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        let adapter = gpu.report();
-        if adapter.software && settings.require_hardware {
-            return Err(NodeError::SoftwareAdapter(adapter.name.clone()));
-        }
-        let mut renderer = Renderer::new(&gpu, pack, Techniques::best_for(&gpu));
-        let encoders = EncoderPool::new(choose_encoders(settings, &mut renderer)?);
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let host = telemetry::host_name();
-        let device = settings.device.clone().unwrap_or_else(|| match &*adapter.pci_address {
-            _ if adapter.software => format!("{host}/cpu"),
-            "" => format!("{host}/{}", adapter.index),
-            address => format!("{host}/{address}"),
-        });
-        let encoder = encoders.best();
-        let encoder_device = encoder.other_gpu().map(|other| EncoderDeviceReport {
-            label: format!("{host}/{}", other.pci_address),
-            memory_bytes: views_memory_bytes(other),
-        });
-        if let Some(other) = &encoder_device {
-            tracing::warn!(
-                drawing = device,
-                encoding = other.label,
-                "the encoder is not on the device that draws"
-            );
-        }
-        if let Some(reason) = &encoder.read_back_reason {
-            tracing::warn!(reason, "frames are read back, which costs processor time");
-        }
-        tracing::info!(
-            adapter = adapter.name,
-            encoder = %encoder.config.kind,
-            frame_path = %encoder.frame_path(),
-            "the render node is ready"
-        );
-        let resources = Self {
-            ceiling: ceiling(adapter.software, encoder.config.kind, cores),
-            memory_bytes: views_memory_bytes(&GpuIdentity::of(gpu.device())),
-            max_views: settings.max_views,
-            gpu,
-            device,
-            cores,
-            encoders: encoders.clone(),
-            encoder_device,
-            calibration: Calibration::default(),
-        };
-        Ok((resources, Pipeline { renderer, encoders }))
+#[derive(Clone, Debug)]
+pub struct NodeSettings {
+    /// What admins and scalers know it by. `None` is the host's name.
+    pub name: Option<String>,
+    /// That of the node which it replaces in this process, if any.
+    pub duty: DrainState,
+    /// The address for all players' media, by UDP and by TCP.
+    pub media: SocketAddr,
+    /// Where players reach `media`, if not there. Port 0 stands for the port of `media`.
+    pub announce: Vec<crate::AnnouncedAddress>,
+    /// The most, however much room the device has.
+    pub max_views: usize,
+    /// What the host can send, in megabits a second.
+    pub uplink_mbps: u32,
+    /// An index or part of a name. `None` is the best.
+    pub adapter: Option<String>,
+    /// What nodes that share a GPU have in common.
+    pub device: Option<String>,
+    /// `None` is the first that works.
+    pub encoder: Option<EncoderKind>,
+    pub require_hardware: bool,
+    pub calibration: CalibrationPolicy,
+    pub modes: crate::ModeViewFactory,
+    /// How long a player may do nothing before their view is closed.
+    pub idle_timeout: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NodeError {
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+    #[error(
+        "{0} is a software device, and --require-hardware refuses it. Install the GPU's Vulkan driver"
+    )]
+    SoftwareAdapter(String),
+    #[error("{0} encodes in software, and --require-hardware refuses it")]
+    SoftwareEncoder(EncoderKind),
+    #[error("{0} cannot start: {1}. Or pass --encoder auto")]
+    Encoder(EncoderKind, String),
+    #[error("no {0}encoder works:\n{1}")]
+    NoEncoder(&'static str, String),
+    #[error("media cannot listen on UDP and TCP {0}: {1}. Choose another address with --media")]
+    Media(SocketAddr, io::Error),
+    #[error("a thread cannot be started: {0}")]
+    Thread(io::Error),
+}
+
+type SetupResult<T> = Result<T, NodeError>;
+
+/// Opens the device and its encoders. Also describes the node, with no views or calibration yet.
+pub(super) fn open(settings: &NodeSettings, pack: &Pack) -> SetupResult<(Pipeline, NodeReport)> {
+    let wanted = settings.adapter.clone();
+    let thread = std::thread::Builder::new().name(DRIVER_THREADS[0].into());
+    let opener = thread.spawn(move || Gpu::open(wanted.as_deref())).map_err(NodeError::Thread)?;
+    let gpu = opener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    let adapter = gpu.report();
+    if adapter.software && settings.require_hardware {
+        return Err(NodeError::SoftwareAdapter(adapter.name.clone()));
     }
+    let mut renderer = Renderer::new(&gpu, pack, Techniques::best_for(&gpu));
+    let encoders = encoders(settings, &mut renderer)?;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let host = telemetry::host_name();
+    let device = settings.device.clone().unwrap_or_else(|| match &*adapter.pci_address {
+        _ if adapter.software => format!("{host}/cpu"),
+        "" => format!("{host}/{}", adapter.index),
+        address => format!("{host}/{address}"),
+    });
+    let encoder = encoders.best();
+    let encoder_device = encoder.other_gpu().map(|other| EncoderDeviceReport {
+        label: format!("{host}/{}", other.pci_address),
+        memory_bytes: views_memory_bytes(other),
+    });
+    if let Some(EncoderDeviceReport { label: encoding, .. }) = &encoder_device {
+        tracing::warn!(drawing = device, encoding, "the encoder is not on the device that draws");
+    }
+    if let Some(reason) = &encoder.read_back_reason {
+        tracing::warn!(reason, "frames are read back, which costs processor time");
+    }
+    let kind = encoder.config.kind;
+    let frame_path = encoder.frame_path();
+    tracing::info!(adapter = adapter.name, encoder = %kind, %frame_path, "the render node is ready");
+    let uplink_mbps = settings.uplink_mbps;
+    let report = NodeReport {
+        name: settings.name.clone().unwrap_or(host),
+        device,
+        adapter: adapter.to_string(),
+        is_software: adapter.software,
+        memory_bytes: views_memory_bytes(&GpuIdentity::of(gpu.device())),
+        encoder: kind.name().to_owned(),
+        encoder_device,
+        read_back_reason: encoder.read_back_reason.clone(),
+        encoder_refusal: None,
+        encoder_failure: None,
+        host: HostReport { id: telemetry::host_id(), cores, idle_cores: None, uplink_mbps },
+        ceiling: ceiling(adapter.software, kind, cores),
+        calibration: Calibration::default(),
+        pack: pack.hash(),
+        max_views: settings.max_views,
+        drain_state: settings.duty,
+        views: Vec::new(),
+        ended: Vec::new(),
+    };
+    Ok((Pipeline { renderer, encoders }, report))
 }
 
 /// A device with no memory of its own uses the host's.
@@ -111,10 +156,8 @@ fn ceiling(is_software: bool, encoder: EncoderKind, cores: usize) -> VideoCeilin
     VideoCeiling { automatic: Quality::High, pixels: [largest; 3] }
 }
 
-fn choose_encoders(
-    settings: &NodeSettings,
-    renderer: &mut Renderer,
-) -> Result<Vec<WorkingEncoder>, NodeError> {
+/// Probes each encoder that the settings allow.
+fn encoders(settings: &NodeSettings, renderer: &mut Renderer) -> SetupResult<Arc<EncoderPool>> {
     let is_refused = |kind: &EncoderKind| settings.require_hardware && !kind.is_hardware();
     if let Some(wanted) = settings.encoder.filter(is_refused) {
         return Err(NodeError::SoftwareEncoder(wanted));
@@ -143,5 +186,5 @@ fn choose_encoders(
     if !first.config.kind.is_hardware() && settings.encoder.is_none() {
         tracing::info!("no hardware encoder works here; `realmcast doctor` says why");
     }
-    Ok(usable)
+    Ok(EncoderPool::new(usable))
 }

@@ -11,10 +11,10 @@ use protocol::{
     channel::{CloseReason, ToPage},
 };
 use str0m::RtcError;
-use tokio::sync::broadcast::{Receiver, error::RecvError};
+use tokio::sync::broadcast::error::RecvError;
 
 use super::{
-    broadcast::{FeedEvent, FeedSubscription, StreamInfo},
+    broadcast::{FeedEvent, FeedReceiver, FeedSubscription, StreamInfo},
     registry::SessionRequest,
     state::NodeState,
 };
@@ -28,13 +28,12 @@ use crate::{
 const STATUS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) async fn watch(node: Arc<NodeState>, call: Watch) -> Result<String, ViewError> {
-    let FeedSubscription { stream, broadcasts } = subscribe(&node, call.key).await?;
-    let (peer, answer) = PeerConnection::answer(&call.offer, &[stream.codec], &node.media)
-        .map_err(ViewError::BadOffer)?;
+    let FeedSubscription { stream, events } = subscribe(&node, call.key).await?;
+    let (peer, answer) = PeerConnection::answer(&call.offer, &[stream.codec], &node.media)?;
     let mut spectator =
         Spectator { stream, peer, is_open: false, is_in_sync: false, paused_sent: None };
     node.tasks.spawn(async move {
-        let reason = spectator.run(broadcasts).await;
+        let reason = spectator.run(events).await;
         spectator.peer.close(reason.ok().flatten()).await;
     });
     Ok(answer)
@@ -44,8 +43,8 @@ async fn subscribe(node: &NodeState, key: WatchKey) -> Result<FeedSubscription, 
     // The newest first, since a page that reloads has two views for a moment.
     for session in node.sessions.all().into_iter().rev() {
         let answer = session.request(|reply| SessionRequest::Spectate(key, reply)).await;
-        if let Ok(admission) = answer.await {
-            return admission;
+        if let Ok(subscription) = answer.await {
+            return subscription;
         }
     }
     Err(ViewError::NotShared)
@@ -62,10 +61,7 @@ struct Spectator {
 
 impl Spectator {
     /// Returns why it must stop, unless it was the spectator who left.
-    async fn run(
-        &mut self,
-        mut broadcasts: Receiver<FeedEvent>,
-    ) -> Result<Option<CloseReason>, RtcError> {
+    async fn run(&mut self, mut events: FeedReceiver) -> Result<Option<CloseReason>, RtcError> {
         let began = Instant::now();
         let mut status = tokio::time::interval(STATUS_INTERVAL);
         while self.is_open || began.elapsed() < CONNECT_TIMEOUT {
@@ -81,8 +77,8 @@ impl Spectator {
             tokio::select! {
                 received = self.peer.wait() => received?,
                 _ = status.tick() => self.send_status(),
-                received = broadcasts.recv() => match received {
-                    Ok(FeedEvent::End(reason)) => return Ok(Some(reason)),
+                received = events.recv() => match received {
+                    Ok(FeedEvent::End) => return Ok(Some(CloseReason::Replaced)),
                     Err(RecvError::Closed) => return Ok(Some(CloseReason::Revoked)),
                     _ if !self.is_open => {}
                     Ok(FeedEvent::Video(frame)) if !self.can_decode(&frame) => return Ok(Some(CloseReason::Failed)),
@@ -105,7 +101,7 @@ impl Spectator {
         let has_room = !self.peer.feedback(Instant::now()).is_congested;
         self.is_in_sync = has_room && (self.is_in_sync || frame.encoded.is_keyframe);
         if self.is_in_sync {
-            return self.peer.send_video(&frame.encoded.bytes, frame.due, frame.timestamp);
+            return self.peer.send_video(frame);
         }
         if has_room {
             self.want_keyframe();

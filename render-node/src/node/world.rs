@@ -1,15 +1,8 @@
-//! A node's connections to worlds, and each session's seat on one.
+//! A session's seat in a world, and the commands that it sends there.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-use bus::Bus;
-use content::Pack;
-use parking_lot::Mutex;
-use protocol::{EngineId, Seat, Signed, play::Command, ticket::Ticket};
+use protocol::{Seat, Signed, play::Command, ticket::Ticket};
 use replica::{ConnectError, ReplicaConnection, Snapshot};
 use tokio::{
     sync::{mpsc, watch},
@@ -23,47 +16,6 @@ const WAITING_COMMANDS: usize = 256;
 /// The pause before a command that did not reach the world is sent again.
 const RESUBMIT_PAUSE: Duration = Duration::from_millis(100);
 
-/// Locked while it is being opened, so that a world that hangs holds up only its own players.
-type ConnectionSlot = Arc<tokio::sync::Mutex<Weak<ReplicaConnection>>>;
-
-pub(super) struct WorldConnections {
-    bus: Bus,
-    pack: Arc<Pack>,
-    /// A connection lasts while a view uses it.
-    worlds: Mutex<HashMap<EngineId, ConnectionSlot>>,
-}
-
-impl WorldConnections {
-    pub(super) fn new(bus: &Bus, pack: &Arc<Pack>) -> Self {
-        Self { bus: bus.clone(), pack: pack.clone(), worlds: Mutex::default() }
-    }
-
-    /// The connection to `world`, which all its players on this node share.
-    pub(super) async fn get(
-        &self,
-        world: EngineId,
-    ) -> Result<Arc<ReplicaConnection>, ConnectError> {
-        let slot = {
-            let mut worlds = self.worlds.lock();
-            worlds.retain(|_, slot| {
-                Arc::strong_count(slot) > 1
-                    || slot.try_lock().is_ok_and(|link| link.strong_count() > 0)
-            });
-            worlds.entry(world).or_default().clone()
-        };
-        let mut link = slot.lock().await;
-        if let Some(open) = link.upgrade().filter(|connection| !connection.is_closed()) {
-            return Ok(open);
-        }
-        let connection = Arc::new(
-            ReplicaConnection::open(&self.bus, world, self.pack.clone(), |_, _| {}).await?,
-        );
-        *link = Arc::downgrade(&connection);
-        Ok(connection)
-    }
-}
-
-/// A view's seat in a world.
 #[derive(Clone)]
 pub(super) struct WorldSeat {
     pub(super) connection: Arc<ReplicaConnection>,

@@ -1,11 +1,11 @@
-//! Encoding one view's frames, with whichever of the node's encoders accepts it.
+//! Encoding one view's frames, with whichever of the node's encoders accepts it, and its audio.
 
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use codec::{Codec, CodecError, Frame, GpuFrameAllocator};
+use codec::{Codec, CodecError, Frame, GpuFrameAllocator, OpusEncoder};
 use protocol::{
     cost::{CpuPart, FrameCost, GpuPass, milliseconds},
     video::FramePath,
@@ -13,7 +13,8 @@ use protocol::{
 use telemetry::Stopwatch;
 
 use crate::{
-    encoders::{EncoderFailures, EncoderPool, EncoderSession},
+    View,
+    encoders::{EncoderChooser, EncoderPool, EncoderSession},
     frame::{EncodeParams, TIMESTAMPS_PER_SECOND, VideoFrame},
 };
 
@@ -23,13 +24,14 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// One thread would answer slowly for any larger picture.
 pub(crate) const MOST_SOFTWARE_PIXELS: u32 = protocol::video::PIXELS_1080P;
 
+/// `None` if the rate control skipped the frame, or if it is too large.
+type EncodeResult = Result<Option<VideoFrame>, CodecError>;
+
 pub struct ViewEncoder {
-    pool: Arc<EncoderPool>,
-    codec: Codec,
+    chooser: EncoderChooser,
     session: Option<EncoderSession>,
     /// When an encoder was last chosen.
     chosen: Option<Instant>,
-    failures: EncoderFailures,
     is_first: bool,
     /// Whether a keyframe has been asked for, and has yet to come.
     keyframe_pending: bool,
@@ -40,11 +42,9 @@ pub struct ViewEncoder {
 impl ViewEncoder {
     pub fn new(pool: &Arc<EncoderPool>, codec: Codec) -> Self {
         Self {
-            pool: pool.clone(),
-            codec,
+            chooser: EncoderChooser::new(pool, codec),
             session: None,
             chosen: None,
-            failures: EncoderFailures::default(),
             is_first: true,
             keyframe_pending: false,
             gpu_ms: None,
@@ -55,7 +55,7 @@ impl ViewEncoder {
     pub fn allocator(&self) -> Option<&GpuFrameAllocator> {
         match &self.session {
             Some(session) => session.working.allocator.as_ref(),
-            None => self.pool.best_for(self.codec)?.allocator.as_ref(),
+            None => self.chooser.best()?.allocator.as_ref(),
         }
     }
 
@@ -64,19 +64,14 @@ impl ViewEncoder {
         let is_software =
             self.session.as_ref().is_some_and(|it| !it.working.config.kind.is_hardware());
         let most = if is_software { MOST_SOFTWARE_PIXELS } else { u32::MAX };
-        self.failures.most_pixels().map_or(most, |refused| refused.min(most))
+        self.chooser.most_pixels().map_or(most, |refused| refused.min(most))
     }
 
-    /// `None` if the rate control skipped the frame, or if it is too large. An encoder that fails
-    /// is replaced at once, so this fails only when there is none left to try.
-    pub fn encode(
-        &mut self,
-        frame: Frame,
-        params: &EncodeParams,
-    ) -> Result<Option<VideoFrame>, CodecError> {
+    /// An encoder that fails is replaced at once, so this fails only when there is none left to try.
+    pub fn encode(&mut self, frame: Frame, params: &EncodeParams) -> EncodeResult {
         self.keyframe_pending |= params.keyframe;
         self.gpu_ms = params.cost.gpu_ms.or(self.gpu_ms);
-        while !self.failures.is_too_large(params.format.size) {
+        while !self.chooser.is_too_large(params.format.size) {
             let mut session = self.session_for(params)?;
             if session.encoder.format().size != params.format.size {
                 self.session = Some(session);
@@ -87,7 +82,7 @@ impl ViewEncoder {
                     self.session = Some(session);
                     return Ok(encoded);
                 }
-                Err(error) => self.pool.close_failed(session, error, &mut self.failures),
+                Err(error) => self.chooser.close_failed(session, error),
             }
         }
         Ok(None)
@@ -101,15 +96,15 @@ impl ViewEncoder {
         let may_retry = self.chosen.is_some_and(|chosen| now - chosen > RETRY_INTERVAL);
         let better = kept.as_ref().filter(|_| may_retry).and_then(|present| {
             self.chosen = Some(now);
-            self.pool.open_better(present, format, &mut self.failures)
+            self.chooser.open_better(present.working.config.kind, format)
         });
         let opened = match (better, kept) {
             (Some(better), _) => better,
-            (None, None) => self.pool.open(self.codec, format, &mut self.failures)?,
+            (None, None) => self.chooser.open(format)?,
             (None, Some(mut kept)) => {
                 match kept.encoder.reconfigure(format, self.keyframe_pending, time) {
                     None => return Ok(kept),
-                    Some(config) => self.pool.reopen(kept, config, format, &mut self.failures)?,
+                    Some(config) => self.chooser.reopen(kept, config, format)?,
                 }
             }
         };
@@ -123,7 +118,7 @@ impl ViewEncoder {
         session: &mut EncoderSession,
         frame: Frame,
         params: &EncodeParams,
-    ) -> Result<Option<VideoFrame>, CodecError> {
+    ) -> EncodeResult {
         let EncoderSession { encoder, working, .. } = session;
         let mut cost = FrameCost { gpu_ms: self.gpu_ms, ..params.cost };
         let mut stopwatch = Stopwatch::start();
@@ -158,5 +153,37 @@ impl ViewEncoder {
             encode_time,
             cost,
         }))
+    }
+}
+
+pub struct AudioEncoder(OpusEncoder);
+
+/// 20 ms of Opus.
+pub struct AudioPacket {
+    pub bytes: Vec<u8>,
+    /// By RTP's clock: the count of samples before it.
+    pub timestamp: u64,
+    /// What mixing and encoding it took.
+    pub cpu_time: Duration,
+}
+
+impl AudioEncoder {
+    pub fn open() -> Result<Self, CodecError> {
+        OpusEncoder::open(content::SAMPLE_RATE).map(Self)
+    }
+
+    pub fn encode(&mut self, block: &[[f32; 2]]) -> Result<Vec<u8>, CodecError> {
+        self.0.encode(block)
+    }
+
+    /// A view's next packet, if one is due.
+    pub fn poll(&mut self, view: &mut View, now: Instant) -> Option<AudioPacket> {
+        // Most polls give nothing, and reading a thread's time is a system call.
+        let mut stopwatch = (view.poll_timeout(now) <= now).then(Stopwatch::start)?;
+        let (block, timestamp) = view.poll_audio(now)?;
+        let bytes = self.encode(&block).ok()?;
+        let cpu_time = stopwatch.lap();
+        view.charge(CpuPart::Audio, cpu_time);
+        Some(AudioPacket { bytes, timestamp, cpu_time })
     }
 }

@@ -16,7 +16,7 @@ use protocol::{
 use renderer::{Gpu, Renderer, Techniques, scene::Scene};
 use serde::Serialize;
 
-use super::{HeadlessStream, Pipeline, PipelineError};
+use super::{HeadlessStream, Pipeline, PipelineError, PipelineResult};
 use crate::{
     FrameRequest,
     encoders::{EncoderPool, SMALL_FORMAT, SessionMemory, WorkingEncoder},
@@ -43,7 +43,7 @@ pub struct EncoderReport {
 
 impl Pipeline {
     /// With just one encoder, once that has passed the probe.
-    pub fn with_encoder(gpu: &Gpu, pack: &Pack, kind: EncoderKind) -> Result<Self, PipelineError> {
+    pub fn with_encoder(gpu: &Gpu, pack: &Pack, kind: EncoderKind) -> PipelineResult<Self> {
         let mut renderer = Renderer::new(gpu, pack, Techniques::best_for(gpu));
         let report = probe(&mut renderer, kind);
         let working = report.working.ok_or(PipelineError::Unusable(kind, report.reason))?;
@@ -126,16 +126,8 @@ fn with_best_path(renderer: &mut Renderer, config: EncoderConfig) -> ProbeResult
     verify(renderer, working)
 }
 
+/// Encodes and decodes the colour bars, and checks the last frame before the second keyframe.
 fn verify(renderer: &mut Renderer, working: WorkingEncoder) -> ProbeResult {
-    let decoded = send_color_bars(renderer, &working)?;
-    Ok((working, color_error(&decoded)?))
-}
-
-/// Gives the last frame before the second keyframe.
-fn send_color_bars(
-    renderer: &mut Renderer,
-    working: &WorkingEncoder,
-) -> Result<YuvFrame, PipelineError> {
     let codec = working.config.kind.codec();
     let pool = EncoderPool::new(vec![working.clone()]);
     let mut stream = HeadlessStream::new(&pool, codec);
@@ -149,16 +141,14 @@ fn send_color_bars(
             request.params.format.bits_per_second -= SMALL_FORMAT.bits_per_second / 10;
         }
         let video = stream.run(renderer, request)?.video;
-        let video =
-            video.filter(|video| video.encoded.is_keyframe == keyframe).ok_or_else(|| {
-                CodecError::Ffmpeg("it holds frames back, or ignores requests for keyframes".into())
-            })?;
+        let video = video.filter(|video| video.encoded.is_keyframe == keyframe);
+        let video = video.ok_or("it holds frames back, or ignores requests for keyframes")?;
         frames.push(decoder.decode(&video.encoded.bytes)?);
     }
     if let Some(failure) = pool.recent_failure() {
-        return Err(CodecError::Ffmpeg(failure).into());
+        return Err(failure.into());
     }
-    Ok(frames.swap_remove(KEYFRAMES.len() - 2))
+    Ok((working, color_error(&frames[KEYFRAMES.len() - 2])?))
 }
 
 fn describe(working: &WorkingEncoder, mut proof: String) -> String {

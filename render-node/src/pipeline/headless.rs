@@ -16,7 +16,7 @@ use renderer::{GpuError, Renderer};
 use replica::Snapshot;
 
 use super::{
-    AudioEncoder, DrawnFrame, PipelineError, ViewEncoder, poll_request, render::ViewRenderer,
+    AudioEncoder, DrawnFrame, PipelineResult, ViewEncoder, poll_request, render::ViewRenderer,
 };
 use crate::{EncoderPool, FrameClock, FrameRequest, PageChannel, VideoFrame, View, ViewConfig};
 
@@ -39,6 +39,8 @@ pub struct HeadlessFrame {
     pub cost: FrameCost,
 }
 
+type HeadlessResult = PipelineResult<HeadlessFrame>;
+
 impl HeadlessFrame {
     /// Its cost with the bytes that a player's frames may grow to, however plain this one was.
     pub fn at_full_bitrate(&self) -> FrameCost {
@@ -57,11 +59,7 @@ impl HeadlessStream {
         Self { view_renderer: ViewRenderer::default(), encoder: None, allocator }
     }
 
-    pub fn run(
-        &mut self,
-        renderer: &mut Renderer,
-        request: FrameRequest,
-    ) -> Result<HeadlessFrame, PipelineError> {
+    pub fn run(&mut self, renderer: &mut Renderer, request: FrameRequest) -> HeadlessResult {
         self.run_in_parts(renderer, request, &mut |_| {})
     }
 
@@ -71,7 +69,7 @@ impl HeadlessStream {
         renderer: &mut Renderer,
         mut request: FrameRequest,
         finished: &mut dyn FnMut(CpuPart),
-    ) -> Result<HeadlessFrame, PipelineError> {
+    ) -> HeadlessResult {
         let process_time = telemetry::cpu_time();
         let earlier_ms = request.params.cost.total_cpu_ms();
         // Its view may live in virtual time.
@@ -160,25 +158,19 @@ impl HeadlessView {
         renderer: &mut Renderer,
         page: &mut impl PageChannel,
         now: Instant,
-    ) -> Result<Option<HeadlessFrame>, PipelineError> {
+    ) -> PipelineResult<Option<HeadlessFrame>> {
         self.view.poll_page(page, now);
         let Some(request) = poll_request(&mut self.view, now) else { return Ok(None) };
         let mut frame = self.stream.run(renderer, request)?;
-        if let Some(audio) = &mut self.audio {
-            while let Some(packet) = audio.poll(&mut self.view, now) {
-                frame.cost.charge(CpuPart::Audio, packet.cpu_time);
-            }
+        while let Some(packet) = self.audio.as_mut().and_then(|it| it.poll(&mut self.view, now)) {
+            frame.cost.charge(CpuPart::Audio, packet.cpu_time);
         }
         self.view.handle_frame(frame.video.as_ref(), now);
         Ok(Some(frame))
     }
 
     /// For a caller that has no page, and has waited a whole interval since the last frame.
-    pub fn next_frame(
-        &mut self,
-        renderer: &mut Renderer,
-        now: Instant,
-    ) -> Result<HeadlessFrame, PipelineError> {
+    pub fn next_frame(&mut self, renderer: &mut Renderer, now: Instant) -> HeadlessResult {
         Ok(self.poll(renderer, &mut NullChannel, now)?.ok_or(GpuError::Lost)?)
     }
 }

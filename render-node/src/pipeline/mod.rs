@@ -4,7 +4,6 @@
 //! Players' frames go through them on `threads`, and back to their sessions, which send them.
 //! Calibration's and benchmarks' go through a [`HeadlessStream`] on the caller's own thread.
 
-mod audio;
 mod encode;
 mod encoder_probe;
 mod headless;
@@ -19,18 +18,17 @@ use protocol::cost::CpuPart;
 use renderer::{GpuError, Renderer};
 use telemetry::Stopwatch;
 
-pub use self::{
-    audio::AudioEncoder,
-    encode::ViewEncoder,
-    encoder_probe::{EncoderReport, cuda_frames, probe},
-    headless::{HeadlessFrame, HeadlessStream, HeadlessView},
-    render::DrawnFrame,
-};
 pub(crate) use self::{
     encode::MOST_SOFTWARE_PIXELS,
     encoder_probe::color_error,
     permits::PermitQueue,
     threads::{RenderThread, VideoStream},
+};
+pub use self::{
+    encode::{AudioEncoder, ViewEncoder},
+    encoder_probe::{EncoderReport, cuda_frames, probe},
+    headless::{HeadlessFrame, HeadlessStream, HeadlessView},
+    render::DrawnFrame,
 };
 use crate::{EncoderPool, FrameRequest, View};
 
@@ -43,6 +41,8 @@ pub enum PipelineError {
     #[error("{0} cannot start: {1}")]
     Unusable(EncoderKind, String),
 }
+
+pub(crate) type PipelineResult<T> = Result<T, PipelineError>;
 
 /// What all the views on a device share.
 pub struct Pipeline {

@@ -3,7 +3,7 @@
 //! A view composes only once its scene will be drawn soon. On a busy device it therefore waits
 //! before composing, and what it then shows has the latest input in it.
 
-use std::{future::poll_fn, sync::Arc};
+use std::future::poll_fn;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::PollSemaphore;
@@ -19,26 +19,19 @@ pub(crate) type RenderPermit = OwnedSemaphorePermit;
 /// One view's handle on the queue, which is served in order.
 pub(crate) struct PermitQueue {
     semaphore: PollSemaphore,
-    is_waiting: bool,
+    pub(crate) is_waiting: bool,
     granted: Option<RenderPermit>,
 }
 
 impl PermitQueue {
     pub(super) fn new(is_software: bool) -> Self {
-        Self::of(Arc::new(Semaphore::new(if is_software { SOFTWARE_DEPTH } else { GPU_DEPTH })))
-    }
-
-    fn of(semaphore: Arc<Semaphore>) -> Self {
-        Self { semaphore: PollSemaphore::new(semaphore), is_waiting: false, granted: None }
+        let semaphore = Semaphore::new(if is_software { SOFTWARE_DEPTH } else { GPU_DEPTH });
+        Self { semaphore: PollSemaphore::new(semaphore.into()), is_waiting: false, granted: None }
     }
 
     /// Another view's handle on the same queue.
     pub(crate) fn join(&self) -> Self {
-        Self::of(self.semaphore.clone_inner())
-    }
-
-    pub(crate) fn is_waiting(&self) -> bool {
-        self.is_waiting
+        Self { semaphore: self.semaphore.clone(), is_waiting: false, granted: None }
     }
 
     /// A permit if one `is_wanted` and free. If none is free, the view must [`PermitQueue::wait`].
@@ -77,7 +70,7 @@ mod tests {
         let mut drawing: Vec<_> = std::iter::from_fn(|| busy.join().take(true)).collect();
         let [mut first, mut second] = [busy.join(), busy.join()];
         for queue in [&mut first, &mut second] {
-            assert!(queue.take(true).is_none() && queue.is_waiting() && !is_granted(queue));
+            assert!(queue.take(true).is_none() && queue.is_waiting && !is_granted(queue));
         }
 
         drawing.pop();

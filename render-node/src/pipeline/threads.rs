@@ -29,11 +29,12 @@ enum RenderCommand {
 }
 
 type StreamId = u64;
+type ResultSender = mpsc::Sender<(FrameResult, EncoderNeeds)>;
 
 pub(crate) struct RenderThread {
     /// It needs no bound of its own, since each frame in it holds a permit.
     commands: Sender<RenderCommand>,
-    permits: PermitQueue,
+    pub(crate) permits: PermitQueue,
     encoders: Arc<EncoderPool>,
     next_id: Mutex<StreamId>,
     thread: Mutex<Option<JoinHandle<()>>>,
@@ -44,8 +45,7 @@ impl RenderThread {
         let (commands, waiting) = unbounded();
         let permits = PermitQueue::new(renderer.gpu().report().software);
         let builder = std::thread::Builder::new().name("render".into());
-        let thread = builder.spawn(move || render(renderer, &waiting))?;
-        let thread = Mutex::new(Some(thread));
+        let thread = Mutex::new(Some(builder.spawn(move || render(renderer, &waiting))?));
         Ok(Self { commands, permits, encoders, next_id: Mutex::new(0), thread })
     }
 
@@ -55,17 +55,12 @@ impl RenderThread {
         let encoders = self.encoders.clone();
         let allocator = encoders.best_for(codec).and_then(|best| best.allocator.clone());
         let builder = std::thread::Builder::new().name("encode".into());
-        builder.spawn(move || encode(ViewEncoder::new(&encoders, codec), &submitted, &finished))?;
+        builder.spawn(move || encode(ViewEncoder::new(&encoders, codec), submitted, finished))?;
         let mut id = self.next_id.lock();
         *id += 1;
         _ = self.commands.send(RenderCommand::Open(*id, submissions));
         let needs = EncoderNeeds { allocator, most_pixels: u32::MAX };
         Ok(VideoStream { id: *id, commands: self.commands.clone(), results, needs })
-    }
-
-    /// One view's handle on the queue for permits.
-    pub(crate) fn permits(&self) -> PermitQueue {
-        self.permits.join()
     }
 
     pub(crate) fn has_stopped(&self) -> bool {
@@ -130,21 +125,15 @@ fn render(mut renderer: Renderer, commands: &Receiver<RenderCommand>) {
     }
 }
 
-fn encode(
-    mut encoder: ViewEncoder,
-    submitted: &Receiver<Submission>,
-    results: &mpsc::Sender<(FrameResult, EncoderNeeds)>,
-) {
+fn encode(mut encoder: ViewEncoder, submitted: Receiver<Submission>, results: ResultSender) {
     for submission in submitted {
         // The frame is free again before its view gets the result, and so can ask for another.
         let result = match submission.and_then(SubmittedFrame::wait) {
             Ok(drawn) => encoder.encode(drawn.pixels.frame(), &drawn.params).map_err(Into::into),
             Err(error) => Err(error.into()),
         };
-        let needs = EncoderNeeds {
-            allocator: encoder.allocator().cloned(),
-            most_pixels: encoder.most_pixels(),
-        };
+        let allocator = encoder.allocator().cloned();
+        let needs = EncoderNeeds { allocator, most_pixels: encoder.most_pixels() };
         if results.blocking_send((result, needs)).is_err() {
             return;
         }

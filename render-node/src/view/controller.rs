@@ -8,14 +8,14 @@ use std::{
 use glam::Vec2;
 use itertools::Itertools;
 use protocol::{
-    EntityId, Tick,
+    EntityId, Seat, Tick,
     channel::Controls,
     input::{Action, Aim, Heading},
     limits::{CONTROLS_TIMEOUT, RANGE_METRES, SKILL_SLOTS},
     video::FRAME_RATES,
 };
 use renderer::scene::Camera;
-use replica::{Avatar, AvatarInput, Entity, TickTime, ZoneReplica, ZoneVisit};
+use replica::{Avatar, AvatarInput, Entity, Snapshot, ZoneReplica};
 
 use crate::compose::{ComposedScene, Pickable};
 
@@ -61,40 +61,27 @@ struct BufferedPress {
     seen: Option<Tick>,
 }
 
+#[derive(Default)]
 pub(super) struct PlayerController {
     pub(super) input: AvatarInput,
+    pub(super) has_new_input: bool,
     pub(super) target: Option<EntityId>,
     pub(super) controls: Controls,
-    received: Instant,
+    received: Option<Instant>,
     pressed: Option<BufferedPress>,
     /// The newest last.
     frames: VecDeque<SentFrame>,
-    /// What the target, the press and the frames belong to.
-    visit: Option<ZoneVisit>,
+    /// What walking goes by, in a game mode whose camera does not turn.
+    fixed_yaw: Option<f32>,
 }
 
 impl PlayerController {
-    pub(super) fn new(now: Instant) -> Self {
-        Self {
-            input: AvatarInput::default(),
-            target: None,
-            controls: Controls::default(),
-            received: now,
-            pressed: None,
-            frames: VecDeque::new(),
-            visit: None,
-        }
-    }
-
-    /// Forgets what belongs to a zone that the character has left. Held keys stay held.
-    pub(super) fn follow_zone(&mut self, avatar: &Avatar) {
-        let visit = Some(avatar.zone_visit());
-        if self.visit != visit {
-            self.visit = visit;
-            self.target = None;
-            self.pressed = None;
-            self.frames.clear();
-        }
+    /// Forgets what belongs to the zone that the character has left. Held keys stay held.
+    pub(super) fn enter_zone(&mut self, fixed_yaw: Option<f32>) {
+        self.fixed_yaw = fixed_yaw;
+        self.target = None;
+        self.pressed = None;
+        self.frames.clear();
     }
 
     /// Clamps what the page sent. JSON can hold numbers too large for an `f32`.
@@ -108,7 +95,7 @@ impl PlayerController {
         controls.aim = controls.aim.map(|point| point.map(|along| bounded(along, 1.0)));
         controls.zoom = bounded(controls.zoom, 1.0).max(0.0);
         self.controls = controls;
-        self.received = now;
+        self.received = Some(now);
     }
 
     pub(super) fn press(&mut self, slot: u8, now: Instant) {
@@ -117,21 +104,21 @@ impl PlayerController {
 
     /// The camera's, extrapolated along a held turn.
     pub(super) fn yaw(&self, now: Instant) -> f32 {
-        let turning =
-            (now.saturating_duration_since(self.received) + TURN_LEAD).min(CONTROLS_TIMEOUT);
+        let turning = (self.controls_age(now) + TURN_LEAD).min(CONTROLS_TIMEOUT);
         self.controls.yaw + self.controls.turn * turning.as_secs_f32()
+    }
+
+    fn controls_age(&self, now: Instant) -> Duration {
+        now.saturating_duration_since(self.received.unwrap_or(now))
     }
 
     pub(super) fn remember_frame(&mut self, frame: &ComposedScene, timestamp: u32) {
         if self.frames.len() == REMEMBERED_FRAMES {
             self.frames.pop_front();
         }
-        self.frames.push_back(SentFrame {
-            timestamp,
-            tick: frame.tick,
-            camera: frame.scene.camera,
-            pickables: frame.pickables.clone(),
-        });
+        let camera = frame.scene.camera;
+        let pickables = frame.pickables.clone();
+        self.frames.push_back(SentFrame { timestamp, tick: frame.tick, camera, pickables });
     }
 
     /// Targets whoever was at a point of the frame that was on screen. Clicking the target again
@@ -158,17 +145,12 @@ impl PlayerController {
     }
 
     /// Decides the avatar's next input. A page that has fallen silent holds nothing.
-    pub(super) fn update_input(
-        &mut self,
-        avatar: &Avatar,
-        zone: &ZoneReplica,
-        time: TickTime,
-        fixed_yaw: Option<f32>,
-        now: Instant,
-    ) {
-        let is_held = now.saturating_duration_since(self.received) < CONTROLS_TIMEOUT;
+    pub(super) fn update_input(&mut self, snapshot: &Snapshot, seat: Seat, now: Instant) {
+        let Some((avatar, zone)) = snapshot.at_seat(seat) else { return };
+        self.has_new_input = true;
+        let is_held = self.controls_age(now) < CONTROLS_TIMEOUT;
         let [right, forward] = if is_held { self.controls.walk } else { [0.0; 2] };
-        let yaw = fixed_yaw.unwrap_or_else(|| self.yaw(now));
+        let yaw = self.fixed_yaw.unwrap_or_else(|| self.yaw(now));
         self.input.heading =
             Heading::new(Vec2::from_angle(-yaw).rotate(Vec2::new(right, -forward)));
 
@@ -177,6 +159,7 @@ impl PlayerController {
         if !avatar.has_sent_action(&self.input) {
             return;
         }
+        let time = snapshot.tick_time(now);
         let pressed = self.pressed.take_if(|press| avatar.is_ready(press.slot, time));
         let mut held = self.controls.skills.iter().copied().filter(|_| is_held);
         let slot = pressed.as_ref().map(|press| press.slot);
@@ -185,25 +168,21 @@ impl PlayerController {
         };
         let newest = self.frames.back().map_or(time.tick, |frame| frame.tick);
         let seen = pressed.and_then(|press| press.seen).unwrap_or(newest.plus(-VIDEO_DELAY_TICKS));
-        let aimed = self.aim(slot, avatar, zone);
-        let (target, aim) = aimed.unwrap_or_else(|| (self.choose_target(slot, avatar, zone), None));
-        self.input.action = Some(Action { slot, target, seen, aim });
+        self.input.action = Some(self.action(slot, seen, avatar, zone));
         self.input.action_number = self.input.action_number.wrapping_add(1);
     }
 
-    /// The foe that a harmful skill is pointed at, or else the ground. `None` unless the player aims.
-    fn aim(
-        &self,
-        slot: u8,
-        avatar: &Avatar,
-        zone: &ZoneReplica,
-    ) -> Option<(Option<EntityId>, Option<Aim>)> {
-        let point = Vec2::from(self.controls.aim?);
-        let frame = self.frames.back()?;
-        avatar.skill(slot).filter(|skill| !skill.is_friendly())?;
-        let foe =
-            frame.pick(point).filter(|id| zone.get(*id).is_some_and(|one| avatar.is_foe(one)));
-        Some((foe, Some(Aim::new(frame.camera.ground_at(point) - avatar.position()))))
+    /// A harmful skill that the player aims goes to the foe under the pointer, or else to the ground.
+    fn action(&mut self, slot: u8, seen: Tick, avatar: &Avatar, zone: &ZoneReplica) -> Action {
+        let is_harmful = avatar.skill(slot).is_some_and(|skill| !skill.is_friendly());
+        let point = self.controls.aim.filter(|_| is_harmful).map(Vec2::from);
+        let Some((point, frame)) = point.zip(self.frames.back()) else {
+            let target = self.choose_target(slot, avatar, zone);
+            return Action { slot, target, seen, aim: None };
+        };
+        let is_foe = |id: &EntityId| zone.get(*id).is_some_and(|entity| avatar.is_foe(entity));
+        let aim = Aim::new(frame.camera.ground_at(point) - avatar.position());
+        Action { slot, target: frame.pick(point).filter(is_foe), seen, aim: Some(aim) }
     }
 
     /// A harmful skill goes to the target if that is in reach, and else makes a target of the
@@ -230,13 +209,12 @@ mod tests {
     use renderer::scene::Scene;
 
     use super::*;
-    use crate::fixture::ReplicaFixture;
 
     #[test]
     fn numbers_that_are_too_large_leave_the_camera_finite() {
         let now = Instant::now();
         let json = r#"{"move": [1e39, -7], "yaw": 1e300, "turn": -1e39, "zoom": -4}"#;
-        let mut player = PlayerController::new(now);
+        let mut player = PlayerController::default();
 
         player.set_controls(serde_json::from_str(json).unwrap(), now);
 
@@ -260,7 +238,7 @@ mod tests {
     fn a_click_picks_from_the_frame_that_was_on_screen() {
         let now = Instant::now();
         let wolf = EntityId::first_in(5);
-        let mut player = PlayerController::new(now);
+        let mut player = PlayerController::default();
         for (timestamp, x) in [(3000, 100.0), (6000, 500.0)] {
             let pickables = vec![Pickable { id: wolf, centre: Vec2::new(x, 180.0), radius: 20.0 }];
             player.remember_frame(
@@ -274,29 +252,6 @@ mod tests {
         assert_eq!(player.target, Some(wolf));
 
         player.click(Some(6000), where_it_was, now);
-        assert_eq!(player.target, None);
-    }
-
-    #[test]
-    fn an_id_from_the_last_zone_targets_nobody_in_the_next() {
-        let mut fixture = ReplicaFixture::in_village();
-        let wolf = EntityId::first_in(5);
-        let now = fixture.now;
-        let mut player = PlayerController::new(fixture.now);
-        player.follow_zone(fixture.avatar());
-        let pickables = vec![Pickable { id: wolf, centre: Vec2::new(320.0, 180.0), radius: 20.0 }];
-        player.remember_frame(
-            &ComposedScene { pickables, ..Scene::color_bars(Size::new(640, 360)).into() },
-            3000,
-        );
-        player.click(Some(3000), Vec2::splat(0.5), now);
-        player.follow_zone(fixture.avatar());
-        assert_eq!(player.target, Some(wolf));
-
-        fixture.travel("ring");
-        player.follow_zone(fixture.avatar());
-        player.click(Some(3000), Vec2::splat(0.5), now);
-
         assert_eq!(player.target, None);
     }
 }

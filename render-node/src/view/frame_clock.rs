@@ -14,7 +14,8 @@ pub struct FrameClock {
     origin_since_1970: Duration,
     /// How far into its interval each frame is due, as a part of [`SLOT_NANOS`].
     phase: u128,
-    next: Option<Instant>,
+    /// When the next frame is due. `None` means at once.
+    pub(super) next: Option<Instant>,
     is_paused: bool,
 }
 
@@ -42,11 +43,6 @@ impl FrameClock {
         self.origin_since_1970 + at.saturating_duration_since(self.origin)
     }
 
-    /// `None` means at once.
-    pub(super) fn next(&self) -> Option<Instant> {
-        self.next
-    }
-
     /// The frames until the next poll are not missed. That gives one at once, unless its interval has had one.
     pub(super) fn pause(&mut self) {
         self.is_paused = true;
@@ -62,13 +58,10 @@ impl FrameClock {
         // The nearest, so that a change of phase neither adds a frame nor loses one.
         let number = self.number_at(at + Duration::from_secs(1) / fps / 2, fps);
         self.next = Some(self.time_of(number + 1, fps));
-        Some(DueFrame {
-            at,
-            slot: (number * SLOTS_PER_SECOND / u128::from(fps)) as u64,
-            // By the time that has passed, since the rate or the phase may have changed.
-            missed: ((now - expected).as_nanos() * u128::from(fps) / SLOTS_PER_SECOND / SLOT_NANOS)
-                as u32,
-        })
+        let slot = (number * SLOTS_PER_SECOND / u128::from(fps)) as u64;
+        // By the time that has passed, since the rate or the phase may have changed.
+        let missed = (now - expected).as_nanos() * u128::from(fps) / SLOTS_PER_SECOND / SLOT_NANOS;
+        Some(DueFrame { at, slot, missed: missed as u32 })
     }
 
     fn number_at(&self, at: Instant, fps: u32) -> u128 {
@@ -97,7 +90,7 @@ mod tests {
             let mut clock = FrameClock::new(start, TODAY);
             clock.set_phase(1.0 / fps as f32);
             clock.poll(start, fps);
-            let start = clock.next().unwrap();
+            let start = clock.next.unwrap();
             clock.poll(start, fps);
 
             let times = (1..=10_000).map(|ms| start + Duration::from_millis(ms));
@@ -144,7 +137,7 @@ mod tests {
             let mut clock = FrameClock::new(start, Duration::ZERO);
             clock.set_phase(share);
             clock.poll(start, 25);
-            (clock.next().unwrap() - start).as_secs_f32() * 1000.0
+            (clock.next.unwrap() - start).as_secs_f32() * 1000.0
         });
 
         assert_eq!(offsets.map(|ms| ms.round() % 40.0), [10.0, 20.0, 30.0]);

@@ -14,8 +14,8 @@ use crate::VideoFrame;
 
 const STATISTICS_INTERVAL: Duration = Duration::from_secs(1);
 
+#[derive(Default)]
 pub(super) struct FrameMeter {
-    pub(super) record: StreamRecord,
     /// How the last frame was encoded.
     pub(super) encoding: Option<(EncoderKind, FramePath)>,
     pub(super) missed_frames: u32,
@@ -39,18 +39,6 @@ struct StatsWindow {
 }
 
 impl FrameMeter {
-    pub(super) fn new(record: StreamRecord) -> Self {
-        Self {
-            record,
-            encoding: None,
-            missed_frames: 0,
-            slots: Vec::new(),
-            open_slot: None,
-            unassigned_ms: Default::default(),
-            window: StatsWindow::default(),
-        }
-    }
-
     pub(super) fn charge(&mut self, part: CpuPart, time: Duration) {
         self.unassigned_ms[part as usize] += milliseconds(time);
     }
@@ -108,19 +96,19 @@ impl FrameMeter {
         self.unassigned_ms = Default::default();
     }
 
-    /// Adds the slots and the missed frames since the last call to the record, and gives them.
-    pub(super) fn take(&mut self) -> (Vec<FrameCost>, u32) {
+    /// Adds the slots and the missed frames since the last call to `record`, and gives them.
+    pub(super) fn take(&mut self, record: &mut StreamRecord) -> (Vec<FrameCost>, u32) {
         let slots = std::mem::take(&mut self.slots);
         let missed = std::mem::take(&mut self.missed_frames);
-        self.record.frames += u64::from(missed);
-        self.record.late_frames += u64::from(missed);
+        record.frames += u64::from(missed);
+        record.late_frames += u64::from(missed);
         for slot in &slots {
-            self.record.frames += u64::from(slot.pictures);
-            self.record.late_frames += u64::from(slot.late_pictures());
-            self.record.bytes += u64::from(slot.bytes);
+            record.frames += u64::from(slot.pictures);
+            record.late_frames += u64::from(slot.late_pictures());
+            record.bytes += u64::from(slot.bytes);
         }
         if let Some((encoder, _)) = self.encoding {
-            encoder.name().clone_into(&mut self.record.encoder);
+            encoder.name().clone_into(&mut record.encoder);
         }
         (slots, missed)
     }

@@ -9,11 +9,11 @@
 //! - A snapshot comes to [`View::handle_snapshot`]. [`View::poll_frame`] composes the latest for the
 //!   pipeline, and [`View::poll_page`] sends what it changed in the HUD.
 
+mod config;
 mod controller;
 mod frame_clock;
 mod hud;
 mod idle;
-mod limits;
 mod meter;
 mod migration;
 mod output;
@@ -28,7 +28,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use codec::h264::H264Level;
 use glam::Vec2;
 use protocol::{
     EntityId, Seat, Signed,
@@ -37,48 +36,20 @@ use protocol::{
     cost::{CpuPart, milliseconds},
     play::Command,
     ticket::{Handoff, Ticket},
-    video::{VideoCeiling, VideoMode, ViewSettings},
+    video::VideoMode,
 };
 use replica::{Snapshot, ZoneVisit};
 
+pub(crate) use self::page::encode_for_page;
 use self::{
-    controller::PlayerController, hud::HudDiff, idle::IdleTimer, limits::VideoLimits,
+    config::VideoLimits, controller::PlayerController, hud::HudDiff, idle::IdleTimer,
     meter::FrameMeter, migration::MigrationState, rate::RateControl,
 };
-use crate::{
-    AudioMixer, VideoFrame,
-    mode::{ModeView, ModeViewFactory, RolePlayingView},
-};
-
-pub(crate) use self::page::encode_for_page;
-pub use self::{frame_clock::FrameClock, page::PageChannel};
+pub use self::{config::ViewConfig, frame_clock::FrameClock, page::PageChannel};
+use crate::{AudioMixer, ModeView, VideoFrame, mode::RolePlayingView};
 
 /// How long a browser has to connect after its offer is answered. The page gives up as soon.
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
-
-#[derive(Clone, Debug)]
-pub struct ViewConfig {
-    pub seat: Seat,
-    pub settings: ViewSettings,
-    pub ceiling: VideoCeiling,
-    /// The most that the device has room for, if that is less than the player would like.
-    pub limit: Option<VideoMode>,
-    /// What the browser has agreed to decode.
-    pub level: H264Level,
-    /// Whether the size in `settings` is kept as it is, though no browser would be sent it.
-    pub has_exact_size: bool,
-    /// The bandwidth to assume until there is feedback.
-    pub estimate_bps: u32,
-    pub clock: FrameClock,
-    /// How long the player may do nothing before the view closes.
-    pub idle_timeout: Duration,
-    /// Whether it takes a session over from another node, and so shows nothing until it has the
-    /// world in its picture.
-    pub is_migrating: bool,
-    /// What the page's statistics call the device.
-    pub adapter: String,
-    pub modes: ModeViewFactory,
-}
 
 /// The state of the connection to the player.
 #[derive(Clone, Copy, Debug, Default)]
@@ -94,11 +65,8 @@ pub struct NetworkFeedback {
 /// What a view needs its owner to do.
 #[derive(Debug)]
 pub enum ViewEvent {
-    /// For the world, in order.
-    Command {
-        id: u32,
-        command: Command,
-    },
+    /// For the world, in order, with the page's id for it.
+    Command(u32, Command),
     /// Let others watch by this secret, or nobody.
     Share(Option<String>),
     /// Take a seat in another world, and call [`View::handle_handoff`].
@@ -107,26 +75,20 @@ pub enum ViewEvent {
 }
 
 pub struct View {
-    seat: Seat,
+    config: ViewConfig,
     snapshot: Arc<Snapshot>,
-    settings: ViewSettings,
-    limits: VideoLimits,
-    network: NetworkFeedback,
-    adapter: String,
-    opened: Instant,
-    is_connected: bool,
-    /// Whether it still waits for the world, as [`ViewConfig::is_migrating`] says.
-    awaits_world: bool,
-    is_hidden: bool,
+    /// What `mode`, and the controller's target and frames, belong to.
+    visit: Option<ZoneVisit>,
+    mode: Box<dyn ModeView>,
     controller: PlayerController,
-    has_new_input: bool,
-    clock: FrameClock,
+    limits: VideoLimits,
+    opened: Instant,
+    pub(crate) is_connected: bool,
+    is_congested: bool,
+    /// Whether its tab is out of sight, so that nothing is drawn.
+    pub(crate) is_hidden: bool,
     frames_in_flight: usize,
     wants_keyframe: bool,
-    modes: ModeViewFactory,
-    mode: Box<dyn ModeView>,
-    /// The visit that `mode` was made for.
-    mode_visit: Option<ZoneVisit>,
     mixer: AudioMixer,
     /// When the next block of sound is due, and the blocks before it. `None` without sound.
     next_audio: Option<(Instant, u64)>,
@@ -138,6 +100,7 @@ pub struct View {
     idle: IdleTimer,
     migration: MigrationState,
     meter: FrameMeter,
+    record: StreamRecord,
     events: VecDeque<ViewEvent>,
 }
 
@@ -147,33 +110,19 @@ impl View {
         let (avatar, _) = snapshot.at_seat(config.seat)?;
         let began = config.clock.since_1970(now).as_secs();
         let record = StreamRecord::begin(avatar.attached.session, avatar.attached.character, began);
+        let rate = RateControl::new(config.estimate_bps, config.settings.max_kbps);
         let mut view = Self {
-            seat: config.seat,
-            meter: FrameMeter::new(record),
             snapshot: snapshot.clone(),
-            settings: config.settings,
-            limits: VideoLimits {
-                ceiling: config.ceiling,
-                encoder_pixels: u32::MAX,
-                rate: RateControl::new(config.estimate_bps, config.settings.max_kbps),
-                device: config.limit,
-                level: config.level,
-                has_exact_size: config.has_exact_size,
-            },
-            network: NetworkFeedback { estimate_bps: config.estimate_bps, ..Default::default() },
-            adapter: config.adapter,
+            visit: None,
+            mode: Box::<RolePlayingView>::default(),
+            controller: PlayerController::default(),
+            limits: VideoLimits { encoder_pixels: u32::MAX, rate },
             opened: now,
             is_connected: false,
-            awaits_world: config.is_migrating,
+            is_congested: false,
             is_hidden: false,
-            controller: PlayerController::new(now),
-            has_new_input: false,
-            clock: config.clock,
             frames_in_flight: 0,
             wants_keyframe: false,
-            modes: config.modes,
-            mode: Box::<RolePlayingView>::default(),
-            mode_visit: None,
             mixer: AudioMixer::default(),
             next_audio: None,
             hud: HudDiff::default(),
@@ -183,19 +132,13 @@ impl View {
             spectators_sent: 0,
             idle: IdleTimer::new(config.idle_timeout, now),
             migration: MigrationState::default(),
+            meter: FrameMeter::default(),
+            record,
             events: VecDeque::new(),
+            config,
         };
         view.handle_snapshot(snapshot, now);
         Some(view)
-    }
-
-    pub fn is_connected(&self) -> bool {
-        self.is_connected
-    }
-
-    /// Whether its tab is out of sight, so that nothing is drawn.
-    pub fn is_hidden(&self) -> bool {
-        self.is_hidden
     }
 
     /// Whether the session has gone on to another node on an orchestrator's order.
@@ -220,28 +163,29 @@ impl View {
     pub fn handle_snapshot(&mut self, snapshot: Arc<Snapshot>, now: Instant) {
         self.snapshot = snapshot;
         self.is_hud_stale = true;
-        let Some((avatar, zone)) = self.snapshot.at_seat(self.seat) else { return };
-        if self.mode_visit.replace(avatar.zone_visit()) != self.mode_visit {
-            self.mode =
-                (self.modes)(&avatar.layout).unwrap_or_else(|| Box::<RolePlayingView>::default());
+        let Some((avatar, zone)) = self.snapshot.at_seat(self.config.seat) else { return };
+        if self.visit != Some(avatar.zone_visit()) {
+            self.visit = Some(avatar.zone_visit());
+            let own_mode = (self.config.modes)(&avatar.layout);
+            self.mode = own_mode.unwrap_or_else(|| Box::<RolePlayingView>::default());
+            self.controller.enter_zone(self.mode.fixed_yaw());
         }
-        self.awaits_world &= zone.get(avatar.attached.entity).is_none();
+        self.config.is_migrating &= zone.get(avatar.attached.entity).is_none();
         self.events.extend(self.migration.begin_handoff(avatar).map(ViewEvent::Handoff));
-        self.update_input(now);
+        self.controller.update_input(&self.snapshot, self.config.seat, now);
     }
 
     /// The link to the world is dead. A view that has already lost its seat closes for that instead.
     pub fn handle_world_lost(&mut self) {
-        let is_seated =
-            self.snapshot.at_seat(self.seat).is_none_or(|(own, _)| own.unseated.is_none());
-        if is_seated && !self.migration.is_handing_off {
+        let unseated = self.snapshot.at_seat(self.config.seat).and_then(|(own, _)| own.unseated);
+        if unseated.is_none() && !self.migration.is_handing_off {
             self.events.push_back(ViewEvent::Close(CloseReason::WorldLost));
         }
     }
 
     /// Goes on at a seat in another world, which counts its ticks, actions and chat apart.
     pub fn handle_handoff(&mut self, seat: Seat, snapshot: Arc<Snapshot>, now: Instant) {
-        self.seat = seat;
+        self.config.seat = seat;
         self.migration.is_handing_off = false;
         self.controller.input = Default::default();
         self.hud.follow_new_avatar();
@@ -256,34 +200,41 @@ impl View {
             FromPage::Controls(controls) => self.controller.set_controls(controls, now),
             FromPage::Skill { slot } => self.controller.press(slot, now),
             FromPage::NextTarget => {
-                if let Some((avatar, zone)) = self.snapshot.at_seat(self.seat) {
+                if let Some((avatar, zone)) = self.snapshot.at_seat(self.config.seat) {
                     self.controller.next_target(avatar, zone);
                 }
             }
             FromPage::Click { frame, x, y } => self.controller.click(frame, Vec2::new(x, y), now),
-            FromPage::Settings(settings) => self.change_settings(settings),
+            FromPage::Settings(settings) => {
+                let old = std::mem::replace(&mut self.config.settings, settings);
+                // A player who picks a quality or a rate gets to see it, even if not for long.
+                if (settings.quality, settings.fps) != (old.quality, old.fps) {
+                    self.config.limit = None;
+                }
+            }
             FromPage::Hidden { hidden } => {
                 // A browser may have dropped frames that it was not showing.
                 self.wants_keyframe |= self.is_hidden && !hidden;
                 self.is_hidden = hidden;
                 if hidden {
-                    self.clock.pause();
+                    self.config.clock.pause();
                 }
                 self.meter.pause();
             }
             FromPage::Share { key } => self.events.push_back(ViewEvent::Share(key)),
             FromPage::Command { id, command } => {
-                self.events.push_back(ViewEvent::Command { id, command });
+                self.events.push_back(ViewEvent::Command(id, command))
             }
         }
-        self.update_input(now);
+        self.controller.update_input(&self.snapshot, self.config.seat, now);
     }
 
     pub fn handle_feedback(&mut self, feedback: NetworkFeedback, now: Instant) {
-        self.limits.rate.update(feedback.estimate_bps, self.settings.max_kbps, now);
-        self.meter.record.loss = feedback.loss;
-        self.meter.record.round_trip_ms = milliseconds(feedback.round_trip);
-        self.network = feedback;
+        self.limits.rate.update(feedback.estimate_bps, self.config.settings.max_kbps, now);
+        self.config.estimate_bps = feedback.estimate_bps;
+        self.is_congested = feedback.is_congested;
+        self.record.loss = feedback.loss;
+        self.record.round_trip_ms = milliseconds(feedback.round_trip);
     }
 
     pub fn handle_keyframe_request(&mut self) {
@@ -292,7 +243,7 @@ impl View {
 
     /// An orchestrator's order. `None` lifts the limit.
     pub fn handle_limit(&mut self, limit: Option<VideoMode>) {
-        self.limits.device = limit;
+        self.config.limit = limit;
     }
 
     /// The largest picture that its present encoder takes.
@@ -308,7 +259,7 @@ impl View {
     /// Puts its frames this `share` of the way into their intervals. A node spreads its views
     /// evenly, so that one is encoded while the next is drawn, and their packets leave apart.
     pub fn handle_phase(&mut self, share: f32) {
-        self.clock.set_phase(share);
+        self.config.clock.set_phase(share);
     }
 
     pub fn handle_spectators(&mut self, count: usize) {
@@ -320,39 +271,15 @@ impl View {
         self.frames_in_flight = self.frames_in_flight.saturating_sub(1);
         let Some(frame) = frame else { return };
         self.meter.record_frame(frame, self.spectators);
-        if let Some(statistics) = self.meter.statistics(frame, now) {
-            self.statistics = Some(StreamStats {
-                adapter: self.adapter.clone(),
-                round_trip_ms: milliseconds(self.network.round_trip),
-                limited_by: self.limits.bottleneck(&self.settings, self.network.estimate_bps),
-                ..statistics
-            });
-        }
+        let Some(mut statistics) = self.meter.statistics(frame, now) else { return };
+        statistics.adapter.clone_from(&self.config.adapter);
+        statistics.round_trip_ms = self.record.round_trip_ms;
+        statistics.limited_by = self.limits.bottleneck(&self.config);
+        self.statistics = Some(statistics);
     }
 
     /// Adds work that its owner has done for it to the cost of the next frame.
     pub fn charge(&mut self, part: CpuPart, time: Duration) {
         self.meter.charge(part, time);
-    }
-
-    fn change_settings(&mut self, settings: ViewSettings) {
-        // A player who picks a quality or a rate gets to see it, even if it must be taken away again.
-        if (settings.quality, settings.fps) != (self.settings.quality, self.settings.fps) {
-            self.limits.device = None;
-        }
-        self.settings = settings;
-    }
-
-    fn update_input(&mut self, now: Instant) {
-        let Some((avatar, zone)) = self.snapshot.at_seat(self.seat) else { return };
-        self.controller.follow_zone(avatar);
-        self.controller.update_input(
-            avatar,
-            zone,
-            self.snapshot.tick_time(now),
-            self.mode.fixed_yaw(),
-            now,
-        );
-        self.has_new_input = true;
     }
 }

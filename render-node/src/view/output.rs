@@ -10,7 +10,7 @@ use protocol::{
 use renderer::{FRAMES_IN_FLIGHT, Passes, scene::Scene};
 use replica::AvatarInput;
 
-use super::{CONNECT_TIMEOUT, PageChannel, View, ViewEvent, hud::HudTime};
+use super::{CONNECT_TIMEOUT, PageChannel, View, ViewEvent, hud::HudSource};
 use crate::{
     ArcodeExtras, AudioMixer, FrameRequest, HoldPolicy, Viewpoint,
     audio::{AudioBlock, BLOCK_SAMPLES},
@@ -30,19 +30,23 @@ impl View {
 
     /// When the next frame is due, unless none is being drawn. It can be polled for any time after.
     pub fn poll_frame_timeout(&self, now: Instant) -> Option<Instant> {
-        self.is_drawing().then(|| self.clock.next().unwrap_or(now))
+        let is_drawing = self.is_connected && !self.config.is_migrating && !self.is_hidden;
+        is_drawing.then(|| self.config.clock.next.unwrap_or(now))
     }
 
     /// The frame that is due, if it is worth drawing. Each must be answered by [`View::handle_frame`].
+    ///
+    /// One in which nothing changed is not skipped: there is hardly any, as water and idle poses
+    /// always move.
     pub fn poll_frame(&mut self, now: Instant) -> Option<FrameRequest> {
         if self.poll_frame_timeout(now)? > now {
             return None;
         }
-        let format = self.limits.format(&self.settings);
-        let due = self.clock.poll(now, format.fps)?;
+        let format = self.limits.format(&self.config);
+        let due = self.config.clock.poll(now, format.fps)?;
         self.meter.missed_frames += due.missed;
         // Leaving a frame out for the network's sake says nothing about the device.
-        if self.network.is_congested {
+        if self.is_congested {
             return None;
         }
         if self.frames_in_flight == FRAMES_IN_FLIGHT {
@@ -51,28 +55,28 @@ impl View {
         }
 
         let viewpoint = Viewpoint {
-            seat: self.seat,
+            seat: self.config.seat,
             size: format.size,
             yaw: self.controller.yaw(now),
             zoom: self.controller.controls.zoom,
             target: self.controller.target,
         };
         let deficit = bitrate_deficit(format.bits_per_second, format.size, format.fps);
-        let policy = match self.settings.holding {
+        let policy = match self.config.settings.holding {
             true => HoldPolicy::Arcode { deficit, extras: ArcodeExtras::SHIPPED },
             false => HoldPolicy::Smooth,
         };
-        let composition = match self.settings.color_bars {
+        let composed = match self.config.settings.color_bars {
             true => Scene::color_bars(format.size).into(),
             false => self.mode.compose(&self.snapshot, &viewpoint, now, policy)?,
         };
         let timestamp = ((now - self.opened) * TIMESTAMPS_PER_SECOND).as_secs();
-        self.controller.remember_frame(&composition, timestamp as u32);
+        self.controller.remember_frame(&composed, timestamp as u32);
         self.frames_in_flight += 1;
 
-        let mode = self.limits.mode(&self.settings);
-        let mut request = FrameRequest::new(composition, mode.quality, format, due.at);
-        request.passes = Passes::of(mode.quality, self.settings.motion_blur);
+        let mode = self.limits.mode(&self.config);
+        let mut request = FrameRequest::new(composed, mode.quality, format, due.at);
+        request.passes = Passes::of(mode.quality, self.config.settings.motion_blur);
         request.params.keyframe = std::mem::take(&mut self.wants_keyframe);
         request.params.timestamp = timestamp;
         request.params.cost.slot = due.slot;
@@ -84,7 +88,7 @@ impl View {
     pub fn poll_audio(&mut self, now: Instant) -> Option<(AudioBlock, u64)> {
         let (due, blocks) = self.next_audio.filter(|(due, _)| *due <= now)?;
         self.next_audio = Some((due + AudioMixer::BLOCK, blocks + 1));
-        let (avatar, zone) = self.snapshot.at_seat(self.seat)?;
+        let (avatar, zone) = self.snapshot.at_seat(self.config.seat)?;
         let tick = self.snapshot.render_time(now).tick;
         self.mixer.play_mode(&mut *self.mode, avatar);
         self.mixer.play_events(avatar, zone, tick, self.controller.yaw(now));
@@ -93,20 +97,17 @@ impl View {
 
     /// The avatar's next input, if it may have changed.
     pub fn poll_input(&mut self) -> Option<AvatarInput> {
-        std::mem::take(&mut self.has_new_input).then_some(self.controller.input)
+        std::mem::take(&mut self.controller.has_new_input).then_some(self.controller.input)
     }
 
     /// Sends the page what has changed, as far as it has room. The rest waits for the next snapshot.
     pub fn poll_page(&mut self, page: &mut impl PageChannel, now: Instant) {
-        if std::mem::take(&mut self.is_hud_stale)
-            && let Some((avatar, zone)) = self.snapshot.at_seat(self.seat)
-        {
-            let time = HudTime {
-                now,
-                tick_time: self.snapshot.tick_time(now),
-                period: self.snapshot.period(),
-            };
-            self.hud.update(page, avatar, zone, &*self.mode, self.controller.target, time);
+        if std::mem::take(&mut self.is_hud_stale) {
+            let seat = self.config.seat;
+            let target = self.controller.target;
+            let source =
+                HudSource { snapshot: &self.snapshot, seat, mode: &*self.mode, target, now };
+            self.hud.update(page, source);
         }
         self.migration.send_ticket(page, now);
         self.idle.warn(page, now);
@@ -126,20 +127,20 @@ impl View {
 
     /// Its frames since the last report. `None` once the session is no longer this node's.
     pub fn poll_report(&mut self, world: EngineId, now: Instant) -> Option<ViewReport> {
-        let (frames, missed_frames) = self.meter.take();
-        let record = self.record(now);
-        let (avatar, _) = self.snapshot.at_seat(self.seat)?;
+        let (frames, missed_frames) = self.meter.take(&mut self.record);
+        self.record.seconds = (now - self.opened).as_secs_f32();
+        let (avatar, _) = self.snapshot.at_seat(self.config.seat)?;
         avatar.unseated.is_none().then(|| ViewReport {
-            session: record.session,
-            character: record.character,
+            session: self.record.session,
+            character: self.record.character,
             world,
             zone: avatar.attached.zone,
             position: avatar.position(),
-            wanted: self.limits.wanted(&self.settings),
-            mode: self.limits.mode(&self.settings),
-            settings: self.settings,
+            wanted: self.limits.wanted(&self.config),
+            mode: self.limits.mode(&self.config),
+            settings: self.config.settings,
             watch_key: None,
-            record,
+            record: self.record.clone(),
             codec: self.meter.encoding.map(|(encoder, _)| encoder.codec().name().to_owned()),
             frame_path: self.meter.encoding.map(|(_, path)| path),
             frames,
@@ -149,23 +150,15 @@ impl View {
 
     /// All of its stream, which is over.
     pub fn finish(mut self, now: Instant) -> StreamRecord {
-        self.meter.take();
-        self.record(now)
-    }
-
-    fn record(&self, now: Instant) -> StreamRecord {
-        StreamRecord { seconds: (now - self.opened).as_secs_f32(), ..self.meter.record.clone() }
-    }
-
-    fn is_drawing(&self) -> bool {
-        self.is_connected && !self.awaits_world && !self.is_hidden
+        self.meter.take(&mut self.record);
+        StreamRecord { seconds: (now - self.opened).as_secs_f32(), ..self.record }
     }
 
     fn close_reason(&mut self, now: Instant) -> Option<CloseReason> {
-        if (!self.is_connected || self.awaits_world) && now - self.opened > CONNECT_TIMEOUT {
+        if (!self.is_connected || self.config.is_migrating) && now - self.opened > CONNECT_TIMEOUT {
             return Some(CloseReason::Failed);
         }
-        let (avatar, _) = self.snapshot.at_seat(self.seat)?;
+        let (avatar, _) = self.snapshot.at_seat(self.config.seat)?;
         let unseated = self.migration.close_reason(avatar, now);
         unseated.or(self.idle.has_expired(now).then_some(CloseReason::Idle))
     }

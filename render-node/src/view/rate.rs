@@ -54,14 +54,10 @@ impl RateControl {
         Self { bits_per_second, step: step_for(bits_per_second as f32), pending: None }
     }
 
-    fn step(&self) -> LadderStep {
-        LADDER[self.step]
-    }
-
     /// As much of `wanted` as the budget carries, down to the usual frame rate. A picture that is
     /// smaller than the step's may spend the difference on more frames.
     pub(super) fn fit(&self, wanted: VideoMode) -> VideoMode {
-        let step = self.step();
+        let step = LADDER[self.step];
         let own = LADDER.iter().rfind(|own| own.pixels >= wanted.pixels).unwrap_or(&LADDER[0]);
         let most_fps =
             step.fps.max(FRAMES_PER_SECOND * step.least_bps / own.least_bps.max(LOWEST_BPS));
@@ -77,7 +73,7 @@ impl RateControl {
     /// The frame rate when the budget carries not even the usual one. That is no part of the mode,
     /// since the view keeps its room on the device for when the bandwidth returns.
     pub(super) fn starved_fps(&self) -> Option<u32> {
-        Some(self.step().fps).filter(|fps| *fps < FRAMES_PER_SECOND)
+        Some(LADDER[self.step].fps).filter(|fps| *fps < FRAMES_PER_SECOND)
     }
 
     /// `max_kbps` is the player's own cap on all that is sent.
@@ -94,7 +90,7 @@ impl RateControl {
         if now.duration_since(since) >= if is_lower { DOWN_AFTER } else { UP_AFTER } {
             self.step = suited;
             self.pending = None;
-        } else if !is_lower && LADDER[self.step - 1].pixels == self.step().pixels {
+        } else if !is_lower && LADDER[self.step - 1].pixels == LADDER[self.step].pixels {
             self.step -= 1;
         }
     }
@@ -164,6 +160,6 @@ mod tests {
         let rate = RateControl::new(50_000_000, Some(1000));
 
         assert!(rate.bits_per_second + BESIDE_VIDEO_BPS < 1_000_000);
-        assert_eq!(rate.step().pixels, 960 * 540);
+        assert_eq!(LADDER[rate.step].pixels, 960 * 540);
     }
 }

@@ -1,4 +1,4 @@
-//! A view by itself. Those that need a world or a device are in `loadtest/tests/simulated`.
+//! A view by itself. Those that need a world or a device are in `crates/simulation/tests`.
 
 use std::time::Duration;
 
@@ -9,10 +9,12 @@ use protocol::{
     cost::FrameCost,
     video::{FramePath, PIXELS_2160P, Quality, VideoCeiling, ViewSettings},
 };
+use renderer::scene::Scene;
 
 use super::*;
 use crate::{
-    FrameRequest,
+    ComposedScene, FrameRequest,
+    compose::Pickable,
     fixture::{ReplicaFixture, SEAT},
 };
 
@@ -185,4 +187,23 @@ fn a_view_keeps_to_the_size_that_its_present_encoder_takes() {
     harness.view.handle_encoder_limit(protocol::video::PIXELS_1080P);
 
     assert_eq!(harness.run(SECOND / 10, true)[0].params.format.size, Size::new(1920, 1080));
+}
+
+#[test]
+fn an_id_from_the_last_zone_targets_nobody_in_the_next() {
+    let mut harness = Harness::small(30);
+    let wolf = EntityId::first_in(1);
+    harness.fixture.send_characters(&[(Vec2::X, crate::fixture::monster())]);
+    let pickables = vec![Pickable { id: wolf, centre: Vec2::new(320.0, 180.0), radius: 20.0 }];
+    let frame = ComposedScene { pickables, ..Scene::color_bars(Size::new(640, 360)).into() };
+    harness.view.controller.remember_frame(&frame, 3000);
+    harness.view.controller.click(Some(3000), Vec2::splat(0.5), harness.fixture.now);
+    harness.tick();
+    assert_eq!(harness.view.target(), Some(wolf));
+
+    harness.fixture.travel("ring");
+    harness.tick();
+    harness.view.controller.click(Some(3000), Vec2::splat(0.5), harness.fixture.now);
+
+    assert_eq!(harness.view.target(), None);
 }

@@ -76,7 +76,6 @@ pub(super) struct BandwidthEstimator {
     unreported: VecDeque<SentPacket>,
     results: VecDeque<PacketResult>,
     last_arrival: Option<f64>,
-    last_sent: Instant,
     last_report: Option<Instant>,
     /// Seconds of the shortest recent RTT, and between two reports.
     rtt: f64,
@@ -92,7 +91,6 @@ impl BandwidthEstimator {
             unreported: VecDeque::new(),
             results: VecDeque::new(),
             last_arrival: None,
-            last_sent: now,
             last_report: None,
             rtt: 0.0,
             report_interval: 0.1,
@@ -110,9 +108,10 @@ impl BandwidthEstimator {
     /// Whether a packet is overdue, so that another frame would only wait behind it or be lost.
     pub(super) fn is_congested(&self, now: Instant) -> bool {
         let allowed = self.rtt + self.report_interval + MAX_QUEUE_SECONDS;
-        let is_overdue =
-            self.unreported.front().is_some_and(|oldest| (now - oldest.at).as_secs_f64() > allowed);
-        self.last_report.is_some() && is_overdue && now - self.last_sent < PROBE_AFTER
+        let is_overdue = |oldest: &SentPacket| (now - oldest.at).as_secs_f64() > allowed;
+        self.last_report.is_some()
+            && self.unreported.front().is_some_and(is_overdue)
+            && self.unreported.back().is_some_and(|newest| now - newest.at < PROBE_AFTER)
     }
 
     /// `number` is the packet's transport-wide sequence number.
@@ -121,7 +120,6 @@ impl BandwidthEstimator {
             self.unreported.pop_front();
         }
         self.unreported.push_back(SentPacket { number, at: now, bits: bytes as f64 * 8.0 });
-        self.last_sent = now;
     }
 
     /// Takes packets' numbers with their arrivals in the receiver's seconds, and returns the numbers
@@ -138,8 +136,8 @@ impl BandwidthEstimator {
         let known = self.results.len();
         let mut lost = Vec::new();
         for (number, arrival) in report {
-            let Some(sent) = self.take_sent(number) else { continue };
-            let departure = (sent.at - self.started).as_secs_f64();
+            let Some(SentPacket { at, bits, .. }) = self.take_sent(number) else { continue };
+            let departure = (at - self.started).as_secs_f64();
             let delay = arrival.map(|arrival| arrival - departure);
             base = base.min(delay.unwrap_or(base));
             let has_waited = self.last_arrival >= Some(departure + base - 1e-6);
@@ -147,14 +145,9 @@ impl BandwidthEstimator {
             let service = arrival.and_then(|arrival| {
                 Some(arrival - self.last_arrival.replace(arrival)?.max(departure + base))
             });
-            self.results.push_back(PacketResult {
-                reported: now,
-                bits: sent.bits,
-                delay,
-                rtt: age(sent.at),
-                service,
-                has_waited,
-            });
+            let result =
+                PacketResult { reported: now, bits, delay, rtt: age(at), service, has_waited };
+            self.results.push_back(result);
             lost.extend(arrival.is_none().then_some(number));
         }
         if self.results.len() > known {

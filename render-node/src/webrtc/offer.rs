@@ -28,11 +28,10 @@ const CHANNEL_BUFFER_BYTES: usize = WAITING_CHANNEL_BYTES + LARGEST_MESSAGE_BYTE
 pub(super) struct Negotiated {
     pub(super) rtc: Rtc,
     pub(super) socket: PeerSocket,
-    pub(super) candidates: Vec<SocketAddr>,
     pub(super) codec: Codec,
     /// The most that may be sent. VP8 has no levels, and keeps to the same.
     pub(super) level: H264Level,
-    pub(super) message_bytes: usize,
+    pub(super) answer: String,
 }
 
 /// Answers with the first of `codecs` that the offer has.
@@ -40,7 +39,7 @@ pub(super) fn answer(
     offer: &str,
     codecs: &[Codec],
     port: &Arc<MediaPort>,
-) -> Result<(Negotiated, String), String> {
+) -> Result<Negotiated, String> {
     if offer.len() > OFFER_BYTES || offer.matches("\nm=").count() > OFFER_SECTIONS {
         let kib = OFFER_BYTES >> 10;
         return Err(format!("it may have {kib} KiB and {OFFER_SECTIONS} media sections"));
@@ -64,12 +63,8 @@ pub(super) fn answer(
         let answer = answer.to_sdp_string();
         let name = if codec == Codec::H264 { " H264/90000" } else { " VP8/90000" };
         if answer.contains(name) && !answer.contains("m=video 0 ") {
-            let socket = port.peer_socket(&credentials.ufrag);
-            let message_bytes = message_bytes(offer);
-            return Ok((
-                Negotiated { rtc, socket, candidates, codec, level, message_bytes },
-                answer,
-            ));
+            let socket = PeerSocket::new(port, credentials.ufrag, candidates);
+            return Ok(Negotiated { rtc, socket, codec, level, answer });
         }
     }
     Err(format!("it asks for no video that can be sent, which is {codecs:?}"))
@@ -117,7 +112,7 @@ fn candidate(protocol: Protocol, address: SocketAddr) -> Result<Candidate, Strin
 }
 
 /// The largest message to send to the browser that made `offer`.
-fn message_bytes(offer: &str) -> usize {
+pub(super) fn message_bytes(offer: &str) -> usize {
     let stated = offer.lines().find_map(|line| line.strip_prefix("a=max-message-size:"));
     let bytes =
         stated.and_then(|bytes| bytes.trim().parse::<usize>().ok()).filter(|bytes| *bytes > 0);

@@ -9,14 +9,15 @@ use std::{
 use codec::{Codec, h264::H264Level};
 use protocol::{
     Quota, RateLimiter,
+    calls::node::ViewError,
     channel::{CloseReason, FromPage, ToPage},
     limits::{CHANNEL_MESSAGE_BYTES, CHANNEL_MESSAGES_PER_SECOND},
 };
 use str0m::{
     Event, IceConnectionState, Input, Output, Rtc, RtcError,
     channel::ChannelId,
-    format::{self, PayloadParams},
-    media::{Frequency, MediaKind, MediaTime, Mid, Pt},
+    format::Codec as RtpCodec,
+    media::{Frequency, MediaKind, MediaTime, Mid, Pt, Writer},
     net::{Receive, Transmit},
     rtp::{RawPacket, VideoColorSpace, rtcp::Rtcp},
 };
@@ -27,7 +28,7 @@ use super::{
     offer::{self, Negotiated, WAITING_CHANNEL_BYTES},
     pacer::{self, Pacer, RtpPacket},
 };
-use crate::{NetworkFeedback, PageChannel, view::encode_for_page};
+use crate::{NetworkFeedback, PageChannel, VideoFrame, view::encode_for_page};
 
 /// Packets that are kept to answer a NACK with.
 const RTX_PACKETS: usize = 1024;
@@ -58,7 +59,6 @@ pub(crate) enum PeerEvent {
 pub(crate) struct PeerConnection {
     rtc: Rtc,
     socket: PeerSocket,
-    candidates: Vec<SocketAddr>,
     pub(crate) codec: Codec,
     pub(crate) level: H264Level,
     video: Option<Mid>,
@@ -81,20 +81,19 @@ impl PeerConnection {
         offer: &str,
         codecs: &[Codec],
         port: &Arc<MediaPort>,
-    ) -> Result<(Self, String), String> {
-        let (negotiated, answer) = offer::answer(offer, codecs, port)?;
-        let Negotiated { rtc, socket, candidates, codec, level, message_bytes } = negotiated;
+    ) -> Result<(Self, String), ViewError> {
+        let Negotiated { rtc, socket, codec, level, answer } =
+            offer::answer(offer, codecs, port).map_err(ViewError::BadOffer)?;
         let now = Instant::now();
         let peer = Self {
             rtc,
             socket,
-            candidates,
             codec,
             level,
             video: None,
             audio: None,
             channel: None,
-            message_bytes,
+            message_bytes: offer::message_bytes(offer),
             pacer: Pacer::new(now),
             unnumbered: None,
             last_keyframe: None,
@@ -113,7 +112,8 @@ impl PeerConnection {
         };
         // Behind NAT the socket cannot tell which candidate was used, and any will do.
         let alike = |candidate: &&SocketAddr| candidate.is_ipv4() == source.is_ipv4();
-        let destination = *self.candidates.iter().find(alike).unwrap_or(&self.candidates[0]);
+        let candidates = &self.socket.candidates;
+        let destination = *candidates.iter().find(alike).unwrap_or(&candidates[0]);
         match Receive::new(protocol, source, destination, &bytes) {
             Ok(receive) => self.rtc.handle_input(Input::Receive(Instant::now(), receive)),
             Err(_) => Ok(()),
@@ -152,9 +152,8 @@ impl PeerConnection {
                     self.rtc.handle_input(Input::Timeout(Instant::now()))?
                 }
                 Output::Timeout(at) => {
-                    let departure = self.pacer.flush(Instant::now(), |destination, bytes| {
-                        self.socket.send(destination, bytes)
-                    });
+                    let departure =
+                        self.pacer.flush(Instant::now(), |to, bytes| self.socket.send(to, bytes));
                     self.wake_at = departure.map_or(at, |departure| departure.min(at));
                     return Ok(None);
                 }
@@ -230,10 +229,9 @@ impl PeerConnection {
             RawPacket::RtcpRx(Rtcp::Twcc(report)) => {
                 let first = u64::from(report.base_seq);
                 let zero = self.opened;
+                let seconds = |at: Instant| (at - zero).as_secs_f64();
                 let arrivals = report.into_iter(zero, first.into());
-                let arrivals = arrivals.map(|(number, _, at)| {
-                    (*number as u16, at.map(|at| (at - zero).as_secs_f64()))
-                });
+                let arrivals = arrivals.map(|(number, _, at)| (*number as u16, at.map(seconds)));
                 if self.pacer.handle_twcc(arrivals, Instant::now()) {
                     return self.want_keyframe();
                 }
@@ -251,35 +249,27 @@ impl PeerConnection {
         })
     }
 
-    /// Sends a frame that was drawn at `drawn`, to be shown as soon as it is decoded.
-    pub(crate) fn send_video(
-        &mut self,
-        bytes: &[u8],
-        drawn: Instant,
-        timestamp: u64,
-    ) -> Result<(), RtcError> {
-        let Some(writer) = self.video.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
-        let codecs = [format::Codec::H264, format::Codec::Vp8];
-        let Some(pt) = first_pt(writer.payload_params(), codecs) else {
-            return Ok(());
-        };
+    /// Sends a frame, to be shown as soon as it is decoded.
+    pub(crate) fn send_video(&mut self, frame: &VideoFrame) -> Result<(), RtcError> {
+        let codecs = [RtpCodec::H264, RtpCodec::Vp8];
+        let Some((writer, pt)) = self.writer(self.video, &codecs) else { return Ok(()) };
+        let writer = writer.playout_delay(MediaTime::ZERO, MediaTime::ZERO);
+        let time = MediaTime::new(frame.timestamp, Frequency::NINETY_KHZ);
         // VP8 has no field of its own for the colour space.
-        let writer =
-            writer.playout_delay(MediaTime::ZERO, MediaTime::ZERO).color_space(BT709_LIMITED);
-        writer.write(pt, drawn, MediaTime::new(timestamp, Frequency::NINETY_KHZ), bytes)
+        writer.color_space(BT709_LIMITED).write(pt, frame.due, time, frame.encoded.bytes.as_slice())
     }
 
     pub(crate) fn send_audio(&mut self, bytes: &[u8], timestamp: u64) -> Result<(), RtcError> {
-        let Some(writer) = self.audio.and_then(|mid| self.rtc.writer(mid)) else { return Ok(()) };
-        let Some(pt) = first_pt(writer.payload_params(), [format::Codec::Opus]) else {
-            return Ok(());
-        };
-        writer.write(
-            pt,
-            Instant::now(),
-            MediaTime::new(timestamp, Frequency::FORTY_EIGHT_KHZ),
-            bytes,
-        )
+        let Some((writer, pt)) = self.writer(self.audio, &[RtpCodec::Opus]) else { return Ok(()) };
+        let time = MediaTime::new(timestamp, Frequency::FORTY_EIGHT_KHZ);
+        writer.write(pt, Instant::now(), time, bytes)
+    }
+
+    /// A track's writer, and the first payload type that the browser offered for any of `codecs`.
+    fn writer(&mut self, track: Option<Mid>, codecs: &[RtpCodec]) -> Option<(Writer<'_>, Pt)> {
+        let writer = self.rtc.writer(track?)?;
+        let pt = writer.payload_params().find(|params| codecs.contains(&params.spec().codec))?.pt();
+        Some((writer, pt))
     }
 
     fn write(&mut self, message: &ToPage) -> bool {
@@ -326,11 +316,4 @@ impl PageChannel for PeerConnection {
 /// Whether a datagram is RTP, and not RTCP, DTLS or STUN (RFC 7983 and RFC 5761).
 fn is_media(datagram: &[u8]) -> bool {
     matches!(datagram, [128..=191, kind, ..] if !(64..=95).contains(&(kind & 0x7f)))
-}
-
-fn first_pt<'a, const N: usize>(
-    mut offered: impl Iterator<Item = &'a PayloadParams>,
-    codecs: [format::Codec; N],
-) -> Option<Pt> {
-    offered.find(|params| codecs.contains(&params.spec().codec)).map(PayloadParams::pt)
 }

@@ -10,7 +10,7 @@ use protocol::{
 
 use crate::quests;
 
-/// Twice what loot can fill of the largest bag. Only a game master's gift goes beyond it, and the
+/// Twice what loot can fill of the largest bag. Only a moderator's gift goes beyond it, and the
 /// rest shows as the bag empties.
 const SHOWN_SLOTS: usize = 256;
 
@@ -50,7 +50,7 @@ impl CardBuilder<'_> {
 
     pub(super) fn npc(&self, index: u16, sheet: &Sheet) -> NpcCard {
         let pack = self.pack;
-        let npc = &self.pack.npcs[index];
+        let npc = &pack.npcs[index];
         let offers = quests::offers(pack, sheet, index);
         let turn_ins = quests::turn_ins(pack, sheet, index);
         NpcCard {
@@ -96,7 +96,7 @@ impl CardBuilder<'_> {
 
     fn quest(&self, index: u16, counts: &[u16]) -> QuestCard {
         let pack = self.pack;
-        let quest = &self.pack.quests[index];
+        let quest = &pack.quests[index];
         let objectives =
             quest.objectives.iter().enumerate().map(|(index, objective)| ObjectiveCard {
                 text: objective.text.clone(),

@@ -17,19 +17,20 @@ use crate::{compose::LABEL_METRES, quests};
 const MOST_BLIPS: usize = 32;
 const MOST_GOALS: usize = 32;
 
-/// Sites that are marked for one objective.
-const MOST_SITES: usize = 4;
+/// Locations that are marked for one objective.
+const MOST_LOCATIONS: usize = 4;
 
-pub(super) fn chart(layout: &ZoneLayout) -> ZoneMap {
+pub(super) fn zone_map(layout: &ZoneLayout) -> ZoneMap {
     let pack = layout.pack();
     let zone = layout.zone();
     let ground = &layout.ground;
-    let sign = |name: &String, at| MapMarker { name: name.clone(), at: rounded(at), vendor: false };
+    let marker =
+        |name: &String, at| MapMarker { name: name.clone(), at: rounded(at), vendor: false };
     let portals =
-        layout.portals.iter().map(|portal| sign(&pack.zones.items()[portal.to].name, portal.at));
-    let npcs = layout.npcs.iter().map(|post| {
-        let npc = &pack.npcs[post.npc];
-        MapMarker { vendor: !npc.wares.is_empty(), ..sign(&npc.name, post.at) }
+        layout.portals.iter().map(|portal| marker(&pack.zones.items()[portal.to].name, portal.at));
+    let npcs = layout.npcs.iter().map(|spawn| {
+        let npc = &pack.npcs[spawn.npc];
+        MapMarker { vendor: !npc.wares.is_empty(), ..marker(&npc.name, spawn.at) }
     });
     let paths = ground.path_segments().map(|(from, to, width)| (rounded(from), rounded(to), width));
     ZoneMap {
@@ -86,8 +87,8 @@ pub(super) fn map(avatar: &Avatar, zone: &ZoneReplica, goals: Vec<QuestMarker>) 
 pub(super) fn goals(layout: &ZoneLayout, sheet: &Sheet) -> Vec<QuestMarker> {
     let pack = layout.pack();
     let mut goals = Vec::new();
-    let mut mark = |kind, quest: u16, sites: &[ZoneLocation]| {
-        for (at, radius) in waypoints(layout, sites) {
+    let mut mark = |kind, quest: u16, locations: &[ZoneLocation]| {
+        for (at, radius) in waypoints(layout, locations) {
             let quest = pack.quests.ids()[usize::from(quest)].clone();
             let goal = QuestMarker { kind, quest, at: rounded(at), radius };
             if goals.len() < MOST_GOALS && !goals.contains(&goal) {
@@ -98,7 +99,7 @@ pub(super) fn goals(layout: &ZoneLayout, sheet: &Sheet) -> Vec<QuestMarker> {
     for progress in &sheet.quests {
         let quest = &pack.quests[progress.quest];
         if quest.is_complete(progress) {
-            let receiver = site_of(layout, quest.receiver.index() as u16);
+            let receiver = npc_location(layout, quest.receiver.index() as u16);
             mark(QuestMarkerKind::Reward, progress.quest, receiver.as_slice());
         }
         for task in quests::tasks_left(pack, progress) {
@@ -107,31 +108,28 @@ pub(super) fn goals(layout: &ZoneLayout, sheet: &Sheet) -> Vec<QuestMarker> {
     }
     for (quest, index) in pack.quests.items().iter().zip(0..=u16::MAX) {
         if pack.is_quest_available(index, sheet) {
-            mark(
-                QuestMarkerKind::Offer,
-                index,
-                site_of(layout, quest.giver.index() as u16).as_slice(),
-            );
+            let giver = npc_location(layout, quest.giver.index() as u16);
+            mark(QuestMarkerKind::Offer, index, giver.as_slice());
         }
     }
     goals
 }
 
 /// The layout knows better than the pack, since it may be stretched.
-fn site_of(layout: &ZoneLayout, npc: u16) -> Option<ZoneLocation> {
-    match layout.npcs.iter().find(|post| post.npc == npc) {
-        Some(post) => Some(ZoneLocation { zone: layout.zone_index(), at: post.at, radius: 0.0 }),
+fn npc_location(layout: &ZoneLayout, npc: u16) -> Option<ZoneLocation> {
+    match layout.npcs.iter().find(|spawn| spawn.npc == npc) {
+        Some(spawn) => Some(ZoneLocation { zone: layout.zone_index(), at: spawn.at, radius: 0.0 }),
         None => layout.pack().npc_location(npc),
     }
 }
 
-/// The centres and radii of those `sites` that are in this zone, or else a portal towards one.
-fn waypoints(layout: &ZoneLayout, sites: &[ZoneLocation]) -> Vec<(Vec2, f32)> {
+/// The centres and radii of those `locations` that are in this zone, or else a portal towards one.
+fn waypoints(layout: &ZoneLayout, locations: &[ZoneLocation]) -> Vec<(Vec2, f32)> {
     let here = layout.zone_index();
-    let near = sites.iter().filter(|site| site.zone == here);
-    let mut points: Vec<_> = near.take(MOST_SITES).map(|site| (site.at, site.radius)).collect();
+    let near = locations.iter().filter(|site| site.zone == here).take(MOST_LOCATIONS);
+    let mut points = near.map(|site| (site.at, site.radius)).collect_vec();
     if points.is_empty() {
-        let portal = sites.iter().find_map(|site| layout.pack().portal_towards(here, site.zone));
+        let portal = locations.iter().find_map(|far| layout.pack().portal_towards(here, far.zone));
         points.extend(portal.map(|portal| (layout.portals[portal].at, 0.0)));
     }
     points

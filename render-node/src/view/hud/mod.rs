@@ -15,22 +15,30 @@ use std::{
 };
 
 use protocol::{
-    EntityId,
+    EntityId, Seat,
     calls::world::Hud,
     cards::{QuestMarker, TargetCard},
     channel::ToPage,
     play::{Sheet, SocialStatus, TradeView},
 };
-use replica::{Avatar, ZoneReplica, ZoneVisit};
+use replica::{Snapshot, ZoneVisit};
 
 use self::cards::CardBuilder;
 use super::PageChannel;
 use crate::ModeView;
 
-pub(super) use self::status::HudTime;
-
 /// The least time between two updates of the minimap.
 const MAP_INTERVAL: Duration = Duration::from_millis(250);
+
+/// What a HUD is made from.
+#[derive(Clone, Copy)]
+pub(super) struct HudSource<'a> {
+    pub(super) snapshot: &'a Snapshot,
+    pub(super) seat: Seat,
+    pub(super) mode: &'a dyn ModeView,
+    pub(super) target: Option<EntityId>,
+    pub(super) now: Instant,
+}
 
 /// Sends a message if its `source` differs from what was `sent`. `None` if the channel is full.
 fn send_changed<T: PartialEq + Clone>(
@@ -84,51 +92,34 @@ impl HudDiff {
         self.chat_sent = 0;
     }
 
-    /// Sends what has changed, as far as the page has room.
-    pub(super) fn update(
-        &mut self,
-        page: &mut impl PageChannel,
-        avatar: &Avatar,
-        zone: &ZoneReplica,
-        mode: &dyn ModeView,
-        target: Option<EntityId>,
-        time: HudTime,
-    ) {
+    /// Sends what has changed. It stops with `None` at the first message for which there is no
+    /// room, so that none overtakes another.
+    pub(super) fn update(&mut self, page: &mut impl PageChannel, source: HudSource) -> Option<()> {
+        let (avatar, _) = source.snapshot.at_seat(source.seat)?;
         if !Arc::ptr_eq(&self.sheet, avatar.sheet()) {
             let sheet = avatar.sheet();
             let earlier = Arc::unwrap_or_clone(std::mem::replace(&mut self.sheet, sheet.clone()));
             let has_changed = Sheet { revision: sheet.revision, ..earlier } != **sheet;
             self.version = self.version.wrapping_add(has_changed.into());
         }
-        if self.send_panels(page, avatar, zone, mode, target, time).is_none() {
-            return;
-        }
+        self.send_panels(page, source)?;
         for (message, count) in avatar.chat_after(self.chat_sent) {
-            if !page.try_send(|| ToPage::Chat(message.clone())) {
-                return;
-            }
+            page.try_send(|| ToPage::Chat(message.clone())).then_some(())?;
             self.chat_sent = count;
         }
+        Some(())
     }
 
-    /// Stops at the first message for which there is no room, so that none overtakes another.
-    fn send_panels(
-        &mut self,
-        page: &mut impl PageChannel,
-        avatar: &Avatar,
-        zone: &ZoneReplica,
-        mode: &dyn ModeView,
-        target: Option<EntityId>,
-        time: HudTime,
-    ) -> Option<()> {
+    fn send_panels(&mut self, page: &mut impl PageChannel, source: HudSource) -> Option<()> {
+        let HudSource { snapshot, seat, mode, target, now } = source;
+        let (avatar, zone) = snapshot.at_seat(seat)?;
         if self.welcome != Some(avatar.zone_visit()) {
             let zone = avatar.layout.zone_index();
             let has_travelled = self.zone.is_some_and(|last| last != zone);
             page.try_send(|| status::welcome(avatar, has_travelled)).then_some(())?;
             self.zone = Some(zone);
-            let mode = self.panels.mode.take();
             self.welcome = Some(avatar.zone_visit());
-            self.panels = SentPanels { mode, ..SentPanels::default() };
+            self.panels = SentPanels { mode: self.panels.mode.take(), ..SentPanels::default() };
         }
         let panels = &mut self.panels;
         let sheet = &*self.sheet;
@@ -137,12 +128,11 @@ impl HudDiff {
 
         // What a command changed comes before the HUD that confirms it.
         send_changed(&mut panels.sheet, &version, page, || ToPage::Sheet(cards.sheet(sheet)))?;
-        send_changed(&mut panels.trade, &avatar.trade, page, || ToPage::Trade {
-            trade: avatar.trade.as_deref().map(|trade| cards.trade(trade)),
-        })?;
+        let trade = || ToPage::Trade { trade: avatar.trade.as_deref().map(|it| cards.trade(it)) };
+        send_changed(&mut panels.trade, &avatar.trade, page, trade)?;
         let social = &avatar.social;
         send_changed(&mut panels.social, social, page, || ToPage::Social((**social).clone()))?;
-        send_changed(&mut panels.hud, avatar.hud(), page, || status::hud(avatar, time))?;
+        send_changed(&mut panels.hud, avatar.hud(), page, || status::hud(avatar, snapshot, now))?;
         if let Some((notice, count)) = avatar.notice.filter(|(_, count)| *count > self.notices_sent)
         {
             page.try_send(|| ToPage::Notice { text: notice.to_string() }).then_some(())?;
@@ -155,19 +145,16 @@ impl HudDiff {
         if hud.is_some() {
             return Some(());
         }
-        let target = target.and_then(|target| status::target(avatar, zone, target));
-        send_changed(&mut panels.target, &target, page, || ToPage::Target {
-            target: target.clone(),
-        })?;
+        let card = target.and_then(|target| status::target(avatar, zone, target));
+        send_changed(&mut panels.target, &card, page, || ToPage::Target { target: card.clone() })?;
         let npc = status::npc_within_reach(avatar);
-        send_changed(&mut panels.npc, &npc.map(|npc| (npc, version)), page, || ToPage::Npc {
-            villager: npc.map(|npc| cards.npc(npc, sheet)),
-        })?;
+        let message = || ToPage::Npc { villager: npc.map(|npc| cards.npc(npc, sheet)) };
+        send_changed(&mut panels.npc, &npc.map(|npc| (npc, version)), page, message)?;
 
-        if panels.map_checked.is_some_and(|last| time.now < last + MAP_INTERVAL) {
+        if panels.map_checked.is_some_and(|last| now < last + MAP_INTERVAL) {
             return Some(());
         }
-        panels.map_checked = Some(time.now);
+        panels.map_checked = Some(now);
         panels.goals.take_if(|(made_from, _)| *made_from != version);
         let (_, goals) =
             panels.goals.get_or_insert_with(|| (version, map::goals(&avatar.layout, sheet)));

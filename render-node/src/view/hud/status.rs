@@ -1,6 +1,6 @@
 //! Who the player is, how they are doing, and whom they are dealing with.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use content::NpcSpawn;
 use protocol::{
@@ -10,17 +10,9 @@ use protocol::{
     frame::EntityKind,
     limits::TALK_METRES,
 };
-use replica::{Avatar, TickTime, ZoneReplica};
+use replica::{Avatar, Snapshot, ZoneReplica};
 
 use super::map;
-
-/// The time by the node's clock and by the world's.
-#[derive(Clone, Copy)]
-pub(crate) struct HudTime {
-    pub(crate) now: Instant,
-    pub(crate) tick_time: TickTime,
-    pub(crate) period: Duration,
-}
 
 /// One who `has_travelled` is turned, since the keys that took them into a portal are still held.
 pub(super) fn welcome(avatar: &Avatar, has_travelled: bool) -> ToPage {
@@ -42,16 +34,16 @@ pub(super) fn welcome(avatar: &Avatar, has_travelled: bool) -> ToPage {
         class: class.name.clone(),
         zone: avatar.layout.zone().name.clone(),
         skills: skills.collect(),
-        chart: map::chart(&avatar.layout),
+        chart: map::zone_map(&avatar.layout),
         yaw: away.map(|direction| f32::atan2(-direction.x, -direction.y)),
     }
 }
 
-pub(super) fn hud(avatar: &Avatar, time: HudTime) -> ToPage {
+pub(super) fn hud(avatar: &Avatar, snapshot: &Snapshot, now: Instant) -> ToPage {
     let hud = avatar.hud();
     let milliseconds = |ticks: u16| {
-        let left = f32::from(ticks) - time.tick_time.since(hud.tick).max(0.0);
-        (left * time.period.as_secs_f32() * 1000.0) as u32
+        let left = f32::from(ticks) - snapshot.tick_time(now).since(hud.tick).max(0.0);
+        (left * snapshot.period().as_secs_f32() * 1000.0) as u32
     };
     ToPage::Hud {
         health: hud.health,
@@ -83,7 +75,7 @@ pub(super) fn target(avatar: &Avatar, zone: &ZoneReplica, target: EntityId) -> O
 
 /// The nearest, if there are several.
 pub(super) fn npc_within_reach(avatar: &Avatar) -> Option<u16> {
-    let distance = |post: &NpcSpawn| post.at.distance(avatar.position());
-    let near = avatar.layout.npcs.iter().filter(|post| distance(post) <= TALK_METRES);
+    let distance = |spawn: &NpcSpawn| spawn.at.distance(avatar.position());
+    let near = avatar.layout.npcs.iter().filter(|spawn| distance(spawn) <= TALK_METRES);
     Some(near.min_by(|a, b| distance(a).total_cmp(&distance(b)))?.npc)
 }

@@ -2,7 +2,7 @@ use std::{num::NonZeroU32, sync::Arc};
 
 use glam::Vec2;
 use protocol::{
-    PartyId, TICK,
+    PartyId,
     calls::world::{Hud, SeatUpdates, ServerMessage},
     cards::{Blip, QuestMarkerKind},
     channel::ToPage,
@@ -10,9 +10,10 @@ use protocol::{
     play::{ChatChannel, ChatMessage, Notice, QuestProgress, Stack},
 };
 
-use super::{HudDiff, HudTime, MAP_INTERVAL, PageChannel};
+use super::{HudDiff, HudSource, MAP_INTERVAL, PageChannel};
 use crate::{
     fixture::{ReplicaFixture, SEAT, monster, player},
+    mode::RolePlayingView,
     view::encode_for_page,
 };
 
@@ -30,14 +31,13 @@ impl PageChannel for BoundedChannel {
 /// What is sent a moment later to a page with room for so many messages.
 fn update_within(room: usize, diff: &mut HudDiff, fixture: &mut ReplicaFixture) -> Vec<ToPage> {
     fixture.now += MAP_INTERVAL;
-    let time = HudTime {
-        now: fixture.now,
-        tick_time: fixture.replica.tick_time(fixture.now),
-        period: TICK,
-    };
+    let snapshot = &fixture.replica.snapshot();
+    let mode = &RolePlayingView::default();
     let mut channel = BoundedChannel { room, messages: Vec::new() };
-    let (avatar, zone) = fixture.replica.at_seat(SEAT).unwrap();
-    diff.update(&mut channel, avatar, zone, &crate::mode::RolePlayingView::default(), None, time);
+    diff.update(
+        &mut channel,
+        HudSource { snapshot, seat: SEAT, mode, target: None, now: fixture.now },
+    );
     channel.messages
 }
 
@@ -81,8 +81,8 @@ fn nothing_is_lost_while_the_channel_is_full() {
     update(&mut diff, &mut fixture);
     let chat =
         ChatMessage { channel: ChatChannel::System, from: None, to: None, text: "Hello".into() };
-    let words = vec![(SEAT, ServerMessage::Chat(Arc::new(chat)))];
-    fixture.replica.handle_news(SeatUpdates { messages: words, ..SeatUpdates::default() });
+    let messages = vec![(SEAT, ServerMessage::Chat(Arc::new(chat)))];
+    fixture.replica.handle_news(SeatUpdates { messages, ..SeatUpdates::default() });
     fixture.change_sheet(|sheet| sheet.gold = 7);
     let hud = *fixture.avatar().hud();
     for hud in [Hud { notice: Some(Notice::TooPoor), ..hud }, Hud { confirmed: 1, ..hud }] {

@@ -1,4 +1,4 @@
-//! The addresses at which players are told that a node is.
+//! The addresses that a node gives to players as its ICE candidates.
 
 use std::{
     io,

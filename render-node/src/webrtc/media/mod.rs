@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::announce::AnnouncedAddress;
 pub(super) use self::transport::RemoteEndpoint;
 use self::{
-    transport::{Datagram, RouteTable, deliver},
+    transport::{ReceivedDatagram, SharedRoutes},
     udp::{LocalOnlyPort, UdpPort},
 };
 
@@ -39,8 +39,8 @@ const LOOKUP_INTERVAL: Duration = Duration::from_secs(5);
 pub(crate) struct MediaPort {
     udp: UdpPort,
     candidates: Mutex<Vec<SocketAddr>>,
-    local_port: OnceLock<Option<LocalOnlyPort>>,
-    routes: Arc<Mutex<RouteTable>>,
+    local_port: OnceLock<Option<Arc<LocalOnlyPort>>>,
+    routes: SharedRoutes,
     closed: CancellationToken,
 }
 
@@ -48,8 +48,10 @@ pub(crate) struct MediaPort {
 pub(super) struct PeerSocket {
     port: Arc<MediaPort>,
     user: String,
+    /// Those that its browser was given.
+    pub(super) candidates: Vec<SocketAddr>,
     remotes: Vec<RemoteEndpoint>,
-    pub(super) datagrams: mpsc::Receiver<Datagram>,
+    pub(super) datagrams: mpsc::Receiver<ReceivedDatagram>,
 }
 
 impl MediaPort {
@@ -57,7 +59,7 @@ impl MediaPort {
         address: SocketAddr,
         announce: &[AnnouncedAddress],
     ) -> io::Result<Arc<Self>> {
-        let (udp, listener) = bind(address)?;
+        let (listener, udp) = bind(address)?;
         let port = Arc::new(Self {
             candidates: Mutex::new(announce::candidates(udp.address, announce).await?),
             udp,
@@ -66,9 +68,7 @@ impl MediaPort {
             closed: CancellationToken::new(),
         });
         let own = port.clone();
-        port.spawn(async move {
-            own.udp.receive(|remote, bytes| _ = deliver(&own.routes, remote, bytes)).await
-        });
+        port.spawn(async move { own.udp.receive(&own.routes, |_| true).await });
         if announce.iter().any(AnnouncedAddress::is_name) {
             port.spawn(port.clone().refresh_candidates(announce.to_vec()));
         }
@@ -81,7 +81,7 @@ impl MediaPort {
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(task));
     }
 
-    /// Its ICE candidates, where players are told to send.
+    /// Its ICE candidates.
     pub(crate) fn candidates(&self) -> Vec<SocketAddr> {
         self.candidates.lock().clone()
     }
@@ -104,19 +104,11 @@ impl MediaPort {
     pub(super) fn local_port(&self) -> Option<SocketAddr> {
         let is_loopback_only = self.candidates().iter().all(|address| address.ip().is_loopback());
         let open = || {
-            let local = LocalOnlyPort::open()?;
-            let routes = self.routes.clone();
-            let deliver = move |remote, bytes: &[u8]| _ = deliver(&routes, remote, bytes);
-            self.spawn(local.clone().receive(deliver));
+            let local = Arc::new(LocalOnlyPort::open()?);
+            self.spawn(local.clone().receive(self.routes.clone()));
             Some(local)
         };
         Some(is_loopback_only.then(|| self.local_port.get_or_init(open))?.as_ref()?.port.address)
-    }
-
-    pub(super) fn peer_socket(self: &Arc<Self>, user: &str) -> PeerSocket {
-        let (sender, datagrams) = mpsc::channel(WAITING_DATAGRAMS);
-        self.routes.lock().views.insert(user.to_owned(), sender);
-        PeerSocket { port: self.clone(), user: user.to_owned(), remotes: Vec::new(), datagrams }
     }
 
     pub(crate) fn close(&self) {
@@ -134,14 +126,19 @@ impl MediaPort {
     }
 }
 
-fn bind(address: SocketAddr) -> io::Result<(UdpPort, TcpListener)> {
+fn bind(address: SocketAddr) -> io::Result<(TcpListener, UdpPort)> {
     let attempt = || UdpPort::bind(address).and_then(|udp| Ok((tcp::listen(udp.address)?, udp)));
     let mut retries = (0..BINDING_ATTEMPTS).filter(|_| address.port() == 0).map(|_| attempt());
-    let (listener, udp) = retries.find(Result::is_ok).unwrap_or_else(attempt)?;
-    Ok((udp, listener))
+    retries.find(Result::is_ok).unwrap_or_else(attempt)
 }
 
 impl PeerSocket {
+    pub(super) fn new(port: &Arc<MediaPort>, user: String, candidates: Vec<SocketAddr>) -> Self {
+        let (sender, datagrams) = mpsc::channel(WAITING_DATAGRAMS);
+        port.routes.lock().views.insert(user.clone(), sender);
+        Self { port: port.clone(), user, candidates, remotes: Vec::new(), datagrams }
+    }
+
     /// Sends a datagram. WebRTC sends only to addresses that have proved themselves, so from now on
     /// what comes from there is this view's.
     pub(super) fn send(&mut self, destination: RemoteEndpoint, bytes: &[u8]) {

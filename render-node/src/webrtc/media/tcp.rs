@@ -1,8 +1,7 @@
 //! Media over TCP, for networks that block UDP. Each datagram follows its length (RFC 4571).
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, time::Duration};
 
-use parking_lot::Mutex;
 use protocol::{address_prefix, limits::PEER_TIMEOUT};
 use str0m::net::Protocol;
 use tokio::{
@@ -16,7 +15,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::transport::{RemoteEndpoint, RouteTable, canonical, deliver, socket};
+use super::transport::{RemoteEndpoint, SharedRoutes, canonical, deliver, socket};
 
 /// In all, and from one address prefix. A browser opens one for each pair of addresses.
 const CONNECTIONS: usize = 2048;
@@ -30,17 +29,15 @@ const WAITING_DATAGRAMS: usize = 256;
 /// A browser checks a path that it may still use more often than this.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
+type SendQueue = mpsc::Receiver<Vec<u8>>;
+
 pub(super) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = socket(address, socket2::Type::STREAM)?;
     socket.listen(128)?;
     TcpListener::from_std(socket.into())
 }
 
-pub(super) async fn accept(
-    listener: TcpListener,
-    routes: Arc<Mutex<RouteTable>>,
-    closed: CancellationToken,
-) {
+pub(super) async fn accept(listener: TcpListener, routes: SharedRoutes, closed: CancellationToken) {
     loop {
         let Ok((stream, address)) = listener.accept().await else {
             // Accepting fails when descriptors run out, which passes.
@@ -61,12 +58,7 @@ pub(super) async fn accept(
     }
 }
 
-async fn serve(
-    routes: Arc<Mutex<RouteTable>>,
-    stream: TcpStream,
-    address: SocketAddr,
-    outgoing: mpsc::Receiver<Vec<u8>>,
-) {
+async fn serve(routes: SharedRoutes, stream: TcpStream, address: SocketAddr, outgoing: SendQueue) {
     _ = stream.set_nodelay(true);
     let (reader, writer) = stream.into_split();
     tokio::select! {
@@ -77,11 +69,7 @@ async fn serve(
 }
 
 /// Ends at the first datagram that is no view's, so an unknown client holds a connection only briefly.
-async fn read(
-    routes: &Mutex<RouteTable>,
-    remote: RemoteEndpoint,
-    reader: OwnedReadHalf,
-) -> Option<()> {
+async fn read(routes: &SharedRoutes, remote: RemoteEndpoint, reader: OwnedReadHalf) -> Option<()> {
     let mut reader = BufReader::new(reader);
     let mut buffer = [0; DATAGRAM_BYTES];
     let mut limit = PEER_TIMEOUT;
@@ -93,10 +81,7 @@ async fn read(
     }
 }
 
-async fn write(
-    mut outgoing: mpsc::Receiver<Vec<u8>>,
-    mut writer: OwnedWriteHalf,
-) -> io::Result<()> {
+async fn write(mut outgoing: SendQueue, mut writer: OwnedWriteHalf) -> io::Result<()> {
     while let Some(datagram) = outgoing.recv().await {
         writer.write_all(&[&(datagram.len() as u16).to_be_bytes()[..], &datagram].concat()).await?;
     }

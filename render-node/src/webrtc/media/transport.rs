@@ -1,6 +1,6 @@
 //! What UDP and TCP share: opening a socket, and routing what arrives to its view.
 
-use std::{collections::HashMap, io, net::SocketAddr};
+use std::{collections::HashMap, io, net::SocketAddr, sync::Arc};
 
 use parking_lot::Mutex;
 use str0m::{ice::StunMessage, net::Protocol};
@@ -13,12 +13,13 @@ pub(crate) struct RemoteEndpoint {
     pub(crate) address: SocketAddr,
 }
 
-pub(super) type Datagram = (RemoteEndpoint, Vec<u8>);
+pub(super) type ReceivedDatagram = (RemoteEndpoint, Vec<u8>);
+pub(super) type SharedRoutes = Arc<Mutex<RouteTable>>;
 
 #[derive(Default)]
 pub(super) struct RouteTable {
     /// By the ICE user name of the node's end.
-    pub(super) views: HashMap<String, mpsc::Sender<Datagram>>,
+    pub(super) views: HashMap<String, mpsc::Sender<ReceivedDatagram>>,
     pub(super) remotes: HashMap<RemoteEndpoint, String>,
     /// The sending end of each TCP connection.
     pub(super) streams: HashMap<SocketAddr, mpsc::Sender<Vec<u8>>>,
@@ -26,7 +27,7 @@ pub(super) struct RouteTable {
 
 /// Hands a datagram to its view: an ICE check by the user that it names, any other by its source.
 /// Says whether it had one.
-pub(super) fn deliver(routes: &Mutex<RouteTable>, remote: RemoteEndpoint, bytes: &[u8]) -> bool {
+pub(super) fn deliver(routes: &SharedRoutes, remote: RemoteEndpoint, bytes: &[u8]) -> bool {
     let check = StunMessage::parse(bytes).ok();
     let routes = routes.lock();
     let named = check.as_ref().and_then(StunMessage::split_username).map(|(ours, _)| ours);

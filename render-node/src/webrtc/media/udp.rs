@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use str0m::net::Protocol;
 use tokio::net::UdpSocket;
 
-use super::transport::{RemoteEndpoint, canonical, socket};
+use super::transport::{RemoteEndpoint, SharedRoutes, canonical, deliver, socket};
 
 pub(super) struct UdpPort {
     socket: UdpSocket,
@@ -24,12 +24,14 @@ impl UdpPort {
         Ok(Self { address: socket.local_addr()?, socket })
     }
 
-    pub(super) async fn receive(&self, deliver: impl Fn(RemoteEndpoint, &[u8])) {
+    /// Delivers whatever comes from a source that `admit` accepts, for ever.
+    pub(super) async fn receive(&self, routes: &SharedRoutes, admit: impl Fn(SocketAddr) -> bool) {
         let mut buffer = [0; 2048];
         loop {
-            if let Ok((length, source)) = self.socket.recv_from(&mut buffer).await {
-                let remote = RemoteEndpoint { protocol: Protocol::Udp, address: canonical(source) };
-                deliver(remote, &buffer[..length]);
+            let Ok((length, source)) = self.socket.recv_from(&mut buffer).await else { continue };
+            let remote = RemoteEndpoint { protocol: Protocol::Udp, address: canonical(source) };
+            if admit(remote.address) {
+                deliver(routes, remote, &buffer[..length]);
             }
         }
     }
@@ -50,11 +52,10 @@ pub(super) fn own_addresses() -> io::Result<Vec<IpAddr>> {
 /// A port on one of the machine's outer addresses that accepts only the machine itself.
 ///
 /// Firefox never sends to a loopback candidate, and this lets it play without letting others in.
-#[derive(Clone)]
 pub(super) struct LocalOnlyPort {
-    pub(super) port: Arc<UdpPort>,
+    pub(super) port: UdpPort,
     /// The latest first.
-    sources: Arc<Mutex<VecDeque<SocketAddr>>>,
+    sources: Mutex<VecDeque<SocketAddr>>,
     own: Vec<IpAddr>,
 }
 
@@ -66,26 +67,20 @@ impl LocalOnlyPort {
         let mut own = own_addresses().ok()?;
         own.retain(|ip| !ip.is_loopback());
         let ip = *own.iter().min_by_key(|ip| ip.is_ipv6())?;
-        Some(Self {
-            port: Arc::new(UdpPort::bind((ip, 0).into()).ok()?),
-            sources: Arc::default(),
-            own,
-        })
+        Some(Self { port: UdpPort::bind((ip, 0).into()).ok()?, sources: Mutex::default(), own })
     }
 
-    pub(super) async fn receive(self, deliver: impl Fn(RemoteEndpoint, &[u8])) {
-        let admit = |remote: RemoteEndpoint, bytes: &[u8]| {
-            if !self.own.contains(&remote.address.ip()) {
-                return;
-            }
-            if !self.knows(remote.address) {
+    pub(super) async fn receive(self: Arc<Self>, routes: SharedRoutes) {
+        let admit = |source: SocketAddr| {
+            let is_own = self.own.contains(&source.ip());
+            if is_own && !self.knows(source) {
                 let mut sources = self.sources.lock();
                 sources.truncate(Self::REMEMBERED - 1);
-                sources.push_front(remote.address);
+                sources.push_front(source);
             }
-            deliver(remote, bytes);
+            is_own
         };
-        self.port.receive(admit).await
+        self.port.receive(&routes, admit).await
     }
 
     pub(super) fn knows(&self, address: SocketAddr) -> bool {
