@@ -7,7 +7,7 @@ use bench::{FrameSources, PackResult};
 use clap::Args;
 use serde_json::json;
 
-use super::cases::{describe_each, to_json};
+use super::cases::describe_each;
 use crate::{
     output::{self, BadInput, Output},
     parsers,
@@ -49,9 +49,10 @@ pub(super) fn run(arguments: PackBenchArguments, output: Output) -> anyhow::Resu
     let results = bench::pack(&sources, usize::from(sessions), seed);
     let placement = bench::placement_time(&sources, seed);
 
-    let mut document = to_json(&results);
+    let mut document = json!(results[0]);
     document["captures"] = json!(sources.files);
     document["placement"] = json!(placement);
+    document["results"] = json!(results);
     output.print(&document, || {
         let placement = fields(&json!({ "placement": placement }));
         format!("{}\n\n{placement}", describe_each(&results, describe))

@@ -11,7 +11,7 @@ use crate::{options::GlobalOptions, output::CommandResult, parsers, secrets::Sec
 
 #[derive(Args)]
 pub(super) struct PhysicsOptions {
-    /// Where rigid bodies are stepped: here, in `realmcast physics`, or there while that pays
+    /// Where loose objects are stepped: here, in `realmcast physics`, or there while that pays
     #[arg(long, value_name = "local|edge|auto", default_value_t)]
     physics: PhysicsMode,
     /// For what goes to and from `realmcast physics`: none, lz4, deflate1 or deflate3

@@ -10,11 +10,11 @@
 //!
 //! ```
 //! use glam::Vec3;
-//! use protocol::physics::{Body, BodyId, PhysicsChanges, StaticGeometry, Pose, Shape};
+//! use protocol::physics::{Body, BodyId, PhysicsChanges, Pose, Shape, StaticGeometry};
 //!
 //! let mut stepper = realmcast_physics::Stepper::local(StaticGeometry::flat(32.0).into()).unwrap();
 //! let ball = Body::new(BodyId(1), Shape::Ball { radius: 0.5 }, Pose::upright(Vec3::splat(9.0)));
-//! stepper.step(PhysicsChanges { add: vec![ball], ..Changes::default() });
+//! stepper.step(PhysicsChanges { add: vec![ball], ..PhysicsChanges::default() });
 //!
 //! let (_, pose) = stepper.step(PhysicsChanges::default()).stepped.moved[0];
 //! assert!(pose.position().y < 9.0);
