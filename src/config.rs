@@ -17,12 +17,10 @@ pub(crate) fn parse() -> anyhow::Result<Cli> {
     let mut command = with_variables(Cli::command());
     check_variables(&command)?;
     if let Some(path) = config_path(std::env::args_os()) {
-        let document = TomlDocument::new(path.display(), &crate::output::read(&path)?)
-            .map_err(BadInput::of)?;
-        command = document
-            .parse()
-            .and_then(|table| with_defaults(command, &table, &document, &[]))
-            .map_err(BadInput::of)?;
+        let bytes = crate::output::read(&path)?;
+        let document = TomlDocument::new(path.display(), &bytes).map_err(BadInput::of)?;
+        let table: Table = document.parse().map_err(BadInput::of)?;
+        command = with_defaults(command, &table, &document, &[]).map_err(BadInput::of)?;
     }
     Ok(Cli::from_arg_matches(&command.get_matches())?)
 }
@@ -55,11 +53,8 @@ fn with_variables(command: Command) -> Command {
 }
 
 fn flags_of(command: &Command) -> Vec<&Arg> {
-    command
-        .get_arguments()
-        .filter(|argument| argument.get_long().is_some())
-        .chain(command.get_subcommands().flat_map(flags_of))
-        .collect()
+    let own = command.get_arguments().filter(|argument| argument.get_long().is_some());
+    own.chain(command.get_subcommands().flat_map(flags_of)).collect()
 }
 
 /// Rejects a variable that looks like a typo. Others may not be ours: Kubernetes, for one, makes
@@ -106,12 +101,11 @@ fn with_defaults(
         let flag = key.replace('_', "-");
         let flags = flags_of(&command);
         let values = as_flag_values(value);
-        let mut named =
-            flags.iter().filter(|argument| argument.get_long() == Some(&flag)).peekable();
-        named.peek().ok_or_else(|| {
-            unknown(flags.iter().filter_map(|argument| argument.get_long()).collect())
-        })?;
+        let named = flags.iter().filter(|argument| argument.get_long() == Some(&flag));
         let rejections: Vec<_> = named.map(|argument| rejection(argument, &values)).collect();
+        if rejections.is_empty() {
+            return Err(unknown(flags.iter().filter_map(|argument| argument.get_long()).collect()));
+        }
         if let Some(reasons) = rejections.into_iter().collect::<Option<Vec<_>>>() {
             return Err(problem(format!("{key} cannot be {value}: {}", reasons[0])));
         }

@@ -49,12 +49,10 @@ pub(crate) struct PreviewArguments {
 
 pub(crate) fn run(command: ContentCommand, output: Output) -> CommandResult {
     match command {
-        ContentCommand::Check { dir } => {
-            if let Err(problems) = read_pack(&dir) {
-                return Ok(report_problems(&problems, output));
-            }
-            output.succeed(&json!({ "problems": [] }), || "No problems.".to_owned())
-        }
+        ContentCommand::Check { dir } => match read_pack(&dir) {
+            Ok(_) => output.succeed(&json!({ "problems": [] }), || "No problems.".to_owned()),
+            Err(problems) => Ok(report_problems(&problems, output)),
+        },
         ContentCommand::Export { dir } => export(&dir, output),
         ContentCommand::Preview(arguments) => preview(arguments, output),
     }
@@ -97,17 +95,15 @@ fn preview(arguments: PreviewArguments, output: Output) -> CommandResult {
     let PreviewArguments { model: path, out, animation, time, size } = arguments;
     let is_png = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
     if !(0.0..=1000.0).contains(&time) || !is_png {
-        return Err(BadInput::of(
-            "--time must be from 0 to 1000 seconds, and --out must end in .png",
-        ));
+        let message = "--time must be from 0 to 1000 seconds, and --out must end in .png";
+        return Err(BadInput::of(message));
     }
     let model = Arc::new(Model::read(&path).map_err(BadInput::of)?);
     let animations: Vec<_> = model.clips.iter().map(|clip| clip.name.as_str()).collect();
     let unknown = |name: &str| {
-        let hint = match closest_match(name, animations.iter().copied()) {
-            Some(likely) => format!("did you mean \"{likely}\"?"),
-            None => "leave --animation out to list them".to_owned(),
-        };
+        let likely = closest_match(name, animations.iter().copied());
+        let hint = likely.map(|likely| format!("did you mean \"{likely}\"?"));
+        let hint = hint.as_deref().unwrap_or("leave --animation out to list them");
         BadInput::of(format!("{} has no animation \"{name}\"; {hint}", path.display()))
     };
     let clip = animation.as_deref().map(|name| model.clip_named(name).ok_or_else(|| unknown(name)));

@@ -16,11 +16,9 @@ use protocol::{
 };
 
 use crate::{
-    endpoint::EndpointOptions,
-    options::GlobalOptions,
+    options::{EndpointOptions, GlobalOptions},
     output::{self, BadInput, CommandResult, ExitStatus, Output},
     parsers,
-    secrets::SecretKind,
     signals::ShutdownSignals,
     table::fields,
 };
@@ -123,11 +121,7 @@ fn delay(text: &str) -> Result<Duration, String> {
     LinkPlan::checked_delay(delay)
 }
 
-pub(crate) async fn run(
-    arguments: LoadTestArguments,
-    global: &GlobalOptions,
-    output: Output,
-) -> CommandResult {
+pub(crate) async fn run(arguments: LoadTestArguments, global: &GlobalOptions) -> CommandResult {
     output::ensure_writable(arguments.report.as_deref())?;
     let (results, receipts) = match &arguments.command {
         Some(LoadTestCommand::Merge { .. }) if arguments.receipts.is_some() => {
@@ -136,11 +130,9 @@ pub(crate) async fn run(
         Some(LoadTestCommand::Merge { files }) => (merge(files)?, Vec::new()),
         None => test(&arguments, global).await?,
     };
-    output.print(&results.to_json(), || fields(&results.summary()));
+    Output { json: global.json }.print(&results.to_json(), || fields(&results.summary()));
     write_receipts(&arguments, &receipts)?;
-    if let Some(path) = &arguments.report {
-        output::write(path, html_report(&results))?;
-    }
+    output::write(arguments.report.as_deref(), || Ok(html_report(&results)))?;
     if let Some(bottleneck) = results.bottleneck() {
         eprintln!("warning: {bottleneck}");
     }
@@ -148,8 +140,8 @@ pub(crate) async fn run(
 }
 
 fn write_receipts(arguments: &LoadTestArguments, receipts: &[Receipt]) -> anyhow::Result<()> {
-    let Some(path) = &arguments.receipts else { return Ok(()) };
-    output::write(path, serde_json::to_string_pretty(receipts)? + "\n")
+    let json = || anyhow::Ok(serde_json::to_string_pretty(receipts)? + "\n");
+    output::write(arguments.receipts.as_deref(), json)
 }
 
 async fn test(
@@ -169,7 +161,7 @@ async fn test(
     write_receipts(arguments, &[])?;
     let seconds = (scenario.ramp() + scenario.duration).as_secs() + 1;
     let endpoint = arguments.server.endpoint()?;
-    let secret = SecretKind::Cluster.find(global)?;
+    let secret = global.cluster_secret().find()?;
     let options = loadtest::TestOptions {
         record: arguments.record.clone(),
         keeps_receipts: arguments.receipts.is_some(),
@@ -181,9 +173,9 @@ async fn test(
         error => error.into(),
     })?;
     let bar = ProgressBar::new(seconds).with_style(ProgressStyle::with_template("{bar:20} {msg}")?);
-    let show = |second: &TimelinePoint| match std::io::stderr().is_terminal() {
-        true => bar.clone().with_position(second.at as u64).set_message(progress(second)),
-        false => eprintln!("{}", progress(second)),
+    let show = |point: &TimelinePoint| match std::io::stderr().is_terminal() {
+        true => bar.clone().with_position(point.at as u64).set_message(progress(point)),
+        false => eprintln!("{}", progress(point)),
     };
     let signals = ShutdownSignals::watch()?;
     let outcome = test.run(&signals.shutdown, show).await;
@@ -218,35 +210,29 @@ fn scenario(arguments: &LoadTestArguments) -> anyhow::Result<Scenario> {
     Ok(scenario)
 }
 
-fn progress(second: &TimelinePoint) -> String {
-    let figure = |name: &str, value: Option<f64>| {
-        value.map(|value| format!("  {name} {value:.1}")).unwrap_or_default()
-    };
-    let count = |name: &str, count: u64| {
-        if count > 0 { format!("  {name} {count}") } else { String::new() }
-    };
-    let figures = [
-        count("queued", second.queued as u64),
-        count("trades", second.trades),
-        count("quests", second.quests),
-        figure("action p99 ms", second.action_p99_ms),
-        figure("tick p99 ms", second.tick_p99_ms),
-        figure("fps", second.fps_p50),
-        figure("link kbit/s", second.capacity_kbps),
-        figure("received", second.received_kbps),
+fn progress(point: &TimelinePoint) -> String {
+    let gauge = |name: &str, value: Option<f64>| value.map(|value| format!("  {name} {value:.1}"));
+    let count = |name: &str, count: u64| (count > 0).then(|| format!("  {name} {count}"));
+    let parts = [
+        count("queued", point.queued as u64),
+        count("trades", point.trades),
+        count("quests", point.quests),
+        gauge("action p99 ms", point.action_p99_ms),
+        gauge("tick p99 ms", point.tick_p99_ms),
+        gauge("fps", point.fps_p50),
+        gauge("link kbit/s", point.capacity_kbps),
+        gauge("received", point.received_kbps),
     ];
-    let TimelinePoint { at, bots, viewers, errors, .. } = second;
-    format!("{at:>4.0} s  bots {bots}  viewers {viewers}  errors {errors}{}", figures.concat())
+    let parts: String = parts.into_iter().flatten().collect();
+    let TimelinePoint { at, bots, viewers, errors, .. } = point;
+    format!("{at:>4.0} s  bots {bots}  viewers {viewers}  errors {errors}{parts}")
 }
 
 fn merge(files: &[PathBuf]) -> anyhow::Result<LoadTestResults> {
     let mut all = files.iter().map(|path| {
-        let name = path.display();
-        LoadTestResults::from_json(&output::read_text(path)?).map_err(|error| {
-            BadInput::of(format!(
-                "{name} is not the output of `realmcast loadtest --json`: {error}"
-            ))
-        })
+        let why = "is not the output of `realmcast loadtest --json`";
+        LoadTestResults::from_json(&output::read_text(path)?)
+            .map_err(|error| BadInput::of(format!("{} {why}: {error}", path.display())))
     });
     let mut merged = all.next().context("there is nothing to merge")??;
     for results in all {

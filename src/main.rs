@@ -7,14 +7,12 @@ mod config;
 mod content_pack;
 mod database;
 mod doctor;
-mod endpoint;
 mod load_test;
 mod options;
 mod output;
 mod packing;
 mod parsers;
 mod profile;
-mod replay;
 mod roles;
 mod secrets;
 mod signals;
@@ -70,11 +68,11 @@ async fn run(Cli { command, global }: Cli) -> CommandResult {
         Command::Engine(arguments) => roles::engine::run(arguments, &global).await,
         Command::Physics(arguments) => roles::physics::run(arguments, &global).await,
         Command::Doctor(arguments) => doctor::run(&arguments, output),
-        Command::Loadtest(arguments) => load_test::run(*arguments, &global, output).await,
-        Command::Admin(arguments) => admin::run(arguments, &global, output).await,
+        Command::Loadtest(arguments) => load_test::run(*arguments, &global).await,
+        Command::Admin(arguments) => admin::run(arguments, &global).await,
         Command::Profile(arguments) => profile::run(&arguments, output),
         Command::Content(command) => content_pack::run(command, output),
-        Command::Replay { file } => replay::run(&file, output),
+        Command::Replay { file } => simulate::replay(&file, output),
         Command::Pack(arguments) => packing::run(arguments, output),
         Command::Simulate(arguments) => Ok(simulate::run(&arguments, output)),
         Command::Completions { shell } => Ok(cli::print_completions(shell)),

@@ -2,9 +2,10 @@
 
 use std::{fmt, fs, io::Write, path::Path};
 
+use anyhow::Result;
 use serde::Serialize;
 
-pub(crate) type CommandResult = anyhow::Result<ExitStatus>;
+pub(crate) type CommandResult = Result<ExitStatus>;
 
 #[derive(Clone, Copy)]
 pub(crate) enum ExitStatus {
@@ -40,7 +41,7 @@ pub(crate) fn error_chain(error: &anyhow::Error) -> String {
 }
 
 /// Finding out only after a long job that its result cannot be written would lose it.
-pub(crate) fn ensure_writable(file: Option<&Path>) -> anyhow::Result<()> {
+pub(crate) fn ensure_writable(file: Option<&Path>) -> Result<()> {
     let Some(file) = file else { return Ok(()) };
     let is_new = !file.exists();
     let opened = fs::OpenOptions::new().create(true).append(true).open(file);
@@ -48,19 +49,26 @@ pub(crate) fn ensure_writable(file: Option<&Path>) -> anyhow::Result<()> {
     if is_new { fs::remove_file(file).map_err(|error| unwritable(file, error)) } else { Ok(()) }
 }
 
-pub(crate) fn ensure_folder(folder: Option<&Path>) -> anyhow::Result<()> {
+pub(crate) fn ensure_folder(folder: Option<&Path>) -> Result<()> {
     let Some(folder) = folder else { return Ok(()) };
     fs::create_dir_all(folder)
         .map_err(|error| BadInput::of(format!("{} cannot be made: {error}", folder.display())))
 }
 
-pub(crate) fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
+pub(crate) fn read(file: &Path) -> Result<Vec<u8>> {
     let name = file.display();
     fs::read(file).map_err(|error| BadInput::of(format!("{name} cannot be read: {error}")))
 }
 
-pub(crate) fn write(file: &Path, contents: String) -> anyhow::Result<()> {
-    fs::write(file, contents).map_err(|error| unwritable(file, error))
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    protocol::decode_text(&read(path)?)
+        .map_err(|error| BadInput::of(format!("{} {error}", path.display())))
+}
+
+/// Makes `contents` only if a flag has named the file.
+pub(crate) fn write(file: Option<&Path>, contents: impl FnOnce() -> Result<String>) -> Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    fs::write(file, contents()?).map_err(|error| unwritable(file, error))
 }
 
 pub(crate) fn unwritable(file: &Path, error: impl fmt::Display) -> anyhow::Error {
@@ -75,10 +83,9 @@ pub(crate) struct Output {
 impl Output {
     /// Prints a result as JSON, or else the text that `describe` makes.
     pub(crate) fn print(self, result: &impl Serialize, describe: impl FnOnce() -> String) {
-        let text = if self.json {
-            serde_json::to_string_pretty(result).expect("results are plain data")
-        } else {
-            describe()
+        let text = match self.json {
+            true => serde_json::to_string_pretty(result).expect("results are plain data"),
+            false => describe(),
         };
         // A reader such as `head` may have closed the pipe.
         _ = writeln!(std::io::stdout(), "{text}");
@@ -93,9 +100,4 @@ impl Output {
         self.print(result, describe);
         Ok(ExitStatus::Success)
     }
-}
-
-pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
-    protocol::decode_text(&read(path)?)
-        .map_err(|error| BadInput::of(format!("{} {error}", path.display())))
 }

@@ -53,8 +53,8 @@ pub(crate) fn run(arguments: PackArguments, output: Output) -> CommandResult {
             files[session].display()
         );
     }
-    let each = |figure: fn(&Load) -> f32| -> Vec<f64> {
-        plan.loads.iter().map(figure).map(rounded).collect()
+    let each = |measure: fn(&Load) -> f32| -> Vec<f64> {
+        plan.loads.iter().map(measure).map(rounded).collect()
     };
     let result = json!({
         "devices": plan.devices,
@@ -83,13 +83,11 @@ fn rounded(value: f32) -> f64 {
 fn describe(plan: &PackingPlan, files: &[PathBuf]) -> String {
     let mut rows = vec![["device", "mean ms", "late", "files"].map(str::to_owned)];
     for (device, (sessions, load)) in plan.devices.iter().zip(&plan.loads).enumerate() {
-        let mut figures = Some([
-            device.to_string(),
-            format!("{:.1}", load.mean()),
-            format!("{:.2}%", load.late_share() * 100.0),
-        ]);
+        let mean = format!("{:.1}", load.mean());
+        let late = format!("{:.2}%", load.late_share() * 100.0);
+        let mut first_row = Some([device.to_string(), mean, late]);
         for &session in sessions {
-            let [device, mean, late] = figures.take().unwrap_or_default();
+            let [device, mean, late] = first_row.take().unwrap_or_default();
             rows.push([device, mean, late, files[session].display().to_string()]);
         }
     }

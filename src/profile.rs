@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 use frametime::{
-    Architecture, Capture, CaptureError, Classification, QualitySetting, Statistics, Variability,
-    text_box_plots,
+    Architecture, Capture, Classification, LabelledStatistics, QualitySetting, Statistics,
+    Variability, plot::svg_box_plots, text_box_plots,
 };
 use serde::Serialize;
 
@@ -54,9 +54,8 @@ struct CaptureProfile {
 /// A bad file does not cost the others their results, and one run names every bad file.
 pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> CommandResult {
     if arguments.fast.is_some() && arguments.files.len() > 1 {
-        return Err(BadInput::of(
-            "--fast goes with one FILE, the same game's capture at good quality",
-        ));
+        let message = "--fast goes with one FILE, the same game's capture at good quality";
+        return Err(BadInput::of(message));
     }
     output::ensure_writable(arguments.plot.as_deref())?;
     let files = arguments.files.iter().map(|path| (path, arguments.quality));
@@ -64,8 +63,8 @@ pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> CommandResult
         files.chain(arguments.fast.iter().map(|path| (path, QualitySetting::Fast))).collect();
     let mut profiles = Vec::new();
     for (path, quality) in &files {
-        match profile_of(path, arguments.process.as_deref(), *quality) {
-            Ok(profile) => profiles.push(profile),
+        match Capture::read(path, arguments.process.as_deref()) {
+            Ok(capture) => profiles.push(profile_of(path, capture, *quality)),
             Err(error) => eprintln!("error: {error}"),
         }
     }
@@ -82,22 +81,15 @@ pub(crate) fn run(arguments: &ProfileArguments, output: Output) -> CommandResult
     let judged_at =
         if arguments.fast.is_some() { "both".to_owned() } else { arguments.quality.to_string() };
     output.print(&profiles, || describe(&profiles, &plots, &judged_at));
-    if let Some(path) = &arguments.plot {
-        let svg = frametime::plot::svg_box_plots(&plots, arguments.quality)
-            .context("the box plots cannot be drawn")?;
-        output::write(path, svg)?;
-    }
+    output::write(arguments.plot.as_deref(), || {
+        svg_box_plots(&plots, arguments.quality).context("the box plots cannot be drawn")
+    })?;
     Ok(if profiles.len() == files.len() { ExitStatus::Success } else { ExitStatus::BadInput })
 }
 
-fn profile_of(
-    path: &Path,
-    process: Option<&str>,
-    quality: QualitySetting,
-) -> Result<CaptureProfile, CaptureError> {
-    let capture = Capture::read(path, process)?;
+fn profile_of(path: &Path, capture: Capture, quality: QualitySetting) -> CaptureProfile {
     let statistics = Statistics::of(&capture.frame_ms).expect("a capture has finite frame times");
-    Ok(CaptureProfile {
+    CaptureProfile {
         file: path.display().to_string(),
         process: capture.process,
         statistics,
@@ -108,7 +100,7 @@ fn profile_of(
         architecture: Classification::of(&statistics, quality).architecture(),
         cpu_gpu_correlation: capture.cpu_gpu_correlation,
         notes: capture.notes,
-    })
+    }
 }
 
 /// Folders are left out where the files' own names tell them apart.
@@ -123,13 +115,9 @@ fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-fn describe(
-    profiles: &[CaptureProfile],
-    plots: &[(String, Statistics)],
-    judged_at: &str,
-) -> String {
+fn describe(profiles: &[CaptureProfile], plots: &[LabelledStatistics], judged_at: &str) -> String {
     let decimal = |value: f64| format!("{value:.2}");
-    let figures = Columns::of(profiles)
+    let times = Columns::of(profiles)
         .column("FILE", |profile| label(profile, profiles))
         .column("PROCESS", |profile| or_dash(profile.process.as_ref()))
         .column("FRAMES", |profile| profile.statistics.frames)
@@ -150,6 +138,6 @@ fn describe(
     for (profile, (label, _)) in profiles.iter().zip(plots) {
         notes.extend(profile.notes.iter().map(|note| format!("{label}: {note}")));
     }
-    let sections = [figures.render(), classes.render(), text_box_plots(plots), notes.join("\n")];
+    let sections = [times.render(), classes.render(), text_box_plots(plots), notes.join("\n")];
     sections.join("\n\n").trim_end().to_owned()
 }

@@ -4,7 +4,7 @@ use std::{
     fs,
     io::{ErrorKind, Write},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::Context;
@@ -12,67 +12,64 @@ use protocol::Secret;
 
 use crate::{options::GlobalOptions, output::BadInput};
 
-#[derive(Clone, Copy)]
-pub(crate) enum SecretKind {
-    Cluster,
-    Admin,
+/// Where to look for a secret.
+pub(crate) struct SecretSource<'a> {
+    variable: &'static str,
+    given: Option<&'a str>,
+    folder: &'a Path,
+    file: PathBuf,
 }
 
-impl SecretKind {
-    /// Its variable, and its file in the data folder.
-    fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Cluster => ("REALMCAST_SECRET", "secret"),
-            Self::Admin => ("REALMCAST_ADMIN_TOKEN", "admin-token"),
-        }
+impl GlobalOptions {
+    pub(crate) fn cluster_secret(&self) -> SecretSource<'_> {
+        let given = self.secret.as_deref();
+        let file = self.data.join("secret");
+        SecretSource { variable: "REALMCAST_SECRET", given, folder: &self.data, file }
     }
 
+    pub(crate) fn admin_token(&self) -> SecretSource<'_> {
+        let given = self.admin_token.as_deref();
+        let file = self.data.join("admin-token");
+        SecretSource { variable: "REALMCAST_ADMIN_TOKEN", given, folder: &self.data, file }
+    }
+}
+
+impl SecretSource<'_> {
     /// For a command that connects to a realm.
-    pub(crate) fn find(self, global: &GlobalOptions) -> anyhow::Result<Secret> {
-        let (variable, file) = self.names();
-        let missing = || {
-            format!(
-                "{variable} is not set, and {} does not exist. Set it, or pass the server's --data",
-                global.data.join(file).display()
-            )
-        };
-        self.look_up(global)?.ok_or_else(|| BadInput::of(missing()))
+    pub(crate) fn find(&self) -> anyhow::Result<Secret> {
+        self.look_up()?.ok_or_else(|| {
+            let file = self.file.display();
+            let cause = format!("{} is not set, and {file} does not exist", self.variable);
+            BadInput::of(format!("{cause}. Set it, or pass the server's --data"))
+        })
     }
 
     /// For a command that starts a realm.
-    pub(crate) fn find_or_generate(self, global: &GlobalOptions) -> anyhow::Result<Secret> {
-        if let Some(secret) = self.look_up(global)? {
+    pub(crate) fn find_or_generate(&self) -> anyhow::Result<Secret> {
+        if let Some(secret) = self.look_up()? {
             return Ok(secret);
         }
         let secret = Secret::generate();
-        let (_, file_name) = self.names();
-        let path = global.data.join(file_name);
-        create_folder(&global.data)?;
-        let file = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
+        create_folder(self.folder)?;
+        let file = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&self.file);
         file.and_then(|mut file| writeln!(file, "{}", secret.expose()))
-            .with_context(|| format!("{} cannot be written", path.display()))?;
+            .with_context(|| format!("{} cannot be written", self.file.display()))?;
         Ok(secret)
     }
 
-    fn look_up(self, global: &GlobalOptions) -> anyhow::Result<Option<Secret>> {
-        let (variable, file) = self.names();
-        let given =
-            if matches!(self, Self::Cluster) { &global.secret } else { &global.admin_token };
-        let path = global.data.join(file);
-        let (source, text) = match (given, fs::metadata(&path)) {
-            (Some(text), _) => (variable.to_owned(), text.clone()),
-            (None, Ok(_)) => (path.display().to_string(), crate::output::read_text(&path)?),
-            (None, Err(error)) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            (None, Err(error)) => {
-                return Err(BadInput::of(format!("{} cannot be read: {error}", path.display())));
+    fn look_up(&self) -> anyhow::Result<Option<Secret>> {
+        match (self.given, fs::metadata(&self.file)) {
+            (Some(text), _) => parse(self.variable, text).map(Some),
+            (None, Err(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
+            (None, _) => {
+                parse(self.file.display(), &crate::output::read_text(&self.file)?).map(Some)
             }
-        };
-        parse(&source, &text).map(Some)
+        }
     }
 }
 
 /// `source` is the variable or the file that `text` came from.
-pub(crate) fn parse(source: &str, text: &str) -> anyhow::Result<Secret> {
+pub(crate) fn parse(source: impl std::fmt::Display, text: &str) -> anyhow::Result<Secret> {
     text.parse().map_err(|error| BadInput::of(format!("{source} is too short: {error}")))
 }
 

@@ -1,6 +1,9 @@
-//! `realmcast simulate`.
+//! `realmcast simulate` and `realmcast replay`, which run the rules without a server.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+};
 
 use clap::Args;
 use indicatif::ProgressBar;
@@ -8,7 +11,7 @@ use serde_json::json;
 use simulation::FaultReport;
 
 use crate::{
-    output::{ExitStatus, Output},
+    output::{BadInput, CommandResult, ExitStatus, Output},
     parsers,
 };
 
@@ -64,4 +67,11 @@ fn run_seed(seed: u64) -> FaultReport {
         failure: Some("with the panic above".into()),
         ..FaultReport::default()
     })
+}
+
+pub(crate) fn replay(file: &Path, output: Output) -> CommandResult {
+    let replay = game_server::replay(file, maze::rules)
+        .map_err(|error| BadInput::of(format!("{}: {error}", file.display())))?;
+    output.print(&replay, || crate::table::fields(&replay));
+    Ok(ExitStatus::success_if(replay.matches))
 }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Subcommand;
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
 use protocol::{api, play::sanitize_line};
 use store::{Store, StoreError};
 
 use crate::{
-    database::DatabaseOptions,
+    database::{Database, DatabaseOptions},
     options::GlobalOptions,
     output::{BadInput, CommandResult, Output, ensure_writable, error_chain},
 };
@@ -15,77 +16,60 @@ use crate::{
 #[derive(Subcommand)]
 pub(super) enum BackupCommand {
     /// Copy an SQLite realm, running or not, into a new file
-    Backup {
-        file: PathBuf,
-        #[command(flatten)]
-        database: DatabaseOptions,
-    },
+    Backup(BackupArguments),
     /// Fill an empty database of either kind from a backup
-    Restore {
-        file: PathBuf,
-        #[command(flatten)]
-        database: DatabaseOptions,
-    },
+    Restore(BackupArguments),
 }
 
-pub(super) async fn run(
-    command: BackupCommand,
-    global: &GlobalOptions,
-    output: Output,
-) -> CommandResult {
+#[derive(Args)]
+pub(super) struct BackupArguments {
+    file: PathBuf,
+    #[command(flatten)]
+    database: DatabaseOptions,
+}
+
+pub(super) async fn run(command: BackupCommand, global: &GlobalOptions) -> CommandResult {
     let done = match command {
-        BackupCommand::Backup { file, database } => {
-            back_up(&file, &database, global).await?;
+        BackupCommand::Backup(BackupArguments { file, database }) => {
+            back_up(&file, &database.locate(global)).await?;
             format!("Backed the realm up to {}.", file.display())
         }
-        BackupCommand::Restore { file, database } => {
-            restore(&file, &database, global).await?;
+        BackupCommand::Restore(BackupArguments { file, database }) => {
+            restore(&file, &database.locate(global)).await?;
             format!("Restored the realm from {}.", file.display())
         }
     };
-    output.succeed(&api::Done { done: done.clone() }, || done)
+    Output { json: global.json }.succeed(&api::Done { done: done.clone() }, || done)
 }
 
-async fn back_up(
-    file: &Path,
-    database: &DatabaseOptions,
-    global: &GlobalOptions,
-) -> anyhow::Result<()> {
-    let source = database.file(global).ok_or_else(|| {
+async fn back_up(file: &Path, database: &Database) -> Result<()> {
+    let source = database.file.as_deref().map(Path::display).ok_or_else(|| {
         BadInput::of("--database: this backs up sqlite:PATH alone. For PostgreSQL, use pg_dump")
     })?;
-    let store = database.open_existing(global).await?.ok_or_else(|| {
-        let name = source.display();
-        BadInput::of(format!(
-            "there is no database at {name}. Pass the server's --data or --database"
-        ))
-    })?;
+    let missing =
+        format!("there is no database at {source}. Pass the server's --data or --database");
+    let store = database.open_existing().await?.ok_or_else(|| BadInput::of(missing))?;
     log(&store, "backup", file, "").await;
     let outcome = write_backup(&store, file).await;
     finish(store, "backup", file, outcome).await
 }
 
-async fn write_backup(store: &Store, file: &Path) -> anyhow::Result<()> {
+async fn write_backup(store: &Store, file: &Path) -> Result<()> {
     if file.symlink_metadata().is_ok() {
         let name = file.display();
         return Err(BadInput::of(format!("{name} exists, and is left as it is. Name a new file")));
     }
     ensure_writable(Some(file))?;
-    let written = store.back_up(file).await;
-    written.map_err(|error| anyhow::Error::new(error).context("the backup cannot be made"))
+    store.back_up(file).await.context("the backup cannot be made")
 }
 
 /// Logged afterwards, since the log is one of the tables that have to be empty.
-async fn restore(
-    file: &Path,
-    database: &DatabaseOptions,
-    global: &GlobalOptions,
-) -> anyhow::Result<()> {
+async fn restore(file: &Path, database: &Database) -> Result<()> {
     let name = file.display();
     if !file.is_file() {
         return Err(BadInput::of(format!("there is no backup at {name}")));
     }
-    let store = database.open(global).await?;
+    let store = database.open().await?;
     let outcome = match store.restore(file).await {
         Ok(()) => {
             log(&store, "restore", file, "").await;
@@ -110,12 +94,7 @@ async fn restore(
     finish(store, "restore", file, outcome).await
 }
 
-async fn finish(
-    store: Store,
-    action: &str,
-    file: &Path,
-    outcome: anyhow::Result<()>,
-) -> anyhow::Result<()> {
+async fn finish(store: Store, action: &str, file: &Path, outcome: Result<()>) -> Result<()> {
     if let Err(error) = &outcome {
         let end = if error.is::<BadInput>() { "refused" } else { "unconfirmed" };
         log(&store, &format!("{action} {end}"), file, &error_chain(error)).await;

@@ -40,20 +40,17 @@ pub(super) struct DrainArguments {
 pub(super) async fn run(arguments: DrainArguments, client: &AdminClient) -> CommandResult {
     let DrainArguments { node, undo, no_wait, timeout: limit } = arguments;
     let path = format!("admin/nodes/{}/drain", url_encode(&node));
-    let mut drain: api::Drain = if undo {
-        client.api.delete(&path).await?
-    } else {
-        client.api.post(&path, &serde_json::json!({})).await?
+    let mut drain: api::Drain = match undo {
+        true => client.api.delete(&path).await?,
+        false => client.api.post(&path, &serde_json::json!({})).await?,
     };
-    let outcome = if undo || no_wait {
-        Ok(())
-    } else {
-        let waited =
-            timeout(limit.unwrap_or(Duration::MAX), wait_until_empty(&mut drain, client)).await;
-        waited.unwrap_or_else(|_| {
+    let mut outcome = Ok(());
+    if !undo && !no_wait {
+        let waiting = timeout(limit.unwrap_or(Duration::MAX), wait_until_empty(&mut drain, client));
+        outcome = waiting.await.unwrap_or_else(|_| {
             bail!("the node is not empty yet; it drains until you run this again with --undo")
-        })
-    };
+        });
+    }
     client.output.print(&drain, || describe(&drain));
     outcome.map(|()| ExitStatus::Success)
 }

@@ -1,17 +1,18 @@
-//! The farm as the console shows it, and the number of its nodes.
+//! The farm as the console shows it, the number of its nodes, and its content pack.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use clap::Subcommand;
+use itertools::Itertools;
 use protocol::api;
 
 use super::{
     client::{AdminClient, url_encode},
     drain::{self, DrainArguments},
-    packs::{self, PackCommand},
     records::format_time,
 };
 use crate::{
+    content_pack::{read_pack, report_problems},
     output::CommandResult,
     table::{Columns, table},
 };
@@ -47,6 +48,16 @@ pub(super) enum FarmCommand {
     Content(PackCommand),
 }
 
+#[derive(Subcommand)]
+pub(super) enum PackCommand {
+    /// Check a content pack, and publish it to every role
+    Push { dir: PathBuf },
+    /// Show which pack the realm runs
+    Show,
+    /// Go back to the pack that the orchestrator started with
+    Reset,
+}
+
 /// A number of nodes, or `None` for as many as the policy chooses.
 #[derive(Clone, Copy)]
 pub(super) struct NodeCount(Option<usize>);
@@ -66,11 +77,10 @@ pub(super) async fn run(command: FarmCommand, client: &AdminClient) -> CommandRe
         FarmCommand::Zones => client.list("admin/zones", describe_zones).await,
         FarmCommand::Decisions => client.list("admin/decisions", describe_decisions).await,
         FarmCommand::History { session, character } => {
-            let filters: Vec<String> = [("session", session), ("character", character)]
-                .into_iter()
-                .filter_map(|(name, value)| Some(format!("{name}={}", url_encode(&value?))))
-                .collect();
-            client.list(&format!("admin/history?{}", filters.join("&")), describe_streams).await
+            let session = session.map(|id| format!("session={}", url_encode(&id)));
+            let character = character.map(|name| format!("character={}", url_encode(&name)));
+            let query = session.into_iter().chain(character).join("&");
+            client.list(&format!("admin/history?{query}"), describe_streams).await
         }
         FarmCommand::Drain(arguments) => drain::run(arguments, client).await,
         FarmCommand::Scale { nodes } => {
@@ -80,8 +90,23 @@ pub(super) async fn run(command: FarmCommand, client: &AdminClient) -> CommandRe
             };
             client.output.succeed(&scale, || table(scale_rows(&scale)))
         }
-        FarmCommand::Content(command) => packs::run(command, client).await,
+        FarmCommand::Content(command) => content(command, client).await,
     }
+}
+
+async fn content(command: PackCommand, client: &AdminClient) -> CommandResult {
+    let running: api::ContentPack = match command {
+        PackCommand::Push { dir } => match read_pack(&dir) {
+            Ok(pack) => client.api.upload("admin/content", pack.archive().to_vec()).await?,
+            Err(problems) => return Ok(report_problems(&problems, client.output)),
+        },
+        PackCommand::Show => client.api.get("admin/content").await?,
+        PackCommand::Reset => client.api.delete("admin/content").await?,
+    };
+    client.output.succeed(&running, || {
+        let source = if running.pushed { "pushed" } else { "the orchestrator's own" };
+        table([["name", &*running.name], ["hash", &*running.hash], ["source", source]])
+    })
 }
 
 fn percent(share: f32) -> String {
@@ -98,38 +123,32 @@ fn row(name: &str, value: impl ToString) -> [String; 2] {
 
 fn scale_rows(scale: &api::Scale) -> Vec<[String; 2]> {
     let api::Scale { scaler, min_nodes, max_nodes, fixed_nodes, nodes, room, buffer } = scale;
-    let Some(scaler) = scaler else {
-        return vec![row("free places", room), row("scaler", "none")];
-    };
+    let name = scaler.as_deref().unwrap_or("none");
+    let mut rows = vec![row("free places", room), row("scaler", name)];
     let target = match fixed_nodes {
         Some(fixed) => format!("{fixed} nodes, until `admin scale auto`"),
         None => format!("{buffer} free places, with {min_nodes} to {max_nodes} nodes"),
     };
-    vec![
-        row("free places", room),
-        row("scaler", scaler),
-        row("its nodes", nodes),
-        row("it keeps", target),
-    ]
+    if scaler.is_some() {
+        rows.extend([row("its nodes", nodes), row("it keeps", target)]);
+    }
+    rows
 }
 
 fn describe_farm(farm: &api::Farm) -> String {
-    let mut figures = vec![
+    let mut summary = vec![
         row("orchestrators", farm.orchestrators),
         row("worlds", farm.worlds),
         row("content pack", &farm.pack),
         row("allowed risk", percent(farm.risk)),
         row("queued", farm.queued),
     ];
-    figures.extend(scale_rows(&farm.scale));
+    summary.extend(scale_rows(&farm.scale));
     let load = |device: &api::Device| {
-        let load: Vec<String> = device
-            .resources
-            .iter()
-            .filter(|usage| usage.budget > 0.0)
+        let limited = device.resources.iter().filter(|usage| usage.budget > 0.0);
+        limited
             .map(|usage| format!("{} {:.0}%", usage.resource, usage.mean / usage.budget * 100.0))
-            .collect();
-        load.join(", ")
+            .join(", ")
     };
     let devices = Columns::of(&farm.devices)
         .column("DEVICE", |device| &device.label)
@@ -139,7 +158,7 @@ fn describe_farm(farm: &api::Farm) -> String {
         .column("RISK", |device| percent(device.risk))
         .column("BUDGET IN USE", load)
         .column("ADAPTER", |device| &device.adapter);
-    format!("{}\n\n{}", table(figures), devices.render())
+    format!("{}\n\n{}", table(summary), devices.render())
 }
 
 fn describe_queue(queue: &[api::QueuedPlayer]) -> String {

@@ -7,7 +7,6 @@ mod farm;
 mod fleet;
 mod moderation;
 mod modules;
-mod packs;
 mod records;
 
 use api_client::{ApiError, Client};
@@ -19,10 +18,8 @@ use self::{
     moderation::ModerationCommand, modules::ModuleCommand, records::RecordCommand,
 };
 use crate::{
-    endpoint::EndpointOptions,
-    options::GlobalOptions,
+    options::{EndpointOptions, GlobalOptions},
     output::{BadInput, CommandResult, Output},
-    secrets::SecretKind,
 };
 
 /// The API's error codes that mean a usage error.
@@ -62,14 +59,11 @@ enum AdminCommand {
     Backup(BackupCommand),
 }
 
-pub(crate) async fn run(
-    arguments: AdminArguments,
-    global: &GlobalOptions,
-    output: Output,
-) -> CommandResult {
+pub(crate) async fn run(arguments: AdminArguments, global: &GlobalOptions) -> CommandResult {
     let AdminArguments { server, command } = arguments;
+    let output = Output { json: global.json };
     let client = || {
-        let api = Client::new(server.endpoint()?, SecretKind::Admin.find(global)?);
+        let api = Client::new(server.endpoint()?, global.admin_token().find()?);
         anyhow::Ok(AdminClient { api, output })
     };
     let outcome = match command {
@@ -78,16 +72,13 @@ pub(crate) async fn run(
         AdminCommand::Modules { command } => modules::run(command, &client()?).await,
         AdminCommand::Moderation(command) => moderation::run(command, &client()?).await,
         AdminCommand::Record(command) => records::run(command, &client()?).await,
-        AdminCommand::Backup(command) => backups::run(command, global, output).await,
+        AdminCommand::Backup(command) => backups::run(command, global).await,
     };
     outcome.map_err(|error| bad_input_message(&error).map_or(error, BadInput::of))
 }
 
 fn bad_input_message(error: &anyhow::Error) -> Option<String> {
-    match error.downcast_ref::<ApiError>()? {
-        ApiError::Refused(problem) if BAD_INPUT_CODES.contains(&problem.code.as_str()) => {
-            Some(sanitize_line(&problem.detail, usize::MAX))
-        }
-        _ => None,
-    }
+    let Some(ApiError::Refused(problem)) = error.downcast_ref() else { return None };
+    let is_bad_input = BAD_INPUT_CODES.contains(&problem.code.as_str());
+    is_bad_input.then(|| sanitize_line(&problem.detail, usize::MAX))
 }

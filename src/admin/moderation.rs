@@ -1,4 +1,4 @@
-//! Moderation: what a game master does to players.
+//! Kicks, bans, mutes and the other commands that act on players.
 
 use std::time::Duration;
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
+use itertools::Itertools;
 use protocol::api::{self, CallTally};
 
 use super::client::{AdminClient, url_encode};
@@ -37,11 +38,9 @@ pub(super) struct ModuleTarget {
 }
 
 /// A name of only dots would be removed when the URL's path is normalised.
-fn module_name(text: &str) -> Result<String, String> {
-    match text.trim().trim_matches('.') {
-        "" => Err("write a module's name; `admin modules` lists them".to_owned()),
-        _ => Ok(text.to_owned()),
-    }
+fn module_name(text: &str) -> Result<String, &'static str> {
+    let has_name = !text.trim().trim_matches('.').is_empty();
+    has_name.then(|| text.to_owned()).ok_or("write a module's name; `admin modules` lists them")
 }
 
 pub(super) async fn run(command: Option<ModuleCommand>, client: &AdminClient) -> CommandResult {
@@ -79,17 +78,15 @@ fn describe_engines(engines: &[api::Engine]) -> String {
         };
         for module in &engine.modules {
             let state = if module.is_running { "running" } else { "stopped" };
-            let routines: Vec<_> = module.routines.iter().map(describe_routine).collect();
-            rows.push(row(&module.name, module.is_script, state, &routines.join("; ")));
+            let routines = module.routines.iter().map(describe_routine).join("; ");
+            rows.push(row(&module.name, module.is_script, state, &routines));
             if let Some(problem) = &module.problem {
                 problems.push([format!("{} on {}:", module.name, engine.id), problem.clone()]);
             }
         }
-        for name in &engine.provides {
-            if engine.modules.iter().all(|module| module.name != *name) {
-                rows.push(row(name, false, "stopped", ""));
-            }
-        }
+        let is_absent = |name: &&String| engine.modules.iter().all(|module| module.name != **name);
+        let absent = engine.provides.iter().filter(is_absent);
+        rows.extend(absent.map(|name| row(name, false, "stopped", "")));
     }
     format!("{}\n\n{}", table(rows), table(problems)).trim_end().to_owned()
 }

@@ -1,4 +1,4 @@
-//! The game masters' log, players' reports and the audit.
+//! The moderation log, players' reports and the audit.
 
 use std::{
     path::{Path, PathBuf},
@@ -81,32 +81,30 @@ fn describe_log(entries: &[api::AdminLogEntry]) -> String {
         .render()
 }
 
-/// Each line of chat has a row of its own, under the reason.
+/// Each chat message has a row of its own, under the reason.
 fn describe_reports(reports: &[api::Report]) -> String {
     let mut rows = vec![["TIME", "REPORTER", "SUBJECT", "REASON"].map(str::to_owned)];
     for api::Report { time: filed, reporter, subject, reason, lines } in reports {
         rows.push([format_time(*filed), reporter.clone(), subject.clone(), reason.clone()]);
-        for line in lines {
-            rows.push([String::new(), String::new(), String::new(), format!("> {line}")]);
+        for message in lines {
+            rows.push([String::new(), String::new(), String::new(), format!("> {message}")]);
         }
     }
     table(rows)
 }
 
 fn describe_audit(audit: &api::Audit) -> String {
-    let figures = [
-        ("items", Some(audit.items)),
-        ("duplicated items", Some(audit.duplicated_items)),
-        ("missing items", Some(audit.missing_items)),
-        ("gold", Some(audit.gold)),
-        ("gold unaccounted", Some(audit.gold_unaccounted)),
-        ("trades", Some(audit.trades)),
-        ("receipts not honoured", audit.lost.as_ref().map(|lost| lost.len() as u64)),
+    let counts = [
+        ("items", audit.items),
+        ("duplicated items", audit.duplicated_items),
+        ("missing items", audit.missing_items),
+        ("gold", audit.gold),
+        ("gold unaccounted", audit.gold_unaccounted),
+        ("trades", audit.trades),
     ];
-    let figures = figures
-        .into_iter()
-        .filter_map(|(name, figure)| Some([name.to_owned(), figure?.to_string()]));
+    let lost = audit.lost.as_ref().map(|lost| ("receipts not honoured", lost.len() as u64));
+    let rows = counts.into_iter().chain(lost).map(|(name, count)| [name.into(), count.to_string()]);
     let losses = audit.lost.iter().flatten().map(|loss| [&loss.character, &loss.problem]);
     let verdict = if audit.ok { "The audit is clean." } else { "The audit has found faults." };
-    format!("{verdict}\n\n{}\n\n{}", table(figures), table(losses)).trim_end().to_owned()
+    format!("{verdict}\n\n{}\n\n{}", table(rows), table(losses)).trim_end().to_owned()
 }

@@ -10,6 +10,7 @@ use bench::{
     ArcodeCase, ArcodeCodec, ArcodeEffort, ArcodeMode, ArcodeResult, ArcodeScenario, BdGain,
 };
 use clap::Args;
+use itertools::iproduct;
 use protocol::Size;
 use renderer::Gpu;
 
@@ -80,10 +81,8 @@ pub(super) fn run(arguments: &ArcodeArguments, output: Output) -> anyhow::Result
     });
     if !results.is_empty() {
         output.print(&to_json(&results), || describe_each(&results, describe));
-        if let Some(path) = &arguments.plot {
-            let svg = bench::arcode_plot(&results).context("the curves cannot be drawn")?;
-            output::write(path, svg)?;
-        }
+        let plot = || bench::arcode_plot(&results).context("the curves cannot be drawn");
+        output::write(arguments.plot.as_deref(), plot)?;
     }
     outcome
 }
@@ -94,27 +93,16 @@ fn cases(arguments: &ArcodeArguments) -> Vec<ArcodeCase> {
         (_, true) => ArcodeEffort::Full,
         _ => ArcodeEffort::Usual,
     };
-    let ArcodeArguments { codec, scenario, sweep, .. } = *arguments;
+    let ArcodeArguments { codec, scenario, sweep, duration, .. } = *arguments;
     let codecs = select(codec.as_slice(), sweep, &ArcodeCodec::ALL, ArcodeCodec::ALL[0]);
     let scenarios =
         select(scenario.as_slice(), sweep, &ArcodeScenario::ALL, ArcodeScenario::ALL[0]);
-    let mut cases = Vec::new();
-    for size in arguments.size.map_or_else(|| effort.sizes(), |size| vec![size]) {
-        for &codec in &codecs {
-            for &scenario in &scenarios {
-                cases.push(ArcodeCase {
-                    scenario,
-                    codec,
-                    size,
-                    effort,
-                    duration: arguments.duration,
-                    modes: arguments.mode.clone(),
-                    keep: arguments.keep.clone(),
-                });
-            }
-        }
-    }
-    cases
+    let sizes = arguments.size.map_or_else(|| effort.sizes(), |size| vec![size]);
+    let case = |(size, codec, scenario)| {
+        let modes = arguments.mode.clone();
+        ArcodeCase { scenario, codec, size, effort, duration, modes, keep: arguments.keep.clone() }
+    };
+    iproduct!(sizes, codecs, scenarios).map(case).collect()
 }
 
 fn describe(result: &ArcodeResult) -> String {

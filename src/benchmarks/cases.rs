@@ -1,5 +1,6 @@
 //! Choosing a benchmark's cases, and printing their results.
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 
@@ -14,7 +15,7 @@ pub(super) fn select<T: Copy>(named: &[T], sweep: bool, all: &[T], default: T) -
     }
 }
 
-/// The first case's figures stand at the top of the JSON, and every case's under `results`.
+/// The first case's fields stand at the top of the JSON, and every case's under `results`.
 pub(super) fn to_json(results: &[impl Serialize]) -> serde_json::Value {
     let mut document = json!(results[0]);
     document["results"] = json!(results);
@@ -22,7 +23,7 @@ pub(super) fn to_json(results: &[impl Serialize]) -> serde_json::Value {
 }
 
 pub(super) fn describe_each<T>(results: &[T], describe: impl Fn(&T) -> String) -> String {
-    results.iter().map(describe).collect::<Vec<_>>().join("\n\n")
+    results.iter().map(describe).join("\n\n")
 }
 
 pub(super) fn print_results(results: &[impl Serialize], output: Output) {

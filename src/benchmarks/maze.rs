@@ -6,6 +6,7 @@ use anyhow::Context;
 use bench::{FrameTimeSummary, MazeCase, MazeResult};
 use clap::Args;
 use codec::EncoderKind;
+use itertools::Itertools;
 use protocol::{Size, video::Quality};
 use render_node::EncoderPool;
 use renderer::Gpu;
@@ -66,10 +67,8 @@ pub(super) fn run(arguments: &MazeArguments, output: Output) -> anyhow::Result<(
         let tables = [frame_times(&results), components(&results), architectures(&results)];
         format!("{}\n\nScore on {adapter} at {size}: {score}", tables.join("\n\n").trim_end())
     });
-    if let Some(path) = &arguments.plot {
-        output::write(path, bench::maze_chart(&results).context("the charts cannot be drawn")?)?;
-    }
-    Ok(())
+    let chart = || bench::maze_chart(&results).context("the charts cannot be drawn");
+    output::write(arguments.plot.as_deref(), chart)
 }
 
 fn title(result: &MazeResult) -> String {
@@ -105,7 +104,7 @@ fn components(results: &[MazeResult]) -> String {
         table(std::iter::once(header).chain(rows))
     };
     let ends = results.iter().take(1).chain(results[1..].last());
-    ends.map(describe).collect::<Vec<_>>().join("\n\n")
+    ends.map(describe).join("\n\n")
 }
 
 fn architectures(results: &[MazeResult]) -> String {

@@ -2,10 +2,9 @@
 
 mod arcode;
 mod cases;
-mod fleet;
 mod maze;
-mod pack;
 mod physics;
+mod placement;
 mod render;
 mod world;
 
@@ -24,11 +23,11 @@ pub(crate) enum BenchCommand {
     /// Time the world's tick with many players, all moving and fighting
     World(world::WorldArguments),
     /// Compare rules for packing sessions onto devices, and time one placement
-    Pack(pack::PackBenchArguments),
+    Pack(placement::PackBenchArguments),
     /// Time a call over the bus, within a process and between two engines
     Bus,
     /// Replay a curve of demand through placement and scaling
-    Fleet(fleet::FleetArguments),
+    Fleet(placement::FleetArguments),
     /// Run the monsters' pathfinder on a Moving AI map and scenario
     Paths { map: PathBuf, scen: PathBuf },
     /// Time drawing and encoding a fixed battle, against the plain way
@@ -44,14 +43,13 @@ pub(crate) enum BenchCommand {
 pub(crate) fn run(command: BenchCommand, output: Output) -> CommandResult {
     match command {
         BenchCommand::World(arguments) => world::run(arguments, output)?,
-        BenchCommand::Pack(arguments) => pack::run(arguments, output)?,
+        BenchCommand::Pack(arguments) => placement::pack(arguments, output)?,
         BenchCommand::Bus => cases::print_results(&[cases::off_the_runtime(bench::bus)?], output),
-        BenchCommand::Fleet(arguments) => fleet::run(arguments, output)?,
+        BenchCommand::Fleet(arguments) => placement::fleet(arguments, output)?,
         BenchCommand::Paths { map, scen } => {
             let paths = bench::paths(&map, &scen).map_err(BadInput::of)?;
             let found = paths.lengths.iter().flatten().count();
-            let mismatches = paths.mismatches;
-            let summary = json!({ "paths": paths.lengths.len(), "found": found, "mismatches": mismatches, "microseconds_per_path": paths.microseconds_per_path });
+            let summary = json!({ "paths": paths.lengths.len(), "found": found, "mismatches": paths.mismatches, "microseconds_per_path": paths.microseconds_per_path });
             output.print(&paths, || fields(&summary));
         }
         BenchCommand::Render(arguments) => render::run(&arguments, output)?,

@@ -92,12 +92,9 @@ pub(super) fn run(arguments: &PhysicsBenchArguments, output: Output) -> anyhow::
     }
 
     output.print(&to_json(&results), || describe(&results));
-    if let Some(path) = &arguments.csv {
-        output::write(path, bench::physics_csv(&results))?;
-    }
-    if let Some(path) = &arguments.plot {
-        output::write(path, bench::physics_chart(&results).context("the charts cannot be drawn")?)?;
-    }
+    output::write(arguments.csv.as_deref(), || Ok(bench::physics_csv(&results)))?;
+    let chart = || bench::physics_chart(&results).context("the charts cannot be drawn");
+    output::write(arguments.plot.as_deref(), chart)?;
     ended
 }
 

@@ -48,6 +48,7 @@ pub(super) fn run(arguments: &RenderArguments, output: Output) -> anyhow::Result
             "there can be up to {MAX_CHARACTERS} --characters, and no more --views than those"
         )));
     }
+    let EncoderChoice(encoder) = arguments.encoder;
     let case = |quality| RenderCase {
         views: arguments.views,
         size: arguments.size,
@@ -56,7 +57,7 @@ pub(super) fn run(arguments: &RenderArguments, output: Output) -> anyhow::Result
         characters: arguments.characters,
         baseline: !arguments.no_baseline,
         adapter: arguments.adapter.clone(),
-        encoder: arguments.encoder.0,
+        encoder,
     };
     let qualities =
         Quality::ALL.into_iter().filter(|each| arguments.sweep || *each == arguments.quality);

@@ -19,7 +19,6 @@ use crate::{
     options::GlobalOptions,
     output::{BadInput, CommandResult},
     parsers,
-    secrets::SecretKind,
 };
 
 /// Bytes of a typed line that scripts are given at once.
@@ -63,12 +62,8 @@ fn function(text: &str) -> Result<String, &'static str> {
 }
 
 impl ScriptOptions {
-    pub(super) fn settings(self) -> ScriptSettings {
-        ScriptSettings {
-            folder: self.modules,
-            allowed_calls: self.script_calls,
-            has_terminal: false,
-        }
+    pub(super) fn settings(self, has_terminal: bool) -> ScriptSettings {
+        ScriptSettings { folder: self.modules, allowed_calls: self.script_calls, has_terminal }
     }
 }
 
@@ -76,34 +71,31 @@ impl ScriptOptions {
 pub(crate) async fn run(arguments: EngineArguments, global: &GlobalOptions) -> CommandResult {
     let EngineArguments { join, join_timeout, bus, listen, scripts, database } = arguments;
     let secret = match join {
-        Some(_) => SecretKind::Cluster.find(global)?,
-        None => SecretKind::Cluster.find_or_generate(global)?,
+        Some(_) => global.cluster_secret().find()?,
+        None => global.cluster_secret().find_or_generate()?,
     };
-    let mut process = Process::bind("engine", listen, Some(bus), &secret, global).await?;
+    let mut process = Process::bind("engine", listen, Some(bus), secret, global).await?;
     process.serve_metrics();
-    match join.map(|seeds| JoinOptions { seeds, join_timeout, listen }) {
-        Some(join) => {
-            // Without the realm's database it runs scripts too, but none that uses a store.
-            if database.is_given() {
-                process.act_for_realm(&join, &database, global).await?;
-            } else if database.file(global).is_some_and(|file| file.exists())
-                && let Err(error) = process.act_for_realm(&join, &database, global).await
-                && !error.is::<BadInput>()
-            {
-                return Err(error);
-            }
-            process.joiner(&join).join(&process.bus).await?;
+    let database = database.locate(global);
+    if let Some(seeds) = join {
+        let join = JoinOptions { seeds, join_timeout, listen };
+        // Without the realm's database it runs scripts too, but none that uses a store.
+        let is_required = database.data_folder.is_none();
+        if (is_required || database.file.as_ref().is_some_and(|file| file.exists()))
+            && let Err(error) = process.act_for(&join, &database).await
+            && (is_required || !error.is::<BadInput>())
+        {
+            return Err(error);
         }
-        None => {
-            let (store, realm_key) = database.open_or_create_realm(global).await?;
-            process.bus.act_for(&realm_key);
-            orchestrator::serve_script_store(&process.bus, store.clone());
-            process.store = Some(store);
-        }
+        process.join_bus(&process.bus, &join).await?;
+    } else {
+        let (store, realm_key) = database.open_realm(global.realm).await?;
+        process.bus.act_for(&realm_key);
+        orchestrator::serve_script_store(&process.bus, store.clone());
+        process.store = Some(store);
     }
     process.open_bus()?;
-    let settings = ScriptSettings { has_terminal: true, ..scripts.settings() };
-    let host = ScriptHost::start(settings, &process.bus, None).await;
+    let host = ScriptHost::start(scripts.settings(true), &process.bus, None).await;
     let host = host.map_err(|error| BadInput::of(format!("--modules cannot be read: {error}")))?;
     forward_stdin(host.clone())?;
     let bus = process.bus.address().map_or(process.address, reachable);

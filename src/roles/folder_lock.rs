@@ -9,16 +9,18 @@ use std::{
 /// The system frees it when its process ends, however that happens.
 pub(super) struct FolderLock(File);
 
-pub(super) struct FolderInUse;
-
 impl FolderLock {
     /// `None` where there is no folder, or its file system has no locks.
-    pub(super) fn take(folder: &Path) -> Result<Option<Self>, FolderInUse> {
-        let Ok(folder) = File::open(folder) else { return Ok(None) };
-        match folder.try_lock() {
-            Ok(()) => Ok(Some(Self(folder))),
-            Err(TryLockError::WouldBlock) => Err(FolderInUse),
-            Err(TryLockError::Error(_)) => Ok(None),
+    pub(super) fn take(folder: &Path, is_whole_realm: bool) -> anyhow::Result<Option<Self>> {
+        let Ok(file) = File::open(folder) else { return Ok(None) };
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if is_whole_realm => anyhow::bail!(
+                "the data folder {} is in use by another `serve` or orchestrator. Stop that one, or \
+                 choose another folder with --data",
+                folder.display()
+            ),
+            // An orchestrator may share only the folder's secrets, so its database decides.
+            locked => Ok(locked.is_ok().then_some(Self(file))),
         }
     }
 

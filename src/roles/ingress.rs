@@ -35,18 +35,12 @@ pub(super) struct IngressOptions {
     pub(super) guests_per_address: Option<usize>,
 }
 
-pub(super) struct HttpsSettings {
-    pub(super) address: SocketAddr,
-    pub(super) certificate: TlsCertificate,
-}
-
 impl IngressOptions {
-    pub(super) fn https(&self) -> anyhow::Result<Option<HttpsSettings>> {
+    pub(super) fn certificate(&self) -> anyhow::Result<Option<TlsCertificate>> {
         match (self.https, &self.tls_cert, &self.tls_key) {
             (None, None, None) => Ok(None),
-            (Some(address), Some(chain), Some(key)) => {
-                let certificate = TlsCertificate::read(chain, key).map_err(BadInput::of)?;
-                Ok(Some(HttpsSettings { address, certificate }))
+            (Some(_), Some(chain), Some(key)) => {
+                TlsCertificate::read(chain, key).map(Some).map_err(BadInput::of)
             }
             _ => Err(BadInput::of("--https, --tls-cert and --tls-key go together; give all three")),
         }
@@ -56,11 +50,8 @@ impl IngressOptions {
         if self.turn.is_empty() {
             return Ok(None);
         }
-        let secret = self.turn_secret.as_deref().ok_or_else(|| {
-            BadInput::of(
-                "--turn needs REALMCAST_TURN_SECRET, which is the relay's static-auth-secret",
-            )
-        })?;
+        let missing = "--turn needs REALMCAST_TURN_SECRET, which is the relay's static-auth-secret";
+        let secret = self.turn_secret.as_deref().ok_or_else(|| BadInput::of(missing))?;
         let secret = secrets::parse("REALMCAST_TURN_SECRET", secret)?;
         Ok(Some(TurnRelays { urls: self.turn.clone(), secret }))
     }

@@ -3,17 +3,19 @@
 use std::{
     collections::BTreeSet,
     net::SocketAddr,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, bail};
-use bus::{Bus, JoinError};
+use anyhow::{Context, Result, bail};
+use bus::{Bus, JoinError, Route};
 use clap::Args;
-use protocol::{RealmId, Secret, calls::orchestrator};
+use content::Pack;
+use protocol::{SigningKey, calls::orchestrator};
 use store::{CoordinatorError, OrchestratorDirectory};
-use tokio_util::sync::CancellationToken;
 
-use crate::{output::BadInput, parsers};
+use super::process::Process;
+use crate::{database::Database, output::BadInput, parsers};
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -30,54 +32,46 @@ pub(super) struct JoinOptions {
     pub(super) listen: SocketAddr,
 }
 
-/// Connects to the seeds that `--join` names, retrying until the timeout or a shutdown.
-pub(super) struct BusJoiner<'a> {
-    pub(super) options: &'a JoinOptions,
-    pub(super) secret: &'a Secret,
-    pub(super) shutdown: &'a CancellationToken,
-}
-
-impl BusJoiner<'_> {
-    /// Joins the bus, and stays connected to its orchestrators.
-    pub(super) async fn join(&self, bus: &Bus) -> anyhow::Result<()> {
-        let started = Instant::now();
-        let may_wait =
-            || started.elapsed() < self.options.join_timeout && !self.shutdown.is_cancelled();
-        match self.options.seeds.contains("://") {
-            true => self.join_listed(bus, may_wait).await?,
-            false => self.join_addresses(bus, may_wait).await?,
+impl Process {
+    /// Joins `bus` to the seeds, and keeps it connected to their orchestrators.
+    pub(super) async fn join_bus(&self, bus: &Bus, options: &JoinOptions) -> Result<()> {
+        let may_wait = self.may_wait(options);
+        match options.seeds.contains("://") {
+            true => self.join_listed(bus, &options.seeds, may_wait).await?,
+            false => join_addresses(bus, &options.seeds, may_wait).await?,
         }
         bus.follow(orchestrator::MODULE);
         Ok(())
     }
 
-    /// Finds out which realm the bus belongs to, as a temporary peer with no modules.
-    pub(super) async fn realm(&self, expected: Option<RealmId>) -> anyhow::Result<RealmId> {
-        let probe = Bus::new(self.secret);
-        expected.inspect(|realm| probe.belong_to(*realm));
-        let joined = self.join(&probe).await;
+    /// Returns the realm's content pack.
+    pub(super) async fn join_realm(&self, options: &JoinOptions) -> Result<Arc<Pack>> {
+        let may_wait = self.may_wait(options);
+        self.join_bus(&self.bus, options).await?;
+        // The seed accepts peers a moment before it registers its modules.
+        while self.bus.find(orchestrator::MODULE, Route::Any).is_empty() && may_wait() {
+            tokio::time::sleep(RETRY_INTERVAL).await;
+        }
+        Ok(Arc::new(replica::fetch_pack(&self.bus).await?))
+    }
+
+    /// Takes the key from a database that must be that of the realm at `--join`. A temporary peer
+    /// asks the bus first, since the orchestrator that creates the realm may still be starting.
+    pub(super) async fn act_for(&self, join: &JoinOptions, from: &Database) -> Result<SigningKey> {
+        let probe = Bus::new(&self.secret);
+        self.bus.realm().inspect(|realm| probe.belong_to(*realm));
+        let joined = self.join_bus(&probe, join).await;
         probe.stop();
         joined?;
-        probe.realm().context("the bus at --join belongs to no realm")
+        let realm = probe.realm().context("the bus at --join belongs to no realm")?;
+        let why = "whose bus this is. Give that realm's with --database";
+        let key = from.key_of(realm, why).await?;
+        self.bus.act_for(&key);
+        Ok(key)
     }
 
-    async fn join_addresses(&self, bus: &Bus, may_wait: impl Fn() -> bool) -> anyhow::Result<()> {
-        let message = || format!("the bus at {} cannot be joined", self.options.seeds);
-        loop {
-            match bus.join(&self.options.seeds).await {
-                Err(JoinError::Io(_) | JoinError::Timeout) if may_wait() => {
-                    tokio::time::sleep(RETRY_INTERVAL).await
-                }
-                Err(error @ JoinError::OtherRealm(_)) => {
-                    return Err(BadInput::of(format!("{}: {error}", message())));
-                }
-                outcome => return outcome.with_context(message),
-            }
-        }
-    }
-
-    async fn join_listed(&self, bus: &Bus, may_wait: impl Fn() -> bool) -> anyhow::Result<()> {
-        let directory = OrchestratorDirectory::open(&self.options.seeds, self.secret).await;
+    async fn join_listed(&self, bus: &Bus, url: &str, may_wait: impl Fn() -> bool) -> Result<()> {
+        let directory = OrchestratorDirectory::open(url, &self.secret).await;
         let directory = directory.map_err(|error| redis_error("--join", error))?;
         while bus.realm().is_none() {
             let listings = directory.listings().await.unwrap_or_default();
@@ -87,10 +81,8 @@ impl BusJoiner<'_> {
                 [] => bail!("Redis lists no orchestrator that has this cluster secret"),
                 [only] => bus.belong_to(only),
                 [one, other, ..] => {
-                    let message = format!(
-                        "the realms {one} and {other} both have this cluster secret; name one with --realm"
-                    );
-                    return Err(BadInput::of(message));
+                    let why = format!("the realms {one} and {other} both have this cluster secret");
+                    return Err(BadInput::of(format!("{why}; name one with --realm")));
                 }
             }
         }
@@ -99,6 +91,26 @@ impl BusJoiner<'_> {
             connect_to_listed(directory.clone(), own.clone())
         });
         Ok(())
+    }
+
+    /// Holds until `--join-patience` has passed from now, or a shutdown begins.
+    fn may_wait(&self, options: &JoinOptions) -> impl Fn() -> bool {
+        let started = Instant::now();
+        move || started.elapsed() < options.join_timeout && !self.signals.shutdown.is_cancelled()
+    }
+}
+
+async fn join_addresses(bus: &Bus, seeds: &str, may_wait: impl Fn() -> bool) -> Result<()> {
+    let message = format!("the bus at {seeds} cannot be joined");
+    loop {
+        match bus.join(seeds).await {
+            Err(JoinError::Io(_) | JoinError::Timeout) if may_wait() => {}
+            Err(error @ JoinError::OtherRealm(_)) => {
+                return Err(BadInput::of(format!("{message}: {error}")));
+            }
+            outcome => return outcome.context(message),
+        }
+        tokio::time::sleep(RETRY_INTERVAL).await;
     }
 }
 

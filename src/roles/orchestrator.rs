@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::bail;
+use anyhow::Result;
 use clap::Args;
 use content::Pack;
 use orchestrator::{
@@ -19,7 +19,7 @@ use protocol::{Secret, SigningKey};
 use store::{Coordinator, OrchestratorDirectory, Store};
 
 use super::{
-    folder_lock::{FolderInUse, FolderLock},
+    folder_lock::FolderLock,
     ingress::IngressOptions,
     join::redis_error,
     process::{Process, reachable},
@@ -28,11 +28,10 @@ use super::{
 };
 use crate::{
     content_pack::read_pack,
-    database::DatabaseOptions,
+    database::{Database, DatabaseOptions},
     options::GlobalOptions,
     output::{BadInput, CommandResult},
     parsers,
-    secrets::SecretKind,
 };
 
 /// A documentation address (RFC 5737), for finding the default route. Nothing is sent to it.
@@ -80,7 +79,6 @@ pub(super) struct StartedOrchestrator {
     pub(super) pack: Arc<Pack>,
     pub(super) store: Store,
     pub(super) realm_key: SigningKey,
-    pub(super) cluster_secret: Secret,
 }
 
 pub(crate) async fn run(arguments: OrchestratorArguments, global: &GlobalOptions) -> CommandResult {
@@ -93,28 +91,35 @@ pub(super) async fn start(
     arguments: &OrchestratorArguments,
     is_whole_realm: bool,
     global: &GlobalOptions,
-) -> anyhow::Result<StartedOrchestrator> {
-    let pack = arguments.content.as_deref().map(read_pack);
-    let pack = pack.transpose().map_err(BadInput::of)?;
-    let scaling = arguments.scaler.scaling(arguments.listen.ip())?;
-    let https = arguments.ingress.https()?;
-    let relays = arguments.ingress.relays()?;
-    let cluster_secret = SecretKind::Cluster.find_or_generate(global)?;
-    let admin_token = SecretKind::Admin.find_or_generate(global)?;
+) -> Result<StartedOrchestrator> {
+    let OrchestratorArguments { listen, bus, ref ingress, .. } = *arguments;
+    let pack = arguments.content.as_deref().map(read_pack).transpose().map_err(BadInput::of)?;
+    let scaling = arguments.scaler.scaling(listen.ip())?;
+    let certificate = ingress.certificate()?;
+    let relays = ingress.relays()?;
+    let cluster_secret = global.cluster_secret().find_or_generate()?;
+    let admin_token = global.admin_token().find_or_generate()?;
     let role = if is_whole_realm { "serve" } else { "orchestrator" };
     let mut process =
-        Process::bind(role, arguments.listen, Some(arguments.bus), &cluster_secret, global).await?;
-    process.open_to_players(https, &arguments.ingress.trusted_proxy).await?;
+        Process::bind(role, listen, Some(bus), cluster_secret.clone(), global).await?;
+    if let Some((address, certificate)) = ingress.https.zip(certificate) {
+        process.bind_https(address, certificate).await?;
+    }
     if let Some(address) = arguments.metrics {
         process.serve_metrics_at(address).await?;
     }
 
+    let database = arguments.database.locate(global);
     let directory = match &arguments.redis {
-        Some(url) => Some(open_directory(url, arguments, &cluster_secret, global).await?),
+        Some(url) => Some(open_directory(url, &cluster_secret, &database).await?),
         None => None,
     };
-    let holder = lock_folder(&mut process, is_whole_realm, directory.is_none(), global)?;
-    let (store, realm_key) = arguments.database.open_or_create_realm(global).await?;
+    if is_whole_realm || directory.is_none() {
+        process.folder_lock = FolderLock::take(&global.data, is_whole_realm)?;
+    }
+    let holder = process.folder_lock.as_ref().and_then(FolderLock::holder);
+    let holder = holder.unwrap_or_else(|| process.bus.id().to_string());
+    let (store, realm_key) = database.open_realm(global.realm).await?;
     let realm = realm_key.public().realm();
     tracing::info!(%realm, "the database is open");
     process.store = Some(store.clone());
@@ -128,7 +133,7 @@ pub(super) async fn start(
     let coordinator = coordinator.map_err(|error| redis_error("--redis", error))?;
     acquire_queue_role(&mut process, &store, &coordinator, holder).await?;
     process.bus.act_for(&realm_key);
-    let bus = process.open_bus()?.unwrap_or(arguments.bus);
+    let bus = process.open_bus()?.unwrap_or(bus);
 
     let servers = directory.iter().map(OrchestratorDirectory::server).chain(store.server());
     let uses_commands =
@@ -146,13 +151,13 @@ pub(super) async fn start(
     };
     let settings = OrchestratorSettings {
         realm_key: realm_key.clone(),
-        cluster_secret: cluster_secret.clone(),
+        cluster_secret,
         admin_token,
         risk: arguments.risk,
         strategy: arguments.placement,
         guest_expiry: arguments.guest_expiry,
-        trusted_proxies: arguments.ingress.trusted_proxy.clone(),
-        guests_per_address: arguments.ingress.guests_per_address,
+        trusted_proxies: ingress.trusted_proxy.clone(),
+        guests_per_address: ingress.guests_per_address,
         relays,
         bus_address,
         local_bus_address: reachable(bus).to_string(),
@@ -166,27 +171,25 @@ pub(super) async fn start(
         StartError::Pack(_) => BadInput::of(error),
         error => error.into(),
     })?;
-    process.serve(routes);
-    Ok(StartedOrchestrator { process, pack, store, realm_key, cluster_secret })
+    process.serve(routes, &ingress.trusted_proxy);
+    Ok(StartedOrchestrator { process, pack, store, realm_key })
 }
 
 /// Refuses an orchestrator that would create a second realm only for want of `--database`.
 async fn open_directory(
     url: &str,
-    arguments: &OrchestratorArguments,
     secret: &Secret,
-    global: &GlobalOptions,
-) -> anyhow::Result<OrchestratorDirectory> {
+    database: &Database,
+) -> Result<OrchestratorDirectory> {
     let failure = |error| redis_error("--redis", error);
     let directory = OrchestratorDirectory::open(url, secret).await.map_err(failure)?;
-    let database = &arguments.database;
-    let is_new = !database.is_given() && database.file(global).is_some_and(|file| !file.exists());
+    let is_missing = database.file.as_ref().is_some_and(|file| !file.exists());
+    let is_new = is_missing && database.data_folder.is_some();
     if let Some(listing) = directory.listings().await.map_err(failure)?.first().filter(|_| is_new) {
         return Err(BadInput::of(format!(
             "Redis lists the realm {} with this cluster secret, and {} belongs to no realm. Give \
              the realm's with --database",
-            listing.realm,
-            database.name(global)
+            listing.realm, database.name
         )));
     }
     Ok(directory)
@@ -198,7 +201,7 @@ async fn acquire_queue_role(
     store: &Store,
     coordinator: &Coordinator,
     own_name: String,
-) -> anyhow::Result<()> {
+) -> Result<()> {
     let read_id = async || coordinator.id().await.map_err(|error| redis_error("--redis", error));
     let Some(mut id) = read_id().await? else {
         return process.acquire_role(store, ExclusiveRole::Queue, own_name).await;
@@ -215,29 +218,6 @@ async fn acquire_queue_role(
         async move { _ = coordinator.restore_id(id).await }
     });
     Ok(())
-}
-
-/// Returns the name in which the process holds its roles.
-fn lock_folder(
-    process: &mut Process,
-    is_whole_realm: bool,
-    has_own_queue: bool,
-    global: &GlobalOptions,
-) -> anyhow::Result<String> {
-    if is_whole_realm || has_own_queue {
-        process.folder_lock = match FolderLock::take(&global.data) {
-            Ok(lock) => lock,
-            Err(FolderInUse) if is_whole_realm => bail!(
-                "the data folder {} is in use by another `serve` or orchestrator. Stop that one, or \
-                 choose another folder with --data",
-                global.data.display()
-            ),
-            // It may only share the secrets. Its database decides.
-            Err(FolderInUse) => None,
-        };
-    }
-    let stable_name = process.folder_lock.as_ref().and_then(FolderLock::holder);
-    Ok(stable_name.unwrap_or_else(|| process.bus.id().to_string()))
 }
 
 /// For a bus on a wildcard address, the local address that routes to the farm's `servers`, since

@@ -4,15 +4,15 @@ use std::{
     io::ErrorKind,
     net::{Ipv4Addr, SocketAddr},
     sync::Arc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use ::orchestrator::{ExclusiveRole, HeldRole, HttpListener, RoleError};
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use axum::Router;
-use bus::{Bus, Route};
+use bus::Bus;
 use content::Pack;
-use protocol::{Secret, SigningKey, calls::orchestrator};
+use orchestrator::{ExclusiveRole, HeldRole, HttpListener, RoleError, TlsCertificate};
+use protocol::Secret;
 use render_node::RenderNode;
 use replica::ConnectError;
 use sd_notify::NotifyState;
@@ -22,14 +22,11 @@ use tokio::{net::TcpListener, task::JoinSet};
 
 use super::{
     folder_lock::FolderLock,
-    ingress::HttpsSettings,
-    join::{BusJoiner, JoinOptions},
     services::{RunningServices, ServiceSettings},
 };
 use crate::{
-    database::DatabaseOptions,
     options::GlobalOptions,
-    output::{BadInput, CommandResult, ExitStatus},
+    output::{CommandResult, ExitStatus},
     signals::ShutdownSignals,
 };
 
@@ -44,7 +41,8 @@ pub(super) struct Process {
     pub(super) drain_timeout: Option<Duration>,
     pub(super) store: Option<Store>,
     pub(super) folder_lock: Option<FolderLock>,
-    secret: Secret,
+    pub(super) secret: Secret,
+    pub(super) signals: ShutdownSignals,
     /// Bound, but not accepting until the process knows its realm.
     bus_listener: Option<TcpListener>,
     roles: Vec<HeldRole>,
@@ -52,7 +50,6 @@ pub(super) struct Process {
     role_renewals: JoinSet<RoleError>,
     /// Bound, but not yet served.
     http_listeners: Vec<HttpListener>,
-    signals: ShutdownSignals,
 }
 
 impl Process {
@@ -61,11 +58,11 @@ impl Process {
         role: &str,
         http: SocketAddr,
         bus_address: Option<SocketAddr>,
-        secret: &Secret,
+        secret: Secret,
         global: &GlobalOptions,
-    ) -> anyhow::Result<Self> {
+    ) -> Result<Self> {
         let listener = listen("--listen", http).await?;
-        let bus = Bus::new(secret);
+        let bus = Bus::new(&secret);
         bus.open_to_admins(format!("{role} on {}", telemetry::host_name()));
         global.realm.inspect(|realm| bus.belong_to(*realm));
         let bus_listener = match bus_address {
@@ -79,11 +76,11 @@ impl Process {
             drain_timeout: None,
             store: None,
             folder_lock: None,
-            secret: secret.clone(),
+            secret,
             bus_listener,
             roles: Vec::new(),
             role_renewals: JoinSet::new(),
-            http_listeners: vec![HttpListener { listener, certificate: None, proxies: Vec::new() }],
+            http_listeners: vec![plain_http(listener)],
             signals: ShutdownSignals::watch()?,
         })
     }
@@ -93,46 +90,37 @@ impl Process {
         format!("http://{}", reachable(self.address))
     }
 
-    pub(super) async fn open_to_players(
-        &mut self,
-        https: Option<HttpsSettings>,
-        proxies: &[ipnet::IpNet],
-    ) -> anyhow::Result<()> {
-        if let Some(HttpsSettings { address, certificate }) = https {
-            let listener = listen("--https", address).await?;
-            tracing::info!(address = %listener.local_addr()?, "HTTPS is listening");
-            let certificate = Some(certificate);
-            self.http_listeners.push(HttpListener { listener, certificate, proxies: Vec::new() });
-        }
-        self.http_listeners.iter_mut().for_each(|listener| listener.proxies = proxies.to_vec());
+    pub(super) async fn bind_https(&mut self, at: SocketAddr, tls: TlsCertificate) -> Result<()> {
+        let listener = listen("--https", at).await?;
+        tracing::info!(address = %listener.local_addr()?, "HTTPS is listening");
+        self.http_listeners.push(HttpListener { certificate: Some(tls), ..plain_http(listener) });
         Ok(())
     }
 
     /// Serves `routes` beside the health routes.
-    pub(super) fn serve(&mut self, routes: Router) {
+    pub(super) fn serve(&mut self, routes: Router, trusted_proxies: &[ipnet::IpNet]) {
         let routes = routes.merge(self.telemetry.health_routes());
-        for listener in self.http_listeners.drain(..) {
+        for mut listener in self.http_listeners.drain(..) {
+            listener.proxies = trusted_proxies.to_vec();
             tokio::spawn(listener.serve(routes.clone()));
         }
     }
 
     /// Serves the metrics beside the health routes, for a role whose port is not public.
     pub(super) fn serve_metrics(&mut self) {
-        self.serve(self.telemetry.metrics_routes());
+        self.serve(self.telemetry.metrics_routes(), &[]);
     }
 
-    pub(super) async fn serve_metrics_at(&self, address: SocketAddr) -> anyhow::Result<()> {
+    pub(super) async fn serve_metrics_at(&self, address: SocketAddr) -> Result<()> {
         let listener = listen("--metrics", address).await?;
         tracing::info!(address = %listener.local_addr()?, "metrics are served");
         let routes = self.telemetry.metrics_routes().merge(self.telemetry.health_routes());
-        tokio::spawn(
-            HttpListener { listener, certificate: None, proxies: Vec::new() }.serve(routes),
-        );
+        tokio::spawn(plain_http(listener).serve(routes));
         Ok(())
     }
 
     /// Starts accepting peers, once the bus knows its realm. Returns the address, if it has one.
-    pub(super) fn open_bus(&mut self) -> anyhow::Result<Option<SocketAddr>> {
+    pub(super) fn open_bus(&mut self) -> Result<Option<SocketAddr>> {
         let Some(listener) = self.bus_listener.take() else { return Ok(None) };
         let address = self.bus.accept(listener)?;
         tracing::info!(%address, "the bus is listening");
@@ -145,7 +133,7 @@ impl Process {
         store: &Store,
         role: ExclusiveRole,
         holder: String,
-    ) -> anyhow::Result<()> {
+    ) -> Result<()> {
         let held = HeldRole::acquire(store, role, holder).await?;
         self.roles.push(held.clone());
         let shutdown = self.signals.shutdown.clone();
@@ -155,45 +143,6 @@ impl Process {
             loss
         });
         Ok(())
-    }
-
-    pub(super) fn joiner<'a>(&'a self, options: &'a JoinOptions) -> BusJoiner<'a> {
-        BusJoiner { options, secret: &self.secret, shutdown: &self.signals.shutdown }
-    }
-
-    /// Takes the key from a database that must be that of the realm at `--join`. The bus is asked
-    /// first, since the orchestrator that creates the realm may still be starting.
-    pub(super) async fn act_for_realm(
-        &self,
-        join: &JoinOptions,
-        database: &DatabaseOptions,
-        global: &GlobalOptions,
-    ) -> anyhow::Result<SigningKey> {
-        let realm = self.joiner(join).realm(global.realm).await?;
-        let key = database.realm_key(global).await?;
-        let admitted = realm.admit(key.as_ref().map(|key| key.public().realm()));
-        let key = admitted.map(|()| key).map_err(|wrong_realm| {
-            let name = database.name(global);
-            BadInput::of(format!(
-                "{name} belongs to {wrong_realm}, whose bus this is. Give that realm's with --database"
-            ))
-        })?;
-        let key = key.expect("a database without a realm is not admitted");
-        self.bus.act_for(&key);
-        Ok(key)
-    }
-
-    /// Returns its content pack.
-    pub(super) async fn join_realm(&self, join: &JoinOptions) -> anyhow::Result<Arc<Pack>> {
-        let started = Instant::now();
-        self.joiner(join).join(&self.bus).await?;
-        let may_wait =
-            || started.elapsed() < join.join_timeout && !self.signals.shutdown.is_cancelled();
-        // The seed accepts peers a moment before it registers its modules.
-        while self.bus.find(orchestrator::MODULE, Route::Any).is_empty() && may_wait() {
-            tokio::time::sleep(CHECK_INTERVAL).await;
-        }
-        Ok(Arc::new(replica::fetch_pack(&self.bus).await?))
     }
 
     /// Starts the services, prints `ready`, runs until a shutdown, and then saves.
@@ -207,10 +156,8 @@ impl Process {
         self.notify_ready(detail);
         let mut saved = true;
         while let Some(pack) = self.next_pack(&services).await {
-            tracing::info!(
-                name = pack.rules.name,
-                "the realm has another content pack; starting again with it"
-            );
+            let name = &pack.rules.name;
+            tracing::info!(name, "the realm has another content pack; starting again with it");
             settings.carry_over(&services, &pack);
             saved &= services.stop().await;
             services = settings.start(pack, &self.bus, &self.telemetry).await?;
@@ -306,7 +253,11 @@ impl Process {
     }
 }
 
-async fn listen(flag: &str, address: SocketAddr) -> anyhow::Result<TcpListener> {
+fn plain_http(listener: TcpListener) -> HttpListener {
+    HttpListener { listener, certificate: None, proxies: Vec::new() }
+}
+
+async fn listen(flag: &str, address: SocketAddr) -> Result<TcpListener> {
     TcpListener::bind(address).await.map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => anyhow!(
             "{address} is already in use. Stop what is using it, or choose another address with {flag}"
@@ -317,9 +268,6 @@ async fn listen(flag: &str, address: SocketAddr) -> anyhow::Result<TcpListener> 
 
 /// An address that can be connected to from this machine.
 pub(super) fn reachable(address: SocketAddr) -> SocketAddr {
-    if address.ip().is_unspecified() {
-        (Ipv4Addr::LOCALHOST, address.port()).into()
-    } else {
-        address
-    }
+    let is_wildcard = address.ip().is_unspecified();
+    if is_wildcard { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address }
 }

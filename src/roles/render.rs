@@ -13,7 +13,6 @@ use crate::{
     options::GlobalOptions,
     output::CommandResult,
     parsers::{self, EncoderChoice},
-    secrets::SecretKind,
 };
 
 #[derive(Args)]
@@ -100,8 +99,8 @@ impl NodeOptions {
 }
 
 pub(crate) async fn run(arguments: RenderArguments, global: &GlobalOptions) -> CommandResult {
-    let secret = SecretKind::Cluster.find(global)?;
-    let mut process = Process::bind("render", arguments.join.listen, None, &secret, global).await?;
+    let secret = global.cluster_secret().find()?;
+    let mut process = Process::bind("render", arguments.join.listen, None, secret, global).await?;
     process.serve_metrics();
     let pack = process.join_realm(&arguments.join).await?;
     process.drain_timeout = Some(arguments.drain_timeout);

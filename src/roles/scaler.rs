@@ -75,9 +75,8 @@ impl ScalerOptions {
         };
         let Self { min_nodes, max_nodes, buffer, node_start, .. } = *self;
         if min_nodes > max_nodes {
-            return Err(BadInput::of(format!(
-                "--min-nodes {min_nodes} is above --max-nodes {max_nodes}"
-            )));
+            let message = format!("--min-nodes {min_nodes} is above --max-nodes {max_nodes}");
+            return Err(BadInput::of(message));
         }
         let limits = ScalingLimits {
             min_nodes: min_nodes.into(),

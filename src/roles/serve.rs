@@ -30,15 +30,15 @@ pub(crate) struct ServeArguments {
 }
 
 pub(crate) async fn run(arguments: ServeArguments, global: &GlobalOptions) -> CommandResult {
-    let StartedOrchestrator { process, pack, store, realm_key, cluster_secret } =
+    let StartedOrchestrator { process, pack, store, realm_key } =
         orchestrator::start(&arguments.orchestrator, true, global).await?;
     let url = process.url();
     physics::provide(&process);
-    let mut settings = arguments.world.settings(&process, realm_key, Vec::new());
+    let mut settings = arguments.world.settings(&process, realm_key);
     settings.is_whole_realm = true;
     let public_ip = arguments.orchestrator.ingress.https.unwrap_or(process.address).ip();
     // The address is this process's own, so nothing leaves the machine.
-    let client = Client::new(Endpoint::new(&url, None, true)?, cluster_secret.tester_token());
+    let client = Client::new(Endpoint::new(&url, None, true)?, process.secret.tester_token());
     let services = ServiceSettings {
         node: (!arguments.no_render).then(|| arguments.node.settings(public_ip)),
         world: Some(WorldSetup { settings, store }),

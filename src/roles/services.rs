@@ -48,11 +48,7 @@ impl ServiceSettings {
             services.node = Some(RenderNode::start(settings, &bus, pack.clone(), telemetry).await?);
         }
         if let Some(WorldSetup { settings, store }) = &mut self.world {
-            let settings = WorldSettings {
-                modes: maze::rules,
-                record: settings.record.take(),
-                ..settings.clone()
-            };
+            let settings = WorldSettings { record: settings.record.take(), ..settings.clone() };
             let world = World::start(settings, bus, pack.clone(), store.clone(), telemetry).await;
             services.world = Some(world.map_err(|error| match error {
                 StartError::NoSuchZone(..) | StartError::Modules(_) | StartError::Recording(..) => {
@@ -90,9 +86,7 @@ impl RunningServices {
         if let Some(node) = self.node {
             node.stop().await;
         }
-        match self.world {
-            Some(world) => world.stop().await,
-            None => true,
-        }
+        let Some(world) = self.world else { return true };
+        world.stop().await
     }
 }

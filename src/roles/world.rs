@@ -4,19 +4,16 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use clap::Args;
 use game_server::WorldSettings;
-use protocol::SigningKey;
+use physics::{PhysicsMode, PhysicsSettings};
+use protocol::{SigningKey, calls::physics::Compression};
 
 use super::{
     engine::ScriptOptions,
     join::JoinOptions,
-    physics::{self, PhysicsOptions},
     process::Process,
     services::{ServiceSettings, WorldSetup},
 };
-use crate::{
-    database::DatabaseOptions, options::GlobalOptions, output::CommandResult, parsers,
-    secrets::SecretKind,
-};
+use crate::{database::DatabaseOptions, options::GlobalOptions, output::CommandResult, parsers};
 
 #[derive(Args)]
 pub(crate) struct WorldArguments {
@@ -38,8 +35,12 @@ pub(crate) struct WorldArguments {
 pub(super) struct WorldOptions {
     #[command(flatten)]
     scripts: ScriptOptions,
-    #[command(flatten)]
-    physics: PhysicsOptions,
+    /// Where loose objects are stepped: here, in `realmcast physics`, or there while that pays
+    #[arg(long, value_name = "local|edge|auto", default_value_t)]
+    physics: PhysicsMode,
+    /// For what goes to and from `realmcast physics`: none, lz4, deflate1 or deflate3
+    #[arg(long, value_name = "NAME", default_value_t)]
+    physics_compression: Compression,
     /// The UDP address of the state link [default: the bus's IP and any port]
     #[arg(long, value_name = "ADDR", value_parser = parsers::address)]
     state_link: Option<SocketAddr>,
@@ -49,21 +50,18 @@ pub(super) struct WorldOptions {
 }
 
 impl WorldOptions {
-    pub(super) fn settings(
-        self,
-        process: &Process,
-        realm_key: SigningKey,
-        zones: Vec<String>,
-    ) -> WorldSettings {
+    /// For a world that claims no zone in particular.
+    pub(super) fn settings(self, process: &Process, realm_key: SigningKey) -> WorldSettings {
+        let compression = self.physics_compression;
         let any_port = SocketAddr::new(process.bus.address().unwrap_or(process.address).ip(), 0);
         WorldSettings {
             modes: maze::rules,
             realm_key,
             link: self.state_link.unwrap_or(any_port),
-            zones,
+            zones: Vec::new(),
             is_whole_realm: false,
-            scripts: self.scripts.settings(),
-            physics: self.physics.settings(),
+            scripts: self.scripts.settings(false),
+            physics: PhysicsSettings { mode: self.physics, compression, ..Default::default() },
             record: self.record,
         }
     }
@@ -71,17 +69,19 @@ impl WorldOptions {
 
 pub(crate) async fn run(arguments: WorldArguments, global: &GlobalOptions) -> CommandResult {
     let WorldArguments { join, bus, zone, database, world } = arguments;
-    let secret = SecretKind::Cluster.find(global)?;
-    let mut process = Process::bind("world", join.listen, Some(bus), &secret, global).await?;
+    let secret = global.cluster_secret().find()?;
+    let mut process = Process::bind("world", join.listen, Some(bus), secret, global).await?;
     process.serve_metrics();
-    let realm_key = process.act_for_realm(&join, &database, global).await?;
+    let database = database.locate(global);
+    let realm_key = process.act_for(&join, &database).await?;
     process.open_bus()?;
     let pack = process.join_realm(&join).await?;
     process.bus.follow(protocol::calls::world::MODULE);
-    physics::provide(&process);
-    let store = database.open(global).await?;
+    super::physics::provide(&process);
+    let store = database.open().await?;
     process.store = Some(store.clone());
-    let world = Some(WorldSetup { settings: world.settings(&process, realm_key, zone), store });
+    let settings = WorldSettings { zones: zone, ..world.settings(&process, realm_key) };
+    let world = Some(WorldSetup { settings, store });
     let detail = format!("world {} {}", process.bus.id(), process.url());
     process.run(ServiceSettings { world, ..ServiceSettings::default() }, pack, &detail).await
 }
