@@ -7,14 +7,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bus::{Access, Bus};
+use bus::Bus;
 use content::Pack;
 use mlua::{Error, Result, Value};
-use protocol::script::{ScriptEffects, ScriptOrder, StoreWrites};
-use tokio::runtime::Handle;
+use protocol::script::ScriptEffects;
 
 use crate::{
     json::to_json,
+    shared::HostState,
     store::{CALL_DEADLINE, ScriptStore},
     terminal,
 };
@@ -25,14 +25,15 @@ const MAX_ACTIONS: usize = 64;
 /// Marks an error as transient, so that a failed load is retried.
 pub(crate) const NO_STORE: &str = "the store cannot be read";
 
+type BusReply = std::result::Result<serde_json::Value, String>;
+
 /// A script that is only being checked has no `link`.
 pub(crate) struct ScriptContext {
     pub(crate) name: String,
     pub(crate) pack: Option<Arc<Pack>>,
     pub(crate) link: Option<HostLink>,
-    /// These two belong to the current call, and take effect only if it completes.
-    pub(crate) orders: RefCell<Vec<ScriptOrder>>,
-    pub(crate) writes: RefCell<StoreWrites>,
+    /// Those of the current call, which apply only if it completes.
+    pub(crate) effects: RefCell<ScriptEffects>,
     actions: Cell<usize>,
     began: Cell<Instant>,
 }
@@ -40,27 +41,16 @@ pub(crate) struct ScriptContext {
 /// A running script's access to its engine.
 #[derive(Clone)]
 pub(crate) struct HostLink {
+    pub(crate) host: Arc<HostState>,
     pub(crate) bus: Bus,
-    pub(crate) runtime: Handle,
     pub(crate) store: Arc<ScriptStore>,
-    /// Each is `MODULE.FUNCTION` or `MODULE.*`.
-    pub(crate) allowed_calls: Arc<[String]>,
-    /// Who may call its functions, and answer its calls.
-    pub(crate) access: Access,
-    pub(crate) has_terminal: bool,
 }
 
 impl ScriptContext {
     pub(crate) fn new(name: &str, pack: Option<Arc<Pack>>, link: Option<HostLink>) -> Rc<Self> {
-        Rc::new(Self {
-            name: name.to_owned(),
-            pack,
-            link,
-            orders: RefCell::default(),
-            writes: RefCell::default(),
-            actions: Cell::new(0),
-            began: Cell::new(Instant::now()),
-        })
+        let effects = RefCell::default();
+        let began = Cell::new(Instant::now());
+        Rc::new(Self { name: name.to_owned(), pack, link, effects, actions: Cell::new(0), began })
     }
 
     pub(crate) fn begin_call(&self) {
@@ -70,12 +60,7 @@ impl ScriptContext {
 
     /// Takes what the current call has done so far.
     pub(crate) fn take_effects(&self) -> ScriptEffects {
-        ScriptEffects {
-            script: self.name.clone(),
-            speaker: None,
-            orders: self.orders.take(),
-            writes: self.writes.take(),
-        }
+        ScriptEffects { script: self.name.clone(), ..self.effects.take() }
     }
 
     fn time_left(&self) -> Duration {
@@ -83,48 +68,42 @@ impl ScriptContext {
     }
 
     pub(crate) fn count_action(&self) -> Result<()> {
-        match self.actions.replace(self.actions.get() + 1) < MAX_ACTIONS {
-            true => Ok(()),
-            false => Err(Error::runtime(format!(
-                "one call may give {MAX_ACTIONS} orders, calls and lines in all"
-            ))),
+        if self.actions.replace(self.actions.get() + 1) >= MAX_ACTIONS {
+            let message = format!("one call may give {MAX_ACTIONS} orders, calls and lines in all");
+            return Err(Error::runtime(message));
         }
+        Ok(())
     }
 
     /// A failure is the script's to handle, so it is given as a value.
-    pub(crate) fn call_bus(
-        &self,
-        target: &str,
-        arguments: &Value,
-    ) -> Result<std::result::Result<serde_json::Value, String>> {
+    pub(crate) fn call_bus(&self, target: &str, arguments: &Value) -> Result<BusReply> {
         self.count_action()?;
-        let (module, function) = target
-            .split_once('.')
-            .ok_or_else(|| Error::runtime("name a function like \"module.function\""))?;
-        let Some(HostLink { bus, runtime, allowed_calls, access, .. }) = &self.link else {
+        let Some((module, function)) = target.split_once('.') else {
+            return Err(Error::runtime("name a function like \"module.function\""));
+        };
+        let Some(HostLink { host, bus, .. }) = &self.link else {
             return Ok(Err("there is no bus here".into()));
         };
         let covers = |rule: &String| rule == target || rule.strip_suffix(".*") == Some(module);
-        if !allowed_calls.iter().any(covers) {
-            return Err(Error::runtime(format!(
-                "{target} is not among this engine's --script-calls"
-            )));
+        if !host.settings.allowed_calls.iter().any(covers) {
+            let message = format!("{target} is not among this engine's --script-calls");
+            return Err(Error::runtime(message));
         }
-        let call =
-            bus.call_by_name(self.time_left(), module, function, *access, to_json(arguments)?);
-        Ok(runtime.block_on(call).map_err(|error| error.to_string()))
+        let arguments = to_json(arguments)?;
+        let call = bus.call_by_name(self.time_left(), module, function, host.access(), arguments);
+        Ok(host.runtime.block_on(call).map_err(|error| error.to_string()))
     }
 
     pub(crate) fn store(&self) -> Result<Option<&ScriptStore>> {
-        let Some(HostLink { store, runtime, .. }) = &self.link else { return Ok(None) };
-        let opened = runtime.block_on(store.open(self.time_left()));
+        let Some(HostLink { host, store, .. }) = &self.link else { return Ok(None) };
+        let opened = host.runtime.block_on(store.open(self.time_left()));
         opened.map_err(|error| Error::runtime(format!("{NO_STORE}: {error}")))?;
         Ok(Some(store))
     }
 
     pub(crate) fn write_terminal(&self, text: &str) -> Result<()> {
         self.count_action()?;
-        if self.link.as_ref().is_some_and(|link| link.has_terminal) {
+        if self.link.as_ref().is_some_and(|link| link.host.settings.has_terminal) {
             terminal::write(text);
         }
         Ok(())

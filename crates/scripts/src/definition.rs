@@ -6,7 +6,7 @@ use std::{
 };
 
 use content::Pack;
-use mlua::{Error, Function, Result, Table, Value};
+use mlua::{Error, FromLua, Function, Result, Table, Value};
 use protocol::script::Hooks;
 
 const SECTIONS: [&str; 10] = [
@@ -58,11 +58,7 @@ pub(crate) fn index_of(kind: &str, id: &str, known: &[String]) -> Result<usize> 
     })
 }
 
-fn section<T: mlua::FromLua>(
-    table: &Table,
-    name: &str,
-    holds: &str,
-) -> Result<BTreeMap<String, T>> {
+fn section<T: FromLua>(table: &Table, name: &str, holds: &str) -> Result<BTreeMap<String, T>> {
     let wrong = |_| Error::runtime(format!("{name} must be a table of {holds}, each under a name"));
     let entries: BTreeMap<String, T> =
         table.raw_get::<Option<_>>(name).map_err(wrong)?.unwrap_or_default();
@@ -99,9 +95,8 @@ impl ScriptDefinition {
         definition.functions = section(&table, "functions", "functions")?;
         let names = Vec::from_iter(definition.functions.keys().cloned());
         let listed = table.raw_get::<Option<Table>>("repeatable")?;
-        for name in
-            listed.iter().flat_map(|list| list.sequence_values::<String>()).take(MAX_ENTRIES)
-        {
+        let listed = listed.iter().flat_map(|list| list.sequence_values::<String>());
+        for name in listed.take(MAX_ENTRIES) {
             let name = name?;
             index_of("function", &name, &names)?;
             definition.repeatable.insert(name);

@@ -53,10 +53,11 @@ pub(crate) fn deliver(
     pack: &Pack,
     event: &ScriptEvent,
 ) -> Result<()> {
+    let ScriptDefinition { fights, hits, kills, talks, seconds, commands, .. } = definition;
     let to_lua = |creature| creature_table(lua, creature);
     match event {
         ScriptEvent::Fight { kind, monster, foes, ready, ticks }
-            if let Some(hook) = definition.fights.get(kind) =>
+            if let Some(hook) = fights.get(kind) =>
         {
             let fight = lua.create_table()?;
             let foes = foes.iter().map(to_lua).collect::<Result<Vec<_>>>()?;
@@ -69,27 +70,19 @@ pub(crate) fn deliver(
             fight.raw_set("seconds", *ticks as f32 * TICK_SECONDS)?;
             hook.call(fight)
         }
-        ScriptEvent::Hit { skill, caster, victim }
-            if let Some(hook) = definition.hits.get(skill) =>
-        {
+        ScriptEvent::Hit { skill, caster, victim } if let Some(hook) = hits.get(skill) => {
             hook.call((to_lua(caster)?, to_lua(victim)?))
         }
-        ScriptEvent::Kill { kind, player } if let Some(hook) = definition.kills.get(kind) => {
+        ScriptEvent::Kill { kind, player } if let Some(hook) = kills.get(kind) => {
             hook.call(to_lua(player)?)
         }
-        ScriptEvent::Talk { villager: npc, player }
-            if let Some(hook) = definition.talks.get(npc) =>
-        {
+        ScriptEvent::Talk { villager: npc, player } if let Some(hook) = talks.get(npc) => {
             hook.call(to_lua(player)?)
         }
-        ScriptEvent::Second { zone, name, players }
-            if let Some(hook) = definition.seconds.get(name) =>
-        {
+        ScriptEvent::Second { zone, name, players } if let Some(hook) = seconds.get(name) => {
             hook.call((zone.0, *players))
         }
-        ScriptEvent::Command { name, text, player }
-            if let Some(hook) = definition.commands.get(name) =>
-        {
+        ScriptEvent::Command { name, text, player } if let Some(hook) = commands.get(name) => {
             hook.call((to_lua(player)?, text.as_str()))
         }
         _ => Ok(()),

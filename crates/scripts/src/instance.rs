@@ -1,8 +1,9 @@
-//! One loaded version of a script.
+//! One loaded version of a script, as a module or as a single function.
 
 use std::{rc::Rc, sync::Arc};
 
 use content::{Pack, Problem};
+use mlua::Function;
 use serde_json::{Value, json};
 
 use crate::{
@@ -43,6 +44,28 @@ impl ScriptInstance {
     pub(crate) fn state(&self) -> Result<Value, ScriptError> {
         let state = self.sandbox.run(|lua| to_json(&lua.globals().get("state")?))?;
         Ok(if state.is_null() { json!({}) } else { state })
+    }
+}
+
+/// A script that is one function of plain data, run on its caller's thread. It has the usual
+/// sandbox and limits, but no access to the world or the bus.
+pub struct ScriptFunction {
+    function: Function,
+    sandbox: Sandbox,
+}
+
+impl ScriptFunction {
+    /// `text` must return a function. Errors begin with `file` and the line.
+    pub fn load(file: &str, text: &str) -> Result<Self, String> {
+        let sandbox = Sandbox::new(file, |_| Ok(())).map_err(|error| error.to_string())?;
+        let function = sandbox.run(|lua| lua.unpack(sandbox::evaluate(lua, text)?));
+        Ok(Self { function: function.map_err(|error| error.to_string())?, sandbox })
+    }
+
+    pub fn call(&self, argument: &Value) -> Result<Value, String> {
+        let Self { function, sandbox } = self;
+        let result = sandbox.run(|lua| to_json(&function.call(from_json(lua, argument)?)?));
+        result.map_err(|error| error.to_string())
     }
 }
 

@@ -32,17 +32,11 @@ struct Converter {
 impl Converter {
     fn value(&mut self, value: &Value, depth: usize) -> Result<Json> {
         let bytes = VALUE_BYTES + value.as_string().map_or(0, |text| text.as_bytes().len());
-        let too_large = || {
-            Error::runtime(format!(
-                "data is limited to {} MiB and {MAX_DEPTH} levels, with no cycle",
-                MAX_BYTES >> 20
-            ))
-        };
-        self.bytes_left = self
-            .bytes_left
-            .checked_sub(bytes)
-            .filter(|_| depth <= MAX_DEPTH)
-            .ok_or_else(too_large)?;
+        if bytes > self.bytes_left || depth > MAX_DEPTH {
+            let limits = format!("{} MiB and {MAX_DEPTH} levels", MAX_BYTES >> 20);
+            return Err(Error::runtime(format!("data is limited to {limits}, with no cycle")));
+        }
+        self.bytes_left -= bytes;
         Ok(match value {
             Value::Boolean(boolean) => (*boolean).into(),
             Value::Integer(integer) => (*integer).into(),
@@ -61,9 +55,8 @@ impl Converter {
             Ok(())
         })?;
         entries.sort_by_key(|(key, _)| key.as_u64());
-        if !entries.is_empty()
-            && entries.iter().zip(1..).all(|((key, _), index)| key.as_u64() == Some(index))
-        {
+        let is_list = entries.iter().zip(1..).all(|((key, _), index)| key.as_u64() == Some(index));
+        if is_list && !entries.is_empty() {
             return Ok(entries.into_iter().map(|(_, value)| value).collect());
         }
         let named = |(key, value): (Json, Json)| {

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Instant};
 
 use bus::{CallError, Routine};
-use content::Pack;
 use crossbeam_channel::{Receiver, Sender};
 use mlua::{Function, Lua};
 use parking_lot::Mutex;
@@ -21,8 +20,8 @@ use crate::{
     instance::ScriptInstance,
     json::{from_json, to_json},
     sandbox::ScriptError,
+    shared::ScriptStatus,
     sources::ScriptSource,
-    status::{ScriptStatus, StatusRegistry},
     store::CALL_DEADLINE,
 };
 
@@ -48,12 +47,10 @@ pub(crate) enum ScriptJob {
     Stop,
 }
 
-/// What the host hands to the thread. The rest of a [`Runner`] cannot cross threads.
+/// What the host hands to the thread. The rest of a [`ScriptRunner`] cannot cross threads.
 pub(crate) struct RunnerSetup {
     pub(crate) name: String,
-    pub(crate) pack: Option<Arc<Pack>>,
     pub(crate) link: HostLink,
-    pub(crate) registry: Arc<StatusRegistry>,
     pub(crate) status: Arc<Mutex<ScriptStatus>>,
     pub(crate) jobs: Sender<ScriptJob>,
 }
@@ -65,7 +62,7 @@ struct ScheduledRoutine {
     due: Instant,
 }
 
-struct Runner {
+struct ScriptRunner {
     setup: RunnerSetup,
     routines: Vec<ScheduledRoutine>,
     instance: Option<ScriptInstance>,
@@ -78,7 +75,7 @@ struct Runner {
 /// `control` has priority, so that no backlog of `jobs` holds up a reload or a stop.
 pub(crate) fn run(setup: RunnerSetup, control: &Receiver<ScriptJob>, jobs: &Receiver<ScriptJob>) {
     let state = serde_json::json!({});
-    let mut runner = Runner { setup, routines: Vec::new(), instance: None, state, retry: None };
+    let mut runner = ScriptRunner { setup, routines: vec![], instance: None, state, retry: None };
     loop {
         let retry = runner.retry.as_ref().map(|(_, due)| *due);
         let due = runner.routines.iter().map(|routine| routine.due).chain(retry).min();
@@ -100,12 +97,12 @@ pub(crate) fn run(setup: RunnerSetup, control: &Receiver<ScriptJob>, jobs: &Rece
     }
 }
 
-impl Runner {
+impl ScriptRunner {
     fn handle(&mut self, job: ScriptJob) {
         match job {
             ScriptJob::Load { source, state, done } => _ = done.send(self.load(&source, state)),
             ScriptJob::Events(events) => {
-                let Some(pack) = self.setup.pack.clone() else { return };
+                let Some(pack) = self.setup.link.host.pack.clone() else { return };
                 for event in events.iter() {
                     let speaker = match event {
                         ScriptEvent::Command { player, .. } => player.character,
@@ -143,8 +140,8 @@ impl Runner {
     /// A version that does not load leaves the last one running.
     fn load(&mut self, source: &ScriptSource, state: Option<Value>) -> Result<(), String> {
         let lost_state = self.save_state();
-        let RunnerSetup { name, pack, link, status, .. } = &self.setup;
-        let context = ScriptContext::new(name, pack.clone(), Some(link.clone()));
+        let RunnerSetup { name, link, status, .. } = &self.setup;
+        let context = ScriptContext::new(name, link.host.pack.clone(), Some(link.clone()));
         let instance = ScriptInstance::load(source, context, state.as_ref().unwrap_or(&self.state));
         let is_transient = instance.as_ref().is_err_and(|problem| problem.contains(NO_STORE));
         self.retry = is_transient.then(|| (source.clone(), Instant::now() + CALL_DEADLINE));
@@ -164,7 +161,7 @@ impl Runner {
     }
 
     fn install(&mut self, instance: Option<ScriptInstance>) {
-        let RunnerSetup { name, link, status, registry, jobs, .. } = &self.setup;
+        let RunnerSetup { name, link, status, jobs } = &self.setup;
         let empty = ScriptDefinition::default();
         let definition = instance.as_ref().map_or(&empty, |instance| &instance.definition);
         let routines = definition.routines.iter().map(|(name, defined)| ScheduledRoutine {
@@ -177,7 +174,8 @@ impl Runner {
         let functions = functions.map(|name| (name.clone(), definition.repeatable.contains(name)));
         let jobs = jobs.clone();
         let name = name.clone();
-        link.bus.serve_by_name(functions.collect(), link.access, move |function, arguments| {
+        let access = link.host.access();
+        link.bus.serve_by_name(functions.collect(), access, move |function, arguments| {
             let (reply, answer) = oneshot::channel();
             let call = ScriptJob::Call { function: function.to_owned(), arguments, reply };
             let is_sent = jobs.len() < BUSY_JOBS && jobs.try_send(call).is_ok();
@@ -191,7 +189,7 @@ impl Runner {
         status.is_running = instance.is_some();
         status.hooks = definition.hooks();
         drop(status);
-        registry.publish_hooks();
+        link.host.publish_hooks();
         self.instance = instance;
     }
 
@@ -202,12 +200,10 @@ impl Runner {
         speaker: Option<CharacterId>,
         work: impl FnOnce(&Lua, &ScriptDefinition) -> mlua::Result<T>,
     ) -> Result<Option<T>, String> {
-        let Some(ScriptInstance { context, definition, sandbox, .. }) = &self.instance else {
-            return Ok(None);
-        };
-        context.begin_call();
-        let result = sandbox.run(|lua| work(lua, definition));
-        let effects = ScriptEffects { speaker, ..context.take_effects() };
+        let Some(instance) = &self.instance else { return Ok(None) };
+        instance.context.begin_call();
+        let result = instance.sandbox.run(|lua| work(lua, &instance.definition));
+        let effects = ScriptEffects { speaker, ..instance.context.take_effects() };
         let committed = result.and_then(|value| {
             self.setup.link.store.commit(effects).map_err(ScriptError::Runtime)?;
             Ok(Some(value))

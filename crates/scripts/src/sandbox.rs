@@ -6,7 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use mlua::{Lua, LuaOptions, StdLib, Value, VmState};
+use mlua::{Error, Lua, LuaOptions, StdLib, Value, VmState};
+use protocol::play::sanitize_line;
 
 /// Processor time for one call into a script. Waiting for the bus does not count.
 const TIME_LIMIT: Duration = Duration::from_millis(100);
@@ -54,7 +55,7 @@ impl CallTimer {
         self.has_expired.set(true);
         let line_at = |level| lua.inspect_stack(level, |frame| frame.current_line()).flatten();
         let line = (0..3).find_map(line_at).map(|line| format!(":{line}")).unwrap_or_default();
-        Err(mlua::Error::runtime(format!("{CHUNK}{line}: it ran for more than {TIME_LIMIT:?}")))
+        Err(Error::runtime(format!("{CHUNK}{line}: it ran for more than {TIME_LIMIT:?}")))
     }
 }
 
@@ -100,7 +101,7 @@ impl Sandbox {
             (Ok(result), false) => return Ok(result),
             (Ok(_), true) => format!("{}: it ran for more than {TIME_LIMIT:?}", self.file),
             (Err(error), true) => self.locate(&error),
-            (Err(error), false) if matches!(root_cause(&error), mlua::Error::MemoryError(_)) => {
+            (Err(error), false) if matches!(root_cause(&error), Error::MemoryError(_)) => {
                 format!("{}: it took more than {} MiB", self.file, MEMORY_BYTES >> 20)
             }
             (Err(error), false) => return Err(ScriptError::Runtime(self.locate(&error))),
@@ -109,23 +110,18 @@ impl Sandbox {
     }
 
     /// An error as one line that begins with the file, and with the line if there is one.
-    fn locate(&self, error: &mlua::Error) -> String {
+    fn locate(&self, error: &Error) -> String {
         let message = match root_cause(error) {
-            mlua::Error::SyntaxError { message, .. } | mlua::Error::RuntimeError(message) => {
-                message.clone()
-            }
+            Error::SyntaxError { message, .. } | Error::RuntimeError(message) => message.clone(),
             other => other.to_string(),
         };
-        let message =
-            protocol::play::sanitize_line(message.lines().next().unwrap_or_default(), 300);
+        let message = sanitize_line(message.lines().next().unwrap_or_default(), 300);
         if let Some(rest) = message.strip_prefix(CHUNK).filter(|rest| rest.starts_with(':')) {
             return format!("{}{rest}", self.file);
         }
         let whole = error.to_string();
-        let line = whole
-            .split(&format!("{CHUNK}:"))
-            .skip(1)
-            .find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok());
+        let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+        let line: Option<u32> = whole.split(&format!("{CHUNK}:")).skip(1).find_map(number);
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}: {message}", self.file)
     }
@@ -136,11 +132,9 @@ pub(crate) fn evaluate(lua: &Lua, text: &str) -> mlua::Result<Value> {
     lua.load(text).set_name(format!("={CHUNK}")).set_mode(mlua::chunk::ChunkMode::Text).call(())
 }
 
-fn root_cause(error: &mlua::Error) -> &mlua::Error {
+fn root_cause(error: &Error) -> &Error {
     match error {
-        mlua::Error::CallbackError { cause, .. } | mlua::Error::WithContext { cause, .. } => {
-            root_cause(cause)
-        }
+        Error::CallbackError { cause, .. } | Error::WithContext { cause, .. } => root_cause(cause),
         error => error,
     }
 }

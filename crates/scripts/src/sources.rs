@@ -32,9 +32,8 @@ impl ScriptSource {
 
     /// Checks its size and its module's name, without running it.
     pub(crate) fn check(&self, name: &str) -> Result<(), String> {
-        let is_plain = !name.is_empty()
-            && name.len() <= 64
-            && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        let is_allowed = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        let is_plain = (1..=64).contains(&name.len()) && name.chars().all(is_allowed);
         let error = if BUILT_IN.contains(&name) {
             "has the name of a built-in module; rename it".to_owned()
         } else if !is_plain {
@@ -74,7 +73,6 @@ pub(crate) fn of_folder(folder: &Path) -> io::Result<BTreeMap<String, ScriptSour
         let file = path.is_file().then(|| std::fs::File::open(&path))?.ok()?;
         let mut bytes = Vec::new();
         file.take(2 * MAX_FILE_BYTES as u64 + 4).read_to_end(&mut bytes).ok()?;
-
         Some((name, ScriptSource::new(path.display().to_string(), &bytes)))
     };
     Ok(std::fs::read_dir(folder)?.flatten().filter_map(script).collect())

@@ -14,7 +14,7 @@ use protocol::{
 };
 use serde_json::Value;
 
-use crate::world_handle::WorldHandle;
+use crate::shared::WorldHandle;
 
 /// How long one call into a script may wait for the bus and its store, in all.
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(1);
@@ -97,10 +97,8 @@ impl ScriptStore {
         let others = kept.chain(written).chain(removed).filter(|(other, _)| **other != key);
         let bytes: usize = others.map(|(key, length)| key.len() + length).sum();
         if key.contains('\0') || bytes + key.len() + text.len() > SCRIPT_STORE_BYTES {
-            return Err(format!(
-                "a store holds {} KiB, under keys without a zero byte",
-                SCRIPT_STORE_BYTES >> 10
-            ));
+            let kibibytes = SCRIPT_STORE_BYTES >> 10;
+            return Err(format!("a store holds {kibibytes} KiB, under keys without a zero byte"));
         }
         staged.insert(key, Some(text));
         Ok(())
@@ -167,11 +165,8 @@ impl ScriptStore {
             }
         }
         if !writes.is_empty() {
-            world.submit(ScriptEffects {
-                script: self.script.clone(),
-                writes,
-                ..ScriptEffects::default()
-            });
+            let script = self.script.clone();
+            world.submit(ScriptEffects { script, writes, ..ScriptEffects::default() });
         }
     }
 

@@ -45,20 +45,16 @@ pub(crate) fn sanitise(text: &str) -> String {
 pub(crate) fn draw(polygons: serde_json::Value) -> Result<String, String> {
     let polygons: Vec<Polygon> =
         serde_json::from_value(polygons).map_err(|error| error.to_string())?;
-    if polygons.len() > MAX_POLYGONS
-        || polygons.iter().any(|polygon| !CORNERS.contains(&polygon.corners.len()))
-    {
+    let is_valid = |polygon: &Polygon| CORNERS.contains(&polygon.corners.len());
+    if polygons.len() > MAX_POLYGONS || !polygons.iter().all(is_valid) {
         return Err(format!(
             "a picture has up to {MAX_POLYGONS} polygons, of 3 to 16 corners each"
         ));
     }
     let color = |x: usize, y: usize| {
         let point = (Vec2::new(x as f32, y as f32) + 0.5) / SIDE as f32;
-        polygons
-            .iter()
-            .rev()
-            .find(|polygon| polygon.covers(point))
-            .map_or([24; 3], |polygon| polygon.color)
+        let nearest = polygons.iter().rfind(|polygon| polygon.covers(point));
+        nearest.map_or([24; 3], |polygon| polygon.color)
     };
     let mut text = String::new();
     for y in (0..SIDE).step_by(2) {

@@ -9,7 +9,7 @@ use serde_bytes::ByteBuf;
 use tokio::sync::oneshot;
 
 use super::ScriptHost;
-use crate::{runner::ScriptJob, status::ScriptStatus};
+use crate::{runner::ScriptJob, shared::ScriptStatus};
 
 impl Loader for ScriptHost {
     fn describe(&self) -> Vec<api::Module> {
@@ -23,7 +23,7 @@ impl Loader for ScriptHost {
                 ..Default::default()
             }
         };
-        self.registry.statuses.lock().iter().map(describe).collect()
+        self.shared.statuses.lock().iter().map(describe).collect()
     }
 
     fn export<'a>(&'a self, module: &'a str) -> Loading<'a, Option<ByteBuf>> {

@@ -3,11 +3,9 @@
 mod loader;
 mod scanning;
 
-use std::{
-    collections::BTreeMap, io, path::PathBuf, sync::Arc, thread::JoinHandle, time::Duration,
-};
+use std::{collections::BTreeMap, io, sync::Arc, thread::JoinHandle, time::Duration};
 
-use bus::{Access, Bus};
+use bus::Bus;
 use content::Pack;
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
@@ -18,10 +16,9 @@ use tokio::{runtime::Handle, sync::oneshot};
 use crate::{
     context::HostLink,
     runner::{self, BUSY_JOBS, RunnerSetup, ScriptJob},
+    shared::{HostState, ScriptSettings, WorldHandle},
     sources::{self, ScriptSource},
-    status::StatusRegistry,
     store::ScriptStore,
-    world_handle::WorldHandle,
 };
 
 const MODULE: &str = "scripts";
@@ -33,15 +30,6 @@ const MAX_SCRIPTS: usize = 64;
 
 /// Jobs that may wait in all: two minutes of ticks with a kill or a command. Later ones are dropped.
 const MAX_JOBS: usize = 4096;
-
-#[derive(Clone, Debug, Default)]
-pub struct ScriptSettings {
-    /// Its scripts replace those of the same name in the pack.
-    pub folder: Option<PathBuf>,
-    /// The functions that scripts may call, each as `MODULE.FUNCTION` or `MODULE.*`.
-    pub allowed_calls: Vec<String>,
-    pub has_terminal: bool,
-}
 
 struct ScriptThread {
     /// Loading, exporting and stopping.
@@ -60,16 +48,13 @@ struct HostedScript {
 }
 
 pub struct ScriptHost {
-    settings: ScriptSettings,
+    shared: Arc<HostState>,
     bus: Bus,
-    runtime: Handle,
-    pack: Option<Arc<Pack>>,
     pack_scripts: BTreeMap<String, ScriptSource>,
-    registry: Arc<StatusRegistry>,
     scripts: Mutex<BTreeMap<String, HostedScript>>,
 }
 
-type LoadResult = oneshot::Receiver<Result<(), String>>;
+type PendingLoad = oneshot::Receiver<Result<(), String>>;
 
 impl ScriptHost {
     /// Returns once the scripts that are there have loaded or failed to. It fails only if the
@@ -80,16 +65,13 @@ impl ScriptHost {
         game: Option<(Arc<Pack>, Box<dyn WorldHandle>)>,
     ) -> io::Result<Arc<Self>> {
         let (pack, world) = game.unzip();
-        let registry = StatusRegistry { world: world.map(Arc::from), statuses: Mutex::default() };
-        let host = Arc::new(Self {
-            settings,
-            bus: bus.as_module(MODULE),
-            runtime: Handle::current(),
-            pack_scripts: pack.as_deref().map(sources::of_pack).unwrap_or_default(),
-            pack,
-            registry: Arc::new(registry),
-            scripts: Mutex::default(),
-        });
+        let pack_scripts = pack.as_deref().map(sources::of_pack).unwrap_or_default();
+        let world = world.map(Arc::from);
+        let runtime = Handle::current();
+        let statuses = Mutex::default();
+        let shared = Arc::new(HostState { settings, runtime, pack, world, statuses });
+        let scripts = Mutex::default();
+        let host = Arc::new(Self { shared, bus: bus.as_module(MODULE), pack_scripts, scripts });
         for loaded in host.scan()? {
             _ = loaded.await;
         }
@@ -112,25 +94,18 @@ impl ScriptHost {
         }
         let all: Arc<[ScriptEvent]> = events.into();
         let must_deliver = |event: &&ScriptEvent| {
-            matches!(
-                event,
-                ScriptEvent::Kill { .. } | ScriptEvent::Talk { .. } | ScriptEvent::Command { .. }
-            )
+            use ScriptEvent::{Command, Kill, Talk};
+            matches!(event, Kill { .. } | Talk { .. } | Command { .. })
         };
-        for (name, script) in self.scripts.lock().iter() {
-            let Some(ScriptThread { jobs, .. }) = &script.thread else { continue };
-            let is_behind = jobs.len() >= BUSY_JOBS;
-            let events = if is_behind {
-                all.iter().filter(must_deliver).cloned().collect()
-            } else {
-                all.clone()
+        for (script, hosted) in self.scripts.lock().iter() {
+            let Some(ScriptThread { jobs, .. }) = &hosted.thread else { continue };
+            let events = match jobs.len() >= BUSY_JOBS {
+                true => all.iter().filter(must_deliver).cloned().collect(),
+                false => all.clone(),
             };
             let is_sent = !events.is_empty() && jobs.try_send(ScriptJob::Events(events)).is_ok();
             if is_sent && jobs.is_full() {
-                tracing::error!(
-                    script = name,
-                    "a script is minutes behind, and misses what happens next"
-                );
+                tracing::error!(script, "a script is minutes behind, and misses what happens next");
             }
         }
     }
@@ -168,19 +143,16 @@ impl ScriptHost {
         name: &str,
         source: ScriptSource,
         state: Option<Value>,
-    ) -> Result<LoadResult, String> {
+    ) -> Result<PendingLoad, String> {
         let mut scripts = self.scripts.lock();
         let bus = self.bus.as_module(name);
         if scripts.len() >= MAX_SCRIPTS && !scripts.contains_key(name) {
             return Err(format!("an engine runs {MAX_SCRIPTS} scripts at most"));
         }
-        let new = || HostedScript {
-            file: None,
-            missed_scans: 0,
-            thread: None,
-            store: Arc::new(ScriptStore::new(&bus, name, self.registry.world.clone())),
-        };
-        let script = scripts.entry(name.to_owned()).or_insert_with(new);
+        let script = scripts.entry(name.to_owned()).or_insert_with(|| {
+            let store = Arc::new(ScriptStore::new(&bus, name, self.shared.world.clone()));
+            HostedScript { file: None, missed_scans: 0, thread: None, store }
+        });
         let thread = match &mut script.thread {
             Some(thread) => thread,
             none => {
@@ -197,23 +169,9 @@ impl ScriptHost {
     fn spawn(&self, name: &str, bus: Bus, store: Arc<ScriptStore>) -> io::Result<ScriptThread> {
         let (control, control_queue) = crossbeam_channel::bounded(BUSY_JOBS);
         let (jobs, job_queue) = crossbeam_channel::bounded(MAX_JOBS);
-        let ScriptSettings { allowed_calls, has_terminal, .. } = self.settings.clone();
-        let setup = RunnerSetup {
-            name: name.to_owned(),
-            pack: self.pack.clone(),
-            link: HostLink {
-                bus,
-                runtime: self.runtime.clone(),
-                store,
-                allowed_calls: allowed_calls.into(),
-                // A call or a reply can make a world's script grant rewards, so it must be trusted.
-                access: if self.registry.world.is_some() { Access::Realm } else { Access::Cluster },
-                has_terminal,
-            },
-            registry: self.registry.clone(),
-            status: self.registry.statuses.lock().entry(name.to_owned()).or_default().clone(),
-            jobs: jobs.clone(),
-        };
+        let link = HostLink { host: self.shared.clone(), bus, store };
+        let status = self.shared.statuses.lock().entry(name.to_owned()).or_default().clone();
+        let setup = RunnerSetup { name: name.to_owned(), link, status, jobs: jobs.clone() };
         // Luau's parser and its calls through Rust recurse deeply before their own limits apply.
         let thread = std::thread::Builder::new().name("script".into()).stack_size(16 << 20);
         let handle = thread.spawn(move || runner::run(setup, &control_queue, &job_queue))?;
@@ -226,10 +184,10 @@ impl ScriptHost {
         let Some(ScriptThread { control, handle, .. }) = thread else { return };
         _ = control.send(ScriptJob::Stop);
         _ = handle.join();
-        let status = self.registry.statuses.lock().get(name).cloned();
+        let status = self.shared.statuses.lock().get(name).cloned();
         if status.is_some_and(|status| std::mem::take(&mut *status.lock()).is_running) {
             self.bus.retire(name);
-            self.registry.publish_hooks();
+            self.shared.publish_hooks();
             tracing::info!(script = name, "a script was unloaded");
         }
     }

@@ -2,15 +2,15 @@
 
 use std::io;
 
-use super::{LoadResult, ScriptHost};
+use super::{PendingLoad, ScriptHost};
 use crate::sources::{self, ScriptSource};
 
 /// Scans for which a file may be missing, as it is while some editors save it.
 const MISSED_SCANS: u8 = 4;
 
 impl ScriptHost {
-    pub(super) fn scan(&self) -> io::Result<Vec<LoadResult>> {
-        let folder = self.settings.folder.as_deref().map(sources::of_folder);
+    pub(super) fn scan(&self) -> io::Result<Vec<PendingLoad>> {
+        let folder = self.shared.settings.folder.as_deref().map(sources::of_folder);
         let folder = folder.transpose()?.unwrap_or_default();
         let mut wanted = self.pack_scripts.clone();
         let mut removed = Vec::new();
@@ -28,9 +28,9 @@ impl ScriptHost {
         }
         for name in removed {
             self.unload(&name);
-            self.registry.statuses.lock().remove(&name);
+            self.shared.statuses.lock().remove(&name);
             let store = self.scripts.lock().remove(&name).map(|script| script.store);
-            self.runtime.spawn(async move { store?.synchronise().await.ok() });
+            self.shared.runtime.spawn(async move { store?.synchronise().await.ok() });
         }
         wanted.extend(folder);
         wanted.retain(|name, source| {
@@ -38,10 +38,8 @@ impl ScriptHost {
         });
         let load = |(name, source): (String, ScriptSource)| {
             static LOGGED: std::sync::Once = std::sync::Once::new();
-            let loaded = self.load(&name, source.clone(), None);
-            let loaded = loaded
-                .inspect_err(|error| LOGGED.call_once(|| tracing::error!(source.file, error)))
-                .ok()?;
+            let log = |error: &String| LOGGED.call_once(|| tracing::error!(source.file, error));
+            let loaded = self.load(&name, source.clone(), None).inspect_err(log).ok()?;
             self.scripts.lock().get_mut(&name)?.file = Some(source);
             Some(loaded)
         };
