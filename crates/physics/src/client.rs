@@ -1,6 +1,6 @@
 //! The tick's interface to physics. Submitting changes and taking results never block.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, error::Error, sync::Arc};
 
 use bus::Bus;
 use parking_lot::{Condvar, Mutex};
@@ -56,13 +56,10 @@ struct ZoneChannel {
 impl ZoneChannel {
     fn next(&self) -> Option<PhysicsChanges> {
         let mut queue = self.queue.lock();
-        while !queue.is_closed {
-            if queue.results.len() < MAX_RESULTS && queue.pending.is_some() {
-                return queue.pending.take();
-            }
-            self.changed.wait(&mut queue);
-        }
-        None
+        self.changed.wait_while(&mut queue, |queue| {
+            !queue.is_closed && (queue.pending.is_none() || queue.results.len() >= MAX_RESULTS)
+        });
+        queue.pending.take().filter(|_| !queue.is_closed)
     }
 
     fn publish(&self, mut stepped: StepResult) {
@@ -154,18 +151,13 @@ impl PhysicsClient {
         taken
     }
 
-    fn open(
-        &mut self,
-        zone: ZoneId,
-        ground: Arc<StaticGeometry>,
-    ) -> Result<(), Box<dyn std::error::Error>> {
+    fn open(&mut self, zone: ZoneId, ground: Arc<StaticGeometry>) -> Result<(), Box<dyn Error>> {
         let stepper = Stepper::new(ground, self.settings, &self.bus, &self.runtime)?;
         let channel = Arc::new(ZoneChannel::default());
         let metrics = self.metrics.clone();
         let handle = ZoneHandle(channel.clone());
-        std::thread::Builder::new()
-            .name("physics".into())
-            .spawn(move || run(zone, stepper, &channel, &metrics))?;
+        let thread = std::thread::Builder::new().name("physics".into());
+        thread.spawn(move || run(zone, stepper, &channel, &metrics))?;
         self.zones.insert(zone, handle);
         Ok(())
     }

@@ -75,11 +75,8 @@ pub(crate) fn static_colliders(ground: &StaticGeometry) -> impl Iterator<Item = 
     let fixed =
         ground.fixed.iter().map(|(shape, pose)| collider(*shape).position(rapier_pose(*pose)));
     [floor(ground)].into_iter().chain(walls).chain(fixed).map(|solid| {
-        solid
-            .friction(1.0)
-            .friction_combine_rule(CoefficientCombineRule::Multiply)
-            .restitution(1.0)
-            .restitution_combine_rule(CoefficientCombineRule::Multiply)
+        let solid = solid.friction(1.0).friction_combine_rule(CoefficientCombineRule::Multiply);
+        solid.restitution(1.0).restitution_combine_rule(CoefficientCombineRule::Multiply)
     })
 }
 

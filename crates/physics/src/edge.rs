@@ -15,7 +15,6 @@ use tokio::runtime::Handle;
 use crate::{
     InputError,
     compression::{pack, unpack},
-    cost::StepCost,
     input::StepInput,
     report::StepReport,
 };
@@ -32,6 +31,24 @@ pub(crate) enum EdgeError {
     Unreadable(#[from] InputError),
 }
 
+/// Where a step's time and bytes went. A local step has only `total` and `simulation`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StepCost {
+    pub is_at_edge: bool,
+    pub total: Duration,
+    pub simulation: Duration,
+    /// The call, less the service's own work.
+    pub network: Duration,
+    pub host_compression: Duration,
+    pub host_decompression: Duration,
+    pub service_compression: Duration,
+    pub service_decompression: Duration,
+    pub sent_bytes: usize,
+    pub sent_compressed_bytes: usize,
+    pub received_bytes: usize,
+    pub received_compressed_bytes: usize,
+}
+
 /// The bus, for a thread outside the runtime.
 #[derive(Clone)]
 pub(crate) struct BusHandle {
@@ -41,10 +58,7 @@ pub(crate) struct BusHandle {
 
 impl BusHandle {
     /// If the runtime stops meanwhile, the channel just closes.
-    fn spawn<T: Send + 'static>(
-        &self,
-        work: impl Future<Output = T> + Send + 'static,
-    ) -> Receiver<T> {
+    fn spawn<F: Future<Output: Send> + Send + 'static>(&self, work: F) -> Receiver<F::Output> {
         let (sender, answer) = mpsc::sync_channel(1);
         self.runtime.spawn(async move { _ = sender.send(work.await) });
         answer
@@ -139,8 +153,7 @@ impl EdgeContext {
         let route = Route::Engine(self.engine);
         let asked = Instant::now();
         let call = Step { context: self.number, opens, order: packed, compression };
-        let call = async move { bus.call_within(deadline, route, call).await };
-        let answer = self.handle.spawn(call);
+        let answer = self.handle.spawn(async move { bus.call_within(deadline, route, call).await });
         let reply = answer.recv().unwrap_or(Err(CallError::Disconnected))??;
         let micros = |count: u32| Duration::from_micros(count.into());
         cost.simulation = micros(reply.simulation_us);

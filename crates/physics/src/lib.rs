@@ -23,7 +23,6 @@
 mod client;
 mod colliders;
 mod compression;
-mod cost;
 mod edge;
 mod input;
 mod mirror;
@@ -37,7 +36,7 @@ mod tests;
 mod validate;
 
 pub use client::PhysicsClient;
-pub use cost::StepCost;
+pub use edge::StepCost;
 pub use policy::PhysicsMode;
 pub use service::PhysicsService;
 pub use stepper::{PhysicsSettings, StepOutcome, Stepper};

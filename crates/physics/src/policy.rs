@@ -1,6 +1,6 @@
 //! Where a zone's next step runs. It is given measurements and the time, and reads no clock.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::time::Duration;
 
 use protocol::cost::milliseconds;
 
@@ -31,7 +31,8 @@ const MAX_BACKOFF: Duration = Duration::from_secs(32);
 /// The window of the moving averages.
 const AVERAGED_STEPS: u32 = 8;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = unknown_mode)]
 pub enum PhysicsMode {
     /// Inside the world.
     #[default]
@@ -42,19 +43,8 @@ pub enum PhysicsMode {
     Auto,
 }
 
-impl fmt::Display for PhysicsMode {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(["local", "edge", "auto"][*self as usize])
-    }
-}
-
-impl FromStr for PhysicsMode {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let all = [Self::Local, Self::Edge, Self::Auto];
-        all.into_iter().find(|mode| mode.to_string() == text).ok_or("write local, edge or auto")
-    }
+fn unknown_mode(_: &str) -> String {
+    "write local, edge or auto".to_owned()
 }
 
 /// What has been measured since the last move.
@@ -118,19 +108,15 @@ impl OffloadPolicy {
     pub(crate) fn note_backend(&mut self, is_at_edge: bool, now: Duration) {
         if is_at_edge != self.stats.is_at_edge {
             let earlier_ms = self.stats.step_ms;
-            self.stats =
-                BackendStats { is_at_edge, began: now, earlier_ms, ..BackendStats::default() };
+            self.stats = BackendStats { is_at_edge, began: now, earlier_ms, ..Default::default() };
         }
     }
 
     /// The service refused a step, was too slow with it, or is gone.
     pub(crate) fn failed(&mut self, now: Duration) {
         let had_served_well = self.stats.is_at_edge && now - self.stats.began >= MIN_EDGE_TIME;
-        self.backoff = if had_served_well {
-            MIN_BACKOFF
-        } else {
-            (self.backoff * 2).clamp(MIN_BACKOFF, MAX_BACKOFF)
-        };
+        let doubled = (self.backoff * 2).clamp(MIN_BACKOFF, MAX_BACKOFF);
+        self.backoff = if had_served_well { MIN_BACKOFF } else { doubled };
         self.local_until = now + self.backoff;
     }
 

@@ -5,10 +5,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc,
-        mpsc::{self, Receiver, SyncSender},
-    },
+    sync::{Arc, mpsc},
     time::{Duration, Instant},
 };
 
@@ -39,7 +36,7 @@ const MAX_BODIES: usize = 8 * WORLD_BODIES;
 /// After this, a context's world counts as gone. A quiet zone still steps every second.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 
-type StepResult = Result<StepReply, StepRefused>;
+type StepAnswer = Result<StepReply, StepRefused>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct ContextId {
@@ -49,12 +46,14 @@ struct ContextId {
 
 struct StepJob {
     step: Step,
-    reply: oneshot::Sender<StepResult>,
+    reply: oneshot::Sender<StepAnswer>,
 }
 
+/// A world waits for each step, so there is room for one.
+type JobSender = mpsc::SyncSender<StepJob>;
+
 struct OpenContext {
-    /// A world waits for each step, so there is room for one.
-    jobs: SyncSender<StepJob>,
+    jobs: JobSender,
     bodies: usize,
 }
 
@@ -111,62 +110,51 @@ impl Drop for PhysicsService {
 }
 
 impl ServiceState {
-    async fn step(self: Arc<Self>, world: EngineId, step: Step) -> StepResult {
+    async fn step(self: Arc<Self>, world: EngineId, step: Step) -> StepAnswer {
         let id = ContextId { world, context: step.context };
         let (reply, answer) = oneshot::channel();
         let jobs = self.queue(id, step.opens)?;
         let is_taken = jobs.try_send(StepJob { step, reply }).is_ok();
         drop(jobs);
         let answer = if is_taken { answer.await.ok() } else { None };
-        let answer = answer.unwrap_or_else(|| Err(refused(InputError::NotOpen)));
+        let answer = answer.unwrap_or_else(|| Err(InputError::NotOpen.into()));
         if answer.is_err() {
             self.close(id);
         }
         answer
     }
 
-    fn queue(
-        self: &Arc<Self>,
-        id: ContextId,
-        opens: bool,
-    ) -> Result<SyncSender<StepJob>, StepRefused> {
+    fn queue(self: &Arc<Self>, id: ContextId, opens: bool) -> Result<JobSender, StepRefused> {
         let mut contexts = self.contexts.lock();
         if let Some(context) = contexts.get(&id) {
             return Ok(context.jobs.clone());
         }
         if !opens {
-            return Err(refused(InputError::NotOpen));
+            return Err(InputError::NotOpen.into());
         }
         let own = contexts.keys().filter(|other| other.world == id.world).count();
-        validate::at_most("zones of one world", own + 1, WORLD_CONTEXTS).map_err(refused)?;
-        validate::at_most("zones in the service", contexts.len() + 1, MAX_CONTEXTS)
-            .map_err(refused)?;
+        validate::at_most("zones of one world", own + 1, WORLD_CONTEXTS)?;
+        validate::at_most("zones in the service", contexts.len() + 1, MAX_CONTEXTS)?;
         let (jobs, inbox) = mpsc::sync_channel(1);
         let state = self.clone();
-        std::thread::Builder::new()
-            .name("physics".into())
-            .spawn(move || state.run_context(id, &inbox))
-            .map_err(|error| refused(format!("a thread cannot be started: {error}")))?;
+        let thread = std::thread::Builder::new().name("physics".into());
+        let spawned = thread.spawn(move || state.run_context(id, &inbox));
+        spawned.map_err(|error| StepRefused(format!("a thread cannot be started: {error}")))?;
         contexts.insert(id, OpenContext { jobs: jobs.clone(), bodies: 0 });
         self.update_gauges(&contexts);
         Ok(jobs)
     }
 
-    fn run_context(&self, id: ContextId, inbox: &Receiver<StepJob>) {
+    fn run_context(&self, id: ContextId, inbox: &mpsc::Receiver<StepJob>) {
         let mut scene = None;
         while let Ok(StepJob { step, reply }) = inbox.recv_timeout(IDLE_TIMEOUT) {
-            _ = reply.send(self.run(id, &mut scene, step).map_err(refused));
+            _ = reply.send(self.run(id, &mut scene, step));
         }
         self.close(id);
     }
 
     /// Nothing is changed unless the whole input is valid.
-    fn run(
-        &self,
-        id: ContextId,
-        scene: &mut Option<Scene>,
-        step: Step,
-    ) -> Result<StepReply, InputError> {
+    fn run(&self, id: ContextId, scene: &mut Option<Scene>, step: Step) -> StepAnswer {
         let started = Instant::now();
         let plain = unpack(step.order)?;
         let unpacked = Instant::now();
@@ -198,12 +186,10 @@ impl ServiceState {
         if contexts.get(&id).ok_or(InputError::NotOpen)?.bodies == bodies {
             return Ok(());
         }
-        let mut own = bodies;
-        let mut all = bodies;
-        for (other, context) in contexts.iter().filter(|(other, _)| **other != id) {
-            own += if other.world == id.world { context.bodies } else { 0 };
-            all += context.bodies;
-        }
+        let others = || contexts.iter().filter(|(other, _)| **other != id);
+        let of_world = others().filter(|(other, _)| other.world == id.world);
+        let own = bodies + of_world.map(|(_, context)| context.bodies).sum::<usize>();
+        let all = bodies + others().map(|(_, context)| context.bodies).sum::<usize>();
         validate::at_most("bodies of one world", own, WORLD_BODIES)?;
         validate::at_most("bodies in the service", all, MAX_BODIES)?;
         contexts.entry(id).and_modify(|context| context.bodies = bodies);
@@ -223,6 +209,8 @@ impl ServiceState {
     }
 }
 
-fn refused(reason: impl ToString) -> StepRefused {
-    StepRefused(reason.to_string())
+impl From<InputError> for StepRefused {
+    fn from(error: InputError) -> Self {
+        Self(error.to_string())
+    }
 }

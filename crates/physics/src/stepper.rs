@@ -15,8 +15,7 @@ use tokio::runtime::Handle;
 
 use crate::{
     InputError, PhysicsMode,
-    cost::StepCost,
-    edge::{BusHandle, EdgeContext, EdgeError, EdgeService, ServiceDiscovery},
+    edge::{BusHandle, EdgeContext, EdgeError, EdgeService, ServiceDiscovery, StepCost},
     input::StepInput,
     mirror::SceneMirror,
     policy::OffloadPolicy,
@@ -57,7 +56,8 @@ pub struct StepOutcome {
     pub fallback: Option<String>,
 }
 
-enum Backend {
+/// The backend that holds the scene.
+enum SceneBackend {
     Local(Box<Scene>),
     Edge(EdgeContext),
 }
@@ -68,7 +68,7 @@ pub struct Stepper {
     handle: Option<BusHandle>,
     mirror: SceneMirror,
     /// `None` until a step has built the scene.
-    backend: Option<Backend>,
+    backend: Option<SceneBackend>,
     policy: OffloadPolicy,
     discovery: ServiceDiscovery,
     created: Instant,
@@ -90,13 +90,12 @@ impl Stepper {
 
     /// One that always steps on its caller's thread, and needs no bus.
     pub fn local(ground: Arc<StaticGeometry>) -> Result<Self, InputError> {
-        let settings = PhysicsSettings { mode: PhysicsMode::Local, ..PhysicsSettings::default() };
         Ok(Self {
-            settings,
+            settings: PhysicsSettings { mode: PhysicsMode::Local, ..PhysicsSettings::default() },
             handle: None,
             mirror: SceneMirror::new(ground)?,
             backend: None,
-            policy: OffloadPolicy::new(settings.mode),
+            policy: OffloadPolicy::new(PhysicsMode::Local),
             discovery: ServiceDiscovery::default(),
             created: Instant::now(),
             last_step: None,
@@ -122,7 +121,8 @@ impl Stepper {
 
         let now = started - self.created;
         let service = self.find_service();
-        let was_at_edge = self.backend.as_ref().map(|backend| matches!(backend, Backend::Edge(_)));
+        let was_at_edge =
+            self.backend.as_ref().map(|backend| matches!(backend, SceneBackend::Edge(_)));
         let wants_edge = self.policy.wants_edge(now, service.map(|service| service.round_trip));
         let remote = if wants_edge { self.step_at_edge(&input, service) } else { None };
         let remote = remote.transpose().unwrap_or_else(|failure| {
@@ -144,14 +144,13 @@ impl Stepper {
     }
 
     fn find_service(&mut self) -> Option<EdgeService> {
-        if self.settings.mode == PhysicsMode::Local
-            || matches!(self.backend, Some(Backend::Edge(_)))
-        {
+        let PhysicsSettings { mode, timeout, .. } = self.settings;
+        if mode == PhysicsMode::Local || matches!(self.backend, Some(SceneBackend::Edge(_))) {
             return None;
         }
         // A scene that is meant for the service is not first built here for nothing.
-        let waits = self.settings.mode == PhysicsMode::Edge && self.last_step.is_none();
-        self.discovery.poll(self.handle.as_ref()?, self.settings.timeout, waits)
+        let waits = mode == PhysicsMode::Edge && self.last_step.is_none();
+        self.discovery.poll(self.handle.as_ref()?, timeout, waits)
     }
 
     /// A local scene is kept until the service has made its first step.
@@ -162,14 +161,14 @@ impl Stepper {
     ) -> Option<Result<(StepReport, StepCost), EdgeError>> {
         let PhysicsSettings { compression, timeout, .. } = self.settings;
         let longest = timeout * MAX_TIMEOUT_FACTOR;
-        if let Some(Backend::Edge(context)) = &self.backend {
+        if let Some(SceneBackend::Edge(context)) = &self.backend {
             let deadline = timeout + self.last_step.unwrap_or_default() * 3;
             return Some(context.step(input, compression, deadline.min(longest)));
         }
         let context = EdgeContext::new(self.handle.clone()?, service?.engine);
         let opened = context.step(&self.mirror.rebuild_input(&input.pushes), compression, longest);
         if opened.is_ok() {
-            self.backend = Some(Backend::Edge(context));
+            self.backend = Some(SceneBackend::Edge(context));
             self.discovery = ServiceDiscovery::default();
         }
         Some(opened)
@@ -181,15 +180,15 @@ impl Stepper {
         let backend = self.backend.take();
         // A fault in the solver costs one step: the next builds the scene again from the mirror.
         let stepped = catch_unwind(AssertUnwindSafe(move || match backend {
-            Some(Backend::Local(mut scene)) => (scene.step(input), scene),
-            Some(Backend::Edge(_)) | None => {
+            Some(SceneBackend::Local(mut scene)) => (scene.step(input), scene),
+            Some(SceneBackend::Edge(_)) | None => {
                 let mut scene = Box::new(Scene::new(mirror.ground.clone()));
                 (scene.step(&mirror.rebuild_input(&input.pushes)), scene)
             }
         }));
         let cost = StepCost { simulation: started.elapsed(), ..StepCost::default() };
         let Ok((report, scene)) = stepped else { return (StepReport::default(), cost) };
-        self.backend = Some(Backend::Local(scene));
+        self.backend = Some(SceneBackend::Local(scene));
         (report, cost)
     }
 }

@@ -38,11 +38,7 @@ pub enum InputError {
 }
 
 fn within(what: &'static str, value: f32, allowed: RangeInclusive<f32>) -> Result<(), InputError> {
-    if allowed.contains(&value) {
-        Ok(())
-    } else {
-        Err(InputError::OutOfRange { what, value, allowed })
-    }
+    allowed.contains(&value).then_some(()).ok_or(InputError::OutOfRange { what, value, allowed })
 }
 
 pub(crate) fn at_most(what: &'static str, count: usize, limit: usize) -> Result<(), InputError> {
