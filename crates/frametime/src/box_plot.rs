@@ -8,20 +8,21 @@ const MAX_STEPS: usize = 6;
 
 const LEGEND: &str = "|-| min to max   [=] p25 to p75   # median   + p90   > off the axis";
 
+/// A series of frame times, with its name in a plot.
+pub type LabelledStatistics = (String, Statistics);
+
 /// An axis from zero, in round steps, that several plots share.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TimeAxis {
+#[derive(Clone, Copy)]
+pub(crate) struct TimeAxis {
     step_ms: f64,
     steps: usize,
 }
 
 impl TimeAxis {
     /// Reaches little beyond twice the greatest p90, or one hitch would squash every box.
-    pub fn shared_by(plots: &[(String, Statistics)]) -> Self {
-        let top_ms = plots
-            .iter()
-            .map(|(_, statistics)| statistics.max_ms.min(2.0 * statistics.p90_ms))
-            .fold(0.01, f64::max);
+    pub(crate) fn shared_by(plots: &[LabelledStatistics]) -> Self {
+        let reach = |(_, each): &LabelledStatistics| each.max_ms.min(2.0 * each.p90_ms);
+        let top_ms = plots.iter().map(reach).fold(0.01, f64::max);
         let least_step_ms = top_ms / MAX_STEPS as f64;
         let decade = 10.0_f64.powf(least_step_ms.log10().floor());
         let step_ms = [decade, 2.0 * decade, 5.0 * decade]
@@ -31,7 +32,7 @@ impl TimeAxis {
         Self { step_ms, steps: ((top_ms / step_ms).ceil() as usize).clamp(1, MAX_STEPS) }
     }
 
-    pub fn end_ms(self) -> f64 {
+    pub(crate) fn end_ms(self) -> f64 {
         self.step_ms * self.steps as f64
     }
 
@@ -53,13 +54,10 @@ impl TimeAxis {
 }
 
 /// A line for each labelled series, then their axis and a legend.
-pub fn text_box_plots(plots: &[(String, Statistics)]) -> String {
+pub fn text_box_plots(plots: &[LabelledStatistics]) -> String {
     let axis = TimeAxis::shared_by(plots);
     let width = plots.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
-    let line = |label: &str, drawing: &str| {
-        let padding = " ".repeat(width - label.chars().count());
-        format!("{label}{padding}  {drawing}")
-    };
+    let line = |label: &str, drawing: &str| format!("{label:width$}  {drawing}");
     let mut lines: Vec<String> =
         plots.iter().map(|(label, statistics)| line(label, &draw(statistics, axis))).collect();
     let [ticks, numbers] = axis.ruler();
@@ -69,16 +67,10 @@ pub fn text_box_plots(plots: &[(String, Statistics)]) -> String {
 
 /// Where marks fall in one column, the more telling one is drawn last.
 fn draw(statistics: &Statistics, axis: TimeAxis) -> String {
-    let [min, p25, p50, p75, p90, max] = [
-        statistics.min_ms,
-        statistics.p25_ms,
-        statistics.p50_ms,
-        statistics.p75_ms,
-        statistics.p90_ms,
-        statistics.max_ms,
-    ]
-    .map(|ms| axis.column(ms));
-    let end = if statistics.max_ms > axis.end_ms() { '>' } else { '|' };
+    let Statistics { min_ms, p25_ms, p50_ms, p75_ms, p90_ms, max_ms, .. } = *statistics;
+    let [min, p25, p50, p75, p90, max] =
+        [min_ms, p25_ms, p50_ms, p75_ms, p90_ms, max_ms].map(|ms| axis.column(ms));
+    let end = if max_ms > axis.end_ms() { '>' } else { '|' };
     let marks = [(min, '|'), (p90, '+'), (max, end), (p25, '['), (p75, ']'), (p50, '#')];
     let at = |column: usize| match marks.iter().rfind(|(at, _)| *at == column) {
         Some((_, mark)) => *mark,

@@ -1,10 +1,8 @@
 //! Where a game is best run, after section 4.2 and appendix A.3 of "Performance Analysis of Game
 //! Engines on Mobile and Fixed Devices" by Messaoudi, Ksentini, Simon and Bertin.
 
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
-use strum::Display;
+use strum::{Display, EnumString};
 
 use crate::Statistics;
 
@@ -12,12 +10,17 @@ const LOW_RANGE_MS: f64 = 20.0;
 const LOW_IQR_MS: f64 = 10.0;
 
 /// The quality setting that a game ran at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = unknown_setting)]
 pub enum QualitySetting {
     Good,
     Fast,
+}
+
+fn unknown_setting(_: &str) -> String {
+    "write good or fast".to_owned()
 }
 
 impl QualitySetting {
@@ -64,11 +67,10 @@ impl Classification {
 
     /// For one game captured at each setting. The worse verdict of each kind counts.
     pub fn of_both(good: &Statistics, fast: &Statistics) -> Self {
-        Self {
-            playable: good.is_playable(QualitySetting::Good)
-                && fast.is_playable(QualitySetting::Fast),
-            variability: good.variability().max(fast.variability()),
-        }
+        let good = Self::of(good, QualitySetting::Good);
+        let fast = Self::of(fast, QualitySetting::Fast);
+        let variability = good.variability.max(fast.variability);
+        Self { playable: good.playable && fast.playable, variability }
     }
 
     pub fn architecture(self) -> Architecture {
@@ -86,27 +88,12 @@ impl Statistics {
     }
 
     pub fn variability(&self) -> Variability {
-        if is_under(self.range_ms, LOW_RANGE_MS) && is_under(self.iqr_ms, LOW_IQR_MS) {
-            Variability::Low
-        } else {
-            Variability::High
-        }
+        let is_low = is_under(self.range_ms, LOW_RANGE_MS) && is_under(self.iqr_ms, LOW_IQR_MS);
+        if is_low { Variability::Low } else { Variability::High }
     }
 }
 
 /// In binary, 36.3 − 16.3 falls just short of 20, which must not tip a verdict.
 fn is_under(ms: f64, limit_ms: f64) -> bool {
     ms < limit_ms - 1e-9
-}
-
-impl FromStr for QualitySetting {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.to_ascii_lowercase().as_str() {
-            "good" => Ok(Self::Good),
-            "fast" => Ok(Self::Fast),
-            _ => Err("write good or fast".to_owned()),
-        }
-    }
 }

@@ -20,7 +20,7 @@ mod capture;
 mod classification;
 mod statistics;
 
-pub use box_plot::{TimeAxis, text_box_plots};
+pub use box_plot::{LabelledStatistics, text_box_plots};
 pub use capture::{Capture, CaptureError};
 pub use classification::{Architecture, Classification, QualitySetting, Variability};
 pub use statistics::{Statistics, correlation};

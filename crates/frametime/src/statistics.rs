@@ -67,16 +67,10 @@ pub fn correlation(pairs: &[(f64, f64)]) -> Option<f64> {
     let count = pairs.len() as f64;
     let mean_x = pairs.iter().map(|(x, _)| x - first_x).sum::<f64>() / count;
     let mean_y = pairs.iter().map(|(_, y)| y - first_y).sum::<f64>() / count;
-    let mut xy = 0.0_f64;
-    let mut xx = 0.0_f64;
-    let mut yy = 0.0_f64;
-    for (x, y) in pairs {
-        let x = x - first_x - mean_x;
-        let y = y - first_y - mean_y;
-        xy += x * y;
-        xx += x * x;
-        yy += y * y;
-    }
+    let deviations = || pairs.iter().map(|(x, y)| (x - first_x - mean_x, y - first_y - mean_y));
+    let xy: f64 = deviations().map(|(x, y)| x * y).sum();
+    let xx: f64 = deviations().map(|(x, _)| x * x).sum();
+    let yy: f64 = deviations().map(|(_, y)| y * y).sum();
     let coefficient = xy / (xx * yy).sqrt();
     coefficient.is_finite().then_some(coefficient.clamp(-1.0, 1.0))
 }

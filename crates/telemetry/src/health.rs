@@ -51,13 +51,8 @@ impl Default for Telemetry {
         let mut registry = Registry::default();
         registry.register("process_cpu_seconds", "Processor time used", cpu_seconds.clone());
         registry.register("process_resident_memory_bytes", "Memory in use", memory_bytes.clone());
-        Self {
-            registry: Arc::new(Mutex::new(registry)),
-            by_name: Arc::default(),
-            ready: Arc::default(),
-            cpu_seconds,
-            memory_bytes,
-        }
+        let registry = Arc::new(Mutex::new(registry));
+        Self { registry, by_name: Arc::default(), ready: Arc::default(), cpu_seconds, memory_bytes }
     }
 }
 
@@ -95,10 +90,8 @@ impl Telemetry {
 
     /// `/healthz` and `/readyz`, which are safe to serve publicly.
     pub fn health_routes(&self) -> Router {
-        Router::new()
-            .route("/healthz", get("ok\n"))
-            .route("/readyz", get(readiness))
-            .with_state(self.clone())
+        let routes = Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness));
+        routes.with_state(self.clone())
     }
 
     pub fn metrics_routes(&self) -> Router {

@@ -76,10 +76,8 @@ pub fn resident_memory_bytes() -> u64 {
 /// A field that the kernel gives in kibibytes.
 pub(crate) fn bytes_in(file: &str, field: &str) -> u64 {
     let text = fs::read_to_string(file).unwrap_or_default();
-    let kibibytes = text
-        .lines()
-        .find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok());
-    kibibytes.unwrap_or(0_u64) * 1024
+    let value = text.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next());
+    value.and_then(|kibibytes| kibibytes.parse().ok()).unwrap_or(0_u64) * 1024
 }
 
 /// The usual soft limit of 1,024 descriptors is far below a process's limit on connections, so idle

@@ -1,6 +1,6 @@
-//! What a cell can hold, in the formats of different tools and locales.
+//! What a row and its cells can hold, in the formats of different tools and locales.
 
-use super::error::{ParseError, quoted};
+use super::error::{CaptureError, Result, quoted};
 
 pub(super) const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
@@ -8,6 +8,16 @@ pub(super) const SEPARATORS: [char; 3] = [',', ';', '\t'];
 const MAX_TIME: f64 = 1e9;
 
 const MISSING: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"];
+
+/// One frame of any process. Text that the file does not give is empty.
+#[derive(Default)]
+pub(super) struct FrameRow {
+    pub(super) process: String,
+    pub(super) process_id: String,
+    pub(super) frame_ms: Option<f64>,
+    pub(super) cpu_ms: Option<f64>,
+    pub(super) gpu_ms: Option<f64>,
+}
 
 /// Takes ragged rows, and leaves the header to its caller.
 pub(super) fn csv_reader(text: &str, separator: char) -> csv::Reader<&[u8]> {
@@ -80,16 +90,16 @@ pub(super) struct TimeColumn {
     fractions: usize,
     like_thousands: usize,
     /// The error for the first cell whose comma might mark thousands.
-    ambiguity: Option<ParseError>,
+    ambiguity: Option<CaptureError>,
 }
 
 impl TimeColumn {
     /// `None` for a cell that says it has no value.
-    pub(super) fn read(&mut self, cell: &str, line: usize) -> Result<Option<f64>, ParseError> {
+    pub(super) fn read(&mut self, cell: &str, line: usize) -> Result<Option<f64>> {
         if is_missing(cell) {
             return Ok(None);
         }
-        let refuse = |why: &str| ParseError::at(line, format!("{} {why}", quoted(cell)));
+        let refuse = |why: &str| CaptureError::at(line, format!("{} {why}", quoted(cell)));
         let Some(time) = number(cell).filter(|value| is_time(*value)) else {
             return Err(refuse(
                 "is not a frame time; write milliseconds from 0, like 16.7, or NA, or remove the row",
@@ -109,14 +119,14 @@ impl TimeColumn {
             self.like_thousands += 1;
             self.ambiguity.get_or_insert_with(|| {
                 let doubt = "may mark thousands or decimals; remove it, or write a point";
-                ParseError::at(line, format!("the comma in {} {doubt}", quoted(cell)))
+                CaptureError::at(line, format!("the comma in {} {doubt}", quoted(cell)))
             });
         }
         Ok(Some(time))
     }
 
     /// Among whole numbers, `1,200` is as likely a hitch of over a second as a very short frame.
-    pub(super) fn finish(self) -> Result<(), ParseError> {
+    pub(super) fn finish(self) -> Result<()> {
         let in_doubt = self.like_thousands == self.fractions && self.whole_numbers > self.fractions;
         self.ambiguity.filter(|_| in_doubt).map_or(Ok(()), Err)
     }

@@ -1,10 +1,9 @@
 //! What is wrong with a capture, and the wording that errors and notes share.
 
-use std::fmt;
-
 const MAX_QUOTED_CHARS: usize = 60;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}{}: {message}", .line.map(|line| format!(":{line}")).unwrap_or_default())]
 pub struct CaptureError {
     pub file: String,
     /// From 1. `None` when the file as a whole is at fault.
@@ -13,32 +12,16 @@ pub struct CaptureError {
     pub message: String,
 }
 
-impl fmt::Display for CaptureError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(formatter, "{}:{line}: {}", self.file, self.message),
-            None => write!(formatter, "{}: {}", self.file, self.message),
-        }
-    }
-}
+pub(super) type Result<T> = std::result::Result<T, CaptureError>;
 
-/// An error before its file is known.
-pub(super) struct ParseError {
-    line: Option<usize>,
-    message: String,
-}
-
-impl ParseError {
+/// The readers leave `file` empty, for their caller to fill in.
+impl CaptureError {
     pub(super) fn new(message: impl Into<String>) -> Self {
-        Self { line: None, message: message.into() }
+        Self { file: String::new(), line: None, message: message.into() }
     }
 
     pub(super) fn at(line: usize, message: impl Into<String>) -> Self {
-        Self { line: Some(line), message: message.into() }
-    }
-
-    pub(super) fn in_file(self, file: &str) -> CaptureError {
-        CaptureError { file: file.to_owned(), line: self.line, message: self.message }
+        Self { line: Some(line), ..Self::new(message) }
     }
 }
 

@@ -45,6 +45,7 @@ impl<'a> HeaderRow<'a> {
                 .into_iter()
                 .filter_map(|separator| Self::parse(line, separator, index + 1, &text[end..]))
                 .max_by_key(|header| header.keys.len());
+            let is_number = |cell: &str| number(cell).is_some();
             let has_number = || line.split(SEPARATORS).map(line_as_cell).any(is_number);
             if header.is_some() {
                 found = header;
@@ -83,10 +84,6 @@ impl<'a> HeaderRow<'a> {
         let name = key(cell);
         name == self.keys[self.time_column] || (name == "ms" && self.units_per_ms == 1.0)
     }
-}
-
-fn is_number(cell: &str) -> bool {
-    number(cell).is_some()
 }
 
 fn position(keys: &[String], names: &[&str]) -> Option<usize> {

@@ -3,19 +3,18 @@
 use serde_json::Value;
 
 use super::{
-    cells::{is_missing, is_time, number},
-    error::{ParseError, quoted},
+    cells::{FrameRow, is_missing, is_time, number},
+    error::{CaptureError, Result, quoted},
     header::{CPU_MS, GPU_MS, key},
-    row::FrameRow,
 };
 
-pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, ParseError> {
+pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>> {
     let session: Value = serde_json::from_str(text).map_err(|error| {
         let message = format!("it is not valid JSON: {error}; save the capture again");
-        ParseError::at(error.line(), message)
+        CaptureError::at(error.line(), message)
     })?;
     let Some(runs) = field(&session, &["runs"]).and_then(Value::as_array) else {
-        return Err(ParseError::new(
+        return Err(CaptureError::new(
             "it has no Runs[].CaptureData.MsBetweenPresents; give JSON from CapFrameX, or CSV",
         ));
     };
@@ -25,7 +24,8 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>,
     for (index, run) in runs.iter().enumerate() {
         let path = format!("Runs[{index}].CaptureData.MsBetweenPresents");
         let Some(times) = series(run, &["msbetweenpresents"]) else {
-            return Err(ParseError::new(format!("{path} is not a list of times; remove that run")));
+            let message = format!("{path} is not a list of times; remove that run");
+            return Err(CaptureError::new(message));
         };
         // A series of another length cannot be matched to the frames.
         let beside = |names: &[&str]| series(run, names).filter(|part| part.len() == times.len());
@@ -34,7 +34,7 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>,
         for (frame, value) in times.iter().enumerate() {
             let frame_ms = time_of(value);
             if frame_ms.is_none() && !value.is_null() && !value.as_str().is_some_and(is_missing) {
-                return Err(ParseError::new(format!(
+                return Err(CaptureError::new(format!(
                     "{path}[{frame}] is {}, not a frame time; write milliseconds from 0, or null",
                     quoted(&value.to_string())
                 )));

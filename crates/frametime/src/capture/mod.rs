@@ -6,14 +6,13 @@ mod header;
 mod json;
 mod list;
 mod process;
-mod row;
 mod table;
 
 use std::{fs::File, io::Read, path::Path};
 
-use error::{ParseError, counted};
+use cells::FrameRow;
+use error::{Result, counted};
 use header::HeaderRow;
-use row::FrameRow;
 
 use crate::{Statistics, correlation};
 
@@ -43,27 +42,23 @@ pub struct Capture {
 
 impl Capture {
     /// The frames of `process`, or else of the busiest one that is not the desktop compositor.
-    pub fn read(path: &Path, process: Option<&str>) -> Result<Self, CaptureError> {
+    pub fn read(path: &Path, process: Option<&str>) -> Result<Self> {
         let name = path.display().to_string();
         let limit = MAX_FILE_MIB << 20;
         let mut bytes = Vec::new();
-        let message =
-            match File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
-                Ok(length) if length as u64 <= limit => {
-                    return Self::from_bytes(&name, &bytes, process);
-                }
-                Ok(_) => format!("it is over {MAX_FILE_MIB} MiB; cut it into shorter captures"),
-                Err(error) => format!("it cannot be read: {error}"),
-            };
-        Err(ParseError::new(message).in_file(&name))
+        let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+        let message = match read {
+            Ok(length) if length as u64 <= limit => {
+                return Self::from_bytes(&name, &bytes, process);
+            }
+            Ok(_) => format!("it is over {MAX_FILE_MIB} MiB; cut it into shorter captures"),
+            Err(error) => format!("it cannot be read: {error}"),
+        };
+        Err(CaptureError { file: name, line: None, message })
     }
 
     /// As [`Capture::read`]. The format is told from the bytes; `name` is only for errors.
-    pub fn from_bytes(
-        name: &str,
-        bytes: &[u8],
-        process: Option<&str>,
-    ) -> Result<Self, CaptureError> {
+    pub fn from_bytes(name: &str, bytes: &[u8], process: Option<&str>) -> Result<Self> {
         let parsed = match protocol::decode_text(bytes) {
             // Its numbers are the same in any code page.
             Err(error) => Self::parse(&error.lossy, process).map(|mut capture| {
@@ -72,10 +67,10 @@ impl Capture {
             }),
             Ok(text) => Self::parse(&text, process),
         };
-        parsed.map_err(|error| error.in_file(name))
+        parsed.map_err(|error| CaptureError { file: name.to_owned(), ..error })
     }
 
-    fn parse(text: &str, wanted: Option<&str>) -> Result<Self, ParseError> {
+    fn parse(text: &str, wanted: Option<&str>) -> Result<Self> {
         let mut notes = Vec::new();
         let rows = read_rows(text, &mut notes)?;
         let (process, mut rows) = process::choose(rows, wanted, &mut notes)?;
@@ -86,14 +81,11 @@ impl Capture {
             notes.push(format!("left out {} with no time", counted(all - rows.len(), "row")));
         }
         let frame_ms: Vec<f64> = rows.iter().filter_map(|row| row.frame_ms).collect();
-        let no_times =
-            || ParseError::new("it has no frame times; capture again while the game runs");
-        let statistics = Statistics::of(&frame_ms).ok_or_else(no_times)?;
+        let no_times = "it has no frame times; capture again while the game runs";
+        let statistics = Statistics::of(&frame_ms).ok_or_else(|| CaptureError::new(no_times))?;
         if statistics.p50_ms > PLAUSIBLE_MEDIAN_MS {
-            notes.push(
-                "most frames take over a second; for microseconds, name the column frame_us"
-                    .to_owned(),
-            );
+            let note = "most frames take over a second; for microseconds, name the column frame_us";
+            notes.push(note.to_owned());
         }
         let pairs: Vec<_> = rows.iter().filter_map(|row| row.cpu_ms.zip(row.gpu_ms)).collect();
         let cpu_gpu_correlation = correlation(&pairs);
@@ -101,9 +93,9 @@ impl Capture {
     }
 }
 
-fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, ParseError> {
+fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>> {
     if text.trim().is_empty() {
-        return Err(ParseError::new("it is empty; capture again while the game runs"));
+        return Err(CaptureError::new("it is empty; capture again while the game runs"));
     }
     if text.trim_start().starts_with('{') || text.contains("\"CaptureData\"") {
         return json::read(text, notes);
@@ -111,7 +103,7 @@ fn read_rows(text: &str, notes: &mut Vec<String>) -> Result<Vec<FrameRow>, Parse
     match HeaderRow::find(text) {
         Some(header) if header.is_list() => list::read_with_header(&header),
         Some(header) => table::read(&header, notes),
-        None if text.contains('\0') => Err(ParseError::new(
+        None if text.contains('\0') => Err(CaptureError::new(
             "it is not text in UTF-8; unpack an archive, or save a workbook as CSV in UTF-8",
         )),
         None => list::read_without_header(text, notes),

@@ -5,9 +5,11 @@ use std::{
     collections::{BTreeSet, HashMap},
 };
 
+use itertools::Itertools;
+
 use super::{
-    error::{ParseError, counted, quoted},
-    row::FrameRow,
+    cells::FrameRow,
+    error::{CaptureError, Result, counted, quoted},
 };
 
 /// These present at every refresh of the screen, so often more than the game does.
@@ -16,7 +18,7 @@ const COMPOSITORS: [&str; 6] =
 
 const MAX_LISTED: usize = 8;
 
-struct Process {
+struct ProcessFrames {
     name: String,
     frames: usize,
 }
@@ -26,7 +28,7 @@ pub(super) fn choose(
     mut rows: Vec<FrameRow>,
     wanted: Option<&str>,
     notes: &mut Vec<String>,
-) -> Result<(Option<String>, Vec<FrameRow>), ParseError> {
+) -> Result<(Option<String>, Vec<FrameRow>)> {
     let wanted = wanted.filter(|name| !name.is_empty());
     if rows.iter().all(|row| row.process.is_empty()) {
         // One --process serves every file of a command, so this is no error.
@@ -40,11 +42,8 @@ pub(super) fn choose(
         let name = normalised(wanted);
         rows.retain(|row| normalised(&row.process) == name || row.process_id == wanted);
         if rows.is_empty() {
-            return Err(ParseError::new(format!(
-                "it has no process {}; pass --process with one of {}",
-                quoted(wanted),
-                listed(&processes)
-            )));
+            let hint = format!("pass --process with one of {}", listed(&processes));
+            return Err(CaptureError::new(format!("it has no process {}; {hint}", quoted(wanted))));
         }
     } else {
         let name = normalised(&likely_game(&processes, notes).name);
@@ -53,12 +52,9 @@ pub(super) fn choose(
     let ids: BTreeSet<&str> =
         rows.iter().map(|row| row.process_id.as_str()).filter(|id| !id.is_empty()).collect();
     if ids.len() > 1 {
-        let some: Vec<String> = ids.iter().copied().take(MAX_LISTED).map(quoted).collect();
-        notes.push(format!(
-            "took {} processes of one name together; --process also takes an id, such as {}",
-            ids.len(),
-            some.join(", ")
-        ));
+        let some = ids.iter().copied().take(MAX_LISTED).map(quoted).join(", ");
+        let took = format!("took {} processes of one name together", ids.len());
+        notes.push(format!("{took}; --process also takes an id, such as {some}"));
     }
     let name = rows.first().map(|row| row.process.clone()).filter(|name| !name.is_empty());
     Ok((name, rows))
@@ -70,18 +66,18 @@ fn normalised(name: &str) -> String {
     name.strip_suffix(".exe").unwrap_or(&name).to_owned()
 }
 
-fn is_compositor(process: &Process) -> bool {
+fn is_compositor(process: &ProcessFrames) -> bool {
     COMPOSITORS.contains(&normalised(&process.name).as_str())
 }
 
 /// Equals keep the file's order.
-fn busiest_first(rows: &[FrameRow]) -> Vec<Process> {
-    let mut processes: Vec<Process> = Vec::new();
+fn busiest_first(rows: &[FrameRow]) -> Vec<ProcessFrames> {
+    let mut processes: Vec<ProcessFrames> = Vec::new();
     let mut positions: HashMap<String, usize> = HashMap::new();
     for row in rows {
         let position = *positions.entry(normalised(&row.process)).or_insert(processes.len());
         if position == processes.len() {
-            processes.push(Process { name: row.process.clone(), frames: 0 });
+            processes.push(ProcessFrames { name: row.process.clone(), frames: 0 });
         }
         processes[position].frames += usize::from(row.frame_ms.is_some());
     }
@@ -90,34 +86,26 @@ fn busiest_first(rows: &[FrameRow]) -> Vec<Process> {
 }
 
 /// `processes` is not empty.
-fn likely_game<'a>(processes: &'a [Process], notes: &mut Vec<String>) -> &'a Process {
+fn likely_game<'a>(processes: &'a [ProcessFrames], notes: &mut Vec<String>) -> &'a ProcessFrames {
     let game = processes.iter().find(|process| process.frames > 0 && !is_compositor(process));
     let chosen = game.unwrap_or(&processes[0]);
     let name = quoted(&chosen.name);
     if is_compositor(chosen) {
         notes.push(format!("took {name}, the desktop compositor, since no game has frames"));
     } else if processes.len() > 1 {
-        let aside = if processes.iter().any(is_compositor) {
-            " but for the desktop compositor"
-        } else {
-            ""
-        };
-        notes.push(format!(
-            "took {name}, the busiest{aside}; --process chooses among {}",
-            listed(processes)
-        ));
+        let has_compositor = processes.iter().any(is_compositor);
+        let aside = if has_compositor { " but for the desktop compositor" } else { "" };
+        let all = listed(processes);
+        notes.push(format!("took {name}, the busiest{aside}; --process chooses among {all}"));
     }
     chosen
 }
 
-fn listed(processes: &[Process]) -> String {
-    let mut entries: Vec<String> = processes
-        .iter()
-        .take(MAX_LISTED)
-        .map(|process| format!("{} ({})", quoted(&process.name), counted(process.frames, "frame")))
-        .collect();
-    if processes.len() > MAX_LISTED {
-        entries.push(format!("and {} more", processes.len() - MAX_LISTED));
-    }
-    entries.join(", ")
+fn listed(processes: &[ProcessFrames]) -> String {
+    let entry = |ProcessFrames { name, frames }: &ProcessFrames| {
+        format!("{} ({})", quoted(name), counted(*frames, "frame"))
+    };
+    let unlisted = processes.len().saturating_sub(MAX_LISTED);
+    let more = (unlisted > 0).then(|| format!("and {unlisted} more"));
+    processes.iter().take(MAX_LISTED).map(entry).chain(more).join(", ")
 }

@@ -3,10 +3,9 @@
 use csv::StringRecord;
 
 use super::{
-    cells::{TimeColumn, csv_reader, is_comment, is_digits, is_time, number, unquoted},
-    error::{ParseError, quoted},
+    cells::{FrameRow, TimeColumn, csv_reader, is_comment, is_digits, is_time, number, unquoted},
+    error::{CaptureError, Result, quoted},
     header::{CPU_MS, GPU_MS, HeaderRow, PROCESS},
-    row::FrameRow,
 };
 use crate::Statistics;
 
@@ -19,10 +18,7 @@ const MICROSECONDS_FROM: f64 = 30_000.0;
 /// Rows whose times fill less of the clock than this are not all the frames.
 const SAMPLED_BELOW: f64 = 0.8;
 
-pub(super) fn read(
-    header: &HeaderRow<'_>,
-    notes: &mut Vec<String>,
-) -> Result<Vec<FrameRow>, ParseError> {
+pub(super) fn read(header: &HeaderRow, notes: &mut Vec<String>) -> Result<Vec<FrameRow>> {
     let process = header.column(&PROCESS);
     let process_id = header.column(&["processid"]);
     let cpu = header.column(&CPU_MS);
@@ -82,25 +78,22 @@ pub(super) fn read(
 fn note_on_sampling(rows: &[FrameRow], elapsed_ns: &[f64]) -> Option<String> {
     let clock_ms = (elapsed_ns.last()? - elapsed_ns.first()?) / 1e6;
     let frames_ms: f64 = rows.iter().skip(1).filter_map(|row| row.frame_ms).sum();
-    (frames_ms < clock_ms * SAMPLED_BELOW).then(|| {
-        format!(
-            "the rows are samples that cover {:.0}% of the time, so hitches are missing; log with \
-             log_interval=0",
-            100.0 * frames_ms / clock_ms
-        )
-    })
+    let percent = 100.0 * frames_ms / clock_ms;
+    let note = format!("the rows are samples that cover {percent:.0}% of the time");
+    (frames_ms < clock_ms * SAMPLED_BELOW)
+        .then(|| format!("{note}, so hitches are missing; log with log_interval=0"))
 }
 
 /// Each row that is neither blank nor a comment, with its line.
 fn records_of<'a>(
     header: &HeaderRow<'a>,
-) -> impl Iterator<Item = Result<(usize, StringRecord), ParseError>> + use<'a> {
+) -> impl Iterator<Item = Result<(usize, StringRecord)>> + use<'a> {
     let body = header.body;
     let header_line = header.line;
     csv_reader(body, header.separator).into_records().filter_map(move |record| {
         let record = match record {
             Ok(record) => record,
-            Err(error) => return Some(Err(ParseError::new(format!("it is not CSV: {error}")))),
+            Err(error) => return Some(Err(CaptureError::new(format!("it is not CSV: {error}")))),
         };
         // The reader's position is from before the empty lines that it skipped.
         let (line, start) = record.position().map_or((1, 0), |at| (at.line(), at.byte()));
@@ -118,21 +111,17 @@ fn cell(record: &StringRecord, column: Option<usize>) -> &str {
 }
 
 /// A stray quote would swallow the rows below it without a trace.
-fn check_quotes(record: &StringRecord, separator: char, line: usize) -> Result<(), ParseError> {
+fn check_quotes(record: &StringRecord, separator: char, line: usize) -> Result<()> {
     let holds_rows = |text: &str| text.lines().skip(1).any(|below| below.contains(separator));
     if record.iter().any(holds_rows) {
         let message = "a quote opens here and runs into the rows below; close it";
-        return Err(ParseError::at(line, message));
+        return Err(CaptureError::at(line, message));
     }
     Ok(())
 }
 
 /// A separator within a cell would put some other number in the place of the time.
-fn check_alignment(
-    record: &StringRecord,
-    header: &HeaderRow<'_>,
-    line: usize,
-) -> Result<(), ParseError> {
+fn check_alignment(record: &StringRecord, header: &HeaderRow, line: usize) -> Result<()> {
     let time = cell(record, Some(header.time_column));
     let has_extra_cells = record.iter().skip(header.width()).any(|text| !unquoted(text).is_empty());
     // OCAT ends a row with free text. An address and a time in their places vouch for such a row.
@@ -142,7 +131,7 @@ fn check_alignment(
     let is_split_fraction =
         header.separator == ',' && time.len() > 2 && time.starts_with('0') && is_digits(time);
     if is_split_fraction || (has_extra_cells && !is_in_place()) {
-        return Err(ParseError::at(
+        return Err(CaptureError::at(
             line,
             "the cells do not line up with the header; name every column, and quote any cell that \
              holds the separator, such as a decimal comma",
