@@ -32,7 +32,7 @@ impl Bus {
         connection.is_some_and(|connection| connection.peer.has_authority)
     }
 
-    /// What the realm signed, if it is fresh, unused, meant for this engine and `acceptable`.
+    /// What the realm signed, if it is unexpired, unused, meant for this engine and `acceptable`.
     pub fn redeem<T: Purpose>(
         &self,
         signed: &Signed<T>,

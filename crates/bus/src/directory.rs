@@ -7,81 +7,74 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     advert::{Advert, Gossip, Route},
-    connection::Connection,
+    connection::BusConnection,
 };
 
-struct Peer {
+struct KnownEngine {
     advert: Advert,
     heard: Instant,
-    connection: Option<Arc<Connection>>,
+    connection: Option<Arc<BusConnection>>,
 }
 
-#[derive(Default)]
+impl KnownEngine {
+    /// Its advert, if that is worth passing on: it is known first-hand, and can be dialled.
+    fn gossip(&self) -> Option<Advert> {
+        (self.connection.is_some() && self.advert.listens.is_some()).then(|| self.advert.clone())
+    }
+}
+
 pub(crate) struct Directory {
-    peers: BTreeMap<EngineId, Peer>,
+    own_id: EngineId,
+    peers: BTreeMap<EngineId, KnownEngine>,
 }
 
 impl Directory {
-    /// Takes in what came over `connection`. An engine's own word outranks what others say of it.
+    pub(crate) fn new(own_id: EngineId) -> Self {
+        Self { own_id, peers: BTreeMap::new() }
+    }
+
+    /// Takes in gossip `from` a peer. An engine's own advert outranks what others pass on of it.
     ///
     /// Says whether there is news of an engine that can be dialled, which is to be passed on.
-    pub(crate) fn learn(
-        &mut self,
-        gossip: Gossip,
-        connection: &Arc<Connection>,
-        own_id: EngineId,
-        now: Instant,
-    ) -> bool {
-        let known = |peers: &BTreeMap<_, Peer>, engine| {
-            peers
-                .get(&engine)
-                .filter(|peer| peer.connection.is_some() && peer.advert.listens.is_some())
-                .map(|peer| peer.advert.clone())
-        };
-        let sender = connection.peer.engine;
-        let before = known(&self.peers, sender);
-        self.peers.retain(|_, peer| {
-            peer.connection.is_some() || now.duration_since(peer.heard) < PEER_TIMEOUT
-        });
-        let has_authority = connection.peer.has_authority;
-        let mut own = Advert { engine: sender, ..gossip.own };
-        if !has_authority {
-            own = own.unprivileged();
-        }
+    pub(crate) fn learn(&mut self, gossip: Gossip, from: &Arc<BusConnection>) -> bool {
+        let now = Instant::now();
+        let sender = from.peer.engine;
+        let before = self.peers.get(&sender).and_then(KnownEngine::gossip);
+        let is_fresh = |peer: &KnownEngine| now.duration_since(peer.heard) < PEER_TIMEOUT;
+        self.peers.retain(|_, peer| peer.connection.is_some() || is_fresh(peer));
+        let first_hand = Advert { engine: sender, ..gossip.own };
+        let first_hand =
+            if from.peer.has_authority { first_hand } else { first_hand.unprivileged() };
         // Hearsay is checked when its subject is dialled. Until then it could hide a true address,
         // so only a seed and the realm's own engines are believed about one that is known.
-        let is_believed = has_authority || connection.is_seed;
+        let is_believed = from.peer.has_authority || from.is_seed;
         let others = gossip.others.into_iter().filter_map(|advert| match is_believed {
             true => Some(advert),
             false => (!self.peers.contains_key(&advert.engine)).then(|| advert.unprivileged()),
         });
-        for mut advert in others.chain([own]).collect::<Vec<_>>() {
+        let is_remote = !from.remote.ip().is_loopback();
+        for mut advert in others.chain([first_hand]).collect::<Vec<_>>() {
             // An address that means "this host" to the sender means the sender's host.
-            let local = |address: &&mut SocketAddr| {
-                address.ip().is_unspecified() || address.ip().is_loopback()
-            };
-            if let Some(address) = advert.listens.as_mut().filter(local)
-                && (address.ip().is_unspecified() || !connection.remote.ip().is_loopback())
+            if let Some(address) = &mut advert.listens
+                && (address.ip().is_unspecified() || (is_remote && address.ip().is_loopback()))
             {
-                address.set_ip(connection.remote.ip());
+                address.set_ip(from.remote.ip());
             }
-            let connection = (advert.engine == sender).then(|| connection.clone());
-            if advert.engine != own_id
-                && (connection.is_some() || self.connection(advert.engine).is_none())
-            {
-                self.peers.insert(advert.engine, Peer { advert, heard: now, connection });
+            let engine = advert.engine;
+            let connection = (engine == sender).then(|| from.clone());
+            if engine != self.own_id && (engine == sender || self.connection(engine).is_none()) {
+                self.peers.insert(engine, KnownEngine { advert, heard: now, connection });
             }
         }
-        known(&self.peers, sender) != before
+        self.peers.get(&sender).and_then(KnownEngine::gossip) != before
     }
 
-    pub(crate) fn forget(&mut self, closed: &Arc<Connection>) {
-        self.peers.retain(|_, peer| {
-            !peer.connection.as_ref().is_some_and(|open| Arc::ptr_eq(open, closed))
-        });
+    pub(crate) fn forget(&mut self, closed: &Arc<BusConnection>) {
+        let is_other = |open: &Arc<BusConnection>| !Arc::ptr_eq(open, closed);
+        self.peers.retain(|_, peer| peer.connection.as_ref().is_none_or(is_other));
     }
 
-    pub(crate) fn connection(&self, engine: EngineId) -> Option<Arc<Connection>> {
+    pub(crate) fn connection(&self, engine: EngineId) -> Option<Arc<BusConnection>> {
         self.peers.get(&engine)?.connection.clone()
     }
 
@@ -97,7 +90,7 @@ impl Directory {
     /// The engines that could take a call: this one, those that answer by their distance, those not
     /// yet dialled, and those that are silent. Of a key's holders, the latest comes before all.
     pub(crate) fn candidates(&self, own: &Advert, module: &str, route: Route) -> Vec<EngineId> {
-        let remoteness = |peer: &Peer| match &peer.connection {
+        let remoteness = |peer: &KnownEngine| match &peer.connection {
             Some(connection) => connection.distance().unwrap_or(u32::MAX),
             None => u32::MAX - 1,
         };
@@ -120,12 +113,8 @@ impl Directory {
         own.keys.iter().filter(is_latest).map(|(key, _)| key.clone()).collect()
     }
 
-    /// What is worth passing on: engines that are known first-hand and can be dialled.
+    /// The adverts to pass on.
     pub(crate) fn reachable(&self) -> Vec<Advert> {
-        let direct = self
-            .peers
-            .values()
-            .filter(|peer| peer.connection.is_some() && peer.advert.listens.is_some());
-        direct.map(|peer| peer.advert.clone()).collect()
+        self.peers.values().filter_map(KnownEngine::gossip).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! A process's engine on the bus, and the functions that it offers there.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     net::{IpAddr, SocketAddr},
     sync::Arc,
 };
@@ -22,7 +22,7 @@ use crate::{
     loader::Modules,
     registry::{Answer, Function, Handler, Registry},
     scheduler::Schedule,
-    trust::{Access, Credentials},
+    trust::{Access, EngineCredentials},
 };
 
 /// One module's handle to this process's engine. Clones share the engine.
@@ -37,8 +37,7 @@ pub struct Bus {
 pub(crate) struct Engine {
     id: EngineId,
     pub(crate) key: [u8; 32],
-    pub(crate) credentials: Credentials,
-
+    pub(crate) credentials: EngineCredentials,
     /// Connections watch this, and pass each change on.
     pub(crate) advert: watch::Sender<Advert>,
     /// Replaced whole, so that a call takes no lock.
@@ -56,14 +55,10 @@ pub(crate) struct Engine {
 
 impl Bus {
     pub fn new(secret: &Secret) -> Self {
-        let credentials = Credentials::generate();
+        let credentials = EngineCredentials::generate();
         let id = credentials.engine();
-        let advert = Advert {
-            engine: id,
-            listens: None,
-            modules: Default::default(),
-            keys: Default::default(),
-        };
+        let advert =
+            Advert { engine: id, listens: None, modules: BTreeMap::new(), keys: BTreeMap::new() };
         let engine = Engine {
             id,
             key: secret.bus_key(),
@@ -71,7 +66,7 @@ impl Bus {
             advert: watch::Sender::new(advert),
             registry: ArcSwap::default(),
             registry_lock: Mutex::default(),
-            directory: RwLock::default(),
+            directory: Directory::new(id).into(),
             schedule: Schedule::default(),
             modules: Modules::default(),
             call_stats: CallStatsTable::default(),
@@ -104,7 +99,10 @@ impl Bus {
     where
         F: Future<Output = C::Reply> + Send + 'static,
     {
-        self.change_registry(|registry| registry.insert(C::MODULE, C::FUNCTION, typed(handler)));
+        let handler: Handler<C, C::Reply> = Arc::new(move |caller, call| Answer::from_or_box(handler(caller, call).map(Ok)));
+        let access = if C::PUBLIC { Access::Cluster } else { Access::Realm };
+        let function = Function::new(handler, C::REPEATABLE, access);
+        self.change_registry(|registry| registry.insert(C::MODULE, C::FUNCTION, function));
     }
 
     /// Like [`Bus::serve`], and gives the handler a clone of `state` for each call.
@@ -186,30 +184,22 @@ impl Bus {
     pub(crate) fn refresh_owned_keys(&self) {
         let _replacing = self.engine.registry_lock.lock();
         let registry = self.engine.registry.load();
-        let owned = self.engine.directory.read().owned_keys(&self.engine.advert.borrow());
-        if owned != registry.owned_keys {
-            let mut registry = Registry::clone(&registry);
-            registry.owned_keys = owned;
-            self.engine.registry.store(Arc::new(registry));
+        let owned_keys = self.engine.directory.read().owned_keys(&self.engine.advert.borrow());
+        if owned_keys != registry.owned_keys {
+            let changed = Registry { owned_keys, ..Registry::clone(&registry) };
+            self.engine.registry.store(Arc::new(changed));
         }
     }
 
     fn change_registry(&self, change: impl FnOnce(&mut Registry)) {
-        let _replacing = self.engine.registry_lock.lock();
-        let mut registry = Registry::clone(&self.engine.registry.load());
+        let replacing = self.engine.registry_lock.lock();
+        let old = self.engine.registry.load_full();
+        let mut registry = Registry::clone(&old);
         change(&mut registry);
         let offers = registry.offers();
         self.engine.registry.store(Arc::new(registry));
         self.engine.advert.send_modify(|advert| advert.modules = offers);
+        // `old` outlives the lock, since a handler's state may release a key when it is dropped.
+        drop(replacing);
     }
-}
-
-fn typed<C: Call, F>(handler: impl Fn(EngineId, C) -> F + Send + Sync + 'static) -> Function
-where
-    F: Future<Output = C::Reply> + Send + 'static,
-{
-    let handler: Handler<C, C::Reply> =
-        Arc::new(move |caller, call| Answer::from_or_box(handler(caller, call).map(Ok)));
-    let access = if C::PUBLIC { Access::Cluster } else { Access::Realm };
-    Function::new(handler, C::REPEATABLE, access)
 }

@@ -23,7 +23,7 @@ pub enum CallError {
     Malformed(String),
     #[error("{0} is only for engines that have the realm's database; give this one --database")]
     Forbidden(String),
-    /// It ran, and did not get to its end.
+    /// The function ran, and failed.
     #[error("{0}")]
     Failed(String),
 }

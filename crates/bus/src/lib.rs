@@ -37,7 +37,6 @@ mod manager;
 mod noise;
 mod peering;
 mod registry;
-mod routines;
 mod scheduler;
 mod seeds;
 mod trust;

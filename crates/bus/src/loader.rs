@@ -6,10 +6,10 @@ use parking_lot::Mutex;
 use protocol::api;
 use serde_bytes::ByteBuf;
 
-/// What a [`Loader`] gives when it is done.
+/// A boxed future, so that a [`Loader`] can be a trait object.
 pub type Loading<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
-/// The keeper of modules that are not built in. Its errors are in words for an admin.
+/// Runs the modules that are not built in. Its errors are messages for an admin.
 pub trait Loader: Send + Sync {
     /// Its modules, without their functions and routines.
     fn describe(&self) -> Vec<api::Module>;
@@ -24,12 +24,11 @@ pub trait Loader: Send + Sync {
 }
 
 type RunningModule = Box<dyn Send>;
-
 type Factory = Arc<dyn Fn() -> RunningModule + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Modules {
-    pub(crate) factories: Mutex<BTreeMap<&'static str, Factory>>,
+    pub(crate) factories: Mutex<BTreeMap<String, Factory>>,
     pub(crate) running: Mutex<BTreeMap<String, RunningModule>>,
     pub(crate) loader: Mutex<Option<Arc<dyn Loader>>>,
 }

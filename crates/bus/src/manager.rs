@@ -1,13 +1,14 @@
-//! Starting and retiring modules while the engine runs, and telling admins what it has.
+//! Starting and retiring modules, running their routines, and describing them to admins.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use protocol::{
     api,
     calls::engine::{Describe, Export, Manage, ModuleOrder},
 };
+use tokio::time::MissedTickBehavior;
 
-use crate::{engine::Bus, loader::Loader};
+use crate::{engine::Bus, loader::Loader, scheduler::Routine};
 
 impl Bus {
     /// Lets a built-in module be started here. Dropping what `factory` gives must stop it.
@@ -16,7 +17,8 @@ impl Bus {
         module: &'static str,
         factory: impl Fn() -> T + Send + Sync + 'static,
     ) {
-        self.engine.modules.factories.lock().insert(module, Arc::new(move || Box::new(factory())));
+        let mut factories = self.engine.modules.factories.lock();
+        factories.insert(module.to_owned(), Arc::new(move || Box::new(factory())));
     }
 
     /// Starts a module that is provided here, unless it runs. Says whether it is provided.
@@ -38,6 +40,38 @@ impl Bus {
         *self.engine.modules.loader.lock() = loader;
     }
 
+    /// Runs `job` now and once in each `period`, until this handle's module is retired. Work that
+    /// keeps the processor for long belongs on a thread, with a [`Bus::routine`].
+    pub fn every<F: Future<Output = ()> + Send>(
+        &self,
+        name: &str,
+        period: Duration,
+        mut job: impl FnMut() -> F + Send + 'static,
+    ) {
+        let routine = self.routine(name, period);
+        self.spawn(async move {
+            let mut turns = tokio::time::interval(period);
+            turns.set_missed_tick_behavior(MissedTickBehavior::Skip);
+            let runs = async {
+                loop {
+                    turns.tick().await;
+                    let started = std::time::Instant::now();
+                    job().await;
+                    routine.record(started);
+                    if started.elapsed() > period {
+                        turns.reset();
+                    }
+                }
+            };
+            routine.retired.run_until_cancelled(runs).await;
+        });
+    }
+
+    /// Puts a routine on the schedule that its module runs on a thread of its own.
+    pub fn routine(&self, name: &str, period: Duration) -> Arc<Routine> {
+        self.engine.schedule.add(self.module.clone(), name, period)
+    }
+
     /// Offers the module through which admins see this engine and manage its modules.
     pub fn open_to_admins(&self, title: String) {
         let bus = self.as_module(protocol::calls::engine::MODULE);
@@ -49,60 +83,46 @@ impl Bus {
         });
         bus.serve_with(&bus, |bus, _, Manage(order)| async move {
             let order = bus.redeem(&order, |_| true);
-            bus.handle_order(order.map_err(|error| format!("the order was refused: {error}"))?)
-                .await
+            let order = order.map_err(|error| format!("the order was refused: {error}"))?;
+            bus.handle_order(order).await
         });
     }
 
     fn describe(&self, title: String) -> api::Engine {
         let loader = self.engine.modules.loader();
         let loaded = loader.iter().flat_map(|loader| loader.describe());
-        let mut modules: BTreeMap<_, _> =
-            loaded.map(|module| (module.name.clone(), module)).collect();
-        let built_in = |name: &String| api::Module {
-            name: name.clone(),
-            is_running: true,
-            ..Default::default()
-        };
+        let mut modules = BTreeMap::from_iter(loaded.map(|module| (module.name.clone(), module)));
+        let running = api::Module { is_running: true, ..Default::default() };
+        let built_in = |name: &String| api::Module { name: name.clone(), ..running.clone() };
         for (name, functions) in self.engine.registry.load().offers() {
-            modules.entry(name).or_insert_with_key(built_in).functions =
-                functions.into_keys().collect();
+            let module = modules.entry(name).or_insert_with_key(built_in);
+            module.functions = functions.into_keys().collect();
         }
         for (name, routine) in self.engine.schedule.describe() {
             modules.entry(name).or_insert_with_key(built_in).routines.push(routine);
         }
+        let provides = self.engine.modules.factories.lock().keys().cloned().collect();
         api::Engine {
             id: self.id().to_string(),
             title,
             modules: modules.into_values().collect(),
-            provides: self
-                .engine
-                .modules
-                .factories
-                .lock()
-                .keys()
-                .map(|module| (*module).to_owned())
-                .collect(),
+            provides,
             hosts_scripts: loader.is_some(),
             calls: self.engine.call_stats.describe(),
         }
     }
 
     async fn handle_order(&self, order: ModuleOrder) -> Result<(), String> {
-        let loader = self.engine.modules.loader();
-        match order {
-            ModuleOrder::Start { module, .. } if self.launch(&module) => Ok(()),
-            ModuleOrder::Retire { module } if self.halt(&module) => Ok(()),
-            ModuleOrder::Start { module, parcel } => match loader {
-                Some(loader) => loader.start(&module, parcel).await,
-                None => Err(format!("this engine cannot run {module}")),
-            },
-            ModuleOrder::Retire { module } => match loader {
-                Some(loader) => loader.retire(&module),
-                None => Err(format!(
-                    "{module} does not run on this engine, or cannot be retired from it"
-                )),
-            },
+        use ModuleOrder::{Retire, Start};
+        match (order, self.engine.modules.loader()) {
+            (Start { module, .. }, _) if self.launch(&module) => Ok(()),
+            (Start { module, parcel }, Some(loader)) => loader.start(&module, parcel).await,
+            (Start { module, .. }, None) => Err(format!("this engine cannot run {module}")),
+            (Retire { module }, _) if self.halt(&module) => Ok(()),
+            (Retire { module }, Some(loader)) => loader.retire(&module),
+            (Retire { module }, None) => {
+                Err(format!("{module} does not run on this engine, or cannot be retired from it"))
+            }
         }
     }
 }

@@ -1,8 +1,9 @@
-//! A TCP stream that only holders of the cluster secret can open, read or write.
+//! MessagePack over a Noise stream, which only holders of the cluster secret can open, read or write.
 
 use std::{io, sync::Arc};
 
 use protocol::{PROTOCOL, limits::BUS_MESSAGE_BYTES};
+use serde::{Serialize, de::DeserializeOwned};
 use snow::{HandshakeState, StatelessTransportState};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, BufReader},
@@ -32,6 +33,11 @@ pub(crate) enum HandshakeRole {
 impl HandshakeRole {
     pub(crate) fn other(self) -> Self {
         if self == Self::Dialler { Self::Listener } else { Self::Dialler }
+    }
+
+    fn start(self, key: &[u8; 32], prologue: &[u8]) -> Result<HandshakeState, snow::Error> {
+        let builder = snow::Builder::new(PATTERN.parse()?).psk(0, key)?.prologue(prologue)?;
+        if self == Self::Dialler { builder.build_initiator() } else { builder.build_responder() }
     }
 }
 
@@ -69,7 +75,7 @@ pub(crate) async fn handshake(
         return Err(JoinError::OtherProtocol(theirs));
     }
 
-    let mut noise = start(role, key, &greeting).expect("the pattern and its key are valid");
+    let mut noise = role.start(key, &greeting).expect("the pattern and its key are valid");
     let mut message = [0; HANDSHAKE_BYTES];
     for speaker in [HandshakeRole::Dialler, HandshakeRole::Listener] {
         if speaker == role {
@@ -84,21 +90,8 @@ pub(crate) async fn handshake(
     let hash = noise.get_handshake_hash().to_vec();
     let cipher = Arc::new(noise.into_stateless_transport_mode().map_err(io::Error::other)?);
     let (read, write) = stream.into_split();
-    let reader =
-        NoiseReader { hash, stream: BufReader::new(read), cipher: cipher.clone(), nonce: 0 };
-    Ok((reader, NoiseWriter { stream: write, unsent: Vec::new(), cipher, nonce: 0 }))
-}
-
-fn start(
-    role: HandshakeRole,
-    key: &[u8; 32],
-    prologue: &[u8],
-) -> Result<HandshakeState, snow::Error> {
-    let builder = snow::Builder::new(PATTERN.parse()?).psk(0, key)?.prologue(prologue)?;
-    match role {
-        HandshakeRole::Dialler => builder.build_initiator(),
-        HandshakeRole::Listener => builder.build_responder(),
-    }
+    let writer = NoiseWriter { stream: write, unsent: vec![], cipher: cipher.clone(), nonce: 0 };
+    Ok((NoiseReader { hash, stream: BufReader::new(read), cipher, nonce: 0 }, writer))
 }
 
 impl NoiseReader {
@@ -107,38 +100,35 @@ impl NoiseReader {
         [&self.hash[..], &[role as u8]].concat()
     }
 
-    pub(crate) async fn receive(&mut self) -> io::Result<Vec<u8>> {
+    pub(crate) async fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         let mut message = Vec::new();
         loop {
             let mut sealed = vec![0; self.stream.read_u16().await?.into()];
             self.stream.read_exact(&mut sealed).await?;
             let start = message.len();
             message.resize(start + sealed.len(), 0);
-            let length = self
-                .cipher
-                .read_message(self.nonce, &sealed, &mut message[start..])
-                .map_err(io::Error::other)?;
+            let length = self.cipher.read_message(self.nonce, &sealed, &mut message[start..]);
+            message.truncate(start + length.map_err(io::Error::other)?);
             self.nonce += 1;
-            message.truncate(start + length);
             let more_follows = message.pop() == Some(1);
             if message.len() > BUS_MESSAGE_BYTES {
                 return Err(io::Error::other("the peer sent a message over the size limit"));
             }
             if !more_follows {
-                return Ok(message);
+                return rmp_serde::from_slice(&message).map_err(io::Error::other);
             }
         }
     }
 }
 
 impl NoiseWriter {
-    pub(crate) async fn send(&mut self, message: &[u8]) -> io::Result<()> {
+    pub(crate) async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
         self.seal(message)?;
         self.stream.write_all(&std::mem::take(&mut self.unsent)).await
     }
 
     /// Sends without waiting, and says whether all has gone. The rest goes with the next message.
-    pub(crate) fn try_send(&mut self, message: &[u8]) -> io::Result<bool> {
+    pub(crate) fn try_send(&mut self, message: &impl Serialize) -> io::Result<bool> {
         self.seal(message)?;
         let taken = self.stream.try_write(&self.unsent).unwrap_or(0);
         self.unsent.drain(..taken);
@@ -149,17 +139,15 @@ impl NoiseWriter {
         self.unsent.is_empty()
     }
 
-    fn seal(&mut self, message: &[u8]) -> io::Result<()> {
+    fn seal(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let message = rmp_serde::to_vec_named(message).map_err(io::Error::other)?;
         let mut pieces = message.chunks(PIECE_BYTES).peekable();
         while let Some(piece) = pieces.next() {
             let plain = [piece, &[u8::from(pieces.peek().is_some())]].concat();
             let mut frame = vec![0; 2 + plain.len() + TAG_BYTES];
-            let length = self
-                .cipher
-                .write_message(self.nonce, &plain, &mut frame[2..])
-                .map_err(io::Error::other)?;
+            let length = self.cipher.write_message(self.nonce, &plain, &mut frame[2..]);
+            frame[..2].copy_from_slice(&(length.map_err(io::Error::other)? as u16).to_be_bytes());
             self.nonce += 1;
-            frame[..2].copy_from_slice(&(length as u16).to_be_bytes());
             self.unsent.append(&mut frame);
         }
         Ok(())

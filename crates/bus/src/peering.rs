@@ -1,11 +1,6 @@
 //! Making connections to other engines, and keeping them going.
 
-use std::{
-    io,
-    net::SocketAddr,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use protocol::{
     EngineId,
@@ -13,13 +8,13 @@ use protocol::{
 };
 use tokio::{
     net::{TcpListener, TcpStream},
-    sync::{Semaphore, mpsc},
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
     time::{interval, sleep, timeout},
 };
 
 use crate::{
     advert::Gossip,
-    connection::{BusMessage, Connection, Sender},
+    connection::{BusConnection, BusMessage, OUTBOX_MESSAGES, SendHalf},
     engine::Bus,
     error::{CallError, JoinError},
     noise::{self, HandshakeRole, NoiseReader},
@@ -31,6 +26,11 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Calls from one peer that may be in progress. Further ones are answered with `Busy`.
 const CALLS_IN_PROGRESS: usize = 4096;
+
+type JoinResult = Result<Arc<BusConnection>, JoinError>;
+
+/// A connection's loops end only with an error.
+type Ended = io::Result<Infallible>;
 
 impl Bus {
     /// Accepts peers, and returns the address that was bound.
@@ -52,36 +52,30 @@ impl Bus {
                     continue;
                 };
                 let Ok(permit) = handshakes.clone().try_acquire_owned() else { continue };
-                let acceptor = bus.clone();
-                bus.spawn(async move {
-                    match timeout(
-                        HANDSHAKE_TIMEOUT,
-                        acceptor.open(stream, HandshakeRole::Listener, false),
-                    )
-                    .await
-                    {
-                        Ok(Err(JoinError::WrongSecret)) => {
-                            tracing::warn!(%remote, "refused a peer without the cluster secret")
-                        }
-                        Ok(Err(
-                            error @ (JoinError::OtherProtocol(_) | JoinError::OtherRealm(_)),
-                        )) => {
-                            tracing::warn!(%remote, %error, "refused a peer")
-                        }
-                        Ok(Err(error)) => tracing::debug!(%remote, %error, "refused a peer"),
-                        Ok(Ok(_)) | Err(_) => {}
-                    }
-                    drop(permit);
-                });
+                bus.spawn(bus.clone().admit(stream, remote, permit));
             }
         });
         Ok(address)
     }
 
+    async fn admit(self, stream: TcpStream, remote: SocketAddr, _permit: OwnedSemaphorePermit) {
+        let handshake = self.open(stream, HandshakeRole::Listener, false);
+        let Ok(Err(error)) = timeout(HANDSHAKE_TIMEOUT, handshake).await else { return };
+        match error {
+            JoinError::WrongSecret => {
+                tracing::warn!(%remote, "refused a peer without the cluster secret")
+            }
+            JoinError::OtherProtocol(_) | JoinError::OtherRealm(_) => {
+                tracing::warn!(%remote, %error, "refused a peer")
+            }
+            _ => tracing::debug!(%remote, %error, "refused a peer"),
+        }
+    }
+
     pub(crate) async fn connection_to(
         &self,
         engine: EngineId,
-    ) -> Result<Arc<Connection>, CallError> {
+    ) -> Result<Arc<BusConnection>, CallError> {
         let open = || self.engine.directory.read().connection(engine);
         if let Some(connection) = open() {
             return Ok(connection);
@@ -94,74 +88,53 @@ impl Bus {
         let _turn = dialling.lock().await;
         let address = self.engine.directory.read().address(engine);
         if let (None, Some(address)) = (open(), address) {
-            self.dial(&address.to_string(), false)
-                .await
-                .map_err(|error| CallError::Unreachable(format!("{address}: {error}")))?;
+            let dialled = self.dial(&address.to_string(), false).await;
+            dialled.map_err(|error| CallError::Unreachable(format!("{address}: {error}")))?;
         }
         open().ok_or_else(|| CallError::Unreachable("it has left the bus".into()))
     }
 
     /// Connects to a spare instance beforehand, so that its distance is known when it is needed.
     pub(crate) fn preconnect(&self, engine: EngineId) {
-        let is_dialling = || {
-            self.engine
-                .dialling
-                .lock()
-                .get(&engine)
-                .is_some_and(|dialling| Arc::strong_count(dialling) > 1)
-        };
-        if self.ip_of(engine).is_none() && !is_dialling() {
+        let dial_lock_users = || self.engine.dialling.lock().get(&engine).map(Arc::strong_count);
+        if self.ip_of(engine).is_none() && dial_lock_users() <= Some(1) {
             let bus = self.clone();
             self.spawn(async move { _ = bus.connection_to(engine).await });
         }
     }
 
-    fn learn(&self, gossip: Gossip, connection: &Arc<Connection>) {
-        let is_news =
-            self.engine.directory.write().learn(gossip, connection, self.id(), Instant::now());
+    fn learn(&self, gossip: Gossip, connection: &Arc<BusConnection>) {
+        let is_news = self.engine.directory.write().learn(gossip, connection);
         self.engine.advert.send_if_modified(|_| is_news);
         self.refresh_owned_keys();
     }
 
-    pub(crate) async fn dial(
-        &self,
-        address: &str,
-        is_seed: bool,
-    ) -> Result<Arc<Connection>, JoinError> {
+    pub(crate) async fn dial(&self, address: &str, is_seed: bool) -> JoinResult {
         let attempt = async {
             self.open(TcpStream::connect(address).await?, HandshakeRole::Dialler, is_seed).await
         };
         timeout(HANDSHAKE_TIMEOUT, attempt).await.map_err(|_| JoinError::Timeout)?
     }
 
-    async fn open(
-        &self,
-        stream: TcpStream,
-        role: HandshakeRole,
-        is_seed: bool,
-    ) -> Result<Arc<Connection>, JoinError> {
+    async fn open(&self, stream: TcpStream, role: HandshakeRole, is_seed: bool) -> JoinResult {
         let remote = stream.peer_addr()?;
         let (mut reader, mut writer) = noise::handshake(stream, role, &self.engine.key).await?;
         let credentials = &self.engine.credentials;
-        let hello = credentials.hello(&reader.challenge(role));
-        writer.send(&rmp_serde::to_vec_named(&hello).map_err(io::Error::other)?).await?;
-        let hello = rmp_serde::from_slice(&reader.receive().await?).map_err(io::Error::other)?;
-        let identity = credentials.check(&hello, &reader.challenge(role.other()), is_seed)?;
+        writer.send(&credentials.hello(&reader.challenge(role))).await?;
+        let hello = reader.receive().await?;
+        let peer = credentials.check(&hello, &reader.challenge(role.other()), is_seed)?;
 
         let advert = self.engine.advert.subscribe();
-        writer.send(&BusMessage::Gossip(self.gossip()).encode()?).await?;
-        let BusMessage::Gossip(gossip) = receive(&mut reader).await? else {
+        writer.send(&BusMessage::Gossip(self.gossip())).await?;
+        let BusMessage::Gossip(gossip) = reader.receive::<BusMessage>().await? else {
             return Err(JoinError::NotABus);
         };
-        let peer = identity.engine;
-        let (connection, outgoing) = Connection::new(
-            remote,
-            identity,
-            is_seed,
-            Sender { writer, advert },
-            self.engine.stopped.child_token(),
-        );
-        let connection = Arc::new(connection);
+        let (outbox, outgoing) = mpsc::channel(OUTBOX_MESSAGES);
+        let sender = Some(SendHalf { writer, advert }).into();
+        let closed = self.engine.stopped.child_token();
+        let state = Default::default();
+        let connection =
+            Arc::new(BusConnection { sender, remote, peer, is_seed, closed, outbox, state });
         self.learn(gossip, &connection);
 
         let measured = connection.clone();
@@ -175,9 +148,9 @@ impl Bus {
         self.spawn(async move {
             let Err(error) = tokio::select! {
                 ended = bus.write(&open, outgoing) => ended,
-                ended = bus.read(reader, peer, &open) => ended,
+                ended = bus.read(&open, reader) => ended,
             };
-            tracing::debug!(%peer, %error, "a bus connection closed");
+            tracing::debug!(peer = %peer.engine, %error, "a bus connection closed");
             bus.engine.directory.write().forget(&open);
             bus.refresh_owned_keys();
             open.closed.cancel();
@@ -186,11 +159,7 @@ impl Bus {
         Ok(connection)
     }
 
-    async fn write(
-        &self,
-        connection: &Connection,
-        mut outgoing: mpsc::Receiver<BusMessage>,
-    ) -> io::Result<std::convert::Infallible> {
+    async fn write(&self, to: &BusConnection, mut outgoing: mpsc::Receiver<BusMessage>) -> Ended {
         let mut keep_alive = interval(KEEP_ALIVE);
         let mut advert = self.engine.advert.subscribe();
         loop {
@@ -201,38 +170,33 @@ impl Bus {
                 _ = keep_alive.tick() => None,
                 Some(message) = outgoing.recv() => Some(message),
             };
-            let mut sender = connection.sender.lock().await;
+            let mut sender = to.sender.lock().await;
             let sender = sender.as_mut().ok_or(io::ErrorKind::NotConnected)?;
             let message = message.unwrap_or_else(|| {
                 sender.advert.mark_unchanged();
                 BusMessage::Gossip(self.gossip())
             });
-            sender.writer.send(&message.encode()?).await?;
+            sender.writer.send(&message).await?;
         }
     }
 
-    async fn read(
-        &self,
-        mut reader: NoiseReader,
-        peer: EngineId,
-        connection: &Arc<Connection>,
-    ) -> io::Result<std::convert::Infallible> {
+    async fn read(&self, connection: &Arc<BusConnection>, mut reader: NoiseReader) -> Ended {
+        let peer = connection.peer;
         let in_progress = Arc::new(Semaphore::new(CALLS_IN_PROGRESS));
         loop {
-            match timeout(PEER_TIMEOUT, receive(&mut reader)).await?? {
+            match timeout(PEER_TIMEOUT, reader.receive::<BusMessage>()).await?? {
                 BusMessage::Gossip(gossip) => self.learn(gossip, connection),
                 BusMessage::Ping { id } => connection.answer(id, Ok(Default::default())).await,
                 BusMessage::Answer { id, outcome } => connection.settle(id, outcome),
                 BusMessage::Call { id, module, function, arguments } => {
                     let handler = self.engine.registry.load().find(&module, &function).cloned();
                     match (handler, in_progress.clone().try_acquire_owned()) {
-                        (Ok(handler), _) if !handler.access.admits(connection.peer) => {
+                        (Ok(handler), _) if !handler.access.admits(peer) => {
                             let refusal = CallError::Forbidden(format!("{module}.{function}"));
                             connection.answer(id, Err(refusal)).await;
                         }
-
                         (Ok(handler), Ok(permit)) => {
-                            let answer = (handler.encoded)(peer, arguments.into_vec());
+                            let answer = (handler.encoded)(peer.engine, arguments.into_vec());
                             let connection = connection.clone();
                             self.spawn(async move {
                                 connection.answer(id, answer.await.map(Into::into)).await;
@@ -250,8 +214,4 @@ impl Bus {
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         tokio::spawn(self.engine.stopped.clone().run_until_cancelled_owned(task));
     }
-}
-
-async fn receive(reader: &mut NoiseReader) -> io::Result<BusMessage> {
-    rmp_serde::from_slice(&reader.receive().await?).map_err(io::Error::other)
 }

@@ -15,7 +15,8 @@ use parking_lot::Mutex;
 use protocol::api;
 use tokio_util::sync::CancellationToken;
 
-/// One routine's place in the schedule, for as long as this is kept.
+/// One routine's entry in the schedule, for as long as this is kept.
+#[derive(Default)]
 pub struct Routine {
     module: Arc<str>,
     name: String,
@@ -42,14 +43,7 @@ pub(crate) struct Schedule(Mutex<Vec<Weak<Routine>>>);
 
 impl Schedule {
     pub(crate) fn add(&self, module: Arc<str>, name: &str, period: Duration) -> Arc<Routine> {
-        let routine = Arc::new(Routine {
-            module,
-            name: name.to_owned(),
-            period,
-            runs: AtomicU64::new(0),
-            overruns: AtomicU64::new(0),
-            retired: CancellationToken::new(),
-        });
+        let routine = Arc::new(Routine { module, name: name.into(), period, ..Routine::default() });
         let mut routines = self.0.lock();
         routines.retain(|other| other.strong_count() > 0);
         routines.push(Arc::downgrade(&routine));
@@ -61,10 +55,9 @@ impl Schedule {
     }
 
     pub(crate) fn retire(&self, module: &str) {
-        self.routines()
-            .iter()
-            .filter(|routine| *routine.module == *module)
-            .for_each(|routine| routine.retired.cancel());
+        for routine in self.routines().iter().filter(|routine| *routine.module == *module) {
+            routine.retired.cancel();
+        }
     }
 
     /// Each with its module.
@@ -73,10 +66,8 @@ impl Schedule {
             let runs = routine.runs.load(Relaxed);
             let overruns = routine.overruns.load(Relaxed);
             let period_ms = routine.period.as_secs_f64() * 1000.0;
-            (
-                routine.module.to_string(),
-                api::Routine { name: routine.name.clone(), period_ms, runs, overruns },
-            )
+            let name = routine.name.clone();
+            (routine.module.to_string(), api::Routine { name, period_ms, runs, overruns })
         };
         self.routines().into_iter().map(describe).collect()
     }

@@ -5,11 +5,11 @@ use std::{collections::HashMap, io, net::SocketAddr, sync::Arc};
 use tokio::{net::lookup_host, task::JoinSet, time::sleep};
 
 use crate::{
-    advert::Route, connection::Connection, engine::Bus, error::JoinError, peering::REDIAL_PAUSE,
+    advert::Route, connection::BusConnection, engine::Bus, error::JoinError, peering::REDIAL_PAUSE,
 };
 
 /// The connection to each address that the seeds stand for.
-type SeedConnections = HashMap<SocketAddr, Arc<Connection>>;
+type SeedConnections = HashMap<SocketAddr, Arc<BusConnection>>;
 
 impl Bus {
     /// Connects to the engines at `seeds`: `HOST:PORT`, or several with commas between. A name
@@ -31,7 +31,8 @@ impl Bus {
                 // A name is looked up less often while all is well.
                 let is_joined = !connections.is_empty();
                 sleep(REDIAL_PAUSE * if is_joined { 2 } else { 1 }).await;
-                if let Err(JoinError::OtherRealm(wrong_realm)) = bus.dial_seeds(&seeds, &mut connections).await
+                let outcome = bus.dial_seeds(&seeds, &mut connections).await;
+                if let Err(JoinError::OtherRealm(wrong_realm)) = outcome
                     && last_wrong_realm.replace(wrong_realm) != Some(wrong_realm)
                 {
                     tracing::error!(%seeds, "the bus now belongs to {wrong_realm}; restart this process to join that one");
@@ -59,9 +60,8 @@ impl Bus {
         let bus = self.clone();
         self.spawn(async move {
             loop {
-                for engine in
-                    bus.find(module, Route::Any).into_iter().filter(|one| *one != bus.id())
-                {
+                let engines = bus.find(module, Route::Any);
+                for engine in engines.into_iter().filter(|engine| *engine != bus.id()) {
                     _ = bus.connection_to(engine).await;
                 }
                 sleep(REDIAL_PAUSE).await;
@@ -69,33 +69,26 @@ impl Bus {
         });
     }
 
-    /// Dials those that have no open connection. The error is the one that says most.
-    async fn dial_seeds(
-        &self,
-        seeds: &str,
-        connections: &mut SeedConnections,
-    ) -> Result<(), JoinError> {
-        connections.retain(|_, connection| !connection.closed.is_cancelled());
+    /// Dials those that have no `open` connection. The error is the most specific one.
+    async fn dial_seeds(&self, seeds: &str, open: &mut SeedConnections) -> Result<(), JoinError> {
+        open.retain(|_, connection| !connection.closed.is_cancelled());
         let mut failure = JoinError::Io(io::Error::other("it has no address"));
-        let mut dialling = JoinSet::new();
+        let mut dials = JoinSet::new();
         for seed in seeds.split(',') {
             let found = lookup_host(seed.trim()).await.map(Vec::from_iter);
-            for address in found.map_err(|error| failure = error.into()).unwrap_or_default() {
-                if !connections.contains_key(&address) {
-                    let bus = self.clone();
-                    dialling.spawn(
-                        async move { (address, bus.dial(&address.to_string(), true).await) },
-                    );
-                }
+            let found = found.map_err(|error| failure = error.into()).unwrap_or_default();
+            for address in found.into_iter().filter(|address| !open.contains_key(address)) {
+                let bus = self.clone();
+                dials.spawn(async move { (address, bus.dial(&address.to_string(), true).await) });
             }
         }
-        for (address, outcome) in dialling.join_all().await {
+        for (address, outcome) in dials.join_all().await {
             match outcome {
-                Ok(connection) => _ = connections.insert(address, connection),
+                Ok(connection) => _ = open.insert(address, connection),
                 Err(error) if matches!(failure, JoinError::Io(_)) => failure = error,
                 Err(_) => {}
             }
         }
-        if connections.is_empty() { Err(failure) } else { Ok(()) }
+        if open.is_empty() { Err(failure) } else { Ok(()) }
     }
 }

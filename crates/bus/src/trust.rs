@@ -32,7 +32,7 @@ impl Access {
     }
 }
 
-pub(crate) struct Credentials {
+pub(crate) struct EngineCredentials {
     own_key: SigningKey,
     pub(crate) realm: OnceLock<RealmId>,
     pub(crate) realm_key: OnceLock<SigningKey>,
@@ -54,7 +54,7 @@ pub(crate) struct PeerIdentity {
     pub(crate) has_authority: bool,
 }
 
-impl Credentials {
+impl EngineCredentials {
     pub(crate) fn generate() -> Self {
         Self {
             own_key: SigningKey::generate(),
