@@ -9,8 +9,8 @@ pub struct VideoDecoder(decoder::Video);
 impl VideoDecoder {
     pub fn open(codec: Codec) -> Result<Self, CodecError> {
         ffmpeg::prepare();
-        let mut context =
-            codec::Context::new_with_codec(decoder::find(codec.id()).ok_or(CodecError::Missing)?);
+        let found = decoder::find(codec.id()).ok_or(CodecError::Missing)?;
+        let mut context = codec::Context::new_with_codec(found);
         context.set_flags(codec::Flags::LOW_DELAY);
         Ok(Self(context.decoder().video()?))
     }

@@ -6,11 +6,12 @@ use std::{
     sync::Arc,
 };
 
-use ffmpeg_next::{encoder, format::Pixel};
+use ffmpeg_next::{encoder::video::Video, format::Pixel};
 use protocol::Size;
 
 use crate::{
     CodecError, EncoderApi, GpuFrame, GpuFrameAllocator, GpuIdentity,
+    error::Result,
     ffi::{
         cuda::{self, CudaContext},
         hwcontext::{HwDevice, vaapi_format},
@@ -38,12 +39,11 @@ enum GpuAddress {
 
 impl EncoderGpu {
     /// Those of a hardware API, with the one that is `rendering` first. There is at least one.
-    pub fn all(api: EncoderApi, rendering: &GpuIdentity) -> Result<Vec<Self>, CodecError> {
+    pub fn all(api: EncoderApi, rendering: &GpuIdentity) -> Result<Vec<Self>> {
         let found = match api {
             EncoderApi::Nvenc => {
-                let gpus = cuda::devices()?.into_iter().zip(0..);
-                gpus.map(|(identity, ordinal)| (identity, GpuAddress::CudaOrdinal(ordinal)))
-                    .collect()
+                let addresses = (0..).map(GpuAddress::CudaOrdinal);
+                cuda::devices()?.into_iter().zip(addresses).collect()
             }
             _ => render_nodes(Path::new("/"), api),
         };
@@ -55,18 +55,16 @@ impl EncoderGpu {
     }
 
     fn ranked(found: Vec<(GpuIdentity, GpuAddress)>, rendering: &GpuIdentity) -> Vec<Self> {
-        let gpus = found.into_iter().map(|(identity, address)| Self {
-            is_rendering: identity.is_same_as(rendering),
-            identity,
-            address,
-        });
-        let mut gpus: Vec<_> = gpus.collect();
+        let mut gpus = Vec::new();
+        for (identity, address) in found {
+            gpus.push(Self { is_rendering: identity.is_same_as(rendering), identity, address });
+        }
         gpus.sort_by_key(|gpu| !gpu.is_rendering);
         gpus
     }
 
     /// For NVENC this makes a CUDA context, which every encoder that is given the result shares.
-    pub fn open(self) -> Result<EncoderDevice, CodecError> {
+    pub fn open(self) -> Result<EncoderDevice> {
         let cuda = match self.address {
             GpuAddress::CudaOrdinal(ordinal) => Some(Arc::new(CudaContext::new(ordinal)?)),
             GpuAddress::RenderNode(_) => None,
@@ -118,13 +116,10 @@ impl EncoderDevice {
 
     /// A source of frames that `rendering` can fill and an encoder here can read without a copy, or
     /// why there is none. `None` for an API that always reads back.
-    pub fn frame_allocator(
-        &self,
-        rendering: &wgpu::Device,
-    ) -> Option<Result<GpuFrameAllocator, CodecError>> {
+    pub fn frame_allocator(&self, rendering: &wgpu::Device) -> Option<Result<GpuFrameAllocator>> {
         let context = self.cuda.clone()?;
         Some(match self.gpu.as_ref()?.is_rendering {
-            true => Ok(GpuFrameAllocator::new(rendering.clone(), context)),
+            true => Ok(GpuFrameAllocator { device: rendering.clone(), context }),
             false => Err(CodecError::Driver("the encoder is not on the GPU that draws".into())),
         })
     }
@@ -134,12 +129,7 @@ impl EncoderDevice {
     }
 
     /// Makes an encoder that is yet to be opened run here.
-    pub(crate) fn attach(
-        &self,
-        api: EncoderApi,
-        encoder: &mut encoder::video::Video,
-        size: Size,
-    ) -> Result<(), CodecError> {
+    pub(crate) fn attach(&self, api: EncoderApi, encoder: &mut Video, size: Size) -> Result<()> {
         let address = self.gpu.as_ref().map(|gpu| &gpu.address);
         match (api, &self.cuda, address) {
             (EncoderApi::Software, ..) => {}

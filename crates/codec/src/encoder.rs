@@ -7,9 +7,9 @@ use ffmpeg_next::{Packet, codec, color, encoder, format::Pixel, frame, picture};
 use crate::{
     Codec, CodecError, EncoderApi, EncoderConfig, Frame, GpuFrame, RateControl, RegionOfInterest,
     VideoFormat, YuvFrame,
+    error::Result,
     ffi::{ffmpeg, hwcontext},
-    h264, options,
-    rate_control::{self, Reconfiguration},
+    h264, options, rate_control,
 };
 
 /// NVENC knows a frame by its address for as long as it is open, so each must be kept until then.
@@ -42,7 +42,7 @@ pub struct VideoEncoder {
 }
 
 impl VideoEncoder {
-    pub fn open(config: EncoderConfig, format: VideoFormat) -> Result<Self, CodecError> {
+    pub fn open(config: EncoderConfig, format: VideoFormat) -> Result<Self> {
         ffmpeg::prepare();
         let found = encoder::find_by_name(config.kind.name()).ok_or(CodecError::Missing)?;
         let mut video = codec::Context::new_with_codec(found).encoder().video()?;
@@ -118,19 +118,20 @@ impl VideoEncoder {
         }
         let ratio_to = |bitrate: u32| wanted.bits_per_second as f32 / bitrate as f32;
         let elapsed = if is_keyframe { Duration::MAX } else { elapsed };
-        let is_due =
-            rate_control::is_worth_a_keyframe(ratio_to(self.format.bits_per_second), elapsed);
-        match Reconfiguration::of(kind.api(), reconfigures, ratio_to(self.initial_bitrate)) {
-            Reconfiguration::Reopening => return is_due.then(|| self.config.clone()),
-            Reconfiguration::Keyframe if !is_due && !is_keyframe => {}
-            Reconfiguration::Keyframe | Reconfiguration::Free => {
-                self.format = wanted;
-                self.bitrate_set_at = Some(time);
-                rate_control.set_bitrate(&mut self.encoder, wanted.bits_per_second);
-                // Intel's driver refuses a reset that changes the buffer.
-                if kind.api() != EncoderApi::QuickSync {
-                    rate_control.set_buffer(&mut self.encoder, wanted.bits_per_second, wanted.fps);
-                }
+        let growth = ratio_to(self.format.bits_per_second);
+        let is_due = rate_control::is_worth_a_keyframe(growth, elapsed);
+        let share = ratio_to(self.initial_bitrate);
+        if !reconfigures || !rate_control::suits_buffer(kind.api(), share) {
+            return is_due.then(|| self.config.clone());
+        }
+        // Hardware pays a keyframe for a new bitrate, and software nothing.
+        if is_due || is_keyframe || !kind.is_hardware() {
+            self.format = wanted;
+            self.bitrate_set_at = Some(time);
+            rate_control.set_bitrate(&mut self.encoder, wanted.bits_per_second);
+            // Intel's driver refuses a reset that changes the buffer.
+            if kind.api() != EncoderApi::QuickSync {
+                rate_control.set_buffer(&mut self.encoder, wanted.bits_per_second, wanted.fps);
             }
         }
         None
@@ -152,7 +153,7 @@ impl VideoEncoder {
     /// been encoded.
     ///
     /// Any encoder takes either kind, but only NVENC takes one on the GPU without a copy.
-    pub fn load(&mut self, frame: Frame) -> Result<(), CodecError> {
+    pub fn load(&mut self, frame: Frame) -> Result<()> {
         assert_eq!(frame.size(), self.format.size, "an encoder has one size");
         ffmpeg::prepare();
         self.surface = None;
@@ -178,7 +179,7 @@ impl VideoEncoder {
     }
 
     /// Encodes the frame that was loaded last. `None` if the rate control skipped it.
-    pub fn encode(&mut self, keyframe: bool) -> Result<Option<EncodedFrame>, CodecError> {
+    pub fn encode(&mut self, keyframe: bool) -> Result<Option<EncodedFrame>> {
         let frame = loaded(&mut self.surface, &mut self.staging);
         frame.set_pts(Some(self.frames));
         frame.set_kind(if keyframe { picture::Type::I } else { picture::Type::None });

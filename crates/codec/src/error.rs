@@ -1,5 +1,7 @@
 //! Why encoding or decoding failed.
 
+pub(crate) type Result<T, E = CodecError> = std::result::Result<T, E>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum CodecError {
     #[error("this build of FFmpeg lacks it")]

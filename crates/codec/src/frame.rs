@@ -29,16 +29,10 @@ impl Frame<'_> {
 /// Rows of pixels, each `stride` bytes after the last.
 #[derive(Clone, Copy)]
 pub enum Pixels<'a> {
-    Rgba {
-        bytes: &'a [u8],
-        stride: usize,
-        converter: RgbConverter,
-    },
+    /// Full-range, with four bytes a pixel.
+    Rgba { bytes: &'a [u8], stride: usize, converter: RgbConverter },
     /// BT.709 in the limited range: the rows of luma, and straight after them those of chroma.
-    Nv12 {
-        bytes: &'a [u8],
-        stride: usize,
-    },
+    Nv12 { bytes: &'a [u8], stride: usize },
 }
 
 /// What turns RGB into YUV on the CPU.

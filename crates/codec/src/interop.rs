@@ -6,7 +6,7 @@ use ffmpeg_next::{format::Pixel, frame};
 use protocol::Size;
 
 use crate::{
-    CodecError,
+    error::Result,
     ffi::{
         cuda::{CudaContext, ImportedMemory},
         hwcontext::HwFrames,
@@ -19,25 +19,18 @@ const PADDING_ROWS: u32 = 32;
 
 #[derive(Clone, Debug)]
 pub struct GpuFrameAllocator {
-    device: wgpu::Device,
-    context: Arc<CudaContext>,
+    pub(crate) device: wgpu::Device,
+    pub(crate) context: Arc<CudaContext>,
 }
 
 impl GpuFrameAllocator {
-    pub(crate) fn new(device: wgpu::Device, context: Arc<CudaContext>) -> Self {
-        Self { device, context }
-    }
-
-    pub fn allocate(&self, size: Size) -> Result<GpuFrame, CodecError> {
-        let bytes =
-            u64::from(GpuFrame::stride(size)) * u64::from(size.height * 3 / 2 + PADDING_ROWS);
+    pub fn allocate(&self, size: Size) -> Result<GpuFrame> {
+        let rows = size.height * 3 / 2 + PADDING_ROWS;
+        let bytes = u64::from(GpuFrame::stride(size)) * u64::from(rows);
         let (buffer, exported) = vulkan::exportable_buffer(&self.device, bytes)?;
-        Ok(GpuFrame(Arc::new(SharedMemory {
-            imported: ImportedMemory::new(&self.context, exported, bytes)?,
-            frames: self.context.device().frames(Pixel::CUDA, size)?,
-            buffer,
-            size,
-        })))
+        let imported = ImportedMemory::new(&self.context, exported, bytes)?;
+        let frames = self.context.device().frames(Pixel::CUDA, size)?;
+        Ok(GpuFrame(Arc::new(SharedMemory { imported, frames, buffer, size })))
     }
 }
 
@@ -76,7 +69,7 @@ impl GpuFrame {
     }
 
     /// A frame that refers to this one's memory, and does not keep it alive.
-    pub(crate) fn to_ffmpeg(&self) -> Result<frame::Video, CodecError> {
+    pub(crate) fn to_ffmpeg(&self) -> Result<frame::Video> {
         let SharedMemory { imported, frames, size, .. } = &*self.0;
         Ok(frames.wrap(imported.address(), *size, Self::stride(*size))?)
     }

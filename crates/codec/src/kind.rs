@@ -1,7 +1,8 @@
 //! The encoders that there are: each an API and a codec.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
+use derive_more::Display;
 use ffmpeg_next::codec::Id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +65,8 @@ pub enum EncoderEffort {
     High,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
+#[display("{name}")]
 pub struct EncoderKind {
     api: EncoderApi,
     codec: Codec,
@@ -101,12 +103,6 @@ impl EncoderKind {
 
     pub fn is_hardware(self) -> bool {
         self.api != EncoderApi::Software
-    }
-}
-
-impl fmt::Display for EncoderKind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name)
     }
 }
 

@@ -28,7 +28,6 @@ mod error;
 #[allow(unsafe_code, reason = "the boundary with FFmpeg, CUDA and Vulkan")]
 mod ffi;
 mod frame;
-mod gpu_identity;
 pub mod h264;
 mod interop;
 mod kind;
@@ -36,7 +35,6 @@ mod mp4;
 mod options;
 mod opus;
 mod rate_control;
-mod region;
 mod yuv;
 
 pub use self::{
@@ -45,13 +43,12 @@ pub use self::{
     device::{EncoderDevice, EncoderGpu},
     encoder::{EncodedFrame, VideoEncoder},
     error::CodecError,
+    ffi::{ffmpeg::RegionOfInterest, vulkan::GpuIdentity},
     frame::{Frame, Pixels, RgbConverter},
-    gpu_identity::GpuIdentity,
     interop::{GpuFrame, GpuFrameAllocator},
     kind::{Codec, EncoderApi, EncoderEffort, EncoderKind},
     mp4::{ClipWriter, Mp4Writer},
     opus::OpusEncoder,
     rate_control::RateControl,
-    region::RegionOfInterest,
     yuv::{YuvFrame, psnr_db},
 };

@@ -79,10 +79,8 @@ pub(crate) fn options(config: &EncoderConfig, format: VideoFormat) -> Dictionary
             set("preset", by_effort(["ultrafast", "veryfast", "medium"]));
             set("tune", "zerolatency");
             set("forced-idr", "1");
-            set(
-                "x265-params",
-                "keyint=-1:scenecut=0:pools=none:repeat-headers=1:info=0:log-level=none",
-            );
+            let params = "keyint=-1:scenecut=0:pools=none:repeat-headers=1:info=0:log-level=none";
+            set("x265-params", params);
         }
         (EncoderApi::Software, Codec::Vp8) => {
             set("cpu-used", by_effort(["12", "8", "4"]));

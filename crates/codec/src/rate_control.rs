@@ -2,7 +2,8 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
-use ffmpeg_next::encoder;
+use derive_more::Display;
+use ffmpeg_next::{codec, encoder};
 
 use crate::{EncoderApi, EncoderKind, ffi::ffmpeg};
 
@@ -33,13 +34,16 @@ const HALVING_STEPS: f32 = 6.0;
 /// The major version of libavcodec in FFmpeg 6.0.
 const QUICK_SYNC_RECONFIGURES_FROM: u32 = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 pub enum RateControl {
     /// Spends what the picture needs, up to the bitrate.
+    #[display("capped variable bitrate")]
     CappedVariable,
     /// Aims at the bitrate. Hardware pads a still scene up to it, and software does not.
+    #[display("constant bitrate")]
     Constant,
     /// For a driver with no rate control. [`crate::VideoEncoder::reconfigure`] then adjusts it.
+    #[display("a constant quantiser")]
     Quantiser(u8),
 }
 
@@ -78,34 +82,9 @@ impl RateControl {
     }
 }
 
-impl std::fmt::Display for RateControl {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(match self {
-            Self::CappedVariable => "capped variable bitrate",
-            Self::Constant => "constant bitrate",
-            Self::Quantiser(_) => "a constant quantiser",
-        })
-    }
-}
-
-/// What a new bitrate costs an encoder.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reconfiguration {
-    Free,
-    Keyframe,
-    Reopening,
-}
-
-impl Reconfiguration {
-    /// For a bitrate that is `share` of the one that the encoder was opened with.
-    pub(crate) fn of(api: EncoderApi, reconfigures: bool, share: f32) -> Self {
-        match api {
-            _ if !reconfigures => Self::Reopening,
-            EncoderApi::Software => Self::Free,
-            EncoderApi::QuickSync if !FIXED_BUFFER_SHARES.contains(&share) => Self::Reopening,
-            _ => Self::Keyframe,
-        }
-    }
+/// Whether an open encoder can go to `share` of the bitrate that it was opened with.
+pub(crate) fn suits_buffer(api: EncoderApi, share: f32) -> bool {
+    api != EncoderApi::QuickSync || FIXED_BUFFER_SHARES.contains(&share)
 }
 
 /// Whether FFmpeg passes a new bitrate on to an open encoder of this kind.
@@ -113,9 +92,7 @@ pub(crate) fn can_reconfigure(kind: EncoderKind) -> bool {
     match kind.api() {
         EncoderApi::Nvenc => true,
         EncoderApi::Vaapi => false,
-        EncoderApi::QuickSync => {
-            ffmpeg_next::codec::version() >> 16 >= QUICK_SYNC_RECONFIGURES_FROM
-        }
+        EncoderApi::QuickSync => codec::version() >> 16 >= QUICK_SYNC_RECONFIGURES_FROM,
         EncoderApi::Software => kind == EncoderKind::X264,
     }
 }

@@ -9,6 +9,7 @@ use yuv::{
 
 use crate::{
     CodecError, Frame, GpuFrame, Pixels, RgbConverter,
+    error::Result,
     ffi::{ffmpeg, hwcontext},
 };
 
@@ -25,7 +26,7 @@ struct Swscale {
 }
 
 impl Swscale {
-    fn new(output: Pixel, Size { width, height }: Size) -> Result<Self, CodecError> {
+    fn new(output: Pixel, Size { width, height }: Size) -> Result<Self> {
         let flags = scaling::Flags::BILINEAR;
         let mut scaler =
             scaling::Context::get(Pixel::RGBA, width, height, output, width, height, flags)?;
@@ -97,7 +98,7 @@ impl YuvFrame {
     }
 
     /// Takes the picture of a frame of the same size, reading it back if it is on the GPU.
-    pub fn load(&mut self, frame: Frame) -> Result<(), CodecError> {
+    pub fn load(&mut self, frame: Frame) -> Result<()> {
         ffmpeg::make_writable(&mut self.frame)?;
         match frame {
             Frame::Gpu(frame) => self.download(frame),
@@ -113,7 +114,7 @@ impl YuvFrame {
         }
     }
 
-    fn download(&mut self, frame: &GpuFrame) -> Result<(), CodecError> {
+    fn download(&mut self, frame: &GpuFrame) -> Result<()> {
         if self.frame.format() == Pixel::NV12 {
             return Ok(hwcontext::download(&frame.to_ffmpeg()?, &mut self.frame)?);
         }
@@ -123,7 +124,7 @@ impl YuvFrame {
         Ok(())
     }
 
-    fn fill_from_rgba(&mut self, rgba: &[u8], stride: usize) -> Result<(), CodecError> {
+    fn fill_from_rgba(&mut self, rgba: &[u8], stride: usize) -> Result<()> {
         let Size { width, height } = self.size();
         let range = YuvRange::Limited;
         let matrix = YuvStandardMatrix::Bt709;
@@ -155,7 +156,7 @@ impl YuvFrame {
         converted.map_err(|error| CodecError::Ffmpeg(error.to_string()))
     }
 
-    fn fill_with_swscale(&mut self, rgba: &[u8], stride: usize) -> Result<(), CodecError> {
+    fn fill_with_swscale(&mut self, rgba: &[u8], stride: usize) -> Result<()> {
         let size = self.size();
         let swscale = match &mut self.swscale {
             Some(swscale) => swscale,
@@ -187,15 +188,10 @@ pub fn psnr_db(mean_squared_error: f64) -> f64 {
     10.0 * (255.0 * 255.0 / mean_squared_error.max(1e-4)).log10()
 }
 
-fn copy_rows(
-    bytes: &[u8],
-    stride: usize,
-    frame: &mut frame::Video,
-    plane: usize,
-    row_bytes: usize,
-) {
+/// Copies the first `length` bytes of each row into one of a frame's planes.
+fn copy_rows(bytes: &[u8], stride: usize, frame: &mut frame::Video, plane: usize, length: usize) {
     let frame_stride = frame.stride(plane);
     for (to, from) in frame.data_mut(plane).chunks_mut(frame_stride).zip(bytes.chunks(stride)) {
-        to[..row_bytes].copy_from_slice(&from[..row_bytes]);
+        to[..length].copy_from_slice(&from[..length]);
     }
 }

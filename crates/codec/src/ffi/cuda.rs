@@ -10,7 +10,7 @@ use std::{
 use libloading::Library;
 
 use super::{ffmpeg, hwcontext::HwDevice, vulkan::ExportedMemory};
-use crate::{CodecError, GpuIdentity};
+use crate::{CodecError, GpuIdentity, error::Result};
 
 const HANDLE_TYPE_OPAQUE_FD: c_uint = 1;
 const EXTERNAL_MEMORY_DEDICATED: c_uint = 1;
@@ -66,7 +66,7 @@ macro_rules! driver {
                 }
             }
 
-            $(unsafe fn $name(&self, $($argument: $kind),*) -> Result<(), CodecError> {
+            $(unsafe fn $name(&self, $($argument: $kind),*) -> Result<()> {
                 // SAFETY: the caller keeps to the function's documentation.
                 self.check($symbol, unsafe { (self.$name)($($argument),*) })
             })*
@@ -93,13 +93,13 @@ driver! {
 }
 
 impl CudaDriver {
-    fn get() -> Result<&'static Self, CodecError> {
+    fn get() -> Result<&'static Self> {
         static DRIVER: LazyLock<Result<CudaDriver, libloading::Error>> =
             LazyLock::new(CudaDriver::load);
         DRIVER.as_ref().map_err(|error| CodecError::Driver(error.to_string()))
     }
 
-    fn check(&self, function: &str, status: c_int) -> Result<(), CodecError> {
+    fn check(&self, function: &str, status: c_int) -> Result<()> {
         if status == 0 {
             return Ok(());
         }
@@ -114,7 +114,7 @@ impl CudaDriver {
 }
 
 /// NVIDIA's GPUs, by their ordinals.
-pub(crate) fn devices() -> Result<Vec<GpuIdentity>, CodecError> {
+pub(crate) fn devices() -> Result<Vec<GpuIdentity>> {
     let driver = CudaDriver::get()?;
     let mut count = 0;
     // SAFETY: the pointer is to a local of the right type.
@@ -149,7 +149,7 @@ pub(crate) fn devices() -> Result<Vec<GpuIdentity>, CodecError> {
 pub(crate) struct CudaContext(HwDevice);
 
 impl CudaContext {
-    pub(crate) fn new(ordinal: i32) -> Result<Self, CodecError> {
+    pub(crate) fn new(ordinal: i32) -> Result<Self> {
         ffmpeg::prepare();
         Ok(Self(HwDevice::cuda(ordinal)?))
     }
@@ -158,7 +158,7 @@ impl CudaContext {
         &self.0
     }
 
-    pub(crate) fn free_memory_bytes(&self) -> Result<u64, CodecError> {
+    pub(crate) fn free_memory_bytes(&self) -> Result<u64> {
         let mut free = 0;
         let mut total = 0;
         // SAFETY: the pointers are to locals of the right type.
@@ -166,10 +166,7 @@ impl CudaContext {
         Ok(free as u64)
     }
 
-    fn while_current(
-        &self,
-        work: impl FnOnce(&CudaDriver) -> Result<(), CodecError>,
-    ) -> Result<(), CodecError> {
+    fn while_current(&self, work: impl FnOnce(&CudaDriver) -> Result<()>) -> Result<()> {
         let driver = CudaDriver::get()?;
         // SAFETY: the device is CUDA's, and keeps its context alive.
         unsafe { driver.push_context(self.0.cuda_context())? };
@@ -197,7 +194,7 @@ impl ImportedMemory {
         context: &Arc<CudaContext>,
         exported: ExportedMemory,
         bytes: u64,
-    ) -> Result<Self, CodecError> {
+    ) -> Result<Self> {
         let handle = HandleDescription {
             kind: HANDLE_TYPE_OPAQUE_FD,
             handle: HandleUnion { fd: exported.fd.as_raw_fd(), ..HandleUnion::default() },

@@ -7,10 +7,10 @@ use std::{
     sync::Once,
 };
 
-use ffmpeg_next::{Dictionary, Error, codec::Context, ffi, format, frame};
+use ffmpeg_next::{Dictionary, Error, codec::Context, ffi, format::stream::StreamMut, frame};
 use protocol::Size;
 
-use crate::{CodecError, RegionOfInterest};
+use crate::CodecError;
 
 #[cfg(target_arch = "x86_64")]
 type VaList = *mut ffi::__va_list_tag;
@@ -60,15 +60,14 @@ unsafe extern "C" fn log_callback(
     }
 }
 
-pub(super) fn check(code: c_int) -> Result<(), Error> {
+pub(super) type AvResult<T> = Result<T, Error>;
+
+pub(super) fn check(code: c_int) -> AvResult<()> {
     if code < 0 { Err(Error::from(code)) } else { Ok(()) }
 }
 
 /// Sets an encoder's options, and returns the names of those that it does not know.
-pub(crate) fn set_options(
-    context: &mut Context,
-    options: Dictionary,
-) -> Result<Vec<String>, Error> {
+pub(crate) fn set_options(context: &mut Context, options: Dictionary) -> AvResult<Vec<String>> {
     // SAFETY: the context is live. FFmpeg replaces the dictionary with what it left unused, and that
     // is owned again at once.
     let (code, unused) = unsafe {
@@ -87,7 +86,7 @@ pub(crate) fn set_rate_buffer(context: &mut Context, bits: u32) {
 }
 
 /// Copies the frame's pixels first if an encoder still refers to them.
-pub(crate) fn make_writable(frame: &mut frame::Video) -> Result<(), Error> {
+pub(crate) fn make_writable(frame: &mut frame::Video) -> AvResult<()> {
     // SAFETY: the frame is live and has reference-counted buffers.
     check(unsafe { ffi::av_frame_make_writable(frame.as_mut_ptr()) })
 }
@@ -109,6 +108,16 @@ pub(crate) fn use_bt709(scaler: &mut ffmpeg_next::software::scaling::Context) {
         let scaler = scaler.as_mut_ptr();
         ffi::sws_setColorspaceDetails(scaler, table, 1, table, 0, 0, UNCHANGED, UNCHANGED);
     }
+}
+
+/// A part of a picture that deserves more bits than the rest (ROI encoding).
+#[derive(Clone, Copy, Debug)]
+pub struct RegionOfInterest {
+    /// In pixels from the top left.
+    pub min: [u32; 2],
+    pub max: [u32; 2],
+    /// From 0 to 1.
+    pub importance: f32,
 }
 
 /// Replaces a frame's regions of interest.
@@ -138,11 +147,7 @@ pub(crate) fn set_regions(frame: &mut frame::Video, regions: &[RegionOfInterest]
 }
 
 /// Says what a stream holds, for one that is copied and not encoded.
-pub(crate) fn describe_stream(
-    stream: &mut format::stream::StreamMut,
-    codec: ffmpeg_next::codec::Id,
-    size: Size,
-) {
+pub(crate) fn describe_stream(stream: &mut StreamMut, codec: ffmpeg_next::codec::Id, size: Size) {
     // SAFETY: a new stream always has its parameters, and these are plain fields.
     let parameters = unsafe { &mut *(*stream.as_mut_ptr()).codecpar };
     parameters.codec_type = ffi::AVMediaType::AVMEDIA_TYPE_VIDEO;

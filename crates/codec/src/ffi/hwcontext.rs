@@ -1,7 +1,7 @@
 //! FFmpeg's hardware devices, and frames in their memory.
 
 use std::{
-    ffi::{CStr, CString, c_int, c_void},
+    ffi::{CString, c_int, c_void},
     path::Path,
     ptr,
 };
@@ -9,7 +9,7 @@ use std::{
 use ffmpeg_next::{Dictionary, Error, codec::Context, encoder, ffi, format::Pixel, frame};
 use protocol::Size;
 
-use super::ffmpeg::check;
+use super::ffmpeg::{AvResult, check};
 
 /// VA-API cannot add to a pool of surfaces later.
 const VAAPI_SURFACES: c_int = 4;
@@ -32,7 +32,7 @@ unsafe impl Send for BufferRef {}
 unsafe impl Sync for BufferRef {}
 
 impl BufferRef {
-    fn new(raw: *mut ffi::AVBufferRef) -> Result<Self, Error> {
+    fn new(raw: *mut ffi::AVBufferRef) -> AvResult<Self> {
         let no_memory = Error::Other { errno: ffmpeg_next::error::ENOMEM };
         if raw.is_null() { Err(no_memory) } else { Ok(Self { raw }) }
     }
@@ -55,23 +55,24 @@ impl Drop for BufferRef {
 pub(crate) struct HwDevice(BufferRef);
 
 impl HwDevice {
-    pub(super) fn cuda(ordinal: i32) -> Result<Self, Error> {
-        let kind = ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA;
-        Self::open(kind, &c_string(ordinal.to_string())?, Dictionary::new())
+    pub(super) fn cuda(ordinal: i32) -> AvResult<Self> {
+        let name = ordinal.to_string();
+        Self::open(ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA, name.as_bytes(), Dictionary::new())
     }
 
-    pub(crate) fn vaapi(render_node: &Path) -> Result<Self, Error> {
-        let kind = ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_VAAPI;
-        Self::open(kind, &c_string(render_node.as_os_str().as_encoded_bytes())?, Dictionary::new())
+    pub(crate) fn vaapi(render_node: &Path) -> AvResult<Self> {
+        let name = render_node.as_os_str().as_encoded_bytes();
+        Self::open(ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_VAAPI, name, Dictionary::new())
     }
 
-    pub(crate) fn quick_sync(render_node: &Path) -> Result<Self, Error> {
+    pub(crate) fn quick_sync(render_node: &Path) -> AvResult<Self> {
         let mut options = Dictionary::new();
         options.set("child_device", &render_node.to_string_lossy());
-        Self::open(ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_QSV, c"hw_any", options)
+        Self::open(ffi::AVHWDeviceType::AV_HWDEVICE_TYPE_QSV, b"hw_any", options)
     }
 
-    fn open(kind: ffi::AVHWDeviceType, name: &CStr, options: Dictionary) -> Result<Self, Error> {
+    fn open(kind: ffi::AVHWDeviceType, name: &[u8], options: Dictionary) -> AvResult<Self> {
+        let name = CString::new(name).map_err(|_| Error::InvalidData)?;
         let mut device = ptr::null_mut();
         // SAFETY: FFmpeg only reads the name and the dictionary.
         check(unsafe {
@@ -91,7 +92,7 @@ impl HwDevice {
     }
 
     /// A pool of NV12 frames on this device, whose own pixel format is `format`.
-    pub(crate) fn frames(&self, format: Pixel, size: Size) -> Result<HwFrames, Error> {
+    pub(crate) fn frames(&self, format: Pixel, size: Size) -> AvResult<HwFrames> {
         // SAFETY: the device is live, and a frames reference's data is an `AVHWFramesContext`.
         unsafe {
             let frames = BufferRef::new(ffi::av_hwframe_ctx_alloc(self.0.raw))?;
@@ -113,10 +114,6 @@ impl HwDevice {
     }
 }
 
-fn c_string(text: impl Into<Vec<u8>>) -> Result<CString, Error> {
-    CString::new(text).map_err(|_| Error::InvalidData)
-}
-
 pub(crate) struct HwFrames {
     frames: BufferRef,
     format: Pixel,
@@ -131,12 +128,7 @@ impl HwFrames {
     }
 
     /// A frame whose planes are at `address` on the device. The CPU never dereferences it.
-    pub(crate) fn wrap(
-        &self,
-        address: u64,
-        size: Size,
-        stride: u32,
-    ) -> Result<frame::Video, Error> {
+    pub(crate) fn wrap(&self, address: u64, size: Size, stride: u32) -> AvResult<frame::Video> {
         let mut frame = frame::Video::empty();
         frame.set_format(self.format);
         frame.set_width(size.width);
@@ -156,10 +148,7 @@ impl HwFrames {
 }
 
 /// Copies a frame into the pool of an encoder that has one.
-pub(crate) fn upload(
-    encoder: &Context,
-    frame: &frame::Video,
-) -> Result<Option<frame::Video>, Error> {
+pub(crate) fn upload(encoder: &Context, frame: &frame::Video) -> AvResult<Option<frame::Video>> {
     // SAFETY: the pool is checked for null, and both frames are live.
     unsafe {
         let Some(pool) = (*encoder.as_ptr()).hw_frames_ctx.as_mut() else { return Ok(None) };
@@ -172,7 +161,7 @@ pub(crate) fn upload(
 }
 
 /// Copies a device's frame into one in system memory, which is NV12 and of the same size.
-pub(crate) fn download(surface: &frame::Video, into: &mut frame::Video) -> Result<(), Error> {
+pub(crate) fn download(surface: &frame::Video, into: &mut frame::Video) -> AvResult<()> {
     // SAFETY: both frames are live.
     check(unsafe { ffi::av_hwframe_transfer_data(into.as_mut_ptr(), surface.as_ptr(), 0) })
 }

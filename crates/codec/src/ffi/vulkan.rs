@@ -2,10 +2,10 @@
 
 use std::os::fd::{FromRawFd, OwnedFd};
 
-use ash::{khr::external_memory_fd, vk};
+use ash::{khr::external_memory_fd, prelude::VkResult, vk};
 use wgpu::hal::{api::Vulkan, vulkan};
 
-use crate::{CodecError, GpuIdentity};
+use crate::{CodecError, error::Result};
 
 const OPAQUE_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::TRANSFER_DST;
@@ -17,7 +17,25 @@ pub(crate) struct ExportedMemory {
     pub(super) is_dedicated: bool,
 }
 
+/// What one API reports about a GPU, to match it across Vulkan, CUDA and the kernel, which each
+/// number them differently.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GpuIdentity {
+    /// Such as `0000:01:00.0`. Empty where the driver does not report it.
+    pub pci_address: String,
+    pub uuid: Option<[u8; 16]>,
+    /// Its own memory, where it has any and the driver reports it.
+    pub memory_bytes: Option<u64>,
+}
+
 impl GpuIdentity {
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        match self.uuid.zip(other.uuid) {
+            Some((own, others)) => own == others,
+            None => !self.pci_address.is_empty() && self.pci_address == other.pci_address,
+        }
+    }
+
     pub fn of(device: &wgpu::Device) -> Self {
         let pci_address = device.adapter_info().device_pci_bus_id;
         Self { pci_address, ..identity(device).unwrap_or_default() }
@@ -51,7 +69,7 @@ fn is_version_1_1(hal: &vulkan::Device) -> bool {
 pub(crate) fn exportable_buffer(
     device: &wgpu::Device,
     bytes: u64,
-) -> Result<(wgpu::Buffer, ExportedMemory), CodecError> {
+) -> Result<(wgpu::Buffer, ExportedMemory)> {
     // SAFETY: nothing of the device's is destroyed, and what is made here is handed to wgpu.
     let hal = unsafe { device.as_hal::<Vulkan>() };
     let hal = hal.ok_or_else(|| CodecError::Driver("the device is not driven by Vulkan".into()))?;
@@ -74,27 +92,25 @@ pub(crate) fn exportable_buffer(
 }
 
 fn export_features(hal: &vulkan::Device) -> vk::ExternalMemoryFeatureFlags {
-    let mut properties = vk::ExternalBufferProperties::default();
+    let mut found = vk::ExternalBufferProperties::default();
     if is_version_1_1(hal) && hal.enabled_device_extensions().contains(&external_memory_fd::NAME) {
         let buffer =
             vk::PhysicalDeviceExternalBufferInfo::default().usage(USAGE).handle_type(OPAQUE_FD);
+        let instance = hal.shared_instance().raw_instance();
+        let physical = hal.raw_physical_device();
         // SAFETY: a query of a live device, which Vulkan 1.1 has.
         unsafe {
-            hal.shared_instance().raw_instance().get_physical_device_external_buffer_properties(
-                hal.raw_physical_device(),
-                &buffer,
-                &mut properties,
-            );
-        }
+            instance.get_physical_device_external_buffer_properties(physical, &buffer, &mut found)
+        };
     }
-    properties.external_memory_properties.external_memory_features
+    found.external_memory_properties.external_memory_features
 }
 
 fn allocate(
     hal: &vulkan::Device,
     bytes: u64,
     is_dedicated: bool,
-) -> Result<(vulkan::Buffer, ExportedMemory), vk::Result> {
+) -> VkResult<(vulkan::Buffer, ExportedMemory)> {
     let instance = hal.shared_instance().raw_instance();
     let device = hal.raw_device();
     let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(OPAQUE_FD);
@@ -125,18 +141,14 @@ fn allocate(
             device.destroy_buffer(buffer, None);
             device.free_memory(memory, None);
         })?;
-        Ok((
-            vulkan::Buffer::from_raw_managed(buffer, memory, 0, required.size),
-            ExportedMemory { fd: OwnedFd::from_raw_fd(fd), bytes: required.size, is_dedicated },
-        ))
+        let exported =
+            ExportedMemory { fd: OwnedFd::from_raw_fd(fd), bytes: required.size, is_dedicated };
+        Ok((vulkan::Buffer::from_raw_managed(buffer, memory, 0, required.size), exported))
     }
 }
 
 /// The first of the `allowed` types, a bit for each, that is the GPU's own.
-fn local_memory_type(
-    memory: &vk::PhysicalDeviceMemoryProperties,
-    allowed: u32,
-) -> Result<u32, vk::Result> {
+fn local_memory_type(memory: &vk::PhysicalDeviceMemoryProperties, allowed: u32) -> VkResult<u32> {
     let mut types = memory.memory_types_as_slice().iter().zip(0..);
     let local = types.find(|(kind, index)| {
         allowed >> index & 1 == 1
