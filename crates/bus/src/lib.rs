@@ -25,7 +25,6 @@
 //! ```
 
 mod advert;
-mod authority;
 mod call_stats;
 mod calling;
 mod connection;
