@@ -70,7 +70,7 @@ pub struct QuestCard {
     pub objectives: Vec<ObjectiveCard>,
     /// Whether every objective is met.
     pub ready: bool,
-    /// The name of the villager who rewards it.
+    /// The name of the NPC who rewards it.
     pub receiver: String,
     pub experience: u64,
     pub gold: u64,
@@ -128,7 +128,7 @@ pub enum TradeCard {
     Open { with: String, revision: u32, mine: OfferCard, theirs: OfferCard },
 }
 
-/// What any traveller knows of a zone. Positions are `[x, z]` in metres, with north at z = 0.
+/// A zone's fixed features, for the minimap. Positions are `[x, z]` in metres, with north at z = 0.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct ZoneMap {
     pub metres: f32,
@@ -149,26 +149,20 @@ pub struct ZoneMap {
 pub struct MapMarker {
     pub name: String,
     pub at: [f32; 2],
-    /// A villager who buys and sells.
+    /// An NPC who buys and sells.
     pub vendor: bool,
 }
 
-/// Someone who is near enough to be seen.
+/// A dot on the minimap, for someone who is near enough to be seen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Blip {
-    /// With their health, from 0 to 1.
-    Party {
-        at: [f32; 2],
-        name: String,
-        health: f32,
-    },
-    Friend {
-        at: [f32; 2],
-    },
-    Foe {
-        at: [f32; 2],
-    },
+    /// A member of the party, with their health from 0 to 1.
+    Party { at: [f32; 2], name: String, health: f32 },
+    /// Someone else whom the player cannot attack.
+    Friend { at: [f32; 2] },
+    /// A monster, or a hostile player.
+    Foe { at: [f32; 2] },
 }
 
 /// Where a quest leads. One that leads to another zone marks the portal on the way.
@@ -185,9 +179,9 @@ pub struct QuestMarker {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum QuestMarkerKind {
-    /// A villager has a quest to give.
+    /// An NPC has a quest to give.
     Offer,
     Objective,
-    /// A villager has a reward to give.
+    /// An NPC has a reward to give.
     Reward,
 }

@@ -24,8 +24,10 @@ pub struct Controls {
     pub turn: f32,
     /// From 0, near, to 1, far.
     pub zoom: f32,
+    /// The slots whose keys are held, from 0.
     pub skills: Vec<u8>,
-    /// The point of the picture that harmful skills go to, each part from 0 to 1.
+    /// A point of the picture, each part from 0 to 1. Harmful skills hit the foe under it, or else the
+    /// ground there.
     pub aim: Option<[f32; 2]>,
 }
 
@@ -35,37 +37,31 @@ impl Default for Controls {
     }
 }
 
+/// A node forgets `hidden` and `share` with the connection, so the page repeats them on a new one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum FromPage {
+    /// Repeated, since they lapse after [`crate::limits::CONTROLS_TIMEOUT`].
     Controls(Controls),
-    Skill {
-        slot: u8,
-    },
+    /// One press of the key for a slot, from 0.
+    Skill { slot: u8 },
+    /// Cycles through the foes nearby.
     NextTarget,
     /// A click at `x`, `y` (each from 0 to 1) on the picture whose RTP timestamp is `frame`.
-    Click {
-        frame: Option<u32>,
-        x: f32,
-        y: f32,
-    },
+    Click { frame: Option<u32>, x: f32, y: f32 },
+    /// Replaces those that the stream was opened with.
     Settings(ViewSettings),
     /// Nothing is drawn for a page that cannot be seen.
-    Hidden {
-        hidden: bool,
-    },
+    Hidden { hidden: bool },
     /// The answer to [`ToPage::Idle`].
     Present,
-    /// Lets others watch, by a link that `key` gives. Another key, or none, sends them away.
-    Share {
-        key: Option<String>,
-    },
-    Command {
-        id: u32,
-        command: Command,
-    },
+    /// Lets spectators watch, by a link derived from `key`. Another key, or none, disconnects them.
+    Share { key: Option<String> },
+    /// Each `id` is above the last. The `confirmed` of [`ToPage::Hud`] acknowledges it.
+    Command { id: u32, command: Command },
 }
 
+/// `hud` is sent only when it changes, so the page counts its times down itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ToPage {
@@ -81,6 +77,7 @@ pub enum ToPage {
         /// Where to point the camera, as in [`Controls`], so that it faces away from a portal nearby.
         yaw: Option<f32>,
     },
+    /// The state of the player's own character.
     Hud {
         health: u32,
         max_health: u32,
@@ -92,17 +89,16 @@ pub enum ToPage {
         slowed: bool,
         stunned: bool,
         travelling: bool,
+        /// The id of the last command that was carried out.
         confirmed: u32,
     },
+    /// Sent whenever a change to the character has been stored.
     Sheet(SheetCard),
     /// The NPC who is within reach.
     #[serde(rename = "villager")]
-    Npc {
-        villager: Option<NpcCard>,
-    },
-    Trade {
-        trade: Option<TradeCard>,
-    },
+    Npc { villager: Option<NpcCard> },
+    /// `None` once the trade is over.
+    Trade { trade: Option<TradeCard> },
     /// The HUD of the zone's game mode, as that mode writes it. `None` once the player has left it.
     #[serde(rename = "arcade")]
     Mode {
@@ -110,46 +106,39 @@ pub enum ToPage {
         #[ts(type = "unknown")]
         hud: Option<serde_json::Value>,
     },
+    /// The player's party, guild, ignore list and invitation.
     #[serde(rename = "company")]
     Social(SocialStatus),
+    /// Also carries announcements and the answers to chat commands.
     Chat(ChatMessage),
     /// A few times a second, while anything on the minimap changes.
-    Map {
-        position: [f32; 2],
-        blips: Vec<Blip>,
-        goals: Vec<QuestMarker>,
-    },
-    Target {
-        target: Option<TargetCard>,
-    },
-    Notice {
-        text: String,
-    },
+    Map { position: [f32; 2], blips: Vec<Blip>, goals: Vec<QuestMarker> },
+    /// `None` while nothing is selected.
+    Target { target: Option<TargetCard> },
+    /// Why a request failed, as text for the player.
+    Notice { text: String },
+    /// Measurements of the stream, for the page's overlay.
     Stats(StreamStats),
-    /// The place will be released unless the player does something. `None` withdraws the warning.
-    Idle {
-        seconds_left: Option<u32>,
-    },
-    /// What follows the `#` in the link. It does not reveal the key, so no watcher can pose as the player.
-    Sharing {
-        link: Option<String>,
-    },
-    Watchers {
-        count: usize,
-    },
-    /// All that a watcher is told, besides why it is over.
+    /// The session will end unless the player does something. `None` withdraws the warning.
+    Idle { seconds_left: Option<u32> },
+    /// What follows the `#` in the link. It hides the key, so no spectator can pose as the player.
+    Sharing { link: Option<String> },
+    /// Sent to the player whenever the number of spectators changes.
+    Watchers { count: usize },
+    /// All that a spectator is sent, besides [`ToPage::Closed`].
     Watching {
         name: String,
+        /// The player's tab is hidden, so no picture comes.
         paused: bool,
     },
-    /// The page is to connect with this ticket, and to leave once that shows a picture.
+    /// A migration: the page is to connect anew, and to leave here once that shows a picture.
     Move {
+        /// It works once.
         #[ts(type = "string")]
         ticket: Signed<Ticket>,
     },
-    Closed {
-        reason: CloseReason,
-    },
+    /// The last message.
+    Closed { reason: CloseReason },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -162,6 +151,7 @@ pub struct StreamStats {
     pub render_ms: f32,
     pub encode_ms: f32,
     pub bitrate_kbps: u32,
+    /// The rate that is being sent, which may be below the one asked for.
     pub fps: u32,
     pub round_trip_ms: f32,
     pub limited_by: Option<Bottleneck>,
@@ -190,6 +180,6 @@ pub enum CloseReason {
     Idle,
     /// The page sent too much.
     Flooding,
-    /// The link that a watcher came by no longer works.
+    /// The link that a spectator came by no longer works.
     Revoked,
 }

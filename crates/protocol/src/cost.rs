@@ -27,9 +27,9 @@ macro_rules! parts {
 }
 
 parts! {
-    /// Where a frame's processor time goes.
+    /// Where a frame's CPU time goes.
     CpuPart {
-        /// The view's share of following the world.
+        /// The view's share of replicating the world.
         Replica = "replica",
         Animation = "animation",
         Scene = "scene",
@@ -76,7 +76,7 @@ pub fn milliseconds(duration: Duration) -> f32 {
 }
 
 /// The frames that one view began in one slot: one, or at a higher rate several together.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct FrameCost {
     /// Frame intervals since 1970. Frames with the same slot competed for their machine.
     pub slot: u64,
@@ -99,29 +99,14 @@ pub struct FrameCost {
     pub crowd: u16,
     /// That of its view's [`crate::video::VideoMode`].
     pub fps: u32,
-    /// The frames that it stands for.
+    /// The number of frames that it covers.
     pub pictures: u8,
 }
 
 impl FrameCost {
     /// A frame that has cost nothing yet.
     pub fn new(slot: u64, size: [u32; 2], quality: Quality) -> Self {
-        Self {
-            slot,
-            frame_ms: 0.0,
-            cpu_ms: Default::default(),
-            gpu_ms: None,
-            is_timed: false,
-            hardware_encoder_ms: None,
-            bytes: 0,
-            memory_bytes: 0,
-            encoder_memory_bytes: 0,
-            size,
-            quality,
-            crowd: 0,
-            fps: FRAMES_PER_SECOND,
-            pictures: 1,
-        }
+        Self { slot, size, quality, fps: FRAMES_PER_SECOND, pictures: 1, ..Self::default() }
     }
 
     /// The last of some frames of one mode, with the mean of their times and their crowds.

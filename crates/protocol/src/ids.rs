@@ -1,21 +1,17 @@
-//! Names for the things that roles talk about.
+//! The ids of the things that roles talk about.
 
 use std::{fmt, num::ParseIntError, str::FromStr};
 
+use derive_more::Display;
+use hex::FromHex;
 use serde::{Deserialize, Serialize};
 
-macro_rules! id {
-    ($(#[$doc:meta])* $name:ident($inner:ty)) => {
+/// Ids that are drawn at random, so that no two processes need to agree on a counter.
+macro_rules! random_ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(pub $inner);
-    };
-}
-
-/// An id that is drawn at random, so that no two processes need to agree on a counter.
-macro_rules! random_id {
-    ($(#[$doc:meta])* $name:ident) => {
-        id!($(#[$doc])* $name(u64));
+        pub struct $name(pub u64);
 
         impl $name {
             /// A new id. It fits a signed SQL integer.
@@ -37,21 +33,18 @@ macro_rules! random_id {
                 u64::from_str_radix(text, 16).map(Self)
             }
         }
-    };
+    )*};
 }
 
-random_id! {
+random_ids! {
     /// One run of one process on the bus.
-    EngineId
-}
-random_id! {
-    /// A character's stay in the world, which outlives any one connection.
-    SessionId
-}
-random_id! {
+    EngineId;
+    /// A character's play session, which outlives any one connection.
+    SessionId;
     /// A stored character.
-    CharacterId
+    CharacterId;
 }
+
 /// One sign-in: the SHA-256 of its token, which does not reveal the token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LoginId(#[serde(with = "serde_bytes")] pub [u8; 32]);
@@ -62,27 +55,26 @@ impl LoginId {
     }
 }
 
-id! {
-    /// One item, from when it is made until it is used up. It fits a signed SQL integer.
-    ItemId(u64)
-}
-id! {
-    /// A party, for as long as it lasts.
-    PartyId(std::num::NonZeroU32)
-}
-id! {
-    /// A state link, among those of one world process.
-    LinkId(u32)
-}
-id! {
-    /// One attachment of a session to a link. A link never reuses a seat, so input that was sent
-    /// for an earlier attachment cannot act on a later one.
-    Seat(u32)
-}
-id! {
-    /// A running instance of a zone, among those of one world process.
-    ZoneId(u16)
-}
+/// One item, from when it is made until it is used up. It fits a signed SQL integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ItemId(pub u64);
+
+/// A party, for as long as it lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PartyId(pub std::num::NonZeroU32);
+
+/// A state link, among those of one world process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LinkId(pub u32);
+
+/// One attachment of a session to a link. A link never reuses a seat, so input that was sent
+/// for an earlier attachment cannot act on a later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Seat(pub u32);
+
+/// A running instance of a zone, among those of one world process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ZoneId(pub u16);
 
 /// An entity of one zone instance: a slot, and how often that slot has been reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -125,3 +117,44 @@ impl EntityId {
 
 /// The SHA-256 of a content pack's archive.
 pub type PackHash = [u8; 32];
+
+/// The fingerprint of a realm's one signing key, which is kept in its database. Whoever knows the id
+/// can check a signature without asking anyone, so it is the root of the realm's chain of trust.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display,
+)]
+#[display("{}", hex::encode(_0))]
+pub struct RealmId(pub [u8; 16]);
+
+/// Something of another realm, or of none, was offered as this realm's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WrongRealm {
+    pub expected: RealmId,
+    pub found: Option<RealmId>,
+}
+
+impl RealmId {
+    /// Whether a database or a peer that belongs to `found` may take part in this realm.
+    pub fn admit(self, found: Option<Self>) -> Result<(), WrongRealm> {
+        if found == Some(self) { Ok(()) } else { Err(WrongRealm { expected: self, found }) }
+    }
+}
+
+/// Completes a sentence such as "the database belongs to".
+impl fmt::Display for WrongRealm {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.found {
+            Some(found) => write!(formatter, "the realm {found}, not to {}", self.expected),
+            None => write!(formatter, "no realm, not to {}", self.expected),
+        }
+    }
+}
+
+impl FromStr for RealmId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let id = <[u8; 16]>::from_hex(text.trim()).map(Self).ok();
+        id.ok_or("a realm's id has 32 hexadecimal digits; its orchestrator logs it at the start")
+    }
+}

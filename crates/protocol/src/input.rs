@@ -11,7 +11,7 @@ use crate::{
     wire::ByteReader,
 };
 
-/// A wish to walk. Being whole numbers, it cannot be NaN or infinite.
+/// A movement input. Being whole numbers, it cannot be NaN or infinite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Heading(pub [i8; 2]);
 
@@ -44,18 +44,18 @@ impl Aim {
     }
 }
 
-/// A wish to use a skill.
+/// A request to use a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Action {
     pub slot: u8,
     /// Without a target the skill goes towards `aim`, and without that straight ahead.
     pub target: Option<EntityId>,
-    /// The tick that the player was looking at.
+    /// The tick that the player was looking at, for lag compensation.
     pub seen: Tick,
     pub aim: Option<Aim>,
 }
 
-/// What a player wants of one tick.
+/// A player's input for one tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Intent {
     pub heading: Heading,
@@ -66,16 +66,14 @@ pub struct Intent {
 pub enum LinkRequest {
     /// Subscribes to a region, and asks for its snapshot.
     Subscribe(RegionId),
+    /// Stops a region's chunks.
     Unsubscribe(RegionId),
-    Input {
-        seat: Seat,
-        number: u16,
-        intent: Intent,
-    },
+    /// One tick's input, which [`crate::frame::OwnState::applied`] acknowledges by its `number`.
+    Input { seat: Seat, number: u16, intent: Intent },
 }
 
-const WANT: u8 = 1;
-const DROP: u8 = 2;
+const SUBSCRIBE: u8 = 1;
+const UNSUBSCRIBE: u8 = 2;
 const WALK: u8 = 3;
 const WALK_AND_ACT: u8 = 4;
 const WALK_AND_AIM: u8 = 5;
@@ -92,7 +90,7 @@ impl LinkRequest {
         };
         match self {
             Self::Subscribe(region) | Self::Unsubscribe(region) => {
-                let tag = if matches!(self, Self::Subscribe(_)) { WANT } else { DROP };
+                let tag = if matches!(self, Self::Subscribe(_)) { SUBSCRIBE } else { UNSUBSCRIBE };
                 let [low, high] = region.zone.0.to_le_bytes();
                 out.extend([tag, low, high, region.cell.x, region.cell.z]);
             }
@@ -126,11 +124,11 @@ impl LinkRequest {
 
     fn read(tag: u8, bytes: &mut ByteReader) -> Result<Self, Malformed> {
         match tag {
-            WANT | DROP => {
+            SUBSCRIBE | UNSUBSCRIBE => {
                 let zone = ZoneId(bytes.u16()?);
                 let [x, z] = bytes.array()?;
-                let region = RegionId { zone, cell: Cell { x, z } };
-                Ok(if tag == WANT { Self::Subscribe(region) } else { Self::Unsubscribe(region) })
+                let request = if tag == SUBSCRIBE { Self::Subscribe } else { Self::Unsubscribe };
+                Ok(request(RegionId { zone, cell: Cell { x, z } }))
             }
             WALK | WALK_AND_ACT | WALK_AND_AIM => {
                 let seat = Seat(bytes.u32()?);

@@ -27,10 +27,8 @@ pub mod script;
 pub mod ticket;
 pub mod video;
 
-mod address_prefix;
 mod ids;
 mod rate_limit;
-mod realm;
 mod secret;
 mod signed;
 mod size;
@@ -39,13 +37,11 @@ mod text_file;
 mod time;
 mod wire;
 
-pub use address_prefix::address_prefix;
 pub use ids::{
-    CharacterId, EngineId, EntityId, ItemId, LinkId, LoginId, PackHash, PartyId, Seat, SessionId,
-    ZoneId,
+    CharacterId, EngineId, EntityId, ItemId, LinkId, LoginId, PackHash, PartyId, RealmId, Seat,
+    SessionId, WrongRealm, ZoneId,
 };
-pub use rate_limit::{Quota, RateLimiter};
-pub use realm::{RealmId, WrongRealm};
+pub use rate_limit::{Quota, RateLimiter, address_prefix};
 pub use secret::{Secret, ShortSecret, random_bytes, sha256};
 pub use signed::{Claims, Proof, PublicKey, Purpose, Redeemer, SignatureError, Signed, SigningKey};
 pub use size::Size;

@@ -7,7 +7,7 @@ use std::time::Duration;
 pub const DATAGRAM_BYTES: usize = 1200;
 
 /// What is left of a datagram after the link's id and counter (12), laminar's header (5) and the
-/// seal's tag (16).
+/// authentication tag (16).
 pub const PAYLOAD_BYTES: usize = DATAGRAM_BYTES - 33;
 
 /// Bytes in one bus message. Content packs, the only larger thing, travel in pieces.
@@ -58,7 +58,7 @@ pub const NAME_BYTES: usize = 48;
 /// Characters that one effect can touch, nearest first. It bounds the cost of a crowd.
 pub const EFFECT_TARGETS: usize = 16;
 
-/// Ticks that a hit may be judged in the past: 300 ms covers interpolation, video and an ordinary
+/// Ticks by which a hit may be rewound: 300 ms covers interpolation, video and an ordinary
 /// round trip, and stops a stalled player from hitting someone who left long ago.
 pub const LAG_COMPENSATION_TICKS: usize = 10;
 
@@ -96,13 +96,13 @@ pub const CHANNEL_MESSAGE_BYTES: usize = 4096;
 /// New guests a minute from one address. A classroom behind one router fits.
 pub const GUESTS_PER_MINUTE: u32 = 60;
 
-/// Players who may wait for a place. Any more would wait for hours.
+/// Players who may wait in the queue. Any more would wait for hours.
 pub const QUEUED_PLAYERS: usize = 10_000;
 
 /// Bots in one request, which is one database transaction.
 pub const BOTS_PER_REQUEST: usize = 500;
 
-/// Kinds of item, of quest, of villager or of loot table in a pack. Each is named by 16 bits.
+/// Kinds of item, of quest, of NPC or of loot table in a pack. Each is named by 16 bits.
 pub const ENTRIES: usize = u16::MAX as usize;
 
 /// Gold in one purse. JSON's numbers are exact up to 2^53, and so are sums of a few purses.
@@ -117,7 +117,7 @@ pub const TRADE_LOTS: usize = 12;
 /// Quests under way at once.
 pub const QUEST_LOG: usize = 20;
 
-/// Metres within which a player can deal with a villager.
+/// Metres within which a player can deal with an NPC.
 pub const TALK_METRES: f32 = 4.0;
 
 /// Metres within which two players can trade.
@@ -129,10 +129,10 @@ pub const PARTY_MEMBERS: usize = 5;
 /// Characters in a guild. Its whole list is sent when it changes.
 pub const GUILD_MEMBERS: usize = 200;
 
-/// Characters in a line of chat.
+/// Characters in a chat message.
 pub const CHAT_CHARACTERS: usize = 300;
 
-/// Lines of chat that may wait for one player. Past this the oldest is dropped.
+/// Chat messages that may wait for one player. Past this the oldest is dropped.
 pub const WAITING_CHAT_MESSAGES: usize = 64;
 
 /// Registrations, sign-ins and changes to accounts in a minute from one address.
@@ -197,7 +197,7 @@ pub const WATCH_KEY_CHARACTERS: std::ops::RangeInclusive<usize> = 22..=64;
 /// Attempts to watch in a minute from one address. A page tries every second while its player reloads.
 pub const WATCHES_PER_MINUTE: u32 = 240;
 
-/// Requests for a place or a connection in a minute for one character. The queue takes one a second.
+/// Requests to reserve or to connect in a minute for one character. The queue takes one a second.
 pub const JOINS_PER_MINUTE: u32 = 600;
 
 /// HTTP connections to one process, and from one address. A page opens up to seven.

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
 
-/// A rigid body, among those of one zone instance. Numbers that lie close together travel best.
+/// A rigid body, among those of one zone instance. Ids that are close together compress best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BodyId(pub u32);
 
-/// A rotation in 32 bits, good to a third of a degree: which of the quaternion's parts is the
-/// largest, and the other three. Any bits are some rotation.
+/// A rotation in 32 bits, good to a third of a degree: the "smallest three" of a quaternion's
+/// parts, and the index of the largest. Any bits are some rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PackedRotation(pub u32);
 
@@ -54,7 +54,7 @@ impl PackedRotation {
     }
 }
 
-/// Where a body's centre is and how it lies. The rules see no finer pose, wherever physics runs.
+/// Where a body's centre is and its rotation. The rules see no finer pose, wherever physics runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pose {
     pub steps: IVec3,
@@ -91,26 +91,16 @@ impl Pose {
 /// A solid around its centre. Those with an axis stand on end.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
-    Ball {
-        radius: f32,
-    },
+    /// A sphere.
+    Ball { radius: f32 },
     /// `half_height` leaves out the round ends.
-    Capsule {
-        radius: f32,
-        half_height: f32,
-    },
-    Cylinder {
-        radius: f32,
-        half_height: f32,
-    },
-    Cuboid {
-        half: Vec3,
-    },
+    Capsule { radius: f32, half_height: f32 },
+    /// With flat ends.
+    Cylinder { radius: f32, half_height: f32 },
+    /// `half` is half of its size along each axis.
+    Cuboid { half: Vec3 },
     /// A compound of three capsules, one along each axis.
-    Jack {
-        radius: f32,
-        half_height: f32,
-    },
+    Jack { radius: f32, half_height: f32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,9 +119,9 @@ pub struct Body {
     pub restitution: f32,
     /// How fast it loses speed and spin, a second. Without any, a ball rolls for ever.
     pub damping: f32,
-    /// Whether its whole path is tested, so that it cannot pass through another body.
+    /// Whether it has continuous collision detection, so that it cannot pass through another body.
     pub is_swept: bool,
-    /// A sleeper costs nothing, and stays where it is until it is disturbed.
+    /// A sleeping body costs nothing, and stays where it is until it is disturbed.
     pub is_asleep: bool,
 }
 
@@ -154,7 +144,7 @@ impl Body {
     }
 }
 
-/// All that never moves. Unseen walls stand along its edges.
+/// All that never moves. Invisible walls stand along its edges.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StaticGeometry {
     /// The length of a side.
@@ -196,7 +186,7 @@ pub enum Push {
     Velocity { body: BodyId, velocity: Vec3 },
 }
 
-/// One tick's news of one zone instance, which takes effect in the order of the fields.
+/// One tick's changes to one zone instance, which take effect in the order of the fields.
 ///
 /// Each also asks for one step, so a zone sends one in every tick, even if nothing has changed.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,6 +1,9 @@
 //! Rate limiting by the generic cell rate algorithm (GCRA): a token bucket in one number.
 
-use std::time::Duration;
+use std::{
+    net::{IpAddr, Ipv6Addr},
+    time::Duration,
+};
 
 /// `burst` at once, and then one for each `interval`.
 #[derive(Clone, Copy, Debug)]
@@ -12,7 +15,7 @@ pub struct Quota {
 /// It reads no clock, so the tick can use it. Times count from any fixed moment.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RateLimiter {
-    /// When all that has been spent will be made up for.
+    /// When the bucket will be full again: GCRA's theoretical arrival time.
     full_at: Duration,
 }
 
@@ -26,6 +29,14 @@ impl RateLimiter {
         }
         self.full_at = full_at;
         Ok(())
+    }
+}
+
+/// What clients are counted by: an IPv4 address, or an IPv6 /64, since one subscriber has all of that.
+pub fn address_prefix(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
     }
 }
 
@@ -43,5 +54,15 @@ mod tests {
 
         let wait = Err(second);
         assert_eq!(answers, [Ok(()), Ok(()), wait, Ok(()), wait, Ok(()), Ok(()), wait]);
+    }
+
+    #[test]
+    fn a_prefix_is_one_ipv4_address_in_either_form_or_a_whole_ipv6_network() {
+        let of = |address: &str| address_prefix(address.parse().unwrap());
+
+        assert_eq!(of("2001:db8:0:1::1"), of("2001:db8:0:1:ffff::2"));
+        assert_ne!(of("2001:db8:0:1::1"), of("2001:db8:0:2::1"));
+        assert_eq!(of("::ffff:192.0.2.1"), of("192.0.2.1"));
+        assert_ne!(of("::ffff:192.0.2.1"), of("::ffff:192.0.2.2"));
     }
 }

@@ -1,7 +1,7 @@
 //! All that passes between a world's rules and its scripts.
 //!
-//! Scripts run outside the tick. They hear [`ScriptEvent`]s after one, and their [`ScriptOrder`]s are a later
-//! one's input, so a replay needs no script.
+//! Scripts run outside the tick. They get [`ScriptEvent`]s after one, and their [`ScriptOrder`]s are
+//! a later one's input, so a replay needs no script.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -48,38 +48,18 @@ pub struct Creature {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ScriptEvent {
-    /// A monster is fighting. `foes` are those that it hates, its target first.
-    Fight {
-        kind: u8,
-        monster: Creature,
-        foes: Vec<Creature>,
-        ready: Vec<u8>,
-        ticks: u32,
-    },
-    Hit {
-        skill: u8,
-        caster: Creature,
-        victim: Creature,
-    },
-    Kill {
-        kind: u8,
-        player: Creature,
-    },
-    Talk {
-        villager: u16,
-        player: Creature,
-    },
+    /// A monster has fought for `ticks`. `foes` are those that it hates, its target first.
+    Fight { kind: u8, monster: Creature, foes: Vec<Creature>, ready: Vec<u8>, ticks: u32 },
+    /// A scripted skill has landed.
+    Hit { skill: u8, caster: Creature, victim: Creature },
+    /// Sent for each player who shares in the kill of a scripted monster.
+    Kill { kind: u8, player: Creature },
+    /// A player has greeted a scripted NPC.
+    Talk { villager: u16, player: Creature },
     /// A second of the game has passed in an instance.
-    Second {
-        zone: ZoneId,
-        name: String,
-        players: usize,
-    },
-    Command {
-        name: String,
-        text: String,
-        player: Creature,
-    },
+    Second { zone: ZoneId, name: String, players: usize },
+    /// A player has typed a slash command that a script defines.
+    Command { name: String, text: String, player: Creature },
 }
 
 /// Changes to a script's store. Each value is JSON, and `None` removes an entry.
@@ -95,6 +75,31 @@ pub struct ScriptEffects {
     pub writes: StoreWrites,
 }
 
+/// Something that a script asks for. The rules check each, and drop one that no longer applies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ScriptOrder {
+    /// Has a fighting monster use one of its own skills as soon as it can.
+    Cast { zone: ZoneId, monster: EntityId, skill: u8, target: Option<EntityId> },
+    /// Has a fighting monster go somewhere, instead of chasing.
+    Walk { zone: ZoneId, monster: EntityId, to: Vec2 },
+    /// Lands a skill on one creature, wherever it is.
+    Strike { zone: ZoneId, source: EntityId, skill: u8, victim: EntityId },
+    /// Puts a skill's circle on the ground.
+    Blast { zone: ZoneId, source: EntityId, skill: u8, at: Vec2 },
+    /// Adds a monster for one life, of at most `ticks`.
+    Spawn { zone: ZoneId, kind: u8, at: Vec2, ticks: u16 },
+    /// A chat message for every player in a zone instance.
+    Announce { zone: ZoneId, text: String },
+    /// A chat message for the players within earshot of a creature.
+    Say { zone: ZoneId, near: EntityId, text: String },
+    /// A chat message for one player.
+    Tell { character: CharacterId, text: String },
+    /// Counts towards the quest objectives that name this `step`.
+    Advance { character: CharacterId, step: String },
+    /// A reward, which is stored together with the script's writes.
+    Grant { character: CharacterId, goods: Goods, experience: u64 },
+}
+
 impl ScriptOrder {
     /// The character whose saved state it changes.
     pub fn beneficiary(&self) -> Option<CharacterId> {
@@ -103,65 +108,4 @@ impl ScriptOrder {
             _ => None,
         }
     }
-}
-
-/// Something that a script asks for. The rules check each, and drop one whose moment has passed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum ScriptOrder {
-    /// Has a fighting monster use one of its own skills as soon as it can.
-    Cast {
-        zone: ZoneId,
-        monster: EntityId,
-        skill: u8,
-        target: Option<EntityId>,
-    },
-    /// Has a fighting monster go somewhere, in place of chasing.
-    Walk {
-        zone: ZoneId,
-        monster: EntityId,
-        to: Vec2,
-    },
-    /// Lands a skill on one creature, wherever it is.
-    Strike {
-        zone: ZoneId,
-        source: EntityId,
-        skill: u8,
-        victim: EntityId,
-    },
-    /// Puts a skill's circle on the ground.
-    Blast {
-        zone: ZoneId,
-        source: EntityId,
-        skill: u8,
-        at: Vec2,
-    },
-    Spawn {
-        zone: ZoneId,
-        kind: u8,
-        at: Vec2,
-        ticks: u16,
-    },
-    Announce {
-        zone: ZoneId,
-        text: String,
-    },
-    /// A line for the players within earshot of a creature.
-    Say {
-        zone: ZoneId,
-        near: EntityId,
-        text: String,
-    },
-    Tell {
-        character: CharacterId,
-        text: String,
-    },
-    Advance {
-        character: CharacterId,
-        step: String,
-    },
-    Grant {
-        character: CharacterId,
-        goods: Goods,
-        experience: u64,
-    },
 }

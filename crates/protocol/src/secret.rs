@@ -1,6 +1,6 @@
 //! Secrets, and the keys that are derived from them.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use aws_lc_rs::{constant_time, digest, hmac, rand};
 
@@ -24,7 +24,8 @@ pub fn sha256(bytes: &[u8]) -> [u8; 32] {
 pub struct ShortSecret(usize);
 
 /// A password between machines. It prints as a placeholder, so it cannot reach a log by accident.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Secret(hidden)")]
 pub struct Secret(String);
 
 impl Secret {
@@ -48,7 +49,7 @@ impl Secret {
         self.derive("realmcast bus")
     }
 
-    /// What a load tester shows over HTTP. Overhearing it does not admit anyone to the bus.
+    /// What a load tester shows over HTTP. Intercepting it does not admit anyone to the bus.
     pub fn tester_token(&self) -> Self {
         Self(hex::encode(self.derive("realmcast tester")))
     }
@@ -74,11 +75,5 @@ impl FromStr for Secret {
             length if length < SECRET_CHARACTERS => Err(ShortSecret(length)),
             _ => Ok(Self(text.to_owned())),
         }
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Secret(hidden)")
     }
 }

@@ -5,7 +5,6 @@
 
 use std::{
     collections::BTreeSet,
-    fmt,
     marker::PhantomData,
     sync::Arc,
     time::{SystemTime, UNIX_EPOCH},
@@ -61,14 +60,9 @@ pub enum SignatureError {
     Misdirected,
 }
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("SigningKey(hidden)")]
 pub struct SigningKey(Arc<Ed25519KeyPair>);
-
-impl fmt::Debug for SigningKey {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("SigningKey(hidden)")
-    }
-}
 
 impl SigningKey {
     pub fn generate() -> Self {
@@ -79,7 +73,7 @@ impl SigningKey {
         Self(Arc::new(Ed25519KeyPair::from_seed_unchecked(seed).expect("any 32 bytes are a seed")))
     }
 
-    /// Shows whoever set `challenge` that this key is held.
+    /// Proves to whoever chose `challenge` that this key is held.
     pub fn prove(&self, challenge: &[u8]) -> Proof {
         let signature = self.0.sign(&[Proof::PURPOSE, challenge].concat());
         Proof { key: self.public().0, signature: signature.as_ref().to_vec() }
@@ -112,7 +106,7 @@ pub struct Proof {
 }
 
 impl Proof {
-    /// In the place of a [`Purpose`]'s name, so that no proof passes for an order.
+    /// Stands where a [`Purpose`]'s name would, so that no proof passes for an order.
     const PURPOSE: &[u8] = b"proof\0";
 
     /// The key that answered, if it was this `challenge` that it answered.
@@ -133,7 +127,7 @@ pub struct Signed<T> {
 }
 
 impl<T: Purpose> Signed<T> {
-    /// The claims, if `realm` signed them and they are fresh.
+    /// The claims, if `realm` signed them and they have not expired.
     pub fn open(&self, realm: RealmId, now: SystemTime) -> Result<Claims<T>, SignatureError> {
         let genuine = self.verified().filter(|(signer, _)| signer.realm() == realm);
         let (_, claims) = genuine.ok_or(SignatureError::Forged)?;
@@ -153,10 +147,10 @@ impl<T: Purpose> Signed<T> {
     }
 }
 
-/// Honours each of an engine's tickets and orders once.
+/// Replay protection: accepts each of an engine's tickets and orders once.
 #[derive(Default)]
 pub struct Redeemer {
-    /// The expiry and nonce of what has been honoured. After its expiry, each is refused anyway.
+    /// The expiry and nonce of what has been accepted. After its expiry, each is refused anyway.
     spent: BTreeSet<(u64, u64)>,
 }
 

@@ -1,14 +1,16 @@
 //! The size of a picture.
 
-use std::{fmt, str::FromStr};
+use std::{ops::Range, str::FromStr};
 
+use derive_more::Display;
 use glam::Vec2;
 use serde::Serialize;
 
-/// The narrowest and widest shapes. A wider view would see past its area of interest.
-const ASPECTS: (f32, f32) = (0.45, 2.4);
+/// The narrowest and widest aspect ratios. A wider view would see past its area of interest.
+const ASPECTS: Range<f32> = 0.45..2.4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize)]
+#[display("{width}x{height}")]
 pub struct Size {
     pub width: u32,
     pub height: u32,
@@ -35,19 +37,13 @@ impl Size {
 
     /// The even size of this shape that a stream can have within about `most_pixels`.
     pub fn fitted(self, most_pixels: u32) -> Self {
-        let aspect =
-            (self.width.max(1) as f32 / self.height.max(1) as f32).clamp(ASPECTS.0, ASPECTS.1);
+        let aspect = self.width.max(1) as f32 / self.height.max(1) as f32;
+        let aspect = aspect.clamp(ASPECTS.start, ASPECTS.end);
         let pixels = self.pixels().min(most_pixels).max(Self::SMALLEST.pixels()) as f32;
         let largest = Self::LARGEST.to_vec2();
         let pixels = pixels.min(largest.x.powi(2) / aspect).min(largest.y.powi(2) * aspect);
         let even = |side: f32| (side / 2.0).round() as u32 * 2;
         Self::new(even((pixels * aspect).sqrt()), even((pixels / aspect).sqrt()))
-    }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}x{}", self.width, self.height)
     }
 }
 
@@ -99,7 +95,7 @@ mod tests {
             prop_assert!((94_000..930_000).contains(&size.pixels()));
             let wanted = width as f32 / height as f32;
             let got = size.width as f32 / size.height as f32;
-            prop_assert!(!(ASPECTS.0..ASPECTS.1).contains(&wanted) || (got / wanted - 1.0).abs() < 0.01);
+            prop_assert!(!ASPECTS.contains(&wanted) || (got / wanted - 1.0).abs() < 0.01);
         }
     }
 }

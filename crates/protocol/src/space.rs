@@ -71,7 +71,7 @@ impl CellRect {
 pub struct RegionPosition(pub(crate) [u8; 3]);
 
 impl RegionPosition {
-    /// The region that holds `position`, and the place within it.
+    /// The region that holds `position`, and the position within that.
     #[inline]
     pub fn of(position: Vec2) -> (Cell, Self) {
         let steps = |metres: f32| ((metres * STEPS_PER_METRE) as u32).min(256 * STEPS - 1);

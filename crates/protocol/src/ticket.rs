@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{CharacterId, EngineId, LoginId, Purpose, SessionId, Signed, ZoneId};
 
-/// Permission for one engine to control one character.
+/// Permission for one engine to control one character. It works once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
     pub character: CharacterId,
@@ -13,7 +13,7 @@ pub struct Ticket {
     pub zone: Option<ZoneId>,
     pub kind: TicketKind,
     /// The sign-in that asked for it, with which its stream ends. `None` for a bot, and for a session
-    /// that only goes on elsewhere.
+    /// that only continues elsewhere.
     pub login: Option<LoginId>,
 }
 
@@ -26,13 +26,13 @@ impl Purpose for Ticket {
 pub enum TicketKind {
     /// Takes it over, or begins one.
     Join,
-    /// Takes this one over for another render node. It is refused if that has ended here.
+    /// Takes this one over in a migration to another render node. It is refused if it has ended here.
     Move(SessionId),
-    /// Goes on with one that another world has let go.
+    /// Continues one that another world has handed off.
     Handoff { session: SessionId, last_command: u32 },
 }
 
-/// Where a session goes on.
+/// Where a session continues after a zone hand-off.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Handoff {
     pub world: EngineId,

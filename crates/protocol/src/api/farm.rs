@@ -61,7 +61,7 @@ pub struct ZoneStatus {
     pub name: String,
     pub instance: u16,
     pub world: String,
-    /// Its side.
+    /// The length of its side.
     pub metres: f32,
     pub region_metres: f32,
     pub players: usize,
@@ -110,11 +110,11 @@ pub struct Scale {
     pub scaler: Option<String>,
     pub min_nodes: usize,
     pub max_nodes: usize,
-    /// The number that an admin has set in place of the policy's.
+    /// The number that an admin has set instead of the policy's.
     pub fixed_nodes: Option<usize>,
     /// Those of the scaler's own that take players.
     pub nodes: usize,
-    /// Places that are free in the whole farm, and how many the policy keeps free.
+    /// How many more sessions the whole farm has room for, and how many the policy keeps room for.
     pub room: usize,
     pub buffer: usize,
 }

@@ -38,11 +38,11 @@ pub use self::{
 pub struct Problem {
     pub title: String,
     pub status: u16,
-    /// The cause, in words for a person.
+    /// The cause, as a sentence for a person.
     pub detail: String,
-    /// The cause, as a stable word for a program.
+    /// The cause, as a stable identifier for a program.
     pub code: String,
-    /// With the code `full`, the player's place in the queue, from 1.
+    /// With the code `full`, the player's position in the queue, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub position: Option<usize>,
 }
@@ -91,14 +91,15 @@ pub struct NewSession {
     pub character: Option<String>,
     /// A field from `/testing/zones`. Only a load test's characters may name one.
     pub zone: Option<u16>,
-    /// What the connection will ask for, so that the place fits it.
+    /// What the connection will ask for, so that the reservation fits it.
     #[serde(default)]
     pub settings: ViewSettings,
 }
 
-/// A place on a render node.
+/// Room for one session on a render node.
 #[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Reservation {
+    /// It works once.
     #[ts(type = "string")]
     #[schema(value_type = String)]
     pub ticket: Signed<Ticket>,
@@ -152,16 +153,15 @@ pub struct Subscribe {
     pub character: Option<String>,
 }
 
-/// News on the `/events` WebSocket.
+/// A message from the server on the `/events` WebSocket.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum QueueEvent {
+    /// The player's render node has gone, so the page is to ask for a session again.
     NodeLost,
-    /// The player's place in the queue, from 1.
-    Queued {
-        position: usize,
-    },
-    /// A place is being held. Asking for a session again takes it.
+    /// The player's position in the queue, from 1.
+    Queued { position: usize },
+    /// A reservation is being held. Asking for a session again takes it.
     Admitted,
 }
 
@@ -240,7 +240,7 @@ pub struct Session {
 /// A stream's latest frames. A frame's time runs from when it is due until it is encoded.
 #[derive(Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct FrameSummary {
-    /// The seconds that these figures cover.
+    /// The seconds that these statistics cover.
     pub window_s: f64,
     pub min_ms: f64,
     pub p25_ms: f64,

@@ -1,4 +1,4 @@
-//! The game masters' tools. Orders refuse unknown fields, so that a slip cannot make a ban endless.
+//! Moderation. Requests refuse unknown fields, so that a typo cannot make a ban endless.
 
 use std::collections::BTreeMap;
 
@@ -80,7 +80,7 @@ pub struct GrantedItems {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Done {
-    /// What was done, in words for a person.
+    /// What was done, as a sentence for a person.
     pub done: String,
 }
 
@@ -90,7 +90,7 @@ pub struct RecoveryCode {
     pub recovery_code: String,
 }
 
-/// An entry in the game masters' log.
+/// An entry in the moderation log.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AdminLogEntry {
     /// In unix seconds.
@@ -101,7 +101,7 @@ pub struct AdminLogEntry {
     pub detail: String,
 }
 
-/// What a player told the game masters about another.
+/// One player's report about another.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     /// In unix seconds.
@@ -109,11 +109,11 @@ pub struct Report {
     pub reporter: String,
     pub subject: String,
     pub reason: String,
-    /// The chat that led to it.
+    /// The chat messages that led to it.
     pub lines: Vec<String>,
 }
 
-/// What a player saw confirmed.
+/// What a player saw confirmed, which an audit checks against the database.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Receipt {
     /// The character's id.

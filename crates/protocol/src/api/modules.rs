@@ -33,7 +33,7 @@ pub struct Module {
     pub routines: Vec<Routine>,
 }
 
-/// Work that a module has asked to do at a rate.
+/// A module's periodic job.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, TS)]
 pub struct Routine {
     pub name: String,
@@ -50,7 +50,7 @@ pub struct CallTally {
     pub function: String,
     pub count: u64,
     pub failures: u64,
-    /// A call that waits for news counts its wait.
+    /// A call that long-polls counts its wait.
     pub mean_us: f64,
 }
 

@@ -22,20 +22,16 @@ pub struct Export {
     pub module: String,
 }
 
-/// The order is signed for the engine, and a refusal is in words for the admin.
+/// The order is signed for the engine, and a refusal is a message for the admin.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manage(pub Signed<ModuleOrder>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ModuleOrder {
     /// A built-in module needs no `parcel`, nor does a script whose file the engine has.
-    Start {
-        module: String,
-        parcel: Option<ByteBuf>,
-    },
-    Retire {
-        module: String,
-    },
+    Start { module: String, parcel: Option<ByteBuf> },
+    /// Stops a module, and takes its functions off the bus.
+    Retire { module: String },
 }
 
 impl Purpose for ModuleOrder {

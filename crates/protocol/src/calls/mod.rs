@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub trait Call: Serialize + DeserializeOwned + Send + 'static {
     const MODULE: &str;
     const FUNCTION: &str;
-    /// Whether running it twice does no harm, so that a call whose fate is unknown may be repeated.
+    /// Whether it is idempotent, so that a call whose outcome is unknown may be repeated.
     const REPEATABLE: bool = false;
     /// Whether the cluster secret is enough to call it. Any other needs the realm's key.
     const PUBLIC: bool = false;

@@ -19,7 +19,7 @@ super::functions! {
 /// The SHA-256 of the key in a link to watch.
 pub type WatchKey = [u8; 32];
 
-/// A watcher's WebRTC offer. The reply is its answer.
+/// A spectator's WebRTC offer. The reply is its answer.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Watch {
     pub key: WatchKey,

@@ -21,7 +21,7 @@ super::functions! {
     RememberCalibration -> bool, repeatable, public;
 }
 
-/// Asks for what a node has found out before. `key` stands for its device, driver, version and pack.
+/// Asks for a node's stored calibration. `key` stands for its device, driver, version and pack.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct RecallCalibration {
     pub key: [u8; 32],
@@ -32,7 +32,7 @@ pub struct RecallCalibration {
 pub struct RememberCalibration {
     pub key: [u8; 32],
     pub calibration: Calibration,
-    /// Without this the better score stands, since nodes that start together slow each other.
+    /// Without this the better score is kept, since nodes that start together slow each other.
     pub replaces: bool,
 }
 
@@ -91,7 +91,7 @@ impl NodeReport {
     }
 }
 
-/// Whether a node takes players, and if not, who has said so.
+/// Whether a node takes players, and if not, who drained it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DrainState {
     #[default]

@@ -1,9 +1,10 @@
 //! Calls that the physics service answers. Each caller sees only the contexts that it opened.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+use strum::Display;
 
 pub const MODULE: &str = "physics";
 
@@ -59,8 +60,9 @@ pub struct Packed {
     pub bytes: ByteBuf,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Compression {
     None,
     #[default]
@@ -71,12 +73,6 @@ pub enum Compression {
 
 impl Compression {
     pub const ALL: [Self; 4] = [Self::None, Self::Lz4, Self::Deflate1, Self::Deflate3];
-}
-
-impl fmt::Display for Compression {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(["none", "lz4", "deflate1", "deflate3"][*self as usize])
-    }
 }
 
 impl FromStr for Compression {

@@ -22,31 +22,22 @@ pub struct SubmitEvents(pub Vec<SocialEvent>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SocialEvent {
-    /// A connection has taken a character, or a game master has changed what it may do. Its
-    /// player is told all of their company again.
-    Present {
-        character: CharacterId,
-        name: String,
-    },
+    /// A connection has taken a character, or a moderator has changed what it may do. Its player is
+    /// sent their whole [`crate::play::SocialStatus`] again.
+    Present { character: CharacterId, name: String },
+    /// The character's session in this world is over.
     Left(CharacterId),
-    /// A party that an earlier run of the module ruled.
-    Remembered {
-        party: PartyId,
-        members: Vec<CharacterId>,
-    },
-    Asked {
-        character: CharacterId,
-        request: SocialRequest,
-        /// Who can hear words on `nearby` or `zone`, the speaker included.
-        audience: Vec<CharacterId>,
-    },
+    /// A party that an earlier run of the module formed.
+    Remembered { party: PartyId, members: Vec<CharacterId> },
+    /// `audience` is who can hear a message on `nearby` or `zone`, the speaker included.
+    Asked { character: CharacterId, request: SocialRequest, audience: Vec<CharacterId> },
 }
 
 /// These characters have been deleted.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ForgetCharacters(pub Vec<CharacterId>);
 
-/// Waits, for a second at most, until there are rulings for the caller's world.
+/// Waits, for a second at most, until there are updates for the caller's world.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct AwaitUpdates;
 

@@ -38,7 +38,7 @@ pub fn zone_key(name: &str) -> String {
 /// Asks for a state link with fresh keys.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct OpenLink {
-    /// The caller's content pack. Frames name things by their place in it, so it must be the world's.
+    /// The caller's content pack. Frames name things by their index in it, so it must be the world's.
     pub pack: PackHash,
 }
 
@@ -135,9 +135,9 @@ pub struct Submit {
     pub command: Command,
 }
 
-/// Waits, for a second at most, until the link's seats have news.
+/// Waits, for a second at most, until the link's seats have updates.
 ///
-/// The link's holder pulls its news, so a slow one builds no queue: each seat keeps its latest HUD.
+/// The link's holder long-polls, so a slow one builds no queue: each seat keeps its latest HUD.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct AwaitNews {
     pub link: LinkId,
@@ -145,7 +145,7 @@ pub struct AwaitNews {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SeatUpdates {
-    /// In the order in which they were said. They are no later than the HUDs.
+    /// In the order in which they were sent. None is later than the HUDs.
     pub messages: Vec<(Seat, ServerMessage)>,
     pub huds: Vec<(Seat, Hud)>,
     /// Seats whose session another connection has taken, or that the world has ended.
@@ -156,13 +156,13 @@ pub struct SeatUpdates {
 pub enum DisconnectReason {
     Replaced,
     Removed,
-    /// By a game master, or by the deletion of the character.
+    /// By a moderator, or by the deletion of the character.
     Kicked,
     /// The sign-in that it was opened with has ended.
     SignedOut,
 }
 
-/// What a player is told about their own character.
+/// The state of a player's own character that their HUD shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hud {
     pub tick: Tick,
@@ -235,7 +235,7 @@ pub struct Vitals {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct WorldVitals {
-    /// Drawn anew each time that a world starts. Figures of different runs cannot be compared.
+    /// Drawn anew each time that a world starts. Numbers from different runs cannot be compared.
     pub run: u64,
     /// Real time since then, by the world's clock.
     pub uptime_seconds: f64,
@@ -259,32 +259,26 @@ pub enum AdminOrder {
     OpenZone(ZoneSpec),
     /// Ends the sessions of all characters that load tests made.
     RemoveTesters,
-    /// Shows a line to every player.
+    /// Shows a message to every player.
     Announce(String),
     /// Is done when what it changed is stored. The character need not be playing.
     Act(CharacterId, ModeratorAction),
 }
 
-/// What a game master does to one character.
+/// What a moderator does to one character.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ModeratorAction {
+    /// Ends its session.
     Kick,
-    /// Ends its stream, because the sign-in that it was opened with has ended.
-    SignOut {
-        /// The session waits as for a lost connection, since the same player has a new token.
-        keeps_session: bool,
-    },
-    /// Has the chat module read the character's standing from the database again.
+    /// Ends its stream, because the sign-in that it was opened with has ended. With `keeps_session`
+    /// the session waits as for a lost connection, since the same player has a new token.
+    SignOut { keeps_session: bool },
+    /// Has the social module read the character's profile, with any mute, from the database again.
     Recheck,
     /// Without a position, or with one that cannot be stood on, to where players arrive.
-    Teleport {
-        zone: String,
-        position: Option<Vec2>,
-    },
-    Grant {
-        goods: Goods,
-        experience: u64,
-    },
+    Teleport { zone: String, position: Option<Vec2> },
+    /// Gives it gold, items and experience.
+    Grant { goods: Goods, experience: u64 },
 }
 
 impl Purpose for AdminOrder {
@@ -297,12 +291,13 @@ pub enum AdminOutcome {
     Done,
 }
 
-/// What a player is told besides their [`Hud`].
+/// What the world sends a player besides their [`Hud`]. Recordings hold these, by their serde names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ServerMessage {
     /// The character is in another zone now.
     Moved(Box<Attached>),
     /// The character is in a zone that another world runs. This seat is of no more use.
+    #[serde(rename = "Crossing")]
     Handoff(Box<Handoff>),
     Sheet(Arc<Sheet>),
     Trade(Option<Arc<TradeView>>),
@@ -315,7 +310,7 @@ pub enum ServerMessage {
 }
 
 impl ServerMessage {
-    /// Whether someone who hears this has no more need of `earlier`.
+    /// Whether this makes `earlier` obsolete.
     pub fn supersedes(&self, earlier: &Self) -> bool {
         !matches!(self, Self::Chat(_))
             && std::mem::discriminant(self) == std::mem::discriminant(earlier)

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    bodies::BodyChange,
     encoding::{CHUNK_BYTES, Record},
-    records::{Effect, EntitySpawn, Motion, StatusChange},
+    records::{BodyChange, Effect, EntitySpawn, Motion, StatusChange},
 };
 use crate::{Cell, EntityId, Malformed, wire::ByteReader};
 
@@ -59,13 +58,12 @@ pub struct ChunkHeader {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChunkKind {
+    /// One tick's records, or as many of them as fit.
     Changes,
     /// Says that a quiet region is still there, so that losing its last change is noticed.
     Heartbeat,
-    Snapshot {
-        part: u16,
-        parts: u16,
-    },
+    /// One of the chunks, counted from 0, that together hold all of the region.
+    Snapshot { part: u16, parts: u16 },
 }
 
 /// Encoded chunks, ready to be copied into any link's datagrams.
@@ -94,8 +92,8 @@ impl ChunkBuffer {
     /// The bytes of some consecutive chunks.
     #[inline]
     pub(super) fn bytes(&self, chunks: Range<u32>) -> &[u8] {
-        &self.bytes
-            [self.bounds[chunks.start as usize] as usize..self.bounds[chunks.end as usize] as usize]
+        let offset = |chunk: u32| self.bounds[chunk as usize] as usize;
+        &self.bytes[offset(chunks.start)..offset(chunks.end)]
     }
 
     /// The index that the next chunk will have.
@@ -103,7 +101,7 @@ impl ChunkBuffer {
         self.bounds.len() as u32 - 1
     }
 
-    /// Encodes `changes`, or a beat when there are none, and returns the chunks' indices.
+    /// Encodes `changes`, or a heartbeat when there are none, and returns the chunks' indices.
     pub fn push_changes(
         &mut self,
         cell: Cell,
@@ -195,37 +193,35 @@ impl<'a, Header: FnMut(&mut Vec<u8>, u16)> ChunkWriter<'a, Header> {
     }
 }
 
-/// Reads the rest of the chunk that `flags` leads into `changes`.
-pub(super) fn read(
-    flags: u8,
-    bytes: &mut ByteReader,
-    changes: &mut RegionChanges,
-) -> Result<ChunkHeader, Malformed> {
-    fn section<R: Record>(
-        present: bool,
-        bytes: &mut ByteReader,
-        into: &mut Vec<R>,
-    ) -> Result<(), Malformed> {
+impl ByteReader<'_> {
+    fn section<R: Record>(&mut self, is_present: bool, into: &mut Vec<R>) -> Result<(), Malformed> {
         into.clear();
-        for _ in 0..if present { bytes.u8()? } else { 0 } {
-            into.push(R::read(bytes)?);
+        for _ in 0..if is_present { self.u8()? } else { 0 } {
+            into.push(R::read(self)?);
         }
         Ok(())
     }
 
-    let [x, z] = bytes.array()?;
-    let sequence = bytes.u16()?;
-    let kind = match (flags & SNAPSHOT, flags & SECTIONS) {
-        (SNAPSHOT, _) => ChunkKind::Snapshot { part: bytes.u16()?, parts: bytes.u16()? },
-        (_, 0) => ChunkKind::Heartbeat,
-        _ => ChunkKind::Changes,
-    };
-    let has = |bit: u8| flags & (1 << bit) != 0;
-    section(has(0), bytes, &mut changes.arrived)?;
-    section(has(1), bytes, &mut changes.moved)?;
-    section(has(2), bytes, &mut changes.statuses)?;
-    section(has(3), bytes, &mut changes.effects)?;
-    section(has(4), bytes, &mut changes.left)?;
-    section(has(5), bytes, &mut changes.bodies)?;
-    Ok(ChunkHeader { cell: Cell { x, z }, sequence, kind })
+    /// Reads the rest of the chunk that begins with `flags`. Its records replace those in `changes`.
+    pub(super) fn chunk(
+        &mut self,
+        flags: u8,
+        changes: &mut RegionChanges,
+    ) -> Result<ChunkHeader, Malformed> {
+        let [x, z] = self.array()?;
+        let sequence = self.u16()?;
+        let kind = match (flags & SNAPSHOT, flags & SECTIONS) {
+            (SNAPSHOT, _) => ChunkKind::Snapshot { part: self.u16()?, parts: self.u16()? },
+            (_, 0) => ChunkKind::Heartbeat,
+            _ => ChunkKind::Changes,
+        };
+        let has = |bit: u8| flags & (1 << bit) != 0;
+        self.section(has(0), &mut changes.arrived)?;
+        self.section(has(1), &mut changes.moved)?;
+        self.section(has(2), &mut changes.statuses)?;
+        self.section(has(3), &mut changes.effects)?;
+        self.section(has(4), &mut changes.left)?;
+        self.section(has(5), &mut changes.bodies)?;
+        Ok(ChunkHeader { cell: Cell { x, z }, sequence, kind })
+    }
 }

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc, time::Duration};
 
 use super::{
-    chunk::{self, ChunkBuffer, ChunkHeader, RegionChanges},
+    chunk::{CHUNK, ChunkBuffer, ChunkHeader, RegionChanges},
     encoding::{HEADER_BYTES, Record, ZONE_BYTES},
     records::OwnState,
 };
@@ -41,12 +41,8 @@ impl Packer {
 
     /// Adds consecutive chunks of one zone, copying as many at once as fit.
     #[inline]
-    pub fn chunks(
-        &mut self,
-        zone: ZoneId,
-        buffer: &ChunkBuffer,
-        Range { mut start, end }: Range<u32>,
-    ) {
+    pub fn chunks(&mut self, zone: ZoneId, buffer: &ChunkBuffer, chunks: Range<u32>) {
+        let Range { mut start, end } = chunks;
         while start < end {
             self.make_room(ZONE_BYTES + buffer.bytes(start..start + 1).len());
             if self.zone != Some(zone) {
@@ -133,13 +129,11 @@ impl<'a> Datagram<'a> {
                 MODE_STATE => {
                     let seat = Seat(self.bytes.u32()?);
                     let length = self.bytes.u16()?.into();
-                    return Ok(Some(DatagramItem::ModeState(
-                        seat,
-                        self.bytes.slice(length)?.into(),
-                    )));
+                    let state = self.bytes.slice(length)?.into();
+                    return Ok(Some(DatagramItem::ModeState(seat, state)));
                 }
-                flags if flags & chunk::CHUNK != 0 => {
-                    let header = chunk::read(flags, &mut self.bytes, changes)?;
+                flags if flags & CHUNK != 0 => {
+                    let header = self.bytes.chunk(flags, changes)?;
                     return Ok(Some(DatagramItem::Chunk(self.zone.ok_or(Malformed)?, header)));
                 }
                 _ => return Err(Malformed),

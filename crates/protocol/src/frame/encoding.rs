@@ -3,18 +3,18 @@
 use glam::Vec2;
 
 use super::records::{
-    Appearance, Conditions, Effect, EffectKind, EntityKind, EntitySpawn, Motion, OwnState, Side,
-    Status, StatusChange,
+    Appearance, BodyChange, Conditions, Effect, EffectKind, EntityKind, EntitySpawn, Motion,
+    OwnState, RegionPose, Side, Status, StatusChange,
 };
 use crate::{
     EntityId, Facing, Malformed, PartyId, RegionPosition, Seat,
-    limits::{NAME_BYTES, PAYLOAD_BYTES},
+    limits::{NAME_BYTES, PAYLOAD_BYTES, ZONE_BODIES},
+    physics::{BodyId, PackedRotation},
     play::Gear,
     wire::ByteReader,
 };
 
 pub(super) const HEADER_BYTES: usize = 6;
-
 pub(super) const ZONE_BYTES: usize = 3;
 
 /// The most that a chunk may take and still fit a datagram of its own.
@@ -55,11 +55,8 @@ impl Record for Motion {
 
     #[inline]
     fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
-        Ok(Self {
-            id: bytes.entity()?,
-            spot: RegionPosition(bytes.array()?),
-            facing: Facing(bytes.u8()?),
-        })
+        let id = bytes.entity()?;
+        Ok(Self { id, spot: RegionPosition(bytes.array()?), facing: Facing(bytes.u8()?) })
     }
 }
 
@@ -92,10 +89,10 @@ impl Record for StatusChange {
 impl Appearance {
     const MONSTER_SIDE: u8 = 0x80;
     /// Marks a player whose gear and party follow their name. Most bots have neither.
-    const ADORNED: u8 = 0x40;
-    const ADORNMENT_BYTES: usize = 10;
+    const HAS_EXTRAS: u8 = 0x40;
+    const EXTRAS_BYTES: usize = 10;
 
-    fn is_adorned(&self) -> bool {
+    fn has_extras(&self) -> bool {
         matches!(self.kind, EntityKind::Player { .. })
             && (self.gear != Gear::default() || self.party.is_some())
     }
@@ -113,13 +110,14 @@ impl Record for EntitySpawn {
             EntityKind::Monster { .. } => 0,
             EntityKind::Missile { .. } | EntityKind::Area { .. } => 3,
         };
-        let adornment = usize::from(self.appearance.is_adorned()) * Appearance::ADORNMENT_BYTES;
-        Motion::BYTES + 5 + tail + adornment
+        let extras = usize::from(self.appearance.has_extras()) * Appearance::EXTRAS_BYTES;
+        Motion::BYTES + 5 + tail + extras
     }
 
     fn write(&self, out: &mut Vec<u8>) {
         let Appearance { kind, side, caster, gear, party, .. } = self.appearance;
-        let adorned = u8::from(self.appearance.is_adorned()) * Appearance::ADORNED;
+        let caster = caster.unwrap_or(EntityId::NONE);
+        let extras = u8::from(self.appearance.has_extras()) * Appearance::HAS_EXTRAS;
         let (tag, index) = match kind {
             EntityKind::Player { class } => (0, class),
             EntityKind::Monster { monster } => (1, monster),
@@ -129,7 +127,7 @@ impl Record for EntitySpawn {
         let side = if side == Side::Monsters { Appearance::MONSTER_SIDE } else { 0 };
         self.motion.write(out);
         out.extend_from_slice(&self.status.to_bytes());
-        out.extend_from_slice(&[tag | side | adorned, index]);
+        out.extend_from_slice(&[tag | side | extras, index]);
         match kind {
             EntityKind::Player { .. } => {
                 let name = self.appearance.name_bytes();
@@ -137,11 +135,9 @@ impl Record for EntitySpawn {
                 out.extend_from_slice(name);
             }
             EntityKind::Monster { .. } => {}
-            EntityKind::Missile { .. } | EntityKind::Area { .. } => {
-                caster.unwrap_or(EntityId::NONE).write(out)
-            }
+            EntityKind::Missile { .. } | EntityKind::Area { .. } => caster.write(out),
         }
-        if adorned != 0 {
+        if extras != 0 {
             out.extend(gear.into_iter().flat_map(|item| item.unwrap_or(u16::MAX).to_le_bytes()));
             out.extend(party.map_or(0, |party| party.0.get()).to_le_bytes());
         }
@@ -153,7 +149,7 @@ impl Record for EntitySpawn {
         let [tag, index] = bytes.array()?;
         let side = if tag & Appearance::MONSTER_SIDE == 0 { Side::Players } else { Side::Monsters };
         let (kind, caster, name) = match tag & !Appearance::MONSTER_SIDE {
-            0 | Appearance::ADORNED => {
+            0 | Appearance::HAS_EXTRAS => {
                 let length = bytes.u8()?.into();
                 let name = str::from_utf8(bytes.slice(length)?).map_err(|_| Malformed)?;
                 (EntityKind::Player { class: index }, None, Some(name.into()))
@@ -164,7 +160,7 @@ impl Record for EntitySpawn {
             _ => return Err(Malformed),
         };
         let mut appearance = Appearance { name, ..Appearance::plain(kind, side, caster) };
-        if tag & Appearance::ADORNED != 0 {
+        if tag & Appearance::HAS_EXTRAS != 0 {
             for worn in &mut appearance.gear {
                 *worn = Some(bytes.u16()?).filter(|item| *item != u16::MAX);
             }
@@ -226,5 +222,43 @@ impl Record for OwnState {
             position: Vec2::new(bytes.finite()?, bytes.finite()?),
             speed: bytes.finite()?,
         })
+    }
+}
+
+/// Set in the id of a body that has left, of which nothing more is said.
+const LEFT: u16 = 1 << 15;
+
+const _: () = assert!(ZONE_BODIES <= LEFT as usize);
+
+impl Record for BodyChange {
+    #[inline]
+    fn size(&self) -> usize {
+        if self.pose.is_some() { 11 } else { 2 }
+    }
+
+    #[inline]
+    fn write(&self, out: &mut Vec<u8>) {
+        let id = self.id.0 as u16 | if self.pose.is_some() { 0 } else { LEFT };
+        out.extend_from_slice(&id.to_le_bytes());
+        if let Some(RegionPose { position, height, turn }) = self.pose {
+            out.extend_from_slice(&position.0);
+            out.extend_from_slice(&height.to_le_bytes());
+            out.extend_from_slice(&turn.0.to_le_bytes());
+        }
+    }
+
+    #[inline]
+    fn read(bytes: &mut ByteReader) -> Result<Self, Malformed> {
+        let bits = bytes.u16()?;
+        if usize::from(bits & !LEFT) >= ZONE_BODIES {
+            return Err(Malformed);
+        }
+        let mut change = Self { id: BodyId((bits & !LEFT).into()), pose: None };
+        if bits & LEFT == 0 {
+            let position = RegionPosition(bytes.array()?);
+            let height = bytes.u16()?;
+            change.pose = Some(RegionPose { position, height, turn: PackedRotation(bytes.u32()?) });
+        }
+        Ok(change)
     }
 }

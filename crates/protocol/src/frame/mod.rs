@@ -11,19 +11,17 @@
 //! | `3`         | one session's seat (4), a length (2), and that many bytes of its game mode's state |
 //! | `1svvvvvv`  | a chunk of one region; `s` marks a snapshot, `v` the sections present |
 //!
-//! A chunk names its region (2 bytes) and its place in that region's sequence (2). A snapshot adds
+//! A chunk names its region (2 bytes) and its number in that region's sequence (2). A snapshot adds
 //! its part and the number of parts (2 each). Each section is a count and that many records.
 
-mod bodies;
 mod chunk;
 mod datagram;
 mod encoding;
 mod records;
 
-pub use bodies::{BodyChange, RegionPose};
 pub use chunk::{ChunkBuffer, ChunkHeader, ChunkKind, RegionChanges};
 pub use datagram::{Datagram, DatagramItem, Packer};
 pub use records::{
-    Appearance, Conditions, Effect, EffectKind, EntityKind, EntitySpawn, Motion, OwnState, Side,
-    Status, StatusChange,
+    Appearance, BodyChange, Conditions, Effect, EffectKind, EntityKind, EntitySpawn, Motion,
+    OwnState, RegionPose, Side, Status, StatusChange,
 };

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityId, Facing, PartyId, RegionPosition, Seat, play::Gear};
+use crate::{
+    Cell, EntityId, Facing, PartyId, RegionPosition, Seat,
+    physics::{BodyId, PackedRotation, Pose},
+    play::Gear,
+};
 
 /// What an entity is, as an index into the content pack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +35,7 @@ pub enum Side {
     Monsters,
 }
 
-/// What seldom changes about an entity. When it does, the entity arrives again.
+/// What seldom changes about an entity. When it does, its [`EntitySpawn`] is sent again.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Appearance {
     pub kind: EntityKind,
@@ -88,7 +92,7 @@ impl Conditions {
     }
 }
 
-/// How an entity is faring.
+/// An entity's health and conditions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Status {
     /// Health in 255ths, rounded up: only a dead character has 0.
@@ -112,7 +116,7 @@ pub struct EntitySpawn {
     pub appearance: Appearance,
 }
 
-/// Something that happened in a tick and leaves no state. Losing one loses only a flourish.
+/// Something that happened in a tick and leaves no state. Losing one loses only a visual effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Effect {
     pub subject: EntityId,
@@ -128,7 +132,43 @@ pub enum EffectKind {
     Healed { amount: u16 },
 }
 
-/// A session's private record: what its node needs to check its prediction.
+/// What a rigid body is follows from its id and the zone's layout, so this one record serves for its
+/// arrival, its movement and its entry in a snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BodyChange {
+    /// Below [`crate::limits::ZONE_BODIES`].
+    pub id: BodyId,
+    /// `None` when it is no longer in the region.
+    pub pose: Option<RegionPose>,
+}
+
+/// A body's pose within a region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RegionPose {
+    pub(super) position: RegionPosition,
+    /// Of its centre above the ground, in a [`Pose`]'s steps.
+    pub(super) height: u16,
+    pub turn: PackedRotation,
+}
+
+impl RegionPose {
+    /// The region that holds `pose`, and the pose within it.
+    #[inline]
+    pub fn of(pose: Pose) -> (Cell, Self) {
+        let (cell, position) = RegionPosition::of(pose.position().xz());
+        let height = pose.steps.y.clamp(0, u16::MAX.into()) as u16;
+        (cell, Self { position, height, turn: pose.turn })
+    }
+
+    /// The position that this stands for in `cell`.
+    #[inline]
+    pub fn within(self, cell: Cell) -> Vec3 {
+        let ground = self.position.within(cell);
+        Vec3::new(ground.x, f32::from(self.height) / Pose::STEPS_PER_METRE, ground.y)
+    }
+}
+
+/// A session's private record: what its node needs to reconcile its prediction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct OwnState {
     pub seat: Seat,

@@ -1,4 +1,4 @@
-//! The one check on every way in which a player reaches another: a line, a whisper, an invitation, a
+//! The one check on every way in which a player reaches another: chat, a whisper, an invitation, a
 //! request to trade, or what a script says for them.
 
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ pub enum ContactBlock {
 }
 
 impl Contact<'_> {
-    /// Whether `listener` gets a line that this player says to many.
+    /// Whether `listener` gets a message that this player says to many.
     pub fn is_heard_by(self, listener: Self) -> Result<(), ContactBlock> {
         if self.rules.is_muted {
             Err(ContactBlock::Muted)
@@ -40,13 +40,10 @@ impl Contact<'_> {
         }
     }
 
-    /// Whether this player may put something to `other` that calls for an answer.
+    /// Whether this player may send `other` something that expects an answer.
     pub fn may_contact(self, other: Self) -> Result<(), ContactBlock> {
         self.is_heard_by(other)?;
-        if self.rules.ignored.contains(&other.character) {
-            Err(ContactBlock::Ignoring)
-        } else {
-            Ok(())
-        }
+        let is_ignoring = self.rules.ignored.contains(&other.character);
+        if is_ignoring { Err(ContactBlock::Ignoring) } else { Ok(()) }
     }
 }

@@ -1,4 +1,4 @@
-//! The role-playing game's words: what a player asks for, and what they are told.
+//! The role-playing game's messages: what a player asks for, and what they are sent.
 
 mod command;
 mod contact;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ContactBlock;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 pub enum Notice {
     #[error("Too far away")]
@@ -84,12 +86,12 @@ pub enum Notice {
     SentOut,
 }
 
-impl From<super::ContactBlock> for Notice {
-    fn from(barrier: super::ContactBlock) -> Self {
-        match barrier {
-            super::ContactBlock::Muted => Self::Muted,
-            super::ContactBlock::Ignored => Self::Ignored,
-            super::ContactBlock::Ignoring => Self::Ignoring,
+impl From<ContactBlock> for Notice {
+    fn from(block: ContactBlock) -> Self {
+        match block {
+            ContactBlock::Muted => Self::Muted,
+            ContactBlock::Ignored => Self::Ignored,
+            ContactBlock::Ignoring => Self::Ignoring,
         }
     }
 }

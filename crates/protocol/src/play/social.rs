@@ -7,46 +7,31 @@ use ts_rs::TS;
 #[serde(rename_all = "snake_case")]
 pub enum SocialRequest {
     /// Speak on `nearby`, `zone`, `party` or `guild`.
-    Say {
-        channel: ChatChannel,
-        text: String,
-    },
-    Whisper {
-        to: String,
-        text: String,
-    },
-    Ignore {
-        name: String,
-    },
-    Unignore {
-        name: String,
-    },
-    /// Tell the game masters about a player.
-    Report {
-        name: String,
-        reason: String,
-    },
-    InviteToParty {
-        name: String,
-    },
+    Say { channel: ChatChannel, text: String },
+    /// Speak to one player, wherever they are.
+    Whisper { to: String, text: String },
+    /// Block a player's messages, invitations and requests to trade.
+    Ignore { name: String },
+    /// Lift that block.
+    Unignore { name: String },
+    /// Report a player to the moderators.
+    Report { name: String, reason: String },
+    /// The invited player accepts with [`SocialRequest::Answer`].
+    InviteToParty { name: String },
+    /// A party that is left with one member is disbanded.
     LeaveParty,
-    RemoveFromParty {
-        name: String,
-    },
-    FoundGuild {
-        name: String,
-    },
-    InviteToGuild {
-        name: String,
-    },
+    /// Only the leader may.
+    RemoveFromParty { name: String },
+    /// Create a guild called `name`, and lead it.
+    FoundGuild { name: String },
+    /// The invited player accepts with [`SocialRequest::Answer`].
+    InviteToGuild { name: String },
+    /// Any member may, the leader included.
     LeaveGuild,
-    RemoveFromGuild {
-        name: String,
-    },
+    /// Only the leader may.
+    RemoveFromGuild { name: String },
     /// Answer [`SocialStatus::invitation`].
-    Answer {
-        accept: bool,
-    },
+    Answer { accept: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -59,22 +44,22 @@ pub enum ChatChannel {
     Whisper,
     /// The game's answer to a player.
     System,
-    /// A game master's word to everyone.
+    /// A moderator's or a script's message to many.
     Announcement,
 }
 
-/// One line of chat. Its text has been through [`super::sanitize_line`].
+/// Its text has been through [`super::sanitize_line`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct ChatMessage {
     pub channel: ChatChannel,
-    /// `None` when the game or a game master speaks.
+    /// `None` when the game or a moderator speaks.
     pub from: Option<String>,
     /// For a whisper, which both ends are shown.
     pub to: Option<String>,
     pub text: String,
 }
 
-/// Whom a player keeps company with.
+/// A player's party, guild, ignore list and pending invitation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct SocialStatus {
     /// The player included. Empty without a party.

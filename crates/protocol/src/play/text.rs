@@ -39,8 +39,8 @@ impl Name {
         }
         let mut after_letter = false;
         let mut marks = 0;
-        for (place, character) in name.char_indices() {
-            let is_last = place + character.len_utf8() == name.len();
+        for (offset, character) in name.char_indices() {
+            let is_last = offset + character.len_utf8() == name.len();
             marks = if is_mark(character) { marks + 1 } else { 0 };
             let allowed = match is_separator(character) {
                 true => after_letter && !is_last,
@@ -110,7 +110,7 @@ fn is_writing(character: char) -> bool {
     (character.is_alphanumeric() || is_mark(character)) && character.identifier_allowed()
 }
 
-/// `text` as one line of at most `longest` characters, which no page, log or terminal obeys.
+/// `text` as one line of at most `longest` characters, without control or formatting characters.
 ///
 /// Markup stays as it is: whatever shows the line must show it as text.
 pub fn sanitize_line(text: &str, longest: usize) -> String {
