@@ -23,13 +23,13 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Run a whole realm in one process
     Serve(Box<roles::serve::ServeArguments>),
-    /// Run the front door: the page, the API, accounts and placement
+    /// Run the orchestrator: the page, the API, accounts and placement
     Orchestrator(Box<roles::orchestrator::OrchestratorArguments>),
     /// Run a world that joins a realm
     World(roles::world::WorldArguments),
     /// Run a render node that joins a realm
     Render(roles::render::RenderArguments),
-    /// Run a service that steps the loose objects of worlds
+    /// Run a service that steps the rigid bodies of worlds
     Physics(roles::physics::PhysicsArguments),
     /// Run scripts as modules on a bus
     Engine(roles::engine::EngineArguments),

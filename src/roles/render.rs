@@ -79,7 +79,7 @@ impl NodeOptions {
         NodeSettings {
             modes: maze::view,
             name: self.name.map(|name| protocol::play::sanitize_line(&name, 253)),
-            duty: Default::default(),
+            drain_state: Default::default(),
             media: self.media.unwrap_or(SocketAddr::new(ip, 0)),
             idle_timeout: self.idle_timeout,
             announce: self.announce,

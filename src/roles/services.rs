@@ -66,7 +66,7 @@ impl ServiceSettings {
     /// A drained node stays drained, and a zone that `pack` lacks does not stop its world.
     pub(super) fn carry_over(&mut self, last: &RunningServices, pack: &Pack) {
         if let Some((settings, node)) = self.node.as_mut().zip(last.node.as_ref()) {
-            settings.duty = node.duty();
+            settings.drain_state = node.drain_state();
         }
         if let Some(WorldSetup { settings, .. }) = &mut self.world {
             settings.zones.retain(|zone| pack.zones.find(zone).is_some());

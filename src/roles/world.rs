@@ -35,7 +35,7 @@ pub(crate) struct WorldArguments {
 pub(super) struct WorldOptions {
     #[command(flatten)]
     scripts: ScriptOptions,
-    /// Where loose objects are stepped: here, in `realmcast physics`, or there while that pays
+    /// Where rigid bodies are stepped: here, in `realmcast physics`, or there while that pays
     #[arg(long, value_name = "local|edge|auto", default_value_t)]
     physics: PhysicsMode,
     /// For what goes to and from `realmcast physics`: none, lz4, deflate1 or deflate3

@@ -120,14 +120,14 @@ impl Bus {
         target @ Target { module, function, .. }: Target<'_>,
         arguments: A,
     ) -> Result<R, CallError> {
+        let mut engines = self.find(module, route);
         let registry = self.engine.registry.load_full();
-        if registry.has_module(module) && self.leads_here(&registry, route) {
+        if registry.has_module(module) && engines.first() == Some(&self.id()) {
             let answer = (registry.find(module, function)?.encoded)(self.id(), encode(&arguments)?);
             drop(registry);
             return decode(&answer.await?);
         }
         drop(registry);
-        let mut engines = self.find(module, route);
         engines.retain(|engine| *engine != self.id());
         engines.truncate(if matches!(route, Route::Any) { usize::MAX } else { 1 });
         let mut failure = None;

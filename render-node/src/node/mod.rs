@@ -54,7 +54,7 @@ impl RenderNode {
 
         let node = Arc::new(NodeState {
             bus: bus.clone(),
-            drain_state: Mutex::new(settings.duty),
+            drain_state: Mutex::new(settings.drain_state),
             settings,
             description,
             ended: Mutex::default(),
@@ -90,7 +90,7 @@ impl RenderNode {
         self.node.set_drain_state(DrainState::Leaving);
     }
 
-    pub fn duty(&self) -> DrainState {
+    pub fn drain_state(&self) -> DrainState {
         *self.node.drain_state.lock()
     }
 

@@ -37,7 +37,7 @@ pub struct NodeSettings {
     /// What admins and scalers know it by. `None` is the host's name.
     pub name: Option<String>,
     /// That of the node which it replaces in this process, if any.
-    pub duty: DrainState,
+    pub drain_state: DrainState,
     /// The address for all players' media, by UDP and by TCP.
     pub media: SocketAddr,
     /// Where players reach `media`, if not there. Port 0 stands for the port of `media`.
@@ -131,7 +131,7 @@ pub(super) fn open(settings: &NodeSettings, pack: &Pack) -> SetupResult<(Pipelin
         calibration: Calibration::default(),
         pack: pack.hash(),
         max_views: settings.max_views,
-        drain_state: settings.duty,
+        drain_state: settings.drain_state,
         views: Vec::new(),
         ended: Vec::new(),
     };
