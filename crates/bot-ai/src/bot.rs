@@ -60,7 +60,7 @@ impl BotAi {
             return None;
         };
         self.age += 1;
-        let messages = std::mem::take(&mut avatar.chat);
+        let messages = Vec::from(std::mem::take(&mut avatar.chat));
         let senses = Senses { avatar, zone, time, age: self.age };
         match activity {
             ActivityAi::Market(market) => {

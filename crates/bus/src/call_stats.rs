@@ -104,7 +104,9 @@ impl CallStatsTable {
                     / 1000.0,
             }));
         }
-        tallies.sort_by(|a, b| (&a.caller, &a.module, &a.function).cmp(&(&b.caller, &b.module, &b.function)));
+        tallies.sort_by(|a, b| {
+            (&a.caller, &a.module, &a.function).cmp(&(&b.caller, &b.module, &b.function))
+        });
         tallies
     }
 }

@@ -122,7 +122,8 @@ impl Bus {
     ) -> Result<R, CallError> {
         let mut engines = self.find(module, route);
         let registry = self.engine.registry.load_full();
-        if registry.has_module(module) && engines.first() == Some(&self.id()) {
+        let is_here = self.leads_here(&registry, route) || engines.first() == Some(&self.id());
+        if registry.has_module(module) && is_here {
             let answer = (registry.find(module, function)?.encoded)(self.id(), encode(&arguments)?);
             drop(registry);
             return decode(&answer.await?);

@@ -141,7 +141,8 @@ impl Bus {
     where
         F: Future<Output = C::Reply> + Send + 'static,
     {
-        let handler: Handler<C, C::Reply> = Arc::new(move |caller, call| Answer::from_or_box(handler(caller, call).map(Ok)));
+        let handler: Handler<C, C::Reply> =
+            Arc::new(move |caller, call| Answer::from_or_box(handler(caller, call).map(Ok)));
         let access = if C::PUBLIC { Access::Cluster } else { Access::Realm };
         let function = Function::new(handler, C::REPEATABLE, access);
         self.change_registry(|registry| registry.insert(C::MODULE, C::FUNCTION, function));
@@ -228,7 +229,8 @@ impl Bus {
         let registry = self.engine.registry.load();
         let owned_keys = self.engine.directory.read().owned_keys(&self.engine.advert.borrow());
         if owned_keys != registry.owned_keys {
-            let changed = Registry { owned_keys, ..Registry::clone(&registry) };
+            let mut changed = Registry::clone(&registry);
+            changed.owned_keys = owned_keys;
             self.engine.registry.store(Arc::new(changed));
         }
     }

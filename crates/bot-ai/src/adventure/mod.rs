@@ -98,7 +98,7 @@ impl Adventure {
         }
     }
 
-    pub(crate) fn decide(&mut self, chat: &[ChatMessage], senses: Senses) -> Decision {
+    pub(crate) fn decide(&mut self, chat: &[Arc<ChatMessage>], senses: Senses) -> Decision {
         chat.iter().for_each(|message| self.party.handle_chat(message, senses));
         self.update_plan(senses);
         let hud = senses.avatar.hud();

@@ -90,7 +90,7 @@ fn on_any_picture_water_and_clearings_are_level_and_no_slope_hides_the_player() 
         let side = random.u32(2..80);
         let block = random.u32(1..40);
         let cliffs = GrayImage::from_fn(side, side, |x, y| {
-            Luma([if (x / block + y / block) % 2 == 0 { 255 } else { 40 }])
+            Luma([if (x / block + y / block).is_multiple_of(2) { 255 } else { 40 }])
         });
         let [pond, clearing] =
             [(); 2].map(|()| Vec2::new(10.0 + 40.0 * random.f32(), 30.0 + 30.0 * random.f32()));

@@ -126,6 +126,7 @@ pub struct NewScale {
 }
 
 /// One session's time on one render node.
+// The store fills it from a row, by the order of the fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct PlaySession {
     /// The id that the player's page shows.

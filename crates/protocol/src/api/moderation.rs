@@ -91,6 +91,7 @@ pub struct RecoveryCode {
 }
 
 /// An entry in the moderation log.
+// The store fills it from a row, by the order of the fields.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AdminLogEntry {
     /// In unix seconds.

@@ -109,6 +109,7 @@ pub enum TradeView {
 }
 
 /// A row of a zone's leaderboard.
+// The store fills it from a row, by the order of the fields.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct HighScore {
     pub name: String,
