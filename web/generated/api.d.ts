@@ -17,7 +17,7 @@ characters: Array<Character>, };
 
 export type CallTally = { caller: string, module: string, function: string, count: number, failures: number,
 /**
- * A call that waits for news counts its wait.
+ * A call that long-polls counts its wait.
  */
 mean_us: number, };
 
@@ -119,7 +119,7 @@ export type FramePath = "cpu" | "gpu";
  */
 export type FrameSummary = {
 /**
- * The seconds that these figures cover.
+ * The seconds that these statistics cover.
  */
 window_s: number, min_ms: number, p25_ms: number, p50_ms: number, p75_ms: number, p90_ms: number, iqr_ms: number, range_ms: number,
 /**
@@ -235,15 +235,15 @@ end: string, };
  */
 export type Problem = { title: string, status: number,
 /**
- * The cause, in words for a person.
+ * The cause, as a sentence for a person.
  */
 detail: string,
 /**
- * The cause, as a stable word for a program.
+ * The cause, as a stable identifier for a program.
  */
 code: string,
 /**
- * With the code `full`, the player's place in the queue, from 1.
+ * With the code `full`, the player's position in the queue, from 1.
  */
 position?: number | null, };
 
@@ -253,7 +253,7 @@ position?: number | null, };
 export type Quality = "low" | "medium" | "high";
 
 /**
- * News on the `/events` WebSocket.
+ * A message from the server on the `/events` WebSocket.
  */
 export type QueueEvent = { "type": "node_lost" } | { "type": "queued", position: number, } | { "type": "admitted" };
 
@@ -290,9 +290,13 @@ token: string,
 recovery_code: string, account: Account, };
 
 /**
- * A place on a render node.
+ * Room for one session on a render node.
  */
-export type Reservation = { ticket: string, node: string, };
+export type Reservation = {
+/**
+ * It works once.
+ */
+ticket: string, node: string, };
 
 /**
  * One resource in one frame interval.
@@ -305,7 +309,7 @@ export type ResourceUsage = {
 resource: string, mean: number, budget: number, };
 
 /**
- * Work that a module has asked to do at a rate.
+ * A module's periodic job.
  */
 export type Routine = { name: string, period_ms: number, runs: number,
 /**
@@ -319,7 +323,7 @@ export type Scale = {
  */
 scaler: string | null, min_nodes: number, max_nodes: number,
 /**
- * The number that an admin has set in place of the policy's.
+ * The number that an admin has set instead of the policy's.
  */
 fixed_nodes: number | null,
 /**
@@ -327,7 +331,7 @@ fixed_nodes: number | null,
  */
 nodes: number,
 /**
- * Places that are free in the whole farm, and how many the policy keeps free.
+ * How many more sessions the whole farm has room for, and how many the policy keeps room for.
  */
 room: number, buffer: number, };
 
@@ -355,7 +359,7 @@ export type Watcher = { answer: string, ice_servers: Array<IceServer>, };
  */
 export type ZoneStatus = { name: string, instance: number, world: string,
 /**
- * Its side.
+ * The length of its side.
  */
 metres: number, region_metres: number, players: number,
 /**

@@ -15,7 +15,7 @@ might: number,
 armor: number, };
 
 /**
- * Someone who is near enough to be seen.
+ * A dot on the minimap, for someone who is near enough to be seen.
  */
 export type Blip = { "kind": "party", at: [number, number], name: string, health: number, } | { "kind": "friend", at: [number, number], } | { "kind": "foe", at: [number, number], };
 
@@ -27,11 +27,11 @@ export type Bottleneck = "connection" | "device" | "cap";
 export type ChatChannel = "nearby" | "zone" | "party" | "guild" | "whisper" | "system" | "announcement";
 
 /**
- * One line of chat. Its text has been through [`super::inert_line`].
+ * Its text has been through [`super::sanitize_line`].
  */
 export type ChatMessage = { channel: ChatChannel,
 /**
- * `None` when the game or a game master speaks.
+ * `None` when the game or a moderator speaks.
  */
 from: string | null,
 /**
@@ -42,7 +42,7 @@ to: string | null, text: string, };
 export type CloseReason = "replaced" | "shutdown" | "world_lost" | "kicked" | "signed_out" | "failed" | "idle" | "flooding" | "revoked";
 
 /**
- * Items, quests and villagers are named by their ids in the pack, and players by their names.
+ * Items, quests and NPCs are named by their ids in the pack, and players by their names.
  *
  * As JSON, one without fields is a string, and any other an object such as
  * `{"equip": {"item": "iron_helm"}}`.
@@ -68,12 +68,20 @@ turn: number,
 /**
  * From 0, near, to 1, far.
  */
-zoom: number, skills: Array<number>,
+zoom: number,
 /**
- * The point of the picture that harmful skills go to, each part from 0 to 1.
+ * The slots whose keys are held, from 0.
+ */
+skills: Array<number>,
+/**
+ * A point of the picture, each part from 0 to 1. Harmful skills hit the foe under it, or else the
+ * ground there.
  */
 aim: [number, number] | null, };
 
+/**
+ * A node forgets `hidden` and `share` with the connection, so the page repeats them on a new one.
+ */
 export type FromPage = { "type": "controls" } & Controls | { "type": "skill", slot: number, } | { "type": "next_target" } | { "type": "click", frame: number | null, x: number, y: number, } | { "type": "settings" } & ViewSettings | { "type": "hidden", hidden: boolean, } | { "type": "present" } | { "type": "share", key: string | null, } | { "type": "command", id: number, command: Command, };
 
 export type Goods = { gold: number, items: Array<Lot>, };
@@ -120,7 +128,7 @@ export type Lot = { item: string, count: number, };
 
 export type MapMarker = { name: string, at: [number, number],
 /**
- * A villager who buys and sells.
+ * An NPC who buys and sells.
  */
 vendor: boolean, };
 
@@ -172,7 +180,7 @@ thanks: string, objectives: Array<ObjectiveCard>,
  */
 ready: boolean,
 /**
- * The name of the villager who rewards it.
+ * The name of the NPC who rewards it.
  */
 receiver: string, experience: number, gold: number,
 /**
@@ -230,7 +238,7 @@ export type Slot = "weapon" | "head" | "body";
 export type SocialRequest = { "say": { channel: ChatChannel, text: string, } } | { "whisper": { to: string, text: string, } } | { "ignore": { name: string, } } | { "unignore": { name: string, } } | { "report": { name: string, reason: string, } } | { "invite_to_party": { name: string, } } | "leave_party" | { "remove_from_party": { name: string, } } | { "found_guild": { name: string, } } | { "invite_to_guild": { name: string, } } | "leave_guild" | { "remove_from_guild": { name: string, } } | { "answer": { accept: boolean, } };
 
 /**
- * Whom a player keeps company with.
+ * A player's party, guild, ignore list and pending invitation.
  */
 export type SocialStatus = {
 /**
@@ -240,7 +248,11 @@ party: Array<Member>, guild: Guild | null, ignored: Array<string>, invitation: I
 
 export type StackCard = { item: ItemCard, count: number, };
 
-export type StreamStats = { adapter: string, encoder: string, quality: Quality, width: number, height: number, render_ms: number, encode_ms: number, bitrate_kbps: number, fps: number, round_trip_ms: number, limited_by: Bottleneck | null, };
+export type StreamStats = { adapter: string, encoder: string, quality: Quality, width: number, height: number, render_ms: number, encode_ms: number, bitrate_kbps: number,
+/**
+ * The rate that is being sent, which may be below the one asked for.
+ */
+fps: number, round_trip_ms: number, limited_by: Bottleneck | null, };
 
 export type TargetCard = { name: string,
 /**
@@ -248,6 +260,9 @@ export type TargetCard = { name: string,
  */
 health: number, hostile: boolean, is_player: boolean, };
 
+/**
+ * `hud` is sent only when it changes, so the page counts its times down itself.
+ */
 export type ToPage = { "type": "welcome", session: string, name: string, class: string, zone: string,
 /**
  * Those that are still locked included.
@@ -260,7 +275,19 @@ yaw: number | null, } | { "type": "hud", health: number, max_health: number,
 /**
  * One for each skill that is unlocked.
  */
-cooldowns_ms: Array<number>, potion_ms: number, respawn_ms: number | null, in_combat: boolean, slowed: boolean, stunned: boolean, travelling: boolean, confirmed: number, } | { "type": "sheet" } & SheetCard | { "type": "villager", villager: NpcCard | null, } | { "type": "trade", trade: TradeCard | null, } | { "type": "arcade", arcade: unknown, } | { "type": "company" } & SocialStatus | { "type": "chat" } & ChatMessage | { "type": "map", position: [number, number], blips: Array<Blip>, goals: Array<QuestMarker>, } | { "type": "target", target: TargetCard | null, } | { "type": "notice", text: string, } | { "type": "stats" } & StreamStats | { "type": "idle", seconds_left: number | null, } | { "type": "sharing", link: string | null, } | { "type": "watchers", count: number, } | { "type": "watching", name: string, paused: boolean, } | { "type": "move", ticket: string, } | { "type": "closed", reason: CloseReason, };
+cooldowns_ms: Array<number>, potion_ms: number, respawn_ms: number | null, in_combat: boolean, slowed: boolean, stunned: boolean, travelling: boolean,
+/**
+ * The id of the last command that was carried out.
+ */
+confirmed: number, } | { "type": "sheet" } & SheetCard | { "type": "villager", villager: NpcCard | null, } | { "type": "trade", trade: TradeCard | null, } | { "type": "arcade", arcade: unknown, } | { "type": "company" } & SocialStatus | { "type": "chat" } & ChatMessage | { "type": "map", position: [number, number], blips: Array<Blip>, goals: Array<QuestMarker>, } | { "type": "target", target: TargetCard | null, } | { "type": "notice", text: string, } | { "type": "stats" } & StreamStats | { "type": "idle", seconds_left: number | null, } | { "type": "sharing", link: string | null, } | { "type": "watchers", count: number, } | { "type": "watching", name: string,
+/**
+ * The player's tab is hidden, so no picture comes.
+ */
+paused: boolean, } | { "type": "move",
+/**
+ * It works once.
+ */
+ticket: string, } | { "type": "closed", reason: CloseReason, };
 
 export type TradeCard = { "state": "asking", with: string, } | { "state": "asked", with: string, } | { "state": "open", with: string, revision: number, mine: OfferCard, theirs: OfferCard, };
 
@@ -277,11 +304,11 @@ fps: number, motion_blur: boolean,
  */
 max_kbps: number | null,
 /**
- * While bandwidth is short, moves what matters least less often.
+ * While bandwidth is short, animates the least important characters less often (ARCODE).
  */
 holding: boolean,
 /**
- * Encodes the fight more finely than its surroundings, where the encoder can.
+ * Encodes the fight as a region of interest, more finely than the rest, where the encoder can.
  */
 sharp_fight: boolean,
 /**
@@ -290,7 +317,7 @@ sharp_fight: boolean,
 color_bars: boolean, };
 
 /**
- * What any traveller knows of a zone. Positions are `[x, z]` in metres, with north at z = 0.
+ * A zone's fixed features, for the minimap. Positions are `[x, z]` in metres, with north at z = 0.
  */
 export type ZoneMap = { metres: number, hostile_players: boolean,
 /**
