@@ -18,7 +18,7 @@ CREATE TABLE streams (
     character_id BIGINT NOT NULL REFERENCES characters (id) ON DELETE CASCADE,
     token_hash   TEXT NOT NULL,
     is_revoked   BIGINT NOT NULL,
-    is_upgraded  BIGINT NOT NULL DEFAULT 0,
+    has_heir     BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (character_id, token_hash)
 );
 

@@ -23,8 +23,8 @@ CREATE TABLE streams (
     token_hash   TEXT NOT NULL,
     -- 1 from when its token has ended until the stream has too.
     is_revoked   INTEGER NOT NULL,
-    -- 1 if that was the token of a guest who has since registered.
-    is_upgraded  INTEGER NOT NULL DEFAULT 0,
+    -- 1 if that was a guest's token, which has given way to their account's.
+    has_heir     INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (character_id, token_hash)
 ) STRICT;
 

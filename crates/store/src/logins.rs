@@ -78,7 +78,7 @@ impl Store {
     /// Characters that may still be played with a token that has ended, each with whether that was
     /// only because its guest has registered.
     pub async fn revoked_streams(&self, most: u32) -> Result<Vec<(CharacterId, bool)>> {
-        let query = sql("SELECT character_id, MIN(is_upgraded) FROM streams WHERE is_revoked = 1
+        let query = sql("SELECT character_id, MIN(has_heir) FROM streams WHERE is_revoked = 1
                          GROUP BY character_id LIMIT $1");
         let rows: Vec<(CharacterId, u64)> = self.database.read(query.bind(most)).await?;
         Ok(rows.into_iter().map(|(character, is_upgraded)| (character, is_upgraded != 0)).collect())
@@ -130,7 +130,7 @@ impl Transaction {
 
     /// Ends a guest's tokens, in favour of the account that they have become.
     pub(crate) async fn revoke_guest(&mut self, account: AccountId) -> Result<()> {
-        let mark = "UPDATE streams SET is_upgraded = 1
+        let mark = "UPDATE streams SET has_heir = 1
                     WHERE token_hash IN (SELECT hash FROM tokens WHERE account_id = $1)";
         self.run(sql(mark).bind(account)).await?;
         self.revoke_account(account, None).await
