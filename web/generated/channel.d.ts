@@ -16,8 +16,10 @@ armor: number, };
 
 /**
  * A dot on the minimap, for someone who is near enough to be seen.
+ *
+ * `storey` is -1 below the player, 0 level with them, and 1 above.
  */
-export type Blip = { "kind": "party", at: [number, number], name: string, health: number, } | { "kind": "friend", at: [number, number], } | { "kind": "foe", at: [number, number], };
+export type Blip = { "kind": "party", at: [number, number], storey: number, name: string, health: number, } | { "kind": "friend", at: [number, number], storey: number, } | { "kind": "foe", at: [number, number], storey: number, };
 
 /**
  * Why a picture is less than its player asks for.
@@ -47,7 +49,7 @@ export type CloseReason = "replaced" | "shutdown" | "world_lost" | "kicked" | "s
  * As JSON, one without fields is a string, and any other an object such as
  * `{"equip": {"item": "iron_helm"}}`.
  */
-export type Command = "recall" | { "equip": { item: string, } } | { "unequip": { slot: Slot, } } | { "use": { item: string, } } | { "discard": Lot } | { "talk": { villager: string, } } | { "buy": { villager: string, lot: Lot, } } | { "sell": { villager: string, lot: Lot, } } | { "buy_back": { villager: string, lot: Lot, } } | { "accept_quest": { quest: string, } } | { "finish_quest": { quest: string, } } | { "abandon_quest": { quest: string, } } | { "trade": { with: string, } } | { "offer": Goods } | { "confirm_trade": { revision: number, } } | "cancel_trade" | { "script": { name: string, text: string, } } | { "company": SocialRequest } | { "arcade": string };
+export type Command = "recall" | "unstuck" | { "equip": { item: string, } } | { "unequip": { slot: Slot, } } | { "use": { item: string, } } | { "discard": Lot } | { "talk": { villager: string, } } | { "buy": { villager: string, lot: Lot, } } | { "sell": { villager: string, lot: Lot, } } | { "buy_back": { villager: string, lot: Lot, } } | { "accept_quest": { quest: string, } } | { "finish_quest": { quest: string, } } | { "abandon_quest": { quest: string, } } | { "trade": { with: string, } } | { "offer": Goods } | { "confirm_trade": { revision: number, } } | "cancel_trade" | { "script": { name: string, text: string, } } | { "company": SocialRequest } | { "arcade": string };
 
 /**
  * What the player holds down, and where their camera points.
@@ -66,9 +68,13 @@ yaw: number,
  */
 turn: number,
 /**
- * From 0, near, to 1, far.
+ * From -0.4, close behind, to 1, far.
  */
 zoom: number,
+/**
+ * Radians from the zoom's own pitch, from -0.75 to 0.9. Positive raises the camera, to look further down.
+ */
+pitch: number,
 /**
  * The slots whose keys are held, from 0.
  */
@@ -80,9 +86,26 @@ skills: Array<number>,
 aim: [number, number] | null, };
 
 /**
+ * The built floors and the walls around the player, for the minimap.
+ */
+export type FloorPlan = {
+/**
+ * Convex polygons on the player's own storey, which tile without gaps.
+ */
+floors: Array<Array<[number, number]>>,
+/**
+ * Those that lie lower down.
+ */
+below: Array<Array<[number, number]>>,
+/**
+ * Where this storey's walkable surface ends, each as `[x1, z1, x2, z2]`.
+ */
+walls: Array<[number, number, number, number]>, };
+
+/**
  * A node forgets `hidden` and `share` with the connection, so the page repeats them on a new one.
  */
-export type FromPage = { "type": "controls" } & Controls | { "type": "skill", slot: number, } | { "type": "next_target" } | { "type": "click", frame: number | null, x: number, y: number, } | { "type": "settings" } & ViewSettings | { "type": "hidden", hidden: boolean, } | { "type": "present" } | { "type": "share", key: string | null, } | { "type": "command", id: number, command: Command, };
+export type FromPage = { "type": "controls" } & Controls | { "type": "skill", slot: number, } | { "type": "jump" } | { "type": "next_target" } | { "type": "click", frame: number | null, x: number, y: number, } | { "type": "settings" } & ViewSettings | { "type": "hidden", hidden: boolean, } | { "type": "present" } | { "type": "share", key: string | null, } | { "type": "command", id: number, command: Command, };
 
 export type Goods = { gold: number, items: Array<Lot>, };
 
@@ -204,6 +227,16 @@ radius: number, };
 export type QuestMarkerKind = "offer" | "objective" | "reward";
 
 /**
+ * Hill shading, on a grid that covers the zone evenly.
+ */
+export type Relief = { side: number,
+/**
+ * Base64 of `side * side` bytes, row by row from the north-west. 0 is water, 128 is plain grass,
+ * lower is darker and higher is lighter.
+ */
+shades: string, };
+
+/**
  * What is stored of the character.
  */
 export type SheetCard = { level: number, experience: number,
@@ -271,7 +304,7 @@ skills: Array<SkillCard>, chart: ZoneMap,
 /**
  * Where to point the camera, as in [`Controls`], so that it faces away from a portal nearby.
  */
-yaw: number | null, } | { "type": "hud", health: number, max_health: number,
+yaw: number | null, can_jump: boolean, } | { "type": "hud", health: number, max_health: number,
 /**
  * One for each skill that is unlocked.
  */
@@ -279,7 +312,7 @@ cooldowns_ms: Array<number>, potion_ms: number, respawn_ms: number | null, in_co
 /**
  * The id of the last command that was carried out.
  */
-confirmed: number, } | { "type": "sheet" } & SheetCard | { "type": "villager", villager: NpcCard | null, } | { "type": "trade", trade: TradeCard | null, } | { "type": "arcade", arcade: unknown, } | { "type": "company" } & SocialStatus | { "type": "chat" } & ChatMessage | { "type": "map", position: [number, number], blips: Array<Blip>, goals: Array<QuestMarker>, } | { "type": "target", target: TargetCard | null, } | { "type": "notice", text: string, } | { "type": "stats" } & StreamStats | { "type": "idle", seconds_left: number | null, } | { "type": "sharing", link: string | null, } | { "type": "watchers", count: number, } | { "type": "watching", name: string,
+confirmed: number, } | { "type": "sheet" } & SheetCard | { "type": "villager", villager: NpcCard | null, } | { "type": "trade", trade: TradeCard | null, } | { "type": "arcade", arcade: unknown, } | { "type": "company" } & SocialStatus | { "type": "chat" } & ChatMessage | { "type": "map", position: [number, number], elevation: number, blips: Array<Blip>, goals: Array<QuestMarker>, } | { "type": "floor_plan" } & FloorPlan | { "type": "target", target: TargetCard | null, } | { "type": "notice", text: string, } | { "type": "stats" } & StreamStats | { "type": "idle", seconds_left: number | null, } | { "type": "sharing", link: string | null, } | { "type": "watchers", count: number, } | { "type": "watching", name: string,
 /**
  * The player's tab is hidden, so no picture comes.
  */
@@ -331,4 +364,12 @@ paths: Array<[[number, number], [number, number], number]>,
 /**
  * Each pond's centre and radius.
  */
-ponds: Array<[[number, number], number]>, portals: Array<MapMarker>, villagers: Array<MapMarker>, };
+ponds: Array<[[number, number], number]>,
+/**
+ * Convex outlines.
+ */
+buildings: Array<Array<[number, number]>>, relief: Relief | null,
+/**
+ * False where there is no ground but the level's floors.
+ */
+terrain: boolean, portals: Array<MapMarker>, villagers: Array<MapMarker>, };
