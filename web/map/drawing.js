@@ -1,10 +1,11 @@
 // Draws a zone from above, with north at the top.
 
 import { placeLabels } from "./labels.js";
-import { MARKERS } from "./markers.js";
+import { MARKERS, OUTLINE_COLOR, blipMarker } from "./markers.js";
 
-/** @import { ZoneMap } from "../generated/channel.js" */
+/** @import { Blip, ZoneMap } from "../generated/channel.js" */
 /** @import { MapMessage } from "../stream/messages.js" */
+/** @import { Ground } from "./ground.js" */
 /** @import { Label } from "./labels.js" */
 /** @import { Marker, Point } from "./markers.js" */
 
@@ -16,19 +17,19 @@ import { MARKERS } from "./markers.js";
  * @property {number} rem In the canvas's pixels. Markers keep their size at any scale.
  */
 
-const OUTLINE_COLOR = "#1c1420";
 const GLYPHS = { offer: "!", reward: "?" };
 /** Half of the angle of the wedge that shows where the camera looks. */
 const WEDGE_RADIANS = 0.55;
 /** Smaller letters cannot be read. */
 const MIN_LABEL_PX = 9;
+const OTHER_STOREY_OPACITY = 0.7;
 
 /**
  * @param {CanvasRenderingContext2D} context Of a square canvas.
- * @param {{chart: ZoneMap, nearby: MapMessage, yaw: number}} scene
+ * @param {{chart: ZoneMap, ground: Ground, nearby: MapMessage, yaw: number}} scene
  * @param {MapViewport} viewport
  */
-export function drawMap(context, { chart: zoneMap, nearby, yaw }, { centre, metres, labels, rem }) {
+export function drawMap(context, { chart: zoneMap, ground, nearby, yaw }, { centre, metres, labels, rem }) {
   const half = context.canvas.width / 2;
   const scale = context.canvas.width / metres;
   /** @type {(at: Point) => Point} From the middle of the canvas, in its pixels. */
@@ -39,7 +40,7 @@ export function drawMap(context, { chart: zoneMap, nearby, yaw }, { centre, metr
   context.lineCap = context.lineJoin = "round";
   context.textAlign = "center";
   context.textBaseline = "middle";
-  drawGround(context, zoneMap, toCanvas, scale);
+  ground.draw(context, centre, scale);
 
   for (const { at, radius } of nearby.goals) {
     if (radius > 0) disc(context, toCanvas(at), radius * scale, `${MARKERS.goal.color}44`, MARKERS.goal.color);
@@ -47,7 +48,7 @@ export function drawMap(context, { chart: zoneMap, nearby, yaw }, { centre, metr
   const landmarks = landmarksOf(zoneMap).map(({ marker, at }) => ({ marker, at: toCanvas(at) }));
   if (labels) drawLeaders(context, landmarks, labels);
   for (const { marker, at } of landmarks) drawMarker(context, marker, at, rem);
-  for (const { at, kind } of nearby.blips) drawMarker(context, MARKERS[kind], toCanvas(at), rem);
+  drawBlips(context, nearby.blips, toCanvas, rem);
   if (!labels) label(context, "N", [0, 0.7 * rem - half], 0.75 * rem);
 
   for (const { at, kind } of nearby.goals) {
@@ -102,27 +103,19 @@ function fontOf(size) {
 }
 
 /**
+ * Those on other storeys are dimmer, and lie beneath those on the player's own.
  * @param {CanvasRenderingContext2D} context
- * @param {ZoneMap} zoneMap
+ * @param {Blip[]} blips
  * @param {(at: Point) => Point} toCanvas
- * @param {number} scale
+ * @param {number} rem
  */
-function drawGround(context, zoneMap, toCanvas, scale) {
-  const side = context.canvas.width;
-  context.fillStyle = zoneMap.grass;
-  context.fillRect(...toCanvas([0, 0]), zoneMap.metres * scale, zoneMap.metres * scale);
-  context.strokeStyle = zoneMap.path;
-  for (const [from, to, width] of zoneMap.paths) {
-    context.lineWidth = Math.max(1, width * scale);
-    context.beginPath();
-    context.moveTo(...toCanvas(from));
-    context.lineTo(...toCanvas(to));
-    context.stroke();
-  }
-  for (const [at, radius] of zoneMap.ponds) disc(context, toCanvas(at), radius * scale, zoneMap.water, zoneMap.path);
-  // Dimmed, so that the markers stand out on any pack's colours.
-  context.fillStyle = `${OUTLINE_COLOR}40`;
-  context.fillRect(-side, -side, 2 * side, 2 * side);
+function drawBlips(context, blips, toCanvas, rem) {
+  /** @param {Blip} blip */
+  const draw = (blip) => drawMarker(context, blipMarker(blip), toCanvas(blip.at), rem);
+  context.globalAlpha = OTHER_STOREY_OPACITY;
+  blips.filter(({ storey }) => storey !== 0).forEach(draw);
+  context.globalAlpha = 1;
+  blips.filter(({ storey }) => storey === 0).forEach(draw);
 }
 
 /**

@@ -3,9 +3,10 @@
 import { find, findAs, make, setText } from "../dom.js";
 import { Panel } from "../hud/panel.js";
 import { drawMap, layOutLabels } from "./drawing.js";
+import { Ground } from "./ground.js";
 import { MARKERS, markerIcon } from "./markers.js";
 
-/** @import { ZoneMap } from "../generated/channel.js" */
+/** @import { FloorPlan, ZoneMap } from "../generated/channel.js" */
 /** @import { MapMessage, WelcomeMessage } from "../stream/messages.js" */
 /** @import { Label } from "./labels.js" */
 
@@ -20,6 +21,8 @@ export class Maps {
   #large = findAs("canvas", HTMLCanvasElement, this.panel.card);
   /** @type {ZoneMap | null} */
   #zoneMap = null;
+  /** @type {Ground | null} */
+  #ground = null;
   /** @type {MapMessage | null} */
   #nearby = null;
   /** @type {{size: string, labels: Label[]} | null} Kept while the map has that size, since label placement is slow. */
@@ -37,6 +40,7 @@ export class Maps {
   /** @param {WelcomeMessage} welcome */
   welcome({ zone, chart: zoneMap }) {
     this.#zoneMap = zoneMap;
+    this.#ground = new Ground(zoneMap);
     this.#nearby = this.#names = null;
     setText(find("#zone"), zone);
     setText(find("h2", this.panel.card), zone);
@@ -51,6 +55,12 @@ export class Maps {
   /** @param {MapMessage} nearby */
   setNearby(nearby) {
     this.#nearby = nearby;
+    this.#drawSoon();
+  }
+
+  /** @param {FloorPlan} plan */
+  setFloorPlan(plan) {
+    this.#ground?.setFloorPlan(plan);
     this.#drawSoon();
   }
 
@@ -72,10 +82,11 @@ export class Maps {
 
   #draw() {
     const zoneMap = this.#zoneMap;
+    const ground = this.#ground;
     const nearby = this.#nearby;
-    if (!zoneMap || !nearby) return;
+    if (!zoneMap || !ground || !nearby) return;
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize) * devicePixelRatio;
-    const scene = { chart: zoneMap, nearby, yaw: this.#yaw };
+    const scene = { chart: zoneMap, ground, nearby, yaw: this.#yaw };
     const small = contextOf(this.#small);
     if (small) drawMap(small, scene, { centre: nearby.position, metres: MINIMAP_METRES, labels: null, rem });
     const large = contextOf(this.#large);
