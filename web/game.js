@@ -13,6 +13,7 @@ import { TargetFrame } from "./hud/target.js";
 import { bindToolbar } from "./hud/toolbar.js";
 import { Controls } from "./input/controls.js";
 import { bindInput } from "./input/input.js";
+import { Jump } from "./input/jump.js";
 import { Bag } from "./items/bag.js";
 import { CharacterSheet } from "./items/character.js";
 import { TradeWindow } from "./items/trade.js";
@@ -61,6 +62,7 @@ export function prepareGame() {
   const presence = new Presence(send);
   const share = new Share(send);
   const controls = new Controls(send);
+  const jump = new Jump(controls, send);
   const commands = new Commands(send);
   const actionBar = new ActionBar(controls, issue, notify);
   const hud = new Hud();
@@ -109,7 +111,7 @@ export function prepareGame() {
         find("#session-id").textContent = message.session.slice(0, 8);
         commands.resume();
         controls.enterZone(message);
-        for (const component of [hud, gains, maps, character]) component.welcome(message);
+        for (const component of [hud, gains, maps, character, jump, help]) component.welcome(message);
         return actionBar.setSkills(message.skills);
       case "hud":
         hud.update(message);
@@ -135,6 +137,8 @@ export function prepareGame() {
       case "map":
         party.setBlips(message.blips);
         return maps.setNearby(message);
+      case "floor_plan":
+        return maps.setFloorPlan(message);
       case "target":
         if (message.target?.is_player) chat.rememberNames([message.target.name]);
         return target.show(message.target, chat.ownName);
@@ -174,6 +178,7 @@ export function prepareGame() {
   bindInput(
     { controls, playback, send },
     {
+      jump: () => jump.press(),
       target: () => send({ type: "next_target" }),
       potion: () => controls.isOverhead || actionBar.drink(),
       talk: () => npcPanel.toggle(),

@@ -53,7 +53,7 @@ describe("a rogue page beside an honest one", () => {
       { type: "teleport" },
       { type: "skill", slot: 255 },
       { type: "click", frame: 2 ** 32 - 1, x: -1e38, y: 1e38 },
-      { type: "controls", move: [1e38, -1e38], yaw: 1e38, turn: 1e38, zoom: -1e38, aim: [1e38, -1e38], skills: [200] },
+      { type: "controls", move: [1e38, -1e38], yaw: 1e38, turn: 1e38, zoom: -1e38, pitch: 1e38, aim: [1e38, -1e38], skills: [200] },
       { type: "settings", width: 0, height: 0, max_kbps: 0, fps: 0 },
       { type: "settings", width: 640, height: 360 },
       { type: "share", key: "short" },

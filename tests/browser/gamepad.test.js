@@ -130,7 +130,7 @@ describe("a gamepad", () => {
     await player.waitForChat(`Nearby ${character}: hi U`);
   });
 
-  test("walks as far as the stick leans, turns and zooms, and ignores a stick's slack", async () => {
+  test("walks as far as the stick leans, looks around, and ignores a stick's slack", async () => {
     await clearSent(player);
     await pad.tilt({ left: [0.1, -0.1], right: [0.15, 0] });
     assert.deepEqual(await sentMessages(player, "controls"), []);
@@ -140,8 +140,22 @@ describe("a gamepad", () => {
     assert.deepEqual((await waitForControls(player, "a walk")).move, [0.5, 0]);
 
     await pad.tilt({ right: [0.7, 0.7] });
-    await waitForControls(player, "a turn and a zoom", ({ turn, zoom }) => turn < 0 && zoom > 0.5);
+    await waitForControls(player, "a turn and a look down", ({ turn, pitch }) => turn < 0 && pitch > 0.1);
     await pad.tilt();
+  });
+
+  test("the right stick only zooms while it is pressed in, and pressing the left one jumps", async () => {
+    const { pitch } = await waitForControls(player, "rest", isAtRest);
+    await pad.hold("RS");
+    await pad.tilt({ right: [0.7, 0.7] });
+
+    const zoomed = await waitForControls(player, "a wider view", ({ zoom }) => zoom > 0.5);
+    await pad.tilt();
+    await pad.release("RS");
+    await pad.press("LS");
+
+    assert.deepEqual([zoomed.turn, zoomed.pitch], [0, pitch]);
+    assert.deepEqual(await sentMessages(player, "jump"), [{ type: "jump" }]);
   });
 
   test("targets, kills and drinks", async () => {

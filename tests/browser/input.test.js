@@ -14,6 +14,7 @@ const START = [128, 170];
 const WINDOW = { width: 640, height: 360 };
 /** As in web/input/. */
 const RADIANS_PER_PX = 0.006;
+const PITCH_RADIANS_PER_PX = 0.004;
 const POINTER_INTERVAL_MS = 16;
 const ALT_GR = 1 | 2;
 
@@ -49,6 +50,13 @@ describe("a keyboard and a mouse", () => {
   /** A key of any layout. Playwright's own keyboard is American. */
   function sendKey(type, code, key, more) {
     return browserInput.send("Input.dispatchKeyEvent", { type, code, key, ...more });
+  }
+
+  async function dragDown(pixels) {
+    await mouse.move(200, 100);
+    await mouse.down();
+    await mouse.move(200, 100 + pixels);
+    await mouse.up();
   }
 
   test("whatever would take a key-up away lets go of the keys at that very moment", async () => {
@@ -178,15 +186,42 @@ describe("a keyboard and a mouse", () => {
     assert.equal((await latest()).aim, null);
   });
 
-  test("in the maze the arrows steer, and nothing turns, aims or fights", async () => {
+  test("keys tilt the camera as far as its limits, and a drag down looks down and is no click", async () => {
+    await player.whileHolding("End", () => waitForControls(player, "the highest camera", ({ pitch }) => pitch === 0.9));
+    await player.whileHolding("Home", () => waitForControls(player, "the lowest camera", ({ pitch }) => pitch === -0.75));
+    await clearSent(player);
+
+    await dragDown(100);
+
+    await waitForControls(player, "a look down", ({ pitch }) => Math.abs(pitch + 0.75 - 100 * PITCH_RADIANS_PER_PX) < 1e-6);
+    assert.deepEqual(await sentMessages(player, "click"), []);
+  });
+
+  test("the wheel zooms in to close behind", async () => {
+    await mouse.wheel(0, -2000);
+
+    await waitForControls(player, "the nearest camera", ({ zoom }) => zoom === -0.4);
+  });
+
+  test("Space jumps once, however long it is held", async () => {
+    await clearSent(player);
+
+    await player.whileHolding("Space", () => keyboard.down("Space"));
+
+    assert.deepEqual(await sentMessages(player, "jump"), [{ type: "jump" }]);
+  });
+
+  test("in the maze the arrows steer, and nothing turns, tilts, jumps, aims or fights", async () => {
     const arcade = { score: 120, lives: 3, level: 1, biscuits_left: 9, phase: "ready", best: [] };
     await injectMessage(player, { type: "arcade", arcade });
     await clearSent(player);
 
     await keyboard.press("Digit1");
-    const { move, turn } = await player.whileHolding("ArrowLeft", latest);
+    await keyboard.press("Space");
+    const { move, turn, pitch } = await player.whileHolding("ArrowLeft", latest);
 
-    assert.deepEqual({ move, turn }, { move: [-1, 0], turn: 0 });
+    assert.deepEqual({ move, turn, pitch }, { move: [-1, 0], turn: 0, pitch: 0 });
+    assert.deepEqual(await sentMessages(player, "jump"), []);
     assert.deepEqual(await sentMessages(player, "skill"), []);
     await player.waitForText("#arcade-score", "120");
     assert.ok(await page.locator("#action-bar").isHidden());
@@ -219,6 +254,35 @@ describe("a keyboard and a mouse", () => {
       await rebind("Skill 2: 2", "Delete");
 
       await player.waitForText("#controls", "“Skill 2” has no key.");
+    });
+
+    test("inverted, a drag down looks up", async () => {
+      await page.getByRole("checkbox", { name: "Invert looking up and down" }).check();
+      const { pitch } = await latest();
+
+      await dragDown(50);
+
+      await waitForControls(player, "a look up", (now) => now.pitch < pitch - 0.1);
+    });
+
+    test("keys that were saved before an action existed stay, and it gets its own where that is free", async () => {
+      const saved = await page.evaluate(() => {
+        const keys = localStorage["realmcast.keys"];
+        localStorage["realmcast.keys"] = JSON.stringify({ skill1: ["Space", null] });
+        return keys;
+      });
+      await page.reload();
+      await player.waitUntilPlaying();
+
+      await keyboard.press("Space");
+      await player.whileHolding("End", () => waitForControls(player, "a look down", ({ pitch }) => pitch > 0));
+
+      assert.deepEqual(await sentMessages(player, "skill"), [{ type: "skill", slot: 0 }]);
+      assert.deepEqual(await sentMessages(player, "jump"), []);
+      await page.evaluate((keys) => (localStorage["realmcast.keys"] = keys), saved);
+      await page.reload();
+      await player.waitUntilPlaying();
+      await player.press("Controls");
     });
 
     test("keys and aiming are remembered, whatever else is found in storage, until they are reset", async () => {

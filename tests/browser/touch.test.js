@@ -182,7 +182,7 @@ describe("a phone", () => {
       test("a button takes one tap from a second finger", async () => {
         await clearSent(player);
         await touchscreen.put(0, at(0.2, 0.85));
-        for (const selector of ["#next-target", ".skill >> nth=2"]) {
+        for (const selector of ["#next-target", "#jump", ".skill >> nth=2"]) {
           await touchscreen.put(1, page.locator(selector));
           await touchscreen.lift(1);
         }
@@ -191,7 +191,17 @@ describe("a phone", () => {
         await until("the tap on the picture", async () => (await sentMessages(player, "click")).length > 0);
         assert.equal((await sentMessages(player, "click")).length, 1);
         assert.equal((await sentMessages(player, "next_target")).length, 1);
+        assert.equal((await sentMessages(player, "jump")).length, 1);
         assert.deepEqual(await sentMessages(player, "skill"), [{ type: "skill", slot: 2 }]);
+      });
+
+      test("a drag down looks down, and a drag back undoes it", async () => {
+        await touchscreen.put(0, at(0.55, 0.45));
+        await touchscreen.slide(0, 0, 40);
+        await waitForControls(player, "a look down", ({ pitch }) => pitch > 0.2);
+        await touchscreen.slide(0, 0, -40);
+        await waitForControls(player, "a level view", ({ pitch }) => Math.abs(pitch) < 0.01);
+        await touchscreen.lift(0);
       });
 
       test("a pinch zooms the camera and not the page, even from the stick's corner", async () => {

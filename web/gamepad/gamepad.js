@@ -2,6 +2,7 @@
 
 import { find, make } from "../dom.js";
 import { isHeld } from "../input/actions.js";
+import { applyDeadZone } from "../input/deadzone.js";
 import { defaultDevice, device } from "../input/device.js";
 import { currentMenu } from "../input/focus.js";
 import { View } from "../view.js";
@@ -17,8 +18,9 @@ import { readGamepads } from "./reader.js";
 /** @typedef {[buttons: Button[], effect: string]} Prompt */
 
 const ZOOM_PER_S = 0.8;
-/** A thumb that turns the camera drifts up and down too, which must not zoom. */
-const ZOOM_FROM_TILT = 0.5;
+const PITCH_RADIANS_PER_S = 1.4;
+/** A thumb that turns the camera drifts up and down too, which must not change the pitch. */
+const PITCH_DEAD_ZONE = 0.25;
 
 /**
  * @param {Controls} controls
@@ -30,9 +32,13 @@ export function bindGamepad(controls, shortcuts) {
   const prompts = new View(bar);
 
   /** @param {GamepadState} state */
-  function play({ pressed, leftStick: [right, down], rightStick: [turn, zoom], seconds }) {
-    controls.tilt("gamepad", { right, forward: -down, turn: -turn });
-    if (Math.abs(zoom) > ZOOM_FROM_TILT) controls.zoomBy(zoom * ZOOM_PER_S * seconds);
+  function play({ down, pressed, leftStick: [right, back], rightStick: [turn, lean], seconds }) {
+    // Pressed in, the right stick does nothing but zoom.
+    const isZooming = down.includes("RS");
+    controls.tilt("gamepad", { right, forward: -back, turn: isZooming ? 0 : -turn });
+    const [pitch] = applyDeadZone(lean, 0, PITCH_DEAD_ZONE);
+    if (isZooming && lean !== 0) controls.zoomBy(lean * ZOOM_PER_S * seconds);
+    else if (pitch !== 0) controls.turnBy(0, pitch * PITCH_RADIANS_PER_S * seconds);
     for (const button of pressed) {
       const action = (controls.isOverhead ? IN_THE_MAZE : IN_THE_WORLD)[button];
       if (button === "menu") openMenu();

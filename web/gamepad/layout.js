@@ -34,6 +34,7 @@ export const IN_THE_WORLD = {
   LT: "skill6",
   LB: "target",
   A: "talk",
+  LS: "jump",
   up: "potion",
   down: "chat",
   left: "quests",
@@ -48,7 +49,10 @@ export const IN_THE_MAZE = { up: "forward", down: "back", left: "left", right: "
 const SYMBOLS = { view: "❐", menu: "☰", up: "▲", down: "▼", left: "◀", right: "▶" };
 /** @type {[vendor: RegExp, caps: Partial<Record<Button, string>>][]} By name or USB vendor. */
 const VENDORS = [
-  [/054c|dualsense|dualshock/i, { A: "✕", B: "○", X: "□", Y: "△", LB: "L1", RB: "R1", LT: "L2", RT: "R2" }],
+  [
+    /054c|dualsense|dualshock/i,
+    { A: "✕", B: "○", X: "□", Y: "△", LB: "L1", RB: "R1", LT: "L2", RT: "R2", LS: "L3", RS: "R3" },
+  ],
   [/057e|joy-con/i, { A: "B", B: "A", X: "Y", Y: "X", LB: "L", RB: "R", LT: "ZL", RT: "ZR", view: "−", menu: "+" }],
 ];
 

@@ -8,17 +8,21 @@ import { load, save } from "../storage.js";
 import { Panel, isCompact } from "./panel.js";
 
 /** @import { Child } from "../dom.js" */
-/** @import { IssueCommand } from "../stream/messages.js" */
+/** @import { IssueCommand, WelcomeMessage } from "../stream/messages.js" */
 
 /** @typedef {Record<typeof device.kind, () => [how: Child[], what: string][]>} HelpRows */
 
 const SEEN = "help_closed";
+/** Its row is left out where nobody can jump. */
+const JUMP = "Jump";
 
 /** @type {HelpRows} */
 const IN_THE_WORLD = {
   keyboard: () => [
     [[hint("forward"), hint("left"), hint("back"), hint("right")], "Move"],
+    [[hint("jump")], JUMP],
     [[hint("turnLeft"), hint("turnRight"), " or drag"], "Turn"],
+    [[hint("lookUp"), hint("lookDown"), " or drag"], "Look up, down"],
     [["Wheel"], "Zoom"],
     [[hint("target"), " or click"], "Target"],
     [["Hold ", hint("skill1"), "– ", hint("skill6")], "Use skills"],
@@ -30,7 +34,9 @@ const IN_THE_WORLD = {
   ],
   gamepad: () => [
     [["Left stick"], "Move"],
-    [["Right stick"], "Turn, zoom"],
+    [["Press ", hint("jump")], JUMP],
+    [["Right stick"], "Look around"],
+    [["Hold ", make("kbd", {}, padCaps.of("RS")), " and push"], "Zoom"],
     [[hint("target")], "Target"],
     [["Hold ", hint("skill1")], "Attack"],
     [[hint("potion"), hint("talk")], "Potion, talk"],
@@ -40,7 +46,8 @@ const IN_THE_WORLD = {
   ],
   touch: () => [
     [["Drag at the lower left"], "Move"],
-    [["Drag elsewhere"], "Turn"],
+    [["Tap the arrow"], JUMP],
+    [["Drag elsewhere"], "Look around"],
     [["Pinch"], "Zoom"],
     [["Tap someone"], "Target"],
     [["Hold a skill"], "Repeat it"],
@@ -71,6 +78,7 @@ export class Help {
   panel = new Panel("help");
   #recall = find("#recall");
   #isInMaze = false;
+  #canJump = false;
 
   /** @param {IssueCommand} issue */
   constructor(issue) {
@@ -85,6 +93,12 @@ export class Help {
     if (load(SEEN) !== true && !isCompact()) this.panel.toggle(true);
   }
 
+  /** @param {WelcomeMessage} welcome */
+  welcome({ can_jump }) {
+    this.#canJump = can_jump;
+    this.#draw();
+  }
+
   /** @param {boolean} isInMaze */
   setMaze(isInMaze) {
     if (isInMaze === this.#isInMaze) return;
@@ -94,7 +108,8 @@ export class Help {
 
   #draw() {
     const lines = (this.#isInMaze ? IN_THE_MAZE : IN_THE_WORLD)[device.kind]();
-    const rows = lines.flatMap(([how, what]) => [make("dt", {}, ...how), make("dd", {}, what)]);
+    const possible = lines.filter(([, what]) => what !== JUMP || this.#canJump);
+    const rows = possible.flatMap(([how, what]) => [make("dt", {}, ...how), make("dd", {}, what)]);
     find("dl", this.panel.card).replaceChildren(...rows);
   }
 }

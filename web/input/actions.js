@@ -11,6 +11,8 @@ const HELD = {
   right: { label: "Walk right", keys: ["KeyD"] },
   turnLeft: { label: "Turn left", keys: ["ArrowLeft"] },
   turnRight: { label: "Turn right", keys: ["ArrowRight"] },
+  lookUp: { label: "Look up", keys: ["Home"] },
+  lookDown: { label: "Look down", keys: ["End"] },
   skill1: { label: "Skill 1", keys: ["Digit1"] },
   skill2: { label: "Skill 2", keys: ["Digit2"] },
   skill3: { label: "Skill 3", keys: ["Digit3"] },
@@ -22,6 +24,7 @@ const HELD = {
 
 /** These happen once for each press. */
 const ONCE = {
+  jump: { label: "Jump", keys: ["Space"] },
   target: { label: "Next target", keys: ["Tab"] },
   potion: { label: "Potion", keys: ["KeyQ"] },
   talk: { label: "Talk", keys: ["KeyE"] },

@@ -9,7 +9,12 @@ import { SKILLS } from "./actions.js";
 /** @typedef {() => {x: number, y: number} | null} Locate Where the mouse is in the picture. */
 
 const TURN_RADIANS_PER_S = 2.2;
+const PITCH_RADIANS_PER_S = 1.2;
 const DEFAULT_ZOOM = 0.45;
+/** The node keeps to the same ranges, so going further here would only add slack on the way back. */
+const ZOOM_RANGE = { min: -0.4, max: 1 };
+const PITCH_RANGE_RADIANS = { min: -0.75, max: 0.9 };
+const AXIS_RANGE = { min: -1, max: 1 };
 /** The node lets go of everything after 250 ms of silence, so what is held is repeated. */
 const REPEAT_MS = 100;
 /** A mouse may report 8,000 moves a second. They add up, and leave at most this often. */
@@ -22,6 +27,8 @@ export class Controls {
   turnSpeed = 1;
   /** Turns the aiming key around: skills go to the mouse unless it is held. */
   alwaysAims = false;
+  /** Turns a drag or a stick around: down looks up. The keys do as they are named. */
+  invertsPitch = false;
 
   #send;
   /** @type {Map<string, HeldAction>} By key, button or finger, since two may mean the same. */
@@ -35,6 +42,9 @@ export class Controls {
   #isOverhead = false;
   #yaw = 0;
   #zoom = DEFAULT_ZOOM;
+  #pitch = 0;
+  /** The rate at which keys have been changing the pitch since `#sentAt`. */
+  #pitchRate = 0;
   /** The rate that the node has been turning at since `#sentAt`. */
   #turn = 0;
   #sentAt = 0;
@@ -54,7 +64,7 @@ export class Controls {
   set isOverhead(isOverhead) {
     if (isOverhead === this.#isOverhead) return;
     this.#isOverhead = isOverhead;
-    this.#yaw = this.#turn = 0;
+    this.#yaw = this.#turn = this.#pitchRate = 0;
     this.report();
   }
 
@@ -112,10 +122,14 @@ export class Controls {
     if (this.isAiming) this.#reportSoon();
   }
 
-  /** @param {number} radians Positive turns the view left. */
-  turnBy(radians) {
+  /**
+   * @param {number} left Radians by which to turn the view.
+   * @param {number} down Radians by which to raise the camera, so that it looks further down.
+   */
+  turnBy(left, down) {
     if (this.#isOverhead) return;
-    this.#yaw += radians * this.turnSpeed;
+    this.#yaw += left * this.turnSpeed;
+    this.#addPitch((this.invertsPitch ? -down : down) * this.turnSpeed);
     this.#reportSoon();
   }
 
@@ -137,7 +151,7 @@ export class Controls {
   /** @param {number} amount Positive moves the camera away. */
   zoomBy(amount) {
     if (this.#isOverhead) return;
-    this.#zoom = Math.min(1, Math.max(0, this.#zoom + amount));
+    this.#zoom = clamp(this.#zoom + amount, ZOOM_RANGE);
     this.#reportSoon();
   }
 
@@ -146,9 +160,12 @@ export class Controls {
     const now = performance.now();
     const { right, forward, turn } = this.#combinedInput();
     const aim = this.isAiming ? this.#locate?.() : null;
+    const elapsedS = (now - this.#sentAt) / 1000;
 
-    this.#yaw = wrapAngle(this.#yaw + (this.#turn * (now - this.#sentAt)) / 1000);
+    this.#yaw = wrapAngle(this.#yaw + this.#turn * elapsedS);
     this.#turn = turn * this.turnSpeed * TURN_RADIANS_PER_S;
+    this.#addPitch(this.#pitchRate * elapsedS);
+    this.#pitchRate = this.#pitchKeys() * this.turnSpeed * PITCH_RADIANS_PER_S;
     this.#sentAt = now;
     this.#isDirty = false;
     this.#send({
@@ -157,13 +174,26 @@ export class Controls {
       yaw: this.#yaw,
       turn: this.#turn,
       zoom: this.#zoom,
+      pitch: this.#isOverhead ? 0 : this.#pitch,
       skills: this.#isOverhead ? [] : this.#heldSlots(),
       aim: aim ? [aim.x, aim.y] : null,
     });
     this.onReport({ yaw: this.#yaw, isAiming: this.isAiming });
 
     clearTimeout(this.#timer);
-    if (this.#held.size + this.#tilts.size > 0) this.#timer = setTimeout(() => this.report(), REPEAT_MS);
+    // The node goes on turning between messages, but the pitch moves only as often as it is sent.
+    const repeatMs = this.#pitchRate === 0 ? REPEAT_MS : POINTER_INTERVAL_MS;
+    if (this.#held.size + this.#tilts.size > 0) this.#timer = setTimeout(() => this.report(), repeatMs);
+  }
+
+  /** @param {number} radians */
+  #addPitch(radians) {
+    this.#pitch = clamp(this.#pitch + radians, PITCH_RANGE_RADIANS);
+  }
+
+  /** 1 to look down, -1 to look up, or 0. */
+  #pitchKeys() {
+    return this.#isOverhead ? 0 : Number(this.#holds("lookDown")) - Number(this.#holds("lookUp"));
   }
 
   /** @returns {Tilt} Keys and sticks together. */
@@ -212,7 +242,15 @@ function snapToAxis({ right, forward }) {
 
 /** @param {number} value */
 function clampAxis(value) {
-  return Math.min(1, Math.max(-1, value));
+  return clamp(value, AXIS_RANGE);
+}
+
+/**
+ * @param {number} value
+ * @param {{min: number, max: number}} range
+ */
+function clamp(value, { min, max }) {
+  return Math.min(max, Math.max(min, value));
 }
 
 /**

@@ -79,6 +79,6 @@ function belongsToPage({ code, target, shiftKey }) {
   if (code === "Tab") return shiftKey || !!target.closest("#hud");
   if (code.endsWith("Enter")) return target.matches("button, a");
   if (code === "Space") return target.matches("button, input, select");
-  if (code.startsWith("Page")) return !!target.closest(".panel");
+  if (/^(Page|Home$|End$)/.test(code)) return !!target.closest(".panel");
   return code.startsWith("Arrow") && target.matches("input, select");
 }

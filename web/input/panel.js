@@ -39,14 +39,22 @@ export class ControlsPanel {
   #bindPreferences() {
     const speed = findAs("[name=turn_speed]", HTMLInputElement, this.#panel.card);
     const aims = findAs("[name=always_aims]", HTMLInputElement, this.#panel.card);
+    const inverts = findAs("[name=inverts_pitch]", HTMLInputElement, this.#panel.card);
     const savedSpeed = load(speed.name);
     if (typeof savedSpeed === "number") speed.value = String(savedSpeed);
     aims.checked = load(aims.name) === true;
-    const apply = () => Object.assign(this.#controls, { turnSpeed: speed.valueAsNumber, alwaysAims: aims.checked });
+    inverts.checked = load(inverts.name) === true;
+    const apply = () =>
+      Object.assign(this.#controls, {
+        turnSpeed: speed.valueAsNumber,
+        alwaysAims: aims.checked,
+        invertsPitch: inverts.checked,
+      });
     apply();
     this.#panel.card.addEventListener("input", () => {
       save(speed.name, speed.valueAsNumber);
       save(aims.name, aims.checked);
+      save(inverts.name, inverts.checked);
       apply().report();
     });
   }

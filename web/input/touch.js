@@ -1,5 +1,5 @@
-// Fingers on the picture. One at the lower left walks, one elsewhere turns the camera, two pinch to
-// zoom, and a tap picks a target.
+// Fingers on the picture. One at the lower left walks, one elsewhere turns and tilts the camera, two
+// pinch to zoom, and a tap picks a target.
 
 import { find, pointerListener } from "../dom.js";
 import { Stick } from "./stick.js";
@@ -10,7 +10,9 @@ import { Stick } from "./stick.js";
 /** @typedef {{x: number, y: number, hasMoved: boolean, isTap: boolean}} Finger */
 
 const RADIANS_PER_PX = 0.009;
-/** Spreading two fingers to e times their distance zooms in by this much of the range. */
+/** Slower than turning, since its whole range is about a quarter of a turn. */
+const PITCH_RADIANS_PER_PX = 0.006;
+/** Spreading two fingers to e times their distance zooms in by this much. */
 const ZOOM_PER_SPREAD = 0.6;
 /** A finger that strays less than this has tapped. */
 const TAP_SLOP_PX = 10;
@@ -61,7 +63,7 @@ export function bindTouch(surface, controls, pick) {
     const other = onCamera().find((each) => each !== finger);
     if (finger === thumb) stick.push(x, y);
     else if (other) controls.zoomBy(ZOOM_PER_SPREAD * Math.log(distance(finger, other) / distance({ x, y }, other)));
-    else controls.turnBy((finger.x - x) * RADIANS_PER_PX);
+    else controls.turnBy((finger.x - x) * RADIANS_PER_PX, (y - finger.y) * PITCH_RADIANS_PER_PX);
     Object.assign(finger, { x, y, isTap: false });
   });
 
